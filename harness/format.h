@@ -1,0 +1,17 @@
+/* Figures as people read them. Each function returns its text by value, to be used within one
+ * statement: printf("%s rows", format_count(rows).text). */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct {
+    char text[128];
+} Figure;
+
+Figure format_count(uint64_t count);   /* 1,234,567 */
+Figure format_bytes(uint64_t bytes);   /* 12.3 MiB */
+Figure format_seconds(double seconds); /* 12.3 ms */
+Figure format_rate(double per_second); /* 123 M */
+
+/* `width` characters, at most 100, of which the share value / full is filled. */
+Figure format_bar(double value, double full, int width);

@@ -1,0 +1,57 @@
+/* Command-line options. A command declares each option once, with its help and the variable it
+ * sets; a variable keeps the value it had when its option is not given. */
+#pragma once
+
+#include "kernels/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Points into argv. The caller frees `items`. */
+typedef struct {
+    const char **items;
+    size_t count, capacity;
+} TextList;
+
+typedef enum {
+    OPTION_FLAG,   /* bool */
+    OPTION_TEXT,   /* const char * */
+    OPTION_LIST,   /* TextList: the option may be repeated */
+    OPTION_COUNT,  /* uint64_t within min..max; takes K M G T and Ki Mi Gi Ti, and a final B */
+    OPTION_NUMBER, /* double within min..max */
+    OPTION_CHOICE, /* int: an index into `choices` */
+} OptionKind;
+
+typedef struct {
+    const char *name;  /* without the dashes */
+    const char *value; /* what the help calls the value, such as "FILE" */
+    const char *help;  /* NULL leaves the option out of the help */
+    OptionKind kind;
+    void *target;
+    uint64_t min, max;
+    const char *const *choices; /* ends with NULL */
+} Option;
+
+enum { MAX_OPTIONS = 128, MAX_OPTION_NAME = 40 };
+
+typedef struct {
+    const char *usage; /* opens the help */
+    Option options[MAX_OPTIONS];
+    char names[MAX_OPTIONS][MAX_OPTION_NAME];
+    size_t count;
+    char **operands; /* set by options_parse: the arguments that are not options */
+    int operand_count;
+    bool help_wanted;
+} Options;
+
+/* Declares options, with `prefix` before each name. Prefixed options are variants of plain ones,
+ * and stay out of the help. */
+void options_add(Options *options, const char *prefix, const Option *list, size_t count);
+
+/* Reads argv[1..]. After --help it sets `help_wanted`, and prints the help if `prints`. */
+Status options_parse(Options *options, int argc, char **argv, bool prints, Error *error);
+
+/* The index of `text` in `choices`, or -1 and an error that lists them. `what` is the thing chosen,
+ * such as "--type" or "workload". */
+int options_choose(const char *what, const char *text, const char *const *choices, Error *error);

@@ -1,0 +1,24 @@
+/* Hash functions. Results and stored figures depend on them, so they take no per-process seed. */
+#pragma once
+
+#include <stdint.h>
+
+/* A bijection in which every output bit depends on every input bit. */
+static inline uint64_t hash_mix(uint64_t value) {
+    value ^= value >> 32;
+    value *= 0xd6e8feb86659fd93U;
+    value ^= value >> 32;
+    value *= 0xd6e8feb86659fd93U;
+    return value ^ (value >> 32);
+}
+
+/* One of many independent hashes of `value`, chosen by `seed`. */
+static inline uint64_t hash_seeded(uint64_t seed, uint64_t value) {
+    return hash_mix(value + hash_mix(seed + 1) * 0x9e3779b97f4a7c15U);
+}
+
+/* Maps the top 32 bits of a hash evenly onto 0..count-1. Of a key's hash_mix, these bits pick the
+ * node; the low 32 are left for the memory pass and the cache partition. */
+static inline uint32_t hash_pick(uint64_t hash, uint32_t count) {
+    return (uint32_t)(((hash >> 32) * count) >> 32);
+}

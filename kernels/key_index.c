@@ -1,0 +1,35 @@
+#include "kernels/key_index.h"
+
+#include "kernels/memory.h"
+#include "kernels/numbers.h"
+
+#include <stdlib.h>
+
+void key_index_reserve(KeyIndex *index, size_t count) {
+    if (index->slots && 2 * count <= index->mask + 1) {
+        return;
+    }
+    size_t slot_count = (size_t)1 << bits_for(max_u64(2 * count, 16));
+    KeyIndex larger = {memory_new(slot_count, sizeof(KeySlot)), slot_count - 1, index->count};
+    for (size_t at = 0; index->slots && at <= index->mask; at++) {
+        if (index->slots[at].number_plus_one) {
+            *key_index_slot(&larger, index->slots[at].key) = index->slots[at];
+        }
+    }
+    free(index->slots);
+    *index = larger;
+}
+
+size_t key_index_add(KeyIndex *index, uint64_t key) {
+    key_index_reserve(index, index->count + 1);
+    KeySlot *slot = key_index_slot(index, key);
+    if (!slot->number_plus_one) {
+        *slot = (KeySlot){key, ++index->count};
+    }
+    return slot->number_plus_one - 1;
+}
+
+void key_index_free(KeyIndex *index) {
+    free(index->slots);
+    *index = (KeyIndex){0};
+}

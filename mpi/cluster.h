@@ -1,0 +1,83 @@
+/* The ranks of a job and the ways they talk. Every MPI call of the program is behind this header.
+ * All of it is collective, and is called from a rank's main thread. */
+#pragma once
+
+#include "kernels/status.h"
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    MPI_Comm comm;
+    int rank, size;
+    MPI_Comm host_comm; /* the ranks that share this rank's memory */
+    int host_rank, host_size;
+} Cluster;
+
+/* A block from memory_new that its receiver frees. */
+typedef struct {
+    void *data;
+    size_t size;
+} Bytes;
+
+/* Starts MPI and returns all its ranks; cluster_stop ends it. */
+Cluster cluster_start(int *argc, char ***argv);
+void cluster_stop(Cluster *world);
+
+/* Ends the whole job from one rank. Not collective. */
+_Noreturn void cluster_abort(Status status);
+
+/* Makes a cluster of the first `size` ranks, and tells whether this rank is in it.
+ * Its members close it. */
+bool cluster_first_ranks(const Cluster *cluster, int size, Cluster *subset);
+void cluster_close(Cluster *cluster);
+
+/* The ranks on this rank's host, as a view that needs no closing. Not collective. */
+Cluster cluster_host(const Cluster *cluster);
+
+/* If any rank has failed, gives every rank the error of the first that has. */
+Status cluster_agree(const Cluster *cluster, Error *error);
+
+void cluster_barrier(const Cluster *cluster);
+
+/* A barrier for ranks with nothing to do: they sleep, and leave their cores to those that work. */
+void cluster_rest(const Cluster *cluster);
+
+void cluster_broadcast(const Cluster *cluster, void *data, size_t size, int root);
+
+/* Each replaces `values`, element by element, with the result over all ranks. */
+void cluster_sum(const Cluster *cluster, uint64_t *values, size_t count);
+void cluster_min(const Cluster *cluster, uint64_t *values, size_t count);
+void cluster_max(const Cluster *cluster, uint64_t *values, size_t count);
+void cluster_or(const Cluster *cluster, uint64_t *values, size_t count);
+
+double cluster_slowest(const Cluster *cluster, double seconds);
+
+/* Every rank's bytes, joined in rank order, for all. For summaries: under 2 GiB in total. */
+Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size);
+
+/* Sends `size` bytes to each rank from consecutive places in `send`, and receives likewise. */
+void cluster_transpose(const Cluster *cluster, const void *send, void *receive, size_t size);
+
+/* One direction of an all-to-all: per rank, a count of items and their offset in `items`. */
+typedef struct {
+    void *items;
+    int *counts;
+    int *offsets;
+} Parcels;
+
+/* MPI_Alltoallv on items of `item_size` bytes. */
+void cluster_all_to_all(const Cluster *cluster, Parcels send, Parcels receive, size_t item_size);
+
+/* Sends counts[r] items to each rank r from consecutive places in `items`, and returns what arrives
+ * in rank order. `counts_from`, unless NULL, gets the count from each rank. Callers work in slices:
+ * no rank may send or receive 2^31 items in one call. */
+Bytes cluster_shuffle(const Cluster *cluster, const void *items, size_t item_size,
+                      const size_t *counts, size_t *counts_from);
+
+/* Like cluster_shuffle for items in any order: item i goes to ranks[i]. Items from one rank arrive
+ * in the order they had. */
+Bytes cluster_deal(const Cluster *cluster, const void *items, size_t item_size, size_t count,
+                   const uint32_t *ranks);
