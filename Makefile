@@ -8,7 +8,7 @@ WARNINGS = -Wall -Wextra -Wconversion
 PROJECT_CFLAGS = -std=c11 -fopenmp -I. -D_GNU_SOURCE $(WARNINGS) -MMD -MP
 LIBRARIES = -fopenmp -lhwloc -lpapi -lbenchmark -lstdc++ -ljansson -lcsv -lz -lm -lpthread
 
-SOURCES = $(filter-out harness/main.c,$(wildcard kernels/*.c mpi/*.c datasets/*.c harness/*.c))
+SOURCES = $(filter-out harness/main.c,$(wildcard kernels/*.c mpi/*.c mpi/*/*.c datasets/*.c harness/*.c harness/*/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(patsubst %.cc,$(BUILD)/%.o,$(wildcard harness/*.cc))
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c))
 TEST_SUPPORT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))

@@ -13,7 +13,8 @@ void key_index_reserve(KeyIndex *index, size_t count) {
     KeyIndex larger = {memory_new(slot_count, sizeof(KeySlot)), slot_count - 1, index->count};
     for (size_t at = 0; index->slots && at <= index->mask; at++) {
         if (index->slots[at].number_plus_one) {
-            *key_index_slot(&larger, index->slots[at].key) = index->slots[at];
+            KeySlot slot = index->slots[at];
+            *key_index_slot(&larger, slot.key, hash_mix(slot.key)) = slot;
         }
     }
     free(index->slots);
@@ -22,7 +23,7 @@ void key_index_reserve(KeyIndex *index, size_t count) {
 
 size_t key_index_add(KeyIndex *index, uint64_t key) {
     key_index_reserve(index, index->count + 1);
-    KeySlot *slot = key_index_slot(index, key);
+    KeySlot *slot = key_index_slot(index, key, hash_mix(key));
     if (!slot->number_plus_one) {
         *slot = (KeySlot){key, ++index->count};
     }

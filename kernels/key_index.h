@@ -28,9 +28,10 @@ size_t key_index_add(KeyIndex *index, uint64_t key);
 
 void key_index_free(KeyIndex *index);
 
-/* The slot that holds `key`, or else the free one where it belongs. */
-static inline KeySlot *key_index_slot(const KeyIndex *index, uint64_t key) {
-    size_t at = hash_mix(key) & index->mask;
+/* The slot that holds `key`, or else the free one where it belongs. `hash` is hash_mix(key); its
+ * low half will do for an index of under 2^31 keys. */
+static inline KeySlot *key_index_slot(const KeyIndex *index, uint64_t key, uint64_t hash) {
+    size_t at = hash & index->mask;
     while (index->slots[at].number_plus_one && index->slots[at].key != key) {
         at = (at + 1) & index->mask;
     }
@@ -39,7 +40,8 @@ static inline KeySlot *key_index_slot(const KeyIndex *index, uint64_t key) {
 
 /* The key's number, or KEY_ABSENT. */
 static inline size_t key_index_find(const KeyIndex *index, uint64_t key) {
-    return index->slots ? key_index_slot(index, key)->number_plus_one - 1 : KEY_ABSENT;
+    return index->slots ? key_index_slot(index, key, hash_mix(key))->number_plus_one - 1
+                        : KEY_ABSENT;
 }
 
 /* Starts loading the key's slot, for a loop that will ask for it a few turns later. */

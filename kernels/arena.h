@@ -1,0 +1,30 @@
+/* The memory of a join. Blocks are taken in order and given back by lifetime, all at once, so the
+ * high-water mark is exact. Pages stay mapped from one run to the next, as in a database's buffer
+ * pool: faulting them in again would cost more than the join. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+/* Every block starts on this boundary, the size of a packet of rows. */
+enum { ARENA_ALIGNMENT = 2048 };
+
+typedef struct {
+    char *base;
+    size_t capacity;
+    atomic_size_t used;
+    size_t peak;
+} Arena;
+
+/* Reserves addresses. A page is backed when a thread first touches it, on that thread's NUMA node.
+ */
+void arena_open(Arena *arena, size_t capacity);
+void arena_close(Arena *arena);
+
+/* A block that is not zeroed. Threads may call this at once. Going past the capacity ends the job,
+ * so a join is sized before it runs. */
+void *arena_take(Arena *arena, size_t count, size_t size);
+void *arena_take_zeroed(Arena *arena, size_t count, size_t size);
+
+/* Gives back everything taken since `used` had this value, and updates `peak`. */
+void arena_rewind(Arena *arena, size_t used);
