@@ -26,7 +26,7 @@ uint32_t store_node_of(const Table *table, Row row, bool is_null) {
 }
 
 static void append(Table *table, const NewRow *new_row) {
-    Shard *shard = &table->shards[table->shard_count > 1 && !new_row->weight ? new_row->node : 0];
+    Shard *shard = &table->shards[table->shard_count > 1 ? new_row->node : 0];
     Rows *rows = new_row->is_null ? &shard->nulls : &shard->keyed;
     if (rows->count == rows->capacity) {
         rows->rows = memory_grow(rows->rows, &rows->capacity, rows->count + 1, sizeof(Row));
@@ -37,7 +37,8 @@ static void append(Table *table, const NewRow *new_row) {
     if (rows->weights) {
         rows->weights[rows->count] = new_row->weight;
     }
-    rows->rows[rows->count++] = (Row){new_row->is_null ? 0 : new_row->row.key, new_row->row.id};
+    rows->rows[rows->count++] =
+        (Row){new_row->is_null ? new_row->row.id : new_row->row.key, new_row->row.id};
 }
 
 static void append_all(Table *table, const NewRow *rows, size_t count) {
@@ -76,16 +77,14 @@ static int compare_ids(const void *a, const void *b) {
 
 /* Returns how many table rows these stand for. */
 static uint64_t put_in_order(Rows *rows) {
-    uint64_t total = 0;
     bool ordered = true;
-    for (size_t i = 0; i < rows->count; i++) {
-        total += rows_weight(rows, i);
-        ordered &= i == 0 || rows->rows[i - 1].id < rows->rows[i].id;
+    for (size_t i = 1; i < rows->count; i++) {
+        ordered &= rows->rows[i - 1].id < rows->rows[i].id;
     }
     if (!ordered && !rows->weights) {
         qsort(rows->rows, rows->count, sizeof(Row), compare_ids);
     }
-    return total;
+    return rows_total(rows);
 }
 
 void store_close(const Cluster *cluster, Table *table) {

@@ -15,3 +15,11 @@ void table_free(Table *table) {
     free(table->shards);
     *table = (Table){0};
 }
+
+uint64_t rows_total(const Rows *rows) {
+    uint64_t total = rows->weights ? 0 : rows->count;
+    for (size_t i = 0; rows->weights && i < rows->count; i++) {
+        total += rows->weights[i];
+    }
+    return total;
+}

@@ -6,6 +6,9 @@
 
 enum { MAX_NODES = 65536 };
 
+/* Leaves the top bits of an id to the hash table. */
+static const uint64_t MAX_ROWS = (uint64_t)1 << 46;
+
 typedef enum {
     STORED_BY_ID,       /* a hash of the row id */
     STORED_BY_KEY,      /* a hash of the join key */
@@ -19,7 +22,7 @@ typedef enum {
 typedef struct {
     Row *rows;
     size_t count, capacity;
-    /* NULL, or for a histogram the number of table rows that each stands for. Only predictions
+    /* NULL, or for a huge histogram the number of table rows that each stands for. Only predictions
      * take weights; a real join needs the rows themselves. */
     uint64_t *weights;
 } Rows;
@@ -27,13 +30,11 @@ typedef struct {
 /* What one node stores. */
 typedef struct {
     Rows keyed;
-    Rows nulls; /* their `key` is 0, and means nothing */
+    Rows nulls; /* their `key` repeats the id, so that they can be hashed evenly */
 } Shard;
 
 /* For a join each rank is one node and holds one shard. For a prediction a single rank holds the
- * shards of all nodes, or just one when they are all alike because the table is replicated.
- * A histogram does not say where its rows are: in a prediction its weighted rows all sit in
- * shard 0, and count as spread evenly unless the table is stored by key. */
+ * shards of all nodes, or just one when they are all alike because the table is replicated. */
 typedef struct {
     Storage storage;
     uint32_t nodes;
@@ -46,6 +47,14 @@ typedef struct {
 static inline uint64_t rows_weight(const Rows *rows, size_t index) {
     return rows->weights ? rows->weights[index] : 1;
 }
+
+/* How many of this rank's shards to count so that each row of the table counts once. */
+static inline uint32_t table_counted_shards(const Table *table) {
+    return table->storage == STORED_REPLICATED && table->first_node > 0 ? 0 : table->shard_count;
+}
+
+/* How many table rows these stand for. */
+uint64_t rows_total(const Rows *rows);
 
 /* Where hashing sends a key, in storage and in the exchange alike. */
 static inline uint32_t node_of_key(uint64_t key, uint32_t nodes) {

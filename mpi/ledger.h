@@ -1,0 +1,45 @@
+/* The verifier's table of sums by key: open addressing, filled by all threads at once. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A count of rows, and the sum of their checksum weights. */
+typedef struct {
+    uint64_t rows, weights;
+} Totals;
+
+typedef struct {
+    uint64_t key;
+    Totals totals;
+} KeySum;
+
+typedef struct {
+    Totals pairs;
+    Totals entered, looked_up; /* the rows of either kind that have a partner */
+} Matches;
+
+typedef struct {
+    KeySum *slots;
+    size_t slot_count;
+} Ledger;
+
+/* Unrelated to the join's hashes. */
+static inline uint64_t ledger_hash(uint64_t key) {
+    key = (key ^ (key >> 31)) * 0x7fb5d329728ea185U;
+    key = (key ^ (key >> 27)) * 0x81dadef4bc2dd44dU;
+    return key ^ (key >> 33);
+}
+
+/* For about `keys` distinct keys. */
+size_t ledger_bytes(uint64_t keys);
+Ledger ledger_open(uint64_t keys);
+void ledger_close(Ledger *ledger);
+
+void ledger_enter(Ledger *ledger, const KeySum *sums, size_t count);
+
+/* Adds to `pairs` and `looked_up`. */
+void ledger_look_up(Ledger *ledger, const KeySum *sums, size_t count, Matches *matches);
+
+/* Adds to `entered`, and leaves the ledger empty. */
+void ledger_empty(Ledger *ledger, Matches *matches);

@@ -1,0 +1,9 @@
+/* Deals the buckets of the hash range to nodes, by weight. */
+#pragma once
+
+#include <stdint.h>
+
+/* Returns each bucket's node, or NULL if hashing is already even enough. Each node has
+ * BUCKETS_PER_NODE buckets of its own, and keeps as many as it can: rows stored by the join key are
+ * there already. `node_weights` holds what the nodes carry besides, and is used up. */
+uint32_t *packing_place_buckets(double *node_weights, const double *bucket_weights, uint32_t nodes);

@@ -1,0 +1,59 @@
+/* Drafts several plans from one set of statistics, prices them at the measured speeds of the cores
+ * and the exchange, and takes the cheapest that fits in memory. */
+#include "kernels/numbers.h"
+#include "mpi/estimate.h"
+#include "mpi/strategy.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Balances, and filters the cold rows of the side that has more cold keys. When one side is nearly
+ * all hot keys, which stay, almost nothing is left to send. */
+static void plan_balanced_filter(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
+    strategy_balanced.plan(plan, statistics, spec);
+    double keys[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        const TableFacts *table = &plan->tables[side];
+        /* A sample can miss a few rows of any kind, hence the margin. */
+        double unseen = (double)table->keyed_rows / 1024;
+        keys[side] =
+            table->cold_rows / table->cold_repeats + unseen + (double)statistics->key_count;
+    }
+    Side source = keys[RIGHT] < keys[LEFT] ? RIGHT : LEFT;
+    /* Repeats are mostly seen among the commoner keys, so there may be many more than estimated. */
+    double most_keys = fmin(4 * keys[source], (double)plan->tables[source].keyed_rows);
+    plan_filter(plan, other_side(source), most_keys, spec->memory_limit);
+    plan->filter_passes = fmin(1, most_keys / keys[other_side(source)]);
+}
+
+static const Strategy balanced_filter = {"balanced + filter", BALANCED_SURVEY,
+                                         plan_balanced_filter};
+
+static bool is_better(const Estimate *candidate, const Estimate *best) {
+    return candidate->fits != best->fits ? candidate->fits : candidate->seconds < best->seconds;
+}
+
+static void plan_auto(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
+    static const Strategy *const candidates[] = {&strategy_redistribute, &strategy_broadcast,
+                                                 &strategy_balanced, &balanced_filter};
+    Estimate estimates[LENGTH(candidates)];
+    size_t chosen = 0;
+    for (size_t i = 0; i < LENGTH(candidates); i++) {
+        Plan draft = plan_open(statistics);
+        candidates[i]->plan(&draft, statistics, spec);
+        estimates[i] = estimate_plan(&draft, statistics, spec);
+        estimates[i].name = candidates[i]->name;
+        if (i == 0 || is_better(&estimates[i], &estimates[chosen])) {
+            plan_free(plan);
+            *plan = draft;
+            chosen = i;
+        } else {
+            plan_free(&draft);
+        }
+    }
+    memcpy(plan->estimates, estimates, sizeof estimates);
+    plan->estimate_count = LENGTH(candidates);
+    plan->chosen = chosen;
+}
+
+const Strategy strategy_auto = {"auto", BALANCED_SURVEY, plan_auto};
