@@ -1,48 +1,82 @@
+# `make` builds build/skewbench and downloads nothing. docs/install.md lists the variables.
+VERSION = 0.1.0
+
 MPICC ?= mpicc
 CFLAGS ?= -O3 -g
 CXXFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
 BUILD ?= build
+PAPI ?= yes
 
-# What the code needs stays out of CFLAGS, which belongs to whoever builds it.
+# What the code needs stays out of CFLAGS, which belongs to whoever builds it. Plans must come out
+# the same on every rank, so arithmetic is never fused.
 WARNINGS = -Wall -Wextra -Wconversion
-PROJECT_CFLAGS = -std=c11 -fopenmp -I. -D_GNU_SOURCE $(WARNINGS) -MMD -MP
-LIBRARIES = -fopenmp -lhwloc -lpapi -lbenchmark -lstdc++ -ljansson -lcsv -lz -lm -lpthread
+PROJECT_CPPFLAGS = -I. -I$(BUILD) -D_GNU_SOURCE $(if $(filter yes,$(PAPI)),,-DWITHOUT_PAPI)
+PROJECT_CFLAGS = -std=c11 -fopenmp -ffp-contract=off $(WARNINGS) -MMD -MP
+LIBRARIES = -fopenmp -lhwloc $(if $(filter yes,$(PAPI)),-lpapi) -lbenchmark -lstdc++ -ljansson \
+	-lcsv -lz -lm -lpthread
+COMPILE = $(MPICC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
+LINK = $(MPICC) $(CFLAGS) $(LDFLAGS)
 
-SOURCES = $(filter-out harness/main.c,$(wildcard kernels/*.c mpi/*.c mpi/*/*.c datasets/*.c harness/*.c harness/*/*.c))
-OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(patsubst %.cc,$(BUILD)/%.o,$(wildcard harness/*.cc))
-UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c))
-TEST_SUPPORT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+LAYERS = kernels mpi datasets harness
+SOURCES = $(wildcard $(LAYERS:=/*.c) $(LAYERS:=/*/*.c) harness/*.cc)
+OBJECTS = $(filter-out %/main.o,$(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))) $(VECTOR_OBJECTS)
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+TEST_SUPPORT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 
 # kernels/loops.c is compiled once more for each instruction set; the program picks at run time.
-ifneq ($(and $(wildcard kernels/loops.c),$(filter x86_64%,$(shell $(MPICC) -dumpmachine))),)
+ifneq ($(filter x86_64%,$(shell $(MPICC) -dumpmachine 2>/dev/null)),)
 VECTOR_OBJECTS = $(BUILD)/kernels/loops_avx2.o $(BUILD)/kernels/loops_avx512.o
 endif
 VECTOR_FLAGS_avx2 = -mavx2 -mbmi2 -mpopcnt
 VECTOR_FLAGS_avx512 = $(VECTOR_FLAGS_avx2) -mavx512f -mavx512dq -mavx512vl -mavx512bw
 
 all: $(BUILD)/skewbench
+objects: $(OBJECTS) $(BUILD)/harness/main.o
 unit-tests: $(UNIT_TESTS)
 
-$(BUILD)/skewbench: $(BUILD)/harness/main.o $(OBJECTS) $(VECTOR_OBJECTS)
-	$(MPICC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+$(BUILD)/skewbench: $(BUILD)/harness/main.o $(OBJECTS)
+	$(LINK) -o $@ $^ $(LIBRARIES) $(LDLIBS)
 
-$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/%.o $(TEST_SUPPORT) $(OBJECTS) $(VECTOR_OBJECTS)
-	$(MPICC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBRARIES)
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/%.o $(TEST_SUPPORT) $(OBJECTS)
+	$(LINK) -o $@ $^ -lcmocka $(LIBRARIES) $(LDLIBS)
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(MPICC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	$(COMPILE) -c -o $@ $<
 
-$(VECTOR_OBJECTS): $(BUILD)/kernels/loops_%.o: kernels/loops.c
+$(BUILD)/kernels/loops_avx%.o: kernels/loops.c $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(MPICC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(VECTOR_FLAGS_$*) -DLOOPS_TARGET_$* -c -o $@ $<
+	$(COMPILE) $(VECTOR_FLAGS_avx$*) -DLOOPS_TARGET_avx$* -c -o $@ $<
 
-$(BUILD)/%.o: %.cc
+$(BUILD)/%.o: %.cc $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(CXX) -std=c++17 -I. $(WARNINGS) -MMD -MP $(CPPFLAGS) $(CXXFLAGS) -c -o $@ $<
+	$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) -std=c++17 $(WARNINGS) -MMD -MP $(CXXFLAGS) -c -o $@ $<
+
+# These two are rewritten only when their text changes, so that only then is anything rebuilt.
+quoted = '$(subst ','\'',$1)'
+c_string = "$(subst ",\",$(subst \,\\,$1))"
+define update
+@mkdir -p $(@D)
+@printf '%s\n' $1 | cmp -s - $@ || printf '%s\n' $1 >$@
+endef
+
+COMPILER = $(shell $(MPICC) --version | head -n 1)
+COMMIT = $(shell if [ -e .git ]; then git describe --always --dirty --abbrev=12; else cat COMMIT; fi 2>/dev/null)
+
+$(BUILD)/settings: FORCE
+	$(call update,$(call quoted,$(COMPILER) $(COMPILE) $(CXX) $(CXXFLAGS) $(LDFLAGS)))
+
+$(BUILD)/harness/results/context.o: $(BUILD)/build_info.h
+$(BUILD)/build_info.h: FORCE
+	$(call update,'#define BUILD_VERSION "$(VERSION)"' \
+		'#define BUILD_COMMIT "$(or $(COMMIT),unknown)"' \
+		$(call quoted,#define BUILD_COMPILER $(call c_string,$(COMPILER))) \
+		$(call quoted,#define BUILD_FLAGS $(call c_string,$(strip $(CPPFLAGS) $(CFLAGS)))))
 
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
-.PHONY: all unit-tests clean
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+$(BUILD)/%.d: ;
+.PHONY: all objects unit-tests clean FORCE

@@ -41,6 +41,26 @@ Figure format_seconds(double seconds) {
     return scaled(seconds * 1e6, 1000, units);
 }
 
+Figure format_seconds_range(double low, double high) {
+    Figure figure;
+    snprintf(figure.text, sizeof figure.text, "[%.60s, %.60s]", format_seconds(low).text, format_seconds(high).text);
+    return figure;
+}
+
+char *format_integer(char *out, int64_t number) {
+    char reversed[LONGEST_INTEGER];
+    size_t count = 0;
+    for (uint64_t rest = number < 0 ? 0 - (uint64_t)number : (uint64_t)number; rest || !count; rest /= 10) {
+        reversed[count++] = (char)('0' + rest % 10);
+    }
+    *out = '-';
+    out += number < 0;
+    while (count) {
+        *out++ = reversed[--count];
+    }
+    return out;
+}
+
 Figure format_rate(double per_second) {
     static const char *const units[] = {"", " K", " M", " G", " T", NULL};
     return scaled(per_second, 1000, units);

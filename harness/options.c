@@ -111,12 +111,17 @@ static void read_value(const Option *option, const char *text, Error *error) {
 }
 
 static void print_help(const Options *options) {
+    enum { HELP_COLUMN = 25 };
     printf("%s\nOptions:\n", options->usage);
     for (size_t i = 0; i < options->count; i++) {
         const Option *option = &options->options[i];
         if (option->help) {
             int width = printf("  %s %s", option->name, option->value ? option->value : "");
-            printf("%*s %s\n", width < 26 ? 26 - width : 0, "", option->help);
+            for (const char *line = option->help; *line; line += strspn(line, "\n"), width = 0) {
+                int length = (int)strcspn(line, "\n");
+                printf("%*s %.*s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", length, line);
+                line += length;
+            }
         }
     }
 }

@@ -2,8 +2,10 @@
 
 #include "kernels/memory.h"
 #include "kernels/numbers.h"
+#include "mpi/watchdog.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -16,8 +18,14 @@ static Cluster cluster_open(MPI_Comm comm) {
     MPI_Comm_rank(comm, &cluster.rank);
     MPI_Comm_size(comm, &cluster.size);
     MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &cluster.host_comm);
-    MPI_Comm_rank(cluster.host_comm, &cluster.host_rank);
     MPI_Comm_size(cluster.host_comm, &cluster.host_size);
+    cluster.shares_memory = cluster.host_size == cluster.size;
+    if (getenv(EMULATION_VARIABLE)) {
+        MPI_Comm_free(&cluster.host_comm);
+        MPI_Comm_dup(comm, &cluster.host_comm);
+        cluster.host_size = cluster.size;
+    }
+    MPI_Comm_rank(cluster.host_comm, &cluster.host_rank);
     return cluster;
 }
 
@@ -29,7 +37,7 @@ Cluster cluster_start(int *argc, char ***argv) {
 
 void cluster_stop(Cluster *world) {
     MPI_Comm_free(&world->host_comm);
-    MPI_Finalize();
+    WATCHED(MPI_Finalize());
 }
 
 _Noreturn void cluster_abort(Status status) {
@@ -40,7 +48,7 @@ _Noreturn void cluster_abort(Status status) {
 bool cluster_first_ranks(const Cluster *cluster, int size, Cluster *subset) {
     bool member = cluster->rank < size;
     MPI_Comm comm = MPI_COMM_NULL;
-    MPI_Comm_split(cluster->comm, member ? 0 : MPI_UNDEFINED, cluster->rank, &comm);
+    WATCHED(MPI_Comm_split(cluster->comm, member ? 0 : MPI_UNDEFINED, cluster->rank, &comm));
     if (member) {
         *subset = cluster_open(comm);
     }
@@ -70,22 +78,25 @@ Status cluster_agree(const Cluster *cluster, Error *error) {
 }
 
 void cluster_barrier(const Cluster *cluster) {
-    MPI_Barrier(cluster->comm);
+    WATCHED(MPI_Barrier(cluster->comm));
 }
 
 void cluster_rest(const Cluster *cluster) {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibarrier(cluster->comm, &request);
     int done = 0;
+    double start = MPI_Wtime();
     while (MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done) {
-        nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+        /* Naps grow with the wait, so they never add more than a few percent to it. */
+        double nap = fmin((MPI_Wtime() - start) / 32, 0.01);
+        nanosleep(&(struct timespec){.tv_nsec = (long)(nap * 1e9)}, NULL);
     }
 }
 
 void cluster_broadcast(const Cluster *cluster, void *data, size_t size, int root) {
     for (size_t done = 0; done < size; done += CALL_BYTES) {
         int part = (int)min_u64(size - done, CALL_BYTES);
-        MPI_Bcast((char *)data + done, part, MPI_BYTE, root, cluster->comm);
+        WATCHED(MPI_Bcast((char *)data + done, part, MPI_BYTE, root, cluster->comm));
     }
 }
 
@@ -93,7 +104,7 @@ static void reduce(const Cluster *cluster, uint64_t *values, size_t count, MPI_O
     size_t step = CALL_BYTES / sizeof *values;
     for (size_t done = 0; done < count; done += step) {
         int part = (int)min_u64(count - done, step);
-        MPI_Allreduce(MPI_IN_PLACE, values + done, part, MPI_UINT64_T, operation, cluster->comm);
+        WATCHED(MPI_Allreduce(MPI_IN_PLACE, values + done, part, MPI_UINT64_T, operation, cluster->comm));
     }
 }
 
@@ -114,7 +125,7 @@ void cluster_or(const Cluster *cluster, uint64_t *values, size_t count) {
 }
 
 double cluster_slowest(const Cluster *cluster, double seconds) {
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, cluster->comm);
+    WATCHED(MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, cluster->comm));
     return seconds;
 }
 
@@ -136,27 +147,27 @@ static size_t parcels_lay_out(Parcels *parcels, const size_t *counts, int ranks)
 
 Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) {
     size_t *sizes = memory_new((size_t)cluster->size, sizeof *sizes);
-    MPI_Allgather(&size, sizeof size, MPI_BYTE, sizes, sizeof size, MPI_BYTE, cluster->comm);
+    WATCHED(MPI_Allgather(&size, sizeof size, MPI_BYTE, sizes, sizeof size, MPI_BYTE, cluster->comm));
     Parcels all = {0};
     size_t total = parcels_lay_out(&all, sizes, cluster->size);
     all.items = memory_new(total, 1);
-    MPI_Allgatherv(data, (int)size, MPI_BYTE, all.items, all.counts, all.offsets, MPI_BYTE,
-                   cluster->comm);
+    WATCHED(MPI_Allgatherv(data, (int)size, MPI_BYTE, all.items, all.counts, all.offsets, MPI_BYTE,
+                   cluster->comm));
     free(all.counts);
     free(sizes);
     return (Bytes){all.items, total};
 }
 
 void cluster_transpose(const Cluster *cluster, const void *send, void *receive, size_t size) {
-    MPI_Alltoall(send, (int)size, MPI_BYTE, receive, (int)size, MPI_BYTE, cluster->comm);
+    WATCHED(MPI_Alltoall(send, (int)size, MPI_BYTE, receive, (int)size, MPI_BYTE, cluster->comm));
 }
 
 void cluster_all_to_all(const Cluster *cluster, Parcels send, Parcels receive, size_t item_size) {
     MPI_Datatype item = MPI_DATATYPE_NULL;
     MPI_Type_contiguous((int)item_size, MPI_BYTE, &item);
     MPI_Type_commit(&item);
-    MPI_Alltoallv(send.items, send.counts, send.offsets, item, receive.items, receive.counts,
-                  receive.offsets, item, cluster->comm);
+    WATCHED(MPI_Alltoallv(send.items, send.counts, send.offsets, item, receive.items, receive.counts,
+                  receive.offsets, item, cluster->comm));
     MPI_Type_free(&item);
 }
 

@@ -1,4 +1,4 @@
-/* The ranks of a job and the ways they talk. Every MPI call of the program is behind this header.
+/* The ranks of a job and the ways they talk. All communication is behind this header.
  * All of it is collective, and is called from a rank's main thread. */
 #pragma once
 
@@ -12,9 +12,14 @@
 typedef struct {
     MPI_Comm comm;
     int rank, size;
-    MPI_Comm host_comm; /* the ranks that share this rank's memory */
+    MPI_Comm host_comm; /* the ranks that share this rank's cores and memory */
     int host_rank, host_size;
+    bool shares_memory; /* no message crosses a network */
 } Cluster;
+
+/* Set, to a description, when the hosts are namespaces of one machine. MPI then takes them for
+ * separate hosts, but they must still split that machine's cores and memory. */
+#define EMULATION_VARIABLE "SKEWBENCH_EMULATED_CLUSTER"
 
 /* A block from memory_new that its receiver frees. */
 typedef struct {

@@ -40,6 +40,9 @@ KeyCounts predict_count_keys(const Table tables[SIDES]) {
     key_index_reserve(&counts.index, rows_held(&tables[smaller]));
     count_side(&counts, &tables[smaller], smaller, true);
     count_side(&counts, &tables[other_side(smaller)], other_side(smaller), false);
+    for (size_t number = 0; number < counts.index.count; number++) {
+        counts.pairs += (double)counts.rows[number][LEFT] * (double)counts.rows[number][RIGHT];
+    }
     return counts;
 }
 

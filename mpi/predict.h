@@ -7,6 +7,7 @@
 typedef struct {
     KeyIndex index;
     uint64_t (*rows)[SIDES];
+    double pairs; /* of an inner join */
 } KeyCounts;
 
 /* The tables hold the shards of all nodes. */

@@ -18,6 +18,9 @@ static Survey survey_for(const JoinSpec *spec) {
     if (spec->detection != DETECT_SAMPLE || spec->hot_keys) {
         survey.detection = spec->detection;
     }
+    if (spec->counts_exactly) {
+        survey.detection = DETECT_EXACT;
+    }
     return survey;
 }
 

@@ -62,8 +62,10 @@ static inline uint32_t node_of_key(uint64_t key, uint32_t nodes) {
 }
 
 /* A database hashes NULL like any other value, so all NULL keys meet on one node. */
+static const uint64_t NULL_HASH = 0xb7e151628aed2a6bU;
+
 static inline uint32_t node_of_null(uint32_t nodes) {
-    return node_of_key(UINT64_MAX, nodes);
+    return hash_pick(NULL_HASH, nodes);
 }
 
 /* Each run of `nodes` ids is dealt to the nodes from a hashed starting point. No pattern in the

@@ -1,0 +1,37 @@
+/* The two tables of a join, and the way back from their keys to what the user wrote. */
+#pragma once
+
+#include "datasets/dictionary.h"
+#include "datasets/files/records.h"
+#include "mpi/table.h"
+
+enum { MAX_KEY_PARTS = 32 };
+
+/* A key's text is its parts, each ended by a zero byte, with numbers in their shortest spelling. */
+typedef struct {
+    size_t parts;
+    bool is_number[MAX_KEY_PARTS];
+    bool is_integer; /* a single 64-bit integer, which is its own key */
+} KeyShape;
+
+/* The names and notes are on the first rank only. */
+typedef struct {
+    Table tables[SIDES];
+    KeyShape shape;
+    bool has_null_keys;
+    Dictionary dictionary;
+    Words table_names, key_columns[SIDES];
+    Words notes;             /* what was assumed, and what looks wrong */
+    Text first_keys[SIDES]; /* as written, to show when nothing matches */
+} Dataset;
+
+/* Adds the text of a key whose parts were written so. */
+void key_shape_spell(const KeyShape *shape, const Span *parts, Text *text);
+
+/* The texts of these distinct keys; the caller frees each and the array. Collective. */
+Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys, size_t count);
+
+/* The key with these parts. False if no row can have it. Collective. */
+bool dataset_find_key(const Dataset *dataset, const Cluster *cluster, char *const *parts, uint64_t *key);
+
+void dataset_free(Dataset *dataset);

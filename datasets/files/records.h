@@ -1,0 +1,66 @@
+/* Cuts bytes into records and fields with libcsv, and adds what it does not tell: which fields were
+ * quoted, and on which line a record starts. */
+#pragma once
+
+#include "datasets/text.h"
+
+#include <csv.h>
+
+enum { MAX_COLUMNS = 16384, MAX_RECORD_BYTES = 64 << 20 };
+
+typedef struct {
+    size_t start, length; /* in the record's text */
+    bool quoted;
+} Field;
+
+/* A blank line has no fields. The handler may change the text. */
+typedef struct {
+    char *text;
+    const Field *fields;
+    size_t count;
+    uint64_t line;
+} Record;
+
+/* Returns false to hear of no more records. */
+typedef bool RecordHandler(void *context, const Record *record);
+
+typedef struct {
+    struct csv_parser csv;
+    RecordHandler *handle;
+    void *context;
+    bool stopped;
+    const char *problem; /* what is wrong with the record that starts on `record_line` */
+    uint64_t line, record_line;
+
+    Text text;
+    Field *fields;
+    size_t field_count, field_capacity;
+    Span input;
+    uint64_t input_offset; /* of `input` in the whole stream */
+    uint64_t next_field;   /* the offset at which it starts */
+    bool next_is_quoted, has_quotes, after_return;
+} RecordParser;
+
+void records_open(RecordParser *parser, char delimiter, bool has_quotes, RecordHandler *handle,
+                  void *context);
+
+/* Both return false once the handler has stopped or there is a `problem`. */
+bool records_feed(RecordParser *parser, Span bytes);
+bool records_finish(RecordParser *parser);
+
+void records_close(RecordParser *parser);
+
+static inline Span record_field(const Record *record, size_t index) {
+    return (Span){record->text + record->fields[index].start, record->fields[index].length};
+}
+
+/* The fields of one comma-separated line, such as an option's value. */
+typedef struct {
+    char **items;
+    size_t count, capacity;
+} Words;
+
+/* Quotes protect commas. Text whose quotes do not pair is split at every comma. */
+Words words_split(const char *line);
+void words_add(Words *words, Span word);
+void words_free(Words *words);

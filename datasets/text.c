@@ -1,0 +1,107 @@
+#include "datasets/text.h"
+
+#include "kernels/hash.h"
+#include "kernels/memory.h"
+
+#include <jansson.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void text_add(Text *text, const void *bytes, size_t length) {
+    if (text->length + length >= text->capacity) {
+        text->data = memory_grow(text->data, &text->capacity, text->length + length + 1, 1);
+    }
+    if (length) {
+        memcpy(text->data + text->length, bytes, length);
+    }
+    text->length += length;
+    text->data[text->length] = '\0';
+}
+
+void text_printf(Text *text, const char *format, ...) {
+    char *added = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&added, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        memory_exhausted(text->length);
+    }
+    text_add(text, added, (size_t)length);
+    free(added);
+}
+
+void text_add_quoted(Text *text, const char *value, char quote) {
+    text_add(text, &quote, 1);
+    for (; *value; value++) {
+        text_add(text, &quote, *value == quote);
+        text_add(text, value, 1);
+    }
+    text_add(text, &quote, 1);
+}
+
+Span span_of(const char *text) {
+    return (Span){text, strlen(text)};
+}
+
+bool span_equals(Span span, const char *text) {
+    return strlen(text) == span.length && memcmp(span.data, text, span.length) == 0;
+}
+
+Span span_trimmed(Span span) {
+    while (span.length && span.data[0] == ' ') {
+        span = (Span){span.data + 1, span.length - 1};
+    }
+    while (span.length && span.data[span.length - 1] == ' ') {
+        span.length--;
+    }
+    return span;
+}
+
+bool span_is_utf8(Span span) {
+    unsigned char any = 0;
+    for (size_t i = 0; i < span.length; i++) {
+        any |= (unsigned char)span.data[i];
+    }
+    if (any < 0x80) {
+        return true;
+    }
+    json_t *checked = json_stringn(span.data, span.length);
+    bool valid = checked != NULL;
+    json_decref(checked);
+    return valid;
+}
+
+uint64_t span_hash(Span span) {
+    uint64_t hash = span.length * 0x9e3779b97f4a7c15U;
+    uint64_t word = 0;
+    for (size_t i = 0; i < span.length; i++) {
+        word = word << 8 | (unsigned char)span.data[i];
+        if (i % 8 == 7) {
+            hash = hash_mix(hash ^ word) + 1;
+            word = 0;
+        }
+    }
+    return hash_mix(hash ^ word);
+}
+
+Shown span_shown(Span span, size_t width) {
+    Shown shown = {0};
+    bool is_utf8 = span_is_utf8(span);
+    size_t used = 0;
+    for (size_t i = 0, characters = 0; i < span.length; i++) {
+        unsigned char byte = (unsigned char)span.data[i];
+        bool continues = is_utf8 && (byte & 0xc0) == 0x80;
+        if (!continues && (characters + 3 >= width || used + 24 > sizeof shown.text) && span.length - i > 3) {
+            memcpy(shown.text + used, "...", 4);
+            break;
+        }
+        bool spelled = byte < ' ' || byte == 0x7f || (byte > 0x7f && !is_utf8);
+        int added = snprintf(shown.text + used, sizeof shown.text - used, spelled ? "\\x%02x" : "%c", byte);
+        used += (size_t)added;
+        characters += continues ? 0 : (size_t)added;
+    }
+    return shown;
+}

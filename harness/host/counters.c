@@ -1,0 +1,162 @@
+#include "harness/host/counters.h"
+
+#include "harness/messages.h"
+
+#ifdef WITHOUT_PAPI
+
+Counters *counters_start(int threads) {
+    (void)threads;
+    warn_once("no hardware counters: this build leaves PAPI out");
+    return NULL;
+}
+
+void counters_enter(void *context, int thread, Phase phase) {
+    (void)context;
+    (void)thread;
+    (void)phase;
+}
+
+json_t *counters_finish(Counters *counters) {
+    (void)counters;
+    return json_object();
+}
+
+#else
+
+#include "kernels/memory.h"
+#include "kernels/numbers.h"
+
+#include <omp.h>
+#include <papi.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+static const struct {
+    const char *name, *event;
+    bool is_hardware;
+} EVENTS[] = {
+    {"cycles", "PAPI_TOT_CYC", true},          {"instructions", "PAPI_TOT_INS", true},
+    {"branch_misses", "PAPI_BR_MSP", true},    {"cache_misses", "perf::CACHE-MISSES", true},
+    {"tlb_misses", "PAPI_TLB_DM", true},       {"cpu_nanoseconds", "perf::TASK-CLOCK", false},
+    {"page_faults", "perf::PAGE-FAULTS", false},
+};
+
+enum { EVENT_COUNT = LENGTH(EVENTS) };
+
+typedef struct {
+    int set;
+    size_t events[EVENT_COUNT]; /* those in the set, as indexes into EVENTS */
+    size_t count;
+    Phase phase;
+    bool entered[PHASES + 1];
+    long long totals[PHASES + 1][EVENT_COUNT];
+} ThreadCounters;
+
+struct Counters {
+    int threads;
+    ThreadCounters *of;
+};
+
+static unsigned long thread_id(void) {
+    return (unsigned long)pthread_self();
+}
+
+static bool library_is_ready(void) {
+    static int state; /* 0 untried, 1 ready, -1 failed */
+    if (state == 0) {
+        state = PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT && PAPI_thread_init(thread_id) == PAPI_OK ? 1 : -1;
+    }
+    return state > 0;
+}
+
+/* An event may be listed and still be refused, so each is simply tried. */
+static void start_thread(ThreadCounters *own) {
+    own->set = PAPI_NULL;
+    own->phase = PHASE_NONE;
+    if (PAPI_create_eventset(&own->set) != PAPI_OK) {
+        return;
+    }
+    for (size_t event = 0; event < EVENT_COUNT; event++) {
+        if (PAPI_add_named_event(own->set, EVENTS[event].event) == PAPI_OK) {
+            own->events[own->count++] = event;
+        }
+    }
+    if (own->count && PAPI_start(own->set) != PAPI_OK) {
+        own->count = 0;
+    }
+}
+
+Counters *counters_start(int threads) {
+    Counters *counters = memory_new(1, sizeof *counters);
+    *counters = (Counters){threads, memory_new((size_t)threads, sizeof(ThreadCounters))};
+    if (library_is_ready()) {
+#pragma omp parallel
+#pragma omp critical
+        start_thread(&counters->of[omp_get_thread_num()]);
+    }
+    const ThreadCounters *first = &counters->of[0];
+    if (first->count == 0 || !EVENTS[first->events[0]].is_hardware) {
+        warn_once("no hardware counters: PAPI finds none here (a virtual machine, or perf_event_paranoid)");
+    }
+    if (first->count == 0) {
+        json_decref(counters_finish(counters));
+        return NULL;
+    }
+    return counters;
+}
+
+void counters_enter(void *context, int thread, Phase phase) {
+    ThreadCounters *own = &((Counters *)context)->of[thread];
+    if (own->count) {
+        PAPI_accum(own->set, own->totals[own->phase]);
+    }
+    own->phase = phase;
+    own->entered[phase] = true;
+}
+
+static void stop_thread(ThreadCounters *own) {
+    if (own->count) {
+        PAPI_stop(own->set, own->totals[PHASE_NONE]);
+    }
+    PAPI_cleanup_eventset(own->set);
+    PAPI_destroy_eventset(&own->set);
+    PAPI_unregister_thread();
+}
+
+static json_t *phase_counts(const Counters *counters, Phase phase) {
+    json_t *events = json_object();
+    for (int thread = 0; thread < counters->threads; thread++) {
+        const ThreadCounters *own = &counters->of[thread];
+        for (size_t i = 0; i < own->count; i++) {
+            const char *name = EVENTS[own->events[i]].name;
+            if (!json_object_get(events, name)) {
+                json_object_set_new(events, name, json_array());
+            }
+            json_array_append_new(json_object_get(events, name), json_integer(own->totals[phase][i]));
+        }
+    }
+    return events;
+}
+
+json_t *counters_finish(Counters *counters) {
+    json_t *phases = json_object();
+    if (!counters) {
+        return phases;
+    }
+    if (library_is_ready()) {
+#pragma omp parallel
+#pragma omp critical
+        stop_thread(&counters->of[omp_get_thread_num()]);
+    }
+    for (Phase phase = 0; phase < PHASES; phase++) {
+        if (counters->of[0].entered[phase]) {
+            json_object_set_new(phases, phase_names[phase], phase_counts(counters, phase));
+        }
+    }
+    free(counters->of);
+    free(counters);
+    return phases;
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* Counts processor events with PAPI, per thread and phase. An event that the machine does not have
+ * is left out, never reported as zero. */
+#pragma once
+
+#include "kernels/meter.h"
+
+#include <jansson.h>
+
+typedef struct Counters Counters;
+
+/* Starts counting on each OpenMP thread. NULL if nothing can be counted. Says so, once, if there are
+ * no hardware counters. */
+Counters *counters_start(int threads);
+
+/* A PhaseHook; the context is the Counters. */
+void counters_enter(void *context, int thread, Phase phase);
+
+/* Returns {phase: {event: [count per thread]}}, and frees the counters. Takes NULL. */
+json_t *counters_finish(Counters *counters);

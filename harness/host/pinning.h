@@ -1,0 +1,25 @@
+/* Starts a rank's threads and pins them where placement.h says. */
+#pragma once
+
+#include "kernels/machine.h"
+#include "mpi/cluster.h"
+
+#include <hwloc.h>
+
+enum { MAX_THREADS = 1024 };
+
+typedef struct {
+    hwloc_topology_t topology;
+    hwloc_cpuset_t allowed; /* what the launcher and the cgroup gave this rank */
+    Machine machine;        /* the least of all ranks, as they must cut their work alike */
+    int *cpus;              /* per thread */
+    bool shares_processors; /* on some host, threads outnumber processors */
+} Pinning;
+
+/* Reads the topology, before any thread is pinned. */
+Pinning pinning_open(void);
+void pinning_close(Pinning *pinning);
+
+/* May be called again with other counts. Zero threads means OMP_NUM_THREADS, or else a thread for
+ * each of the rank's cores. Warns when threads must share. Collective. */
+void pinning_apply(Pinning *pinning, const Cluster *cluster, int threads);

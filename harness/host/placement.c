@@ -1,0 +1,135 @@
+#include "harness/host/placement.h"
+
+#include "kernels/memory.h"
+#include "kernels/numbers.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+static hwloc_obj_t processor(hwloc_topology_t topology, int cpu) {
+    return hwloc_get_pu_obj_by_os_index(topology, (unsigned)cpu);
+}
+
+static hwloc_obj_t core_of(hwloc_topology_t topology, hwloc_obj_t unit) {
+    hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, unit);
+    return core ? core : unit;
+}
+
+hwloc_obj_t placement_core_of(hwloc_topology_t topology, int cpu) {
+    return core_of(topology, processor(topology, cpu));
+}
+
+static hwloc_obj_t next_unit(hwloc_topology_t topology, hwloc_const_cpuset_t set, hwloc_obj_t unit) {
+    return hwloc_get_next_obj_inside_cpuset_by_type(topology, set, HWLOC_OBJ_PU, unit);
+}
+
+static int cores_in(hwloc_topology_t topology, hwloc_const_cpuset_t set) {
+    int count = 0;
+    hwloc_obj_t last = NULL;
+    for (hwloc_obj_t unit = NULL; (unit = next_unit(topology, set, unit));) {
+        count += core_of(topology, unit) != last;
+        last = core_of(topology, unit);
+    }
+    return count;
+}
+
+int placement_count_cores(hwloc_topology_t topology, const int *cpus, int count) {
+    hwloc_cpuset_t set = hwloc_bitmap_alloc();
+    for (int i = 0; i < count; i++) {
+        hwloc_bitmap_set(set, (unsigned)cpus[i]);
+    }
+    int cores = cores_in(topology, set);
+    hwloc_bitmap_free(set);
+    return cores;
+}
+
+int placement_default_threads(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed,
+                              int ranks, int rank) {
+    int sharers = 1;
+    for (int other = 0; other < ranks; other++) {
+        sharers += other != rank && hwloc_bitmap_intersects(allowed[rank], allowed[other]);
+    }
+    int threads = cores_in(topology, allowed[rank]) / sharers;
+    return threads > 0 ? threads : 1;
+}
+
+/* How many threads each processor and each core has so far, by logical index. */
+typedef struct {
+    hwloc_topology_t topology;
+    unsigned *on_unit, *on_core;
+} Usage;
+
+/* The NUMA node with the most room for the rank. */
+static hwloc_const_cpuset_t roomiest_node(const Usage *usage, hwloc_const_cpuset_t allowed) {
+    hwloc_const_cpuset_t best = allowed;
+    double most = 0;
+    for (hwloc_obj_t node = NULL; (node = hwloc_get_next_obj_by_type(usage->topology, HWLOC_OBJ_NUMANODE, node));) {
+        double room = 0;
+        for (hwloc_obj_t unit = NULL; (unit = next_unit(usage->topology, node->cpuset, unit));) {
+            unsigned busy = usage->on_core[core_of(usage->topology, unit)->logical_index];
+            room += hwloc_bitmap_isset(allowed, unit->os_index) ? 1.0 / (1 + 1000 * busy) : 0;
+        }
+        best = room > most ? node->cpuset : best;
+        most = room > most ? room : most;
+    }
+    return best;
+}
+
+static int take_processor(const Usage *usage, hwloc_const_cpuset_t allowed, hwloc_const_cpuset_t home) {
+    hwloc_obj_t best = next_unit(usage->topology, allowed, NULL);
+    uint64_t least = UINT64_MAX;
+    for (hwloc_obj_t unit = NULL; (unit = next_unit(usage->topology, allowed, unit));) {
+        uint64_t on_core = usage->on_core[core_of(usage->topology, unit)->logical_index];
+        bool away = !hwloc_bitmap_isset(home, unit->os_index);
+        uint64_t cost = (uint64_t)usage->on_unit[unit->logical_index] << 32 | on_core << 1 | away;
+        best = cost < least ? unit : best;
+        least = min_u64(least, cost);
+    }
+    usage->on_unit[best->logical_index]++;
+    usage->on_core[core_of(usage->topology, best)->logical_index]++;
+    return (int)best->os_index;
+}
+
+void placement_choose(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed, int ranks,
+                      int threads, int *cpus) {
+    int units = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
+    unsigned *counts = memory_new(2 * (size_t)units, sizeof *counts);
+    Usage usage = {topology, counts, counts + units};
+    /* Ranks with the least choice go first. */
+    for (int choice = 1; choice <= units; choice++) {
+        for (int rank = 0; rank < ranks; rank++) {
+            if (hwloc_bitmap_weight(allowed[rank]) != choice) {
+                continue;
+            }
+            hwloc_const_cpuset_t home = roomiest_node(&usage, allowed[rank]);
+            for (int thread = 0; thread < threads; thread++) {
+                cpus[rank * threads + thread] = take_processor(&usage, allowed[rank], home);
+            }
+        }
+    }
+    free(counts);
+}
+
+/* The part of a cache that falls to each of the threads under it. */
+static size_t cache_per_thread(hwloc_obj_t cache, const int *cpus, int count) {
+    size_t sharers = 0;
+    for (int i = 0; i < count; i++) {
+        sharers += (size_t)hwloc_bitmap_isset(cache->cpuset, (unsigned)cpus[i]);
+    }
+    /* Threads that take turns on a processor each have all of its cache while they run. */
+    return cache->attr->cache.size / clamp_u64(sharers, 1, (uint64_t)hwloc_bitmap_weight(cache->cpuset));
+}
+
+Machine placement_machine(hwloc_topology_t topology, const int *cpus, int ranks, int threads,
+                          int rank) {
+    /* Some virtual machines describe no caches. */
+    Machine machine = {threads, 512 * KIB, 0};
+    for (hwloc_obj_t above = processor(topology, cpus[(size_t)rank * (size_t)threads]); above; above = above->parent) {
+        if (hwloc_obj_type_is_dcache(above->type) && above->attr->cache.size > 0) {
+            size_t share = cache_per_thread(above, cpus, ranks * threads);
+            machine.private_cache = above->type == HWLOC_OBJ_L2CACHE ? share : machine.private_cache;
+            machine.shared_cache = share * (size_t)threads;
+        }
+    }
+    return machine;
+}

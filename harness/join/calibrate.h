@@ -1,0 +1,15 @@
+/* Measures the machine, outside any timed join. Both are collective and keep within the spec's
+ * memory limit. */
+#pragma once
+
+#include "mpi/join_spec.h"
+
+/* The yardstick: the seconds that all threads take to memcpy both tables between touched huge
+ * pages, as the median of a few. */
+double calibrate_copy(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec);
+
+/* Times a small uniform join. Like a planner's cost constants, the speeds say nothing of the data. */
+Speeds calibrate_speeds(const Cluster *cluster, const JoinSpec *spec);
+
+/* For predictions, and where the limit is too small to measure in. */
+Speeds calibrate_nominal_speeds(double gigabits_per_second, int threads);

@@ -1,0 +1,28 @@
+/* A request with its tables loaded, ready for any strategy. */
+#pragma once
+
+#include "harness/host/pinning.h"
+#include "harness/join/request.h"
+
+#include <jansson.h>
+
+typedef struct {
+    const Cluster *cluster;
+    const Request *request;
+    const Pinning *pinning;
+    Dataset dataset;
+    JoinSpec spec; /* without a strategy */
+    uint64_t *hot_keys;
+} Job;
+
+/* Pins the threads and loads the tables. `predicted_nodes` is 0 for a real join. Close the job even
+ * after an error. Collective. */
+Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Request *request,
+                uint32_t predicted_nodes, Error *error);
+void job_close(Job *job);
+
+/* A new record with what names a join and its tables. */
+json_t *job_record(const Job *job, const Strategy *strategy);
+
+/* The keys as the user wrote them, a composite one's parts joined by commas. Collective. */
+json_t *job_key_names(const Job *job, const uint64_t *keys, size_t count);

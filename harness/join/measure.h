@@ -1,0 +1,22 @@
+/* Measures the strategies of a job: sizes, warms up, times and verifies each. */
+#pragma once
+
+#include "harness/join/job.h"
+#include "mpi/join.h"
+
+/* What the strategies of one job share, worked out when the first needs it. Set `job`. */
+typedef struct {
+    Job *job;
+    const char *output_path; /* optional: gets the output rows */
+    bool is_calibrated;
+    Answer expected;
+    double copy_seconds;
+} Measurer;
+
+/* Adds the strategy's record to `result` and returns it, on the first rank; `result` is NULL on the
+ * others. A wrong result or a join that does not fit is in the record, and is no error. Collective. */
+json_t *measure_strategy(Measurer *measurer, const Strategy *strategy, json_t *result, Error *error);
+
+/* The exit status that the records of `result` call for, with its message. With `tolerant`, a
+ * strategy that does not fit is no failure unless none does. */
+Status measure_verdict(const json_t *result, bool tolerant, Error *error);

@@ -1,0 +1,32 @@
+/* Summaries of repeated measurements. */
+#pragma once
+
+#include <jansson.h>
+#include <stddef.h>
+
+/* Starts zeroed. Free `values`. */
+typedef struct {
+    double *values;
+    size_t count, capacity;
+} Samples;
+
+void samples_add(Samples *samples, double value);
+Samples samples_of(const json_t *array);
+
+/* Sorts the values. Zero if there are none. */
+double samples_median(Samples *samples);
+double samples_mean(const Samples *samples);
+
+/* The sample variance; zero for fewer than two values. */
+double samples_variance(const Samples *samples);
+
+typedef struct {
+    double low, high;
+    double confidence;
+} Interval;
+
+/* The narrowest pair of order statistics that holds the true median with 95% confidence, whatever
+ * the distribution. Under six values cannot give that much, and get their whole range. */
+Interval samples_median_interval(Samples *samples);
+
+double json_median(const json_t *array);

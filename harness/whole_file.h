@@ -1,0 +1,26 @@
+/* Output files that appear whole or not at all: each is written under a temporary name beside it,
+ * and renamed. A device or a pipe, and "-" for standard output, is written directly. */
+#pragma once
+
+#include "kernels/status.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct {
+    FILE *stream;
+    char *path;
+    char *temporary; /* NULL when written directly */
+} WholeFile;
+
+/* Finds out before the work starts whether `path` can be written, and that it is none of the
+ * `inputs`, some of which may be NULL. Changes nothing. */
+Status whole_file_check(const char *path, const char *const *inputs, size_t count, Error *error);
+
+Status whole_file_open(WholeFile *file, const char *path, Error *error);
+
+/* Puts the file in place, unless `error` holds one or the writing failed. */
+Status whole_file_close(WholeFile *file, Error *error);
+
+/* Whether `path` is written directly, and so can be written only once. */
+bool whole_file_is_stream(const char *path);
