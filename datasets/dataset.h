@@ -21,7 +21,7 @@ typedef struct {
     bool has_null_keys;
     Dictionary dictionary;
     Words table_names, key_columns[SIDES];
-    Words notes;             /* what was assumed, and what looks wrong */
+    Words notes;            /* what was assumed, and what looks wrong */
     Text first_keys[SIDES]; /* as written, to show when nothing matches */
 } Dataset;
 
@@ -29,9 +29,11 @@ typedef struct {
 void key_shape_spell(const KeyShape *shape, const Span *parts, Text *text);
 
 /* The texts of these distinct keys; the caller frees each and the array. Collective. */
-Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys, size_t count);
+Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys,
+                        size_t count);
 
 /* The key with these parts. False if no row can have it. Collective. */
-bool dataset_find_key(const Dataset *dataset, const Cluster *cluster, char *const *parts, uint64_t *key);
+bool dataset_find_key(const Dataset *dataset, const Cluster *cluster, char *const *parts,
+                      uint64_t *key);
 
 void dataset_free(Dataset *dataset);

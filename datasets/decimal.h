@@ -11,7 +11,7 @@ typedef enum {
 
 typedef struct {
     DecimalKind kind;
-    bool negative;   /* never for zero */
+    bool negative; /* never for zero */
     bool whole;
     Span digits; /* with the point, if any; without the zeros that do not change the value */
 } Decimal;

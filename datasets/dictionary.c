@@ -26,7 +26,8 @@ static void entry_add(Text *entries, uint64_t id, Span text) {
 static Entry entry_at(const char *start) {
     Header header;
     memcpy(&header, start, sizeof header);
-    return (Entry){header.id, {start + sizeof header, header.length}, start + sizeof header + header.length};
+    return (Entry){
+        header.id, {start + sizeof header, header.length}, start + sizeof header + header.length};
 }
 
 void lookups_add(Lookups *lookups, const Cluster *cluster, Span text, uint64_t id_if_new) {
@@ -34,7 +35,8 @@ void lookups_add(Lookups *lookups, const Cluster *cluster, Span text, uint64_t i
         lookups->by_rank = memory_new((size_t)cluster->size, sizeof(Text));
     }
     uint32_t rank = cluster->size == 1 ? 0 : hash_pick(span_hash(text), (uint32_t)cluster->size);
-    lookups->ranks = memory_grow(lookups->ranks, &lookups->capacity, lookups->count + 1, sizeof rank);
+    lookups->ranks =
+        memory_grow(lookups->ranks, &lookups->capacity, lookups->count + 1, sizeof rank);
     lookups->ranks[lookups->count++] = rank;
     entry_add(&lookups->by_rank[rank], id_if_new, text);
 }
@@ -42,9 +44,11 @@ void lookups_add(Lookups *lookups, const Cluster *cluster, Span text, uint64_t i
 /* The text's id, or 0. If another text has its hash, the hashes after it are tried in turn, and
  * `hash` is left at the first free one. */
 static uint64_t find_own(const Dictionary *dictionary, Span text, uint64_t *hash) {
-    for (size_t number = 0; (number = key_index_find(&dictionary->index, *hash)) != KEY_ABSENT; ++*hash) {
+    for (size_t number = 0; (number = key_index_find(&dictionary->index, *hash)) != KEY_ABSENT;
+         ++*hash) {
         Entry entry = entry_at(dictionary->entries.data + dictionary->starts[number]);
-        if (entry.text.length == text.length && memcmp(entry.text.data, text.data, text.length) == 0) {
+        if (entry.text.length == text.length &&
+            memcmp(entry.text.data, text.data, text.length) == 0) {
             return entry.id;
         }
     }
@@ -57,7 +61,8 @@ static uint64_t find_or_add(Dictionary *dictionary, Entry asked, uint64_t hash) 
         return id;
     }
     size_t number = key_index_add(&dictionary->index, hash);
-    dictionary->starts = memory_grow(dictionary->starts, &dictionary->capacity, number + 1, sizeof(size_t));
+    dictionary->starts =
+        memory_grow(dictionary->starts, &dictionary->capacity, number + 1, sizeof(size_t));
     dictionary->starts[number] = dictionary->entries.length;
     entry_add(&dictionary->entries, asked.id, asked.text);
     return asked.id;
@@ -65,7 +70,8 @@ static uint64_t find_or_add(Dictionary *dictionary, Entry asked, uint64_t hash) 
 
 /* A lookup misses the cache three times in a row; taking a batch through each miss together hides
  * all but one batch's worth. */
-static size_t answer_batch(Dictionary *dictionary, const char **at, const char *end, uint64_t *ids) {
+static size_t answer_batch(Dictionary *dictionary, const char **at, const char *end,
+                           uint64_t *ids) {
     enum { BATCH = 32 };
     Entry asked[BATCH];
     uint64_t hashes[BATCH];
@@ -82,7 +88,9 @@ static size_t answer_batch(Dictionary *dictionary, const char **at, const char *
         __builtin_prefetch(numbers[i] == KEY_ABSENT ? NULL : &dictionary->starts[numbers[i]]);
     }
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(numbers[i] == KEY_ABSENT ? NULL : dictionary->entries.data + dictionary->starts[numbers[i]]);
+        __builtin_prefetch(numbers[i] == KEY_ABSENT
+                               ? NULL
+                               : dictionary->entries.data + dictionary->starts[numbers[i]]);
     }
     for (size_t i = 0; i < count; i++) {
         ids[i] = find_or_add(dictionary, asked[i], hashes[i]);
@@ -175,7 +183,8 @@ uint64_t dictionary_find(const Dictionary *dictionary, const Cluster *cluster, S
 }
 
 size_t dictionary_bytes(const Dictionary *dictionary) {
-    return dictionary->entries.length + dictionary->index.count * sizeof(size_t) + dictionary->index.mask * sizeof(KeySlot);
+    return dictionary->entries.length + dictionary->index.count * sizeof(size_t) +
+           dictionary->index.mask * sizeof(KeySlot);
 }
 
 void dictionary_free(Dictionary *dictionary) {

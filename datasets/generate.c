@@ -49,7 +49,8 @@ static void set_nulls_apart(Shard *shard) {
         kept += row.id != NO_ROW;
     }
     size_t null_count = keyed->count - kept;
-    shard->nulls = (Rows){memory_resize(nulls, null_count, sizeof(Row)), null_count, null_count, NULL};
+    shard->nulls =
+        (Rows){memory_resize(nulls, null_count, sizeof(Row)), null_count, null_count, NULL};
     *keyed = (Rows){memory_resize(keyed->rows, kept, sizeof(Row)), kept, kept, NULL};
 }
 
@@ -57,7 +58,8 @@ static void generate_shard(const Generator *generator, Side side, const Table *t
                            Shard *shard) {
     size_t count = rows_on_node(table, node);
     Row *rows = memory_new(count, sizeof(Row));
-    /* The same even shares in which the exchange will read them, so each thread's pages are near. */
+    /* The same even shares in which the exchange will read them, so each thread's pages are near.
+     */
 #pragma omp parallel for schedule(static)
     for (size_t index = 0; index < count; index++) {
         uint64_t id = id_on_node(table, node, index);
@@ -72,7 +74,8 @@ static void generate_shard(const Generator *generator, Side side, const Table *t
 
 /* No node can list its rows when they are stored by key, so each rank generates a slice and sends
  * the rows home. Ranks take consecutive slices, which keeps the rows in order. */
-static void generate_and_send(const Cluster *cluster, const Generator *generator, Side side, Table *table) {
+static void generate_and_send(const Cluster *cluster, const Generator *generator, Side side,
+                              Table *table) {
     size_t slice_rows = clamp_u64(MIB / (uint64_t)cluster->size, 256, 16 * KIB);
     NewRow *rows = memory_new(slice_rows, sizeof *rows);
     uint64_t total = table->total_rows;

@@ -94,12 +94,14 @@ Shown span_shown(Span span, size_t width) {
     for (size_t i = 0, characters = 0; i < span.length; i++) {
         unsigned char byte = (unsigned char)span.data[i];
         bool continues = is_utf8 && (byte & 0xc0) == 0x80;
-        if (!continues && (characters + 3 >= width || used + 24 > sizeof shown.text) && span.length - i > 3) {
+        if (!continues && (characters + 3 >= width || used + 24 > sizeof shown.text) &&
+            span.length - i > 3) {
             memcpy(shown.text + used, "...", 4);
             break;
         }
         bool spelled = byte < ' ' || byte == 0x7f || (byte > 0x7f && !is_utf8);
-        int added = snprintf(shown.text + used, sizeof shown.text - used, spelled ? "\\x%02x" : "%c", byte);
+        int added =
+            snprintf(shown.text + used, sizeof shown.text - used, spelled ? "\\x%02x" : "%c", byte);
         used += (size_t)added;
         characters += continues ? 0 : (size_t)added;
     }

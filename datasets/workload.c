@@ -38,13 +38,15 @@ static uint64_t unique_key(const Generator *generator, Side side, uint64_t id) {
 
 static uint64_t uniform_key(const Generator *generator, Side side, uint64_t id) {
     if (is_sorted(generator)) {
-        return 1 + (uint64_t)((Wide)(id - 1) * generator->key_count / generator->workload.rows[side]);
+        return 1 +
+               (uint64_t)((Wide)(id - 1) * generator->key_count / generator->workload.rows[side]);
     }
     return 1 + random_below(random_of(generator, side, id), generator->key_count);
 }
 
 static uint64_t clustered_key(const Generator *generator, Side side, uint64_t id) {
-    return zipf_quantile(&generator->zipf, ((double)id - 0.5) / (double)generator->workload.rows[side]);
+    return zipf_quantile(&generator->zipf,
+                         ((double)id - 0.5) / (double)generator->workload.rows[side]);
 }
 
 static uint64_t zipf_key(const Generator *generator, Side side, uint64_t id) {
@@ -82,7 +84,8 @@ static uint64_t clickhouse_key(const Generator *generator, Side side, uint64_t i
     return id % 8 == 0 ? generator->key_count + id : uniform_key(generator, side, id);
 }
 
-#define USUAL_ROWS {16 * MIB, 4 * MIB}
+#define USUAL_ROWS                                                                                 \
+    { 16 * MIB, 4 * MIB }
 
 const Workload workloads[WORKLOADS] = {
     {"gaussdb", {gaussdb_key, gaussdb_key}, {128000, 128000}, -1, .style = KEYS_DENSE},

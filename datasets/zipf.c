@@ -45,5 +45,6 @@ uint64_t zipf_draw(const Zipf *zipf, uint64_t random) {
 }
 
 uint64_t zipf_quantile(const Zipf *zipf, double fraction) {
-    return (uint64_t)nearest_rank(zipf, area_inverse(zipf, zipf->low + (zipf->high - zipf->low) * fraction));
+    return (uint64_t)nearest_rank(
+        zipf, area_inverse(zipf, zipf->low + (zipf->high - zipf->low) * fraction));
 }

@@ -31,7 +31,10 @@ char *benchmark_shim_run(const char *name, int repetitions, BenchmarkBody *body,
     };
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library's registry owns it.
     auto *registered = benchmark::RegisterBenchmark(name, timed);
-    registered->UseManualTime()->Iterations(1)->Repetitions(repetitions)->Unit(benchmark::kMillisecond);
+    registered->UseManualTime()
+        ->Iterations(1)
+        ->Repetitions(repetitions)
+        ->Unit(benchmark::kMillisecond);
     std::ostringstream report;
     StableNameReporter reporter;
     reporter.SetOutputStream(&report);

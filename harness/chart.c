@@ -10,7 +10,8 @@ enum { PAGE_WIDTH = 100, MOST_BARS_ACROSS = 8, MOST_BARS_UPRIGHT = 96, UPRIGHT_H
 
 static void print_across(const uint64_t *rows, size_t nodes, uint64_t most) {
     for (size_t node = 0; node < nodes; node++) {
-        printf("    %zu |%s| %s\n", node, format_bar((double)rows[node], (double)most, 50).text, format_count(rows[node]).text);
+        printf("    %zu |%s| %s\n", node, format_bar((double)rows[node], (double)most, 50).text,
+               format_count(rows[node]).text);
     }
 }
 
@@ -21,7 +22,11 @@ static void print_upright(const uint64_t *rows, size_t nodes, uint64_t most) {
     size_t bars = divide_up(nodes, group);
     uint64_t heights[MOST_BARS_UPRIGHT] = {0};
     for (size_t node = 0; node < nodes; node++) {
-        uint64_t height = rows[node] ? max_u64((uint64_t)(3.0 * UPRIGHT_HEIGHT * (double)rows[node] / (double)most + 0.5), 1) : 0;
+        uint64_t height =
+            rows[node]
+                ? max_u64(
+                      (uint64_t)(3.0 * UPRIGHT_HEIGHT * (double)rows[node] / (double)most + 0.5), 1)
+                : 0;
         heights[node / group] = max_u64(heights[node / group], height);
     }
     for (uint64_t line = UPRIGHT_HEIGHT; line-- > 0;) {
@@ -50,7 +55,8 @@ void chart_print_nodes(const uint64_t *rows, size_t nodes) {
         return;
     }
     print_upright(rows, nodes, rows[fullest]);
-    printf("   most: %s on node %zu; least: %s on node %zu\n", format_count(rows[fullest]).text, fullest, format_count(rows[emptiest]).text, emptiest);
+    printf("   most: %s on node %zu; least: %s on node %zu\n", format_count(rows[fullest]).text,
+           fullest, format_count(rows[emptiest]).text, emptiest);
 }
 
 void print_wrapped(const char *indent, const char *text) {

@@ -16,8 +16,10 @@ static json_t *describe_threads(const Pinning *pinning) {
     json_t *threads = json_array();
     for (int thread = 0; thread < pinning->machine.threads; thread++) {
         hwloc_obj_t core = placement_core_of(pinning->topology, pinning->cpus[thread]);
-        json_array_append_new(threads, json_pack("{so si si si}", "host", json_text(host), "core", (int)core->logical_index,
-                                                 "cpu", pinning->cpus[thread], "numa", hwloc_bitmap_first(core->nodeset)));
+        json_array_append_new(threads,
+                              json_pack("{so si si si}", "host", json_text(host), "core",
+                                        (int)core->logical_index, "cpu", pinning->cpus[thread],
+                                        "numa", hwloc_bitmap_first(core->nodeset)));
     }
     return threads;
 }
@@ -28,7 +30,8 @@ static void print_threads(const json_t *ranks) {
         const json_t *threads = json_array_get(ranks, rank);
         for (size_t thread = 0; thread < json_array_size(threads); thread++) {
             const json_t *own = json_array_get(threads, thread);
-            printf("%-24s %6zu %6zu %6.0f %6.0f %6.0f\n", text_at(own, "host"), rank, thread, number_at(own, "core"), number_at(own, "cpu"), number_at(own, "numa"));
+            printf("%-24s %6zu %6zu %6.0f %6.0f %6.0f\n", text_at(own, "host"), rank, thread,
+                   number_at(own, "core"), number_at(own, "cpu"), number_at(own, "numa"));
         }
     }
 }
@@ -36,9 +39,13 @@ static void print_threads(const json_t *ranks) {
 Status command_placement(const Cluster *cluster, int argc, char **argv, Error *error) {
     uint64_t threads = 0;
     Options options = {.usage = USAGE};
-    Option option = {"threads", "N", "threads per rank (default: its share of the cores)", OPTION_COUNT, &threads, 1, .max = MAX_THREADS};
+    Option option = {
+        "threads",         "N",      "threads per rank (default: its share of the cores)",
+        OPTION_COUNT,      &threads, 1,
+        .max = MAX_THREADS};
     options_add(&options, "", &option, 1);
-    if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK || options.help_wanted) {
+    if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||
+        options.help_wanted) {
         return error->status;
     }
     if (options.operand_count) {

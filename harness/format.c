@@ -43,14 +43,16 @@ Figure format_seconds(double seconds) {
 
 Figure format_seconds_range(double low, double high) {
     Figure figure;
-    snprintf(figure.text, sizeof figure.text, "[%.60s, %.60s]", format_seconds(low).text, format_seconds(high).text);
+    snprintf(figure.text, sizeof figure.text, "[%.60s, %.60s]", format_seconds(low).text,
+             format_seconds(high).text);
     return figure;
 }
 
 char *format_integer(char *out, int64_t number) {
     char reversed[LONGEST_INTEGER];
     size_t count = 0;
-    for (uint64_t rest = number < 0 ? 0 - (uint64_t)number : (uint64_t)number; rest || !count; rest /= 10) {
+    for (uint64_t rest = number < 0 ? 0 - (uint64_t)number : (uint64_t)number; rest || !count;
+         rest /= 10) {
         reversed[count++] = (char)('0' + rest % 10);
     }
     *out = '-';

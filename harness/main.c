@@ -27,11 +27,12 @@ static const struct {
 } commands[] = {
     {"join", command_join, true, "run a join under each strategy, and compare them"},
     {"predict", command_predict, false, "work out a join's load on any number of nodes"},
-//  {"inspect", command_inspect, false, "find storage skew in tables, and a better distribution key"},
-//  {"generate", command_generate, true, "write a workload's tables as CSV"},
-//  {"suite", command_suite, true, "run a named set of benchmarks"},
-//  {"compare", command_compare, false, "find regressions between result files"},
-//  {"report", command_report, false, "turn result files into an HTML page or CSV"},
+    //  {"inspect", command_inspect, false, "find storage skew in tables, and a better distribution
+    //  key"},
+    //  {"generate", command_generate, true, "write a workload's tables as CSV"},
+    //  {"suite", command_suite, true, "run a named set of benchmarks"},
+    //  {"compare", command_compare, false, "find regressions between result files"},
+    //  {"report", command_report, false, "turn result files into an HTML page or CSV"},
     {"placement", command_placement, true, "show the host and core of each rank's threads"},
     {"--version", print_version, false, NULL},
     {"--help", print_usage, false, NULL},
@@ -55,12 +56,14 @@ static Status print_usage(const Cluster *cluster, int argc, char **argv, Error *
 static Status print_version(const Cluster *cluster, int argc, char **argv, Error *error) {
     (void)cluster, (void)argc, (void)argv;
     json_t *build = context_of_build();
-    printf("skewbench %s\ncommit %s\n%s\n%s\n", text_at(build, "version"), text_at(build, "commit"), text_at(build, "compiler"), text_at(build, "mpi"));
+    printf("skewbench %s\ncommit %s\n%s\n%s\n", text_at(build, "version"), text_at(build, "commit"),
+           text_at(build, "compiler"), text_at(build, "mpi"));
     json_decref(build);
     return error->status;
 }
 
-static Status run_on_first_rank(Command *run, const Cluster *world, int argc, char **argv, Error *error) {
+static Status run_on_first_rank(Command *run, const Cluster *world, int argc, char **argv,
+                                Error *error) {
     Cluster alone;
     if (cluster_first_ranks(world, 1, &alone)) {
         run(&alone, argc, argv, error);
@@ -76,20 +79,26 @@ static Status dispatch(const Cluster *world, int argc, char **argv, Error *error
     }
     for (size_t i = 0; i < LENGTH(commands); i++) {
         if (strcmp(argv[1], commands[i].name) == 0) {
-            return commands[i].uses_all_ranks ? commands[i].run(world, argc - 1, argv + 1, error)
-                                              : run_on_first_rank(commands[i].run, world, argc - 1, argv + 1, error);
+            return commands[i].uses_all_ranks
+                       ? commands[i].run(world, argc - 1, argv + 1, error)
+                       : run_on_first_rank(commands[i].run, world, argc - 1, argv + 1, error);
         }
     }
-    return error_set(error, STATUS_BAD_INPUT, "unknown command '%s'; 'skewbench --help' lists them", argv[1]);
+    return error_set(error, STATUS_BAD_INPUT, "unknown command '%s'; 'skewbench --help' lists them",
+                     argv[1]);
 }
 
 static void end_job_for_memory(size_t bytes) {
-    fprintf(stderr, "skewbench: out of memory: a rank could not get %s\n", format_bytes(bytes).text);
+    fprintf(stderr, "skewbench: out of memory: a rank could not get %s\n",
+            format_bytes(bytes).text);
     cluster_abort(STATUS_NO_MEMORY);
 }
 
 static void end_job_for_stall(unsigned seconds) {
-    fprintf(stderr, "skewbench: no answer from the other ranks for %u s: a host or a link may be down. If they are only slow, raise " STALL_VARIABLE "\n", seconds);
+    fprintf(stderr,
+            "skewbench: no answer from the other ranks for %u s: a host or a link may be down. If "
+            "they are only slow, raise " STALL_VARIABLE "\n",
+            seconds);
     _Exit(STATUS_STALLED);
 }
 
@@ -122,6 +131,7 @@ int main(int argc, char **argv) {
         fprintf(stderr, "skewbench: %s\n", error.message);
     }
     cluster_stop(&world);
-    /* One failing rank is enough for the launcher, and it might kill the first before it has spoken. */
+    /* One failing rank is enough for the launcher, and it might kill the first before it has
+     * spoken. */
     return world.rank == 0 ? (int)error.status : STATUS_OK;
 }

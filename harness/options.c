@@ -119,7 +119,8 @@ static void print_help(const Options *options) {
             int width = printf("  %s %s", option->name, option->value ? option->value : "");
             for (const char *line = option->help; *line; line += strspn(line, "\n"), width = 0) {
                 int length = (int)strcspn(line, "\n");
-                printf("%*s %.*s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", length, line);
+                printf("%*s %.*s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", length,
+                       line);
                 line += length;
             }
         }

@@ -9,7 +9,9 @@
 Status shared_file_open(const Cluster *cluster, SharedFile *file, const char *path, Error *error) {
     *file = (SharedFile){.path = path, .descriptor = -1};
     if (cluster->rank == 0 && whole_file_is_stream(path)) {
-        error_set(error, STATUS_BAD_INPUT, "cannot write %s: all ranks write it at once, so it must be a regular file", path);
+        error_set(error, STATUS_BAD_INPUT,
+                  "cannot write %s: all ranks write it at once, so it must be a regular file",
+                  path);
     } else if (cluster->rank == 0) {
         whole_file_open(&file->whole, path, error);
     }
@@ -22,7 +24,10 @@ Status shared_file_open(const Cluster *cluster, SharedFile *file, const char *pa
     if (file->descriptor < 0) {
         char host[256] = "";
         gethostname(host, sizeof host - 1);
-        error_set(error, STATUS_BAD_INPUT, "cannot write %s from host %s: %s. It must be on a file system that all hosts share", path, host, strerror(errno));
+        error_set(
+            error, STATUS_BAD_INPUT,
+            "cannot write %s from host %s: %s. It must be on a file system that all hosts share",
+            path, host, strerror(errno));
     }
     free(name.data);
     return cluster_agree(cluster, error);
@@ -57,7 +62,8 @@ Status shared_file_close(const Cluster *cluster, SharedFile *file, Error *error)
         file->failure = errno;
     }
     if (file->failure) {
-        error_set(error, STATUS_BAD_INPUT, "cannot write %s: %s", file->path, strerror(file->failure));
+        error_set(error, STATUS_BAD_INPUT, "cannot write %s: %s", file->path,
+                  strerror(file->failure));
     }
     cluster_agree(cluster, error);
     whole_file_close(&file->whole, error);

@@ -1,5 +1,5 @@
-/* A file that all ranks and threads write at once, so that no rank has to gather the rows. It must be
- * on a file system that all hosts see. It appears whole or not at all. */
+/* A file that all ranks and threads write at once, so that no rank has to gather the rows. It must
+ * be on a file system that all hosts see. It appears whole or not at all. */
 #pragma once
 
 #include "harness/whole_file.h"

@@ -7,13 +7,20 @@
 
 /* The words that PostgreSQL, Greenplum or GaussDB do not take as a name. */
 static const char RESERVED[] =
-    " all analyse analyze and any array as asc asymmetric authorization binary both buckets case cast check collate collation"
-    " column compact concurrently constraint create cross current_catalog current_date current_role current_schema"
-    " current_time current_timestamp current_user decode default deferrable desc distinct distributed do else end except exclude false fetch"
-    " following for foreign freeze from full grant group having ilike in initially inner intersect into is isnull join lateral"
-    " leading left less like limit localtime localtimestamp log maxvalue minus modify natural not notnull null offset on only or order outer"
-    " overlaps partition performance placing preceding primary procedure references reject returning right rownum scatter select session_user similar some symmetric"
-    " sysdate system_user table tablesample then to trailing true unbounded union unique user using variadic verbose when where window with ";
+    " all analyse analyze and any array as asc asymmetric authorization binary both buckets case "
+    "cast check collate collation"
+    " column compact concurrently constraint create cross current_catalog current_date "
+    "current_role current_schema"
+    " current_time current_timestamp current_user decode default deferrable desc distinct "
+    "distributed do else end except exclude false fetch"
+    " following for foreign freeze from full grant group having ilike in initially inner intersect "
+    "into is isnull join lateral"
+    " leading left less like limit localtime localtimestamp log maxvalue minus modify natural not "
+    "notnull null offset on only or order outer"
+    " overlaps partition performance placing preceding primary procedure references reject "
+    "returning right rownum scatter select session_user similar some symmetric"
+    " sysdate system_user table tablesample then to trailing true unbounded union unique user "
+    "using variadic verbose when where window with ";
 
 static bool has_control(const char *text) {
     for (; *text; text++) {
@@ -28,7 +35,8 @@ static bool is_plain_name(const char *name) {
     char *word = memory_printf(" %s ", name);
     bool is_reserved = strstr(RESERVED, word) != NULL;
     free(word);
-    return *name && !is_reserved && !strchr("0123456789", *name) && strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789") == strlen(name);
+    return *name && !is_reserved && !strchr("0123456789", *name) &&
+           strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789") == strlen(name);
 }
 
 /* Unicode escapes keep a name with a line break on its line. */
@@ -36,7 +44,8 @@ static void add_escaped_name(Text *sql, const char *name) {
     text_printf(sql, "U&\"");
     for (; *name; name++) {
         char one[] = {*name, '\0'};
-        text_printf(sql, has_control(one) || *name == '"' || *name == '\\' ? "\\%04X" : "%c", (unsigned char)*name);
+        text_printf(sql, has_control(one) || *name == '"' || *name == '\\' ? "\\%04X" : "%c",
+                    (unsigned char)*name);
     }
     text_printf(sql, "\"");
 }

@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-/* Runs `body` on all ranks, `repetitions` times. Google Benchmark knows nothing of MPI, so the first
- * rank alone runs it and calls the others to each repetition. Returns its report there, and NULL on
- * the other ranks. Collective. */
-json_t *timing_repeat(const Cluster *cluster, const char *name, int repetitions, BenchmarkBody *body,
-                      void *context);
+/* Runs `body` on all ranks, `repetitions` times. Google Benchmark knows nothing of MPI, so the
+ * first rank alone runs it and calls the others to each repetition. Returns its report there, and
+ * NULL on the other ranks. Collective. */
+json_t *timing_repeat(const Cluster *cluster, const char *name, int repetitions,
+                      BenchmarkBody *body, void *context);

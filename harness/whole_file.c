@@ -19,12 +19,15 @@ static bool is_same_file(const struct stat *a, const struct stat *b) {
 static bool is_standard_output(const char *path) {
     struct stat file;
     struct stat output;
-    return strcmp(path, "-") == 0 || (stat(path, &file) == 0 && !S_ISCHR(file.st_mode) && fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&file, &output));
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &file) == 0 && !S_ISCHR(file.st_mode) &&
+            fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&file, &output));
 }
 
 bool whole_file_is_stream(const char *path) {
     struct stat status;
-    return is_standard_output(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+    return is_standard_output(path) ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
 /* Keeps the permissions of a file that is replaced, and refuses one that is protected. */
@@ -50,7 +53,9 @@ Status whole_file_open(WholeFile *file, const char *path, Error *error) {
     bool is_stream = whole_file_is_stream(path);
     char *target = is_stream ? NULL : realpath(path, NULL); /* so that a link stays a link */
     *file = (WholeFile){.path = target ? target : memory_printf("%s", path)};
-    file->stream = is_standard_output(path) ? stdout : is_stream ? fopen(path, "w") : open_beside(file);
+    file->stream = is_standard_output(path) ? stdout
+                   : is_stream              ? fopen(path, "w")
+                                            : open_beside(file);
     if (file->stream) {
         return STATUS_OK;
     }
@@ -65,7 +70,8 @@ Status whole_file_close(WholeFile *file, Error *error) {
     if (!file->stream) {
         return error->status;
     }
-    bool written = fflush(file->stream) == 0 && !ferror(file->stream) && (!file->temporary || fsync(fileno(file->stream)) == 0);
+    bool written = fflush(file->stream) == 0 && !ferror(file->stream) &&
+                   (!file->temporary || fsync(fileno(file->stream)) == 0);
     if ((file->stream != stdout && fclose(file->stream) != 0) || !written) {
         cannot_write(file->path, error);
     }
@@ -88,9 +94,12 @@ Status whole_file_check(const char *path, const char *const *inputs, size_t coun
     struct stat output;
     struct stat input;
     for (size_t i = 0; i < count; i++) {
-        bool is_same = inputs[i] && (strcmp(path, inputs[i]) == 0 || (stat(path, &output) == 0 && stat(inputs[i], &input) == 0 && is_same_file(&output, &input)));
+        bool is_same = inputs[i] && (strcmp(path, inputs[i]) == 0 ||
+                                     (stat(path, &output) == 0 && stat(inputs[i], &input) == 0 &&
+                                      is_same_file(&output, &input)));
         if (is_same) {
-            return error_set(error, STATUS_BAD_INPUT, "cannot write %s: this command also uses that file", path);
+            return error_set(error, STATUS_BAD_INPUT,
+                             "cannot write %s: this command also uses that file", path);
         }
     }
     WholeFile trial;

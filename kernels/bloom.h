@@ -2,7 +2,6 @@
  * Filters of equal size are merged by OR-ing their words. */
 #pragma once
 
-#include "kernels/hash.h"
 #include "kernels/partitions.h"
 
 /* At this size about one absent key in 200 gets through. */

@@ -66,12 +66,14 @@ static void report_rows(const LocalJoin *join, Side side, Piece piece, const boo
 
 static void mark_found(atomic_uchar *found, const uint32_t *matches, size_t count) {
     /* Storing a flag that is already set would bounce a hot key's cache line between threads. */
-    atomic_uchar scrap;
+    uint32_t fresh[BATCH_ROWS];
+    size_t fresh_count = 0;
     for (size_t i = 0; i < count; i++) {
-        atomic_uchar *flag = &found[matches[i]];
-        atomic_uchar *choices[] = {flag, &scrap};
-        atomic_store_explicit(choices[atomic_load_explicit(flag, memory_order_relaxed)], 1,
-                              memory_order_relaxed);
+        fresh[fresh_count] = matches[i];
+        fresh_count += !atomic_load_explicit(&found[matches[i]], memory_order_relaxed);
+    }
+    for (size_t i = 0; i < fresh_count; i++) {
+        atomic_store_explicit(&found[fresh[i]], 1, memory_order_relaxed);
     }
 }
 
@@ -148,7 +150,9 @@ static void probe_partition(const Built *built) {
 }
 
 static Side build_side(const LocalJoin *join, uint32_t index) {
-    return join->partitions[LEFT][index].rows < join->partitions[RIGHT][index].rows ? LEFT : RIGHT;
+    Side side = join->build_side;
+    size_t rows = join->partitions[side][index].rows;
+    return join->partitions[other_side(side)][index].rows < rows - rows / 8 ? other_side(side) : side;
 }
 
 static size_t build_rows(const LocalJoin *join, uint32_t index) {

@@ -2,6 +2,19 @@
 
 #include "kernels/loops.h"
 
+void sink_lone_rows(Sink *sink, Side side, const Row *rows, size_t count) {
+    uint64_t *own = sink->ids[side] + sink->pending;
+    uint64_t *missing = sink->ids[other_side(side)] + sink->pending;
+    for (size_t i = 0; i < count; i++) {
+        own[i] = rows[i].id;
+        missing[i] = NO_ROW;
+    }
+    sink->pending += count;
+    if (sink->pending >= SINK_BATCH) {
+        sink_flush(sink);
+    }
+}
+
 void sink_flush(Sink *sink) {
     sink->answer.rows += sink->pending;
     sink->answer.checksum += loops->checksum(sink->ids[LEFT], sink->ids[RIGHT], sink->pending);

@@ -19,11 +19,6 @@ typedef struct {
 
 void sink_flush(Sink *sink);
 
-/* Emits a row of one side with no partner. */
-static inline void sink_lone_row(Sink *sink, Side side, uint64_t id) {
-    sink->ids[side][sink->pending] = id;
-    sink->ids[other_side(side)][sink->pending] = NO_ROW;
-    if (++sink->pending == SINK_BATCH) {
-        sink_flush(sink);
-    }
-}
+/* Emits rows of one side, at most BATCH_ROWS, with no partner. */
+void sink_lone_rows(Sink *sink, Side side, const Row *rows, size_t count);
+

@@ -104,7 +104,8 @@ static void reduce(const Cluster *cluster, uint64_t *values, size_t count, MPI_O
     size_t step = CALL_BYTES / sizeof *values;
     for (size_t done = 0; done < count; done += step) {
         int part = (int)min_u64(count - done, step);
-        WATCHED(MPI_Allreduce(MPI_IN_PLACE, values + done, part, MPI_UINT64_T, operation, cluster->comm));
+        WATCHED(MPI_Allreduce(MPI_IN_PLACE, values + done, part, MPI_UINT64_T, operation,
+                              cluster->comm));
     }
 }
 
@@ -147,12 +148,13 @@ static size_t parcels_lay_out(Parcels *parcels, const size_t *counts, int ranks)
 
 Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) {
     size_t *sizes = memory_new((size_t)cluster->size, sizeof *sizes);
-    WATCHED(MPI_Allgather(&size, sizeof size, MPI_BYTE, sizes, sizeof size, MPI_BYTE, cluster->comm));
+    WATCHED(
+        MPI_Allgather(&size, sizeof size, MPI_BYTE, sizes, sizeof size, MPI_BYTE, cluster->comm));
     Parcels all = {0};
     size_t total = parcels_lay_out(&all, sizes, cluster->size);
     all.items = memory_new(total, 1);
     WATCHED(MPI_Allgatherv(data, (int)size, MPI_BYTE, all.items, all.counts, all.offsets, MPI_BYTE,
-                   cluster->comm));
+                           cluster->comm));
     free(all.counts);
     free(sizes);
     return (Bytes){all.items, total};
@@ -166,8 +168,8 @@ void cluster_all_to_all(const Cluster *cluster, Parcels send, Parcels receive, s
     MPI_Datatype item = MPI_DATATYPE_NULL;
     MPI_Type_contiguous((int)item_size, MPI_BYTE, &item);
     MPI_Type_commit(&item);
-    WATCHED(MPI_Alltoallv(send.items, send.counts, send.offsets, item, receive.items, receive.counts,
-                  receive.offsets, item, cluster->comm));
+    WATCHED(MPI_Alltoallv(send.items, send.counts, send.offsets, item, receive.items,
+                          receive.counts, receive.offsets, item, cluster->comm));
     MPI_Type_free(&item);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     JoinType type;
     const Strategy *strategy;
     Detection detection;
-    bool counts_exactly; /* whatever `detection` says; to judge how good that is */
+    bool counts_exactly;      /* whatever `detection` says; to judge how good that is */
     const uint64_t *hot_keys; /* if not NULL, used in place of detection */
     size_t hot_key_count;
     Side broadcast_side; /* SIDES for the smaller one */

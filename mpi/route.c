@@ -60,23 +60,11 @@ static void keep_this_pass(const Route *route, Routed *routed) {
 
 static void apply_filter(const Route *route, Routed *routed) {
     bool passes[BATCH_ROWS];
+    size_t count = routed->piece.count;
     bloom_test(route->filter, routed->piece, passes);
-    for (size_t i = 0; i < routed->piece.count; i++) {
-        routed->nodes[i] = passes[i] ? routed->nodes[i] : NO_NODE;
+    for (size_t i = 0; i < count; i++) {
+        routed->nodes[i] |= (uint32_t)passes[i] - 1; /* NO_NODE is all ones */
     }
-}
-
-/* Copied rows have no node either, so the list skips those. */
-static void list_stopped(Routed *routed) {
-    size_t count = 0;
-    size_t copied = 0;
-    for (uint32_t i = 0; i < routed->piece.count; i++) {
-        bool is_copied = copied < routed->copied_count && routed->copied[copied].index == i;
-        copied += is_copied;
-        routed->stopped[count] = i;
-        count += (routed->nodes[i] == NO_NODE) & !is_copied;
-    }
-    routed->stopped_count = count;
 }
 
 /* Lists the rows that may be hot without a branch, as on skewed data a branch would be a coin toss.
@@ -86,6 +74,7 @@ static size_t list_suspects(const Plan *plan, const Routed *routed, uint32_t *su
     uint32_t mask = plan->hint_mask;
     size_t count = 0;
     for (uint32_t i = 0; i < routed->piece.count; i++) {
+        __builtin_prefetch(routed->piece.ahead + i);
         suspects[count] = i;
         count += hints[routed->hashes[i] & mask];
     }
@@ -126,7 +115,7 @@ static void route_hot_rows(const Route *shared_route, Routed *routed) {
 
 void route_rows(const Route *route, Piece piece, Routed *routed) {
     routed->piece = piece;
-    routed->copied_count = routed->stopped_count = 0;
+    routed->copied_count = 0;
     loops->hash(piece.rows, piece.count, route->first_node, route->node_count, routed->nodes,
                 routed->hashes);
     if (route->passes > 1) {
@@ -141,9 +130,6 @@ void route_rows(const Route *route, Piece piece, Routed *routed) {
     }
     if (route->has_hot_keys) {
         route_hot_rows(route, routed);
-    }
-    if (route->filter) {
-        list_stopped(routed);
     }
 }
 

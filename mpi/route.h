@@ -29,14 +29,12 @@ typedef struct {
     const HotKey *hot;
 } CopiedRow;
 
-/* Where a batch of rows goes. Copied and stopped rows have NO_NODE. */
+/* Where a batch of rows goes. Copied rows, and those that the filter stops, have NO_NODE. */
 typedef struct {
     Piece piece; /* the rows of this pass */
     uint32_t nodes[BATCH_ROWS], hashes[BATCH_ROWS];
     CopiedRow copied[BATCH_ROWS];
     size_t copied_count;
-    uint32_t stopped[BATCH_ROWS]; /* the rows that the filter showed to have no match */
-    size_t stopped_count;
     Row of_this_pass[BATCH_ROWS];
 } Routed;
 

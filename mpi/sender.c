@@ -2,18 +2,23 @@
 
 static void report_stopped(Sender *sender) {
     const Routed *routed = &sender->routed;
-    Row stopped[BATCH_ROWS];
-    for (size_t i = 0; i < routed->stopped_count; i++) {
-        stopped[i] = routed->piece.rows[routed->stopped[i]];
+    bool is_copied[BATCH_ROWS] = {false};
+    for (size_t i = 0; i < routed->copied_count; i++) {
+        is_copied[routed->copied[i].index] = true;
     }
-    Piece piece = {stopped, routed->stopped_count, stopped};
-    sender->report_stopped(sender->context, sender->route->side, piece, sender->sink);
+    Row stopped[BATCH_ROWS];
+    size_t count = 0;
+    for (size_t i = 0; i < routed->piece.count; i++) {
+        stopped[count] = routed->piece.rows[i];
+        count += (routed->nodes[i] == NO_NODE) & !is_copied[i];
+    }
+    sender->report_stopped(sender->context, sender->route->side, (Piece){stopped, count, stopped}, sender->sink);
 }
 
 static void queue_next_piece(Sender *sender) {
     Routed *routed = &sender->routed;
     route_rows(sender->route, partition_piece(sender->source, sender->next_piece++), routed);
-    if (routed->stopped_count && sender->report_stopped) {
+    if (sender->route->filter && sender->report_stopped) {
         report_stopped(sender);
     }
     loops->pick_streams(routed->nodes, routed->hashes, routed->piece.count, sender->partitions,

@@ -69,9 +69,13 @@ void settle_reported(void *context, Side side, Piece rows, Sink *sink) {
         }
         return;
     }
+        if (!settlement->matched[side]) {
+        sink_lone_rows(sink, side, rows.rows, rows.count);
+        return;
+    }
     for (size_t i = 0; i < rows.count; i++) {
-        if (!settlement->matched[side] || note_of(settlement, side, rows.rows[i]) == KEY_ABSENT) {
-            sink_lone_row(sink, side, rows.rows[i].id);
+        if (note_of(settlement, side, rows.rows[i]) == KEY_ABSENT) {
+            sink_lone_rows(sink, side, &rows.rows[i], 1);
         }
     }
 }
@@ -105,7 +109,7 @@ static void emit_due(const Settlement *settlement, const Table *table, Side side
         size_t note = note_of(settlement, side, row);
         if (note != KEY_ABSENT && bits_has(settlement->matched[side], note) == wanted &&
             owns(table, row)) {
-            sink_lone_row(&sinks[omp_get_thread_num()], side, row.id);
+            sink_lone_rows(&sinks[omp_get_thread_num()], side, &row, 1);
         }
     }
 }
@@ -134,12 +138,15 @@ uint64_t settle_nulls(const Table *table, Side side, const Partition *rows, Sink
     for (size_t index = 0; index < rows->pieces; index++) {
         Piece piece = partition_piece(rows, index);
         Sink *sink = &sinks[omp_get_thread_num()];
+                Row own[BATCH_ROWS];
+        size_t count = 0;
         for (size_t i = 0; i < piece.count; i++) {
-            if (owns(table, piece.rows[i])) {
-                sink_lone_row(sink, side, piece.rows[i].id);
-                emitted++;
-            }
+            __builtin_prefetch(piece.ahead + i);
+            own[count] = piece.rows[i];
+            count += owns(table, piece.rows[i]);
         }
+        sink_lone_rows(sink, side, own, count);
+        emitted += count;
     }
-    return emitted;
+return emitted;
 }

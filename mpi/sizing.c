@@ -56,8 +56,10 @@ static uint64_t hash_table_bytes(const Intake *intake, uint32_t partitions, int 
         most = min_u64(most,
                        2 * intake->keyed[side] / partitions + intake->lumped[side] + CHANCE_ROWS);
     }
-    return max_u64(local_join_space(most),
-                   local_join_space(min_u64(ordinary, most)) * (uint64_t)threads);
+    /* A partition may build on its larger side, if that is larger by less than a seventh. */
+    most += most / 7 + 1;
+    ordinary += ordinary / 7 + 1;
+    return max_u64(local_join_space(most), local_join_space(min_u64(ordinary, most)) * (uint64_t)threads);
 }
 
 uint64_t sizing_bytes(const Footprint *footprint, const Intake *intake) {

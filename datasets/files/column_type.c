@@ -14,7 +14,8 @@ static void note_stray(ColumnType *type, Value value) {
         return;
     }
     const char *quote = value.quoted ? "\"" : "";
-    snprintf(spelling, sizeof spelling, "%s%.*s%s", quote, (int)value.text.length, value.text.data, quote);
+    snprintf(spelling, sizeof spelling, "%s%.*s%s", quote, (int)value.text.length, value.text.data,
+             quote);
     for (size_t i = 0; i < type->stray_count; i++) {
         if (strcmp(type->strays[i], spelling) == 0) {
             return;
@@ -46,7 +47,10 @@ Decimal column_type_observe(ColumnType *type, Value value) {
 
 /* As one word for a shell. */
 static void add_shell_word(Text *text, const char *word) {
-    bool is_plain = *word && strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/.-") == strlen(word);
+    bool is_plain =
+        *word &&
+        strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/.-") ==
+            strlen(word);
     Shown shown = span_shown(span_of(word), 100);
     text_add(text, "'", !is_plain);
     for (const char *at = shown.text; *at; at++) {
@@ -61,7 +65,10 @@ void column_type_explain(const ColumnType *type, const char *file, const char *c
         return;
     }
     Text note = {0};
-    text_printf(&note, "%s: column %s is taken as text because %" PRIu64 " value(s) are not plain numbers:", file, span_shown(span_of(column), 40).text, type->others);
+    text_printf(
+        &note,
+        "%s: column %s is taken as text because %" PRIu64 " value(s) are not plain numbers:", file,
+        span_shown(span_of(column), 40).text, type->others);
     for (size_t i = 0; i < type->stray_count; i++) {
         text_printf(&note, " '%s'", span_shown(span_of(type->strays[i]), 40).text);
     }
@@ -82,5 +89,7 @@ uint64_t value_hash(Value value, Decimal decimal) {
     if (decimal.kind != DECIMAL_PLAIN) {
         return span_hash(value.text);
     }
-    return decimal_to_int64(decimal, &whole) ? hash_mix((uint64_t)whole) : hash_seeded(decimal.negative, span_hash(decimal.digits));
+    return decimal_to_int64(decimal, &whole)
+               ? hash_mix((uint64_t)whole)
+               : hash_seeded(decimal.negative, span_hash(decimal.digits));
 }

@@ -11,10 +11,10 @@ enum { MOST_STRAYS = 3 };
 
 /* Starts zeroed. */
 typedef struct {
-    uint64_t numbers, others; /* plain decimals, and every other value */
-    bool exceeds_int64;       /* some number is no 64-bit integer */
-    bool respells;            /* some number is not in its shortest spelling */
-    size_t stray_count;       /* distinct other values; one more than MOST_STRAYS means many */
+    uint64_t numbers, others;     /* plain decimals, and every other value */
+    bool exceeds_int64;           /* some number is no 64-bit integer */
+    bool respells;                /* some number is not in its shortest spelling */
+    size_t stray_count;           /* distinct other values; one more than MOST_STRAYS means many */
     char strays[MOST_STRAYS][24]; /* each as --null would take it */
 } ColumnType;
 
@@ -26,8 +26,8 @@ Decimal column_type_observe(ColumnType *type, Value value);
 void column_type_explain(const ColumnType *type, const char *file, const char *column,
                          const char *option, Words *notes);
 
-/* The hash by which a table is stored. `decimal` is the value as a number, or DECIMAL_NONE to take it
- * as text. An integer hashes as it does when it is a join key. */
+/* The hash by which a table is stored. `decimal` is the value as a number, or DECIMAL_NONE to take
+ * it as text. An integer hashes as it does when it is a join key. */
 uint64_t value_hash(Value value, Decimal decimal);
 
 /* Adds the next column to the hash of those before it, which for none is 0. */

@@ -11,18 +11,26 @@
 #include <wctype.h>
 
 const char *const format_names[FORMATS + 1] = {
-    "detect", "postgres-text", "postgres-csv", "clickhouse-tsv", "clickhouse-csv", "hive", "spark", "tpch", "spreadsheet", NULL};
+    "detect", "postgres-text", "postgres-csv", "clickhouse-tsv", "clickhouse-csv",
+    "hive",   "spark",         "tpch",         "spreadsheet",    NULL};
 
 static const char *const EMPTY_OR_ESCAPE[] = {"", "\\N"};
 
 static const Dialect FORMAT_DIALECTS[FORMATS] = {
-    [FORMAT_DETECT] = {.has_quotes = true, .nulls = EMPTY_OR_ESCAPE, .null_count = 2, .nulls_are_a_guess = true},
-    [FORMAT_POSTGRES_TEXT] = {'\t', .has_escapes = true, .nulls = EMPTY_OR_ESCAPE + 1, .null_count = 1},
+    [FORMAT_DETECT] = {.has_quotes = true,
+                       .nulls = EMPTY_OR_ESCAPE,
+                       .null_count = 2,
+                       .nulls_are_a_guess = true},
+    [FORMAT_POSTGRES_TEXT] = {'\t', .has_escapes = true, .nulls = EMPTY_OR_ESCAPE + 1,
+                              .null_count = 1},
     [FORMAT_POSTGRES_CSV] = {',', .has_quotes = true, .nulls = EMPTY_OR_ESCAPE, .null_count = 1},
-    [FORMAT_CLICKHOUSE_TSV] = {'\t', .has_escapes = true, .nulls = EMPTY_OR_ESCAPE + 1, .null_count = 1},
-    [FORMAT_CLICKHOUSE_CSV] = {',', .has_quotes = true, .nulls = EMPTY_OR_ESCAPE + 1, .null_count = 1},
+    [FORMAT_CLICKHOUSE_TSV] = {'\t', .has_escapes = true, .nulls = EMPTY_OR_ESCAPE + 1,
+                               .null_count = 1},
+    [FORMAT_CLICKHOUSE_CSV] = {',', .has_quotes = true, .nulls = EMPTY_OR_ESCAPE + 1,
+                               .null_count = 1},
     [FORMAT_HIVE] = {'\001', .nulls = EMPTY_OR_ESCAPE + 1, .null_count = 1},
-    [FORMAT_SPARK] = {',', .has_quotes = true, .has_header = true, .nulls = EMPTY_OR_ESCAPE, .null_count = 1},
+    [FORMAT_SPARK] = {',', .has_quotes = true, .has_header = true, .nulls = EMPTY_OR_ESCAPE,
+                      .null_count = 1},
     [FORMAT_TPCH] = {.delimiter = '|'},
     [FORMAT_SPREADSHEET] = {.has_quotes = true, .nulls = EMPTY_OR_ESCAPE, .null_count = 1},
 };
@@ -73,8 +81,8 @@ typedef struct {
     Dialect dialect;
     const Words *wanted;
     bool seeks_names;
-    size_t records;      /* blank lines aside */
-    size_t width;        /* of the first row of the table; 0 until that is found */
+    size_t records;        /* blank lines aside */
+    size_t width;          /* of the first row of the table; 0 until that is found */
     size_t rows, agreeing; /* from there on, and how many of them have its width */
     bool parses, saw_quotes, saw_escaped_null;
     bool *has_gap; /* per column: empty in a row that is not all empty */
@@ -92,7 +100,8 @@ static bool has_wanted_names(const Trial *trial, const Record *record) {
     for (size_t i = 0; i < trial->wanted->count; i++) {
         bool found = dialect_position(trial->wanted->items[i]) > 0;
         for (size_t field = 0; field < record->count && !found; field++) {
-            found = dialect_names_match(record_field(record, field), span_of(trial->wanted->items[i]));
+            found =
+                dialect_names_match(record_field(record, field), span_of(trial->wanted->items[i]));
         }
         if (!found) {
             return false;
@@ -118,7 +127,8 @@ static void note_fields(Trial *trial, const Record *record) {
     bool is_empty = filled_fields(record) == 0;
     for (size_t i = 0; i < record->count; i++) {
         trial->saw_quotes |= record->fields[i].quoted;
-        trial->saw_escaped_null |= !record->fields[i].quoted && span_equals(record_field(record, i), "\\N");
+        trial->saw_escaped_null |=
+            !record->fields[i].quoted && span_equals(record_field(record, i), "\\N");
         trial->has_gap[i] |= !is_empty && record->fields[i].length == 0;
     }
 }
@@ -160,15 +170,17 @@ static Trial run_trial(const Evidence *evidence, Dialect dialect, bool seeks_nam
     records_close(&parser);
     /* A table with a column that is never empty has no all-NULL rows, so empty rows are padding. */
     bool any_may_be_null = memchr(trial.has_gap, false, trial.width) == NULL;
-    trial.dialect.keeps_empty_rows = any_may_be_null || trial.width <= max_u64(evidence->wanted->count, 1);
+    trial.dialect.keeps_empty_rows =
+        any_may_be_null || trial.width <= max_u64(evidence->wanted->count, 1);
     free(trial.has_gap);
     trial.has_gap = NULL;
     return trial;
 }
 
-/* Databases write tabs, pipes and \001 without quoting, and spreadsheets quote. Only a file that has
- * well-formed quoted fields, and no \N, is taken for the second kind. */
-static Trial try_delimiter(const Evidence *evidence, Dialect dialect, char delimiter, bool seeks_names) {
+/* Databases write tabs, pipes and \001 without quoting, and spreadsheets quote. Only a file that
+ * has well-formed quoted fields, and no \N, is taken for the second kind. */
+static Trial try_delimiter(const Evidence *evidence, Dialect dialect, char delimiter,
+                           bool seeks_names) {
     dialect.delimiter = delimiter;
     Trial quoted = run_trial(evidence, dialect, seeks_names);
     if (evidence->options->format != FORMAT_DETECT || !strchr("\001\t|", delimiter) ||
@@ -184,13 +196,15 @@ static Trial try_delimiter(const Evidence *evidence, Dialect dialect, char delim
 /* Zero if the delimiter does not make a table of several columns. */
 static size_t score(const Trial *trial) {
     bool is_table = trial->width > 1 && (trial->seeks_names || 2 * trial->agreeing > trial->rows);
-    /* A stray delimiter far down a single column would otherwise turn the rows above into a title. */
+    /* A stray delimiter far down a single column would otherwise turn the rows above into a title.
+     */
     bool is_mostly_title = !trial->seeks_names && trial->dialect.title_records > trial->agreeing;
     return is_table && !is_mostly_title ? trial->agreeing : 0;
 }
 
 /* The best of the delimiters. `rival` gets another that fits as well, if there is one. */
-static Trial best_trial(const Evidence *evidence, Dialect dialect, bool seeks_names, Dialect *rival) {
+static Trial best_trial(const Evidence *evidence, Dialect dialect, bool seeks_names,
+                        Dialect *rival) {
     char given[] = {dialect.delimiter, '\0'};
     const char *candidates = dialect.delimiter ? given : DELIMITERS;
     Trial best = {0};
@@ -199,11 +213,14 @@ static Trial best_trial(const Evidence *evidence, Dialect dialect, bool seeks_na
         if (score(&trial) > score(&best)) {
             best = trial;
             *rival = (Dialect){0};
-        } else if (score(&trial) && score(&trial) == score(&best) && !memchr(DELIMITERS, best.dialect.delimiter, UNMISTAKABLE_DELIMITERS)) {
+        } else if (score(&trial) && score(&trial) == score(&best) &&
+                   !memchr(DELIMITERS, best.dialect.delimiter, UNMISTAKABLE_DELIMITERS)) {
             *rival = trial.dialect;
         }
     }
-    return score(&best) ? best : try_delimiter(evidence, dialect, dialect.delimiter ? dialect.delimiter : ',', seeks_names);
+    return score(&best) ? best
+                        : try_delimiter(evidence, dialect,
+                                        dialect.delimiter ? dialect.delimiter : ',', seeks_names);
 }
 
 static Dialect as_the_user_said(const FileOptions *options, bool has_names, bool has_positions) {
@@ -228,7 +245,7 @@ Status dialect_detect(const char *name, Span head, bool is_whole, const FileOpti
         positions += dialect_position(wanted->items[i]) > 0;
     }
     Evidence evidence = {head, is_whole, options, wanted};
-    Dialect said = as_the_user_said(options, positions < wanted->count, positions > 0);
+    Dialect said = as_the_user_said(options, positions<wanted->count, positions> 0);
     Dialect rival = {0};
     Trial best = best_trial(&evidence, said, said.has_header && positions < wanted->count, &rival);
     if (best.seeks_names && best.width == 0) {
@@ -244,8 +261,9 @@ Status dialect_detect(const char *name, Span head, bool is_whole, const FileOpti
                                 : options->format   ? is_export
                                                     : dialect->keeps_empty_rows;
     if (rival.delimiter) {
-        return error_set(error, STATUS_BAD_INPUT, "%s: the delimiter could be '%c' or '%c'; name it with --delimiter",
-                         name, dialect->delimiter, rival.delimiter);
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%s: the delimiter could be '%c' or '%c'; name it with --delimiter", name,
+                         dialect->delimiter, rival.delimiter);
     }
     return STATUS_OK;
 }

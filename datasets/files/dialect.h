@@ -1,5 +1,5 @@
-/* What a file's bytes mean: its delimiter, quoting and header. The user's word is final; the rest is
- * worked out from the file's first block. */
+/* What a file's bytes mean: its delimiter, quoting and header. The user's word is final; the rest
+ * is worked out from the file's first block. */
 #pragma once
 
 #include "datasets/files/records.h"
@@ -36,8 +36,8 @@ typedef struct {
     char delimiter;
     bool has_quotes, has_escapes, has_header;
     bool quoting_is_a_guess;
-    size_t title_records; /* above the header, blank lines aside */
-    bool keeps_empty_rows; /* rows of nothing but delimiters */
+    size_t title_records;     /* above the header, blank lines aside */
+    bool keeps_empty_rows;    /* rows of nothing but delimiters */
     const char *const *nulls; /* a spelling in quotes matches a quoted field */
     size_t null_count;
     bool nulls_are_a_guess;

@@ -29,10 +29,13 @@ typedef struct {
 static KeyShape shape_of(const Spool spools[SIDES], KeyType key_type) {
     KeyShape shape = {.parts = spools[LEFT].facts.parts};
     for (size_t part = 0; part < shape.parts; part++) {
-        uint64_t others = spools[LEFT].facts.types[part].others + spools[RIGHT].facts.types[part].others;
-        shape.is_number[part] = key_type == KEY_TYPE_DETECT ? others == 0 : key_type == KEY_TYPE_NUMBER;
+        uint64_t others =
+            spools[LEFT].facts.types[part].others + spools[RIGHT].facts.types[part].others;
+        shape.is_number[part] =
+            key_type == KEY_TYPE_DETECT ? others == 0 : key_type == KEY_TYPE_NUMBER;
     }
-    shape.is_integer = shape.parts == 1 && shape.is_number[0] && !spools[LEFT].facts.types[0].exceeds_int64 &&
+    shape.is_integer = shape.parts == 1 && shape.is_number[0] &&
+                       !spools[LEFT].facts.types[0].exceeds_int64 &&
                        !spools[RIGHT].facts.types[0].exceeds_int64;
     return shape;
 }
@@ -41,7 +44,8 @@ static void note_key_types(Dataset *dataset) {
     Text note = {0};
     text_printf(&note, "keys compare as");
     for (size_t part = 0; part < dataset->shape.parts; part++) {
-        text_printf(&note, "%s %s", part ? "," : "", dataset->shape.is_number[part] ? "numbers" : "text");
+        text_printf(&note, "%s %s", part ? "," : "",
+                    dataset->shape.is_number[part] ? "numbers" : "text");
     }
     words_add(&dataset->notes, span_of(note.data));
     free(note.data);
@@ -60,7 +64,8 @@ static uint64_t *look_up_keys(const Encoder *encoder, ChunkCursor cursor) {
         if (!row.is_null) {
             text.length = 0;
             key_shape_spell(&dataset->shape, row.parts, &text);
-            lookups_add(&lookups, encoder->cluster, (Span){text.data, text.length}, encoder->first_id + row.id);
+            lookups_add(&lookups, encoder->cluster, (Span){text.data, text.length},
+                        encoder->first_id + row.id);
         }
     }
     free(text.data);
@@ -83,7 +88,8 @@ static bool next_line(Expansion *expansion) {
     if (!expansion->line.is_null && !expansion->next_key) {
         decimal_to_int64(decimal_parse(expansion->line.parts[0]), &value);
     }
-    expansion->key = !expansion->line.is_null && expansion->next_key ? *expansion->next_key++ : (uint64_t)value;
+    expansion->key =
+        !expansion->line.is_null && expansion->next_key ? *expansion->next_key++ : (uint64_t)value;
     return true;
 }
 
@@ -94,9 +100,14 @@ static size_t fill_batch(const Encoder *encoder, Expansion *expansion) {
         uint64_t weight = min_u64(line->count, encoder->weight);
         Row row = {expansion->key, line->id};
         /* Weighted ids advance in steps, which round robin could fall in with. */
-        Row placed = {row.key, encoder->table->storage == STORED_IN_ORDER ? row.id : divide_up(row.id, encoder->weight)};
-        uint32_t node = encoder->spool->facts.has_nodes ? line->node : store_node_of(encoder->table, placed, line->is_null);
-        encoder->batch[count++] = (NewRow){row, encoder->weight > 1 ? weight : 0, node, line->is_null};
+        Row placed = {row.key, encoder->table->storage == STORED_IN_ORDER
+                                   ? row.id
+                                   : divide_up(row.id, encoder->weight)};
+        uint32_t node = encoder->spool->facts.has_nodes
+                            ? line->node
+                            : store_node_of(encoder->table, placed, line->is_null);
+        encoder->batch[count++] =
+            (NewRow){row, encoder->weight > 1 ? weight : 0, node, line->is_null};
         line->id += weight;
         line->count -= weight;
     }
@@ -123,29 +134,41 @@ static void encode_chunk(const Encoder *encoder, size_t index) {
 static Status check_memory(const Encoder *encoder, uint64_t rows, uint64_t memory, Error *error) {
     const Table *table = encoder->table;
     uint64_t holders = table->storage == STORED_REPLICATED ? 1 : (uint64_t)encoder->cluster->size;
-    uint64_t needed = rows / holders * sizeof(Row) + 2 * dictionary_bytes(&encoder->dataset->dictionary);
+    uint64_t needed =
+        rows / holders * sizeof(Row) + 2 * dictionary_bytes(&encoder->dataset->dictionary);
     if (needed > memory) {
-        error_set(error, STATUS_NO_MEMORY, "the tables do not fit in memory: they need over %" PRIu64 " MiB on each rank, which has %" PRIu64 " MiB. 'predict' takes a histogram of any size",
+        error_set(error, STATUS_NO_MEMORY,
+                  "the tables do not fit in memory: they need over %" PRIu64
+                  " MiB on each rank, which has %" PRIu64
+                  " MiB. 'predict' takes a histogram of any size",
                   needed / MIB, memory / MIB);
     }
     return cluster_agree(encoder->cluster, error);
 }
 
-static Status encode_tables(const Cluster *cluster, const FileSide files[SIDES], const LoadRules *rules,
-                            bool may_weigh, Spool spools[SIDES], Dataset *dataset, Error *error) {
-    Encoder encoder = {.cluster = cluster, .dataset = dataset, .batch = memory_new(BATCH_CAPACITY, sizeof(NewRow))};
+static Status encode_tables(const Cluster *cluster, const FileSide files[SIDES],
+                            const LoadRules *rules, bool may_weigh, Spool spools[SIDES],
+                            Dataset *dataset, Error *error) {
+    Encoder encoder = {.cluster = cluster,
+                       .dataset = dataset,
+                       .batch = memory_new(BATCH_CAPACITY, sizeof(NewRow))};
     uint64_t rows = 0;
     for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
         const SpoolFacts *facts = &spools[side].facts;
         encoder.spool = &spools[side];
         encoder.table = &dataset->tables[side];
-        encoder.weight = may_weigh && facts->has_counts ? max_u64(divide_up(facts->rows, MOST_UNWEIGHTED_ROWS), 1) : 1;
-        *encoder.table = store_open(cluster, facts->is_stored_by_key ? STORED_BY_KEY : files[side].storage, rules->nodes);
+        encoder.weight = may_weigh && facts->has_counts
+                             ? max_u64(divide_up(facts->rows, MOST_UNWEIGHTED_ROWS), 1)
+                             : 1;
+        *encoder.table = store_open(
+            cluster, facts->is_stored_by_key ? STORED_BY_KEY : files[side].storage, rules->nodes);
         encoder.table->total_rows = facts->rows;
         rows += facts->rows / encoder.weight;
         uint64_t steps = spools[side].chunk_count;
         cluster_max(cluster, &steps, 1);
-        for (size_t index = 0; index < steps && check_memory(&encoder, rows, rules->memory, error) == STATUS_OK; index++) {
+        for (size_t index = 0;
+             index < steps && check_memory(&encoder, rows, rules->memory, error) == STATUS_OK;
+             index++) {
             encode_chunk(&encoder, index);
         }
         store_close(cluster, encoder.table);
@@ -165,7 +188,8 @@ static size_t count_columns(const char *list) {
 Status load_files(const Cluster *cluster, const FileSide files[SIDES], const LoadRules *rules,
                   bool may_weigh, Dataset *dataset, Error *error) {
     if (count_columns(files[LEFT].key) != count_columns(files[RIGHT].key)) {
-        return error_set(error, STATUS_BAD_INPUT, "--left-key has %zu column(s) and --right-key has %zu; they must pair up",
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--left-key has %zu column(s) and --right-key has %zu; they must pair up",
                          count_columns(files[LEFT].key), count_columns(files[RIGHT].key));
     }
     Spool spools[SIDES] = {0};

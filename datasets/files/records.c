@@ -32,13 +32,16 @@ static size_t account_for_quotes(RecordParser *parser, const char *text, size_t 
 static void on_field(void *text, size_t length, void *context) {
     RecordParser *parser = context;
     if (parser->field_count == MAX_COLUMNS || parser->text.length + length > MAX_RECORD_BYTES) {
-        parser->problem = parser->field_count == MAX_COLUMNS ? "the row has more than the limit of 16,384 columns" : TOO_LONG;
+        parser->problem = parser->field_count == MAX_COLUMNS
+                              ? "the row has more than the limit of 16,384 columns"
+                              : TOO_LONG;
     }
     if (parser->problem || parser->stopped) {
         return;
     }
     if (parser->field_count == parser->field_capacity) {
-        parser->fields = memory_grow(parser->fields, &parser->field_capacity, parser->field_count + 1, sizeof(Field));
+        parser->fields = memory_grow(parser->fields, &parser->field_capacity,
+                                     parser->field_count + 1, sizeof(Field));
     }
     bool quoted = parser->next_is_quoted;
     parser->fields[parser->field_count++] = (Field){parser->text.length, length, quoted};
@@ -62,7 +65,8 @@ static void on_line_end(int ending, void *context) {
         peek_for_quote(parser);
     }
     if (!finishes_crlf) {
-        Record record = {parser->text.data, parser->fields, parser->field_count, parser->record_line};
+        Record record = {parser->text.data, parser->fields, parser->field_count,
+                         parser->record_line};
         parser->stopped = !parser->handle(parser->context, &record);
         parser->record_line = ++parser->line;
         parser->field_count = parser->text.length = 0;
@@ -71,7 +75,11 @@ static void on_line_end(int ending, void *context) {
 
 void records_open(RecordParser *parser, char delimiter, bool has_quotes, RecordHandler *handle,
                   void *context) {
-    *parser = (RecordParser){.handle = handle, .context = context, .line = 1, .record_line = 1, .has_quotes = has_quotes};
+    *parser = (RecordParser){.handle = handle,
+                             .context = context,
+                             .line = 1,
+                             .record_line = 1,
+                             .has_quotes = has_quotes};
     csv_init(&parser->csv, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser->csv, (unsigned char)delimiter);
     csv_set_quote(&parser->csv, has_quotes ? '"' : '\0');
@@ -83,10 +91,12 @@ bool records_feed(RecordParser *parser, Span bytes) {
     parser->input_offset += parser->input.length;
     parser->input = bytes;
     peek_for_quote(parser);
-    size_t parsed = csv_parse(&parser->csv, bytes.data, bytes.length, on_field, on_line_end, parser);
+    size_t parsed =
+        csv_parse(&parser->csv, bytes.data, bytes.length, on_field, on_line_end, parser);
     if (!parser->problem && !parser->stopped) {
         if (parsed < bytes.length) {
-            parser->problem = "a quote is unclosed, or is inside a field and not doubled; if quotes are plain characters in this file, add --no-quotes";
+            parser->problem = "a quote is unclosed, or is inside a field and not doubled; if "
+                              "quotes are plain characters in this file, add --no-quotes";
         } else if (csv_get_buffer_size(&parser->csv) > MAX_RECORD_BYTES) {
             parser->problem = TOO_LONG;
         }
@@ -97,7 +107,8 @@ bool records_feed(RecordParser *parser, Span bytes) {
 bool records_finish(RecordParser *parser) {
     parser->input_offset += parser->input.length;
     parser->input = (Span){0};
-    if (csv_fini(&parser->csv, on_field, on_line_end, parser) != 0 && !parser->problem && !parser->stopped) {
+    if (csv_fini(&parser->csv, on_field, on_line_end, parser) != 0 && !parser->problem &&
+        !parser->stopped) {
         parser->problem = "a quote is opened and never closed";
     }
     return !parser->problem && !parser->stopped;

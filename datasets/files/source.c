@@ -15,7 +15,8 @@ const char *source_name(const char *path) {
 }
 
 static Status cannot_read(const char *path, Error *error) {
-    return error_set(error, STATUS_BAD_INPUT, "cannot read %s: %s", source_name(path), strerror(errno));
+    return error_set(error, STATUS_BAD_INPUT, "cannot read %s: %s", source_name(path),
+                     strerror(errno));
 }
 
 static int is_data(const struct dirent *entry) {
@@ -70,14 +71,16 @@ void source_next(Source *source) {
     const char *zero = memchr(source->buffer, '\0', source->block.length);
     if (zero) {
         source->block.length = (size_t)(zero - source->buffer);
-        source->problem = "a zero byte: this is not UTF-8 text. Export it as CSV, or if it is UTF-16, convert it with: iconv -f UTF-16 -t UTF-8";
+        source->problem = "a zero byte: this is not UTF-8 text. Export it as CSV, or if it is "
+                          "UTF-16, convert it with: iconv -f UTF-16 -t UTF-8";
     }
 }
 
 Status source_open(Source *source, const char *path, Error *error) {
     static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     int descriptor = open_path(path);
-    *source = (Source){.name = source_name(path), .file = descriptor < 0 ? NULL : gzdopen(descriptor, "rb")};
+    *source = (Source){.name = source_name(path),
+                       .file = descriptor < 0 ? NULL : gzdopen(descriptor, "rb")};
     if (!source->file) {
         return cannot_read(path, error);
     }
@@ -112,7 +115,8 @@ static bool copy_all(int from, int to) {
 
 char *source_make_rereadable(const char *path, Error *error) {
     struct stat status;
-    if (strcmp(path, "-") != 0 && (stat(path, &status) != 0 || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
+    if (strcmp(path, "-") != 0 &&
+        (stat(path, &status) != 0 || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
         return memory_printf("%s", path);
     }
     const char *folder = getenv("TMPDIR");
@@ -121,7 +125,8 @@ char *source_make_rereadable(const char *path, Error *error) {
     unlink(name);
     int from = open_path(path);
     if (copy < 0 || from < 0 || !copy_all(from, copy)) {
-        error_set(error, STATUS_BAD_INPUT, "cannot copy %s to %s, to read it twice: %s", source_name(path), name, strerror(errno));
+        error_set(error, STATUS_BAD_INPUT, "cannot copy %s to %s, to read it twice: %s",
+                  source_name(path), name, strerror(errno));
     }
     close(from);
     free(name);

@@ -1,5 +1,6 @@
 /* A chunk is the id of its first row, and then for each row: whether its key is NULL, its count and
- * its node if the file gives them, and the parts of a key that is not NULL, each ended by a zero. */
+ * its node if the file gives them, and the parts of a key that is not NULL, each ended by a zero.
+ */
 #include "datasets/files/spool.h"
 
 #include "kernels/memory.h"
@@ -17,7 +18,8 @@ typedef struct {
     const LoadRules *rules;
     Spool *spool;
     TableFile file;
-    size_t columns[2 * MAX_KEY_PARTS + 1]; /* the key, then those that place the row, then the count */
+    size_t
+        columns[2 * MAX_KEY_PARTS + 1]; /* the key, then those that place the row, then the count */
     size_t column_count, placing_count;
     Text chunk;
     Text *first_key;
@@ -39,20 +41,25 @@ static bool pass_chunk(const Cluster *cluster, Spool *spool, int holder, const T
         free(arrived.data);
         return true;
     }
-    spool->chunks = memory_grow(spool->chunks, &spool->capacity, spool->chunk_count + 1, sizeof(Bytes));
+    spool->chunks =
+        memory_grow(spool->chunks, &spool->capacity, spool->chunk_count + 1, sizeof(Bytes));
     spool->chunks[spool->chunk_count++] = arrived;
     return true;
 }
 
 static Status send_chunk(Spooler *spooler, Error *error) {
     uint64_t ranks = (uint64_t)spooler->cluster->size;
-    pass_chunk(spooler->cluster, spooler->spool, (int)(spooler->chunks_sent++ % ranks), &spooler->chunk);
+    pass_chunk(spooler->cluster, spooler->spool, (int)(spooler->chunks_sent++ % ranks),
+               &spooler->chunk);
     spooler->bytes_sent += spooler->chunk.length;
     spooler->chunk.length = 0;
-    spooler->rules->progress("reading %s: line %" PRIu64, spooler->file.source.name, spooler->file.line);
+    spooler->rules->progress("reading %s: line %" PRIu64, spooler->file.source.name,
+                             spooler->file.line);
     uint64_t needed = (spooler->bytes_sent + spooler->file.rows * sizeof(Row)) / ranks;
     if (needed > spooler->rules->memory) {
-        error_set(error, STATUS_NO_MEMORY, "%s does not fit in memory: its first %" PRIu64 " rows need %" PRIu64 " MiB on each rank. Use more hosts, or a histogram with --count-column",
+        error_set(error, STATUS_NO_MEMORY,
+                  "%s does not fit in memory: its first %" PRIu64 " rows need %" PRIu64
+                  " MiB on each rank. Use more hosts, or a histogram with --count-column",
                   spooler->file.name, spooler->file.rows, needed / MIB);
     }
     return error->status;
@@ -78,12 +85,18 @@ static bool observe_key(Spooler *spooler, const Value *values, Error *error) {
     for (size_t part = 0; part < facts->parts; part++) {
         Decimal decimal = column_type_observe(&facts->types[part], values[part]);
         is_null |= values[part].is_null;
-        if (spooler->rules->key_type == KEY_TYPE_NUMBER && decimal.kind == DECIMAL_NONE && !values[part].is_null) {
-            table_file_fail(&spooler->file, error, "the key '%s' is not a number, as --key-type says; --null makes a value NULL", span_shown(values[part].text, 40).text);
+        if (spooler->rules->key_type == KEY_TYPE_NUMBER && decimal.kind == DECIMAL_NONE &&
+            !values[part].is_null) {
+            table_file_fail(
+                &spooler->file, error,
+                "the key '%s' is not a number, as --key-type says; --null makes a value NULL",
+                span_shown(values[part].text, 40).text);
         }
     }
-    for (size_t part = 0, wanted = !is_null && !spooler->first_key->data; wanted && part < facts->parts; part++) {
-        text_printf(spooler->first_key, "%s'%s'", part ? ", " : "", span_shown(values[part].text, 40).text);
+    for (size_t part = 0, wanted = !is_null && !spooler->first_key->data;
+         wanted && part < facts->parts; part++) {
+        text_printf(spooler->first_key, "%s'%s'", part ? ", " : "",
+                    span_shown(values[part].text, 40).text);
     }
     return is_null;
 }
@@ -94,7 +107,9 @@ static Status spool_row(void *context, const Value *values, Error *error) {
     Text *chunk = &spooler->chunk;
     uint64_t count = 1;
     uint32_t node = 0;
-    if (facts->has_counts && (table_file_count(&spooler->file, values[spooler->column_count - 1], &count, error) || count == 0)) {
+    if (facts->has_counts &&
+        (table_file_count(&spooler->file, values[spooler->column_count - 1], &count, error) ||
+         count == 0)) {
         return error->status;
     }
     if (facts->has_nodes) {
@@ -137,20 +152,25 @@ static Status open_and_find_columns(Spooler *spooler, Error *error) {
     SpoolFacts *facts = &spooler->spool->facts;
     Words wanted = {0};
     facts->parts = want_columns(&wanted, request->key);
-    spooler->placing_count = want_columns(&wanted, request->node_column ? request->node_column : request->stored_by);
+    spooler->placing_count =
+        want_columns(&wanted, request->node_column ? request->node_column : request->stored_by);
     facts->has_counts = want_columns(&wanted, request->count_column) > 0;
     spooler->column_count = wanted.count;
-    if (facts->parts == 0 || facts->parts > MAX_KEY_PARTS || wanted.count > LENGTH(spooler->columns)) {
+    if (facts->parts == 0 || facts->parts > MAX_KEY_PARTS ||
+        wanted.count > LENGTH(spooler->columns)) {
         error_set(error, STATUS_BAD_INPUT, "a key takes 1 to %d columns", MAX_KEY_PARTS);
     } else {
-        table_file_open(&spooler->file, request->path, source_name(request->path), &request->options, &wanted, error);
+        table_file_open(&spooler->file, request->path, source_name(request->path),
+                        &request->options, &wanted, error);
     }
     for (size_t i = 0; i < wanted.count && error->status == STATUS_OK; i++) {
         table_file_find(&spooler->file, wanted.items[i], &spooler->columns[i], error);
     }
     words_free(&wanted);
-    facts->is_stored_by_key = error->status == STATUS_OK && !request->node_column && spooler->placing_count == facts->parts &&
-                              memcmp(spooler->columns, spooler->columns + facts->parts, facts->parts * sizeof(size_t)) == 0;
+    facts->is_stored_by_key = error->status == STATUS_OK && !request->node_column &&
+                              spooler->placing_count == facts->parts &&
+                              memcmp(spooler->columns, spooler->columns + facts->parts,
+                                     facts->parts * sizeof(size_t)) == 0;
     facts->has_nodes = spooler->placing_count > 0 && !facts->is_stored_by_key;
     return error->status;
 }
@@ -162,10 +182,12 @@ static void describe(const Spooler *spooler, Side side, Dataset *dataset) {
     words_add(&dataset->notes, span_of(note.data));
     free(note.data);
     for (size_t part = 0; part < spooler->spool->facts.parts; part++) {
-        const char *column = file->columns.count ? file->columns.items[spooler->columns[part]] : "column1";
+        const char *column =
+            file->columns.count ? file->columns.items[spooler->columns[part]] : "column1";
         words_add(&dataset->key_columns[side], span_of(column));
         if (spooler->rules->key_type == KEY_TYPE_DETECT) {
-            column_type_explain(&spooler->spool->facts.types[part], file->name, column, side == LEFT ? "--left-null" : "--right-null", &dataset->notes);
+            column_type_explain(&spooler->spool->facts.types[part], file->name, column,
+                                side == LEFT ? "--left-null" : "--right-null", &dataset->notes);
         }
     }
     char *table = table_file_table_name(spooler->request->path);
@@ -175,7 +197,8 @@ static void describe(const Spooler *spooler, Side side, Dataset *dataset) {
 
 static void read_and_deal(Spooler *spooler, Side side, Dataset *dataset, Error *error) {
     if (open_and_find_columns(spooler, error) == STATUS_OK &&
-        table_file_read(&spooler->file, spooler->columns, spooler->column_count, spool_row, spooler, error) == STATUS_OK) {
+        table_file_read(&spooler->file, spooler->columns, spooler->column_count, spool_row, spooler,
+                        error) == STATUS_OK) {
         describe(spooler, side, dataset);
         if (spooler->chunk.length) {
             send_chunk(spooler, error);
@@ -189,7 +212,11 @@ static void read_and_deal(Spooler *spooler, Side side, Dataset *dataset, Error *
 Status spool_file(const Cluster *cluster, const FileSide *file, Side side, const LoadRules *rules,
                   Spool *spool, Dataset *dataset, Error *error) {
     if (cluster->rank == 0) {
-        Spooler spooler = {.cluster = cluster, .request = file, .rules = rules, .spool = spool, .first_key = &dataset->first_keys[side]};
+        Spooler spooler = {.cluster = cluster,
+                           .request = file,
+                           .rules = rules,
+                           .spool = spool,
+                           .first_key = &dataset->first_keys[side]};
         read_and_deal(&spooler, side, dataset, error);
     }
     while (cluster->rank > 0 && pass_chunk(cluster, spool, 0, &(Text){0})) {

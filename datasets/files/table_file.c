@@ -18,7 +18,8 @@ Status table_file_fail(const TableFile *file, Error *error, const char *format, 
     va_start(arguments, format);
     vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
-    return error_set(error, STATUS_BAD_INPUT, "%s, line %" PRIu64 ": %s", file->source.name, file->line, problem);
+    return error_set(error, STATUS_BAD_INPUT, "%s, line %" PRIu64 ": %s", file->source.name,
+                     file->line, problem);
 }
 
 Status table_file_open_part(TableFile *file, size_t index, Error *error) {
@@ -46,9 +47,11 @@ static bool take_columns(void *context, const Record *record) {
         Span name = span_trimmed(record_field(record, i));
         char position[32];
         snprintf(position, sizeof position, "column%zu", i + 1);
-        words_add(&file->columns, file->dialect.has_header && name.length ? name : span_of(position));
+        words_add(&file->columns,
+                  file->dialect.has_header && name.length ? name : span_of(position));
     }
-    file->ends_with_delimiter = record->count > 1 && record->fields[record->count - 1].length == 0 &&
+    file->ends_with_delimiter = record->count > 1 &&
+                                record->fields[record->count - 1].length == 0 &&
                                 (file->dialect.has_header || file->dialect.delimiter == '|');
     return false;
 }
@@ -67,13 +70,16 @@ static Status read_columns(TableFile *file, bool is_whole, Error *error) {
         return STATUS_OK;
     }
     if (problem || !is_whole) {
-        return table_file_fail(file, error, "%s", problem ? problem : "the first row is longer than the limit of 1 MiB");
+        return table_file_fail(file, error, "%s",
+                               problem ? problem
+                                       : "the first row is longer than the limit of 1 MiB");
     }
     if (file->dialect.has_header) {
         return error_set(error, STATUS_BAD_INPUT, "%s is empty: it has no header", file->name);
     }
     if (file->source.block.length) {
-        words_add(&file->columns, span_of("column1")); /* nothing but blank lines: a column of NULLs */
+        words_add(&file->columns,
+                  span_of("column1")); /* nothing but blank lines: a column of NULLs */
     }
     return STATUS_OK;
 }
@@ -85,13 +91,16 @@ Status table_file_open(TableFile *file, const char *path, const char *name,
         return error->status;
     }
     /* Exporters leave some parts empty. */
-    for (size_t index = 0; index < file->files.count && !file->source.block.length && !file->source.problem; index++) {
+    for (size_t index = 0;
+         index < file->files.count && !file->source.block.length && !file->source.problem;
+         index++) {
         if (table_file_open_part(file, index, error) != STATUS_OK) {
             return error->status;
         }
     }
     bool is_whole = gzeof(file->source.file) && !file->source.problem;
-    if (dialect_detect(file->source.name, file->source.block, is_whole, options, wanted, &file->dialect, error) != STATUS_OK) {
+    if (dialect_detect(file->source.name, file->source.block, is_whole, options, wanted,
+                       &file->dialect, error) != STATUS_OK) {
         return error->status;
     }
     return read_columns(file, is_whole, error);
@@ -104,11 +113,15 @@ static Status no_such_column(const TableFile *file, const char *column, Error *e
     }
     text_add(&known, "", 0);
     if (file->dialect.has_header) {
-        error_set(error, STATUS_BAD_INPUT, "%s has no column '%s'; its header has: %s. In a file without a header, give positions from 1",
+        error_set(error, STATUS_BAD_INPUT,
+                  "%s has no column '%s'; its header has: %s. In a file without a header, give "
+                  "positions from 1",
                   file->name, column, span_shown((Span){known.data, known.length}, 400).text);
     } else {
-        error_set(error, STATUS_BAD_INPUT, "%s has no column '%s': it is read without a header, as %zu column(s) split by %s",
-                  file->name, column, file->columns.count, dialect_delimiter_name(&file->dialect));
+        error_set(
+            error, STATUS_BAD_INPUT,
+            "%s has no column '%s': it is read without a header, as %zu column(s) split by %s",
+            file->name, column, file->columns.count, dialect_delimiter_name(&file->dialect));
     }
     free(known.data);
     return error->status;
@@ -129,24 +142,33 @@ Status table_file_find(const TableFile *file, const char *column, size_t *index,
         }
     }
     if (found > 1) {
-        return error_set(error, STATUS_BAD_INPUT, "%s has %zu columns named '%s'; give its position, with --header", file->name, found, column);
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%s has %zu columns named '%s'; give its position, with --header",
+                         file->name, found, column);
     }
     return found ? STATUS_OK : no_such_column(file, column, error);
 }
 
 Status table_file_count(const TableFile *file, Value value, uint64_t *count, Error *error) {
     int64_t number = 0;
-    if (value.is_null || !decimal_to_int64(decimal_parse(value.text), &number) || number < 0 || (uint64_t)number > MAX_ROWS) {
-        return table_file_fail(file, error, "the count '%s' is not a whole number from 0 to 2^46", span_shown(value.text, 40).text);
+    if (value.is_null || !decimal_to_int64(decimal_parse(value.text), &number) || number < 0 ||
+        (uint64_t)number > MAX_ROWS) {
+        return table_file_fail(file, error, "the count '%s' is not a whole number from 0 to 2^46",
+                               span_shown(value.text, 40).text);
     }
     *count = (uint64_t)number;
     return STATUS_OK;
 }
 
-Status table_file_node(const TableFile *file, Value value, uint32_t nodes, uint32_t *node, Error *error) {
+Status table_file_node(const TableFile *file, Value value, uint32_t nodes, uint32_t *node,
+                       Error *error) {
     int64_t number = 0;
-    if (value.is_null || !decimal_to_int64(decimal_parse(value.text), &number) || number < 0 || number >= nodes) {
-        return table_file_fail(file, error, "the node '%s' is not one of the %u nodes, which are numbered from 0 to %u", span_shown(value.text, 40).text, nodes, nodes - 1);
+    if (value.is_null || !decimal_to_int64(decimal_parse(value.text), &number) || number < 0 ||
+        number >= nodes) {
+        return table_file_fail(
+            file, error,
+            "the node '%s' is not one of the %u nodes, which are numbered from 0 to %u",
+            span_shown(value.text, 40).text, nodes, nodes - 1);
     }
     *node = (uint32_t)number;
     return STATUS_OK;
@@ -158,7 +180,9 @@ static void describe_nulls(const TableFile *file, Text *text) {
     const char *before = "; NULL is ";
     for (size_t i = 0; i < dialect->null_count; i++) {
         if (!dialect->nulls_are_a_guess || !any_seen || file->null_spellings_seen[i]) {
-            text_printf(text, "%s%s", before, dialect->nulls[i][0] ? span_shown(span_of(dialect->nulls[i]), 20).text : "empty");
+            text_printf(text, "%s%s", before,
+                        dialect->nulls[i][0] ? span_shown(span_of(dialect->nulls[i]), 20).text
+                                             : "empty");
             before = " or ";
         }
     }
@@ -167,15 +191,17 @@ static void describe_nulls(const TableFile *file, Text *text) {
 
 void table_file_describe(const TableFile *file, Text *text) {
     const Dialect *dialect = &file->dialect;
-    text_printf(text, "%s: delimiter %s%s%s; %s", span_shown(span_of(file->name), 200).text, dialect_delimiter_name(dialect),
-                dialect->has_quotes ? "" : ", no quoting", dialect->has_escapes ? ", backslash escapes" : "",
+    text_printf(text, "%s: delimiter %s%s%s; %s", span_shown(span_of(file->name), 200).text,
+                dialect_delimiter_name(dialect), dialect->has_quotes ? "" : ", no quoting",
+                dialect->has_escapes ? ", backslash escapes" : "",
                 dialect->has_header ? "header" : "no header");
     if (dialect->title_records) {
         text_printf(text, " below %zu title row(s)", dialect->title_records);
     }
     describe_nulls(file, text);
     if (file->skipped_rows) {
-        text_printf(text, "; %" PRIu64 " empty row(s) skipped (see --empty-rows)", file->skipped_rows);
+        text_printf(text, "; %" PRIu64 " empty row(s) skipped (see --empty-rows)",
+                    file->skipped_rows);
     }
 }
 
@@ -186,13 +212,16 @@ void table_file_close(TableFile *file) {
 }
 
 char *table_file_table_name(const char *path) {
-    static const char *const endings[] = {"/", ".gz", ".csv", ".tsv", ".txt", ".tbl", ".dat", ".psv"};
+    static const char *const endings[] = {"/",    ".gz",  ".csv", ".tsv",
+                                          ".txt", ".tbl", ".dat", ".psv"};
     size_t end = strlen(path);
     for (size_t i = 0; i < LENGTH(endings); i++) {
         size_t length = strlen(endings[i]);
-        end -= end > length && strncasecmp(path + end - length, endings[i], length) == 0 ? length : 0;
+        end -=
+            end > length && strncasecmp(path + end - length, endings[i], length) == 0 ? length : 0;
     }
     const char *slash = memrchr(path, '/', end);
     const char *start = slash ? slash + 1 : path;
-    return strcmp(path, "-") == 0 ? memory_printf("stdin") : memory_printf("%.*s", (int)(path + end - start), start);
+    return strcmp(path, "-") == 0 ? memory_printf("stdin")
+                                  : memory_printf("%.*s", (int)(path + end - start), start);
 }

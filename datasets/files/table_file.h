@@ -29,8 +29,8 @@ typedef Status RowHandler(void *context, const Value *values, Error *error);
 
 /* Works out the dialect and reads the header. `wanted` helps with both, and may be empty. `name`
  * stands for the path in messages. Close the file even after an error. */
-Status table_file_open(TableFile *file, const char *path, const char *name, const FileOptions *options,
-                       const Words *wanted, Error *error);
+Status table_file_open(TableFile *file, const char *path, const char *name,
+                       const FileOptions *options, const Words *wanted, Error *error);
 
 /* Turns to another file of the folder. */
 Status table_file_open_part(TableFile *file, size_t index, Error *error);
@@ -50,7 +50,8 @@ Status table_file_fail(const TableFile *file, Error *error, const char *format, 
 Status table_file_count(const TableFile *file, Value value, uint64_t *count, Error *error);
 
 /* Reads the number of a node, from 0. */
-Status table_file_node(const TableFile *file, Value value, uint32_t nodes, uint32_t *node, Error *error);
+Status table_file_node(const TableFile *file, Value value, uint32_t nodes, uint32_t *node,
+                       Error *error);
 
 /* Says what was assumed, once the file has been read. */
 void table_file_describe(const TableFile *file, Text *text);

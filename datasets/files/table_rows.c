@@ -31,7 +31,8 @@ static size_t unescape(char *text, size_t length) {
     static const char MEANINGS[] = "\b\t\n\v\f\r\\'";
     size_t kept = 0;
     for (size_t i = 0; i < length; i++) {
-        const char *letter = text[i] == '\\' && i + 1 < length ? strchr(LETTERS, text[i + 1]) : NULL;
+        const char *letter =
+            text[i] == '\\' && i + 1 < length ? strchr(LETTERS, text[i + 1]) : NULL;
         text[kept++] = (char)(letter ? MEANINGS[letter - LETTERS] : text[i]);
         i += letter != NULL;
     }
@@ -44,10 +45,12 @@ static bool is_in_quotes(Span text) {
 
 static bool spells(Value value, const char *spelling) {
     if (!value.quoted) {
-        return (value.text.length ? value.text.data[0] : '\0') == spelling[0] && span_equals(value.text, spelling);
+        return (value.text.length ? value.text.data[0] : '\0') == spelling[0] &&
+               span_equals(value.text, spelling);
     }
     Span whole = span_of(spelling);
-    return is_in_quotes(whole) && whole.length == value.text.length + 2 && memcmp(spelling + 1, value.text.data, value.text.length) == 0;
+    return is_in_quotes(whole) && whole.length == value.text.length + 2 &&
+           memcmp(spelling + 1, value.text.data, value.text.length) == 0;
 }
 
 static const char *column_name(const Reading *reading, size_t choice) {
@@ -61,7 +64,9 @@ static void note_guessed_null(Reading *reading, size_t choice, size_t spelling) 
     lines[spelling] = lines[spelling] ? lines[spelling] : file->line;
     if (lines[0] && lines[1]) {
         table_file_fail(file, reading->error,
-                        "column %s holds both an empty field (line %" PRIu64 ") and \\N (line %" PRIu64 "), and either could be NULL; say which with --null '' or --null '\\N'",
+                        "column %s holds both an empty field (line %" PRIu64
+                        ") and \\N (line %" PRIu64
+                        "), and either could be NULL; say which with --null '' or --null '\\N'",
                         column_name(reading, choice), lines[0], lines[1]);
     }
 }
@@ -83,10 +88,14 @@ static Value read_value(Reading *reading, const Record *record, size_t choice) {
         value.text.length = unescape(record->text + field.start, field.length);
     }
     if (dialect->quoting_is_a_guess && is_in_quotes(value.text)) {
-        table_file_fail(file, reading->error, "the quotes in %s may or may not be part of the value; add --no-quotes if they are, or --format spreadsheet",
+        table_file_fail(file, reading->error,
+                        "the quotes in %s may or may not be part of the value; add --no-quotes if "
+                        "they are, or --format spreadsheet",
                         span_shown(value.text, 40).text);
     } else if (!span_is_utf8(value.text)) {
-        table_file_fail(file, reading->error, "'%s' in column %s is not UTF-8; convert the file, as with: iconv -f WINDOWS-1252 -t UTF-8",
+        table_file_fail(file, reading->error,
+                        "'%s' in column %s is not UTF-8; convert the file, as with: iconv -f "
+                        "WINDOWS-1252 -t UTF-8",
                         span_shown(value.text, 40).text, column_name(reading, choice));
     }
     return value;
@@ -95,7 +104,8 @@ static Value read_value(Reading *reading, const Record *record, size_t choice) {
 static void deliver(Reading *reading, const Record *record) {
     for (size_t choice = 0; choice < reading->count; choice++) {
         size_t first = reading->first_use[choice];
-        reading->values[choice] = first < choice ? reading->values[first] : read_value(reading, record, choice);
+        reading->values[choice] =
+            first < choice ? reading->values[first] : read_value(reading, record, choice);
     }
     if (reading->error->status == STATUS_OK) {
         reading->file->rows++;
@@ -121,7 +131,8 @@ static void check_header(Reading *reading, const Record *record) {
         same = name.length == 0 || dialect_names_match(name, span_of(columns->items[i]));
     }
     if (!same) {
-        table_file_fail(reading->file, reading->error, "the header differs from that of the folder's first file");
+        table_file_fail(reading->file, reading->error,
+                        "the header differs from that of the folder's first file");
     }
 }
 
@@ -136,8 +147,10 @@ static void take_row(Reading *reading, const Record *record) {
     if (is_empty_row(record) && (record->count != width || !file->dialect.keeps_empty_rows)) {
         file->skipped_rows++;
     } else if (record->count != width) {
-        table_file_fail(file, reading->error, "the row has %zu field(s), but the %s has %zu (delimiter: %s)", record->count,
-                        file->dialect.has_header ? "header" : "first row", width, dialect_delimiter_name(&file->dialect));
+        table_file_fail(file, reading->error,
+                        "the row has %zu field(s), but the %s has %zu (delimiter: %s)",
+                        record->count, file->dialect.has_header ? "header" : "first row", width,
+                        dialect_delimiter_name(&file->dialect));
     } else {
         deliver(reading, record);
     }
@@ -176,7 +189,12 @@ static void read_source(Reading *reading) {
 
 Status table_file_read(TableFile *file, const size_t *columns, size_t count, RowHandler *handle,
                        void *context, Error *error) {
-    Reading reading = {.file = file, .columns = columns, .count = count, .handle = handle, .context = context, .error = error};
+    Reading reading = {.file = file,
+                       .columns = columns,
+                       .count = count,
+                       .handle = handle,
+                       .context = context,
+                       .error = error};
     reading.values = memory_new(count, sizeof(Value));
     reading.null_lines = memory_new(count, sizeof(NullLines));
     reading.first_use = memory_new(count, sizeof(size_t));

@@ -36,9 +36,12 @@ static const struct {
     const char *name, *event;
     bool is_hardware;
 } EVENTS[] = {
-    {"cycles", "PAPI_TOT_CYC", true},          {"instructions", "PAPI_TOT_INS", true},
-    {"branch_misses", "PAPI_BR_MSP", true},    {"cache_misses", "perf::CACHE-MISSES", true},
-    {"tlb_misses", "PAPI_TLB_DM", true},       {"cpu_nanoseconds", "perf::TASK-CLOCK", false},
+    {"cycles", "PAPI_TOT_CYC", true},
+    {"instructions", "PAPI_TOT_INS", true},
+    {"branch_misses", "PAPI_BR_MSP", true},
+    {"cache_misses", "perf::CACHE-MISSES", true},
+    {"tlb_misses", "PAPI_TLB_DM", true},
+    {"cpu_nanoseconds", "perf::TASK-CLOCK", false},
     {"page_faults", "perf::PAGE-FAULTS", false},
 };
 
@@ -65,7 +68,10 @@ static unsigned long thread_id(void) {
 static bool library_is_ready(void) {
     static int state; /* 0 untried, 1 ready, -1 failed */
     if (state == 0) {
-        state = PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT && PAPI_thread_init(thread_id) == PAPI_OK ? 1 : -1;
+        state = PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT &&
+                        PAPI_thread_init(thread_id) == PAPI_OK
+                    ? 1
+                    : -1;
     }
     return state > 0;
 }
@@ -97,7 +103,8 @@ Counters *counters_start(int threads) {
     }
     const ThreadCounters *first = &counters->of[0];
     if (first->count == 0 || !EVENTS[first->events[0]].is_hardware) {
-        warn_once("no hardware counters: PAPI finds none here (a virtual machine, or perf_event_paranoid)");
+        warn_once("no hardware counters: PAPI finds none here (a virtual machine, or "
+                  "perf_event_paranoid)");
     }
     if (first->count == 0) {
         json_decref(counters_finish(counters));
@@ -133,7 +140,8 @@ static json_t *phase_counts(const Counters *counters, Phase phase) {
             if (!json_object_get(events, name)) {
                 json_object_set_new(events, name, json_array());
             }
-            json_array_append_new(json_object_get(events, name), json_integer(own->totals[phase][i]));
+            json_array_append_new(json_object_get(events, name),
+                                  json_integer(own->totals[phase][i]));
         }
     }
     return events;

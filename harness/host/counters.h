@@ -8,8 +8,8 @@
 
 typedef struct Counters Counters;
 
-/* Starts counting on each OpenMP thread. NULL if nothing can be counted. Says so, once, if there are
- * no hardware counters. */
+/* Starts counting on each OpenMP thread. NULL if nothing can be counted. Says so, once, if there
+ * are no hardware counters. */
 Counters *counters_start(int threads);
 
 /* A PhaseHook; the context is the Counters. */

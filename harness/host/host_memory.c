@@ -10,7 +10,8 @@
 #include <string.h>
 
 /* The number after `label` in a file, or `otherwise`, as for a limit of "max". */
-static uint64_t number_in(const char *folder, const char *name, const char *label, uint64_t otherwise) {
+static uint64_t number_in(const char *folder, const char *name, const char *label,
+                          uint64_t otherwise) {
     char *path = memory_printf("%s/%s", folder, name);
     SystemLine line = system_file_line(path, label);
     free(path);
@@ -26,7 +27,11 @@ typedef struct {
 
 static const CgroupVersion VERSIONS[] = {
     {"0::", "", "memory.max", "memory.current", {"inactive_file", "active_file"}},
-    {":memory:", "/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", {"total_inactive_file", "total_active_file"}},
+    {":memory:",
+     "/memory",
+     "memory.limit_in_bytes",
+     "memory.usage_in_bytes",
+     {"total_inactive_file", "total_active_file"}},
 };
 
 static uint64_t room_in(const char *folder, const CgroupVersion *version) {
@@ -61,7 +66,8 @@ uint64_t host_memory_available(const char *root) {
         for (size_t i = 0; i < LENGTH(VERSIONS); i++) {
             const char *found = strstr(line, VERSIONS[i].controller);
             if (found) {
-                room = min_u64(room, room_in_cgroups(root, &VERSIONS[i], found + strlen(VERSIONS[i].controller)));
+                room = min_u64(room, room_in_cgroups(root, &VERSIONS[i],
+                                                     found + strlen(VERSIONS[i].controller)));
             }
         }
     }

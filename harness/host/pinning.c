@@ -60,13 +60,16 @@ static hwloc_cpuset_t *gather_allowed(const Pinning *pinning, const Cluster *hos
     return sets;
 }
 
-static int agree_on_threads(const Pinning *pinning, const Cluster *cluster, const hwloc_const_cpuset_t *allowed, int threads) {
+static int agree_on_threads(const Pinning *pinning, const Cluster *cluster,
+                            const hwloc_const_cpuset_t *allowed, int threads) {
     const char *variable = getenv("OMP_NUM_THREADS");
     long wanted = threads ? threads : variable ? strtol(variable, NULL, 10) : 0;
     if (wanted <= 0) {
-        wanted = placement_default_threads(pinning->topology, allowed, cluster->host_size, cluster->host_rank);
+        wanted = placement_default_threads(pinning->topology, allowed, cluster->host_size,
+                                           cluster->host_rank);
     }
-    uint64_t agreed = min_u64((uint64_t)wanted, min_u64(MAX_THREADS, (uint64_t)omp_get_thread_limit()));
+    uint64_t agreed =
+        min_u64((uint64_t)wanted, min_u64(MAX_THREADS, (uint64_t)omp_get_thread_limit()));
     cluster_min(cluster, &agreed, 1);
     return (int)agreed;
 }
@@ -76,7 +79,8 @@ static void bind_threads(const Pinning *pinning) {
     omp_set_num_threads(pinning->machine.threads);
 #pragma omp parallel
     {
-        hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(pinning->topology, (unsigned)pinning->cpus[omp_get_thread_num()]);
+        hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(
+            pinning->topology, (unsigned)pinning->cpus[omp_get_thread_num()]);
         hwloc_set_cpubind(pinning->topology, unit->cpuset, HWLOC_CPUBIND_THREAD);
     }
 }
@@ -90,12 +94,14 @@ static void warn_of_sharing(Pinning *pinning, const Cluster *cluster, const int 
     }
     int host_cores = hwloc_get_nbobjs_by_type(pinning->topology, HWLOC_OBJ_CORE);
     uint64_t found[] = {hwloc_bitmap_weight(used) < host_threads,
-                        threads > 1 && host_cores > 1 && placement_count_cores(pinning->topology, pinning->cpus, threads) == 1};
+                        threads > 1 && host_cores > 1 &&
+                            placement_count_cores(pinning->topology, pinning->cpus, threads) == 1};
     hwloc_bitmap_free(used);
     cluster_max(cluster, found, LENGTH(found));
     pinning->shares_processors = found[0];
     if (found[1]) {
-        warn_once("the launcher has confined a rank's %d threads to one core. Give mpirun --map-by slot:PE=%d or --bind-to none; give srun --cpus-per-task=%d",
+        warn_once("the launcher has confined a rank's %d threads to one core. Give mpirun --map-by "
+                  "slot:PE=%d or --bind-to none; give srun --cpus-per-task=%d",
                   threads, threads, threads);
     }
 }
@@ -108,7 +114,8 @@ void pinning_apply(Pinning *pinning, const Cluster *cluster, int threads) {
     int *host_cpus = memory_new((size_t)host.size * (size_t)threads, sizeof *host_cpus);
     placement_choose(pinning->topology, allowed, host.size, threads, host_cpus);
     pinning->cpus = memory_resize(pinning->cpus, (size_t)threads, sizeof(int));
-    memcpy(pinning->cpus, host_cpus + (size_t)host.rank * (size_t)threads, (size_t)threads * sizeof(int));
+    memcpy(pinning->cpus, host_cpus + (size_t)host.rank * (size_t)threads,
+           (size_t)threads * sizeof(int));
 
     Machine own = placement_machine(pinning->topology, host_cpus, host.size, threads, host.rank);
     uint64_t caches[] = {own.private_cache, own.shared_cache};

@@ -19,7 +19,8 @@ hwloc_obj_t placement_core_of(hwloc_topology_t topology, int cpu) {
     return core_of(topology, processor(topology, cpu));
 }
 
-static hwloc_obj_t next_unit(hwloc_topology_t topology, hwloc_const_cpuset_t set, hwloc_obj_t unit) {
+static hwloc_obj_t next_unit(hwloc_topology_t topology, hwloc_const_cpuset_t set,
+                             hwloc_obj_t unit) {
     return hwloc_get_next_obj_inside_cpuset_by_type(topology, set, HWLOC_OBJ_PU, unit);
 }
 
@@ -63,7 +64,8 @@ typedef struct {
 static hwloc_const_cpuset_t roomiest_node(const Usage *usage, hwloc_const_cpuset_t allowed) {
     hwloc_const_cpuset_t best = allowed;
     double most = 0;
-    for (hwloc_obj_t node = NULL; (node = hwloc_get_next_obj_by_type(usage->topology, HWLOC_OBJ_NUMANODE, node));) {
+    for (hwloc_obj_t node = NULL;
+         (node = hwloc_get_next_obj_by_type(usage->topology, HWLOC_OBJ_NUMANODE, node));) {
         double room = 0;
         for (hwloc_obj_t unit = NULL; (unit = next_unit(usage->topology, node->cpuset, unit));) {
             unsigned busy = usage->on_core[core_of(usage->topology, unit)->logical_index];
@@ -75,7 +77,8 @@ static hwloc_const_cpuset_t roomiest_node(const Usage *usage, hwloc_const_cpuset
     return best;
 }
 
-static int take_processor(const Usage *usage, hwloc_const_cpuset_t allowed, hwloc_const_cpuset_t home) {
+static int take_processor(const Usage *usage, hwloc_const_cpuset_t allowed,
+                          hwloc_const_cpuset_t home) {
     hwloc_obj_t best = next_unit(usage->topology, allowed, NULL);
     uint64_t least = UINT64_MAX;
     for (hwloc_obj_t unit = NULL; (unit = next_unit(usage->topology, allowed, unit));) {
@@ -117,17 +120,20 @@ static size_t cache_per_thread(hwloc_obj_t cache, const int *cpus, int count) {
         sharers += (size_t)hwloc_bitmap_isset(cache->cpuset, (unsigned)cpus[i]);
     }
     /* Threads that take turns on a processor each have all of its cache while they run. */
-    return cache->attr->cache.size / clamp_u64(sharers, 1, (uint64_t)hwloc_bitmap_weight(cache->cpuset));
+    return cache->attr->cache.size /
+           clamp_u64(sharers, 1, (uint64_t)hwloc_bitmap_weight(cache->cpuset));
 }
 
 Machine placement_machine(hwloc_topology_t topology, const int *cpus, int ranks, int threads,
                           int rank) {
     /* Some virtual machines describe no caches. */
     Machine machine = {threads, 512 * KIB, 0};
-    for (hwloc_obj_t above = processor(topology, cpus[(size_t)rank * (size_t)threads]); above; above = above->parent) {
+    for (hwloc_obj_t above = processor(topology, cpus[(size_t)rank * (size_t)threads]); above;
+         above = above->parent) {
         if (hwloc_obj_type_is_dcache(above->type) && above->attr->cache.size > 0) {
             size_t share = cache_per_thread(above, cpus, ranks * threads);
-            machine.private_cache = above->type == HWLOC_OBJ_L2CACHE ? share : machine.private_cache;
+            machine.private_cache =
+                above->type == HWLOC_OBJ_L2CACHE ? share : machine.private_cache;
             machine.shared_cache = share * (size_t)threads;
         }
     }

@@ -23,4 +23,5 @@ hwloc_obj_t placement_core_of(hwloc_topology_t topology, int cpu);
 int placement_count_cores(hwloc_topology_t topology, const int *cpus, int count);
 
 /* The caches of `rank`, given all the host's threads. */
-Machine placement_machine(hwloc_topology_t topology, const int *cpus, int ranks, int threads, int rank);
+Machine placement_machine(hwloc_topology_t topology, const int *cpus, int ranks, int threads,
+                          int rank);

@@ -23,7 +23,8 @@ static void copy_tables(const Table tables[SIDES], char *space, size_t part) {
         size_t threads = (size_t)omp_get_num_threads();
         size_t filled = 0;
         for (size_t i = 0; i < 2 * (size_t)SIDES; i++) {
-            const Rows *rows = i % 2 ? &tables[i / 2].shards[0].nulls : &tables[i / 2].shards[0].keyed;
+            const Rows *rows =
+                i % 2 ? &tables[i / 2].shards[0].nulls : &tables[i / 2].shards[0].keyed;
             size_t at = share_start(rows->count, thread, threads) * sizeof(Row);
             size_t end = share_start(rows->count, thread + 1, threads) * sizeof(Row);
             while (at < end) {
@@ -40,10 +41,14 @@ static void copy_tables(const Table tables[SIDES], char *space, size_t part) {
 double calibrate_copy(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec) {
     uint64_t bytes = 0;
     for (Side side = LEFT; side < SIDES; side++) {
-        bytes += (tables[side].shards[0].keyed.count + tables[side].shards[0].nulls.count) * sizeof(Row);
+        bytes +=
+            (tables[side].shards[0].keyed.count + tables[side].shards[0].nulls.count) * sizeof(Row);
     }
     size_t threads = (size_t)spec->machine.threads;
-    size_t part = round_up(min_u64(bytes, min_u64(spec->memory_limit, LARGEST_DESTINATION)) / threads + 4 * sizeof(Row), 64);
+    size_t part =
+        round_up(min_u64(bytes, min_u64(spec->memory_limit, LARGEST_DESTINATION)) / threads +
+                     4 * sizeof(Row),
+                 64);
     Arena destination;
     arena_open(&destination, part * threads);
     copy_tables(tables, destination.base, part);
@@ -64,7 +69,8 @@ Speeds calibrate_nominal_speeds(double gigabits_per_second, int threads) {
     return (Speeds){4e-9 / threads, 8e-9 / gigabits_per_second};
 }
 
-static Speeds time_small_join(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec, const Sizing *sizing) {
+static Speeds time_small_join(const Cluster *cluster, const Table tables[SIDES],
+                              const JoinSpec *spec, const Sizing *sizing) {
     JoinMemory memory;
     join_memory_open(&memory, sizing);
     Samples row_seconds = {0};
@@ -76,7 +82,9 @@ static Speeds time_small_join(const Cluster *cluster, const Table tables[SIDES],
         const double *phases = run.phase_seconds;
         double working = phases[PHASE_PARTITION] + phases[PHASE_BUILD] + phases[PHASE_PROBE];
         samples_add(&row_seconds, cluster_slowest(cluster, working / rows));
-        samples_add(&byte_seconds, cluster_slowest(cluster, phases[PHASE_EXCHANGE] / (double)max_u64(run.load.bytes_sent, 1)));
+        samples_add(&byte_seconds,
+                    cluster_slowest(cluster, phases[PHASE_EXCHANGE] /
+                                                 (double)max_u64(run.load.bytes_sent, 1)));
     }
     Speeds speeds = {samples_median(&row_seconds), samples_median(&byte_seconds)};
     free(row_seconds.values);
@@ -96,12 +104,14 @@ Speeds calibrate_speeds(const Cluster *cluster, const JoinSpec *spec) {
     Generator generator = generator_open(&workload, 0);
     Table tables[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
-        tables[side] = generate_table(cluster, &generator, side, STORED_BY_ID, (uint32_t)cluster->size);
+        tables[side] =
+            generate_table(cluster, &generator, side, STORED_BY_ID, (uint32_t)cluster->size);
     }
     Meter meter = meter_start(NULL, NULL);
     Plan plan = strategy_plan(cluster, tables, &trial, &meter);
     Sizing sizing = sizing_check(cluster, tables, &trial, &plan);
-    Speeds speeds = sizing.fits ? time_small_join(cluster, tables, &trial, &sizing) : calibrate_nominal_speeds(10, spec->machine.threads);
+    Speeds speeds = sizing.fits ? time_small_join(cluster, tables, &trial, &sizing)
+                                : calibrate_nominal_speeds(10, spec->machine.threads);
     plan_free(&plan);
     table_free(&tables[LEFT]);
     table_free(&tables[RIGHT]);

@@ -8,7 +8,8 @@
  * pages, as the median of a few. */
 double calibrate_copy(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec);
 
-/* Times a small uniform join. Like a planner's cost constants, the speeds say nothing of the data. */
+/* Times a small uniform join. Like a planner's cost constants, the speeds say nothing of the data.
+ */
 Speeds calibrate_speeds(const Cluster *cluster, const JoinSpec *spec);
 
 /* For predictions, and where the limit is too small to measure in. */

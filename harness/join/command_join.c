@@ -11,7 +11,8 @@
 static const char USAGE[] =
     "Usage: skewbench join WORKLOAD [options]\n"
     "       skewbench join --left FILE --left-key COLS --right FILE --right-key COLS [options]\n\n"
-    "Runs a join under each strategy, verifies it, and compares time, balance and memory.\n" REQUEST_HELP;
+    "Runs a join under each strategy, verifies it, and compares time, balance and "
+    "memory.\n" REQUEST_HELP;
 
 typedef struct {
     Request request;
@@ -27,9 +28,11 @@ static Status check_output(const Cluster *cluster, JoinCommand *command, Error *
         request->strategy_count = 1;
     }
     if (request->strategy_count > 1) {
-        return error_set(error, STATUS_BAD_INPUT, "--output writes one strategy's rows; name one with --strategy");
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--output writes one strategy's rows; name one with --strategy");
     }
-    const char *others[] = {request->files[LEFT].path, request->files[RIGHT].path, command->recorder.path};
+    const char *others[] = {request->files[LEFT].path, request->files[RIGHT].path,
+                            command->recorder.path};
     if (cluster->rank == 0) {
         whole_file_check(command->output_path, others, LENGTH(others), error);
     }
@@ -45,7 +48,8 @@ static void measure_all(const JoinCommand *command, Job *job, Error *error) {
     const Recorder *recorder = &command->recorder;
     Measurer measurer = {.job = job, .output_path = command->output_path};
     for (size_t i = 0; i < command->request.strategy_count && error->status == STATUS_OK; i++) {
-        const json_t *record = measure_strategy(&measurer, command->request.strategies[i], recorder->result, error);
+        const json_t *record =
+            measure_strategy(&measurer, command->request.strategies[i], recorder->result, error);
         if (recorder->prints) {
             if (i == 0) {
                 print_join_heading(record);
@@ -55,7 +59,8 @@ static void measure_all(const JoinCommand *command, Job *job, Error *error) {
         recorder_save(recorder, job->cluster, error);
     }
     if (command->request.on_files && error->status == STATUS_OK) {
-        Answer inner = verify_expected(job->cluster, job->dataset.tables, JOIN_INNER, job->spec.memory_limit);
+        Answer inner =
+            verify_expected(job->cluster, job->dataset.tables, JOIN_INNER, job->spec.memory_limit);
         diagnose_join(job, inner.rows, recorder->result);
     }
 }
@@ -87,8 +92,10 @@ Status command_join(const Cluster *cluster, int argc, char **argv, Error *error)
     JoinCommand command = {.request = request_new()};
     Options options = {.usage = USAGE};
     const Option own[] = {
-        {"output", "FILE", "write one strategy's rows as CSV (default strategy: auto)", OPTION_TEXT, .target = &command.output_path},
-        {"brief", NULL, "print the comparison without the plans", OPTION_FLAG, .target = &command.brief},
+        {"output", "FILE", "write one strategy's rows as CSV (default strategy: auto)", OPTION_TEXT,
+         .target = &command.output_path},
+        {"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
+         .target = &command.brief},
     };
     request_add_plan_options(&command.request, &options);
     request_add_run_options(&command.request, &options);
@@ -96,8 +103,8 @@ Status command_join(const Cluster *cluster, int argc, char **argv, Error *error)
     options_add(&options, "", own, LENGTH(own));
     request_add_workload_options(&command.request, &options);
     request_add_table_options(&command.request, &options);
-    if (options_parse(&options, argc, argv, cluster->rank == 0, error) == STATUS_OK && !options.help_wanted &&
-        request_resolve(&command.request, &options, error) == STATUS_OK) {
+    if (options_parse(&options, argc, argv, cluster->rank == 0, error) == STATUS_OK &&
+        !options.help_wanted && request_resolve(&command.request, &options, error) == STATUS_OK) {
         run(cluster, &command, error);
     }
     request_free(&command.request);

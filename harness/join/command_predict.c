@@ -11,10 +11,11 @@
 
 #include <stdlib.h>
 
-static const char USAGE[] =
-    "Usage: skewbench predict --nodes N WORKLOAD [options]\n"
-    "       skewbench predict --nodes N --left FILE --left-key COLS --right FILE --right-key COLS\n\n"
-    "Works out each node's rows, bytes and memory under each strategy, in one process.\n" REQUEST_HELP;
+static const char USAGE[] = "Usage: skewbench predict --nodes N WORKLOAD [options]\n"
+                            "       skewbench predict --nodes N --left FILE --left-key COLS "
+                            "--right FILE --right-key COLS\n\n"
+                            "Works out each node's rows, bytes and memory under each strategy, in "
+                            "one process.\n" REQUEST_HELP;
 
 typedef struct {
     Request request;
@@ -40,7 +41,8 @@ static json_t *predict_strategy(const Job *job, const KeyCounts *counts, const S
     record_set_plan(record, job, &spec, &plan, 1);
     uint64_t output_rows = 0;
     for (uint32_t node = 0; node < plan.nodes; node++) {
-        json_array_append_new(member_or_new(record, "per_rank", json_array), record_of_load(&loads[node]));
+        json_array_append_new(member_or_new(record, "per_rank", json_array),
+                              record_of_load(&loads[node]));
         output_rows += loads[node].output_rows;
     }
     set_count(record, "output_rows", output_rows);
@@ -55,10 +57,13 @@ static void predict_all(const PredictCommand *command, const Job *job, Error *er
     progress("counting the keys");
     KeyCounts counts = predict_count_keys(job->dataset.tables);
     if (counts.pairs > 0x1p62) {
-        error_set(error, STATUS_BAD_INPUT, "the join has about %.1e rows, which is past the limit of 2^62", counts.pairs);
+        error_set(error, STATUS_BAD_INPUT,
+                  "the join has about %.1e rows, which is past the limit of 2^62", counts.pairs);
     }
     for (size_t i = 0; i < command->request.strategy_count && error->status == STATUS_OK; i++) {
-        const json_t *record = result_add(recorder->result, "joins", predict_strategy(job, &counts, command->request.strategies[i]), NULL);
+        const json_t *record =
+            result_add(recorder->result, "joins",
+                       predict_strategy(job, &counts, command->request.strategies[i]), NULL);
         if (recorder->prints) {
             if (i == 0) {
                 print_join_heading(record);
@@ -100,7 +105,8 @@ static Status check(const PredictCommand *command, Error *error) {
     }
     for (size_t i = 0; i < command->request.strategy_count; i++) {
         if (command->request.strategies[i] == &strategy_naive_broadcast) {
-            return error_set(error, STATUS_BAD_INPUT, "naive-broadcast is wrong on purpose, and only a real join shows how");
+            return error_set(error, STATUS_BAD_INPUT,
+                             "naive-broadcast is wrong on purpose, and only a real join shows how");
         }
     }
     return STATUS_OK;
@@ -110,11 +116,15 @@ Status command_predict(const Cluster *cluster, int argc, char **argv, Error *err
     PredictCommand command = {.request = request_new(), .gigabits = 10};
     Options options = {.usage = USAGE};
     const Option own[] = {
-        {"nodes", "N", "the datanodes to predict for", OPTION_COUNT, &command.nodes, 1, .max = MAX_NODES},
-        {"link-rate", "GBIT", "the network that auto plans for, in Gbit/s (default 10)", OPTION_NUMBER, &command.gigabits, .max = 100000},
-        {"brief", NULL, "print the comparison without the plans", OPTION_FLAG, .target = &command.brief},
+        {"nodes", "N", "the datanodes to predict for", OPTION_COUNT, &command.nodes, 1,
+         .max = MAX_NODES},
+        {"link-rate", "GBIT", "the network that auto plans for, in Gbit/s (default 10)",
+         OPTION_NUMBER, &command.gigabits, .max = 100000},
+        {"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
+         .target = &command.brief},
         /* Taken so that a join's command line can be predicted as it is. */
-        {"repetitions", "N", NULL, OPTION_COUNT, &command.request.repetitions, 1, .max = UINT32_MAX},
+        {"repetitions", "N", NULL, OPTION_COUNT, &command.request.repetitions, 1,
+         .max = UINT32_MAX},
     };
     options_add(&options, "", own, LENGTH(own));
     request_add_plan_options(&command.request, &options);
@@ -122,7 +132,8 @@ Status command_predict(const Cluster *cluster, int argc, char **argv, Error *err
     request_add_workload_options(&command.request, &options);
     request_add_table_options(&command.request, &options);
     if (options_parse(&options, argc, argv, true, error) == STATUS_OK && !options.help_wanted &&
-        request_resolve(&command.request, &options, error) == STATUS_OK && check(&command, error) == STATUS_OK) {
+        request_resolve(&command.request, &options, error) == STATUS_OK &&
+        check(&command, error) == STATUS_OK) {
         run(cluster, &command, error);
     }
     request_free(&command.request);

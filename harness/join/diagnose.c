@@ -46,13 +46,18 @@ static void check_storage(Case *study, Side side) {
     const Table *table = &study->job->dataset.tables[side];
     uint64_t busiest = 0;
     for (uint32_t shard = 0; shard < table->shard_count; shard++) {
-        busiest = max_u64(busiest, rows_total(&table->shards[shard].keyed) + rows_total(&table->shards[shard].nulls));
+        busiest = max_u64(busiest, rows_total(&table->shards[shard].keyed) +
+                                       rows_total(&table->shards[shard].nulls));
     }
     cluster_max(study->job->cluster, &busiest, 1);
-    if (table->storage != STORED_REPLICATED && is_uneven((double)busiest, (double)table->total_rows, table->nodes)) {
+    if (table->storage != STORED_REPLICATED &&
+        is_uneven((double)busiest, (double)table->total_rows, table->nodes)) {
         Text text = {0};
-        text_printf(&text, "Storage skew: one node stores %s rows of %s, %.1f times its share. 'skewbench inspect' finds a better distribution key.",
-                    format_count(busiest).text, table_name(study, side), (double)busiest * table->nodes / (double)table->total_rows);
+        text_printf(&text,
+                    "Storage skew: one node stores %s rows of %s, %.1f times its share. 'skewbench "
+                    "inspect' finds a better distribution key.",
+                    format_count(busiest).text, table_name(study, side),
+                    (double)busiest * table->nodes / (double)table->total_rows);
         add_finding(study, "storage", &text, &(Text){0});
     }
 }
@@ -104,7 +109,8 @@ static Culprits find_culprits(const Case *study, Side side, double total) {
     free(loads);
     culprits.busiest += cold / statistics->nodes;
     culprits.count = is_uneven(culprits.busiest, total, statistics->nodes) ? culprits.count : 0;
-    culprits.texts = dataset_key_texts(&study->job->dataset, study->job->cluster, culprits.keys, culprits.count);
+    culprits.texts =
+        dataset_key_texts(&study->job->dataset, study->job->cluster, culprits.keys, culprits.count);
     return culprits;
 }
 
@@ -129,7 +135,9 @@ static void list_culprits(Text *text, const Case *study, const Culprits *culprit
     for (size_t i = 0; i < min_u64(culprits->count, VALUES_IN_A_SENTENCE); i++) {
         Text value = {0};
         add_key(&value, &study->job->dataset.shape, &culprits->texts[i], ", ");
-        text_printf(text, "%s %s (%.3g%%)", i ? "," : "", span_shown((Span){value.data, value.length}, 60).text, 100 * culprits->weights[i] / culprits->total);
+        text_printf(text, "%s %s (%.3g%%)", i ? "," : "",
+                    span_shown((Span){value.data, value.length}, 60).text,
+                    100 * culprits->weights[i] / culprits->total);
         free(value.data);
     }
     text_printf(text, ".");
@@ -167,10 +175,13 @@ static Text hint_values(const Case *study, const Culprits *culprits) {
 }
 
 static void check_shuffle(Case *study, Side side) {
-    Culprits culprits = find_culprits(study, side, (double)study->statistics.tables[side].keyed_rows);
+    Culprits culprits =
+        find_culprits(study, side, (double)study->statistics.tables[side].keyed_rows);
     if (culprits.count) {
         Text text = {0};
-        text_printf(&text, "Shuffle skew: hashing %s gives one node %.1f times its share. Hot values:", table_name(study, side), culprits.busiest * study->statistics.nodes / culprits.total);
+        text_printf(
+            &text, "Shuffle skew: hashing %s gives one node %.1f times its share. Hot values:",
+            table_name(study, side), culprits.busiest * study->statistics.nodes / culprits.total);
         list_culprits(&text, study, &culprits);
         Text values = hint_values(study, &culprits);
         Text hint = skew_hint(study, side, &values);
@@ -184,12 +195,17 @@ static void check_nulls(Case *study, Side side) {
     const TableFacts *table = &study->statistics.tables[side];
     uint32_t nodes = study->statistics.nodes;
     double total = (double)(table->keyed_rows + table->null_rows);
-    if (study->semantics.keeps_nulls[side] && is_uneven((double)table->null_rows + (double)table->keyed_rows / nodes, total, nodes)) {
+    if (study->semantics.keeps_nulls[side] &&
+        is_uneven((double)table->null_rows + (double)table->keyed_rows / nodes, total, nodes)) {
         Text text = {0};
-        text_printf(&text, "NULL skew: %s rows of %s (%.3g%%) have a NULL key. This join keeps them, and hashing sends them all to one node.",
-                    format_count(table->null_rows).text, table_name(study, side), 100 * (double)table->null_rows / total);
+        text_printf(&text,
+                    "NULL skew: %s rows of %s (%.3g%%) have a NULL key. This join keeps them, and "
+                    "hashing sends them all to one node.",
+                    format_count(table->null_rows).text, table_name(study, side),
+                    100 * (double)table->null_rows / total);
         char null[] = "NULL";
-        Text hint = skew_hint(study, side, &(Text){.data = study->job->dataset.shape.parts == 1 ? null : NULL});
+        Text hint = skew_hint(study, side,
+                              &(Text){.data = study->job->dataset.shape.parts == 1 ? null : NULL});
         add_finding(study, "null", &text, &hint);
     }
 }
@@ -203,11 +219,15 @@ static void check_output(Case *study, double pairs) {
         const KeyFacts *key = &study->statistics.keys[i];
         multiplies |= key->key == culprits.keys[0] && key->rows[LEFT] > 1 && key->rows[RIGHT] > 1;
     }
-    double input_share = (double)(tables[LEFT].keyed_rows + tables[RIGHT].keyed_rows) / study->statistics.nodes;
+    double input_share =
+        (double)(tables[LEFT].keyed_rows + tables[RIGHT].keyed_rows) / study->statistics.nodes;
     if (multiplies && culprits.busiest > input_share / 2) {
         Text text = {0};
-        text_printf(&text, "Output skew: keys that repeat on both sides make one node put out %.1f times its share of the %s rows. Values:",
-                    culprits.busiest * study->statistics.nodes / pairs, format_count((uint64_t)pairs).text);
+        text_printf(&text,
+                    "Output skew: keys that repeat on both sides make one node put out %.1f times "
+                    "its share of the %s rows. Values:",
+                    culprits.busiest * study->statistics.nodes / pairs,
+                    format_count((uint64_t)pairs).text);
         list_culprits(&text, study, &culprits);
         add_finding(study, "output", &text, &(Text){0});
     }
@@ -218,8 +238,11 @@ static void check_matches(Case *study, uint64_t pairs) {
     const Dataset *dataset = &study->job->dataset;
     if (pairs == 0 && dataset->first_keys[LEFT].data && dataset->first_keys[RIGHT].data) {
         Text text = {0};
-        text_printf(&text, "No key matches. A left key is %s and a right key is %s; they compare as %s (see --key-type).",
-                    dataset->first_keys[LEFT].data, dataset->first_keys[RIGHT].data, dataset->shape.is_number[0] ? "numbers" : "text");
+        text_printf(&text,
+                    "No key matches. A left key is %s and a right key is %s; they compare as %s "
+                    "(see --key-type).",
+                    dataset->first_keys[LEFT].data, dataset->first_keys[RIGHT].data,
+                    dataset->shape.is_number[0] ? "numbers" : "text");
         warn_once("%s", text.data);
         add_finding(study, "no-match", &text, &(Text){0});
     }
@@ -228,7 +251,9 @@ static void check_matches(Case *study, uint64_t pairs) {
 void diagnose_join(const Job *job, uint64_t pairs, json_t *result) {
     Survey survey = strategy_balanced.survey;
     survey.detection = DETECT_EXACT;
-    Case study = {.job = job, .statistics = statistics_gather(job->cluster, job->dataset.tables, &survey), .findings = json_array()};
+    Case study = {.job = job,
+                  .statistics = statistics_gather(job->cluster, job->dataset.tables, &survey),
+                  .findings = json_array()};
     study.semantics = semantics_of(job->spec.type, study.statistics.tables);
     check_matches(&study, pairs);
     for (Side side = LEFT; side < SIDES; side++) {
@@ -241,7 +266,12 @@ void diagnose_join(const Job *job, uint64_t pairs, json_t *result) {
     }
     if (json_array_size(study.findings) == 0) {
         Text text = {0};
-        text_printf(&text, study.statistics.nodes == 1 ? "One node cannot be skewed. 'skewbench predict --nodes N' judges this join for your cluster." : "No skew: hashing spreads this join evenly over %u nodes.", study.statistics.nodes);
+        text_printf(&text,
+                    study.statistics.nodes == 1
+                        ? "One node cannot be skewed. 'skewbench predict --nodes N' judges this "
+                          "join for your cluster."
+                        : "No skew: hashing spreads this join evenly over %u nodes.",
+                    study.statistics.nodes);
         add_finding(&study, "none", &text, &(Text){0});
     }
     free(study.statistics.keys);

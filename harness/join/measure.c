@@ -32,7 +32,8 @@ static JoinRun run_checked(void *context, const JoinTaps *taps) {
     if (!trial->is_wrong) {
         Answer expected = trial->measurer->expected;
         trial->run = run;
-        trial->is_wrong = run.answer.rows != expected.rows || run.answer.checksum != expected.checksum;
+        trial->is_wrong =
+            run.answer.rows != expected.rows || run.answer.checksum != expected.checksum;
     }
     return run;
 }
@@ -54,7 +55,8 @@ static json_t *counted_run(Trial *trial) {
     uint64_t any = counters != NULL;
     cluster_max(trial->measurer->job->cluster, &any, 1);
     if (any) {
-        run_checked(trial, &(JoinTaps){.hook = counters ? counters_enter : NULL, .hook_context = counters});
+        run_checked(
+            trial, &(JoinTaps){.hook = counters ? counters_enter : NULL, .hook_context = counters});
     }
     return counters_finish(counters);
 }
@@ -65,11 +67,13 @@ static json_t *describe_rank(Trial *trial, uint64_t resident_before) {
     set_count(own, "peak_rss_bytes", host_memory_peak());
     set_count(own, "start_rss_bytes", resident_before);
     for (int thread = 0; thread < pinning->machine.threads; thread++) {
-        json_array_append_new(member_or_new(own, "cpus", json_array), json_integer(pinning->cpus[thread]));
+        json_array_append_new(member_or_new(own, "cpus", json_array),
+                              json_integer(pinning->cpus[thread]));
     }
     if (!trial->is_wrong) {
         for (Phase phase = 0; phase < PHASES; phase++) {
-            set_number(member_or_new(own, "phase_seconds", json_object), phase_names[phase], samples_median(&trial->phases[phase]));
+            set_number(member_or_new(own, "phase_seconds", json_object), phase_names[phase],
+                       samples_median(&trial->phases[phase]));
         }
         json_object_set_new(own, "counters", counted_run(trial));
     }
@@ -84,7 +88,8 @@ static void set_answer(json_t *object, Answer answer) {
 static void set_outcome(json_t *record, const Trial *trial) {
     const Job *job = trial->measurer->job;
     NodeLoad *loads = cluster_gather_all(job->cluster, &trial->run.load, sizeof(NodeLoad)).data;
-    set_number(record, "load_ratio", join_load_ratio(loads, (uint32_t)job->cluster->size, job->dataset.tables));
+    set_number(record, "load_ratio",
+               join_load_ratio(loads, (uint32_t)job->cluster->size, job->dataset.tables));
     free(loads);
     set_answer(record, trial->run.answer);
     json_object_set_new(record, "verified", json_boolean(!trial->is_wrong));
@@ -94,7 +99,8 @@ static void set_outcome(json_t *record, const Trial *trial) {
         return;
     }
     for (size_t i = 0; i < trial->seconds.count; i++) {
-        json_array_append_new(member_or_new(record, "seconds", json_array), json_real(trial->seconds.values[i]));
+        json_array_append_new(member_or_new(record, "seconds", json_array),
+                              json_real(trial->seconds.values[i]));
     }
     set_number(record, "copy_seconds", trial->measurer->copy_seconds);
 }
@@ -108,9 +114,11 @@ static json_t *run_trial(Trial *trial, const Sizing *sizing, json_t *record, Err
     progress("%s: warming up", trial->spec.strategy->name);
     run_checked(trial, &(JoinTaps){0});
     if (!trial->is_wrong) {
-        report = timing_repeat(job->cluster, text_at(record, "name"), (int)job->request->repetitions, timed_run, trial);
+        report = timing_repeat(job->cluster, text_at(record, "name"),
+                               (int)job->request->repetitions, timed_run, trial);
     }
-    json_object_set_new(record, "per_rank", json_gather(job->cluster, describe_rank(trial, resident_before)));
+    json_object_set_new(record, "per_rank",
+                        json_gather(job->cluster, describe_rank(trial, resident_before)));
     if (!trial->is_wrong && trial->measurer->output_path) {
         progress("writing %s", trial->measurer->output_path);
         output_rows_write(job->cluster, trial->measurer->output_path, run_checked, trial, error);
@@ -127,10 +135,12 @@ static json_t *run_trial(Trial *trial, const Sizing *sizing, json_t *record, Err
 static void calibrate(Measurer *measurer) {
     const Job *job = measurer->job;
     if (job->pinning->shares_processors) {
-        warn_once("threads outnumber cores, so wall time hides imbalance; row and byte figures stay exact");
+        warn_once("threads outnumber cores, so wall time hides imbalance; row and byte figures "
+                  "stay exact");
     }
     progress("working out the right answer");
-    measurer->expected = verify_expected(job->cluster, job->dataset.tables, job->spec.type, job->spec.memory_limit);
+    measurer->expected =
+        verify_expected(job->cluster, job->dataset.tables, job->spec.type, job->spec.memory_limit);
     progress("timing a copy of the tables");
     measurer->copy_seconds = calibrate_copy(job->cluster, job->dataset.tables, &job->spec);
     measurer->is_calibrated = true;
@@ -179,18 +189,28 @@ Status measure_verdict(const json_t *result, bool tolerant, Error *error) {
         const json_t *record = json_array_get(records, i);
         const json_t *expected = json_object_get(record, "expected");
         if (text_at_is(record, "status", "wrong")) {
-            return error_set(error, STATUS_WRONG, "%s gave a wrong result: expected %s rows with checksum %s, got %s rows with checksum %s",
-                             text_at(record, "strategy"), format_count(count_at(expected, "output_rows")).text, text_at(expected, "checksum"),
-                             format_count(count_at(record, "output_rows")).text, text_at(record, "checksum"));
+            return error_set(
+                error, STATUS_WRONG,
+                "%s gave a wrong result: expected %s rows with checksum %s, got %s rows with "
+                "checksum %s",
+                text_at(record, "strategy"), format_count(count_at(expected, "output_rows")).text,
+                text_at(expected, "checksum"), format_count(count_at(record, "output_rows")).text,
+                text_at(record, "checksum"));
         }
         bool fits = text_at_is(record, "status", "ok");
         any_fits |= fits;
-        unfit = !fits && (!unfit || count_at(record, "needed_bytes") < count_at(unfit, "needed_bytes")) ? record : unfit;
+        unfit =
+            !fits && (!unfit || count_at(record, "needed_bytes") < count_at(unfit, "needed_bytes"))
+                ? record
+                : unfit;
     }
     if (unfit && !(tolerant && any_fits)) {
         uint64_t needed = count_at(unfit, "needed_bytes");
-        return error_set(error, STATUS_NO_MEMORY, "%s does not fit in memory: it needs %s (%" PRIu64 " bytes) on its fullest rank, and the limit is %s",
-                         text_at(unfit, "strategy"), format_bytes(needed).text, needed, format_bytes(count_at(unfit, "memory_limit")).text);
+        return error_set(error, STATUS_NO_MEMORY,
+                         "%s does not fit in memory: it needs %s (%" PRIu64
+                         " bytes) on its fullest rank, and the limit is %s",
+                         text_at(unfit, "strategy"), format_bytes(needed).text, needed,
+                         format_bytes(count_at(unfit, "memory_limit")).text);
     }
     return STATUS_OK;
 }

@@ -14,8 +14,10 @@ typedef struct {
 } Measurer;
 
 /* Adds the strategy's record to `result` and returns it, on the first rank; `result` is NULL on the
- * others. A wrong result or a join that does not fit is in the record, and is no error. Collective. */
-json_t *measure_strategy(Measurer *measurer, const Strategy *strategy, json_t *result, Error *error);
+ * others. A wrong result or a join that does not fit is in the record, and is no error. Collective.
+ */
+json_t *measure_strategy(Measurer *measurer, const Strategy *strategy, json_t *result,
+                         Error *error);
 
 /* The exit status that the records of `result` call for, with its message. With `tolerant`, a
  * strategy that does not fit is no failure unless none does. */

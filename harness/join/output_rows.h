@@ -7,4 +7,5 @@ typedef JoinRun JoinRunner(void *context, const JoinTaps *taps);
 
 /* Runs the join twice, untimed: once to learn how long each rank's part of the file is, and once to
  * write it. Collective. */
-Status output_rows_write(const Cluster *cluster, const char *path, JoinRunner *run, void *context, Error *error);
+Status output_rows_write(const Cluster *cluster, const char *path, JoinRunner *run, void *context,
+                         Error *error);

@@ -14,7 +14,10 @@ static void add_hot_streams(Text *stream, const Plan *plan, Side side) {
     for (size_t i = 0; i < plan_hot_count(plan); i++) {
         const HotKey *hot = &plan->hot_keys[i];
         uint32_t copies = hot_key_copies(hot, side);
-        has[hot->stays[side] ? LOCAL : copies == 1 && hot->lines[side] > 1 ? ROUND_ROBIN : copies == plan->nodes ? BROADCAST : GRID] = true;
+        has[hot->stays[side]                      ? LOCAL
+            : copies == 1 && hot->lines[side] > 1 ? ROUND_ROBIN
+            : copies == plan->nodes               ? BROADCAST
+                                                  : GRID] = true;
     }
     for (size_t kind = 0; kind < KINDS; kind++) {
         text_printf(stream, has[kind] ? " PART %s" : "", names[kind]);
@@ -25,9 +28,11 @@ static json_t *describe_side(const Plan *plan, const Semantics *semantics, Side 
     static const char *const moves[] = {"REDISTRIBUTE", "LOCAL", "BROADCAST", "REPLICATED"};
     static const char *const null_moves[] = {"hashed to one node", "spread", "left in place"};
     bool has_hot = plan_hot_count(plan) > 0 && !plan_copies_all(plan, side);
-    bool already_hashed = plan->moves[side] == MOVE_HASH && plan->tables[side].storage == STORED_BY_KEY && !plan->bucket_nodes;
+    bool already_hashed = plan->moves[side] == MOVE_HASH &&
+                          plan->tables[side].storage == STORED_BY_KEY && !plan->bucket_nodes;
     Text stream = {0};
-    text_printf(&stream, "%s%s", has_hot ? "PART " : "", moves[already_hashed ? MOVE_STAY : plan->moves[side]]);
+    text_printf(&stream, "%s%s", has_hot ? "PART " : "",
+                moves[already_hashed ? MOVE_STAY : plan->moves[side]]);
     if (has_hot) {
         add_hot_streams(&stream, plan, side);
     }
@@ -35,7 +40,8 @@ static json_t *describe_side(const Plan *plan, const Semantics *semantics, Side 
     free(stream.data);
     if (plan->tables[side].null_rows) {
         set_count(described, "null_rows", plan->tables[side].null_rows);
-        set_text(described, "nulls", semantics->keeps_nulls[side] ? null_moves[plan->null_moves[side]] : "dropped");
+        set_text(described, "nulls",
+                 semantics->keeps_nulls[side] ? null_moves[plan->null_moves[side]] : "dropped");
     }
     if (plan_filters(plan, side)) {
         set_count(described, "filter_bytes", plan->filter_words * sizeof(uint64_t));
@@ -47,8 +53,10 @@ static void set_estimates(json_t *described, const Plan *plan, const JoinSpec *s
     for (size_t i = 0; i < plan->estimate_count; i++) {
         const Estimate *estimate = &plan->estimates[i];
         json_array_append_new(member_or_new(described, "estimates", json_array),
-                              json_pack("{ss sf sf sf sb}", "plan", estimate->name, "seconds", estimate->seconds, "busiest_rows", estimate->busiest_rows,
-                                        "busiest_bytes", estimate->busiest_bytes, "fits", estimate->fits));
+                              json_pack("{ss sf sf sf sb}", "plan", estimate->name, "seconds",
+                                        estimate->seconds, "busiest_rows", estimate->busiest_rows,
+                                        "busiest_bytes", estimate->busiest_bytes, "fits",
+                                        estimate->fits));
     }
     if (plan->estimate_count) {
         set_text(described, "chosen", plan->estimates[plan->chosen].name);
@@ -71,7 +79,8 @@ static json_t *judge_detection(const Job *job, const JoinSpec *spec, const Plan 
         bool was_found = key_index_find(&plan->hot_index, hot->key) != KEY_ABSENT;
         found += was_found;
         for (Side side = LEFT; side < SIDES && !was_found; side++) {
-            largest_missed = fmax(largest_missed, hot->rows[side] / fmax((double)plan->tables[side].keyed_rows, 1));
+            largest_missed = fmax(largest_missed,
+                                  hot->rows[side] / fmax((double)plan->tables[side].keyed_rows, 1));
         }
     }
     json_t *detection = json_object();
@@ -87,9 +96,11 @@ static json_t *judge_detection(const Job *job, const JoinSpec *spec, const Plan 
 void record_set_plan(json_t *record, const Job *job, const JoinSpec *spec, const Plan *plan,
                      uint32_t passes) {
     Semantics semantics = semantics_of(spec->type, plan->tables);
-    json_t *described = json_pack("{so so ss si si sb}", "left", describe_side(plan, &semantics, LEFT), "right", describe_side(plan, &semantics, RIGHT),
-                                  "build_side", side_name(plan_build_side(plan)), "partitions", (int)sizing_footprint(spec, plan, passes).partitions,
-                                  "passes", (int)passes, "packs_buckets", plan->bucket_nodes != NULL);
+    json_t *described = json_pack(
+        "{so so ss si si sb}", "left", describe_side(plan, &semantics, LEFT), "right",
+        describe_side(plan, &semantics, RIGHT), "build_side", side_name(plan_build_side(plan)),
+        "partitions", (int)sizing_footprint(spec, plan, passes).partitions, "passes", (int)passes,
+        "packs_buckets", plan->bucket_nodes != NULL);
     set_estimates(described, plan, spec);
     json_object_set_new(record, "plan", described);
     uint64_t *keys = memory_new(plan_hot_count(plan), sizeof *keys);

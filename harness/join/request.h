@@ -8,8 +8,8 @@
 
 enum { DEFAULT_SEED = 1 };
 
-#define REQUEST_HELP \
-    "Workloads: gaussdb clickhouse uniform zipf clustered warm-keys both-hot output-skew nulls\n" \
+#define REQUEST_HELP                                                                               \
+    "Workloads: gaussdb clickhouse uniform zipf clustered warm-keys both-hot output-skew nulls\n"  \
     "The options from --stored-by on also come for one side, as in --left-null.\n"
 
 typedef struct {
@@ -57,4 +57,5 @@ Status request_resolve(Request *request, const Options *options, Error *error);
 char *request_workload_name(const Request *request);
 
 /* The name of a benchmark: the same on every run of the same join. The caller frees it. */
-char *request_benchmark_name(const Request *request, const Strategy *strategy, uint32_t nodes, int threads);
+char *request_benchmark_name(const Request *request, const Strategy *strategy, uint32_t nodes,
+                             int threads);

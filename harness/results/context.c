@@ -16,7 +16,8 @@ static struct {
 
 void context_remember_command(int argc, char **argv) {
     /* A copy, because getopt reorders argv. */
-    for (; command.count < argc && (size_t)command.count < sizeof command.words / sizeof(char *); command.count++) {
+    for (; command.count < argc && (size_t)command.count < sizeof command.words / sizeof(char *);
+         command.count++) {
         command.words[command.count] = argv[command.count];
     }
 }
@@ -29,15 +30,16 @@ json_t *context_of_build(void) {
     for (char *tab = strchr(mpi, '\t'); tab; tab = strchr(tab, '\t')) {
         *tab = ' ';
     }
-    return json_pack("{ss ss ss ss so}", "version", BUILD_VERSION, "commit", BUILD_COMMIT, "compiler", BUILD_COMPILER,
-                     "flags", BUILD_FLAGS, "mpi", json_text(mpi));
+    return json_pack("{ss ss ss ss so}", "version", BUILD_VERSION, "commit", BUILD_COMMIT,
+                     "compiler", BUILD_COMPILER, "flags", BUILD_FLAGS, "mpi", json_text(mpi));
 }
 
 static json_t *describe_topology(hwloc_topology_t topology) {
-    return json_pack("{si si si si}", "packages", hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE),
-                     "numa_nodes", hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE),
-                     "cores", hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE),
-                     "processors", hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU));
+    return json_pack("{si si si si}", "packages",
+                     hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE), "numa_nodes",
+                     hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE), "cores",
+                     hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE), "processors",
+                     hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU));
 }
 
 static json_t *describe_rank(const Pinning *pinning) {
@@ -49,13 +51,15 @@ static json_t *describe_rank(const Pinning *pinning) {
     const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
     const char *family = package ? hwloc_obj_get_info_by_name(package, "CPUFamilyNumber") : NULL;
     const char *number = package ? hwloc_obj_get_info_by_name(package, "CPUModelNumber") : NULL;
-    json_t *cpu = family && number ? json_sprintf("%s (family %s, model %s)", model ? model : system.machine, family, number)
+    json_t *cpu = family && number ? json_sprintf("%s (family %s, model %s)",
+                                                  model ? model : system.machine, family, number)
                                    : json_text(model ? model : system.machine);
     SystemLine huge_pages = system_file_line("/sys/kernel/mm/transparent_hugepage/enabled", "");
     const char *chosen = strchr(huge_pages.text, '[');
-    return json_pack("{so ss so so so ss%}", "host", json_text(system.nodename), "binding", allowed, "cpu", cpu,
-                     "topology", describe_topology(pinning->topology), "kernel", json_text(system.release),
-                     "huge_pages", chosen ? chosen + 1 : "none", chosen ? strcspn(chosen + 1, "]") : 4);
+    return json_pack("{so ss so so so ss%}", "host", json_text(system.nodename), "binding", allowed,
+                     "cpu", cpu, "topology", describe_topology(pinning->topology), "kernel",
+                     json_text(system.release), "huge_pages", chosen ? chosen + 1 : "none",
+                     chosen ? strcspn(chosen + 1, "]") : 4);
 }
 
 /* Folds the ranks' descriptions into one for each host, which lists its ranks' bindings. */
@@ -70,7 +74,8 @@ static json_t *group_by_host(json_t *ranks) {
         }
         json_t *host = json_object_get(by_name, text_at(own, "host"));
         json_array_append_new(member_or_new(host, "ranks", json_array),
-                              json_pack("{sI ss}", "rank", (json_int_t)rank, "allowed_cpus", text_at(own, "binding")));
+                              json_pack("{sI ss}", "rank", (json_int_t)rank, "allowed_cpus",
+                                        text_at(own, "binding")));
         json_object_del(own, "binding");
     }
     json_decref(by_name);
@@ -88,11 +93,13 @@ json_t *context_describe(const Cluster *cluster, const Pinning *pinning) {
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S+00:00", gmtime(&(time_t){time(NULL)}));
     set_text(context, "date", date);
     for (int i = 0; i < command.count; i++) {
-        json_array_append_new(member_or_new(context, "command", json_array), json_text(command.words[i]));
+        json_array_append_new(member_or_new(context, "command", json_array),
+                              json_text(command.words[i]));
     }
     set_count(context, "ranks", (uint64_t)cluster->size);
     json_object_set_new(context, "hosts", group_by_host(ranks));
     const char *emulation = getenv(EMULATION_VARIABLE);
-    json_object_set_new(context, "emulated_cluster", emulation ? json_text(emulation) : json_false());
+    json_object_set_new(context, "emulated_cluster",
+                        emulation ? json_text(emulation) : json_false());
     return context;
 }

@@ -15,7 +15,9 @@ void set_number(json_t *object, const char *key, double number) {
 }
 
 void set_count(json_t *object, const char *key, uint64_t count) {
-    json_object_set_new(object, key, count > INT64_MAX ? json_real((double)count) : json_integer((json_int_t)count));
+    json_object_set_new(object, key,
+                        count > INT64_MAX ? json_real((double)count)
+                                          : json_integer((json_int_t)count));
 }
 
 json_t *json_text(const char *text) {
@@ -39,7 +41,8 @@ Spread spread_of(const json_t *array, const char *key, const char *inner) {
     for (size_t i = 0; i < json_array_size(array); i++) {
         const json_t *item = json_array_get(array, i);
         double value = inner ? number_at(json_object_get(item, key), inner) : number_at(item, key);
-        spread = (Spread){i ? fmin(spread.min, value) : value, fmax(spread.max, value), spread.sum + value};
+        spread = (Spread){i ? fmin(spread.min, value) : value, fmax(spread.max, value),
+                          spread.sum + value};
     }
     return spread;
 }

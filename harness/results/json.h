@@ -12,7 +12,9 @@ static inline double number_at(const json_t *object, const char *key) {
 static inline uint64_t count_at(const json_t *object, const char *key) {
     const json_t *value = json_object_get(object, key);
     double real = json_real_value(value);
-    return json_is_integer(value) ? (uint64_t)json_integer_value(value) : real > 0 && real < 0x1p64 ? (uint64_t)real : 0;
+    return json_is_integer(value)      ? (uint64_t)json_integer_value(value)
+           : real > 0 && real < 0x1p64 ? (uint64_t)real
+                                       : 0;
 }
 
 static inline bool flag_at(const json_t *object, const char *key) {
@@ -36,8 +38,8 @@ json_t *json_text(const char *text);
 /* The object or array at `key`, made by `make` if there is none. */
 json_t *member_or_new(json_t *object, const char *key, json_t *make(void));
 
-/* The least, the greatest and the sum of a number over an array of objects. `inner`, unless NULL, is
- * a member of the object at `key`. */
+/* The least, the greatest and the sum of a number over an array of objects. `inner`, unless NULL,
+ * is a member of the object at `key`. */
 typedef struct {
     double min, max, sum;
 } Spread;

@@ -7,7 +7,8 @@
 #include <string.h>
 
 void recorder_add_option(Recorder *recorder, Options *options) {
-    Option json = {"json", "FILE", "write the result file; with - it is all that is printed", OPTION_TEXT, .target = &recorder->path};
+    Option json = {"json", "FILE", "write the result file; with - it is all that is printed",
+                   OPTION_TEXT, .target = &recorder->path};
     options_add(options, "", &json, 1);
 }
 

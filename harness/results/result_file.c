@@ -12,7 +12,8 @@
 const char *const result_sections[2] = {"joins", "kernels"};
 
 json_t *result_new(json_t *context) {
-    return json_pack("{so s[] si sb s[]}", "context", context, "benchmarks", "format_version", FORMAT_VERSION, "complete", false, "joins");
+    return json_pack("{so s[] si sb s[]}", "context", context, "benchmarks", "format_version",
+                     FORMAT_VERSION, "complete", false, "joins");
 }
 
 json_t *result_find(const json_t *records, const char *name) {
@@ -25,28 +26,37 @@ json_t *result_find(const json_t *records, const char *name) {
 }
 
 bool record_is_timed(const json_t *record) {
-    return text_at_is(record, "status", "ok") && json_array_size(json_object_get(record, "seconds")) > 0;
+    return text_at_is(record, "status", "ok") &&
+           json_array_size(json_object_get(record, "seconds")) > 0;
 }
 
 double record_phase_seconds(const json_t *record, const char *phase) {
     Samples rounds = {0};
     for (size_t i = 0; i < json_array_size(json_object_get(record, "rounds")); i++) {
-        samples_add(&rounds, number_at(json_object_get(json_array_get(json_object_get(record, "rounds"), i), "phase_seconds"), phase));
+        samples_add(&rounds,
+                    number_at(json_object_get(json_array_get(json_object_get(record, "rounds"), i),
+                                              "phase_seconds"),
+                              phase));
     }
-    double seconds = rounds.count ? samples_median(&rounds) : spread_of(json_object_get(record, "per_rank"), "phase_seconds", phase).max;
+    double seconds =
+        rounds.count ? samples_median(&rounds)
+                     : spread_of(json_object_get(record, "per_rank"), "phase_seconds", phase).max;
     free(rounds.values);
     return seconds;
 }
 
-/* What `compare` needs of one round: the repetitions within it are too alike to count separately. */
+/* What `compare` needs of one round: the repetitions within it are too alike to count separately.
+ */
 static json_t *describe_round(const json_t *record) {
-    json_t *round = json_pack("{sI sf}", "repetitions", (json_int_t)json_array_size(json_object_get(record, "seconds")),
+    json_t *round = json_pack("{sI sf}", "repetitions",
+                              (json_int_t)json_array_size(json_object_get(record, "seconds")),
                               "median_seconds", json_median(json_object_get(record, "seconds")));
     json_object_set(round, "copy_seconds", json_object_get(record, "copy_seconds"));
     for (Phase phase = 0; phase < PHASES; phase++) {
         double seconds = record_phase_seconds(record, phase_names[phase]);
         if (seconds > 0) {
-            set_number(member_or_new(round, "phase_seconds", json_object), phase_names[phase], seconds);
+            set_number(member_or_new(round, "phase_seconds", json_object), phase_names[phase],
+                       seconds);
         }
     }
     return round;
@@ -58,7 +68,9 @@ static void summarise_times(json_t *record) {
     Interval interval = samples_median_interval(&seconds);
     free(seconds.values);
     set_number(record, "median_seconds", median);
-    json_object_set_new(record, "median_interval", json_pack("{sf sf sf}", "low", interval.low, "high", interval.high, "confidence", interval.confidence));
+    json_object_set_new(record, "median_interval",
+                        json_pack("{sf sf sf}", "low", interval.low, "high", interval.high,
+                                  "confidence", interval.confidence));
     set_number(record, "rows_per_second", number_at(record, "input_rows") / median);
     const json_t *rounds = json_object_get(record, "rounds");
     Samples copies = {0};
@@ -92,8 +104,9 @@ static double statistic_of(const json_t *repetitions, const char *key, const cha
     for (size_t i = 0; i < json_array_size(repetitions); i++) {
         samples_add(&samples, number_at(json_array_get(repetitions, i), key));
     }
-    double value = strcmp(statistic, "mean") == 0 ? samples_mean(&samples)
-                   : strcmp(statistic, "median") == 0 ? samples_median(&samples) : sqrt(samples_variance(&samples));
+    double value = strcmp(statistic, "mean") == 0     ? samples_mean(&samples)
+                   : strcmp(statistic, "median") == 0 ? samples_median(&samples)
+                                                      : sqrt(samples_variance(&samples));
     free(samples.values);
     return value;
 }
@@ -110,7 +123,8 @@ static void append_with_aggregates(json_t *entries, json_t *repetitions, size_t 
     json_array_extend(entries, repetitions);
     for (size_t i = 0; count > 1 && i < LENGTH(statistics); i++) {
         json_t *entry = json_deep_copy(json_array_get(repetitions, 0));
-        json_object_set_new(entry, "name", json_sprintf("%s_%s", text_at(entry, "run_name"), statistics[i]));
+        json_object_set_new(entry, "name",
+                            json_sprintf("%s_%s", text_at(entry, "run_name"), statistics[i]));
         json_object_del(entry, "repetition_index");
         set_text(entry, "run_type", "aggregate");
         set_text(entry, "aggregate_name", statistics[i]);
@@ -131,7 +145,8 @@ static void file_report(json_t *result, const json_t *record, json_t *report, si
     if (record_is_timed(record)) {
         append_with_aggregates(entries, repetitions, family);
     }
-    json_object_update_missing(json_object_get(result, "context"), json_object_get(report, "context"));
+    json_object_update_missing(json_object_get(result, "context"),
+                               json_object_get(report, "context"));
     json_decref(added);
     json_decref(repetitions);
 }

@@ -19,7 +19,8 @@ static bool all_times(const json_t *array) {
 }
 
 static const char *missing_from_ranks(const json_t *record) {
-    static const char *const counts[] = {"left_rows", "right_rows", "output_rows", "bytes_sent", "peak_join_bytes"};
+    static const char *const counts[] = {"left_rows", "right_rows", "output_rows", "bytes_sent",
+                                         "peak_join_bytes"};
     const json_t *ranks = json_object_get(record, "per_rank");
     if (json_array_size(ranks) == 0 || json_array_size(ranks) != count_at(record, "ranks")) {
         return "per_rank";
@@ -58,17 +59,24 @@ static const char *damaged_member(const json_t *record, bool is_join) {
 static Status check(const json_t *result, const char *path, Error *error) {
     uint64_t version = count_at(result, "format_version");
     if (version > FORMAT_VERSION) {
-        return error_set(error, STATUS_BAD_INPUT, "%s has format_version %" PRIu64 ", and this skewbench reads up to %d; upgrade it", path, version, FORMAT_VERSION);
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%s has format_version %" PRIu64
+                         ", and this skewbench reads up to %d; upgrade it",
+                         path, version, FORMAT_VERSION);
     }
     if (version == 0 || !json_is_array(json_object_get(result, "joins"))) {
-        return error_set(error, STATUS_BAD_INPUT, "%s is not a result of join, predict or suite: it has no '%s'", path, version ? "joins" : "format_version");
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%s is not a result of join, predict or suite: it has no '%s'", path,
+                         version ? "joins" : "format_version");
     }
     for (size_t section = 0; section < LENGTH(result_sections); section++) {
         const json_t *records = json_object_get(result, result_sections[section]);
         for (size_t i = 0; i < json_array_size(records); i++) {
             const char *member = damaged_member(json_array_get(records, i), section == 0);
             if (member) {
-                return error_set(error, STATUS_BAD_INPUT, "%s is damaged: %s[%zu] has no valid '%s'", path, result_sections[section], i, member);
+                return error_set(error, STATUS_BAD_INPUT,
+                                 "%s is damaged: %s[%zu] has no valid '%s'", path,
+                                 result_sections[section], i, member);
             }
         }
     }
@@ -85,7 +93,8 @@ json_t *result_read(const char *path, Error *error) {
     json_t *result = json_loadf(file, 0, &problem);
     fclose(file);
     if (!result) {
-        error_set(error, STATUS_BAD_INPUT, "%s, line %d: damaged, or not JSON: %s", path, problem.line, problem.text);
+        error_set(error, STATUS_BAD_INPUT, "%s, line %d: damaged, or not JSON: %s", path,
+                  problem.line, problem.text);
     } else if (check(result, path, error) != STATUS_OK) {
         json_decref(result);
         result = NULL;

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 void samples_add(Samples *samples, double value) {
-    samples->values = memory_grow(samples->values, &samples->capacity, samples->count + 1, sizeof value);
+    samples->values =
+        memory_grow(samples->values, &samples->capacity, samples->count + 1, sizeof value);
     samples->values[samples->count++] = value;
 }
 

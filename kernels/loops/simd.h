@@ -1,6 +1,7 @@
 /* The few operations that differ between instruction sets.
  *
  *   stream_rows    copies the rows of a packet to memory, past the caches
+ *   multiply_low   multiplies the low halves of 64-bit Lanes, which compilers fail to spot
  *   stream_fence   orders those stores before later ones
  *   window_match   compares `key` with the first `count` (at most WINDOW_ROWS) rows of a window,
  *                  and sets bit 2i when row i matches
@@ -39,6 +40,12 @@ static inline unsigned window_mask(uint32_t count) {
 #define LOOPS_SYMBOL loops_avx512
 #define LOOPS_NAME "avx512"
 
+typedef uint64_t Lanes __attribute__((vector_size(64)));
+
+static inline Lanes multiply_low(Lanes a, Lanes b) {
+    return (Lanes)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+}
+
 static inline void stream_rows(Row *to, const Row *from, size_t count) {
     for (size_t row = 0; row < count; row += 4) {
         _mm512_stream_si512((__m512i *)(to + row), _mm512_load_si512(from + row));
@@ -64,6 +71,12 @@ static inline size_t window_emit(const Row *window, unsigned matches, uint64_t i
 
 #define LOOPS_SYMBOL loops_avx2
 #define LOOPS_NAME "avx2"
+
+typedef uint64_t Lanes __attribute__((vector_size(32)));
+
+static inline Lanes multiply_low(Lanes a, Lanes b) {
+    return (Lanes)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+}
 
 static inline __m256i two_rows(const Row *rows) {
     return _mm256_loadu_si256((const __m256i *)rows);
@@ -120,6 +133,12 @@ static inline size_t window_emit(const Row *window, unsigned matches, uint64_t i
 
 #define LOOPS_SYMBOL loops_portable
 #define LOOPS_NAME "portable"
+
+typedef uint64_t Lanes __attribute__((vector_size(8)));
+
+static inline Lanes multiply_low(Lanes a, Lanes b) {
+    return (a & UINT32_MAX) * (b & UINT32_MAX);
+}
 
 static inline void stream_rows(Row *to, const Row *from, size_t count) {
     memcpy(to, from, count * sizeof(Row));

@@ -2,7 +2,7 @@
  *
  * A key weighs its rows on both sides plus the rows it puts out. A key whose rows are already
  * spread evenly stays where it is, if that saves traffic. Any other heavy key is cut into a grid of
- * cells small enough to pack, laid side by side around the ring of nodes. The light keys are hashed
+ * cells small enough to pack, laid on the lightest run of nodes around the ring. The light keys are hashed
  * to buckets, and buckets fill up what unevenness remains. */
 #include "kernels/memory.h"
 #include "kernels/numbers.h"
@@ -23,9 +23,8 @@ typedef struct {
     Plan *plan;
     Semantics semantics;
     double cell_weight; /* the aim */
-    uint32_t next_node; /* where the next grid starts */
     double *node_weights, *bucket_weights;
-    double everywhere; /* weight that each node has, and node_weights leave out */
+    double everywhere; /* the weight of the keys that stay, on each node */
 } Balance;
 
 static double key_weight(const Semantics *semantics, const KeyFacts *key) {
@@ -65,17 +64,25 @@ static Grid best_grid(const Balance *balance, const KeyFacts *key) {
     return best;
 }
 
+/* Where the lightest run of `length` nodes around the ring starts. */
+static uint32_t lightest_run(const double *weights, uint32_t nodes, uint32_t length) {
+    uint32_t best = 0;
+    double above_best = 0;
+    for (uint32_t first = 1, last = length; first < nodes; first++, last++) {
+        above_best += weights[last < nodes ? last : last - nodes] - weights[first - 1];
+        best = above_best < 0 ? first : best;
+        above_best = fmax(above_best, 0);
+    }
+    return best;
+}
+
 static void place_grid(Balance *balance, const KeyFacts *key, const Grid *grid) {
     uint32_t nodes = balance->plan->nodes;
     uint32_t cells = grid->lines[LEFT] * grid->lines[RIGHT];
-    plan_add_grid(balance->plan, key, balance->next_node, grid->lines);
-    if (cells == nodes) {
-        balance->everywhere += grid->cell_weight;
-        return;
-    }
+    uint32_t first = cells == nodes ? 0 : lightest_run(balance->node_weights, nodes, cells);
+    plan_add_grid(balance->plan, key, first, grid->lines);
     for (uint32_t cell = 0; cell < cells; cell++) {
-        balance->node_weights[balance->next_node] += grid->cell_weight;
-        balance->next_node = (balance->next_node + 1) % nodes;
+        balance->node_weights[(first + cell) % nodes] += grid->cell_weight;
     }
 }
 
