@@ -74,9 +74,34 @@ $(BUILD)/build_info.h: FORCE
 		$(call quoted,#define BUILD_COMPILER $(call c_string,$(COMPILER))) \
 		$(call quoted,#define BUILD_FLAGS $(call c_string,$(strip $(CPPFLAGS) $(CFLAGS)))))
 
+install: all
+	install -D -m 755 $(BUILD)/skewbench "$(DESTDIR)$(PREFIX)/bin/skewbench"
+	install -m 755 harness/scripts/emulate.sh "$(DESTDIR)$(PREFIX)/bin/skewbench-emulate"
+	install -m 755 harness/scripts/versus.sh "$(DESTDIR)$(PREFIX)/bin/skewbench-versus"
+	install -D -m 644 docs/skewbench.1 "$(DESTDIR)$(PREFIX)/share/man/man1/skewbench.1"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/skewbench" README.md CHANGELOG.md \
+		harness/scripts/scaling.sbatch
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/skewbench/docs" docs/*.md
+
+RELEASE = skewbench-$(VERSION)
+dist:
+	rm -rf $(BUILD)/$(RELEASE)
+	mkdir -p $(BUILD)/$(RELEASE)/results
+	cp -R $(LAYERS) tests docs Makefile run.sh README.md CHANGELOG.md .clang-format .clang-tidy \
+		$(BUILD)/$(RELEASE)
+	cp -R results/reference $(BUILD)/$(RELEASE)/results
+	echo '$(COMMIT)' >$(BUILD)/$(RELEASE)/COMMIT
+	tar -C $(BUILD) --owner=0 --group=0 -czf $(BUILD)/$(RELEASE).tar.gz $(RELEASE)
+	rm -rf $(BUILD)/$(RELEASE)
+
+# The same join in DuckDB, with the same count and checksum. DUCKDB_ARGS go to `generate` and `join`.
+DUCKDB_ARGS ?= uniform --left-rows 64Mi --right-rows 16Mi
+duckdb: all
+	harness/scripts/duckdb.sh $(BUILD)/skewbench $(DUCKDB_ARGS)
+
 clean:
 	rm -rf $(BUILD)
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
 $(BUILD)/%.d: ;
-.PHONY: all objects unit-tests clean FORCE
+.PHONY: all objects unit-tests install dist duckdb clean FORCE

@@ -27,12 +27,11 @@ static const struct {
 } commands[] = {
     {"join", command_join, true, "run a join under each strategy, and compare them"},
     {"predict", command_predict, false, "work out a join's load on any number of nodes"},
-    //  {"inspect", command_inspect, false, "find storage skew in tables, and a better distribution
-    //  key"},
-    //  {"generate", command_generate, true, "write a workload's tables as CSV"},
-    //  {"suite", command_suite, true, "run a named set of benchmarks"},
-    //  {"compare", command_compare, false, "find regressions between result files"},
-    //  {"report", command_report, false, "turn result files into an HTML page or CSV"},
+    {"inspect", command_inspect, false, "find storage skew in tables, and a better key"},
+    {"generate", command_generate, true, "write a workload's tables as CSV"},
+    {"suite", command_suite, true, "run a named set of benchmarks"},
+    {"compare", command_compare, false, "find regressions between result files"},
+    {"report", command_report, false, "turn result files into an HTML page or CSV"},
     {"placement", command_placement, true, "show the host and core of each rank's threads"},
     {"--version", print_version, false, NULL},
     {"--help", print_usage, false, NULL},

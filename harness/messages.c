@@ -12,6 +12,7 @@ static const double SECONDS_BETWEEN_LOG_LINES = 2;
 static struct {
     bool speaks, on_terminal, line_open;
     double last_spoke;
+    char stage[32];
     KeyIndex warnings; /* hashes of the texts */
 } state;
 
@@ -27,14 +28,21 @@ void progress(const char *format, ...) {
         (!state.on_terminal && now - state.last_spoke < SECONDS_BETWEEN_LOG_LINES)) {
         return;
     }
-    char text[96];
+    char text[72];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    fprintf(stderr, state.on_terminal ? "\r\033[K... %s" : "... %s\n", text);
+    fprintf(stderr, state.on_terminal ? "\r\033[K... %s%s" : "... %s%s\n", state.stage, text);
     state.line_open = state.on_terminal;
     state.last_spoke = now;
+}
+
+void progress_set_stage(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(state.stage, sizeof state.stage, format, arguments);
+    va_end(arguments);
 }
 
 void progress_done(void) {

@@ -9,6 +9,9 @@ void messages_start(bool speaks);
  * each line replaces the last; a log gets plain lines. */
 void progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Sets what goes before each later line of progress. */
+void progress_set_stage(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Clears the progress line. Call it before printing results. */
 void progress_done(void);
 

@@ -144,6 +144,16 @@ Words words_split(const char *line) {
     return words;
 }
 
+size_t words_add_list(Words *words, const char *line) {
+    Words added = words_split(line ? line : "");
+    size_t count = added.count;
+    for (size_t i = 0; i < count; i++) {
+        words_add(words, span_of(added.items[i]));
+    }
+    words_free(&added);
+    return count;
+}
+
 void words_free(Words *words) {
     for (size_t i = 0; i < words->count; i++) {
         free(words->items[i]);

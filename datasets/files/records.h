@@ -63,4 +63,6 @@ typedef struct {
 /* Quotes protect commas. Text whose quotes do not pair is split at every comma. */
 Words words_split(const char *line);
 void words_add(Words *words, Span word);
+/* Adds the fields of `line`, which may be NULL, and returns how many. */
+size_t words_add_list(Words *words, const char *line);
 void words_free(Words *words);

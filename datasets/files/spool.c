@@ -136,25 +136,14 @@ static Status spool_row(void *context, const Value *values, Error *error) {
     return chunk->length >= CHUNK_BYTES ? send_chunk(spooler, error) : error->status;
 }
 
-/* Appends the columns of a list to `wanted`, and returns how many there were. */
-static size_t want_columns(Words *wanted, const char *list) {
-    Words columns = words_split(list ? list : "");
-    size_t count = columns.count;
-    for (size_t i = 0; i < count; i++) {
-        words_add(wanted, span_of(columns.items[i]));
-    }
-    words_free(&columns);
-    return count;
-}
-
 static Status open_and_find_columns(Spooler *spooler, Error *error) {
     const FileSide *request = spooler->request;
     SpoolFacts *facts = &spooler->spool->facts;
     Words wanted = {0};
-    facts->parts = want_columns(&wanted, request->key);
+    facts->parts = words_add_list(&wanted, request->key);
     spooler->placing_count =
-        want_columns(&wanted, request->node_column ? request->node_column : request->stored_by);
-    facts->has_counts = want_columns(&wanted, request->count_column) > 0;
+        words_add_list(&wanted, request->node_column ? request->node_column : request->stored_by);
+    facts->has_counts = words_add_list(&wanted, request->count_column) > 0;
     spooler->column_count = wanted.count;
     if (facts->parts == 0 || facts->parts > MAX_KEY_PARTS ||
         wanted.count > LENGTH(spooler->columns)) {

@@ -2,6 +2,7 @@
 #include "harness/join/diagnose.h"
 #include "harness/join/measure.h"
 #include "harness/join/print.h"
+#include "harness/results/figures.h"
 #include "harness/results/recorder.h"
 #include "harness/results/result_file.h"
 #include "harness/shared_file.h"
@@ -18,7 +19,7 @@ typedef struct {
     Request request;
     Recorder recorder;
     const char *output_path;
-    bool brief;
+    bool brief, prints_lines;
 } JoinCommand;
 
 static Status check_output(const Cluster *cluster, JoinCommand *command, Error *error) {
@@ -80,6 +81,9 @@ static Status run(const Cluster *cluster, JoinCommand *command, Error *error) {
         if (recorder->prints) {
             print_join_details(recorder->result, command->brief);
         }
+        if (recorder->prints && command->prints_lines) {
+            figures_print_lines(recorder->result);
+        }
         measure_verdict(recorder->result, request->all_strategies, error);
     }
     job_close(&job);
@@ -96,6 +100,7 @@ Status command_join(const Cluster *cluster, int argc, char **argv, Error *error)
          .target = &command.output_path},
         {"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
          .target = &command.brief},
+{"result-lines", NULL, "end with a RESULT line for each strategy, as suite does", OPTION_FLAG, .target = &command.prints_lines},
     };
     request_add_plan_options(&command.request, &options);
     request_add_run_options(&command.request, &options);

@@ -138,12 +138,15 @@ static void calibrate(Measurer *measurer) {
         warn_once("threads outnumber cores, so wall time hides imbalance; row and byte figures "
                   "stay exact");
     }
-    progress("working out the right answer");
-    measurer->expected =
-        verify_expected(job->cluster, job->dataset.tables, job->spec.type, job->spec.memory_limit);
-    progress("timing a copy of the tables");
-    measurer->copy_seconds = calibrate_copy(job->cluster, job->dataset.tables, &job->spec);
-    measurer->is_calibrated = true;
+        if (!measurer->knows_answer) {
+        progress("working out the right answer");
+        measurer->expected = verify_expected(job->cluster, job->dataset.tables, job->spec.type, job->spec.memory_limit);
+        measurer->knows_answer = true;
+    }
+    if (measurer->copy_seconds == 0) {
+        progress("timing a copy of the tables");
+        measurer->copy_seconds = calibrate_copy(job->cluster, job->dataset.tables, &job->spec);
+    }
 }
 
 json_t *measure_strategy(Measurer *measurer, const Strategy *strategy, json_t *result,
@@ -165,9 +168,7 @@ json_t *measure_strategy(Measurer *measurer, const Strategy *strategy, json_t *r
     record_set_plan(record, job, &trial.spec, &plan, sizing.fits ? sizing.passes : 1);
     plan_free(&plan);
     if (sizing.fits) {
-        if (!measurer->is_calibrated) {
-            calibrate(measurer);
-        }
+        calibrate(measurer);
         report = run_trial(&trial, &sizing, record, error);
     } else {
         set_text(record, "status", "does-not-fit");

@@ -8,9 +8,9 @@
 typedef struct {
     Job *job;
     const char *output_path; /* optional: gets the output rows */
-    bool is_calibrated;
+    bool knows_answer;
     Answer expected;
-    double copy_seconds;
+    double copy_seconds; /* 0 until measured */
 } Measurer;
 
 /* Adds the strategy's record to `result` and returns it, on the first rank; `result` is NULL on the

@@ -4,9 +4,11 @@
 #include "harness/chart.h"
 #include "harness/format.h"
 #include "harness/messages.h"
+#include "harness/results/figures.h"
 #include "harness/results/result_file.h"
 #include "kernels/memory.h"
 #include "kernels/meter.h"
+#include "kernels/numbers.h"
 #include "kernels/row.h"
 
 #include <stdio.h>
@@ -28,34 +30,32 @@ void print_join_heading(const json_t *record) {
                 (int)count_at(record, "ranks"), (int)count_at(record, "threads"));
     print_wrapped("", text.data);
     free(text.data);
-    if (predicted) {
-        printf("\n%-16s %10s %18s %12s %14s %18s\n", "predicted", "load ratio", "busiest node rows",
-               "bytes sent", "memory/node", "output rows");
-    } else {
-        printf("\n%-15s %8s %19s %7s %6s %10s %10s %11s\n", "strategy", "time", "[interval]",
-               "rows/s", "copies", "load ratio", "bytes sent", "peak memory");
-    }
+    printf("\n");
+    print_join_titles(record);
 }
 
-static uint64_t rank_load(const json_t *rank) {
-    return count_at(rank, "left_rows") + count_at(rank, "right_rows") +
-           count_at(rank, "output_rows");
+void print_join_titles(const json_t *record) {
+    if (flag_at(record, "predicted")) {
+        printf("%-16s %10s %18s %12s %14s %18s\n", "predicted", "load ratio", "busiest node rows",
+               "bytes sent", "memory/node", "output rows");
+    } else {
+        printf("%-15s %8s %19s %7s %6s %10s %10s %11s\n", "strategy", "time", "[interval]",
+               "rows/s", "copies", "load ratio", "bytes sent", "peak memory");
+    }
 }
 
 static void print_predicted_row(const json_t *record) {
     const json_t *ranks = json_object_get(record, "per_rank");
     uint64_t busiest = 0;
     for (size_t i = 0; i < json_array_size(ranks); i++) {
-        busiest = rank_load(json_array_get(ranks, i)) > busiest
-                      ? rank_load(json_array_get(ranks, i))
-                      : busiest;
+        busiest = max_u64(busiest, record_rank_load(json_array_get(ranks, i)));
     }
-    uint64_t memory = (uint64_t)over_ranks(record, "peak_join_bytes").max;
+    uint64_t memory = (uint64_t)record_peak_bytes(record);
     bool over =
         json_object_get(record, "memory_limit") && memory > count_at(record, "memory_limit");
     printf("%-16s %10.2f %18s %12s %14s %18s%s\n", text_at(record, "strategy"),
            number_at(record, "load_ratio"), format_count(busiest).text,
-           format_bytes((uint64_t)over_ranks(record, "bytes_sent").sum).text,
+           format_bytes((uint64_t)record_bytes_sent(record)).text,
            format_bytes(memory).text, format_count(count_at(record, "output_rows")).text,
            over ? " >limit" : "");
 }
@@ -79,8 +79,8 @@ void print_join_row(const json_t *record) {
                format_seconds_range(number_at(interval, "low"), number_at(interval, "high")).text,
                format_rate(number_at(record, "rows_per_second")).text, number_at(record, "copies"),
                number_at(record, "load_ratio"),
-               format_bytes((uint64_t)over_ranks(record, "bytes_sent").sum).text,
-               format_bytes((uint64_t)over_ranks(record, "peak_join_bytes").max).text);
+               format_bytes((uint64_t)record_bytes_sent(record)).text,
+               format_bytes((uint64_t)record_peak_bytes(record)).text);
     }
     fflush(stdout);
 }
@@ -126,18 +126,15 @@ static void print_stream(const json_t *record, Side side) {
 }
 
 static void print_phases(const json_t *record) {
-    size_t shown = 0;
+    enum { PER_LINE = 3, WIDTH = 32 };
+    int shown = 0;
+    int width = 0;
     for (Phase phase = 0; phase < PHASES; phase++) {
-        Spread seconds =
-            spread_of(json_object_get(record, "per_rank"), "phase_seconds", phase_names[phase]);
+        Spread seconds = spread_of(json_object_get(record, "per_rank"), "phase_seconds", phase_names[phase]);
         if (seconds.max > 0) {
-            printf("%s%9s %-*s",
-                   shown % 3 ? " "
-                   : shown   ? "\n  "
-                             : "  Time per phase, [min, max] over ranks:\n  ",
-                   phase_names[phase], shown % 3 == 2 ? 0 : 21,
-                   format_seconds_range(seconds.min, seconds.max).text);
-            shown++;
+            printf(shown ? "" : "  Time per phase, [min, max] over ranks:");
+            printf(shown++ % PER_LINE ? "%*s" : "\n    ", WIDTH - width, "");
+            width = printf("%-9s %s", phase_names[phase], format_seconds_range(seconds.min, seconds.max).text);
         }
     }
     printf(shown ? "\n" : "");
@@ -185,7 +182,7 @@ static void print_loads(const json_t *ranks) {
     size_t count = json_array_size(ranks);
     uint64_t *loads = memory_new(count, sizeof *loads);
     for (size_t i = 0; i < count; i++) {
-        loads[i] = rank_load(json_array_get(ranks, i));
+        loads[i] = record_rank_load(json_array_get(ranks, i));
     }
     printf("  Rows in and out, per node:\n");
     chart_print_nodes(loads, count);

@@ -7,6 +7,9 @@
 /* The heading and the column titles, from any record of the job. */
 void print_join_heading(const json_t *record);
 
+/* The column titles alone. */
+void print_join_titles(const json_t *record);
+
 /* A strategy's line in the comparison. */
 void print_join_row(const json_t *record);
 

@@ -8,8 +8,9 @@
 
 enum { DEFAULT_SEED = 1 };
 
+#define WORKLOAD_NAMES "gaussdb clickhouse uniform zipf clustered warm-keys both-hot output-skew nulls"
 #define REQUEST_HELP                                                                               \
-    "Workloads: gaussdb clickhouse uniform zipf clustered warm-keys both-hot output-skew nulls\n"  \
+    "Workloads: " WORKLOAD_NAMES "\n"  \
     "The options from --stored-by on also come for one side, as in --left-null.\n"
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     Schedule schedule;
     uint64_t seed, memory_limit, threads, repetitions;
     const char *vector;
+    bool rows_are_per_core; /* for weak scaling: the caller multiplies them */
 
     /* The options as given, where the above need more than a conversion. */
     struct {

@@ -1,7 +1,9 @@
 #include "harness/results/result_file.h"
 
+#include "datasets/text.h"
 #include "harness/results/samples.h"
 #include "harness/whole_file.h"
+#include "kernels/memory.h"
 #include "kernels/meter.h"
 #include "kernels/numbers.h"
 
@@ -9,7 +11,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const result_sections[2] = {"joins", "kernels"};
+json_t *result_records(const json_t *result) {
+    json_t *records = json_array();
+    json_array_extend(records, json_object_get(result, "joins"));
+    json_array_extend(records, json_object_get(result, "kernels"));
+    return records;
+}
 
 json_t *result_new(json_t *context) {
     return json_pack("{so s[] si sb s[]}", "context", context, "benchmarks", "format_version",
@@ -167,8 +174,8 @@ json_t *result_add(json_t *result, const char *section, json_t *record, json_t *
         json_array_append(member_or_new(standing, "rounds", json_array), round);
         summarise_times(standing);
     }
-    size_t family = 0;
-    while (json_array_get(records, family) != standing) {
+    size_t family = strcmp(section, "joins") == 0 ? 0 : json_array_size(json_object_get(result, "joins"));
+    for (size_t i = 0; json_array_get(records, i) != standing; i++) {
         family++;
     }
     file_report(result, standing, report, family);
@@ -187,4 +194,27 @@ Status result_write(const json_t *result, const char *path, Error *error) {
         whole_file_close(&file, &own);
     }
     return own.status == STATUS_OK ? STATUS_OK : error_set(error, own.status, "%s", own.message);
+}
+
+static bool starts_with(const char *text, const char *prefix) {
+    return prefix && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+char *record_name_without(const json_t *record, const char *first, const char *second) {
+    Text kept = {0};
+    text_add(&kept, "", 0);
+    for (const char *part = text_at(record, "name"); *part;) {
+        size_t length = 1 + strcspn(part + 1, "/");
+        bool is_dropped = *part == '/' && (starts_with(part + 1, first) || starts_with(part + 1, second));
+        text_add(&kept, part, is_dropped ? 0 : length);
+        part += length;
+    }
+    return kept.data;
+}
+
+char *record_job_name(const json_t *record) {
+    char *part = memory_printf("%s/ranks:", text_at(record, "strategy"));
+    char *name = record_name_without(record, part, NULL);
+    free(part);
+    return name;
 }

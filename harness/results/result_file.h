@@ -22,11 +22,18 @@ Status result_write(const json_t *result, const char *path, Error *error);
 /* Reads a file of this or an earlier version, and checks that it is whole. NULL after an error. */
 json_t *result_read(const char *path, Error *error);
 
-/* The arrays of timed records. */
-extern const char *const result_sections[2];
+/* A new array of the joins, then the kernels. */
+json_t *result_records(const json_t *result);
 
 /* A join that ran and was verified, or a kernel that ran. */
 bool record_is_timed(const json_t *record);
 
 /* The time of a phase on the rank where it is longest. */
 double record_phase_seconds(const json_t *record, const char *phase);
+
+/* The record's name without the parts between slashes that start with `first` or `second`; either
+ * may be NULL. Records that differ only there get the same. The caller frees it. */
+char *record_name_without(const json_t *record, const char *first, const char *second);
+
+/* A join's name without its strategy: what the strategies that it is compared with share. */
+char *record_job_name(const json_t *record);

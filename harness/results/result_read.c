@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
+static const char *const SECTIONS[] = {"joins", "kernels"};
+
 static bool all_times(const json_t *array) {
     for (size_t i = 0; i < json_array_size(array); i++) {
         const json_t *item = json_array_get(array, i);
@@ -69,14 +71,14 @@ static Status check(const json_t *result, const char *path, Error *error) {
                          "%s is not a result of join, predict or suite: it has no '%s'", path,
                          version ? "joins" : "format_version");
     }
-    for (size_t section = 0; section < LENGTH(result_sections); section++) {
-        const json_t *records = json_object_get(result, result_sections[section]);
+    for (size_t section = 0; section < LENGTH(SECTIONS); section++) {
+        const json_t *records = json_object_get(result, SECTIONS[section]);
         for (size_t i = 0; i < json_array_size(records); i++) {
             const char *member = damaged_member(json_array_get(records, i), section == 0);
             if (member) {
                 return error_set(error, STATUS_BAD_INPUT,
                                  "%s is damaged: %s[%zu] has no valid '%s'", path,
-                                 result_sections[section], i, member);
+                                 SECTIONS[section], i, member);
             }
         }
     }

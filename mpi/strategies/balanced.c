@@ -81,7 +81,10 @@ static void place_grid(Balance *balance, const KeyFacts *key, const Grid *grid) 
     uint32_t cells = grid->lines[LEFT] * grid->lines[RIGHT];
     uint32_t first = cells == nodes ? 0 : lightest_run(balance->node_weights, nodes, cells);
     plan_add_grid(balance->plan, key, first, grid->lines);
-    for (uint32_t cell = 0; cell < cells; cell++) {
+    /* A few nodes left out cost the others little. Filling them up would cost much, if the key's
+     * weight is overestimated, so they count as covered. */
+    uint32_t covered = nodes - cells <= nodes / 16 ? nodes : cells;
+    for (uint32_t cell = 0; cell < covered; cell++) {
         balance->node_weights[(first + cell) % nodes] += grid->cell_weight;
     }
 }

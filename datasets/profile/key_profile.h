@@ -1,0 +1,58 @@
+/* What storing a table by one candidate key would do. */
+#pragma once
+
+#include "datasets/dataset.h"
+#include "datasets/profile/evenness.h"
+#include "datasets/profile/value_counts.h"
+
+/* Rows hash to partitions, and partitions are dealt to nodes in turn. */
+typedef struct {
+    uint32_t nodes, partitions;
+} Layout;
+
+enum { TOP_VALUES = 5 };
+
+typedef struct {
+    uint64_t hash, rows;
+    Text text; /* without data for NULL */
+} TopValue;
+
+typedef enum { VERDICT_SUITABLE, VERDICT_SKEWED, VERDICT_UNSUITABLE } Verdict;
+
+extern const char *const verdict_names[];
+
+typedef struct {
+    size_t columns[MAX_KEY_PARTS];
+    size_t column_count;
+    bool is_placement; /* no candidate, but the column that says where each row really is */
+    bool has_text;     /* some column is not numeric */
+
+    Layout layout;
+    uint64_t *node_rows;
+    uint64_t rows, nulls; /* a key is NULL if any part is */
+    ValueCounts counts;
+    TopValue top[TOP_VALUES]; /* the commonest first; unused ones have no rows */
+
+    /* Set by key_profile_finish. */
+    uint64_t distinct; /* NULL aside */
+    bool is_exact;
+    Evenness evenness;
+    Verdict verdict;
+    bool is_good; /* suitable and even, or too small to tell */
+} KeyProfile;
+
+/* Some rows, as one key sees them. */
+typedef struct {
+    size_t count;
+    const uint64_t *hashes, *weights;
+    const bool *nulls;
+    const uint32_t *nodes; /* for a placement */
+    void (*spell)(const void *context, const KeyProfile *profile, size_t row, Text *text);
+    const void *context;
+} KeyRows;
+
+/* The columns are set already. */
+void key_profile_start(KeyProfile *profile, Layout layout, size_t memory);
+void key_profile_add(KeyProfile *profile, const KeyRows *rows);
+void key_profile_finish(KeyProfile *profile);
+void key_profile_free(KeyProfile *profile);

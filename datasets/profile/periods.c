@@ -1,0 +1,82 @@
+#include "datasets/profile/periods.h"
+
+#include "datasets/decimal.h"
+#include "kernels/memory.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Takes from `fewest` to `most` digits off the text; -1 if there are too few. */
+static int64_t take_number(Span *text, size_t fewest, size_t most) {
+    int64_t number = 0;
+    size_t count = 0;
+    for (; count < most && count < text->length && isdigit((unsigned char)text->data[count]); count++) {
+        number = number * 10 + (text->data[count] - '0');
+    }
+    *text = (Span){text->data + count, text->length - count};
+    return count < fewest ? -1 : number;
+}
+
+static int64_t take_date_part(Span *text) {
+    if (text->length == 0 || !strchr("-/.", text->data[0])) {
+        return -1;
+    }
+    *text = (Span){text->data + 1, text->length - 1};
+    return take_number(text, 1, 2);
+}
+
+bool period_parse(Span text, int64_t *period) {
+    if (decimal_to_int64(decimal_parse(text), period)) {
+        return *period != NULL_PERIOD;
+    }
+    text = span_trimmed(text);
+    int64_t year = take_number(&text, 4, 4);
+    int64_t month = take_date_part(&text);
+    if (year < 0 || month < 1 || month > 12) {
+        return false;
+    }
+    *period = year * 100 + month;
+    if (text.length == 0) {
+        return true;
+    }
+    int64_t day = take_date_part(&text);
+    *period = *period * 100 + day;
+    return day >= 1 && day <= 31 && (text.length == 0 || text.data[0] == ' ' || text.data[0] == 'T');
+}
+
+static bool is_month(int64_t period) {
+    return period >= 190001 && period <= 299912 && period % 100 >= 1 && period % 100 <= 12;
+}
+
+Grain period_grain(int64_t period) {
+    bool is_day = is_month(period / 100) && period % 100 >= 1 && period % 100 <= 31;
+    return is_day ? GRAIN_DAY : is_month(period) ? GRAIN_MONTH : GRAIN_OTHER;
+}
+
+Period *periods_find(Periods *periods, int64_t period) {
+    size_t number = key_index_add(&periods->index, (uint64_t)period);
+    if (number == periods->count) {
+        periods->items = memory_grow(periods->items, &periods->capacity, ++periods->count, sizeof(Period));
+        periods->items[number] = (Period){.period = period};
+    }
+    return number < MAX_PERIODS ? &periods->items[number] : NULL;
+}
+
+static int compare_newest_first(const void *a, const void *b) {
+    int64_t first = ((const Period *)a)->period;
+    int64_t second = ((const Period *)b)->period;
+    return (first < second) - (first > second);
+}
+
+void periods_sort(Periods *periods) {
+    if (periods->count) {
+        qsort(periods->items, periods->count, sizeof(Period), compare_newest_first);
+    }
+}
+
+void periods_free(Periods *periods) {
+    key_index_free(&periods->index);
+    free(periods->items);
+    *periods = (Periods){0};
+}

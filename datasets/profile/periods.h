@@ -1,0 +1,38 @@
+/* Second-level partitions: a table's rows by the day, or other period, that a column names. */
+#pragma once
+
+#include "datasets/text.h"
+#include "kernels/key_index.h"
+
+typedef enum { GRAIN_DAY, GRAIN_MONTH, GRAIN_OTHER } Grain;
+
+/* Dates are the numbers YYYYMMDD or YYYYMM, so that all periods sort as integers. */
+typedef struct {
+    int64_t period;
+    uint64_t rows;
+    uint64_t reached, matching; /* the rows that a query's first-level pruning leaves, and wants */
+} Period;
+
+/* Starts zeroed. */
+typedef struct {
+    KeyIndex index;
+    Period *items;
+    size_t count, capacity;
+} Periods;
+
+enum { MAX_PERIODS = 1 << 20 };
+
+/* Rows without a date share a period that is never dropped. */
+static const int64_t NULL_PERIOD = INT64_MIN;
+
+/* Reads a whole number, or a date that starts with its year; a time of day is ignored. */
+bool period_parse(Span text, int64_t *period);
+
+Grain period_grain(int64_t period);
+
+/* NULL past MAX_PERIODS. */
+Period *periods_find(Periods *periods, int64_t period);
+
+/* Newest first. No period can be added afterwards. */
+void periods_sort(Periods *periods);
+void periods_free(Periods *periods);

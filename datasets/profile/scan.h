@@ -1,0 +1,43 @@
+/* One pass over a table that profiles many keys at once. */
+#pragma once
+
+#include "datasets/files/column_type.h"
+#include "datasets/profile/combine.h"
+#include "datasets/profile/key_profile.h"
+#include "datasets/profile/periods.h"
+
+#define NO_COLUMN SIZE_MAX
+
+typedef struct {
+    size_t column;
+    const char *value;
+} Predicate;
+
+/* Columns are indexes into the file's. */
+typedef struct {
+    Layout layout;
+    size_t memory; /* for all keys' counts together */
+    size_t count_column, node_column, period_column;
+    KeyProfile *keys;
+    size_t key_count;
+    const bool *as_text; /* per column: numbers in it are not to be merged by value */
+
+    /* A query whose rows to count in `periods`; the key is the one that the table is stored by. */
+    const Predicate *predicates;
+    size_t predicate_count;
+    const KeyProfile *stored_by;
+
+    /* These are filled; the last two may be NULL. */
+    ColumnType *types; /* per column */
+    Periods *periods;  /* without a period column, a single one */
+    RowSample *sample;
+    void (*progress)(const char *format, ...);
+} Scan;
+
+/* Starts, fills and finishes the keys. */
+Status scan_table(TableFile *file, const Scan *scan, Error *error);
+
+/* Whether the predicates fix every column of the key, so that one partition holds their rows. */
+bool scan_prunes_partitions(const Scan *scan);
+
+const Predicate *scan_predicate_on(const Scan *scan, size_t column);

@@ -1,0 +1,99 @@
+#include "datasets/profile/value_counts.h"
+
+#include "kernels/memory.h"
+#include "kernels/numbers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FIRST_SLOTS = 64, REGISTERS = 1 << SKETCH_BITS };
+
+ValueCounts value_counts_open(size_t memory) {
+    /* The old table and the new exist together for a moment. */
+    return (ValueCounts){.slots = memory_new(FIRST_SLOTS, sizeof(ValueCount)), .mask = FIRST_SLOTS - 1,
+                         .most_slots = max_u64(memory / sizeof(ValueCount) / 2, 1024)};
+}
+
+void value_counts_close(ValueCounts *counts) {
+    free(counts->slots);
+    free(counts->registers);
+    *counts = (ValueCounts){0};
+}
+
+static ValueCount *slot_of(const ValueCounts *counts, uint64_t hash) {
+    size_t at = hash & counts->mask;
+    while (counts->slots[at].rows && counts->slots[at].hash != hash) {
+        at = (at + 1) & counts->mask;
+    }
+    return &counts->slots[at];
+}
+
+static void sketch(uint8_t *registers, uint64_t hash) {
+    uint8_t *slot = &registers[hash >> (64 - SKETCH_BITS)];
+    uint8_t zeros = (uint8_t)(__builtin_clzll(hash << SKETCH_BITS | 1) + 1);
+    *slot = zeros > *slot ? zeros : *slot;
+}
+
+/* Moves the values with more than `forgotten` rows to a table of `slot_count` slots. */
+static void rebuild(ValueCounts *counts, size_t slot_count, uint64_t forgotten) {
+    ValueCount *old = counts->slots;
+    size_t old_count = counts->mask + 1;
+    counts->slots = memory_new(slot_count, sizeof *old);
+    counts->mask = slot_count - 1;
+    counts->used = 0;
+    for (size_t at = 0; at < old_count; at++) {
+        if (old[at].rows > forgotten) {
+            *slot_of(counts, old[at].hash) = old[at];
+            counts->used++;
+        }
+    }
+    free(old);
+}
+
+static void forget_rarest(ValueCounts *counts) {
+    bool starts_sketch = !counts->registers;
+    counts->registers = starts_sketch ? memory_new(REGISTERS, 1) : counts->registers;
+    size_t by_bits[65] = {0};
+    for (size_t at = 0; at <= counts->mask; at++) {
+        if (counts->slots[at].rows) {
+            by_bits[bits_for(counts->slots[at].rows)]++;
+            sketch(counts->registers, counts->slots[at].hash);
+        }
+    }
+    unsigned bits = 0;
+    for (size_t dropped = by_bits[0]; 2 * dropped < counts->used; dropped += by_bits[bits]) {
+        bits++;
+    }
+    counts->undercount += (uint64_t)1 << bits;
+    rebuild(counts, counts->mask + 1, (uint64_t)1 << bits);
+}
+
+uint64_t value_counts_add(ValueCounts *counts, uint64_t hash, uint64_t rows) {
+    size_t slot_count = counts->mask + 1;
+    if (4 * counts->used >= 3 * slot_count && 2 * slot_count <= counts->most_slots) {
+        rebuild(counts, 2 * slot_count, 0);
+    } else if (4 * counts->used >= 3 * slot_count) {
+        forget_rarest(counts);
+    }
+    if (counts->registers) {
+        sketch(counts->registers, hash);
+    }
+    ValueCount *slot = slot_of(counts, hash);
+    counts->used += slot->rows == 0;
+    *slot = (ValueCount){hash, slot->rows + rows};
+    return slot->rows;
+}
+
+uint64_t value_counts_distinct(const ValueCounts *counts) {
+    if (!counts->registers) {
+        return counts->used;
+    }
+    double sum = 0;
+    double empty = 0;
+    for (size_t i = 0; i < REGISTERS; i++) {
+        sum += ldexp(1, -counts->registers[i]);
+        empty += counts->registers[i] == 0;
+    }
+    double estimate = 0.7213 * REGISTERS * REGISTERS / sum;
+    return (uint64_t)(estimate < 2.5 * REGISTERS && empty > 0 ? REGISTERS * log(REGISTERS / empty) : estimate);
+}

@@ -1,0 +1,155 @@
+#include "datasets/examples.h"
+#include "harness/commands.h"
+#include "harness/format.h"
+#include "harness/join/request.h"
+#include "harness/messages.h"
+#include "harness/shared_file.h"
+#include "kernels/memory.h"
+#include "kernels/numbers.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char USAGE[] =
+    "Usage: skewbench generate WORKLOAD --output DIR [options]\n\n"
+    "Writes a join's tables as left.csv and right.csv, with the header id,key; NULL is empty.\n"
+    "Workloads: " WORKLOAD_NAMES "\n"
+    "For inspect, greenplum writes sales.csv and analyticdb writes orders.csv (see --left-rows).\n";
+
+enum { BLOCK_ROWS = 1 << 15, LONGEST_LINE = 4 * (LONGEST_INTEGER + 1) };
+
+/* One file's rows: a workload's side, or an example. */
+typedef struct {
+    const char *table;
+    uint64_t rows;
+    const Generator *generator;
+    Side side;
+    const Example *example;
+    Zipf stores;
+} Contents;
+
+static char *format_date(char *out, int64_t date) {
+    char digits[LONGEST_INTEGER];
+    format_integer(digits, date);
+    const char *digit = digits;
+    for (const char *shape = "####-##-##"; *shape; shape++) {
+        *out++ = (char)(*shape == '#' ? *digit++ : *shape);
+    }
+    return out;
+}
+
+static char *format_line(const Contents *contents, uint64_t id, char *out) {
+    if (contents->example) {
+        for (const ExampleColumn *column = contents->example->columns; column->name; column++) {
+            out = (column->is_date ? format_date : format_integer)(out, column->value(&contents->stores, id));
+            *out++ = column[1].name ? ',' : '\n';
+        }
+        return out;
+    }
+    uint64_t key = 0;
+    out = format_integer(out, (int64_t)id);
+    *out++ = ',';
+    out = generator_key(contents->generator, contents->side, id, &key) ? format_integer(out, (int64_t)key) : out;
+    *out++ = '\n';
+    return out;
+}
+
+static uint64_t write_header(const Cluster *cluster, const Contents *contents, SharedFile *file) {
+    Text header = {0};
+    text_printf(&header, contents->example ? "" : "id,key\n");
+    for (const ExampleColumn *column = contents->example ? contents->example->columns : NULL; column && column->name; column++) {
+        text_printf(&header, "%s%c", column->name, column[1].name ? ',' : '\n');
+    }
+    shared_file_write(file, 0, header.data, cluster->rank == 0 ? header.length : 0);
+    free(header.data);
+    return header.length;
+}
+
+/* In each step the ranks format consecutive blocks and write them side by side, in order of id. */
+static void write_rows(const Cluster *cluster, const Contents *contents, SharedFile *file) {
+    char *text = memory_new(BLOCK_ROWS, LONGEST_LINE);
+    uint64_t end = write_header(cluster, contents, file);
+    uint64_t failed = 0;
+    for (uint64_t done = 0; done < contents->rows && !failed; done += BLOCK_ROWS * (uint64_t)cluster->size) {
+        progress("writing %s: row %s", file->path, format_count(done).text);
+        uint64_t first = done + BLOCK_ROWS * (uint64_t)cluster->rank;
+        char *out = text;
+        for (uint64_t row = first; row < min_u64(first + BLOCK_ROWS, contents->rows); row++) {
+            out = format_line(contents, row + 1, out);
+        }
+        size_t length = (size_t)(out - text);
+        shared_file_write(file, shared_file_place(cluster, length, &end), text, length);
+        failed = file->failure != 0;
+        cluster_max(cluster, &failed, 1);
+    }
+    free(text);
+}
+
+static Status write_table(const Cluster *cluster, const char *folder, const Contents *contents, Error *error) {
+    char *path = memory_printf("%s/%s.csv", folder, contents->table);
+    SharedFile file;
+    if (shared_file_open(cluster, &file, path, error) == STATUS_OK) {
+        write_rows(cluster, contents, &file);
+    }
+    if (shared_file_close(cluster, &file, error) == STATUS_OK && cluster->rank == 0) {
+        progress_done();
+        printf("%s: %s rows\n", path, format_count(contents->rows).text);
+    }
+    free(path);
+    return error->status;
+}
+
+static Status make_folder(const Cluster *cluster, const char *folder, Error *error) {
+    char *path = memory_printf("%s/", folder);
+    for (char *slash = strchr(path + 1, '/'); cluster->rank == 0 && slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(path, 0777) != 0 && errno != EEXIST) {
+            error_set(error, STATUS_BAD_INPUT, "cannot make the folder %s: %s", path, strerror(errno));
+        }
+        *slash = '/';
+    }
+    free(path);
+    return cluster_agree(cluster, error);
+}
+
+static const Example *example_named(const Options *options) {
+    static const Example *const examples[] = {&example_greenplum, &example_analyticdb};
+    for (size_t i = 0; options->operand_count == 1 && i < LENGTH(examples); i++) {
+        if (strcmp(options->operands[0], examples[i]->name) == 0) {
+            return examples[i];
+        }
+    }
+    return NULL;
+}
+
+Status command_generate(const Cluster *cluster, int argc, char **argv, Error *error) {
+    Request request = request_new();
+    const char *folder = "";
+    uint64_t threads = 0;
+    Options options = {.usage = USAGE};
+    const Option own[] = {{"output", "DIR", "the folder to write in", OPTION_TEXT, .target = &folder},
+                          {"threads", "N", NULL, OPTION_COUNT, &threads, 1, .max = UINT32_MAX}};
+    options_add(&options, "", own, LENGTH(own));
+    request_add_workload_options(&request, &options);
+    if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK || options.help_wanted) {
+        return error->status;
+    }
+    const Example *example = example_named(&options);
+    if (!example && request_resolve(&request, &options, error) != STATUS_OK) {
+        return error->status;
+    }
+    if (!*folder) {
+        return error_set(error, STATUS_BAD_INPUT, "generate needs --output DIR");
+    }
+    if (make_folder(cluster, folder, error) == STATUS_OK && example) {
+        uint64_t rows = request.given.rows[LEFT] <= MAX_ROWS ? request.given.rows[LEFT] : example->rows;
+        return write_table(cluster, folder, &(Contents){.table = example->table, .rows = rows, .example = example, .stores = example_stores()}, error);
+    }
+    for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
+        Generator generator = generator_open(&request.workload, request.seed);
+        write_table(cluster, folder, &(Contents){.table = side_name(side), .rows = request.workload.rows[side], .generator = &generator, .side = side}, error);
+    }
+    return error->status;
+}

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Chooses the launcher's command line. skewbench pins its own threads within whatever a rank is
+# given, so the launcher is only asked not to get in the way.
+
+count_cores() {
+    env -u OMP_NUM_THREADS nproc
+}
+
+default_ranks() {
+    if [[ -n ${SLURM_JOB_ID:-} ]]; then
+        echo "${SLURM_NTASKS:-${SLURM_JOB_NUM_NODES:-1}}"
+    elif [[ $(count_cores) -ge 4 || "$*" == "suite cases"* ]]; then
+        echo 4
+    else
+        echo 2
+    fi
+}
+
+add_open_mpi_flags() {
+    launcher+=(--quiet --oversubscribe --bind-to none)
+    [[ $EUID -ne 0 ]] || launcher+=(--allow-run-as-root)
+    [[ -z $2 ]] || launcher+=(-x OMP_NUM_THREADS)
+    [[ $1 != crowded ]] || launcher+=(-x OMP_WAIT_POLICY --mca mpi_yield_when_idle 1)
+}
+
+# choose_launcher RANKS THREADS [COMMAND...] sets the array `launcher`. The counts may be empty.
+choose_launcher() {
+    local ranks=${1:-$(default_ranks "${@:3}")} threads=${2:-${SLURM_CPUS_PER_TASK:-}}
+    local mpirun=${MPIRUN:-mpirun} room=roomy flags
+    launcher=(env ${threads:+"OMP_NUM_THREADS=$threads"})
+    if [[ -z ${SLURM_JOB_ID:-} && $((ranks * ${threads:-1})) -gt $(count_cores) ]]; then
+        # A thread that spins while it waits keeps the one that it waits for off the core.
+        room=crowded
+        launcher+=("OMP_WAIT_POLICY=${OMP_WAIT_POLICY:-passive}")
+    fi
+    launcher+=("$mpirun" -n "$ranks")
+    if [[ -n ${MPIRUN_FLAGS+set} ]]; then
+        read -ra flags <<<"$MPIRUN_FLAGS"
+        launcher+=("${flags[@]}")
+    elif [[ ${mpirun##*/} == srun ]]; then
+        # Some versions of srun do not inherit --cpus-per-task from the job.
+        launcher+=("--mpi=${SLURM_MPI_TYPE:-pmix}" "--cpus-per-task=${threads:-1}")
+    elif [[ $("$mpirun" --version 2>&1) == *Open* ]]; then
+        add_open_mpi_flags "$room" "$threads"
+    fi
+}

@@ -1,0 +1,30 @@
+#include "harness/suite/builtin.h"
+
+#define QUICK_SIZE " --left-rows 4Mi --right-rows 1Mi"
+#define WEAK_SIZE " --left-rows 4Mi --right-rows 1Mi --rows-per-core"
+
+const BuiltinSuite builtin_suites[] = {
+    {"quick", "a regression check in under a minute", 15, 3,
+     "join uniform" QUICK_SIZE " --strategy redistribute,broadcast,filter\n"
+     "join zipf" QUICK_SIZE " --strategy redistribute,partial,flow,balanced,auto\n"
+     "join clustered" QUICK_SIZE " --strategy prpd,balanced\n"
+     "join nulls" QUICK_SIZE " --strategy redistribute,balanced\n"
+     "join both-hot --left-rows 128Ki --right-rows 128Ki --strategy balanced\n"},
+    {"cases", "the four field cases at full size, beside the reported figures", 1, 5,
+     "join gaussdb --strategy redistribute --reported 'all of t2 on one of 4 nodes'\n"
+     "join gaussdb --strategy broadcast --reported '373 ms; 512,000 and 128,000 rows on 4 nodes'\n"
+     "join gaussdb --strategy partial --reported '185 ms; 128,000 and 128,003 rows on 4 nodes'\n"
+     "storage greenplum\n"
+     "storage analyticdb\n"
+     "join clickhouse --strategy broadcast --broadcast-side right --reported '10 GB to broadcast the big table'\n"
+     "join clickhouse --strategy broadcast --reported '0.031 GB to broadcast the small one, but wrong rows'\n"
+     "join clickhouse --strategy filter --reported '0.477 GB for the rewrite with a key filter'\n"},
+    {"skew", "Zipf exponents from 0 to 2 under every strategy", 1, 5,
+     "join zipf --zipf {0,0.25,0.5,0.75,1,1.25,1.5,1.75,2}\n"},
+    {"kernels", "each kernel and the exchange alone", 5, 3,
+     "kernel {hash,scatter,build-chained,probe-chained,build-sorted,probe-sorted,probe-repeats,checksum,bloom-add,bloom-test,sketch,route-hot,exchange}\n"},
+    {"scaling", "strong and weak scaling over the launch's ranks and threads", 3, 3,
+     "join zipf --strategy redistribute,balanced --ranks {ranks} --threads {threads}\n"
+     "join zipf --strategy redistribute,balanced --ranks {ranks} --threads {threads}" WEAK_SIZE "\n"},
+    {0},
+};

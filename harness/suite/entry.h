@@ -1,0 +1,44 @@
+/* One line of a suite, checked and ready to run in every round. */
+#pragma once
+
+#include "harness/join/measure.h"
+#include "harness/suite/kernel_bench.h"
+#include "harness/suite/sweep.h"
+
+#include <regex.h>
+
+/* What the suite's command line says. */
+typedef struct {
+    int ranks, threads;
+    uint64_t repetitions;
+    uint64_t seed, memory_limit;
+    const regex_t *filter; /* optional */
+} SuiteSettings;
+
+typedef struct {
+    const KernelBench *kernel; /* or else: */
+    const char *storage_case;  /* or else a join */
+    Request request;
+    const char *reported;
+    uint64_t ranks;
+    Words names; /* of its benchmarks that pass the filter */
+    Measurer measurer;
+} Entry;
+
+/* The line must outlive the entry. Free the entry even after an error. */
+Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *settings, Error *error);
+void entry_free(Entry *entry);
+
+/* Called after each benchmark on every rank that took part, with the record on the first. */
+typedef void RecordListener(void *context, const Cluster *cluster, const json_t *record, Error *error);
+
+typedef struct {
+    const Cluster *cluster;
+    Pinning *pinning;
+    json_t *result;
+    RecordListener *on_record;
+    void *context;
+} EntryRun;
+
+/* Runs one round of the entry's benchmarks. Collective. */
+Status entry_run(Entry *entry, const EntryRun *run, Error *error);

@@ -1,0 +1,23 @@
+/* Micro-benchmarks: each kernel, and the exchange, alone on all threads of all ranks. */
+#pragma once
+
+#include "kernels/machine.h"
+#include "mpi/cluster.h"
+
+#include <jansson.h>
+
+typedef struct Fixture Fixture;
+
+typedef struct {
+    const char *name;
+    /* One thread's part of a repetition; or if `is_collective`, the whole rank's. */
+    void (*run)(Fixture *fixture, int thread);
+    bool is_collective;
+} KernelBench;
+
+/* NULL, and an error that lists the names, if there is none. */
+const KernelBench *kernel_bench_named(const char *name, Error *error);
+
+/* Adds a round to the result's `kernels`, and returns the record, on the first rank. Collective. */
+const json_t *kernel_bench_run(const KernelBench *kernel, const char *name, const Cluster *cluster,
+                               const Machine *machine, int repetitions, json_t *result);

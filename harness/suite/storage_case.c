@@ -1,0 +1,75 @@
+#include "harness/suite/storage_case.h"
+
+#include "datasets/examples.h"
+#include "harness/inspect/findings.h"
+#include "harness/messages.h"
+#include "harness/results/result_file.h"
+#include "kernels/numbers.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *const storage_case_names[] = {"greenplum", "analyticdb", NULL};
+
+typedef struct {
+    const Example *example;
+    Layout layout;
+    size_t columns[2];
+    const char *reported;
+} StorageCase;
+
+static const StorageCase CASES[] = {
+    {&example_greenplum, {96, 96}, {1, 3}, "16,655 rows on one of 96 segments; new keys took the batch from 3 hours to 2"},
+    {&example_analyticdb, {8, 256}, {0, 1}, "80 million orders in 256 partitions: a key is skewed if a value has over 312,500 rows"},
+};
+
+enum { BLOCK_ROWS = 4096 };
+
+static void spell(const void *values, const KeyProfile *key, size_t row, Text *text) {
+    (void)key;
+    text_printf(text, "%" PRId64, ((const int64_t *)values)[row]);
+}
+
+static void profile_column(const StorageCase *study, size_t column, KeyProfile *key) {
+    static const bool no_nulls[BLOCK_ROWS];
+    const Example *example = study->example;
+    Zipf stores = example_stores();
+    int64_t values[BLOCK_ROWS];
+    uint64_t hashes[BLOCK_ROWS];
+    uint64_t weights[BLOCK_ROWS];
+    *key = (KeyProfile){.columns = {column}, .column_count = 1};
+    key_profile_start(key, study->layout, 64 * MIB);
+    for (uint64_t done = 0; done < example->rows; done += BLOCK_ROWS) {
+        progress("profiling %s", example->columns[column].name);
+        size_t count = min_u64(BLOCK_ROWS, example->rows - done);
+        for (size_t i = 0; i < count; i++) {
+            values[i] = example->columns[column].value(&stores, done + i + 1);
+            hashes[i] = hash_mix((uint64_t)values[i]);
+            weights[i] = 1;
+        }
+        key_profile_add(key, &(KeyRows){count, hashes, weights, no_nulls, NULL, spell, values});
+    }
+    key_profile_finish(key);
+}
+
+const json_t *storage_case_run(const char *case_name, const char *name, json_t *result) {
+    json_t *records = member_or_new(result, "storage", json_array);
+    if (result_find(records, name)) {
+        return result_find(records, name);
+    }
+    const StorageCase *study = &CASES[strcmp(case_name, storage_case_names[0]) != 0];
+    json_t *record = json_pack("{ss ss s[]}", "name", name, "reported", study->reported, "keys");
+    Words columns = {0};
+    for (const ExampleColumn *column = study->example->columns; column->name; column++) {
+        words_add(&columns, span_of(column->name));
+    }
+    for (size_t i = 0; i < LENGTH(study->columns); i++) {
+        KeyProfile key;
+        profile_column(study, study->columns[i], &key);
+        json_array_append_new(json_object_get(record, "keys"), findings_of_key(study->example->table, &columns, &key));
+        key_profile_free(&key);
+    }
+    words_free(&columns);
+    json_array_append_new(records, record);
+    return record;
+}

@@ -1,0 +1,109 @@
+#include "harness/suite/sweep.h"
+
+#include "kernels/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_LINES = 10000 };
+
+typedef struct {
+    const char *name;
+    size_t line;
+    int ranks, threads;
+    Sweep *sweep;
+    Error *error;
+} Reading;
+
+static void fail(const Reading *reading, const char *problem) {
+    error_set(reading->error, STATUS_BAD_INPUT, "%s, line %zu: %s", reading->name, reading->line, problem);
+}
+
+/* As a shell would: blanks separate words, quotes protect blanks, and # starts a comment. */
+static void add_line(const Reading *reading, const char *text) {
+    Words words = {0};
+    for (text += strspn(text, " \t"); *text && *text != '#'; text += strspn(text, " \t")) {
+        Text word = {0};
+        char quote = '\0';
+        for (text_add(&word, "", 0); *text && (quote || !strchr(" \t", *text)); text++) {
+            bool toggles = quote ? *text == quote : *text == '"' || *text == '\'';
+            quote = (char)(toggles ? quote ^ *text : quote);
+            text_add(&word, text, !toggles);
+        }
+        if (quote) {
+            fail(reading, "a quote is opened and never closed");
+        }
+        words_add(&words, span_of(word.data));
+        free(word.data);
+    }
+    Sweep *sweep = reading->sweep;
+    if (words.count) {
+        sweep->lines = memory_grow(sweep->lines, &sweep->capacity, sweep->count + 1, sizeof(SweepLine));
+        sweep->lines[sweep->count++] = (SweepLine){words, reading->line};
+    }
+    if (sweep->count > MOST_LINES) {
+        fail(reading, "the sweep passes the limit of 10,000 benchmarks");
+    }
+}
+
+static Words choices_in(const Reading *reading, Span braces) {
+    int most = span_equals(braces, "ranks") ? reading->ranks : span_equals(braces, "threads") ? reading->threads : 0;
+    Text list = {0};
+    for (int count = 1; count < most; count *= 2) {
+        text_printf(&list, "%d,", count);
+    }
+    text_printf(&list, "%.*s", most ? 0 : (int)braces.length, braces.data);
+    text_printf(&list, most ? "%d" : "", most);
+    Words choices = words_split(list.data);
+    free(list.data);
+    return choices;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): each call removes a pair of braces from a bounded line. */
+static void expand(const Reading *reading, const char *text) {
+    const char *open = strchr(text, '{');
+    const char *close = open ? strchr(open, '}') : NULL;
+    const char *comment = strstr(text, " #");
+    if (!open || (comment && comment < open) || text[strspn(text, " \t")] == '#') {
+        add_line(reading, text);
+        return;
+    }
+    if (!close || close == open + 1) {
+        fail(reading, "a { must be followed by choices and a }");
+        return;
+    }
+    Words choices = choices_in(reading, (Span){open + 1, (size_t)(close - open - 1)});
+    for (size_t i = 0; i < choices.count && reading->error->status == STATUS_OK; i++) {
+        Span choice = span_trimmed(span_of(choices.items[i]));
+        char *chosen = memory_printf("%.*s%.*s%s", (int)(open - text), text, (int)choice.length, choice.data, close + 1);
+        expand(reading, chosen);
+        free(chosen);
+    }
+    words_free(&choices);
+}
+
+Status sweep_read(const char *name, const char *text, int ranks, int threads, Sweep *sweep, Error *error) {
+    enum { LONGEST_LINE = 8192 };
+    Reading reading = {name, 1, ranks, threads, sweep, error};
+    for (; *text && error->status == STATUS_OK; reading.line++) {
+        char *line = memory_printf("%.*s", (int)strcspn(text, "\r\n"), text);
+        if (strlen(line) > LONGEST_LINE) {
+            fail(&reading, "the line is longer than the limit of 8,192 characters");
+        } else {
+            expand(&reading, line);
+        }
+        text += strlen(line);
+        text += *text == '\r';
+        text += *text == '\n';
+        free(line);
+    }
+    return error->status;
+}
+
+void sweep_free(Sweep *sweep) {
+    for (size_t i = 0; i < sweep->count; i++) {
+        words_free(&sweep->lines[i].words);
+    }
+    free(sweep->lines);
+    *sweep = (Sweep){0};
+}

@@ -1,0 +1,106 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and launches skewbench with the right flags.
+set -euo pipefail
+
+root=$(dirname "$(realpath "$0")")
+# shellcheck source=harness/scripts/packages.sh
+source "$root/harness/scripts/packages.sh"
+# shellcheck source=harness/scripts/launch.sh
+source "$root/harness/scripts/launch.sh"
+
+usage() {
+    cat <<'EOF'
+Usage: ./run.sh                              a tour of under a minute
+       ./run.sh test                         every test
+       ./run.sh [options] COMMAND [...]      any skewbench command; see ./run.sh help
+
+  -n RANKS       default: those of the Slurm job, or else 2 to 4 by the number of cores
+  -t THREADS     per rank; default: the Slurm job's CPUs per task, or the rank's share of the cores
+  --hosts N      run across N hosts emulated on this machine, one rank on each unless -n is given
+  --link RATE    their links, such as 500mbit (default 1gbit)
+
+MPIRUN names the launcher (mpirun, or srun), and MPIRUN_FLAGS replaces the flags chosen for it.
+EOF
+}
+
+fail() {
+    echo "run.sh: $*" >&2
+    exit 2
+}
+
+parse_options() {
+    ranks='' threads='' emulation=()
+    while [[ ${1:-} == -* && $1 != --version ]]; do
+        [[ $1 != --help && $1 != -h ]] || { usage && exit 0; }
+        [[ $1 =~ ^(-n|-t|--hosts|--link)$ ]] || fail "unknown option '$1'; a command's own options follow its name"
+        [[ $# -ge 2 ]] || fail "$1 needs a value"
+        [[ $1 == --link || $2 =~ ^[1-9][0-9]{0,5}$ ]] || fail "$1 takes a number from 1, not '$2'"
+        case $1 in
+        -n) ranks=$2 ;;
+        -t) threads=$2 ;;
+        *) emulation+=("$1" "$2") ;;
+        esac
+        shift 2
+    done
+    words=("$@")
+}
+
+build() {
+    [[ -x $program ]] || echo "run.sh: building skewbench" >&2
+    make --silent --no-print-directory -C "$root" -j "$(count_cores)" BUILD="$build_folder" "$@" >&2
+}
+
+run() {
+    if [[ ${#emulation[@]} -gt 0 ]]; then
+        env ${threads:+"OMP_NUM_THREADS=$threads"} "$root/harness/scripts/emulate.sh" "${emulation[@]}" \
+            ${ranks:+--ranks "$ranks"} "$program" "$@"
+    elif [[ $1 =~ ^(join|suite|generate|placement)$ ]]; then
+        choose_launcher "$ranks" "$threads" "$@"
+        "${launcher[@]}" "$program" "$@"
+    else
+        env ${threads:+"OMP_NUM_THREADS=$threads"} "$program" "$@"
+    fi
+}
+
+show() {
+    printf '\n== %s\n\n$ ./run.sh %s%s\n' "$1" "${ranks:+-n $ranks }" "${*:2}"
+    run "${@:2}"
+}
+
+tour() {
+    cd "$root"
+    ranks=4 show "Every row of one table has the same key" join gaussdb --strategy redistribute,partial
+    show "All strategies on Zipf keys" join zipf --brief --json results/tour.json
+    show "The same join on 96 nodes" predict --nodes 96 zipf --brief
+    run generate greenplum --output results/tour >/dev/null
+    show "A table that is stored on one segment" inspect results/tour/sales.csv --nodes 96 \
+        --node-column gp_segment_id --key sale_id
+    run report results/tour.json --output results/tour.html
+    printf '\nPlots of the Zipf join are in %s\n' "$root/results/tour.html"
+}
+
+parse_options "$@"
+build_folder=${BUILD:-build}
+program=$(cd "$root" && realpath -m "$build_folder/skewbench")
+need_build_packages
+case ${words[0]:-} in
+test) need_test_packages ;;
+'' | report) want gnuplot-nox command -v gnuplot ;;
+esac
+[[ ${#emulation[@]} -eq 0 ]] || need iproute2 has_command ip
+install_missing
+
+case ${words[0]:-} in
+test)
+    build all unit-tests
+    exec "$root/tests/run.sh" "$(dirname "$program")" "${words[@]:1}"
+    ;;
+'')
+    build all
+    tour
+    ;;
+*)
+    build all
+    run "${words[@]}"
+    ;;
+esac
