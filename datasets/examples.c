@@ -37,8 +37,17 @@ static int64_t segment(const Zipf *stores, uint64_t id) {
     return 65;
 }
 
-const Example example_greenplum = {"greenplum", "sales", 16655,
-    {{"gp_segment_id", segment, false}, {"load_date", load_date, true}, {"store_id", store, false}, {"sale_id", row_number, false}}};
+const Example example_greenplum = {"greenplum",
+                                   "sales",
+                                   16655,
+                                   {{"gp_segment_id", segment, false},
+                                    {"load_date", load_date, true},
+                                    {"store_id", store, false},
+                                    {"sale_id", row_number, false}}};
 
-const Example example_analyticdb = {"analyticdb", "orders", 80000000,
-    {{"order_id", row_number, false}, {"store_id", store, false}, {"order_date", day_of_2025, true}}};
+const Example example_analyticdb = {"analyticdb",
+                                    "orders",
+                                    80000000,
+                                    {{"order_id", row_number, false},
+                                     {"store_id", store, false},
+                                     {"order_date", day_of_2025, true}}};

@@ -43,7 +43,8 @@ static char *format_date(char *out, int64_t date) {
 static char *format_line(const Contents *contents, uint64_t id, char *out) {
     if (contents->example) {
         for (const ExampleColumn *column = contents->example->columns; column->name; column++) {
-            out = (column->is_date ? format_date : format_integer)(out, column->value(&contents->stores, id));
+            out = (column->is_date ? format_date
+                                   : format_integer)(out, column->value(&contents->stores, id));
             *out++ = column[1].name ? ',' : '\n';
         }
         return out;
@@ -51,7 +52,9 @@ static char *format_line(const Contents *contents, uint64_t id, char *out) {
     uint64_t key = 0;
     out = format_integer(out, (int64_t)id);
     *out++ = ',';
-    out = generator_key(contents->generator, contents->side, id, &key) ? format_integer(out, (int64_t)key) : out;
+    out = generator_key(contents->generator, contents->side, id, &key)
+              ? format_integer(out, (int64_t)key)
+              : out;
     *out++ = '\n';
     return out;
 }
@@ -59,7 +62,8 @@ static char *format_line(const Contents *contents, uint64_t id, char *out) {
 static uint64_t write_header(const Cluster *cluster, const Contents *contents, SharedFile *file) {
     Text header = {0};
     text_printf(&header, contents->example ? "" : "id,key\n");
-    for (const ExampleColumn *column = contents->example ? contents->example->columns : NULL; column && column->name; column++) {
+    for (const ExampleColumn *column = contents->example ? contents->example->columns : NULL;
+         column && column->name; column++) {
         text_printf(&header, "%s%c", column->name, column[1].name ? ',' : '\n');
     }
     shared_file_write(file, 0, header.data, cluster->rank == 0 ? header.length : 0);
@@ -72,7 +76,8 @@ static void write_rows(const Cluster *cluster, const Contents *contents, SharedF
     char *text = memory_new(BLOCK_ROWS, LONGEST_LINE);
     uint64_t end = write_header(cluster, contents, file);
     uint64_t failed = 0;
-    for (uint64_t done = 0; done < contents->rows && !failed; done += BLOCK_ROWS * (uint64_t)cluster->size) {
+    for (uint64_t done = 0; done < contents->rows && !failed;
+         done += BLOCK_ROWS * (uint64_t)cluster->size) {
         progress("writing %s: row %s", file->path, format_count(done).text);
         uint64_t first = done + BLOCK_ROWS * (uint64_t)cluster->rank;
         char *out = text;
@@ -87,7 +92,8 @@ static void write_rows(const Cluster *cluster, const Contents *contents, SharedF
     free(text);
 }
 
-static Status write_table(const Cluster *cluster, const char *folder, const Contents *contents, Error *error) {
+static Status write_table(const Cluster *cluster, const char *folder, const Contents *contents,
+                          Error *error) {
     char *path = memory_printf("%s/%s.csv", folder, contents->table);
     SharedFile file;
     if (shared_file_open(cluster, &file, path, error) == STATUS_OK) {
@@ -103,10 +109,12 @@ static Status write_table(const Cluster *cluster, const char *folder, const Cont
 
 static Status make_folder(const Cluster *cluster, const char *folder, Error *error) {
     char *path = memory_printf("%s/", folder);
-    for (char *slash = strchr(path + 1, '/'); cluster->rank == 0 && slash; slash = strchr(slash + 1, '/')) {
+    for (char *slash = strchr(path + 1, '/'); cluster->rank == 0 && slash;
+         slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (mkdir(path, 0777) != 0 && errno != EEXIST) {
-            error_set(error, STATUS_BAD_INPUT, "cannot make the folder %s: %s", path, strerror(errno));
+            error_set(error, STATUS_BAD_INPUT, "cannot make the folder %s: %s", path,
+                      strerror(errno));
         }
         *slash = '/';
     }
@@ -129,11 +137,13 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
     const char *folder = "";
     uint64_t threads = 0;
     Options options = {.usage = USAGE};
-    const Option own[] = {{"output", "DIR", "the folder to write in", OPTION_TEXT, .target = &folder},
-                          {"threads", "N", NULL, OPTION_COUNT, &threads, 1, .max = UINT32_MAX}};
+    const Option own[] = {
+        {"output", "DIR", "the folder to write in", OPTION_TEXT, .target = &folder},
+        {"threads", "N", NULL, OPTION_COUNT, &threads, 1, .max = UINT32_MAX}};
     options_add(&options, "", own, LENGTH(own));
     request_add_workload_options(&request, &options);
-    if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK || options.help_wanted) {
+    if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||
+        options.help_wanted) {
         return error->status;
     }
     const Example *example = example_named(&options);
@@ -144,12 +154,23 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
         return error_set(error, STATUS_BAD_INPUT, "generate needs --output DIR");
     }
     if (make_folder(cluster, folder, error) == STATUS_OK && example) {
-        uint64_t rows = request.given.rows[LEFT] <= MAX_ROWS ? request.given.rows[LEFT] : example->rows;
-        return write_table(cluster, folder, &(Contents){.table = example->table, .rows = rows, .example = example, .stores = example_stores()}, error);
+        uint64_t rows =
+            request.given.rows[LEFT] <= MAX_ROWS ? request.given.rows[LEFT] : example->rows;
+        return write_table(cluster, folder,
+                           &(Contents){.table = example->table,
+                                       .rows = rows,
+                                       .example = example,
+                                       .stores = example_stores()},
+                           error);
     }
     for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
         Generator generator = generator_open(&request.workload, request.seed);
-        write_table(cluster, folder, &(Contents){.table = side_name(side), .rows = request.workload.rows[side], .generator = &generator, .side = side}, error);
+        write_table(cluster, folder,
+                    &(Contents){.table = side_name(side),
+                                .rows = request.workload.rows[side],
+                                .generator = &generator,
+                                .side = side},
+                    error);
     }
     return error->status;
 }

@@ -14,7 +14,7 @@ void bloom_add(const Bloom *bloom, Piece piece) {
     uint32_t words[BATCH_ROWS];
     uint64_t bits[BATCH_ROWS];
     find_marks(bloom, piece, words, bits);
-        for (size_t i = 0; i < piece.count; i++) {
+    for (size_t i = 0; i < piece.count; i++) {
         /* Looking first keeps threads from fighting over a hot key's word. */
         if (~__atomic_load_n(&bloom->words[words[i]], __ATOMIC_RELAXED) & bits[i]) {
             __atomic_fetch_or(&bloom->words[words[i]], bits[i], __ATOMIC_RELAXED);

@@ -152,7 +152,8 @@ static void probe_partition(const Built *built) {
 static Side build_side(const LocalJoin *join, uint32_t index) {
     Side side = join->build_side;
     size_t rows = join->partitions[side][index].rows;
-    return join->partitions[other_side(side)][index].rows < rows - rows / 8 ? other_side(side) : side;
+    return join->partitions[other_side(side)][index].rows < rows - rows / 8 ? other_side(side)
+                                                                            : side;
 }
 
 static size_t build_rows(const LocalJoin *join, uint32_t index) {

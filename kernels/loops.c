@@ -7,7 +7,8 @@
 #include "kernels/loops/scatter_loops.h"
 #include "kernels/loops/sorted_loops.h"
 
-static void mark_bloom(const Row *restrict rows, size_t count, uint32_t word_count, uint32_t *restrict words, uint64_t *restrict bits) {
+static void mark_bloom(const Row *restrict rows, size_t count, uint32_t word_count,
+                       uint32_t *restrict words, uint64_t *restrict bits) {
     for (size_t i = 0; i < count; i++) {
         uint64_t mixed = hash_mix(rows[i].key);
         words[i] = hash_pick(mixed, word_count);
@@ -54,5 +55,5 @@ const Loops LOOPS_SYMBOL = {
     .build_sorted = build_sorted,
     .probe_sorted = probe_sorted,
     .mark_bloom = mark_bloom,
-.checksum = checksum,
+    .checksum = checksum,
 };

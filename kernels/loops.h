@@ -42,7 +42,8 @@ typedef struct {
                          uint32_t *matches);
 
     /* Each key's word of a Bloom filter, and its bits there. */
-    void (*mark_bloom)(const Row *rows, size_t count, uint32_t word_count, uint32_t *words, uint64_t *bits);
+    void (*mark_bloom)(const Row *rows, size_t count, uint32_t word_count, uint32_t *words,
+                       uint64_t *bits);
 
     /* Takes any count. */
     uint64_t (*checksum)(const uint64_t *left, const uint64_t *right, size_t count);

@@ -21,4 +21,3 @@ void sink_flush(Sink *sink);
 
 /* Emits rows of one side, at most BATCH_ROWS, with no partner. */
 void sink_lone_rows(Sink *sink, Side side, const Row *rows, size_t count);
-

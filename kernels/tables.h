@@ -46,6 +46,7 @@ static inline size_t table_bytes(size_t rows) {
 
 /* Independent of hash_mix, whose bits all keys of a partition have partly in common. */
 static inline uint32_t table_bucket(uint64_t key, uint32_t buckets) {
-    uint64_t hash = (key ^ (key >> 29)) * 0x9e3779b97f4a7c15U;
-    return (uint32_t)(((hash >> 32) * buckets) >> 32);
+    uint64_t product = key * 0x9e3779b97f4a7c15U;
+    uint32_t hash = ((uint32_t)(product >> 32) ^ (uint32_t)(product >> 17)) * 0x85ebca6bU;
+    return (uint32_t)(((uint64_t)hash * buckets) >> 32);
 }

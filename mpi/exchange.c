@@ -48,7 +48,8 @@ static Shape shape_of(const Machine *machine, Schedule schedule, const Route *ro
     Shape shape = {1, partitions, 0};
     if (!route->is_local) {
         uint64_t copies = route->broadcasts ? route->plan->nodes - 1 : 1;
-shape.outbox_packets = max_u64(schedule.round_bytes / copies / PACKET_BYTES / (uint64_t)machine->threads, 1);
+        shape.outbox_packets =
+            max_u64(schedule.round_bytes / copies / PACKET_BYTES / (uint64_t)machine->threads, 1);
     }
     if (!route->is_local && !route->broadcasts) {
         shape.nodes = route->plan->nodes;

@@ -68,7 +68,8 @@ static void run_pass(Execution *run, uint32_t pass) {
     Arena *arena = &run->exchange.depot->arena;
     size_t mark = arena->used;
     LocalJoin local = {.partition_count = run->partitions,
-                       .threads = run->spec->machine.threads, .build_side = plan_build_side(run->plan),
+                       .threads = run->spec->machine.threads,
+                       .build_side = plan_build_side(run->plan),
                        .emits_pairs = run->settlement.semantics.emits_pairs,
                        .report = settle_reported,
                        .context = &run->settlement,

@@ -12,7 +12,8 @@ static void report_stopped(Sender *sender) {
         stopped[count] = routed->piece.rows[i];
         count += (routed->nodes[i] == NO_NODE) & !is_copied[i];
     }
-    sender->report_stopped(sender->context, sender->route->side, (Piece){stopped, count, stopped}, sender->sink);
+    sender->report_stopped(sender->context, sender->route->side, (Piece){stopped, count, stopped},
+                           sender->sink);
 }
 
 static void queue_next_piece(Sender *sender) {

@@ -69,7 +69,7 @@ void settle_reported(void *context, Side side, Piece rows, Sink *sink) {
         }
         return;
     }
-        if (!settlement->matched[side]) {
+    if (!settlement->matched[side]) {
         sink_lone_rows(sink, side, rows.rows, rows.count);
         return;
     }
@@ -138,7 +138,7 @@ uint64_t settle_nulls(const Table *table, Side side, const Partition *rows, Sink
     for (size_t index = 0; index < rows->pieces; index++) {
         Piece piece = partition_piece(rows, index);
         Sink *sink = &sinks[omp_get_thread_num()];
-                Row own[BATCH_ROWS];
+        Row own[BATCH_ROWS];
         size_t count = 0;
         for (size_t i = 0; i < piece.count; i++) {
             __builtin_prefetch(piece.ahead + i);
@@ -148,5 +148,5 @@ uint64_t settle_nulls(const Table *table, Side side, const Partition *rows, Sink
         sink_lone_rows(sink, side, own, count);
         emitted += count;
     }
-return emitted;
+    return emitted;
 }

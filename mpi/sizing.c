@@ -59,7 +59,8 @@ static uint64_t hash_table_bytes(const Intake *intake, uint32_t partitions, int 
     /* A partition may build on its larger side, if that is larger by less than a seventh. */
     most += most / 7 + 1;
     ordinary += ordinary / 7 + 1;
-    return max_u64(local_join_space(most), local_join_space(min_u64(ordinary, most)) * (uint64_t)threads);
+    return max_u64(local_join_space(most),
+                   local_join_space(min_u64(ordinary, most)) * (uint64_t)threads);
 }
 
 uint64_t sizing_bytes(const Footprint *footprint, const Intake *intake) {

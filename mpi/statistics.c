@@ -91,6 +91,9 @@ static void add_hits(Hits *hits, Draw draw) {
 static void tally_repeated(Tallies *tallies, const Draw *draws, size_t count) {
     size_t mask = ((size_t)1 << bits_for(8 * count + 1)) - 1;
     uint8_t *seen = memory_new(mask + 1, 1);
+    for (size_t i = 0; i < tallies->index.count; i++) {
+        seen[hash_mix(tallies->items[i].key) & mask] = 2; /* the user's keys count however rare */
+    }
     for (size_t i = 0; i < count; i++) {
         uint8_t *counter = &seen[hash_mix(draws[i].key) & mask];
         *counter = (uint8_t)min_u64(*counter + (uint64_t)draws[i].hits, 2);

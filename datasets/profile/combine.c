@@ -22,7 +22,8 @@ static uint64_t collisions(const RowSample *sample, const KeyProfile *key) {
     for (size_t row = 0; row < min_u64(sample->seen, sample->capacity); row++) {
         uint64_t hash = 0;
         for (size_t part = 0; part < key->column_count; part++) {
-            hash = value_hash_combine(hash, sample->hashes[row * sample->columns + key->columns[part]]);
+            hash = value_hash_combine(hash,
+                                      sample->hashes[row * sample->columns + key->columns[part]]);
         }
         pairs += value_counts_add(&counts, hash, 1) - 1;
     }
@@ -35,7 +36,8 @@ typedef struct {
     uint64_t collisions;
 } Best;
 
-static void try_extending(const RowSample *sample, KeyProfile key, const size_t *columns, size_t count, Best *best) {
+static void try_extending(const RowSample *sample, KeyProfile key, const size_t *columns,
+                          size_t count, Best *best) {
     size_t added = key.column_count++;
     for (size_t i = 0; i < count; i++) {
         bool is_new = true;
@@ -57,7 +59,8 @@ size_t combine_columns(const RowSample *sample, const size_t *columns, size_t co
     for (; found < COMBINATIONS && found + 2 <= count; found++) {
         Best best = {.collisions = UINT64_MAX};
         for (size_t i = 0; found == 0 && i < min_u64(count, FIRST_COLUMNS_TRIED); i++) {
-            try_extending(sample, (KeyProfile){.columns = {columns[i]}, .column_count = 1}, columns, count, &best);
+            try_extending(sample, (KeyProfile){.columns = {columns[i]}, .column_count = 1}, columns,
+                          count, &best);
         }
         if (found > 0) {
             try_extending(sample, combinations[found - 1], columns, count, &best);

@@ -42,7 +42,9 @@ void key_profile_add(KeyProfile *profile, const KeyRows *rows) {
         uint64_t later = rows->hashes[min_u64(i + ROWS_AHEAD, rows->count - 1)];
         __builtin_prefetch(&profile->counts.slots[later & profile->counts.mask]);
         uint64_t weight = rows->weights[i];
-        uint32_t node = profile->is_placement ? rows->nodes[i] : hash_pick(rows->hashes[i], layout.partitions) % layout.nodes;
+        uint32_t node = profile->is_placement
+                            ? rows->nodes[i]
+                            : hash_pick(rows->hashes[i], layout.partitions) % layout.nodes;
         profile->node_rows[node] += weight;
         profile->rows += weight;
         profile->nulls += rows->nulls[i] ? weight : 0;
@@ -73,9 +75,12 @@ void key_profile_finish(KeyProfile *profile) {
     Layout layout = profile->layout;
     profile->evenness = evenness_of(profile->node_rows, layout.nodes, layout.partitions);
     profile->verdict = verdict_of(profile, values);
-    bool is_too_small_to_tell = profile->rows == 0 || profile->top[0].rows == 1 ||
-        chance_explains((double)profile->top[0].rows, (double)profile->rows / layout.partitions, layout.partitions);
-    profile->is_good = !profile->evenness.is_uneven && (profile->verdict == VERDICT_SUITABLE || is_too_small_to_tell);
+    bool is_too_small_to_tell =
+        profile->rows == 0 || profile->top[0].rows == 1 ||
+        chance_explains((double)profile->top[0].rows, (double)profile->rows / layout.partitions,
+                        layout.partitions);
+    profile->is_good = !profile->evenness.is_uneven &&
+                       (profile->verdict == VERDICT_SUITABLE || is_too_small_to_tell);
 }
 
 void key_profile_free(KeyProfile *profile) {

@@ -11,7 +11,8 @@
 static int64_t take_number(Span *text, size_t fewest, size_t most) {
     int64_t number = 0;
     size_t count = 0;
-    for (; count < most && count < text->length && isdigit((unsigned char)text->data[count]); count++) {
+    for (; count < most && count < text->length && isdigit((unsigned char)text->data[count]);
+         count++) {
         number = number * 10 + (text->data[count] - '0');
     }
     *text = (Span){text->data + count, text->length - count};
@@ -42,7 +43,8 @@ bool period_parse(Span text, int64_t *period) {
     }
     int64_t day = take_date_part(&text);
     *period = *period * 100 + day;
-    return day >= 1 && day <= 31 && (text.length == 0 || text.data[0] == ' ' || text.data[0] == 'T');
+    return day >= 1 && day <= 31 &&
+           (text.length == 0 || text.data[0] == ' ' || text.data[0] == 'T');
 }
 
 static bool is_month(int64_t period) {
@@ -57,7 +59,8 @@ Grain period_grain(int64_t period) {
 Period *periods_find(Periods *periods, int64_t period) {
     size_t number = key_index_add(&periods->index, (uint64_t)period);
     if (number == periods->count) {
-        periods->items = memory_grow(periods->items, &periods->capacity, ++periods->count, sizeof(Period));
+        periods->items =
+            memory_grow(periods->items, &periods->capacity, ++periods->count, sizeof(Period));
         periods->items[number] = (Period){.period = period};
     }
     return number < MAX_PERIODS ? &periods->items[number] : NULL;

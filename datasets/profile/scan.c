@@ -1,5 +1,5 @@
-/* The reader's thread only copies values into a batch. All threads then hash the batch a column at a
- * time, and count it a key at a time. */
+/* The reader's thread only copies values into a batch. All threads then hash the batch a column at
+ * a time, and count it a key at a time. */
 #include "datasets/profile/scan.h"
 
 #include "kernels/memory.h"
@@ -38,7 +38,8 @@ static Value cell_value(const Batch *batch, size_t slot, size_t row) {
 }
 
 static uint64_t hash_in_column(const Scan *scan, size_t column, Value value) {
-    return value_hash(value, scan->as_text[column] ? (Decimal){DECIMAL_NONE} : decimal_parse(value.text));
+    return value_hash(value,
+                      scan->as_text[column] ? (Decimal){DECIMAL_NONE} : decimal_parse(value.text));
 }
 
 static void hash_slot(const Batch *batch, size_t slot) {
@@ -47,7 +48,8 @@ static void hash_slot(const Batch *batch, size_t slot) {
     for (size_t row = 0; row < batch->rows; row++) {
         Value value = cell_value(batch, slot, row);
         Decimal decimal = column_type_observe(&type, value);
-        batch->hashes[slot * batch->capacity + row] = value_hash(value, batch->scan->as_text[column] ? (Decimal){DECIMAL_NONE} : decimal);
+        batch->hashes[slot * batch->capacity + row] =
+            value_hash(value, batch->scan->as_text[column] ? (Decimal){DECIMAL_NONE} : decimal);
     }
     batch->scan->types[column] = type;
 }
@@ -74,7 +76,8 @@ static void count_key(const Batch *batch, KeyProfile *key) {
             nulls[row] |= batch->cells[first + row].is_null;
         }
     }
-    key_profile_add(key, &(KeyRows){batch->rows, hashes, batch->weights, nulls, batch->nodes, spell, batch});
+    key_profile_add(
+        key, &(KeyRows){batch->rows, hashes, batch->weights, nulls, batch->nodes, spell, batch});
     free(hashes);
     free(nulls);
 }
@@ -122,7 +125,8 @@ static uint32_t partition_for(const Batch *batch, const Value *values) {
     uint64_t hash = 0;
     for (size_t part = 0; part < scan->stored_by->column_count; part++) {
         size_t column = scan->stored_by->columns[part];
-        Value value = values ? values[batch->slots[column]] : (Value){.text = span_of(scan_predicate_on(scan, column)->value)};
+        Value value = values ? values[batch->slots[column]]
+                             : (Value){.text = span_of(scan_predicate_on(scan, column)->value)};
         hash = value_hash_combine(hash, hash_in_column(scan, column, value));
     }
     return hash_pick(hash, scan->layout.partitions);
@@ -135,8 +139,10 @@ static bool satisfies(const Batch *batch, const Value *values, int64_t period) {
         size_t column = scan->predicates[i].column;
         Value wanted = {.text = span_of(scan->predicates[i].value)};
         int64_t wanted_period = 0;
-        all = column == scan->period_column ? period_parse(wanted.text, &wanted_period) && wanted_period == period
-                                            : hash_in_column(scan, column, wanted) == hash_in_column(scan, column, values[batch->slots[column]]);
+        all = column == scan->period_column
+                  ? period_parse(wanted.text, &wanted_period) && wanted_period == period
+                  : hash_in_column(scan, column, wanted) ==
+                        hash_in_column(scan, column, values[batch->slots[column]]);
     }
     return all;
 }
@@ -144,19 +150,25 @@ static bool satisfies(const Batch *batch, const Value *values, int64_t period) {
 static void count_period(Batch *batch, const Value *values, uint64_t weight, Error *error) {
     const Scan *scan = batch->scan;
     int64_t number = NULL_PERIOD;
-    const Value *value = scan->period_column == NO_COLUMN ? NULL : &values[batch->slots[scan->period_column]];
+    const Value *value =
+        scan->period_column == NO_COLUMN ? NULL : &values[batch->slots[scan->period_column]];
     if (value && !value->is_null && !period_parse(value->text, &number)) {
-        table_file_fail(batch->file, error, "'%s' cannot be put in order: --subpartition-by takes whole numbers, or dates that start with the year, as 2024-03-01",
+        table_file_fail(batch->file, error,
+                        "'%s' cannot be put in order: --subpartition-by takes whole numbers, or "
+                        "dates that start with the year, as 2024-03-01",
                         span_shown(value->text, 40).text);
         return;
     }
     Period *period = periods_find(scan->periods, number);
     if (!period) {
-        table_file_fail(batch->file, error, "--subpartition-by has passed the limit of %d distinct values", MAX_PERIODS);
+        table_file_fail(batch->file, error,
+                        "--subpartition-by has passed the limit of %d distinct values",
+                        MAX_PERIODS);
         return;
     }
     period->rows += weight;
-    period->reached += !batch->prunes || partition_for(batch, values) == batch->wanted_partition ? weight : 0;
+    period->reached +=
+        !batch->prunes || partition_for(batch, values) == batch->wanted_partition ? weight : 0;
     period->matching += satisfies(batch, values, number) ? weight : 0;
 }
 
@@ -164,32 +176,38 @@ static Status take_row(void *context, const Value *values, Error *error) {
     Batch *batch = context;
     const Scan *scan = batch->scan;
     uint64_t weight = 1;
-    if (scan->count_column != NO_COLUMN && (table_file_count(batch->file, values[batch->slots[scan->count_column]], &weight, error) || weight == 0)) {
+    if (scan->count_column != NO_COLUMN &&
+        (table_file_count(batch->file, values[batch->slots[scan->count_column]], &weight, error) ||
+         weight == 0)) {
         return error->status;
     }
     if ((batch->total_rows += weight) > MAX_ROWS) {
         return table_file_fail(batch->file, error, "the table passes the limit of 2^46 rows");
     }
     if (scan->node_column != NO_COLUMN) {
-        table_file_node(batch->file, values[batch->slots[scan->node_column]], scan->layout.nodes, &batch->nodes[batch->rows], error);
+        table_file_node(batch->file, values[batch->slots[scan->node_column]], scan->layout.nodes,
+                        &batch->nodes[batch->rows], error);
     }
     if (scan->periods) {
         count_period(batch, values, weight, error);
     }
     for (size_t slot = 0; slot < batch->slot_count; slot++) {
         Value value = values[slot];
-        batch->cells[slot * batch->capacity + batch->rows] = (Cell){batch->text.length, value.text.length, value.is_null, value.quoted};
+        batch->cells[slot * batch->capacity + batch->rows] =
+            (Cell){batch->text.length, value.text.length, value.is_null, value.quoted};
         text_add(&batch->text, value.text.data, value.text.length);
     }
     batch->weights[batch->rows++] = weight;
-    if (error->status == STATUS_OK && (batch->rows == batch->capacity || batch->text.length > BATCH_TEXT_BYTES)) {
+    if (error->status == STATUS_OK &&
+        (batch->rows == batch->capacity || batch->text.length > BATCH_TEXT_BYTES)) {
         flush(batch);
     }
     return error->status;
 }
 
 static void use_column(Batch *batch, size_t column) {
-    if (column != NO_COLUMN && (batch->slot_count == 0 || batch->columns[batch->slots[column]] != column)) {
+    if (column != NO_COLUMN &&
+        (batch->slot_count == 0 || batch->columns[batch->slots[column]] != column)) {
         batch->slots[column] = batch->slot_count;
         batch->columns[batch->slot_count++] = column;
     }
@@ -225,7 +243,8 @@ Status scan_table(TableFile *file, const Scan *scan, Error *error) {
         key_profile_start(&scan->keys[i], scan->layout, scan->memory / scan->key_count);
     }
     Batch batch = batch_open(file, scan);
-    if (table_file_read(file, batch.columns, batch.slot_count, take_row, &batch, error) == STATUS_OK) {
+    if (table_file_read(file, batch.columns, batch.slot_count, take_row, &batch, error) ==
+        STATUS_OK) {
         flush(&batch);
         for (size_t i = 0; i < scan->key_count; i++) {
             key_profile_finish(&scan->keys[i]);

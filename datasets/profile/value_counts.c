@@ -10,7 +10,8 @@ enum { FIRST_SLOTS = 64, REGISTERS = 1 << SKETCH_BITS };
 
 ValueCounts value_counts_open(size_t memory) {
     /* The old table and the new exist together for a moment. */
-    return (ValueCounts){.slots = memory_new(FIRST_SLOTS, sizeof(ValueCount)), .mask = FIRST_SLOTS - 1,
+    return (ValueCounts){.slots = memory_new(FIRST_SLOTS, sizeof(ValueCount)),
+                         .mask = FIRST_SLOTS - 1,
                          .most_slots = max_u64(memory / sizeof(ValueCount) / 2, 1024)};
 }
 
@@ -95,5 +96,6 @@ uint64_t value_counts_distinct(const ValueCounts *counts) {
         empty += counts->registers[i] == 0;
     }
     double estimate = 0.7213 * REGISTERS * REGISTERS / sum;
-    return (uint64_t)(estimate < 2.5 * REGISTERS && empty > 0 ? REGISTERS * log(REGISTERS / empty) : estimate);
+    return (uint64_t)(estimate < 2.5 * REGISTERS && empty > 0 ? REGISTERS * log(REGISTERS / empty)
+                                                              : estimate);
 }

@@ -1,8 +1,8 @@
 /* Counts the rows of each value, known by a 64-bit hash, in bounded memory.
  *
- * Counts are exact while the values fit. Past that, the rarest are forgotten from time to time, so a
- * common value's count may fall short by up to `undercount`, and the number of distinct values comes
- * from a HyperLogLog sketch, good to about 1%. */
+ * Counts are exact while the values fit. Past that, the rarest are forgotten from time to time, so
+ * a common value's count may fall short by up to `undercount`, and the number of distinct values
+ * comes from a HyperLogLog sketch, good to about 1%. */
 #pragma once
 
 #include <stdbool.h>

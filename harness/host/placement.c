@@ -3,6 +3,7 @@
 #include "kernels/memory.h"
 #include "kernels/numbers.h"
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -54,27 +55,33 @@ int placement_default_threads(hwloc_topology_t topology, const hwloc_const_cpuse
     return threads > 0 ? threads : 1;
 }
 
-/* How many threads each processor and each core has so far, by logical index. */
+/* How many threads each processor, core and NUMA node has so far, by logical index. */
 typedef struct {
     hwloc_topology_t topology;
-    unsigned *on_unit, *on_core;
+    unsigned *on_unit, *on_core, *on_node;
 } Usage;
 
-/* The NUMA node with the most room for the rank. */
-static hwloc_const_cpuset_t roomiest_node(const Usage *usage, hwloc_const_cpuset_t allowed) {
-    hwloc_const_cpuset_t best = allowed;
-    double most = 0;
+/* Books the rank on the NUMA node that has the most cores left for it. */
+static hwloc_const_cpuset_t take_node(const Usage *usage, hwloc_const_cpuset_t allowed,
+                                      int threads) {
+    hwloc_obj_t best = NULL;
+    int most = INT_MIN;
+    hwloc_cpuset_t usable = hwloc_bitmap_alloc();
     for (hwloc_obj_t node = NULL;
          (node = hwloc_get_next_obj_by_type(usage->topology, HWLOC_OBJ_NUMANODE, node));) {
-        double room = 0;
-        for (hwloc_obj_t unit = NULL; (unit = next_unit(usage->topology, node->cpuset, unit));) {
-            unsigned busy = usage->on_core[core_of(usage->topology, unit)->logical_index];
-            room += hwloc_bitmap_isset(allowed, unit->os_index) ? 1.0 / (1 + 1000 * busy) : 0;
+        hwloc_bitmap_and(usable, allowed, node->cpuset);
+        int room = cores_in(usage->topology, usable) - (int)usage->on_node[node->logical_index];
+        if (!hwloc_bitmap_iszero(usable) && room > most) {
+            best = node;
+            most = room;
         }
-        best = room > most ? node->cpuset : best;
-        most = room > most ? room : most;
     }
-    return best;
+    hwloc_bitmap_free(usable);
+    if (!best) {
+        return allowed;
+    }
+    usage->on_node[best->logical_index] += (unsigned)threads;
+    return best->cpuset;
 }
 
 static int take_processor(const Usage *usage, hwloc_const_cpuset_t allowed,
@@ -93,22 +100,34 @@ static int take_processor(const Usage *usage, hwloc_const_cpuset_t allowed,
     return (int)best->os_index;
 }
 
+/* Places the ranks that may use `choice` processors. They take turns, a thread at a time, so that
+ * none takes the free cores of another's NUMA node before that one has had them. */
+static void place_alike(const Usage *usage, const hwloc_const_cpuset_t *allowed, int ranks,
+                        int threads, int choice, int *cpus) {
+    hwloc_const_cpuset_t *homes = memory_new((size_t)ranks, sizeof(hwloc_const_cpuset_t));
+    for (int rank = 0; rank < ranks; rank++) {
+        homes[rank] = hwloc_bitmap_weight(allowed[rank]) == choice
+                          ? take_node(usage, allowed[rank], threads)
+                          : NULL;
+    }
+    for (int turn = 0; turn < ranks * threads; turn++) {
+        int rank = turn % ranks;
+        if (homes[rank]) {
+            cpus[rank * threads + turn / ranks] = take_processor(usage, allowed[rank], homes[rank]);
+        }
+    }
+    free(homes);
+}
+
 void placement_choose(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed, int ranks,
                       int threads, int *cpus) {
-    int units = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
-    unsigned *counts = memory_new(2 * (size_t)units, sizeof *counts);
-    Usage usage = {topology, counts, counts + units};
+    size_t units = (size_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
+    size_t nodes = (size_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE);
+    unsigned *counts = memory_new(2 * units + nodes, sizeof *counts);
+    Usage usage = {topology, counts, counts + units, counts + 2 * units};
     /* Ranks with the least choice go first. */
-    for (int choice = 1; choice <= units; choice++) {
-        for (int rank = 0; rank < ranks; rank++) {
-            if (hwloc_bitmap_weight(allowed[rank]) != choice) {
-                continue;
-            }
-            hwloc_const_cpuset_t home = roomiest_node(&usage, allowed[rank]);
-            for (int thread = 0; thread < threads; thread++) {
-                cpus[rank * threads + thread] = take_processor(&usage, allowed[rank], home);
-            }
-        }
+    for (int choice = 1; choice <= (int)units; choice++) {
+        place_alike(&usage, allowed, ranks, threads, choice, cpus);
     }
     free(counts);
 }

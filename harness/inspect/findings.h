@@ -11,4 +11,5 @@ json_t *findings_of_key(const char *table, const Words *columns, const KeyProfil
  * {text, sql}. */
 json_t *findings_of_table(const Inspection *inspection);
 
-void findings_advise(json_t *table, const char *sql, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void findings_advise(json_t *table, const char *sql, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));

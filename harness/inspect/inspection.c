@@ -9,14 +9,17 @@
 #include <string.h>
 
 static Status open_file(const Inspection *inspection, TableFile *file, Error *error) {
-    return table_file_open(file, inspection->path, inspection->name, &inspection->request->file_options, &inspection->wanted, error);
+    return table_file_open(file, inspection->path, inspection->name,
+                           &inspection->request->file_options, &inspection->wanted, error);
 }
 
 /* Numbers are merged by value on the hope that their column is numeric. Returns whether that was
  * wrong for a column in which it made a difference. */
 static bool correct_types(Inspection *inspection) {
     bool corrected = false;
-    for (size_t column = 0; inspection->request->key_type == KEY_TYPE_DETECT && column < inspection->columns.count; column++) {
+    for (size_t column = 0;
+         inspection->request->key_type == KEY_TYPE_DETECT && column < inspection->columns.count;
+         column++) {
         const ColumnType *type = &inspection->types[column];
         bool is_wrong = type->others > 0 && type->respells && !inspection->as_text[column];
         inspection->as_text[column] |= is_wrong;
@@ -31,8 +34,11 @@ static void describe(Inspection *inspection, const TableFile *file) {
     words_free(&inspection->notes);
     words_add(&inspection->notes, span_of(note.data));
     free(note.data);
-    for (size_t column = 0; inspection->request->key_type == KEY_TYPE_DETECT && column < file->columns.count; column++) {
-        column_type_explain(&inspection->types[column], inspection->name, file->columns.items[column], "--null", &inspection->notes);
+    for (size_t column = 0;
+         inspection->request->key_type == KEY_TYPE_DETECT && column < file->columns.count;
+         column++) {
+        column_type_explain(&inspection->types[column], inspection->name,
+                            file->columns.items[column], "--null", &inspection->notes);
     }
 }
 
@@ -42,7 +48,8 @@ static Status run_pass(Inspection *inspection, size_t first, RowSample *sample, 
     scan.keys = inspection->keys + first;
     scan.key_count = inspection->key_count - first;
     scan.sample = sample;
-    bool counts_periods = first == 0 && (scan.period_column != NO_COLUMN || scan.predicate_count > 0);
+    bool counts_periods =
+        first == 0 && (scan.period_column != NO_COLUMN || scan.predicate_count > 0);
     scan.periods = counts_periods ? &inspection->periods : NULL;
     scan.stored_by = counts_periods ? inspection_stored_by(inspection) : NULL;
     do {
@@ -54,7 +61,8 @@ static Status run_pass(Inspection *inspection, size_t first, RowSample *sample, 
             sample->seen = 0;
         }
         TableFile file;
-        if (open_file(inspection, &file, error) == STATUS_OK && scan_table(&file, &scan, error) == STATUS_OK && first == 0) {
+        if (open_file(inspection, &file, error) == STATUS_OK &&
+            scan_table(&file, &scan, error) == STATUS_OK && first == 0) {
             describe(inspection, &file);
         }
         table_file_close(&file);
@@ -62,7 +70,8 @@ static Status run_pass(Inspection *inspection, size_t first, RowSample *sample, 
     for (size_t i = 0; i < scan.key_count; i++) {
         for (size_t part = 0; part < scan.keys[i].column_count; part++) {
             size_t column = scan.keys[i].columns[part];
-            scan.keys[i].has_text |= inspection->types[column].others > 0 || inspection->as_text[column];
+            scan.keys[i].has_text |=
+                inspection->types[column].others > 0 || inspection->as_text[column];
         }
     }
     return error->status;
@@ -85,8 +94,14 @@ static int compare_keys(const void *a, const void *b, void *context) {
     for (size_t i = 0; i < 2; i++) {
         const KeyProfile *key = &inspection->keys[indexes[i]];
         double distinct = key->is_exact ? (double)key->distinct : 0.97 * (double)key->distinct;
-        double own[CRITERIA] = {!key->is_good, key->verdict, key->is_good ? 0 : key->evenness.idle_fraction, !inspection_is_used(inspection, key),
-                                (double)key->column_count, key->nulls > 0, -distinct, (double)indexes[i]};
+        double own[CRITERIA] = {!key->is_good,
+                                key->verdict,
+                                key->is_good ? 0 : key->evenness.idle_fraction,
+                                !inspection_is_used(inspection, key),
+                                (double)key->column_count,
+                                key->nulls > 0,
+                                -distinct,
+                                (double)indexes[i]};
         memcpy(scores[i], own, sizeof own);
     }
     size_t at = 0;
@@ -149,12 +164,14 @@ static void try_combinations(Inspection *inspection, const RowSample *sample) {
         for (size_t i = 0; i < inspection->key_count; i++) {
             const KeyProfile *key = &inspection->keys[inspection->ranking[i]];
             columns[count] = key->columns[0];
-            count += key->column_count == 1 && !key->is_placement && inspection_is_used(inspection, key) == used;
+            count += key->column_count == 1 && !key->is_placement &&
+                     inspection_is_used(inspection, key) == used;
         }
     }
     KeyProfile combinations[COMBINATIONS];
     size_t first = inspection->key_count;
-    for (size_t i = 0, found = combine_columns(sample, columns, count, combinations); i < found; i++) {
+    for (size_t i = 0, found = combine_columns(sample, columns, count, combinations); i < found;
+         i++) {
         columns_add_key(inspection, combinations[i]);
     }
     free(columns);
@@ -189,7 +206,9 @@ static Status profile_keys(Inspection *inspection, Error *error) {
 
 Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path,
                       Error *error) {
-    *inspection = (Inspection){.request = request, .table = table_file_table_name(path), .name = source_name(path),
+    *inspection = (Inspection){.request = request,
+                               .table = table_file_table_name(path),
+                               .name = source_name(path),
                                .path = source_make_rereadable(path, error)};
     for (size_t i = 0; i < request->keys.count; i++) {
         words_add_list(&inspection->wanted, request->keys.items[i]);

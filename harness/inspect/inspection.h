@@ -28,13 +28,15 @@ typedef struct {
     Scan scan; /* what the passes share */
     Periods periods;
 
-    KeyProfile *keys; /* those asked for, then those tried in search of a better one. The first is how the table is taken to be stored now */
+    KeyProfile *keys; /* those asked for, then those tried in search of a better one. The first is
+                         how the table is taken to be stored now */
     size_t key_count, asked_count, capacity;
     size_t *ranking; /* of all keys, best first */
 } Inspection;
 
 /* Close it even after an error. */
-Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path, Error *error);
+Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path,
+                      Error *error);
 void inspection_close(Inspection *inspection);
 
 /* The best candidate, or NULL if the file has none. */

@@ -17,26 +17,39 @@ void partitioning_judge_count(json_t *table, Layout layout) {
     uint32_t fewest = layout.partitions / layout.nodes;
     uint32_t loaded = layout.partitions % layout.nodes;
     uint32_t better = (fewest + 1) * layout.nodes;
-    json_t *partitions = json_pack("{si si si si}", "count", (int)layout.partitions, "idle_nodes", fewest ? 0 : (int)(layout.nodes - loaded),
-                                   "overloaded_nodes", fewest ? (int)loaded : 0, "advised_count", (int)(loaded ? better : layout.partitions));
+    json_t *partitions = json_pack("{si si si si}", "count", (int)layout.partitions, "idle_nodes",
+                                   fewest ? 0 : (int)(layout.nodes - loaded), "overloaded_nodes",
+                                   fewest ? (int)loaded : 0, "advised_count",
+                                   (int)(loaded ? better : layout.partitions));
     json_object_set_new(table, "partitions", partitions);
     if (loaded && fewest == 0) {
-        findings_advise(table, NULL, "%u partitions on %u nodes leave %u nodes idle. Use %u partitions, or a multiple.", layout.partitions, layout.nodes, layout.nodes - loaded, better);
+        findings_advise(
+            table, NULL,
+            "%u partitions on %u nodes leave %u nodes idle. Use %u partitions, or a multiple.",
+            layout.partitions, layout.nodes, layout.nodes - loaded, better);
     } else if (loaded && fewest == 1) {
-        findings_advise(table, NULL, "%u partitions on %u nodes leave %u nodes with double work. Use %u partitions.", layout.partitions, layout.nodes, loaded, better);
+        findings_advise(
+            table, NULL,
+            "%u partitions on %u nodes leave %u nodes with double work. Use %u partitions.",
+            layout.partitions, layout.nodes, loaded, better);
     } else if (loaded) {
-        findings_advise(table, NULL, "%u partitions on %u nodes give %u nodes %u partitions and the rest %u. Use %u partitions.", layout.partitions, layout.nodes, loaded, fewest + 1, fewest, better);
+        findings_advise(table, NULL,
+                        "%u partitions on %u nodes give %u nodes %u partitions and the rest %u. "
+                        "Use %u partitions.",
+                        layout.partitions, layout.nodes, loaded, fewest + 1, fewest, better);
     }
 }
 
 static bool is_kept(const Inspection *inspection, size_t index) {
-    return !inspection->request->keep || index < inspection->request->keep || inspection->periods.items[index].period == NULL_PERIOD;
+    return !inspection->request->keep || index < inspection->request->keep ||
+           inspection->periods.items[index].period == NULL_PERIOD;
 }
 
 static json_t *period_name(int64_t period) {
     int number = (int)(period % 100000000);
     Grain grain = period_grain(period);
-    return grain == GRAIN_DAY     ? json_sprintf("%04d-%02d-%02d", number / 10000, number / 100 % 100, number % 100)
+    return grain == GRAIN_DAY
+               ? json_sprintf("%04d-%02d-%02d", number / 10000, number / 100 % 100, number % 100)
            : grain == GRAIN_MONTH ? json_sprintf("%04d-%02d", number / 100, number % 100)
                                   : json_sprintf("%" PRId64, period);
 }
@@ -48,13 +61,19 @@ static void advise_on_grain(json_t *table, Grain grain, double typical, uint64_t
         return;
     }
     if (grain == GRAIN_OTHER) {
-        findings_advise(table, NULL, "Second-level partitions of %s rows are too small. Use a coarser grain, with about %s rows in each.",
-                        format_count((uint64_t)typical).text, format_count((uint64_t)FEWEST_PERIOD_ROWS).text);
+        findings_advise(table, NULL,
+                        "Second-level partitions of %s rows are too small. Use a coarser grain, "
+                        "with about %s rows in each.",
+                        format_count((uint64_t)typical).text,
+                        format_count((uint64_t)FEWEST_PERIOD_ROWS).text);
         return;
     }
     set_text(json_object_get(table, "subpartitions"), "advised_grain", coarser[grain]);
-    findings_advise(table, NULL, "Second-level partitions of %s rows are too small. Make them %sly and keep %.0f: about %s rows in each.",
-                    format_count((uint64_t)typical).text, coarser[grain], ceil((double)kept / periods_in_coarser[grain] - 0.05),
+    findings_advise(table, NULL,
+                    "Second-level partitions of %s rows are too small. Make them %sly and keep "
+                    "%.0f: about %s rows in each.",
+                    format_count((uint64_t)typical).text, coarser[grain],
+                    ceil((double)kept / periods_in_coarser[grain] - 0.05),
                     format_count((uint64_t)(typical * periods_in_coarser[grain])).text);
 }
 
@@ -81,8 +100,11 @@ static void describe_periods(json_t *table, const Inspection *inspection) {
     set_count(record, "null_rows", dated < periods->count ? periods->items[dated].rows : 0);
     if (kept.count) {
         double typical = samples_median(&kept);
-        json_object_update_new(record, json_pack("{so so sf sf sf}", "newest", period_name(periods->items[0].period), "oldest_kept", period_name(periods->items[kept.count - 1].period),
-                                                 "least_rows", kept.values[0], "median_rows", typical, "most_rows", kept.values[kept.count - 1]));
+        json_object_update_new(
+            record, json_pack("{so so sf sf sf}", "newest", period_name(periods->items[0].period),
+                              "oldest_kept", period_name(periods->items[kept.count - 1].period),
+                              "least_rows", kept.values[0], "median_rows", typical, "most_rows",
+                              kept.values[kept.count - 1]));
         advise_on_grain(table, grain, typical, max_u64(inspection->request->keep, kept.count));
     }
     free(kept.values);
@@ -111,7 +133,8 @@ static void describe_pruning(json_t *table, const Inspection *inspection) {
     json_t *record = member_or_new(table, "pruning", json_object);
     set_count(record, "partitions_without", periods[false] * scan.layout.partitions);
     set_count(record, "rows_without", rows[false]);
-    set_count(record, "partitions_with", periods[true] * (scan_prunes_partitions(&scan) ? 1 : scan.layout.partitions));
+    set_count(record, "partitions_with",
+              periods[true] * (scan_prunes_partitions(&scan) ? 1 : scan.layout.partitions));
     set_count(record, "rows_with", rows[true]);
     set_count(record, "matching_rows", matching);
 }

@@ -100,7 +100,8 @@ Status command_join(const Cluster *cluster, int argc, char **argv, Error *error)
          .target = &command.output_path},
         {"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
          .target = &command.brief},
-{"result-lines", NULL, "end with a RESULT line for each strategy, as suite does", OPTION_FLAG, .target = &command.prints_lines},
+        {"result-lines", NULL, "end with a RESULT line for each strategy, as suite does",
+         OPTION_FLAG, .target = &command.prints_lines},
     };
     request_add_plan_options(&command.request, &options);
     request_add_run_options(&command.request, &options);

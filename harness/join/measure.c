@@ -138,9 +138,10 @@ static void calibrate(Measurer *measurer) {
         warn_once("threads outnumber cores, so wall time hides imbalance; row and byte figures "
                   "stay exact");
     }
-        if (!measurer->knows_answer) {
+    if (!measurer->knows_answer) {
         progress("working out the right answer");
-        measurer->expected = verify_expected(job->cluster, job->dataset.tables, job->spec.type, job->spec.memory_limit);
+        measurer->expected = verify_expected(job->cluster, job->dataset.tables, job->spec.type,
+                                             job->spec.memory_limit);
         measurer->knows_answer = true;
     }
     if (measurer->copy_seconds == 0) {

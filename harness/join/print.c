@@ -55,9 +55,8 @@ static void print_predicted_row(const json_t *record) {
         json_object_get(record, "memory_limit") && memory > count_at(record, "memory_limit");
     printf("%-16s %10.2f %18s %12s %14s %18s%s\n", text_at(record, "strategy"),
            number_at(record, "load_ratio"), format_count(busiest).text,
-           format_bytes((uint64_t)record_bytes_sent(record)).text,
-           format_bytes(memory).text, format_count(count_at(record, "output_rows")).text,
-           over ? " >limit" : "");
+           format_bytes((uint64_t)record_bytes_sent(record)).text, format_bytes(memory).text,
+           format_count(count_at(record, "output_rows")).text, over ? " >limit" : "");
 }
 
 void print_join_row(const json_t *record) {
@@ -130,11 +129,13 @@ static void print_phases(const json_t *record) {
     int shown = 0;
     int width = 0;
     for (Phase phase = 0; phase < PHASES; phase++) {
-        Spread seconds = spread_of(json_object_get(record, "per_rank"), "phase_seconds", phase_names[phase]);
+        Spread seconds =
+            spread_of(json_object_get(record, "per_rank"), "phase_seconds", phase_names[phase]);
         if (seconds.max > 0) {
             printf(shown ? "" : "  Time per phase, [min, max] over ranks:");
             printf(shown++ % PER_LINE ? "%*s" : "\n    ", WIDTH - width, "");
-            width = printf("%-9s %s", phase_names[phase], format_seconds_range(seconds.min, seconds.max).text);
+            width = printf("%-9s %s", phase_names[phase],
+                           format_seconds_range(seconds.min, seconds.max).text);
         }
     }
     printf(shown ? "\n" : "");

@@ -275,7 +275,7 @@ static void name_options(const Request *request, Text *name) {
     }
     name_count(name, "left", request->given.rows[LEFT], request->given.rows[LEFT] != NOT_GIVEN);
     name_count(name, "right", request->given.rows[RIGHT], request->given.rows[RIGHT] != NOT_GIVEN);
- name_text(name, "rows", request->rows_are_per_core ? "per-core" : NULL);
+    name_text(name, "rows", request->rows_are_per_core ? "per-core" : NULL);
     name_text(name, "keys", request->given.style >= 0 ? STYLES[request->given.style] : NULL);
     name_text(name, "stored", request->given.stored_by[SIDES]);
     name_text(name, "left-stored", request->given.stored_by[LEFT]);

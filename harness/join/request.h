@@ -8,9 +8,10 @@
 
 enum { DEFAULT_SEED = 1 };
 
-#define WORKLOAD_NAMES "gaussdb clickhouse uniform zipf clustered warm-keys both-hot output-skew nulls"
+#define WORKLOAD_NAMES                                                                             \
+    "gaussdb clickhouse uniform zipf clustered warm-keys both-hot output-skew nulls"
 #define REQUEST_HELP                                                                               \
-    "Workloads: " WORKLOAD_NAMES "\n"  \
+    "Workloads: " WORKLOAD_NAMES "\n"                                                              \
     "The options from --stored-by on also come for one side, as in --left-null.\n"
 
 typedef struct {

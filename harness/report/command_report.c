@@ -11,22 +11,28 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-static const char USAGE[] = "Usage: skewbench report FILE.json... --output report.html\n"
-                            "       skewbench report FILE.json... --csv results.csv\n\n"
-                            "Makes one page that opens offline. Several runs of a benchmark give its history.\n";
+static const char USAGE[] =
+    "Usage: skewbench report FILE.json... --output report.html\n"
+    "       skewbench report FILE.json... --csv results.csv\n\n"
+    "Makes one page that opens offline. Several runs of a benchmark give its history.\n";
 
 static const char HEAD[] =
     "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
     "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
     "<title>skewbench report</title>\n<style>\n"
-    "body{font:16px/1.5 system-ui,sans-serif;color:#222;background:#fff;max-width:76rem;margin:0 auto;padding:0 1rem 2rem}\n"
-    "h2{margin-top:2rem;border-bottom:1px solid #ddd} ul,ol{padding-left:1.4rem} li{margin:.4rem 0;max-width:56rem}\n"
+    "body{font:16px/1.5 system-ui,sans-serif;color:#222;background:#fff;max-width:76rem;margin:0 "
+    "auto;padding:0 1rem 2rem}\n"
+    "h2{margin-top:2rem;border-bottom:1px solid #ddd} ul,ol{padding-left:1.4rem} li{margin:.4rem "
+    "0;max-width:56rem}\n"
     "code{font-size:.88em} code,figcaption,li,p{overflow-wrap:anywhere} .bad{color:#b00020}\n"
-    ".plots{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(22rem,100%),1fr));gap:1rem}\n"
-    "figure{margin:.5rem 0;max-width:38rem} figcaption{font-weight:600;font-size:.9em} svg{width:100%;height:auto}\n"
+    ".plots{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(22rem,100%),1fr));gap:"
+    "1rem}\n"
+    "figure{margin:.5rem 0;max-width:38rem} figcaption{font-weight:600;font-size:.9em} "
+    "svg{width:100%;height:auto}\n"
     ".table{overflow-x:auto} table{border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
     "td,th{padding:.2rem .7rem;text-align:right;white-space:nowrap;border-bottom:1px solid #eee}\n"
-    "td:first-child,th:first-child,td.bad{text-align:left} summary{cursor:pointer;padding:.3rem 0}\n"
+    "td:first-child,th:first-child,td.bad{text-align:left} summary{cursor:pointer;padding:.3rem "
+    "0}\n"
     "td i{display:inline-block;width:.8em;height:.8em;margin-right:.4em}\n"
     "</style>\n<h1>skewbench report</h1>\n";
 
@@ -71,7 +77,12 @@ static json_t *newest_records(const json_t *results, const char *section) {
 }
 
 static void write_page(const json_t *results, const char *plot_folder, FILE *out, Error *error) {
-    Page page = {results, newest_records(results, "joins"), newest_records(results, "kernels"), .plot_folder = plot_folder, .plot_counts = json_object(), .error = error};
+    Page page = {results,
+                 newest_records(results, "joins"),
+                 newest_records(results, "kernels"),
+                 .plot_folder = plot_folder,
+                 .plot_counts = json_object(),
+                 .error = error};
     page_add_summary(&page);
     size_t summary_length = page.html.length;
     page_add_sweeps(&page);
@@ -81,7 +92,9 @@ static void write_page(const json_t *results, const char *plot_folder, FILE *out
     fprintf(out, "%s%.*s", HEAD, (int)summary_length, page.html.data);
     if (page.lacks_gnuplot) {
         warn_once("gnuplot could not be run, so the report has its tables but no plots");
-        fputs("<p class=bad>The plots are missing, because gnuplot could not be run. Install it and make the report again.</p>\n", out);
+        fputs("<p class=bad>The plots are missing, because gnuplot could not be run. Install it "
+              "and make the report again.</p>\n",
+              out);
     }
     fprintf(out, "%s</html>\n", page.html.data + summary_length);
     free(page.html.data);
@@ -93,13 +106,17 @@ static void write_page(const json_t *results, const char *plot_folder, FILE *out
 static void write_csv(const json_t *results, FILE *out) {
     figures_write_csv_header(out);
     for (size_t run = 0; run < json_array_size(results); run++) {
-        figures_write_csv(out, json_array_get(results, run), text_at(json_array_get(results, run), "file"));
+        figures_write_csv(out, json_array_get(results, run),
+                          text_at(json_array_get(results, run), "file"));
     }
 }
 
-static void write_output(const Options *options, const json_t *results, const char *path, bool is_csv, const char *plot_folder, Error *error) {
+static void write_output(const Options *options, const json_t *results, const char *path,
+                         bool is_csv, const char *plot_folder, Error *error) {
     WholeFile file;
-    if (!path || whole_file_check(path, (const char *const *)options->operands, (size_t)options->operand_count, error) != STATUS_OK ||
+    if (!path ||
+        whole_file_check(path, (const char *const *)options->operands,
+                         (size_t)options->operand_count, error) != STATUS_OK ||
         error->status != STATUS_OK || whole_file_open(&file, path, error) != STATUS_OK) {
         return;
     }
@@ -121,14 +138,16 @@ Status command_report(const Cluster *cluster, int argc, char **argv, Error *erro
     const Option own[] = {
         {"output", "FILE", "the HTML page", OPTION_TEXT, .target = &page_path},
         {"csv", "FILE", "a row for each benchmark of each file", OPTION_TEXT, .target = &csv_path},
-        {"plots", "DIR", "also save the page's plots there, as SVG", OPTION_TEXT, .target = &plot_folder},
+        {"plots", "DIR", "also save the page's plots there, as SVG", OPTION_TEXT,
+         .target = &plot_folder},
     };
     options_add(&options, "", own, LENGTH(own));
     if (options_parse(&options, argc, argv, true, error) != STATUS_OK || options.help_wanted) {
         return error->status;
     }
     if (options.operand_count == 0 || (!page_path && (!csv_path || plot_folder))) {
-        return error_set(error, STATUS_BAD_INPUT, "report takes result files and --output FILE.html, or --csv FILE");
+        return error_set(error, STATUS_BAD_INPUT,
+                         "report takes result files and --output FILE.html, or --csv FILE");
     }
     json_t *results = read_results(&options, error);
     if (plot_folder && error->status == STATUS_OK) {

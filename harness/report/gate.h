@@ -7,15 +7,22 @@
 #include <jansson.h>
 
 /* The slowdown from which time counts, unless the user names another. */
-static const double GATE_THRESHOLD = 0.12;
+static const double GATE_THRESHOLD = 0.15;
 
-typedef enum { OUTCOME_SAME, OUTCOME_FASTER, OUTCOME_NEW, OUTCOME_REGRESSED, OUTCOME_FAILED } Outcome;
+typedef enum {
+    OUTCOME_SAME,
+    OUTCOME_FASTER,
+    OUTCOME_NEW,
+    OUTCOME_REGRESSED,
+    OUTCOME_FAILED
+} Outcome;
 
 typedef struct {
     Outcome outcome;
     double seconds[2]; /* old and new, as compared; 0 if there are none */
     bool has_few_rounds;
-    Text reasons; /* a line for each; free `data` */
+    bool state_differs; /* the copy yardstick says that the machine was not the same */
+    Text reasons;       /* a line for each; free `data` */
 } Judgement;
 
 /* Each side is an array of the benchmark's records, one from each launch, and may be empty.

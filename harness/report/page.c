@@ -28,7 +28,8 @@ void page_add(Page *page, const char *format, ...) {
         } else if (kind == 'd') {
             text_printf(&page->html, "%d", va_arg(arguments, int));
         } else if (kind == 'f') {
-            text_printf(&page->html, format[1] == '+' ? "%+.*f" : "%.*f", format[length - 2] - '0', va_arg(arguments, double));
+            text_printf(&page->html, format[1] == '+' ? "%+.*f" : "%.*f", format[length - 2] - '0',
+                        va_arg(arguments, double));
         } else {
             text_add(&page->html, format, kind ? 1 : length);
         }
@@ -70,7 +71,8 @@ json_t *page_group(const json_t *records, const char *varying) {
         json_t *record = json_array_get(records, i);
         char *strategy = memory_printf("%s/ranks:", text_at(record, "strategy"));
         char *name = record_name_without(record, strategy, varying);
-        char *labelled = memory_printf("%s%s", name, flag_at(record, "predicted") ? " (predicted)" : "");
+        char *labelled =
+            memory_printf("%s%s", name, flag_at(record, "predicted") ? " (predicted)" : "");
         json_array_append(member_or_new(groups, labelled, json_array), record);
         free(labelled);
         free(name);

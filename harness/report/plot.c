@@ -4,6 +4,7 @@
 #include "mpi/strategy.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,13 +21,15 @@ static size_t strategy_number(const char *name) {
 }
 
 static const char *own_name(const char *strategy) {
-    return strategy_number(strategy) < STRATEGIES ? strategies[strategy_number(strategy)]->name : "other";
+    return strategy_number(strategy) < STRATEGIES ? strategies[strategy_number(strategy)]->name
+                                                  : "other";
 }
 
 const char *strategy_colour(const char *strategy) {
     /* Okabe and Ito's colours, which most colour-blind readers can tell apart, and three more. */
-    static const char *const colours[STRATEGIES + 1] = {"#d55e00", "#e69f00", "#56b4e9", "#cc79a7", "#7b5cc4",
-                                                        "#8c6d31", "#009e73", "#0060a0", "#222222", "#999999"};
+    static const char *const colours[STRATEGIES + 1] = {"#d55e00", "#e69f00", "#56b4e9", "#cc79a7",
+                                                        "#7b5cc4", "#8c6d31", "#009e73", "#0060a0",
+                                                        "#222222", "#999999"};
     return colours[strategy_number(strategy)];
 }
 
@@ -56,35 +59,62 @@ size_t plot_add_category(Plot *plot, const char *strategy) {
 }
 
 void series_add_bar(Series *series, size_t category, double from, double to) {
-    text_printf(&series->points, "%.9g %zu %.9g 0.36\n", (from + to) / 2, category, (to - from) / 2);
+    series->longest = fmax(series->longest, to);
+    text_printf(&series->points, "%.9g %zu %.9g 0.36\n", (from + to) / 2, category,
+                (to - from) / 2);
+}
+
+/* A round step that gives at most five ticks: gnuplot's own choice crowds so narrow a plot. */
+static double tick_step(const Plot *plot) {
+    double longest = 1e-9;
+    for (size_t i = 0; i < plot->series_count; i++) {
+        longest = fmax(longest, plot->series[i].longest);
+    }
+    double power = pow(10, floor(log10(longest / 5)));
+    return power * (longest <= 10 * power ? 2 : longest <= 25 * power ? 5 : 10);
 }
 
 static void write_axes(FILE *script, const Plot *plot) {
-    fprintf(script, "set xlabel '%s'\n", plot->x_label);
+    fprintf(script, "set xlabel '%s' offset 0,0.5\nset format '%%g'\n", plot->x_label);
     if (plot->category_count == 0) {
-        fprintf(script, "set ylabel '%s'\nset yrange [0:*]\nset offsets graph 0.02, graph 0.02, graph 0.05, 0\nset autoscale xfix\nset grid ytics lc '#dddddd' lt 1\n", plot->y_label);
+        fprintf(script,
+                "set ylabel '%s'\nset yrange [0:*]\nset offsets graph 0.02, graph 0.02, graph "
+                "0.05, 0\nset autoscale xfix\nset grid ytics lc '#dddddd' lt 1\n",
+                plot->y_label);
         fprintf(script, plot->x_step > 0 ? "set xtics %g\n" : "", plot->x_step);
         return;
     }
-    fprintf(script, "set xrange [0:*]\nset yrange [%zu - 0.4:-0.6]\nset grid xtics lc '#dddddd' lt 1\nset style fill solid noborder\nset ytics scale 0 (", plot->category_count);
+    fprintf(script,
+            "set xrange [0:*]\nset yrange [%zu - 0.4:-0.6]\nset grid xtics lc '#dddddd' lt 1\nset "
+            "style fill solid noborder\nset ytics scale 0 (",
+            plot->category_count);
     for (size_t i = 0; i < plot->category_count; i++) {
         fprintf(script, "%s'%s' %zu", i ? ", " : "", plot->categories[i], i);
     }
-    fprintf(script, ")\n");
+    fprintf(script, ")\nset xtics %g\n", tick_step(plot));
 }
 
 static void write_script(FILE *script, const Plot *plot) {
-    static const char *const styles[] = {"smooth unique with linespoints lw 2 ps 0.6", "with histeps lw 2", "with boxxyerror", "with boxxyerror"};
+    static const char *const styles[] = {"smooth unique with linespoints lw 2", "with histeps lw 2",
+                                         "with boxxyerror", "with boxxyerror"};
     size_t key_rows = plot->style == PLOT_BARS ? 0 : (plot->series_count + 2) / 3;
     size_t height = 20 * key_rows + (plot->category_count ? 80 + 26 * plot->category_count : 290);
-    fprintf(script, "set terminal svg size 520,%zu dynamic noenhanced font 'sans-serif,14' background '#ffffff'\n"
-                    "set border 3 lc '#555555'\nset tics nomirror out scale 0.5\n", height);
-    fprintf(script, key_rows ? "set key below horizontal Left reverse samplen 1.5 maxcols 3\n" : "unset key\n");
+    fprintf(script,
+            "set terminal svg size 520,%zu dynamic noenhanced font 'sans-serif,14' background "
+            "'#ffffff'\n"
+            "set border 3 lc '#555555'\nset tics nomirror out scale 0.5\n",
+            height);
+    fprintf(script, key_rows ? "set key below horizontal Left reverse samplen 1.5 maxcols 3\n"
+                             : "unset key\n");
     write_axes(script, plot);
     for (size_t i = 0; i < plot->series_count; i++) {
         const Series *series = &plot->series[i];
-        fprintf(script, "%s '-' %s lc '%s' title '%s'", i ? "," : "plot", series->is_dashed ? "smooth unique with lines dt 2" : styles[plot->style], series->colour, series->title);
-        fprintf(script, plot->style == PLOT_LINES && !series->is_dashed ? " pt %zu" : "", 5 + 2 * (strategy_number(series->title) % 5));
+        fprintf(script, "%s '-' %s lc '%s'", i ? "," : "plot",
+                series->is_dashed ? "smooth unique with lines dt 2" : styles[plot->style],
+                series->colour);
+        fprintf(script, plot->style == PLOT_LINES && !series->is_dashed ? " pt %zu ps 0.7" : "",
+                5 + 2 * (strategy_number(series->title) % 5));
+        fprintf(script, " title '%s'", series->title);
     }
     fprintf(script, "\n");
     for (size_t i = 0; i < plot->series_count; i++) {
@@ -115,7 +145,8 @@ char *plot_draw(Plot *plot) {
     if (files[0] && files[1] && plot->series_count) {
         write_script(files[0], plot);
         rewind(files[0]);
-        if (run_gnuplot(files[0], files[1]) && fseek(files[1], 0, SEEK_SET) == 0 && getdelim(&text, &(size_t){0}, '\0', files[1]) > 0 && strstr(text, "<svg")) {
+        if (run_gnuplot(files[0], files[1]) && fseek(files[1], 0, SEEK_SET) == 0 &&
+            getdelim(&text, &(size_t){0}, '\0', files[1]) > 0 && strstr(text, "<svg")) {
             svg = memory_printf("%s", strstr(text, "<svg"));
         }
     }

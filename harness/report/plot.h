@@ -11,6 +11,7 @@ typedef struct {
     const char *colour; /* as #rrggbb */
     bool is_dashed;
     Text points;
+    double longest; /* bar */
 } Series;
 
 enum { MOST_SERIES = 12 };

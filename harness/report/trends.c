@@ -22,10 +22,12 @@ static double whole_step(double span) {
 }
 
 /* A strategy's throughput where the sweep starts. */
-static double base_rate(const json_t *records, const json_t *like, const char *member, double least) {
+static double base_rate(const json_t *records, const json_t *like, const char *member,
+                        double least) {
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
-        if (number_at(record, member) == least && text_at_is(record, "strategy", text_at(like, "strategy"))) {
+        if (number_at(record, member) == least &&
+            text_at_is(record, "strategy", text_at(like, "strategy"))) {
             return number_at(record, "rows_per_second");
         }
     }
@@ -33,12 +35,17 @@ static double base_rate(const json_t *records, const json_t *like, const char *m
 }
 
 static Plot sweep_plot(const Sweep *sweep, const json_t *records, Spread range) {
-    Plot plot = {PLOT_LINES, sweep->x_label, sweep->is_scaling ? "gain in throughput" : "million rows/s", .x_step = sweep->is_scaling ? whole_step(range.max) : 0};
+    Plot plot = {PLOT_LINES, sweep->x_label,
+                 sweep->is_scaling ? "gain in throughput" : "million rows/s",
+                 .x_step = sweep->is_scaling ? whole_step(range.max) : 0};
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
-        double unit = sweep->is_scaling ? base_rate(records, record, sweep->member, range.min) : 1e6;
+        double unit =
+            sweep->is_scaling ? base_rate(records, record, sweep->member, range.min) : 1e6;
         if (record_is_timed(record) && unit > 0) {
-            series_add_point(plot_strategy(&plot, text_at(record, "strategy")), number_at(record, sweep->member), number_at(record, "rows_per_second") / unit);
+            series_add_point(plot_strategy(&plot, text_at(record, "strategy")),
+                             number_at(record, sweep->member),
+                             number_at(record, "rows_per_second") / unit);
         }
     }
     if (sweep->is_scaling && plot.series_count) {
@@ -55,7 +62,8 @@ static Plot balance_plot(const Sweep *sweep, const json_t *records) {
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
         if (text_at_is(record, "status", "ok") && number_at(record, "ranks") > 1) {
-            series_add_point(plot_strategy(&plot, text_at(record, "strategy")), number_at(record, sweep->member), number_at(record, "load_ratio"));
+            series_add_point(plot_strategy(&plot, text_at(record, "strategy")),
+                             number_at(record, sweep->member), number_at(record, "load_ratio"));
         }
     }
     return plot;
@@ -74,7 +82,8 @@ static void add_sweep(Page *page, const Sweep *sweep) {
             Plot plot = sweep_plot(sweep, records, range);
             page_add_plot(page, &plot, sweep->kind, name);
         }
-        if (range.max > range.min && (!sweep->is_scaling || flag_at(json_array_get(records, 0), "predicted"))) {
+        if (range.max > range.min &&
+            (!sweep->is_scaling || flag_at(json_array_get(records, 0), "predicted"))) {
             Plot plot = balance_plot(sweep, records);
             page_add_plot(page, &plot, "balance", "The busiest node's load over an even share");
         }
@@ -109,17 +118,24 @@ static json_t *all_runs(const Page *page) {
 static void add_history_row(Page *page, const json_t *newest, const json_t *all) {
     const json_t *first = result_find(all, text_at(newest, "name"));
     if (first && first != newest && record_is_timed(newest)) {
-        page_add(page, "<tr><td><code>%s</code><td>%s<td>%s<td>%+.0f%%\n", text_at(newest, "name"), format_seconds(number_at(first, "median_seconds")).text,
-                 format_seconds(number_at(newest, "median_seconds")).text, 100 * (number_at(newest, "median_seconds") / number_at(first, "median_seconds") - 1));
+        page_add(
+            page, "<tr><td><code>%s</code><td>%s<td>%s<td>%+.0f%%\n", text_at(newest, "name"),
+            format_seconds(number_at(first, "median_seconds")).text,
+            format_seconds(number_at(newest, "median_seconds")).text,
+            100 * (number_at(newest, "median_seconds") / number_at(first, "median_seconds") - 1));
     }
 }
 
 static void add_history_plot(Page *page, const char *name, const json_t *records) {
-    Plot plot = {PLOT_LINES, "run, as numbered below", "milliseconds", .x_step = whole_step((double)json_array_size(page->results))};
+    Plot plot = {PLOT_LINES, "run, as numbered below", "milliseconds",
+                 .x_step = whole_step((double)json_array_size(page->results))};
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
-        Series *series = json_object_get(record, "strategy") ? plot_strategy(&plot, text_at(record, "strategy")) : plot_series(&plot, "kernel", "#555555");
-        series_add_point(series, number_at(record, "run"), 1000 * number_at(record, "median_seconds"));
+        Series *series = json_object_get(record, "strategy")
+                             ? plot_strategy(&plot, text_at(record, "strategy"))
+                             : plot_series(&plot, "kernel", "#555555");
+        series_add_point(series, number_at(record, "run"),
+                         1000 * number_at(record, "median_seconds"));
     }
     page_add_plot(page, &plot, "history", name);
 }
@@ -139,10 +155,14 @@ void page_add_history(Page *page) {
         }
     }
     if (any) {
-        page_add(page, "</div>\n<div class=table><table>\n<tr><th>benchmark<th>first run<th>last run<th>change\n");
+        page_add(page, "</div>\n<div class=table><table>\n<tr><th>benchmark<th>first run<th>last "
+                       "run<th>change\n");
         for (size_t i = 0; i < json_array_size(page->joins) + json_array_size(page->kernels); i++) {
             size_t joins = json_array_size(page->joins);
-            add_history_row(page, i < joins ? json_array_get(page->joins, i) : json_array_get(page->kernels, i - joins), all);
+            add_history_row(page,
+                            i < joins ? json_array_get(page->joins, i)
+                                      : json_array_get(page->kernels, i - joins),
+                            all);
         }
         page_add(page, "</table></div>\n");
     }

@@ -23,11 +23,13 @@ double record_rows_joined(const json_t *record) {
 }
 
 uint64_t record_rank_load(const json_t *rank) {
-    return count_at(rank, "left_rows") + count_at(rank, "right_rows") + count_at(rank, "output_rows");
+    return count_at(rank, "left_rows") + count_at(rank, "right_rows") +
+           count_at(rank, "output_rows");
 }
 
-static const char *const NAMES[] = {"median_seconds", "low_seconds", "high_seconds", "rows_per_second", "copies",
-                                    "output_rows", "load_ratio", "bytes_sent", "peak_join_bytes"};
+static const char *const NAMES[] = {"median_seconds",  "low_seconds", "high_seconds",
+                                    "rows_per_second", "copies",      "output_rows",
+                                    "load_ratio",      "bytes_sent",  "peak_join_bytes"};
 
 typedef struct {
     double values[LENGTH(NAMES)]; /* NAN where the record has none */
@@ -40,9 +42,11 @@ static double optional(const json_t *object, const char *key) {
 static Figures figures_of(const json_t *record) {
     const json_t *interval = json_object_get(record, "median_interval");
     bool has_ranks = json_object_get(record, "per_rank") != NULL;
-    return (Figures){{optional(record, "median_seconds"), optional(interval, "low"), optional(interval, "high"), optional(record, "rows_per_second"),
-                      optional(record, "copies"), optional(record, "output_rows"), optional(record, "load_ratio"),
-                      has_ranks ? record_bytes_sent(record) : NAN, has_ranks ? record_peak_bytes(record) : NAN}};
+    return (Figures){{optional(record, "median_seconds"), optional(interval, "low"),
+                      optional(interval, "high"), optional(record, "rows_per_second"),
+                      optional(record, "copies"), optional(record, "output_rows"),
+                      optional(record, "load_ratio"), has_ranks ? record_bytes_sent(record) : NAN,
+                      has_ranks ? record_peak_bytes(record) : NAN}};
 }
 
 static void print_figure(FILE *out, double value) {
@@ -53,7 +57,8 @@ void figures_print_lines(const json_t *result) {
     json_t *records = result_records(result);
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
-        printf("%sRESULT name=%s status=%s", i ? "" : "\n", text_at(record, "name"), text_at(record, "status"));
+        printf("%sRESULT name=%s status=%s", i ? "" : "\n", text_at(record, "name"),
+               text_at(record, "status"));
         Figures figures = figures_of(record);
         for (size_t figure = 0; figure < LENGTH(NAMES); figure++) {
             if (!isnan(figures.values[figure])) {
@@ -94,7 +99,8 @@ void figures_write_csv(FILE *out, const json_t *result, const char *file_name) {
         for (size_t text = 0; text < LENGTH(texts); text++) {
             write_text(out, text_at(record, texts[text]));
         }
-        fprintf(out, "%s,%.0f,%.0f", flag_at(record, "predicted") ? "true" : "false", number_at(record, "ranks"), number_at(record, "threads"));
+        fprintf(out, "%s,%.0f,%.0f", flag_at(record, "predicted") ? "true" : "false",
+                number_at(record, "ranks"), number_at(record, "threads"));
         Figures figures = figures_of(record);
         for (size_t figure = 0; figure < LENGTH(NAMES); figure++) {
             fputc(',', out);

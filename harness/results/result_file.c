@@ -46,8 +46,10 @@ double record_phase_seconds(const json_t *record, const char *phase) {
                               phase));
     }
     double seconds =
-        rounds.count ? samples_median(&rounds)
-                     : spread_of(json_object_get(record, "per_rank"), "phase_seconds", phase).max;
+        rounds.count
+            ? samples_median(&rounds)
+            : fmax(spread_of(json_object_get(record, "per_rank"), "phase_seconds", phase).max,
+                   number_at(json_object_get(record, "phase_seconds"), phase));
     free(rounds.values);
     return seconds;
 }
@@ -174,7 +176,8 @@ json_t *result_add(json_t *result, const char *section, json_t *record, json_t *
         json_array_append(member_or_new(standing, "rounds", json_array), round);
         summarise_times(standing);
     }
-    size_t family = strcmp(section, "joins") == 0 ? 0 : json_array_size(json_object_get(result, "joins"));
+    size_t family =
+        strcmp(section, "joins") == 0 ? 0 : json_array_size(json_object_get(result, "joins"));
     for (size_t i = 0; json_array_get(records, i) != standing; i++) {
         family++;
     }
@@ -205,7 +208,8 @@ char *record_name_without(const json_t *record, const char *first, const char *s
     text_add(&kept, "", 0);
     for (const char *part = text_at(record, "name"); *part;) {
         size_t length = 1 + strcspn(part + 1, "/");
-        bool is_dropped = *part == '/' && (starts_with(part + 1, first) || starts_with(part + 1, second));
+        bool is_dropped =
+            *part == '/' && (starts_with(part + 1, first) || starts_with(part + 1, second));
         text_add(&kept, part, is_dropped ? 0 : length);
         part += length;
     }

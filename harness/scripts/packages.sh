@@ -21,7 +21,7 @@ has_header() {
     local compiler=${MPICC:-mpicc} flags
     command -v "$compiler" || compiler=cc
     read -ra flags <<<"${CPPFLAGS:-}"
-    printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "$compiler" "${flags[@]}" -E -
+    printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "$compiler" "${flags[@]}" -E -x c /dev/stdin
 }
 
 need_build_packages() {

@@ -16,15 +16,20 @@ const BuiltinSuite builtin_suites[] = {
      "join gaussdb --strategy partial --reported '185 ms; 128,000 and 128,003 rows on 4 nodes'\n"
      "storage greenplum\n"
      "storage analyticdb\n"
-     "join clickhouse --strategy broadcast --broadcast-side right --reported '10 GB to broadcast the big table'\n"
-     "join clickhouse --strategy broadcast --reported '0.031 GB to broadcast the small one, but wrong rows'\n"
+     "join clickhouse --strategy broadcast --broadcast-side right --reported '10 GB to broadcast "
+     "the big table'\n"
+     "join clickhouse --strategy broadcast --reported '0.031 GB to broadcast the small one, but "
+     "wrong rows'\n"
      "join clickhouse --strategy filter --reported '0.477 GB for the rewrite with a key filter'\n"},
     {"skew", "Zipf exponents from 0 to 2 under every strategy", 1, 5,
      "join zipf --zipf {0,0.25,0.5,0.75,1,1.25,1.5,1.75,2}\n"},
     {"kernels", "each kernel and the exchange alone", 5, 3,
-     "kernel {hash,scatter,build-chained,probe-chained,build-sorted,probe-sorted,probe-repeats,checksum,bloom-add,bloom-test,sketch,route-hot,exchange}\n"},
+     "kernel "
+     "{hash,scatter,build-chained,probe-chained,build-sorted,probe-sorted,probe-repeats,checksum,"
+     "bloom-add,bloom-test,sketch,route-hot,exchange}\n"},
     {"scaling", "strong and weak scaling over the launch's ranks and threads", 3, 3,
      "join zipf --strategy redistribute,balanced --ranks {ranks} --threads {threads}\n"
-     "join zipf --strategy redistribute,balanced --ranks {ranks} --threads {threads}" WEAK_SIZE "\n"},
+     "join zipf --strategy redistribute,balanced --ranks {ranks} --threads {threads}" WEAK_SIZE
+     "\n"},
     {0},
 };

@@ -1,6 +1,6 @@
-/* A suite runs in rounds. Each round loads every benchmark's tables anew and runs it a few times, so
- * a benchmark's times are spread over the whole run and over fresh memory. That spread is what lets
- * `compare` tell a slower build from a busy minute. */
+/* A suite runs in rounds. Each round loads every benchmark's tables anew and runs it a few times,
+ * so a benchmark's times are spread over the whole run and over fresh memory. That spread is what
+ * lets `compare` tell a slower build from a busy minute. */
 #include "datasets/files/source.h"
 #include "harness/commands.h"
 #include "harness/messages.h"
@@ -17,11 +17,12 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char USAGE[] = "Usage: skewbench suite NAME [options]\n"
-                            "       skewbench suite FILE [options]\n"
-                            "       skewbench suite --list\n\n"
-                            "Runs a named set of benchmarks, or a file of them such as:\n"
-                            "  join zipf --zipf {0.5,1} --strategy partial,balanced --ranks {ranks}\n";
+static const char USAGE[] =
+    "Usage: skewbench suite NAME [options]\n"
+    "       skewbench suite FILE [options]\n"
+    "       skewbench suite --list\n\n"
+    "Runs a named set of benchmarks, or a file of them such as:\n"
+    "  join zipf --zipf {0.5,1} --strategy partial,balanced --ranks {ranks}\n";
 
 typedef struct {
     const char *name, *filter;
@@ -39,12 +40,15 @@ typedef struct {
 static void read_file(const char *path, Text *text, Error *error) {
     Source source;
     if (access(path, F_OK) != 0) {
-        error_set(error, STATUS_BAD_INPUT, "'%s' is neither a suite nor a file; 'skewbench suite --list' names the suites", path);
+        error_set(error, STATUS_BAD_INPUT,
+                  "'%s' is neither a suite nor a file; 'skewbench suite --list' names the suites",
+                  path);
     } else if (source_open(&source, path, error) == STATUS_OK) {
         text_add(text, source.block.data, source.block.length);
         source_next(&source);
         if (source.problem || source.block.length) {
-            error_set(error, STATUS_BAD_INPUT, "%s: %s", path, source.problem ? source.problem : "a suite's file is limited to 1 MiB");
+            error_set(error, STATUS_BAD_INPUT, "%s: %s", path,
+                      source.problem ? source.problem : "a suite's file is limited to 1 MiB");
         }
         source_close(&source);
     }
@@ -57,7 +61,9 @@ static char *suite_text(const Cluster *cluster, Suite *suite, Error *error) {
         builtin++;
     }
     suite->rounds = suite->rounds ? suite->rounds : builtin->name ? builtin->rounds : 5;
-    suite->settings.repetitions = suite->settings.repetitions ? suite->settings.repetitions : builtin->name ? builtin->repetitions : 3;
+    suite->settings.repetitions = suite->settings.repetitions ? suite->settings.repetitions
+                                  : builtin->name             ? builtin->repetitions
+                                                              : 3;
     if (builtin->name) {
         return memory_printf("%s", builtin->text);
     }
@@ -78,13 +84,18 @@ static Status parse_entries(Suite *suite, Error *error) {
     size_t benchmarks = 0;
     for (size_t i = 0; i < suite->sweep.count && error->status == STATUS_OK; i++) {
         Error own = {0};
-        if (entry_parse(&suite->entries[suite->entry_count++], &suite->sweep.lines[i], &suite->settings, &own) != STATUS_OK) {
-            error_set(error, own.status, "%s, line %zu: %s", suite->name, suite->sweep.lines[i].line, own.message);
+        if (entry_parse(&suite->entries[suite->entry_count++], &suite->sweep.lines[i],
+                        &suite->settings, &own) != STATUS_OK) {
+            error_set(error, own.status, "%s, line %zu: %s", suite->name,
+                      suite->sweep.lines[i].line, own.message);
         }
         benchmarks += suite->entries[i].names.count;
     }
     if (benchmarks == 0) {
-        error_set(error, STATUS_BAD_INPUT, suite->filter ? "no benchmark of %s matches --filter; --list shows their names" : "%s holds no benchmark", suite->name);
+        error_set(error, STATUS_BAD_INPUT,
+                  suite->filter ? "no benchmark of %s matches --filter; --list shows their names"
+                                : "%s holds no benchmark",
+                  suite->name);
     }
     return error->status;
 }
@@ -96,8 +107,10 @@ static Status check_names(const Suite *suite, Error *error) {
         const Words *names = &suite->entries[i].names;
         for (size_t n = 0; n < names->count; n++) {
             if (json_object_get(lines, names->items[n])) {
-                error_set(error, STATUS_BAD_INPUT, "%s, line %zu: the benchmark %s is on line %.0f already", suite->name, suite->sweep.lines[i].line,
-                          names->items[n], number_at(lines, names->items[n]));
+                error_set(error, STATUS_BAD_INPUT,
+                          "%s, line %zu: the benchmark %s is on line %.0f already", suite->name,
+                          suite->sweep.lines[i].line, names->items[n],
+                          number_at(lines, names->items[n]));
             }
             set_count(lines, names->items[n], suite->sweep.lines[i].line);
         }
@@ -109,11 +122,14 @@ static Status check_names(const Suite *suite, Error *error) {
 static Status load(const Cluster *cluster, Suite *suite, Error *error) {
     regex_t filter;
     if (suite->filter && regcomp(&filter, suite->filter, REG_EXTENDED | REG_NOSUB) != 0) {
-        return error_set(error, STATUS_BAD_INPUT, "--filter takes a regular expression, and '%s' is none", suite->filter);
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--filter takes a regular expression, and '%s' is none", suite->filter);
     }
     suite->settings.filter = suite->filter ? &filter : NULL;
     char *text = suite_text(cluster, suite, error);
-    if (sweep_read(suite->name, text, cluster->size, suite->settings.threads, &suite->sweep, error) == STATUS_OK && parse_entries(suite, error) == STATUS_OK) {
+    if (sweep_read(suite->name, text, cluster->size, suite->settings.threads, &suite->sweep,
+                   error) == STATUS_OK &&
+        parse_entries(suite, error) == STATUS_OK) {
         check_names(suite, error);
     }
     free(text);
@@ -193,21 +209,30 @@ Status command_suite(const Cluster *cluster, int argc, char **argv, Error *error
     Suite suite = {.settings = {.seed = DEFAULT_SEED}};
     Options options = {.usage = USAGE};
     const Option own[] = {
-        {"list", NULL, "name the suites, or a suite's benchmarks", OPTION_FLAG, .target = &suite.lists},
-        {"filter", "REGEX", "run only the benchmarks whose names match", OPTION_TEXT, .target = &suite.filter},
-        {"rounds", "N", "how often to go through the whole suite", OPTION_COUNT, &suite.rounds, 1, .max = 10000},
-        {"repetitions", "N", "timed runs of a benchmark in each round", OPTION_COUNT, &suite.settings.repetitions, 1, .max = 100000},
-        {"threads", "N", "threads per rank (default: its share of the cores)", OPTION_COUNT, &suite.threads, 1, .max = MAX_THREADS},
-        {"seed", "N", "seeds the data and the sample (default 1)", OPTION_COUNT, &suite.settings.seed, .max = INT64_MAX},
-        {"memory-limit", "SIZE", "join memory per rank", OPTION_COUNT, &suite.settings.memory_limit, 1, .max = INT64_MAX},
+        {"list", NULL, "name the suites, or a suite's benchmarks", OPTION_FLAG,
+         .target = &suite.lists},
+        {"filter", "REGEX", "run only the benchmarks whose names match", OPTION_TEXT,
+         .target = &suite.filter},
+        {"rounds", "N", "how often to go through the whole suite", OPTION_COUNT, &suite.rounds, 1,
+         .max = 10000},
+        {"repetitions", "N", "timed runs of a benchmark in each round", OPTION_COUNT,
+         &suite.settings.repetitions, 1, .max = 100000},
+        {"threads", "N", "threads per rank (default: its share of the cores)", OPTION_COUNT,
+         &suite.threads, 1, .max = MAX_THREADS},
+        {"seed", "N", "seeds the data and the sample (default 1)", OPTION_COUNT,
+         &suite.settings.seed, .max = INT64_MAX},
+        {"memory-limit", "SIZE", "join memory per rank", OPTION_COUNT, &suite.settings.memory_limit,
+         1, .max = INT64_MAX},
     };
     options_add(&options, "", own, LENGTH(own));
     recorder_add_option(&suite.recorder, &options);
-    if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK || options.help_wanted) {
+    if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||
+        options.help_wanted) {
         return error->status;
     }
     if (options.operand_count > 1 || (options.operand_count == 0 && !suite.lists)) {
-        return error_set(error, STATUS_BAD_INPUT, "name one suite or file; 'skewbench suite --list' names the suites");
+        return error_set(error, STATUS_BAD_INPUT,
+                         "name one suite or file; 'skewbench suite --list' names the suites");
     }
     suite.name = options.operand_count ? options.operands[0] : NULL;
     run(cluster, &suite, error);

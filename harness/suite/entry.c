@@ -22,19 +22,26 @@ static bool offer_name(Entry *entry, const SuiteSettings *settings, char *name) 
 static Status size_join(Entry *entry, const SuiteSettings *settings, Error *error) {
     Request *request = &entry->request;
     if (entry->ranks > (uint64_t)settings->ranks) {
-        return error_set(error, STATUS_BAD_INPUT, "--ranks %" PRIu64 " is more than the %d that were launched", entry->ranks, settings->ranks);
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--ranks %" PRIu64 " is more than the %d that were launched", entry->ranks,
+                         settings->ranks);
     }
     for (Side side = LEFT; side < SIDES; side++) {
-        if (request->on_files && (request->rows_are_per_core || strcmp(request->files[side].path, "-") == 0)) {
-            return error_set(error, STATUS_BAD_INPUT, "a suite's files are read in every round, so they take neither standard input nor --rows-per-core");
+        if (request->on_files &&
+            (request->rows_are_per_core || strcmp(request->files[side].path, "-") == 0)) {
+            return error_set(error, STATUS_BAD_INPUT,
+                             "a suite's files are read in every round, so they take neither "
+                             "standard input nor --rows-per-core");
         }
         uint64_t cores = request->rows_are_per_core ? entry->ranks * request->threads : 1;
-        request->workload.rows[side] = min_u64(request->workload.rows[side], MAX_ROWS / cores) * cores;
+        request->workload.rows[side] =
+            min_u64(request->workload.rows[side], MAX_ROWS / cores) * cores;
     }
     return STATUS_OK;
 }
 
-static Status parse_join(Entry *entry, const Words *words, const SuiteSettings *settings, Error *error) {
+static Status parse_join(Entry *entry, const Words *words, const SuiteSettings *settings,
+                         Error *error) {
     Request *request = &entry->request;
     request->threads = (uint64_t)settings->threads;
     request->seed = settings->seed;
@@ -51,19 +58,23 @@ static Status parse_join(Entry *entry, const Words *words, const SuiteSettings *
     request_add_workload_options(request, &options);
     request_add_table_options(request, &options);
     if (options_parse(&options, (int)words->count, words->items, false, error) != STATUS_OK ||
-        request_resolve(request, &options, error) != STATUS_OK || size_join(entry, settings, error) != STATUS_OK) {
+        request_resolve(request, &options, error) != STATUS_OK ||
+        size_join(entry, settings, error) != STATUS_OK) {
         return error->status;
     }
     size_t kept = 0;
     for (size_t i = 0; i < request->strategy_count; i++) {
         const Strategy *strategy = request->strategies[kept] = request->strategies[i];
-        kept += offer_name(entry, settings, request_benchmark_name(request, strategy, (uint32_t)entry->ranks, (int)request->threads));
+        kept += offer_name(entry, settings,
+                           request_benchmark_name(request, strategy, (uint32_t)entry->ranks,
+                                                  (int)request->threads));
     }
     request->strategy_count = kept;
     return STATUS_OK;
 }
 
-Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *settings, Error *error) {
+Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *settings,
+                   Error *error) {
     enum { JOIN, KERNEL, STORAGE };
     static const char *const kinds[] = {"join", "kernel", "storage", NULL};
     const Words *words = &line->words;
@@ -78,9 +89,13 @@ Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *set
     }
     entry->request.threads = (uint64_t)settings->threads;
     if (kind == KERNEL && (entry->kernel = kernel_bench_named(words->items[1], error))) {
-        offer_name(entry, settings, memory_printf("kernel/%s/ranks:%d/threads:%d", entry->kernel->name, settings->ranks, settings->threads));
+        offer_name(entry, settings,
+                   memory_printf("kernel/%s/ranks:%d/threads:%d", entry->kernel->name,
+                                 settings->ranks, settings->threads));
     }
-    int chosen = kind == STORAGE ? options_choose("storage case", words->items[1], storage_case_names, error) : -1;
+    int chosen = kind == STORAGE
+                     ? options_choose("storage case", words->items[1], storage_case_names, error)
+                     : -1;
     if (chosen >= 0) {
         entry->storage_case = storage_case_names[chosen];
         entry->ranks = 1;
@@ -100,7 +115,8 @@ static void run_join(Entry *entry, const EntryRun *run, const Cluster *cluster, 
     entry->measurer.job = &job;
     entry->measurer.copy_seconds = 0;
     for (size_t i = 0; i < entry->request.strategy_count && error->status == STATUS_OK; i++) {
-        json_t *record = measure_strategy(&entry->measurer, entry->request.strategies[i], run->result, error);
+        json_t *record =
+            measure_strategy(&entry->measurer, entry->request.strategies[i], run->result, error);
         if (record && entry->reported) {
             set_text(record, "reported", entry->reported);
         }
@@ -113,10 +129,14 @@ static void run_join(Entry *entry, const EntryRun *run, const Cluster *cluster, 
 static void run_on(Entry *entry, const EntryRun *run, const Cluster *cluster, Error *error) {
     if (entry->kernel) {
         pinning_apply(run->pinning, cluster, (int)entry->request.threads);
-        const json_t *record = kernel_bench_run(entry->kernel, entry->names.items[0], cluster, &run->pinning->machine, (int)entry->request.repetitions, run->result);
+        const json_t *record =
+            kernel_bench_run(entry->kernel, entry->names.items[0], cluster, &run->pinning->machine,
+                             (int)entry->request.repetitions, run->result);
         run->on_record(run->context, cluster, record, error);
     } else if (entry->storage_case) {
-        run->on_record(run->context, cluster, storage_case_run(entry->storage_case, entry->names.items[0], run->result), error);
+        run->on_record(run->context, cluster,
+                       storage_case_run(entry->storage_case, entry->names.items[0], run->result),
+                       error);
     } else {
         run_join(entry, run, cluster, error);
     }

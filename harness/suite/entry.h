@@ -26,11 +26,13 @@ typedef struct {
 } Entry;
 
 /* The line must outlive the entry. Free the entry even after an error. */
-Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *settings, Error *error);
+Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *settings,
+                   Error *error);
 void entry_free(Entry *entry);
 
 /* Called after each benchmark on every rank that took part, with the record on the first. */
-typedef void RecordListener(void *context, const Cluster *cluster, const json_t *record, Error *error);
+typedef void RecordListener(void *context, const Cluster *cluster, const json_t *record,
+                            Error *error);
 
 typedef struct {
     const Cluster *cluster;

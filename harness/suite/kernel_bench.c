@@ -1,13 +1,17 @@
 #include "harness/suite/kernel_bench.h"
 
 #include "harness/host/counters.h"
+#include "harness/join/calibrate.h"
 #include "harness/messages.h"
 #include "harness/options.h"
 #include "harness/results/result_file.h"
+#include "harness/results/samples.h"
 #include "harness/suite/kernel_loads.h"
 #include "harness/timing.h"
+#include "kernels/numbers.h"
 
 #include <omp.h>
+#include <string.h>
 
 const KernelBench *kernel_bench_named(const char *name, Error *error) {
     const char *names[32] = {0};
@@ -65,6 +69,14 @@ static json_t *count_per_row(const Bench *bench) {
     return per_row;
 }
 
+static double time_copy(const Fixture *fixture) {
+    Shard shards[SIDES] = {{.keyed = fixture->rows}, {.keyed = fixture->spread}};
+    Table tables[SIDES] = {{.shards = &shards[LEFT]}, {.shards = &shards[RIGHT]}};
+    return calibrate_copy(fixture->cluster, tables,
+                          &(JoinSpec){.machine = *fixture->machine, .memory_limit = GIB}) /
+           SIDES;
+}
+
 const json_t *kernel_bench_run(const KernelBench *kernel, const char *name, const Cluster *cluster,
                                const Machine *machine, int repetitions, json_t *result) {
     progress("%s", name);
@@ -73,9 +85,15 @@ const json_t *kernel_bench_run(const KernelBench *kernel, const char *name, cons
     run_once(&bench);
     json_t *report = timing_repeat(cluster, name, repetitions, timed_run, &bench);
     json_t *counters = count_per_row(&bench);
-    json_t *record = json_pack("{ss ss si si ss so so}", "name", name, "status", "ok", "ranks", cluster->size, "threads", machine->threads,
-                               "vector", loops->name, "seconds", bench.seconds, "counters_per_row", counters);
+    json_t *record = json_pack("{ss ss si si ss so so}", "name", name, "status", "ok", "ranks",
+                               cluster->size, "threads", machine->threads, "vector", loops->name,
+                               "seconds", bench.seconds, "counters_per_row", counters);
     set_count(record, "input_rows", bench.fixture->rows.count * (uint64_t)cluster->size);
+    set_number(record, "copy_seconds", time_copy(bench.fixture));
+    if (strcmp(kernel->name, phase_names[PHASE_EXCHANGE]) == 0) {
+        set_number(member_or_new(record, "phase_seconds", json_object), kernel->name,
+                   json_median(bench.seconds));
+    }
     fixture_close(bench.fixture);
     const json_t *entries = json_object_get(report, "benchmarks");
     for (size_t i = 0; i < json_array_size(entries); i++) {

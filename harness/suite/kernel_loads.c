@@ -26,7 +26,8 @@ static void make_plans(Fixture *fixture, size_t keys) {
     statistics.nodes = 96;
     fixture->with_hot_keys = plan_open(&statistics);
     for (size_t i = 0; i < keys / 2; i++) {
-        plan_add_spread(&fixture->with_hot_keys, &(KeyFacts){.key = hash_seeded(1, i)}, LEFT, false);
+        plan_add_spread(&fixture->with_hot_keys, &(KeyFacts){.key = hash_seeded(1, i)}, LEFT,
+                        false);
     }
     plan_close(&fixture->with_hot_keys);
 }
@@ -46,15 +47,18 @@ Fixture *fixture_open(const Cluster *cluster, const Machine *machine) {
     fixture->spread = (Rows){.rows = make_rows(arena, count, count, false), .count = count};
     fixture->build_rows = partition_in_place(fixture->spread.rows, keys);
     Partition repeating = partition_in_place(make_rows(arena, keys, keys / REPEATS, false), keys);
-    loops->build_chained(&fixture->build_rows, arena_take(arena, table_bytes(keys), 1), &fixture->chained);
-    fixture->sorted = loops->build_sorted(&fixture->build_rows, arena_take(arena, table_bytes(keys), 1));
+    loops->build_chained(&fixture->build_rows, arena_take(arena, table_bytes(keys), 1),
+                         &fixture->chained);
+    fixture->sorted =
+        loops->build_sorted(&fixture->build_rows, arena_take(arena, table_bytes(keys), 1));
     fixture->repeating = loops->build_sorted(&repeating, arena_take(arena, table_bytes(keys), 1));
     fixture->bloom.word_count = (uint32_t)(count / BLOOM_KEYS_PER_WORD);
     fixture->bloom.words = arena_take_zeroed(arena, fixture->bloom.word_count, sizeof(uint64_t));
     fixture->sinks = arena_take_zeroed(arena, threads, sizeof(Sink));
     fixture->threads = arena_take_zeroed(arena, threads, sizeof(ThreadLoad));
     for (size_t thread = 0; thread < threads; thread++) {
-        fixture->threads[thread].rows = partition_in_place(fixture->rows.rows + thread * FIXTURE_ROWS_PER_THREAD, FIXTURE_ROWS_PER_THREAD);
+        fixture->threads[thread].rows = partition_in_place(
+            fixture->rows.rows + thread * FIXTURE_ROWS_PER_THREAD, FIXTURE_ROWS_PER_THREAD);
         fixture->threads[thread].space = arena_take(arena, table_bytes(keys), 1);
     }
     make_plans(fixture, keys);
@@ -71,7 +75,8 @@ void fixture_close(Fixture *fixture) {
 }
 
 static Partition unique_rows(const Fixture *fixture, int thread) {
-    return partition_in_place(fixture->spread.rows + (size_t)thread * FIXTURE_ROWS_PER_THREAD, FIXTURE_ROWS_PER_THREAD);
+    return partition_in_place(fixture->spread.rows + (size_t)thread * FIXTURE_ROWS_PER_THREAD,
+                              FIXTURE_ROWS_PER_THREAD);
 }
 
 static void route_all(Fixture *fixture, int thread, const Plan *plan) {
@@ -95,8 +100,15 @@ static void run_route_hot(Fixture *fixture, int thread) {
 static void partition_rows(Fixture *fixture, const Route *route, uint32_t partitions) {
     const Cluster *cluster = fixture->cluster;
     Meter meter = meter_start(NULL, NULL);
-    Exchange exchange = {cluster, fixture->machine, exchange_schedule((Schedule){0}, (uint32_t)cluster->size, cluster->shares_memory, fixture->machine, fixture->scratch.capacity),
-                         &fixture->depot, &fixture->scratch, &meter, .sinks = fixture->sinks};
+    Exchange exchange = {cluster,
+                         fixture->machine,
+                         exchange_schedule((Schedule){0}, (uint32_t)cluster->size,
+                                           cluster->shares_memory, fixture->machine,
+                                           fixture->scratch.capacity),
+                         &fixture->depot,
+                         &fixture->scratch,
+                         &meter,
+                         .sinks = fixture->sinks};
     fixture->threads[0].kept += exchange_rows(&exchange, &fixture->spread, route, partitions)->rows;
     arena_rewind(&fixture->depot.arena, 0);
 }
@@ -119,8 +131,10 @@ static void build_tables(Fixture *fixture, int thread, bool chained) {
     Partition all = unique_rows(fixture, thread);
     ThreadLoad *own = &fixture->threads[thread];
     for (size_t first = 0; first < all.rows; first += fixture->build_rows.rows) {
-        Partition part = partition_in_place(all.base + first, min_u64(fixture->build_rows.rows, all.rows - first));
-        own->kept += chained ? loops->build_chained(&part, own->space, &(ChainedTable){0}) : loops->build_sorted(&part, own->space).count;
+        Partition part = partition_in_place(all.base + first,
+                                            min_u64(fixture->build_rows.rows, all.rows - first));
+        own->kept += chained ? loops->build_chained(&part, own->space, &(ChainedTable){0})
+                             : loops->build_sorted(&part, own->space).count;
     }
 }
 
@@ -140,7 +154,8 @@ static void run_probe_chained(Fixture *fixture, int thread) {
 static void probe_sorted(Fixture *fixture, int thread, const SortedTable *table) {
     const Partition *rows = &fixture->threads[thread].rows;
     for (size_t index = 0; index < rows->pieces; index++) {
-        loops->probe_sorted(table, partition_piece(rows, index), LEFT, &fixture->sinks[thread], NULL);
+        loops->probe_sorted(table, partition_piece(rows, index), LEFT, &fixture->sinks[thread],
+                            NULL);
     }
 }
 
@@ -162,7 +177,8 @@ static void run_checksum(Fixture *fixture, int thread) {
 static void run_bloom_add(Fixture *fixture, int thread) {
     Partition rows = unique_rows(fixture, thread);
     size_t words = fixture->bloom.word_count / (size_t)fixture->machine->threads;
-    Bloom own = {memset(fixture->bloom.words + (size_t)thread * words, 0, words * sizeof(uint64_t)), (uint32_t)words};
+    Bloom own = {memset(fixture->bloom.words + (size_t)thread * words, 0, words * sizeof(uint64_t)),
+                 (uint32_t)words};
     for (size_t index = 0; index < rows.pieces; index++) {
         bloom_add(&own, partition_piece(&rows, index));
     }

@@ -16,8 +16,8 @@ typedef struct {
 struct Fixture {
     const Cluster *cluster;
     const Machine *machine;
-    Rows rows;   /* of all threads */
-    Rows spread; /* as many, with unique keys */
+    Rows rows;            /* of all threads */
+    Rows spread;          /* as many, with unique keys */
     Partition build_rows; /* a cache-sized table's worth of unique keys */
     ChainedTable chained;
     SortedTable sorted, repeating;

@@ -19,8 +19,14 @@ typedef struct {
 } StorageCase;
 
 static const StorageCase CASES[] = {
-    {&example_greenplum, {96, 96}, {1, 3}, "16,655 rows on one of 96 segments; new keys took the batch from 3 hours to 2"},
-    {&example_analyticdb, {8, 256}, {0, 1}, "80 million orders in 256 partitions: a key is skewed if a value has over 312,500 rows"},
+    {&example_greenplum,
+     {96, 96},
+     {1, 3},
+     "16,655 rows on one of 96 segments; new keys took the batch from 3 hours to 2"},
+    {&example_analyticdb,
+     {8, 256},
+     {0, 1},
+     "80 million orders in 256 partitions: a key is skewed if a value has over 312,500 rows"},
 };
 
 enum { BLOCK_ROWS = 4096 };
@@ -66,7 +72,8 @@ const json_t *storage_case_run(const char *case_name, const char *name, json_t *
     for (size_t i = 0; i < LENGTH(study->columns); i++) {
         KeyProfile key;
         profile_column(study, study->columns[i], &key);
-        json_array_append_new(json_object_get(record, "keys"), findings_of_key(study->example->table, &columns, &key));
+        json_array_append_new(json_object_get(record, "keys"),
+                              findings_of_key(study->example->table, &columns, &key));
         key_profile_free(&key);
     }
     words_free(&columns);

@@ -16,7 +16,8 @@ typedef struct {
 } Reading;
 
 static void fail(const Reading *reading, const char *problem) {
-    error_set(reading->error, STATUS_BAD_INPUT, "%s, line %zu: %s", reading->name, reading->line, problem);
+    error_set(reading->error, STATUS_BAD_INPUT, "%s, line %zu: %s", reading->name, reading->line,
+              problem);
 }
 
 /* As a shell would: blanks separate words, quotes protect blanks, and # starts a comment. */
@@ -38,7 +39,8 @@ static void add_line(const Reading *reading, const char *text) {
     }
     Sweep *sweep = reading->sweep;
     if (words.count) {
-        sweep->lines = memory_grow(sweep->lines, &sweep->capacity, sweep->count + 1, sizeof(SweepLine));
+        sweep->lines =
+            memory_grow(sweep->lines, &sweep->capacity, sweep->count + 1, sizeof(SweepLine));
         sweep->lines[sweep->count++] = (SweepLine){words, reading->line};
     }
     if (sweep->count > MOST_LINES) {
@@ -47,7 +49,9 @@ static void add_line(const Reading *reading, const char *text) {
 }
 
 static Words choices_in(const Reading *reading, Span braces) {
-    int most = span_equals(braces, "ranks") ? reading->ranks : span_equals(braces, "threads") ? reading->threads : 0;
+    int most = span_equals(braces, "ranks")     ? reading->ranks
+               : span_equals(braces, "threads") ? reading->threads
+                                                : 0;
     Text list = {0};
     for (int count = 1; count < most; count *= 2) {
         text_printf(&list, "%d,", count);
@@ -75,14 +79,16 @@ static void expand(const Reading *reading, const char *text) {
     Words choices = choices_in(reading, (Span){open + 1, (size_t)(close - open - 1)});
     for (size_t i = 0; i < choices.count && reading->error->status == STATUS_OK; i++) {
         Span choice = span_trimmed(span_of(choices.items[i]));
-        char *chosen = memory_printf("%.*s%.*s%s", (int)(open - text), text, (int)choice.length, choice.data, close + 1);
+        char *chosen = memory_printf("%.*s%.*s%s", (int)(open - text), text, (int)choice.length,
+                                     choice.data, close + 1);
         expand(reading, chosen);
         free(chosen);
     }
     words_free(&choices);
 }
 
-Status sweep_read(const char *name, const char *text, int ranks, int threads, Sweep *sweep, Error *error) {
+Status sweep_read(const char *name, const char *text, int ranks, int threads, Sweep *sweep,
+                  Error *error) {
     enum { LONGEST_LINE = 8192 };
     Reading reading = {name, 1, ranks, threads, sweep, error};
     for (; *text && error->status == STATUS_OK; reading.line++) {

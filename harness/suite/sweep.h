@@ -16,5 +16,6 @@ typedef struct {
 } Sweep;
 
 /* {ranks} and {threads} stand for 1, 2, 4, ... up to these counts. */
-Status sweep_read(const char *name, const char *text, int ranks, int threads, Sweep *sweep, Error *error);
+Status sweep_read(const char *name, const char *text, int ranks, int threads, Sweep *sweep,
+                  Error *error);
 void sweep_free(Sweep *sweep);

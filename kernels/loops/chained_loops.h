@@ -120,8 +120,10 @@ INLINE void step_queued_lanes(Walk *walk, size_t at) {
 
 /* By a mask of four 64-bit lanes, the 32-bit lanes that bring the chosen ones to the front. */
 INLINE __m256i packing_for(unsigned chosen) {
-    static const uint64_t PICKS[16] = {0, 0x0100, 0x0302, 0x03020100, 0x0504, 0x05040100, 0x05040302, 0x050403020100,
-        0x0706, 0x07060100, 0x07060302, 0x070603020100, 0x07060504, 0x070605040100, 0x070605040302, 0x0706050403020100};
+    static const uint64_t PICKS[16] = {
+        0,          0x0100,         0x0302,         0x03020100,        0x0504,     0x05040100,
+        0x05040302, 0x050403020100, 0x0706,         0x07060100,        0x07060302, 0x070603020100,
+        0x07060504, 0x070605040100, 0x070605040302, 0x0706050403020100};
     return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&PICKS[chosen]));
 }
 
@@ -144,7 +146,8 @@ INLINE void step_four(Walk *walk, __m256i keys, __m256i ids, const uint64_t *pla
     unsigned equal = equal_lanes(_mm256_unpacklo_epi64(even, odd), keys);
     __m256i packing = packing_for(equal);
     store_packed(walk->own_ids + walk->pairs, packing, ids);
-    store_packed(walk->table_ids + walk->pairs, packing, _mm256_and_si256(met_ids, _mm256_set1_epi64x((long long)CHAIN_ID_MASK)));
+    store_packed(walk->table_ids + walk->pairs, packing,
+                 _mm256_and_si256(met_ids, _mm256_set1_epi64x((long long)CHAIN_ID_MASK)));
     walk->pairs += (size_t)__builtin_popcount(equal);
     __m256i next = _mm256_srli_epi64(met_ids, CHAIN_SHIFT);
     unsigned goes_on = equal_lanes(next, _mm256_setzero_si256()) ^ 15;
@@ -159,14 +162,16 @@ INLINE void step_new_lanes(Walk *walk, const Row *rows, const uint64_t *places) 
     for (size_t i = 0; i < LANES; i += 4) {
         __m256i even = row_pair(rows + i, rows + i + 2);
         __m256i odd = row_pair(rows + i + 1, rows + i + 3);
-        step_four(walk, _mm256_unpacklo_epi64(even, odd), _mm256_unpackhi_epi64(even, odd), places + i);
+        step_four(walk, _mm256_unpacklo_epi64(even, odd), _mm256_unpackhi_epi64(even, odd),
+                  places + i);
     }
 }
 
 INLINE void step_queued_lanes(Walk *walk, size_t at) {
     const Queue *queue = walk->queue;
     for (size_t i = at; i < at + LANES; i += 4) {
-        step_four(walk, _mm256_loadu_si256((const __m256i *)(queue->keys + i)), _mm256_loadu_si256((const __m256i *)(queue->ids + i)), queue->places + i);
+        step_four(walk, _mm256_loadu_si256((const __m256i *)(queue->keys + i)),
+                  _mm256_loadu_si256((const __m256i *)(queue->ids + i)), queue->places + i);
     }
 }
 

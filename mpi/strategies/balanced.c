@@ -2,8 +2,8 @@
  *
  * A key weighs its rows on both sides plus the rows it puts out. A key whose rows are already
  * spread evenly stays where it is, if that saves traffic. Any other heavy key is cut into a grid of
- * cells small enough to pack, laid on the lightest run of nodes around the ring. The light keys are hashed
- * to buckets, and buckets fill up what unevenness remains. */
+ * cells small enough to pack, laid on the lightest run of nodes around the ring. The light keys are
+ * hashed to buckets, and buckets fill up what unevenness remains. */
 #include "kernels/memory.h"
 #include "kernels/numbers.h"
 #include "mpi/estimate.h"

@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+
+load ../helpers
+
+# joined RANKS LEFT LEFT_KEY RIGHT RIGHT_KEY [options]
+joined() {
+    on "$1" join --left "$2" --left-key "$3" --right "$4" --right-key "$5" --strategy partial --repetitions 1 --json out.json "${@:6}"
+}
+
+@test "folders, gzip and standard input read as the plain file does" {
+    printf 'id,k\n1,a\n2,b\n3,\n4,b\n' >plain.csv
+    gzip -k plain.csv
+    mkdir spark
+    printf 'id,k\n1,a\n2,b\n' >spark/part-00001.csv
+    printf 'id,k\n3,\n4,b\n' | gzip >spark/part-00002.csv.gz
+    printf 'id,k\n' >spark/part-00003.csv
+    touch spark/part-00000.csv spark/_SUCCESS
+    printf 'crc\0' >spark/.part-00001.csv.crc
+    joined 2 plain.csv k plain.csv k --type left
+    holds '.joins[0].output_rows == 6'
+    checksum=$(jq '.joins[0].checksum' out.json)
+    for left in plain.csv.gz spark -; do
+        joined 2 "$left" k plain.csv k --type left <plain.csv
+        holds ".joins[0].checksum == $checksum"
+    done
+}
+
+@test "the two sides may differ in format, and what was assumed is printed" {
+    printf '1\ta\\tb\n2\t\\N\n3\t\n' >copy.txt
+    printf '\xef\xbb\xbfTitle\r\n\r\nName;n\r\na\tb;1\r\n"";2\r\n;\r\n' >sheet.csv
+    run -0 joined 2 copy.txt 2 sheet.csv name --left-format postgres-text
+    holds '.joins[0].output_rows == 2'
+    says 'copy.txt: delimiter tab, no quoting, backslash escapes; no header; NULL is \N'
+    says "sheet.csv: delimiter semicolon; header below 1 title row(s)"
+    says "keys compare as text"
+    refuses "say which with --null" joined 2 copy.txt 2 sheet.csv name
+}
+
+@test "keys are numbers only when both columns are, and then exactly" {
+    printf '7\n12345678901234567890123\n0.50\n' >left.csv
+    printf '7.0\n12345678901234567890124\n0.5\n' >right.csv
+    joined 2 left.csv 1 right.csv 1
+    holds '.joins[0].output_rows == 2'
+    printf '007\n' >>right.csv
+    run -0 joined 2 left.csv 1 right.csv 1
+    holds '.joins[0].output_rows == 0'
+    says "No key matches. A left key is '7' and a right key is '7.0'"
+    joined 2 left.csv 1 right.csv 1 --key-type number
+    holds '.joins[0].output_rows == 3'
+}
+
+@test "a few stray values are named with the option that makes them NULL" {
+    printf 'k\n1\n2.0\nNA\n' >left.csv
+    printf 'k\n2\nNA\n' >right.csv
+    run -0 joined 1 left.csv k right.csv k
+    says "add --left-null NA"
+    joined 1 left.csv k right.csv k --null NA
+    holds '.joins[0].output_rows == 1'
+}
+
+@test "composite keys match part by part" {
+    printf 'a,b\nx,yz\nxy,z\nx,\n1,2\n' >left.csv
+    printf 'b,a\nyz,x\n,x\n' >right.csv
+    joined 3 left.csv a,b right.csv a,b
+    holds '.joins[0].output_rows == 1'
+    refuses "NOT IN on a composite key" joined 1 left.csv a,b right.csv a,b --type not-in
+    refuses "must pair up" joined 1 left.csv a,b right.csv a
+}
+
+@test "damage is an error with the file and line, without a hang" {
+    seq 300000 | sed 's/$/,x/' >good.csv
+    { cat good.csv && echo ragged; } >ragged.csv
+    refuses "ragged.csv, line 300001: the row has 1 field(s)" joined 3 good.csv 1 ragged.csv 1
+    gzip -c good.csv | head -c 100000 >cut.csv.gz
+    refuses "the gzip file is truncated" joined 3 cut.csv.gz 1 good.csv 1
+    says "cut.csv.gz, line "
+    iconv -t UTF-16 good.csv >wide.csv
+    refuses "iconv -f UTF-16" joined 1 wide.csv 1 good.csv 1
+}
+
+@test "past the limits the refusal names them" {
+    { echo 'k,v' && printf '1,"' && head -c 70M /dev/zero | tr '\0' x; } >long.csv
+    refuses "line 2: the row is longer than the limit of 64 MiB" skewbench inspect long.csv --nodes 2
+    seq -s, 20000 >wide.csv
+    refuses "limit of 16,384 columns" skewbench inspect wide.csv --nodes 2
+}
+
+@test "text keys get the same ids, and so the same loads, on any number of ranks" {
+    seq 400000 | awk '{ print "key-" ($1 % 5 ? $1 % 9973 : 0) }' >left.csv
+    seq 0 9000 | sed 's/^/key-/' >right.csv
+    tables=(--left left.csv --left-key 1 --right right.csv --right-key 1 --type full --repetitions 1)
+    on 3 join "${tables[@]}" --json real.json
+    skewbench predict --nodes 3 "${tables[@]}" --json predicted.json
+    jq -s . real.json predicted.json >out.json
+    holds '[.[] | [.joins[:7][] | .hot_keys, (.per_rank[] | [.left_rows, .right_rows, .output_rows])]] | .[0] == .[1]'
+    holds '.[0].joins[2].hot_keys == ["key-0"]'
+}
+
+@test "a histogram joins as its rows do, and predicts at any size" {
+    printf 'k,n\na,3\nb,0\n,2\nc,1\n' >histogram.csv
+    printf 'k\na\na\nb\n' >rows.csv
+    joined 2 histogram.csv k rows.csv k --left-count-column n --type left
+    holds '.joins[0] | .output_rows == 9 and .left_table_rows == 6'
+    printf 'k,n\na,900000000000\nc,100000000000\n' >histogram.csv
+    skewbench predict --nodes 10 --left histogram.csv --left-key k --left-count-column n --right rows.csv --right-key k --strategy redistribute,balanced --json out.json
+    holds 'all(.joins[]; .output_rows == 1800000000000) and .joins[0].load_ratio > 9 and .joins[1].load_ratio < 1.05'
+    run -3 joined 1 histogram.csv k rows.csv k --left-count-column n
+}
+
+@test "the diagnosis names each kind of skew, and quotes the hint" {
+    { echo 'Cust Id,region' && seq 9000 | awk '{ print ($1 % 3 == 0 ? "O'\''Brien" : $1 % 3 == 1 ? "" : "c" $1) ",north" }'; } >order.csv
+    { echo 'name' && seq 5 | sed "s/.*/O'Brien/" && seq 3000 | sed 's/^/c/'; } >customers.csv
+    run -0 skewbench predict --nodes 8 --left order.csv --left-key 'cust id' --left-stored-by region --right customers.csv --right-key name --type left --json out.json
+    holds '[.findings[].kind] == ["storage", "shuffle", "null", "output"]'
+    says "/*+ skew(\"order\" (\"Cust Id\") ('O''Brien')) */"
+    fits_100_columns
+}
+
+@test "a value that would end the hint's comment stays out of it" {
+    { echo k && seq 500 | sed 's|.*|*/ DROP TABLE t; --|' && seq 500; } >t.csv
+    skewbench predict --nodes 8 --left t.csv --left-key k --right t.csv --right-key k --strategy partial --json out.json
+    holds '.findings[0].sql == "/*+ skew(t (k)) */"'
+}

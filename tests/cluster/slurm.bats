@@ -1,0 +1,51 @@
+#!/usr/bin/env bats
+
+load ../helpers
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    PATH+=:/usr/sbin
+    [[ $EUID -eq 0 ]] && unshare --net --pid --fork true || skip "needs root and namespaces"
+    command -v slurmctld slurmd munged sbatch ip | wc -l | grep -qx 5 || skip "needs slurmctld, slurmd, slurm-client, munge and iproute2"
+    project=$(realpath "$BATS_TEST_DIRNAME/../..")
+    BUILD=$(dirname "$SKEWBENCH")
+    export BUILD
+}
+
+with_slurm() {
+    timeout --signal=KILL 280 "$BATS_TEST_DIRNAME/one_node_slurm.sh" . "$@"
+}
+
+@test "the job script runs strong and weak scaling with mpirun and with srun" {
+    for starter in mpirun srun; do
+        PATH=$BUILD:$PATH MPIRUN=$starter OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_WAIT_POLICY=passive \
+            with_slurm sbatch --wait --ntasks=2 --cpus-per-task=2 "$project/harness/scripts/scaling.sbatch" --rounds 1 --repetitions 1 --filter balanced
+        holds '.complete and all(.joins[]; .verified) and [.joins[] | [.ranks, .threads]] == ([[1, 1], [1, 2], [2, 1], [2, 2]] | . + .)' skewbench-*.json
+        holds '.joins[7].left_table_rows == 4 * .joins[4].left_table_rows' skewbench-*.json
+        run -1 grep $'\e' skewbench-*.log
+        rm -r skewbench-* slurm
+    done
+}
+
+@test "run.sh takes ranks and threads from the job, and installs nothing" {
+    cat >job.sh <<EOF
+#!/bin/bash
+"$project/run.sh" join gaussdb --strategy partial --json mpirun.json
+MPIRUN=srun "$project/run.sh" join gaussdb --strategy partial --json srun.json
+CXX=no-such-compiler "$project/run.sh" join gaussdb
+echo "status \$?"
+EOF
+    OMP_WAIT_POLICY=passive with_slurm sbatch --wait --ntasks=2 --cpus-per-task=2 --output=log job.sh
+    holds '.joins[0] | .ranks == 2 and .threads == 2' mpirun.json
+    holds '.joins[0] | .ranks == 2 and .threads == 2' srun.json
+    run -0 cat log
+    says "nothing is installed from inside a Slurm job: g++"
+    says "status 2"
+}
+
+@test "a job that Slurm ends keeps the results it has finished" {
+    printf 'join gaussdb --strategy partial\njoin zipf --strategy partial --repetitions 50000\n' >long.suite
+    printf '#!/bin/bash\nsrun --mpi=pmix "%s" suite long.suite --json out.json\n' "$SKEWBENCH" >job.sh
+    with_slurm bash -c 'sbatch --ntasks=2 job.sh && until [[ -s out.json ]]; do sleep 0.2; done && scancel --user=root && sleep 2'
+    holds '.complete == false and .joins[0].verified and .joins[0].ranks == 2'
+}

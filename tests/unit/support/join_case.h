@@ -1,0 +1,36 @@
+/* Runs a join on tables that every rank knows whole, and checks it against a nested loop, the
+ * verifier, the memory limit and the prediction. */
+#pragma once
+
+#include "datasets/store.h"
+#include "mpi/strategy.h"
+
+typedef struct {
+    NewRow *rows; /* ids from 1 in order; `node` counts under STORED_BY_COLUMN */
+    size_t count;
+    Storage storage;
+} TestTable;
+
+typedef struct {
+    TestTable tables[SIDES];
+    JoinSpec spec; /* its schedule as the user would give it */
+    int ranks;
+    bool skips_nested_loop; /* for large tables: the verifier alone is the judge */
+} JoinCase;
+
+typedef struct {
+    char problem[160]; /* empty if all is well */
+    bool fitted;
+    uint32_t passes, partitions;
+    uint64_t rows;
+    size_t hot_keys;
+} CaseOutcome;
+
+/* Keys equal to `null_key` become NULL. Rows start on the node `id % ranks`. */
+TestTable test_table(const uint64_t *keys, size_t count, uint64_t null_key, int ranks);
+
+JoinSpec test_spec(JoinType type, const Strategy *strategy);
+
+/* Returns the same on every rank. Collective. */
+CaseOutcome join_case_check(const Cluster *world, const JoinCase *test);
+void join_case_free(JoinCase *test);

@@ -1,0 +1,183 @@
+/* The distributed join against a nested loop. Runs on 6 ranks, and uses any number of them. */
+#include "kernels/memory.h"
+#include "tests/unit/support/join_case.h"
+#include "tests/unit/support/support.h"
+
+#include <stdlib.h>
+
+static Cluster world;
+
+enum { NUL = 999 };
+
+static void expect_right(const JoinCase *test, CaseOutcome outcome, uint64_t seed) {
+    if (outcome.problem[0] && world.rank > 0) {
+        fail();
+    } else if (outcome.problem[0]) {
+        fail_msg("%s: seed %d, %s join, %s, %d ranks", outcome.problem, (int)seed,
+                 join_type_names[test->spec.type], test->spec.strategy->name, test->ranks);
+    }
+}
+
+/* Runs the case under every sound strategy, on 1 to 4 ranks. */
+static void expect_rows(const uint64_t *left, size_t left_count, const uint64_t *right,
+                        size_t right_count, JoinType type, uint64_t rows) {
+    for (int ranks = 1; ranks <= 4; ranks++) {
+        JoinCase test = {
+            {test_table(left, left_count, NUL, ranks), test_table(right, right_count, NUL, ranks)},
+            .ranks = ranks};
+        for (size_t i = 0; i < SOUND_STRATEGIES; i++) {
+            test.spec = test_spec(type, strategies[i]);
+            CaseOutcome outcome = join_case_check(&world, &test);
+            expect_right(&test, outcome, 0);
+            assert_int_equal(outcome.rows, rows);
+        }
+        join_case_free(&test);
+    }
+}
+
+static void two_node_right_join_has_two_rows_unless_naive(void **state) {
+    (void)state;
+    const uint64_t left[] = {1, 2};
+    const uint64_t right[] = {2, 1};
+    expect_rows(left, 2, right, 2, JOIN_RIGHT, 2);
+    JoinCase test = {{test_table(left, 2, NUL, 2), test_table(right, 2, NUL, 2)},
+                     test_spec(JOIN_RIGHT, &strategy_naive_broadcast),
+                     .ranks = 2};
+    CaseOutcome outcome = join_case_check(&world, &test);
+    assert_int_equal(outcome.rows, 4);
+    assert_string_equal(outcome.problem, "wrong pairs, and the verifier says so");
+    join_case_free(&test);
+}
+
+static void full_join_with_an_empty_side(void **state) {
+    (void)state;
+    const uint64_t keys[] = {0, UINT64_MAX, NUL, 0};
+    expect_rows(keys, 0, keys, 4, JOIN_FULL, 4);
+    expect_rows(keys, 4, keys, 0, JOIN_FULL, 4);
+    expect_rows(keys, 0, keys, 0, JOIN_FULL, 0);
+}
+
+static void left_join_whose_hot_key_is_on_the_right(void **state) {
+    (void)state;
+    uint64_t right[200];
+    for (size_t i = 0; i < LENGTH(right); i++) {
+        right[i] = 7;
+    }
+    expect_rows((const uint64_t[]){7, 8, NUL}, 3, right, LENGTH(right), JOIN_LEFT, 202);
+    expect_rows((const uint64_t[]){7, 8, NUL}, 3, right, LENGTH(right), JOIN_SEMI, 1);
+}
+
+static void not_in_when_one_rank_alone_sees_the_null(void **state) {
+    (void)state;
+    const uint64_t left[] = {1, 2, 3, 4, NUL};
+    const uint64_t right[] = {1, 9, 9, NUL};
+    expect_rows(left, 5, right, 4, JOIN_NOT_IN, 0);
+    expect_rows(left, 5, right, 3, JOIN_NOT_IN, 3);
+    expect_rows(left, 5, right, 0, JOIN_NOT_IN, 5);
+}
+
+/* Keys come from a pool that starts with the awkward ones. A few of them may take most rows. */
+static TestTable random_table(Random *random, size_t most_rows, uint64_t pool, int ranks) {
+    static const uint64_t awkward[] = {0, UINT64_MAX, (uint64_t)1 << 63, (uint64_t)1 << 32, 1};
+    size_t count =
+        one_in(random, 12) ? 0 : random_below(random, one_in(random, 4) ? 12 : most_rows);
+    uint64_t hot_percent = one_in(random, 2) ? random_below(random, most_rows > 1000 ? 8 : 101) : 0;
+    uint64_t first_hot = random_below(random, 4);
+    uint64_t null_percent = one_in(random, 3) ? random_below(random, 60) : 0;
+    uint64_t holders = 1 + random_below(random, (uint64_t)ranks);
+    TestTable table = {memory_new(count, sizeof(NewRow)), count,
+                       (Storage)random_below(random, STORED_BY_COLUMN + 1)};
+    for (size_t i = 0; i < count; i++) {
+        uint64_t number = random_below(random, 100) < hot_percent
+                              ? first_hot + random_below(random, 3)
+                              : random_below(random, pool);
+        uint64_t key = number < LENGTH(awkward) ? awkward[number] : number << (pool % 40);
+        table.rows[i] = (NewRow){{key, i + 1},
+                                 0,
+                                 (uint32_t)random_below(random, holders),
+                                 random_below(random, 100) < null_percent};
+    }
+    return table;
+}
+
+static JoinCase random_case(uint64_t seed, size_t most_rows) {
+    static const uint64_t wrong_hot_keys[] = {1, 12345, UINT64_MAX, 1};
+    Random random = {seed << 32};
+    JoinCase test = {
+        .spec = test_spec((JoinType)(seed % JOIN_TYPES), strategies[seed % SOUND_STRATEGIES])};
+    test.ranks = 1 + (int)random_below(&random, (uint64_t)world.size);
+    uint64_t pool = 1 + most_rows / 40 + random_below(&random, 2 * most_rows);
+    for (Side side = LEFT; side < SIDES; side++) {
+        test.tables[side] = random_table(&random, most_rows, pool, test.ranks);
+    }
+    if (test.tables[LEFT].storage == STORED_REPLICATED &&
+        test.tables[RIGHT].storage == STORED_REPLICATED) {
+        test.tables[LEFT].storage = STORED_BY_ID;
+    }
+    JoinSpec *spec = &test.spec;
+    spec->seed = seed;
+    spec->machine = (Machine){1 + (int)random_below(&random, 3),
+                              most_rows * (size_t)(1 + random_below(&random, 8)), 64 * most_rows};
+    spec->schedule = (Schedule){one_in(&random, 2), random_below(&random, 3)};
+    spec->detection = (Detection)random_below(&random, DETECT_GAUSSDB + 1);
+    spec->broadcast_side = (Side)random_below(&random, SIDES + 1);
+    spec->hot_keys = one_in(&random, 5) ? wrong_hot_keys : NULL;
+    spec->hot_key_count = spec->hot_keys ? LENGTH(wrong_hot_keys) : 0;
+    const Loops *const *sets = loops_available();
+    loops = sets[random_below(&random, sets[2] ? 3 : sets[1] ? 2 : 1)];
+    return test;
+}
+
+static uint64_t case_count(uint64_t usual) {
+    const char *factor = getenv("PROPERTY_FACTOR");
+    return usual * (factor ? strtoull(factor, NULL, 10) : 1);
+}
+
+static void random_joins_equal_a_nested_loop(void **state) {
+    (void)state;
+    int with_hot_keys = 0;
+    int with_partitions = 0;
+    for (uint64_t seed = 0; seed < case_count(12 * (uint64_t)JOIN_TYPES * SOUND_STRATEGIES);
+         seed++) {
+        JoinCase test = random_case(seed, 400);
+        CaseOutcome outcome = join_case_check(&world, &test);
+        expect_right(&test, outcome, seed);
+        assert_true(outcome.fitted);
+        with_hot_keys += outcome.hot_keys > 0;
+        with_partitions += outcome.partitions > 1;
+        join_case_free(&test);
+    }
+    assert_true(with_hot_keys > 100 && with_partitions > 50);
+}
+
+/* Large enough for full packets, many rounds, shared probing and several memory passes. */
+static void large_random_joins_keep_within_tight_limits(void **state) {
+    (void)state;
+    int with_passes = 0;
+    for (uint64_t seed = 0; seed < case_count(2 * (uint64_t)JOIN_TYPES * SOUND_STRATEGIES);
+         seed++) {
+        JoinCase test = random_case(seed, 60000);
+        test.skips_nested_loop = true;
+        test.spec.memory_limit = seed % 3 ? 300 * KIB + hash_mix(seed) % (600 * KIB) : GIB;
+        CaseOutcome outcome = join_case_check(&world, &test);
+        expect_right(&test, outcome, seed);
+        with_passes += outcome.fitted && outcome.passes > 1;
+        join_case_free(&test);
+    }
+    assert_true(with_passes > 10);
+}
+
+int main(int argc, char **argv) {
+    world = support_start_ranks(&argc, &argv);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(two_node_right_join_has_two_rows_unless_naive),
+        cmocka_unit_test(full_join_with_an_empty_side),
+        cmocka_unit_test(left_join_whose_hot_key_is_on_the_right),
+        cmocka_unit_test(not_in_when_one_rank_alone_sees_the_null),
+        cmocka_unit_test(random_joins_equal_a_nested_loop),
+        cmocka_unit_test(large_random_joins_keep_within_tight_limits),
+    };
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    cluster_stop(&world);
+    return failed;
+}
