@@ -52,11 +52,11 @@ build() {
 
 run() {
     if [[ ${#emulation[@]} -gt 0 ]]; then
-        env ${threads:+"OMP_NUM_THREADS=$threads"} "$root/harness/scripts/emulate.sh" "${emulation[@]}" \
-            ${ranks:+--ranks "$ranks"} "$program" "$@"
+        without_exit_banners env ${threads:+"OMP_NUM_THREADS=$threads"} "$root/harness/scripts/emulate.sh" \
+            "${emulation[@]}" ${ranks:+--ranks "$ranks"} "$program" "$@"
     elif [[ $1 =~ ^(join|suite|generate|placement)$ ]]; then
         choose_launcher "$ranks" "$threads" "$@"
-        "${launcher[@]}" "$program" "$@"
+        without_exit_banners "${launcher[@]}" "$program" "$@"
     else
         env ${threads:+"OMP_NUM_THREADS=$threads"} "$program" "$@"
     fi

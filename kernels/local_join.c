@@ -196,7 +196,7 @@ static TableSizes table_sizes(const LocalJoin *join) {
     for (uint32_t index = 0; index < join->partition_count; index++) {
         total += build_rows(join, index);
     }
-    size_t ordinary = 2 * total / join->partition_count;
+    size_t ordinary = 2 * total / max_u64(join->partition_count, 1);
     if (join->partition_count < (uint32_t)join->threads) {
         ordinary = 0;
     }

@@ -111,8 +111,8 @@ static double scanning_cost(const Plan *plan, const Machine *machine) {
         bool hot = plan_routes_hot(plan, side);
         bool copies = partitions || hot || !plan_keeps_local(plan, side);
         cost += (double)plan->tables[side].largest_shard *
-                (copies * PARTITION_COST + hot * HOT_LOOKUP_COST +
-                 (plan->filter_words > 0) * FILTER_COST);
+                ((copies ? PARTITION_COST : 0) + (hot ? HOT_LOOKUP_COST : 0) +
+                 (plan->filter_words ? FILTER_COST : 0));
     }
     return cost;
 }
@@ -128,11 +128,12 @@ static Estimate price(const Model *model, const JoinSpec *spec) {
     Estimate estimate = {.busiest_rows = most.rows + model->everywhere.rows};
     double travelling = fmax(most.received + model->everywhere.received, model->sent / plan->nodes);
     estimate.busiest_bytes =
-        travelling * sizeof(Row) + (double)plan_merge_traffic(plan, plan->filter_words);
+        travelling * (double)sizeof(Row) + (double)plan_merge_traffic(plan, plan->filter_words);
     double cost = scanning_cost(plan, &spec->machine) + estimate.busiest_rows * JOIN_COST +
                   (most.output + model->everywhere.output) * OUTPUT_COST;
     /* Each further pass reads the tables again. */
-    double passes = ceil(1.25 * estimate.busiest_rows * sizeof(Row) / (double)spec->memory_limit);
+    double passes =
+        ceil(1.25 * estimate.busiest_rows * (double)sizeof(Row) / (double)spec->memory_limit);
     bool copies_rows =
         !plan_keeps_local(plan, other_side(plan_build_side(plan))) ||
         local_join_fan_out(&spec->machine, plan_rows_per_node(plan, plan_build_side(plan))) > 1;

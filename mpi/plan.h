@@ -116,7 +116,7 @@ static inline bool plan_filters(const Plan *plan, Side side) {
 
 /* What each node sends to OR `words` words over all nodes: a reduce-scatter and an all-gather. */
 static inline uint64_t plan_merge_traffic(const Plan *plan, uint64_t words) {
-    return 2 * words * sizeof(uint64_t) * (plan->nodes - 1) / plan->nodes;
+    return plan->nodes > 1 ? 2 * words * sizeof(uint64_t) * (plan->nodes - 1) / plan->nodes : 0;
 }
 
 /* Whether no keyed row of this side leaves its node. */

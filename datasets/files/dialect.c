@@ -218,9 +218,9 @@ static Trial best_trial(const Evidence *evidence, Dialect dialect, bool seeks_na
             *rival = trial.dialect;
         }
     }
-    return score(&best) ? best
-                        : try_delimiter(evidence, dialect,
-                                        dialect.delimiter ? dialect.delimiter : ',', seeks_names);
+    return score(&best)
+               ? best
+               : try_delimiter(evidence, dialect, *(dialect.delimiter ? given : ","), seeks_names);
 }
 
 static Dialect as_the_user_said(const FileOptions *options, bool has_names, bool has_positions) {

@@ -6,6 +6,7 @@
 #include "harness/messages.h"
 #include "harness/results/json.h"
 #include "kernels/memory.h"
+#include "kernels/numbers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,7 +61,7 @@ static void print_picture(const json_t *key) {
     free(rows);
     if (!flag_at(key, "real_placement") && count_at(key, "rows")) {
         print_top_values(key);
-        uint64_t partitions = count_at(key, "partitions");
+        uint64_t partitions = max_u64(count_at(key, "partitions"), 1);
         printf("  A suitable key has at least %s values, none with over %s rows.\n",
                format_count(partitions).text,
                format_count(count_at(key, "rows") / partitions).text);

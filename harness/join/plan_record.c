@@ -20,7 +20,9 @@ static void add_hot_streams(Text *stream, const Plan *plan, Side side) {
                                                   : GRID] = true;
     }
     for (size_t kind = 0; kind < KINDS; kind++) {
-        text_printf(stream, has[kind] ? " PART %s" : "", names[kind]);
+        if (has[kind]) {
+            text_printf(stream, " PART %s", names[kind]);
+        }
     }
 }
 

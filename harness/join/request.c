@@ -173,8 +173,8 @@ static Status resolve_file(Request *request, Side side, Error *error) {
             error, STATUS_BAD_INPUT,
             "--left-rows, --right-rows, --zipf and --keys are for workloads, not files");
     }
-    if (side == RIGHT && strcmp(file->path, "-") == 0 &&
-        strcmp(request->files[LEFT].path, "-") == 0) {
+    if (request->files[other_side(side)].path && strcmp(file->path, "-") == 0 &&
+        strcmp(request->files[other_side(side)].path, "-") == 0) {
         return error_set(error, STATUS_BAD_INPUT, "only one table can come from standard input");
     }
     FileFlags flags = file_flags_merge(&request->given.sides[side], &request->given.common);

@@ -209,8 +209,9 @@ static void judge_exact_figures(Judgement *judgement, const json_t *old, const j
         if (after > before * TOLERANCE) {
             judgement->outcome = OUTCOME_REGRESSED;
             text_printf(&judgement->reasons, "%s", figures[i].name);
-            text_printf(&judgement->reasons, before > 0 ? " %+.1f%%" : "",
-                        100 * (after / fmax(before, 1e-9) - 1));
+            if (before > 0) {
+                text_printf(&judgement->reasons, " %+.1f%%", 100 * (after / before - 1));
+            }
             text_printf(&judgement->reasons,
                         figures[i].of == load_ratio ? ": %.3f -> %.3f\n" : ": %.0f -> %.0f\n",
                         before, after);

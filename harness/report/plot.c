@@ -81,7 +81,9 @@ static void write_axes(FILE *script, const Plot *plot) {
                 "set ylabel '%s'\nset yrange [0:*]\nset offsets graph 0.02, graph 0.02, graph "
                 "0.05, 0\nset autoscale xfix\nset grid ytics lc '#dddddd' lt 1\n",
                 plot->y_label);
-        fprintf(script, plot->x_step > 0 ? "set xtics %g\n" : "", plot->x_step);
+        if (plot->x_step > 0) {
+            fprintf(script, "set xtics %g\n", plot->x_step);
+        }
         return;
     }
     fprintf(script,
@@ -112,8 +114,9 @@ static void write_script(FILE *script, const Plot *plot) {
         fprintf(script, "%s '-' %s lc '%s'", i ? "," : "plot",
                 series->is_dashed ? "smooth unique with lines dt 2" : styles[plot->style],
                 series->colour);
-        fprintf(script, plot->style == PLOT_LINES && !series->is_dashed ? " pt %zu ps 0.7" : "",
-                5 + 2 * (strategy_number(series->title) % 5));
+        if (plot->style == PLOT_LINES && !series->is_dashed) {
+            fprintf(script, " pt %zu ps 0.7", 5 + 2 * (strategy_number(series->title) % 5));
+        }
         fprintf(script, " title '%s'", series->title);
     }
     fprintf(script, "\n");

@@ -87,6 +87,8 @@ run_cluster() {
     # Open MPI's session files, and a link to this script by a path without spaces.
     mount -t tmpfs tmpfs /run/lock
     ln -s "$(realpath "$0")" /run/lock/enter-host
+    # mpirun waits for a lost host as long as TCP does, which by default is a quarter of an hour.
+    echo 6 >/proc/sys/net/ipv4/tcp_retries2
     ip link set lo up
     ip link add switch type bridge
     ip address add "$SUBNET.254/24" dev switch
@@ -102,7 +104,7 @@ run_cluster() {
     # Inside a batch job, mpirun would ask the scheduler for these hosts.
     unset "${!SLURM_@}"
     local status=0
-    TMPDIR=/run/lock mpirun --quiet --allow-run-as-root --host "$host_list" -np "$ranks" --map-by node \
+    TMPDIR=/run/lock mpirun --allow-run-as-root --host "$host_list" -np "$ranks" --map-by node \
         --bind-to none --mca plm_rsh_agent /run/lock/enter-host --mca plm_rsh_no_tree_spawn 1 \
         --mca routed direct --mca rtc ^hwloc --mca pml ob1 --mca btl self,tcp \
         --mca mpi_yield_when_idle 1 "${program[@]}" || status=$?

@@ -17,7 +17,7 @@ default_ranks() {
 }
 
 add_open_mpi_flags() {
-    launcher+=(--quiet --oversubscribe --bind-to none)
+    launcher+=(--oversubscribe --bind-to none)
     [[ $EUID -ne 0 ]] || launcher+=(--allow-run-as-root)
     [[ -z $2 ]] || launcher+=(-x OMP_NUM_THREADS)
     [[ $1 != crowded ]] || launcher+=(-x OMP_WAIT_POLICY --mca mpi_yield_when_idle 1)
@@ -43,4 +43,25 @@ choose_launcher() {
     elif [[ $("$mpirun" --version 2>&1) == *Open* ]]; then
         add_open_mpi_flags "$room" "$threads"
     fi
+}
+
+# Open MPI follows every failing exit status with two banners, which bury skewbench's one message.
+# Its own --quiet would also hide why a launch failed.
+drop_exit_banners() {
+    local line banner=''
+    while IFS= read -r line; do
+        if [[ -z $banner && $line != ----------* ]]; then
+            printf '%s\n' "$line"
+        elif [[ -n $banner && $line == ----------* ]]; then
+            [[ $banner == *"non-zero"* ]] || printf '%s%s\n' "$banner" "$line"
+            banner=''
+        else
+            banner+=$line$'\n'
+        fi
+    done
+    printf '%s' "$banner"
+}
+
+without_exit_banners() {
+    { "$@" 2>&1 >&3 3>&- | drop_exit_banners >&2; } 3>&1
 }

@@ -56,8 +56,11 @@ static Words choices_in(const Reading *reading, Span braces) {
     for (int count = 1; count < most; count *= 2) {
         text_printf(&list, "%d,", count);
     }
-    text_printf(&list, "%.*s", most ? 0 : (int)braces.length, braces.data);
-    text_printf(&list, most ? "%d" : "", most);
+    if (most) {
+        text_printf(&list, "%d", most);
+    } else {
+        text_add(&list, braces.data, braces.length);
+    }
     Words choices = words_split(list.data);
     free(list.data);
     return choices;

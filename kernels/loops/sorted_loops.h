@@ -82,7 +82,7 @@ INLINE void probe_piece(const SortedTable *table, Piece piece, Side side, Sink *
         __builtin_prefetch(piece.ahead + i);
         uint32_t start = starts[buckets[i]];
         uint32_t count = starts[buckets[i] + (size_t)1] - start;
-        uint32_t first = none;
+        uint32_t first;
         if (__builtin_expect(count <= WINDOW_ROWS, 1)) {
             unsigned found = window_match(rows + start, count, piece.rows[i].key);
             first = first_match(start, found, none);

@@ -18,9 +18,10 @@ joined() {
     printf 'crc\0' >spark/.part-00001.csv.crc
     joined 2 plain.csv k plain.csv k --type left
     holds '.joins[0].output_rows == 6'
+    cp plain.csv piped.csv
     checksum=$(jq '.joins[0].checksum' out.json)
     for left in plain.csv.gz spark -; do
-        joined 2 "$left" k plain.csv k --type left <plain.csv
+        joined 2 "$left" k plain.csv k --type left <piped.csv
         holds ".joins[0].checksum == $checksum"
     done
 }

@@ -113,7 +113,7 @@ changed() {
 }
 
 @test "Google Benchmark's compare.py reads the files" {
-    [[ -e /usr/share/benchmark/compare.py ]] && /usr/bin/python3 -c 'import scipy' || skip "needs libbenchmark-tools and python3-scipy"
+    /usr/bin/python3 /usr/share/benchmark/compare.py --help >/dev/null || skip "needs libbenchmark-tools and python3-scipy"
     skewbench join gaussdb --strategy partial --threads 1 --repetitions 9 --json new.json
     run -0 /usr/bin/python3 /usr/share/benchmark/compare.py --no-color benchmarks new.json new.json
     says "gaussdb/inner/partial/ranks:1/threads:1_pvalue"

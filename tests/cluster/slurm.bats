@@ -5,7 +5,8 @@ load ../helpers
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     PATH+=:/usr/sbin
-    [[ $EUID -eq 0 ]] && unshare --net --pid --fork true || skip "needs root and namespaces"
+    [[ $EUID -eq 0 ]] || skip "needs root"
+    unshare --net --pid --fork true || skip "needs namespaces"
     command -v slurmctld slurmd munged sbatch ip | wc -l | grep -qx 5 || skip "needs slurmctld, slurmd, slurm-client, munge and iproute2"
     project=$(realpath "$BATS_TEST_DIRNAME/../..")
     BUILD=$(dirname "$SKEWBENCH")

@@ -2,6 +2,8 @@
 
 load ../helpers
 
+launcher=()
+
 @test "the tarball builds without PAPI, installs, and runs from any folder" {
     make -s -C "$BATS_TEST_DIRNAME/../.." dist BUILD="$PWD/dist"
     tar -xzf dist/skewbench-*.tar.gz
@@ -10,15 +12,16 @@ load ../helpers
     mkdir elsewhere
     cd elsewhere
     prefix=$BATS_TEST_TMPDIR/stage/opt/bench
-    SKEWBENCH=$prefix/bin/skewbench
-    run -0 on 2 join gaussdb --json out.json
+    installed=$prefix/bin/skewbench
+    choose_launcher 2 1
+    run -0 "${launcher[@]}" "$installed" join gaussdb --json out.json
     says "this build leaves PAPI out"
     holds 'all(.joins[]; .verified) and (.context.flags | test("-O1"))'
-    run -0 skewbench --version
+    run -0 "$installed" --version
     says "skewbench 0."
     "$prefix/bin/skewbench-emulate" --help
     grep -q '^\.TH SKEWBENCH 1' "$prefix/share/man/man1/skewbench.1"
-    [[ $(ldd "$SKEWBENCH") != *libpapi* ]]
+    [[ $(ldd "$installed") != *libpapi* ]]
 }
 
 @test "skewbench-versus launches two builds in turn and compares them" {
