@@ -1,6 +1,7 @@
 #include "datasets/examples.h"
 #include "harness/commands.h"
 #include "harness/format.h"
+#include "harness/host/pinning.h"
 #include "harness/join/request.h"
 #include "harness/messages.h"
 #include "harness/shared_file.h"
@@ -8,6 +9,7 @@
 #include "kernels/numbers.h"
 
 #include <errno.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -71,25 +73,42 @@ static uint64_t write_header(const Cluster *cluster, const Contents *contents, S
     return header.length;
 }
 
-/* In each step the ranks format consecutive blocks and write them side by side, in order of id. */
+static size_t format_block(const Contents *contents, uint64_t first, char *text) {
+    char *out = text;
+    for (uint64_t row = first; row < min_u64(first + BLOCK_ROWS, contents->rows); row++) {
+        out = format_line(contents, row + 1, out);
+    }
+    return (size_t)(out - text);
+}
+
+/* In each step all threads of all ranks format consecutive blocks, which are written side by side.
+ */
 static void write_rows(const Cluster *cluster, const Contents *contents, SharedFile *file) {
-    char *text = memory_new(BLOCK_ROWS, LONGEST_LINE);
+    size_t threads = (size_t)omp_get_max_threads();
+    uint64_t rank_rows = threads * BLOCK_ROWS;
+    char(*texts)[BLOCK_ROWS * LONGEST_LINE] = memory_new(threads, sizeof *texts);
+    size_t *lengths = memory_new(threads, sizeof *lengths);
     uint64_t end = write_header(cluster, contents, file);
     uint64_t failed = 0;
     for (uint64_t done = 0; done < contents->rows && !failed;
-         done += BLOCK_ROWS * (uint64_t)cluster->size) {
+         done += rank_rows * (uint64_t)cluster->size) {
         progress("writing %s: row %s", file->path, format_count(done).text);
-        uint64_t first = done + BLOCK_ROWS * (uint64_t)cluster->rank;
-        char *out = text;
-        for (uint64_t row = first; row < min_u64(first + BLOCK_ROWS, contents->rows); row++) {
-            out = format_line(contents, row + 1, out);
+        uint64_t total = 0;
+#pragma omp parallel for reduction(+ : total)
+        for (size_t i = 0; i < threads; i++) {
+            lengths[i] = format_block(
+                contents, done + rank_rows * (uint64_t)cluster->rank + i * BLOCK_ROWS, texts[i]);
+            total += lengths[i];
         }
-        size_t length = (size_t)(out - text);
-        shared_file_write(file, shared_file_place(cluster, length, &end), text, length);
+        for (uint64_t i = 0, offset = shared_file_place(cluster, total, &end); i < threads;
+             offset += lengths[i++]) {
+            shared_file_write(file, offset, texts[i], lengths[i]);
+        }
         failed = file->failure != 0;
         cluster_max(cluster, &failed, 1);
     }
-    free(text);
+    free(lengths);
+    free(texts);
 }
 
 static Status write_table(const Cluster *cluster, const char *folder, const Contents *contents,
@@ -139,7 +158,7 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
     Options options = {.usage = USAGE};
     const Option own[] = {
         {"output", "DIR", "the folder to write in", OPTION_TEXT, .target = &folder},
-        {"threads", "N", NULL, OPTION_COUNT, &threads, 1, .max = UINT32_MAX}};
+        {"threads", "N", "threads per rank", OPTION_COUNT, &threads, 1, .max = MAX_THREADS}};
     options_add(&options, "", own, LENGTH(own));
     request_add_workload_options(&request, &options);
     if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||
@@ -153,6 +172,9 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
     if (!*folder) {
         return error_set(error, STATUS_BAD_INPUT, "generate needs --output DIR");
     }
+    Pinning pinning = pinning_open();
+    pinning_apply(&pinning, cluster, (int)threads);
+    pinning_close(&pinning);
     if (make_folder(cluster, folder, error) == STATUS_OK && example) {
         uint64_t rows =
             request.given.rows[LEFT] <= MAX_ROWS ? request.given.rows[LEFT] : example->rows;

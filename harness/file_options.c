@@ -63,11 +63,15 @@ static char delimiter_from(const char *text) {
 }
 
 Status file_flags_read(const FileFlags *flags, FileOptions *options, Error *error) {
-    *options = (FileOptions){
-        (Format)flags->format, (char)(flags->delimiter ? delimiter_from(flags->delimiter) : '\0'),
-        flags->header,         flags->no_header,
-        flags->no_quotes,      (EmptyRows)flags->empty_rows,
-        flags->nulls.items,    flags->nulls.count};
+    *options = (FileOptions){(Format)flags->format,
+                             (char)(flags->delimiter ? delimiter_from(flags->delimiter) : '\0'),
+                             flags->header,
+                             flags->no_header,
+                             flags->no_quotes,
+                             (EmptyRows)flags->empty_rows,
+                             flags->nulls.items,
+                             flags->nulls.count,
+                             0};
     if (flags->delimiter && !options->delimiter) {
         return error_set(
             error, STATUS_BAD_INPUT,

@@ -2,6 +2,7 @@
 
 #include "kernels/memory.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,6 +59,18 @@ void sql_add_name(Text *sql, const char *name) {
     } else {
         text_add_quoted(sql, name, '"');
     }
+}
+
+void sql_add_table(Text *sql, const char *name, bool with_schema) {
+    const char *dot = strchr(name, '.');
+    char *schema = memory_printf("%.*s", dot ? (int)(dot - name) : 0, name);
+    bool has_schema =
+        dot && is_plain_name(schema) && isalpha((unsigned char)dot[1]) && !strchr(dot + 1, '.');
+    if (has_schema && with_schema) {
+        text_printf(sql, "%s.", schema);
+    }
+    sql_add_name(sql, has_schema ? dot + 1 : name);
+    free(schema);
 }
 
 void sql_add_value(Text *sql, const char *value, bool is_number) {

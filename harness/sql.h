@@ -6,6 +6,9 @@
 /* Quoted unless it is a plain lower-case name. */
 void sql_add_name(Text *sql, const char *name);
 
+/* As sql_add_name, but schema.table stays two names; a hint wants it without the schema. */
+void sql_add_table(Text *sql, const char *name, bool with_schema);
+
 /* A number as it is, and anything else as a string. */
 void sql_add_value(Text *sql, const char *value, bool is_number);
 

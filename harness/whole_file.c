@@ -87,19 +87,40 @@ Status whole_file_close(WholeFile *file, Error *error) {
     return error->status;
 }
 
+/* The path without links, whether or not the file exists yet. The caller frees it. */
+static char *resolved(const char *path) {
+    char *whole = realpath(path, NULL);
+    if (whole) {
+        return whole;
+    }
+    const char *slash = strrchr(path, '/');
+    char *folder = memory_printf("%.*s/", slash ? (int)(slash - path) : 1, slash ? path : ".");
+    char *real_folder = realpath(folder, NULL);
+    whole = memory_printf("%s/%s", real_folder ? real_folder : folder, slash ? slash + 1 : path);
+    free(real_folder);
+    free(folder);
+    return whole;
+}
+
+/* Whether `output` is `other`, or lies in it where it would be read as part of a table. */
+static bool collides(const char *output, const char *other) {
+    char *paths[] = {resolved(output), resolved(other)};
+    size_t length = strlen(paths[1]);
+    bool is_within = strncmp(paths[0], paths[1], length) == 0 &&
+                     (paths[0][length] == '\0' || paths[0][length] == '/');
+    free(paths[0]);
+    free(paths[1]);
+    return is_within;
+}
+
 Status whole_file_check(const char *path, const char *const *inputs, size_t count, Error *error) {
     if (whole_file_is_stream(path)) {
         return STATUS_OK;
     }
-    struct stat output;
-    struct stat input;
     for (size_t i = 0; i < count; i++) {
-        bool is_same = inputs[i] && (strcmp(path, inputs[i]) == 0 ||
-                                     (stat(path, &output) == 0 && stat(inputs[i], &input) == 0 &&
-                                      is_same_file(&output, &input)));
-        if (is_same) {
-            return error_set(error, STATUS_BAD_INPUT,
-                             "cannot write %s: this command also uses that file", path);
+        if (inputs[i] && collides(path, inputs[i])) {
+            return error_set(error, STATUS_BAD_INPUT, "cannot write %s: this command also uses %s",
+                             path, inputs[i]);
         }
     }
     WholeFile trial;

@@ -1,4 +1,4 @@
-/* Each partition builds a table on its smaller side and probes it with the other.
+/* Each partition builds a table on one side and probes it with the other.
  *
  * Threads take partitions as they come free, and build in space of their own. Skew breaks that in
  * two ways. A partition with much probing or much output to do is cut into tasks, which idle
@@ -149,11 +149,14 @@ static void probe_partition(const Built *built) {
     }
 }
 
+/* The planned side is the one likely to have unique keys, which is worth more than a smaller table.
+ */
 static Side build_side(const LocalJoin *join, uint32_t index) {
     Side side = join->build_side;
     size_t rows = join->partitions[side][index].rows;
-    return join->partitions[other_side(side)][index].rows < rows - rows / 8 ? other_side(side)
-                                                                            : side;
+    size_t other_rows = join->partitions[other_side(side)][index].rows;
+    return other_rows == 0 || (other_rows < rows && rows > CHAINED_MAX_ROWS) ? other_side(side)
+                                                                             : side;
 }
 
 static size_t build_rows(const LocalJoin *join, uint32_t index) {

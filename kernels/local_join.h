@@ -16,7 +16,7 @@ typedef struct {
     const Partition *partitions[SIDES];
     uint32_t partition_count;
     int threads;
-    Side build_side; /* unless a partition has clearly fewer rows on the other */
+    Side build_side; /* unless it is too large to chain, and the other is smaller */
     bool emits_pairs;
     Report reports[SIDES];
     RowReporter *report;

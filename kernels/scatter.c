@@ -48,13 +48,15 @@ Slab slab_new(Arena *arena, size_t capacity) {
 }
 
 size_t scatter_bytes(uint32_t streams) {
-    return round_up((streams + (size_t)1) * (PACKET_BYTES + sizeof(uint32_t)), ARENA_ALIGNMENT);
+    return round_up((streams + (size_t)1) * (PACKET_BYTES + sizeof(uint32_t)) + sizeof(uint32_t),
+                    ARENA_ALIGNMENT);
 }
 
 Scatter scatter_open(Depot *depot, Arena *scratch, uint32_t streams) {
     Scatter scatter = {.streams = streams, .kept_streams = streams, .depot = depot};
     scatter.buffers = arena_take(scratch, scatter_bytes(streams), 1);
-    scatter.cursors = (uint32_t *)(scatter.buffers + (streams + (size_t)1) * PACKET_ROWS);
+    scatter.cursors = (uint32_t *)(scatter.buffers + (streams + (size_t)1) * PACKET_ROWS) + 1;
+    scatter.cursors[-1] = 0;
     for (uint32_t stream = 0; stream <= streams; stream++) {
         scatter.cursors[stream] = stream * PACKET_ROWS;
     }

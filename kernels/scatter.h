@@ -39,8 +39,8 @@ typedef struct {
 /* One thread's partitioner. */
 typedef struct {
     Row *buffers;
-    uint32_t *cursors;                 /* per stream, where in `buffers` its next row goes */
-    uint32_t streams;                  /* rows given this number as their stream are dropped */
+    uint32_t *cursors; /* per stream, where in `buffers` its next row goes; [-1] is 0 */
+    uint32_t streams;  /* rows given this number as their stream are dropped */
     uint32_t first_kept, kept_streams; /* the rank's own streams, tagged from 0 */
     bool posts_kept;                   /* these go to the outbox too, for a broadcast */
     Depot *depot;

@@ -81,7 +81,7 @@ void cluster_barrier(const Cluster *cluster) {
     WATCHED(MPI_Barrier(cluster->comm));
 }
 
-void cluster_rest(const Cluster *cluster) {
+static void nap_until_all_are_here(const Cluster *cluster) {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibarrier(cluster->comm, &request);
     int done = 0;
@@ -90,6 +90,15 @@ void cluster_rest(const Cluster *cluster) {
         /* Naps grow with the wait, so they never add more than a few percent to it. */
         double nap = fmin((MPI_Wtime() - start) / 32, 0.01);
         nanosleep(&(struct timespec){.tv_nsec = (long)(nap * 1e9)}, NULL);
+    }
+}
+
+void cluster_rest(const Cluster *cluster) {
+    /* The first rank is always among those that work, so only its wait has a reason to be short. */
+    if (cluster->rank == 0) {
+        WATCHED(nap_until_all_are_here(cluster));
+    } else {
+        nap_until_all_are_here(cluster);
     }
 }
 

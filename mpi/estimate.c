@@ -37,6 +37,7 @@ typedef struct {
     Semantics semantics;
     Load everywhere;
     Load *nodes;
+    double lump; /* the most rows of one key on one node, which no passes can split */
     double sent; /* rows, by all nodes together */
 } Model;
 
@@ -77,8 +78,12 @@ static void add_key(Model *model, const KeyFacts *key) {
         }
         spread |= plan->moves[side] == MOVE_STAY && plan->tables[side].storage != STORED_BY_KEY;
     }
+    uint32_t holders = hot                             ? hot->lines[LEFT] * hot->lines[RIGHT]
+                       : spread && !plan->bucket_nodes ? plan->nodes
+                                                       : 1;
+    model->lump = fmax(model->lump, load.rows / holders);
     if (hot && !plan->bucket_nodes) {
-        add_load(model, hot->first_node, hot->lines[LEFT] * hot->lines[RIGHT], load);
+        add_load(model, hot->first_node, holders, load);
     } else {
         add_load(model, node_of_key(key->key, plan->nodes), spread ? plan->nodes : 1, load);
     }
@@ -142,7 +147,9 @@ static Estimate price(const Model *model, const JoinSpec *spec) {
             (double)(plan->tables[LEFT].largest_shard + plan->tables[RIGHT].largest_shard);
     estimate.seconds =
         cost * spec->speeds.row_seconds + estimate.busiest_bytes * spec->speeds.byte_seconds;
-    estimate.fits = passes <= SLICES / 2;
+    estimate.fits =
+        2 * passes <= SLICES &&
+        (!copies_rows || 1.25 * model->lump * (double)sizeof(Row) <= (double)spec->memory_limit);
     return estimate;
 }
 

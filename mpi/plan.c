@@ -107,9 +107,7 @@ bool plan_keeps_local(const Plan *plan, Side side) {
     if (plan->nodes == 1 || plan->moves[side] == MOVE_REPLICATED) {
         return true;
     }
-    bool already_hashed = plan->moves[side] == MOVE_HASH && !plan->bucket_nodes &&
-                          plan->tables[side].storage == STORED_BY_KEY;
-    bool local = already_hashed || plan->moves[side] == MOVE_STAY;
+    bool local = plan_is_prehashed(plan, side) || plan->moves[side] == MOVE_STAY;
     for (size_t i = 0; local && i < plan_hot_count(plan); i++) {
         local = plan->hot_keys[i].stays[side];
     }

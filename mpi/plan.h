@@ -119,6 +119,12 @@ static inline uint64_t plan_merge_traffic(const Plan *plan, uint64_t words) {
     return plan->nodes > 1 ? 2 * words * sizeof(uint64_t) * (plan->nodes - 1) / plan->nodes : 0;
 }
 
+/* Whether hashing would leave this side's rows where they are stored. */
+static inline bool plan_is_prehashed(const Plan *plan, Side side) {
+    return plan->moves[side] == MOVE_HASH && !plan->bucket_nodes &&
+           plan->tables[side].storage == STORED_BY_KEY;
+}
+
 /* Whether no keyed row of this side leaves its node. */
 bool plan_keeps_local(const Plan *plan, Side side);
 

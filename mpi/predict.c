@@ -34,6 +34,11 @@ static void count_side(KeyCounts *counts, const Table *table, Side side, bool ad
     }
 }
 
+uint64_t predict_counts_bytes(const Table tables[SIDES]) {
+    uint64_t keys = min_u64(rows_held(&tables[LEFT]), rows_held(&tables[RIGHT]));
+    return keys * SIDES * sizeof(uint64_t) + (sizeof(KeySlot) << bits_for(2 * keys));
+}
+
 KeyCounts predict_count_keys(const Table tables[SIDES]) {
     Side smaller = rows_held(&tables[LEFT]) < rows_held(&tables[RIGHT]) ? LEFT : RIGHT;
     KeyCounts counts = {.rows = memory_new(rows_held(&tables[smaller]), sizeof *counts.rows)};

@@ -10,6 +10,9 @@ typedef struct {
     double pairs; /* of an inner join */
 } KeyCounts;
 
+/* The most memory that predict_count_keys takes. */
+uint64_t predict_counts_bytes(const Table tables[SIDES]);
+
 /* The tables hold the shards of all nodes. */
 KeyCounts predict_count_keys(const Table tables[SIDES]);
 void predict_free_counts(KeyCounts *counts);

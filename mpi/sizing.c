@@ -25,6 +25,7 @@ Footprint sizing_footprint(const JoinSpec *spec, const Plan *plan, uint32_t pass
     const Machine *machine = &spec->machine;
     Semantics semantics = semantics_of(spec->type, plan->tables);
     Footprint footprint = {.machine = machine,
+                           .build_side = plan_build_side(plan),
                            .slab_packets = slab_packets(spec, plan),
                            .plan_bytes = plan_bytes(plan)};
     footprint.partitions =
@@ -48,24 +49,25 @@ Footprint sizing_footprint(const JoinSpec *spec, const Plan *plan, uint32_t pass
     return footprint;
 }
 
-static uint64_t hash_table_bytes(const Intake *intake, uint32_t partitions, int threads) {
+static uint64_t hash_table_bytes(const Footprint *footprint, const Intake *intake) {
     enum { CHANCE_ROWS = 64 };
-    uint64_t most = min_u64(intake->keyed[LEFT], intake->keyed[RIGHT]);
-    uint64_t ordinary = partitions < (uint32_t)threads ? 0 : 2 * most / partitions;
+    uint64_t partitions = footprint->partitions;
+    uint64_t threads = (uint64_t)footprint->machine->threads;
+    uint64_t largest[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
-        most = min_u64(most,
-                       2 * intake->keyed[side] / partitions + intake->lumped[side] + CHANCE_ROWS);
+        largest[side] = min_u64(intake->keyed[side], 2 * intake->keyed[side] / partitions +
+                                                         intake->lumped[side] + CHANCE_ROWS);
     }
-    /* A partition may build on its larger side, if that is larger by less than a seventh. */
-    most += most / 7 + 1;
-    ordinary += ordinary / 7 + 1;
-    return max_u64(local_join_space(most),
-                   local_join_space(min_u64(ordinary, most)) * (uint64_t)threads);
+    Side build = footprint->build_side;
+    uint64_t most = min_u64(largest[build], max_u64(largest[other_side(build)], CHAINED_MAX_ROWS));
+    uint64_t ordinary =
+        partitions < threads ? 0 : min_u64(2 * intake->keyed[build] / partitions, most);
+    return max_u64(local_join_space(most), local_join_space(ordinary) * threads);
 }
 
 uint64_t sizing_bytes(const Footprint *footprint, const Intake *intake) {
     const Machine *machine = footprint->machine;
-    uint64_t keyed = hash_table_bytes(intake, footprint->partitions, machine->threads);
+    uint64_t keyed = hash_table_bytes(footprint, intake);
     uint64_t nulls = 0;
     for (Side side = LEFT; side < SIDES; side++) {
         keyed += exchange_depot_bytes(machine, footprint->slab_packets, &footprint->keyed[side],

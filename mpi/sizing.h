@@ -23,6 +23,7 @@ Sizing sizing_check(const Cluster *cluster, const Table tables[SIDES], const Joi
 /* The sizes that a join has on every node, in a given number of passes. */
 typedef struct {
     const Machine *machine;
+    Side build_side;
     uint32_t partitions;
     size_t slab_packets, scratch_bytes;
     size_t lasting_bytes; /* what the arena holds for the whole run, the scratch space included */

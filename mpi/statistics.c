@@ -14,6 +14,9 @@
 /* Fewer hits than this say little about a key. */
 enum { FREQUENT_HITS = 6 };
 
+/* With this many, a key that weighs a thirtieth of a node's share is all but sure to be counted. */
+enum { EXACT_OUTPUT_HITS = 96 };
+
 /* Bounds the time and memory of a prediction for very many nodes. */
 static const uint64_t LARGEST_SAMPLE = 4 * MIB;
 
@@ -44,11 +47,18 @@ static void count_rows(const Cluster *cluster, const Table tables[SIDES], Statis
     }
 }
 
-static uint64_t stride_for(const Survey *survey, uint64_t rows, uint32_t nodes) {
-    uint64_t affordable = min_u64(survey->least_sample, rows / 64);
+static uint64_t stride_for(const Survey *survey, const Statistics *statistics, Side side) {
+    uint64_t rows = statistics->tables[side].keyed_rows;
+    uint64_t nodes = statistics->nodes;
     uint64_t size =
-        clamp_u64((uint64_t)survey->samples_per_node * nodes, affordable, LARGEST_SAMPLE);
-    return max_u64(rows / size, 1);
+        max_u64(survey->samples_per_node * nodes, min_u64(survey->least_sample, rows / 64));
+    double share =
+        2.0 * (double)(statistics->tables[LEFT].keyed_rows + statistics->tables[RIGHT].keyed_rows) /
+        (double)nodes;
+    double hits = survey->detection == DETECT_EXACT ? EXACT_OUTPUT_HITS : survey->output_hits;
+    uint64_t affordable = min_u64(survey->memory_limit / 512, LARGEST_SAMPLE) * nodes;
+    size = max_u64(size, min_u64((uint64_t)((double)rows * hits / sqrt(share + 1)), affordable));
+    return max_u64(rows / min_u64(size, LARGEST_SAMPLE), 1);
 }
 
 /* A key's hits on one side. `squares` sums the square of its hits on each node. */
@@ -250,7 +260,7 @@ static void find_frequent_keys(const Cluster *cluster, const Table tables[SIDES]
                                const Survey *survey, Statistics *statistics) {
     uint64_t strides[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
-        strides[side] = stride_for(survey, statistics->tables[side].keyed_rows, statistics->nodes);
+        strides[side] = stride_for(survey, statistics, side);
         statistics->sampled_rows += statistics->tables[side].keyed_rows / strides[side];
     }
     Bytes draws = draw_and_deal(cluster, tables, survey, strides);

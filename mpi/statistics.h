@@ -7,7 +7,7 @@
 
 typedef enum {
     DETECT_SAMPLE,
-    DETECT_EXACT,   /* the sample names candidates, and a scan of both tables counts them */
+    DETECT_EXACT,   /* a far denser sample names candidates, and a scan counts them */
     DETECT_GAUSSDB, /* the sample, judged by GaussDB's rule */
     DETECT_SKETCH,  /* each node's sample passes through a SpaceSaving sketch */
     DETECT_NOTHING, /* table sizes only */
@@ -42,6 +42,10 @@ typedef struct {
     uint32_t samples_per_node;
     /* A sample of at least this many rows, where it costs little beside the join. */
     uint32_t least_sample;
+    /* If not 0, a key whose pairs alone make a node's share appears at least about this often. Such
+     * a key needs only the square root of a share in each table. */
+    uint32_t output_hits;
+    uint64_t memory_limit;
     /* If not NULL, the keys to describe in place of the frequent ones. */
     const uint64_t *listed_keys;
     size_t listed_count;

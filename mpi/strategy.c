@@ -10,6 +10,7 @@ const Strategy *const strategies[STRATEGIES] = {
 static Survey survey_for(const JoinSpec *spec) {
     Survey survey = spec->strategy->survey;
     survey.seed = spec->seed;
+    survey.memory_limit = spec->memory_limit;
     if (survey.detection == DETECT_NOTHING) {
         return survey;
     }

@@ -21,7 +21,10 @@ extern const Strategy *const strategies[STRATEGIES];
 /* `auto` plans with `balanced`, so both need a sample fine enough to find a key that is rare in the
  * input and heavy in the output. */
 #define BALANCED_SURVEY                                                                            \
-    { .detection = DETECT_SAMPLE, .samples_per_node = 2048, .least_sample = 32768 }
+    {                                                                                              \
+        .detection = DETECT_SAMPLE, .samples_per_node = 2048, .least_sample = 32768,               \
+        .output_hits = 12                                                                          \
+    }
 
 /* Gathers statistics and plans. Collective. */
 Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,

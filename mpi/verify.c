@@ -108,7 +108,7 @@ static void find_matches(const Cluster *cluster, const Rows keyed[SIDES],
     uint64_t keys_per_rank = counts[entered] / (uint64_t)cluster->size;
     Reader reader = {.cluster = cluster};
     reader.slices =
-        (uint32_t)clamp_u64(divide_up(ledger_bytes(keys_per_rank), memory_limit / 2), 1, 4096);
+        (uint32_t)clamp_u64(divide_up(ledger_bytes(keys_per_rank), memory_limit / 2 + 1), 1, 4096);
     reader.chunk_rows = clamp_u64(memory_limit / 16 / sizeof(KeySum), 1024, 64 * KIB);
     reader.sums = memory_new(reader.chunk_rows, sizeof(KeySum));
     reader.ranks = memory_new(reader.chunk_rows, sizeof(uint32_t));
@@ -169,8 +169,8 @@ static Rows own_rows(const Cluster *cluster, const Table *table, Rows rows) {
     return rows;
 }
 
-Answer verify_expected(const Cluster *cluster, const Table tables[SIDES], JoinType type,
-                       uint64_t memory_limit) {
+Expected verify_expected(const Cluster *cluster, const Table tables[SIDES], JoinType type,
+                         uint64_t memory_limit) {
     Parts parts = {0};
     Rows keyed[SIDES];
     uint64_t counts[SIDES];
@@ -184,5 +184,5 @@ Answer verify_expected(const Cluster *cluster, const Table tables[SIDES], JoinTy
     cluster_sum(cluster, counts, SIDES);
     find_matches(cluster, keyed, counts, memory_limit, &parts);
     cluster_sum(cluster, (uint64_t *)&parts, sizeof parts / sizeof(uint64_t));
-    return answer_from(&parts, type);
+    return (Expected){answer_from(&parts, type), parts.pairs.rows};
 }

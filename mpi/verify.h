@@ -5,7 +5,12 @@
 #include "mpi/cluster.h"
 #include "mpi/table.h"
 
+typedef struct {
+    Answer answer;
+    uint64_t pairs; /* the rows of the inner join */
+} Expected;
+
 /* Takes time linear in the tables, whatever the output, and at most `memory_limit` on a rank.
  * Collective. */
-Answer verify_expected(const Cluster *cluster, const Table tables[SIDES], JoinType type,
-                       uint64_t memory_limit);
+Expected verify_expected(const Cluster *cluster, const Table tables[SIDES], JoinType type,
+                         uint64_t memory_limit);

@@ -84,7 +84,8 @@ typedef struct {
     size_t records;        /* blank lines aside */
     size_t width;          /* of the first row of the table; 0 until that is found */
     size_t rows, agreeing; /* from there on, and how many of them have its width */
-    bool parses, saw_quotes, saw_escaped_null;
+    size_t split_rows;     /* of those, the ones with several fields */
+    bool parses, saw_quotes, saw_escaped_null, saw_bare_backslash;
     bool *has_gap; /* per column: empty in a row that is not all empty */
 } Trial;
 
@@ -120,13 +121,28 @@ static bool starts_table(const Trial *trial, const Record *record) {
     if (!trial->dialect.has_header) {
         return true;
     }
-    return trial->seeks_names ? has_wanted_names(trial, record) : !looks_like_title(record);
+    /* A title may be the very word that names the key. */
+    bool is_padded_title =
+        record->count > 1 && filled_fields(record) == 1 && record->fields[0].length > 0;
+    return trial->seeks_names ? has_wanted_names(trial, record) && !is_padded_title
+                              : !looks_like_title(record);
+}
+
+/* Whether the text has a backslash that no database would have written as an escape. */
+static bool has_bare_backslash(Span text) {
+    for (size_t i = 0; i < text.length; i++) {
+        if (text.data[i] == '\\' && (++i == text.length || !strchr("btnvfr\\'N0.", text.data[i]))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void note_fields(Trial *trial, const Record *record) {
     bool is_empty = filled_fields(record) == 0;
     for (size_t i = 0; i < record->count; i++) {
         trial->saw_quotes |= record->fields[i].quoted;
+        trial->saw_bare_backslash |= has_bare_backslash(record_field(record, i));
         trial->saw_escaped_null |=
             !record->fields[i].quoted && span_equals(record_field(record, i), "\\N");
         trial->has_gap[i] |= !is_empty && record->fields[i].length == 0;
@@ -146,6 +162,7 @@ static bool observe(void *context, const Record *record) {
     if (trial->width) {
         trial->rows++;
         trial->agreeing += record->count == trial->width;
+        trial->split_rows += record->count > 1;
         note_fields(trial, record);
     }
     return trial->records < (trial->width ? TRIAL_RECORDS : MOST_TITLE_RECORDS);
@@ -171,31 +188,38 @@ static Trial run_trial(const Evidence *evidence, Dialect dialect, bool seeks_nam
     /* A table with a column that is never empty has no all-NULL rows, so empty rows are padding. */
     bool any_may_be_null = memchr(trial.has_gap, false, trial.width) == NULL;
     trial.dialect.keeps_empty_rows =
-        any_may_be_null || trial.width <= max_u64(evidence->wanted->count, 1);
+        any_may_be_null || trial.width <= max_u64(evidence->options->key_columns, 1);
     free(trial.has_gap);
     trial.has_gap = NULL;
     return trial;
 }
 
-/* Databases write tabs, pipes and \001 without quoting, and spreadsheets quote. Only a file that
- * has well-formed quoted fields, and no \N, is taken for the second kind. */
+/* Databases write tabs, pipes and \001 without quoting, and spreadsheets quote. Only a file with a
+ * header and well-formed quoted fields is taken for the second kind. Where the first rows leave it
+ * open, the reader refuses any key that the two kinds would read differently. */
 static Trial try_delimiter(const Evidence *evidence, Dialect dialect, char delimiter,
                            bool seeks_names) {
     dialect.delimiter = delimiter;
     Trial quoted = run_trial(evidence, dialect, seeks_names);
-    if (evidence->options->format != FORMAT_DETECT || !strchr("\001\t|", delimiter) ||
-        (quoted.parses && quoted.saw_quotes && !(delimiter != '|' && quoted.saw_escaped_null))) {
+    bool is_export = delimiter == '\001' || (delimiter == '\t' && quoted.saw_escaped_null);
+    bool is_sheet = !is_export && dialect.has_header && quoted.parses && quoted.saw_quotes;
+    if (evidence->options->format != FORMAT_DETECT || !strchr("\001\t|", delimiter) || is_sheet) {
         return quoted;
     }
-    dialect.quoting_is_a_guess = dialect.has_quotes && !quoted.saw_escaped_null;
+    bool may_have_quotes = dialect.has_quotes && delimiter != '\001';
     dialect.has_quotes = false;
-    dialect.has_escapes = delimiter == '\t';
-    return run_trial(evidence, dialect, seeks_names);
+    Trial plain = run_trial(evidence, dialect, seeks_names);
+    plain.dialect.quoting_is_a_guess =
+        may_have_quotes && !(delimiter == '\t' && plain.saw_escaped_null);
+    plain.dialect.has_escapes =
+        delimiter == '\t' && (plain.saw_escaped_null || !plain.saw_bare_backslash);
+    plain.dialect.escapes_are_a_guess = dialect.has_header && !plain.saw_escaped_null;
+    return plain;
 }
 
 /* Zero if the delimiter does not make a table of several columns. */
 static size_t score(const Trial *trial) {
-    bool is_table = trial->width > 1 && (trial->seeks_names || 2 * trial->agreeing > trial->rows);
+    bool is_table = trial->seeks_names ? trial->width > 1 : 2 * trial->split_rows > trial->rows;
     /* A stray delimiter far down a single column would otherwise turn the rows above into a title.
      */
     bool is_mostly_title = !trial->seeks_names && trial->dialect.title_records > trial->agreeing;

@@ -30,12 +30,13 @@ typedef struct {
     EmptyRows empty_rows;
     const char *const *nulls;
     size_t null_count;
+    size_t key_columns; /* a file of nothing else may well have rows that are all NULL */
 } FileOptions;
 
 typedef struct {
     char delimiter;
     bool has_quotes, has_escapes, has_header;
-    bool quoting_is_a_guess;
+    bool quoting_is_a_guess, escapes_are_a_guess;
     size_t title_records;     /* above the header, blank lines aside */
     bool keeps_empty_rows;    /* rows of nothing but delimiters */
     const char *const *nulls; /* a spelling in quotes matches a quoted field */

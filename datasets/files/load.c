@@ -134,8 +134,11 @@ static void encode_chunk(const Encoder *encoder, size_t index) {
 static Status check_memory(const Encoder *encoder, uint64_t rows, uint64_t memory, Error *error) {
     const Table *table = encoder->table;
     uint64_t holders = table->storage == STORED_REPLICATED ? 1 : (uint64_t)encoder->cluster->size;
-    uint64_t needed =
-        rows / holders * sizeof(Row) + 2 * dictionary_bytes(&encoder->dataset->dictionary);
+    /* With skewed storage one rank may use what its host has for all. */
+    uint64_t held = (table->shards[0].keyed.count + table->shards[0].nulls.count) /
+                    (uint64_t)encoder->cluster->host_size;
+    uint64_t needed = max_u64(rows / holders, held) * sizeof(Row) +
+                      2 * dictionary_bytes(&encoder->dataset->dictionary);
     if (needed > memory) {
         error_set(error, STATUS_NO_MEMORY,
                   "the tables do not fit in memory: they need over %" PRIu64

@@ -149,8 +149,10 @@ static Status open_and_find_columns(Spooler *spooler, Error *error) {
         wanted.count > LENGTH(spooler->columns)) {
         error_set(error, STATUS_BAD_INPUT, "a key takes 1 to %d columns", MAX_KEY_PARTS);
     } else {
-        table_file_open(&spooler->file, request->path, source_name(request->path),
-                        &request->options, &wanted, error);
+        FileOptions options = request->options;
+        options.key_columns = facts->parts;
+        table_file_open(&spooler->file, request->path, source_name(request->path), &options,
+                        &wanted, error);
     }
     for (size_t i = 0; i < wanted.count && error->status == STATUS_OK; i++) {
         table_file_find(&spooler->file, wanted.items[i], &spooler->columns[i], error);

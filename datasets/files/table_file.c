@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 Status table_file_fail(const TableFile *file, Error *error, const char *format, ...) {
     char problem[1024];
@@ -24,7 +25,6 @@ Status table_file_fail(const TableFile *file, Error *error, const char *format, 
 
 Status table_file_open_part(TableFile *file, size_t index, Error *error) {
     source_close(&file->source);
-    file->file_index = index;
     Status status = source_open(&file->source, file->files.items[index], error);
     if (file->files.count == 1) {
         file->source.name = file->name;
@@ -84,19 +84,28 @@ static Status read_columns(TableFile *file, bool is_whole, Error *error) {
     return STATUS_OK;
 }
 
+/* Exporters leave some parts empty, so the largest says most about the dialect. */
+static size_t largest_part(const Words *files) {
+    size_t largest = 0;
+    off_t most = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        struct stat status;
+        if (stat(files->items[i], &status) == 0 && status.st_size > most) {
+            most = status.st_size;
+            largest = i;
+        }
+    }
+    return largest;
+}
+
 Status table_file_open(TableFile *file, const char *path, const char *name,
                        const FileOptions *options, const Words *wanted, Error *error) {
     *file = (TableFile){.name = name};
     if (source_list(path, &file->files, error) != STATUS_OK) {
         return error->status;
     }
-    /* Exporters leave some parts empty. */
-    for (size_t index = 0;
-         index < file->files.count && !file->source.block.length && !file->source.problem;
-         index++) {
-        if (table_file_open_part(file, index, error) != STATUS_OK) {
-            return error->status;
-        }
+    if (table_file_open_part(file, largest_part(&file->files), error) != STATUS_OK) {
+        return error->status;
     }
     bool is_whole = gzeof(file->source.file) && !file->source.problem;
     if (dialect_detect(file->source.name, file->source.block, is_whole, options, wanted,

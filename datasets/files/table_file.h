@@ -13,7 +13,6 @@ typedef struct {
 typedef struct {
     const char *name; /* for messages */
     Words files;
-    size_t file_index;
     Source source;
     Dialect dialect;
     Words columns; /* their names, or column1, column2, ... without a header */

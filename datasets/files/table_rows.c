@@ -87,7 +87,12 @@ static Value read_value(Reading *reading, const Record *record, size_t choice) {
     if (dialect->has_escapes) {
         value.text.length = unescape(record->text + field.start, field.length);
     }
-    if (dialect->quoting_is_a_guess && is_in_quotes(value.text)) {
+    if (dialect->escapes_are_a_guess && value.text.length != field.length) {
+        table_file_fail(file, reading->error,
+                        "a backslash in column %s may or may not be an escape; add --format "
+                        "postgres-text if it is, or --format spreadsheet",
+                        column_name(reading, choice));
+    } else if (dialect->quoting_is_a_guess && is_in_quotes(value.text)) {
         table_file_fail(file, reading->error,
                         "the quotes in %s may or may not be part of the value; add --no-quotes if "
                         "they are, or --format spreadsheet",
@@ -132,7 +137,7 @@ static void check_header(Reading *reading, const Record *record) {
     }
     if (!same) {
         table_file_fail(reading->file, reading->error,
-                        "the header differs from that of the folder's first file");
+                        "the header differs from that of the folder's other files");
     }
 }
 
@@ -203,10 +208,11 @@ Status table_file_read(TableFile *file, const size_t *columns, size_t count, Row
             reading.first_use[choice]++;
         }
     }
-    read_source(&reading);
-    while (error->status == STATUS_OK && file->file_index + 1 < file->files.count &&
-           table_file_open_part(file, file->file_index + 1, error) == STATUS_OK) {
-        read_source(&reading);
+    /* A single file is open already, and may be a pipe. */
+    for (size_t part = 0; part < file->files.count && error->status == STATUS_OK; part++) {
+        if (file->files.count == 1 || table_file_open_part(file, part, error) == STATUS_OK) {
+            read_source(&reading);
+        }
     }
     free(reading.values);
     free(reading.null_lines);

@@ -71,7 +71,7 @@ static Text column_list(const Inspection *inspection, const KeyProfile *key) {
 static Text alter_statement(const Inspection *inspection, const KeyProfile *key) {
     Text sql = {0};
     text_printf(&sql, "ALTER TABLE ");
-    sql_add_name(&sql, inspection->table);
+    sql_add_table(&sql, inspection->table, true);
     Text list = key ? column_list(inspection, key) : (Text){0};
     text_printf(&sql, key ? " SET DISTRIBUTED BY (%s);" : " SET DISTRIBUTED RANDOMLY;", list.data);
     free(list.data);

@@ -7,7 +7,6 @@
 #include "harness/results/result_file.h"
 #include "harness/shared_file.h"
 #include "kernels/numbers.h"
-#include "mpi/verify.h"
 
 static const char USAGE[] =
     "Usage: skewbench join WORKLOAD [options]\n"
@@ -59,10 +58,8 @@ static void measure_all(const JoinCommand *command, Job *job, Error *error) {
         }
         recorder_save(recorder, job->cluster, error);
     }
-    if (command->request.on_files && error->status == STATUS_OK) {
-        Answer inner =
-            verify_expected(job->cluster, job->dataset.tables, JOIN_INNER, job->spec.memory_limit);
-        diagnose_join(job, inner.rows, recorder->result);
+    if (command->request.on_files && measurer.knows_answer && error->status == STATUS_OK) {
+        diagnose_join(job, measurer.expected.pairs, recorder->result);
     }
 }
 

@@ -1,4 +1,6 @@
 #include "harness/commands.h"
+#include "harness/format.h"
+#include "harness/host/host_memory.h"
 #include "harness/join/calibrate.h"
 #include "harness/join/diagnose.h"
 #include "harness/join/plan_record.h"
@@ -54,6 +56,13 @@ static json_t *predict_strategy(const Job *job, const KeyCounts *counts, const S
 
 static void predict_all(const PredictCommand *command, const Job *job, Error *error) {
     const Recorder *recorder = &command->recorder;
+    uint64_t needed = predict_counts_bytes(job->dataset.tables);
+    if (needed > host_memory_share(job->cluster)) {
+        error_set(error, STATUS_NO_MEMORY,
+                  "counting the keys does not fit in memory: it needs %s besides the tables",
+                  format_bytes(needed).text);
+        return;
+    }
     progress("counting the keys");
     KeyCounts counts = predict_count_keys(job->dataset.tables);
     if (counts.pairs > 0x1p62) {

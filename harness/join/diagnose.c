@@ -1,5 +1,6 @@
 #include "harness/join/diagnose.h"
 
+#include "datasets/profile/evenness.h"
 #include "harness/format.h"
 #include "harness/messages.h"
 #include "harness/results/json.h"
@@ -39,7 +40,7 @@ static void add_finding(Case *study, const char *kind, Text *text, Text *sql) {
 /* Whether the busiest node is over 10% above the mean, by more than chance would put it. */
 static bool is_uneven(double busiest, double total, uint32_t nodes) {
     double mean = total / nodes;
-    return busiest > 1.1 * mean && busiest > mean + 4 * sqrt(mean) + 1;
+    return busiest > 1.1 * mean && !chance_explains(busiest, mean, nodes);
 }
 
 static void check_storage(Case *study, Side side) {
@@ -147,7 +148,7 @@ static void list_culprits(Text *text, const Case *study, const Culprits *culprit
 static Text skew_hint(const Case *study, Side side, const Text *values) {
     const Words *columns = &study->job->dataset.key_columns[side];
     Text inner = {0};
-    sql_add_name(&inner, table_name(study, side));
+    sql_add_table(&inner, table_name(study, side), false);
     for (size_t part = 0; part < columns->count; part++) {
         text_printf(&inner, part ? " " : " (");
         sql_add_name(&inner, columns->items[part]);
@@ -251,6 +252,7 @@ static void check_matches(Case *study, uint64_t pairs) {
 void diagnose_join(const Job *job, uint64_t pairs, json_t *result) {
     Survey survey = strategy_balanced.survey;
     survey.detection = DETECT_EXACT;
+    survey.memory_limit = job->spec.memory_limit;
     Case study = {.job = job,
                   .statistics = statistics_gather(job->cluster, job->dataset.tables, &survey),
                   .findings = json_array()};

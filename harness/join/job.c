@@ -10,6 +10,7 @@
 #include "kernels/numbers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static Status generate_tables(Job *job, uint32_t nodes, Error *error) {
     const Request *request = job->request;
@@ -102,6 +103,10 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
         return error->status;
     }
     pinning_apply(pinning, cluster, (int)request->threads);
+    if (request->detection == DETECT_GAUSSDB && request->all_strategies) {
+        warn_once("--detect gaussdb applies to partial, prpd and flow; balanced and auto weigh "
+                  "keys by their own rule");
+    }
     bool predicts = predicted_nodes > 0;
     uint32_t nodes = predicts ? predicted_nodes : (uint32_t)cluster->size;
     if ((request->on_files ? read_tables(job, nodes, predicts, error)
@@ -150,10 +155,18 @@ json_t *job_key_names(const Job *job, const uint64_t *keys, size_t count) {
     Text *texts = dataset_key_texts(&job->dataset, job->cluster, keys, count);
     json_t *names = json_array();
     for (size_t i = 0; i < count; i++) {
-        for (size_t at = 0; at + 1 < texts[i].length; at++) {
-            texts[i].data[at] = (char)(texts[i].data[at] ? texts[i].data[at] : ',');
+        Text name = {0};
+        for (const char *part = texts[i].data; part < texts[i].data + texts[i].length;
+             part += strlen(part) + 1) {
+            text_add(&name, ",", part != texts[i].data);
+            if (job->dataset.shape.parts > 1 && strpbrk(part, ",\"")) {
+                text_add_quoted(&name, part, '"');
+            } else {
+                text_printf(&name, "%s", part);
+            }
         }
-        json_array_append_new(names, json_text(texts[i].data));
+        json_array_append_new(names, json_text(name.data));
+        free(name.data);
         free(texts[i].data);
     }
     free(texts);

@@ -24,5 +24,5 @@ void job_close(Job *job);
 /* A new record with what names a join and its tables. */
 json_t *job_record(const Job *job, const Strategy *strategy);
 
-/* The keys as the user wrote them, a composite one's parts joined by commas. Collective. */
+/* The keys as the user wrote them, a composite one's parts as CSV. Collective. */
 json_t *job_key_names(const Job *job, const uint64_t *keys, size_t count);

@@ -10,9 +10,9 @@
 #include "harness/results/result_file.h"
 #include "harness/results/samples.h"
 #include "harness/timing.h"
-#include "mpi/verify.h"
 
 #include <inttypes.h>
+#include <omp.h>
 #include <stdlib.h>
 
 /* One strategy's runs. */
@@ -30,7 +30,7 @@ static JoinRun run_checked(void *context, const JoinTaps *taps) {
     const Job *job = trial->measurer->job;
     JoinRun run = join_run(job->cluster, job->dataset.tables, &trial->spec, &trial->memory, taps);
     if (!trial->is_wrong) {
-        Answer expected = trial->measurer->expected;
+        Answer expected = trial->measurer->expected.answer;
         trial->run = run;
         trial->is_wrong =
             run.answer.rows != expected.rows || run.answer.checksum != expected.checksum;
@@ -95,7 +95,8 @@ static void set_outcome(json_t *record, const Trial *trial) {
     json_object_set_new(record, "verified", json_boolean(!trial->is_wrong));
     if (trial->is_wrong) {
         set_text(record, "status", "wrong");
-        set_answer(member_or_new(record, "expected", json_object), trial->measurer->expected);
+        set_answer(member_or_new(record, "expected", json_object),
+                   trial->measurer->expected.answer);
         return;
     }
     for (size_t i = 0; i < trial->seconds.count; i++) {
@@ -161,12 +162,17 @@ json_t *measure_strategy(Measurer *measurer, const Strategy *strategy, json_t *r
     /* This plan is only described and sized. Every run makes its own, inside the timer. */
     Meter meter = meter_start(NULL, NULL);
     Plan plan = strategy_plan(job->cluster, job->dataset.tables, &trial.spec, &meter);
+    double start = omp_get_wtime();
     Sizing sizing = sizing_check(job->cluster, job->dataset.tables, &trial.spec, &plan);
+    double sizing_seconds = omp_get_wtime() - start;
     json_t *record = job_record(job, strategy);
     json_t *report = NULL;
     set_text(record, "vector", loops->name);
     set_count(record, "memory_limit", job->spec.memory_limit);
-    record_set_plan(record, job, &trial.spec, &plan, sizing.fits ? sizing.passes : 1);
+    set_number(record, "sizing_seconds", sizing_seconds);
+    if (!measurer->is_repeating) {
+        record_set_plan(record, job, &trial.spec, &plan, sizing.fits ? sizing.passes : 1);
+    }
     plan_free(&plan);
     if (sizing.fits) {
         calibrate(measurer);

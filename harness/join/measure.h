@@ -3,13 +3,15 @@
 
 #include "harness/join/job.h"
 #include "mpi/join.h"
+#include "mpi/verify.h"
 
 /* What the strategies of one job share, worked out when the first needs it. Set `job`. */
 typedef struct {
     Job *job;
     const char *output_path; /* optional: gets the output rows */
     bool knows_answer;
-    Answer expected;
+    bool is_repeating; /* a later round of a suite, whose plans are on record already */
+    Expected expected;
     double copy_seconds; /* 0 until measured */
 } Measurer;
 

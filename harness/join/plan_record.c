@@ -30,11 +30,9 @@ static json_t *describe_side(const Plan *plan, const Semantics *semantics, Side 
     static const char *const moves[] = {"REDISTRIBUTE", "LOCAL", "BROADCAST", "REPLICATED"};
     static const char *const null_moves[] = {"hashed to one node", "spread", "left in place"};
     bool has_hot = plan_hot_count(plan) > 0 && !plan_copies_all(plan, side);
-    bool already_hashed = plan->moves[side] == MOVE_HASH &&
-                          plan->tables[side].storage == STORED_BY_KEY && !plan->bucket_nodes;
     Text stream = {0};
     text_printf(&stream, "%s%s", has_hot ? "PART " : "",
-                moves[already_hashed ? MOVE_STAY : plan->moves[side]]);
+                moves[plan_is_prehashed(plan, side) ? MOVE_STAY : plan->moves[side]]);
     if (has_hot) {
         add_hot_streams(&stream, plan, side);
     }

@@ -22,7 +22,7 @@ enum { OLD, NEW, ENOUGH_ROUNDS = 5 };
 
 /* Where rounds are too few or too unlike to show how launches differ, a change must exceed this. */
 static const double LAUNCH_NOISE = 0.35;
-static const double SIGNIFICANCE_Z = 2.3; /* one-sided, about 1% */
+static const double SIGNIFICANCE_Z = 1.5; /* low, since the threshold does most of the guarding */
 static const double SAME_COPY = 1.15;
 
 typedef struct {
@@ -125,8 +125,8 @@ static void blame_phase(Judgement *judgement, const json_t *const sides[2]) {
 
 static Outcome change_in(Samples *old, Samples *new, double threshold) {
     double ratio = lower_quartile(new) / lower_quartile(old);
-    if (min_u64(old->count, new->count) >= ENOUGH_ROUNDS &&
-        fabs(rank_score(old, new)) < SIGNIFICANCE_Z) {
+    bool is_beyond_noise = fmax(ratio, 1 / ratio) > 1 + LAUNCH_NOISE;
+    if (!is_beyond_noise && fabs(rank_score(old, new)) < SIGNIFICANCE_Z) {
         return OUTCOME_SAME;
     }
     return ratio > 1 + threshold         ? OUTCOME_REGRESSED

@@ -27,7 +27,7 @@ static const char USAGE[] =
 typedef struct {
     const char *name, *filter;
     uint64_t rounds, threads;
-    bool lists;
+    bool lists, is_builtin;
     SuiteSettings settings;
     Recorder recorder;
     Sweep sweep;
@@ -64,6 +64,7 @@ static char *suite_text(const Cluster *cluster, Suite *suite, Error *error) {
     suite->settings.repetitions = suite->settings.repetitions ? suite->settings.repetitions
                                   : builtin->name             ? builtin->repetitions
                                                               : 3;
+    suite->is_builtin = builtin->name != NULL;
     if (builtin->name) {
         return memory_printf("%s", builtin->text);
     }
@@ -149,9 +150,22 @@ static void on_record(void *context, const Cluster *cluster, const json_t *recor
     recorder_save(&suite->recorder, cluster, error);
 }
 
+static Status open_recorder(const Cluster *cluster, Suite *suite, const Pinning *pinning,
+                            Error *error) {
+    size_t count = SIDES * suite->entry_count + 1;
+    const char **inputs = memory_new(count, sizeof(const char *));
+    for (size_t i = 0; i + 1 < count; i++) {
+        inputs[i] = suite->entries[i / SIDES].request.files[i % SIDES].path;
+    }
+    inputs[count - 1] = suite->is_builtin ? NULL : suite->name;
+    recorder_open(&suite->recorder, cluster, pinning, inputs, count, error);
+    free(inputs);
+    return error->status;
+}
+
 static void run_rounds(const Cluster *cluster, Suite *suite, Pinning *pinning, Error *error) {
     Recorder *recorder = &suite->recorder;
-    if (recorder_open(recorder, cluster, pinning, &suite->name, 1, error) != STATUS_OK) {
+    if (open_recorder(cluster, suite, pinning, error) != STATUS_OK) {
         return;
     }
     set_text(json_object_get(recorder->result, "context"), "suite", suite->name);

@@ -123,6 +123,7 @@ static void run_join(Entry *entry, const EntryRun *run, const Cluster *cluster, 
         run->on_record(run->context, cluster, record, error);
     }
     entry->measurer.job = NULL;
+    entry->measurer.is_repeating = true;
     job_close(&job);
 }
 

@@ -45,23 +45,49 @@ static bool ship_packet(Scatter *scatter, uint32_t stream, uint32_t rows) {
     return true;
 }
 
-static size_t scatter(Scatter *scatter, const Row *rows, const uint32_t *streams, size_t count) {
+INLINE size_t scatter_rows(Scatter *scatter, const Row *rows, const uint32_t *streams, size_t count,
+                           bool has_runs) {
     Row *buffers = scatter->buffers;
     uint32_t *cursors = scatter->cursors;
+    uint32_t last_stream = UINT32_MAX;
+    uint32_t cursor = 0;
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(rows + i + 2 * (size_t)AHEAD_ROWS);
         uint32_t stream = streams[i];
-        uint32_t cursor = cursors[stream];
+        /* Sorted rows come in runs. Loading the cursor that was just stored would stall, so a run
+         * keeps it in a register and loads a word that nobody writes. */
+        uint32_t in_run = -(uint32_t)(stream == last_stream);
+        cursor =
+            has_runs ? cursors[(int32_t)(stream | in_run)] | (cursor & in_run) : cursors[stream];
+        last_stream = stream;
         buffers[cursor++] = rows[i];
         cursors[stream] = cursor;
         if (__builtin_expect(cursor % PACKET_ROWS == 0, 0)) {
-            cursors[stream] = cursor - PACKET_ROWS;
+            cursors[stream] = cursor -= PACKET_ROWS;
             if (!ship_packet(scatter, stream, PACKET_ROWS)) {
                 return i + 1;
             }
         }
     }
     return count;
+}
+
+static __attribute__((noinline)) size_t scatter_runs(Scatter *scatter, const Row *rows,
+                                                     const uint32_t *streams, size_t count) {
+    return scatter_rows(scatter, rows, streams, count, true);
+}
+
+/* Watching for runs costs random rows a quarter of their time, so a batch is first looked over.
+ * One long run needs no help: the processor learns to forward its cursor. */
+static size_t scatter(Scatter *scatter, const Row *rows, const uint32_t *streams, size_t count) {
+    enum { LOOKS = 32 };
+    uint32_t repeats = 0;
+    for (size_t i = 0; count > LOOKS && i < LOOKS; i++) {
+        repeats += streams[i] == streams[i + 1];
+    }
+    return repeats > LOOKS / 3 && repeats < LOOKS - 2
+               ? scatter_runs(scatter, rows, streams, count)
+               : scatter_rows(scatter, rows, streams, count, false);
 }
 
 static bool drain(Scatter *scatter) {

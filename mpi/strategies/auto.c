@@ -7,23 +7,18 @@
 #include <math.h>
 #include <string.h>
 
-/* Balances, and filters the cold rows of the side that has more cold keys. When one side is nearly
+/* Balances, and filters the cold rows of the side that has more of them. When one side is nearly
  * all hot keys, which stay, almost nothing is left to send. */
 static void plan_balanced_filter(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
     strategy_balanced.plan(plan, statistics, spec);
-    double keys[SIDES];
-    for (Side side = LEFT; side < SIDES; side++) {
-        const TableFacts *table = &plan->tables[side];
-        /* A sample can miss a few rows of any kind, hence the margin. */
-        double unseen = (double)table->keyed_rows / 1024;
-        keys[side] =
-            table->cold_rows / table->cold_repeats + unseen + (double)statistics->key_count;
-    }
-    Side source = keys[RIGHT] < keys[LEFT] ? RIGHT : LEFT;
-    /* Repeats are mostly seen among the commoner keys, so there may be many more than estimated. */
-    double most_keys = fmin(4 * keys[source], (double)plan->tables[source].keyed_rows);
-    plan_filter(plan, other_side(source), most_keys, spec->memory_limit);
-    plan->filter_passes = fmin(1, most_keys / keys[other_side(source)]);
+    Side source = plan->tables[RIGHT].cold_rows < plan->tables[LEFT].cold_rows ? RIGHT : LEFT;
+    const TableFacts *from = &plan->tables[source];
+    const TableFacts *filtered = &plan->tables[other_side(source)];
+    /* A sample cannot count rare keys, so each cold row is taken for one, with some that it missed.
+     */
+    double keys = from->cold_rows + (double)from->keyed_rows / 256 + (double)statistics->key_count;
+    plan_filter(plan, other_side(source), keys, spec->memory_limit);
+    plan->filter_passes = fmin(1, keys * filtered->cold_repeats / fmax(filtered->cold_rows, 1));
 }
 
 static const Strategy balanced_filter = {"balanced + filter", BALANCED_SURVEY,

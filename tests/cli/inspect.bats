@@ -66,6 +66,9 @@ load ../helpers
     holds '.tables[0].current | .nulls == 50000 and .distinct == 0 and .top_value == null'
     run -1 skewbench inspect bad.csv tiny.csv --nodes 16 --fail-on-skew
     run -0 skewbench inspect tiny.csv --nodes 16 --fail-on-skew
+    cp bad.csv public.order.csv
+    run -0 skewbench inspect public.order.csv --nodes 16
+    says 'ALTER TABLE public."order" SET DISTRIBUTED BY (id);'
 }
 
 @test "a GROUP BY of the segment column is enough" {

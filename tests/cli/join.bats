@@ -102,7 +102,14 @@ small=(--left-rows 60K --right-rows 20K --repetitions 1)
     on 3 join --left left.csv --left-key k --right right.csv --right-key k --type full --strategy broadcast --output rows.csv
     [[ $(head -n 1 rows.csv) == left_row,right_row ]]
     [[ $(tail -n +2 rows.csv | LC_ALL=C sort | tr '\n' ' ') == ",2 1, 2,1 3, 4,1 " ]]
-    refuses "also uses that file" skewbench join --left left.csv --left-key k --right right.csv --right-key k --output ./left.csv
+    refuses "also uses left.csv" skewbench join --left left.csv --left-key k --right right.csv --right-key k --output ./left.csv
+    refuses "also uses ./new" skewbench join gaussdb --output new --json ./new
+    mkdir parts
+    cp left.csv parts
+    refuses "also uses parts" skewbench join --left parts --left-key k --right right.csv --right-key k --json parts/left.csv
+    echo 'join --left left.csv --left-key k --right right.csv --right-key k' >own.suite
+    refuses "also uses left.csv" skewbench suite own.suite --json left.csv
+    run -3 skewbench join --left left.csv --left-key k --right right.csv --right-key k --memory-limit 1
     [[ $(wc -l <left.csv) -eq 5 && -z $(find . -name '*.partial') ]]
 }
 

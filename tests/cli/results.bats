@@ -33,6 +33,9 @@ changed() {
 
 @test "a few slow rounds, or one slow launch, are no regression" {
     run -0 changed '.joins[].seconds[0,1,2,3] *= 3'
+    jq '.joins[].seconds[0,1] *= 3' old.json >disturbed.json
+    jq '.joins[].seconds[] *= 1.5' old.json >slower.json
+    run -1 skewbench compare disturbed.json slower.json
     jq 'del(.joins[].rounds)' old.json >once.json
     mv once.json old.json
     run -0 changed '.joins[].seconds[] *= 1.22'

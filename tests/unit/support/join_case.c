@@ -165,7 +165,7 @@ static const char *run_and_judge(const Cluster *cluster, const JoinCase *test,
         &(JoinTaps){.write = test->skips_nested_loop ? NULL : collect, .write_context = &pairs});
     join_memory_close(&memory);
     *rows = run.answer.rows;
-    Answer expected = verify_expected(cluster, tables, spec->type, spec->memory_limit / 8);
+    Answer expected = verify_expected(cluster, tables, spec->type, spec->memory_limit / 8).answer;
     bool has_right_pairs = test->skips_nested_loop || are_the_right_pairs(cluster, test, &pairs);
     bool is_predicted = spec->strategy == &strategy_naive_broadcast ||
                         is_as_predicted(cluster, test, spec, &run.load);
