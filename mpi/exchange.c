@@ -48,8 +48,13 @@ static Shape shape_of(const Machine *machine, Schedule schedule, const Route *ro
     Shape shape = {1, partitions, 0};
     if (!route->is_local) {
         uint64_t copies = route->broadcasts ? route->plan->nodes - 1 : 1;
+        const TableFacts *table = &route->plan->tables[route->side];
+        uint64_t stored = (table->largest_shard + table->most_nulls) / PACKET_ROWS;
+        /* A small table needs no more than a place for each of its packets, the short ones
+         * included. */
         shape.outbox_packets =
-            max_u64(schedule.round_bytes / copies / PACKET_BYTES / (uint64_t)machine->threads, 1);
+            clamp_u64(schedule.round_bytes / copies / PACKET_BYTES / (uint64_t)machine->threads, 1,
+                      stored + 2 * (uint64_t)route->plan->nodes);
     }
     if (!route->is_local && !route->broadcasts) {
         shape.nodes = route->plan->nodes;

@@ -268,8 +268,11 @@ static void find_frequent_keys(const Cluster *cluster, const Table tables[SIDES]
     size_t listed = tally_listed(cluster, survey, &tallies);
     tally_repeated(&tallies, draws.data, draws.size / sizeof(Draw));
     describe_keys(cluster, &tallies, listed, strides, statistics);
-    statistics->bytes = 2 * draws.size + tallies.capacity * (sizeof(Tally) + 2 * sizeof(KeySlot)) +
-                        statistics->key_count * sizeof(KeyFacts);
+    /* In a prediction this rank has done the work of all nodes. */
+    statistics->bytes =
+        (2 * draws.size + tallies.capacity * (sizeof(Tally) + 2 * sizeof(KeySlot))) *
+            (size_t)cluster->size / statistics->nodes +
+        statistics->key_count * sizeof(KeyFacts);
     free(draws.data);
     free(tallies.items);
     key_index_free(&tallies.index);

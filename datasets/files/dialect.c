@@ -149,6 +149,16 @@ static void note_fields(Trial *trial, const Record *record) {
     }
 }
 
+/* As people type a table: "id, name, city". */
+static bool is_spaced(const Record *header) {
+    bool spaced = header->count > 1;
+    for (size_t i = 1; spaced && i < header->count; i++) {
+        spaced = header->fields[i].length > 1 && !header->fields[i].quoted &&
+                 record_field(header, i).data[0] == ' ';
+    }
+    return spaced;
+}
+
 static bool observe(void *context, const Record *record) {
     Trial *trial = context;
     if (record->count == 0) {
@@ -157,6 +167,7 @@ static bool observe(void *context, const Record *record) {
     if (trial->width == 0 && starts_table(trial, record)) {
         trial->width = record->count;
         trial->dialect.title_records = trial->records;
+        trial->dialect.space_follows_delimiter = trial->dialect.has_header && is_spaced(record);
     }
     trial->records++;
     if (trial->width) {

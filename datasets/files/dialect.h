@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     char delimiter;
     bool has_quotes, has_escapes, has_header;
+    bool space_follows_delimiter;
     bool quoting_is_a_guess, escapes_are_a_guess;
     size_t title_records;     /* above the header, blank lines aside */
     bool keeps_empty_rows;    /* rows of nothing but delimiters */

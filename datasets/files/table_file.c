@@ -200,8 +200,10 @@ static void describe_nulls(const TableFile *file, Text *text) {
 
 void table_file_describe(const TableFile *file, Text *text) {
     const Dialect *dialect = &file->dialect;
-    text_printf(text, "%s: delimiter %s%s%s; %s", span_shown(span_of(file->name), 200).text,
-                dialect_delimiter_name(dialect), dialect->has_quotes ? "" : ", no quoting",
+    text_printf(text, "%s: delimiter %s%s%s%s; %s", span_shown(span_of(file->name), 200).text,
+                dialect_delimiter_name(dialect),
+                dialect->space_follows_delimiter ? " and a space" : "",
+                dialect->has_quotes ? "" : ", no quoting",
                 dialect->has_escapes ? ", backslash escapes" : "",
                 dialect->has_header ? "header" : "no header");
     if (dialect->title_records) {

@@ -75,6 +75,10 @@ static Value read_value(Reading *reading, const Record *record, size_t choice) {
     const TableFile *file = reading->file;
     const Dialect *dialect = &file->dialect;
     Field field = record->fields[reading->columns[choice]];
+    if (dialect->space_follows_delimiter && reading->columns[choice] > 0 && !field.quoted &&
+        field.length && record->text[field.start] == ' ') {
+        field = (Field){field.start + 1, field.length - 1, false};
+    }
     Value value = {{record->text + field.start, field.length}, false, field.quoted};
     for (size_t i = 0; i < dialect->null_count; i++) {
         if (spells(value, dialect->nulls[i])) {

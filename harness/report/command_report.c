@@ -33,7 +33,8 @@ static const char HEAD[] =
     "td,th{padding:.2rem .7rem;text-align:right;white-space:nowrap;border-bottom:1px solid #eee}\n"
     "td:first-child,th:first-child,td.bad{text-align:left} summary{cursor:pointer;padding:.3rem "
     "0}\n"
-    "td i{display:inline-block;width:.8em;height:.8em;margin-right:.4em}\n"
+    "td.name{white-space:normal;padding-left:0} td "
+    "i{display:inline-block;width:.8em;height:.8em;margin-right:.4em}\n"
     "</style>\n<h1>skewbench report</h1>\n";
 
 static const char *date_of(const json_t *result) {

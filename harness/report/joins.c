@@ -101,12 +101,10 @@ static void add_plots(Page *page, const json_t *records) {
 static void add_job(Page *page, const char *name, const json_t *records, bool is_open) {
     const json_t *first = json_array_get(records, 0);
     bool has_times = !flag_at(first, "predicted");
-    page_add(
-        page,
-        "<details%s><summary><code>%s</code></summary>\n<p>%s: %s join of %s and %s rows.</p>\n",
-        is_open ? " open" : "", name, text_at(first, "workload"), text_at(first, "type"),
-        format_count(count_at(first, "left_table_rows")).text,
-        format_count(count_at(first, "right_table_rows")).text);
+    page_add(page, "<details%s><summary>%s</summary>\n<p>%s: %s join of %s and %s rows.</p>\n",
+             is_open ? " open" : "", name, text_at(first, "workload"), text_at(first, "type"),
+             format_count(count_at(first, "left_table_rows")).text,
+             format_count(count_at(first, "right_table_rows")).text);
     page_add(page, "<div class=table><table>\n<tr><th>strategy");
     page_add(page, has_times ? "<th>median<th>interval<th>rows/s%s" : "%s", "");
     page_add(page, "<th>load ratio<th>bytes sent<th>peak memory<th>hot keys\n");

@@ -65,16 +65,24 @@ void page_add_plot(Page *page, Plot *plot, const char *kind, const char *caption
     free(svg);
 }
 
+char *page_label(const char *name, bool is_predicted) {
+    Text label = {0};
+    for (; *name; name++) {
+        text_add(&label, *name == '/' ? ", " : *name == ':' ? " " : name, *name == '/' ? 2 : 1);
+    }
+    text_printf(&label, "%s", is_predicted ? " (predicted)" : "");
+    return label.data;
+}
+
 json_t *page_group(const json_t *records, const char *varying) {
     json_t *groups = json_object();
     for (size_t i = 0; i < json_array_size(records); i++) {
         json_t *record = json_array_get(records, i);
         char *strategy = memory_printf("%s/ranks:", text_at(record, "strategy"));
         char *name = record_name_without(record, strategy, varying);
-        char *labelled =
-            memory_printf("%s%s", name, flag_at(record, "predicted") ? " (predicted)" : "");
-        json_array_append(member_or_new(groups, labelled, json_array), record);
-        free(labelled);
+        char *label = page_label(name, flag_at(record, "predicted"));
+        json_array_append(member_or_new(groups, label, json_array), record);
+        free(label);
         free(name);
         free(strategy);
     }

@@ -21,6 +21,9 @@ void page_add(Page *page, const char *format, ...) __attribute__((format(printf,
 /* Draws the plot and adds it as a figure. `kind` names its file in the plot folder. */
 void page_add_plot(Page *page, Plot *plot, const char *kind, const char *caption);
 
+/* A benchmark's name as words, which read better and can be wrapped. The caller frees it. */
+char *page_label(const char *name, bool is_predicted);
+
 /* The records grouped by their job's name without the parts that start with
  * `varying`, which may be NULL. The caller releases it. */
 json_t *page_group(const json_t *records, const char *varying);

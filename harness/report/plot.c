@@ -97,7 +97,7 @@ static void write_axes(FILE *script, const Plot *plot) {
 }
 
 static void write_script(FILE *script, const Plot *plot) {
-    static const char *const styles[] = {"smooth unique with linespoints lw 2", "with histeps lw 2",
+    static const char *const styles[] = {"smooth unique with linespoints", "with histeps",
                                          "with boxxyerror", "with boxxyerror"};
     size_t key_rows = plot->style == PLOT_BARS ? 0 : (plot->series_count + 2) / 3;
     size_t height = 20 * key_rows + (plot->category_count ? 80 + 26 * plot->category_count : 290);
@@ -106,7 +106,7 @@ static void write_script(FILE *script, const Plot *plot) {
             "'#ffffff'\n"
             "set border 3 lc '#555555'\nset tics nomirror out scale 0.5\n",
             height);
-    fprintf(script, key_rows ? "set key below horizontal Left reverse samplen 1.5 maxcols 3\n"
+    fprintf(script, key_rows ? "set key above horizontal Left reverse samplen 1.5 maxcols 3\n"
                              : "unset key\n");
     write_axes(script, plot);
     for (size_t i = 0; i < plot->series_count; i++) {
@@ -117,7 +117,10 @@ static void write_script(FILE *script, const Plot *plot) {
         if (plot->style == PLOT_LINES && !series->is_dashed) {
             fprintf(script, " pt %zu ps 0.7", 5 + 2 * (strategy_number(series->title) % 5));
         }
-        fprintf(script, " title '%s'", series->title);
+        /* Strategies often coincide with plain hashing, which should still show beneath them. */
+        fprintf(script, " lw %d title '%s'",
+                plot->style <= PLOT_STEPS && strategy_number(series->title) == 0 ? 5 : 2,
+                series->title);
     }
     fprintf(script, "\n");
     for (size_t i = 0; i < plot->series_count; i++) {

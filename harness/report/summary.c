@@ -72,7 +72,7 @@ static Contest contest_of(const char *job, const json_t *records) {
 
 static void add_contest(Page *page, const Contest *contest) {
     const json_t *best = contest->best;
-    page_add(page, "<li>On <code>%s</code>, <b>%s</b> ", contest->job, text_at(best, "strategy"));
+    page_add(page, "<li>On <i>%s</i>: <b>%s</b> ", contest->job, text_at(best, "strategy"));
     if (record_is_timed(best)) {
         page_add(page, "is fastest at %s", format_seconds(cost_of(best)).text);
     } else {

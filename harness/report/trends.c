@@ -4,6 +4,7 @@
 #include "harness/format.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 typedef struct {
     const char *part, *member; /* what varies, in a name and in a record */
@@ -118,11 +119,13 @@ static json_t *all_runs(const Page *page) {
 static void add_history_row(Page *page, const json_t *newest, const json_t *all) {
     const json_t *first = result_find(all, text_at(newest, "name"));
     if (first && first != newest && record_is_timed(newest)) {
+        char *label = page_label(text_at(newest, "name"), false);
         page_add(
-            page, "<tr><td><code>%s</code><td>%s<td>%s<td>%+.0f%%\n", text_at(newest, "name"),
+            page, "<tr><td class=name>%s<td>%s<td>%s<td>%+.0f%%\n", label,
             format_seconds(number_at(first, "median_seconds")).text,
             format_seconds(number_at(newest, "median_seconds")).text,
             100 * (number_at(newest, "median_seconds") / number_at(first, "median_seconds") - 1));
+        free(label);
     }
 }
 
@@ -155,8 +158,9 @@ void page_add_history(Page *page) {
         }
     }
     if (any) {
-        page_add(page, "</div>\n<div class=table><table>\n<tr><th>benchmark<th>first run<th>last "
-                       "run<th>change\n");
+        page_add(
+            page,
+            "</div>\n<div class=table><table>\n<tr><th>benchmark<th>first<th>last<th>change\n");
         for (size_t i = 0; i < json_array_size(page->joins) + json_array_size(page->kernels); i++) {
             size_t joins = json_array_size(page->joins);
             add_history_row(page,

@@ -21,6 +21,7 @@ static Row *make_rows(Arena *arena, size_t count, uint64_t keys, bool at_random)
 static void make_plans(Fixture *fixture, size_t keys) {
     Statistics statistics = {.nodes = (uint32_t)fixture->cluster->size};
     statistics.tables[LEFT].keyed_rows = fixture->rows.count * statistics.nodes;
+    statistics.tables[LEFT].largest_shard = fixture->rows.count;
     fixture->hashing = plan_open(&statistics);
     plan_close(&fixture->hashing);
     statistics.nodes = 96;
