@@ -71,6 +71,7 @@ Status file_flags_read(const FileFlags *flags, FileOptions *options, Error *erro
                              (EmptyRows)flags->empty_rows,
                              flags->nulls.items,
                              flags->nulls.count,
+                             NULL,
                              0};
     if (flags->delimiter && !options->delimiter) {
         return error_set(

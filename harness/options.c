@@ -133,6 +133,12 @@ static void report_misuse(const Options *options, int code, char **argv, Error *
                   code == ':' ? "needs a value" : "takes no value");
         return;
     }
+    if (optopt == 'n') {
+        error_set(
+            error, STATUS_BAD_INPUT,
+            "the rank count goes to the launcher: ./run.sh -n 4 %s, or mpirun -n 4 skewbench %s",
+            argv[0], argv[0]);
+    }
     char short_option[] = {'-', (char)optopt, '\0'};
     error_set(error, STATUS_BAD_INPUT, "unknown option '%s'; 'skewbench %s --help' lists them",
               optopt ? short_option : argv[optind - 1], argv[0]);

@@ -35,9 +35,10 @@ Decimal column_type_observe(ColumnType *type, Value value) {
     }
     if (decimal.kind == DECIMAL_PLAIN) {
         type->numbers++;
+        type->has_fractions |= !decimal.whole;
         type->respells |= decimal.digits.length + decimal.negative != value.text.length;
     } else if (!value.is_null) {
-        type->others++;
+        type->starts_with_other |= type->numbers + type->others++ == 0;
         if (type->stray_count <= MOST_STRAYS) {
             note_stray(type, value);
         }
@@ -59,22 +60,25 @@ static void add_shell_word(Text *text, const char *word) {
     text_add(text, "'", !is_plain);
 }
 
-void column_type_explain(const ColumnType *type, const char *file, const char *column,
-                         const char *option, Words *notes) {
+void column_type_explain(const ColumnType *type, const TableFile *file, const char *column,
+                         Words *notes) {
     if (type->numbers == 0 || type->others == 0 || type->stray_count > MOST_STRAYS) {
         return;
     }
     Text note = {0};
     text_printf(
-        &note,
-        "%s: column %s is taken as text because %" PRIu64 " value(s) are not plain numbers:", file,
-        span_shown(span_of(column), 40).text, type->others);
+        &note, "%s: column %s is taken as text because %" PRIu64 " value(s) are not plain numbers:",
+        file->name, span_shown(span_of(column), 40).text, type->others);
     for (size_t i = 0; i < type->stray_count; i++) {
         text_printf(&note, " '%s'", span_shown(span_of(type->strays[i]), 40).text);
     }
-    text_printf(&note, ". If they mean NULL, add");
-    for (size_t i = 0; i < type->stray_count; i++) {
-        text_printf(&note, " %s ", option);
+    bool may_be_header = type->starts_with_other && type->others == 1 && !file->dialect.has_header;
+    text_printf(&note,
+                may_be_header ? ". If the first row is a header, add --%sheader"
+                              : ". If they mean NULL, add",
+                file->side);
+    for (size_t i = 0; !may_be_header && i < type->stray_count; i++) {
+        text_printf(&note, " --%snull ", file->side);
         add_shell_word(&note, type->strays[i]);
     }
     words_add(notes, span_of(note.data));

@@ -11,8 +11,9 @@ enum { MOST_STRAYS = 3 };
 
 /* Starts zeroed. */
 typedef struct {
-    uint64_t numbers, others;     /* plain decimals, and every other value */
-    bool exceeds_int64;           /* some number is no 64-bit integer */
+    uint64_t numbers, others; /* plain decimals, and every other value */
+    bool exceeds_int64;       /* some number is no 64-bit integer */
+    bool has_fractions, starts_with_other;
     bool respells;                /* some number is not in its shortest spelling */
     size_t stray_count;           /* distinct other values; one more than MOST_STRAYS means many */
     char strays[MOST_STRAYS][24]; /* each as --null would take it */
@@ -22,9 +23,9 @@ typedef struct {
 Decimal column_type_observe(ColumnType *type, Value value);
 
 /* If a few stray values are all that keep a column from being numeric, says which, and what to do.
- * `option` is the one that makes them NULL. */
-void column_type_explain(const ColumnType *type, const char *file, const char *column,
-                         const char *option, Words *notes);
+ */
+void column_type_explain(const ColumnType *type, const TableFile *file, const char *column,
+                         Words *notes);
 
 /* The hash by which a table is stored. `decimal` is the value as a number, or DECIMAL_NONE to take
  * it as text. An integer hashes as it does when it is a join key. */

@@ -2,6 +2,7 @@
  * row, and cuts the rows below it to the same width. */
 #include "datasets/files/dialect.h"
 
+#include "datasets/decimal.h"
 #include "kernels/memory.h"
 #include "kernels/numbers.h"
 
@@ -85,6 +86,7 @@ typedef struct {
     size_t width;          /* of the first row of the table; 0 until that is found */
     size_t rows, agreeing; /* from there on, and how many of them have its width */
     size_t split_rows;     /* of those, the ones with several fields */
+    bool starts_with_data; /* the first row begins with a number, or has a \N */
     bool parses, saw_quotes, saw_escaped_null, saw_bare_backslash;
     bool *has_gap; /* per column: empty in a row that is not all empty */
 } Trial;
@@ -175,6 +177,9 @@ static bool observe(void *context, const Record *record) {
         trial->agreeing += record->count == trial->width;
         trial->split_rows += record->count > 1;
         note_fields(trial, record);
+        trial->starts_with_data |=
+            trial->rows == 1 && (trial->saw_escaped_null ||
+                                 decimal_parse(record_field(record, 0)).kind != DECIMAL_NONE);
     }
     return trial->records < (trial->width ? TRIAL_RECORDS : MOST_TITLE_RECORDS);
 }
@@ -285,6 +290,10 @@ Status dialect_detect(const char *name, Span head, bool is_whole, const FileOpti
     Trial best = best_trial(&evidence, said, said.has_header && positions < wanted->count, &rival);
     if (best.seeks_names && best.width == 0) {
         best = best_trial(&evidence, said, false, &rival); /* so the message can list the columns */
+    }
+    if (wanted->count == 0 && !options->header && best.starts_with_data) {
+        said.has_header = false;
+        best = best_trial(&evidence, said, false, &rival);
     }
     *dialect = best.dialect;
     if (!score(&best) && !best.seeks_names) {

@@ -30,6 +30,7 @@ typedef struct {
     EmptyRows empty_rows;
     const char *const *nulls;
     size_t null_count;
+    const char *side;   /* "left-" or "right-", for naming options in messages; may be NULL */
     size_t key_columns; /* a file of nothing else may well have rows that are all NULL */
 } FileOptions;
 

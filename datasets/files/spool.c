@@ -87,10 +87,10 @@ static bool observe_key(Spooler *spooler, const Value *values, Error *error) {
         is_null |= values[part].is_null;
         if (spooler->rules->key_type == KEY_TYPE_NUMBER && decimal.kind == DECIMAL_NONE &&
             !values[part].is_null) {
-            table_file_fail(
-                &spooler->file, error,
-                "the key '%s' is not a number, as --key-type says; --null makes a value NULL",
-                span_shown(values[part].text, 40).text);
+            table_file_fail(&spooler->file, error,
+                            "the key '%s' is not a plain decimal, as --key-type says; --null makes "
+                            "a value NULL",
+                            span_shown(values[part].text, 40).text);
         }
     }
     for (size_t part = 0, wanted = !is_null && !spooler->first_key->data;
@@ -136,7 +136,7 @@ static Status spool_row(void *context, const Value *values, Error *error) {
     return chunk->length >= CHUNK_BYTES ? send_chunk(spooler, error) : error->status;
 }
 
-static Status open_and_find_columns(Spooler *spooler, Error *error) {
+static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
     const FileSide *request = spooler->request;
     SpoolFacts *facts = &spooler->spool->facts;
     Words wanted = {0};
@@ -151,6 +151,7 @@ static Status open_and_find_columns(Spooler *spooler, Error *error) {
     } else {
         FileOptions options = request->options;
         options.key_columns = facts->parts;
+        options.side = side == LEFT ? "left-" : "right-";
         table_file_open(&spooler->file, request->path, source_name(request->path), &options,
                         &wanted, error);
     }
@@ -177,8 +178,7 @@ static void describe(const Spooler *spooler, Side side, Dataset *dataset) {
             file->columns.count ? file->columns.items[spooler->columns[part]] : "column1";
         words_add(&dataset->key_columns[side], span_of(column));
         if (spooler->rules->key_type == KEY_TYPE_DETECT) {
-            column_type_explain(&spooler->spool->facts.types[part], file->name, column,
-                                side == LEFT ? "--left-null" : "--right-null", &dataset->notes);
+            column_type_explain(&spooler->spool->facts.types[part], file, column, &dataset->notes);
         }
     }
     char *table = table_file_table_name(spooler->request->path);
@@ -187,7 +187,7 @@ static void describe(const Spooler *spooler, Side side, Dataset *dataset) {
 }
 
 static void read_and_deal(Spooler *spooler, Side side, Dataset *dataset, Error *error) {
-    if (open_and_find_columns(spooler, error) == STATUS_OK &&
+    if (open_and_find_columns(spooler, side, error) == STATUS_OK &&
         table_file_read(&spooler->file, spooler->columns, spooler->column_count, spool_row, spooler,
                         error) == STATUS_OK) {
         describe(spooler, side, dataset);

@@ -100,7 +100,7 @@ static size_t largest_part(const Words *files) {
 
 Status table_file_open(TableFile *file, const char *path, const char *name,
                        const FileOptions *options, const Words *wanted, Error *error) {
-    *file = (TableFile){.name = name};
+    *file = (TableFile){.name = name, .side = options->side ? options->side : ""};
     if (source_list(path, &file->files, error) != STATUS_OK) {
         return error->status;
     }
@@ -121,16 +121,15 @@ static Status no_such_column(const TableFile *file, const char *column, Error *e
         text_printf(&known, "%s%s", i ? ", " : "", file->columns.items[i]);
     }
     text_add(&known, "", 0);
-    if (file->dialect.has_header) {
+    if (file->dialect.has_header && !dialect_position(column)) {
         error_set(error, STATUS_BAD_INPUT,
                   "%s has no column '%s'; its header has: %s. In a file without a header, give "
                   "positions from 1",
                   file->name, column, span_shown((Span){known.data, known.length}, 400).text);
     } else {
-        error_set(
-            error, STATUS_BAD_INPUT,
-            "%s has no column '%s': it is read without a header, as %zu column(s) split by %s",
-            file->name, column, file->columns.count, dialect_delimiter_name(&file->dialect));
+        error_set(error, STATUS_BAD_INPUT,
+                  "%s has no column '%s': it is read as %zu column(s) split by %s", file->name,
+                  column, file->columns.count, dialect_delimiter_name(&file->dialect));
     }
     free(known.data);
     return error->status;

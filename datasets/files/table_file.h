@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     const char *name; /* for messages */
+    const char *side; /* goes before an option's name in them */
     Words files;
     Source source;
     Dialect dialect;

@@ -66,8 +66,8 @@ static void note_guessed_null(Reading *reading, size_t choice, size_t spelling) 
         table_file_fail(file, reading->error,
                         "column %s holds both an empty field (line %" PRIu64
                         ") and \\N (line %" PRIu64
-                        "), and either could be NULL; say which with --null '' or --null '\\N'",
-                        column_name(reading, choice), lines[0], lines[1]);
+                        "), and either could be NULL; say which with --%snull '' or --%snull '\\N'",
+                        column_name(reading, choice), lines[0], lines[1], file->side, file->side);
     }
 }
 
@@ -150,6 +150,10 @@ static void take_row(Reading *reading, const Record *record) {
     static char no_text[1];
     TableFile *file = reading->file;
     size_t width = file->columns.count;
+    if (file->dialect.has_escapes && record->count == 1 &&
+        span_equals(record_field(record, 0), "\\.")) {
+        return; /* COPY's mark for the end of the data */
+    }
     /* In a file of one column, a blank line is a row with an empty field. */
     Record blank = {no_text, &EMPTY_FIELD, 1, record->line};
     record = width == 1 && record->count == 0 ? &blank : record;

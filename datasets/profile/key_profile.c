@@ -76,9 +76,10 @@ void key_profile_finish(KeyProfile *profile) {
     profile->evenness = evenness_of(profile->node_rows, layout.nodes, layout.partitions);
     profile->verdict = verdict_of(profile, values);
     bool is_too_small_to_tell =
-        profile->rows == 0 || profile->top[0].rows == 1 ||
-        chance_explains((double)profile->top[0].rows, (double)profile->rows / layout.partitions,
-                        layout.partitions);
+        profile->verdict == VERDICT_UNSUITABLE
+            ? 2 * values >= profile->rows
+            : chance_explains((double)profile->top[0].rows,
+                              (double)profile->rows / layout.partitions, layout.partitions);
     profile->is_good = !profile->evenness.is_uneven &&
                        (profile->verdict == VERDICT_SUITABLE || is_too_small_to_tell);
 }

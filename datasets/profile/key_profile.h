@@ -24,8 +24,9 @@ extern const char *const verdict_names[];
 typedef struct {
     size_t columns[MAX_KEY_PARTS];
     size_t column_count;
-    bool is_placement; /* no candidate, but the column that says where each row really is */
-    bool has_text;     /* some column is not numeric */
+    bool is_placement;  /* no candidate, but the column that says where each row really is */
+    bool has_fractions; /* as amounts and measures have, which make poor keys */
+    bool has_text;      /* some column is not numeric */
 
     Layout layout;
     uint64_t *node_rows;

@@ -77,7 +77,13 @@ static void find_predicates(Inspection *inspection, const TableFile *file, Error
     for (size_t i = 0; i < given->count; i++) {
         const char *equals = strchr(given->items[i], '=');
         char *name = memory_printf("%.*s", (int)(equals - given->items[i]), given->items[i]);
-        Predicate predicate = {find_optional(file, name, error), equals + 1};
+        Span value = span_of(equals + 1);
+        bool is_quoted =
+            value.length >= 2 && value.data[0] == '\'' && value.data[value.length - 1] == '\'';
+        words_add(&inspection->predicate_values,
+                  is_quoted ? (Span){value.data + 1, value.length - 2} : value);
+        Predicate predicate = {find_optional(file, name, error),
+                               inspection->predicate_values.items[i]};
         if (scan_predicate_on(scan, predicate.column)) {
             error_set(error, STATUS_BAD_INPUT, "--where names %s twice; a row has one value there",
                       name);
@@ -114,6 +120,13 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
                .progress = progress};
     scan->count_column = find_optional(file, request->flags.count_column, error);
     scan->node_column = find_optional(file, request->flags.node_column, error);
+    if (!request->flags.node_column && request->keys.count == 0) {
+        scan->node_column = find_optional(file, "gp_segment_id", &(Error){0});
+    }
+    if (scan->count_column == NO_COLUMN && find_optional(file, "count", &(Error){0}) != NO_COLUMN) {
+        warn_once("%s has a column named count; if it is a histogram, add --count-column count",
+                  inspection->name);
+    }
     scan->period_column = find_optional(file, request->period_column, error);
     find_used_columns(inspection, file, error);
     find_predicates(inspection, file, error);

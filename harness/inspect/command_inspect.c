@@ -43,6 +43,8 @@ static void add_options(InspectCommand *command, Options *options) {
          .max = UINT32_MAX},
         {"where", "COL=VALUE", "show what this predicate scans; may be repeated", OPTION_LIST,
          .target = &request->predicates},
+        {"table", "NAME", "the table's name in SQL (default: the file's)", OPTION_TEXT,
+         .target = &request->table_name},
         {"fail-on-skew", NULL, "exit with 1 if a table needs a new key", OPTION_FLAG,
          .target = &command->fails_on_skew},
         {"json", "FILE", "write the figures; with - they are all that is printed", OPTION_TEXT,
@@ -65,13 +67,18 @@ static Status check(InspectCommand *command, const Options *options, Error *erro
     if (options->operand_count == 0 || request->nodes == 0) {
         return error_set(error, STATUS_BAD_INPUT, "inspect needs a file and --nodes N");
     }
+    if (request->table_name && options->operand_count > 1) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--table names one table; give its parts as one folder");
+    }
     if (request->keep && !request->period_column) {
         return error_set(error, STATUS_BAD_INPUT, "--keep needs --subpartition-by COL");
     }
     for (size_t i = 0; i < request->predicates.count; i++) {
-        if (!strchr(request->predicates.items[i], '=')) {
-            return error_set(error, STATUS_BAD_INPUT, "--where takes COL=VALUE, not '%s'",
-                             request->predicates.items[i]);
+        const char *text = request->predicates.items[i];
+        if (text[strcspn(text, "=<>!")] != '=') {
+            return error_set(error, STATUS_BAD_INPUT,
+                             "--where takes COL=VALUE and no other comparison, not '%s'", text);
         }
     }
     if (command->json_path) {
@@ -122,7 +129,7 @@ static void inspect_table(const InspectRequest *request, const char *path, bool 
 
 static void print_conclusions(const InspectRequest *request, const json_t *tables) {
     print_wrapped(
-        "", request->flags.node_column
+        "", flag_at(json_object_get(json_array_get(tables, 0), "current"), "real_placement")
                 ? "Node numbers of candidate keys come from skewbench's hash, not the database's."
                 : "Node numbers come from skewbench's hash, not the database's: the spread carries "
                   "over, the numbers do not. --node-column takes the real placement.");

@@ -80,7 +80,7 @@ static Text alter_statement(const Inspection *inspection, const KeyProfile *key)
 
 static void advise_on_bad_storage(json_t *table, const Inspection *inspection, const char *now) {
     const KeyProfile *best = inspection_best(inspection);
-    if (!best) {
+    if (!best || (!best->is_good && inspection->scan.count_column != NO_COLUMN)) {
         findings_advise(table, NULL,
                         "%s is skewed. Export its other columns too, to find a better key.", now);
         return;
@@ -130,6 +130,10 @@ static void advise_on_good_storage(json_t *table, const Inspection *inspection, 
 
 static void advise_on_key(json_t *table, const Inspection *inspection) {
     const KeyProfile *current = &inspection->keys[0];
+    if (current->rows == 0) {
+        findings_advise(table, NULL, "The table has no rows: no change needed.");
+        return;
+    }
     Text list = column_list(inspection, current);
     Text now = {0};
     text_printf(&now, current->is_placement ? "The real placement" : "Storage by (%s)", list.data);

@@ -37,8 +37,8 @@ static void describe(Inspection *inspection, const TableFile *file) {
     for (size_t column = 0;
          inspection->request->key_type == KEY_TYPE_DETECT && column < file->columns.count;
          column++) {
-        column_type_explain(&inspection->types[column], inspection->name,
-                            file->columns.items[column], "--null", &inspection->notes);
+        column_type_explain(&inspection->types[column], file, file->columns.items[column],
+                            &inspection->notes);
     }
 }
 
@@ -70,6 +70,7 @@ static Status run_pass(Inspection *inspection, size_t first, RowSample *sample, 
     for (size_t i = 0; i < scan.key_count; i++) {
         for (size_t part = 0; part < scan.keys[i].column_count; part++) {
             size_t column = scan.keys[i].columns[part];
+            scan.keys[i].has_fractions |= inspection->types[column].has_fractions;
             scan.keys[i].has_text |=
                 inspection->types[column].others > 0 || inspection->as_text[column];
         }
@@ -88,7 +89,7 @@ bool inspection_is_used(const Inspection *inspection, const KeyProfile *key) {
 /* Among good keys the differences in evenness are noise, so other virtues decide. */
 static int compare_keys(const void *a, const void *b, void *context) {
     const Inspection *inspection = context;
-    enum { CRITERIA = 8 };
+    enum { CRITERIA = 9 };
     double scores[2][CRITERIA];
     const size_t indexes[] = {*(const size_t *)a, *(const size_t *)b};
     for (size_t i = 0; i < 2; i++) {
@@ -99,6 +100,7 @@ static int compare_keys(const void *a, const void *b, void *context) {
                                 key->is_good ? 0 : key->evenness.idle_fraction,
                                 !inspection_is_used(inspection, key),
                                 (double)key->column_count,
+                                key->has_fractions,
                                 key->nulls > 0,
                                 -distinct,
                                 (double)indexes[i]};
@@ -206,10 +208,12 @@ static Status profile_keys(Inspection *inspection, Error *error) {
 
 Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path,
                       Error *error) {
-    *inspection = (Inspection){.request = request,
-                               .table = table_file_table_name(path),
-                               .name = source_name(path),
-                               .path = source_make_rereadable(path, error)};
+    *inspection =
+        (Inspection){.request = request,
+                     .table = request->table_name ? memory_printf("%s", request->table_name)
+                                                  : table_file_table_name(path),
+                     .name = source_name(path),
+                     .path = source_make_rereadable(path, error)};
     for (size_t i = 0; i < request->keys.count; i++) {
         words_add_list(&inspection->wanted, request->keys.items[i]);
     }
@@ -227,6 +231,7 @@ Status inspection_run(Inspection *inspection, const InspectRequest *request, con
 void inspection_close(Inspection *inspection) {
     drop_keys_from(inspection, 0);
     words_free(&inspection->wanted);
+    words_free(&inspection->predicate_values);
     words_free(&inspection->columns);
     words_free(&inspection->notes);
     periods_free(&inspection->periods);

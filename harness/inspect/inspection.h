@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t nodes, partitions, keep, memory;
     TextList keys, predicates, used_by;
-    const char *period_column;
+    const char *period_column, *table_name;
     int key_type;
     FileFlags flags;
     FileOptions file_options;
@@ -20,7 +20,7 @@ typedef struct {
     char *table;
     const char *name; /* of the file, for messages */
     char *path;       /* that can be read again */
-    Words wanted, columns, notes;
+    Words wanted, columns, notes, predicate_values;
     bool has_empty_last_column; /* lines end with a delimiter */
     bool *as_text, *is_used;
     ColumnType *types;

@@ -68,12 +68,13 @@ static void advise_on_grain(json_t *table, Grain grain, double typical, uint64_t
                         format_count((uint64_t)FEWEST_PERIOD_ROWS).text);
         return;
     }
+    /* One more is kept than the window spans, because the newest has only just begun. */
     set_text(json_object_get(table, "subpartitions"), "advised_grain", coarser[grain]);
     findings_advise(table, NULL,
                     "Second-level partitions of %s rows are too small. Make them %sly and keep "
                     "%.0f: about %s rows in each.",
                     format_count((uint64_t)typical).text, coarser[grain],
-                    ceil((double)kept / periods_in_coarser[grain] - 0.05),
+                    ceil((double)kept / periods_in_coarser[grain] - 0.05) + 1,
                     format_count((uint64_t)(typical * periods_in_coarser[grain])).text);
 }
 

@@ -59,7 +59,7 @@ static void print_picture(const json_t *key) {
     printf("\nRows per node by %s\n", key_name(key, 80).text);
     chart_print_nodes(rows, nodes);
     free(rows);
-    if (!flag_at(key, "real_placement") && count_at(key, "rows")) {
+    if (!flag_at(key, "real_placement") && count_at(key, "rows") > 1) {
         print_top_values(key);
         uint64_t partitions = max_u64(count_at(key, "partitions"), 1);
         printf("  A suitable key has at least %s values, none with over %s rows.\n",

@@ -67,7 +67,7 @@ static void check_storage(Case *study, Side side) {
 typedef struct {
     uint64_t keys[MOST_VALUES];
     double weights[MOST_VALUES];
-    size_t count;
+    size_t count, unlisted;
     double busiest, total; /* over the nodes, when all keys are hashed */
     Text *texts;
 } Culprits;
@@ -78,6 +78,7 @@ static double weight_of(const KeyFacts *key, Side side) {
 }
 
 static void rank_culprit(Culprits *culprits, uint64_t key, double weight) {
+    culprits->unlisted += culprits->count >= VALUES_IN_A_SENTENCE;
     size_t at = culprits->count < MOST_VALUES ? culprits->count++ : MOST_VALUES;
     for (; at > 0 && culprits->weights[at - 1] < weight; at--) {
         if (at < MOST_VALUES) {
@@ -141,7 +142,7 @@ static void list_culprits(Text *text, const Case *study, const Culprits *culprit
                     100 * culprits->weights[i] / culprits->total);
         free(value.data);
     }
-    text_printf(text, ".");
+    text_printf(text, culprits->unlisted ? " and %zu more." : ".", culprits->unlisted);
 }
 
 /* GaussDB's hint. One that could not stand in a comment is not given. */
@@ -180,9 +181,11 @@ static void check_shuffle(Case *study, Side side) {
         find_culprits(study, side, (double)study->statistics.tables[side].keyed_rows);
     if (culprits.count) {
         Text text = {0};
-        text_printf(
-            &text, "Shuffle skew: hashing %s gives one node %.1f times its share. Hot values:",
-            table_name(study, side), culprits.busiest * study->statistics.nodes / culprits.total);
+        text_printf(&text,
+                    "Shuffle skew: hashing %s gives one node %.1f times its share. Hot values, of "
+                    "its non-NULL keys:",
+                    table_name(study, side),
+                    culprits.busiest * study->statistics.nodes / culprits.total);
         list_culprits(&text, study, &culprits);
         Text values = hint_values(study, &culprits);
         Text hint = skew_hint(study, side, &values);
@@ -226,7 +229,7 @@ static void check_output(Case *study, double pairs) {
         Text text = {0};
         text_printf(&text,
                     "Output skew: keys that repeat on both sides make one node put out %.1f times "
-                    "its share of the %s rows. Values:",
+                    "its share of the %s matching pairs. Values:",
                     culprits.busiest * study->statistics.nodes / pairs,
                     format_count((uint64_t)pairs).text);
         list_culprits(&text, study, &culprits);
@@ -257,13 +260,18 @@ void diagnose_join(const Job *job, uint64_t pairs, json_t *result) {
                   .statistics = statistics_gather(job->cluster, job->dataset.tables, &survey),
                   .findings = json_array()};
     study.semantics = semantics_of(job->spec.type, study.statistics.tables);
+    const TableFacts *tables = study.statistics.tables;
+    bool hashes =
+        tables[LEFT].storage != STORED_REPLICATED && tables[RIGHT].storage != STORED_REPLICATED;
     check_matches(&study, pairs);
     for (Side side = LEFT; side < SIDES; side++) {
         check_storage(&study, side);
-        check_shuffle(&study, side);
-        check_nulls(&study, side);
+        if (hashes) {
+            check_shuffle(&study, side);
+            check_nulls(&study, side);
+        }
     }
-    if (study.semantics.emits_pairs) {
+    if (hashes && study.semantics.emits_pairs) {
         check_output(&study, (double)pairs);
     }
     if (json_array_size(study.findings) == 0) {
@@ -272,7 +280,7 @@ void diagnose_join(const Job *job, uint64_t pairs, json_t *result) {
                     study.statistics.nodes == 1
                         ? "One node cannot be skewed. 'skewbench predict --nodes N' judges this "
                           "join for your cluster."
-                        : "No skew: hashing spreads this join evenly over %u nodes.",
+                        : "No skew: this join is spread evenly over %u nodes.",
                     study.statistics.nodes);
         add_finding(&study, "none", &text, &(Text){0});
     }

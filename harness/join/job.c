@@ -69,7 +69,7 @@ static Status find_hot_keys(Job *job, Error *error) {
         if (dataset_find_key(&job->dataset, job->cluster, values.items + i,
                              &job->hot_keys[job->spec.hot_key_count])) {
             job->spec.hot_key_count++;
-        } else {
+        } else if (strcmp(values.items[i], "NULL") != 0) { /* NULLs are spread anyway */
             warn_once("--hot-keys: no row has the key '%s'",
                       span_shown(span_of(values.items[i]), 40).text);
         }

@@ -31,9 +31,10 @@ static json_t *describe_side(const Plan *plan, const Semantics *semantics, Side 
     static const char *const null_moves[] = {"hashed to one node", "spread", "left in place"};
     bool has_hot = plan_hot_count(plan) > 0 && !plan_copies_all(plan, side);
     Text stream = {0};
-    text_printf(&stream, "%s%s", has_hot ? "PART " : "",
-                moves[plan_is_prehashed(plan, side) ? MOVE_STAY : plan->moves[side]]);
-    if (has_hot) {
+    text_printf(
+        &stream, "%s%s", has_hot && plan->nodes > 1 ? "PART " : "",
+        moves[plan_is_prehashed(plan, side) || plan->nodes == 1 ? MOVE_STAY : plan->moves[side]]);
+    if (has_hot && plan->nodes > 1) {
         add_hot_streams(&stream, plan, side);
     }
     json_t *described = json_pack("{ss sb}", "stream", stream.data, "has_hot_keys", has_hot);

@@ -129,9 +129,9 @@ static Outcome change_in(Samples *old, Samples *new, double threshold) {
     if (!is_beyond_noise && fabs(rank_score(old, new)) < SIGNIFICANCE_Z) {
         return OUTCOME_SAME;
     }
-    return ratio > 1 + threshold         ? OUTCOME_REGRESSED
-           : ratio < 1 / (1 + threshold) ? OUTCOME_FASTER
-                                         : OUTCOME_SAME;
+    return ratio > 1 + threshold   ? OUTCOME_REGRESSED
+           : ratio < 1 - threshold ? OUTCOME_FASTER
+                                   : OUTCOME_SAME;
 }
 
 /* With no state in common, the whole time is judged loosely and the ranks' own work tightly. */

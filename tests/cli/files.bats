@@ -34,7 +34,7 @@ joined() {
     says 'copy.txt: delimiter tab, no quoting, backslash escapes; no header; NULL is \N'
     says "sheet.csv: delimiter semicolon; header below 1 title row(s)"
     says "keys compare as text"
-    refuses "say which with --null" joined 2 copy.txt 2 sheet.csv name
+    refuses "say which with --left-null" joined 2 copy.txt 2 sheet.csv name
 }
 
 @test "keys are numbers only when both columns are, and then exactly" {

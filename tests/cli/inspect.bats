@@ -33,8 +33,8 @@ load ../helpers
     for day in 01 02 03 04; do
         seq 100 | sed "s/$/,2024-02-$day 08:00:00,3000/" >>t.csv
     done
-    run -0 skewbench inspect t.csv --nodes 2 --partitions 8 --key id --count-column n --subpartition-by day --keep 3 --where day=2024-02-03 --json out.json
-    says "Make them monthly"
+    run -0 skewbench inspect t.csv --nodes 2 --partitions 8 --key id --count-column n --subpartition-by day --keep 3 --where "day='2024-02-03'" --json out.json
+    says "Make them monthly and keep 2"
     holds '.tables[0].subpartitions | .kept == 3 and .dropped_rows == 300000 and .median_rows == 300000 and .oldest_kept == "2024-02-02"'
     holds '.tables[0].pruning | [.partitions_without, .rows_without, .partitions_with, .rows_with] == [24, 900000, 8, 300000]'
     skewbench inspect t.csv --nodes 2 --partitions 8 --key id --count-column n --where id=7.0 --json out.json
@@ -76,6 +76,17 @@ load ../helpers
     skewbench inspect t.csv --nodes 3 --node-column gp_segment_id --count-column count --json out.json
     holds '.keys[0] | .node_rows == [1000000000000, 0, 1200000000000] and .verdict == "skewed"'
     refuses "line 3: the node '2' is not one of the 2 nodes" skewbench inspect t.csv --nodes 2 --node-column gp_segment_id
+}
+
+@test "an even export with gp_segment_id needs no change, and a constant key does" {
+    printf 'gp_segment_id,count\n0,1000\n1,1000\n2,1000\n3,1000\n' >t.csv
+    run -0 skewbench inspect t.csv --nodes 4 --count-column count --fail-on-skew
+    says "The real placement is even"
+    seq 12 | sed 's/$/,5/' >bare.csv
+    skewbench inspect bare.csv --nodes 2 --json out.json
+    holds '.keys[0].rows == 12'
+    run -1 skewbench inspect bare.csv --nodes 2 --key 2 --fail-on-skew --table t
+    says "ALTER TABLE t SET DISTRIBUTED BY (column1);"
 }
 
 @test "7 and 7.0 are one value only in a column of numbers" {

@@ -68,6 +68,7 @@ static const struct {
     {"user\tx\nCORP\\tom\t1\nCORP\\sam\t2\n", "user", "[CORP\\tom];[CORP\\sam];", {0}},
     {"Region,,\nid,region,n\n1,5,9\n", "region", "[5];", {0}},
     {"id, k\n1, a b\n2, \n", "k", "[a b];NULL;", {0}},
+    {"1\n2\n\\.\n", "1", "[1];[2];", {.format = FORMAT_POSTGRES_TEXT}},
     {"", "3", "", {0}},
     {"user\tx\nCORP\\tom\t1\n",
      "user",
