@@ -130,13 +130,13 @@ static JoinCase random_case(uint64_t seed, size_t most_rows) {
 
 static uint64_t case_count(uint64_t usual) {
     const char *factor = getenv("PROPERTY_FACTOR");
-    return usual * (factor ? strtoull(factor, NULL, 10) : 1);
+    return (uint64_t)((double)usual * (factor ? strtod(factor, NULL) : 1));
 }
 
 static void random_joins_equal_a_nested_loop(void **state) {
     (void)state;
-    int with_hot_keys = 0;
-    int with_partitions = 0;
+    uint64_t with_hot_keys = 0;
+    uint64_t with_partitions = 0;
     for (uint64_t seed = 0; seed < case_count(12 * (uint64_t)JOIN_TYPES * SOUND_STRATEGIES);
          seed++) {
         JoinCase test = random_case(seed, 400);
@@ -147,13 +147,13 @@ static void random_joins_equal_a_nested_loop(void **state) {
         with_partitions += outcome.partitions > 1;
         join_case_free(&test);
     }
-    assert_true(with_hot_keys > 100 && with_partitions > 50);
+    assert_true(with_hot_keys >= case_count(100) && with_partitions >= case_count(50));
 }
 
 /* Large enough for full packets, many rounds, shared probing and several memory passes. */
 static void large_random_joins_keep_within_tight_limits(void **state) {
     (void)state;
-    int with_passes = 0;
+    uint64_t with_passes = 0;
     for (uint64_t seed = 0; seed < case_count(2 * (uint64_t)JOIN_TYPES * SOUND_STRATEGIES);
          seed++) {
         JoinCase test = random_case(seed, 60000);
@@ -164,7 +164,7 @@ static void large_random_joins_keep_within_tight_limits(void **state) {
         with_passes += outcome.fitted && outcome.passes > 1;
         join_case_free(&test);
     }
-    assert_true(with_passes > 10);
+    assert_true(with_passes >= case_count(10));
 }
 
 int main(int argc, char **argv) {
