@@ -75,7 +75,7 @@ load ../helpers
     printf 'gp_segment_id,count\n0,1000000000000\n2,1200000000000\n' >t.csv
     skewbench inspect t.csv --nodes 3 --node-column gp_segment_id --count-column count --json out.json
     holds '.keys[0] | .node_rows == [1000000000000, 0, 1200000000000] and .verdict == "skewed"'
-    refuses "line 3: the node '2' is not one of the 2 nodes" skewbench inspect t.csv --nodes 2 --node-column gp_segment_id
+    refuses "line 3: the node '2' is not one of the 2 nodes" skewbench inspect t.csv --nodes 2 --node-column gp_segment_id --count-column count
 }
 
 @test "an even export with gp_segment_id needs no change, and a constant key does" {
