@@ -141,12 +141,13 @@ static void probe_partition(const Built *built) {
         probe_pieces(built, 0, rows->pieces);
         return;
     }
-    /* While it waits here a thread runs only these tasks, so its table stays intact. */
-#pragma omp taskloop grainsize(1)
     for (size_t task = 0; task < tasks; task++) {
+#pragma omp task
         probe_pieces(built, share_start(rows->pieces, task, tasks),
                      share_start(rows->pieces, task + 1, tasks));
     }
+    /* While it waits here a thread runs only these tasks, so its table stays intact. */
+#pragma omp taskwait
 }
 
 /* The planned side is the one likely to have unique keys, which is worth more than a smaller table.
