@@ -9,7 +9,7 @@
 void key_shape_spell(const KeyShape *shape, const Span *parts, Text *text) {
     for (size_t part = 0; part < shape->parts; part++) {
         Decimal decimal =
-            shape->is_number[part] ? decimal_parse(parts[part]) : (Decimal){DECIMAL_NONE};
+            shape->is_number[part] ? decimal_parse(parts[part]) : (Decimal){.kind = DECIMAL_NONE};
         if (decimal.kind == DECIMAL_NONE) {
             text_add(text, parts[part].data, parts[part].length);
         } else {

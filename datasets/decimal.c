@@ -1,6 +1,16 @@
 #include "datasets/decimal.h"
 
 static const char *skip_digits(const char *at, const char *end) {
+    /* Eight at a time: digits, and only they, have a high half of 3 both before and after adding 6.
+     */
+    static const uint64_t EACH = 0x0101010101010101U;
+    for (uint64_t eight = 0; end - at >= 8; at += 8) {
+        memcpy(&eight, at, sizeof eight);
+        if ((eight & 0xf0 * EACH) != 0x30 * EACH ||
+            ((eight + 6 * EACH) & 0xf0 * EACH) != 0x30 * EACH) {
+            break;
+        }
+    }
     while (at < end && *at >= '0' && *at <= '9') {
         at++;
     }
@@ -15,7 +25,7 @@ Decimal decimal_parse(Span text) {
     const char *point = skip_digits(start, end);
     bool has_fraction = point + 1 < end && *point == '.' && skip_digits(point + 1, end) == end;
     if (point == start || (point < end && !has_fraction)) {
-        return (Decimal){DECIMAL_NONE};
+        return (Decimal){.kind = DECIMAL_NONE};
     }
     Decimal decimal = {.kind = text.data[0] == '+' ? DECIMAL_LOOSE : DECIMAL_PLAIN};
     for (; *start == '0' && start + 1 < point; start++) {
@@ -36,13 +46,19 @@ void decimal_spell(Decimal decimal, Text *text) {
 }
 
 bool decimal_to_int64(Decimal decimal, int64_t *value) {
-    enum { MOST_DIGITS = 19 };
-    if (decimal.kind == DECIMAL_NONE || !decimal.whole || decimal.digits.length > MOST_DIGITS) {
+    if (decimal.kind == DECIMAL_NONE || !decimal.whole || decimal.digits.length > INT64_DIGITS) {
         return false;
     }
     uint64_t magnitude = 0;
-    for (size_t i = 0; i < decimal.digits.length; i++) {
-        magnitude = magnitude * 10 + (uint64_t)(decimal.digits.data[i] - '0');
+    const char *digit = decimal.digits.data;
+    const char *end = digit + decimal.digits.length;
+    /* Four digits are worked out side by side, which shortens the chain of multiplications. */
+    for (; end - digit >= 4; digit += 4) {
+        magnitude = magnitude * 10000 + (uint64_t)(digit[0] * 1000 + digit[1] * 100 +
+                                                   digit[2] * 10 + digit[3] - '0' * 1111);
+    }
+    for (; digit < end; digit++) {
+        magnitude = magnitude * 10 + (uint64_t)(*digit - '0');
     }
     *value = (int64_t)(decimal.negative ? 0 - magnitude : magnitude);
     return magnitude <= (uint64_t)INT64_MAX + decimal.negative;

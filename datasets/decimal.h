@@ -22,5 +22,7 @@ Decimal decimal_parse(Span text);
 /* Adds the one spelling that all equal numbers share. */
 void decimal_spell(Decimal decimal, Text *text);
 
+enum { INT64_DIGITS = 19 };
+
 /* False unless it is a whole number that fits. */
 bool decimal_to_int64(Decimal decimal, int64_t *value);

@@ -9,17 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void text_add(Text *text, const void *bytes, size_t length) {
-    if (text->length + length >= text->capacity) {
-        text->data = memory_grow(text->data, &text->capacity, text->length + length + 1, 1);
-    }
-    if (length) {
-        memcpy(text->data + text->length, bytes, length);
-    }
-    text->length += length;
-    text->data[text->length] = '\0';
-}
-
 void text_printf(Text *text, const char *format, ...) {
     char *added = NULL;
     va_list arguments;

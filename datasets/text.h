@@ -1,9 +1,12 @@
 /* Text that grows, and the quoting that keeps a user's text from being taken for anything else. */
 #pragma once
 
+#include "kernels/memory.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Someone else's bytes, not terminated. */
 typedef struct {
@@ -17,7 +20,19 @@ typedef struct {
     size_t length, capacity;
 } Text;
 
-void text_add(Text *text, const void *bytes, size_t length);
+/* Inline, because the readers call it for every field, often with a constant length. */
+static inline void text_add(Text *text, const void *bytes, size_t length) {
+    if (!text->data || text->length + length >= text->capacity) {
+        text->data = memory_grow(text->data, &text->capacity, text->length + length + 1, 1);
+    }
+    char *end = text->data + text->length;
+    if (length) {
+        memcpy(end, bytes, length);
+    }
+    end[length] = '\0';
+    text->length += length;
+}
+
 void text_printf(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Adds `value` between two `quote`s, doubling those within: SQL's rule and CSV's. */

@@ -75,7 +75,8 @@ static inline uint32_t node_of_run_start(uint64_t run, uint32_t nodes) {
 }
 
 static inline uint32_t node_of_id(uint64_t id, uint32_t nodes) {
-    return (uint32_t)((node_of_run_start((id - 1) / nodes, nodes) + (id - 1) % nodes) % nodes);
+    uint32_t node = node_of_run_start((id - 1) / nodes, nodes) + (uint32_t)((id - 1) % nodes);
+    return node < nodes ? node : node - nodes;
 }
 
 void table_free(Table *table);

@@ -30,7 +30,8 @@ static void note_stray(ColumnType *type, Value value) {
 Decimal column_type_observe(ColumnType *type, Value value) {
     Decimal decimal = decimal_parse(value.text);
     int64_t whole = 0;
-    if (decimal.kind != DECIMAL_NONE) {
+    bool is_surely_small = decimal.whole && decimal.digits.length < INT64_DIGITS;
+    if (decimal.kind != DECIMAL_NONE && !is_surely_small && !type->exceeds_int64) {
         type->exceeds_int64 |= !decimal_to_int64(decimal, &whole);
     }
     if (decimal.kind == DECIMAL_PLAIN) {

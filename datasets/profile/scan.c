@@ -1,5 +1,5 @@
-/* The reader's thread only copies values into a batch. All threads then hash the batch a column at
- * a time, and count it a key at a time. */
+/* The reader's thread only copies values into a batch. While it fills the next, the other threads
+ * hash this one a column at a time, and then count it a key at a time. */
 #include "datasets/profile/scan.h"
 
 #include "kernels/memory.h"
@@ -16,7 +16,8 @@ typedef struct {
 } Cell;
 
 /* A "slot" is a column's place among those that are read. */
-typedef struct {
+typedef struct Batch {
+    struct Batch *twin;
     const Scan *scan;
     TableFile *file;
     size_t *columns, *slots; /* by slot, and by column */
@@ -38,8 +39,8 @@ static Value cell_value(const Batch *batch, size_t slot, size_t row) {
 }
 
 static uint64_t hash_in_column(const Scan *scan, size_t column, Value value) {
-    return value_hash(value,
-                      scan->as_text[column] ? (Decimal){DECIMAL_NONE} : decimal_parse(value.text));
+    return value_hash(value, scan->as_text[column] ? (Decimal){.kind = DECIMAL_NONE}
+                                                   : decimal_parse(value.text));
 }
 
 static void hash_slot(const Batch *batch, size_t slot) {
@@ -48,8 +49,8 @@ static void hash_slot(const Batch *batch, size_t slot) {
     for (size_t row = 0; row < batch->rows; row++) {
         Value value = cell_value(batch, slot, row);
         Decimal decimal = column_type_observe(&type, value);
-        batch->hashes[slot * batch->capacity + row] =
-            value_hash(value, batch->scan->as_text[column] ? (Decimal){DECIMAL_NONE} : decimal);
+        batch->hashes[slot * batch->capacity + row] = value_hash(
+            value, batch->scan->as_text[column] ? (Decimal){.kind = DECIMAL_NONE} : decimal);
     }
     batch->scan->types[column] = type;
 }
@@ -82,14 +83,15 @@ static void count_key(const Batch *batch, KeyProfile *key) {
     free(nulls);
 }
 
-static void flush(Batch *batch) {
+static void count_batch(const Batch *batch) {
     const Scan *scan = batch->scan;
-#pragma omp parallel for schedule(dynamic)
     for (size_t slot = 0; slot < batch->slot_count; slot++) {
+#pragma omp task
         hash_slot(batch, slot);
     }
-#pragma omp parallel for schedule(dynamic)
+#pragma omp taskwait
     for (size_t i = 0; i < scan->key_count; i++) {
+#pragma omp task
         count_key(batch, &scan->keys[i]);
     }
     for (size_t row = 0; scan->sample && row < batch->rows; row++) {
@@ -98,8 +100,22 @@ static void flush(Batch *batch) {
             kept[batch->columns[slot]] = batch->hashes[slot * batch->capacity + row];
         }
     }
+#pragma omp taskwait
+}
+
+/* Hands the batch over to be counted, and takes its twin's buffers in return. */
+static void flush(Batch *batch) {
+#pragma omp taskwait
+    Batch *counted = batch->twin;
+    Batch emptied = *counted;
+    *counted = *batch;
+    *batch = emptied;
+    batch->twin = counted;
+    batch->total_rows = counted->total_rows;
     batch->rows = batch->text.length = 0;
-    scan->progress("reading %s: line %" PRIu64, batch->file->source.name, batch->file->line);
+#pragma omp task
+    count_batch(counted);
+    batch->scan->progress("reading %s: line %" PRIu64, batch->file->source.name, batch->file->line);
 }
 
 const Predicate *scan_predicate_on(const Scan *scan, size_t column) {
@@ -238,24 +254,32 @@ static Batch batch_open(TableFile *file, const Scan *scan) {
     return batch;
 }
 
+static void batch_close(Batch *batch) {
+    free(batch->columns);
+    free(batch->slots);
+    free(batch->cells);
+    free(batch->hashes);
+    free(batch->text.data);
+    free(batch->weights);
+    free(batch->nodes);
+}
+
 Status scan_table(TableFile *file, const Scan *scan, Error *error) {
     for (size_t i = 0; i < scan->key_count; i++) {
         key_profile_start(&scan->keys[i], scan->layout, scan->memory / scan->key_count);
     }
-    Batch batch = batch_open(file, scan);
-    if (table_file_read(file, batch.columns, batch.slot_count, take_row, &batch, error) ==
-        STATUS_OK) {
-        flush(&batch);
-        for (size_t i = 0; i < scan->key_count; i++) {
-            key_profile_finish(&scan->keys[i]);
-        }
+    Batch batches[] = {batch_open(file, scan), batch_open(file, scan)};
+    batches[0].twin = &batches[1];
+#pragma omp parallel
+#pragma omp master
+    if (table_file_read(file, batches[0].columns, batches[0].slot_count, take_row, batches,
+                        error) == STATUS_OK) {
+        flush(batches);
     }
-    free(batch.columns);
-    free(batch.slots);
-    free(batch.cells);
-    free(batch.hashes);
-    free(batch.text.data);
-    free(batch.weights);
-    free(batch.nodes);
+    for (size_t i = 0; i < scan->key_count && error->status == STATUS_OK; i++) {
+        key_profile_finish(&scan->keys[i]);
+    }
+    batch_close(&batches[0]);
+    batch_close(&batches[1]);
     return error->status;
 }

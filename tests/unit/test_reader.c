@@ -199,6 +199,7 @@ static void numbers_have_one_spelling_at_any_length(void **state) {
         {"9223372036854775808", "9223372036854775808", DECIMAL_PLAIN, false},
         {"123456789012345678901234567890.10", "123456789012345678901234567890.1", DECIMAL_PLAIN,
          false},
+        {"1234567:9", "", DECIMAL_NONE, false},
         {"0E9", "", DECIMAL_NONE, false},
         {"1.", "", DECIMAL_NONE, false},
         {".5", "", DECIMAL_NONE, false},
