@@ -13,7 +13,8 @@
 /* A prediction cuts a histogram into about this many rows at most, beyond one for each line. */
 static const uint64_t MOST_UNWEIGHTED_ROWS = 32 * MIB;
 
-/* More than a chunk has lines, so only a histogram's chunk needs several batches. */
+/* A chunk that makes more rows, as a histogram's may, takes several batches. Rows then arrive out
+ * of order, and the store sorts them. */
 enum { BATCH_CAPACITY = 1 << 20 };
 
 typedef struct {

@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 1 << 20, NO_MORE_CHUNKS = -1 };
+/* Large enough to get huge pages. */
+enum { CHUNK_BYTES = 4 << 20, NO_MORE_CHUNKS = -1 };
 
 typedef struct {
     const Cluster *cluster;

@@ -9,6 +9,7 @@
 #include "kernels/memory.h"
 #include "kernels/numbers.h"
 
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -107,12 +108,14 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
         warn_once("--detect gaussdb applies to partial, prpd and flow; balanced and auto weigh "
                   "keys by their own rule");
     }
+    double start = omp_get_wtime();
     bool predicts = predicted_nodes > 0;
     uint32_t nodes = predicts ? predicted_nodes : (uint32_t)cluster->size;
     if ((request->on_files ? read_tables(job, nodes, predicts, error)
                            : generate_tables(job, nodes, error)) != STATUS_OK) {
         return error->status;
     }
+    job->load_seconds = omp_get_wtime() - start;
     job->spec = (JoinSpec){.type = request->type,
                            .detection = request->detection,
                            .broadcast_side = request->broadcast_side,
@@ -139,6 +142,7 @@ json_t *job_record(const Job *job, const Strategy *strategy) {
         json_pack("{ss so ss ss si si ss}", "name", name, "workload", json_text(workload), "type",
                   join_type_names[request->type], "strategy", strategy->name, "ranks",
                   (int)tables[LEFT].nodes, "threads", job->spec.machine.threads, "status", "ok");
+    set_number(record, "load_seconds", job->load_seconds);
     set_count(record, "seed", request->seed);
     if (!request->on_files && request->workload.exponent >= 0) {
         set_number(record, "zipf", request->workload.exponent);

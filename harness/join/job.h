@@ -13,6 +13,7 @@ typedef struct {
     Dataset dataset;
     JoinSpec spec; /* without a strategy */
     uint64_t *hot_keys;
+    double load_seconds;
 } Job;
 
 /* Pins the threads and loads the tables. `predicted_nodes` is 0 for a real join. Close the job even
