@@ -102,6 +102,6 @@ duckdb: all
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+-include $(wildcard $(patsubst %.o,%.d,$(OBJECTS) $(TEST_SUPPORT) $(BUILD)/harness/main.o) $(UNIT_TESTS:=.d))
 $(BUILD)/%.d: ;
 .PHONY: all objects unit-tests install dist duckdb clean FORCE
