@@ -45,7 +45,7 @@ static Grid grid_of(const Balance *balance, const KeyFacts *key, uint32_t left, 
     grid.cell_weight = weight / cells;
     /* A cell sticks out above the mean by less the more nodes have one. */
     grid.harm =
-        weight / nodes + fmax(0, grid.cell_weight * (1 - cells / nodes) - balance->cell_weight);
+        weight / nodes + fmax(0, grid.cell_weight - balance->cell_weight) * (1 - cells / nodes);
     return grid;
 }
 
