@@ -19,14 +19,14 @@ COMPILE = $(MPICC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
 LINK = $(MPICC) $(CFLAGS) $(LDFLAGS)
 
 LAYERS = kernels mpi datasets harness
-SOURCES = $(wildcard $(LAYERS:=/*.c) $(LAYERS:=/*/*.c) harness/*.cc)
+SOURCES = $(wildcard $(LAYERS:=/*.c) $(LAYERS:=/*/*.c) $(LAYERS:=/*/*/*.c) harness/*.cc)
 OBJECTS = $(filter-out %/main.o,$(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))) $(VECTOR_OBJECTS)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 
-# kernels/loops.c is compiled once more for each instruction set; the program picks at run time.
+# kernels/simd/loops.c is compiled once more for each instruction set; the program picks at run time.
 ifneq ($(filter x86_64%,$(shell $(MPICC) -dumpmachine 2>/dev/null)),)
-VECTOR_OBJECTS = $(BUILD)/kernels/loops_avx2.o $(BUILD)/kernels/loops_avx512.o
+VECTOR_OBJECTS = $(BUILD)/kernels/simd/loops_avx2.o $(BUILD)/kernels/simd/loops_avx512.o
 endif
 VECTOR_FLAGS_avx2 = -mavx2 -mbmi2 -mpopcnt
 VECTOR_FLAGS_avx512 = $(VECTOR_FLAGS_avx2) -mavx512f -mavx512dq -mavx512vl -mavx512bw
@@ -45,7 +45,7 @@ $(BUILD)/%.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
-$(BUILD)/kernels/loops_avx%.o: kernels/loops.c $(BUILD)/settings
+$(BUILD)/kernels/simd/loops_avx%.o: kernels/simd/loops.c $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(COMPILE) $(VECTOR_FLAGS_avx$*) -DLOOPS_TARGET_avx$* -c -o $@ $<
 

@@ -1,7 +1,7 @@
 #include "datasets/dataset.h"
 
 #include "datasets/decimal.h"
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Numbers as keys. They are compared by their digits, so they are exact at any length. */
 #pragma once
 
-#include "datasets/text.h"
+#include "kernels/base/text.h"
 
 typedef enum {
     DECIMAL_NONE,

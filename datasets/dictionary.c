@@ -1,6 +1,6 @@
 #include "datasets/dictionary.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

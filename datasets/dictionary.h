@@ -2,8 +2,8 @@
  * text's id is the first row that has it, so ids do not depend on the number of ranks. */
 #pragma once
 
-#include "datasets/text.h"
-#include "kernels/key_index.h"
+#include "kernels/base/key_index.h"
+#include "kernels/base/text.h"
 #include "mpi/cluster.h"
 
 /* Starts zeroed. */

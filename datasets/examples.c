@@ -1,6 +1,6 @@
 #include "datasets/examples.h"
 
-#include "kernels/hash.h"
+#include "kernels/base/hash.h"
 
 Zipf example_stores(void) {
     return zipf_open(2000, 0.8);

@@ -1,6 +1,6 @@
 #include "datasets/workload.h"
 
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "datasets/zipf.h"
 
-#include "kernels/hash.h"
+#include "kernels/base/hash.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "harness/chart.h"
 
 #include "harness/format.h"
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 
 #include <stdio.h>
 #include <string.h>

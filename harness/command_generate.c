@@ -5,8 +5,8 @@
 #include "harness/join/request.h"
 #include "harness/messages.h"
 #include "harness/shared_file.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <errno.h>
 #include <omp.h>

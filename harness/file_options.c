@@ -1,6 +1,6 @@
 #include "harness/file_options.h"
 
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 
 #include <string.h>
 

@@ -3,9 +3,9 @@
 #include "harness/messages.h"
 #include "harness/results/context.h"
 #include "harness/results/json.h"
-#include "kernels/loops.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
 #include "mpi/watchdog.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "harness/messages.h"
 
-#include "kernels/key_index.h"
+#include "kernels/base/key_index.h"
 
 #include <omp.h>
 #include <stdarg.h>

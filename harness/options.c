@@ -1,6 +1,6 @@
 #include "harness/options.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <assert.h>
 #include <ctype.h>

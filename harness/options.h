@@ -2,7 +2,7 @@
  * sets; a variable keeps the value it had when its option is not given. */
 #pragma once
 
-#include "kernels/status.h"
+#include "kernels/base/status.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 #include "harness/sql.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <ctype.h>
 #include <stdlib.h>

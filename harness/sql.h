@@ -1,7 +1,7 @@
 /* Names and values in SQL that the user will paste. */
 #pragma once
 
-#include "datasets/text.h"
+#include "kernels/base/text.h"
 
 /* Quoted unless it is a plain lower-case name. */
 void sql_add_name(Text *sql, const char *name);

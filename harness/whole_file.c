@@ -1,6 +1,6 @@
 #include "harness/whole_file.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <errno.h>
 #include <stdlib.h>

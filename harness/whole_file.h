@@ -2,7 +2,7 @@
  * and renamed. A device or a pipe, and "-" for standard output, is written directly. */
 #pragma once
 
-#include "kernels/status.h"
+#include "kernels/base/status.h"
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "mpi/census.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 #include "mpi/semantics.h"
 
 #include <stdlib.h>

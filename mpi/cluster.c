@@ -1,7 +1,7 @@
 #include "mpi/cluster.h"
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 #include "mpi/watchdog.h"
 
 #include <limits.h>

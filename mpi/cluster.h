@@ -2,7 +2,7 @@
  * All of it is collective, and is called from a rank's main thread. */
 #pragma once
 
-#include "kernels/status.h"
+#include "kernels/base/status.h"
 
 #include <mpi.h>
 #include <stdbool.h>

@@ -2,7 +2,7 @@
  * even; frequent keys count where the plan puts them. */
 #include "mpi/estimate.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
  * calls in the same order, and none can wait for a message that is not coming. */
 #include "mpi/exchange.h"
 
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 #include "mpi/sender.h"
 #include "mpi/transfer.h"
 

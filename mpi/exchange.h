@@ -1,7 +1,7 @@
 /* The one layer that moves rows, whatever the plan. */
 #pragma once
 
-#include "kernels/local_join.h"
+#include "kernels/join/local_join.h"
 #include "mpi/route.h"
 
 /* How the rounds are cut. A zero asks for what suits the cluster. */

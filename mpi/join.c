@@ -6,7 +6,7 @@
  * rows and hash tables last for a pass. */
 #include "mpi/join.h"
 
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 #include "mpi/settle.h"
 #include "mpi/strategy.h"
 

@@ -1,6 +1,6 @@
 #include "mpi/ledger.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <stdbool.h>
 #include <stdlib.h>

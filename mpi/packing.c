@@ -1,6 +1,6 @@
 #include "mpi/packing.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 #include "mpi/plan.h"
 
 #include <stdlib.h>

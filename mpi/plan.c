@@ -1,8 +1,8 @@
 #include "mpi/plan.h"
 
-#include "kernels/bloom.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "kernels/join/bloom.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* A plan says where each row goes. Strategies make plans, and one executor runs them all. */
 #pragma once
 
-#include "kernels/key_index.h"
+#include "kernels/base/key_index.h"
 #include "mpi/statistics.h"
 
 /* What a side's rows do, unless their key is hot. */

@@ -3,8 +3,8 @@
  * their grid, and the grids are added up at the end. */
 #include "mpi/predict.h"
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 #include "mpi/settle.h"
 
 #include <stdlib.h>

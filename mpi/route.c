@@ -1,7 +1,7 @@
 #include "mpi/route.h"
 
-#include "kernels/bits.h"
-#include "kernels/numbers.h"
+#include "kernels/base/bits.h"
+#include "kernels/base/numbers.h"
 
 static Route route_open(const Plan *plan, Side side, uint32_t home) {
     return (Route){

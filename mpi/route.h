@@ -2,8 +2,8 @@
  * they agree exactly. A row's way depends on the data, the plan and the seed alone. */
 #pragma once
 
-#include "kernels/bloom.h"
-#include "kernels/loops.h"
+#include "kernels/join/bloom.h"
+#include "kernels/simd/loops.h"
 #include "mpi/plan.h"
 
 /* The way of one side's keyed or NULL-key rows, from the node `home`. */

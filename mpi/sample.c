@@ -1,8 +1,8 @@
 #include "mpi/sample.h"
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
-#include "kernels/sketch.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "kernels/base/sketch.h"
 
 typedef struct {
     uint64_t stride, salt;

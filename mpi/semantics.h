@@ -1,7 +1,7 @@
 /* What each join type puts out, in the terms of the executor. */
 #pragma once
 
-#include "kernels/local_join.h"
+#include "kernels/join/local_join.h"
 #include "mpi/statistics.h"
 
 extern const char *const join_type_names[JOIN_TYPES + 1]; /* ends with NULL */

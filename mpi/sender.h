@@ -2,7 +2,7 @@
  * its outbox is full. */
 #pragma once
 
-#include "kernels/local_join.h"
+#include "kernels/join/local_join.h"
 #include "mpi/route.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "mpi/settle.h"
 
-#include "kernels/bits.h"
+#include "kernels/base/bits.h"
 
 #include <omp.h>
 

@@ -4,7 +4,7 @@
  * helped by more passes, and the join is refused. */
 #include "mpi/sizing.h"
 
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 #include "mpi/census.h"
 #include "mpi/settle.h"
 

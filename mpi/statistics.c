@@ -3,9 +3,9 @@
  * stays the same as ranks are added, although the whole sample grows with them. */
 #include "mpi/statistics.h"
 
-#include "kernels/key_index.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/key_index.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 #include "mpi/sample.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* A table as the datanodes store it. */
 #pragma once
 
-#include "kernels/hash.h"
-#include "kernels/row.h"
+#include "kernels/base/hash.h"
+#include "kernels/rows/row.h"
 
 enum { MAX_NODES = 65536 };
 

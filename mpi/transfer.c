@@ -1,6 +1,6 @@
 #include "mpi/transfer.h"
 
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * in the depot, where they stay. */
 #pragma once
 
-#include "kernels/scatter.h"
+#include "kernels/rows/scatter.h"
 #include "mpi/cluster.h"
 
 /* What each rank tells each other before the packets follow. */

@@ -7,8 +7,8 @@
  * mistake in those cannot cancel out. */
 #include "mpi/verify.h"
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 #include "mpi/ledger.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Works out what a join must answer, by another method than the join's. */
 #pragma once
 
-#include "kernels/checksum.h"
+#include "kernels/rows/checksum.h"
 #include "mpi/cluster.h"
 #include "mpi/table.h"
 

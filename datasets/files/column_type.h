@@ -3,7 +3,7 @@
 
 #include "datasets/decimal.h"
 #include "datasets/files/table_file.h"
-#include "kernels/hash.h"
+#include "kernels/base/hash.h"
 
 typedef enum { KEY_TYPE_DETECT, KEY_TYPE_NUMBER, KEY_TYPE_TEXT } KeyType;
 

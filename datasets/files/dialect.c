@@ -3,8 +3,8 @@
 #include "datasets/files/dialect.h"
 
 #include "datasets/decimal.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "datasets/files/records.h"
-#include "kernels/status.h"
+#include "kernels/base/status.h"
 
 typedef enum {
     FORMAT_DETECT,

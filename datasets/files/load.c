@@ -4,8 +4,8 @@
 #include "datasets/files/load.h"
 
 #include "datasets/store.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

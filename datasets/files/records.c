@@ -1,6 +1,6 @@
 #include "datasets/files/records.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <stdlib.h>
 

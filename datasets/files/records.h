@@ -2,7 +2,7 @@
  * quoted, and on which line a record starts. */
 #pragma once
 
-#include "datasets/text.h"
+#include "kernels/base/text.h"
 
 #include <csv.h>
 

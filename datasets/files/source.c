@@ -1,6 +1,6 @@
 #include "datasets/files/source.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <dirent.h>
 #include <errno.h>

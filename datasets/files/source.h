@@ -2,7 +2,7 @@
 #pragma once
 
 #include "datasets/files/records.h"
-#include "kernels/status.h"
+#include "kernels/base/status.h"
 
 #include <zlib.h>
 

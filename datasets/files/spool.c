@@ -3,8 +3,8 @@
  */
 #include "datasets/files/spool.h"
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

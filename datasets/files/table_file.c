@@ -1,8 +1,8 @@
 #include "datasets/files/table_file.h"
 
 #include "datasets/decimal.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 #include "mpi/table.h"
 
 #include <inttypes.h>

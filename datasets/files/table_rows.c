@@ -1,7 +1,7 @@
 /* The part of table_file.h that turns records into rows of values. */
 #include "datasets/files/table_file.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "datasets/profile/combine.h"
 
 #include "datasets/files/column_type.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 RowSample row_sample_open(size_t columns) {
     size_t capacity = clamp_u64(MIB / max_u64(columns, 1), 64, 32 * KIB);

@@ -1,7 +1,7 @@
 #include "datasets/profile/key_profile.h"
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <stdlib.h>
 

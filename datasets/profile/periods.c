@@ -1,7 +1,7 @@
 #include "datasets/profile/periods.h"
 
 #include "datasets/decimal.h"
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <ctype.h>
 #include <stdlib.h>

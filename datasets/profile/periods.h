@@ -1,8 +1,8 @@
 /* Second-level partitions: a table's rows by the day, or other period, that a column names. */
 #pragma once
 
-#include "datasets/text.h"
-#include "kernels/key_index.h"
+#include "kernels/base/key_index.h"
+#include "kernels/base/text.h"
 
 typedef enum { GRAIN_DAY, GRAIN_MONTH, GRAIN_OTHER } Grain;
 

@@ -2,8 +2,8 @@
  * hash this one a column at a time, and then count it a key at a time. */
 #include "datasets/profile/scan.h"
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

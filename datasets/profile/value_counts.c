@@ -1,7 +1,7 @@
 #include "datasets/profile/value_counts.h"
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>

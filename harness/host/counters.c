@@ -23,8 +23,8 @@ json_t *counters_finish(Counters *counters) {
 
 #else
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <omp.h>
 #include <papi.h>

@@ -2,7 +2,7 @@
  * is left out, never reported as zero. */
 #pragma once
 
-#include "kernels/meter.h"
+#include "kernels/base/meter.h"
 
 #include <jansson.h>
 

@@ -1,8 +1,8 @@
 #include "harness/host/host_memory.h"
 
 #include "harness/host/system_file.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <malloc.h>
 #include <stdio.h>

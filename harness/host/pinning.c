@@ -2,8 +2,8 @@
 
 #include "harness/host/placement.h"
 #include "harness/messages.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <omp.h>
 #include <stdlib.h>

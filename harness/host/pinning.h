@@ -1,7 +1,7 @@
 /* Starts a rank's threads and pins them where placement.h says. */
 #pragma once
 
-#include "kernels/machine.h"
+#include "kernels/base/machine.h"
 #include "mpi/cluster.h"
 
 #include <hwloc.h>

@@ -1,7 +1,7 @@
 #include "harness/host/placement.h"
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <limits.h>
 #include <stdbool.h>

@@ -2,7 +2,7 @@
  * on described machines. */
 #pragma once
 
-#include "kernels/machine.h"
+#include "kernels/base/machine.h"
 
 #include <hwloc.h>
 

@@ -1,7 +1,7 @@
 #include "harness/inspect/columns.h"
 
 #include "harness/messages.h"
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

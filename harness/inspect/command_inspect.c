@@ -7,7 +7,7 @@
 #include "harness/messages.h"
 #include "harness/results/result_file.h"
 #include "harness/whole_file.h"
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 
 #include <omp.h>
 #include <stdlib.h>

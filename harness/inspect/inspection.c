@@ -3,7 +3,7 @@
 #include "harness/inspect/inspection.h"
 
 #include "harness/inspect/columns.h"
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "harness/inspect/findings.h"
 #include "harness/results/json.h"
 #include "harness/results/samples.h"
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,12 +1,12 @@
 #include "harness/inspect/print.h"
 
-#include "datasets/text.h"
 #include "harness/chart.h"
 #include "harness/format.h"
 #include "harness/messages.h"
 #include "harness/results/json.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "kernels/base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>

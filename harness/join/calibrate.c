@@ -2,7 +2,7 @@
 
 #include "datasets/generate.h"
 #include "harness/results/samples.h"
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 #include "mpi/join.h"
 #include "mpi/strategy.h"
 

@@ -6,7 +6,7 @@
 #include "harness/results/recorder.h"
 #include "harness/results/result_file.h"
 #include "harness/shared_file.h"
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 
 static const char USAGE[] =
     "Usage: skewbench join WORKLOAD [options]\n"

@@ -8,7 +8,7 @@
 #include "harness/messages.h"
 #include "harness/results/recorder.h"
 #include "harness/results/result_file.h"
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 #include "mpi/predict.h"
 
 #include <stdlib.h>

@@ -5,8 +5,8 @@
 #include "harness/messages.h"
 #include "harness/results/json.h"
 #include "harness/sql.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>

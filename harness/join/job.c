@@ -6,8 +6,8 @@
 #include "harness/host/host_memory.h"
 #include "harness/messages.h"
 #include "harness/results/json.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <omp.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "harness/join/plan_record.h"
 
 #include "harness/results/json.h"
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,15 +1,15 @@
 #include "harness/join/print.h"
 
-#include "datasets/text.h"
 #include "harness/chart.h"
 #include "harness/format.h"
 #include "harness/messages.h"
 #include "harness/results/figures.h"
 #include "harness/results/result_file.h"
-#include "kernels/memory.h"
-#include "kernels/meter.h"
-#include "kernels/numbers.h"
-#include "kernels/row.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/meter.h"
+#include "kernels/base/numbers.h"
+#include "kernels/base/text.h"
+#include "kernels/rows/row.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "harness/join/request.h"
 
 #include "harness/host/pinning.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

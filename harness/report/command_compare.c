@@ -5,7 +5,7 @@
 #include "harness/options.h"
 #include "harness/report/gate.h"
 #include "harness/results/result_file.h"
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "harness/report/page.h"
 #include "harness/results/figures.h"
 #include "harness/whole_file.h"
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -11,8 +11,8 @@
 #include "harness/results/figures.h"
 #include "harness/results/result_file.h"
 #include "harness/results/samples.h"
-#include "kernels/meter.h"
-#include "kernels/numbers.h"
+#include "kernels/base/meter.h"
+#include "kernels/base/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>

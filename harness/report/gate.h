@@ -2,7 +2,7 @@
  * rates of error. */
 #pragma once
 
-#include "datasets/text.h"
+#include "kernels/base/text.h"
 
 #include <jansson.h>
 

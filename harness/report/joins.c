@@ -3,8 +3,8 @@
 
 #include "harness/format.h"
 #include "harness/results/figures.h"
-#include "kernels/meter.h"
-#include "kernels/numbers.h"
+#include "kernels/base/meter.h"
+#include "kernels/base/numbers.h"
 
 #include <math.h>
 

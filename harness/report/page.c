@@ -1,7 +1,7 @@
 #include "harness/report/page.h"
 
 #include "harness/whole_file.h"
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

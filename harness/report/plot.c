@@ -1,6 +1,6 @@
 #include "harness/report/plot.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 #include "mpi/strategy.h"
 
 #include <fcntl.h>

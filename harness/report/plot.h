@@ -2,7 +2,7 @@
  * text from a result file can be taken for a command. */
 #pragma once
 
-#include "datasets/text.h"
+#include "kernels/base/text.h"
 
 typedef enum { PLOT_LINES, PLOT_STEPS, PLOT_BARS, PLOT_STACKS } PlotStyle;
 

@@ -1,8 +1,8 @@
 #include "harness/results/figures.h"
 
 #include "harness/results/result_file.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <csv.h>
 #include <math.h>

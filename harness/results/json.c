@@ -1,6 +1,6 @@
 #include "harness/results/json.h"
 
-#include "datasets/text.h"
+#include "kernels/base/text.h"
 
 #include <math.h>
 #include <stdlib.h>

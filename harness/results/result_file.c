@@ -1,11 +1,11 @@
 #include "harness/results/result_file.h"
 
-#include "datasets/text.h"
 #include "harness/results/samples.h"
 #include "harness/whole_file.h"
-#include "kernels/memory.h"
-#include "kernels/meter.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/meter.h"
+#include "kernels/base/numbers.h"
+#include "kernels/base/text.h"
 
 #include <math.h>
 #include <stdlib.h>

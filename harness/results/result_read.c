@@ -1,7 +1,7 @@
 /* The part of result_file.h that reads. What it lets through, the other commands can rely on. */
 #include "harness/results/result_file.h"
 
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 
 #include <errno.h>
 #include <inttypes.h>

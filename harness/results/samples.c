@@ -1,6 +1,6 @@
 #include "harness/results/samples.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -14,7 +14,7 @@ fi
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
-# kernels/checksum.h, for ids below 2^32.
+# kernels/rows/checksum.h, for ids below 2^32.
 weight() {
     echo "((xor($1.id * $2, ($1.id * $2) >> 32) & 4294967295) | 1)::UBIGINT"
 }

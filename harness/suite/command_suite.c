@@ -10,8 +10,8 @@
 #include "harness/suite/builtin.h"
 #include "harness/suite/entry.h"
 #include "harness/suite/print.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>

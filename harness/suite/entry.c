@@ -2,8 +2,8 @@
 
 #include "harness/results/result_file.h"
 #include "harness/suite/storage_case.h"
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -8,7 +8,7 @@
 #include "harness/results/samples.h"
 #include "harness/suite/kernel_loads.h"
 #include "harness/timing.h"
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 
 #include <omp.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Micro-benchmarks: each kernel, and the exchange, alone on all threads of all ranks. */
 #pragma once
 
-#include "kernels/machine.h"
+#include "kernels/base/machine.h"
 #include "mpi/cluster.h"
 
 #include <jansson.h>

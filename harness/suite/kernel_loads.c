@@ -1,8 +1,8 @@
 #include "harness/suite/kernel_loads.h"
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
-#include "kernels/sketch.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "kernels/base/sketch.h"
 
 #include <stdlib.h>
 #include <string.h>

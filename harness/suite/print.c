@@ -5,7 +5,7 @@
 #include "harness/join/print.h"
 #include "harness/messages.h"
 #include "harness/results/result_file.h"
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "harness/inspect/findings.h"
 #include "harness/messages.h"
 #include "harness/results/result_file.h"
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 
 #include <inttypes.h>
 #include <string.h>

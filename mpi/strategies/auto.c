@@ -1,6 +1,6 @@
 /* Drafts several plans from one set of statistics, prices them at the measured speeds of the cores
  * and the exchange, and takes the cheapest that fits in memory. */
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 #include "mpi/estimate.h"
 #include "mpi/strategy.h"
 

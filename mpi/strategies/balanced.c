@@ -4,8 +4,8 @@
  * spread evenly stays where it is, if that saves traffic. Any other heavy key is cut into a grid of
  * cells small enough to pack, laid on the lightest run of nodes around the ring. The light keys are
  * hashed to buckets, and buckets fill up what unevenness remains. */
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 #include "mpi/estimate.h"
 #include "mpi/packing.h"
 #include "mpi/strategy.h"

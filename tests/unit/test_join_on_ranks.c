@@ -1,5 +1,5 @@
 /* The distributed join against a nested loop. Runs on 6 ranks, and uses any number of them. */
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 #include "tests/unit/support/join_case.h"
 #include "tests/unit/support/support.h"
 

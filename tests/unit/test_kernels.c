@@ -1,8 +1,8 @@
 #include "datasets/workload.h"
-#include "kernels/bloom.h"
-#include "kernels/loops.h"
-#include "kernels/memory.h"
-#include "kernels/sketch.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/sketch.h"
+#include "kernels/join/bloom.h"
+#include "kernels/simd/loops.h"
 #include "tests/unit/support/support.h"
 
 #include <math.h>

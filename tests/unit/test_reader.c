@@ -2,7 +2,7 @@
 #include "datasets/files/column_type.h"
 #include "datasets/profile/periods.h"
 #include "harness/suite/sweep.h"
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 #include "tests/unit/support/support.h"
 
 #include <stdlib.h>

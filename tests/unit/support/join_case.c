@@ -1,7 +1,7 @@
 #include "tests/unit/support/join_case.h"
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 #include "mpi/predict.h"
 #include "mpi/verify.h"
 

@@ -1,6 +1,6 @@
 #include "tests/unit/support/support.h"
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <ftw.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* What the unit tests share. */
 #pragma once
 
-#include "kernels/hash.h"
-#include "kernels/numbers.h"
+#include "kernels/base/hash.h"
+#include "kernels/base/numbers.h"
 #include "mpi/cluster.h"
 
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 /* Where a thread's output rows go: always into a checksum, and on request to a writer. */
 #pragma once
 
-#include "kernels/checksum.h"
+#include "kernels/rows/checksum.h"
 
 /* Takes a batch of output rows. Called by many threads at once. */
 typedef void RowWriter(void *context, const uint64_t *left, const uint64_t *right, size_t count);

@@ -1,6 +1,6 @@
-#include "kernels/bloom.h"
+#include "kernels/join/bloom.h"
 
-#include "kernels/loops.h"
+#include "kernels/simd/loops.h"
 
 /* Prefetches a whole batch of words before the caller waits for the first. */
 static void find_marks(const Bloom *bloom, Piece piece, uint32_t *words, uint64_t *bits) {

@@ -1,6 +1,6 @@
-#include "kernels/sink.h"
+#include "kernels/rows/sink.h"
 
-#include "kernels/loops.h"
+#include "kernels/simd/loops.h"
 
 void sink_lone_rows(Sink *sink, Side side, const Row *rows, size_t count) {
     uint64_t *own = sink->ids[side] + sink->pending;

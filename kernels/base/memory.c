@@ -1,6 +1,6 @@
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -4,10 +4,10 @@
  * two ways. A partition with much probing or much output to do is cut into tasks, which idle
  * threads take up. A partition whose table is far above the average is joined by all threads
  * together, before the rest, so that only one such table exists at a time. */
-#include "kernels/local_join.h"
+#include "kernels/join/local_join.h"
 
-#include "kernels/loops.h"
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
 
 #include <omp.h>
 #include <string.h>

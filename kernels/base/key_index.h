@@ -2,7 +2,7 @@
  * in plain arrays. This is for statistics and plans; the join has its own table. */
 #pragma once
 
-#include "kernels/hash.h"
+#include "kernels/base/hash.h"
 
 #include <stddef.h>
 

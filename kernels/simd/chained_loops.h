@@ -4,7 +4,7 @@
  * worked off in the same way once it is long enough. No branch depends on a chain's length. */
 #pragma once
 
-#include "kernels/loops/simd.h"
+#include "kernels/simd/simd.h"
 
 /* Unique keys find their bucket taken less than one time in eight, give or take chance. */
 INLINE bool keys_repeat(size_t collisions, size_t rows) {

@@ -1,7 +1,7 @@
 /* A table's rows on one rank, grouped so that each group's hash table fits in cache. */
 #pragma once
 
-#include "kernels/scatter.h"
+#include "kernels/rows/scatter.h"
 
 /* The rows of a packet, counted from its partition's base. */
 typedef struct {

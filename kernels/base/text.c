@@ -1,7 +1,7 @@
-#include "datasets/text.h"
+#include "kernels/base/text.h"
 
-#include "kernels/hash.h"
-#include "kernels/memory.h"
+#include "kernels/base/hash.h"
+#include "kernels/base/memory.h"
 
 #include <jansson.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* Text that grows, and the quoting that keeps a user's text from being taken for anything else. */
 #pragma once
 
-#include "kernels/memory.h"
+#include "kernels/base/memory.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,8 +2,8 @@
  * because a cluster's login and compute nodes differ. Row counts are at most BATCH_ROWS. */
 #pragma once
 
-#include "kernels/sink.h"
-#include "kernels/tables.h"
+#include "kernels/join/tables.h"
+#include "kernels/rows/sink.h"
 
 /* As a row's node: the row goes nowhere. */
 static const uint32_t NO_NODE = UINT32_MAX;

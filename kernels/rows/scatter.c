@@ -1,7 +1,7 @@
-#include "kernels/scatter.h"
+#include "kernels/rows/scatter.h"
 
-#include "kernels/memory.h"
-#include "kernels/numbers.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -7,8 +7,8 @@
  * partitioned. */
 #pragma once
 
-#include "kernels/arena.h"
-#include "kernels/row.h"
+#include "kernels/base/arena.h"
+#include "kernels/rows/row.h"
 
 /* A packet is half a page: shorter ones are slow to read back from all over memory. */
 enum { PACKET_BYTES = ARENA_ALIGNMENT, PACKET_ROWS = PACKET_BYTES / sizeof(Row) };

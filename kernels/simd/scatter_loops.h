@@ -1,8 +1,8 @@
 /* The loops that hash rows and write them to streams (scatter.h). */
 #pragma once
 
-#include "kernels/hash.h"
-#include "kernels/loops/simd.h"
+#include "kernels/base/hash.h"
+#include "kernels/simd/simd.h"
 
 static void hash(const Row *restrict rows, size_t count, uint32_t first_node, uint32_t node_count,
                  uint32_t *restrict nodes, uint32_t *restrict hashes) {

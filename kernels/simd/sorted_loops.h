@@ -1,7 +1,7 @@
 /* The loops that build and probe a SortedTable (tables.h). */
 #pragma once
 
-#include "kernels/loops/simd.h"
+#include "kernels/simd/simd.h"
 
 static SortedTable build_sorted(const Partition *partition, void *space) {
     SortedTable table = {.rows = space, .count = (uint32_t)partition->rows};

@@ -2,7 +2,7 @@
  * its rows. It ignores order, and it factors by key, so a verifier gets it in linear time. */
 #pragma once
 
-#include "kernels/row.h"
+#include "kernels/rows/row.h"
 
 /* The products stay below 2^63, so that SQL can compute the same with BIGINT. */
 static const uint32_t CHECKSUM_FACTORS[SIDES] = {0x7feb352dU, 0x6c8e9cf5U};

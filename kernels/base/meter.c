@@ -1,4 +1,4 @@
-#include "kernels/meter.h"
+#include "kernels/base/meter.h"
 
 #include <omp.h>
 

@@ -6,7 +6,7 @@
  * which rows matched. */
 #pragma once
 
-#include "kernels/partitions.h"
+#include "kernels/rows/partitions.h"
 
 /* A head, and the top bits of each row's id, give the next row of a bucket; 0 ends the chain. */
 typedef struct {

@@ -1,11 +1,11 @@
 /* Compiled once per instruction set. Each loop does one thing to a batch of rows: the arithmetic
  * ones are plain enough for the compiler to vectorise, and the others have no branch that depends
  * on an ordinary row. */
-#include "kernels/loops.h"
+#include "kernels/simd/loops.h"
 
-#include "kernels/loops/chained_loops.h"
-#include "kernels/loops/scatter_loops.h"
-#include "kernels/loops/sorted_loops.h"
+#include "kernels/simd/chained_loops.h"
+#include "kernels/simd/scatter_loops.h"
+#include "kernels/simd/sorted_loops.h"
 
 static void mark_bloom(const Row *restrict rows, size_t count, uint32_t word_count,
                        uint32_t *restrict words, uint64_t *restrict bits) {

@@ -9,7 +9,7 @@
  *                  It may write a whole window to each. Returns the number of matches. */
 #pragma once
 
-#include "kernels/loops.h"
+#include "kernels/simd/loops.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "kernels/partitions.h"
+#include "kernels/rows/partitions.h"
 
-#include "kernels/loops.h"
-#include "kernels/numbers.h"
+#include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
 
 Partition partition_in_place(const Row *rows, size_t count) {
     return (Partition){.base = rows, .pieces = divide_up(count, BATCH_ROWS), .rows = count};

@@ -2,7 +2,7 @@
  * Filters of equal size are merged by OR-ing their words. */
 #pragma once
 
-#include "kernels/partitions.h"
+#include "kernels/rows/partitions.h"
 
 /* At this size about one absent key in 200 gets through. */
 enum { BLOOM_KEYS_PER_WORD = 4 };

@@ -1,10 +1,10 @@
 /* Joins the partitions that a rank holds, with all its threads. */
 #pragma once
 
-#include "kernels/machine.h"
-#include "kernels/meter.h"
-#include "kernels/partitions.h"
-#include "kernels/sink.h"
+#include "kernels/base/machine.h"
+#include "kernels/base/meter.h"
+#include "kernels/rows/partitions.h"
+#include "kernels/rows/sink.h"
 
 /* Which of a side's rows the caller wants to hear about, each once. */
 typedef enum { REPORT_NONE, REPORT_MATCHED, REPORT_UNMATCHED } Report;

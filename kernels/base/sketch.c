@@ -1,4 +1,4 @@
-#include "kernels/sketch.h"
+#include "kernels/base/sketch.h"
 
 void sketch_add(Sketch *sketch, uint64_t key, uint64_t times) {
     size_t least = 0;

@@ -1,4 +1,4 @@
-#include "kernels/loops.h"
+#include "kernels/simd/loops.h"
 
 #include <string.h>
 
