@@ -3,7 +3,7 @@
 
 #include "datasets/dictionary.h"
 #include "datasets/files/records.h"
-#include "mpi/table.h"
+#include "mpi/relation/table.h"
 
 enum { MAX_KEY_PARTS = 32 };
 

@@ -4,7 +4,7 @@
 
 #include "kernels/base/key_index.h"
 #include "kernels/base/text.h"
-#include "mpi/cluster.h"
+#include "mpi/comm/cluster.h"
 
 /* Starts zeroed. */
 typedef struct {

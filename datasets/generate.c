@@ -1,8 +1,8 @@
 #include "datasets/generate.h"
 
-#include "datasets/store.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/relation/store.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "datasets/workload.h"
-#include "mpi/cluster.h"
+#include "mpi/comm/cluster.h"
 
 /* See store_open for `nodes`. Collective. */
 Table generate_table(const Cluster *cluster, const Generator *generator, Side side, Storage storage,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "datasets/zipf.h"
-#include "mpi/table.h"
+#include "mpi/relation/table.h"
 
 /* How key numbers 1..N become keys. */
 typedef enum {

@@ -2,7 +2,7 @@
  * every rank; main prints the error, once. Some are given a cluster of the first rank alone. */
 #pragma once
 
-#include "mpi/cluster.h"
+#include "mpi/comm/cluster.h"
 
 typedef Status Command(const Cluster *cluster, int argc, char **argv, Error *error);
 

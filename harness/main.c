@@ -6,7 +6,7 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
-#include "mpi/watchdog.h"
+#include "mpi/comm/watchdog.h"
 
 #include <errno.h>
 #include <locale.h>

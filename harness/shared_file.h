@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/whole_file.h"
-#include "mpi/cluster.h"
+#include "mpi/comm/cluster.h"
 
 #include <stdatomic.h>
 

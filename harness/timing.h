@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/benchmark_shim.h"
-#include "mpi/cluster.h"
+#include "mpi/comm/cluster.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 #include "datasets/files/column_type.h"
 
-#include "mpi/table.h"
+#include "mpi/relation/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,9 +3,9 @@
  * order and makes a text's id the first row that has it. */
 #include "datasets/files/load.h"
 
-#include "datasets/store.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/relation/store.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "datasets/decimal.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/table.h"
+#include "mpi/relation/table.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* How much memory a rank has, and how much it uses, as Linux tells it. */
 #pragma once
 
-#include "mpi/cluster.h"
+#include "mpi/comm/cluster.h"
 
 /* The bytes that this process could still take: the host's available memory, or less if a cgroup
  * above it has a limit. `root` goes before /proc and /sys, and is "" outside tests. */

@@ -3,8 +3,8 @@
 #include "datasets/generate.h"
 #include "harness/results/samples.h"
 #include "kernels/base/numbers.h"
-#include "mpi/join.h"
-#include "mpi/strategy.h"
+#include "mpi/exec/join.h"
+#include "mpi/plan/strategy.h"
 
 #include <omp.h>
 #include <stdlib.h>

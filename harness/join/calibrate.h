@@ -2,7 +2,7 @@
  * memory limit. */
 #pragma once
 
-#include "mpi/join_spec.h"
+#include "mpi/plan/join_spec.h"
 
 /* The yardstick: the seconds that all threads take to memcpy both tables between touched huge
  * pages, as the median of a few. */

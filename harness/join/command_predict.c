@@ -9,7 +9,7 @@
 #include "harness/results/recorder.h"
 #include "harness/results/result_file.h"
 #include "kernels/base/numbers.h"
-#include "mpi/predict.h"
+#include "mpi/model/predict.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "harness/join/job.h"
-#include "mpi/join.h"
-#include "mpi/verify.h"
+#include "mpi/exec/join.h"
+#include "mpi/verify/verify.h"
 
 /* What the strategies of one job share, worked out when the first needs it. Set `job`. */
 typedef struct {

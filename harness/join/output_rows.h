@@ -1,7 +1,7 @@
 /* Writes a join's output rows as CSV. */
 #pragma once
 
-#include "mpi/join.h"
+#include "mpi/exec/join.h"
 
 typedef JoinRun JoinRunner(void *context, const JoinTaps *taps);
 

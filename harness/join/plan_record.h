@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/join/job.h"
-#include "mpi/join.h"
+#include "mpi/exec/join.h"
 
 /* Sets `plan`, `hot_keys` and `detection`. The last compares the hot keys with those that exact
  * counts would have given, which takes a scan of the tables. Collective. */

@@ -4,7 +4,7 @@
 #include "datasets/files/spool.h"
 #include "datasets/workload.h"
 #include "harness/file_options.h"
-#include "mpi/strategy.h"
+#include "mpi/plan/strategy.h"
 
 enum { DEFAULT_SEED = 1 };
 

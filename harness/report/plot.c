@@ -1,7 +1,7 @@
 #include "harness/report/plot.h"
 
 #include "kernels/base/memory.h"
-#include "mpi/strategy.h"
+#include "mpi/plan/strategy.h"
 
 #include <fcntl.h>
 #include <math.h>

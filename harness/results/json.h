@@ -1,7 +1,7 @@
 /* Short ways to read and make Jansson values. A missing member reads as 0, false or "". */
 #pragma once
 
-#include "mpi/cluster.h"
+#include "mpi/comm/cluster.h"
 
 #include <jansson.h>
 

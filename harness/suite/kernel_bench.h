@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/base/machine.h"
-#include "mpi/cluster.h"
+#include "mpi/comm/cluster.h"
 
 #include <jansson.h>
 

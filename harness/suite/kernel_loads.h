@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/suite/kernel_bench.h"
-#include "mpi/exchange.h"
+#include "mpi/exec/exchange.h"
 
 /* Far more than a core's cache, so that rows stream from memory as in a join. */
 enum { FIXTURE_ROWS_PER_THREAD = 1 << 21 };

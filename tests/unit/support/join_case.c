@@ -2,8 +2,8 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/predict.h"
-#include "mpi/verify.h"
+#include "mpi/model/predict.h"
+#include "mpi/verify/verify.h"
 
 #include <omp.h>
 #include <stdio.h>

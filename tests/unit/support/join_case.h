@@ -2,8 +2,8 @@
  * verifier, the memory limit and the prediction. */
 #pragma once
 
-#include "datasets/store.h"
-#include "mpi/strategy.h"
+#include "mpi/plan/strategy.h"
+#include "mpi/relation/store.h"
 
 typedef struct {
     NewRow *rows; /* ids from 1 in order; `node` counts under STORED_BY_COLUMN */

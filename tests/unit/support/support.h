@@ -3,7 +3,7 @@
 
 #include "kernels/base/hash.h"
 #include "kernels/base/numbers.h"
-#include "mpi/cluster.h"
+#include "mpi/comm/cluster.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,0 +1,84 @@
+#include "mpi/plan/sample.h"
+
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "kernels/base/sketch.h"
+
+typedef struct {
+    uint64_t stride, salt;
+    Draw like; /* the side and node */
+} Drawing;
+
+static uint64_t drawn_place(const Drawing *drawing, uint64_t run) {
+    return run * drawing->stride + hash_mix(drawing->salt + run) % drawing->stride;
+}
+
+static void add_draw(Sample *sample, const Drawing *drawing, uint64_t key, uint64_t hits) {
+    sample->draws[sample->count++] =
+        (Draw){key, (uint32_t)hits, drawing->like.node, drawing->like.side};
+}
+
+static void draw_rows(Sample *sample, const Drawing *drawing, const Rows *rows) {
+    enum { RUNS_AHEAD = 32 };
+    uint64_t runs = divide_up(rows->count, drawing->stride);
+    sample->draws =
+        memory_grow(sample->draws, &sample->capacity, sample->count + runs, sizeof(Draw));
+    for (uint64_t run = 0; run < runs; run++) {
+        uint64_t later = drawn_place(drawing, run + RUNS_AHEAD);
+        __builtin_prefetch(&rows->rows[min_u64(later, rows->count - 1)]);
+        uint64_t place = drawn_place(drawing, run);
+        if (place < rows->count) {
+            add_draw(sample, drawing, rows->rows[place].key, 1);
+        }
+    }
+}
+
+/* Draws from a histogram as from the rows it stands for. */
+static void draw_weighted(Sample *sample, const Drawing *drawing, const Rows *rows) {
+    uint64_t run = 0;
+    uint64_t end = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        end += rows->weights[i];
+        uint64_t first_run = run;
+        while (drawn_place(drawing, run) < end) {
+            run++;
+        }
+        if (run > first_run) {
+            sample->draws =
+                memory_grow(sample->draws, &sample->capacity, sample->count + 1, sizeof(Draw));
+            add_draw(sample, drawing, rows->rows[i].key, run - first_run);
+        }
+    }
+}
+
+/* Replaces the draws from `first` on with the counts that a sketch of them can vouch for. */
+static void sketch_draws(Sample *sample, const Drawing *drawing, size_t first) {
+    Sketch sketch = {0};
+    for (size_t i = first; i < sample->count; i++) {
+        sketch_add(&sketch, sample->draws[i].key, sample->draws[i].hits);
+    }
+    sample->count = first;
+    for (size_t i = 0; i < sketch.used; i++) {
+        add_draw(sample, drawing, sketch.keys[i], sketch.counts[i] - sketch.inherited[i]);
+    }
+}
+
+void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride, uint64_t seed,
+                 bool sketched) {
+    for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
+        uint32_t node = table->first_node + shard;
+        Drawing drawing = {stride,
+                           hash_seeded(seed, 2 * (uint64_t)node + side),
+                           {.node = (uint16_t)node, .side = (uint16_t)side}};
+        const Rows *rows = &table->shards[shard].keyed;
+        size_t first = sample->count;
+        if (rows->weights) {
+            draw_weighted(sample, &drawing, rows);
+        } else {
+            draw_rows(sample, &drawing, rows);
+        }
+        if (sketched) {
+            sketch_draws(sample, &drawing, first);
+        }
+    }
+}

@@ -1,0 +1,19 @@
+/* What each join type puts out, in the terms of the executor. */
+#pragma once
+
+#include "kernels/join/local_join.h"
+#include "mpi/plan/statistics.h"
+
+extern const char *const join_type_names[JOIN_TYPES + 1]; /* ends with NULL */
+
+typedef struct {
+    bool emits_pairs;
+    Report lone_rows[SIDES]; /* the keyed rows that come out without a partner */
+    bool keeps_nulls[SIDES]; /* whether the NULL-key rows do */
+} Semantics;
+
+/* NOT IN depends on the right table as a whole, hence the facts. */
+Semantics semantics_of(JoinType type, const TableFacts tables[SIDES]);
+
+/* Whether the output is known to be empty. */
+bool semantics_emit_nothing(const Semantics *semantics);

@@ -1,0 +1,296 @@
+/* Each node draws a sample and sends every drawn key to the rank that its hash names. That rank
+ * adds up the key's hits, and only the frequent keys are then shared with all. A rank's work thus
+ * stays the same as ranks are added, although the whole sample grows with them. */
+#include "mpi/plan/statistics.h"
+
+#include "kernels/base/key_index.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "mpi/plan/sample.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Fewer hits than this say little about a key. */
+enum { FREQUENT_HITS = 6 };
+
+/* With this many, a key that weighs a thirtieth of a node's share is all but sure to be counted. */
+enum { EXACT_OUTPUT_HITS = 96 };
+
+/* Bounds the time and memory of a prediction for very many nodes. */
+static const uint64_t LARGEST_SAMPLE = 4 * MIB;
+
+static void count_rows(const Cluster *cluster, const Table tables[SIDES], Statistics *statistics) {
+    uint64_t sums[SIDES][2] = {{0}};
+    uint64_t largest[SIDES][2] = {{0}};
+    for (Side side = LEFT; side < SIDES; side++) {
+        const Table *table = &tables[side];
+        for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
+            uint64_t counts[] = {rows_total(&table->shards[shard].keyed),
+                                 rows_total(&table->shards[shard].nulls)};
+            for (size_t kind = 0; kind < 2; kind++) {
+                sums[side][kind] += counts[kind];
+                largest[side][kind] = max_u64(largest[side][kind], counts[kind]);
+            }
+        }
+    }
+    cluster_sum(cluster, &sums[0][0], sizeof sums / sizeof(uint64_t));
+    cluster_max(cluster, &largest[0][0], sizeof largest / sizeof(uint64_t));
+    for (Side side = LEFT; side < SIDES; side++) {
+        statistics->tables[side] = (TableFacts){.keyed_rows = sums[side][0],
+                                                .null_rows = sums[side][1],
+                                                .largest_shard = largest[side][0],
+                                                .most_nulls = largest[side][1],
+                                                .storage = tables[side].storage,
+                                                .cold_rows = (double)sums[side][0],
+                                                .cold_repeats = 1};
+    }
+}
+
+static uint64_t stride_for(const Survey *survey, const Statistics *statistics, Side side) {
+    uint64_t rows = statistics->tables[side].keyed_rows;
+    uint64_t nodes = statistics->nodes;
+    uint64_t size =
+        max_u64(survey->samples_per_node * nodes, min_u64(survey->least_sample, rows / 64));
+    double share =
+        2.0 * (double)(statistics->tables[LEFT].keyed_rows + statistics->tables[RIGHT].keyed_rows) /
+        (double)nodes;
+    double hits = survey->detection == DETECT_EXACT ? EXACT_OUTPUT_HITS : survey->output_hits;
+    uint64_t affordable = min_u64(survey->memory_limit / 512, LARGEST_SAMPLE) * nodes;
+    size = max_u64(size, min_u64((uint64_t)((double)rows * hits / sqrt(share + 1)), affordable));
+    return max_u64(rows / min_u64(size, LARGEST_SAMPLE), 1);
+}
+
+/* A key's hits on one side. `squares` sums the square of its hits on each node. */
+typedef struct {
+    uint64_t squares;
+    uint32_t hits, hits_on_node;
+    uint16_t node;
+} Hits;
+
+typedef struct {
+    uint64_t key;
+    Hits sides[SIDES];
+} Tally;
+
+typedef struct {
+    KeyIndex index;
+    Tally *items;
+    size_t capacity;
+} Tallies;
+
+static Tally *tally_of(Tallies *tallies, uint64_t key) {
+    size_t known = tallies->index.count;
+    size_t number = key_index_add(&tallies->index, key);
+    if (number == known) {
+        tallies->items = memory_grow(tallies->items, &tallies->capacity, known + 1, sizeof(Tally));
+        tallies->items[number] = (Tally){.key = key};
+    }
+    return &tallies->items[number];
+}
+
+static void add_hits(Hits *hits, Draw draw) {
+    uint64_t before = hits->node == draw.node ? hits->hits_on_node : 0;
+    uint64_t after = before + draw.hits;
+    *hits = (Hits){hits->squares + after * after - before * before, hits->hits + draw.hits,
+                   (uint32_t)after, draw.node};
+}
+
+/* Most keys are drawn once. A byte counter per hash value finds nearly all of those, at a fraction
+ * of the cost of a tally. */
+static void tally_repeated(Tallies *tallies, const Draw *draws, size_t count) {
+    size_t mask = ((size_t)1 << bits_for(8 * count + 1)) - 1;
+    uint8_t *seen = memory_new(mask + 1, 1);
+    for (size_t i = 0; i < tallies->index.count; i++) {
+        seen[hash_mix(tallies->items[i].key) & mask] = 2; /* the user's keys count however rare */
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *counter = &seen[hash_mix(draws[i].key) & mask];
+        *counter = (uint8_t)min_u64(*counter + (uint64_t)draws[i].hits, 2);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (seen[hash_mix(draws[i].key) & mask] > 1) {
+            add_hits(&tally_of(tallies, draws[i].key)->sides[draws[i].side], draws[i]);
+        }
+    }
+    free(seen);
+}
+
+/* Draws this rank's sample, and returns the draws of all ranks whose keys are this rank's. */
+static Bytes draw_and_deal(const Cluster *cluster, const Table tables[SIDES], const Survey *survey,
+                           const uint64_t strides[SIDES]) {
+    Sample sample = {0};
+    for (Side side = LEFT; side < SIDES; side++) {
+        sample_draw(&sample, &tables[side], side, strides[side], survey->seed,
+                    survey->detection == DETECT_SKETCH);
+    }
+    if (cluster->size == 1) {
+        return (Bytes){sample.draws, sample.count * sizeof(Draw)};
+    }
+    uint32_t *ranks = memory_resize(NULL, sample.count, sizeof *ranks);
+    for (size_t i = 0; i < sample.count; i++) {
+        ranks[i] = node_of_key(sample.draws[i].key, (uint32_t)cluster->size);
+    }
+    Bytes arrived = cluster_deal(cluster, sample.draws, sizeof(Draw), sample.count, ranks);
+    free(ranks);
+    free(sample.draws);
+    return arrived;
+}
+
+bool shards_are_even(uint64_t largest, uint64_t total, uint32_t nodes) {
+    double mean = (double)total / nodes;
+    return (double)largest <= 1.03 * mean + 4 * sqrt(mean);
+}
+
+/* A chi-squared test of the hits per node, on a table whose shards are themselves even. */
+static bool stored_evenly(const Hits *hits, const TableFacts *facts, uint32_t node_count) {
+    if (facts->storage == STORED_BY_KEY || !hits->hits) {
+        return false;
+    }
+    double nodes = node_count;
+    double chi_squared = nodes * (double)hits->squares / hits->hits - hits->hits;
+    return shards_are_even(facts->largest_shard, facts->keyed_rows, node_count) &&
+           chi_squared <= nodes + 5 * sqrt(2 * nodes) + 4;
+}
+
+/* A single hit shows that the key exists, not that it has a stride's worth of rows. */
+static double rows_from_hits(uint32_t hits, uint64_t stride) {
+    return hits > 1 || stride == 1 ? (double)hits * (double)stride : 1;
+}
+
+static bool is_frequent(const Tally *tally, const uint64_t strides[SIDES]) {
+    return tally->sides[LEFT].hits >= (strides[LEFT] == 1 ? 2 : FREQUENT_HITS) ||
+           tally->sides[RIGHT].hits >= (strides[RIGHT] == 1 ? 2 : FREQUENT_HITS);
+}
+
+/* The keys to describe come first in `tallies`, if the user listed them. */
+static void describe_keys(const Cluster *cluster, const Tallies *tallies, size_t listed,
+                          const uint64_t strides[SIDES], Statistics *statistics) {
+    KeyFacts *keys = memory_new(tallies->index.count, sizeof *keys);
+    size_t count = 0;
+    uint64_t cold_pairs[SIDES] = {0};
+    for (size_t i = 0; i < tallies->index.count; i++) {
+        const Tally *tally = &tallies->items[i];
+        bool described = listed == KEY_ABSENT ? is_frequent(tally, strides) : i < listed;
+        keys[count].key = tally->key;
+        for (Side side = LEFT; side < SIDES; side++) {
+            const Hits *hits = &tally->sides[side];
+            keys[count].rows[side] = rows_from_hits(hits->hits, strides[side]);
+            keys[count].even[side] =
+                stored_evenly(hits, &statistics->tables[side], statistics->nodes);
+            cold_pairs[side] += described ? 0 : (uint64_t)hits->hits * hits->hits - hits->hits;
+        }
+        count += described;
+    }
+    Bytes all = cluster_gather_all(cluster, keys, count * sizeof *keys);
+    free(keys);
+    statistics->keys = all.data;
+    statistics->key_count = all.size / sizeof(KeyFacts);
+    cluster_sum(cluster, cold_pairs, SIDES);
+    for (Side side = LEFT; side < SIDES; side++) {
+        /* For now the pairs of rows that share a cold key; describe_cold_keys divides it. */
+        statistics->tables[side].cold_repeats =
+            (double)cold_pairs[side] * (double)strides[side] * (double)strides[side];
+    }
+}
+
+static void count_exactly(const Cluster *cluster, const Table *table, Side side,
+                          Statistics *statistics) {
+    KeyIndex index = {0};
+    size_t key_count = statistics->key_count;
+    key_index_reserve(&index, 4 * key_count);
+    for (size_t i = 0; i < key_count; i++) {
+        key_index_add(&index, statistics->keys[i].key);
+    }
+    uint64_t *counts = memory_new(key_count, sizeof *counts);
+#pragma omp parallel
+    {
+        /* Place 0 takes the keys that are not asked about, which spares a branch. */
+        uint64_t *own = memory_new(key_count + 1, sizeof *own);
+        for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
+            const Rows *rows = &table->shards[shard].keyed;
+#pragma omp for nowait
+            for (size_t i = 0; i < rows->count; i++) {
+                own[key_index_find(&index, rows->rows[i].key) + 1] += rows_weight(rows, i);
+            }
+        }
+#pragma omp critical
+        for (size_t i = 0; i < key_count; i++) {
+            counts[i] += own[i + 1];
+        }
+        free(own);
+    }
+    cluster_sum(cluster, counts, key_count);
+    for (size_t i = 0; i < key_count; i++) {
+        statistics->keys[i].rows[side] = (double)counts[i];
+    }
+    free(counts);
+    key_index_free(&index);
+}
+
+static int compare_by_rows(const void *a, const void *b) {
+    const KeyFacts *first = a;
+    const KeyFacts *second = b;
+    double more = second->rows[LEFT] + second->rows[RIGHT] - first->rows[LEFT] - first->rows[RIGHT];
+    return more != 0 ? (more > 0) - (more < 0)
+                     : (first->key > second->key) - (first->key < second->key);
+}
+
+static void describe_cold_keys(Statistics *statistics, Side side) {
+    TableFacts *facts = &statistics->tables[side];
+    for (size_t i = 0; i < statistics->key_count; i++) {
+        facts->cold_rows -= statistics->keys[i].rows[side];
+    }
+    facts->cold_rows = fmax(facts->cold_rows, 0);
+    facts->cold_repeats = 1 + facts->cold_repeats / fmax(facts->cold_rows, 1);
+}
+
+/* Enters this rank's share of the user's keys, and returns how many; KEY_ABSENT without a list. */
+static size_t tally_listed(const Cluster *cluster, const Survey *survey, Tallies *tallies) {
+    for (size_t i = 0; i < survey->listed_count; i++) {
+        if (node_of_key(survey->listed_keys[i], (uint32_t)cluster->size) ==
+            (uint32_t)cluster->rank) {
+            tally_of(tallies, survey->listed_keys[i]);
+        }
+    }
+    return survey->listed_keys ? tallies->index.count : KEY_ABSENT;
+}
+
+static void find_frequent_keys(const Cluster *cluster, const Table tables[SIDES],
+                               const Survey *survey, Statistics *statistics) {
+    uint64_t strides[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        strides[side] = stride_for(survey, statistics, side);
+        statistics->sampled_rows += statistics->tables[side].keyed_rows / strides[side];
+    }
+    Bytes draws = draw_and_deal(cluster, tables, survey, strides);
+    Tallies tallies = {0};
+    size_t listed = tally_listed(cluster, survey, &tallies);
+    tally_repeated(&tallies, draws.data, draws.size / sizeof(Draw));
+    describe_keys(cluster, &tallies, listed, strides, statistics);
+    /* In a prediction this rank has done the work of all nodes. */
+    statistics->bytes =
+        (2 * draws.size + tallies.capacity * (sizeof(Tally) + 2 * sizeof(KeySlot))) *
+            (size_t)cluster->size / statistics->nodes +
+        statistics->key_count * sizeof(KeyFacts);
+    free(draws.data);
+    free(tallies.items);
+    key_index_free(&tallies.index);
+}
+
+Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
+                             const Survey *survey) {
+    Statistics statistics = {.nodes = tables[LEFT].nodes};
+    count_rows(cluster, tables, &statistics);
+    if (survey->detection == DETECT_NOTHING) {
+        return statistics;
+    }
+    find_frequent_keys(cluster, tables, survey, &statistics);
+    for (Side side = LEFT; survey->detection == DETECT_EXACT && side < SIDES; side++) {
+        count_exactly(cluster, &tables[side], side, &statistics);
+    }
+    qsort(statistics.keys, statistics.key_count, sizeof(KeyFacts), compare_by_rows);
+    describe_cold_keys(&statistics, LEFT);
+    describe_cold_keys(&statistics, RIGHT);
+    return statistics;
+}

@@ -1,0 +1,151 @@
+/* Balances input and output together, and moves as little as that allows.
+ *
+ * A key weighs its rows on both sides plus the rows it puts out. A key whose rows are already
+ * spread evenly stays where it is, if that saves traffic. Any other heavy key is cut into a grid of
+ * cells small enough to pack, laid on the lightest run of nodes around the ring. The light keys are
+ * hashed to buckets, and buckets fill up what unevenness remains. */
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "mpi/model/estimate.h"
+#include "mpi/plan/packing.h"
+#include "mpi/plan/strategy.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Cells are this fraction of a node's share, so no one error in a key's weight shows. */
+static const double CELL_SHARE = 1.0 / 32;
+
+/* Rows may stay if the copies that takes add no more than this to the key's weight. */
+static const double STAYING_OVERHEAD = 1.0 / 16;
+
+typedef struct {
+    Plan *plan;
+    Semantics semantics;
+    double cell_weight; /* the aim */
+    double *node_weights, *bucket_weights;
+    double everywhere; /* the weight of the keys that stay, on each node */
+} Balance;
+
+static double key_weight(const Semantics *semantics, const KeyFacts *key) {
+    return key->rows[LEFT] + key->rows[RIGHT] + estimate_key_output(semantics, key);
+}
+
+typedef struct {
+    uint32_t lines[SIDES];
+    double rows, cell_weight; /* `rows` counts copies */
+    double harm;              /* what it adds to the busiest node */
+} Grid;
+
+static Grid grid_of(const Balance *balance, const KeyFacts *key, uint32_t left, uint32_t right) {
+    double nodes = balance->plan->nodes;
+    double cells = (double)left * right;
+    Grid grid = {{left, right}, key->rows[LEFT] * right + key->rows[RIGHT] * left, 0, 0};
+    double weight = grid.rows + estimate_key_output(&balance->semantics, key);
+    grid.cell_weight = weight / cells;
+    /* A cell sticks out above the mean by less the more nodes have one. */
+    grid.harm =
+        weight / nodes + fmax(0, grid.cell_weight - balance->cell_weight) * (1 - cells / nodes);
+    return grid;
+}
+
+static Grid best_grid(const Balance *balance, const KeyFacts *key) {
+    uint32_t nodes = balance->plan->nodes;
+    Grid best = grid_of(balance, key, 1, 1);
+    uint32_t cells = (uint32_t)fmin(ceil(best.cell_weight / balance->cell_weight), nodes);
+    for (; cells > 1; cells /= 2) {
+        for (uint32_t few = 1; few * few <= cells; few++) {
+            uint32_t many = (uint32_t)min_u64(divide_up(cells, few), nodes / few);
+            Grid grid = larger_side_of(key) == LEFT ? grid_of(balance, key, many, few)
+                                                    : grid_of(balance, key, few, many);
+            best = grid.harm < best.harm ? grid : best;
+        }
+    }
+    return best;
+}
+
+/* Where the lightest run of `length` nodes around the ring starts. */
+static uint32_t lightest_run(const double *weights, uint32_t nodes, uint32_t length) {
+    uint32_t best = 0;
+    double above_best = 0;
+    for (uint32_t first = 1, last = length; first < nodes; first++, last++) {
+        above_best += weights[last < nodes ? last : last - nodes] - weights[first - 1];
+        best = above_best < 0 ? first : best;
+        above_best = fmax(above_best, 0);
+    }
+    return best;
+}
+
+static void place_grid(Balance *balance, const KeyFacts *key, const Grid *grid) {
+    uint32_t nodes = balance->plan->nodes;
+    uint32_t cells = grid->lines[LEFT] * grid->lines[RIGHT];
+    uint32_t first = cells == nodes ? 0 : lightest_run(balance->node_weights, nodes, cells);
+    plan_add_grid(balance->plan, key, first, grid->lines);
+    /* A few nodes left out cost the others little. Filling them up would cost much, if the key's
+     * weight is overestimated, so they count as covered. */
+    uint32_t covered = nodes - cells <= nodes / 16 ? nodes : cells;
+    for (uint32_t cell = 0; cell < covered; cell++) {
+        balance->node_weights[(first + cell) % nodes] += grid->cell_weight;
+    }
+}
+
+static void place_key(Balance *balance, const KeyFacts *key) {
+    Plan *plan = balance->plan;
+    Grid grid = best_grid(balance, key);
+    Side larger = larger_side_of(key);
+    double weight = key_weight(&balance->semantics, key);
+    double copies = key->rows[other_side(larger)] * plan->nodes;
+    if (key->even[larger] && copies <= grid.rows && copies <= STAYING_OVERHEAD * weight) {
+        plan_add_spread(plan, key, larger, true);
+        balance->everywhere += (weight + copies) / plan->nodes;
+    } else if (grid.lines[LEFT] * grid.lines[RIGHT] > 1) {
+        place_grid(balance, key, &grid);
+    } else {
+        balance->bucket_weights[node_of_key(key->key, plan->nodes * BUCKETS_PER_NODE)] += weight;
+    }
+}
+
+/* NULLs stay if they are even, and so does the table beside a replicated one. */
+static void choose_moves(Plan *plan) {
+    for (Side side = LEFT; side < SIDES; side++) {
+        const TableFacts *table = &plan->tables[side];
+        bool even_nulls = shards_are_even(table->most_nulls, table->null_rows, plan->nodes);
+        plan_move_nulls(plan, side, even_nulls ? NULLS_STAY : NULLS_SPREAD);
+        if (plan->moves[side] == MOVE_STAY &&
+            !shards_are_even(table->largest_shard, table->keyed_rows, plan->nodes)) {
+            plan->moves[side] = MOVE_HASH;
+        }
+    }
+}
+
+static void plan_balanced(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
+    choose_moves(plan);
+    if (plan->moves[LEFT] != MOVE_HASH && plan->moves[RIGHT] != MOVE_HASH) {
+        return;
+    }
+    size_t buckets = (size_t)plan->nodes * BUCKETS_PER_NODE;
+    Balance balance = {.plan = plan, .semantics = semantics_of(spec->type, plan->tables)};
+    balance.node_weights = memory_new(plan->nodes + buckets, sizeof(double));
+    balance.bucket_weights = balance.node_weights + plan->nodes;
+    double cold = plan->tables[LEFT].cold_rows + plan->tables[RIGHT].cold_rows +
+                  estimate_cold_output(&balance.semantics, plan->tables);
+    double total = cold;
+    for (size_t i = 0; i < statistics->key_count; i++) {
+        total += key_weight(&balance.semantics, &statistics->keys[i]);
+    }
+    balance.cell_weight = total / plan->nodes * CELL_SHARE;
+    for (size_t i = 0; i < statistics->key_count; i++) {
+        place_key(&balance, &statistics->keys[i]);
+    }
+    for (size_t bucket = 0; bucket < buckets; bucket++) {
+        balance.bucket_weights[bucket] += cold / (double)buckets;
+    }
+    for (uint32_t node = 0; node < plan->nodes; node++) {
+        balance.node_weights[node] += balance.everywhere;
+    }
+    plan->bucket_nodes =
+        packing_place_buckets(balance.node_weights, balance.bucket_weights, plan->nodes);
+    free(balance.node_weights);
+}
+
+const Strategy strategy_balanced = {"balanced", BALANCED_SURVEY, plan_balanced};

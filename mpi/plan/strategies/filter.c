@@ -1,0 +1,13 @@
+/* The ClickHouse rewrite. A Bloom filter of the smaller table's keys stops rows of the larger that
+ * cannot match; the preserved ones among them are emitted where they are. The rest is hashed. */
+#include "mpi/plan/strategy.h"
+
+static void plan_filtered(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
+    Side smaller = smaller_table(statistics);
+    plan_filter(plan, other_side(smaller), (double)statistics->tables[smaller].keyed_rows,
+                spec->memory_limit);
+    plan_move_nulls(plan, LEFT, NULLS_STAY);
+    plan_move_nulls(plan, RIGHT, NULLS_STAY);
+}
+
+const Strategy strategy_filter = {"filter", {.detection = DETECT_NOTHING}, plan_filtered};

@@ -1,0 +1,47 @@
+/* Flow-Join (Rödiger et al., 2016). A sketch finds the keys with over 1% of a table. Their rows
+ * stay and the other side's are broadcast; a key that is hot on both sides gets a grid of all
+ * nodes. */
+#include "mpi/plan/strategy.h"
+
+#include <math.h>
+
+static const double HOT_SHARE = 0.01;
+
+/* The way to lay out all nodes that copies the fewest rows. */
+static void add_whole_grid(Plan *plan, const KeyFacts *key) {
+    uint32_t best[SIDES] = {0};
+    double fewest = INFINITY;
+    for (uint32_t right = 1; right <= plan->nodes; right++) {
+        uint32_t left = plan->nodes / right;
+        double copies = key->rows[LEFT] * right + key->rows[RIGHT] * left;
+        if (left * right == plan->nodes && copies < fewest) {
+            fewest = copies;
+            best[LEFT] = left;
+            best[RIGHT] = right;
+        }
+    }
+    plan_add_grid(plan, key, 0, best);
+}
+
+static void plan_flow(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
+    for (size_t i = 0; i < statistics->key_count; i++) {
+        const KeyFacts *key = &statistics->keys[i];
+        Side side = strategy_hot_side(plan, statistics, spec, key, HOT_SHARE);
+        if (side == SIDES) {
+            continue;
+        }
+        if (key_exceeds(statistics, key, LEFT, HOT_SHARE) &&
+            key_exceeds(statistics, key, RIGHT, HOT_SHARE)) {
+            add_whole_grid(plan, key);
+        } else {
+            plan_add_spread(plan, key, side, true);
+        }
+    }
+    plan_move_nulls(plan, LEFT, NULLS_STAY);
+    plan_move_nulls(plan, RIGHT, NULLS_STAY);
+}
+
+const Strategy strategy_flow = {
+    "flow",
+    {.detection = DETECT_SKETCH, .samples_per_node = 1024, .least_sample = 4096},
+    plan_flow};

@@ -1,0 +1,72 @@
+#include "mpi/plan/strategy.h"
+
+#include <stdlib.h>
+
+const Strategy *const strategies[STRATEGIES] = {
+    &strategy_redistribute, &strategy_broadcast, &strategy_partial,
+    &strategy_prpd,         &strategy_flow,      &strategy_filter,
+    &strategy_balanced,     &strategy_auto,      &strategy_naive_broadcast};
+
+static Survey survey_for(const JoinSpec *spec) {
+    Survey survey = spec->strategy->survey;
+    survey.seed = spec->seed;
+    survey.memory_limit = spec->memory_limit;
+    if (survey.detection == DETECT_NOTHING) {
+        return survey;
+    }
+    survey.listed_keys = spec->hot_keys;
+    survey.listed_count = spec->hot_key_count;
+    if (spec->detection != DETECT_SAMPLE || spec->hot_keys) {
+        survey.detection = spec->detection;
+    }
+    if (spec->counts_exactly) {
+        survey.detection = DETECT_EXACT;
+    }
+    return survey;
+}
+
+Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
+                   Meter *meter) {
+    meter_enter_all(meter, PHASE_DETECT);
+    Survey survey = survey_for(spec);
+    Statistics statistics = statistics_gather(cluster, tables, &survey);
+    meter_enter_all(meter, PHASE_PLAN);
+    Plan plan = plan_open(&statistics);
+    spec->strategy->plan(&plan, &statistics, spec);
+    plan_close(&plan);
+    free(statistics.keys);
+    return plan;
+}
+
+Side strategy_hot_side(const Plan *plan, const Statistics *statistics, const JoinSpec *spec,
+                       const KeyFacts *key, double share) {
+    enum { GAUSSDB_MOST_KEYS = 10 };
+    Side larger = larger_side_of(key);
+    if (spec->hot_keys) {
+        return larger;
+    }
+    if (spec->detection == DETECT_GAUSSDB) {
+        share = 2.0 / (statistics->nodes + 2); /* f / (1 - f) * P + 1 >= 3, solved for f */
+        Semantics semantics = semantics_of(spec->type, statistics->tables);
+        if (plan_hot_count(plan) == GAUSSDB_MOST_KEYS ||
+            semantics.lone_rows[other_side(larger)] != REPORT_NONE) {
+            return SIDES;
+        }
+    }
+    bool hot =
+        key_exceeds(statistics, key, LEFT, share) || key_exceeds(statistics, key, RIGHT, share);
+    return hot ? larger : SIDES;
+}
+
+void strategy_spread_hot_keys(Plan *plan, const Statistics *statistics, const JoinSpec *spec,
+                              bool stays) {
+    double share = 1.0 / 16 / statistics->nodes;
+    for (size_t i = 0; i < statistics->key_count; i++) {
+        Side side = strategy_hot_side(plan, statistics, spec, &statistics->keys[i], share);
+        if (side != SIDES) {
+            plan_add_spread(plan, &statistics->keys[i], side, stays);
+        }
+    }
+    plan_move_nulls(plan, LEFT, stays ? NULLS_STAY : NULLS_SPREAD);
+    plan_move_nulls(plan, RIGHT, stays ? NULLS_STAY : NULLS_SPREAD);
+}

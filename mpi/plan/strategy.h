@@ -1,0 +1,57 @@
+/* A strategy is a pure function from statistics to a plan. It moves nothing, so it plans for 4,096
+ * predicted nodes as it does for four real ones. Each is one file in strategies/. */
+#pragma once
+
+#include "mpi/plan/join_spec.h"
+#include "mpi/plan/semantics.h"
+
+struct Strategy {
+    const char *name;
+    Survey survey; /* the statistics it needs; the user's options are added to it */
+    void (*plan)(Plan *plan, const Statistics *statistics, const JoinSpec *spec);
+};
+
+extern const Strategy strategy_redistribute, strategy_broadcast, strategy_partial, strategy_prpd,
+    strategy_flow, strategy_filter, strategy_balanced, strategy_auto, strategy_naive_broadcast;
+
+/* The sound ones come first, and then the control. */
+enum { SOUND_STRATEGIES = 8, STRATEGIES = 9 };
+extern const Strategy *const strategies[STRATEGIES];
+
+/* `auto` plans with `balanced`, so both need a sample fine enough to find a key that is rare in the
+ * input and heavy in the output. */
+#define BALANCED_SURVEY                                                                            \
+    {                                                                                              \
+        .detection = DETECT_SAMPLE, .samples_per_node = 2048, .least_sample = 32768,               \
+        .output_hits = 12                                                                          \
+    }
+
+/* Gathers statistics and plans. Collective. */
+Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
+                   Meter *meter);
+
+static inline Side smaller_table(const Statistics *statistics) {
+    return statistics->tables[RIGHT].keyed_rows < statistics->tables[LEFT].keyed_rows ? RIGHT
+                                                                                      : LEFT;
+}
+
+static inline Side larger_side_of(const KeyFacts *key) {
+    return key->rows[RIGHT] > key->rows[LEFT] ? RIGHT : LEFT;
+}
+
+/* Whether a key holds more than `share` of a side's rows. */
+static inline bool key_exceeds(const Statistics *statistics, const KeyFacts *key, Side side,
+                               double share) {
+    return key->rows[side] > 1 &&
+           key->rows[side] > share * (double)statistics->tables[side].keyed_rows;
+}
+
+/* The side on which a scheme with this threshold takes the key as hot, the one with more of its
+ * rows if both; SIDES for neither. Applies --hot-keys and GaussDB's rule when the user asked for
+ * them. Keys must be offered most frequent first, and added to `plan` when hot. */
+Side strategy_hot_side(const Plan *plan, const Statistics *statistics, const JoinSpec *spec,
+                       const KeyFacts *key, double share);
+
+/* Spreads the keys that would take more than a small part of a node's share, and the NULLs. */
+void strategy_spread_hot_keys(Plan *plan, const Statistics *statistics, const JoinSpec *spec,
+                              bool stays);
