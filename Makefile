@@ -19,7 +19,7 @@ COMPILE = $(MPICC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
 LINK = $(MPICC) $(CFLAGS) $(LDFLAGS)
 
 LAYERS = kernels mpi datasets harness
-SOURCES = $(wildcard $(LAYERS:=/*.c) $(LAYERS:=/*/*.c) $(LAYERS:=/*/*/*.c) harness/*.cc)
+SOURCES = $(wildcard $(LAYERS:=/*.c) $(LAYERS:=/*/*.c) $(LAYERS:=/*/*/*.c) harness/measure/*.cc)
 OBJECTS = $(filter-out %/main.o,$(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))) $(VECTOR_OBJECTS)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
@@ -32,10 +32,10 @@ VECTOR_FLAGS_avx2 = -mavx2 -mbmi2 -mpopcnt
 VECTOR_FLAGS_avx512 = $(VECTOR_FLAGS_avx2) -mavx512f -mavx512dq -mavx512vl -mavx512bw
 
 all: $(BUILD)/skewbench
-objects: $(OBJECTS) $(BUILD)/harness/main.o
+objects: $(OBJECTS) $(BUILD)/harness/cli/main.o
 unit-tests: $(UNIT_TESTS)
 
-$(BUILD)/skewbench: $(BUILD)/harness/main.o $(OBJECTS)
+$(BUILD)/skewbench: $(BUILD)/harness/cli/main.o $(OBJECTS)
 	$(LINK) -o $@ $^ $(LIBRARIES) $(LDLIBS)
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/%.o $(TEST_SUPPORT) $(OBJECTS)
@@ -102,6 +102,6 @@ duckdb: all
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(patsubst %.o,%.d,$(OBJECTS) $(TEST_SUPPORT) $(BUILD)/harness/main.o) $(UNIT_TESTS:=.d))
+-include $(wildcard $(patsubst %.o,%.d,$(OBJECTS) $(TEST_SUPPORT) $(BUILD)/harness/cli/main.o) $(UNIT_TESTS:=.d))
 $(BUILD)/%.d: ;
 .PHONY: all objects unit-tests install dist duckdb clean FORCE

@@ -1,8 +1,8 @@
 /* The two tables of a join, and the way back from their keys to what the user wrote. */
 #pragma once
 
-#include "datasets/dictionary.h"
-#include "datasets/files/records.h"
+#include "datasets/keys/dictionary.h"
+#include "datasets/read/records.h"
 #include "mpi/relation/table.h"
 
 enum { MAX_KEY_PARTS = 32 };

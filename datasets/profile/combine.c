@@ -1,6 +1,6 @@
 #include "datasets/profile/combine.h"
 
-#include "datasets/files/column_type.h"
+#include "datasets/keys/column_type.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 

@@ -1,6 +1,6 @@
 #include "datasets/profile/periods.h"
 
-#include "datasets/decimal.h"
+#include "datasets/keys/decimal.h"
 #include "kernels/base/memory.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 /* One pass over a table that profiles many keys at once. */
 #pragma once
 
-#include "datasets/files/column_type.h"
+#include "datasets/keys/column_type.h"
 #include "datasets/profile/combine.h"
 #include "datasets/profile/key_profile.h"
 #include "datasets/profile/periods.h"

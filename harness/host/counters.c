@@ -1,6 +1,6 @@
 #include "harness/host/counters.h"
 
-#include "harness/messages.h"
+#include "harness/cli/messages.h"
 
 #ifdef WITHOUT_PAPI
 

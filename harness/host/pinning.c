@@ -1,7 +1,7 @@
 #include "harness/host/pinning.h"
 
+#include "harness/cli/messages.h"
 #include "harness/host/placement.h"
-#include "harness/messages.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 

@@ -7,7 +7,7 @@
  * the same copy time are compared. */
 #include "harness/report/gate.h"
 
-#include "harness/format.h"
+#include "harness/report/terminal/format.h"
 #include "harness/results/figures.h"
 #include "harness/results/result_file.h"
 #include "harness/results/samples.h"

@@ -1,8 +1,8 @@
 #include "harness/results/recorder.h"
 
+#include "harness/host/whole_file.h"
 #include "harness/results/context.h"
 #include "harness/results/result_file.h"
-#include "harness/whole_file.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  * keeps what it had finished. */
 #pragma once
 
+#include "harness/cli/options.h"
 #include "harness/host/pinning.h"
-#include "harness/options.h"
 
 #include <jansson.h>
 

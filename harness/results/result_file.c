@@ -1,7 +1,7 @@
 #include "harness/results/result_file.h"
 
+#include "harness/host/whole_file.h"
 #include "harness/results/samples.h"
-#include "harness/whole_file.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/meter.h"
 #include "kernels/base/numbers.h"

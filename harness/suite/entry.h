@@ -1,7 +1,7 @@
 /* One line of a suite, checked and ready to run in every round. */
 #pragma once
 
-#include "harness/join/measure.h"
+#include "harness/measure/measure.h"
 #include "harness/suite/kernel_bench.h"
 #include "harness/suite/sweep.h"
 

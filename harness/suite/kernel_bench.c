@@ -1,13 +1,13 @@
 #include "harness/suite/kernel_bench.h"
 
+#include "harness/cli/messages.h"
+#include "harness/cli/options.h"
 #include "harness/host/counters.h"
-#include "harness/join/calibrate.h"
-#include "harness/messages.h"
-#include "harness/options.h"
+#include "harness/measure/calibrate.h"
+#include "harness/measure/timing.h"
 #include "harness/results/result_file.h"
 #include "harness/results/samples.h"
 #include "harness/suite/kernel_loads.h"
-#include "harness/timing.h"
 #include "kernels/base/numbers.h"
 
 #include <omp.h>

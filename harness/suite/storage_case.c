@@ -1,8 +1,8 @@
 #include "harness/suite/storage_case.h"
 
-#include "datasets/examples.h"
-#include "harness/inspect/findings.h"
-#include "harness/messages.h"
+#include "datasets/generate/examples.h"
+#include "harness/advise/findings.h"
+#include "harness/cli/messages.h"
 #include "harness/results/result_file.h"
 #include "kernels/base/numbers.h"
 

@@ -2,7 +2,7 @@
  * sweep. The built-in suites and users' files are read alike. */
 #pragma once
 
-#include "datasets/files/records.h"
+#include "datasets/read/records.h"
 #include "kernels/base/status.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "datasets/workload.h"
+#include "datasets/generate/workload.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/sketch.h"
 #include "kernels/join/bloom.h"

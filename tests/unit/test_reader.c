@@ -1,5 +1,5 @@
 /* The file reader: known forms, random tables written in every dialect, and random bytes. */
-#include "datasets/files/column_type.h"
+#include "datasets/keys/column_type.h"
 #include "datasets/profile/periods.h"
 #include "harness/suite/sweep.h"
 #include "kernels/base/memory.h"

@@ -1,9 +1,0 @@
-/* Generates a workload's tables straight into the nodes that store them. */
-#pragma once
-
-#include "datasets/workload.h"
-#include "mpi/comm/cluster.h"
-
-/* See store_open for `nodes`. Collective. */
-Table generate_table(const Cluster *cluster, const Generator *generator, Side side, Storage storage,
-                     uint32_t nodes);

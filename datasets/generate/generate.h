@@ -1,0 +1,9 @@
+/* Generates a workload's tables straight into the nodes that store them. */
+#pragma once
+
+#include "datasets/generate/workload.h"
+#include "mpi/comm/cluster.h"
+
+/* See store_open for `nodes`. Collective. */
+Table generate_table(const Cluster *cluster, const Generator *generator, Side side, Storage storage,
+                     uint32_t nodes);

@@ -1,0 +1,48 @@
+/* The generated tables. A row is a pure function of its id and the seed, so the tables are the same
+ * for any number of ranks and threads. */
+#pragma once
+
+#include "datasets/generate/zipf.h"
+#include "mpi/relation/table.h"
+
+/* How key numbers 1..N become keys. */
+typedef enum {
+    KEYS_SPARSE,  /* spread over 64 bits */
+    KEYS_DENSE,   /* as they are */
+    KEYS_STRIDED, /* times 2^32 */
+    KEYS_SORTED,  /* as they are, with the rows in key order */
+} KeyStyle;
+
+typedef struct Generator Generator;
+
+/* The key number, from 1, of the row with this id; 0 for NULL. */
+typedef uint64_t KeyNumber(const Generator *generator, Side side, uint64_t id);
+
+typedef struct {
+    const char *name;
+    KeyNumber *keys[SIDES];
+    uint64_t rows[SIDES];
+    double exponent; /* negative if the workload has no Zipf keys */
+    JoinType type;
+    Storage left_storage;
+    KeyStyle style;
+    bool has_nulls;
+} Workload;
+
+enum { WORKLOADS = 9 };
+extern const Workload workloads[WORKLOADS];
+
+/* NULL if there is none. */
+const Workload *workload_named(const char *name);
+
+struct Generator {
+    Workload workload; /* with the user's sizes, exponent and style */
+    uint64_t key_count;
+    uint64_t salts[SIDES], key_salt;
+    Zipf zipf;
+};
+
+Generator generator_open(const Workload *workload, uint64_t seed);
+
+/* Returns false if the key is NULL. */
+bool generator_key(const Generator *generator, Side side, uint64_t id, uint64_t *key);

@@ -1,0 +1,134 @@
+#include "datasets/read/source.h"
+
+#include "kernels/base/memory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *source_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+static Status cannot_read(const char *path, Error *error) {
+    return error_set(error, STATUS_BAD_INPUT, "cannot read %s: %s", source_name(path),
+                     strerror(errno));
+}
+
+static int is_data(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && entry->d_name[0] != '_';
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): a link loop ends when the path grows too long to open. */
+static Status list_files(const char *path, Words *files, Error *error) {
+    struct dirent **entries = NULL;
+    int count = strcmp(path, "-") == 0 ? -1 : scandir(path, &entries, is_data, versionsort);
+    if (count < 0) {
+        words_add(files, span_of(path));
+        return strcmp(path, "-") == 0 || errno == ENOTDIR ? STATUS_OK : cannot_read(path, error);
+    }
+    for (int i = 0; i < count; i++) {
+        char *child = memory_printf("%s/%s", path, entries[i]->d_name);
+        if (error->status == STATUS_OK) {
+            list_files(child, files, error);
+        }
+        free(child);
+        free(entries[i]);
+    }
+    free(entries);
+    return error->status;
+}
+
+Status source_list(const char *path, Words *files, Error *error) {
+    if (list_files(path, files, error) == STATUS_OK && files->count == 0) {
+        error_set(error, STATUS_BAD_INPUT, "%s: the folder holds no data files", path);
+    }
+    return error->status;
+}
+
+static int open_path(const char *path) {
+    return strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY);
+}
+
+void source_next(Source *source) {
+    source->block = (Span){source->buffer, 0};
+    if (source->problem) {
+        return;
+    }
+    int length = gzread(source->file, source->buffer, SOURCE_BLOCK_BYTES);
+    int code = Z_OK;
+    gzerror(source->file, &code);
+    if (code != Z_OK) {
+        source->problem = code == Z_ERRNO       ? strerror(errno)
+                          : code == Z_BUF_ERROR ? "the gzip file is truncated"
+                                                : "the gzip file is damaged";
+    }
+    source->block.length = length > 0 ? (size_t)length : 0;
+    const char *zero = memchr(source->buffer, '\0', source->block.length);
+    if (zero) {
+        source->block.length = (size_t)(zero - source->buffer);
+        source->problem = "a zero byte: this is not UTF-8 text. Export it as CSV, or if it is "
+                          "UTF-16, convert it with: iconv -f UTF-16 -t UTF-8";
+    }
+}
+
+Status source_open(Source *source, const char *path, Error *error) {
+    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+    int descriptor = open_path(path);
+    *source = (Source){.name = source_name(path),
+                       .file = descriptor < 0 ? NULL : gzdopen(descriptor, "rb")};
+    if (!source->file) {
+        return cannot_read(path, error);
+    }
+    gzbuffer(source->file, SOURCE_BLOCK_BYTES / 8);
+    source->buffer = memory_resize(NULL, SOURCE_BLOCK_BYTES, 1);
+    source_next(source);
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    if (source->block.length >= mark && memcmp(source->buffer, BYTE_ORDER_MARK, mark) == 0) {
+        source->block = (Span){source->buffer + mark, source->block.length - mark};
+    }
+    return STATUS_OK;
+}
+
+void source_close(Source *source) {
+    if (source->file) {
+        gzclose(source->file);
+    }
+    free(source->buffer);
+    *source = (Source){0};
+}
+
+static bool copy_all(int from, int to) {
+    char buffer[1 << 16];
+    ssize_t length = 0;
+    while ((length = read(from, buffer, sizeof buffer)) > 0) {
+        if (write(to, buffer, (size_t)length) != length) {
+            return false;
+        }
+    }
+    return length == 0;
+}
+
+char *source_make_rereadable(const char *path, Error *error) {
+    struct stat status;
+    if (strcmp(path, "-") != 0 &&
+        (stat(path, &status) != 0 || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
+        return memory_printf("%s", path);
+    }
+    const char *folder = getenv("TMPDIR");
+    char *name = memory_printf("%s/skewbench-XXXXXX", folder ? folder : "/tmp");
+    int copy = mkstemp(name);
+    unlink(name);
+    int from = open_path(path);
+    if (copy < 0 || from < 0 || !copy_all(from, copy)) {
+        error_set(error, STATUS_BAD_INPUT, "cannot copy %s to %s, to read it twice: %s",
+                  source_name(path), name, strerror(errno));
+    }
+    close(from);
+    free(name);
+    return memory_printf("/dev/fd/%d", copy);
+}

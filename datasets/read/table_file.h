@@ -1,0 +1,62 @@
+/* The one reader of users' tables. It streams, and either delivers every row or names the file and
+ * line where it could not. */
+#pragma once
+
+#include "datasets/read/dialect.h"
+#include "datasets/read/source.h"
+
+typedef struct {
+    Span text; /* unquoted and unescaped; valid UTF-8 */
+    bool is_null, quoted;
+} Value;
+
+typedef struct {
+    const char *name; /* for messages */
+    const char *side; /* goes before an option's name in them */
+    Words files;
+    Source source;
+    Dialect dialect;
+    Words columns; /* their names, or column1, column2, ... without a header */
+    bool ends_with_delimiter;
+
+    uint64_t line; /* of the row being delivered, in `source.name` */
+    uint64_t rows, skipped_rows;
+    bool null_spellings_seen[2];
+} TableFile;
+
+/* Takes the values of the chosen columns. An error ends the reading. */
+typedef Status RowHandler(void *context, const Value *values, Error *error);
+
+/* Works out the dialect and reads the header. `wanted` helps with both, and may be empty. `name`
+ * stands for the path in messages. Close the file even after an error. */
+Status table_file_open(TableFile *file, const char *path, const char *name,
+                       const FileOptions *options, const Words *wanted, Error *error);
+
+/* Turns to another file of the folder. */
+Status table_file_open_part(TableFile *file, size_t index, Error *error);
+
+/* The index of the column with this name or position. */
+Status table_file_find(const TableFile *file, const char *column, size_t *index, Error *error);
+
+/* Delivers every row. Call it once. */
+Status table_file_read(TableFile *file, const size_t *columns, size_t count, RowHandler *handle,
+                       void *context, Error *error);
+
+/* Fails with a message that starts with the file and line being read. */
+Status table_file_fail(const TableFile *file, Error *error, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Reads a histogram's row count. */
+Status table_file_count(const TableFile *file, Value value, uint64_t *count, Error *error);
+
+/* Reads the number of a node, from 0. */
+Status table_file_node(const TableFile *file, Value value, uint32_t nodes, uint32_t *node,
+                       Error *error);
+
+/* Says what was assumed, once the file has been read. */
+void table_file_describe(const TableFile *file, Text *text);
+
+void table_file_close(TableFile *file);
+
+/* The table that a path is named after: orders for /data/orders.csv.gz. The caller frees it. */
+char *table_file_table_name(const char *path);

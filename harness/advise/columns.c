@@ -1,0 +1,149 @@
+#include "harness/advise/columns.h"
+
+#include "harness/cli/messages.h"
+#include "kernels/base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+KeyProfile *columns_add_key(Inspection *inspection, KeyProfile key) {
+    inspection->keys =
+        memory_grow(inspection->keys, &inspection->capacity, inspection->key_count + 1, sizeof key);
+    inspection->keys[inspection->key_count] = key;
+    return &inspection->keys[inspection->key_count++];
+}
+
+static bool has_single_key(const Inspection *inspection, size_t count, size_t column) {
+    for (size_t i = 0; i < count; i++) {
+        if (inspection->keys[i].column_count == 1 && inspection->keys[i].columns[0] == column) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void columns_add_all(Inspection *inspection) {
+    size_t known = inspection->key_count;
+    for (size_t column = 0; column < inspection->columns.count - inspection->has_empty_last_column;
+         column++) {
+        if (column != inspection->scan.count_column && !has_single_key(inspection, known, column)) {
+            columns_add_key(inspection, (KeyProfile){.columns = {column}, .column_count = 1});
+        }
+    }
+}
+
+static Status add_listed_key(Inspection *inspection, const TableFile *file, const char *list,
+                             Error *error) {
+    Words names = words_split(list);
+    KeyProfile *key = columns_add_key(inspection, (KeyProfile){0});
+    if (names.count == 0 || names.count > MAX_KEY_PARTS) {
+        error_set(error, STATUS_BAD_INPUT, "a key takes 1 to %d columns", MAX_KEY_PARTS);
+    }
+    for (; key->column_count < names.count && error->status == STATUS_OK; key->column_count++) {
+        table_file_find(file, names.items[key->column_count], &key->columns[key->column_count],
+                        error);
+    }
+    words_free(&names);
+    return error->status;
+}
+
+static size_t find_optional(const TableFile *file, const char *name, Error *error) {
+    size_t column = NO_COLUMN;
+    if (name && error->status == STATUS_OK) {
+        table_file_find(file, name, &column, error);
+    }
+    return column;
+}
+
+static void find_used_columns(Inspection *inspection, const TableFile *file, Error *error) {
+    Words names = {0};
+    for (size_t i = 0; i < inspection->request->used_by.count; i++) {
+        words_add_list(&names, inspection->request->used_by.items[i]);
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        size_t column = find_optional(file, names.items[i],
+                                      inspection->request->has_many_tables ? &(Error){0} : error);
+        if (column != NO_COLUMN) {
+            inspection->is_used[column] = true;
+        }
+    }
+    words_free(&names);
+}
+
+static void find_predicates(Inspection *inspection, const TableFile *file, Error *error) {
+    const TextList *given = &inspection->request->predicates;
+    Scan *scan = &inspection->scan;
+    scan->predicates = inspection->predicates = memory_new(given->count, sizeof(Predicate));
+    for (size_t i = 0; i < given->count; i++) {
+        const char *equals = strchr(given->items[i], '=');
+        char *name = memory_printf("%.*s", (int)(equals - given->items[i]), given->items[i]);
+        Span value = span_of(equals + 1);
+        bool is_quoted =
+            value.length >= 2 && value.data[0] == '\'' && value.data[value.length - 1] == '\'';
+        words_add(&inspection->predicate_values,
+                  is_quoted ? (Span){value.data + 1, value.length - 2} : value);
+        Predicate predicate = {find_optional(file, name, error),
+                               inspection->predicate_values.items[i]};
+        if (scan_predicate_on(scan, predicate.column)) {
+            error_set(error, STATUS_BAD_INPUT, "--where names %s twice; a row has one value there",
+                      name);
+        } else if (predicate.column == scan->period_column &&
+                   !period_parse(span_of(predicate.value), &(int64_t){0})) {
+            error_set(error, STATUS_BAD_INPUT,
+                      "--where %s: give a whole number, or a date as 2024-03-01", given->items[i]);
+        }
+        inspection->predicates[scan->predicate_count++] = predicate;
+        free(name);
+    }
+}
+
+Status columns_choose(Inspection *inspection, const TableFile *file, Error *error) {
+    const InspectRequest *request = inspection->request;
+    size_t count = file->columns.count;
+    if (count == 0) {
+        return error_set(error, STATUS_BAD_INPUT, "%s is empty", inspection->name);
+    }
+    for (size_t column = 0; column < count; column++) {
+        words_add(&inspection->columns, span_of(file->columns.items[column]));
+    }
+    inspection->as_text =
+        memset(memory_new(count, sizeof(bool)), request->key_type == KEY_TYPE_TEXT, count);
+    inspection->is_used = memory_new(count, sizeof(bool));
+    inspection->types = memory_new(count, sizeof(ColumnType));
+    Scan *scan = &inspection->scan;
+    *scan =
+        (Scan){.layout = {(uint32_t)request->nodes,
+                          (uint32_t)(request->partitions ? request->partitions : request->nodes)},
+               .memory = request->memory,
+               .as_text = inspection->as_text,
+               .types = inspection->types,
+               .progress = progress};
+    scan->count_column = find_optional(file, request->flags.count_column, error);
+    scan->node_column = find_optional(file, request->flags.node_column, error);
+    if (!request->flags.node_column && request->keys.count == 0) {
+        scan->node_column = find_optional(file, "gp_segment_id", &(Error){0});
+    }
+    if (scan->count_column == NO_COLUMN && find_optional(file, "count", &(Error){0}) != NO_COLUMN) {
+        warn_once("%s has a column named count; if it is a histogram, add --count-column count",
+                  inspection->name);
+    }
+    scan->period_column = find_optional(file, request->period_column, error);
+    find_used_columns(inspection, file, error);
+    find_predicates(inspection, file, error);
+    if (scan->node_column != NO_COLUMN) {
+        columns_add_key(
+            inspection,
+            (KeyProfile){.columns = {scan->node_column}, .column_count = 1, .is_placement = true});
+    }
+    for (size_t i = 0; i < request->keys.count && error->status == STATUS_OK; i++) {
+        add_listed_key(inspection, file, request->keys.items[i], error);
+    }
+    inspection->has_empty_last_column = file->ends_with_delimiter;
+    if (request->keys.count == 0) {
+        columns_add_all(inspection);
+    }
+    if (inspection->key_count == 0) {
+        error_set(error, STATUS_BAD_INPUT, "%s has no column besides the count", inspection->name);
+    }
+    return error->status;
+}

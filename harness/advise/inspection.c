@@ -1,0 +1,246 @@
+/* The first pass profiles the keys asked for, or every column. More passes follow only when none of
+ * those is even: over every column, and then over a few combinations of columns. */
+#include "harness/advise/inspection.h"
+
+#include "harness/advise/columns.h"
+#include "kernels/base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static Status open_file(const Inspection *inspection, TableFile *file, Error *error) {
+    return table_file_open(file, inspection->path, inspection->name,
+                           &inspection->request->file_options, &inspection->wanted, error);
+}
+
+/* Numbers are merged by value on the hope that their column is numeric. Returns whether that was
+ * wrong for a column in which it made a difference. */
+static bool correct_types(Inspection *inspection) {
+    bool corrected = false;
+    for (size_t column = 0;
+         inspection->request->key_type == KEY_TYPE_DETECT && column < inspection->columns.count;
+         column++) {
+        const ColumnType *type = &inspection->types[column];
+        bool is_wrong = type->others > 0 && type->respells && !inspection->as_text[column];
+        inspection->as_text[column] |= is_wrong;
+        corrected |= is_wrong;
+    }
+    return corrected;
+}
+
+static void describe(Inspection *inspection, const TableFile *file) {
+    Text note = {0};
+    table_file_describe(file, &note);
+    words_free(&inspection->notes);
+    words_add(&inspection->notes, span_of(note.data));
+    free(note.data);
+    for (size_t column = 0;
+         inspection->request->key_type == KEY_TYPE_DETECT && column < file->columns.count;
+         column++) {
+        column_type_explain(&inspection->types[column], file, file->columns.items[column],
+                            &inspection->notes);
+    }
+}
+
+/* Profiles the keys from `first` on. */
+static Status run_pass(Inspection *inspection, size_t first, RowSample *sample, Error *error) {
+    Scan scan = inspection->scan;
+    scan.keys = inspection->keys + first;
+    scan.key_count = inspection->key_count - first;
+    scan.sample = sample;
+    bool counts_periods =
+        first == 0 && (scan.period_column != NO_COLUMN || scan.predicate_count > 0);
+    scan.periods = counts_periods ? &inspection->periods : NULL;
+    scan.stored_by = counts_periods ? inspection_stored_by(inspection) : NULL;
+    do {
+        memset(inspection->types, 0, inspection->columns.count * sizeof(ColumnType));
+        if (counts_periods) {
+            periods_free(&inspection->periods);
+        }
+        if (sample) {
+            sample->seen = 0;
+        }
+        TableFile file;
+        if (open_file(inspection, &file, error) == STATUS_OK &&
+            scan_table(&file, &scan, error) == STATUS_OK && first == 0) {
+            describe(inspection, &file);
+        }
+        table_file_close(&file);
+    } while (error->status == STATUS_OK && correct_types(inspection));
+    for (size_t i = 0; i < scan.key_count; i++) {
+        for (size_t part = 0; part < scan.keys[i].column_count; part++) {
+            size_t column = scan.keys[i].columns[part];
+            scan.keys[i].has_fractions |= inspection->types[column].has_fractions;
+            scan.keys[i].has_text |=
+                inspection->types[column].others > 0 || inspection->as_text[column];
+        }
+    }
+    return error->status;
+}
+
+bool inspection_is_used(const Inspection *inspection, const KeyProfile *key) {
+    bool all = true;
+    for (size_t part = 0; part < key->column_count; part++) {
+        all &= inspection->is_used[key->columns[part]];
+    }
+    return all;
+}
+
+/* Among good keys the differences in evenness are noise, so other virtues decide. */
+static int compare_keys(const void *a, const void *b, void *context) {
+    const Inspection *inspection = context;
+    enum { CRITERIA = 9 };
+    double scores[2][CRITERIA];
+    const size_t indexes[] = {*(const size_t *)a, *(const size_t *)b};
+    for (size_t i = 0; i < 2; i++) {
+        const KeyProfile *key = &inspection->keys[indexes[i]];
+        double distinct = key->is_exact ? (double)key->distinct : 0.97 * (double)key->distinct;
+        double own[CRITERIA] = {!key->is_good,
+                                key->verdict,
+                                key->is_good ? 0 : key->evenness.idle_fraction,
+                                !inspection_is_used(inspection, key),
+                                (double)key->column_count,
+                                key->has_fractions,
+                                key->nulls > 0,
+                                -distinct,
+                                (double)indexes[i]};
+        memcpy(scores[i], own, sizeof own);
+    }
+    size_t at = 0;
+    while (at < CRITERIA - 1 && scores[0][at] == scores[1][at]) {
+        at++;
+    }
+    return (scores[0][at] > scores[1][at]) - (scores[0][at] < scores[1][at]);
+}
+
+static void rank_keys(Inspection *inspection) {
+    inspection->ranking = memory_resize(inspection->ranking, inspection->key_count, sizeof(size_t));
+    for (size_t i = 0; i < inspection->key_count; i++) {
+        inspection->ranking[i] = i;
+    }
+    qsort_r(inspection->ranking, inspection->key_count, sizeof(size_t), compare_keys, inspection);
+}
+
+const KeyProfile *inspection_best(const Inspection *inspection) {
+    for (size_t i = 0; i < inspection->key_count; i++) {
+        if (!inspection->keys[inspection->ranking[i]].is_placement) {
+            return &inspection->keys[inspection->ranking[i]];
+        }
+    }
+    return NULL;
+}
+
+const KeyProfile *inspection_stored_by(const Inspection *inspection) {
+    size_t first = inspection->keys[0].is_placement;
+    return first < inspection->asked_count ? &inspection->keys[first] : NULL;
+}
+
+static bool has_good_key(const Inspection *inspection) {
+    const KeyProfile *best = inspection_best(inspection);
+    return best && best->is_good;
+}
+
+static void drop_keys_from(Inspection *inspection, size_t first) {
+    while (inspection->key_count > first) {
+        key_profile_free(&inspection->keys[--inspection->key_count]);
+    }
+}
+
+/* A search that meets a column it cannot read says so, and leaves what was asked for standing. */
+static bool search_pass(Inspection *inspection, size_t first, RowSample *sample) {
+    Error error = {0};
+    if (first < inspection->key_count && run_pass(inspection, first, sample, &error) != STATUS_OK) {
+        char *note = memory_printf("could not look for a better key: %s", error.message);
+        words_add(&inspection->notes, span_of(note));
+        free(note);
+        drop_keys_from(inspection, first);
+    }
+    rank_keys(inspection);
+    return error.status == STATUS_OK;
+}
+
+static void try_combinations(Inspection *inspection, const RowSample *sample) {
+    size_t *columns = memory_new(inspection->key_count + 1, sizeof *columns);
+    size_t count = 0;
+    for (int used = 1; used >= 0; used--) {
+        for (size_t i = 0; i < inspection->key_count; i++) {
+            const KeyProfile *key = &inspection->keys[inspection->ranking[i]];
+            columns[count] = key->columns[0];
+            count += key->column_count == 1 && !key->is_placement &&
+                     inspection_is_used(inspection, key) == used;
+        }
+    }
+    KeyProfile combinations[COMBINATIONS];
+    size_t first = inspection->key_count;
+    for (size_t i = 0, found = combine_columns(sample, columns, count, combinations); i < found;
+         i++) {
+        columns_add_key(inspection, combinations[i]);
+    }
+    free(columns);
+    search_pass(inspection, first, NULL);
+    size_t kept = first;
+    while (kept < inspection->key_count && !inspection->keys[kept++].is_good) {
+    }
+    drop_keys_from(inspection, kept);
+    rank_keys(inspection);
+}
+
+static Status profile_keys(Inspection *inspection, Error *error) {
+    bool chooses = inspection->request->keys.count == 0;
+    RowSample sample = row_sample_open(inspection->columns.count);
+    inspection->asked_count = inspection->key_count;
+    if (run_pass(inspection, 0, &sample, error) == STATUS_OK) {
+        rank_keys(inspection);
+        periods_sort(&inspection->periods);
+        bool readable = true;
+        if (!has_good_key(inspection) && !chooses) {
+            columns_add_all(inspection);
+            readable = search_pass(inspection, inspection->asked_count, &sample);
+        }
+        if (!has_good_key(inspection) && readable) {
+            try_combinations(inspection, &sample);
+        }
+        inspection->asked_count = chooses ? inspection->key_count : inspection->asked_count;
+    }
+    free(sample.hashes);
+    return error->status;
+}
+
+Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path,
+                      Error *error) {
+    *inspection =
+        (Inspection){.request = request,
+                     .table = request->table_name ? memory_printf("%s", request->table_name)
+                                                  : table_file_table_name(path),
+                     .name = source_name(path),
+                     .path = source_make_rereadable(path, error)};
+    for (size_t i = 0; i < request->keys.count; i++) {
+        words_add_list(&inspection->wanted, request->keys.items[i]);
+    }
+    words_add_list(&inspection->wanted, request->flags.count_column);
+    words_add_list(&inspection->wanted, request->flags.node_column);
+    words_add_list(&inspection->wanted, request->period_column);
+    TableFile file = {0};
+    if (error->status == STATUS_OK && open_file(inspection, &file, error) == STATUS_OK) {
+        columns_choose(inspection, &file, error);
+    }
+    table_file_close(&file);
+    return error->status == STATUS_OK ? profile_keys(inspection, error) : error->status;
+}
+
+void inspection_close(Inspection *inspection) {
+    drop_keys_from(inspection, 0);
+    words_free(&inspection->wanted);
+    words_free(&inspection->predicate_values);
+    words_free(&inspection->columns);
+    words_free(&inspection->notes);
+    periods_free(&inspection->periods);
+    free(inspection->keys);
+    free(inspection->ranking);
+    free(inspection->table);
+    free(inspection->path);
+    free(inspection->as_text);
+    free(inspection->is_used);
+    free(inspection->types);
+    free(inspection->predicates);
+}

@@ -1,0 +1,12 @@
+/* Judges a table's two levels of partitions, and what a query would scan of them. */
+#pragma once
+
+#include "harness/advise/inspection.h"
+
+#include <jansson.h>
+
+/* Adds `partitions`, `subpartitions` and `pruning`, as far as they were asked for, and advice. */
+void partitioning_describe(json_t *table, const Inspection *inspection);
+
+/* The first of those alone. */
+void partitioning_judge_count(json_t *table, Layout layout);

@@ -1,0 +1,254 @@
+/* A suite runs in rounds. Each round loads every benchmark's tables anew and runs it a few times,
+ * so a benchmark's times are spread over the whole run and over fresh memory. That spread is what
+ * lets `compare` tell a slower build from a busy minute. */
+#include "datasets/read/source.h"
+#include "harness/cli/commands.h"
+#include "harness/cli/messages.h"
+#include "harness/report/terminal/print_suite.h"
+#include "harness/results/figures.h"
+#include "harness/results/recorder.h"
+#include "harness/results/result_file.h"
+#include "harness/suite/builtin.h"
+#include "harness/suite/entry.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char USAGE[] =
+    "Usage: skewbench suite NAME [options]\n"
+    "       skewbench suite FILE [options]\n"
+    "       skewbench suite --list\n\n"
+    "Runs a named set of benchmarks, or a file of them such as:\n"
+    "  join zipf --zipf {0.5,1} --strategy partial,balanced --ranks {ranks}\n";
+
+typedef struct {
+    const char *name, *filter;
+    uint64_t rounds, threads;
+    bool lists, is_builtin;
+    SuiteSettings settings;
+    Recorder recorder;
+    Sweep sweep;
+    Entry *entries;
+    size_t entry_count;
+    bool is_last_round;
+    const json_t *printed;
+} Suite;
+
+static void read_file(const char *path, Text *text, Error *error) {
+    Source source;
+    if (access(path, F_OK) != 0) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "'%s' is neither a suite nor a file; 'skewbench suite --list' names the suites",
+                  path);
+    } else if (source_open(&source, path, error) == STATUS_OK) {
+        text_add(text, source.block.data, source.block.length);
+        source_next(&source);
+        if (source.problem || source.block.length) {
+            error_set(error, STATUS_BAD_INPUT, "%s: %s", path,
+                      source.problem ? source.problem : "a suite's file is limited to 1 MiB");
+        }
+        source_close(&source);
+    }
+}
+
+/* The first rank reads the file, so the other hosts need not have it. The caller frees the text. */
+static char *suite_text(const Cluster *cluster, Suite *suite, Error *error) {
+    const BuiltinSuite *builtin = builtin_suites;
+    while (builtin->name && strcmp(builtin->name, suite->name) != 0) {
+        builtin++;
+    }
+    suite->rounds = suite->rounds ? suite->rounds : builtin->name ? builtin->rounds : 5;
+    suite->settings.repetitions = suite->settings.repetitions ? suite->settings.repetitions
+                                  : builtin->name             ? builtin->repetitions
+                                                              : 3;
+    suite->is_builtin = builtin->name != NULL;
+    if (builtin->name) {
+        return memory_printf("%s", builtin->text);
+    }
+    Text own = {0};
+    if (cluster->rank == 0) {
+        read_file(suite->name, &own, error);
+    }
+    cluster_agree(cluster, error);
+    Bytes all = cluster_gather_all(cluster, own.data, own.length);
+    char *text = memory_printf("%.*s", (int)all.size, (const char *)all.data);
+    free(all.data);
+    free(own.data);
+    return text;
+}
+
+static Status parse_entries(Suite *suite, Error *error) {
+    suite->entries = memory_new(suite->sweep.count, sizeof(Entry));
+    size_t benchmarks = 0;
+    for (size_t i = 0; i < suite->sweep.count && error->status == STATUS_OK; i++) {
+        Error own = {0};
+        if (entry_parse(&suite->entries[suite->entry_count++], &suite->sweep.lines[i],
+                        &suite->settings, &own) != STATUS_OK) {
+            error_set(error, own.status, "%s, line %zu: %s", suite->name,
+                      suite->sweep.lines[i].line, own.message);
+        }
+        benchmarks += suite->entries[i].names.count;
+    }
+    if (benchmarks == 0) {
+        error_set(error, STATUS_BAD_INPUT,
+                  suite->filter ? "no benchmark of %s matches --filter; --list shows their names"
+                                : "%s holds no benchmark",
+                  suite->name);
+    }
+    return error->status;
+}
+
+/* Records of one name are merged as rounds, so two different joins must not share one. */
+static Status check_names(const Suite *suite, Error *error) {
+    json_t *lines = json_object();
+    for (size_t i = 0; i < suite->entry_count; i++) {
+        const Words *names = &suite->entries[i].names;
+        for (size_t n = 0; n < names->count; n++) {
+            if (json_object_get(lines, names->items[n])) {
+                error_set(error, STATUS_BAD_INPUT,
+                          "%s, line %zu: the benchmark %s is on line %.0f already", suite->name,
+                          suite->sweep.lines[i].line, names->items[n],
+                          number_at(lines, names->items[n]));
+            }
+            set_count(lines, names->items[n], suite->sweep.lines[i].line);
+        }
+    }
+    json_decref(lines);
+    return error->status;
+}
+
+static Status load(const Cluster *cluster, Suite *suite, Error *error) {
+    regex_t filter;
+    if (suite->filter && regcomp(&filter, suite->filter, REG_EXTENDED | REG_NOSUB) != 0) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--filter takes a regular expression, and '%s' is none", suite->filter);
+    }
+    suite->settings.filter = suite->filter ? &filter : NULL;
+    char *text = suite_text(cluster, suite, error);
+    if (sweep_read(suite->name, text, cluster->size, suite->settings.threads, &suite->sweep,
+                   error) == STATUS_OK &&
+        parse_entries(suite, error) == STATUS_OK) {
+        check_names(suite, error);
+    }
+    free(text);
+    if (suite->filter) {
+        regfree(&filter);
+    }
+    suite->settings.filter = NULL;
+    return error->status;
+}
+
+static void on_record(void *context, const Cluster *cluster, const json_t *record, Error *error) {
+    Suite *suite = context;
+    if (suite->recorder.prints && suite->is_last_round) {
+        print_suite_record(record, suite->printed);
+        suite->printed = record;
+    }
+    recorder_save(&suite->recorder, cluster, error);
+}
+
+static Status open_recorder(const Cluster *cluster, Suite *suite, const Pinning *pinning,
+                            Error *error) {
+    size_t count = SIDES * suite->entry_count + 1;
+    const char **inputs = memory_new(count, sizeof(const char *));
+    for (size_t i = 0; i + 1 < count; i++) {
+        inputs[i] = suite->entries[i / SIDES].request.files[i % SIDES].path;
+    }
+    inputs[count - 1] = suite->is_builtin ? NULL : suite->name;
+    recorder_open(&suite->recorder, cluster, pinning, inputs, count, error);
+    free(inputs);
+    return error->status;
+}
+
+static void run_rounds(const Cluster *cluster, Suite *suite, Pinning *pinning, Error *error) {
+    Recorder *recorder = &suite->recorder;
+    if (open_recorder(cluster, suite, pinning, error) != STATUS_OK) {
+        return;
+    }
+    set_text(json_object_get(recorder->result, "context"), "suite", suite->name);
+    EntryRun run = {cluster, pinning, recorder->result, on_record, suite};
+    for (uint64_t round = 0; round < suite->rounds && error->status == STATUS_OK; round++) {
+        progress_set_stage("round %d of %d: ", (int)round + 1, (int)suite->rounds);
+        suite->is_last_round = round + 1 == suite->rounds;
+        for (size_t i = 0; i < suite->entry_count && error->status == STATUS_OK; i++) {
+            if (suite->entries[i].names.count) {
+                entry_run(&suite->entries[i], &run, error);
+            }
+        }
+    }
+    if (recorder_finish(recorder, cluster, error) == STATUS_OK) {
+        if (recorder->prints) {
+            figures_print_lines(recorder->result);
+        }
+        measure_verdict(recorder->result, true, error);
+    }
+}
+
+static void list(const Suite *suite) {
+    for (const BuiltinSuite *builtin = builtin_suites; !suite->name && builtin->name; builtin++) {
+        printf("%-10s %s\n", builtin->name, builtin->summary);
+    }
+    for (size_t i = 0; i < suite->entry_count; i++) {
+        for (size_t n = 0; n < suite->entries[i].names.count; n++) {
+            puts(suite->entries[i].names.items[n]);
+        }
+    }
+}
+
+static void run(const Cluster *cluster, Suite *suite, Error *error) {
+    Pinning pinning = pinning_open();
+    pinning_apply(&pinning, cluster, (int)suite->threads);
+    suite->settings.ranks = cluster->size;
+    suite->settings.threads = pinning.machine.threads;
+    if (!suite->name || load(cluster, suite, error) == STATUS_OK) {
+        if (!suite->lists) {
+            run_rounds(cluster, suite, &pinning, error);
+        } else if (cluster->rank == 0) {
+            list(suite);
+        }
+    }
+    for (size_t i = 0; i < suite->entry_count; i++) {
+        entry_free(&suite->entries[i]);
+    }
+    free(suite->entries);
+    sweep_free(&suite->sweep);
+    json_decref(suite->recorder.result);
+    pinning_close(&pinning);
+}
+
+Status command_suite(const Cluster *cluster, int argc, char **argv, Error *error) {
+    Suite suite = {.settings = {.seed = DEFAULT_SEED}};
+    Options options = {.usage = USAGE};
+    const Option own[] = {
+        {"list", NULL, "name the suites, or a suite's benchmarks", OPTION_FLAG,
+         .target = &suite.lists},
+        {"filter", "REGEX", "run only the benchmarks whose names match", OPTION_TEXT,
+         .target = &suite.filter},
+        {"rounds", "N", "how often to go through the whole suite", OPTION_COUNT, &suite.rounds, 1,
+         .max = 10000},
+        {"repetitions", "N", "timed runs of a benchmark in each round", OPTION_COUNT,
+         &suite.settings.repetitions, 1, .max = 100000},
+        {"threads", "N", "threads per rank (default: its share of the cores)", OPTION_COUNT,
+         &suite.threads, 1, .max = MAX_THREADS},
+        {"seed", "N", "seeds the data and the sample (default 1)", OPTION_COUNT,
+         &suite.settings.seed, .max = INT64_MAX},
+        {"memory-limit", "SIZE", "join memory per rank", OPTION_COUNT, &suite.settings.memory_limit,
+         1, .max = INT64_MAX},
+    };
+    options_add(&options, "", own, LENGTH(own));
+    recorder_add_option(&suite.recorder, &options);
+    if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||
+        options.help_wanted) {
+        return error->status;
+    }
+    if (options.operand_count > 1 || (options.operand_count == 0 && !suite.lists)) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "name one suite or file; 'skewbench suite --list' names the suites");
+    }
+    suite.name = options.operand_count ? options.operands[0] : NULL;
+    run(cluster, &suite, error);
+    return cluster_agree(cluster, error);
+}

@@ -1,0 +1,22 @@
+/* The options that say how to read a file, which every command that reads tables shares. */
+#pragma once
+
+#include "datasets/keys/column_type.h"
+#include "harness/cli/options.h"
+
+/* As given. Free `nulls.items`. */
+typedef struct {
+    const char *delimiter, *count_column, *node_column;
+    bool header, no_header, no_quotes;
+    int format, empty_rows;
+    TextList nulls;
+} FileFlags;
+
+extern const char *const key_type_names[];
+
+void file_flags_add(Options *options, const char *prefix, FileFlags *flags);
+
+/* One side's flags, with those for both sides where it has none. */
+FileFlags file_flags_merge(const FileFlags *own, const FileFlags *common);
+
+Status file_flags_read(const FileFlags *flags, FileOptions *options, Error *error);

@@ -1,0 +1,136 @@
+#include "harness/cli/commands.h"
+#include "harness/cli/messages.h"
+#include "harness/report/terminal/format.h"
+#include "harness/results/context.h"
+#include "harness/results/json.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
+#include "mpi/comm/watchdog.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define STALL_VARIABLE "SKEWBENCH_STALL_SECONDS"
+
+static Command print_usage, print_version;
+
+static const struct {
+    const char *name;
+    Command *run;
+    bool uses_all_ranks;
+    const char *summary;
+} commands[] = {
+    {"join", command_join, true, "run a join under each strategy, and compare them"},
+    {"predict", command_predict, false, "work out a join's load on any number of nodes"},
+    {"inspect", command_inspect, false, "find storage skew in tables, and a better key"},
+    {"generate", command_generate, true, "write a workload's tables as CSV"},
+    {"suite", command_suite, true, "run a named set of benchmarks"},
+    {"compare", command_compare, false, "find regressions between result files"},
+    {"report", command_report, false, "turn result files into an HTML page or CSV"},
+    {"placement", command_placement, true, "show the host and core of each rank's threads"},
+    {"--version", print_version, false, NULL},
+    {"--help", print_usage, false, NULL},
+    {"-h", print_usage, false, NULL},
+    {"help", print_usage, false, NULL},
+};
+
+static Status print_usage(const Cluster *cluster, int argc, char **argv, Error *error) {
+    (void)cluster, (void)argc, (void)argv;
+    puts("Usage: skewbench COMMAND [options]\n\n"
+         "Benchmarks distributed hash joins under data skew. MPI ranks are the datanodes.\n");
+    for (size_t i = 0; commands[i].summary; i++) {
+        printf("  %-10s %s\n", commands[i].name, commands[i].summary);
+    }
+    puts("\n'skewbench COMMAND --help' lists a command's options.\n"
+         "Exit status: 0 success; 1 a wrong result or a regression; 2 bad usage or input;\n"
+         "3 does not fit in memory; 4 other ranks stopped answering.");
+    return error->status;
+}
+
+static Status print_version(const Cluster *cluster, int argc, char **argv, Error *error) {
+    (void)cluster, (void)argc, (void)argv;
+    json_t *build = context_of_build();
+    printf("skewbench %s\ncommit %s\n%s\n%s\n", text_at(build, "version"), text_at(build, "commit"),
+           text_at(build, "compiler"), text_at(build, "mpi"));
+    json_decref(build);
+    return error->status;
+}
+
+static Status run_on_first_rank(Command *run, const Cluster *world, int argc, char **argv,
+                                Error *error) {
+    Cluster alone;
+    if (cluster_first_ranks(world, 1, &alone)) {
+        run(&alone, argc, argv, error);
+        cluster_close(&alone);
+    }
+    cluster_rest(world);
+    return cluster_agree(world, error);
+}
+
+static Status dispatch(const Cluster *world, int argc, char **argv, Error *error) {
+    if (argc < 2) {
+        return error_set(error, STATUS_BAD_INPUT, "name a command; 'skewbench --help' lists them");
+    }
+    for (size_t i = 0; i < LENGTH(commands); i++) {
+        if (strcmp(argv[1], commands[i].name) == 0) {
+            return commands[i].uses_all_ranks
+                       ? commands[i].run(world, argc - 1, argv + 1, error)
+                       : run_on_first_rank(commands[i].run, world, argc - 1, argv + 1, error);
+        }
+    }
+    return error_set(error, STATUS_BAD_INPUT, "unknown command '%s'; 'skewbench --help' lists them",
+                     argv[1]);
+}
+
+static void end_job_for_memory(size_t bytes) {
+    fprintf(stderr, "skewbench: out of memory: a rank could not get %s\n",
+            format_bytes(bytes).text);
+    cluster_abort(STATUS_NO_MEMORY);
+}
+
+static void end_job_for_stall(unsigned seconds) {
+    fprintf(stderr,
+            "skewbench: no answer from the other ranks for %u s: a host or a link may be down. If "
+            "they are only slow, raise " STALL_VARIABLE "\n",
+            seconds);
+    _Exit(STATUS_STALLED);
+}
+
+/* The first rank's setting counts, since launchers do not pass variables to other hosts. */
+static void start_watchdog(const Cluster *world) {
+    const char *setting = getenv(STALL_VARIABLE);
+    unsigned seconds = setting ? (unsigned)strtoul(setting, NULL, 10) : 600;
+    cluster_broadcast(world, &seconds, sizeof seconds, 0);
+    if (seconds > 0 && world->size > 1) {
+        watchdog_start(seconds, end_job_for_stall);
+    }
+}
+
+int main(int argc, char **argv) {
+    setlocale(LC_CTYPE, "C.UTF-8");
+    signal(SIGXFSZ, SIG_IGN); /* a file over quota then fails like a full disk, with a message */
+    context_remember_command(argc, argv);
+    Cluster world = cluster_start(&argc, &argv);
+    memory_on_exhaustion(end_job_for_memory);
+    messages_start(world.rank == 0);
+    start_watchdog(&world);
+    loops_select(NULL);
+    Error error = {0};
+    dispatch(&world, argc, argv, &error);
+    progress_done();
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        error_set(&error, STATUS_BAD_INPUT, "cannot write standard output: %s", strerror(errno));
+    }
+    if (world.rank == 0 && error.message[0]) {
+        fprintf(stderr, "skewbench: %s\n", error.message);
+    }
+    cluster_stop(&world);
+    /* One failing rank is enough for the launcher, and it might kill the first before it has
+     * spoken. */
+    return world.rank == 0 ? (int)error.status : STATUS_OK;
+}

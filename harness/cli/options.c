@@ -1,0 +1,172 @@
+#include "harness/cli/options.h"
+
+#include "kernels/base/memory.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* getopt_long returns this plus an option's index, clear of the characters it returns itself. */
+enum { FIRST_OPTION_CODE = 256 };
+
+void options_add(Options *options, const char *prefix, const Option *list, size_t count) {
+    assert(options->count + count <= MAX_OPTIONS);
+    for (size_t i = 0; i < count; i++) {
+        char *name = options->names[options->count];
+        snprintf(name, MAX_OPTION_NAME, "--%s%s", prefix, list[i].name);
+        Option *option = &options->options[options->count++];
+        *option = list[i];
+        option->name = name;
+        option->help = *prefix ? NULL : option->help;
+    }
+}
+
+int options_choose(const char *what, const char *text, const char *const *choices, Error *error) {
+    char known[512] = "";
+    for (int i = 0; choices[i]; i++) {
+        if (strcasecmp(text, choices[i]) == 0) {
+            return i;
+        }
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", choices[i]);
+    }
+    error_set(error, STATUS_BAD_INPUT, "unknown %s '%s': choose from %s", what, text, known);
+    return -1;
+}
+
+/* What a suffix such as "Mi" or "GB" multiplies by; 0 if it is no suffix. */
+static uint64_t suffix_scale(const char *suffix) {
+    static const char units[] = "KMGT";
+    const char *unit = *suffix ? strchr(units, toupper((unsigned char)*suffix)) : NULL;
+    uint64_t scale = 1;
+    if (unit) {
+        bool binary = suffix[1] == 'i';
+        for (const char *step = units; step <= unit; step++) {
+            scale *= binary ? 1024 : 1000;
+        }
+        suffix += binary ? 2 : 1;
+    }
+    return *suffix == '\0' || strcmp(suffix, "B") == 0 ? scale : 0;
+}
+
+static void read_count(const Option *option, const char *text, Error *error) {
+    char *suffix = NULL;
+    errno = 0;
+    uint64_t count = strtoull(text, &suffix, 10);
+    uint64_t scale = suffix_scale(suffix);
+    if (!isdigit((unsigned char)*text) || !scale) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "%s takes a whole number such as 8, 500K or 16Mi, not '%s'", option->name, text);
+    } else if (errno || __builtin_mul_overflow(count, scale, &count) || count < option->min ||
+               count > option->max) {
+        error_set(error, STATUS_BAD_INPUT, "%s must be from %" PRIu64 " to %" PRIu64 ", not %s",
+                  option->name, option->min, option->max, text);
+    }
+    *(uint64_t *)option->target = count;
+}
+
+static void read_number(const Option *option, const char *text, Error *error) {
+    char *end = NULL;
+    double number = strtod(text, &end);
+    if (end == text || *end || !(number >= (double)option->min && number <= (double)option->max)) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'", option->name,
+                  option->min, option->max, text);
+    }
+    *(double *)option->target = number;
+}
+
+static void list_append(TextList *list, const char *text) {
+    list->items = memory_grow(list->items, &list->capacity, list->count + 1, sizeof text);
+    list->items[list->count++] = text;
+}
+
+static void read_value(const Option *option, const char *text, Error *error) {
+    switch (option->kind) {
+    case OPTION_FLAG:
+        *(bool *)option->target = true;
+        break;
+    case OPTION_TEXT:
+        *(const char **)option->target = text;
+        break;
+    case OPTION_LIST:
+        list_append(option->target, text);
+        break;
+    case OPTION_COUNT:
+        read_count(option, text, error);
+        break;
+    case OPTION_NUMBER:
+        read_number(option, text, error);
+        break;
+    case OPTION_CHOICE:
+        *(int *)option->target = options_choose(option->name, text, option->choices, error);
+        break;
+    }
+}
+
+static void print_help(const Options *options) {
+    enum { HELP_COLUMN = 25 };
+    printf("%s\nOptions:\n", options->usage);
+    for (size_t i = 0; i < options->count; i++) {
+        const Option *option = &options->options[i];
+        if (option->help) {
+            int width = printf("  %s %s", option->name, option->value ? option->value : "");
+            for (const char *line = option->help; *line; line += strspn(line, "\n"), width = 0) {
+                int length = (int)strcspn(line, "\n");
+                printf("%*s %.*s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", length,
+                       line);
+                line += length;
+            }
+        }
+    }
+}
+
+static void report_misuse(const Options *options, int code, char **argv, Error *error) {
+    if (optopt >= FIRST_OPTION_CODE) {
+        error_set(error, STATUS_BAD_INPUT, "%s %s", options->names[optopt - FIRST_OPTION_CODE],
+                  code == ':' ? "needs a value" : "takes no value");
+        return;
+    }
+    if (optopt == 'n') {
+        error_set(
+            error, STATUS_BAD_INPUT,
+            "the rank count goes to the launcher: ./run.sh -n 4 %s, or mpirun -n 4 skewbench %s",
+            argv[0], argv[0]);
+    }
+    char short_option[] = {'-', (char)optopt, '\0'};
+    error_set(error, STATUS_BAD_INPUT, "unknown option '%s'; 'skewbench %s --help' lists them",
+              optopt ? short_option : argv[optind - 1], argv[0]);
+}
+
+Status options_parse(Options *options, int argc, char **argv, bool prints, Error *error) {
+    struct option known[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
+    for (size_t i = 0; i < options->count; i++) {
+        int argument = options->options[i].kind == OPTION_FLAG ? no_argument : required_argument;
+        known[i + 1] =
+            (struct option){options->names[i] + 2, argument, NULL, FIRST_OPTION_CODE + (int)i};
+    }
+    optind = 0; /* makes getopt start afresh, as a suite parses many command lines */
+    int code = 0;
+    while (error->status == STATUS_OK &&
+           (code = getopt_long(argc, argv, ":h", known, NULL)) != -1) {
+        if (code >= FIRST_OPTION_CODE) {
+            read_value(&options->options[code - FIRST_OPTION_CODE], optarg, error);
+        } else if (code == 'h') {
+            options->help_wanted = true;
+        } else {
+            report_misuse(options, code, argv, error);
+        }
+    }
+    options->operands = argv + optind;
+    options->operand_count = argc - optind;
+    if (options->help_wanted && prints && error->status == STATUS_OK) {
+        print_help(options);
+    }
+    return error->status;
+}

@@ -1,0 +1,64 @@
+/* A `join`, `predict` or `generate` command line, read and checked. */
+#pragma once
+
+#include "datasets/generate/workload.h"
+#include "datasets/read/spool.h"
+#include "harness/cli/file_options.h"
+#include "mpi/plan/strategy.h"
+
+enum { DEFAULT_SEED = 1 };
+
+#define WORKLOAD_NAMES                                                                             \
+    "gaussdb clickhouse uniform zipf clustered warm-keys both-hot output-skew nulls"
+#define REQUEST_HELP                                                                               \
+    "Workloads: " WORKLOAD_NAMES "\n"                                                              \
+    "The options from --stored-by on also come for one side, as in --left-null.\n"
+
+typedef struct {
+    bool on_files;
+    Workload workload; /* with the user's sizes */
+    FileSide files[SIDES];
+    KeyType key_type;
+    Storage storages[SIDES];
+
+    JoinType type;
+    const Strategy *strategies[STRATEGIES];
+    size_t strategy_count;
+    bool all_strategies; /* so one that does not fit is no failure */
+    Detection detection;
+    const char *hot_keys;
+    Side broadcast_side;
+    Schedule schedule;
+    uint64_t seed, memory_limit, threads, repetitions;
+    const char *vector;
+    bool rows_are_per_core; /* for weak scaling: the caller multiplies them */
+
+    /* The options as given, where the above need more than a conversion. */
+    struct {
+        FileFlags common, sides[SIDES];
+        const char *stored_by[SIDES + 1], *strategies;
+        uint64_t rows[SIDES];
+        double exponent;
+        int type, style, detection, broadcast_side, key_type;
+    } given;
+} Request;
+
+Request request_new(void);
+void request_free(Request *request);
+
+/* Options for the size and keys of a workload; for files and storage; for planning; and for a real
+ * run. A command adds the groups that it has. */
+void request_add_workload_options(Request *request, Options *options);
+void request_add_table_options(Request *request, Options *options);
+void request_add_plan_options(Request *request, Options *options);
+void request_add_run_options(Request *request, Options *options);
+
+/* Fills in the request from the parsed options and the operands. */
+Status request_resolve(Request *request, const Options *options, Error *error);
+
+/* The workload's name, or the two files' tables. The caller frees it. */
+char *request_workload_name(const Request *request);
+
+/* The name of a benchmark: the same on every run of the same join. The caller frees it. */
+char *request_benchmark_name(const Request *request, const Strategy *strategy, uint32_t nodes,
+                             int threads);

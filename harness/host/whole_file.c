@@ -1,0 +1,131 @@
+#include "harness/host/whole_file.h"
+
+#include "kernels/base/memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static Status cannot_write(const char *path, Error *error) {
+    return error_set(error, STATUS_BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_standard_output(const char *path) {
+    struct stat file;
+    struct stat output;
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &file) == 0 && !S_ISCHR(file.st_mode) &&
+            fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&file, &output));
+}
+
+bool whole_file_is_stream(const char *path) {
+    struct stat status;
+    return is_standard_output(path) ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
+/* Keeps the permissions of a file that is replaced, and refuses one that is protected. */
+static FILE *open_beside(WholeFile *file) {
+    struct stat old;
+    bool exists = stat(file->path, &old) == 0;
+    if (exists && S_ISDIR(old.st_mode)) {
+        errno = EISDIR;
+        return NULL;
+    }
+    if (exists ? access(file->path, W_OK) != 0 : errno != ENOENT || !*file->path) {
+        return NULL;
+    }
+    file->temporary = memory_printf("%s.%ld.partial", file->path, (long)getpid());
+    FILE *stream = fopen(file->temporary, "wx");
+    if (stream && exists) {
+        fchmod(fileno(stream), old.st_mode & 0777);
+    }
+    return stream;
+}
+
+Status whole_file_open(WholeFile *file, const char *path, Error *error) {
+    bool is_stream = whole_file_is_stream(path);
+    char *target = is_stream ? NULL : realpath(path, NULL); /* so that a link stays a link */
+    *file = (WholeFile){.path = target ? target : memory_printf("%s", path)};
+    file->stream = is_standard_output(path) ? stdout
+                   : is_stream              ? fopen(path, "w")
+                                            : open_beside(file);
+    if (file->stream) {
+        return STATUS_OK;
+    }
+    cannot_write(path, error);
+    free(file->path);
+    free(file->temporary);
+    *file = (WholeFile){0};
+    return STATUS_BAD_INPUT;
+}
+
+Status whole_file_close(WholeFile *file, Error *error) {
+    if (!file->stream) {
+        return error->status;
+    }
+    bool written = fflush(file->stream) == 0 && !ferror(file->stream) &&
+                   (!file->temporary || fsync(fileno(file->stream)) == 0);
+    if ((file->stream != stdout && fclose(file->stream) != 0) || !written) {
+        cannot_write(file->path, error);
+    }
+    if (file->temporary && error->status == STATUS_OK && rename(file->temporary, file->path) != 0) {
+        cannot_write(file->path, error);
+    }
+    if (file->temporary && error->status != STATUS_OK) {
+        unlink(file->temporary);
+    }
+    free(file->path);
+    free(file->temporary);
+    *file = (WholeFile){0};
+    return error->status;
+}
+
+/* The path without links, whether or not the file exists yet. The caller frees it. */
+static char *resolved(const char *path) {
+    char *whole = realpath(path, NULL);
+    if (whole) {
+        return whole;
+    }
+    const char *slash = strrchr(path, '/');
+    char *folder = memory_printf("%.*s/", slash ? (int)(slash - path) : 1, slash ? path : ".");
+    char *real_folder = realpath(folder, NULL);
+    whole = memory_printf("%s/%s", real_folder ? real_folder : folder, slash ? slash + 1 : path);
+    free(real_folder);
+    free(folder);
+    return whole;
+}
+
+/* Whether `output` is `other`, or lies in it where it would be read as part of a table. */
+static bool collides(const char *output, const char *other) {
+    char *paths[] = {resolved(output), resolved(other)};
+    size_t length = strlen(paths[1]);
+    bool is_within = strncmp(paths[0], paths[1], length) == 0 &&
+                     (paths[0][length] == '\0' || paths[0][length] == '/');
+    free(paths[0]);
+    free(paths[1]);
+    return is_within;
+}
+
+Status whole_file_check(const char *path, const char *const *inputs, size_t count, Error *error) {
+    if (whole_file_is_stream(path)) {
+        return STATUS_OK;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (inputs[i] && collides(path, inputs[i])) {
+            return error_set(error, STATUS_BAD_INPUT, "cannot write %s: this command also uses %s",
+                             path, inputs[i]);
+        }
+    }
+    WholeFile trial;
+    if (whole_file_open(&trial, path, error) == STATUS_OK) {
+        whole_file_close(&trial, &(Error){.status = STATUS_BAD_INPUT});
+    }
+    return error->status;
+}

@@ -1,0 +1,119 @@
+#include "harness/measure/calibrate.h"
+
+#include "datasets/generate/generate.h"
+#include "harness/results/samples.h"
+#include "kernels/base/numbers.h"
+#include "mpi/exec/join.h"
+#include "mpi/plan/strategy.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TRIALS = 5 };
+
+/* Far beyond any cache, so a larger destination would be no slower. */
+static const uint64_t LARGEST_DESTINATION = 512 * MIB;
+
+/* Each thread copies its share of the rows to its part of `space`, in slices if they do not fit. */
+static void copy_tables(const Table tables[SIDES], char *space, size_t part) {
+#pragma omp parallel
+    {
+        size_t thread = (size_t)omp_get_thread_num();
+        size_t threads = (size_t)omp_get_num_threads();
+        size_t filled = 0;
+        for (size_t i = 0; i < 2 * (size_t)SIDES; i++) {
+            const Rows *rows =
+                i % 2 ? &tables[i / 2].shards[0].nulls : &tables[i / 2].shards[0].keyed;
+            size_t at = share_start(rows->count, thread, threads) * sizeof(Row);
+            size_t end = share_start(rows->count, thread + 1, threads) * sizeof(Row);
+            while (at < end) {
+                filled = end - at > part - filled ? 0 : filled;
+                size_t length = min_u64(end - at, part);
+                memcpy(space + thread * part + filled, (const char *)rows->rows + at, length);
+                filled += length;
+                at += length;
+            }
+        }
+    }
+}
+
+double calibrate_copy(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec) {
+    uint64_t bytes = 0;
+    for (Side side = LEFT; side < SIDES; side++) {
+        bytes +=
+            (tables[side].shards[0].keyed.count + tables[side].shards[0].nulls.count) * sizeof(Row);
+    }
+    size_t threads = (size_t)spec->machine.threads;
+    size_t part =
+        round_up(min_u64(bytes, min_u64(spec->memory_limit, LARGEST_DESTINATION)) / threads +
+                     4 * sizeof(Row),
+                 64);
+    Arena destination;
+    arena_open(&destination, part * threads);
+    copy_tables(tables, destination.base, part);
+    Samples seconds = {0};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        cluster_barrier(cluster);
+        double start = omp_get_wtime();
+        copy_tables(tables, destination.base, part);
+        samples_add(&seconds, cluster_slowest(cluster, omp_get_wtime() - start));
+    }
+    double median = samples_median(&seconds);
+    free(seconds.values);
+    arena_close(&destination);
+    return median;
+}
+
+Speeds calibrate_nominal_speeds(double gigabits_per_second, int threads) {
+    return (Speeds){4e-9 / threads, 8e-9 / gigabits_per_second};
+}
+
+static Speeds time_small_join(const Cluster *cluster, const Table tables[SIDES],
+                              const JoinSpec *spec, const Sizing *sizing) {
+    JoinMemory memory;
+    join_memory_open(&memory, sizing);
+    Samples row_seconds = {0};
+    Samples byte_seconds = {0};
+    double rows = (double)(tables[LEFT].total_rows + tables[RIGHT].total_rows) / cluster->size;
+    join_run(cluster, tables, spec, &memory, &(JoinTaps){0});
+    for (int trial = 0; trial < 3; trial++) {
+        JoinRun run = join_run(cluster, tables, spec, &memory, &(JoinTaps){0});
+        const double *phases = run.phase_seconds;
+        double working = phases[PHASE_PARTITION] + phases[PHASE_BUILD] + phases[PHASE_PROBE];
+        samples_add(&row_seconds, cluster_slowest(cluster, working / rows));
+        samples_add(&byte_seconds,
+                    cluster_slowest(cluster, phases[PHASE_EXCHANGE] /
+                                                 (double)max_u64(run.load.bytes_sent, 1)));
+    }
+    Speeds speeds = {samples_median(&row_seconds), samples_median(&byte_seconds)};
+    free(row_seconds.values);
+    free(byte_seconds.values);
+    join_memory_close(&memory);
+    return speeds;
+}
+
+Speeds calibrate_speeds(const Cluster *cluster, const JoinSpec *spec) {
+    JoinSpec trial = *spec;
+    trial.type = JOIN_INNER;
+    trial.strategy = &strategy_redistribute;
+    trial.memory_limit = spec->memory_limit / 2;
+    Workload workload = *workload_named("uniform");
+    uint64_t rows_per_rank = clamp_u64(spec->memory_limit / 256, 1, 256 * KIB);
+    workload.rows[LEFT] = workload.rows[RIGHT] = rows_per_rank * (uint64_t)cluster->size;
+    Generator generator = generator_open(&workload, 0);
+    Table tables[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        tables[side] =
+            generate_table(cluster, &generator, side, STORED_BY_ID, (uint32_t)cluster->size);
+    }
+    Meter meter = meter_start(NULL, NULL);
+    Plan plan = strategy_plan(cluster, tables, &trial, &meter);
+    Sizing sizing = sizing_check(cluster, tables, &trial, &plan);
+    Speeds speeds = sizing.fits ? time_small_join(cluster, tables, &trial, &sizing)
+                                : calibrate_nominal_speeds(10, spec->machine.threads);
+    plan_free(&plan);
+    table_free(&tables[LEFT]);
+    table_free(&tables[RIGHT]);
+    return speeds;
+}

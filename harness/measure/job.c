@@ -1,0 +1,178 @@
+#include "harness/measure/job.h"
+
+#include "datasets/generate/generate.h"
+#include "datasets/read/load.h"
+#include "harness/cli/messages.h"
+#include "harness/host/host_memory.h"
+#include "harness/report/terminal/format.h"
+#include "harness/results/json.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+static Status generate_tables(Job *job, uint32_t nodes, Error *error) {
+    const Request *request = job->request;
+    uint64_t needed = 0;
+    for (Side side = LEFT; side < SIDES; side++) {
+        uint64_t holders =
+            request->storages[side] == STORED_REPLICATED ? 1 : (uint64_t)job->cluster->size;
+        needed += divide_up(request->workload.rows[side], holders) * sizeof(Row);
+    }
+    needed += request->workload.has_nulls ? needed / 2 : 0;
+    uint64_t available = host_memory_share(job->cluster);
+    if (needed > available) {
+        return error_set(error, STATUS_NO_MEMORY,
+                         "the tables do not fit in memory: they need %s on each rank, which has "
+                         "%s. Use fewer rows or more hosts",
+                         format_bytes(needed).text, format_bytes(available).text);
+    }
+    Generator generator = generator_open(&request->workload, request->seed);
+    job->dataset.shape = (KeyShape){.parts = 1, .is_number = {true}, .is_integer = true};
+    for (Side side = LEFT; side < SIDES; side++) {
+        progress("generating the %s table of %s", side_name(side), request->workload.name);
+        job->dataset.tables[side] =
+            generate_table(job->cluster, &generator, side, request->storages[side], nodes);
+    }
+    return STATUS_OK;
+}
+
+static Status read_tables(Job *job, uint32_t nodes, bool predicts, Error *error) {
+    const Request *request = job->request;
+    Dataset *dataset = &job->dataset;
+    LoadRules rules = {request->key_type, nodes, host_memory_share(job->cluster), progress};
+    if (load_files(job->cluster, request->files, &rules, predicts, dataset, error) != STATUS_OK) {
+        return error->status;
+    }
+    if (request->type == JOIN_NOT_IN && dataset->shape.parts > 1 && dataset->has_null_keys) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "NOT IN on a composite key with NULLs compares the key part by part, "
+                         "which a hash join cannot do; --type anti is NOT EXISTS");
+    }
+    for (size_t i = 0; i < dataset->notes.count; i++) {
+        warn_once("%s", dataset->notes.items[i]);
+    }
+    return STATUS_OK;
+}
+
+/* A listed key that no row has is dropped: it could only cost time. */
+static Status find_hot_keys(Job *job, Error *error) {
+    Words values = words_split(job->request->hot_keys);
+    size_t parts = job->dataset.shape.parts;
+    job->spec.hot_keys = job->hot_keys = memory_new(values.count, sizeof(uint64_t));
+    if (values.count % parts != 0) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "--hot-keys needs %zu values for each key, one for each column", parts);
+    }
+    for (size_t i = 0; i + parts <= values.count && error->status == STATUS_OK; i += parts) {
+        if (dataset_find_key(&job->dataset, job->cluster, values.items + i,
+                             &job->hot_keys[job->spec.hot_key_count])) {
+            job->spec.hot_key_count++;
+        } else if (strcmp(values.items[i], "NULL") != 0) { /* NULLs are spread anyway */
+            warn_once("--hot-keys: no row has the key '%s'",
+                      span_shown(span_of(values.items[i]), 40).text);
+        }
+    }
+    words_free(&values);
+    return error->status;
+}
+
+static uint64_t memory_limit(const Job *job, bool predicts) {
+    uint64_t wanted = job->request->memory_limit;
+    if (predicts) {
+        return wanted ? wanted : INT64_MAX;
+    }
+    uint64_t available = host_memory_share(job->cluster);
+    if (wanted > available) {
+        warn_once("--memory-limit is more than a rank has free; it will keep within what there is");
+    }
+    return wanted ? min_u64(wanted, available) : available;
+}
+
+Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Request *request,
+                uint32_t predicted_nodes, Error *error) {
+    *job = (Job){.cluster = cluster, .request = request, .pinning = pinning};
+    if (!loops_select(request->vector)) {
+        error_set(
+            error, STATUS_BAD_INPUT,
+            "--vector %s: this processor has no such set; the sets are portable, avx2 and avx512",
+            request->vector);
+    }
+    if (cluster_agree(cluster, error) != STATUS_OK) {
+        return error->status;
+    }
+    pinning_apply(pinning, cluster, (int)request->threads);
+    if (request->detection == DETECT_GAUSSDB && request->all_strategies) {
+        warn_once("--detect gaussdb applies to partial, prpd and flow; balanced and auto weigh "
+                  "keys by their own rule");
+    }
+    double start = omp_get_wtime();
+    bool predicts = predicted_nodes > 0;
+    uint32_t nodes = predicts ? predicted_nodes : (uint32_t)cluster->size;
+    if ((request->on_files ? read_tables(job, nodes, predicts, error)
+                           : generate_tables(job, nodes, error)) != STATUS_OK) {
+        return error->status;
+    }
+    job->load_seconds = omp_get_wtime() - start;
+    job->spec = (JoinSpec){.type = request->type,
+                           .detection = request->detection,
+                           .broadcast_side = request->broadcast_side,
+                           .seed = request->seed,
+                           .memory_limit = memory_limit(job, predicts),
+                           .machine = pinning->machine};
+    job->spec.schedule = exchange_schedule(request->schedule, nodes, cluster->shares_memory,
+                                           &pinning->machine, job->spec.memory_limit);
+    return request->hot_keys ? find_hot_keys(job, error) : STATUS_OK;
+}
+
+void job_close(Job *job) {
+    dataset_free(&job->dataset);
+    free(job->hot_keys);
+}
+
+json_t *job_record(const Job *job, const Strategy *strategy) {
+    const Request *request = job->request;
+    const Table *tables = job->dataset.tables;
+    char *name =
+        request_benchmark_name(request, strategy, tables[LEFT].nodes, job->spec.machine.threads);
+    char *workload = request_workload_name(request);
+    json_t *record =
+        json_pack("{ss so ss ss si si ss}", "name", name, "workload", json_text(workload), "type",
+                  join_type_names[request->type], "strategy", strategy->name, "ranks",
+                  (int)tables[LEFT].nodes, "threads", job->spec.machine.threads, "status", "ok");
+    set_number(record, "load_seconds", job->load_seconds);
+    set_count(record, "seed", request->seed);
+    if (!request->on_files && request->workload.exponent >= 0) {
+        set_number(record, "zipf", request->workload.exponent);
+    }
+    set_count(record, "left_table_rows", tables[LEFT].total_rows);
+    set_count(record, "right_table_rows", tables[RIGHT].total_rows);
+    set_count(record, "input_rows", tables[LEFT].total_rows + tables[RIGHT].total_rows);
+    free(workload);
+    free(name);
+    return record;
+}
+
+json_t *job_key_names(const Job *job, const uint64_t *keys, size_t count) {
+    Text *texts = dataset_key_texts(&job->dataset, job->cluster, keys, count);
+    json_t *names = json_array();
+    for (size_t i = 0; i < count; i++) {
+        Text name = {0};
+        for (const char *part = texts[i].data; part < texts[i].data + texts[i].length;
+             part += strlen(part) + 1) {
+            text_add(&name, ",", part != texts[i].data);
+            if (job->dataset.shape.parts > 1 && strpbrk(part, ",\"")) {
+                text_add_quoted(&name, part, '"');
+            } else {
+                text_printf(&name, "%s", part);
+            }
+        }
+        json_array_append_new(names, json_text(name.data));
+        free(name.data);
+        free(texts[i].data);
+    }
+    free(texts);
+    return names;
+}

@@ -1,0 +1,29 @@
+/* A request with its tables loaded, ready for any strategy. */
+#pragma once
+
+#include "harness/cli/request.h"
+#include "harness/host/pinning.h"
+
+#include <jansson.h>
+
+typedef struct {
+    const Cluster *cluster;
+    const Request *request;
+    const Pinning *pinning;
+    Dataset dataset;
+    JoinSpec spec; /* without a strategy */
+    uint64_t *hot_keys;
+    double load_seconds;
+} Job;
+
+/* Pins the threads and loads the tables. `predicted_nodes` is 0 for a real join. Close the job even
+ * after an error. Collective. */
+Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Request *request,
+                uint32_t predicted_nodes, Error *error);
+void job_close(Job *job);
+
+/* A new record with what names a join and its tables. */
+json_t *job_record(const Job *job, const Strategy *strategy);
+
+/* The keys as the user wrote them, a composite one's parts as CSV. Collective. */
+json_t *job_key_names(const Job *job, const uint64_t *keys, size_t count);

@@ -1,0 +1,26 @@
+/* Measures the strategies of a job: sizes, warms up, times and verifies each. */
+#pragma once
+
+#include "harness/measure/job.h"
+#include "mpi/exec/join.h"
+#include "mpi/verify/verify.h"
+
+/* What the strategies of one job share, worked out when the first needs it. Set `job`. */
+typedef struct {
+    Job *job;
+    const char *output_path; /* optional: gets the output rows */
+    bool knows_answer;
+    bool is_repeating; /* a later round of a suite, whose plans are on record already */
+    Expected expected;
+    double copy_seconds; /* 0 until measured */
+} Measurer;
+
+/* Adds the strategy's record to `result` and returns it, on the first rank; `result` is NULL on the
+ * others. A wrong result or a join that does not fit is in the record, and is no error. Collective.
+ */
+json_t *measure_strategy(Measurer *measurer, const Strategy *strategy, json_t *result,
+                         Error *error);
+
+/* The exit status that the records of `result` call for, with its message. With `tolerant`, a
+ * strategy that does not fit is no failure unless none does. */
+Status measure_verdict(const json_t *result, bool tolerant, Error *error);
