@@ -110,6 +110,37 @@ static void read_value(const Option *option, const char *text, Error *error) {
     }
 }
 
+/* Which of two values was meant cannot be known, and the wrong guess may cost a file. */
+static void read_again(const Option *option, const char *earlier, const char *text, Error *error) {
+    union {
+        uint64_t count;
+        double number;
+        int choice;
+        const char *text;
+    } value = {0};
+    Option again = *option;
+    again.target = &value;
+    read_value(&again, text, error);
+    bool same = option->kind == OPTION_TEXT     ? strcmp(earlier, text) == 0
+                : option->kind == OPTION_COUNT  ? value.count == *(uint64_t *)option->target
+                : option->kind == OPTION_NUMBER ? value.number == *(double *)option->target
+                                                : value.choice == *(int *)option->target;
+    if (!same) {
+        error_set(error, STATUS_BAD_INPUT, "%s is given twice, as '%s' and as '%s'; give it once",
+                  option->name, earlier, text);
+    }
+}
+
+static void read_option(Options *options, size_t index, const char *text, Error *error) {
+    const Option *option = &options->options[index];
+    if (options->given[index] && option->kind != OPTION_LIST) {
+        read_again(option, options->given[index], text, error);
+    } else {
+        read_value(option, text, error);
+        options->given[index] = text;
+    }
+}
+
 static void print_help(const Options *options) {
     enum { HELP_COLUMN = 25 };
     printf("%s\nOptions:\n", options->usage);
@@ -156,7 +187,7 @@ Status options_parse(Options *options, int argc, char **argv, bool prints, Error
     while (error->status == STATUS_OK &&
            (code = getopt_long(argc, argv, ":h", known, NULL)) != -1) {
         if (code >= FIRST_OPTION_CODE) {
-            read_value(&options->options[code - FIRST_OPTION_CODE], optarg, error);
+            read_option(options, (size_t)(code - FIRST_OPTION_CODE), optarg, error);
         } else if (code == 'h') {
             options->help_wanted = true;
         } else {

@@ -1,5 +1,6 @@
 /* Command-line options. A command declares each option once, with its help and the variable it
- * sets; a variable keeps the value it had when its option is not given. */
+ * sets; a variable keeps the value it had when its option is not given. Only a list takes two
+ * different values. */
 #pragma once
 
 #include "kernels/base/status.h"
@@ -39,6 +40,7 @@ typedef struct {
     const char *usage; /* opens the help */
     Option options[MAX_OPTIONS];
     char names[MAX_OPTIONS][MAX_OPTION_NAME];
+    const char *given[MAX_OPTIONS]; /* each option's first value, or NULL */
     size_t count;
     char **operands; /* set by options_parse: the arguments that are not options */
     int operand_count;

@@ -238,6 +238,12 @@ Status request_resolve(Request *request, const Options *options, Error *error) {
     return resolve_strategies(request, error);
 }
 
+void request_claim_inputs(const Request *request, Claims *claims) {
+    for (Side side = LEFT; side < SIDES; side++) {
+        claim_input(claims, request->files[side].path);
+    }
+}
+
 char *request_workload_name(const Request *request) {
     if (!request->on_files) {
         return memory_printf("%s", request->workload.name);

@@ -4,6 +4,7 @@
 #include "datasets/generate/workload.h"
 #include "datasets/read/spool.h"
 #include "harness/cli/file_options.h"
+#include "harness/host/claims.h"
 #include "mpi/plan/strategy.h"
 
 enum { DEFAULT_SEED = 1 };
@@ -55,6 +56,8 @@ void request_add_run_options(Request *request, Options *options);
 
 /* Fills in the request from the parsed options and the operands. */
 Status request_resolve(Request *request, const Options *options, Error *error);
+
+void request_claim_inputs(const Request *request, Claims *claims);
 
 /* The workload's name, or the two files' tables. The caller frees it. */
 char *request_workload_name(const Request *request);

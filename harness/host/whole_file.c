@@ -3,6 +3,7 @@
 #include "kernels/base/memory.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -30,6 +31,37 @@ bool whole_file_is_stream(const char *path) {
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
+/* Replaces `path`, which it frees, by `name` as seen from the folder that `path` is in. */
+static char *beside(char *path, const char *name) {
+    const char *slash = strrchr(path, '/');
+    char *folder = memory_printf("%.*s/", slash ? (int)(slash - path) : 1, slash ? path : ".");
+    char *real = realpath(folder, NULL);
+    char *found = *name == '/' ? memory_printf("%s", name)
+                  : real       ? memory_printf("%s/%s", real[1] ? real : "", name)
+                               : memory_printf("%s%s", folder, name);
+    free(real);
+    free(folder);
+    free(path);
+    return found;
+}
+
+char *whole_file_target(const char *path) {
+    enum { MOST_LINKS = 40 };
+    char *target = realpath(path, NULL);
+    if (target || !*path) {
+        return target ? target : memory_printf("%s", path);
+    }
+    target = memory_printf("%s", path);
+    char link[PATH_MAX];
+    ssize_t length = 0;
+    for (int i = 0; i < MOST_LINKS && (length = readlink(target, link, sizeof link - 1)) > 0; i++) {
+        link[length] = '\0';
+        target = beside(target, link);
+    }
+    const char *slash = strrchr(target, '/');
+    return beside(target, slash ? slash + 1 : target);
+}
+
 /* Keeps the permissions of a file that is replaced, and refuses one that is protected. */
 static FILE *open_beside(WholeFile *file) {
     struct stat old;
@@ -51,8 +83,7 @@ static FILE *open_beside(WholeFile *file) {
 
 Status whole_file_open(WholeFile *file, const char *path, Error *error) {
     bool is_stream = whole_file_is_stream(path);
-    char *target = is_stream ? NULL : realpath(path, NULL); /* so that a link stays a link */
-    *file = (WholeFile){.path = target ? target : memory_printf("%s", path)};
+    *file = (WholeFile){.path = is_stream ? memory_printf("%s", path) : whole_file_target(path)};
     file->stream = is_standard_output(path) ? stdout
                    : is_stream              ? fopen(path, "w")
                                             : open_beside(file);
@@ -87,44 +118,9 @@ Status whole_file_close(WholeFile *file, Error *error) {
     return error->status;
 }
 
-/* The path without links, whether or not the file exists yet. The caller frees it. */
-static char *resolved(const char *path) {
-    char *whole = realpath(path, NULL);
-    if (whole) {
-        return whole;
-    }
-    const char *slash = strrchr(path, '/');
-    char *folder = memory_printf("%.*s/", slash ? (int)(slash - path) : 1, slash ? path : ".");
-    char *real_folder = realpath(folder, NULL);
-    whole = memory_printf("%s/%s", real_folder ? real_folder : folder, slash ? slash + 1 : path);
-    free(real_folder);
-    free(folder);
-    return whole;
-}
-
-/* Whether `output` is `other`, or lies in it where it would be read as part of a table. */
-static bool collides(const char *output, const char *other) {
-    char *paths[] = {resolved(output), resolved(other)};
-    size_t length = strlen(paths[1]);
-    bool is_within = strncmp(paths[0], paths[1], length) == 0 &&
-                     (paths[0][length] == '\0' || paths[0][length] == '/');
-    free(paths[0]);
-    free(paths[1]);
-    return is_within;
-}
-
-Status whole_file_check(const char *path, const char *const *inputs, size_t count, Error *error) {
-    if (whole_file_is_stream(path)) {
-        return STATUS_OK;
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (inputs[i] && collides(path, inputs[i])) {
-            return error_set(error, STATUS_BAD_INPUT, "cannot write %s: this command also uses %s",
-                             path, inputs[i]);
-        }
-    }
+Status whole_file_try(const char *path, Error *error) {
     WholeFile trial;
-    if (whole_file_open(&trial, path, error) == STATUS_OK) {
+    if (!whole_file_is_stream(path) && whole_file_open(&trial, path, error) == STATUS_OK) {
         whole_file_close(&trial, &(Error){.status = STATUS_BAD_INPUT});
     }
     return error->status;

@@ -13,9 +13,8 @@ typedef struct {
     char *temporary; /* NULL when written directly */
 } WholeFile;
 
-/* Finds out before the work starts whether `path` can be written, and that it is none of the
- * `inputs`, some of which may be NULL. Changes nothing. */
-Status whole_file_check(const char *path, const char *const *inputs, size_t count, Error *error);
+/* Finds out whether `path` can be written, and changes nothing. */
+Status whole_file_try(const char *path, Error *error);
 
 Status whole_file_open(WholeFile *file, const char *path, Error *error);
 
@@ -24,3 +23,6 @@ Status whole_file_close(WholeFile *file, Error *error);
 
 /* Whether `path` is written directly, and so can be written only once. */
 bool whole_file_is_stream(const char *path);
+
+/* The full path that writing to `path` creates or replaces: a link stays a link. Free it. */
+char *whole_file_target(const char *path);

@@ -3,40 +3,76 @@
 #include "harness/host/whole_file.h"
 #include "harness/results/context.h"
 #include "harness/results/result_file.h"
+#include "kernels/base/numbers.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 void recorder_add_option(Recorder *recorder, Options *options) {
-    Option json = {"json", "FILE", "write the result file; with - it is all that is printed",
-                   OPTION_TEXT, .target = &recorder->path};
-    options_add(options, "", &json, 1);
+    const Option list[] = {{"json", "FILE",
+                            "write the result file; with - it is all that is printed", OPTION_TEXT,
+                            .target = &recorder->path},
+                           FORCE_OPTION(&recorder->claims)};
+    options_add(options, "", list, LENGTH(list));
+}
+
+static bool holds_data(const char *path) {
+    struct stat status;
+    return path && !whole_file_is_stream(path) && stat(path, &status) == 0 && status.st_size > 0;
 }
 
 Status recorder_open(Recorder *recorder, const Cluster *cluster, const Pinning *pinning,
-                     const char *const *inputs, size_t input_count, Error *error) {
+                     Error *error) {
     json_t *context = context_describe(cluster, pinning);
     if (cluster->rank == 0) {
         recorder->result = result_new(context);
         recorder->prints = !recorder->path || strcmp(recorder->path, "-") != 0;
-        if (recorder->path) {
-            whole_file_check(recorder->path, inputs, input_count, error);
+        if (holds_data(recorder->path)) {
+            char *target = whole_file_target(recorder->path);
+            recorder->unfinished = memory_printf("%s.unfinished", target);
+            free(target);
         }
+        claim_output(&recorder->claims, recorder->path, &kind_result, error);
+        claim_output(&recorder->claims, recorder->unfinished, &kind_result, error);
     }
     return cluster_agree(cluster, error);
 }
 
 Status recorder_save(const Recorder *recorder, const Cluster *cluster, Error *error) {
     if (recorder->result && recorder->path && !whole_file_is_stream(recorder->path)) {
-        result_write(recorder->result, recorder->path, error);
+        result_write(recorder->result, recorder->unfinished ? recorder->unfinished : recorder->path,
+                     error);
     }
     cluster_rest(cluster);
     return cluster_agree(cluster, error);
 }
 
+static bool all_were_refused(const json_t *result) {
+    json_t *records = result_records(result);
+    bool refused = json_array_size(records) > 0;
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        refused &= text_at_is(json_array_get(records, i), "status", "does-not-fit");
+    }
+    json_decref(records);
+    return refused;
+}
+
 Status recorder_finish(const Recorder *recorder, const Cluster *cluster, Error *error) {
-    if (recorder->result && recorder->path && error->status == STATUS_OK) {
+    if (recorder->result && recorder->path && error->status == STATUS_OK &&
+        !(recorder->unfinished && all_were_refused(recorder->result))) {
         json_object_set_new(recorder->result, "complete", json_true());
-        result_write(recorder->result, recorder->path, error);
+        if (result_write(recorder->result, recorder->path, error) == STATUS_OK &&
+            recorder->unfinished) {
+            unlink(recorder->unfinished);
+        }
     }
     return cluster_agree(cluster, error);
+}
+
+void recorder_close(Recorder *recorder) {
+    json_decref(recorder->result);
+    claims_free(&recorder->claims);
+    free(recorder->unfinished);
 }

@@ -26,6 +26,7 @@ else
     alone=(skewbench)
 fi
 
+[[ " $*" == *" --threads"* ]] || set -- --threads "$OMP_NUM_THREADS" "$@"
 "${launch[@]}" placement
-"${launch[@]}" suite scaling --threads "$OMP_NUM_THREADS" --json "$result.json" "$@"
+"${launch[@]}" suite scaling --json "$result.json" "$@"
 "${alone[@]}" report "$result.json" --output "$result.html"

@@ -16,6 +16,7 @@ fi
 folder=$1
 declare -A commands=([old]=$2 [new]=$3)
 suite=("${4:-quick}" "${@:5}")
+[[ " ${suite[*]}" == *" --rounds"* ]] || suite+=(--rounds 3)
 
 run() {
     bash -c "${commands[$1]}"' "$@"' skewbench "${@:2}"
@@ -28,7 +29,7 @@ for ((launch = 1; launch <= ${LAUNCHES:-5}; launch++)); do
     for side in "${order[@]}"; do
         echo "... launch $launch of the $side build" >&2
         # A wrong result is in the file, for compare to report.
-        run "$side" suite --rounds 3 "${suite[@]}" --json "$folder/$side/$launch.json" >/dev/null ||
+        run "$side" suite "${suite[@]}" --json "$folder/$side/$launch.json" >/dev/null ||
             [[ -s $folder/$side/$launch.json ]] || exit 2
     done
     order=("${order[1]}" "${order[0]}")

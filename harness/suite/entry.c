@@ -1,5 +1,6 @@
 #include "harness/suite/entry.h"
 
+#include "harness/host/whole_file.h"
 #include "harness/results/result_file.h"
 #include "harness/suite/storage_case.h"
 #include "kernels/base/memory.h"
@@ -107,6 +108,26 @@ Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *set
 void entry_free(Entry *entry) {
     request_free(&entry->request);
     words_free(&entry->names);
+}
+
+Status entry_try_files(const Entry *entry, const Cluster *cluster, Pinning *pinning, Error *error) {
+    const Request *request = &entry->request;
+    if (!request->on_files || entry->names.count == 0) {
+        return STATUS_OK;
+    }
+    /* A pipe has its rows only once. */
+    uint64_t has_pipe = cluster->rank == 0 && (whole_file_is_stream(request->files[LEFT].path) ||
+                                               whole_file_is_stream(request->files[RIGHT].path));
+    cluster_max(cluster, &has_pipe, 1);
+    Cluster subset;
+    if (!has_pipe && cluster_first_ranks(cluster, (int)entry->ranks, &subset)) {
+        Job job;
+        job_open(&job, &subset, pinning, request, 0, error);
+        job_close(&job);
+        cluster_close(&subset);
+    }
+    cluster_rest(cluster);
+    return cluster_agree(cluster, error);
 }
 
 static void run_join(Entry *entry, const EntryRun *run, const Cluster *cluster, Error *error) {

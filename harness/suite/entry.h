@@ -30,6 +30,9 @@ Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *set
                    Error *error);
 void entry_free(Entry *entry);
 
+/* Loads the entry's files, if it will run on any, and drops them again. Collective. */
+Status entry_try_files(const Entry *entry, const Cluster *cluster, Pinning *pinning, Error *error);
+
 /* Called after each benchmark on every rank that took part, with the record on the first. */
 typedef void RecordListener(void *context, const Cluster *cluster, const json_t *record,
                             Error *error);

@@ -49,7 +49,7 @@ second_rank_does() {
         # shellcheck disable=SC2016
         run unshare --user --map-root-user --mount bash -c \
             'mount -t tmpfs -o size=8k tmpfs disk && echo old >disk/out && "$@"; echo "status $?; $(ls disk): $(<disk/out)"' \
-            bash timeout 120 "${launcher[@]}" "$SKEWBENCH" join gaussdb --strategy partial --repetitions 50 "$option" disk/out
+            bash timeout 120 "${launcher[@]}" "$SKEWBENCH" join gaussdb --strategy partial --repetitions 50 --force "$option" disk/out
         says "No space left on device"
         says "status 2; out: old"
     done

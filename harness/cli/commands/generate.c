@@ -24,7 +24,7 @@ enum { BLOCK_ROWS = 1 << 15, LONGEST_LINE = 4 * (LONGEST_INTEGER + 1) };
 
 /* One file's rows: a workload's side, or an example. */
 typedef struct {
-    const char *table;
+    char *path;
     uint64_t rows;
     const Generator *generator;
     Side side;
@@ -61,16 +61,47 @@ static char *format_line(const Contents *contents, uint64_t id, char *out) {
     return out;
 }
 
-static uint64_t write_header(const Cluster *cluster, const Contents *contents, SharedFile *file) {
+static Text format_header(const Contents *contents) {
     Text header = {0};
     text_printf(&header, contents->example ? "" : "id,key\n");
     for (const ExampleColumn *column = contents->example ? contents->example->columns : NULL;
          column && column->name; column++) {
         text_printf(&header, "%s%c", column->name, column[1].name ? ',' : '\n');
     }
+    return header;
+}
+
+static uint64_t write_header(const Cluster *cluster, const Contents *contents, SharedFile *file) {
+    Text header = format_header(contents);
     shared_file_write(file, 0, header.data, cluster->rank == 0 ? header.length : 0);
     free(header.data);
     return header.length;
+}
+
+/* An example's rows are always the same. A workload's are numbered, and may have any key. */
+static bool could_be_row(const Contents *contents, uint64_t id, const char *line) {
+    char own[LONGEST_LINE + 1] = "";
+    if (contents->example) {
+        format_line(contents, id, own);
+        return strcmp(line, own) == 0;
+    }
+    size_t length = (size_t)(format_integer(own, (int64_t)id) - own);
+    own[length++] = ',';
+    return strncmp(line, own, length) == 0 &&
+           strcmp(line + length + strspn(line + length, "-0123456789"), "\n") == 0;
+}
+
+/* The header is not enough: somebody's own orders.csv may well have the same one. */
+static bool was_generated(FILE *file, const void *contents) {
+    enum { ROWS_CHECKED = 1 << 20 };
+    char line[LONGEST_LINE + 1];
+    Text header = format_header(contents);
+    bool matches = fgets(line, sizeof line, file) && strcmp(line, header.data) == 0;
+    for (uint64_t id = 1; matches && id <= ROWS_CHECKED && fgets(line, sizeof line, file); id++) {
+        matches = could_be_row(contents, id, line);
+    }
+    free(header.data);
+    return matches;
 }
 
 static size_t format_block(const Contents *contents, uint64_t first, char *text) {
@@ -111,9 +142,8 @@ static void write_rows(const Cluster *cluster, const Contents *contents, SharedF
     free(texts);
 }
 
-static Status write_table(const Cluster *cluster, const char *folder, const Contents *contents,
-                          Error *error) {
-    char *path = memory_printf("%s/%s.csv", folder, contents->table);
+static Status write_table(const Cluster *cluster, const Contents *contents, Error *error) {
+    const char *path = contents->path;
     SharedFile file;
     if (shared_file_open(cluster, &file, path, error) == STATUS_OK) {
         write_rows(cluster, contents, &file);
@@ -122,7 +152,6 @@ static Status write_table(const Cluster *cluster, const char *folder, const Cont
         progress_done();
         printf("%s: %s rows\n", path, format_count(contents->rows).text);
     }
-    free(path);
     return error->status;
 }
 
@@ -141,6 +170,47 @@ static Status make_folder(const Cluster *cluster, const char *folder, Error *err
     return cluster_agree(cluster, error);
 }
 
+/* Takes the tables' paths. */
+static Status write_tables(const Cluster *cluster, const Contents *tables, size_t count,
+                           Claims *claims, Error *error) {
+    for (size_t i = 0; cluster->rank == 0 && i < count; i++) {
+        claim_output(claims, tables[i].path,
+                     &(FileKind){"a generated table", was_generated, &tables[i]}, error);
+    }
+    claims_free(claims);
+    cluster_agree(cluster, error);
+    for (size_t i = 0; i < count; i++) {
+        if (error->status == STATUS_OK) {
+            write_table(cluster, &tables[i], error);
+        }
+        free(tables[i].path);
+    }
+    return error->status;
+}
+
+static Status write_example(const Cluster *cluster, const char *folder, const Example *example,
+                            const Request *request, Claims *claims, Error *error) {
+    uint64_t rows = request->given.rows[LEFT];
+    Contents table = {.path = memory_printf("%s/%s.csv", folder, example->table),
+                      .rows = rows <= MAX_ROWS ? rows : example->rows,
+                      .example = example,
+                      .stores = example_stores()};
+    return write_tables(cluster, &table, 1, claims, error);
+}
+
+static Status write_workload(const Cluster *cluster, const char *folder, const Request *request,
+                             Claims *claims, Error *error) {
+    Generator generator = generator_open(&request->workload, request->seed);
+    Contents tables[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        tables[side] = (Contents){.path = memory_printf("%s/%s.csv", folder, side_name(side)),
+                                  .rows = request->workload.rows[side],
+                                  .generator = &generator,
+                                  .side = side};
+    }
+    return write_tables(cluster, tables, SIDES, claims, error);
+}
+
 static const Example *example_named(const Options *options) {
     static const Example *const examples[] = {&example_greenplum, &example_analyticdb};
     for (size_t i = 0; options->operand_count == 1 && i < LENGTH(examples); i++) {
@@ -155,9 +225,11 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
     Request request = request_new();
     const char *folder = "";
     uint64_t threads = 0;
+    Claims claims = {0};
     Options options = {.usage = USAGE};
     const Option own[] = {
         {"output", "DIR", "the folder to write in", OPTION_TEXT, .target = &folder},
+        FORCE_OPTION(&claims),
         {"threads", "N", "threads per rank", OPTION_COUNT, &threads, 1, .max = MAX_THREADS}};
     options_add(&options, "", own, LENGTH(own));
     request_add_workload_options(&request, &options);
@@ -175,24 +247,9 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
     Pinning pinning = pinning_open();
     pinning_apply(&pinning, cluster, (int)threads);
     pinning_close(&pinning);
-    if (make_folder(cluster, folder, error) == STATUS_OK && example) {
-        uint64_t rows =
-            request.given.rows[LEFT] <= MAX_ROWS ? request.given.rows[LEFT] : example->rows;
-        return write_table(cluster, folder,
-                           &(Contents){.table = example->table,
-                                       .rows = rows,
-                                       .example = example,
-                                       .stores = example_stores()},
-                           error);
+    if (make_folder(cluster, folder, error) != STATUS_OK) {
+        return error->status;
     }
-    for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
-        Generator generator = generator_open(&request.workload, request.seed);
-        write_table(cluster, folder,
-                    &(Contents){.table = side_name(side),
-                                .rows = request.workload.rows[side],
-                                .generator = &generator,
-                                .side = side},
-                    error);
-    }
-    return error->status;
+    return example ? write_example(cluster, folder, example, &request, &claims, error)
+                   : write_workload(cluster, folder, &request, &claims, error);
 }

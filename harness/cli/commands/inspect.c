@@ -1,9 +1,9 @@
 #include "harness/advise/findings.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/messages.h"
+#include "harness/host/claims.h"
 #include "harness/host/host_memory.h"
 #include "harness/host/pinning.h"
-#include "harness/host/whole_file.h"
 #include "harness/report/terminal/chart.h"
 #include "harness/report/terminal/print_inspection.h"
 #include "harness/results/result_file.h"
@@ -21,6 +21,7 @@ static const char USAGE[] =
 typedef struct {
     InspectRequest request;
     const char *json_path;
+    Claims claims;
     bool fails_on_skew;
     uint64_t threads;
 } InspectCommand;
@@ -49,6 +50,7 @@ static void add_options(InspectCommand *command, Options *options) {
          .target = &command->fails_on_skew},
         {"json", "FILE", "write the figures; with - they are all that is printed", OPTION_TEXT,
          .target = &command->json_path},
+        FORCE_OPTION(&command->claims),
         {"memory-limit", "SIZE",
          "for counting values; past it distinct counts are estimates\n(default: half of what is "
          "free)",
@@ -81,9 +83,11 @@ static Status check(InspectCommand *command, const Options *options, Error *erro
                              "--where takes COL=VALUE and no other comparison, not '%s'", text);
         }
     }
-    if (command->json_path) {
-        whole_file_check(command->json_path, (const char *const *)options->operands,
-                         (size_t)options->operand_count, error);
+    for (int i = 0; i < options->operand_count; i++) {
+        claim_input(&command->claims, options->operands[i]);
+    }
+    if (claim_output(&command->claims, command->json_path, &kind_inspection, error) != STATUS_OK) {
+        return error->status;
     }
     request->has_many_tables = options->operand_count > 1;
     request->memory = request->memory ? request->memory : host_memory_available("") / 2;
@@ -177,6 +181,7 @@ Status command_inspect(const Cluster *cluster, int argc, char **argv, Error *err
         check(&command, &options, error) == STATUS_OK) {
         run(&command, &options, error);
     }
+    claims_free(&command.claims);
     free(command.request.keys.items);
     free(command.request.predicates.items);
     free(command.request.used_by.items);

@@ -31,10 +31,8 @@ static Status check_output(const Cluster *cluster, JoinCommand *command, Error *
         return error_set(error, STATUS_BAD_INPUT,
                          "--output writes one strategy's rows; name one with --strategy");
     }
-    const char *others[] = {request->files[LEFT].path, request->files[RIGHT].path,
-                            command->recorder.path};
     if (cluster->rank == 0) {
-        whole_file_check(command->output_path, others, LENGTH(others), error);
+        claim_output(&command->recorder.claims, command->output_path, &kind_joined_rows, error);
     }
     SharedFile trial;
     if (cluster_agree(cluster, error) == STATUS_OK) {
@@ -66,11 +64,13 @@ static void measure_all(const JoinCommand *command, Job *job, Error *error) {
 static Status run(const Cluster *cluster, JoinCommand *command, Error *error) {
     const Request *request = &command->request;
     Recorder *recorder = &command->recorder;
-    const char *inputs[] = {request->files[LEFT].path, request->files[RIGHT].path};
+    if (cluster->rank == 0) {
+        request_claim_inputs(request, &recorder->claims);
+    }
     Pinning pinning = pinning_open();
     Job job = {0};
-    if ((!command->output_path || check_output(cluster, command, error) == STATUS_OK) &&
-        recorder_open(recorder, cluster, &pinning, inputs, SIDES, error) == STATUS_OK &&
+    if (recorder_open(recorder, cluster, &pinning, error) == STATUS_OK &&
+        (!command->output_path || check_output(cluster, command, error) == STATUS_OK) &&
         job_open(&job, cluster, &pinning, request, 0, error) == STATUS_OK) {
         measure_all(command, &job, error);
     }
@@ -85,7 +85,7 @@ static Status run(const Cluster *cluster, JoinCommand *command, Error *error) {
     }
     job_close(&job);
     pinning_close(&pinning);
-    json_decref(recorder->result);
+    recorder_close(recorder);
     return cluster_agree(cluster, error);
 }
 

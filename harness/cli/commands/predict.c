@@ -89,10 +89,10 @@ static void predict_all(const PredictCommand *command, const Job *job, Error *er
 static void run(const Cluster *cluster, PredictCommand *command, Error *error) {
     const Request *request = &command->request;
     Recorder *recorder = &command->recorder;
-    const char *inputs[] = {request->files[LEFT].path, request->files[RIGHT].path};
+    request_claim_inputs(request, &recorder->claims);
     Pinning pinning = pinning_open();
     Job job = {0};
-    if (recorder_open(recorder, cluster, &pinning, inputs, SIDES, error) == STATUS_OK &&
+    if (recorder_open(recorder, cluster, &pinning, error) == STATUS_OK &&
         job_open(&job, cluster, &pinning, request, (uint32_t)command->nodes, error) == STATUS_OK) {
         job.spec.speeds = calibrate_nominal_speeds(command->gigabits, job.spec.machine.threads);
         predict_all(command, &job, error);
@@ -102,7 +102,7 @@ static void run(const Cluster *cluster, PredictCommand *command, Error *error) {
     }
     job_close(&job);
     pinning_close(&pinning);
-    json_decref(recorder->result);
+    recorder_close(recorder);
 }
 
 static Status check(const PredictCommand *command, Error *error) {

@@ -37,6 +37,11 @@ static const char HEAD[] =
     "i{display:inline-block;width:.8em;height:.8em;margin-right:.4em}\n"
     "</style>\n<h1>skewbench report</h1>\n";
 
+typedef struct {
+    const char *page_path, *csv_path, *plot_folder;
+    Claims claims;
+} Outputs;
+
 static const char *date_of(const json_t *result) {
     return text_at(json_object_get(result, "context"), "date");
 }
@@ -77,11 +82,12 @@ static json_t *newest_records(const json_t *results, const char *section) {
     return newest;
 }
 
-static void write_page(const json_t *results, const char *plot_folder, FILE *out, Error *error) {
+static void write_page(const json_t *results, Outputs *outputs, FILE *out, Error *error) {
     Page page = {results,
                  newest_records(results, "joins"),
                  newest_records(results, "kernels"),
-                 .plot_folder = plot_folder,
+                 .plot_folder = outputs->plot_folder,
+                 .claims = &outputs->claims,
                  .plot_counts = json_object(),
                  .error = error};
     page_add_summary(&page);
@@ -112,50 +118,62 @@ static void write_csv(const json_t *results, FILE *out) {
     }
 }
 
-static void write_output(const Options *options, const json_t *results, const char *path,
-                         bool is_csv, const char *plot_folder, Error *error) {
+static const FileKind *kind_of_page(const char *path) {
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    return ending && strcasecmp(ending, ".csv") == 0 ? &kind_figures : &kind_page;
+}
+
+static Status claim_files(const Options *options, Outputs *outputs, Error *error) {
+    for (int i = 0; i < options->operand_count; i++) {
+        claim_input(&outputs->claims, options->operands[i]);
+    }
+    if (outputs->plot_folder && error->status == STATUS_OK) {
+        mkdir(outputs->plot_folder, 0777);
+    }
+    claim_output(&outputs->claims, outputs->page_path, kind_of_page(outputs->page_path), error);
+    return claim_output(&outputs->claims, outputs->csv_path, &kind_figures, error);
+}
+
+static void write_output(const json_t *results, Outputs *outputs, const char *path,
+                         const FileKind *kind, Error *error) {
     WholeFile file;
-    if (!path ||
-        whole_file_check(path, (const char *const *)options->operands,
-                         (size_t)options->operand_count, error) != STATUS_OK ||
-        error->status != STATUS_OK || whole_file_open(&file, path, error) != STATUS_OK) {
+    if (!path || error->status != STATUS_OK || whole_file_open(&file, path, error) != STATUS_OK) {
         return;
     }
-    const char *ending = strrchr(path, '.');
-    if (is_csv || (ending && strcasecmp(ending, ".csv") == 0)) {
+    if (kind == &kind_figures) {
         write_csv(results, file.stream);
     } else {
-        write_page(results, plot_folder, file.stream, error);
+        write_page(results, outputs, file.stream, error);
     }
     whole_file_close(&file, error);
 }
 
 Status command_report(const Cluster *cluster, int argc, char **argv, Error *error) {
     (void)cluster;
-    const char *page_path = NULL;
-    const char *csv_path = NULL;
-    const char *plot_folder = NULL;
+    Outputs outputs = {0};
     Options options = {.usage = USAGE};
     const Option own[] = {
-        {"output", "FILE", "the HTML page", OPTION_TEXT, .target = &page_path},
-        {"csv", "FILE", "a row for each benchmark of each file", OPTION_TEXT, .target = &csv_path},
+        {"output", "FILE", "the HTML page", OPTION_TEXT, .target = &outputs.page_path},
+        {"csv", "FILE", "a row for each benchmark of each file", OPTION_TEXT,
+         .target = &outputs.csv_path},
         {"plots", "DIR", "also save the page's plots there, as SVG", OPTION_TEXT,
-         .target = &plot_folder},
+         .target = &outputs.plot_folder},
+        FORCE_OPTION(&outputs.claims),
     };
     options_add(&options, "", own, LENGTH(own));
     if (options_parse(&options, argc, argv, true, error) != STATUS_OK || options.help_wanted) {
         return error->status;
     }
-    if (options.operand_count == 0 || (!page_path && (!csv_path || plot_folder))) {
+    if (options.operand_count == 0 ||
+        (!outputs.page_path && (!outputs.csv_path || outputs.plot_folder))) {
         return error_set(error, STATUS_BAD_INPUT,
                          "report takes result files and --output FILE.html, or --csv FILE");
     }
     json_t *results = read_results(&options, error);
-    if (plot_folder && error->status == STATUS_OK) {
-        mkdir(plot_folder, 0777);
-    }
-    write_output(&options, results, page_path, false, plot_folder, error);
-    write_output(&options, results, csv_path, true, NULL, error);
+    claim_files(&options, &outputs, error);
+    write_output(results, &outputs, outputs.page_path, kind_of_page(outputs.page_path), error);
+    write_output(results, &outputs, outputs.csv_path, &kind_figures, error);
+    claims_free(&outputs.claims);
     json_decref(results);
     return error->status;
 }

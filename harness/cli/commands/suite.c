@@ -150,22 +150,27 @@ static void on_record(void *context, const Cluster *cluster, const json_t *recor
     recorder_save(&suite->recorder, cluster, error);
 }
 
-static Status open_recorder(const Cluster *cluster, Suite *suite, const Pinning *pinning,
-                            Error *error) {
-    size_t count = SIDES * suite->entry_count + 1;
-    const char **inputs = memory_new(count, sizeof(const char *));
-    for (size_t i = 0; i + 1 < count; i++) {
-        inputs[i] = suite->entries[i / SIDES].request.files[i % SIDES].path;
+/* Finds whatever is wrong with the suite's files before any benchmark runs. */
+static Status check_files(const Cluster *cluster, Suite *suite, Pinning *pinning, Error *error) {
+    Claims *claims = &suite->recorder.claims;
+    claim_input(claims, suite->is_builtin ? NULL : suite->name);
+    for (size_t i = 0; cluster->rank == 0 && i < suite->entry_count; i++) {
+        request_claim_inputs(&suite->entries[i].request, claims);
     }
-    inputs[count - 1] = suite->is_builtin ? NULL : suite->name;
-    recorder_open(&suite->recorder, cluster, pinning, inputs, count, error);
-    free(inputs);
+    recorder_open(&suite->recorder, cluster, pinning, error);
+    for (size_t i = 0; i < suite->entry_count && error->status == STATUS_OK; i++) {
+        Error own = {0};
+        if (entry_try_files(&suite->entries[i], cluster, pinning, &own) != STATUS_OK) {
+            error_set(error, own.status, "%s, line %zu: %s", suite->name,
+                      suite->sweep.lines[i].line, own.message);
+        }
+    }
     return error->status;
 }
 
 static void run_rounds(const Cluster *cluster, Suite *suite, Pinning *pinning, Error *error) {
     Recorder *recorder = &suite->recorder;
-    if (open_recorder(cluster, suite, pinning, error) != STATUS_OK) {
+    if (check_files(cluster, suite, pinning, error) != STATUS_OK) {
         return;
     }
     set_text(json_object_get(recorder->result, "context"), "suite", suite->name);
@@ -215,7 +220,7 @@ static void run(const Cluster *cluster, Suite *suite, Error *error) {
     }
     free(suite->entries);
     sweep_free(&suite->sweep);
-    json_decref(suite->recorder.result);
+    recorder_close(&suite->recorder);
     pinning_close(&pinning);
 }
 

@@ -43,7 +43,8 @@ static void save_plot(Page *page, const char *kind, const char *svg) {
     set_count(page->plot_counts, kind, number);
     char *path = memory_printf("%s/%s-%d.svg", page->plot_folder, kind, (int)number);
     WholeFile file;
-    if (whole_file_open(&file, path, page->error) == STATUS_OK) {
+    if (claim_output(page->claims, path, &kind_plot, page->error) == STATUS_OK &&
+        whole_file_open(&file, path, page->error) == STATUS_OK) {
         fputs(svg, file.stream);
         whole_file_close(&file, page->error);
     }

@@ -1,6 +1,7 @@
 /* The report as it is being written. */
 #pragma once
 
+#include "harness/host/claims.h"
 #include "harness/report/html/plot.h"
 #include "harness/results/result_file.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     Text html;
     const char *plot_folder; /* optional: each plot is saved there too */
     json_t *plot_counts;     /* by kind */
+    Claims *claims;
     bool lacks_gnuplot;
     Error *error;
 } Page;

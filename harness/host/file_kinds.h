@@ -1,0 +1,15 @@
+/* The kinds of file that skewbench writes, and how to tell one from somebody else's. The marks are
+ * those that every release has written, so a command can be repeated over an older one's output. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct {
+    const char *name; /* for messages, such as "a report" */
+    bool (*recognises)(FILE *file, const void *context);
+    const void *context;
+} FileKind;
+
+extern const FileKind kind_result, kind_inspection, kind_joined_rows, kind_page, kind_figures,
+    kind_plot;
