@@ -47,7 +47,7 @@ parse_options() {
 
 build() {
     [[ -x $program ]] || echo "run.sh: building skewbench" >&2
-    make --silent --no-print-directory -C "$root" -j "$(count_cores)" BUILD="$build_folder" "$@" >&2
+    supervise make --silent --no-print-directory -C "$root" -j "$(count_cores)" BUILD="$build_folder" "$@" >&2
 }
 
 run() {
@@ -58,7 +58,7 @@ run() {
         choose_launcher "$ranks" "$threads" "$@"
         without_exit_banners "${launcher[@]}" "$program" "$@"
     else
-        env ${threads:+"OMP_NUM_THREADS=$threads"} "$program" "$@"
+        supervise env ${threads:+"OMP_NUM_THREADS=$threads"} "$program" "$@"
     fi
 }
 

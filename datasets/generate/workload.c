@@ -1,5 +1,6 @@
 #include "datasets/generate/workload.h"
 
+#include "kernels/base/heartbeat.h"
 #include "kernels/base/numbers.h"
 
 #include <string.h>
@@ -120,6 +121,7 @@ Generator generator_open(const Workload *workload, uint64_t seed) {
 }
 
 bool generator_key(const Generator *generator, Side side, uint64_t id, uint64_t *key) {
+    heartbeat();
     uint64_t number = generator->workload.keys[side](generator, side, id);
     KeyStyle style = generator->workload.style;
     *key = style == KEYS_SPARSE    ? hash_mix(number + generator->key_salt)

@@ -1,5 +1,6 @@
 /* The commands. Each gets its own name in argv[0], is collective, and returns the same status on
- * every rank; main prints the error, once. Some are given a cluster of the first rank alone. */
+ * every rank; main prints the error, once. Those that need no ranks run without MPI, on a
+ * cluster of one process. */
 #pragma once
 
 #include "mpi/comm/cluster.h"

@@ -1,11 +1,13 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/messages.h"
+#include "harness/cli/safe_output.h"
 #include "harness/report/terminal/format.h"
 #include "harness/results/context.h"
 #include "harness/results/json.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
+#include "mpi/comm/launcher.h"
 #include "mpi/comm/watchdog.h"
 
 #include <errno.h>
@@ -19,12 +21,14 @@
 
 static Command print_usage, print_version;
 
-static const struct {
+typedef struct {
     const char *name;
     Command *run;
     bool uses_all_ranks;
     const char *summary;
-} commands[] = {
+} CommandEntry;
+
+static const CommandEntry commands[] = {
     {"join", command_join, true, "run a join under each strategy, and compare them"},
     {"predict", command_predict, false, "work out a join's load on any number of nodes"},
     {"inspect", command_inspect, false, "find storage skew in tables, and a better key"},
@@ -61,30 +65,37 @@ static Status print_version(const Cluster *cluster, int argc, char **argv, Error
     return error->status;
 }
 
-static Status run_on_first_rank(Command *run, const Cluster *world, int argc, char **argv,
-                                Error *error) {
-    Cluster alone;
-    if (cluster_first_ranks(world, 1, &alone)) {
-        run(&alone, argc, argv, error);
-        cluster_close(&alone);
+static const CommandEntry *command_named(const char *name) {
+    for (size_t i = 0; name && i < LENGTH(commands); i++) {
+        if (strcmp(name, commands[i].name) == 0) {
+            return &commands[i];
+        }
     }
-    cluster_rest(world);
-    return cluster_agree(world, error);
+    return NULL;
+}
+
+/* MPI is slow to start, and in a shell under srun it may not start at all. */
+static bool needs_ranks(const CommandEntry *command, int argc, char **argv) {
+    for (int i = 2; i < argc && strcmp(argv[i], "--") != 0; i++) {
+        bool may_be_a_value = strncmp(argv[i - 1], "--", 2) == 0 && !strchr(argv[i - 1], '=');
+        if (!may_be_a_value && (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)) {
+            return false;
+        }
+    }
+    bool only_lists = argc == 3 && strcmp(argv[2], "--list") == 0;
+    return command && command->uses_all_ranks && !only_lists;
 }
 
 static Status dispatch(const Cluster *world, int argc, char **argv, Error *error) {
     if (argc < 2) {
         return error_set(error, STATUS_BAD_INPUT, "name a command; 'skewbench --help' lists them");
     }
-    for (size_t i = 0; i < LENGTH(commands); i++) {
-        if (strcmp(argv[1], commands[i].name) == 0) {
-            return commands[i].uses_all_ranks
-                       ? commands[i].run(world, argc - 1, argv + 1, error)
-                       : run_on_first_rank(commands[i].run, world, argc - 1, argv + 1, error);
-        }
+    const CommandEntry *command = command_named(argv[1]);
+    if (!command) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "unknown command '%s'; 'skewbench --help' lists them", argv[1]);
     }
-    return error_set(error, STATUS_BAD_INPUT, "unknown command '%s'; 'skewbench --help' lists them",
-                     argv[1]);
+    return command->run(world, argc - 1, argv + 1, error);
 }
 
 static void end_job_for_memory(size_t bytes) {
@@ -115,13 +126,20 @@ int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "C.UTF-8");
     signal(SIGXFSZ, SIG_IGN); /* a file over quota then fails like a full disk, with a message */
     context_remember_command(argc, argv);
-    Cluster world = cluster_start(&argc, &argv);
+    safe_output_start();
+    bool on_ranks = needs_ranks(command_named(argv[1]), argc, argv);
+    if (!on_ranks && !launcher_is_first()) {
+        return STATUS_OK;
+    }
+    Cluster world = on_ranks ? cluster_start(&argc, &argv) : cluster_alone();
     memory_on_exhaustion(end_job_for_memory);
     messages_start(world.rank == 0);
     start_watchdog(&world);
     loops_select(NULL);
     Error error = {0};
-    dispatch(&world, argc, argv, &error);
+    if (!on_ranks || launcher_check(world.size, &error) == STATUS_OK) {
+        dispatch(&world, argc, argv, &error);
+    }
     progress_done();
     if (fflush(stdout) != 0 || ferror(stdout)) {
         error_set(&error, STATUS_BAD_INPUT, "cannot write standard output: %s", strerror(errno));

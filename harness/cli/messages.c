@@ -1,5 +1,6 @@
 #include "harness/cli/messages.h"
 
+#include "kernels/base/heartbeat.h"
 #include "kernels/base/key_index.h"
 
 #include <omp.h>
@@ -22,7 +23,13 @@ void messages_start(bool speaks) {
     state.last_spoke = omp_get_wtime();
 }
 
+/* Goes past stderr, which would spell the codes out. */
+static void clear_line(void) {
+    dprintf(STDERR_FILENO, "\r\033[K");
+}
+
 void progress(const char *format, ...) {
+    heartbeat();
     double now = omp_get_wtime();
     if (!state.speaks ||
         (!state.on_terminal && now - state.last_spoke < SECONDS_BETWEEN_LOG_LINES)) {
@@ -33,7 +40,11 @@ void progress(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    fprintf(stderr, state.on_terminal ? "\r\033[K... %s%s" : "... %s%s\n", state.stage, text);
+    if (state.on_terminal) {
+        clear_line();
+    }
+    fprintf(stderr, "... %s%s%s", state.stage, text, state.on_terminal ? "" : "\n");
+    fflush(stderr);
     state.line_open = state.on_terminal;
     state.last_spoke = now;
 }
@@ -47,7 +58,7 @@ void progress_set_stage(const char *format, ...) {
 
 void progress_done(void) {
     if (state.line_open) {
-        fputs("\r\033[K", stderr);
+        clear_line();
         state.line_open = false;
     }
 }

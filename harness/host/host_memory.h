@@ -11,6 +11,7 @@ uint64_t host_memory_available(const char *root);
  * tenth held back for MPI and the system. Collective. */
 uint64_t host_memory_share(const Cluster *cluster);
 
-/* Starts a new peak, and returns the resident bytes now. */
+/* Starts a new peak, and returns the resident bytes now. Ask for the peak before freeing what was
+ * measured. */
 uint64_t host_memory_reset_peak(void);
 uint64_t host_memory_peak(void);

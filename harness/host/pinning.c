@@ -1,9 +1,11 @@
 #include "harness/host/pinning.h"
 
 #include "harness/cli/messages.h"
-#include "harness/host/placement.h"
+#include "harness/host/cgroup.h"
+#include "harness/host/cores.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/comm/launcher.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -23,7 +25,7 @@ static void add_openmp_places(hwloc_cpuset_t set) {
 }
 
 Pinning pinning_open(void) {
-    Pinning pinning = {.allowed = hwloc_bitmap_alloc()};
+    Pinning pinning = {.allowed = hwloc_bitmap_alloc(), .quota = cgroup_processors("")};
     hwloc_topology_init(&pinning.topology);
     /* Ranks on one host may be in different cgroups, and each must see the others' processors. */
     hwloc_topology_set_flags(pinning.topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
@@ -65,8 +67,9 @@ static int agree_on_threads(const Pinning *pinning, const Cluster *cluster,
     const char *variable = getenv("OMP_NUM_THREADS");
     long wanted = threads ? threads : variable ? strtol(variable, NULL, 10) : 0;
     if (wanted <= 0) {
-        wanted = placement_default_threads(pinning->topology, allowed, cluster->host_size,
-                                           cluster->host_rank);
+        int cores = cores_default_threads(pinning->topology, allowed, cluster->host_size,
+                                          cluster->host_rank);
+        wanted = (long)clamp_u64(pinning->quota / (uint64_t)cluster->host_size, 1, (uint64_t)cores);
     }
     uint64_t agreed =
         min_u64((uint64_t)wanted, min_u64(MAX_THREADS, (uint64_t)omp_get_thread_limit()));
@@ -93,16 +96,17 @@ static void warn_of_sharing(Pinning *pinning, const Cluster *cluster, const int 
         hwloc_bitmap_set(used, (unsigned)host_cpus[i]);
     }
     int host_cores = hwloc_get_nbobjs_by_type(pinning->topology, HWLOC_OBJ_CORE);
-    uint64_t found[] = {hwloc_bitmap_weight(used) < host_threads,
+    uint64_t found[] = {min_u64((uint64_t)hwloc_bitmap_weight(used), pinning->quota) <
+                            (uint64_t)host_threads,
                         threads > 1 && host_cores > 1 &&
-                            placement_count_cores(pinning->topology, pinning->cpus, threads) == 1};
+                            cores_count(pinning->topology, pinning->cpus, threads) == 1};
     hwloc_bitmap_free(used);
     cluster_max(cluster, found, LENGTH(found));
     pinning->shares_processors = found[0];
     if (found[1]) {
-        warn_once("the launcher has confined a rank's %d threads to one core. Give mpirun --map-by "
-                  "slot:PE=%d or --bind-to none; give srun --cpus-per-task=%d",
-                  threads, threads, threads);
+        char *advice = launcher_advise_cores(threads);
+        warn_once("the launcher has confined a rank's %d threads to one core. %s", threads, advice);
+        free(advice);
     }
 }
 
@@ -112,12 +116,12 @@ void pinning_apply(Pinning *pinning, const Cluster *cluster, int threads) {
     const hwloc_const_cpuset_t *allowed = (const hwloc_const_cpuset_t *)sets;
     threads = agree_on_threads(pinning, cluster, allowed, threads);
     int *host_cpus = memory_new((size_t)host.size * (size_t)threads, sizeof *host_cpus);
-    placement_choose(pinning->topology, allowed, host.size, threads, host_cpus);
+    cores_choose(pinning->topology, allowed, host.size, threads, host_cpus);
     pinning->cpus = memory_resize(pinning->cpus, (size_t)threads, sizeof(int));
     memcpy(pinning->cpus, host_cpus + (size_t)host.rank * (size_t)threads,
            (size_t)threads * sizeof(int));
 
-    Machine own = placement_machine(pinning->topology, host_cpus, host.size, threads, host.rank);
+    Machine own = cores_machine(pinning->topology, host_cpus, host.size, threads, host.rank);
     uint64_t caches[] = {own.private_cache, own.shared_cache};
     cluster_min(cluster, caches, LENGTH(caches));
     pinning->machine = (Machine){threads, caches[0], caches[1]};

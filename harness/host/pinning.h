@@ -1,4 +1,4 @@
-/* Starts a rank's threads and pins them where placement.h says. */
+/* Starts a rank's threads and pins them where cores.h says. */
 #pragma once
 
 #include "kernels/base/machine.h"
@@ -11,9 +11,10 @@ enum { MAX_THREADS = 1024 };
 typedef struct {
     hwloc_topology_t topology;
     hwloc_cpuset_t allowed; /* what the launcher and the cgroup gave this rank */
-    Machine machine;        /* the least of all ranks, as they must cut their work alike */
-    int *cpus;              /* per thread */
-    bool shares_processors; /* on some host, threads outnumber processors */
+    uint64_t quota;  /* the processors' worth of time that the cgroup gives the host's ranks */
+    Machine machine; /* the least of all ranks, as they must cut their work alike */
+    int *cpus;       /* per thread */
+    bool shares_processors; /* on some host, threads outnumber processors or the quota */
 } Pinning;
 
 /* Reads the topology, before any thread is pinned. */
@@ -21,5 +22,6 @@ Pinning pinning_open(void);
 void pinning_close(Pinning *pinning);
 
 /* May be called again with other counts. Zero threads means OMP_NUM_THREADS, or else a thread for
- * each of the rank's cores. Warns when threads must share. Collective. */
+ * each of the rank's cores, within its part of the quota. Warns when threads must share.
+ * Collective. */
 void pinning_apply(Pinning *pinning, const Cluster *cluster, int threads);

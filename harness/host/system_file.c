@@ -1,6 +1,10 @@
 #include "harness/host/system_file.h"
 
+#include "kernels/base/memory.h"
+
+#include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 SystemLine system_file_line(const char *path, const char *label) {
@@ -20,4 +24,12 @@ SystemLine system_file_line(const char *path, const char *label) {
     }
     fclose(file);
     return found;
+}
+
+uint64_t system_file_number(const char *folder, const char *name, const char *label,
+                            uint64_t otherwise) {
+    char *path = memory_printf("%s/%s", folder, name);
+    SystemLine line = system_file_line(path, label);
+    free(path);
+    return isdigit((unsigned char)*line.text) ? strtoull(line.text, NULL, 10) : otherwise;
 }

@@ -83,7 +83,8 @@ static FILE *open_beside(WholeFile *file) {
 
 Status whole_file_open(WholeFile *file, const char *path, Error *error) {
     bool is_stream = whole_file_is_stream(path);
-    *file = (WholeFile){.path = is_stream ? memory_printf("%s", path) : whole_file_target(path)};
+    bool is_link = !is_stream && readlink(path, &(char){0}, 1) > 0;
+    *file = (WholeFile){.path = is_link ? whole_file_target(path) : memory_printf("%s", path)};
     file->stream = is_standard_output(path) ? stdout
                    : is_stream              ? fopen(path, "w")
                                             : open_beside(file);

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <sstream>
+#include <string_view>
 
 namespace {
 
@@ -20,6 +21,21 @@ class StableNameReporter : public benchmark::JSONReporter {
         JSONReporter::ReportRuns(renamed);
     }
 };
+
+// The library reads its flags from BENCHMARK_* and V while it is being loaded, and they can add
+// warm-up runs, drop repetitions or skip the benchmark. Only .preinit_array runs early enough to
+// hide them, and unsetenv does not work yet.
+void hide_library_settings(int /*argc*/, char ** /*argv*/, char **environment) {
+    static char hidden[] = "SKEWBENCH_HIDDEN=";
+    for (; *environment != nullptr; environment++) {
+        if (std::string_view entry = *environment;
+            entry.substr(0, 10) == "BENCHMARK_" || entry.substr(0, 2) == "V=") {
+            *environment = hidden;
+        }
+    }
+}
+
+[[gnu::used, gnu::section(".preinit_array")]] auto *const before_loading = hide_library_settings;
 
 } // namespace
 

@@ -133,6 +133,17 @@ static json_t *run_trial(Trial *trial, const Sizing *sizing, json_t *record, Err
     return report;
 }
 
+/* Small tables can make an output that takes hours, and silence would look like a hang. */
+static void warn_if_enormous(uint64_t output_rows, const Table tables[SIDES]) {
+    enum { MANY_ROWS = 1000000000, TIMES_THE_INPUT = 10 };
+    uint64_t input_rows = tables[LEFT].total_rows + tables[RIGHT].total_rows;
+    if (output_rows >= MANY_ROWS && output_rows / TIMES_THE_INPUT >= input_rows) {
+        warn_once("the output will be enormous: every run produces %s rows. 'skewbench predict' "
+                  "gives the load without running the join",
+                  format_count(output_rows).text);
+    }
+}
+
 static void calibrate(Measurer *measurer) {
     const Job *job = measurer->job;
     if (job->pinning->shares_processors) {
@@ -144,6 +155,7 @@ static void calibrate(Measurer *measurer) {
         measurer->expected = verify_expected(job->cluster, job->dataset.tables, job->spec.type,
                                              job->spec.memory_limit);
         measurer->knows_answer = true;
+        warn_if_enormous(measurer->expected.answer.rows, job->dataset.tables);
     }
     if (measurer->copy_seconds == 0) {
         progress("timing a copy of the tables");

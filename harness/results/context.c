@@ -3,6 +3,7 @@
 #include "build_info.h"
 #include "harness/host/system_file.h"
 #include "harness/results/json.h"
+#include "mpi/comm/launcher.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,15 +24,9 @@ void context_remember_command(int argc, char **argv) {
 }
 
 json_t *context_of_build(void) {
-    char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
-    int length = 0;
-    MPI_Get_library_version(mpi, &length);
-    mpi[strcspn(mpi, ",\n")] = '\0';
-    for (char *tab = strchr(mpi, '\t'); tab; tab = strchr(tab, '\t')) {
-        *tab = ' ';
-    }
     return json_pack("{ss ss ss ss so}", "version", BUILD_VERSION, "commit", BUILD_COMMIT,
-                     "compiler", BUILD_COMPILER, "flags", BUILD_FLAGS, "mpi", json_text(mpi));
+                     "compiler", BUILD_COMPILER, "flags", BUILD_FLAGS, "mpi",
+                     json_text(launcher_library().text));
 }
 
 static json_t *describe_topology(hwloc_topology_t topology) {

@@ -2,8 +2,18 @@
 # Chooses the launcher's command line. skewbench pins its own threads within whatever a rank is
 # given, so the launcher is only asked not to get in the way.
 
+# The cores that this process may use, or fewer if a cgroup above it rations CPU time.
 count_cores() {
-    env -u OMP_NUM_THREADS nproc
+    local cores group quota period
+    cores=$(env -u OMP_NUM_THREADS nproc)
+    group=$(sed -n 's/^0:://p' /proc/self/cgroup 2>/dev/null)/
+    while [[ $group == */* ]]; do
+        group=${group%/*}
+        if read -r quota period 2>/dev/null <"/sys/fs/cgroup$group/cpu.max" && [[ $quota != max ]]; then
+            cores=$((quota / period < cores ? quota / period : cores))
+        fi
+    done
+    echo $((cores > 0 ? cores : 1))
 }
 
 default_ranks() {
@@ -62,6 +72,28 @@ drop_exit_banners() {
     printf '%s' "$banner"
 }
 
+# Runs a command. A signal that would end this shell ends the command first.
+supervise() {
+    local child signal caught='' status=0
+    "$@" <&0 &
+    child=$!
+    for signal in HUP INT TERM; do
+        # shellcheck disable=SC2064
+        trap "caught=$signal; kill -TERM $child 2>/dev/null || true" "$signal"
+    done
+    wait "$child" || status=$?
+    [[ -z $caught ]] || wait "$child" || true
+    trap - HUP INT TERM
+    [[ -z $caught ]] || kill -s "$caught" "$BASHPID"
+    return "$status"
+}
+
 without_exit_banners() {
-    { "$@" 2>&1 >&3 3>&- | drop_exit_banners >&2; } 3>&1
+    local errors filter status=0
+    exec {errors}> >(drop_exit_banners >&2)
+    filter=$!
+    supervise "$@" 2>&"$errors" || status=$?
+    exec {errors}>&-
+    wait "$filter" 2>/dev/null || true
+    return "$status"
 }

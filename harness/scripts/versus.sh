@@ -19,8 +19,11 @@ suite=("${4:-quick}" "${@:5}")
 [[ " ${suite[*]}" == *" --rounds"* ]] || suite+=(--rounds 3)
 
 run() {
-    bash -c "${commands[$1]}"' "$@"' skewbench "${@:2}"
+    bash -c "${commands[$1]}"' "$@"' skewbench "${@:2}" &
+    wait $!
 }
+
+trap 'kill -TERM $! 2>/dev/null; wait; exit 143' HUP INT TERM
 
 mkdir -p "$folder"
 mkdir "$folder/old" "$folder/new" || exit 2

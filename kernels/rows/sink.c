@@ -1,5 +1,6 @@
 #include "kernels/rows/sink.h"
 
+#include "kernels/base/heartbeat.h"
 #include "kernels/simd/loops.h"
 
 void sink_lone_rows(Sink *sink, Side side, const Row *rows, size_t count) {
@@ -16,6 +17,7 @@ void sink_lone_rows(Sink *sink, Side side, const Row *rows, size_t count) {
 }
 
 void sink_flush(Sink *sink) {
+    heartbeat();
     sink->answer.rows += sink->pending;
     sink->answer.checksum += loops->checksum(sink->ids[LEFT], sink->ids[RIGHT], sink->pending);
     if (sink->write) {

@@ -2,30 +2,57 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/comm/watchdog.h"
+#include "mpi/comm/waiting.h"
 
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* MPI counts are ints, and its reductions allocate a buffer as large as the message. */
 enum { CALL_BYTES = 1 << 20 };
 
+typedef struct Group {
+    MPI_Comm comm;
+} Group;
+
+static uint64_t wire_bytes;
+
+/* Without MPI there is one rank and no call to make. */
+#define WATCHED(cluster, call)                                                                     \
+    ((cluster)->group ? (waiting_begin(), (void)(call), waiting_end((cluster)->group->comm))       \
+                      : (void)0)
+#define TOGETHER(cluster, call) (meet(cluster), WATCHED(cluster, call))
+
+static void meet(const Cluster *cluster) {
+    if (cluster->size > 1) {
+        waiting_meet(cluster->group->comm);
+    }
+}
+
+static void count_for_each_other(const Cluster *cluster, size_t bytes) {
+    wire_bytes += bytes * (uint64_t)(cluster->size - 1);
+}
+
+uint64_t cluster_wire_bytes(void) {
+    return wire_bytes;
+}
+
 static Cluster cluster_open(MPI_Comm comm) {
-    Cluster cluster = {.comm = comm};
+    Group *groups = memory_new(2, sizeof *groups);
+    Cluster cluster = {.group = &groups[0], .host_group = &groups[1]};
+    MPI_Comm *host = &cluster.host_group->comm;
+    cluster.group->comm = comm;
     MPI_Comm_rank(comm, &cluster.rank);
     MPI_Comm_size(comm, &cluster.size);
-    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &cluster.host_comm);
-    MPI_Comm_size(cluster.host_comm, &cluster.host_size);
+    WATCHED(&cluster, MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, host));
+    MPI_Comm_size(*host, &cluster.host_size);
     cluster.shares_memory = cluster.host_size == cluster.size;
     if (getenv(EMULATION_VARIABLE)) {
-        MPI_Comm_free(&cluster.host_comm);
-        MPI_Comm_dup(comm, &cluster.host_comm);
+        MPI_Comm_free(host);
+        WATCHED(&cluster, MPI_Comm_dup(comm, host));
         cluster.host_size = cluster.size;
     }
-    MPI_Comm_rank(cluster.host_comm, &cluster.host_rank);
+    MPI_Comm_rank(*host, &cluster.host_rank);
     return cluster;
 }
 
@@ -35,34 +62,49 @@ Cluster cluster_start(int *argc, char ***argv) {
     return cluster_open(MPI_COMM_WORLD);
 }
 
+Cluster cluster_alone(void) {
+    return (Cluster){.size = 1, .host_size = 1, .shares_memory = true};
+}
+
 void cluster_stop(Cluster *world) {
-    MPI_Comm_free(&world->host_comm);
-    WATCHED(MPI_Finalize());
+    if (world->group) {
+        MPI_Comm_free(&world->host_group->comm);
+        free(world->group);
+        waiting_finalize();
+    }
 }
 
 _Noreturn void cluster_abort(Status status) {
-    MPI_Abort(MPI_COMM_WORLD, (int)status);
+    int has_started = 0;
+    MPI_Initialized(&has_started);
+    if (has_started) {
+        MPI_Abort(MPI_COMM_WORLD, (int)status);
+    }
     _Exit((int)status);
 }
 
 bool cluster_first_ranks(const Cluster *cluster, int size, Cluster *subset) {
     bool member = cluster->rank < size;
     MPI_Comm comm = MPI_COMM_NULL;
-    WATCHED(MPI_Comm_split(cluster->comm, member ? 0 : MPI_UNDEFINED, cluster->rank, &comm));
+    TOGETHER(cluster, MPI_Comm_split(cluster->group->comm, member ? 0 : MPI_UNDEFINED,
+                                     cluster->rank, &comm));
     if (member) {
-        *subset = cluster_open(comm);
+        *subset = cluster->group ? cluster_open(comm) : cluster_alone();
     }
     return member;
 }
 
 void cluster_close(Cluster *cluster) {
-    MPI_Comm_free(&cluster->host_comm);
-    MPI_Comm_free(&cluster->comm);
+    if (cluster->group) {
+        MPI_Comm_free(&cluster->host_group->comm);
+        MPI_Comm_free(&cluster->group->comm);
+        free(cluster->group);
+    }
 }
 
 Cluster cluster_host(const Cluster *cluster) {
     Cluster host = *cluster;
-    host.comm = cluster->host_comm;
+    host.group = cluster->host_group;
     host.rank = cluster->host_rank;
     host.size = cluster->host_size;
     return host;
@@ -78,64 +120,56 @@ Status cluster_agree(const Cluster *cluster, Error *error) {
 }
 
 void cluster_barrier(const Cluster *cluster) {
-    WATCHED(MPI_Barrier(cluster->comm));
-}
-
-static void nap_until_all_are_here(const Cluster *cluster) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Ibarrier(cluster->comm, &request);
-    int done = 0;
-    double start = MPI_Wtime();
-    while (MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done) {
-        /* Naps grow with the wait, so they never add more than a few percent to it. */
-        double nap = fmin((MPI_Wtime() - start) / 32, 0.01);
-        nanosleep(&(struct timespec){.tv_nsec = (long)(nap * 1e9)}, NULL);
-    }
+    TOGETHER(cluster, MPI_Barrier(cluster->group->comm));
 }
 
 void cluster_rest(const Cluster *cluster) {
-    /* The first rank is always among those that work, so only its wait has a reason to be short. */
-    if (cluster->rank == 0) {
-        WATCHED(nap_until_all_are_here(cluster));
-    } else {
-        nap_until_all_are_here(cluster);
+    if (cluster->size > 1) {
+        waiting_rest(cluster->group->comm);
     }
 }
 
 void cluster_broadcast(const Cluster *cluster, void *data, size_t size, int root) {
+    count_for_each_other(cluster, cluster->rank == root ? size : 0);
+    meet(cluster);
     for (size_t done = 0; done < size; done += CALL_BYTES) {
         int part = (int)min_u64(size - done, CALL_BYTES);
-        WATCHED(MPI_Bcast((char *)data + done, part, MPI_BYTE, root, cluster->comm));
+        WATCHED(cluster,
+                MPI_Bcast((char *)data + done, part, MPI_BYTE, root, cluster->group->comm));
     }
 }
 
-static void reduce(const Cluster *cluster, uint64_t *values, size_t count, MPI_Op operation) {
-    size_t step = CALL_BYTES / sizeof *values;
-    for (size_t done = 0; done < count; done += step) {
-        int part = (int)min_u64(count - done, step);
-        WATCHED(MPI_Allreduce(MPI_IN_PLACE, values + done, part, MPI_UINT64_T, operation,
-                              cluster->comm));
+/* `values` are of a `type` of 8 bytes. */
+static void reduce(const Cluster *cluster, void *values, size_t count, MPI_Datatype type,
+                   MPI_Op operation) {
+    size_t size = count * sizeof(uint64_t);
+    wire_bytes += 2 * size * (uint64_t)(cluster->size - 1) / (uint64_t)cluster->size;
+    meet(cluster);
+    for (size_t done = 0; done < size; done += CALL_BYTES) {
+        int part = (int)(min_u64(size - done, CALL_BYTES) / sizeof(uint64_t));
+        WATCHED(cluster, MPI_Allreduce(MPI_IN_PLACE, (char *)values + done, part, type, operation,
+                                       cluster->group->comm));
     }
 }
 
 void cluster_sum(const Cluster *cluster, uint64_t *values, size_t count) {
-    reduce(cluster, values, count, MPI_SUM);
+    reduce(cluster, values, count, MPI_UINT64_T, MPI_SUM);
 }
 
 void cluster_min(const Cluster *cluster, uint64_t *values, size_t count) {
-    reduce(cluster, values, count, MPI_MIN);
+    reduce(cluster, values, count, MPI_UINT64_T, MPI_MIN);
 }
 
 void cluster_max(const Cluster *cluster, uint64_t *values, size_t count) {
-    reduce(cluster, values, count, MPI_MAX);
+    reduce(cluster, values, count, MPI_UINT64_T, MPI_MAX);
 }
 
 void cluster_or(const Cluster *cluster, uint64_t *values, size_t count) {
-    reduce(cluster, values, count, MPI_BOR);
+    reduce(cluster, values, count, MPI_UINT64_T, MPI_BOR);
 }
 
 double cluster_slowest(const Cluster *cluster, double seconds) {
-    WATCHED(MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, cluster->comm));
+    reduce(cluster, &seconds, 1, MPI_DOUBLE, MPI_MAX);
     return seconds;
 }
 
@@ -155,30 +189,52 @@ static size_t parcels_lay_out(Parcels *parcels, const size_t *counts, int ranks)
     return total;
 }
 
+/* Does by hand what MPI would do with a rank's part for itself. */
+static void keep_own(const Cluster *cluster, void *to, const void *from, size_t size) {
+    if (!cluster->group && size) {
+        memcpy(to, from, size);
+    }
+}
+
 Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) {
+    count_for_each_other(cluster, sizeof size + size);
     size_t *sizes = memory_new((size_t)cluster->size, sizeof *sizes);
-    WATCHED(
-        MPI_Allgather(&size, sizeof size, MPI_BYTE, sizes, sizeof size, MPI_BYTE, cluster->comm));
+    keep_own(cluster, sizes, &size, sizeof size);
+    TOGETHER(cluster, MPI_Allgather(&size, sizeof size, MPI_BYTE, sizes, sizeof size, MPI_BYTE,
+                                    cluster->group->comm));
     Parcels all = {0};
     size_t total = parcels_lay_out(&all, sizes, cluster->size);
     all.items = memory_new(total, 1);
-    WATCHED(MPI_Allgatherv(data, (int)size, MPI_BYTE, all.items, all.counts, all.offsets, MPI_BYTE,
-                           cluster->comm));
+    keep_own(cluster, all.items, data, size);
+    WATCHED(cluster, MPI_Allgatherv(data, (int)size, MPI_BYTE, all.items, all.counts, all.offsets,
+                                    MPI_BYTE, cluster->group->comm));
     free(all.counts);
     free(sizes);
     return (Bytes){all.items, total};
 }
 
 void cluster_transpose(const Cluster *cluster, const void *send, void *receive, size_t size) {
-    WATCHED(MPI_Alltoall(send, (int)size, MPI_BYTE, receive, (int)size, MPI_BYTE, cluster->comm));
+    count_for_each_other(cluster, size);
+    keep_own(cluster, receive, send, size);
+    TOGETHER(cluster, MPI_Alltoall(send, (int)size, MPI_BYTE, receive, (int)size, MPI_BYTE,
+                                   cluster->group->comm));
 }
 
 void cluster_all_to_all(const Cluster *cluster, Parcels send, Parcels receive, size_t item_size) {
+    if (!cluster->group) {
+        keep_own(cluster, (char *)receive.items + (size_t)*receive.offsets * item_size,
+                 (char *)send.items + (size_t)*send.offsets * item_size,
+                 (size_t)*send.counts * item_size);
+        return;
+    }
+    for (int rank = 0; rank < cluster->size; rank++) {
+        wire_bytes += rank == cluster->rank ? 0 : (uint64_t)send.counts[rank] * item_size;
+    }
     MPI_Datatype item = MPI_DATATYPE_NULL;
     MPI_Type_contiguous((int)item_size, MPI_BYTE, &item);
     MPI_Type_commit(&item);
-    WATCHED(MPI_Alltoallv(send.items, send.counts, send.offsets, item, receive.items,
-                          receive.counts, receive.offsets, item, cluster->comm));
+    WATCHED(cluster, MPI_Alltoallv(send.items, send.counts, send.offsets, item, receive.items,
+                                   receive.counts, receive.offsets, item, cluster->group->comm));
     MPI_Type_free(&item);
 }
 

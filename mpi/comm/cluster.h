@@ -4,15 +4,14 @@
 
 #include "kernels/base/status.h"
 
-#include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 typedef struct {
-    MPI_Comm comm;
+    struct Group *group; /* NULL in a process that has not started MPI */
     int rank, size;
-    MPI_Comm host_comm; /* the ranks that share this rank's cores and memory */
+    struct Group *host_group; /* the ranks that share this rank's cores and memory */
     int host_rank, host_size;
     bool shares_memory; /* no message crosses a network */
 } Cluster;
@@ -30,6 +29,15 @@ typedef struct {
 /* Starts MPI and returns all its ranks; cluster_stop ends it. */
 Cluster cluster_start(int *argc, char ***argv);
 void cluster_stop(Cluster *world);
+
+/* A cluster of this process alone, which needs no MPI. It may be stopped, and need not be. */
+Cluster cluster_alone(void);
+
+/* A running count of the bytes that this rank has handed MPI for other ranks, in every call below.
+ * Those of a broadcast or a gather count once for each rank that gets them, and a reduction over n
+ * ranks counts 2(n - 1)/n of its values: in sum, what a bandwidth-optimal algorithm sends. Not
+ * collective. */
+uint64_t cluster_wire_bytes(void);
 
 /* Ends the whole job from one rank. Not collective. */
 _Noreturn void cluster_abort(Status status);
@@ -73,7 +81,9 @@ typedef struct {
     int *offsets;
 } Parcels;
 
-/* MPI_Alltoallv on items of `item_size` bytes. */
+/* MPI_Alltoallv on items of `item_size` bytes, and nothing else, since this is the call that is
+ * being measured. The watchdog hears no heartbeats during it: where a rank may have worked for long
+ * since the last call in this header, put cluster_barrier first. */
 void cluster_all_to_all(const Cluster *cluster, Parcels send, Parcels receive, size_t item_size);
 
 /* Sends counts[r] items to each rank r from consecutive places in `items`, and returns what arrives

@@ -1,37 +1,149 @@
+/* A thread counts the ticks for which the main thread has waited without news. News is the end of
+ * the wait, or a pulse: an empty message from a rank that is still working. A rank sends pulses
+ * only after a whole tick in which the ranks have not all met, so a usual run has none. */
 #include "mpi/comm/watchdog.h"
 
+#include "kernels/base/heartbeat.h"
+#include "kernels/base/memory.h"
+#include "mpi/comm/waiting.h"
+
+#include <math.h>
 #include <pthread.h>
-#include <stdatomic.h>
-#include <unistd.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { TICKS_TO_STALL = 8 };
 
 static struct {
-    atomic_ulong marks; /* odd during a wait */
-    unsigned limit;
+    unsigned limit; /* in seconds; 0 while there is no watchdog */
     void (*on_stall)(unsigned seconds);
+    atomic_ulong news; /* odd during a wait */
+    atomic_bool all_have_met;
+    MPI_Comm comm; /* for pulses */
+    int rank, size;
+    MPI_Request *pulses; /* the latest to each rank */
 } watchdog;
+
+static void nap(double seconds) {
+    nanosleep(&(struct timespec){(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)}, NULL);
+}
 
 static void *watch(void *unused) {
     unsigned long last = 0;
-    unsigned stalled = 0;
-    while (stalled < watchdog.limit) {
-        sleep(1);
-        unsigned long marks = watchdog.marks;
-        stalled = marks == last && marks % 2 == 1 ? stalled + 1 : 0;
-        last = marks;
+    for (unsigned silent = 0; silent < TICKS_TO_STALL;) {
+        nap((double)watchdog.limit / TICKS_TO_STALL);
+        unsigned long news = watchdog.news;
+        silent = news == last && news % 2 == 1 ? silent + 1 : 0;
+        last = news;
+        heartbeat_is_due = !atomic_exchange(&watchdog.all_have_met, false);
     }
-    watchdog.on_stall(stalled);
+    watchdog.on_stall(watchdog.limit);
     return unused;
 }
 
+static bool is_done(MPI_Request *request) {
+    int done = 0;
+    MPI_Test(request, &done, MPI_STATUS_IGNORE);
+    return done;
+}
+
+/* The sends are synchronous, so pulses do not pile up at a rank that is not listening. */
+static void send_pulses(void) {
+    for (int rank = 0; rank < watchdog.size; rank++) {
+        if (rank != watchdog.rank && is_done(&watchdog.pulses[rank])) {
+            MPI_Issend(NULL, 0, MPI_BYTE, rank, 0, watchdog.comm, &watchdog.pulses[rank]);
+        }
+    }
+}
+
+static void hear_pulse(void) {
+    int has_come = 0;
+    MPI_Status status;
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, watchdog.comm, &has_come, &status);
+    if (has_come) {
+        MPI_Recv(NULL, 0, MPI_BYTE, status.MPI_SOURCE, 0, watchdog.comm, MPI_STATUS_IGNORE);
+        watchdog.news += 2;
+    }
+}
+
 void watchdog_start(unsigned seconds, void (*on_stall)(unsigned seconds)) {
+    MPI_Comm_dup(MPI_COMM_WORLD, &watchdog.comm);
+    MPI_Comm_rank(watchdog.comm, &watchdog.rank);
+    MPI_Comm_size(watchdog.comm, &watchdog.size);
+    watchdog.pulses = memory_new((size_t)watchdog.size, sizeof(MPI_Request));
+    for (int rank = 0; rank < watchdog.size; rank++) {
+        watchdog.pulses[rank] = MPI_REQUEST_NULL;
+    }
     watchdog.limit = seconds;
     watchdog.on_stall = on_stall;
+    heartbeat_answer_with(send_pulses);
     pthread_t thread;
     if (pthread_create(&thread, NULL, watch, NULL) == 0) {
         pthread_detach(thread);
     }
 }
 
-void watchdog_mark(void) {
-    watchdog.marks++;
+void waiting_begin(void) {
+    watchdog.news++;
+}
+
+void waiting_end(MPI_Comm comm) {
+    int size = 0;
+    MPI_Comm_size(comm, &size);
+    watchdog.news++;
+    if (size == watchdog.size) {
+        watchdog.all_have_met = true;
+    } else {
+        heartbeat(); /* for the ranks that are left out */
+    }
+}
+
+static void listen_until(MPI_Request *request, bool sleeps) {
+    static const double SHORT_WAIT = 1e-3;
+    for (double start = MPI_Wtime(); !is_done(request);) {
+        double waited = MPI_Wtime() - start;
+        if (watchdog.limit && waited > SHORT_WAIT) {
+            hear_pulse();
+        }
+        if (sleeps) { /* naps grow with the wait, so they add only a few percent to it */
+            nap(fmin(waited / 32, 0.01));
+        } else if (waited > SHORT_WAIT) { /* the rank that is late may need this core */
+            sched_yield();
+        }
+    }
+}
+
+static void meet(MPI_Comm comm, bool sleeps) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    waiting_begin();
+    MPI_Ibarrier(comm, &request);
+    listen_until(&request, sleeps);
+    waiting_end(comm);
+}
+
+void waiting_meet(MPI_Comm comm) {
+    if (watchdog.limit) {
+        meet(comm, false);
+    }
+}
+
+void waiting_rest(MPI_Comm comm) {
+    meet(comm, true);
+}
+
+void waiting_finalize(void) {
+    if (watchdog.limit) {
+        heartbeat_answer_with(NULL);
+        waiting_begin();
+        for (int rank = 0; rank < watchdog.size; rank++) {
+            listen_until(&watchdog.pulses[rank], true);
+        }
+        waiting_end(watchdog.comm);
+        meet(watchdog.comm, true);
+        MPI_Comm_free(&watchdog.comm);
+        free(watchdog.pulses);
+    }
+    waiting_begin();
+    MPI_Finalize();
 }

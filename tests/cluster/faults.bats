@@ -30,6 +30,25 @@ second_rank_does() {
     says "no answer from the other ranks for 2 s"
 }
 
+@test "a rank that has much to do keeps the others waiting" {
+    # One key makes all the output, on one rank. The tables grow until a run outlasts the limit.
+    for ((rows = 40000; rows < 1000000; rows += rows / 2)); do
+        printf 'k,n\n1,%d\n' "$rows" >hot.csv
+        SKEWBENCH_STALL_SECONDS=1 run -0 on 2 join --left hot.csv --left-key k --right hot.csv --right-key k \
+            --count-column n --strategy redistribute --repetitions 1 --json out.json
+        says "the output will be enormous"
+        ! jq -e '.joins[0].seconds[0] > 1.3' out.json || return 0
+    done
+    false
+}
+
+@test "ranks that a suite's line leaves out wait for as long as it runs" {
+    echo 'join gaussdb --strategy partial --ranks 1' >own.suite
+    choose_launcher 2 1
+    SKEWBENCH_STALL_SECONDS=1 run -124 timeout 4 "${launcher[@]}" "$SKEWBENCH" suite own.suite --repetitions 100000
+    [[ $output != *"no answer"* ]]
+}
+
 @test "only the first rank needs the input, and a host without the output's folder is named" {
     mkdir elsewhere
     seq 5 >t.csv

@@ -1,10 +1,14 @@
-/* Placement on described machines, and memory limits in described cgroups. */
+/* Pinning on described machines, and memory limits in described cgroups. */
+#include "harness/host/cgroup.h"
+#include "harness/host/cores.h"
 #include "harness/host/host_memory.h"
-#include "harness/host/placement.h"
 #include "tests/unit/support/support.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 /* Processors are numbered in order, so with SMT a core has 2n and 2n + 1. */
 #define TWO_SOCKETS "pack:2 [numa] l3:1(size=33554432) l2:4(size=1048576) core:1 pu:1"
@@ -14,10 +18,10 @@ typedef struct {
     int cpus[16];
     int default_threads;
     Machine machine;
-} Placed;
+} Pinned;
 
 /* `bindings` has a list of processors for each rank, and ends with NULL. */
-static Placed place(const char *description, int threads, const char *const *bindings) {
+static Pinned pin(const char *description, int threads, const char *const *bindings) {
     hwloc_topology_t topology = NULL;
     hwloc_topology_init(&topology);
     assert_int_equal(hwloc_topology_set_synthetic(topology, description), 0);
@@ -28,63 +32,74 @@ static Placed place(const char *description, int threads, const char *const *bin
         sets[ranks] = hwloc_bitmap_alloc();
         hwloc_bitmap_list_sscanf(sets[ranks], bindings[ranks]);
     }
-    Placed placed = {.default_threads = placement_default_threads(
-                         topology, (hwloc_const_cpuset_t *)sets, ranks, 0)};
-    placement_choose(topology, (hwloc_const_cpuset_t *)sets, ranks, threads, placed.cpus);
-    placed.machine = placement_machine(topology, placed.cpus, ranks, threads, 0);
+    Pinned pinned = {.default_threads =
+                         cores_default_threads(topology, (hwloc_const_cpuset_t *)sets, ranks, 0)};
+    cores_choose(topology, (hwloc_const_cpuset_t *)sets, ranks, threads, pinned.cpus);
+    pinned.machine = cores_machine(topology, pinned.cpus, ranks, threads, 0);
     while (ranks--) {
         hwloc_bitmap_free(sets[ranks]);
     }
     hwloc_topology_destroy(topology);
-    return placed;
+    return pinned;
 }
 
 #define BINDINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define assert_cpus(placed, ...)                                                                   \
-    assert_memory_equal((placed).cpus, ((int[]){__VA_ARGS__}), sizeof((int[]){__VA_ARGS__}))
+#define assert_cpus(pinned, ...)                                                                   \
+    assert_memory_equal((pinned).cpus, ((int[]){__VA_ARGS__}), sizeof((int[]){__VA_ARGS__}))
 
 static void unbound_ranks_each_keep_to_a_socket(void **state) {
     (void)state;
-    Placed placed = place(TWO_SOCKETS, 3, BINDINGS("0-7", "0-7"));
-    assert_cpus(placed, 0, 1, 2, 4, 5, 6);
-    assert_int_equal(placed.default_threads, 4);
-    assert_int_equal(placed.machine.private_cache, MIB);
+    Pinned pinned = pin(TWO_SOCKETS, 3, BINDINGS("0-7", "0-7"));
+    assert_cpus(pinned, 0, 1, 2, 4, 5, 6);
+    assert_int_equal(pinned.default_threads, 4);
+    assert_int_equal(pinned.machine.private_cache, MIB);
+}
+
+static void numa_nodes_that_share_cores_are_one_home(void **state) {
+    (void)state;
+    const char *machines[] = {"pack:2 [numa] [numa] core:4 pu:1",
+                              "[numa] pack:2 [numa] core:4 pu:1"};
+    for (size_t i = 0; i < LENGTH(machines); i++) {
+        assert_cpus(pin(machines[i], 4, BINDINGS("0-7", "0-7")), 0, 1, 2, 3, 4, 5, 6, 7);
+        assert_cpus(pin(machines[i], 2, BINDINGS("0-7", "0-7", "0-7", "0-7")), 0, 2, 4, 6, 1, 3, 5,
+                    7);
+    }
 }
 
 static void a_free_core_goes_before_a_hyperthread(void **state) {
     (void)state;
-    Placed placed = place(TWO_SOCKETS_SMT, 4, BINDINGS("0-7"));
-    assert_cpus(placed, 0, 2, 4, 6);
-    assert_int_equal(placed.default_threads, 4);
+    Pinned pinned = pin(TWO_SOCKETS_SMT, 4, BINDINGS("0-7"));
+    assert_cpus(pinned, 0, 2, 4, 6);
+    assert_int_equal(pinned.default_threads, 4);
 }
 
 static void hyperthreads_are_used_last_and_split_the_cache(void **state) {
     (void)state;
-    Placed placed = place(TWO_SOCKETS_SMT, 4, BINDINGS("0-7", "0-7"));
+    Pinned pinned = pin(TWO_SOCKETS_SMT, 4, BINDINGS("0-7", "0-7"));
     for (int i = 0; i < 8; i++) {
-        assert_int_equal(placed.cpus[i] / 4, i / 4);
+        assert_int_equal(pinned.cpus[i] / 4, i / 4);
         for (int j = 0; j < i; j++) {
-            assert_int_not_equal(placed.cpus[i], placed.cpus[j]);
+            assert_int_not_equal(pinned.cpus[i], pinned.cpus[j]);
         }
     }
-    assert_int_equal(placed.machine.private_cache, MIB / 2);
+    assert_int_equal(pinned.machine.private_cache, MIB / 2);
 }
 
 static void an_odd_cpuset_is_respected(void **state) {
     (void)state;
-    Placed placed = place(TWO_SOCKETS_SMT, 3, BINDINGS("1,4,5,7"));
-    assert_cpus(placed, 4, 7, 1);
-    assert_int_equal(placed.default_threads, 3);
+    Pinned pinned = pin(TWO_SOCKETS_SMT, 3, BINDINGS("1,4,5,7"));
+    assert_cpus(pinned, 4, 7, 1);
+    assert_int_equal(pinned.default_threads, 3);
 }
 
 static void a_confined_rank_gets_its_processor_first(void **state) {
     (void)state;
-    assert_cpus(place(TWO_SOCKETS, 1, BINDINGS("0-1", "0")), 1, 0);
+    assert_cpus(pin(TWO_SOCKETS, 1, BINDINGS("0-1", "0")), 1, 0);
 }
 
 static void too_many_threads_are_spread_evenly(void **state) {
     (void)state;
-    assert_cpus(place("pack:1 core:2 pu:1", 1, BINDINGS("0-1", "0-1", "0-1", "0-1")), 0, 1, 0, 1);
+    assert_cpus(pin("pack:1 core:2 pu:1", 1, BINDINGS("0-1", "0-1", "0-1", "0-1")), 0, 1, 0, 1);
 }
 
 static void write_text(const char *root, const char *name, const char *text) {
@@ -103,21 +118,62 @@ static void the_tightest_cgroup_above_the_process_counts(void **state) {
     write_text(root, "sys/fs/cgroup/job/memory.stat",
                "anon 5\ninactive_file 700000\nactive_file 300000\n");
     assert_int_equal(host_memory_available(root), 3000000);
+    write_text(root, "sys/fs/cgroup/job/memory.high", "4000000\n");
+    assert_int_equal(host_memory_available(root), 2000000);
     write_text(root, "proc/self/cgroup", "4:memory:/old\n0::/\n");
     write_text(root, "sys/fs/cgroup/memory/old/memory.limit_in_bytes", "1234567\n");
     assert_int_equal(host_memory_available(root), 1234567);
     support_remove_folder(root);
 }
 
+static void a_quota_of_cpu_time_counts_as_processors(void **state) {
+    (void)state;
+    char *root = support_make_folder();
+    write_text(root, "proc/self/cgroup", "0::/job/step\n");
+    write_text(root, "sys/fs/cgroup/job/step/cpu.max", "max 100000\n");
+    assert_true(cgroup_processors(root) > UINT32_MAX);
+    write_text(root, "sys/fs/cgroup/job/cpu.max", "175000 50000\n");
+    assert_int_equal(cgroup_processors(root), 3);
+    write_text(root, "sys/fs/cgroup/cpu.max", "20000 100000\n");
+    assert_int_equal(cgroup_processors(root), 1);
+    write_text(root, "proc/self/cgroup", "5:cpuset:/other\n4:cpu,cpuacct:/old\n");
+    write_text(root, "sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+    write_text(root, "sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "200000\n");
+    write_text(root, "sys/fs/cgroup/cpu/old/cpu.cfs_period_us", "100000\n");
+    assert_int_equal(cgroup_processors(root), 2);
+    support_remove_folder(root);
+}
+
+/* How far the peak rises when this much is held for a while, and given back. */
+static uint64_t rise_from_holding(size_t bytes) {
+    uint64_t before = host_memory_reset_peak();
+    void *block = mmap(NULL, bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    usleep(300000);
+    munmap(block, bytes);
+    return host_memory_peak() - before;
+}
+
+static void each_peak_is_its_own_and_the_kernel_keeps_the_highest(void **state) {
+    (void)state;
+    assert_in_range(rise_from_holding(64 * MIB), 60 * MIB, 72 * MIB);
+    assert_in_range(rise_from_holding(16 * MIB), 12 * MIB, 24 * MIB);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    assert_true((uint64_t)usage.ru_maxrss * KIB >= 60 * MIB);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unbound_ranks_each_keep_to_a_socket),
+        cmocka_unit_test(numa_nodes_that_share_cores_are_one_home),
         cmocka_unit_test(a_free_core_goes_before_a_hyperthread),
         cmocka_unit_test(hyperthreads_are_used_last_and_split_the_cache),
         cmocka_unit_test(an_odd_cpuset_is_respected),
         cmocka_unit_test(a_confined_rank_gets_its_processor_first),
         cmocka_unit_test(too_many_threads_are_spread_evenly),
         cmocka_unit_test(the_tightest_cgroup_above_the_process_counts),
+        cmocka_unit_test(a_quota_of_cpu_time_counts_as_processors),
+        cmocka_unit_test(each_peak_is_its_own_and_the_kernel_keeps_the_highest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

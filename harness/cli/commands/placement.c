@@ -1,6 +1,6 @@
-#include "harness/host/placement.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/options.h"
+#include "harness/host/cores.h"
 #include "harness/host/pinning.h"
 #include "harness/results/json.h"
 
@@ -15,7 +15,7 @@ static json_t *describe_threads(const Pinning *pinning) {
     gethostname(host, sizeof host - 1);
     json_t *threads = json_array();
     for (int thread = 0; thread < pinning->machine.threads; thread++) {
-        hwloc_obj_t core = placement_core_of(pinning->topology, pinning->cpus[thread]);
+        hwloc_obj_t core = cores_holding(pinning->topology, pinning->cpus[thread]);
         json_array_append_new(threads,
                               json_pack("{so si si si}", "host", json_text(host), "core",
                                         (int)core->logical_index, "cpu", pinning->cpus[thread],

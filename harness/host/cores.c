@@ -1,4 +1,4 @@
-#include "harness/host/placement.h"
+#include "harness/host/cores.h"
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -16,7 +16,7 @@ static hwloc_obj_t core_of(hwloc_topology_t topology, hwloc_obj_t unit) {
     return core ? core : unit;
 }
 
-hwloc_obj_t placement_core_of(hwloc_topology_t topology, int cpu) {
+hwloc_obj_t cores_holding(hwloc_topology_t topology, int cpu) {
     return core_of(topology, processor(topology, cpu));
 }
 
@@ -35,7 +35,7 @@ static int cores_in(hwloc_topology_t topology, hwloc_const_cpuset_t set) {
     return count;
 }
 
-int placement_count_cores(hwloc_topology_t topology, const int *cpus, int count) {
+int cores_count(hwloc_topology_t topology, const int *cpus, int count) {
     hwloc_cpuset_t set = hwloc_bitmap_alloc();
     for (int i = 0; i < count; i++) {
         hwloc_bitmap_set(set, (unsigned)cpus[i]);
@@ -45,8 +45,8 @@ int placement_count_cores(hwloc_topology_t topology, const int *cpus, int count)
     return cores;
 }
 
-int placement_default_threads(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed,
-                              int ranks, int rank) {
+int cores_default_threads(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed, int ranks,
+                          int rank) {
     int sharers = 1;
     for (int other = 0; other < ranks; other++) {
         sharers += other != rank && hwloc_bitmap_intersects(allowed[rank], allowed[other]);
@@ -61,6 +61,21 @@ typedef struct {
     unsigned *on_unit, *on_core, *on_node;
 } Usage;
 
+/* Several NUMA nodes may serve the same cores, as with high-bandwidth or CXL memory. The one with
+ * the fewest cores, and then the first, stands for them. */
+static bool stands_for_its_cores(hwloc_topology_t topology, hwloc_obj_t node) {
+    for (hwloc_obj_t other = NULL;
+         (other = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, other));) {
+        bool goes_first = hwloc_bitmap_isequal(other->cpuset, node->cpuset)
+                              ? other->logical_index < node->logical_index
+                              : hwloc_bitmap_isincluded(other->cpuset, node->cpuset);
+        if (goes_first && !hwloc_bitmap_iszero(other->cpuset)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Books the rank on the NUMA node that has the most cores left for it. */
 static hwloc_const_cpuset_t take_node(const Usage *usage, hwloc_const_cpuset_t allowed,
                                       int threads) {
@@ -71,7 +86,8 @@ static hwloc_const_cpuset_t take_node(const Usage *usage, hwloc_const_cpuset_t a
          (node = hwloc_get_next_obj_by_type(usage->topology, HWLOC_OBJ_NUMANODE, node));) {
         hwloc_bitmap_and(usable, allowed, node->cpuset);
         int room = cores_in(usage->topology, usable) - (int)usage->on_node[node->logical_index];
-        if (!hwloc_bitmap_iszero(usable) && room > most) {
+        if (!hwloc_bitmap_iszero(usable) && room > most &&
+            stands_for_its_cores(usage->topology, node)) {
             best = node;
             most = room;
         }
@@ -100,10 +116,10 @@ static int take_processor(const Usage *usage, hwloc_const_cpuset_t allowed,
     return (int)best->os_index;
 }
 
-/* Places the ranks that may use `choice` processors. They take turns, a thread at a time, so that
+/* Pins the ranks that may use `choice` processors. They take turns, a thread at a time, so that
  * none takes the free cores of another's NUMA node before that one has had them. */
-static void place_alike(const Usage *usage, const hwloc_const_cpuset_t *allowed, int ranks,
-                        int threads, int choice, int *cpus) {
+static void pin_alike(const Usage *usage, const hwloc_const_cpuset_t *allowed, int ranks,
+                      int threads, int choice, int *cpus) {
     hwloc_const_cpuset_t *homes = memory_new((size_t)ranks, sizeof(hwloc_const_cpuset_t));
     for (int rank = 0; rank < ranks; rank++) {
         homes[rank] = hwloc_bitmap_weight(allowed[rank]) == choice
@@ -119,15 +135,15 @@ static void place_alike(const Usage *usage, const hwloc_const_cpuset_t *allowed,
     free(homes);
 }
 
-void placement_choose(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed, int ranks,
-                      int threads, int *cpus) {
+void cores_choose(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed, int ranks,
+                  int threads, int *cpus) {
     size_t units = (size_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
     size_t nodes = (size_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE);
     unsigned *counts = memory_new(2 * units + nodes, sizeof *counts);
     Usage usage = {topology, counts, counts + units, counts + 2 * units};
     /* Ranks with the least choice go first. */
     for (int choice = 1; choice <= (int)units; choice++) {
-        place_alike(&usage, allowed, ranks, threads, choice, cpus);
+        pin_alike(&usage, allowed, ranks, threads, choice, cpus);
     }
     free(counts);
 }
@@ -143,8 +159,8 @@ static size_t cache_per_thread(hwloc_obj_t cache, const int *cpus, int count) {
            clamp_u64(sharers, 1, (uint64_t)hwloc_bitmap_weight(cache->cpuset));
 }
 
-Machine placement_machine(hwloc_topology_t topology, const int *cpus, int ranks, int threads,
-                          int rank) {
+Machine cores_machine(hwloc_topology_t topology, const int *cpus, int ranks, int threads,
+                      int rank) {
     /* Some virtual machines describe no caches. */
     Machine machine = {threads, 512 * KIB, 0};
     for (hwloc_obj_t above = processor(topology, cpus[(size_t)rank * (size_t)threads]); above;

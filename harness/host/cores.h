@@ -8,20 +8,19 @@
 
 /* How many threads `rank` should run: its part of the cores that it may use. `allowed` has the
  * processors of each of the host's ranks. */
-int placement_default_threads(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed,
-                              int ranks, int rank);
+int cores_default_threads(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed, int ranks,
+                          int rank);
 
 /* Fills cpus[rank * threads + thread] with operating-system processor numbers. A free core goes
  * before a hyperthread, and subject to that a rank stays on one NUMA node. */
-void placement_choose(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed, int ranks,
-                      int threads, int *cpus);
+void cores_choose(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed, int ranks,
+                  int threads, int *cpus);
 
 /* The core that holds a processor; the processor itself where hwloc knows no cores. */
-hwloc_obj_t placement_core_of(hwloc_topology_t topology, int cpu);
+hwloc_obj_t cores_holding(hwloc_topology_t topology, int cpu);
 
 /* How many different cores these processors are on. */
-int placement_count_cores(hwloc_topology_t topology, const int *cpus, int count);
+int cores_count(hwloc_topology_t topology, const int *cpus, int count);
 
 /* The caches of `rank`, given all the host's threads. */
-Machine placement_machine(hwloc_topology_t topology, const int *cpus, int ranks, int threads,
-                          int rank);
+Machine cores_machine(hwloc_topology_t topology, const int *cpus, int ranks, int threads, int rank);

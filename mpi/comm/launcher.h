@@ -1,0 +1,23 @@
+/* What can be known of MPI and of the program that launched this process without starting MPI. */
+#pragma once
+
+#include "kernels/base/status.h"
+
+#include <stdbool.h>
+
+/* Whether this is the first of the processes that an MPI's launcher started, or the only one. */
+bool launcher_is_first(void);
+
+/* Another MPI's launcher starts processes that each take themselves for the whole job. Fails if the
+ * launcher's count is not MPI's `ranks`, with a message on the first process alone. */
+Status launcher_check(int ranks, Error *error);
+
+typedef struct {
+    char text[128];
+} LibraryName;
+
+/* Such as "Open MPI v4.1.4". */
+LibraryName launcher_library(void);
+
+/* How to make the launchers give each rank this many cores. The caller frees it. */
+char *launcher_advise_cores(int cores);

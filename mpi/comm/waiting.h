@@ -1,0 +1,19 @@
+/* How the rest of this folder waits for other ranks under the watchdog. */
+#pragma once
+
+#include <mpi.h>
+#include <stdbool.h>
+
+/* Returns when all ranks of `comm` have come, however long one of them works first. A blocking
+ * call that follows is therefore short, unless something is broken. */
+void waiting_meet(MPI_Comm comm);
+
+/* The same, but asleep. */
+void waiting_rest(MPI_Comm comm);
+
+/* Around a blocking call, in which no other rank's heartbeat can be heard. */
+void waiting_begin(void);
+void waiting_end(MPI_Comm comm);
+
+/* Clears away the heartbeats in flight, and ends MPI. */
+void waiting_finalize(void);

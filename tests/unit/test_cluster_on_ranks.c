@@ -1,0 +1,62 @@
+#include "kernels/base/memory.h"
+#include "tests/unit/support/support.h"
+
+#include <stdlib.h>
+
+static Cluster world;
+
+/* What all ranks together have sent since the last call. */
+static uint64_t sent_by_all(void) {
+    static uint64_t counted;
+    uint64_t sent = cluster_wire_bytes() - counted;
+    cluster_sum(&world, &sent, 1);
+    counted = cluster_wire_bytes();
+    return sent;
+}
+
+static void wire_bytes_are_those_for_other_ranks(void **state) {
+    (void)state;
+    size_t ranks = (size_t)world.size;
+    size_t pairs = ranks * (ranks - 1);
+    uint64_t *values = memory_new(2 * ranks, sizeof *values);
+    uint32_t *targets = memory_new(ranks, sizeof *targets);
+    sent_by_all();
+    cluster_barrier(&world);
+    cluster_broadcast(&world, values, 8, 0);
+    assert_int_equal(sent_by_all(), 8 * (ranks - 1));
+    cluster_or(&world, values, ranks);
+    assert_int_equal(sent_by_all(), 16 * pairs);
+    free(cluster_gather_all(&world, values, 5).data);
+    assert_int_equal(sent_by_all(), (sizeof(size_t) + 5) * pairs);
+    free(cluster_deal(&world, values, 16, ranks, targets).data);
+    assert_int_equal(sent_by_all(), (sizeof(size_t) + 16) * pairs);
+    free(targets);
+    free(values);
+}
+
+static void a_process_without_mpi_talks_to_itself(void **state) {
+    (void)state;
+    Cluster alone = cluster_alone();
+    uint64_t before = cluster_wire_bytes();
+    uint64_t values[] = {7, 9};
+    cluster_sum(&alone, values, 2);
+    Bytes arrived[] = {cluster_gather_all(&alone, values, sizeof values),
+                       cluster_deal(&alone, values, sizeof *values, 2, (uint32_t[]){0, 0})};
+    for (size_t i = 0; i < LENGTH(arrived); i++) {
+        assert_int_equal(arrived[i].size, sizeof values);
+        assert_memory_equal(arrived[i].data, ((uint64_t[]){7, 9}), sizeof values);
+        free(arrived[i].data);
+    }
+    assert_int_equal(cluster_wire_bytes(), before);
+}
+
+int main(int argc, char **argv) {
+    world = support_start_ranks(&argc, &argv);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(wire_bytes_are_those_for_other_ranks),
+        cmocka_unit_test(a_process_without_mpi_talks_to_itself),
+    };
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    cluster_stop(&world);
+    return failed;
+}
