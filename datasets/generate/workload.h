@@ -3,6 +3,7 @@
 #pragma once
 
 #include "datasets/generate/zipf.h"
+#include "kernels/base/status.h"
 #include "mpi/relation/table.h"
 
 /* How key numbers 1..N become keys. */
@@ -12,6 +13,22 @@ typedef enum {
     KEYS_STRIDED, /* times 2^32 */
     KEYS_SORTED,  /* as they are, with the rows in key order */
 } KeyStyle;
+
+/* What a user may change in the shape of a workload's keys. */
+typedef enum {
+    KNOB_ZIPF,
+    KNOB_RIGHT_ZIPF,
+    KNOB_HOT_COUNT,
+    KNOB_HOT_SHARE,
+    KNOB_MATCH_RATE,
+    KNOB_NULL_SHARE,
+    KNOBS,
+} Knob;
+
+/* As in options and in the names of benchmarks. */
+extern const char *const knob_names[KNOBS];
+
+enum { MOST_HOT_KEYS = 1 << 24 };
 
 typedef struct Generator Generator;
 
@@ -27,6 +44,12 @@ typedef struct {
     Storage left_storage;
     KeyStyle style;
     bool has_nulls;
+    unsigned knobs; /* a bit for each Knob that it has */
+
+    /* Set by workload_tune. */
+    bool has_right_exponent;
+    double right_exponent, hot_share, unmatched_share, null_share;
+    uint64_t hot_count;
 } Workload;
 
 enum { WORKLOADS = 9 };
@@ -35,11 +58,17 @@ extern const Workload workloads[WORKLOADS];
 /* NULL if there is none. */
 const Workload *workload_named(const char *name);
 
+/* The names of the workloads that have a knob, or of all for KNOBS. The list ends with NULL. */
+const char *const *workload_names(Knob knob);
+
+/* Turns the knobs whose values are not negative. The workload must have its sizes. */
+Status workload_tune(Workload *workload, const double values[KNOBS], Error *error);
+
 struct Generator {
     Workload workload; /* with the user's sizes, exponent and style */
     uint64_t key_count;
     uint64_t salts[SIDES], key_salt;
-    Zipf zipf;
+    Zipf zipfs[SIDES];
 };
 
 Generator generator_open(const Workload *workload, uint64_t seed);

@@ -1,6 +1,7 @@
 #include "harness/cli/options.h"
 
 #include "kernels/base/memory.h"
+#include "kernels/base/text.h"
 
 #include <assert.h>
 #include <ctype.h>
@@ -141,19 +142,46 @@ static void read_option(Options *options, size_t index, const char *text, Error 
     }
 }
 
+static Text with_choices(const char *help, const char *const *choices) {
+    Text text = {0};
+    const char *mark = choices ? strstr(help, "{}") : NULL;
+    text_add(&text, help, mark ? (size_t)(mark - help) : strlen(help));
+    for (size_t i = 0; mark && choices[i]; i++) {
+        text_printf(&text, "%s%s%s", choices[i], choices[i + 1] ? ", " : "",
+                    choices[i + 1] ? "" : mark + 2);
+    }
+    return text;
+}
+
+/* Goes on from column `used`, with the text's lines starting at `indent`. */
+static void print_paragraph(const char *help, const char *const *choices, int used, int indent) {
+    enum { WIDTH = 100 };
+    Text text = with_choices(help, choices);
+    for (const char *line = text.data; *line; line += strspn(line, " \n"), used = 0) {
+        size_t length = strcspn(line, "\n");
+        int start = used < indent || !used ? indent : used + 1;
+        const char *blank = length > (size_t)(WIDTH - start)
+                                ? memrchr(line, ' ', (size_t)(WIDTH - start) + 1)
+                                : NULL;
+        length = blank ? (size_t)(blank - line) : length;
+        printf("%*s%.*s\n", start - used, "", (int)length, line);
+        line += length;
+    }
+    free(text.data);
+}
+
 static void print_help(const Options *options) {
-    enum { HELP_COLUMN = 25 };
-    printf("%s\nOptions:\n", options->usage);
+    enum { HELP_COLUMN = 26 };
+    printf("%s", options->usage);
+    if (options->operand_help) {
+        print_paragraph(options->operand_help, options->operand_choices, 0, 0);
+    }
+    printf("\nOptions:\n");
     for (size_t i = 0; i < options->count; i++) {
         const Option *option = &options->options[i];
         if (option->help) {
-            int width = printf("  %s %s", option->name, option->value ? option->value : "");
-            for (const char *line = option->help; *line; line += strspn(line, "\n"), width = 0) {
-                int length = (int)strcspn(line, "\n");
-                printf("%*s %.*s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", length,
-                       line);
-                line += length;
-            }
+            int used = printf("  %s %s", option->name, option->value ? option->value : "");
+            print_paragraph(option->help, option->choices, used, HELP_COLUMN);
         }
     }
 }

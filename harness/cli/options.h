@@ -27,7 +27,7 @@ typedef enum {
 typedef struct {
     const char *name;  /* without the dashes */
     const char *value; /* what the help calls the value, such as "FILE" */
-    const char *help;  /* NULL leaves the option out of the help */
+    const char *help;  /* NULL leaves the option out of the help; {} stands for `choices` */
     OptionKind kind;
     void *target;
     uint64_t min, max;
@@ -37,7 +37,9 @@ typedef struct {
 enum { MAX_OPTIONS = 128, MAX_OPTION_NAME = 40 };
 
 typedef struct {
-    const char *usage; /* opens the help */
+    const char *usage;        /* opens the help */
+    const char *operand_help; /* optional: follows it, with {} standing for: */
+    const char *const *operand_choices;
     Option options[MAX_OPTIONS];
     char names[MAX_OPTIONS][MAX_OPTION_NAME];
     const char *given[MAX_OPTIONS]; /* each option's first value, or NULL */

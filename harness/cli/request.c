@@ -17,13 +17,15 @@ static const char *const STORAGES[] = {"row-id",     "join-key", "round-robin",
 static const uint64_t NOT_GIVEN = UINT64_MAX;
 
 Request request_new(void) {
-    return (Request){.seed = DEFAULT_SEED,
-                     .repetitions = 5,
-                     .given = {.rows = {NOT_GIVEN, NOT_GIVEN},
-                               .exponent = -1,
-                               .type = -1,
-                               .style = -1,
-                               .broadcast_side = SIDES}};
+    Request request = {
+        .seed = DEFAULT_SEED,
+        .repetitions = 5,
+        .given = {
+            .rows = {NOT_GIVEN, NOT_GIVEN}, .type = -1, .style = -1, .broadcast_side = SIDES}};
+    for (Knob knob = 0; knob < KNOBS; knob++) {
+        request.given.knobs[knob] = -1;
+    }
+    return request;
 }
 
 void request_free(Request *request) {
@@ -32,14 +34,32 @@ void request_free(Request *request) {
     free(request->given.sides[RIGHT].nulls.items);
 }
 
+static Option knob_option(Request *request, Knob knob, const char *value, uint64_t most,
+                          const char *help) {
+    return (Option){knob_names[knob],
+                    value,
+                    help,
+                    OPTION_NUMBER,
+                    &request->given.knobs[knob],
+                    .max = most,
+                    .choices = workload_names(knob)};
+}
+
 void request_add_workload_options(Request *request, Options *options) {
     const Option list[] = {
         {"left-rows", "N", "rows in a workload's left table; takes K M G and Ki Mi Gi",
          OPTION_COUNT, &request->given.rows[LEFT], .max = MAX_ROWS},
         {"right-rows", "N", "rows in its right table", OPTION_COUNT, &request->given.rows[RIGHT],
          .max = MAX_ROWS},
-        {"zipf", "S", "the Zipf exponent of zipf, clustered and both-hot", OPTION_NUMBER,
-         &request->given.exponent, .max = 10},
+        knob_option(request, KNOB_ZIPF, "S", 10, "the Zipf exponent of {}"),
+        knob_option(request, KNOB_RIGHT_ZIPF, "S", 10, "the right table's own exponent in {}"),
+        {knob_names[KNOB_HOT_COUNT], "N", "how many keys are hot in {} (default 40)", OPTION_COUNT,
+         &request->given.hot_count, 1, MOST_HOT_KEYS, workload_names(KNOB_HOT_COUNT)},
+        knob_option(request, KNOB_HOT_SHARE, "F", 1,
+                    "the share of rows that they hold together (default 0.5)"),
+        knob_option(request, KNOB_MATCH_RATE, "F", 1,
+                    "the share of non-NULL left rows that have a partner, in {}"),
+        knob_option(request, KNOB_NULL_SHARE, "F", 1, "the share of left keys that are NULL"),
         {"keys", "STYLE",
          "sparse (over 64 bits), dense (1..N), strided (multiples of 2^32)\nor sorted",
          OPTION_CHOICE, &request->given.style, .choices = STYLES},
@@ -47,6 +67,8 @@ void request_add_workload_options(Request *request, Options *options) {
          .max = INT64_MAX},
     };
     options_add(options, "", list, LENGTH(list));
+    options->operand_help = "Workloads: {}";
+    options->operand_choices = workload_names(KNOBS);
 }
 
 void request_add_table_options(Request *request, Options *options) {
@@ -72,14 +94,20 @@ void request_add_table_options(Request *request, Options *options) {
     file_flags_add(options, "right-", &request->given.sides[RIGHT]);
 }
 
+/* Each strategy's, in their order, and then "all". */
+static const char *const *strategy_choices(void) {
+    static const char *names[STRATEGIES + 2] = {[STRATEGIES] = "all"};
+    for (size_t i = 0; i < STRATEGIES; i++) {
+        names[i] = strategies[i]->name;
+    }
+    return names;
+}
+
 void request_add_plan_options(Request *request, Options *options) {
     const Option list[] = {
-        {"type", "TYPE", "inner, left, right, full, semi, anti or not-in", OPTION_CHOICE,
-         &request->given.type, .choices = join_type_names},
-        {"strategy", "A,B",
-         "redistribute, broadcast, partial, prpd, flow, filter, balanced, auto;\nall of these "
-         "(default); or naive-broadcast",
-         OPTION_TEXT, .target = &request->given.strategies},
+        {"type", "TYPE", "{}", OPTION_CHOICE, &request->given.type, .choices = join_type_names},
+        {"strategy", "A,B", "{} (the default: every one that gives the right rows)", OPTION_TEXT,
+         &request->given.strategies, .choices = strategy_choices()},
         {"detect", "HOW", "find hot keys by sample (default), exact counts, or gaussdb's rule",
          OPTION_CHOICE, &request->given.detection, .choices = DETECTIONS},
         {"hot-keys", "V,V", "take these keys as hot", OPTION_TEXT, .target = &request->hot_keys},
@@ -117,10 +145,7 @@ static void add_strategy(Request *request, const Strategy *strategy) {
 }
 
 static Status resolve_strategies(Request *request, Error *error) {
-    const char *names[STRATEGIES + 2] = {[STRATEGIES] = "all"};
-    for (size_t i = 0; i < STRATEGIES; i++) {
-        names[i] = strategies[i]->name;
-    }
+    const char *const *names = strategy_choices();
     Words given = words_split(request->given.strategies ? request->given.strategies : "all");
     for (size_t i = 0; i < max_u64(given.count, 1); i++) {
         int chosen = options_choose("strategy", given.count ? given.items[i] : "", names, error);
@@ -136,29 +161,33 @@ static Status resolve_strategies(Request *request, Error *error) {
 }
 
 static Status resolve_workload(Request *request, const char *name, Error *error) {
-    const char *names[WORKLOADS + 1] = {0};
-    for (size_t i = 0; i < WORKLOADS; i++) {
-        names[i] = workloads[i].name;
-    }
-    int chosen = options_choose("workload", name, names, error);
+    int chosen = options_choose("workload", name, workload_names(KNOBS), error);
     if (chosen < 0) {
         return error->status;
     }
     Workload *workload = &request->workload;
     *workload = workloads[chosen];
-    if (request->given.exponent >= 0 && workload->exponent < 0) {
-        return error_set(error, STATUS_BAD_INPUT,
-                         "--zipf is for zipf, clustered and both-hot; %s has no Zipf keys", name);
-    }
-    workload->exponent =
-        request->given.exponent >= 0 ? request->given.exponent : workload->exponent;
     workload->style = request->given.style >= 0 ? (KeyStyle)request->given.style : workload->style;
     for (Side side = LEFT; side < SIDES; side++) {
         workload->rows[side] = request->given.rows[side] == NOT_GIVEN ? workload->rows[side]
                                                                       : request->given.rows[side];
     }
     request->storages[LEFT] = workload->left_storage;
-    return STATUS_OK;
+    if (request->given.hot_count) {
+        request->given.knobs[KNOB_HOT_COUNT] = (double)request->given.hot_count;
+    }
+    return workload_tune(workload, request->given.knobs, error);
+}
+
+const char *request_shaping_option(const Request *request) {
+    for (Knob knob = 0; knob < KNOBS; knob++) {
+        if (request->given.knobs[knob] >= 0) {
+            return knob_names[knob];
+        }
+    }
+    return request->given.hot_count    ? knob_names[KNOB_HOT_COUNT]
+           : request->given.style >= 0 ? "keys"
+                                       : NULL;
 }
 
 static Status resolve_file(Request *request, Side side, Error *error) {
@@ -167,11 +196,13 @@ static Status resolve_file(Request *request, Side side, Error *error) {
         return error_set(error, STATUS_BAD_INPUT, "a join on files needs --%s%s", side_name(side),
                          file->path ? "-key COLS" : " FILE");
     }
-    if (request->given.rows[side] != NOT_GIVEN || request->given.exponent >= 0 ||
-        request->given.style >= 0) {
-        return error_set(
-            error, STATUS_BAD_INPUT,
-            "--left-rows, --right-rows, --zipf and --keys are for workloads, not files");
+    if (request->given.rows[side] != NOT_GIVEN) {
+        return error_set(error, STATUS_BAD_INPUT, "--%s-rows is for workloads, not files",
+                         side_name(side));
+    }
+    if (request_shaping_option(request)) {
+        return error_set(error, STATUS_BAD_INPUT, "--%s is for workloads, not files",
+                         request_shaping_option(request));
     }
     if (request->files[other_side(side)].path && strcmp(file->path, "-") == 0 &&
         strcmp(request->files[other_side(side)].path, "-") == 0) {
@@ -276,8 +307,11 @@ static void name_count(Text *name, const char *label, uint64_t value, bool is_na
 
 /* Only what the user chose is named, so that a new option leaves old names as they were. */
 static void name_options(const Request *request, Text *name) {
-    if (request->given.exponent >= 0) {
-        text_printf(name, "/zipf:%g", request->given.exponent);
+    for (Knob knob = 0; knob < KNOBS; knob++) {
+        if (request->given.knobs[knob] >= 0) {
+            text_printf(name, "/%s:%.*g", knob_names[knob], knob == KNOB_HOT_COUNT ? 15 : 6,
+                        request->given.knobs[knob]);
+        }
     }
     name_count(name, "left", request->given.rows[LEFT], request->given.rows[LEFT] != NOT_GIVEN);
     name_count(name, "right", request->given.rows[RIGHT], request->given.rows[RIGHT] != NOT_GIVEN);

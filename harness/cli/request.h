@@ -9,11 +9,7 @@
 
 enum { DEFAULT_SEED = 1 };
 
-#define WORKLOAD_NAMES                                                                             \
-    "gaussdb clickhouse uniform zipf clustered warm-keys both-hot output-skew nulls"
-#define REQUEST_HELP                                                                               \
-    "Workloads: " WORKLOAD_NAMES "\n"                                                              \
-    "The options from --stored-by on also come for one side, as in --left-null.\n"
+#define REQUEST_HELP "The options from --stored-by on also come for one side, as in --left-null.\n"
 
 typedef struct {
     bool on_files;
@@ -38,8 +34,8 @@ typedef struct {
     struct {
         FileFlags common, sides[SIDES];
         const char *stored_by[SIDES + 1], *strategies;
-        uint64_t rows[SIDES];
-        double exponent;
+        uint64_t rows[SIDES], hot_count;
+        double knobs[KNOBS]; /* negative if not given */
         int type, style, detection, broadcast_side, key_type;
     } given;
 } Request;
@@ -53,6 +49,9 @@ void request_add_workload_options(Request *request, Options *options);
 void request_add_table_options(Request *request, Options *options);
 void request_add_plan_options(Request *request, Options *options);
 void request_add_run_options(Request *request, Options *options);
+
+/* The name of an option that was given to shape a workload's keys, or NULL. */
+const char *request_shaping_option(const Request *request);
 
 /* Fills in the request from the parsed options and the operands. */
 Status request_resolve(Request *request, const Options *options, Error *error);

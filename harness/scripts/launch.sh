@@ -19,7 +19,7 @@ count_cores() {
 default_ranks() {
     if [[ -n ${SLURM_JOB_ID:-} ]]; then
         echo "${SLURM_NTASKS:-${SLURM_JOB_NUM_NODES:-1}}"
-    elif [[ $(count_cores) -ge 4 || "$*" == "suite cases"* ]]; then
+    elif [[ $(count_cores) -ge 4 || "$*" =~ ^suite\ (cases|papers) ]]; then
         echo 4
     else
         echo 2

@@ -2,6 +2,8 @@
 
 #define QUICK_SIZE " --left-rows 4Mi --right-rows 1Mi"
 #define WEAK_SIZE " --left-rows 4Mi --right-rows 1Mi --rows-per-core"
+/* With a small side, broadcasting it would win every sweep. */
+#define PAPER_SIZE " --left-rows 8Mi --right-rows 8Mi"
 
 const BuiltinSuite builtin_suites[] = {
     {"quick", "a regression check in under a minute", 15, 3,
@@ -23,6 +25,13 @@ const BuiltinSuite builtin_suites[] = {
      "join clickhouse --strategy filter --reported '0.477 GB for the rewrite with a key filter'\n"},
     {"skew", "Zipf exponents from 0 to 2 under every strategy", 1, 5,
      "join zipf --zipf {0,0.25,0.5,0.75,1,1.25,1.5,1.75,2}\n"},
+    {"papers", "the papers' sweeps: one key's share, Zipf, row width and match rate", 1, 5,
+     "join warm-keys --hot-count 1 --hot-share {0,0.05,0.1,0.2,0.3,0.4,0.6,0.8}" PAPER_SIZE
+     " --strategy redistribute,broadcast,prpd,balanced,auto\n"
+     "join zipf --zipf {0,0.5,0.75,1,1.25,1.5,2}" PAPER_SIZE
+     " --strategy redistribute,broadcast,flow,balanced,auto\n"
+     "join uniform --match-rate {0.01,0.1,0.25,0.5,0.75,1}" PAPER_SIZE
+     " --strategy redistribute,broadcast,filter,auto\n"},
     {"kernels", "each kernel and the exchange alone", 5, 3,
      "kernel "
      "{hash,scatter,build-chained,probe-chained,build-sorted,probe-sorted,probe-repeats,checksum,"

@@ -17,7 +17,6 @@
 static const char USAGE[] =
     "Usage: skewbench generate WORKLOAD --output DIR [options]\n\n"
     "Writes a join's tables as left.csv and right.csv, with the header id,key; NULL is empty.\n"
-    "Workloads: " WORKLOAD_NAMES "\n"
     "For inspect, greenplum writes sales.csv and analyticdb writes orders.csv (see --left-rows).\n";
 
 enum { BLOCK_ROWS = 1 << 15, LONGEST_LINE = 4 * (LONGEST_INTEGER + 1) };
@@ -240,6 +239,10 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
     const Example *example = example_named(&options);
     if (!example && request_resolve(&request, &options, error) != STATUS_OK) {
         return error->status;
+    }
+    if (example && request_shaping_option(&request)) {
+        return error_set(error, STATUS_BAD_INPUT, "--%s is for a join's workloads, not %s",
+                         request_shaping_option(&request), example->name);
     }
     if (!*folder) {
         return error_set(error, STATUS_BAD_INPUT, "generate needs --output DIR");

@@ -1,0 +1,43 @@
+#!/usr/bin/env bats
+
+load ../helpers
+
+size=(--left-rows 9000 --right-rows 3000)
+
+@test "the workloads keep the checksums of release 0.1.0" {
+    echo "join {gaussdb,clickhouse,uniform,zipf,clustered,warm-keys,both-hot,output-skew,nulls} ${size[*]} --strategy redistribute" >all.suite
+    skewbench suite all.suite --rounds 1 --repetitions 1 --json out.json
+    holds '[.joins[].checksum] == ["b8ad8a8412bed40e", "28c7010f82abeb68", "b5f473dd5f93dcd2", "d44e87ab3471d89a",
+        "73e22d02c8201c0a", "6f0cc8e90bfa2a1c", "b2768a95dc3b7d72", "e8f9d3d817cd4b57", "e19d3eb09c526032"]'
+}
+
+@test "join, predict and generate shape the keys alike, and the name says how" {
+    shaped=(warm-keys "${size[@]}" --null-share 0.2 --match-rate 0.5 --hot-share 0.3 --hot-count 2)
+    skewbench generate "${shaped[@]}" --output .
+    rows=$(awk -F, 'FNR > 1 { if (NR == FNR) right["k" $2]; else rows += ("k" $2) in right } END { print rows }' right.csv left.csv)
+    [[ $rows -ge 3580 && $rows -le 3620 ]]
+    on 2 join "${shaped[@]}" --repetitions 1 --json out.json
+    holds "all(.joins[]; .verified and .output_rows == $rows)"
+    holds '.joins[0].name | startswith("warm-keys/hot-count:2/hot-share:0.3/match-rate:0.5/null-share:0.2/left:9000/")'
+    skewbench predict --nodes 7 "${shaped[@]}" --json out.json
+    holds "all(.joins[]; .output_rows == $rows)"
+}
+
+@test "an option that cannot shape the keys says where it can" {
+    refuses "--right-zipf is for both-hot, not zipf" skewbench predict --nodes 2 zipf --right-zipf 1
+    refuses "--zipf is for zipf, clustered and both-hot, not uniform" skewbench predict --nodes 2 uniform --zipf 1
+    refuses "--match-rate takes a number from 0 to 1" skewbench predict --nodes 2 zipf --match-rate 50
+    refuses "--hot-count is for workloads, not files" skewbench predict --nodes 2 --left a --left-key k --right b --right-key k --hot-count 1
+    refuses "--null-share is for a join's workloads" skewbench generate greenplum --output . --null-share 0.5
+}
+
+@test "the help names every strategy and workload that an error would" {
+    for mistake in "zipf --strategy none" none; do
+        read -ra words <<<"$mistake"
+        run -2 skewbench predict --nodes 2 "${words[@]}"
+        choices=${output#*choose from }
+        run -0 skewbench join --help
+        fits_100_columns
+        [[ $(tr -s ' \n' ' ' <<<"$output") == *"$choices"* ]]
+    done
+}
