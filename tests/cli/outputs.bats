@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # No slip on the command line may cost a file. tests/unit/test_claims.c has the ways to name one.
+# shellcheck disable=SC2154
 
 load ../helpers
 

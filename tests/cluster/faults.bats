@@ -32,7 +32,7 @@ second_rank_does() {
 
 @test "a rank that has much to do keeps the others waiting" {
     # One key makes all the output, on one rank. The tables grow until a run outlasts the limit.
-    for ((rows = 40000; rows < 1000000; rows += rows / 2)); do
+    for ((rows = 32000; rows < 1000000; rows += rows / 2)); do
         printf 'k,n\n1,%d\n' "$rows" >hot.csv
         SKEWBENCH_STALL_SECONDS=1 run -0 on 2 join --left hot.csv --left-key k --right hot.csv --right-key k \
             --count-column n --strategy redistribute --repetitions 1 --json out.json
