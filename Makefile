@@ -14,7 +14,7 @@ WARNINGS = -Wall -Wextra -Wconversion
 PROJECT_CPPFLAGS = -I. -I$(BUILD) -D_GNU_SOURCE $(if $(filter yes,$(PAPI)),,-DWITHOUT_PAPI)
 PROJECT_CFLAGS = -std=c11 -fopenmp -ffp-contract=off $(WARNINGS) -MMD -MP
 LIBRARIES = -fopenmp -lhwloc $(if $(filter yes,$(PAPI)),-lpapi) -lbenchmark -lstdc++ -ljansson \
-	-lcsv -lz -lm -lpthread
+	-lcsv -lz -lzstd -lutf8proc -lm -lpthread
 COMPILE = $(MPICC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
 LINK = $(MPICC) $(CFLAGS) $(LDFLAGS)
 

@@ -6,14 +6,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-void key_shape_spell(const KeyShape *shape, const Span *parts, Text *text) {
+void key_shape_spell(const KeyShape *shape, Side side, const Span *parts, Text *text) {
     for (size_t part = 0; part < shape->parts; part++) {
-        Decimal decimal =
-            shape->is_number[part] ? decimal_parse(parts[part]) : (Decimal){.kind = DECIMAL_NONE};
-        if (decimal.kind == DECIMAL_NONE) {
+        const KeyReading *reading = &shape->readings[side][part];
+        if (reading->kind == KIND_TEXT && !reading->tidying) {
             text_add(text, parts[part].data, parts[part].length);
         } else {
-            decimal_spell(decimal, text);
+            reading_spell(reading, parts[part], text);
         }
         text_add(text, "", 1);
     }
@@ -45,7 +44,7 @@ bool dataset_find_key(const Dataset *dataset, const Cluster *cluster, char *cons
         spans[part] = span_of(parts[part]);
     }
     Text text = {0};
-    key_shape_spell(&dataset->shape, spans, &text);
+    key_shape_spell(&dataset->shape, LEFT, spans, &text);
     *key = dictionary_find(&dataset->dictionary, cluster, (Span){text.data, text.length});
     free(text.data);
     return *key != 0;
@@ -60,5 +59,6 @@ void dataset_free(Dataset *dataset) {
     dictionary_free(&dataset->dictionary);
     words_free(&dataset->table_names);
     words_free(&dataset->notes);
+    free(dataset->histogram_hint.data);
     *dataset = (Dataset){0};
 }

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "datasets/keys/dictionary.h"
-#include "datasets/read/records.h"
+#include "datasets/keys/reading.h"
 #include "mpi/relation/table.h"
 
 enum { MAX_KEY_PARTS = 32 };
 
-/* A key's text is its parts, each ended by a zero byte, with numbers in their shortest spelling. */
+/* A key's text is its parts, each ended by a zero byte, in the spelling of their readings. */
 typedef struct {
     size_t parts;
+    KeyReading readings[SIDES][MAX_KEY_PARTS];
     bool is_number[MAX_KEY_PARTS];
     bool is_integer; /* a single 64-bit integer, which is its own key */
 } KeyShape;
@@ -20,13 +21,15 @@ typedef struct {
     KeyShape shape;
     bool has_null_keys;
     Dictionary dictionary;
+    double encode_seconds; /* to give text and composite keys their ids; 0 for integer keys */
     Words table_names, key_columns[SIDES];
     Words notes;            /* what was assumed, and what looks wrong */
     Text first_keys[SIDES]; /* as written, to show when nothing matches */
+    Text histogram_hint;    /* set if a table looks like a histogram but was not read as one */
 } Dataset;
 
 /* Adds the text of a key whose parts were written so. */
-void key_shape_spell(const KeyShape *shape, const Span *parts, Text *text);
+void key_shape_spell(const KeyShape *shape, Side side, const Span *parts, Text *text);
 
 /* The texts of these distinct keys; the caller frees each and the array. Collective. */
 Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys,

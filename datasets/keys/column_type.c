@@ -1,5 +1,8 @@
 #include "datasets/keys/column_type.h"
 
+#include "datasets/keys/moment.h"
+#include "datasets/keys/number.h"
+#include "datasets/keys/uuid.h"
 #include "mpi/relation/table.h"
 
 #include <inttypes.h>
@@ -27,6 +30,109 @@ static void note_stray(ColumnType *type, Value value) {
     type->stray_count++;
 }
 
+static void range_add(Range *range, uint32_t value) {
+    range->most = value > range->most ? value : range->most;
+    range->least_inverted = ~value > range->least_inverted ? ~value : range->least_inverted;
+}
+
+static bool observe_number(ColumnType *type, Span text) {
+    Number numbers[MARK_COMMA + 1];
+    bool with_point = number_parse(text, MARK_POINT, &numbers[MARK_POINT]);
+    bool with_comma = number_parse(text, MARK_COMMA, &numbers[MARK_COMMA]);
+    if (with_point || with_comma) {
+        const Number *number = &numbers[with_point ? MARK_POINT : MARK_COMMA];
+        type->defies_mark[MARK_POINT] |= !with_point;
+        type->defies_mark[MARK_COMMA] |= !with_comma;
+        type->quirks |= number->quirks;
+        type->has_fractions |= number->fraction.length > 0;
+    }
+    return with_point || with_comma;
+}
+
+static bool observe_moment(ColumnType *type, Span text) {
+    Moment moment;
+    Moment other;
+    bool day_first = moment_parse(text, DAY_FIRST, &moment);
+    bool may_differ = moment.quirks & QUIRK_YEAR_LAST;
+    bool month_first =
+        may_differ ? moment_parse(text, MONTH_FIRST, day_first ? &other : &moment) : day_first;
+    if (day_first || month_first) {
+        type->defies_order[DAY_FIRST] |= !day_first;
+        type->defies_order[MONTH_FIRST] |= !month_first;
+        type->quirks |= moment.quirks;
+        range_add(&type->styles, moment.style);
+    }
+    return day_first || month_first;
+}
+
+/* No text is of two kinds, but for 32 decimal digits, so the order of trying is for speed. */
+static ValueKind observe_kind(ColumnType *type, Value value, bool is_decimal) {
+    uint32_t style = is_decimal ? 0 : uuid_style(value.text);
+    if (style) {
+        range_add(&type->styles, style);
+        return KIND_UUID;
+    }
+    if (!is_decimal && observe_moment(type, value.text)) {
+        return KIND_MOMENT;
+    }
+    if (observe_number(type, value.text)) {
+        return KIND_NUMBER;
+    }
+    if (span_matches_any(value.text, "t|f|true|false")) {
+        return KIND_TRUTH;
+    }
+    note_stray(type, value);
+    return KIND_TEXT;
+}
+
+/* The first bytes of the characters that Unicode's normal forms change most often. */
+static Quirks unicode_quirks(Span text) {
+    Quirks quirks = 0;
+    for (; text.length; scan_bytes(&text, 1)) {
+        Span rest = text;
+        if ((unsigned char)text.data[0] >= 0xc2) {
+            quirks |= scan_one_of(&rest, "\xcc|\xcd|\xe1\x85|\xe3\x82\x99|\xe3\x82\x9a").length
+                          ? QUIRK_DECOMPOSED
+                      : scan_one_of(&rest, "\xc2\xa0|\xe2\x80\xaf|\xe2\x80\x8b|\xe3\x80\x80|"
+                                           "\xef\xbb\xbf|\xef\xbc|\xef\xbd")
+                              .length
+                          ? QUIRK_LOOKALIKE
+                          : 0;
+        }
+    }
+    return quirks;
+}
+
+static void observe_text(ColumnType *type, Value value) {
+    enum { LONGEST_CODE = 5 };
+    Span text = value.text;
+    bool is_padded = text.length && (text.data[0] == ' ' || text.data[text.length - 1] == ' ' ||
+                                     text.data[0] == '\t' || text.data[text.length - 1] == '\t');
+    type->quirks |= (is_padded ? QUIRK_PADDED : 0) | (value.is_ascii ? 0 : unicode_quirks(text));
+    range_add(&type->lengths, (uint32_t)text.length);
+    for (size_t i = 0; i < text.length && !type->has_non_codes; i++) {
+        type->has_non_codes =
+            text.length > LONGEST_CODE || text.data[i] < 'A' || text.data[i] > 'Z';
+    }
+}
+
+static void observe_plain(ColumnType *type, Value value, Decimal decimal) {
+    type->numbers++;
+    type->has_non_codes = true;
+    type->has_fractions |= !decimal.whole;
+    range_add(&type->lengths, (uint32_t)value.text.length);
+    if (decimal.digits.length + decimal.negative != value.text.length) {
+        type->respells = true;
+        observe_text(type, value);
+    } else if (decimal.whole) {
+        return;
+    }
+    /* 1.250 may be a thousand and more, but 1.25 may not. */
+    if (!type->defies_mark[MARK_COMMA] && memchr(value.text.data, '.', value.text.length)) {
+        observe_number(type, value.text);
+    }
+}
+
 Decimal column_type_observe(ColumnType *type, Value value) {
     Decimal decimal = decimal_parse(value.text);
     int64_t whole = 0;
@@ -34,15 +140,24 @@ Decimal column_type_observe(ColumnType *type, Value value) {
     if (decimal.kind != DECIMAL_NONE && !is_surely_small && !type->exceeds_int64) {
         type->exceeds_int64 |= !decimal_to_int64(decimal, &whole);
     }
-    if (decimal.kind == DECIMAL_PLAIN) {
-        type->numbers++;
-        type->has_fractions |= !decimal.whole;
-        type->respells |= decimal.digits.length + decimal.negative != value.text.length;
-    } else if (!value.is_null) {
-        type->starts_with_other |= type->numbers + type->others++ == 0;
-        if (type->stray_count <= MOST_STRAYS) {
-            note_stray(type, value);
-        }
+    int word =
+        decimal.kind == DECIMAL_NONE ? null_word_find(span_trimmed(value.text)) : NOT_A_NULL_WORD;
+    if (value.is_null) {
+        type->has_empty_nulls |= value.may_be_text;
+    } else if (word != NOT_A_NULL_WORD && value.may_be_null) {
+        *(value.quoted ? &type->quoted_words : &type->bare_words) |= 1U << word;
+        type->quirks |= value.text.length > strlen(null_word(word)) ? QUIRK_PADDED : 0;
+    } else if (decimal.kind == DECIMAL_PLAIN) {
+        type->has_unquoted |= !value.quoted;
+        observe_plain(type, value, decimal);
+    } else {
+        type->others++;
+        type->has_unquoted |= !value.quoted;
+        type->literal_words |= word == NOT_A_NULL_WORD ? 0 : 1U << word;
+        type->kinds[type->stray_count > MOST_STRAYS
+                        ? KIND_TEXT
+                        : observe_kind(type, value, decimal.kind != DECIMAL_NONE)]++;
+        observe_text(type, value);
     }
     return decimal;
 }
@@ -61,24 +176,29 @@ static void add_shell_word(Text *text, const char *word) {
     text_add(text, "'", !is_plain);
 }
 
+void add_null_options(Text *text, const char *side, WordSet words) {
+    for (int word = 0; words >> word; word++) {
+        if (words >> word & 1) {
+            text_printf(text, " --%snull ", side);
+            add_shell_word(text, null_word(word));
+        }
+    }
+}
+
 void column_type_explain(const ColumnType *type, const TableFile *file, const char *column,
                          Words *notes) {
-    if (type->numbers == 0 || type->others == 0 || type->stray_count > MOST_STRAYS) {
+    if (type->numbers == 0 || type->stray_count == 0 || type->stray_count > MOST_STRAYS) {
         return;
     }
     Text note = {0};
-    text_printf(
-        &note, "%s: column %s is taken as text because %" PRIu64 " value(s) are not plain numbers:",
-        file->name, span_shown(span_of(column), 40).text, type->others);
+    text_printf(&note,
+                "%s: column %s is taken as text because %" PRIu64 " value(s) are not numbers:",
+                file->name, span_shown(span_of(column), 40).text, type->kinds[KIND_TEXT]);
     for (size_t i = 0; i < type->stray_count; i++) {
         text_printf(&note, " '%s'", span_shown(span_of(type->strays[i]), 40).text);
     }
-    bool may_be_header = type->starts_with_other && type->others == 1 && !file->dialect.has_header;
-    text_printf(&note,
-                may_be_header ? ". If the first row is a header, add --%sheader"
-                              : ". If they mean NULL, add",
-                file->side);
-    for (size_t i = 0; !may_be_header && i < type->stray_count; i++) {
+    text_printf(&note, ". If they mean NULL, add");
+    for (size_t i = 0; i < type->stray_count; i++) {
         text_printf(&note, " --%snull ", file->side);
         add_shell_word(&note, type->strays[i]);
     }

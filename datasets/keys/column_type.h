@@ -1,23 +1,55 @@
-/* Watches a column's values to learn whether they are numbers. */
+/* Watches a column's values to learn what they are, and how they are written. */
 #pragma once
 
 #include "datasets/keys/decimal.h"
+#include "datasets/keys/scanning.h"
+#include "datasets/keys/vocabulary.h"
 #include "datasets/read/table_file.h"
 #include "kernels/base/hash.h"
 
-typedef enum { KEY_TYPE_DETECT, KEY_TYPE_NUMBER, KEY_TYPE_TEXT } KeyType;
+typedef enum { KIND_TEXT, KIND_NUMBER, KIND_MOMENT, KIND_UUID, KIND_TRUTH, KINDS } ValueKind;
 
 enum { MOST_STRAYS = 3 };
 
-/* Starts zeroed. */
+/* Zeroed, it holds nothing. */
 typedef struct {
-    uint64_t numbers, others; /* plain decimals, and every other value */
-    bool exceeds_int64;       /* some number is no 64-bit integer */
-    bool has_fractions, starts_with_other;
-    bool respells;                /* some number is not in its shortest spelling */
-    size_t stray_count;           /* distinct other values; one more than MOST_STRAYS means many */
+    uint32_t least_inverted, most;
+} Range;
+
+static inline bool range_is_one_value(Range a, Range b) {
+    return ~a.least_inverted == a.most && ~b.least_inverted == b.most && a.most == b.most;
+}
+
+/* Bit i stands for null_word(i). */
+typedef uint32_t WordSet;
+
+/* Starts zeroed. It holds only sums, unions and ranges, so the order of the rows plays no part. */
+typedef struct {
+    uint64_t numbers, others; /* plain decimals, and other values but the words that may be NULL */
+    uint64_t kinds[KINDS];    /* of the others; once the strays are many, all count as text */
+    Quirks quirks;
+    Range lengths, styles; /* of the others, and of the moments and UUIDs among them */
+    bool exceeds_int64;    /* some number is no 64-bit integer */
+    bool has_fractions;
+    bool respells;                      /* some plain number is not in its shortest spelling */
+    bool defies_mark[MARK_COMMA + 1];   /* some number cannot be read with this one */
+    bool defies_order[MONTH_FIRST + 1]; /* likewise some date */
+
+    WordSet bare_words, quoted_words; /* that may mean NULL */
+    WordSet literal_words;            /* the same words, where the user has said what NULL is */
+    bool has_empty_nulls;             /* that may be empty texts */
+    bool has_unquoted, has_non_codes; /* codes are a few capitals, as NA is for Namibia */
+
+    size_t stray_count;           /* distinct texts; one more than MOST_STRAYS means many */
     char strays[MOST_STRAYS][24]; /* each as --null would take it */
 } ColumnType;
+
+/* The number of the word that may make this value NULL, or NOT_A_NULL_WORD. */
+static inline int value_null_word(Value value) {
+    return value.may_be_null && !scan_is_at_digit(value.text)
+               ? null_word_find(span_trimmed(value.text))
+               : NOT_A_NULL_WORD;
+}
 
 /* Returns the value as a decimal, which it may not be. */
 Decimal column_type_observe(ColumnType *type, Value value);
@@ -26,6 +58,9 @@ Decimal column_type_observe(ColumnType *type, Value value);
  */
 void column_type_explain(const ColumnType *type, const TableFile *file, const char *column,
                          Words *notes);
+
+/* Adds the options that make these words NULL, as " --left-null NA". */
+void add_null_options(Text *text, const char *side, WordSet words);
 
 /* The hash by which a table is stored. `decimal` is the value as a number, or DECIMAL_NONE to take
  * it as text. An integer hashes as it does when it is a join key. */

@@ -1,38 +1,32 @@
 #include "datasets/profile/periods.h"
 
 #include "datasets/keys/decimal.h"
+#include "datasets/keys/moment.h"
+#include "datasets/keys/scanning.h"
 #include "kernels/base/memory.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Takes from `fewest` to `most` digits off the text; -1 if there are too few. */
-static int64_t take_number(Span *text, size_t fewest, size_t most) {
-    int64_t number = 0;
-    size_t count = 0;
-    for (; count < most && count < text->length && isdigit((unsigned char)text->data[count]);
-         count++) {
-        number = number * 10 + (text->data[count] - '0');
-    }
-    *text = (Span){text->data + count, text->length - count};
-    return count < fewest ? -1 : number;
-}
 
 static int64_t take_date_part(Span *text) {
     if (text->length == 0 || !strchr("-/.", text->data[0])) {
         return -1;
     }
     *text = (Span){text->data + 1, text->length - 1};
-    return take_number(text, 1, 2);
+    return scan_number(text, 1, 2);
 }
 
-bool period_parse(Span text, int64_t *period) {
+bool period_parse_in_order(Span text, DateOrder order, int64_t *period) {
     if (decimal_to_int64(decimal_parse(text), period)) {
         return *period != NULL_PERIOD;
     }
+    Moment moment;
+    if (moment_parse(text, order, &moment) && (order || !(moment.quirks & QUIRK_YEAR_LAST))) {
+        *period = moment.year * 10000 + moment.month * 100 + moment.day;
+        return true;
+    }
     text = span_trimmed(text);
-    int64_t year = take_number(&text, 4, 4);
+    int64_t year = scan_number(&text, 4, 4);
     int64_t month = take_date_part(&text);
     if (year < 0 || month < 1 || month > 12) {
         return false;

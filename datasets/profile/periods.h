@@ -1,6 +1,7 @@
 /* Second-level partitions: a table's rows by the day, or other period, that a column names. */
 #pragma once
 
+#include "datasets/keys/notation.h"
 #include "kernels/base/key_index.h"
 #include "kernels/base/text.h"
 
@@ -25,8 +26,12 @@ enum { MAX_PERIODS = 1 << 20 };
 /* Rows without a date share a period that is never dropped. */
 static const int64_t NULL_PERIOD = INT64_MIN;
 
-/* Reads a whole number, or a date that starts with its year; a time of day is ignored. */
-bool period_parse(Span text, int64_t *period);
+/* Reads a whole number, a month or a date; a time of day is ignored. 01/02/2024 needs an order. */
+bool period_parse_in_order(Span text, DateOrder order, int64_t *period);
+
+static inline bool period_parse(Span text, int64_t *period) {
+    return period_parse_in_order(text, ORDER_UNKNOWN, period);
+}
 
 Grain period_grain(int64_t period);
 

@@ -12,7 +12,7 @@ enum { BATCH_VALUES = 1 << 15, BATCH_TEXT_BYTES = 16 << 20 };
 
 typedef struct {
     size_t start, length;
-    bool is_null, quoted;
+    bool is_null, quoted, may_be_null, is_ascii;
 } Cell;
 
 /* A "slot" is a column's place among those that are read. */
@@ -35,12 +35,23 @@ typedef struct Batch {
 
 static Value cell_value(const Batch *batch, size_t slot, size_t row) {
     Cell cell = batch->cells[slot * batch->capacity + row];
-    return (Value){{batch->text.data + cell.start, cell.length}, cell.is_null, cell.quoted};
+    return (Value){{batch->text.data + cell.start, cell.length},
+                   cell.is_null,
+                   cell.quoted,
+                   .may_be_null = cell.may_be_null,
+                   .is_ascii = cell.is_ascii};
 }
 
 static uint64_t hash_in_column(const Scan *scan, size_t column, Value value) {
-    return value_hash(value, scan->as_text[column] ? (Decimal){.kind = DECIMAL_NONE}
-                                                   : decimal_parse(value.text));
+    return reading_hash(&scan->readings[column], value, decimal_parse(value.text));
+}
+
+/* The value, or NULL if it is a word that means so in its column. */
+static Value resolved(const Scan *scan, size_t column, Value value) {
+    const KeyReading *reading = &scan->readings[column];
+    return reading->bare_nulls && reading_makes_null(reading, value_null_word(value), value.quoted)
+               ? (Value){{value.text.data, 0}, .is_null = true}
+               : value;
 }
 
 static void hash_slot(const Batch *batch, size_t slot) {
@@ -49,8 +60,8 @@ static void hash_slot(const Batch *batch, size_t slot) {
     for (size_t row = 0; row < batch->rows; row++) {
         Value value = cell_value(batch, slot, row);
         Decimal decimal = column_type_observe(&type, value);
-        batch->hashes[slot * batch->capacity + row] = value_hash(
-            value, batch->scan->as_text[column] ? (Decimal){.kind = DECIMAL_NONE} : decimal);
+        batch->hashes[slot * batch->capacity + row] =
+            reading_hash(&batch->scan->readings[column], value, decimal);
     }
     batch->scan->types[column] = type;
 }
@@ -141,7 +152,7 @@ static uint32_t partition_for(const Batch *batch, const Value *values) {
     uint64_t hash = 0;
     for (size_t part = 0; part < scan->stored_by->column_count; part++) {
         size_t column = scan->stored_by->columns[part];
-        Value value = values ? values[batch->slots[column]]
+        Value value = values ? resolved(scan, column, values[batch->slots[column]])
                              : (Value){.text = span_of(scan_predicate_on(scan, column)->value)};
         hash = value_hash_combine(hash, hash_in_column(scan, column, value));
     }
@@ -168,10 +179,11 @@ static void count_period(Batch *batch, const Value *values, uint64_t weight, Err
     int64_t number = NULL_PERIOD;
     const Value *value =
         scan->period_column == NO_COLUMN ? NULL : &values[batch->slots[scan->period_column]];
-    if (value && !value->is_null && !period_parse(value->text, &number)) {
+    if (value && !value->is_null && value_null_word(*value) == NOT_A_NULL_WORD &&
+        !period_parse_in_order(value->text, batch->file->options.notation.order, &number)) {
         table_file_fail(batch->file, error,
                         "'%s' cannot be put in order: --subpartition-by takes whole numbers, or "
-                        "dates that start with the year, as 2024-03-01",
+                        "dates; if they end with the year, add --date-order",
                         span_shown(value->text, 40).text);
         return;
     }
@@ -208,9 +220,10 @@ static Status take_row(void *context, const Value *values, Error *error) {
         count_period(batch, values, weight, error);
     }
     for (size_t slot = 0; slot < batch->slot_count; slot++) {
-        Value value = values[slot];
+        Value value = resolved(scan, batch->columns[slot], values[slot]);
         batch->cells[slot * batch->capacity + batch->rows] =
-            (Cell){batch->text.length, value.text.length, value.is_null, value.quoted};
+            (Cell){batch->text.length, value.text.length, value.is_null,
+                   value.quoted,       value.may_be_null, value.is_ascii};
         text_add(&batch->text, value.text.data, value.text.length);
     }
     batch->weights[batch->rows++] = weight;

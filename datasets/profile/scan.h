@@ -1,7 +1,7 @@
 /* One pass over a table that profiles many keys at once. */
 #pragma once
 
-#include "datasets/keys/column_type.h"
+#include "datasets/keys/reading.h"
 #include "datasets/profile/combine.h"
 #include "datasets/profile/key_profile.h"
 #include "datasets/profile/periods.h"
@@ -20,7 +20,7 @@ typedef struct {
     size_t count_column, node_column, period_column;
     KeyProfile *keys;
     size_t key_count;
-    const bool *as_text; /* per column: numbers in it are not to be merged by value */
+    const KeyReading *readings; /* per column */
 
     /* A query whose rows to count in `periods`; the key is the one that the table is stored by. */
     const Predicate *predicates;

@@ -3,11 +3,13 @@
  * order and makes a text's id the first row that has it. */
 #include "datasets/read/load.h"
 
+#include "datasets/read/matching.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/relation/store.h"
 
 #include <inttypes.h>
+#include <omp.h>
 #include <stdlib.h>
 
 /* A prediction cuts a histogram into about this many rows at most, beyond one for each line. */
@@ -20,6 +22,7 @@ enum { BATCH_CAPACITY = 1 << 20 };
 typedef struct {
     const Cluster *cluster;
     Dataset *dataset;
+    Side side;
     Spool *spool;
     Table *table;
     uint64_t first_id; /* added to row ids to make the ids of texts */
@@ -27,26 +30,13 @@ typedef struct {
     NewRow *batch;
 } Encoder;
 
-static KeyShape shape_of(const Spool spools[SIDES], KeyType key_type) {
-    KeyShape shape = {.parts = spools[LEFT].facts.parts};
-    for (size_t part = 0; part < shape.parts; part++) {
-        uint64_t others =
-            spools[LEFT].facts.types[part].others + spools[RIGHT].facts.types[part].others;
-        shape.is_number[part] =
-            key_type == KEY_TYPE_DETECT ? others == 0 : key_type == KEY_TYPE_NUMBER;
-    }
-    shape.is_integer = shape.parts == 1 && shape.is_number[0] &&
-                       !spools[LEFT].facts.types[0].exceeds_int64 &&
-                       !spools[RIGHT].facts.types[0].exceeds_int64;
-    return shape;
-}
-
 static void note_key_types(Dataset *dataset) {
+    static const char *const names[KINDS] = {"text", "numbers", "dates", "UUIDs", "truth values"};
     Text note = {0};
     text_printf(&note, "keys compare as");
     for (size_t part = 0; part < dataset->shape.parts; part++) {
         text_printf(&note, "%s %s", part ? "," : "",
-                    dataset->shape.is_number[part] ? "numbers" : "text");
+                    names[dataset->shape.readings[LEFT][part].kind]);
     }
     words_add(&dataset->notes, span_of(note.data));
     free(note.data);
@@ -58,19 +48,22 @@ static uint64_t *look_up_keys(const Encoder *encoder, ChunkCursor cursor) {
     if (dataset->shape.is_integer) {
         return NULL;
     }
+    double start = omp_get_wtime();
     Lookups lookups = {0};
     Text text = {0};
     SpooledRow row;
     while (spool_next_row(&cursor, &row)) {
         if (!row.is_null) {
             text.length = 0;
-            key_shape_spell(&dataset->shape, row.parts, &text);
+            key_shape_spell(&dataset->shape, encoder->side, row.parts, &text);
             lookups_add(&lookups, encoder->cluster, (Span){text.data, text.length},
                         encoder->first_id + row.id);
         }
     }
     free(text.data);
-    return dictionary_resolve(&dataset->dictionary, encoder->cluster, &lookups);
+    uint64_t *keys = dictionary_resolve(&dataset->dictionary, encoder->cluster, &lookups);
+    dataset->encode_seconds += omp_get_wtime() - start;
+    return keys;
 }
 
 /* A line of the file that is being turned into rows. */
@@ -79,6 +72,7 @@ typedef struct {
     const uint64_t *next_key;
     SpooledRow line; /* its count and id move on as rows are made */
     uint64_t key;
+    Text spelling;
 } Expansion;
 
 static bool next_line(Expansion *expansion) {
@@ -87,7 +81,8 @@ static bool next_line(Expansion *expansion) {
     }
     int64_t value = 0;
     if (!expansion->line.is_null && !expansion->next_key) {
-        decimal_to_int64(decimal_parse(expansion->line.parts[0]), &value);
+        reading_to_int64(expansion->cursor.readings, expansion->line.parts[0], &expansion->spelling,
+                         &value);
     }
     expansion->key =
         !expansion->line.is_null && expansion->next_key ? *expansion->next_key++ : (uint64_t)value;
@@ -116,7 +111,9 @@ static size_t fill_batch(const Encoder *encoder, Expansion *expansion) {
 }
 
 static void encode_chunk(const Encoder *encoder, size_t index) {
-    Expansion expansion = {.cursor = spool_chunk(encoder->spool, index)};
+    Expansion expansion = {
+        .cursor =
+            spool_chunk(encoder->spool, encoder->dataset->shape.readings[encoder->side], index)};
     uint64_t *keys = look_up_keys(encoder, expansion.cursor);
     expansion.next_key = keys;
     for (uint64_t most = BATCH_CAPACITY; most == BATCH_CAPACITY;) {
@@ -125,6 +122,7 @@ static void encode_chunk(const Encoder *encoder, size_t index) {
         cluster_max(encoder->cluster, &most, 1);
     }
     free(keys);
+    free(expansion.spelling.data);
     if (index < encoder->spool->chunk_count) {
         free(encoder->spool->chunks[index].data);
         encoder->spool->chunks[index].data = NULL;
@@ -159,6 +157,7 @@ static Status encode_tables(const Cluster *cluster, const FileSide files[SIDES],
     uint64_t rows = 0;
     for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
         const SpoolFacts *facts = &spools[side].facts;
+        encoder.side = side;
         encoder.spool = &spools[side];
         encoder.table = &dataset->tables[side];
         encoder.weight = may_weigh && facts->has_counts
@@ -179,6 +178,7 @@ static Status encode_tables(const Cluster *cluster, const FileSide files[SIDES],
         encoder.first_id += facts->rows;
     }
     free(encoder.batch);
+    dataset->encode_seconds = cluster_slowest(cluster, dataset->encode_seconds);
     return error->status;
 }
 
@@ -199,10 +199,9 @@ Status load_files(const Cluster *cluster, const FileSide files[SIDES], const Loa
     Spool spools[SIDES] = {0};
     for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
         spool_file(cluster, &files[side], side, rules, &spools[side], dataset, error);
-        dataset->has_null_keys |= spools[side].facts.null_rows > 0;
     }
-    if (error->status == STATUS_OK) {
-        dataset->shape = shape_of(spools, rules->key_type);
+    if (error->status == STATUS_OK &&
+        matching_choose(cluster, files, rules, spools, dataset, error) == STATUS_OK) {
         note_key_types(dataset);
         encode_tables(cluster, files, rules, may_weigh, spools, dataset, error);
     }

@@ -1,12 +1,25 @@
 /* Cuts bytes into records and fields with libcsv, and adds what it does not tell: which fields were
- * quoted, and on which line a record starts. */
+ * quoted, and on which line a record starts. libcsv knows no escapes, so it is handed a byte that a
+ * backslash protects with its special characters turned off. */
 #pragma once
 
-#include "kernels/base/text.h"
+#include "datasets/read/ruler.h"
 
 #include <csv.h>
 
 enum { MAX_COLUMNS = 16384, MAX_RECORD_BYTES = 64 << 20 };
+
+typedef enum { ESCAPES_DETECT, ESCAPES_NONE, ESCAPES_QUOTED, ESCAPES_ALL } Escapes;
+
+/* All that it takes to cut a file into fields. */
+typedef struct {
+    char delimiter; /* zero with a ruler */
+    bool has_quotes;
+    Escapes escapes; /* where a backslash protects the next byte; both stay in the field's text */
+    bool space_follows_delimiter;
+    bool return_is_text; /* only a line feed ends a line */
+    Ruler ruler;
+} Syntax;
 
 typedef struct {
     size_t start, length; /* in the record's text */
@@ -26,6 +39,7 @@ typedef bool RecordHandler(void *context, const Record *record);
 
 typedef struct {
     struct csv_parser csv;
+    Syntax syntax;
     RecordHandler *handle;
     void *context;
     bool stopped;
@@ -38,11 +52,12 @@ typedef struct {
     Span input;
     uint64_t input_offset; /* of `input` in the whole stream */
     uint64_t next_field;   /* the offset at which it starts */
-    bool next_is_quoted, has_quotes, after_return;
+    size_t escaped_quotes; /* in the field so far */
+    size_t extra_returns;  /* blank lines, unless a line feed follows them */
+    bool next_is_quoted, after_return, after_backslash;
 } RecordParser;
 
-void records_open(RecordParser *parser, char delimiter, bool has_quotes, RecordHandler *handle,
-                  void *context);
+void records_open(RecordParser *parser, const Syntax *syntax, RecordHandler *handle, void *context);
 
 /* Both return false once the handler has stopped or there is a `problem`. */
 bool records_feed(RecordParser *parser, Span bytes);
@@ -53,6 +68,17 @@ void records_close(RecordParser *parser);
 static inline Span record_field(const Record *record, size_t index) {
     return (Span){record->text + record->fields[index].start, record->fields[index].length};
 }
+
+size_t record_filled_fields(const Record *record);
+
+/* Copies of records. Starts zeroed. */
+typedef struct {
+    Record *items;
+    size_t count, capacity;
+} RecordList;
+
+void record_list_add(RecordList *list, const Record *record);
+void record_list_free(RecordList *list);
 
 /* The fields of one comma-separated line, such as an option's value. */
 typedef struct {

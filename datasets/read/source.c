@@ -1,5 +1,6 @@
 #include "datasets/read/source.h"
 
+#include "datasets/keys/vocabulary.h"
 #include "kernels/base/memory.h"
 
 #include <dirent.h>
@@ -55,49 +56,42 @@ static int open_path(const char *path) {
 }
 
 void source_next(Source *source) {
+    enum { CAPACITY = SOURCE_BLOCK_BYTES + SOURCE_TAIL_BYTES };
     source->block = (Span){source->buffer, 0};
-    if (source->problem) {
+    if (source->problem || source->is_last) {
         return;
     }
-    int length = gzread(source->file, source->buffer, SOURCE_BLOCK_BYTES);
-    int code = Z_OK;
-    gzerror(source->file, &code);
-    if (code != Z_OK) {
-        source->problem = code == Z_ERRNO       ? strerror(errno)
-                          : code == Z_BUF_ERROR ? "the gzip file is truncated"
-                                                : "the gzip file is damaged";
-    }
-    source->block.length = length > 0 ? (size_t)length : 0;
-    const char *zero = memchr(source->buffer, '\0', source->block.length);
+    size_t kept = source->held ? SOURCE_TAIL_BYTES : 0;
+    memcpy(source->buffer, source->buffer + SOURCE_BLOCK_BYTES, kept);
+    source->held = kept + stream_read(source->stream, source->buffer + kept, CAPACITY - kept,
+                                      &source->problem);
+    const char *zero = memchr(source->buffer, '\0', source->held);
     if (zero) {
-        source->block.length = (size_t)(zero - source->buffer);
-        source->problem = "a zero byte: this is not UTF-8 text. Export it as CSV, or if it is "
-                          "UTF-16, convert it with: iconv -f UTF-16 -t UTF-8";
+        source->held = (size_t)(zero - source->buffer);
+        source->problem = source->problem
+                              ? source->problem
+                              : "a zero byte: this is not UTF-8 text. Export it as CSV, or if it "
+                                "is UTF-16, convert it with: iconv -f UTF-16 -t UTF-8";
     }
+    source->is_last = source->held < CAPACITY && !source->problem;
+    source->block.length = source->is_last || source->problem ? source->held : SOURCE_BLOCK_BYTES;
 }
 
 Status source_open(Source *source, const char *path, Error *error) {
-    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     int descriptor = open_path(path);
-    *source = (Source){.name = source_name(path),
-                       .file = descriptor < 0 ? NULL : gzdopen(descriptor, "rb")};
-    if (!source->file) {
+    *source = (Source){.name = source_name(path)};
+    if (descriptor < 0) {
         return cannot_read(path, error);
     }
-    gzbuffer(source->file, SOURCE_BLOCK_BYTES / 8);
-    source->buffer = memory_resize(NULL, SOURCE_BLOCK_BYTES, 1);
+    source->stream = stream_open(descriptor, path);
+    source->buffer = memory_resize(NULL, SOURCE_BLOCK_BYTES + SOURCE_TAIL_BYTES, 1);
     source_next(source);
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    if (source->block.length >= mark && memcmp(source->buffer, BYTE_ORDER_MARK, mark) == 0) {
-        source->block = (Span){source->buffer + mark, source->block.length - mark};
-    }
+    source->block = span_without_mark(source->block);
     return STATUS_OK;
 }
 
 void source_close(Source *source) {
-    if (source->file) {
-        gzclose(source->file);
-    }
+    stream_close(source->stream);
     free(source->buffer);
     *source = (Source){0};
 }

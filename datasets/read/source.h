@@ -1,10 +1,9 @@
-/* The bytes of a table: a file, a folder of files, or standard input, gzipped or not. */
+/* The bytes of a table: a file, a folder of files, or standard input, compressed or not. */
 #pragma once
 
 #include "datasets/read/records.h"
+#include "datasets/read/stream.h"
 #include "kernels/base/status.h"
-
-#include <zlib.h>
 
 /* The data files of `path` in order of name. In a folder, names that start with '.' or '_' are the
  * exporter's own. "-" is standard input. */
@@ -12,13 +11,16 @@ Status source_list(const char *path, Words *files, Error *error);
 
 typedef struct {
     const char *name; /* for messages */
-    gzFile file;
+    Stream *stream;
     char *buffer;
+    size_t held;         /* bytes in the buffer, the block's and those kept back */
     Span block;          /* the bytes in hand; empty at the end */
+    bool is_last;        /* the file ends, whole, with them */
     const char *problem; /* why nothing follows them, if that is not the end of the file */
 } Source;
 
-enum { SOURCE_BLOCK_BYTES = 1 << 20 };
+/* The last block holds at least the file's tail, so that a footer is seen in one piece. */
+enum { SOURCE_BLOCK_BYTES = 1 << 20, SOURCE_TAIL_BYTES = 8 << 10 };
 
 /* Opens a file and reads its first block, without any byte-order mark. */
 Status source_open(Source *source, const char *path, Error *error);

@@ -1,8 +1,10 @@
-/* A chunk is the id of its first row, and then for each row: whether its key is NULL, its count and
- * its node if the file gives them, and the parts of a key that is not NULL, each ended by a zero.
+/* A chunk is the id of its first row, and then for each row: its KeyState, its count and its
+ * node if the file gives them, and the parts of a key that is not NULL, each ended by a zero. In a
+ * key that may be NULL, a NullWord precedes each part.
  */
 #include "datasets/read/spool.h"
 
+#include "datasets/keys/number.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 
@@ -12,6 +14,13 @@
 
 /* Large enough to get huge pages. */
 enum { CHUNK_BYTES = 4 << 20, NO_MORE_CHUNKS = -1 };
+
+typedef enum { KEY_PRESENT, KEY_NULL, KEY_MAY_BE_NULL } KeyState;
+
+typedef struct {
+    int8_t number;
+    bool quoted;
+} NullWord;
 
 typedef struct {
     const Cluster *cluster;
@@ -79,27 +88,40 @@ static Status place_row(Spooler *spooler, const Value *values, uint32_t *node, E
     return STATUS_OK;
 }
 
-/* Returns whether the key is NULL. */
-static bool observe_key(Spooler *spooler, const Value *values, Error *error) {
+static void require_number(Spooler *spooler, Span text, Error *error) {
+    DecimalMark said = spooler->request->options.notation.mark;
+    Number number;
+    if (!(said != MARK_COMMA && number_parse(text, MARK_POINT, &number)) &&
+        !(said != MARK_POINT && number_parse(text, MARK_COMMA, &number))) {
+        table_file_fail(
+            &spooler->file, error,
+            "the key '%s' is not a number, as --key-type says; --null makes a value NULL",
+            span_shown(text, 40).text);
+    }
+}
+
+static KeyState observe_key(Spooler *spooler, const Value *values, Error *error) {
     SpoolFacts *facts = &spooler->spool->facts;
     bool is_null = false;
+    bool has_word = false;
     for (size_t part = 0; part < facts->parts; part++) {
         Decimal decimal = column_type_observe(&facts->types[part], values[part]);
         is_null |= values[part].is_null;
-        if (spooler->rules->key_type == KEY_TYPE_NUMBER && decimal.kind == DECIMAL_NONE &&
-            !values[part].is_null) {
-            table_file_fail(&spooler->file, error,
-                            "the key '%s' is not a plain decimal, as --key-type says; --null makes "
-                            "a value NULL",
-                            span_shown(values[part].text, 40).text);
+        if (decimal.kind != DECIMAL_NONE || values[part].is_null) {
+            continue;
+        }
+        if (value_null_word(values[part]) != NOT_A_NULL_WORD) {
+            has_word = true;
+        } else if (spooler->rules->key_type == KEY_TYPE_NUMBER) {
+            require_number(spooler, values[part].text, error);
         }
     }
-    for (size_t part = 0, wanted = !is_null && !spooler->first_key->data;
+    for (size_t part = 0, wanted = !is_null && !has_word && !spooler->first_key->data;
          wanted && part < facts->parts; part++) {
         text_printf(spooler->first_key, "%s'%s'", part ? ", " : "",
                     span_shown(values[part].text, 40).text);
     }
-    return is_null;
+    return is_null ? KEY_NULL : has_word ? KEY_MAY_BE_NULL : KEY_PRESENT;
 }
 
 static Status spool_row(void *context, const Value *values, Error *error) {
@@ -116,16 +138,21 @@ static Status spool_row(void *context, const Value *values, Error *error) {
     if (facts->has_nodes) {
         place_row(spooler, values + facts->parts, &node, error);
     }
-    bool is_null = observe_key(spooler, values, error);
+    KeyState state = observe_key(spooler, values, error);
+    bool is_null = state == KEY_NULL;
     if (chunk->length == 0) {
         text_add(chunk, &(uint64_t){facts->rows + 1}, sizeof(uint64_t));
     }
-    text_add(chunk, &is_null, 1);
+    text_add(chunk, &(uint8_t){(uint8_t)state}, 1);
     if (facts->has_counts || facts->has_nodes) {
         text_add(chunk, &count, facts->has_counts ? sizeof count : 0);
         text_add(chunk, &node, facts->has_nodes ? sizeof node : 0);
     }
     for (size_t part = 0; !is_null && part < facts->parts; part++) {
+        if (state == KEY_MAY_BE_NULL) {
+            NullWord word = {(int8_t)value_null_word(values[part]), values[part].quoted};
+            text_add(chunk, &word, sizeof word);
+        }
         text_add(chunk, values[part].text.data, values[part].text.length);
         text_add(chunk, "", 1);
     }
@@ -182,6 +209,10 @@ static void describe(const Spooler *spooler, Side side, Dataset *dataset) {
             column_type_explain(&spooler->spool->facts.types[part], file, column, &dataset->notes);
         }
     }
+    if (!spooler->spool->facts.has_counts && !dataset->histogram_hint.data &&
+        table_file_hint_at_counts(file, &dataset->histogram_hint)) {
+        words_add(&dataset->notes, span_of(dataset->histogram_hint.data));
+    }
     char *table = table_file_table_name(spooler->request->path);
     words_add(&dataset->table_names, span_of(table));
     free(table);
@@ -229,8 +260,8 @@ static void take(ChunkCursor *cursor, void *value, size_t size) {
     cursor->at += size;
 }
 
-ChunkCursor spool_chunk(const Spool *spool, size_t index) {
-    ChunkCursor cursor = {.facts = &spool->facts};
+ChunkCursor spool_chunk(const Spool *spool, const KeyReading *readings, size_t index) {
+    ChunkCursor cursor = {.facts = &spool->facts, .readings = readings};
     if (index < spool->chunk_count) {
         cursor.at = spool->chunks[index].data;
         cursor.end = cursor.at + spool->chunks[index].size;
@@ -244,14 +275,20 @@ bool spool_next_row(ChunkCursor *cursor, SpooledRow *row) {
         return false;
     }
     row->count = 1;
-    take(cursor, &row->is_null, 1);
+    KeyState state = (KeyState)*cursor->at++;
+    row->is_null = state == KEY_NULL;
     if (cursor->facts->has_counts) {
         take(cursor, &row->count, sizeof row->count);
     }
     if (cursor->facts->has_nodes) {
         take(cursor, &row->node, sizeof row->node);
     }
-    for (size_t part = 0; !row->is_null && part < cursor->facts->parts; part++) {
+    for (size_t part = 0; state != KEY_NULL && part < cursor->facts->parts; part++) {
+        if (state == KEY_MAY_BE_NULL) {
+            NullWord word;
+            take(cursor, &word, sizeof word);
+            row->is_null |= reading_makes_null(&cursor->readings[part], word.number, word.quoted);
+        }
         row->parts[part] = span_of(cursor->at);
         cursor->at += row->parts[part].length + 1;
     }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "datasets/dataset.h"
-#include "datasets/keys/column_type.h"
 
 /* One side of a join on files. Columns are comma-separated names or positions. */
 typedef struct {
@@ -13,6 +12,7 @@ typedef struct {
     const char *node_column;  /* or the one that holds the node */
     Storage storage;
     FileOptions options;
+    bool any_null_matters; /* as in NOT IN, even one that could meet no other */
 } FileSide;
 
 /* What the reading found. The same on every rank. */
@@ -53,11 +53,12 @@ typedef struct {
 
 typedef struct {
     const SpoolFacts *facts;
+    const KeyReading *readings; /* per part: they say which words are NULL */
     const char *at, *end;
     uint64_t next_id;
 } ChunkCursor;
 
-ChunkCursor spool_chunk(const Spool *spool, size_t index);
+ChunkCursor spool_chunk(const Spool *spool, const KeyReading *readings, size_t index);
 
 /* False at the end of the chunk. */
 bool spool_next_row(ChunkCursor *cursor, SpooledRow *row);

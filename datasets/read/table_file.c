@@ -1,6 +1,8 @@
 #include "datasets/read/table_file.h"
 
 #include "datasets/keys/decimal.h"
+#include "datasets/keys/number.h"
+#include "datasets/keys/vocabulary.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/relation/table.h"
@@ -11,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 Status table_file_fail(const TableFile *file, Error *error, const char *format, ...) {
     char problem[1024];
@@ -23,96 +24,156 @@ Status table_file_fail(const TableFile *file, Error *error, const char *format, 
                      file->line, problem);
 }
 
-Status table_file_open_part(TableFile *file, size_t index, Error *error) {
+static Status open_source(TableFile *file, size_t index, Evidence *evidence, Error *error) {
     source_close(&file->source);
-    Status status = source_open(&file->source, file->files.items[index], error);
-    if (file->files.count == 1) {
+    outline_free(&file->outline);
+    Status status = source_open(&file->source, file->parts.paths.items[index], error);
+    if (file->parts.paths.count == 1) {
         file->source.name = file->name;
     }
-    return status;
+    *evidence = (Evidence){file->source.name, file->source.block, file->source.is_last,
+                           &file->options, &file->wanted};
+    /* Damage explains whatever else looks wrong. */
+    if (status == STATUS_OK && file->source.problem) {
+        file->line = 1;
+        for (size_t i = 0; i < evidence->head.length; i++) {
+            file->line += evidence->head.data[i] == '\n';
+        }
+        table_file_fail(file, error, "%s", file->source.problem);
+    }
+    return error->status;
 }
 
-typedef struct {
-    TableFile *file;
-    size_t records;
-} HeaderSearch;
-
-static bool take_columns(void *context, const Record *record) {
-    HeaderSearch *search = context;
-    TableFile *file = search->file;
-    if (record->count == 0 || search->records++ < file->dialect.title_records) {
-        return true;
+/* A file without records is sound only if it is empty. */
+static Status check_first_record(TableFile *file, const Evidence *evidence, Error *error) {
+    if (file->outline.width || error->status != STATUS_OK) {
+        return error->status;
     }
-    for (size_t i = 0; i < record->count; i++) {
-        Span name = span_trimmed(record_field(record, i));
-        char position[32];
-        snprintf(position, sizeof position, "column%zu", i + 1);
-        words_add(&file->columns,
-                  file->dialect.has_header && name.length ? name : span_of(position));
+    RecordList none = {0};
+    const char *problem = dialect_sample(evidence, &file->dialect.syntax, &none);
+    file->line = 1;
+    if (problem || !evidence->is_whole) {
+        table_file_fail(file, error, "%s",
+                        problem ? problem : "the first row is longer than the limit of 1 MiB");
     }
-    file->ends_with_delimiter = record->count > 1 &&
-                                record->fields[record->count - 1].length == 0 &&
-                                (file->dialect.has_header || file->dialect.delimiter == '|');
-    return false;
+    return error->status;
 }
 
-static Status read_columns(TableFile *file, bool is_whole, Error *error) {
-    HeaderSearch search = {file, 0};
-    RecordParser parser;
-    records_open(&parser, file->dialect.delimiter, file->dialect.has_quotes, take_columns, &search);
-    if (records_feed(&parser, file->source.block) && is_whole) {
-        records_finish(&parser);
+Status table_file_open_part(TableFile *file, size_t index, Error *error) {
+    Evidence evidence;
+    if (open_source(file, index, &evidence, error) != STATUS_OK) {
+        return error->status;
     }
-    file->line = parser.record_line;
-    const char *problem = parser.problem ? parser.problem : file->source.problem;
-    records_close(&parser);
-    if (file->columns.count) {
-        return STATUS_OK;
-    }
-    if (problem || !is_whole) {
-        return table_file_fail(file, error, "%s",
-                               problem ? problem
-                                       : "the first row is longer than the limit of 1 MiB");
-    }
-    if (file->dialect.has_header) {
-        return error_set(error, STATUS_BAD_INPUT, "%s is empty: it has no header", file->name);
-    }
-    if (file->source.block.length) {
-        words_add(&file->columns,
-                  span_of("column1")); /* nothing but blank lines: a column of NULLs */
-    }
-    return STATUS_OK;
+    dialect_detect_escapes(&evidence, &file->dialect);
+    return outline_detect(&evidence, &file->dialect.syntax,
+                          file->has_header ? HEADER_PRESENT : HEADER_ABSENT, &file->outline, error);
 }
 
-/* Exporters leave some parts empty, so the largest says most about the dialect. */
-static size_t largest_part(const Words *files) {
-    size_t largest = 0;
-    off_t most = 0;
-    for (size_t i = 0; i < files->count; i++) {
-        struct stat status;
-        if (stat(files->items[i], &status) == 0 && status.st_size > most) {
-            most = status.st_size;
-            largest = i;
+static bool has_column(const Words *names, const char *name) {
+    bool found = false;
+    for (size_t i = 0; i < names->count && !found; i++) {
+        found = dialect_names_match(span_of(names->items[i]), span_of(name));
+    }
+    return found;
+}
+
+/* If the parts have a header, another part starts with the same names. */
+static Header header_by_other_part(const TableFile *file, size_t largest) {
+    TableFile other = *file;
+    other.source = (Source){0};
+    other.outline = (Outline){0};
+    other.has_header = true;
+    size_t index = parts_largest(&file->parts, largest);
+    Header header = HEADER_DETECT;
+    if (index != largest && table_file_open_part(&other, index, &(Error){0}) == STATUS_OK &&
+        other.outline.width) {
+        header = HEADER_PRESENT;
+        for (size_t i = 0; i < file->outline.width; i++) {
+            header = has_column(&other.outline.names, file->outline.names.items[i]) ? header
+                                                                                    : HEADER_ABSENT;
         }
     }
-    return largest;
+    source_close(&other.source);
+    outline_free(&other.outline);
+    return header;
+}
+
+static Status detect_with(TableFile *file, const Evidence *evidence, bool likely_has_header,
+                          Header header, Error *error) {
+    outline_free(&file->outline);
+    return dialect_detect(evidence, likely_has_header, &file->dialect, error) == STATUS_OK
+               ? outline_detect(evidence, &file->dialect.syntax, header, &file->outline, error)
+               : error->status;
+}
+
+/* The dialect depends a little on whether there is a header, so a surprise there means a second
+ * look. */
+static Status detect(TableFile *file, const Evidence *evidence, size_t largest, Error *error) {
+    Header header = outline_header_said(evidence);
+    bool likely = header == HEADER_DETECT ? file->wanted.count == 0 : header == HEADER_PRESENT;
+    if (detect_with(file, evidence, likely, header, error) != STATUS_OK) {
+        return error->status;
+    }
+    bool has_header = file->outline.has_header;
+    if (file->outline.header_is_a_guess && file->parts.paths.count > 1) {
+        detect_with(file, evidence, true, HEADER_PRESENT, error);
+        header = header_by_other_part(file, largest);
+        has_header = header == HEADER_DETECT ? has_header : header == HEADER_PRESENT;
+        likely = true;
+    }
+    if (has_header != likely) {
+        detect_with(file, evidence, has_header, has_header ? HEADER_PRESENT : HEADER_ABSENT, error);
+    }
+    return check_first_record(file, evidence, error);
+}
+
+static void take_columns(TableFile *file, const Words *folder_columns) {
+    const Outline *outline = &file->outline;
+    file->has_header = outline->has_header;
+    file->keeps_empty_rows = outline->keeps_empty_rows;
+    for (size_t i = 0; i < outline->width; i++) {
+        words_add(&file->columns, span_of(outline->names.items[i]));
+    }
+    if (outline->width == 0 && file->source.block.length) {
+        words_add(&file->columns, span_of("column1")); /* only blank lines: a column of NULLs */
+    }
+    file->own_columns = file->columns.count;
+    for (size_t i = 0; i < folder_columns->count; i++) {
+        if (!has_column(&file->columns, folder_columns->items[i])) {
+            words_add(&file->columns, span_of(folder_columns->items[i]));
+        }
+    }
+    file->ends_with_delimiter =
+        outline->ends_with_delimiter && file->own_columns == file->columns.count;
 }
 
 Status table_file_open(TableFile *file, const char *path, const char *name,
                        const FileOptions *options, const Words *wanted, Error *error) {
-    *file = (TableFile){.name = name, .side = options->side ? options->side : ""};
-    if (source_list(path, &file->files, error) != STATUS_OK) {
+    *file =
+        (TableFile){.name = name, .side = options->side ? options->side : "", .options = *options};
+    if (parts_list(path, &file->parts, error) != STATUS_OK) {
         return error->status;
     }
-    if (table_file_open_part(file, largest_part(&file->files), error) != STATUS_OK) {
-        return error->status;
+    size_t largest = parts_largest(&file->parts, SIZE_MAX);
+    Words folder_columns = {0};
+    Words folder_values = {0};
+    parts_folder_columns(&file->parts, largest, &folder_columns, &folder_values);
+    for (size_t i = 0; i < wanted->count; i++) {
+        if (!has_column(&folder_columns, wanted->items[i])) {
+            words_add(&file->wanted, span_of(wanted->items[i]));
+        }
     }
-    bool is_whole = gzeof(file->source.file) && !file->source.problem;
-    if (dialect_detect(file->source.name, file->source.block, is_whole, options, wanted,
-                       &file->dialect, error) != STATUS_OK) {
-        return error->status;
+    Evidence evidence;
+    if (open_source(file, largest, &evidence, error) == STATUS_OK &&
+        detect(file, &evidence, largest, error) == STATUS_OK) {
+        take_columns(file, &folder_columns);
     }
-    return read_columns(file, is_whole, error);
+    if (file->outline.has_header && file->outline.width == 0) {
+        error_set(error, STATUS_BAD_INPUT, "%s is empty: it has no header", file->name);
+    }
+    words_free(&folder_columns);
+    words_free(&folder_values);
+    return error->status;
 }
 
 static Status no_such_column(const TableFile *file, const char *column, Error *error) {
@@ -121,7 +182,7 @@ static Status no_such_column(const TableFile *file, const char *column, Error *e
         text_printf(&known, "%s%s", i ? ", " : "", file->columns.items[i]);
     }
     text_add(&known, "", 0);
-    if (file->dialect.has_header && !dialect_position(column)) {
+    if (file->has_header && !dialect_position(column)) {
         error_set(error, STATUS_BAD_INPUT,
                   "%s has no column '%s'; its header has: %s. In a file without a header, give "
                   "positions from 1",
@@ -143,10 +204,13 @@ Status table_file_find(const TableFile *file, const char *column, size_t *index,
         return STATUS_OK;
     }
     size_t found = 0;
-    for (size_t i = 0; i < file->columns.count; i++) {
-        if (dialect_names_match(span_of(file->columns.items[i]), span_of(column))) {
-            *index = i;
-            found++;
+    for (int loosely = 0; loosely < 2 && !found; loosely++) {
+        for (size_t i = 0; i < file->columns.count; i++) {
+            if ((loosely ? dialect_names_resemble
+                         : dialect_names_match)(span_of(file->columns.items[i]), span_of(column))) {
+                *index = i;
+                found++;
+            }
         }
     }
     if (found > 1) {
@@ -157,10 +221,41 @@ Status table_file_find(const TableFile *file, const char *column, size_t *index,
     return found ? STATUS_OK : no_such_column(file, column, error);
 }
 
+bool table_file_hint_at_counts(const TableFile *file, Text *hint) {
+    for (size_t i = 0; i < file->columns.count && file->columns.count > 1; i++) {
+        if (span_matches_any(
+                span_of(file->columns.items[i]),
+                "count|count(*)|count()|count(#)|count_star()|cnt|row_count|rows|freq")) {
+            Shown name = span_shown(span_of(file->columns.items[i]), 40);
+            const char *quote = strchr(name.text, '(') ? "'" : "";
+            text_printf(
+                hint, "%s has a column named %s; if it is a histogram, add --%scount-column %s%s%s",
+                span_shown(span_of(file->name), 200).text, name.text, file->side, quote, name.text,
+                quote);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* R writes 1e+05, and a spreadsheet 100,000. */
+static bool whole_number(Value value, int64_t *whole) {
+    Number number;
+    if (value.is_null || decimal_to_int64(decimal_parse(value.text), whole)) {
+        return !value.is_null;
+    }
+    Text plain = {0};
+    if (number_parse(value.text, MARK_POINT, &number) && !(number.quirks & QUIRK_AFFIX)) {
+        number_spell(&number, false, &plain);
+    }
+    bool fits = plain.data && decimal_to_int64(decimal_parse(span_of(plain.data)), whole);
+    free(plain.data);
+    return fits;
+}
+
 Status table_file_count(const TableFile *file, Value value, uint64_t *count, Error *error) {
     int64_t number = 0;
-    if (value.is_null || !decimal_to_int64(decimal_parse(value.text), &number) || number < 0 ||
-        (uint64_t)number > MAX_ROWS) {
+    if (!whole_number(value, &number) || number < 0 || (uint64_t)number > MAX_ROWS) {
         return table_file_fail(file, error, "the count '%s' is not a whole number from 0 to 2^46",
                                span_shown(value.text, 40).text);
     }
@@ -171,8 +266,7 @@ Status table_file_count(const TableFile *file, Value value, uint64_t *count, Err
 Status table_file_node(const TableFile *file, Value value, uint32_t nodes, uint32_t *node,
                        Error *error) {
     int64_t number = 0;
-    if (value.is_null || !decimal_to_int64(decimal_parse(value.text), &number) || number < 0 ||
-        number >= nodes) {
+    if (!whole_number(value, &number) || number < 0 || number >= nodes) {
         return table_file_fail(
             file, error,
             "the node '%s' is not one of the %u nodes, which are numbered from 0 to %u",
@@ -201,28 +295,39 @@ void table_file_describe(const TableFile *file, Text *text) {
     const Dialect *dialect = &file->dialect;
     text_printf(text, "%s: delimiter %s%s%s%s; %s", span_shown(span_of(file->name), 200).text,
                 dialect_delimiter_name(dialect),
-                dialect->space_follows_delimiter ? " and a space" : "",
-                dialect->has_quotes ? "" : ", no quoting",
-                dialect->has_escapes ? ", backslash escapes" : "",
-                dialect->has_header ? "header" : "no header");
-    if (dialect->title_records) {
-        text_printf(text, " below %zu title row(s)", dialect->title_records);
+                dialect->syntax.space_follows_delimiter ? " and a space" : "",
+                dialect->syntax.has_quotes ? "" : ", no quoting",
+                dialect->undoes_escapes || dialect->syntax.escapes >= ESCAPES_QUOTED
+                    ? ", backslash escapes"
+                    : "",
+                file->has_header ? "header" : "no header");
+    if (file->outline.title_records) {
+        text_printf(text, " below %zu title row(s)", file->outline.title_records);
     }
     describe_nulls(file, text);
     if (file->skipped_rows) {
         text_printf(text, "; %" PRIu64 " empty row(s) skipped (see --empty-rows)",
                     file->skipped_rows);
     }
+    if (file->skipped_asides) {
+        text_printf(text, "; %" PRIu64 " line(s) skipped that are not rows (see --odd-rows)",
+                    file->skipped_asides);
+    }
+    if (file->parts.skipped) {
+        text_printf(text, "; %zu file(s) skipped that are not data", file->parts.skipped);
+    }
 }
 
 void table_file_close(TableFile *file) {
     source_close(&file->source);
-    words_free(&file->files);
+    outline_free(&file->outline);
+    words_free(&file->parts.paths);
+    words_free(&file->wanted);
     words_free(&file->columns);
 }
 
 char *table_file_table_name(const char *path) {
-    static const char *const endings[] = {"/",    ".gz",  ".csv", ".tsv",
+    static const char *const endings[] = {"/",    ".gz",  ".zst", ".csv", ".tsv",
                                           ".txt", ".tbl", ".dat", ".psv"};
     size_t end = strlen(path);
     for (size_t i = 0; i < LENGTH(endings); i++) {

@@ -2,25 +2,34 @@
  * line where it could not. */
 #pragma once
 
-#include "datasets/read/dialect.h"
-#include "datasets/read/source.h"
+#include "datasets/read/outline.h"
+#include "datasets/read/parts.h"
 
 typedef struct {
     Span text; /* unquoted and unescaped; valid UTF-8 */
     bool is_null, quoted;
+    bool may_be_text; /* a NULL that could as well be an empty text */
+    bool may_be_null; /* nobody has said how NULL is written, so a word such as NA may mean it */
+    bool is_ascii;    /* known to be */
 } Value;
 
 typedef struct {
     const char *name; /* for messages */
     const char *side; /* goes before an option's name in them */
-    Words files;
-    Source source;
+    FileOptions options;
+    Words wanted; /* of the columns asked for, those that are not folders' names */
+    Parts parts;
     Dialect dialect;
-    Words columns; /* their names, or column1, column2, ... without a header */
-    bool ends_with_delimiter;
+    bool has_header, keeps_empty_rows, ends_with_delimiter;
+    Words columns;      /* their names, or column1, column2, ... without a header */
+    size_t own_columns; /* the first ones; the rest are folders' names */
 
+    /* The part that is open. */
+    Source source;
+    Outline outline;
     uint64_t line; /* of the row being delivered, in `source.name` */
-    uint64_t rows, skipped_rows;
+
+    uint64_t rows, skipped_rows, skipped_asides;
     bool null_spellings_seen[2];
 } TableFile;
 
@@ -32,11 +41,14 @@ typedef Status RowHandler(void *context, const Value *values, Error *error);
 Status table_file_open(TableFile *file, const char *path, const char *name,
                        const FileOptions *options, const Words *wanted, Error *error);
 
-/* Turns to another file of the folder. */
+/* Turns to another file of the folder, and outlines it. */
 Status table_file_open_part(TableFile *file, size_t index, Error *error);
 
 /* The index of the column with this name or position. */
 Status table_file_find(const TableFile *file, const char *column, size_t *index, Error *error);
+
+/* If a column is named as GROUP BY's count is, adds how to read the table as a histogram. */
+bool table_file_hint_at_counts(const TableFile *file, Text *hint);
 
 /* Delivers every row. Call it once. */
 Status table_file_read(TableFile *file, const size_t *columns, size_t count, RowHandler *handle,

@@ -1,7 +1,11 @@
 /* The part of table_file.h that turns records into rows of values. */
 #include "datasets/read/table_file.h"
 
+#include "datasets/keys/vocabulary.h"
+#include "datasets/read/asides.h"
+#include "kernels/base/heartbeat.h"
 #include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -22,19 +26,29 @@ typedef struct {
     Value *values;
     NullLines *null_lines;
     size_t *first_use; /* per chosen column, the first choice of the same column */
-    size_t records;    /* of this file, blank lines aside, until the header is past */
+
+    /* Of the part that is open. */
+    size_t *fields; /* per chosen column, its field, or IN_FOLDER_NAME */
+    Words folder_names, folder_values;
+    size_t width, headings_to_skip;
+    bool is_in_tail;
+    RecordList tail; /* waits for the end of the file, which shows what is a footer */
 } Reading;
 
-/* Undoes the escapes of PostgreSQL's COPY and ClickHouse's TSV, and returns the new length. */
-static size_t unescape(char *text, size_t length) {
-    static const char LETTERS[] = "btnvfr\\'";
-    static const char MEANINGS[] = "\b\t\n\v\f\r\\'";
+static const size_t IN_FOLDER_NAME = SIZE_MAX;
+
+/* Undoes the escapes of PostgreSQL, MySQL and ClickHouse or, without `has_letters`, of Spark.
+ * Returns the new length. */
+static size_t unescape(char *text, size_t length, char delimiter, bool has_letters) {
+    static const char LETTERS[] = "\\\"btnvfr'\t\n\r";
+    static const char MEANINGS[] = "\\\"\b\t\n\v\f\r'\t\n\r";
     size_t kept = 0;
     for (size_t i = 0; i < length; i++) {
-        const char *letter =
-            text[i] == '\\' && i + 1 < length ? strchr(LETTERS, text[i + 1]) : NULL;
-        text[kept++] = (char)(letter ? MEANINGS[letter - LETTERS] : text[i]);
-        i += letter != NULL;
+        char next = (char)(text[i] == '\\' && i + 1 < length ? text[i + 1] : '\0');
+        const char *letter = next ? memchr(LETTERS, next, has_letters ? strlen(LETTERS) : 2) : NULL;
+        bool is_escape = letter || (next && next == delimiter && has_letters);
+        text[kept++] = (char)(letter ? MEANINGS[letter - LETTERS] : is_escape ? next : text[i]);
+        i += is_escape;
     }
     return kept;
 }
@@ -71,50 +85,63 @@ static void note_guessed_null(Reading *reading, size_t choice, size_t spelling) 
     }
 }
 
-static Value read_value(Reading *reading, const Record *record, size_t choice) {
+static void check_text(Reading *reading, Value value, size_t written_length, size_t choice) {
     const TableFile *file = reading->file;
-    const Dialect *dialect = &file->dialect;
-    Field field = record->fields[reading->columns[choice]];
-    if (dialect->space_follows_delimiter && reading->columns[choice] > 0 && !field.quoted &&
-        field.length && record->text[field.start] == ' ') {
-        field = (Field){field.start + 1, field.length - 1, false};
-    }
-    Value value = {{record->text + field.start, field.length}, false, field.quoted};
-    for (size_t i = 0; i < dialect->null_count; i++) {
-        if (spells(value, dialect->nulls[i])) {
-            if (dialect->nulls_are_a_guess) {
-                note_guessed_null(reading, choice, i);
-            }
-            return (Value){.text = {value.text.data, 0}, .is_null = true};
-        }
-    }
-    if (dialect->has_escapes) {
-        value.text.length = unescape(record->text + field.start, field.length);
-    }
-    if (dialect->escapes_are_a_guess && value.text.length != field.length) {
+    if (file->dialect.escapes_are_a_guess && value.text.length != written_length) {
         table_file_fail(file, reading->error,
-                        "a backslash in column %s may or may not be an escape; add --format "
-                        "postgres-text if it is, or --format spreadsheet",
-                        column_name(reading, choice));
-    } else if (dialect->quoting_is_a_guess && is_in_quotes(value.text)) {
+                        "a backslash in column %s may or may not be an escape; add --%sescapes all "
+                        "if it is, or --%sescapes none",
+                        column_name(reading, choice), file->side, file->side);
+    } else if (file->dialect.quoting_is_a_guess && is_in_quotes(value.text)) {
         table_file_fail(file, reading->error,
                         "the quotes in %s may or may not be part of the value; add --no-quotes if "
                         "they are, or --format spreadsheet",
                         span_shown(value.text, 40).text);
-    } else if (!span_is_utf8(value.text)) {
+    } else if (!value.is_ascii && !span_is_utf8(value.text)) {
         table_file_fail(file, reading->error,
                         "'%s' in column %s is not UTF-8; convert the file, as with: iconv -f "
                         "WINDOWS-1252 -t UTF-8",
                         span_shown(value.text, 40).text, column_name(reading, choice));
     }
+}
+
+static Value read_value(Reading *reading, const Record *record, size_t choice) {
+    const Dialect *dialect = &reading->file->dialect;
+    Field field = record->fields[reading->fields[choice]];
+    Value value = {{record->text + field.start, field.length},
+                   .quoted = field.quoted,
+                   .may_be_null = dialect->nulls_are_a_guess};
+    if (reading->file->outline.is_padded && !field.quoted) {
+        value.text = span_trimmed(value.text);
+    }
+    for (size_t i = 0; i < dialect->null_count; i++) {
+        if (spells(value, dialect->nulls[i])) {
+            if (dialect->nulls_are_a_guess) {
+                note_guessed_null(reading, choice, i);
+            }
+            return (Value){.text = {value.text.data, 0},
+                           .is_null = true,
+                           .may_be_text = dialect->empty_may_be_text && value.text.length == 0};
+        }
+    }
+    size_t length = value.text.length;
+    bool has_letters = dialect->undoes_escapes || dialect->syntax.escapes == ESCAPES_ALL;
+    if (has_letters || (field.quoted && dialect->syntax.escapes == ESCAPES_QUOTED)) {
+        value.text.length = unescape(record->text + (value.text.data - record->text), length,
+                                     dialect->syntax.delimiter, has_letters);
+    }
+    value.is_ascii = span_is_ascii(value.text);
+    check_text(reading, value, length, choice);
     return value;
 }
 
 static void deliver(Reading *reading, const Record *record) {
     for (size_t choice = 0; choice < reading->count; choice++) {
         size_t first = reading->first_use[choice];
-        reading->values[choice] =
-            first < choice ? reading->values[first] : read_value(reading, record, choice);
+        if (reading->fields[choice] != IN_FOLDER_NAME) {
+            reading->values[choice] =
+                first < choice ? reading->values[first] : read_value(reading, record, choice);
+        }
     }
     if (reading->error->status == STATUS_OK) {
         reading->file->rows++;
@@ -131,39 +158,57 @@ static bool is_empty_row(const Record *record) {
     return true;
 }
 
-/* Every file of a folder repeats the header. */
-static void check_header(Reading *reading, const Record *record) {
-    const Words *columns = &reading->file->columns;
-    bool same = record->count == columns->count;
-    for (size_t i = 0; same && i < record->count; i++) {
-        Span name = span_trimmed(record_field(record, i));
-        same = name.length == 0 || dialect_names_match(name, span_of(columns->items[i]));
+/* Whether to leave the record out. Where that is the user's to say, it fails. */
+static bool skips(Reading *reading, const Record *record, Aside aside) {
+    TableFile *file = reading->file;
+    RowChoice choice = file->options.odd_rows;
+    if (!aside.what || (choice == ROWS_KEEP && record->count == reading->width)) {
+        return false;
     }
-    if (!same) {
-        table_file_fail(reading->file, reading->error,
-                        "the header differs from that of the folder's other files");
+    if (!aside.is_certain && choice != ROWS_SKIP) {
+        file->line = record->line;
+        table_file_fail(file, reading->error,
+                        "the row with '%s' may be %s; add --%sodd-rows skip to leave it out, or "
+                        "--%sodd-rows keep",
+                        span_shown(record_field(record, record_first_filled(record)), 40).text,
+                        aside.what, file->side, file->side);
     }
+    file->skipped_asides++;
+    return true;
+}
+
+static void fail_as_ragged(Reading *reading, const Record *record) {
+    const TableFile *file = reading->file;
+    Field last = record->fields[record->count - 1];
+    bool may_escape = file->dialect.syntax.escapes == ESCAPES_DETECT &&
+                      memchr(record->text, '\\', last.start + last.length);
+    table_file_fail(
+        file, reading->error, "the row has %zu field(s), but the %s has %zu (delimiter: %s)%s",
+        record->count, file->has_header ? "header" : "first row", reading->width,
+        dialect_delimiter_name(&file->dialect),
+        may_escape ? "; if a backslash protects the next character, add --escapes all" : "");
 }
 
 static void take_row(Reading *reading, const Record *record) {
     static const Field EMPTY_FIELD;
     static char no_text[1];
     TableFile *file = reading->file;
-    size_t width = file->columns.count;
-    if (file->dialect.has_escapes && record->count == 1 &&
-        span_equals(record_field(record, 0), "\\.")) {
-        return; /* COPY's mark for the end of the data */
-    }
+    const Outline *outline = &file->outline;
+    file->line = record->line;
     /* In a file of one column, a blank line is a row with an empty field. */
     Record blank = {no_text, &EMPTY_FIELD, 1, record->line};
-    record = width == 1 && record->count == 0 ? &blank : record;
-    if (is_empty_row(record) && (record->count != width || !file->dialect.keeps_empty_rows)) {
-        file->skipped_rows++;
-    } else if (record->count != width) {
-        table_file_fail(file, reading->error,
-                        "the row has %zu field(s), but the %s has %zu (delimiter: %s)",
-                        record->count, file->dialect.has_header ? "header" : "first row", width,
-                        dialect_delimiter_name(&file->dialect));
+    record = reading->width == 1 && record->count == 0 && !outline->is_padded ? &blank : record;
+    if (is_empty_row(record)) {
+        if (record->count == reading->width && file->keeps_empty_rows) {
+            deliver(reading, record);
+        } else {
+            file->skipped_rows++;
+        }
+    } else if (outline->width && aside_is_possible(outline, record) &&
+               skips(reading, record, aside_in_body(outline, record))) {
+        return;
+    } else if (record->count != reading->width) {
+        fail_as_ragged(reading, record);
     } else {
         deliver(reading, record);
     }
@@ -171,33 +216,116 @@ static void take_row(Reading *reading, const Record *record) {
 
 static bool on_record(void *context, const Record *record) {
     Reading *reading = context;
-    const Dialect *dialect = &reading->file->dialect;
-    reading->file->line = record->line;
-    if (!dialect->has_header || reading->records > dialect->title_records) {
+    if (reading->headings_to_skip) {
+        reading->headings_to_skip -= record->count > 0;
+    } else if (reading->is_in_tail) {
+        record_list_add(&reading->tail, record);
+    } else {
         take_row(reading, record);
-    } else if (record->count > 0 && reading->records++ == dialect->title_records) {
-        check_header(reading, record);
     }
     return reading->error->status == STATUS_OK;
 }
 
-static void read_source(Reading *reading) {
+/* How many records of the tail come before the footer. */
+static size_t find_footer(Reading *reading) {
+    const TableFile *file = reading->file;
+    size_t end = reading->tail.count;
+    for (size_t i = end; i-- > 0 && file->outline.width;) {
+        const Record *record = &reading->tail.items[i];
+        if (is_empty_row(record)) {
+            continue;
+        }
+        Span first = record_field(record, 0);
+        bool follows_blank_line = i > 0 && record[-1].count == 0;
+        bool ends_copy =
+            record->count == 1 && !record->fields[0].quoted && span_equals(first, "\\.");
+        Aside aside = ends_copy ? (Aside){"COPY's mark for the end", true}
+                                : aside_at_end(&file->outline, record, follows_blank_line);
+        if (!skips(reading, record, aside)) {
+            break;
+        }
+        /* A blank line above psql's footer is a NULL; other clients leave one for the eye. */
+        end = i - (follows_blank_line && span_matches_any(first, "*affected)|*selected."));
+    }
+    return end;
+}
+
+static void read_part(Reading *reading) {
     TableFile *file = reading->file;
+    Source *source = &file->source;
     RecordParser parser;
-    records_open(&parser, file->dialect.delimiter, file->dialect.has_quotes, on_record, reading);
-    reading->records = 0;
-    while (file->source.block.length && records_feed(&parser, file->source.block)) {
-        source_next(&file->source);
+    records_open(&parser, &file->dialect.syntax, on_record, reading);
+    reading->headings_to_skip = file->outline.headings.count;
+    reading->is_in_tail = false;
+    while (!source->is_last && source->block.length && records_feed(&parser, source->block)) {
+        source_next(source);
+        heartbeat();
     }
-    if (!file->source.problem && !parser.problem) {
-        records_finish(&parser);
+    size_t body = source->block.length - min_u64(source->block.length, SOURCE_TAIL_BYTES);
+    if (source->is_last && records_feed(&parser, (Span){source->block.data, body})) {
+        reading->is_in_tail = true;
+        if (records_feed(&parser, (Span){source->block.data + body, source->block.length - body})) {
+            records_finish(&parser);
+        }
     }
-    const char *problem = parser.problem ? parser.problem : file->source.problem;
+    const char *problem = parser.problem ? parser.problem : source->problem;
+    Error *error = reading->error;
+    size_t end = problem ? reading->tail.count : find_footer(reading);
+    for (size_t i = 0; i < end && error->status == STATUS_OK; i++) {
+        take_row(reading, &reading->tail.items[i]);
+    }
     if (problem) {
         file->line = parser.record_line;
-        table_file_fail(file, reading->error, "%s", problem);
+        table_file_fail(file, error, "%s", problem);
     }
+    record_list_free(&reading->tail);
     records_close(&parser);
+}
+
+/* The index of the name, which is `likely` unless the columns are in another order. */
+static size_t find_name(const Words *names, const char *name, size_t likely) {
+    for (size_t i = 0; i <= names->count; i++) {
+        size_t index = i ? i - 1 : likely;
+        if (index < names->count &&
+            dialect_names_match(span_of(names->items[index]), span_of(name))) {
+            return index;
+        }
+    }
+    return names->count;
+}
+
+/* Finds each chosen column in the open part: by name if it has a header, or in its path. */
+static Status locate_columns(Reading *reading, size_t part) {
+    TableFile *file = reading->file;
+    const Words *names = &file->outline.names;
+    words_free(&reading->folder_names);
+    words_free(&reading->folder_values);
+    parts_folder_columns(&file->parts, part, &reading->folder_names, &reading->folder_values);
+    reading->width = file->has_header ? file->outline.width : file->own_columns;
+    for (size_t choice = 0; choice < reading->count && reading->width; choice++) {
+        size_t column = reading->columns[choice];
+        const char *name = column_name(reading, choice);
+        reading->fields[choice] = file->has_header ? find_name(names, name, column) : column;
+        if (reading->fields[choice] < reading->width) {
+            continue;
+        }
+        size_t folder = find_name(&reading->folder_names, name, 0);
+        if (folder == reading->folder_names.count) {
+            return error_set(reading->error, STATUS_BAD_INPUT,
+                             "%s has no column '%s': its header or path differs from that of the "
+                             "folder's other files",
+                             file->source.name, name);
+        }
+        Span text = span_of(reading->folder_values.items[folder]);
+        reading->fields[choice] = IN_FOLDER_NAME;
+        reading->values[choice] = (Value){text, .is_null = text.length == 0};
+        for (size_t i = 0; i < file->options.null_count; i++) {
+            reading->values[choice].is_null |= span_equals(text, file->options.nulls[i]);
+        }
+        reading->values[choice].text.length *= !reading->values[choice].is_null;
+        check_text(reading, reading->values[choice], reading->values[choice].text.length, choice);
+    }
+    return reading->error->status;
 }
 
 Status table_file_read(TableFile *file, const size_t *columns, size_t count, RowHandler *handle,
@@ -210,6 +338,7 @@ Status table_file_read(TableFile *file, const size_t *columns, size_t count, Row
                        .error = error};
     reading.values = memory_new(count, sizeof(Value));
     reading.null_lines = memory_new(count, sizeof(NullLines));
+    reading.fields = memory_new(count, sizeof(size_t));
     reading.first_use = memory_new(count, sizeof(size_t));
     for (size_t choice = 0; choice < count; choice++) {
         while (columns[reading.first_use[choice]] != columns[choice]) {
@@ -217,11 +346,18 @@ Status table_file_read(TableFile *file, const size_t *columns, size_t count, Row
         }
     }
     /* A single file is open already, and may be a pipe. */
-    for (size_t part = 0; part < file->files.count && error->status == STATUS_OK; part++) {
-        if (file->files.count == 1 || table_file_open_part(file, part, error) == STATUS_OK) {
-            read_source(&reading);
+    size_t parts = file->parts.paths.count;
+    for (size_t part = 0; part < parts && error->status == STATUS_OK; part++) {
+        if ((parts == 1 || table_file_open_part(file, part, error) == STATUS_OK) &&
+            locate_columns(&reading, part) == STATUS_OK) {
+            file->skipped_asides += file->outline.headings.count - file->outline.title_records -
+                                    (file->outline.headings.count > 0);
+            read_part(&reading);
         }
     }
+    words_free(&reading.folder_names);
+    words_free(&reading.folder_values);
+    free(reading.fields);
     free(reading.values);
     free(reading.null_lines);
     free(reading.first_use);

@@ -97,35 +97,40 @@ static void find_predicates(Inspection *inspection, const TableFile *file, Error
     }
 }
 
-Status columns_choose(Inspection *inspection, const TableFile *file, Error *error) {
+static void prepare_scan(Inspection *inspection, const TableFile *file) {
     const InspectRequest *request = inspection->request;
     size_t count = file->columns.count;
-    if (count == 0) {
-        return error_set(error, STATUS_BAD_INPUT, "%s is empty", inspection->name);
-    }
     for (size_t column = 0; column < count; column++) {
         words_add(&inspection->columns, span_of(file->columns.items[column]));
     }
-    inspection->as_text =
-        memset(memory_new(count, sizeof(bool)), request->key_type == KEY_TYPE_TEXT, count);
+    inspection->readings = memory_new(count, sizeof(KeyReading));
+    inspection->is_settled = memory_new(count, sizeof(bool));
+    for (size_t column = 0; column < count; column++) {
+        inspection->readings[column].kind =
+            request->key_type == KEY_TYPE_TEXT ? KIND_TEXT : KIND_NUMBER;
+    }
     inspection->is_used = memory_new(count, sizeof(bool));
     inspection->types = memory_new(count, sizeof(ColumnType));
-    Scan *scan = &inspection->scan;
-    *scan =
+    inspection->scan =
         (Scan){.layout = {(uint32_t)request->nodes,
                           (uint32_t)(request->partitions ? request->partitions : request->nodes)},
                .memory = request->memory,
-               .as_text = inspection->as_text,
+               .readings = inspection->readings,
                .types = inspection->types,
                .progress = progress};
+}
+
+Status columns_choose(Inspection *inspection, const TableFile *file, Error *error) {
+    const InspectRequest *request = inspection->request;
+    if (file->columns.count == 0) {
+        return error_set(error, STATUS_BAD_INPUT, "%s is empty", inspection->name);
+    }
+    prepare_scan(inspection, file);
+    Scan *scan = &inspection->scan;
     scan->count_column = find_optional(file, request->flags.count_column, error);
     scan->node_column = find_optional(file, request->flags.node_column, error);
     if (!request->flags.node_column && request->keys.count == 0) {
         scan->node_column = find_optional(file, "gp_segment_id", &(Error){0});
-    }
-    if (scan->count_column == NO_COLUMN && find_optional(file, "count", &(Error){0}) != NO_COLUMN) {
-        warn_once("%s has a column named count; if it is a histogram, add --count-column count",
-                  inspection->name);
     }
     scan->period_column = find_optional(file, request->period_column, error);
     find_used_columns(inspection, file, error);

@@ -13,19 +13,56 @@ static Status open_file(const Inspection *inspection, TableFile *file, Error *er
                            &inspection->request->file_options, &inspection->wanted, error);
 }
 
-/* Numbers are merged by value on the hope that their column is numeric. Returns whether that was
- * wrong for a column in which it made a difference. */
-static bool correct_types(Inspection *inspection) {
-    bool corrected = false;
-    for (size_t column = 0;
-         inspection->request->key_type == KEY_TYPE_DETECT && column < inspection->columns.count;
-         column++) {
-        const ColumnType *type = &inspection->types[column];
-        bool is_wrong = type->others > 0 && type->respells && !inspection->as_text[column];
-        inspection->as_text[column] |= is_wrong;
-        corrected |= is_wrong;
+/* A column is read as a join with itself would read it. Returns whether that makes a difference
+ * from the first pass, which hoped for plain numbers and took anything else as it is. */
+static bool settle_reading(const InspectRequest *request, const ColumnType *type,
+                           KeyReading *reading) {
+    Notation said = request->file_options.notation;
+    ColumnPair pair = {{type, type}, {said, said}, (KeyType)request->key_type};
+    KeyReading readings[2];
+    readings_strict(&pair, readings);
+    if (pair.key_type != KEY_TYPE_TEXT) {
+        readings_certain(&pair, readings);
     }
-    return corrected;
+    if (pair.key_type == KEY_TYPE_LOOSE) {
+        readings_doubtful(&pair, 0, readings);
+    }
+    bool merged_wrongly =
+        reading->kind == KIND_NUMBER && readings[0].kind != KIND_NUMBER && type->respells;
+    *reading = readings[0];
+    return merged_wrongly || !reading_is_plain(reading) ||
+           (reading->kind == KIND_NUMBER && type->others) ||
+           (type->bare_words & reading->bare_nulls) || (type->quoted_words & reading->quoted_nulls);
+}
+
+/* Returns whether the pass must be repeated. */
+static bool settle_readings(Inspection *inspection) {
+    bool changed = false;
+    for (size_t column = 0; column < inspection->columns.count; column++) {
+        const ColumnType *type = &inspection->types[column];
+        if (!inspection->is_settled[column] && type->numbers + type->others > 0) {
+            changed |= settle_reading(inspection->request, type, &inspection->readings[column]);
+            inspection->is_settled[column] = true;
+        }
+    }
+    return changed;
+}
+
+/* Such a word lies on one node whether or not it is NULL, so only its name is in doubt. */
+static void note_doubtful_words(Inspection *inspection, size_t column) {
+    const ColumnType *type = &inspection->types[column];
+    ColumnPair pair = {.types = {type, type}};
+    WordSet words =
+        reading_doubtful_words(&pair, &inspection->readings[column], 0) & ~(1U << NULL_WORD_EMPTY);
+    if (words) {
+        Text note = {0};
+        text_printf(&note, "%s: '%s' in column %s is counted as a value; if it means NULL, add",
+                    inspection->name, null_word(__builtin_ctz(words)),
+                    span_shown(span_of(inspection->columns.items[column]), 40).text);
+        add_null_options(&note, "", words | 1U << NULL_WORD_EMPTY);
+        words_add(&inspection->notes, span_of(note.data));
+        free(note.data);
+    }
 }
 
 static void describe(Inspection *inspection, const TableFile *file) {
@@ -33,12 +70,17 @@ static void describe(Inspection *inspection, const TableFile *file) {
     table_file_describe(file, &note);
     words_free(&inspection->notes);
     words_add(&inspection->notes, span_of(note.data));
+    note.length = 0;
+    if (inspection->scan.count_column == NO_COLUMN && table_file_hint_at_counts(file, &note)) {
+        words_add(&inspection->notes, span_of(note.data));
+    }
     free(note.data);
     for (size_t column = 0;
          inspection->request->key_type == KEY_TYPE_DETECT && column < file->columns.count;
          column++) {
         column_type_explain(&inspection->types[column], file, file->columns.items[column],
                             &inspection->notes);
+        note_doubtful_words(inspection, column);
     }
 }
 
@@ -52,7 +94,7 @@ static Status run_pass(Inspection *inspection, size_t first, RowSample *sample, 
         first == 0 && (scan.period_column != NO_COLUMN || scan.predicate_count > 0);
     scan.periods = counts_periods ? &inspection->periods : NULL;
     scan.stored_by = counts_periods ? inspection_stored_by(inspection) : NULL;
-    do {
+    for (bool must_repeat = true; must_repeat && error->status == STATUS_OK;) {
         memset(inspection->types, 0, inspection->columns.count * sizeof(ColumnType));
         if (counts_periods) {
             periods_free(&inspection->periods);
@@ -62,17 +104,19 @@ static Status run_pass(Inspection *inspection, size_t first, RowSample *sample, 
         }
         TableFile file;
         if (open_file(inspection, &file, error) == STATUS_OK &&
-            scan_table(&file, &scan, error) == STATUS_OK && first == 0) {
+            scan_table(&file, &scan, error) == STATUS_OK) {
+            must_repeat = settle_readings(inspection);
+        }
+        if (error->status == STATUS_OK && first == 0) {
             describe(inspection, &file);
         }
         table_file_close(&file);
-    } while (error->status == STATUS_OK && correct_types(inspection));
+    }
     for (size_t i = 0; i < scan.key_count; i++) {
         for (size_t part = 0; part < scan.keys[i].column_count; part++) {
             size_t column = scan.keys[i].columns[part];
             scan.keys[i].has_fractions |= inspection->types[column].has_fractions;
-            scan.keys[i].has_text |=
-                inspection->types[column].others > 0 || inspection->as_text[column];
+            scan.keys[i].has_text |= inspection->readings[column].kind != KIND_NUMBER;
         }
     }
     return error->status;
@@ -239,7 +283,8 @@ void inspection_close(Inspection *inspection) {
     free(inspection->ranking);
     free(inspection->table);
     free(inspection->path);
-    free(inspection->as_text);
+    free(inspection->readings);
+    free(inspection->is_settled);
     free(inspection->is_used);
     free(inspection->types);
     free(inspection->predicates);

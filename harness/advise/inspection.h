@@ -22,7 +22,9 @@ typedef struct {
     char *path;       /* that can be read again */
     Words wanted, columns, notes, predicate_values;
     bool has_empty_last_column; /* lines end with a delimiter */
-    bool *as_text, *is_used;
+    KeyReading *readings;
+    bool *is_settled; /* the column has been seen whole, and its reading is final */
+    bool *is_used;
     ColumnType *types;
     Predicate *predicates;
     Scan scan; /* what the passes share */

@@ -4,13 +4,17 @@
 
 #include <string.h>
 
-const char *const key_type_names[] = {"detect", "number", "text", NULL};
+const char *const key_type_names[] = {"detect", "number", "text", "loose", "strict", NULL};
 
 void file_flags_add(Options *options, const char *prefix, FileFlags *flags) {
-    static const char *const empty_rows[] = {"detect", "skip", "keep", NULL};
+    static const char *const rows[] = {"detect", "skip", "keep", NULL};
+    static const char *const escapes[] = {"detect", "none", "quoted", "all", NULL};
+    static const char *const marks[] = {"detect", "point", "comma", NULL};
+    static const char *const orders[] = {"detect", "dmy", "mdy", NULL};
     const Option list[] = {
         {"format", "NAME",
-         "postgres-text, postgres-csv, clickhouse-tsv, clickhouse-csv, hive,\nspark, tpch or "
+         "postgres-text, postgres-csv, clickhouse-tsv, clickhouse-csv, mysql,\nhive, spark, tpch "
+         "or "
          "spreadsheet (default: detect)",
          OPTION_CHOICE, &flags->format, .choices = format_names},
         {"delimiter", "C", "one character, or tab or \\001", OPTION_TEXT,
@@ -23,7 +27,16 @@ void file_flags_add(Options *options, const char *prefix, FileFlags *flags) {
         {"null", "TEXT", "how NULL is written; may be repeated (default: empty, or \\N)",
          OPTION_LIST, .target = &flags->nulls},
         {"empty-rows", "WHAT", "skip rows of only delimiters, or keep them as NULLs", OPTION_CHOICE,
-         &flags->empty_rows, .choices = empty_rows},
+         &flags->empty_rows, .choices = rows},
+        {"odd-rows", "WHAT",
+         "skip what looks like a total, a note or a heading, or keep it as a row", OPTION_CHOICE,
+         &flags->odd_rows, .choices = rows},
+        {"escapes", "WHERE", "where a backslash is an escape: none, quoted (as Spark) or all",
+         OPTION_CHOICE, &flags->escapes, .choices = escapes},
+        {"decimal-mark", "MARK", "point or comma, for keys such as 1,234", OPTION_CHOICE,
+         &flags->decimal_mark, .choices = marks},
+        {"date-order", "ORDER", "dmy or mdy, for keys such as 01/02/2024", OPTION_CHOICE,
+         &flags->date_order, .choices = orders},
         {"count-column", "COL", "the file is a histogram: each line stands for this many rows",
          OPTION_TEXT, .target = &flags->count_column},
         {"node-column", "COL", "the node that stores each row, from 0 (gp_segment_id)", OPTION_TEXT,
@@ -43,6 +56,10 @@ FileFlags file_flags_merge(const FileFlags *own, const FileFlags *common) {
         .no_quotes = own->no_quotes || common->no_quotes,
         .format = own->format ? own->format : common->format,
         .empty_rows = own->empty_rows ? own->empty_rows : common->empty_rows,
+        .odd_rows = own->odd_rows ? own->odd_rows : common->odd_rows,
+        .escapes = own->escapes ? own->escapes : common->escapes,
+        .decimal_mark = own->decimal_mark ? own->decimal_mark : common->decimal_mark,
+        .date_order = own->date_order ? own->date_order : common->date_order,
         .nulls = own->nulls.count ? own->nulls : common->nulls,
     };
 }
@@ -63,16 +80,19 @@ static char delimiter_from(const char *text) {
 }
 
 Status file_flags_read(const FileFlags *flags, FileOptions *options, Error *error) {
-    *options = (FileOptions){(Format)flags->format,
-                             (char)(flags->delimiter ? delimiter_from(flags->delimiter) : '\0'),
-                             flags->header,
-                             flags->no_header,
-                             flags->no_quotes,
-                             (EmptyRows)flags->empty_rows,
-                             flags->nulls.items,
-                             flags->nulls.count,
-                             NULL,
-                             0};
+    *options = (FileOptions){
+        .format = (Format)flags->format,
+        .delimiter = (char)(flags->delimiter ? delimiter_from(flags->delimiter) : '\0'),
+        .header = flags->header,
+        .no_header = flags->no_header,
+        .no_quotes = flags->no_quotes,
+        .escapes = (Escapes)flags->escapes,
+        .empty_rows = (RowChoice)flags->empty_rows,
+        .odd_rows = (RowChoice)flags->odd_rows,
+        .notation = {(DecimalMark)flags->decimal_mark, (DateOrder)flags->date_order},
+        .nulls = flags->nulls.items,
+        .null_count = flags->nulls.count,
+    };
     if (flags->delimiter && !options->delimiter) {
         return error_set(
             error, STATUS_BAD_INPUT,

@@ -1,14 +1,14 @@
 /* The options that say how to read a file, which every command that reads tables shares. */
 #pragma once
 
-#include "datasets/keys/column_type.h"
+#include "datasets/keys/reading.h"
 #include "harness/cli/options.h"
 
 /* As given. Free `nulls.items`. */
 typedef struct {
     const char *delimiter, *count_column, *node_column;
     bool header, no_header, no_quotes;
-    int format, empty_rows;
+    int format, escapes, empty_rows, odd_rows, decimal_mark, date_order;
     TextList nulls;
 } FileFlags;
 

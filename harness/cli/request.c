@@ -79,8 +79,10 @@ void request_add_table_options(Request *request, Options *options) {
          .target = &request->files[LEFT].key},
         {"right", "FILE", "the right table", OPTION_TEXT, .target = &request->files[RIGHT].path},
         {"right-key", "COLS", "its key columns", OPTION_TEXT, .target = &request->files[RIGHT].key},
-        {"key-type", "TYPE", "compare keys as number or as text (default: detect)", OPTION_CHOICE,
-         &request->given.key_type, .choices = key_type_names},
+        {"key-type", "TYPE",
+         "compare keys as number or text; or say whether 007 and 7, and other\ndoubtful spellings, "
+         "match: loose or strict (default: detect)",
+         OPTION_CHOICE, &request->given.key_type, .choices = key_type_names},
         {"stored-by", "RULE",
          "where rows start: row-id (default), join-key, round-robin,\nin-order, replicated, or a "
          "file's columns",
@@ -209,6 +211,7 @@ static Status resolve_file(Request *request, Side side, Error *error) {
         return error_set(error, STATUS_BAD_INPUT, "only one table can come from standard input");
     }
     FileFlags flags = file_flags_merge(&request->given.sides[side], &request->given.common);
+    file->any_null_matters = request->given.type == JOIN_NOT_IN;
     file->count_column = flags.count_column;
     file->node_column = flags.node_column;
     return file_flags_read(&flags, &file->options, error);

@@ -34,6 +34,8 @@ need_build_packages() {
     need libjansson-dev has_header jansson.h
     need libcsv-dev has_header csv.h
     need zlib1g-dev has_header zlib.h
+    need libzstd-dev has_header zstd.h
+    need libutf8proc-dev has_header utf8proc.h
     [[ ${PAPI:-yes} != yes ]] || need libpapi-dev has_header papi.h
 }
 
@@ -41,6 +43,7 @@ need_test_packages() {
     need libcmocka-dev has_header cmocka.h
     need bats command -v bats
     need jq command -v jq
+    need zstd command -v zstd
     want gnuplot-nox command -v gnuplot
     want iproute2 has_command ip
     want libbenchmark-tools test -e /usr/share/benchmark/compare.py

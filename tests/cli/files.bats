@@ -34,7 +34,8 @@ joined() {
     says 'copy.txt: delimiter tab, no quoting, backslash escapes; no header; NULL is \N'
     says "sheet.csv: delimiter semicolon; header below 1 title row(s)"
     says "keys compare as text"
-    refuses "say which with --left-null" joined 2 copy.txt 2 sheet.csv name
+    joined 2 copy.txt 2 sheet.csv name
+    holds '.joins[0].output_rows == 2'
 }
 
 @test "keys are numbers only when both columns are, and then exactly" {
@@ -43,7 +44,8 @@ joined() {
     joined 2 left.csv 1 right.csv 1
     holds '.joins[0].output_rows == 2'
     printf '007\n' >>right.csv
-    run -0 joined 2 left.csv 1 right.csv 1
+    refuses "the left key '7' and the right key '007' may be one value" joined 2 left.csv 1 right.csv 1
+    run -0 joined 2 left.csv 1 right.csv 1 --key-type text
     holds '.joins[0].output_rows == 0'
     says "No key matches. A left key is '7' and a right key is '7.0'"
     joined 2 left.csv 1 right.csv 1 --key-type number
@@ -51,12 +53,40 @@ joined() {
 }
 
 @test "a few stray values are named with the option that makes them NULL" {
-    printf 'k\n1\n2.0\nNA\n' >left.csv
-    printf 'k\n2\nNA\n' >right.csv
+    printf 'k\n1\n2\nlost\n' >left.csv
+    printf 'k\n2\nlost\n' >right.csv
     run -0 joined 1 left.csv k right.csv k
-    says "add --left-null NA"
-    joined 1 left.csv k right.csv k --null NA
+    says "add --left-null lost"
+    joined 1 left.csv k right.csv k --null lost
     holds '.joins[0].output_rows == 1'
+}
+
+@test "a spelling in a late chunk is found on any number of ranks" {
+    { echo k && seq 700000 && echo 0800000; } >left.csv
+    printf 'k\n5\n800000\n' | zstd >right.csv.zst
+    refuses "the left key '0800000' and the right key '800000'" joined 3 left.csv k right.csv.zst k
+    joined 3 left.csv k right.csv.zst k --key-type loose
+    holds '.joins[0].output_rows == 2'
+}
+
+@test "inspect and predict read a file as join does" {
+    printf '2B,410,NA\n2B,1e+03,7\n3C,1000,7\n(3 rows)\n' >bare.csv
+    skewbench inspect bare.csv --nodes 1 --json out.json
+    holds '.keys | sort_by(.columns) | map([.rows, .distinct, .nulls]) == [[3, 2, 0], [3, 2, 0], [3, 1, 1]]'
+    printf 'country,2023,2024\nDE,5,6\nFR,7,8\n' >years.csv
+    skewbench inspect years.csv --nodes 1 --json out.json
+    holds '.keys[0].rows == 2'
+    printf 'k,count\na,900\nb,1\n' >counts.csv
+    run -0 skewbench predict --nodes 2 --left counts.csv --left-key k --right counts.csv --right-key k
+    says "add --left-count-column count"
+}
+
+@test "NOT IN asks about a word that may be NULL, though only one side has it" {
+    printf 'k\naa\nbb\n' >left.csv
+    printf 'k\naa\nNULL\n' >right.csv
+    refuses "right.csv: the key 'NULL' may mean NULL" joined 1 left.csv k right.csv k --type not-in
+    joined 1 left.csv k right.csv k --type not-in --null '' --null NULL
+    holds '.joins[0].output_rows == 0'
 }
 
 @test "composite keys match part by part" {

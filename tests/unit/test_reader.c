@@ -3,6 +3,7 @@
 #include "datasets/profile/periods.h"
 #include "harness/suite/sweep.h"
 #include "kernels/base/memory.h"
+#include "tests/unit/support/reading.h"
 #include "tests/unit/support/support.h"
 
 #include <stdlib.h>
@@ -10,34 +11,11 @@
 
 static char *folder;
 
-static Status append_row(void *context, const Value *values, Error *error) {
-    (void)error;
-    text_printf(context, values[0].is_null ? "NULL;" : "[%.*s];", (int)values[0].text.length,
-                values[0].text.data);
-    return STATUS_OK;
-}
-
-/* One column as "[a];NULL;", or the error's message. The caller frees it. */
 static char *read_column(Span bytes, const char *column, FileOptions options) {
     char *path = support_write_file(folder, "table", bytes.data, bytes.length);
-    Words wanted = words_split(column);
-    TableFile file;
-    Error error = {0};
-    Text read = {0};
-    size_t index = 0;
-    text_add(&read, "", 0);
-    if (table_file_open(&file, path, "t", &options, &wanted, &error) == STATUS_OK &&
-        table_file_find(&file, column, &index, &error) == STATUS_OK) {
-        table_file_read(&file, &index, 1, append_row, &read, &error);
-    }
-    if (error.status != STATUS_OK) {
-        read.length = 0;
-        text_printf(&read, "%s", error.message);
-    }
-    table_file_close(&file);
-    words_free(&wanted);
+    char *read = read_column_of(path, column, options);
     free(path);
-    return read.data;
+    return read;
 }
 
 static const char *const NA[] = {"NA"};
@@ -87,17 +65,92 @@ static const struct {
     {"id,k\n1,caf\xe9\n", "k", "t, line 2: 'caf\\xe9' in column k is not UTF-8", {0}},
     {"id,k\n1,a\n", "key", "t has no column 'key'; its header has: id, k", {0}},
     {"k,K\n1,a\n", "k", "t has 2 columns named 'k'", {0}},
+
+    /* Dialects. */
+    {"id,k\n1,3\" pipe\n2,\"a, b\"\n", "k", "[3\" pipe];[a, b];", {0}},
+    {"id,k\n1,\"a \\\"b\\\", \\\\\"\n2,c:\\d\n", "k", "[a \"b\", \\];[c:\\d];", {0}},
+    {"id,k\n1,\"c:\\\"\n2,\"d:\\\"\n", "k", "[c:\\];[d:\\];", {0}},
+    {"1,\"a\\\"\"\n2,\"\"\n3,\n", "2", "[a\"];[];NULL;", {.format = FORMAT_SPARK}},
+    {"1\ta\\\nb\n2\tc\\\td\n3\te\r\\\nf\n4\t\\N\n5\t\n",
+     "2",
+     "[a\nb];[c\td];[e\r\nf];NULL;[];",
+     {0}},
+    {"1|a\\|b|x\n2|c|y\n3|d\\\ne|z\n", "2", "[a|b];[c];[d\ne];", {0}},
+    {"1,\"a\\\"b\"\n2,\\N\n", "2", "[a\"b];NULL;", {FORMAT_MYSQL, .delimiter = ','}},
+    {"\"1\"|\"a|b\"\n\"2\"|\"c\"\n", "2", "[a|b];[c];", {0}},
+    {"k\tx\na\\tb\t1\n", "k", "[a\\tb];", {.escapes = ESCAPES_NONE}},
+    {"k\tx\na\\tb\t1\n", "k", "[a\tb];", {.escapes = ESCAPES_ALL}},
+    {"id, k\n1, \"a, b\"\n2, c\n", "k", "[a, b];[c];", {0}},
+    {"k\r\r\na\r\r\n\r\r\nb\r\r\n", "k", "[a];NULL;[b];", {0}},
+    {"k\ra\r\rb\r", "k", "[a];NULL;[b];", {0}},
+    {"Customer Id,t.k\n1,a\n", "customer_id", "[1];", {0}},
+    {"t.id,t.k\n1,a\n", "k", "[a];", {0}},
+    {"ab,a_b\n1,2\n", "a_b", "[2];", {0}},
+    {"PK\x03\x04", "1", "t, line 1: this is a zip archive", {0}},
+
+    /* Aligned tables. */
+    {" id |  k  \n----+-----\n  1 | a|b\n  2 | \n  3 | c,d\n(3 rows)\n\n",
+     "k",
+     "[a|b];NULL;[c,d];",
+     {0}},
+    {"  k  \n-----\n a,b\n \n(2 rows)\n\n", "1", "[a,b];NULL;", {0}},
+    {"+----+---+\n| id | k |\n+----+---+\n|  1 | a |\n+----+---+\n1 row in set (0.00 sec)\n",
+     "k",
+     "[a];",
+     {0}},
+    {"+--+--+\n|id| k|\n+--+--+\n| 1|a+|\n+--+--+\nonly showing top 1 row\n", "2", "[a+];", {0}},
+    {"| id | k |\n|---|:--|\n| 100 | a b |\n", "k", "[a b];", {0}},
+    {"id   k    \r\n---- -----\r\n   1 a b  \r\n   2 \xc3\xa9\r\n\r\n(2 rows affected)\r\n",
+     "k",
+     "[a b];[\xc3\xa9];",
+     {0}},
+    {"id  ,k   \n----,----\n   1,a   \n\n(1 rows affected)\n", "k", "[a];", {0}},
+    {"id,k\n--,-\n1,a\n", "2", "[a];", {0}},
+    {"Sales\n-----\nid,k\n1,a\n", "k", "[a];", {0}},
+    {" id | k  \n----+----\n  1 | ab+\n    | c\n", "id", "t, line 3: a value runs over", {0}},
+
+    /* Headers. */
+    {"id,k\n1,a\n2,b\n", "2", "[a];[b];", {0}},
+    {"2B,410\n3C,411\n", "1", "[2B];[3C];", {0}},
+    {"age,k\n1,a\n2,b\n", "2", "t, line 1: the row with 'age' may be a header", {0}},
+    {"age,k\n1,a\n", "2", "[k];[a];", {.no_header = true}},
+    {"k\tn\nString\tNullable(UInt8)\na\t1\n", "k", "[a];", {0}},
+    {"k\tn\nString\tString\na\tb\n", "1", "[a];", {0}},
+    {"k\nUInt64\n7\n", "k", "[7];", {0}},
+    {"k\nString\na\n", "k", "t, line 2: the row with 'String' may be a row of types", {0}},
+    {"k\ndate\nfig\n", "k", "[date];[fig];", {0}},
+    {"k,n\n,kg\na,1\n", "k", "[a];", {0}},
+    {"k,n,m\nsite,ell,rod\na,1,2\n", "k", "t, line 2: the row with 'site' may be a row of", {0}},
+    {"k,n,m\nsite,ell,rod\na,1,2\n", "k", "[a];", {.odd_rows = ROWS_SKIP}},
+    {"k,n,m\nsite,ell,rod\na,1,2\n", "k", "[site];[a];", {.odd_rows = ROWS_KEEP}},
+    {"k,n\nx,y\n1,z\n", "k", "[x];[1];", {0}},
+
+    /* Lines that are not rows. */
+    {"k,n\na,1\n\xef\xbb\xbfk,n\nb,2\n", "k", "[a];[b];", {0}},
+    {"k,n\nString,Int8\na,1\nk,n\nString,Int8\nb,2\n", "k", "[a];[b];", {0}},
+    {"k\n1\n(1 row)\nk\n2\n(1 row)\n", "k", "[1];[2];", {0}},
+    {"k\na\nk\n", "k", "t, line 3: the row with 'k' may be a repeated header", {0}},
+    {"k\na\nk\n", "k", "[a];[k];", {.odd_rows = ROWS_KEEP}},
+    {"k,n\n1,2\nn,k\n3,4\n", "k", "t, line 3: the row with 'n' may be the header of", {0}},
+    {"k\na\n\n(2 rows)\n", "k", "[a];NULL;", {0}},
+    {"k\na\n\n(1 row affected)\n", "k", "[a];", {0}},
+    {"k\n(2 rows)\na\n\"(3 rows)\"\n", "k", "[(2 rows)];[a];[(3 rows)];", {0}},
+    {"k|n\na|1\n(1 row)\nTime: 0.3 ms\n", "k", "[a];", {0}},
+    {"k,n\n1,5\nSubtotal,5\n2,6\nGrand Total:,11\n", "k", "[1];[2];", {0}},
+    {"k,n\na,5\nb,6\nTotal,11\n", "k", "t, line 4: the row with 'Total' may be a totals", {0}},
+    {"k,n\na,5\nb,6\nTotal,11\n", "k", "[a];[b];", {.odd_rows = ROWS_SKIP}},
+    {"k,n\nShell,5\nBP,6\nTotal,4\n", "k", "[Shell];[BP];[Total];", {0}},
+    {"k,n\na,5\nb,6\nc,7\n,18\n", "k", "t, line 5: the row with '18' may be a totals", {0}},
+    {"1\t5\n2\t6\n\n0\t11\n", "1", "t, line 4: the row with '0' may be a totals", {0}},
+    {"k,n\n1,5\nSource: our books,\n", "k", "t, line 3: the row with 'Source: our books' may", {0}},
+    {"k,n\n1,5\n2\n", "k", "t, line 3: the row has 1 field(s)", {.odd_rows = ROWS_SKIP}},
 };
 
 static void known_forms_read_rightly_or_name_their_fault(void **state) {
     (void)state;
     for (size_t i = 0; i < LENGTH(FORMS); i++) {
-        char *read = read_column(span_of(FORMS[i].bytes), FORMS[i].column, FORMS[i].options);
-        if (FORMS[i].expected[0] == 't' && strlen(read) > strlen(FORMS[i].expected)) {
-            read[strlen(FORMS[i].expected)] = '\0';
-        }
-        assert_string_equal(read, FORMS[i].expected);
-        free(read);
+        assert_reads_as(read_column(span_of(FORMS[i].bytes), FORMS[i].column, FORMS[i].options),
+                        FORMS[i].expected);
     }
 }
 
@@ -113,6 +166,16 @@ static void add_random_text(Random *random, Text *text, size_t most) {
 
 static void write_value(Text *file, const char *value, Format format) {
     static const char SPECIALS[] = "\t\n\r\\";
+    if (format == FORMAT_MYSQL || format == FORMAT_SPARK) {
+        bool is_quoted = format == FORMAT_SPARK;
+        text_add(file, "\"", is_quoted);
+        for (; *value; value++) {
+            text_add(file, "\\", strchr(is_quoted ? "\"\\" : SPECIALS, *value) != NULL);
+            text_add(file, value, 1);
+        }
+        text_add(file, "\"", is_quoted);
+        return;
+    }
     if (format != FORMAT_POSTGRES_TEXT) {
         bool needs_quotes = !*value || strpbrk(value, ",\"\r\n") || format == FORMAT_CLICKHOUSE_CSV;
         needs_quotes ? text_add_quoted(file, value, '"') : text_printf(file, "%s", value);
@@ -128,7 +191,7 @@ static void write_value(Text *file, const char *value, Format format) {
 static void random_tables_survive_each_export_format(void **state) {
     (void)state;
     static const Format formats[] = {FORMAT_POSTGRES_CSV, FORMAT_POSTGRES_TEXT,
-                                     FORMAT_CLICKHOUSE_CSV};
+                                     FORMAT_CLICKHOUSE_CSV, FORMAT_MYSQL, FORMAT_SPARK};
     for (uint64_t seed = 0; seed < 300; seed++) {
         Random random = {seed << 32};
         Format format = formats[seed % LENGTH(formats)];
@@ -138,8 +201,10 @@ static void random_tables_survive_each_export_format(void **state) {
             Text value = {0};
             add_random_text(&random, &value, 6);
             bool is_null = one_in(&random, 5);
-            text_printf(&file, "%d%c%s", row, format == FORMAT_POSTGRES_TEXT ? '\t' : ',',
-                        is_null && format != FORMAT_POSTGRES_CSV ? "\\N" : "");
+            text_printf(&file, "%d%c%s", row,
+                        format == FORMAT_POSTGRES_TEXT || format == FORMAT_MYSQL ? '\t' : ',',
+                        is_null && format != FORMAT_POSTGRES_CSV && format != FORMAT_SPARK ? "\\N"
+                                                                                           : "");
             if (!is_null) {
                 write_value(&file, value.data, format);
             }
@@ -148,7 +213,8 @@ static void random_tables_survive_each_export_format(void **state) {
             free(value.data);
         }
         char *read =
-            read_column((Span){file.data, file.length}, "2", (FileOptions){.format = format});
+            read_column((Span){file.data, file.length}, "2",
+                        (FileOptions){.format = format, .no_header = true, .odd_rows = ROWS_KEEP});
         assert_true(strcmp(read, expected.data) == 0);
         free(read);
         free(file.data);

@@ -55,7 +55,8 @@ static void add_options(InspectCommand *command, Options *options) {
          "for counting values; past it distinct counts are estimates\n(default: half of what is "
          "free)",
          OPTION_COUNT, &request->memory, 1, .max = INT64_MAX},
-        {"key-type", "TYPE", "text: do not take 7 and 7.0 as one value", OPTION_CHOICE,
+        {"key-type", "TYPE",
+         "text: do not take 7 and 7.0 as one value; loose: take 007 and 7 as one", OPTION_CHOICE,
          &request->key_type, .choices = key_type_names},
         {"threads", "N", "threads that count (default: all cores)", OPTION_COUNT, &command->threads,
          1, .max = MAX_THREADS},

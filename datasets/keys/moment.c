@@ -1,0 +1,179 @@
+#include "datasets/keys/moment.h"
+
+#include "datasets/keys/scanning.h"
+
+#include <strings.h>
+#include <time.h>
+
+enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
+
+static void note_style(Moment *moment, size_t trait) {
+    moment->style = moment->style * 31 + (uint32_t)trait + 1;
+}
+
+static void note_spelling(Moment *moment, Span text) {
+    for (size_t i = 0; i < text.length; i++) {
+        note_style(moment, (unsigned char)text.data[i]);
+    }
+}
+
+/* A year, a month or a day. */
+typedef struct {
+    int value;
+    size_t digits; /* none: a month's name */
+} DatePart;
+
+static DatePart take_date_part(Span *text, Moment *moment) {
+    static const char *const MONTHS[] = {"january",   "february", "march",    "april",
+                                         "may",       "june",     "july",     "august",
+                                         "september", "october",  "november", "december"};
+    size_t before = text->length;
+    DatePart part = {scan_number(text, 1, 4), 0};
+    part.digits = before - text->length;
+    Span name = part.digits ? (Span){0} : scan_letters(text);
+    for (int month = 0; month < 12 && name.length >= 3; month++) {
+        part.value = strncasecmp(name.data, MONTHS[month], name.length) ? part.value : month + 1;
+    }
+    note_spelling(moment, name);
+    note_style(moment, part.digits);
+    return part;
+}
+
+static bool is_real_day(const Moment *moment) {
+    static const int DAYS[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    bool is_leap = moment->year % 4 == 0 && (moment->year % 100 != 0 || moment->year % 400 == 0);
+    return moment->year > 0 && moment->month >= 1 && moment->month <= 12 && moment->day >= 1 &&
+           moment->day <= DAYS[moment->month - 1] + (moment->month == 2 && is_leap);
+}
+
+static bool take_date(Span *text, DateOrder order, Moment *moment) {
+    DatePart parts[3];
+    Span separator = {0};
+    for (size_t i = 0; i < 3; i++) {
+        parts[i] = take_date_part(text, moment);
+        if (parts[i].value < 0 ||
+            (i < 2 && !(separator = scan_one_of(text, "-|/|.|, | ")).length)) {
+            return false;
+        }
+        note_spelling(moment, separator);
+    }
+    bool is_named = !parts[0].digits || !parts[1].digits;
+    bool is_year_first = parts[0].digits == 4;
+    DatePart year = parts[is_year_first ? 0 : 2];
+    bool is_day_first =
+        is_named ? parts[0].digits > 0 : order == DAY_FIRST || *separator.data == '.';
+    DatePart month = parts[is_year_first || is_day_first];
+    DatePart day = parts[is_year_first ? 2 : !is_day_first];
+    bool is_short = year.digits == 2 && (is_named || *separator.data == '/');
+    moment->year = year.value + (!is_short ? 0 : year.value < 69 ? 2000 : 1900);
+    moment->month = month.value;
+    moment->day = day.value;
+    moment->quirks |= is_short ? QUIRK_SHORT_YEAR : 0;
+    moment->quirks |= !is_year_first && !is_named && *separator.data != '.' ? QUIRK_YEAR_LAST : 0;
+    return (year.digits == 4 || is_short) && day.digits && day.digits <= 2 && month.digits <= 2 &&
+           (is_named || strchr("-/.", *separator.data)) && is_real_day(moment);
+}
+
+static bool take_time(Span *text, Moment *moment) {
+    size_t before = text->length;
+    int hour = scan_number(text, 1, 2);
+    int minute = scan_byte(text, ':') ? scan_number(text, 2, 2) : -1;
+    int second = scan_byte(text, ':') ? scan_number(text, 2, 2) : 0;
+    note_style(moment, before - text->length);
+    if (scan_byte(text, '.') || scan_byte(text, ',')) {
+        note_style(moment, text->data[-1] == ',' ? 1 : 0);
+        moment->fraction = scan_digits(text);
+    } else {
+        note_style(moment, 0);
+    }
+    while (moment->fraction.length && moment->fraction.data[moment->fraction.length - 1] == '0') {
+        moment->fraction.length--;
+        moment->quirks |= QUIRK_TRAILING_ZERO;
+    }
+    Span half = scan_one_of(text, " AM| PM| am| pm|AM|PM");
+    note_spelling(moment, half);
+    bool is_real = hour >= 0 && hour <= (half.length ? 12 : 23) && minute >= 0 && minute < 60 &&
+                   second >= 0 && second < 60;
+    hour = half.length ? hour % 12 + ((half.data[half.length - 2] | ' ') == 'p' ? 12 : 0) : hour;
+    moment->second = hour * HOUR + minute * MINUTE + second;
+    return is_real;
+}
+
+static bool take_zone(Span *text, Moment *moment) {
+    note_spelling(moment, *text);
+    scan_byte(text, ' ');
+    bool is_named = scan_one_of(text, "Z|z|UTC|GMT").length;
+    Span sign = scan_one_of(text, "+|-");
+    if (!sign.length) {
+        return is_named;
+    }
+    int hours = scan_number(text, 2, 2);
+    int minutes = scan_byte(text, ':') || scan_is_at_digit(*text) ? scan_number(text, 2, 2) : 0;
+    moment->offset = (hours * HOUR + minutes * MINUTE) * (*sign.data == '-' ? -1 : 1);
+    return hours >= 0 && hours <= 18 && minutes >= 0 && minutes < 60;
+}
+
+bool moment_parse(Span text, DateOrder order, Moment *moment) {
+    text = span_trimmed(text);
+    *moment = (Moment){0};
+    if (text.length < 6 || !take_date(&text, order, moment)) {
+        return false;
+    }
+    Span separator = scan_one_of(&text, "T|, | ");
+    note_spelling(moment, separator);
+    if (separator.length && !take_time(&text, moment)) {
+        return false;
+    }
+    moment->quirks |= text.length ? QUIRK_ZONE : QUIRK_NO_ZONE;
+    return (!text.length || (separator.length && take_zone(&text, moment))) && text.length == 0;
+}
+
+static Moment moment_at(time_t seconds) {
+    struct tm parts;
+    gmtime_r(&seconds, &parts);
+    return (Moment){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday,
+                    .second = parts.tm_hour * HOUR + parts.tm_min * MINUTE + parts.tm_sec};
+}
+
+bool moment_from_number(Span text, Moment *moment) {
+    enum { SPREADSHEET_DAYS_TO_1970 = 25569 };
+    text = span_trimmed(text);
+    size_t digits = text.length;
+    int high = scan_number(&text, 5, 5);
+    int low = digits > 5 ? scan_number(&text, 3, 5) : 0;
+    if (high < 0 || text.length || !(digits == 5 || digits == 8 || digits == 10)) {
+        return false;
+    }
+    int date = digits == 8 ? high * 1000 + low : 0;
+    *moment = digits == 8   ? (Moment){date / 10000, date / 100 % 100, .day = date % 100}
+              : digits == 5 ? moment_at((time_t)(high - SPREADSHEET_DAYS_TO_1970) * DAY)
+                            : moment_at((time_t)high * 100000 + low);
+    return is_real_day(moment);
+}
+
+static void add_two_digits(Text *text, char before, int number) {
+    char bytes[] = {before, (char)('0' + number / 10 % 10), (char)('0' + number % 10)};
+    text_add(text, bytes + !before, sizeof bytes - !before);
+}
+
+void moment_spell(const Moment *moment, bool marks_zone, Text *text) {
+    Moment utc = *moment;
+    if (moment->offset) {
+        struct tm day = {
+            .tm_year = moment->year - 1900, .tm_mon = moment->month - 1, .tm_mday = moment->day};
+        utc = moment_at(timegm(&day) + moment->second - moment->offset);
+    }
+    bool is_marked = marks_zone && (moment->quirks & QUIRK_ZONE);
+    add_two_digits(text, '\0', utc.year / 100);
+    add_two_digits(text, '\0', utc.year % 100);
+    add_two_digits(text, '-', utc.month);
+    add_two_digits(text, '-', utc.day);
+    if (utc.second || moment->fraction.length || is_marked) {
+        add_two_digits(text, ' ', utc.second / HOUR);
+        add_two_digits(text, ':', utc.second / MINUTE % 60);
+        add_two_digits(text, ':', utc.second % 60);
+    }
+    text_add(text, ".", moment->fraction.length > 0);
+    text_add(text, moment->fraction.data, moment->fraction.length);
+    text_add(text, "+00", is_marked ? 3 : 0);
+}

@@ -1,0 +1,23 @@
+/* Dates and timestamps as keys. A date is its own midnight. */
+#pragma once
+
+#include "datasets/keys/notation.h"
+#include "kernels/base/text.h"
+
+typedef struct {
+    int year, month, day;
+    int second;    /* of the day */
+    Span fraction; /* its digits, without trailing zeros */
+    int offset;    /* of the zone, in seconds east */
+    Quirks quirks;
+    uint32_t style; /* moments of one style are equal only if their texts are, zeros aside */
+} Moment;
+
+/* `order` is for dates that end with the year and do not name the month. */
+bool moment_parse(Span text, DateOrder order, Moment *moment);
+
+/* A number that stands for a date: 20240301, a spreadsheet's 45352, or seconds since 1970. */
+bool moment_from_number(Span text, Moment *moment);
+
+/* Adds the one spelling that equal moments share: in UTC, and marked so if `marks_zone`. */
+void moment_spell(const Moment *moment, bool marks_zone, Text *text);

@@ -1,0 +1,86 @@
+/* How a column's values become keys. Two columns that are joined can be read in three ways, each
+ * looser than the one before:
+ *
+ *   strict    plain numbers by value if both hold nothing else, and otherwise byte for byte
+ *   certain   every spelling that leaves no doubt about the value: 1e+05, a date's midnight
+ *   doubtful  also those that may be part of a code: 007, padding, $5 */
+#pragma once
+
+#include "datasets/keys/column_type.h"
+
+typedef enum {
+    KEY_TYPE_DETECT,
+    KEY_TYPE_NUMBER,
+    KEY_TYPE_TEXT,
+    KEY_TYPE_LOOSE,
+    KEY_TYPE_STRICT,
+} KeyType;
+
+typedef enum { TIDY_NOTHING, TIDY_ACCENTS, TIDY_SPACES } Tidying;
+
+/* A value that is not of the reading's kind is read as text. */
+typedef struct {
+    ValueKind kind;
+    Notation notation; /* unknown for numbers that are all plain */
+    Tidying tidying;
+    bool drops_affix;   /* a currency, a unit, %, or the mark of a zone */
+    bool takes_at_face; /* 5% is 5, and 06:00+01 is 06:00 */
+    WordSet bare_nulls, quoted_nulls;
+} KeyReading;
+
+/* Two columns that are joined, or one column twice. */
+typedef struct {
+    const ColumnType *types[2];
+    Notation said[2];
+    KeyType key_type;
+} ColumnPair;
+
+void readings_strict(const ColumnPair *pair, KeyReading readings[2]);
+
+/* These loosen strict readings, and return false if that cannot make any more values equal. */
+bool readings_certain(const ColumnPair *pair, KeyReading readings[2]);
+
+/* Where a column can be read in two ways, the variants take each in turn. */
+enum { DOUBTFUL_VARIANTS = 8 };
+bool readings_doubtful(const ColumnPair *pair, unsigned variant, KeyReading readings[2]);
+
+/* The option, such as "date-order", that a side lacks to be read at all certainly; or NULL. */
+const char *reading_lacks(const ColumnPair *pair, int side);
+
+/* Whether both columns show the same doubtful habit, which then is likely part of their values. */
+bool readings_share_doubt(const ColumnPair *pair);
+
+/* The words that a side's reading takes for values although they may be NULL. The empty word stands
+ * for the reverse: NULLs that may be empty texts. */
+WordSet reading_doubtful_words(const ColumnPair *pair, const KeyReading *reading, int side);
+
+/* Whether every value that is not NULL is spelled as a plain number. */
+bool readings_give_numbers(const ColumnPair *pair, const KeyReading readings[2]);
+
+static inline bool reading_makes_null(const KeyReading *reading, int word, bool quoted) {
+    return word != NOT_A_NULL_WORD &&
+           ((quoted ? reading->quoted_nulls : reading->bare_nulls) >> word & 1);
+}
+
+/* Whether values can be compared as they are, or through decimal.h. */
+static inline bool reading_is_plain(const KeyReading *reading) {
+    return !reading->tidying && (reading->kind == KIND_TEXT ||
+                                 (reading->kind == KIND_NUMBER && !reading->notation.mark));
+}
+
+/* Adds the spelling that all values share which the reading takes for equal. */
+void reading_spell(const KeyReading *reading, Span value, Text *text);
+
+/* False unless the value reads as a whole number that fits. `scratch` may be used. */
+static inline bool reading_to_int64(const KeyReading *reading, Span value, Text *scratch,
+                                    int64_t *whole) {
+    if (!reading_is_plain(reading)) {
+        scratch->length = 0;
+        reading_spell(reading, value, scratch);
+        value = (Span){scratch->data, scratch->length};
+    }
+    return decimal_to_int64(decimal_parse(value), whole);
+}
+
+/* The hash by which a table is stored, as value_hash gives it for the value's spelling. */
+uint64_t reading_hash(const KeyReading *reading, Value value, Decimal decimal);

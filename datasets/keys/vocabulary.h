@@ -1,0 +1,36 @@
+/* The words that exporters write in place of values, and around them. */
+#pragma once
+
+#include "kernels/base/text.h"
+
+/* Whether the text is one of the patterns, which are in lower case and parted by |. ASCII letters
+ * match in either case, # stands for a number, and * at either end for anything. */
+bool span_matches_any(Span text, const char *patterns);
+
+static inline bool span_is_ascii(Span text) {
+    unsigned char any = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        any |= (unsigned char)text.data[i];
+    }
+    return any < 0x80;
+}
+
+/* Without a byte-order mark at its start. */
+Span span_without_mark(Span text);
+
+/* Words that may mean NULL, numbered from 0. Those before FIRST_NULL_WORD mean it only among
+ * numbers, dates or UUIDs. */
+enum { NOT_A_NULL_WORD = -1, NULL_WORD_EMPTY, FIRST_NULL_WORD = 9, NULL_WORD_NA = 9 };
+
+int null_word_find(Span text);
+const char *null_word(int number);
+
+/* Dashes, with whatever parts and frames them: ----+---- */
+bool is_rule(Span text);
+
+/* What a client prints after the rows: (3 rows) */
+bool is_footer(Span text);
+
+bool is_total_label(Span text);
+bool is_type_name(Span text);
+bool is_unit(Span text);

@@ -1,0 +1,96 @@
+#include "datasets/read/asides.h"
+
+#include "datasets/keys/vocabulary.h"
+
+#include <math.h>
+
+static bool has_typed_column(const Outline *outline) {
+    bool any = false;
+    for (size_t column = 0; column < outline->width; column++) {
+        any |= hint_is_typed(&outline->hints[column]);
+    }
+    return any;
+}
+
+Aside aside_in_body(const Outline *outline, const Record *record) {
+    for (size_t i = 0; i < outline->headings.count; i++) {
+        if (records_are_alike(record, &outline->headings.items[i])) {
+            /* In a single column of text, a value may well be the column's name. */
+            return (Aside){"a repeated header",
+                           outline->width > 1 || outline->is_padded || has_typed_column(outline)};
+        }
+    }
+    size_t column = record_first_filled(record);
+    Span label = record_field(record, column);
+    bool is_misfit = record->count != outline->width || hint_is_typed(&outline->hints[column]);
+    bool is_alone = record_filled_fields(record) == 1 && !record->fields[column].quoted;
+    if (is_alone && (is_misfit || outline->is_padded) && (is_footer(label) || is_rule(label))) {
+        return (Aside){"a footer", true};
+    }
+    if (is_misfit && is_total_label(label) && !span_matches_any(label, "all")) {
+        return (Aside){"a totals row", record->count == outline->width};
+    }
+    if (is_misfit && outline->has_header &&
+        record_shuffles(record, &outline->headings.items[outline->title_records])) {
+        return (Aside){"the header of rows whose columns are in another order, which must be a "
+                       "file of their own",
+                       false};
+    }
+    return (Aside){0};
+}
+
+/* Whether some number in the record is as large as a total must be or, with `exactly`, is one.
+ * The hints' sums leave out a row that is labelled as a total, and hold any other. */
+static bool holds_sum(const Outline *outline, const Record *record, bool is_in_sums, bool exactly) {
+    bool any = false;
+    for (size_t column = 0; column < outline->width; column++) {
+        double number = 0;
+        if (hint_is_typed(&outline->hints[column]) &&
+            cell_kind(record_field(record, column), &number) == CELL_TYPED && number != 0) {
+            double sum = fabs(outline->hints[column].sum - (is_in_sums ? number : 0));
+            any |= exactly ? fabs(fabs(number) - sum) <= 1e-9 * sum : fabs(number) >= 0.99 * sum;
+        }
+    }
+    return any;
+}
+
+static bool may_be_totals(const Outline *outline, const Record *record, bool follows_blank_line) {
+    enum { FEWEST_ROWS_TO_SUM = 3 };
+    Span first = record_field(record, 0);
+    if (is_total_label(record_field(record, record_first_filled(record)))) {
+        bool leaves_gap = false;
+        for (size_t column = 0; column < outline->width; column++) {
+            leaves_gap |= record->fields[column].length == 0 && outline->hints[column].words;
+        }
+        return holds_sum(outline, record, false, false) ||
+               (leaves_gap && has_typed_column(outline));
+    }
+    /* ROLLUP labels its total with NULL, and ClickHouse sets it off with a blank line. */
+    bool is_unlabelled = null_word_find(span_trimmed(first)) != NOT_A_NULL_WORD;
+    bool is_default = is_unlabelled || span_equals(first, "0");
+    return outline->width > 1 &&
+           ((follows_blank_line && is_default && holds_sum(outline, record, true, false)) ||
+            (is_unlabelled && outline->hinted_rows > FEWEST_ROWS_TO_SUM &&
+             holds_sum(outline, record, true, true)));
+}
+
+Aside aside_at_end(const Outline *outline, const Record *record, bool follows_blank_line) {
+    Aside aside = aside_in_body(outline, record);
+    Span first = record_field(record, 0);
+    if (aside.what) {
+        return aside;
+    }
+    if (!record->fields[0].quoted && is_footer(first)) {
+        return (Aside){"a footer", true};
+    }
+    bool is_misfit =
+        record->count != outline->width || (outline->width > 1 && hint_is_typed(outline->hints));
+    bool is_sentence = cell_kind(first, &(double){0}) == CELL_WORD &&
+                       memchr(first.data, ' ', first.length) && record_filled_fields(record) == 1;
+    if (is_misfit && is_sentence) {
+        return (Aside){"a note", false};
+    }
+    bool is_totals =
+        record->count == outline->width && may_be_totals(outline, record, follows_blank_line);
+    return (Aside){is_totals ? "a totals row" : NULL, false};
+}

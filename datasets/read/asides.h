@@ -1,0 +1,35 @@
+/* Lines among and below the rows that are not rows: repeated headers, rules, footers, totals and
+ * notes. Each is judged by itself and the outline, so any stretch of a file can be read alone. */
+#pragma once
+
+#include "datasets/read/outline.h"
+
+typedef struct {
+    const char *what; /* such as "a totals row"; NULL for a row */
+    bool is_certain;
+} Aside;
+
+/* A quick test that clears nearly every row of a clean file. */
+static inline bool aside_is_possible(const Outline *outline, const Record *record) {
+    if (record->count != outline->width) {
+        return true;
+    }
+    Span first = record_field(record, 0);
+    char initial = (char)(first.length ? first.data[0] : '\0');
+    if (initial >= '0' && initial <= '9' && outline->hints[0].typed) {
+        return false;
+    }
+    bool possible = hint_is_typed(&outline->hints[0]) || initial == '\xef' || initial == '(' ||
+                    initial == '-' || outline->is_padded;
+    for (size_t i = 0; i < outline->headings.count && !possible; i++) {
+        Span heading = record_field(&outline->headings.items[i], 0);
+        possible = heading.length == first.length && (!initial || heading.data[0] == initial);
+    }
+    return possible;
+}
+
+/* Judges a record that is not blank, wherever it is. */
+Aside aside_in_body(const Outline *outline, const Record *record);
+
+/* Judges a record that no row follows. */
+Aside aside_at_end(const Outline *outline, const Record *record, bool follows_blank_line);

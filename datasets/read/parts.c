@@ -1,0 +1,82 @@
+#include "datasets/read/parts.h"
+
+#include "datasets/keys/vocabulary.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* A table may be called a manifest too, so one is known by its contents: JSON, or addresses. */
+static bool is_manifest(const char *path) {
+    Source source;
+    bool is_list = source_open(&source, path, &(Error){0}) == STATUS_OK &&
+                   span_matches_any(source.block, "{*|s3://*|s3a://*|gs://*|hdfs://*|file:/*");
+    source_close(&source);
+    return is_list;
+}
+
+static bool is_companion(const char *path) {
+    const char *name = strrchr(path, '/') + 1;
+    return span_matches_any(span_of(name), "*.crc|*.md5|*.sha1|*.sha256|md5sums|sha256sums|"
+                                           "*.metadata|*$folder$|readme|readme.*|thumbs.db|"
+                                           "desktop.ini|schema.ini|*.sql") ||
+           ((strcasestr(name, "manifest") || span_matches_any(span_of(name), "*.json")) &&
+            is_manifest(path));
+}
+
+Status parts_list(const char *path, Parts *parts, Error *error) {
+    Words all = {0};
+    *parts = (Parts){.root_length = strlen(path)};
+    source_list(path, &all, error);
+    for (size_t i = 0; i < all.count && error->status == STATUS_OK; i++) {
+        if (strcmp(all.items[i], path) != 0 && is_companion(all.items[i])) {
+            parts->skipped++;
+        } else {
+            words_add(&parts->paths, span_of(all.items[i]));
+        }
+    }
+    words_free(&all);
+    if (parts->paths.count == 0) {
+        error_set(error, STATUS_BAD_INPUT, "%s: the folder holds no data files", path);
+    }
+    return error->status;
+}
+
+size_t parts_largest(const Parts *parts, size_t other_than) {
+    size_t largest = 0;
+    off_t most = 0;
+    for (size_t i = 0; i < parts->paths.count; i++) {
+        struct stat status;
+        if (i != other_than && stat(parts->paths.items[i], &status) == 0 && status.st_size > most) {
+            most = status.st_size;
+            largest = i;
+        }
+    }
+    return largest;
+}
+
+static void add_unescaped(Words *words, const char *at, const char *end) {
+    Text text = {0};
+    for (text_add(&text, "", 0); at < end; at++) {
+        char byte = *at;
+        if (byte == '%' && end - at > 2 && isxdigit((unsigned char)at[1]) &&
+            isxdigit((unsigned char)at[2]) && strncmp(at, "%00", 3) != 0) {
+            byte = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
+            at += 2;
+        }
+        text_add(&text, &byte, 1);
+    }
+    words_add(words, span_of(strcmp(text.data, "__HIVE_DEFAULT_PARTITION__") ? text.data : ""));
+    free(text.data);
+}
+
+void parts_folder_columns(const Parts *parts, size_t index, Words *names, Words *values) {
+    const char *at = parts->paths.items[index] + parts->root_length;
+    for (const char *slash = NULL; (slash = strchr(at, '/')); at = slash + 1) {
+        const char *equals = memchr(at, '=', (size_t)(slash - at));
+        if (equals && equals > at) {
+            add_unescaped(names, at, equals);
+            add_unescaped(values, equals + 1, slash);
+        }
+    }
+}

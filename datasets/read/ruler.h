@@ -1,0 +1,22 @@
+/* Tables that a client printed for the eye: psql, mysql, sqlcmd, Spark's show(), Markdown. The rule
+ * of dashes below the header says where the columns are. */
+#pragma once
+
+#include "kernels/base/text.h"
+
+enum { MAX_RULER_COLUMNS = 256 };
+
+typedef struct {
+    size_t columns;                   /* zero: the file is not aligned */
+    uint32_t ends[MAX_RULER_COLUMNS]; /* of each column, in character cells */
+    bool has_bars, is_framed;         /* between the columns, and around them */
+} Ruler;
+
+/* Looks for a header and its rule among the first lines. */
+Ruler ruler_find(Span head);
+
+/* Returns the number of cells, without their padding. A line that does not fit is one cell. */
+size_t ruler_cut(const Ruler *ruler, Span line, Span cells[MAX_RULER_COLUMNS]);
+
+/* Whether psql has marked a cell as going on in the next line. */
+bool ruler_line_continues(const Ruler *ruler, Span line);

@@ -1,0 +1,40 @@
+#include "tests/unit/support/reading.h"
+
+#include "tests/unit/support/support.h"
+
+#include <stdlib.h>
+
+static Status append_row(void *context, const Value *values, Error *error) {
+    (void)error;
+    text_printf(context, values[0].is_null ? "NULL;" : "[%.*s];", (int)values[0].text.length,
+                values[0].text.data);
+    return STATUS_OK;
+}
+
+char *read_column_of(const char *path, const char *column, FileOptions options) {
+    Words wanted = words_split(column);
+    TableFile file;
+    Error error = {0};
+    Text read = {0};
+    size_t index = 0;
+    text_add(&read, "", 0);
+    if (table_file_open(&file, path, "t", &options, &wanted, &error) == STATUS_OK &&
+        table_file_find(&file, column, &index, &error) == STATUS_OK) {
+        table_file_read(&file, &index, 1, append_row, &read, &error);
+    }
+    if (error.status != STATUS_OK) {
+        read.length = 0;
+        text_printf(&read, "%s", error.message);
+    }
+    table_file_close(&file);
+    words_free(&wanted);
+    return read.data;
+}
+
+void assert_reads_as(char *read, const char *expected) {
+    bool is_message = *expected && expected[strlen(expected) - 1] != ';';
+    if (!is_message || !strstr(read, expected)) {
+        assert_string_equal(read, expected);
+    }
+    free(read);
+}
