@@ -44,7 +44,7 @@ joined() {
     joined 2 left.csv 1 right.csv 1
     holds '.joins[0].output_rows == 2'
     printf '007\n' >>right.csv
-    refuses "the left key '7' and the right key '007' may be one value" joined 2 left.csv 1 right.csv 1
+    refuses "add --key-type loose" joined 2 left.csv 1 right.csv 1
     run -0 joined 2 left.csv 1 right.csv 1 --key-type text
     holds '.joins[0].output_rows == 0'
     says "No key matches. A left key is '7' and a right key is '7.0'"
