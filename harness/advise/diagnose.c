@@ -4,7 +4,6 @@
 #include "harness/advise/sql.h"
 #include "harness/cli/messages.h"
 #include "harness/report/terminal/format.h"
-#include "harness/results/json.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 
@@ -19,7 +18,7 @@ typedef struct {
     const Job *job;
     Statistics statistics;
     Semantics semantics;
-    json_t *findings;
+    Findings findings;
 } Case;
 
 static const char *table_name(const Case *study, Side side) {
@@ -28,13 +27,7 @@ static const char *table_name(const Case *study, Side side) {
 }
 
 static void add_finding(Case *study, const char *kind, Text *text, Text *sql) {
-    json_t *finding = json_pack("{ss so}", "kind", kind, "text", json_text(text->data));
-    if (sql->data) {
-        set_text(finding, "sql", sql->data);
-    }
-    json_array_append_new(study->findings, finding);
-    free(text->data);
-    free(sql->data);
+    LIST_ADD(&study->findings, (Finding){text_copy(kind), text->data, sql->data});
 }
 
 /* Whether the busiest node is over 10% above the mean, by more than chance would put it. */
@@ -252,13 +245,12 @@ static void check_matches(Case *study, uint64_t pairs) {
     }
 }
 
-void diagnose_join(const Job *job, uint64_t pairs, json_t *result) {
+void diagnose_join(const Job *job, uint64_t pairs, Result *result) {
     Survey survey = strategy_balanced.survey;
     survey.detection = DETECT_EXACT;
     survey.memory_limit = job->spec.memory_limit;
     Case study = {.job = job,
-                  .statistics = statistics_gather(job->cluster, job->dataset.tables, &survey),
-                  .findings = json_array()};
+                  .statistics = statistics_gather(job->cluster, job->dataset.tables, &survey)};
     study.semantics = semantics_of(job->spec.type, study.statistics.tables);
     const TableFacts *tables = study.statistics.tables;
     bool hashes =
@@ -274,7 +266,7 @@ void diagnose_join(const Job *job, uint64_t pairs, json_t *result) {
     if (hashes && study.semantics.emits_pairs) {
         check_output(&study, (double)pairs);
     }
-    if (json_array_size(study.findings) == 0) {
+    if (study.findings.count == 0) {
         Text text = {0};
         text_printf(&text,
                     study.statistics.nodes == 1
@@ -285,5 +277,9 @@ void diagnose_join(const Job *job, uint64_t pairs, json_t *result) {
         add_finding(&study, "none", &text, &(Text){0});
     }
     free(study.statistics.keys);
-    json_object_set_new(result, "findings", study.findings);
+    if (result) {
+        result->findings = study.findings;
+    } else {
+        schema_free(LIST_OF(&finding_schema), &study.findings);
+    }
 }

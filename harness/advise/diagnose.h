@@ -2,8 +2,9 @@
 #pragma once
 
 #include "harness/measure/job.h"
+#include "harness/results/result.h"
 
-/* Sets `findings` in `result`, which is NULL beyond the first rank: a list of {kind, text, sql},
+/* Sets `findings` in `result`, which is NULL beyond the first rank. They are
  * judged from exact counts for a plain hash join on the job's nodes. `pairs` is the size of the
  * inner join. Collective. */
-void diagnose_join(const Job *job, uint64_t pairs, json_t *result);
+void diagnose_join(const Job *job, uint64_t pairs, Result *result);

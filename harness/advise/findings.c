@@ -2,60 +2,50 @@
 
 #include "harness/advise/partitioning.h"
 #include "harness/advise/sql.h"
-#include "harness/results/json.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static json_t *value_of(const TopValue *top) {
-    return top->text.data ? json_text(top->text.data) : json_null();
-}
-
-json_t *findings_of_key(const char *table, const Words *columns, const KeyProfile *key) {
-    json_t *record = json_pack("{so s[] s[] s[]}", "table", json_text(table), "columns",
-                               "top_values", "node_rows");
+KeyRecord findings_of_key(const char *table, const Words *columns, const KeyProfile *key) {
+    KeyRecord record = {
+        .table = text_copy(table),
+        .rows = key->rows,
+        .distinct = key->distinct,
+        .nulls = key->nulls,
+        .top_value = text_copy(key->top[0].text.data),
+        .top_rows = key->top[0].rows,
+        .empty_nodes = key->evenness.empty_nodes,
+        .nodes_off_mean = key->evenness.off_nodes,
+        .skew_coefficient = key->evenness.skew_coefficient,
+        .idle_fraction = key->evenness.idle_fraction,
+        .uneven = key->evenness.is_uneven,
+        .verdict = key->verdict,
+        .key_type = text_copy(key->has_text ? "text" : "number"),
+        .counts_are_exact = key->is_exact,
+        .real_placement = key->is_placement,
+        .partitions = key->layout.partitions,
+    };
     for (size_t part = 0; part < key->column_count; part++) {
-        json_array_append_new(json_object_get(record, "columns"),
-                              json_text(columns->items[key->columns[part]]));
+        LIST_ADD(&record.columns, text_copy(columns->items[key->columns[part]]));
     }
     for (size_t i = 0; i < TOP_VALUES && key->top[i].rows; i++) {
-        json_array_append_new(json_object_get(record, "top_values"),
-                              json_pack("{so sI}", "value", value_of(&key->top[i]), "rows",
-                                        (json_int_t)key->top[i].rows));
+        LIST_ADD(&record.top_values,
+                 (TopValueRecord){text_copy(key->top[i].text.data), key->top[i].rows});
     }
     for (uint32_t node = 0; node < key->layout.nodes; node++) {
-        json_array_append_new(json_object_get(record, "node_rows"),
-                              json_integer((json_int_t)key->node_rows[node]));
+        LIST_ADD(&record.node_rows, key->node_rows[node]);
     }
-    json_object_update_new(
-        record, json_pack("{sI sI sI so sI}", "rows", (json_int_t)key->rows, "distinct",
-                          (json_int_t)key->distinct, "nulls", (json_int_t)key->nulls, "top_value",
-                          value_of(&key->top[0]), "top_rows", (json_int_t)key->top[0].rows));
-    const Evenness *evenness = &key->evenness;
-    json_object_update_new(
-        record, json_pack("{si si sf sf ss sb}", "empty_nodes", (int)evenness->empty_nodes,
-                          "nodes_off_mean", (int)evenness->off_nodes, "skew_coefficient",
-                          evenness->skew_coefficient, "idle_fraction", evenness->idle_fraction,
-                          "verdict", verdict_names[key->verdict], "uneven", evenness->is_uneven));
-    json_object_update_new(record,
-                           json_pack("{ss sb sb si}", "key_type", key->has_text ? "text" : "number",
-                                     "counts_are_exact", key->is_exact, "real_placement",
-                                     key->is_placement, "partitions", (int)key->layout.partitions));
     return record;
 }
 
-void findings_advise(json_t *table, const char *sql, const char *format, ...) {
+void findings_advise(TableRecord *table, const char *sql, const char *format, ...) {
     char text[2048];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    json_t *advice = json_pack("{so}", "text", json_text(text));
-    if (sql) {
-        set_text(advice, "sql", sql);
-    }
-    json_array_append_new(member_or_new(table, "advice", json_array), advice);
+    LIST_ADD(&table->advice, (Finding){.text = text_copy(text), .sql = text_copy(sql)});
 }
 
 static Text column_list(const Inspection *inspection, const KeyProfile *key) {
@@ -78,7 +68,8 @@ static Text alter_statement(const Inspection *inspection, const KeyProfile *key)
     return sql;
 }
 
-static void advise_on_bad_storage(json_t *table, const Inspection *inspection, const char *now) {
+static void advise_on_bad_storage(TableRecord *table, const Inspection *inspection,
+                                  const char *now) {
     const KeyProfile *best = inspection_best(inspection);
     if (!best || (!best->is_good && inspection->scan.count_column != NO_COLUMN)) {
         findings_advise(table, NULL,
@@ -102,7 +93,8 @@ static void advise_on_bad_storage(json_t *table, const Inspection *inspection, c
     free(list.data);
 }
 
-static void advise_on_good_storage(json_t *table, const Inspection *inspection, const char *now) {
+static void advise_on_good_storage(TableRecord *table, const Inspection *inspection,
+                                   const char *now) {
     const KeyProfile *current = &inspection->keys[0];
     const KeyProfile *best = inspection_best(inspection);
     bool is_known = current->is_placement || inspection->request->keys.count == 1;
@@ -128,7 +120,7 @@ static void advise_on_good_storage(json_t *table, const Inspection *inspection, 
     free(list.data);
 }
 
-static void advise_on_key(json_t *table, const Inspection *inspection) {
+static void advise_on_key(TableRecord *table, const Inspection *inspection) {
     const KeyProfile *current = &inspection->keys[0];
     if (current->rows == 0) {
         findings_advise(table, NULL, "The table has no rows: no change needed.");
@@ -143,28 +135,27 @@ static void advise_on_key(json_t *table, const Inspection *inspection) {
     free(list.data);
 }
 
-json_t *findings_of_table(const Inspection *inspection) {
+TableRecord findings_of_table(const Inspection *inspection, KeyRecords *keys) {
     const KeyProfile *current = &inspection->keys[0];
     const KeyProfile *best = inspection_best(inspection);
-    json_t *table =
-        json_pack("{so sI sb so s[]}", "table", json_text(inspection->table), "rows",
-                  (json_int_t)current->rows, "needs_new_key", !current->is_good, "current",
-                  findings_of_key(inspection->table, &inspection->columns, current), "keys");
-    json_object_set_new(
-        table, "current_is_assumed",
-        json_boolean(!current->is_placement && inspection->request->keys.count == 0));
+    TableRecord table = {
+        .table = text_copy(inspection->table),
+        .rows = current->rows,
+        .needs_new_key = !current->is_good,
+        .current = findings_of_key(inspection->table, &inspection->columns, current),
+        .current_is_assumed = !current->is_placement && inspection->request->keys.count == 0,
+    };
     for (size_t i = 0; i < inspection->key_count; i++) {
         if (inspection->ranking[i] < inspection->asked_count) {
-            json_array_append_new(json_object_get(table, "keys"),
-                                  findings_of_key(inspection->table, &inspection->columns,
-                                                  &inspection->keys[inspection->ranking[i]]));
+            LIST_ADD(keys, findings_of_key(inspection->table, &inspection->columns,
+                                           &inspection->keys[inspection->ranking[i]]));
         }
     }
     if (best && best->is_good) {
-        json_object_set_new(table, "best",
-                            findings_of_key(inspection->table, &inspection->columns, best));
+        table.has_best = true;
+        table.best = findings_of_key(inspection->table, &inspection->columns, best);
     }
-    advise_on_key(table, inspection);
-    partitioning_describe(table, inspection);
+    advise_on_key(&table, inspection);
+    partitioning_describe(&table, inspection);
     return table;
 }

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "harness/advise/inspection.h"
+#include "harness/results/storage.h"
 
-#include <jansson.h>
+KeyRecord findings_of_key(const char *table, const Words *columns, const KeyProfile *key);
 
-json_t *findings_of_key(const char *table, const Words *columns, const KeyProfile *key);
+/* How the table is stored now, what is wrong, and the advice. Adds the keys that were asked for to
+ * `keys`, best first. */
+TableRecord findings_of_table(const Inspection *inspection, KeyRecords *keys);
 
-/* Has the table's `keys`, best first; how it is stored now; what is wrong; and `advice`, a list of
- * {text, sql}. */
-json_t *findings_of_table(const Inspection *inspection);
-
-void findings_advise(json_t *table, const char *sql, const char *format, ...)
+void findings_advise(TableRecord *table, const char *sql, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

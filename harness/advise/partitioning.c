@@ -2,7 +2,6 @@
 
 #include "harness/advise/findings.h"
 #include "harness/report/terminal/format.h"
-#include "harness/results/json.h"
 #include "harness/results/samples.h"
 #include "kernels/base/numbers.h"
 
@@ -13,15 +12,15 @@
 /* Below this, a second-level partition's overhead outweighs what pruning it saves. */
 static const double FEWEST_PERIOD_ROWS = 500000;
 
-void partitioning_judge_count(json_t *table, Layout layout) {
+void partitioning_judge_count(TableRecord *table, Layout layout) {
     uint32_t fewest = layout.partitions / layout.nodes;
     uint32_t loaded = layout.partitions % layout.nodes;
     uint32_t better = (fewest + 1) * layout.nodes;
-    json_t *partitions = json_pack("{si si si si}", "count", (int)layout.partitions, "idle_nodes",
-                                   fewest ? 0 : (int)(layout.nodes - loaded), "overloaded_nodes",
-                                   fewest ? (int)loaded : 0, "advised_count",
-                                   (int)(loaded ? better : layout.partitions));
-    json_object_set_new(table, "partitions", partitions);
+    table->has_partitions = true;
+    table->partitions = (PartitionsRecord){.count = layout.partitions,
+                                           .idle_nodes = fewest ? 0 : layout.nodes - loaded,
+                                           .overloaded_nodes = fewest ? loaded : 0,
+                                           .advised_count = loaded ? better : layout.partitions};
     if (loaded && fewest == 0) {
         findings_advise(
             table, NULL,
@@ -45,16 +44,16 @@ static bool is_kept(const Inspection *inspection, size_t index) {
            inspection->periods.items[index].period == NULL_PERIOD;
 }
 
-static json_t *period_name(int64_t period) {
+static char *period_name(int64_t period) {
     int number = (int)(period % 100000000);
     Grain grain = period_grain(period);
     return grain == GRAIN_DAY
-               ? json_sprintf("%04d-%02d-%02d", number / 10000, number / 100 % 100, number % 100)
-           : grain == GRAIN_MONTH ? json_sprintf("%04d-%02d", number / 100, number % 100)
-                                  : json_sprintf("%" PRId64, period);
+               ? memory_printf("%04d-%02d-%02d", number / 10000, number / 100 % 100, number % 100)
+           : grain == GRAIN_MONTH ? memory_printf("%04d-%02d", number / 100, number % 100)
+                                  : memory_printf("%" PRId64, period);
 }
 
-static void advise_on_grain(json_t *table, Grain grain, double typical, uint64_t kept) {
+static void advise_on_grain(TableRecord *table, Grain grain, double typical, uint64_t kept) {
     static const char *const coarser[] = {"month", "year"};
     static const double periods_in_coarser[] = {30.4, 12};
     if (typical >= FEWEST_PERIOD_ROWS || kept < 2) {
@@ -69,7 +68,7 @@ static void advise_on_grain(json_t *table, Grain grain, double typical, uint64_t
         return;
     }
     /* One more is kept than the window spans, because the newest has only just begun. */
-    set_text(json_object_get(table, "subpartitions"), "advised_grain", coarser[grain]);
+    table->subpartitions.advised_grain = text_copy(coarser[grain]);
     findings_advise(table, NULL,
                     "Second-level partitions of %s rows are too small. Make them %sly and keep "
                     "%.0f: about %s rows in each.",
@@ -78,9 +77,10 @@ static void advise_on_grain(json_t *table, Grain grain, double typical, uint64_t
                     format_count((uint64_t)(typical * periods_in_coarser[grain])).text);
 }
 
-static void describe_periods(json_t *table, const Inspection *inspection) {
+static void describe_periods(TableRecord *table, const Inspection *inspection) {
     const Periods *periods = &inspection->periods;
-    json_t *record = member_or_new(table, "subpartitions", json_object);
+    SubpartitionsRecord *record = &table->subpartitions;
+    table->has_subpartitions = true;
     Samples kept = {0};
     uint64_t rows[2] = {0}; /* dropped, and kept */
     size_t dated = 0;
@@ -93,25 +93,25 @@ static void describe_periods(json_t *table, const Inspection *inspection) {
             samples_add(&kept, (double)period->rows);
         }
     }
-    set_text(record, "column", inspection->columns.items[inspection->scan.period_column]);
-    set_count(record, "kept", kept.count);
-    set_count(record, "kept_rows", rows[true]);
-    set_count(record, "dropped", dated - kept.count);
-    set_count(record, "dropped_rows", rows[false]);
-    set_count(record, "null_rows", dated < periods->count ? periods->items[dated].rows : 0);
+    record->column = text_copy(inspection->columns.items[inspection->scan.period_column]);
+    record->kept = kept.count;
+    record->kept_rows = rows[true];
+    record->dropped = dated - kept.count;
+    record->dropped_rows = rows[false];
+    record->null_rows = dated < periods->count ? periods->items[dated].rows : 0;
     if (kept.count) {
         double typical = samples_median(&kept);
-        json_object_update_new(
-            record, json_pack("{so so sf sf sf}", "newest", period_name(periods->items[0].period),
-                              "oldest_kept", period_name(periods->items[kept.count - 1].period),
-                              "least_rows", kept.values[0], "median_rows", typical, "most_rows",
-                              kept.values[kept.count - 1]));
+        record->newest = period_name(periods->items[0].period);
+        record->oldest_kept = period_name(periods->items[kept.count - 1].period);
+        record->least_rows = kept.values[0];
+        record->median_rows = typical;
+        record->most_rows = kept.values[kept.count - 1];
         advise_on_grain(table, grain, typical, max_u64(inspection->request->keep, kept.count));
     }
     free(kept.values);
 }
 
-static void describe_pruning(json_t *table, const Inspection *inspection) {
+static void describe_pruning(TableRecord *table, const Inspection *inspection) {
     Scan scan = inspection->scan;
     scan.stored_by = inspection_stored_by(inspection);
     const Predicate *on_period = scan_predicate_on(&scan, scan.period_column);
@@ -131,16 +131,17 @@ static void describe_pruning(json_t *table, const Inspection *inspection) {
         rows[true] += is_scanned ? period->reached : 0;
         matching += is_scanned ? period->matching : 0;
     }
-    json_t *record = member_or_new(table, "pruning", json_object);
-    set_count(record, "partitions_without", periods[false] * scan.layout.partitions);
-    set_count(record, "rows_without", rows[false]);
-    set_count(record, "partitions_with",
-              periods[true] * (scan_prunes_partitions(&scan) ? 1 : scan.layout.partitions));
-    set_count(record, "rows_with", rows[true]);
-    set_count(record, "matching_rows", matching);
+    PruningRecord *record = &table->pruning;
+    table->has_pruning = true;
+    record->partitions_without = periods[false] * scan.layout.partitions;
+    record->rows_without = rows[false];
+    record->partitions_with =
+        periods[true] * (scan_prunes_partitions(&scan) ? 1 : scan.layout.partitions);
+    record->rows_with = rows[true];
+    record->matching_rows = matching;
 }
 
-void partitioning_describe(json_t *table, const Inspection *inspection) {
+void partitioning_describe(TableRecord *table, const Inspection *inspection) {
     if (inspection->request->partitions) {
         partitioning_judge_count(table, inspection->scan.layout);
     }

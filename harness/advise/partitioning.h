@@ -2,11 +2,10 @@
 #pragma once
 
 #include "harness/advise/inspection.h"
-
-#include <jansson.h>
+#include "harness/results/storage.h"
 
 /* Adds `partitions`, `subpartitions` and `pruning`, as far as they were asked for, and advice. */
-void partitioning_describe(json_t *table, const Inspection *inspection);
+void partitioning_describe(TableRecord *table, const Inspection *inspection);
 
 /* The first of those alone. */
-void partitioning_judge_count(json_t *table, Layout layout);
+void partitioning_judge_count(TableRecord *table, Layout layout);

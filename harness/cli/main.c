@@ -3,7 +3,6 @@
 #include "harness/cli/safe_output.h"
 #include "harness/report/terminal/format.h"
 #include "harness/results/context.h"
-#include "harness/results/json.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
@@ -52,16 +51,16 @@ static Status print_usage(const Cluster *cluster, int argc, char **argv, Error *
     }
     puts("\n'skewbench COMMAND --help' lists a command's options.\n"
          "Exit status: 0 success; 1 a wrong result or a regression; 2 bad usage or input;\n"
-         "3 does not fit in memory; 4 other ranks stopped answering.");
+         "3 does not fit in memory; 4 other ranks stopped answering; 5 compare cannot tell.");
     return error->status;
 }
 
 static Status print_version(const Cluster *cluster, int argc, char **argv, Error *error) {
     (void)cluster, (void)argc, (void)argv;
-    json_t *build = context_of_build();
-    printf("skewbench %s\ncommit %s\n%s\n%s\n", text_at(build, "version"), text_at(build, "commit"),
-           text_at(build, "compiler"), text_at(build, "mpi"));
-    json_decref(build);
+    BuildRecord build = context_of_build();
+    printf("skewbench %s\ncommit %s\n%s\n%s\n", build.version, build.commit, build.compiler,
+           build.mpi);
+    schema_free(&build_schema, &build);
     return error->status;
 }
 

@@ -16,9 +16,9 @@ void counters_enter(void *context, int thread, Phase phase) {
     (void)phase;
 }
 
-json_t *counters_finish(Counters *counters) {
+void counters_finish(Counters *counters, EventCounts phases[PHASES]) {
     (void)counters;
-    return json_object();
+    (void)phases;
 }
 
 #else
@@ -107,7 +107,7 @@ Counters *counters_start(int threads) {
                   "perf_event_paranoid)");
     }
     if (first->count == 0) {
-        json_decref(counters_finish(counters));
+        counters_finish(counters, (EventCounts[PHASES]){{0}});
         return NULL;
     }
     return counters;
@@ -131,26 +131,28 @@ static void stop_thread(ThreadCounters *own) {
     PAPI_unregister_thread();
 }
 
-static json_t *phase_counts(const Counters *counters, Phase phase) {
-    json_t *events = json_object();
-    for (int thread = 0; thread < counters->threads; thread++) {
-        const ThreadCounters *own = &counters->of[thread];
-        for (size_t i = 0; i < own->count; i++) {
-            const char *name = EVENTS[own->events[i]].name;
-            if (!json_object_get(events, name)) {
-                json_object_set_new(events, name, json_array());
+static EventCounts phase_counts(const Counters *counters, Phase phase) {
+    EventCounts events = {0};
+    for (size_t event = 0; event < EVENT_COUNT; event++) {
+        Counts threads = {0};
+        for (int thread = 0; thread < counters->threads; thread++) {
+            const ThreadCounters *own = &counters->of[thread];
+            for (size_t i = 0; i < own->count; i++) {
+                if (own->events[i] == event) {
+                    LIST_ADD(&threads, (uint64_t)own->totals[phase][i]);
+                }
             }
-            json_array_append_new(json_object_get(events, name),
-                                  json_integer(own->totals[phase][i]));
+        }
+        if (threads.count) {
+            LIST_ADD(&events, (EventCount){text_copy(EVENTS[event].name), threads});
         }
     }
     return events;
 }
 
-json_t *counters_finish(Counters *counters) {
-    json_t *phases = json_object();
+void counters_finish(Counters *counters, EventCounts phases[PHASES]) {
     if (!counters) {
-        return phases;
+        return;
     }
     if (library_is_ready()) {
 #pragma omp parallel
@@ -159,12 +161,11 @@ json_t *counters_finish(Counters *counters) {
     }
     for (Phase phase = 0; phase < PHASES; phase++) {
         if (counters->of[0].entered[phase]) {
-            json_object_set_new(phases, phase_names[phase], phase_counts(counters, phase));
+            phases[phase] = phase_counts(counters, phase);
         }
     }
     free(counters->of);
     free(counters);
-    return phases;
 }
 
 #endif

@@ -2,9 +2,7 @@
  * is left out, never reported as zero. */
 #pragma once
 
-#include "kernels/base/meter.h"
-
-#include <jansson.h>
+#include "harness/results/benchmark.h"
 
 typedef struct Counters Counters;
 
@@ -15,5 +13,5 @@ Counters *counters_start(int threads);
 /* A PhaseHook; the context is the Counters. */
 void counters_enter(void *context, int thread, Phase phase);
 
-/* Returns {phase: {event: [count per thread]}}, and frees the counters. Takes NULL. */
-json_t *counters_finish(Counters *counters);
+/* Adds the counts of each phase that was entered, and frees the counters. Takes NULL. */
+void counters_finish(Counters *counters, EventCounts phases[PHASES]);

@@ -1,7 +1,8 @@
 #include "harness/host/file_kinds.h"
 
+#include "harness/results/result.h"
+
 #include <fnmatch.h>
-#include <jansson.h>
 
 static bool opens_like(FILE *file, const void *pattern) {
     char opening[1024] = "";
@@ -9,11 +10,7 @@ static bool opens_like(FILE *file, const void *pattern) {
 }
 
 static bool is_our_json_with(FILE *file, const void *list) {
-    json_t *json = json_loadf(file, 0, NULL);
-    bool is_ours = json_is_integer(json_object_get(json, "format_version")) &&
-                   json_is_array(json_object_get(json, list));
-    json_decref(json);
-    return is_ours;
+    return result_file_has_list(file, list);
 }
 
 const FileKind kind_result = {"a result file", is_our_json_with, "joins"};

@@ -5,7 +5,6 @@
 #include "harness/cli/messages.h"
 #include "harness/host/host_memory.h"
 #include "harness/report/terminal/format.h"
-#include "harness/results/json.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 
@@ -132,32 +131,31 @@ void job_close(Job *job) {
     free(job->hot_keys);
 }
 
-json_t *job_record(const Job *job, const Strategy *strategy) {
+Benchmark job_record(const Job *job, const Strategy *strategy) {
     const Request *request = job->request;
     const Table *tables = job->dataset.tables;
-    char *name =
-        request_benchmark_name(request, strategy, tables[LEFT].nodes, job->spec.machine.threads);
-    char *workload = request_workload_name(request);
-    json_t *record =
-        json_pack("{ss so ss ss si si ss}", "name", name, "workload", json_text(workload), "type",
-                  join_type_names[request->type], "strategy", strategy->name, "ranks",
-                  (int)tables[LEFT].nodes, "threads", job->spec.machine.threads, "status", "ok");
-    set_number(record, "load_seconds", job->load_seconds);
-    set_count(record, "seed", request->seed);
-    if (!request->on_files && request->workload.exponent >= 0) {
-        set_number(record, "zipf", request->workload.exponent);
-    }
-    set_count(record, "left_table_rows", tables[LEFT].total_rows);
-    set_count(record, "right_table_rows", tables[RIGHT].total_rows);
-    set_count(record, "input_rows", tables[LEFT].total_rows + tables[RIGHT].total_rows);
-    free(workload);
-    free(name);
-    return record;
+    int threads = job->spec.machine.threads;
+    return (Benchmark){
+        .kind = BENCHMARK_JOIN,
+        .name = request_benchmark_name(request, strategy, tables[LEFT].nodes, threads),
+        .strategy = text_copy(strategy->name),
+        .ranks = tables[LEFT].nodes,
+        .threads = (uint64_t)threads,
+        .input_rows = tables[LEFT].total_rows + tables[RIGHT].total_rows,
+        .load_seconds = job->load_seconds,
+        .join = {.workload = request_workload_name(request),
+                 .type = text_copy(join_type_names[request->type]),
+                 .seed = request->seed,
+                 .left_table_rows = tables[LEFT].total_rows,
+                 .right_table_rows = tables[RIGHT].total_rows,
+                 .zipf = request->workload.exponent,
+                 .has_zipf = !request->on_files && request->workload.exponent >= 0},
+    };
 }
 
-json_t *job_key_names(const Job *job, const uint64_t *keys, size_t count) {
+Texts job_key_names(const Job *job, const uint64_t *keys, size_t count) {
     Text *texts = dataset_key_texts(&job->dataset, job->cluster, keys, count);
-    json_t *names = json_array();
+    Texts names = {0};
     for (size_t i = 0; i < count; i++) {
         Text name = {0};
         for (const char *part = texts[i].data; part < texts[i].data + texts[i].length;
@@ -169,8 +167,7 @@ json_t *job_key_names(const Job *job, const uint64_t *keys, size_t count) {
                 text_printf(&name, "%s", part);
             }
         }
-        json_array_append_new(names, json_text(name.data));
-        free(name.data);
+        LIST_ADD(&names, name.data);
         free(texts[i].data);
     }
     free(texts);

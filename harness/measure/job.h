@@ -3,8 +3,7 @@
 
 #include "harness/cli/request.h"
 #include "harness/host/pinning.h"
-
-#include <jansson.h>
+#include "harness/results/benchmark.h"
 
 typedef struct {
     const Cluster *cluster;
@@ -23,7 +22,7 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
 void job_close(Job *job);
 
 /* A new record with what names a join and its tables. */
-json_t *job_record(const Job *job, const Strategy *strategy);
+Benchmark job_record(const Job *job, const Strategy *strategy);
 
 /* The keys as the user wrote them, a composite one's parts as CSV. Collective. */
-json_t *job_key_names(const Job *job, const uint64_t *keys, size_t count);
+Texts job_key_names(const Job *job, const uint64_t *keys, size_t count);

@@ -8,8 +8,6 @@
 #include "harness/measure/plan_record.h"
 #include "harness/measure/timing.h"
 #include "harness/report/terminal/format.h"
-#include "harness/results/result_file.h"
-#include "harness/results/samples.h"
 
 #include <inttypes.h>
 #include <omp.h>
@@ -22,7 +20,7 @@ typedef struct {
     JoinMemory memory;
     JoinRun run; /* the latest, or the first that was wrong */
     bool is_wrong;
-    Samples seconds, phases[PHASES];
+    Samples phases[PHASES];
 } Trial;
 
 static JoinRun run_checked(void *context, const JoinTaps *taps) {
@@ -40,9 +38,8 @@ static JoinRun run_checked(void *context, const JoinTaps *taps) {
 
 static double timed_run(void *context) {
     Trial *trial = context;
-    progress("%s: repetition %zu", trial->spec.strategy->name, trial->seconds.count + 1);
+    progress("%s: repetition %zu", trial->spec.strategy->name, trial->phases[0].count + 1);
     JoinRun run = run_checked(trial, &(JoinTaps){0});
-    samples_add(&trial->seconds, run.seconds);
     for (Phase phase = 0; phase < PHASES; phase++) {
         samples_add(&trial->phases[phase], run.phase_seconds[phase]);
     }
@@ -50,7 +47,7 @@ static double timed_run(void *context) {
 }
 
 /* Reading counters at every change of phase takes time, so they get a run of their own. */
-static json_t *counted_run(Trial *trial) {
+static void counted_run(Trial *trial, RankRecord *own) {
     Counters *counters = counters_start(trial->spec.machine.threads);
     uint64_t any = counters != NULL;
     cluster_max(trial->measurer->job->cluster, &any, 1);
@@ -58,78 +55,64 @@ static json_t *counted_run(Trial *trial) {
         run_checked(
             trial, &(JoinTaps){.hook = counters ? counters_enter : NULL, .hook_context = counters});
     }
-    return counters_finish(counters);
+    counters_finish(counters, own->counters);
 }
 
-static json_t *describe_rank(Trial *trial, uint64_t resident_before) {
+static RankRecord describe_rank(Trial *trial, uint64_t resident_before) {
     const Pinning *pinning = trial->measurer->job->pinning;
-    json_t *own = record_of_load(&trial->run.load);
-    set_count(own, "peak_rss_bytes", host_memory_peak());
-    set_count(own, "start_rss_bytes", resident_before);
+    RankRecord own = record_of_load(&trial->run.load);
+    own.peak_rss_bytes = host_memory_peak();
+    own.start_rss_bytes = resident_before;
     for (int thread = 0; thread < pinning->machine.threads; thread++) {
-        json_array_append_new(member_or_new(own, "cpus", json_array),
-                              json_integer(pinning->cpus[thread]));
+        LIST_ADD(&own.cpus, (uint64_t)pinning->cpus[thread]);
+    }
+    for (Phase phase = 0; phase < PHASES; phase++) {
+        own.phase_seconds[phase] = samples_take_median(&trial->phases[phase]);
     }
     if (!trial->is_wrong) {
-        for (Phase phase = 0; phase < PHASES; phase++) {
-            set_number(member_or_new(own, "phase_seconds", json_object), phase_names[phase],
-                       samples_median(&trial->phases[phase]));
-        }
-        json_object_set_new(own, "counters", counted_run(trial));
+        counted_run(trial, &own);
     }
     return own;
 }
 
-static void set_answer(json_t *object, Answer answer) {
-    set_count(object, "output_rows", answer.rows);
-    json_object_set_new(object, "checksum", json_sprintf("%016" PRIx64, answer.checksum));
-}
-
-static void set_outcome(json_t *record, const Trial *trial) {
+static void record_outcome(Benchmark *record, const Trial *trial) {
     const Job *job = trial->measurer->job;
     NodeLoad *loads = cluster_gather_all(job->cluster, &trial->run.load, sizeof(NodeLoad)).data;
-    set_number(record, "load_ratio",
-               join_load_ratio(loads, (uint32_t)job->cluster->size, job->dataset.tables));
+    record->execution.load_ratio =
+        join_load_ratio(loads, (uint32_t)job->cluster->size, job->dataset.tables);
     free(loads);
-    set_answer(record, trial->run.answer);
-    json_object_set_new(record, "verified", json_boolean(!trial->is_wrong));
+    record->execution.passes = record->execution.plan.passes;
+    record->answer = (AnswerRecord){trial->run.answer.rows, trial->run.answer.checksum};
+    record->verified = !trial->is_wrong;
+    record->timing.copy_seconds = trial->measurer->copy_seconds;
     if (trial->is_wrong) {
-        set_text(record, "status", "wrong");
-        set_answer(member_or_new(record, "expected", json_object),
-                   trial->measurer->expected.answer);
-        return;
+        Answer expected = trial->measurer->expected.answer;
+        record->status = ENDING_WRONG;
+        record->expected = (AnswerRecord){expected.rows, expected.checksum};
+        schema_free(&timing_schema, &record->timing); /* a wrong result has no times */
     }
-    for (size_t i = 0; i < trial->seconds.count; i++) {
-        json_array_append_new(member_or_new(record, "seconds", json_array),
-                              json_real(trial->seconds.values[i]));
-    }
-    set_number(record, "copy_seconds", trial->measurer->copy_seconds);
 }
 
 /* Returns Google Benchmark's report, or NULL. */
-static json_t *run_trial(Trial *trial, const Sizing *sizing, json_t *record, Error *error) {
+static char *run_trial(Trial *trial, const Sizing *sizing, Benchmark *record, Error *error) {
     const Job *job = trial->measurer->job;
-    json_t *report = NULL;
+    char *report = NULL;
     uint64_t resident_before = host_memory_reset_peak();
     join_memory_open(&trial->memory, sizing);
     progress("%s: warming up", trial->spec.strategy->name);
-    run_checked(trial, &(JoinTaps){0});
+    record->timing.first_seconds = run_checked(trial, &(JoinTaps){0}).seconds;
     if (!trial->is_wrong) {
-        report = timing_repeat(job->cluster, text_at(record, "name"),
-                               (int)job->request->repetitions, timed_run, trial);
+        report = timing_repeat(job->cluster, job->pinning, record, (int)job->request->repetitions,
+                               timed_run, trial);
     }
-    json_object_set_new(record, "per_rank",
-                        json_gather(job->cluster, describe_rank(trial, resident_before)));
+    RankRecord own = describe_rank(trial, resident_before);
+    schema_gather(job->cluster, &rank_schema, &own, &record->execution.per_rank);
     if (!trial->is_wrong && trial->measurer->output_path) {
         progress("writing %s", trial->measurer->output_path);
         output_rows_write(job->cluster, trial->measurer->output_path, run_checked, trial, error);
     }
     join_memory_close(&trial->memory);
-    set_outcome(record, trial);
-    free(trial->seconds.values);
-    for (Phase phase = 0; phase < PHASES; phase++) {
-        free(trial->phases[phase].values);
-    }
+    record_outcome(record, trial);
     return report;
 }
 
@@ -163,8 +146,8 @@ static void calibrate(Measurer *measurer) {
     }
 }
 
-json_t *measure_strategy(Measurer *measurer, const Strategy *strategy, json_t *result,
-                         Error *error) {
+const Benchmark *measure_strategy(Measurer *measurer, const Strategy *strategy, Result *result,
+                                  Error *error) {
     Job *job = measurer->job;
     Trial trial = {.measurer = measurer, .spec = job->spec};
     trial.spec.strategy = strategy;
@@ -177,60 +160,55 @@ json_t *measure_strategy(Measurer *measurer, const Strategy *strategy, json_t *r
     double start = omp_get_wtime();
     Sizing sizing = sizing_check(job->cluster, job->dataset.tables, &trial.spec, &plan);
     double sizing_seconds = omp_get_wtime() - start;
-    json_t *record = job_record(job, strategy);
-    json_t *report = NULL;
-    set_text(record, "vector", loops->name);
-    set_count(record, "memory_limit", job->spec.memory_limit);
-    set_number(record, "sizing_seconds", sizing_seconds);
-    if (!measurer->is_repeating) {
-        record_set_plan(record, job, &trial.spec, &plan, sizing.fits ? sizing.passes : 1);
+    Benchmark record = job_record(job, strategy);
+    record.vector = text_copy(loops->name);
+    record.reported = text_copy(measurer->reported);
+    record.memory_limit = job->spec.memory_limit;
+    record.sizing_seconds = sizing_seconds;
+    record_plan(&record.execution, job, &trial.spec, &plan, sizing.fits ? sizing.passes : 1);
+    uint32_t choice = plan.estimate_count ? 1U << plan.chosen : 0;
+    if (!measurer->is_repeating || (choice & ~measurer->judged_choices)) {
+        measurer->judged_choices |= choice;
+        record_detection(&record.execution, job, &trial.spec, &plan);
     }
     plan_free(&plan);
+    char *report = NULL;
     if (sizing.fits) {
         calibrate(measurer);
-        report = run_trial(&trial, &sizing, record, error);
+        report = run_trial(&trial, &sizing, &record, error);
     } else {
-        set_text(record, "status", "does-not-fit");
-        json_object_set_new(record, "verified", json_false());
-        set_count(record, "needed_bytes", sizing.needed_bytes);
+        record.status = ENDING_DOES_NOT_FIT;
+        record.needed_bytes = sizing.needed_bytes;
     }
-    if (result) {
-        return result_add(result, "joins", record, report);
-    }
-    json_decref(record);
-    return NULL;
+    return result_add(result, &record, report);
 }
 
-Status measure_verdict(const json_t *result, bool tolerant, Error *error) {
-    const json_t *records = json_object_get(result, "joins");
-    const json_t *unfit = NULL;
+Status measure_verdict(const Result *result, bool tolerant, Error *error) {
+    const Benchmark *unfit = NULL; /* the one that came closest */
     bool any_fits = false;
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        const json_t *expected = json_object_get(record, "expected");
-        if (text_at_is(record, "status", "wrong")) {
-            return error_set(
-                error, STATUS_WRONG,
-                "%s gave a wrong result: expected %s rows with checksum %s, got %s rows with "
-                "checksum %s",
-                text_at(record, "strategy"), format_count(count_at(expected, "output_rows")).text,
-                text_at(expected, "checksum"), format_count(count_at(record, "output_rows")).text,
-                text_at(record, "checksum"));
+    for (size_t i = 0; result && i < result->benchmarks.count; i++) {
+        const Benchmark *record = result->benchmarks.items[i];
+        if (record->status == ENDING_WRONG) {
+            return error_set(error, STATUS_WRONG,
+                             "%s gave a wrong result: expected %s rows with checksum %016" PRIx64
+                             ", got %s rows with checksum %016" PRIx64,
+                             record->strategy, format_count(record->expected.output_rows).text,
+                             record->expected.checksum,
+                             format_count(record->answer.output_rows).text,
+                             record->answer.checksum);
         }
-        bool fits = text_at_is(record, "status", "ok");
-        any_fits |= fits;
-        unfit =
-            !fits && (!unfit || count_at(record, "needed_bytes") < count_at(unfit, "needed_bytes"))
-                ? record
-                : unfit;
+        any_fits |= record->strategy && record->status == ENDING_OK;
+        if (record->status == ENDING_DOES_NOT_FIT &&
+            (!unfit || record->needed_bytes < unfit->needed_bytes)) {
+            unfit = record;
+        }
     }
     if (unfit && !(tolerant && any_fits)) {
-        uint64_t needed = count_at(unfit, "needed_bytes");
         return error_set(error, STATUS_NO_MEMORY,
                          "%s does not fit in memory: it needs %s (%" PRIu64
                          " bytes) on its fullest rank, and the limit is %s",
-                         text_at(unfit, "strategy"), format_bytes(needed).text, needed,
-                         format_bytes(count_at(unfit, "memory_limit")).text);
+                         unfit->strategy, format_bytes(unfit->needed_bytes).text,
+                         unfit->needed_bytes, format_bytes(unfit->memory_limit).text);
     }
     return STATUS_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/measure/job.h"
+#include "harness/results/result.h"
 #include "mpi/exec/join.h"
 #include "mpi/verify/verify.h"
 
@@ -9,8 +10,10 @@
 typedef struct {
     Job *job;
     const char *output_path; /* optional: gets the output rows */
+    const char *reported;    /* optional: what others measured, to show beside our figures */
     bool knows_answer;
-    bool is_repeating; /* a later round of a suite, whose plans are on record already */
+    bool is_repeating;       /* a later round of a suite, whose detection has been judged already */
+    uint32_t judged_choices; /* a bit for each plan that `auto` has chosen so far */
     Expected expected;
     double copy_seconds; /* 0 until measured */
 } Measurer;
@@ -18,9 +21,9 @@ typedef struct {
 /* Adds the strategy's record to `result` and returns it, on the first rank; `result` is NULL on the
  * others. A wrong result or a join that does not fit is in the record, and is no error. Collective.
  */
-json_t *measure_strategy(Measurer *measurer, const Strategy *strategy, json_t *result,
-                         Error *error);
+const Benchmark *measure_strategy(Measurer *measurer, const Strategy *strategy, Result *result,
+                                  Error *error);
 
-/* The exit status that the records of `result` call for, with its message. With `tolerant`, a
- * strategy that does not fit is no failure unless none does. */
-Status measure_verdict(const json_t *result, bool tolerant, Error *error);
+/* The exit status that the records of `result` call for, with its message; it may be NULL. With
+ * `tolerant`, a strategy that does not fit is no failure unless none does. */
+Status measure_verdict(const Result *result, bool tolerant, Error *error);

@@ -1,6 +1,5 @@
 #include "harness/measure/plan_record.h"
 
-#include "harness/results/json.h"
 #include "kernels/base/memory.h"
 
 #include <math.h>
@@ -26,7 +25,7 @@ static void add_hot_streams(Text *stream, const Plan *plan, Side side) {
     }
 }
 
-static json_t *describe_side(const Plan *plan, const Semantics *semantics, Side side) {
+static StreamRecord describe_side(const Plan *plan, const Semantics *semantics, Side side) {
     static const char *const moves[] = {"REDISTRIBUTE", "LOCAL", "BROADCAST", "REPLICATED"};
     static const char *const null_moves[] = {"hashed to one node", "spread", "left in place"};
     bool has_hot = plan_hot_count(plan) > 0 && !plan_copies_all(plan, side);
@@ -37,36 +36,58 @@ static json_t *describe_side(const Plan *plan, const Semantics *semantics, Side 
     if (has_hot && plan->nodes > 1) {
         add_hot_streams(&stream, plan, side);
     }
-    json_t *described = json_pack("{ss sb}", "stream", stream.data, "has_hot_keys", has_hot);
-    free(stream.data);
-    if (plan->tables[side].null_rows) {
-        set_count(described, "null_rows", plan->tables[side].null_rows);
-        set_text(described, "nulls",
-                 semantics->keeps_nulls[side] ? null_moves[plan->null_moves[side]] : "dropped");
-    }
-    if (plan_filters(plan, side)) {
-        set_count(described, "filter_bytes", plan->filter_words * sizeof(uint64_t));
-    }
-    return described;
+    uint64_t null_rows = plan->tables[side].null_rows;
+    const char *nulls =
+        semantics->keeps_nulls[side] ? null_moves[plan->null_moves[side]] : "dropped";
+    return (StreamRecord){
+        .stream = stream.data,
+        .has_hot_keys = has_hot,
+        .null_rows = null_rows,
+        .nulls = null_rows ? text_copy(nulls) : NULL,
+        .filter_bytes = plan_filters(plan, side) ? plan->filter_words * sizeof(uint64_t) : 0,
+    };
 }
 
-static void set_estimates(json_t *described, const Plan *plan, const JoinSpec *spec) {
+static void add_estimates(PlanRecord *record, const Plan *plan, const JoinSpec *spec) {
     for (size_t i = 0; i < plan->estimate_count; i++) {
         const Estimate *estimate = &plan->estimates[i];
-        json_array_append_new(member_or_new(described, "estimates", json_array),
-                              json_pack("{ss sf sf sf sb}", "plan", estimate->name, "seconds",
-                                        estimate->seconds, "busiest_rows", estimate->busiest_rows,
-                                        "busiest_bytes", estimate->busiest_bytes, "fits",
-                                        estimate->fits));
+        LIST_ADD(&record->estimates,
+                 (EstimateRecord){text_copy(estimate->name), estimate->seconds,
+                                  estimate->busiest_rows, estimate->busiest_bytes, estimate->fits});
     }
     if (plan->estimate_count) {
-        set_text(described, "chosen", plan->estimates[plan->chosen].name);
-        set_number(described, "row_seconds", spec->speeds.row_seconds);
-        set_number(described, "byte_seconds", spec->speeds.byte_seconds);
+        record->chosen = text_copy(plan->estimates[plan->chosen].name);
+        record->row_seconds = spec->speeds.row_seconds;
+        record->byte_seconds = spec->speeds.byte_seconds;
     }
 }
 
-static json_t *judge_detection(const Job *job, const JoinSpec *spec, const Plan *plan) {
+void record_plan(Execution *execution, const Job *job, const JoinSpec *spec, const Plan *plan,
+                 uint32_t passes) {
+    Semantics semantics = semantics_of(spec->type, plan->tables);
+    execution->has_plan = true;
+    execution->plan = (PlanRecord){
+        .left = describe_side(plan, &semantics, LEFT),
+        .right = describe_side(plan, &semantics, RIGHT),
+        .build_side = text_copy(side_name(plan_build_side(plan))),
+        .partitions = sizing_footprint(spec, plan, passes).partitions,
+        .passes = passes,
+        .packs_buckets = plan->bucket_nodes != NULL,
+    };
+    add_estimates(&execution->plan, plan, spec);
+    uint64_t *keys = memory_new(plan_hot_count(plan), sizeof *keys);
+    for (size_t i = 0; i < plan_hot_count(plan); i++) {
+        keys[i] = plan->hot_keys[i].key;
+    }
+    execution->hot_keys = job_key_names(job, keys, plan_hot_count(plan));
+    free(keys);
+}
+
+void record_detection(Execution *execution, const Job *job, const JoinSpec *spec,
+                      const Plan *plan) {
+    if (spec->strategy->survey.detection == DETECT_NOTHING) {
+        return;
+    }
     JoinSpec exact_spec = *spec;
     exact_spec.counts_exactly = true;
     exact_spec.hot_keys = NULL;
@@ -84,43 +105,23 @@ static json_t *judge_detection(const Job *job, const JoinSpec *spec, const Plan 
                                   hot->rows[side] / fmax((double)plan->tables[side].keyed_rows, 1));
         }
     }
-    json_t *detection = json_object();
-    set_count(detection, "sampled_rows", plan->sampled_rows);
-    set_count(detection, "found", found);
-    set_count(detection, "missed", plan_hot_count(&exact) - found);
-    set_count(detection, "needless", plan_hot_count(plan) - found);
-    set_number(detection, "largest_missed_share", largest_missed);
+    execution->has_detection = true;
+    execution->detection = (DetectionRecord){
+        .sampled_rows = plan->sampled_rows,
+        .found = found,
+        .missed = plan_hot_count(&exact) - found,
+        .needless = plan_hot_count(plan) - found,
+        .largest_missed_share = largest_missed,
+    };
     plan_free(&exact);
-    return detection;
 }
 
-void record_set_plan(json_t *record, const Job *job, const JoinSpec *spec, const Plan *plan,
-                     uint32_t passes) {
-    Semantics semantics = semantics_of(spec->type, plan->tables);
-    json_t *described = json_pack(
-        "{so so ss si si sb}", "left", describe_side(plan, &semantics, LEFT), "right",
-        describe_side(plan, &semantics, RIGHT), "build_side", side_name(plan_build_side(plan)),
-        "partitions", (int)sizing_footprint(spec, plan, passes).partitions, "passes", (int)passes,
-        "packs_buckets", plan->bucket_nodes != NULL);
-    set_estimates(described, plan, spec);
-    json_object_set_new(record, "plan", described);
-    uint64_t *keys = memory_new(plan_hot_count(plan), sizeof *keys);
-    for (size_t i = 0; i < plan_hot_count(plan); i++) {
-        keys[i] = plan->hot_keys[i].key;
-    }
-    json_object_set_new(record, "hot_keys", job_key_names(job, keys, plan_hot_count(plan)));
-    free(keys);
-    if (spec->strategy->survey.detection != DETECT_NOTHING) {
-        json_object_set_new(record, "detection", judge_detection(job, spec, plan));
-    }
-}
-
-json_t *record_of_load(const NodeLoad *load) {
-    json_t *entry = json_object();
-    set_count(entry, "left_rows", load->rows[LEFT]);
-    set_count(entry, "right_rows", load->rows[RIGHT]);
-    set_count(entry, "output_rows", load->output_rows);
-    set_count(entry, "bytes_sent", load->bytes_sent);
-    set_count(entry, "peak_join_bytes", load->peak_bytes);
-    return entry;
+RankRecord record_of_load(const NodeLoad *load) {
+    return (RankRecord){
+        .left_rows = load->rows[LEFT],
+        .right_rows = load->rows[RIGHT],
+        .output_rows = load->output_rows,
+        .bytes_sent = load->bytes_sent,
+        .peak_join_bytes = load->peak_bytes,
+    };
 }

@@ -1,13 +1,16 @@
-/* Puts a plan and the loads that it gives into a join's record. */
+/* Turns the engine's figures into a record's, for runs and predictions alike. */
 #pragma once
 
 #include "harness/measure/job.h"
 #include "mpi/exec/join.h"
 
-/* Sets `plan`, `hot_keys` and `detection`. The last compares the hot keys with those that exact
- * counts would have given, which takes a scan of the tables. Collective. */
-void record_set_plan(json_t *record, const Job *job, const JoinSpec *spec, const Plan *plan,
-                     uint32_t passes);
+/* Sets the plan and the hot keys. Collective. */
+void record_plan(Execution *execution, const Job *job, const JoinSpec *spec, const Plan *plan,
+                 uint32_t passes);
 
-/* The start of a `per_rank` entry. */
-json_t *record_of_load(const NodeLoad *load);
+/* Compares the plan's hot keys, if it looked for any, with those that exact counts would have
+ * given. That takes a scan of the tables. Collective. */
+void record_detection(Execution *execution, const Job *job, const JoinSpec *spec, const Plan *plan);
+
+/* The figures of a rank that repeat exactly. */
+RankRecord record_of_load(const NodeLoad *load);

@@ -1,12 +1,26 @@
 #include "harness/measure/timing.h"
 
-#include <stdlib.h>
+#include "harness/host/run_queue.h"
 
 typedef struct {
     const Cluster *cluster;
     BenchmarkBody *body;
     void *context;
-} Leader;
+    Timing *timing;
+    bool watches_queue;
+} Repetitions;
+
+static double repeat(const Repetitions *repetitions) {
+    double queued_before = run_queue_seconds();
+    double seconds = repetitions->body(repetitions->context);
+    uint64_t nanoseconds = (uint64_t)(1e9 * (run_queue_seconds() - queued_before));
+    samples_add(&repetitions->timing->seconds, seconds);
+    if (repetitions->watches_queue) {
+        cluster_sum(repetitions->cluster, &nanoseconds, 1);
+        samples_add(&repetitions->timing->queued_seconds, (double)nanoseconds / 1e9);
+    }
+    return seconds;
+}
 
 static bool call_ranks(const Cluster *cluster, bool again) {
     cluster_broadcast(cluster, &again, sizeof again, 0);
@@ -14,22 +28,25 @@ static bool call_ranks(const Cluster *cluster, bool again) {
 }
 
 static double lead(void *context) {
-    const Leader *leader = context;
-    call_ranks(leader->cluster, true);
-    return leader->body(leader->context);
+    const Repetitions *repetitions = context;
+    call_ranks(repetitions->cluster, true);
+    return repeat(repetitions);
 }
 
-json_t *timing_repeat(const Cluster *cluster, const char *name, int repetitions,
-                      BenchmarkBody *body, void *context) {
+char *timing_repeat(const Cluster *cluster, const Pinning *pinning, Benchmark *benchmark,
+                    int repetitions, BenchmarkBody *body, void *context) {
+    /* Threads that outnumber the cores queue behind each other, which says nothing of other work.
+     */
+    uint64_t is_crowded = pinning->shares_processors;
+    cluster_max(cluster, &is_crowded, 1);
+    Repetitions all = {cluster, body, context, &benchmark->timing, !is_crowded};
     if (cluster->rank > 0) {
         while (call_ranks(cluster, false)) {
-            body(context);
+            repeat(&all);
         }
         return NULL;
     }
-    char *text = benchmark_shim_run(name, repetitions, lead, &(Leader){cluster, body, context});
+    char *report = benchmark_shim_run(benchmark->name, repetitions, lead, &all);
     call_ranks(cluster, false);
-    json_t *report = json_loads(text, 0, NULL);
-    free(text);
     return report;
 }

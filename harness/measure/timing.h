@@ -1,13 +1,12 @@
 /* Timed repetitions of collective work, through Google Benchmark. */
 #pragma once
 
+#include "harness/host/pinning.h"
 #include "harness/measure/benchmark_shim.h"
-#include "mpi/comm/cluster.h"
+#include "harness/results/benchmark.h"
 
-#include <jansson.h>
-
-/* Runs `body` on all ranks, `repetitions` times. Google Benchmark knows nothing of MPI, so the
- * first rank alone runs it and calls the others to each repetition. Returns its report there, and
- * NULL on the other ranks. Collective. */
-json_t *timing_repeat(const Cluster *cluster, const char *name, int repetitions,
-                      BenchmarkBody *body, void *context);
+/* Runs `body` on all ranks, `repetitions` times, and adds its times to the benchmark's. Google
+ * Benchmark knows nothing of MPI, so the first rank alone runs it and calls the others to each
+ * repetition. Returns its report there, for result_add, and NULL on the other ranks. Collective. */
+char *timing_repeat(const Cluster *cluster, const Pinning *pinning, Benchmark *benchmark,
+                    int repetitions, BenchmarkBody *body, void *context);

@@ -2,29 +2,38 @@
  * rates of error. */
 #pragma once
 
+#include "harness/results/benchmark.h"
 #include "kernels/base/text.h"
-
-#include <jansson.h>
 
 /* The slowdown from which time counts, unless the user names another. */
 static const double GATE_THRESHOLD = 0.15;
 
+/* Where rounds are too few or too unlike to show how launches differ, a change must exceed this. */
+static const double LAUNCH_NOISE = 0.35;
+
+enum { OLD, NEW };
+
+/* From the best to the worst. */
 typedef enum {
     OUTCOME_SAME,
     OUTCOME_FASTER,
     OUTCOME_NEW,
+    OUTCOME_UNCLEAR, /* the machine could be the cause, or could hide one */
     OUTCOME_REGRESSED,
-    OUTCOME_FAILED
+    OUTCOME_FAILED,
+    OUTCOMES
 } Outcome;
 
 typedef struct {
     Outcome outcome;
-    double seconds[2]; /* old and new, as compared; 0 if there are none */
+    double seconds[2]; /* old and new, as compared; 0 if something other than time decided */
     bool has_few_rounds;
-    bool state_differs; /* the copy yardstick says that the machine was not the same */
-    Text reasons;       /* a line for each; free `data` */
+    Text reasons; /* a line for each; free `data` */
 } Judgement;
 
-/* Each side is an array of the benchmark's records, one from each launch, and may be empty.
+/* Each side has the benchmark's records, one from each launch that ran it, and may be empty.
  * `threshold` is the slowdown, as a fraction, from which time counts. */
-Judgement gate_judge(const json_t *old, const json_t *new, double threshold);
+Judgement gate_judge(const Benchmarks sides[2], size_t new_launches, double threshold);
+
+/* The part of that which concerns time. Both sides have records, and all are timed. */
+Judgement gate_judge_time(const Benchmarks sides[2], double threshold);

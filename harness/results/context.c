@@ -2,13 +2,60 @@
 
 #include "build_info.h"
 #include "harness/host/system_file.h"
-#include "harness/results/json.h"
 #include "mpi/comm/launcher.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
+
+// clang-format off
+const Schema build_schema = {STRUCT_OF(BuildRecord,
+    {FIELD(BuildRecord, version)},
+    {FIELD(BuildRecord, commit)},
+    {FIELD(BuildRecord, compiler)},
+    {FIELD(BuildRecord, flags)},
+    {FIELD(BuildRecord, mpi)})};
+
+static const Schema TOPOLOGY = {STRUCT_OF(TopologyRecord,
+    {FIELD(TopologyRecord, packages)},
+    {FIELD(TopologyRecord, numa_nodes)},
+    {FIELD(TopologyRecord, cores)},
+    {FIELD(TopologyRecord, processors)})};
+
+static const Schema BINDING = {STRUCT_OF(BindingRecord,
+    {FIELD(BindingRecord, rank)},
+    {FIELD(BindingRecord, allowed_cpus)})};
+
+static const Schema HOST = {STRUCT_OF(HostRecord,
+    {FIELD(HostRecord, host)},
+    {FIELD(HostRecord, cpu)},
+    {FIELD_AS(HostRecord, topology, &TOPOLOGY)},
+    {FIELD(HostRecord, kernel)},
+    {FIELD(HostRecord, huge_pages)},
+    {FIELD_AS(HostRecord, ranks, LIST_OF(&BINDING))})};
+
+static const Schema CACHE = {STRUCT_OF(CacheRecord,
+    {FIELD(CacheRecord, type)},
+    {FIELD(CacheRecord, level)},
+    {FIELD(CacheRecord, size)},
+    {FIELD(CacheRecord, num_sharing)})};
+
+static const char *damage_in(const void *context) {
+    return ((const Context *)context)->hosts.count ? NULL : "hosts";
+}
+
+const Schema context_schema = {.damage = damage_in, STRUCT_OF(Context,
+    {FLATTENED(Context, build, &build_schema)},
+    {FIELD(Context, date)},
+    {FIELD(Context, command)},
+    {FIELD(Context, ranks)},
+    {FIELD_AS(Context, hosts, LIST_OF(&HOST))},
+    {FIELD_AS(Context, emulated_cluster, &schema_text_or_false)},
+    {FIELD(Context, suite), OPTIONAL},
+    {FIELD(Context, num_cpus), OPTIONAL},
+    {FIELD_AS(Context, caches, LIST_OF(&CACHE)), OPTIONAL})};
+// clang-format on
 
 static struct {
     int count;
@@ -23,21 +70,21 @@ void context_remember_command(int argc, char **argv) {
     }
 }
 
-json_t *context_of_build(void) {
-    return json_pack("{ss ss ss ss so}", "version", BUILD_VERSION, "commit", BUILD_COMMIT,
-                     "compiler", BUILD_COMPILER, "flags", BUILD_FLAGS, "mpi",
-                     json_text(launcher_library().text));
+BuildRecord context_of_build(void) {
+    return (BuildRecord){text_copy(BUILD_VERSION), text_copy(BUILD_COMMIT),
+                         text_copy(BUILD_COMPILER), text_copy(BUILD_FLAGS),
+                         text_copy(launcher_library().text)};
 }
 
-static json_t *describe_topology(hwloc_topology_t topology) {
-    return json_pack("{si si si si}", "packages",
-                     hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE), "numa_nodes",
-                     hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE), "cores",
-                     hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE), "processors",
-                     hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU));
+static TopologyRecord describe_topology(hwloc_topology_t topology) {
+    return (TopologyRecord){(uint64_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE),
+                            (uint64_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE),
+                            (uint64_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE),
+                            (uint64_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU)};
 }
 
-static json_t *describe_rank(const Pinning *pinning) {
+/* This rank's host, as if it had no other ranks. */
+static HostRecord describe_host(const Pinning *pinning, int rank) {
     struct utsname system;
     uname(&system);
     char allowed[1024];
@@ -46,55 +93,57 @@ static json_t *describe_rank(const Pinning *pinning) {
     const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
     const char *family = package ? hwloc_obj_get_info_by_name(package, "CPUFamilyNumber") : NULL;
     const char *number = package ? hwloc_obj_get_info_by_name(package, "CPUModelNumber") : NULL;
-    json_t *cpu = family && number ? json_sprintf("%s (family %s, model %s)",
-                                                  model ? model : system.machine, family, number)
-                                   : json_text(model ? model : system.machine);
+    model = model ? model : system.machine;
     SystemLine huge_pages = system_file_line("/sys/kernel/mm/transparent_hugepage/enabled", "");
     const char *chosen = strchr(huge_pages.text, '[');
-    return json_pack("{so ss so so so ss%}", "host", json_text(system.nodename), "binding", allowed,
-                     "cpu", cpu, "topology", describe_topology(pinning->topology), "kernel",
-                     json_text(system.release), "huge_pages", chosen ? chosen + 1 : "none",
-                     chosen ? strcspn(chosen + 1, "]") : 4);
+    HostRecord host = {
+        .host = text_copy(system.nodename),
+        .cpu = family && number ? memory_printf("%s (family %s, model %s)", model, family, number)
+                                : text_copy(model),
+        .kernel = text_copy(system.release),
+        .huge_pages = chosen ? memory_printf("%.*s", (int)strcspn(chosen + 1, "]"), chosen + 1)
+                             : text_copy("none"),
+        .topology = describe_topology(pinning->topology)};
+    LIST_ADD(&host.ranks, (BindingRecord){(uint64_t)rank, text_copy(allowed)});
+    return host;
 }
 
 /* Folds the ranks' descriptions into one for each host, which lists its ranks' bindings. */
-static json_t *group_by_host(json_t *ranks) {
-    json_t *by_name = json_object();
-    json_t *hosts = json_array();
-    for (size_t rank = 0; rank < json_array_size(ranks); rank++) {
-        json_t *own = json_array_get(ranks, rank);
-        if (!json_object_get(by_name, text_at(own, "host"))) {
-            json_object_set(by_name, text_at(own, "host"), own);
-            json_array_append(hosts, own);
+static void group_by_host(Context *context) {
+    HostRecord *hosts = context->hosts.items;
+    size_t count = 0;
+    for (size_t rank = 0; rank < context->hosts.count; rank++) {
+        size_t at = 0;
+        while (at < count && strcmp(hosts[at].host, hosts[rank].host) != 0) {
+            at++;
         }
-        json_t *host = json_object_get(by_name, text_at(own, "host"));
-        json_array_append_new(member_or_new(host, "ranks", json_array),
-                              json_pack("{sI ss}", "rank", (json_int_t)rank, "allowed_cpus",
-                                        text_at(own, "binding")));
-        json_object_del(own, "binding");
+        if (at == count) {
+            hosts[count++] = hosts[rank];
+        } else {
+            LIST_ADD(&hosts[at].ranks, hosts[rank].ranks.items[0]);
+            hosts[rank].ranks.count = 0;
+            schema_free(&HOST, &hosts[rank]);
+        }
     }
-    json_decref(by_name);
-    json_decref(ranks);
-    return hosts;
+    context->hosts.count = count;
 }
 
-json_t *context_describe(const Cluster *cluster, const Pinning *pinning) {
-    json_t *ranks = json_gather(cluster, describe_rank(pinning));
-    if (!ranks) {
-        return NULL;
+Context context_describe(const Cluster *cluster, const Pinning *pinning) {
+    Context context = {0};
+    HostRecord own = describe_host(pinning, cluster->rank);
+    schema_gather(cluster, &HOST, &own, &context.hosts);
+    if (cluster->rank > 0) {
+        return context;
     }
-    json_t *context = context_of_build();
+    group_by_host(&context);
     char date[32];
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S+00:00", gmtime(&(time_t){time(NULL)}));
-    set_text(context, "date", date);
+    context.build = context_of_build();
+    context.date = text_copy(date);
     for (int i = 0; i < command.count; i++) {
-        json_array_append_new(member_or_new(context, "command", json_array),
-                              json_text(command.words[i]));
+        LIST_ADD(&context.command, text_copy(command.words[i]));
     }
-    set_count(context, "ranks", (uint64_t)cluster->size);
-    json_object_set_new(context, "hosts", group_by_host(ranks));
-    const char *emulation = getenv(EMULATION_VARIABLE);
-    json_object_set_new(context, "emulated_cluster",
-                        emulation ? json_text(emulation) : json_false());
+    context.ranks = (uint64_t)cluster->size;
+    context.emulated_cluster = text_copy(getenv(EMULATION_VARIABLE));
     return context;
 }

@@ -1,74 +1,80 @@
 #include "harness/results/figures.h"
 
-#include "harness/results/result_file.h"
-#include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 
 #include <csv.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-double record_bytes_sent(const json_t *record) {
-    return spread_of(json_object_get(record, "per_rank"), "bytes_sent", NULL).sum;
+#define COLUMN(figure)                                                                             \
+    { #figure, offsetof(Figures, figure) }
+
+/* Scripts may count columns, so a new one goes last. */
+static const struct {
+    const char *name;
+    size_t offset;
+} COLUMNS[] = {COLUMN(median_seconds),  COLUMN(low_seconds),
+               COLUMN(high_seconds),    COLUMN(rows_per_second),
+               COLUMN(copies),          COLUMN(output_rows),
+               COLUMN(load_ratio),      COLUMN(bytes_sent),
+               COLUMN(peak_join_bytes), COLUMN(passes),
+               COLUMN(first_seconds),   COLUMN(encode_seconds),
+               COLUMN(wire_bytes),      COLUMN(max_bytes_received)};
+
+static double given(bool is_known, double value) {
+    return is_known ? value : NAN;
 }
 
-double record_peak_bytes(const json_t *record) {
-    return spread_of(json_object_get(record, "per_rank"), "peak_join_bytes", NULL).max;
+Figures figures_of(const Benchmark *benchmark) {
+    const Timing *timing = &benchmark->timing;
+    const Execution *execution = &benchmark->execution;
+    const RankRecord *rank = execution->per_rank.count ? execution->per_rank.items : NULL;
+    bool is_timed = benchmark_is_timed(benchmark);
+    /* Release 0.1.0 kept the passes in the plan alone. */
+    uint64_t passes = execution->passes ? execution->passes : execution->plan.passes;
+    return (Figures){
+        .median_seconds = given(is_timed, timing->median_seconds),
+        .low_seconds = given(is_timed, timing->median_interval.low),
+        .high_seconds = given(is_timed, timing->median_interval.high),
+        .rows_per_second = given(is_timed, timing->rows_per_second),
+        .copies = given(timing->copies > 0, timing->copies),
+        .output_rows = given(rank, (double)benchmark->answer.output_rows),
+        .load_ratio = given(rank, execution->load_ratio),
+        .bytes_sent = given(rank, OVER_RANKS(execution, bytes_sent).sum),
+        .peak_join_bytes = given(rank, OVER_RANKS(execution, peak_join_bytes).max),
+        .passes = given(rank && passes, (double)passes),
+        .first_seconds = given(timing->first_seconds > 0, timing->first_seconds),
+        .encode_seconds = given(benchmark->encode_seconds > 0, benchmark->encode_seconds),
+        .wire_bytes = given(rank && rank->has_wire_bytes, OVER_RANKS(execution, wire_bytes).sum),
+        .max_bytes_received =
+            given(rank && rank->has_bytes_received, OVER_RANKS(execution, bytes_received).max),
+    };
 }
 
-double record_rows_joined(const json_t *record) {
-    const json_t *ranks = json_object_get(record, "per_rank");
-    return spread_of(ranks, "left_rows", NULL).sum + spread_of(ranks, "right_rows", NULL).sum;
-}
-
-uint64_t record_rank_load(const json_t *rank) {
-    return count_at(rank, "left_rows") + count_at(rank, "right_rows") +
-           count_at(rank, "output_rows");
-}
-
-static const char *const NAMES[] = {"median_seconds",  "low_seconds", "high_seconds",
-                                    "rows_per_second", "copies",      "output_rows",
-                                    "load_ratio",      "bytes_sent",  "peak_join_bytes"};
-
-typedef struct {
-    double values[LENGTH(NAMES)]; /* NAN where the record has none */
-} Figures;
-
-static double optional(const json_t *object, const char *key) {
-    return json_is_number(json_object_get(object, key)) ? number_at(object, key) : NAN;
-}
-
-static Figures figures_of(const json_t *record) {
-    const json_t *interval = json_object_get(record, "median_interval");
-    bool has_ranks = json_object_get(record, "per_rank") != NULL;
-    return (Figures){{optional(record, "median_seconds"), optional(interval, "low"),
-                      optional(interval, "high"), optional(record, "rows_per_second"),
-                      optional(record, "copies"), optional(record, "output_rows"),
-                      optional(record, "load_ratio"), has_ranks ? record_bytes_sent(record) : NAN,
-                      has_ranks ? record_peak_bytes(record) : NAN}};
+static double figure_in(const Figures *figures, size_t column) {
+    return *(const double *)((const char *)figures + COLUMNS[column].offset);
 }
 
 static void print_figure(FILE *out, double value) {
     fprintf(out, value >= 1e6 || value == floor(value) ? "%.0f" : "%.6g", value);
 }
 
-void figures_print_lines(const json_t *result) {
-    json_t *records = result_records(result);
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        printf("%sRESULT name=%s status=%s", i ? "" : "\n", text_at(record, "name"),
-               text_at(record, "status"));
-        Figures figures = figures_of(record);
-        for (size_t figure = 0; figure < LENGTH(NAMES); figure++) {
-            if (!isnan(figures.values[figure])) {
-                printf(" %s=", NAMES[figure]);
-                print_figure(stdout, figures.values[figure]);
+void figures_print_lines(const Result *result) {
+    for (size_t i = 0; i < result->benchmarks.count; i++) {
+        const Benchmark *benchmark = result->benchmarks.items[i];
+        printf("%sRESULT name=%s status=%s", i ? "" : "\n", benchmark->name,
+               ending_names[benchmark->status]);
+        Figures figures = figures_of(benchmark);
+        for (size_t column = 0; column < LENGTH(COLUMNS); column++) {
+            if (!isnan(figure_in(&figures, column))) {
+                printf(" %s=", COLUMNS[column].name);
+                print_figure(stdout, figure_in(&figures, column));
             }
         }
         printf("\n");
     }
-    json_decref(records);
 }
 
 /* A spreadsheet would run a cell that starts like a formula, so such text gets an apostrophe. */
@@ -79,36 +85,36 @@ static void write_text(FILE *out, const char *text) {
     free(guarded);
 }
 
-void figures_write_csv_header(FILE *out) {
-    fprintf(out, "file,date,commit,name,workload,type,strategy,status,predicted,ranks,threads");
-    for (size_t figure = 0; figure < LENGTH(NAMES); figure++) {
-        fprintf(out, ",%s", NAMES[figure]);
+static void write_row(FILE *out, const Result *result, const Benchmark *benchmark) {
+    const char *texts[] = {
+        result->file,        result->context.date,           result->context.build.commit,
+        benchmark->name,     benchmark->join.workload,       benchmark->join.type,
+        benchmark->strategy, ending_names[benchmark->status]};
+    for (size_t i = 0; i < LENGTH(texts); i++) {
+        write_text(out, texts[i] ? texts[i] : "");
     }
-    fprintf(out, "\n");
+    fprintf(out, "%s,%" PRIu64 ",%" PRIu64, benchmark->predicted ? "true" : "false",
+            benchmark->ranks, benchmark->threads);
+    Figures figures = figures_of(benchmark);
+    for (size_t column = 0; column < LENGTH(COLUMNS); column++) {
+        fputc(',', out);
+        if (!isnan(figure_in(&figures, column))) {
+            print_figure(out, figure_in(&figures, column));
+        }
+    }
+    fputc('\n', out);
 }
 
-void figures_write_csv(FILE *out, const json_t *result, const char *file_name) {
-    static const char *const texts[] = {"name", "workload", "type", "strategy", "status"};
-    const json_t *context = json_object_get(result, "context");
-    json_t *records = result_records(result);
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        write_text(out, file_name);
-        write_text(out, text_at(context, "date"));
-        write_text(out, text_at(context, "commit"));
-        for (size_t text = 0; text < LENGTH(texts); text++) {
-            write_text(out, text_at(record, texts[text]));
-        }
-        fprintf(out, "%s,%.0f,%.0f", flag_at(record, "predicted") ? "true" : "false",
-                number_at(record, "ranks"), number_at(record, "threads"));
-        Figures figures = figures_of(record);
-        for (size_t figure = 0; figure < LENGTH(NAMES); figure++) {
-            fputc(',', out);
-            if (!isnan(figures.values[figure])) {
-                print_figure(out, figures.values[figure]);
-            }
-        }
-        fputc('\n', out);
+void figures_write_csv(FILE *out, const Results *results) {
+    fprintf(out, "file,date,commit,name,workload,type,strategy,status,predicted,ranks,threads");
+    for (size_t column = 0; column < LENGTH(COLUMNS); column++) {
+        fprintf(out, ",%s", COLUMNS[column].name);
     }
-    json_decref(records);
+    fprintf(out, "\n");
+    for (size_t run = 0; run < results->count; run++) {
+        const Result *result = &results->items[run];
+        for (size_t i = 0; i < result->benchmarks.count; i++) {
+            write_row(out, result, result->benchmarks.items[i]);
+        }
+    }
 }

@@ -2,20 +2,18 @@
  * names, in the same order. */
 #pragma once
 
-#include <jansson.h>
-#include <stdint.h>
-#include <stdio.h>
+#include "harness/results/result.h"
+
+/* NAN where the record has none. */
+typedef struct {
+    double median_seconds, low_seconds, high_seconds, rows_per_second, copies, output_rows,
+        load_ratio, bytes_sent, peak_join_bytes, passes, first_seconds, encode_seconds, wire_bytes,
+        max_bytes_received;
+} Figures;
+
+Figures figures_of(const Benchmark *benchmark);
 
 /* A line for each benchmark, as "RESULT name=... status=ok median_seconds=...". */
-void figures_print_lines(const json_t *result);
+void figures_print_lines(const Result *result);
 
-void figures_write_csv_header(FILE *out);
-void figures_write_csv(FILE *out, const json_t *result, const char *file_name);
-
-/* Totals and peaks over a join's ranks. */
-double record_bytes_sent(const json_t *record);
-double record_peak_bytes(const json_t *record);
-double record_rows_joined(const json_t *record);
-
-/* The rows in and out of one `per_rank` entry. */
-uint64_t record_rank_load(const json_t *rank);
+void figures_write_csv(FILE *out, const Results *results);

@@ -1,8 +1,6 @@
 #include "harness/results/recorder.h"
 
 #include "harness/host/whole_file.h"
-#include "harness/results/context.h"
-#include "harness/results/result_file.h"
 #include "kernels/base/numbers.h"
 
 #include <stdlib.h>
@@ -25,13 +23,14 @@ static bool holds_data(const char *path) {
 
 Status recorder_open(Recorder *recorder, const Cluster *cluster, const Pinning *pinning,
                      Error *error) {
-    json_t *context = context_describe(cluster, pinning);
+    Context context = context_describe(cluster, pinning);
     if (cluster->rank == 0) {
-        recorder->result = result_new(context);
+        recorder->result = memory_new(1, sizeof(Result));
+        recorder->result->context = context;
         recorder->prints = !recorder->path || strcmp(recorder->path, "-") != 0;
         if (holds_data(recorder->path)) {
             char *target = whole_file_target(recorder->path);
-            recorder->unfinished = memory_printf("%s.unfinished", target);
+            recorder->unfinished = memory_printf("%s" UNFINISHED_ENDING, target);
             free(target);
         }
         claim_output(&recorder->claims, recorder->path, &kind_result, error);
@@ -49,20 +48,18 @@ Status recorder_save(const Recorder *recorder, const Cluster *cluster, Error *er
     return cluster_agree(cluster, error);
 }
 
-static bool all_were_refused(const json_t *result) {
-    json_t *records = result_records(result);
-    bool refused = json_array_size(records) > 0;
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        refused &= text_at_is(json_array_get(records, i), "status", "does-not-fit");
+static bool all_were_refused(const Result *result) {
+    bool refused = result->benchmarks.count > 0;
+    for (size_t i = 0; i < result->benchmarks.count; i++) {
+        refused &= result->benchmarks.items[i]->status == ENDING_DOES_NOT_FIT;
     }
-    json_decref(records);
     return refused;
 }
 
 Status recorder_finish(const Recorder *recorder, const Cluster *cluster, Error *error) {
     if (recorder->result && recorder->path && error->status == STATUS_OK &&
         !(recorder->unfinished && all_were_refused(recorder->result))) {
-        json_object_set_new(recorder->result, "complete", json_true());
+        recorder->result->complete = true;
         if (result_write(recorder->result, recorder->path, error) == STATUS_OK &&
             recorder->unfinished) {
             unlink(recorder->unfinished);
@@ -72,7 +69,10 @@ Status recorder_finish(const Recorder *recorder, const Cluster *cluster, Error *
 }
 
 void recorder_close(Recorder *recorder) {
-    json_decref(recorder->result);
+    if (recorder->result) {
+        result_free(recorder->result);
+    }
+    free(recorder->result);
     claims_free(&recorder->claims);
     free(recorder->unfinished);
 }

@@ -6,12 +6,13 @@
 #include "harness/cli/options.h"
 #include "harness/host/claims.h"
 #include "harness/host/pinning.h"
+#include "harness/results/result.h"
 
-#include <jansson.h>
+#define UNFINISHED_ENDING ".unfinished"
 
 typedef struct {
     const char *path; /* from --json; may be NULL */
-    json_t *result;   /* on the first rank */
+    Result *result;   /* on the first rank */
     bool prints;      /* this rank shows results to the user */
     Claims claims;    /* of the whole command, on the first rank */
     char *unfinished; /* where saves go, if `path` holds an earlier result */

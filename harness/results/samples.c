@@ -11,10 +11,10 @@ void samples_add(Samples *samples, double value) {
     samples->values[samples->count++] = value;
 }
 
-Samples samples_of(const json_t *array) {
+Samples samples_copy(const double *values, size_t count) {
     Samples samples = {0};
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        samples_add(&samples, json_number_value(json_array_get(array, i)));
+    for (size_t i = 0; i < count; i++) {
+        samples_add(&samples, values[i]);
     }
     return samples;
 }
@@ -69,9 +69,9 @@ Interval samples_median_interval(Samples *samples) {
     return (Interval){samples->values[cut], samples->values[count - 1 - cut], fmax(1 - missed, 0)};
 }
 
-double json_median(const json_t *array) {
-    Samples samples = samples_of(array);
-    double median = samples_median(&samples);
-    free(samples.values);
+double samples_take_median(Samples *samples) {
+    double median = samples_median(samples);
+    free(samples->values);
+    *samples = (Samples){0};
     return median;
 }

@@ -1,7 +1,6 @@
 /* Summaries of repeated measurements. */
 #pragma once
 
-#include <jansson.h>
 #include <stddef.h>
 
 /* Starts zeroed. Free `values`. */
@@ -11,10 +10,13 @@ typedef struct {
 } Samples;
 
 void samples_add(Samples *samples, double value);
-Samples samples_of(const json_t *array);
+Samples samples_copy(const double *values, size_t count);
 
 /* Sorts the values. Zero if there are none. */
 double samples_median(Samples *samples);
+
+/* The median, after which the samples are freed. */
+double samples_take_median(Samples *samples);
 double samples_mean(const Samples *samples);
 
 /* The sample variance; zero for fewer than two values. */
@@ -28,5 +30,3 @@ typedef struct {
 /* The narrowest pair of order statistics that holds the true median with 95% confidence, whatever
  * the distribution. Under six values cannot give that much, and get their whole range. */
 Interval samples_median_interval(Samples *samples);
-
-double json_median(const json_t *array);

@@ -1,7 +1,6 @@
 #include "harness/suite/entry.h"
 
 #include "harness/host/whole_file.h"
-#include "harness/results/result_file.h"
 #include "harness/suite/storage_case.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -51,7 +50,7 @@ static Status parse_join(Entry *entry, const Words *words, const SuiteSettings *
     const Option own[] = {
         {"ranks", "N", NULL, OPTION_COUNT, &entry->ranks, 1, .max = MAX_NODES},
         {"rows-per-core", NULL, NULL, OPTION_FLAG, .target = &request->rows_are_per_core},
-        {"reported", "TEXT", NULL, OPTION_TEXT, .target = &entry->reported},
+        {"reported", "TEXT", NULL, OPTION_TEXT, .target = &entry->measurer.reported},
     };
     options_add(&options, "", own, LENGTH(own));
     request_add_plan_options(request, &options);
@@ -130,18 +129,23 @@ Status entry_try_files(const Entry *entry, const Cluster *cluster, Pinning *pinn
     return cluster_agree(cluster, error);
 }
 
+static void show_and_save(const EntryRun *run, const Cluster *cluster, const Benchmark *record,
+                          Error *error) {
+    if (run->printer) {
+        print_suite_benchmark(run->printer, record);
+    }
+    recorder_save(run->recorder, cluster, error);
+}
+
 static void run_join(Entry *entry, const EntryRun *run, const Cluster *cluster, Error *error) {
     Job job;
     job_open(&job, cluster, run->pinning, &entry->request, 0, error);
     entry->measurer.job = &job;
     entry->measurer.copy_seconds = 0;
     for (size_t i = 0; i < entry->request.strategy_count && error->status == STATUS_OK; i++) {
-        json_t *record =
-            measure_strategy(&entry->measurer, entry->request.strategies[i], run->result, error);
-        if (record && entry->reported) {
-            set_text(record, "reported", entry->reported);
-        }
-        run->on_record(run->context, cluster, record, error);
+        const Benchmark *record = measure_strategy(&entry->measurer, entry->request.strategies[i],
+                                                   run->recorder->result, error);
+        show_and_save(run, cluster, record, error);
     }
     entry->measurer.job = NULL;
     entry->measurer.is_repeating = true;
@@ -151,14 +155,17 @@ static void run_join(Entry *entry, const EntryRun *run, const Cluster *cluster, 
 static void run_on(Entry *entry, const EntryRun *run, const Cluster *cluster, Error *error) {
     if (entry->kernel) {
         pinning_apply(run->pinning, cluster, (int)entry->request.threads);
-        const json_t *record =
-            kernel_bench_run(entry->kernel, entry->names.items[0], cluster, &run->pinning->machine,
-                             (int)entry->request.repetitions, run->result);
-        run->on_record(run->context, cluster, record, error);
+        const Benchmark *record =
+            kernel_bench_run(entry->kernel, entry->names.items[0], cluster, run->pinning,
+                             (int)entry->request.repetitions, run->recorder->result);
+        show_and_save(run, cluster, record, error);
     } else if (entry->storage_case) {
-        run->on_record(run->context, cluster,
-                       storage_case_run(entry->storage_case, entry->names.items[0], run->result),
-                       error);
+        const StorageRecord *record =
+            storage_case_run(entry->storage_case, entry->names.items[0], run->recorder->result);
+        if (run->printer) {
+            print_suite_storage(run->printer, record);
+        }
+        recorder_save(run->recorder, cluster, error);
     } else {
         run_join(entry, run, cluster, error);
     }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "harness/measure/measure.h"
+#include "harness/report/terminal/print_suite.h"
+#include "harness/results/recorder.h"
 #include "harness/suite/kernel_bench.h"
 #include "harness/suite/sweep.h"
 
@@ -19,7 +21,6 @@ typedef struct {
     const KernelBench *kernel; /* or else: */
     const char *storage_case;  /* or else a join */
     Request request;
-    const char *reported;
     uint64_t ranks;
     Words names; /* of its benchmarks that pass the filter */
     Measurer measurer;
@@ -33,16 +34,11 @@ void entry_free(Entry *entry);
 /* Loads the entry's files, if it will run on any, and drops them again. Collective. */
 Status entry_try_files(const Entry *entry, const Cluster *cluster, Pinning *pinning, Error *error);
 
-/* Called after each benchmark on every rank that took part, with the record on the first. */
-typedef void RecordListener(void *context, const Cluster *cluster, const json_t *record,
-                            Error *error);
-
 typedef struct {
     const Cluster *cluster;
     Pinning *pinning;
-    json_t *result;
-    RecordListener *on_record;
-    void *context;
+    const Recorder *recorder; /* saves after each benchmark */
+    SuitePrinter *printer;    /* NULL where and while nothing is shown */
 } EntryRun;
 
 /* Runs one round of the entry's benchmarks. Collective. */

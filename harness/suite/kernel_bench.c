@@ -5,8 +5,6 @@
 #include "harness/host/counters.h"
 #include "harness/measure/calibrate.h"
 #include "harness/measure/timing.h"
-#include "harness/results/result_file.h"
-#include "harness/results/samples.h"
 #include "harness/suite/kernel_loads.h"
 #include "kernels/base/numbers.h"
 
@@ -25,7 +23,6 @@ const KernelBench *kernel_bench_named(const char *name, Error *error) {
 typedef struct {
     const KernelBench *kernel;
     Fixture *fixture;
-    json_t *seconds;
 } Bench;
 
 static void run_once(const Bench *bench) {
@@ -42,31 +39,28 @@ static double timed_run(void *context) {
     cluster_barrier(bench->fixture->cluster);
     double start = omp_get_wtime();
     run_once(bench);
-    double seconds = cluster_slowest(bench->fixture->cluster, omp_get_wtime() - start);
-    json_array_append_new(bench->seconds, json_real(seconds));
-    return seconds;
+    return cluster_slowest(bench->fixture->cluster, omp_get_wtime() - start);
 }
 
 /* This rank's events, summed over its threads, for each of its rows. */
-static json_t *count_per_row(const Bench *bench) {
+static void count_per_row(const Bench *bench, KernelRecord *record) {
     Counters *counters = counters_start(bench->fixture->machine->threads);
     Meter meter = meter_start(counters ? counters_enter : NULL, counters);
     meter_enter_all(&meter, PHASE_PROBE);
     run_once(bench);
     meter_enter_all(&meter, PHASE_NONE);
-    json_t *phases = counters_finish(counters);
-    json_t *per_row = json_object();
-    const char *event = NULL;
-    json_t *counts = NULL;
-    json_object_foreach(json_object_get(phases, phase_names[PHASE_PROBE]), event, counts) {
+    RankRecord own = {0};
+    counters_finish(counters, own.counters);
+    for (size_t i = 0; i < own.counters[PHASE_PROBE].count; i++) {
+        const EventCount *event = &own.counters[PHASE_PROBE].items[i];
         double total = 0;
-        for (size_t thread = 0; thread < json_array_size(counts); thread++) {
-            total += json_number_value(json_array_get(counts, thread));
+        for (size_t thread = 0; thread < event->threads.count; thread++) {
+            total += (double)event->threads.items[thread];
         }
-        set_number(per_row, event, total / (double)bench->fixture->rows.count);
+        LIST_ADD(&record->counters_per_row,
+                 (EventRate){text_copy(event->event), total / (double)bench->fixture->rows.count});
     }
-    json_decref(phases);
-    return per_row;
+    schema_free(&rank_schema, &own);
 }
 
 static double time_copy(const Fixture *fixture) {
@@ -77,31 +71,28 @@ static double time_copy(const Fixture *fixture) {
            SIDES;
 }
 
-const json_t *kernel_bench_run(const KernelBench *kernel, const char *name, const Cluster *cluster,
-                               const Machine *machine, int repetitions, json_t *result) {
+const Benchmark *kernel_bench_run(const KernelBench *kernel, const char *name,
+                                  const Cluster *cluster, const Pinning *pinning, int repetitions,
+                                  Result *result) {
     progress("%s", name);
     loops_select(NULL);
-    Bench bench = {kernel, fixture_open(cluster, machine), json_array()};
-    run_once(&bench);
-    json_t *report = timing_repeat(cluster, name, repetitions, timed_run, &bench);
-    json_t *counters = count_per_row(&bench);
-    json_t *record = json_pack("{ss ss si si ss so so}", "name", name, "status", "ok", "ranks",
-                               cluster->size, "threads", machine->threads, "vector", loops->name,
-                               "seconds", bench.seconds, "counters_per_row", counters);
-    set_count(record, "input_rows", bench.fixture->rows.count * (uint64_t)cluster->size);
-    set_number(record, "copy_seconds", time_copy(bench.fixture));
+    Bench bench = {kernel, fixture_open(cluster, &pinning->machine)};
+    Benchmark record = {
+        .kind = BENCHMARK_KERNEL,
+        .name = text_copy(name),
+        .vector = text_copy(loops->name),
+        .ranks = (uint64_t)cluster->size,
+        .threads = (uint64_t)pinning->machine.threads,
+        .input_rows = bench.fixture->rows.count * (uint64_t)cluster->size,
+    };
+    record.timing.first_seconds = timed_run(&bench);
+    char *report = timing_repeat(cluster, pinning, &record, repetitions, timed_run, &bench);
+    count_per_row(&bench, &record.kernel);
+    record.timing.copy_seconds = time_copy(bench.fixture);
     if (strcmp(kernel->name, phase_names[PHASE_EXCHANGE]) == 0) {
-        set_number(member_or_new(record, "phase_seconds", json_object), kernel->name,
-                   json_median(bench.seconds));
+        Samples seconds = samples_copy(record.timing.seconds.values, record.timing.seconds.count);
+        record.kernel.phase_seconds[PHASE_EXCHANGE] = samples_take_median(&seconds);
     }
     fixture_close(bench.fixture);
-    const json_t *entries = json_object_get(report, "benchmarks");
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        json_object_update(json_array_get(entries, i), counters);
-    }
-    if (result) {
-        return result_add(result, "kernels", record, report);
-    }
-    json_decref(record);
-    return NULL;
+    return result_add(result, &record, report);
 }

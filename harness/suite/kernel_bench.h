@@ -1,10 +1,8 @@
 /* Micro-benchmarks: each kernel, and the exchange, alone on all threads of all ranks. */
 #pragma once
 
+#include "harness/results/result.h"
 #include "kernels/base/machine.h"
-#include "mpi/comm/cluster.h"
-
-#include <jansson.h>
 
 typedef struct Fixture Fixture;
 
@@ -18,6 +16,7 @@ typedef struct {
 /* NULL, and an error that lists the names, if there is none. */
 const KernelBench *kernel_bench_named(const char *name, Error *error);
 
-/* Adds a round to the result's `kernels`, and returns the record, on the first rank. Collective. */
-const json_t *kernel_bench_run(const KernelBench *kernel, const char *name, const Cluster *cluster,
-                               const Machine *machine, int repetitions, json_t *result);
+/* Adds a round to the result, and returns the record, on the first rank. Collective. */
+const Benchmark *kernel_bench_run(const KernelBench *kernel, const char *name,
+                                  const Cluster *cluster, const Pinning *pinning, int repetitions,
+                                  Result *result);

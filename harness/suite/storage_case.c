@@ -3,7 +3,6 @@
 #include "datasets/generate/examples.h"
 #include "harness/advise/findings.h"
 #include "harness/cli/messages.h"
-#include "harness/results/result_file.h"
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>
@@ -58,13 +57,14 @@ static void profile_column(const StorageCase *study, size_t column, KeyProfile *
     key_profile_finish(key);
 }
 
-const json_t *storage_case_run(const char *case_name, const char *name, json_t *result) {
-    json_t *records = member_or_new(result, "storage", json_array);
-    if (result_find(records, name)) {
-        return result_find(records, name);
+const StorageRecord *storage_case_run(const char *case_name, const char *name, Result *result) {
+    for (size_t i = 0; i < result->storage.count; i++) {
+        if (strcmp(result->storage.items[i].name, name) == 0) {
+            return &result->storage.items[i];
+        }
     }
     const StorageCase *study = &CASES[strcmp(case_name, storage_case_names[0]) != 0];
-    json_t *record = json_pack("{ss ss s[]}", "name", name, "reported", study->reported, "keys");
+    StorageRecord record = {.name = text_copy(name), .reported = text_copy(study->reported)};
     Words columns = {0};
     for (const ExampleColumn *column = study->example->columns; column->name; column++) {
         words_add(&columns, span_of(column->name));
@@ -72,11 +72,10 @@ const json_t *storage_case_run(const char *case_name, const char *name, json_t *
     for (size_t i = 0; i < LENGTH(study->columns); i++) {
         KeyProfile key;
         profile_column(study, study->columns[i], &key);
-        json_array_append_new(json_object_get(record, "keys"),
-                              findings_of_key(study->example->table, &columns, &key));
+        LIST_ADD(&record.keys, findings_of_key(study->example->table, &columns, &key));
         key_profile_free(&key);
     }
     words_free(&columns);
-    json_array_append_new(records, record);
-    return record;
+    LIST_ADD(&result->storage, record);
+    return &result->storage.items[result->storage.count - 1];
 }

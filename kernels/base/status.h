@@ -7,7 +7,8 @@ typedef enum {
     STATUS_WRONG = 1, /* a wrong result or a regression */
     STATUS_BAD_INPUT = 2,
     STATUS_NO_MEMORY = 3,
-    STATUS_STALLED = 4, /* other ranks stopped answering */
+    STATUS_STALLED = 4,     /* other ranks stopped answering */
+    STATUS_CANNOT_TELL = 5, /* whether there is a regression */
 } Status;
 
 /* Starts zeroed. The message names the cause and, where there is one, the cure. It may stay empty

@@ -13,6 +13,12 @@ changed() {
     skewbench compare old.json new.json
 }
 
+# starting_from FILTER: changes the stored result itself.
+starting_from() {
+    jq "$1" old.json >start.json
+    mv start.json old.json
+}
+
 @test "a version 1 file opens whole" {
     run -0 skewbench compare old.json old.json
     says "5 benchmark(s): 0 regressed, 0 failed or missing"
@@ -36,21 +42,79 @@ changed() {
     jq '.joins[].seconds[0,1] *= 3' old.json >disturbed.json
     jq '.joins[].seconds[] *= 1.5' old.json >slower.json
     run -1 skewbench compare disturbed.json slower.json
-    jq 'del(.joins[].rounds)' old.json >once.json
-    mv once.json old.json
+    starting_from 'del(.joins[].rounds)'
     run -0 changed '.joins[].seconds[] *= 1.22'
     says "only time changes over 35% are judged"
     run -1 changed '.joins[].seconds[] *= 1.5'
 }
 
-@test "when the copy shows another machine state, only the ranks' own work is judged tightly" {
-    jq '.joins[].rounds[] |= (.copy_seconds = 0.001 | .phase_seconds.exchange = 0.2 * .median_seconds)' old.json >steady.json
-    mv steady.json old.json
-    slower_exchange='.joins[] |= (.seconds[] *= 1.3 | .rounds[] |= (.phase_seconds.exchange += 0.3 * .median_seconds | .median_seconds *= 1.3))'
-    run -1 changed "$slower_exchange"
-    run -0 changed "$slower_exchange | .joins[].rounds[].copy_seconds = 0.002"
-    says "the machine was not the same"
-    run -1 changed '.joins[] |= (.seconds[] *= 1.25 | .rounds[].copy_seconds = 0.002)'
+@test "when the copy shows another machine state, a change that it could explain or hide is exit 5" {
+    starting_from '.joins[].rounds[].copy_seconds = 0.001'
+    run -1 changed '.joins[].seconds[] *= 1.3'
+    run -5 changed '.joins[] |= (.seconds[] *= 1.3 | .rounds[].copy_seconds = 0.002)'
+    says "from -35% to +30%; the machine was not the same"
+    says "cannot tell"
+    fits_100_columns
+    run -5 changed '.joins[].rounds[].copy_seconds = 0.0005'
+    run -0 changed '.joins[].rounds[].copy_seconds = 0.002'
+    run -1 changed '.joins[] |= (.seconds[] *= 3 | .rounds[].copy_seconds = 0.002)'
+    says "time +200%, or +50% allowing for the machine"
+}
+
+@test "time that other work took from the cores is no regression, and hides none" {
+    loaded='.joins[] |= (.queued_seconds = .seconds | .seconds[] *= 2)'
+    run -5 changed "$loaded"
+    says "other work took the cores"
+    run -1 changed "$loaded | .joins[].seconds[] *= 2"
+    run -1 changed "$loaded | .joins[0].load_ratio += 1"
+    run -0 changed '.joins[] |= (.queued_seconds = .seconds[:2] | .seconds[0,1] *= 2)'
+    starting_from "$loaded"
+    run -5 changed 'del(.joins[].queued_seconds)'
+}
+
+@test "a run that was cut short never passes" {
+    run -1 changed '.complete = false'
+    says "The new run was cut short"
+    run -1 skewbench compare new.json old.json
+    mv new.json stale.json.unfinished
+    cp old.json stale.json
+    run -1 skewbench compare old.json stale.json
+    says "stale.json.unfinished"
+    run -0 skewbench compare stale.json old.json
+}
+
+@test "every launch in a folder counts" {
+    mkdir new
+    cp old.json new/1.json
+    cp old.json new/2.json
+    run -0 skewbench compare old.json new
+    jq 'del(.joins[0])' old.json >new/2.json
+    run -1 skewbench compare old.json new
+    says "missing from 1 of the 2 new launches"
+    run -0 skewbench compare new old.json
+    jq '.joins[].seconds[] *= 2' old.json >new/2.json
+    run -1 skewbench compare old.json new
+    says "time +100%"
+    says "1 of the 2 new launches were slow"
+    cp old.json new/3.json
+    run -5 skewbench compare old.json new
+}
+
+@test "auto's figures are gated plan by plan" {
+    jq '.joins |= map(select(.strategy == "auto"))[:1]' "$BATS_TEST_DIRNAME/../../results/reference/skew.json" >old.json
+    run -1 changed '.joins[0].per_rank[].peak_join_bytes *= 1.02'
+    other='.joins[0] |= (.plan.chosen = "other" | .per_rank[].bytes_sent *= 3)'
+    run -0 changed "$other"
+    run -1 changed "$other | .joins[0].per_rank[].peak_join_bytes *= 100"
+    says "in another plan"
+    run -5 changed "$other | .joins[0] |= (.per_rank[].peak_join_bytes *= 3 | .plan.byte_seconds *= 2)"
+    run -1 changed '.joins[0] |= (.other_plans = [{plan: (.plan | .chosen = "other"), load_ratio, per_rank: (.per_rank | .[].peak_join_bytes *= 100)}])'
+}
+
+@test "the figure that is printed is the one that decided" {
+    run -1 changed '.joins[0] |= (.seconds[] *= 0.909 | .per_rank[].bytes_sent *= 2)'
+    says "bytes sent +100.0%"
+    [[ $output != *-9.1%* ]]
 }
 
 @test "exact figures are gated tightly" {
@@ -82,6 +146,11 @@ changed() {
     refuses "format_version 2" changed '.format_version = 2'
     refuses "joins[0] has no valid 'seconds'" changed '.joins[0].seconds = ["x"]'
     refuses "no valid 'per_rank'" changed 'del(.joins[1].per_rank[0])'
+    refuses "joins[1].per_rank[0] has no valid 'bytes_sent'" changed '.joins[1].per_rank[0].bytes_sent = "1"'
+    refuses "joins[2] has no valid 'checksum'" changed 'del(.joins[2].checksum)'
+    refuses "kernels[0] has no valid 'status'" changed '.kernels[0].status = "fine"'
+    refuses "context.hosts[0] has no valid 'cpu'" changed '.context.hosts[0].cpu = null'
+    refuses "has no valid 'complete'" changed 'del(.complete)'
     head -c 500 old.json >cut.json
     refuses "cut.json, line" skewbench compare old.json cut.json
     refuses "cut.json, line" skewbench report cut.json --output out.html
@@ -98,7 +167,8 @@ changed() {
     holds '.joins[0] | .median_interval.low <= .median_seconds and .median_seconds <= .median_interval.high'
     holds '[.benchmarks[] | select(.run_type == "iteration")] | length == 40'
     on 3 suite mine.suite --filter 'zipf:1/|kernel' --rounds 1 --json again.json
-    skewbench compare out.json again.json --threshold 100000
+    run skewbench compare out.json again.json --threshold 100000
+    says "0 regressed, 0 failed"
     echo 'join zipf --bogus' >>mine.suite
     refuses "mine.suite, line 4: unknown option" on 2 suite mine.suite
 }
@@ -134,6 +204,18 @@ changed() {
     says "<h2>History"
     [[ $output != *"<script"* && $output != *" src="* && $output != *"<link"* ]]
     ls plots/{skew,load,phases,memory,history}-1.svg
+}
+
+@test "passes, the cold run and traffic reach the terminal, the page and the CSV" {
+    run -0 skewbench join uniform --left-rows 400K --right-rows 400K --strategy redistribute --threads 1 --repetitions 2 --memory-limit 6M --json out.json
+    holds '.joins[0] | .passes > 1 and .passes == .plan.passes and .first_seconds > 0 and (.queued_seconds | length) == 2'
+    says "; $(jq '.joins[0].passes' out.json) passes"
+    jq '.joins[0] |= (.passes = 174 | .first_seconds = 2.5 | .encode_seconds = 1.5 | .per_rank[0] += {wire_bytes: 4096, bytes_received: 2048})' out.json >new.json
+    skewbench report new.json --output out.html --csv out.csv
+    grep -q ',passes,first_seconds,encode_seconds,wire_bytes,max_bytes_received$' out.csv
+    grep -q ',174,2.5,1.5,4096,2048$' out.csv
+    grep -q '<td>2.50 s<td>.*<td>4.0* KiB<td>2.0* KiB<td>.*<td>174<td>' out.html
+    grep -q 'text keys took 1.50 s' out.html
 }
 
 @test "without gnuplot the report keeps its tables" {

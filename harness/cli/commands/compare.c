@@ -1,132 +1,134 @@
 #include "datasets/read/source.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/options.h"
+#include "harness/host/whole_file.h"
 #include "harness/report/gate.h"
 #include "harness/report/terminal/chart.h"
 #include "harness/report/terminal/format.h"
-#include "harness/results/result_file.h"
+#include "harness/results/differences.h"
+#include "harness/results/recorder.h"
 #include "kernels/base/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static const char USAGE[] = "Usage: skewbench compare OLD.json NEW.json [options]\n\n"
-                            "Exits with 1 if a benchmark has regressed, failed or gone missing.\n"
-                            "Either side may be a folder of result files from several launches.\n";
+static const char USAGE[] =
+    "Usage: skewbench compare OLD.json NEW.json [options]\n\n"
+    "Exits with 1 if a benchmark has regressed, failed or gone missing, or a run was cut\n"
+    "short, and with 5 if the machine's state leaves it unable to tell.\n"
+    "Either side may be a folder of result files from several launches.\n";
 
-typedef struct {
-    json_t *benchmarks; /* by name, the records of all launches */
-    json_t *context;    /* of the last launch */
-    bool is_cut_short;
-} Launches;
-
-static void add_launch(Launches *launches, json_t *result) {
-    json_t *records = result_records(result);
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *record = json_array_get(records, i);
-        json_array_append(member_or_new(launches->benchmarks, text_at(record, "name"), json_array),
-                          record);
-    }
-    json_decref(records);
-    json_decref(launches->context);
-    launches->context = json_incref(json_object_get(result, "context"));
-    launches->is_cut_short |= json_is_false(json_object_get(result, "complete"));
-}
-
-static Status read_launches(const char *path, Launches *launches, Error *error) {
+static Status read_launches(const char *path, Results *launches, Error *error) {
     Words files = {0};
-    launches->benchmarks = json_object();
     source_list(path, &files, error);
     for (size_t i = 0; i < files.count && error->status == STATUS_OK; i++) {
         const char *ending = strrchr(files.items[i], '.');
-        json_t *result =
-            strcmp(files.items[i], path) == 0 || (ending && strcmp(ending, ".json") == 0)
-                ? result_read(files.items[i], error)
-                : NULL;
-        if (result) {
-            add_launch(launches, result);
+        if (strcmp(files.items[i], path) == 0 || (ending && strcmp(ending, ".json") == 0)) {
+            results_read(launches, files.items[i], error);
         }
-        json_decref(result);
     }
     words_free(&files);
     return error->status;
 }
 
-static void print_if_different(const char *label, const json_t *old, const json_t *new,
-                               const char *key) {
-    const json_t *values[] = {json_object_get(old, key), json_object_get(new, key)};
-    if (!values[0] || !values[1] || json_equal(values[0], values[1])) {
+static void print_differences(const Results launches[2]) {
+    if (launches[NEW].count == 0) {
         return;
     }
-    char *texts[] = {json_dumps(values[0], JSON_ENCODE_ANY),
-                     json_dumps(values[1], JSON_ENCODE_ANY)};
-    char *line = memory_printf("%s differs: %s -> %s", label, texts[0], texts[1]);
-    print_wrapped("", line);
-    free(line);
-    free(texts[0]);
-    free(texts[1]);
+    Texts sentences = context_differences(&launches[OLD].items[launches[OLD].count - 1].context,
+                                          &launches[NEW].items[launches[NEW].count - 1].context);
+    for (size_t i = 0; i < sentences.count; i++) {
+        print_wrapped("", sentences.items[i]);
+    }
+    schema_free(&schema_texts, &sentences);
 }
 
-static void print_differences(const Launches *old, const Launches *new) {
-    static const char *const of_run[][2] = {{"ranks", "The rank count"},
-                                            {"emulated_cluster", "Hardware: the emulated cluster"},
-                                            {"num_cpus", "Hardware: the CPU count"},
-                                            {"caches", "Hardware: the cache"},
-                                            {"mpi", "MPI"},
-                                            {"compiler", "The compiler"},
-                                            {"flags", "The build's flags"},
-                                            {"commit", "The commit"}};
-    static const char *const of_host[][2] = {{"host", "The host"},
-                                             {"cpu", "Hardware: the CPU"},
-                                             {"topology", "Hardware: the topology"},
-                                             {"kernel", "The kernel"},
-                                             {"huge_pages", "The huge page setting"}};
-    for (size_t i = 0; i < sizeof of_run / sizeof *of_run; i++) {
-        print_if_different(of_run[i][1], old->context, new->context, of_run[i][0]);
+/* A run that dies leaves the earlier result in place. That is still a good baseline, but says
+ * nothing of the new build. */
+static bool is_stale(const Result *result) {
+    char *target = whole_file_target(result->file);
+    char *unfinished = memory_printf("%s" UNFINISHED_ENDING, target);
+    bool exists = access(unfinished, F_OK) == 0;
+    free(unfinished);
+    free(target);
+    return exists;
+}
+
+/* Such a run may lack benchmarks that the other side lacks too, and lacks rounds of the rest. */
+static size_t print_unfinished(const Results launches[2]) {
+    size_t count = 0;
+    for (size_t side = OLD; side <= NEW; side++) {
+        for (size_t i = 0; i < launches[side].count; i++) {
+            const Result *result = &launches[side].items[i];
+            if (!result->complete || (side == NEW && is_stale(result))) {
+                printf("FAILED    The %s run was cut short: %s%s\n", side == NEW ? "new" : "old",
+                       result->file, result->complete ? UNFINISHED_ENDING : "");
+                count++;
+            }
+        }
     }
-    const json_t *hosts[] = {json_object_get(old->context, "hosts"),
-                             json_object_get(new->context, "hosts")};
-    if (json_array_size(hosts[0]) != json_array_size(hosts[1])) {
-        printf("Hardware: the host count differs: %zu -> %zu\n", json_array_size(hosts[0]),
-               json_array_size(hosts[1]));
+    return count;
+}
+
+/* Adds the first record of each name that is not there yet. */
+static void add_distinct(Benchmarks *distinct, const Results *launches) {
+    for (size_t launch = 0; launch < launches->count; launch++) {
+        const Benchmarks *own = &launches->items[launch].benchmarks;
+        for (size_t i = 0; i < own->count; i++) {
+            if (!benchmarks_find(distinct, own->items[i]->name)) {
+                LIST_ADD(distinct, own->items[i]);
+            }
+        }
     }
-    for (size_t i = 0; i < sizeof of_host / sizeof *of_host; i++) {
-        print_if_different(of_host[i][1], json_array_get(hosts[0], 0), json_array_get(hosts[1], 0),
-                           of_host[i][0]);
-    }
-    printf(old->is_cut_short ? "The old run was cut short.\n" : "");
-    printf(new->is_cut_short ? "The new run was cut short.\n" : "");
 }
 
 /* A benchmark's name includes its ranks and threads, so with other counts it only seems missing. */
-static void explain_missing(Text *reasons, const json_t *record, json_t *candidates) {
-    char *wanted = record_name_without(record, "ranks:", "threads:");
-    const char *name = NULL;
-    json_t *records = NULL;
-    json_object_foreach(candidates, name, records) {
-        const json_t *other = json_array_get(records, 0);
-        char *own = record_name_without(other, "ranks:", "threads:");
+static void explain_missing(Text *reasons, const Benchmark *record, const Results *launches) {
+    char *wanted = benchmark_name_without(record, "ranks:", "threads:");
+    Benchmarks candidates = {0};
+    add_distinct(&candidates, launches);
+    for (size_t i = 0; i < candidates.count; i++) {
+        const Benchmark *other = candidates.items[i];
+        char *own = benchmark_name_without(other, "ranks:", "threads:");
         if (strcmp(own, wanted) == 0) {
             text_printf(reasons,
-                        "it ran on %.0f rank(s) x %.0f thread(s), and now on %.0f x %.0f, which "
-                        "cannot be compared\n",
-                        number_at(record, "ranks"), number_at(record, "threads"),
-                        number_at(other, "ranks"), number_at(other, "threads"));
+                        "it ran on %d rank(s) x %d thread(s), and now on %d x %d, which cannot be "
+                        "compared\n",
+                        (int)record->ranks, (int)record->threads, (int)other->ranks,
+                        (int)other->threads);
         }
         free(own);
     }
+    free(candidates.items);
     free(wanted);
 }
 
+static Judgement judge(const Benchmark *record, const Results launches[2], double threshold) {
+    Benchmarks sides[2] = {results_named(&launches[OLD], record->name),
+                           results_named(&launches[NEW], record->name)};
+    Judgement judgement = gate_judge(sides, launches[NEW].count, threshold);
+    if (sides[NEW].count == 0) {
+        explain_missing(&judgement.reasons, record, &launches[NEW]);
+    }
+    if (sides[OLD].count && sides[OLD].count < launches[OLD].count) {
+        text_printf(&judgement.reasons, "only %zu of the %zu old launches ran it\n",
+                    sides[OLD].count, launches[OLD].count);
+    }
+    free(sides[OLD].items);
+    free(sides[NEW].items);
+    return judgement;
+}
+
 typedef struct {
-    size_t outcomes[OUTCOME_FAILED + 1];
+    size_t outcomes[OUTCOMES];
     bool has_few_rounds;
-    size_t in_other_state;
 } Tally;
 
 static void print_judgement(const char *name, Judgement *judgement, Tally *tally) {
-    static const char *const words[] = {"ok", "faster", "new", "REGRESSED", "FAILED"};
+    static const char *const words[OUTCOMES] = {"ok",      "faster",    "new",
+                                                "UNCLEAR", "REGRESSED", "FAILED"};
     enum { NAME_WIDTH = 63 };
     Shown shown = span_shown(span_of(name), 400);
     printf("%-9s %-*s", words[judgement->outcome], judgement->seconds[0] > 0 ? NAME_WIDTH : 0,
@@ -147,44 +149,39 @@ static void print_judgement(const char *name, Judgement *judgement, Tally *tally
     }
     tally->outcomes[judgement->outcome]++;
     tally->has_few_rounds |= judgement->has_few_rounds;
-    tally->in_other_state += judgement->state_differs;
     free(judgement->reasons.data);
 }
 
-static Status compare(const Launches *old, const Launches *new, double threshold, Error *error) {
-    print_differences(old, new);
+static Status compare(const Results launches[2], const Benchmarks *all, double threshold,
+                      Error *error) {
+    print_differences(launches);
     printf("%-9s %-63s %8s %8s %7s\n", "verdict", "benchmark", "old", "new", "change");
-    json_t *all = json_copy(old->benchmarks);
-    json_object_update_missing(all, new->benchmarks);
     Tally tally = {0};
-    const char *name = NULL;
-    json_t *records = NULL;
-    json_object_foreach(all, name, records) {
-        Judgement judgement = gate_judge(json_object_get(old->benchmarks, name),
-                                         json_object_get(new->benchmarks, name), threshold);
-        if (!json_object_get(new->benchmarks, name)) {
-            explain_missing(&judgement.reasons, json_array_get(records, 0), new->benchmarks);
-        }
-        print_judgement(name, &judgement, &tally);
+    for (size_t i = 0; i < all->count; i++) {
+        Judgement judgement = judge(all->items[i], launches, threshold);
+        print_judgement(all->items[i]->name, &judgement, &tally);
     }
-    size_t total = json_object_size(all);
-    json_decref(all);
+    size_t unfinished = print_unfinished(launches);
     if (tally.has_few_rounds) {
         print_wrapped("", "With under 5 rounds on a side, only time changes over 35% are judged. A "
                           "suite, or a folder of launches, gives more.");
     }
-    if (tally.in_other_state) {
-        printf("For %zu benchmark(s) a plain copy ran at another speed, so the machine was not the "
-               "same.\n"
-               "There, time in the exchange is judged only past 35%%. Launch again for a closer "
-               "look.\n",
-               tally.in_other_state);
+    const size_t *outcomes = tally.outcomes;
+    printf("%zu benchmark(s): %zu regressed, %zu failed or missing, %zu faster, %zu new, %zu "
+           "unclear\n",
+           all->count, outcomes[OUTCOME_REGRESSED], outcomes[OUTCOME_FAILED],
+           outcomes[OUTCOME_FASTER], outcomes[OUTCOME_NEW], outcomes[OUTCOME_UNCLEAR]);
+    if (outcomes[OUTCOME_REGRESSED] + outcomes[OUTCOME_FAILED] + unfinished) {
+        return error_set(error, STATUS_WRONG, "%s",
+                         unfinished ? "a run was cut short; launch it again" : "");
     }
-    size_t regressed = tally.outcomes[OUTCOME_REGRESSED];
-    size_t failed = tally.outcomes[OUTCOME_FAILED];
-    printf("%zu benchmark(s): %zu regressed, %zu failed or missing, %zu faster, %zu new\n", total,
-           regressed, failed, tally.outcomes[OUTCOME_FASTER], tally.outcomes[OUTCOME_NEW]);
-    return regressed + failed ? error_set(error, STATUS_WRONG, "%s", "") : STATUS_OK;
+    if (outcomes[OUTCOME_UNCLEAR]) {
+        return error_set(error, STATUS_CANNOT_TELL,
+                         "cannot tell whether %zu benchmark(s) regressed; launch again on a "
+                         "quieter machine, or with more --rounds",
+                         outcomes[OUTCOME_UNCLEAR]);
+    }
+    return STATUS_OK;
 }
 
 Status command_compare(const Cluster *cluster, int argc, char **argv, Error *error) {
@@ -201,18 +198,19 @@ Status command_compare(const Cluster *cluster, int argc, char **argv, Error *err
         return error_set(error, STATUS_BAD_INPUT,
                          "compare takes two result files: OLD.json NEW.json");
     }
-    Launches sides[2] = {{0}};
-    if (read_launches(options.operands[0], &sides[0], error) == STATUS_OK &&
-        json_object_size(sides[0].benchmarks) == 0) {
+    Results launches[2] = {{0}};
+    Benchmarks all = {0};
+    read_launches(options.operands[OLD], &launches[OLD], error);
+    add_distinct(&all, &launches[OLD]);
+    if (all.count == 0) {
         error_set(error, STATUS_BAD_INPUT, "%s holds no benchmark to compare with",
-                  options.operands[0]);
+                  options.operands[OLD]);
+    } else if (read_launches(options.operands[NEW], &launches[NEW], error) == STATUS_OK) {
+        add_distinct(&all, &launches[NEW]);
+        compare(launches, &all, percent / 100, error);
     }
-    if (read_launches(options.operands[1], &sides[1], error) == STATUS_OK) {
-        compare(&sides[0], &sides[1], percent / 100, error);
-    }
-    for (size_t side = 0; side < 2; side++) {
-        json_decref(sides[side].benchmarks);
-        json_decref(sides[side].context);
-    }
+    free(all.items);
+    results_free(&launches[OLD]);
+    results_free(&launches[NEW]);
     return error->status;
 }

@@ -6,7 +6,6 @@
 #include "harness/host/pinning.h"
 #include "harness/report/terminal/chart.h"
 #include "harness/report/terminal/print_inspection.h"
-#include "harness/results/result_file.h"
 #include "kernels/base/numbers.h"
 
 #include <omp.h>
@@ -96,81 +95,78 @@ static Status check(InspectCommand *command, const Options *options, Error *erro
 }
 
 /* A table is as bad as the rows that its fullest node has beyond an even share. */
-static double excess_rows(const json_t *table) {
-    const json_t *current = json_object_get(table, "current");
-    double mean =
-        number_at(table, "rows") / (double)json_array_size(json_object_get(current, "node_rows"));
-    return flag_at(table, "needs_new_key")
-               ? 1 + mean / (1 - number_at(current, "idle_fraction")) - mean
-               : 0;
+static double excess_rows(const TableRecord *table) {
+    double mean = (double)table->rows / (double)table->current.node_rows.count;
+    return table->needs_new_key ? 1 + mean / (1 - table->current.idle_fraction) - mean : 0;
 }
 
-static void insert_by_badness(json_t *tables, json_t *table) {
-    size_t at = 0;
-    while (at < json_array_size(tables) &&
-           excess_rows(json_array_get(tables, at)) >= excess_rows(table)) {
-        at++;
+static void insert_by_badness(InspectResult *result, const TableRecord *table) {
+    LIST_ADD(&result->tables, *table);
+    TableRecord *tables = result->tables.items;
+    size_t at = result->tables.count - 1;
+    for (; at > 0 && excess_rows(&tables[at - 1]) < excess_rows(table); at--) {
+        tables[at] = tables[at - 1];
     }
-    json_array_insert_new(tables, at, table);
+    tables[at] = *table;
 }
 
 static void inspect_table(const InspectRequest *request, const char *path, bool prints,
-                          json_t *result, Error *error) {
+                          InspectResult *result, Error *error) {
     Inspection inspection;
     if (inspection_run(&inspection, request, path, error) == STATUS_OK) {
         for (size_t i = 0; i < inspection.notes.count; i++) {
             warn_once("%s", inspection.notes.items[i]);
         }
-        json_t *table = findings_of_table(&inspection);
+        size_t first_key = result->keys.count;
+        TableRecord table = findings_of_table(&inspection, &result->keys);
         if (prints) {
-            print_table_findings(table, request->has_many_tables);
+            print_table_findings(&table, result->keys.items + first_key,
+                                 result->keys.count - first_key, request->has_many_tables);
         }
-        json_array_extend(json_object_get(result, "keys"), json_object_get(table, "keys"));
-        json_object_del(table, "keys");
-        insert_by_badness(json_object_get(result, "tables"), table);
+        insert_by_badness(result, &table);
     }
     inspection_close(&inspection);
 }
 
-static void print_conclusions(const InspectRequest *request, const json_t *tables) {
+static void print_conclusions(const InspectRequest *request, const InspectResult *result) {
+    const TableRecord *tables = result->tables.items;
     print_wrapped(
-        "", flag_at(json_object_get(json_array_get(tables, 0), "current"), "real_placement")
+        "", tables[0].current.real_placement
                 ? "Node numbers of candidate keys come from skewbench's hash, not the database's."
                 : "Node numbers come from skewbench's hash, not the database's: the spread carries "
                   "over, the numbers do not. --node-column takes the real placement.");
-    if (flag_at(json_array_get(tables, 0), "current_is_assumed")) {
+    if (tables[0].current_is_assumed) {
         print_wrapped("", "The first column is taken as the present key; --key names another.");
     }
     printf("\n");
     if (request->has_many_tables) {
-        print_tables_needing_keys(tables);
+        print_tables_needing_keys(result);
     }
-    for (size_t i = 0; i < json_array_size(tables); i++) {
-        print_advice(json_array_get(tables, i), request->has_many_tables);
+    for (size_t i = 0; i < result->tables.count; i++) {
+        print_advice(&tables[i], request->has_many_tables);
     }
 }
 
 static void run(const InspectCommand *command, const Options *options, Error *error) {
     bool prints = !command->json_path || strcmp(command->json_path, "-") != 0;
-    json_t *result = json_pack("{si s[] s[]}", "format_version", FORMAT_VERSION, "keys", "tables");
-    const json_t *tables = json_object_get(result, "tables");
+    InspectResult result = {0};
     if (command->threads) {
         omp_set_num_threads((int)command->threads);
     }
     for (int i = 0; i < options->operand_count && error->status == STATUS_OK; i++) {
-        inspect_table(&command->request, options->operands[i], prints, result, error);
+        inspect_table(&command->request, options->operands[i], prints, &result, error);
     }
     if (error->status == STATUS_OK && prints) {
-        print_conclusions(&command->request, tables);
+        print_conclusions(&command->request, &result);
     }
     if (error->status == STATUS_OK && command->json_path) {
-        result_write(result, command->json_path, error);
+        inspect_result_write(&result, command->json_path, error);
     }
-    if (command->fails_on_skew && flag_at(json_array_get(tables, 0), "needs_new_key")) {
+    if (command->fails_on_skew && result.tables.count && result.tables.items[0].needs_new_key) {
         error_set(error, STATUS_WRONG, "%s needs a new distribution key",
-                  text_at(json_array_get(tables, 0), "table"));
+                  result.tables.items[0].table);
     }
-    json_decref(result);
+    inspect_result_free(&result);
 }
 
 Status command_inspect(const Cluster *cluster, int argc, char **argv, Error *error) {

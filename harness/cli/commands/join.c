@@ -1,11 +1,8 @@
 #include "harness/advise/diagnose.h"
 #include "harness/cli/commands.h"
-#include "harness/host/shared_file.h"
+#include "harness/cli/job_command.h"
 #include "harness/measure/measure.h"
-#include "harness/report/terminal/print_join.h"
 #include "harness/results/figures.h"
-#include "harness/results/recorder.h"
-#include "harness/results/result_file.h"
 #include "kernels/base/numbers.h"
 
 static const char USAGE[] =
@@ -14,15 +11,7 @@ static const char USAGE[] =
     "Runs a join under each strategy, verifies it, and compares time, balance and "
     "memory.\n" REQUEST_HELP;
 
-typedef struct {
-    Request request;
-    Recorder recorder;
-    const char *output_path;
-    bool brief, prints_lines;
-} JoinCommand;
-
-static Status check_output(const Cluster *cluster, JoinCommand *command, Error *error) {
-    Request *request = &command->request;
+static Status pick_output_strategy(Request *request, Error *error) {
     if (!request->given.strategies) {
         request->strategies[0] = &strategy_auto;
         request->strategy_count = 1;
@@ -31,66 +20,39 @@ static Status check_output(const Cluster *cluster, JoinCommand *command, Error *
         return error_set(error, STATUS_BAD_INPUT,
                          "--output writes one strategy's rows; name one with --strategy");
     }
-    if (cluster->rank == 0) {
-        claim_output(&command->recorder.claims, command->output_path, &kind_joined_rows, error);
-    }
-    SharedFile trial;
-    if (cluster_agree(cluster, error) == STATUS_OK) {
-        shared_file_open(cluster, &trial, command->output_path, error);
-        shared_file_close(cluster, &trial, &(Error){.status = STATUS_BAD_INPUT});
-    }
-    return error->status;
+    return STATUS_OK;
 }
 
-static void measure_all(const JoinCommand *command, Job *job, Error *error) {
+static void measure_all(JobCommand *command, Error *error) {
     const Recorder *recorder = &command->recorder;
-    Measurer measurer = {.job = job, .output_path = command->output_path};
+    Measurer measurer = {.job = &command->job, .output_path = command->output_path};
     for (size_t i = 0; i < command->request.strategy_count && error->status == STATUS_OK; i++) {
-        const json_t *record =
-            measure_strategy(&measurer, command->request.strategies[i], recorder->result, error);
-        if (recorder->prints) {
-            if (i == 0) {
-                print_join_heading(record);
-            }
-            print_join_row(record);
-        }
-        recorder_save(recorder, job->cluster, error);
+        job_command_show(command, measure_strategy(&measurer, command->request.strategies[i],
+                                                   recorder->result, error));
+        recorder_save(recorder, command->job.cluster, error);
     }
     if (command->request.on_files && measurer.knows_answer && error->status == STATUS_OK) {
-        diagnose_join(job, measurer.expected.pairs, recorder->result);
+        diagnose_join(&command->job, measurer.expected.pairs, recorder->result);
     }
 }
 
-static Status run(const Cluster *cluster, JoinCommand *command, Error *error) {
-    const Request *request = &command->request;
-    Recorder *recorder = &command->recorder;
-    if (cluster->rank == 0) {
-        request_claim_inputs(request, &recorder->claims);
+static Status run(const Cluster *cluster, JobCommand *command, bool prints_lines, Error *error) {
+    if (job_command_open(command, cluster, 0, error) == STATUS_OK) {
+        measure_all(command, error);
     }
-    Pinning pinning = pinning_open();
-    Job job = {0};
-    if (recorder_open(recorder, cluster, &pinning, error) == STATUS_OK &&
-        (!command->output_path || check_output(cluster, command, error) == STATUS_OK) &&
-        job_open(&job, cluster, &pinning, request, 0, error) == STATUS_OK) {
-        measure_all(command, &job, error);
-    }
-    if (recorder_finish(recorder, cluster, error) == STATUS_OK) {
-        if (recorder->prints) {
-            print_join_details(recorder->result, command->brief);
+    if (job_command_finish(command, cluster, error) == STATUS_OK) {
+        if (command->recorder.prints && prints_lines) {
+            figures_print_lines(command->recorder.result);
         }
-        if (recorder->prints && command->prints_lines) {
-            figures_print_lines(recorder->result);
-        }
-        measure_verdict(recorder->result, request->all_strategies, error);
+        measure_verdict(command->recorder.result, command->request.all_strategies, error);
     }
-    job_close(&job);
-    pinning_close(&pinning);
-    recorder_close(recorder);
+    job_command_close(command);
     return cluster_agree(cluster, error);
 }
 
 Status command_join(const Cluster *cluster, int argc, char **argv, Error *error) {
-    JoinCommand command = {.request = request_new()};
+    JobCommand command = {.request = request_new()};
+    bool prints_lines = false;
     Options options = {.usage = USAGE};
     const Option own[] = {
         {"output", "FILE", "write one strategy's rows as CSV (default strategy: auto)", OPTION_TEXT,
@@ -98,7 +60,7 @@ Status command_join(const Cluster *cluster, int argc, char **argv, Error *error)
         {"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
          .target = &command.brief},
         {"result-lines", NULL, "end with a RESULT line for each strategy, as suite does",
-         OPTION_FLAG, .target = &command.prints_lines},
+         OPTION_FLAG, .target = &prints_lines},
     };
     request_add_plan_options(&command.request, &options);
     request_add_run_options(&command.request, &options);
@@ -107,8 +69,9 @@ Status command_join(const Cluster *cluster, int argc, char **argv, Error *error)
     request_add_workload_options(&command.request, &options);
     request_add_table_options(&command.request, &options);
     if (options_parse(&options, argc, argv, cluster->rank == 0, error) == STATUS_OK &&
-        !options.help_wanted && request_resolve(&command.request, &options, error) == STATUS_OK) {
-        run(cluster, &command, error);
+        !options.help_wanted && request_resolve(&command.request, &options, error) == STATUS_OK &&
+        (!command.output_path || pick_output_strategy(&command.request, error) == STATUS_OK)) {
+        run(cluster, &command, prints_lines, error);
     }
     request_free(&command.request);
     return error->status;

@@ -2,38 +2,45 @@
 #include "harness/cli/options.h"
 #include "harness/host/cores.h"
 #include "harness/host/pinning.h"
-#include "harness/results/json.h"
+#include "kernels/base/memory.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static const char USAGE[] = "Usage: skewbench placement [--threads N]\n\n"
                             "Shows the core on which each thread of each rank would run a join.\n";
 
-static json_t *describe_threads(const Pinning *pinning) {
-    char host[256] = "";
-    gethostname(host, sizeof host - 1);
-    json_t *threads = json_array();
+typedef struct {
+    char host[256];
+    int rank, thread, core, cpu, numa;
+} Seat;
+
+/* Collective. */
+static void print_seats(const Cluster *cluster, const Pinning *pinning) {
+    size_t threads = (size_t)pinning->machine.threads;
+    Seat *own = memory_new(threads, sizeof *own);
     for (int thread = 0; thread < pinning->machine.threads; thread++) {
         hwloc_obj_t core = cores_holding(pinning->topology, pinning->cpus[thread]);
-        json_array_append_new(threads,
-                              json_pack("{so si si si}", "host", json_text(host), "core",
-                                        (int)core->logical_index, "cpu", pinning->cpus[thread],
-                                        "numa", hwloc_bitmap_first(core->nodeset)));
+        own[thread] = (Seat){"",
+                             cluster->rank,
+                             thread,
+                             (int)core->logical_index,
+                             pinning->cpus[thread],
+                             hwloc_bitmap_first(core->nodeset)};
+        gethostname(own[thread].host, sizeof own->host - 1);
     }
-    return threads;
-}
-
-static void print_threads(const json_t *ranks) {
-    printf("%-24s %6s %6s %6s %6s %6s\n", "host", "rank", "thread", "core", "cpu", "numa");
-    for (size_t rank = 0; rank < json_array_size(ranks); rank++) {
-        const json_t *threads = json_array_get(ranks, rank);
-        for (size_t thread = 0; thread < json_array_size(threads); thread++) {
-            const json_t *own = json_array_get(threads, thread);
-            printf("%-24s %6zu %6zu %6.0f %6.0f %6.0f\n", text_at(own, "host"), rank, thread,
-                   number_at(own, "core"), number_at(own, "cpu"), number_at(own, "numa"));
+    Bytes all = cluster_gather_all(cluster, own, threads * sizeof *own);
+    if (cluster->rank == 0) {
+        printf("%-24s %6s %6s %6s %6s %6s\n", "host", "rank", "thread", "core", "cpu", "numa");
+        for (size_t i = 0; i < all.size / sizeof(Seat); i++) {
+            const Seat *seat = (const Seat *)all.data + i;
+            printf("%-24s %6d %6d %6d %6d %6d\n", seat->host, seat->rank, seat->thread, seat->core,
+                   seat->cpu, seat->numa);
         }
     }
+    free(all.data);
+    free(own);
 }
 
 Status command_placement(const Cluster *cluster, int argc, char **argv, Error *error) {
@@ -53,11 +60,7 @@ Status command_placement(const Cluster *cluster, int argc, char **argv, Error *e
     }
     Pinning pinning = pinning_open();
     pinning_apply(&pinning, cluster, (int)threads);
-    json_t *ranks = json_gather(cluster, describe_threads(&pinning));
-    if (ranks) {
-        print_threads(ranks);
-    }
-    json_decref(ranks);
+    print_seats(cluster, &pinning);
     pinning_close(&pinning);
     return STATUS_OK;
 }

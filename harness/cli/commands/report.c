@@ -42,54 +42,8 @@ typedef struct {
     Claims claims;
 } Outputs;
 
-static const char *date_of(const json_t *result) {
-    return text_at(json_object_get(result, "context"), "date");
-}
-
-/* Oldest first; files of one date stay in the order given. */
-static json_t *read_results(const Options *options, Error *error) {
-    json_t *results = json_array();
-    for (int i = 0; i < options->operand_count && error->status == STATUS_OK; i++) {
-        json_t *result = result_read(options->operands[i], error);
-        size_t at = json_array_size(results);
-        while (at > 0 && strcmp(date_of(json_array_get(results, at - 1)), date_of(result)) > 0) {
-            at--;
-        }
-        set_text(result, "file", options->operands[i]);
-        json_array_insert_new(results, at, result);
-    }
-    return results;
-}
-
-static json_t *newest_records(const json_t *results, const char *section) {
-    json_t *by_name[] = {json_object(), json_object()}; /* measured, and predicted */
-    json_t *newest = json_array();
-    for (size_t run = 0; run < json_array_size(results); run++) {
-        const json_t *records = json_object_get(json_array_get(results, run), section);
-        for (size_t i = 0; i < json_array_size(records); i++) {
-            json_t *record = json_array_get(records, i);
-            json_object_set(by_name[flag_at(record, "predicted")], text_at(record, "name"), record);
-        }
-    }
-    for (size_t kind = 0; kind < LENGTH(by_name); kind++) {
-        const char *name = NULL;
-        json_t *record = NULL;
-        json_object_foreach(by_name[kind], name, record) {
-            json_array_append(newest, record);
-        }
-        json_decref(by_name[kind]);
-    }
-    return newest;
-}
-
-static void write_page(const json_t *results, Outputs *outputs, FILE *out, Error *error) {
-    Page page = {results,
-                 newest_records(results, "joins"),
-                 newest_records(results, "kernels"),
-                 .plot_folder = outputs->plot_folder,
-                 .claims = &outputs->claims,
-                 .plot_counts = json_object(),
-                 .error = error};
+static void write_page(const Results *results, Outputs *outputs, FILE *out, Error *error) {
+    Page page = page_open(results, outputs->plot_folder, &outputs->claims, error);
     page_add_summary(&page);
     size_t summary_length = page.html.length;
     page_add_sweeps(&page);
@@ -104,18 +58,7 @@ static void write_page(const json_t *results, Outputs *outputs, FILE *out, Error
               out);
     }
     fprintf(out, "%s</html>\n", page.html.data + summary_length);
-    free(page.html.data);
-    json_decref(page.joins);
-    json_decref(page.kernels);
-    json_decref(page.plot_counts);
-}
-
-static void write_csv(const json_t *results, FILE *out) {
-    figures_write_csv_header(out);
-    for (size_t run = 0; run < json_array_size(results); run++) {
-        figures_write_csv(out, json_array_get(results, run),
-                          text_at(json_array_get(results, run), "file"));
-    }
+    page_close(&page);
 }
 
 static const FileKind *kind_of_page(const char *path) {
@@ -134,14 +77,14 @@ static Status claim_files(const Options *options, Outputs *outputs, Error *error
     return claim_output(&outputs->claims, outputs->csv_path, &kind_figures, error);
 }
 
-static void write_output(const json_t *results, Outputs *outputs, const char *path,
+static void write_output(const Results *results, Outputs *outputs, const char *path,
                          const FileKind *kind, Error *error) {
     WholeFile file;
     if (!path || error->status != STATUS_OK || whole_file_open(&file, path, error) != STATUS_OK) {
         return;
     }
     if (kind == &kind_figures) {
-        write_csv(results, file.stream);
+        figures_write_csv(file.stream, results);
     } else {
         write_page(results, outputs, file.stream, error);
     }
@@ -169,11 +112,15 @@ Status command_report(const Cluster *cluster, int argc, char **argv, Error *erro
         return error_set(error, STATUS_BAD_INPUT,
                          "report takes result files and --output FILE.html, or --csv FILE");
     }
-    json_t *results = read_results(&options, error);
+    Results results = {0};
+    for (int i = 0; i < options.operand_count && error->status == STATUS_OK; i++) {
+        results_read(&results, options.operands[i], error);
+    }
+    results_sort(&results);
     claim_files(&options, &outputs, error);
-    write_output(results, &outputs, outputs.page_path, kind_of_page(outputs.page_path), error);
-    write_output(results, &outputs, outputs.csv_path, &kind_figures, error);
+    write_output(&results, &outputs, outputs.page_path, kind_of_page(outputs.page_path), error);
+    write_output(&results, &outputs, outputs.csv_path, &kind_figures, error);
     claims_free(&outputs.claims);
-    json_decref(results);
+    results_free(&results);
     return error->status;
 }

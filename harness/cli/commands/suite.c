@@ -7,7 +7,6 @@
 #include "harness/report/terminal/print_suite.h"
 #include "harness/results/figures.h"
 #include "harness/results/recorder.h"
-#include "harness/results/result_file.h"
 #include "harness/suite/builtin.h"
 #include "harness/suite/entry.h"
 #include "kernels/base/memory.h"
@@ -33,8 +32,6 @@ typedef struct {
     Sweep sweep;
     Entry *entries;
     size_t entry_count;
-    bool is_last_round;
-    const json_t *printed;
 } Suite;
 
 static void read_file(const char *path, Text *text, Error *error) {
@@ -101,22 +98,38 @@ static Status parse_entries(Suite *suite, Error *error) {
     return error->status;
 }
 
+typedef struct {
+    const char *name;
+    size_t line;
+} NamedLine;
+
+static int by_name_and_line(const void *first, const void *second) {
+    const NamedLine *a = first;
+    const NamedLine *b = second;
+    int order = strcmp(a->name, b->name);
+    return order ? order : (a->line > b->line) - (a->line < b->line);
+}
+
 /* Records of one name are merged as rounds, so two different joins must not share one. */
 static Status check_names(const Suite *suite, Error *error) {
-    json_t *lines = json_object();
+    LIST(NamedLine) all = {0};
     for (size_t i = 0; i < suite->entry_count; i++) {
         const Words *names = &suite->entries[i].names;
         for (size_t n = 0; n < names->count; n++) {
-            if (json_object_get(lines, names->items[n])) {
-                error_set(error, STATUS_BAD_INPUT,
-                          "%s, line %zu: the benchmark %s is on line %.0f already", suite->name,
-                          suite->sweep.lines[i].line, names->items[n],
-                          number_at(lines, names->items[n]));
-            }
-            set_count(lines, names->items[n], suite->sweep.lines[i].line);
+            LIST_ADD(&all, (NamedLine){names->items[n], suite->sweep.lines[i].line});
         }
     }
-    json_decref(lines);
+    if (all.count) {
+        qsort(all.items, all.count, sizeof *all.items, by_name_and_line);
+    }
+    for (size_t i = 1; i < all.count; i++) {
+        if (strcmp(all.items[i - 1].name, all.items[i].name) == 0) {
+            error_set(error, STATUS_BAD_INPUT,
+                      "%s, line %zu: the benchmark %s is on line %zu already", suite->name,
+                      all.items[i].line, all.items[i].name, all.items[i - 1].line);
+        }
+    }
+    free(all.items);
     return error->status;
 }
 
@@ -139,15 +152,6 @@ static Status load(const Cluster *cluster, Suite *suite, Error *error) {
     }
     suite->settings.filter = NULL;
     return error->status;
-}
-
-static void on_record(void *context, const Cluster *cluster, const json_t *record, Error *error) {
-    Suite *suite = context;
-    if (suite->recorder.prints && suite->is_last_round) {
-        print_suite_record(record, suite->printed);
-        suite->printed = record;
-    }
-    recorder_save(&suite->recorder, cluster, error);
 }
 
 /* Finds whatever is wrong with the suite's files before any benchmark runs. */
@@ -173,11 +177,14 @@ static void run_rounds(const Cluster *cluster, Suite *suite, Pinning *pinning, E
     if (check_files(cluster, suite, pinning, error) != STATUS_OK) {
         return;
     }
-    set_text(json_object_get(recorder->result, "context"), "suite", suite->name);
-    EntryRun run = {cluster, pinning, recorder->result, on_record, suite};
+    if (recorder->result) {
+        recorder->result->context.suite = text_copy(suite->name);
+    }
+    SuitePrinter printer = {0};
     for (uint64_t round = 0; round < suite->rounds && error->status == STATUS_OK; round++) {
         progress_set_stage("round %d of %d: ", (int)round + 1, (int)suite->rounds);
-        suite->is_last_round = round + 1 == suite->rounds;
+        bool prints = recorder->prints && round + 1 == suite->rounds;
+        EntryRun run = {cluster, pinning, recorder, prints ? &printer : NULL};
         for (size_t i = 0; i < suite->entry_count && error->status == STATUS_OK; i++) {
             if (suite->entries[i].names.count) {
                 entry_run(&suite->entries[i], &run, error);

@@ -3,71 +3,91 @@
 
 #include "harness/report/terminal/format.h"
 #include "harness/results/figures.h"
-#include "kernels/base/meter.h"
+#include "harness/results/rounds.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>
 
-static void add_time_cells(Page *page, const json_t *record) {
-    const json_t *interval = json_object_get(record, "median_interval");
-    page_add(page, "<td>%s<td>%s<td>%s", format_seconds(number_at(record, "median_seconds")).text,
-             format_seconds_range(number_at(interval, "low"), number_at(interval, "high")).text,
-             format_rate(number_at(record, "rows_per_second")).text);
+static void add_time_cells(Page *page, const Benchmark *record) {
+    Interval interval = record->timing.median_interval;
+    page_add(page, "<td>%s<td>%s<td>%s", format_seconds(record->timing.median_seconds).text,
+             format_seconds_range(interval.low, interval.high).text,
+             format_rate(record->timing.rows_per_second).text);
 }
 
-static void add_row(Page *page, const json_t *record, bool has_times) {
-    page_add(page, "<tr><td><i style=\"background:%s\"></i>%s",
-             strategy_colour(text_at(record, "strategy")), text_at(record, "strategy"));
-    if (!text_at_is(record, "status", "ok")) {
-        page_add(page, "<td class=bad colspan=7>%s\n", text_at(record, "status"));
+/* A figure that the record lacks leaves its cell empty. */
+static void add_bytes_cell(Page *page, double bytes) {
+    page_add(page, "<td>%s", isnan(bytes) ? "" : format_bytes((uint64_t)bytes).text);
+}
+
+static void add_row(Page *page, const Benchmark *record) {
+    page_add(page, "<tr><td><i style=\"background:%s\"></i>%s", strategy_colour(record->strategy),
+             record->strategy);
+    if (record->status != ENDING_OK) {
+        page_add(page, "<td class=bad colspan=11>%s\n", ending_names[record->status]);
         return;
     }
-    if (has_times) {
+    Figures figures = figures_of(record);
+    if (!record->predicted) {
         add_time_cells(page, record);
+        page_add(page, "<td>%s",
+                 isnan(figures.first_seconds) ? "" : format_seconds(figures.first_seconds).text);
     }
-    const json_t *keys = json_object_get(record, "hot_keys");
-    const char *hottest = json_string_value(json_array_get(keys, 0));
-    page_add(page, "<td>%.2f<td>%s<td>%s<td>%s", number_at(record, "load_ratio"),
-             format_bytes((uint64_t)record_bytes_sent(record)).text,
-             format_bytes((uint64_t)record_peak_bytes(record)).text,
-             span_shown(span_of(hottest ? hottest : ""), 24).text);
-    page_add(page, json_array_size(keys) > 1 ? " +%d\n" : "\n", (int)json_array_size(keys) - 1);
+    page_add(page, "<td>%.2f", figures.load_ratio);
+    add_bytes_cell(page, figures.bytes_sent);
+    add_bytes_cell(page, figures.wire_bytes);
+    add_bytes_cell(page, figures.max_bytes_received);
+    add_bytes_cell(page, figures.peak_join_bytes);
+    const Texts *keys = &record->execution.hot_keys;
+    page_add(page, "<td>%s<td>%s",
+             isnan(figures.passes) ? "" : format_count((uint64_t)figures.passes).text,
+             span_shown(span_of(keys->count ? keys->items[0] : ""), 24).text);
+    page_add(page, keys->count > 1 ? " +%d\n" : "\n", (int)keys->count - 1);
+}
+
+static void add_choices(Page *page, const Benchmark *record) {
+    for (size_t i = 0; rounds_execution(record, i); i++) {
+        const Execution *execution = rounds_execution(record, i);
+        PlanTimes times = rounds_of_plan(record, execution);
+        if (execution->plan.chosen && times.rounds) {
+            page_add(page, "<p>%s chose %s in %d of %d round(s): %s, with %s of memory.</p>\n",
+                     record->strategy, execution->plan.chosen, (int)times.rounds,
+                     (int)record->timing.rounds.count, format_seconds(times.median_seconds).text,
+                     format_bytes((uint64_t)OVER_RANKS(execution, peak_join_bytes).max).text);
+        }
+    }
 }
 
 /* Past this many nodes a step stands for the fullest of several. */
 enum { MOST_STEPS = 128 };
 
-static void add_loads(Plot *plot, const json_t *record) {
-    const json_t *ranks = json_object_get(record, "per_rank");
-    size_t count = json_array_size(ranks);
+static void add_loads(Plot *plot, const Benchmark *record) {
+    size_t count = record->execution.per_rank.count;
     size_t group = divide_up(count, MOST_STEPS);
     double most = 0;
     for (size_t rank = 0; count > 1 && rank < count; rank++) {
-        most = fmax(most, (double)record_rank_load(json_array_get(ranks, rank)));
+        most = fmax(most, (double)rank_load(&record->execution.per_rank.items[rank]));
         if ((rank + 1) % group == 0 || rank + 1 == count) {
-            series_add_point(plot_strategy(plot, text_at(record, "strategy")),
-                             (double)(rank - rank % group), most / 1e6);
+            series_add_point(plot_strategy(plot, record->strategy), (double)(rank - rank % group),
+                             most / 1e6);
             most = 0;
         }
     }
     plot->x_step = count <= 10 ? 1 : 0;
 }
 
-/* The mean over ranks, because with the waiting that adds up to the join's time. */
-static void add_phases(Plot *plot, const json_t *record) {
+static void add_phases(Plot *plot, const Benchmark *record) {
     /* Muted, so that no phase is taken for a strategy. */
     static const char *const colours[PHASES] = {"#f3e5ab", "#d9c27a", "#b5a58a",
                                                 "#a9c0d3", "#4f6478", "#b7cfb2",
                                                 "#77906f", "#c9b3bd", "#dddddd"};
-    size_t category = plot_add_category(plot, text_at(record, "strategy"));
+    size_t category = plot_add_category(plot, record->strategy);
+    double seconds[PHASES];
+    rounds_divide_time(record, seconds);
     double end = 0;
     for (Phase phase = 0; phase < PHASES; phase++) {
-        double milliseconds =
-            1000 *
-            spread_of(json_object_get(record, "per_rank"), "phase_seconds", phase_names[phase])
-                .sum /
-            number_at(record, "ranks");
-        if (milliseconds > 2 * number_at(record, "median_seconds")) { /* 0.2% of the time */
+        double milliseconds = 1000 * seconds[phase];
+        if (milliseconds > 2 * record->timing.median_seconds) { /* 0.2% of the time */
             series_add_bar(plot_series(plot, phase_names[phase], colours[phase]), category, end,
                            end + milliseconds);
             end += milliseconds;
@@ -75,19 +95,19 @@ static void add_phases(Plot *plot, const json_t *record) {
     }
 }
 
-static void add_plots(Page *page, const json_t *records) {
+static void add_plots(Page *page, const Benchmarks *records) {
     Plot loads = {PLOT_STEPS, "rank", .y_label = "million rows in and out"};
-    Plot phases = {PLOT_STACKS, .x_label = "milliseconds, mean over ranks"};
+    Plot phases = {PLOT_STACKS, .x_label = "milliseconds of the median, by mean shares"};
     Plot memory = {PLOT_BARS, .x_label = "MiB on the fullest rank"};
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        const char *strategy = text_at(record, "strategy");
-        if (text_at_is(record, "status", "ok")) {
+    for (size_t i = 0; i < records->count; i++) {
+        const Benchmark *record = records->items[i];
+        const char *strategy = record->strategy;
+        if (record->status == ENDING_OK) {
             add_loads(&loads, record);
             series_add_bar(plot_strategy(&memory, strategy), plot_add_category(&memory, strategy),
-                           0, record_peak_bytes(record) / (double)MIB);
+                           0, figures_of(record).peak_join_bytes / (double)MIB);
         }
-        if (record_is_timed(record)) {
+        if (benchmark_is_timed(record)) {
             add_phases(&phases, record);
         }
     }
@@ -98,49 +118,51 @@ static void add_plots(Page *page, const json_t *records) {
     page_add(page, "</div>\n");
 }
 
-static void add_job(Page *page, const char *name, const json_t *records, bool is_open) {
-    const json_t *first = json_array_get(records, 0);
-    bool has_times = !flag_at(first, "predicted");
+static void add_job(Page *page, const char *name, const Benchmarks *records, bool is_open) {
+    const Benchmark *first = records->items[0];
     page_add(page, "<details%s><summary>%s</summary>\n<p>%s: %s join of %s and %s rows.</p>\n",
-             is_open ? " open" : "", name, text_at(first, "workload"), text_at(first, "type"),
-             format_count(count_at(first, "left_table_rows")).text,
-             format_count(count_at(first, "right_table_rows")).text);
+             is_open ? " open" : "", name, first->join.workload, first->join.type,
+             format_count(first->join.left_table_rows).text,
+             format_count(first->join.right_table_rows).text);
     page_add(page, "<div class=table><table>\n<tr><th>strategy");
-    page_add(page, has_times ? "<th>median<th>interval<th>rows/s%s" : "%s", "");
-    page_add(page, "<th>load ratio<th>bytes sent<th>peak memory<th>hot keys\n");
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        add_row(page, json_array_get(records, i), has_times);
+    page_add(page, first->predicted ? "%s" : "<th>median<th>interval<th>rows/s<th>first run%s", "");
+    page_add(page, "<th>load ratio<th>bytes sent<th>wire bytes<th>most received<th>peak "
+                   "memory<th>passes<th>hot keys\n");
+    for (size_t i = 0; i < records->count; i++) {
+        add_row(page, records->items[i]);
     }
     page_add(page, "</table></div>\n");
+    for (size_t i = 0; i < records->count; i++) {
+        add_choices(page, records->items[i]);
+    }
+    if (first->encode_seconds > 0) {
+        page_add(page, "<p>Encoding the text keys took %s, outside the timer.</p>\n",
+                 format_seconds(first->encode_seconds).text);
+    }
     add_plots(page, records);
     page_add(page, "</details>\n");
 }
 
-static void add_kernels(Page *page) {
+static void add_kernels(Page *page, const Benchmarks *kernels) {
     page_add(page, "<h2>Kernels</h2>\n<div "
                    "class=table><table>\n<tr><th>kernel<th>median<th>interval<th>rows/s\n");
-    for (size_t i = 0; i < json_array_size(page->kernels); i++) {
-        page_add(page, "<tr><td><code>%s</code>",
-                 text_at(json_array_get(page->kernels, i), "name"));
-        add_time_cells(page, json_array_get(page->kernels, i));
+    for (size_t i = 0; i < kernels->count; i++) {
+        page_add(page, "<tr><td><code>%s</code>", kernels->items[i]->name);
+        add_time_cells(page, kernels->items[i]);
     }
     page_add(page, "</table></div>\n");
 }
 
 void page_add_joins(Page *page) {
     enum { MOST_OPEN = 3 };
-    json_t *jobs = page_group(page->joins, NULL);
-    const char *name = NULL;
-    json_t *records = NULL;
-    size_t shown = 0;
-    json_object_foreach(jobs, name, records) {
-        page_add(page, shown ? "%s" : "<h2>Each join</h2>\n%s", "");
-        shown++;
-        add_job(page, name, records,
-                json_object_size(jobs) <= MOST_OPEN || shown == json_object_size(jobs));
+    Groups jobs = page_group(&page->newest[BENCHMARK_JOIN], NULL);
+    page_add(page, jobs.count ? "<h2>Each join</h2>\n%s" : "%s", "");
+    for (size_t i = 0; i < jobs.count; i++) {
+        add_job(page, jobs.items[i].label, &jobs.items[i].records,
+                jobs.count <= MOST_OPEN || i + 1 == jobs.count);
     }
-    json_decref(jobs);
-    if (json_array_size(page->kernels)) {
-        add_kernels(page);
+    groups_free(&jobs);
+    if (page->newest[BENCHMARK_KERNEL].count) {
+        add_kernels(page, &page->newest[BENCHMARK_KERNEL]);
     }
 }

@@ -7,6 +7,44 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void add_newest(Page *page, bool predicted) {
+    Benchmarks newest = {0};
+    for (size_t run = 0; run < page->results->count; run++) {
+        const Benchmarks *records = &page->results->items[run].benchmarks;
+        for (size_t i = 0; i < records->count; i++) {
+            const Benchmark *record = records->items[i];
+            size_t at = 0;
+            while (at < newest.count && strcmp(newest.items[at]->name, record->name) != 0) {
+                at++;
+            }
+            if (record->predicted == predicted && at < newest.count) {
+                newest.items[at] = record;
+            } else if (record->predicted == predicted) {
+                LIST_ADD(&newest, record);
+            }
+        }
+    }
+    for (size_t i = 0; i < newest.count; i++) {
+        LIST_ADD(&page->newest[newest.items[i]->kind], newest.items[i]);
+    }
+    free(newest.items);
+}
+
+Page page_open(const Results *results, const char *plot_folder, Claims *claims, Error *error) {
+    Page page = {results, .plot_folder = plot_folder, .claims = claims, .error = error};
+    add_newest(&page, false);
+    add_newest(&page, true);
+    return page;
+}
+
+void page_close(Page *page) {
+    for (BenchmarkKind kind = 0; kind < BENCHMARK_KINDS; kind++) {
+        free(page->newest[kind].items);
+    }
+    free(page->html.data);
+    free(page->saved_plots.items);
+}
+
 static void add_escaped(Text *html, const char *text) {
     for (; *text; text++) {
         if (strchr("<>&\"'", *text)) {
@@ -39,9 +77,12 @@ void page_add(Page *page, const char *format, ...) {
 }
 
 static void save_plot(Page *page, const char *kind, const char *svg) {
-    uint64_t number = count_at(page->plot_counts, kind) + 1;
-    set_count(page->plot_counts, kind, number);
-    char *path = memory_printf("%s/%s-%d.svg", page->plot_folder, kind, (int)number);
+    LIST_ADD(&page->saved_plots, kind);
+    int number = 0;
+    for (size_t i = 0; i < page->saved_plots.count; i++) {
+        number += strcmp(page->saved_plots.items[i], kind) == 0;
+    }
+    char *path = memory_printf("%s/%s-%d.svg", page->plot_folder, kind, number);
     WholeFile file;
     if (claim_output(page->claims, path, &kind_plot, page->error) == STATUS_OK &&
         whole_file_open(&file, path, page->error) == STATUS_OK) {
@@ -75,17 +116,29 @@ char *page_label(const char *name, bool is_predicted) {
     return label.data;
 }
 
-json_t *page_group(const json_t *records, const char *varying) {
-    json_t *groups = json_object();
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *record = json_array_get(records, i);
-        char *strategy = memory_printf("%s/ranks:", text_at(record, "strategy"));
-        char *name = record_name_without(record, strategy, varying);
-        char *label = page_label(name, flag_at(record, "predicted"));
-        json_array_append(member_or_new(groups, label, json_array), record);
+Groups page_group(const Benchmarks *records, const char *varying) {
+    Groups groups = {0};
+    for (size_t i = 0; i < records->count; i++) {
+        char *name = benchmark_job_name(records->items[i], varying);
+        char *label = page_label(name, records->items[i]->predicted);
+        size_t at = 0;
+        while (at < groups.count && strcmp(groups.items[at].label, label) != 0) {
+            at++;
+        }
+        if (at == groups.count) {
+            LIST_ADD(&groups, (Group){.label = text_copy(label)});
+        }
+        LIST_ADD(&groups.items[at].records, records->items[i]);
         free(label);
         free(name);
-        free(strategy);
     }
     return groups;
+}
+
+void groups_free(Groups *groups) {
+    for (size_t i = 0; i < groups->count; i++) {
+        free(groups->items[i].label);
+        free(groups->items[i].records.items);
+    }
+    free(groups->items);
 }

@@ -1,7 +1,7 @@
 #include "harness/report/html/plot.h"
 
 #include "kernels/base/memory.h"
-#include "mpi/plan/strategy.h"
+#include "kernels/base/numbers.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -26,11 +26,22 @@ static const char *own_name(const char *strategy) {
 }
 
 const char *strategy_colour(const char *strategy) {
-    /* Okabe and Ito's colours, which most colour-blind readers can tell apart, and three more. */
-    static const char *const colours[STRATEGIES + 1] = {"#d55e00", "#e69f00", "#56b4e9", "#cc79a7",
-                                                        "#7b5cc4", "#8c6d31", "#009e73", "#0060a0",
-                                                        "#222222", "#999999"};
-    return colours[strategy_number(strategy)];
+    /* Okabe and Ito's colours, which most colour-blind readers can tell apart, and two more. */
+    static const char *const first[] = {"#d55e00", "#e69f00", "#56b4e9", "#cc79a7", "#7b5cc4",
+                                        "#8c6d31", "#009e73", "#0060a0", "#222222"};
+    static char later[STRATEGIES][sizeof "#rrggbb"];
+    size_t number = strategy_number(strategy);
+    if (number == STRATEGIES || number < LENGTH(first)) {
+        return number == STRATEGIES ? "#999999" : first[number];
+    }
+    /* Steps of the golden angle keep any number of hues apart. */
+    double hue = (double)number * M_PI * (3 - sqrt(5));
+    unsigned rgb = 0;
+    for (int channel = 0; channel < 3; channel++) {
+        rgb = rgb << 8 | (unsigned)(120 + 90 * cos(hue - channel * 2 * M_PI / 3));
+    }
+    snprintf(later[number], sizeof *later, "#%06x", rgb & 0xffffff);
+    return later[number];
 }
 
 Series *plot_series(Plot *plot, const char *title, const char *colour) {

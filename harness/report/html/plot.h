@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/base/text.h"
+#include "mpi/plan/strategy.h"
 
 typedef enum { PLOT_LINES, PLOT_STEPS, PLOT_BARS, PLOT_STACKS } PlotStyle;
 
@@ -14,7 +15,8 @@ typedef struct {
     double longest; /* bar */
 } Series;
 
-enum { MOST_SERIES = 12 };
+/* Room for every strategy, an unknown one and the ideal; or for every phase. */
+enum { MOST_SERIES = STRATEGIES + 2 + PHASES };
 
 /* Bars and stacks lie on their side, one to each of `categories`. */
 typedef struct {

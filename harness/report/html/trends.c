@@ -7,46 +7,68 @@
 #include <stdlib.h>
 
 typedef struct {
-    const char *part, *member; /* what varies, in a name and in a record */
+    const char *part; /* of a benchmark's name, before the number that varies */
     const char *kind, *heading, *x_label;
     bool is_scaling;
+    double (*by_default)(const Benchmark *record); /* optional: for a name without the part */
 } Sweep;
 
+static double default_zipf(const Benchmark *record) {
+    return record->join.has_zipf ? record->join.zipf : NAN;
+}
+
 static const Sweep SWEEPS[] = {
-    {"zipf:", "zipf", "skew", "Throughput against skew", "Zipf exponent", false},
-    {"ranks:", "ranks", "ranks", "Scaling over ranks", "ranks", true},
-    {"threads:", "threads", "threads", "Scaling over threads", "threads per rank", true},
+    {"zipf:", "skew", "Throughput against skew", "Zipf exponent", .by_default = default_zipf},
+    {"ranks:", "ranks", "Scaling over ranks", "ranks", .is_scaling = true},
+    {"threads:", "threads", "Scaling over threads", "threads per rank", .is_scaling = true},
 };
+
+/* The record's place along the sweep, or NAN. */
+static double position(const Sweep *sweep, const Benchmark *record) {
+    size_t length = strlen(sweep->part);
+    for (const char *at = strchr(record->name, '/'); at; at = strchr(at + 1, '/')) {
+        if (strncmp(at + 1, sweep->part, length) == 0) {
+            return strtod(at + 1 + length, NULL);
+        }
+    }
+    return sweep->by_default ? sweep->by_default(record) : NAN;
+}
+
+static Spread range_of(const Sweep *sweep, const Benchmarks *records) {
+    Spread range = {.min = NAN, .max = NAN};
+    for (size_t i = 0; i < records->count; i++) {
+        range.min = fmin(range.min, position(sweep, records->items[i]));
+        range.max = fmax(range.max, position(sweep, records->items[i]));
+    }
+    return range;
+}
 
 static double whole_step(double span) {
     return span <= 10 ? 1 : pow(2, ceil(log2(span / 8)));
 }
 
 /* A strategy's throughput where the sweep starts. */
-static double base_rate(const json_t *records, const json_t *like, const char *member,
+static double base_rate(const Sweep *sweep, const Benchmarks *records, const Benchmark *like,
                         double least) {
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        if (number_at(record, member) == least &&
-            text_at_is(record, "strategy", text_at(like, "strategy"))) {
-            return number_at(record, "rows_per_second");
+    for (size_t i = 0; i < records->count; i++) {
+        const Benchmark *record = records->items[i];
+        if (position(sweep, record) == least && strcmp(record->strategy, like->strategy) == 0) {
+            return record->timing.rows_per_second;
         }
     }
     return 0;
 }
 
-static Plot sweep_plot(const Sweep *sweep, const json_t *records, Spread range) {
+static Plot sweep_plot(const Sweep *sweep, const Benchmarks *records, Spread range) {
     Plot plot = {PLOT_LINES, sweep->x_label,
                  sweep->is_scaling ? "gain in throughput" : "million rows/s",
                  .x_step = sweep->is_scaling ? whole_step(range.max) : 0};
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        double unit =
-            sweep->is_scaling ? base_rate(records, record, sweep->member, range.min) : 1e6;
-        if (record_is_timed(record) && unit > 0) {
-            series_add_point(plot_strategy(&plot, text_at(record, "strategy")),
-                             number_at(record, sweep->member),
-                             number_at(record, "rows_per_second") / unit);
+    for (size_t i = 0; i < records->count; i++) {
+        const Benchmark *record = records->items[i];
+        double unit = sweep->is_scaling ? base_rate(sweep, records, record, range.min) : 1e6;
+        if (benchmark_is_timed(record) && unit > 0 && isfinite(position(sweep, record))) {
+            series_add_point(plot_strategy(&plot, record->strategy), position(sweep, record),
+                             record->timing.rows_per_second / unit);
         }
     }
     if (sweep->is_scaling && plot.series_count) {
@@ -58,33 +80,31 @@ static Plot sweep_plot(const Sweep *sweep, const json_t *records, Spread range) 
     return plot;
 }
 
-static Plot balance_plot(const Sweep *sweep, const json_t *records) {
+static Plot balance_plot(const Sweep *sweep, const Benchmarks *records) {
     Plot plot = {PLOT_LINES, sweep->x_label, .y_label = "load ratio"};
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        if (text_at_is(record, "status", "ok") && number_at(record, "ranks") > 1) {
-            series_add_point(plot_strategy(&plot, text_at(record, "strategy")),
-                             number_at(record, sweep->member), number_at(record, "load_ratio"));
+    for (size_t i = 0; i < records->count; i++) {
+        const Benchmark *record = records->items[i];
+        if (record->status == ENDING_OK && record->ranks > 1 && isfinite(position(sweep, record))) {
+            series_add_point(plot_strategy(&plot, record->strategy), position(sweep, record),
+                             record->execution.load_ratio);
         }
     }
     return plot;
 }
 
 static void add_sweep(Page *page, const Sweep *sweep) {
-    json_t *groups = page_group(page->joins, sweep->part);
-    const char *name = NULL;
-    json_t *records = NULL;
+    Groups groups = page_group(&page->newest[BENCHMARK_JOIN], sweep->part);
     size_t start = page->html.length;
     page_add(page, "<h2>%s</h2>\n<div class=plots>\n", sweep->heading);
     size_t headed = page->html.length;
-    json_object_foreach(groups, name, records) {
-        Spread range = spread_of(records, sweep->member, NULL);
+    for (size_t i = 0; i < groups.count; i++) {
+        const Benchmarks *records = &groups.items[i].records;
+        Spread range = range_of(sweep, records);
         if (range.max > range.min) {
             Plot plot = sweep_plot(sweep, records, range);
-            page_add_plot(page, &plot, sweep->kind, name);
+            page_add_plot(page, &plot, sweep->kind, groups.items[i].label);
         }
-        if (range.max > range.min &&
-            (!sweep->is_scaling || flag_at(json_array_get(records, 0), "predicted"))) {
+        if (range.max > range.min && (!sweep->is_scaling || records->items[0]->predicted)) {
             Plot plot = balance_plot(sweep, records);
             page_add_plot(page, &plot, "balance", "The busiest node's load over an even share");
         }
@@ -92,7 +112,7 @@ static void add_sweep(Page *page, const Sweep *sweep) {
     bool is_empty = page->html.length == headed;
     page->html.length = is_empty ? start : page->html.length;
     page_add(page, is_empty ? "%s" : "</div>\n%s", "");
-    json_decref(groups);
+    groups_free(&groups);
 }
 
 void page_add_sweeps(Page *page) {
@@ -101,75 +121,67 @@ void page_add_sweeps(Page *page) {
     }
 }
 
-/* Every timed record of every run, each marked with its run's number. */
-static json_t *all_runs(const Page *page) {
-    json_t *all = json_array();
-    for (size_t run = 0; run < json_array_size(page->results); run++) {
-        json_t *records = result_records(json_array_get(page->results, run));
-        for (size_t i = 0; i < json_array_size(records); i++) {
-            json_t *record = json_array_get(records, i);
-            set_count(record, "run", run + 1);
-            json_array_append(record_is_timed(record) ? all : NULL, record);
+/* Every timed record of every run, oldest first. */
+static Benchmarks all_timed(const Results *results) {
+    Benchmarks all = {0};
+    for (size_t run = 0; run < results->count; run++) {
+        const Benchmarks *records = &results->items[run].benchmarks;
+        for (size_t i = 0; i < records->count; i++) {
+            if (benchmark_is_timed(records->items[i])) {
+                LIST_ADD(&all, records->items[i]);
+            }
         }
-        json_decref(records);
     }
     return all;
 }
 
-static void add_history_row(Page *page, const json_t *newest, const json_t *all) {
-    const json_t *first = result_find(all, text_at(newest, "name"));
-    if (first && first != newest && record_is_timed(newest)) {
-        char *label = page_label(text_at(newest, "name"), false);
-        page_add(
-            page, "<tr><td class=name>%s<td>%s<td>%s<td>%+.0f%%\n", label,
-            format_seconds(number_at(first, "median_seconds")).text,
-            format_seconds(number_at(newest, "median_seconds")).text,
-            100 * (number_at(newest, "median_seconds") / number_at(first, "median_seconds") - 1));
+static void add_history_row(Page *page, const Benchmark *newest, const Benchmarks *all) {
+    const Benchmark *first = benchmarks_find(all, newest->name);
+    if (first && first != newest && benchmark_is_timed(newest)) {
+        char *label = page_label(newest->name, false);
+        page_add(page, "<tr><td class=name>%s<td>%s<td>%s<td>%+.0f%%\n", label,
+                 format_seconds(first->timing.median_seconds).text,
+                 format_seconds(newest->timing.median_seconds).text,
+                 100 * (newest->timing.median_seconds / first->timing.median_seconds - 1));
         free(label);
     }
 }
 
-static void add_history_plot(Page *page, const char *name, const json_t *records) {
+static void add_history_plot(Page *page, const Group *group) {
     Plot plot = {PLOT_LINES, "run, as numbered below", "milliseconds",
-                 .x_step = whole_step((double)json_array_size(page->results))};
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        Series *series = json_object_get(record, "strategy")
-                             ? plot_strategy(&plot, text_at(record, "strategy"))
-                             : plot_series(&plot, "kernel", "#555555");
-        series_add_point(series, number_at(record, "run"),
-                         1000 * number_at(record, "median_seconds"));
+                 .x_step = whole_step((double)page->results->count)};
+    for (size_t i = 0; i < group->records.count; i++) {
+        const Benchmark *record = group->records.items[i];
+        Series *series = record->strategy ? plot_strategy(&plot, record->strategy)
+                                          : plot_series(&plot, "kernel", "#555555");
+        series_add_point(series, (double)record->run + 1, 1000 * record->timing.median_seconds);
     }
-    page_add_plot(page, &plot, "history", name);
+    page_add_plot(page, &plot, "history", group->label);
 }
 
 void page_add_history(Page *page) {
-    json_t *all = all_runs(page);
-    json_t *groups = page_group(all, NULL);
-    const char *name = NULL;
-    json_t *records = NULL;
+    Benchmarks all = all_timed(page->results);
+    Groups groups = page_group(&all, NULL);
     bool any = false;
-    json_object_foreach(groups, name, records) {
-        Spread runs = spread_of(records, "run", NULL);
-        if (runs.max > runs.min) {
+    for (size_t i = 0; i < groups.count; i++) {
+        const Benchmarks *records = &groups.items[i].records;
+        if (records->items[records->count - 1]->run > records->items[0]->run) {
             page_add(page, any ? "%s" : "<h2>History</h2>\n<div class=plots>\n%s", "");
             any = true;
-            add_history_plot(page, name, records);
+            add_history_plot(page, &groups.items[i]);
         }
     }
     if (any) {
         page_add(
             page,
             "</div>\n<div class=table><table>\n<tr><th>benchmark<th>first<th>last<th>change\n");
-        for (size_t i = 0; i < json_array_size(page->joins) + json_array_size(page->kernels); i++) {
-            size_t joins = json_array_size(page->joins);
-            add_history_row(page,
-                            i < joins ? json_array_get(page->joins, i)
-                                      : json_array_get(page->kernels, i - joins),
-                            all);
+        for (BenchmarkKind kind = 0; kind < BENCHMARK_KINDS; kind++) {
+            for (size_t i = 0; i < page->newest[kind].count; i++) {
+                add_history_row(page, page->newest[kind].items[i], &all);
+            }
         }
         page_add(page, "</table></div>\n");
     }
-    json_decref(groups);
-    json_decref(all);
+    groups_free(&groups);
+    free(all.items);
 }

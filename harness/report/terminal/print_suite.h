@@ -1,7 +1,13 @@
 /* Shows a suite's records to a person, within 100 columns. */
 #pragma once
 
-#include <jansson.h>
+#include "harness/results/result.h"
 
-/* `previous` is the record printed before, or NULL. Strategies of one join share a heading. */
-void print_suite_record(const json_t *record, const json_t *previous);
+/* Starts zeroed. Kernels share a heading, as do the strategies of one join. */
+typedef struct {
+    bool has_printed;
+    const Benchmark *previous; /* NULL after a storage case */
+} SuitePrinter;
+
+void print_suite_benchmark(SuitePrinter *printer, const Benchmark *record);
+void print_suite_storage(SuitePrinter *printer, const StorageRecord *record);

@@ -1,0 +1,75 @@
+#include "harness/results/benchmark.h"
+
+#include "kernels/base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char *const ending_names[ENDINGS] = {"ok", "wrong", "does-not-fit"};
+
+void benchmark_free(Benchmark *benchmark) {
+    schema_free(benchmark_sections[benchmark->kind].schema, benchmark);
+}
+
+bool benchmark_is_timed(const Benchmark *benchmark) {
+    return benchmark->status == ENDING_OK && !benchmark->predicted;
+}
+
+const Benchmark *benchmarks_find(const Benchmarks *benchmarks, const char *name) {
+    for (size_t i = 0; i < benchmarks->count; i++) {
+        if (strcmp(benchmarks->items[i]->name, name) == 0) {
+            return benchmarks->items[i];
+        }
+    }
+    return NULL;
+}
+
+static bool starts_with(const char *text, const char *prefix) {
+    return prefix && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+char *benchmark_name_without(const Benchmark *benchmark, const char *first, const char *second) {
+    Text kept = {0};
+    text_add(&kept, "", 0);
+    for (const char *part = benchmark->name; *part;) {
+        size_t length = 1 + strcspn(part + 1, "/");
+        bool is_dropped =
+            *part == '/' && (starts_with(part + 1, first) || starts_with(part + 1, second));
+        text_add(&kept, part, is_dropped ? 0 : length);
+        part += length;
+    }
+    return kept.data;
+}
+
+char *benchmark_job_name(const Benchmark *benchmark, const char *varying) {
+    char *part = benchmark->strategy ? memory_printf("%s/ranks:", benchmark->strategy) : NULL;
+    char *name = benchmark_name_without(benchmark, part, varying);
+    free(part);
+    return name;
+}
+
+static Spread spread_with(Spread spread, double value, bool is_first) {
+    return (Spread){is_first ? value : fmin(spread.min, value), fmax(spread.max, value),
+                    spread.sum + value};
+}
+
+Spread execution_spread(const Execution *execution, size_t offset) {
+    Spread spread = {0};
+    for (size_t i = 0; i < execution->per_rank.count; i++) {
+        const char *rank = (const char *)&execution->per_rank.items[i];
+        spread = spread_with(spread, (double)*(const uint64_t *)(rank + offset), i == 0);
+    }
+    return spread;
+}
+
+Spread execution_phase_spread(const Execution *execution, Phase phase) {
+    Spread spread = {0};
+    for (size_t i = 0; i < execution->per_rank.count; i++) {
+        spread = spread_with(spread, execution->per_rank.items[i].phase_seconds[phase], i == 0);
+    }
+    return spread;
+}
+
+uint64_t rank_load(const RankRecord *rank) {
+    return rank->left_rows + rank->right_rows + rank->output_rows;
+}

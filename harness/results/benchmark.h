@@ -1,0 +1,180 @@
+/* The record of one benchmark. The terminal, `compare` and `report` all show this struct, whether
+ * it was just measured or was loaded from a file. docs/regressions.md says what the members mean.
+ *
+ * To add a member, add it here and to its table in benchmark_schema.c. To add a kind, add it to
+ * BenchmarkKind and give it a section there. */
+#pragma once
+
+#include "harness/results/schema.h"
+#include "kernels/base/meter.h"
+#include "kernels/rows/row.h"
+
+typedef enum { BENCHMARK_JOIN, BENCHMARK_KERNEL, BENCHMARK_KINDS } BenchmarkKind;
+
+typedef enum { ENDING_OK, ENDING_WRONG, ENDING_DOES_NOT_FIT, ENDINGS } Ending;
+extern const char *const ending_names[ENDINGS];
+
+typedef struct {
+    char *event;
+    Counts threads;
+} EventCount;
+
+typedef LIST(EventCount) EventCounts;
+
+typedef struct {
+    uint64_t left_rows, right_rows, output_rows, bytes_sent, peak_join_bytes;
+    uint64_t bytes_received, wire_bytes;
+    bool has_bytes_received, has_wire_bytes;
+
+    /* A prediction has none of these. */
+    uint64_t start_rss_bytes, peak_rss_bytes;
+    Counts cpus;
+    double phase_seconds[PHASES]; /* the median of `phase_rounds` */
+    Samples phase_rounds[PHASES];
+    EventCounts counters[PHASES];
+} RankRecord;
+
+typedef LIST(RankRecord) RankRecords;
+
+/* What one side's rows do. */
+typedef struct {
+    char *stream, *nulls;
+    bool has_hot_keys;
+    uint64_t null_rows, filter_bytes;
+} StreamRecord;
+
+typedef struct {
+    char *plan;
+    double seconds, busiest_rows, busiest_bytes;
+    bool fits;
+} EstimateRecord;
+
+typedef struct {
+    StreamRecord left, right;
+    char *build_side;
+    uint64_t partitions, passes;
+    bool packs_buckets;
+
+    /* Only `auto` has these. */
+    LIST(EstimateRecord) estimates;
+    char *chosen;
+    double row_seconds, byte_seconds;
+} PlanRecord;
+
+typedef struct {
+    uint64_t sampled_rows, found, missed, needless;
+    double largest_missed_share;
+} DetectionRecord;
+
+/* A plan, and the work that it gave each rank. These figures repeat exactly. */
+typedef struct {
+    PlanRecord plan;
+    Texts hot_keys;
+    DetectionRecord detection;
+    bool has_plan, has_detection;
+    uint64_t passes;
+    RankRecords per_rank; /* none if it did not fit */
+    double load_ratio;
+} Execution;
+
+/* Repetitions that ran one after the other, on the same pages. */
+typedef struct {
+    uint64_t repetitions;
+    double median_seconds, copy_seconds;
+    double phase_seconds[PHASES];      /* each on the rank where it is longest */
+    double mean_phase_seconds[PHASES]; /* over ranks, so that they add up to the time */
+    char *chosen;                      /* the plan that `auto` ran */
+} Round;
+
+typedef struct {
+    Samples seconds;
+    Samples queued_seconds; /* for each of those, if known: how long threads waited for a core */
+    double first_seconds, copy_seconds;
+
+    /* Set when the benchmark is added to a result. */
+    LIST(Round) rounds;
+    double median_seconds, rows_per_second, copies;
+    Interval median_interval;
+} Timing;
+
+typedef struct {
+    uint64_t output_rows, checksum;
+} AnswerRecord;
+
+typedef struct {
+    char *workload, *type;
+    uint64_t seed, left_table_rows, right_table_rows;
+    double zipf;
+    bool has_zipf;
+} JoinRecord;
+
+typedef struct {
+    char *event;
+    double count;
+} EventRate;
+
+typedef struct {
+    LIST(EventRate) counters_per_row;
+    double phase_seconds[PHASES]; /* if the kernel is a phase of its own */
+} KernelRecord;
+
+typedef struct {
+    BenchmarkKind kind;
+    size_t run; /* not stored: the place of its file among those that were loaded together */
+    char *name, *vector, *reported;
+    uint64_t ranks, threads, input_rows;
+    Ending status;
+    Timing timing;
+
+    /* Of the kinds that run under a strategy and give an answer. */
+    char *strategy;
+    bool verified, predicted;
+    AnswerRecord answer, expected;
+    uint64_t memory_limit, needed_bytes;
+    double load_seconds, encode_seconds, sizing_seconds;
+    Execution execution;         /* under `auto`, of the plan that most rounds chose */
+    LIST(Execution) other_plans; /* those that its other rounds chose */
+
+    JoinRecord join;
+    KernelRecord kernel;
+} Benchmark;
+
+/* Borrowed records. */
+typedef LIST(const Benchmark *) Benchmarks;
+
+/* A kind's array in the result file. */
+typedef struct {
+    const char *name;
+    const Schema *schema;
+} Section;
+
+extern const Section benchmark_sections[BENCHMARK_KINDS];
+extern const Schema rank_schema, timing_schema;
+
+void benchmark_free(Benchmark *benchmark);
+
+/* It ran, and nothing went wrong. */
+bool benchmark_is_timed(const Benchmark *benchmark);
+
+/* The first with this name, or NULL. */
+const Benchmark *benchmarks_find(const Benchmarks *benchmarks, const char *name);
+
+/* The name without the parts between slashes that start with `first` or `second`; either may be
+ * NULL. Benchmarks that differ only there get the same. The caller frees it. */
+char *benchmark_name_without(const Benchmark *benchmark, const char *first, const char *second);
+
+/* The name without the strategy: what the strategies that it is compared with share. Nor has it the
+ * part that starts with `varying`, which may be NULL. The caller frees it. */
+char *benchmark_job_name(const Benchmark *benchmark, const char *varying);
+
+typedef struct {
+    double min, max, sum;
+} Spread;
+
+/* Of one of RankRecord's counts, as in OVER_RANKS(execution, bytes_sent).sum. */
+#define OVER_RANKS(execution, count) execution_spread(execution, offsetof(RankRecord, count))
+Spread execution_spread(const Execution *execution, size_t offset);
+Spread execution_phase_spread(const Execution *execution, Phase phase);
+
+/* A rank's rows in and out. */
+uint64_t rank_load(const RankRecord *rank);

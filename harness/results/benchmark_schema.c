@@ -1,0 +1,205 @@
+/* How a benchmark's record is stored. Released members keep their names and meanings, and a new one
+ * is never REQUIRED, so that earlier files still open. */
+#include "harness/results/benchmark.h"
+
+#define BY_PHASE(Item, its_item, omits)                                                            \
+    {                                                                                              \
+        FORM_TABLE, PHASES * sizeof(Item), .item = (its_item), .names = phase_names,               \
+                                           .name_count = PHASES, .omits_empty = (omits)            \
+    }
+
+static const Schema EVERY_PHASE = BY_PHASE(double, &schema_number, false);
+static const Schema SOME_PHASES = BY_PHASE(double, &schema_number, true);
+static const Schema PHASE_SAMPLES = BY_PHASE(Samples, &schema_numbers, true);
+static const Schema EVENT_COUNT = {
+    STRUCT_OF(EventCount, {FIELD(EventCount, event)}, {FIELD(EventCount, threads)})};
+static const Schema PHASE_EVENTS = BY_PHASE(EventCounts, MAP_OF(&EVENT_COUNT), true);
+
+static bool rank_ran(const void *rank) {
+    return ((const RankRecord *)rank)->cpus.count > 0;
+}
+
+// clang-format off
+const Schema rank_schema = {STRUCT_OF(RankRecord,
+    {FIELD(RankRecord, left_rows)},
+    {FIELD(RankRecord, right_rows)},
+    {FIELD(RankRecord, output_rows)},
+    {FIELD(RankRecord, bytes_sent)},
+    {FIELD(RankRecord, bytes_received), FLAGGED_BY(RankRecord, has_bytes_received)},
+    {FIELD(RankRecord, wire_bytes), FLAGGED_BY(RankRecord, has_wire_bytes)},
+    {FIELD(RankRecord, peak_join_bytes)},
+    {FIELD(RankRecord, cpus), OPTIONAL},
+    {FIELD(RankRecord, peak_rss_bytes), ADDED, .when = rank_ran},
+    {FIELD(RankRecord, start_rss_bytes), ADDED, .when = rank_ran},
+    {FIELD_AS(RankRecord, phase_seconds, &EVERY_PHASE), OPTIONAL},
+    {FIELD_AS(RankRecord, phase_rounds, &PHASE_SAMPLES), UNSTORED},
+    {FIELD_AS(RankRecord, counters, &PHASE_EVENTS), ADDED, .when = rank_ran})};
+
+static const Schema STREAM = {STRUCT_OF(StreamRecord,
+    {FIELD(StreamRecord, stream)},
+    {FIELD(StreamRecord, has_hot_keys)},
+    {FIELD(StreamRecord, null_rows), OPTIONAL},
+    {FIELD(StreamRecord, nulls), OPTIONAL},
+    {FIELD(StreamRecord, filter_bytes), OPTIONAL})};
+
+static const Schema ESTIMATE = {STRUCT_OF(EstimateRecord,
+    {FIELD(EstimateRecord, plan)},
+    {FIELD(EstimateRecord, seconds)},
+    {FIELD(EstimateRecord, busiest_rows)},
+    {FIELD(EstimateRecord, busiest_bytes)},
+    {FIELD(EstimateRecord, fits)})};
+
+static bool was_chosen(const void *plan) {
+    return ((const PlanRecord *)plan)->estimates.count > 0;
+}
+
+static const Schema PLAN = {STRUCT_OF(PlanRecord,
+    {FIELD_AS(PlanRecord, left, &STREAM)},
+    {FIELD_AS(PlanRecord, right, &STREAM)},
+    {FIELD(PlanRecord, build_side)},
+    {FIELD(PlanRecord, partitions)},
+    {FIELD(PlanRecord, passes)},
+    {FIELD(PlanRecord, packs_buckets)},
+    {FIELD_AS(PlanRecord, estimates, LIST_OF(&ESTIMATE)), OPTIONAL},
+    {FIELD(PlanRecord, chosen), .when = was_chosen},
+    {FIELD(PlanRecord, row_seconds), .when = was_chosen},
+    {FIELD(PlanRecord, byte_seconds), .when = was_chosen})};
+
+static const Schema DETECTION = {STRUCT_OF(DetectionRecord,
+    {FIELD(DetectionRecord, sampled_rows)},
+    {FIELD(DetectionRecord, found)},
+    {FIELD(DetectionRecord, missed)},
+    {FIELD(DetectionRecord, needless)},
+    {FIELD(DetectionRecord, largest_missed_share)})};
+
+static bool has_plan(const void *execution) {
+    return ((const Execution *)execution)->has_plan;
+}
+
+static bool has_ranks(const void *execution) {
+    return ((const Execution *)execution)->per_rank.count > 0;
+}
+
+static const Schema EXECUTION = {STRUCT_OF(Execution,
+    {FIELD_AS(Execution, plan, &PLAN), FLAGGED_BY(Execution, has_plan)},
+    {FIELD(Execution, hot_keys), ADDED, .when = has_plan},
+    {FIELD_AS(Execution, detection, &DETECTION), FLAGGED_BY(Execution, has_detection)},
+    {FIELD(Execution, passes), OPTIONAL},
+    {FIELD_AS(Execution, per_rank, LIST_OF(&rank_schema)), OPTIONAL},
+    {FIELD(Execution, load_ratio), .when = has_ranks})};
+
+static const Schema ROUND = {STRUCT_OF(Round,
+    {FIELD(Round, repetitions)},
+    {FIELD(Round, median_seconds)},
+    {FIELD(Round, copy_seconds), OPTIONAL},
+    {FIELD(Round, chosen), OPTIONAL},
+    {FIELD_AS(Round, phase_seconds, &SOME_PHASES), OPTIONAL},
+    {FIELD_AS(Round, mean_phase_seconds, &SOME_PHASES), OPTIONAL})};
+
+static const Schema INTERVAL = {STRUCT_OF(Interval,
+    {FIELD(Interval, low)},
+    {FIELD(Interval, high)},
+    {FIELD(Interval, confidence)})};
+
+static bool has_times(const void *timing) {
+    return ((const Timing *)timing)->seconds.count > 0;
+}
+
+const Schema timing_schema = {STRUCT_OF(Timing,
+    {FIELD_AS(Timing, seconds, &schema_durations), OPTIONAL},
+    {FIELD(Timing, queued_seconds), OPTIONAL},
+    {FIELD(Timing, first_seconds), OPTIONAL},
+    {FIELD(Timing, copy_seconds), OPTIONAL},
+    {FIELD_AS(Timing, rounds, LIST_OF(&ROUND)), OPTIONAL},
+    {FIELD(Timing, median_seconds), .when = has_times},
+    {FIELD_AS(Timing, median_interval, &INTERVAL), .when = has_times},
+    {FIELD(Timing, rows_per_second), .when = has_times},
+    {FIELD(Timing, copies), OPTIONAL})};
+
+/* What every kind has. */
+static const Schema COMMON = {STRUCT_OF(Benchmark,
+    {FIELD(Benchmark, name)},
+    {FIELD_AS(Benchmark, status, CHOICE_OF(ending_names, ENDINGS))},
+    {FIELD(Benchmark, ranks)},
+    {FIELD(Benchmark, threads)},
+    {FIELD(Benchmark, vector), OPTIONAL},
+    {FIELD(Benchmark, reported), OPTIONAL},
+    {FIELD(Benchmark, input_rows)},
+    {FLATTENED(Benchmark, timing, &timing_schema)})};
+
+static const Schema ANSWER = {STRUCT_OF(AnswerRecord,
+    {FIELD(AnswerRecord, output_rows)},
+    {FIELD_AS(AnswerRecord, checksum, &schema_checksum)})};
+
+static bool is_measured(const void *benchmark) {
+    return !((const Benchmark *)benchmark)->predicted;
+}
+
+static bool fits(const void *benchmark) {
+    return ((const Benchmark *)benchmark)->status != ENDING_DOES_NOT_FIT;
+}
+
+static bool ran(const void *benchmark) {
+    return is_measured(benchmark) && fits(benchmark);
+}
+
+static bool is_wrong(const void *benchmark) {
+    return ((const Benchmark *)benchmark)->status == ENDING_WRONG;
+}
+
+/* What the kinds that run under a strategy add. */
+static const Schema PLANNED = {STRUCT_OF(Benchmark,
+    {FIELD(Benchmark, strategy)},
+    {FIELD(Benchmark, predicted), OPTIONAL},
+    {FIELD(Benchmark, verified), .when = is_measured},
+    {"output_rows", offsetof(Benchmark, answer.output_rows), &schema_count, .when = fits},
+    {"checksum", offsetof(Benchmark, answer.checksum), &schema_checksum, .when = ran},
+    {FIELD_AS(Benchmark, expected, &ANSWER), ADDED, .when = is_wrong},
+    {FIELD(Benchmark, memory_limit), OPTIONAL},
+    {FIELD(Benchmark, needed_bytes), OPTIONAL},
+    {FIELD(Benchmark, load_seconds), OPTIONAL},
+    {FIELD(Benchmark, encode_seconds), OPTIONAL},
+    {FIELD(Benchmark, sizing_seconds), OPTIONAL},
+    {FLATTENED(Benchmark, execution, &EXECUTION)},
+    {FIELD_AS(Benchmark, other_plans, LIST_OF(&EXECUTION)), OPTIONAL})};
+
+static const char *damage_in(const void *loaded) {
+    const Benchmark *benchmark = loaded;
+    size_t ranks = benchmark->execution.per_rank.count;
+    if (benchmark_is_timed(benchmark) && !has_times(&benchmark->timing)) {
+        return "seconds";
+    }
+    bool needs_ranks = benchmark->strategy && benchmark->status == ENDING_OK;
+    return needs_ranks && (ranks == 0 || ranks != benchmark->ranks) ? "per_rank" : NULL;
+}
+
+static const Schema JOIN_PART = {STRUCT_OF(JoinRecord,
+    {FIELD(JoinRecord, workload)},
+    {FIELD(JoinRecord, type)},
+    {FIELD(JoinRecord, seed)},
+    {FIELD(JoinRecord, zipf), FLAGGED_BY(JoinRecord, has_zipf)},
+    {FIELD(JoinRecord, left_table_rows)},
+    {FIELD(JoinRecord, right_table_rows)})};
+
+static const Schema JOIN = {.damage = damage_in, STRUCT_OF(Benchmark,
+    {.schema = &COMMON},
+    {FLATTENED(Benchmark, join, &JOIN_PART)},
+    {.schema = &PLANNED})};
+
+static const Schema EVENT_RATE = {STRUCT_OF(EventRate,
+    {FIELD(EventRate, event)},
+    {FIELD(EventRate, count)})};
+
+static const Schema KERNEL_PART = {STRUCT_OF(KernelRecord,
+    {FIELD_AS(KernelRecord, counters_per_row, MAP_OF(&EVENT_RATE)), ADDED},
+    {FIELD_AS(KernelRecord, phase_seconds, &SOME_PHASES), OPTIONAL})};
+
+static const Schema KERNEL = {.damage = damage_in, STRUCT_OF(Benchmark,
+    {.schema = &COMMON},
+    {FLATTENED(Benchmark, kernel, &KERNEL_PART)})};
+// clang-format on
+
+const Section benchmark_sections[BENCHMARK_KINDS] = {
+    [BENCHMARK_JOIN] = {"joins", &JOIN},
+    [BENCHMARK_KERNEL] = {"kernels", &KERNEL},
+};

@@ -1,0 +1,185 @@
+#include "harness/results/result.h"
+
+#include "harness/results/json.h"
+#include "harness/results/library_report.h"
+#include "harness/results/rounds.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+// clang-format off
+/* The benchmarks are stored beside these, in a section for each kind. */
+static const Schema RESULT = {STRUCT_OF(Result,
+    {FIELD(Result, file), UNSTORED},
+    {FIELD_AS(Result, context, &context_schema)},
+    {FIELD(Result, complete)},
+    {FIELD_AS(Result, storage, LIST_OF(&storage_schema)), OPTIONAL},
+    {FIELD_AS(Result, findings, LIST_OF(&finding_schema)), OPTIONAL})};
+// clang-format on
+
+static Benchmark *keep(Result *result, const Benchmark *benchmark) {
+    Benchmark *kept = memory_new(1, sizeof *kept);
+    *kept = *benchmark;
+    LIST_ADD(&result->benchmarks, kept);
+    return kept;
+}
+
+const Benchmark *result_add(Result *result, Benchmark *benchmark, char *report) {
+    Benchmark *standing =
+        result ? (Benchmark *)benchmarks_find(&result->benchmarks, benchmark->name) : NULL;
+    if (standing) {
+        rounds_add(standing, benchmark);
+    } else if (result) {
+        standing = keep(result, benchmark);
+        rounds_start(standing);
+    } else {
+        benchmark_free(benchmark);
+    }
+    if (standing) {
+        library_report_add(result, standing, report);
+    }
+    free(report);
+    return standing;
+}
+
+Status result_write(const Result *result, const char *path, Error *error) {
+    json_t *document = json_store(&RESULT, result);
+    library_report_store(result, document);
+    for (BenchmarkKind kind = 0; kind < BENCHMARK_KINDS; kind++) {
+        json_t *section = json_array();
+        for (size_t i = 0; i < result->benchmarks.count; i++) {
+            const Benchmark *benchmark = result->benchmarks.items[i];
+            if (benchmark->kind == kind) {
+                json_array_append_new(section,
+                                      json_store(benchmark_sections[kind].schema, benchmark));
+            }
+        }
+        /* Even empty, `joins` is what marks the file as a result. */
+        if (kind == BENCHMARK_JOIN || json_array_size(section)) {
+            json_object_set(document, benchmark_sections[kind].name, section);
+        }
+        json_decref(section);
+    }
+    return json_write(document, path, error);
+}
+
+void result_free(Result *result) {
+    for (size_t i = 0; i < result->benchmarks.count; i++) {
+        benchmark_free((Benchmark *)result->benchmarks.items[i]);
+        free((Benchmark *)result->benchmarks.items[i]);
+    }
+    free(result->benchmarks.items);
+    json_decref(result->library_report);
+    schema_free(&RESULT, result);
+}
+
+static bool load_section(Result *result, BenchmarkKind kind, const json_t *document,
+                         Damage *damage) {
+    typedef LIST(Benchmark) Loaded;
+    const Section *section = &benchmark_sections[kind];
+    const Member members[] = {{section->name, 0, LIST_OF(section->schema), .presence = OPTIONAL},
+                              {0}};
+    Loaded loaded = {0};
+    bool is_whole = json_load(&(Schema){FORM_STRUCT, sizeof loaded, .members = members}, document,
+                              &loaded, damage);
+    for (size_t i = 0; i < loaded.count; i++) {
+        keep(result, &loaded.items[i])->kind = kind;
+    }
+    free(loaded.items);
+    return is_whole;
+}
+
+static Status load(Result *result, const json_t *document, Error *error) {
+    double version = json_number_value(json_object_get(document, "format_version"));
+    if (version > FORMAT_VERSION) {
+        return error_set(
+            error, STATUS_BAD_INPUT,
+            "%s has format_version %.0f, and this skewbench reads up to %d; upgrade it",
+            result->file, version, FORMAT_VERSION);
+    }
+    if (version < 1 || !json_is_array(json_object_get(document, "joins"))) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%s is not a result of join, predict or suite: it has no '%s'",
+                         result->file, version < 1 ? "format_version" : "joins");
+    }
+    Damage damage = {0};
+    bool is_whole = json_load(&RESULT, document, result, &damage);
+    for (BenchmarkKind kind = 0; kind < BENCHMARK_KINDS && is_whole; kind++) {
+        is_whole = load_section(result, kind, document, &damage);
+    }
+    return is_whole ? STATUS_OK
+                    : error_set(error, STATUS_BAD_INPUT, "%s is damaged: %s has no valid '%s'",
+                                result->file, *damage.path ? damage.path : "it", damage.member);
+}
+
+static void number_run(Results *results, size_t run) {
+    for (size_t i = 0; i < results->items[run].benchmarks.count; i++) {
+        ((Benchmark *)results->items[run].benchmarks.items[i])->run = run;
+    }
+}
+
+Status results_read(Results *results, const char *path, Error *error) {
+    FILE *file = fopen(path, "r");
+    if (!file) {
+        return error_set(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    }
+    json_error_t problem;
+    json_t *document = json_loadf(file, 0, &problem);
+    fclose(file);
+    if (!document) {
+        return error_set(error, STATUS_BAD_INPUT, "%s, line %d: damaged, or not JSON: %s", path,
+                         problem.line, problem.text);
+    }
+    Result result = {.file = text_copy(path)};
+    Status status = load(&result, document, error);
+    json_decref(document);
+    if (status != STATUS_OK) {
+        result_free(&result);
+        return status;
+    }
+    LIST_ADD(results, result);
+    number_run(results, results->count - 1);
+    return STATUS_OK;
+}
+
+Benchmarks results_named(const Results *results, const char *name) {
+    Benchmarks named = {0};
+    for (size_t i = 0; i < results->count; i++) {
+        const Benchmark *own = benchmarks_find(&results->items[i].benchmarks, name);
+        if (own) {
+            LIST_ADD(&named, own);
+        }
+    }
+    return named;
+}
+
+void results_sort(Results *results) {
+    for (size_t i = 1; i < results->count; i++) {
+        Result moved = results->items[i];
+        size_t at = i;
+        for (; at > 0 && strcmp(results->items[at - 1].context.date, moved.context.date) > 0;
+             at--) {
+            results->items[at] = results->items[at - 1];
+        }
+        results->items[at] = moved;
+    }
+    for (size_t run = 0; run < results->count; run++) {
+        number_run(results, run);
+    }
+}
+
+void results_free(Results *results) {
+    for (size_t i = 0; i < results->count; i++) {
+        result_free(&results->items[i]);
+    }
+    free(results->items);
+}
+
+bool result_file_has_list(FILE *file, const char *list) {
+    json_t *json = json_loadf(file, 0, NULL);
+    bool is_ours = json_is_integer(json_object_get(json, "format_version")) &&
+                   json_is_array(json_object_get(json, list));
+    json_decref(json);
+    return is_ours;
+}

@@ -1,0 +1,166 @@
+#include "harness/results/rounds.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool same_plan(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+const Execution *rounds_execution(const Benchmark *benchmark, size_t number) {
+    return number == 0                              ? &benchmark->execution
+           : number <= benchmark->other_plans.count ? &benchmark->other_plans.items[number - 1]
+                                                    : NULL;
+}
+
+const Execution *rounds_execution_of(const Benchmark *benchmark, const char *chosen) {
+    for (size_t i = 0; i <= benchmark->other_plans.count; i++) {
+        if (same_plan(rounds_execution(benchmark, i)->plan.chosen, chosen)) {
+            return rounds_execution(benchmark, i);
+        }
+    }
+    return NULL;
+}
+
+PlanTimes rounds_of_plan(const Benchmark *benchmark, const Execution *execution) {
+    Samples medians = {0};
+    for (size_t i = 0; i < benchmark->timing.rounds.count; i++) {
+        const Round *round = &benchmark->timing.rounds.items[i];
+        if (same_plan(round->chosen, execution->plan.chosen)) {
+            samples_add(&medians, round->median_seconds);
+        }
+    }
+    size_t rounds = medians.count;
+    return (PlanTimes){rounds, samples_take_median(&medians)};
+}
+
+/* Of a record that has one round. */
+static Round round_of(const Benchmark *benchmark) {
+    const Timing *timing = &benchmark->timing;
+    Samples seconds = samples_copy(timing->seconds.values, timing->seconds.count);
+    Round round = {.repetitions = timing->seconds.count,
+                   .median_seconds = samples_take_median(&seconds),
+                   .copy_seconds = timing->copy_seconds};
+    for (Phase phase = 0; phase < PHASES; phase++) {
+        Spread spread = execution_phase_spread(&benchmark->execution, phase);
+        round.phase_seconds[phase] = fmax(spread.max, benchmark->kernel.phase_seconds[phase]);
+        round.mean_phase_seconds[phase] = spread.sum / fmax((double)benchmark->ranks, 1);
+    }
+    return round;
+}
+
+static void summarise(Benchmark *benchmark) {
+    Timing *timing = &benchmark->timing;
+    Samples seconds = samples_copy(timing->seconds.values, timing->seconds.count);
+    timing->median_interval = samples_median_interval(&seconds);
+    timing->median_seconds = samples_take_median(&seconds);
+    timing->rows_per_second = (double)benchmark->input_rows / timing->median_seconds;
+    Samples copies = {0};
+    for (size_t i = 0; i < timing->rounds.count; i++) {
+        samples_add(&copies, timing->rounds.items[i].copy_seconds);
+    }
+    timing->copy_seconds = samples_take_median(&copies);
+    timing->copies = timing->copy_seconds > 0 ? timing->median_seconds / timing->copy_seconds : 0;
+}
+
+static void add_phases(Execution *standing, const Execution *round) {
+    for (size_t i = 0; i < round->per_rank.count; i++) {
+        RankRecord *rank = &standing->per_rank.items[i];
+        for (Phase phase = 0; phase < PHASES; phase++) {
+            samples_add(&rank->phase_rounds[phase], round->per_rank.items[i].phase_seconds[phase]);
+            rank->phase_seconds[phase] = samples_median(&rank->phase_rounds[phase]);
+        }
+    }
+}
+
+static void add_round(Benchmark *standing, const Benchmark *measured) {
+    Round round = round_of(measured);
+    round.chosen = text_copy(measured->execution.plan.chosen);
+    LIST_ADD(&standing->timing.rounds, round);
+}
+
+void rounds_start(Benchmark *benchmark) {
+    if (benchmark_is_timed(benchmark)) {
+        add_round(benchmark, benchmark);
+        add_phases(&benchmark->execution, &benchmark->execution);
+        summarise(benchmark);
+    }
+}
+
+/* Files the round under its plan, and keeps the plan that most rounds ran in front. */
+static void file_execution(Benchmark *standing, Execution *round) {
+    Execution *own = (Execution *)rounds_execution_of(standing, round->plan.chosen);
+    if (own) {
+        add_phases(own, round);
+    } else {
+        add_phases(round, round);
+        LIST_ADD(&standing->other_plans, *round);
+        *round = (Execution){0};
+        own = &standing->other_plans.items[standing->other_plans.count - 1];
+    }
+    if (rounds_of_plan(standing, own).rounds >
+        rounds_of_plan(standing, &standing->execution).rounds) {
+        Execution former = standing->execution;
+        standing->execution = *own;
+        *own = former;
+    }
+}
+
+static void append(Samples *to, const Samples *from) {
+    for (size_t i = 0; i < from->count; i++) {
+        samples_add(to, from->values[i]);
+    }
+}
+
+void rounds_add(Benchmark *standing, Benchmark *later) {
+    if (benchmark_is_timed(standing) && !benchmark_is_timed(later)) {
+        Benchmark former = *standing;
+        *standing = *later;
+        *later = former;
+    } else if (benchmark_is_timed(standing)) {
+        add_round(standing, later);
+        append(&standing->timing.seconds, &later->timing.seconds);
+        append(&standing->timing.queued_seconds, &later->timing.queued_seconds);
+        file_execution(standing, &later->execution);
+        summarise(standing);
+    }
+    benchmark_free(later);
+}
+
+double rounds_phase_seconds(const Benchmark *benchmark, Phase phase) {
+    Samples rounds = {0};
+    for (size_t i = 0; i < benchmark->timing.rounds.count; i++) {
+        samples_add(&rounds, benchmark->timing.rounds.items[i].phase_seconds[phase]);
+    }
+    return rounds.count ? samples_take_median(&rounds) : round_of(benchmark).phase_seconds[phase];
+}
+
+static double total_of(const double seconds[PHASES]) {
+    double total = 0;
+    for (Phase phase = 0; phase < PHASES; phase++) {
+        total += seconds[phase];
+    }
+    return total;
+}
+
+void rounds_divide_time(const Benchmark *benchmark, double seconds[PHASES]) {
+    const Timing *timing = &benchmark->timing;
+    Round only = round_of(benchmark);
+    const Round *rounds = timing->rounds.count > 1 ? timing->rounds.items : &only;
+    size_t count = timing->rounds.count > 1 ? timing->rounds.count : 1;
+    memset(seconds, 0, PHASES * sizeof *seconds);
+    for (size_t i = 0; i < count; i++) {
+        /* The rounds of release 0.1.0 have only the longest times. */
+        const double *own = total_of(rounds[i].mean_phase_seconds) > 0
+                                ? rounds[i].mean_phase_seconds
+                                : rounds[i].phase_seconds;
+        for (Phase phase = 0; phase < PHASES; phase++) {
+            seconds[phase] += own[phase];
+        }
+    }
+    double total = total_of(seconds);
+    for (Phase phase = 0; phase < PHASES && total > 0; phase++) {
+        seconds[phase] *= timing->median_seconds / total;
+    }
+}

@@ -1,0 +1,74 @@
+/* The records of how tables are stored: what `inspect` finds, and a suite's storage cases.
+ * docs/inspect.md says what the members mean. */
+#pragma once
+
+#include "datasets/profile/key_profile.h"
+#include "harness/results/schema.h"
+
+typedef struct {
+    char *value; /* NULL for NULL */
+    uint64_t rows;
+} TopValueRecord;
+
+typedef struct {
+    char *table;
+    Texts columns;
+    LIST(TopValueRecord) top_values;
+    Counts node_rows;
+    uint64_t rows, distinct, nulls, top_rows, empty_nodes, nodes_off_mean, partitions;
+    char *top_value, *key_type;
+    double skew_coefficient, idle_fraction;
+    Verdict verdict;
+    bool uneven, counts_are_exact, real_placement;
+} KeyRecord;
+
+typedef LIST(KeyRecord) KeyRecords;
+
+typedef struct {
+    char *name, *reported;
+    KeyRecords keys;
+} StorageRecord;
+
+/* Something that was noticed, and optionally the SQL that mends it. */
+typedef struct {
+    char *kind, *text, *sql;
+} Finding;
+
+typedef LIST(Finding) Findings;
+
+typedef struct {
+    uint64_t count, idle_nodes, overloaded_nodes, advised_count;
+} PartitionsRecord;
+
+typedef struct {
+    char *column, *advised_grain;
+    uint64_t kept, kept_rows, dropped, dropped_rows, null_rows;
+    char *newest, *oldest_kept; /* these and the rest only if some are kept */
+    double least_rows, median_rows, most_rows;
+} SubpartitionsRecord;
+
+typedef struct {
+    uint64_t partitions_without, rows_without, partitions_with, rows_with, matching_rows;
+} PruningRecord;
+
+typedef struct {
+    char *table;
+    uint64_t rows;
+    bool needs_new_key, current_is_assumed;
+    KeyRecord current, best;
+    Findings advice;
+    PartitionsRecord partitions;
+    SubpartitionsRecord subpartitions;
+    PruningRecord pruning;
+    bool has_best, has_partitions, has_subpartitions, has_pruning;
+} TableRecord;
+
+typedef struct {
+    KeyRecords keys;          /* table by table, best first */
+    LIST(TableRecord) tables; /* worst first */
+} InspectResult;
+
+extern const Schema storage_schema, finding_schema;
+
+Status inspect_result_write(const InspectResult *result, const char *path, Error *error);
+void inspect_result_free(InspectResult *result);
