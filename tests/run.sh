@@ -15,6 +15,7 @@ trap 'rm -f "$log"' EXIT
 
 run_unit_tests() {
     local source program
+    cd "$tests/.." # some read files of the checkout
     for source in "$tests"/unit/test_*.c; do
         program=$build/tests/unit/$(basename "$source" .c)
         launcher=()

@@ -266,6 +266,12 @@ void diagnose_join(const Job *job, uint64_t pairs, Result *result) {
     if (hashes && study.semantics.emits_pairs) {
         check_output(&study, (double)pairs);
     }
+    if (job->dataset.histogram_hint.data) {
+        Text text = {0};
+        text_printf(&text, "Cannot judge the skew of rows that the lines may count: %s.",
+                    job->dataset.histogram_hint.data);
+        add_finding(&study, "unknown", &text, &(Text){0});
+    }
     if (study.findings.count == 0) {
         Text text = {0};
         text_printf(&text,

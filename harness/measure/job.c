@@ -143,6 +143,7 @@ Benchmark job_record(const Job *job, const Strategy *strategy) {
         .threads = (uint64_t)threads,
         .input_rows = tables[LEFT].total_rows + tables[RIGHT].total_rows,
         .load_seconds = job->load_seconds,
+        .encode_seconds = job->dataset.encode_seconds,
         .join = {.workload = request_workload_name(request),
                  .type = text_copy(join_type_names[request->type]),
                  .seed = request->seed,

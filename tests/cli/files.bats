@@ -79,6 +79,8 @@ joined() {
     printf 'k,count\na,900\nb,1\n' >counts.csv
     run -0 skewbench predict --nodes 2 --left counts.csv --left-key k --right counts.csv --right-key k
     says "add --left-count-column count"
+    says "Cannot judge the skew"
+    [[ $output != *"No skew"* ]]
 }
 
 @test "NOT IN asks about a word that may be NULL, though only one side has it" {
