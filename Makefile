@@ -99,9 +99,28 @@ DUCKDB_ARGS ?= uniform --left-rows 64Mi --right-rows 16Mi
 duckdb: all
 	harness/scripts/duckdb.sh $(BUILD)/skewbench $(DUCKDB_ARGS)
 
+# Feeds the parsers with libFuzzer, which comes with clang, for FUZZ_SECONDS each. An input that
+# breaks one is left in $(BUILD)/fuzz.
+FUZZ_SECONDS ?= 60
+FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+fuzz:
+	OMPI_CC=clang MPICH_CC=clang $(MAKE) run-fuzzers BUILD=$(BUILD)/fuzz CXX=clang++ \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+
+run-fuzzers: $(FUZZERS)
+	for fuzzer in $^; do mkdir -p $$fuzzer.corpus && $$fuzzer -max_total_time=$(FUZZ_SECONDS) \
+		-timeout=20 -dict=tests/fuzz/words.dict -artifact_prefix=$(BUILD)/ $$fuzzer.corpus || exit; done
+
+$(FUZZERS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/libskewbench.a
+	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) $(LDLIBS)
+
+$(BUILD)/libskewbench.a: $(filter $(addprefix $(BUILD)/,kernels/base/% mpi/comm/% mpi/relation/% \
+		datasets/% harness/suite/sweep.o),$(OBJECTS))
+	rm -f $@ && $(AR) rcs $@ $^
+
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(patsubst %.o,%.d,$(OBJECTS) $(TEST_SUPPORT) $(BUILD)/harness/cli/main.o) $(UNIT_TESTS:=.d))
+-include $(wildcard $(patsubst %.o,%.d,$(OBJECTS) $(TEST_SUPPORT) $(BUILD)/harness/cli/main.o) $(UNIT_TESTS:=.d) $(FUZZERS:=.d))
 $(BUILD)/%.d: ;
-.PHONY: all objects unit-tests install dist duckdb clean FORCE
+.PHONY: all objects unit-tests install dist duckdb fuzz run-fuzzers clean FORCE

@@ -56,6 +56,7 @@ run() {
             "${emulation[@]}" ${ranks:+--ranks "$ranks"} "$program" "$@"
     elif [[ $1 =~ ^(join|suite|generate|placement)$ ]]; then
         choose_launcher "$ranks" "$threads" "$@"
+        hand_over_standard_input "$@"
         without_exit_banners "${launcher[@]}" "$program" "$@"
     else
         supervise env ${threads:+"OMP_NUM_THREADS=$threads"} "$program" "$@"

@@ -55,6 +55,19 @@ choose_launcher() {
     fi
 }
 
+# MPICH's launcher forwards standard input without flow control, and ends the job when a rank falls
+# a pipe's length behind. A table there goes to an unnamed file, which the first rank reads instead.
+hand_over_standard_input() {
+    local copy name
+    [[ " $* " =~ \ --(left|right)[\ =]-\  && $("${MPIRUN:-mpirun}" --version 2>&1) == *HYDRA* ]] || return 0
+    name=$(mktemp)
+    exec {copy}>"$name"
+    rm "$name"
+    cat >&"$copy"
+    # shellcheck disable=SC2016
+    launcher+=(sh -c '[ "$PMI_RANK" != 0 ] || exec <"$0"; exec "$@"' "/proc/$BASHPID/fd/$copy")
+}
+
 # Open MPI follows every failing exit status with two banners, which bury skewbench's one message.
 # Its own --quiet would also hide why a launch failed.
 drop_exit_banners() {

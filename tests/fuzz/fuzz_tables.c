@@ -1,0 +1,63 @@
+/* Reads any bytes as a table, and joins it with itself across two columns. The first two bytes choose
+ * the options. It must end in rows or in a message. */
+#include "datasets/read/load.h"
+#include "kernels/base/numbers.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static Status touch_row(void *context, const Value *values, Error *error) {
+    for (size_t i = 0; i < *(const size_t *)context; i++) {
+        if (!span_is_utf8(values[i].text)) {
+            abort();
+        }
+    }
+    return error->status;
+}
+
+static void read_every_column(const char *path, const FileOptions *options) {
+    TableFile file;
+    Error error = {0};
+    if (table_file_open(&file, path, "t", options, &(Words){0}, &error) == STATUS_OK) {
+        size_t count = min_u64(file.columns.count, 4);
+        table_file_read(&file, (size_t[]){0, 1, 2, 3}, count, touch_row, &count, &error);
+    }
+    table_file_close(&file);
+}
+
+static void ignore_progress(const char *format, ...) {
+    (void)format;
+}
+
+static void join(const char *path, const FileOptions *options, bool by_name, KeyType key_type) {
+    Cluster cluster = cluster_alone();
+    FileSide files[] = {{path, by_name ? "k" : "1", .options = *options},
+                        {path, by_name ? "v" : "2", .options = *options}};
+    Dataset dataset = {0};
+    Error error = {0};
+    if (load_files(&cluster, files, &(LoadRules){key_type, 2, GIB, ignore_progress}, false, &dataset,
+                   &error) != STATUS_OK &&
+        !error.message[0]) {
+        abort();
+    }
+    dataset_free(&dataset);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    int descriptor = memfd_create("table", 0);
+    if (size >= 2 && write(descriptor, data + 2, size - 2) >= 0) {
+        char *path = memory_printf("/dev/fd/%d", descriptor);
+        FileOptions options = {.format = data[0] & 1 ? (Format)(data[0] / 2 % FORMATS) : FORMAT_DETECT,
+                               .header = data[1] % 8 == 1,
+                               .no_header = data[1] % 8 == 2,
+                               .odd_rows = data[1] % 8 == 3 ? ROWS_SKIP : ROWS_DETECT};
+        read_every_column(path, &options);
+        join(path, &options, data[1] & 8, (KeyType)(data[1] / 16 % (KEY_TYPE_STRICT + 1)));
+        free(path);
+    }
+    close(descriptor);
+    return 0;
+}
