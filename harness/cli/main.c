@@ -1,3 +1,4 @@
+#include "datasets/keys/vocabulary.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/messages.h"
 #include "harness/cli/safe_output.h"
@@ -121,11 +122,25 @@ static void start_watchdog(const Cluster *world) {
     }
 }
 
+/* This comes before MPI starts, as the launcher may end the job at any moment. */
+static void warn_of_dropped_input(int argc, char **argv) {
+    bool reads_input = false;
+    for (int i = 2; i < argc; i++) {
+        reads_input |= span_matches_any(span_of(argv[i]), "--left=-|--right=-") ||
+                       (strcmp(argv[i], "-") == 0 && strcmp(argv[i - 1], "--json") != 0);
+    }
+    if (reads_input && launcher_is_first() && launcher_drops_input()) {
+        fputs("skewbench: MPICH's mpirun ends a job that is sent over 64 KiB on standard input; for "
+              "a larger table, name a file or a named pipe, or use run.sh\n", stderr);
+    }
+}
+
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "C.UTF-8");
     signal(SIGXFSZ, SIG_IGN); /* a file over quota then fails like a full disk, with a message */
     context_remember_command(argc, argv);
     safe_output_start();
+    warn_of_dropped_input(argc, argv);
     bool on_ranks = needs_ranks(command_named(argv[1]), argc, argv);
     if (!on_ranks && !launcher_is_first()) {
         return STATUS_OK;

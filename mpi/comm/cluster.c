@@ -222,9 +222,11 @@ void cluster_transpose(const Cluster *cluster, const void *send, void *receive, 
 
 void cluster_all_to_all(const Cluster *cluster, Parcels send, Parcels receive, size_t item_size) {
     if (!cluster->group) {
-        keep_own(cluster, (char *)receive.items + (size_t)*receive.offsets * item_size,
-                 (char *)send.items + (size_t)*send.offsets * item_size,
-                 (size_t)*send.counts * item_size);
+        if (*send.counts) { /* without items there may be no array to point into */
+            keep_own(cluster, (char *)receive.items + (size_t)*receive.offsets * item_size,
+                     (char *)send.items + (size_t)*send.offsets * item_size,
+                     (size_t)*send.counts * item_size);
+        }
         return;
     }
     for (int rank = 0; rank < cluster->size; rank++) {

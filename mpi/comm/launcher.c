@@ -6,6 +6,7 @@
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Slurm is last: mpirun starts its daemons with srun, and the ranks inherit that step's counts. */
@@ -24,6 +25,11 @@ static long number_in(const char *variable) {
 }
 
 /* Not by SLURM_PROCID: plain srun also starts tasks that each have work of their own. */
+bool launcher_drops_input(void) {
+    struct stat input;
+    return getenv("HYDI_CONTROL_FD") && fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode);
+}
+
 bool launcher_is_first(void) {
     static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"};
     for (size_t i = 0; i < LENGTH(ranks); i++) {

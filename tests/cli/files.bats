@@ -154,3 +154,13 @@ joined() {
     skewbench predict --nodes 8 --left t.csv --left-key k --right t.csv --right-key k --strategy partial --json out.json
     holds '.findings[0].sql == "/*+ skew(t (k)) */"'
 }
+
+@test "a large table on standard input gets past any launcher" {
+    seq 200000 >keys.csv
+    choose_launcher 2 1
+    hand_over_standard_input join --left - <keys.csv
+    # shellcheck disable=SC2154
+    input=$([[ ${launcher[*]} == *PMI_RANK* ]] && echo /dev/null || echo keys.csv)
+    "${launcher[@]}" "$SKEWBENCH" join --left - --left-key 1 --right keys.csv --right-key 1 --strategy partial --repetitions 1 --json out.json <"$input"
+    holds '.joins[0].output_rows == 200000'
+}
