@@ -41,3 +41,13 @@ size=(--left-rows 9000 --right-rows 3000)
         [[ $(tr -s ' \n' ' ' <<<"$output") == *"$choices"* ]]
     done
 }
+
+@test "each sweep of the papers suite gets its plots" {
+    command -v gnuplot || skip "needs gnuplot"
+    # The suite's own benchmarks, on small tables.
+    skewbench suite papers --list --filter /redistribute/ |
+        sed -E "s#/(left|right|ranks|threads):[^/]*##g; s#/inner/# ${size[*]} --strategy #; s#/([a-z-]+):# --\\1 #g; s/^/join /" >small.suite
+    on 2 suite small.suite --rounds 1 --repetitions 1 --json out.json
+    skewbench report out.json --output out.html --plots plots
+    ls plots/{hot-share-1,skew-1,balance-2,match-rate-1,traffic-1}.svg
+}

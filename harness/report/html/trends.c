@@ -1,14 +1,37 @@
-/* The sections that follow a figure across runs: over skew, over cores, and over time. */
+/* The sections that follow a figure across runs: over the workload's shape, over cores, and over
+ * time. */
 #include "harness/report/html/page.h"
 
 #include "harness/report/terminal/format.h"
+#include "harness/results/figures.h"
+#include "kernels/base/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>
 
+/* An exact figure that is drawn beside a sweep's throughput, and explains it. */
+typedef struct {
+    const char *kind, *caption, *y_label;
+    double (*of)(const Benchmark *record);
+} Cause;
+
+static double load_ratio(const Benchmark *record) {
+    return record->execution.load_ratio;
+}
+
+static double mebibytes_sent(const Benchmark *record) {
+    return figures_of(record).bytes_sent / (double)MIB;
+}
+
+static const Cause BALANCE = {"balance", "The busiest node's load over an even share", "load ratio",
+                              load_ratio};
+static const Cause TRAFFIC = {"traffic", "What all nodes send to the others", "MiB sent",
+                              mebibytes_sent};
+
 typedef struct {
     const char *part; /* of a benchmark's name, before the number that varies */
     const char *kind, *heading, *x_label;
+    const Cause *cause;
     bool is_scaling;
     double (*by_default)(const Benchmark *record); /* optional: for a name without the part */
 } Sweep;
@@ -18,9 +41,22 @@ static double default_zipf(const Benchmark *record) {
 }
 
 static const Sweep SWEEPS[] = {
-    {"zipf:", "skew", "Throughput against skew", "Zipf exponent", .by_default = default_zipf},
-    {"ranks:", "ranks", "Scaling over ranks", "ranks", .is_scaling = true},
-    {"threads:", "threads", "Scaling over threads", "threads per rank", .is_scaling = true},
+    {"zipf:", "skew", "Throughput against skew", "Zipf exponent", &BALANCE,
+     .by_default = default_zipf},
+    {"right-zipf:", "right-skew", "Throughput against the right table's skew",
+     "right Zipf exponent", .cause = &BALANCE},
+    {"hot-share:", "hot-share", "Throughput against the hot keys' share", "share of left rows",
+     .cause = &BALANCE},
+    {"hot-count:", "hot-count", "Throughput against the number of hot keys", "hot keys",
+     .cause = &BALANCE},
+    {"null-share:", "null-share", "Throughput against NULL keys", "share of left rows",
+     .cause = &BALANCE},
+    {"match-rate:", "match-rate", "Throughput against match rate",
+     "share of left rows with a partner", .cause = &TRAFFIC},
+    {"width:", "width", "Throughput against row width", "bytes in a row", .cause = &TRAFFIC},
+    {"ranks:", "ranks", "Scaling over ranks", "ranks", &BALANCE, .is_scaling = true},
+    {"threads:", "threads", "Scaling over threads", "threads per rank", &BALANCE,
+     .is_scaling = true},
 };
 
 /* The record's place along the sweep, or NAN. */
@@ -80,13 +116,13 @@ static Plot sweep_plot(const Sweep *sweep, const Benchmarks *records, Spread ran
     return plot;
 }
 
-static Plot balance_plot(const Sweep *sweep, const Benchmarks *records) {
-    Plot plot = {PLOT_LINES, sweep->x_label, .y_label = "load ratio"};
+static Plot cause_plot(const Sweep *sweep, const Benchmarks *records) {
+    Plot plot = {PLOT_LINES, sweep->x_label, .y_label = sweep->cause->y_label};
     for (size_t i = 0; i < records->count; i++) {
         const Benchmark *record = records->items[i];
         if (record->status == ENDING_OK && record->ranks > 1 && isfinite(position(sweep, record))) {
             series_add_point(plot_strategy(&plot, record->strategy), position(sweep, record),
-                             record->execution.load_ratio);
+                             sweep->cause->of(record));
         }
     }
     return plot;
@@ -105,8 +141,8 @@ static void add_sweep(Page *page, const Sweep *sweep) {
             page_add_plot(page, &plot, sweep->kind, groups.items[i].label);
         }
         if (range.max > range.min && (!sweep->is_scaling || records->items[0]->predicted)) {
-            Plot plot = balance_plot(sweep, records);
-            page_add_plot(page, &plot, "balance", "The busiest node's load over an even share");
+            Plot plot = cause_plot(sweep, records);
+            page_add_plot(page, &plot, sweep->cause->kind, sweep->cause->caption);
         }
     }
     bool is_empty = page->html.length == headed;
