@@ -4,6 +4,8 @@
 #define WEAK_SIZE " --left-rows 4Mi --right-rows 1Mi --rows-per-core"
 /* With a small side, broadcasting it would win every sweep. */
 #define PAPER_SIZE " --left-rows 8Mi --right-rows 8Mi"
+/* A filter is made of the smaller side's keys, and it is left rows that lack a partner. */
+#define FILTER_SIZE " --left-rows 8Mi --right-rows 4Mi"
 
 const BuiltinSuite builtin_suites[] = {
     {"quick", "a regression check in under a minute", 15, 3,
@@ -30,7 +32,7 @@ const BuiltinSuite builtin_suites[] = {
      " --strategy redistribute,broadcast,prpd,balanced,auto\n"
      "join zipf --zipf {0,0.5,0.75,1,1.25,1.5,2}" PAPER_SIZE
      " --strategy redistribute,broadcast,flow,balanced,auto\n"
-     "join uniform --match-rate {0.01,0.1,0.25,0.5,0.75,1}" PAPER_SIZE
+     "join uniform --match-rate {0.01,0.1,0.25,0.5,0.75,1}" FILTER_SIZE
      " --strategy redistribute,broadcast,filter,auto\n"},
     {"kernels", "each kernel and the exchange alone", 5, 3,
      "kernel "
