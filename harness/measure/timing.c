@@ -11,13 +11,13 @@ typedef struct {
 } Repetitions;
 
 static double repeat(const Repetitions *repetitions) {
-    double queued_before = run_queue_seconds();
+    run_queue_longest_wait();
     double seconds = repetitions->body(repetitions->context);
-    uint64_t nanoseconds = (uint64_t)(1e9 * (run_queue_seconds() - queued_before));
+    double queued = run_queue_longest_wait();
     samples_add(&repetitions->timing->seconds, seconds);
     if (repetitions->watches_queue) {
-        cluster_sum(repetitions->cluster, &nanoseconds, 1);
-        samples_add(&repetitions->timing->queued_seconds, (double)nanoseconds / 1e9);
+        samples_add(&repetitions->timing->queued_seconds,
+                    cluster_slowest(repetitions->cluster, queued));
     }
     return seconds;
 }

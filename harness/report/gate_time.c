@@ -33,7 +33,11 @@ typedef struct {
 typedef LIST(Reading) Readings;
 
 /* By the round's quiet repetitions, if it has any. */
-static Reading read_round(const Timing *timing, size_t first, size_t count, double copy_seconds) {
+static Reading read_round(const Benchmark *benchmark, size_t first, size_t count,
+                          double copy_seconds) {
+    const Timing *timing = &benchmark->timing;
+    /* At worst each thread waited as long, and at another time. */
+    double threads = (double)benchmark->ranks * (double)benchmark->threads;
     Samples quiet = {0};
     double least = INFINITY;
     for (size_t i = first; i < first + count; i++) {
@@ -42,7 +46,7 @@ static Reading read_round(const Timing *timing, size_t first, size_t count, doub
         if (queued <= QUIET_SHARE * seconds) {
             samples_add(&quiet, seconds);
         }
-        least = fmin(least, fmax(seconds - queued, 0));
+        least = fmin(least, fmax(seconds - threads * queued, 0));
     }
     if (quiet.count) {
         double median = samples_take_median(&quiet);
@@ -60,7 +64,8 @@ static Readings read_rounds(const Benchmarks *launches) {
             Round round = index < timing->rounds.count ? timing->rounds.items[index] : (Round){0};
             size_t left = timing->seconds.count - first;
             size_t count = round.repetitions ? min_u64(round.repetitions, left) : left;
-            LIST_ADD(&readings, read_round(timing, first, count, round.copy_seconds));
+            LIST_ADD(&readings,
+                     read_round(launches->items[launch], first, count, round.copy_seconds));
             first += count;
         }
     }

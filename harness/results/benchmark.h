@@ -88,7 +88,7 @@ typedef struct {
 
 typedef struct {
     Samples seconds;
-    Samples queued_seconds; /* for each of those, if known: how long threads waited for a core */
+    Samples queued_seconds; /* for each of those, if known: a thread's longest wait for a core */
     double first_seconds, copy_seconds;
 
     /* Set when the benchmark is added to a result. */

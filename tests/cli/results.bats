@@ -62,7 +62,7 @@ starting_from() {
 }
 
 @test "time that other work took from the cores is no regression, and hides none" {
-    loaded='.joins[] |= (.queued_seconds = .seconds | .seconds[] *= 2)'
+    loaded='.joins[] |= (.queued_seconds = (.seconds | map(. / 2)) | .seconds[] *= 2)'
     run -5 changed "$loaded"
     says "other work took the cores"
     run -1 changed "$loaded | .joins[].seconds[] *= 2"

@@ -156,7 +156,7 @@ static void run(const InspectCommand *command, const Options *options, Error *er
     for (int i = 0; i < options->operand_count && error->status == STATUS_OK; i++) {
         inspect_table(&command->request, options->operands[i], prints, &result, error);
     }
-    if (error->status == STATUS_OK && prints) {
+    if (error->status == STATUS_OK && prints && result.tables.count) {
         print_conclusions(&command->request, &result);
     }
     if (error->status == STATUS_OK && command->json_path) {
