@@ -32,7 +32,7 @@ typedef struct {
 
 typedef LIST(Reading) Readings;
 
-/* By the round's quiet repetitions, if it has any. */
+/* By the round's quiet repetitions, or else by its fastest. */
 static Reading read_round(const Benchmark *benchmark, size_t first, size_t count,
                           double copy_seconds) {
     const Timing *timing = &benchmark->timing;
@@ -40,6 +40,7 @@ static Reading read_round(const Benchmark *benchmark, size_t first, size_t count
     double threads = (double)benchmark->ranks * (double)benchmark->threads;
     Samples quiet = {0};
     double least = INFINITY;
+    double most = INFINITY;
     for (size_t i = first; i < first + count; i++) {
         double seconds = timing->seconds.values[i];
         double queued = i < timing->queued_seconds.count ? timing->queued_seconds.values[i] : 0;
@@ -47,13 +48,14 @@ static Reading read_round(const Benchmark *benchmark, size_t first, size_t count
             samples_add(&quiet, seconds);
         }
         least = fmin(least, fmax(seconds - threads * queued, 0));
+        /* One of several threads may have had time to spare, but a lone one had none. */
+        most = fmin(most, threads == 1 && queued < seconds ? seconds - queued : seconds);
     }
     if (quiet.count) {
         double median = samples_take_median(&quiet);
         return (Reading){median, median, copy_seconds, true};
     }
-    Samples all = samples_copy(timing->seconds.values + first, count);
-    return (Reading){samples_take_median(&all), least, copy_seconds, false};
+    return (Reading){most, least, copy_seconds, false};
 }
 
 static Readings read_rounds(const Benchmarks *launches) {
