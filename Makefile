@@ -109,7 +109,8 @@ fuzz:
 
 run-fuzzers: $(FUZZERS)
 	for fuzzer in $^; do mkdir -p $$fuzzer.corpus && $$fuzzer -max_total_time=$(FUZZ_SECONDS) \
-		-timeout=20 -dict=tests/fuzz/words.dict -artifact_prefix=$(BUILD)/ $$fuzzer.corpus || exit; done
+		-timeout=20 -max_len=512 -len_control=0 -dict=tests/fuzz/words.dict \
+		-artifact_prefix=$(BUILD)/ $$fuzzer.corpus || exit; done
 
 $(FUZZERS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/libskewbench.a
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) $(LDLIBS)

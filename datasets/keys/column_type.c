@@ -10,24 +10,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void note_stray(ColumnType *type, Value value) {
-    char spelling[sizeof type->strays[0]];
-    if (value.text.length + 3 > sizeof spelling) {
+static bool is_known_stray(const ColumnType *type, Value value) {
+    size_t quotes = value.quoted ? 2 : 0;
+    for (size_t i = 0; i < type->stray_count; i++) {
+        const char *stray = type->strays[i];
+        if (strlen(stray) == value.text.length + quotes && (!quotes || stray[0] == '"') &&
+            memcmp(stray + quotes / 2, value.text.data, value.text.length) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_stray(ColumnType *type, Value value) {
+    if (type->stray_count == MOST_STRAYS || value.text.length + 3 > sizeof type->strays[0]) {
         type->stray_count = MOST_STRAYS + 1;
         return;
     }
     const char *quote = value.quoted ? "\"" : "";
-    snprintf(spelling, sizeof spelling, "%s%.*s%s", quote, (int)value.text.length, value.text.data,
-             quote);
-    for (size_t i = 0; i < type->stray_count; i++) {
-        if (strcmp(type->strays[i], spelling) == 0) {
-            return;
-        }
-    }
-    if (type->stray_count < MOST_STRAYS) {
-        memcpy(type->strays[type->stray_count], spelling, sizeof spelling);
-    }
-    type->stray_count++;
+    snprintf(type->strays[type->stray_count++], sizeof type->strays[0], "%s%.*s%s", quote,
+             (int)value.text.length, value.text.data, quote);
 }
 
 static void range_add(Range *range, uint32_t value) {
@@ -81,7 +83,7 @@ static ValueKind observe_kind(ColumnType *type, Value value, bool is_decimal) {
     if (span_matches_any(value.text, "t|f|true|false")) {
         return KIND_TRUTH;
     }
-    note_stray(type, value);
+    add_stray(type, value);
     return KIND_TEXT;
 }
 
@@ -108,6 +110,7 @@ static void observe_text(ColumnType *type, Value value) {
     Span text = value.text;
     bool is_padded = text.length && (text.data[0] == ' ' || text.data[text.length - 1] == ' ' ||
                                      text.data[0] == '\t' || text.data[text.length - 1] == '\t');
+    is_padded |= is_text_formula(text);
     type->quirks |= (is_padded ? QUIRK_PADDED : 0) | (value.is_ascii ? 0 : unicode_quirks(text));
     range_add(&type->lengths, (uint32_t)text.length);
     for (size_t i = 0; i < text.length && !type->has_non_codes; i++) {
@@ -141,7 +144,7 @@ Decimal column_type_observe(ColumnType *type, Value value) {
         type->exceeds_int64 |= !decimal_to_int64(decimal, &whole);
     }
     int word =
-        decimal.kind == DECIMAL_NONE ? null_word_find(span_trimmed(value.text)) : NOT_A_NULL_WORD;
+        scan_is_at_digit(value.text) ? NOT_A_NULL_WORD : null_word_find(span_trimmed(value.text));
     if (value.is_null) {
         type->has_empty_nulls |= value.may_be_text;
     } else if (word != NOT_A_NULL_WORD && value.may_be_null) {
@@ -154,7 +157,7 @@ Decimal column_type_observe(ColumnType *type, Value value) {
         type->others++;
         type->has_unquoted |= !value.quoted;
         type->literal_words |= word == NOT_A_NULL_WORD ? 0 : 1U << word;
-        type->kinds[type->stray_count > MOST_STRAYS
+        type->kinds[type->stray_count > MOST_STRAYS || is_known_stray(type, value)
                         ? KIND_TEXT
                         : observe_kind(type, value, decimal.kind != DECIMAL_NONE)]++;
         observe_text(type, value);

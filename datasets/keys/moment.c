@@ -74,6 +74,22 @@ static bool take_date(Span *text, DateOrder order, Moment *moment) {
            (is_named || strchr("-/.", *separator.data)) && is_real_day(moment);
 }
 
+/* Nearly every date is written 2024-03-01, which is worth a short cut. */
+static bool take_standard_date(Span *text, Moment *moment) {
+    Span rest = *text;
+    Moment date = {.year = scan_number(&rest, 4, 4)};
+    date.month = scan_byte(&rest, '-') ? scan_number(&rest, 2, 2) : -1;
+    date.day = scan_byte(&rest, '-') ? scan_number(&rest, 2, 2) : -1;
+    if (!is_real_day(&date)) {
+        return false;
+    }
+    *text = rest;
+    moment->year = date.year;
+    moment->month = date.month;
+    moment->day = date.day;
+    return true;
+}
+
 static bool take_time(Span *text, Moment *moment) {
     size_t before = text->length;
     int hour = scan_number(text, 1, 2);
@@ -116,7 +132,8 @@ static bool take_zone(Span *text, Moment *moment) {
 bool moment_parse(Span text, DateOrder order, Moment *moment) {
     text = span_trimmed(text);
     *moment = (Moment){0};
-    if (text.length < 6 || !take_date(&text, order, moment)) {
+    if (text.length < 6 ||
+        !(take_standard_date(&text, moment) || take_date(&text, order, moment))) {
         return false;
     }
     Span separator = scan_one_of(&text, "T|, | ");

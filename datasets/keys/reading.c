@@ -4,7 +4,12 @@ static const Quirks DOUBTS = QUIRK_LEADING_ZERO | QUIRK_LEDGER | QUIRK_AFFIX | Q
 static const Quirks SPACING = QUIRK_PADDED | QUIRK_LOOKALIKE;
 
 static uint64_t count_of(const ColumnType *type, ValueKind kind) {
-    return type->kinds[kind] + (kind == KIND_NUMBER ? type->numbers : 0);
+    uint64_t numbers = type->numbers + type->kinds[KIND_NUMBER];
+    /* Among millions of UUIDs without dashes, some have no letter. */
+    if (type->kinds[KIND_UUID] && range_is_one_value(type->lengths, type->lengths)) {
+        return kind == KIND_NUMBER ? 0 : type->kinds[kind] + (kind == KIND_UUID ? numbers : 0);
+    }
+    return kind == KIND_NUMBER ? numbers : type->kinds[kind];
 }
 
 /* Of no values it is true as well. */
@@ -20,7 +25,7 @@ static ValueKind main_kind(const ColumnType *type) {
     }
     for (ValueKind kind = KIND_NUMBER; kind < KINDS && !has_codes; kind++) {
         uint64_t count = count_of(type, kind);
-        if (count && count >= type->kinds[KIND_TEXT] &&
+        if (count && type->kinds[KIND_TEXT] <= (kind == KIND_TRUTH ? 0 : count) &&
             count + type->kinds[KIND_TEXT] == type->numbers + type->others) {
             return kind;
         }

@@ -8,11 +8,22 @@
 bool span_matches_any(Span text, const char *patterns);
 
 static inline bool span_is_ascii(Span text) {
-    unsigned char any = 0;
-    for (size_t i = 0; i < text.length; i++) {
+    uint64_t any = 0;
+    size_t i = 0;
+    for (uint64_t eight = 0; i + sizeof eight <= text.length; i += sizeof eight) {
+        memcpy(&eight, text.data + i, sizeof eight);
+        any |= eight;
+    }
+    for (; i < text.length; i++) {
         any |= (unsigned char)text.data[i];
     }
-    return any < 0x80;
+    return !(any & 0x8080808080808080U);
+}
+
+/* ="007", which keeps a spreadsheet from taking a code for a number. */
+static inline bool is_text_formula(Span text) {
+    return text.length > 2 && text.data[0] == '=' && text.data[1] == '"' &&
+           text.data[text.length - 1] == '"';
 }
 
 /* Without a byte-order mark at its start. */

@@ -246,6 +246,10 @@ Status dialect_detect(const Evidence *evidence, bool has_header, Dialect *dialec
         best = best_trial(evidence, *dialect, has_header, false, &rival);
     }
     *dialect = best.dialect;
+    /* A single column has no delimiter to show what wrote it, but its name may. */
+    dialect->empty_may_be_text |=
+        best.score == 0 && dialect->nulls_are_a_guess &&
+        span_matches_any(span_of(evidence->name), "*.tsv|*.tsv.gz|*.tsv.zst");
     if (rival) {
         return error_set(error, STATUS_BAD_INPUT,
                          "%s: the delimiter could be '%c' or '%c'; name it with --delimiter",

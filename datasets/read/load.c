@@ -151,9 +151,10 @@ static Status check_memory(const Encoder *encoder, uint64_t rows, uint64_t memor
 static Status encode_tables(const Cluster *cluster, const FileSide files[SIDES],
                             const LoadRules *rules, bool may_weigh, Spool spools[SIDES],
                             Dataset *dataset, Error *error) {
+    uint64_t most_rows = max_u64(spools[LEFT].facts.rows, spools[RIGHT].facts.rows);
     Encoder encoder = {.cluster = cluster,
                        .dataset = dataset,
-                       .batch = memory_new(BATCH_CAPACITY, sizeof(NewRow))};
+                       .batch = memory_new(min_u64(most_rows, BATCH_CAPACITY), sizeof(NewRow))};
     uint64_t rows = 0;
     for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
         const SpoolFacts *facts = &spools[side].facts;

@@ -127,7 +127,7 @@ void records_open(RecordParser *parser, const Syntax *syntax, RecordHandler *han
     csv_init(&parser->csv, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     set_special_characters(parser, true);
     csv_set_space_func(&parser->csv, is_never); /* spaces are part of a value */
-    csv_set_blk_size(&parser->csv, 1 << 20);
+    csv_set_blk_size(&parser->csv, 1 << 15);
 }
 
 static void feed_literally(RecordParser *parser, const char *byte) {

@@ -45,7 +45,8 @@ static size_t unescape(char *text, size_t length, char delimiter, bool has_lette
     size_t kept = 0;
     for (size_t i = 0; i < length; i++) {
         char next = (char)(text[i] == '\\' && i + 1 < length ? text[i + 1] : '\0');
-        const char *letter = next ? memchr(LETTERS, next, has_letters ? strlen(LETTERS) : 2) : NULL;
+        bool is_known = next && (has_letters || next == '\\' || next == '"');
+        const char *letter = is_known ? strchr(LETTERS, next) : NULL;
         bool is_escape = letter || (next && next == delimiter && has_letters);
         text[kept++] = (char)(letter ? MEANINGS[letter - LETTERS] : is_escape ? next : text[i]);
         i += is_escape;
@@ -57,14 +58,13 @@ static bool is_in_quotes(Span text) {
     return text.length >= 2 && text.data[0] == '"' && text.data[text.length - 1] == '"';
 }
 
-static bool spells(Value value, const char *spelling) {
-    if (!value.quoted) {
-        return (value.text.length ? value.text.data[0] : '\0') == spelling[0] &&
-               span_equals(value.text, spelling);
+static bool spells(Span text, bool quoted, const char *spelling) {
+    if (!quoted) {
+        return (text.length ? text.data[0] : '\0') == spelling[0] && span_equals(text, spelling);
     }
     Span whole = span_of(spelling);
-    return is_in_quotes(whole) && whole.length == value.text.length + 2 &&
-           memcmp(spelling + 1, value.text.data, value.text.length) == 0;
+    return is_in_quotes(whole) && whole.length == text.length + 2 &&
+           memcmp(spelling + 1, text.data, text.length) == 0;
 }
 
 static const char *column_name(const Reading *reading, size_t choice) {
@@ -85,62 +85,64 @@ static void note_guessed_null(Reading *reading, size_t choice, size_t spelling) 
     }
 }
 
-static void check_text(Reading *reading, Value value, size_t written_length, size_t choice) {
+static void check_text(Reading *reading, const Value *value, size_t written_length, size_t choice) {
     const TableFile *file = reading->file;
-    if (file->dialect.escapes_are_a_guess && value.text.length != written_length) {
+    if (file->dialect.escapes_are_a_guess && value->text.length != written_length) {
         table_file_fail(file, reading->error,
                         "a backslash in column %s may or may not be an escape; add --%sescapes all "
                         "if it is, or --%sescapes none",
                         column_name(reading, choice), file->side, file->side);
-    } else if (file->dialect.quoting_is_a_guess && is_in_quotes(value.text)) {
+    } else if (file->dialect.quoting_is_a_guess && is_in_quotes(value->text)) {
         table_file_fail(file, reading->error,
                         "the quotes in %s may or may not be part of the value; add --no-quotes if "
                         "they are, or --format spreadsheet",
-                        span_shown(value.text, 40).text);
-    } else if (!value.is_ascii && !span_is_utf8(value.text)) {
+                        span_shown(value->text, 40).text);
+    } else if (!value->is_ascii && !span_is_utf8(value->text)) {
         table_file_fail(file, reading->error,
                         "'%s' in column %s is not UTF-8; convert the file, as with: iconv -f "
                         "WINDOWS-1252 -t UTF-8",
-                        span_shown(value.text, 40).text, column_name(reading, choice));
+                        span_shown(value->text, 40).text, column_name(reading, choice));
     }
 }
 
-static Value read_value(Reading *reading, const Record *record, size_t choice) {
+/* The value is filled in place: copying it whole just after its flags were set stalls the core. */
+static void read_value(Reading *reading, const Record *record, size_t choice) {
     const Dialect *dialect = &reading->file->dialect;
     Field field = record->fields[reading->fields[choice]];
-    Value value = {{record->text + field.start, field.length},
-                   .quoted = field.quoted,
-                   .may_be_null = dialect->nulls_are_a_guess};
-    if (reading->file->outline.is_padded && !field.quoted) {
-        value.text = span_trimmed(value.text);
-    }
+    Span text = {record->text + field.start, field.length};
+    text = reading->file->outline.is_padded && !field.quoted ? span_trimmed(text) : text;
+    Value *value = &reading->values[choice];
     for (size_t i = 0; i < dialect->null_count; i++) {
-        if (spells(value, dialect->nulls[i])) {
+        if (spells(text, field.quoted, dialect->nulls[i])) {
             if (dialect->nulls_are_a_guess) {
                 note_guessed_null(reading, choice, i);
             }
-            return (Value){.text = {value.text.data, 0},
-                           .is_null = true,
-                           .may_be_text = dialect->empty_may_be_text && value.text.length == 0};
+            *value = (Value){.text = {text.data, 0},
+                             .is_null = true,
+                             .may_be_text = dialect->empty_may_be_text && text.length == 0};
+            return;
         }
     }
-    size_t length = value.text.length;
+    size_t written_length = text.length;
     bool has_letters = dialect->undoes_escapes || dialect->syntax.escapes == ESCAPES_ALL;
     if (has_letters || (field.quoted && dialect->syntax.escapes == ESCAPES_QUOTED)) {
-        value.text.length = unescape(record->text + (value.text.data - record->text), length,
-                                     dialect->syntax.delimiter, has_letters);
+        text.length = unescape(record->text + (text.data - record->text), text.length,
+                               dialect->syntax.delimiter, has_letters);
     }
-    value.is_ascii = span_is_ascii(value.text);
-    check_text(reading, value, length, choice);
-    return value;
+    *value = (Value){text, .quoted = field.quoted, .may_be_null = dialect->nulls_are_a_guess,
+                     .is_ascii = span_is_ascii(text)};
+    if (!value->is_ascii || text.length != written_length || dialect->quoting_is_a_guess) {
+        check_text(reading, value, written_length, choice);
+    }
 }
 
 static void deliver(Reading *reading, const Record *record) {
     for (size_t choice = 0; choice < reading->count; choice++) {
         size_t first = reading->first_use[choice];
-        if (reading->fields[choice] != IN_FOLDER_NAME) {
-            reading->values[choice] =
-                first < choice ? reading->values[first] : read_value(reading, record, choice);
+        if (first < choice) {
+            reading->values[choice] = reading->values[first];
+        } else if (reading->fields[choice] != IN_FOLDER_NAME) {
+            read_value(reading, record, choice);
         }
     }
     if (reading->error->status == STATUS_OK) {
@@ -199,7 +201,7 @@ static void take_row(Reading *reading, const Record *record) {
     Record blank = {no_text, &EMPTY_FIELD, 1, record->line};
     record = reading->width == 1 && record->count == 0 && !outline->is_padded ? &blank : record;
     if (is_empty_row(record)) {
-        if (record->count == reading->width && file->keeps_empty_rows) {
+        if (record->count && record->count == reading->width && file->keeps_empty_rows) {
             deliver(reading, record);
         } else {
             file->skipped_rows++;
@@ -323,7 +325,7 @@ static Status locate_columns(Reading *reading, size_t part) {
             reading->values[choice].is_null |= span_equals(text, file->options.nulls[i]);
         }
         reading->values[choice].text.length *= !reading->values[choice].is_null;
-        check_text(reading, reading->values[choice], reading->values[choice].text.length, choice);
+        check_text(reading, &reading->values[choice], reading->values[choice].text.length, choice);
     }
     return reading->error->status;
 }

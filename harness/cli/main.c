@@ -130,8 +130,10 @@ static void warn_of_dropped_input(int argc, char **argv) {
                        (strcmp(argv[i], "-") == 0 && strcmp(argv[i - 1], "--json") != 0);
     }
     if (reads_input && launcher_is_first() && launcher_drops_input()) {
-        fputs("skewbench: MPICH's mpirun ends a job that is sent over 64 KiB on standard input; for "
-              "a larger table, name a file or a named pipe, or use run.sh\n", stderr);
+        fputs(
+            "skewbench: MPICH's mpirun ends a job that is sent over 64 KiB on standard input; for "
+            "a larger table, name a file or a named pipe, or use run.sh\n",
+            stderr);
     }
 }
 

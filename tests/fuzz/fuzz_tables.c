@@ -1,5 +1,5 @@
-/* Reads any bytes as a table, and joins it with itself across two columns. The first two bytes choose
- * the options. It must end in rows or in a message. */
+/* Reads any bytes as a table, and joins it with itself across two columns. The first two bytes
+ * choose the options. It must end in rows or in a message. */
 #include "datasets/read/load.h"
 #include "kernels/base/numbers.h"
 
@@ -38,8 +38,8 @@ static void join(const char *path, const FileOptions *options, bool by_name, Key
                         {path, by_name ? "v" : "2", .options = *options}};
     Dataset dataset = {0};
     Error error = {0};
-    if (load_files(&cluster, files, &(LoadRules){key_type, 2, GIB, ignore_progress}, false, &dataset,
-                   &error) != STATUS_OK &&
+    if (load_files(&cluster, files, &(LoadRules){key_type, 2, GIB, ignore_progress}, false,
+                   &dataset, &error) != STATUS_OK &&
         !error.message[0]) {
         abort();
     }
@@ -50,7 +50,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int descriptor = memfd_create("table", 0);
     if (size >= 2 && write(descriptor, data + 2, size - 2) >= 0) {
         char *path = memory_printf("/dev/fd/%d", descriptor);
-        FileOptions options = {.format = data[0] & 1 ? (Format)(data[0] / 2 % FORMATS) : FORMAT_DETECT,
+        FileOptions options = {.format =
+                                   data[0] & 1 ? (Format)(data[0] / 2 % FORMATS) : FORMAT_DETECT,
                                .header = data[1] % 8 == 1,
                                .no_header = data[1] % 8 == 2,
                                .odd_rows = data[1] % 8 == 3 ? ROWS_SKIP : ROWS_DETECT};

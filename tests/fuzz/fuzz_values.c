@@ -12,7 +12,8 @@ static void spell_twice(KeyReading reading, Span value) {
     Text once = {0};
     Text twice = {0};
     reading_spell(&reading, value, &once);
-    bool is_changed = once.length != value.length || memcmp(once.data, value.data, once.length) != 0;
+    bool is_changed =
+        once.length != value.length || memcmp(once.data, value.data, once.length) != 0;
     reading.notation.mark = MARK_POINT;
     reading_spell(&reading, (Span){once.data, once.length}, &twice);
     if (is_changed && strcmp(once.data, twice.data) != 0) {
