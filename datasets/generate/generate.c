@@ -37,65 +37,95 @@ static size_t rows_on_node(const Table *table, uint32_t node) {
     return whole_runs + (id_on_node(table, node, whole_runs) <= table->total_rows);
 }
 
-/* NULL-key rows were generated with their id as the key, and NO_ROW as the id. */
+/* Writes the row's tuple at `place`, if the table has tuples. */
+static NewRow make_row(const Generator *generator, Side side, const Table *table, uint64_t id,
+                       char *place) {
+    NewRow made = {.row.ref = id};
+    made.is_null = !generator_key(generator, side, id, &made.row.key);
+    made.row.key = made.is_null ? NULL_KEY : made.row.key;
+    if (table->format.has_tuples) {
+        Tuple *tuple = (Tuple *)place;
+        *tuple = (Tuple){made.row.key, tuple_header(id, table->format.most_payload_bytes)};
+        generator_payload(generator, side, id, tuple->payload);
+        made.row = tuple_row(tuple);
+    }
+    return made;
+}
+
+/* No id and no address has this bit, so for a moment it can mark the rows with a NULL key. */
+static const uint64_t IS_NULL = (uint64_t)1 << 63;
+
 static void set_nulls_apart(Shard *shard) {
     Rows *keyed = &shard->keyed;
     Row *nulls = memory_new(keyed->count + 1, sizeof(Row));
     size_t kept = 0;
     for (size_t i = 0; i < keyed->count; i++) {
         Row row = keyed->rows[i];
-        nulls[i - kept] = (Row){row.key, row.key};
+        nulls[i - kept] = (Row){row.key, row.ref & ~IS_NULL};
         keyed->rows[kept] = row;
-        kept += row.id != NO_ROW;
+        kept += !(row.ref & IS_NULL);
     }
     size_t null_count = keyed->count - kept;
     shard->nulls =
-        (Rows){memory_resize(nulls, null_count, sizeof(Row)), null_count, null_count, NULL};
-    *keyed = (Rows){memory_resize(keyed->rows, kept, sizeof(Row)), kept, kept, NULL};
+        (Rows){memory_resize(nulls, null_count, sizeof(Row)), null_count, .capacity = null_count};
+    *keyed = (Rows){memory_resize(keyed->rows, kept, sizeof(Row)), kept, .capacity = kept};
 }
 
-static void generate_shard(const Generator *generator, Side side, const Table *table, uint32_t node,
+static size_t tuple_stride(const Table *table) {
+    return table->format.has_tuples ? format_widest(table->format) : 0;
+}
+
+static void generate_shard(const Generator *generator, Side side, Table *table, uint32_t node,
                            Shard *shard) {
     size_t count = rows_on_node(table, node);
+    size_t stride = tuple_stride(table);
     Row *rows = memory_new(count, sizeof(Row));
+    char *tuples = table_take_tuples(table, count * stride);
     /* The same even shares in which the exchange will read them, so each thread's pages are near.
      */
 #pragma omp parallel for schedule(static)
     for (size_t index = 0; index < count; index++) {
-        uint64_t id = id_on_node(table, node, index);
-        uint64_t key = 0;
-        rows[index] = generator_key(generator, side, id, &key) ? (Row){key, id} : (Row){id, NO_ROW};
+        NewRow made = make_row(generator, side, table, id_on_node(table, node, index),
+                               tuples + index * stride);
+        rows[index] = (Row){made.row.key, made.row.ref | (made.is_null ? IS_NULL : 0)};
     }
-    shard->keyed = (Rows){rows, count, count, NULL};
+    shard->keyed = (Rows){rows, count, .capacity = count};
     if (generator->workload.has_nulls) {
         set_nulls_apart(shard);
     }
+    shard->keyed.payload_bytes = shard->keyed.count * table->format.most_payload_bytes;
+    shard->nulls.payload_bytes = shard->nulls.count * table->format.most_payload_bytes;
 }
 
 /* No node can list its rows when they are stored by key, so each rank generates a slice and sends
  * the rows home. Ranks take consecutive slices, which keeps the rows in order. */
 static void generate_and_send(const Cluster *cluster, const Generator *generator, Side side,
                               Table *table) {
-    size_t slice_rows = clamp_u64(MIB / (uint64_t)cluster->size, 256, 16 * KIB);
+    size_t stride = tuple_stride(table);
+    size_t slice_rows =
+        clamp_u64(16 * MIB / (stride + sizeof(Row)) / (uint64_t)cluster->size, 4, 16 * KIB);
     NewRow *rows = memory_new(slice_rows, sizeof *rows);
+    char *tuples = memory_new(slice_rows, stride);
     uint64_t total = table->total_rows;
     for (uint64_t done = 0; done < total; done += slice_rows * (uint64_t)cluster->size) {
         uint64_t first = min_u64(done + slice_rows * (uint64_t)cluster->rank, total);
         size_t count = min_u64(slice_rows, total - first);
 #pragma omp parallel for
         for (size_t i = 0; i < count; i++) {
-            rows[i].row.id = first + i + 1;
-            rows[i].is_null = !generator_key(generator, side, rows[i].row.id, &rows[i].row.key);
-            rows[i].node = store_node_of(table, rows[i].row, rows[i].is_null);
+            rows[i] = make_row(generator, side, table, first + i + 1, tuples + i * stride);
+            rows[i].node = store_node_of(table, rows[i].row.key, first + i + 1);
         }
         store_rows(cluster, table, rows, count);
     }
+    free(tuples);
     free(rows);
 }
 
 Table generate_table(const Cluster *cluster, const Generator *generator, Side side, Storage storage,
-                     uint32_t nodes) {
-    Table table = store_open(cluster, storage, nodes);
+                     uint32_t nodes, bool sizes_only) {
+    uint32_t payload_bytes = generator->workload.payload_bytes[side];
+    Table table = store_open(cluster, storage,
+                             (RowFormat){payload_bytes && !sizes_only, payload_bytes}, nodes);
     table.total_rows = generator->workload.rows[side];
     if (storage == STORED_BY_KEY) {
         generate_and_send(cluster, generator, side, &table);

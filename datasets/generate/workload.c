@@ -270,3 +270,12 @@ bool generator_key(const Generator *generator, Side side, uint64_t id, uint64_t 
                                    : number;
     return number != 0;
 }
+
+void generator_payload(const Generator *generator, Side side, uint64_t id, void *payload) {
+    uint64_t state = hash_mix(id ^ generator->salts[side]);
+    for (size_t at = 0; at < generator->workload.payload_bytes[side]; at += sizeof state) {
+        state = state * 0x5851f42d4c957f2dU + 1;
+        uint64_t letters = ((state ^ state >> 36) & 0x0f0f0f0f0f0f0f0fU) + 0x6161616161616161U;
+        memcpy((char *)payload + at, &letters, sizeof letters);
+    }
+}

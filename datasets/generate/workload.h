@@ -28,7 +28,7 @@ typedef enum {
 /* As in options and in the names of benchmarks. */
 extern const char *const knob_names[KNOBS];
 
-enum { MOST_HOT_KEYS = 1 << 24 };
+enum { MOST_HOT_KEYS = 1 << 24, MOST_WIDTH = 4096 };
 
 typedef struct Generator Generator;
 
@@ -45,6 +45,8 @@ typedef struct {
     KeyStyle style;
     bool has_nulls;
     unsigned knobs; /* a bit for each Knob that it has */
+
+    uint32_t payload_bytes[SIDES]; /* of a row, besides its key and id; a multiple of 8 */
 
     /* Set by workload_tune. */
     bool has_right_exponent;
@@ -75,3 +77,6 @@ Generator generator_open(const Workload *workload, uint64_t seed);
 
 /* Returns false if the key is NULL. */
 bool generator_key(const Generator *generator, Side side, uint64_t id, uint64_t *key);
+
+/* Writes a row's payload: letters, so that it can stand in a file as it is. */
+void generator_payload(const Generator *generator, Side side, uint64_t id, void *payload);

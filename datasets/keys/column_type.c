@@ -212,7 +212,7 @@ void column_type_explain(const ColumnType *type, const TableFile *file, const ch
 uint64_t value_hash(Value value, Decimal decimal) {
     int64_t whole = 0;
     if (value.is_null) {
-        return NULL_HASH;
+        return hash_mix(NULL_KEY);
     }
     if (decimal.kind != DECIMAL_PLAIN) {
         return span_hash(value.text);

@@ -1,12 +1,8 @@
 #include "datasets/profile/evenness.h"
 
-#include <math.h>
+#include "mpi/relation/evenness.h"
 
-bool chance_explains(double rows, double expected, uint32_t places) {
-    /* Chernoff's bound on a Poisson count, set so that under one even table in 1,000 fails. */
-    double surprise = (rows > 0 ? rows * log(rows / expected) : 0) - rows + expected;
-    return surprise <= log(1000.0 * places);
-}
+#include <math.h>
 
 Evenness evenness_of(const uint64_t *node_rows, uint32_t nodes, uint32_t partitions) {
     double total = 0;
@@ -25,7 +21,7 @@ Evenness evenness_of(const uint64_t *node_rows, uint32_t nodes, uint32_t partiti
         squares += (rows - mean) * (rows - mean);
         evenness.empty_nodes += rows == 0;
         evenness.off_nodes += fabs(rows - mean) > mean / 10;
-        evenness.is_uneven |= fabs(rows - due) > due / 10 && !chance_explains(rows, due, nodes);
+        evenness.is_uneven |= is_off_due(rows, due, nodes, REPORTING_TOLERANCE);
     }
     if (total > 0) {
         evenness.skew_coefficient = nodes > 1 ? 100 * sqrt(squares / (nodes - 1)) / mean : 0;

@@ -16,6 +16,3 @@ typedef struct {
 /* A node's due is its share of `partitions` dealt out in turn, so that a poor partition count is
  * not blamed on the key. Without partitions, pass `nodes` again. */
 Evenness evenness_of(const uint64_t *node_rows, uint32_t nodes, uint32_t partitions);
-
-/* Whether one of `places`, each due `expected` rows at random, could well have got `rows`. */
-bool chance_explains(double rows, double expected, uint32_t places);

@@ -2,6 +2,7 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/relation/evenness.h"
 
 #include <stdlib.h>
 
@@ -78,8 +79,8 @@ void key_profile_finish(KeyProfile *profile) {
     bool is_too_small_to_tell =
         profile->verdict == VERDICT_UNSUITABLE
             ? 2 * values >= profile->rows
-            : chance_explains((double)profile->top[0].rows,
-                              (double)profile->rows / layout.partitions, layout.partitions);
+            : !is_off_due((double)profile->top[0].rows, (double)profile->rows / layout.partitions,
+                          layout.partitions, 0);
     profile->is_good = !profile->evenness.is_uneven &&
                        (profile->verdict == VERDICT_SUITABLE || is_too_small_to_tell);
 }

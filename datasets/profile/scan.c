@@ -16,8 +16,8 @@ typedef struct {
 } Cell;
 
 /* A "slot" is a column's place among those that are read. */
-typedef struct Batch {
-    struct Batch *twin;
+typedef struct ValueBatch {
+    struct ValueBatch *twin;
     const Scan *scan;
     TableFile *file;
     size_t *columns, *slots; /* by slot, and by column */
@@ -31,9 +31,9 @@ typedef struct Batch {
     uint64_t total_rows;
     bool prunes;
     uint32_t wanted_partition;
-} Batch;
+} ValueBatch;
 
-static Value cell_value(const Batch *batch, size_t slot, size_t row) {
+static Value cell_value(const ValueBatch *batch, size_t slot, size_t row) {
     Cell cell = batch->cells[slot * batch->capacity + row];
     return (Value){{batch->text.data + cell.start, cell.length},
                    cell.is_null,
@@ -54,7 +54,7 @@ static Value resolved(const Scan *scan, size_t column, Value value) {
                : value;
 }
 
-static void hash_slot(const Batch *batch, size_t slot) {
+static void hash_slot(const ValueBatch *batch, size_t slot) {
     size_t column = batch->columns[slot];
     ColumnType type = batch->scan->types[column];
     for (size_t row = 0; row < batch->rows; row++) {
@@ -67,7 +67,7 @@ static void hash_slot(const Batch *batch, size_t slot) {
 }
 
 static void spell(const void *context, const KeyProfile *key, size_t row, Text *text) {
-    const Batch *batch = context;
+    const ValueBatch *batch = context;
     for (size_t part = 0; part < key->column_count; part++) {
         Value value = cell_value(batch, batch->slots[key->columns[part]], row);
         Span shown = value.is_null ? span_of("NULL") : value.text;
@@ -78,7 +78,7 @@ static void spell(const void *context, const KeyProfile *key, size_t row, Text *
     }
 }
 
-static void count_key(const Batch *batch, KeyProfile *key) {
+static void count_key(const ValueBatch *batch, KeyProfile *key) {
     uint64_t *hashes = memory_new(batch->rows, sizeof *hashes);
     bool *nulls = memory_new(batch->rows, sizeof *nulls);
     for (size_t part = 0; part < key->column_count; part++) {
@@ -94,7 +94,7 @@ static void count_key(const Batch *batch, KeyProfile *key) {
     free(nulls);
 }
 
-static void count_batch(const Batch *batch) {
+static void count_batch(const ValueBatch *batch) {
     const Scan *scan = batch->scan;
     for (size_t slot = 0; slot < batch->slot_count; slot++) {
 #pragma omp task
@@ -115,10 +115,10 @@ static void count_batch(const Batch *batch) {
 }
 
 /* Hands the batch over to be counted, and takes its twin's buffers in return. */
-static void flush(Batch *batch) {
+static void flush(ValueBatch *batch) {
 #pragma omp taskwait
-    Batch *counted = batch->twin;
-    Batch emptied = *counted;
+    ValueBatch *counted = batch->twin;
+    ValueBatch emptied = *counted;
     *counted = *batch;
     *batch = emptied;
     batch->twin = counted;
@@ -147,7 +147,7 @@ bool scan_prunes_partitions(const Scan *scan) {
 }
 
 /* The partition of a row's values or, without them, of the predicates'. */
-static uint32_t partition_for(const Batch *batch, const Value *values) {
+static uint32_t partition_for(const ValueBatch *batch, const Value *values) {
     const Scan *scan = batch->scan;
     uint64_t hash = 0;
     for (size_t part = 0; part < scan->stored_by->column_count; part++) {
@@ -159,7 +159,7 @@ static uint32_t partition_for(const Batch *batch, const Value *values) {
     return hash_pick(hash, scan->layout.partitions);
 }
 
-static bool satisfies(const Batch *batch, const Value *values, int64_t period) {
+static bool satisfies(const ValueBatch *batch, const Value *values, int64_t period) {
     const Scan *scan = batch->scan;
     bool all = true;
     for (size_t i = 0; all && i < scan->predicate_count; i++) {
@@ -174,7 +174,7 @@ static bool satisfies(const Batch *batch, const Value *values, int64_t period) {
     return all;
 }
 
-static void count_period(Batch *batch, const Value *values, uint64_t weight, Error *error) {
+static void count_period(ValueBatch *batch, const Value *values, uint64_t weight, Error *error) {
     const Scan *scan = batch->scan;
     int64_t number = NULL_PERIOD;
     const Value *value =
@@ -201,7 +201,7 @@ static void count_period(Batch *batch, const Value *values, uint64_t weight, Err
 }
 
 static Status take_row(void *context, const Value *values, Error *error) {
-    Batch *batch = context;
+    ValueBatch *batch = context;
     const Scan *scan = batch->scan;
     uint64_t weight = 1;
     if (scan->count_column != NO_COLUMN &&
@@ -234,7 +234,7 @@ static Status take_row(void *context, const Value *values, Error *error) {
     return error->status;
 }
 
-static void use_column(Batch *batch, size_t column) {
+static void use_column(ValueBatch *batch, size_t column) {
     if (column != NO_COLUMN &&
         (batch->slot_count == 0 || batch->columns[batch->slots[column]] != column)) {
         batch->slots[column] = batch->slot_count;
@@ -242,8 +242,8 @@ static void use_column(Batch *batch, size_t column) {
     }
 }
 
-static Batch batch_open(TableFile *file, const Scan *scan) {
-    Batch batch = {.scan = scan, .file = file};
+static ValueBatch batch_open(TableFile *file, const Scan *scan) {
+    ValueBatch batch = {.scan = scan, .file = file};
     batch.columns = memory_new(file->columns.count, sizeof(size_t));
     batch.slots = memory_new(file->columns.count, sizeof(size_t));
     for (size_t i = 0; i < scan->key_count; i++) {
@@ -267,7 +267,7 @@ static Batch batch_open(TableFile *file, const Scan *scan) {
     return batch;
 }
 
-static void batch_close(Batch *batch) {
+static void batch_close(ValueBatch *batch) {
     free(batch->columns);
     free(batch->slots);
     free(batch->cells);
@@ -281,7 +281,7 @@ Status scan_table(TableFile *file, const Scan *scan, Error *error) {
     for (size_t i = 0; i < scan->key_count; i++) {
         key_profile_start(&scan->keys[i], scan->layout, scan->memory / scan->key_count);
     }
-    Batch batches[] = {batch_open(file, scan), batch_open(file, scan)};
+    ValueBatch batches[] = {batch_open(file, scan), batch_open(file, scan)};
     batches[0].twin = &batches[1];
 #pragma omp parallel
 #pragma omp master

@@ -94,14 +94,14 @@ static size_t fill_batch(const Encoder *encoder, Expansion *expansion) {
     size_t count = 0;
     while (count < BATCH_CAPACITY && (line->count > 0 || next_line(expansion))) {
         uint64_t weight = min_u64(line->count, encoder->weight);
-        Row row = {expansion->key, line->id};
+        Row row = {line->is_null ? NULL_KEY : expansion->key, line->id};
         /* Weighted ids advance in steps, which round robin could fall in with. */
-        Row placed = {row.key, encoder->table->storage == STORED_IN_ORDER
-                                   ? row.id
-                                   : divide_up(row.id, encoder->weight)};
+        uint64_t place = encoder->table->storage == STORED_IN_ORDER
+                             ? line->id
+                             : divide_up(line->id, encoder->weight);
         uint32_t node = encoder->spool->facts.has_nodes
                             ? line->node
-                            : store_node_of(encoder->table, placed, line->is_null);
+                            : store_node_of(encoder->table, row.key, place);
         encoder->batch[count++] =
             (NewRow){row, encoder->weight > 1 ? weight : 0, node, line->is_null};
         line->id += weight;
@@ -164,8 +164,9 @@ static Status encode_tables(const Cluster *cluster, const FileSide files[SIDES],
         encoder.weight = may_weigh && facts->has_counts
                              ? max_u64(divide_up(facts->rows, MOST_UNWEIGHTED_ROWS), 1)
                              : 1;
-        *encoder.table = store_open(
-            cluster, facts->is_stored_by_key ? STORED_BY_KEY : files[side].storage, rules->nodes);
+        *encoder.table =
+            store_open(cluster, facts->is_stored_by_key ? STORED_BY_KEY : files[side].storage,
+                       (RowFormat){0}, rules->nodes);
         encoder.table->total_rows = facts->rows;
         rows += facts->rows / encoder.weight;
         uint64_t steps = spools[side].chunk_count;

@@ -1,6 +1,5 @@
 #include "harness/advise/diagnose.h"
 
-#include "datasets/profile/evenness.h"
 #include "harness/advise/sql.h"
 #include "harness/cli/messages.h"
 #include "harness/report/terminal/format.h"
@@ -30,10 +29,8 @@ static void add_finding(Case *study, const char *kind, Text *text, Text *sql) {
     LIST_ADD(&study->findings, (Finding){text_copy(kind), text->data, sql->data});
 }
 
-/* Whether the busiest node is over 10% above the mean, by more than chance would put it. */
 static bool is_uneven(double busiest, double total, uint32_t nodes) {
-    double mean = total / nodes;
-    return busiest > 1.1 * mean && !chance_explains(busiest, mean, nodes);
+    return is_overloaded(busiest, total, nodes, REPORTING_TOLERANCE);
 }
 
 static void check_storage(Case *study, Side side) {
@@ -44,7 +41,7 @@ static void check_storage(Case *study, Side side) {
                                        rows_total(&table->shards[shard].nulls));
     }
     cluster_max(study->job->cluster, &busiest, 1);
-    if (table->storage != STORED_REPLICATED &&
+    if (!table->distribution.is_replicated &&
         is_uneven((double)busiest, (double)table->total_rows, table->nodes)) {
         Text text = {0};
         text_printf(&text,
@@ -192,14 +189,16 @@ static void check_nulls(Case *study, Side side) {
     const TableFacts *table = &study->statistics.tables[side];
     uint32_t nodes = study->statistics.nodes;
     double total = (double)(table->keyed_rows + table->null_rows);
+    /* A composite key that is only partly NULL is hashed like any other. */
+    double nulls = (double)table->wholly_null_rows;
     if (study->semantics.keeps_nulls[side] &&
-        is_uneven((double)table->null_rows + (double)table->keyed_rows / nodes, total, nodes)) {
+        is_uneven(nulls + (total - nulls) / nodes, total, nodes)) {
         Text text = {0};
         text_printf(&text,
                     "NULL skew: %s rows of %s (%.3g%%) have a NULL key. This join keeps them, and "
                     "hashing sends them all to one node.",
-                    format_count(table->null_rows).text, table_name(study, side),
-                    100 * (double)table->null_rows / total);
+                    format_count(table->wholly_null_rows).text, table_name(study, side),
+                    100 * nulls / total);
         char null[] = "NULL";
         Text hint = skew_hint(study, side,
                               &(Text){.data = study->job->dataset.shape.parts == 1 ? null : NULL});
@@ -251,10 +250,10 @@ void diagnose_join(const Job *job, uint64_t pairs, Result *result) {
     survey.memory_limit = job->spec.memory_limit;
     Case study = {.job = job,
                   .statistics = statistics_gather(job->cluster, job->dataset.tables, &survey)};
-    study.semantics = semantics_of(job->spec.type, study.statistics.tables);
+    study.semantics = semantics_of(job->spec.type, &study.statistics.tables[RIGHT]);
     const TableFacts *tables = study.statistics.tables;
     bool hashes =
-        tables[LEFT].storage != STORED_REPLICATED && tables[RIGHT].storage != STORED_REPLICATED;
+        !tables[LEFT].distribution.is_replicated && !tables[RIGHT].distribution.is_replicated;
     check_matches(&study, pairs);
     for (Side side = LEFT; side < SIDES; side++) {
         check_storage(&study, side);

@@ -30,7 +30,7 @@ Status job_command_open(JobCommand *command, const Cluster *cluster, uint32_t pr
 }
 
 void job_command_show(const JobCommand *command, const Benchmark *benchmark) {
-    if (command->recorder.prints) {
+    if (command->recorder.prints && benchmark) {
         if (command->recorder.result->benchmarks.count == 1) {
             print_join_heading(benchmark);
         }

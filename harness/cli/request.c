@@ -14,6 +14,8 @@ static const char *const BROADCAST_SIDES[] = {"left", "right", "smaller", NULL};
 static const char *const STORAGES[] = {"row-id",     "join-key", "round-robin",
                                        "replicated", "in-order", NULL};
 
+static const char *const WIDTH_OPTIONS[SIDES + 1] = {"left-width", "right-width", "width"};
+
 static const uint64_t NOT_GIVEN = UINT64_MAX;
 
 Request request_new(void) {
@@ -51,6 +53,14 @@ void request_add_workload_options(Request *request, Options *options) {
          OPTION_COUNT, &request->given.rows[LEFT], .max = MAX_ROWS},
         {"right-rows", "N", "rows in its right table", OPTION_COUNT, &request->given.rows[RIGHT],
          .max = MAX_ROWS},
+        {"width", "BYTES",
+         "a row's size: a multiple of 8, from 16 (default) to 4096;\n--left-width and "
+         "--right-width set one side's",
+         OPTION_COUNT, &request->given.widths[SIDES], sizeof(Row), .max = MOST_WIDTH},
+        {"left-width", "BYTES", NULL, OPTION_COUNT, &request->given.widths[LEFT], sizeof(Row),
+         .max = MOST_WIDTH},
+        {"right-width", "BYTES", NULL, OPTION_COUNT, &request->given.widths[RIGHT], sizeof(Row),
+         .max = MOST_WIDTH},
         knob_option(request, KNOB_ZIPF, "S", 10, "the Zipf exponent of {}"),
         knob_option(request, KNOB_RIGHT_ZIPF, "S", 10, "the right table's own exponent in {}"),
         {knob_names[KNOB_HOT_COUNT], "N", "how many keys are hot in {} (default 40)", OPTION_COUNT,
@@ -162,6 +172,21 @@ static Status resolve_strategies(Request *request, Error *error) {
     return error->status;
 }
 
+static Status resolve_widths(Request *request, Error *error) {
+    const uint64_t *given = request->given.widths;
+    for (Side side = LEFT; side <= SIDES; side++) {
+        if (given[side] % sizeof(uint64_t)) {
+            return error_set(error, STATUS_BAD_INPUT, "--%s must be a multiple of 8, not %" PRIu64,
+                             WIDTH_OPTIONS[side], given[side]);
+        }
+    }
+    for (Side side = LEFT; side < SIDES; side++) {
+        uint64_t width = max_u64(given[side] ? given[side] : given[SIDES], sizeof(Row));
+        request->workload.payload_bytes[side] = (uint32_t)(width - sizeof(Row));
+    }
+    return STATUS_OK;
+}
+
 static Status resolve_workload(Request *request, const char *name, Error *error) {
     int chosen = options_choose("workload", name, workload_names(KNOBS), error);
     if (chosen < 0) {
@@ -178,10 +203,17 @@ static Status resolve_workload(Request *request, const char *name, Error *error)
     if (request->given.hot_count) {
         request->given.knobs[KNOB_HOT_COUNT] = (double)request->given.hot_count;
     }
-    return workload_tune(workload, request->given.knobs, error);
+    return resolve_widths(request, error) == STATUS_OK
+               ? workload_tune(workload, request->given.knobs, error)
+               : error->status;
 }
 
 const char *request_shaping_option(const Request *request) {
+    for (Side side = LEFT; side <= SIDES; side++) {
+        if (request->given.widths[side]) {
+            return WIDTH_OPTIONS[side];
+        }
+    }
     for (Knob knob = 0; knob < KNOBS; knob++) {
         if (request->given.knobs[knob] >= 0) {
             return knob_names[knob];
@@ -318,6 +350,10 @@ static void name_options(const Request *request, Text *name) {
     }
     name_count(name, "left", request->given.rows[LEFT], request->given.rows[LEFT] != NOT_GIVEN);
     name_count(name, "right", request->given.rows[RIGHT], request->given.rows[RIGHT] != NOT_GIVEN);
+    for (int side = SIDES; side >= 0; side--) {
+        text_printf(name, request->given.widths[side] ? "/%s:%" PRIu64 : "", WIDTH_OPTIONS[side],
+                    request->given.widths[side]);
+    }
     name_text(name, "rows", request->rows_are_per_core ? "per-core" : NULL);
     name_text(name, "keys", request->given.style >= 0 ? STYLES[request->given.style] : NULL);
     name_text(name, "stored", request->given.stored_by[SIDES]);

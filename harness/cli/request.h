@@ -35,7 +35,8 @@ typedef struct {
         FileFlags common, sides[SIDES];
         const char *stored_by[SIDES + 1], *strategies;
         uint64_t rows[SIDES], hot_count;
-        double knobs[KNOBS]; /* negative if not given */
+        uint64_t widths[SIDES + 1]; /* 0 if not given; the last is for both sides */
+        double knobs[KNOBS];        /* negative if not given */
         int type, style, detection, broadcast_side, key_type;
     } given;
 } Request;

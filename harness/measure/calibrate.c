@@ -15,6 +15,19 @@ enum { TRIALS = 5 };
 /* Far beyond any cache, so a larger destination would be no slower. */
 static const uint64_t LARGEST_DESTINATION = 512 * MIB;
 
+/* A table's bytes lie in stretches: its blocks of tuples if it has any, or else its rows. */
+static size_t stretch_count(const Table *table) {
+    return table->format.has_tuples ? table->block_count : 2;
+}
+
+static Bytes stretch(const Table *table, size_t index) {
+    if (table->format.has_tuples) {
+        return (Bytes){table->blocks[index].start, table->blocks[index].used};
+    }
+    const Rows *rows = index ? &table->shards[0].nulls : &table->shards[0].keyed;
+    return (Bytes){rows->rows, rows->count * sizeof(Row)};
+}
+
 /* Each thread copies its share of the rows to its part of `space`, in slices if they do not fit. */
 static void copy_tables(const Table tables[SIDES], char *space, size_t part) {
 #pragma omp parallel
@@ -22,17 +35,19 @@ static void copy_tables(const Table tables[SIDES], char *space, size_t part) {
         size_t thread = (size_t)omp_get_thread_num();
         size_t threads = (size_t)omp_get_num_threads();
         size_t filled = 0;
-        for (size_t i = 0; i < 2 * (size_t)SIDES; i++) {
-            const Rows *rows =
-                i % 2 ? &tables[i / 2].shards[0].nulls : &tables[i / 2].shards[0].keyed;
-            size_t at = share_start(rows->count, thread, threads) * sizeof(Row);
-            size_t end = share_start(rows->count, thread + 1, threads) * sizeof(Row);
-            while (at < end) {
-                filled = end - at > part - filled ? 0 : filled;
-                size_t length = min_u64(end - at, part);
-                memcpy(space + thread * part + filled, (const char *)rows->rows + at, length);
-                filled += length;
-                at += length;
+        for (Side side = LEFT; side < SIDES; side++) {
+            for (size_t i = 0; i < stretch_count(&tables[side]); i++) {
+                Bytes from = stretch(&tables[side], i);
+                size_t at = share_start(from.size / sizeof(Row), thread, threads) * sizeof(Row);
+                size_t end =
+                    share_start(from.size / sizeof(Row), thread + 1, threads) * sizeof(Row);
+                while (at < end) {
+                    filled = end - at > part - filled ? 0 : filled;
+                    size_t length = min_u64(end - at, part);
+                    memcpy(space + thread * part + filled, (const char *)from.data + at, length);
+                    filled += length;
+                    at += length;
+                }
             }
         }
     }
@@ -41,8 +56,9 @@ static void copy_tables(const Table tables[SIDES], char *space, size_t part) {
 double calibrate_copy(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec) {
     uint64_t bytes = 0;
     for (Side side = LEFT; side < SIDES; side++) {
-        bytes +=
-            (tables[side].shards[0].keyed.count + tables[side].shards[0].nulls.count) * sizeof(Row);
+        for (size_t i = 0; i < stretch_count(&tables[side]); i++) {
+            bytes += stretch(&tables[side], i).size;
+        }
     }
     size_t threads = (size_t)spec->machine.threads;
     size_t part =
@@ -70,9 +86,8 @@ Speeds calibrate_nominal_speeds(double gigabits_per_second, int threads) {
 }
 
 static Speeds time_small_join(const Cluster *cluster, const Table tables[SIDES],
-                              const JoinSpec *spec, const Sizing *sizing) {
-    JoinMemory memory;
-    join_memory_open(&memory, sizing);
+                              const JoinSpec *spec) {
+    Depot memory = {0};
     Samples row_seconds = {0};
     Samples byte_seconds = {0};
     double rows = (double)(tables[LEFT].total_rows + tables[RIGHT].total_rows) / cluster->size;
@@ -84,12 +99,12 @@ static Speeds time_small_join(const Cluster *cluster, const Table tables[SIDES],
         samples_add(&row_seconds, cluster_slowest(cluster, working / rows));
         samples_add(&byte_seconds,
                     cluster_slowest(cluster, phases[PHASE_EXCHANGE] /
-                                                 (double)max_u64(run.load.bytes_sent, 1)));
+                                                 (double)max_u64(run.work.traffic.bytes_sent, 1)));
     }
     Speeds speeds = {samples_median(&row_seconds), samples_median(&byte_seconds)};
     free(row_seconds.values);
     free(byte_seconds.values);
-    join_memory_close(&memory);
+    depot_close(&memory);
     return speeds;
 }
 
@@ -105,13 +120,13 @@ Speeds calibrate_speeds(const Cluster *cluster, const JoinSpec *spec) {
     Table tables[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         tables[side] =
-            generate_table(cluster, &generator, side, STORED_BY_ID, (uint32_t)cluster->size);
+            generate_table(cluster, &generator, side, STORED_BY_ID, (uint32_t)cluster->size, false);
     }
     Meter meter = meter_start(NULL, NULL);
     Plan plan = strategy_plan(cluster, tables, &trial, &meter);
-    Sizing sizing = sizing_check(cluster, tables, &trial, &plan);
-    Speeds speeds = sizing.fits ? time_small_join(cluster, tables, &trial, &sizing)
-                                : calibrate_nominal_speeds(10, spec->machine.threads);
+    Speeds speeds = budget_of(&trial, &plan).fits
+                        ? time_small_join(cluster, tables, &trial)
+                        : calibrate_nominal_speeds(10, spec->machine.threads);
     plan_free(&plan);
     table_free(&tables[LEFT]);
     table_free(&tables[RIGHT]);

@@ -7,20 +7,27 @@
 #include "harness/report/terminal/format.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
+#include "mpi/exec/exchange.h"
 
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
-static Status generate_tables(Job *job, uint32_t nodes, Error *error) {
+static Status generate_tables(Job *job, uint32_t nodes, bool predicts, Error *error) {
     const Request *request = job->request;
     uint64_t needed = 0;
+    uint64_t tuple_bytes = 0;
     for (Side side = LEFT; side < SIDES; side++) {
         uint64_t holders =
             request->storages[side] == STORED_REPLICATED ? 1 : (uint64_t)job->cluster->size;
         needed += divide_up(request->workload.rows[side], holders) * sizeof(Row);
+        uint64_t payload = predicts ? 0 : request->workload.payload_bytes[side];
+        tuple_bytes +=
+            payload ? divide_up(request->workload.rows[side], holders) * tuple_bytes_for(payload)
+                    : 0;
     }
-    needed += request->workload.has_nulls ? needed / 2 : 0;
+    needed += tuple_bytes + (request->workload.has_nulls ? needed / 2 : 0);
     uint64_t available = host_memory_share(job->cluster);
     if (needed > available) {
         return error_set(error, STATUS_NO_MEMORY,
@@ -32,8 +39,8 @@ static Status generate_tables(Job *job, uint32_t nodes, Error *error) {
     job->dataset.shape = (KeyShape){.parts = 1, .is_number = {true}, .is_integer = true};
     for (Side side = LEFT; side < SIDES; side++) {
         progress("generating the %s table of %s", side_name(side), request->workload.name);
-        job->dataset.tables[side] =
-            generate_table(job->cluster, &generator, side, request->storages[side], nodes);
+        job->dataset.tables[side] = generate_table(job->cluster, &generator, side,
+                                                   request->storages[side], nodes, predicts);
     }
     return STATUS_OK;
 }
@@ -111,7 +118,7 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
     bool predicts = predicted_nodes > 0;
     uint32_t nodes = predicts ? predicted_nodes : (uint32_t)cluster->size;
     if ((request->on_files ? read_tables(job, nodes, predicts, error)
-                           : generate_tables(job, nodes, error)) != STATUS_OK) {
+                           : generate_tables(job, nodes, predicts, error)) != STATUS_OK) {
         return error->status;
     }
     job->load_seconds = omp_get_wtime() - start;
@@ -121,8 +128,8 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
                            .seed = request->seed,
                            .memory_limit = memory_limit(job, predicts),
                            .machine = pinning->machine};
-    job->spec.schedule = exchange_schedule(request->schedule, nodes, cluster->shares_memory,
-                                           &pinning->machine, job->spec.memory_limit);
+    job->spec.schedule =
+        exchange_schedule(request->schedule, nodes, cluster->shares_memory, &pinning->machine);
     return request->hot_keys ? find_hot_keys(job, error) : STATUS_OK;
 }
 
@@ -131,7 +138,7 @@ void job_close(Job *job) {
     free(job->hot_keys);
 }
 
-Benchmark job_record(const Job *job, const Strategy *strategy) {
+Benchmark job_record(const Job *job, const Strategy *strategy, const Plan *plan) {
     const Request *request = job->request;
     const Table *tables = job->dataset.tables;
     int threads = job->spec.machine.threads;
@@ -149,6 +156,8 @@ Benchmark job_record(const Job *job, const Strategy *strategy) {
                  .seed = request->seed,
                  .left_table_rows = tables[LEFT].total_rows,
                  .right_table_rows = tables[RIGHT].total_rows,
+                 .left_row_bytes = plan->inputs[LEFT].table.row_bytes,
+                 .right_row_bytes = plan->inputs[RIGHT].table.row_bytes,
                  .zipf = request->workload.exponent,
                  .has_zipf = !request->on_files && request->workload.exponent >= 0},
     };

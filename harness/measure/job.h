@@ -22,7 +22,7 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
 void job_close(Job *job);
 
 /* A new record with what names a join and its tables. */
-Benchmark job_record(const Job *job, const Strategy *strategy);
+Benchmark job_record(const Job *job, const Strategy *strategy, const Plan *plan);
 
 /* The keys as the user wrote them, a composite one's parts as CSV. Collective. */
 Texts job_key_names(const Job *job, const uint64_t *keys, size_t count);

@@ -8,6 +8,7 @@
 #include "harness/measure/plan_record.h"
 #include "harness/measure/timing.h"
 #include "harness/report/terminal/format.h"
+#include "kernels/simd/loops.h"
 
 #include <inttypes.h>
 #include <omp.h>
@@ -17,7 +18,7 @@
 typedef struct {
     const Measurer *measurer;
     JoinSpec spec;
-    JoinMemory memory;
+    Depot memory;
     JoinRun run; /* the latest, or the first that was wrong */
     bool is_wrong;
     Samples phases[PHASES];
@@ -28,10 +29,8 @@ static JoinRun run_checked(void *context, const JoinTaps *taps) {
     const Job *job = trial->measurer->job;
     JoinRun run = join_run(job->cluster, job->dataset.tables, &trial->spec, &trial->memory, taps);
     if (!trial->is_wrong) {
-        Answer expected = trial->measurer->expected.answer;
         trial->run = run;
-        trial->is_wrong =
-            run.answer.rows != expected.rows || run.answer.checksum != expected.checksum;
+        trial->is_wrong = !answers_equal(run.answer, trial->measurer->expected.answer);
     }
     return run;
 }
@@ -60,7 +59,9 @@ static void counted_run(Trial *trial, RankRecord *own) {
 
 static RankRecord describe_rank(Trial *trial, uint64_t resident_before) {
     const Pinning *pinning = trial->measurer->job->pinning;
-    RankRecord own = record_of_load(&trial->run.load);
+    RankRecord own = record_of_work(&trial->run.work);
+    own.wire_bytes = trial->run.wire_bytes;
+    own.has_wire_bytes = true;
     own.peak_rss_bytes = host_memory_peak();
     own.start_rss_bytes = resident_before;
     for (int thread = 0; thread < pinning->machine.threads; thread++) {
@@ -75,30 +76,30 @@ static RankRecord describe_rank(Trial *trial, uint64_t resident_before) {
     return own;
 }
 
+static AnswerRecord record_of_answer(Answer answer) {
+    return (AnswerRecord){answer.rows, answer.checksum, answer.payload_checksum};
+}
+
 static void record_outcome(Benchmark *record, const Trial *trial) {
     const Job *job = trial->measurer->job;
-    NodeLoad *loads = cluster_gather_all(job->cluster, &trial->run.load, sizeof(NodeLoad)).data;
-    record->execution.load_ratio =
-        join_load_ratio(loads, (uint32_t)job->cluster->size, job->dataset.tables);
-    free(loads);
-    record->execution.passes = record->execution.plan.passes;
-    record->answer = (AnswerRecord){trial->run.answer.rows, trial->run.answer.checksum};
+    Work *works = cluster_gather_all(job->cluster, &trial->run.work, sizeof(Work)).data;
+    record_totals(&record->execution, job, works);
+    free(works);
+    record->answer = record_of_answer(trial->run.answer);
     record->verified = !trial->is_wrong;
     record->timing.copy_seconds = trial->measurer->copy_seconds;
     if (trial->is_wrong) {
-        Answer expected = trial->measurer->expected.answer;
         record->status = ENDING_WRONG;
-        record->expected = (AnswerRecord){expected.rows, expected.checksum};
+        record->expected = record_of_answer(trial->measurer->expected.answer);
         schema_free(&timing_schema, &record->timing); /* a wrong result has no times */
     }
 }
 
 /* Returns Google Benchmark's report, or NULL. */
-static char *run_trial(Trial *trial, const Sizing *sizing, Benchmark *record, Error *error) {
+static char *run_trial(Trial *trial, Benchmark *record, Error *error) {
     const Job *job = trial->measurer->job;
     char *report = NULL;
     uint64_t resident_before = host_memory_reset_peak();
-    join_memory_open(&trial->memory, sizing);
     progress("%s: warming up", trial->spec.strategy->name);
     record->timing.first_seconds = run_checked(trial, &(JoinTaps){0}).seconds;
     if (!trial->is_wrong) {
@@ -111,7 +112,7 @@ static char *run_trial(Trial *trial, const Sizing *sizing, Benchmark *record, Er
         progress("writing %s", trial->measurer->output_path);
         output_rows_write(job->cluster, trial->measurer->output_path, run_checked, trial, error);
     }
-    join_memory_close(&trial->memory);
+    depot_close(&trial->memory);
     record_outcome(record, trial);
     return report;
 }
@@ -154,18 +155,22 @@ const Benchmark *measure_strategy(Measurer *measurer, const Strategy *strategy, 
     if (strategy == &strategy_auto) {
         trial.spec.speeds = calibrate_speeds(job->cluster, &job->spec);
     }
-    /* This plan is only described and sized. Every run makes its own, inside the timer. */
+    /* This plan is only checked and described. Every run makes its own, inside the timer. */
     Meter meter = meter_start(NULL, NULL);
     Plan plan = strategy_plan(job->cluster, job->dataset.tables, &trial.spec, &meter);
+    if (plan_check(&plan, strategy->name, error) != STATUS_OK) {
+        plan_free(&plan);
+        return NULL;
+    }
     double start = omp_get_wtime();
-    Sizing sizing = sizing_check(job->cluster, job->dataset.tables, &trial.spec, &plan);
+    Budget budget = budget_of(&trial.spec, &plan);
     double sizing_seconds = omp_get_wtime() - start;
-    Benchmark record = job_record(job, strategy);
+    Benchmark record = job_record(job, strategy, &plan);
     record.vector = text_copy(loops->name);
     record.reported = text_copy(measurer->reported);
     record.memory_limit = job->spec.memory_limit;
     record.sizing_seconds = sizing_seconds;
-    record_plan(&record.execution, job, &trial.spec, &plan, sizing.fits ? sizing.passes : 1);
+    record_plan(&record.execution, job, &trial.spec, &plan, &budget);
     uint32_t choice = plan.estimate_count ? 1U << plan.chosen : 0;
     if (!measurer->is_repeating || (choice & ~measurer->judged_choices)) {
         measurer->judged_choices |= choice;
@@ -173,12 +178,12 @@ const Benchmark *measure_strategy(Measurer *measurer, const Strategy *strategy, 
     }
     plan_free(&plan);
     char *report = NULL;
-    if (sizing.fits) {
+    if (budget.fits) {
         calibrate(measurer);
-        report = run_trial(&trial, &sizing, &record, error);
+        report = run_trial(&trial, &record, error);
     } else {
         record.status = ENDING_DOES_NOT_FIT;
-        record.needed_bytes = sizing.needed_bytes;
+        record.needed_bytes = budget.needed_bytes;
     }
     return result_add(result, &record, report);
 }
@@ -188,6 +193,14 @@ Status measure_verdict(const Result *result, bool tolerant, Error *error) {
     bool any_fits = false;
     for (size_t i = 0; result && i < result->benchmarks.count; i++) {
         const Benchmark *record = result->benchmarks.items[i];
+        if (record->status == ENDING_WRONG &&
+            record->answer.checksum == record->expected.checksum &&
+            record->answer.output_rows == record->expected.output_rows) {
+            return error_set(
+                error, STATUS_WRONG,
+                "%s gave a wrong result: the right rows came out with the wrong payloads",
+                record->strategy);
+        }
         if (record->status == ENDING_WRONG) {
             return error_set(error, STATUS_WRONG,
                              "%s gave a wrong result: expected %s rows with checksum %016" PRIx64

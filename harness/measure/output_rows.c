@@ -10,11 +10,13 @@ typedef struct {
     atomic_uint_fast64_t offset;
 } Output;
 
-static void write_rows(void *context, const uint64_t *left, const uint64_t *right, size_t count) {
+static void write_rows(void *context, Pairs ids) {
     Output *output = context;
-    char text[(SINK_BATCH + SINK_SLACK) * 2 * (LONGEST_INTEGER + 1)];
+    const uint64_t *left = ids.refs[LEFT];
+    const uint64_t *right = ids.refs[RIGHT];
+    char text[MOST_PAIRS * 2 * (LONGEST_INTEGER + 1)];
     char *end = text;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < ids.count; i++) {
         end = left[i] == NO_ROW ? end : format_integer(end, (int64_t)left[i]);
         *end++ = ',';
         end = right[i] == NO_ROW ? end : format_integer(end, (int64_t)right[i]);
@@ -33,7 +35,7 @@ Status output_rows_write(const Cluster *cluster, const char *path, JoinRunner *r
     SharedFile file;
     if (shared_file_open(cluster, &file, path, error) == STATUS_OK) {
         Output output = {0};
-        JoinTaps taps = {.write = write_rows, .write_context = &output};
+        JoinTaps taps = {.writer = {write_rows, &output}};
         Answer measured = run(context, &taps).answer;
         uint64_t end = strlen(HEADER);
         shared_file_write(&file, 0, HEADER, cluster->rank == 0 ? end : 0);

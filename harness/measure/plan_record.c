@@ -1,6 +1,7 @@
 #include "harness/measure/plan_record.h"
 
 #include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,23 +29,27 @@ static void add_hot_streams(Text *stream, const Plan *plan, Side side) {
 static StreamRecord describe_side(const Plan *plan, const Semantics *semantics, Side side) {
     static const char *const moves[] = {"REDISTRIBUTE", "LOCAL", "BROADCAST", "REPLICATED"};
     static const char *const null_moves[] = {"hashed to one node", "spread", "left in place"};
+    const Movement *input = &plan->inputs[side];
     bool has_hot = plan_hot_count(plan) > 0 && !plan_copies_all(plan, side);
     Text stream = {0};
     text_printf(
         &stream, "%s%s", has_hot && plan->nodes > 1 ? "PART " : "",
-        moves[plan_is_prehashed(plan, side) || plan->nodes == 1 ? MOVE_STAY : plan->moves[side]]);
+        moves[input->move != MOVE_REPLICATED && plan_keeps_cold_rows(plan, side) ? MOVE_STAY
+                                                                                 : input->move]);
     if (has_hot && plan->nodes > 1) {
         add_hot_streams(&stream, plan, side);
     }
-    uint64_t null_rows = plan->tables[side].null_rows;
-    const char *nulls =
-        semantics->keeps_nulls[side] ? null_moves[plan->null_moves[side]] : "dropped";
+    uint64_t null_rows = input->table.null_rows;
+    bool are_apart = input->null_move == NULLS_HASH && input->table.wholly_null_rows < null_rows;
+    const char *nulls = !semantics->keeps_nulls[side] ? "dropped"
+                        : are_apart                   ? "hashed by their other parts"
+                                                      : null_moves[input->null_move];
     return (StreamRecord){
         .stream = stream.data,
         .has_hot_keys = has_hot,
         .null_rows = null_rows,
         .nulls = null_rows ? text_copy(nulls) : NULL,
-        .filter_bytes = plan_filters(plan, side) ? plan->filter_words * sizeof(uint64_t) : 0,
+        .filter_bytes = input->filter_words * sizeof(uint64_t),
     };
 }
 
@@ -63,16 +68,15 @@ static void add_estimates(PlanRecord *record, const Plan *plan, const JoinSpec *
 }
 
 void record_plan(Execution *execution, const Job *job, const JoinSpec *spec, const Plan *plan,
-                 uint32_t passes) {
-    Semantics semantics = semantics_of(spec->type, plan->tables);
+                 const Budget *budget) {
     execution->has_plan = true;
     execution->plan = (PlanRecord){
-        .left = describe_side(plan, &semantics, LEFT),
-        .right = describe_side(plan, &semantics, RIGHT),
-        .build_side = text_copy(side_name(plan_build_side(plan))),
-        .partitions = sizing_footprint(spec, plan, passes).partitions,
-        .passes = passes,
-        .packs_buckets = plan->bucket_nodes != NULL,
+        .left = describe_side(plan, &budget->semantics, LEFT),
+        .right = describe_side(plan, &budget->semantics, RIGHT),
+        .build_side = text_copy(side_name(budget->build_side)),
+        .partitions = budget->partitions,
+        .passes = budget->fits ? budget->passes : 1,
+        .packs_buckets = plan->placement.bucket_nodes != NULL,
     };
     add_estimates(&execution->plan, plan, spec);
     uint64_t *keys = memory_new(plan_hot_count(plan), sizeof *keys);
@@ -101,8 +105,9 @@ void record_detection(Execution *execution, const Job *job, const JoinSpec *spec
         bool was_found = key_index_find(&plan->hot_index, hot->key) != KEY_ABSENT;
         found += was_found;
         for (Side side = LEFT; side < SIDES && !was_found; side++) {
-            largest_missed = fmax(largest_missed,
-                                  hot->rows[side] / fmax((double)plan->tables[side].keyed_rows, 1));
+            largest_missed =
+                fmax(largest_missed,
+                     hot->rows[side] / fmax((double)plan->inputs[side].table.keyed_rows, 1));
         }
     }
     execution->has_detection = true;
@@ -116,12 +121,24 @@ void record_detection(Execution *execution, const Job *job, const JoinSpec *spec
     plan_free(&exact);
 }
 
-RankRecord record_of_load(const NodeLoad *load) {
+RankRecord record_of_work(const Work *work) {
     return (RankRecord){
-        .left_rows = load->rows[LEFT],
-        .right_rows = load->rows[RIGHT],
-        .output_rows = load->output_rows,
-        .bytes_sent = load->bytes_sent,
-        .peak_join_bytes = load->peak_bytes,
+        .left_rows = work->rows[LEFT],
+        .right_rows = work->rows[RIGHT],
+        .output_rows = work->output_rows,
+        .bytes_sent = work->traffic.bytes_sent,
+        .bytes_received = work->traffic.bytes_received,
+        .has_bytes_received = true,
+        .peak_join_bytes = work->peak_bytes,
     };
+}
+
+void record_totals(Execution *execution, const Job *job, const Work *works) {
+    const Table *tables = job->dataset.tables;
+    execution->load_ratio = work_load_ratio(works, tables[LEFT].nodes,
+                                            tables[LEFT].total_rows + tables[RIGHT].total_rows);
+    execution->passes = 1;
+    for (uint32_t node = 0; node < tables[LEFT].nodes; node++) {
+        execution->passes = max_u64(execution->passes, works[node].passes);
+    }
 }

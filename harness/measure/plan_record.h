@@ -6,11 +6,14 @@
 
 /* Sets the plan and the hot keys. Collective. */
 void record_plan(Execution *execution, const Job *job, const JoinSpec *spec, const Plan *plan,
-                 uint32_t passes);
+                 const Budget *budget);
 
 /* Compares the plan's hot keys, if it looked for any, with those that exact counts would have
  * given. That takes a scan of the tables. Collective. */
 void record_detection(Execution *execution, const Job *job, const JoinSpec *spec, const Plan *plan);
 
 /* The figures of a rank that repeat exactly. */
-RankRecord record_of_load(const NodeLoad *load);
+RankRecord record_of_work(const Work *work);
+
+/* Sets what is said of all nodes' work together. */
+void record_totals(Execution *execution, const Job *job, const Work *works);

@@ -99,11 +99,13 @@ typedef struct {
 
 typedef struct {
     uint64_t output_rows, checksum;
+    uint64_t payload_checksum; /* 0 for narrow rows */
 } AnswerRecord;
 
 typedef struct {
     char *workload, *type;
     uint64_t seed, left_table_rows, right_table_rows;
+    double left_row_bytes, right_row_bytes; /* on average; 0 in older files, whose rows had 16 */
     double zipf;
     bool has_zipf;
 } JoinRecord;

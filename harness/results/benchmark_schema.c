@@ -129,7 +129,8 @@ static const Schema COMMON = {STRUCT_OF(Benchmark,
 
 static const Schema ANSWER = {STRUCT_OF(AnswerRecord,
     {FIELD(AnswerRecord, output_rows)},
-    {FIELD_AS(AnswerRecord, checksum, &schema_checksum)})};
+    {FIELD_AS(AnswerRecord, checksum, &schema_checksum)},
+    {FIELD_AS(AnswerRecord, payload_checksum, &schema_checksum), OPTIONAL})};
 
 static bool is_measured(const void *benchmark) {
     return !((const Benchmark *)benchmark)->predicted;
@@ -154,6 +155,7 @@ static const Schema PLANNED = {STRUCT_OF(Benchmark,
     {FIELD(Benchmark, verified), .when = is_measured},
     {"output_rows", offsetof(Benchmark, answer.output_rows), &schema_count, .when = fits},
     {"checksum", offsetof(Benchmark, answer.checksum), &schema_checksum, .when = ran},
+    {"payload_checksum", offsetof(Benchmark, answer.payload_checksum), .schema = &schema_checksum, OPTIONAL},
     {FIELD_AS(Benchmark, expected, &ANSWER), ADDED, .when = is_wrong},
     {FIELD(Benchmark, memory_limit), OPTIONAL},
     {FIELD(Benchmark, needed_bytes), OPTIONAL},
@@ -179,7 +181,9 @@ static const Schema JOIN_PART = {STRUCT_OF(JoinRecord,
     {FIELD(JoinRecord, seed)},
     {FIELD(JoinRecord, zipf), FLAGGED_BY(JoinRecord, has_zipf)},
     {FIELD(JoinRecord, left_table_rows)},
-    {FIELD(JoinRecord, right_table_rows)})};
+    {FIELD(JoinRecord, right_table_rows)},
+    {FIELD(JoinRecord, left_row_bytes), OPTIONAL},
+    {FIELD(JoinRecord, right_row_bytes), OPTIONAL})};
 
 static const Schema JOIN = {.damage = damage_in, STRUCT_OF(Benchmark,
     {.schema = &COMMON},

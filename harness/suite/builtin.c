@@ -36,7 +36,7 @@ const BuiltinSuite builtin_suites[] = {
      " --strategy redistribute,broadcast,filter,auto\n"},
     {"kernels", "each kernel and the exchange alone", 5, 3,
      "kernel "
-     "{hash,scatter,build-chained,probe-chained,build-sorted,probe-sorted,probe-repeats,checksum,"
+     "{hash,scatter,build,probe,build-repeats,probe-repeats,checksum,"
      "bloom-add,bloom-test,sketch,route-hot,exchange}\n"},
     {"scaling", "strong and weak scaling over the launch's ranks and threads", 3, 3,
      "join zipf --strategy redistribute,balanced --ranks {ranks} --threads {threads}\n"

@@ -157,7 +157,7 @@ static void run_on(Entry *entry, const EntryRun *run, const Cluster *cluster, Er
         pinning_apply(run->pinning, cluster, (int)entry->request.threads);
         const Benchmark *record =
             kernel_bench_run(entry->kernel, entry->names.items[0], cluster, run->pinning,
-                             (int)entry->request.repetitions, run->recorder->result);
+                             (int)entry->request.repetitions, run->recorder->result, error);
         show_and_save(run, cluster, record, error);
     } else if (entry->storage_case) {
         const StorageRecord *record =

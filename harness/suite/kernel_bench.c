@@ -7,6 +7,7 @@
 #include "harness/measure/timing.h"
 #include "harness/suite/kernel_loads.h"
 #include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
 
 #include <omp.h>
 #include <string.h>
@@ -34,6 +35,16 @@ static void run_once(const Bench *bench) {
     bench->kernel->run(bench->fixture, omp_get_thread_num());
 }
 
+static bool came_out_right(const Bench *bench) {
+    int parts = bench->kernel->is_collective ? 1 : bench->fixture->machine->threads;
+    uint64_t right = true;
+    for (int thread = 0; thread < parts; thread++) {
+        right &= bench->kernel->check(bench->fixture, thread);
+    }
+    cluster_min(bench->fixture->cluster, &right, 1);
+    return right;
+}
+
 static double timed_run(void *context) {
     const Bench *bench = context;
     cluster_barrier(bench->fixture->cluster);
@@ -57,14 +68,15 @@ static void count_per_row(const Bench *bench, KernelRecord *record) {
         for (size_t thread = 0; thread < event->threads.count; thread++) {
             total += (double)event->threads.items[thread];
         }
-        LIST_ADD(&record->counters_per_row,
-                 (EventRate){text_copy(event->event), total / (double)bench->fixture->rows.count});
+        LIST_ADD(
+            &record->counters_per_row,
+            (EventRate){text_copy(event->event), total / (double)bench->fixture->unique.count});
     }
     schema_free(&rank_schema, &own);
 }
 
 static double time_copy(const Fixture *fixture) {
-    Shard shards[SIDES] = {{.keyed = fixture->rows}, {.keyed = fixture->spread}};
+    Shard shards[SIDES] = {{.keyed = fixture->foreign}, {.keyed = fixture->unique}};
     Table tables[SIDES] = {{.shards = &shards[LEFT]}, {.shards = &shards[RIGHT]}};
     return calibrate_copy(fixture->cluster, tables,
                           &(JoinSpec){.machine = *fixture->machine, .memory_limit = GIB}) /
@@ -73,7 +85,7 @@ static double time_copy(const Fixture *fixture) {
 
 const Benchmark *kernel_bench_run(const KernelBench *kernel, const char *name,
                                   const Cluster *cluster, const Pinning *pinning, int repetitions,
-                                  Result *result) {
+                                  Result *result, Error *error) {
     progress("%s", name);
     loops_select(NULL);
     Bench bench = {kernel, fixture_open(cluster, &pinning->machine)};
@@ -83,7 +95,7 @@ const Benchmark *kernel_bench_run(const KernelBench *kernel, const char *name,
         .vector = text_copy(loops->name),
         .ranks = (uint64_t)cluster->size,
         .threads = (uint64_t)pinning->machine.threads,
-        .input_rows = bench.fixture->rows.count * (uint64_t)cluster->size,
+        .input_rows = bench.fixture->unique.count * (uint64_t)cluster->size,
     };
     record.timing.first_seconds = timed_run(&bench);
     char *report = timing_repeat(cluster, pinning, &record, repetitions, timed_run, &bench);
@@ -93,6 +105,10 @@ const Benchmark *kernel_bench_run(const KernelBench *kernel, const char *name,
         Samples seconds = samples_copy(record.timing.seconds.values, record.timing.seconds.count);
         record.kernel.phase_seconds[PHASE_EXCHANGE] = samples_take_median(&seconds);
     }
+    bool is_right = came_out_right(&bench);
     fixture_close(bench.fixture);
-    return result_add(result, &record, report);
+    if (!is_right) {
+        error_set(error, STATUS_WRONG, "%s gave a wrong result", name);
+    }
+    return result_add(is_right ? result : NULL, &record, report);
 }

@@ -1,221 +1,267 @@
 #include "harness/suite/kernel_loads.h"
 
-#include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "kernels/base/sketch.h"
+#include "kernels/join/local_join.h"
+#include "kernels/simd/loops.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-enum { REPEATS = 8 };
-
-static Row *make_rows(Arena *arena, size_t count, uint64_t keys, bool at_random) {
-    Row *rows = arena_take(arena, count, sizeof(Row));
-#pragma omp parallel for
-    for (size_t i = 0; i < count; i++) {
-        rows[i] = (Row){hash_seeded(1, (at_random ? hash_mix(i) : i) % keys), i + 1};
-    }
-    return rows;
-}
-
-static void make_plans(Fixture *fixture, size_t keys) {
-    Statistics statistics = {.nodes = (uint32_t)fixture->cluster->size};
-    statistics.tables[LEFT].keyed_rows = fixture->rows.count * statistics.nodes;
-    statistics.tables[LEFT].largest_shard = fixture->rows.count;
-    fixture->hashing = plan_open(&statistics);
-    plan_close(&fixture->hashing);
-    statistics.nodes = 96;
-    fixture->with_hot_keys = plan_open(&statistics);
-    for (size_t i = 0; i < keys / 2; i++) {
-        plan_add_spread(&fixture->with_hot_keys, &(KeyFacts){.key = hash_seeded(1, i)}, LEFT,
-                        false);
-    }
-    plan_close(&fixture->with_hot_keys);
-}
-
-Fixture *fixture_open(const Cluster *cluster, const Machine *machine) {
-    Fixture *fixture = memory_new(1, sizeof *fixture);
-    size_t threads = (size_t)machine->threads;
-    size_t count = threads * FIXTURE_ROWS_PER_THREAD;
-    size_t keys = min_u64(machine->private_cache / 2 / (table_bytes(KIB) / KIB), CHAINED_MAX_ROWS);
-    Arena *arena = &fixture->lasting;
-    *fixture = (Fixture){.cluster = cluster, .machine = machine};
-    arena_open(arena, 4 * count * sizeof(Row));
-    arena_open(&fixture->scratch, 2 * count * sizeof(Row));
-    depot_open(&fixture->depot, 4 * count * sizeof(Row));
-    fixture->depot.slab_packets = 2 * MIB / PACKET_BYTES;
-    fixture->rows = (Rows){.rows = make_rows(arena, count, keys, true), .count = count};
-    fixture->spread = (Rows){.rows = make_rows(arena, count, count, false), .count = count};
-    fixture->build_rows = partition_in_place(fixture->spread.rows, keys);
-    Partition repeating = partition_in_place(make_rows(arena, keys, keys / REPEATS, false), keys);
-    loops->build_chained(&fixture->build_rows, arena_take(arena, table_bytes(keys), 1),
-                         &fixture->chained);
-    fixture->sorted =
-        loops->build_sorted(&fixture->build_rows, arena_take(arena, table_bytes(keys), 1));
-    fixture->repeating = loops->build_sorted(&repeating, arena_take(arena, table_bytes(keys), 1));
-    fixture->bloom.word_count = (uint32_t)(count / BLOOM_KEYS_PER_WORD);
-    fixture->bloom.words = arena_take_zeroed(arena, fixture->bloom.word_count, sizeof(uint64_t));
-    fixture->sinks = arena_take_zeroed(arena, threads, sizeof(Sink));
-    fixture->threads = arena_take_zeroed(arena, threads, sizeof(ThreadLoad));
-    for (size_t thread = 0; thread < threads; thread++) {
-        fixture->threads[thread].rows = partition_in_place(
-            fixture->rows.rows + thread * FIXTURE_ROWS_PER_THREAD, FIXTURE_ROWS_PER_THREAD);
-        fixture->threads[thread].space = arena_take(arena, table_bytes(keys), 1);
-    }
-    make_plans(fixture, keys);
-    return fixture;
-}
-
-void fixture_close(Fixture *fixture) {
-    plan_free(&fixture->hashing);
-    plan_free(&fixture->with_hot_keys);
-    depot_close(&fixture->depot);
-    arena_close(&fixture->scratch);
-    arena_close(&fixture->lasting);
-    free(fixture);
-}
-
-static Partition unique_rows(const Fixture *fixture, int thread) {
-    return partition_in_place(fixture->spread.rows + (size_t)thread * FIXTURE_ROWS_PER_THREAD,
-                              FIXTURE_ROWS_PER_THREAD);
-}
-
-static void route_all(Fixture *fixture, int thread, const Plan *plan) {
-    ThreadLoad *own = &fixture->threads[thread];
+static void route_all(ThreadLoad *own, const Plan *plan) {
     Route route = route_keyed(plan, LEFT, 0, NULL, 0);
     Routed routed;
-    for (size_t index = 0; index < own->rows.pieces; index++) {
-        route_rows(&route, partition_piece(&own->rows, index), &routed);
-        own->kept += routed.nodes[0];
+    uint64_t sum = 0;
+    for (size_t index = 0; index < own->foreign.batches; index++) {
+        route_place(&route, partition_batch(&own->foreign, index), &routed);
+        for (size_t i = 0; i < BATCH_ROWS; i++) {
+            sum += routed.nodes[i];
+        }
     }
+    own->sum = sum;
+}
+
+static bool was_routed(const ThreadLoad *own, const Plan *plan) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < own->foreign.rows; i++) {
+        uint64_t key = own->foreign.base[i].key;
+        sum += plan_hot_key(plan, key) ? 0 : node_of_key(key, FIXTURE_NODES);
+    }
+    return sum == own->sum;
 }
 
 static void run_hash(Fixture *fixture, int thread) {
-    route_all(fixture, thread, &fixture->hashing);
+    route_all(&fixture->threads[thread], &fixture->on_nodes);
+}
+
+static bool check_hash(const Fixture *fixture, int thread) {
+    return was_routed(&fixture->threads[thread], &fixture->on_nodes);
 }
 
 static void run_route_hot(Fixture *fixture, int thread) {
-    route_all(fixture, thread, &fixture->with_hot_keys);
+    route_all(&fixture->threads[thread], &fixture->with_hot_keys);
 }
 
-static void partition_rows(Fixture *fixture, const Route *route, uint32_t partitions) {
+static bool check_route_hot(const Fixture *fixture, int thread) {
+    return was_routed(&fixture->threads[thread], &fixture->with_hot_keys);
+}
+
+static void hold_all(Fixture *fixture, const Route *route, uint32_t partitions) {
     const Cluster *cluster = fixture->cluster;
+    Arena *arena = &fixture->depot.arena;
+    JoinSpec spec = {.memory_limit = arena->capacity, .machine = *fixture->machine};
+    spec.schedule = exchange_schedule((Schedule){0}, (uint32_t)cluster->size,
+                                      cluster->shares_memory, fixture->machine);
     Meter meter = meter_start(NULL, NULL);
-    Exchange exchange = {cluster,
-                         fixture->machine,
-                         exchange_schedule((Schedule){0}, (uint32_t)cluster->size,
-                                           cluster->shares_memory, fixture->machine,
-                                           fixture->scratch.capacity),
-                         &fixture->depot,
-                         &fixture->scratch,
-                         &meter,
-                         .sinks = fixture->sinks};
-    fixture->threads[0].kept += exchange_rows(&exchange, &fixture->spread, route, partitions)->rows;
-    arena_rewind(&fixture->depot.arena, 0);
+    arena_rewind(arena, (ArenaMark){0});
+    Exchange *exchange =
+        exchange_open(cluster, arena, exchange_shape(&spec, route, fixture->unique.count),
+                      &fixture->unique, route, (RowConsumer){0});
+    hold_open(&fixture->hold, &fixture->depot,
+              hold_shape(fixture->machine, partitions, fixture->unique.count * sizeof(Row)));
+    Intake intake;
+    exchange_run(exchange, receiver_of(hold_consumer(&fixture->hold), PHASE_PARTITION), &meter,
+                 &intake, &(Traffic){0});
+    hold_close(&fixture->hold, intake);
 }
 
 static void run_scatter(Fixture *fixture, int thread) {
     (void)thread;
-    Plan staying = fixture->hashing;
-    staying.moves[LEFT] = MOVE_STAY;
-    Route route = route_keyed(&staying, LEFT, 0, NULL, 0);
-    partition_rows(fixture, &route, local_join_max_streams(fixture->machine) / 2 + 1);
+    Plan staying = fixture->on_ranks;
+    staying.inputs[LEFT].move = MOVE_STAY;
+    Route route = route_keyed(&staying, LEFT, (uint32_t)fixture->cluster->rank, NULL, 0);
+    hold_all(fixture, &route, local_join_fan_out(fixture->machine, 16 * MIB, 16 * MIB));
 }
 
 static void run_exchange(Fixture *fixture, int thread) {
     (void)thread;
-    Route route = route_keyed(&fixture->hashing, LEFT, (uint32_t)fixture->cluster->rank, NULL, 0);
-    partition_rows(fixture, &route, 2);
+    Route route = route_keyed(&fixture->on_ranks, LEFT, (uint32_t)fixture->cluster->rank, NULL, 0);
+    hold_all(fixture, &route, 2);
 }
 
-static void build_tables(Fixture *fixture, int thread, bool chained) {
-    Partition all = unique_rows(fixture, thread);
-    ThreadLoad *own = &fixture->threads[thread];
-    for (size_t first = 0; first < all.rows; first += fixture->build_rows.rows) {
-        Partition part = partition_in_place(all.base + first,
-                                            min_u64(fixture->build_rows.rows, all.rows - first));
-        own->kept += chained ? loops->build_chained(&part, own->space, &(ChainedTable){0})
-                             : loops->build_sorted(&part, own->space).count;
+/* Every row is whole and in its partition, and all ranks together have all of them. */
+static bool check_held(const Fixture *fixture, int thread) {
+    (void)thread;
+    const Hold *hold = &fixture->hold;
+    uint64_t sums[2] = {0};
+    for (uint32_t partition = 0; partition < hold->shape.partitions; partition++) {
+        for (size_t index = 0; index < hold->partitions[partition].batches; index++) {
+            Batch batch = partition_batch(&hold->partitions[partition], index);
+            for (const Row *row = batch.rows; row < batch.rows + batch.count; row++) {
+                sums[0] += row->ref;
+                sums[1] +=
+                    row->key != fixture_key(row->ref - 1) ||
+                    key_pick(partition_picker(hold->shape.partitions), row->key) != partition;
+            }
+        }
+    }
+    cluster_sum(fixture->cluster, sums, LENGTH(sums));
+    uint64_t count = fixture->unique.count;
+    return sums[0] == count * (count + 1) / 2 * (uint64_t)fixture->cluster->size && sums[1] == 0;
+}
+
+/* The tables of `unique` have no key in common, like a join's partitions, so they need no clearing.
+ */
+static void build_tables(const Fixture *fixture, ThreadLoad *own, const Partition *all) {
+    for (size_t first = 0; first + fixture->keys <= all->rows; first += fixture->keys) {
+        own->table = first == 0 || all != &own->unique ? hash_table_open(own->space, fixture->keys)
+                                                       : own->table;
+        own->built = partition_in_place(all->base + first, fixture->keys);
+        hash_table_build(&own->table, &own->built, 1, true);
     }
 }
 
-static void run_build_chained(Fixture *fixture, int thread) {
-    build_tables(fixture, thread, true);
+static void run_build(Fixture *fixture, int thread) {
+    build_tables(fixture, &fixture->threads[thread], &fixture->threads[thread].unique);
 }
 
-static void run_build_sorted(Fixture *fixture, int thread) {
-    build_tables(fixture, thread, false);
+static void run_build_repeats(Fixture *fixture, int thread) {
+    build_tables(fixture, &fixture->threads[thread], &fixture->threads[thread].foreign);
 }
 
-static void run_probe_chained(Fixture *fixture, int thread) {
-    const Partition *rows = &fixture->threads[thread].rows;
-    loops->probe_chained(&fixture->chained, rows, 0, rows->pieces, LEFT, &fixture->sinks[thread]);
+static bool check_built(const Fixture *fixture, int thread) {
+    const ThreadLoad *own = &fixture->threads[thread];
+    size_t found = 0;
+    for (const Row *row = own->built.base; row < own->built.base + own->built.rows; row++) {
+        uint64_t entry[BATCH_ROOM];
+        loops->look_up(&own->table, batch_of(row, 1), false, entry);
+        found += *entry == row->ref;
+        for (size_t i = 0; (*entry & ENTRY_RUN) && i < run_length(*entry); i++) {
+            found += own->table.runs[run_start(*entry) + i] == row->ref;
+        }
+    }
+    return found == fixture->keys;
 }
 
-static void probe_sorted(Fixture *fixture, int thread, const SortedTable *table) {
-    const Partition *rows = &fixture->threads[thread].rows;
-    for (size_t index = 0; index < rows->pieces; index++) {
-        loops->probe_sorted(table, partition_piece(rows, index), LEFT, &fixture->sinks[thread],
-                            NULL);
+static void add_pairs(void *answer, Pairs pairs) {
+    ((Answer *)answer)->rows += pairs.count;
+    ((Answer *)answer)->checksum +=
+        loops->checksum(pairs.refs[LEFT], pairs.refs[RIGHT], pairs.count);
+}
+
+static void probe_all(ThreadLoad *own, const HashTable *table) {
+    JoinOutput output = {.pairs = {add_pairs, &own->answer}};
+    own->answer = (Answer){0};
+    for (size_t index = 0; index < own->foreign.batches; index++) {
+        probe_batch(table, &output, LEFT, partition_batch(&own->foreign, index));
     }
 }
 
-static void run_probe_sorted(Fixture *fixture, int thread) {
-    probe_sorted(fixture, thread, &fixture->sorted);
+/* The table's row i has key number i % keys. */
+static bool has_pairs(const Fixture *fixture, const ThreadLoad *own, uint64_t keys) {
+    Answer expected = {0};
+    for (const Row *row = own->foreign.base; row < own->foreign.base + own->foreign.rows; row++) {
+        uint64_t number = fixture_foreign_key(fixture, row->ref - 1);
+        for (uint64_t i = number; number < keys && i < fixture->keys; i += keys, expected.rows++) {
+            expected.checksum +=
+                (uint64_t)checksum_weight(LEFT, row->ref) * checksum_weight(RIGHT, i + 1);
+        }
+    }
+    return answers_equal(expected, own->answer);
+}
+
+static void run_probe(Fixture *fixture, int thread) {
+    probe_all(&fixture->threads[thread], &fixture->table);
+}
+
+static bool check_probe(const Fixture *fixture, int thread) {
+    return has_pairs(fixture, &fixture->threads[thread], fixture->keys);
 }
 
 static void run_probe_repeats(Fixture *fixture, int thread) {
-    probe_sorted(fixture, thread, &fixture->repeating);
+    probe_all(&fixture->threads[thread], &fixture->repeating);
+}
+
+static bool check_probe_repeats(const Fixture *fixture, int thread) {
+    return has_pairs(fixture, &fixture->threads[thread], fixture->keys / FIXTURE_REPEATS);
+}
+
+/* Any words will do for ids: those of the thread's first rows. */
+static const uint64_t *some_ids(const ThreadLoad *own, Side side) {
+    return (const uint64_t *)(side == LEFT ? own->foreign.base : own->unique.base);
 }
 
 static void run_checksum(Fixture *fixture, int thread) {
-    for (size_t done = 0; done < FIXTURE_ROWS_PER_THREAD; done += SINK_BATCH) {
-        fixture->sinks[thread].pending = SINK_BATCH;
-        sink_flush(&fixture->sinks[thread]);
+    ThreadLoad *own = &fixture->threads[thread];
+    own->sum = 0;
+    for (size_t done = 0; done < FIXTURE_ROWS_PER_THREAD; done += BATCH_ROWS) {
+        own->sum += loops->checksum(some_ids(own, LEFT), some_ids(own, RIGHT), BATCH_ROWS);
     }
+}
+
+static bool check_checksum(const Fixture *fixture, int thread) {
+    const ThreadLoad *own = &fixture->threads[thread];
+    uint64_t sum = 0;
+    for (size_t i = 0; i < BATCH_ROWS; i++) {
+        sum += (uint64_t)checksum_weight(LEFT, some_ids(own, LEFT)[i]) *
+               checksum_weight(RIGHT, some_ids(own, RIGHT)[i]);
+    }
+    return own->sum == sum * (FIXTURE_ROWS_PER_THREAD / BATCH_ROWS);
+}
+
+static Bloom own_bloom(const Fixture *fixture, int thread) {
+    uint32_t words = fixture->bloom.word_count / (uint32_t)fixture->machine->threads;
+    return (Bloom){fixture->bloom.words + (size_t)thread * words, words};
+}
+
+static uint64_t count_stopped(const Bloom *bloom, const Partition *rows) {
+    uint64_t stopped = 0;
+    for (size_t index = 0; index < rows->batches; index++) {
+        uint64_t lacking[BATCH_ROOM];
+        bloom_test(bloom, partition_batch(rows, index), lacking);
+        for (size_t i = 0; i < BATCH_ROWS; i++) {
+            stopped += lacking[i] != 0;
+        }
+    }
+    return stopped;
 }
 
 static void run_bloom_add(Fixture *fixture, int thread) {
-    Partition rows = unique_rows(fixture, thread);
-    size_t words = fixture->bloom.word_count / (size_t)fixture->machine->threads;
-    Bloom own = {memset(fixture->bloom.words + (size_t)thread * words, 0, words * sizeof(uint64_t)),
-                 (uint32_t)words};
-    for (size_t index = 0; index < rows.pieces; index++) {
-        bloom_add(&own, partition_piece(&rows, index));
+    const Partition *rows = &fixture->threads[thread].unique;
+    Bloom bloom = own_bloom(fixture, thread);
+    memset(bloom.words, 0, bloom.word_count * sizeof(uint64_t));
+    for (size_t index = 0; index < rows->batches; index++) {
+        bloom_add(&bloom, partition_batch(rows, index));
     }
 }
 
+static bool check_bloom_add(const Fixture *fixture, int thread) {
+    Bloom bloom = own_bloom(fixture, thread);
+    return count_stopped(&bloom, &fixture->threads[thread].unique) == 0;
+}
+
 static void run_bloom_test(Fixture *fixture, int thread) {
-    Partition rows = unique_rows(fixture, thread);
-    bool passes[BATCH_ROWS];
-    for (size_t index = 0; index < rows.pieces; index++) {
-        bloom_test(&fixture->bloom, partition_piece(&rows, index), passes);
-        fixture->threads[thread].kept += passes[0];
-    }
+    fixture->threads[thread].sum = count_stopped(&fixture->bloom, &fixture->threads[thread].unique);
+}
+
+static bool check_bloom_test(const Fixture *fixture, int thread) {
+    return fixture->threads[thread].sum == 0;
 }
 
 static void run_sketch(Fixture *fixture, int thread) {
     ThreadLoad *own = &fixture->threads[thread];
-    Sketch sketch = {0};
-    for (size_t i = 0; i < own->rows.rows; i++) {
-        sketch_add(&sketch, own->rows.base[i].key, 1);
+    own->sketch = (Sketch){0};
+    for (size_t i = 0; i < own->foreign.rows; i++) {
+        sketch_add(&own->sketch, own->foreign.base[i].key, 1);
     }
-    own->kept += sketch.counts[0];
+}
+
+static bool check_sketch(const Fixture *fixture, int thread) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < SKETCH_COUNTERS; i++) {
+        total += fixture->threads[thread].sketch.counts[i];
+    }
+    return total == FIXTURE_ROWS_PER_THREAD;
 }
 
 const KernelBench kernel_benches[] = {
-    {"hash", run_hash, false},
-    {"scatter", run_scatter, true},
-    {"build-chained", run_build_chained, false},
-    {"probe-chained", run_probe_chained, false},
-    {"build-sorted", run_build_sorted, false},
-    {"probe-sorted", run_probe_sorted, false},
-    {"probe-repeats", run_probe_repeats, false},
-    {"checksum", run_checksum, false},
-    {"bloom-add", run_bloom_add, false},
-    {"bloom-test", run_bloom_test, false},
-    {"sketch", run_sketch, false},
-    {"route-hot", run_route_hot, false},
-    {"exchange", run_exchange, true},
+    {"hash", run_hash, check_hash, false},
+    {"scatter", run_scatter, check_held, true},
+    {"build", run_build, check_built, false},
+    {"probe", run_probe, check_probe, false},
+    {"build-repeats", run_build_repeats, check_built, false},
+    {"probe-repeats", run_probe_repeats, check_probe_repeats, false},
+    {"checksum", run_checksum, check_checksum, false},
+    {"bloom-add", run_bloom_add, check_bloom_add, false},
+    {"bloom-test", run_bloom_test, check_bloom_test, false},
+    {"sketch", run_sketch, check_sketch, false},
+    {"route-hot", run_route_hot, check_route_hot, false},
+    {"exchange", run_exchange, check_held, true},
     {0},
 };

@@ -31,7 +31,7 @@ void arena_close(Arena *arena) {
 void *arena_take(Arena *arena, size_t count, size_t size) {
     size_t bytes = round_up(count * size, ARENA_ALIGNMENT);
     size_t offset = atomic_fetch_add_explicit(&arena->used, bytes, memory_order_relaxed);
-    if (offset + bytes > arena->capacity) {
+    if (offset + bytes + arena->used_at_end > arena->capacity) {
         memory_exhausted(offset + bytes);
     }
     return arena->base + offset;
@@ -41,7 +41,20 @@ void *arena_take_zeroed(Arena *arena, size_t count, size_t size) {
     return memset(arena_take(arena, count, size), 0, count * size);
 }
 
-void arena_rewind(Arena *arena, size_t used) {
-    arena->peak = max_u64(arena->peak, arena->used);
-    arena->used = used;
+void *arena_take_from_end(Arena *arena, size_t bytes) {
+    size_t taken = atomic_fetch_add(&arena->used_at_end, bytes) + bytes;
+    if (taken + arena->used > arena->capacity) {
+        memory_exhausted(taken + arena->used);
+    }
+    return arena->base + round_up(arena->capacity, ARENA_ALIGNMENT) - taken;
+}
+
+ArenaMark arena_mark(const Arena *arena) {
+    return (ArenaMark){arena->used, arena->used_at_end};
+}
+
+void arena_rewind(Arena *arena, ArenaMark mark) {
+    arena->peak = max_u64(arena->peak, arena->used + arena->used_at_end);
+    arena->used = mark.used;
+    arena->used_at_end = mark.used_at_end;
 }

@@ -6,15 +6,19 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-/* Every block starts on this boundary, the size of a packet of rows. */
-enum { ARENA_ALIGNMENT = 2048 };
+/* Every block starts on this boundary. */
+enum { ARENA_ALIGNMENT = 4096 };
 
 typedef struct {
     char *base;
     size_t capacity;
-    atomic_size_t used;
+    atomic_size_t used, used_at_end;
     size_t peak;
 } Arena;
+
+typedef struct {
+    size_t used, used_at_end;
+} ArenaMark;
 
 /* Reserves addresses. A page is backed when a thread first touches it, on that thread's NUMA node.
  */
@@ -22,9 +26,15 @@ void arena_open(Arena *arena, size_t capacity);
 void arena_close(Arena *arena);
 
 /* A block that is not zeroed. Threads may call this at once. Going past the capacity ends the job,
- * so a join is sized before it runs. */
+ * so a join keeps to a budget. */
 void *arena_take(Arena *arena, size_t count, size_t size);
 void *arena_take_zeroed(Arena *arena, size_t count, size_t size);
 
-/* Gives back everything taken since `used` had this value, and updates `peak`. */
-void arena_rewind(Arena *arena, size_t used);
+/* Exactly `bytes`, a multiple of 8, from the other end. That leaves the blocks that arena_take
+ * gives meanwhile next to each other. */
+void *arena_take_from_end(Arena *arena, size_t bytes);
+
+ArenaMark arena_mark(const Arena *arena);
+
+/* Gives back everything taken since the mark, and updates `peak`. */
+void arena_rewind(Arena *arena, ArenaMark mark);

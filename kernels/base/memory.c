@@ -47,6 +47,11 @@ void *memory_new(size_t count, size_t size) {
     return accept_block(calloc(1, bytes), bytes);
 }
 
+void *memory_aligned(size_t bytes) {
+    enum { TWO_LINES = 128 };
+    return accept_block(aligned_alloc(TWO_LINES, round_up(bytes_for(bytes, 1), TWO_LINES)), bytes);
+}
+
 void *memory_resize(void *items, size_t count, size_t size) {
     size_t bytes = bytes_for(count, size);
     return accept_block(realloc(items, bytes), bytes);

@@ -11,6 +11,9 @@ _Noreturn void memory_exhausted(size_t bytes);
 /* `count` zeroed items. Large blocks ask for huge pages and are not touched here. */
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
 
+/* Bytes that are not zeroed, from the start of a pair of cache lines. */
+void *memory_aligned(size_t bytes) __attribute__((returns_nonnull));
+
 /* Like realloc: items beyond the old count are not zeroed. */
 void *memory_resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 

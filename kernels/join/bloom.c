@@ -2,33 +2,43 @@
 
 #include "kernels/simd/loops.h"
 
-/* Prefetches a whole batch of words before the caller waits for the first. */
-static void find_marks(const Bloom *bloom, Piece piece, uint32_t *words, uint64_t *bits) {
-    loops->mark_bloom(piece.rows, piece.count, bloom->word_count, words, bits);
-    for (size_t i = 0; i < piece.count; i++) {
-        __builtin_prefetch(&bloom->words[words[i]]);
-    }
+#include <math.h>
+#include <omp.h>
+
+double bloom_false_share(double keys, uint32_t word_count) {
+    double set = 4 * keys / (4 * keys + 48.0 * fmax(word_count, 1));
+    return set * set * set * set;
 }
 
-void bloom_add(const Bloom *bloom, Piece piece) {
-    uint32_t words[BATCH_ROWS];
-    uint64_t bits[BATCH_ROWS];
-    find_marks(bloom, piece, words, bits);
-    for (size_t i = 0; i < piece.count; i++) {
+void bloom_add(const Bloom *bloom, Batch batch) {
+    uint64_t words[BATCH_ROOM];
+    uint64_t bits[BATCH_ROOM];
+    uint64_t *filter = bloom->words;
+    loops->mark_bloom(batch, bloom->word_count, words, bits);
+    if (omp_get_num_threads() == 1) {
+        for (size_t i = 0; i < batch.count; i++) {
+            __builtin_prefetch(batch.ahead + i, 0, 2);
+            filter[words[i]] |= bits[i];
+        }
+        return;
+    }
+    for (size_t i = 0; i < batch.count; i++) {
+        __builtin_prefetch(&filter[words[i]], 1);
+    }
+    for (size_t i = 0; i < batch.count; i++) {
         /* Looking first keeps threads from fighting over a hot key's word. */
-        if (~__atomic_load_n(&bloom->words[words[i]], __ATOMIC_RELAXED) & bits[i]) {
-            __atomic_fetch_or(&bloom->words[words[i]], bits[i], __ATOMIC_RELAXED);
+        if (~__atomic_load_n(&filter[words[i]], __ATOMIC_RELAXED) & bits[i]) {
+            __atomic_fetch_or(&filter[words[i]], bits[i], __ATOMIC_RELAXED);
         }
     }
 }
 
-void bloom_test(const Bloom *bloom, Piece piece, bool *passes) {
-    uint32_t words[BATCH_ROWS];
-    uint64_t bits[BATCH_ROWS];
-    find_marks(bloom, piece, words, bits);
+void bloom_test(const Bloom *bloom, Batch batch, uint64_t *lacking) {
+    uint64_t words[BATCH_ROOM];
     const uint64_t *filter = bloom->words;
-    for (size_t i = 0; i < piece.count; i++) {
-        __builtin_prefetch(piece.ahead + i);
-        passes[i] = (filter[words[i]] & bits[i]) == bits[i];
+    loops->mark_bloom(batch, bloom->word_count, words, lacking);
+    for (size_t i = 0; i < batch.count; i++) {
+        __builtin_prefetch(batch.ahead + i, 0, 2);
+        lacking[i] &= ~filter[words[i]];
     }
 }

@@ -2,16 +2,22 @@
  * Filters of equal size are merged by OR-ing their words. */
 #pragma once
 
-#include "kernels/rows/partitions.h"
+#include "kernels/rows/batch.h"
 
-/* At this size about one absent key in 200 gets through. */
-enum { BLOOM_KEYS_PER_WORD = 4 };
+/* At this size about one absent key in 30 gets through. A larger filter stops few more rows than
+ * that, and is slower to merge and to test. */
+enum { BLOOM_KEYS_PER_WORD = 8 };
 
 typedef struct {
     uint64_t *words;
     uint32_t word_count;
 } Bloom;
 
-/* Both take at most BATCH_ROWS rows. Threads may add at the same time. */
-void bloom_add(const Bloom *bloom, Piece piece);
-void bloom_test(const Bloom *bloom, Piece piece, bool *passes);
+/* About the share of absent keys that get through a filter of this many keys. */
+double bloom_false_share(double keys, uint32_t word_count);
+
+/* Threads may add at the same time. */
+void bloom_add(const Bloom *bloom, Batch batch);
+
+/* Gives each row the bits that the filter lacks for it: zero if it may be there. */
+void bloom_test(const Bloom *bloom, Batch batch, uint64_t *lacking);

@@ -2,243 +2,148 @@
  *
  * Threads take partitions as they come free, and build in space of their own. Skew breaks that in
  * two ways. A partition with much probing or much output to do is cut into tasks, which idle
- * threads take up. A partition whose table is far above the average is joined by all threads
+ * threads take up. A partition that is far above the average on both sides is joined by all threads
  * together, before the rest, so that only one such table exists at a time. */
 #include "kernels/join/local_join.h"
 
 #include "kernels/base/numbers.h"
+#include "kernels/rows/scatter.h"
 #include "kernels/simd/loops.h"
 
+#include <math.h>
 #include <omp.h>
-#include <string.h>
 
 /* Rows probed plus pairs emitted: long enough to dwarf the cost of making a task. */
-static const uint64_t WORK_PER_TASK = 1 << 17;
+static const uint64_t WORK_PER_TASK = 1 << 18;
 
-uint32_t local_join_max_streams(const Machine *machine) {
-    /* Only the line being filled must be close; the rest of a buffer may sink to the last level. */
-    size_t cache = clamp_u64(machine->shared_cache / (size_t)machine->threads,
-                             machine->private_cache, 4 * machine->private_cache);
-    return (uint32_t)max_u64(cache / PACKET_BYTES, 2);
+/* A table past the private cache costs each probe a trip to the shared one, which is still cheaper
+ * than writing the row to memory and reading it back. But one thread builds it, which pays only
+ * when there is much to probe. */
+static bool is_quicker_whole(const Machine *machine, uint64_t build_rows, uint64_t probe_rows) {
+    uint64_t bytes = build_rows * TABLE_HOT_ROW_BYTES;
+    uint64_t in_any_cache = min_u64(16 * machine->private_cache, 4 * MIB);
+    if (bytes <= in_any_cache) {
+        return bytes <= machine->private_cache || probe_rows * sizeof(Row) > in_any_cache;
+    }
+    return bytes <= machine->shared_cache / 6 &&
+           probe_rows >= 2 * build_rows * (uint64_t)machine->threads;
 }
 
-uint32_t local_join_fan_out(const Machine *machine, uint64_t build_rows) {
-    size_t bytes = table_bytes(build_rows);
-    if (bytes <= machine->private_cache) {
+uint32_t local_join_fan_out(const Machine *machine, uint64_t build_rows, uint64_t probe_rows) {
+    if (is_quicker_whole(machine, build_rows, probe_rows)) {
         return 1;
     }
-    /* The other half of the cache is for the rows that stream through. */
-    return (uint32_t)min_u64(divide_up(bytes, machine->private_cache / 2),
-                             local_join_max_streams(machine));
+    /* A table gets half the cache; the rest is for the rows that stream through. */
+    uint64_t wanted = divide_up(build_rows * TABLE_HOT_ROW_BYTES, machine->private_cache / 2);
+    /* Past a point the partitions' stages crowd the cache as well, and both share the strain. */
+    double easy = (double)machine->private_cache / KIB;
+    uint64_t bearable = (uint64_t)ceil(sqrt((double)wanted * easy));
+    return (uint32_t)min_u64(max_u64(min_u64(wanted, bearable), 4 * (uint64_t)machine->threads),
+                             MAX_PARTITIONS);
 }
 
-size_t local_join_space(size_t rows) {
-    return round_up(table_bytes(rows) + rows + 1, ARENA_ALIGNMENT);
+/* The most rows in a table that a thread builds in its own space. All such together take no more
+ * than one table of all the rows. */
+static uint64_t ordinary_rows(int threads, uint32_t partitions, uint64_t rows, uint64_t largest) {
+    return min_u64(largest, 2 * rows / max_u64(partitions, 2 * (uint64_t)threads));
 }
 
-/* A partition whose table is built. */
-typedef struct {
-    const LocalJoin *join;
-    Side probe_side;
-    const Partition *probe_rows;
-    bool is_chained;
-    ChainedTable chained;
-    SortedTable sorted;
-    /* At the first of each key's rows, whether a probe found it; misses mark one past the end.
-     * NULL when nobody asks. */
-    atomic_uchar *found;
-} Built;
-
-/* Reports those of `piece` whose `matched` flag is as the caller wants it. */
-static void report_rows(const LocalJoin *join, Side side, Piece piece, const bool *matched) {
-    Row chosen[BATCH_ROWS];
-    size_t count = 0;
-    bool wanted = join->reports[side] == REPORT_MATCHED;
-    for (size_t i = 0; i < piece.count; i++) {
-        chosen[count] = piece.rows[i];
-        count += matched[i] == wanted;
-    }
-    if (count) {
-        join->report(join->context, side, (Piece){chosen, count, chosen},
-                     &join->sinks[omp_get_thread_num()]);
-    }
+uint64_t local_join_bytes(int threads, uint32_t partitions, uint64_t rows, uint64_t largest) {
+    size_t own = hash_table_bytes(ordinary_rows(threads, partitions, rows, largest));
+    return max_u64(hash_table_bytes(largest), partitions > 1 ? own * (size_t)threads : 0);
 }
 
-static void mark_found(atomic_uchar *found, const uint32_t *matches, size_t count) {
-    /* Storing a flag that is already set would bounce a hot key's cache line between threads. */
-    uint32_t fresh[BATCH_ROWS];
-    size_t fresh_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        fresh[fresh_count] = matches[i];
-        fresh_count += !atomic_load_explicit(&found[matches[i]], memory_order_relaxed);
+/* About how many pairs a probe makes, judged by the first rows. */
+static uint64_t typical_pairs(const HashTable *table, const Partition *rows) {
+    if (!table->has_repeats || rows->rows == 0) {
+        return 1;
     }
-    for (size_t i = 0; i < fresh_count; i++) {
-        atomic_store_explicit(&found[fresh[i]], 1, memory_order_relaxed);
+    uint64_t entries[BATCH_ROOM];
+    Batch batch = partition_batch(rows, 0);
+    uint64_t pairs = batch.count;
+    loops->look_up(table, batch, false, entries);
+    for (size_t i = 0; i < batch.count; i++) {
+        pairs += entries[i] & ENTRY_RUN ? run_length(entries[i]) : 0;
     }
+    return pairs / max_u64(batch.count, 1);
 }
 
-static void probe_pieces(const Built *built, size_t begin, size_t end) {
-    const LocalJoin *join = built->join;
-    Sink *sink = join->emits_pairs ? &join->sinks[omp_get_thread_num()] : NULL;
-    if (built->is_chained) {
-        loops->probe_chained(&built->chained, built->probe_rows, begin, end, built->probe_side,
-                             sink);
-        return;
-    }
-    bool reports = join->reports[built->probe_side] != REPORT_NONE;
-    uint32_t matches[BATCH_ROWS];
-    bool matched[BATCH_ROWS];
+static void probe_batches(const LocalJoin *join, const HashTable *table, Side side,
+                          const Partition *rows, size_t begin, size_t end) {
     for (size_t index = begin; index < end; index++) {
-        Piece piece = partition_piece(built->probe_rows, index);
-        loops->probe_sorted(&built->sorted, piece, built->probe_side, sink,
-                            reports || built->found ? matches : NULL);
-        if (built->found) {
-            mark_found(built->found, matches, piece.count);
-        }
-        if (reports) {
-            for (size_t i = 0; i < piece.count; i++) {
-                matched[i] = matches[i] != built->sorted.count;
-            }
-            report_rows(join, built->probe_side, piece, matched);
-        }
+        probe_batch(table, join->output, side, partition_batch(rows, index));
     }
 }
 
-/* A build row has matched if the first row with its key has, and a lookup finds that row. */
-static void report_build_rows(const Built *built) {
-    Side side = other_side(built->probe_side);
-    Partition rows = partition_in_place(built->sorted.rows, built->sorted.count);
-    uint32_t firsts[BATCH_ROWS];
-    bool matched[BATCH_ROWS];
-    for (size_t index = 0; index < rows.pieces; index++) {
-        Piece piece = partition_piece(&rows, index);
-        loops->probe_sorted(&built->sorted, piece, side, NULL, firsts);
-        for (size_t i = 0; i < piece.count; i++) {
-            matched[i] = atomic_load_explicit(&built->found[firsts[i]], memory_order_relaxed);
-        }
-        report_rows(built->join, side, piece, matched);
-    }
-}
-
-/* How many rows share the bucket of a typical build row: about the pairs that a match yields. */
-static uint64_t typical_repeats(const SortedTable *table) {
-    enum { LOOKS = 32 };
-    uint64_t total = 0;
-    for (uint64_t look = 0; table->count && look < LOOKS; look++) {
-        uint64_t key = table->rows[look * table->count / LOOKS].key;
-        const uint32_t *start = &table->starts[table_bucket(key, table->buckets)];
-        total += start[1] - start[0];
-    }
-    return max_u64(total / LOOKS, 1);
-}
-
-static void probe_partition(const Built *built) {
-    const Partition *rows = built->probe_rows;
-    uint64_t work = rows->rows * typical_repeats(&built->sorted);
+static void probe_partition(const LocalJoin *join, const HashTable *table, Side side,
+                            const Partition *rows) {
+    uint64_t work = rows->rows * (join->output->pairs.take ? typical_pairs(table, rows) : 1);
     size_t tasks =
-        min_u64(work / WORK_PER_TASK, min_u64(rows->pieces, 16 * (size_t)built->join->threads));
-    if (tasks <= 1 || built->join->threads == 1) {
-        probe_pieces(built, 0, rows->pieces);
+        min_u64(work / WORK_PER_TASK, min_u64(rows->batches, 16 * (size_t)join->threads));
+    if (tasks <= 1 || join->threads == 1) {
+        probe_batches(join, table, side, rows, 0, rows->batches);
         return;
     }
     for (size_t task = 0; task < tasks; task++) {
 #pragma omp task
-        probe_pieces(built, share_start(rows->pieces, task, tasks),
-                     share_start(rows->pieces, task + 1, tasks));
+        probe_batches(join, table, side, rows, share_start(rows->batches, task, tasks),
+                      share_start(rows->batches, task + 1, tasks));
     }
     /* While it waits here a thread runs only these tasks, so its table stays intact. */
 #pragma omp taskwait
 }
 
+static void join_partition(const LocalJoin *join, uint32_t index, Side side, HashTable *table) {
+    const Partition *rows = &join->partitions[side][index];
+    const Verdicts *verdicts = &join->output->verdicts[side];
+    meter_enter(join->meter, PHASE_BUILD);
+    hash_table_build(table, rows, join->partition_count, join->output->pairs.take != NULL);
+    meter_enter(join->meter, PHASE_PROBE);
+    probe_partition(join, table, other_side(side), &join->partitions[other_side(side)][index]);
+    for (size_t batch = 0; verdicts->report != REPORT_NONE && batch < rows->batches; batch++) {
+        probe_judge_built(table, verdicts, partition_batch(rows, batch));
+    }
+}
+
 /* The planned side is the one likely to have unique keys, which is worth more than a smaller table.
  */
-static Side build_side(const LocalJoin *join, uint32_t index) {
+static Side build_side(const LocalJoin *join, uint32_t index, uint64_t ordinary) {
     Side side = join->build_side;
     size_t rows = join->partitions[side][index].rows;
     size_t other_rows = join->partitions[other_side(side)][index].rows;
-    return other_rows == 0 || (other_rows < rows && rows > CHAINED_MAX_ROWS) ? other_side(side)
-                                                                             : side;
+    return other_rows == 0 || (rows > ordinary && other_rows < rows) ? other_side(side) : side;
 }
 
-static size_t build_rows(const LocalJoin *join, uint32_t index) {
-    return join->partitions[build_side(join, index)][index].rows;
-}
-
-static void join_partition(const LocalJoin *join, uint32_t index, char *space) {
-    Side side = build_side(join, index);
-    const Partition *partition = &join->partitions[side][index];
-    Built built = {.join = join, .probe_side = other_side(side)};
-    built.probe_rows = &join->partitions[built.probe_side][index];
-    size_t rows = partition->rows;
-    if (rows == 0 && join->reports[built.probe_side] != REPORT_UNMATCHED) {
-        return;
-    }
-    meter_enter(join->meter, PHASE_BUILD);
-    bool only_pairs = join->reports[LEFT] == REPORT_NONE && join->reports[RIGHT] == REPORT_NONE;
-    built.is_chained = only_pairs && rows <= CHAINED_MAX_ROWS &&
-                       loops->build_chained(partition, space, &built.chained);
-    if (!built.is_chained) {
-        built.sorted = loops->build_sorted(partition, space);
-    }
-    if (join->reports[side] != REPORT_NONE) {
-        built.found = memset(space + table_bytes(rows), 0, rows + 1);
-    }
-    meter_enter(join->meter, PHASE_PROBE);
-    probe_partition(&built);
-    if (built.found) {
-        report_build_rows(&built);
-    }
-}
-
-/* Tables of up to `own_rows` rows are built by each thread in its own space. */
-typedef struct {
-    size_t own_rows, most_rows;
-} TableSizes;
-
-static TableSizes table_sizes(const LocalJoin *join) {
-    size_t total = 0;
+static void join_oversized(const LocalJoin *join, uint64_t ordinary, HashTable table) {
     for (uint32_t index = 0; index < join->partition_count; index++) {
-        total += build_rows(join, index);
+        Side side = build_side(join, index, ordinary);
+        if (join->partitions[side][index].rows > ordinary) {
+            join_partition(join, index, side, &table);
+        }
     }
-    size_t ordinary = 2 * total / max_u64(join->partition_count, 1);
-    if (join->partition_count < (uint32_t)join->threads) {
-        ordinary = 0;
-    }
-    TableSizes sizes = {0};
-    for (uint32_t index = 0; index < join->partition_count; index++) {
-        size_t rows = build_rows(join, index);
-        sizes.most_rows = max_u64(sizes.most_rows, rows);
-        sizes.own_rows = max_u64(sizes.own_rows, rows <= ordinary ? rows : 0);
-    }
-    return sizes;
-}
-
-size_t local_join_bytes(const LocalJoin *join) {
-    TableSizes sizes = table_sizes(join);
-    if (sizes.most_rows > TABLE_MAX_ROWS) {
-        return SIZE_MAX / 2;
-    }
-    return max_u64(local_join_space(sizes.most_rows),
-                   local_join_space(sizes.own_rows) * (size_t)join->threads);
 }
 
 void local_join_run(const LocalJoin *join, void *space) {
-    size_t own_rows = table_sizes(join).own_rows;
+    uint64_t rows = 0;
+    uint64_t largest = 0;
+    for (uint32_t index = 0; index < join->partition_count; index++) {
+        rows += join->partitions[join->build_side][index].rows;
+        largest = max_u64(largest, join->partitions[join->build_side][index].rows);
+    }
+    uint64_t ordinary = ordinary_rows(join->threads, join->partition_count, rows, largest);
 #pragma omp parallel
     {
         meter_enter(join->meter, PHASE_PROBE);
 #pragma omp master
-        for (uint32_t index = 0; index < join->partition_count; index++) {
-            if (build_rows(join, index) > own_rows) {
-                join_partition(join, index, space);
-            }
-        }
+        join_oversized(join, ordinary, hash_table_open(space, largest));
 #pragma omp barrier
-        char *own = (char *)space + local_join_space(own_rows) * (size_t)omp_get_thread_num();
+        HashTable own = hash_table_open(
+            (char *)space + hash_table_bytes(ordinary) * (size_t)omp_get_thread_num(), ordinary);
 #pragma omp for schedule(dynamic)
         for (uint32_t index = 0; index < join->partition_count; index++) {
-            if (build_rows(join, index) <= own_rows) {
-                join_partition(join, index, own);
+            Side side = build_side(join, index, ordinary);
+            if (join->partitions[side][index].rows <= ordinary) {
+                join_partition(join, index, side, &own);
             }
         }
     }

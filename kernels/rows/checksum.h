@@ -15,4 +15,10 @@ static inline uint32_t checksum_weight(Side side, uint64_t id) {
 
 typedef struct {
     uint64_t rows, checksum;
+    /* The same sum with each wide row's digest in place of its id; 0 if both tables are narrow. */
+    uint64_t payload_checksum;
 } Answer;
+
+static inline bool answers_equal(Answer a, Answer b) {
+    return a.rows == b.rows && a.checksum == b.checksum && a.payload_checksum == b.payload_checksum;
+}

@@ -6,10 +6,13 @@
 #include <stdint.h>
 
 /* No key value is reserved: rows with a NULL key are kept apart from the others.
- * A table's ids run from 1 to its row count. */
+ *
+ * A table's ids run from 1 to its row count. In a narrow table `ref` is the row's id, and in a wide
+ * one the address of its tuple (tuple.h). The kernels only hand it on; they rely on its being
+ * neither zero nor as large as 2^62. */
 typedef struct {
     uint64_t key;
-    uint64_t id;
+    uint64_t ref;
 } Row;
 
 /* Stands for the missing side of an output row. */

@@ -7,58 +7,64 @@
 #include <string.h>
 
 void depot_open(Depot *depot, size_t bytes) {
-    size_t places = bytes / (PACKET_BYTES + sizeof(Tag));
-    arena_open(&depot->arena, places * PACKET_BYTES);
+    arena_open(&depot->arena, bytes);
     /* Not memory_new: a huge page would be a poor use of a small limit. */
-    depot->tags = calloc(places + 1, sizeof(Tag));
+    depot->tags = calloc(bytes / PACKET_BYTES + 1, sizeof(Tag));
     if (!depot->tags) {
-        memory_exhausted(places * sizeof(Tag));
+        memory_exhausted(bytes / PACKET_BYTES * sizeof(Tag));
     }
-    depot->slab_packets = 1;
 }
 
 void depot_close(Depot *depot) {
-    arena_close(&depot->arena);
-    free(depot->tags);
+    if (depot->tags) {
+        arena_close(&depot->arena);
+        free(depot->tags);
+    }
+    *depot = (Depot){0};
 }
 
-size_t depot_bytes(size_t arena_bytes) {
-    return divide_up(arena_bytes, PACKET_BYTES) * (PACKET_BYTES + sizeof(Tag));
-}
-
-Slab depot_take(Depot *depot, size_t packets) {
-    char *block = arena_take(&depot->arena, packets, PACKET_BYTES);
-    Tag *tags = depot->tags + (block - depot->arena.base) / PACKET_BYTES;
-    return (Slab){(Row *)block, memset(tags, 0, packets * sizeof(Tag)), 0, packets};
-}
-
-Slab depot_since(const Depot *depot, size_t start) {
-    size_t packets = (depot->arena.used - start) / PACKET_BYTES;
-    return (Slab){(Row *)(depot->arena.base + start), depot->tags + start / PACKET_BYTES, packets,
-                  packets};
-}
-
-size_t slab_bytes(size_t capacity) {
-    return round_up(capacity * (PACKET_BYTES + sizeof(Tag)), ARENA_ALIGNMENT);
-}
-
-Slab slab_new(Arena *arena, size_t capacity) {
-    Row *packets = arena_take(arena, slab_bytes(capacity), 1);
-    return (Slab){packets, (Tag *)(packets + capacity * PACKET_ROWS), 0, capacity};
-}
-
-size_t scatter_bytes(uint32_t streams) {
-    return round_up((streams + (size_t)1) * (PACKET_BYTES + sizeof(uint32_t)) + sizeof(uint32_t),
+size_t scatter_bytes(uint32_t partitions, uint32_t stage_rows) {
+    return round_up(partitions * (stage_rows * sizeof(Row) + sizeof(size_t) + sizeof(uint32_t)),
                     ARENA_ALIGNMENT);
 }
 
-Scatter scatter_open(Depot *depot, Arena *scratch, uint32_t streams) {
-    Scatter scatter = {.streams = streams, .kept_streams = streams, .depot = depot};
-    scatter.buffers = arena_take(scratch, scatter_bytes(streams), 1);
-    scatter.cursors = (uint32_t *)(scatter.buffers + (streams + (size_t)1) * PACKET_ROWS) + 1;
-    scatter.cursors[-1] = 0;
-    for (uint32_t stream = 0; stream <= streams; stream++) {
-        scatter.cursors[stream] = stream * PACKET_ROWS;
+Scatter scatter_open(Depot *depot, uint32_t partitions, uint32_t stage_rows, size_t slab_packets) {
+    Scatter scatter = {partition_picker(partitions), stage_rows, .depot = depot,
+                       .slab_packets = slab_packets};
+    scatter.stages = arena_take(&depot->arena, scatter_bytes(partitions, stage_rows), 1);
+    scatter.ends = (size_t *)(scatter.stages + (size_t)partitions * stage_rows);
+    scatter.cursors = (uint32_t *)(scatter.ends + partitions);
+    for (uint32_t partition = 0; partition < partitions; partition++) {
+        scatter.ends[partition] = 0;
+        scatter.cursors[partition] = partition * stage_rows;
     }
     return scatter;
+}
+
+size_t scatter_open_packet(Scatter *scatter, uint32_t partition) {
+    Depot *depot = scatter->depot;
+    if (scatter->next_packet == scatter->slab_end) {
+        const Row *slab = arena_take(&depot->arena, scatter->slab_packets, PACKET_BYTES);
+        scatter->next_packet = (size_t)(slab - depot_rows(depot)) / PACKET_ROWS;
+        scatter->slab_end = scatter->next_packet + scatter->slab_packets;
+        memset(depot->tags + scatter->next_packet, 0, scatter->slab_packets * sizeof(Tag));
+    }
+    depot->tags[scatter->next_packet] = (Tag){(uint16_t)partition, PACKET_ROWS};
+    return scatter->next_packet++ * PACKET_ROWS;
+}
+
+void scatter_drain(Scatter *scatter) {
+    const Depot *depot = scatter->depot;
+    for (uint32_t partition = 0; partition < scatter->picker.count; partition++) {
+        size_t staged = scatter->cursors[partition] % scatter->stage_rows;
+        size_t end = scatter->ends[partition];
+        if (end % PACKET_ROWS == 0 && staged == 0) {
+            continue;
+        }
+        end = end % PACKET_ROWS ? end : scatter_open_packet(scatter, partition);
+        memcpy(depot_rows(depot) + end, scatter->stages + (size_t)partition * scatter->stage_rows,
+               staged * sizeof(Row));
+        depot->tags[end / PACKET_ROWS].rows = (uint16_t)(end % PACKET_ROWS + staged);
+    }
+    atomic_thread_fence(memory_order_seq_cst);
 }

@@ -1,71 +1,53 @@
-/* Radix partitioning in one pass, with no histogram.
+/* One thread's radix partitioner, in one pass and with no histogram.
  *
- * A thread gathers rows in a write-combining buffer per stream. A full buffer leaves as a packet,
- * tagged with its stream, and is appended to the thread's slab. Memory is thus written in order and
- * without gaps however skewed the streams are, and a partition is simply the list of its packets
- * (partitions.h). Packets are also what travels between ranks, so rows that arrive are already
- * partitioned. */
+ * Rows gather in a small stage per partition, and all stages together stay in the cache. A full
+ * stage is streamed past the cache to its partition's open packet. Packets are taken in order from
+ * the thread's slab and tagged, so memory is used without gaps however skewed the partitions are.
+ */
 #pragma once
 
 #include "kernels/base/arena.h"
-#include "kernels/rows/row.h"
-
-/* A packet is half a page: shorter ones are slow to read back from all over memory. */
-enum { PACKET_BYTES = ARENA_ALIGNMENT, PACKET_ROWS = PACKET_BYTES / sizeof(Row) };
-
-/* How many rows the loops take at a time: their work arrays stay in L1. */
-enum { BATCH_ROWS = 256 };
+#include "kernels/rows/key_hash.h"
+#include "kernels/rows/partition.h"
 
 /* A place that holds no packet has no rows. */
 typedef struct {
-    uint32_t stream : 24;
-    uint32_t rows : 8;
+    uint16_t partition, rows;
 } Tag;
+
+enum { MAX_PARTITIONS = UINT16_MAX };
 
 /* An arena with a tag for every place where a packet could lie. */
 typedef struct {
     Arena arena;
     Tag *tags;
-    size_t slab_packets; /* how many a thread takes at a time */
 } Depot;
 
-/* Consecutive places for packets, of which the first `count` are filled. */
-typedef struct {
-    Row *packets;
-    Tag *tags;
-    size_t count, capacity;
-} Slab;
-
-/* One thread's partitioner. */
-typedef struct {
-    Row *buffers;
-    uint32_t *cursors; /* per stream, where in `buffers` its next row goes; [-1] is 0 */
-    uint32_t streams;  /* rows given this number as their stream are dropped */
-    uint32_t first_kept, kept_streams; /* the rank's own streams, tagged from 0 */
-    bool posts_kept;                   /* these go to the outbox too, for a broadcast */
-    Depot *depot;
-    Slab kept;
-    Slab outbox; /* packets for other ranks */
-} Scatter;
-
-/* A depot that takes at most `bytes`, tags included. */
 void depot_open(Depot *depot, size_t bytes);
+
+/* Takes one that is zeroed, too. */
 void depot_close(Depot *depot);
 
-/* The memory behind this many bytes of a depot's arena. */
-size_t depot_bytes(size_t arena_bytes);
+static inline Row *depot_rows(const Depot *depot) {
+    return (Row *)depot->arena.base;
+}
 
-/* Takes places for packets, tagged as empty. */
-Slab depot_take(Depot *depot, size_t packets);
+typedef struct {
+    _Alignas(64) Picker picker;
+    uint32_t stage_rows; /* a power of two, from a cache line's worth */
+    Row *stages;
+    uint32_t *cursors; /* per partition, where in `stages` its next row goes */
+    size_t *ends;      /* per partition, where among the packets its next stage goes */
+    Depot *depot;
+    size_t slab_packets; /* how many it takes at a time */
+    size_t next_packet, slab_end;
+} Scatter;
 
-/* Everything taken since the arena's `used` was `start`, which must all be packets. */
-Slab depot_since(const Depot *depot, size_t start);
+Scatter scatter_open(Depot *depot, uint32_t partitions, uint32_t stage_rows, size_t slab_packets);
+size_t scatter_bytes(uint32_t partitions, uint32_t stage_rows);
 
-/* An empty slab outside any depot. */
-Slab slab_new(Arena *arena, size_t capacity);
-size_t slab_bytes(size_t capacity);
+/* Starts a packet for the partition, and returns the place of its first row. */
+size_t scatter_open_packet(Scatter *scatter, uint32_t partition);
 
-/* A partitioner that keeps all its streams; narrow `kept_streams` and add an outbox to send some.
- */
-Scatter scatter_open(Depot *depot, Arena *scratch, uint32_t streams);
-size_t scatter_bytes(uint32_t streams);
+/* Empties the stages, and makes all packets visible to other threads. */
+void scatter_drain(Scatter *scatter);

@@ -1,248 +1,306 @@
-/* A round has three steps. Every thread routes rows into packets until its outbox is full; the
- * threads copy their outboxes into one buffer, grouped by rank; and the main thread trades that
- * buffer with the other ranks. A rank's own packets go straight to the depot, and so do those that
- * arrive. Each round starts with every rank saying whether it has more, so all ranks make the same
- * calls in the same order, and none can wait for a message that is not coming. */
+/* A round has three steps. Every thread routes rows until one of its slots is full; the threads
+ * copy their slots into one buffer, grouped by rank; and the main thread trades that buffer with
+ * the other ranks. Meanwhile the other threads consume what the round before brought. A rank's own
+ * rows never enter a buffer, and the buffers are small enough to stay in cache.
+ *
+ * Each round starts with every rank saying whether it has more, and whether it has room for more,
+ * so all ranks make the same calls in the same order, and none can wait for a message that is not
+ * coming. Rounds and pauses depend on counts alone, so they repeat from run to run. */
 #include "mpi/exec/exchange.h"
 
 #include "kernels/base/numbers.h"
 #include "mpi/exec/sender.h"
 #include "mpi/exec/transfer.h"
 
-#include <string.h>
+#include <omp.h>
 
-Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const Machine *machine,
-                           uint64_t memory_limit) {
+/* Rows that have arrived and are yet to be consumed. */
+typedef struct {
+    char *next, *end;
+    uint64_t rows;
+} Arrivals;
+
+struct Exchange {
+    ExchangeShape shape;
+    Sending sending;
+    Transfer transfer;
+    char *outboxes; /* the threads' slots */
+    char *grouped;
+    size_t *places; /* per thread and node, where its slot goes in `grouped` */
+    char *inboxes[2];
+    size_t rounds;
+    Arrivals waiting;
+};
+
+Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const Machine *machine) {
     /* A round is read back twice, so it should stay in cache; but each peer's part of it must be
      * worth a message. */
-    uint64_t in_cache = machine->private_cache / 2 * (uint64_t)machine->threads;
-    uint64_t round_bytes = max_u64(in_cache, min_u64(nodes * (128 * KIB), 16 * MIB));
+    uint64_t in_cache = machine->private_cache / 4 * (uint64_t)machine->threads;
+    uint64_t round_bytes = max_u64(in_cache, min_u64((nodes - 1) * (128 * KIB), 16 * MIB));
     /* Each call walks all ranks, so a large cluster takes its peers several at a time. */
     uint64_t peers = one_host ? nodes : divide_up(nodes, 16);
-    return (Schedule){
-        min_u64(wanted.round_bytes ? wanted.round_bytes : round_bytes, memory_limit / 16),
-        min_u64(wanted.peers_per_call ? wanted.peers_per_call : peers, nodes)};
+    return (Schedule){wanted.round_bytes ? wanted.round_bytes : round_bytes,
+                      min_u64(wanted.peers_per_call ? wanted.peers_per_call : peers, nodes)};
 }
 
-/* How an exchange divides its work. The same on every rank. */
-typedef struct {
-    uint32_t nodes;         /* that get different rows: 1 for a broadcast */
-    uint32_t first_fan_out; /* partitions per node before the exchange: all of them, or 1 */
-    size_t outbox_packets;
-} Shape;
-
-/* One pass serves rank and cache if the streams' buffers fit in cache, and if each stream fills
- * enough packets that its last, short one is no great waste. */
-static bool one_pass_serves(const Machine *machine, const Route *route, uint32_t partitions) {
-    enum { FEWEST_PACKETS = 8 };
-    uint64_t nodes = route->plan->nodes;
-    uint64_t streams = nodes * partitions;
-    uint64_t rows_per_thread = route->plan->tables[route->side].keyed_rows / nodes / route->passes /
-                               (uint64_t)machine->threads;
-    return streams <= local_join_max_streams(machine) &&
-           rows_per_thread >= streams * FEWEST_PACKETS * PACKET_ROWS;
-}
-
-static Shape shape_of(const Machine *machine, Schedule schedule, const Route *route,
-                      uint32_t partitions) {
-    Shape shape = {1, partitions, 0};
+ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t most_rows) {
+    enum { LEAST_SLOT = 512, LINE = 64 };
+    uint32_t nodes = route->plan->nodes;
+    ExchangeShape shape = {spec->machine.threads, (int)spec->schedule.peers_per_call,
+                           .nodes = nodes};
     if (!route->is_local) {
-        uint64_t copies = route->broadcasts ? route->plan->nodes - 1 : 1;
-        const TableFacts *table = &route->plan->tables[route->side];
-        uint64_t stored = (table->largest_shard + table->most_nulls) / PACKET_ROWS;
-        /* A small table needs no more than a place for each of its packets, the short ones
-         * included. */
-        shape.outbox_packets =
-            clamp_u64(schedule.round_bytes / copies / PACKET_BYTES / (uint64_t)machine->threads, 1,
-                      stored + 2 * (uint64_t)route->plan->nodes);
-    }
-    if (!route->is_local && !route->broadcasts) {
-        shape.nodes = route->plan->nodes;
-        shape.first_fan_out = one_pass_serves(machine, route, partitions) ? partitions : 1;
+        uint64_t slots_in = (nodes - 1) * (uint64_t)shape.threads;
+        uint64_t widest = format_widest(route->format);
+        uint64_t share = min_u64(spec->schedule.round_bytes, spec->memory_limit / 32) / slots_in;
+        shape.slots = route->way == WAY_TO_ALL ? 1 : nodes - 1;
+        shape.slot_bytes = round_up(
+            max_u64(min_u64(max_u64(share, LEAST_SLOT), most_rows * widest), widest), LINE);
+        shape.inbox_bytes = slots_in * shape.slot_bytes;
     }
     return shape;
 }
 
-static bool joins_in_place(const Route *route, uint32_t partitions) {
-    return partitions == 1 && route_is_idle(route);
+/* With one thread its slots are the buffer that is sent, and it has no one to consume meanwhile. */
+static bool has_helpers(ExchangeShape shape) {
+    return shape.threads > 1;
 }
 
-size_t exchange_scratch_bytes(const Machine *machine, Schedule schedule, const Route *route,
-                              uint32_t partitions) {
-    if (joins_in_place(route, partitions)) {
-        return 0;
+static size_t outbox_bytes(ExchangeShape shape) {
+    return (size_t)shape.threads * shape.slots * shape.slot_bytes;
+}
+
+static size_t slots_per_thread(ExchangeShape shape) {
+    return shape.slots ? round_up(shape.nodes + (size_t)1, 64 / sizeof(Slot)) : 0;
+}
+
+static size_t buffer_bytes(ExchangeShape shape) {
+    size_t slots = (size_t)shape.threads * slots_per_thread(shape);
+    return (has_helpers(shape) ? 2 : 1) * (outbox_bytes(shape) + shape.inbox_bytes) +
+           slots * (sizeof(Slot) + sizeof(size_t));
+}
+
+static size_t state_bytes(ExchangeShape shape) {
+    return round_up(sizeof(Exchange), 64) + (size_t)shape.threads * sizeof(Sender);
+}
+
+size_t exchange_bytes(ExchangeShape shape) {
+    return round_up(state_bytes(shape) + buffer_bytes(shape), ARENA_ALIGNMENT) +
+           (shape.slots ? transfer_bytes(shape.nodes) : 0);
+}
+
+uint64_t exchange_least_room(ExchangeShape shape, bool is_wide, uint64_t row_bytes) {
+    uint64_t arriving =
+        shape.inbox_bytes / sizeof(Row) * row_bytes + (is_wide ? shape.inbox_bytes : 0);
+    return max_u64(arriving, (uint64_t)shape.threads * BATCH_ROWS * row_bytes);
+}
+
+Exchange *exchange_open(const Cluster *cluster, Arena *arena, ExchangeShape shape, const Rows *rows,
+                        const Route *route, RowConsumer stopped) {
+    size_t threads = (size_t)shape.threads;
+    size_t extra = has_helpers(shape);
+    char *block = arena_take(arena, state_bytes(shape) + buffer_bytes(shape), 1);
+    Exchange *exchange = (Exchange *)block;
+    *exchange =
+        (Exchange){shape,
+                   {*route, rows_in_batches(rows), .stopped = stopped, .sender_count = threads},
+                   .outboxes = block + state_bytes(shape)};
+    exchange->sending.senders = (Sender *)(block + round_up(sizeof(Exchange), 64));
+    exchange->grouped = exchange->outboxes + extra * outbox_bytes(shape);
+    exchange->inboxes[0] = exchange->grouped + outbox_bytes(shape);
+    exchange->inboxes[1] = exchange->inboxes[0] + extra * shape.inbox_bytes;
+    Slot *slots = (Slot *)(exchange->inboxes[1] + shape.inbox_bytes);
+    exchange->places = (size_t *)(slots + threads * slots_per_thread(shape));
+    for (size_t thread = 0; thread < threads; thread++) {
+        sender_open(&exchange->sending.senders[thread], &exchange->sending,
+                    slots + thread * slots_per_thread(shape),
+                    exchange->outboxes + thread * shape.slots * shape.slot_bytes, shape.slot_bytes);
     }
-    Shape shape = shape_of(machine, schedule, route, partitions);
-    size_t threads = (size_t)machine->threads;
-    size_t per_thread = sizeof(Sender) + scatter_bytes(shape.nodes * shape.first_fan_out) +
-                        slab_bytes(shape.outbox_packets) + shape.nodes * sizeof(size_t);
-    size_t sending = threads * per_thread + slab_bytes(threads * shape.outbox_packets) +
-                     transfer_bytes((int)route->plan->nodes) + 2 * (size_t)ARENA_ALIGNMENT;
-    return max_u64(sending, threads * scatter_bytes(partitions));
-}
-
-size_t exchange_depot_bytes(const Machine *machine, size_t slab_packets, const Route *route,
-                            uint32_t partitions, uint64_t rows) {
-    if (joins_in_place(route, partitions)) {
-        return ARENA_ALIGNMENT;
+    if (shape.slots) {
+        exchange->transfer = transfer_open(cluster, shape.peers_per_call, arena);
+        exchange->transfer.send.items = exchange->grouped;
     }
-    Shape shape = shape_of(machine, (Schedule){0}, route, partitions);
-    size_t threads = (size_t)machine->threads;
-    size_t senders = threads * (route->is_local ? 1 : route->plan->nodes);
-    bool splits = shape.first_fan_out < partitions;
-    size_t short_packets =
-        min_u64(senders * shape.first_fan_out, rows) + (splits ? threads * partitions : 0);
-    size_t packets = rows / PACKET_ROWS + short_packets + (splits ? 2 : 1) * threads * slab_packets;
-    return packets * PACKET_BYTES + partitions_index_bytes(packets, machine->threads, partitions);
+    return exchange;
 }
 
-/* The state of one exchange. */
+/* One call of exchange_run. */
 typedef struct {
     Exchange *exchange;
-    Shape shape;
-    bool broadcasts;
-    Sender *senders;
-    size_t *places; /* per thread and node: first its packet count, then its place in `grouped` */
-    Slab grouped;
-    Transfer transfer;
-} Rounds;
+    Receiver receiver; /* its room goes down */
+    Meter *meter;
+    Intake *intake;
+    Traffic *traffic;
+    Arrivals admitted;
+    unsigned state;
+} Run;
 
-static void open_sender(const Rounds *rounds, int thread, const Partition *source,
-                        const Route *route) {
-    const Exchange *exchange = rounds->exchange;
-    uint32_t fan_out = rounds->shape.first_fan_out;
-    size_t threads = (size_t)exchange->machine->threads;
-    Sender *sender = &rounds->senders[thread];
-    *sender = (Sender){
-        .route = route,
-        .source = source,
-        .next_piece = share_start(source->pieces, (size_t)thread, threads),
-        .end_piece = share_start(source->pieces, (size_t)thread + 1, threads),
-        .partitions = fan_out,
-        .scatter = scatter_open(exchange->depot, exchange->scratch, rounds->shape.nodes * fan_out),
-        .report_stopped = exchange->report_stopped,
-        .context = exchange->context,
-        .sink = &exchange->sinks[thread],
-    };
-    sender->scatter.first_kept = route->home * fan_out;
-    sender->scatter.kept_streams = fan_out;
-    sender->scatter.posts_kept = route->broadcasts;
-    sender->scatter.outbox = slab_new(exchange->scratch, rounds->shape.outbox_packets);
-}
-
-static size_t *places_of(const Rounds *rounds, int thread) {
-    return rounds->places + (size_t)thread * rounds->shape.nodes;
-}
-
-/* Returns whether the thread has more to send. */
-static bool fill_outbox(const Rounds *rounds, int thread) {
-    Sender *sender = &rounds->senders[thread];
-    Slab *outbox = &sender->scatter.outbox;
-    outbox->count = 0;
-    sender_fill(sender);
-    size_t *counts = memset(places_of(rounds, thread), 0, rounds->shape.nodes * sizeof(size_t));
-    for (size_t i = 0; i < outbox->count; i++) {
-        counts[outbox->tags[i].stream / rounds->shape.first_fan_out]++;
+static void admit_arrivals(Run *run) {
+    Arrivals *waiting = &run->exchange->waiting;
+    uint64_t tuples = run->exchange->sending.route.format.has_tuples
+                          ? (uint64_t)(waiting->end - waiting->next)
+                          : 0;
+    uint64_t cost = waiting->rows * run->receiver.row_bytes + tuples;
+    if (cost > run->receiver.room) {
+        run->state |= RANK_IS_FULL;
+        return;
     }
-    return !sender->finished;
+    run->receiver.room -= cost;
+    run->intake->rows += waiting->rows;
+    run->intake->tuple_bytes += tuples;
+    run->admitted = *waiting;
+    *waiting = (Arrivals){0};
 }
 
-static void lay_out_parcels(Rounds *rounds) {
-    const Cluster *cluster = rounds->exchange->cluster;
-    Parcels *send = &rounds->transfer.send;
-    size_t place = 0;
-    for (uint32_t node = 0; node < rounds->shape.nodes; node++) {
-        send->offsets[node] = (int)place;
-        for (int thread = 0; thread < rounds->exchange->machine->threads; thread++) {
-            size_t count = places_of(rounds, thread)[node];
-            places_of(rounds, thread)[node] = place;
-            place += count;
+/* The next rows of those that arrived. Only a tuple's header tells where the next one starts. */
+static Batch claim_arrivals(Arrivals *arrivals, bool has_tuples, Row *space) {
+    Batch batch = batch_of(space, 0);
+#pragma omp critical(arrivals)
+    {
+        batch.count = min_u64(arrivals->rows, BATCH_ROWS);
+        arrivals->rows -= batch.count;
+        for (size_t i = 0; has_tuples && i < batch.count; i++) {
+            space[i] = tuple_row((const Tuple *)arrivals->next);
+            arrivals->next += tuple_bytes((const Tuple *)arrivals->next);
         }
-        send->counts[node] = (int)place - send->offsets[node];
+        if (!has_tuples && batch.count) {
+            batch.rows = (const Row *)arrivals->next;
+            arrivals->next += batch.count * sizeof(Row);
+            batch.ahead = (const Row *)arrivals->next;
+        }
     }
-    /* In a broadcast all peers get the same packets, from offset 0. */
-    for (int rank = 0; rounds->broadcasts && rank < cluster->size; rank++) {
-        send->counts[rank] = rank == cluster->rank ? 0 : (int)place;
+    return batch;
+}
+
+static void consume_arrivals(Run *run) {
+    RowConsumer consumer = run->receiver.arrived_rows;
+    bool has_tuples = run->exchange->sending.route.format.has_tuples;
+    Row space[BATCH_ROWS];
+    meter_enter(run->meter, run->receiver.phase);
+    for (Batch batch; (batch = claim_arrivals(&run->admitted, has_tuples, space)).count;) {
+        consumer.take(consumer.context, batch);
     }
 }
 
-/* Returns the number of rows. */
-static uint64_t group_outbox(const Rounds *rounds, int thread) {
-    const Slab *outbox = &rounds->senders[thread].scatter.outbox;
-    uint32_t fan_out = rounds->shape.first_fan_out;
-    uint64_t rows = 0;
-    for (size_t i = 0; i < outbox->count; i++) {
-        Tag tag = outbox->tags[i];
-        size_t place = places_of(rounds, thread)[tag.stream / fan_out]++;
-        rounds->grouped.tags[place] = (Tag){tag.stream % fan_out & 0xffffff, tag.rows};
-        memcpy(rounds->grouped.packets + place * PACKET_ROWS, outbox->packets + i * PACKET_ROWS,
-               tag.rows * sizeof(Row));
-        rows += tag.rows;
+static void fill_slots(Run *run) {
+    const Sending *sending = &run->exchange->sending;
+    uint64_t most_own_rows =
+        run->state & RANK_IS_FULL ? 0 : run->receiver.room / run->receiver.row_bytes;
+    most_own_rows /= sending->may_steal ? 1 : sending->sender_count;
+    uint64_t own_rows = 0;
+    bool finished = true;
+#pragma omp parallel for reduction(+ : own_rows) reduction(&& : finished)
+    for (size_t thread = 0; thread < sending->sender_count; thread++) {
+        Sender *sender = &sending->senders[thread];
+        meter_enter(run->meter, run->receiver.phase);
+        sender->own_count = 0;
+        sender_fill(sender, most_own_rows);
+        own_rows += sender->own_count;
+        finished = finished && sender->finished;
     }
-    return rows;
+    run->receiver.room -= own_rows * run->receiver.row_bytes;
+    run->intake->rows += own_rows;
+    run->state |= finished ? 0 : RANK_IS_BUSY | (most_own_rows < BATCH_ROWS ? RANK_IS_FULL : 0);
 }
 
-/* Returns whether another round must follow. */
-static bool run_round(Rounds *rounds) {
-    Exchange *exchange = rounds->exchange;
-    bool has_more = false;
-#pragma omp parallel for reduction(|| : has_more)
-    for (int thread = 0; thread < exchange->machine->threads; thread++) {
-        has_more = fill_outbox(rounds, thread) || has_more;
-    }
-    if (rounds->shape.outbox_packets == 0) {
-        return false;
-    }
-    meter_enter_all(exchange->meter, PHASE_EXCHANGE);
-    lay_out_parcels(rounds);
-    uint64_t rows = 0;
-#pragma omp parallel for reduction(+ : rows)
-    for (int thread = 0; thread < exchange->machine->threads; thread++) {
-        rows += group_outbox(rounds, thread);
-    }
-    exchange->bytes_sent +=
-        rows * sizeof(Row) * (rounds->broadcasts ? (uint64_t)exchange->cluster->size - 1 : 1);
-    has_more = transfer_round(&rounds->transfer, rounds->grouped, has_more, exchange->depot);
-    meter_enter_all(exchange->meter, PHASE_PARTITION);
-    return has_more;
+/* The slot that a thread fills for a rank; NULL for the rank itself. */
+static Slot *slot_for(const Exchange *exchange, size_t thread, uint32_t rank) {
+    const Route *route = &exchange->sending.route;
+    Slot *slots = exchange->sending.senders[thread].slots;
+    return rank == route->home ? NULL : &slots[route->way == WAY_TO_ALL ? route->home : rank];
 }
 
-static void run_rounds(Exchange *exchange, const Partition *source, Route route, Shape shape) {
-    size_t threads = (size_t)exchange->machine->threads;
-    Arena *scratch = exchange->scratch;
-    Rounds rounds = {.exchange = exchange, .shape = shape, .broadcasts = route.broadcasts};
-    rounds.senders = arena_take(scratch, threads, sizeof(Sender));
-    rounds.places = arena_take(scratch, threads * shape.nodes, sizeof(size_t));
-    rounds.grouped = slab_new(scratch, threads * shape.outbox_packets);
-    rounds.transfer =
-        transfer_open(exchange->cluster, (int)exchange->schedule.peers_per_call, scratch);
-    if (shape.nodes == 1) {
-        route.home = route.first_node = 0;
+/* Sets what goes to each rank, and returns whether anything does. In a broadcast, all peers get the
+ * same rows. */
+static bool lay_out_parcels(Exchange *exchange) {
+    const Route *route = &exchange->sending.route;
+    Transfer *transfer = &exchange->transfer;
+    size_t place = 0;
+    size_t total = 0;
+    for (uint32_t rank = 0; rank < exchange->shape.nodes; rank++) {
+        const Slot *first = slot_for(exchange, 0, rank);
+        if (!first) {
+            continue;
+        }
+        bool in_place = !has_helpers(exchange->shape) || route->way == WAY_TO_ALL;
+        size_t start = place = in_place ? (size_t)(first->start - exchange->outboxes) : place;
+        size_t tuples = 0;
+        for (size_t thread = 0; thread < exchange->sending.sender_count; thread++) {
+            const Slot *slot = slot_for(exchange, thread, rank);
+            exchange->places[thread * exchange->shape.nodes + rank] = place;
+            place += (size_t)(slot->next - slot->start);
+            tuples += slot->tuples;
+        }
+        transfer->send.offsets[rank] = (int)(start / sizeof(uint64_t));
+        transfer->send.counts[rank] = (int)((place - start) / sizeof(uint64_t));
+        transfer->send_rows[rank] =
+            (int)(route->format.has_tuples ? tuples : (place - start) / sizeof(Row));
+        total += place - start;
     }
-#pragma omp parallel for
-    for (int thread = 0; thread < exchange->machine->threads; thread++) {
-        open_sender(&rounds, thread, source, &route);
-    }
-    while (run_round(&rounds)) {
-    }
-    arena_rewind(scratch, 0);
+    return total > 0;
 }
 
-const Partition *exchange_rows(Exchange *exchange, const Rows *rows, const Route *route,
-                               uint32_t partitions) {
-    Depot *depot = exchange->depot;
-    Partition source = partition_in_place(rows->rows, rows->count);
-    if (joins_in_place(route, partitions)) {
-        return memcpy(arena_take(&depot->arena, 1, sizeof source), &source, sizeof source);
+/* Empties a thread's slots into the buffer that is sent. */
+static void group_slots(const Exchange *exchange, size_t thread) {
+    for (uint32_t rank = 0; rank < exchange->shape.nodes; rank++) {
+        Slot *slot = slot_for(exchange, thread, rank);
+        if (slot && has_helpers(exchange->shape)) {
+            memcpy(exchange->grouped + exchange->places[thread * exchange->shape.nodes + rank],
+                   slot->start, (size_t)(slot->next - slot->start));
+        }
+        if (slot) {
+            *slot = (Slot){slot->start, slot->start, slot->end, 0};
+        }
     }
-    meter_enter_all(exchange->meter, PHASE_PARTITION);
-    int threads = exchange->machine->threads;
-    size_t start = depot->arena.used;
-    Shape shape = shape_of(exchange->machine, exchange->schedule, route, partitions);
-    run_rounds(exchange, &source, *route, shape);
-    if (shape.first_fan_out < partitions) {
-        partitions_split(depot, exchange->scratch, depot_since(depot, start), threads, partitions);
-        arena_rewind(exchange->scratch, 0);
+}
+
+static void transfer(Run *run) {
+    Exchange *exchange = run->exchange;
+    char *inbox = exchange->inboxes[exchange->rounds++ % 2];
+    Transferred done = transfer_rows(&exchange->transfer, inbox);
+    exchange->waiting = (Arrivals){inbox, inbox + done.bytes_received, done.rows};
+    run->traffic->bytes_sent += done.bytes_sent;
+    run->traffic->bytes_received += done.bytes_received;
+    run->traffic->messages += done.messages;
+}
+
+/* Leaves the state of all ranks together. If one is full, the slots keep their rows. */
+static void trade(Run *run) {
+    Exchange *exchange = run->exchange;
+    meter_enter_all(run->meter, PHASE_EXCHANGE);
+    run->state |= lay_out_parcels(exchange) ? RANK_IS_BUSY : 0;
+    run->state = transfer_announce(&exchange->transfer, run->state);
+#pragma omp parallel
+    {
+        if (run->state == RANK_IS_BUSY) {
+#pragma omp for
+            for (size_t thread = 0; thread < exchange->sending.sender_count; thread++) {
+                group_slots(exchange, thread);
+            }
+#pragma omp master
+            transfer(run);
+        }
+        consume_arrivals(run);
     }
-    return partitions_index(&depot->arena, depot_since(depot, start), threads, partitions);
+}
+
+bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, Intake *intake,
+                  Traffic *traffic) {
+    Sending *sending = &exchange->sending;
+    Run run = {exchange, receiver, meter, intake, traffic, .state = RANK_IS_BUSY};
+    *intake = (Intake){0};
+    sending->own_rows = receiver.own_rows;
+    /* Where a run pauses must not depend on which thread was quicker. */
+    sending->may_steal = sending->route.is_local &&
+                         receiver.room / receiver.row_bytes >= sending->source.rows + BATCH_ROWS;
+    while (run.state == RANK_IS_BUSY) {
+        run.state = 0;
+        admit_arrivals(&run);
+        if (!has_helpers(exchange->shape)) {
+            consume_arrivals(&run);
+        }
+        fill_slots(&run);
+        if (!sending->route.is_local) {
+            trade(&run);
+        }
+    }
+    return run.state == 0;
 }

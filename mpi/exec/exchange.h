@@ -1,40 +1,61 @@
-/* The one layer that moves rows, whatever the plan. */
+/* The one layer that moves rows, whatever the plan and the operator. It reads an input, sends each
+ * row to the ranks that its route names, and pushes the rows that end up here to a consumer. */
 #pragma once
 
-#include "kernels/join/local_join.h"
+#include "kernels/base/meter.h"
+#include "kernels/rows/hold.h"
+#include "mpi/plan/join_spec.h"
 #include "mpi/plan/route.h"
 
-/* How the rounds are cut. A zero asks for what suits the cluster. */
+/* Fills in the zeros. */
+Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const Machine *machine);
+
+/* The size of an exchange's buffers. The same on every rank. */
 typedef struct {
-    uint64_t round_bytes;    /* the most that a rank sends in a round */
-    uint64_t peers_per_call; /* how many ranks one MPI_Alltoallv addresses */
-} Schedule;
+    int threads, peers_per_call;
+    uint32_t nodes;
+    uint32_t slots; /* that each thread fills; none if every row stays */
+    size_t slot_bytes;
+    size_t inbox_bytes; /* the most that can arrive in a round */
+} ExchangeShape;
+
+/* For a route from shards of up to `most_rows`. Keeps to a small part of the memory limit. */
+ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t most_rows);
+size_t exchange_bytes(ExchangeShape shape);
+
+/* Where the rows go that end up on this rank. */
+typedef struct {
+    RowConsumer own_rows;
+    RowConsumer arrived_rows; /* a batch's tuples lie end to end, and are soon overwritten */
+    Phase phase;              /* to charge that, and the routing, to */
+    /* It takes no more than `room`, where a row counts `row_bytes` and the tuple it arrived in. */
+    uint64_t room, row_bytes;
+} Receiver;
+
+static const uint64_t UNLIMITED_ROOM = INT64_MAX;
+
+/* A receiver that keeps nothing. */
+static inline Receiver receiver_of(RowConsumer consumer, Phase phase) {
+    return (Receiver){consumer, consumer, phase, UNLIMITED_ROOM, 1};
+}
+
+/* With less room than this, an exchange might get nowhere. Rows that take `room` less this are sure
+ * to come in one run. */
+uint64_t exchange_least_room(ExchangeShape shape, bool is_wide, uint64_t row_bytes);
 
 typedef struct {
-    const Cluster *cluster;
-    const Machine *machine;
-    Schedule schedule; /* without zeros */
-    Depot *depot;
-    Arena *scratch;
-    Meter *meter;
-    RowReporter *report_stopped; /* optional: takes the rows that a filter stops */
-    void *context;
-    Sink *sinks;
-    uint64_t bytes_sent; /* grows */
-} Exchange;
+    uint64_t bytes_sent, bytes_received, messages;
+} Traffic;
 
-/* Fills in the zeros, and keeps the buffers to a small part of `memory_limit`. Not collective. */
-Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const Machine *machine,
-                           uint64_t memory_limit);
+typedef struct Exchange Exchange;
 
-/* Sends each of `rows` to the ranks that `route` names, and returns what this rank has then, in
- * `partitions` partitions. Runs in rounds, so no count passes INT_MAX and buffers stay small.
- * Collective. */
-const Partition *exchange_rows(Exchange *exchange, const Rows *rows, const Route *route,
-                               uint32_t partitions);
+/* Takes exchange_bytes of the arena, and lasts as long as they do. `stopped` is optional. */
+Exchange *exchange_open(const Cluster *cluster, Arena *arena, ExchangeShape shape, const Rows *rows,
+                        const Route *route, RowConsumer stopped);
 
-/* What that takes: of `scratch`, and at most of the depot when this rank ends up with `rows`. */
-size_t exchange_scratch_bytes(const Machine *machine, Schedule schedule, const Route *route,
-                              uint32_t partitions);
-size_t exchange_depot_bytes(const Machine *machine, size_t slab_packets, const Route *route,
-                            uint32_t partitions, uint64_t rows);
+/* Runs in rounds, so no count passes INT_MAX and buffers stay small. Returns true when all rows are
+ * through, or false when a rank's receiver is full; another call then goes on from there. Sets what
+ * the receiver got, and adds to `traffic`. Collective, with the same answer on all ranks, unless
+ * the route is local. */
+bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, Intake *intake,
+                  Traffic *traffic);

@@ -1,74 +1,169 @@
 #include "mpi/exec/sender.h"
 
-static void report_stopped(Sender *sender) {
-    const Routed *routed = &sender->routed;
-    bool is_copied[BATCH_ROWS] = {false};
-    for (size_t i = 0; i < routed->copied_count; i++) {
-        is_copied[routed->copied[i].index] = true;
-    }
-    Row stopped[BATCH_ROWS];
-    size_t count = 0;
-    for (size_t i = 0; i < routed->piece.count; i++) {
-        stopped[count] = routed->piece.rows[i];
-        count += (routed->nodes[i] == NO_NODE) & !is_copied[i];
-    }
-    sender->report_stopped(sender->context, sender->route->side, (Piece){stopped, count, stopped},
-                           sender->sink);
+#include "kernels/base/heartbeat.h"
+#include "kernels/base/numbers.h"
+
+static Slot slot_in(void *start, size_t bytes) {
+    return (Slot){start, start, (char *)start + bytes, 0};
 }
 
-static void queue_next_piece(Sender *sender) {
-    Routed *routed = &sender->routed;
-    route_rows(sender->route, partition_piece(sender->source, sender->next_piece++), routed);
-    if (sender->route->filter && sender->report_stopped) {
-        report_stopped(sender);
+void sender_open(Sender *sender, const Sending *sending, Slot *slots, char *space,
+                 size_t slot_bytes) {
+    const Route *route = &sending->route;
+    size_t number = (size_t)(sender - sending->senders);
+    memset(sender, 0, offsetof(Sender, routed));
+    sender->routed.copied_count = sender->next_copied = sender->next_row = sender->queue.count = 0;
+    sender->next_copy = 0;
+    sender->unclaimed = share_start(sending->source.batches, number, sending->sender_count);
+    sender->share_end = share_start(sending->source.batches, number + 1, sending->sender_count);
+    sender->sending = sending;
+    sender->slots = slots;
+    if (route->way == WAY_TO_ALL) {
+        slots[route->home] = slot_in(space, slot_bytes);
+        return;
     }
-    loops->pick_streams(routed->nodes, routed->hashes, routed->piece.count, sender->partitions,
-                        sender->scatter.streams, sender->streams);
-    sender->rows = routed->piece.rows;
-    sender->row_count = routed->piece.count;
-    sender->next_copied = 0;
+    for (uint32_t node = 0; !route->is_local && node < route->plan->nodes; node++) {
+        slots[node] = slot_in(space + (node - (node > route->home)) * slot_bytes, slot_bytes);
+    }
 }
 
-/* Queues the next batch of copies of the current piece's hot rows. */
+/* Takes some batches of its own share or, if it may, of another's. */
+static bool claim_batches(Sender *sender) {
+    const Sending *sending = sender->sending;
+    size_t count = clamp_u64(sending->source.batches / sending->sender_count / 64, 1, 64);
+    size_t own = (size_t)(sender - sending->senders);
+    for (size_t step = 0; step < (sending->may_steal ? sending->sender_count : 1); step++) {
+        Sender *owner = &sending->senders[(own + step) % sending->sender_count];
+        size_t first = atomic_fetch_add_explicit(&owner->unclaimed, count, memory_order_relaxed);
+        if (first < owner->share_end) {
+            sender->next_batch = first;
+            sender->end_batch = min_u64(first + count, owner->share_end);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void give_own_rows(Sender *sender, Batch batch) {
+    const RowConsumer *consumer = &sender->sending->own_rows;
+    if (batch.count) {
+        consumer->take(consumer->context, batch);
+    }
+    sender->own_count += batch.count;
+}
+
+static void route_next_batch(Sender *sender) {
+    const Sending *sending = sender->sending;
+    const Route *route = &sending->route;
+    Batch batch = route_select(route, partition_batch(&sending->source, sender->next_batch++),
+                               sender->selected, sending->stopped);
+    if (!route->is_local || (route->has_hot_keys && route->hot_seen)) {
+        route_place(route, batch, &sender->routed);
+    }
+    if (route->is_local || route->way == WAY_TO_ALL) {
+        give_own_rows(sender, batch);
+    }
+    sender->batch = batch;
+    sender->queue = route->is_local ? (Batch){0} : batch;
+    sender->next_row = sender->next_copied = 0;
+    heartbeat();
+}
+
+/* Queues the next batch of copies of the latest batch's hot rows. */
 static void queue_copies(Sender *sender) {
-    const Route *route = sender->route;
-    const Routed *routed = &sender->routed;
+    const Route *route = &sender->sending->route;
+    Routed *routed = &sender->routed;
     size_t count = 0;
     while (count < BATCH_ROWS && sender->next_copied < routed->copied_count) {
         CopiedRow row = routed->copied[sender->next_copied];
-        uint32_t node =
+        sender->copies[count] = sender->batch.rows[row.index];
+        routed->nodes[count++] =
             hot_key_node(row.hot, route->side, row.line, sender->next_copy, route->plan->nodes);
-        sender->copies[count] = routed->piece.rows[row.index];
-        sender->streams[count++] =
-            node * sender->partitions + partition_of(routed->hashes[row.index], sender->partitions);
         if (++sender->next_copy == hot_key_copies(row.hot, route->side)) {
             sender->next_copy = 0;
             sender->next_copied++;
         }
     }
-    sender->rows = sender->copies;
-    sender->row_count = count;
+    sender->queue = batch_of(sender->copies, count);
+    sender->next_row = 0;
 }
 
-static bool outbox_is_full(const Sender *sender) {
-    const Slab *outbox = &sender->scatter.outbox;
-    return outbox->count > 0 && outbox->count == outbox->capacity;
+/* Both return where in the queue they stopped. */
+static size_t deal_rows(Batch queue, const uint32_t *nodes, size_t first, Slot *slots) {
+    for (size_t i = first; i < queue.count; i++) {
+        __builtin_prefetch(queue.ahead + i, 0, 2);
+        Slot *slot = &slots[nodes[i]];
+        char *place = slot->next;
+        if (place == slot->end) {
+            return i;
+        }
+        slot->next = place + sizeof(Row);
+        *(Row *)place = queue.rows[i];
+    }
+    return queue.count;
 }
 
-void sender_fill(Sender *sender) {
-    while (!sender->finished && !outbox_is_full(sender)) {
-        size_t at = sender->next_row;
-        if (at < sender->row_count) {
-            sender->next_row += loops->scatter(&sender->scatter, sender->rows + at,
-                                               sender->streams + at, sender->row_count - at);
+static size_t deal_tuples(Sender *sender, uint32_t own_node) {
+    enum { TUPLES_AHEAD = 16 };
+    Batch queue = sender->queue;
+    const uint32_t *nodes = sender->routed.nodes;
+    uint32_t copied = sender->sending->route.plan->nodes;
+    for (size_t i = sender->next_row; i < queue.count; i++) {
+        __builtin_prefetch(queue.ahead + i, 0, 2);
+        const char *later =
+            (const char *)tuple_at(queue.rows[min_u64(i + TUPLES_AHEAD, queue.count - 1)].ref);
+        __builtin_prefetch(later, 0, 2);
+        __builtin_prefetch(later + 64, 0, 2);
+        Slot *slot = &sender->slots[nodes[i]];
+        if (nodes[i] == own_node || nodes[i] == copied) {
+            *(Row *)slot->next = queue.rows[i];
+            slot->next += sizeof(Row);
+            continue;
+        }
+        const Tuple *tuple = tuple_at(queue.rows[i].ref);
+        if (tuple_bytes(tuple) > (size_t)(slot->end - slot->next)) {
+            return i;
+        }
+        slot->next = mempcpy(slot->next, tuple, tuple_bytes(tuple));
+        slot->tuples++;
+    }
+    return queue.count;
+}
+
+/* Returns false if a slot is full. */
+static bool deal_queue(Sender *sender) {
+    const Route *route = &sender->sending->route;
+    /* In a broadcast the consumer has had the rows, and home's slot is the one that is sent. */
+    uint32_t own_node = route->way == WAY_TO_ALL ? route->plan->nodes : route->home;
+    Row unsent[BATCH_ROWS];
+    sender->slots[route->plan->nodes] = slot_in(unsent, sizeof unsent);
+    sender->slots[own_node] = slot_in(sender->own, sizeof sender->own);
+    sender->next_row = route->format.has_tuples ? deal_tuples(sender, own_node)
+                                                : deal_rows(sender->queue, sender->routed.nodes,
+                                                            sender->next_row, sender->slots);
+    give_own_rows(
+        sender, batch_of(sender->own, (size_t)((Row *)sender->slots[own_node].next - sender->own)));
+    sender->slots[own_node] = sender->slots[route->plan->nodes] = (Slot){0};
+    return sender->next_row == sender->queue.count;
+}
+
+static bool has_work(Sender *sender) {
+    return sender->next_row < sender->queue.count ||
+           sender->next_copied < sender->routed.copied_count ||
+           sender->next_batch < sender->end_batch || claim_batches(sender);
+}
+
+void sender_fill(Sender *sender, uint64_t most_own_rows) {
+    while (!(sender->finished = !has_work(sender)) &&
+           sender->own_count + BATCH_ROWS <= most_own_rows) {
+        if (sender->next_row < sender->queue.count) {
+            if (!deal_queue(sender)) {
+                return;
+            }
         } else if (sender->next_copied < sender->routed.copied_count) {
             queue_copies(sender);
-            sender->next_row = 0;
-        } else if (sender->next_piece < sender->end_piece) {
-            queue_next_piece(sender);
-            sender->next_row = 0;
         } else {
-            sender->finished = loops->drain(&sender->scatter);
+            route_next_batch(sender);
         }
     }
 }

@@ -1,31 +1,54 @@
-/* One thread's part in an exchange: it routes a share of the rows into packets, pausing whenever
- * its outbox is full. */
+/* One thread's part in an exchange. It routes a share of the rows: those that stay go straight to
+ * the consumer, and the others into a slot for their node. It pauses when a slot is full. */
 #pragma once
 
-#include "kernels/join/local_join.h"
 #include "mpi/plan/route.h"
 
-typedef struct {
-    /* Set by the exchange. */
-    _Alignas(64) const Route *route;
-    const Partition *source;
-    size_t next_piece, end_piece;
-    uint32_t partitions; /* streams per node */
-    Scatter scatter;
-    RowReporter *report_stopped; /* optional: takes the rows that the filter stops */
-    void *context;
-    Sink *sink;
+#include <stdatomic.h>
 
-    /* Where it has got to; starts zeroed. */
+/* Rows, or tuples, for one node. */
+typedef struct {
+    char *start, *next, *end;
+    size_t tuples;
+} Slot;
+
+typedef struct Sender Sender;
+
+/* What the senders of an exchange share. */
+typedef struct {
+    Route route;
+    Partition source;
+    RowConsumer own_rows;
+    RowConsumer stopped; /* optional: takes the rows that the filter stops */
+    Sender *senders;
+    size_t sender_count;
+    bool may_steal; /* a sender that has run out helps the others */
+} Sending;
+
+struct Sender {
+    /* The batches of its share that no thread has claimed. */
+    _Alignas(64) atomic_size_t unclaimed;
+    size_t share_end;
+
+    _Alignas(64) const Sending *sending;
+    size_t next_batch, end_batch; /* claimed */
+    Slot *slots;                  /* one per node, and one more for the rows that are copied */
+    uint64_t own_count;           /* given to the consumer since the caller last cleared this */
+    bool finished;
+
+    Batch batch; /* the latest to be routed */
     Routed routed;
     size_t next_copied;
     uint32_t next_copy;
-    const Row *rows; /* routed, and scattered up to `next_row` */
-    uint32_t streams[BATCH_ROWS];
-    size_t next_row, row_count;
-    Row copies[BATCH_ROWS];
-    bool finished;
-} Sender;
+    Batch queue; /* rows with a node in routed.nodes, dealt up to `next_row` */
+    size_t next_row;
+    Row selected[BATCH_ROOM], copies[BATCH_ROWS], own[BATCH_ROOM];
+};
 
-/* Works until the outbox, which must be empty, is full or the sender has finished. */
-void sender_fill(Sender *sender);
+/* `space` has a slot of `slot_bytes` for each other node, or just one for a broadcast. */
+void sender_open(Sender *sender, const Sending *sending, Slot *slots, char *space,
+                 size_t slot_bytes);
+
+/* Works until a slot is full, until another batch might bring `own_count` past `most_own_rows`, or
+ * until it has finished. */
+void sender_fill(Sender *sender, uint64_t most_own_rows);

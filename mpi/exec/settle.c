@@ -1,152 +1,166 @@
 #include "mpi/exec/settle.h"
 
 #include "kernels/base/bits.h"
-
-#include <omp.h>
-
-/* Whether a row's verdict waits for the other ranks. `hot` is its hot key, or NULL. */
-static bool defers(const Plan *plan, Side side, const HotKey *hot) {
-    if (plan->nodes == 1 || plan->trusts_copies) {
-        return false;
-    }
-    return plan_copies_all(plan, side) || (hot && hot_key_copies(hot, side) > 1);
-}
+#include "kernels/base/heartbeat.h"
+#include "kernels/simd/loops.h"
 
 size_t settle_words(const Plan *plan, const Semantics *semantics, Side side) {
-    if (semantics->lone_rows[side] == REPORT_NONE) {
+    const TableFacts *table = &plan->inputs[side].table;
+    if (semantics->lone_rows[side] == REPORT_NONE || plan->nodes == 1 || plan->trusts_copies) {
         return 0;
     }
-    if (defers(plan, side, NULL)) {
-        return bits_words(plan->tables[side].keyed_rows + plan->tables[side].null_rows + 1);
+    if (plan_copies_all(plan, side)) {
+        return bits_words(table->keyed_rows + table->null_rows + 1);
     }
     for (size_t i = 0; i < plan_hot_count(plan); i++) {
-        if (defers(plan, side, &plan->hot_keys[i])) {
+        if (hot_key_copies(&plan->hot_keys[i], side) > 1) {
             return bits_words(plan_hot_count(plan));
         }
     }
     return 0;
 }
 
-Settlement settle_open(const Plan *plan, const Semantics *semantics, Arena *arena) {
-    Settlement settlement = {.plan = plan, .semantics = *semantics};
-    for (Side side = LEFT; side < SIDES; side++) {
-        size_t words = settlement.words[side] = settle_words(plan, semantics, side);
-        settlement.matched[side] = words ? arena_take_zeroed(arena, words, sizeof(uint64_t)) : NULL;
-    }
-    return settlement;
+Settlement settle_open(const Plan *plan, const Semantics *semantics, const Table *table, Side side,
+                       PairConsumer output, Arena *arena) {
+    size_t words = settle_words(plan, semantics, side);
+    return (Settlement){plan,   table,
+                        side,   semantics->lone_rows[side],
+                        output, words ? arena_take_zeroed(arena, words, sizeof(uint64_t)) : NULL,
+                        words,  0};
 }
 
-static bool notes_by_row(const Settlement *settlement, Side side) {
-    return settlement->matched[side] && plan_copies_all(settlement->plan, side);
+static bool notes_by_row(const Settlement *settlement) {
+    return settlement->matched && plan_copies_all(settlement->plan, settlement->side);
 }
 
-Report settle_wanted_report(const Settlement *settlement, Side side) {
-    return notes_by_row(settlement, side) ? REPORT_MATCHED : settlement->semantics.lone_rows[side];
+static void emit(const Settlement *settlement, const uint64_t *refs, size_t count) {
+    static const uint64_t NO_ROWS[BATCH_ROWS];
+    pairs_push(settlement->output, settlement->side, refs, NO_ROWS, count);
 }
 
-uint64_t *settle_hot_notes(const Settlement *settlement, Side side) {
-    /* A hot key that this side has at all is a match for every row of it on the other side. */
-    Side other = other_side(side);
-    return notes_by_row(settlement, other) ? NULL : settlement->matched[other];
-}
-
-/* The number of the note that decides a row, or KEY_ABSENT if the row needs none. */
-static size_t note_of(const Settlement *settlement, Side side, Row row) {
+/* For each row, the number of the note that decides it, from 1; 0 if it needs none. */
+static void find_notes(const Settlement *settlement, Batch batch, uint64_t *notes) {
     const Plan *plan = settlement->plan;
-    if (plan_copies_all(plan, side)) {
-        return row.id;
+    if (notes_by_row(settlement)) {
+        for (size_t i = 0; i < batch.count; i++) {
+            notes[i] = table_row_id(settlement->table, batch.rows[i]) + 1;
+        }
+        return;
     }
-    size_t number = key_index_find(&plan->hot_index, row.key);
-    return number != KEY_ABSENT && hot_key_copies(&plan->hot_keys[number], side) > 1 ? number
-                                                                                     : KEY_ABSENT;
+    loops->look_up(&plan->hot_table, batch, false, notes);
+    for (size_t i = 0; i < batch.count; i++) {
+        notes[i] = notes[i] && hot_key_copies(&plan->hot_keys[notes[i] - 1], settlement->side) > 1
+                       ? notes[i]
+                       : 0;
+    }
 }
 
-void settle_reported(void *context, Side side, Piece rows, Sink *sink) {
+static void note_matched_rows(void *context, Batch batch) {
     const Settlement *settlement = context;
-    if (notes_by_row(settlement, side)) {
-        for (size_t i = 0; i < rows.count; i++) {
-            bits_add(settlement->matched[side], rows.rows[i].id);
-        }
-        return;
-    }
-    if (!settlement->matched[side]) {
-        sink_lone_rows(sink, side, rows.rows, rows.count);
-        return;
-    }
-    for (size_t i = 0; i < rows.count; i++) {
-        if (note_of(settlement, side, rows.rows[i]) == KEY_ABSENT) {
-            sink_lone_rows(sink, side, &rows.rows[i], 1);
-        }
+    for (size_t i = 0; i < batch.count; i++) {
+        bits_add(settlement->matched, table_row_id(settlement->table, batch.rows[i]));
     }
 }
 
-/* Of a replicated table, each node answers for a share. */
+static void emit_all(void *settlement, Batch batch) {
+    uint64_t refs[BATCH_ROWS];
+    for (size_t i = 0; i < batch.count; i++) {
+        refs[i] = batch.rows[i].ref;
+    }
+    emit(settlement, refs, batch.count);
+}
+
+static void emit_uncopied(void *settlement, Batch batch) {
+    uint64_t notes[BATCH_ROOM];
+    Row rows[BATCH_ROOM];
+    find_notes(settlement, batch, notes);
+    emit_all(settlement, batch_of(rows, loops->select(batch, notes, UINT64_MAX, false, rows)));
+}
+
+Verdicts settle_verdicts(Settlement *settlement) {
+    if (notes_by_row(settlement)) {
+        return (Verdicts){REPORT_MATCHED, .consumer = {note_matched_rows, settlement}};
+    }
+    return (Verdicts){settlement->lone_rows,
+                      .consumer = {settlement->matched ? emit_uncopied : emit_all, settlement}};
+}
+
+RowConsumer settle_stopped_rows(Settlement *settlement) {
+    return settlement->lone_rows == REPORT_UNMATCHED ? settle_verdicts(settlement).consumer
+                                                     : (RowConsumer){0};
+}
+
 static bool owns(const Table *table, Row row) {
-    return table->storage != STORED_REPLICATED ||
-           node_of_id(row.id, table->nodes) == table->first_node;
+    return table_owner(table, row, table->first_node) == table->first_node;
+}
+
+static void emit_null_rows(void *context, Batch batch) {
+    Settlement *settlement = context;
+    uint64_t refs[BATCH_ROWS];
+    size_t count = 0;
+    for (size_t i = 0; i < batch.count; i++) {
+        __builtin_prefetch(batch.ahead + i, 0, 2);
+        refs[count] = batch.rows[i].ref;
+        count += owns(settlement->table, batch.rows[i]);
+    }
+    emit(settlement, refs, count);
+    __atomic_fetch_add(&settlement->null_rows, count, __ATOMIC_RELAXED);
+}
+
+RowConsumer settle_null_rows(Settlement *settlement) {
+    return (RowConsumer){emit_null_rows, settlement};
+}
+
+uint64_t *settle_hot_notes(const Settlement *settlement) {
+    /* A hot key that the other side has at all is a match for every row of it on this side. */
+    return notes_by_row(settlement) ? NULL : settlement->matched;
 }
 
 /* With hot keys the notes usually show that nothing is due, which spares a scan of the table. */
-static bool any_due(const Settlement *settlement, Side side, bool wanted) {
+static bool any_due(const Settlement *settlement) {
     const Plan *plan = settlement->plan;
-    bool due = notes_by_row(settlement, side);
+    bool due = notes_by_row(settlement);
     for (size_t i = 0; !due && i < plan_hot_count(plan); i++) {
-        due = hot_key_copies(&plan->hot_keys[i], side) > 1 &&
-              bits_has(settlement->matched[side], i) == wanted;
+        due = hot_key_copies(&plan->hot_keys[i], settlement->side) > 1 &&
+              bits_has(settlement->matched, i) == (settlement->lone_rows == REPORT_MATCHED);
     }
     return due;
 }
 
-static void emit_due(const Settlement *settlement, const Table *table, Side side, Sink *sinks) {
-    bool wanted = settlement->semantics.lone_rows[side] == REPORT_MATCHED;
-    if (!any_due(settlement, side, wanted)) {
+static void emit_due(const Settlement *settlement, Batch batch) {
+    bool wanted = settlement->lone_rows == REPORT_MATCHED;
+    uint64_t notes[BATCH_ROOM];
+    uint64_t refs[BATCH_ROWS];
+    size_t count = 0;
+    find_notes(settlement, batch, notes);
+    for (size_t i = 0; i < batch.count; i++) {
+        refs[count] = batch.rows[i].ref;
+        count += notes[i] && bits_has(settlement->matched, notes[i] - 1) == wanted &&
+                 owns(settlement->table, batch.rows[i]);
+    }
+    emit(settlement, refs, count);
+    heartbeat();
+}
+
+void settle_copies(const Cluster *cluster, const Settlement *settlement, Meter *meter) {
+    if (!settlement->matched) {
         return;
     }
-    const Rows *rows = &table->shards[0].keyed;
+    meter_enter_all(meter, PHASE_WAIT);
+    cluster_barrier(cluster);
+    meter_enter_all(meter, PHASE_SETTLE);
+    cluster_or(cluster, settlement->matched, settlement->words);
+    Partition rows =
+        any_due(settlement) ? rows_in_batches(&settlement->table->shards[0].keyed) : (Partition){0};
 #pragma omp parallel for
-    for (size_t i = 0; i < rows->count; i++) {
-        Row row = rows->rows[i];
-        size_t note = note_of(settlement, side, row);
-        if (note != KEY_ABSENT && bits_has(settlement->matched[side], note) == wanted &&
-            owns(table, row)) {
-            sink_lone_rows(&sinks[omp_get_thread_num()], side, &row, 1);
-        }
+    for (size_t index = 0; index < rows.batches; index++) {
+        emit_due(settlement, partition_batch(&rows, index));
     }
 }
 
-void settle_copies(const Cluster *cluster, const Settlement *settlement, const Table tables[SIDES],
-                   Sink *sinks, Meter *meter) {
-    for (Side side = LEFT; side < SIDES; side++) {
-        if (settlement->matched[side]) {
-            meter_enter_all(meter, PHASE_WAIT);
-            cluster_barrier(cluster);
-            meter_enter_all(meter, PHASE_SETTLE);
-            cluster_or(cluster, settlement->matched[side], settlement->words[side]);
-            emit_due(settlement, &tables[side], side, sinks);
-        }
-    }
-}
-
+/* An OR over all nodes is a reduce-scatter and an all-gather. */
 uint64_t settle_merge_traffic(const Plan *plan, const Semantics *semantics) {
-    return plan_merge_traffic(plan, plan->filter_words + settle_words(plan, semantics, LEFT) +
-                                        settle_words(plan, semantics, RIGHT));
-}
-
-uint64_t settle_nulls(const Table *table, Side side, const Partition *rows, Sink *sinks) {
-    uint64_t emitted = 0;
-#pragma omp parallel for reduction(+ : emitted)
-    for (size_t index = 0; index < rows->pieces; index++) {
-        Piece piece = partition_piece(rows, index);
-        Sink *sink = &sinks[omp_get_thread_num()];
-        Row own[BATCH_ROWS];
-        size_t count = 0;
-        for (size_t i = 0; i < piece.count; i++) {
-            __builtin_prefetch(piece.ahead + i);
-            own[count] = piece.rows[i];
-            count += owns(table, piece.rows[i]);
-        }
-        sink_lone_rows(sink, side, own, count);
-        emitted += count;
-    }
-    return emitted;
+    uint64_t words = plan_filter_words(plan) + settle_words(plan, semantics, LEFT) +
+                     settle_words(plan, semantics, RIGHT);
+    return 2 * words * sizeof(uint64_t) * (plan->nodes - 1) / plan->nodes;
 }

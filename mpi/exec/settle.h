@@ -6,36 +6,43 @@
  * per row when the whole side is copied. */
 #pragma once
 
-#include "mpi/plan/route.h"
+#include "kernels/base/arena.h"
+#include "kernels/base/meter.h"
+#include "mpi/plan/plan.h"
 #include "mpi/plan/semantics.h"
 
+/* For one side. */
 typedef struct {
     const Plan *plan;
-    Semantics semantics;
-    uint64_t *matched[SIDES]; /* NULL when no row of that side waits for the other ranks */
-    size_t words[SIDES];
+    const Table *table;
+    Side side;
+    Report lone_rows;
+    PairConsumer output;
+    uint64_t *matched; /* NULL when no row waits for the other ranks */
+    size_t words;
+    uint64_t null_rows; /* emitted so far */
 } Settlement;
 
 /* How many words of notes a side needs. */
 size_t settle_words(const Plan *plan, const Semantics *semantics, Side side);
 
-Settlement settle_open(const Plan *plan, const Semantics *semantics, Arena *arena);
+Settlement settle_open(const Plan *plan, const Semantics *semantics, const Table *table, Side side,
+                       PairConsumer output, Arena *arena);
 
-/* What the local join must report of a side. */
-Report settle_wanted_report(const Settlement *settlement, Side side);
+/* What the local join must report of the side, and to whom. */
+Verdicts settle_verdicts(Settlement *settlement);
 
-/* Where the route of `side` must note the hot keys that it meets, or NULL. */
-uint64_t *settle_hot_notes(const Settlement *settlement, Side side);
+/* Takes the rows that a filter has stopped, if any of them come out. */
+RowConsumer settle_stopped_rows(Settlement *settlement);
 
-/* A RowReporter for the local join and the filter; the context is the Settlement. */
-void settle_reported(void *context, Side side, Piece rows, Sink *sink);
+/* Takes NULL-key rows, and emits them. */
+RowConsumer settle_null_rows(Settlement *settlement);
+
+/* Where the other side's route must note the hot keys that it meets, or NULL. */
+uint64_t *settle_hot_notes(const Settlement *settlement);
 
 /* Emits the copied rows. Collective. */
-void settle_copies(const Cluster *cluster, const Settlement *settlement, const Table tables[SIDES],
-                   Sink *sinks, Meter *meter);
+void settle_copies(const Cluster *cluster, const Settlement *settlement, Meter *meter);
 
-/* What each node sends to merge the notes, and the filter if there is one. */
+/* What each node sends, and receives, to merge the notes and the filter if there is one. */
 uint64_t settle_merge_traffic(const Plan *plan, const Semantics *semantics);
-
-/* Emits NULL-key rows of `table`, and returns how many. */
-uint64_t settle_nulls(const Table *table, Side side, const Partition *rows, Sink *sinks);

@@ -4,40 +4,37 @@
 
 #include <string.h>
 
-enum { OUT, IN, INT_ARRAYS = 6 };
+enum { OUT, IN, INT_ARRAYS = 7 };
 
-size_t transfer_bytes(int ranks) {
-    return round_up((size_t)ranks * (INT_ARRAYS * sizeof(int) + 2 * sizeof(Notice)),
-                    ARENA_ALIGNMENT);
+size_t transfer_bytes(uint32_t ranks) {
+    return round_up(ranks * (INT_ARRAYS * sizeof(int) + 2 * sizeof(Notice)), ARENA_ALIGNMENT);
 }
 
-Transfer transfer_open(const Cluster *cluster, int peers_per_call, Arena *scratch) {
+Transfer transfer_open(const Cluster *cluster, int peers_per_call, Arena *arena) {
     size_t ranks = (size_t)cluster->size;
-    int *ints = arena_take_zeroed(scratch, transfer_bytes(cluster->size), 1);
+    int *ints = arena_take_zeroed(arena, transfer_bytes((uint32_t)ranks), 1);
     Notice *notices = (Notice *)(ints + INT_ARRAYS * ranks);
     return (Transfer){.cluster = cluster,
                       .peers_per_call = peers_per_call,
                       .send = {NULL, ints, ints + ranks},
-                      .receive = {NULL, ints + 2 * ranks, ints + 3 * ranks},
-                      .call_counts = {ints + 4 * ranks, ints + 5 * ranks},
+                      .send_rows = ints + 2 * ranks,
+                      .receive = {NULL, ints + 3 * ranks, ints + 4 * ranks},
+                      .call_counts = {ints + 5 * ranks, ints + 6 * ranks},
                       .notices = {notices, notices + ranks}};
 }
 
-/* Lays out what will arrive, and returns whether any rank has more. */
-static bool trade_notices(Transfer *transfer, bool has_more, size_t *arriving) {
+unsigned transfer_announce(Transfer *transfer, unsigned state) {
     const Cluster *cluster = transfer->cluster;
     for (int rank = 0; rank < cluster->size; rank++) {
-        transfer->notices[OUT][rank] = (Notice){transfer->send.counts[rank], has_more};
+        transfer->notices[OUT][rank] =
+            (Notice){(uint32_t)transfer->send.counts[rank],
+                     (uint32_t)transfer->send_rows[rank] & 0x3fffffff, state & 3};
     }
     cluster_transpose(cluster, transfer->notices[OUT], transfer->notices[IN], sizeof(Notice));
     for (int rank = 0; rank < cluster->size; rank++) {
-        Notice notice = transfer->notices[IN][rank];
-        transfer->receive.counts[rank] = notice.packets;
-        transfer->receive.offsets[rank] = (int)*arriving;
-        *arriving += (size_t)notice.packets;
-        has_more |= notice.has_more != 0;
+        state |= transfer->notices[IN][rank].state;
     }
-    return has_more;
+    return state;
 }
 
 /* Sends to the ranks from `nearest` places on around the ring, and so receives from as far back.
@@ -56,20 +53,23 @@ static void call_peers(const Transfer *transfer, int nearest) {
         send.counts[to] = transfer->send.counts[to];
         receive.counts[from] = transfer->receive.counts[from];
     }
-    cluster_all_to_all(cluster, send, receive, PACKET_BYTES);
+    cluster_all_to_all(cluster, send, receive, sizeof(uint64_t));
 }
 
-bool transfer_round(Transfer *transfer, Slab packets, bool has_more, Depot *depot) {
-    size_t arriving = 0;
-    has_more = trade_notices(transfer, has_more, &arriving);
-    Slab landed = depot_take(depot, arriving);
-    transfer->send.items = packets.tags;
-    transfer->receive.items = landed.tags;
-    cluster_all_to_all(transfer->cluster, transfer->send, transfer->receive, sizeof(Tag));
-    transfer->send.items = packets.packets;
-    transfer->receive.items = landed.packets;
+Transferred transfer_rows(Transfer *transfer, void *inbox) {
+    Transferred done = {0};
+    transfer->receive.items = inbox;
+    for (int rank = 0; rank < transfer->cluster->size; rank++) {
+        Notice in = transfer->notices[IN][rank];
+        transfer->receive.counts[rank] = (int)in.words;
+        transfer->receive.offsets[rank] = (int)(done.bytes_received / sizeof(uint64_t));
+        done.rows += in.rows;
+        done.bytes_received += in.words * sizeof(uint64_t);
+        done.bytes_sent += transfer->notices[OUT][rank].words * sizeof(uint64_t);
+        done.messages += transfer->notices[OUT][rank].words > 0;
+    }
     for (int nearest = 1; nearest < transfer->cluster->size; nearest += transfer->peers_per_call) {
         call_peers(transfer, nearest);
     }
-    return has_more;
+    return done;
 }

@@ -1,27 +1,37 @@
-/* One round of an exchange on the wire: packets grouped by rank go out, and those that come in land
- * in the depot, where they stay. */
+/* One round of an exchange on the wire. */
 #pragma once
 
-#include "kernels/rows/scatter.h"
+#include "kernels/base/arena.h"
 #include "mpi/comm/cluster.h"
 
-/* What each rank tells each other before the packets follow. */
+/* What a rank says of itself before a round. */
+enum { RANK_IS_BUSY = 1, RANK_IS_FULL = 2 };
+
+/* What each rank tells each other before the rows follow. */
 typedef struct {
-    int packets;
-    int has_more;
+    uint32_t words;
+    uint32_t rows : 30, state : 2;
 } Notice;
 
 typedef struct {
     const Cluster *cluster;
     int peers_per_call;
-    Parcels send; /* the caller sets the counts and offsets, in packets, for each round */
+    Parcels send; /* the caller sets the items, counts and offsets, in words, for each round */
+    int *send_rows;
     Parcels receive;
     int *call_counts[2];
     Notice *notices[2];
 } Transfer;
 
-Transfer transfer_open(const Cluster *cluster, int peers_per_call, Arena *scratch);
-size_t transfer_bytes(int ranks);
+Transfer transfer_open(const Cluster *cluster, int peers_per_call, Arena *arena);
+size_t transfer_bytes(uint32_t ranks);
 
-/* Returns whether any rank has more to send. Collective. */
-bool transfer_round(Transfer *transfer, Slab packets, bool has_more, Depot *depot);
+/* Tells every rank what is coming, and returns the OR of all ranks' states. Collective. */
+unsigned transfer_announce(Transfer *transfer, unsigned state);
+
+typedef struct {
+    uint64_t rows, bytes_sent, bytes_received, messages;
+} Transferred;
+
+/* Sends what was announced. What arrives lies end to end in `inbox`. Collective. */
+Transferred transfer_rows(Transfer *transfer, void *inbox);

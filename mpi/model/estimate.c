@@ -1,18 +1,11 @@
-/* The model adds up each node's rows and traffic, and prices the busiest. Cold keys are taken to be
- * even; frequent keys count where the plan puts them. */
+/* Cold keys are taken to be even; frequent keys count where the plan puts them. */
 #include "mpi/model/estimate.h"
 
 #include "kernels/base/memory.h"
+#include "mpi/exec/settle.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* The cost of each step for a row, as a part of Speeds.row_seconds. */
-static const double PARTITION_COST = 0.5;
-static const double JOIN_COST = 0.45;
-static const double OUTPUT_COST = 0.1;
-static const double HOT_LOOKUP_COST = 0.3;
-static const double FILTER_COST = 0.7;
 
 double estimate_key_output(const Semantics *semantics, const KeyFacts *key) {
     return semantics->emits_pairs ? fmax(key->rows[LEFT], 1) * fmax(key->rows[RIGHT], 1)
@@ -28,142 +21,156 @@ double estimate_cold_output(const Semantics *semantics, const TableFacts tables[
                 tables[RIGHT].cold_rows * tables[LEFT].cold_repeats);
 }
 
+/* Counts of rows on a node, which need not be whole. */
+enum { KEYED, ARRIVING = KEYED + SIDES, NULLS = ARRIVING + SIDES, OUTPUT = NULLS + SIDES, COUNTS };
+
 typedef struct {
-    double rows, received, output;
-} Load;
+    double of[COUNTS];
+} Counts;
 
 typedef struct {
     const Plan *plan;
-    Semantics semantics;
-    Load everywhere;
-    Load *nodes;
-    double lump; /* the most rows of one key on one node, which no passes can split */
-    double sent; /* rows, by all nodes together */
+    const Budget *budget;
+    Counts everywhere;
+    Counts *nodes;
+    double travelling[SIDES]; /* rows, over all nodes */
+    double lump;              /* the most build rows of one key on one node */
 } Model;
 
-/* Adds `load` in equal parts to `count` nodes around the ring. */
-static void add_load(Model *model, uint32_t first, uint32_t count, Load load) {
+/* Adds `counts` in equal parts to `count` nodes around the ring. */
+static void spread(Model *model, uint32_t first, uint32_t count, Counts counts) {
     uint32_t nodes = model->plan->nodes;
-    model->sent += load.received;
+    model->travelling[LEFT] += counts.of[ARRIVING + LEFT];
+    model->travelling[RIGHT] += counts.of[ARRIVING + RIGHT];
     for (uint32_t i = 0; i < (count == nodes ? 1 : count); i++) {
-        Load *sum = count == nodes ? &model->everywhere : &model->nodes[(first + i) % nodes];
-        *sum = (Load){sum->rows + load.rows / count, sum->received + load.received / count,
-                      sum->output + load.output / count};
+        Counts *sum = count == nodes ? &model->everywhere : &model->nodes[(first + i) % nodes];
+        for (size_t kind = 0; kind < COUNTS; kind++) {
+            sum->of[kind] += counts.of[kind] / count;
+        }
     }
 }
 
-/* Adds `rows` rows of a side, each of which is joined on `copies` nodes. */
-static void add_rows(Load *load, const Plan *plan, double rows, double copies, bool travels) {
-    load->rows += rows * copies;
-    load->received += travels ? rows * copies * (plan->nodes - 1) / plan->nodes : 0;
+/* `rows` of a side, each of which is joined on `copies` nodes. */
+static Counts counts_of(const Plan *plan, Side side, double rows, double copies, bool travels) {
+    Counts counts = {0};
+    counts.of[KEYED + side] = rows * copies;
+    counts.of[ARRIVING + side] = travels ? rows * copies * (plan->nodes - 1) / plan->nodes : 0;
+    return counts;
 }
 
-static void add_unplanned_rows(Load *load, const Plan *plan, Side side, double rows) {
-    bool hashed = plan->moves[side] == MOVE_HASH && plan->tables[side].storage != STORED_BY_KEY;
-    add_rows(load, plan, rows, plan_copies_all(plan, side) ? plan->nodes : 1,
-             hashed || plan->moves[side] == MOVE_BROADCAST);
+static Counts unplanned_counts(const Plan *plan, Side side, double rows) {
+    return counts_of(plan, side, rows, plan_copies_all(plan, side) ? plan->nodes : 1,
+                     !plan_keeps_cold_rows(plan, side));
+}
+
+/* Whether a side stays where something other than its key has put it. */
+static bool is_scattered(const Plan *plan, Side side) {
+    return plan->inputs[side].move == MOVE_STAY &&
+           plan->inputs[side].table.distribution.columns != BY_KEY;
 }
 
 static void add_key(Model *model, const KeyFacts *key) {
     const Plan *plan = model->plan;
-    size_t number = key_index_find(&plan->hot_index, key->key);
-    const HotKey *hot = number == KEY_ABSENT ? NULL : &plan->hot_keys[number];
-    Load load = {.output = estimate_key_output(&model->semantics, key)};
-    bool spread = plan->bucket_nodes != NULL;
+    const HotKey *hot = plan_hot_key(plan, key->key);
+    uint32_t first = hot ? hot->first_node : placement_node(&plan->placement, key->key);
+    uint32_t holders = hot ? hot->lines[LEFT] * hot->lines[RIGHT]
+                       : is_scattered(plan, LEFT) || is_scattered(plan, RIGHT) ? plan->nodes
+                                                                               : 1;
+    /* Buckets are packed around what is on the nodes, so then only the total tells. */
+    uint32_t sharers = plan->placement.bucket_nodes ? plan->nodes : holders;
     for (Side side = LEFT; side < SIDES; side++) {
-        if (hot && !plan_copies_all(plan, side)) {
-            add_rows(&load, plan, key->rows[side], hot_key_copies(hot, side), !hot->stays[side]);
-        } else {
-            add_unplanned_rows(&load, plan, side, key->rows[side]);
+        bool is_everywhere = plan_copies_all(plan, side);
+        Counts counts = hot && !is_everywhere
+                            ? counts_of(plan, side, key->rows[side], hot_key_copies(hot, side),
+                                        !hot->stays[side])
+                            : unplanned_counts(plan, side, key->rows[side]);
+        spread(model, first, is_everywhere ? plan->nodes : sharers, counts);
+        if (side == model->budget->build_side) {
+            model->lump = fmax(model->lump,
+                               counts.of[KEYED + side] / (is_everywhere ? plan->nodes : holders));
         }
-        spread |= plan->moves[side] == MOVE_STAY && plan->tables[side].storage != STORED_BY_KEY;
     }
-    uint32_t holders = hot                             ? hot->lines[LEFT] * hot->lines[RIGHT]
-                       : spread && !plan->bucket_nodes ? plan->nodes
-                                                       : 1;
-    model->lump = fmax(model->lump, load.rows / holders);
-    if (hot && !plan->bucket_nodes) {
-        add_load(model, hot->first_node, holders, load);
-    } else {
-        add_load(model, node_of_key(key->key, plan->nodes), spread ? plan->nodes : 1, load);
-    }
+    spread(model, first, sharers,
+           (Counts){.of[OUTPUT] = estimate_key_output(&model->budget->semantics, key)});
 }
 
 static void add_cold_rows(Model *model, Side side) {
     const Plan *plan = model->plan;
-    const TableFacts *table = &plan->tables[side];
-    double rows = table->cold_rows * (plan_filters(plan, side) ? plan->filter_passes : 1);
-    if (plan->moves[side] == MOVE_STAY && table->storage != STORED_BY_KEY) {
+    const Movement *input = &plan->inputs[side];
+    const TableFacts *table = &input->table;
+    double rows = table->cold_rows * input->filter_passes;
+    if (is_scattered(plan, side)) {
         rows *= (double)table->largest_shard * plan->nodes / fmax((double)table->keyed_rows, 1);
     }
-    Load load = {0};
-    add_unplanned_rows(&load, plan, side, rows);
-    add_load(model, 0, plan->nodes, load);
-    if (model->semantics.keeps_nulls[side]) {
-        NullMove move = plan->null_moves[side];
-        Load nulls = {.output = (double)table->null_rows};
-        add_rows(&nulls, plan, move == NULLS_STAY ? 0 : nulls.output, 1, true);
-        add_load(model, node_of_null(plan->nodes), move == NULLS_HASH ? 1 : plan->nodes, nulls);
+    spread(model, 0, plan->nodes, unplanned_counts(plan, side, rows));
+    if (model->budget->semantics.keeps_nulls[side]) {
+        Route route = route_nulls(plan, side, 0);
+        Counts nulls = counts_of(plan, side, (double)table->null_rows, 1, !route.is_local);
+        nulls.of[OUTPUT] = nulls.of[NULLS + side] = nulls.of[KEYED + side];
+        nulls.of[KEYED + side] = 0;
+        double together = input->null_move == NULLS_HASH
+                              ? (double)table->wholly_null_rows / fmax((double)table->null_rows, 1)
+                              : 0;
+        Counts on_one_node = nulls;
+        for (size_t kind = 0; kind < COUNTS; kind++) {
+            on_one_node.of[kind] *= together;
+            nulls.of[kind] -= on_one_node.of[kind];
+        }
+        spread(model, placement_node(&plan->placement, NULL_KEY), 1, on_one_node);
+        spread(model, 0, plan->nodes, nulls);
     }
 }
 
-/* The work that a node does on its stored rows before they travel. */
-static double scanning_cost(const Plan *plan, const Machine *machine) {
-    bool partitions =
-        local_join_fan_out(machine, plan_rows_per_node(plan, plan_build_side(plan))) > 1;
-    double cost = 0;
-    for (Side side = LEFT; side < SIDES; side++) {
-        bool hot = plan_routes_hot(plan, side);
-        bool copies = partitions || hot || !plan_keeps_local(plan, side);
-        cost += (double)plan->tables[side].largest_shard *
-                ((copies ? PARTITION_COST : 0) + (hot ? HOT_LOOKUP_COST : 0) +
-                 (plan->filter_words ? FILTER_COST : 0));
-    }
-    return cost;
+static uint64_t whole(double count) {
+    return (uint64_t)fmin(count, 0x1p56);
 }
 
-static Estimate price(const Model *model, const JoinSpec *spec) {
+/* A node that has the most of everything. */
+static Work busiest_work(const Model *model) {
     const Plan *plan = model->plan;
-    Load most = {0};
+    Counts most = model->everywhere;
     for (uint32_t node = 0; node < plan->nodes; node++) {
-        most = (Load){fmax(most.rows, model->nodes[node].rows),
-                      fmax(most.received, model->nodes[node].received),
-                      fmax(most.output, model->nodes[node].output)};
+        for (size_t kind = 0; kind < COUNTS; kind++) {
+            most.of[kind] =
+                fmax(most.of[kind], model->everywhere.of[kind] + model->nodes[node].of[kind]);
+        }
     }
-    Estimate estimate = {.busiest_rows = most.rows + model->everywhere.rows};
-    double travelling = fmax(most.received + model->everywhere.received, model->sent / plan->nodes);
-    estimate.busiest_bytes =
-        travelling * (double)sizeof(Row) + (double)plan_merge_traffic(plan, plan->filter_words);
-    double cost = scanning_cost(plan, &spec->machine) + estimate.busiest_rows * JOIN_COST +
-                  (most.output + model->everywhere.output) * OUTPUT_COST;
-    /* Each further pass reads the tables again. */
-    double passes =
-        ceil(1.25 * estimate.busiest_rows * (double)sizeof(Row) / (double)spec->memory_limit);
-    bool copies_rows =
-        !plan_keeps_local(plan, other_side(plan_build_side(plan))) ||
-        local_join_fan_out(&spec->machine, plan_rows_per_node(plan, plan_build_side(plan))) > 1;
-    passes = copies_rows ? fmax(passes, 1) : 1;
-    cost += (passes - 1) * PARTITION_COST *
-            (double)(plan->tables[LEFT].largest_shard + plan->tables[RIGHT].largest_shard);
-    estimate.seconds =
-        cost * spec->speeds.row_seconds + estimate.busiest_bytes * spec->speeds.byte_seconds;
-    estimate.fits =
-        2 * passes <= SLICES &&
-        (!copies_rows || 1.25 * model->lump * (double)sizeof(Row) <= (double)spec->memory_limit);
-    return estimate;
+    uint64_t merging = settle_merge_traffic(plan, &model->budget->semantics);
+    Work work = {.output_rows = whole(most.of[OUTPUT]), .traffic = {merging, merging, 0}};
+    uint64_t stored_rows = 0;
+    for (Side side = LEFT; side < SIDES; side++) {
+        const TableFacts *table = &plan->inputs[side].table;
+        uint64_t arriving = whole(most.of[ARRIVING + side] * table->row_bytes);
+        work.rows[side] = whole(most.of[KEYED + side] + most.of[NULLS + side]);
+        work.keyed[side] =
+            (Intake){whole(most.of[KEYED + side]), format_is_wide(table->format) ? arriving : 0};
+        work.traffic.bytes_received += arriving;
+        work.traffic.bytes_sent += whole(model->travelling[side] * table->row_bytes / plan->nodes);
+        stored_rows += table->largest_shard;
+    }
+    uint64_t built = work.keyed[model->budget->build_side].rows;
+    work.largest_partition =
+        whole(fmin((double)built, model->lump + (double)built / model->budget->partitions));
+    work_complete(&work, model->budget, stored_rows);
+    return work;
 }
 
 Estimate estimate_plan(const Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
-    Model model = {.plan = plan, .semantics = semantics_of(spec->type, plan->tables)};
-    model.nodes = memory_new(plan->nodes, sizeof(Load));
+    Budget budget = budget_of(spec, plan);
+    Model model = {
+        .plan = plan, .budget = &budget, .nodes = memory_new(plan->nodes, sizeof(Counts))};
     for (size_t i = 0; i < statistics->key_count; i++) {
         add_key(&model, &statistics->keys[i]);
     }
     add_cold_rows(&model, LEFT);
     add_cold_rows(&model, RIGHT);
-    add_load(&model, 0, plan->nodes,
-             (Load){.output = estimate_cold_output(&model.semantics, plan->tables)});
-    Estimate estimate = price(&model, spec);
+    spread(&model, 0, plan->nodes,
+           (Counts){.of[OUTPUT] = estimate_cold_output(&budget.semantics, statistics->tables)});
+    Work work = busiest_work(&model);
     free(model.nodes);
-    return estimate;
+    return (Estimate){
+        .seconds = work_seconds(&work, plan, &budget, spec->speeds),
+        .busiest_rows = (double)(work.rows[LEFT] + work.rows[RIGHT]),
+        .busiest_bytes = fmax((double)work.traffic.bytes_sent, (double)work.traffic.bytes_received),
+        .fits = budget.fits};
 }

@@ -5,60 +5,22 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
 #include "mpi/exec/settle.h"
 
 #include <stdlib.h>
 
-static size_t rows_held(const Table *table) {
-    size_t count = 0;
-    for (uint32_t shard = 0; shard < table->shard_count; shard++) {
-        count += table->shards[shard].keyed.count;
-    }
-    return count;
-}
+/* The build side's partitions are counted in this many groups, which bounds the largest. */
+enum { GROUPS = 64 };
 
-static void count_side(KeyCounts *counts, const Table *table, Side side, bool adds_keys) {
-    enum { ROWS_AHEAD = 16 };
-    for (uint32_t shard = 0; shard < table->shard_count; shard++) {
-        const Rows *rows = &table->shards[shard].keyed;
-        for (size_t i = 0; i < rows->count; i++) {
-            key_index_prefetch(&counts->index,
-                               rows->rows[min_u64(i + ROWS_AHEAD, rows->count - 1)].key);
-            uint64_t key = rows->rows[i].key;
-            size_t number = adds_keys ? key_index_add(&counts->index, key)
-                                      : key_index_find(&counts->index, key);
-            if (number != KEY_ABSENT) {
-                counts->rows[number][side] += rows_weight(rows, i);
-            }
-        }
-    }
-}
-
-uint64_t predict_counts_bytes(const Table tables[SIDES]) {
-    uint64_t keys = min_u64(rows_held(&tables[LEFT]), rows_held(&tables[RIGHT]));
-    return keys * SIDES * sizeof(uint64_t) + (sizeof(KeySlot) << bits_for(2 * keys));
-}
-
-KeyCounts predict_count_keys(const Table tables[SIDES]) {
-    Side smaller = rows_held(&tables[LEFT]) < rows_held(&tables[RIGHT]) ? LEFT : RIGHT;
-    KeyCounts counts = {.rows = memory_new(rows_held(&tables[smaller]), sizeof *counts.rows)};
-    key_index_reserve(&counts.index, rows_held(&tables[smaller]));
-    count_side(&counts, &tables[smaller], smaller, true);
-    count_side(&counts, &tables[other_side(smaller)], other_side(smaller), false);
-    for (size_t number = 0; number < counts.index.count; number++) {
-        counts.pairs += (double)counts.rows[number][LEFT] * (double)counts.rows[number][RIGHT];
-    }
-    return counts;
-}
-
-void predict_free_counts(KeyCounts *counts) {
-    key_index_free(&counts->index);
-    free(counts->rows);
-}
+/* Some rows, and their size when they travel. */
+typedef struct {
+    uint64_t rows, bytes;
+} Amount;
 
 typedef struct {
-    NodeLoad load;
-    uint64_t nulls[SIDES]; /* these are in `load.rows` too */
+    uint64_t keyed[SIDES], nulls[SIDES], output_rows;
+    uint64_t bytes_sent, keyed_bytes_received[SIDES], null_bytes_received;
 } NodeCounts;
 
 typedef struct {
@@ -66,37 +28,34 @@ typedef struct {
     const KeyCounts *counts;
     const Plan *plan;
     uint64_t seed;
-    Semantics semantics;
+    Budget budget;
     Bloom filter;
-    size_t (*first_line)[SIDES]; /* per hot key, where its copied sides start in `line_rows` */
-    uint64_t *line_rows;
-} Forecast;
+    size_t (*first_line)[SIDES]; /* per hot key, where its copied sides start in `lines` */
+    Amount *lines;
+    uint64_t (*groups)[GROUPS]; /* per node; the one past the last is for rows on every node */
+} Prediction;
 
-static void find_partners(const KeyCounts *counts, Side side, Piece piece, uint64_t *partners) {
-    size_t numbers[BATCH_ROWS];
-    for (size_t i = 0; i < piece.count; i++) {
-        key_index_prefetch(&counts->index, piece.rows[i].key);
-    }
-    for (size_t i = 0; i < piece.count; i++) {
-        numbers[i] = key_index_find(&counts->index, piece.rows[i].key);
-    }
-    for (size_t i = 0; i < piece.count; i++) {
-        partners[i] = numbers[i] == KEY_ABSENT ? 0 : counts->rows[numbers[i]][other_side(side)];
+static void add_to_group(const Prediction *prediction, Side side, uint32_t node, uint64_t key,
+                         uint64_t rows) {
+    if (side == prediction->budget.build_side) {
+        uint32_t partition = key_pick(partition_picker(prediction->budget.partitions), key);
+        __atomic_fetch_add(&prediction->groups[node][partition % GROUPS], rows, __ATOMIC_RELAXED);
     }
 }
 
-static bool comes_out_alone(const Forecast *forecast, Side side, uint64_t partners) {
-    return forecast->semantics.lone_rows[side] == (partners ? REPORT_MATCHED : REPORT_UNMATCHED);
+static bool comes_out_alone(const Prediction *prediction, Side side, uint64_t partners) {
+    return prediction->budget.semantics.lone_rows[side] ==
+           (partners ? REPORT_MATCHED : REPORT_UNMATCHED);
 }
 
 /* Pairs are counted with the left row, unless that is the one that was copied. */
-static bool brings_pairs(const Forecast *forecast, Side side, uint64_t key) {
-    const Plan *plan = forecast->plan;
-    if (!forecast->semantics.emits_pairs || side == LEFT || plan_copies_all(plan, LEFT)) {
-        return forecast->semantics.emits_pairs;
+static bool brings_pairs(const Prediction *prediction, Side side, uint64_t key) {
+    const Plan *plan = prediction->plan;
+    if (!prediction->budget.semantics.emits_pairs || side == LEFT || plan_copies_all(plan, LEFT)) {
+        return prediction->budget.semantics.emits_pairs;
     }
-    size_t number = key_index_find(&plan->hot_index, key);
-    return number != KEY_ABSENT && hot_key_copies(&plan->hot_keys[number], LEFT) > 1;
+    const HotKey *hot = plan_hot_key(plan, key);
+    return hot && hot_key_copies(hot, LEFT) > 1;
 }
 
 static bool line_crosses(const HotKey *hot, Side side, uint32_t line, uint32_t node,
@@ -106,97 +65,118 @@ static bool line_crosses(const HotKey *hot, Side side, uint32_t line, uint32_t n
     return lines[LEFT] < hot->lines[LEFT] && lines[side] == line;
 }
 
-static void count_copied(const Forecast *forecast, const Route *route, CopiedRow row,
-                         uint64_t weight, NodeCounts *nodes) {
-    size_t line = forecast->first_line[row.hot - forecast->plan->hot_keys][route->side] + row.line;
-    __atomic_fetch_add(&forecast->line_rows[line], weight, __ATOMIC_RELAXED);
-    uint64_t sent =
-        hot_key_copies(row.hot, route->side) -
-        line_crosses(row.hot, route->side, row.line, route->home, forecast->plan->nodes);
-    nodes[route->home].load.bytes_sent += sent * weight * sizeof(Row);
-}
-
-static void count_arrival(NodeCounts *nodes, const Route *route, uint32_t node, uint64_t weight) {
-    nodes[node].load.rows[route->side] += weight;
-    nodes[route->home].load.bytes_sent += node == route->home ? 0 : weight * sizeof(Row);
-}
-
-/* The node that emits a row which was not sent to any one node. */
-static uint32_t owner_of(const Forecast *forecast, const Route *route, Row row) {
-    bool replicated = forecast->plan->moves[route->side] == MOVE_REPLICATED;
-    return replicated ? node_of_id(row.id, forecast->plan->nodes) : route->home;
-}
-
-static void count_keyed(const Forecast *forecast, const Route *route, const Rows *rows, Piece piece,
+/* All the nodes that get copies are later said to receive them, which home does not. */
+static void send_copies(const Route *route, uint64_t bytes, uint32_t copies, bool one_stays,
                         NodeCounts *nodes) {
+    nodes[route->home].bytes_sent += (copies - one_stays) * bytes;
+    nodes[route->home].keyed_bytes_received[route->side] -= one_stays ? bytes : 0;
+}
+
+static void count_copied(const Prediction *prediction, const Route *route, CopiedRow row,
+                         Amount amount, NodeCounts *nodes) {
+    const Plan *plan = prediction->plan;
+    Amount *line =
+        &prediction
+             ->lines[prediction->first_line[row.hot - plan->hot_keys][route->side] + row.line];
+    __atomic_fetch_add(&line->rows, amount.rows, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&line->bytes, amount.bytes, __ATOMIC_RELAXED);
+    send_copies(route, amount.bytes, hot_key_copies(row.hot, route->side),
+                line_crosses(row.hot, route->side, row.line, route->home, plan->nodes), nodes);
+}
+
+static Amount amount_of(const Route *route, const Rows *rows, const Row *row) {
+    uint64_t weight = rows_weight(rows, (size_t)(row - rows->rows));
+    return (Amount){weight, weight * format_row_bytes(route->format, *row)};
+}
+
+static void count_arrival(const Prediction *prediction, const Route *route, uint32_t node,
+                          uint64_t key, Amount amount, NodeCounts *nodes) {
+    uint64_t bytes = node == route->home ? 0 : amount.bytes;
+    nodes[node].keyed[route->side] += amount.rows;
+    nodes[node].keyed_bytes_received[route->side] += bytes;
+    nodes[route->home].bytes_sent += bytes;
+    add_to_group(prediction, route->side, node, key, amount.rows);
+}
+
+static void count_keyed(const Prediction *prediction, const Route *route, const Rows *rows,
+                        Batch batch, NodeCounts *nodes) {
+    const Plan *plan = prediction->plan;
     Side side = route->side;
-    size_t first = (size_t)(piece.rows - rows->rows);
     Routed routed;
     uint64_t partners[BATCH_ROWS];
-    route_rows(route, piece, &routed);
-    find_partners(forecast->counts, side, piece, partners);
-    for (size_t i = 0; i < piece.count; i++) {
-        uint64_t weight = rows_weight(rows, first + i);
-        uint64_t output = comes_out_alone(forecast, side, partners[i]);
-        uint32_t node = routed.nodes[i];
-        if (node == NO_NODE || plan_copies_all(forecast->plan, side)) {
-            node = owner_of(forecast, route, piece.rows[i]);
-            nodes[node].load.bytes_sent +=
-                route->broadcasts * weight * sizeof(Row) * (forecast->plan->nodes - 1);
-        } else {
-            count_arrival(nodes, route, node, weight);
-            output += brings_pairs(forecast, side, piece.rows[i].key) ? partners[i] : 0;
+    uint64_t stopped[BATCH_ROOM] = {0};
+    if (route->filter) {
+        bloom_test(route->filter, batch, stopped);
+    }
+    route_place(route, batch, &routed);
+    key_counts_partners(prediction->counts, side, batch, partners);
+    for (size_t i = 0; i < batch.count; i++) {
+        Amount amount = amount_of(route, rows, &batch.rows[i]);
+        uint64_t output = comes_out_alone(prediction, side, partners[i]);
+        uint32_t node = table_owner(&prediction->tables[side], batch.rows[i], route->home);
+        if (plan_copies_all(plan, side)) {
+            add_to_group(prediction, side, plan->nodes, batch.rows[i].key, amount.rows);
+            send_copies(route, route->is_local ? 0 : amount.bytes, plan->nodes, true, nodes);
+        } else if (!stopped[i] && routed.nodes[i] < plan->nodes) {
+            node = routed.nodes[i];
+            count_arrival(prediction, route, node, batch.rows[i].key, amount, nodes);
+            output += brings_pairs(prediction, side, batch.rows[i].key) ? partners[i] : 0;
         }
-        nodes[node].load.output_rows += output * weight;
+        nodes[node].output_rows += output * amount.rows;
     }
     for (size_t i = 0; i < routed.copied_count; i++) {
-        count_copied(forecast, route, routed.copied[i],
-                     rows_weight(rows, first + routed.copied[i].index), nodes);
+        CopiedRow row = routed.copied[i];
+        if (!stopped[row.index]) {
+            count_copied(prediction, route, row, amount_of(route, rows, &batch.rows[row.index]),
+                         nodes);
+        }
     }
 }
 
-static void count_nulls(const Forecast *forecast, const Route *route, const Rows *rows, Piece piece,
-                        NodeCounts *nodes) {
+static void count_nulls(const Prediction *prediction, const Route *route, const Rows *rows,
+                        Batch batch, NodeCounts *nodes) {
     Routed routed;
-    route_rows(route, piece, &routed);
-    for (size_t i = 0; i < piece.count; i++) {
-        uint64_t weight = rows_weight(rows, (size_t)(piece.rows - rows->rows) + i);
+    route_place(route, batch, &routed);
+    for (size_t i = 0; i < batch.count; i++) {
+        Amount amount = amount_of(route, rows, &batch.rows[i]);
         uint32_t node =
-            route->is_local ? owner_of(forecast, route, piece.rows[i]) : routed.nodes[i];
-        nodes[node].load.rows[route->side] += weight;
-        nodes[node].nulls[route->side] += weight;
-        nodes[node].load.output_rows += weight;
-        nodes[route->home].load.bytes_sent +=
-            route->is_local || node == route->home ? 0 : weight * sizeof(Row);
+            table_owner(&prediction->tables[route->side], batch.rows[i], routed.nodes[i]);
+        uint64_t bytes = routed.nodes[i] == route->home ? 0 : amount.bytes;
+        nodes[node].nulls[route->side] += amount.rows;
+        nodes[node].output_rows += amount.rows;
+        nodes[node].null_bytes_received += bytes;
+        nodes[route->home].bytes_sent += bytes;
     }
 }
 
 /* Called by every thread of a parallel region. */
-static void count_shard(const Forecast *forecast, Side side, uint32_t home, NodeCounts *nodes) {
-    const Shard *shard = &forecast->tables[side].shards[home];
-    Route keyed_route = route_keyed(forecast->plan, side, home, &forecast->filter, forecast->seed);
-    Partition keyed = partition_in_place(shard->keyed.rows, shard->keyed.count);
+static void count_shard(const Prediction *prediction, Side side, uint32_t home, NodeCounts *nodes) {
+    const Shard *shard = &prediction->tables[side].shards[home];
+    Route keyed_route =
+        route_keyed(prediction->plan, side, home, &prediction->filter, prediction->seed);
+    Partition keyed = rows_in_batches(&shard->keyed);
 #pragma omp for nowait
-    for (size_t index = 0; index < keyed.pieces; index++) {
-        count_keyed(forecast, &keyed_route, &shard->keyed, partition_piece(&keyed, index), nodes);
+    for (size_t index = 0; index < keyed.batches; index++) {
+        count_keyed(prediction, &keyed_route, &shard->keyed, partition_batch(&keyed, index), nodes);
     }
-    Route null_route = route_nulls(forecast->plan, side, home);
-    Partition nulls = partition_in_place(
-        shard->nulls.rows, forecast->semantics.keeps_nulls[side] ? shard->nulls.count : 0);
+    Route null_route = route_nulls(prediction->plan, side, home);
+    Partition nulls = prediction->budget.semantics.keeps_nulls[side]
+                          ? rows_in_batches(&shard->nulls)
+                          : (Partition){0};
 #pragma omp for nowait
-    for (size_t index = 0; index < nulls.pieces; index++) {
-        count_nulls(forecast, &null_route, &shard->nulls, partition_piece(&nulls, index), nodes);
+    for (size_t index = 0; index < nulls.batches; index++) {
+        count_nulls(prediction, &null_route, &shard->nulls, partition_batch(&nulls, index), nodes);
     }
 }
 
-static void count_all_rows(const Forecast *forecast, NodeCounts *nodes) {
-    size_t words = forecast->plan->nodes * sizeof *nodes / sizeof(uint64_t);
+static void count_all_rows(const Prediction *prediction, NodeCounts *nodes) {
+    size_t words = prediction->plan->nodes * sizeof *nodes / sizeof(uint64_t);
 #pragma omp parallel
     {
-        NodeCounts *own = memory_new(forecast->plan->nodes, sizeof *own);
+        NodeCounts *own = memory_new(prediction->plan->nodes, sizeof *own);
         for (Side side = LEFT; side < SIDES; side++) {
-            for (uint32_t home = 0; home < forecast->tables[side].shard_count; home++) {
-                count_shard(forecast, side, home, own);
+            for (uint32_t home = 0; home < prediction->tables[side].shard_count; home++) {
+                count_shard(prediction, side, home, own);
             }
         }
 #pragma omp critical
@@ -207,91 +187,122 @@ static void count_all_rows(const Forecast *forecast, NodeCounts *nodes) {
     }
 }
 
-static void make_room_for_lines(Forecast *forecast) {
-    const Plan *plan = forecast->plan;
-    forecast->first_line = memory_new(plan_hot_count(plan), sizeof *forecast->first_line);
+static void make_room_for_lines(Prediction *prediction) {
+    const Plan *plan = prediction->plan;
+    prediction->first_line = memory_new(plan_hot_count(plan), sizeof *prediction->first_line);
     size_t lines = 0;
     for (size_t i = 0; i < plan_hot_count(plan); i++) {
         for (Side side = LEFT; side < SIDES; side++) {
-            forecast->first_line[i][side] = lines;
+            prediction->first_line[i][side] = lines;
             lines +=
                 hot_key_copies(&plan->hot_keys[i], side) > 1 ? plan->hot_keys[i].lines[side] : 0;
         }
     }
-    forecast->line_rows = memory_new(lines, sizeof(uint64_t));
+    prediction->lines = memory_new(lines, sizeof(Amount));
 }
 
-/* Rows that go to every node are added to `everywhere` instead. */
-static void add_grid(const Forecast *forecast, size_t number, NodeCounts *nodes,
-                     uint64_t everywhere[SIDES]) {
-    const HotKey *hot = &forecast->plan->hot_keys[number];
-    uint32_t node_count = forecast->plan->nodes;
-    const uint64_t *lines[SIDES];
+static void receive_copies(const Prediction *prediction, Side side, uint32_t node, uint64_t key,
+                           Amount amount, NodeCounts *nodes) {
+    nodes[node].keyed[side] += amount.rows;
+    nodes[node].keyed_bytes_received[side] += amount.bytes;
+    add_to_group(prediction, side, node, key, amount.rows);
+}
+
+static void add_grid(const Prediction *prediction, size_t number, NodeCounts *nodes) {
+    const HotKey *hot = &prediction->plan->hot_keys[number];
+    uint32_t node_count = prediction->plan->nodes;
+    const Amount *lines[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         lines[side] = hot_key_copies(hot, side) > 1
-                          ? forecast->line_rows + forecast->first_line[number][side]
+                          ? prediction->lines + prediction->first_line[number][side]
                           : NULL;
         if (lines[side] && hot_key_copies(hot, side) == node_count) {
-            everywhere[side] += lines[side][0];
+            receive_copies(prediction, side, node_count, hot->key, lines[side][0], nodes);
             return;
         }
     }
     for (uint32_t cell = 0; cell < hot->lines[LEFT] * hot->lines[RIGHT]; cell++) {
-        NodeLoad *load = &nodes[(hot->first_node + cell) % node_count].load;
-        uint64_t left = lines[LEFT] ? lines[LEFT][cell / hot->lines[RIGHT]] : 0;
-        uint64_t right = lines[RIGHT] ? lines[RIGHT][cell % hot->lines[RIGHT]] : 0;
-        load->rows[LEFT] += left;
-        load->rows[RIGHT] += right;
-        load->output_rows += forecast->semantics.emits_pairs ? left * right : 0;
+        uint32_t node = (hot->first_node + cell) % node_count;
+        Amount left = lines[LEFT] ? lines[LEFT][cell / hot->lines[RIGHT]] : (Amount){0};
+        Amount right = lines[RIGHT] ? lines[RIGHT][cell % hot->lines[RIGHT]] : (Amount){0};
+        receive_copies(prediction, LEFT, node, hot->key, left, nodes);
+        receive_copies(prediction, RIGHT, node, hot->key, right, nodes);
+        nodes[node].output_rows +=
+            prediction->budget.semantics.emits_pairs ? left.rows * right.rows : 0;
     }
 }
 
-static void forecast_nodes(Forecast *forecast, NodeCounts *nodes) {
-    const Plan *plan = forecast->plan;
-    forecast->filter = route_build_filter(plan, forecast->tables,
-                                          memory_new(plan->filter_words, sizeof(uint64_t)));
-    make_room_for_lines(forecast);
-    count_all_rows(forecast, nodes);
-    uint64_t everywhere[SIDES];
+/* The counts past the last node's are those that every node has as well. */
+static void count_nodes(Prediction *prediction, NodeCounts *nodes) {
+    const Plan *plan = prediction->plan;
+    NodeCounts *everywhere = &nodes[plan->nodes];
+    prediction->filter = route_build_filter(plan, prediction->tables,
+                                            memory_new(plan_filter_words(plan), sizeof(uint64_t)));
+    make_room_for_lines(prediction);
+    count_all_rows(prediction, nodes);
     for (Side side = LEFT; side < SIDES; side++) {
-        everywhere[side] = plan_copies_all(plan, side) ? plan->tables[side].keyed_rows : 0;
+        const TableFacts *table = &plan->inputs[side].table;
+        if (plan_copies_all(plan, side)) {
+            everywhere->keyed[side] = table->keyed_rows;
+            everywhere->keyed_bytes_received[side] =
+                plan_keeps_local(plan, side) ? 0 : table->keyed_bytes;
+        }
     }
     for (size_t number = 0; number < plan_hot_count(plan); number++) {
-        add_grid(forecast, number, nodes, everywhere);
+        add_grid(prediction, number, nodes);
     }
-    uint64_t merging = settle_merge_traffic(plan, &forecast->semantics);
-    for (uint32_t node = 0; node < plan->nodes; node++) {
-        nodes[node].load.rows[LEFT] += everywhere[LEFT];
-        nodes[node].load.rows[RIGHT] += everywhere[RIGHT];
-        nodes[node].load.bytes_sent += merging;
-    }
-    free(forecast->filter.words);
-    free(forecast->first_line);
-    free(forecast->line_rows);
+    everywhere->bytes_sent = everywhere->null_bytes_received =
+        settle_merge_traffic(plan, &prediction->budget.semantics);
+    free(prediction->filter.words);
+    free(prediction->first_line);
+    free(prediction->lines);
 }
 
-NodeLoad *predict_loads(const Table tables[SIDES], const KeyCounts *counts, const JoinSpec *spec,
-                        const Plan *plan) {
-    Forecast forecast = {.tables = tables,
-                         .counts = counts,
-                         .plan = plan,
-                         .seed = spec->seed,
-                         .semantics = semantics_of(spec->type, plan->tables)};
-    NodeCounts *nodes = memory_new(plan->nodes, sizeof *nodes);
-    if (!semantics_emit_nothing(&forecast.semantics)) {
-        forecast_nodes(&forecast, nodes);
+static Work work_of(const Prediction *prediction, const NodeCounts *nodes, uint32_t node) {
+    const NodeCounts *own = &nodes[node];
+    const NodeCounts *everywhere = &nodes[prediction->plan->nodes];
+    Work work = {.output_rows = own->output_rows,
+                 .traffic = {own->bytes_sent + everywhere->bytes_sent,
+                             own->null_bytes_received + everywhere->null_bytes_received, 0}};
+    uint64_t stored_rows = 0;
+    for (Side side = LEFT; side < SIDES; side++) {
+        const Table *table = &prediction->tables[side];
+        uint64_t received =
+            own->keyed_bytes_received[side] + everywhere->keyed_bytes_received[side];
+        work.keyed[side] = (Intake){own->keyed[side] + everywhere->keyed[side],
+                                    format_is_wide(table->format) ? received : 0};
+        work.rows[side] = work.keyed[side].rows + own->nulls[side];
+        work.traffic.bytes_received += received;
+        stored_rows += table->distribution.is_replicated ? table->total_rows
+                                                         : rows_total(&table->shards[node].keyed);
     }
-    Footprint footprint = sizing_footprint(spec, plan, 1);
-    NodeLoad *loads = memory_new(plan->nodes, sizeof *loads);
+    for (size_t group = 0; group < GROUPS; group++) {
+        work.largest_partition =
+            max_u64(work.largest_partition, prediction->groups[node][group] +
+                                                prediction->groups[prediction->plan->nodes][group]);
+    }
+    work_complete(&work, &prediction->budget, stored_rows);
+    return work;
+}
+
+Work *predict_work(const Table tables[SIDES], const KeyCounts *counts, const JoinSpec *spec,
+                   const Plan *plan) {
+    Prediction prediction = {tables,
+                             counts,
+                             plan,
+                             spec->seed,
+                             budget_of(spec, plan),
+                             .groups =
+                                 memory_new(plan->nodes + (size_t)1, sizeof *prediction.groups)};
+    NodeCounts *nodes = memory_new(plan->nodes + (size_t)1, sizeof *nodes);
+    if (!semantics_emit_nothing(&prediction.budget.semantics)) {
+        count_nodes(&prediction, nodes);
+    }
+    Work *works = memory_new(plan->nodes, sizeof *works);
     for (uint32_t node = 0; node < plan->nodes; node++) {
-        loads[node] = nodes[node].load;
-        Intake intake = {0};
-        for (Side side = LEFT; side < SIDES; side++) {
-            intake.nulls[side] = nodes[node].nulls[side];
-            intake.keyed[side] = loads[node].rows[side] - intake.nulls[side];
-        }
-        loads[node].peak_bytes = sizing_bytes(&footprint, &intake);
+        works[node] = work_of(&prediction, nodes, node);
     }
+    free(prediction.groups);
     free(nodes);
-    return loads;
+    return works;
 }

@@ -1,13 +1,20 @@
 /* Everything that defines a join, apart from its tables. The same on every rank. */
 #pragma once
 
-#include "mpi/exec/exchange.h"
+#include "kernels/base/machine.h"
+#include "mpi/plan/statistics.h"
 
-/* What `auto` prices plans with. */
+/* What work is priced with. */
 typedef struct {
-    double row_seconds;  /* for a rank to partition and join one row */
+    double row_seconds;  /* for a rank to partition and join one narrow row */
     double byte_seconds; /* for a rank to send one byte, while it receives another */
 } Speeds;
+
+/* How an exchange's rounds are cut. A zero asks for what suits the cluster. */
+typedef struct {
+    uint64_t round_bytes;    /* the most that a rank sends in a round */
+    uint64_t peers_per_call; /* how many ranks one MPI_Alltoallv addresses */
+} Schedule;
 
 typedef struct Strategy Strategy;
 
@@ -18,7 +25,7 @@ typedef struct {
     bool counts_exactly;      /* whatever `detection` says; to judge how good that is */
     const uint64_t *hot_keys; /* if not NULL, used in place of detection */
     size_t hot_key_count;
-    Side broadcast_side; /* SIDES for the smaller one */
+    Side broadcast_side; /* SIDES for the one with fewer bytes */
     uint64_t seed;
     uint64_t memory_limit;
     Machine machine;

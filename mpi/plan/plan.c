@@ -9,47 +9,65 @@
 /* A filter past this size costs more to merge than any exchange it could spare. */
 static const uint64_t LARGEST_FILTER = 256 * MIB;
 
+/* These cost nothing, and make the filter of a small table all but exact. */
+enum { SPARE_FILTER_WORDS = 256 };
+
+/* Both sides hashed by our own function, unless they are placed alike already. */
+static Placement common_placement(const Statistics *statistics) {
+    const Distribution *left = &statistics->tables[LEFT].distribution;
+    bool alike = left->columns == BY_KEY && !left->placement.bucket_nodes &&
+                 distribution_satisfies(&statistics->tables[RIGHT].distribution, left);
+    return (Placement){alike ? left->placement.function : &placement_hash, statistics->nodes, NULL};
+}
+
 Plan plan_open(const Statistics *statistics) {
     Plan plan = {.nodes = statistics->nodes,
-                 .tables = {statistics->tables[LEFT], statistics->tables[RIGHT]},
+                 .inputs = {{statistics->tables[LEFT], .filter_passes = 1},
+                            {statistics->tables[RIGHT], .filter_passes = 1}},
+                 .placement = common_placement(statistics),
                  .sampled_rows = statistics->sampled_rows,
-                 .statistics_bytes = statistics->bytes,
-                 .filter_passes = 1};
+                 .statistics_bytes = statistics->bytes};
     for (Side side = LEFT; side < SIDES; side++) {
-        if (plan.tables[side].storage == STORED_REPLICATED) {
+        if (statistics->tables[side].distribution.is_replicated) {
             plan_broadcast(&plan, side);
-            plan.moves[side] = MOVE_REPLICATED;
+            plan.inputs[side].move = MOVE_REPLICATED;
         }
     }
     return plan;
 }
 
 void plan_free(Plan *plan) {
-    free(plan->bucket_nodes);
+    free(plan->placement.bucket_nodes);
     free(plan->hot_keys);
-    free(plan->hot_hints);
+    hash_table_free(&plan->hot_table);
     key_index_free(&plan->hot_index);
     *plan = (Plan){0};
 }
 
 void plan_broadcast(Plan *plan, Side side) {
     if (!plan_has_replica(plan)) {
-        plan->moves[side] = MOVE_BROADCAST;
-        plan->moves[other_side(side)] = MOVE_STAY;
-        plan->null_moves[LEFT] = plan->null_moves[RIGHT] = NULLS_STAY;
+        plan->inputs[side].move = MOVE_BROADCAST;
+        plan->inputs[other_side(side)].move = MOVE_STAY;
+        plan->inputs[LEFT].null_move = plan->inputs[RIGHT].null_move = NULLS_STAY;
     }
 }
 
 void plan_move_nulls(Plan *plan, Side side, NullMove move) {
-    plan->null_moves[side] = plan->moves[side] == MOVE_REPLICATED ? NULLS_STAY : move;
+    plan->inputs[side].null_move = plan->inputs[side].move == MOVE_REPLICATED ? NULLS_STAY : move;
 }
 
-void plan_filter(Plan *plan, Side filtered, double keys, uint64_t memory_limit) {
+void plan_deal_buckets(Plan *plan, uint32_t *bucket_nodes) {
+    plan->placement = (Placement){&placement_hash, plan->nodes, bucket_nodes};
+}
+
+void plan_filter(Plan *plan, Side filtered, double keys, double matching, uint64_t memory_limit) {
     if (!plan_has_replica(plan)) {
         uint64_t most_words = min_u64(memory_limit / 4, LARGEST_FILTER) / sizeof(uint64_t);
-        plan->filter_words =
-            (uint32_t)min_u64((uint64_t)keys / BLOOM_KEYS_PER_WORD + 64, most_words);
-        plan->filtered = filtered;
+        Movement *input = &plan->inputs[filtered];
+        input->filter_words = (uint32_t)min_u64(
+            (uint64_t)keys / BLOOM_KEYS_PER_WORD + SPARE_FILTER_WORDS, most_words);
+        input->filter_passes =
+            matching + (1 - matching) * bloom_false_share(keys, input->filter_words);
     }
 }
 
@@ -69,7 +87,7 @@ void plan_add_grid(Plan *plan, const KeyFacts *key, uint32_t first_node,
     HotKey *hot = add_hot_key(plan, key, first_node, lines);
     for (Side side = LEFT; side < SIDES; side++) {
         /* Every cell holds all of a replicated side, so the other side must not be copied. */
-        if (plan->moves[side] == MOVE_REPLICATED) {
+        if (plan->inputs[side].move == MOVE_REPLICATED) {
             hot->lines[other_side(side)] *= hot->lines[side];
             hot->lines[side] = 1;
         }
@@ -77,7 +95,7 @@ void plan_add_grid(Plan *plan, const KeyFacts *key, uint32_t first_node,
 }
 
 void plan_add_spread(Plan *plan, const KeyFacts *key, Side side, bool stays) {
-    if (plan->moves[side] == MOVE_REPLICATED) {
+    if (plan->inputs[side].move == MOVE_REPLICATED) {
         return;
     }
     uint32_t lines[SIDES] = {1, 1};
@@ -87,42 +105,39 @@ void plan_add_spread(Plan *plan, const KeyFacts *key, Side side, bool stays) {
 
 void plan_close(Plan *plan) {
     size_t count = plan_hot_count(plan);
-    /* Sparse tables keep false hints and second looks rare, and their branches predictable. */
-    key_index_reserve(&plan->hot_index, 4 * count);
-    plan->hint_mask =
-        (uint32_t)(((uint64_t)1 << bits_for(clamp_u64(64 * count, 1024, 16 * MIB))) - 1);
-    plan->hot_hints = memory_new(plan->hint_mask + (size_t)1, 1);
-    for (size_t i = 0; i < count; i++) {
-        plan->hot_hints[hash_mix(plan->hot_keys[i].key) & plan->hint_mask] = 1;
+    if (count) {
+        uint64_t *keys = memory_new(count, sizeof *keys);
+        for (size_t i = 0; i < count; i++) {
+            keys[i] = plan->hot_keys[i].key;
+        }
+        plan->hot_table = hash_table_of_keys(keys, count);
+        free(keys);
     }
 }
 
 size_t plan_bytes(const Plan *plan) {
-    size_t buckets = plan->bucket_nodes ? (size_t)plan->nodes * BUCKETS_PER_NODE : 0;
+    size_t count = plan_hot_count(plan);
+    size_t buckets = plan->placement.bucket_nodes ? (size_t)plan->nodes * BUCKETS_PER_NODE : 0;
     return plan->hot_capacity * sizeof(HotKey) + (plan->hot_index.mask + 1) * sizeof(KeySlot) +
-           plan->statistics_bytes + plan->hint_mask + 1 + buckets * sizeof(uint32_t);
+           (count ? hash_table_bytes(count) : 0) + plan->statistics_bytes +
+           buckets * sizeof(uint32_t);
+}
+
+/* How the plan wants a side's cold rows to lie. */
+static Distribution wanted_distribution(const Plan *plan, Side side) {
+    return (Distribution){plan->inputs[side].move == MOVE_HASH ? BY_KEY : BY_NO_COLUMN,
+                          plan->placement, .is_replicated = plan_copies_all(plan, side)};
+}
+
+bool plan_keeps_cold_rows(const Plan *plan, Side side) {
+    Distribution wanted = wanted_distribution(plan, side);
+    return distribution_satisfies(&plan->inputs[side].table.distribution, &wanted);
 }
 
 bool plan_keeps_local(const Plan *plan, Side side) {
-    if (plan->nodes == 1 || plan->moves[side] == MOVE_REPLICATED) {
-        return true;
+    Distribution wanted = wanted_distribution(plan, side);
+    for (size_t i = 0; !wanted.exceptions && i < plan_hot_count(plan); i++) {
+        wanted.exceptions += !plan->hot_keys[i].stays[side];
     }
-    bool local = plan_is_prehashed(plan, side) || plan->moves[side] == MOVE_STAY;
-    for (size_t i = 0; local && i < plan_hot_count(plan); i++) {
-        local = plan->hot_keys[i].stays[side];
-    }
-    return local;
-}
-
-uint64_t plan_rows_per_node(const Plan *plan, Side side) {
-    const TableFacts *table = &plan->tables[side];
-    if (plan->moves[side] != MOVE_HASH) {
-        return plan_copies_all(plan, side) ? table->keyed_rows : table->largest_shard;
-    }
-    double stopped = plan_filters(plan, side) ? table->cold_rows * (1 - plan->filter_passes) : 0;
-    return (uint64_t)((double)table->keyed_rows - stopped) / plan->nodes;
-}
-
-Side plan_build_side(const Plan *plan) {
-    return plan_rows_per_node(plan, LEFT) < plan_rows_per_node(plan, RIGHT) ? LEFT : RIGHT;
+    return distribution_satisfies(&plan->inputs[side].table.distribution, &wanted);
 }

@@ -1,10 +1,12 @@
-/* A plan says where each row goes. Strategies make plans, and one executor runs them all. */
+/* A plan says where each row goes: one movement for each input, and the grids on which the inputs'
+ * hot keys meet. Strategies make plans, and one executor runs them all. */
 #pragma once
 
 #include "kernels/base/key_index.h"
+#include "kernels/join/hash_table.h"
 #include "mpi/plan/statistics.h"
 
-/* What a side's rows do, unless their key is hot. */
+/* What an input's rows do, unless their key is hot. */
 typedef enum {
     MOVE_HASH,
     MOVE_STAY,
@@ -14,6 +16,15 @@ typedef enum {
 
 /* What a preserved side's NULL keys do. Other NULL keys are dropped where they are. */
 typedef enum { NULLS_HASH, NULLS_SPREAD, NULLS_STAY } NullMove;
+
+typedef struct {
+    TableFacts table;
+    Move move;
+    NullMove null_move;
+    /* With words, a Bloom filter of the other input's keys stops rows before they move. */
+    uint32_t filter_words;
+    double filter_passes; /* the share of cold rows expected to get through */
+} Movement;
 
 /* A hot key is joined on a grid of lines[LEFT] x lines[RIGHT] distinct nodes, counted row by row
  * around the ring from `first_node`. A row picks one of its side's lines and is copied to every
@@ -36,26 +47,15 @@ typedef struct {
 
 enum { MAX_ESTIMATES = 6 };
 
-/* The hash range is cut into this many buckets per node; a plan may hand them to other nodes. */
-enum { BUCKETS_PER_NODE = 32 };
-
 typedef struct {
     uint32_t nodes;
-    TableFacts tables[SIDES];
-    Move moves[SIDES];
-    NullMove null_moves[SIDES];
-    uint32_t *bucket_nodes; /* NULL when each bucket is on the node that hashing names */
+    Movement inputs[SIDES];
+    Placement placement; /* of the rows that are hashed */
 
     HotKey *hot_keys;
     size_t hot_capacity;
-    KeyIndex hot_index; /* numbers them, and holds their count */
-    uint8_t *hot_hints; /* by the low bits of a key's hash: whether it may be hot */
-    uint32_t hint_mask;
-
-    /* With words, a Bloom filter of the other side's keys stops cold rows of `filtered`. */
-    uint32_t filter_words;
-    Side filtered;
-    double filter_passes; /* the share of those rows expected to get through */
+    KeyIndex hot_index;  /* numbers them, and holds their count */
+    HashTable hot_table; /* the same from 1, for whole batches, once the plan is closed */
 
     bool trusts_copies; /* the control's mistake: every copy of a row reports its own verdict */
 
@@ -66,8 +66,8 @@ typedef struct {
     size_t statistics_bytes;
 } Plan;
 
-/* Hashes both sides, as far as their storage allows: beside a replicated table nothing need move.
- */
+/* Hashes both sides, as far as their storage allows: beside a replicated table nothing need move,
+ * and tables that are placed alike by their keys stay so. */
 Plan plan_open(const Statistics *statistics);
 void plan_free(Plan *plan);
 
@@ -76,8 +76,12 @@ void plan_broadcast(Plan *plan, Side side);
 
 void plan_move_nulls(Plan *plan, Side side, NullMove move);
 
-/* Filters a side by the other's keys, of which there are about `keys`. */
-void plan_filter(Plan *plan, Side filtered, double keys, uint64_t memory_limit);
+/* Hashes by our own function, to these buckets' nodes. Takes the array, which may be NULL. */
+void plan_deal_buckets(Plan *plan, uint32_t *bucket_nodes);
+
+/* Filters a side by the other's keys, of which there are about `keys`. `matching` is the share of
+ * its cold rows that are expected to have a partner. */
+void plan_filter(Plan *plan, Side filtered, double keys, double matching, uint64_t memory_limit);
 
 void plan_add_grid(Plan *plan, const KeyFacts *key, uint32_t first_node,
                    const uint32_t lines[SIDES]);
@@ -89,6 +93,9 @@ void plan_add_spread(Plan *plan, const KeyFacts *key, Side side, bool stays);
 /* Makes the plan ready for routing. */
 void plan_close(Plan *plan);
 
+/* Says what is wrong with a plan that cannot be run, or that would lose or repeat rows. */
+Status plan_check(const Plan *plan, const char *strategy, Error *error);
+
 /* The memory that making and holding the plan takes. */
 size_t plan_bytes(const Plan *plan);
 
@@ -96,13 +103,20 @@ static inline size_t plan_hot_count(const Plan *plan) {
     return plan->hot_index.count;
 }
 
+/* The key's grid, or NULL. */
+static inline const HotKey *plan_hot_key(const Plan *plan, uint64_t key) {
+    size_t number = key_index_find(&plan->hot_index, key);
+    return number == KEY_ABSENT ? NULL : &plan->hot_keys[number];
+}
+
 static inline bool plan_has_replica(const Plan *plan) {
-    return plan->moves[LEFT] == MOVE_REPLICATED || plan->moves[RIGHT] == MOVE_REPLICATED;
+    return plan->inputs[LEFT].move == MOVE_REPLICATED ||
+           plan->inputs[RIGHT].move == MOVE_REPLICATED;
 }
 
 /* Whether every node joins all of this side. */
 static inline bool plan_copies_all(const Plan *plan, Side side) {
-    return plan->moves[side] == MOVE_BROADCAST || plan->moves[side] == MOVE_REPLICATED;
+    return plan->inputs[side].move == MOVE_BROADCAST || plan->inputs[side].move == MOVE_REPLICATED;
 }
 
 /* Whether this side's rows must be checked for hot keys. */
@@ -110,27 +124,21 @@ static inline bool plan_routes_hot(const Plan *plan, Side side) {
     return plan_hot_count(plan) > 0 && plan->nodes > 1 && !plan_copies_all(plan, side);
 }
 
-static inline bool plan_filters(const Plan *plan, Side side) {
-    return plan->filter_words > 0 && plan->filtered == side;
+/* The side that is filtered, or SIDES. */
+static inline Side plan_filtered_side(const Plan *plan) {
+    return plan->inputs[LEFT].filter_words    ? LEFT
+           : plan->inputs[RIGHT].filter_words ? RIGHT
+                                              : SIDES;
 }
 
-/* What each node sends to OR `words` words over all nodes: a reduce-scatter and an all-gather. */
-static inline uint64_t plan_merge_traffic(const Plan *plan, uint64_t words) {
-    return plan->nodes > 1 ? 2 * words * sizeof(uint64_t) * (plan->nodes - 1) / plan->nodes : 0;
+static inline uint32_t plan_filter_words(const Plan *plan) {
+    return plan->inputs[LEFT].filter_words + plan->inputs[RIGHT].filter_words;
 }
 
-/* Whether hashing would leave this side's rows where they are stored. */
-static inline bool plan_is_prehashed(const Plan *plan, Side side) {
-    return plan->moves[side] == MOVE_HASH && !plan->bucket_nodes &&
-           plan->tables[side].storage == STORED_BY_KEY;
-}
-
-/* Whether no keyed row of this side leaves its node. */
+/* Whether a side's cold rows are where the plan wants them already, and whether all its keyed rows
+ * are. */
+bool plan_keeps_cold_rows(const Plan *plan, Side side);
 bool plan_keeps_local(const Plan *plan, Side side);
-
-/* The side with fewer rows per node, for whose tables the partitions are sized, and those rows. */
-Side plan_build_side(const Plan *plan);
-uint64_t plan_rows_per_node(const Plan *plan, Side side);
 
 static inline uint32_t hot_key_copies(const HotKey *hot, Side side) {
     return hot->lines[other_side(side)];

@@ -63,6 +63,25 @@ static void sketch_draws(Sample *sample, const Drawing *drawing, size_t first) {
     }
 }
 
+/* Merges the draws, from `first` on, of each key that a small cache still holds. That keeps a hot
+ * key from swamping the rank that counts it. */
+static void merge_draws(Sample *sample, size_t first) {
+    enum { CACHE_SLOTS = 512 };
+    size_t recent[CACHE_SLOTS] = {0}; /* places, from 1 */
+    size_t kept = first;
+    for (size_t i = first; i < sample->count; i++) {
+        Draw draw = sample->draws[i];
+        size_t *slot = &recent[hash_mix(draw.key) % CACHE_SLOTS];
+        if (*slot && sample->draws[*slot - 1].key == draw.key) {
+            sample->draws[*slot - 1].hits += draw.hits;
+        } else {
+            sample->draws[kept++] = draw;
+            *slot = kept;
+        }
+    }
+    sample->count = kept;
+}
+
 void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride, uint64_t seed,
                  bool sketched) {
     for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
@@ -79,6 +98,8 @@ void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride,
         }
         if (sketched) {
             sketch_draws(sample, &drawing, first);
+        } else {
+            merge_draws(sample, first);
         }
     }
 }

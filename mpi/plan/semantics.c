@@ -3,7 +3,7 @@
 const char *const join_type_names[JOIN_TYPES + 1] = {"inner", "left", "right",  "full",
                                                      "semi",  "anti", "not-in", NULL};
 
-Semantics semantics_of(JoinType type, const TableFacts tables[SIDES]) {
+Semantics semantics_of(JoinType type, const TableFacts *right) {
     static const Semantics by_type[JOIN_TYPES] = {
         [JOIN_INNER] = {true, {REPORT_NONE, REPORT_NONE}, {false, false}},
         [JOIN_LEFT] = {true, {REPORT_UNMATCHED, REPORT_NONE}, {true, false}},
@@ -17,9 +17,9 @@ Semantics semantics_of(JoinType type, const TableFacts tables[SIDES]) {
     }
     /* A comparison with NULL is unknown, and NOT IN needs every comparison to be false. */
     Semantics semantics = {0};
-    if (tables[RIGHT].null_rows == 0) {
+    if (right->null_rows == 0) {
         semantics.lone_rows[LEFT] = REPORT_UNMATCHED;
-        semantics.keeps_nulls[LEFT] = tables[RIGHT].keyed_rows == 0;
+        semantics.keeps_nulls[LEFT] = right->keyed_rows == 0;
     }
     return semantics;
 }

@@ -1,7 +1,7 @@
 /* What each join type puts out, in the terms of the executor. */
 #pragma once
 
-#include "kernels/join/local_join.h"
+#include "kernels/join/probe.h"
 #include "mpi/plan/statistics.h"
 
 extern const char *const join_type_names[JOIN_TYPES + 1]; /* ends with NULL */
@@ -13,7 +13,7 @@ typedef struct {
 } Semantics;
 
 /* NOT IN depends on the right table as a whole, hence the facts. */
-Semantics semantics_of(JoinType type, const TableFacts tables[SIDES]);
+Semantics semantics_of(JoinType type, const TableFacts *right);
 
 /* Whether the output is known to be empty. */
 bool semantics_emit_nothing(const Semantics *semantics);

@@ -6,6 +6,7 @@
 #include "kernels/base/key_index.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/plan/overlap.h"
 #include "mpi/plan/sample.h"
 
 #include <math.h>
@@ -21,14 +22,17 @@ enum { EXACT_OUTPUT_HITS = 96 };
 static const uint64_t LARGEST_SAMPLE = 4 * MIB;
 
 static void count_rows(const Cluster *cluster, const Table tables[SIDES], Statistics *statistics) {
-    uint64_t sums[SIDES][2] = {{0}};
-    uint64_t largest[SIDES][2] = {{0}};
+    enum { KEYED, NULLS, WHOLLY_NULL, KEYED_PAYLOAD, NULL_PAYLOAD, KINDS };
+    uint64_t sums[SIDES][KINDS] = {{0}};
+    uint64_t largest[SIDES][KINDS] = {{0}};
     for (Side side = LEFT; side < SIDES; side++) {
         const Table *table = &tables[side];
-        for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
-            uint64_t counts[] = {rows_total(&table->shards[shard].keyed),
-                                 rows_total(&table->shards[shard].nulls)};
-            for (size_t kind = 0; kind < 2; kind++) {
+        for (uint32_t index = 0; index < table_counted_shards(table); index++) {
+            const Shard *shard = &table->shards[index];
+            uint64_t nulls = rows_total(&shard->nulls);
+            uint64_t counts[] = {rows_total(&shard->keyed), nulls, nulls - shard->partly_null_rows,
+                                 shard->keyed.payload_bytes, shard->nulls.payload_bytes};
+            for (size_t kind = 0; kind < KINDS; kind++) {
                 sums[side][kind] += counts[kind];
                 largest[side][kind] = max_u64(largest[side][kind], counts[kind]);
             }
@@ -37,13 +41,21 @@ static void count_rows(const Cluster *cluster, const Table tables[SIDES], Statis
     cluster_sum(cluster, &sums[0][0], sizeof sums / sizeof(uint64_t));
     cluster_max(cluster, &largest[0][0], sizeof largest / sizeof(uint64_t));
     for (Side side = LEFT; side < SIDES; side++) {
-        statistics->tables[side] = (TableFacts){.keyed_rows = sums[side][0],
-                                                .null_rows = sums[side][1],
-                                                .largest_shard = largest[side][0],
-                                                .most_nulls = largest[side][1],
-                                                .storage = tables[side].storage,
-                                                .cold_rows = (double)sums[side][0],
-                                                .cold_repeats = 1};
+        const uint64_t *sum = sums[side];
+        double payload = (double)(sum[KEYED_PAYLOAD] + sum[NULL_PAYLOAD]) /
+                         fmax((double)(sum[KEYED] + sum[NULLS]), 1);
+        statistics->tables[side] =
+            (TableFacts){.keyed_rows = sum[KEYED],
+                         .null_rows = sum[NULLS],
+                         .largest_shard = largest[side][KEYED],
+                         .most_nulls = largest[side][NULLS],
+                         .wholly_null_rows = sum[WHOLLY_NULL],
+                         .keyed_bytes = sum[KEYED] * sizeof(Row) + sum[KEYED_PAYLOAD],
+                         .row_bytes = sizeof(Row) + payload,
+                         .format = tables[side].format,
+                         .distribution = tables[side].distribution,
+                         .cold_rows = (double)sum[KEYED],
+                         .cold_repeats = 1};
     }
 }
 
@@ -137,14 +149,9 @@ static Bytes draw_and_deal(const Cluster *cluster, const Table tables[SIDES], co
     return arrived;
 }
 
-bool shards_are_even(uint64_t largest, uint64_t total, uint32_t nodes) {
-    double mean = (double)total / nodes;
-    return (double)largest <= 1.03 * mean + 4 * sqrt(mean);
-}
-
 /* A chi-squared test of the hits per node, on a table whose shards are themselves even. */
 static bool stored_evenly(const Hits *hits, const TableFacts *facts, uint32_t node_count) {
-    if (facts->storage == STORED_BY_KEY || !hits->hits) {
+    if (facts->distribution.columns == BY_KEY || !hits->hits) {
         return false;
     }
     double nodes = node_count;
@@ -256,6 +263,29 @@ static size_t tally_listed(const Cluster *cluster, const Survey *survey, Tallies
     return survey->listed_keys ? tallies->index.count : KEY_ABSENT;
 }
 
+/* What the busiest node takes, in figures that a prediction shares with a real run. */
+static size_t gathering_bytes(const Cluster *cluster, Bytes draws, const Tallies *tallies,
+                              uint32_t nodes) {
+    const size_t tally_bytes = sizeof(Tally) + 2 * sizeof(KeySlot);
+    uint64_t *bytes = memory_new(nodes, sizeof *bytes);
+    uint64_t most = 0;
+    for (size_t i = 0; i < draws.size / sizeof(Draw); i++) {
+        bytes[node_of_key(((const Draw *)draws.data)[i].key, nodes)] +=
+            2 * sizeof(Draw) + tally_bytes / 8;
+    }
+    for (size_t i = 0; i < tallies->index.count; i++) {
+        const Tally *tally = &tallies->items[i];
+        bool repeats = (uint64_t)tally->sides[LEFT].hits + tally->sides[RIGHT].hits > 1;
+        bytes[node_of_key(tally->key, nodes)] += repeats ? tally_bytes : 0;
+    }
+    for (uint32_t node = 0; node < nodes; node++) {
+        most = max_u64(most, bytes[node]);
+    }
+    free(bytes);
+    cluster_max(cluster, &most, 1);
+    return most;
+}
+
 static void find_frequent_keys(const Cluster *cluster, const Table tables[SIDES],
                                const Survey *survey, Statistics *statistics) {
     uint64_t strides[SIDES];
@@ -268,11 +298,8 @@ static void find_frequent_keys(const Cluster *cluster, const Table tables[SIDES]
     size_t listed = tally_listed(cluster, survey, &tallies);
     tally_repeated(&tallies, draws.data, draws.size / sizeof(Draw));
     describe_keys(cluster, &tallies, listed, strides, statistics);
-    /* In a prediction this rank has done the work of all nodes. */
-    statistics->bytes =
-        (2 * draws.size + tallies.capacity * (sizeof(Tally) + 2 * sizeof(KeySlot))) *
-            (size_t)cluster->size / statistics->nodes +
-        statistics->key_count * sizeof(KeyFacts);
+    statistics->bytes = gathering_bytes(cluster, draws, &tallies, statistics->nodes) +
+                        statistics->key_count * sizeof(KeyFacts);
     free(draws.data);
     free(tallies.items);
     key_index_free(&tallies.index);
@@ -282,6 +309,12 @@ Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
                              const Survey *survey) {
     Statistics statistics = {.nodes = tables[LEFT].nodes};
     count_rows(cluster, tables, &statistics);
+    if (survey->measures_overlap) {
+        Side larger = other_side(smaller_table(&statistics));
+        statistics.larger_matching =
+            overlap_measure(cluster, &tables[larger], statistics.tables[larger].keyed_rows,
+                            &tables[other_side(larger)], survey->seed);
+    }
     if (survey->detection == DETECT_NOTHING) {
         return statistics;
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mpi/comm/cluster.h"
+#include "mpi/relation/evenness.h"
 #include "mpi/relation/table.h"
 
 typedef enum {
@@ -16,7 +17,11 @@ typedef enum {
 typedef struct {
     uint64_t keyed_rows, null_rows;
     uint64_t largest_shard, most_nulls; /* the most of each on one node */
-    Storage storage;
+    uint64_t wholly_null_rows;          /* of `null_rows`, those that hash as NULL_KEY */
+    uint64_t keyed_bytes;
+    double row_bytes; /* on average */
+    RowFormat format;
+    Distribution distribution;
     /* Of the keys too rare to be listed: their rows, and how many rows share one. */
     double cold_rows, cold_repeats;
 } TableFacts;
@@ -32,12 +37,20 @@ typedef struct {
     TableFacts tables[SIDES];
     KeyFacts *keys; /* the frequent ones, by most rows first */
     size_t key_count;
+    double larger_matching; /* if asked for: the share of the larger table's rows with a partner */
     uint64_t sampled_rows;
-    size_t bytes; /* the memory that gathering them took on this rank */
+    size_t bytes; /* the most memory that gathering them takes on a node */
 } Statistics;
+
+/* By bytes. */
+static inline Side smaller_table(const Statistics *statistics) {
+    return statistics->tables[RIGHT].keyed_bytes < statistics->tables[LEFT].keyed_bytes ? RIGHT
+                                                                                        : LEFT;
+}
 
 typedef struct {
     Detection detection;
+    bool measures_overlap;
     /* How fine the sample is. A key with a node's share of a table appears about this often. */
     uint32_t samples_per_node;
     /* A sample of at least this many rows, where it costs little beside the join. */
@@ -56,5 +69,6 @@ typedef struct {
 Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
                              const Survey *survey);
 
-/* Whether the largest of the nodes' counts is about their mean, allowing for chance. */
-bool shards_are_even(uint64_t largest, uint64_t total, uint32_t nodes);
+static inline bool shards_are_even(uint64_t largest, uint64_t total, uint32_t nodes) {
+    return !is_overloaded((double)largest, (double)total, nodes, PLANNING_TOLERANCE);
+}

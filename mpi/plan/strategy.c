@@ -2,10 +2,9 @@
 
 #include <stdlib.h>
 
-const Strategy *const strategies[STRATEGIES] = {
-    &strategy_redistribute, &strategy_broadcast, &strategy_partial,
-    &strategy_prpd,         &strategy_flow,      &strategy_filter,
-    &strategy_balanced,     &strategy_auto,      &strategy_naive_broadcast};
+#define LIST_STRATEGY(name) &strategy_##name,
+const Strategy *const strategies[STRATEGIES] = {EACH_SOUND_STRATEGY(LIST_STRATEGY)
+                                                    LIST_STRATEGY(naive_broadcast)};
 
 static Survey survey_for(const JoinSpec *spec) {
     Survey survey = spec->strategy->survey;
@@ -41,13 +40,14 @@ Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const Join
 Side strategy_hot_side(const Plan *plan, const Statistics *statistics, const JoinSpec *spec,
                        const KeyFacts *key, double share) {
     enum { GAUSSDB_MOST_KEYS = 10 };
-    Side larger = larger_side_of(key);
+    /* Wide partners must not make a scheme copy the hot rows themselves. */
+    Side larger = key->rows[RIGHT] > key->rows[LEFT] ? RIGHT : LEFT;
     if (spec->hot_keys) {
         return larger;
     }
     if (spec->detection == DETECT_GAUSSDB) {
         share = 2.0 / (statistics->nodes + 2); /* f / (1 - f) * P + 1 >= 3, solved for f */
-        Semantics semantics = semantics_of(spec->type, statistics->tables);
+        Semantics semantics = semantics_of(spec->type, &statistics->tables[RIGHT]);
         if (plan_hot_count(plan) == GAUSSDB_MOST_KEYS ||
             semantics.lone_rows[other_side(larger)] != REPORT_NONE) {
             return SIDES;

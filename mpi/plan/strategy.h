@@ -2,7 +2,9 @@
  * predicted nodes as it does for four real ones. Each is one file in strategies/. */
 #pragma once
 
+#include "kernels/base/meter.h"
 #include "mpi/plan/join_spec.h"
+#include "mpi/plan/plan.h"
 #include "mpi/plan/semantics.h"
 
 struct Strategy {
@@ -11,11 +13,24 @@ struct Strategy {
     void (*plan)(Plan *plan, const Statistics *statistics, const JoinSpec *spec);
 };
 
-extern const Strategy strategy_redistribute, strategy_broadcast, strategy_partial, strategy_prpd,
-    strategy_flow, strategy_filter, strategy_balanced, strategy_auto, strategy_naive_broadcast;
+/* The one list. Each line names a `strategy_NAME`; options, help, reports and tests follow it. */
+#define EACH_SOUND_STRATEGY(X)                                                                     \
+    X(redistribute)                                                                                \
+    X(broadcast)                                                                                   \
+    X(partial)                                                                                     \
+    X(prpd)                                                                                        \
+    X(flow)                                                                                        \
+    X(filter)                                                                                      \
+    X(balanced)                                                                                    \
+    X(auto)
+
+#define DECLARE_STRATEGY(name) extern const Strategy strategy_##name;
+EACH_SOUND_STRATEGY(DECLARE_STRATEGY)
+DECLARE_STRATEGY(naive_broadcast)
 
 /* The sound ones come first, and then the control. */
-enum { SOUND_STRATEGIES = 8, STRATEGIES = 9 };
+#define NUMBER_STRATEGY(name) STRATEGY_NUMBER_##name,
+enum { EACH_SOUND_STRATEGY(NUMBER_STRATEGY) SOUND_STRATEGIES, STRATEGIES };
 extern const Strategy *const strategies[STRATEGIES];
 
 /* `auto` plans with `balanced`, so both need a sample fine enough to find a key that is rare in the
@@ -30,13 +45,13 @@ extern const Strategy *const strategies[STRATEGIES];
 Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
                    Meter *meter);
 
-static inline Side smaller_table(const Statistics *statistics) {
-    return statistics->tables[RIGHT].keyed_rows < statistics->tables[LEFT].keyed_rows ? RIGHT
-                                                                                      : LEFT;
+static inline double key_bytes(const Statistics *statistics, const KeyFacts *key, Side side) {
+    return key->rows[side] * statistics->tables[side].row_bytes;
 }
 
-static inline Side larger_side_of(const KeyFacts *key) {
-    return key->rows[RIGHT] > key->rows[LEFT] ? RIGHT : LEFT;
+/* The side that has more bytes of the key, and so is dearer to copy. */
+static inline Side larger_side_of(const Statistics *statistics, const KeyFacts *key) {
+    return key_bytes(statistics, key, RIGHT) > key_bytes(statistics, key, LEFT) ? RIGHT : LEFT;
 }
 
 /* Whether a key holds more than `share` of a side's rows. */

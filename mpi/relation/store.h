@@ -5,6 +5,8 @@
 #include "mpi/relation/table.h"
 
 typedef struct {
+    /* The key of a NULL row is NULL_KEY, or the key of a composite one's parts. In a table with
+     * tuples, `ref` is the address of one that the caller has written, and the store copies it. */
     Row row;
     uint64_t weight; /* 0 for an ordinary row; a table has either none or only weighted rows */
     uint32_t node;   /* ignored for a replicated table */
@@ -12,16 +14,17 @@ typedef struct {
 } NewRow;
 
 /* An empty table on `nodes` nodes. Either each rank is one of them, or the cluster has a single
- * rank, which stands in for them all. */
-Table store_open(const Cluster *cluster, Storage storage, uint32_t nodes);
+ * rank, which stands in for them all. With tuples, the format's size may start at 0. */
+Table store_open(const Cluster *cluster, Storage storage, RowFormat format, uint32_t nodes);
 
 /* The node that the table's storage rule gives a row. STORED_IN_ORDER needs `total_rows` to be set;
  * STORED_BY_COLUMN is for the caller to decide. */
-uint32_t store_node_of(const Table *table, Row row, bool is_null);
+uint32_t store_node_of(const Table *table, uint64_t key, uint64_t id);
 
-/* Sends a slice of rows to their nodes. Collective. */
+/* Sends a slice of rows to their nodes. All ranks' slices together, with their tuples, must stay
+ * under 2 GiB. Collective. */
 void store_rows(const Cluster *cluster, Table *table, const NewRow *rows, size_t count);
 
-/* Puts each shard in order of id, which is free if its rows arrived so, and sets `total_rows`.
- * Collective. */
+/* Puts each shard in order of id, which is free if its rows arrived so, and sets `total_rows` and
+ * the format's size. Collective. */
 void store_close(const Cluster *cluster, Table *table);

@@ -1,14 +1,14 @@
-/* A table as the datanodes store it. */
+/* A relation as the datanodes store it. */
 #pragma once
 
-#include "kernels/base/hash.h"
-#include "kernels/rows/row.h"
+#include "kernels/rows/partition.h"
+#include "kernels/rows/tuple.h"
+#include "mpi/relation/placement.h"
 
-enum { MAX_NODES = 65536 };
-
-/* Leaves the top bits of an id to the hash table. */
+/* Leaves the top bits of a tuple's header to its length. */
 static const uint64_t MAX_ROWS = (uint64_t)1 << 46;
 
+/* The rule by which a table is loaded. */
 typedef enum {
     STORED_BY_ID,       /* a hash of the row id */
     STORED_BY_KEY,      /* a hash of the join key */
@@ -25,48 +25,83 @@ typedef struct {
     /* NULL, or for a huge histogram the number of table rows that each stands for. Only predictions
      * take weights; a real join needs the rows themselves. */
     uint64_t *weights;
+    uint64_t payload_bytes; /* of all that they stand for */
 } Rows;
 
 /* What one node stores. */
 typedef struct {
     Rows keyed;
-    Rows nulls; /* their `key` repeats the id, so that they can be hashed evenly */
+    Rows nulls;                /* their `key` places them, and matches nothing */
+    uint64_t partly_null_rows; /* of those, the ones whose key is not NULL_KEY */
 } Shard;
+
+/* How wide a table's rows are. Zeroed, it is a narrow table's. */
+typedef struct {
+    /* Each row's `ref` is the address of a tuple. A prediction needs only the sizes, so there a
+     * table whose rows are all alike may go without. */
+    bool has_tuples;
+    uint32_t most_payload_bytes;
+} RowFormat;
+
+static inline bool format_is_wide(RowFormat format) {
+    return format.has_tuples || format.most_payload_bytes;
+}
+
+static inline size_t format_widest(RowFormat format) {
+    return sizeof(Tuple) + format.most_payload_bytes;
+}
+
+/* What the row takes when it travels. */
+static inline size_t format_row_bytes(RowFormat format, Row row) {
+    return format.has_tuples ? tuple_bytes(tuple_at(row.ref)) : format_widest(format);
+}
+
+/* Memory for tuples, which never moves. */
+typedef struct {
+    char *start;
+    size_t used, capacity;
+} TupleBlock;
 
 /* For a join each rank is one node and holds one shard. For a prediction a single rank holds the
  * shards of all nodes, or just one when they are all alike because the table is replicated. */
 typedef struct {
     Storage storage;
+    Distribution distribution;
+    RowFormat format;
     uint32_t nodes;
     uint32_t first_node; /* the node of shards[0] */
     uint32_t shard_count;
     Shard *shards;
+    TupleBlock *blocks;
+    size_t block_count, block_capacity;
     uint64_t total_rows; /* over all nodes, with NULL keys and weights, without replicas */
 } Table;
+
+static inline uint64_t table_row_id(const Table *table, Row row) {
+    return row_id(table->format.has_tuples, row);
+}
 
 static inline uint64_t rows_weight(const Rows *rows, size_t index) {
     return rows->weights ? rows->weights[index] : 1;
 }
 
+static inline Partition rows_in_batches(const Rows *rows) {
+    return partition_in_place(rows->rows, rows->count);
+}
+
 /* How many of this rank's shards to count so that each row of the table counts once. */
 static inline uint32_t table_counted_shards(const Table *table) {
-    return table->storage == STORED_REPLICATED && table->first_node > 0 ? 0 : table->shard_count;
+    return table->distribution.is_replicated && table->first_node > 0 ? 0 : table->shard_count;
 }
 
 /* How many table rows these stand for. */
 uint64_t rows_total(const Rows *rows);
 
-/* Where hashing sends a key, in storage and in the exchange alike. */
-static inline uint32_t node_of_key(uint64_t key, uint32_t nodes) {
-    return hash_pick(hash_mix(key), nodes);
-}
+/* Room for tuples that lasts as long as the table. A block of its own starts on a cache line. */
+void *table_take_tuples(Table *table, size_t bytes);
 
-/* A database hashes NULL like any other value, so all NULL keys meet on one node. */
-static const uint64_t NULL_HASH = 0xb7e151628aed2a6bU;
-
-static inline uint32_t node_of_null(uint32_t nodes) {
-    return hash_pick(NULL_HASH, nodes);
-}
+/* Hands every batch of the counted shards' keyed rows to a consumer, on all threads. */
+void table_scan(const Table *table, RowConsumer consumer);
 
 /* Each run of `nodes` ids is dealt to the nodes from a hashed starting point. No pattern in the
  * data survives that, yet a node can list its ids without trying everyone's. */
@@ -77,6 +112,13 @@ static inline uint32_t node_of_run_start(uint64_t run, uint32_t nodes) {
 static inline uint32_t node_of_id(uint64_t id, uint32_t nodes) {
     uint32_t node = node_of_run_start((id - 1) / nodes, nodes) + (uint32_t)((id - 1) % nodes);
     return node < nodes ? node : node - nodes;
+}
+
+/* The one node that answers for a row which `home` stores. Of a replicated table, each node answers
+ * for a share. */
+static inline uint32_t table_owner(const Table *table, Row row, uint32_t home) {
+    return table->distribution.is_replicated ? node_of_id(table_row_id(table, row), table->nodes)
+                                             : home;
 }
 
 void table_free(Table *table);

@@ -13,19 +13,34 @@
 
 #include <stdlib.h>
 
+/* What a checksum takes a row for: its id, or its whole tuple. */
+typedef struct {
+    const Table *tables;
+    bool reads_payloads;
+} Weighing;
+
+static inline uint64_t weight_of(const Weighing *weighing, Side side, Row row) {
+    if (!weighing->tables[side].format.has_tuples) {
+        return checksum_weight(side, row.ref);
+    }
+    const Tuple *tuple = tuple_at(row.ref);
+    return checksum_weight(side, weighing->reads_payloads ? tuple_digest(tuple) : tuple_id(tuple));
+}
+
 typedef struct {
     const Cluster *cluster;
+    const Weighing *weighing;
     uint32_t slice, slices;
     size_t chunk_rows;
     KeySum *sums; /* of the chunk in hand */
     uint32_t *ranks;
 } Reader;
 
-static Totals total_of(const Rows *rows, Side side) {
+static Totals total_of(const Weighing *weighing, const Rows *rows, Side side) {
     uint64_t weights = 0;
 #pragma omp parallel for reduction(+ : weights)
     for (size_t i = 0; i < rows->count; i++) {
-        weights += checksum_weight(side, rows->rows[i].id);
+        weights += weight_of(weighing, side, rows->rows[i]);
     }
     return (Totals){rows->count, weights};
 }
@@ -48,7 +63,7 @@ static size_t sum_rows(const Reader *reader, Side side, const Row *rows, size_t 
             sums[used++] = (KeySum){.key = rows[i].key};
         }
         sums[*slot].totals.rows++;
-        sums[*slot].totals.weights += checksum_weight(side, rows[i].id);
+        sums[*slot].totals.weights += weight_of(reader->weighing, side, rows[i]);
     }
     return used;
 }
@@ -102,11 +117,11 @@ typedef struct {
     Totals pairs, keyed[SIDES], matched[SIDES], nulls[SIDES];
 } Parts;
 
-static void find_matches(const Cluster *cluster, const Rows keyed[SIDES],
+static void find_matches(const Cluster *cluster, const Weighing *weighing, const Rows keyed[SIDES],
                          const uint64_t counts[SIDES], uint64_t memory_limit, Parts *parts) {
     Side entered = counts[LEFT] < counts[RIGHT] ? LEFT : RIGHT;
     uint64_t keys_per_rank = counts[entered] / (uint64_t)cluster->size;
-    Reader reader = {.cluster = cluster};
+    Reader reader = {.cluster = cluster, .weighing = weighing};
     reader.slices =
         (uint32_t)clamp_u64(divide_up(ledger_bytes(keys_per_rank), memory_limit / 2 + 1), 1, 4096);
     reader.chunk_rows = clamp_u64(memory_limit / 16 / sizeof(KeySum), 1024, 64 * KIB);
@@ -143,7 +158,7 @@ static Answer answer_from(const Parts *parts, JoinType type) {
                              (type == JOIN_NOT_IN && right_is_empty),
                          type == JOIN_RIGHT || type == JOIN_FULL};
     if (type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_RIGHT || type == JOIN_FULL) {
-        answer = (Answer){parts->pairs.rows, parts->pairs.weights};
+        answer = (Answer){.rows = parts->pairs.rows, .checksum = parts->pairs.weights};
     } else if (type == JOIN_SEMI) {
         add_lone(&answer, LEFT, parts->matched[LEFT]);
     } else if (type == JOIN_NOT_IN && !right_is_empty && parts->nulls[RIGHT].rows == 0) {
@@ -160,7 +175,7 @@ static Answer answer_from(const Parts *parts, JoinType type) {
 
 /* Of a replicated table each rank reads a share. */
 static Rows own_rows(const Cluster *cluster, const Table *table, Rows rows) {
-    if (table->storage == STORED_REPLICATED && rows.count) {
+    if (table->distribution.is_replicated && rows.count) {
         size_t begin = share_start(rows.count, (size_t)cluster->rank, (size_t)cluster->size);
         rows.count =
             share_start(rows.count, (size_t)cluster->rank + 1, (size_t)cluster->size) - begin;
@@ -169,20 +184,31 @@ static Rows own_rows(const Cluster *cluster, const Table *table, Rows rows) {
     return rows;
 }
 
-Expected verify_expected(const Cluster *cluster, const Table tables[SIDES], JoinType type,
-                         uint64_t memory_limit) {
+static Parts find_parts(const Cluster *cluster, const Weighing *weighing, uint64_t memory_limit) {
+    const Table *tables = weighing->tables;
     Parts parts = {0};
     Rows keyed[SIDES];
     uint64_t counts[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         keyed[side] = own_rows(cluster, &tables[side], tables[side].shards[0].keyed);
         Rows nulls = own_rows(cluster, &tables[side], tables[side].shards[0].nulls);
-        parts.keyed[side] = total_of(&keyed[side], side);
-        parts.nulls[side] = total_of(&nulls, side);
+        parts.keyed[side] = total_of(weighing, &keyed[side], side);
+        parts.nulls[side] = total_of(weighing, &nulls, side);
         counts[side] = keyed[side].count;
     }
     cluster_sum(cluster, counts, SIDES);
-    find_matches(cluster, keyed, counts, memory_limit, &parts);
+    find_matches(cluster, weighing, keyed, counts, memory_limit, &parts);
     cluster_sum(cluster, (uint64_t *)&parts, sizeof parts / sizeof(uint64_t));
-    return (Expected){answer_from(&parts, type), parts.pairs.rows};
+    return parts;
+}
+
+Expected verify_expected(const Cluster *cluster, const Table tables[SIDES], JoinType type,
+                         uint64_t memory_limit) {
+    Parts parts = find_parts(cluster, &(Weighing){tables, false}, memory_limit);
+    Expected expected = {answer_from(&parts, type), parts.pairs.rows};
+    if (tables[LEFT].format.has_tuples || tables[RIGHT].format.has_tuples) {
+        parts = find_parts(cluster, &(Weighing){tables, true}, memory_limit);
+        expected.answer.payload_checksum = answer_from(&parts, type).checksum;
+    }
+    return expected;
 }

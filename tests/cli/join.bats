@@ -63,7 +63,9 @@ small=(--left-rows 60K --right-rows 20K --repetitions 1)
 }
 
 @test "balanced evens out every skewed workload on 96 nodes, where GaussDB's rule does not" {
-    for workload in zipf clustered warm-keys both-hot nulls; do
+    skewbench predict --nodes 96 output-skew --strategy balanced --json out.json
+    holds '.joins[0].load_ratio <= 1.10'
+    for workload in zipf clustered warm-keys both-hot nulls gaussdb; do
         skewbench predict --nodes 96 "$workload" --left-rows 2Mi --right-rows 512Ki --strategy balanced --json out.json
         holds '.joins[0].load_ratio <= 1.10'
     done
@@ -85,15 +87,66 @@ small=(--left-rows 60K --right-rows 20K --repetitions 1)
 
 @test "a join over the memory limit runs in passes, or is refused with the size it needs" {
     on 2 join uniform --left-rows 1M --right-rows 500K --repetitions 1 --memory-limit 4Mi --json out.json
-    holds 'all(.joins[]; .verified and all(.per_rank[]; .peak_join_bytes <= 4194304)) and .joins[0].plan.passes > 2'
-    hot=(gaussdb --left-rows 1M --repetitions 1)
-    on 2 join "${hot[@]}" --memory-limit 12Mi --json out.json
-    holds '.joins[0].status == "does-not-fit" and .joins[0].seconds == null and .joins[2].verified'
-    run -3 on 2 join "${hot[@]}" --memory-limit 12Mi --strategy redistribute
-    says "it needs 1"
-    on 2 join "${hot[@]}" --memory-limit 20Mi --strategy redistribute
+    holds 'all(.joins[]; .verified and all(.per_rank[]; .peak_join_bytes <= 4194304)) and .joins[0].passes > 2'
+    on 2 join zipf --left-rows 2M --right-rows 500K --repetitions 1 --memory-limit 4M --json out.json
+    holds '(.joins | length) == 8 and all(.joins[]; .verified and all(.per_rank[]; .peak_join_bytes <= 4000000))'
+    on 3 join clustered --left-rows 2M --right-rows 500K --type full --left-stored-by in-order --memory-limit 6M --strategy auto --repetitions 1
+    run -3 on 2 join gaussdb --memory-limit 50K --strategy redistribute --json refused.json
+    says "it needs"
+    on 2 join gaussdb --memory-limit "$(jq .joins[0].needed_bytes refused.json)" --strategy redistribute --repetitions 1
     run -3 skewbench join uniform --left-rows 10T
     says "the tables do not fit in memory"
+}
+
+@test "a probe side that stays is not held" {
+    on 2 join uniform --left-rows 4Mi --right-rows 128Ki --strategy broadcast --repetitions 1 --json out.json
+    holds 'all(.joins[0].per_rank[]; .peak_join_bytes < 16 * 1048576)'
+}
+
+@test "predicted memory bounds a real run's, however hot the keys" {
+    for type in semi full; do
+        hot=(both-hot --zipf 3 --type "$type" --left-rows "$([[ $type == semi ]] && echo 500K || echo 2K)" --right-rows 500K --threads 2)
+        on 2 join "${hot[@]}" --strategy redistribute,broadcast,partial,balanced --repetitions 1 --json real.json
+        skewbench predict --nodes 2 "${hot[@]}" --strategy redistribute,broadcast,partial,balanced --json predicted.json
+        jq -s . real.json predicted.json >out.json
+        holds 'map([.joins[].per_rank[].peak_join_bytes]) | transpose | all(.[0] <= .[1] and .[1] <= 2 * .[0])'
+    done
+}
+
+@test "wide rows travel whole, keep their checksum, and are predicted exactly" {
+    on 3 join nulls "${small[@]}" --type full --json narrow.json
+    on 3 join nulls "${small[@]}" --type full --width 128 --memory-limit 2Mi --json wide.json
+    skewbench predict --nodes 3 nulls "${small[@]}" --type full --width 128 --memory-limit 2Mi --json predicted.json
+    jq -s . narrow.json wide.json predicted.json >out.json
+    holds '[.[:2][].joins[].checksum] | unique | length == 1'
+    holds '.[1].joins | all(.verified and .payload_checksum and .left_row_bytes == 128) and .[0].name == "nulls/left:60000/right:20000/width:128/limit:2Mi/full/redistribute/ranks:3/threads:1"'
+    holds 'map([.joins[0].per_rank[].bytes_sent] | add) | .[1] == 8 * .[0]'
+    holds '[.[1:][] | [.joins[:7][].per_rank[] | [.left_rows, .right_rows, .bytes_sent, .bytes_received]]] | .[0] == .[1]'
+    holds 'all(.[1].joins[].per_rank[]; .wire_bytes >= .bytes_sent and .peak_join_bytes <= 2097152)'
+    refuses "--width must be a multiple of 8" skewbench join zipf --width 20
+    refuses "--left-width must be from 16" skewbench join zipf --left-width 8
+}
+
+@test "broadcast sends the side with fewer bytes, and auto chooses by bytes" {
+    chooses() {
+        skewbench predict --nodes 16 "${@:2}" --strategy broadcast,auto --json out.json
+        holds ".joins[1].plan.chosen | test(\"^($1)\$\")"
+    }
+    chooses broadcast uniform --left-rows 1M --right-rows 10K
+    holds '.joins[0].plan.right.stream == "BROADCAST"'
+    chooses 'redistribute|balanced' uniform --left-rows 1M --right-rows 10K --right-width 1024
+    chooses broadcast uniform --left-rows 200K --right-rows 100K --right-width 4096
+    holds '.joins[0].plan.left.stream == "BROADCAST"'
+    chooses 'redistribute|balanced' uniform --left-rows 1M --right-rows 1M
+    chooses 'balanced.*' zipf --left-rows 1M --right-rows 1M
+    chooses 'balanced . filter' gaussdb --left-rows 1M --right-rows 1M
+}
+
+@test "filter is used only when it would stop rows" {
+    skewbench predict --nodes 4 uniform "${small[@]}" --strategy redistribute,filter --json out.json
+    holds '.joins | .[0].per_rank == .[1].per_rank and .[1].plan.left.filter_bytes == null'
+    skewbench predict --nodes 4 uniform "${small[@]}" --match-rate 0.1 --strategy filter --json out.json
+    holds '[.joins[0].per_rank[].left_rows] | add < 9000'
 }
 
 @test "--output holds every output row, numbered from 1" {

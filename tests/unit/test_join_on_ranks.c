@@ -1,5 +1,6 @@
 /* The distributed join against a nested loop. Runs on 6 ranks, and uses any number of them. */
 #include "kernels/base/memory.h"
+#include "kernels/simd/loops.h"
 #include "tests/unit/support/join_case.h"
 #include "tests/unit/support/support.h"
 
@@ -86,7 +87,9 @@ static TestTable random_table(Random *random, size_t most_rows, uint64_t pool, i
     uint64_t null_percent = one_in(random, 3) ? random_below(random, 60) : 0;
     uint64_t holders = 1 + random_below(random, (uint64_t)ranks);
     TestTable table = {memory_new(count, sizeof(NewRow)), count,
-                       (Storage)random_below(random, STORED_BY_COLUMN + 1)};
+                       (Storage)random_below(random, STORED_BY_COLUMN + 1),
+                       one_in(random, 3) ? 1 + random_below(random, most_rows > 1000 ? 60 : 700)
+                                         : 0};
     for (size_t i = 0; i < count; i++) {
         uint64_t number = random_below(random, 100) < hot_percent
                               ? first_hot + random_below(random, 3)
@@ -142,7 +145,6 @@ static void random_joins_equal_a_nested_loop(void **state) {
         JoinCase test = random_case(seed, 400);
         CaseOutcome outcome = join_case_check(&world, &test);
         expect_right(&test, outcome, seed);
-        assert_true(outcome.fitted);
         with_hot_keys += outcome.hot_keys > 0;
         with_partitions += outcome.partitions > 1;
         join_case_free(&test);
@@ -154,17 +156,85 @@ static void random_joins_equal_a_nested_loop(void **state) {
 static void large_random_joins_keep_within_tight_limits(void **state) {
     (void)state;
     uint64_t with_passes = 0;
+    uint64_t with_blocks = 0;
     for (uint64_t seed = 0; seed < case_count(2 * (uint64_t)JOIN_TYPES * SOUND_STRATEGIES);
          seed++) {
         JoinCase test = random_case(seed, 60000);
         test.skips_nested_loop = true;
-        test.spec.memory_limit = seed % 3 ? 300 * KIB + hash_mix(seed) % (600 * KIB) : GIB;
+        test.spec.memory_limit = seed % 3 ? 700 * KIB + hash_mix(seed) % (600 * KIB) : GIB;
         CaseOutcome outcome = join_case_check(&world, &test);
         expect_right(&test, outcome, seed);
-        with_passes += outcome.fitted && outcome.passes > 1;
+        with_passes += outcome.passes > 1;
+        with_blocks += outcome.had_blocks;
         join_case_free(&test);
     }
-    assert_true(with_passes >= case_count(10));
+    assert_true(with_passes >= case_count(10) && with_blocks >= case_count(1));
+}
+
+/* `hot` rows have the key 0, and the others a key of their own. */
+static TestTable table_with_hot_key(size_t hot, size_t others, uint64_t first_other, int ranks) {
+    uint64_t *keys = memory_new(hot + others, sizeof *keys);
+    for (size_t i = 0; i < others; i++) {
+        keys[hot + i] = first_other + i;
+    }
+    TestTable table = test_table(keys, hot + others, UINT64_MAX, ranks);
+    free(keys);
+    return table;
+}
+
+static void a_key_too_large_on_both_sides_is_joined_in_blocks(void **state) {
+    (void)state;
+    enum { LEFT_HOT = 6000, RIGHT_HOT = 5000, OTHERS = 900, SHARED = 600 };
+    const uint64_t pairs = (uint64_t)LEFT_HOT * RIGHT_HOT + SHARED;
+    const uint64_t lone = OTHERS - SHARED;
+    const uint64_t rows[JOIN_TYPES] = {
+        pairs, pairs + lone, pairs + lone, pairs + 2 * lone, LEFT_HOT + SHARED, lone, lone};
+    for (JoinType type = 0; type < JOIN_TYPES; type++) {
+        JoinCase test = {{table_with_hot_key(LEFT_HOT, OTHERS, 1, 2),
+                          table_with_hot_key(RIGHT_HOT, OTHERS, 1 + lone, 2)},
+                         test_spec(type, &strategy_redistribute),
+                         .ranks = 2,
+                         .skips_nested_loop = true};
+        test.spec.memory_limit = 256 * KIB;
+        test.spec.machine.private_cache = type % 2 ? 256 * KIB : 2 * KIB;
+        CaseOutcome outcome = join_case_check(&world, &test);
+        expect_right(&test, outcome, 0);
+        assert_int_equal(outcome.rows, rows[type]);
+        assert_true(outcome.had_blocks);
+        join_case_free(&test);
+    }
+}
+
+static void a_payload_that_reaches_the_wrong_row_is_caught(void **state) {
+    (void)state;
+    JoinCase test = {{table_with_hot_key(50, 50, 1, 3), table_with_hot_key(1, 50, 1, 3)},
+                     test_spec(JOIN_INNER, &strategy_redistribute),
+                     .ranks = 3};
+    test.tables[LEFT].most_payload = 100;
+    expect_right(&test, join_case_check(&world, &test), 0);
+    test.swaps_payloads = true;
+    assert_string_equal(join_case_check(&world, &test).problem, "the verifier disagrees");
+    join_case_free(&test);
+}
+
+static void tables_that_lie_by_their_keys_stay_where_they_are(void **state) {
+    (void)state;
+    JoinCase test = {{table_with_hot_key(0, 300, 1, 3), table_with_hot_key(0, 300, 4, 3)},
+                     .ranks = 3};
+    const Strategy *const sparing[] = {&strategy_redistribute, &strategy_partial,
+                                       &strategy_balanced, &strategy_auto};
+    for (size_t i = 0; i < LENGTH(sparing); i++) {
+        test.spec = test_spec(JOIN_FULL, sparing[i]);
+        CaseOutcome outcome = join_case_check(&world, &test);
+        expect_right(&test, outcome, 0);
+        assert_int_equal(outcome.bytes_sent, 0);
+    }
+    test.tables[RIGHT].rows[7].node = (test.tables[RIGHT].rows[7].node + 1) % 3;
+    test.spec = test_spec(JOIN_FULL, &strategy_redistribute);
+    CaseOutcome outcome = join_case_check(&world, &test);
+    expect_right(&test, outcome, 0);
+    assert_true(outcome.bytes_sent > 0);
+    join_case_free(&test);
 }
 
 int main(int argc, char **argv) {
@@ -174,6 +244,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(full_join_with_an_empty_side),
         cmocka_unit_test(left_join_whose_hot_key_is_on_the_right),
         cmocka_unit_test(not_in_when_one_rank_alone_sees_the_null),
+        cmocka_unit_test(a_key_too_large_on_both_sides_is_joined_in_blocks),
+        cmocka_unit_test(a_payload_that_reaches_the_wrong_row_is_caught),
+        cmocka_unit_test(tables_that_lie_by_their_keys_stay_where_they_are),
         cmocka_unit_test(random_joins_equal_a_nested_loop),
         cmocka_unit_test(large_random_joins_keep_within_tight_limits),
     };

@@ -2,6 +2,7 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/sketch.h"
 #include "kernels/join/bloom.h"
+#include "kernels/rows/checksum.h"
 #include "kernels/simd/loops.h"
 #include "tests/unit/support/support.h"
 
@@ -32,45 +33,106 @@ static void every_vector_set_sums_the_same_checksum(void **state) {
     }
 }
 
-static void the_chained_table_takes_patterned_keys_and_refuses_repeats(void **state) {
+static void every_vector_set_hashes_alike(void **state) {
     (void)state;
-    enum { ROWS = 20000 };
-    void *space = memory_new(table_bytes(ROWS), 1);
-    ChainedTable table;
-    for (unsigned shift = 0; shift <= 48; shift += 8) {
-        Row *rows = numbered_rows(ROWS, ROWS, shift);
-        Partition unique = partition_in_place(rows, ROWS);
-        assert_true(loops->build_chained(&unique, space, &table));
-        free(rows);
+    Row rows[101];
+    for (size_t i = 0; i < LENGTH(rows); i++) {
+        rows[i] = (Row){hash_seeded(3, i) >> i % 64, i + 1};
     }
-    Row *rows = numbered_rows(ROWS, ROWS / 2, 0);
-    Partition repeating = partition_in_place(rows, ROWS);
-    assert_false(loops->build_chained(&repeating, space, &table));
-    free(rows);
-    free(space);
-}
-
-static void a_bloom_filter_passes_its_keys_and_few_others(void **state) {
-    (void)state;
-    enum { KEYS = 400 * BATCH_ROWS };
-    Row *rows = numbered_rows(2 * (size_t)KEYS, 2 * (size_t)KEYS, 0);
-    Bloom bloom = {memory_new(KEYS / BLOOM_KEYS_PER_WORD, sizeof(uint64_t)),
-                   KEYS / BLOOM_KEYS_PER_WORD};
-    size_t passed[2] = {0};
-    for (size_t first = 0; first < KEYS; first += BATCH_ROWS) {
-        bloom_add(&bloom, (Piece){rows + first, BATCH_ROWS, rows});
-    }
-    for (size_t first = 0; first < 2 * (size_t)KEYS; first += BATCH_ROWS) {
-        bool passes[BATCH_ROWS];
-        bloom_test(&bloom, (Piece){rows + first, BATCH_ROWS, rows}, passes);
-        for (size_t i = 0; i < BATCH_ROWS; i++) {
-            passed[first >= KEYS] += passes[i];
+    Batch batch = batch_of(rows, LENGTH(rows));
+    uint64_t first_marks[2][BATCH_ROOM];
+    loops_available()[0]->mark_bloom(batch, 1000, first_marks[0], first_marks[1]);
+    for (const Loops *const *set = loops_available(); *set; set++) {
+        uint64_t picks[BATCH_ROOM];
+        uint32_t places[BATCH_ROOM];
+        uint64_t marks[2][BATCH_ROOM];
+        (*set)->pick(batch, partition_picker(777), picks);
+        (*set)->place(batch, 96, places);
+        (*set)->mark_bloom(batch, 1000, marks[0], marks[1]);
+        for (size_t i = 0; i < batch.count; i++) {
+            assert_int_equal(picks[i], key_pick(partition_picker(777), rows[i].key));
+            assert_int_equal(places[i], node_of_key(rows[i].key, 96));
+            assert_true(marks[0][i] == first_marks[0][i] && marks[1][i] == first_marks[1][i]);
         }
     }
-    assert_int_equal(passed[0], KEYS);
-    assert_in_range(passed[1], 0, KEYS / 100);
-    free(bloom.words);
+}
+
+/* Keys in steps of any size must spread over a partition's buckets as random ones do. */
+static void patterned_keys_overflow_few_buckets(void **state) {
+    (void)state;
+    enum { KEYS = 200000, PARTITIONS = 10 };
+    Row *rows = memory_new(KEYS, sizeof *rows);
+    void *space = memory_aligned(hash_table_bytes(KEYS));
+    for (uint64_t pattern = 0; pattern < 120; pattern++) {
+        uint64_t step =
+            pattern <= 46 ? (uint64_t)1 << pattern : (hash_mix(pattern) >> (20 + pattern % 42)) + 1;
+        size_t count = 0;
+        for (uint64_t i = 0; i < KEYS; i++) {
+            rows[count] = (Row){i * step, i + 1};
+            count += key_pick(partition_picker(PARTITIONS), i * step) == pattern % PARTITIONS;
+        }
+        assert_in_range(count, KEYS / PARTITIONS * 95 / 100, KEYS / PARTITIONS * 105 / 100);
+        HashTable table = hash_table_open(space, KEYS);
+        Partition partition = partition_in_place(rows, count);
+        hash_table_build(&table, &partition, PARTITIONS, true);
+        size_t overflowed = 0;
+        for (size_t bucket = 0; bucket < table.picker.count; bucket++) {
+            overflowed += table.fills[bucket] == BUCKET_OVERFLOWED;
+        }
+        assert_false(table.has_repeats);
+        assert_in_range(overflowed, 0, table.picker.count / 8);
+    }
+    free(space);
     free(rows);
+}
+
+static void a_table_lists_the_rows_of_each_repeated_key(void **state) {
+    (void)state;
+    enum { ROWS = 1000, KEYS = 400 };
+    Row *rows = numbered_rows(ROWS, KEYS, 0);
+    Partition all = partition_in_place(rows, ROWS);
+    void *space = memory_aligned(hash_table_bytes(ROWS));
+    for (const Loops *const *set = loops_available(); *set; set++) {
+        loops = *set;
+        HashTable table = hash_table_open(space, ROWS);
+        hash_table_build(&table, &all, 1, true);
+        for (uint64_t key = 0; key < KEYS; key++) {
+            uint64_t entry[BATCH_ROOM];
+            assert_int_equal(loops->look_up(&table, batch_of(&rows[key], 1), false, entry), 1);
+            assert_int_equal(run_length(*entry), key < ROWS % KEYS ? 3 : 2);
+            for (size_t i = 0; i < run_length(*entry); i++) {
+                assert_int_equal(table.runs[run_start(*entry) + i], 1 + key + i * KEYS);
+            }
+        }
+    }
+    free(space);
+    free(rows);
+}
+
+static void a_bloom_filter_passes_its_keys_and_as_few_others_as_it_says(void **state) {
+    (void)state;
+    enum { KEYS = 400 * BATCH_ROWS };
+    for (unsigned shift = 0; shift <= 40; shift += 8) {
+        Row *rows = numbered_rows(2 * (size_t)KEYS, 2 * (size_t)KEYS, shift);
+        Bloom bloom = {memory_new(KEYS / BLOOM_KEYS_PER_WORD, sizeof(uint64_t)),
+                       KEYS / BLOOM_KEYS_PER_WORD};
+        size_t passed[2] = {0};
+        for (size_t first = 0; first < KEYS; first += BATCH_ROWS) {
+            bloom_add(&bloom, batch_of(rows + first, BATCH_ROWS));
+        }
+        for (size_t first = 0; first < 2 * (size_t)KEYS; first += BATCH_ROWS) {
+            uint64_t lacking[BATCH_ROOM];
+            bloom_test(&bloom, batch_of(rows + first, BATCH_ROWS), lacking);
+            for (size_t i = 0; i < BATCH_ROWS; i++) {
+                passed[first >= KEYS] += lacking[i] == 0;
+            }
+        }
+        assert_int_equal(passed[0], KEYS);
+        assert_float_equal((double)passed[1] / KEYS, bloom_false_share(KEYS, bloom.word_count),
+                           0.015);
+        free(bloom.words);
+        free(rows);
+    }
 }
 
 static void a_sketch_brackets_the_count_of_a_frequent_key(void **state) {
@@ -134,8 +196,10 @@ static void unique_keys_are_a_shuffle_of_their_range(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_vector_set_sums_the_same_checksum),
-        cmocka_unit_test(the_chained_table_takes_patterned_keys_and_refuses_repeats),
-        cmocka_unit_test(a_bloom_filter_passes_its_keys_and_few_others),
+        cmocka_unit_test(every_vector_set_hashes_alike),
+        cmocka_unit_test(patterned_keys_overflow_few_buckets),
+        cmocka_unit_test(a_table_lists_the_rows_of_each_repeated_key),
+        cmocka_unit_test(a_bloom_filter_passes_its_keys_and_as_few_others_as_it_says),
         cmocka_unit_test(a_sketch_brackets_the_count_of_a_frequent_key),
         cmocka_unit_test(zipf_draws_follow_the_law),
         cmocka_unit_test(unique_keys_are_a_shuffle_of_their_range),

@@ -17,9 +17,18 @@
 static const char USAGE[] =
     "Usage: skewbench generate WORKLOAD --output DIR [options]\n\n"
     "Writes a join's tables as left.csv and right.csv, with the header id,key; NULL is empty.\n"
+    "Rows wider than 16 bytes get a third column, payload, to give to --left-carry or "
+    "--right-carry.\n"
     "For inspect, greenplum writes sales.csv and analyticdb writes orders.csv (see --left-rows).\n";
 
-enum { BLOCK_ROWS = 1 << 15, LONGEST_LINE = 4 * (LONGEST_INTEGER + 1) };
+enum {
+    BLOCK_BYTES = 1 << 21,
+    NUMBERS_BYTES = 4 * (LONGEST_INTEGER + 1),
+    LONGEST_LINE = NUMBERS_BYTES + MOST_WIDTH
+};
+
+#define NARROW_HEADER "id,key\n"
+#define WIDE_HEADER "id,key,payload\n"
 
 /* One file's rows: a workload's side, or an example. */
 typedef struct {
@@ -30,6 +39,14 @@ typedef struct {
     const Example *example;
     Zipf stores;
 } Contents;
+
+static size_t payload_bytes(const Contents *contents) {
+    return contents->example ? 0 : contents->generator->workload.payload_bytes[contents->side];
+}
+
+static uint64_t block_rows(const Contents *contents) {
+    return BLOCK_BYTES / (NUMBERS_BYTES + payload_bytes(contents));
+}
 
 static char *format_date(char *out, int64_t date) {
     char digits[LONGEST_INTEGER];
@@ -56,13 +73,20 @@ static char *format_line(const Contents *contents, uint64_t id, char *out) {
     out = generator_key(contents->generator, contents->side, id, &key)
               ? format_integer(out, (int64_t)key)
               : out;
+    if (payload_bytes(contents)) {
+        *out++ = ',';
+        generator_payload(contents->generator, contents->side, id, out);
+        out += payload_bytes(contents);
+    }
     *out++ = '\n';
     return out;
 }
 
 static Text format_header(const Contents *contents) {
     Text header = {0};
-    text_printf(&header, contents->example ? "" : "id,key\n");
+    text_printf(&header, contents->example         ? ""
+                         : payload_bytes(contents) ? WIDE_HEADER
+                                                   : NARROW_HEADER);
     for (const ExampleColumn *column = contents->example ? contents->example->columns : NULL;
          column && column->name; column++) {
         text_printf(&header, "%s%c", column->name, column[1].name ? ',' : '\n');
@@ -77,7 +101,8 @@ static uint64_t write_header(const Cluster *cluster, const Contents *contents, S
     return header.length;
 }
 
-/* An example's rows are always the same. A workload's are numbered, and may have any key. */
+/* An example's rows are always the same. A workload's are numbered, and may have any key and width.
+ */
 static bool could_be_row(const Contents *contents, uint64_t id, const char *line) {
     char own[LONGEST_LINE + 1] = "";
     if (contents->example) {
@@ -86,8 +111,11 @@ static bool could_be_row(const Contents *contents, uint64_t id, const char *line
     }
     size_t length = (size_t)(format_integer(own, (int64_t)id) - own);
     own[length++] = ',';
-    return strncmp(line, own, length) == 0 &&
-           strcmp(line + length + strspn(line + length, "-0123456789"), "\n") == 0;
+    if (strncmp(line, own, length) != 0) {
+        return false;
+    }
+    const char *rest = line + length + strspn(line + length, "-0123456789");
+    return strcmp(*rest == ',' ? rest + 1 + strspn(rest + 1, "abcdefghijklmnop") : rest, "\n") == 0;
 }
 
 /* The header is not enough: somebody's own orders.csv may well have the same one. */
@@ -95,7 +123,10 @@ static bool was_generated(FILE *file, const void *contents) {
     enum { ROWS_CHECKED = 1 << 20 };
     char line[LONGEST_LINE + 1];
     Text header = format_header(contents);
-    bool matches = fgets(line, sizeof line, file) && strcmp(line, header.data) == 0;
+    bool matches = fgets(line, sizeof line, file) &&
+                   (((const Contents *)contents)->example
+                        ? strcmp(line, header.data) == 0
+                        : strcmp(line, NARROW_HEADER) == 0 || strcmp(line, WIDE_HEADER) == 0);
     for (uint64_t id = 1; matches && id <= ROWS_CHECKED && fgets(line, sizeof line, file); id++) {
         matches = could_be_row(contents, id, line);
     }
@@ -105,7 +136,7 @@ static bool was_generated(FILE *file, const void *contents) {
 
 static size_t format_block(const Contents *contents, uint64_t first, char *text) {
     char *out = text;
-    for (uint64_t row = first; row < min_u64(first + BLOCK_ROWS, contents->rows); row++) {
+    for (uint64_t row = first; row < min_u64(first + block_rows(contents), contents->rows); row++) {
         out = format_line(contents, row + 1, out);
     }
     return (size_t)(out - text);
@@ -115,8 +146,8 @@ static size_t format_block(const Contents *contents, uint64_t first, char *text)
  */
 static void write_rows(const Cluster *cluster, const Contents *contents, SharedFile *file) {
     size_t threads = (size_t)omp_get_max_threads();
-    uint64_t rank_rows = threads * BLOCK_ROWS;
-    char(*texts)[BLOCK_ROWS * LONGEST_LINE] = memory_new(threads, sizeof *texts);
+    uint64_t rank_rows = threads * block_rows(contents);
+    char(*texts)[BLOCK_BYTES] = memory_new(threads, sizeof *texts);
     size_t *lengths = memory_new(threads, sizeof *lengths);
     uint64_t end = write_header(cluster, contents, file);
     uint64_t failed = 0;
@@ -127,7 +158,8 @@ static void write_rows(const Cluster *cluster, const Contents *contents, SharedF
 #pragma omp parallel for reduction(+ : total)
         for (size_t i = 0; i < threads; i++) {
             lengths[i] = format_block(
-                contents, done + rank_rows * (uint64_t)cluster->rank + i * BLOCK_ROWS, texts[i]);
+                contents, done + rank_rows * (uint64_t)cluster->rank + i * block_rows(contents),
+                texts[i]);
             total += lengths[i];
         }
         for (uint64_t i = 0, offset = shared_file_place(cluster, total, &end); i < threads;

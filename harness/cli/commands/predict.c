@@ -23,36 +23,44 @@ typedef struct {
     double gigabits;
 } PredictCommand;
 
-static Benchmark predict_strategy(const Job *job, const KeyCounts *counts,
-                                  const Strategy *strategy) {
+static void predict_strategy(const JobCommand *command, const KeyCounts *counts,
+                             const Strategy *strategy, Error *error) {
+    const Job *job = &command->job;
     const Table *tables = job->dataset.tables;
     JoinSpec spec = job->spec;
     spec.strategy = strategy;
     progress("predicting %s", strategy->name);
     Meter meter = meter_start(NULL, NULL);
     Plan plan = strategy_plan(job->cluster, tables, &spec, &meter);
-    NodeLoad *loads = predict_loads(tables, counts, &spec, &plan);
-    Benchmark record = job_record(job, strategy);
+    if (plan_check(&plan, strategy->name, error) != STATUS_OK) {
+        plan_free(&plan);
+        return;
+    }
+    Budget budget = budget_of(&spec, &plan);
+    Work *works = predict_work(tables, counts, &spec, &plan);
+    Benchmark record = job_record(job, strategy, &plan);
     record.predicted = true;
     record.memory_limit = job->request->memory_limit;
     Execution *execution = &record.execution;
-    execution->passes = 1;
-    record_plan(execution, job, &spec, &plan, 1);
+    record_plan(execution, job, &spec, &plan, &budget);
     record_detection(execution, job, &spec, &plan);
     for (uint32_t node = 0; node < plan.nodes; node++) {
-        LIST_ADD(&execution->per_rank, record_of_load(&loads[node]));
-        record.answer.output_rows += loads[node].output_rows;
+        /* A join that cannot run within the limit is shown with the memory that it needs. */
+        works[node].peak_bytes = budget.fits ? works[node].peak_bytes : budget.needed_bytes;
+        works[node].passes = budget.fits ? works[node].passes : 1;
+        LIST_ADD(&execution->per_rank, record_of_work(&works[node]));
+        record.answer.output_rows += works[node].output_rows;
     }
-    execution->load_ratio = join_load_ratio(loads, plan.nodes, tables);
-    free(loads);
+    record_totals(execution, job, works);
+    free(works);
     plan_free(&plan);
-    return record;
+    job_command_show(command, result_add(command->recorder.result, &record, NULL));
 }
 
 static void predict_all(const JobCommand *command, Error *error) {
     const Job *job = &command->job;
     Result *result = command->recorder.result;
-    uint64_t needed = predict_counts_bytes(job->dataset.tables);
+    uint64_t needed = key_counts_bytes(job->dataset.tables);
     if (needed > host_memory_share(job->cluster)) {
         error_set(error, STATUS_NO_MEMORY,
                   "counting the keys does not fit in memory: it needs %s besides the tables",
@@ -60,19 +68,18 @@ static void predict_all(const JobCommand *command, Error *error) {
         return;
     }
     progress("counting the keys");
-    KeyCounts counts = predict_count_keys(job->dataset.tables);
+    KeyCounts counts = key_counts_take(job->dataset.tables);
     if (counts.pairs > 0x1p62) {
         error_set(error, STATUS_BAD_INPUT,
                   "the join has about %.1e rows, which is past the limit of 2^62", counts.pairs);
     }
     for (size_t i = 0; i < command->request.strategy_count && error->status == STATUS_OK; i++) {
-        Benchmark record = predict_strategy(job, &counts, command->request.strategies[i]);
-        job_command_show(command, result_add(result, &record, NULL));
+        predict_strategy(command, &counts, command->request.strategies[i], error);
     }
     if (command->request.on_files && error->status == STATUS_OK) {
         diagnose_join(job, (uint64_t)counts.pairs, result);
     }
-    predict_free_counts(&counts);
+    key_counts_free(&counts);
 }
 
 static void run(const Cluster *cluster, PredictCommand *command, Error *error) {

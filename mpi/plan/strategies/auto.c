@@ -11,14 +11,19 @@
  * all hot keys, which stay, almost nothing is left to send. */
 static void plan_balanced_filter(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
     strategy_balanced.plan(plan, statistics, spec);
-    Side source = plan->tables[RIGHT].cold_rows < plan->tables[LEFT].cold_rows ? RIGHT : LEFT;
-    const TableFacts *from = &plan->tables[source];
-    const TableFacts *filtered = &plan->tables[other_side(source)];
+    const TableFacts *tables = statistics->tables;
+    Side source = tables[RIGHT].cold_rows * tables[RIGHT].row_bytes <
+                          tables[LEFT].cold_rows * tables[LEFT].row_bytes
+                      ? RIGHT
+                      : LEFT;
+    const TableFacts *from = &tables[source];
+    const TableFacts *filtered = &tables[other_side(source)];
     /* A sample cannot count rare keys, so each cold row is taken for one, with some that it missed.
      */
     double keys = from->cold_rows + (double)from->keyed_rows / 256 + (double)statistics->key_count;
-    plan_filter(plan, other_side(source), keys, spec->memory_limit);
-    plan->filter_passes = fmin(1, keys * filtered->cold_repeats / fmax(filtered->cold_rows, 1));
+    plan_filter(plan, other_side(source), keys,
+                fmin(1, keys * filtered->cold_repeats / fmax(filtered->cold_rows, 1)),
+                spec->memory_limit);
 }
 
 static const Strategy balanced_filter = {"balanced + filter", BALANCED_SURVEY,

@@ -1,9 +1,9 @@
 /* Balances input and output together, and moves as little as that allows.
  *
- * A key weighs its rows on both sides plus the rows it puts out. A key whose rows are already
- * spread evenly stays where it is, if that saves traffic. Any other heavy key is cut into a grid of
- * cells small enough to pack, laid on the lightest run of nodes around the ring. The light keys are
- * hashed to buckets, and buckets fill up what unevenness remains. */
+ * A key weighs the bytes of its rows on both sides and of the rows that it puts out. A key whose
+ * rows are already spread evenly stays where it is, if that saves traffic. Any other heavy key is
+ * cut into a grid of cells small enough to pack, laid on the lightest run of nodes around the ring.
+ * The light keys are hashed to buckets, and buckets fill up what unevenness remains. */
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/model/estimate.h"
@@ -21,27 +21,41 @@ static const double STAYING_OVERHEAD = 1.0 / 16;
 
 typedef struct {
     Plan *plan;
+    const Statistics *statistics;
     Semantics semantics;
-    double cell_weight; /* the aim */
+    double output_bytes; /* what an output row weighs: the mean of its two halves */
+    double cell_weight;  /* the aim */
     double *node_weights, *bucket_weights;
     double everywhere; /* the weight of the keys that stay, on each node */
 } Balance;
 
-static double key_weight(const Semantics *semantics, const KeyFacts *key) {
-    return key->rows[LEFT] + key->rows[RIGHT] + estimate_key_output(semantics, key);
+static double bytes_of(const Balance *balance, const KeyFacts *key, Side side) {
+    return key_bytes(balance->statistics, key, side);
+}
+
+static double output_weight(const Balance *balance, const KeyFacts *key) {
+    return estimate_key_output(&balance->semantics, key) * balance->output_bytes;
+}
+
+static double key_weight(const Balance *balance, const KeyFacts *key) {
+    return bytes_of(balance, key, LEFT) + bytes_of(balance, key, RIGHT) +
+           output_weight(balance, key);
 }
 
 typedef struct {
     uint32_t lines[SIDES];
-    double rows, cell_weight; /* `rows` counts copies */
-    double harm;              /* what it adds to the busiest node */
+    double bytes, cell_weight; /* `bytes` counts copies */
+    double harm;               /* what it adds to the busiest node */
 } Grid;
 
 static Grid grid_of(const Balance *balance, const KeyFacts *key, uint32_t left, uint32_t right) {
     double nodes = balance->plan->nodes;
     double cells = (double)left * right;
-    Grid grid = {{left, right}, key->rows[LEFT] * right + key->rows[RIGHT] * left, 0, 0};
-    double weight = grid.rows + estimate_key_output(&balance->semantics, key);
+    Grid grid = {{left, right},
+                 bytes_of(balance, key, LEFT) * right + bytes_of(balance, key, RIGHT) * left,
+                 0,
+                 0};
+    double weight = grid.bytes + output_weight(balance, key);
     grid.cell_weight = weight / cells;
     /* A cell sticks out above the mean by less the more nodes have one. */
     grid.harm =
@@ -56,8 +70,9 @@ static Grid best_grid(const Balance *balance, const KeyFacts *key) {
     for (; cells > 1; cells /= 2) {
         for (uint32_t few = 1; few * few <= cells; few++) {
             uint32_t many = (uint32_t)min_u64(divide_up(cells, few), nodes / few);
-            Grid grid = larger_side_of(key) == LEFT ? grid_of(balance, key, many, few)
-                                                    : grid_of(balance, key, few, many);
+            Grid grid = larger_side_of(balance->statistics, key) == LEFT
+                            ? grid_of(balance, key, many, few)
+                            : grid_of(balance, key, few, many);
             best = grid.harm < best.harm ? grid : best;
         }
     }
@@ -92,48 +107,65 @@ static void place_grid(Balance *balance, const KeyFacts *key, const Grid *grid) 
 static void place_key(Balance *balance, const KeyFacts *key) {
     Plan *plan = balance->plan;
     Grid grid = best_grid(balance, key);
-    Side larger = larger_side_of(key);
-    double weight = key_weight(&balance->semantics, key);
-    double copies = key->rows[other_side(larger)] * plan->nodes;
-    if (key->even[larger] && copies <= grid.rows && copies <= STAYING_OVERHEAD * weight) {
+    Side larger = larger_side_of(balance->statistics, key);
+    double weight = key_weight(balance, key);
+    double copies = bytes_of(balance, key, other_side(larger)) * plan->nodes;
+    if (key->even[larger] && copies <= grid.bytes && copies <= STAYING_OVERHEAD * weight) {
         plan_add_spread(plan, key, larger, true);
         balance->everywhere += (weight + copies) / plan->nodes;
     } else if (grid.lines[LEFT] * grid.lines[RIGHT] > 1) {
         place_grid(balance, key, &grid);
     } else {
-        balance->bucket_weights[node_of_key(key->key, plan->nodes * BUCKETS_PER_NODE)] += weight;
+        balance->bucket_weights[bucket_of_key(key->key, plan->nodes)] += weight;
     }
+}
+
+static bool is_stored_evenly(const Plan *plan, Side side) {
+    const TableFacts *table = &plan->inputs[side].table;
+    return shards_are_even(table->largest_shard, table->keyed_rows, plan->nodes);
 }
 
 /* NULLs stay if they are even, and so does the table beside a replicated one. */
 static void choose_moves(Plan *plan) {
     for (Side side = LEFT; side < SIDES; side++) {
-        const TableFacts *table = &plan->tables[side];
+        const TableFacts *table = &plan->inputs[side].table;
         bool even_nulls = shards_are_even(table->most_nulls, table->null_rows, plan->nodes);
         plan_move_nulls(plan, side, even_nulls ? NULLS_STAY : NULLS_SPREAD);
-        if (plan->moves[side] == MOVE_STAY &&
-            !shards_are_even(table->largest_shard, table->keyed_rows, plan->nodes)) {
-            plan->moves[side] = MOVE_HASH;
+        if (plan->inputs[side].move == MOVE_STAY && !is_stored_evenly(plan, side)) {
+            plan->inputs[side].move = MOVE_HASH;
         }
     }
 }
 
+/* Returns the weight of the cold keys. */
+static double weigh_tables(Balance *balance) {
+    const Statistics *statistics = balance->statistics;
+    const TableFacts *tables = statistics->tables;
+    balance->output_bytes = balance->semantics.emits_pairs
+                                ? (tables[LEFT].row_bytes + tables[RIGHT].row_bytes) / 2
+                                : tables[LEFT].row_bytes;
+    double cold = tables[LEFT].cold_rows * tables[LEFT].row_bytes +
+                  tables[RIGHT].cold_rows * tables[RIGHT].row_bytes +
+                  estimate_cold_output(&balance->semantics, tables) * balance->output_bytes;
+    double total = cold;
+    for (size_t i = 0; i < statistics->key_count; i++) {
+        total += key_weight(balance, &statistics->keys[i]);
+    }
+    balance->cell_weight = total / statistics->nodes * CELL_SHARE;
+    return cold;
+}
+
 static void plan_balanced(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
     choose_moves(plan);
-    if (plan->moves[LEFT] != MOVE_HASH && plan->moves[RIGHT] != MOVE_HASH) {
+    if (plan->inputs[LEFT].move != MOVE_HASH && plan->inputs[RIGHT].move != MOVE_HASH) {
         return;
     }
     size_t buckets = (size_t)plan->nodes * BUCKETS_PER_NODE;
-    Balance balance = {.plan = plan, .semantics = semantics_of(spec->type, plan->tables)};
+    Balance balance = {plan, statistics,
+                       .semantics = semantics_of(spec->type, &statistics->tables[RIGHT])};
     balance.node_weights = memory_new(plan->nodes + buckets, sizeof(double));
     balance.bucket_weights = balance.node_weights + plan->nodes;
-    double cold = plan->tables[LEFT].cold_rows + plan->tables[RIGHT].cold_rows +
-                  estimate_cold_output(&balance.semantics, plan->tables);
-    double total = cold;
-    for (size_t i = 0; i < statistics->key_count; i++) {
-        total += key_weight(&balance.semantics, &statistics->keys[i]);
-    }
-    balance.cell_weight = total / plan->nodes * CELL_SHARE;
+    double cold = weigh_tables(&balance);
     for (size_t i = 0; i < statistics->key_count; i++) {
         place_key(&balance, &statistics->keys[i]);
     }
@@ -143,8 +175,12 @@ static void plan_balanced(Plan *plan, const Statistics *statistics, const JoinSp
     for (uint32_t node = 0; node < plan->nodes; node++) {
         balance.node_weights[node] += balance.everywhere;
     }
-    plan->bucket_nodes =
-        packing_place_buckets(balance.node_weights, balance.bucket_weights, plan->nodes);
+    /* Another database's even placement has no buckets of ours, and is better left as it is. */
+    if (plan->placement.function == &placement_hash || !is_stored_evenly(plan, LEFT) ||
+        !is_stored_evenly(plan, RIGHT)) {
+        plan_deal_buckets(
+            plan, packing_place_buckets(balance.node_weights, balance.bucket_weights, plan->nodes));
+    }
     free(balance.node_weights);
 }
 

@@ -2,12 +2,18 @@
  * cannot match; the preserved ones among them are emitted where they are. The rest is hashed. */
 #include "mpi/plan/strategy.h"
 
+/* With more matches than this, the filter costs more than the rows that it stops. */
+static const double MOST_MATCHING = 0.7;
+
 static void plan_filtered(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
     Side smaller = smaller_table(statistics);
-    plan_filter(plan, other_side(smaller), (double)statistics->tables[smaller].keyed_rows,
-                spec->memory_limit);
+    if (statistics->larger_matching <= MOST_MATCHING) {
+        plan_filter(plan, other_side(smaller), (double)statistics->tables[smaller].keyed_rows,
+                    statistics->larger_matching, spec->memory_limit);
+    }
     plan_move_nulls(plan, LEFT, NULLS_STAY);
     plan_move_nulls(plan, RIGHT, NULLS_STAY);
 }
 
-const Strategy strategy_filter = {"filter", {.detection = DETECT_NOTHING}, plan_filtered};
+const Strategy strategy_filter = {
+    "filter", {.detection = DETECT_NOTHING, .measures_overlap = true}, plan_filtered};

@@ -7,13 +7,14 @@
 
 static const double HOT_SHARE = 0.01;
 
-/* The way to lay out all nodes that copies the fewest rows. */
-static void add_whole_grid(Plan *plan, const KeyFacts *key) {
+/* The way to lay out all nodes that copies the fewest bytes. */
+static void add_whole_grid(Plan *plan, const Statistics *statistics, const KeyFacts *key) {
     uint32_t best[SIDES] = {0};
     double fewest = INFINITY;
     for (uint32_t right = 1; right <= plan->nodes; right++) {
         uint32_t left = plan->nodes / right;
-        double copies = key->rows[LEFT] * right + key->rows[RIGHT] * left;
+        double copies =
+            key_bytes(statistics, key, LEFT) * right + key_bytes(statistics, key, RIGHT) * left;
         if (left * right == plan->nodes && copies < fewest) {
             fewest = copies;
             best[LEFT] = left;
@@ -32,7 +33,7 @@ static void plan_flow(Plan *plan, const Statistics *statistics, const JoinSpec *
         }
         if (key_exceeds(statistics, key, LEFT, HOT_SHARE) &&
             key_exceeds(statistics, key, RIGHT, HOT_SHARE)) {
-            add_whole_grid(plan, key);
+            add_whole_grid(plan, statistics, key);
         } else {
             plan_add_spread(plan, key, side, true);
         }

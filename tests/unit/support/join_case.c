@@ -2,7 +2,9 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/exec/join.h"
 #include "mpi/model/predict.h"
+#include "mpi/relation/colocation.h"
 #include "mpi/verify/verify.h"
 
 #include <omp.h>
@@ -11,7 +13,7 @@
 #include <string.h>
 
 TestTable test_table(const uint64_t *keys, size_t count, uint64_t null_key, int ranks) {
-    TestTable table = {memory_new(count, sizeof(NewRow)), count, STORED_BY_COLUMN};
+    TestTable table = {memory_new(count, sizeof(NewRow)), count, STORED_BY_COLUMN, 0};
     for (size_t i = 0; i < count; i++) {
         table.rows[i] =
             (NewRow){{keys[i], i + 1}, 0, (uint32_t)((i + 1) % (size_t)ranks), keys[i] == null_key};
@@ -41,17 +43,17 @@ typedef struct {
 typedef struct {
     Pair *items;
     size_t count, capacity;
-} Pairs;
+} PairList;
 
-static void add_pair(Pairs *pairs, uint64_t left, uint64_t right) {
+static void add_pair(PairList *pairs, uint64_t left, uint64_t right) {
     pairs->items = memory_grow(pairs->items, &pairs->capacity, pairs->count + 1, sizeof(Pair));
     pairs->items[pairs->count++] = (Pair){left, right};
 }
 
-static void collect(void *pairs, const uint64_t *left, const uint64_t *right, size_t count) {
+static void collect(void *pairs, Pairs ids) {
 #pragma omp critical
-    for (size_t i = 0; i < count; i++) {
-        add_pair(pairs, left[i], right[i]);
+    for (size_t i = 0; i < ids.count; i++) {
+        add_pair(pairs, ids.refs[LEFT][i], ids.refs[RIGHT][i]);
     }
 }
 
@@ -70,8 +72,8 @@ static Truth is_in(const NewRow *row, const TestTable *table) {
     return any;
 }
 
-static Pairs nested_loop(const TestTable tables[SIDES], JoinType type) {
-    Pairs pairs = {0};
+static PairList nested_loop(const TestTable tables[SIDES], JoinType type) {
+    PairList pairs = {0};
     for (size_t l = 0; l < tables[LEFT].count; l++) {
         for (size_t r = 0; type <= JOIN_FULL && r < tables[RIGHT].count; r++) {
             if (equals(&tables[LEFT].rows[l], &tables[RIGHT].rows[r]) == IS_TRUE) {
@@ -97,11 +99,11 @@ static int compare_pairs(const void *a, const void *b) {
     return memcmp(a, b, sizeof(Pair));
 }
 
-static bool are_the_right_pairs(const Cluster *cluster, const JoinCase *test, const Pairs *own) {
+static bool are_the_right_pairs(const Cluster *cluster, const JoinCase *test, const PairList *own) {
     Bytes all = cluster_gather_all(cluster, own->items, own->count * sizeof(Pair));
     bool same = true;
     if (cluster->rank == 0) {
-        Pairs expected = nested_loop(test->tables, test->spec.type);
+        PairList expected = nested_loop(test->tables, test->spec.type);
         same = all.size == expected.count * sizeof(Pair);
         if (same && expected.count) {
             qsort(all.data, expected.count, sizeof(Pair), compare_pairs);
@@ -114,90 +116,151 @@ static bool are_the_right_pairs(const Cluster *cluster, const JoinCase *test, co
     return same;
 }
 
+static Row write_tuple(const TestTable *source, Row row, char *place) {
+    size_t length = hash_mix(row.ref) % (source->most_payload + 1);
+    char *payload = memory_new(length, 1);
+    for (size_t i = 0; i < length; i++) {
+        payload[i] = (char)hash_seeded(row.ref, i);
+    }
+    Row written = tuple_write(place, row.key, row.ref, payload, length);
+    free(payload);
+    return written;
+}
+
+static Table store_table(const Cluster *cluster, const TestTable *source, int ranks) {
+    Table table = store_open(cluster, source->storage, (RowFormat){source->most_payload > 0, 0},
+                             (uint32_t)ranks);
+    table.total_rows = source->count;
+    size_t count = cluster->rank == 0 ? source->count : 0;
+    size_t stride = tuple_bytes_for(source->most_payload);
+    NewRow *rows = memory_new(count, sizeof *rows);
+    char *tuples = memory_new(count, stride);
+    for (size_t i = 0; i < count; i++) {
+        NewRow *row = memcpy(&rows[i], &source->rows[i], sizeof *row);
+        /* Every third NULL stands for a composite key that is NULL only in part. */
+        row->row.key = row->is_null && i % 3 ? NULL_KEY : row->row.key;
+        row->node = source->storage == STORED_BY_COLUMN
+                        ? row->node
+                        : store_node_of(&table, row->row.key, row->row.ref);
+        row->row =
+            source->most_payload ? write_tuple(source, row->row, tuples + i * stride) : row->row;
+    }
+    store_rows(cluster, &table, rows, count);
+    store_close(cluster, &table);
+    free(tuples);
+    free(rows);
+    return table;
+}
+
 static void store_tables(const Cluster *cluster, const JoinCase *test, Table tables[SIDES]) {
-    for (Side side = LEFT; side < SIDES; side++) {
-        const TestTable *source = &test->tables[side];
-        tables[side] = store_open(cluster, source->storage, (uint32_t)test->ranks);
-        tables[side].total_rows = source->count;
-        for (size_t i = 0; source->storage != STORED_BY_COLUMN && i < source->count; i++) {
-            source->rows[i].node =
-                store_node_of(&tables[side], source->rows[i].row, source->rows[i].is_null);
-        }
-        store_rows(cluster, &tables[side], source->rows, cluster->rank == 0 ? source->count : 0);
-        store_close(cluster, &tables[side]);
+    tables[LEFT] = store_table(cluster, &test->tables[LEFT], test->ranks);
+    tables[RIGHT] = store_table(cluster, &test->tables[RIGHT], test->ranks);
+    if (tables[LEFT].storage == STORED_BY_COLUMN && tables[RIGHT].storage == STORED_BY_COLUMN) {
+        colocation_observe(cluster, tables, test->spec.memory_limit);
     }
 }
 
-static bool is_as_predicted(const Cluster *cluster, const JoinCase *test, const JoinSpec *spec,
-                            const NodeLoad *own) {
-    NodeLoad *real = cluster_gather_all(cluster, own, sizeof *own).data;
-    bool same = true;
-    Cluster alone;
-    if (cluster_first_ranks(cluster, 1, &alone)) {
+/* Blocks send some rows again, which a prediction does not foresee. */
+static const char *judge_prediction(const Work *real, const Work *predicted, bool had_blocks) {
+    bool same_traffic = real->traffic.bytes_sent == predicted->traffic.bytes_sent &&
+                        real->traffic.bytes_received == predicted->traffic.bytes_received;
+    if (memcmp(real, predicted, offsetof(Work, traffic)) != 0 || (!same_traffic && !had_blocks)) {
+        return "the prediction differs";
+    }
+    return real->peak_bytes > predicted->peak_bytes && !had_blocks
+               ? "more memory than was predicted"
+               : "";
+}
+
+static const char *check_prediction(const Cluster *cluster, const JoinCase *test,
+                                    const JoinSpec *spec, const Work *real, bool had_blocks) {
+    const char *problem = "";
+    if (cluster->rank == 0) {
+        Cluster alone = cluster_alone();
         Table tables[SIDES];
         store_tables(&alone, test, tables);
         Meter meter = meter_start(NULL, NULL);
         Plan plan = strategy_plan(&alone, tables, spec, &meter);
-        KeyCounts counts = predict_count_keys(tables);
-        NodeLoad *predicted = predict_loads(tables, &counts, spec, &plan);
-        for (int rank = 0; rank < cluster->size; rank++) {
-            same &= memcmp(&real[rank], &predicted[rank], offsetof(NodeLoad, peak_bytes)) == 0;
+        KeyCounts counts = key_counts_take(tables);
+        Work *predicted = predict_work(tables, &counts, spec, &plan);
+        for (int rank = 0; rank < cluster->size && !*problem; rank++) {
+            problem = judge_prediction(&real[rank], &predicted[rank], had_blocks);
         }
         free(predicted);
-        predict_free_counts(&counts);
+        key_counts_free(&counts);
         plan_free(&plan);
         table_free(&tables[LEFT]);
         table_free(&tables[RIGHT]);
-        cluster_close(&alone);
     }
-    free(real);
-    return same;
+    return problem;
+}
+
+static void swap_payloads(const Table *table) {
+    const Rows *rows = &table->shards[0].keyed;
+    Tuple *with_payload[2] = {0};
+    for (size_t i = 0, found = 0; found < 2 && i < rows->count; i++) {
+        with_payload[found] = (Tuple *)tuple_at(rows->rows[i].ref);
+        found += tuple_words(with_payload[found]) > 0;
+    }
+    if (with_payload[1]) {
+        uint64_t first = with_payload[0]->payload[0];
+        with_payload[0]->payload[0] = with_payload[1]->payload[0];
+        with_payload[1]->payload[0] = first;
+    }
 }
 
 static const char *run_and_judge(const Cluster *cluster, const JoinCase *test,
                                  const Table tables[SIDES], const JoinSpec *spec,
-                                 const Sizing *sizing, uint64_t *rows) {
-    JoinMemory memory;
-    join_memory_open(&memory, sizing);
-    Pairs pairs = {0};
-    JoinRun run = join_run(
-        cluster, tables, spec, &memory,
-        &(JoinTaps){.write = test->skips_nested_loop ? NULL : collect, .write_context = &pairs});
-    join_memory_close(&memory);
-    *rows = run.answer.rows;
+                                 CaseOutcome *outcome) {
     Answer expected = verify_expected(cluster, tables, spec->type, spec->memory_limit / 8).answer;
+    if (test->swaps_payloads) {
+        swap_payloads(&tables[LEFT]);
+    }
+    Depot memory = {0};
+    PairList pairs = {0};
+    JoinRun run =
+        join_run(cluster, tables, spec, &memory,
+                 &(JoinTaps){.writer = {test->skips_nested_loop ? NULL : collect, &pairs}});
+    depot_close(&memory);
+    Work *works = cluster_gather_all(cluster, &run.work, sizeof run.work).data;
+    outcome->rows = run.answer.rows;
+    outcome->had_blocks = run.work.passes > outcome->passes;
+    for (int rank = 0; rank < cluster->size; rank++) {
+        outcome->bytes_sent += works[rank].traffic.bytes_sent;
+        outcome->peak_bytes = max_u64(outcome->peak_bytes, works[rank].peak_bytes);
+    }
     bool has_right_pairs = test->skips_nested_loop || are_the_right_pairs(cluster, test, &pairs);
-    bool is_predicted = spec->strategy == &strategy_naive_broadcast ||
-                        is_as_predicted(cluster, test, spec, &run.load);
+    const char *misprediction =
+        spec->strategy == &strategy_naive_broadcast
+            ? ""
+            : check_prediction(cluster, test, spec, works, outcome->had_blocks);
+    free(works);
     free(pairs.items);
-    cluster_max(cluster, &run.load.peak_bytes, 1);
-    if (memcmp(&expected, &run.answer, sizeof expected) != 0) {
+    if (!answers_equal(expected, run.answer)) {
         return has_right_pairs ? "the verifier disagrees" : "wrong pairs, and the verifier says so";
     }
     return !has_right_pairs ? "wrong pairs, and the verifier agrees with them"
-           : run.load.peak_bytes > sizing->needed_bytes ? "more memory than was said to be needed"
-           : !is_predicted                              ? "the prediction differs"
-                                                        : "";
+           : outcome->peak_bytes > spec->memory_limit ? "more memory than the limit"
+                                                      : misprediction;
 }
 
 static CaseOutcome check_on(const Cluster *cluster, const JoinCase *test) {
     JoinSpec spec = test->spec;
     omp_set_num_threads(spec.machine.threads);
-    spec.schedule = exchange_schedule(spec.schedule, (uint32_t)cluster->size, true, &spec.machine,
-                                      spec.memory_limit);
+    spec.schedule = exchange_schedule(spec.schedule, (uint32_t)cluster->size, true, &spec.machine);
     Table tables[SIDES];
     store_tables(cluster, test, tables);
     Meter meter = meter_start(NULL, NULL);
     Plan plan = strategy_plan(cluster, tables, &spec, &meter);
-    Sizing sizing = sizing_check(cluster, tables, &spec, &plan);
-    CaseOutcome outcome = {.fitted = sizing.fits,
-                           .passes = sizing.passes,
+    Budget budget = budget_of(&spec, &plan);
+    CaseOutcome outcome = {.passes = budget.passes,
                            .hot_keys = plan_hot_count(&plan),
-                           .partitions = sizing_footprint(&spec, &plan, sizing.passes).partitions};
-    if (sizing.fits) {
-        snprintf(outcome.problem, sizeof outcome.problem, "%s",
-                 run_and_judge(cluster, test, tables, &spec, &sizing, &outcome.rows));
-    }
+                           .partitions = budget.partitions};
+    Error error = {0};
+    snprintf(outcome.problem, sizeof outcome.problem, "%.150s",
+             plan_check(&plan, spec.strategy->name, &error) != STATUS_OK ? error.message
+             : budget.fits ? run_and_judge(cluster, test, tables, &spec, &outcome)
+                           : "it does not fit");
     plan_free(&plan);
     table_free(&tables[LEFT]);
     table_free(&tables[RIGHT]);

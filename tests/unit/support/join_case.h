@@ -9,6 +9,7 @@ typedef struct {
     NewRow *rows; /* ids from 1 in order; `node` counts under STORED_BY_COLUMN */
     size_t count;
     Storage storage;
+    size_t most_payload; /* 0 for narrow rows; otherwise each has its own length, up to this */
 } TestTable;
 
 typedef struct {
@@ -16,12 +17,14 @@ typedef struct {
     JoinSpec spec; /* its schedule as the user would give it */
     int ranks;
     bool skips_nested_loop; /* for large tables: the verifier alone is the judge */
+    bool swaps_payloads;    /* of the first two left rows on a rank, once the answer is known */
 } JoinCase;
 
 typedef struct {
     char problem[160]; /* empty if all is well */
-    bool fitted;
+    bool had_blocks;
     uint32_t passes, partitions;
+    uint64_t bytes_sent, peak_bytes;
     uint64_t rows;
     size_t hot_keys;
 } CaseOutcome;

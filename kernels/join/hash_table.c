@@ -1,0 +1,68 @@
+#include "kernels/join/hash_table.h"
+
+#include "kernels/base/arena.h"
+#include "kernels/base/heartbeat.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Small tables get more than their share, since they cost nothing and overflow less. */
+static size_t buckets_for(size_t rows) {
+    enum { SPARE_BUCKETS = 128 };
+    return rows / ROWS_PER_BUCKET + min_u64(rows + 1, SPARE_BUCKETS);
+}
+
+size_t hash_table_bytes(size_t most_rows) {
+    return round_up(buckets_for(most_rows) * (sizeof(Bucket) + 1) +
+                        (most_rows + BATCH_SLACK) * sizeof(uint64_t),
+                    ARENA_ALIGNMENT);
+}
+
+HashTable hash_table_open(void *space, size_t most_rows) {
+    HashTable table = {.buckets = space};
+    table.runs = (uint64_t *)(table.buckets + buckets_for(most_rows));
+    table.fills = (uint8_t *)(table.runs + most_rows + BATCH_SLACK);
+    return table;
+}
+
+void hash_table_build(HashTable *table, const Partition *rows, uint32_t partitions,
+                      bool lists_rows) {
+    size_t buckets = buckets_for(rows->rows);
+    if (buckets > table->cleared_buckets) {
+        memset(table->buckets + table->cleared_buckets, 0,
+               (buckets - table->cleared_buckets) * sizeof(Bucket));
+        table->cleared_buckets = buckets;
+    }
+    memset(table->fills, 0, buckets);
+    table->picker = bucket_picker(partitions, (uint32_t)buckets);
+    table->has_repeats = false;
+    for (size_t index = 0; index < rows->batches; index++) {
+        loops->insert(table, partition_batch(rows, index));
+        heartbeat();
+    }
+    size_t listed = 0;
+    for (size_t index = 0; lists_rows && table->has_repeats && index < rows->batches; index++) {
+        listed = loops->fill_runs(table, partition_batch(rows, index), listed);
+        heartbeat();
+    }
+}
+
+HashTable hash_table_of_keys(const uint64_t *keys, size_t count) {
+    Row *rows = memory_new(count, sizeof *rows);
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = (Row){keys[i], i + 1};
+    }
+    HashTable table = hash_table_open(memory_aligned(hash_table_bytes(count)), count);
+    Partition all = partition_in_place(rows, count);
+    hash_table_build(&table, &all, 1, false);
+    free(rows);
+    return table;
+}
+
+void hash_table_free(HashTable *table) {
+    free(table->buckets);
+    *table = (HashTable){0};
+}

@@ -1,0 +1,45 @@
+/* Rows that are read in batches: a stretch of memory, or the packets of one of the groups into
+ * which a rank cuts its rows so that each group's hash table fits in cache. */
+#pragma once
+
+#include "kernels/rows/batch.h"
+
+/* A packet is a batch, and a page: shorter ones are slow to read back from all over memory. */
+enum { PACKET_ROWS = BATCH_ROWS, PACKET_BYTES = PACKET_ROWS * sizeof(Row) };
+
+/* The rows of a packet, counted from its partition's base. */
+typedef struct {
+    uint64_t first : 48;
+    uint64_t rows : 16;
+} Extent;
+
+/* Without extents, the rows lie together at `base`. */
+typedef struct {
+    const Row *base;
+    const Extent *extents;
+    size_t batches;
+    size_t rows;
+} Partition;
+
+/* Enough to keep a loop busy while the memory answers. */
+enum { BATCHES_AHEAD = 1 };
+
+static inline Partition partition_in_place(const Row *rows, size_t count) {
+    return (Partition){rows, NULL, (count + BATCH_ROWS - 1) / BATCH_ROWS, count};
+}
+
+static inline Batch partition_batch(const Partition *partition, size_t index) {
+    size_t later = index + BATCHES_AHEAD < partition->batches ? index + BATCHES_AHEAD : index;
+    if (partition->extents) {
+        /* The first look at a page costs a walk of the page tables, which is started early. */
+        __builtin_prefetch(
+            partition->base +
+            partition->extents[later + 1 < partition->batches ? later + 1 : later].first);
+        Extent extent = partition->extents[index];
+        return (Batch){partition->base + extent.first, extent.rows,
+                       partition->base + partition->extents[later].first};
+    }
+    size_t left = partition->rows - index * BATCH_ROWS;
+    return (Batch){partition->base + index * BATCH_ROWS, left < BATCH_ROWS ? left : BATCH_ROWS,
+                   partition->base + later * BATCH_ROWS};
+}

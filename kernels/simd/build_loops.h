@@ -1,0 +1,71 @@
+/* The loops that fill a HashTable. */
+#pragma once
+
+#include "kernels/simd/probe_loops.h"
+
+/* As a run's start: its rows have been counted, and it has no place yet. */
+static const uint64_t RUN_UNPLACED = ENTRY_RUN | (uint64_t)INT32_MAX << RUN_BITS;
+
+/* For a key that comes again, or whose bucket is full. */
+INLINE void insert_slowly(HashTable *table, size_t at, Row row) {
+    for (;; at = hash_table_next_bucket(table, at)) {
+        Bucket *bucket = &table->buckets[at];
+        unsigned fill = table->fills[at];
+        unsigned matches = bucket_matches(bucket, row.key) & ((1U << fill) - 1);
+        if (matches) {
+            uint64_t *entry = &bucket->entries[__builtin_ctz(matches)];
+            *entry = (*entry & ENTRY_RUN ? *entry : RUN_UNPLACED + 1) + 1;
+            table->has_repeats = true;
+            return;
+        }
+        table->fills[at] = (uint8_t)(fill < BUCKET_SLOTS ? fill + 1 : BUCKET_OVERFLOWED);
+        if (fill < BUCKET_SLOTS) {
+            bucket->keys[fill] = row.key;
+            bucket->entries[fill] = row.ref;
+            return;
+        }
+    }
+}
+
+static void insert(HashTable *table, Batch batch) {
+    enum { BUCKETS_AHEAD = BATCH_SLACK };
+    uint64_t offsets[BATCH_ROOM];
+    pick_shifted(batch, table->picker, BUCKET_SHIFT, offsets);
+    memset(offsets + batch.count, 0, BUCKETS_AHEAD * sizeof *offsets);
+    Bucket *buckets = table->buckets;
+    uint8_t *fills = table->fills;
+    for (size_t i = 0; i < batch.count; i++) {
+        prefetch_rows(batch.ahead + i);
+        __builtin_prefetch(bucket_at(buckets, offsets[i + BUCKETS_AHEAD]), 1);
+        Bucket *bucket = bucket_at(buckets, offsets[i]);
+        size_t at = offsets[i] >> BUCKET_SHIFT;
+        size_t fill = fills[at];
+        Row row = batch.rows[i];
+        if (__builtin_expect(bucket_matches(bucket, row.key) | (fill >= BUCKET_SLOTS), 0)) {
+            insert_slowly(table, at, row);
+            continue;
+        }
+        fills[at] = (uint8_t)(fill + 1);
+        bucket->keys[fill] = row.key;
+        bucket->entries[fill] = row.ref;
+    }
+}
+
+static size_t fill_runs(HashTable *table, Batch batch, size_t listed) {
+    uint64_t offsets[BATCH_ROOM];
+    uint64_t entries[BATCH_ROOM];
+    uint64_t repeated[BATCH_ROOM];
+    find_entries(table, batch, offsets, entries);
+    size_t count = list_where(entries, batch.count, ENTRY_RUN, ENTRY_RUN, repeated);
+    for (size_t i = 0; i < count; i++) {
+        Row row = batch.rows[repeated[i]];
+        uint64_t *place = entry_of(table, offsets[repeated[i]], row.key);
+        /* The first of a key's rows takes room for all, and the length starts again from zero. */
+        bool is_first = *place >= RUN_UNPLACED;
+        uint64_t entry = is_first ? ENTRY_RUN | listed << RUN_BITS : *place;
+        listed += is_first ? run_length(*place) : 0;
+        table->runs[run_start(entry) + run_length(entry)] = row.ref;
+        *place = entry + 1;
+    }
+    return listed;
+}

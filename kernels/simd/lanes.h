@@ -1,0 +1,106 @@
+/* Vectors of 64-bit lanes. The compiler knows their arithmetic; each instruction set's header adds
+ * the few operations that it cannot find by itself:
+ *
+ *   multiply_low    multiplies the low halves of the lanes
+ *   keys_of         the keys of LANES rows; refs_of, their references
+ *   zero_lanes      a bit for each lane that is zero
+ *   store_chosen    stores the lanes of a mask next to each other; it may write a whole vector
+ *   store_chosen_rows  the same for LANES rows
+ *   stream_line     copies a cache line to an aligned place in memory, past the caches
+ *   bucket_matches  a bit for each slot of a bucket that has the key
+ *   find_four       the entries of four rows in their buckets, or NO_ROW */
+#pragma once
+
+#include "kernels/simd/loops.h"
+
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+
+#if defined(LOOPS_TARGET_avx512)
+#include "kernels/simd/lanes_avx512.h"
+#elif defined(LOOPS_TARGET_avx2)
+#include "kernels/simd/lanes_avx2.h"
+#else
+#include "kernels/simd/lanes_portable.h"
+#endif
+
+enum { ALL_LANES = (1 << LANES) - 1, ROWS_PER_LINE = 4 };
+
+INLINE Lanes lanes_all(uint64_t value) {
+    return (Lanes){0} + value;
+}
+
+INLINE Lanes lanes_load(const uint64_t *from) {
+    Lanes lanes;
+    memcpy(&lanes, from, sizeof lanes);
+    return lanes;
+}
+
+INLINE void lanes_store(uint64_t *to, Lanes lanes) {
+    memcpy(to, &lanes, sizeof lanes);
+}
+
+/* Rows that are read once go no closer than L2, which has more room for loads in flight. */
+INLINE void prefetch_rows(const Row *rows) {
+    __builtin_prefetch(rows, 0, 2);
+}
+
+/* Lists the places from which a value, masked by `bits`, is `wanted`. Returns how many. */
+INLINE size_t list_where(const uint64_t *values, size_t count, uint64_t bits, uint64_t wanted,
+                         uint64_t *places) {
+    static const uint64_t FIRST_PLACES[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    Lanes here = lanes_load(FIRST_PLACES);
+    size_t listed = 0;
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES, here += LANES) {
+        listed += store_chosen(places + listed,
+                               zero_lanes((lanes_load(values + i) & bits) ^ wanted), here);
+    }
+    for (; i < count; i++) {
+        places[listed] = i;
+        listed += (values[i] & bits) == wanted;
+    }
+    return listed;
+}
+
+/* The hash that key_pick scrambles is in the low halves. */
+INLINE Lanes hash_lanes(Lanes keys) {
+    Lanes sum = multiply_low(keys, lanes_all(KEY_HASH_LOW)) +
+                multiply_low(keys >> 32, lanes_all(KEY_HASH_HIGH));
+    return sum ^ (sum >> 32);
+}
+
+INLINE Lanes pick_lanes(Picker picker, Lanes hashes) {
+    return multiply_low(multiply_low(hashes, lanes_all(picker.factor)), lanes_all(picker.count)) >>
+           32;
+}
+
+/* Each row's key_pick, times 2^shift. */
+INLINE void pick_shifted(Batch batch, Picker picker, unsigned shift, uint64_t *picks) {
+    size_t i = 0;
+    for (; i + LANES <= batch.count; i += LANES) {
+        lanes_store(picks + i, pick_lanes(picker, hash_lanes(keys_of(batch.rows + i))) << shift);
+    }
+    for (; i < batch.count; i++) {
+        picks[i] = (uint64_t)key_pick(picker, batch.rows[i].key) << shift;
+    }
+}
+
+/* The loops address buckets by their offset in bytes, which saves a shift for each row. */
+enum { BUCKET_SHIFT = 6 };
+
+INLINE Bucket *bucket_at(Bucket *buckets, uint64_t offset) {
+    return (Bucket *)((char *)buckets + offset);
+}
+
+/* The entry of a key that is in the table, searched from the bucket at `offset`. Filled slots come
+ * first, so the first match is the real one. */
+INLINE uint64_t *entry_of(const HashTable *table, uint64_t offset, uint64_t key) {
+    size_t bucket = offset >> BUCKET_SHIFT;
+    unsigned matches = 0;
+    while (!(matches = bucket_matches(&table->buckets[bucket], key))) {
+        bucket = hash_table_next_bucket(table, bucket);
+    }
+    return &table->buckets[bucket].entries[__builtin_ctz(matches)];
+}

@@ -1,0 +1,50 @@
+/* See lanes.h. */
+#pragma once
+
+#include "kernels/simd/buckets_avx2.h"
+
+#define LOOPS_SYMBOL loops_avx512
+#define LOOPS_NAME "avx512"
+
+enum { LANES = 8 };
+typedef uint64_t Lanes __attribute__((vector_size(64)));
+
+INLINE Lanes multiply_low(Lanes a, Lanes b) {
+    return (Lanes)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+}
+
+INLINE Lanes words_of(const Row *rows, __m512i words) {
+    return (Lanes)_mm512_permutex2var_epi64(_mm512_loadu_si512(rows), words,
+                                            _mm512_loadu_si512(rows + 4));
+}
+
+INLINE Lanes keys_of(const Row *rows) {
+    return words_of(rows, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14));
+}
+
+INLINE Lanes refs_of(const Row *rows) {
+    return words_of(rows, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15));
+}
+
+INLINE unsigned zero_lanes(Lanes lanes) {
+    return _mm512_testn_epi64_mask((__m512i)lanes, (__m512i)lanes);
+}
+
+INLINE size_t store_chosen(uint64_t *to, unsigned chosen, Lanes lanes) {
+    _mm512_storeu_si512(
+        to, _mm512_mask_compress_epi64((__m512i)lanes, (__mmask8)chosen, (__m512i)lanes));
+    return (size_t)__builtin_popcount(chosen);
+}
+
+INLINE size_t store_chosen_rows(Row *to, unsigned chosen, const Row *rows) {
+    static const uint8_t DOUBLED[16] = {0x00, 0x03, 0x0c, 0x0f, 0x30, 0x33, 0x3c, 0x3f,
+                                        0xc0, 0xc3, 0xcc, 0xcf, 0xf0, 0xf3, 0xfc, 0xff};
+    store_chosen((uint64_t *)to, DOUBLED[chosen & 15], (Lanes)_mm512_loadu_si512(rows));
+    store_chosen((uint64_t *)(to + __builtin_popcount(chosen & 15)), DOUBLED[chosen >> 4],
+                 (Lanes)_mm512_loadu_si512(rows + 4));
+    return (size_t)__builtin_popcount(chosen);
+}
+
+INLINE void stream_line(void *to, const void *from) {
+    _mm512_stream_si512(to, _mm512_loadu_si512(from));
+}

@@ -1,0 +1,161 @@
+/* The loops that look rows up in a HashTable and emit their pairs.
+ *
+ * Every row first tries its own bucket. The few that miss in a bucket that has overflowed are
+ * listed, and try the next one together, so no branch depends on a single row. */
+#pragma once
+
+#include "kernels/base/heartbeat.h"
+#include "kernels/simd/lanes.h"
+
+/* A slot that was never filled has key 0 and no entry, so it may match and does no harm. */
+INLINE uint64_t find_one(const Bucket *bucket, uint64_t key) {
+    unsigned matches = bucket_matches(bucket, key);
+    uint64_t entry = bucket->entries[__builtin_ctz(matches | 1U << (BUCKET_SLOTS - 1))];
+    return entry & -(uint64_t)(matches != 0);
+}
+
+/* Moves the listed rows on to their next buckets, and returns how many find their key. */
+INLINE size_t follow_overflows(const HashTable *table, const Row *rows, uint64_t *missed,
+                               size_t count, uint64_t *offsets, uint64_t *entries) {
+    Bucket *buckets = table->buckets;
+    const uint8_t *fills = table->fills;
+    size_t going_on = 0;
+    for (size_t at = 0; at < count; at++) {
+        uint64_t i = missed[going_on] = missed[at];
+        going_on += fills[offsets[i] >> BUCKET_SHIFT] == BUCKET_OVERFLOWED;
+    }
+    size_t found = 0;
+    while ((count = going_on)) {
+        going_on = 0;
+        for (size_t at = 0; at < count; at++) {
+            uint64_t i = missed[going_on] = missed[at];
+            size_t next = hash_table_next_bucket(table, offsets[i] >> BUCKET_SHIFT);
+            uint64_t entry = find_one(&buckets[next], rows[i].key);
+            offsets[i] = next << BUCKET_SHIFT;
+            entries[i] = entry;
+            found += entry != NO_ROW;
+            going_on += (entry == NO_ROW) & (fills[next] == BUCKET_OVERFLOWED);
+        }
+    }
+    return found;
+}
+
+/* Leaves in `offsets` the bucket where each search ended. Returns how many rows have an entry. */
+INLINE size_t find_entries(const HashTable *table, Batch batch, uint64_t *offsets,
+                           uint64_t *entries) {
+    Bucket *buckets = table->buckets;
+    pick_shifted(batch, table->picker, BUCKET_SHIFT, offsets);
+    size_t i = 0;
+    for (; i + ROWS_PER_LINE <= batch.count; i += ROWS_PER_LINE) {
+        prefetch_rows(batch.ahead + i);
+        find_four(buckets, offsets + i, batch.rows + i, entries + i);
+    }
+    for (; i < batch.count; i++) {
+        entries[i] = find_one(bucket_at(buckets, offsets[i]), batch.rows[i].key);
+    }
+    uint64_t missed[BATCH_ROOM];
+    size_t misses = list_where(entries, batch.count, UINT64_MAX, NO_ROW, missed);
+    return batch.count - misses +
+           follow_overflows(table, batch.rows, missed, misses, offsets, entries);
+}
+
+/* Marking a key again would bounce a hot one's cache line between threads. */
+INLINE void mark_entries(const HashTable *table, Batch batch, const uint64_t *offsets,
+                         const uint64_t *entries) {
+    uint64_t flags[BATCH_ROOM];
+    uint64_t fresh[BATCH_ROOM];
+    for (size_t i = 0; i < batch.count; i++) {
+        flags[i] = entries[i] | (entries[i] - 1); /* NO_ROW looks marked */
+    }
+    size_t count = list_where(flags, batch.count, ENTRY_MATCHED, 0, fresh);
+    for (size_t at = 0; at < count; at++) {
+        uint64_t i = fresh[at];
+        Bucket *bucket = bucket_at(table->buckets, offsets[i]);
+        __atomic_store_n(&bucket->entries[__builtin_ctz(bucket_matches(bucket, batch.rows[i].key))],
+                         entries[i] | ENTRY_MATCHED, __ATOMIC_RELAXED);
+    }
+}
+
+static size_t look_up(const HashTable *table, Batch batch, bool marks, uint64_t *entries) {
+    uint64_t offsets[BATCH_ROOM];
+    size_t found = find_entries(table, batch, offsets, entries);
+    if (marks) {
+        mark_entries(table, batch, offsets, entries);
+    }
+    return found;
+}
+
+typedef struct {
+    _Alignas(64) uint64_t own[MOST_PAIRS + BATCH_SLACK];
+    _Alignas(64) uint64_t partners[MOST_PAIRS + BATCH_SLACK];
+} PairBuffer;
+
+/* The pairs of keys that have one row in the table. Returns how many. */
+INLINE size_t pair_singles(Batch batch, const uint64_t *entries, bool all_single,
+                           PairBuffer *pairs) {
+    size_t count = 0;
+    size_t i = 0;
+    for (; all_single && i + LANES <= batch.count; i += LANES, count += LANES) {
+        lanes_store(pairs->own + i, refs_of(batch.rows + i));
+        lanes_store(pairs->partners + i, lanes_load(entries + i) & ~ENTRY_MATCHED);
+    }
+    for (; i + LANES <= batch.count; i += LANES) {
+        Lanes refs = lanes_load(entries + i) & ~ENTRY_MATCHED;
+        /* Both NO_ROW and a run have the bit, once one is taken from them. */
+        unsigned singles = zero_lanes((refs - 1) & ENTRY_RUN);
+        store_chosen(pairs->own + count, singles, refs_of(batch.rows + i));
+        count += store_chosen(pairs->partners + count, singles, refs);
+    }
+    for (; i < batch.count; i++) {
+        pairs->own[count] = batch.rows[i].ref;
+        pairs->partners[count] = entries[i] & ~ENTRY_MATCHED;
+        count += entries[i] != NO_ROW && !(entries[i] & ENTRY_RUN);
+    }
+    return count;
+}
+
+/* A long run is handed to the consumer where it lies. */
+static void emit_long_run(uint64_t ref, const uint64_t *run, size_t length, Side side,
+                          PairConsumer consumer) {
+    _Alignas(64) uint64_t own[MOST_PAIRS];
+    for (size_t i = 0; i < MOST_PAIRS && i < length; i += LANES) {
+        lanes_store(own + i, lanes_all(ref));
+    }
+    for (size_t done = 0; done < length; done += MOST_PAIRS) {
+        pairs_push(consumer, side, own, run + done,
+                   length - done < MOST_PAIRS ? length - done : MOST_PAIRS);
+    }
+    heartbeat();
+}
+
+static void emit_pairs(const HashTable *table, Batch batch, const uint64_t *entries, size_t found,
+                       Side side, PairConsumer consumer) {
+    enum { LONG_RUN = 64, STEP = LANES < 4 ? 4 : LANES };
+    PairBuffer pairs;
+    uint64_t repeated[BATCH_ROOM];
+    size_t runs =
+        table->has_repeats ? list_where(entries, batch.count, ENTRY_RUN, ENTRY_RUN, repeated) : 0;
+    size_t count =
+        runs == found ? 0 : pair_singles(batch, entries, found - runs == batch.count, &pairs);
+    for (size_t at = 0; at < runs; at++) {
+        uint64_t ref = batch.rows[repeated[at]].ref;
+        const uint64_t *run = table->runs + run_start(entries[repeated[at]]);
+        size_t length = run_length(entries[repeated[at]]);
+        if (length >= LONG_RUN) {
+            emit_long_run(ref, run, length, side, consumer);
+            continue;
+        }
+        if (count + length > MOST_PAIRS) {
+            pairs_push(consumer, side, pairs.own, pairs.partners, count);
+            count = 0;
+        }
+        for (size_t done = 0; done < length; done += STEP) {
+            for (size_t i = done; i < done + STEP; i += LANES) {
+                lanes_store(pairs.own + count + i, lanes_all(ref));
+                lanes_store(pairs.partners + count + i, lanes_load(run + i));
+            }
+        }
+        count += length;
+    }
+    pairs_push(consumer, side, pairs.own, pairs.partners, count);
+}

@@ -1,0 +1,19 @@
+/* The join operator: runs any valid plan, for any join type, within its budget. */
+#pragma once
+
+#include "mpi/model/work.h"
+
+typedef struct {
+    const Cluster *cluster;
+    const Table *tables;
+    const Plan *plan;
+    const Budget *budget; /* that fits */
+    uint64_t seed;
+    Depot *depot; /* with the budget's arena_bytes free; it is left as it was found */
+    Meter *meter;
+    PairConsumer output;
+} HashJoin;
+
+/* Pushes this rank's share of the output to the consumer, and returns what the rank did. The output
+ * and the memory are for the caller to fill in. Collective. */
+Work hash_join_run(const HashJoin *join);

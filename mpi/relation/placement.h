@@ -1,0 +1,60 @@
+/* Where rows lie. Storage, the exchange, predictions and advice all ask here, so they agree.
+ *
+ * A node is a function of a key, and a key is a function of the value: an integer is its own key,
+ * and text or several columns get theirs from a hash of the value (datasets/keys). */
+#pragma once
+
+#include "kernels/base/hash.h"
+#include "kernels/rows/batch.h"
+
+enum { MAX_NODES = 65536 };
+
+/* A database hashes NULL like any other value, so it has a key too. A composite key that is only
+ * partly NULL has the key of all its parts instead, and such rows spread out. */
+static const uint64_t NULL_KEY = 0x4f767548754a6ea5U;
+
+/* Another database's hash would be another of these. */
+typedef struct {
+    /* Each row's node. NULL if the function is only known to exist. */
+    void (*place)(Batch batch, uint32_t nodes, uint32_t *places);
+} PlacementFunction;
+
+/* Our own, and whatever put two tables' equal keys together in the database they came from. */
+extern const PlacementFunction placement_hash, placement_observed;
+
+/* placement_hash, for one key. */
+static inline uint32_t node_of_key(uint64_t key, uint32_t nodes) {
+    return hash_pick(hash_mix(key), nodes);
+}
+
+/* The hash range is cut into this many buckets per node; a plan may hand them to other nodes. */
+enum { BUCKETS_PER_NODE = 32 };
+
+static inline uint32_t bucket_of_key(uint64_t key, uint32_t nodes) {
+    return node_of_key(key, nodes * BUCKETS_PER_NODE);
+}
+
+typedef struct {
+    const PlacementFunction *function;
+    uint32_t nodes;
+    uint32_t *bucket_nodes; /* NULL when each bucket is on the node that the function names */
+} Placement;
+
+void placement_place(const Placement *placement, Batch batch, uint32_t *places);
+
+/* The node of one key; our own hash stands in for a function that is not known. */
+uint32_t placement_node(const Placement *placement, uint64_t key);
+
+/* The columns that decide a row's node. */
+typedef enum { BY_NO_COLUMN, BY_KEY, BY_OTHER_COLUMNS } PlacingColumns;
+
+/* How a relation lies on the nodes, or how an operator needs it to. */
+typedef struct {
+    PlacingColumns columns;
+    Placement placement;
+    size_t exceptions; /* hot keys whose rows are not where the placement says */
+    bool is_replicated;
+} Distribution;
+
+/* Whether rows that lie as `actual` says need no exchange to lie as `wanted` says. */
+bool distribution_satisfies(const Distribution *actual, const Distribution *wanted);
