@@ -97,8 +97,9 @@ bool is_footer(Span text) {
 bool is_total_label(Span text) {
     text = span_trimmed(text);
     text.length -= text.length && text.data[text.length - 1] == ':';
-    return span_matches_any(text, "total|totals|total (*|* total|subtotal|sub-total|sum|summary|"
-                                  "all|overall|summe|gesamt|gesamtergebnis|insgesamt|totaal|totale|"
+    return span_equals(text, "All") ||
+           span_matches_any(text, "total|totals|total (*|* total|subtotal|sub-total|sum|summary|"
+                                  "overall|summe|gesamt|gesamtergebnis|insgesamt|totaal|totale|"
                                   "totaux|total général|total general|Итого|Всего|合计|总计|合計|"
                                   "総計|합계");
 }

@@ -249,6 +249,13 @@ static void decide_header(const Evidence *evidence, const Syntax *syntax, const 
     }
 }
 
+/* Unlike date or text, these are no everyday words. */
+static bool is_clickhouse_type(Span text) {
+    return text.data[0] >= 'A' && text.data[0] <= 'Z' &&
+           span_matches_any(text, "string|uuid|bool|ipv#|fixedstring(*|enum#(*|nullable(*|"
+                                  "lowcardinality(*|array(*|map(*|tuple(*");
+}
+
 /* Whether the record below the header gives the columns' types or units. */
 static bool is_subheading(const Evidence *evidence, const RecordList *sample, size_t index,
                           Outline *outline, Error *error) {
@@ -264,15 +271,13 @@ static bool is_subheading(const Evidence *evidence, const RecordList *sample, si
     bool has_types = all_filled_are(record, is_type_name) && !next_has_types &&
                      record_filled_fields(record) + 1 >= record->count;
     bool has_units = tops.units && all_filled_are(record, is_unit);
-    if ((has_types && (record_filled_fields(record) > 1 || tops.units)) ||
-        (has_units && record->count > 1)) {
+    bool are_clickhouse = has_types && all_filled_are(record, is_clickhouse_type);
+    bool has_several = record->count > 1;
+    if ((has_types && tops.units) || (has_several && (has_units || are_clickhouse))) {
         return true;
     }
-    bool is_clickhouse_type =
-        has_types &&
-        span_matches_any(record_field(record, 0), "string|uuid|nullable(*|lowcardinality(*");
-    bool is_doubtful = is_clickhouse_type ||
-                       (tops.typed == 0 && record->count > 1 && (tops.units || tops.spelled > 1));
+    bool is_doubtful = are_clickhouse || (has_several && tops.typed == 0 &&
+                                          (has_types || tops.units || tops.spelled > 1));
     if (is_doubtful && choice == ROWS_DETECT) {
         ask(evidence, record, "a row of types or units", "odd-rows skip", "odd-rows keep", error);
     }

@@ -118,6 +118,8 @@ static const struct {
     {"k\tn\nString\tString\na\tb\n", "1", "[a];", {0}},
     {"k\nUInt64\n7\n", "k", "[7];", {0}},
     {"k\nString\na\n", "k", "t, line 2: the row with 'String' may be a row of types", {0}},
+    {"k,n\nint,text\na,b\n", "k", "t, line 2: the row with 'int' may be a row of types", {0}},
+    {"k,n\nword,3\nall,100\n", "k", "[word];[all];", {0}},
     {"k\ndate\nfig\n", "k", "[date];[fig];", {0}},
     {"k,n\n,kg\na,1\n", "k", "[a];", {0}},
     {"k,n,m\nsite,ell,rod\na,1,2\n", "k", "t, line 2: the row with 'site' may be a row of", {0}},
