@@ -32,6 +32,8 @@ const BuiltinSuite builtin_suites[] = {
      " --strategy redistribute,broadcast,prpd,balanced,auto\n"
      "join zipf --zipf {0,0.5,0.75,1,1.25,1.5,2}" PAPER_SIZE
      " --strategy redistribute,broadcast,flow,balanced,auto\n"
+     "join uniform --width {16,32,64,128,256,512} --left-rows 1Mi --right-rows 1Mi"
+     " --strategy redistribute,broadcast,balanced,auto\n"
      "join uniform --match-rate {0.01,0.1,0.25,0.5,0.75,1}" FILTER_SIZE
      " --strategy redistribute,broadcast,filter,auto\n"},
     {"kernels", "each kernel and the exchange alone", 5, 3,

@@ -49,5 +49,5 @@ size=(--left-rows 9000 --right-rows 3000)
         sed -E "s#/(left|right|ranks|threads):[^/]*##g; s#/inner/# ${size[*]} --strategy #; s#/([a-z-]+):# --\\1 #g; s/^/join /" >small.suite
     on 2 suite small.suite --rounds 1 --repetitions 1 --json out.json
     skewbench report out.json --output out.html --plots plots
-    ls plots/{hot-share-1,skew-1,balance-2,match-rate-1,traffic-1}.svg
+    ls plots/{hot-share-1,skew-1,balance-2,match-rate-1,width-1,traffic-2}.svg
 }
