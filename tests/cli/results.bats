@@ -179,7 +179,7 @@ starting_from() {
     done
     [[ $(wc -l <names) -gt 100 ]]
     on 2 suite kernels --rounds 1 --repetitions 1 --json out.json
-    holds '(.kernels | length) == 13 and all(.kernels[]; .rows_per_second > 0)'
+    holds "(.kernels | length) == $(skewbench suite kernels --list | wc -l) and all(.kernels[]; .rows_per_second > 0)"
     run -0 skewbench suite cases --filter 'greenplum|gaussdb'
     says "by load_date: unsuitable; top value x 16,655; 95 empty nodes"
     says "reported: 185 ms"
