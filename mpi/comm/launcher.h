@@ -12,8 +12,8 @@ bool launcher_is_first(void);
  * launcher's count is not MPI's `ranks`, with a message on the first process alone. */
 Status launcher_check(int ranks, Error *error);
 
-/* Whether the launcher is MPICH's, which has no flow control for standard input: it ends the job when
- * the pipe to the first rank is full, however fast that rank reads. */
+/* Whether the launcher is MPICH's, which has no flow control for standard input: it ends the job
+ * when the pipe to the first rank is full, however fast that rank reads. */
 bool launcher_drops_input(void);
 
 typedef struct {
