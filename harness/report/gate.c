@@ -93,6 +93,14 @@ static void judge_launch(Judgement *judgement, const Benchmarks *old, const Benc
                     format_count(before.output_rows).text, before.checksum,
                     format_count(new->answer.output_rows).text, new->answer.checksum);
     }
+    uint64_t payload = new->answer.payload_checksum;
+    if (before.payload_checksum && payload && before.payload_checksum != payload) {
+        worsen(judgement, OUTCOME_REGRESSED);
+        text_printf(&judgement->reasons,
+                    "the output's other columns differ: checksum %016" PRIx64 " -> %016" PRIx64
+                    "\n",
+                    before.payload_checksum, payload);
+    }
     for (size_t i = 0; rounds_execution(new, i); i++) {
         const Execution *execution = rounds_execution(new, i);
         const Execution *same = NULL;

@@ -21,10 +21,16 @@ static const struct {
                COLUMN(load_ratio),      COLUMN(bytes_sent),
                COLUMN(peak_join_bytes), COLUMN(passes),
                COLUMN(first_seconds),   COLUMN(encode_seconds),
-               COLUMN(wire_bytes),      COLUMN(max_bytes_received)};
+               COLUMN(wire_bytes),      COLUMN(max_bytes_received),
+               COLUMN(left_row_bytes),  COLUMN(right_row_bytes)};
 
 static double given(bool is_known, double value) {
     return is_known ? value : NAN;
+}
+
+/* Release 0.1.0 had only narrow rows, and kept no width. */
+static double row_bytes(const Benchmark *benchmark, double recorded) {
+    return given(benchmark->kind == BENCHMARK_JOIN, recorded > 0 ? recorded : sizeof(Row));
 }
 
 Figures figures_of(const Benchmark *benchmark) {
@@ -50,6 +56,8 @@ Figures figures_of(const Benchmark *benchmark) {
         .wire_bytes = given(rank && rank->has_wire_bytes, OVER_RANKS(execution, wire_bytes).sum),
         .max_bytes_received =
             given(rank && rank->has_bytes_received, OVER_RANKS(execution, bytes_received).max),
+        .left_row_bytes = row_bytes(benchmark, benchmark->join.left_row_bytes),
+        .right_row_bytes = row_bytes(benchmark, benchmark->join.right_row_bytes),
     };
 }
 

@@ -8,7 +8,7 @@
 typedef struct {
     double median_seconds, low_seconds, high_seconds, rows_per_second, copies, output_rows,
         load_ratio, bytes_sent, peak_join_bytes, passes, first_seconds, encode_seconds, wire_bytes,
-        max_bytes_received;
+        max_bytes_received, left_row_bytes, right_row_bytes;
 } Figures;
 
 Figures figures_of(const Benchmark *benchmark);

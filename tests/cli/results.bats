@@ -124,6 +124,9 @@ starting_from() {
     run -1 changed '.joins[0].per_rank[].peak_join_bytes *= 1.02'
     run -1 changed '.joins[0].checksum = "0"'
     says "the output differs"
+    starting_from '.joins[0].payload_checksum = "1"'
+    run -1 changed '.joins[0].payload_checksum = "2"'
+    says "other columns differ"
 }
 
 @test "what is missing, failed or unverified never passes" {
@@ -212,10 +215,17 @@ starting_from() {
     says "; $(jq '.joins[0].passes' out.json) passes"
     jq '.joins[0] |= (.passes = 174 | .first_seconds = 2.5 | .encode_seconds = 1.5 | .per_rank[0] += {wire_bytes: 4096, bytes_received: 2048})' out.json >new.json
     skewbench report new.json --output out.html --csv out.csv
-    grep -q ',passes,first_seconds,encode_seconds,wire_bytes,max_bytes_received$' out.csv
-    grep -q ',174,2.5,1.5,4096,2048$' out.csv
+    grep -q ',passes,first_seconds,encode_seconds,wire_bytes,max_bytes_received,left_row_bytes,right_row_bytes$' out.csv
+    grep -q ',174,2.5,1.5,4096,2048,16,16$' out.csv
     grep -q '<td>2.50 s<td>.*<td>4.0* KiB<td>2.0* KiB<td>.*<td>174<td>' out.html
     grep -q 'text keys took 1.50 s' out.html
+}
+
+@test "rows that are not narrow say their width" {
+    run -0 skewbench predict --nodes 2 uniform --left-rows 1K --right-rows 1K --left-width 64 --strategy redistribute --json out.json
+    says "(64 and 16 bytes wide)"
+    skewbench report out.json --csv out.csv
+    grep -q ',64,16$' out.csv
 }
 
 @test "without gnuplot the report keeps its tables" {

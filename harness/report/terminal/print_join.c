@@ -22,6 +22,11 @@ void print_join_heading(const Benchmark *record) {
                 span_shown(span_of(record->join.workload), 200).text, record->join.type,
                 format_count(record->join.left_table_rows).text,
                 format_count(record->join.right_table_rows).text);
+    Figures figures = figures_of(record);
+    if (figures.left_row_bytes != sizeof(Row) || figures.right_row_bytes != sizeof(Row)) {
+        text_printf(&text, " (%.0f and %.0f bytes wide)", figures.left_row_bytes,
+                    figures.right_row_bytes);
+    }
     bool predicted = record->predicted;
     text_printf(&text, predicted ? ", PREDICTED for %d nodes" : " on %d rank(s) x %d thread(s)",
                 (int)record->ranks, (int)record->threads);
