@@ -249,11 +249,12 @@ static void decide_header(const Evidence *evidence, const Syntax *syntax, const 
     }
 }
 
-/* Unlike date or text, these are no everyday words. */
+/* With their capitals, a whole row of these is no accident. */
 static bool is_clickhouse_type(Span text) {
     return text.data[0] >= 'A' && text.data[0] <= 'Z' &&
            span_matches_any(text, "string|uuid|bool|ipv#|fixedstring(*|enum#(*|nullable(*|"
-                                  "lowcardinality(*|array(*|map(*|tuple(*");
+                                  "lowcardinality(*|array(*|map(*|tuple(*|"
+                                  "int#|uint#|float#|decimal(*|date|date#|datetime*");
 }
 
 /* Whether the record below the header gives the columns' types or units. */
@@ -276,8 +277,9 @@ static bool is_subheading(const Evidence *evidence, const RecordList *sample, si
     if ((has_types && tops.units) || (has_several && (has_units || are_clickhouse))) {
         return true;
     }
-    bool is_doubtful = are_clickhouse || (has_several && tops.typed == 0 &&
-                                          (has_types || tops.units || tops.spelled > 1));
+    bool is_doubtful =
+        (are_clickhouse && !span_equals(record_field(record, 0), "Date")) ||
+        (has_several && tops.typed == 0 && (has_types || tops.units || tops.spelled > 1));
     if (is_doubtful && choice == ROWS_DETECT) {
         ask(evidence, record, "a row of types or units", "odd-rows skip", "odd-rows keep", error);
     }
