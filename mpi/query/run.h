@@ -1,0 +1,98 @@
+/* One timed run of a query, from its first scan to the checksum of its result; or the same steps in
+ * one process that stands in for all nodes, which is a prediction. */
+#pragma once
+
+#include "mpi/model/work.h"
+#include "mpi/query/answer.h"
+#include "mpi/query/base_table.h"
+
+/* What one node did for one operator. A join's rows are as in any Work. An aggregate's left rows
+ * are its input, and its right rows the partial results that it merged after an exchange. */
+typedef struct {
+    Work work; /* `output_rows` before the conditions; `peak_bytes` with all that the query held */
+    double seconds;
+} OperatorWork;
+
+/* The values of an operator's keys, or of its groups. */
+typedef struct {
+    Word words[MAX_GROUP_COLUMNS];
+    double rows[SIDES]; /* as estimated from a sample */
+    bool is_split;      /* the plan takes it for hot */
+} HeavyValue;
+
+enum { MOST_HEAVY_VALUES = 10 };
+
+/* How an operator ran. The same on every rank. */
+typedef struct {
+    uint64_t input_rows; /* what an even share is taken of: its rows in, without copies */
+    size_t hot_key_count;
+    /* An aggregate's: whether rows left their node, whether they were merged there first, and
+     * whether split groups were brought together in a second exchange. */
+    bool exchanges, merges_first, reunites;
+
+    /* Only if the run was asked to find them. Costliest first; a word for each of `key_columns`. */
+    Columns key_columns;
+    HeavyValue heavy_values[MOST_HEAVY_VALUES];
+    size_t heavy_count;
+} OperatorFacts;
+
+/* Free it with query_run_free. Operators have the numbers that they have in the query, and a scan's
+ * entries are zero. */
+typedef struct {
+    /* STATUS_OK; STATUS_NO_MEMORY; or STATUS_BAD_INPUT or STATUS_WRONG, with the run's error set.
+     */
+    Status status;
+    uint64_t needed_bytes; /* if it did not fit: the limit that it takes to get further */
+    QueryAnswer answer;
+    double seconds; /* from a barrier until the slowest rank ends */
+    uint64_t wire_bytes;
+    double phase_seconds[PHASES];
+
+    OperatorFacts *facts; /* per operator */
+    uint32_t node_count;  /* that this rank stands for: one, or all in a prediction */
+    OperatorWork *works;  /* operator by operator, for each of those */
+} QueryRun;
+
+void query_run_free(QueryRun *run);
+
+/* Optional ways to watch a run. Any of them makes its time meaningless. */
+typedef struct {
+    PhaseHook *hook;
+    void *hook_context;
+    bool finds_heavy_values;
+
+    /* Shown the plan of each join that has one, on every rank at the same point, so it may be
+     * collective. On a single node most joins have none: their rows stream past a table. */
+    void (*show_plan)(void *context, size_t number, const JoinSpec *spec, const Plan *plan,
+                      const Budget *budget);
+    void *plan_context;
+
+    /* Gets this rank's share of the result, with the query's outputs as columns. */
+    VectorConsumer writer;
+} QueryTaps;
+
+/* A query that is ready to run any number of times. It keeps its pages from one run to the next. */
+typedef struct PreparedQuery PreparedQuery;
+
+/* The bytes that query_prepare will add to this rank's tables. */
+uint64_t query_stored_bytes(const Query *query, const BaseTable *tables);
+
+/* Lays out the tables that joins read as the rows and tuples that a join takes. That is storage, so
+ * it is outside the timer and the limit. The query and the tables, which are by the number of their
+ * scan, must last. Collective. */
+PreparedQuery *query_prepare(const Cluster *cluster, const Query *query, const BaseTable *tables);
+void query_release(PreparedQuery *prepared);
+
+/* Gives back the pages that runs have touched, so that the next is a cold one. */
+void query_drop_pages(PreparedQuery *prepared);
+
+/* `spec` is for every operator, but for its type, and its limit is for the whole query. Collective.
+ */
+QueryRun query_run(PreparedQuery *prepared, const JoinSpec *spec, const QueryTaps *taps,
+                   Error *error);
+
+/* For tables that hold the shards of all nodes. Rows and bytes equal those of a real run, and the
+ * memory is an estimate. It makes every operator's output, in at most `own_bytes`; if that is too
+ * little, the status is STATUS_NO_MEMORY and the error is set. */
+QueryRun query_predict(PreparedQuery *prepared, const JoinSpec *spec, uint64_t own_bytes,
+                       const QueryTaps *taps, Error *error);
