@@ -7,6 +7,8 @@ CXXFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 BUILD ?= build
 PAPI ?= yes
+DUCKDB_LIBRARY ?=
+DUCKDB_FOLDER ?= build/duckdb
 
 # What the code needs stays out of CFLAGS, which belongs to whoever builds it. Plans must come out
 # the same on every rank, so arithmetic is never fused.
@@ -14,7 +16,7 @@ WARNINGS = -Wall -Wextra -Wconversion
 PROJECT_CPPFLAGS = -I. -I$(BUILD) -D_GNU_SOURCE $(if $(filter yes,$(PAPI)),,-DWITHOUT_PAPI)
 PROJECT_CFLAGS = -std=c11 -fopenmp -ffp-contract=off $(WARNINGS) -MMD -MP
 LIBRARIES = -fopenmp -lhwloc $(if $(filter yes,$(PAPI)),-lpapi) -lbenchmark -lstdc++ -ljansson \
-	-lcsv -lz -lzstd -lutf8proc -lm -lpthread
+	-lcsv -lz -lzstd -lutf8proc -lm -lpthread -ldl
 COMPILE = $(MPICC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
 LINK = $(MPICC) $(CFLAGS) $(LDFLAGS)
 
@@ -31,9 +33,9 @@ endif
 VECTOR_FLAGS_avx2 = -mavx2 -mbmi2 -mpopcnt
 VECTOR_FLAGS_avx512 = $(VECTOR_FLAGS_avx2) -mavx512f -mavx512dq -mavx512vl -mavx512bw
 
-all: $(BUILD)/skewbench
+all: $(BUILD)/skewbench $(BUILD)/libduckdb.so
 objects: $(OBJECTS) $(BUILD)/harness/cli/main.o
-unit-tests: $(UNIT_TESTS)
+unit-tests: $(UNIT_TESTS) $(BUILD)/tests/unit/libduckdb.so
 
 $(BUILD)/skewbench: $(BUILD)/harness/cli/main.o $(OBJECTS)
 	$(LINK) -o $@ $^ $(LIBRARIES) $(LDLIBS)
@@ -53,7 +55,7 @@ $(BUILD)/%.o: %.cc $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(CXX) $(PROJECT_CPPFLAGS) $(CPPFLAGS) -std=c++17 $(WARNINGS) -MMD -MP $(CXXFLAGS) -c -o $@ $<
 
-# These two are rewritten only when their text changes, so that only then is anything rebuilt.
+# These files are rewritten only when their text changes, so that only then is anything rebuilt.
 quoted = '$(subst ','\'',$1)'
 c_string = "$(subst ",\",$(subst \,\\,$1))"
 define update
@@ -74,7 +76,22 @@ $(BUILD)/build_info.h: FORCE
 		$(call quoted,#define BUILD_COMPILER $(call c_string,$(COMPILER))) \
 		$(call quoted,#define BUILD_FLAGS $(call c_string,$(strip $(CPPFLAGS) $(CFLAGS)))))
 
-install: all
+# DuckDB's library is loaded at run time, from DUCKDB_LIBRARY or else from beside the program. All
+# builds link to one download, and the links lead nowhere until `make libduckdb` has fetched it.
+$(BUILD)/datasets/duckdb/library.o: $(BUILD)/duckdb_library.h
+$(BUILD)/duckdb_library.h: FORCE
+	$(call update,$(call quoted,#define DUCKDB_LIBRARY $(call c_string,$(DUCKDB_PATH))))
+DUCKDB_PATH = $(if $(findstring /,$(DUCKDB_LIBRARY)),$(shell realpath -ms -- $(call quoted,$(DUCKDB_LIBRARY))),$(DUCKDB_LIBRARY))
+
+$(BUILD)/libduckdb.so $(BUILD)/tests/unit/libduckdb.so: FORCE
+	@mkdir -p $(@D)
+	@link=$$(realpath -m --relative-to=$(@D) "$(DUCKDB_FOLDER)/libduckdb.so") && \
+		{ [ "$$(readlink $@)" = "$$link" ] || ln -sfn "$$link" $@; }
+
+libduckdb:
+	harness/scripts/libduckdb.sh "$(DUCKDB_FOLDER)"
+
+install: all $(filter libduckdb,$(MAKECMDGOALS))
 	install -D -m 755 $(BUILD)/skewbench "$(DESTDIR)$(PREFIX)/bin/skewbench"
 	install -m 755 harness/scripts/emulate.sh "$(DESTDIR)$(PREFIX)/bin/skewbench-emulate"
 	install -m 755 harness/scripts/versus.sh "$(DESTDIR)$(PREFIX)/bin/skewbench-versus"
@@ -82,6 +99,9 @@ install: all
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/skewbench" README.md CHANGELOG.md \
 		harness/scripts/scaling.sbatch
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/skewbench/docs" docs/*.md
+	if [ -z "$(DUCKDB_LIBRARY)" ] && [ -e "$(DUCKDB_FOLDER)/libduckdb.so" ]; then \
+		install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/skewbench" "$(DUCKDB_FOLDER)/libduckdb.so" \
+			"$(DUCKDB_FOLDER)/LICENSE"; fi
 
 RELEASE = skewbench-$(VERSION)
 dist:
@@ -124,4 +144,4 @@ clean:
 
 -include $(wildcard $(patsubst %.o,%.d,$(OBJECTS) $(TEST_SUPPORT) $(BUILD)/harness/cli/main.o) $(UNIT_TESTS:=.d) $(FUZZERS:=.d))
 $(BUILD)/%.d: ;
-.PHONY: all objects unit-tests install dist duckdb fuzz run-fuzzers clean FORCE
+.PHONY: all objects unit-tests install dist libduckdb duckdb fuzz run-fuzzers clean FORCE

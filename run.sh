@@ -90,6 +90,9 @@ test) need_test_packages ;;
 esac
 [[ ${#emulation[@]} -eq 0 ]] || need iproute2 has_command ip
 install_missing
+if [[ ${words[0]:-} == test ]] || uses_duckdb "${words[@]}"; then
+    install_duckdb "$root"
+fi
 
 case ${words[0]:-} in
 test)

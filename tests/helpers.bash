@@ -58,3 +58,7 @@ eventually() {
     done
     return 1
 }
+
+needs_duckdb() {
+    [[ -e ${SKEWBENCH%/*}/libduckdb.so || -n ${DUCKDB_LIBRARY:-}${EXPECT_DUCKDB:-} ]] || skip "DuckDB's library is missing"
+}

@@ -77,3 +77,33 @@ install_missing() {
     fi
     missing=() wanted=()
 }
+
+# Whether the words of a command ask for SQL or name Parquet: a file, a folder of parts, or a suite
+# that has either. Only regular files are opened, since a pipe can be read just once.
+uses_duckdb() {
+    local word path
+    for word in "$@"; do
+        [[ $word != --sql && $word != --sql=* ]] || return 0
+        for path in "$word" "${word#*=}" "${word#*=*=}"; do
+            [[ $path == /* ]] || path=./$path
+            [[ $path != ./ && -e $path ]] || continue
+            path=$(find -L "$path" -name '[._]*' ! -samefile "$path" -prune -o -type f -size +0 -print -quit 2>/dev/null)
+            [[ -f $path && -r $path ]] || continue
+            ! cmp -s -n 4 "$path" <(printf PAR1) || return 0
+            [[ $1 != suite ]] || ! grep -qIE -e '--sql|parquet' "$path" || return 0
+        done
+    done
+    return 1
+}
+
+# install_duckdb ROOT: fetches DuckDB's library, and npm to fetch it with, unless the user has a
+# copy. Where that fails the program goes on, and says what it lacks when it gets there.
+install_duckdb() {
+    local fetch=$1/harness/scripts/libduckdb.sh folder
+    folder=$(cd "$1" && realpath -m "${DUCKDB_FOLDER:-build/duckdb}")
+    if [[ -n ${DUCKDB_LIBRARY:-} || -n ${SLURM_JOB_ID:-} ]] || "$fetch" --check "$folder"; then
+        return 0
+    fi
+    (need npm command -v npm && need ca-certificates test -s /etc/ssl/certs/ca-certificates.crt && install_missing) || true
+    "$fetch" "$folder" || true
+}
