@@ -1,21 +1,24 @@
 #include "datasets/dataset.h"
 
 #include "datasets/keys/decimal.h"
+#include "datasets/keys/key.h"
 #include "kernels/base/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-void key_shape_spell(const KeyShape *shape, Side side, const Span *parts, Text *text) {
+uint64_t key_shape_spell(const KeyShape *shape, Side side, const Value *parts, Text *scratch,
+                         Text *text) {
+    KeyParts key = {0};
     for (size_t part = 0; part < shape->parts; part++) {
-        const KeyReading *reading = &shape->readings[side][part];
-        if (reading->kind == KIND_TEXT && !reading->tidying) {
-            text_add(text, parts[part].data, parts[part].length);
-        } else {
-            reading_spell(reading, parts[part], text);
-        }
+        Span spelling;
+        key_parts_add(&key,
+                      key_of_value(&shape->readings[side][part], &parts[part], scratch, &spelling),
+                      parts[part].is_null);
+        text_add(text, spelling.data, spelling.length);
         text_add(text, "", 1);
     }
+    return key_of_parts(key);
 }
 
 Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys,
@@ -39,15 +42,19 @@ bool dataset_find_key(const Dataset *dataset, const Cluster *cluster, char *cons
         *key = (uint64_t)value;
         return is_integer;
     }
-    Span spans[MAX_KEY_PARTS];
+    Value values[MAX_KEY_PARTS];
     for (size_t part = 0; part < dataset->shape.parts; part++) {
-        spans[part] = span_of(parts[part]);
+        values[part] = value_of_text(span_of(parts[part]));
     }
+    Text scratch = {0};
     Text text = {0};
-    key_shape_spell(&dataset->shape, LEFT, spans, &text);
-    *key = dictionary_find(&dataset->dictionary, cluster, (Span){text.data, text.length});
+    Lookup lookup = {.key = key_shape_spell(&dataset->shape, LEFT, values, &scratch, &text)};
+    lookup.text = (Span){text.data, text.length};
+    bool found = dictionary_find(&dataset->dictionary, cluster, &lookup);
+    *key = lookup.key;
     free(text.data);
-    return *key != 0;
+    free(scratch.data);
+    return found;
 }
 
 void dataset_free(Dataset *dataset) {

@@ -21,15 +21,16 @@ typedef struct {
     KeyShape shape;
     bool has_null_keys;
     Dictionary dictionary;
-    double encode_seconds; /* to give text and composite keys their ids; 0 for integer keys */
+    double encode_seconds; /* to make text and composite keys exact; 0 for integer keys */
     Words table_names, key_columns[SIDES];
     Words notes;            /* what was assumed, and what looks wrong */
     Text first_keys[SIDES]; /* as written, to show when nothing matches */
     Text histogram_hint;    /* set if a table looks like a histogram but was not read as one */
 } Dataset;
 
-/* Adds the text of a key whose parts were written so. */
-void key_shape_spell(const KeyShape *shape, Side side, const Span *parts, Text *text);
+/* Adds the text of a key with these parts, and returns the key as it is before the dictionary. */
+uint64_t key_shape_spell(const KeyShape *shape, Side side, const Value *parts, Text *scratch,
+                         Text *text);
 
 /* The texts of these distinct keys; the caller frees each and the array. Collective. */
 Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys,

@@ -3,7 +3,6 @@
 #include "datasets/keys/moment.h"
 #include "datasets/keys/number.h"
 #include "datasets/keys/uuid.h"
-#include "mpi/relation/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -30,11 +29,6 @@ static void add_stray(ColumnType *type, Value value) {
     const char *quote = value.quoted ? "\"" : "";
     snprintf(type->strays[type->stray_count++], sizeof type->strays[0], "%s%.*s%s", quote,
              (int)value.text.length, value.text.data, quote);
-}
-
-static void range_add(Range *range, uint32_t value) {
-    range->most = value > range->most ? value : range->most;
-    range->least_inverted = ~value > range->least_inverted ? ~value : range->least_inverted;
 }
 
 static bool observe_number(ColumnType *type, Span text) {
@@ -136,7 +130,7 @@ static void observe_plain(ColumnType *type, Value value, Decimal decimal) {
     }
 }
 
-Decimal column_type_observe(ColumnType *type, Value value) {
+void column_type_observe_other(ColumnType *type, Value value) {
     Decimal decimal = decimal_parse(value.text);
     int64_t whole = 0;
     bool is_surely_small = decimal.whole && decimal.digits.length < INT64_DIGITS;
@@ -162,7 +156,56 @@ Decimal column_type_observe(ColumnType *type, Value value) {
                         : observe_kind(type, value, decimal.kind != DECIMAL_NONE)]++;
         observe_text(type, value);
     }
-    return decimal;
+}
+
+static void range_merge(Range *range, Range more) {
+    range->most = more.most > range->most ? more.most : range->most;
+    range->least_inverted =
+        more.least_inverted > range->least_inverted ? more.least_inverted : range->least_inverted;
+}
+
+static int compare_strays(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+/* They are kept sorted, so that it does not matter who met one first. */
+static void merge_strays(ColumnType *type, const ColumnType *more) {
+    type->stray_count = more->stray_count > MOST_STRAYS ? more->stray_count : type->stray_count;
+    for (size_t i = 0; i < more->stray_count && type->stray_count <= MOST_STRAYS; i++) {
+        Value stray = {.text = span_of(more->strays[i])};
+        if (is_known_stray(type, stray)) {
+            continue;
+        }
+        if (type->stray_count++ < MOST_STRAYS) {
+            memcpy(type->strays[type->stray_count - 1], more->strays[i], sizeof more->strays[i]);
+            qsort(type->strays, type->stray_count, sizeof type->strays[0], compare_strays);
+        }
+    }
+}
+
+void column_type_merge(ColumnType *type, const ColumnType *more) {
+    type->numbers += more->numbers;
+    type->others += more->others;
+    for (ValueKind kind = KIND_TEXT; kind < KINDS; kind++) {
+        type->kinds[kind] += more->kinds[kind];
+    }
+    type->quirks |= more->quirks;
+    range_merge(&type->lengths, more->lengths);
+    range_merge(&type->styles, more->styles);
+    type->exceeds_int64 |= more->exceeds_int64;
+    type->has_fractions |= more->has_fractions;
+    type->respells |= more->respells;
+    type->defies_mark[MARK_POINT] |= more->defies_mark[MARK_POINT];
+    type->defies_mark[MARK_COMMA] |= more->defies_mark[MARK_COMMA];
+    type->defies_order[DAY_FIRST] |= more->defies_order[DAY_FIRST];
+    type->defies_order[MONTH_FIRST] |= more->defies_order[MONTH_FIRST];
+    type->bare_words |= more->bare_words;
+    type->quoted_words |= more->quoted_words;
+    type->literal_words |= more->literal_words;
+    type->has_empty_nulls |= more->has_empty_nulls;
+    type->has_unquoted |= more->has_unquoted;
+    type->has_non_codes |= more->has_non_codes;
+    merge_strays(type, more);
 }
 
 /* As one word for a shell. */
@@ -207,17 +250,4 @@ void column_type_explain(const ColumnType *type, const TableFile *file, const ch
     }
     words_add(notes, span_of(note.data));
     free(note.data);
-}
-
-uint64_t value_hash(Value value, Decimal decimal) {
-    int64_t whole = 0;
-    if (value.is_null) {
-        return hash_mix(NULL_KEY);
-    }
-    if (decimal.kind != DECIMAL_PLAIN) {
-        return span_hash(value.text);
-    }
-    return decimal_to_int64(decimal, &whole)
-               ? hash_mix((uint64_t)whole)
-               : hash_seeded(decimal.negative, span_hash(decimal.digits));
 }

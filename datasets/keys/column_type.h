@@ -45,14 +45,32 @@ typedef struct {
 } ColumnType;
 
 /* The number of the word that may make this value NULL, or NOT_A_NULL_WORD. */
-static inline int value_null_word(Value value) {
-    return value.may_be_null && !scan_is_at_digit(value.text)
-               ? null_word_find(span_trimmed(value.text))
+static inline int value_null_word(const Value *value) {
+    return value->may_be_null && !scan_is_at_digit(value->text)
+               ? null_word_find(span_trimmed(value->text))
                : NOT_A_NULL_WORD;
 }
 
-/* Returns the value as a decimal, which it may not be. */
-Decimal column_type_observe(ColumnType *type, Value value);
+static inline void range_add(Range *range, uint32_t value) {
+    range->most = value > range->most ? value : range->most;
+    range->least_inverted = ~value > range->least_inverted ? ~value : range->least_inverted;
+}
+
+void column_type_observe_other(ColumnType *type, Value value);
+
+static inline void column_type_observe(ColumnType *type, const Value *value) {
+    if (!value->is_integer) {
+        column_type_observe_other(type, *value);
+        return;
+    }
+    type->numbers++;
+    type->has_non_codes = true;
+    type->has_unquoted |= !value->quoted;
+    range_add(&type->lengths, (uint32_t)value->text.length);
+}
+
+/* Adds what other rows of the column have shown. */
+void column_type_merge(ColumnType *type, const ColumnType *more);
 
 /* If a few stray values are all that keep a column from being numeric, says which, and what to do.
  */
@@ -61,12 +79,3 @@ void column_type_explain(const ColumnType *type, const TableFile *file, const ch
 
 /* Adds the options that make these words NULL, as " --left-null NA". */
 void add_null_options(Text *text, const char *side, WordSet words);
-
-/* The hash by which a table is stored. `decimal` is the value as a number, or DECIMAL_NONE to take
- * it as text. An integer hashes as it does when it is a join key. */
-uint64_t value_hash(Value value, Decimal decimal);
-
-/* Adds the next column to the hash of those before it, which for none is 0. */
-static inline uint64_t value_hash_combine(uint64_t before, uint64_t hash) {
-    return hash_mix(before) + hash;
-}

@@ -1,194 +1,273 @@
+/* An open-addressing table that all threads fill at once. A slot holds where an entry ends its
+ * header and some bits of its key's hash, so one compare-and-swap publishes it. */
 #include "datasets/keys/dictionary.h"
 
-#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "mpi/relation/placement.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+enum { GROUP = 128, PLACE_BITS = 40 };
+static const uint64_t PLACE_MASK = ((uint64_t)1 << PLACE_BITS) - 1;
 
 /* An entry, stored or in a message, is this header and then the text. */
 typedef struct __attribute__((packed)) {
-    uint64_t id;
+    uint64_t key;
     uint32_t length;
 } Header;
 
-typedef struct {
-    uint64_t id;
-    Span text;
-    const char *end;
-} Entry;
-
-static void entry_add(Text *entries, uint64_t id, Span text) {
-    Header header = {id, (uint32_t)text.length};
-    text_add(entries, &header, sizeof header);
-    text_add(entries, text.data, text.length);
+static size_t entry_bytes(Lookup lookup) {
+    return lookup.text.data ? sizeof(Header) + lookup.text.length : 0;
 }
 
-static Entry entry_at(const char *start) {
-    Header header;
-    memcpy(&header, start, sizeof header);
-    return (Entry){
-        header.id, {start + sizeof header, header.length}, start + sizeof header + header.length};
+static void entry_write(char *at, Lookup lookup) {
+    *(Header *)at = (Header){lookup.key, (uint32_t)lookup.text.length};
+    memcpy(at + sizeof(Header), lookup.text.data, lookup.text.length);
 }
 
-void lookups_add(Lookups *lookups, const Cluster *cluster, Span text, uint64_t id_if_new) {
-    if (!lookups->by_rank) {
-        lookups->by_rank = memory_new((size_t)cluster->size, sizeof(Text));
-    }
-    uint32_t rank = cluster->size == 1 ? 0 : hash_pick(span_hash(text), (uint32_t)cluster->size);
-    lookups->ranks =
-        memory_grow(lookups->ranks, &lookups->capacity, lookups->count + 1, sizeof rank);
-    lookups->ranks[lookups->count++] = rank;
-    entry_add(&lookups->by_rank[rank], id_if_new, text);
+static Lookup entry_at(const char *at) {
+    const Header *header = (const Header *)at;
+    return (Lookup){header->key, {at + sizeof *header, header->length}};
 }
 
-/* The text's id, or 0. If another text has its hash, the hashes after it are tried in turn, and
- * `hash` is left at the first free one. */
-static uint64_t find_own(const Dictionary *dictionary, Span text, uint64_t *hash) {
-    for (size_t number = 0; (number = key_index_find(&dictionary->index, *hash)) != KEY_ABSENT;
-         ++*hash) {
-        Entry entry = entry_at(dictionary->entries.data + dictionary->starts[number]);
-        if (entry.text.length == text.length &&
-            memcmp(entry.text.data, text.data, text.length) == 0) {
-            return entry.id;
+static char *entry_of_slot(const Dictionary *dictionary, uint64_t slot) {
+    return dictionary->entries.data + (slot & PLACE_MASK) - sizeof(Header);
+}
+
+/* The first slot from `at` on that is free, or that may hold a key with this hash. */
+static size_t next_candidate(const Dictionary *dictionary, uint64_t hash, size_t at,
+                             uint64_t *slot) {
+    for (;; at++) {
+        at &= dictionary->slot_count - 1;
+        *slot = __atomic_load_n(&dictionary->slots[at], __ATOMIC_ACQUIRE);
+        if (!*slot || (*slot ^ hash) <= PLACE_MASK) {
+            return at;
         }
     }
-    return 0;
 }
 
-static uint64_t find_or_add(Dictionary *dictionary, Entry asked, uint64_t hash) {
-    uint64_t id = find_own(dictionary, asked.text, &hash);
-    if (id) {
-        return id;
-    }
-    size_t number = key_index_add(&dictionary->index, hash);
-    dictionary->starts =
-        memory_grow(dictionary->starts, &dictionary->capacity, number + 1, sizeof(size_t));
-    dictionary->starts[number] = dictionary->entries.length;
-    entry_add(&dictionary->entries, asked.id, asked.text);
-    return asked.id;
-}
-
-/* A lookup misses the cache three times in a row; taking a batch through each miss together hides
- * all but one batch's worth. */
-static size_t answer_batch(Dictionary *dictionary, const char **at, const char *end,
-                           uint64_t *ids) {
-    enum { BATCH = 32 };
-    Entry asked[BATCH];
-    uint64_t hashes[BATCH];
-    size_t numbers[BATCH];
-    size_t count = 0;
-    key_index_reserve(&dictionary->index, dictionary->index.count + BATCH);
-    for (; count < BATCH && *at < end; *at = asked[count++].end) {
-        asked[count] = entry_at(*at);
-        hashes[count] = span_hash(asked[count].text);
-        key_index_prefetch(&dictionary->index, hashes[count]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        numbers[i] = key_index_find(&dictionary->index, hashes[i]);
-        __builtin_prefetch(numbers[i] == KEY_ABSENT ? NULL : &dictionary->starts[numbers[i]]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(numbers[i] == KEY_ABSENT
-                               ? NULL
-                               : dictionary->entries.data + dictionary->starts[numbers[i]]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        ids[i] = find_or_add(dictionary, asked[i], hashes[i]);
-    }
-    return count;
-}
-
-/* Turns `sizes` from the bytes that each rank sent into the number of ids that it gets back. */
-static uint64_t *answer(Dictionary *dictionary, Bytes asked, size_t *sizes, int ranks) {
-    uint64_t *ids = memory_resize(NULL, asked.size / sizeof(Header), sizeof *ids);
-    const char *at = asked.data;
-    size_t count = 0;
-    for (int rank = 0; rank < ranks; rank++) {
-        size_t first = count;
-        for (const char *end = at + sizes[rank]; at < end;) {
-            count += answer_batch(dictionary, &at, end, ids + count);
+/* The key's entry. If it has none, that has no text, and `at` is the free slot for it. */
+static Lookup find_key(const Dictionary *dictionary, uint64_t key, size_t *at) {
+    uint64_t hash = hash_mix(key);
+    uint64_t slot = 0;
+    for (*at = hash; *at = next_candidate(dictionary, hash, *at, &slot), slot; ++*at) {
+        Lookup entry = entry_at(entry_of_slot(dictionary, slot));
+        if (entry.key == key) {
+            return entry;
         }
-        sizes[rank] = count - first;
     }
-    return ids;
+    return (Lookup){0};
 }
 
-static Bytes send_lookups(const Cluster *cluster, Lookups *lookups, size_t *sizes_from) {
-    size_t *sizes = memory_new((size_t)cluster->size, sizeof *sizes);
-    Text all = {0};
-    for (int rank = 0; lookups->by_rank && rank < cluster->size; rank++) {
-        sizes[rank] = lookups->by_rank[rank].length;
-        text_add(&all, lookups->by_rank[rank].data, sizes[rank]);
-        free(lookups->by_rank[rank].data);
+/* Moves the key on to the twin that has this text or, returning false, to the first free one. */
+static bool find_text(const Dictionary *dictionary, Lookup *lookup, size_t *at) {
+    for (;; lookup->key = key_twin(lookup->key)) {
+        Span text = find_key(dictionary, lookup->key, at).text;
+        if (!text.data || (text.length == lookup->text.length &&
+                           memcmp(text.data, lookup->text.data, text.length) == 0)) {
+            return text.data != NULL;
+        }
     }
-    Bytes asked = cluster_shuffle(cluster, all.data, 1, sizes, sizes_from);
-    free(all.data);
+}
+
+static bool claim(Dictionary *dictionary, size_t at, uint64_t key, size_t place) {
+    uint64_t slot = (hash_mix(key) & ~PLACE_MASK) | (place + sizeof(Header));
+    return __atomic_compare_exchange_n(&dictionary->slots[at], &(uint64_t){0}, slot, false,
+                                       __ATOMIC_RELEASE, __ATOMIC_RELAXED);
+}
+
+/* Returns false if the text has come meanwhile. `place` is this thread's room for the entry. */
+static bool add_text(Dictionary *dictionary, Lookup *lookup, size_t place) {
+    for (size_t at = 0; !find_text(dictionary, lookup, &at);) {
+        entry_write(dictionary->entries.data + place, *lookup);
+        if (claim(dictionary, at, lookup->key, place)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A lookup misses the cache twice in a row; taking a group through each miss together hides all but
+ * one group's worth. Returns how many texts were new. */
+static size_t resolve_group(Dictionary *dictionary, Lookup *lookups, size_t count) {
+    uint64_t hashes[GROUP];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = hash_mix(lookups[i].key);
+        __builtin_prefetch(&dictionary->slots[hashes[i] & (dictionary->slot_count - 1)]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t slot = 0;
+        next_candidate(dictionary, hashes[i], hashes[i], &slot);
+        if (slot) {
+            __builtin_prefetch(entry_of_slot(dictionary, slot));
+            __builtin_prefetch(entry_of_slot(dictionary, slot) + entry_bytes(lookups[i]) - 1);
+        }
+    }
+    Lookup *missing[GROUP];
+    size_t missing_count = 0;
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (lookups[i].text.data && !find_text(dictionary, &lookups[i], &(size_t){0})) {
+            missing[missing_count++] = &lookups[i];
+            bytes += entry_bytes(lookups[i]);
+        }
+    }
+    size_t added = 0;
+    size_t place =
+        bytes ? __atomic_fetch_add(&dictionary->entries.length, bytes, __ATOMIC_RELAXED) : 0;
+    for (size_t i = 0; i < missing_count; place += entry_bytes(*missing[i++])) {
+        added += add_text(dictionary, missing[i], place);
+    }
+    return added;
+}
+
+void dictionary_reserve(Dictionary *dictionary, size_t count) {
+    enum { AHEAD = 32 };
+    if (3 * count < 2 * dictionary->slot_count) {
+        return;
+    }
+    Dictionary old = *dictionary;
+    dictionary->slot_count = (size_t)1 << bits_for(2 * count + 2);
+    dictionary->slots = memory_new(dictionary->slot_count, sizeof(uint64_t));
+#pragma omp parallel for
+    for (size_t i = 0; i < old.slot_count; i++) {
+        uint64_t later = old.slots[min_u64(i + AHEAD, old.slot_count - 1)];
+        __builtin_prefetch(later ? entry_of_slot(&old, later) : NULL);
+        for (size_t at = 0, placed = !old.slots[i]; !placed;) {
+            const char *entry = entry_of_slot(&old, old.slots[i]);
+            find_key(dictionary, entry_at(entry).key, &at);
+            placed = claim(dictionary, at, entry_at(entry).key, (size_t)(entry - old.entries.data));
+        }
+    }
+    free(old.slots);
+}
+
+static void resolve_here(Dictionary *dictionary, Lookup *lookups, size_t count) {
+    size_t bytes = 0;
+    size_t added = 0;
+#pragma omp parallel for reduction(+ : bytes)
+    for (size_t i = 0; i < count; i++) {
+        bytes += entry_bytes(lookups[i]);
+    }
+    Text *entries = &dictionary->entries;
+    entries->data = memory_grow(entries->data, &entries->capacity, entries->length + bytes, 1);
+    dictionary_reserve(dictionary, dictionary->count + count);
+#pragma omp parallel for schedule(dynamic, 32) reduction(+ : added)
+    for (size_t first = 0; first < count; first += GROUP) {
+        added += resolve_group(dictionary, lookups + first, min_u64(count - first, GROUP));
+    }
+    dictionary->count += added;
+}
+
+static uint32_t holder_of(const Cluster *cluster, Lookup lookup) {
+    return node_of_key(lookup.key, (uint32_t)cluster->size);
+}
+
+static Bytes send_lookups(const Cluster *cluster, const Lookup *lookups, size_t count,
+                          size_t *sizes_from) {
+    size_t *sizes = memory_new(2 * (size_t)cluster->size + 1, sizeof *sizes);
+    size_t *next = sizes + cluster->size;
+    for (size_t i = 0; i < count; i++) {
+        sizes[holder_of(cluster, lookups[i])] += entry_bytes(lookups[i]);
+    }
+    for (int rank = 0; rank < cluster->size; rank++) {
+        next[rank + 1] = next[rank] + sizes[rank];
+    }
+    char *message = memory_resize(NULL, next[cluster->size], 1);
+    for (size_t i = 0; i < count; i++) {
+        size_t *place = &next[holder_of(cluster, lookups[i])];
+        if (lookups[i].text.data) {
+            entry_write(message + *place, lookups[i]);
+            *place += entry_bytes(lookups[i]);
+        }
+    }
+    Bytes asked = cluster_shuffle(cluster, message, 1, sizes, sizes_from);
+    free(message);
     free(sizes);
     return asked;
 }
 
-uint64_t *dictionary_resolve(Dictionary *dictionary, const Cluster *cluster, Lookups *lookups) {
+/* Turns `sizes` from the bytes that each rank sent into the number of keys that it gets back. */
+static uint64_t *answer(Dictionary *dictionary, Bytes asked, size_t *sizes, int ranks) {
+    Lookup *lookups = memory_resize(NULL, asked.size / sizeof(Header), sizeof *lookups);
+    const char *at = asked.data;
+    size_t count = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        size_t first = count;
+        for (const char *end = at + sizes[rank]; at < end; at += entry_bytes(lookups[count++])) {
+            lookups[count] = entry_at(at);
+        }
+        sizes[rank] = count - first;
+    }
+    resolve_here(dictionary, lookups, count);
+    uint64_t *keys = memory_resize(NULL, count, sizeof *keys);
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = lookups[i].key;
+    }
+    free(lookups);
+    return keys;
+}
+
+void dictionary_resolve(Dictionary *dictionary, const Cluster *cluster, Lookup *lookups,
+                        size_t count) {
+    if (cluster->size == 1) {
+        resolve_here(dictionary, lookups, count);
+        return;
+    }
     size_t *counts = memory_new(2 * (size_t)cluster->size, sizeof *counts);
     size_t *next = counts + cluster->size;
-    Bytes asked = send_lookups(cluster, lookups, counts);
+    Bytes asked = send_lookups(cluster, lookups, count, counts);
     uint64_t *answers = answer(dictionary, asked, counts, cluster->size);
     uint64_t *answered = cluster_shuffle(cluster, answers, sizeof *answers, counts, counts).data;
     for (int rank = 1; rank < cluster->size; rank++) {
         next[rank] = next[rank - 1] + counts[rank - 1];
     }
-    uint64_t *ids = memory_resize(NULL, lookups->count, sizeof *ids);
-    for (size_t i = 0; i < lookups->count; i++) {
-        ids[i] = answered[next[lookups->ranks[i]]++];
+    for (size_t i = 0; i < count; i++) {
+        if (lookups[i].text.data) {
+            lookups[i].key = answered[next[holder_of(cluster, lookups[i])]++];
+        }
     }
     free(answered);
     free(answers);
     free(asked.data);
     free(counts);
-    free(lookups->by_rank);
-    free(lookups->ranks);
-    *lookups = (Lookups){0};
-    return ids;
 }
 
-Text *dictionary_texts(const Dictionary *dictionary, const Cluster *cluster, const uint64_t *ids,
+bool dictionary_find(const Dictionary *dictionary, const Cluster *cluster, Lookup *lookup) {
+    bool is_here = dictionary->count && find_text(dictionary, lookup, &(size_t){0});
+    uint64_t found[] = {is_here, is_here ? lookup->key : 0};
+    cluster_sum(cluster, found, LENGTH(found));
+    lookup->key = found[1];
+    return found[0];
+}
+
+Text *dictionary_texts(const Dictionary *dictionary, const Cluster *cluster, const uint64_t *keys,
                        size_t count) {
-    KeyIndex wanted = {0};
-    for (size_t i = 0; i < count; i++) {
-        key_index_add(&wanted, ids[i]);
-    }
     Text own = {0};
-    for (size_t number = 0; count && number < dictionary->index.count; number++) {
-        Entry entry = entry_at(dictionary->entries.data + dictionary->starts[number]);
-        if (key_index_find(&wanted, entry.id) != KEY_ABSENT) {
-            entry_add(&own, entry.id, entry.text);
+    for (size_t i = 0; dictionary->count && i < count; i++) {
+        Span text = find_key(dictionary, keys[i], &(size_t){0}).text;
+        if (text.data) {
+            text_add(&own, &(Header){i, (uint32_t)text.length}, sizeof(Header));
+            text_add(&own, text.data, text.length);
         }
     }
     Bytes all = cluster_gather_all(cluster, own.data, own.length);
     Text *texts = memory_new(count, sizeof *texts);
-    for (const char *at = all.data; at < (const char *)all.data + all.size; at = entry_at(at).end) {
-        Entry entry = entry_at(at);
-        text_add(&texts[key_index_find(&wanted, entry.id)], entry.text.data, entry.text.length);
+    for (size_t at = 0; at < all.size;) {
+        Lookup numbered = entry_at((const char *)all.data + at);
+        text_add(&texts[numbered.key], numbered.text.data, numbered.text.length);
+        at += entry_bytes(numbered);
     }
     free(all.data);
     free(own.data);
-    key_index_free(&wanted);
     return texts;
 }
 
-uint64_t dictionary_find(const Dictionary *dictionary, const Cluster *cluster, Span text) {
-    uint64_t hash = span_hash(text);
-    uint64_t id = find_own(dictionary, text, &hash);
-    cluster_max(cluster, &id, 1);
-    return id;
-}
-
 size_t dictionary_bytes(const Dictionary *dictionary) {
-    return dictionary->entries.length + dictionary->index.count * sizeof(size_t) +
-           dictionary->index.mask * sizeof(KeySlot);
+    return dictionary->entries.length + dictionary->slot_count * sizeof(uint64_t);
 }
 
 void dictionary_free(Dictionary *dictionary) {
-    key_index_free(&dictionary->index);
-    free(dictionary->starts);
+    free(dictionary->slots);
     free(dictionary->entries.data);
 }

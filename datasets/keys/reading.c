@@ -205,6 +205,19 @@ bool readings_doubtful(const ColumnPair *pair, unsigned variant, KeyReading read
     return true;
 }
 
+KeyReading reading_alone(const ColumnType *type, Notation said, KeyType key_type) {
+    ColumnPair pair = {{type, type}, {said, said}, key_type};
+    KeyReading readings[2];
+    readings_strict(&pair, readings);
+    if (key_type != KEY_TYPE_TEXT) {
+        readings_certain(&pair, readings);
+    }
+    if (key_type == KEY_TYPE_LOOSE) {
+        readings_doubtful(&pair, 0, readings);
+    }
+    return readings[0];
+}
+
 bool readings_share_doubt(const ColumnPair *pair) {
     return pair->types[0]->quirks & pair->types[1]->quirks &
            (DOUBTS | SPACING | QUIRK_BARE_EXPONENT);

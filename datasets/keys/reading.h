@@ -23,6 +23,7 @@ typedef struct {
     ValueKind kind;
     Notation notation; /* unknown for numbers that are all plain */
     Tidying tidying;
+    bool only_plain;    /* other numbers than plain decimals are read as text */
     bool drops_affix;   /* a currency, a unit, %, or the mark of a zone */
     bool takes_at_face; /* 5% is 5, and 06:00+01 is 06:00 */
     WordSet bare_nulls, quoted_nulls;
@@ -43,6 +44,9 @@ bool readings_certain(const ColumnPair *pair, KeyReading readings[2]);
 /* Where a column can be read in two ways, the variants take each in turn. */
 enum { DOUBTFUL_VARIANTS = 8 };
 bool readings_doubtful(const ColumnPair *pair, unsigned variant, KeyReading readings[2]);
+
+/* How a column is read by itself, as for storing its table: as a join with itself would read it. */
+KeyReading reading_alone(const ColumnType *type, Notation said, KeyType key_type);
 
 /* The option, such as "date-order", that a side lacks to be read at all certainly; or NULL. */
 const char *reading_lacks(const ColumnPair *pair, int side);
@@ -68,19 +72,6 @@ static inline bool reading_is_plain(const KeyReading *reading) {
                                  (reading->kind == KIND_NUMBER && !reading->notation.mark));
 }
 
-/* Adds the spelling that all values share which the reading takes for equal. */
-void reading_spell(const KeyReading *reading, Span value, Text *text);
-
-/* False unless the value reads as a whole number that fits. `scratch` may be used. */
-static inline bool reading_to_int64(const KeyReading *reading, Span value, Text *scratch,
-                                    int64_t *whole) {
-    if (!reading_is_plain(reading)) {
-        scratch->length = 0;
-        reading_spell(reading, value, scratch);
-        value = (Span){scratch->data, scratch->length};
-    }
-    return decimal_to_int64(decimal_parse(value), whole);
-}
-
-/* The hash by which a table is stored, as value_hash gives it for the value's spelling. */
-uint64_t reading_hash(const KeyReading *reading, Value value, Decimal decimal);
+/* The spelling that all values share which the reading takes for equal. It lies in the value or in
+ * `scratch`. */
+Span reading_spell(const KeyReading *reading, Span value, Text *scratch);

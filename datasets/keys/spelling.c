@@ -59,7 +59,14 @@ static Span without_padding(Span text) {
     return is_text_formula(text) ? (Span){text.data + 2, text.length - 3} : text;
 }
 
-void reading_spell(const KeyReading *reading, Span value, Text *text) {
+Span reading_spell(const KeyReading *reading, Span value, Text *scratch) {
+    scratch->length = 0;
+    if (reading->only_plain) {
+        Decimal decimal = decimal_parse(value);
+        if (decimal.kind != DECIMAL_PLAIN || !decimal.negative) {
+            return decimal.kind == DECIMAL_PLAIN ? decimal.digits : value;
+        }
+    }
     utf8proc_uint8_t *normal = NULL;
     if (reading->tidying && !span_is_ascii(value)) {
         utf8proc_option_t folding =
@@ -70,21 +77,9 @@ void reading_spell(const KeyReading *reading, Span value, Text *text) {
         value = length < 0 ? value : (Span){(const char *)normal, (size_t)length};
     }
     value = reading->tidying == TIDY_SPACES ? without_padding(value) : value;
-    if (!spell_by_kind(reading, value, text)) {
-        text_add(text, value.data, value.length);
+    if (!spell_by_kind(reading, value, scratch)) {
+        text_add(scratch, value.data, value.length);
     }
     free(normal);
-}
-
-uint64_t reading_hash(const KeyReading *reading, Value value, Decimal decimal) {
-    Text spelling = {0};
-    if (!reading_is_plain(reading) && !value.is_null) {
-        reading_spell(reading, value.text, &spelling);
-        value.text = (Span){spelling.data, spelling.length};
-        decimal = decimal_parse(value.text);
-    }
-    uint64_t hash =
-        value_hash(value, reading->kind == KIND_NUMBER ? decimal : (Decimal){.kind = DECIMAL_NONE});
-    free(spelling.data);
-    return hash;
+    return (Span){scratch->data, scratch->length};
 }

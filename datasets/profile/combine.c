@@ -1,31 +1,48 @@
 #include "datasets/profile/combine.h"
 
-#include "datasets/keys/column_type.h"
+#include "datasets/keys/key.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 
 RowSample row_sample_open(size_t columns) {
-    size_t capacity = clamp_u64(MIB / max_u64(columns, 1), 64, 32 * KIB);
-    return (RowSample){memory_new(capacity * columns, sizeof(uint64_t)), columns, capacity, 0};
+    size_t capacity = clamp_u64(2 * MIB / max_u64(columns, 1), 128, 64 * KIB);
+    return (RowSample){memory_new(capacity * (columns + 1), sizeof(uint64_t)), columns,
+                       .capacity = capacity};
 }
 
-uint64_t *row_sample_place(RowSample *sample) {
-    uint64_t row = sample->seen++;
-    uint64_t place = row < sample->capacity ? row : hash_mix(row) % sample->seen;
-    return place < sample->capacity ? sample->hashes + place * sample->columns : NULL;
+static uint64_t *row_at(const RowSample *sample, size_t row) {
+    return sample->rows + row * (sample->columns + 1);
+}
+
+uint64_t *row_sample_place(RowSample *sample, uint64_t lot) {
+    while (sample->count == sample->capacity) {
+        sample->zeros++;
+        sample->count = 0;
+        for (size_t row = 0; row < sample->capacity; row++) {
+            if (row_sample_wants(sample, *row_at(sample, row))) {
+                memmove(row_at(sample, sample->count++), row_at(sample, row),
+                        (sample->columns + 1) * sizeof lot);
+            }
+        }
+    }
+    if (!row_sample_wants(sample, lot)) {
+        return NULL;
+    }
+    *row_at(sample, sample->count) = lot;
+    return row_at(sample, sample->count++) + 1;
 }
 
 /* The pairs of sampled rows that agree on all the columns. The fewer, the finer the key. */
 static uint64_t collisions(const RowSample *sample, const KeyProfile *key) {
     ValueCounts counts = value_counts_open(GIB);
     uint64_t pairs = 0;
-    for (size_t row = 0; row < min_u64(sample->seen, sample->capacity); row++) {
-        uint64_t hash = 0;
+    for (size_t row = 0; row < sample->count; row++) {
+        KeyParts parts = {0};
         for (size_t part = 0; part < key->column_count; part++) {
-            hash = value_hash_combine(hash,
-                                      sample->hashes[row * sample->columns + key->columns[part]]);
+            key_parts_add(&parts, row_at(sample, row)[1 + key->columns[part]], false);
         }
-        pairs += value_counts_add(&counts, hash, 1) - 1;
+        value_counts_make_room(&counts, 1);
+        pairs += value_counts_add(&counts, hash_mix(key_of_parts(parts)), 1) - 1;
     }
     value_counts_close(&counts);
     return pairs;

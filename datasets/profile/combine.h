@@ -3,17 +3,22 @@
 
 #include "datasets/profile/key_profile.h"
 
-/* A reservoir of rows, each as the hashes of its columns. */
+/* Each row draws a lot, and those with the lowest are kept, so the order of the rows plays no part.
+ */
 typedef struct {
-    uint64_t *hashes;
-    size_t columns, capacity;
-    uint64_t seen;
+    uint64_t *rows; /* each is its lot and then the keys of its columns */
+    size_t columns, count, capacity;
+    unsigned zeros; /* that a kept lot starts with */
 } RowSample;
 
 RowSample row_sample_open(size_t columns);
 
-/* Where the next row of the table goes, or NULL if it is not kept. */
-uint64_t *row_sample_place(RowSample *sample);
+static inline bool row_sample_wants(const RowSample *sample, uint64_t lot) {
+    return lot <= UINT64_MAX >> sample->zeros;
+}
+
+/* Where the keys of a row with a wanted lot go, or NULL if it is not kept after all. */
+uint64_t *row_sample_place(RowSample *sample, uint64_t lot);
 
 enum { MOST_COMBINED = 4, COMBINATIONS = MOST_COMBINED - 1 };
 

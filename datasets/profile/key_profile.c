@@ -2,58 +2,152 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "kernels/rows/key_hash.h"
 #include "mpi/relation/evenness.h"
 
 #include <stdlib.h>
 
 const char *const verdict_names[] = {"suitable", "skewed", "unsuitable"};
 
-void key_profile_start(KeyProfile *profile, Layout layout, size_t memory) {
+void key_profile_start(KeyProfile *profile, Layout layout, size_t memory, size_t share_count) {
     key_profile_free(profile);
     profile->layout = profile->is_placement ? (Layout){layout.nodes, layout.nodes} : layout;
     profile->node_rows = memory_new(layout.nodes, sizeof(uint64_t));
-    profile->counts = value_counts_open(memory);
+    profile->shares = memory_new(share_count, sizeof(ValueShare));
+    profile->share_count = share_count;
+    for (ValueShare *share = profile->shares; share < profile->shares + share_count; share++) {
+        share->counts = value_counts_open(memory / share_count);
+        share->node_rows = memory_aligned(layout.nodes * sizeof(uint64_t));
+        memset(share->node_rows, 0, layout.nodes * sizeof(uint64_t));
+    }
     profile->rows = profile->nulls = 0;
 }
 
-/* A value is spelled only when it enters the list, which few ever do. */
-static void rank_value(KeyProfile *profile, const KeyRows *rows, size_t row, uint64_t total) {
-    TopValue *top = profile->top;
+static inline bool outranks(uint64_t key, uint64_t rows, const TopValue *other) {
+    return rows > other->rows || (rows == other->rows && (int64_t)key < (int64_t)other->key);
+}
+
+/* Returns the value's place in the list. It has no text there if it is new. */
+static TopValue *rank_value(TopValue *top, uint64_t key, uint64_t rows) {
     size_t at = 0;
-    while (at < TOP_VALUES - 1 && top[at].rows && top[at].hash != rows->hashes[row]) {
+    while (at < TOP_VALUES - 1 && top[at].rows && top[at].key != key) {
         at++;
     }
-    if (!top[at].rows || top[at].hash != rows->hashes[row]) {
+    if (!top[at].rows || top[at].key != key) {
         free(top[at].text.data);
-        top[at] = (TopValue){.hash = rows->hashes[row]};
-        rows->spell(rows->context, profile, row, &top[at].text);
+        top[at] = (TopValue){.key = key};
     }
-    top[at].rows = total;
-    for (; at > 0 && top[at - 1].rows < total; at--) {
+    top[at].rows = rows;
+    for (; at > 0 && outranks(key, rows, &top[at - 1]); at--) {
         TopValue passed = top[at - 1];
         top[at - 1] = top[at];
         top[at] = passed;
     }
+    return &top[at];
 }
 
-void key_profile_add(KeyProfile *profile, const KeyRows *rows) {
-    enum { ROWS_AHEAD = 16 };
-    Layout layout = profile->layout;
-    for (size_t i = 0; i < rows->count; i++) {
-        uint64_t later = rows->hashes[min_u64(i + ROWS_AHEAD, rows->count - 1)];
-        __builtin_prefetch(&profile->counts.slots[later & profile->counts.mask]);
-        uint64_t weight = rows->weights[i];
-        uint32_t node = profile->is_placement
-                            ? rows->nodes[i]
-                            : hash_pick(rows->hashes[i], layout.partitions) % layout.nodes;
-        profile->node_rows[node] += weight;
-        profile->rows += weight;
-        profile->nulls += rows->nulls[i] ? weight : 0;
-        uint64_t total = value_counts_add(&profile->counts, rows->hashes[i], weight);
-        if (total > profile->top[TOP_VALUES - 1].rows) {
-            rank_value(profile, rows, i, total);
+enum { GROUP = 256 };
+
+/* Some rows that are in one share. */
+typedef struct {
+    size_t count;
+    uint32_t rows[GROUP];
+    uint64_t hashes[GROUP];
+} Group;
+
+static size_t fill_group(Group *group, const KeyRows *rows, size_t row, size_t share,
+                         size_t share_count) {
+    size_t count = 0;
+    for (; row < rows->count && count < GROUP; row++) {
+        uint64_t key = rows->keys[row];
+        group->rows[count] = (uint32_t)row;
+        count += (share_count == 1 ||
+                  key_pick((Picker){PASS_FACTOR, (uint32_t)share_count}, key) == share) &&
+                 (!rows->weights || rows->weights[row]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        group->hashes[i] = hash_mix(rows->keys[group->rows[i]]);
+    }
+    group->count = count;
+    return row;
+}
+
+/* A value is spelled only if it is still in the list after the rows that brought it there. */
+static void spell_newcomers(const KeyProfile *profile, TopValue *top, const KeyRows *rows) {
+    for (size_t at = 0; at < TOP_VALUES; at++) {
+        if (top[at].newcomer) {
+            rows->spell(rows->context, profile, top[at].newcomer - 1, &top[at].text);
+            top[at].newcomer = 0;
         }
     }
+}
+
+void key_profile_add(KeyProfile *profile, size_t share, const KeyRows *rows) {
+    enum { AHEAD = 32 };
+    ValueShare own = profile->shares[share];
+    Layout layout = profile->layout;
+    Group group;
+    for (size_t next = 0; next < rows->count;) {
+        next = fill_group(&group, rows, next, share, profile->share_count);
+        value_counts_make_room(&own.counts, group.count);
+        for (size_t i = 0; i < min_u64(AHEAD, group.count); i++) {
+            value_counts_prefetch(&own.counts, group.hashes[i]);
+        }
+        for (size_t i = 0; i < group.count; i++) {
+            value_counts_prefetch(&own.counts, group.hashes[min_u64(i + AHEAD, group.count - 1)]);
+            size_t row = group.rows[i];
+            uint64_t key = rows->keys[row];
+            uint64_t weight = rows->weights ? rows->weights[row] : 1;
+            uint32_t node =
+                profile->is_placement ? rows->nodes[row] : node_of_key(key, layout.partitions);
+            own.node_rows[node < layout.nodes ? node : node % layout.nodes] += weight;
+            uint64_t total = value_counts_add(&own.counts, group.hashes[i], weight);
+            if (outranks(key, total, &own.top[TOP_VALUES - 1])) {
+                TopValue *value = rank_value(own.top, key, total);
+                value->newcomer = value->text.data ? 0 : row + 1;
+            }
+        }
+    }
+    spell_newcomers(profile, own.top, rows);
+    profile->shares[share] = own;
+}
+
+static void free_shares(KeyProfile *profile) {
+    for (size_t i = 0; i < profile->share_count; i++) {
+        ValueShare *share = &profile->shares[i];
+        for (size_t at = 0; at < TOP_VALUES; at++) {
+            free(share->top[at].text.data);
+        }
+        value_counts_close(&share->counts);
+        free(share->node_rows);
+    }
+    free(profile->shares);
+    profile->shares = NULL;
+    profile->share_count = 0;
+}
+
+/* Returns the number of values. */
+static uint64_t merge_shares(KeyProfile *profile) {
+    uint64_t values = 0;
+    profile->is_exact = true;
+    for (size_t i = 0; i < profile->share_count; i++) {
+        ValueShare *share = &profile->shares[i];
+        values += value_counts_distinct(&share->counts);
+        profile->is_exact &= value_counts_are_exact(&share->counts);
+        for (uint32_t node = 0; node < profile->layout.nodes; node++) {
+            profile->node_rows[node] += share->node_rows[node];
+            profile->rows += share->node_rows[node];
+        }
+        for (TopValue *value = share->top; value < share->top + TOP_VALUES && value->rows;
+             value++) {
+            if (outranks(value->key, value->rows, &profile->top[TOP_VALUES - 1])) {
+                rank_value(profile->top, value->key, value->rows)->text = value->text;
+                value->text = (Text){0};
+            }
+        }
+    }
+    free_shares(profile);
+    return min_u64(values, profile->rows);
 }
 
 /* AnalyticDB's rule. NULL hashes like any other value, so here it counts as one. */
@@ -69,10 +163,8 @@ static Verdict verdict_of(const KeyProfile *profile, uint64_t values) {
 }
 
 void key_profile_finish(KeyProfile *profile) {
-    uint64_t values = min_u64(value_counts_distinct(&profile->counts), profile->rows);
+    uint64_t values = merge_shares(profile);
     profile->distinct = values - (profile->column_count == 1 && profile->nulls > 0);
-    profile->is_exact = value_counts_are_exact(&profile->counts);
-    value_counts_close(&profile->counts);
     Layout layout = profile->layout;
     profile->evenness = evenness_of(profile->node_rows, layout.nodes, layout.partitions);
     profile->verdict = verdict_of(profile, values);
@@ -90,7 +182,7 @@ void key_profile_free(KeyProfile *profile) {
         free(profile->top[i].text.data);
         profile->top[i] = (TopValue){0};
     }
-    value_counts_close(&profile->counts);
+    free_shares(profile);
     free(profile->node_rows);
     profile->node_rows = NULL;
 }

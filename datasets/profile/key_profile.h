@@ -13,9 +13,17 @@ typedef struct {
 enum { TOP_VALUES = 5 };
 
 typedef struct {
-    uint64_t hash, rows;
-    Text text; /* without data for NULL */
+    uint64_t key, rows;
+    Text text;       /* without data for NULL */
+    size_t newcomer; /* until it is spelled: one more than a row that has it */
 } TopValue;
+
+/* The counts of a share of a key's values, which one thread adds to at a time. */
+typedef struct {
+    ValueCounts counts;
+    uint64_t *node_rows;
+    TopValue top[TOP_VALUES];
+} ValueShare;
 
 typedef enum { VERDICT_SUITABLE, VERDICT_SKEWED, VERDICT_UNSUITABLE } Verdict;
 
@@ -29,13 +37,15 @@ typedef struct {
     bool has_text;      /* some column is not numeric */
 
     Layout layout;
-    uint64_t *node_rows;
-    uint64_t rows, nulls; /* a key is NULL if any part is */
-    ValueCounts counts;
-    TopValue top[TOP_VALUES]; /* the commonest first; unused ones have no rows */
+    ValueShare *shares;
+    size_t share_count;
+    uint64_t nulls; /* the caller counts them: a key is NULL if any part is */
 
     /* Set by key_profile_finish. */
-    uint64_t distinct; /* NULL aside */
+    uint64_t *node_rows;
+    uint64_t rows;
+    TopValue top[TOP_VALUES]; /* the commonest first, then by key; unused ones have no rows */
+    uint64_t distinct;        /* NULL aside */
     bool is_exact;
     Evenness evenness;
     Verdict verdict;
@@ -45,15 +55,19 @@ typedef struct {
 /* Some rows, as one key sees them. */
 typedef struct {
     size_t count;
-    const uint64_t *hashes, *weights;
-    const bool *nulls;
-    const uint32_t *nodes; /* for a placement */
+    const uint64_t *keys;
+    const uint64_t *weights; /* NULL if each is 1 */
+    const uint32_t *nodes;   /* for a placement */
     void (*spell)(const void *context, const KeyProfile *profile, size_t row, Text *text);
     const void *context;
 } KeyRows;
 
-/* The columns are set already. */
-void key_profile_start(KeyProfile *profile, Layout layout, size_t memory);
-void key_profile_add(KeyProfile *profile, const KeyRows *rows);
+/* The columns are set already. The count of shares is a power of two. */
+void key_profile_start(KeyProfile *profile, Layout layout, size_t memory, size_t share_count);
+
+/* Counts those of the rows whose values are in this share. Their order makes no difference while
+ * the counts are exact. */
+void key_profile_add(KeyProfile *profile, size_t share, const KeyRows *rows);
+
 void key_profile_finish(KeyProfile *profile);
 void key_profile_free(KeyProfile *profile);

@@ -60,6 +60,19 @@ Period *periods_find(Periods *periods, int64_t period) {
     return number < MAX_PERIODS ? &periods->items[number] : NULL;
 }
 
+bool periods_merge(Periods *periods, const Periods *more) {
+    for (size_t i = 0; i < more->count; i++) {
+        Period *period = periods_find(periods, more->items[i].period);
+        if (!period) {
+            return false;
+        }
+        period->rows += more->items[i].rows;
+        period->reached += more->items[i].reached;
+        period->matching += more->items[i].matching;
+    }
+    return true;
+}
+
 static int compare_newest_first(const void *a, const void *b) {
     int64_t first = ((const Period *)a)->period;
     int64_t second = ((const Period *)b)->period;

@@ -38,6 +38,9 @@ Grain period_grain(int64_t period);
 /* NULL past MAX_PERIODS. */
 Period *periods_find(Periods *periods, int64_t period);
 
+/* False past MAX_PERIODS. */
+bool periods_merge(Periods *periods, const Periods *more);
+
 /* Newest first. No period can be added afterwards. */
 void periods_sort(Periods *periods);
 void periods_free(Periods *periods);

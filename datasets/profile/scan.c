@@ -1,132 +1,328 @@
-/* The reader's thread only copies values into a batch. While it fills the next, the other threads
- * hash this one a column at a time, and then count it a key at a time. */
+/* The threads that read turn each value into its key, and note its text. After each round they
+ * count those keys, each thread taking a share of one candidate's values at a time. */
 #include "datasets/profile/scan.h"
 
-#include "kernels/base/memory.h"
+#include "datasets/keys/key.h"
+#include "datasets/read/scanner.h"
+#include "kernels/base/heartbeat.h"
 #include "kernels/base/numbers.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
-enum { BATCH_VALUES = 1 << 15, BATCH_TEXT_BYTES = 16 << 20 };
-
+/* A column of a piece. A value's text is kept only if its key does not spell it. */
 typedef struct {
-    size_t start, length;
-    bool is_null, quoted, may_be_null, is_ascii;
-} Cell;
+    ColumnType type;
+    uint64_t *keys;
+    uint32_t *text_ends; /* shifted left by ValueForm's bits, which they hold */
+    Text texts;
+    size_t nulls;
+} Cells;
+
+typedef enum { FORM_INTEGER, FORM_TEXT, FORM_NULL, FORM_BITS = 2, FORM_MASK = 3 } ValueForm;
 
 /* A "slot" is a column's place among those that are read. */
-typedef struct ValueBatch {
-    struct ValueBatch *twin;
-    const Scan *scan;
-    TableFile *file;
-    size_t *columns, *slots; /* by slot, and by column */
-    size_t slot_count;
+typedef struct {
     size_t rows, capacity;
-    Cell *cells;      /* by slot, then row */
-    uint64_t *hashes; /* likewise */
-    Text text;
+    uint64_t total_rows;
     uint64_t *weights;
     uint32_t *nodes;
+    Periods periods;
+    Text scratch;
+    Cells cells[]; /* by slot */
+} Sheet;
+
+typedef struct {
+    const Scan *scan;
+    const TableFile *file;
+    size_t *columns, *slots; /* by slot, and by column */
+    size_t slot_count;
     uint64_t total_rows;
+    uint64_t *wanted_keys; /* by predicate */
+    int64_t wanted_period;
     bool prunes;
     uint32_t wanted_partition;
-} ValueBatch;
+} Pass;
 
-static Value cell_value(const ValueBatch *batch, size_t slot, size_t row) {
-    Cell cell = batch->cells[slot * batch->capacity + row];
-    return (Value){{batch->text.data + cell.start, cell.length},
-                   cell.is_null,
-                   cell.quoted,
-                   .may_be_null = cell.may_be_null,
-                   .is_ascii = cell.is_ascii};
+static bool is_null_at(const Cells *cells, size_t row) {
+    return (cells->text_ends[row] & FORM_MASK) == FORM_NULL;
 }
 
-static uint64_t hash_in_column(const Scan *scan, size_t column, Value value) {
-    return reading_hash(&scan->readings[column], value, decimal_parse(value.text));
+static void *sheet_open(void *context) {
+    const Pass *pass = context;
+    return memory_new(1, sizeof(Sheet) + pass->slot_count * sizeof(Cells));
 }
 
-/* The value, or NULL if it is a word that means so in its column. */
-static Value resolved(const Scan *scan, size_t column, Value value) {
-    const KeyReading *reading = &scan->readings[column];
-    return reading->bare_nulls && reading_makes_null(reading, value_null_word(value), value.quoted)
-               ? (Value){{value.text.data, 0}, .is_null = true}
-               : value;
-}
-
-static void hash_slot(const ValueBatch *batch, size_t slot) {
-    size_t column = batch->columns[slot];
-    ColumnType type = batch->scan->types[column];
-    for (size_t row = 0; row < batch->rows; row++) {
-        Value value = cell_value(batch, slot, row);
-        Decimal decimal = column_type_observe(&type, value);
-        batch->hashes[slot * batch->capacity + row] =
-            reading_hash(&batch->scan->readings[column], value, decimal);
+static void sheet_close(void *context, void *state) {
+    const Pass *pass = context;
+    Sheet *sheet = state;
+    for (size_t slot = 0; slot < pass->slot_count; slot++) {
+        free(sheet->cells[slot].keys);
+        free(sheet->cells[slot].text_ends);
+        free(sheet->cells[slot].texts.data);
     }
-    batch->scan->types[column] = type;
+    periods_free(&sheet->periods);
+    free(sheet->weights);
+    free(sheet->nodes);
+    free(sheet->scratch.data);
+    free(sheet);
 }
+
+static void sheet_clear(void *context, void *state) {
+    const Pass *pass = context;
+    Sheet *sheet = state;
+    sheet->rows = sheet->total_rows = 0;
+    periods_free(&sheet->periods);
+    for (Cells *cells = sheet->cells; cells < sheet->cells + pass->slot_count; cells++) {
+        cells->type = (ColumnType){0};
+        cells->texts.length = cells->nulls = 0;
+    }
+}
+
+static void sheet_make_room(const Pass *pass, Sheet *sheet, size_t rows) {
+    if (rows <= sheet->capacity) {
+        return;
+    }
+    size_t capacity = sheet->capacity = 2 * rows;
+    for (Cells *cells = sheet->cells; cells < sheet->cells + pass->slot_count; cells++) {
+        cells->keys = memory_resize(cells->keys, capacity, sizeof(uint64_t));
+        cells->text_ends = memory_resize(cells->text_ends, capacity, sizeof(uint32_t));
+    }
+    if (pass->scan->count_column != NO_COLUMN) {
+        sheet->weights = memory_resize(sheet->weights, capacity, sizeof(uint64_t));
+    }
+    if (pass->scan->node_column != NO_COLUMN) {
+        sheet->nodes = memory_resize(sheet->nodes, capacity, sizeof(uint32_t));
+    }
+}
+
+/* Adds a column's values but for those of lines that stand for no rows. */
+static void add_cells(Sheet *sheet, Cells *cells, const KeyReading *reading, const Value *values,
+                      size_t count) {
+    static const Value NULL_VALUE = {{"", 0}, .is_null = true};
+    ColumnType type = cells->type;
+    for (size_t i = 0, row = sheet->rows; i < count; i++, row++) {
+        const Value *value = &values[i];
+        if (!value->is_integer && reading->bare_nulls &&
+            reading_makes_null(reading, value_null_word(value), value->quoted)) {
+            value = &NULL_VALUE;
+        }
+        if (!sheet->weights || sheet->weights[row]) {
+            column_type_observe(&type, value);
+        }
+        uint64_t key = cells->keys[row] = key_of_value(reading, value, &sheet->scratch, &(Span){0});
+        ValueForm form = value->is_null                                         ? FORM_NULL
+                         : value->is_integer && key == (uint64_t)value->integer ? FORM_INTEGER
+                                                                                : FORM_TEXT;
+        if (form == FORM_TEXT) {
+            text_add(&cells->texts, value->text.data, value->text.length);
+        }
+        cells->nulls += value->is_null;
+        cells->text_ends[row] = (uint32_t)(cells->texts.length << FORM_BITS | form);
+    }
+    cells->type = type;
+}
+
+static uint64_t key_at(const Pass *pass, const Sheet *sheet, const KeyProfile *key, size_t row) {
+    KeyParts parts = {0};
+    for (size_t part = 0; part < key->column_count; part++) {
+        const Cells *cells = &sheet->cells[pass->slots[key->columns[part]]];
+        key_parts_add(&parts, cells->keys[row], is_null_at(cells, row));
+    }
+    return key_of_parts(parts);
+}
+
+static bool satisfies(const Pass *pass, const Sheet *sheet, size_t row, int64_t period) {
+    const Scan *scan = pass->scan;
+    bool all = true;
+    for (size_t i = 0; all && i < scan->predicate_count; i++) {
+        size_t column = scan->predicates[i].column;
+        all = column == scan->period_column
+                  ? period == pass->wanted_period
+                  : sheet->cells[pass->slots[column]].keys[row] == pass->wanted_keys[i];
+    }
+    return all;
+}
+
+static const char TOO_MANY_PERIODS[] =
+    "--subpartition-by has passed the limit of 1048576 distinct values";
+
+static void count_period(const Pass *pass, Sheet *sheet, const RowBatch *batch, size_t i,
+                         Error *error) {
+    const Scan *scan = pass->scan;
+    size_t row = sheet->rows + i;
+    uint64_t weight = sheet->weights ? sheet->weights[row] : 1;
+    int64_t number = NULL_PERIOD;
+    const Value *value = scan->period_column == NO_COLUMN
+                             ? NULL
+                             : &row_batch_column(batch, pass->slots[scan->period_column])[i];
+    if (weight == 0) {
+        return;
+    }
+    if (value && !value->is_null && value_null_word(value) == NOT_A_NULL_WORD &&
+        !period_parse_in_order(value->text, pass->file->options.notation.order, &number)) {
+        row_batch_fail(batch, i, error,
+                       "'%s' cannot be put in order: --subpartition-by takes whole numbers, or "
+                       "dates; if they end with the year, add --date-order",
+                       span_shown(value->text, 40).text);
+        return;
+    }
+    Period *period = periods_find(&sheet->periods, number);
+    if (!period) {
+        row_batch_fail(batch, i, error, TOO_MANY_PERIODS);
+        return;
+    }
+    bool is_reached =
+        !pass->prunes || node_of_key(key_at(pass, sheet, scan->stored_by, row),
+                                     scan->layout.partitions) == pass->wanted_partition;
+    period->rows += weight;
+    period->reached += is_reached ? weight : 0;
+    period->matching += satisfies(pass, sheet, row, number) ? weight : 0;
+}
+
+/* Reads the rows' counts and nodes. Returns how many rows come before the first that is wrong. */
+static size_t weigh_rows(const Pass *pass, Sheet *sheet, const RowBatch *batch, Error *error) {
+    const Scan *scan = pass->scan;
+    for (size_t i = 0, row = sheet->rows; (sheet->weights || sheet->nodes) && i < batch->rows;
+         i++, row++) {
+        uint64_t weight = 1;
+        if (sheet->weights) {
+            row_batch_count(batch, pass->slots[scan->count_column], i, &weight, error);
+            sheet->weights[row] = weight;
+            if ((sheet->total_rows += weight) > MAX_ROWS) {
+                row_batch_fail(batch, i, error, "the table passes the limit of 2^46 rows");
+            }
+        }
+        if (sheet->nodes && weight) {
+            row_batch_node(batch, pass->slots[scan->node_column], i, scan->layout.nodes,
+                           &sheet->nodes[row], error);
+        }
+        if (error->status != STATUS_OK) {
+            return i;
+        }
+    }
+    return batch->rows;
+}
+
+static Status sheet_take(void *context, void *state, const RowBatch *batch, Error *error) {
+    const Pass *pass = context;
+    Sheet *sheet = state;
+    Error later;
+    later.status = STATUS_OK;
+    sheet_make_room(pass, sheet, sheet->rows + batch->rows);
+    size_t sound = weigh_rows(pass, sheet, batch, &later);
+    for (size_t slot = 0; slot < pass->slot_count; slot++) {
+        add_cells(sheet, &sheet->cells[slot], &pass->scan->readings[pass->columns[slot]],
+                  row_batch_column(batch, slot), sound);
+    }
+    for (size_t i = 0; pass->scan->periods && i < sound && error->status == STATUS_OK; i++) {
+        count_period(pass, sheet, batch, i, error);
+    }
+    sheet->rows += sound;
+    return later.status ? error_set(error, later.status, "%s", later.message) : error->status;
+}
+
+typedef struct {
+    const Pass *pass;
+    const Sheet *sheet;
+} SheetView;
 
 static void spell(const void *context, const KeyProfile *key, size_t row, Text *text) {
-    const ValueBatch *batch = context;
+    const SheetView *view = context;
     for (size_t part = 0; part < key->column_count; part++) {
-        Value value = cell_value(batch, batch->slots[key->columns[part]], row);
-        Span shown = value.is_null ? span_of("NULL") : value.text;
-        if (key->column_count > 1 || !value.is_null) {
+        const Cells *cells = &view->sheet->cells[view->pass->slots[key->columns[part]]];
+        size_t start = row ? cells->text_ends[row - 1] >> FORM_BITS : 0;
+        char digits[INTEGER_BYTES];
+        ValueForm form = cells->text_ends[row] & FORM_MASK;
+        Span shown = form == FORM_NULL      ? span_of("NULL")
+                     : form == FORM_INTEGER ? integer_spell((int64_t)cells->keys[row], digits)
+                                            : (Span){cells->texts.data + start,
+                                                     (cells->text_ends[row] >> FORM_BITS) - start};
+        if (key->column_count > 1 || form != FORM_NULL) {
             text_add(text, ",", part > 0);
             text_add(text, shown.data, shown.length);
         }
     }
 }
 
-static void count_key(const ValueBatch *batch, KeyProfile *key) {
-    uint64_t *hashes = memory_new(batch->rows, sizeof *hashes);
-    bool *nulls = memory_new(batch->rows, sizeof *nulls);
+static uint64_t null_rows(const Pass *pass, const Sheet *sheet, const KeyProfile *key) {
+    bool has_nulls = false;
     for (size_t part = 0; part < key->column_count; part++) {
-        size_t first = batch->slots[key->columns[part]] * batch->capacity;
-        for (size_t row = 0; row < batch->rows; row++) {
-            hashes[row] = value_hash_combine(hashes[row], batch->hashes[first + row]);
-            nulls[row] |= batch->cells[first + row].is_null;
-        }
+        has_nulls |= sheet->cells[pass->slots[key->columns[part]]].nulls > 0;
     }
-    key_profile_add(
-        key, &(KeyRows){batch->rows, hashes, batch->weights, nulls, batch->nodes, spell, batch});
-    free(hashes);
-    free(nulls);
+    uint64_t nulls = 0;
+    for (size_t row = 0; has_nulls && row < sheet->rows; row++) {
+        bool is_null = false;
+        for (size_t part = 0; part < key->column_count; part++) {
+            is_null |= is_null_at(&sheet->cells[pass->slots[key->columns[part]]], row);
+        }
+        nulls += is_null * (sheet->weights ? sheet->weights[row] : 1);
+    }
+    return nulls;
 }
 
-static void count_batch(const ValueBatch *batch) {
-    const Scan *scan = batch->scan;
-    for (size_t slot = 0; slot < batch->slot_count; slot++) {
-#pragma omp task
-        hash_slot(batch, slot);
+static void count_share(const Pass *pass, const Sheet *sheet, KeyProfile *key, size_t share) {
+    uint64_t *combined =
+        key->column_count > 1 ? memory_resize(NULL, sheet->rows, sizeof *combined) : NULL;
+    for (size_t row = 0; combined && row < sheet->rows; row++) {
+        combined[row] = key_at(pass, sheet, key, row);
     }
-#pragma omp taskwait
-    for (size_t i = 0; i < scan->key_count; i++) {
-#pragma omp task
-        count_key(batch, &scan->keys[i]);
+    const uint64_t *keys = combined ? combined : sheet->cells[pass->slots[key->columns[0]]].keys;
+    key_profile_add(key, share,
+                    &(KeyRows){sheet->rows, keys, sheet->weights, sheet->nodes, spell,
+                               &(SheetView){pass, sheet}});
+    if (share == 0) {
+        key->nulls += null_rows(pass, sheet, key);
     }
-    for (size_t row = 0; scan->sample && row < batch->rows; row++) {
-        uint64_t *kept = row_sample_place(scan->sample);
-        for (size_t slot = 0; kept && slot < batch->slot_count; slot++) {
-            kept[batch->columns[slot]] = batch->hashes[slot * batch->capacity + row];
-        }
-    }
-#pragma omp taskwait
+    free(combined);
 }
 
-/* Hands the batch over to be counted, and takes its twin's buffers in return. */
-static void flush(ValueBatch *batch) {
-#pragma omp taskwait
-    ValueBatch *counted = batch->twin;
-    ValueBatch emptied = *counted;
-    *counted = *batch;
-    *batch = emptied;
-    batch->twin = counted;
-    batch->total_rows = counted->total_rows;
-    batch->rows = batch->text.length = 0;
-#pragma omp task
-    count_batch(counted);
-    batch->scan->progress("reading %s: line %" PRIu64, batch->file->source.name, batch->file->line);
+static void sample_rows(const Pass *pass, Piece piece) {
+    const Sheet *sheet = piece.state;
+    for (size_t row = 0; row < sheet->rows; row++) {
+        uint64_t lot = hash_seeded(piece.place, row);
+        uint64_t *kept =
+            row_sample_wants(pass->scan->sample, lot) && (!sheet->weights || sheet->weights[row])
+                ? row_sample_place(pass->scan->sample, lot)
+                : NULL;
+        for (size_t slot = 0; kept && slot < pass->slot_count; slot++) {
+            kept[pass->columns[slot]] = sheet->cells[slot].keys[row];
+        }
+    }
+}
+
+static Status merge_sheet(Pass *pass, const Sheet *sheet, Error *error) {
+    const Scan *scan = pass->scan;
+    for (size_t slot = 0; slot < pass->slot_count; slot++) {
+        column_type_merge(&scan->types[pass->columns[slot]], &sheet->cells[slot].type);
+    }
+    if ((pass->total_rows += sheet->total_rows) > MAX_ROWS) {
+        error_set(error, STATUS_BAD_INPUT, "%s passes the limit of 2^46 rows", pass->file->name);
+    }
+    if (scan->periods && !periods_merge(scan->periods, &sheet->periods)) {
+        error_set(error, STATUS_BAD_INPUT, "%s: %s", pass->file->name, TOO_MANY_PERIODS);
+    }
+    return error->status;
+}
+
+static Status keep_sheets(void *context, const Piece *pieces, size_t count, Error *error) {
+    Pass *pass = context;
+    const Scan *scan = pass->scan;
+    for (size_t i = 0; i < count && merge_sheet(pass, pieces[i].state, error) == STATUS_OK; i++) {
+    }
+    size_t shares = scan->keys[0].share_count;
+    size_t tasks = scan->key_count * shares;
+#pragma omp parallel for schedule(dynamic)
+    for (size_t task = 0; task <= tasks; task++) {
+        for (size_t i = 0; i < count; i++) {
+            if (task < tasks) {
+                count_share(pass, pieces[i].state, &scan->keys[task / shares], task % shares);
+            } else if (scan->sample) {
+                sample_rows(pass, pieces[i]);
+            }
+            heartbeat();
+        }
+    }
+    return error->status;
 }
 
 const Predicate *scan_predicate_on(const Scan *scan, size_t column) {
@@ -146,153 +342,76 @@ bool scan_prunes_partitions(const Scan *scan) {
     return all_fixed;
 }
 
-/* The partition of a row's values or, without them, of the predicates'. */
-static uint32_t partition_for(const ValueBatch *batch, const Value *values) {
-    const Scan *scan = batch->scan;
-    uint64_t hash = 0;
-    for (size_t part = 0; part < scan->stored_by->column_count; part++) {
-        size_t column = scan->stored_by->columns[part];
-        Value value = values ? resolved(scan, column, values[batch->slots[column]])
-                             : (Value){.text = span_of(scan_predicate_on(scan, column)->value)};
-        hash = value_hash_combine(hash, hash_in_column(scan, column, value));
+static void read_predicates(Pass *pass) {
+    const Scan *scan = pass->scan;
+    Text scratch = {0};
+    pass->wanted_keys = memory_new(scan->predicate_count, sizeof(uint64_t));
+    for (size_t i = 0; i < scan->predicate_count; i++) {
+        Predicate predicate = scan->predicates[i];
+        Value value = value_of_text(span_of(predicate.value));
+        pass->wanted_keys[i] =
+            key_of_value(&scan->readings[predicate.column], &value, &scratch, &(Span){0});
+        if (predicate.column == scan->period_column) {
+            period_parse(value.text, &pass->wanted_period);
+        }
     }
-    return hash_pick(hash, scan->layout.partitions);
+    free(scratch.data);
+    pass->prunes = scan_prunes_partitions(scan);
+    KeyParts parts = {0};
+    for (size_t part = 0; pass->prunes && part < scan->stored_by->column_count; part++) {
+        const Predicate *predicate = scan_predicate_on(scan, scan->stored_by->columns[part]);
+        key_parts_add(&parts, pass->wanted_keys[predicate - scan->predicates], false);
+    }
+    pass->wanted_partition = node_of_key(key_of_parts(parts), scan->layout.partitions);
 }
 
-static bool satisfies(const ValueBatch *batch, const Value *values, int64_t period) {
-    const Scan *scan = batch->scan;
-    bool all = true;
-    for (size_t i = 0; all && i < scan->predicate_count; i++) {
-        size_t column = scan->predicates[i].column;
-        Value wanted = {.text = span_of(scan->predicates[i].value)};
-        int64_t wanted_period = 0;
-        all = column == scan->period_column
-                  ? period_parse(wanted.text, &wanted_period) && wanted_period == period
-                  : hash_in_column(scan, column, wanted) ==
-                        hash_in_column(scan, column, values[batch->slots[column]]);
-    }
-    return all;
-}
-
-static void count_period(ValueBatch *batch, const Value *values, uint64_t weight, Error *error) {
-    const Scan *scan = batch->scan;
-    int64_t number = NULL_PERIOD;
-    const Value *value =
-        scan->period_column == NO_COLUMN ? NULL : &values[batch->slots[scan->period_column]];
-    if (value && !value->is_null && value_null_word(*value) == NOT_A_NULL_WORD &&
-        !period_parse_in_order(value->text, batch->file->options.notation.order, &number)) {
-        table_file_fail(batch->file, error,
-                        "'%s' cannot be put in order: --subpartition-by takes whole numbers, or "
-                        "dates; if they end with the year, add --date-order",
-                        span_shown(value->text, 40).text);
-        return;
-    }
-    Period *period = periods_find(scan->periods, number);
-    if (!period) {
-        table_file_fail(batch->file, error,
-                        "--subpartition-by has passed the limit of %d distinct values",
-                        MAX_PERIODS);
-        return;
-    }
-    period->rows += weight;
-    period->reached +=
-        !batch->prunes || partition_for(batch, values) == batch->wanted_partition ? weight : 0;
-    period->matching += satisfies(batch, values, number) ? weight : 0;
-}
-
-static Status take_row(void *context, const Value *values, Error *error) {
-    ValueBatch *batch = context;
-    const Scan *scan = batch->scan;
-    uint64_t weight = 1;
-    if (scan->count_column != NO_COLUMN &&
-        (table_file_count(batch->file, values[batch->slots[scan->count_column]], &weight, error) ||
-         weight == 0)) {
-        return error->status;
-    }
-    if ((batch->total_rows += weight) > MAX_ROWS) {
-        return table_file_fail(batch->file, error, "the table passes the limit of 2^46 rows");
-    }
-    if (scan->node_column != NO_COLUMN) {
-        table_file_node(batch->file, values[batch->slots[scan->node_column]], scan->layout.nodes,
-                        &batch->nodes[batch->rows], error);
-    }
-    if (scan->periods) {
-        count_period(batch, values, weight, error);
-    }
-    for (size_t slot = 0; slot < batch->slot_count; slot++) {
-        Value value = resolved(scan, batch->columns[slot], values[slot]);
-        batch->cells[slot * batch->capacity + batch->rows] =
-            (Cell){batch->text.length, value.text.length, value.is_null,
-                   value.quoted,       value.may_be_null, value.is_ascii};
-        text_add(&batch->text, value.text.data, value.text.length);
-    }
-    batch->weights[batch->rows++] = weight;
-    if (error->status == STATUS_OK &&
-        (batch->rows == batch->capacity || batch->text.length > BATCH_TEXT_BYTES)) {
-        flush(batch);
-    }
-    return error->status;
-}
-
-static void use_column(ValueBatch *batch, size_t column) {
+static void use_column(Pass *pass, size_t column) {
     if (column != NO_COLUMN &&
-        (batch->slot_count == 0 || batch->columns[batch->slots[column]] != column)) {
-        batch->slots[column] = batch->slot_count;
-        batch->columns[batch->slot_count++] = column;
+        (pass->slot_count == 0 || pass->columns[pass->slots[column]] != column)) {
+        pass->slots[column] = pass->slot_count;
+        pass->columns[pass->slot_count++] = column;
     }
 }
 
-static ValueBatch batch_open(TableFile *file, const Scan *scan) {
-    ValueBatch batch = {.scan = scan, .file = file};
-    batch.columns = memory_new(file->columns.count, sizeof(size_t));
-    batch.slots = memory_new(file->columns.count, sizeof(size_t));
+static Pass pass_open(const TableFile *file, const Scan *scan) {
+    Pass pass = {.scan = scan, .file = file};
+    pass.columns = memory_new(file->columns.count, sizeof(size_t));
+    pass.slots = memory_new(file->columns.count, sizeof(size_t));
     for (size_t i = 0; i < scan->key_count; i++) {
         for (size_t part = 0; part < scan->keys[i].column_count; part++) {
-            use_column(&batch, scan->keys[i].columns[part]);
+            use_column(&pass, scan->keys[i].columns[part]);
         }
     }
     for (size_t i = 0; i < scan->predicate_count; i++) {
-        use_column(&batch, scan->predicates[i].column);
+        use_column(&pass, scan->predicates[i].column);
     }
-    use_column(&batch, scan->count_column);
-    use_column(&batch, scan->node_column);
-    use_column(&batch, scan->period_column);
-    batch.capacity = BATCH_VALUES / max_u64(batch.slot_count, 1) + 16;
-    batch.cells = memory_new(batch.capacity * batch.slot_count, sizeof(Cell));
-    batch.hashes = memory_new(batch.capacity * batch.slot_count, sizeof(uint64_t));
-    batch.weights = memory_new(batch.capacity, sizeof(uint64_t));
-    batch.nodes = memory_new(batch.capacity, sizeof(uint32_t));
-    batch.prunes = scan_prunes_partitions(scan);
-    batch.wanted_partition = batch.prunes ? partition_for(&batch, NULL) : 0;
-    return batch;
-}
-
-static void batch_close(ValueBatch *batch) {
-    free(batch->columns);
-    free(batch->slots);
-    free(batch->cells);
-    free(batch->hashes);
-    free(batch->text.data);
-    free(batch->weights);
-    free(batch->nodes);
+    use_column(&pass, scan->count_column);
+    use_column(&pass, scan->node_column);
+    use_column(&pass, scan->period_column);
+    read_predicates(&pass);
+    return pass;
 }
 
 Status scan_table(TableFile *file, const Scan *scan, Error *error) {
+    /* Enough shares to keep many threads busy. They depend on no thread count, so no estimate does.
+     */
+    enum { TASKS = 8 };
     for (size_t i = 0; i < scan->key_count; i++) {
-        key_profile_start(&scan->keys[i], scan->layout, scan->memory / scan->key_count);
+        key_profile_start(&scan->keys[i], scan->layout, scan->memory / scan->key_count,
+                          (size_t)1 << bits_for(divide_up(TASKS, scan->key_count)));
     }
-    ValueBatch batches[] = {batch_open(file, scan), batch_open(file, scan)};
-    batches[0].twin = &batches[1];
-#pragma omp parallel
-#pragma omp master
-    if (table_file_read(file, batches[0].columns, batches[0].slot_count, take_row, batches,
-                        error) == STATUS_OK) {
-        flush(batches);
-    }
-    for (size_t i = 0; i < scan->key_count && error->status == STATUS_OK; i++) {
+    Pass pass = pass_open(file, scan);
+    Cluster alone = cluster_alone();
+    ScanRequest request = {pass.columns, pass.slot_count, .progress = scan->progress};
+    scanner_run(&alone, file, &request,
+                &(RowSink){&pass, sheet_open, sheet_close, sheet_clear, sheet_take, keep_sheets},
+                error);
+#pragma omp parallel for schedule(dynamic)
+    for (size_t i = 0; i < (error->status == STATUS_OK ? scan->key_count : 0); i++) {
         key_profile_finish(&scan->keys[i]);
     }
-    batch_close(&batches[0]);
-    batch_close(&batches[1]);
+    free(pass.columns);
+    free(pass.slots);
+    free(pass.wanted_keys);
     return error->status;
 }

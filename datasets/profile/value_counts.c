@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FIRST_SLOTS = 64, REGISTERS = 1 << SKETCH_BITS };
+enum { FIRST_SLOTS = 1024, REGISTERS = 1 << SKETCH_BITS };
 
 ValueCounts value_counts_open(size_t memory) {
     /* The old table and the new exist together for a moment. */
@@ -21,20 +21,6 @@ void value_counts_close(ValueCounts *counts) {
     *counts = (ValueCounts){0};
 }
 
-static ValueCount *slot_of(const ValueCounts *counts, uint64_t hash) {
-    size_t at = hash & counts->mask;
-    while (counts->slots[at].rows && counts->slots[at].hash != hash) {
-        at = (at + 1) & counts->mask;
-    }
-    return &counts->slots[at];
-}
-
-static void sketch(uint8_t *registers, uint64_t hash) {
-    uint8_t *slot = &registers[hash >> (64 - SKETCH_BITS)];
-    uint8_t zeros = (uint8_t)(__builtin_clzll(hash << SKETCH_BITS | 1) + 1);
-    *slot = zeros > *slot ? zeros : *slot;
-}
-
 /* Moves the values with more than `forgotten` rows to a table of `slot_count` slots. */
 static void rebuild(ValueCounts *counts, size_t slot_count, uint64_t forgotten) {
     ValueCount *old = counts->slots;
@@ -44,7 +30,7 @@ static void rebuild(ValueCounts *counts, size_t slot_count, uint64_t forgotten) 
     counts->used = 0;
     for (size_t at = 0; at < old_count; at++) {
         if (old[at].rows > forgotten) {
-            *slot_of(counts, old[at].hash) = old[at];
+            *value_counts_slot(counts, old[at].hash) = old[at];
             counts->used++;
         }
     }
@@ -58,7 +44,7 @@ static void forget_rarest(ValueCounts *counts) {
     for (size_t at = 0; at <= counts->mask; at++) {
         if (counts->slots[at].rows) {
             by_bits[bits_for(counts->slots[at].rows)]++;
-            sketch(counts->registers, counts->slots[at].hash);
+            value_counts_sketch(counts->registers, counts->slots[at].hash);
         }
     }
     unsigned bits = 0;
@@ -69,20 +55,17 @@ static void forget_rarest(ValueCounts *counts) {
     rebuild(counts, counts->mask + 1, (uint64_t)1 << bits);
 }
 
-uint64_t value_counts_add(ValueCounts *counts, uint64_t hash, uint64_t rows) {
+void value_counts_make_room(ValueCounts *counts, size_t values) {
+    /* A small table is kept sparse: there a second probe costs more than the memory does. */
+    enum { CACHED_SLOTS = 1 << 14 };
     size_t slot_count = counts->mask + 1;
-    if (4 * counts->used >= 3 * slot_count && 2 * slot_count <= counts->most_slots) {
+    size_t wanted = counts->used + values;
+    if (2 * slot_count <= counts->most_slots &&
+        8 * wanted > (slot_count < CACHED_SLOTS ? 2 : 5) * slot_count) {
         rebuild(counts, 2 * slot_count, 0);
-    } else if (4 * counts->used >= 3 * slot_count) {
+    } else if (4 * wanted > 3 * slot_count) {
         forget_rarest(counts);
     }
-    if (counts->registers) {
-        sketch(counts->registers, hash);
-    }
-    ValueCount *slot = slot_of(counts, hash);
-    counts->used += slot->rows == 0;
-    *slot = (ValueCount){hash, slot->rows + rows};
-    return slot->rows;
 }
 
 uint64_t value_counts_distinct(const ValueCounts *counts) {

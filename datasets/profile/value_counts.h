@@ -25,8 +25,37 @@ typedef struct {
 ValueCounts value_counts_open(size_t memory);
 void value_counts_close(ValueCounts *counts);
 
-/* Returns the value's rows so far. */
-uint64_t value_counts_add(ValueCounts *counts, uint64_t hash, uint64_t rows);
+/* Makes room for this many more values, 256 at most. */
+void value_counts_make_room(ValueCounts *counts, size_t values);
+
+static inline void value_counts_prefetch(const ValueCounts *counts, uint64_t hash) {
+    __builtin_prefetch(&counts->slots[hash & counts->mask]);
+}
+
+static inline ValueCount *value_counts_slot(const ValueCounts *counts, uint64_t hash) {
+    size_t at = hash & counts->mask;
+    while (counts->slots[at].hash != hash && counts->slots[at].rows) {
+        at = (at + 1) & counts->mask;
+    }
+    return &counts->slots[at];
+}
+
+static inline void value_counts_sketch(uint8_t *registers, uint64_t hash) {
+    uint8_t *slot = &registers[hash >> (64 - SKETCH_BITS)];
+    uint8_t zeros = (uint8_t)(__builtin_clzll(hash << SKETCH_BITS | 1) + 1);
+    *slot = zeros > *slot ? zeros : *slot;
+}
+
+/* There must be room. Returns the value's rows so far. */
+static inline uint64_t value_counts_add(ValueCounts *counts, uint64_t hash, uint64_t rows) {
+    if (counts->registers) {
+        value_counts_sketch(counts->registers, hash);
+    }
+    ValueCount *slot = value_counts_slot(counts, hash);
+    counts->used += slot->rows == 0;
+    *slot = (ValueCount){hash, slot->rows + rows};
+    return slot->rows;
+}
 
 uint64_t value_counts_distinct(const ValueCounts *counts);
 

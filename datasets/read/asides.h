@@ -9,14 +9,12 @@ typedef struct {
     bool is_certain;
 } Aside;
 
-/* A quick test that clears nearly every row of a clean file. */
-static inline bool aside_is_possible(const Outline *outline, const Record *record) {
-    if (record->count != outline->width) {
-        return true;
-    }
-    Span first = record_field(record, 0);
+/* A quick test that clears nearly every row of a clean file by its first field, if it has the
+ * table's width. */
+static inline bool aside_is_possible(const Outline *outline, Span first) {
     char initial = (char)(first.length ? first.data[0] : '\0');
-    if (initial >= '0' && initial <= '9' && outline->hints[0].typed) {
+    char digit = (char)(initial == '-' && first.length > 1 ? first.data[1] : initial);
+    if (digit >= '0' && digit <= '9' && outline->hints[0].typed) {
         return false;
     }
     bool possible = hint_is_typed(&outline->hints[0]) || initial == '\xef' || initial == '(' ||

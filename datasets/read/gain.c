@@ -2,7 +2,9 @@
  * of a value. */
 #include "datasets/read/gain.h"
 
+#include "datasets/read/chunk.h"
 #include "kernels/base/heartbeat.h"
+#include "kernels/base/key_index.h"
 #include "kernels/base/memory.h"
 
 #include <stdlib.h>
@@ -22,7 +24,7 @@ typedef struct {
     const Cluster *cluster;
     const Spool *spools;
     const KeyShape *stricter, *looser;
-    Text text;
+    Text text, scratch;
     KeyIndex spellings, meanings;
     uint8_t *spelling_sides;
     Meaning *facts;
@@ -32,7 +34,7 @@ typedef struct {
 
 static uint64_t hash_of(Search *search, const KeyShape *shape, Side side, const SpooledRow *row) {
     search->text.length = 0;
-    key_shape_spell(shape, side, row->parts, &search->text);
+    key_shape_spell(shape, side, row->values, &search->scratch, &search->text);
     return span_hash((Span){search->text.data, search->text.length}) >> 1;
 }
 
@@ -59,17 +61,20 @@ static void note(Search *search, Hashes hashes, Side side) {
     facts->is_matched |= (search->spelling_sides[spelling] |= (uint8_t)(1 << side)) == BOTH_SIDES;
 }
 
-static void deal_chunk(Search *search, Side side, size_t index) {
-    ChunkCursor cursor = spool_chunk(&search->spools[side], search->looser->readings[side], index);
+static void deal_bundle(Search *search, Side side, Bundle bundle) {
     Text hashes = {0};
     Text ranks = {0};
-    for (SpooledRow row; spool_next_row(&cursor, &row);) {
-        if (!row.is_null) {
-            Hashes both = {hash_of(search, search->stricter, side, &row),
-                           hash_of(search, search->looser, side, &row)};
-            uint32_t rank = hash_pick(both.looser << 1, (uint32_t)search->cluster->size);
-            text_add(&hashes, &both, sizeof both);
-            text_add(&ranks, &rank, sizeof rank);
+    for (size_t index = 0; index < bundle.count; index++) {
+        ChunkCursor cursor =
+            chunk_open(&search->spools[side], search->looser->readings[side], bundle, index);
+        for (SpooledRow row; chunk_next_row(&cursor, &row);) {
+            if (!row.is_null) {
+                Hashes both = {hash_of(search, search->stricter, side, &row),
+                               hash_of(search, search->looser, side, &row)};
+                uint32_t rank = hash_pick(both.looser << 1, (uint32_t)search->cluster->size);
+                text_add(&hashes, &both, sizeof both);
+                text_add(&ranks, &rank, sizeof rank);
+            }
         }
     }
     Bytes arrived = cluster_deal(search->cluster, hashes.data, sizeof(Hashes),
@@ -83,36 +88,45 @@ static void deal_chunk(Search *search, Side side, size_t index) {
     heartbeat();
 }
 
+typedef struct {
+    uint64_t place, stricter;
+    Shown shown;
+} Example;
+
+static void look_for_example(Search *search, Side side, ChunkCursor cursor, uint64_t avoided,
+                             Example *best) {
+    for (SpooledRow row; cursor.next_id < best->place && chunk_next_row(&cursor, &row);) {
+        if (row.is_null || hash_of(search, search->looser, side, &row) != search->gained) {
+            continue;
+        }
+        uint64_t stricter = hash_of(search, search->stricter, side, &row);
+        uint64_t place = row.id + (stricter == avoided ? MAX_ROWS : 0);
+        search->text.length = 0;
+        for (size_t part = 0; place < best->place && part < cursor.facts->parts; part++) {
+            text_printf(&search->text, "%s'%s'", part ? ", " : "",
+                        span_shown(row.values[part].text, 50).text);
+        }
+        if (place < best->place) {
+            *best = (Example){place, stricter, span_shown(span_of(search->text.data), 200)};
+        }
+    }
+}
+
 /* The side's first key with the gained meaning, preferring one that is not spelled as `avoided`.
  * Returns its stricter hash. */
 static uint64_t find_example(Search *search, Side side, uint64_t avoided, Shown *shown) {
-    struct {
-        uint64_t place, stricter;
-        Shown shown;
-    } own = {.place = UINT64_MAX}, *all = NULL;
+    Example own = {.place = UINT64_MAX};
     const Spool *spool = &search->spools[side];
-    for (size_t index = 0; index < spool->chunk_count && own.place > MAX_ROWS; index++) {
-        ChunkCursor cursor = spool_chunk(spool, search->looser->readings[side], index);
-        for (SpooledRow row; own.place > MAX_ROWS && spool_next_row(&cursor, &row);) {
-            if (row.is_null || hash_of(search, search->looser, side, &row) != search->gained) {
-                continue;
-            }
-            uint64_t stricter = hash_of(search, search->stricter, side, &row);
-            uint64_t place = row.id + (stricter == avoided ? MAX_ROWS : 0);
-            search->text.length = 0;
-            for (size_t part = 0; place < own.place && part < spool->facts.parts; part++) {
-                text_printf(&search->text, "%s'%s'", part ? ", " : "",
-                            span_shown(row.parts[part], 50).text);
-            }
-            if (place < own.place) {
-                own.place = place;
-                own.stricter = stricter;
-                own.shown = span_shown(span_of(search->text.data), 200);
-            }
+    for (size_t i = 0; i < spool->bundle_count; i++) {
+        for (size_t index = 0; index < spool->bundles[i].count; index++) {
+            look_for_example(
+                search, side,
+                chunk_open(spool, search->looser->readings[side], spool->bundles[i], index),
+                avoided, &own);
         }
         heartbeat();
     }
-    all = cluster_gather_all(search->cluster, &own, sizeof own).data;
+    Example *all = cluster_gather_all(search->cluster, &own, sizeof own).data;
     for (int rank = 0; rank < search->cluster->size; rank++) {
         own = all[rank].place < own.place ? all[rank] : own;
     }
@@ -126,10 +140,12 @@ Gain gain_find(const Cluster *cluster, const Spool spools[SIDES], const KeyShape
     static const uint64_t NONE = INT64_MAX;
     Search search = {cluster, spools, stricter, looser, .gained = NONE};
     for (Side side = LEFT; side < SIDES; side++) {
-        uint64_t steps = spools[side].chunk_count;
+        uint64_t steps = spools[side].bundle_count;
         cluster_max(cluster, &steps, 1);
         for (size_t index = 0; index < steps; index++) {
-            deal_chunk(&search, side, index);
+            deal_bundle(&search, side,
+                        index < spools[side].bundle_count ? spools[side].bundles[index]
+                                                          : (Bundle){0});
         }
     }
     for (size_t at = 0; search.facts && at <= search.meanings.mask; at++) {
@@ -154,5 +170,6 @@ Gain gain_find(const Cluster *cluster, const Spool spools[SIDES], const KeyShape
     free(search.spelling_sides);
     free(search.facts);
     free(search.text.data);
+    free(search.scratch.data);
     return gain;
 }

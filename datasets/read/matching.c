@@ -1,5 +1,6 @@
 #include "datasets/read/matching.h"
 
+#include "datasets/read/chunk.h"
 #include "datasets/read/gain.h"
 #include "kernels/base/heartbeat.h"
 
@@ -139,10 +140,14 @@ static bool fits_int64(const Matching *matching, Side side) {
     }
     uint64_t fits = true;
     Text scratch = {0};
-    for (size_t index = 0; fits && index < spool->chunk_count; index++) {
-        ChunkCursor cursor = spool_chunk(spool, reading, index);
-        for (SpooledRow row; fits && spool_next_row(&cursor, &row);) {
-            fits = row.is_null || reading_to_int64(reading, row.parts[0], &scratch, &(int64_t){0});
+    for (size_t i = 0; fits && i < spool->bundle_count; i++) {
+        for (size_t index = 0; index < spool->bundles[i].count; index++) {
+            ChunkCursor cursor = chunk_open(spool, reading, spool->bundles[i], index);
+            for (SpooledRow row; fits && chunk_next_row(&cursor, &row);) {
+                fits = row.is_null ||
+                       integer_parse(reading_spell(reading, row.values[0].text, &scratch),
+                                     &(int64_t){0});
+            }
         }
         heartbeat();
     }
@@ -186,7 +191,7 @@ Status matching_choose(const Cluster *cluster, const FileSide files[SIDES], cons
     for (size_t part = 0; part < matching.shape.parts; part++) {
         matching.pairs[part] =
             (ColumnPair){{&spools[LEFT].facts.types[part], &spools[RIGHT].facts.types[part]},
-                         {files[LEFT].options.notation, files[RIGHT].options.notation},
+                         {spools[LEFT].facts.notation, spools[RIGHT].facts.notation},
                          rules->key_type};
     }
     loosen(&matching, STRICT, &matching.shape);

@@ -122,8 +122,12 @@ static void set_special_characters(RecordParser *parser, bool are_on) {
 
 void records_open(RecordParser *parser, const Syntax *syntax, RecordHandler *handle,
                   void *context) {
-    *parser = (RecordParser){
-        .syntax = *syntax, .handle = handle, .context = context, .line = 1, .record_line = 1};
+    *parser = (RecordParser){.syntax = *syntax,
+                             .handle = handle,
+                             .context = context,
+                             .line = 1,
+                             .record_line = 1,
+                             .last_byte = '\n'};
     csv_init(&parser->csv, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     set_special_characters(parser, true);
     csv_set_space_func(&parser->csv, is_never); /* spaces are part of a value */
@@ -149,8 +153,8 @@ static void feed_plainly(RecordParser *parser, const char *at, const char *end) 
             return;
         }
         /* A quote within an unquoted field is an inch mark. After one space it may open a field. */
-        bool follows_space =
-            offset_in_field(parser, at) == 1 && at > parser->input.data && at[-1] == ' ';
+        bool follows_space = offset_in_field(parser, at) == 1 &&
+                             (at > parser->input.data ? at[-1] : parser->last_byte) == ' ';
         if (parser->next_is_quoted || *at != '"' || follows_space) {
             parser->problem = "a quote is unclosed, or is inside a quoted field and not doubled. "
                               "If it is written \\\", add --escapes quoted; if quotes are plain "
@@ -203,6 +207,7 @@ bool records_feed(RecordParser *parser, Span bytes) {
         }
         at = exception;
     }
+    parser->last_byte = (char)(bytes.length ? end[-1] : parser->last_byte);
     if (!parser->problem && !parser->stopped &&
         csv_get_buffer_size(&parser->csv) > MAX_RECORD_BYTES) {
         parser->problem = TOO_LONG;

@@ -54,6 +54,7 @@ typedef struct {
     uint64_t next_field;   /* the offset at which it starts */
     size_t escaped_quotes; /* in the field so far */
     size_t extra_returns;  /* blank lines, unless a line feed follows them */
+    char last_byte;        /* before `input` */
     bool next_is_quoted, after_return, after_backslash;
 } RecordParser;
 
@@ -62,6 +63,17 @@ void records_open(RecordParser *parser, const Syntax *syntax, RecordHandler *han
 /* Both return false once the handler has stopped or there is a `problem`. */
 bool records_feed(RecordParser *parser, Span bytes);
 bool records_finish(RecordParser *parser);
+
+/* Whether the bytes so far end with a line feed that ends a record, or there are none. Only then
+ * may the next lines be read by someone else, and skipped. */
+static inline bool records_are_between(const RecordParser *parser) {
+    return parser->field_count == 0 && parser->last_byte == '\n' &&
+           parser->next_field == parser->input_offset + parser->input.length;
+}
+
+static inline void records_skip_lines(RecordParser *parser, uint64_t lines) {
+    parser->record_line = parser->line += lines;
+}
 
 void records_close(RecordParser *parser);
 

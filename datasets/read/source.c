@@ -56,14 +56,15 @@ static int open_path(const char *path) {
 }
 
 void source_next(Source *source) {
-    enum { CAPACITY = SOURCE_BLOCK_BYTES + SOURCE_TAIL_BYTES };
+    size_t capacity = source->block_bytes + SOURCE_TAIL_BYTES;
+    source->offset += source->block.length;
     source->block = (Span){source->buffer, 0};
     if (source->problem || source->is_last) {
         return;
     }
     size_t kept = source->held ? SOURCE_TAIL_BYTES : 0;
-    memcpy(source->buffer, source->buffer + SOURCE_BLOCK_BYTES, kept);
-    source->held = kept + stream_read(source->stream, source->buffer + kept, CAPACITY - kept,
+    memcpy(source->buffer, source->buffer + source->block_bytes, kept);
+    source->held = kept + stream_read(source->stream, source->buffer + kept, capacity - kept,
                                       &source->problem);
     const char *zero = memchr(source->buffer, '\0', source->held);
     if (zero) {
@@ -73,20 +74,39 @@ void source_next(Source *source) {
                               : "a zero byte: this is not UTF-8 text. Export it as CSV, or if it "
                                 "is UTF-16, convert it with: iconv -f UTF-16 -t UTF-8";
     }
-    source->is_last = source->held < CAPACITY && !source->problem;
-    source->block.length = source->is_last || source->problem ? source->held : SOURCE_BLOCK_BYTES;
+    source->is_last = source->held < capacity && !source->problem;
+    source->block.length = source->is_last || source->problem ? source->held : source->block_bytes;
+}
+
+static void read_first_block(Source *source) {
+    source->buffer = memory_resize(NULL, source->block_bytes + SOURCE_TAIL_BYTES, 1);
+    source_next(source);
+    if (source->offset == 0) {
+        source->block = span_without_mark(source->block);
+        source->offset = (uint64_t)(source->block.data - source->buffer);
+    }
 }
 
 Status source_open(Source *source, const char *path, Error *error) {
     int descriptor = open_path(path);
-    *source = (Source){.name = source_name(path)};
+    *source = (Source){.name = source_name(path), .block_bytes = SOURCE_BLOCK_BYTES};
     if (descriptor < 0) {
         return cannot_read(path, error);
     }
     source->stream = stream_open(descriptor, path);
-    source->buffer = memory_resize(NULL, SOURCE_BLOCK_BYTES + SOURCE_TAIL_BYTES, 1);
-    source_next(source);
-    source->block = span_without_mark(source->block);
+    read_first_block(source);
+    return STATUS_OK;
+}
+
+Status source_open_at(Source *source, const char *path, uint64_t offset, Error *error) {
+    enum { CACHED_BLOCK_BYTES = 104 << 10 };
+    int descriptor = open_path(path);
+    *source = (Source){.name = path, .block_bytes = CACHED_BLOCK_BYTES, .offset = offset};
+    if (descriptor < 0) {
+        return cannot_read(path, error);
+    }
+    source->stream = stream_open_plain(descriptor, offset);
+    read_first_block(source);
     return STATUS_OK;
 }
 

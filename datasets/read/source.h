@@ -13,6 +13,8 @@ typedef struct {
     const char *name; /* for messages */
     Stream *stream;
     char *buffer;
+    size_t block_bytes;  /* of each but the last */
+    uint64_t offset;     /* of the block, among the file's bytes once unpacked */
     size_t held;         /* bytes in the buffer, the block's and those kept back */
     Span block;          /* the bytes in hand; empty at the end */
     bool is_last;        /* the file ends, whole, with them */
@@ -24,6 +26,11 @@ enum { SOURCE_BLOCK_BYTES = 1 << 20, SOURCE_TAIL_BYTES = 8 << 10 };
 
 /* Opens a file and reads its first block, without any byte-order mark. */
 Status source_open(Source *source, const char *path, Error *error);
+
+/* Likewise from `offset` on, in a file that has a stream_plain_size, and in blocks that fit a
+ * cache. */
+Status source_open_at(Source *source, const char *path, uint64_t offset, Error *error);
+
 void source_next(Source *source);
 void source_close(Source *source);
 

@@ -1,72 +1,122 @@
-/* A chunk is the id of its first row, and then for each row: its KeyState, its count and its
- * node if the file gives them, and the parts of a key that is not NULL, each ended by a zero. In a
- * key that may be NULL, a NullWord precedes each part.
- */
+/* Ranks that all see the file keep what they read. Otherwise the first reads, and deals its bundles
+ * to the ranks in turn. */
 #include "datasets/read/spool.h"
 
-#include "datasets/keys/number.h"
-#include "kernels/base/memory.h"
+#include "datasets/read/chunk.h"
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* Large enough to get huge pages. */
-enum { CHUNK_BYTES = 4 << 20, NO_MORE_CHUNKS = -1 };
-
-typedef enum { KEY_PRESENT, KEY_NULL, KEY_MAY_BE_NULL } KeyState;
+enum { NO_MORE_BUNDLES = -1 };
 
 typedef struct {
-    int8_t number;
-    bool quoted;
-} NullWord;
-
-typedef struct {
-    const Cluster *cluster;
+    const Cluster *cluster, *readers;
     const FileSide *request;
-    const LoadRules *rules;
     Spool *spool;
     TableFile file;
-    size_t
-        columns[2 * MAX_KEY_PARTS + 1]; /* the key, then those that place the row, then the count */
-    size_t column_count, placing_count;
-    Text chunk;
-    Text *first_key;
-    uint64_t chunks_sent, bytes_sent;
+    ChunkLayout layout;
+    size_t *columns;
+    uint64_t bundles_made, bytes_made;
+    struct {
+        uint64_t place;
+        char text[1024];
+    } first_key;
 } Spooler;
 
-/* Takes `chunk` from the first rank to `holder`. Returns false for NO_MORE_CHUNKS. Collective. */
-static bool pass_chunk(const Cluster *cluster, Spool *spool, int holder, const Text *chunk) {
+static size_t value_count(const SpoolFacts *facts) {
+    return facts->parts + facts->placing_parts;
+}
+
+static void *draft_open(void *context) {
+    const Spooler *spooler = context;
+    return memory_new(1, sizeof(ChunkDraft) +
+                             value_count(&spooler->spool->facts) * sizeof(ColumnType));
+}
+
+static void draft_close(void *context, void *state) {
+    (void)context;
+    ChunkDraft *draft = state;
+    free(draft->bytes.data);
+    free(draft->first_key.data);
+    free(draft);
+}
+
+static void draft_clear(void *context, void *state) {
+    const Spooler *spooler = context;
+    ChunkDraft *draft = state;
+    draft->chunk = (Chunk){0};
+    draft->written_bytes = 0;
+    draft->null_rows = draft->bytes.length = draft->first_key.length = 0;
+    memset(draft->types, 0, value_count(&spooler->spool->facts) * sizeof(ColumnType));
+}
+
+static Status draft_take(void *context, void *state, const RowBatch *batch, Error *error) {
+    const Spooler *spooler = context;
+    return chunk_add_batch(state, &spooler->layout, batch, error);
+}
+
+static void add_bundle(Spool *spool, Chunk *chunks) {
+    spool->bundles =
+        memory_grow(spool->bundles, &spool->capacity, spool->bundle_count + 1, sizeof(Bundle));
+    spool->bundles[spool->bundle_count++] = (Bundle){chunks, chunks[0].start / sizeof(Chunk)};
+}
+
+/* Takes a bundle from the first rank to `holder`. Returns false for NO_MORE_BUNDLES. Collective. */
+static bool pass_bundle(const Cluster *cluster, Spool *spool, int holder, Bytes bundle) {
     cluster_rest(cluster);
     cluster_broadcast(cluster, &holder, sizeof holder, 0);
-    if (holder == NO_MORE_CHUNKS) {
+    if (holder == NO_MORE_BUNDLES) {
         return false;
     }
-    size_t *sizes = memory_new((size_t)cluster->size, sizeof *sizes);
-    sizes[holder] = chunk->length;
-    Bytes arrived = cluster_shuffle(cluster, chunk->data, 1, sizes, NULL);
-    free(sizes);
-    if (cluster->rank != holder) {
+    size_t *words = memory_new((size_t)cluster->size, sizeof *words);
+    words[holder] = bundle.size / sizeof(uint64_t);
+    Bytes arrived = cluster_shuffle(cluster, bundle.data, sizeof(uint64_t), words, NULL);
+    free(words);
+    if (cluster->rank == holder) {
+        add_bundle(spool, arrived.data);
+    } else {
         free(arrived.data);
-        return true;
     }
-    spool->chunks =
-        memory_grow(spool->chunks, &spool->capacity, spool->chunk_count + 1, sizeof(Bytes));
-    spool->chunks[spool->chunk_count++] = arrived;
     return true;
 }
 
-static Status send_chunk(Spooler *spooler, Error *error) {
-    uint64_t ranks = (uint64_t)spooler->cluster->size;
-    pass_chunk(spooler->cluster, spooler->spool, (int)(spooler->chunks_sent++ % ranks),
-               &spooler->chunk);
-    spooler->bytes_sent += spooler->chunk.length;
-    spooler->chunk.length = 0;
-    spooler->rules->progress("reading %s: line %" PRIu64, spooler->file.source.name,
-                             spooler->file.line);
-    uint64_t needed = (spooler->bytes_sent + spooler->file.rows * sizeof(Row)) / ranks;
-    if (needed > spooler->rules->memory) {
+/* One block, so that it can have huge pages and travel whole. */
+static Bytes make_bundle(const Piece *pieces, size_t count) {
+    size_t size = count * sizeof(Chunk);
+    for (size_t i = 0; i < count; i++) {
+        ChunkDraft *draft = pieces[i].state;
+        draft->chunk.place = pieces[i].place;
+        draft->chunk.start = size;
+        size += draft->chunk.size = draft->bytes.length;
+    }
+    Bytes bundle = {memory_aligned(size), round_up(size, sizeof(uint64_t))};
+#pragma omp parallel for
+    for (size_t i = 0; i < count; i++) {
+        const ChunkDraft *draft = pieces[i].state;
+        ((Chunk *)bundle.data)[i] = draft->chunk;
+        if (draft->chunk.size) {
+            memcpy((char *)bundle.data + draft->chunk.start, draft->bytes.data, draft->chunk.size);
+        }
+    }
+    return bundle;
+}
+
+static void add_facts(SpoolFacts *facts, uint64_t lines, uint64_t rows, uint64_t null_rows,
+                      double written_bytes, const ColumnType *types) {
+    facts->lines += lines;
+    facts->written_bytes += written_bytes;
+    facts->rows = min_u64(facts->rows + rows, MAX_ROWS + 1);
+    facts->null_rows += null_rows;
+    for (size_t index = 0; index < value_count(facts); index++) {
+        column_type_merge(&facts->types[index], &types[index]);
+    }
+}
+
+static Status check_memory(const Spooler *spooler, Error *error) {
+    uint64_t holders = (uint64_t)(spooler->cluster->size / spooler->readers->size);
+    uint64_t needed = spooler->bytes_made / holders;
+    if (needed > spooler->layout.rules->memory) {
         error_set(error, STATUS_NO_MEMORY,
                   "%s does not fit in memory: its first %" PRIu64 " rows need %" PRIu64
                   " MiB on each rank. Use more hosts, or a histogram with --count-column",
@@ -75,93 +125,52 @@ static Status send_chunk(Spooler *spooler, Error *error) {
     return error->status;
 }
 
-static Status place_row(Spooler *spooler, const Value *values, uint32_t *node, Error *error) {
-    uint32_t nodes = spooler->rules->nodes;
-    if (spooler->request->node_column) {
-        return table_file_node(&spooler->file, values[0], nodes, node, error);
-    }
-    uint64_t hash = 0;
-    for (size_t i = 0; i < spooler->placing_count; i++) {
-        hash = value_hash_combine(hash, value_hash(values[i], decimal_parse(values[i].text)));
-    }
-    *node = hash_pick(hash, nodes);
-    return STATUS_OK;
-}
-
-static void require_number(Spooler *spooler, Span text, Error *error) {
-    DecimalMark said = spooler->request->options.notation.mark;
-    Number number;
-    if (!(said != MARK_COMMA && number_parse(text, MARK_POINT, &number)) &&
-        !(said != MARK_POINT && number_parse(text, MARK_COMMA, &number))) {
-        table_file_fail(
-            &spooler->file, error,
-            "the key '%s' is not a number, as --key-type says; --null makes a value NULL",
-            span_shown(text, 40).text);
-    }
-}
-
-static KeyState observe_key(Spooler *spooler, const Value *values, Error *error) {
-    SpoolFacts *facts = &spooler->spool->facts;
-    bool is_null = false;
-    bool has_word = false;
-    for (size_t part = 0; part < facts->parts; part++) {
-        Decimal decimal = column_type_observe(&facts->types[part], values[part]);
-        is_null |= values[part].is_null;
-        if (decimal.kind != DECIMAL_NONE || values[part].is_null) {
-            continue;
-        }
-        if (value_null_word(values[part]) != NOT_A_NULL_WORD) {
-            has_word = true;
-        } else if (spooler->rules->key_type == KEY_TYPE_NUMBER) {
-            require_number(spooler, values[part].text, error);
-        }
-    }
-    for (size_t part = 0, wanted = !is_null && !has_word && !spooler->first_key->data;
-         wanted && part < facts->parts; part++) {
-        text_printf(spooler->first_key, "%s'%s'", part ? ", " : "",
-                    span_shown(values[part].text, 40).text);
-    }
-    return is_null ? KEY_NULL : has_word ? KEY_MAY_BE_NULL : KEY_PRESENT;
-}
-
-static Status spool_row(void *context, const Value *values, Error *error) {
+static Status keep_drafts(void *context, const Piece *pieces, size_t count, Error *error) {
     Spooler *spooler = context;
-    SpoolFacts *facts = &spooler->spool->facts;
-    Text *chunk = &spooler->chunk;
-    uint64_t count = 1;
-    uint32_t node = 0;
-    if (facts->has_counts &&
-        (table_file_count(&spooler->file, values[spooler->column_count - 1], &count, error) ||
-         count == 0)) {
-        return error->status;
-    }
-    if (facts->has_nodes) {
-        place_row(spooler, values + facts->parts, &node, error);
-    }
-    KeyState state = observe_key(spooler, values, error);
-    bool is_null = state == KEY_NULL;
-    if (chunk->length == 0) {
-        text_add(chunk, &(uint64_t){facts->rows + 1}, sizeof(uint64_t));
-    }
-    text_add(chunk, &(uint8_t){(uint8_t)state}, 1);
-    if (facts->has_counts || facts->has_nodes) {
-        text_add(chunk, &count, facts->has_counts ? sizeof count : 0);
-        text_add(chunk, &node, facts->has_nodes ? sizeof node : 0);
-    }
-    for (size_t part = 0; !is_null && part < facts->parts; part++) {
-        if (state == KEY_MAY_BE_NULL) {
-            NullWord word = {(int8_t)value_null_word(values[part]), values[part].quoted};
-            text_add(chunk, &word, sizeof word);
+    for (size_t i = 0; i < count; i++) {
+        const ChunkDraft *draft = pieces[i].state;
+        add_facts(&spooler->spool->facts, draft->chunk.lines, draft->chunk.rows, draft->null_rows,
+                  draft->written_bytes, draft->types);
+        spooler->bytes_made += draft->bytes.length + draft->chunk.lines * sizeof(Row);
+        if (draft->first_key.length && pieces[i].place < spooler->first_key.place) {
+            spooler->first_key.place = pieces[i].place;
+            *stpncpy(spooler->first_key.text, draft->first_key.data,
+                     sizeof spooler->first_key.text - 1) = '\0';
         }
-        text_add(chunk, values[part].text.data, values[part].text.length);
-        text_add(chunk, "", 1);
     }
-    facts->rows += count;
-    facts->null_rows += is_null ? count : 0;
-    if (facts->rows > MAX_ROWS) {
-        return table_file_fail(&spooler->file, error, "the table passes the limit of 2^46 rows");
+    if (count && spooler->readers->size == spooler->cluster->size) {
+        add_bundle(spooler->spool, make_bundle(pieces, count).data);
+    } else if (count) {
+        Bytes bundle = make_bundle(pieces, count);
+        pass_bundle(spooler->cluster, spooler->spool,
+                    (int)(spooler->bundles_made++ % (uint64_t)spooler->cluster->size), bundle);
+        free(bundle.data);
     }
-    return chunk->length >= CHUNK_BYTES ? send_chunk(spooler, error) : error->status;
+    return check_memory(spooler, error);
+}
+
+/* A table that is stored by its key needs no other values, and a key travels without being asked.
+ */
+static void drop_repeated_columns(Spooler *spooler) {
+    SpoolFacts *facts = &spooler->spool->facts;
+    ChunkLayout *layout = &spooler->layout;
+    size_t *columns = spooler->columns;
+    facts->is_stored_by_key =
+        facts->placing_parts == facts->parts &&
+        memcmp(columns, columns + facts->parts, facts->parts * sizeof(size_t)) == 0;
+    size_t kept = facts->parts;
+    for (size_t i = facts->parts * (1 + facts->is_stored_by_key); i < layout->columns; i++) {
+        bool is_in_key = false;
+        for (size_t part = 0; part < facts->parts; part++) {
+            is_in_key |= columns[part] == columns[i];
+        }
+        columns[kept] = columns[i];
+        kept += i < layout->first_carried || !is_in_key;
+    }
+    layout->first_carried -= facts->is_stored_by_key ? facts->parts : 0;
+    facts->placing_parts = facts->is_stored_by_key ? 0 : facts->placing_parts;
+    layout->columns = kept;
+    facts->has_carried = kept > layout->first_carried;
 }
 
 static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
@@ -169,13 +178,18 @@ static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
     SpoolFacts *facts = &spooler->spool->facts;
     Words wanted = {0};
     facts->parts = words_add_list(&wanted, request->key);
-    spooler->placing_count =
-        words_add_list(&wanted, request->node_column ? request->node_column : request->stored_by);
+    facts->placing_parts = words_add_list(&wanted, request->stored_by);
+    size_t node_columns = words_add_list(&wanted, request->node_column);
+    facts->has_nodes = node_columns > 0;
     facts->has_counts = words_add_list(&wanted, request->count_column) > 0;
-    spooler->column_count = wanted.count;
-    if (facts->parts == 0 || facts->parts > MAX_KEY_PARTS ||
-        wanted.count > LENGTH(spooler->columns)) {
+    spooler->layout.first_carried = wanted.count;
+    words_add_list(&wanted, request->carry);
+    spooler->layout.columns = wanted.count;
+    spooler->columns = memory_new(wanted.count, sizeof(size_t));
+    if (facts->parts == 0 || max_u64(facts->parts, facts->placing_parts) > MAX_KEY_PARTS) {
         error_set(error, STATUS_BAD_INPUT, "a key takes 1 to %d columns", MAX_KEY_PARTS);
+    } else if (node_columns > 1) {
+        error_set(error, STATUS_BAD_INPUT, "--node-column takes one column");
     } else {
         FileOptions options = request->options;
         options.key_columns = facts->parts;
@@ -187,11 +201,10 @@ static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
         table_file_find(&spooler->file, wanted.items[i], &spooler->columns[i], error);
     }
     words_free(&wanted);
-    facts->is_stored_by_key = error->status == STATUS_OK && !request->node_column &&
-                              spooler->placing_count == facts->parts &&
-                              memcmp(spooler->columns, spooler->columns + facts->parts,
-                                     facts->parts * sizeof(size_t)) == 0;
-    facts->has_nodes = spooler->placing_count > 0 && !facts->is_stored_by_key;
+    if (error->status == STATUS_OK) {
+        drop_repeated_columns(spooler);
+        facts->notation = spooler->file.options.notation;
+    }
     return error->status;
 }
 
@@ -205,7 +218,7 @@ static void describe(const Spooler *spooler, Side side, Dataset *dataset) {
         const char *column =
             file->columns.count ? file->columns.items[spooler->columns[part]] : "column1";
         words_add(&dataset->key_columns[side], span_of(column));
-        if (spooler->rules->key_type == KEY_TYPE_DETECT) {
+        if (spooler->layout.rules->key_type == KEY_TYPE_DETECT) {
             column_type_explain(&spooler->spool->facts.types[part], file, column, &dataset->notes);
         }
     }
@@ -216,83 +229,99 @@ static void describe(const Spooler *spooler, Side side, Dataset *dataset) {
     char *table = table_file_table_name(spooler->request->path);
     words_add(&dataset->table_names, span_of(table));
     free(table);
+    if (spooler->first_key.text[0]) {
+        text_printf(&dataset->first_keys[side], "%s", spooler->first_key.text);
+    }
 }
 
-static void read_and_deal(Spooler *spooler, Side side, Dataset *dataset, Error *error) {
-    if (open_and_find_columns(spooler, side, error) == STATUS_OK &&
-        table_file_read(&spooler->file, spooler->columns, spooler->column_count, spool_row, spooler,
-                        error) == STATUS_OK) {
-        describe(spooler, side, dataset);
-        if (spooler->chunk.length) {
-            send_chunk(spooler, error);
+/* Gives the first reader what all have found. */
+static void pool_findings(Spooler *spooler) {
+    const Cluster *readers = spooler->readers;
+    SpoolFacts *facts = &spooler->spool->facts;
+    SpoolFacts *all = cluster_gather_all(readers, facts, sizeof *facts).data;
+    __typeof__(spooler->first_key) *keys =
+        cluster_gather_all(readers, &spooler->first_key, sizeof spooler->first_key).data;
+    for (int rank = 1; readers->rank == 0 && rank < readers->size; rank++) {
+        add_facts(facts, all[rank].lines, all[rank].rows, all[rank].null_rows,
+                  all[rank].written_bytes, all[rank].types);
+        if (keys[rank].place < spooler->first_key.place) {
+            spooler->first_key = keys[rank];
         }
     }
-    pass_chunk(spooler->cluster, spooler->spool, NO_MORE_CHUNKS, &spooler->chunk);
+    free(keys);
+    free(all);
+}
+
+static void read_file(Spooler *spooler, Side side, Dataset *dataset, Error *error) {
+    open_and_find_columns(spooler, side, error);
+    const ChunkLayout *layout = &spooler->layout;
+    ScanRequest request = {spooler->columns, layout->columns,
+                           layout->columns - layout->first_carried, layout->rules->progress,
+                           .split_bytes = layout->rules->split_bytes};
+    RowSink sink = {spooler, draft_open, draft_close, draft_clear, draft_take, keep_drafts};
+    if (cluster_agree(spooler->readers, error) == STATUS_OK &&
+        scanner_run(spooler->readers, &spooler->file, &request, &sink, error) == STATUS_OK) {
+        pool_findings(spooler);
+        if (spooler->spool->facts.rows > MAX_ROWS) {
+            error_set(error, STATUS_BAD_INPUT, "%s passes the limit of 2^46 rows",
+                      spooler->file.name);
+        }
+        if (spooler->cluster->rank == 0) {
+            describe(spooler, side, dataset);
+        }
+    }
     table_file_close(&spooler->file);
-    free(spooler->chunk.data);
+    free(spooler->columns);
+}
+
+static int compare_places(const void *a, const void *b) {
+    uint64_t first = ((const Chunk *)a)->place;
+    uint64_t second = ((const Chunk *)b)->place;
+    return (first > second) - (first < second);
+}
+
+static void number_rows(const Cluster *cluster, Spool *spool) {
+    Text own = {0};
+    for (size_t i = 0; i < spool->bundle_count; i++) {
+        text_add(&own, spool->bundles[i].chunks, spool->bundles[i].count * sizeof(Chunk));
+    }
+    Bytes gathered = cluster_gather_all(cluster, own.data, own.length);
+    Chunk *all = gathered.data;
+    size_t count = gathered.size / sizeof *all;
+    qsort(all, count, sizeof *all, compare_places);
+    for (size_t i = 0; i < count; i++) {
+        all[i].first_id = i ? all[i - 1].first_id + all[i - 1].rows : 1;
+    }
+    for (Bundle *bundle = spool->bundles; bundle < spool->bundles + spool->bundle_count; bundle++) {
+        for (Chunk *chunk = bundle->chunks; chunk < bundle->chunks + bundle->count; chunk++) {
+            *chunk = *(const Chunk *)bsearch(chunk, all, count, sizeof *all, compare_places);
+        }
+    }
+    free(all);
+    free(own.data);
 }
 
 Status spool_file(const Cluster *cluster, const FileSide *file, Side side, const LoadRules *rules,
                   Spool *spool, Dataset *dataset, Error *error) {
-    if (cluster->rank == 0) {
-        Spooler spooler = {.cluster = cluster,
-                           .request = file,
-                           .rules = rules,
-                           .spool = spool,
-                           .first_key = &dataset->first_keys[side]};
-        read_and_deal(&spooler, side, dataset, error);
+    Cluster alone = cluster_alone();
+    bool is_shared =
+        cluster->size == 1 || scanner_can_share(cluster, file->path, rules->split_bytes);
+    Spooler spooler = {cluster, is_shared ? cluster : &alone,     file,
+                       spool,   .layout = {&spool->facts, rules}, .first_key.place = UINT64_MAX};
+    spool->bundles = memory_grow(NULL, &spool->capacity, 1, sizeof(Bundle));
+    if (is_shared || cluster->rank == 0) {
+        read_file(&spooler, side, dataset, error);
     }
-    while (cluster->rank > 0 && pass_chunk(cluster, spool, 0, &(Text){0})) {
+    while (!is_shared && pass_bundle(cluster, spool, NO_MORE_BUNDLES, (Bytes){0})) {
     }
     cluster_broadcast(cluster, &spool->facts, sizeof spool->facts, 0);
+    number_rows(cluster, spool);
     return cluster_agree(cluster, error);
 }
 
 void spool_free(Spool *spool) {
-    for (size_t i = 0; i < spool->chunk_count; i++) {
-        free(spool->chunks[i].data);
+    for (size_t i = 0; i < spool->bundle_count; i++) {
+        free(spool->bundles[i].chunks);
     }
-    free(spool->chunks);
-}
-
-static void take(ChunkCursor *cursor, void *value, size_t size) {
-    memcpy(value, cursor->at, size);
-    cursor->at += size;
-}
-
-ChunkCursor spool_chunk(const Spool *spool, const KeyReading *readings, size_t index) {
-    ChunkCursor cursor = {.facts = &spool->facts, .readings = readings};
-    if (index < spool->chunk_count) {
-        cursor.at = spool->chunks[index].data;
-        cursor.end = cursor.at + spool->chunks[index].size;
-        take(&cursor, &cursor.next_id, sizeof cursor.next_id);
-    }
-    return cursor;
-}
-
-bool spool_next_row(ChunkCursor *cursor, SpooledRow *row) {
-    if (cursor->at == cursor->end) {
-        return false;
-    }
-    row->count = 1;
-    KeyState state = (KeyState)*cursor->at++;
-    row->is_null = state == KEY_NULL;
-    if (cursor->facts->has_counts) {
-        take(cursor, &row->count, sizeof row->count);
-    }
-    if (cursor->facts->has_nodes) {
-        take(cursor, &row->node, sizeof row->node);
-    }
-    for (size_t part = 0; state != KEY_NULL && part < cursor->facts->parts; part++) {
-        if (state == KEY_MAY_BE_NULL) {
-            NullWord word;
-            take(cursor, &word, sizeof word);
-            row->is_null |= reading_makes_null(&cursor->readings[part], word.number, word.quoted);
-        }
-        row->parts[part] = span_of(cursor->at);
-        cursor->at += row->parts[part].length + 1;
-    }
-    row->id = cursor->next_id;
-    cursor->next_id += row->count;
-    return true;
+    free(spool->bundles);
 }

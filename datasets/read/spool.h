@@ -1,5 +1,5 @@
-/* Reads the key columns of a file and deals them, in chunks, to the ranks. They wait there as text,
- * because whether they are numbers is known only when both tables have been read. */
+/* Reads the columns that a join needs from a file, and leaves them spread over the ranks. They wait
+ * there as written, because how keys compare is known only when both tables have been read. */
 #pragma once
 
 #include "datasets/dataset.h"
@@ -10,25 +10,43 @@ typedef struct {
     const char *count_column; /* optional: the file is a histogram */
     const char *stored_by;    /* for STORED_BY_COLUMN: columns to hash, */
     const char *node_column;  /* or the one that holds the node */
+    const char *carry;        /* optional: columns that travel with the key */
     Storage storage;
     FileOptions options;
     bool any_null_matters; /* as in NOT IN, even one that could meet no other */
 } FileSide;
 
+enum { MAX_SPOOLED_VALUES = 2 * MAX_KEY_PARTS };
+
 /* What the reading found. The same on every rank. */
 typedef struct {
-    size_t parts;
-    ColumnType types[MAX_KEY_PARTS];
-    uint64_t rows, null_rows; /* a histogram's counts included */
-    bool has_counts, has_nodes;
+    size_t parts, placing_parts; /* the key's values, then those that are hashed to a node */
+    ColumnType types[MAX_SPOOLED_VALUES]; /* of both */
+    Notation notation;
+    uint64_t lines, rows, null_rows; /* the last two with a histogram's counts */
+    double written_bytes;            /* of those rows' keys and carried values */
+    bool has_counts, has_nodes, has_carried;
     bool is_stored_by_key;
 } SpoolFacts;
 
-/* Rank r holds chunks r, r + ranks, ... of the file. */
+/* Consecutive lines of the file. */
+typedef struct {
+    uint64_t place, first_id;
+    uint64_t lines, rows;
+    uint64_t written_bytes; /* of the keys and the carried values, a separator after each */
+    size_t start, size;     /* in its bundle */
+} Chunk;
+
+/* The chunks that a rank read in one round. They lie at the start of the block. */
+typedef struct {
+    Chunk *chunks;
+    size_t count;
+} Bundle;
+
 typedef struct {
     SpoolFacts facts;
-    Bytes *chunks;
-    size_t chunk_count, capacity;
+    Bundle *bundles;
+    size_t bundle_count, capacity;
 } Spool;
 
 typedef struct {
@@ -36,29 +54,11 @@ typedef struct {
     uint32_t nodes;
     uint64_t memory; /* that a rank has for its tables */
     void (*progress)(const char *format, ...);
+    size_t split_bytes; /* 0 for the usual size */
 } LoadRules;
 
-/* The first rank reads, and adds names and notes to `dataset`. Collective. */
+/* The first rank adds names and notes to `dataset`. Collective. */
 Status spool_file(const Cluster *cluster, const FileSide *file, Side side, const LoadRules *rules,
                   Spool *spool, Dataset *dataset, Error *error);
 
 void spool_free(Spool *spool);
-
-typedef struct {
-    uint64_t id, count; /* it stands for `count` rows, from this id */
-    uint32_t node;
-    bool is_null;
-    Span parts[MAX_KEY_PARTS];
-} SpooledRow;
-
-typedef struct {
-    const SpoolFacts *facts;
-    const KeyReading *readings; /* per part: they say which words are NULL */
-    const char *at, *end;
-    uint64_t next_id;
-} ChunkCursor;
-
-ChunkCursor spool_chunk(const Spool *spool, const KeyReading *readings, size_t index);
-
-/* False at the end of the chunk. */
-bool spool_next_row(ChunkCursor *cursor, SpooledRow *row);

@@ -5,7 +5,9 @@
 #include "kernels/base/numbers.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -17,14 +19,14 @@ typedef void Decoder(Stream *stream, ZSTD_outBuffer *output);
 
 struct Stream {
     int descriptor;
-    Decoder *decode;
+    Decoder *decode; /* NULL if there is no need to look at the bytes */
     const char *problem;
     const char *if_cut; /* what is wrong if the file ends here; NULL between members */
     z_stream gzip;
     ZSTD_DCtx *zstd;
     ZSTD_inBuffer input;
     bool input_has_ended;
-    unsigned char bytes[INPUT_BYTES];
+    unsigned char bytes[]; /* INPUT_BYTES, unless the file is known to be plain */
 };
 
 static size_t read_fully(Stream *stream, void *bytes, size_t size) {
@@ -102,19 +104,46 @@ static const char *foreign_kind(Span head) {
     return NULL;
 }
 
-Stream *stream_open(int descriptor, const char *path) {
+static Decoder *decoder_for(Span head) {
+    return starts_with(head, "\x1f\x8b") ? decode_gzip
+           : starts_with(head, "\x28\xb5\x2f\xfd") || starts_with(head, "\x50\x2a\x4d\x18")
+               ? decode_zstd
+               : copy_plain;
+}
+
+uint64_t stream_plain_size(const char *path) {
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        return 0;
+    }
+    char magic[4];
+    int descriptor = open(path, O_RDONLY);
+    bool is_plain = descriptor >= 0 && read(descriptor, magic, sizeof magic) == sizeof magic &&
+                    decoder_for((Span){magic, sizeof magic}) == copy_plain;
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return is_plain ? (uint64_t)status.st_size : 0;
+}
+
+Stream *stream_open_plain(int descriptor, uint64_t offset) {
     Stream *stream = memory_new(1, sizeof *stream);
     stream->descriptor = descriptor;
-    stream->decode = copy_plain;
+    stream->problem = lseek(descriptor, (off_t)offset, SEEK_SET) < 0 ? strerror(errno) : NULL;
+    return stream;
+}
+
+Stream *stream_open(int descriptor, const char *path) {
+    Stream *stream = memory_new(1, sizeof *stream + INPUT_BYTES);
+    stream->descriptor = descriptor;
     refill(stream);
     Span head = {(const char *)stream->bytes, stream->input.size};
-    if (starts_with(head, "\x1f\x8b")) {
-        stream->decode = decode_gzip;
+    stream->decode = decoder_for(head);
+    if (stream->decode == decode_gzip) {
         if (inflateInit2(&stream->gzip, MAX_WBITS + 16) != Z_OK) {
             memory_exhausted(INPUT_BYTES);
         }
-    } else if (starts_with(head, "\x28\xb5\x2f\xfd") || starts_with(head, "\x50\x2a\x4d\x18")) {
-        stream->decode = decode_zstd;
+    } else if (stream->decode == decode_zstd) {
         if (!(stream->zstd = ZSTD_createDCtx())) {
             memory_exhausted(INPUT_BYTES);
         }
@@ -130,6 +159,10 @@ size_t stream_read(Stream *stream, char *bytes, size_t size, const char **proble
     ZSTD_outBuffer output = {bytes, size, 0};
     while (output.pos < size && !stream->problem) {
         if (stream->input.pos == stream->input.size) {
+            if (!stream->decode) {
+                output.pos += read_fully(stream, bytes + output.pos, size - output.pos);
+                break;
+            }
             refill(stream);
         }
         bool is_drained = stream->input.size == 0;

@@ -1,11 +1,8 @@
 #include "datasets/read/table_file.h"
 
-#include "datasets/keys/decimal.h"
-#include "datasets/keys/number.h"
 #include "datasets/keys/vocabulary.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/relation/table.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -236,44 +233,6 @@ bool table_file_hint_at_counts(const TableFile *file, Text *hint) {
         }
     }
     return false;
-}
-
-/* R writes 1e+05, and a spreadsheet 100,000. */
-static bool whole_number(Value value, int64_t *whole) {
-    Number number;
-    if (value.is_null || decimal_to_int64(decimal_parse(value.text), whole)) {
-        return !value.is_null;
-    }
-    Text plain = {0};
-    if (number_parse(value.text, MARK_POINT, &number) && !(number.quirks & QUIRK_AFFIX)) {
-        number_spell(&number, false, &plain);
-    }
-    bool fits = plain.data && decimal_to_int64(decimal_parse(span_of(plain.data)), whole);
-    free(plain.data);
-    return fits;
-}
-
-Status table_file_count(const TableFile *file, Value value, uint64_t *count, Error *error) {
-    int64_t number = 0;
-    if (!whole_number(value, &number) || number < 0 || (uint64_t)number > MAX_ROWS) {
-        return table_file_fail(file, error, "the count '%s' is not a whole number from 0 to 2^46",
-                               span_shown(value.text, 40).text);
-    }
-    *count = (uint64_t)number;
-    return STATUS_OK;
-}
-
-Status table_file_node(const TableFile *file, Value value, uint32_t nodes, uint32_t *node,
-                       Error *error) {
-    int64_t number = 0;
-    if (!whole_number(value, &number) || number < 0 || number >= nodes) {
-        return table_file_fail(
-            file, error,
-            "the node '%s' is not one of the %u nodes, which are numbered from 0 to %u",
-            span_shown(value.text, 40).text, nodes, nodes - 1);
-    }
-    *node = (uint32_t)number;
-    return STATUS_OK;
 }
 
 static void describe_nulls(const TableFile *file, Text *text) {

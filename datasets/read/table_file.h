@@ -1,17 +1,10 @@
-/* The one reader of users' tables. It streams, and either delivers every row or names the file and
- * line where it could not. */
+/* One of users' tables: its files, how they are written, and its columns. scanner.h reads its rows.
+ */
 #pragma once
 
+#include "datasets/keys/value.h"
 #include "datasets/read/outline.h"
 #include "datasets/read/parts.h"
-
-typedef struct {
-    Span text; /* unquoted and unescaped; valid UTF-8 */
-    bool is_null, quoted;
-    bool may_be_text; /* a NULL that could as well be an empty text */
-    bool may_be_null; /* nobody has said how NULL is written, so a word such as NA may mean it */
-    bool is_ascii;    /* known to be */
-} Value;
 
 typedef struct {
     const char *name; /* for messages */
@@ -50,20 +43,13 @@ Status table_file_find(const TableFile *file, const char *column, size_t *index,
 /* If a column is named as GROUP BY's count is, adds how to read the table as a histogram. */
 bool table_file_hint_at_counts(const TableFile *file, Text *hint);
 
-/* Delivers every row. Call it once. */
+/* Delivers every row, in order, on the calling thread; scanner.h is the quick way. Call it once. */
 Status table_file_read(TableFile *file, const size_t *columns, size_t count, RowHandler *handle,
                        void *context, Error *error);
 
 /* Fails with a message that starts with the file and line being read. */
 Status table_file_fail(const TableFile *file, Error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-
-/* Reads a histogram's row count. */
-Status table_file_count(const TableFile *file, Value value, uint64_t *count, Error *error);
-
-/* Reads the number of a node, from 0. */
-Status table_file_node(const TableFile *file, Value value, uint32_t nodes, uint32_t *node,
-                       Error *error);
 
 /* Says what was assumed, once the file has been read. */
 void table_file_describe(const TableFile *file, Text *text);

@@ -22,7 +22,7 @@ static bool has_single_key(const Inspection *inspection, size_t count, size_t co
     return false;
 }
 
-void columns_add_all(Inspection *inspection) {
+void inspection_add_all_columns(Inspection *inspection) {
     size_t known = inspection->key_count;
     for (size_t column = 0; column < inspection->columns.count - inspection->has_empty_last_column;
          column++) {
@@ -106,8 +106,9 @@ static void prepare_scan(Inspection *inspection, const TableFile *file) {
     inspection->readings = memory_new(count, sizeof(KeyReading));
     inspection->is_settled = memory_new(count, sizeof(bool));
     for (size_t column = 0; column < count; column++) {
-        inspection->readings[column].kind =
-            request->key_type == KEY_TYPE_TEXT ? KIND_TEXT : KIND_NUMBER;
+        inspection->readings[column] = request->key_type == KEY_TYPE_TEXT
+                                           ? (KeyReading){.kind = KIND_TEXT}
+                                           : (KeyReading){KIND_NUMBER, .only_plain = true};
     }
     inspection->is_used = memory_new(count, sizeof(bool));
     inspection->types = memory_new(count, sizeof(ColumnType));
@@ -145,7 +146,7 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
     }
     inspection->has_empty_last_column = file->ends_with_delimiter;
     if (request->keys.count == 0) {
-        columns_add_all(inspection);
+        inspection_add_all_columns(inspection);
     }
     if (inspection->key_count == 0) {
         error_set(error, STATUS_BAD_INPUT, "%s has no column besides the count", inspection->name);

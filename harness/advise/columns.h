@@ -9,4 +9,4 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
 KeyProfile *columns_add_key(Inspection *inspection, KeyProfile key);
 
 /* Adds each column that is not yet a key by itself. */
-void columns_add_all(Inspection *inspection);
+void inspection_add_all_columns(Inspection *inspection);

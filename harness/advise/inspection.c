@@ -17,19 +17,10 @@ static Status open_file(const Inspection *inspection, TableFile *file, Error *er
  * from the first pass, which hoped for plain numbers and took anything else as it is. */
 static bool settle_reading(const InspectRequest *request, const ColumnType *type,
                            KeyReading *reading) {
-    Notation said = request->file_options.notation;
-    ColumnPair pair = {{type, type}, {said, said}, (KeyType)request->key_type};
-    KeyReading readings[2];
-    readings_strict(&pair, readings);
-    if (pair.key_type != KEY_TYPE_TEXT) {
-        readings_certain(&pair, readings);
-    }
-    if (pair.key_type == KEY_TYPE_LOOSE) {
-        readings_doubtful(&pair, 0, readings);
-    }
+    KeyReading hoped = *reading;
+    *reading = reading_alone(type, request->file_options.notation, (KeyType)request->key_type);
     bool merged_wrongly =
-        reading->kind == KIND_NUMBER && readings[0].kind != KIND_NUMBER && type->respells;
-    *reading = readings[0];
+        hoped.kind == KIND_NUMBER && reading->kind != KIND_NUMBER && type->respells;
     return merged_wrongly || !reading_is_plain(reading) ||
            (reading->kind == KIND_NUMBER && type->others) ||
            (type->bare_words & reading->bare_nulls) || (type->quoted_words & reading->quoted_nulls);
@@ -100,7 +91,7 @@ static Status run_pass(Inspection *inspection, size_t first, RowSample *sample, 
             periods_free(&inspection->periods);
         }
         if (sample) {
-            sample->seen = 0;
+            sample->count = sample->zeros = 0;
         }
         TableFile file;
         if (open_file(inspection, &file, error) == STATUS_OK &&
@@ -238,7 +229,7 @@ static Status profile_keys(Inspection *inspection, Error *error) {
         periods_sort(&inspection->periods);
         bool readable = true;
         if (!has_good_key(inspection) && !chooses) {
-            columns_add_all(inspection);
+            inspection_add_all_columns(inspection);
             readable = search_pass(inspection, inspection->asked_count, &sample);
         }
         if (!has_good_key(inspection) && readable) {
@@ -246,7 +237,7 @@ static Status profile_keys(Inspection *inspection, Error *error) {
         }
         inspection->asked_count = chooses ? inspection->key_count : inspection->asked_count;
     }
-    free(sample.hashes);
+    free(sample.rows);
     return error->status;
 }
 

@@ -51,6 +51,7 @@ FileFlags file_flags_merge(const FileFlags *own, const FileFlags *common) {
         .delimiter = own->delimiter ? own->delimiter : common->delimiter,
         .count_column = own->count_column ? own->count_column : common->count_column,
         .node_column = own->node_column ? own->node_column : common->node_column,
+        .carry = own->carry ? own->carry : common->carry,
         .header = header->header,
         .no_header = header->no_header,
         .no_quotes = own->no_quotes || common->no_quotes,

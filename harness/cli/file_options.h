@@ -6,7 +6,7 @@
 
 /* As given. Free `nulls.items`. */
 typedef struct {
-    const char *delimiter, *count_column, *node_column;
+    const char *delimiter, *count_column, *node_column, *carry;
     bool header, no_header, no_quotes;
     int format, escapes, empty_rows, odd_rows, decimal_mark, date_order;
     TextList nulls;

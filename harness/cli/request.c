@@ -99,6 +99,10 @@ void request_add_table_options(Request *request, Options *options) {
          OPTION_TEXT, .target = &request->given.stored_by[SIDES]},
         {"left-stored-by", "RULE", NULL, OPTION_TEXT, .target = &request->given.stored_by[LEFT]},
         {"right-stored-by", "RULE", NULL, OPTION_TEXT, .target = &request->given.stored_by[RIGHT]},
+        {"carry", "COLS", "a file's columns that travel with the key, at their real size",
+         OPTION_TEXT, .target = &request->given.common.carry},
+        {"left-carry", "COLS", NULL, OPTION_TEXT, .target = &request->given.sides[LEFT].carry},
+        {"right-carry", "COLS", NULL, OPTION_TEXT, .target = &request->given.sides[RIGHT].carry},
     };
     options_add(options, "", list, LENGTH(list));
     file_flags_add(options, "", &request->given.common);
@@ -192,6 +196,10 @@ static Status resolve_workload(Request *request, const char *name, Error *error)
     if (chosen < 0) {
         return error->status;
     }
+    if (request->given.common.carry || request->given.sides[LEFT].carry ||
+        request->given.sides[RIGHT].carry) {
+        return error_set(error, STATUS_BAD_INPUT, "--carry is for files; a workload takes --width");
+    }
     Workload *workload = &request->workload;
     *workload = workloads[chosen];
     workload->style = request->given.style >= 0 ? (KeyStyle)request->given.style : workload->style;
@@ -246,6 +254,7 @@ static Status resolve_file(Request *request, Side side, Error *error) {
     file->any_null_matters = request->given.type == JOIN_NOT_IN;
     file->count_column = flags.count_column;
     file->node_column = flags.node_column;
+    file->carry = flags.carry;
     return file_flags_read(&flags, &file->options, error);
 }
 
@@ -356,6 +365,9 @@ static void name_options(const Request *request, Text *name) {
     }
     name_text(name, "rows", request->rows_are_per_core ? "per-core" : NULL);
     name_text(name, "keys", request->given.style >= 0 ? STYLES[request->given.style] : NULL);
+    name_text(name, "carry", request->given.common.carry);
+    name_text(name, "left-carry", request->given.sides[LEFT].carry);
+    name_text(name, "right-carry", request->given.sides[RIGHT].carry);
     name_text(name, "stored", request->given.stored_by[SIDES]);
     name_text(name, "left-stored", request->given.stored_by[LEFT]);
     name_text(name, "right-stored", request->given.stored_by[RIGHT]);

@@ -48,7 +48,8 @@ static Status generate_tables(Job *job, uint32_t nodes, bool predicts, Error *er
 static Status read_tables(Job *job, uint32_t nodes, bool predicts, Error *error) {
     const Request *request = job->request;
     Dataset *dataset = &job->dataset;
-    LoadRules rules = {request->key_type, nodes, host_memory_share(job->cluster), progress};
+    LoadRules rules = {request->key_type, nodes, host_memory_share(job->cluster),
+                       .progress = progress};
     if (load_files(job->cluster, request->files, &rules, predicts, dataset, error) != STATUS_OK) {
         return error->status;
     }

@@ -36,23 +36,19 @@ static void spell(const void *values, const KeyProfile *key, size_t row, Text *t
 }
 
 static void profile_column(const StorageCase *study, size_t column, KeyProfile *key) {
-    static const bool no_nulls[BLOCK_ROWS];
     const Example *example = study->example;
     Zipf stores = example_stores();
     int64_t values[BLOCK_ROWS];
-    uint64_t hashes[BLOCK_ROWS];
-    uint64_t weights[BLOCK_ROWS];
     *key = (KeyProfile){.columns = {column}, .column_count = 1};
-    key_profile_start(key, study->layout, 64 * MIB);
+    key_profile_start(key, study->layout, 64 * MIB, 1);
     for (uint64_t done = 0; done < example->rows; done += BLOCK_ROWS) {
         progress("profiling %s", example->columns[column].name);
         size_t count = min_u64(BLOCK_ROWS, example->rows - done);
         for (size_t i = 0; i < count; i++) {
             values[i] = example->columns[column].value(&stores, done + i + 1);
-            hashes[i] = hash_mix((uint64_t)values[i]);
-            weights[i] = 1;
         }
-        key_profile_add(key, &(KeyRows){count, hashes, weights, no_nulls, NULL, spell, values});
+        key_profile_add(key, 0,
+                        &(KeyRows){count, (const uint64_t *)values, NULL, NULL, spell, values});
     }
     key_profile_finish(key);
 }

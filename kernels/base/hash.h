@@ -12,6 +12,15 @@ static inline uint64_t hash_mix(uint64_t value) {
     return value ^ (value >> 32);
 }
 
+/* The value whose hash_mix this is. */
+static inline uint64_t hash_unmix(uint64_t hash) {
+    hash ^= hash >> 32;
+    hash *= 0xcfee444d8b59a89bU;
+    hash ^= hash >> 32;
+    hash *= 0xcfee444d8b59a89bU;
+    return hash ^ (hash >> 32);
+}
+
 /* One of many independent hashes of `value`, chosen by `seed`. */
 static inline uint64_t hash_seeded(uint64_t seed, uint64_t value) {
     return hash_mix(value + hash_mix(seed + 1) * 0x9e3779b97f4a7c15U);

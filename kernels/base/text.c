@@ -64,15 +64,20 @@ bool span_is_utf8(Span span) {
 }
 
 uint64_t span_hash(Span span) {
-    uint64_t hash = span.length * 0x9e3779b97f4a7c15U;
+    uint64_t hash = hash_mix(span.length + 1);
     uint64_t word = 0;
-    for (size_t i = 0; i < span.length; i++) {
-        word = word << 8 | (unsigned char)span.data[i];
-        if (i % 8 == 7) {
-            hash = hash_mix(hash ^ word) + 1;
-            word = 0;
+    if (span.length < sizeof word) {
+        for (size_t i = 0; i < span.length; i++) {
+            word = word << 8 | (unsigned char)span.data[i];
         }
+        return hash_mix(hash ^ word);
     }
+    /* The last word may overlap the one before. */
+    for (size_t at = 0; at + sizeof word < span.length; at += sizeof word) {
+        memcpy(&word, span.data + at, sizeof word);
+        hash = hash_mix(hash ^ word) + 1;
+    }
+    memcpy(&word, span.data + span.length - sizeof word, sizeof word);
     return hash_mix(hash ^ word);
 }
 

@@ -27,6 +27,13 @@ static inline uint32_t node_of_key(uint64_t key, uint32_t nodes) {
     return hash_pick(hash_mix(key), nodes);
 }
 
+/* Another key that placement_hash puts on the same node, however many there are. A key comes back
+ * after 2^32 steps. */
+static inline uint64_t key_twin(uint64_t key) {
+    uint64_t hash = hash_mix(key);
+    return hash_unmix((hash & ~(uint64_t)UINT32_MAX) | (uint32_t)(hash + 1));
+}
+
 /* The hash range is cut into this many buckets per node; a plan may hand them to other nodes. */
 enum { BUCKETS_PER_NODE = 32 };
 

@@ -21,10 +21,12 @@ Table store_open(const Cluster *cluster, Storage storage, RowFormat format, uint
  * STORED_BY_COLUMN is for the caller to decide. */
 uint32_t store_node_of(const Table *table, uint64_t key, uint64_t id);
 
-/* Sends a slice of rows to their nodes. All ranks' slices together, with their tuples, must stay
- * under 2 GiB. Collective. */
+/* Makes room for even shares of this many rows, which spares the growing. */
+void store_expect(Table *table, uint64_t rows);
+
+/* Sends rows to their nodes, on all threads. Collective. */
 void store_rows(const Cluster *cluster, Table *table, const NewRow *rows, size_t count);
 
-/* Puts each shard in order of id, which is free if its rows arrived so, and sets `total_rows` and
- * the format's size. Collective. */
+/* Puts each shard in order of id, which is quick if its rows arrived in long runs, and sets
+ * `total_rows` and the format's size. Collective. */
 void store_close(const Cluster *cluster, Table *table);

@@ -118,7 +118,7 @@ joined() {
     refuses "limit of 16,384 columns" skewbench inspect wide.csv --nodes 2
 }
 
-@test "text keys get the same ids, and so the same loads, on any number of ranks" {
+@test "text keys give the same loads on any number of ranks" {
     seq 1000000 | awk '{ print "key-" ($1 % 5 ? $1 % 9973 : 0) }' >left.csv
     seq 0 9000 | sed 's/^/key-/' >right.csv
     tables=(--left left.csv --left-key 1 --right right.csv --right-key 1 --type full --repetitions 1)

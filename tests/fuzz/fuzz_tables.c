@@ -38,8 +38,8 @@ static void join(const char *path, const FileOptions *options, bool by_name, Key
                         {path, by_name ? "v" : "2", .options = *options}};
     Dataset dataset = {0};
     Error error = {0};
-    if (load_files(&cluster, files, &(LoadRules){key_type, 2, GIB, ignore_progress}, false,
-                   &dataset, &error) != STATUS_OK &&
+    if (load_files(&cluster, files, &(LoadRules){key_type, 2, GIB, .progress = ignore_progress},
+                   false, &dataset, &error) != STATUS_OK &&
         !error.message[0]) {
         abort();
     }

@@ -145,7 +145,7 @@ static void keys_match_by_value_or_ask(void **state) {
         char *left = write_keys(folder, "left", CASES[i].left, options.delimiter);
         char *right = write_keys(folder, "right", CASES[i].right, options.delimiter);
         FileSide files[] = {{left, "k", .options = options}, {right, "k", .options = options}};
-        LoadRules rules = {CASES[i].said.key_type, 1, GIB, ignore_progress};
+        LoadRules rules = {CASES[i].said.key_type, 1, GIB, .progress = ignore_progress};
         Dataset dataset = {0};
         Error error = {0};
         char *result = load_files(&cluster, files, &rules, false, &dataset, &error) == STATUS_OK

@@ -57,7 +57,7 @@ static void add_options(InspectCommand *command, Options *options) {
         {"key-type", "TYPE",
          "text: do not take 7 and 7.0 as one value; loose: take 007 and 7 as one", OPTION_CHOICE,
          &request->key_type, .choices = key_type_names},
-        {"threads", "N", "threads that count (default: all cores)", OPTION_COUNT, &command->threads,
+        {"threads", "N", "threads that read and count (default: all cores)", OPTION_COUNT, &command->threads,
          1, .max = MAX_THREADS},
     };
     options_add(options, "", list, LENGTH(list));

@@ -1,0 +1,61 @@
+/* What the scanner asks of a file format. */
+#pragma once
+
+#include "datasets/read/scanner.h"
+
+/* A stretch of one part: bytes of text, or rows of Parquet. It has the rows that start in it. */
+typedef struct {
+    size_t part;
+    uint64_t begin, end;
+} Split;
+
+static const uint64_t END_OF_PART = UINT64_MAX, START_UNKNOWN = UINT64_MAX - 1;
+
+typedef struct {
+    Split *items;
+    size_t count, capacity;
+} Splits;
+
+static inline void splits_add(Splits *splits, Split split) {
+    splits->items = memory_grow(splits->items, &splits->capacity, splits->count + 1, sizeof split);
+    splits->items[splits->count++] = split;
+}
+
+/* What has been read: of a split, or of the table up to its end. */
+typedef struct {
+    uint64_t start, end; /* where the first row was taken to start, and where the next does */
+    uint64_t lines;      /* in the part */
+    uint64_t rows, skipped_rows, skipped_asides;
+    bool is_done, has_failed;
+    uint64_t null_lines[]
+                       [2]; /* where each chosen column first held either usual spelling of NULL */
+} Tally;
+
+/* One split being read. `tally` comes with the start, if that is known, and with what precedes it,
+ * if that is. */
+typedef struct {
+    Split split;
+    Tally *tally;
+    const RowSink *sink;
+    void *piece;
+    void *reader; /* the format's; NULL at first */
+    Error error;
+} SplitJob;
+
+typedef struct {
+    size_t splits_per_thread; /* in a round */
+
+    /* Cuts the table, and returns what its splits share. Collective. */
+    void *(*open)(const Cluster *readers, TableFile *file, const ScanRequest *request,
+                  Splits *splits, Error *error);
+    void (*close)(void *table);
+
+    /* On any thread: reads on to the end of the split, to an error, or for about a piece's worth.
+     */
+    void (*read)(void *table, SplitJob *job);
+
+    /* Frees the job's reader. No part before `first_part` will be read again. */
+    void (*finish)(void *table, SplitJob *job, size_t first_part);
+} SplitFormat;
+
+extern const SplitFormat text_format, parquet_format;
