@@ -6,7 +6,7 @@
 
 const char *const key_type_names[] = {"detect", "number", "text", "loose", "strict", NULL};
 
-void file_flags_add(Options *options, const char *prefix, FileFlags *flags) {
+void file_flags_add_dialect(Options *options, const char *prefix, FileFlags *flags) {
     static const char *const rows[] = {"detect", "skip", "keep", NULL};
     static const char *const escapes[] = {"detect", "none", "quoted", "all", NULL};
     static const char *const marks[] = {"detect", "point", "comma", NULL};
@@ -37,6 +37,13 @@ void file_flags_add(Options *options, const char *prefix, FileFlags *flags) {
          &flags->decimal_mark, .choices = marks},
         {"date-order", "ORDER", "dmy or mdy, for keys such as 01/02/2024", OPTION_CHOICE,
          &flags->date_order, .choices = orders},
+    };
+    options_add(options, prefix, list, LENGTH(list));
+}
+
+void file_flags_add(Options *options, const char *prefix, FileFlags *flags) {
+    file_flags_add_dialect(options, prefix, flags);
+    const Option list[] = {
         {"count-column", "COL", "the file is a histogram: each line stands for this many rows",
          OPTION_TEXT, .target = &flags->count_column},
         {"node-column", "COL", "the node that stores each row, from 0 (gp_segment_id)", OPTION_TEXT,

@@ -16,6 +16,9 @@ extern const char *const key_type_names[];
 
 void file_flags_add(Options *options, const char *prefix, FileFlags *flags);
 
+/* Only those that say how a file is written. */
+void file_flags_add_dialect(Options *options, const char *prefix, FileFlags *flags);
+
 /* One side's flags, with those for both sides where it has none. */
 FileFlags file_flags_merge(const FileFlags *own, const FileFlags *common);
 
