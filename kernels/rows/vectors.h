@@ -7,6 +7,9 @@
 
 enum { VECTOR_ROWS = MOST_PAIRS };
 
+/* Room for one column. The extra line keeps neighbours out of each other's cache sets. */
+typedef Word Vector[VECTOR_ROWS + 8];
+
 /* At most VECTOR_ROWS rows. The producer and the consumer have agreed on the columns. */
 typedef struct {
     const Word *const *columns;
@@ -19,8 +22,10 @@ typedef struct {
     void *context;
 } VectorConsumer;
 
+static const VectorConsumer VECTORS_IGNORED = {NULL, NULL};
+
 static inline void vectors_push(VectorConsumer consumer, Vectors vectors) {
-    if (vectors.count) {
+    if (vectors.count && consumer.take) {
         consumer.take(consumer.context, vectors);
     }
 }
@@ -29,4 +34,24 @@ static inline void vectors_push(VectorConsumer consumer, Vectors vectors) {
  * Only the key of a single word is exact. */
 static inline uint64_t key_fold(uint64_t key, Word word, uint64_t salt) {
     return hash_mix(key + salt) + (uint64_t)word;
+}
+
+/* Each row's key from these columns; 0 if there are none. */
+static inline void vectors_keys(Vectors vectors, const uint16_t *places, size_t count,
+                                uint64_t salt, uint64_t *keys) {
+    for (size_t i = 0; i < vectors.count; i++) {
+        keys[i] = count ? (uint64_t)vectors.columns[places[0]][i] : 0;
+    }
+    for (size_t part = 1; part < count; part++) {
+        const Word *words = vectors.columns[places[part]];
+        for (size_t i = 0; i < vectors.count; i++) {
+            keys[i] = key_fold(keys[i], words[i], salt);
+        }
+    }
+}
+
+static inline void vector_fill(Word *words, size_t count, Word word) {
+    for (size_t i = 0; i < count; i++) {
+        words[i] = word;
+    }
 }

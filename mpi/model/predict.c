@@ -29,6 +29,7 @@ typedef struct {
     const Plan *plan;
     uint64_t seed;
     Budget budget;
+    SpotConsumer spots; /* optional */
     Bloom filter;
     size_t (*first_line)[SIDES]; /* per hot key, where its copied sides start in `lines` */
     Amount *lines;
@@ -40,6 +41,12 @@ static void add_to_group(const Prediction *prediction, Side side, uint32_t node,
     if (side == prediction->budget.build_side) {
         uint32_t partition = key_pick(partition_picker(prediction->budget.partitions), key);
         __atomic_fetch_add(&prediction->groups[node][partition % GROUPS], rows, __ATOMIC_RELAXED);
+    }
+}
+
+static void tell_spot(const Prediction *prediction, Side side, const Row *row, RowSpot spot) {
+    if (prediction->spots.take) {
+        prediction->spots.take(prediction->spots.context, side, row, spot);
     }
 }
 
@@ -123,12 +130,17 @@ static void count_keyed(const Prediction *prediction, const Route *route, const 
             output += brings_pairs(prediction, side, batch.rows[i].key) ? partners[i] : 0;
         }
         nodes[node].output_rows += output * amount.rows;
+        tell_spot(prediction, side, &batch.rows[i],
+                  (RowSpot){plan_copies_all(plan, side) ? plan->nodes : node, 0, node});
     }
     for (size_t i = 0; i < routed.copied_count; i++) {
         CopiedRow row = routed.copied[i];
         if (!stopped[row.index]) {
-            count_copied(prediction, route, row, amount_of(route, rows, &batch.rows[row.index]),
-                         nodes);
+            const Row *copied = &batch.rows[row.index];
+            tell_spot(prediction, side, copied,
+                      (RowSpot){plan->nodes, row.line,
+                                table_owner(&prediction->tables[side], *copied, route->home)});
+            count_copied(prediction, route, row, amount_of(route, rows, copied), nodes);
         }
     }
 }
@@ -142,6 +154,7 @@ static void count_nulls(const Prediction *prediction, const Route *route, const 
         uint32_t node =
             table_owner(&prediction->tables[route->side], batch.rows[i], routed.nodes[i]);
         uint64_t bytes = routed.nodes[i] == route->home ? 0 : amount.bytes;
+        tell_spot(prediction, route->side, &batch.rows[i], (RowSpot){node, 0, node});
         nodes[node].nulls[route->side] += amount.rows;
         nodes[node].output_rows += amount.rows;
         nodes[node].null_bytes_received += bytes;
@@ -287,11 +300,17 @@ static Work work_of(const Prediction *prediction, const NodeCounts *nodes, uint3
 
 Work *predict_work(const Table tables[SIDES], const KeyCounts *counts, const JoinSpec *spec,
                    const Plan *plan) {
+    return predict_work_and_spots(tables, counts, spec, plan, (SpotConsumer){0});
+}
+
+Work *predict_work_and_spots(const Table tables[SIDES], const KeyCounts *counts,
+                             const JoinSpec *spec, const Plan *plan, SpotConsumer spots) {
     Prediction prediction = {tables,
                              counts,
                              plan,
                              spec->seed,
                              budget_of(spec, plan),
+                             spots,
                              .groups =
                                  memory_new(plan->nodes + (size_t)1, sizeof *prediction.groups)};
     NodeCounts *nodes = memory_new(plan->nodes + (size_t)1, sizeof *nodes);

@@ -9,3 +9,18 @@
  * make. */
 Work *predict_work(const Table tables[SIDES], const KeyCounts *counts, const JoinSpec *spec,
                    const Plan *plan);
+
+/* Where a row meets its partners, and where it comes out if it does so alone. A row that is copied
+ * is joined on a node past the last, and has its line if its key is hot. */
+typedef struct {
+    uint32_t joined, line, alone;
+} RowSpot;
+
+/* Called by many threads at once, for each row that may come out. */
+typedef struct {
+    void (*take)(void *context, Side side, const Row *row, RowSpot spot);
+    void *context;
+} SpotConsumer;
+
+Work *predict_work_and_spots(const Table tables[SIDES], const KeyCounts *counts,
+                             const JoinSpec *spec, const Plan *plan, SpotConsumer spots);

@@ -4,6 +4,8 @@
 #include "kernels/base/numbers.h"
 #include "kernels/base/sketch.h"
 
+#include <stdlib.h>
+
 typedef struct {
     uint64_t stride, salt;
     Draw like; /* the side and node */
@@ -31,6 +33,39 @@ static void draw_rows(Sample *sample, const Drawing *drawing, const Rows *rows) 
             add_draw(sample, drawing, rows->rows[place].key, 1);
         }
     }
+}
+
+static int compare_refs(const void *a, const void *b) {
+    uint64_t first = ((const Row *)a)->ref;
+    uint64_t second = ((const Row *)b)->ref;
+    return (first > second) - (first < second);
+}
+
+/* Takes a scan, but the draws and their order then depend on the rows alone. */
+static void draw_by_id(Sample *sample, const Drawing *drawing, const Table *table,
+                       const Rows *rows) {
+    uint64_t highest = UINT64_MAX / drawing->stride;
+    Rows drawn = {0};
+#pragma omp parallel for if (rows->count > 1 << 16)
+    for (size_t i = 0; i < rows->count; i++) {
+        uint64_t hash = hash_mix(drawing->salt + table_row_id(table, rows->rows[i]));
+        if (hash <= highest) {
+#pragma omp critical(drawn)
+            {
+                drawn.rows = memory_grow(drawn.rows, &drawn.capacity, drawn.count + 1, sizeof(Row));
+                drawn.rows[drawn.count++] = (Row){rows->rows[i].key, hash};
+            }
+        }
+    }
+    if (drawn.count) {
+        qsort(drawn.rows, drawn.count, sizeof(Row), compare_refs);
+    }
+    sample->draws =
+        memory_grow(sample->draws, &sample->capacity, sample->count + drawn.count, sizeof(Draw));
+    for (size_t i = 0; i < drawn.count; i++) {
+        add_draw(sample, drawing, drawn.rows[i].key, 1);
+    }
+    free(drawn.rows);
 }
 
 /* Draws from a histogram as from the rows it stands for. */
@@ -93,6 +128,8 @@ void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride,
         size_t first = sample->count;
         if (rows->weights) {
             draw_weighted(sample, &drawing, rows);
+        } else if (table->is_unordered) {
+            draw_by_id(sample, &drawing, table, rows);
         } else {
             draw_rows(sample, &drawing, rows);
         }

@@ -1,4 +1,4 @@
-/* Draws rows from the shards that a rank holds, without scanning them. */
+/* Draws rows from the shards that a rank holds. */
 #pragma once
 
 #include "mpi/relation/table.h"
@@ -16,6 +16,7 @@ typedef struct {
 } Sample;
 
 /* Adds one keyed row from each run of `stride` rows of each shard, at a place that depends on the
- * seed and the node alone. With `sketched`, each shard's draws are summed up by a sketch. */
+ * seed and the node alone. With `sketched`, each shard's draws are summed up by a sketch. An
+ * unordered table is scanned instead, and one row in `stride` is drawn by its id. */
 void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride, uint64_t seed,
                  bool sketched);

@@ -37,6 +37,13 @@ Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const Join
     return plan;
 }
 
+const Strategy *strategy_for_groups(const Strategy *strategy) {
+    if (strategy->survey.detection == DETECT_NOTHING) {
+        return &strategy_redistribute;
+    }
+    return strategy == &strategy_auto ? &strategy_balanced : strategy;
+}
+
 Side strategy_hot_side(const Plan *plan, const Statistics *statistics, const JoinSpec *spec,
                        const KeyFacts *key, double share) {
     enum { GAUSSDB_MOST_KEYS = 10 };

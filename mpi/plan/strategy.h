@@ -45,6 +45,10 @@ extern const Strategy *const strategies[STRATEGIES];
 Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
                    Meter *meter);
 
+/* The strategy that plans an aggregate's exchange for this one. An aggregate has no other side to
+ * broadcast or to filter by, so it either hashes, or splits hot groups too. */
+const Strategy *strategy_for_groups(const Strategy *strategy);
+
 static inline double key_bytes(const Statistics *statistics, const KeyFacts *key, Side side) {
     return key->rows[side] * statistics->tables[side].row_bytes;
 }

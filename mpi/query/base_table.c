@@ -15,7 +15,7 @@ static bool wants_replicas(const Operator *op) {
 static bool joins_a_spread_input(const Query *query, size_t scan) {
     for (size_t number = scan + 1; number < query->operator_count; number++) {
         const Operator *join = &query->operators[number];
-        if (join->kind == OPERATOR_JOIN &&
+        if (join->kind == OPERATOR_JOIN && !join_needs_distinct_right(&join->join) &&
             (join->inputs[RIGHT] == scan ||
              (join->inputs[LEFT] == scan &&
               !wants_replicas(&query->operators[join->inputs[RIGHT]])))) {
@@ -89,16 +89,14 @@ static uint32_t node_of_row(const BaseTable *table, uint64_t number, const Word 
     return node_of_key(key, table->nodes);
 }
 
-/* Counts all ranks' rows into the table, and returns the number of this rank's first. */
-static uint64_t number_rows(const Cluster *cluster, BaseTable *table, uint64_t count) {
-    uint64_t *counts = cluster_gather_all(cluster, &count, sizeof count).data;
-    uint64_t first = 0;
-    for (int rank = 0; rank < cluster->size; rank++) {
-        first = rank == cluster->rank ? table->total_rows : first;
-        table->total_rows += counts[rank];
+uint64_t rows_before_rank(const Cluster *cluster, uint64_t rows) {
+    uint64_t *counts = cluster_gather_all(cluster, &rows, sizeof rows).data;
+    uint64_t before = 0;
+    for (int rank = 0; rank < cluster->rank; rank++) {
+        before += counts[rank];
     }
     free(counts);
-    return first;
+    return before;
 }
 
 void base_table_add(const Cluster *cluster, BaseTable *table, const Word *const *columns,
@@ -106,7 +104,10 @@ void base_table_add(const Cluster *cluster, BaseTable *table, const Word *const 
     /* On its way a row ends with its node, so even one without columns has a size. */
     size_t width = table->scan.columns.count + 1;
     size_t row_bytes = width * sizeof(Word);
-    uint64_t first = number_rows(cluster, table, count);
+    uint64_t first = table->total_rows + rows_before_rank(cluster, count);
+    uint64_t added = count;
+    cluster_sum(cluster, &added, 1);
+    table->total_rows += added;
     Bytes rows = {memory_resize(NULL, count, row_bytes), count * row_bytes};
     uint32_t *nodes = memory_resize(NULL, count, sizeof *nodes);
     for (size_t i = 0; i < count; i++) {
@@ -150,7 +151,7 @@ static void make_shard(BaseTable *table, uint32_t index, RowMaker *make, const v
     reserve(table, shard, shard->rows);
 #pragma omp parallel for
     for (size_t run = 0; run < shard->rows; run++) {
-        Word words[MAX_COLUMNS];
+        Word words[MAX_QUERY_COLUMNS];
         make(context, row_of_run(table, node, run), words);
         put_row(table, shard, run, words);
         heartbeat();
@@ -166,7 +167,7 @@ void base_table_make(BaseTable *table, uint64_t rows, RowMaker *make, const void
         return;
     }
     for (uint64_t number = 0; number < rows; number++) {
-        Word words[MAX_COLUMNS];
+        Word words[MAX_QUERY_COLUMNS];
         make(context, number, words);
         append(table, node_of_row(table, number, words), words);
         heartbeat();

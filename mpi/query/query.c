@@ -1,7 +1,7 @@
 #include "mpi/query/query.h"
 
 Column query_add_column(Query *query, const char *name) {
-    if (query->column_count + 1 == MAX_COLUMNS) {
+    if (query->column_count + 1 == MAX_QUERY_COLUMNS) {
         query->is_too_large = true;
         return (Column)query->column_count;
     }
@@ -37,7 +37,7 @@ void columns_add(Columns *columns, Column column) {
     }
 }
 
-static bool has_value(const Columns *columns, Value value) {
+static bool has_value(const Columns *columns, ValueColumns value) {
     return columns_have(columns, value.low) && (!value.high || columns_have(columns, value.high));
 }
 
@@ -49,7 +49,7 @@ static bool has_all(const Columns *columns, const Columns *wanted) {
     return has;
 }
 
-void columns_add_value(Columns *columns, Value value) {
+void columns_add_value(Columns *columns, ValueColumns value) {
     if (value.low) {
         columns_add(columns, value.low);
     }
@@ -72,7 +72,7 @@ Columns query_columns(const Query *query, size_t number) {
     if (op->kind == OPERATOR_AGGREGATE) {
         const Aggregation *aggregation = &op->aggregation;
         Columns columns = aggregation->groups;
-        columns_add_value(&columns, (Value){aggregation->set_number, NO_COLUMN});
+        columns_add_value(&columns, (ValueColumns){aggregation->set_number, NO_COLUMN});
         for (size_t i = 0; i < aggregation->aggregate_count; i++) {
             columns_add_value(&columns, aggregation->aggregates[i].result);
         }
@@ -83,7 +83,7 @@ Columns query_columns(const Query *query, size_t number) {
         Columns right = query_columns(query, op->inputs[RIGHT]);
         columns_add_all(&columns, &right);
         for (size_t i = 0; i < op->join.key_count; i++) {
-            columns_add_value(&columns, (Value){op->join.keys[i].merged, NO_COLUMN});
+            columns_add_value(&columns, (ValueColumns){op->join.keys[i].merged, NO_COLUMN});
         }
     }
     return columns;
@@ -162,7 +162,7 @@ Status query_check(const Query *query, Error *error) {
         return error_set(error, STATUS_BAD_INPUT,
                          "the query is too large: it may have %d tables, joins and aggregates, and "
                          "%d columns and expressions",
-                         MAX_OPERATORS, MAX_COLUMNS - 1);
+                         MAX_OPERATORS, MAX_QUERY_COLUMNS - 1);
     }
     if (!is_tree(query)) {
         return error_set(error, STATUS_BAD_INPUT, "the query's operators are not a tree");
@@ -175,4 +175,11 @@ Status query_check(const Query *query, Error *error) {
         }
     }
     return STATUS_OK;
+}
+
+Status query_report_overflow(const Query *query, Column sum, Error *error) {
+    return error_set(error, STATUS_BAD_INPUT,
+                     "%s overflows: an exact sum, counted in its last decimal place, must stay "
+                     "within 8.5e37",
+                     query->column_names[sum]);
 }

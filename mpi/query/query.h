@@ -13,7 +13,7 @@
 #include "mpi/relation/table.h"
 
 enum {
-    MAX_COLUMNS = 256,
+    MAX_QUERY_COLUMNS = 256,
     MAX_OPERATORS = 64,
     MAX_JOIN_KEYS = 16,
     MAX_GROUP_COLUMNS = 32,
@@ -28,7 +28,7 @@ typedef uint16_t Column;
 enum { NO_COLUMN = 0 };
 
 typedef struct {
-    Column items[MAX_COLUMNS];
+    Column items[MAX_QUERY_COLUMNS];
     size_t count;
 } Columns;
 
@@ -36,7 +36,7 @@ typedef struct {
  * key, a group or an output, a wide number is simply both its columns. */
 typedef struct {
     Column low, high;
-} Value;
+} ValueColumns;
 
 typedef struct {
     char name[NAME_BYTES];
@@ -63,7 +63,7 @@ typedef struct {
     struct {
         Column column;
         Word word;
-    } paddings[MAX_COLUMNS];
+    } paddings[MAX_QUERY_COLUMNS];
     size_t padding_count;
 } Join;
 
@@ -83,7 +83,7 @@ typedef enum {
  * argument. A sum that is not wide_fits is an error. */
 typedef struct {
     Function function;
-    Value argument, result;
+    ValueColumns argument, result;
 } Aggregate;
 
 /* DISTINCT has no aggregates; a query without GROUP BY has no groups, and always gives one row. */
@@ -102,7 +102,7 @@ typedef struct {
  * is a column of ones and zeros with a padding; HAVING in a subquery is a range. */
 typedef struct {
     Wide least, most;
-    Value value;
+    ValueColumns value;
     bool keeps_null;
 } Condition;
 
@@ -125,7 +125,7 @@ typedef struct {
 typedef struct {
     Operator operators[MAX_OPERATORS];
     size_t operator_count;
-    char column_names[MAX_COLUMNS][NAME_BYTES]; /* for people */
+    char column_names[MAX_QUERY_COLUMNS][NAME_BYTES]; /* for people */
     size_t column_count;
     Columns outputs;   /* of the root */
     bool is_too_large; /* something did not fit above, and was left out */
@@ -142,7 +142,7 @@ Columns query_columns(const Query *query, size_t number);
 
 /* Each adds the columns that are not there yet. */
 void columns_add(Columns *columns, Column column);
-void columns_add_value(Columns *columns, Value value);
+void columns_add_value(Columns *columns, ValueColumns value);
 void columns_add_all(Columns *columns, const Columns *more);
 
 /* Its place, or columns->count. */
@@ -164,6 +164,11 @@ static inline bool join_emits_pairs(const Join *join) {
     return join->type < JOIN_SEMI;
 }
 
+/* A semi or anti join on several keys makes pairs, to check them; repeats would only add more. */
+static inline bool join_needs_distinct_right(const Join *join) {
+    return !join_emits_pairs(join) && join->key_count > 1;
+}
+
 /* Whether the join can put out a row that lacks this side. */
 static inline bool join_pads(const Join *join, Side side) {
     return join->type == JOIN_FULL || join->type == (side == LEFT ? JOIN_RIGHT : JOIN_LEFT);
@@ -171,6 +176,15 @@ static inline bool join_pads(const Join *join, Side side) {
 
 /* What the column then holds. */
 Word join_padding(const Join *join, Column column);
+
+/* The columns of a grouping set, as bits. Set 0 is there even if none are listed. */
+static inline uint32_t aggregation_set(const Aggregation *aggregation, size_t set) {
+    return aggregation->set_count ? aggregation->sets[set]
+                                  : (uint32_t)(((uint64_t)1 << aggregation->groups.count) - 1);
+}
+
+/* Sets the error for a sum, named by its low column, that is not wide_fits. */
+Status query_report_overflow(const Query *query, Column sum, Error *error);
 
 /* Says if the query is too large, is no tree, or uses a column where there is none. */
 Status query_check(const Query *query, Error *error);

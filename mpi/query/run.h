@@ -26,6 +26,7 @@ enum { MOST_HEAVY_VALUES = 10 };
 typedef struct {
     uint64_t input_rows; /* what an even share is taken of: its rows in, without copies */
     size_t hot_key_count;
+    Side build_side; /* a join's */
     /* An aggregate's: whether rows left their node, whether they were merged there first, and
      * whether split groups were brought together in a second exchange. */
     bool exchanges, merges_first, reunites;
@@ -48,6 +49,10 @@ typedef struct {
     uint64_t wire_bytes;
     double phase_seconds[PHASES];
 
+    /* If asked for, this rank's share of the result: row by row, a word for each output. */
+    Word *rows;
+    uint64_t row_count;
+
     OperatorFacts *facts; /* per operator */
     uint32_t node_count;  /* that this rank stands for: one, or all in a prediction */
     OperatorWork *works;  /* operator by operator, for each of those */
@@ -55,20 +60,23 @@ typedef struct {
 
 void query_run_free(QueryRun *run);
 
+static inline OperatorWork *query_work(const QueryRun *run, size_t number, uint32_t node) {
+    return &run->works[number * run->node_count + node];
+}
+
 /* Optional ways to watch a run. Any of them makes its time meaningless. */
 typedef struct {
     PhaseHook *hook;
     void *hook_context;
     bool finds_heavy_values;
 
-    /* Shown the plan of each join that has one, on every rank at the same point, so it may be
-     * collective. On a single node most joins have none: their rows stream past a table. */
+    /* Shown the plan of each join that has one, perhaps more than once. On a single node most have
+     * none: their rows stream past a table. */
     void (*show_plan)(void *context, size_t number, const JoinSpec *spec, const Plan *plan,
                       const Budget *budget);
     void *plan_context;
 
-    /* Gets this rank's share of the result, with the query's outputs as columns. */
-    VectorConsumer writer;
+    bool keeps_rows; /* outside the limit */
 } QueryTaps;
 
 /* A query that is ready to run any number of times. It keeps its pages from one run to the next. */
@@ -86,6 +94,10 @@ void query_release(PreparedQuery *prepared);
 /* Gives back the pages that runs have touched, so that the next is a cold one. */
 void query_drop_pages(PreparedQuery *prepared);
 
+/* A limit that is all but sure to do, given the rows that each operator hands up. */
+uint64_t query_ample_limit(const PreparedQuery *prepared, const uint64_t *operator_rows,
+                           int threads);
+
 /* `spec` is for every operator, but for its type, and its limit is for the whole query. Collective.
  */
 QueryRun query_run(PreparedQuery *prepared, const JoinSpec *spec, const QueryTaps *taps,
@@ -93,6 +105,6 @@ QueryRun query_run(PreparedQuery *prepared, const JoinSpec *spec, const QueryTap
 
 /* For tables that hold the shards of all nodes. Rows and bytes equal those of a real run, and the
  * memory is an estimate. It makes every operator's output, in at most `own_bytes`; if that is too
- * little, the status is STATUS_NO_MEMORY and the error is set. */
+ * little, the status is STATUS_NO_MEMORY. */
 QueryRun query_predict(PreparedQuery *prepared, const JoinSpec *spec, uint64_t own_bytes,
                        const QueryTaps *taps, Error *error);

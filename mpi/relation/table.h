@@ -75,6 +75,9 @@ typedef struct {
     TupleBlock *blocks;
     size_t block_count, block_capacity;
     uint64_t total_rows; /* over all nodes, with NULL keys and weights, without replicas */
+    /* An operator's output, whose rows lie as its threads happened to make them. Its ids are
+     * hashes, and samples are drawn by those. */
+    bool is_unordered;
 } Table;
 
 static inline uint64_t table_row_id(const Table *table, Row row) {

@@ -131,11 +131,6 @@ static JoinCase random_case(uint64_t seed, size_t most_rows) {
     return test;
 }
 
-static uint64_t case_count(uint64_t usual) {
-    const char *factor = getenv("PROPERTY_FACTOR");
-    return (uint64_t)((double)usual * (factor ? strtod(factor, NULL) : 1));
-}
-
 static void random_joins_equal_a_nested_loop(void **state) {
     (void)state;
     uint64_t with_hot_keys = 0;

@@ -47,3 +47,8 @@ void support_remove_folder(char *folder) {
     nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     free(folder);
 }
+
+uint64_t case_count(uint64_t usual) {
+    const char *factor = getenv("PROPERTY_FACTOR");
+    return (uint64_t)((double)usual * (factor ? strtod(factor, NULL) : 1));
+}

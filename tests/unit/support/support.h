@@ -29,6 +29,9 @@ static inline bool one_in(Random *random, uint64_t count) {
     return random_below(random, count) == 0;
 }
 
+/* How many random cases to try: PROPERTY_FACTOR times the usual. */
+uint64_t case_count(uint64_t usual);
+
 /* Starts MPI. Only the first rank's report is shown, so tests assert on what all ranks agree on. */
 Cluster support_start_ranks(int *argc, char ***argv);
 

@@ -1,0 +1,25 @@
+/* Merges the rows that a rank's threads bring into one row for each group. */
+#pragma once
+
+#include "kernels/aggregate/group_table.h"
+#include "kernels/base/machine.h"
+
+typedef struct Grouper Grouper;
+
+/* The shape must last, and have at least one word. `expected_rows` is only a hint. NULL if the pool
+ * refuses; later refusals lose rows, and show in the pool. */
+Grouper *grouper_open(const GroupShape *shape, Pool *pool, const Machine *machine,
+                      uint64_t expected_rows);
+
+/* Takes a vector for each word of the shape. */
+VectorConsumer grouper_consumer(Grouper *grouper);
+
+typedef struct {
+    bool has_merged;
+    bool has_overflowed; /* a STATE_SUM has, so the groups are wrong */
+} Grouped;
+
+/* Pushes the groups to the consumer, on all threads, and frees the grouper. With `may_pass`, rows
+ * among which no two were seen to share a group are pushed as they came, for a later step to merge.
+ */
+Grouped grouper_finish(Grouper *grouper, bool may_pass, VectorConsumer consumer);

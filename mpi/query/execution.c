@@ -1,0 +1,105 @@
+#include "mpi/query/execution.h"
+
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+Execution execution_open(PreparedQuery *prepared, const JoinSpec *spec, const QueryTaps *taps,
+                         Pool *pool) {
+    Execution run = {prepared,
+                     prepared->cluster,
+                     prepared->query,
+                     taps,
+                     *spec,
+                     prepared->nodes,
+                     prepared->cluster->size == 1 ? prepared->nodes : 1,
+                     prepared->salt,
+                     .pool = pool,
+                     .small_things = slabs_open(pool, 1),
+                     .meter = meter_start(taps->hook, taps->hook_context),
+                     .charged = query_root(prepared->query),
+                     .since = omp_get_wtime()};
+    run.spec.memory_limit /= LIMIT_PER_DEPOT;
+    pool_empty(pool);
+    return run;
+}
+
+void execution_close(Execution *run) {
+    for (size_t i = 0; i < run->overflow_count; i++) {
+        free(run->overflow[i]);
+    }
+    for (size_t number = 0; number < run->query->operator_count; number++) {
+        plan_free(&run->plans[number][0]);
+        plan_free(&run->plans[number][1]);
+    }
+    free(run->overflow);
+    free(run->held_bytes);
+}
+
+void *execution_take(Execution *run, size_t bytes) {
+    void *block = slabs_take(&run->small_things, round_up(max_u64(bytes, 1), 64));
+    if (!block) {
+        run->overflow = memory_grow(run->overflow, &run->overflow_capacity, run->overflow_count + 1,
+                                    sizeof(void *));
+        block = run->overflow[run->overflow_count++] = memory_aligned(bytes);
+    }
+    return memset(block, 0, bytes);
+}
+
+void execution_need_depot(Execution *run, uint64_t bytes) {
+    run->troubles.needed_bytes = max_u64(run->troubles.needed_bytes, bytes * LIMIT_PER_DEPOT);
+}
+
+bool execution_is_sound(Execution *run) {
+    if (run->has_failed) {
+        return false;
+    }
+    const Pool *pool = run->pool;
+    if (pool->refused) {
+        /* Slabs grow with the limit, and so do their unused ends. */
+        uint64_t bytes = max_u64(pool->reach + pool->refused, pool->range.capacity) / 8 * 9;
+        execution_need_depot(run, bytes / (LIMIT_PER_DEPOT - 1));
+    }
+    meter_enter_all(&run->meter, PHASE_WAIT);
+    cluster_max(run->cluster, (uint64_t *)&run->troubles, sizeof(Troubles) / sizeof(uint64_t));
+    const Troubles *all = &run->troubles;
+    run->has_failed = all->needed_bytes || all->keys_collide || all->words_overflow ||
+                      all->overflowing_sum || run->error->status != STATUS_OK;
+    return !run->has_failed;
+}
+
+size_t execution_charge(Execution *run, size_t number) {
+    if (omp_get_thread_num() > 0) {
+        return number;
+    }
+    size_t before = run->charged;
+    double now = omp_get_wtime();
+    query_work(run->result, before, run->node)->seconds += now - run->since;
+    run->charged = number;
+    run->since = now;
+    return before;
+}
+
+void execution_note_memory(Execution *run) {
+    if (!run->result) {
+        return;
+    }
+    Pool *pool = run->pool;
+    Arena *arena = &run->prepared->depot.arena;
+    uint64_t bytes = run->predicts ? run->held_bytes[run->node] + pool->peak -
+                                         min_u64(run->pool_before, pool->peak)
+                                   : pool->peak + arena->peak + run->working_bytes;
+    Work *work = &query_work(run->result, run->charged, run->node)->work;
+    work->peak_bytes = max_u64(work->peak_bytes, bytes);
+    pool->peak = pool->used;
+    arena->peak = run->working_bytes = 0;
+}
+
+void execution_turn_to(Execution *run, uint32_t node) {
+    run->node = node;
+    if (run->predicts) {
+        run->pool_before = run->pool->peak = run->pool->used;
+    }
+}

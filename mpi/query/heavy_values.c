@@ -1,0 +1,198 @@
+/* Each rank tallies a sample of each input. Its most frequent values are the candidates, and all
+ * ranks' tallies of those are added up. */
+#include "mpi/query/heavy_values.h"
+
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { SAMPLE_ROWS = 1 << 15, CANDIDATES = 2 * MOST_HEAVY_VALUES, LEAST_HITS = 4 };
+
+/* A value with less than this share of an operator's rows is not worth naming. */
+static const double LEAST_SHARE = 0.002;
+
+typedef struct {
+    uint64_t key, rows, hits;
+    size_t number;
+} Tally;
+
+struct Watch {
+    uint16_t places[MAX_GROUP_COLUMNS];
+    size_t count;
+    uint64_t salt;
+    uint64_t stride, skipped, draws;
+    KeyIndex index;
+    Tally *tallies;
+    Word *words; /* `count` for each tally */
+    size_t tally_capacity, word_capacity;
+};
+
+static void draw_row(Watch *watch, Vectors input, size_t i) {
+    uint64_t key = 0;
+    size_t known = watch->index.count;
+    watch->words =
+        memory_grow(watch->words, &watch->word_capacity, (known + 1) * watch->count, sizeof(Word));
+    for (size_t part = 0; part < watch->count; part++) {
+        Word word = watch->words[known * watch->count + part] =
+            input.columns[watch->places[part]][i];
+        key = part ? key_fold(key, word, watch->salt) : (uint64_t)word;
+    }
+    size_t number = key_index_add(&watch->index, key);
+    if (number == known) {
+        watch->tallies =
+            memory_grow(watch->tallies, &watch->tally_capacity, known + 1, sizeof(Tally));
+        watch->tallies[number] = (Tally){.key = key, .number = number};
+    }
+    watch->tallies[number].rows += watch->stride;
+    watch->tallies[number].hits++;
+    /* The input may be far larger than was expected. */
+    watch->stride <<= ++watch->draws % (2 * (uint64_t)SAMPLE_ROWS) == 0;
+}
+
+static void draw_rows(const void *context, Vectors input, Desk *desk, VectorConsumer consumer) {
+    Watch *watch = (Watch *)context;
+    (void)desk;
+#pragma omp critical(watch)
+    {
+        for (; watch->skipped < input.count;
+             watch->skipped += 1 + hash_mix(watch->draws) % (2 * watch->stride - 1)) {
+            draw_row(watch, input, watch->skipped);
+        }
+        watch->skipped -= input.count;
+    }
+    vectors_push(consumer, input);
+}
+
+Stream *heavy_values_watch(Stream *input, size_t number, Side side, const uint16_t *places,
+                           size_t count) {
+    Execution *run = input->run;
+    if (!run->taps->finds_heavy_values || count == 0) {
+        return input;
+    }
+    Watch *watch = run->watches[number][side] = memory_new(1, sizeof *watch);
+    memcpy(watch->places, places, count * sizeof *places);
+    watch->count = count;
+    watch->salt = run->query->operators[number].kind == OPERATOR_JOIN ? run->salt : 0;
+    watch->stride = 1;
+    Stream *watched = stream_map(input, 0, draw_rows, watch);
+    watched->width = input->width;
+    return watched;
+}
+
+void heavy_values_free(Watch *watch) {
+    if (watch) {
+        key_index_free(&watch->index);
+        free(watch->tallies);
+        free(watch->words);
+        free(watch);
+    }
+}
+
+typedef struct {
+    uint64_t key;
+    double cost;
+    HeavyValue value;
+} Candidate;
+
+static int compare_most_rows_first(const void *a, const void *b) {
+    const Tally *first = a;
+    const Tally *second = b;
+    return (first->rows < second->rows) - (first->rows > second->rows);
+}
+
+static size_t nominate(const Watch *watch, Candidate *candidates) {
+    size_t known = watch ? watch->index.count : 0;
+    if (known == 0) {
+        return 0;
+    }
+    Tally *sorted =
+        memcpy(memory_new(known, sizeof *sorted), watch->tallies, known * sizeof *sorted);
+    qsort(sorted, known, sizeof *sorted, compare_most_rows_first);
+    size_t count = min_u64(known, CANDIDATES);
+    for (size_t i = 0; i < count; i++) {
+        candidates[i] = (Candidate){.key = sorted[i].key};
+        memcpy(candidates[i].value.words, watch->words + sorted[i].number * watch->count,
+               watch->count * sizeof(Word));
+    }
+    free(sorted);
+    return count;
+}
+
+/* Every rank's candidates, each once. */
+static size_t gather_candidates(const Execution *run, size_t number, Candidate **candidates) {
+    Candidate own[SIDES * CANDIDATES];
+    size_t count = nominate(run->watches[number][LEFT], own);
+    count += nominate(run->watches[number][RIGHT], own + count);
+    Bytes all = cluster_gather_all(run->cluster, own, count * sizeof(Candidate));
+    KeyIndex index = {0};
+    *candidates = all.data;
+    for (size_t i = 0; i < all.size / sizeof(Candidate); i++) {
+        (*candidates)[key_index_add(&index, (*candidates)[i].key)] = (*candidates)[i];
+    }
+    count = index.count;
+    key_index_free(&index);
+    return count;
+}
+
+/* A few hits show that a value exists, and say little of its rows. */
+static void count_side(const Execution *run, const Watch *watch, Side side, Candidate *candidates,
+                       size_t count) {
+    uint64_t(*sums)[2] = memory_new(count, sizeof *sums);
+    for (size_t i = 0; watch && i < count; i++) {
+        size_t number = key_index_find(&watch->index, candidates[i].key);
+        sums[i][0] = number == KEY_ABSENT ? 0 : watch->tallies[number].rows;
+        sums[i][1] = number == KEY_ABSENT ? 0 : watch->tallies[number].hits;
+    }
+    cluster_sum(run->cluster, (uint64_t *)sums, 2 * count);
+    for (size_t i = 0; i < count; i++) {
+        candidates[i].value.rows[side] = (double)sums[i][sums[i][1] < LEAST_HITS];
+    }
+    free(sums);
+}
+
+static double cost_of(const Operator *op, const HeavyValue *value) {
+    bool makes_pairs = op->kind == OPERATOR_JOIN && join_emits_pairs(&op->join);
+    for (size_t part = 0; makes_pairs && part < op->join.key_count; part++) {
+        makes_pairs = value->words[part] != NULL_WORD;
+    }
+    return value->rows[LEFT] + value->rows[RIGHT] +
+           makes_pairs * fmax(value->rows[LEFT], 1) * fmax(value->rows[RIGHT], 1);
+}
+
+static int compare_costliest_first(const void *a, const void *b) {
+    const Candidate *first = a;
+    const Candidate *second = b;
+    return first->cost != second->cost ? (first->cost < second->cost) - (first->cost > second->cost)
+                                       : (first->key > second->key) - (first->key < second->key);
+}
+
+void heavy_values_report(Execution *run, size_t number) {
+    const Operator *op = &run->query->operators[number];
+    OperatorFacts *facts = &run->result->facts[number];
+    if (op->kind == OPERATOR_AGGREGATE) {
+        facts->key_columns = op->aggregation.groups;
+    }
+    for (size_t i = 0; op->kind == OPERATOR_JOIN && i < op->join.key_count; i++) {
+        facts->key_columns.items[facts->key_columns.count++] = op->join.keys[i].columns[LEFT];
+    }
+    Candidate *candidates = NULL;
+    size_t count = gather_candidates(run, number, &candidates);
+    for (Side side = LEFT; side < SIDES; side++) {
+        count_side(run, run->watches[number][side], side, candidates, count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        candidates[i].cost = cost_of(op, &candidates[i].value);
+        candidates[i].value.is_split = plan_hot_key(&run->plans[number][0], candidates[i].key);
+    }
+    qsort(candidates, count, sizeof *candidates, compare_costliest_first);
+    for (size_t i = 0; i < count && facts->heavy_count < MOST_HEAVY_VALUES; i++) {
+        const HeavyValue *value = &candidates[i].value;
+        if (fmax(value->rows[LEFT], value->rows[RIGHT]) >= LEAST_HITS &&
+            candidates[i].cost >= LEAST_SHARE * (double)facts->input_rows) {
+            facts->heavy_values[facts->heavy_count++] = *value;
+        }
+    }
+    free(candidates);
+}

@@ -1,0 +1,14 @@
+/* Finds the values of an operator's keys that make most of its work, whatever its strategy saw. It
+ * is for the plan that is printed, and has no part in a timed run. */
+#pragma once
+
+#include "mpi/query/execution.h"
+
+/* Samples these columns of an operator's input as it passes, if the run was asked to. */
+Stream *heavy_values_watch(Stream *input, size_t number, Side side, const uint16_t *places,
+                           size_t count);
+
+/* Puts what all ranks have seen in the operator's facts. Collective. */
+void heavy_values_report(Execution *run, size_t number);
+
+void heavy_values_free(Watch *watch);

@@ -1,0 +1,107 @@
+#include "mpi/query/layout.h"
+
+Layout layout_by(const Column *columns, size_t count, bool is_private) {
+    Layout layout = {count <= MAX_LAYOUT_PARTS ? count : 0, .is_private = is_private};
+    for (size_t part = 0; part < layout.part_count; part++) {
+        bits_add(layout.parts[part], columns[part]);
+    }
+    return layout;
+}
+
+bool layout_keeps_together(const Layout *layout, const Columns *columns) {
+    bool keeps = layout->part_count > 0 && !layout->nulls_stray;
+    for (size_t part = 0; part < layout->part_count; part++) {
+        bool has_part = false;
+        for (size_t i = 0; i < columns->count; i++) {
+            has_part |= bits_has(layout->parts[part], columns->items[i]);
+        }
+        keeps &= has_part;
+    }
+    return keeps;
+}
+
+static bool holds(const Layout *layout, size_t part, const JoinKey *key, Side side) {
+    return bits_has(layout->parts[part], key->columns[side]);
+}
+
+/* Whether the rows are where the hash of the whole key puts them. */
+static bool is_hashed_by_key(const Layout *layout, const Join *join, Side side, uint64_t salt) {
+    bool is_hashed = !layout->is_private && layout->part_count == join->key_count &&
+                     (join->key_count == 1 || salt == 0);
+    for (size_t part = 0; is_hashed && part < layout->part_count; part++) {
+        is_hashed = holds(layout, part, &join->keys[part], side);
+    }
+    return is_hashed;
+}
+
+/* Whether both are hashed by the same keys, which may be only some, or in another order. */
+static bool are_hashed_alike(const Layout inputs[SIDES], const Join *join) {
+    bool alike = !inputs[LEFT].is_private && !inputs[RIGHT].is_private &&
+                 inputs[LEFT].part_count > 0 && inputs[LEFT].part_count == inputs[RIGHT].part_count;
+    for (size_t part = 0; alike && part < inputs[LEFT].part_count; part++) {
+        alike = false;
+        for (const JoinKey *key = join->keys; key < join->keys + join->key_count; key++) {
+            alike |=
+                holds(&inputs[LEFT], part, key, LEFT) && holds(&inputs[RIGHT], part, key, RIGHT);
+        }
+    }
+    return alike;
+}
+
+void layout_meet(const Layout inputs[SIDES], const Join *join, uint64_t salt, Table tables[SIDES]) {
+    bool is_hashed[SIDES] = {is_hashed_by_key(&inputs[LEFT], join, LEFT, salt),
+                             is_hashed_by_key(&inputs[RIGHT], join, RIGHT, salt)};
+    bool meet_otherwise = !(is_hashed[LEFT] && is_hashed[RIGHT]) && are_hashed_alike(inputs, join);
+    for (Side side = LEFT; side < SIDES; side++) {
+        Distribution *distribution = &tables[side].distribution;
+        distribution->columns = is_hashed[side] || meet_otherwise ? BY_KEY
+                                : inputs[side].part_count         ? BY_OTHER_COLUMNS
+                                                                  : BY_NO_COLUMN;
+        distribution->placement.function = meet_otherwise ? &placement_observed : &placement_hash;
+    }
+}
+
+/* What is known of the output by way of one side's columns. */
+static Layout layout_of_side(const Layout *input, const Join *join, uint64_t salt, const Plan *plan,
+                             const Semantics *semantics, Side side) {
+    const Movement *movement = &plan->inputs[side];
+    bool emits_nulls = semantics->keeps_nulls[side] && movement->table.null_rows > 0;
+    if (plan_copies_all(plan, side) || join_pads(join, side) ||
+        (side == RIGHT && !join_emits_pairs(join))) {
+        return (Layout){0};
+    }
+    if (plan_keeps_local(plan, side)) {
+        return !emits_nulls || route_nulls(plan, side, 0).is_local ? *input : (Layout){0};
+    }
+    /* Hot keys lie on grids, and rows that a filter has stopped come out where they were. */
+    if (plan_hot_count(plan) ||
+        (movement->filter_words && semantics->lone_rows[side] == REPORT_UNMATCHED)) {
+        return (Layout){0};
+    }
+    Column keys[MAX_JOIN_KEYS];
+    for (size_t i = 0; i < join->key_count; i++) {
+        keys[i] = join->keys[i].columns[side];
+    }
+    Layout layout = layout_by(keys, join->key_count,
+                              plan->placement.bucket_nodes || (join->key_count > 1 && salt));
+    layout.nulls_stray = emits_nulls;
+    return layout;
+}
+
+Layout layout_after_join(const Layout inputs[SIDES], const Join *join, uint64_t salt,
+                         const Plan *plan, const Semantics *semantics) {
+    Side side = LEFT;
+    Layout layout = layout_of_side(&inputs[side], join, salt, plan, semantics, side);
+    if (!layout.part_count) {
+        side = RIGHT;
+        layout = layout_of_side(&inputs[side], join, salt, plan, semantics, side);
+    }
+    for (size_t part = 0; join->type == JOIN_INNER && part < layout.part_count; part++) {
+        for (const JoinKey *key = join->keys; key < join->keys + join->key_count; key++) {
+            if (holds(&layout, part, key, side)) {
+                bits_add(layout.parts[part], key->columns[other_side(side)]);
+            }
+        }
+    }
+    return layout;
+}

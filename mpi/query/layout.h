@@ -1,0 +1,31 @@
+/* Which columns decide where an operator's rows lie, so that the next one can tell whether they
+ * must move. */
+#pragma once
+
+#include "kernels/base/bits.h"
+#include "mpi/model/budget.h"
+#include "mpi/query/query.h"
+
+enum { MAX_LAYOUT_PARTS = MAX_JOIN_KEYS };
+
+/* A row's node is a function of some values, its parts. Zeroed, nothing is known. */
+typedef struct {
+    size_t part_count;
+    uint64_t parts[MAX_LAYOUT_PARTS]
+                  [MAX_QUERY_COLUMNS / 64]; /* each the set of columns that hold it */
+    bool
+        is_private; /* the function is one plan's own, and not the hash that tables are stored by */
+    bool nulls_stray; /* rows with a NULL in a part may be anywhere */
+} Layout;
+
+Layout layout_by(const Column *columns, size_t count, bool is_private);
+
+/* Whether rows that agree in these columns are on one node. */
+bool layout_keeps_together(const Layout *layout, const Columns *columns);
+
+/* Sets how the two inputs lie with regard to the join's key, which was folded with `salt`. */
+void layout_meet(const Layout inputs[SIDES], const Join *join, uint64_t salt, Table tables[SIDES]);
+
+/* How the output of a join lies. */
+Layout layout_after_join(const Layout inputs[SIDES], const Join *join, uint64_t salt,
+                         const Plan *plan, const Semantics *semantics);

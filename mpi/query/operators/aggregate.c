@@ -1,0 +1,129 @@
+/* Each node first merges its own rows, so that a hot group costs it one row. What is left goes to
+ * the node that the group hashes to, unless the rows of each group lay together already.
+ *
+ * count(distinct) cannot be merged so far: a hot group's values would all go to one node. A
+ * skew-aware strategy splits that group by value. Its nodes each count their own values, and a
+ * second exchange adds up the counts. */
+#include "kernels/aggregate/grouper.h"
+#include "mpi/query/heavy_values.h"
+#include "mpi/query/operators/aggregate_exchange.h"
+#include "mpi/query/operators/aggregate_states.h"
+
+typedef struct {
+    Stream stream;
+    Stream *input;
+    const GroupShape *shape;
+    bool *has_merged; /* if not NULL, rows may pass unmerged where merging would not reduce them */
+} Merger;
+
+static void push_merged(Stream *stream, uint32_t node, VectorConsumer consumer) {
+    const Merger *merger = (Merger *)stream;
+    Execution *run = stream->run;
+    Grouper *grouper = grouper_open(merger->shape, run->pool, &run->spec.machine,
+                                    merger->input->expected_rows / run->nodes);
+    meter_enter_all(&run->meter, PHASE_PARTITION);
+    merger->input->push(merger->input, node, grouper ? grouper_consumer(grouper) : VECTORS_IGNORED);
+    meter_enter_all(&run->meter, PHASE_BUILD);
+    Grouped grouped =
+        grouper ? grouper_finish(grouper, merger->has_merged, consumer) : (Grouped){0};
+    run->troubles.words_overflow |= grouped.has_overflowed;
+    if (merger->has_merged) {
+        *merger->has_merged |= grouped.has_merged;
+    }
+}
+
+static Stream *merge(Stream *input, const GroupShape *shape, bool *has_merged) {
+    Merger *merger = execution_take(input->run, sizeof *merger);
+    *merger = (Merger){*input, input, shape, has_merged};
+    merger->stream.push = push_merged;
+    merger->stream.width = shape->width;
+    return &merger->stream;
+}
+
+Stream *aggregate_drop_repeats(Stream *input, bool has_ids) {
+    GroupShape *shape = execution_take(input->run, sizeof *shape);
+    shape->keys = shape->width = input->width - has_ids;
+    Stream *merged = merge(input, shape, NULL);
+    return has_ids ? stream_with_ids(merged, shape) : merged;
+}
+
+/* The columns that every grouping set keeps. */
+static Columns common_groups(const States *states) {
+    const Columns *groups = &states->aggregation->groups;
+    uint32_t common = UINT32_MAX;
+    for (size_t set = 0; set < states->set_count; set++) {
+        common &= states->sets[set];
+    }
+    Columns columns = {0};
+    for (size_t i = 0; i < groups->count; i++) {
+        columns_add_value(
+            &columns, (ValueColumns){common >> i & 1 ? groups->items[i] : NO_COLUMN, NO_COLUMN});
+    }
+    return columns;
+}
+
+typedef struct {
+    const States *states;
+    size_t number;
+    OperatorFacts *facts;
+    const Plan *latest; /* that moved the rows, or NULL */
+} Stages;
+
+static Stream *merge_everywhere(Stages *stages, Stream *input, const GroupShape *shape) {
+    Execution *run = input->run;
+    Plan *plan = &run->plans[stages->number][stages->latest != NULL];
+    GroupMove move = {stages->number, shape, stages->states->group_keys,
+                      shape->keys > stages->states->group_keys, stages->latest};
+    Stream *arrived =
+        aggregate_exchange(merge(input, shape, &stages->facts->merges_first), move, plan);
+    stages->facts->reunites = stages->facts->exchanges;
+    stages->facts->exchanges = true;
+    stages->facts->hot_key_count += plan_hot_count(plan);
+    stages->latest = plan;
+    return merge(arrived, shape, NULL);
+}
+
+static Stream *count_distinct(Stages *stages, Stream *started, const Layout *layout,
+                              bool lie_together) {
+    const States *states = stages->states;
+    Columns with_values = common_groups(states);
+    if (states->distinct_count == 1) {
+        columns_add_value(&with_values, states->distincts[0]);
+    }
+    bool values_lie_together = lie_together || layout_keeps_together(layout, &with_values);
+    Stream *counted = states_count_distinct(
+        states, values_lie_together ? merge(started, &states->first, NULL)
+                                    : merge_everywhere(stages, started, &states->first));
+    bool is_whole = values_lie_together ? lie_together : plan_hot_count(stages->latest) == 0;
+    return is_whole ? merge(counted, &states->last, NULL)
+                    : merge_everywhere(stages, counted, &states->last);
+}
+
+Stream *aggregate_open(Execution *run, size_t number) {
+    const States *states = states_open(run, number);
+    const Columns *groups = &states->aggregation->groups;
+    Stream *input = operator_open(run, run->query->operators[number].inputs[LEFT]);
+    uint16_t places[MAX_GROUP_COLUMNS];
+    for (size_t i = 0; i < groups->count; i++) {
+        places[i] = (uint16_t)columns_find(states->input, groups->items[i]);
+    }
+    Stream *started = states_start(
+        states, stream_counted(heavy_values_watch(input, number, LEFT, places, groups->count),
+                               number, offsetof(Work, rows)));
+    Columns common = common_groups(states);
+    bool lie_together = run->nodes == 1 || layout_keeps_together(&input->layout, &common);
+    Stages stages = {states, number, &run->result->facts[number], NULL};
+    Stream *merged = states->distinct_count
+                         ? count_distinct(&stages, started, &input->layout, lie_together)
+                     : lie_together ? merge(started, &states->last, NULL)
+                                    : merge_everywhere(&stages, started, &states->last);
+    Stream *finished = states_finish(states, merged);
+    if (stages.latest) {
+        bool is_by_groups = states->set_count == 1 && common.count == groups->count;
+        finished->layout = layout_by(groups->items, is_by_groups ? groups->count : 0,
+                                     stages.latest->placement.bucket_nodes != NULL);
+    } else {
+        finished->layout = input->layout;
+    }
+    return finished;
+}

@@ -1,0 +1,182 @@
+#include "mpi/query/operators/aggregate_exchange.h"
+
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "mpi/plan/strategy.h"
+#include "mpi/query/operators/aggregate_states.h"
+
+#include <omp.h>
+
+typedef struct {
+    Stream stream;
+    GroupMove move;
+    Relation *relation;
+    Plan plan;
+    Desk *desks;
+    VectorConsumer consumer;
+
+    /* In a prediction: the rows, node by node as they arrive. */
+    Row *arrived;
+    uint64_t *starts;
+} Mover;
+
+/* A split group's rows pick their node by id, so equal values meet. */
+static Relation *keep_partials(Stream *input, const GroupMove *move) {
+    Packing packing = {.width = move->shape->width + move->may_split,
+                       .key_count = move->group_keys,
+                       .id = move->may_split ? (uint16_t)move->shape->width : NO_PLACE};
+    for (uint16_t key = 0; key < move->group_keys; key++) {
+        packing.keys[key] = key;
+    }
+    packing_close(&packing);
+    return relation_collect(move->may_split ? stream_with_ids(input, move->shape) : input, &packing,
+                            false);
+}
+
+/* To a strategy, merging groups weighs what a semi join with an empty table does. But no row may
+ * stay where it is or be copied, so each grid becomes one line of nodes. */
+static Plan plan_groups(const Mover *mover) {
+    Execution *run = mover->stream.run;
+    Table tables[SIDES] = {mover->relation->table, mover->relation->table};
+    tables[RIGHT].shard_count = 0;
+    JoinSpec spec = run->spec;
+    spec.type = JOIN_SEMI;
+    spec.detection = spec.detection == DETECT_GAUSSDB ? DETECT_SAMPLE : spec.detection;
+    spec.strategy =
+        mover->move.may_split ? strategy_for_groups(spec.strategy) : &strategy_redistribute;
+    Plan plan = strategy_plan(run->cluster, tables, &spec, &run->meter);
+    for (HotKey *hot = plan.hot_keys; hot && hot < plan.hot_keys + plan_hot_count(&plan); hot++) {
+        *hot = (HotKey){hot->key,
+                        hot->first_node,
+                        {hot->lines[LEFT] * hot->lines[RIGHT], 1},
+                        .rows = {hot->rows[LEFT], 0}};
+    }
+    const uint32_t *buckets =
+        mover->move.follows ? mover->move.follows->placement.bucket_nodes : NULL;
+    if (buckets) {
+        size_t count = (size_t)plan.nodes * BUCKETS_PER_NODE;
+        plan_deal_buckets(
+            &plan, memcpy(memory_new(count, sizeof *buckets), buckets, count * sizeof *buckets));
+    }
+    return plan;
+}
+
+static void take_rows(void *context, Batch batch) {
+    const Mover *mover = context;
+    Desk *desk = &mover->desks[omp_get_thread_num()];
+    uint64_t refs[BATCH_ROWS];
+    for (size_t i = 0; i < batch.count; i++) {
+        refs[i] = batch.rows[i].ref;
+    }
+    for (size_t place = 0; place < mover->stream.width; place++) {
+        tuples_read(refs, batch.count, mover->relation->packing.offsets[place],
+                    desk->vectors[place]);
+        desk->columns[place] = desk->vectors[place];
+    }
+    vectors_push(mover->consumer, (Vectors){desk->columns, batch.count});
+}
+
+static Route route_from(const Mover *mover, uint32_t node) {
+    return route_keyed(&mover->plan, LEFT, node, NULL, mover->stream.run->spec.seed);
+}
+
+static ExchangeShape shape_of(const Mover *mover) {
+    Route route = route_from(mover, 0);
+    return exchange_shape(&mover->stream.run->spec, &route,
+                          mover->plan.inputs[LEFT].table.largest_shard);
+}
+
+static void push_exchanged(Stream *stream, uint32_t node, VectorConsumer consumer) {
+    Mover *mover = (Mover *)stream;
+    Execution *run = stream->run;
+    Arena *arena = &run->prepared->depot.arena;
+    ArenaMark mark = arena_mark(arena);
+    Route route = route_from(mover, (uint32_t)run->cluster->rank);
+    mover->consumer = consumer;
+    exchange_run(exchange_open(run->cluster, arena, shape_of(mover),
+                               &mover->relation->table.shards[0].keyed, &route, (RowConsumer){0}),
+                 receiver_of((RowConsumer){take_rows, mover}, PHASE_PARTITION), &run->meter,
+                 &(Intake){0}, &query_work(run->result, mover->move.number, node)->work.traffic);
+    arena_rewind(arena, mark);
+    run->working_bytes = plan_bytes(&mover->plan);
+    relation_free(mover->relation, run);
+}
+
+static void push_predicted(Stream *stream, uint32_t node, VectorConsumer consumer) {
+    Mover *mover = (Mover *)stream;
+    Partition rows = partition_in_place(mover->arrived + mover->starts[node],
+                                        mover->starts[node + 1] - mover->starts[node]);
+    mover->consumer = consumer;
+#pragma omp parallel for
+    for (size_t index = 0; index < rows.batches; index++) {
+        take_rows(mover, partition_batch(&rows, index));
+    }
+    if (execution_is_last(stream->run, node)) {
+        pool_give(stream->run->pool, mover->arrived, mover->relation->keyed_rows * sizeof(Row));
+        relation_free(mover->relation, stream->run);
+    }
+}
+
+/* The first pass counts what arrives at each node, and the second puts it there. */
+static void route_shard(Mover *mover, uint32_t home, bool counts) {
+    const QueryRun *result = mover->stream.run->result;
+    size_t bytes = format_widest(mover->relation->table.format);
+    Route route = route_from(mover, home);
+    Partition rows = rows_in_batches(&mover->relation->table.shards[home].keyed);
+    for (size_t index = 0; index < rows.batches; index++) {
+        Batch batch = partition_batch(&rows, index);
+        Routed routed;
+        route_place(&route, batch, &routed);
+        for (size_t i = 0; i < batch.count; i++) {
+            uint32_t node = routed.nodes[i];
+            if (!counts) {
+                mover->arrived[mover->starts[node + 1]++] = batch.rows[i];
+                continue;
+            }
+            size_t sent = node == home ? 0 : bytes;
+            mover->starts[node + 2]++;
+            query_work(result, mover->move.number, home)->work.traffic.bytes_sent += sent;
+            query_work(result, mover->move.number, node)->work.traffic.bytes_received += sent;
+        }
+    }
+}
+
+static void predict_exchange(Mover *mover) {
+    Execution *run = mover->stream.run;
+    mover->stream.push = push_predicted;
+    mover->starts = execution_take(run, (run->nodes + (size_t)2) * sizeof(uint64_t));
+    mover->arrived = pool_take(run->pool, mover->relation->keyed_rows * sizeof(Row));
+    for (uint32_t home = 0; mover->arrived && home < run->nodes; home++) {
+        route_shard(mover, home, true);
+    }
+    for (uint32_t node = 0; node < run->nodes; node++) {
+        mover->starts[node + 2] += mover->starts[node + 1];
+    }
+    for (uint32_t home = 0; mover->arrived && home < run->nodes; home++) {
+        route_shard(mover, home, false);
+    }
+    execution_turn_to(run, run->node);
+}
+
+Stream *aggregate_exchange(Stream *input, GroupMove move, Plan *plan) {
+    Execution *run = input->run;
+    Mover *mover = execution_take(run, sizeof *mover);
+    *mover = (Mover){{run, push_exchanged, .width = input->width},
+                     move,
+                     keep_partials(input, &move),
+                     .desks = desks_open(run, input->width)};
+    if (!execution_is_sound(run)) {
+        return stream_empty(run, input->width);
+    }
+    *plan = mover->plan = plan_groups(mover);
+    mover->stream.expected_rows = mover->relation->table.total_rows;
+    uint64_t bytes = exchange_bytes(shape_of(mover)) + plan_bytes(plan);
+    if (run->predicts) {
+        predict_exchange(mover);
+    } else if (bytes > run->spec.memory_limit) {
+        execution_need_depot(run, bytes + bytes / 2); /* buffers grow with the limit */
+    }
+    return execution_is_sound(run) ? stream_counted(&mover->stream, move.number,
+                                                    offsetof(Work, rows) + sizeof(uint64_t))
+                                   : stream_empty(run, input->width);
+}

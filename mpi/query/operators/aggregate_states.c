@@ -1,0 +1,262 @@
+#include "mpi/query/operators/aggregate_states.h"
+
+static bool has_empty_set(const States *states) {
+    bool has = false;
+    for (size_t set = 0; set < states->set_count; set++) {
+        has |= states->sets[set] == 0;
+    }
+    return has;
+}
+
+/* Returns its first word. Aggregates that need the same state share it. */
+static uint16_t add_state(States *states, StateKind kind, StateSource first, StateSource second) {
+    size_t words = kind >= STATE_WIDE_SUM ? 2 : 1;
+    uint8_t *kinds = states->last.kinds + states->group_keys;
+    size_t word = 0;
+    for (; word < states->state_count; word += kinds[word] >= STATE_WIDE_SUM ? 2 : 1) {
+        const StateSource *known = &states->sources[word];
+        if (kinds[word] == kind && known->start == first.start && known->place == first.place) {
+            return (uint16_t)word;
+        }
+    }
+    for (size_t i = 0; i < words; i++) {
+        kinds[word + i] = (uint8_t)kind;
+        states->sources[states->state_count++] = i ? second : first;
+    }
+    return (uint16_t)word;
+}
+
+static uint16_t add_count(States *states, uint16_t place, bool may_be_null) {
+    StateSource source = {may_be_null ? START_PRESENT : START_ONE, may_be_null ? place : 0};
+    return add_state(states, STATE_SUM, source, source);
+}
+
+/* A sum gets one word if it can. Should that overflow, the query is run again with two. */
+static uint16_t add_sum(States *states, uint16_t place, bool may_be_null, bool is_wide) {
+    return add_state(states, is_wide ? STATE_WIDE_SUM : STATE_SUM,
+                     (StateSource){may_be_null ? START_NUMBER : START_WORD, place},
+                     (StateSource){START_SIGN, place});
+}
+
+static uint16_t add_distinct(States *states, ValueColumns argument) {
+    uint16_t number = 0;
+    while (number < states->distinct_count && states->distincts[number].low != argument.low) {
+        number++;
+    }
+    states->distincts[number] = argument;
+    states->distinct_count += number == states->distinct_count;
+    return number;
+}
+
+static AggregateWords add_aggregate(States *states, const Aggregate *aggregate, bool may_be_null) {
+    uint16_t low = (uint16_t)columns_find(states->input, aggregate->argument.low);
+    uint16_t high = (uint16_t)columns_find(states->input, aggregate->argument.high);
+    bool is_wide = aggregate->argument.high != NO_COLUMN;
+    AggregateWords words = {NO_PLACE, NO_PLACE, NO_PLACE};
+    Start start = aggregate->function == FUNCTION_MIN ? START_NEGATED : START_WORD;
+    switch (aggregate->function) {
+    case FUNCTION_COUNT_DISTINCT:
+        words.low = add_distinct(states, aggregate->argument);
+        break;
+    case FUNCTION_SUM:
+        words.low = add_sum(states, low, may_be_null, is_wide || states->run->sums_are_wide);
+        words.high = is_wide ? add_sum(states, high, may_be_null, true) : NO_PLACE;
+        words.count =
+            may_be_null || has_empty_set(states) ? add_count(states, low, may_be_null) : NO_PLACE;
+        break;
+    case FUNCTION_MIN:
+    case FUNCTION_MAX:
+        words.low =
+            add_state(states, is_wide ? STATE_WIDE_MAX : STATE_MAX,
+                      (StateSource){start, is_wide ? high : low}, (StateSource){start, low});
+        words.high = is_wide ? words.low++ : NO_PLACE;
+        break;
+    default:
+        words.low = add_count(states, low, may_be_null);
+    }
+    return words;
+}
+
+static void shape_stages(States *states) {
+    bool has_wide = false;
+    for (size_t i = 0; i < states->distinct_count; i++) {
+        has_wide |= states->distincts[i].high != NO_COLUMN;
+    }
+    states->distinct_keys =
+        (size_t)(states->distinct_count > 0) + (states->distinct_count > 1) + has_wide;
+    GroupShape *first = &states->first;
+    first->keys = states->group_keys + states->distinct_keys;
+    first->width = first->keys + states->state_count;
+    memcpy(first->kinds + first->keys, states->last.kinds + states->group_keys,
+           states->state_count);
+    /* The counts of distinct values come last, and are plain sums. */
+    states->last.keys = states->group_keys;
+    states->last.width = states->group_keys + states->state_count + states->distinct_count;
+}
+
+States *states_open(Execution *run, size_t number) {
+    const Operator *op = &run->query->operators[number];
+    const Aggregation *aggregation = &op->aggregation;
+    States *states = execution_take(run, sizeof *states);
+    *states = (States){run, aggregation, &run->prepared->operators[op->inputs[LEFT]].handed,
+                       &run->prepared->operators[number].made,
+                       .set_count = aggregation->set_count ? aggregation->set_count : 1};
+    for (size_t set = 0; set < states->set_count; set++) {
+        states->sets[set] = aggregation_set(aggregation, set);
+    }
+    states->group_keys = (states->set_count > 1) + aggregation->groups.count;
+    for (size_t i = 0; i < aggregation->aggregate_count; i++) {
+        const Aggregate *aggregate = &aggregation->aggregates[i];
+        states->words[i] = add_aggregate(
+            states, aggregate,
+            aggregate->function != FUNCTION_COUNT_ROWS &&
+                prepared_may_be_null(run->prepared, op->inputs[LEFT], aggregate->argument.low));
+    }
+    if (states->group_keys + aggregation->aggregate_count == 0) {
+        add_count(states, 0, false); /* a row needs a word */
+    }
+    shape_stages(states);
+    return states;
+}
+
+static const Word *filled(Desk *desk, size_t word, size_t count, Word with) {
+    vector_fill(desk->vectors[word], count, with);
+    return desk->vectors[word];
+}
+
+static const Word *start_state(StateSource source, Vectors input, Word *restrict words) {
+    if (source.start == START_ONE) {
+        vector_fill(words, input.count, 1);
+        return words;
+    }
+    const Word *column = input.columns[source.place];
+    if (source.start == START_WORD) {
+        return column;
+    }
+    for (size_t i = 0; i < input.count; i++) {
+        Word is_there = column[i] != NULL_WORD;
+        Word number = column[i] & -is_there;
+        words[i] = source.start == START_PRESENT  ? is_there
+                   : source.start == START_NUMBER ? number
+                   : source.start == START_SIGN   ? number >> 63
+                                                  : (Word)(0 - (uint64_t)column[i]);
+    }
+    return words;
+}
+
+/* With no input, the states are those that change nothing. */
+static void set_states(const States *states, const Vectors *input, size_t count, Desk *desk) {
+    for (size_t word = states->first.keys; word < states->first.width; word++) {
+        StateKind kind = states->first.kinds[word];
+        desk->columns[word] =
+            input ? start_state(states->sources[word - states->first.keys], *input,
+                                desk->vectors[word])
+                  : filled(desk, word, count,
+                           kind == STATE_MAX || kind == STATE_WIDE_MAX ? NULL_WORD : 0);
+    }
+}
+
+static void set_key(const States *states, const Vectors *input, size_t count, Desk *desk,
+                    size_t word, Column column) {
+    desk->columns[word] = input && column ? input->columns[columns_find(states->input, column)]
+                                          : filled(desk, word, count, NULL_WORD);
+}
+
+static void set_group(const States *states, const Vectors *input, size_t count, Desk *desk,
+                      size_t set) {
+    const Columns *groups = &states->aggregation->groups;
+    size_t first = states->set_count > 1;
+    if (first) {
+        desk->columns[0] = filled(desk, 0, count, (Word)set);
+    }
+    for (size_t i = 0; i < groups->count; i++) {
+        set_key(states, input, count, desk, first + i,
+                states->sets[set] >> i & 1 ? groups->items[i] : NO_COLUMN);
+    }
+}
+
+static void set_distinct(const States *states, const Vectors *input, size_t count, Desk *desk,
+                         size_t number) {
+    size_t word = states->group_keys;
+    if (states->distinct_count > 1) {
+        desk->columns[word] = filled(desk, word, count, (Word)number);
+        word++;
+    }
+    const Column parts[] = {states->distincts[number].low, states->distincts[number].high};
+    for (size_t part = 0; part < 2 && word < states->first.keys; part++) {
+        set_key(states, input, count, desk, word++, parts[part]);
+    }
+}
+
+/* The other aggregates ride with the first distinct argument. */
+static void expand(const void *context, Vectors input, Desk *desk, VectorConsumer consumer) {
+    const States *states = context;
+    for (size_t number = 0; number == 0 || number < states->distinct_count; number++) {
+        set_states(states, number == 0 ? &input : NULL, input.count, desk);
+        set_distinct(states, &input, input.count, desk, number);
+        for (size_t set = 0; set < states->set_count; set++) {
+            set_group(states, &input, input.count, desk, set);
+            vectors_push(consumer, (Vectors){desk->columns, input.count});
+        }
+    }
+}
+
+typedef struct {
+    Stream stream;
+    const States *states;
+    Stream *expanded;
+    Desk *desk;
+} Starter;
+
+static void push_started(Stream *stream, uint32_t node, VectorConsumer consumer) {
+    const Starter *starter = (Starter *)stream;
+    const States *states = starter->states;
+    starter->expanded->push(starter->expanded, node, consumer);
+    for (size_t set = 0; node == 0 && stream->run->cluster->rank == 0 && set < states->set_count;
+         set++) {
+        if (states->sets[set] == 0) {
+            set_states(states, NULL, 1, starter->desk);
+            set_distinct(states, NULL, 1, starter->desk, 0);
+            set_group(states, NULL, 1, starter->desk, set);
+            vectors_push(consumer, (Vectors){starter->desk->columns, 1});
+        }
+    }
+}
+
+Stream *states_start(const States *states, Stream *input) {
+    Stream *expanded = stream_map(input, states->first.width, expand, states);
+    expanded->expected_rows *=
+        states->set_count * (states->distinct_count + !states->distinct_count);
+    if (!has_empty_set(states)) {
+        return expanded;
+    }
+    Starter *starter = execution_take(states->run, sizeof *starter);
+    *starter = (Starter){*expanded, states, expanded, desks_open(states->run, expanded->width)};
+    starter->stream.push = push_started;
+    return &starter->stream;
+}
+
+static void count_distinct(const void *context, Vectors input, Desk *desk,
+                           VectorConsumer consumer) {
+    const States *states = context;
+    size_t carried = states->group_keys + states->state_count;
+    for (size_t word = 0; word < carried; word++) {
+        desk->columns[word] =
+            input.columns[word < states->group_keys ? word : word + states->distinct_keys];
+    }
+    bool has_numbers = states->distinct_count > 1;
+    const Word *numbers = input.columns[states->group_keys];
+    const Word *values = input.columns[states->group_keys + has_numbers];
+    for (size_t number = 0; number < states->distinct_count; number++) {
+        Word *restrict counts = desk->vectors[carried + number];
+        for (size_t i = 0; i < input.count; i++) {
+            counts[i] = (values[i] != NULL_WORD) & (!has_numbers | (numbers[i] == (Word)number));
+        }
+        desk->columns[carried + number] = counts;
+    }
+    vectors_push(consumer, (Vectors){desk->columns, input.count});
+}
+
+Stream *states_count_distinct(const States *states, Stream *input) {
+    return stream_map(input, states->last.width, count_distinct, states);
+}

@@ -1,0 +1,30 @@
+/* The three ways in which a join makes its rows. join.c chooses, and has the one for real runs. */
+#pragma once
+
+#include "mpi/query/operators/join_output.h"
+
+/* On a single node: streams the other input past a table of `built`. NULL, with that input not yet
+ * opened, if such a table would be slow or would not fit. */
+Stream *join_in_stream(JoinColumns *columns, Relation *built, Side build_side);
+
+typedef struct {
+    Stream stream;
+    JoinColumns *columns;
+    Relation *inputs[SIDES];
+    Table tables[SIDES];
+    JoinSpec spec;
+    const Plan *plan;
+    Budget budget;
+} PlannedJoin;
+
+/* In a prediction: records every node's work, and makes its rows. */
+Stream *join_predict(PlannedJoin *join);
+
+/* Gives back the inputs. */
+void join_close(PlannedJoin *join);
+
+/* A semi or anti join on several keys must make its pairs too, for their keys to be checked. */
+static inline Semantics join_checked_semantics(const Join *join, Semantics semantics) {
+    semantics.emits_pairs |= join->key_count > 1 && !semantics_emit_nothing(&semantics);
+    return semantics;
+}

@@ -1,0 +1,96 @@
+#include "mpi/query/operators/operators.h"
+
+typedef struct {
+    const Operator *op;
+    const PreparedOperator *prepared;
+} Filter;
+
+static size_t keep_meeting(const Filter *filter, const Condition *condition, Vectors input,
+                           uint32_t *kept, size_t count) {
+    const Columns *made = &filter->prepared->made;
+    const Word *lows = input.columns[columns_find(made, condition->value.low)];
+    const Word *highs =
+        condition->value.high ? input.columns[columns_find(made, condition->value.high)] : NULL;
+    size_t left = 0;
+    for (size_t at = 0; at < count; at++) {
+        uint32_t i = kept[left] = kept[at];
+        Wide value = highs ? wide_of(highs[i], lows[i] & INT64_MAX) : lows[i];
+        left += lows[i] == NULL_WORD ? condition->keeps_null
+                                     : (value >= condition->least) & (value <= condition->most);
+    }
+    return left;
+}
+
+static void filter_rows(const void *context, Vectors input, Desk *desk, VectorConsumer consumer) {
+    const Filter *filter = context;
+    uint32_t kept[VECTOR_ROWS];
+    size_t count = input.count;
+    for (uint32_t i = 0; i < count; i++) {
+        kept[i] = i;
+    }
+    for (size_t i = 0; i < filter->op->condition_count; i++) {
+        count = keep_meeting(filter, &filter->op->conditions[i], input, kept, count);
+    }
+    for (size_t place = 0; place < filter->prepared->handed.count; place++) {
+        for (size_t at = 0; at < count; at++) {
+            desk->vectors[place][at] = input.columns[place][kept[at]];
+        }
+        desk->columns[place] = desk->vectors[place];
+    }
+    vectors_push(consumer, (Vectors){desk->columns, count});
+}
+
+/* The edge of an operator, where the clock changes hands. */
+typedef struct {
+    Stream stream;
+    Stream *inside;
+    size_t number, reader;
+    VectorConsumer consumer;
+} Outlet;
+
+static void hand_up(void *context, Vectors vectors) {
+    const Outlet *outlet = context;
+    size_t before = execution_charge(outlet->stream.run, outlet->reader);
+    vectors_push(outlet->consumer, vectors);
+    execution_charge(outlet->stream.run, before);
+}
+
+static size_t enter(Execution *run, size_t number) {
+    execution_note_memory(run);
+    return execution_charge(run, number);
+}
+
+static void push_outlet(Stream *stream, uint32_t node, VectorConsumer consumer) {
+    Outlet *outlet = (Outlet *)stream;
+    outlet->consumer = consumer;
+    outlet->reader = enter(stream->run, outlet->number);
+    outlet->inside->push(outlet->inside, node, (VectorConsumer){hand_up, outlet});
+    enter(stream->run, outlet->reader);
+}
+
+Stream *operator_open(Execution *run, size_t number) {
+    static Stream *(*const opens[])(Execution *, size_t) = {
+        [OPERATOR_JOIN] = join_open, [OPERATOR_AGGREGATE] = aggregate_open};
+    const Operator *op = &run->query->operators[number];
+    const PreparedOperator *prepared = &run->prepared->operators[number];
+    if (run->has_failed) {
+        return stream_empty(run, prepared->handed.count);
+    }
+    if (op->kind == OPERATOR_SCAN) {
+        return scan_open(run, number); /* its time is its reader's */
+    }
+    size_t reader = enter(run, number);
+    Stream *inside =
+        stream_counted(opens[op->kind](run, number), number, offsetof(Work, output_rows));
+    if (op->condition_count) {
+        Filter *filter = execution_take(run, sizeof *filter);
+        *filter = (Filter){op, prepared};
+        inside = stream_map(inside, prepared->handed.count, filter_rows, filter);
+    }
+    enter(run, reader);
+    Outlet *outlet = execution_take(run, sizeof *outlet);
+    *outlet = (Outlet){*inside, inside, .number = number};
+    outlet->stream.push = push_outlet;
+    outlet->stream.expected_rows = prepared->expected_rows;
+    return &outlet->stream;
+}

@@ -1,0 +1,23 @@
+/* The operators. Each opens as a stream with the columns that it has been prepared to make.
+ *
+ * To add one, give it a kind in query.h, say in prepared.c which columns it needs, write its file
+ * in this folder, and list it in operators.c. The verifier needs its own. */
+#pragma once
+
+#include "mpi/query/execution.h"
+
+/* What the operator above sees: the rows that meet the conditions, counted and timed. */
+Stream *operator_open(Execution *run, size_t number);
+
+Stream *scan_open(Execution *run, size_t number);
+Stream *join_open(Execution *run, size_t number);
+Stream *aggregate_open(Execution *run, size_t number);
+
+/* Each thread takes one stretch of the rows, in order of thread. */
+Stream *scan_open_in_order(Execution *run, size_t number);
+
+/* How this operator's rows become an input of the join that reads them. */
+Packing join_packing(const PreparedQuery *prepared, size_t input);
+
+/* The stream's rows without their repeats on each node, with a new id if the last column is one. */
+Stream *aggregate_drop_repeats(Stream *input, bool has_ids);

@@ -1,0 +1,84 @@
+/* A scan copies nothing: its vectors point into the stored columns. */
+#include "kernels/base/heartbeat.h"
+#include "kernels/base/numbers.h"
+#include "mpi/query/operators/operators.h"
+
+#include <omp.h>
+
+typedef struct {
+    Stream stream;
+    const BaseTable *table;
+    uint16_t places[MAX_QUERY_COLUMNS]; /* of each column in the table; NO_PLACE for the id */
+    uint64_t next_id;
+    bool is_in_order;
+    Desk *desks;
+} Scanner;
+
+static void push_stretch(const Scanner *scanner, const BaseShard *shard, size_t first, size_t end,
+                         VectorConsumer consumer) {
+    Desk *desk = &scanner->desks[omp_get_thread_num()];
+    for (; first < end; first += VECTOR_ROWS) {
+        size_t count = min_u64(end - first, VECTOR_ROWS);
+        for (size_t place = 0; place < scanner->stream.width; place++) {
+            bool is_id = scanner->places[place] == NO_PLACE;
+            for (size_t i = 0; is_id && i < count; i++) {
+                desk->vectors[place][i] = (Word)(scanner->next_id + first + i);
+            }
+            desk->columns[place] =
+                is_id ? desk->vectors[place] : shard->columns[scanner->places[place]] + first;
+        }
+        vectors_push(consumer, (Vectors){desk->columns, count});
+        heartbeat();
+    }
+}
+
+static void push_scan(Stream *stream, uint32_t node, VectorConsumer consumer) {
+    enum { STRETCH_ROWS = 128 * VECTOR_ROWS };
+    Scanner *scanner = (Scanner *)stream;
+    if (node >= scanner->table->shard_count) {
+        return;
+    }
+    const BaseShard *shard = &scanner->table->shards[node];
+    size_t threads = (size_t)stream->run->spec.machine.threads;
+    size_t stretches = max_u64(shard->rows / STRETCH_ROWS, threads);
+    if (scanner->is_in_order) {
+#pragma omp parallel for schedule(static)
+        for (size_t index = 0; index < threads; index++) {
+            push_stretch(scanner, shard, share_start(shard->rows, index, threads),
+                         share_start(shard->rows, index + 1, threads), consumer);
+        }
+    } else {
+#pragma omp parallel for schedule(dynamic)
+        for (size_t index = 0; index < stretches; index++) {
+            push_stretch(scanner, shard, share_start(shard->rows, index, stretches),
+                         share_start(shard->rows, index + 1, stretches), consumer);
+        }
+    }
+    scanner->next_id += shard->rows;
+}
+
+Stream *scan_open(Execution *run, size_t number) {
+    const PreparedOperator *prepared = &run->prepared->operators[number];
+    const BaseTable *table = &run->prepared->tables[number];
+    Scanner *scanner = execution_take(run, sizeof *scanner);
+    *scanner = (Scanner){{run, push_scan, prepared->made.count, .expected_rows = table->total_rows},
+                         table,
+                         .next_id = prepared->first_id,
+                         .desks = desks_open(run, prepared->made.count)};
+    for (size_t place = 0; place < prepared->made.count; place++) {
+        Column column = prepared->made.items[place];
+        scanner->places[place] =
+            column == ID_COLUMN ? NO_PLACE : (uint16_t)columns_find(&table->scan.columns, column);
+    }
+    if (table->scan.storage == STORED_BY_COLUMN) {
+        scanner->stream.layout =
+            layout_by(table->scan.stored_by.items, table->scan.stored_by.count, false);
+    }
+    return &scanner->stream;
+}
+
+Stream *scan_open_in_order(Execution *run, size_t number) {
+    Stream *stream = scan_open(run, number);
+    ((Scanner *)stream)->is_in_order = true;
+    return stream;
+}

@@ -1,0 +1,203 @@
+#include "mpi/query/prepared.h"
+
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "mpi/query/operators/operators.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+static Columns needed_by_join(const PreparedQuery *prepared, size_t number, Side side) {
+    const Operator *op = &prepared->query->operators[number];
+    const Columns *made = &prepared->operators[number].made;
+    Columns offered = query_columns(prepared->query, op->inputs[side]);
+    Columns needed = {0};
+    for (size_t i = 0; i < op->join.key_count; i++) {
+        columns_add(&needed, op->join.keys[i].columns[side]);
+    }
+    for (size_t i = 0; i < made->count; i++) {
+        if (columns_have(&offered, made->items[i])) {
+            columns_add(&needed, made->items[i]);
+        }
+    }
+    if (prepared->nodes > 1) {
+        columns_add(&needed, ID_COLUMN);
+    }
+    return needed;
+}
+
+static Columns needed_by_aggregate(const Aggregation *aggregation) {
+    Columns needed = aggregation->groups;
+    for (size_t i = 0; i < aggregation->aggregate_count; i++) {
+        if (aggregation->aggregates[i].function != FUNCTION_COUNT_ROWS) {
+            columns_add_value(&needed, aggregation->aggregates[i].argument);
+        }
+    }
+    return needed;
+}
+
+static void choose_columns(PreparedQuery *prepared) {
+    const Query *query = prepared->query;
+    columns_add_all(&prepared->operators[query_root(query)].handed, &query->outputs);
+    prepared->operators[query_root(query)].reader = query->operator_count;
+    for (size_t number = query->operator_count; number-- > 0;) {
+        const Operator *op = &query->operators[number];
+        PreparedOperator *own = &prepared->operators[number];
+        own->made = own->handed;
+        for (size_t i = 0; i < op->condition_count; i++) {
+            columns_add_value(&own->made, op->conditions[i].value);
+        }
+        for (Side side = LEFT; side < operator_input_count(op); side++) {
+            PreparedOperator *input = &prepared->operators[op->inputs[side]];
+            input->reader = number;
+            input->handed = op->kind == OPERATOR_JOIN ? needed_by_join(prepared, number, side)
+                                                      : needed_by_aggregate(&op->aggregation);
+        }
+    }
+}
+
+/* Most joins follow a foreign key. Nothing that moves rows depends on this. */
+static void guess_rows(PreparedQuery *prepared, size_t number) {
+    const Operator *op = &prepared->query->operators[number];
+    uint64_t rows = op->kind == OPERATOR_SCAN ? prepared->tables[number].total_rows
+                                              : prepared->operators[op->inputs[LEFT]].expected_rows;
+    if (op->kind == OPERATOR_JOIN && join_emits_pairs(&op->join)) {
+        rows = max_u64(rows, prepared->operators[op->inputs[RIGHT]].expected_rows);
+    }
+    /* Its groups must be held anyway, so of two like inputs it is the one to build on. */
+    prepared->operators[number].expected_rows = op->kind == OPERATOR_AGGREGATE ? rows / 2 : rows;
+}
+
+static PreparedQuery *analyse(const Query *query, const BaseTable *tables) {
+    PreparedQuery *prepared = memory_new(1, sizeof *prepared);
+    prepared->query = query;
+    prepared->tables = tables;
+    prepared->nodes = tables[0].nodes;
+    choose_columns(prepared);
+    for (size_t number = 0; number < query->operator_count; number++) {
+        guess_rows(prepared, number);
+    }
+    return prepared;
+}
+
+bool prepared_may_be_null(const PreparedQuery *prepared, size_t number, Column column) {
+    const Operator *op = &prepared->query->operators[number];
+    if (op->kind != OPERATOR_JOIN) {
+        return op->kind == OPERATOR_AGGREGATE || prepared->stored_nulls[column];
+    }
+    for (Side side = LEFT; side < SIDES; side++) {
+        Columns offered = query_columns(prepared->query, op->inputs[side]);
+        if (columns_have(&offered, column)) {
+            return join_pads(&op->join, side) ||
+                   prepared_may_be_null(prepared, op->inputs[side], column);
+        }
+    }
+    return true;
+}
+
+static uint64_t rows_on_rank(const BaseTable *table) {
+    uint64_t rows = 0;
+    for (uint32_t shard = 0; shard < table->shard_count; shard++) {
+        rows += table->shards[shard].rows;
+    }
+    return rows;
+}
+
+static bool has_null(const BaseTable *table, size_t place) {
+    bool found = false;
+    for (const BaseShard *shard = table->shards; shard < table->shards + table->shard_count;
+         shard++) {
+#pragma omp parallel for reduction(| : found) if (shard->rows > 1 << 16)
+        for (size_t i = 0; i < shard->rows; i++) {
+            found |= shard->columns[place][i] == NULL_WORD;
+        }
+    }
+    return found;
+}
+
+static void survey_scan(PreparedQuery *prepared, size_t number) {
+    const BaseTable *table = &prepared->tables[number];
+    uint64_t before = rows_before_rank(prepared->cluster, rows_on_rank(table));
+    prepared->operators[number].first_id =
+        1 + (table->scan.storage == STORED_REPLICATED ? 0 : before);
+    for (size_t place = 0; place < table->scan.columns.count; place++) {
+        prepared->stored_nulls[table->scan.columns.items[place]] = has_null(table, place);
+    }
+}
+
+static bool is_stored(const PreparedQuery *prepared, size_t number) {
+    const Query *query = prepared->query;
+    size_t reader = prepared->operators[number].reader;
+    return query->operators[number].kind == OPERATOR_SCAN && reader < query->operator_count &&
+           query->operators[reader].kind == OPERATOR_JOIN &&
+           !(join_needs_distinct_right(&query->operators[reader].join) &&
+             query->operators[reader].inputs[RIGHT] == number);
+}
+
+static uint64_t stored_bytes(const PreparedQuery *prepared) {
+    uint64_t bytes = 0;
+    for (size_t number = 0; number < prepared->query->operator_count; number++) {
+        if (is_stored(prepared, number)) {
+            Packing packing = join_packing(prepared, number);
+            bytes += rows_on_rank(&prepared->tables[number]) * packing_row_bytes(&packing);
+        }
+    }
+    return bytes;
+}
+
+uint64_t query_stored_bytes(const Query *query, const BaseTable *tables) {
+    PreparedQuery *prepared = analyse(query, tables);
+    uint64_t bytes = stored_bytes(prepared);
+    free(prepared);
+    return bytes;
+}
+
+static void store_tables(PreparedQuery *prepared) {
+    JoinSpec spec = {.machine.threads = omp_get_max_threads()};
+    pool_close(&prepared->storage);
+    /* These are only addresses, with room for the slabs' unused ends. */
+    pool_open(&prepared->storage, 2 * stored_bytes(prepared) + 256 * MIB);
+    Execution run = execution_open(prepared, &spec, &(QueryTaps){0}, &prepared->storage);
+    for (size_t number = 0; number < prepared->query->operator_count; number++) {
+        if (is_stored(prepared, number)) {
+            Packing packing = join_packing(prepared, number);
+            Relation *stored =
+                relation_collect(scan_open_in_order(&run, number), &packing,
+                                 prepared->tables[number].scan.storage == STORED_REPLICATED);
+            stored->table.is_unordered = false;
+            prepared->operators[number].stored = stored;
+        }
+    }
+    execution_close(&run);
+}
+
+PreparedQuery *query_prepare(const Cluster *cluster, const Query *query, const BaseTable *tables) {
+    PreparedQuery *prepared = analyse(query, tables);
+    prepared->cluster = cluster;
+    for (size_t number = 0; number < query->operator_count; number++) {
+        if (query->operators[number].kind == OPERATOR_SCAN) {
+            survey_scan(prepared, number);
+        }
+    }
+    cluster_max(cluster, prepared->stored_nulls, MAX_QUERY_COLUMNS);
+    store_tables(prepared);
+    return prepared;
+}
+
+void prepared_change_salt(PreparedQuery *prepared) {
+    prepared->salt++;
+    store_tables(prepared);
+}
+
+void query_drop_pages(PreparedQuery *prepared) {
+    pool_close(&prepared->pool);
+    depot_close(&prepared->depot);
+}
+
+void query_release(PreparedQuery *prepared) {
+    if (prepared) {
+        query_drop_pages(prepared);
+        pool_close(&prepared->storage);
+        free(prepared);
+    }
+}

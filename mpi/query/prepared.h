@@ -1,0 +1,37 @@
+/* What is known of a query before it runs, and what its runs share. For this folder alone. */
+#pragma once
+
+#include "mpi/query/relation.h"
+#include "mpi/query/run.h"
+
+/* Travels like a column, where rows may be exchanged. */
+enum { ID_COLUMN = NO_COLUMN };
+
+typedef struct {
+    size_t reader; /* the operator above; none for the root */
+    /* Only the columns that are still needed: those that it hands up; and those that it makes,
+     * which are the same and then any that only its conditions read. */
+    Columns handed, made;
+    uint64_t expected_rows;
+    uint64_t first_id; /* a scan's, on this rank */
+    Relation *stored;  /* a scan's, if a join reads it as it is */
+} PreparedOperator;
+
+struct PreparedQuery {
+    const Cluster *cluster;
+    const Query *query;
+    const BaseTable *tables;
+    uint32_t nodes;
+    PreparedOperator operators[MAX_OPERATORS];
+    uint64_t stored_nulls[MAX_QUERY_COLUMNS]; /* whether a scan's column has any */
+
+    uint64_t salt; /* with which no two keys of several columns have yet been seen to collide */
+    Pool storage, pool;
+    Depot depot;
+};
+
+/* Whether an operator may hand up NULLs in this column. */
+bool prepared_may_be_null(const PreparedQuery *prepared, size_t number, Column column);
+
+/* Lays the stored tables out anew, with the next salt. Collective. */
+void prepared_change_salt(PreparedQuery *prepared);

@@ -1,0 +1,189 @@
+/* A run is hopeful in two ways: it sums in one word, and takes a hash for a key of several columns.
+ * Both are checked on every row, and if either fails the run starts again, with the clock running.
+ */
+#include "mpi/query/run.h"
+
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "mpi/query/heavy_values.h"
+#include "mpi/query/operators/operators.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+typedef struct {
+    _Alignas(64) QueryAnswer answer;
+} ResultShare;
+
+typedef struct {
+    Execution *run;
+    uint16_t places[MAX_QUERY_COLUMNS]; /* of the outputs in the root's stream */
+    ResultShare *shares;
+    size_t word_capacity;
+} ResultSink;
+
+static void keep_rows(ResultSink *sink, Vectors vectors) {
+    QueryRun *result = sink->run->result;
+    size_t width = sink->run->query->outputs.count;
+    result->rows = memory_grow(result->rows, &sink->word_capacity,
+                               (result->row_count + vectors.count) * width, sizeof(Word));
+    for (size_t i = 0; i < vectors.count; i++, result->row_count++) {
+        for (size_t output = 0; output < width; output++) {
+            result->rows[result->row_count * width + output] =
+                vectors.columns[sink->places[output]][i];
+        }
+    }
+}
+
+static void take_result(void *context, Vectors vectors) {
+    ResultSink *sink = context;
+    uint64_t digests[VECTOR_ROWS];
+    for (size_t i = 0; i < vectors.count; i++) {
+        digests[i] = ROW_DIGEST_START;
+    }
+    for (size_t output = 0; output < sink->run->query->outputs.count; output++) {
+        const Word *words = vectors.columns[sink->places[output]];
+        for (size_t i = 0; i < vectors.count; i++) {
+            digests[i] = row_digest_add(digests[i], words[i]);
+        }
+    }
+    QueryAnswer answer = sink->shares[omp_get_thread_num()].answer;
+    for (size_t i = 0; i < vectors.count; i++) {
+        answer.checksum += digests[i];
+    }
+    answer.rows += vectors.count;
+    sink->shares[omp_get_thread_num()].answer = answer;
+    if (sink->run->taps->keeps_rows) {
+#pragma omp critical(result_rows)
+        keep_rows(sink, vectors);
+    }
+}
+
+static void make_result(Execution *run) {
+    const Query *query = run->query;
+    size_t threads = (size_t)run->spec.machine.threads;
+    ResultSink sink = {run, .shares = execution_take(run, threads * sizeof(ResultShare))};
+    for (size_t i = 0; i < query->outputs.count; i++) {
+        sink.places[i] = (uint16_t)columns_find(&run->prepared->operators[query_root(query)].handed,
+                                                query->outputs.items[i]);
+    }
+    stream_drain(operator_open(run, query_root(query)), (VectorConsumer){take_result, &sink});
+    QueryAnswer *answer = &run->result->answer;
+    for (size_t thread = 0; thread < threads; thread++) {
+        answer->rows += sink.shares[thread].answer.rows;
+        answer->checksum += sink.shares[thread].answer.checksum;
+    }
+    execution_is_sound(run);
+    cluster_sum(run->cluster, (uint64_t *)answer, sizeof *answer / sizeof(uint64_t));
+    execution_charge(run, query_root(query));
+    meter_enter_all(&run->meter, PHASE_NONE);
+}
+
+/* Makes the facts that each rank knows a part of the same on all. */
+static void share_facts(Execution *run, size_t number) {
+    OperatorFacts *facts = &run->result->facts[number];
+    if (run->query->operators[number].kind == OPERATOR_AGGREGATE) {
+        uint64_t sums[] = {0, facts->merges_first};
+        for (uint32_t node = 0; node < run->node_count; node++) {
+            const Work *work = &query_work(run->result, number, node)->work;
+            sums[0] += work->rows[LEFT] + work->rows[RIGHT];
+        }
+        cluster_sum(run->cluster, sums, LENGTH(sums));
+        facts->input_rows = sums[0];
+        facts->merges_first = sums[1];
+    }
+    if (run->taps->finds_heavy_values && !run->has_failed) {
+        heavy_values_report(run, number);
+    }
+    heavy_values_free(run->watches[number][LEFT]);
+    heavy_values_free(run->watches[number][RIGHT]);
+}
+
+typedef struct {
+    PreparedQuery *prepared;
+    const JoinSpec *spec;
+    const QueryTaps *taps;
+    bool predicts, sums_are_wide;
+    double start;
+    uint64_t wire_before;
+    double phase_seconds[PHASES];
+} Attempts;
+
+static Troubles attempt(Attempts *attempts, QueryRun *result, Error *error) {
+    PreparedQuery *prepared = attempts->prepared;
+    size_t operators = prepared->query->operator_count;
+    Execution run = execution_open(prepared, attempts->spec, attempts->taps, &prepared->pool);
+    *result = (QueryRun){.facts = memory_new(operators, sizeof(OperatorFacts)),
+                         .node_count = run.node_count,
+                         .works = memory_new(operators * run.node_count, sizeof(OperatorWork))};
+    run.result = result;
+    run.error = error;
+    run.sums_are_wide = attempts->sums_are_wide;
+    /* One node is predicted by running it. */
+    run.predicts = attempts->predicts && run.nodes > 1;
+    run.held_bytes = run.predicts ? memory_new(run.nodes, sizeof(uint64_t)) : NULL;
+    if (attempts->predicts && !run.predicts) {
+        run.spec.memory_limit = min_u64(run.spec.memory_limit, prepared->depot.arena.capacity);
+    }
+    make_result(&run);
+    result->wire_bytes = cluster_wire_bytes() - attempts->wire_before;
+    result->seconds = cluster_slowest(run.cluster, omp_get_wtime() - attempts->start);
+    for (Phase phase = 0; phase < PHASES; phase++) {
+        result->phase_seconds[phase] = attempts->phase_seconds[phase] += run.meter.seconds[phase];
+    }
+    for (size_t number = 0; number < operators; number++) {
+        share_facts(&run, number);
+    }
+    execution_close(&run);
+    return run.troubles;
+}
+
+static void open_memory(PreparedQuery *prepared, uint64_t limit) {
+    uint64_t depot_bytes = max_u64(limit / LIMIT_PER_DEPOT, 1);
+    if (prepared->depot.arena.capacity != depot_bytes) {
+        query_drop_pages(prepared);
+        depot_open(&prepared->depot, depot_bytes);
+        pool_open(&prepared->pool, limit - min_u64(depot_bytes, limit));
+    }
+}
+
+static QueryRun run_to_the_end(Attempts attempts, uint64_t own_bytes, Error *error) {
+    PreparedQuery *prepared = attempts.prepared;
+    open_memory(prepared, own_bytes);
+    cluster_barrier(prepared->cluster);
+    attempts.start = omp_get_wtime();
+    attempts.wire_before = cluster_wire_bytes();
+    QueryRun result;
+    Troubles troubles = attempt(&attempts, &result, error);
+    while (!troubles.needed_bytes && (troubles.keys_collide || troubles.words_overflow)) {
+        if (troubles.keys_collide) {
+            prepared_change_salt(prepared);
+        }
+        attempts.sums_are_wide |= troubles.words_overflow > 0;
+        query_run_free(&result);
+        troubles = attempt(&attempts, &result, error);
+    }
+    if (troubles.overflowing_sum && !troubles.needed_bytes) {
+        query_report_overflow(prepared->query, (Column)troubles.overflowing_sum, error);
+    }
+    result.needed_bytes = troubles.needed_bytes;
+    result.status = troubles.needed_bytes ? STATUS_NO_MEMORY : error->status;
+    return result;
+}
+
+QueryRun query_run(PreparedQuery *prepared, const JoinSpec *spec, const QueryTaps *taps,
+                   Error *error) {
+    return run_to_the_end((Attempts){prepared, spec, .taps = taps}, spec->memory_limit, error);
+}
+
+QueryRun query_predict(PreparedQuery *prepared, const JoinSpec *spec, uint64_t own_bytes,
+                       const QueryTaps *taps, Error *error) {
+    return run_to_the_end((Attempts){prepared, spec, taps, .predicts = true}, own_bytes, error);
+}
+
+void query_run_free(QueryRun *run) {
+    free(run->rows);
+    free(run->facts);
+    free(run->works);
+    *run = (QueryRun){0};
+}

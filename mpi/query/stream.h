@@ -1,0 +1,45 @@
+/* Rows that are yet to be made. Opening an operator does all that its first row must wait for, and
+ * gives a stream; pushing the stream makes the rows and hands them straight to a consumer.
+ *
+ * A stream is pushed once for each node that the rank stands for, in order: once in a real run.
+ * After the last it gives back its memory. Both steps are collective. */
+#pragma once
+
+#include "kernels/rows/vectors.h"
+#include "mpi/query/layout.h"
+
+typedef struct Execution Execution;
+typedef struct Stream Stream;
+
+struct Stream {
+    Execution *run;
+    void (*push)(Stream *stream, uint32_t node, VectorConsumer consumer);
+    size_t width;           /* its count of columns */
+    uint64_t expected_rows; /* over all nodes; a guess */
+    Layout layout;
+};
+
+/* Where one thread puts together the vectors that it pushes. */
+typedef struct {
+    _Alignas(64) const Word **columns;
+    Vector *vectors;
+    uint64_t tally; /* for the stream's own use */
+} Desk;
+
+/* One for each thread, each with `width` columns and as many vectors. */
+Desk *desks_open(Execution *run, size_t width);
+
+/* Makes rows from rows, on any thread. */
+typedef void StreamStep(const void *context, Vectors input, Desk *desk, VectorConsumer consumer);
+
+/* Its desks have `width` columns. */
+Stream *stream_map(Stream *input, size_t width, StreamStep *step, const void *context);
+
+/* Adds the rows that pass to a count in the operator's Work, as in offsetof(Work, output_rows). */
+Stream *stream_counted(Stream *input, size_t number, size_t offset);
+
+/* Stands in for an operator that was not run, because the query has already failed. */
+Stream *stream_empty(Execution *run, size_t width);
+
+/* Pushes it for every node. */
+void stream_drain(Stream *stream, VectorConsumer consumer);

@@ -1,0 +1,106 @@
+#include "mpi/verify/word_rows.h"
+
+#include "kernels/base/heartbeat.h"
+#include "kernels/base/memory.h"
+#include "mpi/verify/ledger.h"
+
+#include <stdlib.h>
+
+static const uint64_t NUMBER_BITS = ((uint64_t)1 << 40) - 1;
+
+Word *word_rows_add(WordRows *rows) {
+    size_t words = (rows->count + 1) * rows->width;
+    if (!rows->words || words > rows->capacity) {
+        rows->words = memory_grow(rows->words, &rows->capacity, words, sizeof(Word));
+    }
+    return word_rows_at(rows, rows->count++);
+}
+
+void word_rows_free(WordRows *rows) {
+    free(rows->words);
+    *rows = (WordRows){.width = rows->width};
+}
+
+void word_rows_deal(const Cluster *cluster, WordRows *rows, uint32_t *ranks) {
+    if (cluster->size > 1) {
+        Bytes arrived =
+            cluster_deal(cluster, rows->words, rows->width * sizeof(Word), rows->count, ranks);
+        free(rows->words);
+        size_t words = arrived.size / sizeof(Word);
+        *rows = (WordRows){rows->width, arrived.data, words / rows->width, words};
+    }
+    free(ranks);
+}
+
+static uint64_t hash_of(const Word *row, size_t width) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < width; i++) {
+        hash = ledger_hash(hash + (uint64_t)row[i] + 1);
+    }
+    return hash;
+}
+
+uint32_t word_key_rank(const Cluster *cluster, const Word *key, size_t width) {
+    return cluster->size > 1
+               ? (uint32_t)(ledger_hash(hash_of(key, width)) % (uint64_t)cluster->size)
+               : 0;
+}
+
+static bool are_equal(const Word *a, const Word *b, size_t width) {
+    size_t same = 0;
+    while (same < width && a[same] == b[same]) {
+        same++;
+    }
+    return same == width;
+}
+
+/* The slot that has the row, or else the free one where it belongs. */
+static uint64_t *slot_of(const WordSet *set, const Word *row, uint64_t hash) {
+    for (size_t at = hash;; at++) {
+        uint64_t *slot = &set->slots[at & (set->slot_count - 1)];
+        if (!*slot || ((*slot ^ hash) <= NUMBER_BITS &&
+                       are_equal(word_rows_at(&set->rows, (*slot & NUMBER_BITS) - 1), row,
+                                 set->rows.width))) {
+            return slot;
+        }
+    }
+}
+
+static void grow(WordSet *set) {
+    free(set->slots);
+    set->slot_count = set->slot_count ? 2 * set->slot_count : 4096;
+    set->slots = memory_new(set->slot_count, sizeof *set->slots);
+    for (size_t number = 0; number < set->rows.count; number++) {
+        const Word *row = word_rows_at(&set->rows, number);
+        uint64_t hash = hash_of(row, set->rows.width);
+        *slot_of(set, row, hash) = (hash & ~NUMBER_BITS) | (number + 1);
+        heartbeat();
+    }
+}
+
+size_t word_set_add(WordSet *set, const Word *row) {
+    if (2 * set->rows.count >= set->slot_count) {
+        grow(set);
+    }
+    uint64_t hash = hash_of(row, set->rows.width);
+    uint64_t *slot = slot_of(set, row, hash);
+    if (!*slot) {
+        Word *added = word_rows_add(&set->rows);
+        for (size_t i = 0; i < set->rows.width; i++) {
+            added[i] = row[i];
+        }
+        *slot = (hash & ~NUMBER_BITS) | set->rows.count;
+    }
+    return (*slot & NUMBER_BITS) - 1;
+}
+
+size_t word_set_find(const WordSet *set, const Word *row) {
+    return set->slots ? (*slot_of(set, row, hash_of(row, set->rows.width)) & NUMBER_BITS) - 1
+                      : NOT_IN_SET;
+}
+
+void word_set_free(WordSet *set) {
+    word_rows_free(&set->rows);
+    free(set->slots);
+    *set = (WordSet){.rows = set->rows};
+}
