@@ -79,7 +79,7 @@ static void generate_shard(const Generator *generator, Side side, Table *table, 
                            Shard *shard) {
     size_t count = rows_on_node(table, node);
     size_t stride = tuple_stride(table);
-    Row *rows = memory_new(count, sizeof(Row));
+    Row *rows = memory_aligned(count * sizeof(Row));
     char *tuples = table_take_tuples(table, count * stride);
     /* The same even shares in which the exchange will read them, so each thread's pages are near.
      */

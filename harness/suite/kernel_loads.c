@@ -54,7 +54,7 @@ static void hold_all(Fixture *fixture, const Route *route, uint32_t partitions) 
         exchange_open(cluster, arena, exchange_shape(&spec, route, fixture->unique.count),
                       &fixture->unique, route, (RowConsumer){0});
     hold_open(&fixture->hold, &fixture->depot,
-              hold_shape(fixture->machine, partitions, fixture->unique.count * sizeof(Row)));
+              hold_shape(fixture->machine, partitions, fixture->unique.count * sizeof(Row), 0));
     Intake intake;
     exchange_run(exchange, receiver_of(hold_consumer(&fixture->hold), PHASE_PARTITION), &meter,
                  &intake, &(Traffic){0});
@@ -66,7 +66,7 @@ static void run_scatter(Fixture *fixture, int thread) {
     Plan staying = fixture->on_ranks;
     staying.inputs[LEFT].move = MOVE_STAY;
     Route route = route_keyed(&staying, LEFT, (uint32_t)fixture->cluster->rank, NULL, 0);
-    hold_all(fixture, &route, local_join_fan_out(fixture->machine, 16 * MIB, 16 * MIB));
+    hold_all(fixture, &route, local_join_fan_out(fixture->machine, 16 * MIB, 0, 16 * MIB));
 }
 
 static void run_exchange(Fixture *fixture, int thread) {
@@ -80,14 +80,14 @@ static bool check_held(const Fixture *fixture, int thread) {
     (void)thread;
     const Hold *hold = &fixture->hold;
     uint64_t sums[2] = {0};
-    for (uint32_t partition = 0; partition < hold->shape.partitions; partition++) {
+    for (uint32_t partition = 0; partition < hold->shape.scatter.partitions; partition++) {
         for (size_t index = 0; index < hold->partitions[partition].batches; index++) {
             Batch batch = partition_batch(&hold->partitions[partition], index);
             for (const Row *row = batch.rows; row < batch.rows + batch.count; row++) {
                 sums[0] += row->ref;
-                sums[1] +=
-                    row->key != fixture_key(row->ref - 1) ||
-                    key_pick(partition_picker(hold->shape.partitions), row->key) != partition;
+                sums[1] += row->key != fixture_key(row->ref - 1) ||
+                           key_pick(partition_picker(hold->shape.scatter.partitions), row->key) !=
+                               partition;
             }
         }
     }

@@ -11,8 +11,8 @@ double bloom_false_share(double keys, uint32_t word_count) {
 }
 
 void bloom_add(const Bloom *bloom, Batch batch) {
-    uint64_t words[BATCH_ROOM];
-    uint64_t bits[BATCH_ROOM];
+    LINE_ALIGNED uint64_t words[BATCH_ROOM];
+    LINE_ALIGNED uint64_t bits[BATCH_ROOM];
     uint64_t *filter = bloom->words;
     loops->mark_bloom(batch, bloom->word_count, words, bits);
     if (omp_get_num_threads() == 1) {
@@ -34,11 +34,5 @@ void bloom_add(const Bloom *bloom, Batch batch) {
 }
 
 void bloom_test(const Bloom *bloom, Batch batch, uint64_t *lacking) {
-    uint64_t words[BATCH_ROOM];
-    const uint64_t *filter = bloom->words;
-    loops->mark_bloom(batch, bloom->word_count, words, lacking);
-    for (size_t i = 0; i < batch.count; i++) {
-        __builtin_prefetch(batch.ahead + i, 0, 2);
-        lacking[i] &= ~filter[words[i]];
-    }
+    loops->test_bloom(batch, bloom->words, bloom->word_count, lacking);
 }

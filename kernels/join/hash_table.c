@@ -12,7 +12,7 @@
 /* Small tables get more than their share, since they cost nothing and overflow less. */
 static size_t buckets_for(size_t rows) {
     enum { SPARE_BUCKETS = 128 };
-    return rows / ROWS_PER_BUCKET + min_u64(rows + 1, SPARE_BUCKETS);
+    return rows * TABLE_HOT_ROW_BYTES / sizeof(Bucket) + min_u64(rows + 1, SPARE_BUCKETS);
 }
 
 size_t hash_table_bytes(size_t most_rows) {

@@ -19,22 +19,26 @@ static const uint64_t WORK_PER_TASK = 1 << 18;
 /* A table past the private cache costs each probe a trip to the shared one, which is still cheaper
  * than writing the row to memory and reading it back. But one thread builds it, which pays only
  * when there is much to probe. */
-static bool is_quicker_whole(const Machine *machine, uint64_t build_rows, uint64_t probe_rows) {
-    uint64_t bytes = build_rows * TABLE_HOT_ROW_BYTES;
-    uint64_t in_any_cache = min_u64(16 * machine->private_cache, 4 * MIB);
+static bool is_quicker_whole(const Machine *machine, uint64_t build_rows, uint64_t bytes,
+                             uint64_t probe_rows) {
+    uint64_t in_any_cache = min_u64(24 * machine->private_cache, 6 * MIB);
     if (bytes <= in_any_cache) {
-        return bytes <= machine->private_cache || probe_rows * sizeof(Row) > in_any_cache;
+        return bytes <= 3 * machine->private_cache / 2 ||
+               probe_rows * sizeof(Row) > in_any_cache / 2;
     }
-    return bytes <= machine->shared_cache / 6 &&
+    return bytes <= machine->shared_cache / 5 &&
            probe_rows >= 2 * build_rows * (uint64_t)machine->threads;
 }
 
-uint32_t local_join_fan_out(const Machine *machine, uint64_t build_rows, uint64_t probe_rows) {
-    if (is_quicker_whole(machine, build_rows, probe_rows)) {
+uint32_t local_join_fan_out(const Machine *machine, uint64_t build_rows, uint64_t tuple_bytes,
+                            uint64_t probe_rows) {
+    uint64_t bytes =
+        build_rows * (TABLE_HOT_ROW_BYTES + (tuple_bytes <= SMALL_TUPLE_BYTES ? tuple_bytes : 0));
+    if (is_quicker_whole(machine, build_rows, bytes, probe_rows)) {
         return 1;
     }
-    /* A table gets half the cache; the rest is for the rows that stream through. */
-    uint64_t wanted = divide_up(build_rows * TABLE_HOT_ROW_BYTES, machine->private_cache / 2);
+    /* A table gets most of the cache; the rest is for the rows that stream through. */
+    uint64_t wanted = divide_up(bytes, machine->private_cache * 5 / 8);
     /* Past a point the partitions' stages crowd the cache as well, and both share the strain. */
     double easy = (double)machine->private_cache / KIB;
     uint64_t bearable = (uint64_t)ceil(sqrt((double)wanted * easy));
@@ -58,7 +62,7 @@ static uint64_t typical_pairs(const HashTable *table, const Partition *rows) {
     if (!table->has_repeats || rows->rows == 0) {
         return 1;
     }
-    uint64_t entries[BATCH_ROOM];
+    LINE_ALIGNED uint64_t entries[BATCH_ROOM];
     Batch batch = partition_batch(rows, 0);
     uint64_t pairs = batch.count;
     loops->look_up(table, batch, false, entries);
@@ -71,7 +75,7 @@ static uint64_t typical_pairs(const HashTable *table, const Partition *rows) {
 static void probe_batches(const LocalJoin *join, const HashTable *table, Side side,
                           const Partition *rows, size_t begin, size_t end) {
     for (size_t index = begin; index < end; index++) {
-        probe_batch(table, join->output, side, partition_batch(rows, index));
+        probe_held(table, join->output, side, rows, index);
     }
 }
 
@@ -101,7 +105,7 @@ static void join_partition(const LocalJoin *join, uint32_t index, Side side, Has
     meter_enter(join->meter, PHASE_PROBE);
     probe_partition(join, table, other_side(side), &join->partitions[other_side(side)][index]);
     for (size_t batch = 0; verdicts->report != REPORT_NONE && batch < rows->batches; batch++) {
-        probe_judge_built(table, verdicts, partition_batch(rows, batch));
+        probe_judge_built(table, verdicts, rows, batch);
     }
 }
 

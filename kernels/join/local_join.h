@@ -15,8 +15,9 @@ typedef struct {
 } LocalJoin;
 
 /* Into how many partitions to cut the rows of a join of about this size. One means that the table
- * is quicker to probe whole, as the rows come. */
-uint32_t local_join_fan_out(const Machine *machine, uint64_t build_rows, uint64_t probe_rows);
+ * is quicker to probe whole, as the rows come. A build row's tuple has `tuple_bytes`, or 0. */
+uint32_t local_join_fan_out(const Machine *machine, uint64_t build_rows, uint64_t tuple_bytes,
+                            uint64_t probe_rows);
 
 /* The space for the tables of `rows` build rows, of which no partition has more than `largest`. */
 uint64_t local_join_bytes(int threads, uint32_t partitions, uint64_t rows, uint64_t largest);

@@ -10,10 +10,11 @@ typedef enum { REPORT_NONE, REPORT_MATCHED, REPORT_UNMATCHED } Report;
 typedef struct {
     Report report;
     RowConsumer consumer;
-    /* Optional, for rows that have more partners to meet: instead of being reported, a row that
-     * matches is noted here, at its distance from `noted_base`. */
+    /* Optional, for held rows that have more partners to meet: instead of being reported, a row
+     * that matches is noted here. There are BATCH_ROWS notes for each extent from `first_extent`
+     * on. */
     uint8_t *notes;
-    const Row *noted_base;
+    const Extent *first_extent;
 } Verdicts;
 
 typedef struct {
@@ -25,8 +26,13 @@ typedef struct {
  * found if the other side wants verdicts too. Threads may share the table. */
 void probe_batch(const HashTable *table, const JoinOutput *output, Side side, Batch batch);
 
-/* Gives the verdicts of rows that the table was built from, once it has been probed. */
-void probe_judge_built(const HashTable *table, const Verdicts *verdicts, Batch batch);
+/* The same for a batch of a partition, which may have notes. */
+void probe_held(const HashTable *table, const JoinOutput *output, Side side, const Partition *rows,
+                size_t index);
 
-/* Reports rows by what has been noted of them. */
-void probe_report_noted(const Verdicts *verdicts, Batch batch);
+/* Gives the verdicts of a batch that the table was built from, once it has been probed. */
+void probe_judge_built(const HashTable *table, const Verdicts *verdicts, const Partition *rows,
+                       size_t index);
+
+/* Reports a batch's rows by what has been noted of them. */
+void probe_report_noted(const Verdicts *verdicts, const Partition *rows, size_t index);

@@ -9,6 +9,9 @@ enum { BATCH_ROWS = 256 };
 /* Vector loops may write this many items past the last one that counts. */
 enum { BATCH_SLACK = 8, BATCH_ROOM = BATCH_ROWS + BATCH_SLACK };
 
+/* For a loop's work arrays: a vector that straddles two cache lines takes twice as long. */
+#define LINE_ALIGNED _Alignas(64)
+
 /* At most BATCH_ROWS rows. */
 typedef struct {
     const Row *rows;

@@ -7,16 +7,15 @@
 #include "kernels/base/machine.h"
 #include "kernels/rows/scatter.h"
 
-/* An amount of rows. Only tuples that came from other ranks are kept; the rest stay where they
- * are stored. */
+/* An amount of rows, and of the tuples that are kept with them: the small ones, and those that came
+ * from other ranks. The rest stay where they are stored. */
 typedef struct {
     uint64_t rows, tuple_bytes;
 } Intake;
 
 typedef struct {
     int threads;
-    uint32_t partitions, stage_rows;
-    size_t slab_packets;
+    ScatterShape scatter;
 } HoldShape;
 
 typedef struct {
@@ -25,11 +24,18 @@ typedef struct {
     Scatter *scatters;               /* one per thread */
     size_t start;                    /* the arena's `used` before this */
     size_t first_packet, end_packet; /* its places in the depot */
+    size_t start_at_end;             /* and its `used_at_end` */
+    atomic_size_t lasting_bytes;     /* of the tuples copied by hold_consumer */
     const Partition *partitions;     /* once it is closed */
 } Hold;
 
-/* For about `bytes` of rows. */
-HoldShape hold_shape(const Machine *machine, uint32_t partitions, uint64_t bytes);
+/* For about `bytes` of rows, whose tuples have about `width`; 0 for narrow rows. */
+HoldShape hold_shape(const Machine *machine, uint32_t partitions, uint64_t bytes, size_t width);
+
+/* Of some memory, what rows and tuples can use. The rest goes on the ends of packets. */
+static inline uint64_t hold_usable(HoldShape shape, uint64_t bytes) {
+    return shape.scatter.tuple_stage_bytes ? bytes / 15 * 14 : bytes;
+}
 
 /* What a row adds to hold_bytes at most, besides its tuple. */
 enum { HOLD_ROW_BYTES = sizeof(Row) + 1 };
@@ -37,17 +43,13 @@ enum { HOLD_ROW_BYTES = sizeof(Row) + 1 };
 /* What a closed hold has of its depot. */
 uint64_t hold_bytes(HoldShape shape, Intake intake);
 
-/* How far from hold_first_row its rows may lie, in rows. */
-uint64_t hold_span(HoldShape shape, uint64_t rows);
-
-static inline const Row *hold_first_row(const Hold *hold) {
-    return depot_rows(hold->depot) + hold->first_packet * PACKET_ROWS;
-}
+/* The most batches that its partitions have together. */
+uint64_t hold_most_batches(HoldShape shape, uint64_t rows);
 
 /* Nothing else may take from the depot until the hold is closed. */
 void hold_open(Hold *hold, Depot *depot, HoldShape shape);
 
-/* For rows whose tuples last, and for rows whose tuples lie end to end and must be copied. */
+/* For rows whose tuples last, and for rows whose tuples must all be copied. */
 RowConsumer hold_consumer(Hold *hold);
 RowConsumer hold_copying_consumer(Hold *hold);
 

@@ -23,48 +23,77 @@ void depot_close(Depot *depot) {
     *depot = (Depot){0};
 }
 
-size_t scatter_bytes(uint32_t partitions, uint32_t stage_rows) {
-    return round_up(partitions * (stage_rows * sizeof(Row) + sizeof(size_t) + sizeof(uint32_t)),
-                    ARENA_ALIGNMENT);
+size_t scatter_bytes(ScatterShape shape) {
+    size_t each =
+        shape.stage_rows * sizeof(Row) + sizeof(size_t) + sizeof(uint32_t) +
+        (shape.tuple_stage_bytes ? shape.tuple_stage_bytes + LINE_BYTES + sizeof(size_t) : 0);
+    return round_up(shape.partitions * each, ARENA_ALIGNMENT);
 }
 
-Scatter scatter_open(Depot *depot, uint32_t partitions, uint32_t stage_rows, size_t slab_packets) {
-    Scatter scatter = {partition_picker(partitions), stage_rows, .depot = depot,
-                       .slab_packets = slab_packets};
-    scatter.stages = arena_take(&depot->arena, scatter_bytes(partitions, stage_rows), 1);
-    scatter.ends = (size_t *)(scatter.stages + (size_t)partitions * stage_rows);
-    scatter.cursors = (uint32_t *)(scatter.ends + partitions);
-    for (uint32_t partition = 0; partition < partitions; partition++) {
-        scatter.ends[partition] = 0;
-        scatter.cursors[partition] = partition * stage_rows;
+Scatter scatter_open(Depot *depot, ScatterShape shape) {
+    size_t with_tuples = shape.tuple_stage_bytes ? shape.partitions : 0;
+    Scatter scatter = {shape, .depot = depot};
+    scatter.tuple_stages = arena_take(&depot->arena, scatter_bytes(shape), 1);
+    scatter.stages = (Row *)scatter_tuple_stage(&scatter, with_tuples, shape.tuple_stage_bytes);
+    scatter.ends = (size_t *)(scatter.stages + (size_t)shape.partitions * shape.stage_rows);
+    scatter.tuple_ends = scatter.ends + shape.partitions;
+    scatter.cursors = (uint32_t *)(scatter.tuple_ends + with_tuples);
+    memset(scatter.ends, 0, (shape.partitions + with_tuples) * sizeof(size_t));
+    for (uint32_t partition = 0; partition < shape.partitions; partition++) {
+        scatter.cursors[partition] = partition * shape.stage_rows * (uint32_t)sizeof(Row);
     }
     return scatter;
 }
 
-size_t scatter_open_packet(Scatter *scatter, uint32_t partition) {
+static size_t take_packet(Scatter *scatter) {
     Depot *depot = scatter->depot;
+    size_t slab_packets = scatter->shape.slab_packets;
     if (scatter->next_packet == scatter->slab_end) {
-        const Row *slab = arena_take(&depot->arena, scatter->slab_packets, PACKET_BYTES);
+        const Row *slab = arena_take(&depot->arena, slab_packets, PACKET_BYTES);
         scatter->next_packet = (size_t)(slab - depot_rows(depot)) / PACKET_ROWS;
-        scatter->slab_end = scatter->next_packet + scatter->slab_packets;
-        memset(depot->tags + scatter->next_packet, 0, scatter->slab_packets * sizeof(Tag));
+        scatter->slab_end = scatter->next_packet + slab_packets;
+        memset(depot->tags + scatter->next_packet, 0, slab_packets * sizeof(Tag));
     }
-    depot->tags[scatter->next_packet] = (Tag){(uint16_t)partition, PACKET_ROWS};
-    return scatter->next_packet++ * PACKET_ROWS;
+    return scatter->next_packet++;
+}
+
+size_t scatter_open_packet(Scatter *scatter, uint32_t partition) {
+    size_t packet = take_packet(scatter);
+    scatter->depot->tags[packet] = (Tag){(uint16_t)partition, PACKET_ROWS};
+    return packet * PACKET_ROWS;
+}
+
+static void drain_tuples(const Scatter *scatter, uint32_t partition) {
+    size_t stage_bytes = scatter->shape.tuple_stage_bytes;
+    size_t staged = scatter->tuple_ends[partition] % stage_bytes;
+    memcpy(scatter->depot->arena.base + scatter->tuple_ends[partition] - staged,
+           scatter_tuple_stage(scatter, partition, stage_bytes), staged);
+}
+
+size_t scatter_open_tuple_packet(Scatter *scatter, uint32_t partition) {
+    drain_tuples(scatter, partition);
+    return take_packet(scatter) * PACKET_BYTES;
+}
+
+static void drain_rows(Scatter *scatter, uint32_t partition) {
+    const Depot *depot = scatter->depot;
+    size_t staged = scatter->cursors[partition] / sizeof(Row) % scatter->shape.stage_rows;
+    size_t end = scatter->ends[partition];
+    if (end % PACKET_ROWS == 0 && staged == 0) {
+        return;
+    }
+    end = end % PACKET_ROWS ? end : scatter_open_packet(scatter, partition);
+    memcpy(depot_rows(depot) + end, scatter->stages + (size_t)partition * scatter->shape.stage_rows,
+           staged * sizeof(Row));
+    depot->tags[end / PACKET_ROWS].rows = (uint16_t)(end % PACKET_ROWS + staged);
 }
 
 void scatter_drain(Scatter *scatter) {
-    const Depot *depot = scatter->depot;
-    for (uint32_t partition = 0; partition < scatter->picker.count; partition++) {
-        size_t staged = scatter->cursors[partition] % scatter->stage_rows;
-        size_t end = scatter->ends[partition];
-        if (end % PACKET_ROWS == 0 && staged == 0) {
-            continue;
+    for (uint32_t partition = 0; partition < scatter->shape.partitions; partition++) {
+        drain_rows(scatter, partition);
+        if (scatter->shape.tuple_stage_bytes) {
+            drain_tuples(scatter, partition);
         }
-        end = end % PACKET_ROWS ? end : scatter_open_packet(scatter, partition);
-        memcpy(depot_rows(depot) + end, scatter->stages + (size_t)partition * scatter->stage_rows,
-               staged * sizeof(Row));
-        depot->tags[end / PACKET_ROWS].rows = (uint16_t)(end % PACKET_ROWS + staged);
     }
     atomic_thread_fence(memory_order_seq_cst);
 }

@@ -3,7 +3,9 @@
  * Rows gather in a small stage per partition, and all stages together stay in the cache. A full
  * stage is streamed past the cache to its partition's open packet. Packets are taken in order from
  * the thread's slab and tagged, so memory is used without gaps however skewed the partitions are.
- */
+ *
+ * A wide row's tuple takes the same way, through a second stage, to packets of its own. A join then
+ * reads a partition's tuples in order, where they would otherwise lie all over memory. */
 #pragma once
 
 #include "kernels/base/arena.h"
@@ -32,19 +34,42 @@ static inline Row *depot_rows(const Depot *depot) {
     return (Row *)depot->arena.base;
 }
 
+/* A larger tuple is worth a trip to wherever it lies, and is not partitioned. */
+enum { SMALL_TUPLE_BYTES = 256 };
+
+/* Tuples of a line and more are shipped as they come, and only the start of a line waits. Shorter
+ * ones gather for longer, so that whether to ship is seldom a surprise. */
+enum { LINE_BYTES = 64, LONG_STAGE_BYTES = 256 };
+
 typedef struct {
-    _Alignas(64) Picker picker;
-    uint32_t stage_rows; /* a power of two, from a cache line's worth */
+    uint32_t partitions;
+    uint32_t stage_rows;        /* 8, 16 or 32 */
+    size_t slab_packets;        /* how many a thread takes at a time */
+    uint32_t tuple_stage_bytes; /* LINE_BYTES or LONG_STAGE_BYTES; 0 for narrow rows */
+} ScatterShape;
+
+typedef struct {
+    _Alignas(64) ScatterShape shape;
     Row *stages;
-    uint32_t *cursors; /* per partition, where in `stages` its next row goes */
-    size_t *ends;      /* per partition, where among the packets its next stage goes */
+    uint32_t *cursors;  /* per partition, at which byte of `stages` its next row goes */
+    size_t *ends;       /* per partition, at which row of the depot its next stage goes */
+    char *tuple_stages; /* each with a line to spare, which lets a copy run over */
+    size_t *tuple_ends; /* per partition, at which byte of the depot its next tuple will be */
     Depot *depot;
-    size_t slab_packets; /* how many it takes at a time */
     size_t next_packet, slab_end;
 } Scatter;
 
-Scatter scatter_open(Depot *depot, uint32_t partitions, uint32_t stage_rows, size_t slab_packets);
-size_t scatter_bytes(uint32_t partitions, uint32_t stage_rows);
+Scatter scatter_open(Depot *depot, ScatterShape shape);
+size_t scatter_bytes(ScatterShape shape);
+
+/* Ends the partition's packet of tuples, starts another, and returns the place of its first byte.
+ */
+size_t scatter_open_tuple_packet(Scatter *scatter, uint32_t partition);
+
+static inline char *scatter_tuple_stage(const Scatter *scatter, size_t partition,
+                                        size_t stage_bytes) {
+    return scatter->tuple_stages + partition * (stage_bytes + LINE_BYTES);
+}
 
 /* Starts a packet for the partition, and returns the place of its first row. */
 size_t scatter_open_packet(Scatter *scatter, uint32_t partition);

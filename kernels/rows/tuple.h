@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernels/base/hash.h"
-#include "kernels/rows/row.h"
+#include "kernels/rows/batch.h"
 
 #include <string.h>
 
@@ -57,17 +57,40 @@ static inline Row tuple_write(void *place, uint64_t key, uint64_t id, const void
     return tuple_row(tuple);
 }
 
+/* Asks for the first lines of a tuple that is taken to have about `bytes`. Inlining is forced
+ * because GCC drops a call to a function that only prefetches. */
+static inline __attribute__((always_inline)) void tuple_prefetch_at(uint64_t ref, size_t bytes) {
+    enum { LINE = 64, MOST_BYTES = 16 * LINE };
+    for (size_t at = 0; at < bytes && at < MOST_BYTES; at += 2 * (size_t)LINE) {
+        __builtin_prefetch(tuple_at(ref + at));
+        __builtin_prefetch(tuple_at(ref + at + LINE));
+    }
+}
+
+/* Past the batch's end it guesses that the tuples go on from the last one, as stored ones do. */
+static inline __attribute__((always_inline)) void tuple_prefetch(Batch batch, size_t index,
+                                                                 size_t bytes) {
+    size_t last = batch.count - 1;
+    tuple_prefetch_at(index <= last ? batch.rows[index].ref
+                                    : batch.rows[last].ref + (index - last) * bytes,
+                      bytes);
+}
+
 static inline uint64_t row_id(bool is_wide, Row row) {
     return is_wide ? tuple_id(tuple_at(row.ref)) : row.ref;
 }
 
-/* Depends on the id, and on every word of the payload and its place. */
+/* The factors of the halves of word i are those of DIGEST_FACTORS + i * DIGEST_STEP, and odd. */
+static const uint64_t DIGEST_FACTORS = 0x5bd1e9959e3779b1U, DIGEST_STEP = 0x3c6ef372165667b2U;
+
+/* Depends on every word of the tuple, and on its place. */
 static inline uint64_t tuple_digest(const Tuple *tuple) {
-    uint64_t sum = tuple->header;
-    uint64_t sum_of_sums = 0;
-    for (size_t word = 0, words = tuple_words(tuple); word < words; word++) {
-        sum += tuple->payload[word];
-        sum_of_sums += sum;
+    uint64_t sum = 0;
+    for (size_t at = 0; at < tuple_bytes(tuple) / sizeof sum; at++) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)tuple + at * sizeof word, sizeof word);
+        uint64_t factors = DIGEST_FACTORS + at * DIGEST_STEP;
+        sum += (word & UINT32_MAX) * (factors & UINT32_MAX) + (word >> 32) * (factors >> 32 | 1);
     }
-    return hash_mix(sum + hash_mix(sum_of_sums));
+    return sum;
 }

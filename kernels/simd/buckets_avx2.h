@@ -3,6 +3,11 @@
 
 #include <immintrin.h>
 
+INLINE uint64_t quad_sum(__m256i quad) {
+    __m128i pair = _mm_add_epi64(_mm256_castsi256_si128(quad), _mm256_extracti128_si256(quad, 1));
+    return (uint64_t)_mm_cvtsi128_si64(_mm_add_epi64(pair, _mm_unpackhi_epi64(pair, pair)));
+}
+
 INLINE __m256i slots_with(const Bucket *bucket, uint64_t key) {
     return _mm256_cmpeq_epi64(_mm256_load_si256((const __m256i *)bucket->keys),
                               _mm256_set1_epi64x((long long)key));

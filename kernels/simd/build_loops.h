@@ -7,7 +7,7 @@
 static const uint64_t RUN_UNPLACED = ENTRY_RUN | (uint64_t)INT32_MAX << RUN_BITS;
 
 /* For a key that comes again, or whose bucket is full. */
-INLINE void insert_slowly(HashTable *table, size_t at, Row row) {
+static __attribute__((noinline)) void insert_slowly(HashTable *table, size_t at, Row row) {
     for (;; at = hash_table_next_bucket(table, at)) {
         Bucket *bucket = &table->buckets[at];
         unsigned fill = table->fills[at];
@@ -27,36 +27,50 @@ INLINE void insert_slowly(HashTable *table, size_t at, Row row) {
     }
 }
 
+enum { BUCKETS_AHEAD = BATCH_SLACK };
+
+INLINE void insert_row(HashTable *table, Bucket *buckets, uint8_t *fills, const uint64_t *offsets,
+                       const Row *row) {
+    __builtin_prefetch(bucket_at(buckets, offsets[BUCKETS_AHEAD]), 1);
+    Bucket *bucket = bucket_at(buckets, *offsets);
+    size_t at = *offsets >> BUCKET_SHIFT;
+    size_t fill = fills[at];
+    if (__builtin_expect(fill >= BUCKET_SLOTS, 0) ||
+        __builtin_expect(bucket_matches(bucket, row->key), 0)) {
+        insert_slowly(table, at, *row);
+        return;
+    }
+    Row copy = *row;
+    bucket->keys[fill] = copy.key;
+    bucket->entries[fill] = copy.ref;
+    fills[at] = (uint8_t)(fill + 1);
+}
+
 static void insert(HashTable *table, Batch batch) {
-    enum { BUCKETS_AHEAD = BATCH_SLACK };
-    uint64_t offsets[BATCH_ROOM];
+    LINE_ALIGNED uint64_t offsets[BATCH_ROOM];
     pick_shifted(batch, table->picker, BUCKET_SHIFT, offsets);
     memset(offsets + batch.count, 0, BUCKETS_AHEAD * sizeof *offsets);
     Bucket *buckets = table->buckets;
     uint8_t *fills = table->fills;
-    for (size_t i = 0; i < batch.count; i++) {
+    size_t i = 0;
+    for (; i + ROWS_PER_LINE <= batch.count; i += ROWS_PER_LINE) {
         prefetch_rows(batch.ahead + i);
-        __builtin_prefetch(bucket_at(buckets, offsets[i + BUCKETS_AHEAD]), 1);
-        Bucket *bucket = bucket_at(buckets, offsets[i]);
-        size_t at = offsets[i] >> BUCKET_SHIFT;
-        size_t fill = fills[at];
-        Row row = batch.rows[i];
-        if (__builtin_expect(bucket_matches(bucket, row.key) | (fill >= BUCKET_SLOTS), 0)) {
-            insert_slowly(table, at, row);
-            continue;
+#pragma GCC unroll 4
+        for (size_t row = 0; row < ROWS_PER_LINE; row++) {
+            insert_row(table, buckets, fills, offsets + i + row, batch.rows + i + row);
         }
-        fills[at] = (uint8_t)(fill + 1);
-        bucket->keys[fill] = row.key;
-        bucket->entries[fill] = row.ref;
+    }
+    for (; i < batch.count; i++) {
+        insert_row(table, buckets, fills, offsets + i, batch.rows + i);
     }
 }
 
 static size_t fill_runs(HashTable *table, Batch batch, size_t listed) {
-    uint64_t offsets[BATCH_ROOM];
-    uint64_t entries[BATCH_ROOM];
-    uint64_t repeated[BATCH_ROOM];
+    LINE_ALIGNED uint64_t offsets[BATCH_ROOM];
+    LINE_ALIGNED uint64_t entries[BATCH_ROOM];
+    LINE_ALIGNED uint64_t repeated[BATCH_ROOM];
     find_entries(table, batch, offsets, entries);
-    size_t count = list_where(entries, batch.count, ENTRY_RUN, ENTRY_RUN, repeated);
+    size_t count = list_runs(entries, batch.count, repeated);
     for (size_t i = 0; i < count; i++) {
         Row row = batch.rows[repeated[i]];
         uint64_t *place = entry_of(table, offsets[repeated[i]], row.key);

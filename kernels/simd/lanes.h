@@ -3,7 +3,10 @@
  *
  *   multiply_low    multiplies the low halves of the lanes
  *   keys_of         the keys of LANES rows; refs_of, their references
+ *   load_first      loads fewer than LANES words; the other lanes are zero
+ *   lanes_sum       the sum of the lanes
  *   zero_lanes      a bit for each lane that is zero
+ *   places_equal    a bit for each of LANES 32-bit numbers that is the wanted one
  *   store_chosen    stores the lanes of a mask next to each other; it may write a whole vector
  *   store_chosen_rows  the same for LANES rows
  *   stream_line     copies a cache line to an aligned place in memory, past the caches
@@ -46,22 +49,32 @@ INLINE void prefetch_rows(const Row *rows) {
     __builtin_prefetch(rows, 0, 2);
 }
 
-/* Lists the places from which a value, masked by `bits`, is `wanted`. Returns how many. */
-INLINE size_t list_where(const uint64_t *values, size_t count, uint64_t bits, uint64_t wanted,
-                         uint64_t *places) {
-    static const uint64_t FIRST_PLACES[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    Lanes here = lanes_load(FIRST_PLACES);
+INLINE Lanes lane_numbers(void) {
+    static const uint64_t NUMBERS[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return lanes_load(NUMBERS);
+}
+
+/* Lists the places of the values that have none of `bits` once `bias` is added. Returns how many.
+ */
+INLINE size_t list_without(const uint64_t *values, size_t count, uint64_t bias, uint64_t bits,
+                           uint64_t *places) {
+    Lanes here = lane_numbers();
     size_t listed = 0;
     size_t i = 0;
     for (; i + LANES <= count; i += LANES, here += LANES) {
-        listed += store_chosen(places + listed,
-                               zero_lanes((lanes_load(values + i) & bits) ^ wanted), here);
+        listed +=
+            store_chosen(places + listed, zero_lanes((lanes_load(values + i) + bias) & bits), here);
     }
     for (; i < count; i++) {
         places[listed] = i;
-        listed += (values[i] & bits) == wanted;
+        listed += ((values[i] + bias) & bits) == 0;
     }
     return listed;
+}
+
+/* Adding the bit clears it where it was set. */
+INLINE size_t list_runs(const uint64_t *entries, size_t count, uint64_t *places) {
+    return list_without(entries, count, ENTRY_RUN, ENTRY_RUN, places);
 }
 
 /* The hash that key_pick scrambles is in the low halves. */
@@ -76,11 +89,15 @@ INLINE Lanes pick_lanes(Picker picker, Lanes hashes) {
            32;
 }
 
+INLINE Lanes pick_rows(Picker picker, const Row *rows) {
+    return pick_lanes(picker, hash_lanes(keys_of(rows)));
+}
+
 /* Each row's key_pick, times 2^shift. */
 INLINE void pick_shifted(Batch batch, Picker picker, unsigned shift, uint64_t *picks) {
     size_t i = 0;
     for (; i + LANES <= batch.count; i += LANES) {
-        lanes_store(picks + i, pick_lanes(picker, hash_lanes(keys_of(batch.rows + i))) << shift);
+        lanes_store(picks + i, pick_rows(picker, batch.rows + i) << shift);
     }
     for (; i < batch.count; i++) {
         picks[i] = (uint64_t)key_pick(picker, batch.rows[i].key) << shift;

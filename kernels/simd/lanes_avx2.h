@@ -27,8 +27,23 @@ INLINE Lanes refs_of(const Row *rows) {
     return (Lanes)_mm256_unpackhi_epi64(alternate_rows(rows), alternate_rows(rows + 1));
 }
 
+INLINE Lanes load_first(const uint64_t *words, size_t count) {
+    __m256i wanted =
+        _mm256_cmpgt_epi64(_mm256_set1_epi64x((long long)count), _mm256_setr_epi64x(0, 1, 2, 3));
+    return (Lanes)_mm256_maskload_epi64((const long long *)words, wanted);
+}
+
+INLINE uint64_t lanes_sum(Lanes lanes) {
+    return quad_sum((__m256i)lanes);
+}
+
 INLINE unsigned zero_lanes(Lanes lanes) {
     return (unsigned)_mm256_movemask_pd((__m256d)(lanes == 0));
+}
+
+INLINE unsigned places_equal(const uint32_t *places, uint32_t wanted) {
+    return (unsigned)_mm_movemask_ps((__m128)_mm_cmpeq_epi32(
+        _mm_loadu_si128((const __m128i *)places), _mm_set1_epi32((int)wanted)));
 }
 
 INLINE size_t store_chosen(uint64_t *to, unsigned chosen, Lanes lanes) {

@@ -26,8 +26,22 @@ INLINE Lanes refs_of(const Row *rows) {
     return words_of(rows, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15));
 }
 
+INLINE Lanes load_first(const uint64_t *words, size_t count) {
+    return (Lanes)_mm512_maskz_loadu_epi64((__mmask8)_bzhi_u32(0xff, (unsigned)count), words);
+}
+
+INLINE uint64_t lanes_sum(Lanes lanes) {
+    return quad_sum(_mm256_add_epi64(_mm512_castsi512_si256((__m512i)lanes),
+                                     _mm512_extracti64x4_epi64((__m512i)lanes, 1)));
+}
+
 INLINE unsigned zero_lanes(Lanes lanes) {
     return _mm512_testn_epi64_mask((__m512i)lanes, (__m512i)lanes);
+}
+
+INLINE unsigned places_equal(const uint32_t *places, uint32_t wanted) {
+    return _mm256_cmpeq_epi32_mask(_mm256_loadu_si256((const __m256i *)places),
+                                   _mm256_set1_epi32((int)wanted));
 }
 
 INLINE size_t store_chosen(uint64_t *to, unsigned chosen, Lanes lanes) {

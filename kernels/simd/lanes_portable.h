@@ -60,16 +60,34 @@ INLINE void stream_line(void *to, const void *from) {
 
 #endif
 
+INLINE Lanes row_lanes(const Row *row) {
+    Lanes lanes;
+    memcpy(&lanes, row, sizeof lanes);
+    return lanes;
+}
+
 INLINE Lanes keys_of(const Row *rows) {
-    return (Lanes){rows[0].key, rows[1].key};
+    return (Lanes){row_lanes(rows)[0], row_lanes(rows + 1)[0]};
 }
 
 INLINE Lanes refs_of(const Row *rows) {
-    return (Lanes){rows[0].ref, rows[1].ref};
+    return (Lanes){row_lanes(rows)[1], row_lanes(rows + 1)[1]};
+}
+
+INLINE Lanes load_first(const uint64_t *words, size_t count) {
+    return (Lanes){count ? words[0] : 0, 0};
+}
+
+INLINE uint64_t lanes_sum(Lanes lanes) {
+    return lanes[0] + lanes[1];
 }
 
 INLINE unsigned zero_lanes(Lanes lanes) {
     return lane_bits(equal_lanes(lanes, (Lanes){0}));
+}
+
+INLINE unsigned places_equal(const uint32_t *places, uint32_t wanted) {
+    return (unsigned)(places[0] == wanted) | (unsigned)(places[1] == wanted) << 1;
 }
 
 INLINE size_t store_chosen(uint64_t *to, unsigned chosen, Lanes lanes) {

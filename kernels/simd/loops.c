@@ -5,18 +5,22 @@
 #include "kernels/simd/build_loops.h"
 #include "kernels/simd/probe_loops.h"
 #include "kernels/simd/row_loops.h"
+#include "kernels/simd/scatter_loops.h"
 
 const Loops LOOPS_SYMBOL = {
     .name = LOOPS_NAME,
     .place = place,
     .pick = pick,
     .select = select_rows,
+    .select_place = select_place,
     .scatter = scatter,
-    .stream_copy = stream_copy,
+    .scatter_tuples = scatter_tuples,
     .insert = insert,
     .fill_runs = fill_runs,
     .look_up = look_up,
     .emit_pairs = emit_pairs,
     .mark_bloom = mark_bloom,
+    .test_bloom = test_bloom,
+    .read_tuples = read_tuples,
     .checksum = checksum,
 };

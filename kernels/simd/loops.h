@@ -6,6 +6,10 @@
 #include "kernels/rows/scatter.h"
 
 typedef struct {
+    LINE_ALIGNED uint64_t ids[SIDES][MOST_PAIRS], digests[SIDES][MOST_PAIRS];
+} TupleReading;
+
+typedef struct {
     const char *name;
 
     /* Each key's hash_pick(hash_mix(key), nodes). */
@@ -19,10 +23,14 @@ typedef struct {
     size_t (*select)(Batch batch, const uint64_t *values, uint64_t bits, bool with_bits,
                      Row *chosen);
 
+    /* Copies the rows that have this place, and returns how many. */
+    size_t (*select_place)(Batch batch, const uint32_t *places, uint32_t place, Row *chosen);
+
     void (*scatter)(Scatter *scatter, Batch batch);
 
-    /* Copies whole words to memory, past the caches. */
-    void (*stream_copy)(void *to, const void *from, size_t bytes);
+    /* Also copies the rows' tuples: the small ones, or with `all` the large ones too. Returns their
+     * bytes. */
+    size_t (*scatter_tuples)(Scatter *scatter, Batch batch, bool all);
 
     /* Adds keys to a table. A key that comes again gets a run, of which only the length is set. */
     void (*insert)(HashTable *table, Batch batch);
@@ -41,6 +49,12 @@ typedef struct {
 
     /* Each key's word of a Bloom filter, and its bits there. */
     void (*mark_bloom)(Batch batch, uint32_t word_count, uint64_t *words, uint64_t *bits);
+
+    /* The bits that a filter lacks for each key. */
+    void (*test_bloom)(Batch batch, const uint64_t *filter, uint32_t word_count, uint64_t *lacking);
+
+    /* Reads the sides that are wide, whose tuples have about `widths` bytes; 0 is a narrow side. */
+    void (*read_tuples)(Pairs pairs, const size_t widths[SIDES], TupleReading *read);
 
     /* Takes any count. */
     uint64_t (*checksum)(const uint64_t *left, const uint64_t *right, size_t count);

@@ -15,37 +15,61 @@ INLINE uint64_t find_one(const Bucket *bucket, uint64_t key) {
 }
 
 /* Moves the listed rows on to their next buckets, and returns how many find their key. */
-INLINE size_t follow_overflows(const HashTable *table, const Row *rows, uint64_t *missed,
+INLINE size_t follow_overflows(const HashTable *table, const Row *rows, const uint64_t *missed,
                                size_t count, uint64_t *offsets, uint64_t *entries) {
     Bucket *buckets = table->buckets;
     const uint8_t *fills = table->fills;
-    size_t going_on = 0;
+    uint32_t going_on[BATCH_ROWS];
+    size_t listed = 0;
     for (size_t at = 0; at < count; at++) {
-        uint64_t i = missed[going_on] = missed[at];
-        going_on += fills[offsets[i] >> BUCKET_SHIFT] == BUCKET_OVERFLOWED;
+        going_on[listed] = (uint32_t)missed[at];
+        listed += fills[offsets[missed[at]] >> BUCKET_SHIFT] == BUCKET_OVERFLOWED;
     }
     size_t found = 0;
-    while ((count = going_on)) {
-        going_on = 0;
-        for (size_t at = 0; at < count; at++) {
-            uint64_t i = missed[going_on] = missed[at];
-            size_t next = hash_table_next_bucket(table, offsets[i] >> BUCKET_SHIFT);
-            uint64_t entry = find_one(&buckets[next], rows[i].key);
-            offsets[i] = next << BUCKET_SHIFT;
-            entries[i] = entry;
-            found += entry != NO_ROW;
-            going_on += (entry == NO_ROW) & (fills[next] == BUCKET_OVERFLOWED);
-        }
+    for (size_t at = 0; at < listed; at++) {
+        size_t i = going_on[at];
+        size_t bucket = offsets[i] >> BUCKET_SHIFT;
+        uint64_t entry = NO_ROW;
+        do {
+            bucket = hash_table_next_bucket(table, bucket);
+            entry = find_one(&buckets[bucket], rows[i].key);
+        } while (__builtin_expect((entry == NO_ROW) & (fills[bucket] == BUCKET_OVERFLOWED), 0));
+        offsets[i] = bucket << BUCKET_SHIFT;
+        entries[i] = entry;
+        found += entry != NO_ROW;
     }
     return found;
+}
+
+/* Hashing keeps the arithmetic units busy and finding waits for loads, so one loop does both, with
+ * the hashing some rows ahead. Returns how many rows it has found entries for; all have offsets. */
+INLINE size_t hash_and_find(const HashTable *table, Batch batch, uint64_t *offsets,
+                            uint64_t *entries) {
+    enum { STEP = 8, LEAD = 32 };
+    const Bucket *buckets = table->buckets;
+    Picker picker = table->picker;
+    size_t lead = batch.count < LEAD ? batch.count : LEAD;
+    pick_shifted(batch_of(batch.rows, lead), picker, BUCKET_SHIFT, offsets);
+    size_t i = 0;
+    for (; i + LEAD + STEP <= batch.count; i += STEP) {
+        for (size_t later = i + LEAD; later < i + LEAD + STEP; later += LANES) {
+            lanes_store(offsets + later, pick_rows(picker, batch.rows + later) << BUCKET_SHIFT);
+        }
+        for (size_t line = i; line < i + STEP; line += ROWS_PER_LINE) {
+            prefetch_rows(batch.ahead + line);
+            find_four(buckets, offsets + line, batch.rows + line, entries + line);
+        }
+    }
+    pick_shifted(batch_of(batch.rows + i + lead, batch.count - i - lead), picker, BUCKET_SHIFT,
+                 offsets + i + lead);
+    return i;
 }
 
 /* Leaves in `offsets` the bucket where each search ended. Returns how many rows have an entry. */
 INLINE size_t find_entries(const HashTable *table, Batch batch, uint64_t *offsets,
                            uint64_t *entries) {
     Bucket *buckets = table->buckets;
-    pick_shifted(batch, table->picker, BUCKET_SHIFT, offsets);
-    size_t i = 0;
+    size_t i = hash_and_find(table, batch, offsets, entries);
     for (; i + ROWS_PER_LINE <= batch.count; i += ROWS_PER_LINE) {
         prefetch_rows(batch.ahead + i);
         find_four(buckets, offsets + i, batch.rows + i, entries + i);
@@ -53,8 +77,8 @@ INLINE size_t find_entries(const HashTable *table, Batch batch, uint64_t *offset
     for (; i < batch.count; i++) {
         entries[i] = find_one(bucket_at(buckets, offsets[i]), batch.rows[i].key);
     }
-    uint64_t missed[BATCH_ROOM];
-    size_t misses = list_where(entries, batch.count, UINT64_MAX, NO_ROW, missed);
+    LINE_ALIGNED uint64_t missed[BATCH_ROOM];
+    size_t misses = list_without(entries, batch.count, 0, UINT64_MAX, missed);
     return batch.count - misses +
            follow_overflows(table, batch.rows, missed, misses, offsets, entries);
 }
@@ -62,12 +86,9 @@ INLINE size_t find_entries(const HashTable *table, Batch batch, uint64_t *offset
 /* Marking a key again would bounce a hot one's cache line between threads. */
 INLINE void mark_entries(const HashTable *table, Batch batch, const uint64_t *offsets,
                          const uint64_t *entries) {
-    uint64_t flags[BATCH_ROOM];
-    uint64_t fresh[BATCH_ROOM];
-    for (size_t i = 0; i < batch.count; i++) {
-        flags[i] = entries[i] | (entries[i] - 1); /* NO_ROW looks marked */
-    }
-    size_t count = list_where(flags, batch.count, ENTRY_MATCHED, 0, fresh);
+    LINE_ALIGNED uint64_t fresh[BATCH_ROOM];
+    /* Less one, NO_ROW looks marked. */
+    size_t count = list_without(entries, batch.count, UINT64_MAX, ENTRY_MATCHED, fresh);
     for (size_t at = 0; at < count; at++) {
         uint64_t i = fresh[at];
         Bucket *bucket = bucket_at(table->buckets, offsets[i]);
@@ -77,7 +98,7 @@ INLINE void mark_entries(const HashTable *table, Batch batch, const uint64_t *of
 }
 
 static size_t look_up(const HashTable *table, Batch batch, bool marks, uint64_t *entries) {
-    uint64_t offsets[BATCH_ROOM];
+    LINE_ALIGNED uint64_t offsets[BATCH_ROOM];
     size_t found = find_entries(table, batch, offsets, entries);
     if (marks) {
         mark_entries(table, batch, offsets, entries);
@@ -132,9 +153,8 @@ static void emit_pairs(const HashTable *table, Batch batch, const uint64_t *entr
                        Side side, PairConsumer consumer) {
     enum { LONG_RUN = 64, STEP = LANES < 4 ? 4 : LANES };
     PairBuffer pairs;
-    uint64_t repeated[BATCH_ROOM];
-    size_t runs =
-        table->has_repeats ? list_where(entries, batch.count, ENTRY_RUN, ENTRY_RUN, repeated) : 0;
+    LINE_ALIGNED uint64_t repeated[BATCH_ROOM];
+    size_t runs = table->has_repeats ? list_runs(entries, batch.count, repeated) : 0;
     size_t count =
         runs == found ? 0 : pair_singles(batch, entries, found - runs == batch.count, &pairs);
     for (size_t at = 0; at < runs; at++) {

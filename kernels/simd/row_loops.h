@@ -1,9 +1,10 @@
-/* The loops that hash, select, partition and sum up rows. */
+/* The loops that hash, select and sum up rows. */
 #pragma once
 
 #include "kernels/base/hash.h"
 #include "kernels/base/numbers.h"
 #include "kernels/rows/checksum.h"
+#include "kernels/rows/tuple.h"
 #include "kernels/simd/lanes.h"
 
 static void place(Batch batch, uint32_t nodes, uint32_t *restrict places) {
@@ -35,71 +36,18 @@ static size_t select_rows(Batch batch, const uint64_t *values, uint64_t bits, bo
     return count;
 }
 
-INLINE void ship_stage(Scatter *scatter, uint32_t partition, uint32_t stage_rows) {
-    size_t end = scatter->ends[partition];
-    end = end % PACKET_ROWS ? end : scatter_open_packet(scatter, partition);
-    scatter->ends[partition] = end + stage_rows;
-    const Row *stage = scatter->stages + (size_t)partition * stage_rows;
-    Row *to = depot_rows(scatter->depot) + end;
-    for (size_t row = 0; row < stage_rows; row += ROWS_PER_LINE) {
-        stream_line(to + row, stage + row);
-    }
-}
-
-/* The stages are too many for L1, so the line that a later row will land in is fetched early. */
-enum { STAGES_AHEAD = 8 };
-
-INLINE void stage_row(Scatter *scatter, Row *stages, uint32_t *cursors, const uint64_t *picks,
-                      Row row, uint32_t stage_rows) {
-    __builtin_prefetch(stages + cursors[picks[STAGES_AHEAD]], 1);
-    uint64_t partition = picks[0];
-    uint32_t cursor = cursors[partition];
-    stages[cursor++] = row;
-    cursors[partition] = cursor;
-    if (__builtin_expect(cursor % stage_rows == 0, 0)) {
-        cursors[partition] = cursor - stage_rows;
-        ship_stage(scatter, (uint32_t)partition, stage_rows);
-    }
-}
-
-INLINE void scatter_in_stages(Scatter *scatter, Batch batch, uint32_t stage_rows) {
-    uint64_t picks[BATCH_ROWS + STAGES_AHEAD];
-    pick_shifted(batch, scatter->picker, 0, picks);
-    memset(picks + batch.count, 0, STAGES_AHEAD * sizeof *picks);
-    Row *stages = scatter->stages;
-    uint32_t *cursors = scatter->cursors;
+static size_t select_place(Batch batch, const uint32_t *places, uint32_t place, Row *chosen) {
+    size_t count = 0;
     size_t i = 0;
-    for (; i + ROWS_PER_LINE <= batch.count; i += ROWS_PER_LINE) {
-        prefetch_rows(batch.ahead + i);
-#pragma GCC unroll 4
-        for (size_t row = i; row < i + ROWS_PER_LINE; row++) {
-            stage_row(scatter, stages, cursors, picks + row, batch.rows[row], stage_rows);
-        }
+    for (; i + LANES <= batch.count; i += LANES) {
+        prefetch_rows(batch.ahead + i / 2);
+        count += store_chosen_rows(chosen + count, places_equal(places + i, place), batch.rows + i);
     }
     for (; i < batch.count; i++) {
-        stage_row(scatter, stages, cursors, picks + i, batch.rows[i], stage_rows);
+        chosen[count] = batch.rows[i];
+        count += places[i] == place;
     }
-}
-
-/* With a constant length, a stage is shipped without a loop. */
-static void scatter(Scatter *scatter, Batch batch) {
-    if (scatter->stage_rows == 32) {
-        scatter_in_stages(scatter, batch, 32);
-    } else if (scatter->stage_rows == 16) {
-        scatter_in_stages(scatter, batch, 16);
-    } else {
-        scatter_in_stages(scatter, batch, 8);
-    }
-}
-
-static void stream_copy(void *to, const void *from, size_t bytes) {
-    enum { LINE = 64 };
-    size_t done = min_u64(-(uintptr_t)to % LINE, bytes);
-    memcpy(to, from, done);
-    for (; done + LINE <= bytes; done += LINE) {
-        stream_line((char *)to + done, (const char *)from + done);
-    }
-    memcpy((char *)to + done, (const char *)from + done, bytes - done);
+    return count;
 }
 
 INLINE void mark_lanes(const Row *rows, uint32_t word_count, uint64_t *words, uint64_t *bits) {
@@ -125,6 +73,69 @@ static void mark_bloom(Batch batch, uint32_t word_count, uint64_t *words, uint64
     }
 }
 
+/* A large filter is slow to answer, so each word is asked for as soon as it is known. */
+static void test_bloom(Batch batch, const uint64_t *filter, uint32_t word_count,
+                       uint64_t *lacking) {
+    LINE_ALIGNED uint64_t words[BATCH_ROOM];
+    size_t whole = batch.count / LANES * LANES;
+    for (size_t i = 0; i < whole; i += LANES) {
+        mark_lanes(batch.rows + i, word_count, words + i, lacking + i);
+        for (size_t row = i; row < i + LANES; row++) {
+            __builtin_prefetch(&filter[words[row]], 0, 2);
+        }
+    }
+    mark_bloom(batch_of(batch.rows + whole, batch.count - whole), word_count, words + whole,
+               lacking + whole);
+    for (size_t i = 0; i < batch.count; i++) {
+        lacking[i] &= ~filter[words[i]];
+    }
+}
+
+INLINE Lanes digest_lanes(Lanes words, Lanes factors) {
+    return multiply_low(words, factors) + multiply_low(words >> 32, factors >> 32 | 1);
+}
+
+/* tuple_digest. */
+INLINE uint64_t digest_of(const Tuple *tuple, Lanes factors) {
+    const uint64_t *words = (const uint64_t *)tuple;
+    size_t left = tuple_bytes(tuple) / sizeof(uint64_t);
+    Lanes sums = {0};
+    for (; left >= LANES; left -= LANES, words += LANES, factors += LANES * DIGEST_STEP) {
+        sums += digest_lanes(lanes_load(words), factors);
+    }
+    if (left) {
+        sums += digest_lanes(load_first(words, left), factors);
+    }
+    return lanes_sum(sums);
+}
+
+INLINE void read_tuple(uint64_t ref, Lanes factors, uint64_t *id, uint64_t *digest) {
+    *id = ref == NO_ROW ? NO_ROW : tuple_id(tuple_at(ref));
+    *digest = ref == NO_ROW ? NO_ROW : digest_of(tuple_at(ref), factors);
+}
+
+/* One side's tuples mostly come from memory and the other's from the cache. Reading them in turn
+ * keeps the memory busy all the while. */
+static void read_tuples(Pairs pairs, const size_t widths[SIDES], TupleReading *read) {
+    size_t ahead = clamp_u64(3 * KIB / (widths[LEFT] + widths[RIGHT]), 1, 12);
+    Lanes factors = lane_numbers() * DIGEST_STEP + DIGEST_FACTORS;
+    size_t left_width = widths[LEFT];
+    size_t right_width = widths[RIGHT];
+    for (size_t asked = 0, i = 0; i < pairs.count; i++) {
+        for (; asked < pairs.count && asked <= i + ahead; asked++) {
+            tuple_prefetch_at(pairs.refs[LEFT][asked], left_width);
+            tuple_prefetch_at(pairs.refs[RIGHT][asked], right_width);
+        }
+        if (left_width) {
+            read_tuple(pairs.refs[LEFT][i], factors, &read->ids[LEFT][i], &read->digests[LEFT][i]);
+        }
+        if (right_width) {
+            read_tuple(pairs.refs[RIGHT][i], factors, &read->ids[RIGHT][i],
+                       &read->digests[RIGHT][i]);
+        }
+    }
+}
+
 /* checksum_weight in the low half of each lane. */
 INLINE Lanes weights(Side side, Lanes ids) {
     Lanes product = multiply_low(ids ^ (ids >> 32), lanes_all(CHECKSUM_FACTORS[side]));
@@ -138,10 +149,7 @@ static uint64_t checksum(const uint64_t *left, const uint64_t *right, size_t cou
         sums += multiply_low(weights(LEFT, lanes_load(left + i)),
                              weights(RIGHT, lanes_load(right + i)));
     }
-    uint64_t sum = 0;
-    for (size_t lane = 0; lane < LANES; lane++) {
-        sum += sums[lane];
-    }
+    uint64_t sum = lanes_sum(sums);
     for (; i < count; i++) {
         sum += (uint64_t)checksum_weight(LEFT, left[i]) * checksum_weight(RIGHT, right[i]);
     }

@@ -1,103 +1,147 @@
-/* The loops that hash rows and write them to streams (scatter.h). */
+/* The loops that write rows and tuples to their partitions (scatter.h). */
 #pragma once
 
-#include "kernels/base/hash.h"
-#include "kernels/simd/simd.h"
+#include "kernels/base/numbers.h"
+#include "kernels/rows/tuple.h"
+#include "kernels/simd/lanes.h"
 
-static void hash(const Row *restrict rows, size_t count, uint32_t first_node, uint32_t node_count,
-                 uint32_t *restrict nodes, uint32_t *restrict hashes) {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t mixed = hash_mix(rows[i].key);
-        nodes[i] = first_node + hash_pick(mixed, node_count);
-        hashes[i] = (uint32_t)mixed;
+INLINE void stream_lines(void *to, const void *from, size_t bytes) {
+    for (size_t done = 0; done < bytes; done += LINE_BYTES) {
+        stream_line((char *)to + done, (const char *)from + done);
     }
 }
 
-static void pick_streams(const uint32_t *restrict nodes, const uint32_t *restrict hashes,
-                         size_t count, uint32_t partitions, uint32_t dropped,
-                         uint32_t *restrict streams) {
-    for (size_t i = 0; i < count; i++) {
-        uint32_t stream = nodes[i] * partitions + partition_of(hashes[i], partitions);
-        streams[i] = nodes[i] == NO_NODE ? dropped : stream;
+INLINE void ship_stage(Scatter *scatter, uint32_t partition, uint32_t stage_rows) {
+    size_t end = scatter->ends[partition];
+    end = end % PACKET_ROWS ? end : scatter_open_packet(scatter, partition);
+    scatter->ends[partition] = end + stage_rows;
+    stream_lines(depot_rows(scatter->depot) + end, scatter->stages + (size_t)partition * stage_rows,
+                 stage_rows * sizeof(Row));
+}
+
+/* The stages are too many for L1, so the line that a later row will land in is fetched early. */
+enum { STAGES_AHEAD = BATCH_SLACK };
+
+INLINE void pick_partitions(const Scatter *scatter, Batch batch, uint64_t *picks) {
+    pick_shifted(batch, partition_picker(scatter->shape.partitions), 0, picks);
+    memset(picks + batch.count, 0, STAGES_AHEAD * sizeof *picks);
+}
+
+INLINE void stage_row(Scatter *scatter, char *stages, uint32_t *cursors, const uint64_t *picks,
+                      Row row, uint32_t stage_rows) {
+    uint32_t stage_bytes = stage_rows * (uint32_t)sizeof(Row);
+    __builtin_prefetch(stages + cursors[picks[STAGES_AHEAD]], 1);
+    uint64_t partition = picks[0];
+    uint32_t cursor = cursors[partition];
+    *(Row *)(stages + cursor) = row;
+    cursors[partition] = cursor += (uint32_t)sizeof(Row);
+    if (__builtin_expect(cursor % stage_bytes == 0, 0)) {
+        cursors[partition] = cursor - stage_bytes;
+        ship_stage(scatter, (uint32_t)partition, stage_rows);
     }
 }
 
-INLINE Row *slab_append(Slab *slab, uint32_t stream, uint32_t rows) {
-    slab->tags[slab->count] = (Tag){stream & 0xffffff, rows & 0xff};
-    return slab->packets + slab->count++ * PACKET_ROWS;
-}
-
-/* Returns false when that has filled the outbox. */
-static bool ship_packet(Scatter *scatter, uint32_t stream, uint32_t rows) {
-    const Row *buffer = scatter->buffers + (size_t)stream * PACKET_ROWS;
-    bool kept = stream - scatter->first_kept < scatter->kept_streams;
-    if (kept) {
-        if (scatter->kept.count == scatter->kept.capacity) {
-            scatter->kept = depot_take(scatter->depot, scatter->depot->slab_packets);
-        }
-        stream_rows(slab_append(&scatter->kept, stream - scatter->first_kept, rows), buffer, rows);
-    }
-    if (kept ? scatter->posts_kept : stream != scatter->streams) {
-        /* Ordinary stores: the exchange reads this while it is still in cache. */
-        memcpy(slab_append(&scatter->outbox, stream, rows), buffer, rows * sizeof(Row));
-        return scatter->outbox.count < scatter->outbox.capacity;
-    }
-    return true;
-}
-
-INLINE size_t scatter_rows(Scatter *scatter, const Row *rows, const uint32_t *streams, size_t count,
-                           bool has_runs) {
-    Row *buffers = scatter->buffers;
+INLINE void stage_rows(Scatter *scatter, Batch batch, const uint64_t *picks, uint32_t stage_rows) {
+    char *stages = (char *)scatter->stages;
     uint32_t *cursors = scatter->cursors;
-    uint32_t last_stream = UINT32_MAX;
-    uint32_t cursor = 0;
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(rows + i + 2 * (size_t)AHEAD_ROWS);
-        uint32_t stream = streams[i];
-        /* Sorted rows come in runs. Loading the cursor that was just stored would stall, so a run
-         * keeps it in a register and loads a word that nobody writes. */
-        uint32_t in_run = -(uint32_t)(stream == last_stream);
-        cursor =
-            has_runs ? cursors[(int32_t)(stream | in_run)] | (cursor & in_run) : cursors[stream];
-        last_stream = stream;
-        buffers[cursor++] = rows[i];
-        cursors[stream] = cursor;
-        if (__builtin_expect(cursor % PACKET_ROWS == 0, 0)) {
-            cursors[stream] = cursor -= PACKET_ROWS;
-            if (!ship_packet(scatter, stream, PACKET_ROWS)) {
-                return i + 1;
-            }
+    size_t i = 0;
+    for (; i + ROWS_PER_LINE <= batch.count; i += ROWS_PER_LINE) {
+        prefetch_rows(batch.ahead + i);
+#pragma GCC unroll 4
+        for (size_t row = i; row < i + ROWS_PER_LINE; row++) {
+            stage_row(scatter, stages, cursors, picks + row, batch.rows[row], stage_rows);
         }
     }
-    return count;
-}
-
-static __attribute__((noinline)) size_t scatter_runs(Scatter *scatter, const Row *rows,
-                                                     const uint32_t *streams, size_t count) {
-    return scatter_rows(scatter, rows, streams, count, true);
-}
-
-/* Watching for runs costs random rows a quarter of their time, so a batch is first looked over.
- * One long run needs no help: the processor learns to forward its cursor. */
-static size_t scatter(Scatter *scatter, const Row *rows, const uint32_t *streams, size_t count) {
-    enum { LOOKS = 32 };
-    uint32_t repeats = 0;
-    for (size_t i = 0; count > LOOKS && i < LOOKS; i++) {
-        repeats += streams[i] == streams[i + 1];
+    for (; i < batch.count; i++) {
+        stage_row(scatter, stages, cursors, picks + i, batch.rows[i], stage_rows);
     }
-    return repeats > LOOKS / 3 && repeats < LOOKS - 2
-               ? scatter_runs(scatter, rows, streams, count)
-               : scatter_rows(scatter, rows, streams, count, false);
 }
 
-static bool drain(Scatter *scatter) {
-    for (uint32_t stream = 0; stream < scatter->streams; stream++) {
-        uint32_t rows = scatter->cursors[stream] % PACKET_ROWS;
-        scatter->cursors[stream] -= rows;
-        if (rows && !ship_packet(scatter, stream, rows)) {
-            return false;
+/* With a constant length, a stage is shipped without a loop. */
+static void scatter_picked(Scatter *scatter, Batch batch, const uint64_t *picks) {
+    if (scatter->shape.stage_rows == 32) {
+        stage_rows(scatter, batch, picks, 32);
+    } else if (scatter->shape.stage_rows == 16) {
+        stage_rows(scatter, batch, picks, 16);
+    } else {
+        stage_rows(scatter, batch, picks, 8);
+    }
+}
+
+static void scatter(Scatter *scatter, Batch batch) {
+    LINE_ALIGNED uint64_t picks[BATCH_ROOM];
+    pick_partitions(scatter, batch, picks);
+    scatter_picked(scatter, batch, picks);
+}
+
+/* May write up to a vector more. */
+INLINE void copy_words(void *to, const void *from, size_t bytes) {
+    size_t count = bytes / sizeof(uint64_t);
+    size_t done = 0;
+    for (; done + LANES <= count; done += LANES) {
+        lanes_store((uint64_t *)to + done, lanes_load((const uint64_t *)from + done));
+        __asm__(""); /* or the compiler makes the loop a call to memcpy */
+    }
+    if (done < count) {
+        lanes_store((uint64_t *)to + done, load_first((const uint64_t *)from + done, count - done));
+    }
+}
+
+/* Returns where the tuple will be once its stage has been shipped. */
+INLINE const char *stage_tuple(Scatter *scatter, uint32_t partition, const char *tuple,
+                               size_t bytes, size_t stage_bytes) {
+    size_t end = scatter->tuple_ends[partition];
+    if (__builtin_expect(-end % PACKET_BYTES < bytes, 0)) {
+        end = scatter_open_tuple_packet(scatter, partition);
+    }
+    scatter->tuple_ends[partition] = end + bytes;
+    char *place = scatter->depot->arena.base + end;
+    char *stage = scatter_tuple_stage(scatter, partition, stage_bytes);
+    size_t staged = end % stage_bytes;
+    if (staged + bytes < stage_bytes) {
+        copy_words(stage + staged, tuple, bytes);
+        return place;
+    }
+    size_t done = -staged % stage_bytes;
+    if (staged) {
+        copy_words(stage + staged, tuple, done);
+        stream_lines(place - staged, stage, stage_bytes);
+    }
+    size_t whole = (bytes - done) / stage_bytes * stage_bytes;
+    stream_lines(place + done, tuple + done, whole);
+    copy_words(stage, tuple + done + whole, bytes - done - whole);
+    return place;
+}
+
+INLINE size_t stage_tuples(Scatter *scatter, Batch batch, bool all, size_t stage_bytes) {
+    enum { TUPLES_AHEAD = 24 };
+    LINE_ALIGNED uint64_t picks[BATCH_ROOM];
+    LINE_ALIGNED Row rows[BATCH_ROWS];
+    pick_partitions(scatter, batch, picks);
+    size_t copied = 0;
+    size_t bytes = LINE_BYTES;
+    for (size_t i = 0; i < batch.count && i < TUPLES_AHEAD; i++) {
+        tuple_prefetch_at(batch.rows[i].ref, bytes);
+    }
+    for (size_t i = 0; i < batch.count; i++) {
+        prefetch_rows(batch.ahead + i);
+        tuple_prefetch(batch, i + TUPLES_AHEAD, bytes);
+        const void *tuple = tuple_at(batch.rows[i].ref);
+        bytes = tuple_bytes(tuple);
+        if (bytes <= SMALL_TUPLE_BYTES) {
+            tuple = stage_tuple(scatter, (uint32_t)picks[i], tuple, bytes, stage_bytes);
+        } else if (all) {
+            tuple = memcpy(arena_take_from_end(&scatter->depot->arena, bytes), tuple, bytes);
         }
+        copied += all || bytes <= SMALL_TUPLE_BYTES ? bytes : 0;
+        rows[i] = (Row){batch.rows[i].key, (uintptr_t)tuple};
     }
-    stream_fence();
-    return true;
+    scatter_picked(scatter, batch_of(rows, batch.count), picks);
+    return copied;
+}
+
+static size_t scatter_tuples(Scatter *scatter, Batch batch, bool all) {
+    return scatter->shape.tuple_stage_bytes == LINE_BYTES
+               ? stage_tuples(scatter, batch, all, LINE_BYTES)
+               : stage_tuples(scatter, batch, all, LONG_STAGE_BYTES);
 }

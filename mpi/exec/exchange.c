@@ -35,7 +35,7 @@ struct Exchange {
 Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const Machine *machine) {
     /* A round is read back twice, so it should stay in cache; but each peer's part of it must be
      * worth a message. */
-    uint64_t in_cache = machine->private_cache / 4 * (uint64_t)machine->threads;
+    uint64_t in_cache = machine->private_cache / 2 * (uint64_t)machine->threads;
     uint64_t round_bytes = max_u64(in_cache, min_u64((nodes - 1) * (128 * KIB), 16 * MIB));
     /* Each call walks all ranks, so a large cluster takes its peers several at a time. */
     uint64_t peers = one_host ? nodes : divide_up(nodes, 16);
@@ -48,6 +48,9 @@ ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t 
     uint32_t nodes = route->plan->nodes;
     ExchangeShape shape = {spec->machine.threads, (int)spec->schedule.peers_per_call,
                            .nodes = nodes};
+    shape.small_tuple_bytes = format_is_wide(route->format)
+                                  ? min_u64(format_widest(route->format), SMALL_TUPLE_BYTES)
+                                  : 0;
     if (!route->is_local) {
         uint64_t slots_in = (nodes - 1) * (uint64_t)shape.threads;
         uint64_t widest = format_widest(route->format);
@@ -88,10 +91,14 @@ size_t exchange_bytes(ExchangeShape shape) {
            (shape.slots ? transfer_bytes(shape.nodes) : 0);
 }
 
-uint64_t exchange_least_room(ExchangeShape shape, bool is_wide, uint64_t row_bytes) {
-    uint64_t arriving =
-        shape.inbox_bytes / sizeof(Row) * row_bytes + (is_wide ? shape.inbox_bytes : 0);
-    return max_u64(arriving, (uint64_t)shape.threads * BATCH_ROWS * row_bytes);
+uint64_t exchange_margin(ExchangeShape shape, uint64_t row_bytes) {
+    return (uint64_t)shape.threads * BATCH_ROWS * (row_bytes + shape.small_tuple_bytes);
+}
+
+uint64_t exchange_least_room(ExchangeShape shape, uint64_t row_bytes) {
+    uint64_t arriving = shape.inbox_bytes / sizeof(Row) * row_bytes +
+                        (shape.small_tuple_bytes ? shape.inbox_bytes : 0);
+    return max_u64(arriving, exchange_margin(shape, row_bytes));
 }
 
 Exchange *exchange_open(const Cluster *cluster, Arena *arena, ExchangeShape shape, const Rows *rows,
@@ -158,6 +165,7 @@ static Batch claim_arrivals(Arrivals *arrivals, bool has_tuples, Row *space) {
         batch.count = min_u64(arrivals->rows, BATCH_ROWS);
         arrivals->rows -= batch.count;
         for (size_t i = 0; has_tuples && i < batch.count; i++) {
+            __builtin_prefetch(arrivals->next + 1024);
             space[i] = tuple_row((const Tuple *)arrivals->next);
             arrivals->next += tuple_bytes((const Tuple *)arrivals->next);
         }
@@ -180,10 +188,16 @@ static void consume_arrivals(Run *run) {
     }
 }
 
+static uint64_t room_in_own_rows(const Run *run) {
+    const Receiver *receiver = &run->receiver;
+    return receiver->room /
+           (receiver->row_bytes +
+            (receiver->own_tuple_bytes ? run->exchange->shape.small_tuple_bytes : 0));
+}
+
 static void fill_slots(Run *run) {
     const Sending *sending = &run->exchange->sending;
-    uint64_t most_own_rows =
-        run->state & RANK_IS_FULL ? 0 : run->receiver.room / run->receiver.row_bytes;
+    uint64_t most_own_rows = run->state & RANK_IS_FULL ? 0 : room_in_own_rows(run);
     most_own_rows /= sending->may_steal ? 1 : sending->sender_count;
     uint64_t own_rows = 0;
     bool finished = true;
@@ -196,7 +210,10 @@ static void fill_slots(Run *run) {
         own_rows += sender->own_count;
         finished = finished && sender->finished;
     }
-    run->receiver.room -= own_rows * run->receiver.row_bytes;
+    uint64_t tuples =
+        run->receiver.own_tuple_bytes ? atomic_exchange(run->receiver.own_tuple_bytes, 0) : 0;
+    run->receiver.room -= own_rows * run->receiver.row_bytes + tuples;
+    run->intake->tuple_bytes += tuples;
     run->intake->rows += own_rows;
     run->state |= finished ? 0 : RANK_IS_BUSY | (most_own_rows < BATCH_ROWS ? RANK_IS_FULL : 0);
 }
@@ -289,8 +306,8 @@ bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, Intake *i
     *intake = (Intake){0};
     sending->own_rows = receiver.own_rows;
     /* Where a run pauses must not depend on which thread was quicker. */
-    sending->may_steal = sending->route.is_local &&
-                         receiver.room / receiver.row_bytes >= sending->source.rows + BATCH_ROWS;
+    sending->may_steal =
+        sending->route.is_local && room_in_own_rows(&run) >= sending->source.rows + BATCH_ROWS;
     while (run.state == RANK_IS_BUSY) {
         run.state = 0;
         admit_arrivals(&run);

@@ -16,7 +16,8 @@ typedef struct {
     uint32_t nodes;
     uint32_t slots; /* that each thread fills; none if every row stays */
     size_t slot_bytes;
-    size_t inbox_bytes; /* the most that can arrive in a round */
+    size_t small_tuple_bytes; /* the most that a small tuple has; 0 for narrow rows */
+    size_t inbox_bytes;       /* the most that can arrive in a round */
 } ExchangeShape;
 
 /* For a route from shards of up to `most_rows`. Keeps to a small part of the memory limit. */
@@ -30,18 +31,22 @@ typedef struct {
     Phase phase;              /* to charge that, and the routing, to */
     /* It takes no more than `room`, where a row counts `row_bytes` and the tuple it arrived in. */
     uint64_t room, row_bytes;
+    /* Optional: where `own_rows` adds up the small tuples that it copies, which count as well. */
+    atomic_size_t *own_tuple_bytes;
 } Receiver;
 
 static const uint64_t UNLIMITED_ROOM = INT64_MAX;
 
 /* A receiver that keeps nothing. */
 static inline Receiver receiver_of(RowConsumer consumer, Phase phase) {
-    return (Receiver){consumer, consumer, phase, UNLIMITED_ROOM, 1};
+    return (Receiver){consumer, consumer, phase, UNLIMITED_ROOM, 1, NULL};
 }
 
-/* With less room than this, an exchange might get nowhere. Rows that take `room` less this are sure
- * to come in one run. */
-uint64_t exchange_least_room(ExchangeShape shape, bool is_wide, uint64_t row_bytes);
+/* With less room than this, an exchange might get nowhere. */
+uint64_t exchange_least_room(ExchangeShape shape, uint64_t row_bytes);
+
+/* Rows that leave this much of the room free are sure to come in one run. */
+uint64_t exchange_margin(ExchangeShape shape, uint64_t row_bytes);
 
 typedef struct {
     uint64_t bytes_sent, bytes_received, messages;

@@ -66,10 +66,12 @@ static void hold_rows(Execution *run, Exchange *exchange, uint64_t room, uint64_
     const HashJoin *join = run->join;
     meter_enter_all(join->meter, PHASE_PARTITION);
     hold_open(&held->hold, join->depot, join->budget->holds[held->side]);
-    bool copies = join->tables[held->side].format.has_tuples;
     Receiver receiver = {hold_consumer(&held->hold),
-                         (copies ? hold_copying_consumer : hold_consumer)(&held->hold),
-                         PHASE_PARTITION, room, row_bytes};
+                         hold_copying_consumer(&held->hold),
+                         PHASE_PARTITION,
+                         room,
+                         row_bytes,
+                         &held->hold.lasting_bytes};
     held->is_last = receive(run, exchange, held->side, receiver, &held->intake);
     hold_close(&held->hold, held->intake);
 }
@@ -97,15 +99,15 @@ static void probe_as_they_come(Execution *run, const Held *built, void *space,
     size_t batches = verdicts->report == REPORT_NONE ? 0 : rows->batches;
 #pragma omp parallel for if (batches > 1)
     for (size_t index = 0; index < batches; index++) {
-        probe_judge_built(&prober.table, verdicts, partition_batch(rows, index));
+        probe_judge_built(&prober.table, verdicts, rows, index);
     }
 }
 
 static void report_noted(const Hold *hold, const Verdicts *verdicts) {
 #pragma omp parallel for schedule(dynamic)
-    for (uint32_t partition = 0; partition < hold->shape.partitions; partition++) {
+    for (uint32_t partition = 0; partition < hold->shape.scatter.partitions; partition++) {
         for (size_t index = 0; index < hold->partitions[partition].batches; index++) {
-            probe_report_noted(verdicts, partition_batch(&hold->partitions[partition], index));
+            probe_report_noted(verdicts, &hold->partitions[partition], index);
         }
     }
 }
@@ -124,7 +126,7 @@ static void probe_in_chunks(Execution *run, const Held *built, void *space, uint
         hold_rows(run, exchange, room, HOLD_ROW_BYTES, &chunk);
         if (!chunk.is_last && verdicts->report != REPORT_NONE && !verdicts->notes) {
             verdicts->notes = memset(notes, 0, note_bytes);
-            verdicts->noted_base = hold_first_row(&built->hold);
+            verdicts->first_extent = built->hold.partitions[0].extents;
         }
         LocalJoin local = {.partition_count = budget->partitions,
                            .threads = built->hold.shape.threads,

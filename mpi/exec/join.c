@@ -8,11 +8,8 @@
 #include <omp.h>
 
 static Sink open_sink(const Plan *plan, const JoinSpec *spec, PairConsumer writer) {
-    size_t widths[SIDES];
-    for (Side side = LEFT; side < SIDES; side++) {
-        const TableFacts *table = &plan->inputs[side].table;
-        widths[side] = table->format.has_tuples ? (size_t)table->row_bytes : 0;
-    }
+    size_t widths[SIDES] = {table_facts_width(&plan->inputs[LEFT].table),
+                            table_facts_width(&plan->inputs[RIGHT].table)};
     return sink_open(spec->machine.threads, widths, writer);
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
 
 static Slot slot_in(void *start, size_t bytes) {
     return (Slot){start, start, (char *)start + bytes, 0};
@@ -88,10 +89,30 @@ static void queue_copies(Sender *sender) {
     sender->next_row = 0;
 }
 
+/* With few nodes, row after row waits for the same slot's cursor. It is quicker to pick out each
+ * node's rows with vectors, if the whole queue is sure to fit. */
+static bool deal_by_node(const Sender *sender) {
+    enum { FEW_NODES = 4 };
+    const Route *route = &sender->sending->route;
+    bool to_all = route->way == WAY_TO_ALL;
+    Slot *first = &sender->slots[to_all ? route->home : 0];
+    Slot *end = first + (to_all ? 1 : route->plan->nodes);
+    bool suits = sender->next_row == 0 && end - first <= FEW_NODES;
+    for (Slot *slot = first; suits && slot < end; slot++) {
+        suits = (size_t)(slot->end - slot->next) >= sizeof sender->own;
+    }
+    for (Slot *slot = first; suits && slot < end; slot++) {
+        slot->next +=
+            sizeof(Row) * loops->select_place(sender->queue, sender->routed.nodes,
+                                              (uint32_t)(slot - sender->slots), (Row *)slot->next);
+    }
+    return suits;
+}
+
 /* Both return where in the queue they stopped. */
 static size_t deal_rows(Batch queue, const uint32_t *nodes, size_t first, Slot *slots) {
     for (size_t i = first; i < queue.count; i++) {
-        __builtin_prefetch(queue.ahead + i, 0, 2);
+        __builtin_prefetch(queue.ahead + i / 2, 0, 2);
         Slot *slot = &slots[nodes[i]];
         char *place = slot->next;
         if (place == slot->end) {
@@ -103,31 +124,40 @@ static size_t deal_rows(Batch queue, const uint32_t *nodes, size_t first, Slot *
     return queue.count;
 }
 
+/* Only the tuples that leave are read here. They are listed first, to spare a branch. */
 static size_t deal_tuples(Sender *sender, uint32_t own_node) {
     enum { TUPLES_AHEAD = 16 };
-    Batch queue = sender->queue;
     const uint32_t *nodes = sender->routed.nodes;
-    uint32_t copied = sender->sending->route.plan->nodes;
-    for (size_t i = sender->next_row; i < queue.count; i++) {
-        __builtin_prefetch(queue.ahead + i, 0, 2);
-        const char *later =
-            (const char *)tuple_at(queue.rows[min_u64(i + TUPLES_AHEAD, queue.count - 1)].ref);
-        __builtin_prefetch(later, 0, 2);
-        __builtin_prefetch(later + 64, 0, 2);
-        Slot *slot = &sender->slots[nodes[i]];
-        if (nodes[i] == own_node || nodes[i] == copied) {
-            *(Row *)slot->next = queue.rows[i];
-            slot->next += sizeof(Row);
-            continue;
+    Batch queue = sender->queue;
+    uint32_t leaving[BATCH_ROWS];
+    size_t count = 0;
+    for (uint32_t i = (uint32_t)sender->next_row; i < queue.count; i++) {
+        leaving[count] = i;
+        count += (nodes[i] != own_node) & (nodes[i] != sender->sending->route.plan->nodes);
+    }
+    size_t end = queue.count;
+    for (size_t asked = 0, bytes = LINE_BYTES, at = 0; at < count; at++) {
+        for (; asked < count && asked <= at + TUPLES_AHEAD; asked++) {
+            tuple_prefetch_at(queue.rows[leaving[asked]].ref, bytes);
         }
-        const Tuple *tuple = tuple_at(queue.rows[i].ref);
-        if (tuple_bytes(tuple) > (size_t)(slot->end - slot->next)) {
-            return i;
+        Slot *slot = &sender->slots[nodes[leaving[at]]];
+        const Tuple *tuple = tuple_at(queue.rows[leaving[at]].ref);
+        bytes = tuple_bytes(tuple);
+        if (bytes > (size_t)(slot->end - slot->next)) {
+            end = leaving[at];
+            break;
         }
-        slot->next = mempcpy(slot->next, tuple, tuple_bytes(tuple));
+#ifdef PW
+        __builtin_prefetch(slot->next + 1024, 1);
+        __builtin_prefetch(slot->next + 1088, 1);
+#endif
+        slot->next = mempcpy(slot->next, tuple, bytes);
         slot->tuples++;
     }
-    return queue.count;
+    Batch dealt = {queue.rows + sender->next_row, end - sender->next_row, queue.ahead};
+    sender->slots[own_node].next +=
+        sizeof(Row) * loops->select_place(dealt, nodes + sender->next_row, own_node, sender->own);
+    return end;
 }
 
 /* Returns false if a slot is full. */
@@ -139,10 +169,13 @@ static bool deal_queue(Sender *sender) {
     sender->slots[route->plan->nodes] = slot_in(unsent, sizeof unsent);
     sender->slots[own_node] = slot_in(sender->own, sizeof sender->own);
     sender->next_row = route->format.has_tuples ? deal_tuples(sender, own_node)
+                       : deal_by_node(sender)   ? sender->queue.count
                                                 : deal_rows(sender->queue, sender->routed.nodes,
                                                             sender->next_row, sender->slots);
-    give_own_rows(
-        sender, batch_of(sender->own, (size_t)((Row *)sender->slots[own_node].next - sender->own)));
+    /* The consumer goes on with the prefetching, so that memory stays busy meanwhile. */
+    give_own_rows(sender,
+                  (Batch){sender->own, (size_t)((Row *)sender->slots[own_node].next - sender->own),
+                          sender->queue.ahead + sender->queue.count / 2});
     sender->slots[own_node] = sender->slots[route->plan->nodes] = (Slot){0};
     return sender->next_row == sender->queue.count;
 }

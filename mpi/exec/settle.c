@@ -63,7 +63,7 @@ static void note_matched_rows(void *context, Batch batch) {
 }
 
 static void emit_all(void *settlement, Batch batch) {
-    uint64_t refs[BATCH_ROWS];
+    LINE_ALIGNED uint64_t refs[BATCH_ROWS];
     for (size_t i = 0; i < batch.count; i++) {
         refs[i] = batch.rows[i].ref;
     }
@@ -71,8 +71,8 @@ static void emit_all(void *settlement, Batch batch) {
 }
 
 static void emit_uncopied(void *settlement, Batch batch) {
-    uint64_t notes[BATCH_ROOM];
-    Row rows[BATCH_ROOM];
+    LINE_ALIGNED uint64_t notes[BATCH_ROOM];
+    LINE_ALIGNED Row rows[BATCH_ROOM];
     find_notes(settlement, batch, notes);
     emit_all(settlement, batch_of(rows, loops->select(batch, notes, UINT64_MAX, false, rows)));
 }
@@ -96,7 +96,7 @@ static bool owns(const Table *table, Row row) {
 
 static void emit_null_rows(void *context, Batch batch) {
     Settlement *settlement = context;
-    uint64_t refs[BATCH_ROWS];
+    LINE_ALIGNED uint64_t refs[BATCH_ROWS];
     size_t count = 0;
     for (size_t i = 0; i < batch.count; i++) {
         __builtin_prefetch(batch.ahead + i, 0, 2);
@@ -129,8 +129,8 @@ static bool any_due(const Settlement *settlement) {
 
 static void emit_due(const Settlement *settlement, Batch batch) {
     bool wanted = settlement->lone_rows == REPORT_MATCHED;
-    uint64_t notes[BATCH_ROOM];
-    uint64_t refs[BATCH_ROWS];
+    LINE_ALIGNED uint64_t notes[BATCH_ROOM];
+    LINE_ALIGNED uint64_t refs[BATCH_ROWS];
     size_t count = 0;
     find_notes(settlement, batch, notes);
     for (size_t i = 0; i < batch.count; i++) {

@@ -25,18 +25,28 @@ static uint64_t rows_per_node(const Plan *plan, Side side) {
            min_u64(rows, (uint64_t)(table->cold_rows * (1 - input->filter_passes) / plan->nodes));
 }
 
-static uint64_t build_bytes(const Budget *budget, Side side, uint64_t rows) {
-    return rows * (BUILD_ROW_BYTES + budget->arriving_bytes[side]);
+/* A filtered side is the one that refers to the other, so its keys are likely to repeat, which
+ * makes a table slower to build. */
+static double building_cost(const Budget *budget, const Plan *plan, Side side, uint64_t rows) {
+    return (double)rows * (double)(BUILD_ROW_BYTES + budget->tuple_bytes[side]) *
+           (plan->inputs[side].filter_words ? 3 : 1);
 }
 
 /* What a hold takes besides HOLD_ROW_BYTES for each row. */
 static uint64_t hold_overhead(HoldShape shape) {
-    return hold_bytes(shape, (Intake){(uint64_t)shape.threads * shape.partitions, 0}) +
+    return hold_bytes(shape, (Intake){(uint64_t)shape.threads * shape.scatter.partitions, 1}) +
            ARENA_ALIGNMENT;
 }
 
 static uint64_t least_room(const Budget *budget, Side side, uint64_t row_bytes) {
-    return exchange_least_room(budget->keyed[side], budget->arriving_bytes[side] > 0, row_bytes);
+    return exchange_least_room(budget->keyed[side], row_bytes);
+}
+
+/* The memory that gives any hold this much room; see hold_usable. */
+static uint64_t with_packet_ends(const Budget *budget, uint64_t room) {
+    bool has_tuples = budget->holds[LEFT].scatter.tuple_stage_bytes ||
+                      budget->holds[RIGHT].scatter.tuple_stage_bytes;
+    return has_tuples ? (room / 14 + 1) * 15 : room;
 }
 
 uint64_t budget_table_bytes(const Budget *budget, uint64_t rows, uint64_t largest_partition) {
@@ -46,7 +56,9 @@ uint64_t budget_table_bytes(const Budget *budget, uint64_t rows, uint64_t larges
 
 uint64_t budget_note_bytes(const Budget *budget, Side held, uint64_t rows) {
     bool has_notes = budget->partitions > 1 && budget->semantics.lone_rows[held] != REPORT_NONE;
-    return has_notes ? round_up(hold_span(budget->holds[held], rows), ARENA_ALIGNMENT) : 0;
+    return has_notes ? round_up(hold_most_batches(budget->holds[held], rows) * BATCH_ROWS,
+                                ARENA_ALIGNMENT)
+                     : 0;
 }
 
 /* Everything but a chunk. */
@@ -59,7 +71,7 @@ static uint64_t block_bytes(const Budget *budget, Side held, Intake intake,
 
 static uint64_t ample_chunk_room(const Budget *budget, Side streamed, uint64_t build_rows) {
     uint64_t rows = min_u64(CHUNK_TO_BUILD_ROWS * max_u64(build_rows, budget->pass_rows), MAX_ROWS);
-    return rows * (HOLD_ROW_BYTES + min_u64(budget->arriving_bytes[streamed], 4 * KIB)) +
+    return rows * (HOLD_ROW_BYTES + min_u64(budget->tuple_bytes[streamed], 4 * KIB)) +
            least_room(budget, streamed, HOLD_ROW_BYTES);
 }
 
@@ -68,12 +80,13 @@ uint64_t budget_chunk_room(const Budget *budget, Side held, Intake intake,
     Side streamed = other_side(held);
     uint64_t taken = block_bytes(budget, held, intake, largest_partition) +
                      hold_overhead(budget->holds[streamed]);
-    return min_u64(budget->limit - taken, ample_chunk_room(budget, streamed, intake.rows));
+    return min_u64(hold_usable(budget->holds[streamed], budget->limit - taken),
+                   ample_chunk_room(budget, streamed, intake.rows));
 }
 
 static bool overflows(const Budget *budget, Intake intake) {
-    uint64_t margin = (uint64_t)budget->holds[LEFT].threads * BATCH_ROWS;
-    return (intake.rows + margin) * BUILD_ROW_BYTES + intake.tuple_bytes > budget->build_room;
+    uint64_t margin = exchange_margin(budget->keyed[budget->build_side], BUILD_ROW_BYTES);
+    return intake.rows * BUILD_ROW_BYTES + intake.tuple_bytes + margin > budget->build_room;
 }
 
 uint64_t budget_peak(const Budget *budget, const Intake intakes[SIDES],
@@ -86,9 +99,10 @@ uint64_t budget_peak(const Budget *budget, const Intake intakes[SIDES],
     uint64_t bytes = block_bytes(budget, held, intakes[held], largest_partition);
     if (budget->partitions > 1) {
         HoldShape shape = budget->holds[streamed];
-        bytes +=
-            min_u64(hold_bytes(shape, intakes[streamed]),
-                    hold_overhead(shape) + ample_chunk_room(budget, streamed, intakes[held].rows));
+        bytes += min_u64(
+            hold_bytes(shape, intakes[streamed]),
+            hold_overhead(shape) +
+                with_packet_ends(budget, ample_chunk_room(budget, streamed, intakes[held].rows)));
     }
     return min_u64(bytes, budget->limit);
 }
@@ -98,11 +112,12 @@ static uint64_t block_overhead(const Budget *budget) {
     uint64_t most = 0;
     for (Side held = LEFT; held < SIDES; held++) {
         HoldShape shape = budget->holds[held];
-        uint64_t rows = (uint64_t)shape.threads * shape.partitions;
+        uint64_t rows = (uint64_t)shape.threads * budget->partitions;
         uint64_t tables =
             (budget->partitions > 1 ? (uint64_t)shape.threads : 1) * hash_table_bytes(BATCH_ROWS);
-        uint64_t chunk = hold_overhead(budget->holds[other_side(held)]) +
-                         least_room(budget, other_side(held), HOLD_ROW_BYTES);
+        uint64_t chunk =
+            hold_overhead(budget->holds[other_side(held)]) +
+            with_packet_ends(budget, least_room(budget, other_side(held), HOLD_ROW_BYTES));
         most =
             max_u64(most, hold_overhead(shape) + tables + budget_note_bytes(budget, held, rows) +
                               2 * (uint64_t)ARENA_ALIGNMENT + (budget->partitions > 1 ? chunk : 0));
@@ -110,23 +125,28 @@ static uint64_t block_overhead(const Budget *budget) {
     return budget->plan_bytes + budget->lasting_bytes + most;
 }
 
-static void cut_into_passes(Budget *budget, const JoinSpec *spec, const uint64_t rows[SIDES],
-                            uint32_t passes) {
+static void cut_into_passes(Budget *budget, const JoinSpec *spec, const Plan *plan,
+                            const uint64_t rows[SIDES], uint32_t passes) {
     Side held = budget->build_side;
     budget->passes = passes;
     budget->pass_rows = rows[held] / passes;
     budget->partitions =
-        local_join_fan_out(&spec->machine, budget->pass_rows, rows[other_side(held)] / passes);
+        local_join_fan_out(&spec->machine, budget->pass_rows, budget->tuple_bytes[held],
+                           rows[other_side(held)] / passes);
     for (Side side = LEFT; side < SIDES; side++) {
         budget->holds[side] = hold_shape(&spec->machine, budget->partitions,
-                                         min_u64(rows[side] * sizeof(Row), spec->memory_limit));
+                                         min_u64(rows[side] * sizeof(Row), spec->memory_limit),
+                                         table_facts_width(&plan->inputs[side].table));
     }
     uint64_t overhead = block_overhead(budget);
-    budget->needed_bytes = overhead + max_u64(least_room(budget, LEFT, BUILD_ROW_BYTES),
-                                              least_room(budget, RIGHT, BUILD_ROW_BYTES));
+    budget->needed_bytes =
+        overhead + with_packet_ends(budget, max_u64(least_room(budget, LEFT, BUILD_ROW_BYTES),
+                                                    least_room(budget, RIGHT, BUILD_ROW_BYTES)));
     budget->fits = budget->needed_bytes <= budget->limit;
-    budget->build_room = min_u64(budget->limit - min_u64(overhead, budget->limit),
-                                 (uint64_t)TABLE_MAX_ROWS * BUILD_ROW_BYTES);
+    uint64_t free = min_u64(budget->limit - min_u64(overhead, budget->limit),
+                            (uint64_t)TABLE_MAX_ROWS * BUILD_ROW_BYTES);
+    budget->build_room =
+        min_u64(hold_usable(budget->holds[LEFT], free), hold_usable(budget->holds[RIGHT], free));
 }
 
 /* Leaves a margin for chance, and for keys that repeat. */
@@ -134,7 +154,7 @@ static bool holds_a_pass(const Budget *budget) {
     uint64_t rows =
         (uint64_t)(1.03 * (double)budget->pass_rows + 4 * sqrt((double)budget->pass_rows));
     return budget->fits &&
-           !overflows(budget, (Intake){rows, rows * budget->arriving_bytes[budget->build_side]});
+           !overflows(budget, (Intake){rows, rows * budget->tuple_bytes[budget->build_side]});
 }
 
 static void size_buffers(Budget *budget, const JoinSpec *spec, const Plan *plan) {
@@ -147,10 +167,11 @@ static void size_buffers(Budget *budget, const JoinSpec *spec, const Plan *plan)
         Route null_route = route_nulls(plan, side, 0);
         budget->keyed[side] = exchange_shape(spec, &route, table->largest_shard);
         budget->nulls[side] = exchange_shape(spec, &null_route, table->most_nulls);
-        budget->arriving_bytes[side] =
-            format_is_wide(table->format) && !route.is_local
-                ? (uint64_t)ceil(table->row_bytes * (plan->nodes - 1) / plan->nodes)
-                : 0;
+        double copied = table->row_bytes <= SMALL_TUPLE_BYTES ? 1
+                        : route.is_local                      ? 0
+                                                              : 1 - 1.0 / plan->nodes;
+        budget->tuple_bytes[side] =
+            format_is_wide(table->format) ? (uint64_t)ceil(table->row_bytes * copied) : 0;
         keyed += exchange_bytes(budget->keyed[side]);
         nulls = max_u64(
             nulls, budget->semantics.keeps_nulls[side] ? exchange_bytes(budget->nulls[side]) : 0);
@@ -166,12 +187,13 @@ static Budget divide_memory(const JoinSpec *spec, const Plan *plan) {
                      .plan_bytes = plan_bytes(plan)};
     size_buffers(&budget, spec, plan);
     uint64_t rows[SIDES] = {rows_per_node(plan, LEFT), rows_per_node(plan, RIGHT)};
-    budget.build_side =
-        build_bytes(&budget, LEFT, rows[LEFT]) < build_bytes(&budget, RIGHT, rows[RIGHT]) ? LEFT
-                                                                                          : RIGHT;
-    cut_into_passes(&budget, spec, rows, 1);
+    budget.build_side = building_cost(&budget, plan, LEFT, rows[LEFT]) <
+                                building_cost(&budget, plan, RIGHT, rows[RIGHT])
+                            ? LEFT
+                            : RIGHT;
+    cut_into_passes(&budget, spec, plan, rows, 1);
     while (!holds_a_pass(&budget) && budget.pass_rows > BATCH_ROWS && budget.passes < INT32_MAX) {
-        cut_into_passes(&budget, spec, rows, budget.passes + 1 + budget.passes / 16);
+        cut_into_passes(&budget, spec, plan, rows, budget.passes + 1 + budget.passes / 16);
     }
     return budget;
 }
@@ -186,8 +208,12 @@ Budget budget_of(const JoinSpec *spec, const Plan *plan) {
     Intake everything[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         const TableFacts *table = &plan->inputs[side].table;
+        uint64_t most = budget.keyed[side].slots
+                            ? table->keyed_bytes
+                            : table->keyed_rows * budget.keyed[side].small_tuple_bytes;
         everything[side] =
-            (Intake){table->keyed_rows, budget.arriving_bytes[side] ? table->keyed_bytes : 0};
+            (Intake){table->keyed_rows,
+                     format_is_wide(table->format) ? min_u64(most, table->keyed_bytes) : 0};
     }
     budget.may_overflow = overflows(&budget, everything[budget.build_side]);
     uint64_t most = budget_peak(&budget, everything, everything[budget.build_side].rows);

@@ -19,7 +19,7 @@ typedef struct {
 
     ExchangeShape keyed[SIDES], nulls[SIDES];
     HoldShape holds[SIDES];
-    uint64_t arriving_bytes[SIDES]; /* what a row's tuple is expected to add to a hold */
+    uint64_t tuple_bytes[SIDES]; /* what a row's tuple is expected to add to a hold */
 
     uint64_t limit;
     uint64_t plan_bytes;    /* outside the arena */

@@ -143,7 +143,8 @@ static Work busiest_work(const Model *model) {
         uint64_t arriving = whole(most.of[ARRIVING + side] * table->row_bytes);
         work.rows[side] = whole(most.of[KEYED + side] + most.of[NULLS + side]);
         work.keyed[side] =
-            (Intake){whole(most.of[KEYED + side]), format_is_wide(table->format) ? arriving : 0};
+            (Intake){whole(most.of[KEYED + side]),
+                     whole(most.of[KEYED + side] * (double)model->budget->tuple_bytes[side])};
         work.traffic.bytes_received += arriving;
         work.traffic.bytes_sent += whole(model->travelling[side] * table->row_bytes / plan->nodes);
         stored_rows += table->largest_shard;

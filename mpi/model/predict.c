@@ -13,14 +13,15 @@
 /* The build side's partitions are counted in this many groups, which bounds the largest. */
 enum { GROUPS = 64 };
 
-/* Some rows, and their size when they travel. */
+/* Some rows, their size when they travel, and what a hold copies of them if they do not. */
 typedef struct {
-    uint64_t rows, bytes;
+    uint64_t rows, bytes, small_bytes;
 } Amount;
 
 typedef struct {
     uint64_t keyed[SIDES], nulls[SIDES], output_rows;
     uint64_t bytes_sent, keyed_bytes_received[SIDES], null_bytes_received;
+    uint64_t own_tuple_bytes[SIDES];
 } NodeCounts;
 
 typedef struct {
@@ -73,10 +74,11 @@ static bool line_crosses(const HotKey *hot, Side side, uint32_t line, uint32_t n
 }
 
 /* All the nodes that get copies are later said to receive them, which home does not. */
-static void send_copies(const Route *route, uint64_t bytes, uint32_t copies, bool one_stays,
+static void send_copies(const Route *route, Amount amount, uint32_t copies, bool one_stays,
                         NodeCounts *nodes) {
-    nodes[route->home].bytes_sent += (copies - one_stays) * bytes;
-    nodes[route->home].keyed_bytes_received[route->side] -= one_stays ? bytes : 0;
+    nodes[route->home].bytes_sent += (copies - one_stays) * amount.bytes;
+    nodes[route->home].keyed_bytes_received[route->side] -= one_stays ? amount.bytes : 0;
+    nodes[route->home].own_tuple_bytes[route->side] += one_stays ? amount.small_bytes : 0;
 }
 
 static void count_copied(const Prediction *prediction, const Route *route, CopiedRow row,
@@ -87,13 +89,14 @@ static void count_copied(const Prediction *prediction, const Route *route, Copie
              ->lines[prediction->first_line[row.hot - plan->hot_keys][route->side] + row.line];
     __atomic_fetch_add(&line->rows, amount.rows, __ATOMIC_RELAXED);
     __atomic_fetch_add(&line->bytes, amount.bytes, __ATOMIC_RELAXED);
-    send_copies(route, amount.bytes, hot_key_copies(row.hot, route->side),
+    send_copies(route, amount, hot_key_copies(row.hot, route->side),
                 line_crosses(row.hot, route->side, row.line, route->home, plan->nodes), nodes);
 }
 
 static Amount amount_of(const Route *route, const Rows *rows, const Row *row) {
     uint64_t weight = rows_weight(rows, (size_t)(row - rows->rows));
-    return (Amount){weight, weight * format_row_bytes(route->format, *row)};
+    uint64_t bytes = format_row_bytes(route->format, *row);
+    return (Amount){weight, weight * bytes, bytes <= SMALL_TUPLE_BYTES ? weight * bytes : 0};
 }
 
 static void count_arrival(const Prediction *prediction, const Route *route, uint32_t node,
@@ -101,6 +104,7 @@ static void count_arrival(const Prediction *prediction, const Route *route, uint
     uint64_t bytes = node == route->home ? 0 : amount.bytes;
     nodes[node].keyed[route->side] += amount.rows;
     nodes[node].keyed_bytes_received[route->side] += bytes;
+    nodes[node].own_tuple_bytes[route->side] += node == route->home ? amount.small_bytes : 0;
     nodes[route->home].bytes_sent += bytes;
     add_to_group(prediction, route->side, node, key, amount.rows);
 }
@@ -123,7 +127,8 @@ static void count_keyed(const Prediction *prediction, const Route *route, const 
         uint32_t node = table_owner(&prediction->tables[side], batch.rows[i], route->home);
         if (plan_copies_all(plan, side)) {
             add_to_group(prediction, side, plan->nodes, batch.rows[i].key, amount.rows);
-            send_copies(route, route->is_local ? 0 : amount.bytes, plan->nodes, true, nodes);
+            send_copies(route, route->is_local ? (Amount){0} : amount, plan->nodes, true, nodes);
+            nodes[plan->nodes].own_tuple_bytes[side] += route->is_local ? amount.small_bytes : 0;
         } else if (!stopped[i] && routed.nodes[i] < plan->nodes) {
             node = routed.nodes[i];
             count_arrival(prediction, route, node, batch.rows[i].key, amount, nodes);
@@ -183,10 +188,11 @@ static void count_shard(const Prediction *prediction, Side side, uint32_t home, 
 }
 
 static void count_all_rows(const Prediction *prediction, NodeCounts *nodes) {
-    size_t words = prediction->plan->nodes * sizeof *nodes / sizeof(uint64_t);
+    size_t count = prediction->plan->nodes + (size_t)1;
+    size_t words = count * sizeof *nodes / sizeof(uint64_t);
 #pragma omp parallel
     {
-        NodeCounts *own = memory_new(prediction->plan->nodes, sizeof *own);
+        NodeCounts *own = memory_new(count, sizeof *own);
         for (Side side = LEFT; side < SIDES; side++) {
             for (uint32_t home = 0; home < prediction->tables[side].shard_count; home++) {
                 count_shard(prediction, side, home, own);
@@ -282,8 +288,11 @@ static Work work_of(const Prediction *prediction, const NodeCounts *nodes, uint3
         const Table *table = &prediction->tables[side];
         uint64_t received =
             own->keyed_bytes_received[side] + everywhere->keyed_bytes_received[side];
-        work.keyed[side] = (Intake){own->keyed[side] + everywhere->keyed[side],
-                                    format_is_wide(table->format) ? received : 0};
+        work.keyed[side] =
+            (Intake){own->keyed[side] + everywhere->keyed[side],
+                     format_is_wide(table->format)
+                         ? received + own->own_tuple_bytes[side] + everywhere->own_tuple_bytes[side]
+                         : 0};
         work.rows[side] = work.keyed[side].rows + own->nulls[side];
         work.traffic.bytes_received += received;
         stored_rows += table->distribution.is_replicated ? table->total_rows

@@ -14,7 +14,7 @@
 enum { DRAWS = 128 };
 
 static void mark_keys(void *table, Batch batch) {
-    uint64_t entries[BATCH_ROOM];
+    LINE_ALIGNED uint64_t entries[BATCH_ROOM];
     loops->look_up(table, batch, true, entries);
 }
 
@@ -25,7 +25,7 @@ static uint64_t *find_keys(const Cluster *cluster, const uint64_t *keys, size_t 
     table_scan(other, (RowConsumer){mark_keys, &table});
     uint64_t *found = memory_new(count, sizeof *found);
     for (size_t i = 0; i < count; i++) {
-        uint64_t entries[BATCH_ROOM];
+        LINE_ALIGNED uint64_t entries[BATCH_ROOM];
         loops->look_up(&table, batch_of(&(Row){keys[i], 1}, 1), false, entries);
         found[i] = (entries[0] & ENTRY_MATCHED) != 0;
     }

@@ -32,7 +32,7 @@ Route route_nulls(const Plan *plan, Side side, uint32_t home) {
 }
 
 Batch route_select(const Route *route, Batch batch, Row *space, RowConsumer stopped) {
-    uint64_t values[BATCH_ROOM];
+    LINE_ALIGNED uint64_t values[BATCH_ROOM];
     if (route->passes > 1) {
         loops->pick(batch, (Picker){PASS_FACTOR, route->passes}, values);
         for (size_t i = 0; i < batch.count; i++) {
@@ -44,9 +44,8 @@ Batch route_select(const Route *route, Batch batch, Row *space, RowConsumer stop
         return batch;
     }
     bloom_test(route->filter, batch, values);
-    batch.ahead = batch.rows;
     if (stopped.take) {
-        Row rows[BATCH_ROOM];
+        LINE_ALIGNED Row rows[BATCH_ROOM];
         stopped.take(stopped.context,
                      batch_of(rows, loops->select(batch, values, UINT64_MAX, true, rows)));
     }
@@ -65,7 +64,7 @@ static void place_hot_rows(const Route *shared_route, Batch batch, Routed *route
     const Route route = *shared_route;
     const HotKey *hot_keys = route.plan->hot_keys;
     uint32_t nodes = route.plan->nodes;
-    uint64_t numbers[BATCH_ROOM];
+    LINE_ALIGNED uint64_t numbers[BATCH_ROOM];
     if (loops->look_up(&route.plan->hot_table, batch, false, numbers) == 0) {
         return;
     }

@@ -68,8 +68,8 @@ static uint64_t stride_for(const Survey *survey, const Statistics *statistics, S
         2.0 * (double)(statistics->tables[LEFT].keyed_rows + statistics->tables[RIGHT].keyed_rows) /
         (double)nodes;
     double hits = survey->detection == DETECT_EXACT ? EXACT_OUTPUT_HITS : survey->output_hits;
-    uint64_t affordable = min_u64(survey->memory_limit / 512, LARGEST_SAMPLE) * nodes;
-    size = max_u64(size, min_u64((uint64_t)((double)rows * hits / sqrt(share + 1)), affordable));
+    uint64_t affordable = clamp_u64(survey->memory_limit / KIB, 256, LARGEST_SAMPLE) * nodes;
+    size = min_u64(max_u64(size, (uint64_t)((double)rows * hits / sqrt(share + 1))), affordable);
     return max_u64(rows / min_u64(size, LARGEST_SAMPLE), 1);
 }
 

@@ -26,6 +26,11 @@ typedef struct {
     double cold_rows, cold_repeats;
 } TableFacts;
 
+/* About how many bytes its tuples have; 0 for a narrow table. */
+static inline size_t table_facts_width(const TableFacts *table) {
+    return format_is_wide(table->format) ? (size_t)table->row_bytes : 0;
+}
+
 typedef struct {
     uint64_t key;
     double rows[SIDES];

@@ -190,7 +190,7 @@ static void a_key_too_large_on_both_sides_is_joined_in_blocks(void **state) {
                          test_spec(type, &strategy_redistribute),
                          .ranks = 2,
                          .skips_nested_loop = true};
-        test.spec.memory_limit = 256 * KIB;
+        test.spec.memory_limit = 320 * KIB;
         test.spec.machine.private_cache = type % 2 ? 256 * KIB : 2 * KIB;
         CaseOutcome outcome = join_case_check(&world, &test);
         expect_right(&test, outcome, 0);

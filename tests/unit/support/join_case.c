@@ -164,7 +164,8 @@ static void store_tables(const Cluster *cluster, const JoinCase *test, Table tab
 static const char *judge_prediction(const Work *real, const Work *predicted, bool had_blocks) {
     bool same_traffic = real->traffic.bytes_sent == predicted->traffic.bytes_sent &&
                         real->traffic.bytes_received == predicted->traffic.bytes_received;
-    if (memcmp(real, predicted, offsetof(Work, traffic)) != 0 || (!same_traffic && !had_blocks)) {
+    if (memcmp(real->rows, predicted->rows, sizeof real->rows) != 0 ||
+        real->output_rows != predicted->output_rows || (!same_traffic && !had_blocks)) {
         return "the prediction differs";
     }
     return real->peak_bytes > predicted->peak_bytes && !had_blocks
@@ -257,10 +258,12 @@ static CaseOutcome check_on(const Cluster *cluster, const JoinCase *test) {
                            .hot_keys = plan_hot_count(&plan),
                            .partitions = budget.partitions};
     Error error = {0};
+    if (plan_check(&plan, spec.strategy->name, &error) == STATUS_OK && !budget.fits) {
+        error_set(&error, STATUS_NO_MEMORY, "it needs %zu bytes, of which the plan has %zu",
+                  (size_t)budget.needed_bytes, (size_t)budget.plan_bytes);
+    }
     snprintf(outcome.problem, sizeof outcome.problem, "%.150s",
-             plan_check(&plan, spec.strategy->name, &error) != STATUS_OK ? error.message
-             : budget.fits ? run_and_judge(cluster, test, tables, &spec, &outcome)
-                           : "it does not fit");
+             error.status ? error.message : run_and_judge(cluster, test, tables, &spec, &outcome));
     plan_free(&plan);
     table_free(&tables[LEFT]);
     table_free(&tables[RIGHT]);
