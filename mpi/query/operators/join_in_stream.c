@@ -119,7 +119,7 @@ static void settle_built_rows(const StreamedJoin *join) {
 #pragma omp parallel for
     for (size_t index = 0; index < keyed.batches + nulls.batches; index++) {
         if (index < keyed.batches) {
-            probe_judge_built(&join->table, &verdicts, partition_batch(&keyed, index));
+            probe_judge_built(&join->table, &verdicts, &keyed, index);
         } else {
             take_lone_rows(&origin, partition_batch(&nulls, index - keyed.batches));
         }
@@ -170,7 +170,7 @@ static bool build_hashed(StreamedJoin *join, uint64_t probe_rows) {
     Execution *run = join->stream.run;
     Partition rows = rows_in_batches(&join->built->table.shards[0].keyed);
     size_t bytes = hash_table_bytes(rows.rows);
-    bool is_quick = local_join_fan_out(&run->spec.machine, rows.rows, probe_rows) == 1;
+    bool is_quick = local_join_fan_out(&run->spec.machine, rows.rows, 0, probe_rows) == 1;
     void *space =
         is_quick && bytes <= pool_free_bytes(run->pool) / 2 ? pool_try(run->pool, bytes) : NULL;
     if (space) {
