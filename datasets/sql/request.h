@@ -1,0 +1,21 @@
+/* A query as the user gives it. */
+#pragma once
+
+#include "datasets/keys/reading.h"
+
+typedef struct {
+    const char *name, *path;
+    const char *stored_by; /* optional: columns, "row-id", "round-robin" or "replicated" */
+    const char *columns;   /* optional: names in place of the file's */
+    FileOptions options;
+} TableRequest;
+
+typedef struct {
+    const char *path; /* of the SQL */
+    const TableRequest *tables;
+    size_t table_count;
+    KeyType key_type;
+    int threads;
+    uint64_t memory_bytes;                 /* for DuckDB; 0 for no limit */
+    void (*note)(const char *format, ...); /* optional: is told what was assumed about a file */
+} SqlRequest;

@@ -1,0 +1,83 @@
+#include "datasets/sql/session.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static void fail_as(Session *session, const char *opening, const char *format, va_list arguments) {
+    char cause[sizeof session->error.message];
+    vsnprintf(cause, sizeof cause, format, arguments);
+    error_set(&session->error, STATUS_BAD_INPUT, "%s: %s%s", session->file, opening, cause);
+}
+
+void session_fail(Session *session, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fail_as(session, "", format, arguments);
+    va_end(arguments);
+}
+
+void session_refuse(Session *session, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fail_as(session, "not supported: ", format, arguments);
+    va_end(arguments);
+}
+
+static void adopt(Session *session, const Error *error) {
+    if (error->status != STATUS_OK) {
+        error_set(&session->error, error->status, "%s: %s", session->file, error->message);
+    }
+}
+
+DuckRows session_query(Session *session, const char *sql) {
+    DuckRows rows = {0};
+    Error error = {0};
+    if (!session_failed(session)) {
+        duck_query(session->duck, sql, &rows, &error);
+        adopt(session, &error);
+    }
+    return rows;
+}
+
+bool session_next(Session *session, DuckRows *rows) {
+    Error error = {0};
+    bool has_more = !session_failed(session) && duck_rows_next(rows, &error);
+    adopt(session, &error);
+    return has_more;
+}
+
+void session_run(Session *session, const char *sql) {
+    DuckRows rows = session_query(session, sql);
+    while (session_next(session, &rows)) {
+    }
+    duck_rows_close(&rows);
+}
+
+static const char *keep_text(Session *session, const DuckColumn *column, size_t row) {
+    if (duck_is_null(column, row)) {
+        return NULL;
+    }
+    Span text = duck_text(column, row);
+    return region_printf(&session->region, "%.*s", (int)text.length, text.data);
+}
+
+const char *session_text(Session *session, const char *sql) {
+    DuckRows rows = session_query(session, sql);
+    const char *text = session_next(session, &rows) ? keep_text(session, rows.columns, 0) : NULL;
+    duck_rows_close(&rows);
+    return text;
+}
+
+Headings session_describe(Session *session, const char *select) {
+    Headings headings = {0};
+    DuckRows rows = session_query(session, region_printf(&session->region, "DESCRIBE %s", select));
+    while (session_next(session, &rows)) {
+        for (size_t row = 0; row < rows.count; row++) {
+            APPEND(&session->region, headings,
+                   (Heading){keep_text(session, &rows.columns[0], row),
+                             keep_text(session, &rows.columns[1], row)});
+        }
+    }
+    duck_rows_close(&rows);
+    return headings;
+}

@@ -1,0 +1,46 @@
+/* What every step from SQL to operators works with. The first failure wins: after it statements do
+ * nothing and steps hand on harmless stand-ins, so that only a step's caller has to check. */
+#pragma once
+
+#include "datasets/duckdb/rows.h"
+#include "datasets/sql/region.h"
+
+typedef struct {
+    Region region;
+    Duck *duck;
+    const char *file; /* that holds the query, for messages */
+    Error error;
+} Session;
+
+static inline bool session_failed(const Session *session) {
+    return session->error.status != STATUS_OK;
+}
+
+/* Fails with a message about the query. */
+void session_fail(Session *session, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Fails, naming a construct that cannot be run. */
+void session_refuse(Session *session, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* The names of our own tables start with "=", which none of the user's can. */
+void session_run(Session *session, const char *sql);
+
+/* A result that is to be read with session_next, and closed. */
+DuckRows session_query(Session *session, const char *sql);
+bool session_next(Session *session, DuckRows *rows);
+
+/* The first value of a result of text; NULL if that is NULL, or after a failure. */
+const char *session_text(Session *session, const char *sql);
+
+typedef struct {
+    const char *name, *type;
+} Heading;
+
+typedef struct {
+    Heading *items;
+    size_t count;
+} Headings;
+
+/* The columns that a SELECT would give. It is not run. */
+Headings session_describe(Session *session, const char *select);

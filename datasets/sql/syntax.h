@@ -1,0 +1,57 @@
+/* DuckDB's syntax tree for a statement. Every kind of node, and every member that is set, must be
+ * one that we know, so that no clause can be overlooked and change the answer. */
+#pragma once
+
+#include "datasets/sql/session.h"
+
+#include <jansson.h>
+
+typedef struct {
+    const char **items;
+    size_t count;
+} Names;
+
+typedef struct {
+    json_t *root; /* release it */
+    const json_t *select;
+
+    /* What the statement mentions anywhere, so that no more than that has to be read. */
+    Names tables, with_names, columns;
+    bool has_star, renames;
+    bool hides_names; /* by NATURAL or by renaming, it may compute with any column */
+} Statement;
+
+Statement syntax_parse(Session *session, const char *sql);
+
+/* As SQL compares them. */
+bool names_have(const Names *names, const char *name);
+
+/* Whether `word` is among the words, which spaces part. */
+bool is_listed(const char *words, const char *word);
+
+/* NULL if it is missing or null. */
+const json_t *syntax_member(const json_t *node, const char *name);
+
+/* The SELECT of a statement or a subquery. */
+const json_t *syntax_select(const json_t *statement);
+
+/* Empty if it is missing. */
+const char *syntax_text(const json_t *node, const char *name);
+
+static inline bool syntax_is(const json_t *node, const char *name, const char *text) {
+    return strcmp(syntax_text(node, name), text) == 0;
+}
+
+static inline size_t syntax_count(const json_t *node, const char *name) {
+    return json_array_size(json_object_get(node, name));
+}
+
+static inline const json_t *syntax_item(const json_t *node, const char *name, size_t index) {
+    return json_array_get(json_object_get(node, name), index);
+}
+
+/* An item of a list of names. */
+static inline const char *syntax_word(const json_t *node, const char *name, size_t index) {
+    const char *word = json_string_value(syntax_item(node, name, index));
+    return word ? word : "";
+}

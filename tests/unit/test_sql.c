@@ -1,0 +1,200 @@
+/* A query and its answer, or a query and the words with which it is refused. */
+#include "tests/unit/support/duck.h"
+#include "tests/unit/support/sql_case.h"
+#include "tests/unit/support/support.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const char *sql, *expected;
+} Example;
+
+static const char T[] = "k,x,s\n1,10,a\n2,20,b\n2,,\"\"\n,40,\n";
+static const char U[] = "k,y\n2,0.50\n3,1.25\n,2.00\n";
+
+/* An answer ends with a newline, and part of a message does not. */
+static void check(const char *t, const char *u, KeyType key_type, const Example *examples,
+                  size_t count) {
+    duck_close(support_open_duck(1, 0));
+    char *folder = support_make_folder();
+    char *paths[] = {support_write_file(folder, "t.csv", t, strlen(t)),
+                     support_write_file(folder, "u.csv", u, strlen(u)),
+                     memory_printf("%s/query.sql", folder)};
+    const TableRequest tables[] = {{"t", .path = paths[0]}, {"u", .path = paths[1]}};
+    const SqlRequest request = {paths[2], tables, LENGTH(tables), key_type, .threads = 1};
+    size_t wrong = 0;
+    for (const Example *example = examples; example < examples + count; example++) {
+        Error error = {0};
+        char *csv = sql_case_run(&request, example->sql, &error);
+        if (strchr(example->expected, '\n')
+                ? !csv || strcmp(csv, example->expected) != 0
+                : error.status != STATUS_BAD_INPUT || !strstr(error.message, example->expected)) {
+            print_error("%s\ngave %s\n", example->sql, csv ? csv : error.message);
+            wrong++;
+        }
+        free(csv);
+    }
+    for (size_t i = 0; i < LENGTH(paths); i++) {
+        free(paths[i]);
+    }
+    support_remove_folder(folder);
+    assert_int_equal(wrong, 0);
+}
+
+static void names_are_bound_as_duckdb_binds_them(void **state) {
+    (void)state;
+    static const Example examples[] = {
+        {"FROM t NATURAL JOIN u", "k,x,s,y\n2,20,b,0.50\n2,,\"\",0.50\n"},
+        {"select u.*, K from T full join u using (k) where x = 10 or y = 1.25",
+         "k,y,K\n3,1.25,3\n,,1\n"},
+        {"select p + 1 as q, q * 2 r from t v(p) where q > 2 group by all", "q,r\n3,6\n"},
+        {"select -k as k from t where k > 0 order by k limit 1", "k\n-2\n"},
+        {"select -k as k from t where k > 0 order by k + 0 limit 1", "k\n-1\n"},
+        {"select k, sum(x) as x from t group by 1 having x > 15 order by all desc",
+         "k,x\n2,20\n,40\n"},
+        {"select count(*) as k from t group by k having k = 1", "k\n1\n"},
+        {"with t(j) as (select k + 1 from t), w as materialized (from t) select count(*) from t "
+         "join w using (j)",
+         "count_star()\n5\n"},
+        {"select x from t where exists (select 1 from u where y > 1 and k = 3) and x < 20",
+         "x\n10\n"},
+        {"select x from t where (k, 0.5) in (select k, y from u) and x > 0", "x\n20\n"},
+        {"select k from t group by k having k in (select k from u)", "k\n2\n"},
+        {"select 1 as one from t having true", "one\n1\n"},
+        {"select k + 1 a, j b from (select k, k + 1 j from t where k = 1) group by rollup (k, j)",
+         "a,b\n2,2\n2,\n,\n"},
+        {"select x from t join u on t.k = u.k where x > y", "x\n20\n"},
+        {"select count(*) n from t left join u on t.k = u.k where x = u.k * 10 or 1 = 0",
+         "mixes the columns"},
+    };
+    check(T, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
+}
+
+static void literals_keep_their_types_and_text_stays_text(void **state) {
+    (void)state;
+    static const Example examples[] = {
+        {"select 1e3 a, 0.10 b, .5 c, -5 - -x d, 12345678901234567890123 e, 5. f, "
+         "-9223372036854775808 g "
+         "from t where x = 10;",
+         "a,b,c,d,e,f,g\n1000.0,0.10,.5,5,12345678901234567890123,5,-9223372036854775808\n"},
+        {"select date '2024-01-31' + interval '1' month a, position('a' in s) b, substring(s from "
+         "1 for 1) c, "
+         "trim(both 'b' from s) d, extract(year from date '2024-01-31') e from t where s like 'a%'",
+         "a,b,c,d,e\n2024-02-29 00:00:00,1,a,a,2024\n"},
+        {"select \"a\"\" drop ?\" || '''?\"lower\":1' as \"b,'\" from t where \"v0\" = 1",
+         "\"b,'\"\n\"') --'?\"\"lower\"\":1\"\n"},
+    };
+    check(T, U, KEY_TYPE_DETECT, examples, 2);
+    check("v0,\"a\"\" drop ?\"\n1,') --\n", U, KEY_TYPE_DETECT, examples + 2, 1);
+}
+
+static void only_one_select_over_the_named_tables_is_taken(void **state) {
+    (void)state;
+    static const Example examples[] = {
+        {"", "has 0 statements"},
+        {"from t; from u", "has 2 statements"},
+        {"select k\nfrom t wher x", "line 2: syntax error"},
+        {"select nothing from t", "\"nothing\" not found"},
+        {"copy t to 'out.csv'", "other than a SELECT"},
+        {"set threads = 9; from t", "other than a SELECT"},
+        {"install httpfs", "other than a SELECT"},
+        {"from 'u.csv'", "reads the table u.csv"},
+        {"from \"=t\"", "reads the table =t"},
+        {"from duckdb_tables", "reads the table duckdb_tables"},
+        {"from (with duckdb_tables as (from t) from t), duckdb_tables",
+         "reads the table duckdb_tables"},
+        {"from read_csv('u.csv')", "a table function"},
+        {"from information_schema.tables", "a table in a schema"},
+        {"describe t", "DESCRIBE"},
+        {"select current_setting('home_directory') from t", "the function current_setting"},
+        {"select getenv('HOME') from t", "getenv"},
+        {"select random() from t", "the function random"},
+        {"select current_date from t", "current_date, which is no column"},
+    };
+    check(T, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
+}
+
+static void other_constructs_are_refused_by_name(void **state) {
+    (void)state;
+    static const Example examples[] = {
+        {"select 1", "without FROM"},
+        {"select k from t union select k from u", "UNION"},
+        {"with recursive r as (select 1 union from r) from r", "WITH RECURSIVE"},
+        {"select sum(x) over () from t", "window function"},
+        {"select distinct on (k) x from t", "DISTINCT ON"},
+        {"from t using sample 1", "SAMPLE"},
+        {"select * exclude (k) from t", "EXCLUDE"},
+        {"select columns(*) from t", "COLUMNS"},
+        {"select s collate nocase from t", "COLLATE"},
+        {"from t limit 50 percent", "percent"},
+        {"from (from t limit 1)", "LIMIT in a subquery"},
+        {"from t, u", "cross product"},
+        {"from t join u on x < y", "a join on t.x < u.y"},
+        {"from t left join u on t.k = u.k and x < y", "an outer join on t.x < u.y"},
+        {"from t asof join u on t.k >= u.k", "ASOF"},
+        {"from t, lateral (from u where u.k = t.k)", "LATERAL"},
+        {"from t join u on s = y", "t.s is VARCHAR and u.y is DECIMAL"},
+        {"from t where x > (select max(y) from u)", "scalar subquery"},
+        {"from t where x > all (select y from u)", "ANY or ALL"},
+        {"from t where x = 1 or k in (select k from u)", "EXISTS or IN"},
+        {"from t where (k, x) not in (select k, y from u)", "NOT IN on several columns"},
+        {"from t where exists (select max(y) from u where u.k = t.k)", "aggregate in a correlated"},
+        {"select sum(x * y) from t join u using (k)", "t.x * u.y, which mixes"},
+        {"select sum(x / 3) from t", "which is DOUBLE"},
+        {"select sum(distinct x) from t", "sum(DISTINCT)"},
+        {"select median(x) from t", "the function median"},
+        {"select max(c + 1) from (select count(*) c from t group by k)", "result of an aggregate"},
+        {"select distinct k from t order by x", "t.x, which is neither"},
+    };
+    check(T, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
+}
+
+static void columns_of_text_files_get_sound_types(void **state) {
+    (void)state;
+    static const char typed[] = "n;big;price;day;time;zip;flag;sex;none;cost\n"
+                                "-9223372036854775808;99999999999999999999;1.234,5;31/01/2024;"
+                                "2024-01-31T06:00:00+01:00;007;true;F;;$5\n"
+                                "NA;1;0,25;01/02/2024;2024-02-01 00:00:00Z;12;false;F;;$6\n";
+    static const Example examples[] = {
+        {"select min(n) a, count(n) b, sum(big) c, sum(price) d, max(day) e, min(time) f from t",
+         "a,b,c,d,e,f\n-9223372036854775808,1,100000000000000000000,1234.75,2024-02-01,"
+         "2024-01-31 05:00:00+00\n"},
+        {"select zip, sex, cost from t where flag", "zip,sex,cost\n007,F,$5\n"},
+        {"select count(*) a, sum(none) b, max(none) c from t where none is distinct from 'x'",
+         "a,b,c\n2,,\n"},
+        {"select zip, y from t left join u on zip = k", "zip,y\n007,\n12,\n"},
+        {"select count(*) a, sum(y) b from u where k like 'a%' and y > 1.5", "a,b\n0,\n"},
+    };
+    check(typed, "k,y\n", KEY_TYPE_DETECT, examples, LENGTH(examples));
+}
+
+static void doubts_about_a_file_are_asked_only_of_columns_that_are_named(void **state) {
+    (void)state;
+    static const char doubtful[] = "k,day,n,name,code\n1,01/02/2024,\"1,000\",NULL,ab \n"
+                                   "2,03/04/2024,\"2,500\",Ann,cd\n";
+    static const char codes[] = "code,v,v\nab,1,2\ncd,3,4\n";
+    static const char joined[] = "select count(*) n from t join u using (code)";
+    static const Example asked[] = {
+        {"select max(day) from t", "--date-order dmy or mdy"},
+        {"select sum(n) from t", "--decimal-mark point or comma"},
+        {"select count(name) from t", "'NULL' in column name may mean NULL"},
+        {"select v from u", "two columns named 'v'"},
+        {joined, "'ab' and 'ab ', in t.code and u.code, may be one value"},
+        {"from t where k = 1", "k,day,n,name,code\n1,01/02/2024,\"1,000\",NULL,ab \n"},
+    };
+    check(doubtful, codes, KEY_TYPE_DETECT, asked, LENGTH(asked));
+    check(doubtful, codes, KEY_TYPE_LOOSE, &(Example){joined, "n\n2\n"}, 1);
+    check(doubtful, codes, KEY_TYPE_STRICT, &(Example){joined, "n\n1\n"}, 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_are_bound_as_duckdb_binds_them),
+        cmocka_unit_test(literals_keep_their_types_and_text_stays_text),
+        cmocka_unit_test(only_one_select_over_the_named_tables_is_taken),
+        cmocka_unit_test(other_constructs_are_refused_by_name),
+        cmocka_unit_test(columns_of_text_files_get_sound_types),
+        cmocka_unit_test(doubts_about_a_file_are_asked_only_of_columns_that_are_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
