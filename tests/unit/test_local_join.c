@@ -1,0 +1,141 @@
+/* One rank's whole join, from the hold to the sink, under every vector set. It needs only kernels/,
+ * so it also runs for other processors under an emulator. */
+#include "kernels/base/memory.h"
+#include "kernels/join/local_join.h"
+#include "kernels/rows/hold.h"
+#include "kernels/rows/sink.h"
+#include "kernels/rows/tuple.h"
+#include "kernels/simd/loops.h"
+#include "tests/unit/support/random.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+enum { KEYS = 5000, THREADS = 2 };
+
+typedef struct {
+    Row *rows;
+    size_t count, width; /* 0 for narrow rows */
+    char *tuples;
+    /* By key number: its rows, and the sums of their ids' and their digests' weights. */
+    Answer sums[KEYS];
+} Input;
+
+static Input *random_input(Random *random, Side side, uint64_t step) {
+    static const size_t most_payloads[] = {0, 0, 9, 112, 600};
+    size_t most_payload = most_payloads[random_below(random, LENGTH(most_payloads))];
+    size_t stride = tuple_bytes_for(most_payload);
+    uint64_t keys = 1 + random_below(random, one_in(random, 3) ? 40 : KEYS);
+    Input *input = memory_new(1, sizeof *input);
+    input->count = random_below(random, keys <= 40 ? 600 : 6000);
+    input->width = most_payload ? stride : 0;
+    input->rows = memory_new(input->count, sizeof(Row));
+    input->tuples = memory_new(input->count, stride);
+    for (size_t i = 0; i < input->count; i++) {
+        uint64_t number = random_below(random, keys);
+        uint64_t payload[80];
+        size_t length = random_below(random, most_payload + 1);
+        for (size_t word = 0; word * 8 < length; word++) {
+            payload[word] = random_next(random);
+        }
+        Row wide = tuple_write(input->tuples + i * stride, number * step, i + 1, payload, length);
+        input->rows[i] = input->width ? wide : (Row){wide.key, i + 1};
+        input->sums[number].rows++;
+        input->sums[number].checksum += checksum_weight(side, i + 1);
+        input->sums[number].payload_checksum +=
+            checksum_weight(side, input->width ? tuple_digest(tuple_at(wide.ref)) : i + 1);
+    }
+    return input;
+}
+
+static void hold_input(const Input *input, Depot *depot, uint32_t partitions, Random *random,
+                       Hold *hold) {
+    const Machine machine = {THREADS, KIB << random_below(random, 10), MIB};
+    Intake intake = {input->count, input->count * input->width};
+    hold_open(hold, depot,
+              hold_shape(&machine, partitions, input->count * sizeof(Row), input->width));
+    RowConsumer consumer = one_in(random, 2) ? hold_consumer(hold) : hold_copying_consumer(hold);
+    Partition all = partition_in_place(input->rows, input->count);
+#pragma omp parallel for
+    for (size_t index = 0; index < all.batches; index++) {
+        consumer.take(consumer.context, partition_batch(&all, index));
+    }
+    hold_close(hold, intake);
+}
+
+static void count_rows(void *count, Batch batch) {
+    __atomic_fetch_add((uint64_t *)count, batch.count, __ATOMIC_RELAXED);
+}
+
+static void expect_answer(Input *const inputs[SIDES], Answer answer,
+                          const uint64_t unmatched[SIDES]) {
+    Answer expected = {0};
+    uint64_t alone[SIDES] = {0};
+    for (size_t key = 0; key < KEYS; key++) {
+        Answer left = inputs[LEFT]->sums[key];
+        Answer right = inputs[RIGHT]->sums[key];
+        expected.rows += left.rows * right.rows;
+        expected.checksum += left.checksum * right.checksum;
+        expected.payload_checksum += inputs[LEFT]->width || inputs[RIGHT]->width
+                                         ? left.payload_checksum * right.payload_checksum
+                                         : 0;
+        alone[LEFT] += right.rows ? 0 : left.rows;
+        alone[RIGHT] += left.rows ? 0 : right.rows;
+    }
+    assert_memory_equal(&answer, &expected, sizeof answer);
+    assert_memory_equal(unmatched, alone, sizeof alone);
+}
+
+static void check_full_join(uint64_t seed, Depot *depot) {
+    Random random = {seed << 32};
+    uint64_t step = (uint64_t)1 << random_below(&random, 50);
+    uint32_t partitions = 2 + (uint32_t)random_below(&random, 40);
+    Input *inputs[SIDES];
+    Hold holds[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        inputs[side] = random_input(&random, side, step);
+        hold_input(inputs[side], depot, partitions, &random, &holds[side]);
+    }
+    Sink sink = sink_open(THREADS, (size_t[]){inputs[LEFT]->width, inputs[RIGHT]->width},
+                          (PairConsumer){0});
+    uint64_t unmatched[SIDES] = {0};
+    JoinOutput output = {sink_consumer(&sink),
+                         {{REPORT_UNMATCHED, .consumer = {count_rows, &unmatched[LEFT]}},
+                          {REPORT_UNMATCHED, .consumer = {count_rows, &unmatched[RIGHT]}}}};
+    Meter meter = meter_start(NULL, NULL);
+    LocalJoin join = {{holds[LEFT].partitions, holds[RIGHT].partitions},
+                      partitions,
+                      THREADS,
+                      (Side)(seed % SIDES),
+                      &output,
+                      &meter};
+    size_t rows = inputs[join.build_side]->count;
+    local_join_run(&join,
+                   arena_take(&depot->arena, local_join_bytes(THREADS, partitions, rows, rows), 1));
+    expect_answer(inputs, sink_close(&sink), unmatched);
+    arena_rewind(&depot->arena, (ArenaMark){0});
+    for (Side side = LEFT; side < SIDES; side++) {
+        free(inputs[side]->tuples);
+        free(inputs[side]->rows);
+        free(inputs[side]);
+    }
+}
+
+static void random_joins_give_the_sums_of_their_keys(void **state) {
+    (void)state;
+    Depot depot;
+    depot_open(&depot, 32 * MIB);
+    omp_set_num_threads(THREADS);
+    for (const Loops *const *set = loops_available(); *set; set++) {
+        loops = *set;
+        for (uint64_t seed = 0; seed < 100; seed++) {
+            check_full_join(seed, &depot);
+        }
+    }
+    depot_close(&depot);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(random_joins_give_the_sums_of_their_keys)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
