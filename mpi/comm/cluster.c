@@ -2,6 +2,7 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/comm/launcher.h"
 #include "mpi/comm/waiting.h"
 
 #include <limits.h>
@@ -57,6 +58,11 @@ static Cluster cluster_open(MPI_Comm comm) {
 }
 
 Cluster cluster_start(int *argc, char ***argv) {
+    /* Open MPI would spend 0.3 s on a daemon and on networks, which one process has no use for. */
+    if (launcher_is_absent()) {
+        setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
+        setenv("OMPI_MCA_pml", "ob1", false);
+    }
     int provided = 0;
     MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
     return cluster_open(MPI_COMM_WORLD);

@@ -40,6 +40,19 @@ bool launcher_is_first(void) {
     return true;
 }
 
+bool launcher_is_absent(void) {
+    static const char *const traces[] = {"PMI",   "OMPI_COMM_", "SLURM_STEP", "ALPS_",
+                                         "PALS_", "FLUX_",      "JSM_"};
+    for (char **variable = environ; *variable; variable++) {
+        for (size_t i = 0; i < LENGTH(traces); i++) {
+            if (strncmp(*variable, traces[i], strlen(traces[i])) == 0) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 Status launcher_check(int ranks, Error *error) {
     size_t used = 0;
     while (used < LENGTH(LAUNCHERS) && number_in(LAUNCHERS[used].size) <= 0) {

@@ -8,6 +8,9 @@
 /* Whether this is the first of the processes that an MPI's launcher started, or the only one. */
 bool launcher_is_first(void);
 
+/* Whether no launcher has left a trace, so that this process is the whole job. */
+bool launcher_is_absent(void);
+
 /* Another MPI's launcher starts processes that each take themselves for the whole job. Fails if the
  * launcher's count is not MPI's `ranks`, with a message on the first process alone. */
 Status launcher_check(int ranks, Error *error);
