@@ -9,25 +9,27 @@
 static const uint64_t CLAIMED = (uint64_t)1 << 63; /* its key is still being written */
 static const uint64_t MATCHED = (uint64_t)1 << 62;
 
-enum { SUMS_AHEAD = 24 };
+enum { SUMS_AHEAD = 32, GROUP = 1024, LINE_BYTES = 64 };
 
 size_t ledger_bytes(uint64_t keys) {
     return (2 * keys + 1024) * sizeof(KeySum);
 }
 
 Ledger ledger_open(uint64_t keys) {
-    size_t slot_count = ledger_bytes(keys) / sizeof(KeySum);
-    return (Ledger){memory_new(slot_count, sizeof(KeySum)), slot_count};
+    char *block = memory_new(ledger_bytes(keys) + LINE_BYTES, 1);
+    return (Ledger){block, (KeySum *)(block + LINE_BYTES - (uintptr_t)block % LINE_BYTES),
+                    ledger_bytes(keys) / sizeof(KeySum)};
 }
 
 void ledger_close(Ledger *ledger) {
-    free(ledger->slots);
+    free(ledger->block);
 }
 
-/* Hashed again, because the keys that reach one rank have bits of ledger_hash in common. */
+/* The first of a line. Hashed again, because the keys that reach one rank have bits of ledger_hash
+ * in common. */
 static size_t home_slot(const Ledger *ledger, uint64_t key) {
     __extension__ typedef unsigned __int128 Wide;
-    return (size_t)(((Wide)ledger_hash(~key) * ledger->slot_count) >> 64);
+    return (size_t)(((Wide)ledger_hash(~key) * ledger->slot_count) >> 64) & ~(size_t)1;
 }
 
 static size_t next_slot(const Ledger *ledger, size_t at) {
@@ -36,11 +38,12 @@ static size_t next_slot(const Ledger *ledger, size_t at) {
 
 /* Returns false if the slot holds another key. */
 static bool enter_at(KeySum *slot, KeySum sum) {
-    uint64_t state = 0;
-    if (__atomic_compare_exchange_n(&slot->totals.rows, &state, CLAIMED, false, __ATOMIC_ACQUIRE,
-                                    __ATOMIC_ACQUIRE)) {
+    uint64_t state = __atomic_load_n(&slot->totals.rows, __ATOMIC_ACQUIRE);
+    if (!state && __atomic_compare_exchange_n(&slot->totals.rows, &state, CLAIMED, false,
+                                              __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) {
         slot->key = sum.key;
         slot->totals.weights = sum.totals.weights;
+        slot->totals.payload_weights = sum.totals.payload_weights;
         __atomic_store_n(&slot->totals.rows, sum.totals.rows, __ATOMIC_RELEASE);
         return true;
     }
@@ -52,23 +55,15 @@ static bool enter_at(KeySum *slot, KeySum sum) {
     }
     __atomic_fetch_add(&slot->totals.rows, sum.totals.rows, __ATOMIC_RELAXED);
     __atomic_fetch_add(&slot->totals.weights, sum.totals.weights, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&slot->totals.payload_weights, sum.totals.payload_weights, __ATOMIC_RELAXED);
     return true;
 }
 
-static inline __attribute__((always_inline)) void
-prefetch_slot(const Ledger *ledger, const KeySum *sums, size_t i, size_t count) {
-    if (i + SUMS_AHEAD < count) {
-        const char *slot =
-            (const char *)&ledger->slots[home_slot(ledger, sums[i + SUMS_AHEAD].key)];
-        __builtin_prefetch(slot);
-        __builtin_prefetch(slot + 2 * sizeof(KeySum));
-    }
-}
-
 void ledger_enter(Ledger *ledger, const KeySum *sums, size_t count) {
-#pragma omp parallel for
     for (size_t i = 0; i < count; i++) {
-        prefetch_slot(ledger, sums, i, count);
+        if (i + SUMS_AHEAD < count) {
+            __builtin_prefetch(&ledger->slots[home_slot(ledger, sums[i + SUMS_AHEAD].key)], 1);
+        }
         size_t at = home_slot(ledger, sums[i].key);
         for (size_t tried = 1; !enter_at(&ledger->slots[at], sums[i]); tried++) {
             if (tried == ledger->slot_count) {
@@ -79,42 +74,60 @@ void ledger_enter(Ledger *ledger, const KeySum *sums, size_t count) {
     }
 }
 
-/* The totals entered for a key, which is marked as matched; zero if there are none. */
-static Totals match(Ledger *ledger, uint64_t key) {
-    for (size_t at = home_slot(ledger, key);; at = next_slot(ledger, at)) {
-        KeySum *slot = &ledger->slots[at];
-        uint64_t state = __atomic_load_n(&slot->totals.rows, __ATOMIC_RELAXED);
-        if (state == 0) {
-            return (Totals){0};
-        }
-        if (slot->key == key) {
-            __atomic_store_n(&slot->totals.rows, state | MATCHED, __ATOMIC_RELAXED);
-            return (Totals){state & ~MATCHED, slot->totals.weights};
-        }
-    }
-}
+/* A sum that is being looked up, and the line to try next. */
+typedef struct {
+    const KeySum *sum;
+    KeySum *line;
+} Search;
 
-static Totals totals_plus(Totals a, Totals b) {
-    return (Totals){a.rows + b.rows, a.weights + b.weights};
-}
-
-#pragma omp declare reduction(+ : Totals : omp_out = totals_plus(omp_out, omp_in))
-
-void ledger_look_up(Ledger *ledger, const KeySum *sums, size_t count, Matches *matches) {
+/* Tries one line for each search, and keeps those that must try the next. Returns how many. The
+ * misses of the cache overlap, as no branch waits for one. */
+static size_t try_lines(const Ledger *ledger, Search *searches, size_t count, Matches *matches) {
     Totals pairs = matches->pairs;
     Totals looked_up = matches->looked_up;
-#pragma omp parallel for reduction(+ : pairs, looked_up)
+    size_t remaining = 0;
     for (size_t i = 0; i < count; i++) {
-        prefetch_slot(ledger, sums, i, count);
-        Totals own = sums[i].totals;
-        Totals partners = match(ledger, sums[i].key);
-        pairs =
-            totals_plus(pairs, (Totals){own.rows * partners.rows, own.weights * partners.weights});
-        looked_up = partners.rows ? totals_plus(looked_up, own) : looked_up;
+        __builtin_prefetch(searches[i + SUMS_AHEAD < count ? i + SUMS_AHEAD : i].line);
+        Search search = searches[i];
+        KeySum *slot = search.line + (search.line->key != search.sum->key);
+        uint64_t state = __atomic_load_n(&slot->totals.rows, __ATOMIC_RELAXED);
+        uint64_t found = (uint64_t)(slot->key == search.sum->key) & (state != 0);
+        if (found & ~(state / MATCHED)) {
+            __atomic_store_n(&slot->totals.rows, state | MATCHED, __ATOMIC_RELAXED);
+        }
+        Totals all = search.sum->totals;
+        Totals own = {all.rows & -found, all.weights & -found, all.payload_weights & -found};
+        pairs = totals_plus(pairs, (Totals){own.rows * (state & ~MATCHED),
+                                            own.weights * slot->totals.weights,
+                                            own.payload_weights * slot->totals.payload_weights});
+        looked_up = totals_plus(looked_up, own);
+        search.line = &ledger->slots[next_slot(ledger, (size_t)(search.line - ledger->slots) + 1)];
+        searches[remaining] = search;
+        remaining += !found & (state != 0);
     }
     matches->pairs = pairs;
     matches->looked_up = looked_up;
+    return remaining;
 }
+
+void ledger_look_up(Ledger *ledger, const KeySum *sums, size_t count, Matches *matches) {
+    Search searches[GROUP];
+    for (size_t first = 0; first < count; first += GROUP) {
+        size_t open = count - first < GROUP ? count - first : GROUP;
+        for (size_t i = 0; i < open; i++) {
+            searches[i] =
+                (Search){&sums[first + i], &ledger->slots[home_slot(ledger, sums[first + i].key)]};
+        }
+        while (open) {
+            for (size_t i = 0; i < open && i < SUMS_AHEAD; i++) {
+                __builtin_prefetch(searches[i].line);
+            }
+            open = try_lines(ledger, searches, open, matches);
+        }
+    }
+}
+
+#pragma omp declare reduction(+ : Totals : omp_out = totals_plus(omp_out, omp_in))
 
 void ledger_empty(Ledger *ledger, Matches *matches) {
     Totals entered = matches->entered;
@@ -122,8 +135,9 @@ void ledger_empty(Ledger *ledger, Matches *matches) {
     for (size_t at = 0; at < ledger->slot_count; at++) {
         Totals *totals = &ledger->slots[at].totals;
         uint64_t matched = (totals->rows & MATCHED) != 0;
-        entered = totals_plus(
-            entered, (Totals){(totals->rows & ~MATCHED) * matched, totals->weights * matched});
+        entered = totals_plus(entered, (Totals){(totals->rows & ~MATCHED) * matched,
+                                                totals->weights * matched,
+                                                totals->payload_weights * matched});
         totals->rows = 0;
     }
     matches->entered = entered;

@@ -4,10 +4,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A count of rows, and the sum of their checksum weights. */
+/* A count of rows, and the sums of their checksum weights: by id, and by the whole tuple. */
 typedef struct {
-    uint64_t rows, weights;
+    uint64_t rows, weights, payload_weights;
 } Totals;
+
+static inline Totals totals_plus(Totals a, Totals b) {
+    return (Totals){a.rows + b.rows, a.weights + b.weights, a.payload_weights + b.payload_weights};
+}
 
 typedef struct {
     uint64_t key;
@@ -20,7 +24,8 @@ typedef struct {
 } Matches;
 
 typedef struct {
-    KeySum *slots;
+    void *block;
+    KeySum *slots; /* two to a cache line */
     size_t slot_count;
 } Ledger;
 
@@ -36,10 +41,11 @@ size_t ledger_bytes(uint64_t keys);
 Ledger ledger_open(uint64_t keys);
 void ledger_close(Ledger *ledger);
 
+/* Any threads may enter sums at once, and later look sums up at once. */
 void ledger_enter(Ledger *ledger, const KeySum *sums, size_t count);
 
 /* Adds to `pairs` and `looked_up`. */
 void ledger_look_up(Ledger *ledger, const KeySum *sums, size_t count, Matches *matches);
 
-/* Adds to `entered`, and leaves the ledger empty. */
+/* Adds to `entered`, and leaves the ledger empty. It uses all threads. */
 void ledger_empty(Ledger *ledger, Matches *matches);
