@@ -233,7 +233,8 @@ void add_null_options(Text *text, const char *side, WordSet words) {
 
 void column_type_explain(const ColumnType *type, const TableFile *file, const char *column,
                          Words *notes) {
-    if (type->numbers == 0 || type->stray_count == 0 || type->stray_count > MOST_STRAYS) {
+    if (file->parquet || type->numbers == 0 || type->stray_count == 0 ||
+        type->stray_count > MOST_STRAYS) {
         return;
     }
     Text note = {0};

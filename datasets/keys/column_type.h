@@ -29,6 +29,7 @@ typedef struct {
     uint64_t kinds[KINDS];    /* of the others; once the strays are many, all count as text */
     Quirks quirks;
     Range lengths, styles; /* of the others, and of the moments and UUIDs among them */
+    bool is_text;          /* its file declares so */
     bool exceeds_int64;    /* some number is no 64-bit integer */
     bool has_fractions;
     bool respells;                      /* some plain number is not in its shortest spelling */

@@ -206,10 +206,10 @@ bool readings_doubtful(const ColumnPair *pair, unsigned variant, KeyReading read
 }
 
 KeyReading reading_alone(const ColumnType *type, Notation said, KeyType key_type) {
-    ColumnPair pair = {{type, type}, {said, said}, key_type};
+    ColumnPair pair = column_pair(type, type, (Notation[]){said, said}, key_type);
     KeyReading readings[2];
     readings_strict(&pair, readings);
-    if (key_type != KEY_TYPE_TEXT) {
+    if (pair.key_type != KEY_TYPE_TEXT) {
         readings_certain(&pair, readings);
     }
     if (key_type == KEY_TYPE_LOOSE) {

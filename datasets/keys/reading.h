@@ -36,6 +36,13 @@ typedef struct {
     KeyType key_type;
 } ColumnPair;
 
+/* Two columns that are both declared to be text compare so, unless the user says otherwise. */
+static inline ColumnPair column_pair(const ColumnType *left, const ColumnType *right,
+                                     const Notation said[2], KeyType key_type) {
+    bool are_text = key_type == KEY_TYPE_DETECT && left->is_text && right->is_text;
+    return (ColumnPair){{left, right}, {said[0], said[1]}, are_text ? KEY_TYPE_TEXT : key_type};
+}
+
 void readings_strict(const ColumnPair *pair, KeyReading readings[2]);
 
 /* These loosen strict readings, and return false if that cannot make any more values equal. */

@@ -401,6 +401,9 @@ Status scan_table(TableFile *file, const Scan *scan, Error *error) {
                           (size_t)1 << bits_for(divide_up(TASKS, scan->key_count)));
     }
     Pass pass = pass_open(file, scan);
+    for (size_t column = 0; column < file->columns.count; column++) {
+        scan->types[column].is_text = table_file_kind(file, column) == COLUMN_TEXT;
+    }
     Cluster alone = cluster_alone();
     ScanRequest request = {pass.columns, pass.slot_count, .progress = scan->progress};
     scanner_run(&alone, file, &request,

@@ -15,7 +15,8 @@ static size_t find_name(const Words *names, const char *name, size_t likely) {
 }
 
 static Value folder_value(const TableFile *file, Span text) {
-    bool is_null = text.length == 0;
+    bool is_null =
+        text.length == 0 || (file->parquet && span_equals(text, "NULL")); /* as DuckDB writes */
     for (size_t i = 0; i < file->options.null_count; i++) {
         is_null |= span_equals(text, file->options.nulls[i]);
     }

@@ -36,6 +36,7 @@ typedef struct {
     size_t null_count;
     const char *side;   /* "left-" or "right-", for naming options in messages; may be NULL */
     size_t key_columns; /* a file of nothing else may well have rows that are all NULL */
+    uint64_t memory;    /* for decoding Parquet; 0 for no limit */
 } FileOptions;
 
 /* What a file is judged by. */

@@ -26,6 +26,8 @@ static bool loosen(const Matching *matching, int step, KeyShape *shape) {
         KeyReading readings[] = {shape->readings[LEFT][part], shape->readings[RIGHT][part]};
         if (step == STRICT) {
             readings_strict(pair, readings);
+        } else if (pair->key_type == KEY_TYPE_TEXT) {
+            continue;
         } else if (step == CERTAIN) {
             any |= readings_certain(pair, readings);
         } else if (readings_doubtful(pair, (unsigned)step, readings)) {
@@ -190,9 +192,9 @@ Status matching_choose(const Cluster *cluster, const FileSide files[SIDES], cons
     Matching matching = {cluster, files, rules, spools, .shape.parts = spools[LEFT].facts.parts};
     for (size_t part = 0; part < matching.shape.parts; part++) {
         matching.pairs[part] =
-            (ColumnPair){{&spools[LEFT].facts.types[part], &spools[RIGHT].facts.types[part]},
-                         {spools[LEFT].facts.notation, spools[RIGHT].facts.notation},
-                         rules->key_type};
+            column_pair(&spools[LEFT].facts.types[part], &spools[RIGHT].facts.types[part],
+                        (Notation[]){spools[LEFT].facts.notation, spools[RIGHT].facts.notation},
+                        rules->key_type);
     }
     loosen(&matching, STRICT, &matching.shape);
     if (check_words(&matching, error) != STATUS_OK) {
@@ -201,7 +203,7 @@ Status matching_choose(const Cluster *cluster, const FileSide files[SIDES], cons
     KeyShape certain = matching.shape;
     if (rules->key_type == KEY_TYPE_NUMBER) {
         check_marks(&matching, error);
-    } else if (rules->key_type != KEY_TYPE_TEXT && loosen(&matching, CERTAIN, &certain) &&
+    } else if (loosen(&matching, CERTAIN, &certain) &&
                gain_find(cluster, spools, &matching.shape, &certain, false).found) {
         matching.shape = certain;
     }

@@ -72,7 +72,7 @@ static void start_split(Scanner *scanner, size_t index, uint64_t start, bool is_
     } else {
         memset(tally, 0, scanner->tally_bytes);
     }
-    tally->start = split.begin ? start : 0;
+    tally->start = split.begin && scanner->format->guesses_starts ? start : split.begin;
     tally->lines = split.begin ? tally->lines : 0;
     tally->is_done = false;
     scanner->standings[index] = (Standing){
@@ -262,10 +262,12 @@ static void scanner_close(Scanner *scanner) {
 
 Status scanner_run(const Cluster *readers, TableFile *file, const ScanRequest *request,
                    const RowSink *sink, Error *error) {
-    Scanner scanner = {
-        readers,      file,
-        request,      sink,
-        &text_format, .tally_bytes = sizeof(Tally) + 2 * request->count * sizeof(uint64_t)};
+    Scanner scanner = {readers,
+                       file,
+                       request,
+                       sink,
+                       file->parquet ? &parquet_format : &text_format,
+                       .tally_bytes = sizeof(Tally) + 2 * request->count * sizeof(uint64_t)};
     scanner.table = scanner.format->open(readers, file, request, &scanner.splits, error);
     uint64_t threads = (uint64_t)omp_get_max_threads();
     cluster_max(readers, &threads, 1);

@@ -44,6 +44,7 @@ typedef struct {
 
 typedef struct {
     size_t splits_per_thread; /* in a round */
+    bool guesses_starts;      /* or else each split starts where it begins */
 
     /* Cuts the table, and returns what its splits share. Collective. */
     void *(*open)(const Cluster *readers, TableFile *file, const ScanRequest *request,

@@ -192,6 +192,7 @@ static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
         error_set(error, STATUS_BAD_INPUT, "--node-column takes one column");
     } else {
         FileOptions options = request->options;
+        options.memory = spooler->layout.rules->memory;
         options.key_columns = facts->parts;
         options.side = side == LEFT ? "left-" : "right-";
         table_file_open(&spooler->file, request->path, source_name(request->path), &options,
@@ -204,6 +205,10 @@ static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
     if (error->status == STATUS_OK) {
         drop_repeated_columns(spooler);
         facts->notation = spooler->file.options.notation;
+        for (size_t i = 0; i < value_count(facts); i++) {
+            facts->types[i].is_text =
+                table_file_kind(&spooler->file, spooler->columns[i]) == COLUMN_TEXT;
+        }
     }
     return error->status;
 }

@@ -94,7 +94,8 @@ static const char *foreign_kind(Span head) {
         {"\3757zXZ", "this is an xz file; unpack it with xz -d"},
         {"\x04\x22\x4d\x18", "this is an lz4 file; unpack it with lz4 -d"},
         {"PK\x03\x04", "this is a zip archive or a workbook; unpack it, or save the sheet as CSV"},
-        {"PAR1\x15", "this is a Parquet file; export it as CSV"},
+        {"PAR1\x15",
+         "this is a Parquet file, which cannot come through a pipe or lie among files of text"},
     };
     for (size_t i = 0; i < LENGTH(kinds); i++) {
         if (starts_with(head, kinds[i].magic)) {

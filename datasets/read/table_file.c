@@ -17,8 +17,8 @@ Status table_file_fail(const TableFile *file, Error *error, const char *format, 
     va_start(arguments, format);
     vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
-    return error_set(error, STATUS_BAD_INPUT, "%s, line %" PRIu64 ": %s", file->source.name,
-                     file->line, problem);
+    return error_set(error, STATUS_BAD_INPUT, "%s, %s %" PRIu64 ": %s", file->source.name,
+                     file->parquet ? "row" : "line", file->line, problem);
 }
 
 static Status open_source(TableFile *file, size_t index, Evidence *evidence, Error *error) {
@@ -124,7 +124,7 @@ static Status detect(TableFile *file, const Evidence *evidence, size_t largest, 
     return check_first_record(file, evidence, error);
 }
 
-static void take_columns(TableFile *file, const Words *folder_columns) {
+static void take_columns(TableFile *file) {
     const Outline *outline = &file->outline;
     file->has_header = outline->has_header;
     file->keeps_empty_rows = outline->keeps_empty_rows;
@@ -134,14 +134,28 @@ static void take_columns(TableFile *file, const Words *folder_columns) {
     if (outline->width == 0 && file->source.block.length) {
         words_add(&file->columns, span_of("column1")); /* only blank lines: a column of NULLs */
     }
+    file->ends_with_delimiter = outline->ends_with_delimiter;
+}
+
+static void open_parquet(TableFile *file, size_t largest, Error *error) {
+    const char *path = file->parts.paths.items[largest];
+    file->parquet = parquet_open(path, file->parts.paths.count == 1 ? file->name : path,
+                                 file->options.memory, error);
+    file->has_header = true;
+    file->options.notation = (Notation){MARK_POINT, file->options.notation.order};
+    for (size_t i = 0; i < file->parquet->schema.names.count; i++) {
+        words_add(&file->columns, span_of(file->parquet->schema.names.items[i]));
+    }
+}
+
+static void add_folder_columns(TableFile *file, const Words *folder_columns) {
     file->own_columns = file->columns.count;
     for (size_t i = 0; i < folder_columns->count; i++) {
         if (!has_column(&file->columns, folder_columns->items[i])) {
             words_add(&file->columns, span_of(folder_columns->items[i]));
         }
     }
-    file->ends_with_delimiter =
-        outline->ends_with_delimiter && file->own_columns == file->columns.count;
+    file->ends_with_delimiter &= file->own_columns == file->columns.count;
 }
 
 Status table_file_open(TableFile *file, const char *path, const char *name,
@@ -161,10 +175,13 @@ Status table_file_open(TableFile *file, const char *path, const char *name,
         }
     }
     Evidence evidence;
-    if (open_source(file, largest, &evidence, error) == STATUS_OK &&
-        detect(file, &evidence, largest, error) == STATUS_OK) {
-        take_columns(file, &folder_columns);
+    if (parquet_is_file(file->parts.paths.items[largest])) {
+        open_parquet(file, largest, error);
+    } else if (open_source(file, largest, &evidence, error) == STATUS_OK &&
+               detect(file, &evidence, largest, error) == STATUS_OK) {
+        take_columns(file);
     }
+    add_folder_columns(file, &folder_columns);
     if (file->outline.has_header && file->outline.width == 0) {
         error_set(error, STATUS_BAD_INPUT, "%s is empty: it has no header", file->name);
     }
@@ -179,7 +196,11 @@ static Status no_such_column(const TableFile *file, const char *column, Error *e
         text_printf(&known, "%s%s", i ? ", " : "", file->columns.items[i]);
     }
     text_add(&known, "", 0);
-    if (file->has_header && !dialect_position(column)) {
+    if (file->parquet) {
+        error_set(error, STATUS_BAD_INPUT, "%s has no column '%s'; its %zu are: %s", file->name,
+                  column, file->columns.count,
+                  span_shown((Span){known.data, known.length}, 400).text);
+    } else if (file->has_header && !dialect_position(column)) {
         error_set(error, STATUS_BAD_INPUT,
                   "%s has no column '%s'; its header has: %s. In a file without a header, give "
                   "positions from 1",
@@ -218,6 +239,12 @@ Status table_file_find(const TableFile *file, const char *column, size_t *index,
     return found ? STATUS_OK : no_such_column(file, column, error);
 }
 
+ColumnKind table_file_kind(const TableFile *file, size_t column) {
+    return file->parquet && column < file->own_columns
+               ? parquet_kind(file->parquet->schema.types[column])
+               : COLUMN_UNDECLARED;
+}
+
 bool table_file_hint_at_counts(const TableFile *file, Text *hint) {
     for (size_t i = 0; i < file->columns.count && file->columns.count > 1; i++) {
         if (span_matches_any(
@@ -250,10 +277,9 @@ static void describe_nulls(const TableFile *file, Text *text) {
     text_printf(text, "%s", dialect->null_count ? "" : "; no NULLs");
 }
 
-void table_file_describe(const TableFile *file, Text *text) {
+static void describe_text(const TableFile *file, Text *text) {
     const Dialect *dialect = &file->dialect;
-    text_printf(text, "%s: delimiter %s%s%s%s; %s", span_shown(span_of(file->name), 200).text,
-                dialect_delimiter_name(dialect),
+    text_printf(text, "delimiter %s%s%s%s; %s", dialect_delimiter_name(dialect),
                 dialect->syntax.space_follows_delimiter ? " and a space" : "",
                 dialect->syntax.has_quotes ? "" : ", no quoting",
                 dialect->undoes_escapes || dialect->syntax.escapes >= ESCAPES_QUOTED
@@ -272,6 +298,14 @@ void table_file_describe(const TableFile *file, Text *text) {
         text_printf(text, "; %" PRIu64 " line(s) skipped that are not rows (see --odd-rows)",
                     file->skipped_asides);
     }
+}
+
+void table_file_describe(const TableFile *file, Text *text) {
+    text_printf(text, "%s: %s", span_shown(span_of(file->name), 200).text,
+                file->parquet ? "Parquet" : "");
+    if (!file->parquet) {
+        describe_text(file, text);
+    }
     if (file->parts.skipped) {
         text_printf(text, "; %zu file(s) skipped that are not data", file->parts.skipped);
     }
@@ -280,14 +314,15 @@ void table_file_describe(const TableFile *file, Text *text) {
 void table_file_close(TableFile *file) {
     source_close(&file->source);
     outline_free(&file->outline);
+    parquet_close(file->parquet);
     words_free(&file->parts.paths);
     words_free(&file->wanted);
     words_free(&file->columns);
 }
 
 char *table_file_table_name(const char *path) {
-    static const char *const endings[] = {"/",    ".gz",  ".zst", ".csv", ".tsv",
-                                          ".txt", ".tbl", ".dat", ".psv"};
+    static const char *const endings[] = {"/",    ".gz",  ".zst", ".csv",     ".tsv",  ".txt",
+                                          ".tbl", ".dat", ".psv", ".parquet", ".parq", ".snappy"};
     size_t end = strlen(path);
     for (size_t i = 0; i < LENGTH(endings); i++) {
         size_t length = strlen(endings[i]);

@@ -4,6 +4,7 @@
 
 #include "datasets/keys/value.h"
 #include "datasets/read/outline.h"
+#include "datasets/read/parquet.h"
 #include "datasets/read/parts.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     FileOptions options;
     Words wanted; /* of the columns asked for, those that are not folders' names */
     Parts parts;
+    Parquet *parquet; /* NULL for text */
     Dialect dialect;
     bool has_header, keeps_empty_rows, ends_with_delimiter;
     Words columns;      /* their names, or column1, column2, ... without a header */
@@ -39,6 +41,8 @@ Status table_file_open_part(TableFile *file, size_t index, Error *error);
 
 /* The index of the column with this name or position. */
 Status table_file_find(const TableFile *file, const char *column, size_t *index, Error *error);
+
+ColumnKind table_file_kind(const TableFile *file, size_t column);
 
 /* If a column is named as GROUP BY's count is, adds how to read the table as a histogram. */
 bool table_file_hint_at_counts(const TableFile *file, Text *hint);

@@ -368,4 +368,4 @@ static void read_split(void *context, SplitJob *job) {
     }
 }
 
-const SplitFormat text_format = {8, table_open, table_close, read_split, finish};
+const SplitFormat text_format = {8, true, table_open, table_close, read_split, finish};

@@ -26,7 +26,8 @@ void inspection_add_all_columns(Inspection *inspection) {
     size_t known = inspection->key_count;
     for (size_t column = 0; column < inspection->columns.count - inspection->has_empty_last_column;
          column++) {
-        if (column != inspection->scan.count_column && !has_single_key(inspection, known, column)) {
+        if (column != inspection->scan.count_column && !inspection->is_nested[column] &&
+            !has_single_key(inspection, known, column)) {
             columns_add_key(inspection, (KeyProfile){.columns = {column}, .column_count = 1});
         }
     }
@@ -105,10 +106,15 @@ static void prepare_scan(Inspection *inspection, const TableFile *file) {
     }
     inspection->readings = memory_new(count, sizeof(KeyReading));
     inspection->is_settled = memory_new(count, sizeof(bool));
+    inspection->is_nested = memory_new(count, sizeof(bool));
+    inspection->notation = file->options.notation;
     for (size_t column = 0; column < count; column++) {
-        inspection->readings[column] = request->key_type == KEY_TYPE_TEXT
-                                           ? (KeyReading){.kind = KIND_TEXT}
-                                           : (KeyReading){KIND_NUMBER, .only_plain = true};
+        ColumnKind kind = table_file_kind(file, column);
+        bool is_text = request->key_type == KEY_TYPE_TEXT ||
+                       (request->key_type == KEY_TYPE_DETECT && kind == COLUMN_TEXT);
+        inspection->readings[column] =
+            (KeyReading){is_text ? KIND_TEXT : KIND_NUMBER, .only_plain = !is_text};
+        inspection->is_nested[column] = kind == COLUMN_NESTED;
     }
     inspection->is_used = memory_new(count, sizeof(bool));
     inspection->types = memory_new(count, sizeof(ColumnType));
@@ -149,7 +155,8 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
         inspection_add_all_columns(inspection);
     }
     if (inspection->key_count == 0) {
-        error_set(error, STATUS_BAD_INPUT, "%s has no column besides the count", inspection->name);
+        error_set(error, STATUS_BAD_INPUT,
+                  "%s has no column besides the count, or only nested ones", inspection->name);
     }
     return error->status;
 }

@@ -15,10 +15,10 @@ static Status open_file(const Inspection *inspection, TableFile *file, Error *er
 
 /* A column is read as a join with itself would read it. Returns whether that makes a difference
  * from the first pass, which hoped for plain numbers and took anything else as it is. */
-static bool settle_reading(const InspectRequest *request, const ColumnType *type,
+static bool settle_reading(const Inspection *inspection, const ColumnType *type,
                            KeyReading *reading) {
     KeyReading hoped = *reading;
-    *reading = reading_alone(type, request->file_options.notation, (KeyType)request->key_type);
+    *reading = reading_alone(type, inspection->notation, (KeyType)inspection->request->key_type);
     bool merged_wrongly =
         hoped.kind == KIND_NUMBER && reading->kind != KIND_NUMBER && type->respells;
     return merged_wrongly || !reading_is_plain(reading) ||
@@ -32,7 +32,7 @@ static bool settle_readings(Inspection *inspection) {
     for (size_t column = 0; column < inspection->columns.count; column++) {
         const ColumnType *type = &inspection->types[column];
         if (!inspection->is_settled[column] && type->numbers + type->others > 0) {
-            changed |= settle_reading(inspection->request, type, &inspection->readings[column]);
+            changed |= settle_reading(inspection, type, &inspection->readings[column]);
             inspection->is_settled[column] = true;
         }
     }
@@ -64,6 +64,14 @@ static void describe(Inspection *inspection, const TableFile *file) {
     note.length = 0;
     if (inspection->scan.count_column == NO_COLUMN && table_file_hint_at_counts(file, &note)) {
         words_add(&inspection->notes, span_of(note.data));
+    }
+    for (size_t column = 0; column < file->columns.count; column++) {
+        if (inspection->is_nested[column]) {
+            note.length = 0;
+            text_printf(&note, "%s: column %s is nested, so it is no candidate", file->name,
+                        span_shown(span_of(file->columns.items[column]), 40).text);
+            words_add(&inspection->notes, span_of(note.data));
+        }
     }
     free(note.data);
     for (size_t column = 0;
@@ -277,6 +285,7 @@ void inspection_close(Inspection *inspection) {
     free(inspection->readings);
     free(inspection->is_settled);
     free(inspection->is_used);
+    free(inspection->is_nested);
     free(inspection->types);
     free(inspection->predicates);
 }

@@ -25,6 +25,8 @@ typedef struct {
     KeyReading *readings;
     bool *is_settled; /* the column has been seen whole, and its reading is final */
     bool *is_used;
+    bool *is_nested; /* so it is no candidate */
+    Notation notation;
     ColumnType *types;
     Predicate *predicates;
     Scan scan; /* what the passes share */

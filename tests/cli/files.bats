@@ -164,3 +164,30 @@ joined() {
     "${launcher[@]}" "$SKEWBENCH" join --left - --left-key 1 --right keys.csv --right-key 1 --strategy partial --repetitions 1 --json out.json <"$input"
     holds '.joins[0].output_rows == 200000'
 }
+
+@test "Parquet joins, predicts and is inspected as the same rows in CSV are" {
+    needs_duckdb
+    sales=$root/tests/data/sales.parquet
+    seq 0 39 | awk 'BEGIN { print "id,store" } { print $1 "," ($1 % 10 ? "store " $1 % 4 : "") }' >sales.csv
+    joined 2 sales.csv store sales.csv store --type left
+    checksum=$(jq '.joins[0].checksum' out.json)
+    joined 2 "$sales" store sales.csv store --type left --left-carry tags
+    holds ".joins[0] | .checksum == $checksum and .workload == \"sales(store)+sales(store)\""
+    skewbench predict --nodes 4 --left "$sales" --left-key 1 --right sales.csv --right-key id --json out.json
+    holds '.joins[0].output_rows == 40'
+    skewbench inspect sales.csv --nodes 4 --json csv.json
+    run -0 skewbench inspect "$sales" --nodes 4 --json parquet.json
+    says "column tags is nested, so it is no candidate"
+    holds ".keys == $(jq .keys csv.json)" parquet.json
+    refuses "sales.parquet: column tags is nested" joined 2 "$sales" tags sales.csv id
+    head -c 300 "$sales" >cut.parquet
+    refuses "cut.parquet is damaged" joined 2 cut.parquet id sales.csv id
+    refuses "cannot come through a pipe" joined 1 - id sales.csv id < <(cat "$sales")
+}
+
+@test "without DuckDB's library a Parquet file is told how to add it" {
+    [[ -z ${DUCKDB_LIBRARY:-} ]] || skip "the build names its library"
+    cp "$SKEWBENCH" lone
+    SKEWBENCH=$PWD/lone refuses "the Parquet file $root/tests/data/sales.parquet needs DuckDB" \
+        skewbench inspect "$root/tests/data/sales.parquet" --nodes 4
+}

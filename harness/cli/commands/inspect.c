@@ -57,8 +57,8 @@ static void add_options(InspectCommand *command, Options *options) {
         {"key-type", "TYPE",
          "text: do not take 7 and 7.0 as one value; loose: take 007 and 7 as one", OPTION_CHOICE,
          &request->key_type, .choices = key_type_names},
-        {"threads", "N", "threads that read and count (default: all cores)", OPTION_COUNT, &command->threads,
-         1, .max = MAX_THREADS},
+        {"threads", "N", "threads that read and count (default: all cores)", OPTION_COUNT,
+         &command->threads, 1, .max = MAX_THREADS},
     };
     options_add(options, "", list, LENGTH(list));
     file_flags_add(options, "", &request->flags);
@@ -90,8 +90,10 @@ static Status check(InspectCommand *command, const Options *options, Error *erro
         return error->status;
     }
     request->has_many_tables = options->operand_count > 1;
-    request->memory = request->memory ? request->memory : host_memory_available("") / 2;
-    return file_flags_read(&request->flags, &request->file_options, error);
+    file_flags_read(&request->flags, &request->file_options, error);
+    request->file_options.memory = host_memory_available("") / 2;
+    request->memory = request->memory ? request->memory : request->file_options.memory;
+    return error->status;
 }
 
 /* A table is as bad as the rows that its fullest node has beyond an even share. */
