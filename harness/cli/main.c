@@ -30,9 +30,11 @@ typedef struct {
 
 static const CommandEntry commands[] = {
     {"join", command_join, true, "run a join under each strategy, and compare them"},
-    {"predict", command_predict, false, "work out a join's load on any number of nodes"},
+    {"query", command_query, true, "run a query of joins and aggregates, built in or from SQL"},
+    {"predict", command_predict, false,
+     "work out the load of a join or a query on any number of nodes"},
     {"inspect", command_inspect, false, "find storage skew in tables, and a better key"},
-    {"generate", command_generate, true, "write a workload's tables as CSV"},
+    {"generate", command_generate, true, "write the tables of a workload or a query as CSV"},
     {"suite", command_suite, true, "run a named set of benchmarks"},
     {"compare", command_compare, false, "find regressions between result files"},
     {"report", command_report, false, "turn result files into an HTML page or CSV"},

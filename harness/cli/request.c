@@ -47,6 +47,13 @@ static Option knob_option(Request *request, Knob knob, const char *value, uint64
                     .choices = workload_names(knob)};
 }
 
+void request_add_seed_option(Request *request, Options *options) {
+    options_add(options, "",
+                &(Option){"seed", "N", "seeds the data and the sample (default 1)", OPTION_COUNT,
+                          &request->seed, .max = INT64_MAX},
+                1);
+}
+
 void request_add_workload_options(Request *request, Options *options) {
     const Option list[] = {
         {"left-rows", "N", "rows in a workload's left table; takes K M G and Ki Mi Gi",
@@ -73,10 +80,9 @@ void request_add_workload_options(Request *request, Options *options) {
         {"keys", "STYLE",
          "sparse (over 64 bits), dense (1..N), strided (multiples of 2^32)\nor sorted",
          OPTION_CHOICE, &request->given.style, .choices = STYLES},
-        {"seed", "N", "seeds the data and the sample (default 1)", OPTION_COUNT, &request->seed,
-         .max = INT64_MAX},
     };
     options_add(options, "", list, LENGTH(list));
+    request_add_seed_option(request, options);
     options->operand_help = "Workloads: {}";
     options->operand_choices = workload_names(KNOBS);
 }
@@ -122,14 +128,21 @@ static const char *const *strategy_choices(void) {
 void request_add_plan_options(Request *request, Options *options) {
     const Option list[] = {
         {"type", "TYPE", "{}", OPTION_CHOICE, &request->given.type, .choices = join_type_names},
+        {"hot-keys", "V,V", "take these keys as hot", OPTION_TEXT, .target = &request->hot_keys},
+    };
+    options_add(options, "", list, LENGTH(list));
+    request_add_strategy_options(request, options);
+}
+
+void request_add_strategy_options(Request *request, Options *options) {
+    const Option list[] = {
         {"strategy", "A,B", "{} (the default: every one that gives the right rows)", OPTION_TEXT,
          &request->given.strategies, .choices = strategy_choices()},
         {"detect", "HOW", "find hot keys by sample (default), exact counts, or gaussdb's rule",
          OPTION_CHOICE, &request->given.detection, .choices = DETECTIONS},
-        {"hot-keys", "V,V", "take these keys as hot", OPTION_TEXT, .target = &request->hot_keys},
         {"broadcast-side", "SIDE", "what broadcast sends: left, right or smaller (default)",
          OPTION_CHOICE, &request->given.broadcast_side, .choices = BROADCAST_SIDES},
-        {"memory-limit", "SIZE", "join memory per rank (default: its share of what is free)",
+        {"memory-limit", "SIZE", "working memory per rank (default: its share of what is free)",
          OPTION_COUNT, &request->memory_limit, 1, .max = INT64_MAX},
         {"threads", "N", "threads per rank (default: its share of the cores)", OPTION_COUNT,
          &request->threads, 1, .max = MAX_THREADS},
@@ -160,7 +173,9 @@ static void add_strategy(Request *request, const Strategy *strategy) {
     request->strategies[request->strategy_count++] = strategy;
 }
 
-static Status resolve_strategies(Request *request, Error *error) {
+Status request_resolve_strategies(Request *request, Error *error) {
+    request->detection = (Detection)request->given.detection;
+    request->broadcast_side = (Side)request->given.broadcast_side;
     const char *const *names = strategy_choices();
     Words given = words_split(request->given.strategies ? request->given.strategies : "all");
     for (size_t i = 0; i < max_u64(given.count, 1); i++) {
@@ -174,6 +189,18 @@ static Status resolve_strategies(Request *request, Error *error) {
     }
     words_free(&given);
     return error->status;
+}
+
+Status request_pick_output_strategy(Request *request, Error *error) {
+    if (!request->given.strategies) {
+        request->strategies[0] = &strategy_auto;
+        request->strategy_count = 1;
+    }
+    if (request->strategy_count > 1) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--output writes one strategy's rows; name one with --strategy");
+    }
+    return STATUS_OK;
 }
 
 static Status resolve_widths(Request *request, Error *error) {
@@ -307,10 +334,8 @@ Status request_resolve(Request *request, const Options *options, Error *error) {
     }
     request->type =
         request->given.type >= 0 ? (JoinType)request->given.type : request->workload.type;
-    request->detection = (Detection)request->given.detection;
-    request->broadcast_side = (Side)request->given.broadcast_side;
     request->key_type = (KeyType)request->given.key_type;
-    return resolve_strategies(request, error);
+    return request_resolve_strategies(request, error);
 }
 
 void request_claim_inputs(const Request *request, Claims *claims) {
@@ -383,20 +408,26 @@ static void name_options(const Request *request, Text *name) {
     name_count(name, "seed", request->seed, request->seed != DEFAULT_SEED);
 }
 
-char *request_benchmark_name(const Request *request, const Strategy *strategy, uint32_t nodes,
-                             int threads) {
+char *request_name_for(const Request *request, const char *subject, const char *kind,
+                       const Strategy *strategy, uint32_t nodes, int threads) {
     Text name = {0};
-    char *workload = request_workload_name(request);
-    text_printf(&name, "%s", workload);
+    text_printf(&name, "%s", subject);
     name_options(request, &name);
-    text_printf(&name, "/%s/%s/ranks:%u/threads:%d", join_type_names[request->type], strategy->name,
-                nodes, threads);
+    text_printf(&name, "/%s/%s/ranks:%u/threads:%d", kind, strategy->name, nodes, threads);
     /* One word of valid UTF-8, for the tools that match it. */
     bool is_utf8 = span_is_utf8((Span){name.data, name.length});
     for (char *at = name.data; *at; at++) {
         *at =
             (char)((unsigned char)*at <= ' ' || ((unsigned char)*at > '~' && !is_utf8) ? '_' : *at);
     }
-    free(workload);
     return name.data;
+}
+
+char *request_benchmark_name(const Request *request, const Strategy *strategy, uint32_t nodes,
+                             int threads) {
+    char *workload = request_workload_name(request);
+    char *name = request_name_for(request, workload, join_type_names[request->type], strategy,
+                                  nodes, threads);
+    free(workload);
+    return name;
 }

@@ -1,4 +1,5 @@
-/* A `join`, `predict` or `generate` command line, read and checked. */
+/* A `join`, `predict` or `generate` command line, read and checked. A query uses the part that says
+ * how to plan and to run. */
 #pragma once
 
 #include "datasets/generate/workload.h"
@@ -51,6 +52,14 @@ void request_add_table_options(Request *request, Options *options);
 void request_add_plan_options(Request *request, Options *options);
 void request_add_run_options(Request *request, Options *options);
 
+/* The parts of those that a query has too. */
+void request_add_seed_option(Request *request, Options *options);
+void request_add_strategy_options(Request *request, Options *options);
+Status request_resolve_strategies(Request *request, Error *error);
+
+/* For --output, which takes one strategy. */
+Status request_pick_output_strategy(Request *request, Error *error);
+
 /* The name of an option that was given to shape a workload's keys, or NULL. */
 const char *request_shaping_option(const Request *request);
 
@@ -65,3 +74,7 @@ char *request_workload_name(const Request *request);
 /* The name of a benchmark: the same on every run of the same join. The caller frees it. */
 char *request_benchmark_name(const Request *request, const Strategy *strategy, uint32_t nodes,
                              int threads);
+
+/* The same for any subject; `kind` is a join's type, or "query". */
+char *request_name_for(const Request *request, const char *subject, const char *kind,
+                       const Strategy *strategy, uint32_t nodes, int threads);

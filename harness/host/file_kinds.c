@@ -3,6 +3,10 @@
 #include "harness/results/result.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 
 static bool opens_like(FILE *file, const void *pattern) {
     char opening[1024] = "";
@@ -13,6 +17,36 @@ static bool is_our_json_with(FILE *file, const void *list) {
     return result_file_has_list(file, list);
 }
 
+static const char MARK[] = "user.skewbench";
+
+static char *mark_of(const FileKind *kind, const struct stat *status) {
+    return memory_printf("%s, %lld bytes, %lld.%09ld", kind->name, (long long)status->st_size,
+                         (long long)status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
+}
+
+void file_mark(const char *path, const FileKind *kind) {
+    struct stat status;
+    if (stat(path, &status) == 0) {
+        char *mark = mark_of(kind, &status);
+        setxattr(path, MARK, mark, strlen(mark), 0);
+        free(mark);
+    }
+}
+
+bool file_is_marked(FILE *file, const void *kind) {
+    struct stat status;
+    char found[256] = "";
+    if (fstat(fileno(file), &status) != 0 ||
+        fgetxattr(fileno(file), MARK, found, sizeof found - 1) <= 0) {
+        return false;
+    }
+    char *mark = mark_of(kind, &status);
+    bool is_same = strcmp(found, mark) == 0;
+    free(mark);
+    return is_same;
+}
+
+const FileKind kind_query_rows = {"a query's output", file_is_marked, &kind_query_rows};
 const FileKind kind_result = {"a result file", is_our_json_with, "joins"};
 const FileKind kind_inspection = {"a result of inspect", is_our_json_with, "tables"};
 const FileKind kind_joined_rows = {"a join's output", opens_like, "left_row,right_row[,\n]*"};

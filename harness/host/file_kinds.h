@@ -12,4 +12,10 @@ typedef struct {
 } FileKind;
 
 extern const FileKind kind_result, kind_inspection, kind_joined_rows, kind_page, kind_figures,
-    kind_plot;
+    kind_plot, kind_query_rows;
+
+/* A query's rows look like anybody's CSV. So such a file is marked, in an extended attribute, with
+ * its kind, size and time, and is ours until it changes. Where the file system has no attributes it
+ * stays unmarked, and replacing it takes --force. */
+void file_mark(const char *path, const FileKind *kind);
+bool file_is_marked(FILE *file, const void *kind);

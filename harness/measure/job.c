@@ -14,6 +14,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+Status job_check_room(const Cluster *cluster, uint64_t needed, Error *error) {
+    uint64_t available = host_memory_share(cluster);
+    cluster_max(cluster, &needed, 1);
+    return needed <= available
+               ? STATUS_OK
+               : error_set(error, STATUS_NO_MEMORY,
+                           "the tables do not fit in memory: they need %s on each rank, which has "
+                           "%s. Use fewer rows or more hosts",
+                           format_bytes(needed).text, format_bytes(available).text);
+}
+
 static Status generate_tables(Job *job, uint32_t nodes, bool predicts, Error *error) {
     const Request *request = job->request;
     uint64_t needed = 0;
@@ -28,12 +39,8 @@ static Status generate_tables(Job *job, uint32_t nodes, bool predicts, Error *er
                     : 0;
     }
     needed += tuple_bytes + (request->workload.has_nulls ? needed / 2 : 0);
-    uint64_t available = host_memory_share(job->cluster);
-    if (needed > available) {
-        return error_set(error, STATUS_NO_MEMORY,
-                         "the tables do not fit in memory: they need %s on each rank, which has "
-                         "%s. Use fewer rows or more hosts",
-                         format_bytes(needed).text, format_bytes(available).text);
+    if (job_check_room(job->cluster, needed, error) != STATUS_OK) {
+        return error->status;
     }
     Generator generator = generator_open(&request->workload, request->seed);
     job->dataset.shape = (KeyShape){.parts = 1, .is_number = {true}, .is_integer = true};
@@ -86,21 +93,19 @@ static Status find_hot_keys(Job *job, Error *error) {
     return error->status;
 }
 
-static uint64_t memory_limit(const Job *job, bool predicts) {
-    uint64_t wanted = job->request->memory_limit;
+static uint64_t memory_limit(const Cluster *cluster, uint64_t wanted, bool predicts) {
     if (predicts) {
         return wanted ? wanted : INT64_MAX;
     }
-    uint64_t available = host_memory_share(job->cluster);
+    uint64_t available = host_memory_share(cluster);
     if (wanted > available) {
         warn_once("--memory-limit is more than a rank has free; it will keep within what there is");
     }
     return wanted ? min_u64(wanted, available) : available;
 }
 
-Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Request *request,
-                uint32_t predicted_nodes, Error *error) {
-    *job = (Job){.cluster = cluster, .request = request, .pinning = pinning};
+Status job_set_up_ranks(const Cluster *cluster, Pinning *pinning, const Request *request,
+                        Error *error) {
     if (!loops_select(request->vector)) {
         error_set(
             error, STATUS_BAD_INPUT,
@@ -115,6 +120,29 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
         warn_once("--detect gaussdb applies to partial, prpd and flow; balanced and auto weigh "
                   "keys by their own rule");
     }
+    return STATUS_OK;
+}
+
+JoinSpec job_spec(const Cluster *cluster, const Pinning *pinning, const Request *request,
+                  uint32_t predicted_nodes) {
+    uint32_t nodes = predicted_nodes ? predicted_nodes : (uint32_t)cluster->size;
+    return (JoinSpec){
+        .type = request->type,
+        .detection = request->detection,
+        .broadcast_side = request->broadcast_side,
+        .seed = request->seed,
+        .memory_limit = memory_limit(cluster, request->memory_limit, predicted_nodes > 0),
+        .machine = pinning->machine,
+        .schedule =
+            exchange_schedule(request->schedule, nodes, cluster->shares_memory, &pinning->machine)};
+}
+
+Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Request *request,
+                uint32_t predicted_nodes, Error *error) {
+    *job = (Job){.cluster = cluster, .request = request, .pinning = pinning};
+    if (job_set_up_ranks(cluster, pinning, request, error) != STATUS_OK) {
+        return error->status;
+    }
     double start = omp_get_wtime();
     bool predicts = predicted_nodes > 0;
     uint32_t nodes = predicts ? predicted_nodes : (uint32_t)cluster->size;
@@ -123,14 +151,7 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
         return error->status;
     }
     job->load_seconds = omp_get_wtime() - start;
-    job->spec = (JoinSpec){.type = request->type,
-                           .detection = request->detection,
-                           .broadcast_side = request->broadcast_side,
-                           .seed = request->seed,
-                           .memory_limit = memory_limit(job, predicts),
-                           .machine = pinning->machine};
-    job->spec.schedule =
-        exchange_schedule(request->schedule, nodes, cluster->shares_memory, &pinning->machine);
+    job->spec = job_spec(cluster, pinning, request, predicted_nodes);
     return request->hot_keys ? find_hot_keys(job, error) : STATUS_OK;
 }
 

@@ -57,19 +57,24 @@ static void counted_run(Trial *trial, RankRecord *own) {
     counters_finish(counters, own->counters);
 }
 
-static RankRecord describe_rank(Trial *trial, uint64_t resident_before) {
-    const Pinning *pinning = trial->measurer->job->pinning;
-    RankRecord own = record_of_work(&trial->run.work);
-    own.wire_bytes = trial->run.wire_bytes;
-    own.has_wire_bytes = true;
-    own.peak_rss_bytes = host_memory_peak();
-    own.start_rss_bytes = resident_before;
+void measure_describe_rank(RankRecord *own, const Pinning *pinning, uint64_t wire_bytes,
+                           uint64_t resident_before, Samples phases[PHASES]) {
+    own->wire_bytes = wire_bytes;
+    own->has_wire_bytes = true;
+    own->peak_rss_bytes = host_memory_peak();
+    own->start_rss_bytes = resident_before;
     for (int thread = 0; thread < pinning->machine.threads; thread++) {
-        LIST_ADD(&own.cpus, (uint64_t)pinning->cpus[thread]);
+        LIST_ADD(&own->cpus, (uint64_t)pinning->cpus[thread]);
     }
     for (Phase phase = 0; phase < PHASES; phase++) {
-        own.phase_seconds[phase] = samples_take_median(&trial->phases[phase]);
+        own->phase_seconds[phase] = samples_take_median(&phases[phase]);
     }
+}
+
+static RankRecord describe_rank(Trial *trial, uint64_t resident_before) {
+    RankRecord own = record_of_work(&trial->run.work);
+    measure_describe_rank(&own, trial->measurer->job->pinning, trial->run.wire_bytes,
+                          resident_before, trial->phases);
     if (!trial->is_wrong) {
         counted_run(trial, &own);
     }
@@ -128,12 +133,16 @@ static void warn_if_enormous(uint64_t output_rows, const Table tables[SIDES]) {
     }
 }
 
-static void calibrate(Measurer *measurer) {
-    const Job *job = measurer->job;
-    if (job->pinning->shares_processors) {
+void measure_warn_if_crowded(const Pinning *pinning) {
+    if (pinning->shares_processors) {
         warn_once("threads outnumber cores, so wall time hides imbalance; row and byte figures "
                   "stay exact");
     }
+}
+
+static void calibrate(Measurer *measurer) {
+    const Job *job = measurer->job;
+    measure_warn_if_crowded(job->pinning);
     if (!measurer->knows_answer) {
         progress("working out the right answer");
         measurer->expected = verify_expected(job->cluster, job->dataset.tables, job->spec.type,
@@ -193,6 +202,9 @@ Status measure_verdict(const Result *result, bool tolerant, Error *error) {
     bool any_fits = false;
     for (size_t i = 0; result && i < result->benchmarks.count; i++) {
         const Benchmark *record = result->benchmarks.items[i];
+        if (benchmark_is_wrong_on_purpose(record)) {
+            continue;
+        }
         if (record->status == ENDING_WRONG &&
             record->answer.checksum == record->expected.checksum &&
             record->answer.output_rows == record->expected.output_rows) {

@@ -24,6 +24,11 @@ typedef struct {
 const Benchmark *measure_strategy(Measurer *measurer, const Strategy *strategy, Result *result,
                                   Error *error);
 
+/* For any measured record: what a rank says of its process. Uses up the phases' times. */
+void measure_describe_rank(RankRecord *own, const Pinning *pinning, uint64_t wire_bytes,
+                           uint64_t resident_before, Samples phases[PHASES]);
+void measure_warn_if_crowded(const Pinning *pinning);
+
 /* The exit status that the records of `result` call for, with its message; it may be NULL. With
  * `tolerant`, a strategy that does not fit is no failure unless none does. */
 Status measure_verdict(const Result *result, bool tolerant, Error *error);

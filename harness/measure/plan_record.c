@@ -67,10 +67,8 @@ static void add_estimates(PlanRecord *record, const Plan *plan, const JoinSpec *
     }
 }
 
-void record_plan(Execution *execution, const Job *job, const JoinSpec *spec, const Plan *plan,
-                 const Budget *budget) {
-    execution->has_plan = true;
-    execution->plan = (PlanRecord){
+PlanRecord record_of_plan(const JoinSpec *spec, const Plan *plan, const Budget *budget) {
+    PlanRecord record = {
         .left = describe_side(plan, &budget->semantics, LEFT),
         .right = describe_side(plan, &budget->semantics, RIGHT),
         .build_side = text_copy(side_name(budget->build_side)),
@@ -78,7 +76,14 @@ void record_plan(Execution *execution, const Job *job, const JoinSpec *spec, con
         .passes = budget->fits ? budget->passes : 1,
         .packs_buckets = plan->placement.bucket_nodes != NULL,
     };
-    add_estimates(&execution->plan, plan, spec);
+    add_estimates(&record, plan, spec);
+    return record;
+}
+
+void record_plan(Execution *execution, const Job *job, const JoinSpec *spec, const Plan *plan,
+                 const Budget *budget) {
+    execution->has_plan = true;
+    execution->plan = record_of_plan(spec, plan, budget);
     uint64_t *keys = memory_new(plan_hot_count(plan), sizeof *keys);
     for (size_t i = 0; i < plan_hot_count(plan); i++) {
         keys[i] = plan->hot_keys[i].key;

@@ -4,6 +4,8 @@
 #include "harness/measure/job.h"
 #include "mpi/exec/join.h"
 
+PlanRecord record_of_plan(const JoinSpec *spec, const Plan *plan, const Budget *budget);
+
 /* Sets the plan and the hot keys. Collective. */
 void record_plan(Execution *execution, const Job *job, const JoinSpec *spec, const Plan *plan,
                  const Budget *budget);

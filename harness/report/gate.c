@@ -39,11 +39,15 @@ static void judge_same_plan(Judgement *judgement, const Execution *old, const Ex
                    {"bytes sent", bytes_sent, 0},
                    {"load ratio", load_ratio, 3},
                    {"peak memory", peak_memory, 0}};
-    static const double TOLERANCE = 1.005;
+    /* How much a query's aggregates spill depends on which thread took which rows. */
+    static const double TOLERANCE = 1.005, QUERY_MEMORY_TOLERANCE = 1.25,
+                        QUERY_MEMORY_SLACK = 2 * MIB;
     for (size_t i = 0; i < LENGTH(figures); i++) {
         double before = figures[i].of(old);
         double after = figures[i].of(new);
-        if (after > before * TOLERANCE) {
+        bool varies = figures[i].of == peak_memory && new->operators.count;
+        if (after >
+            (varies ? before * QUERY_MEMORY_TOLERANCE + QUERY_MEMORY_SLACK : before * TOLERANCE)) {
             worsen(judgement, OUTCOME_REGRESSED);
             text_printf(&judgement->reasons, "%s", figures[i].name);
             if (before > 0) {
@@ -163,6 +167,9 @@ Judgement gate_judge(const Benchmarks sides[2], size_t new_launches, double thre
     } else if (sides[NEW].count < new_launches) {
         text_printf(&judgement.reasons, "missing from %zu of the %zu new launches\n",
                     new_launches - sides[NEW].count, new_launches);
+    } else if (benchmark_is_wrong_on_purpose(sides[NEW].items[0])) {
+        judgement.outcome = sides[OLD].count ? OUTCOME_SAME : OUTCOME_NEW;
+        text_printf(&judgement.reasons, "a control, caught as wrong as it should be\n");
     } else if (fault_of(&sides[faulty])) {
         text_printf(&judgement.reasons, "the %s result %s\n", faulty == NEW ? "new" : "old",
                     fault_of(&sides[faulty]));

@@ -15,6 +15,10 @@ bool benchmark_is_timed(const Benchmark *benchmark) {
     return benchmark->status == ENDING_OK && !benchmark->predicted;
 }
 
+bool benchmark_is_wrong_on_purpose(const Benchmark *benchmark) {
+    return benchmark->is_control && benchmark->status == ENDING_WRONG;
+}
+
 const Benchmark *benchmarks_find(const Benchmarks *benchmarks, const char *name) {
     for (size_t i = 0; i < benchmarks->count; i++) {
         if (strcmp(benchmarks->items[i]->name, name) == 0) {
@@ -48,7 +52,7 @@ char *benchmark_job_name(const Benchmark *benchmark, const char *varying) {
     return name;
 }
 
-static Spread spread_with(Spread spread, double value, bool is_first) {
+Spread spread_with(Spread spread, double value, bool is_first) {
     return (Spread){is_first ? value : fmin(spread.min, value), fmax(spread.max, value),
                     spread.sum + value};
 }

@@ -9,7 +9,7 @@
 #include "kernels/base/meter.h"
 #include "kernels/rows/row.h"
 
-typedef enum { BENCHMARK_JOIN, BENCHMARK_KERNEL, BENCHMARK_KINDS } BenchmarkKind;
+typedef enum { BENCHMARK_JOIN, BENCHMARK_QUERY, BENCHMARK_KERNEL, BENCHMARK_KINDS } BenchmarkKind;
 
 typedef enum { ENDING_OK, ENDING_WRONG, ENDING_DOES_NOT_FIT, ENDINGS } Ending;
 extern const char *const ending_names[ENDINGS];
@@ -32,6 +32,7 @@ typedef struct {
     double phase_seconds[PHASES]; /* the median of `phase_rounds` */
     Samples phase_rounds[PHASES];
     EventCounts counters[PHASES];
+    double seconds; /* an operator has this in their place */
 } RankRecord;
 
 typedef LIST(RankRecord) RankRecords;
@@ -66,7 +67,11 @@ typedef struct {
     double largest_missed_share;
 } DetectionRecord;
 
-/* A plan, and the work that it gave each rank. These figures repeat exactly. */
+typedef struct OperatorRecord OperatorRecord;
+typedef LIST(OperatorRecord) OperatorRecords;
+
+/* A plan, and the work that it gave each rank. These figures repeat exactly, but for a query's
+ * memory. A query's plans are in its operators, and its own has only what `auto` chose for them. */
 typedef struct {
     PlanRecord plan;
     Texts hot_keys;
@@ -75,7 +80,35 @@ typedef struct {
     uint64_t passes;
     RankRecords per_rank; /* none if it did not fit */
     double load_ratio;
+    OperatorRecords operators; /* inputs first */
 } Execution;
+
+typedef enum { RECORDED_JOIN, RECORDED_AGGREGATE, RECORDED_KINDS } RecordedKind;
+
+/* A stored table, or the operator with the number `from`. */
+typedef struct {
+    char *table;
+    uint64_t table_rows, from;
+} InputRecord;
+
+typedef struct {
+    char *value;
+    uint64_t left_rows, right_rows; /* from a sample */
+} HeavyValueRecord;
+
+struct OperatorRecord {
+    RecordedKind kind;
+    uint64_t number; /* its place among the query's, from 1 */
+    char *description, *keys;
+    LIST(InputRecord) inputs;
+    uint64_t input_rows, output_rows;
+    uint64_t conditions; /* that its output must then meet */
+    char *stream;        /* an aggregate's */
+    bool merges_first;
+    uint64_t hot_key_count; /* `hot_keys` names those that are heavy values too */
+    LIST(HeavyValueRecord) heavy_values;
+    Execution execution;
+};
 
 /* Repetitions that ran one after the other, on the same pages. */
 typedef struct {
@@ -111,6 +144,12 @@ typedef struct {
 } JoinRecord;
 
 typedef struct {
+    char *query, *untimed;
+    uint64_t seed;
+    double scale; /* 0 for SQL */
+} QueryRecord;
+
+typedef struct {
     char *event;
     double count;
 } EventRate;
@@ -131,6 +170,7 @@ typedef struct {
     /* Of the kinds that run under a strategy and give an answer. */
     char *strategy;
     bool verified, predicted;
+    bool is_control; /* its strategy is wrong on purpose, and a suite expects that */
     AnswerRecord answer, expected;
     uint64_t memory_limit, needed_bytes;
     double load_seconds, encode_seconds, sizing_seconds;
@@ -138,6 +178,7 @@ typedef struct {
     LIST(Execution) other_plans; /* those that its other rounds chose */
 
     JoinRecord join;
+    QueryRecord query;
     KernelRecord kernel;
 } Benchmark;
 
@@ -151,12 +192,14 @@ typedef struct {
 } Section;
 
 extern const Section benchmark_sections[BENCHMARK_KINDS];
-extern const Schema rank_schema, timing_schema;
+extern const Schema rank_schema, plan_schema, timing_schema;
 
 void benchmark_free(Benchmark *benchmark);
 
 /* It ran, and nothing went wrong. */
 bool benchmark_is_timed(const Benchmark *benchmark);
+
+bool benchmark_is_wrong_on_purpose(const Benchmark *benchmark);
 
 /* The first with this name, or NULL. */
 const Benchmark *benchmarks_find(const Benchmarks *benchmarks, const char *name);
@@ -172,6 +215,8 @@ char *benchmark_job_name(const Benchmark *benchmark, const char *varying);
 typedef struct {
     double min, max, sum;
 } Spread;
+
+Spread spread_with(Spread spread, double value, bool is_first);
 
 /* Of one of RankRecord's counts, as in OVER_RANKS(execution, bytes_sent).sum. */
 #define OVER_RANKS(execution, count) execution_spread(execution, offsetof(RankRecord, count))

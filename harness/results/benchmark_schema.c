@@ -28,6 +28,7 @@ const Schema rank_schema = {STRUCT_OF(RankRecord,
     {FIELD(RankRecord, bytes_received), FLAGGED_BY(RankRecord, has_bytes_received)},
     {FIELD(RankRecord, wire_bytes), FLAGGED_BY(RankRecord, has_wire_bytes)},
     {FIELD(RankRecord, peak_join_bytes)},
+    {FIELD(RankRecord, seconds), OPTIONAL},
     {FIELD(RankRecord, cpus), OPTIONAL},
     {FIELD(RankRecord, peak_rss_bytes), ADDED, .when = rank_ran},
     {FIELD(RankRecord, start_rss_bytes), ADDED, .when = rank_ran},
@@ -53,7 +54,7 @@ static bool was_chosen(const void *plan) {
     return ((const PlanRecord *)plan)->estimates.count > 0;
 }
 
-static const Schema PLAN = {STRUCT_OF(PlanRecord,
+const Schema plan_schema = {STRUCT_OF(PlanRecord,
     {FIELD_AS(PlanRecord, left, &STREAM)},
     {FIELD_AS(PlanRecord, right, &STREAM)},
     {FIELD(PlanRecord, build_side)},
@@ -80,13 +81,57 @@ static bool has_ranks(const void *execution) {
     return ((const Execution *)execution)->per_rank.count > 0;
 }
 
+/* A query has only those of its operators. */
+static bool may_have_hot_keys(const void *execution) {
+    return ((const Execution *)execution)->operators.count == 0;
+}
+
+static bool lacks_plan(const void *execution) {
+    return !has_plan(execution);
+}
+
+static const Schema OPERATOR;
+
 static const Schema EXECUTION = {STRUCT_OF(Execution,
-    {FIELD_AS(Execution, plan, &PLAN), FLAGGED_BY(Execution, has_plan)},
-    {FIELD(Execution, hot_keys), ADDED, .when = has_plan},
+    {FIELD_AS(Execution, plan, &plan_schema), FLAGGED_BY(Execution, has_plan)},
+    {FIELD(Execution, hot_keys), ADDED, .when = may_have_hot_keys},
     {FIELD_AS(Execution, detection, &DETECTION), FLAGGED_BY(Execution, has_detection)},
     {FIELD(Execution, passes), OPTIONAL},
     {FIELD_AS(Execution, per_rank, LIST_OF(&rank_schema)), OPTIONAL},
-    {FIELD(Execution, load_ratio), .when = has_ranks})};
+    {FIELD(Execution, load_ratio), .when = has_ranks},
+    {"chosen", offsetof(Execution, plan.chosen), &schema_text, OPTIONAL, .when = lacks_plan},
+    {FIELD_AS(Execution, operators, LIST_OF(&OPERATOR)), OPTIONAL})};
+
+static const Schema INPUT = {STRUCT_OF(InputRecord,
+    {FIELD(InputRecord, table), OPTIONAL},
+    {FIELD(InputRecord, table_rows), OPTIONAL},
+    {FIELD(InputRecord, from), OPTIONAL})};
+
+static const Schema HEAVY_VALUE = {STRUCT_OF(HeavyValueRecord,
+    {FIELD(HeavyValueRecord, value)},
+    {FIELD(HeavyValueRecord, left_rows)},
+    {FIELD(HeavyValueRecord, right_rows)})};
+
+static const char *const RECORDED_KIND_NAMES[RECORDED_KINDS] = {"join", "aggregate"};
+
+static bool is_aggregate(const void *op) {
+    return ((const OperatorRecord *)op)->kind == RECORDED_AGGREGATE;
+}
+
+static const Schema OPERATOR = {STRUCT_OF(OperatorRecord,
+    {FIELD_AS(OperatorRecord, kind, CHOICE_OF(RECORDED_KIND_NAMES, RECORDED_KINDS))},
+    {FIELD(OperatorRecord, number)},
+    {FIELD(OperatorRecord, description)},
+    {FIELD(OperatorRecord, keys)},
+    {FIELD_AS(OperatorRecord, inputs, LIST_OF(&INPUT))},
+    {FIELD(OperatorRecord, input_rows)},
+    {FIELD(OperatorRecord, output_rows)},
+    {FIELD(OperatorRecord, conditions), OPTIONAL},
+    {FIELD(OperatorRecord, stream), .when = is_aggregate},
+    {FIELD(OperatorRecord, merges_first), .when = is_aggregate},
+    {FIELD(OperatorRecord, hot_key_count)},
+    {FIELD_AS(OperatorRecord, heavy_values, LIST_OF(&HEAVY_VALUE))},
+    {FLATTENED(OperatorRecord, execution, &EXECUTION)})};
 
 static const Schema ROUND = {STRUCT_OF(Round,
     {FIELD(Round, repetitions)},
@@ -152,6 +197,7 @@ static bool is_wrong(const void *benchmark) {
 static const Schema PLANNED = {STRUCT_OF(Benchmark,
     {FIELD(Benchmark, strategy)},
     {FIELD(Benchmark, predicted), OPTIONAL},
+    {FIELD(Benchmark, is_control), OPTIONAL},
     {FIELD(Benchmark, verified), .when = is_measured},
     {"output_rows", offsetof(Benchmark, answer.output_rows), &schema_count, .when = fits},
     {"checksum", offsetof(Benchmark, answer.checksum), &schema_checksum, .when = ran},
@@ -190,6 +236,17 @@ static const Schema JOIN = {.damage = damage_in, STRUCT_OF(Benchmark,
     {FLATTENED(Benchmark, join, &JOIN_PART)},
     {.schema = &PLANNED})};
 
+static const Schema QUERY_PART = {STRUCT_OF(QueryRecord,
+    {FIELD(QueryRecord, query)},
+    {FIELD(QueryRecord, scale), OPTIONAL},
+    {FIELD(QueryRecord, seed)},
+    {FIELD(QueryRecord, untimed), OPTIONAL})};
+
+static const Schema QUERY = {.damage = damage_in, STRUCT_OF(Benchmark,
+    {.schema = &COMMON},
+    {FLATTENED(Benchmark, query, &QUERY_PART)},
+    {.schema = &PLANNED})};
+
 static const Schema EVENT_RATE = {STRUCT_OF(EventRate,
     {FIELD(EventRate, event)},
     {FIELD(EventRate, count)})};
@@ -205,5 +262,6 @@ static const Schema KERNEL = {.damage = damage_in, STRUCT_OF(Benchmark,
 
 const Section benchmark_sections[BENCHMARK_KINDS] = {
     [BENCHMARK_JOIN] = {"joins", &JOIN},
+    [BENCHMARK_QUERY] = {"queries", &QUERY},
     [BENCHMARK_KERNEL] = {"kernels", &KERNEL},
 };

@@ -94,10 +94,15 @@ static void write_text(FILE *out, const char *text) {
 }
 
 static void write_row(FILE *out, const Result *result, const Benchmark *benchmark) {
-    const char *texts[] = {
-        result->file,        result->context.date,           result->context.build.commit,
-        benchmark->name,     benchmark->join.workload,       benchmark->join.type,
-        benchmark->strategy, ending_names[benchmark->status]};
+    bool is_query = benchmark->kind == BENCHMARK_QUERY;
+    const char *texts[] = {result->file,
+                           result->context.date,
+                           result->context.build.commit,
+                           benchmark->name,
+                           is_query ? benchmark->query.query : benchmark->join.workload,
+                           is_query ? "query" : benchmark->join.type,
+                           benchmark->strategy,
+                           ending_names[benchmark->status]};
     for (size_t i = 0; i < LENGTH(texts); i++) {
         write_text(out, texts[i] ? texts[i] : "");
     }

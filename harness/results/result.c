@@ -100,7 +100,7 @@ static Status load(Result *result, const json_t *document, Error *error) {
     }
     if (version < 1 || !json_is_array(json_object_get(document, "joins"))) {
         return error_set(error, STATUS_BAD_INPUT,
-                         "%s is not a result of join, predict or suite: it has no '%s'",
+                         "%s is not a result of join, query, predict or suite: it has no '%s'",
                          result->file, version < 1 ? "format_version" : "joins");
     }
     Damage damage = {0};

@@ -24,7 +24,17 @@ const BuiltinSuite builtin_suites[] = {
      "the big table'\n"
      "join clickhouse --strategy broadcast --reported '0.031 GB to broadcast the small one, but "
      "wrong rows'\n"
-     "join clickhouse --strategy filter --reported '0.477 GB for the rewrite with a key filter'\n"},
+     "join clickhouse --strategy filter --reported '0.477 GB for the rewrite with a key filter'\n"
+     "query gaussdb-count --strategy broadcast --reported '373 ms on 4 nodes'\n"
+     "query gaussdb-count --strategy partial --reported '185 ms on 4 nodes'\n"
+     "query clickhouse-cube --strategy broadcast --broadcast-side right --reported '10 GB to "
+     "broadcast the big tables'\n"
+     "query clickhouse-cube --strategy naive-broadcast --control --reported '0.031 GB with the "
+     "joins swapped, but wrong rows'\n"
+     "query clickhouse-cube --strategy filter,auto --reported '0.477 GB for the right rows, by a "
+     "key filter'\n"},
+    {"queries", "the built-in queries, hashed and balanced", 3, 3,
+     "query {star,chain,groups} --scale 0.25 --strategy redistribute,balanced,auto\n"},
     {"skew", "Zipf exponents from 0 to 2 under every strategy", 1, 5,
      "join zipf --zipf {0,0.25,0.5,0.75,1,1.25,1.5,1.75,2}\n"},
     {"papers", "the papers' sweeps: one key's share, Zipf, row width and match rate", 1, 5,

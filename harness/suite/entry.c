@@ -19,13 +19,8 @@ static bool offer_name(Entry *entry, const SuiteSettings *settings, char *name) 
     return passes;
 }
 
-static Status size_join(Entry *entry, const SuiteSettings *settings, Error *error) {
+static Status size_join(Entry *entry, Error *error) {
     Request *request = &entry->request;
-    if (entry->ranks > (uint64_t)settings->ranks) {
-        return error_set(error, STATUS_BAD_INPUT,
-                         "--ranks %" PRIu64 " is more than the %d that were launched", entry->ranks,
-                         settings->ranks);
-    }
     for (Side side = LEFT; side < SIDES; side++) {
         if (request->on_files &&
             (request->rows_are_per_core || strcmp(request->files[side].path, "-") == 0)) {
@@ -40,34 +35,85 @@ static Status size_join(Entry *entry, const SuiteSettings *settings, Error *erro
     return STATUS_OK;
 }
 
-static Status parse_join(Entry *entry, const Words *words, const SuiteSettings *settings,
-                         Error *error) {
+static Status parse_join(Entry *entry, const Words *words, Options *options, Error *error) {
+    Request *request = &entry->request;
+    const Option own[] = {
+        {"rows-per-core", NULL, NULL, OPTION_FLAG, .target = &request->rows_are_per_core},
+        {"reported", "TEXT", NULL, OPTION_TEXT, .target = &entry->measurer.reported},
+    };
+    options_add(options, "", own, LENGTH(own));
+    request_add_plan_options(request, options);
+    request_add_workload_options(request, options);
+    request_add_table_options(request, options);
+    if (options_parse(options, (int)words->count, words->items, false, error) != STATUS_OK ||
+        request_resolve(request, options, error) != STATUS_OK) {
+        return error->status;
+    }
+    return size_join(entry, error);
+}
+
+/* Standard input and pipes have their rows only once. */
+static bool reads_a_stream(const SqlOptions *sql) {
+    bool reads = sql->path && whole_file_is_stream(sql->path);
+    for (size_t i = 0; i < sql->tables.count; i++) {
+        reads |= whole_file_is_stream(strchr(sql->tables.items[i], '=') + 1);
+    }
+    return reads;
+}
+
+static Status parse_query(Entry *entry, const Words *words, Options *options, Error *error) {
+    const Option own[] = {
+        {"reported", "TEXT", NULL, OPTION_TEXT, .target = &entry->query_measurer.reported},
+        {"control", NULL, NULL, OPTION_FLAG, .target = &entry->query_measurer.is_control},
+    };
+    options_add(options, "", own, LENGTH(own));
+    query_choice_add_options(&entry->choice, &entry->request, options);
+    if (options_parse(options, (int)words->count, words->items, false, error) != STATUS_OK ||
+        query_choice_resolve(&entry->choice, &entry->request, options, error) != STATUS_OK) {
+        return error->status;
+    }
+    if (entry->query_measurer.is_control &&
+        (entry->request.strategy_count > 1 ||
+         entry->request.strategies[0] != &strategy_naive_broadcast)) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--control is for --strategy naive-broadcast alone");
+    }
+    return reads_a_stream(&entry->choice.sql)
+               ? error_set(error, STATUS_BAD_INPUT,
+                           "a suite's files are read in every round, so they take neither standard "
+                           "input nor a pipe")
+               : STATUS_OK;
+}
+
+/* A join or a query, with a benchmark for each strategy. */
+static Status parse_planned(Entry *entry, const Words *words, const SuiteSettings *settings,
+                            Error *error) {
     Request *request = &entry->request;
     request->threads = (uint64_t)settings->threads;
     request->seed = settings->seed;
     request->memory_limit = settings->memory_limit;
     Options options = {0};
-    const Option own[] = {
-        {"ranks", "N", NULL, OPTION_COUNT, &entry->ranks, 1, .max = MAX_NODES},
-        {"rows-per-core", NULL, NULL, OPTION_FLAG, .target = &request->rows_are_per_core},
-        {"reported", "TEXT", NULL, OPTION_TEXT, .target = &entry->measurer.reported},
-    };
-    options_add(&options, "", own, LENGTH(own));
-    request_add_plan_options(request, &options);
+    options_add(&options, "",
+                &(Option){"ranks", "N", NULL, OPTION_COUNT, &entry->ranks, 1, .max = MAX_NODES}, 1);
     request_add_run_options(request, &options);
-    request_add_workload_options(request, &options);
-    request_add_table_options(request, &options);
-    if (options_parse(&options, (int)words->count, words->items, false, error) != STATUS_OK ||
-        request_resolve(request, &options, error) != STATUS_OK ||
-        size_join(entry, settings, error) != STATUS_OK) {
+    if ((entry->is_query ? parse_query : parse_join)(entry, words, &options, error) != STATUS_OK) {
         return error->status;
     }
+    if (entry->ranks > (uint64_t)settings->ranks) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--ranks %" PRIu64 " is more than the %d that were launched", entry->ranks,
+                         settings->ranks);
+    }
     size_t kept = 0;
+    uint32_t ranks = (uint32_t)entry->ranks;
     for (size_t i = 0; i < request->strategy_count; i++) {
         const Strategy *strategy = request->strategies[kept] = request->strategies[i];
-        kept += offer_name(entry, settings,
-                           request_benchmark_name(request, strategy, (uint32_t)entry->ranks,
-                                                  (int)request->threads));
+        kept += offer_name(
+            entry, settings,
+            entry->is_query
+                ? query_choice_benchmark_name(&entry->choice, request, strategy, ranks,
+                                              (int)request->threads)
+                : request_benchmark_name(request, strategy, ranks, (int)request->threads));
     }
     request->strategy_count = kept;
     return STATUS_OK;
@@ -75,14 +121,15 @@ static Status parse_join(Entry *entry, const Words *words, const SuiteSettings *
 
 Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *settings,
                    Error *error) {
-    enum { JOIN, KERNEL, STORAGE };
-    static const char *const kinds[] = {"join", "kernel", "storage", NULL};
+    enum { JOIN, QUERY, KERNEL, STORAGE };
+    static const char *const kinds[] = {"join", "query", "kernel", "storage", NULL};
     const Words *words = &line->words;
     *entry = (Entry){.request = request_new(), .ranks = (uint64_t)settings->ranks};
     entry->request.repetitions = settings->repetitions;
     int kind = options_choose("kind of benchmark", words->items[0], kinds, error);
-    if (kind == JOIN) {
-        return parse_join(entry, words, settings, error);
+    if (kind == JOIN || kind == QUERY) {
+        entry->is_query = kind == QUERY;
+        return parse_planned(entry, words, settings, error);
     }
     if (kind < 0 || words->count != 2) {
         return error_set(error, STATUS_BAD_INPUT, "'%s' takes one name", words->items[0]);
@@ -106,23 +153,36 @@ Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *set
 
 void entry_free(Entry *entry) {
     request_free(&entry->request);
+    query_choice_free(&entry->choice);
     words_free(&entry->names);
+}
+
+static void try_loading(const Entry *entry, const Cluster *cluster, Pinning *pinning,
+                        Error *error) {
+    if (entry->is_query) {
+        QueryJob job = {cluster, &entry->request, .choice = &entry->choice};
+        query_job_open(&job, pinning, 0, error);
+        query_job_close(&job);
+    } else {
+        Job job;
+        job_open(&job, cluster, pinning, &entry->request, 0, error);
+        job_close(&job);
+    }
 }
 
 Status entry_try_files(const Entry *entry, const Cluster *cluster, Pinning *pinning, Error *error) {
     const Request *request = &entry->request;
-    if (!request->on_files || entry->names.count == 0) {
+    if ((!request->on_files && !entry->choice.sql.path) || entry->names.count == 0) {
         return STATUS_OK;
     }
     /* A pipe has its rows only once. */
-    uint64_t has_pipe = cluster->rank == 0 && (whole_file_is_stream(request->files[LEFT].path) ||
-                                               whole_file_is_stream(request->files[RIGHT].path));
+    uint64_t has_pipe = cluster->rank == 0 && request->on_files &&
+                        (whole_file_is_stream(request->files[LEFT].path) ||
+                         whole_file_is_stream(request->files[RIGHT].path));
     cluster_max(cluster, &has_pipe, 1);
     Cluster subset;
     if (!has_pipe && cluster_first_ranks(cluster, (int)entry->ranks, &subset)) {
-        Job job;
-        job_open(&job, &subset, pinning, request, 0, error);
-        job_close(&job);
+        try_loading(entry, &subset, pinning, error);
         cluster_close(&subset);
     }
     cluster_rest(cluster);
@@ -152,6 +212,22 @@ static void run_join(Entry *entry, const EntryRun *run, const Cluster *cluster, 
     job_close(&job);
 }
 
+static void run_query(Entry *entry, const EntryRun *run, const Cluster *cluster, Error *error) {
+    QueryJob job = {cluster, &entry->request, .choice = &entry->choice};
+    query_job_open(&job, run->pinning, 0, error);
+    entry->query_measurer.job = &job;
+    entry->query_measurer.copy_seconds = 0;
+    for (size_t i = 0; i < entry->request.strategy_count && error->status == STATUS_OK; i++) {
+        const Benchmark *record = query_measure(
+            &entry->query_measurer, entry->request.strategies[i], run->recorder->result, error);
+        if (error->status == STATUS_OK) {
+            show_and_save(run, cluster, record, error);
+        }
+    }
+    entry->query_measurer.job = NULL;
+    query_job_close(&job);
+}
+
 static void run_on(Entry *entry, const EntryRun *run, const Cluster *cluster, Error *error) {
     if (entry->kernel) {
         pinning_apply(run->pinning, cluster, (int)entry->request.threads);
@@ -167,7 +243,7 @@ static void run_on(Entry *entry, const EntryRun *run, const Cluster *cluster, Er
         }
         recorder_save(run->recorder, cluster, error);
     } else {
-        run_join(entry, run, cluster, error);
+        (entry->is_query ? run_query : run_join)(entry, run, cluster, error);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/measure/measure.h"
+#include "harness/measure/query_measure.h"
 #include "harness/report/terminal/print_suite.h"
 #include "harness/results/recorder.h"
 #include "harness/suite/kernel_bench.h"
@@ -19,11 +20,14 @@ typedef struct {
 
 typedef struct {
     const KernelBench *kernel; /* or else: */
-    const char *storage_case;  /* or else a join */
+    const char *storage_case;  /* or else a join, or: */
+    bool is_query;
+    QueryChoice choice;
     Request request;
     uint64_t ranks;
     Words names; /* of its benchmarks that pass the filter */
     Measurer measurer;
+    QueryMeasurer query_measurer;
 } Entry;
 
 /* The line must outlive the entry. Free the entry even after an error. */

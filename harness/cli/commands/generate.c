@@ -1,7 +1,7 @@
 #include "datasets/generate/examples.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/messages.h"
-#include "harness/cli/request.h"
+#include "harness/cli/query_choice.h"
 #include "harness/host/pinning.h"
 #include "harness/host/shared_file.h"
 #include "harness/report/terminal/format.h"
@@ -15,11 +15,13 @@
 #include <sys/stat.h>
 
 static const char USAGE[] =
-    "Usage: skewbench generate WORKLOAD --output DIR [options]\n\n"
+    "Usage: skewbench generate WORKLOAD --output DIR [options]\n"
+    "       skewbench generate QUERY --output DIR [--scale F]\n\n"
     "Writes a join's tables as left.csv and right.csv, with the header id,key; NULL is empty.\n"
     "Rows wider than 16 bytes get a third column, payload, to give to --left-carry or "
     "--right-carry.\n"
-    "For inspect, greenplum writes sales.csv and analyticdb writes orders.csv (see --left-rows).\n";
+    "For inspect, greenplum writes sales.csv and analyticdb writes orders.csv (see --left-rows).\n"
+    "A built-in query writes TABLE.csv for each of its tables, and its SQL as query.sql.\n";
 
 enum {
     BLOCK_BYTES = 1 << 21,
@@ -30,7 +32,7 @@ enum {
 #define NARROW_HEADER "id,key\n"
 #define WIDE_HEADER "id,key,payload\n"
 
-/* One file's rows: a workload's side, or an example. */
+/* One file's rows: a workload's side, an example, or a table of a query. */
 typedef struct {
     char *path;
     uint64_t rows;
@@ -38,10 +40,12 @@ typedef struct {
     Side side;
     const Example *example;
     Zipf stores;
+    const BuiltinData *data;
+    const BuiltinTable *table;
 } Contents;
 
 static size_t payload_bytes(const Contents *contents) {
-    return contents->example ? 0 : contents->generator->workload.payload_bytes[contents->side];
+    return !contents->generator ? 0 : contents->generator->workload.payload_bytes[contents->side];
 }
 
 static uint64_t block_rows(const Contents *contents) {
@@ -58,7 +62,21 @@ static char *format_date(char *out, int64_t date) {
     return out;
 }
 
+static char *format_query_row(const Contents *contents, uint64_t id, char *out) {
+    Word words[MOST_BUILTIN_COLUMNS];
+    const Word *word = words;
+    contents->table->make(contents->data, id - 1, words);
+    for (const BuiltinColumn *column = contents->table->columns; column->name; column++) {
+        out = (column->spell ? column->spell : format_integer)(out, *word++);
+        *out++ = column[1].name ? ',' : '\n';
+    }
+    return out;
+}
+
 static char *format_line(const Contents *contents, uint64_t id, char *out) {
+    if (contents->table) {
+        return format_query_row(contents, id, out);
+    }
     if (contents->example) {
         for (const ExampleColumn *column = contents->example->columns; column->name; column++) {
             out = (column->is_date ? format_date
@@ -84,10 +102,14 @@ static char *format_line(const Contents *contents, uint64_t id, char *out) {
 
 static Text format_header(const Contents *contents) {
     Text header = {0};
-    text_printf(&header, contents->example         ? ""
+    text_printf(&header, !contents->generator      ? ""
                          : payload_bytes(contents) ? WIDE_HEADER
                                                    : NARROW_HEADER);
     for (const ExampleColumn *column = contents->example ? contents->example->columns : NULL;
+         column && column->name; column++) {
+        text_printf(&header, "%s%c", column->name, column[1].name ? ',' : '\n');
+    }
+    for (const BuiltinColumn *column = contents->table ? contents->table->columns : NULL;
          column && column->name; column++) {
         text_printf(&header, "%s%c", column->name, column[1].name ? ',' : '\n');
     }
@@ -105,7 +127,7 @@ static uint64_t write_header(const Cluster *cluster, const Contents *contents, S
  */
 static bool could_be_row(const Contents *contents, uint64_t id, const char *line) {
     char own[LONGEST_LINE + 1] = "";
-    if (contents->example) {
+    if (!contents->generator) {
         format_line(contents, id, own);
         return strcmp(line, own) == 0;
     }
@@ -118,20 +140,23 @@ static bool could_be_row(const Contents *contents, uint64_t id, const char *line
     return strcmp(*rest == ',' ? rest + 1 + strspn(rest + 1, "abcdefghijklmnop") : rest, "\n") == 0;
 }
 
+/* A query's rows depend on the scale and the seed, so its files are marked. */
+static const FileKind MARKED_TABLE = {"a generated table", file_is_marked, &MARKED_TABLE};
+
 /* The header is not enough: somebody's own orders.csv may well have the same one. */
 static bool was_generated(FILE *file, const void *contents) {
     enum { ROWS_CHECKED = 1 << 20 };
     char line[LONGEST_LINE + 1];
     Text header = format_header(contents);
     bool matches = fgets(line, sizeof line, file) &&
-                   (((const Contents *)contents)->example
+                   (!((const Contents *)contents)->generator
                         ? strcmp(line, header.data) == 0
                         : strcmp(line, NARROW_HEADER) == 0 || strcmp(line, WIDE_HEADER) == 0);
     for (uint64_t id = 1; matches && id <= ROWS_CHECKED && fgets(line, sizeof line, file); id++) {
         matches = could_be_row(contents, id, line);
     }
     free(header.data);
-    return matches;
+    return matches || file_is_marked(file, &MARKED_TABLE);
 }
 
 static size_t format_block(const Contents *contents, uint64_t first, char *text) {
@@ -180,6 +205,9 @@ static Status write_table(const Cluster *cluster, const Contents *contents, Erro
         write_rows(cluster, contents, &file);
     }
     if (shared_file_close(cluster, &file, error) == STATUS_OK && cluster->rank == 0) {
+        if (contents->table) {
+            file_mark(path, &MARKED_TABLE);
+        }
         progress_done();
         printf("%s: %s rows\n", path, format_count(contents->rows).text);
     }
@@ -242,6 +270,44 @@ static Status write_workload(const Cluster *cluster, const char *folder, const R
     return write_tables(cluster, tables, SIDES, claims, error);
 }
 
+static bool is_builtin_sql(FILE *file, const void *unused) {
+    (void)unused;
+    char text[4096] = "";
+    bool is_ours = false;
+    size_t length = fread(text, 1, sizeof text - 1, file);
+    for (int number = 0; builtin_query_names()[number]; number++) {
+        is_ours |= span_equals((Span){text, length}, builtin_query(number)->sql);
+    }
+    return is_ours;
+}
+
+static Status write_query(const Cluster *cluster, const char *folder, const BuiltinData *data,
+                          Claims *claims, Error *error) {
+    Contents tables[MOST_BUILTIN_TABLES];
+    for (size_t i = 0; i < data->table_count; i++) {
+        const BuiltinTable *table = &data->builtin->tables[i];
+        tables[i] = (Contents){.path = memory_printf("%s/%s.csv", folder, table->name),
+                               .rows = data->rows[i],
+                               .data = data,
+                               .table = table};
+    }
+    char *path = memory_printf("%s/query.sql", folder);
+    if (cluster->rank == 0) {
+        claim_output(claims, path, &(FileKind){"a built-in query's SQL", is_builtin_sql, NULL},
+                     error);
+    }
+    WholeFile file;
+    if (write_tables(cluster, tables, data->table_count, claims, error) == STATUS_OK &&
+        cluster->rank == 0 && whole_file_open(&file, path, error) == STATUS_OK) {
+        fputs(data->builtin->sql, file.stream);
+        if (whole_file_close(&file, error) == STATUS_OK) {
+            puts(path);
+        }
+    }
+    free(path);
+    return cluster_agree(cluster, error);
+}
+
 static const Example *example_named(const Options *options) {
     static const Example *const examples[] = {&example_greenplum, &example_analyticdb};
     for (size_t i = 0; options->operand_count == 1 && i < LENGTH(examples); i++) {
@@ -252,8 +318,29 @@ static const Example *example_named(const Options *options) {
     return NULL;
 }
 
+static Status resolve(Request *request, QueryChoice *choice, const Example *example,
+                      const Options *options, Error *error) {
+    const char *name = options->operand_count == 1 ? options->operands[0] : "";
+    choice->builtin =
+        builtin_query(options_choose("query", name, builtin_query_names(), &(Error){0}));
+    if (!choice->builtin && choice->scale >= 0) {
+        return error_set(error, STATUS_BAD_INPUT, "--scale is for built-in queries, such as star");
+    }
+    if (!choice->builtin && !example) {
+        return request_resolve(request, options, error);
+    }
+    const char *unfit = !choice->builtin                         ? request_shaping_option(request)
+                        : request->given.rows[LEFT] <= MAX_ROWS  ? "left-rows"
+                        : request->given.rows[RIGHT] <= MAX_ROWS ? "right-rows"
+                                                                 : request_shaping_option(request);
+    return unfit ? error_set(error, STATUS_BAD_INPUT, "--%s is for a join's workloads, not %s",
+                             unfit, name)
+                 : STATUS_OK;
+}
+
 Status command_generate(const Cluster *cluster, int argc, char **argv, Error *error) {
     Request request = request_new();
+    QueryChoice choice = {0};
     const char *folder = "";
     uint64_t threads = 0;
     Claims claims = {0};
@@ -263,18 +350,17 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
         FORCE_OPTION(&claims),
         {"threads", "N", "threads per rank", OPTION_COUNT, &threads, 1, .max = MAX_THREADS}};
     options_add(&options, "", own, LENGTH(own));
+    query_choice_add_scale_option(&choice, &options);
     request_add_workload_options(&request, &options);
     if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||
         options.help_wanted) {
         return error->status;
     }
     const Example *example = example_named(&options);
-    if (!example && request_resolve(&request, &options, error) != STATUS_OK) {
+    BuiltinData data = {0};
+    if (resolve(&request, &choice, example, &options, error) != STATUS_OK ||
+        (choice.builtin && query_choice_data(&choice, request.seed, &data, error) != STATUS_OK)) {
         return error->status;
-    }
-    if (example && request_shaping_option(&request)) {
-        return error_set(error, STATUS_BAD_INPUT, "--%s is for a join's workloads, not %s",
-                         request_shaping_option(&request), example->name);
     }
     if (!*folder) {
         return error_set(error, STATUS_BAD_INPUT, "generate needs --output DIR");
@@ -285,6 +371,7 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
     if (make_folder(cluster, folder, error) != STATUS_OK) {
         return error->status;
     }
-    return example ? write_example(cluster, folder, example, &request, &claims, error)
-                   : write_workload(cluster, folder, &request, &claims, error);
+    return choice.builtin ? write_query(cluster, folder, &data, &claims, error)
+           : example      ? write_example(cluster, folder, example, &request, &claims, error)
+                          : write_workload(cluster, folder, &request, &claims, error);
 }

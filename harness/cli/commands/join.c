@@ -11,18 +11,6 @@ static const char USAGE[] =
     "Runs a join under each strategy, verifies it, and compares time, balance and "
     "memory.\n" REQUEST_HELP;
 
-static Status pick_output_strategy(Request *request, Error *error) {
-    if (!request->given.strategies) {
-        request->strategies[0] = &strategy_auto;
-        request->strategy_count = 1;
-    }
-    if (request->strategy_count > 1) {
-        return error_set(error, STATUS_BAD_INPUT,
-                         "--output writes one strategy's rows; name one with --strategy");
-    }
-    return STATUS_OK;
-}
-
 static void measure_all(JobCommand *command, Error *error) {
     const Recorder *recorder = &command->recorder;
     Measurer measurer = {.job = &command->job, .output_path = command->output_path};
@@ -70,7 +58,8 @@ Status command_join(const Cluster *cluster, int argc, char **argv, Error *error)
     request_add_table_options(&command.request, &options);
     if (options_parse(&options, argc, argv, cluster->rank == 0, error) == STATUS_OK &&
         !options.help_wanted && request_resolve(&command.request, &options, error) == STATUS_OK &&
-        (!command.output_path || pick_output_strategy(&command.request, error) == STATUS_OK)) {
+        (!command.output_path ||
+         request_pick_output_strategy(&command.request, error) == STATUS_OK)) {
         run(cluster, &command, prints_lines, error);
     }
     request_free(&command.request);

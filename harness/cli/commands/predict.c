@@ -3,6 +3,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/job_command.h"
 #include "harness/cli/messages.h"
+#include "harness/cli/predict_options.h"
 #include "harness/host/host_memory.h"
 #include "harness/measure/calibrate.h"
 #include "harness/measure/plan_record.h"
@@ -11,16 +12,18 @@
 
 #include <stdlib.h>
 
-static const char USAGE[] = "Usage: skewbench predict --nodes N WORKLOAD [options]\n"
-                            "       skewbench predict --nodes N --left FILE --left-key COLS "
-                            "--right FILE --right-key COLS\n\n"
-                            "Works out each node's rows, bytes and memory under each strategy, in "
-                            "one process.\n" REQUEST_HELP;
+static const char USAGE[] =
+    "Usage: skewbench predict --nodes N WORKLOAD [options]\n"
+    "       skewbench predict --nodes N --left FILE --left-key COLS "
+    "--right FILE --right-key COLS\n"
+    "       skewbench predict --nodes N --query NAME, or --sql FILE --table NAME=PATH...\n\n"
+    "Works out each node's rows, bytes and memory under each strategy, in "
+    "one process.\n"
+    "For a query's options, add --query or --sql to --help.\n" REQUEST_HELP;
 
 typedef struct {
     JobCommand common;
-    uint64_t nodes;
-    double gigabits;
+    PredictOptions predicted;
 } PredictCommand;
 
 static void predict_strategy(const JobCommand *command, const KeyCounts *counts,
@@ -84,45 +87,39 @@ static void predict_all(const JobCommand *command, Error *error) {
 
 static void run(const Cluster *cluster, PredictCommand *command, Error *error) {
     JobCommand *common = &command->common;
-    if (job_command_open(common, cluster, (uint32_t)command->nodes, error) == STATUS_OK) {
+    if (job_command_open(common, cluster, (uint32_t)command->predicted.nodes, error) == STATUS_OK) {
         JoinSpec *spec = &common->job.spec;
-        spec->speeds = calibrate_nominal_speeds(command->gigabits, spec->machine.threads);
+        spec->speeds = calibrate_nominal_speeds(command->predicted.gigabits, spec->machine.threads);
         predict_all(common, error);
     }
     job_command_finish(common, cluster, error);
     job_command_close(common);
 }
 
-static Status check(const PredictCommand *command, Error *error) {
-    if (command->nodes == 0) {
-        return error_set(error, STATUS_BAD_INPUT, "predict needs --nodes N");
-    }
-    if (command->gigabits <= 0) {
-        return error_set(error, STATUS_BAD_INPUT, "--link-rate must be above 0");
-    }
-    for (size_t i = 0; i < command->common.request.strategy_count; i++) {
-        if (command->common.request.strategies[i] == &strategy_naive_broadcast) {
-            return error_set(error, STATUS_BAD_INPUT,
-                             "naive-broadcast is wrong on purpose, and only a real join shows how");
+/* A query has options of its own, some under the same names. */
+static bool names_a_query(int argc, char **argv) {
+    for (int i = 1; i < argc; i++) {
+        size_t length = strcspn(argv[i], "=");
+        if (span_equals((Span){argv[i], length}, "--query") ||
+            span_equals((Span){argv[i], length}, "--sql")) {
+            return true;
         }
     }
-    return STATUS_OK;
+    return false;
 }
 
 Status command_predict(const Cluster *cluster, int argc, char **argv, Error *error) {
-    PredictCommand command = {.common.request = request_new(), .gigabits = 10};
+    if (names_a_query(argc, argv)) {
+        return command_predict_query(cluster, argc, argv, error);
+    }
+    PredictCommand command = {.common.request = request_new()};
     Request *request = &command.common.request;
     Options options = {.usage = USAGE};
     const Option own[] = {
-        {"nodes", "N", "the datanodes to predict for", OPTION_COUNT, &command.nodes, 1,
-         .max = MAX_NODES},
-        {"link-rate", "GBIT", "the network that auto plans for, in Gbit/s (default 10)",
-         OPTION_NUMBER, &command.gigabits, .max = 100000},
         {"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
          .target = &command.common.brief},
-        /* Taken so that a join's command line can be predicted as it is. */
-        {"repetitions", "N", NULL, OPTION_COUNT, &request->repetitions, 1, .max = UINT32_MAX},
     };
+    predict_options_add(&command.predicted, request, &options);
     options_add(&options, "", own, LENGTH(own));
     request_add_plan_options(request, &options);
     recorder_add_option(&command.common.recorder, &options);
@@ -130,7 +127,7 @@ Status command_predict(const Cluster *cluster, int argc, char **argv, Error *err
     request_add_table_options(request, &options);
     if (options_parse(&options, argc, argv, true, error) == STATUS_OK && !options.help_wanted &&
         request_resolve(request, &options, error) == STATUS_OK &&
-        check(&command, error) == STATUS_OK) {
+        predict_options_check(&command.predicted, request, error) == STATUS_OK) {
         run(cluster, &command, error);
     }
     request_free(request);

@@ -21,7 +21,8 @@ static const char USAGE[] =
     "       skewbench suite FILE [options]\n"
     "       skewbench suite --list\n\n"
     "Runs a named set of benchmarks, or a file of them such as:\n"
-    "  join zipf --zipf {0.5,1} --strategy partial,balanced --ranks {ranks}\n";
+    "  join zipf --zipf {0.5,1} --strategy partial,balanced --ranks {ranks}\n"
+    "  query star --scale 0.25 --strategy redistribute,auto\n";
 
 typedef struct {
     const char *name, *filter;
@@ -160,6 +161,7 @@ static Status check_files(const Cluster *cluster, Suite *suite, Pinning *pinning
     claim_input(claims, suite->is_builtin ? NULL : suite->name);
     for (size_t i = 0; cluster->rank == 0 && i < suite->entry_count; i++) {
         request_claim_inputs(&suite->entries[i].request, claims);
+        sql_options_claim_inputs(&suite->entries[i].choice.sql, claims);
     }
     recorder_open(&suite->recorder, cluster, pinning, error);
     for (size_t i = 0; i < suite->entry_count && error->status == STATUS_OK; i++) {
@@ -247,8 +249,8 @@ Status command_suite(const Cluster *cluster, int argc, char **argv, Error *error
          &suite.threads, 1, .max = MAX_THREADS},
         {"seed", "N", "seeds the data and the sample (default 1)", OPTION_COUNT,
          &suite.settings.seed, .max = INT64_MAX},
-        {"memory-limit", "SIZE", "join memory per rank", OPTION_COUNT, &suite.settings.memory_limit,
-         1, .max = INT64_MAX},
+        {"memory-limit", "SIZE", "working memory per rank", OPTION_COUNT,
+         &suite.settings.memory_limit, 1, .max = INT64_MAX},
     };
     options_add(&options, "", own, LENGTH(own));
     recorder_add_option(&suite.recorder, &options);

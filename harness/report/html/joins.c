@@ -1,12 +1,14 @@
-/* The section that sets each join's strategies side by side. */
+/* The section that sets the strategies of each join and query side by side. */
 #include "harness/report/html/page.h"
 
+#include "harness/report/query_costs.h"
 #include "harness/report/terminal/format.h"
 #include "harness/results/figures.h"
 #include "harness/results/rounds.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static void add_time_cells(Page *page, const Benchmark *record) {
     Interval interval = record->timing.median_interval;
@@ -18,6 +20,12 @@ static void add_time_cells(Page *page, const Benchmark *record) {
 /* A figure that the record lacks leaves its cell empty. */
 static void add_bytes_cell(Page *page, double bytes) {
     page_add(page, "<td>%s", isnan(bytes) ? "" : format_bytes((uint64_t)bytes).text);
+}
+
+static void add_keys_cell(Page *page, const Texts *named, uint64_t count) {
+    page_add(page, "<td>%s", span_shown(span_of(named->count ? named->items[0] : ""), 24).text);
+    int more = (int)count - (named->count > 0);
+    page_add(page, more > 0 ? " +%d\n" : "\n", more);
 }
 
 static void add_row(Page *page, const Benchmark *record) {
@@ -38,11 +46,38 @@ static void add_row(Page *page, const Benchmark *record) {
     add_bytes_cell(page, figures.wire_bytes);
     add_bytes_cell(page, figures.max_bytes_received);
     add_bytes_cell(page, figures.peak_join_bytes);
-    const Texts *keys = &record->execution.hot_keys;
-    page_add(page, "<td>%s<td>%s",
-             isnan(figures.passes) ? "" : format_count((uint64_t)figures.passes).text,
-             span_shown(span_of(keys->count ? keys->items[0] : ""), 24).text);
-    page_add(page, keys->count > 1 ? " +%d\n" : "\n", (int)keys->count - 1);
+    page_add(page, "<td>%s",
+             isnan(figures.passes) ? "" : format_count((uint64_t)figures.passes).text);
+    add_keys_cell(page, &record->execution.hot_keys, record->execution.hot_keys.count);
+}
+
+static void add_operator(Page *page, const OperatorRecord *op) {
+    Spread seconds = operator_seconds(op);
+    Spread rows = OVER_RANKS(&op->execution, output_rows);
+    page_add(page, "<tr><td class=name>%d. %s<td>[%s, %s]<td>%.2f<td>%s", (int)op->number,
+             op->description, format_count((uint64_t)rows.min).text,
+             format_count((uint64_t)rows.max).text, op->execution.load_ratio,
+             seconds.max > 0 ? format_seconds_range(seconds.min, seconds.max).text : "");
+    add_bytes_cell(page, OVER_RANKS(&op->execution, bytes_sent).sum);
+    add_bytes_cell(page, OVER_RANKS(&op->execution, peak_join_bytes).max);
+    add_keys_cell(page, &op->execution.hot_keys, op->hot_key_count);
+}
+
+static void add_operators(Page *page, const Benchmark *record) {
+    const OperatorRecords *operators = &record->execution.operators;
+    if (operators->count == 0) {
+        return;
+    }
+    char *costs = query_costs(&record->execution);
+    page_add(page,
+             "<p><b>%s</b>. %s</p>\n<div class=table><table>\n<tr><th>operator<th>rows per "
+             "node<th>load ratio<th>time<th>bytes sent<th>peak memory<th>hot keys\n",
+             record->strategy, costs);
+    for (size_t i = 0; i < operators->count; i++) {
+        add_operator(page, &operators->items[i]);
+    }
+    page_add(page, "</table></div>\n");
+    free(costs);
 }
 
 static void add_choices(Page *page, const Benchmark *record) {
@@ -120,10 +155,16 @@ static void add_plots(Page *page, const Benchmarks *records) {
 
 static void add_job(Page *page, const char *name, const Benchmarks *records, bool is_open) {
     const Benchmark *first = records->items[0];
-    page_add(page, "<details%s><summary>%s</summary>\n<p>%s: %s join of %s and %s rows.</p>\n",
-             is_open ? " open" : "", name, first->join.workload, first->join.type,
-             format_count(first->join.left_table_rows).text,
-             format_count(first->join.right_table_rows).text);
+    page_add(page, "<details%s><summary>%s</summary>\n", is_open ? " open" : "", name);
+    if (first->kind == BENCHMARK_QUERY) {
+        page_add(page, "<p>%s: a query over %s rows. %s</p>\n", first->query.query,
+                 format_count(first->input_rows).text,
+                 first->query.untimed ? first->query.untimed : "");
+    } else {
+        page_add(page, "<p>%s: %s join of %s and %s rows.</p>\n", first->join.workload,
+                 first->join.type, format_count(first->join.left_table_rows).text,
+                 format_count(first->join.right_table_rows).text);
+    }
     page_add(page, "<div class=table><table>\n<tr><th>strategy");
     page_add(page, first->predicted ? "%s" : "<th>median<th>interval<th>rows/s<th>first run%s", "");
     page_add(page, "<th>load ratio<th>bytes sent<th>wire bytes<th>most received<th>peak "
@@ -140,6 +181,9 @@ static void add_job(Page *page, const char *name, const Benchmarks *records, boo
                  format_seconds(first->encode_seconds).text);
     }
     add_plots(page, records);
+    for (size_t i = 0; i < records->count; i++) {
+        add_operators(page, records->items[i]);
+    }
     page_add(page, "</details>\n");
 }
 
@@ -153,15 +197,20 @@ static void add_kernels(Page *page, const Benchmarks *kernels) {
     page_add(page, "</table></div>\n");
 }
 
-void page_add_joins(Page *page) {
+static void add_jobs(Page *page, BenchmarkKind kind, const char *heading) {
     enum { MOST_OPEN = 3 };
-    Groups jobs = page_group(&page->newest[BENCHMARK_JOIN], NULL);
-    page_add(page, jobs.count ? "<h2>Each join</h2>\n%s" : "%s", "");
+    Groups jobs = page_group(&page->newest[kind], NULL);
+    page_add(page, jobs.count ? "<h2>%s</h2>\n" : "", heading);
     for (size_t i = 0; i < jobs.count; i++) {
         add_job(page, jobs.items[i].label, &jobs.items[i].records,
                 jobs.count <= MOST_OPEN || i + 1 == jobs.count);
     }
     groups_free(&jobs);
+}
+
+void page_add_joins(Page *page) {
+    add_jobs(page, BENCHMARK_JOIN, "Each join");
+    add_jobs(page, BENCHMARK_QUERY, "Each query");
     if (page->newest[BENCHMARK_KERNEL].count) {
         add_kernels(page, &page->newest[BENCHMARK_KERNEL]);
     }

@@ -8,14 +8,17 @@
 
 enum { MOST_SENTENCES = 4 };
 
-static void add_failures(Page *page) {
+static void add_failures(Page *page, BenchmarkKind kind, const char *things) {
     int verified = 0;
     int predicted = 0;
-    for (size_t i = 0; i < page->newest[BENCHMARK_JOIN].count; i++) {
-        const Benchmark *record = page->newest[BENCHMARK_JOIN].items[i];
+    for (size_t i = 0; i < page->newest[kind].count; i++) {
+        const Benchmark *record = page->newest[kind].items[i];
         verified += benchmark_is_timed(record) && record->verified;
         predicted += record->predicted;
-        if (record->status == ENDING_WRONG) {
+        if (benchmark_is_wrong_on_purpose(record)) {
+            page_add(page, "<li><code>%s</code> is a control, and was caught as wrong.</li>\n",
+                     record->name);
+        } else if (record->status == ENDING_WRONG) {
             page_add(page, "<li class=bad><code>%s</code> gave a wrong result.</li>\n",
                      record->name);
         } else if (record->status != ENDING_OK) {
@@ -26,17 +29,13 @@ static void add_failures(Page *page) {
         }
     }
     if (verified) {
-        page_add(page, "<li>%d join(s) ran and were verified.</li>\n", verified);
+        page_add(page, "<li>%d %s ran and were verified.</li>\n", verified, things);
     }
     if (predicted) {
         page_add(page,
-                 "<li>%d join(s) are predictions: their rows and bytes are exact, and nothing was "
+                 "<li>%d %s are predictions: their rows and bytes are exact, and nothing was "
                  "timed.</li>\n",
-                 predicted);
-    }
-    if (page->newest[BENCHMARK_KERNEL].count) {
-        page_add(page, "<li>%d kernel(s) were timed alone.</li>\n",
-                 (int)page->newest[BENCHMARK_KERNEL].count);
+                 predicted, things);
     }
 }
 
@@ -91,8 +90,8 @@ static void add_contest(Page *page, const Contest *contest) {
     page_add(page, ".</li>\n");
 }
 
-static void add_contests(Page *page) {
-    Groups jobs = page_group(&page->newest[BENCHMARK_JOIN], NULL);
+static void add_contests(Page *page, BenchmarkKind kind) {
+    Groups jobs = page_group(&page->newest[kind], NULL);
     for (int sentence = 0; sentence < MOST_SENTENCES; sentence++) {
         Contest widest = {0};
         Group *told = NULL;
@@ -107,8 +106,8 @@ static void add_contests(Page *page) {
         }
     }
     if (jobs.count > MOST_SENTENCES) {
-        page_add(page, "<li>Those are the widest gaps among %d joins; all are below.</li>\n",
-                 (int)jobs.count);
+        page_add(page, "<li>Those are the widest gaps among %d %s; all are below.</li>\n",
+                 (int)jobs.count, benchmark_sections[kind].name);
     }
     groups_free(&jobs);
 }
@@ -159,11 +158,17 @@ static void add_remarks(Page *page, const Result *newest) {
 void page_add_summary(Page *page) {
     const Result *newest = &page->results->items[page->results->count - 1];
     page_add(page, "<h2>What was found</h2>\n<ul>\n");
-    add_failures(page);
+    add_failures(page, BENCHMARK_JOIN, "join(s)");
+    add_failures(page, BENCHMARK_QUERY, "query run(s)");
+    if (page->newest[BENCHMARK_KERNEL].count) {
+        page_add(page, "<li>%d kernel(s) were timed alone.</li>\n",
+                 (int)page->newest[BENCHMARK_KERNEL].count);
+    }
     if (page->results->count > 1) {
         add_changes(page, &newest[-1].benchmarks, &newest->benchmarks);
     }
-    add_contests(page);
+    add_contests(page, BENCHMARK_JOIN);
+    add_contests(page, BENCHMARK_QUERY);
     add_remarks(page, newest);
     page_add(page, "</ul>\n");
 }

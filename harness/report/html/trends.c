@@ -129,7 +129,14 @@ static Plot cause_plot(const Sweep *sweep, const Benchmarks *records) {
 }
 
 static void add_sweep(Page *page, const Sweep *sweep) {
-    Groups groups = page_group(&page->newest[BENCHMARK_JOIN], sweep->part);
+    Benchmarks all = {0};
+    for (BenchmarkKind kind = BENCHMARK_JOIN; kind <= BENCHMARK_QUERY; kind++) {
+        for (size_t i = 0; i < page->newest[kind].count; i++) {
+            LIST_ADD(&all, page->newest[kind].items[i]);
+        }
+    }
+    Groups groups = page_group(&all, sweep->part);
+    free(all.items);
     size_t start = page->html.length;
     page_add(page, "<h2>%s</h2>\n<div class=plots>\n", sweep->heading);
     size_t headed = page->html.length;

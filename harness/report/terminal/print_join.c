@@ -88,9 +88,11 @@ void print_join_row(const Benchmark *record) {
     if (record->predicted) {
         print_predicted_row(record);
     } else if (record->status == ENDING_WRONG) {
-        printf("%-15s WRONG RESULT: expected %s rows, got %s\n", record->strategy,
-               format_count(record->expected.output_rows).text,
-               format_count(record->answer.output_rows).text);
+        printf(
+            "%-15s WRONG RESULT%s: expected %s rows, got %s%s\n", record->strategy,
+            record->is_control ? ", caught" : "", format_count(record->expected.output_rows).text,
+            format_count(record->answer.output_rows).text,
+            record->expected.output_rows == record->answer.output_rows ? " with other values" : "");
     } else if (record->status == ENDING_DOES_NOT_FIT) {
         printf("%-15s does not fit: needs %s on a rank, and the limit is %s\n", record->strategy,
                format_bytes(record->needed_bytes).text, format_bytes(record->memory_limit).text);

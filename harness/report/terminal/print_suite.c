@@ -21,7 +21,12 @@ static void print_join(const SuitePrinter *printer, const Benchmark *record) {
     free(previous_job);
     print_join_row(record);
     const Execution *execution = &record->execution;
-    if (execution->per_rank.count && record->reported) {
+    if (execution->per_rank.count && record->reported && record->kind == BENCHMARK_QUERY) {
+        printf("    ours:     %s rows, in %s on the fullest rank; %s sent\n",
+               record->verified ? "right" : "wrong",
+               format_bytes((uint64_t)OVER_RANKS(execution, peak_join_bytes).max).text,
+               format_bytes((uint64_t)OVER_RANKS(execution, bytes_sent).sum).text);
+    } else if (execution->per_rank.count && record->reported) {
         Spread left = OVER_RANKS(execution, left_rows);
         printf("    ours:     %s left and %s right rows after the exchange; %s left on one node\n",
                format_count((uint64_t)left.sum).text,

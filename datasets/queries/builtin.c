@@ -1,0 +1,202 @@
+#include "datasets/queries/builtin.h"
+
+#include "kernels/base/numbers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const BuiltinQuery *const BUILTINS[] = {&builtin_gaussdb_count, &builtin_clickhouse_cube,
+                                               &builtin_star, &builtin_chain, &builtin_groups};
+
+const char *const *builtin_query_names(void) {
+    static const char *names[LENGTH(BUILTINS) + 1];
+    for (size_t i = 0; i < LENGTH(BUILTINS); i++) {
+        names[i] = BUILTINS[i]->name;
+    }
+    return names;
+}
+
+const BuiltinQuery *builtin_query(int number) {
+    return number < 0 ? NULL : BUILTINS[number];
+}
+
+BuiltinData builtin_data(const BuiltinQuery *builtin, double scale, uint64_t seed) {
+    enum { LEAST_SCALED_ROWS = 1000 };
+    BuiltinData data = {builtin, .seed = seed};
+    for (const BuiltinTable *table = builtin->tables; table->name; table++) {
+        uint64_t rows = table->rows < LEAST_SCALED_ROWS
+                            ? table->rows
+                            : (uint64_t)fmax(round((double)table->rows * scale), 1);
+        data.popularity[data.table_count] = zipf_open(rows, 1);
+        data.rows[data.table_count++] = rows;
+    }
+    data.groups = zipf_open(divide_up(data.rows[0], 32), 1);
+    return data;
+}
+
+static size_t width_of(const BuiltinTable *table) {
+    size_t width = 0;
+    while (table->columns[width].name) {
+        width++;
+    }
+    return width;
+}
+
+uint64_t builtin_bytes(const BuiltinData *data) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < data->table_count; i++) {
+        bytes += data->rows[i] * width_of(&data->builtin->tables[i]) * sizeof(Word);
+    }
+    return bytes;
+}
+
+static void draft_scan(Draft *draft, const BuiltinTable *table) {
+    Operator op = {.kind = OPERATOR_SCAN};
+    snprintf(op.scan.name, sizeof op.scan.name, "%s", table->name);
+    for (const BuiltinColumn *stored = table->columns; stored->name; stored++) {
+        const BuiltinColumn *read =
+            table->expression && !stored[1].name ? &table->expression_column : stored;
+        char *name = memory_printf("%s.%s", table->name, read->name);
+        Column column = query_add_column(draft->query, name);
+        draft->spellings[column] = read->spell;
+        columns_add(&op.scan.columns, column);
+        free(name);
+    }
+    query_add(draft->query, &op);
+}
+
+Column draft_column(const Draft *draft, const char *name) {
+    Column column = (Column)draft->query->column_count;
+    while (column && strcmp(draft->query->column_names[column], name) != 0) {
+        column--;
+    }
+    return column;
+}
+
+size_t draft_join(Draft *draft, JoinType type, size_t left, const char *left_key, size_t right,
+                  const char *right_key) {
+    JoinKey key = {.columns = {draft_column(draft, left_key), draft_column(draft, right_key)}};
+    return query_add(
+        draft->query,
+        &(Operator){OPERATOR_JOIN, {left, right}, .join = {type, {key}, .key_count = 1}});
+}
+
+static void draft_output(Draft *draft, ValueColumns value) {
+    columns_add_value(&draft->query->outputs, value);
+    draft->results[draft->result_count++] = value;
+}
+
+size_t draft_aggregate(Draft *draft, size_t input, const char *const *groups) {
+    Operator op = {OPERATOR_AGGREGATE, {input}, .aggregation.set_count = 0};
+    for (; *groups; groups++) {
+        columns_add(&op.aggregation.groups, draft_column(draft, *groups));
+        draft_output(draft, (ValueColumns){draft_column(draft, *groups), NO_COLUMN});
+    }
+    return query_add(draft->query, &op);
+}
+
+void draft_pad(Draft *draft, const char *column, Word word) {
+    Join *join = &draft->query->operators[query_root(draft->query)].join;
+    join->paddings[join->padding_count].column = draft_column(draft, column);
+    join->paddings[join->padding_count++].word = word;
+}
+
+void draft_result(Draft *draft, const char *name, Function function, const char *argument) {
+    Query *query = draft->query;
+    Aggregation *aggregation = &query->operators[query_root(query)].aggregation;
+    Aggregate aggregate = {function,
+                           {argument ? draft_column(draft, argument) : NO_COLUMN, NO_COLUMN},
+                           {query_add_column(query, name), NO_COLUMN}};
+    aggregate.result.high = function == FUNCTION_SUM ? query_add_column(query, name) : NO_COLUMN;
+    aggregation->aggregates[aggregation->aggregate_count++] = aggregate;
+    draft_output(draft, aggregate.result);
+}
+
+static char *spell_number(char *out, Wide number) {
+    char digits[LONGEST_SPELLING];
+    size_t count = 0;
+    *out = '-';
+    out += number < 0;
+    do {
+        digits[count++] = (char)('0' + abs((int)(number % 10)));
+    } while (number /= 10);
+    while (count) {
+        *out++ = digits[--count];
+    }
+    return out;
+}
+
+static char *spell(const Draft *draft, ValueColumns value, const Word *words, char *out) {
+    if (words[0] == NULL_WORD) {
+        return out;
+    }
+    Spelling *spelling = draft->spellings[value.low];
+    return spelling ? spelling(out, words[0])
+                    : spell_number(out, value.high ? wide_of(words[1], words[0]) : words[0]);
+}
+
+static char *describe(void *draft, Column column, Word word) {
+    char text[LONGEST_SPELLING];
+    char *end = spell(draft, (ValueColumns){column, NO_COLUMN}, &word, text);
+    return memory_printf("%.*s", (int)(end - text), text);
+}
+
+static Status finish(void *context, ResultRows rows, FILE *csv, uint64_t *output_rows,
+                     Error *error) {
+    const Draft *draft = context;
+    for (size_t i = 0; csv && i < draft->result_count; i++) {
+        const char *name = draft->query->column_names[draft->results[i].low];
+        fprintf(csv, "%s%c", strchr(name, '.') ? strchr(name, '.') + 1 : name,
+                i + 1 < draft->result_count ? ',' : '\n');
+    }
+    const Word *words = rows.words;
+    for (uint64_t cell = 0; csv && cell < rows.count * draft->result_count; cell++) {
+        ValueColumns value = draft->results[cell % draft->result_count];
+        char text[LONGEST_SPELLING + 1];
+        char *end = spell(draft, value, words, text);
+        *end++ = (cell + 1) % draft->result_count ? ',' : '\n';
+        fwrite(text, 1, (size_t)(end - text), csv);
+        words += value.high ? 2 : 1;
+    }
+    *output_rows = rows.count;
+    return error->status;
+}
+
+typedef struct {
+    const BuiltinData *data;
+    const BuiltinTable *table;
+    size_t width;
+} Maker;
+
+static void make_row(const void *context, uint64_t number, Word *words) {
+    const Maker *maker = context;
+    maker->table->make(maker->data, number, words);
+    if (maker->table->expression) {
+        words[maker->width - 1] = maker->table->expression(words[maker->width - 1]);
+    }
+}
+
+void builtin_load(const Cluster *cluster, const BuiltinData *data, uint32_t nodes,
+                  LoadedQuery *loaded) {
+    static const QuerySource SOURCE = {describe, finish, free};
+    const BuiltinQuery *builtin = data->builtin;
+    Draft *draft = loaded->context = memory_new(1, sizeof *draft);
+    loaded->source = &SOURCE;
+    loaded->name = memory_printf("%s", builtin->name);
+    draft->query = loaded->query = memory_new(1, sizeof(Query));
+    for (size_t scan = 0; scan < data->table_count; scan++) {
+        draft_scan(draft, &builtin->tables[scan]);
+    }
+    builtin->build(draft);
+    for (size_t scan = 0; scan < data->table_count; scan++) {
+        const BuiltinTable *table = &builtin->tables[scan];
+        loaded->tables[scan] = base_table_open(cluster, loaded->query, scan, nodes);
+        base_table_make(&loaded->tables[scan], data->rows[scan], make_row,
+                        &(Maker){data, table, width_of(table)});
+        if (table->expression) {
+            loaded->untimed =
+                memory_printf("The expression that gives %s.%s is stored with its table.",
+                              table->name, table->expression_column.name);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+/* The built-in queries. Each is one file: its tables as functions of a row's number, its tree, and
+ * the same query in SQL. They need no DuckDB. */
+#pragma once
+
+#include "datasets/generate/zipf.h"
+#include "datasets/queries/loaded_query.h"
+#include "kernels/base/text.h"
+
+enum { MOST_BUILTIN_TABLES = 4, MOST_BUILTIN_COLUMNS = 5 };
+
+/* Writes a word as its value, in at most LONGEST_SPELLING bytes that need no quotes in CSV. */
+typedef char *Spelling(char *out, Word word);
+enum { LONGEST_SPELLING = 48 };
+
+typedef struct {
+    const char *name;
+    Spelling *spell; /* NULL for an integer */
+} BuiltinColumn;
+
+typedef struct BuiltinData BuiltinData;
+
+typedef struct {
+    const char *name;
+    uint64_t rows; /* at scale 1; a table of a few hundred stays so at any scale */
+    void (*make)(const BuiltinData *data, uint64_t number, Word *words);
+    BuiltinColumn columns[MOST_BUILTIN_COLUMNS + 1];
+
+    /* Optional: the query reads an expression of the last column, which is stored in its place. */
+    Word (*expression)(Word word);
+    BuiltinColumn expression_column;
+} BuiltinTable;
+
+/* A query as it is put together. Its first operators are the scans of its tables, in order. */
+typedef struct {
+    Query *query;
+    Spelling *spellings[MAX_QUERY_COLUMNS];
+    ValueColumns results[MAX_QUERY_COLUMNS];
+    size_t result_count;
+} Draft;
+
+typedef struct {
+    const char *name;
+    BuiltinTable tables[MOST_BUILTIN_TABLES + 1];
+    void (*build)(Draft *draft);
+    const char *sql;
+} BuiltinQuery;
+
+extern const BuiltinQuery builtin_gaussdb_count, builtin_clickhouse_cube, builtin_star,
+    builtin_chain, builtin_groups;
+
+/* Ends with NULL. */
+const char *const *builtin_query_names(void);
+const BuiltinQuery *builtin_query(int number);
+
+/* A query's tables at some scale. */
+struct BuiltinData {
+    const BuiltinQuery *builtin;
+    uint64_t seed;
+    size_t table_count;
+    uint64_t rows[MOST_BUILTIN_TABLES];
+    Zipf popularity[MOST_BUILTIN_TABLES]; /* of each table's rows */
+    Zipf groups;                          /* one for each 32 rows of the first table */
+};
+
+BuiltinData builtin_data(const BuiltinQuery *builtin, double scale, uint64_t seed);
+
+/* The bytes of all its stored columns. */
+uint64_t builtin_bytes(const BuiltinData *data);
+
+/* Each rank makes its own nodes' rows. */
+void builtin_load(const Cluster *cluster, const BuiltinData *data, uint32_t nodes,
+                  LoadedQuery *loaded);
+
+/* For the queries' files: */
+
+/* One of `count` numbers from 0, for a row and one of its draws. */
+static inline uint64_t builtin_draw(const BuiltinData *data, uint64_t number, uint64_t draw,
+                                    uint64_t count) {
+    return (uint64_t)(((unsigned __int128)hash_seeded(data->seed * 16 + draw, number) * count) >>
+                      64);
+}
+
+/* The key, from 1 to `count`, that is at this place in popularity, from 0. The factor is a prime,
+ * so hot keys lie apart and no two places share one. */
+static inline Word builtin_key(uint64_t place, uint64_t count) {
+    return (Word)((unsigned __int128)(place + 1) * 11400714819323198549U % count) + 1;
+}
+
+static inline Word builtin_zipf_key(const BuiltinData *data, uint64_t number, uint64_t draw,
+                                    const Zipf *zipf) {
+    return builtin_key(zipf_draw(zipf, hash_seeded(data->seed * 16 + draw, number)) - 1,
+                       (uint64_t)zipf->ranks);
+}
+
+/* A column by its "table.column". */
+Column draft_column(const Draft *draft, const char *name);
+
+/* Each returns the new operator. A join's right input is a table, by its number. */
+size_t draft_join(Draft *draft, JoinType type, size_t left, const char *left_key, size_t right,
+                  const char *right_key);
+size_t draft_aggregate(Draft *draft, size_t input, const char *const *groups);
+
+/* Both add to the latest operator. Groups and results are the query's outputs, in their order. */
+void draft_pad(Draft *draft, const char *column, Word word);
+void draft_result(Draft *draft, const char *name, Function function, const char *argument);

@@ -1,0 +1,57 @@
+/* Skew that grows from one join to the next. A few orders have a quarter of the lines, and a few
+ * customers have those orders and a quarter of all others. So 44% of the first join's output
+ * belongs to those customers, which no stored table shows. */
+#include "datasets/queries/builtin.h"
+
+#include "kernels/base/numbers.h"
+
+enum { LINES, ORDERS, CUSTOMERS };
+enum { HOT_KEYS = 5 };
+
+static Word skewed_key(const BuiltinData *data, uint64_t number, size_t table, bool is_hot) {
+    is_hot |= builtin_draw(data, number, table, 4) == 0;
+    return builtin_key(builtin_draw(data, number, 2 + table, is_hot ? HOT_KEYS : data->rows[table]),
+                       data->rows[table]);
+}
+
+static void make_line(const BuiltinData *data, uint64_t number, Word *words) {
+    words[0] = skewed_key(data, number, ORDERS, false);
+    words[1] = 1 + (Word)builtin_draw(data, number, 5, 50);
+    words[2] = 100 + (Word)builtin_draw(data, number, 6, 100000);
+}
+
+static void make_order(const BuiltinData *data, uint64_t number, Word *words) {
+    bool is_hot = false;
+    words[0] = (Word)number + 1;
+    for (uint64_t place = 0; place < HOT_KEYS; place++) {
+        is_hot |= words[0] == builtin_key(place, data->rows[ORDERS]);
+    }
+    words[1] = skewed_key(data, number, CUSTOMERS, is_hot);
+}
+
+static void make_customer(const BuiltinData *data, uint64_t number, Word *words) {
+    (void)data;
+    words[0] = (Word)number + 1;
+}
+
+static void build(Draft *draft) {
+    size_t rows = draft_join(draft, JOIN_INNER, LINES, "lines.order_id", ORDERS, "orders.order_id");
+    rows = draft_join(draft, JOIN_INNER, rows, "orders.customer_id", CUSTOMERS,
+                      "customers.customer_id");
+    draft_aggregate(draft, rows, (const char *[]){"customers.customer_id", NULL});
+    draft_result(draft, "quantity", FUNCTION_SUM, "lines.quantity");
+    draft_result(draft, "amount", FUNCTION_SUM, "lines.amount");
+}
+
+const BuiltinQuery builtin_chain = {
+    "chain",
+    {{"lines", 32 * MIB, make_line,
+      .columns = {{.name = "order_id"}, {.name = "quantity"}, {.name = "amount"}}},
+     {"orders", 8 * MIB, make_order, .columns = {{.name = "order_id"}, {.name = "customer_id"}}},
+     {"customers", MIB, make_customer, .columns = {{.name = "customer_id"}}}},
+    build,
+    "SELECT customers.customer_id, sum(quantity) AS quantity, sum(amount) AS amount\n"
+    "FROM lines\n"
+    "JOIN orders ON lines.order_id = orders.order_id\n"
+    "JOIN customers ON orders.customer_id = customers.customer_id\n"
+    "GROUP BY customers.customer_id;\n"};

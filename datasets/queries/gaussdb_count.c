@@ -1,0 +1,37 @@
+/* GaussDB's case of compute skew, whole: both tables are stored by a and joined on b, which is
+ * unique in one and always 1 in the other. Each node counts its rows, and one gathers the counts.
+ */
+#include "datasets/queries/builtin.h"
+
+enum { T1, T2 };
+
+/* The numbers to 1,000, doubled again and again by adding 2,000, 4,000 and so on. */
+static void make_t1(const BuiltinData *data, uint64_t number, Word *words) {
+    (void)data;
+    words[0] = words[1] = (Word)(number % 1000 + 1 + number / 1000 * 2000);
+}
+
+static void make_t2(const BuiltinData *data, uint64_t number, Word *words) {
+    make_t1(data, number, words);
+    words[1] = 1;
+}
+
+static void build(Draft *draft) {
+    for (size_t table = T1; table <= T2; table++) {
+        Scan *scan = &draft->query->operators[table].scan;
+        scan->storage = STORED_BY_COLUMN;
+        columns_add(&scan->stored_by, scan->columns.items[0]);
+    }
+    draft_aggregate(draft, draft_join(draft, JOIN_INNER, T1, "t1.b", T2, "t2.b"),
+                    (const char *[]){NULL});
+    draft_result(draft, "matches", FUNCTION_COUNT_ROWS, NULL);
+}
+
+const BuiltinQuery builtin_gaussdb_count = {
+    "gaussdb-count",
+    {{"t1", 128000, make_t1, .columns = {{.name = "a"}, {.name = "b"}}},
+     {"t2", 128000, make_t2, .columns = {{.name = "a"}, {.name = "b"}}}},
+    build,
+    "SELECT count(*) AS matches\n"
+    "FROM t1\n"
+    "JOIN t2 ON t1.b = t2.b;\n"};

@@ -1,0 +1,57 @@
+/* Facts with Zipf keys into three dimensions of very different sizes, each of which gives the
+ * result a column. Every join has hot keys of its own. */
+#include "datasets/queries/builtin.h"
+
+#include "kernels/base/numbers.h"
+
+enum { FACTS, CUSTOMERS, PRODUCTS, STORES };
+
+static void make_fact(const BuiltinData *data, uint64_t number, Word *words) {
+    for (size_t table = CUSTOMERS; table <= STORES; table++) {
+        *words++ = builtin_zipf_key(data, number, table, &data->popularity[table]);
+    }
+    *words = 1 + (Word)builtin_draw(data, number, 4, 50);
+}
+
+static void make_customer(const BuiltinData *data, uint64_t number, Word *words) {
+    words[0] = (Word)number + 1;
+    words[1] = (Word)builtin_draw(data, number, 5, 25);
+}
+
+static void make_product(const BuiltinData *data, uint64_t number, Word *words) {
+    words[0] = (Word)number + 1;
+    words[1] = 100 + (Word)builtin_draw(data, number, 6, 100000);
+}
+
+static void make_store(const BuiltinData *data, uint64_t number, Word *words) {
+    words[0] = (Word)number + 1;
+    words[1] = (Word)builtin_draw(data, number, 7, 40);
+}
+
+static void build(Draft *draft) {
+    size_t rows = draft_join(draft, JOIN_INNER, FACTS, "facts.customer_id", CUSTOMERS,
+                             "customers.customer_id");
+    rows = draft_join(draft, JOIN_INNER, rows, "facts.product_id", PRODUCTS, "products.product_id");
+    rows = draft_join(draft, JOIN_INNER, rows, "facts.store_id", STORES, "stores.store_id");
+    draft_aggregate(draft, rows, (const char *[]){"customers.nation", "stores.district", NULL});
+    draft_result(draft, "quantity", FUNCTION_SUM, "facts.quantity");
+    draft_result(draft, "price", FUNCTION_SUM, "products.price");
+}
+
+const BuiltinQuery builtin_star = {
+    "star",
+    {{"facts", 32 * MIB, make_fact,
+      .columns = {{.name = "customer_id"},
+                  {.name = "product_id"},
+                  {.name = "store_id"},
+                  {.name = "quantity"}}},
+     {"customers", MIB, make_customer, .columns = {{.name = "customer_id"}, {.name = "nation"}}},
+     {"products", 64 * KIB, make_product, .columns = {{.name = "product_id"}, {.name = "price"}}},
+     {"stores", 256, make_store, .columns = {{.name = "store_id"}, {.name = "district"}}}},
+    build,
+    "SELECT nation, district, sum(quantity) AS quantity, sum(price) AS price\n"
+    "FROM facts\n"
+    "JOIN customers ON facts.customer_id = customers.customer_id\n"
+    "JOIN products ON facts.product_id = products.product_id\n"
+    "JOIN stores ON facts.store_id = stores.store_id\n"
+    "GROUP BY nation, district;\n"};

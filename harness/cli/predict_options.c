@@ -1,0 +1,33 @@
+#include "harness/cli/predict_options.h"
+
+#include "kernels/base/numbers.h"
+
+void predict_options_add(PredictOptions *predicted, Request *request, Options *options) {
+    predicted->gigabits = 10;
+    const Option list[] = {
+        {"nodes", "N", "the datanodes to predict for", OPTION_COUNT, &predicted->nodes, 1,
+         .max = MAX_NODES},
+        {"link-rate", "GBIT", "the network that auto plans for, in Gbit/s (default 10)",
+         OPTION_NUMBER, &predicted->gigabits, .max = 100000},
+        /* Taken so that a run's command line can be predicted as it is. */
+        {"repetitions", "N", NULL, OPTION_COUNT, &request->repetitions, 1, .max = UINT32_MAX},
+    };
+    options_add(options, "", list, LENGTH(list));
+}
+
+Status predict_options_check(const PredictOptions *predicted, const Request *request,
+                             Error *error) {
+    if (predicted->nodes == 0) {
+        return error_set(error, STATUS_BAD_INPUT, "predict needs --nodes N");
+    }
+    if (predicted->gigabits <= 0) {
+        return error_set(error, STATUS_BAD_INPUT, "--link-rate must be above 0");
+    }
+    for (size_t i = 0; i < request->strategy_count; i++) {
+        if (request->strategies[i] == &strategy_naive_broadcast) {
+            return error_set(error, STATUS_BAD_INPUT,
+                             "naive-broadcast is wrong on purpose, and only a real run shows how");
+        }
+    }
+    return STATUS_OK;
+}
