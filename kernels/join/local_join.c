@@ -23,8 +23,8 @@ static bool is_quicker_whole(const Machine *machine, uint64_t build_rows, uint64
                              uint64_t probe_rows) {
     uint64_t in_any_cache = min_u64(24 * machine->private_cache, 6 * MIB);
     if (bytes <= in_any_cache) {
-        return bytes <= 3 * machine->private_cache / 2 ||
-               probe_rows * sizeof(Row) > in_any_cache / 2;
+        return bytes <= 3 * machine->private_cache / 2 / min_u64((uint64_t)machine->threads, 2) ||
+               probe_rows >= 4 * build_rows || probe_rows * sizeof(Row) > in_any_cache / 2;
     }
     return bytes <= machine->shared_cache / 5 &&
            probe_rows >= 2 * build_rows * (uint64_t)machine->threads;

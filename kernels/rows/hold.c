@@ -11,6 +11,7 @@ HoldShape hold_shape(const Machine *machine, uint32_t partitions, uint64_t bytes
                           .tuple_stage_bytes = width >= LINE_BYTES ? LINE_BYTES
                                                : width             ? LONG_STAGE_BYTES
                                                                    : 0};
+    shape.fits_cache = bytes <= machine->private_cache * (size_t)machine->threads;
     /* Longer stages are shipped less often, but are slower to fill once they leave the cache. */
     while (shape.stage_rows > 8 && scatter_bytes(shape) > machine->private_cache * 5 / 8) {
         shape.stage_rows /= 2;

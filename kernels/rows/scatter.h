@@ -46,6 +46,7 @@ typedef struct {
     uint32_t stage_rows;        /* 8, 16 or 32 */
     size_t slab_packets;        /* how many a thread takes at a time */
     uint32_t tuple_stage_bytes; /* LINE_BYTES or LONG_STAGE_BYTES; 0 for narrow rows */
+    bool fits_cache;            /* then rows are not streamed past it */
 } ScatterShape;
 
 typedef struct {

@@ -2,9 +2,15 @@
 #pragma once
 
 #include "kernels/simd/probe_loops.h"
+#include "kernels/simd/row_loops.h"
 
 /* As a run's start: its rows have been counted, and it has no place yet. */
 static const uint64_t RUN_UNPLACED = ENTRY_RUN | (uint64_t)INT32_MAX << RUN_BITS;
+
+INLINE uint64_t with_one_more_row(uint64_t entry) {
+    /* A single row's reference is below any run. */
+    return max_u64(entry, RUN_UNPLACED + 1) + 1;
+}
 
 /* For a key that comes again, or whose bucket is full. */
 static __attribute__((noinline)) void insert_slowly(HashTable *table, size_t at, Row row) {
@@ -14,7 +20,7 @@ static __attribute__((noinline)) void insert_slowly(HashTable *table, size_t at,
         unsigned matches = bucket_matches(bucket, row.key) & ((1U << fill) - 1);
         if (matches) {
             uint64_t *entry = &bucket->entries[__builtin_ctz(matches)];
-            *entry = (*entry & ENTRY_RUN ? *entry : RUN_UNPLACED + 1) + 1;
+            *entry = with_one_more_row(*entry);
             table->has_repeats = true;
             return;
         }
@@ -46,7 +52,7 @@ INLINE void insert_row(HashTable *table, Bucket *buckets, uint8_t *fills, const 
     fills[at] = (uint8_t)(fill + 1);
 }
 
-static void insert(HashTable *table, Batch batch) {
+static void insert_all(HashTable *table, Batch batch) {
     LINE_ALIGNED uint64_t offsets[BATCH_ROOM];
     pick_shifted(batch, table->picker, BUCKET_SHIFT, offsets);
     memset(offsets + batch.count, 0, BUCKETS_AHEAD * sizeof *offsets);
@@ -65,21 +71,46 @@ static void insert(HashTable *table, Batch batch) {
     }
 }
 
+/* Once keys are known to repeat, whether one is new would be a coin toss, so a lookup first sorts
+ * them into the known and the new. */
+static void insert(HashTable *table, Batch batch) {
+    if (!table->has_repeats) {
+        insert_all(table, batch);
+        return;
+    }
+    LINE_ALIGNED uint64_t offsets[BATCH_ROOM];
+    LINE_ALIGNED uint64_t entries[BATCH_ROOM];
+    LINE_ALIGNED uint64_t known[BATCH_ROOM];
+    uint64_t *places[BATCH_ROWS];
+    find_entries(table, batch, offsets, entries);
+    size_t count = list_unmarked(entries, batch.count, known);
+    locate_entries(table, batch, offsets, known, count, places);
+    for (size_t at = 0; at < count; at++) {
+        *places[at] = with_one_more_row(*places[at]);
+    }
+    LINE_ALIGNED Row fresh[BATCH_ROOM];
+    insert_all(table, batch_of(fresh, select_rows(batch, entries, UINT64_MAX, false, fresh)));
+}
+
 static size_t fill_runs(HashTable *table, Batch batch, size_t listed) {
     LINE_ALIGNED uint64_t offsets[BATCH_ROOM];
     LINE_ALIGNED uint64_t entries[BATCH_ROOM];
     LINE_ALIGNED uint64_t repeated[BATCH_ROOM];
+    uint64_t *places[BATCH_ROWS];
     find_entries(table, batch, offsets, entries);
     size_t count = list_runs(entries, batch.count, repeated);
-    for (size_t i = 0; i < count; i++) {
-        Row row = batch.rows[repeated[i]];
-        uint64_t *place = entry_of(table, offsets[repeated[i]], row.key);
+    locate_entries(table, batch, offsets, repeated, count, places);
+    for (size_t at = 0; at < count; at++) {
         /* The first of a key's rows takes room for all, and the length starts again from zero. */
-        bool is_first = *place >= RUN_UNPLACED;
-        uint64_t entry = is_first ? ENTRY_RUN | listed << RUN_BITS : *place;
-        listed += is_first ? run_length(*place) : 0;
-        table->runs[run_start(entry) + run_length(entry)] = row.ref;
-        *place = entry + 1;
+        uint64_t entry = *places[at];
+        uint64_t is_first = -(uint64_t)(entry >= RUN_UNPLACED);
+        entries[at] = ((ENTRY_RUN | listed << RUN_BITS) & is_first) | (entry & ~is_first);
+        listed += run_length(entry) & is_first;
+        *places[at] = entries[at] + 1;
+    }
+    for (size_t at = 0; at < count; at++) {
+        table->runs[run_start(entries[at]) + run_length(entries[at])] =
+            batch.rows[repeated[at]].ref;
     }
     return listed;
 }

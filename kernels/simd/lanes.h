@@ -72,6 +72,11 @@ INLINE size_t list_without(const uint64_t *values, size_t count, uint64_t bias, 
     return listed;
 }
 
+/* The entries that were found and lack ENTRY_MATCHED. Less one, NO_ROW has that bit too. */
+INLINE size_t list_unmarked(const uint64_t *entries, size_t count, uint64_t *places) {
+    return list_without(entries, count, UINT64_MAX, ENTRY_MATCHED, places);
+}
+
 /* Adding the bit clears it where it was set. */
 INLINE size_t list_runs(const uint64_t *entries, size_t count, uint64_t *places) {
     return list_without(entries, count, ENTRY_RUN, ENTRY_RUN, places);
@@ -111,13 +116,8 @@ INLINE Bucket *bucket_at(Bucket *buckets, uint64_t offset) {
     return (Bucket *)((char *)buckets + offset);
 }
 
-/* The entry of a key that is in the table, searched from the bucket at `offset`. Filled slots come
- * first, so the first match is the real one. */
-INLINE uint64_t *entry_of(const HashTable *table, uint64_t offset, uint64_t key) {
-    size_t bucket = offset >> BUCKET_SHIFT;
-    unsigned matches = 0;
-    while (!(matches = bucket_matches(&table->buckets[bucket], key))) {
-        bucket = hash_table_next_bucket(table, bucket);
-    }
-    return &table->buckets[bucket].entries[__builtin_ctz(matches)];
+/* The entry of a key that the bucket has. Filled slots come first, so the first match is the real
+ * one. */
+INLINE uint64_t *entry_in(Bucket *bucket, uint64_t key) {
+    return &bucket->entries[__builtin_ctz(bucket_matches(bucket, key))];
 }

@@ -83,17 +83,25 @@ INLINE size_t find_entries(const HashTable *table, Batch batch, uint64_t *offset
            follow_overflows(table, batch.rows, missed, misses, offsets, entries);
 }
 
+/* Finds where the listed rows' entries are. A loop of its own does that, because loads wait behind
+ * a store whose address is not yet known. */
+INLINE void locate_entries(const HashTable *table, Batch batch, const uint64_t *offsets,
+                           const uint64_t *listed, size_t count, uint64_t **places) {
+    for (size_t at = 0; at < count; at++) {
+        places[at] =
+            entry_in(bucket_at(table->buckets, offsets[listed[at]]), batch.rows[listed[at]].key);
+    }
+}
+
 /* Marking a key again would bounce a hot one's cache line between threads. */
 INLINE void mark_entries(const HashTable *table, Batch batch, const uint64_t *offsets,
                          const uint64_t *entries) {
     LINE_ALIGNED uint64_t fresh[BATCH_ROOM];
-    /* Less one, NO_ROW looks marked. */
-    size_t count = list_without(entries, batch.count, UINT64_MAX, ENTRY_MATCHED, fresh);
+    size_t count = list_unmarked(entries, batch.count, fresh);
+    uint64_t *places[BATCH_ROWS];
+    locate_entries(table, batch, offsets, fresh, count, places);
     for (size_t at = 0; at < count; at++) {
-        uint64_t i = fresh[at];
-        Bucket *bucket = bucket_at(table->buckets, offsets[i]);
-        __atomic_store_n(&bucket->entries[__builtin_ctz(bucket_matches(bucket, batch.rows[i].key))],
-                         entries[i] | ENTRY_MATCHED, __ATOMIC_RELAXED);
+        __atomic_store_n(places[at], entries[fresh[at]] | ENTRY_MATCHED, __ATOMIC_RELAXED);
     }
 }
 

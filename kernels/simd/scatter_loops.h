@@ -11,12 +11,29 @@ INLINE void stream_lines(void *to, const void *from, size_t bytes) {
     }
 }
 
+/* May write up to a vector more. */
+INLINE void copy_words(void *to, const void *from, size_t bytes) {
+    size_t count = bytes / sizeof(uint64_t);
+    size_t done = 0;
+    for (; done + LANES <= count; done += LANES) {
+        lanes_store((uint64_t *)to + done, lanes_load((const uint64_t *)from + done));
+        __asm__(""); /* or the compiler makes the loop a call to memcpy */
+    }
+    if (done < count) {
+        lanes_store((uint64_t *)to + done, load_first((const uint64_t *)from + done, count - done));
+    }
+}
+
 INLINE void ship_stage(Scatter *scatter, uint32_t partition, uint32_t stage_rows) {
     size_t end = scatter->ends[partition];
     end = end % PACKET_ROWS ? end : scatter_open_packet(scatter, partition);
     scatter->ends[partition] = end + stage_rows;
-    stream_lines(depot_rows(scatter->depot) + end, scatter->stages + (size_t)partition * stage_rows,
-                 stage_rows * sizeof(Row));
+    const Row *stage = scatter->stages + (size_t)partition * stage_rows;
+    if (scatter->shape.fits_cache) {
+        copy_words(depot_rows(scatter->depot) + end, stage, stage_rows * sizeof(Row));
+    } else {
+        stream_lines(depot_rows(scatter->depot) + end, stage, stage_rows * sizeof(Row));
+    }
 }
 
 /* The stages are too many for L1, so the line that a later row will land in is fetched early. */
@@ -72,19 +89,6 @@ static void scatter(Scatter *scatter, Batch batch) {
     LINE_ALIGNED uint64_t picks[BATCH_ROOM];
     pick_partitions(scatter, batch, picks);
     scatter_picked(scatter, batch, picks);
-}
-
-/* May write up to a vector more. */
-INLINE void copy_words(void *to, const void *from, size_t bytes) {
-    size_t count = bytes / sizeof(uint64_t);
-    size_t done = 0;
-    for (; done + LANES <= count; done += LANES) {
-        lanes_store((uint64_t *)to + done, lanes_load((const uint64_t *)from + done));
-        __asm__(""); /* or the compiler makes the loop a call to memcpy */
-    }
-    if (done < count) {
-        lanes_store((uint64_t *)to + done, load_first((const uint64_t *)from + done, count - done));
-    }
 }
 
 /* Returns where the tuple will be once its stage has been shipped. */

@@ -192,6 +192,25 @@ static bool sweep(Execution *run, Side side, JoinOutput output) {
     return is_whole;
 }
 
+/* A small build side that is whole on this rank already needs no hold. Returns false if it does. */
+static bool join_in_place(Execution *run, const JoinOutput *output) {
+    const Budget *budget = run->join->budget;
+    const Plan *plan = run->join->plan;
+    Side side = budget->build_side;
+    if (budget->partitions > 1 || budget->passes > 1 || budget->may_overflow ||
+        !plan_keeps_local(plan, side) || plan->inputs[side].filter_words ||
+        plan_routes_hot(plan, side)) {
+        return false;
+    }
+    Partition rows = rows_in_batches(&run->join->tables[side].shards[0].keyed);
+    ArenaMark mark = arena_mark(run->arena);
+    run->intakes[side] = (Intake){rows.rows, 0};
+    run->work.scanned_rows += rows.rows;
+    join_block(run, &(Held){side, .hold.partitions = &rows, .intake = run->intakes[side]}, output);
+    arena_rewind(run->arena, mark);
+    return true;
+}
+
 static void run_pass(Execution *run) {
     const Budget *budget = run->join->budget;
     Side probe_side = other_side(budget->build_side);
@@ -199,7 +218,7 @@ static void run_pass(Execution *run) {
         budget->semantics.emits_pairs ? run->join->output : (PairConsumer){0},
         {settle_verdicts(&run->settlements[LEFT]), settle_verdicts(&run->settlements[RIGHT])}};
     run->was_routed[LEFT] = run->was_routed[RIGHT] = false;
-    if (!sweep(run, budget->build_side, output) &&
+    if (!join_in_place(run, &output) && !sweep(run, budget->build_side, output) &&
         output.verdicts[probe_side].report != REPORT_NONE) {
         JoinOutput verdicts_alone = {0};
         verdicts_alone.verdicts[probe_side] = output.verdicts[probe_side];

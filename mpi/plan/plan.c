@@ -72,19 +72,24 @@ void plan_filter(Plan *plan, Side filtered, double keys, double matching, uint64
 }
 
 static HotKey *add_hot_key(Plan *plan, const KeyFacts *key, uint32_t first_node,
-                           const uint32_t lines[SIDES]) {
+                           const uint32_t lines[SIDES], Side staying) {
+    for (Side side = LEFT; side < SIDES; side++) {
+        bool *all_stay = &plan->inputs[side].hot_rows_stay;
+        *all_stay = side == staying && (*all_stay || plan_hot_count(plan) == 0);
+    }
     size_t number = key_index_add(&plan->hot_index, key->key);
     plan->hot_keys = memory_grow(plan->hot_keys, &plan->hot_capacity, number + 1, sizeof(HotKey));
     plan->hot_keys[number] = (HotKey){.key = key->key,
                                       .first_node = first_node,
                                       .lines = {lines[LEFT], lines[RIGHT]},
+                                      .stays = {staying == LEFT, staying == RIGHT},
                                       .rows = {key->rows[LEFT], key->rows[RIGHT]}};
     return &plan->hot_keys[number];
 }
 
 void plan_add_grid(Plan *plan, const KeyFacts *key, uint32_t first_node,
                    const uint32_t lines[SIDES]) {
-    HotKey *hot = add_hot_key(plan, key, first_node, lines);
+    HotKey *hot = add_hot_key(plan, key, first_node, lines, SIDES);
     for (Side side = LEFT; side < SIDES; side++) {
         /* Every cell holds all of a replicated side, so the other side must not be copied. */
         if (plan->inputs[side].move == MOVE_REPLICATED) {
@@ -100,7 +105,7 @@ void plan_add_spread(Plan *plan, const KeyFacts *key, Side side, bool stays) {
     }
     uint32_t lines[SIDES] = {1, 1};
     lines[side] = plan->nodes;
-    add_hot_key(plan, key, 0, lines)->stays[side] = stays;
+    add_hot_key(plan, key, 0, lines, stays ? side : SIDES);
 }
 
 void plan_close(Plan *plan) {
@@ -136,8 +141,6 @@ bool plan_keeps_cold_rows(const Plan *plan, Side side) {
 
 bool plan_keeps_local(const Plan *plan, Side side) {
     Distribution wanted = wanted_distribution(plan, side);
-    for (size_t i = 0; !wanted.exceptions && i < plan_hot_count(plan); i++) {
-        wanted.exceptions += !plan->hot_keys[i].stays[side];
-    }
+    wanted.exceptions = plan->inputs[side].hot_rows_stay ? 0 : plan_hot_count(plan);
     return distribution_satisfies(&plan->inputs[side].table.distribution, &wanted);
 }

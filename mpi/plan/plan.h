@@ -21,6 +21,7 @@ typedef struct {
     TableFacts table;
     Move move;
     NullMove null_move;
+    bool hot_rows_stay; /* of every hot key; the plan_add functions keep this */
     /* With words, a Bloom filter of the other input's keys stops rows before they move. */
     uint32_t filter_words;
     double filter_passes; /* the share of cold rows expected to get through */

@@ -68,6 +68,13 @@ static void place_hot_rows(const Route *shared_route, Batch batch, Routed *route
     if (loops->look_up(&route.plan->hot_table, batch, false, numbers) == 0) {
         return;
     }
+    if (route.plan->inputs[route.side].hot_rows_stay && !route.hot_seen) {
+        for (size_t i = 0; i < batch.count; i++) {
+            uint32_t is_hot = -(uint32_t)((uint32_t)numbers[i] != NO_ROW);
+            routed->nodes[i] = (route.home & is_hot) | (routed->nodes[i] & ~is_hot);
+        }
+        return;
+    }
     /* The hot rows are listed without a branch, which on skewed data would be a coin toss. */
     uint32_t hot_rows[BATCH_ROWS];
     size_t count = 0;
