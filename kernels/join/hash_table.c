@@ -38,7 +38,7 @@ void hash_table_build(HashTable *table, const Partition *rows, uint32_t partitio
     }
     memset(table->fills, 0, buckets);
     table->picker = bucket_picker(partitions, (uint32_t)buckets);
-    table->has_repeats = false;
+    table->has_repeats = table->has_overflows = false;
     for (size_t index = 0; index < rows->batches; index++) {
         loops->insert(table, partition_batch(rows, index));
         heartbeat();

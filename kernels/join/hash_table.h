@@ -40,7 +40,7 @@ typedef struct {
     uint64_t *runs;
     Picker picker;
     size_t cleared_buckets;
-    bool has_repeats;
+    bool has_repeats, has_overflows;
 } HashTable;
 
 /* What a row adds to hash_table_bytes at most, and how much of that a probe of unique keys touches.

@@ -30,6 +30,7 @@ static __attribute__((noinline)) void insert_slowly(HashTable *table, size_t at,
             bucket->entries[fill] = row.ref;
             return;
         }
+        table->has_overflows = true;
     }
 }
 

@@ -18,6 +18,7 @@ const Loops LOOPS_SYMBOL = {
     .insert = insert,
     .fill_runs = fill_runs,
     .look_up = look_up,
+    .list_found = list_unmarked,
     .emit_pairs = emit_pairs,
     .mark_bloom = mark_bloom,
     .test_bloom = test_bloom,

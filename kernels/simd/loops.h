@@ -43,6 +43,10 @@ typedef struct {
      * get ENTRY_MATCHED in the table. */
     size_t (*look_up)(const HashTable *table, Batch batch, bool marks, uint64_t *entries);
 
+    /* Lists the places of the entries that were found, in a table without marks. Returns how many.
+     */
+    size_t (*list_found)(const uint64_t *entries, size_t count, uint64_t *places);
+
     /* Emits every pair of rows of `side` that have been looked up. */
     void (*emit_pairs)(const HashTable *table, Batch batch, const uint64_t *entries, size_t found,
                        Side side, PairConsumer consumer);

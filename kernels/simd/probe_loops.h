@@ -77,6 +77,13 @@ INLINE size_t find_entries(const HashTable *table, Batch batch, uint64_t *offset
     for (; i < batch.count; i++) {
         entries[i] = find_one(bucket_at(buckets, offsets[i]), batch.rows[i].key);
     }
+    if (!table->has_overflows) {
+        uint64_t found = 0;
+        for (i = 0; i < batch.count; i++) {
+            found += (entries[i] | -entries[i]) >> 63;
+        }
+        return found;
+    }
     LINE_ALIGNED uint64_t missed[BATCH_ROOM];
     size_t misses = list_without(entries, batch.count, 0, UINT64_MAX, missed);
     return batch.count - misses +

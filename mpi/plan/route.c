@@ -76,14 +76,10 @@ static void place_hot_rows(const Route *shared_route, Batch batch, Routed *route
         return;
     }
     /* The hot rows are listed without a branch, which on skewed data would be a coin toss. */
-    uint32_t hot_rows[BATCH_ROWS];
-    size_t count = 0;
-    for (uint32_t i = 0; i < batch.count; i++) {
-        hot_rows[count] = i;
-        count += numbers[i] != NO_ROW;
-    }
-    for (size_t at = 0; at < count; at++) {
-        uint32_t i = hot_rows[at];
+    LINE_ALIGNED uint64_t hot_rows[BATCH_ROOM];
+    for (size_t at = 0, count = loops->list_found(numbers, batch.count, hot_rows); at < count;
+         at++) {
+        uint32_t i = (uint32_t)hot_rows[at];
         const HotKey *hot = &hot_keys[numbers[i] - 1];
         if (route.hot_seen) {
             bits_add(route.hot_seen, numbers[i] - 1);
