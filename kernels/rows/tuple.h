@@ -80,17 +80,20 @@ static inline uint64_t row_id(bool is_wide, Row row) {
     return is_wide ? tuple_id(tuple_at(row.ref)) : row.ref;
 }
 
-/* The factors of the halves of word i are those of DIGEST_FACTORS + i * DIGEST_STEP, and odd. */
-static const uint64_t DIGEST_FACTORS = 0x5bd1e9959e3779b1U, DIGEST_STEP = 0x3c6ef372165667b2U;
+/* Word i has the odd factor DIGEST_FACTOR + i * DIGEST_STEP, modulo 2^32. */
+static const uint32_t DIGEST_FACTOR = 0x9e3779b1U, DIGEST_STEP = 0x165667b2U;
+
+/* With a constant count of payload words, this is straight code. */
+static inline uint64_t tuple_digest_of_words(const Tuple *tuple, size_t words) {
+    uint32_t factor = DIGEST_FACTOR + DIGEST_STEP;
+    uint64_t sum = tuple->key * DIGEST_FACTOR + tuple->header * factor;
+    for (size_t at = 0; at < words; at++) {
+        sum += tuple->payload[at] * (factor += DIGEST_STEP);
+    }
+    return sum;
+}
 
 /* Depends on every word of the tuple, and on its place. */
 static inline uint64_t tuple_digest(const Tuple *tuple) {
-    uint64_t sum = 0;
-    for (size_t at = 0; at < tuple_bytes(tuple) / sizeof sum; at++) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)tuple + at * sizeof word, sizeof word);
-        uint64_t factors = DIGEST_FACTORS + at * DIGEST_STEP;
-        sum += (word & UINT32_MAX) * (factors & UINT32_MAX) + (word >> 32) * (factors >> 32 | 1);
-    }
-    return sum;
+    return tuple_digest_of_words(tuple, tuple_words(tuple));
 }

@@ -92,7 +92,7 @@ static void test_bloom(Batch batch, const uint64_t *filter, uint32_t word_count,
 }
 
 INLINE Lanes digest_lanes(Lanes words, Lanes factors) {
-    return multiply_low(words, factors) + multiply_low(words >> 32, factors >> 32 | 1);
+    return multiply_low(words, factors) + (multiply_low(words >> 32, factors) << 32);
 }
 
 /* tuple_digest. */
@@ -100,7 +100,7 @@ INLINE uint64_t digest_of(const Tuple *tuple, Lanes factors) {
     const uint64_t *words = (const uint64_t *)tuple;
     size_t left = tuple_bytes(tuple) / sizeof(uint64_t);
     Lanes sums = {0};
-    for (; left >= LANES; left -= LANES, words += LANES, factors += LANES * DIGEST_STEP) {
+    for (; left >= LANES; left -= LANES, words += LANES, factors += (uint64_t)LANES * DIGEST_STEP) {
         sums += digest_lanes(lanes_load(words), factors);
     }
     if (left) {
@@ -116,11 +116,10 @@ INLINE void read_tuple(uint64_t ref, Lanes factors, uint64_t *id, uint64_t *dige
 
 /* One side's tuples mostly come from memory and the other's from the cache. Reading them in turn
  * keeps the memory busy all the while. */
-static void read_tuples(Pairs pairs, const size_t widths[SIDES], TupleReading *read) {
-    size_t ahead = clamp_u64(3 * KIB / (widths[LEFT] + widths[RIGHT]), 1, 12);
-    Lanes factors = lane_numbers() * DIGEST_STEP + DIGEST_FACTORS;
-    size_t left_width = widths[LEFT];
-    size_t right_width = widths[RIGHT];
+INLINE void read_any_tuples(Pairs pairs, size_t left_width, size_t right_width,
+                            TupleReading *read) {
+    size_t ahead = clamp_u64(3 * KIB / (left_width + right_width), 1, 12);
+    Lanes factors = lane_numbers() * DIGEST_STEP + DIGEST_FACTOR;
     for (size_t asked = 0, i = 0; i < pairs.count; i++) {
         for (; asked < pairs.count && asked <= i + ahead; asked++) {
             tuple_prefetch_at(pairs.refs[LEFT][asked], left_width);
@@ -133,6 +132,62 @@ static void read_tuples(Pairs pairs, const size_t widths[SIDES], TupleReading *r
             read_tuple(pairs.refs[RIGHT][i], factors, &read->ids[RIGHT][i],
                        &read->digests[RIGHT][i]);
         }
+    }
+}
+
+/* Returns how many tuples, from the first, have `words` of payload. */
+INLINE size_t read_tuples_of(size_t words, const uint64_t *refs, size_t count, uint64_t *ids,
+                             uint64_t *digests) {
+    enum { TUPLES_AHEAD = 24 };
+    size_t i = 0;
+    for (; i < count && refs[i] != NO_ROW && tuple_words(tuple_at(refs[i])) == words; i++) {
+        const Tuple *tuple = tuple_at(refs[i]);
+        __builtin_prefetch(tuple_at(refs[i + TUPLES_AHEAD < count ? i + TUPLES_AHEAD : i]));
+        uint64_t id = tuple_id(tuple);
+        digests[i] = tuple_digest_of_words(tuple, words);
+        ids[i] = id;
+    }
+    return i;
+}
+
+/* Short text keys make tuples of a word or two, for which a vector is too much. */
+static bool read_short_tuples(const uint64_t *refs, size_t count, size_t width, uint64_t *ids,
+                              uint64_t *digests) {
+    return width == tuple_bytes_for(8)    ? read_tuples_of(1, refs, count, ids, digests) == count
+           : width == tuple_bytes_for(16) ? read_tuples_of(2, refs, count, ids, digests) == count
+                                          : false;
+}
+
+INLINE bool are_all_alike(const uint64_t *refs, size_t count) {
+    uint64_t differences = refs[0] ^ refs[count - 1];
+    for (size_t i = 0, end = differences ? 0 : count; i < end; i++) {
+        differences |= refs[0] ^ refs[i];
+    }
+    return differences == 0;
+}
+
+/* A row that meets a long run is one half of every pair in the batch, and is read once for it. */
+static void read_tuples(Pairs pairs, const size_t widths[SIDES], TupleReading *read) {
+
+    size_t unread[SIDES] = {0};
+    for (Side side = LEFT; side < SIDES; side++) {
+        uint64_t *ids = read->ids[side];
+        uint64_t *digests = read->digests[side];
+        if (widths[side] && are_all_alike(pairs.refs[side], pairs.count)) {
+            uint64_t id = 0;
+            uint64_t digest = 0;
+            read_tuple(pairs.refs[side][0], lane_numbers() * DIGEST_STEP + DIGEST_FACTOR, &id,
+                       &digest);
+            for (size_t i = 0; i < pairs.count; i += LANES) {
+                lanes_store(ids + i, lanes_all(id));
+                lanes_store(digests + i, lanes_all(digest));
+            }
+        } else if (!read_short_tuples(pairs.refs[side], pairs.count, widths[side], ids, digests)) {
+            unread[side] = widths[side];
+        }
+    }
+    if (unread[LEFT] || unread[RIGHT]) {
+        read_any_tuples(pairs, unread[LEFT], unread[RIGHT], read);
     }
 }
 
