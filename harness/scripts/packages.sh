@@ -86,8 +86,9 @@ uses_duckdb() {
         [[ $word != --sql && $word != --sql=* ]] || return 0
         for path in "$word" "${word#*=}" "${word#*=*=}"; do
             [[ $path == /* ]] || path=./$path
-            [[ $path != ./ && -e $path ]] || continue
-            path=$(find -L "$path" -name '[._]*' ! -samefile "$path" -prune -o -type f -size +0 -print -quit 2>/dev/null)
+            if [[ $path != ./ && -d $path ]]; then
+                path=$(find -L "$path" -mindepth 1 -name '[._]*' -prune -o -type f -size +0 -print -quit 2>/dev/null)
+            fi
             [[ -f $path && -r $path ]] || continue
             ! cmp -s -n 4 "$path" <(printf PAR1) || return 0
             [[ $1 != suite ]] || ! grep -qIE -e '--sql|parquet' "$path" || return 0
