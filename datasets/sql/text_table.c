@@ -102,10 +102,11 @@ static Status take_row(void *context, const Value *values, Error *error) {
             continue;
         }
         Span text = value->text;
-        if (copy->respells && !typing_keeps_spelling(typing, reading)) {
-            text = reading_spell(reading, text, &copy->scratch);
+        if (copy->respells) {
+            text = typing_spell(typing, reading, text, &copy->scratch);
+        } else {
+            typing_measure(typing, text);
         }
-        typing_measure(typing, text);
         duck_put_text(copy->writer, i, text);
     }
     duck_put_null(copy->writer, copy->chosen.count);

@@ -122,15 +122,24 @@ bool tree_can_carry(const Tree *tree, size_t node, const Expr *expr) {
     return find_origin(tree, node, expr) != NOWHERE;
 }
 
+static const char *obstacle(Tree *tree, size_t node, const Expr *expr) {
+    if (!tree_covers(tree, node, expr)) {
+        return "refers to an outer query from too deep within a subquery";
+    }
+    if (expr->makers) {
+        return "computes with the result of an aggregate or of FULL JOIN USING; only the final "
+               "result can";
+    }
+    Exprs columns = {0};
+    expr_find_leaves(tree->region, expr, &columns);
+    return columns.count ? "mixes the columns of several tables; only an equality in a join, or "
+                           "the final result, can"
+                         : "is a constant above a total or grouping sets";
+}
+
 void tree_refuse(Tree *tree, size_t node, const Expr *expr, const char *role) {
-    const char *cause =
-        !tree_covers(tree, node, expr) ? "refers to an outer query from too deep within a subquery"
-        : expr->makers                 ? "computes with the result of an aggregate or of FULL JOIN "
-                                         "USING; only the final result can"
-        : expr->anchors                ? "mixes the columns of several tables; only an equality in "
-                                         "a join, or the final result, can"
-                                       : "is a constant above a total or grouping sets";
-    session_refuse(tree->session, "%s %s, which %s", role, expr_label(tree->region, expr), cause);
+    session_refuse(tree->session, "%s %s, which %s", role, expr_label(tree->region, expr),
+                   obstacle(tree, node, expr));
 }
 
 static Slot *scan_slot(Tree *tree, Node *scan, const Expr *expr) {

@@ -1,5 +1,6 @@
 #include "datasets/sql/typing.h"
 
+#include "datasets/keys/number.h"
 #include "kernels/base/numbers.h"
 
 static const Quirks DOUBTS = QUIRK_LEADING_ZERO | QUIRK_LEDGER | QUIRK_AFFIX | QUIRK_SHORT_YEAR |
@@ -91,10 +92,21 @@ bool typing_keeps_spelling(const Typing *typing, const KeyReading *reading) {
         return false;
     }
     if (reading->kind == KIND_NUMBER) {
-        return !seen->others && !(seen->respells && reading->notation.mark == MARK_COMMA) &&
-               !(seen->has_fractions && reading->notation.mark == MARK_COMMA);
+        bool may_have_points = seen->respells || seen->has_fractions;
+        return !seen->others && !(may_have_points && reading->notation.mark == MARK_COMMA);
     }
     return reading->kind == KIND_MOMENT ? !typing->has_other_than_iso_dates : !reading->tidying;
+}
+
+Span typing_spell(Typing *typing, const KeyReading *reading, Span text, Text *scratch) {
+    Number number; /* 1,50 keeps its two places, as 1.50 does */
+    if (reading->kind == KIND_NUMBER && number_parse(text, reading->notation.mark, &number) &&
+        !number.exponent) {
+        typing->fraction_digits = max_u64(typing->fraction_digits, number.fraction.length);
+    }
+    text = typing_keeps_spelling(typing, reading) ? text : reading_spell(reading, text, scratch);
+    typing_measure(typing, text);
+    return text;
 }
 
 static const char *number_type(Region *region, const Typing *typing) {
@@ -102,14 +114,15 @@ static const char *number_type(Region *region, const Typing *typing) {
     size_t digits = typing->whole_digits + typing->fraction_digits;
     bool fits_int64 =
         digits <= SHORT_DIGITS || (!typing->seen.exceeds_int64 && !typing->seen.others);
-    if (!typing->fraction_digits) {
-        return fits_int64 ? "BIGINT" : digits < MOST_DIGITS ? "HUGEINT" : "VARCHAR";
+    if (digits >= MOST_DIGITS) { /* a long row of plain digits is a code */
+        return typing->fraction_digits || typing->seen.others ? "DOUBLE" : "VARCHAR";
     }
-    return digits >= MOST_DIGITS
-               ? "DOUBLE"
-               : region_printf(region, "DECIMAL(%d,%zu)",
-                               digits <= SHORT_DIGITS ? SHORT_DIGITS : MOST_DIGITS,
-                               typing->fraction_digits);
+    if (!typing->fraction_digits) {
+        return fits_int64 ? "BIGINT" : "HUGEINT";
+    }
+    return region_printf(region, "DECIMAL(%d,%zu)",
+                         digits <= SHORT_DIGITS ? SHORT_DIGITS : MOST_DIGITS,
+                         typing->fraction_digits);
 }
 
 /* Digits that the type would drop keep it text. */

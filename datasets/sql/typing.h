@@ -27,6 +27,9 @@ void typing_measure(Typing *typing, Span text);
 KeyReading typing_reading(const Typing *typing, Notation said, KeyType key_type,
                           const char **lacks);
 
+/* The value as DuckDB gets it, which lies in `text` or in `scratch`, and has been measured. */
+Span typing_spell(Typing *typing, const KeyReading *reading, Span text, Text *scratch);
+
 /* Whether the reading leaves every value as it was written. */
 bool typing_keeps_spelling(const Typing *typing, const KeyReading *reading);
 

@@ -154,10 +154,10 @@ static void columns_of_text_files_get_sound_types(void **state) {
     static const char typed[] = "n;big;price;day;time;zip;flag;sex;none;cost\n"
                                 "-9223372036854775808;99999999999999999999;1.234,5;31/01/2024;"
                                 "2024-01-31T06:00:00+01:00;007;true;F;;$5\n"
-                                "NA;1;0,25;01/02/2024;2024-02-01 00:00:00Z;12;false;F;;$6\n";
+                                "NA;1;0,20;01/02/2024;2024-02-01 00:00:00Z;12;false;F;;$6\n";
     static const Example examples[] = {
         {"select min(n) a, count(n) b, sum(big) c, sum(price) d, max(day) e, min(time) f from t",
-         "a,b,c,d,e,f\n-9223372036854775808,1,100000000000000000000,1234.75,2024-02-01,"
+         "a,b,c,d,e,f\n-9223372036854775808,1,100000000000000000000,1234.70,2024-02-01,"
          "2024-01-31 05:00:00+00\n"},
         {"select zip, sex, cost from t where flag", "zip,sex,cost\n007,F,$5\n"},
         {"select count(*) a, sum(none) b, max(none) c from t where none is distinct from 'x'",
