@@ -1,25 +1,10 @@
 #include "datasets/dataset.h"
 
 #include "datasets/keys/decimal.h"
-#include "datasets/keys/key.h"
 #include "kernels/base/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-uint64_t key_shape_spell(const KeyShape *shape, Side side, const Value *parts, Text *scratch,
-                         Text *text) {
-    KeyParts key = {0};
-    for (size_t part = 0; part < shape->parts; part++) {
-        Span spelling;
-        key_parts_add(&key,
-                      key_of_value(&shape->readings[side][part], &parts[part], scratch, &spelling),
-                      parts[part].is_null);
-        text_add(text, spelling.data, spelling.length);
-        text_add(text, "", 1);
-    }
-    return key_of_parts(key);
-}
 
 Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys,
                         size_t count) {

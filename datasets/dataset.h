@@ -2,7 +2,7 @@
 #pragma once
 
 #include "datasets/keys/dictionary.h"
-#include "datasets/keys/reading.h"
+#include "datasets/keys/key.h"
 #include "mpi/relation/table.h"
 
 enum { MAX_KEY_PARTS = 32 };
@@ -29,8 +29,19 @@ typedef struct {
 } Dataset;
 
 /* Adds the text of a key with these parts, and returns the key as it is before the dictionary. */
-uint64_t key_shape_spell(const KeyShape *shape, Side side, const Value *parts, Text *scratch,
-                         Text *text);
+static inline uint64_t key_shape_spell(const KeyShape *shape, Side side, const Value *parts,
+                                       Text *scratch, Text *text) {
+    KeyParts key = {0};
+    for (size_t part = 0; part < shape->parts; part++) {
+        Span spelling;
+        key_parts_add(&key,
+                      key_of_value(&shape->readings[side][part], &parts[part], scratch, &spelling),
+                      parts[part].is_null);
+        text_add(text, spelling.data, spelling.length);
+        text_add(text, "", 1);
+    }
+    return key_of_parts(key);
+}
 
 /* The texts of these distinct keys; the caller frees each and the array. Collective. */
 Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys,

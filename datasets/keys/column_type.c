@@ -99,13 +99,17 @@ static Quirks unicode_quirks(Span text) {
     return quirks;
 }
 
-static void observe_text(ColumnType *type, Value value) {
+static inline bool is_padding(char byte) {
+    return byte == ' ' || byte == '\t';
+}
+
+static inline void observe_text(ColumnType *type, const Value *value) {
     enum { LONGEST_CODE = 5 };
-    Span text = value.text;
-    bool is_padded = text.length && (text.data[0] == ' ' || text.data[text.length - 1] == ' ' ||
-                                     text.data[0] == '\t' || text.data[text.length - 1] == '\t');
-    is_padded |= is_text_formula(text);
-    type->quirks |= (is_padded ? QUIRK_PADDED : 0) | (value.is_ascii ? 0 : unicode_quirks(text));
+    Span text = value->text;
+    bool is_padded =
+        text.length && (is_padding(text.data[0]) || is_padding(text.data[text.length - 1]) ||
+                        is_text_formula(text));
+    type->quirks |= (is_padded ? QUIRK_PADDED : 0) | (value->is_ascii ? 0 : unicode_quirks(text));
     range_add(&type->lengths, (uint32_t)text.length);
     for (size_t i = 0; i < text.length && !type->has_non_codes; i++) {
         type->has_non_codes =
@@ -113,49 +117,72 @@ static void observe_text(ColumnType *type, Value value) {
     }
 }
 
-static void observe_plain(ColumnType *type, Value value, Decimal decimal) {
+/* Returns whether it has a shorter spelling. */
+static bool observe_plain(ColumnType *type, const Value *value, const Decimal *decimal) {
+    bool respells = decimal->digits.length + decimal->negative != value->text.length;
     type->numbers++;
+    type->has_unquoted |= !value->quoted;
     type->has_non_codes = true;
-    type->has_fractions |= !decimal.whole;
-    range_add(&type->lengths, (uint32_t)value.text.length);
-    if (decimal.digits.length + decimal.negative != value.text.length) {
-        type->respells = true;
-        observe_text(type, value);
-    } else if (decimal.whole) {
-        return;
-    }
+    type->has_fractions |= !decimal->whole;
+    type->respells |= respells;
+    observe_text(type, value);
     /* 1.250 may be a thousand and more, but 1.25 may not. */
-    if (!type->defies_mark[MARK_COMMA] && memchr(value.text.data, '.', value.text.length)) {
-        observe_number(type, value.text);
+    if (!type->defies_mark[MARK_COMMA] && memchr(value->text.data, '.', value->text.length)) {
+        observe_number(type, value->text);
     }
+    return respells;
 }
 
-void column_type_observe_other(ColumnType *type, Value value) {
-    Decimal decimal = decimal_parse(value.text);
-    int64_t whole = 0;
-    bool is_surely_small = decimal.whole && decimal.digits.length < INT64_DIGITS;
+static inline void observe_as(ColumnType *type, const Value *value, ValueKind kind) {
+    type->others++;
+    type->kinds[kind]++;
+    type->has_unquoted |= !value->quoted;
+    observe_text(type, value);
+}
+
+static bool observe_closely(ColumnType *type, const Value *value) {
+    Decimal decimal = decimal_parse(value->text);
+    bool is_surely_small = decimal.whole && decimal.digits.length < INTEGER_DIGITS;
     if (decimal.kind != DECIMAL_NONE && !is_surely_small && !type->exceeds_int64) {
-        type->exceeds_int64 |= !decimal_to_int64(decimal, &whole);
+        type->exceeds_int64 |= !decimal_to_int64(decimal, &(int64_t){0});
     }
     int word =
-        scan_is_at_digit(value.text) ? NOT_A_NULL_WORD : null_word_find(span_trimmed(value.text));
-    if (value.is_null) {
-        type->has_empty_nulls |= value.may_be_text;
-    } else if (word != NOT_A_NULL_WORD && value.may_be_null) {
-        *(value.quoted ? &type->quoted_words : &type->bare_words) |= 1U << word;
-        type->quirks |= value.text.length > strlen(null_word(word)) ? QUIRK_PADDED : 0;
+        scan_is_at_digit(value->text) ? NOT_A_NULL_WORD : null_word_find(span_trimmed(value->text));
+    if (word != NOT_A_NULL_WORD && value->may_be_null) {
+        *(value->quoted ? &type->quoted_words : &type->bare_words) |= 1U << word;
+        type->quirks |= value->text.length > strlen(null_word(word)) ? QUIRK_PADDED : 0;
     } else if (decimal.kind == DECIMAL_PLAIN) {
-        type->has_unquoted |= !value.quoted;
-        observe_plain(type, value, decimal);
+        return observe_plain(type, value, &decimal);
     } else {
-        type->others++;
-        type->has_unquoted |= !value.quoted;
         type->literal_words |= word == NOT_A_NULL_WORD ? 0 : 1U << word;
-        type->kinds[type->stray_count > MOST_STRAYS || is_known_stray(type, value)
-                        ? KIND_TEXT
-                        : observe_kind(type, value, decimal.kind != DECIMAL_NONE)]++;
-        observe_text(type, value);
+        observe_as(type, value,
+                   type->stray_count > MOST_STRAYS || is_known_stray(type, *value)
+                       ? KIND_TEXT
+                       : observe_kind(type, *value, decimal.kind != DECIMAL_NONE));
     }
+    return false;
+}
+
+/* Most values of a long column tell nothing new, and are only counted. */
+bool column_type_observe_other(ColumnType *type, const Value *value) {
+    Span text = value->text;
+    bool has_many_strays = type->stray_count > MOST_STRAYS;
+    if (value->is_null) {
+        type->has_empty_nulls |= value->may_be_text;
+        return false;
+    }
+    if (has_many_strays && text.length && (unsigned char)text.data[0] > '9' &&
+        null_word_find(span_trimmed(text)) == NOT_A_NULL_WORD) {
+        observe_as(type, value, KIND_TEXT);
+        return false;
+    }
+    unsigned form = has_many_strays ? 0 : moment_usual_form(text);
+    if (form & type->usual_forms) {
+        observe_as(type, value, KIND_MOMENT);
+        return false;
+    }
+    type->usual_forms |= form;
+    return observe_closely(type, value);
 }
 
 static void range_merge(Range *range, Range more) {

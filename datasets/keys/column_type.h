@@ -28,6 +28,7 @@ typedef struct {
     uint64_t numbers, others; /* plain decimals, and other values but the words that may be NULL */
     uint64_t kinds[KINDS];    /* of the others; once the strays are many, all count as text */
     Quirks quirks;
+    unsigned usual_forms;  /* of moments, that have been seen */
     Range lengths, styles; /* of the others, and of the moments and UUIDs among them */
     bool is_text;          /* its file declares so */
     bool exceeds_int64;    /* some number is no 64-bit integer */
@@ -57,17 +58,18 @@ static inline void range_add(Range *range, uint32_t value) {
     range->least_inverted = ~value > range->least_inverted ? ~value : range->least_inverted;
 }
 
-void column_type_observe_other(ColumnType *type, Value value);
+bool column_type_observe_other(ColumnType *type, const Value *value);
 
-static inline void column_type_observe(ColumnType *type, const Value *value) {
+/* Returns false only if the value is no plain decimal, or is one in its shortest spelling. */
+static inline bool column_type_observe(ColumnType *type, const Value *value) {
     if (!value->is_integer) {
-        column_type_observe_other(type, *value);
-        return;
+        return column_type_observe_other(type, value);
     }
     type->numbers++;
     type->has_non_codes = true;
     type->has_unquoted |= !value->quoted;
     range_add(&type->lengths, (uint32_t)value->text.length);
+    return false;
 }
 
 /* Adds what other rows of the column have shown. */

@@ -36,7 +36,7 @@ Decimal decimal_parse(Span text) {
     }
     decimal.digits = (Span){start, (size_t)(end - start)};
     decimal.whole = end == point;
-    decimal.negative = text.data[0] == '-' && !span_equals(decimal.digits, "0");
+    decimal.negative = text.data[0] == '-' && (decimal.digits.length > 1 || *start != '0');
     return decimal;
 }
 
@@ -46,7 +46,7 @@ void decimal_spell(Decimal decimal, Text *text) {
 }
 
 bool decimal_to_int64(Decimal decimal, int64_t *value) {
-    if (decimal.kind == DECIMAL_NONE || !decimal.whole || decimal.digits.length > INT64_DIGITS) {
+    if (decimal.kind == DECIMAL_NONE || !decimal.whole || decimal.digits.length > INTEGER_DIGITS) {
         return false;
     }
     uint64_t magnitude = 0;

@@ -1,7 +1,7 @@
 /* Numbers as keys. They are compared by their digits, so they are exact at any length. */
 #pragma once
 
-#include "kernels/base/text.h"
+#include "datasets/keys/integer.h"
 
 typedef enum {
     DECIMAL_NONE,
@@ -21,8 +21,6 @@ Decimal decimal_parse(Span text);
 
 /* Adds the one spelling that all equal numbers share. */
 void decimal_spell(Decimal decimal, Text *text);
-
-enum { INT64_DIGITS = 19 };
 
 /* False unless it is a whole number that fits. */
 bool decimal_to_int64(Decimal decimal, int64_t *value);

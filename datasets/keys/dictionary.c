@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { GROUP = 128, PLACE_BITS = 40 };
+enum { GROUP = 512, AHEAD = 16, PLACE_BITS = 40 };
 static const uint64_t PLACE_MASK = ((uint64_t)1 << PLACE_BITS) - 1;
 
 /* An entry, stored or in a message, is this header and then the text. */
@@ -22,7 +22,7 @@ static size_t entry_bytes(Lookup lookup) {
 
 static void entry_write(char *at, Lookup lookup) {
     *(Header *)at = (Header){lookup.key, (uint32_t)lookup.text.length};
-    memcpy(at + sizeof(Header), lookup.text.data, lookup.text.length);
+    bytes_copy(at + sizeof(Header), lookup.text.data, lookup.text.length);
 }
 
 static Lookup entry_at(const char *at) {
@@ -59,12 +59,15 @@ static Lookup find_key(const Dictionary *dictionary, uint64_t key, size_t *at) {
     return (Lookup){0};
 }
 
+static inline bool are_equal(Span a, Span b) {
+    return a.length == b.length && memcmp(a.data, b.data, a.length) == 0;
+}
+
 /* Moves the key on to the twin that has this text or, returning false, to the first free one. */
 static bool find_text(const Dictionary *dictionary, Lookup *lookup, size_t *at) {
     for (;; lookup->key = key_twin(lookup->key)) {
         Span text = find_key(dictionary, lookup->key, at).text;
-        if (!text.data || (text.length == lookup->text.length &&
-                           memcmp(text.data, lookup->text.data, text.length) == 0)) {
+        if (!text.data || are_equal(text, lookup->text)) {
             return text.data != NULL;
         }
     }
@@ -87,27 +90,43 @@ static bool add_text(Dictionary *dictionary, Lookup *lookup, size_t place) {
     return false;
 }
 
-/* A lookup misses the cache twice in a row; taking a group through each miss together hides all but
- * one group's worth. Returns how many texts were new. */
+static inline void prefetch_slot(const Dictionary *dictionary, const Lookup *lookup) {
+    __builtin_prefetch(&dictionary->slots[hash_mix(lookup->key) & (dictionary->slot_count - 1)], 0,
+                       2);
+}
+
+/* The entry that is most likely the lookup's, or NULL. */
+static inline const char *prefetch_entry(const Dictionary *dictionary, const Lookup *lookup) {
+    uint64_t hash = hash_mix(lookup->key);
+    uint64_t slot = 0;
+    next_candidate(dictionary, hash, hash, &slot);
+    const char *entry = slot ? entry_of_slot(dictionary, slot) : NULL;
+    if (entry) {
+        __builtin_prefetch(entry, 0, 2);
+        __builtin_prefetch(entry + entry_bytes(*lookup) - 1, 0, 2);
+    }
+    return entry;
+}
+
+/* A lookup misses the cache twice in a row, so each miss is started some lookups ahead. Returns how
+ * many texts were new. */
 static size_t resolve_group(Dictionary *dictionary, Lookup *lookups, size_t count) {
-    uint64_t hashes[GROUP];
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = hash_mix(lookups[i].key);
-        __builtin_prefetch(&dictionary->slots[hashes[i] & (dictionary->slot_count - 1)]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        uint64_t slot = 0;
-        next_candidate(dictionary, hashes[i], hashes[i], &slot);
-        if (slot) {
-            __builtin_prefetch(entry_of_slot(dictionary, slot));
-            __builtin_prefetch(entry_of_slot(dictionary, slot) + entry_bytes(lookups[i]) - 1);
-        }
-    }
+    const char *likely[GROUP];
     Lookup *missing[GROUP];
     size_t missing_count = 0;
     size_t bytes = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (lookups[i].text.data && !find_text(dictionary, &lookups[i], &(size_t){0})) {
+    for (size_t lead = 0; lead < count + 2 * (size_t)AHEAD; lead++) {
+        if (lead < count) {
+            prefetch_slot(dictionary, &lookups[lead]);
+        }
+        if (lead - AHEAD < count) {
+            likely[lead - AHEAD] = prefetch_entry(dictionary, &lookups[lead - AHEAD]);
+        }
+        size_t i = lead - 2 * (size_t)AHEAD;
+        if (i < count && lookups[i].text.data &&
+            !(likely[i] && entry_at(likely[i]).key == lookups[i].key &&
+              are_equal(entry_at(likely[i]).text, lookups[i].text)) &&
+            !(likely[i] && find_text(dictionary, &lookups[i], &(size_t){0}))) {
             missing[missing_count++] = &lookups[i];
             bytes += entry_bytes(lookups[i]);
         }
@@ -122,7 +141,6 @@ static size_t resolve_group(Dictionary *dictionary, Lookup *lookups, size_t coun
 }
 
 void dictionary_reserve(Dictionary *dictionary, size_t count) {
-    enum { AHEAD = 32 };
     if (3 * count < 2 * dictionary->slot_count) {
         return;
     }
@@ -152,7 +170,7 @@ static void resolve_here(Dictionary *dictionary, Lookup *lookups, size_t count) 
     Text *entries = &dictionary->entries;
     entries->data = memory_grow(entries->data, &entries->capacity, entries->length + bytes, 1);
     dictionary_reserve(dictionary, dictionary->count + count);
-#pragma omp parallel for schedule(dynamic, 32) reduction(+ : added)
+#pragma omp parallel for schedule(dynamic, 4) reduction(+ : added)
     for (size_t first = 0; first < count; first += GROUP) {
         added += resolve_group(dictionary, lookups + first, min_u64(count - first, GROUP));
     }

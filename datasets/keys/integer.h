@@ -3,27 +3,13 @@
 
 #include "kernels/base/text.h"
 
-enum { INTEGER_BYTES = 20 };
-
-/* One to eight bytes, the first of them lowest. Nothing is read beyond them. */
-static inline uint64_t integer_load(const char *bytes, size_t length) {
-    if (length >= 4) {
-        uint32_t first = 0;
-        uint32_t last = 0;
-        memcpy(&first, bytes, sizeof first);
-        memcpy(&last, bytes + length - 4, sizeof last);
-        return first | (uint64_t)last << 8 * (length - 4);
-    }
-    const unsigned char *at = (const unsigned char *)bytes;
-    return at[0] | (uint64_t)at[length / 2] << 8 * (length / 2) |
-           (uint64_t)at[length - 1] << 8 * (length - 1);
-}
+enum { INTEGER_DIGITS = 19, INTEGER_BYTES = 24 /* that spelling one may use */ };
 
 /* The value of one to eight digits, worked out side by side: pairs, then fours, then all. `strays`
  * gains a bit if some byte is no digit. */
 static inline uint64_t integer_group(const char *digits, size_t length, uint64_t *strays) {
     static const uint64_t EACH = 0x0101010101010101U;
-    uint64_t group = (integer_load(digits, length) ^ '0' * EACH) << 8 * (8 - length);
+    uint64_t group = (bytes_load(digits, length) ^ '0' * EACH) << 8 * (8 - length);
     *strays |= (group | (group + 6 * EACH)) & 0xf0 * EACH;
     group = (group * 10 + (group >> 8)) & 0x00ff00ff00ff00ffU;
     group = (group * 100 + (group >> 16)) & 0x0000ffff0000ffffU;
@@ -35,7 +21,7 @@ static inline bool integer_parse(Span text, int64_t *integer) {
     bool negative = text.length && text.data[0] == '-';
     const char *digits = text.data + negative;
     size_t length = text.length - negative;
-    if (length - 1 >= INTEGER_BYTES - 1 || (unsigned char)digits[0] > '9' ||
+    if (length - 1 >= INTEGER_DIGITS || (unsigned char)digits[0] > '9' ||
         (digits[0] == '0' && text.length > 1)) {
         return false;
     }
@@ -49,18 +35,26 @@ static inline bool integer_parse(Span text, int64_t *integer) {
     return !strays && magnitude <= (uint64_t)INT64_MAX + negative;
 }
 
+/* The eight digits of a number below 10^8, the first of them lowest: halves, then pairs, then all.
+ */
+static inline uint64_t integer_digits(uint64_t number) {
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007fU;
+    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & 0x000f000f000f000fU;
+    return tens | (pairs - tens * 10) << 8;
+}
+
 /* Writes at the end of `room`. */
 static inline Span integer_spell(int64_t integer, char room[INTEGER_BYTES]) {
     char *at = room + INTEGER_BYTES;
     uint64_t magnitude = integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer;
-    for (; magnitude >= 100; magnitude /= 100) {
-        unsigned pair = (unsigned)(magnitude % 100);
-        *--at = (char)('0' + pair % 10);
-        *--at = (char)('0' + pair / 10);
-    }
-    at[-1] = (char)('0' + magnitude % 10);
-    at[-2] = (char)('0' + magnitude / 10);
-    at -= 1 + (magnitude >= 10);
+    uint64_t digits = 0;
+    do {
+        digits = integer_digits(magnitude % 100000000);
+        memcpy(at -= sizeof digits, &(uint64_t){digits | 0x3030303030303030U}, sizeof digits);
+    } while (magnitude /= 100000000);
+    at += __builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
     if (integer < 0) {
         *--at = '-';
     }

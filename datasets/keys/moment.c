@@ -41,9 +41,10 @@ static DatePart take_date_part(Span *text, Moment *moment) {
 
 static bool is_real_day(const Moment *moment) {
     static const int DAYS[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    bool is_leap = moment->year % 4 == 0 && (moment->year % 100 != 0 || moment->year % 400 == 0);
+    bool is_leap_day = moment->day == 29 && moment->year % 4 == 0 &&
+                       (moment->year % 100 != 0 || moment->year % 400 == 0);
     return moment->year > 0 && moment->month >= 1 && moment->month <= 12 && moment->day >= 1 &&
-           moment->day <= DAYS[moment->month - 1] + (moment->month == 2 && is_leap);
+           (moment->day <= DAYS[moment->month - 1] || is_leap_day);
 }
 
 static bool take_date(Span *text, DateOrder order, Moment *moment) {
@@ -143,6 +144,36 @@ bool moment_parse(Span text, DateOrder order, Moment *moment) {
     }
     moment->quirks |= text.length ? QUIRK_ZONE : QUIRK_NO_ZONE;
     return (!text.length || (separator.length && take_zone(&text, moment))) && text.length == 0;
+}
+
+/* Whether eight bytes are as in `least`, but for digits, which may be up to those of `most`. */
+static bool fits(const char *text, const char *least, const char *most) {
+    static const uint64_t TOP_BITS = 0x8080808080808080U;
+    uint64_t bytes = bytes_load(text, sizeof bytes);
+    return (~bytes & ((bytes | TOP_BITS) - bytes_load(least, sizeof bytes)) &
+            ((bytes_load(most, sizeof bytes) | TOP_BITS) - bytes) & TOP_BITS) == TOP_BITS;
+}
+
+static int two_digits(const char *at) {
+    return (at[0] - '0') * 10 + at[1] - '0';
+}
+
+unsigned moment_usual_form(Span text) {
+    enum { DATE_BYTES = 10, TIME_BYTES = 19 };
+    const char *at = text.data;
+    if ((text.length != DATE_BYTES && text.length != TIME_BYTES) ||
+        !fits(at, "0000-00-", "9999-19-") || !fits(at + 2, "00-00-00", "99-19-39") ||
+        !is_real_day(&(Moment){.year = two_digits(at) * 100 + two_digits(at + 2),
+                               .month = two_digits(at + 5),
+                               .day = two_digits(at + 8)})) {
+        return 0;
+    }
+    if (text.length == DATE_BYTES) {
+        return 1;
+    }
+    bool is_time =
+        fits(at + DATE_BYTES + 1, "00:00:00", "29:59:59") && two_digits(at + DATE_BYTES + 1) < 24;
+    return !is_time ? 0 : at[DATE_BYTES] == ' ' ? 2 : at[DATE_BYTES] == 'T' ? 4 : 0;
 }
 
 static Moment moment_at(time_t seconds) {

@@ -16,6 +16,10 @@ typedef struct {
 /* `order` is for dates that end with the year and do not name the month. */
 bool moment_parse(Span text, DateOrder order, Moment *moment);
 
+/* A quick test for the usual forms: 1 for a real 2024-03-01, 2 if " 06:00:00" follows, 4 if
+ * "T06:00:00" does, and otherwise 0. Moments of one form have the same style and quirks. */
+unsigned moment_usual_form(Span text);
+
 /* A number that stands for a date: 20240301, a spreadsheet's 45352, or seconds since 1970. */
 bool moment_from_number(Span text, Moment *moment);
 

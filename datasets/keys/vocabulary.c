@@ -58,7 +58,9 @@ int null_word_find(Span text) {
     if (text.length == 0) {
         return NULL_WORD_EMPTY;
     }
-    if (text.length > 7 || !strchr("-.?#Nn<\\([", text.data[0])) {
+    static const bool STARTS_ONE[256] = {['-'] = 1, ['.'] = 1, ['?'] = 1,  ['#'] = 1, ['N'] = 1,
+                                         ['n'] = 1, ['<'] = 1, ['\\'] = 1, ['('] = 1, ['['] = 1};
+    if (text.length > 7 || !STARTS_ONE[(unsigned char)text.data[0]]) {
         return NOT_A_NULL_WORD;
     }
     for (int number = 0; number < (int)LENGTH(NULL_WORDS); number++) {

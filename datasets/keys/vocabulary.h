@@ -8,14 +8,11 @@
 bool span_matches_any(Span text, const char *patterns);
 
 static inline bool span_is_ascii(Span text) {
-    uint64_t any = 0;
-    size_t i = 0;
-    for (uint64_t eight = 0; i + sizeof eight <= text.length; i += sizeof eight) {
-        memcpy(&eight, text.data + i, sizeof eight);
-        any |= eight;
-    }
-    for (; i < text.length; i++) {
-        any |= (unsigned char)text.data[i];
+    enum { WORD = sizeof(uint64_t) };
+    size_t last = text.length < WORD ? text.length : WORD;
+    uint64_t any = last ? bytes_load(text.data + text.length - last, last) : 0;
+    for (size_t at = 0; at + WORD < text.length; at += WORD) {
+        any |= bytes_load(text.data + at, WORD);
     }
     return !(any & 0x8080808080808080U);
 }

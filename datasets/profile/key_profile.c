@@ -46,30 +46,61 @@ static TopValue *rank_value(TopValue *top, uint64_t key, uint64_t rows) {
     return &top[at];
 }
 
-enum { GROUP = 256 };
+enum { GROUP = 1024, AHEAD = 32 };
 
 /* Some rows that are in one share. */
 typedef struct {
     size_t count;
     uint32_t rows[GROUP];
-    uint64_t hashes[GROUP];
+    uint64_t hashes[GROUP + AHEAD];
 } Group;
 
-static size_t fill_group(Group *group, const KeyRows *rows, size_t row, size_t share,
-                         size_t share_count) {
+static void fill_group(Group *group, const KeyRows *rows, size_t first, size_t share,
+                       size_t share_count) {
+    Picker shares = {PASS_FACTOR, (uint32_t)share_count};
+    const uint64_t *keys = rows->keys;
+    const uint64_t *weights = rows->weights;
     size_t count = 0;
-    for (; row < rows->count && count < GROUP; row++) {
-        uint64_t key = rows->keys[row];
+    for (size_t row = first, end = min_u64(first + GROUP, rows->count); row < end; row++) {
         group->rows[count] = (uint32_t)row;
-        count += (share_count == 1 ||
-                  key_pick((Picker){PASS_FACTOR, (uint32_t)share_count}, key) == share) &&
-                 (!rows->weights || rows->weights[row]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        group->hashes[i] = hash_mix(rows->keys[group->rows[i]]);
+        count += (share_count == 1 || key_pick(shares, keys[row]) == share) &&
+                 (!weights || weights[row]);
     }
     group->count = count;
-    return row;
+    memset(group->hashes + count, 0, AHEAD * sizeof(uint64_t));
+}
+
+/* It also works out the hashes by which the values are counted. */
+static void place_group(const KeyProfile *profile, Group *group, KeyRows rows,
+                        uint64_t *restrict node_rows) {
+    Layout layout = profile->layout;
+    const uint32_t *nodes = profile->is_placement ? rows.nodes : NULL;
+    for (size_t i = 0, count = group->count; i < count; i++) {
+        size_t row = group->rows[i];
+        uint64_t key = rows.keys[row];
+        uint32_t node = nodes ? nodes[row] : node_of_key(key, layout.partitions);
+        group->hashes[i] = hash_mix(key);
+        node_rows[layout.partitions > layout.nodes ? node % layout.nodes : node] +=
+            rows.weights ? rows.weights[row] : 1;
+    }
+}
+
+static void count_group(ValueShare *share, const Group *group, KeyRows rows) {
+    ValueCounts *counts = &share->counts;
+    const TopValue *last = &share->top[TOP_VALUES - 1];
+    for (size_t i = 0; i < AHEAD; i++) {
+        value_counts_prefetch(counts, group->hashes[i]);
+    }
+    for (size_t i = 0, count = group->count; i < count; i++) {
+        value_counts_prefetch(counts, group->hashes[i + AHEAD]);
+        size_t row = group->rows[i];
+        uint64_t total =
+            value_counts_add(counts, group->hashes[i], rows.weights ? rows.weights[row] : 1);
+        if (total >= last->rows && outranks(rows.keys[row], total, last)) {
+            TopValue *value = rank_value(share->top, rows.keys[row], total);
+            value->newcomer = value->text.data ? 0 : row + 1;
+        }
+    }
 }
 
 /* A value is spelled only if it is still in the list after the rows that brought it there. */
@@ -83,30 +114,12 @@ static void spell_newcomers(const KeyProfile *profile, TopValue *top, const KeyR
 }
 
 void key_profile_add(KeyProfile *profile, size_t share, const KeyRows *rows) {
-    enum { AHEAD = 32 };
     ValueShare own = profile->shares[share];
-    Layout layout = profile->layout;
     Group group;
-    for (size_t next = 0; next < rows->count;) {
-        next = fill_group(&group, rows, next, share, profile->share_count);
-        value_counts_make_room(&own.counts, group.count);
-        for (size_t i = 0; i < min_u64(AHEAD, group.count); i++) {
-            value_counts_prefetch(&own.counts, group.hashes[i]);
-        }
-        for (size_t i = 0; i < group.count; i++) {
-            value_counts_prefetch(&own.counts, group.hashes[min_u64(i + AHEAD, group.count - 1)]);
-            size_t row = group.rows[i];
-            uint64_t key = rows->keys[row];
-            uint64_t weight = rows->weights ? rows->weights[row] : 1;
-            uint32_t node =
-                profile->is_placement ? rows->nodes[row] : node_of_key(key, layout.partitions);
-            own.node_rows[node < layout.nodes ? node : node % layout.nodes] += weight;
-            uint64_t total = value_counts_add(&own.counts, group.hashes[i], weight);
-            if (outranks(key, total, &own.top[TOP_VALUES - 1])) {
-                TopValue *value = rank_value(own.top, key, total);
-                value->newcomer = value->text.data ? 0 : row + 1;
-            }
-        }
+    for (size_t first = 0; first < rows->count; first += GROUP) {
+        fill_group(&group, rows, first, share, profile->share_count);
+        place_group(profile, &group, *rows, own.node_rows);
+        count_group(&own, &group, *rows);
     }
     spell_newcomers(profile, own.top, rows);
     profile->shares[share] = own;

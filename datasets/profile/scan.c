@@ -95,31 +95,34 @@ static void sheet_make_room(const Pass *pass, Sheet *sheet, size_t rows) {
     }
 }
 
-/* Adds a column's values but for those of lines that stand for no rows. */
+/* The value of a line that stands for no rows says nothing about its column. */
 static void add_cells(Sheet *sheet, Cells *cells, const KeyReading *reading, const Value *values,
                       size_t count) {
     static const Value NULL_VALUE = {{"", 0}, .is_null = true};
-    ColumnType type = cells->type;
+    static const KeyReading AS_WRITTEN = {.kind = KIND_TEXT};
+    const uint64_t *weights = sheet->weights;
+    Cells own = *cells;
     for (size_t i = 0, row = sheet->rows; i < count; i++, row++) {
         const Value *value = &values[i];
         if (!value->is_integer && reading->bare_nulls &&
             reading_makes_null(reading, value_null_word(value), value->quoted)) {
             value = &NULL_VALUE;
         }
-        if (!sheet->weights || sheet->weights[row]) {
-            column_type_observe(&type, value);
-        }
-        uint64_t key = cells->keys[row] = key_of_value(reading, value, &sheet->scratch, &(Span){0});
+        bool is_counted = !weights || weights[row];
+        bool is_shortest = is_counted && !column_type_observe(&own.type, value);
+        uint64_t key = own.keys[row] =
+            key_of_value(reading->only_plain && is_shortest ? &AS_WRITTEN : reading, value,
+                         &sheet->scratch, &(Span){0});
         ValueForm form = value->is_null                                         ? FORM_NULL
                          : value->is_integer && key == (uint64_t)value->integer ? FORM_INTEGER
                                                                                 : FORM_TEXT;
         if (form == FORM_TEXT) {
-            text_add(&cells->texts, value->text.data, value->text.length);
+            text_add(&own.texts, value->text.data, value->text.length);
         }
-        cells->nulls += value->is_null;
-        cells->text_ends[row] = (uint32_t)(cells->texts.length << FORM_BITS | form);
+        own.nulls += value->is_null;
+        own.text_ends[row] = (uint32_t)(own.texts.length << FORM_BITS | form);
     }
-    cells->type = type;
+    *cells = own;
 }
 
 static uint64_t key_at(const Pass *pass, const Sheet *sheet, const KeyProfile *key, size_t row) {
@@ -395,7 +398,7 @@ static Pass pass_open(const TableFile *file, const Scan *scan) {
 Status scan_table(TableFile *file, const Scan *scan, Error *error) {
     /* Enough shares to keep many threads busy. They depend on no thread count, so no estimate does.
      */
-    enum { TASKS = 8 };
+    enum { TASKS = 4 };
     for (size_t i = 0; i < scan->key_count; i++) {
         key_profile_start(&scan->keys[i], scan->layout, scan->memory / scan->key_count,
                           (size_t)1 << bits_for(divide_up(TASKS, scan->key_count)));

@@ -5,36 +5,76 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { FIRST_SLOTS = 1024, REGISTERS = 1 << SKETCH_BITS };
+enum { FIRST_SLOTS = 256, REGISTERS = 1 << SKETCH_BITS };
+
+/* The slots are a mapping of their own, which grows without a copy and with its new half zeroed. */
+static void map_slots(ValueCounts *counts, size_t slot_count) {
+    enum { CACHED_SLOTS = 1 << 14 };
+    size_t bytes = slot_count * sizeof(ValueCount);
+    void *slots =
+        counts->slots
+            ? mremap(counts->slots, (counts->mask + 1) * sizeof(ValueCount), bytes, MREMAP_MAYMOVE)
+            : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (slots == MAP_FAILED) {
+        memory_exhausted(bytes);
+    }
+    madvise(slots, bytes, MADV_HUGEPAGE);
+    counts->slots = slots;
+    counts->mask = slot_count - 1;
+    /* A small table is kept sparse: there a second probe costs more than the memory does. */
+    counts->room = slot_count / 8 *
+                   (2 * slot_count > counts->most_slots ? 6
+                    : slot_count < CACHED_SLOTS         ? 1
+                                                        : 4);
+}
 
 ValueCounts value_counts_open(size_t memory) {
-    /* The old table and the new exist together for a moment. */
-    return (ValueCounts){.slots = memory_new(FIRST_SLOTS, sizeof(ValueCount)),
-                         .mask = FIRST_SLOTS - 1,
-                         .most_slots = max_u64(memory / sizeof(ValueCount) / 2, 1024)};
+    ValueCounts counts = {.most_slots = max_u64(memory / sizeof(ValueCount), 1024)};
+    map_slots(&counts, FIRST_SLOTS);
+    return counts;
 }
 
 void value_counts_close(ValueCounts *counts) {
-    free(counts->slots);
+    if (counts->slots) {
+        munmap(counts->slots, (counts->mask + 1) * sizeof(ValueCount));
+    }
     free(counts->registers);
     *counts = (ValueCounts){0};
 }
 
-/* Moves the values with more than `forgotten` rows to a table of `slot_count` slots. */
-static void rebuild(ValueCounts *counts, size_t slot_count, uint64_t forgotten) {
-    ValueCount *old = counts->slots;
-    size_t old_count = counts->mask + 1;
-    counts->slots = memory_new(slot_count, sizeof *old);
-    counts->mask = slot_count - 1;
-    counts->used = 0;
-    for (size_t at = 0; at < old_count; at++) {
-        if (old[at].rows > forgotten) {
-            *value_counts_slot(counts, old[at].hash) = old[at];
-            counts->used++;
-        }
+/* Puts the values of the first `slot_count` slots where they now belong, and drops those with no
+ * more than `forgotten` rows. A batch of slots that ends at a free one is emptied and entered
+ * again, so no later search passes a slot that has yet to be emptied. */
+static void rearrange(ValueCounts *counts, size_t slot_count, uint64_t forgotten) {
+    enum { BATCH = 1024 };
+    ValueCount *slots = counts->slots;
+    size_t first = 0; /* the values before it may have wrapped around, and go with the last batch */
+    while (slots[first].rows) {
+        first++;
     }
-    free(old);
+    ValueCount *taken = NULL;
+    size_t capacity = 0;
+    counts->used = 0;
+    for (size_t at = first, stop = first + slot_count; at < stop;) {
+        size_t end = min_u64(at + BATCH, stop);
+        while (end < stop && (end >= slot_count || slots[end].rows)) {
+            end++;
+        }
+        taken = memory_grow(taken, &capacity, end - at, sizeof *taken);
+        size_t count = 0;
+        for (; at < end; at++) {
+            taken[count] = slots[at & (slot_count - 1)];
+            slots[at & (slot_count - 1)].rows = 0;
+            count += taken[count].rows > forgotten;
+        }
+        for (size_t i = 0; i < count; i++) {
+            *value_counts_slot(counts, taken[i].hash) = taken[i];
+        }
+        counts->used += count;
+    }
+    free(taken);
 }
 
 static void forget_rarest(ValueCounts *counts) {
@@ -52,18 +92,15 @@ static void forget_rarest(ValueCounts *counts) {
         bits++;
     }
     counts->undercount += (uint64_t)1 << bits;
-    rebuild(counts, counts->mask + 1, (uint64_t)1 << bits);
+    rearrange(counts, counts->mask + 1, (uint64_t)1 << bits);
 }
 
-void value_counts_make_room(ValueCounts *counts, size_t values) {
-    /* A small table is kept sparse: there a second probe costs more than the memory does. */
-    enum { CACHED_SLOTS = 1 << 14 };
+void value_counts_make_room(ValueCounts *counts) {
     size_t slot_count = counts->mask + 1;
-    size_t wanted = counts->used + values;
-    if (2 * slot_count <= counts->most_slots &&
-        8 * wanted > (slot_count < CACHED_SLOTS ? 2 : 5) * slot_count) {
-        rebuild(counts, 2 * slot_count, 0);
-    } else if (4 * wanted > 3 * slot_count) {
+    if (2 * slot_count <= counts->most_slots) {
+        map_slots(counts, 2 * slot_count);
+        rearrange(counts, slot_count, 0);
+    } else {
         forget_rarest(counts);
     }
 }

@@ -18,6 +18,7 @@ enum { SKETCH_BITS = 14 };
 typedef struct {
     ValueCount *slots;
     size_t mask, used, most_slots;
+    size_t room; /* the values that fit before the table grows or forgets */
     uint64_t undercount;
     uint8_t *registers; /* NULL while the counts are exact */
 } ValueCounts;
@@ -25,16 +26,17 @@ typedef struct {
 ValueCounts value_counts_open(size_t memory);
 void value_counts_close(ValueCounts *counts);
 
-/* Makes room for this many more values, 256 at most. */
-void value_counts_make_room(ValueCounts *counts, size_t values);
+void value_counts_make_room(ValueCounts *counts);
 
+/* Into the second cache, which can wait for more lines at once than the first. */
 static inline void value_counts_prefetch(const ValueCounts *counts, uint64_t hash) {
-    __builtin_prefetch(&counts->slots[hash & counts->mask]);
+    __builtin_prefetch(&counts->slots[hash & counts->mask], 0, 2);
 }
 
 static inline ValueCount *value_counts_slot(const ValueCounts *counts, uint64_t hash) {
     size_t at = hash & counts->mask;
-    while (counts->slots[at].hash != hash && counts->slots[at].rows) {
+    /* One test, so that whether the value is new is no branch. */
+    while ((counts->slots[at].hash != hash) & (counts->slots[at].rows != 0)) {
         at = (at + 1) & counts->mask;
     }
     return &counts->slots[at];
@@ -46,8 +48,11 @@ static inline void value_counts_sketch(uint8_t *registers, uint64_t hash) {
     *slot = zeros > *slot ? zeros : *slot;
 }
 
-/* There must be room. Returns the value's rows so far. */
+/* Returns the value's rows so far. */
 static inline uint64_t value_counts_add(ValueCounts *counts, uint64_t hash, uint64_t rows) {
+    if (counts->used >= counts->room) {
+        value_counts_make_room(counts);
+    }
     if (counts->registers) {
         value_counts_sketch(counts->registers, hash);
     }

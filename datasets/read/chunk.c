@@ -3,8 +3,7 @@
 #include "datasets/keys/number.h"
 
 static char *put(char *out, const void *bytes, size_t size) {
-    memcpy(out, bytes, size);
-    return out + size;
+    return bytes_copy(out, bytes, size);
 }
 
 static char *put_value(char *out, const Value *value) {

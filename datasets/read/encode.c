@@ -49,12 +49,12 @@ static Row write_tuple(const Encoder *encoder, const SpooledRow *line, uint64_t 
     char *payload = (char *)tuple->payload;
     size_t length = 0;
     for (size_t part = 0; !encoder->shape->is_integer && part < encoder->shape->parts; part++) {
-        memcpy(payload + length, line->values[part].text.data, line->values[part].text.length);
+        bytes_copy(payload + length, line->values[part].text.data, line->values[part].text.length);
         length += line->values[part].text.length;
         payload[length++] = '\0';
     }
     if (line->carried.data) {
-        memcpy(payload + length, line->carried.data, line->carried.length);
+        bytes_copy(payload + length, line->carried.data, line->carried.length);
         length += line->carried.length + 1;
     }
     memset(payload + --length, 0, sizeof(uint64_t));

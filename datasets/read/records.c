@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { FEED_BYTES = 512 };
+
 static const char TOO_LONG[] = "the row is longer than the limit of 64 MiB; is a quote left open?";
 
 static int is_never(unsigned char byte) {
@@ -148,9 +150,11 @@ static uint64_t offset_in_field(const RecordParser *parser, const char *at) {
 
 static void feed_plainly(RecordParser *parser, const char *at, const char *end) {
     while (at < end && !parser->problem && !parser->stopped) {
-        at += csv_parse(&parser->csv, at, (size_t)(end - at), on_field, on_line_end, parser);
-        if (at == end || parser->problem || parser->stopped) {
-            return;
+        /* libcsv cannot be stopped, so it gets a little at a time. */
+        const char *pause = end - at > FEED_BYTES ? at + FEED_BYTES : end;
+        at += csv_parse(&parser->csv, at, (size_t)(pause - at), on_field, on_line_end, parser);
+        if (at == pause || parser->problem || parser->stopped) {
+            continue;
         }
         /* A quote within an unquoted field is an inch mark. After one space it may open a field. */
         bool follows_space = offset_in_field(parser, at) == 1 &&

@@ -1,6 +1,5 @@
 #include "kernels/base/text.h"
 
-#include "kernels/base/hash.h"
 #include "kernels/base/memory.h"
 
 #include <jansson.h>
@@ -39,16 +38,6 @@ bool span_equals(Span span, const char *text) {
     return strlen(text) == span.length && memcmp(span.data, text, span.length) == 0;
 }
 
-Span span_trimmed(Span span) {
-    while (span.length && span.data[0] == ' ') {
-        span = (Span){span.data + 1, span.length - 1};
-    }
-    while (span.length && span.data[span.length - 1] == ' ') {
-        span.length--;
-    }
-    return span;
-}
-
 bool span_is_utf8(Span span) {
     unsigned char any = 0;
     for (size_t i = 0; i < span.length; i++) {
@@ -61,24 +50,6 @@ bool span_is_utf8(Span span) {
     bool valid = checked != NULL;
     json_decref(checked);
     return valid;
-}
-
-uint64_t span_hash(Span span) {
-    uint64_t hash = hash_mix(span.length + 1);
-    uint64_t word = 0;
-    if (span.length < sizeof word) {
-        for (size_t i = 0; i < span.length; i++) {
-            word = word << 8 | (unsigned char)span.data[i];
-        }
-        return hash_mix(hash ^ word);
-    }
-    /* The last word may overlap the one before. */
-    for (size_t at = 0; at + sizeof word < span.length; at += sizeof word) {
-        memcpy(&word, span.data + at, sizeof word);
-        hash = hash_mix(hash ^ word) + 1;
-    }
-    memcpy(&word, span.data + span.length - sizeof word, sizeof word);
-    return hash_mix(hash ^ word);
 }
 
 Shown span_shown(Span span, size_t width) {

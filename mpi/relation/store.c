@@ -2,6 +2,7 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "kernels/base/text.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -22,6 +23,9 @@ Table store_open(const Cluster *cluster, Storage storage, RowFormat format, uint
 }
 
 uint32_t store_node_of(const Table *table, uint64_t key, uint64_t id) {
+    if (table->nodes == 1) {
+        return 0;
+    }
     switch (table->storage) {
     case STORED_BY_KEY:
         return placement_node(&table->distribution.placement, key);
@@ -119,9 +123,11 @@ static void append_share(const Table *table, Share share) {
         size_t place = share.additions[list].rows++;
         Row row = new_row->row;
         if (share.tuples) {
-            size_t bytes = tuple_bytes(tuple_at(row.ref));
-            row = tuple_row(memcpy(share.tuples, tuple_at(row.ref), bytes));
-            share.tuples += bytes;
+            const Tuple *tuple = tuple_at(row.ref);
+            row.ref = (uintptr_t)share.tuples;
+            memcpy(share.tuples, tuple, sizeof *tuple);
+            share.tuples = bytes_copy(share.tuples + sizeof *tuple, (const char *)tuple->payload,
+                                      tuple_bytes(tuple) - sizeof *tuple);
         }
         rows->rows[place] = row;
         if (rows->weights) {

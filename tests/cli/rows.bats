@@ -69,8 +69,8 @@ tables() {
 }
 
 @test "two texts with one hash do not match" {
-    printf 'k\napple\napple\n1682437704512209425\n' >left.csv
-    printf 'k\n1682437704512209425\npear\n' >right.csv
+    printf 'k\napple\napple\n-6270213052491855068\n' >left.csv
+    printf 'k\n-6270213052491855068\npear\n' >right.csv
     tables left.csv k right.csv k
     on 2 join "${tables[@]}"
     holds '.joins[0] | .output_rows == 1 and .verified'

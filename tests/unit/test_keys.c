@@ -84,7 +84,7 @@ static void a_texts_key_is_the_same_in_every_build(void **state) {
     (void)state;
     Text scratch = {0};
     Value text = value_of_text(span_of("apple"));
-    Value integer = value_of_text(span_of("1682437704512209425"));
+    Value integer = value_of_text(span_of("-6270213052491855068"));
     KeyReading reading = {.kind = KIND_TEXT};
     assert_int_equal(key_of_value(&reading, &text, &scratch, &(Span){0}),
                      key_of_value(&reading, &integer, &scratch, &(Span){0}));
