@@ -172,7 +172,8 @@ bool column_type_observe_other(ColumnType *type, const Value *value) {
         return false;
     }
     if (has_many_strays && text.length && (unsigned char)text.data[0] > '9' &&
-        null_word_find(span_trimmed(text)) == NOT_A_NULL_WORD) {
+        ((text.length > LONGEST_NULL_WORD && text.data[text.length - 1] != ' ') ||
+         null_word_find(span_trimmed(text)) == NOT_A_NULL_WORD)) {
         observe_as(type, value, KIND_TEXT);
         return false;
     }

@@ -48,8 +48,9 @@ typedef struct {
 
 /* The number of the word that may make this value NULL, or NOT_A_NULL_WORD. */
 static inline int value_null_word(const Value *value) {
-    return value->may_be_null && !scan_is_at_digit(value->text)
-               ? null_word_find(span_trimmed(value->text))
+    Span text = span_trimmed(value->text);
+    return value->may_be_null && text.length <= LONGEST_NULL_WORD && !scan_is_at_digit(text)
+               ? null_word_find(text)
                : NOT_A_NULL_WORD;
 }
 

@@ -60,7 +60,7 @@ int null_word_find(Span text) {
     }
     static const bool STARTS_ONE[256] = {['-'] = 1, ['.'] = 1, ['?'] = 1,  ['#'] = 1, ['N'] = 1,
                                          ['n'] = 1, ['<'] = 1, ['\\'] = 1, ['('] = 1, ['['] = 1};
-    if (text.length > 7 || !STARTS_ONE[(unsigned char)text.data[0]]) {
+    if (text.length > LONGEST_NULL_WORD || !STARTS_ONE[(unsigned char)text.data[0]]) {
         return NOT_A_NULL_WORD;
     }
     for (int number = 0; number < (int)LENGTH(NULL_WORDS); number++) {

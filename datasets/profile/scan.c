@@ -307,24 +307,43 @@ static Status merge_sheet(Pass *pass, const Sheet *sheet, Error *error) {
     return error->status;
 }
 
+/* One share of one key. */
+typedef struct {
+    KeyProfile *key;
+    size_t share;
+} Task;
+
+static int compare_largest_first(const void *a, const void *b) {
+    const Task *tasks[] = {a, b};
+    size_t first = tasks[0]->key->shares[tasks[0]->share].counts.used;
+    size_t second = tasks[1]->key->shares[tasks[1]->share].counts.used;
+    return (first < second) - (first > second);
+}
+
 static Status keep_sheets(void *context, const Piece *pieces, size_t count, Error *error) {
     Pass *pass = context;
     const Scan *scan = pass->scan;
     for (size_t i = 0; i < count && merge_sheet(pass, pieces[i].state, error) == STATUS_OK; i++) {
     }
     size_t shares = scan->keys[0].share_count;
-    size_t tasks = scan->key_count * shares;
+    size_t task_count = scan->key_count * shares;
+    Task *tasks = memory_new(task_count, sizeof *tasks);
+    for (size_t task = 0; task < task_count; task++) {
+        tasks[task] = (Task){&scan->keys[task / shares], task % shares};
+    }
+    qsort(tasks, task_count, sizeof *tasks, compare_largest_first);
 #pragma omp parallel for schedule(dynamic)
-    for (size_t task = 0; task <= tasks; task++) {
+    for (size_t task = 0; task <= task_count; task++) {
         for (size_t i = 0; i < count; i++) {
-            if (task < tasks) {
-                count_share(pass, pieces[i].state, &scan->keys[task / shares], task % shares);
+            if (task < task_count) {
+                count_share(pass, pieces[i].state, tasks[task].key, tasks[task].share);
             } else if (scan->sample) {
                 sample_rows(pass, pieces[i]);
             }
             heartbeat();
         }
     }
+    free(tasks);
     return error->status;
 }
 

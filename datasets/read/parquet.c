@@ -72,10 +72,11 @@ Status parquet_read_schema(Duck *duck, const char *path, const char *name, Parqu
     parquet_add_source(&sql, path);
     text_printf(&sql, " LIMIT 0");
     duck_query(duck, sql.data, &rows, error);
-    *schema = (ParquetSchema){.types = memory_new(rows.column_count, sizeof(DuckType))};
+    *schema = (ParquetSchema){.columns = memory_new(rows.column_count, sizeof(DuckColumn))};
     for (size_t i = 0; i < rows.column_count; i++) {
         words_add(&schema->names, span_of(rows.columns[i].name));
-        schema->types[i] = rows.columns[i].type;
+        schema->columns[i] = rows.columns[i];
+        schema->columns[i].name = NULL;
     }
     duck_rows_close(&rows);
     free(sql.data);
@@ -84,7 +85,7 @@ Status parquet_read_schema(Duck *duck, const char *path, const char *name, Parqu
 
 void parquet_schema_free(ParquetSchema *schema) {
     words_free(&schema->names);
-    free(schema->types);
+    free(schema->columns);
     *schema = (ParquetSchema){0};
 }
 

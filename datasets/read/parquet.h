@@ -13,7 +13,7 @@ typedef enum {
 
 typedef struct {
     Words names;
-    DuckType *types;
+    DuckColumn *columns; /* only their types */
 } ParquetSchema;
 
 typedef struct {

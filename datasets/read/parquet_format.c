@@ -5,6 +5,7 @@
 
 #include "datasets/keys/vocabulary.h"
 #include "datasets/read/column_places.h"
+#include "datasets/read/parquet_text.h"
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>
@@ -26,7 +27,7 @@ typedef struct {
     RowBatch batch;
     Value *values;
     uint64_t *lines;
-    char (*digits)[INTEGER_BYTES];
+    char (*texts)[PARQUET_TEXT_BYTES];
     uint64_t rows_before;
 } ParquetReader;
 
@@ -104,19 +105,16 @@ static bool is_integer(DuckType type) {
     return type >= DUCK_INT8 && type <= DUCK_UINT32;
 }
 
-/* Bytes that are text stay so, and no other bytes can be spelled as those are. A time with a zone
- * is in UTC wherever it is read. */
-static void add_column(Text *sql, size_t position, DuckType type, bool is_opaque) {
-    if (is_integer(type) || type == DUCK_TEXT || (type == DUCK_BLOB && is_opaque)) {
+/* Bytes that are text stay so, and no other bytes can be spelled as those are. */
+static void add_column(Text *sql, size_t position, const DuckColumn *column, bool is_opaque) {
+    DuckType type = column->type;
+    if (is_integer(type) || parquet_text_suits(column) || type == DUCK_TEXT ||
+        (type == DUCK_BLOB && is_opaque)) {
         text_printf(sql, "#%zu", position);
     } else if (type == DUCK_BLOB) {
         text_printf(sql,
                     "CASE WHEN contains(#%1$zu::VARCHAR, '\\x5Cx') THEN #%1$zu::VARCHAR ELSE "
                     "coalesce(try(decode(#%1$zu)), #%1$zu::VARCHAR) END",
-                    position);
-    } else if (type == DUCK_TIMESTAMP_TZ) {
-        text_printf(sql,
-                    "coalesce(make_timestamp(epoch_us(#%1$zu))::VARCHAR || '+00', #%1$zu::VARCHAR)",
                     position);
     } else {
         text_printf(sql, "#%zu::VARCHAR", position);
@@ -133,7 +131,7 @@ static char *statement_for(const ParquetTable *table, const ParquetReader *reade
         if (field == IN_FOLDER_NAME) {
             continue;
         }
-        if (parquet_kind(reader->schema.types[field]) == COLUMN_NESTED && !is_opaque) {
+        if (parquet_kind(reader->schema.columns[field].type) == COLUMN_NESTED && !is_opaque) {
             error_set(&job->error, STATUS_BAD_INPUT,
                       "%s: column %s is nested (a list, a struct or a map), so it cannot be a key; "
                       "export the field that is wanted as a column of its own",
@@ -141,7 +139,7 @@ static char *statement_for(const ParquetTable *table, const ParquetReader *reade
                       span_shown(span_of(reader->schema.names.items[field]), 60).text);
         }
         text_printf(&sql, sql.data ? ", " : "SELECT ");
-        add_column(&sql, field + 1, reader->schema.types[field], is_opaque);
+        add_column(&sql, field + 1, &reader->schema.columns[field], is_opaque);
     }
     text_printf(&sql, "%s", sql.data ? "" : "SELECT true");
     parquet_add_source(&sql, table->file->parts.paths.items[job->split.part]);
@@ -160,7 +158,7 @@ static ParquetReader *reader_open(const ParquetTable *table, SplitJob *job) {
     ParquetReader *reader = memory_new(1, sizeof *reader);
     reader->duck = duck_connect(file->parquet->duck);
     reader->values = memory_resize(NULL, stride * count, sizeof(Value));
-    reader->digits = memory_resize(NULL, stride * count, INTEGER_BYTES);
+    reader->texts = memory_resize(NULL, stride * count, PARQUET_TEXT_BYTES);
     reader->lines = memory_resize(NULL, stride, sizeof(uint64_t));
     reader->batch = (RowBatch){0, reader->values, stride, reader->lines, name, "row"};
     reader->rows_before = job->split.begin;
@@ -187,7 +185,7 @@ static void finish(void *table, SplitJob *job, size_t first_part) {
         column_places_free(&reader->places);
         parquet_schema_free(&reader->schema);
         free(reader->values);
-        free(reader->digits);
+        free(reader->texts);
         free(reader->lines);
         free(reader);
     }
@@ -197,9 +195,12 @@ static void finish(void *table, SplitJob *job, size_t first_part) {
 /* Returns the bytes of their texts. NaN may be NULL, as it may in a CSV file. */
 static size_t fill_column(ParquetReader *reader, size_t choice, DuckColumn column, size_t first) {
     Value *values = reader->values + choice * reader->batch.stride;
-    char(*digits)[INTEGER_BYTES] = reader->digits + choice * reader->batch.stride;
-    DuckType declared = reader->schema.types[reader->places.fields[choice]];
+    char(*texts)[PARQUET_TEXT_BYTES] = reader->texts + choice * reader->batch.stride;
+    DuckType declared = reader->schema.columns[reader->places.fields[choice]].type;
     bool may_be_null = declared == DUCK_FLOAT || declared == DUCK_DOUBLE;
+    bool may_be_integer =
+        column.type == DUCK_DECIMAL ? column.scale == 0 : !parquet_text_suits(&column);
+    bool is_spelled = parquet_text_suits(&column);
     size_t bytes = 0;
     for (size_t row = 0, count = reader->batch.rows; row < count; row++) {
         Value *value = &values[row];
@@ -207,12 +208,14 @@ static size_t fill_column(ParquetReader *reader, size_t choice, DuckColumn colum
             *value = (Value){{"", 0}, .is_null = true};
         } else if (is_integer(column.type)) {
             int64_t integer = (int64_t)duck_integer(&column, first + row);
-            *value = (Value){integer_spell(integer, digits[row]), integer, .is_integer = true,
+            *value = (Value){integer_spell(integer, texts[row]), integer, .is_integer = true,
                              .is_ascii = true};
         } else {
-            Span text = duck_text(&column, first + row);
-            *value = (Value){text, .may_be_null = may_be_null, .is_ascii = span_is_ascii(text)};
-            value->is_integer = integer_parse(text, &value->integer);
+            Span text = is_spelled ? parquet_text(&column, first + row, texts[row])
+                                   : duck_text(&column, first + row);
+            *value = (Value){text, .may_be_null = may_be_null,
+                             .is_ascii = is_spelled || span_is_ascii(text)};
+            value->is_integer = may_be_integer && integer_parse(text, &value->integer);
         }
         bytes += value->text.length;
     }

@@ -241,7 +241,7 @@ Status table_file_find(const TableFile *file, const char *column, size_t *index,
 
 ColumnKind table_file_kind(const TableFile *file, size_t column) {
     return file->parquet && column < file->own_columns
-               ? parquet_kind(file->parquet->schema.types[column])
+               ? parquet_kind(file->parquet->schema.columns[column].type)
                : COLUMN_UNDECLARED;
 }
 

@@ -10,7 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TRIALS = 5 };
+enum { TRIALS = 5, FEWEST_TRIALS = 3 };
+
+/* A copy that takes this long is little disturbed by one interruption, and is repeated less. */
+static const double STEADY_SECONDS = 0.01;
 
 /* Far beyond any cache, so a larger destination would be no slower. */
 static const uint64_t LARGEST_DESTINATION = 512 * MIB;
@@ -69,7 +72,8 @@ double calibrate_copy(const Cluster *cluster, const Table tables[SIDES], const J
     arena_open(&destination, part * threads);
     copy_tables(tables, destination.base, part);
     Samples seconds = {0};
-    for (int trial = 0; trial < TRIALS; trial++) {
+    for (int trial = 0;
+         trial < (trial && seconds.values[0] > STEADY_SECONDS ? FEWEST_TRIALS : TRIALS); trial++) {
         cluster_barrier(cluster);
         double start = omp_get_wtime();
         copy_tables(tables, destination.base, part);

@@ -1,0 +1,13 @@
+/* The text of Parquet's commonest typed values, as DuckDB's cast to VARCHAR gives it. That cast
+ * and its copies cost more than decoding the values does. */
+#pragma once
+
+#include "datasets/duckdb/column.h"
+
+enum { PARQUET_TEXT_BYTES = 48 };
+
+/* Whether parquet_text takes columns of this type. */
+bool parquet_text_suits(const DuckColumn *column);
+
+/* Of a row that is not NULL. A time with a zone is in UTC. */
+Span parquet_text(const DuckColumn *column, size_t row, char room[PARQUET_TEXT_BYTES]);
