@@ -54,6 +54,20 @@ static void bind_sets(Tree *tree, const json_t *select, Node *node) {
     }
 }
 
+static void group_by_all(Tree *tree, Grouping *grouping, const Scope *outputs) {
+    bool has_aggregate = false;
+    for (size_t i = 0; i < outputs->count; i++) {
+        const Expr *output = outputs->items[i].expr;
+        has_aggregate |= output->has_aggregate;
+        if (!output->has_aggregate && expr_has_names(output)) {
+            add_group(tree, grouping, output, "GROUP BY");
+        }
+    }
+    if (!has_aggregate && !grouping->written.count) { /* DuckDB would not group at all */
+        session_refuse(tree->session, "GROUP BY ALL of nothing but constants");
+    }
+}
+
 Grouping bind_group_by(const Context *context, const json_t *select, const Scope *outputs,
                        Relation *relation) {
     Tree *tree = context->tree;
@@ -64,12 +78,8 @@ Grouping bind_group_by(const Context *context, const json_t *select, const Scope
         const Expr *output = output_at_position(outputs, group);
         add_group(tree, &grouping, output ? output : bind_scalar(context, group), "GROUP BY");
     }
-    bool groups_by_all = syntax_is(select, "aggregate_handling", "FORCE_AGGREGATES");
-    for (size_t i = 0; groups_by_all && i < outputs->count; i++) {
-        const Expr *output = outputs->items[i].expr;
-        if (!output->has_aggregate && expr_has_names(output)) {
-            add_group(tree, &grouping, output, "GROUP BY");
-        }
+    if (syntax_is(select, "aggregate_handling", "FORCE_AGGREGATES")) {
+        group_by_all(tree, &grouping, outputs);
     }
     return grouping;
 }

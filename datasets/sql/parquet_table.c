@@ -2,24 +2,12 @@
  * folder means the same as in every other command. */
 #include "datasets/sql/tables.h"
 
-#include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
 
 static uint64_t size_of(const char *path) {
     struct stat facts;
     return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? (uint64_t)facts.st_size : 0;
-}
-
-bool is_parquet_table(const Parts *parts) {
-    const char *path = parts->paths.items[parts_largest(parts, SIZE_MAX)];
-    FILE *file = size_of(path) ? fopen(path, "rb") : NULL;
-    char start[sizeof "PAR1"] = "";
-    if (file) {
-        start[fread(start, 1, strlen("PAR1"), file)] = '\0';
-        fclose(file);
-    }
-    return strcmp(start, "PAR1") == 0;
 }
 
 /* The value of one folder column for each file, as SQL that picks the row's. */
@@ -37,6 +25,7 @@ static const char *folder_column(Session *session, const Parts *parts, const cha
         for (size_t i = 0; i < names.count; i++) {
             text = strcasecmp(names.items[i], name) == 0 ? values.items[i] : text;
         }
+        text = strcmp(text, "NULL") == 0 ? "" : text; /* as DuckDB writes it */
         Value value = value_of_text(span_of(text));
         value.is_null = !*text;
         typing_observe(&typing, &value);
@@ -62,6 +51,10 @@ static const char *read_files(Region *region, const Parts *parts) {
             text_printf(&sql, "%s", sql.length ? ", " : "FROM read_parquet([");
             duck_add_path(&sql, parts->paths.items[part]);
         }
+    }
+    if (!sql.length) { /* DuckDB then says what is wrong with it */
+        text_printf(&sql, "FROM read_parquet([");
+        duck_add_path(&sql, parts->paths.items[0]);
     }
     text_printf(&sql, "], hive_partitioning = false, union_by_name = true)");
     return region_text(region, &sql);

@@ -1,5 +1,7 @@
 #include "datasets/sql/tables.h"
 
+#include "datasets/read/parquet.h"
+
 #include <strings.h>
 
 static void refuse_table(Session *session, const char *name) {
@@ -42,7 +44,8 @@ static void open_table(Session *session, const SqlRequest *request, const Statem
     const char *name = sql_name(region, table->request->name), *select = "";
     Parts parts = {0};
     parts_list(table->request->path, &parts, &session->error);
-    if (!session_failed(session) && is_parquet_table(&parts)) {
+    if (!session_failed(session) &&
+        parquet_is_file(parts.paths.items[parts_largest(&parts, SIZE_MAX)])) {
         select = renamed(session, table->request, parquet_table_select(session, &parts));
         for (size_t i = 0; i < parts.paths.count; i++) {
             words_add(parquet_paths, span_of(parts.paths.items[i]));

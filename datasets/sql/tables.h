@@ -33,5 +33,4 @@ const char *text_table_load(Session *session, const SqlRequest *request, const S
                             SqlTable *table);
 
 /* parquet_table.c */
-bool is_parquet_table(const Parts *parts);
 const char *parquet_table_select(Session *session, const Parts *parts);

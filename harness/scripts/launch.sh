@@ -59,7 +59,7 @@ choose_launcher() {
 # a pipe's length behind. A table there goes to an unnamed file, which the first rank reads instead.
 hand_over_standard_input() {
     local copy name
-    [[ " $* " =~ \ --(left|right)[\ =]-\  && $("${MPIRUN:-mpirun}" --version 2>&1) == *HYDRA* ]] || return 0
+    [[ " $* " =~ \ --((left|right|sql)[\ =]|table[\ =][^=]+=)-\  && $("${MPIRUN:-mpirun}" --version 2>&1) == *HYDRA* ]] || return 0
     name=$(mktemp)
     exec {copy}>"$name"
     rm "$name"

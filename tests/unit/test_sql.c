@@ -142,6 +142,7 @@ static void other_constructs_are_refused_by_name(void **state) {
         {"select sum(x * y) from t join u using (k)", "t.x * u.y, which mixes"},
         {"select sum(x / 3) from t", "which is DOUBLE"},
         {"select sum(distinct x) from t", "sum(DISTINCT)"},
+        {"select 1 from t group by all", "GROUP BY ALL"},
         {"select median(x) from t", "the function median"},
         {"select max(c + 1) from (select count(*) c from t group by k)", "result of an aggregate"},
         {"select distinct k from t order by x", "t.x, which is neither"},
@@ -187,6 +188,31 @@ static void doubts_about_a_file_are_asked_only_of_columns_that_are_named(void **
     check(doubtful, codes, KEY_TYPE_STRICT, &(Example){joined, "n\n1\n"}, 1);
 }
 
+static void folders_of_parquet_give_typed_columns(void **state) {
+    (void)state;
+    Duck *duck = support_open_duck(1, 0);
+    char *folder = support_make_folder();
+    support_run_sql(
+        duck,
+        "COPY (FROM (VALUES (1, DATE '2024-03-01', 'it''s', 0.5), (2, NULL, '007', 1.5), "
+        "(3, DATE '2024-03-02', 'a/b', NULL)) t(k, day, tag, x)) "
+        "TO '%s/x=9' (FORMAT parquet, PARTITION_BY (day, tag))",
+        folder);
+    free(support_write_file(folder, "x=9/day=2024-03-03/tag=none/empty.parquet", "", 0));
+    char *paths[] = {memory_printf("%s/x=9", folder), memory_printf("%s/query.sql", folder)};
+    const SqlRequest request = {paths[1], &(TableRequest){"t", .path = paths[0]}, 1, .threads = 1};
+    Error error = {0};
+    char *csv = sql_case_run(&request, "select *, day + 1 as next from t", &error);
+    assert_string_equal(error.message, "");
+    assert_string_equal(csv, "k,x,day,tag,next\n1,0.5,2024-03-01,it's,2024-03-02\n2,1.5,,007,\n"
+                             "3,,2024-03-02,a/b,2024-03-03\n");
+    free(csv);
+    free(paths[0]);
+    free(paths[1]);
+    support_remove_folder(folder);
+    duck_close(duck);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_are_bound_as_duckdb_binds_them),
@@ -194,6 +220,7 @@ int main(void) {
         cmocka_unit_test(only_one_select_over_the_named_tables_is_taken),
         cmocka_unit_test(other_constructs_are_refused_by_name),
         cmocka_unit_test(columns_of_text_files_get_sound_types),
+        cmocka_unit_test(folders_of_parquet_give_typed_columns),
         cmocka_unit_test(doubts_about_a_file_are_asked_only_of_columns_that_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
