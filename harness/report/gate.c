@@ -18,6 +18,11 @@ static double bytes_sent(const Execution *execution) {
     return OVER_RANKS(execution, bytes_sent).sum;
 }
 
+/* A query's messages depend on which thread took which rows. */
+static double wire_bytes(const Execution *execution) {
+    return execution->operators.count ? 0 : OVER_RANKS(execution, wire_bytes).sum;
+}
+
 static double load_ratio(const Execution *execution) {
     return execution->load_ratio;
 }
@@ -37,6 +42,7 @@ static void judge_same_plan(Judgement *judgement, const Execution *old, const Ex
         int decimals;
     } figures[] = {{"rows after the exchange", rows_joined, 0},
                    {"bytes sent", bytes_sent, 0},
+                   {"bytes on the wire", wire_bytes, 0},
                    {"load ratio", load_ratio, 3},
                    {"peak memory", peak_memory, 0}};
     /* How much a query's aggregates spill depends on which thread took which rows. */
@@ -45,6 +51,9 @@ static void judge_same_plan(Judgement *judgement, const Execution *old, const Ex
     for (size_t i = 0; i < LENGTH(figures); i++) {
         double before = figures[i].of(old);
         double after = figures[i].of(new);
+        if (figures[i].of == wire_bytes && before == 0) {
+            continue; /* an older file lacks the figure */
+        }
         bool varies = figures[i].of == peak_memory && new->operators.count;
         if (after >
             (varies ? before * QUERY_MEMORY_TOLERANCE + QUERY_MEMORY_SLACK : before * TOLERANCE)) {

@@ -117,6 +117,13 @@ starting_from() {
     [[ $output != *-9.1%* ]]
 }
 
+@test "bytes on the wire are gated where the baseline has them" {
+    run -0 changed '.joins[0].per_rank[].wire_bytes = 5000'
+    starting_from '.joins[0].per_rank[].wire_bytes = 1000'
+    run -1 changed '.joins[0].per_rank[].wire_bytes = 5000'
+    says "bytes on the wire +400.0%"
+}
+
 @test "exact figures are gated tightly" {
     run -1 changed '.joins[0].per_rank[].bytes_sent *= 1.01'
     says "bytes sent +1.0%"
