@@ -1,6 +1,7 @@
 #include "datasets/keys/vocabulary.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/messages.h"
+#include "harness/cli/options.h"
 #include "harness/cli/safe_output.h"
 #include "harness/report/terminal/format.h"
 #include "harness/results/context.h"
@@ -79,8 +80,7 @@ static const CommandEntry *command_named(const char *name) {
 /* MPI is slow to start, and in a shell under srun it may not start at all. */
 static bool needs_ranks(const CommandEntry *command, int argc, char **argv) {
     for (int i = 2; i < argc && strcmp(argv[i], "--") != 0; i++) {
-        bool may_be_a_value = strncmp(argv[i - 1], "--", 2) == 0 && !strchr(argv[i - 1], '=');
-        if (!may_be_a_value && (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)) {
+        if (options_is_help(argv[i])) {
             return false;
         }
     }

@@ -203,6 +203,10 @@ static void report_misuse(const Options *options, int code, char **argv, Error *
               optopt ? short_option : argv[optind - 1], argv[0]);
 }
 
+bool options_is_help(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
 Status options_parse(Options *options, int argc, char **argv, bool prints, Error *error) {
     struct option known[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
     for (size_t i = 0; i < options->count; i++) {
@@ -214,10 +218,10 @@ Status options_parse(Options *options, int argc, char **argv, bool prints, Error
     int code = 0;
     while (error->status == STATUS_OK &&
            (code = getopt_long(argc, argv, ":h", known, NULL)) != -1) {
-        if (code >= FIRST_OPTION_CODE) {
-            read_option(options, (size_t)(code - FIRST_OPTION_CODE), optarg, error);
-        } else if (code == 'h') {
+        if (code == 'h' || (optarg && optarg == argv[optind - 1] && options_is_help(optarg))) {
             options->help_wanted = true;
+        } else if (code >= FIRST_OPTION_CODE) {
+            read_option(options, (size_t)(code - FIRST_OPTION_CODE), optarg, error);
         } else {
             report_misuse(options, code, argv, error);
         }

@@ -59,3 +59,7 @@ Status options_parse(Options *options, int argc, char **argv, bool prints, Error
 /* The index of `text` in `choices`, or -1 and an error that lists them. `what` is the thing chosen,
  * such as "--type" or "workload". */
 int options_choose(const char *what, const char *text, const char *const *choices, Error *error);
+
+/* Such a word asks for help even where a value is due, so that this is known before a command's
+ * options are. As a value it is written --null=-h. */
+bool options_is_help(const char *word);

@@ -15,7 +15,7 @@ small=(uniform --left-rows 100 --right-rows 10 --strategy redistribute)
 
 @test "commands that need no ranks work where MPI cannot start, and speak once under a launcher" {
     printf 'k\n1\n' >t.csv
-    for command in --version --help "join zipf --help" "suite --list" "inspect t.csv --nodes 2" "predict --nodes 2 ${small[*]}" \
+    for command in --version --help "join --brief --help" "join --left -h" "suite --list" "inspect t.csv --nodes 2" "predict --nodes 2 ${small[*]}" \
         "predict --nodes 2 --left t.csv --left-key k --right t.csv --right-key k"; do
         read -ra words <<<"$command"
         OMPI_MCA_pml=missing skewbench "${words[@]}"
