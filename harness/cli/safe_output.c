@@ -71,19 +71,27 @@ static int close_filter(void *cookie) {
     return 0;
 }
 
-FILE *safe_output_open(int descriptor) {
-    Filter *filter = memory_new(1, sizeof *filter);
-    filter->descriptor = descriptor;
-    FILE *stream = fopencookie(
-        filter, "w", (cookie_io_functions_t){.write = write_filtered, .close = close_filter});
+static FILE *open_filter(Filter *filter, cookie_close_function_t *on_close) {
+    FILE *stream = fopencookie(filter, "w",
+                               (cookie_io_functions_t){.write = write_filtered, .close = on_close});
     if (!stream) {
         memory_exhausted(sizeof *filter);
     }
-    setvbuf(stream, NULL, descriptor == STDERR_FILENO || isatty(descriptor) ? _IOLBF : _IOFBF, 0);
+    bool by_line = filter->descriptor == STDERR_FILENO || isatty(filter->descriptor);
+    setvbuf(stream, NULL, by_line ? _IOLBF : _IOFBF, 0);
     return stream;
 }
 
+FILE *safe_output_open(int descriptor) {
+    Filter *filter = memory_new(1, sizeof *filter);
+    filter->descriptor = descriptor;
+    return open_filter(filter, close_filter);
+}
+
+/* These are never closed, so their filters are not allocated. */
 void safe_output_start(void) {
-    stdout = safe_output_open(STDOUT_FILENO);
-    stderr = safe_output_open(STDERR_FILENO);
+    static Filter output = {.descriptor = STDOUT_FILENO};
+    static Filter errors = {.descriptor = STDERR_FILENO};
+    stdout = open_filter(&output, NULL);
+    stderr = open_filter(&errors, NULL);
 }
