@@ -17,11 +17,12 @@ static bool is_all(const ColumnType *type, ValueKind kind) {
     return count_of(type, kind) == type->numbers + type->others;
 }
 
-/* The kind of all values but a few words. Strays such as 1.2.3 or 12A show a column of codes. */
+/* The kind of all values but a few words. Strays such as 1.2.3 or 12A show a column of codes, but
+ * MySQL's 0000-00-00 does not. */
 static ValueKind main_kind(const ColumnType *type) {
     bool has_codes = type->stray_count > MOST_STRAYS;
     for (size_t i = 0; i < type->stray_count && !has_codes; i++) {
-        has_codes = strpbrk(type->strays[i], "0123456789") != NULL;
+        has_codes = strpbrk(type->strays[i], "123456789") != NULL;
     }
     for (ValueKind kind = KIND_NUMBER; kind < KINDS && !has_codes; kind++) {
         uint64_t count = count_of(type, kind);
@@ -154,8 +155,20 @@ bool readings_certain(const ColumnPair *pair, KeyReading readings[2]) {
     return true;
 }
 
+/* A spreadsheet rewrites those codes of a column that look like numbers, and leaves the rest. */
+static bool has_numbers_among_codes(const ColumnPair *pair) {
+    ValueKind a = main_kind(pair->types[0]);
+    ValueKind b = main_kind(pair->types[1]);
+    return a == KIND_TEXT && b == KIND_TEXT
+               ? pair->types[0]->numbers || pair->types[1]->numbers
+               : (a == KIND_TEXT && b == KIND_NUMBER) || (a == KIND_NUMBER && b == KIND_TEXT);
+}
+
 /* Numbers may stand for dates, and 0 and 1 for false and true. */
 static ValueKind doubtful_kind(const ColumnPair *pair) {
+    if (has_numbers_among_codes(pair)) {
+        return KIND_NUMBER;
+    }
     ValueKind a = main_kind(pair->types[0]);
     ValueKind b = main_kind(pair->types[1]);
     return a == b || b == KIND_NUMBER ? a : a == KIND_NUMBER ? b : KIND_TEXT;
@@ -183,6 +196,9 @@ bool readings_doubtful(const ColumnPair *pair, unsigned variant, KeyReading read
                            ? (quirks & QUIRK_ZONE) && (types[0]->numbers || types[1]->numbers ||
                                                        (quirks & QUIRK_NO_ZONE))
                            : (types[0]->quirks ^ types[1]->quirks) & QUIRK_AFFIX;
+    /* A column of codes is not searched for every habit, so what it shows of them is chance. */
+    bool has_codes = has_numbers_among_codes(pair);
+    drops_affix &= !has_codes;
     bool shares_order =
         kind == KIND_MOMENT && (types[0]->quirks & types[1]->quirks & QUIRK_YEAR_LAST);
     unsigned choices = (drops_affix ? 4U : 0U) | (reading_lacks(pair, 0) ? 1U : 0U) |
@@ -198,6 +214,9 @@ bool readings_doubtful(const ColumnPair *pair, unsigned variant, KeyReading read
                                 ? (Notation){is_second ? MARK_COMMA : MARK_POINT,
                                              is_second ? MONTH_FIRST : DAY_FIRST}
                                 : (Notation){mark_of(pair, side), order_of(pair, side)};
+        if (has_codes && main_kind(types[side]) == KIND_TEXT) {
+            reading->notation.mark = MARK_POINT;
+        }
         reading->tidying = quirks & (SPACING | QUIRK_DECOMPOSED) ? TIDY_SPACES : TIDY_NOTHING;
         reading->drops_affix = drops_affix;
         reading->takes_at_face = variant & 4;
@@ -219,8 +238,8 @@ KeyReading reading_alone(const ColumnType *type, Notation said, KeyType key_type
 }
 
 bool readings_share_doubt(const ColumnPair *pair) {
-    return pair->types[0]->quirks & pair->types[1]->quirks &
-           (DOUBTS | SPACING | QUIRK_BARE_EXPONENT);
+    return has_numbers_among_codes(pair) || (pair->types[0]->quirks & pair->types[1]->quirks &
+                                             (DOUBTS | SPACING | QUIRK_BARE_EXPONENT));
 }
 
 WordSet reading_doubtful_words(const ColumnPair *pair, const KeyReading *reading, int side) {

@@ -58,7 +58,8 @@ KeyReading reading_alone(const ColumnType *type, Notation said, KeyType key_type
 /* The option, such as "date-order", that a side lacks to be read at all certainly; or NULL. */
 const char *reading_lacks(const ColumnPair *pair, int side);
 
-/* Whether both columns show the same doubtful habit, which then is likely part of their values. */
+/* Whether a doubtful habit is likely part of the values: both columns show it, or one holds codes.
+ */
 bool readings_share_doubt(const ColumnPair *pair);
 
 /* The words that a side's reading takes for values although they may be NULL. The empty word stands

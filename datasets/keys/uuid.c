@@ -2,9 +2,17 @@
 
 enum { DIGITS = 32, DASHED = 36, BRACED = 38 };
 
+/* One that is stored as 16 bytes is printed as 0x... by MySQL, and as \x... by PostgreSQL. */
+static Span without_prefix(Span text) {
+    bool has_prefix = text.length == DIGITS + 2 && text.data[1] == 'x' &&
+                      (text.data[0] == '0' || text.data[0] == '\\');
+    return has_prefix ? (Span){text.data + 2, DIGITS} : text;
+}
+
 uint32_t uuid_style(Span text) {
     text = span_trimmed(text);
-    uint32_t length = (uint32_t)text.length;
+    uint32_t length = (uint32_t)text.length + (text.length && text.data[0] == '\\');
+    text = without_prefix(text);
     if (text.length == BRACED && text.data[0] == '{' && text.data[BRACED - 1] == '}') {
         text = (Span){text.data + 1, DASHED};
     }
@@ -28,8 +36,9 @@ uint32_t uuid_style(Span text) {
 
 void uuid_spell(Span uuid, Text *text) {
     size_t digits = 0;
+    uuid = without_prefix(span_trimmed(uuid));
     for (size_t i = 0; i < uuid.length; i++) {
-        if (!strchr(" {-}", uuid.data[i])) {
+        if (!strchr("{-}", uuid.data[i])) {
             text_add(text, "-", digits == 8 || digits == 12 || digits == 16 || digits == 20);
             text_add(text, &(char){(char)(uuid.data[i] | ' ')}, 1);
             digits++;
