@@ -1,6 +1,7 @@
 #include "datasets/read/asides.h"
 
 #include "datasets/keys/vocabulary.h"
+#include "datasets/read/subtotals.h"
 
 #include <math.h>
 
@@ -8,6 +9,30 @@ static bool has_typed_column(const Outline *outline) {
     bool any = false;
     for (size_t column = 0; column < outline->width; column++) {
         any |= hint_is_typed(&outline->hints[column]);
+    }
+    return any;
+}
+
+/* A group may be longer than the rows that the outline has seen. Its total then dwarfs them. */
+static bool dwarfs_rows(const Outline *outline, const Record *record) {
+    enum { TIMES_THE_MEAN = 50 };
+    bool any = false;
+    for (size_t column = 0; column < outline->width; column++) {
+        const ColumnHint *hint = &outline->hints[column];
+        double number = 0;
+        cell_kind(record_field(record, column), &number);
+        any |= hint_is_typed(hint) && hint->typed > TIMES_THE_MEAN && hint->sum > 0 &&
+               number >= TIMES_THE_MEAN * hint->sum / (double)hint->typed;
+    }
+    return any;
+}
+
+static bool is_subtotal(const Outline *outline, const Record *record) {
+    bool any = span_matches_any(record_field(record, 0), "subtotal|sub-total|* total") &&
+               dwarfs_rows(outline, record);
+    for (size_t column = 0; outline->has_subtotals && column < outline->width; column++) {
+        TotalLabel label = outline->hints[column].total_label;
+        any |= label && total_label_of(record_field(record, column)) == label;
     }
     return any;
 }
@@ -36,7 +61,9 @@ Aside aside_in_body(const Outline *outline, const Record *record) {
                        "file of their own",
                        false};
     }
-    return (Aside){0};
+    return (Aside){record->count == outline->width && is_subtotal(outline, record) ? "a totals row"
+                                                                                   : NULL,
+                   false};
 }
 
 /* Whether some number in the record is as large as a total must be or, with `exactly`, is one.

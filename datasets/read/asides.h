@@ -12,6 +12,11 @@ typedef struct {
 /* A quick test that clears nearly every row of a clean file by its first field, if it has the
  * table's width. */
 static inline bool aside_is_possible(const Outline *outline, Span first) {
+    const char *end = first.data + first.length;
+    bool may_end_in_total = first.length > 5 && end[-1] == 'l' && (end[-5] | ' ') == 't';
+    if (outline->has_subtotals || may_end_in_total) {
+        return true;
+    }
     char initial = (char)(first.length ? first.data[0] : '\0');
     char digit = (char)(initial == '-' && first.length > 1 ? first.data[1] : initial);
     if (digit >= '0' && digit <= '9' && outline->hints[0].typed) {
@@ -21,7 +26,8 @@ static inline bool aside_is_possible(const Outline *outline, Span first) {
                     initial == '-' || outline->is_padded;
     for (size_t i = 0; i < outline->headings.count && !possible; i++) {
         Span heading = record_field(&outline->headings.items[i], 0);
-        possible = heading.length == first.length && (!initial || heading.data[0] == initial);
+        possible = heading.length == first.length &&
+                   (!initial || (heading.data[0] | ' ') == (initial | ' '));
     }
     return possible;
 }

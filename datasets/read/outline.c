@@ -6,6 +6,7 @@
 #include "datasets/keys/number.h"
 #include "datasets/keys/uuid.h"
 #include "datasets/keys/vocabulary.h"
+#include "datasets/read/subtotals.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 
@@ -360,6 +361,7 @@ Status outline_detect(const Evidence *evidence, const Syntax *syntax, Header hea
                 outline->hints[column].sum += number;
             }
         }
+        subtotals_detect(outline, &sample, outline->headings.count);
         take_names(outline, &sample.items[top], syntax->delimiter);
     }
     outline->keeps_empty_rows = keeps_empty_rows(outline, evidence->options) ||

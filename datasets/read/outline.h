@@ -6,11 +6,15 @@
 
 typedef enum { HEADER_DETECT, HEADER_ABSENT, HEADER_PRESENT } Header;
 
+/* What stands in place of a value in a row of totals. */
+typedef enum { LABEL_NONE, LABEL_NULL, LABEL_WORD } TotalLabel;
+
 /* A column in the first rows. */
 typedef struct {
     size_t typed, words; /* numbers and dates, and the other values that cannot mean NULL */
     double sum;
-    bool has_gap; /* it is empty in a row that is not all empty */
+    bool has_gap;           /* it is empty in a row that is not all empty */
+    TotalLabel total_label; /* by which it marks the totals of groups of rows */
 } ColumnHint;
 
 typedef struct {
@@ -19,6 +23,7 @@ typedef struct {
     bool header_is_a_guess; /* nothing in the file speaks for or against it */
     bool is_padded;         /* a rule is drawn below the header, and values are padded to it */
     bool keeps_empty_rows;  /* rows of nothing but delimiters */
+    bool has_subtotals;
     size_t title_records;
     RecordList headings; /* all records above the first row: titles, the header, and those below */
     Words names;         /* column1, column2, ... without a header */
