@@ -1,5 +1,6 @@
 #include "datasets/read/matching.h"
 
+#include "datasets/keys/null_question.h"
 #include "datasets/read/chunk.h"
 #include "datasets/read/gain.h"
 #include "kernels/base/heartbeat.h"
@@ -45,22 +46,9 @@ static void ask_about_words(const Matching *matching, size_t part, Side side, Wo
                             Error *error) {
     WordSet doubtful =
         reading_doubtful_words(&matching->pairs[part], &matching->shape.readings[side][part], side);
-    const char *name = source_name(matching->files[side].path);
-    if (words >> NULL_WORD_EMPTY & 1) {
-        error_set(error, STATUS_BAD_INPUT,
-                  "%s: an empty key may be NULL or an empty text, as this file has no quotes to "
-                  "tell them apart; add --null '' if it is NULL, or --null '\\N' if it is text, as "
-                  "from ClickHouse, PostgreSQL, MySQL or Hive",
-                  name);
-        return;
-    }
-    Text options = {0};
-    add_null_options(&options, "", doubtful | 1U << NULL_WORD_EMPTY);
-    error_set(error, STATUS_BAD_INPUT,
-              "%s: the key '%s' may mean NULL, which matches nothing; add%s if it does, or only "
-              "--null '' if it is a value",
-              name, null_word(__builtin_ctz(words)), options.data);
-    free(options.data);
+    char *question = null_question(words, doubtful);
+    error_set(error, STATUS_BAD_INPUT, "%s: %s", source_name(matching->files[side].path), question);
+    free(question);
 }
 
 /* A word that only one side has matches nothing either way. */

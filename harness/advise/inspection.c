@@ -2,6 +2,7 @@
  * those is even: over every column, and then over a few combinations of columns. */
 #include "harness/advise/inspection.h"
 
+#include "datasets/keys/null_question.h"
 #include "harness/advise/columns.h"
 #include "kernels/base/memory.h"
 
@@ -39,21 +40,24 @@ static bool settle_readings(Inspection *inspection) {
     return changed;
 }
 
-/* Such a word lies on one node whether or not it is NULL, so only its name is in doubt. */
-static void note_doubtful_words(Inspection *inspection, size_t column) {
+/* What a join of the column with itself would ask, or NULL. */
+static char *doubt_about_nulls(const Inspection *inspection, size_t column) {
     const ColumnType *type = &inspection->types[column];
-    ColumnPair pair = {.types = {type, type}};
-    WordSet words =
-        reading_doubtful_words(&pair, &inspection->readings[column], 0) & ~(1U << NULL_WORD_EMPTY);
-    if (words) {
-        Text note = {0};
-        text_printf(&note, "%s: '%s' in column %s is counted as a value; if it means NULL, add",
-                    inspection->name, null_word(__builtin_ctz(words)),
-                    span_shown(span_of(inspection->columns.items[column]), 40).text);
-        add_null_options(&note, "", words | 1U << NULL_WORD_EMPTY);
-        words_add(&inspection->notes, span_of(note.data));
-        free(note.data);
+    ColumnPair pair =
+        column_pair(type, type, (Notation[]){inspection->notation, inspection->notation},
+                    (KeyType)inspection->request->key_type);
+    KeyReading readings[2];
+    readings_strict(&pair, readings);
+    WordSet words = reading_doubtful_words(&pair, readings, 0);
+    if (!words) {
+        return NULL;
     }
+    char *question = null_question(words, words);
+    char *doubt =
+        memory_printf("%s, column %s: %s", inspection->name,
+                      span_shown(span_of(inspection->columns.items[column]), 40).text, question);
+    free(question);
+    return doubt;
 }
 
 static void describe(Inspection *inspection, const TableFile *file) {
@@ -79,7 +83,11 @@ static void describe(Inspection *inspection, const TableFile *file) {
          column++) {
         column_type_explain(&inspection->types[column], file, file->columns.items[column],
                             &inspection->notes);
-        note_doubtful_words(inspection, column);
+        char *doubt = doubt_about_nulls(inspection, column);
+        if (doubt) {
+            words_add(&inspection->notes, span_of(doubt));
+        }
+        free(doubt);
     }
 }
 
@@ -228,11 +236,27 @@ static void try_combinations(Inspection *inspection, const RowSample *sample) {
     rank_keys(inspection);
 }
 
+/* A key that the user names is read as join reads it, so the same doubt stops both. */
+static Status check_named_keys(const Inspection *inspection, Error *error) {
+    for (size_t i = 0; inspection->request->keys.count && i < inspection->asked_count; i++) {
+        const KeyProfile *key = &inspection->keys[i];
+        for (size_t part = 0; part < key->column_count && !key->is_placement; part++) {
+            char *doubt = doubt_about_nulls(inspection, key->columns[part]);
+            if (doubt) {
+                error_set(error, STATUS_BAD_INPUT, "%s", doubt);
+            }
+            free(doubt);
+        }
+    }
+    return error->status;
+}
+
 static Status profile_keys(Inspection *inspection, Error *error) {
     bool chooses = inspection->request->keys.count == 0;
     RowSample sample = row_sample_open(inspection->columns.count);
     inspection->asked_count = inspection->key_count;
-    if (run_pass(inspection, 0, &sample, error) == STATUS_OK) {
+    if (run_pass(inspection, 0, &sample, error) == STATUS_OK &&
+        check_named_keys(inspection, error) == STATUS_OK) {
         rank_keys(inspection);
         periods_sort(&inspection->periods);
         bool readable = true;

@@ -69,6 +69,16 @@ joined() {
     holds '.joins[0].output_rows == 2'
 }
 
+@test "inspect asks what join asks about the NULLs of a key that is named" {
+    printf 'k\tv\naa\tx\nNULL\t\nNULL\ty\n' >t.tsv
+    refuses "t.tsv, column k: the key 'NULL' may mean NULL" skewbench inspect t.tsv --nodes 2 --key k
+    refuses "t.tsv, column v: an empty key may be NULL" skewbench inspect t.tsv --nodes 2 --key v
+    skewbench inspect t.tsv --nodes 2 --key k --null '' --null NULL --json out.json
+    holds '.tables[0].current.nulls == 2'
+    skewbench inspect t.tsv --nodes 2 --key k --null '' --json out.json
+    holds '.tables[0].current.nulls == 0'
+}
+
 @test "inspect and predict read a file as join does" {
     printf '2B,410,NA\n2B,1e+03,7\n3C,1000,7\n(3 rows)\n' >bare.csv
     skewbench inspect bare.csv --nodes 1 --json out.json
@@ -190,4 +200,11 @@ joined() {
     cp "$SKEWBENCH" lone
     SKEWBENCH=$PWD/lone refuses "the Parquet file $root/tests/data/sales.parquet needs DuckDB" \
         skewbench inspect "$root/tests/data/sales.parquet" --nodes 4
+}
+
+@test "the total of a group is found far down a file, and a product of that name is not" {
+    { echo k,n && seq -f 'a%g,2' 3000 && printf 'Colgate Total,3\nNorth Total,6003\nb,1\n'; } >t.csv
+    refuses "line 3003: the row with 'North Total' may be a totals row" skewbench inspect t.csv --nodes 2
+    skewbench inspect t.csv --nodes 2 --odd-rows skip --json out.json
+    holds '.keys[0].rows == 3002'
 }
