@@ -2,11 +2,11 @@
 
 #include "kernels/base/memory.h"
 
-#include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 void text_printf(Text *text, const char *format, ...) {
     char *added = NULL;
@@ -39,17 +39,15 @@ bool span_equals(Span span, const char *text) {
 }
 
 bool span_is_utf8(Span span) {
-    unsigned char any = 0;
-    for (size_t i = 0; i < span.length; i++) {
-        any |= (unsigned char)span.data[i];
+    const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)span.data;
+    utf8proc_ssize_t taken = 0;
+    for (size_t at = 0; at < span.length && taken >= 0; at += (size_t)taken) {
+        taken = bytes[at] < 0x80
+                    ? 1
+                    : utf8proc_iterate(bytes + at, (utf8proc_ssize_t)(span.length - at),
+                                       &(utf8proc_int32_t){0});
     }
-    if (any < 0x80) {
-        return true;
-    }
-    json_t *checked = json_stringn(span.data, span.length);
-    bool valid = checked != NULL;
-    json_decref(checked);
-    return valid;
+    return taken >= 0;
 }
 
 Shown span_shown(Span span, size_t width) {
