@@ -108,7 +108,7 @@ static inline void observe_text(ColumnType *type, const Value *value) {
     Span text = value->text;
     bool is_padded =
         text.length && (is_padding(text.data[0]) || is_padding(text.data[text.length - 1]) ||
-                        is_text_formula(text));
+                        span_without_text_mark(text).length != text.length);
     type->quirks |= (is_padded ? QUIRK_PADDED : 0) | (value->is_ascii ? 0 : unicode_quirks(text));
     range_add(&type->lengths, (uint32_t)text.length);
     for (size_t i = 0; i < text.length && !type->has_non_codes; i++) {

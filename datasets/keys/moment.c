@@ -1,6 +1,7 @@
 #include "datasets/keys/moment.h"
 
 #include "datasets/keys/scanning.h"
+#include "datasets/keys/vocabulary.h"
 
 #include <strings.h>
 #include <time.h>
@@ -47,18 +48,36 @@ static bool is_real_day(const Moment *moment) {
            (moment->day <= DAYS[moment->month - 1] || is_leap_day);
 }
 
+static void skip_weekday(Span *text, Moment *moment) {
+    Span rest = *text;
+    Span name = scan_letters(&rest);
+    if (name.length &&
+        span_matches_any(name, "mon|tue|wed|thu|fri|sat|sun|monday|tuesday|wednesday|thursday|"
+                               "friday|saturday|sunday") &&
+        scan_one_of(&rest, ", | ").length) {
+        note_spelling(moment, (Span){text->data, text->length - rest.length});
+        *text = rest;
+    }
+}
+
 static bool take_date(Span *text, DateOrder order, Moment *moment) {
     DatePart parts[3];
     Span separator = {0};
+    bool is_parted = true;
+    skip_weekday(text, moment);
     for (size_t i = 0; i < 3; i++) {
         parts[i] = take_date_part(text, moment);
-        if (parts[i].value < 0 ||
-            (i < 2 && !(separator = scan_one_of(text, "-|/|.|, | ")).length)) {
+        if (parts[i].value < 0) {
             return false;
         }
+        separator = i < 2 ? scan_one_of(text, "-|/|.|, |  | ") : separator;
+        is_parted &= separator.length > 0;
         note_spelling(moment, separator);
     }
     bool is_named = !parts[0].digits || !parts[1].digits;
+    if (!is_parted && (parts[1].digits || parts[2].digits != 4)) {
+        return false; /* only SAS's 01MAR2024 does without separators */
+    }
     bool is_year_first = parts[0].digits == 4;
     DatePart year = parts[is_year_first ? 0 : 2];
     bool is_day_first =
@@ -94,9 +113,10 @@ static bool take_standard_date(Span *text, Moment *moment) {
 static bool take_time(Span *text, Moment *moment) {
     size_t before = text->length;
     int hour = scan_number(text, 1, 2);
-    int minute = scan_byte(text, ':') ? scan_number(text, 2, 2) : -1;
-    int second = scan_byte(text, ':') ? scan_number(text, 2, 2) : 0;
-    note_style(moment, before - text->length);
+    char mark = text->length && text->data[0] == '.' ? '.' : ':'; /* Oracle writes 10.30.00 */
+    int minute = scan_byte(text, mark) ? scan_number(text, 2, 2) : -1;
+    int second = scan_byte(text, mark) ? scan_number(text, 2, 2) : mark == ':' ? 0 : -1;
+    note_style(moment, before - text->length + (mark == ':' ? 0 : 10));
     if (scan_byte(text, '.') || scan_byte(text, ',')) {
         note_style(moment, text->data[-1] == ',' ? 1 : 0);
         moment->fraction = scan_digits(text);
@@ -137,7 +157,7 @@ bool moment_parse(Span text, DateOrder order, Moment *moment) {
         !(take_standard_date(&text, moment) || take_date(&text, order, moment))) {
         return false;
     }
-    Span separator = scan_one_of(&text, "T|, | ");
+    Span separator = scan_one_of(&text, "T|, |  | |:");
     note_spelling(moment, separator);
     if (separator.length && !take_time(&text, moment)) {
         return false;

@@ -56,7 +56,7 @@ static Span without_padding(Span text) {
     while (text.length && strchr(" \t", text.data[text.length - 1])) {
         text.length--;
     }
-    return is_text_formula(text) ? (Span){text.data + 2, text.length - 3} : text;
+    return span_without_text_mark(text);
 }
 
 Span reading_spell(const KeyReading *reading, Span value, Text *scratch) {

@@ -50,9 +50,10 @@ Span span_without_mark(Span text) {
 }
 
 static const char *const NULL_WORDS[] = {
-    "",     "-",    ".",    "?",      "#VALUE!", "#REF!",  "#DIV/0!", "#NUM!", "na",   "NA",
-    "NULL", "null", "Null", "N/A",    "n/a",     "#N/A",   "NaN",     "nan",   "None", "<NA>",
-    "NaT",  "nil",  "\\N",  "(null)", "<null>",  "[NULL]", "(NULL)",  "<NULL>"};
+    "",       "-",      ".",      "?",      "#VALUE!", "#REF!",   "#DIV/0!", "#NUM!",
+    "na",     "NA",     "NULL",   "null",   "Null",    "N/A",     "n/a",     "#N/A",
+    "NaN",    "nan",    "None",   "<NA>",   "NaT",     "nil",     "\\N",     "(null)",
+    "<null>", "[NULL]", "(NULL)", "<NULL>", "#NULL!",  "(blank)", "\\\\N"};
 
 int null_word_find(Span text) {
     if (text.length == 0) {
@@ -93,7 +94,7 @@ bool is_footer(Span text) {
         "(# ligne*|(# fila)|(# filas)|(# riga)|(# righe)|(# linha*|(# строк*|(# 行*|(#개 행)|"
         "# row selected*|# rows selected*|no rows selected*|# row in set*|# rows in set*|"
         "# record(s) selected*|# row(s) produced*|only showing top # row*|[# rows x # columns]|"
-        "time: #.# ms*|time taken: #*|elapsed: #*|completion time: #*|```*|\x1a");
+        "time: #.# ms*|time taken: #*|elapsed: #*|completion time: #*|copy #|```*|\x1a");
 }
 
 bool is_total_label(Span text) {
@@ -104,6 +105,10 @@ bool is_total_label(Span text) {
                                   "overall|summe|gesamt|gesamtergebnis|insgesamt|totaal|totale|"
                                   "totaux|total général|total general|Итого|Всего|合计|总计|合計|"
                                   "総計|합계");
+}
+
+bool is_statistic_label(Span text) {
+    return span_matches_any(span_trimmed(text), "average|mean|median");
 }
 
 bool is_type_name(Span text) {

@@ -17,10 +17,15 @@ static inline bool span_is_ascii(Span text) {
     return !(any & 0x8080808080808080U);
 }
 
-/* ="007", which keeps a spreadsheet from taking a code for a number. */
-static inline bool is_text_formula(Span text) {
-    return text.length > 2 && text.data[0] == '=' && text.data[1] == '"' &&
-           text.data[text.length - 1] == '"';
+/* Without the marks of ="007" or '007, which keep a spreadsheet from taking a code for a number. */
+static inline Span span_without_text_mark(Span text) {
+    if (text.length > 1 && text.data[0] == '\'' && text.data[1] >= '0' && text.data[1] <= '9' &&
+        text.data[text.length - 1] != '\'') {
+        return (Span){text.data + 1, text.length - 1};
+    }
+    bool is_formula = text.length > 2 && text.data[0] == '=' && text.data[1] == '"' &&
+                      text.data[text.length - 1] == '"';
+    return is_formula ? (Span){text.data + 2, text.length - 3} : text;
 }
 
 /* Without a byte-order mark at its start. */
@@ -42,5 +47,6 @@ bool is_rule(Span text);
 bool is_footer(Span text);
 
 bool is_total_label(Span text);
+bool is_statistic_label(Span text);
 bool is_type_name(Span text);
 bool is_unit(Span text);

@@ -52,7 +52,8 @@ Aside aside_in_body(const Outline *outline, const Record *record) {
     if (is_alone && (is_misfit || outline->is_padded) && (is_footer(label) || is_rule(label))) {
         return (Aside){"a footer", true};
     }
-    if (is_misfit && is_total_label(label) && !span_matches_any(label, "all")) {
+    if (is_misfit && (is_total_label(label) || is_statistic_label(label)) &&
+        !span_matches_any(label, "all")) {
         return (Aside){"a totals row", record->count == outline->width};
     }
     if (is_misfit && outline->has_header &&

@@ -3,6 +3,7 @@
 #include "datasets/read/dialect.h"
 
 #include "datasets/keys/vocabulary.h"
+#include "datasets/read/box_drawing.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 
@@ -236,6 +237,12 @@ Status dialect_detect(const Evidence *evidence, bool has_header, Dialect *dialec
         if (ruler.columns) {
             dialect->syntax = (Syntax){.escapes = ESCAPES_NONE, .ruler = ruler};
             return STATUS_OK;
+        }
+        if (!dialect->syntax.delimiter && box_starts(evidence->head)) {
+            return error_set(error, STATUS_BAD_INPUT,
+                             "%s: this table is drawn for a screen, and may lack rows; export it "
+                             "as CSV, as with duckdb -csv or ClickHouse's FORMAT CSVWithNames",
+                             evidence->name);
         }
     }
     char rival = '\0';

@@ -84,8 +84,8 @@ static bool may_be_aside(const Record *record, const Record *top) {
     bool is_note = record->count > 1 && record_filled_fields(record) == 1 &&
                    memchr(label.data, ' ', label.length) &&
                    cell_kind(label, &(double){0}) == CELL_WORD;
-    return is_note || is_total_label(label) || is_footer(label) || is_rule(label) ||
-           records_are_alike(record, top) ||
+    return is_note || is_total_label(label) || is_statistic_label(label) || is_footer(label) ||
+           is_rule(label) || records_are_alike(record, top) ||
            (kind_at(top, 0) == CELL_WORD && record_shuffles(record, top)) ||
            all_filled_are(record, is_type_name) ||
            (record == top + 1 && all_filled_are(record, is_unit));

@@ -1,5 +1,6 @@
 #include "datasets/read/records.h"
 
+#include "datasets/read/box_drawing.h"
 #include "kernels/base/memory.h"
 
 #include <stdlib.h>
@@ -60,6 +61,9 @@ static void on_field(void *text, size_t length, void *context) {
 static void cut_by_ruler(RecordParser *parser) {
     Span cells[MAX_RULER_COLUMNS];
     Span line = {parser->text.data, parser->text.length};
+    if (parser->syntax.ruler.is_boxed) {
+        line.length = box_redraw(parser->text.data, line.length);
+    }
     size_t count = ruler_cut(&parser->syntax.ruler, line, cells);
     if (ruler_line_continues(&parser->syntax.ruler, line)) {
         parser->problem = "a value runs over several lines of this aligned table; export it as "

@@ -1,7 +1,9 @@
 #include "datasets/read/ruler.h"
 
 #include "datasets/keys/vocabulary.h"
+#include "datasets/read/box_drawing.h"
 
+#include <stdlib.h>
 #include <utf8proc.h>
 
 enum { MOST_LINES_ABOVE = 30 };
@@ -116,23 +118,34 @@ static bool rules_header(const Ruler *ruler, Span above, Span header, Span rule)
                                : !memchr(header.data, '\t', header.length);
 }
 
+static Span take_line(Span *text) {
+    const char *feed = memchr(text->data, '\n', text->length);
+    Span line = {text->data, feed ? (size_t)(feed - text->data) : text->length};
+    size_t taken = line.length + (feed != NULL);
+    *text = (Span){text->data + taken, text->length - taken};
+    while (line.length && line.data[line.length - 1] == '\r') {
+        line.length--;
+    }
+    return line;
+}
+
 Ruler ruler_find(Span head) {
+    Text copies[MOST_LINES_ABOVE] = {0};
     Span above = {0};
     Span header = {0};
-    for (size_t lines = 0; lines < MOST_LINES_ABOVE && head.length; lines++) {
-        const char *feed = memchr(head.data, '\n', head.length);
-        Span line = {head.data, feed ? (size_t)(feed - head.data) : head.length};
-        size_t taken = line.length + (feed != NULL);
-        head = (Span){head.data + taken, head.length - taken};
-        while (line.length && line.data[line.length - 1] == '\r') {
-            line.length--;
-        }
-        Ruler ruler = is_rule(line) ? ruler_of(line) : (Ruler){0};
-        if (rules_header(&ruler, above, header, line)) {
-            return ruler;
-        }
+    Ruler found = {0};
+    for (size_t i = 0; i < MOST_LINES_ABOVE && head.length && !found.columns; i++) {
+        Span written = take_line(&head);
+        text_add(&copies[i], written.data, written.length);
+        Span line = {copies[i].data, box_redraw(copies[i].data, written.length)};
+        Ruler ruler = is_rule(line) && !box_ends(written) ? ruler_of(line) : (Ruler){0};
+        ruler.is_boxed = line.length != written.length;
+        found = rules_header(&ruler, above, header, line) ? ruler : found;
         above = header;
         header = line;
     }
-    return (Ruler){0};
+    for (size_t i = 0; i < MOST_LINES_ABOVE; i++) {
+        free(copies[i].data);
+    }
+    return found;
 }

@@ -10,6 +10,7 @@ typedef struct {
     size_t columns;                   /* zero: the file is not aligned */
     uint32_t ends[MAX_RULER_COLUMNS]; /* of each column, in character cells */
     bool has_bars, is_framed;         /* between the columns, and around them */
+    bool is_boxed;                    /* its lines must go through box_redraw */
 } Ruler;
 
 /* Looks for a header and its rule among the first lines. */
