@@ -61,16 +61,28 @@ static inline void range_add(Range *range, uint32_t value) {
 
 bool column_type_observe_other(ColumnType *type, const Value *value);
 
-/* Returns false only if the value is no plain decimal, or is one in its shortest spelling. */
-static inline bool column_type_observe(ColumnType *type, const Value *value) {
-    if (!value->is_integer) {
-        return column_type_observe_other(type, value);
+/* Observes the integers that the values start with, and returns how many. */
+static inline size_t column_type_observe_integers(ColumnType *type, const Value *values,
+                                                  size_t count) {
+    Range lengths = type->lengths;
+    bool has_unquoted = type->has_unquoted;
+    size_t integers = 0;
+    for (; integers < count && values[integers].is_integer; integers++) {
+        has_unquoted |= !values[integers].quoted;
+        range_add(&lengths, (uint32_t)values[integers].text.length);
     }
-    type->numbers++;
-    type->has_non_codes = true;
-    type->has_unquoted |= !value->quoted;
-    range_add(&type->lengths, (uint32_t)value->text.length);
-    return false;
+    if (integers) {
+        type->numbers += integers;
+        type->has_non_codes = true;
+        type->has_unquoted = has_unquoted;
+        type->lengths = lengths;
+    }
+    return integers;
+}
+
+/* Returns whether the value is a plain decimal that has a shorter spelling. */
+static inline bool column_type_observe(ColumnType *type, const Value *value) {
+    return !column_type_observe_integers(type, value, 1) && column_type_observe_other(type, value);
 }
 
 /* Adds what other rows of the column have shown. */

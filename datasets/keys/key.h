@@ -8,6 +8,11 @@
 #include "datasets/keys/reading.h"
 #include "mpi/relation/placement.h"
 
+/* Whether an integer is its own key, rather than a date or a truth value. */
+static inline bool key_takes_integers(const KeyReading *reading) {
+    return reading->kind == KIND_TEXT || reading->kind == KIND_NUMBER;
+}
+
 /* NULL's is NULL_KEY. `spelling` gets what all the values that the reading takes for equal share;
  * it may lie in `scratch`. */
 static inline uint64_t key_of_value(const KeyReading *reading, const Value *value, Text *scratch,
@@ -18,7 +23,8 @@ static inline uint64_t key_of_value(const KeyReading *reading, const Value *valu
     if (value->is_null) {
         return NULL_KEY;
     }
-    if (is_integer ? reading->kind > KIND_NUMBER : reading->kind != KIND_TEXT || reading->tidying) {
+    if (is_integer ? !key_takes_integers(reading)
+                   : reading->kind != KIND_TEXT || reading->tidying) {
         *spelling = reading_spell(reading, value->text, scratch);
         is_integer = integer_parse(*spelling, &integer);
     }

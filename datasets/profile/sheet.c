@@ -1,0 +1,254 @@
+#include "datasets/profile/sheet.h"
+
+#include "datasets/keys/key.h"
+
+#include <stdlib.h>
+
+static bool is_null_at(const Cells *cells, size_t row) {
+    return (cells->text_ends[row] & FORM_MASK) == FORM_NULL;
+}
+
+void *sheet_open(void *context) {
+    const Pass *pass = context;
+    return memory_new(1, sizeof(Sheet) + pass->slot_count * sizeof(Cells));
+}
+
+void sheet_close(void *context, void *state) {
+    const Pass *pass = context;
+    Sheet *sheet = state;
+    for (size_t slot = 0; slot < pass->slot_count; slot++) {
+        free(sheet->cells[slot].keys);
+        free(sheet->cells[slot].text_ends);
+        free(sheet->cells[slot].texts.data);
+    }
+    periods_free(&sheet->periods);
+    free(sheet->weights);
+    free(sheet->nodes);
+    free(sheet->scratch.data);
+    free(sheet);
+}
+
+void sheet_clear(void *context, void *state) {
+    const Pass *pass = context;
+    Sheet *sheet = state;
+    sheet->rows = sheet->total_rows = 0;
+    periods_free(&sheet->periods);
+    for (Cells *cells = sheet->cells; cells < sheet->cells + pass->slot_count; cells++) {
+        cells->type = (ColumnType){0};
+        cells->texts.length = cells->nulls = 0;
+    }
+}
+
+static void sheet_make_room(const Pass *pass, Sheet *sheet, size_t rows) {
+    if (rows <= sheet->capacity) {
+        return;
+    }
+    size_t capacity = sheet->capacity = 2 * rows;
+    for (Cells *cells = sheet->cells; cells < sheet->cells + pass->slot_count; cells++) {
+        cells->keys = memory_resize(cells->keys, capacity, sizeof(uint64_t));
+        cells->text_ends = memory_resize(cells->text_ends, capacity, sizeof(uint32_t));
+    }
+    if (pass->scan->count_column != NO_COLUMN) {
+        sheet->weights = memory_resize(sheet->weights, capacity, sizeof(uint64_t));
+    }
+    if (pass->scan->node_column != NO_COLUMN) {
+        sheet->nodes = memory_resize(sheet->nodes, capacity, sizeof(uint32_t));
+    }
+}
+
+/* Adds the integers that the values start with, and returns how many. */
+static size_t add_integers(Cells *cells, size_t row, const Value *values, size_t count) {
+    size_t integers = column_type_observe_integers(&cells->type, values, count);
+    uint32_t text_end = (uint32_t)(cells->texts.length << FORM_BITS | FORM_INTEGER);
+    uint64_t *keys = cells->keys + row;
+    uint32_t *text_ends = cells->text_ends + row;
+    for (size_t i = 0; i < integers; i++) {
+        keys[i] = (uint64_t)values[i].integer;
+        text_ends[i] = text_end;
+    }
+    return integers;
+}
+
+/* The value of a line that stands for no rows says nothing about its column. */
+static void add_cells(Sheet *sheet, Cells *cells, const KeyReading *reading, const Value *values,
+                      size_t count) {
+    static const Value NULL_VALUE = {{"", 0}, .is_null = true};
+    static const KeyReading AS_WRITTEN = {.kind = KIND_TEXT};
+    const uint64_t *weights = sheet->weights;
+    size_t first = weights || !key_takes_integers(reading)
+                       ? 0
+                       : add_integers(cells, sheet->rows, values, count);
+    Cells own = *cells;
+    for (size_t i = first, row = sheet->rows + first; i < count; i++, row++) {
+        const Value *value = &values[i];
+        if (!value->is_integer && reading->bare_nulls &&
+            reading_makes_null(reading, value_null_word(value), value->quoted)) {
+            value = &NULL_VALUE;
+        }
+        bool is_counted = !weights || weights[row];
+        bool is_shortest = is_counted && !column_type_observe(&own.type, value);
+        uint64_t key = own.keys[row] =
+            key_of_value(reading->only_plain && is_shortest ? &AS_WRITTEN : reading, value,
+                         &sheet->scratch, &(Span){0});
+        ValueForm form = value->is_null                                         ? FORM_NULL
+                         : value->is_integer && key == (uint64_t)value->integer ? FORM_INTEGER
+                                                                                : FORM_TEXT;
+        if (form == FORM_TEXT) {
+            text_add(&own.texts, value->text.data, value->text.length);
+        }
+        own.nulls += value->is_null;
+        own.text_ends[row] = (uint32_t)(own.texts.length << FORM_BITS | form);
+    }
+    *cells = own;
+}
+
+static uint64_t key_at(const Pass *pass, const Sheet *sheet, const KeyProfile *key, size_t row) {
+    KeyParts parts = {0};
+    for (size_t part = 0; part < key->column_count; part++) {
+        const Cells *cells = &sheet->cells[pass->slots[key->columns[part]]];
+        key_parts_add(&parts, cells->keys[row], is_null_at(cells, row));
+    }
+    return key_of_parts(parts);
+}
+
+static bool satisfies(const Pass *pass, const Sheet *sheet, size_t row, int64_t period) {
+    const Scan *scan = pass->scan;
+    bool all = true;
+    for (size_t i = 0; all && i < scan->predicate_count; i++) {
+        size_t column = scan->predicates[i].column;
+        all = column == scan->period_column
+                  ? period == pass->wanted_period
+                  : sheet->cells[pass->slots[column]].keys[row] == pass->wanted_keys[i];
+    }
+    return all;
+}
+
+static void count_period(const Pass *pass, Sheet *sheet, const RowBatch *batch, size_t i,
+                         Error *error) {
+    const Scan *scan = pass->scan;
+    size_t row = sheet->rows + i;
+    uint64_t weight = sheet->weights ? sheet->weights[row] : 1;
+    int64_t number = NULL_PERIOD;
+    const Value *value = scan->period_column == NO_COLUMN
+                             ? NULL
+                             : &row_batch_column(batch, pass->slots[scan->period_column])[i];
+    if (weight == 0) {
+        return;
+    }
+    if (value && !value->is_null && value_null_word(value) == NOT_A_NULL_WORD &&
+        !period_parse_in_order(value->text, pass->file->options.notation.order, &number)) {
+        row_batch_fail(batch, i, error,
+                       "'%s' cannot be put in order: --subpartition-by takes whole numbers, or "
+                       "dates; if they end with the year, add --date-order",
+                       span_shown(value->text, 40).text);
+        return;
+    }
+    Period *period = periods_find(&sheet->periods, number);
+    if (!period) {
+        row_batch_fail(batch, i, error, TOO_MANY_PERIODS, MAX_PERIODS);
+        return;
+    }
+    bool is_reached =
+        !pass->prunes || node_of_key(key_at(pass, sheet, scan->stored_by, row),
+                                     scan->layout.partitions) == pass->wanted_partition;
+    period->rows += weight;
+    period->reached += is_reached ? weight : 0;
+    period->matching += satisfies(pass, sheet, row, number) ? weight : 0;
+}
+
+/* Reads the rows' counts and nodes. Returns how many rows come before the first that is wrong. */
+static size_t weigh_rows(const Pass *pass, Sheet *sheet, const RowBatch *batch, Error *error) {
+    const Scan *scan = pass->scan;
+    for (size_t i = 0, row = sheet->rows; (sheet->weights || sheet->nodes) && i < batch->rows;
+         i++, row++) {
+        uint64_t weight = 1;
+        if (sheet->weights) {
+            row_batch_count(batch, pass->slots[scan->count_column], i, &weight, error);
+            sheet->weights[row] = weight;
+            if ((sheet->total_rows += weight) > MAX_ROWS) {
+                row_batch_fail(batch, i, error, "the table passes the limit of 2^46 rows");
+            }
+        }
+        if (sheet->nodes && weight) {
+            row_batch_node(batch, pass->slots[scan->node_column], i, scan->layout.nodes,
+                           &sheet->nodes[row], error);
+        }
+        if (error->status != STATUS_OK) {
+            return i;
+        }
+    }
+    return batch->rows;
+}
+
+Status sheet_take(void *context, void *state, const RowBatch *batch, Error *error) {
+    const Pass *pass = context;
+    Sheet *sheet = state;
+    Error later;
+    later.status = STATUS_OK;
+    sheet_make_room(pass, sheet, sheet->rows + batch->rows);
+    size_t sound = weigh_rows(pass, sheet, batch, &later);
+    for (size_t slot = 0; slot < pass->slot_count; slot++) {
+        add_cells(sheet, &sheet->cells[slot], &pass->scan->readings[pass->columns[slot]],
+                  row_batch_column(batch, slot), sound);
+    }
+    for (size_t i = 0; pass->scan->periods && i < sound && error->status == STATUS_OK; i++) {
+        count_period(pass, sheet, batch, i, error);
+    }
+    sheet->rows += sound;
+    return later.status ? error_set(error, later.status, "%s", later.message) : error->status;
+}
+
+typedef struct {
+    const Pass *pass;
+    const Sheet *sheet;
+} SheetView;
+
+static void spell(const void *context, const KeyProfile *key, size_t row, Text *text) {
+    const SheetView *view = context;
+    for (size_t part = 0; part < key->column_count; part++) {
+        const Cells *cells = &view->sheet->cells[view->pass->slots[key->columns[part]]];
+        size_t start = row ? cells->text_ends[row - 1] >> FORM_BITS : 0;
+        char digits[INTEGER_BYTES];
+        ValueForm form = cells->text_ends[row] & FORM_MASK;
+        Span shown = form == FORM_NULL      ? span_of("NULL")
+                     : form == FORM_INTEGER ? integer_spell((int64_t)cells->keys[row], digits)
+                                            : (Span){cells->texts.data + start,
+                                                     (cells->text_ends[row] >> FORM_BITS) - start};
+        if (key->column_count > 1 || form != FORM_NULL) {
+            text_add(text, ",", part > 0);
+            text_add(text, shown.data, shown.length);
+        }
+    }
+}
+
+static uint64_t null_rows(const Pass *pass, const Sheet *sheet, const KeyProfile *key) {
+    bool has_nulls = false;
+    for (size_t part = 0; part < key->column_count; part++) {
+        has_nulls |= sheet->cells[pass->slots[key->columns[part]]].nulls > 0;
+    }
+    uint64_t nulls = 0;
+    for (size_t row = 0; has_nulls && row < sheet->rows; row++) {
+        bool is_null = false;
+        for (size_t part = 0; part < key->column_count; part++) {
+            is_null |= is_null_at(&sheet->cells[pass->slots[key->columns[part]]], row);
+        }
+        nulls += is_null * (sheet->weights ? sheet->weights[row] : 1);
+    }
+    return nulls;
+}
+
+void sheet_count(const Pass *pass, const Sheet *sheet, KeyProfile *key, size_t share) {
+    uint64_t *combined =
+        key->column_count > 1 ? memory_resize(NULL, sheet->rows, sizeof *combined) : NULL;
+    for (size_t row = 0; combined && row < sheet->rows; row++) {
+        combined[row] = key_at(pass, sheet, key, row);
+    }
+    const uint64_t *keys = combined ? combined : sheet->cells[pass->slots[key->columns[0]]].keys;
+    key_profile_add(key, share,
+                    &(KeyRows){sheet->rows, keys, sheet->weights, sheet->nodes, spell,
+                               &(SheetView){pass, sheet}});
+    if (share == 0) {
+        key->nulls += null_rows(pass, sheet, key);
+    }
+    free(combined);
+}
