@@ -132,7 +132,7 @@ run-fuzzers: $(FUZZERS)
 		-timeout=20 -max_len=512 -len_control=0 -dict=tests/fuzz/words.dict \
 		-artifact_prefix=$(BUILD)/ $$fuzzer.corpus || exit; done
 
-$(FUZZERS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/libskewbench.a
+$(FUZZERS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/tests/unit/support/transcript.o $(BUILD)/libskewbench.a
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) $(LDLIBS)
 
 $(BUILD)/libskewbench.a: $(filter $(addprefix $(BUILD)/,kernels/base/% mpi/comm/% mpi/relation/% \

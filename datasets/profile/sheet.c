@@ -190,6 +190,11 @@ Status sheet_take(void *context, void *state, const RowBatch *batch, Error *erro
     for (size_t slot = 0; slot < pass->slot_count; slot++) {
         add_cells(sheet, &sheet->cells[slot], &pass->scan->readings[pass->columns[slot]],
                   row_batch_column(batch, slot), sound);
+        if (sheet->cells[slot].texts.length > UINT32_MAX >> FORM_BITS) {
+            row_batch_fail(
+                batch, 0, error,
+                "a column's values are too long to inspect: a few thousand take over 1 GiB");
+        }
     }
     for (size_t i = 0; pass->scan->periods && i < sound && error->status == STATUS_OK; i++) {
         count_period(pass, sheet, batch, i, error);

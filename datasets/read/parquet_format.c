@@ -80,8 +80,7 @@ static int compare_splits(const void *a, const void *b) {
 }
 
 static void *table_open(const Cluster *readers, TableFile *file, const ScanRequest *request,
-                        Splits *splits, Error *error) {
-    (void)error;
+                        Splits *splits) {
     ParquetTable *table = memory_new(1, sizeof *table);
     *table = (ParquetTable){file, request};
     Text own = {0};
@@ -260,4 +259,5 @@ static void read_split(void *context, SplitJob *job) {
     }
 }
 
-const SplitFormat parquet_format = {2, false, table_open, free, read_split, finish};
+const SplitFormat parquet_format = {
+    .splits_per_thread = 2, .guesses_starts = false, table_open, free, read_split, finish};

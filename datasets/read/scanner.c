@@ -268,7 +268,7 @@ Status scanner_run(const Cluster *readers, TableFile *file, const ScanRequest *r
                        sink,
                        file->parquet ? &parquet_format : &text_format,
                        .tally_bytes = sizeof(Tally) + 2 * request->count * sizeof(uint64_t)};
-    scanner.table = scanner.format->open(readers, file, request, &scanner.splits, error);
+    scanner.table = scanner.format->open(readers, file, request, &scanner.splits);
     uint64_t threads = (uint64_t)omp_get_max_threads();
     cluster_max(readers, &threads, 1);
     scanner.job_count = request->is_serial ? 1 : threads * scanner.format->splits_per_thread;
@@ -280,7 +280,6 @@ Status scanner_run(const Cluster *readers, TableFile *file, const ScanRequest *r
     scanner.history = memory_new(1, scanner.tally_bytes);
     scanner.standings = memory_new(scanner.job_count * (size_t)readers->size, sizeof(Standing));
     scanner.tallies = memory_new(scanner.job_count * (size_t)readers->size, scanner.tally_bytes);
-    cluster_agree(readers, error);
     for (; scanner.first < scanner.splits.count && error->status == STATUS_OK;
          scanner.first += scanner.count) {
         read_window(&scanner, error);

@@ -46,9 +46,10 @@ typedef struct {
     size_t splits_per_thread; /* in a round */
     bool guesses_starts;      /* or else each split starts where it begins */
 
-    /* Cuts the table, and returns what its splits share. Collective. */
+    /* Cuts the table, and returns what its splits share. What is wrong with a part shows when it is
+     * read. Collective. */
     void *(*open)(const Cluster *readers, TableFile *file, const ScanRequest *request,
-                  Splits *splits, Error *error);
+                  Splits *splits);
     void (*close)(void *table);
 
     /* On any thread: reads on to the end of the split, to an error, or for about a piece's worth.

@@ -1,35 +1,13 @@
-/* Splits of delimited text. A plain file is cut into ranges of bytes; a compressed file or a pipe
- * is one split. A range is guessed to start at a line feed after which the rows look right. */
+/* Finds the records of a split of text: plain lines by the short cut, and all others with libcsv. A
+ * split is guessed to start at a line feed after which the rows look right. */
 #include "datasets/read/text_reading.h"
 
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/numbers.h"
 
-#include <omp.h>
 #include <stdlib.h>
 
 enum { PLAIN_FIELDS = 4096 }; /* found at a time */
-
-/* What is known of a part before it is opened for its rows. */
-typedef struct {
-    uint64_t plain_bytes; /* 0 if it cannot be cut */
-    uint64_t escapes, return_is_text;
-} Survey;
-
-typedef struct {
-    omp_lock_t lock;
-    TextPart *part;
-    Error *error; /* if it could not be opened */
-} PartSlot;
-
-typedef struct {
-    TableFile *file;
-    const ScanRequest *request;
-    size_t split_bytes;
-    Survey *surveys;
-    PartSlot *slots;
-    size_t first_open;
-} TextTable;
 
 typedef struct {
     TextReading rows;
@@ -39,123 +17,6 @@ typedef struct {
     size_t most_plain_lines; /* at a time; 0 if all lines are libcsv's */
     size_t used;             /* of the source's block */
 } TextReader;
-
-static TableFile view_of(const TableFile *file) {
-    TableFile view = *file;
-    view.source = (Source){0};
-    view.outline = (Outline){0};
-    return view;
-}
-
-static Survey survey_part(const TextTable *table, size_t index) {
-    const TableFile *file = table->file;
-    const char *path = file->parts.paths.items[index];
-    Dialect dialect = file->dialect;
-    Source source = {0};
-    if (file->parts.paths.count > 1 && dialect.syntax.escapes == ESCAPES_DETECT &&
-        source_open(&source, path, &(Error){0}) == STATUS_OK) {
-        dialect_detect_escapes(
-            &(Evidence){path, source.block, source.is_last, &file->options, &file->wanted},
-            &dialect);
-    }
-    source_close(&source);
-    return (Survey){table->request->is_serial ? 0 : stream_plain_size(path), dialect.syntax.escapes,
-                    dialect.syntax.return_is_text};
-}
-
-static void adopt_escapes(Syntax *syntax, Survey survey) {
-    syntax->escapes = (Escapes)survey.escapes;
-    syntax->return_is_text = survey.return_is_text;
-}
-
-static void *table_open(const Cluster *readers, TableFile *file, const ScanRequest *request,
-                        Splits *splits, Error *error) {
-    (void)error;
-    size_t count = file->parts.paths.count;
-    TextTable *table = memory_new(1, sizeof *table);
-    *table = (TextTable){file, request, request->split_bytes ? request->split_bytes : SPLIT_BYTES,
-                         memory_new(count, sizeof(Survey)),
-                         .slots = memory_new(count, sizeof(PartSlot))};
-#pragma omp parallel for schedule(dynamic) if (count > 1)
-    for (size_t part = (size_t)readers->rank; part < count; part += (size_t)readers->size) {
-        table->surveys[part] = survey_part(table, part);
-        heartbeat();
-    }
-    cluster_max(readers, (uint64_t *)table->surveys, count * sizeof(Survey) / sizeof(uint64_t));
-    for (size_t part = 0; part < count; part++) {
-        Survey *survey = &table->surveys[part];
-        omp_init_lock(&table->slots[part].lock);
-        /* Escapes that one part has shown hold for the later ones too. */
-        if (part && survey[-1].escapes != ESCAPES_DETECT) {
-            *survey = (Survey){survey->plain_bytes, survey[-1].escapes, survey[-1].return_is_text};
-        }
-        uint64_t begin = 0;
-        for (; begin + table->split_bytes + SOURCE_TAIL_BYTES < survey->plain_bytes;
-             begin += table->split_bytes) {
-            splits_add(splits, (Split){part, begin, begin + table->split_bytes});
-        }
-        splits_add(splits, (Split){part, begin, END_OF_PART});
-    }
-    return table;
-}
-
-static void open_part(const TextTable *table, size_t index, TextPart *part, Error *error) {
-    TableFile *file = &part->file;
-    if (table->file->parts.paths.count == 1) { /* it is open already, and may be a pipe */
-        *file = *table->file;
-        table->file->source = (Source){.name = file->source.name};
-    } else {
-        *file = view_of(table->file);
-        adopt_escapes(&file->dialect.syntax, table->surveys[index]);
-        table_file_open_part(file, index, error);
-    }
-    part->width = file->has_header ? file->outline.width : file->own_columns;
-    if (error->status == STATUS_OK && part->width) {
-        column_places_find(&part->places, file, index,
-                           file->has_header ? &file->outline.names : NULL, table->request->columns,
-                           table->request->count, error);
-    }
-}
-
-static void close_part(const TextTable *table, PartSlot *slot) {
-    if (slot->part) {
-        source_close(&slot->part->file.source);
-        if (table->file->parts.paths.count > 1) {
-            outline_free(&slot->part->file.outline);
-        }
-        column_places_free(&slot->part->places);
-    }
-    free(slot->part);
-    free(slot->error);
-    slot->part = NULL;
-    slot->error = NULL;
-}
-
-static void table_close(void *context) {
-    TextTable *table = context;
-    size_t count = table->file->parts.paths.count;
-    for (size_t part = 0; part < count; part++) {
-        close_part(table, &table->slots[part]);
-        omp_destroy_lock(&table->slots[part].lock);
-    }
-    adopt_escapes(&table->file->dialect.syntax, table->surveys[count - 1]);
-    free(table->surveys);
-    free(table->slots);
-    free(table);
-}
-
-static TextPart *find_part(const TextTable *table, size_t index, Error *error) {
-    PartSlot *slot = &table->slots[index];
-    omp_set_lock(&slot->lock);
-    if (!slot->part) {
-        slot->part = memory_new(1, sizeof *slot->part);
-        slot->error = memory_new(1, sizeof *slot->error);
-        open_part(table, index, slot->part, slot->error);
-    }
-    omp_unset_lock(&slot->lock);
-    *error = *slot->error;
-    return error->status == STATUS_OK ? slot->part : NULL;
-}
 
 typedef struct {
     size_t width, fitting;
@@ -257,12 +118,9 @@ static void reader_close(SplitJob *job) {
     job->reader = NULL;
 }
 
-static void finish(void *context, SplitJob *job, size_t first_part) {
-    TextTable *table = context;
+static void finish(void *table, SplitJob *job, size_t first_part) {
     reader_close(job);
-    for (; table->first_open < first_part; table->first_open++) {
-        close_part(table, &table->slots[table->first_open]);
-    }
+    text_table_close_parts_before(table, first_part);
 }
 
 /* Takes some plain lines that end within `length` bytes. Returns their bytes. */
@@ -352,7 +210,7 @@ static void read_split(void *context, SplitJob *job) {
         tally->is_done = true;
         return;
     }
-    TextPart *part = find_part(table, job->split.part, &job->error);
+    TextPart *part = text_table_part(table, job->split.part, &job->error);
     TextReader *reader = job->reader =
         job->reader || !part ? job->reader : reader_open(table, part, job);
     if (!reader || tally->start == START_UNKNOWN) {
@@ -368,4 +226,9 @@ static void read_split(void *context, SplitJob *job) {
     }
 }
 
-const SplitFormat text_format = {8, true, table_open, table_close, read_split, finish};
+const SplitFormat text_format = {.splits_per_thread = 8,
+                                 .guesses_starts = true,
+                                 text_table_open,
+                                 text_table_close,
+                                 read_split,
+                                 finish};

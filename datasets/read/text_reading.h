@@ -2,16 +2,8 @@
  * into rows. */
 #pragma once
 
-#include "datasets/read/column_places.h"
 #include "datasets/read/plain_lines.h"
-#include "datasets/read/split.h"
-
-/* One file of the table. All its splits share it, and only read it. */
-typedef struct {
-    TableFile file; /* the table's, turned to this part */
-    size_t width;
-    ColumnPlaces places;
-} TextPart;
+#include "datasets/read/text_table.h"
 
 typedef struct {
     const TextPart *part;

@@ -1,8 +1,11 @@
 /* Reads any bytes as a table, and joins it with itself across two columns. The first two bytes
- * choose the options. It must end in rows or in a message. */
+ * choose the options. It must end in rows or in a message, and in the same when it is read in
+ * splits. */
 #include "datasets/read/load.h"
 #include "kernels/base/numbers.h"
+#include "tests/unit/support/transcript.h"
 
+#include <omp.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -28,6 +31,29 @@ static void read_every_column(const char *path, const FileOptions *options) {
     table_file_close(&file);
 }
 
+/* A file's last bytes are never cut, so its lines after the first are repeated until it is long. */
+static void compare_readings(int descriptor, const char *path, const FileOptions *options,
+                             Span table) {
+    const char *feed = memchr(table.data, '\n', table.length);
+    Span body = feed ? (Span){feed + 1, table.length - (size_t)(feed + 1 - table.data)} : table;
+    Text more = {0};
+    while (body.length && more.length < SOURCE_TAIL_BYTES + 1500) {
+        text_add(&more, body.data, body.length);
+    }
+    if (more.length && write(descriptor, more.data, more.length) > 0) {
+        Cluster alone = cluster_alone();
+        char *expected = transcript_of(&alone, path, options,
+                                       (ScanRequest){.is_serial = true, .only_libcsv = true});
+        char *read = transcript_of(&alone, path, options, (ScanRequest){.split_bytes = 300});
+        if (strcmp(read, expected) != 0) {
+            abort();
+        }
+        free(read);
+        free(expected);
+    }
+    free(more.data);
+}
+
 static void ignore_progress(const char *format, ...) {
     (void)format;
 }
@@ -48,6 +74,7 @@ static void join(const char *path, const FileOptions *options, bool by_name, Key
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int descriptor = memfd_create("table", 0);
+    omp_set_num_threads(1);
     if (size >= 2 && write(descriptor, data + 2, size - 2) >= 0) {
         char *path = memory_printf("/dev/fd/%d", descriptor);
         FileOptions options = {.format =
@@ -57,6 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                .odd_rows = data[1] % 8 == 3 ? ROWS_SKIP : ROWS_DETECT};
         read_every_column(path, &options);
         join(path, &options, data[1] & 8, (KeyType)(data[1] / 16 % (KEY_TYPE_STRICT + 1)));
+        compare_readings(descriptor, path, &options, (Span){(const char *)data + 2, size - 2});
         free(path);
     }
     close(descriptor);
