@@ -41,7 +41,7 @@ static uint64_t collisions(const RowSample *sample, const KeyProfile *key) {
         for (size_t part = 0; part < key->column_count; part++) {
             key_parts_add(&parts, row_at(sample, row)[1 + key->columns[part]], false);
         }
-        pairs += value_counts_add(&counts, hash_mix(key_of_parts(parts)), 1) - 1;
+        pairs += value_counts_add(&counts, key_of_parts(parts), 1) - 1;
     }
     value_counts_close(&counts);
     return pairs;

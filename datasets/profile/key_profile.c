@@ -52,53 +52,78 @@ enum { GROUP = 1024, AHEAD = 32 };
 typedef struct {
     size_t count;
     uint32_t rows[GROUP];
-    uint64_t hashes[GROUP + AHEAD];
+    uint64_t keys[GROUP + AHEAD];
 } Group;
 
-static void fill_group(Group *group, const KeyRows *rows, size_t first, size_t share,
-                       size_t share_count) {
+static void fill_group(Group *group, KeyRows rows, size_t first, size_t share, size_t share_count) {
     Picker shares = {PASS_FACTOR, (uint32_t)share_count};
-    const uint64_t *keys = rows->keys;
-    const uint64_t *weights = rows->weights;
+    size_t end = min_u64(first + GROUP, rows.count);
     size_t count = 0;
-    for (size_t row = first, end = min_u64(first + GROUP, rows->count); row < end; row++) {
+    if (share_count == 1 && !rows.weights) {
+        for (; count < end - first; count++) {
+            group->rows[count] = (uint32_t)(first + count);
+        }
+        memcpy(group->keys, rows.keys + first, count * sizeof(uint64_t));
+    }
+    for (size_t row = first + count; row < end; row++) {
         group->rows[count] = (uint32_t)row;
-        count += (share_count == 1 || key_pick(shares, keys[row]) == share) &&
-                 (!weights || weights[row]);
+        group->keys[count] = rows.keys[row];
+        count += (key_pick(shares, rows.keys[row]) == share) & (!rows.weights || rows.weights[row]);
     }
     group->count = count;
-    memset(group->hashes + count, 0, AHEAD * sizeof(uint64_t));
+    memset(group->keys + count, 0, AHEAD * sizeof(uint64_t));
 }
 
-/* It also works out the hashes by which the values are counted. */
-static void place_group(const KeyProfile *profile, Group *group, KeyRows rows,
+static void place_group(const KeyProfile *profile, const Group *group, KeyRows rows,
                         uint64_t *restrict node_rows) {
     Layout layout = profile->layout;
     const uint32_t *nodes = profile->is_placement ? rows.nodes : NULL;
     for (size_t i = 0, count = group->count; i < count; i++) {
         size_t row = group->rows[i];
-        uint64_t key = rows.keys[row];
+        uint64_t key = group->keys[i];
         uint32_t node = nodes ? nodes[row] : node_of_key(key, layout.partitions);
-        group->hashes[i] = hash_mix(key);
         node_rows[layout.partitions > layout.nodes ? node % layout.nodes : node] +=
             rows.weights ? rows.weights[row] : 1;
     }
 }
 
-static void count_group(ValueShare *share, const Group *group, KeyRows rows) {
-    ValueCounts *counts = &share->counts;
-    const TopValue *last = &share->top[TOP_VALUES - 1];
+/* Lists the places in the group, and the counts so far, of the values that may be among the
+ * commonest. Returns how many. */
+static size_t count_group(ValueShare *share, const Group *group, const uint64_t *weights,
+                          uint32_t *contenders, uint64_t *totals) {
+    ValueCounts counts = share->counts;
+    TopValue last = share->top[TOP_VALUES - 1];
+    size_t found = 0;
     for (size_t i = 0; i < AHEAD; i++) {
-        value_counts_prefetch(counts, group->hashes[i]);
+        value_counts_prefetch(&counts, group->keys[i]);
     }
     for (size_t i = 0, count = group->count; i < count; i++) {
-        value_counts_prefetch(counts, group->hashes[i + AHEAD]);
-        size_t row = group->rows[i];
+        value_counts_prefetch(&counts, group->keys[i + AHEAD]);
         uint64_t total =
-            value_counts_add(counts, group->hashes[i], rows.weights ? rows.weights[row] : 1);
-        if (total >= last->rows && outranks(rows.keys[row], total, last)) {
-            TopValue *value = rank_value(share->top, rows.keys[row], total);
-            value->newcomer = value->text.data ? 0 : row + 1;
+            value_counts_add(&counts, group->keys[i], weights ? weights[group->rows[i]] : 1);
+        contenders[found] = (uint32_t)i;
+        totals[found] = total;
+        found += total >= last.rows;
+    }
+    share->counts = counts;
+    return found;
+}
+
+/* A value's last row has its full count, and going backwards spares its others the trouble. */
+static void rank_group(TopValue *top, const Group *group, const uint32_t *contenders,
+                       const uint64_t *totals, size_t count) {
+    for (size_t i = count; i-- > 0;) {
+        uint64_t key = group->keys[contenders[i]];
+        if (!outranks(key, totals[i], &top[TOP_VALUES - 1])) {
+            continue;
+        }
+        bool is_listed = false;
+        for (size_t at = 0; at < TOP_VALUES; at++) {
+            is_listed |= (top[at].key == key) & (top[at].rows >= totals[i]);
+        }
+        if (!is_listed) {
+            TopValue *value = rank_value(top, key, totals[i]);
+            value->newcomer = value->text.data ? 0 : group->rows[contenders[i]] + (size_t)1;
         }
     }
 }
@@ -116,10 +141,13 @@ static void spell_newcomers(const KeyProfile *profile, TopValue *top, const KeyR
 void key_profile_add(KeyProfile *profile, size_t share, const KeyRows *rows) {
     ValueShare own = profile->shares[share];
     Group group;
+    uint32_t contenders[GROUP];
+    uint64_t totals[GROUP];
     for (size_t first = 0; first < rows->count; first += GROUP) {
-        fill_group(&group, rows, first, share, profile->share_count);
+        fill_group(&group, *rows, first, share, profile->share_count);
         place_group(profile, &group, *rows, own.node_rows);
-        count_group(&own, &group, *rows);
+        size_t count = count_group(&own, &group, rows->weights, contenders, totals);
+        rank_group(own.top, &group, contenders, totals, count);
     }
     spell_newcomers(profile, own.top, rows);
     profile->shares[share] = own;

@@ -7,11 +7,10 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { FIRST_SLOTS = 256, REGISTERS = 1 << SKETCH_BITS };
+enum { FIRST_SLOTS = 256, BATCH = 1024, REGISTERS = 1 << SKETCH_BITS };
 
 /* The slots are a mapping of their own, which grows without a copy and with its new half zeroed. */
 static void map_slots(ValueCounts *counts, size_t slot_count) {
-    enum { CACHED_SLOTS = 1 << 14 };
     size_t bytes = slot_count * sizeof(ValueCount);
     void *slots =
         counts->slots
@@ -23,11 +22,16 @@ static void map_slots(ValueCounts *counts, size_t slot_count) {
     madvise(slots, bytes, MADV_HUGEPAGE);
     counts->slots = slots;
     counts->mask = slot_count - 1;
+}
+
+static size_t room_of(const ValueCounts *counts) {
+    enum { CACHED_SLOTS = 1 << 14 };
+    size_t slot_count = counts->mask + 1;
     /* A small table is kept sparse: there a second probe costs more than the memory does. */
-    counts->room = slot_count / 8 *
-                   (2 * slot_count > counts->most_slots ? 6
-                    : slot_count < CACHED_SLOTS         ? 1
-                                                        : 4);
+    return slot_count / 8 *
+           (2 * slot_count > counts->most_slots ? 6
+            : slot_count < CACHED_SLOTS         ? 1
+                                                : 4);
 }
 
 ValueCounts value_counts_open(size_t memory) {
@@ -47,8 +51,7 @@ void value_counts_close(ValueCounts *counts) {
 /* Puts the values of the first `slot_count` slots where they now belong, and drops those with no
  * more than `forgotten` rows. A batch of slots that ends at a free one is emptied and entered
  * again, so no later search passes a slot that has yet to be emptied. */
-static void rearrange(ValueCounts *counts, size_t slot_count, uint64_t forgotten) {
-    enum { BATCH = 1024 };
+static void rearrange(ValueCounts *counts, size_t slot_count, size_t batch, uint64_t forgotten) {
     ValueCount *slots = counts->slots;
     size_t first = 0; /* the values before it may have wrapped around, and go with the last batch */
     while (slots[first].rows) {
@@ -58,21 +61,24 @@ static void rearrange(ValueCounts *counts, size_t slot_count, uint64_t forgotten
     size_t capacity = 0;
     counts->used = 0;
     for (size_t at = first, stop = first + slot_count; at < stop;) {
-        size_t end = min_u64(at + BATCH, stop);
+        size_t end = min_u64(at + batch, stop);
         while (end < stop && (end >= slot_count || slots[end].rows)) {
             end++;
         }
         taken = memory_grow(taken, &capacity, end - at, sizeof *taken);
         size_t count = 0;
         for (; at < end; at++) {
-            taken[count] = slots[at & (slot_count - 1)];
-            slots[at & (slot_count - 1)].rows = 0;
-            count += taken[count].rows > forgotten;
+            ValueCount *slot = &slots[at & (slot_count - 1)];
+            bool is_kept = slot->rows > forgotten;
+            bool stays = is_kept & (slot == &slots[value_counts_home(counts, slot->key)]);
+            taken[count] = *slot;
+            slot->rows = stays ? slot->rows : 0;
+            count += is_kept & !stays;
+            counts->used += is_kept;
         }
         for (size_t i = 0; i < count; i++) {
-            *value_counts_slot(counts, taken[i].hash) = taken[i];
+            *value_counts_slot(counts, taken[i].key) = taken[i];
         }
-        counts->used += count;
     }
     free(taken);
 }
@@ -84,7 +90,7 @@ static void forget_rarest(ValueCounts *counts) {
     for (size_t at = 0; at <= counts->mask; at++) {
         if (counts->slots[at].rows) {
             by_bits[bits_for(counts->slots[at].rows)]++;
-            value_counts_sketch(counts->registers, counts->slots[at].hash);
+            value_counts_sketch(counts->registers, counts->slots[at].key);
         }
     }
     unsigned bits = 0;
@@ -92,17 +98,27 @@ static void forget_rarest(ValueCounts *counts) {
         bits++;
     }
     counts->undercount += (uint64_t)1 << bits;
-    rearrange(counts, counts->mask + 1, (uint64_t)1 << bits);
+    rearrange(counts, counts->mask + 1, BATCH, (uint64_t)1 << bits);
 }
 
-void value_counts_make_room(ValueCounts *counts) {
+static void make_room(ValueCounts *counts) {
     size_t slot_count = counts->mask + 1;
-    if (2 * slot_count <= counts->most_slots) {
+    if (counts->excess_steps > MOST_EXCESS_STEPS && !counts->scrambles) {
+        counts->scrambles = true;
+        rearrange(counts, slot_count, slot_count, 0);
+    }
+    if (counts->used >= room_of(counts) && 2 * slot_count <= counts->most_slots) {
         map_slots(counts, 2 * slot_count);
-        rearrange(counts, slot_count, 0);
-    } else {
+        rearrange(counts, slot_count, BATCH, 0);
+    } else if (counts->used >= room_of(counts)) {
         forget_rarest(counts);
     }
+    counts->room = room_of(counts);
+}
+
+ValueCounts value_counts_with_room(ValueCounts counts) {
+    make_room(&counts);
+    return counts;
 }
 
 uint64_t value_counts_distinct(const ValueCounts *counts) {

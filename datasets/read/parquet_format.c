@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { BATCH_VALUES = 1000, BYTES_PER_ROW = 16, PIECE_BYTES = 4 * SPLIT_BYTES };
+enum { BATCH_VALUES = 1000, BYTES_PER_ROW = 16, PIECE_BYTES = 16 * SPLIT_BYTES };
 
 typedef struct {
     const TableFile *file;
@@ -29,6 +29,7 @@ typedef struct {
     uint64_t *lines;
     char (*texts)[PARQUET_TEXT_BYTES];
     uint64_t rows_before;
+    DayTexts days;
 } ParquetReader;
 
 static const char *part_name(const TableFile *file, size_t part) {
@@ -210,7 +211,7 @@ static size_t fill_column(ParquetReader *reader, size_t choice, DuckColumn colum
             *value = (Value){integer_spell(integer, texts[row]), integer, .is_integer = true,
                              .is_ascii = true};
         } else {
-            Span text = is_spelled ? parquet_text(&column, first + row, texts[row])
+            Span text = is_spelled ? parquet_text(&column, first + row, &reader->days, texts[row])
                                    : duck_text(&column, first + row);
             *value = (Value){text, .may_be_null = may_be_null,
                              .is_ascii = is_spelled || span_is_ascii(text)};

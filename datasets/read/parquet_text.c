@@ -1,6 +1,7 @@
 #include "datasets/read/parquet_text.h"
 
 #include "datasets/keys/integer.h"
+#include "kernels/base/numbers.h"
 
 static const int64_t MICROSECONDS = 1000000, DAY_SECONDS = 86400;
 
@@ -71,12 +72,26 @@ static char *put_date(char *out, int64_t days_since_1970) {
     return year > 0 ? out : stpcpy(out, " (BC)");
 }
 
-static char *put_timestamp(char *out, int64_t microseconds) {
+static inline char *put_known_date(char *out, int64_t day, DayTexts *known) {
+    enum { DATE_BYTES = 10 };
+    size_t at = (uint64_t)day % LENGTH(known->days);
+    if (known->days[at].day == day && known->days[at].text[0]) {
+        return bytes_copy(out, known->days[at].text, DATE_BYTES);
+    }
+    char *end = put_date(out, day);
+    if (end - out == DATE_BYTES) {
+        known->days[at].day = (int32_t)day;
+        bytes_copy(known->days[at].text, out, DATE_BYTES);
+    }
+    return end;
+}
+
+static char *put_timestamp(char *out, int64_t microseconds, DayTexts *known) {
     int64_t seconds = divide_down(microseconds, MICROSECONDS);
     int64_t days = divide_down(seconds, DAY_SECONDS);
     uint32_t second = (uint32_t)(seconds - days * DAY_SECONDS);
     int64_t fraction = microseconds % MICROSECONDS;
-    out = put_pair(put_date(out, days), ' ', second / 3600);
+    out = put_pair(put_known_date(out, days, known), ' ', second / 3600);
     out = put_pair(put_pair(out, ':', second / 60 % 60), ':', second % 60);
     if (fraction) {
         *out++ = '.';
@@ -88,15 +103,16 @@ static char *put_timestamp(char *out, int64_t microseconds) {
     return out;
 }
 
-Span parquet_text(const DuckColumn *column, size_t row, char room[PARQUET_TEXT_BYTES]) {
+Span parquet_text(const DuckColumn *column, size_t row, DayTexts *known,
+                  char room[PARQUET_TEXT_BYTES]) {
     int64_t stored = (int64_t)duck_integer(column, row);
     int64_t infinity = column->type == DUCK_DATE ? INT32_MAX : INT64_MAX;
     if (stored >= infinity || stored <= -infinity) {
         return span_of(stored > 0 ? "infinity" : "-infinity");
     }
     char *end = column->type == DUCK_DECIMAL ? put_decimal(room, stored, (size_t)column->scale)
-                : column->type == DUCK_DATE  ? put_date(room, stored)
-                                             : put_timestamp(room, stored);
+                : column->type == DUCK_DATE  ? put_known_date(room, stored, known)
+                                             : put_timestamp(room, stored, known);
     end = column->type == DUCK_TIMESTAMP_TZ ? stpcpy(end, "+00") : end;
     return (Span){room, (size_t)(end - room)};
 }
