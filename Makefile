@@ -135,7 +135,7 @@ run-fuzzers: $(FUZZERS)
 $(FUZZERS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/tests/unit/support/transcript.o $(BUILD)/libskewbench.a
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) $(LDLIBS)
 
-$(BUILD)/libskewbench.a: $(filter $(addprefix $(BUILD)/,kernels/base/% mpi/comm/% mpi/relation/% \
+$(BUILD)/libskewbench.a: $(filter $(addprefix $(BUILD)/,kernels/% mpi/comm/% mpi/relation/% \
 		datasets/% harness/suite/sweep.o),$(OBJECTS))
 	rm -f $@ && $(AR) rcs $@ $^
 

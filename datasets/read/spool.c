@@ -311,8 +311,12 @@ Status spool_file(const Cluster *cluster, const FileSide *file, Side side, const
     Cluster alone = cluster_alone();
     bool is_shared =
         cluster->size == 1 || scanner_can_share(cluster, file->path, rules->split_bytes);
-    Spooler spooler = {cluster, is_shared ? cluster : &alone,     file,
-                       spool,   .layout = {&spool->facts, rules}, .first_key.place = UINT64_MAX};
+    Spooler spooler = {cluster,
+                       is_shared ? cluster : &alone,
+                       file,
+                       spool,
+                       .layout = {&spool->facts, .rules = rules},
+                       .first_key.place = UINT64_MAX};
     spool->bundles = memory_grow(NULL, &spool->capacity, 1, sizeof(Bundle));
     if (is_shared || cluster->rank == 0) {
         read_file(&spooler, side, dataset, error);
