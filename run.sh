@@ -54,7 +54,7 @@ run() {
     if [[ ${#emulation[@]} -gt 0 ]]; then
         without_exit_banners env ${threads:+"OMP_NUM_THREADS=$threads"} "$root/harness/scripts/emulate.sh" \
             "${emulation[@]}" ${ranks:+--ranks "$ranks"} "$program" "$@"
-    elif [[ $1 =~ ^(join|suite|generate|placement)$ ]]; then
+    elif [[ $1 =~ ^(join|query|suite|generate|placement)$ ]]; then
         choose_launcher "$ranks" "$threads" "$@"
         hand_over_standard_input "$@"
         without_exit_banners "${launcher[@]}" "$program" "$@"

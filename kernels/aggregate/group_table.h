@@ -22,6 +22,7 @@ enum { MAX_GROUP_WORDS = 320 };
 typedef struct {
     size_t keys, width;
     uint8_t kinds[MAX_GROUP_WORDS]; /* of the words from `keys` on */
+    const WordRange *ranges;        /* of the keys; optional */
 } GroupShape;
 
 typedef struct GroupLoops GroupLoops;

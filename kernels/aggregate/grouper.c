@@ -284,9 +284,11 @@ static void push_partition(Grouper *grouper, size_t partition, bool merges,
 }
 
 static Grouped outcome_of(const Grouper *grouper) {
-    Grouped grouped = {0};
+    Grouped grouped = {.bytes = grouper->bytes};
     for (int thread = 0; thread < grouper->threads; thread++) {
         const Worker *worker = &grouper->workers[thread];
+        grouped.bytes +=
+            worker->slabs.bytes + worker->merged.capacity * group_table_row_bytes(grouper->shape);
         grouped.has_merged |= worker->has_merged;
         grouped.has_overflowed |= worker->cache.has_overflowed || worker->merged.has_overflowed;
     }

@@ -15,6 +15,7 @@ Grouper *grouper_open(const GroupShape *shape, Pool *pool, const Machine *machin
 VectorConsumer grouper_consumer(Grouper *grouper);
 
 typedef struct {
+    size_t bytes; /* about the most that it took */
     bool has_merged;
     bool has_overflowed; /* a STATE_SUM has, so the groups are wrong */
 } Grouped;

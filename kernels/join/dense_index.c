@@ -3,6 +3,7 @@
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/numbers.h"
 #include "kernels/rows/tuple.h"
+#include "kernels/simd/loops.h"
 
 /* Up to here the slots take no more room than a hash table and the tuples that it points to. */
 enum { MOST_SLOTS_PER_ROW = 8, FREE_SLOTS = 16384 };
@@ -17,7 +18,7 @@ static void find_range(DenseIndex *index, const Row *rows, size_t count) {
         most = key > most ? key : most;
     }
     index->first_key = (uint64_t)least;
-    index->key_range = count ? (uint64_t)most - (uint64_t)least + 1 : 0;
+    index->key_range = count ? min_u64((uint64_t)most - (uint64_t)least, UINT64_MAX - 1) + 1 : 0;
 }
 
 /* Threads that meet in a slot have a repeated key, and then its words are never read. */
@@ -61,7 +62,7 @@ bool dense_index_build(DenseIndex *index, Pool *pool, const Row *rows, size_t co
                        const uint16_t *offsets, size_t width, bool must_be_unique) {
     *index = (DenseIndex){.width = width};
     find_range(index, rows, count);
-    if (index->key_range > count * MOST_SLOTS_PER_ROW + FREE_SLOTS ||
+    if (index->key_range > min_u64(count * MOST_SLOTS_PER_ROW + FREE_SLOTS, UINT32_MAX) ||
         (must_be_unique && index->key_range < count)) {
         return false;
     }
@@ -87,16 +88,20 @@ void dense_index_free(DenseIndex *index, Pool *pool) {
 
 size_t dense_index_look_up(const DenseIndex *index, const Word *keys, size_t count,
                            uint64_t *slots) {
-    const DenseIndex own = *index;
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t slot = (uint64_t)keys[i] - own.first_key;
-        uint64_t has = slot < own.key_range;
-        if (own.filled) {
-            has &= own.filled[slot & -has];
+    DenseSlots dense = {index->first_key, index->key_range, (uintptr_t)index->slots,
+                        (uint32_t)(index->width * sizeof(Word))};
+    size_t found = loops->address_slots(keys, count, dense, slots);
+    if (dense.key_range * dense.slot_bytes > CACHED_BYTES) {
+        for (size_t i = 0; i < count; i++) {
+            __builtin_prefetch(tuple_at(slots[i]), 0, 2);
         }
-        slots[i] = ((uintptr_t)own.slots + slot * own.width * sizeof(Word)) & -has;
-        found += has;
+    }
+    const uint8_t *filled = index->filled;
+    for (size_t i = 0; filled && i < count; i++) {
+        uint64_t has = slots[i] != NO_ROW;
+        uint64_t is_empty = has & !filled[((uint64_t)keys[i] - dense.first_key) & -has];
+        slots[i] &= is_empty - 1;
+        found -= is_empty;
     }
     return found;
 }

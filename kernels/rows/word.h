@@ -14,6 +14,13 @@ typedef __int128 Wide;
 
 static const Word NULL_WORD = INT64_MIN;
 
+/* Bounds on the words of a column that are not NULL. */
+typedef struct {
+    Word least, most;
+} WordRange;
+
+static const WordRange ANY_WORD = {-INT64_MAX, INT64_MAX};
+
 /* About 8.5e37. */
 static const Wide MOST_WIDE = (Wide)INT64_MAX << 63 | INT64_MAX;
 

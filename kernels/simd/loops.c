@@ -6,6 +6,7 @@
 #include "kernels/simd/probe_loops.h"
 #include "kernels/simd/row_loops.h"
 #include "kernels/simd/scatter_loops.h"
+#include "kernels/simd/vector_loops.h"
 
 const Loops LOOPS_SYMBOL = {
     .name = LOOPS_NAME,
@@ -24,4 +25,6 @@ const Loops LOOPS_SYMBOL = {
     .test_bloom = test_bloom,
     .read_tuples = read_tuples,
     .checksum = checksum,
+    .address_slots = address_slots,
+    .add_digit = add_digit,
 };

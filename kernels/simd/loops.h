@@ -2,6 +2,7 @@
  * cluster's login and compute nodes differ. Arrays that they write have BATCH_ROOM items. */
 #pragma once
 
+#include "kernels/join/dense_index.h"
 #include "kernels/join/hash_table.h"
 #include "kernels/rows/scatter.h"
 
@@ -62,6 +63,12 @@ typedef struct {
 
     /* Takes any count. */
     uint64_t (*checksum)(const uint64_t *left, const uint64_t *right, size_t count);
+
+    /* These take a query's vectors. The first gives each key the address of its slot, or NO_ROW,
+     * and returns how many have one. The second appends to each number, which is below 2^32, the
+     * digit by which its key exceeds `zero`. */
+    size_t (*address_slots)(const Word *keys, size_t count, DenseSlots dense, uint64_t *addresses);
+    void (*add_digit)(const Word *keys, size_t count, Word zero, uint64_t base, uint64_t *numbers);
 } Loops;
 
 /* The set in use. It starts as the portable one. */

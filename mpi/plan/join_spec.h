@@ -25,6 +25,7 @@ typedef struct {
     bool counts_exactly;      /* whatever `detection` says; to judge how good that is */
     const uint64_t *hot_keys; /* if not NULL, used in place of detection */
     size_t hot_key_count;
+    bool splits_groups;  /* it plans an aggregate's exchange, of the left rows alone */
     Side broadcast_side; /* SIDES for the one with fewer bytes */
     uint64_t seed;
     uint64_t memory_limit;

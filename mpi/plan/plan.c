@@ -91,8 +91,9 @@ void plan_add_grid(Plan *plan, const KeyFacts *key, uint32_t first_node,
                    const uint32_t lines[SIDES]) {
     HotKey *hot = add_hot_key(plan, key, first_node, lines, SIDES);
     for (Side side = LEFT; side < SIDES; side++) {
-        /* Every cell holds all of a replicated side, so the other side must not be copied. */
-        if (plan->inputs[side].move == MOVE_REPLICATED) {
+        /* Every cell holds all of a replicated or an empty side, so the other side must not be
+         * copied. */
+        if (plan->inputs[side].move == MOVE_REPLICATED || (plan->splits_groups && side == RIGHT)) {
             hot->lines[other_side(side)] *= hot->lines[side];
             hot->lines[side] = 1;
         }
@@ -105,7 +106,7 @@ void plan_add_spread(Plan *plan, const KeyFacts *key, Side side, bool stays) {
     }
     uint32_t lines[SIDES] = {1, 1};
     lines[side] = plan->nodes;
-    add_hot_key(plan, key, 0, lines, stays ? side : SIDES);
+    add_hot_key(plan, key, 0, lines, stays && !plan->splits_groups ? side : SIDES);
 }
 
 void plan_close(Plan *plan) {

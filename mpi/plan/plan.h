@@ -58,6 +58,8 @@ typedef struct {
     KeyIndex hot_index;  /* numbers them, and holds their count */
     HashTable hot_table; /* the same from 1, for whole batches, once the plan is closed */
 
+    bool splits_groups; /* an aggregate's: whatever a strategy asks for, a grid is one line, and no
+                           hot row stays */
     bool trusts_copies; /* the control's mistake: every copy of a row reports its own verdict */
 
     Estimate estimates[MAX_ESTIMATES];

@@ -29,8 +29,12 @@ Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const Join
     meter_enter_all(meter, PHASE_DETECT);
     Survey survey = survey_for(spec);
     Statistics statistics = statistics_gather(cluster, tables, &survey);
+    for (size_t i = 0; spec->splits_groups && i < statistics.key_count; i++) {
+        statistics.keys[i].even[LEFT] = false;
+    }
     meter_enter_all(meter, PHASE_PLAN);
     Plan plan = plan_open(&statistics);
+    plan.splits_groups = spec->splits_groups;
     spec->strategy->plan(&plan, &statistics, spec);
     plan_close(&plan);
     free(statistics.keys);

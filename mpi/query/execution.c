@@ -82,24 +82,22 @@ size_t execution_charge(Execution *run, size_t number) {
     return before;
 }
 
-void execution_note_memory(Execution *run) {
-    if (!run->result) {
-        return;
-    }
-    Pool *pool = run->pool;
-    Arena *arena = &run->prepared->depot.arena;
-    uint64_t bytes = run->predicts ? run->held_bytes[run->node] + pool->peak -
-                                         min_u64(run->pool_before, pool->peak)
-                                   : pool->peak + arena->peak + run->working_bytes;
-    Work *work = &query_work(run->result, run->charged, run->node)->work;
+static void note_peak(const Execution *run, uint32_t node, uint64_t bytes) {
+    Work *work = &query_work(run->result, run->charged, node)->work;
     work->peak_bytes = max_u64(work->peak_bytes, bytes);
-    pool->peak = pool->used;
-    arena->peak = run->working_bytes = 0;
 }
 
-void execution_turn_to(Execution *run, uint32_t node) {
-    run->node = node;
+void execution_note_memory(Execution *run) {
+    if (run->result && !run->predicts) {
+        Arena *arena = &run->prepared->depot.arena;
+        note_peak(run, 0, run->pool->peak + arena->peak + run->working_bytes);
+        run->pool->peak = run->pool->used;
+        arena->peak = run->working_bytes = 0;
+    }
+}
+
+void execution_predict_memory(const Execution *run, uint32_t node, uint64_t bytes) {
     if (run->predicts) {
-        run->pool_before = run->pool->peak = run->pool->used;
+        note_peak(run, node, run->held_bytes[node] + bytes);
     }
 }

@@ -34,7 +34,6 @@ struct Execution {
     size_t overflow_count, overflow_capacity;
     uint64_t working_bytes; /* outside the pool and the depot */
     uint64_t *held_bytes;   /* in a prediction: per node, those of its relations */
-    uint64_t pool_before;   /* and what the pool had when this node's turn began */
 
     Troubles troubles; /* any thread may set them */
     bool has_failed;   /* all ranks know it */
@@ -71,7 +70,8 @@ size_t execution_charge(Execution *run, size_t number);
 /* Gives the charged operator the most memory that has been held since the last call. */
 void execution_note_memory(Execution *run);
 
-void execution_turn_to(Execution *run, uint32_t node);
+/* In a prediction, notes that a node takes this much beside the relations that it holds. */
+void execution_predict_memory(const Execution *run, uint32_t node, uint64_t bytes);
 
 static inline bool execution_is_last(const Execution *run, uint32_t node) {
     return node + 1 == run->node_count;

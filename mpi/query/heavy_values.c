@@ -19,8 +19,8 @@ typedef struct {
 } Tally;
 
 struct Watch {
-    uint16_t places[MAX_GROUP_COLUMNS];
-    size_t count;
+    uint16_t places[MAX_GROUP_COLUMNS + 1];
+    size_t count, hidden; /* the number of a grouping set comes first, and is not shown */
     uint64_t salt;
     uint64_t stride, skipped, draws;
     KeyIndex index;
@@ -74,7 +74,9 @@ Stream *heavy_values_watch(Stream *input, size_t number, Side side, const uint16
     Watch *watch = run->watches[number][side] = memory_new(1, sizeof *watch);
     memcpy(watch->places, places, count * sizeof *places);
     watch->count = count;
-    watch->salt = run->query->operators[number].kind == OPERATOR_JOIN ? run->salt : 0;
+    const Operator *op = &run->query->operators[number];
+    watch->hidden = op->kind == OPERATOR_AGGREGATE && op->aggregation.set_count > 1;
+    watch->salt = op->kind == OPERATOR_JOIN ? run->salt : 0;
     watch->stride = 1;
     Stream *watched = stream_map(input, 0, draw_rows, watch);
     watched->width = input->width;
@@ -113,8 +115,9 @@ static size_t nominate(const Watch *watch, Candidate *candidates) {
     size_t count = min_u64(known, CANDIDATES);
     for (size_t i = 0; i < count; i++) {
         candidates[i] = (Candidate){.key = sorted[i].key};
-        memcpy(candidates[i].value.words, watch->words + sorted[i].number * watch->count,
-               watch->count * sizeof(Word));
+        memcpy(candidates[i].value.words,
+               watch->words + sorted[i].number * watch->count + watch->hidden,
+               (watch->count - watch->hidden) * sizeof(Word));
     }
     free(sorted);
     return count;

@@ -1,5 +1,6 @@
 #include "mpi/query/prepared.h"
 
+#include "kernels/base/heartbeat.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/query/operators/operators.h"
@@ -80,19 +81,30 @@ static PreparedQuery *analyse(const Query *query, const BaseTable *tables) {
     return prepared;
 }
 
-bool prepared_may_be_null(const PreparedQuery *prepared, size_t number, Column column) {
-    const Operator *op = &prepared->query->operators[number];
-    if (op->kind != OPERATOR_JOIN) {
-        return op->kind == OPERATOR_AGGREGATE || prepared->stored_nulls[column];
+static void facts_add(ColumnFacts *facts, Word word) {
+    facts->may_be_null |= word == NULL_WORD;
+    facts->range.least = word != NULL_WORD && word < facts->range.least ? word : facts->range.least;
+    facts->range.most = word > facts->range.most ? word : facts->range.most;
+}
+
+ColumnFacts prepared_column(const PreparedQuery *prepared, size_t number, Column column) {
+    const Query *query = prepared->query;
+    size_t at = 0;
+    for (Columns offered = query_columns(query, at); !columns_have(&offered, column);) {
+        offered = query_columns(query, ++at);
     }
-    for (Side side = LEFT; side < SIDES; side++) {
-        Columns offered = query_columns(prepared->query, op->inputs[side]);
-        if (columns_have(&offered, column)) {
-            return join_pads(&op->join, side) ||
-                   prepared_may_be_null(prepared, op->inputs[side], column);
+    ColumnFacts facts = query->operators[at].kind == OPERATOR_SCAN
+                            ? prepared->stored_columns[column]
+                            : (ColumnFacts){ANY_WORD, true};
+    for (; at != number; at = prepared->operators[at].reader) {
+        const Operator *op = &query->operators[prepared->operators[at].reader];
+        if (op->kind == OPERATOR_AGGREGATE) {
+            facts.may_be_null |= op->aggregation.set_count > 0;
+        } else if (join_pads(&op->join, op->inputs[LEFT] == at ? LEFT : RIGHT)) {
+            facts_add(&facts, join_padding(&op->join, column));
         }
     }
-    return true;
+    return facts;
 }
 
 static uint64_t rows_on_rank(const BaseTable *table) {
@@ -103,16 +115,23 @@ static uint64_t rows_on_rank(const BaseTable *table) {
     return rows;
 }
 
-static bool has_null(const BaseTable *table, size_t place) {
-    bool found = false;
+/* Collective. */
+static ColumnFacts survey_column(const Cluster *cluster, const BaseTable *table, size_t place) {
+    ColumnFacts own = {{INT64_MAX, NULL_WORD}, false};
     for (const BaseShard *shard = table->shards; shard < table->shards + table->shard_count;
          shard++) {
-#pragma omp parallel for reduction(| : found) if (shard->rows > 1 << 16)
         for (size_t i = 0; i < shard->rows; i++) {
-            found |= shard->columns[place][i] == NULL_WORD;
+            facts_add(&own, shard->columns[place][i]);
         }
+        heartbeat();
     }
-    return found;
+    /* As numbers without a sign, of which the largest tells. */
+    const uint64_t sign = (uint64_t)NULL_WORD;
+    uint64_t all[] = {~((uint64_t)own.range.least ^ sign), (uint64_t)own.range.most ^ sign,
+                      own.may_be_null};
+    cluster_max(cluster, all, LENGTH(all));
+    WordRange range = {(Word)(~all[0] ^ sign), (Word)(all[1] ^ sign)};
+    return (ColumnFacts){range.least <= range.most ? range : (WordRange){0, 0}, all[2]};
 }
 
 static void survey_scan(PreparedQuery *prepared, size_t number) {
@@ -121,7 +140,8 @@ static void survey_scan(PreparedQuery *prepared, size_t number) {
     prepared->operators[number].first_id =
         1 + (table->scan.storage == STORED_REPLICATED ? 0 : before);
     for (size_t place = 0; place < table->scan.columns.count; place++) {
-        prepared->stored_nulls[table->scan.columns.items[place]] = has_null(table, place);
+        prepared->stored_columns[table->scan.columns.items[place]] =
+            survey_column(prepared->cluster, table, place);
     }
 }
 
@@ -179,7 +199,7 @@ PreparedQuery *query_prepare(const Cluster *cluster, const Query *query, const B
             survey_scan(prepared, number);
         }
     }
-    cluster_max(cluster, prepared->stored_nulls, MAX_QUERY_COLUMNS);
+
     store_tables(prepared);
     return prepared;
 }

@@ -17,21 +17,27 @@ typedef struct {
     Relation *stored;  /* a scan's, if a join reads it as it is */
 } PreparedOperator;
 
+/* What a database's catalogue knows of a column. */
+typedef struct {
+    WordRange range;
+    bool may_be_null;
+} ColumnFacts;
+
 struct PreparedQuery {
     const Cluster *cluster;
     const Query *query;
     const BaseTable *tables;
     uint32_t nodes;
     PreparedOperator operators[MAX_OPERATORS];
-    uint64_t stored_nulls[MAX_QUERY_COLUMNS]; /* whether a scan's column has any */
+    ColumnFacts stored_columns[MAX_QUERY_COLUMNS];
 
     uint64_t salt; /* with which no two keys of several columns have yet been seen to collide */
     Pool storage, pool;
     Depot depot;
 };
 
-/* Whether an operator may hand up NULLs in this column. */
-bool prepared_may_be_null(const PreparedQuery *prepared, size_t number, Column column);
+/* Of a column as an operator hands it up. */
+ColumnFacts prepared_column(const PreparedQuery *prepared, size_t number, Column column);
 
 /* Lays the stored tables out anew, with the next salt. Collective. */
 void prepared_change_salt(PreparedQuery *prepared);

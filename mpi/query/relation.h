@@ -50,6 +50,8 @@ void relation_number_rows(Relation *relation, const Cluster *cluster);
 /* Copies one word of each tuple. No reference is NO_ROW. */
 static inline void tuples_read(const uint64_t *refs, size_t count, size_t offset,
                                Word *restrict words) {
+
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         words[i] = ((const Word *)tuple_at(refs[i]))[offset];
     }

@@ -86,10 +86,10 @@ static void share_facts(Execution *run, size_t number) {
         uint64_t sums[] = {0, facts->merges_first};
         for (uint32_t node = 0; node < run->node_count; node++) {
             const Work *work = &query_work(run->result, number, node)->work;
-            sums[0] += work->rows[LEFT] + work->rows[RIGHT];
+            sums[0] += work->rows[LEFT];
         }
         cluster_sum(run->cluster, sums, LENGTH(sums));
-        facts->input_rows = sums[0];
+        facts->input_rows += sums[0];
         facts->merges_first = sums[1];
     }
     if (run->taps->finds_heavy_values && !run->has_failed) {

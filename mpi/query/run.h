@@ -24,12 +24,12 @@ enum { MOST_HEAVY_VALUES = 10 };
 
 /* How an operator ran. The same on every rank. */
 typedef struct {
-    uint64_t input_rows; /* what an even share is taken of: its rows in, without copies */
+    uint64_t input_rows; /* what an even share is taken of: its rows in, without those that copying
+                            or splitting adds */
     size_t hot_key_count;
     Side build_side; /* a join's */
-    /* An aggregate's: whether rows left their node, whether they were merged there first, and
-     * whether split groups were brought together in a second exchange. */
-    bool exchanges, merges_first, reunites;
+    /* An aggregate's: whether rows left their node, and whether any were merged there first. */
+    bool exchanges, merges_first;
 
     /* Only if the run was asked to find them. Costliest first; a word for each of `key_columns`. */
     Columns key_columns;

@@ -92,7 +92,7 @@ Stream *stream_empty(Execution *run, size_t width) {
 
 void stream_drain(Stream *stream, VectorConsumer consumer) {
     for (uint32_t node = 0; node < stream->run->node_count; node++) {
-        execution_turn_to(stream->run, node);
+        stream->run->node = node;
         stream->push(stream, node, consumer);
     }
 }

@@ -53,12 +53,13 @@ static size_t add_aggregate(QueryCase *test, size_t input, Function function, bo
     return add_root(test, &op);
 }
 
-/* Rows of a key and their own number. The first `hot_rows` have the key 0. */
+/* Rows of a key and their own number, which starts again after 10,007. The first `hot_rows` have
+ * the key 0. */
 static size_t add_numbered(QueryCase *test, size_t rows, size_t hot_rows, bool is_stored_by_key) {
     Word(*words)[2] = memory_new(rows, sizeof *words);
     for (size_t row = 0; row < rows; row++) {
         words[row][0] = row < hot_rows ? 0 : (Word)row;
-        words[row][1] = (Word)row;
+        words[row][1] = (Word)row % 10007;
     }
     size_t number = query_case_scan(test, (Word *)words, rows, 2);
     Scan *scan = &test->query->operators[number].scan;

@@ -72,7 +72,7 @@ static void print_skew_filter(const OperatorRecord *op, int depth) {
                     span_shown(span_of(keys->items[i]), 40).text);
     }
     if (op->hot_key_count > count) {
-        text_printf(&shown, count ? " and %s more" : " %s value(s)",
+        text_printf(&shown, count ? " and %s more" : ", %s value(s)",
                     format_count(op->hot_key_count - count).text);
     }
     if (shown.data) {

@@ -4,7 +4,7 @@
  * count(distinct) cannot be merged so far: a hot group's values would all go to one node. A
  * skew-aware strategy splits that group by value. Its nodes each count their own values, and a
  * second exchange adds up the counts. */
-#include "kernels/aggregate/grouper.h"
+#include "kernels/aggregate/dense_groups.h"
 #include "mpi/query/heavy_values.h"
 #include "mpi/query/operators/aggregate_exchange.h"
 #include "mpi/query/operators/aggregate_states.h"
@@ -19,13 +19,21 @@ typedef struct {
 static void push_merged(Stream *stream, uint32_t node, VectorConsumer consumer) {
     const Merger *merger = (Merger *)stream;
     Execution *run = stream->run;
-    Grouper *grouper = grouper_open(merger->shape, run->pool, &run->spec.machine,
-                                    merger->input->expected_rows / run->nodes);
+    uint64_t rows = merger->input->expected_rows / run->nodes;
     meter_enter_all(&run->meter, PHASE_PARTITION);
-    merger->input->push(merger->input, node, grouper ? grouper_consumer(grouper) : VECTORS_IGNORED);
+    DenseGroups *dense =
+        dense_groups_open(merger->shape, run->pool, run->spec.machine.threads, rows);
+    Grouper *grouper =
+        dense ? NULL : grouper_open(merger->shape, run->pool, &run->spec.machine, rows);
+    merger->input->push(merger->input, node,
+                        dense     ? dense_groups_consumer(dense)
+                        : grouper ? grouper_consumer(grouper)
+                                  : VECTORS_IGNORED);
     meter_enter_all(&run->meter, PHASE_BUILD);
-    Grouped grouped =
-        grouper ? grouper_finish(grouper, merger->has_merged, consumer) : (Grouped){0};
+    Grouped grouped = dense     ? dense_groups_finish(dense, consumer)
+                      : grouper ? grouper_finish(grouper, merger->has_merged, consumer)
+                                : (Grouped){0};
+    execution_predict_memory(run, node, grouped.bytes);
     run->troubles.words_overflow |= grouped.has_overflowed;
     if (merger->has_merged) {
         *merger->has_merged |= grouped.has_merged;
@@ -76,7 +84,7 @@ static Stream *merge_everywhere(Stages *stages, Stream *input, const GroupShape 
                       shape->keys > stages->states->group_keys, stages->latest};
     Stream *arrived =
         aggregate_exchange(merge(input, shape, &stages->facts->merges_first), move, plan);
-    stages->facts->reunites = stages->facts->exchanges;
+
     stages->facts->exchanges = true;
     stages->facts->hot_key_count += plan_hot_count(plan);
     stages->latest = plan;
@@ -103,13 +111,13 @@ Stream *aggregate_open(Execution *run, size_t number) {
     const States *states = states_open(run, number);
     const Columns *groups = &states->aggregation->groups;
     Stream *input = operator_open(run, run->query->operators[number].inputs[LEFT]);
-    uint16_t places[MAX_GROUP_COLUMNS];
-    for (size_t i = 0; i < groups->count; i++) {
-        places[i] = (uint16_t)columns_find(states->input, groups->items[i]);
+    uint16_t places[MAX_GROUP_COLUMNS + 1];
+    for (uint16_t key = 0; key < states->group_keys; key++) {
+        places[key] = key;
     }
-    Stream *started = states_start(
-        states, stream_counted(heavy_values_watch(input, number, LEFT, places, groups->count),
-                               number, offsetof(Work, rows)));
+    Stream *started = heavy_values_watch(
+        states_start(states, stream_counted(input, number, offsetof(Work, rows))), number, LEFT,
+        places, states->group_keys);
     Columns common = common_groups(states);
     bool lie_together = run->nodes == 1 || layout_keeps_together(&input->layout, &common);
     Stages stages = {states, number, &run->result->facts[number], NULL};

@@ -33,24 +33,18 @@ static Relation *keep_partials(Stream *input, const GroupMove *move) {
                             false);
 }
 
-/* To a strategy, merging groups weighs what a semi join with an empty table does. But no row may
- * stay where it is or be copied, so each grid becomes one line of nodes. */
+/* To a strategy, merging groups weighs what a semi join with an empty table does. */
 static Plan plan_groups(const Mover *mover) {
     Execution *run = mover->stream.run;
     Table tables[SIDES] = {mover->relation->table, mover->relation->table};
     tables[RIGHT].shard_count = 0;
     JoinSpec spec = run->spec;
     spec.type = JOIN_SEMI;
+    spec.splits_groups = true;
     spec.detection = spec.detection == DETECT_GAUSSDB ? DETECT_SAMPLE : spec.detection;
     spec.strategy =
         mover->move.may_split ? strategy_for_groups(spec.strategy) : &strategy_redistribute;
     Plan plan = strategy_plan(run->cluster, tables, &spec, &run->meter);
-    for (HotKey *hot = plan.hot_keys; hot && hot < plan.hot_keys + plan_hot_count(&plan); hot++) {
-        *hot = (HotKey){hot->key,
-                        hot->first_node,
-                        {hot->lines[LEFT] * hot->lines[RIGHT], 1},
-                        .rows = {hot->rows[LEFT], 0}};
-    }
     const uint32_t *buckets =
         mover->move.follows ? mover->move.follows->placement.bucket_nodes : NULL;
     if (buckets) {
@@ -155,7 +149,6 @@ static void predict_exchange(Mover *mover) {
     for (uint32_t home = 0; mover->arrived && home < run->nodes; home++) {
         route_shard(mover, home, false);
     }
-    execution_turn_to(run, run->node);
 }
 
 Stream *aggregate_exchange(Stream *input, GroupMove move, Plan *plan) {
@@ -170,6 +163,7 @@ Stream *aggregate_exchange(Stream *input, GroupMove move, Plan *plan) {
     }
     *plan = mover->plan = plan_groups(mover);
     mover->stream.expected_rows = mover->relation->table.total_rows;
+    run->result->facts[move.number].input_rows += move.follows ? 0 : mover->stream.expected_rows;
     uint64_t bytes = exchange_bytes(shape_of(mover)) + plan_bytes(plan);
     if (run->predicts) {
         predict_exchange(mover);

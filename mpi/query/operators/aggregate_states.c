@@ -94,6 +94,24 @@ static void shape_stages(States *states) {
     states->last.width = states->group_keys + states->state_count + states->distinct_count;
 }
 
+static void bound_keys(States *states, size_t input) {
+    const PreparedQuery *prepared = states->run->prepared;
+    const Columns *groups = &states->aggregation->groups;
+    size_t key = 0;
+    if (states->set_count > 1) {
+        states->ranges[key++] = (WordRange){0, (Word)states->set_count - 1};
+    }
+    for (size_t i = 0; i < groups->count; i++) {
+        states->ranges[key++] = prepared_column(prepared, input, groups->items[i]).range;
+    }
+    for (; key < states->first.keys; key++) {
+        states->ranges[key] = states->distinct_keys == 1
+                                  ? prepared_column(prepared, input, states->distincts[0].low).range
+                                  : ANY_WORD;
+    }
+    states->first.ranges = states->last.ranges = states->ranges;
+}
+
 States *states_open(Execution *run, size_t number) {
     const Operator *op = &run->query->operators[number];
     const Aggregation *aggregation = &op->aggregation;
@@ -110,12 +128,14 @@ States *states_open(Execution *run, size_t number) {
         states->words[i] = add_aggregate(
             states, aggregate,
             aggregate->function != FUNCTION_COUNT_ROWS &&
-                prepared_may_be_null(run->prepared, op->inputs[LEFT], aggregate->argument.low));
+                prepared_column(run->prepared, op->inputs[LEFT], aggregate->argument.low)
+                    .may_be_null);
     }
     if (states->group_keys + aggregation->aggregate_count == 0) {
         add_count(states, 0, false); /* a row needs a word */
     }
     shape_stages(states);
+    bound_keys(states, op->inputs[LEFT]);
     return states;
 }
 

@@ -44,7 +44,8 @@ typedef struct {
     size_t state_count;
     AggregateWords words[MAX_AGGREGATES];
 
-    GroupShape first, last; /* the same without count(distinct) */
+    WordRange ranges[MAX_GROUP_COLUMNS + 4]; /* of the keys */
+    GroupShape first, last;                  /* the same without count(distinct) */
 } States;
 
 States *states_open(Execution *run, size_t number);

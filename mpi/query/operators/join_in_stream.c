@@ -145,11 +145,28 @@ static void push_streamed(Stream *stream, uint32_t node, VectorConsumer consumer
     pool_give(run->pool, join->table.buckets, join->table_bytes);
 }
 
+/* In an inner join the two keys are equal, and the one that streams need not be looked up. */
+static void read_streamed_key(const StreamedJoin *join) {
+    JoinColumns *columns = join->columns;
+    Side built = other_side(join->side);
+    for (ColumnSource *source = columns->sources; source < columns->sources + columns->width;
+         source++) {
+        if (columns->join->type == JOIN_INNER &&
+            source->places[built] == columns->packings[built].keys[0]) {
+            source->places[built] = NO_PLACE;
+            source->places[join->side] = columns->packings[join->side].keys[0];
+        }
+    }
+}
+
 /* From then on the side's references are slots, which have only the columns that are read. */
 static bool build_dense(StreamedJoin *join) {
     Side side = other_side(join->side);
     Packing *packing = &join->columns->packings[side];
     Packing in_slots = *packing;
+    ColumnSource sources[MAX_QUERY_COLUMNS];
+    memcpy(sources, join->columns->sources, sizeof sources);
+    read_streamed_key(join);
     uint16_t offsets[MAX_QUERY_COLUMNS];
     uint16_t width = 0;
     for (size_t place = 0; place < packing->width; place++) {
@@ -162,7 +179,12 @@ static bool build_dense(StreamedJoin *join) {
         packing->key_count == 1 && join->semantics.lone_rows[side] == REPORT_NONE &&
         dense_index_build(&join->index, join->stream.run->pool, join->built->rows,
                           join->built->keyed_rows, offsets, width, join->semantics.emits_pairs);
-    *packing = is_built ? in_slots : *packing;
+    if (is_built) {
+        *packing = in_slots;
+    } else {
+        memcpy(join->columns->sources, sources,
+               sizeof sources); /* the other side may have no tuples */
+    }
     return is_built;
 }
 

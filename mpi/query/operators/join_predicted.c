@@ -123,11 +123,10 @@ static uint64_t predict_nodes(PredictedJoin *predicted) {
         rows += work.output_rows;
         work.output_rows = 0; /* they are counted as they are pushed */
         work.passes = join->budget.fits ? work.passes : 1;
-        work.peak_bytes =
-            max_u64(recorded->peak_bytes,
-                    run->held_bytes[node] +
-                        (join->budget.fits ? work.peak_bytes : join->budget.needed_bytes));
+        work.peak_bytes = recorded->peak_bytes;
         *recorded = work;
+        execution_predict_memory(
+            run, node, join->budget.fits ? works[node].peak_bytes : join->budget.needed_bytes);
     }
     free(works);
     key_counts_free(&counts);
@@ -175,6 +174,6 @@ Stream *join_predict(PlannedJoin *join) {
         }
     }
     pool_give(run->pool, rows, bytes);
-    execution_turn_to(run, run->node);
+
     return execution_is_sound(run) ? &predicted->stream : stream_empty(run, join->stream.width);
 }
