@@ -52,13 +52,16 @@ ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t 
                                   ? min_u64(format_widest(route->format), SMALL_TUPLE_BYTES)
                                   : 0;
     if (!route->is_local) {
-        uint64_t slots_in = (nodes - 1) * (uint64_t)shape.threads;
+        uint64_t threads = (uint64_t)shape.threads;
         uint64_t widest = format_widest(route->format);
-        uint64_t share = min_u64(spec->schedule.round_bytes, spec->memory_limit / 32) / slots_in;
+        uint64_t round = min_u64(spec->schedule.round_bytes, spec->memory_limit / 32);
+        uint64_t wanted = max_u64(round / (nodes - 1) / threads, LEAST_SLOT);
+        /* A slot gets no more than a thread's share of the rows, and a peer than all of them. */
+        uint64_t share = min_u64(most_rows, round_up(divide_up(most_rows, threads), BATCH_ROWS));
         shape.slots = route->way == WAY_TO_ALL ? 1 : nodes - 1;
-        shape.slot_bytes = round_up(
-            max_u64(min_u64(max_u64(share, LEAST_SLOT), most_rows * widest), widest), LINE);
-        shape.inbox_bytes = slots_in * shape.slot_bytes;
+        shape.slot_bytes = round_up(max_u64(min_u64(wanted, share * widest), widest), LINE);
+        shape.inbox_bytes =
+            (nodes - 1) * min_u64(threads * shape.slot_bytes, round_up(most_rows * widest, LINE));
     }
     return shape;
 }

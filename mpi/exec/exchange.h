@@ -20,7 +20,8 @@ typedef struct {
     size_t inbox_bytes;       /* the most that can arrive in a round */
 } ExchangeShape;
 
-/* For a route from shards of up to `most_rows`. Keeps to a small part of the memory limit. */
+/* For a route from shards of which none has more than `most_rows`. Keeps to a small part of the
+ * memory limit. */
 ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t most_rows);
 size_t exchange_bytes(ExchangeShape shape);
 
