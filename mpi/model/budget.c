@@ -84,16 +84,21 @@ uint64_t budget_chunk_room(const Budget *budget, Side held, Intake intake,
                    ample_chunk_room(budget, streamed, intake.rows));
 }
 
-static bool overflows(const Budget *budget, Intake intake) {
-    uint64_t margin = exchange_margin(budget->keyed[budget->build_side], BUILD_ROW_BYTES);
+static bool overflows(const Budget *budget, Side held, Intake intake) {
+    uint64_t margin = exchange_margin(budget->keyed[held], BUILD_ROW_BYTES);
     return intake.rows * BUILD_ROW_BYTES + intake.tuple_bytes + margin > budget->build_room;
 }
 
-uint64_t budget_peak(const Budget *budget, const Intake intakes[SIDES],
-                     uint64_t largest_partition) {
+bool budget_may_reverse(const Budget *budget, Intake built) {
     Side held = budget->build_side;
+    return budget->semantics.lone_rows[other_side(held)] != REPORT_NONE &&
+           overflows(budget, held, built);
+}
+
+uint64_t budget_peak(const Budget *budget, Side held, const Intake intakes[SIDES],
+                     uint64_t largest_partition) {
     Side streamed = other_side(held);
-    if (overflows(budget, intakes[held])) {
+    if (overflows(budget, held, intakes[held])) {
         return budget->limit;
     }
     uint64_t bytes = block_bytes(budget, held, intakes[held], largest_partition);
@@ -153,8 +158,16 @@ static void cut_into_passes(Budget *budget, const JoinSpec *spec, const Plan *pl
 static bool holds_a_pass(const Budget *budget) {
     uint64_t rows =
         (uint64_t)(1.03 * (double)budget->pass_rows + 4 * sqrt((double)budget->pass_rows));
+    Side held = budget->build_side;
     return budget->fits &&
-           !overflows(budget, (Intake){rows, rows * budget->tuple_bytes[budget->build_side]});
+           !overflows(budget, held, (Intake){rows, rows * budget->tuple_bytes[held]});
+}
+
+/* Each pass scans the tables, which is not worth it for less than a batch of narrow rows. */
+static bool is_worth_cutting(const Budget *budget) {
+    uint64_t row_bytes = BUILD_ROW_BYTES + budget->tuple_bytes[budget->build_side];
+    return budget->pass_rows * row_bytes > (uint64_t)BATCH_ROWS * BUILD_ROW_BYTES &&
+           budget->passes < INT32_MAX;
 }
 
 static void size_buffers(Budget *budget, const JoinSpec *spec, const Plan *plan) {
@@ -192,7 +205,7 @@ static Budget divide_memory(const JoinSpec *spec, const Plan *plan) {
                             ? LEFT
                             : RIGHT;
     cut_into_passes(&budget, spec, plan, rows, 1);
-    while (!holds_a_pass(&budget) && budget.pass_rows > BATCH_ROWS && budget.passes < INT32_MAX) {
+    while (!holds_a_pass(&budget) && is_worth_cutting(&budget)) {
         cut_into_passes(&budget, spec, plan, rows, budget.passes + 1 + budget.passes / 16);
     }
     return budget;
@@ -215,8 +228,9 @@ Budget budget_of(const JoinSpec *spec, const Plan *plan) {
             (Intake){table->keyed_rows,
                      format_is_wide(table->format) ? min_u64(most, table->keyed_bytes) : 0};
     }
-    budget.may_overflow = overflows(&budget, everything[budget.build_side]);
-    uint64_t most = budget_peak(&budget, everything, everything[budget.build_side].rows);
+    Side held = budget.build_side;
+    budget.may_overflow = overflows(&budget, held, everything[held]);
+    uint64_t most = budget_peak(&budget, held, everything, everything[held].rows);
     budget.arena_bytes = most - min_u64(most, budget.plan_bytes);
     return budget;
 }

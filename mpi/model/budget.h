@@ -39,4 +39,9 @@ uint64_t budget_chunk_room(const Budget *budget, Side held, Intake intake,
                            uint64_t largest_partition);
 
 /* The most memory of a node that gets these keyed rows over all passes. */
-uint64_t budget_peak(const Budget *budget, const Intake intakes[SIDES], uint64_t largest_partition);
+uint64_t budget_peak(const Budget *budget, Side held, const Intake intakes[SIDES],
+                     uint64_t largest_partition);
+
+/* Whether a node that gets these build rows may make all nodes hold the probe side as well, in the
+ * second sweep of a pass that is joined in blocks. */
+bool budget_may_reverse(const Budget *budget, Intake built);

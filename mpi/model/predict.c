@@ -307,6 +307,18 @@ static Work work_of(const Prediction *prediction, const NodeCounts *nodes, uint3
     return work;
 }
 
+static void allow_for_second_sweep(const Budget *budget, Work *works, uint32_t nodes) {
+    bool may_reverse = false;
+    for (uint32_t node = 0; node < nodes; node++) {
+        may_reverse |= budget_may_reverse(budget, works[node].keyed[budget->build_side]);
+    }
+    Side held = other_side(budget->build_side);
+    for (Work *work = works; may_reverse && work < works + nodes; work++) {
+        work->peak_bytes = max_u64(work->peak_bytes,
+                                   budget_peak(budget, held, work->keyed, work->keyed[held].rows));
+    }
+}
+
 Work *predict_work(const Table tables[SIDES], const KeyCounts *counts, const JoinSpec *spec,
                    const Plan *plan) {
     return predict_work_and_spots(tables, counts, spec, plan, (SpotConsumer){0});
@@ -330,6 +342,7 @@ Work *predict_work_and_spots(const Table tables[SIDES], const KeyCounts *counts,
     for (uint32_t node = 0; node < plan->nodes; node++) {
         works[node] = work_of(&prediction, nodes, node);
     }
+    allow_for_second_sweep(&prediction.budget, works, plan->nodes);
     free(prediction.groups);
     free(nodes);
     return works;

@@ -22,7 +22,8 @@ void work_complete(Work *work, const Budget *budget, uint64_t stored_rows) {
     work->scanned_rows = stored_rows * work->passes;
     work->traffic.messages =
         divide_up(work->traffic.bytes_sent, slot_bytes * (size_t)budget->holds[LEFT].threads + 1);
-    work->peak_bytes = budget_peak(budget, work->keyed, work->largest_partition);
+    work->peak_bytes =
+        budget_peak(budget, budget->build_side, work->keyed, work->largest_partition);
 }
 
 /* What a node does to its stored rows of a side before they travel. */
