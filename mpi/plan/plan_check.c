@@ -14,8 +14,8 @@ static const char *fault_of_moves(const Plan *plan) {
                                     plan->inputs[other_side(side)].filter_words)) {
             return "a filter takes one side that is not on every node, and no replicated table";
         }
-        if (!plan->placement.function->place && input->move == MOVE_HASH &&
-            !plan_keeps_cold_rows(plan, side)) {
+        bool hashes = input->move == MOVE_HASH || input->null_move == NULLS_HASH;
+        if (hashes && !plan->placement.function->place && !plan_keeps_cold_rows(plan, side)) {
             return "it hashes by a function that is not known";
         }
     }

@@ -1,5 +1,6 @@
 /* Plans and distributions, which need no ranks. */
-#include "mpi/plan/plan.h"
+#include "kernels/base/numbers.h"
+#include "mpi/model/budget.h"
 #include "tests/unit/support/support.h"
 
 #include <string.h>
@@ -45,6 +46,48 @@ static void moves_that_would_lose_or_repeat_rows_are_refused(void **state) {
     plan_broadcast(&plan, LEFT);
     plan_add_spread(&plan, &(KeyFacts){.key = 1}, LEFT, false);
     expect_fault(&plan, "partners are on every node");
+    plan = open_plan();
+    plan.placement.function = &placement_observed;
+    plan_broadcast(&plan, LEFT);
+    plan_move_nulls(&plan, LEFT, NULLS_HASH);
+    expect_fault(&plan, "a function that is not known");
+}
+
+static TableFacts even_table(uint64_t rows, uint32_t width, uint32_t nodes) {
+    return (TableFacts){.keyed_rows = rows,
+                        .largest_shard = rows / nodes,
+                        .keyed_bytes = rows * width,
+                        .row_bytes = width,
+                        .format = {false, width - (uint32_t)sizeof(Row)}};
+}
+
+static Budget budget_on(const Plan *plan, int threads, uint64_t limit) {
+    JoinSpec spec = {.memory_limit = limit, .machine = {threads, 2 * MIB, 32 * MIB}};
+    spec.schedule = exchange_schedule(spec.schedule, plan->nodes, true, &spec.machine);
+    return budget_of(&spec, plan);
+}
+
+static void a_small_broadcast_takes_little_memory_on_many_threads(void **state) {
+    (void)state;
+    for (uint32_t nodes = 2; nodes <= 64; nodes *= 2) {
+        Plan plan = plan_open(&(Statistics){
+            .nodes = nodes,
+            .tables = {even_table(64 * MIB, 16, nodes), even_table(128 * KIB, 16, nodes)}});
+        plan_broadcast(&plan, RIGHT);
+        for (int threads = 1; threads <= 32; threads *= 2) {
+            assert_in_range(budget_on(&plan, threads, GIB).arena_bytes, 2 * MIB, 16 * MIB);
+        }
+    }
+}
+
+static void a_few_very_wide_rows_are_cut_into_passes_that_fit(void **state) {
+    (void)state;
+    const uint32_t width = 256 * KIB;
+    Plan plan = plan_open(&(Statistics){
+        .nodes = 2, .tables = {even_table(4000, width, 2), even_table(400, width, 2)}});
+    Budget budget = budget_on(&plan, 1, 16 * MIB);
+    assert_true(budget.fits);
+    assert_in_range(budget.pass_rows * budget.tuple_bytes[RIGHT], MIB, budget.build_room);
 }
 
 static void only_the_same_placement_of_the_key_spares_an_exchange(void **state) {
@@ -69,6 +112,8 @@ int main(void) {
         cmocka_unit_test(a_grid_must_fit_the_cluster),
         cmocka_unit_test(moves_that_would_lose_or_repeat_rows_are_refused),
         cmocka_unit_test(only_the_same_placement_of_the_key_spares_an_exchange),
+        cmocka_unit_test(a_small_broadcast_takes_little_memory_on_many_threads),
+        cmocka_unit_test(a_few_very_wide_rows_are_cut_into_passes_that_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
