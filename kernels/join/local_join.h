@@ -7,7 +7,7 @@
 
 typedef struct {
     const Partition *partitions[SIDES];
-    uint32_t partition_count;
+    uint32_t partition_count; /* at least two */
     int threads;
     Side build_side; /* but in a partition where that is oversized, the smaller side */
     const JoinOutput *output;

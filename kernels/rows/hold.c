@@ -52,8 +52,7 @@ uint64_t hold_bytes(HoldShape shape, Intake intake) {
 }
 
 void hold_open(Hold *hold, Depot *depot, HoldShape shape) {
-    *hold =
-        (Hold){shape, depot, .start = depot->arena.used, .start_at_end = depot->arena.used_at_end};
+    *hold = (Hold){shape, depot, .start = arena_mark(&depot->arena)};
     hold->scatters = arena_take(&depot->arena, (size_t)shape.threads, sizeof(Scatter));
 #pragma omp parallel for if (shape.scatter.partitions > 1)
     for (int thread = 0; thread < shape.threads; thread++) {
@@ -163,7 +162,7 @@ void hold_close(Hold *hold, Intake intake) {
     hold->end_packet = arena->used / PACKET_BYTES;
     hold->partitions = index_packets(hold);
     /* Rounding the two ends apart would let the total depend on the threads. */
-    arena_take_from_end(arena, -(arena->used_at_end - hold->start_at_end) % ARENA_ALIGNMENT);
-    size_t taken = arena->used - hold->start + arena->used_at_end - hold->start_at_end;
+    arena_take_from_end(arena, -(arena->used_at_end - hold->start.used_at_end) % ARENA_ALIGNMENT);
+    size_t taken = arena->used - hold->start.used + arena->used_at_end - hold->start.used_at_end;
     arena_take(arena, hold_bytes(hold->shape, intake) - taken, 1);
 }

@@ -21,10 +21,9 @@ typedef struct {
 typedef struct {
     HoldShape shape;
     Depot *depot;
-    Scatter *scatters;               /* one per thread */
-    size_t start;                    /* the arena's `used` before this */
+    Scatter *scatters; /* one per thread */
+    ArenaMark start;
     size_t first_packet, end_packet; /* its places in the depot */
-    size_t start_at_end;             /* and its `used_at_end` */
     atomic_size_t lasting_bytes;     /* of the tuples copied by hold_consumer */
     const Partition *partitions;     /* once it is closed */
 } Hold;

@@ -1,7 +1,6 @@
 #include "kernels/rows/sink.h"
 
 #include "kernels/base/memory.h"
-
 #include "kernels/simd/loops.h"
 
 #include <omp.h>

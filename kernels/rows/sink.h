@@ -2,7 +2,6 @@
  * checksums, and on request hands its ids to a writer. */
 #pragma once
 
-#include "kernels/base/arena.h"
 #include "kernels/rows/batch.h"
 #include "kernels/rows/checksum.h"
 

@@ -147,10 +147,6 @@ static size_t deal_tuples(Sender *sender, uint32_t own_node) {
             end = leaving[at];
             break;
         }
-#ifdef PW
-        __builtin_prefetch(slot->next + 1024, 1);
-        __builtin_prefetch(slot->next + 1088, 1);
-#endif
         slot->next = mempcpy(slot->next, tuple, bytes);
         slot->tuples++;
     }
