@@ -9,6 +9,7 @@
 #include "harness/measure/timing.h"
 #include "harness/report/terminal/format.h"
 #include "kernels/simd/loops.h"
+#include "mpi/model/needed_limit.h"
 
 #include <inttypes.h>
 #include <omp.h>
@@ -192,7 +193,7 @@ const Benchmark *measure_strategy(Measurer *measurer, const Strategy *strategy, 
         report = run_trial(&trial, &record, error);
     } else {
         record.status = ENDING_DOES_NOT_FIT;
-        record.needed_bytes = budget.needed_bytes;
+        record.needed_bytes = needed_limit(job->cluster, job->dataset.tables, trial.spec);
     }
     return result_add(result, &record, report);
 }

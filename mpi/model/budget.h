@@ -10,7 +10,7 @@ enum { BUILD_ROW_BYTES = HOLD_ROW_BYTES + TABLE_ROW_BYTES + 1 };
 
 typedef struct {
     bool fits;
-    uint64_t needed_bytes; /* if not, about the least limit with which it would */
+    uint64_t needed_bytes; /* if not, about the least limit with which this plan would */
     Semantics semantics;
     Side build_side;
     uint32_t passes, partitions;

@@ -91,9 +91,10 @@ small=(--left-rows 60K --right-rows 20K --repetitions 1)
     on 2 join zipf --left-rows 2M --right-rows 500K --repetitions 1 --memory-limit 4M --json out.json
     holds '(.joins | length) == 8 and all(.joins[]; .verified and all(.per_rank[]; .peak_join_bytes <= 4000000))'
     on 3 join clustered --left-rows 2M --right-rows 500K --type full --left-stored-by in-order --memory-limit 6M --strategy auto --repetitions 1
-    run -3 on 2 join gaussdb --memory-limit 50K --strategy redistribute --json refused.json
+    filtered=(uniform --left-rows 500K --right-rows 200K --match-rate 0.2 --strategy filter --repetitions 1)
+    run -3 on 2 join "${filtered[@]}" --memory-limit 50K --json refused.json
     says "it needs"
-    on 2 join gaussdb --memory-limit "$(jq .joins[0].needed_bytes refused.json)" --strategy redistribute --repetitions 1
+    on 2 join "${filtered[@]}" --memory-limit "$(jq .joins[0].needed_bytes refused.json)"
     run -3 skewbench join uniform --left-rows 10T
     says "the tables do not fit in memory"
 }

@@ -166,6 +166,51 @@ static void large_random_joins_keep_within_tight_limits(void **state) {
     assert_true(with_passes >= case_count(10) && with_blocks >= case_count(1));
 }
 
+/* Gives a part of the rows, on some sides, one key. */
+static void heat_key(Random *random, JoinCase *test) {
+    for (Side side = LEFT; side < SIDES; side++) {
+        size_t rows = one_in(random, 3) ? 0 : random_below(random, 4000);
+        for (size_t i = 0; i < rows && i < test->tables[side].count; i++) {
+            test->tables[side].rows[i].row.key = 1;
+        }
+    }
+}
+
+/* Where the budget has nothing to spare, with up to 24 threads' buffers and few threads. */
+static void random_joins_repeat_at_the_least_limit_that_fits(void **state) {
+    (void)state;
+    uint64_t with_blocks = 0;
+    for (uint64_t seed = 0; seed < case_count((uint64_t)JOIN_TYPES * SOUND_STRATEGIES); seed++) {
+        Random random = {seed};
+        JoinCase test = random_case(seed + 1000, 20000);
+        heat_key(&random, &test);
+        test.skips_nested_loop = test.raises_limit = test.runs_twice = true;
+        test.spec.memory_limit = one_in(&random, 2) ? 1 : random_below(&random, 2 * MIB);
+        if (one_in(&random, 3)) {
+            test.granted_threads = test.spec.machine.threads;
+            test.spec.machine.threads += (int)random_below(&random, 22);
+        }
+        CaseOutcome outcome = join_case_check(&world, &test);
+        expect_right(&test, outcome, seed);
+        with_blocks += outcome.had_blocks;
+        join_case_free(&test);
+    }
+    assert_true(with_blocks >= case_count(5));
+}
+
+static void tuples_of_any_length_keep_within_the_least_limit(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < case_count(2 * (uint64_t)SOUND_STRATEGIES); seed++) {
+        JoinCase test = random_case(seed + 2000, 60);
+        test.tables[seed % SIDES].most_payload = MAX_PAYLOAD_BYTES;
+        test.tables[seed / SIDES % SIDES].most_payload = MAX_PAYLOAD_BYTES;
+        test.raises_limit = true;
+        test.spec.memory_limit = 1;
+        expect_right(&test, join_case_check(&world, &test), seed);
+        join_case_free(&test);
+    }
+}
+
 /* `hot` rows have the key 0, and the others a key of their own. */
 static TestTable table_with_hot_key(size_t hot, size_t others, uint64_t first_other, int ranks) {
     uint64_t *keys = memory_new(hot + others, sizeof *keys);
@@ -244,6 +289,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(tables_that_lie_by_their_keys_stay_where_they_are),
         cmocka_unit_test(random_joins_equal_a_nested_loop),
         cmocka_unit_test(large_random_joins_keep_within_tight_limits),
+        cmocka_unit_test(random_joins_repeat_at_the_least_limit_that_fits),
+        cmocka_unit_test(tuples_of_any_length_keep_within_the_least_limit),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     cluster_stop(&world);

@@ -9,6 +9,7 @@
 #include "harness/measure/plan_record.h"
 #include "harness/report/terminal/format.h"
 #include "kernels/base/numbers.h"
+#include "mpi/model/needed_limit.h"
 
 #include <stdlib.h>
 
@@ -47,9 +48,10 @@ static void predict_strategy(const JobCommand *command, const KeyCounts *counts,
     Execution *execution = &record.execution;
     record_plan(execution, job, &spec, &plan, &budget);
     record_detection(execution, job, &spec, &plan);
+    uint64_t needed = budget.fits ? 0 : needed_limit(job->cluster, tables, spec);
     for (uint32_t node = 0; node < plan.nodes; node++) {
         /* A join that cannot run within the limit is shown with the memory that it needs. */
-        works[node].peak_bytes = budget.fits ? works[node].peak_bytes : budget.needed_bytes;
+        works[node].peak_bytes = budget.fits ? works[node].peak_bytes : needed;
         works[node].passes = budget.fits ? works[node].passes : 1;
         LIST_ADD(&execution->per_rank, record_of_work(&works[node]));
         record.answer.output_rows += works[node].output_rows;

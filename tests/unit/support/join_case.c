@@ -3,6 +3,7 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/exec/join.h"
+#include "mpi/model/needed_limit.h"
 #include "mpi/model/predict.h"
 #include "mpi/relation/colocation.h"
 #include "mpi/verify/verify.h"
@@ -118,6 +119,10 @@ static bool are_the_right_pairs(const Cluster *cluster, const JoinCase *test, co
 
 static Row write_tuple(const TestTable *source, Row row, char *place) {
     size_t length = hash_mix(row.ref) % (source->most_payload + 1);
+    if (source->most_payload > 4 * KIB) {
+        /* Of every magnitude, and the first is as long as can be. */
+        length = row.ref == 1 ? source->most_payload : length >> hash_seeded(1, row.ref) % 20;
+    }
     char *payload = memory_new(length, 1);
     for (size_t i = 0; i < length; i++) {
         payload[i] = (char)hash_seeded(row.ref, i);
@@ -168,9 +173,7 @@ static const char *judge_prediction(const Work *real, const Work *predicted, boo
         real->output_rows != predicted->output_rows || (!same_traffic && !had_blocks)) {
         return "the prediction differs";
     }
-    return real->peak_bytes > predicted->peak_bytes && !had_blocks
-               ? "more memory than was predicted"
-               : "";
+    return real->peak_bytes > predicted->peak_bytes ? "more memory than was predicted" : "";
 }
 
 static const char *check_prediction(const Cluster *cluster, const JoinCase *test,
@@ -210,6 +213,15 @@ static void swap_payloads(const Table *table) {
     }
 }
 
+static bool repeats(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
+                    Depot *memory, const JoinRun *first) {
+    JoinRun again = join_run(cluster, tables, spec, memory, &(JoinTaps){0});
+    uint64_t same = answers_equal(again.answer, first->answer) &&
+                    memcmp(&again.work, &first->work, sizeof again.work) == 0;
+    cluster_min(cluster, &same, 1);
+    return same;
+}
+
 static const char *run_and_judge(const Cluster *cluster, const JoinCase *test,
                                  const Table tables[SIDES], const JoinSpec *spec,
                                  CaseOutcome *outcome) {
@@ -222,6 +234,7 @@ static const char *run_and_judge(const Cluster *cluster, const JoinCase *test,
     JoinRun run =
         join_run(cluster, tables, spec, &memory,
                  &(JoinTaps){.writer = {test->skips_nested_loop ? NULL : collect, &pairs}});
+    bool is_steady = !test->runs_twice || repeats(cluster, tables, spec, &memory, &run);
     depot_close(&memory);
     Work *works = cluster_gather_all(cluster, &run.work, sizeof run.work).data;
     outcome->rows = run.answer.rows;
@@ -242,15 +255,18 @@ static const char *run_and_judge(const Cluster *cluster, const JoinCase *test,
     }
     return !has_right_pairs ? "wrong pairs, and the verifier agrees with them"
            : outcome->peak_bytes > spec->memory_limit ? "more memory than the limit"
+           : !is_steady                               ? "a second run differs"
                                                       : misprediction;
 }
 
 static CaseOutcome check_on(const Cluster *cluster, const JoinCase *test) {
     JoinSpec spec = test->spec;
-    omp_set_num_threads(spec.machine.threads);
+    omp_set_num_threads(test->granted_threads ? test->granted_threads : spec.machine.threads);
     spec.schedule = exchange_schedule(spec.schedule, (uint32_t)cluster->size, true, &spec.machine);
     Table tables[SIDES];
     store_tables(cluster, test, tables);
+    spec.memory_limit =
+        test->raises_limit ? needed_limit(cluster, tables, spec) : spec.memory_limit;
     Meter meter = meter_start(NULL, NULL);
     Plan plan = strategy_plan(cluster, tables, &spec, &meter);
     Budget budget = budget_of(&spec, &plan);

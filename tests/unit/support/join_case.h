@@ -1,5 +1,5 @@
 /* Runs a join on tables that every rank knows whole, and checks it against a nested loop, the
- * verifier, the memory limit and the prediction. */
+ * verifier, the memory limit, the prediction and a second run. */
 #pragma once
 
 #include "mpi/plan/strategy.h"
@@ -16,7 +16,10 @@ typedef struct {
     TestTable tables[SIDES];
     JoinSpec spec; /* its schedule as the user would give it */
     int ranks;
+    int granted_threads;    /* if not 0, OpenMP gives this many, whatever the machine has */
+    bool raises_limit;      /* to what a refusal would ask for */
     bool skips_nested_loop; /* for large tables: the verifier alone is the judge */
+    bool runs_twice;        /* and must then do the same work */
     bool swaps_payloads;    /* of the first two left rows on a rank, once the answer is known */
 } JoinCase;
 
