@@ -16,3 +16,34 @@ char *null_question(WordSet words, WordSet doubtful) {
     text_printf(&text, " if it does, or only --null '' if it is a value");
     return text.data;
 }
+
+static bool has_stray(const ColumnType *type, const char *word) {
+    bool any = false;
+    for (size_t i = 0; type->stray_count <= MOST_STRAYS && i < type->stray_count; i++) {
+        any |= strcmp(type->strays[i], word) == 0;
+    }
+    return any;
+}
+
+char *null_question_about_strays(const ColumnType *type, const ColumnType *other,
+                                 const FileOptions *options) {
+    if (options->null_count || options->format || type->is_text ||
+        type->stray_count > MOST_STRAYS || type->kinds[KIND_TEXT] == type->numbers + type->others) {
+        return NULL;
+    }
+    for (size_t i = 0; i < type->stray_count; i++) {
+        const char *word = type->strays[i];
+        if (has_stray(other, word) &&
+            span_matches_any(
+                span_of(word),
+                "null|none|nil|nan|na|n/a|n.a.|undefined|missing|unknown|null_value|--|∅|ᴺᵁᴸᴸ")) {
+            Text text = {0};
+            text_printf(&text, "the key '%s' may mean NULL, which matches nothing; add", word);
+            add_null_options(&text, "",
+                             type->bare_words | other->bare_words | 1U << NULL_WORD_EMPTY);
+            text_printf(&text, " --null %s if it does, or only --null '' if it is a value", word);
+            return text.data;
+        }
+    }
+    return NULL;
+}

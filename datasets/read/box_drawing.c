@@ -37,7 +37,7 @@ size_t box_redraw(char *line, size_t length) {
 bool box_starts(Span text) {
     while (scan_byte(&text, ' ') || scan_byte(&text, '\n')) {
     }
-    return scan_one_of(&text, "┌|┏|╭|╔").length;
+    return scan_one_of(&text, "┌|┏|╭|╔|+--").length;
 }
 
 bool box_ends(Span text) {

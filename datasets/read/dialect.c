@@ -240,7 +240,8 @@ Status dialect_detect(const Evidence *evidence, bool has_header, Dialect *dialec
         }
         if (!dialect->syntax.delimiter && box_starts(evidence->head)) {
             return error_set(error, STATUS_BAD_INPUT,
-                             "%s: this table is drawn for a screen, and may lack rows; export it "
+                             "%s: this table is drawn for a screen, without one line of names "
+                             "above a rule; export it "
                              "as CSV, as with duckdb -csv or ClickHouse's FORMAT CSVWithNames",
                              evidence->name);
         }

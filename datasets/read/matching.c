@@ -51,6 +51,17 @@ static void ask_about_words(const Matching *matching, size_t part, Side side, Wo
     free(question);
 }
 
+static void ask_about_strays(const Matching *matching, size_t part, Side side, Error *error) {
+    const FileSide *file = &matching->files[side];
+    const ColumnType *const *types = matching->pairs[part].types;
+    char *question = null_question_about_strays(
+        types[side], types[file->any_null_matters ? side : other_side(side)], &file->options);
+    if (question) {
+        error_set(error, STATUS_BAD_INPUT, "%s: %s", source_name(file->path), question);
+    }
+    free(question);
+}
+
 /* A word that only one side has matches nothing either way. */
 static Status check_words(const Matching *matching, Error *error) {
     for (size_t part = 0; part < matching->shape.parts; part++) {
@@ -67,6 +78,7 @@ static Status check_words(const Matching *matching, Error *error) {
             if (words) {
                 ask_about_words(matching, part, side, words, error);
             }
+            ask_about_strays(matching, part, side, error);
         }
     }
     return error->status;
@@ -133,7 +145,7 @@ static bool fits_int64(const Matching *matching, Side side) {
     for (size_t i = 0; fits && i < spool->bundle_count; i++) {
         for (size_t index = 0; index < spool->bundles[i].count; index++) {
             ChunkCursor cursor = chunk_open(spool, reading, spool->bundles[i], index);
-            for (SpooledRow row; fits && chunk_next_row(&cursor, &row);) {
+            for (SpooledRow row = {0}; fits && chunk_next_row(&cursor, &row);) {
                 fits = row.is_null ||
                        integer_parse(reading_spell(reading, row.values[0].text, &scratch),
                                      &(int64_t){0});

@@ -19,7 +19,7 @@ static bool is_companion(const char *path) {
     const char *name = strrchr(path, '/') + 1;
     return span_matches_any(span_of(name), "*.crc|*.md5|*.sha1|*.sha256|md5sums|sha256sums|"
                                            "*.metadata|*$folder$|readme|readme.*|thumbs.db|"
-                                           "desktop.ini|schema.ini|*.sql") ||
+                                           "desktop.ini|~$*|schema.ini|*.sql") ||
            ((strcasestr(name, "manifest") || span_matches_any(span_of(name), "*.json")) &&
             is_manifest(path));
 }

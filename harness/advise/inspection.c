@@ -49,10 +49,12 @@ static char *doubt_about_nulls(const Inspection *inspection, size_t column) {
     KeyReading readings[2];
     readings_strict(&pair, readings);
     WordSet words = reading_doubtful_words(&pair, readings, 0);
-    if (!words) {
+    char *question =
+        words ? null_question(words, words)
+              : null_question_about_strays(type, type, &inspection->request->file_options);
+    if (!question) {
         return NULL;
     }
-    char *question = null_question(words, words);
     char *doubt =
         memory_printf("%s, column %s: %s", inspection->name,
                       span_shown(span_of(inspection->columns.items[column]), 40).text, question);

@@ -218,7 +218,8 @@ Status options_parse(Options *options, int argc, char **argv, bool prints, Error
     int code = 0;
     while (error->status == STATUS_OK &&
            (code = getopt_long(argc, argv, ":h", known, NULL)) != -1) {
-        if (code == 'h' || (optarg && optarg == argv[optind - 1] && options_is_help(optarg))) {
+        if (code == 'h' ||
+            (code >= FIRST_OPTION_CODE && optarg == argv[optind - 1] && options_is_help(optarg))) {
             options->help_wanted = true;
         } else if (code >= FIRST_OPTION_CODE) {
             read_option(options, (size_t)(code - FIRST_OPTION_CODE), optarg, error);

@@ -110,6 +110,10 @@ static const struct {
      "1 0;",
      {0}},
     /* NULL. */
+    {"1~undefined~NA", "1~undefined", "add --null '' --null NA --null undefined if it does", {0}},
+    {"1~undefined", "1~undefined", "2 0;", {.options = {.nulls = ONLY_EMPTY, .null_count = 1}}},
+    {"1~undefined", "1~2", "1 0;", {0}},
+    {"1~other", "1~other", "2 0;", {0}},
     {"1~#NULL!~(blank)~\\\\N", "1~#NULL!~(blank)~\\\\N", "1 3;", {0}},
     {"1~2.0~NA~#N/A~\"\"~-", "1~2~NA", "2 4;", {0}},
     {"2024-03-01~NaT", "2024-03-01~NaT", "1 1;", {0}},

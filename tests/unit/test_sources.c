@@ -26,6 +26,7 @@ static const struct {
      "[1];",
      {"t_manifest", "{\"entries\": []}\n", "t_0000", "1|a\n", "t.md5", "0f 0\n", "README.md",
       "Hello\n"}},
+    {"k", "[1];", {"a.csv", "k\n1\n", "~$a.csv", "owner"}},
     {"k", "[1];[2];", {"manifest-1.csv", "k\n1\n", "manifest-2.csv", "k\n2\n"}},
 };
 
