@@ -177,7 +177,7 @@ joined() {
 
 @test "Parquet joins, predicts and is inspected as the same rows in CSV are" {
     needs_duckdb
-    sales=$root/tests/data/sales.parquet
+    sales=$BATS_TEST_DIRNAME/../data/sales.parquet
     seq 0 39 | awk 'BEGIN { print "id,store" } { print $1 "," ($1 % 10 ? "store " $1 % 4 : "") }' >sales.csv
     joined 2 sales.csv store sales.csv store --type left
     checksum=$(jq '.joins[0].checksum' out.json)
@@ -198,8 +198,8 @@ joined() {
 @test "without DuckDB's library a Parquet file is told how to add it" {
     [[ -z ${DUCKDB_LIBRARY:-} ]] || skip "the build names its library"
     cp "$SKEWBENCH" lone
-    SKEWBENCH=$PWD/lone refuses "the Parquet file $root/tests/data/sales.parquet needs DuckDB" \
-        skewbench inspect "$root/tests/data/sales.parquet" --nodes 4
+    SKEWBENCH=$PWD/lone refuses "the Parquet file $BATS_TEST_DIRNAME/../data/sales.parquet needs DuckDB" \
+        skewbench inspect "$BATS_TEST_DIRNAME/../data/sales.parquet" --nodes 4
 }
 
 @test "the total of a group is found far down a file, and a product of that name is not" {
