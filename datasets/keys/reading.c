@@ -48,7 +48,7 @@ static bool holds_no_words(const ColumnPair *pair) {
 
 /* The mark that a side's numbers must have. Points that could be either are taken for decimal
  * ones, unless the other side writes commas. */
-static DecimalMark mark_of(const ColumnPair *pair, int side) {
+static DecimalMark mark_of(const ColumnPair *pair, Side side) {
     const ColumnType *type = pair->types[side];
     if (pair->said[side].mark || type->defies_mark[MARK_POINT] || type->defies_mark[MARK_COMMA]) {
         return pair->said[side].mark           ? pair->said[side].mark
@@ -61,8 +61,8 @@ static DecimalMark mark_of(const ColumnPair *pair, int side) {
 }
 
 /* A side whose dates could be either is written as the other side's are. */
-static DateOrder order_of(const ColumnPair *pair, int side) {
-    for (int i = 0; i < 2; i++) {
+static DateOrder order_of(const ColumnPair *pair, Side side) {
+    for (unsigned i = 0; i < 2; i++) {
         const ColumnType *type = pair->types[side ^ i];
         if (!(type->quirks & QUIRK_YEAR_LAST)) {
             return i ? ORDER_UNKNOWN : DAY_FIRST;
@@ -78,13 +78,13 @@ static DateOrder order_of(const ColumnPair *pair, int side) {
 }
 
 /* As 1.000 is beside whole numbers: nothing in either column shows what the point means. */
-static bool may_have_thousands_points(const ColumnPair *pair, int side) {
+static bool may_have_thousands_points(const ColumnPair *pair, Side side) {
     const ColumnType *type = pair->types[side];
     return !pair->said[side].mark && type->has_fractions && !type->defies_mark[MARK_COMMA] &&
            !type->defies_mark[MARK_POINT] && !pair->types[!side]->has_fractions;
 }
 
-const char *reading_lacks(const ColumnPair *pair, int side) {
+const char *reading_lacks(const ColumnPair *pair, Side side) {
     ValueKind kind = main_kind(pair->types[side]);
     if (kind == KIND_NUMBER && (!mark_of(pair, side) || may_have_thousands_points(pair, side))) {
         return "decimal-mark";
@@ -100,7 +100,7 @@ void readings_strict(const ColumnPair *pair, KeyReading readings[2]) {
     bool is_told = pair->key_type == KEY_TYPE_NUMBER ||
                    (says_comma && are_numbers && pair->key_type != KEY_TYPE_TEXT &&
                     !((pair->types[0]->quirks | pair->types[1]->quirks) & DOUBTS));
-    for (int side = 0; side < 2; side++) {
+    for (Side side = LEFT; side < SIDES; side++) {
         const ColumnType *type = pair->types[side];
         KeyReading *reading = &readings[side];
         *reading = (KeyReading){.drops_affix = is_told};
@@ -139,7 +139,7 @@ bool readings_certain(const ColumnPair *pair, KeyReading readings[2]) {
     ValueKind kind = main_kind(types[0]) == main_kind(types[1]) ? main_kind(types[0]) : KIND_TEXT;
     bool is_sure = kind != KIND_TEXT && kind != KIND_TRUTH && !(quirks & DOUBTS) &&
                    !(types[0]->quirks & types[1]->quirks & QUIRK_BARE_EXPONENT);
-    for (int side = 0; side < 2; side++) {
+    for (Side side = LEFT; side < SIDES; side++) {
         is_sure &= kind == KIND_NUMBER ? is_all(types[side], kind) && mark_of(pair, side)
                                        : kind != KIND_MOMENT || order_of(pair, side);
     }
@@ -147,7 +147,7 @@ bool readings_certain(const ColumnPair *pair, KeyReading readings[2]) {
         (!is_sure && !(quirks & QUIRK_DECOMPOSED))) {
         return false;
     }
-    for (int side = 0; side < 2; side++) {
+    for (Side side = LEFT; side < SIDES; side++) {
         readings[side].kind = is_sure ? kind : KIND_TEXT;
         readings[side].tidying = is_sure ? TIDY_NOTHING : TIDY_ACCENTS;
         readings[side].notation = (Notation){mark_of(pair, side), order_of(pair, side)};
@@ -206,7 +206,7 @@ bool readings_doubtful(const ColumnPair *pair, unsigned variant, KeyReading read
     if ((variant & ~choices) || !has_doubt(pair, kind)) {
         return false;
     }
-    for (int side = 0; side < 2; side++) {
+    for (Side side = LEFT; side < SIDES; side++) {
         bool is_second = variant >> (shares_order ? 0 : side) & 1;
         KeyReading *reading = &readings[side];
         reading->kind = kind;
@@ -242,7 +242,7 @@ bool readings_share_doubt(const ColumnPair *pair) {
                                              (DOUBTS | SPACING | QUIRK_BARE_EXPONENT));
 }
 
-WordSet reading_doubtful_words(const ColumnPair *pair, const KeyReading *reading, int side) {
+WordSet reading_doubtful_words(const ColumnPair *pair, const KeyReading *reading, Side side) {
     const ColumnType *type = pair->types[side];
     bool has_only_codes = !pair->types[0]->has_non_codes && !pair->types[1]->has_non_codes;
     WordSet words = type->bare_words & ~reading->bare_nulls & ~0U << FIRST_NULL_WORD;
@@ -252,7 +252,7 @@ WordSet reading_doubtful_words(const ColumnPair *pair, const KeyReading *reading
 
 bool readings_give_numbers(const ColumnPair *pair, const KeyReading readings[2]) {
     bool all = true;
-    for (int side = 0; side < 2; side++) {
+    for (Side side = LEFT; side < SIDES; side++) {
         const ColumnType *type = pair->types[side];
         DecimalMark mark = readings[side].notation.mark;
         all &= readings[side].kind == KIND_NUMBER && is_all(type, KIND_NUMBER) &&

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "datasets/keys/column_type.h"
+#include "kernels/rows/row.h"
 
 typedef enum {
     KEY_TYPE_DETECT,
@@ -56,7 +57,7 @@ bool readings_doubtful(const ColumnPair *pair, unsigned variant, KeyReading read
 KeyReading reading_alone(const ColumnType *type, Notation said, KeyType key_type);
 
 /* The option, such as "date-order", that a side lacks to be read at all certainly; or NULL. */
-const char *reading_lacks(const ColumnPair *pair, int side);
+const char *reading_lacks(const ColumnPair *pair, Side side);
 
 /* Whether a doubtful habit is likely part of the values: both columns show it, or one holds codes.
  */
@@ -64,7 +65,7 @@ bool readings_share_doubt(const ColumnPair *pair);
 
 /* The words that a side's reading takes for values although they may be NULL. The empty word stands
  * for the reverse: NULLs that may be empty texts. */
-WordSet reading_doubtful_words(const ColumnPair *pair, const KeyReading *reading, int side);
+WordSet reading_doubtful_words(const ColumnPair *pair, const KeyReading *reading, Side side);
 
 /* Whether every value that is not NULL is spelled as a plain number. */
 bool readings_give_numbers(const ColumnPair *pair, const KeyReading readings[2]);
