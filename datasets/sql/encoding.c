@@ -103,7 +103,7 @@ void encoding_choose(Tree *tree) {
     }
 }
 
-static DuckRows read_encoded(Tree *tree, size_t node, const Slots *slots) {
+static DuckRows read_encoded(Tree *tree, const char *source, const Slots *slots, bool has_order) {
     Text sql = {0}, lookups = {0};
     text_printf(&sql, "SELECT ");
     for (size_t i = 0; i < slots->count; i++) {
@@ -116,19 +116,18 @@ static DuckRows read_encoded(Tree *tree, size_t node, const Slots *slots) {
         }
     }
     /* A row's node may depend on its place, which DuckDB's joins do not keep. */
-    bool must_sort = lookups.length && tree->nodes[node].kind == OPERATOR_SCAN;
-    text_printf(&sql, "true FROM %s AS source%s%s",
-                source_of(tree, node, slots->count ? slots->items[0] : NULL),
-                region_text(tree->region, &lookups), must_sort ? " ORDER BY source.rowid" : "");
+    bool must_sort = lookups.length && has_order;
+    text_printf(&sql, "true FROM %s AS source%s%s", source, region_text(tree->region, &lookups),
+                must_sort ? " ORDER BY source.rowid" : "");
     return session_query(tree->session, region_text(tree->region, &sql));
 }
 
 DuckRows encoding_read_scan(Tree *tree, size_t scan) {
-    return read_encoded(tree, scan, &tree->nodes[scan].slots);
+    return read_encoded(tree, staged_table(tree->region, scan), &tree->nodes[scan].slots, true);
 }
 
 WordPair encoding_padding(Tree *tree, size_t join, Slot *slot) {
-    DuckRows rows = read_encoded(tree, join, &(Slots){&slot, 1});
+    DuckRows rows = read_encoded(tree, source_of(tree, join, slot), &(Slots){&slot, 1}, false);
     WordPair words = {NULL_WORD, NULL_WORD};
     if (session_next(tree->session, &rows)) {
         words = encoding_words(rows.columns, 0, slot_domain(slot)->is_wide);

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 static Block stand_in(Tree *tree) {
-    return (Block){.relation = relation_of(tree, MAX_OPERATORS - 1)};
+    return (Block){relation_of(tree, NOWHERE), {region_new(tree->region, sizeof(ScopeColumn)), 0}};
 }
 
 static void rename_columns(Scope *scope, const json_t *node, const char *member) {
@@ -122,16 +122,15 @@ static const Expr *side_of(const Block sides[SIDES], Shared column, Side side) {
 /* The names above a join. `common` has the value of each shared column, which takes the place of
  * the left side's. */
 static Scope join_scopes(Tree *tree, const Block sides[SIDES], const SharedColumns *shared,
-                         const Exprs *common) {
+                         const Expr *const *common) {
     Scope scope = {0};
     for (Side side = LEFT; side < SIDES; side++) {
         for (size_t i = 0; i < sides[side].scope.count; i++) {
             ScopeColumn column = sides[side].scope.items[i];
-            for (size_t s = 0; s < common->count && !column.needs_table; s++) {
+            for (size_t s = 0; s < shared->count && !column.needs_table; s++) {
                 column.needs_table = shared->items[s].places[side] == i;
                 if (column.needs_table && side == LEFT) {
-                    APPEND(tree->region, scope,
-                           (ScopeColumn){"", column.name, .expr = common->items[s]});
+                    APPEND(tree->region, scope, (ScopeColumn){"", column.name, .expr = common[s]});
                 }
             }
             APPEND(tree->region, scope, column);
@@ -156,7 +155,7 @@ static void guard_scope(Tree *tree, size_t join, Side side, Scope *scope) {
 
 static Exprs bind_on(const Context *context, const json_t *join, const Block sides[SIDES]) {
     Exprs on = {0};
-    Scope both = join_scopes(context->tree, sides, NULL, &on);
+    Scope both = join_scopes(context->tree, sides, &(SharedColumns){0}, NULL);
     Context within = *context;
     within.scope = &both;
     bind_conjuncts(&within, syntax_member(join, "condition"), &on);
@@ -170,31 +169,31 @@ static Block bind_join(const Context *context, const json_t *from) {
     sides[RIGHT] = bind_from(context, syntax_member(from, "right"));
     JoinType type = join_type_of(from);
     SharedColumns shared = find_shared(tree, from, sides);
-    Exprs on = bind_on(context, from, sides), common = {0};
+    Exprs on = bind_on(context, from, sides);
+    const Expr **common = region_new(tree->region, shared.count * sizeof(const Expr *));
     for (size_t i = 0; i < shared.count && type != JOIN_FULL; i++) {
         Shared column = shared.items[i];
         APPEND(tree->region, on,
                expr_equality(tree->region, side_of(sides, column, LEFT),
                              side_of(sides, column, RIGHT)));
-        APPEND(tree->region, common, side_of(sides, column, type == JOIN_RIGHT ? RIGHT : LEFT));
+        common[i] = side_of(sides, column, type == JOIN_RIGHT ? RIGHT : LEFT);
     }
     Relation relation = sides[LEFT].relation;
     if (type == JOIN_INNER) {
         relation_add(tree, &relation, &sides[RIGHT].relation);
         relation_add(tree, &relation, &(Relation){.pending = on});
         relation_connect(tree, &relation);
-        return (Block){relation, join_scopes(tree, sides, &shared, &common)};
+        return (Block){relation, join_scopes(tree, sides, &shared, common)};
     }
     size_t join = relation_join(tree, &relation, type, &sides[RIGHT].relation, &on);
     for (size_t i = 0; i < shared.count && type == JOIN_FULL; i++) {
-        APPEND(tree->region, common,
-               join_merge(tree, join, side_of(sides, shared.items[i], LEFT),
-                          side_of(sides, shared.items[i], RIGHT)));
+        common[i] = join_merge(tree, join, side_of(sides, shared.items[i], LEFT),
+                               side_of(sides, shared.items[i], RIGHT));
     }
     join_require_key(tree, join);
     guard_scope(tree, join, LEFT, &sides[LEFT].scope);
     guard_scope(tree, join, RIGHT, &sides[RIGHT].scope);
-    return (Block){relation, type < JOIN_SEMI ? join_scopes(tree, sides, &shared, &common)
+    return (Block){relation, type < JOIN_SEMI ? join_scopes(tree, sides, &shared, common)
                                               : sides[LEFT].scope};
 }
 

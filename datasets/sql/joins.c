@@ -242,20 +242,19 @@ static bool keeps_unmatched(const Node *join, Side side) {
 static void add_condition(Tree *tree, size_t number, const Expr *condition) {
     const Node *join = &tree->nodes[number];
     Side side = tree_covers(tree, join->inputs[RIGHT], condition) ? RIGHT : LEFT;
+    bool is_one_sided = tree_covers(tree, join->inputs[side], condition);
     Equality key;
     if (links(tree, join->inputs, condition, &key)) {
         add_key(tree, number, key);
-    } else if (!tree_covers(tree, number, condition)) {
-        tree_refuse(tree, number, condition, "the condition");
-    } else if (!tree_covers(tree, join->inputs[side], condition)) {
+    } else if (!is_one_sided && tree_covers(tree, number, condition)) {
         session_refuse(tree->session, "%s on %s, which is no equality between its sides",
                        join->type < JOIN_SEMI ? "an outer join" : "EXISTS or IN",
                        expr_label(tree->region, condition));
-    } else if (keeps_unmatched(join, side)) {
+    } else if (is_one_sided && keeps_unmatched(join, side)) {
         key.sides[side] = expr_cast(tree->region, condition, "BOOLEAN");
         key.sides[other_side(side)] = expr_true(tree->region);
         add_key(tree, number, key);
-    } else if (!place(tree, join->inputs[side], condition)) {
+    } else if (!is_one_sided || !place(tree, join->inputs[side], condition)) {
         tree_refuse(tree, number, condition, "the condition");
     }
 }

@@ -34,4 +34,4 @@ const Expr *join_merge(Tree *tree, size_t join, const Expr *left, const Expr *ri
 void join_add_key(Tree *tree, size_t join, const Expr *left, const Expr *right);
 
 /* Call it once a join from relation_join has all its keys. */
-void join_require_key(Tree *tree, size_t join);
+void join_require_key(Tree *tree, size_t number);

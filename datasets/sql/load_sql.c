@@ -84,20 +84,20 @@ static void translate(SqlQuery *own, const SqlRequest *request, Query *query) {
 
 enum { SLICE_ROWS = 1 << 16, MOST_BATCH_ROWS = 1 << 11 };
 
-/* Fills the columns, in the order of lowering.h, with at most SLICE_ROWS. */
-static size_t read_slice(Tree *tree, size_t scan, DuckRows *rows, Word *const *columns) {
+/* Fills the columns, which have SLICE_ROWS words each and the order of lowering.h. */
+static size_t read_slice(Tree *tree, size_t scan, DuckRows *rows, Word *words) {
     const Slots *slots = &tree->nodes[scan].slots;
     size_t count = 0;
     while (count + MOST_BATCH_ROWS <= SLICE_ROWS && session_next(tree->session, rows)) {
-        Word *const *column = columns;
+        Word *column = words + count;
         for (size_t i = 0; i < slots->count; i++) {
             bool is_wide = slots->items[i]->value.high != NO_COLUMN;
             for (size_t row = 0; row < rows->count; row++) {
-                WordPair words = encoding_words(&rows->columns[i], row, is_wide);
-                column[is_wide][count + row] = words.high;
-                column[0][count + row] = words.low;
+                WordPair pair = encoding_words(&rows->columns[i], row, is_wide);
+                column[is_wide ? SLICE_ROWS + row : row] = pair.high;
+                column[row] = pair.low;
             }
-            column += 1 + is_wide;
+            column += is_wide ? 2 * SLICE_ROWS : SLICE_ROWS;
         }
         count += rows->count;
     }
@@ -114,7 +114,7 @@ static void store_scan(const Cluster *cluster, Tree *tree, size_t scan, BaseTabl
     }
     DuckRows rows = tree ? encoding_read_scan(tree, scan) : (DuckRows){0};
     for (bool has_more = true; has_more;) {
-        size_t count = tree ? read_slice(tree, scan, &rows, columns) : 0;
+        size_t count = tree ? read_slice(tree, scan, &rows, words) : 0;
         base_table_add(cluster, table, (const Word *const *)columns, count);
         has_more = count + MOST_BATCH_ROWS > SLICE_ROWS;
         cluster_broadcast(cluster, &has_more, sizeof has_more, 0);

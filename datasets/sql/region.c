@@ -1,7 +1,5 @@
 #include "datasets/sql/region.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 void *region_keep(Region *region, void *block) {
@@ -20,18 +18,6 @@ void region_free(Region *region) {
     }
     free(region->blocks);
     *region = (Region){0};
-}
-
-char *region_printf(Region *region, const char *format, ...) {
-    char *text = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0) {
-        memory_exhausted(0);
-    }
-    return region_keep(region, text);
 }
 
 const char *region_text(Region *region, Text *text) {

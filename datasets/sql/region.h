@@ -15,8 +15,7 @@ void *region_keep(Region *region, void *block);
 void *region_new(Region *region, size_t size) __attribute__((returns_nonnull));
 void region_free(Region *region);
 
-char *region_printf(Region *region, const char *format, ...)
-    __attribute__((format(printf, 2, 3), returns_nonnull));
+#define region_printf(region, ...) ((char *)region_keep(region, memory_printf(__VA_ARGS__)))
 
 /* Takes over the text, which may be empty. */
 const char *region_text(Region *region, Text *text);

@@ -237,18 +237,20 @@ static const Expr *bind_name(const Context *context, const json_t *node) {
     size_t parts = syntax_count(node, "column_names");
     const char *table = parts == 2 ? syntax_word(node, "column_names", 0) : "";
     const char *name = syntax_word(node, "column_names", parts - 1);
+    Session *session = context->tree->session;
+    const Expr *unknown = stand_in(context);
     for (const Context *level = context; level && parts <= 2; level = level->outer) {
         const Expr *found = find_name(level, table, name);
         if (found) {
             return found;
         }
     }
-    session_refuse(context->tree->session,
+    session_refuse(session,
                    "%s%s%s, which is no column of the tables at hand (a LATERAL or correlated "
                    "reference, a field of a struct, or a keyword)",
                    span_shown(span_of(table), 60).text, *table ? "." : "",
                    span_shown(span_of(name), 60).text);
-    return stand_in(context);
+    return unknown;
 }
 
 static const Expr *bind_by_class(const Context *context, const json_t *node) {

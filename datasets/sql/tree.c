@@ -4,12 +4,10 @@
 
 #include <stdlib.h>
 
-/* The last place is kept for the stand-in that follows a failure. */
 static size_t add_node(Tree *tree, Node node) {
-    if (tree->node_count == MAX_OPERATORS - 1) {
-        session_refuse(tree->session, "more than %d tables, joins and aggregates",
-                       MAX_OPERATORS - 1);
-        return tree->node_count;
+    if (tree->node_count == NOWHERE) {
+        session_refuse(tree->session, "more than %d tables, joins and aggregates", NOWHERE);
+        return NOWHERE;
     }
     node.subtree |= node_bit(tree->node_count);
     tree->nodes[tree->node_count] = node;
@@ -81,8 +79,6 @@ const Expr *tree_guard(Tree *tree, size_t join, Side side, const Expr *expr) {
     Expr guard = {EXPR_GUARDED, .node = join, .side_input = input, .anchors = node_bit(input)};
     return expr_wrap(tree->region, guard, expr);
 }
-
-enum { NOWHERE = MAX_OPERATORS };
 
 /* The input that the expression comes from, or NOWHERE. A constant takes the left one. */
 static size_t step_down(const Tree *tree, size_t number, const Expr *expr) {

@@ -91,6 +91,9 @@ typedef struct {
     } aggregates;
 } Node;
 
+/* The last node is never used, and stands in after a failure. */
+enum { NOWHERE = MAX_OPERATORS - 1 };
+
 typedef struct {
     Session *session;
     Region *region;

@@ -39,9 +39,10 @@ static const char *sorted(Region *region, const char *csv) {
         char **items;
         size_t count;
     } lines = {0};
-    for (char *rest = region_printf(region, "%s", csv); rest;) {
+    char *rest = region_printf(region, "%s", csv);
+    do {
         APPEND(region, lines, strsep(&rest, "\n"));
-    }
+    } while (rest);
     qsort(lines.items + 1, lines.count - 1, sizeof(char *), compare_lines);
     Text text = {0};
     for (size_t i = 0; i < lines.count; i++) {

@@ -89,6 +89,7 @@ static const char *equality(Author *author, const Clause *left, const Clause *ri
                                 : WRITE("%s = %s", other, term.sql);
 }
 
+/* NOLINTBEGIN(misc-no-recursion): `depth` bounds it */
 static Clause select_clause(Author *author, int depth, bool is_top);
 
 static Clause table_clause(Author *author, int depth) {
@@ -266,6 +267,8 @@ static Clause select_clause(Author *author, int depth, bool is_top) {
     select.sql = WRITE("%s %s", list, select.sql);
     return select;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 const char *random_sql(Region *region, Random *random, bool *is_ordered) {
     Author *author = &(Author){region, .random = random};
