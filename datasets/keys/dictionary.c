@@ -111,7 +111,7 @@ static inline const char *prefetch_entry(const Dictionary *dictionary, const Loo
 /* A lookup misses the cache twice in a row, so each miss is started some lookups ahead. Returns how
  * many texts were new. */
 static size_t resolve_group(Dictionary *dictionary, Lookup *lookups, size_t count) {
-    const char *likely[GROUP];
+    const char *likely[GROUP] = {0};
     Lookup *missing[GROUP];
     size_t missing_count = 0;
     size_t bytes = 0;

@@ -101,7 +101,7 @@ static void encode_chunk(const Encoder *encoder, Bundle bundle, size_t index, Ba
         has_tuples ? chunk->written_bytes + (chunk->lines + 1) * tuple_bytes_for(1) : 0, 1);
     Text scratch = {0};
     size_t at = own.first_line;
-    for (SpooledRow line; chunk_next_row(&cursor, &line); at++) {
+    for (SpooledRow line = {0}; chunk_next_row(&cursor, &line); at++) {
         size_t spelled = own.spellings.length;
         uint64_t key =
             shape->is_integer
@@ -216,13 +216,14 @@ static void encode_bundle(Encoder *encoder, Bundle bundle, Dataset *dataset) {
 
 /* What a rank will hold of the table if it is stored evenly. */
 static uint64_t bytes_for_table(const Encoder *encoder) {
+    enum { MEAN_PADDING = 4 };
     const SpoolFacts *facts = &encoder->spool->facts;
     uint64_t holders =
         encoder->table->storage == STORED_REPLICATED ? 1 : (uint64_t)encoder->cluster->size;
     uint64_t rows = facts->rows / encoder->weight;
     double bytes = (double)(rows * sizeof(Row));
     if (encoder->table->format.has_tuples) {
-        bytes += (double)(rows * (sizeof(Tuple) + sizeof(uint64_t) / 2)) +
+        bytes += (double)(rows * (sizeof(Tuple) + MEAN_PADDING)) +
                  facts->written_bytes / (double)encoder->weight;
     }
     return (uint64_t)(bytes / (double)holders < 0x1p62 ? bytes / (double)holders : 0x1p62);

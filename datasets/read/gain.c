@@ -67,7 +67,7 @@ static void deal_bundle(Search *search, Side side, Bundle bundle) {
     for (size_t index = 0; index < bundle.count; index++) {
         ChunkCursor cursor =
             chunk_open(&search->spools[side], search->looser->readings[side], bundle, index);
-        for (SpooledRow row; chunk_next_row(&cursor, &row);) {
+        for (SpooledRow row = {0}; chunk_next_row(&cursor, &row);) {
             if (!row.is_null) {
                 Hashes both = {hash_of(search, search->stricter, side, &row),
                                hash_of(search, search->looser, side, &row)};
@@ -95,7 +95,7 @@ typedef struct {
 
 static void look_for_example(Search *search, Side side, ChunkCursor cursor, uint64_t avoided,
                              Example *best) {
-    for (SpooledRow row; cursor.next_id < best->place && chunk_next_row(&cursor, &row);) {
+    for (SpooledRow row = {0}; cursor.next_id < best->place && chunk_next_row(&cursor, &row);) {
         if (row.is_null || hash_of(search, search->looser, side, &row) != search->gained) {
             continue;
         }

@@ -21,7 +21,8 @@ static inline bool plain_lines_suit(const Syntax *syntax) {
 
 /* The items that `ends` must have. */
 static inline size_t plain_lines_room(size_t width, size_t most_lines) {
-    return most_lines * width + 2 * 64;
+    enum { OVERSHOOT = 128 };
+    return most_lines * width + OVERSHOOT;
 }
 
 /* Finds up to `most_lines` at the start of `text`, where a record starts; `width` and `ends` are

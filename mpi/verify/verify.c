@@ -48,7 +48,7 @@ typedef struct {
     Side entered;
     uint32_t slice, slices;
     size_t chunk_rows;
-    KeySum *sums; /* of the chunk in hand, on their way to other ranks */
+    KeySum *sums; /* of the chunk in hand, on their way to other ranks; NULL without any */
     uint32_t *ranks;
     Matches matches;
     Totals keyed[SIDES];
@@ -110,7 +110,7 @@ static size_t sum_chunk(Reader *reader, Side side, const Row *rows, size_t count
         KeySum sums[BLOCK_ROWS];
         size_t summed =
             sum_rows(reader, side, rows + first, min_u64(BLOCK_ROWS, count - first), sums, &total);
-        if (ranks == 1) {
+        if (!reader->sums) {
             book(reader, side, sums, summed, &matches);
             continue;
         }
