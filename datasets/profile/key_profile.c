@@ -193,7 +193,7 @@ static uint64_t merge_shares(KeyProfile *profile) {
 
 /* AnalyticDB's rule. NULL hashes like any other value, so here it counts as one. */
 static Verdict verdict_of(const KeyProfile *profile, uint64_t values) {
-    uint32_t partitions = profile->layout.partitions;
+    uint64_t partitions = max_u64(profile->layout.partitions, 1);
     if (profile->is_placement) {
         return profile->evenness.is_uneven ? VERDICT_SKEWED : VERDICT_SUITABLE;
     }

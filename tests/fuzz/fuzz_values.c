@@ -1,5 +1,6 @@
 /* Reads any bytes as a key of each kind, as a period and as a suite's lines. A key's spelling must
  * read as itself. */
+#include "datasets/keys/moment.h"
 #include "datasets/keys/reading.h"
 #include "datasets/profile/periods.h"
 #include "harness/suite/sweep.h"
@@ -11,12 +12,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void spell_twice(KeyReading reading, Span value) {
     Text once = {0};
     Text twice = {0};
-    reading_spell(&reading, value, &once);
+    Span first = reading_spell(&reading, value, &once);
     bool is_changed =
-        once.length != value.length || memcmp(once.data, value.data, once.length) != 0;
+        first.length != value.length || memcmp(first.data, value.data, first.length) != 0;
     reading.notation.mark = MARK_POINT;
-    reading_spell(&reading, (Span){once.data, once.length}, &twice);
-    if (is_changed && strcmp(once.data, twice.data) != 0) {
+    Span second = reading_spell(&reading, first, &twice);
+    if (is_changed &&
+        (first.length != second.length || memcmp(first.data, second.data, first.length) != 0)) {
         abort();
     }
     free(once.data);
@@ -28,7 +30,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0 || memchr(data, '\0', size) || !span_is_utf8(value)) {
         return 0; /* the reader lets none of these through */
     }
-    column_type_observe(&(ColumnType){0}, (Value){value, .may_be_null = true});
+    column_type_observe(&(ColumnType){0}, &(Value){value, .may_be_null = true});
+    Moment moment;
+    if (moment_usual_form(value) && !moment_parse(value, DAY_FIRST, &moment)) {
+        abort();
+    }
     for (ValueKind kind = KIND_TEXT; kind < KINDS; kind++) {
         spell_twice((KeyReading){kind, {MARK_POINT, DAY_FIRST}, .tidying = TIDY_ACCENTS}, value);
         spell_twice((KeyReading){kind, {MARK_COMMA, MONTH_FIRST}, .drops_affix = true}, value);
