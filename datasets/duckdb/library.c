@@ -79,9 +79,15 @@ Status duck_api_load(const char *needed_by, Error *error) {
                      needed_by, obstacle);
 }
 
+/* A writer's errors, and those of a commit, do not start with their kind. */
+static bool is_out_of_memory(const char *message) {
+    return strstr(message, "Out of Memory Error") || strstr(message, "could not allocate block") ||
+           strstr(message, "failed to allocate data") || strstr(message, "failed to pin block");
+}
+
 Status duck_api_failure(const char *message, Error *error) {
     message = message ? message : "DuckDB failed";
-    if (strstr(message, "Out of Memory Error") == message) {
+    if (is_out_of_memory(message)) {
         return error_set(error, STATUS_NO_MEMORY, "the rows do not fit in memory (%.*s)",
                          (int)strcspn(message, "\n"), message);
     }

@@ -227,7 +227,19 @@ static void explain_failure(Session *session, const char *sql, const json_t *roo
     session_fail(session, "line %zu: %s", line, span_shown(span_of(message), 200).text);
 }
 
+/* Unlike the C interface, the tree changes between major versions. */
+static void check_version(Session *session) {
+    const char *version = session_text(session, "SELECT version()");
+    if (version && strncmp(version, "v1.", strlen("v1.")) != 0) {
+        error_set(&session->error, STATUS_BAD_INPUT,
+                  "--sql knows the syntax trees of DuckDB 1.4 and 1.5, and this is %s; build "
+                  "without DUCKDB_LIBRARY, and run `make libduckdb`",
+                  version);
+    }
+}
+
 Statement syntax_parse(Session *session, const char *sql) {
+    check_version(session);
     /* Three members hold numbers too large for Jansson, which therefore become strings. */
     const char *json = session_text(
         session,

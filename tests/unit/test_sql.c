@@ -213,6 +213,24 @@ static void folders_of_parquet_give_typed_columns(void **state) {
     duck_close(duck);
 }
 
+static void tables_beyond_the_memory_do_not_fit(void **state) {
+    (void)state;
+    Duck *duck = support_open_duck(1, 0);
+    char *folder = support_make_folder();
+    char *paths[] = {memory_printf("%s/t.csv", folder), memory_printf("%s/query.sql", folder)};
+    support_run_sql(duck, "COPY (SELECT repeat('x', 200) || range AS s FROM range(60000)) TO '%s'",
+                    paths[0]);
+    const SqlRequest request = {paths[1], &(TableRequest){"t", .path = paths[0]}, 1, .threads = 1,
+                                .memory_bytes = 8 * MIB};
+    Error error = {0};
+    assert_null(sql_case_run(&request, "select distinct s from t", &error));
+    assert_int_equal(error.status, STATUS_NO_MEMORY);
+    free(paths[0]);
+    free(paths[1]);
+    support_remove_folder(folder);
+    duck_close(duck);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_are_bound_as_duckdb_binds_them),
@@ -221,6 +239,7 @@ int main(void) {
         cmocka_unit_test(other_constructs_are_refused_by_name),
         cmocka_unit_test(columns_of_text_files_get_sound_types),
         cmocka_unit_test(folders_of_parquet_give_typed_columns),
+        cmocka_unit_test(tables_beyond_the_memory_do_not_fit),
         cmocka_unit_test(doubts_about_a_file_are_asked_only_of_columns_that_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
