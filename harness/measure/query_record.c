@@ -76,8 +76,9 @@ static char *describe_aggregation(const Query *query, const Aggregation *aggrega
     Text text = {0};
     char *groups = name_columns(query, &aggregation->groups);
     text_printf(&text, *groups ? "Hash Aggregate by %s" : "Aggregate%s", groups);
-    text_printf(&text, aggregation->set_count > 1 ? " in %zu grouping sets" : "",
-                aggregation->set_count);
+    if (aggregation->set_count > 1) {
+        text_printf(&text, " in %zu grouping sets", aggregation->set_count);
+    }
     for (size_t i = 0; i < aggregation->aggregate_count; i++) {
         const Aggregate *aggregate = &aggregation->aggregates[i];
         text_printf(&text, "%s %s%s)", i ? "," : ":", OPENINGS[aggregate->function],

@@ -53,7 +53,7 @@ bool group_table_reserve(GroupTable *table, size_t groups) {
         return true;
     }
     size_t room = room_for(groups);
-    if (room > table->capacity && !move_to_larger(table, room)) {
+    if ((!table->index || room > table->capacity) && !move_to_larger(table, room)) {
         return false;
     }
     clear_index(table, room);

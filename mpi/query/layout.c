@@ -78,7 +78,7 @@ static Layout layout_of_side(const Layout *input, const Join *join, uint64_t sal
         (movement->filter_words && semantics->lone_rows[side] == REPORT_UNMATCHED)) {
         return (Layout){0};
     }
-    Column keys[MAX_JOIN_KEYS];
+    Column keys[MAX_JOIN_KEYS] = {0};
     for (size_t i = 0; i < join->key_count; i++) {
         keys[i] = join->keys[i].columns[side];
     }

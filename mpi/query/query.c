@@ -64,6 +64,7 @@ void columns_add_all(Columns *columns, const Columns *more) {
     }
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a tree has at most MAX_OPERATORS levels */
 Columns query_columns(const Query *query, size_t number) {
     const Operator *op = &query->operators[number];
     if (op->kind == OPERATOR_SCAN) {

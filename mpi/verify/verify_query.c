@@ -127,7 +127,9 @@ ExpectedOfQuery verify_query(const Cluster *cluster, const Query *query, const B
             plain->places[plain->columns.items[place]] = (uint16_t)place;
         }
     }
-    add_up_result(verifier);
+    if (query->operator_count) {
+        add_up_result(verifier);
+    }
     for (size_t number = 0; number < query->operator_count; number++) {
         forget(&verifier->operators[number]);
     }

@@ -200,7 +200,9 @@ static void add_kernels(Page *page, const Benchmarks *kernels) {
 static void add_jobs(Page *page, BenchmarkKind kind, const char *heading) {
     enum { MOST_OPEN = 3 };
     Groups jobs = page_group(&page->newest[kind], NULL);
-    page_add(page, jobs.count ? "<h2>%s</h2>\n" : "", heading);
+    if (jobs.count) {
+        page_add(page, "<h2>%s</h2>\n", heading);
+    }
     for (size_t i = 0; i < jobs.count; i++) {
         add_job(page, jobs.items[i].label, &jobs.items[i].records,
                 jobs.count <= MOST_OPEN || i + 1 == jobs.count);

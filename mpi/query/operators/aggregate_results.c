@@ -4,8 +4,8 @@
 static const Word *ids_of_keys(Vectors vectors, size_t count, Word *ids) {
     uint16_t places[MAX_GROUP_WORDS];
     uint64_t keys[VECTOR_ROWS];
-    for (uint16_t place = 0; place < count; place++) {
-        places[place] = place;
+    for (size_t place = 0; place < count; place++) {
+        places[place] = (uint16_t)place;
     }
     vectors_keys(vectors, places, count, 0, keys);
     for (size_t i = 0; i < vectors.count; i++) {

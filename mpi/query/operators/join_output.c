@@ -80,7 +80,7 @@ bool join_columns_read(const JoinColumns *columns, Side side, size_t place) {
 static const Word *read_column(const JoinColumns *columns, const Half *halves, Side side,
                                size_t place, size_t count, const Word *padding, Word *space) {
     Half half = halves[side];
-    if (!half.refs) {
+    if (half.vectors && !half.refs) {
         return half.vectors->columns[place];
     }
     uint64_t step = half.vectors ? sizeof(Word) : 1;
