@@ -61,7 +61,8 @@ static bool observe_moment(ColumnType *type, Span text) {
     return day_first || month_first;
 }
 
-/* No text is of two kinds, but for 32 decimal digits, so the order of trying is for speed. */
+/* No text is of two kinds, but for a digest without letters, so the order of trying is for speed.
+ */
 static ValueKind observe_kind(ColumnType *type, Value value, bool is_decimal) {
     uint32_t style = is_decimal ? 0 : uuid_style(value.text);
     if (style) {
@@ -70,6 +71,12 @@ static ValueKind observe_kind(ColumnType *type, Value value, bool is_decimal) {
     }
     if (!is_decimal && observe_moment(type, value.text)) {
         return KIND_MOMENT;
+    }
+    Moment time;
+    if (!is_decimal && moment_parse_time(value.text, &time)) {
+        type->quirks |= time.quirks;
+        range_add(&type->styles, time.style);
+        return KIND_TIME;
     }
     if (observe_number(type, value.text)) {
         return KIND_NUMBER;
@@ -150,6 +157,7 @@ static bool observe_closely(ColumnType *type, const Value *value) {
         scan_is_at_digit(value->text) ? NOT_A_NULL_WORD : null_word_find(span_trimmed(value->text));
     if (word != NOT_A_NULL_WORD && value->may_be_null) {
         *(value->quoted ? &type->quoted_words : &type->bare_words) |= 1U << word;
+        type->has_idle_quotes |= value->is_always_quoted;
         type->quirks |= value->text.length > strlen(null_word(word)) ? QUIRK_PADDED : 0;
     } else if (decimal.kind == DECIMAL_PLAIN) {
         return observe_plain(type, value, &decimal);
@@ -179,7 +187,7 @@ bool column_type_observe_other(ColumnType *type, const Value *value) {
     }
     unsigned form = has_many_strays ? 0 : moment_usual_form(text);
     if (form & type->usual_forms) {
-        observe_as(type, value, KIND_MOMENT);
+        observe_as(type, value, form == USUAL_TIME_ALONE ? KIND_TIME : KIND_MOMENT);
         return false;
     }
     type->usual_forms |= form;
@@ -230,6 +238,7 @@ void column_type_merge(ColumnType *type, const ColumnType *more) {
     type->bare_words |= more->bare_words;
     type->quoted_words |= more->quoted_words;
     type->literal_words |= more->literal_words;
+    type->has_idle_quotes |= more->has_idle_quotes;
     type->has_empty_nulls |= more->has_empty_nulls;
     type->has_unquoted |= more->has_unquoted;
     type->has_non_codes |= more->has_non_codes;
@@ -250,11 +259,14 @@ static void add_shell_word(Text *text, const char *word) {
     text_add(text, "'", !is_plain);
 }
 
-void add_null_options(Text *text, const char *side, WordSet words) {
+void add_null_options(Text *text, WordSet words, WordSet quoted) {
     for (int word = 0; words >> word; word++) {
         if (words >> word & 1) {
-            text_printf(text, " --%snull ", side);
+            text_printf(text, " --null ");
             add_shell_word(text, null_word(word));
+        }
+        if ((words & quoted) >> word & 1) {
+            text_printf(text, " --null '\"%s\"'", null_word(word));
         }
     }
 }

@@ -7,7 +7,15 @@
 #include "datasets/read/table_file.h"
 #include "kernels/base/hash.h"
 
-typedef enum { KIND_TEXT, KIND_NUMBER, KIND_MOMENT, KIND_UUID, KIND_TRUTH, KINDS } ValueKind;
+typedef enum {
+    KIND_TEXT,
+    KIND_NUMBER,
+    KIND_MOMENT,
+    KIND_TIME,
+    KIND_UUID,
+    KIND_TRUTH,
+    KINDS
+} ValueKind;
 
 enum { MOST_STRAYS = 3 };
 
@@ -29,7 +37,7 @@ typedef struct {
     uint64_t kinds[KINDS];    /* of the others; once the strays are many, all count as text */
     Quirks quirks;
     unsigned usual_forms;  /* of moments, that have been seen */
-    Range lengths, styles; /* of the others, and of the moments and UUIDs among them */
+    Range lengths, styles; /* of the others, and of the moments, times and UUIDs among them */
     bool is_text;          /* its file declares so */
     bool exceeds_int64;    /* some number is no 64-bit integer */
     bool has_fractions;
@@ -39,6 +47,7 @@ typedef struct {
 
     WordSet bare_words, quoted_words; /* that may mean NULL */
     WordSet literal_words;            /* the same words, where the user has said what NULL is */
+    bool has_idle_quotes;             /* around such a word, in a file that quotes every field */
     bool has_empty_nulls;             /* that may be empty texts */
     bool has_unquoted, has_non_codes; /* codes are a few capitals, as NA is for Namibia */
 
@@ -52,6 +61,12 @@ static inline int value_null_word(const Value *value) {
     return value->may_be_null && text.length <= LONGEST_NULL_WORD && !scan_is_at_digit(text)
                ? null_word_find(text)
                : NOT_A_NULL_WORD;
+}
+
+/* The words whose quotes do not show them to be texts, since everything else has quotes too. */
+static inline WordSet column_type_idly_quoted(const ColumnType *type) {
+    bool are_idle = type->has_idle_quotes && !type->has_unquoted && !type->bare_words;
+    return are_idle ? type->quoted_words & ~0U << FIRST_NULL_WORD : 0;
 }
 
 static inline void range_add(Range *range, uint32_t value) {
@@ -93,5 +108,6 @@ void column_type_merge(ColumnType *type, const ColumnType *more);
 void column_type_explain(const ColumnType *type, const TableFile *file, const char *column,
                          Words *notes);
 
-/* Adds the options that make these words NULL, as " --left-null NA". */
-void add_null_options(Text *text, const char *side, WordSet words);
+/* Adds the options that make these words NULL, as " --null NA". Those among `quoted` get a second
+ * one, in quotes. */
+void add_null_options(Text *text, WordSet words, WordSet quoted);

@@ -110,13 +110,30 @@ static bool take_standard_date(Span *text, Moment *moment) {
     return true;
 }
 
-static bool take_time(Span *text, Moment *moment) {
+/* The date of 20240301T100000. Without the T it would be a number. */
+static bool take_basic_date(Span *text, Moment *moment) {
+    Span rest = *text;
+    int digits = scan_number(&rest, 8, 8);
+    Moment date = {digits / 10000, digits / 100 % 100, .day = digits % 100};
+    if (!scan_byte(&(Span){rest.data, rest.length}, 'T') || !is_real_day(&date)) {
+        return false;
+    }
+    note_spelling(&date, span_of("basic"));
+    *text = rest;
+    *moment = date;
+    return true;
+}
+
+/* `is_basic` lets it do without colons. */
+static bool take_time(Span *text, bool is_basic, Moment *moment) {
     size_t before = text->length;
     int hour = scan_number(text, 1, 2);
     char mark = text->length && text->data[0] == '.' ? '.' : ':'; /* Oracle writes 10.30.00 */
-    int minute = scan_byte(text, mark) ? scan_number(text, 2, 2) : -1;
-    int second = scan_byte(text, mark) ? scan_number(text, 2, 2) : mark == ':' ? 0 : -1;
-    note_style(moment, before - text->length + (mark == ':' ? 0 : 10));
+    is_basic &= scan_is_at_digit(*text);
+    int minute = is_basic || scan_byte(text, mark) ? scan_number(text, 2, 2) : -1;
+    bool has_second = is_basic ? scan_is_at_digit(*text) : scan_byte(text, mark);
+    int second = has_second ? scan_number(text, 2, 2) : mark == ':' ? 0 : -1;
+    note_style(moment, before - text->length + (is_basic ? 20 : mark == ':' ? 0 : 10));
     if (scan_byte(text, '.') || scan_byte(text, ',')) {
         note_style(moment, text->data[-1] == ',' ? 1 : 0);
         moment->fraction = scan_digits(text);
@@ -153,17 +170,27 @@ static bool take_zone(Span *text, Moment *moment) {
 bool moment_parse(Span text, DateOrder order, Moment *moment) {
     text = span_trimmed(text);
     *moment = (Moment){0};
-    if (text.length < 6 ||
-        !(take_standard_date(&text, moment) || take_date(&text, order, moment))) {
+    bool is_standard = take_standard_date(&text, moment);
+    bool is_basic = !is_standard && take_basic_date(&text, moment);
+    if (!is_standard && !is_basic && (text.length < 6 || !take_date(&text, order, moment))) {
         return false;
     }
     Span separator = scan_one_of(&text, "T|, |  | |:");
     note_spelling(moment, separator);
-    if (separator.length && !take_time(&text, moment)) {
+    if (separator.length && !take_time(&text, is_basic, moment)) {
         return false;
     }
     moment->quirks |= text.length ? QUIRK_ZONE : QUIRK_NO_ZONE;
     return (!text.length || (separator.length && take_zone(&text, moment))) && text.length == 0;
+}
+
+bool moment_parse_time(Span text, Moment *moment) {
+    text = span_trimmed(text);
+    *moment = (Moment){0};
+    Span rest = text;
+    /* 10.30.00 may be a version, and 9:05.5 is minutes and seconds. */
+    return scan_digits(&rest).length && scan_byte(&rest, ':') && scan_digits(&rest).length &&
+           !scan_one_of(&rest, ".|,").length && take_time(&text, false, moment) && !text.length;
 }
 
 /* Whether eight bytes are as in `least`, but for digits, which may be up to those of `most`. */
@@ -178,9 +205,16 @@ static int two_digits(const char *at) {
     return (at[0] - '0') * 10 + at[1] - '0';
 }
 
+static bool is_usual_time(const char *at) {
+    return fits(at, "00:00:00", "29:59:59") && two_digits(at) < 24;
+}
+
 unsigned moment_usual_form(Span text) {
-    enum { DATE_BYTES = 10, TIME_BYTES = 19 };
+    enum { CLOCK_BYTES = 8, DATE_BYTES = 10, TIME_BYTES = 19 };
     const char *at = text.data;
+    if (text.length == CLOCK_BYTES) {
+        return is_usual_time(at) ? USUAL_TIME_ALONE : 0;
+    }
     if ((text.length != DATE_BYTES && text.length != TIME_BYTES) ||
         !fits(at, "0000-00-", "9999-19-") || !fits(at + 2, "00-00-00", "99-19-39") ||
         !is_real_day(&(Moment){.year = two_digits(at) * 100 + two_digits(at + 2),
@@ -191,8 +225,7 @@ unsigned moment_usual_form(Span text) {
     if (text.length == DATE_BYTES) {
         return 1;
     }
-    bool is_time =
-        fits(at + DATE_BYTES + 1, "00:00:00", "29:59:59") && two_digits(at + DATE_BYTES + 1) < 24;
+    bool is_time = is_usual_time(at + DATE_BYTES + 1);
     return !is_time ? 0 : at[DATE_BYTES] == ' ' ? 2 : at[DATE_BYTES] == 'T' ? 4 : 0;
 }
 
@@ -224,6 +257,18 @@ static void add_two_digits(Text *text, char before, int number) {
     text_add(text, bytes + !before, sizeof bytes - !before);
 }
 
+static void add_time(Text *text, char before, int second, Span fraction) {
+    add_two_digits(text, before, second / HOUR);
+    add_two_digits(text, ':', second / MINUTE % 60);
+    add_two_digits(text, ':', second % 60);
+    text_add(text, ".", fraction.length > 0);
+    text_add(text, fraction.data, fraction.length);
+}
+
+void moment_spell_time(const Moment *moment, Text *text) {
+    add_time(text, '\0', moment->second, moment->fraction);
+}
+
 void moment_spell(const Moment *moment, bool marks_zone, Text *text) {
     Moment utc = *moment;
     if (moment->offset) {
@@ -237,11 +282,7 @@ void moment_spell(const Moment *moment, bool marks_zone, Text *text) {
     add_two_digits(text, '-', utc.month);
     add_two_digits(text, '-', utc.day);
     if (utc.second || moment->fraction.length || is_marked) {
-        add_two_digits(text, ' ', utc.second / HOUR);
-        add_two_digits(text, ':', utc.second / MINUTE % 60);
-        add_two_digits(text, ':', utc.second % 60);
+        add_time(text, ' ', utc.second, moment->fraction);
     }
-    text_add(text, ".", moment->fraction.length > 0);
-    text_add(text, moment->fraction.data, moment->fraction.length);
     text_add(text, "+00", is_marked ? 3 : 0);
 }

@@ -35,10 +35,11 @@ static ValueKind main_kind(const ColumnType *type) {
 }
 
 static bool is_typed(const ColumnType *type) {
-    return is_all(type, KIND_NUMBER) || is_all(type, KIND_MOMENT) || is_all(type, KIND_UUID);
+    return is_all(type, KIND_NUMBER) || is_all(type, KIND_MOMENT) || is_all(type, KIND_TIME) ||
+           is_all(type, KIND_UUID);
 }
 
-/* No word is a value among numbers, dates or UUIDs. */
+/* No word is a value among numbers, dates, times or UUIDs. */
 static bool holds_no_words(const ColumnPair *pair) {
     const ColumnType *const *types = pair->types;
     return pair->key_type == KEY_TYPE_NUMBER ||
@@ -124,10 +125,10 @@ static bool is_uniform(const ColumnPair *pair, ValueKind kind) {
     const ColumnType *b = pair->types[1];
     Quirks quirks = a->quirks | b->quirks;
     bool has_one_length = range_is_one_value(a->lengths, b->lengths);
-    if (kind == KIND_MOMENT || kind == KIND_UUID) {
+    if (kind == KIND_MOMENT || kind == KIND_TIME || kind == KIND_UUID) {
         return range_is_one_value(a->styles, b->styles) &&
                (has_one_length || !(quirks & (QUIRK_TRAILING_ZERO | QUIRK_PADDED))) &&
-               (order_of(pair, 0) == order_of(pair, 1) || kind == KIND_UUID);
+               (order_of(pair, 0) == order_of(pair, 1) || kind != KIND_MOMENT);
     }
     return kind == KIND_NUMBER && has_one_length && !(quirks & ~(Quirks)QUIRK_LEADING_ZERO) &&
            !a->has_fractions && !b->has_fractions;
@@ -245,7 +246,8 @@ bool readings_share_doubt(const ColumnPair *pair) {
 WordSet reading_doubtful_words(const ColumnPair *pair, const KeyReading *reading, Side side) {
     const ColumnType *type = pair->types[side];
     bool has_only_codes = !pair->types[0]->has_non_codes && !pair->types[1]->has_non_codes;
-    WordSet words = type->bare_words & ~reading->bare_nulls & ~0U << FIRST_NULL_WORD;
+    WordSet words = (type->bare_words & ~reading->bare_nulls & ~0U << FIRST_NULL_WORD) |
+                    (column_type_idly_quoted(type) & ~reading->quoted_nulls);
     return (has_only_codes ? words & ~(1U << NULL_WORD_NA) : words) |
            (type->has_empty_nulls && !holds_no_words(pair) ? 1U << NULL_WORD_EMPTY : 0);
 }

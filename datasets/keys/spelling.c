@@ -41,6 +41,11 @@ static bool spell_by_kind(const KeyReading *reading, Span value, Text *text) {
         uuid_spell(value, text);
         return true;
     }
+    Moment time;
+    if (reading->kind == KIND_TIME && moment_parse_time(value, &time)) {
+        moment_spell_time(&time, text);
+        return true;
+    }
     if (reading->kind == KIND_TRUTH && span_matches_any(value, "t|true|1|f|false|0")) {
         Span truth = span_of(span_matches_any(value, "t|true|1") ? "true" : "false");
         text_add(text, truth.data, truth.length);

@@ -10,7 +10,8 @@ typedef struct {
     bool is_integer;  /* the text is the shortest spelling of a 64-bit integer */
     bool may_be_text; /* a NULL that could as well be an empty text */
     bool may_be_null; /* nobody has said how NULL is written, so a word such as NA may mean it */
-    bool is_ascii;    /* known to be */
+    bool is_always_quoted; /* as is every field of its file, so the quotes say nothing */
+    bool is_ascii;         /* known to be */
 } Value;
 
 static inline Value value_of_text(Span text) {

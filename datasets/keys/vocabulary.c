@@ -111,6 +111,12 @@ bool is_statistic_label(Span text) {
     return span_matches_any(span_trimmed(text), "average|mean|median");
 }
 
+bool is_trailer_label(Span text) {
+    return span_matches_any(span_trimmed(text),
+                            "trailer|trailer record|trl|trlr|tlr|footer|eof|record "
+                            "count|record_count|row count|row_count|rowcount");
+}
+
 bool is_type_name(Span text) {
     return span_matches_any(
         span_trimmed(text),

@@ -48,5 +48,6 @@ bool is_footer(Span text);
 
 bool is_total_label(Span text);
 bool is_statistic_label(Span text);
+bool is_trailer_label(Span text); /* of a last record that counts the others */
 bool is_type_name(Span text);
 bool is_unit(Span text);

@@ -79,6 +79,14 @@ static void note_fields(Trial *trial, const Record *record) {
     }
 }
 
+static bool is_all_quoted(const Record *record) {
+    bool all = true;
+    for (size_t i = 0; i < record->count; i++) {
+        all &= record->fields[i].quoted;
+    }
+    return all;
+}
+
 /* As people type a table: "id, name, city". */
 static bool is_spaced(const Record *record) {
     bool spaced = record->count > 1;
@@ -97,15 +105,19 @@ static Trial run_trial(const Evidence *evidence, Dialect dialect, bool seeks_nam
     size_t width = trial.found_names ? sample.items[first].count : sample_width(&sample);
     size_t rows = 0;
     size_t split_rows = 0;
+    bool has_bare_row = false; /* below the first, which may be a header */
     for (size_t i = first; i < sample.count; i++) {
         const Record *record = &sample.items[i];
         if (record->count == width && trial.score++ == 0) {
             trial.is_spaced = is_spaced(record);
         }
+        has_bare_row |= record->count == width && trial.score > 1 && !is_all_quoted(record);
         rows += record->count == width || !is_footer(record_field(record, 0));
         split_rows += record->count > 1;
         note_fields(&trial, record);
     }
+    trial.dialect.quotes_every_field =
+        !has_bare_row && (trial.score > 1 || !trial.saw_unquoted) && trial.saw_quotes;
     trial.faults = rows - trial.score + !trial.parses;
     trial.score = width > 1 && (seeks_names || 2 * split_rows > rows) ? trial.score : 0;
     record_list_free(&sample);
@@ -170,7 +182,10 @@ static Trial try_delimiter(const Evidence *evidence, Dialect dialect, bool has_h
     bool is_export = delimiter == '\001' || (delimiter == '\t' && quoted.saw_escaped_null);
     bool is_sheet =
         !is_export && (has_header || !quoted.saw_unquoted) && quoted.parses && quoted.saw_quotes;
-    if (evidence->options->format != FORMAT_DETECT || !strchr("\001\t|", delimiter) || is_sheet) {
+    bool may_be_unquoted =
+        evidence->options->format == FORMAT_DETECT && strchr("\001\t|", delimiter);
+    if (!may_be_unquoted || is_sheet) {
+        quoted.dialect.quotes_may_be_stray = may_be_unquoted && !quoted.dialect.quotes_every_field;
         return quoted;
     }
     dialect.quoting_is_a_guess = dialect.syntax.has_quotes;

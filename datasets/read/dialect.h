@@ -52,6 +52,8 @@ typedef struct {
     Syntax syntax;
     bool undoes_escapes; /* \t is a tab, even if no backslash is known to protect a delimiter */
     bool quoting_is_a_guess, escapes_are_a_guess;
+    bool quotes_every_field;  /* in the first rows */
+    bool quotes_may_be_stray; /* they were taken for CSV's, but this delimiter often has none */
     const char *const *nulls; /* a spelling in quotes matches a quoted field */
     size_t null_count;
     bool nulls_are_a_guess;

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 static void note_key_types(Dataset *dataset) {
-    static const char *const names[KINDS] = {"text", "numbers", "dates", "UUIDs", "truth values"};
+    static const char *const names[KINDS] = {"text",  "numbers",          "dates",
+                                             "times", "UUIDs or digests", "truth values"};
     Text note = {0};
     text_printf(&note, "keys compare as");
     for (size_t part = 0; part < dataset->shape.parts; part++) {

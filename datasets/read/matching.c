@@ -46,7 +46,10 @@ static void ask_about_words(const Matching *matching, size_t part, Side side, Wo
                             Error *error) {
     WordSet doubtful =
         reading_doubtful_words(&matching->pairs[part], &matching->shape.readings[side][part], side);
-    char *question = null_question(words, doubtful);
+    const ColumnType *const *types = matching->pairs[part].types;
+    char *question =
+        null_question(words, doubtful,
+                      column_type_idly_quoted(types[LEFT]) | column_type_idly_quoted(types[RIGHT]));
     error_set(error, STATUS_BAD_INPUT, "%s: %s", source_name(matching->files[side].path), question);
     free(question);
 }

@@ -6,6 +6,7 @@
 #include "datasets/keys/number.h"
 #include "datasets/keys/uuid.h"
 #include "datasets/keys/vocabulary.h"
+#include "datasets/read/asides.h"
 #include "datasets/read/subtotals.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -85,7 +86,7 @@ static bool may_be_aside(const Record *record, const Record *top) {
                    memchr(label.data, ' ', label.length) &&
                    cell_kind(label, &(double){0}) == CELL_WORD;
     return is_note || is_total_label(label) || is_statistic_label(label) || is_footer(label) ||
-           is_rule(label) || records_are_alike(record, top) ||
+           is_trailer_label(label) || is_rule(label) || records_are_alike(record, top) ||
            (kind_at(top, 0) == CELL_WORD && record_shuffles(record, top)) ||
            all_filled_are(record, is_type_name) ||
            (record == top + 1 && all_filled_are(record, is_unit));
@@ -97,12 +98,14 @@ static void take_hints(Outline *outline, const RecordList *sample, size_t top) {
     free(outline->hints);
     outline->hints = memory_new(outline->width, sizeof(ColumnHint));
     outline->hinted_rows = 0;
+    outline->may_have_comments = aside_hashes_are_few(sample, top);
     for (size_t i = top + 1; i < sample->count; i++) {
         const Record *record = &sample->items[i];
         if (record->count != outline->width || record_filled_fields(record) == 0) {
             continue;
         }
-        bool counts = !may_be_aside(record, &sample->items[top]);
+        bool counts = !may_be_aside(record, &sample->items[top]) &&
+                      !(outline->may_have_comments && aside_is_like_comment(record));
         outline->hinted_rows += counts;
         for (size_t column = 0; column < outline->width; column++) {
             ColumnHint *hint = &outline->hints[column];
@@ -239,7 +242,9 @@ static void decide_header(const Evidence *evidence, const Syntax *syntax, const 
                      !all_filled_are(first, is_type_name) &&
                      record_filled_fields(first + 1) == first->count && tops.typed == 0;
     bool only_years = tops.typed == tops.years;
-    if (syntax->ruler.columns || is_ruled(sample, top) || has_types ||
+    bool has_rule =
+        !syntax->ruler.is_only_frame && (syntax->ruler.columns || is_ruled(sample, top));
+    if (has_rule || has_types || aside_survey_headings(sample, top) ||
         (only_years && (tops.names || tops.spelled > 1 || (tops.words && expects_one)))) {
         outline->has_header = true;
     } else if (tops.spelled && (only_years || expects_one)) {
@@ -293,14 +298,31 @@ static void take_headings(const Evidence *evidence, const RecordList *sample, si
     outline->title_records = top;
     outline->width = sample->items[top].count;
     outline->is_padded = evidence->options->odd_rows != ROWS_KEEP && is_ruled(sample, top);
-    size_t end = top + 1 + outline->is_padded;
-    while (end <= top + MOST_SUBHEADINGS && is_subheading(evidence, sample, end, outline, error)) {
+    size_t surveyed =
+        evidence->options->odd_rows == ROWS_KEEP ? 0 : aside_survey_headings(sample, top);
+    size_t end = top + 1 + (surveyed ? surveyed : outline->is_padded);
+    while (!surveyed && end <= top + MOST_SUBHEADINGS &&
+           is_subheading(evidence, sample, end, outline, error)) {
         end++;
     }
     for (size_t i = 0; i < end; i++) {
         record_list_add(&outline->headings, &sample->items[i]);
     }
     take_hints(outline, sample, end > top + 1 + outline->is_padded ? end - 1 : top);
+}
+
+/* Without a header, the rows start at once, or below the top of a frame. */
+static void take_first_row(const RecordList *sample, size_t top, Outline *outline) {
+    if (top) {
+        record_list_add(&outline->headings, sample->items);
+    }
+    take_hints(outline, sample, top);
+    for (size_t column = 0; column < outline->width; column++) {
+        double number = 0;
+        CellKind kind = cell_kind(record_field(&sample->items[top], column), &number);
+        outline->hints[column].words += kind == CELL_WORD;
+        outline->hints[column].sum += number;
+    }
 }
 
 static void take_names(Outline *outline, const Record *first, char delimiter) {
@@ -345,7 +367,8 @@ Status outline_detect(const Evidence *evidence, const Syntax *syntax, Header hea
         size_t top = dialect_count_names(evidence->wanted)
                          ? sample_find_names(&sample, evidence->wanted)
                          : sample.count;
-        top = top < sample.count ? top : find_top(outline, &sample);
+        bool is_in_frame = syntax->ruler.is_only_frame && sample.count > 1;
+        top = is_in_frame ? 1 : top < sample.count ? top : find_top(outline, &sample);
         if (header == HEADER_DETECT) {
             take_hints(outline, &sample, top);
             decide_header(evidence, syntax, &sample, top, outline, error);
@@ -353,14 +376,12 @@ Status outline_detect(const Evidence *evidence, const Syntax *syntax, Header hea
         if (outline->has_header) {
             take_headings(evidence, &sample, top, outline, error);
         } else {
-            take_hints(outline, &sample, top = 0);
-            for (size_t column = 0; column < outline->width; column++) {
-                double number = 0;
-                CellKind kind = cell_kind(record_field(sample.items, column), &number);
-                outline->hints[column].words += kind == CELL_WORD;
-                outline->hints[column].sum += number;
-            }
+            top = is_in_frame;
+            take_first_row(&sample, top, outline);
         }
+        outline->is_padded |= is_in_frame;
+        outline->sampled_records = sample.count;
+        outline->last_sampled_line = sample.items[sample.count - 1].line;
         subtotals_detect(outline, &sample, outline->headings.count);
         take_names(outline, &sample.items[top], syntax->delimiter);
     }

@@ -24,12 +24,15 @@ typedef struct {
     bool is_padded;         /* a rule is drawn below the header, and values are padded to it */
     bool keeps_empty_rows;  /* rows of nothing but delimiters */
     bool has_subtotals;
+    bool may_have_comments; /* it is not usual for a row to start with # */
     size_t title_records;
     RecordList headings; /* all records above the first row: titles, the header, and those below */
     Words names;         /* column1, column2, ... without a header */
     bool ends_with_delimiter;
     ColumnHint *hints;
     size_t hinted_rows;
+    size_t sampled_records; /* headings too */
+    uint64_t last_sampled_line;
 } Outline;
 
 /* What the options and the wanted names say of the header. */

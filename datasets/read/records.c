@@ -248,6 +248,28 @@ size_t record_filled_fields(const Record *record) {
     return filled;
 }
 
+bool record_hides_rows(const Record *record, char delimiter) {
+    size_t lines = 1;
+    size_t cells = 0; /* of the line so far */
+    for (size_t i = 0; i < record->count; i++) {
+        Span text = record_field(record, i);
+        bool has_lines =
+            record->fields[i].quoted && text.length && memchr(text.data, '\n', text.length);
+        cells++;
+        for (size_t at = 0; has_lines && at < text.length; at++) {
+            cells += text.data[at] == delimiter;
+            if (text.data[at] == '\n') {
+                if (cells != record->count) {
+                    return false;
+                }
+                cells = 1;
+                lines++;
+            }
+        }
+    }
+    return lines > 1 && cells == record->count && cells > 1;
+}
+
 /* A copy is one block: its fields, then its text. */
 void record_list_add(RecordList *list, const Record *record) {
     Field last = record->count ? record->fields[record->count - 1] : (Field){0};

@@ -83,6 +83,10 @@ static inline Span record_field(const Record *record, size_t index) {
 
 size_t record_filled_fields(const Record *record);
 
+/* Whether it runs over several lines, each of which would be as wide as it if quotes were plain
+ * characters. */
+bool record_hides_rows(const Record *record, char delimiter);
+
 /* Copies of records. Starts zeroed. */
 typedef struct {
     Record *items;

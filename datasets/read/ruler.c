@@ -129,11 +129,26 @@ static Span take_line(Span *text) {
     return line;
 }
 
+/* A frame whose second rule is its bottom. Even an empty table with a header has a third. */
+static Ruler find_bare_frame(Span head) {
+    Span line = take_line(&head);
+    Ruler ruler = is_rule(line) && line.data[0] == '+' ? ruler_of(line) : (Ruler){0};
+    if (!ruler.columns || !is_row_of(&ruler, take_line(&head))) {
+        return (Ruler){0};
+    }
+    while (head.length && head.data[0] != '+') {
+        take_line(&head);
+    }
+    take_line(&head);
+    ruler.is_only_frame = !head.length || !strchr("+|", head.data[0]);
+    return ruler.is_only_frame ? ruler : (Ruler){0};
+}
+
 Ruler ruler_find(Span head) {
     Text copies[MOST_LINES_ABOVE] = {0};
     Span above = {0};
     Span header = {0};
-    Ruler found = {0};
+    Ruler found = find_bare_frame(head);
     for (size_t i = 0; i < MOST_LINES_ABOVE && head.length && !found.columns; i++) {
         Span written = take_line(&head);
         text_add(&copies[i], written.data, written.length);

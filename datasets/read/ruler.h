@@ -10,10 +10,11 @@ typedef struct {
     size_t columns;                   /* zero: the file is not aligned */
     uint32_t ends[MAX_RULER_COLUMNS]; /* of each column, in character cells */
     bool has_bars, is_framed;         /* between the columns, and around them */
+    bool is_only_frame;               /* no rule sets off a header, as from mysql -N */
     bool is_boxed;                    /* its lines must go through box_redraw */
 } Ruler;
 
-/* Looks for a header and its rule among the first lines. */
+/* Looks for a header and its rule among the first lines, or for a frame without one. */
 Ruler ruler_find(Span head);
 
 /* Returns the number of cells, without their padding. A line that does not fit is one cell. */

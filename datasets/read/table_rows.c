@@ -111,9 +111,10 @@ static bool is_opaque(const TextReading *reading, size_t choice) {
 }
 
 /* The value is filled in place: copying it whole just after its flags were set stalls the core. */
-static inline void set_value(Value *value, Span text, bool quoted, bool may_be_null,
+static inline void set_value(Value *value, Span text, bool quoted, const Dialect *dialect,
                              bool is_ascii) {
-    *value = (Value){text, .quoted = quoted, .may_be_null = may_be_null, .is_ascii = is_ascii};
+    *value = (Value){text, .quoted = quoted, .may_be_null = dialect->nulls_are_a_guess,
+                     .is_always_quoted = dialect->quotes_every_field, .is_ascii = is_ascii};
     value->is_integer = integer_parse(text, &value->integer);
 }
 
@@ -139,7 +140,7 @@ static void read_value(TextReading *reading, char *record_text, Field field, siz
         text.length = unescape(record_text + (text.data - record_text), text.length,
                                dialect->syntax.delimiter, has_letters);
     }
-    set_value(value, text, field.quoted, dialect->nulls_are_a_guess, span_is_ascii(text));
+    set_value(value, text, field.quoted, dialect, span_is_ascii(text));
     if ((!value->is_ascii || text.length != written_length || dialect->quoting_is_a_guess) &&
         !is_opaque(reading, choice)) {
         check_text(reading, value, written_length, choice);
@@ -244,6 +245,10 @@ static void take_row(TextReading *reading, const Record *record) {
         return;
     } else if (record->count != reading->part->width) {
         fail_as_ragged(reading, record);
+    } else if (file->dialect.quotes_may_be_stray &&
+               record_hides_rows(record, file->dialect.syntax.delimiter)) {
+        rows_fail(reading, "quotes join several lines here, each of which could be a row; add "
+                           "--no-quotes if they are plain characters, or --format spreadsheet");
     } else {
         deliver(reading, record);
     }
@@ -314,8 +319,7 @@ static inline bool take_ordinary_row(TextReading *reading, const PlainLines *lin
                 (lines->has_backslashes && memchr(text.data, '\\', text.length))) {
                 read_value(reading, lines->text, field, choice, &values[choice * stride]);
             } else {
-                set_value(&values[choice * stride], text, field.quoted,
-                          part->file.dialect.nulls_are_a_guess, true);
+                set_value(&values[choice * stride], text, field.quoted, &part->file.dialect, true);
             }
         }
     }

@@ -146,7 +146,7 @@ static void ask_about_nulls(Copy *copy, size_t column) {
             copy->file.name, name.text);
     } else if (words >> FIRST_NULL_WORD) {
         Text options = {0};
-        add_null_options(&options, "", words | 1U << NULL_WORD_EMPTY);
+        add_null_options(&options, words | 1U << NULL_WORD_EMPTY, column_type_idly_quoted(seen));
         error_set(
             &copy->session->error, STATUS_BAD_INPUT,
             "%s: '%s' in column %s may mean NULL; add%s if it does, or only --null '' if it is "

@@ -50,7 +50,7 @@ static char *doubt_about_nulls(const Inspection *inspection, size_t column) {
     readings_strict(&pair, readings);
     WordSet words = reading_doubtful_words(&pair, readings, 0);
     char *question =
-        words ? null_question(words, words)
+        words ? null_question(words, words, column_type_idly_quoted(type))
               : null_question_about_strays(type, type, &inspection->request->file_options);
     if (!question) {
         return NULL;

@@ -9,7 +9,12 @@
 
 static const char *const ONLY_EMPTY[] = {""};
 
-/* Keys are parted by ~. The result is the matching pairs and the left NULLs, or a message. */
+static const char *const QUOTED_NULL[] = {"", "\"NULL\""};
+
+#define HEX_20 "0123456789ABCDEF0123"
+
+/* Keys are parted by ~, and after a leading ! the other column is quoted. The result is the
+ * matching pairs and the left NULLs, or a message. */
 static const struct {
     const char *left, *right, *expected;
     struct {
@@ -84,6 +89,22 @@ static const struct {
      "5 0;",
      {0}},
     {"1MAR24", "2024-03-01", "0 0;", {0}},
+    {"20240301T100000Z~20240301T1230+0100",
+     "2024-03-01T10:00:00Z~2024-03-01 11:30:00+00",
+     "2 0;",
+     {0}},
+    {"20240301T100000.50", "2024-03-01T10:00:00.5", "1 0;", {0}},
+    {"20240301T100000Z", "2024-03-01 10:00:00", "add --key-type loose", {0}},
+    /* Times. */
+    {"9:05~1:30 PM~10:00:00.50", "09:05:00~13:30:00~10:00:00.5", "3 0;", {0}},
+    {"09:05:00~09:05:01~NULL", "09:05:00.000~09:05:01.001~NULL", "1 1;", {0}},
+    {"9:05.0", "09:05:00", "0 0;", {0}},
+    {"1:10~3:1~119:105", "01:10~3:1", "1 0;", {0}},
+    /* Digests. */
+    {"0X0123456789ABCDEF0123456789ABCDEF", "0x0123456789ABCDEF0123456789ABCDEF", "1 0;", {0}},
+    {"0x" HEX_20 HEX_20, "0123456789abcdef01230123456789abcdef0123", "1 0;", {0}},
+    {"\\x" HEX_20 HEX_20 HEX_20 "ABCD", HEX_20 HEX_20 HEX_20 "abcd", "1 0;", {0}},
+    {HEX_20 HEX_20 "A", HEX_20 HEX_20 "a", "0 0;", {0}},
     /* Text. */
     {"'007~'010", "007~010", "add --key-type loose", {0}},
     {"'007~'010", "007~010", "2 0;", {.key_type = KEY_TYPE_LOOSE}},
@@ -123,6 +144,19 @@ static const struct {
     {"NA~DE", "NA~FR", "1 0;", {0}},
     {"NA~N14228", "NA~N14228", "may mean NULL", {0}},
     {"\"DE\"~NA~\"NA\"", "\"DE\"~NA~\"NA\"", "2 1;", {0}},
+    {"!\"aa\"~\"NULL\"", "!\"aa\"~\"NULL\"", "--null NULL --null '\"NULL\"' if it does", {0}},
+    {"!\"aa\"~\"\\N\"", "!\"aa\"~\"\\N\"", "--null '\"\\N\"' if it does", {0}},
+    {"!\"aa\"~\"NULL\"",
+     "!\"aa\"~\"NULL\"",
+     "1 1;",
+     {.options = {.nulls = QUOTED_NULL, .null_count = 2}}},
+    {"!\"aa\"~\"NULL\"",
+     "!\"aa\"~\"NULL\"",
+     "2 0;",
+     {.options = {.nulls = ONLY_EMPTY, .null_count = 1}}},
+    {"!\"aa\"~\"NULL\"", "!\"aa\"", "1 0;", {0}},
+    {"!\"aa\"~\"NULL\"~", "!\"aa\"~\"NULL\"~", "2 1;", {0}},
+    {"\"aa\"~\"NULL\"", "\"aa\"~\"NULL\"", "2 0;", {0}},
     {"aa~", "aa~", "1 1;", {0}},
     {"aa~", "aa~", "an empty key may be NULL or", {.options = {.delimiter = '\t'}}},
     {"aa~", "aa", "1 1;", {.options = {.delimiter = '\t'}}},
@@ -136,9 +170,11 @@ static void ignore_progress(const char *format, ...) {
 
 static char *write_keys(const char *folder, const char *name, const char *keys, char delimiter) {
     Text file = {0};
-    text_printf(&file, "v%ck\nx%c", delimiter, delimiter);
-    for (; *keys; keys++) {
-        text_printf(&file, *keys == '~' ? "\nx%c" : "%c", *keys == '~' ? delimiter : *keys);
+    const char *other = *keys == '!' ? "\"x\"" : "x";
+    text_printf(&file, "v%ck\n%s%c", delimiter, other, delimiter);
+    for (keys += *keys == '!'; *keys; keys++) {
+        *keys == '~' ? text_printf(&file, "\n%s%c", other, delimiter)
+                     : text_printf(&file, "%c", *keys);
     }
     char *path = support_write_file(folder, name, file.data, file.length);
     free(file.data);
