@@ -73,8 +73,8 @@ typedef struct {
 enum { DUCK_API_PENDING_ERROR = 2, DUCK_API_PENDING_IDLE = 3 };
 
 typedef struct {
-#define DUCK_API_MEMBER(result, name, ...) result (*name)(__VA_ARGS__); /* NOLINT: a declaration   \
-                                                                         */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it makes a declaration */
+#define DUCK_API_MEMBER(result, name, ...) result (*name)(__VA_ARGS__);
     DUCK_API_FUNCTIONS(DUCK_API_MEMBER)
 #undef DUCK_API_MEMBER
 } DuckApi;
