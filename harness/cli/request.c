@@ -385,8 +385,9 @@ static void name_options(const Request *request, Text *name) {
     name_count(name, "left", request->given.rows[LEFT], request->given.rows[LEFT] != NOT_GIVEN);
     name_count(name, "right", request->given.rows[RIGHT], request->given.rows[RIGHT] != NOT_GIVEN);
     for (int side = SIDES; side >= 0; side--) {
-        text_printf(name, request->given.widths[side] ? "/%s:%" PRIu64 : "", WIDTH_OPTIONS[side],
-                    request->given.widths[side]);
+        if (request->given.widths[side]) {
+            text_printf(name, "/%s:%" PRIu64, WIDTH_OPTIONS[side], request->given.widths[side]);
+        }
     }
     name_text(name, "rows", request->rows_are_per_core ? "per-core" : NULL);
     name_text(name, "keys", request->given.style >= 0 ? STYLES[request->given.style] : NULL);
