@@ -16,7 +16,7 @@ typedef struct {
 /* Declares --force among a command's options. */
 #define FORCE_OPTION(claims)                                                                       \
     {                                                                                              \
-        "force", NULL, "replace an existing file of another kind", OPTION_FLAG,                    \
+        "force", NULL, "replace an existing file that skewbench did not write", OPTION_FLAG,       \
             .target = &(claims)->force                                                             \
     }
 

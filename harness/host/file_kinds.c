@@ -17,11 +17,6 @@ static bool is_our_json_with(FILE *file, const void *list) {
     return result_file_has_list(file, list);
 }
 
-static bool is_prediction(FILE *file, const void *unused) {
-    (void)unused;
-    return result_file_is_prediction(file);
-}
-
 static const char MARK[] = "user.skewbench";
 
 static char *mark_of(const FileKind *kind, const struct stat *status) {
@@ -53,7 +48,6 @@ bool file_is_marked(FILE *file, const void *kind) {
 
 const FileKind kind_query_rows = {"a query's output", file_is_marked, &kind_query_rows};
 const FileKind kind_result = {"a result file", is_our_json_with, "joins"};
-const FileKind kind_prediction = {"a prediction", is_prediction, NULL};
 const FileKind kind_inspection = {"a result of inspect", is_our_json_with, "tables"};
 const FileKind kind_joined_rows = {"a join's output", opens_like, "left_row,right_row[,\n]*"};
 const FileKind kind_page = {"a report", opens_like,

@@ -33,9 +33,8 @@ Status recorder_open(Recorder *recorder, const Cluster *cluster, const Pinning *
             recorder->unfinished = memory_printf("%s" UNFINISHED_ENDING, target);
             free(target);
         }
-        const FileKind *kind = recorder->predicts ? &kind_prediction : &kind_result;
-        claim_output(&recorder->claims, recorder->path, kind, error);
-        claim_output(&recorder->claims, recorder->unfinished, kind, error);
+        claim_output(&recorder->claims, recorder->path, &kind_result, error);
+        claim_output(&recorder->claims, recorder->unfinished, &kind_result, error);
     }
     return cluster_agree(cluster, error);
 }

@@ -13,7 +13,6 @@
 typedef struct {
     const char *path; /* from --json; may be NULL */
     Result *result;   /* on the first rank */
-    bool predicts;    /* then it may not replace a measurement */
     bool prints;      /* this rank shows results to the user */
     Claims claims;    /* of the whole command, on the first rank */
     char *unfinished; /* where saves go, if `path` holds an earlier result */

@@ -176,27 +176,10 @@ void results_free(Results *results) {
     free(results->items);
 }
 
-static bool is_ours_with(const json_t *json, const char *list) {
-    return json_is_integer(json_object_get(json, "format_version")) &&
-           json_is_array(json_object_get(json, list));
-}
-
 bool result_file_has_list(FILE *file, const char *list) {
     json_t *json = json_loadf(file, 0, NULL);
-    bool is_ours = is_ours_with(json, list);
+    bool is_ours = json_is_integer(json_object_get(json, "format_version")) &&
+                   json_is_array(json_object_get(json, list));
     json_decref(json);
     return is_ours;
-}
-
-bool result_file_is_prediction(FILE *file) {
-    json_t *json = json_loadf(file, 0, NULL);
-    bool all = is_ours_with(json, "joins");
-    for (BenchmarkKind kind = 0; kind < BENCHMARK_KINDS; kind++) {
-        const json_t *section = json_object_get(json, benchmark_sections[kind].name);
-        for (size_t i = 0; i < json_array_size(section); i++) {
-            all &= json_is_true(json_object_get(json_array_get(section, i), "predicted"));
-        }
-    }
-    json_decref(json);
-    return all;
 }

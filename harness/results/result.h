@@ -40,6 +40,3 @@ void results_free(Results *results);
 
 /* Whether the file is JSON of ours that has this list. */
 bool result_file_has_list(FILE *file, const char *list);
-
-/* Whether it is a result file in which nothing was measured. */
-bool result_file_is_prediction(FILE *file);

@@ -63,27 +63,6 @@ static void only_what_holds_nothing_or_the_same_kind_is_replaced(void **state) {
     assert_false(may_write("", NULL, true));
 }
 
-static void a_prediction_does_not_replace_a_measurement(void **state) {
-    (void)state;
-    write_file("predicted", "{\"format_version\":1,\"joins\":[{\"predicted\":true}]}");
-    write_file("join", "{\"format_version\":1,\"joins\":[{\"predicted\":false}]}");
-    write_file("query", "{\"format_version\":1,\"joins\":[],\"queries\":[{}]}");
-    const struct {
-        const char *path;
-        const FileKind *kind;
-        Status status;
-    } cases[] = {{"predicted", &kind_prediction, STATUS_OK},
-                 {"predicted", &kind_result, STATUS_OK},
-                 {"join", &kind_prediction, STATUS_BAD_INPUT},
-                 {"query", &kind_prediction, STATUS_BAD_INPUT}};
-    for (size_t i = 0; i < LENGTH(cases); i++) {
-        Claims claims = {0};
-        assert_int_equal(claim_output(&claims, cases[i].path, cases[i].kind, &(Error){0}),
-                         cases[i].status);
-        claims_free(&claims);
-    }
-}
-
 static void a_link_to_a_file_to_come_stays_a_link(void **state) {
     (void)state;
     assert_int_equal(symlink("target", "latest"), 0);
@@ -99,7 +78,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_input_is_safe_under_any_name),
         cmocka_unit_test(only_what_holds_nothing_or_the_same_kind_is_replaced),
-        cmocka_unit_test(a_prediction_does_not_replace_a_measurement),
         cmocka_unit_test(a_link_to_a_file_to_come_stays_a_link),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);

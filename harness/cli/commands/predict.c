@@ -114,7 +114,7 @@ Status command_predict(const Cluster *cluster, int argc, char **argv, Error *err
     if (names_a_query(argc, argv)) {
         return command_predict_query(cluster, argc, argv, error);
     }
-    PredictCommand command = {.common = {.request = request_new(), .recorder.predicts = true}};
+    PredictCommand command = {.common.request = request_new()};
     Request *request = &command.common.request;
     Options options = {.usage = USAGE};
     const Option own[] = {

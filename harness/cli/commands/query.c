@@ -92,7 +92,7 @@ static Status run(const Cluster *cluster, QueryCommand *command, Error *error) {
 static Status parse_and_run(const Cluster *cluster, QueryCommand *command, Options *options,
                             int argc, char **argv, Error *error) {
     Request *request = &command->request;
-    bool predicts = command->recorder.predicts;
+    bool predicts = options->usage == PREDICT_USAGE;
     options_add(options, "",
                 &(Option){"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
                           .target = &command->brief},
@@ -126,7 +126,7 @@ Status command_query(const Cluster *cluster, int argc, char **argv, Error *error
 }
 
 Status command_predict_query(const Cluster *cluster, int argc, char **argv, Error *error) {
-    QueryCommand command = {.request = request_new(), .recorder.predicts = true};
+    QueryCommand command = {.request = request_new()};
     Options options = {.usage = PREDICT_USAGE};
     predict_options_add(&command.predicted, &command.request, &options);
     options_add(
