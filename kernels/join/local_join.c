@@ -32,9 +32,11 @@ static bool is_quicker_whole(const Machine *machine, uint64_t build_rows, uint64
 
 uint32_t local_join_fan_out(const Machine *machine, uint64_t build_rows, uint64_t tuple_bytes,
                             uint64_t probe_rows) {
-    uint64_t bytes =
-        build_rows * (TABLE_HOT_ROW_BYTES + (tuple_bytes <= SMALL_TUPLE_BYTES ? tuple_bytes : 0));
-    if (is_quicker_whole(machine, build_rows, bytes, probe_rows)) {
+    /* Partitioning leaves large tuples where they lie, so only the table can make it worth while.
+     */
+    uint64_t bytes = build_rows * (TABLE_HOT_ROW_BYTES + tuple_bytes);
+    uint64_t gathered = tuple_bytes <= SMALL_TUPLE_BYTES ? bytes : build_rows * TABLE_HOT_ROW_BYTES;
+    if (is_quicker_whole(machine, build_rows, gathered, probe_rows)) {
         return 1;
     }
     /* A table gets most of the cache; the rest is for the rows that stream through. */

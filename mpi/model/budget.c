@@ -135,9 +135,9 @@ static void cut_into_passes(Budget *budget, const JoinSpec *spec, const Plan *pl
     Side held = budget->build_side;
     budget->passes = passes;
     budget->pass_rows = rows[held] / passes;
-    budget->partitions =
-        local_join_fan_out(&spec->machine, budget->pass_rows, budget->tuple_bytes[held],
-                           rows[other_side(held)] / passes);
+    budget->partitions = local_join_fan_out(&spec->machine, budget->pass_rows,
+                                            table_facts_width(&plan->inputs[held].table),
+                                            rows[other_side(held)] / passes);
     for (Side side = LEFT; side < SIDES; side++) {
         budget->holds[side] = hold_shape(&spec->machine, budget->partitions,
                                          min_u64(rows[side] * sizeof(Row), spec->memory_limit),
