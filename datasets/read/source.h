@@ -1,8 +1,8 @@
 /* The bytes of a table: a file, a folder of files, or standard input, compressed or not. */
 #pragma once
 
-#include "datasets/read/records.h"
 #include "datasets/read/stream.h"
+#include "datasets/read/text/records.h"
 #include "kernels/base/status.h"
 
 /* The data files of `path` in order of name. In a folder, names that start with '.' or '_' are the

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "datasets/keys/value.h"
-#include "datasets/read/outline.h"
-#include "datasets/read/parquet.h"
+#include "datasets/read/parquet/parquet.h"
 #include "datasets/read/parts.h"
+#include "datasets/read/text/outline.h"
 
 typedef struct {
     const char *name; /* for messages */

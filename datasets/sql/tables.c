@@ -1,6 +1,6 @@
 #include "datasets/sql/tables.h"
 
-#include "datasets/read/parquet.h"
+#include "datasets/read/parquet/parquet.h"
 
 #include <strings.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "datasets/generate/workload.h"
-#include "datasets/read/spool.h"
+#include "datasets/load/spool.h"
 #include "harness/cli/file_options.h"
 #include "harness/host/claims.h"
 #include "mpi/plan/strategy.h"

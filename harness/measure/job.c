@@ -1,7 +1,7 @@
 #include "harness/measure/job.h"
 
 #include "datasets/generate/generate.h"
-#include "datasets/read/load.h"
+#include "datasets/load/load.h"
 #include "harness/cli/messages.h"
 #include "harness/host/host_memory.h"
 #include "harness/report/terminal/format.h"

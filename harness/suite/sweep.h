@@ -2,7 +2,7 @@
  * sweep. The built-in suites and users' files are read alike. */
 #pragma once
 
-#include "datasets/read/records.h"
+#include "datasets/read/text/records.h"
 #include "kernels/base/status.h"
 
 typedef struct {

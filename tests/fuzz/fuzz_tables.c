@@ -1,7 +1,7 @@
 /* Reads any bytes as a table, and joins it with itself across two columns. The first two bytes
  * choose the options. It must end in rows or in a message, and in the same when it is read in
  * splits. */
-#include "datasets/read/load.h"
+#include "datasets/load/load.h"
 #include "kernels/base/numbers.h"
 #include "tests/unit/support/transcript.h"
 

@@ -1,5 +1,5 @@
 /* Parquet files and folders, against the same rows as CSV. */
-#include "datasets/read/load.h"
+#include "datasets/load/load.h"
 #include "tests/unit/support/duck.h"
 #include "tests/unit/support/reading.h"
 #include "tests/unit/support/support.h"

@@ -1,5 +1,5 @@
 /* Reading a table in splits, on any ranks and threads, against reading it line by line. */
-#include "datasets/read/load.h"
+#include "datasets/load/load.h"
 #include "tests/unit/support/support.h"
 #include "tests/unit/support/transcript.h"
 

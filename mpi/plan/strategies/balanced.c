@@ -24,7 +24,7 @@ typedef struct {
     const Statistics *statistics;
     Semantics semantics;
     double output_bytes; /* what an output row weighs: the mean of its two halves */
-    double cell_weight;  /* the aim */
+    double cell_weight;  /* what a cell should weigh */
     double *node_weights, *bucket_weights;
     double everywhere; /* the weight of the keys that stay, on each node */
 } Balance;

@@ -1,0 +1,307 @@
+/* The ranks take a bundle each at a time. Their threads make a row of every line, the dictionary
+ * makes the keys exact, and the rows go to their nodes: a histogram's as often as their lines say.
+ *
+ * A row's payload is its key's values, unless the key is an integer, and then the carried ones,
+ * with a zero byte between one value and the next. */
+#include "datasets/load/encode.h"
+
+#include "datasets/keys/key.h"
+#include "datasets/load/chunk.h"
+#include "kernels/base/heartbeat.h"
+#include "kernels/base/numbers.h"
+#include "mpi/relation/store.h"
+
+#include <inttypes.h>
+#include <omp.h>
+#include <stdlib.h>
+
+/* A prediction cuts a histogram into about this many rows at most, beyond one for each line. */
+static const uint64_t MOST_UNWEIGHTED_ROWS = 32 * MIB;
+
+/* Each thread has this many chunks in hand, so that their rows are still in a cache when stored. */
+enum { CHUNKS_PER_THREAD = 1 };
+
+/* What the rows of one chunk point to. */
+typedef struct {
+    Text tuples, spellings;
+    size_t first_line;
+} Backing;
+
+typedef struct {
+    const Cluster *cluster;
+    const KeyShape *shape;
+    Side side;
+    Spool *spool;
+    Table *table;
+    KeyReading placing[MAX_KEY_PARTS];
+    uint64_t weight; /* of a row */
+
+    /* The lines in hand. Until they are stored, a row's weight is its line's count. */
+    NewRow *lines;
+    Lookup *lookups;
+    size_t count, capacity;
+    Backing *backings;
+    size_t backing_count;
+} Encoder;
+
+static Row write_tuple(const Encoder *encoder, const SpooledRow *line, uint64_t key, Text *tuples) {
+    Tuple *tuple = (Tuple *)(tuples->data + tuples->length);
+    char *payload = (char *)tuple->payload;
+    size_t length = 0;
+    for (size_t part = 0; !encoder->shape->is_integer && part < encoder->shape->parts; part++) {
+        bytes_copy(payload + length, line->values[part].text.data, line->values[part].text.length);
+        length += line->values[part].text.length;
+        payload[length++] = '\0';
+    }
+    if (line->carried.data) {
+        bytes_copy(payload + length, line->carried.data, line->carried.length);
+        length += line->carried.length + 1;
+    }
+    memset(payload + --length, 0, sizeof(uint64_t));
+    *tuple = (Tuple){key, tuple_header(line->id, length)};
+    tuples->length += tuple_bytes(tuple);
+    return tuple_row(tuple);
+}
+
+static uint32_t node_of_line(const Encoder *encoder, const SpooledRow *line, uint64_t key,
+                             Text *scratch) {
+    const SpoolFacts *facts = &encoder->spool->facts;
+    if (!facts->placing_parts) {
+        return facts->has_nodes ? line->node : store_node_of(encoder->table, key, line->id);
+    }
+    KeyParts parts = {0};
+    for (size_t part = 0; part < facts->placing_parts; part++) {
+        const Value *value = &line->values[facts->parts + part];
+        key_parts_add(&parts, key_of_value(&encoder->placing[part], value, scratch, &(Span){0}),
+                      value->is_null);
+    }
+    return placement_node(&encoder->table->distribution.placement, key_of_parts(parts));
+}
+
+/* A spelling's address is known only once its buffer has stopped growing. */
+static void point_at_spellings(const Encoder *encoder, const Backing *backing, size_t end) {
+    const char *at = backing->spellings.data;
+    for (size_t i = backing->first_line; i < end; i++) {
+        encoder->lookups[i].text.data = encoder->lines[i].is_null ? NULL : at;
+        at += encoder->lookups[i].text.length;
+    }
+}
+
+static void encode_chunk(const Encoder *encoder, Bundle bundle, size_t index, Backing *backing) {
+    const KeyShape *shape = encoder->shape;
+    const Chunk *chunk = &bundle.chunks[index];
+    ChunkCursor cursor = chunk_open(encoder->spool, shape->readings[encoder->side], bundle, index);
+    cursor.placing = encoder->placing;
+    cursor.omits_digits = shape->is_integer && !cursor.facts->placing_parts;
+    bool has_tuples = encoder->table->format.has_tuples;
+    Backing own = *backing;
+    own.tuples.length = own.spellings.length = 0;
+    own.tuples.data = memory_grow(
+        own.tuples.data, &own.tuples.capacity,
+        has_tuples ? chunk->written_bytes + (chunk->lines + 1) * tuple_bytes_for(1) : 0, 1);
+    Text scratch = {0};
+    size_t at = own.first_line;
+    for (SpooledRow line = {0}; chunk_next_row(&cursor, &line); at++) {
+        size_t spelled = own.spellings.length;
+        uint64_t key =
+            shape->is_integer
+                ? key_of_value(cursor.readings, line.values, &scratch, &(Span){0})
+                : key_shape_spell(shape, encoder->side, line.values, &scratch, &own.spellings);
+        if (!shape->is_integer) {
+            encoder->lookups[at] = (Lookup){key, {NULL, own.spellings.length - spelled}};
+        }
+        encoder->lines[at] = (NewRow){has_tuples ? write_tuple(encoder, &line, key, &own.tuples)
+                                                 : (Row){key, line.id},
+                                      cursor.facts->has_counts ? line.count : 0,
+                                      node_of_line(encoder, &line, key, &scratch), line.is_null};
+    }
+    if (!shape->is_integer) {
+        point_at_spellings(encoder, &own, at);
+    }
+    *backing = own;
+    free(scratch.data);
+}
+
+static void make_lines(Encoder *encoder, Bundle bundle, size_t first, size_t count) {
+    encoder->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        encoder->backings[i].first_line = encoder->count;
+        encoder->count += bundle.chunks[first + i].lines;
+    }
+    encoder->lines =
+        memory_grow(encoder->lines, &encoder->capacity, encoder->count, sizeof(NewRow));
+    encoder->lookups = memory_resize(
+        encoder->lookups, encoder->shape->is_integer ? 0 : encoder->capacity, sizeof(Lookup));
+#pragma omp parallel for
+    for (size_t i = 0; i < count; i++) {
+        encode_chunk(encoder, bundle, first + i, &encoder->backings[i]);
+    }
+}
+
+static void make_keys_exact(const Encoder *encoder, Dataset *dataset) {
+    double start = omp_get_wtime();
+    dictionary_resolve(&dataset->dictionary, encoder->cluster, encoder->lookups, encoder->count);
+#pragma omp parallel for
+    for (size_t i = 0; i < encoder->count; i++) {
+        Row *row = &encoder->lines[i].row;
+        if (row->key != encoder->lookups[i].key) {
+            row->key = ((Tuple *)tuple_at(row->ref))->key = encoder->lookups[i].key;
+        }
+    }
+    dataset->encode_seconds += omp_get_wtime() - start;
+}
+
+/* Makes the next row of a histogram's line, and moves the line on. */
+static NewRow take_row(const Encoder *encoder, NewRow *line, Text *tuples) {
+    const Table *table = encoder->table;
+    NewRow row = *line;
+    uint64_t weight = min_u64(line->weight, encoder->weight);
+    uint64_t id = table_row_id(table, row.row);
+    row.weight = encoder->weight > 1 ? weight : 0;
+    line->weight -= weight;
+    if (table->storage != STORED_BY_COLUMN) {
+        /* Weighted ids advance in steps, which round robin could fall in with. */
+        row.node =
+            store_node_of(table, row.row.key,
+                          table->storage == STORED_IN_ORDER ? id : divide_up(id, encoder->weight));
+    }
+    if (table->format.has_tuples) {
+        Tuple *tuple = (Tuple *)tuple_at(line->row.ref);
+        row.row = tuple_row(memcpy(tuples->data + tuples->length, tuple, tuple_bytes(tuple)));
+        tuples->length += tuple_bytes(tuple);
+        tuple->header += weight;
+    } else {
+        line->row.ref += weight;
+    }
+    return row;
+}
+
+static void store_histogram(const Encoder *encoder) {
+    enum { SLICE_ROWS = 1 << 17, SLICE_TUPLE_BYTES = 4 << 20 };
+    NewRow *rows = memory_resize(NULL, SLICE_ROWS, sizeof *rows);
+    Text tuples = {
+        .data = memory_resize(NULL, SLICE_TUPLE_BYTES + tuple_bytes_for(MAX_PAYLOAD_BYTES), 1)};
+    size_t line = 0;
+    for (uint64_t remains = true; remains; cluster_max(encoder->cluster, &remains, 1)) {
+        size_t count = tuples.length = 0;
+        while (line < encoder->count && count < SLICE_ROWS && tuples.length < SLICE_TUPLE_BYTES) {
+            rows[count++] = take_row(encoder, &encoder->lines[line], &tuples);
+            line += encoder->lines[line].weight == 0;
+        }
+        store_rows(encoder->cluster, encoder->table, rows, count);
+        remains = line < encoder->count;
+        heartbeat();
+    }
+    free(tuples.data);
+    free(rows);
+}
+
+static void encode_bundle(Encoder *encoder, Bundle bundle, Dataset *dataset) {
+    uint64_t steps = divide_up(bundle.count, encoder->backing_count);
+    cluster_max(encoder->cluster, &steps, 1);
+    for (size_t step = 0; step < steps; step++) {
+        size_t first = min_u64(step * encoder->backing_count, bundle.count);
+        make_lines(encoder, bundle, first, min_u64(bundle.count - first, encoder->backing_count));
+        if (!encoder->shape->is_integer) {
+            make_keys_exact(encoder, dataset);
+        }
+        if (encoder->spool->facts.has_counts) {
+            store_histogram(encoder);
+        } else {
+            store_rows(encoder->cluster, encoder->table, encoder->lines, encoder->count);
+        }
+        heartbeat();
+    }
+}
+
+/* What a rank will hold of the table if it is stored evenly. */
+static uint64_t bytes_for_table(const Encoder *encoder) {
+    enum { MEAN_PADDING = 4 };
+    const SpoolFacts *facts = &encoder->spool->facts;
+    uint64_t holders =
+        encoder->table->storage == STORED_REPLICATED ? 1 : (uint64_t)encoder->cluster->size;
+    uint64_t rows = facts->rows / encoder->weight;
+    double bytes = (double)(rows * sizeof(Row));
+    if (encoder->table->format.has_tuples) {
+        bytes += (double)(rows * (sizeof(Tuple) + MEAN_PADDING)) +
+                 facts->written_bytes / (double)encoder->weight;
+    }
+    return (uint64_t)(bytes / (double)holders < 0x1p62 ? bytes / (double)holders : 0x1p62);
+}
+
+/* Stops before the host runs out, as no one can tell beforehand how many texts are distinct. */
+static Status check_memory(const Encoder *encoder, const Dataset *dataset, uint64_t expected,
+                           uint64_t memory, Error *error) {
+    const Shard *shard = &encoder->table->shards[0];
+    /* With skewed storage one rank may use what its host has for all. */
+    uint64_t held = (shard->keyed.count + shard->nulls.count) * sizeof(Row);
+    for (size_t block = 0; block < encoder->table->block_count; block++) {
+        held += encoder->table->blocks[block].used;
+    }
+    uint64_t needed = max_u64(expected, held / (uint64_t)encoder->cluster->host_size) +
+                      2 * dictionary_bytes(&dataset->dictionary);
+    if (needed > memory) {
+        error_set(error, STATUS_NO_MEMORY,
+                  "the tables do not fit in memory: they need over %" PRIu64
+                  " MiB on each rank, which has %" PRIu64
+                  " MiB. 'predict' takes a histogram of any size",
+                  needed / MIB, memory / MIB);
+    }
+    return cluster_agree(encoder->cluster, error);
+}
+
+/* Wide rows are grouped sooner, so that they take no more memory than narrow ones. */
+static uint64_t weight_for(const SpoolFacts *facts, bool has_tuples) {
+    double tuple_bytes = (double)(facts->rows * sizeof(Tuple)) + facts->written_bytes;
+    double narrow_rows = (double)facts->rows + (has_tuples ? tuple_bytes / sizeof(Row) : 0);
+    return max_u64(divide_up((uint64_t)narrow_rows, MOST_UNWEIGHTED_ROWS * (has_tuples ? 4 : 1)),
+                   1);
+}
+
+static void encoder_close(Encoder *encoder) {
+    for (size_t i = 0; i < encoder->backing_count; i++) {
+        free(encoder->backings[i].tuples.data);
+        free(encoder->backings[i].spellings.data);
+    }
+    free(encoder->backings);
+    free(encoder->lines);
+    free(encoder->lookups);
+}
+
+Status encode_table(const Cluster *cluster, const LoadRules *rules, Storage storage, bool may_weigh,
+                    Spool *spool, Side side, Dataset *dataset, uint64_t *held, Error *error) {
+    const SpoolFacts *facts = &spool->facts;
+    RowFormat format = {.has_tuples = facts->has_carried || !dataset->shape.is_integer};
+    Table *table = &dataset->tables[side];
+    *table = store_open(cluster, facts->is_stored_by_key ? STORED_BY_KEY : storage, format,
+                        rules->nodes);
+    table->total_rows = facts->rows;
+    Encoder encoder = {
+        cluster,
+        &dataset->shape,
+        side,
+        spool,
+        table,
+        .weight = may_weigh && facts->has_counts ? weight_for(facts, format.has_tuples) : 1,
+        .backing_count = CHUNKS_PER_THREAD * (size_t)omp_get_max_threads()};
+    encoder.backings = memory_new(encoder.backing_count, sizeof(Backing));
+    for (size_t part = 0; part < facts->placing_parts; part++) {
+        encoder.placing[part] =
+            reading_alone(&facts->types[facts->parts + part], facts->notation, KEY_TYPE_DETECT);
+    }
+    *held += bytes_for_table(&encoder);
+    uint64_t steps = spool->bundle_count;
+    cluster_max(cluster, &steps, 1);
+    for (size_t i = 0; i < steps && !check_memory(&encoder, dataset, *held, rules->memory, error);
+         i++) {
+        Bundle *bundle = i < spool->bundle_count ? &spool->bundles[i] : &(Bundle){0};
+        rules->progress("storing the %s table: %zu%%", side_name(side), (size_t)(100 * i / steps));
+        store_expect(table, facts->rows / encoder.weight);
+        encode_bundle(&encoder, *bundle, dataset);
+        free(bundle->chunks);
+        *bundle = (Bundle){0};
+    }
+    store_close(cluster, table);
+    encoder_close(&encoder);
+    return error->status;
+}

@@ -1,0 +1,70 @@
+/* Both files are spooled; then it is known how their keys compare, and each becomes a table. */
+#include "datasets/load/load.h"
+
+#include "datasets/load/encode.h"
+#include "datasets/load/matching.h"
+#include "kernels/base/numbers.h"
+#include "mpi/relation/colocation.h"
+
+#include <stdlib.h>
+
+static void note_key_types(Dataset *dataset) {
+    static const char *const names[KINDS] = {"text",  "numbers",          "dates",
+                                             "times", "UUIDs or digests", "truth values"};
+    Text note = {0};
+    text_printf(&note, "keys compare as");
+    for (size_t part = 0; part < dataset->shape.parts; part++) {
+        text_printf(&note, "%s %s", part ? "," : "",
+                    names[dataset->shape.readings[LEFT][part].kind]);
+    }
+    words_add(&dataset->notes, span_of(note.data));
+    free(note.data);
+}
+
+static void encode_tables(const Cluster *cluster, const FileSide files[SIDES],
+                          const LoadRules *rules, bool may_weigh, Spool spools[SIDES],
+                          Dataset *dataset, Error *error) {
+    if (!dataset->shape.is_integer) {
+        /* In most joins, each line of the shorter file has a key of its own. */
+        uint64_t lines = min_u64(spools[LEFT].facts.lines, spools[RIGHT].facts.lines);
+        dictionary_reserve(&dataset->dictionary, lines / (uint64_t)cluster->size);
+    }
+    uint64_t held = 0;
+    for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
+        encode_table(cluster, rules, files[side].storage, may_weigh, &spools[side], side, dataset,
+                     &held, error);
+    }
+    dataset->encode_seconds = cluster_slowest(cluster, dataset->encode_seconds);
+    if (error->status == STATUS_OK && files[LEFT].node_column && files[RIGHT].node_column) {
+        colocation_observe(cluster, dataset->tables,
+                           (rules->memory - min_u64(held, rules->memory)) / 2);
+    }
+}
+
+static size_t count_columns(const char *list) {
+    Words columns = words_split(list);
+    size_t count = columns.count;
+    words_free(&columns);
+    return count;
+}
+
+Status load_files(const Cluster *cluster, const FileSide files[SIDES], const LoadRules *rules,
+                  bool may_weigh, Dataset *dataset, Error *error) {
+    if (count_columns(files[LEFT].key) != count_columns(files[RIGHT].key)) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--left-key has %zu column(s) and --right-key has %zu; they must pair up",
+                         count_columns(files[LEFT].key), count_columns(files[RIGHT].key));
+    }
+    Spool spools[SIDES] = {0};
+    for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
+        spool_file(cluster, &files[side], side, rules, &spools[side], dataset, error);
+    }
+    if (error->status == STATUS_OK &&
+        matching_choose(cluster, files, rules, spools, dataset, error) == STATUS_OK) {
+        note_key_types(dataset);
+        encode_tables(cluster, files, rules, may_weigh, spools, dataset, error);
+    }
+    spool_free(&spools[LEFT]);
+    spool_free(&spools[RIGHT]);
+    return error->status;
+}

@@ -1,0 +1,336 @@
+/* Ranks that all see the file keep what they read. Otherwise the first reads, and deals its bundles
+ * to the ranks in turn. */
+#include "datasets/load/spool.h"
+
+#include "datasets/load/chunk.h"
+#include "kernels/base/numbers.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { NO_MORE_BUNDLES = -1 };
+
+typedef struct {
+    const Cluster *cluster, *readers;
+    const FileSide *request;
+    Spool *spool;
+    TableFile file;
+    ChunkLayout layout;
+    size_t *columns;
+    uint64_t bundles_made, bytes_made;
+    struct {
+        uint64_t place;
+        char text[1024];
+    } first_key;
+} Spooler;
+
+static size_t value_count(const SpoolFacts *facts) {
+    return facts->parts + facts->placing_parts;
+}
+
+static void *draft_open(void *context) {
+    const Spooler *spooler = context;
+    return memory_new(1, sizeof(ChunkDraft) +
+                             value_count(&spooler->spool->facts) * sizeof(ColumnType));
+}
+
+static void draft_close(void *context, void *state) {
+    (void)context;
+    ChunkDraft *draft = state;
+    free(draft->bytes.data);
+    free(draft->first_key.data);
+    free(draft);
+}
+
+static void draft_clear(void *context, void *state) {
+    const Spooler *spooler = context;
+    ChunkDraft *draft = state;
+    draft->chunk = (Chunk){0};
+    draft->written_bytes = 0;
+    draft->null_rows = draft->bytes.length = draft->first_key.length = 0;
+    memset(draft->types, 0, value_count(&spooler->spool->facts) * sizeof(ColumnType));
+}
+
+static Status draft_take(void *context, void *state, const RowBatch *batch, Error *error) {
+    const Spooler *spooler = context;
+    return chunk_add_batch(state, &spooler->layout, batch, error);
+}
+
+static void add_bundle(Spool *spool, Chunk *chunks) {
+    spool->bundles =
+        memory_grow(spool->bundles, &spool->capacity, spool->bundle_count + 1, sizeof(Bundle));
+    spool->bundles[spool->bundle_count++] = (Bundle){chunks, chunks[0].start / sizeof(Chunk)};
+}
+
+/* Takes a bundle from the first rank to `holder`. Returns false for NO_MORE_BUNDLES. Collective. */
+static bool pass_bundle(const Cluster *cluster, Spool *spool, int holder, Bytes bundle) {
+    cluster_rest(cluster);
+    cluster_broadcast(cluster, &holder, sizeof holder, 0);
+    if (holder == NO_MORE_BUNDLES) {
+        return false;
+    }
+    size_t *words = memory_new((size_t)cluster->size, sizeof *words);
+    words[holder] = bundle.size / sizeof(uint64_t);
+    Bytes arrived = cluster_shuffle(cluster, bundle.data, sizeof(uint64_t), words, NULL);
+    free(words);
+    if (cluster->rank == holder) {
+        add_bundle(spool, arrived.data);
+    } else {
+        free(arrived.data);
+    }
+    return true;
+}
+
+/* One block, so that it can have huge pages and travel whole. */
+static Bytes make_bundle(const Piece *pieces, size_t count) {
+    size_t size = count * sizeof(Chunk);
+    for (size_t i = 0; i < count; i++) {
+        ChunkDraft *draft = pieces[i].state;
+        draft->chunk.place = pieces[i].place;
+        draft->chunk.start = size;
+        size += draft->chunk.size = draft->bytes.length;
+    }
+    Bytes bundle = {memory_aligned(size), round_up(size, sizeof(uint64_t))};
+#pragma omp parallel for
+    for (size_t i = 0; i < count; i++) {
+        const ChunkDraft *draft = pieces[i].state;
+        ((Chunk *)bundle.data)[i] = draft->chunk;
+        if (draft->chunk.size) {
+            memcpy((char *)bundle.data + draft->chunk.start, draft->bytes.data, draft->chunk.size);
+        }
+    }
+    return bundle;
+}
+
+static void add_facts(SpoolFacts *facts, uint64_t lines, uint64_t rows, uint64_t null_rows,
+                      double written_bytes, const ColumnType *types) {
+    facts->lines += lines;
+    facts->written_bytes += written_bytes;
+    facts->rows = min_u64(facts->rows + rows, MAX_ROWS + 1);
+    facts->null_rows += null_rows;
+    for (size_t index = 0; index < value_count(facts); index++) {
+        column_type_merge(&facts->types[index], &types[index]);
+    }
+}
+
+static Status check_memory(const Spooler *spooler, Error *error) {
+    uint64_t holders = (uint64_t)(spooler->cluster->size / spooler->readers->size);
+    uint64_t needed = spooler->bytes_made / holders;
+    if (needed > spooler->layout.rules->memory) {
+        error_set(error, STATUS_NO_MEMORY,
+                  "%s does not fit in memory: its first %" PRIu64 " rows need %" PRIu64
+                  " MiB on each rank. Use more hosts, or a histogram with --count-column",
+                  spooler->file.name, spooler->file.rows, needed / MIB);
+    }
+    return error->status;
+}
+
+static Status keep_drafts(void *context, const Piece *pieces, size_t count, Error *error) {
+    Spooler *spooler = context;
+    for (size_t i = 0; i < count; i++) {
+        const ChunkDraft *draft = pieces[i].state;
+        add_facts(&spooler->spool->facts, draft->chunk.lines, draft->chunk.rows, draft->null_rows,
+                  draft->written_bytes, draft->types);
+        spooler->bytes_made += draft->bytes.length + draft->chunk.lines * sizeof(Row);
+        if (draft->first_key.length && pieces[i].place < spooler->first_key.place) {
+            spooler->first_key.place = pieces[i].place;
+            *stpncpy(spooler->first_key.text, draft->first_key.data,
+                     sizeof spooler->first_key.text - 1) = '\0';
+        }
+    }
+    if (count && spooler->readers->size == spooler->cluster->size) {
+        add_bundle(spooler->spool, make_bundle(pieces, count).data);
+    } else if (count) {
+        Bytes bundle = make_bundle(pieces, count);
+        pass_bundle(spooler->cluster, spooler->spool,
+                    (int)(spooler->bundles_made++ % (uint64_t)spooler->cluster->size), bundle);
+        free(bundle.data);
+    }
+    return check_memory(spooler, error);
+}
+
+/* A table that is stored by its key needs no other values, and a key travels without being asked.
+ */
+static void drop_repeated_columns(Spooler *spooler) {
+    SpoolFacts *facts = &spooler->spool->facts;
+    ChunkLayout *layout = &spooler->layout;
+    size_t *columns = spooler->columns;
+    facts->is_stored_by_key =
+        facts->placing_parts == facts->parts &&
+        memcmp(columns, columns + facts->parts, facts->parts * sizeof(size_t)) == 0;
+    size_t kept = facts->parts;
+    for (size_t i = facts->parts * (1 + facts->is_stored_by_key); i < layout->columns; i++) {
+        bool is_in_key = false;
+        for (size_t part = 0; part < facts->parts; part++) {
+            is_in_key |= columns[part] == columns[i];
+        }
+        columns[kept] = columns[i];
+        kept += i < layout->first_carried || !is_in_key;
+    }
+    layout->first_carried -= facts->is_stored_by_key ? facts->parts : 0;
+    facts->placing_parts = facts->is_stored_by_key ? 0 : facts->placing_parts;
+    layout->columns = kept;
+    facts->has_carried = kept > layout->first_carried;
+}
+
+static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
+    const FileSide *request = spooler->request;
+    SpoolFacts *facts = &spooler->spool->facts;
+    Words wanted = {0};
+    facts->parts = words_add_list(&wanted, request->key);
+    facts->placing_parts = words_add_list(&wanted, request->stored_by);
+    size_t node_columns = words_add_list(&wanted, request->node_column);
+    facts->has_nodes = node_columns > 0;
+    facts->has_counts = words_add_list(&wanted, request->count_column) > 0;
+    spooler->layout.first_carried = wanted.count;
+    words_add_list(&wanted, request->carry);
+    spooler->layout.columns = wanted.count;
+    spooler->columns = memory_new(wanted.count, sizeof(size_t));
+    if (facts->parts == 0 || max_u64(facts->parts, facts->placing_parts) > MAX_KEY_PARTS) {
+        error_set(error, STATUS_BAD_INPUT, "a key takes 1 to %d columns", MAX_KEY_PARTS);
+    } else if (node_columns > 1) {
+        error_set(error, STATUS_BAD_INPUT, "--node-column takes one column");
+    } else {
+        FileOptions options = request->options;
+        options.memory = spooler->layout.rules->memory;
+        options.key_columns = facts->parts;
+        options.side = side == LEFT ? "left-" : "right-";
+        table_file_open(&spooler->file, request->path, source_name(request->path), &options,
+                        &wanted, error);
+    }
+    for (size_t i = 0; i < wanted.count && error->status == STATUS_OK; i++) {
+        table_file_find(&spooler->file, wanted.items[i], &spooler->columns[i], error);
+    }
+    words_free(&wanted);
+    if (error->status == STATUS_OK) {
+        drop_repeated_columns(spooler);
+        facts->notation = spooler->file.options.notation;
+        for (size_t i = 0; i < value_count(facts); i++) {
+            facts->types[i].is_text =
+                table_file_kind(&spooler->file, spooler->columns[i]) == COLUMN_TEXT;
+        }
+    }
+    return error->status;
+}
+
+static void describe(const Spooler *spooler, Side side, Dataset *dataset) {
+    const TableFile *file = &spooler->file;
+    Text note = {0};
+    table_file_describe(file, &note);
+    words_add(&dataset->notes, span_of(note.data));
+    free(note.data);
+    for (size_t part = 0; part < spooler->spool->facts.parts; part++) {
+        const char *column =
+            file->columns.count ? file->columns.items[spooler->columns[part]] : "column1";
+        words_add(&dataset->key_columns[side], span_of(column));
+        if (spooler->layout.rules->key_type == KEY_TYPE_DETECT) {
+            column_type_explain(&spooler->spool->facts.types[part], file, column, &dataset->notes);
+        }
+    }
+    if (!spooler->spool->facts.has_counts && !dataset->histogram_hint.data &&
+        table_file_hint_at_counts(file, &dataset->histogram_hint)) {
+        words_add(&dataset->notes, span_of(dataset->histogram_hint.data));
+    }
+    char *table = table_file_table_name(spooler->request->path);
+    words_add(&dataset->table_names, span_of(table));
+    free(table);
+    if (spooler->first_key.text[0]) {
+        text_printf(&dataset->first_keys[side], "%s", spooler->first_key.text);
+    }
+}
+
+/* Gives the first reader what all have found. */
+static void pool_findings(Spooler *spooler) {
+    const Cluster *readers = spooler->readers;
+    SpoolFacts *facts = &spooler->spool->facts;
+    SpoolFacts *all = cluster_gather_all(readers, facts, sizeof *facts).data;
+    __typeof__(spooler->first_key) *keys =
+        cluster_gather_all(readers, &spooler->first_key, sizeof spooler->first_key).data;
+    for (int rank = 1; readers->rank == 0 && rank < readers->size; rank++) {
+        add_facts(facts, all[rank].lines, all[rank].rows, all[rank].null_rows,
+                  all[rank].written_bytes, all[rank].types);
+        if (keys[rank].place < spooler->first_key.place) {
+            spooler->first_key = keys[rank];
+        }
+    }
+    free(keys);
+    free(all);
+}
+
+static void read_file(Spooler *spooler, Side side, Dataset *dataset, Error *error) {
+    open_and_find_columns(spooler, side, error);
+    const ChunkLayout *layout = &spooler->layout;
+    ScanRequest request = {spooler->columns, layout->columns,
+                           layout->columns - layout->first_carried, layout->rules->progress,
+                           .split_bytes = layout->rules->split_bytes};
+    RowSink sink = {spooler, draft_open, draft_close, draft_clear, draft_take, keep_drafts};
+    if (cluster_agree(spooler->readers, error) == STATUS_OK &&
+        scanner_run(spooler->readers, &spooler->file, &request, &sink, error) == STATUS_OK) {
+        pool_findings(spooler);
+        if (spooler->spool->facts.rows > MAX_ROWS) {
+            error_set(error, STATUS_BAD_INPUT, "%s passes the limit of 2^46 rows",
+                      spooler->file.name);
+        }
+        if (spooler->cluster->rank == 0) {
+            describe(spooler, side, dataset);
+        }
+    }
+    table_file_close(&spooler->file);
+    free(spooler->columns);
+}
+
+static int compare_places(const void *a, const void *b) {
+    uint64_t first = ((const Chunk *)a)->place;
+    uint64_t second = ((const Chunk *)b)->place;
+    return (first > second) - (first < second);
+}
+
+static void number_rows(const Cluster *cluster, Spool *spool) {
+    Text own = {0};
+    for (size_t i = 0; i < spool->bundle_count; i++) {
+        text_add(&own, spool->bundles[i].chunks, spool->bundles[i].count * sizeof(Chunk));
+    }
+    Bytes gathered = cluster_gather_all(cluster, own.data, own.length);
+    Chunk *all = gathered.data;
+    size_t count = gathered.size / sizeof *all;
+    qsort(all, count, sizeof *all, compare_places);
+    for (size_t i = 0; i < count; i++) {
+        all[i].first_id = i ? all[i - 1].first_id + all[i - 1].rows : 1;
+    }
+    for (Bundle *bundle = spool->bundles; bundle < spool->bundles + spool->bundle_count; bundle++) {
+        for (Chunk *chunk = bundle->chunks; chunk < bundle->chunks + bundle->count; chunk++) {
+            *chunk = *(const Chunk *)bsearch(chunk, all, count, sizeof *all, compare_places);
+        }
+    }
+    free(all);
+    free(own.data);
+}
+
+Status spool_file(const Cluster *cluster, const FileSide *file, Side side, const LoadRules *rules,
+                  Spool *spool, Dataset *dataset, Error *error) {
+    Cluster alone = cluster_alone();
+    bool is_shared =
+        cluster->size == 1 || scanner_can_share(cluster, file->path, rules->split_bytes);
+    Spooler spooler = {cluster,
+                       is_shared ? cluster : &alone,
+                       file,
+                       spool,
+                       .layout = {&spool->facts, .rules = rules},
+                       .first_key.place = UINT64_MAX};
+    spool->bundles = memory_grow(NULL, &spool->capacity, 1, sizeof(Bundle));
+    if (is_shared || cluster->rank == 0) {
+        read_file(&spooler, side, dataset, error);
+    }
+    while (!is_shared && pass_bundle(cluster, spool, NO_MORE_BUNDLES, (Bytes){0})) {
+    }
+    cluster_broadcast(cluster, &spool->facts, sizeof spool->facts, 0);
+    number_rows(cluster, spool);
+    return cluster_agree(cluster, error);
+}
+
+void spool_free(Spool *spool) {
+    for (size_t i = 0; i < spool->bundle_count; i++) {
+        free(spool->bundles[i].chunks);
+    }
+    free(spool->bundles);
+}

@@ -1,0 +1,45 @@
+/* Parquet files, which DuckDB's library decodes. parquet_format.c reads their rows. */
+#pragma once
+
+#include "datasets/duckdb/rows.h"
+#include "datasets/read/text/records.h"
+
+typedef enum {
+    COLUMN_UNDECLARED, /* as all are in a file of text */
+    COLUMN_TEXT,
+    COLUMN_SCALAR,
+    COLUMN_NESTED,
+} ColumnKind;
+
+typedef struct {
+    Words names;
+    DuckColumn *columns; /* only their types */
+} ParquetSchema;
+
+typedef struct {
+    Duck *duck; /* does its work on the threads that call it */
+    ParquetSchema schema;
+} Parquet;
+
+/* By its first bytes or, as those may be damaged, by its name. A pipe is not opened. */
+bool parquet_is_file(const char *path);
+
+/* Takes the table's columns from one of its files. `name` stands for that in messages. Close it
+ * even after an error. */
+Parquet *parquet_open(const char *path, const char *name, uint64_t memory_bytes, Error *error);
+
+/* Takes NULL too. */
+void parquet_close(Parquet *parquet);
+
+/* Free the schema even after an error. */
+Status parquet_read_schema(Duck *duck, const char *path, const char *name, ParquetSchema *schema,
+                           Error *error);
+void parquet_schema_free(ParquetSchema *schema);
+
+ColumnKind parquet_kind(DuckType type);
+
+/* Adds " FROM " and the file. */
+void parquet_add_source(Text *sql, const char *path);
+
+/* Puts the file's name before what DuckDB has said, if it has failed. */
+Status parquet_blame(const char *name, Error *error);

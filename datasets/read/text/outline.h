@@ -1,0 +1,62 @@
+/* Where the table is in a file: below which titles, header and rows of types or units it starts,
+ * and what its columns look like. Worked out once from the file's head, and then only read. */
+#pragma once
+
+#include "datasets/read/text/dialect.h"
+
+typedef enum { HEADER_DETECT, HEADER_ABSENT, HEADER_PRESENT } Header;
+
+/* What stands in place of a value in a row of totals. */
+typedef enum { LABEL_NONE, LABEL_NULL, LABEL_WORD } TotalLabel;
+
+/* A column in the first rows. */
+typedef struct {
+    size_t typed, words; /* numbers and dates, and the other values that cannot mean NULL */
+    double sum;
+    bool has_gap;           /* it is empty in a row that is not all empty */
+    TotalLabel total_label; /* by which it marks the totals of groups of rows */
+} ColumnHint;
+
+typedef struct {
+    size_t width; /* zero: the file has no records */
+    bool has_header;
+    bool header_is_a_guess; /* nothing in the file speaks for or against it */
+    bool is_padded;         /* a rule is drawn below the header, and values are padded to it */
+    bool keeps_empty_rows;  /* rows of nothing but delimiters */
+    bool has_subtotals;
+    bool may_have_comments; /* it is not usual for a row to start with # */
+    size_t title_records;
+    RecordList headings; /* all records above the first row: titles, the header, and those below */
+    Words names;         /* column1, column2, ... without a header */
+    bool ends_with_delimiter;
+    ColumnHint *hints;
+    size_t hinted_rows;
+    size_t sampled_records; /* headings too */
+    uint64_t last_sampled_line;
+} Outline;
+
+/* What the options and the wanted names say of the header. */
+Header outline_header_said(const Evidence *evidence);
+
+/* Free the outline even after an error. */
+Status outline_detect(const Evidence *evidence, const Syntax *syntax, Header header,
+                      Outline *outline, Error *error);
+void outline_free(Outline *outline);
+
+static inline bool hint_is_typed(const ColumnHint *hint) {
+    return hint->typed > 0 && hint->words == 0;
+}
+
+typedef enum { CELL_EMPTY, CELL_NULL_WORD, CELL_TYPED, CELL_WORD } CellKind;
+
+/* `number` gets its value, or 0. */
+CellKind cell_kind(Span text, double *number);
+
+/* Whether the records hold the same texts, padding and byte-order marks aside. */
+bool records_are_alike(const Record *a, const Record *b);
+
+/* Whether it has the header's names, in any order. */
+bool record_shuffles(const Record *record, const Record *header);
+
+/* The first field that is not empty; the last if all are. */
+size_t record_first_filled(const Record *record);

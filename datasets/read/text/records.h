@@ -1,0 +1,110 @@
+/* Cuts bytes into records and fields with libcsv, and adds what it does not tell: which fields were
+ * quoted, and on which line a record starts. libcsv knows no escapes, so it is handed a byte that a
+ * backslash protects with its special characters turned off. */
+#pragma once
+
+#include "datasets/read/text/ruler.h"
+
+#include <csv.h>
+
+enum { MAX_COLUMNS = 16384, MAX_RECORD_BYTES = 64 << 20 };
+
+typedef enum { ESCAPES_DETECT, ESCAPES_NONE, ESCAPES_QUOTED, ESCAPES_ALL } Escapes;
+
+/* All that it takes to cut a file into fields. */
+typedef struct {
+    char delimiter; /* zero with a ruler */
+    bool has_quotes;
+    Escapes escapes; /* where a backslash protects the next byte; both stay in the field's text */
+    bool space_follows_delimiter;
+    bool return_is_text; /* only a line feed ends a line */
+    Ruler ruler;
+} Syntax;
+
+typedef struct {
+    size_t start, length; /* in the record's text */
+    bool quoted;
+} Field;
+
+/* A blank line has no fields. The handler may change the text. */
+typedef struct {
+    char *text;
+    const Field *fields;
+    size_t count;
+    uint64_t line;
+} Record;
+
+/* Returns false to hear of no more records. */
+typedef bool RecordHandler(void *context, const Record *record);
+
+typedef struct {
+    struct csv_parser csv;
+    Syntax syntax;
+    RecordHandler *handle;
+    void *context;
+    bool stopped;
+    const char *problem; /* what is wrong with the record that starts on `record_line` */
+    uint64_t line, record_line;
+
+    Text text;
+    Field *fields;
+    size_t field_count, field_capacity;
+    Span input;
+    uint64_t input_offset; /* of `input` in the whole stream */
+    uint64_t next_field;   /* the offset at which it starts */
+    size_t escaped_quotes; /* in the field so far */
+    size_t extra_returns;  /* blank lines, unless a line feed follows them */
+    char last_byte;        /* before `input` */
+    bool next_is_quoted, after_return, after_backslash;
+} RecordParser;
+
+void records_open(RecordParser *parser, const Syntax *syntax, RecordHandler *handle, void *context);
+
+/* Both return false once the handler has stopped or there is a `problem`. */
+bool records_feed(RecordParser *parser, Span bytes);
+bool records_finish(RecordParser *parser);
+
+/* Whether the bytes so far end with a line feed that ends a record, or there are none. Only then
+ * may the next lines be read by someone else, and skipped. */
+static inline bool records_are_between(const RecordParser *parser) {
+    return parser->field_count == 0 && parser->last_byte == '\n' &&
+           parser->next_field == parser->input_offset + parser->input.length;
+}
+
+static inline void records_skip_lines(RecordParser *parser, uint64_t lines) {
+    parser->record_line = parser->line += lines;
+}
+
+void records_close(RecordParser *parser);
+
+static inline Span record_field(const Record *record, size_t index) {
+    return (Span){record->text + record->fields[index].start, record->fields[index].length};
+}
+
+size_t record_filled_fields(const Record *record);
+
+/* Whether it runs over several lines, each of which would be as wide as it if quotes were plain
+ * characters. */
+bool record_hides_rows(const Record *record, char delimiter);
+
+/* Copies of records. Starts zeroed. */
+typedef struct {
+    Record *items;
+    size_t count, capacity;
+} RecordList;
+
+void record_list_add(RecordList *list, const Record *record);
+void record_list_free(RecordList *list);
+
+/* The fields of one comma-separated line, such as an option's value. */
+typedef struct {
+    char **items;
+    size_t count, capacity;
+} Words;
+
+/* Quotes protect commas. Text whose quotes do not pair is split at every comma. */
+Words words_split(const char *line);
+void words_add(Words *words, Span word);
+/* Adds the fields of `line`, which may be NULL, and returns how many. */
+size_t words_add_list(Words *words, const char *line);
+void words_free(Words *words);

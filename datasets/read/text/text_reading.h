@@ -1,0 +1,46 @@
+/* The reading of one split of text: text_format.c finds its records, and table_rows.c turns them
+ * into rows. */
+#pragma once
+
+#include "datasets/read/text/plain_lines.h"
+#include "datasets/read/text/text_table.h"
+
+typedef struct {
+    const TextPart *part;
+    const ScanRequest *request;
+    SplitJob *job;
+    uint64_t line; /* of the record in hand */
+
+    RowBatch batch;
+    Value *values;
+    uint64_t *lines;
+    size_t *first_use;    /* per chosen column, the first choice of the same column */
+    Text held;            /* the batch's texts that would not last otherwise */
+    bool is_suspect[256]; /* by its first byte, a field may be NULL or need a look; 0 if empty */
+    Field *fields;
+
+    size_t headings_to_skip;
+    bool is_in_tail;
+    RecordList tail; /* waits for the end of the file, which shows what is a footer */
+} TextReading;
+
+/* `part`, `request` and `job` are set already. */
+void rows_open(TextReading *reading);
+void rows_close(TextReading *reading);
+
+/* A RecordHandler. */
+bool rows_take_record(void *context, const Record *record);
+
+/* Takes as many lines as the batch has room for, at most; their text must last until the next
+ * flush. They are neither headings nor in the tail. */
+void rows_take_plain(TextReading *reading, const PlainLines *lines, uint64_t first_line);
+
+/* Takes the tail, or all of it but a footer if the file ends here, whole. */
+void rows_take_tail(TextReading *reading, bool is_whole);
+
+/* Hands the batch to the sink. Its rows are earlier than any that has failed, so its error wins. */
+void rows_flush(TextReading *reading);
+
+/* Fails with the file and the line in hand. */
+void rows_fail(const TextReading *reading, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
