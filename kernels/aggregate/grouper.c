@@ -15,6 +15,8 @@
 
 /* Looking a row up costs about a quarter of spilling and merging it. */
 enum { ROWS_PER_WORTHWHILE_HIT = 4, MOST_PARTITION_BITS = 10 };
+/* What a sample finds depends on the order of the rows. Fewer than these are cheap to merge. */
+enum { LEAST_SAMPLED_ROWS = 1 << 16 };
 
 typedef struct Page {
     struct Page *earlier;
@@ -34,6 +36,7 @@ typedef struct {
     const Word **columns;
 
     GroupTable cache, merged;
+    uint64_t taken_rows;
     uint64_t cached_rows;                /* that have gone into the cache since it was empty */
     uint64_t recent_rows, recent_hits;   /* since it was last judged */
     uint64_t passing_rows, next_passing; /* that are to go past it */
@@ -167,6 +170,7 @@ static void take_vectors(void *context, Vectors vectors) {
         !group_table_reserve(&worker->cache, 1)) {
         return;
     }
+    worker->taken_rows += vectors.count;
     grouper->loops->transpose(grouper->shape, vectors, worker->rows);
     if (worker->passing_rows) {
         worker->passing_rows -= min_u64(worker->passing_rows, vectors.count);
@@ -303,6 +307,14 @@ static void push_partitions(Grouper *grouper, size_t first, size_t end, bool mer
     }
 }
 
+static bool is_worth_sampling(const Grouper *grouper) {
+    uint64_t rows = 0;
+    for (int thread = 0; thread < grouper->threads; thread++) {
+        rows += grouper->workers[thread].taken_rows;
+    }
+    return rows >= LEAST_SAMPLED_ROWS && grouper->partitions >= 64;
+}
+
 Grouped grouper_finish(Grouper *grouper, bool may_pass, VectorConsumer consumer) {
 #pragma omp parallel for
     for (int thread = 0; thread < grouper->threads; thread++) {
@@ -315,7 +327,7 @@ Grouped grouper_finish(Grouper *grouper, bool may_pass, VectorConsumer consumer)
     }
     /* Some partitions are a fair sample of the groups. A small input is its own sample. */
     size_t sampled =
-        may_pass && grouper->partitions >= 64 ? grouper->partitions / 16 : grouper->partitions;
+        may_pass && is_worth_sampling(grouper) ? grouper->partitions / 16 : grouper->partitions;
     push_partitions(grouper, 0, sampled, true, consumer);
     push_partitions(grouper, sampled, grouper->partitions, outcome_of(grouper).has_merged,
                     consumer);
