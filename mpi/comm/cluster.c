@@ -162,12 +162,27 @@ void cluster_sum(const Cluster *cluster, uint64_t *values, size_t count) {
     reduce(cluster, values, count, MPI_UINT64_T, MPI_SUM);
 }
 
+static void flip_top_bits(uint64_t *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        values[i] ^= (uint64_t)1 << 63;
+    }
+}
+
+/* MPICH 4.0 compares unsigned words as if they had a sign. With the top bit flipped, their signed
+ * order is the right one under every MPI. */
+static void reduce_by_order(const Cluster *cluster, uint64_t *values, size_t count,
+                            MPI_Op operation) {
+    flip_top_bits(values, count);
+    reduce(cluster, values, count, MPI_INT64_T, operation);
+    flip_top_bits(values, count);
+}
+
 void cluster_min(const Cluster *cluster, uint64_t *values, size_t count) {
-    reduce(cluster, values, count, MPI_UINT64_T, MPI_MIN);
+    reduce_by_order(cluster, values, count, MPI_MIN);
 }
 
 void cluster_max(const Cluster *cluster, uint64_t *values, size_t count) {
-    reduce(cluster, values, count, MPI_UINT64_T, MPI_MAX);
+    reduce_by_order(cluster, values, count, MPI_MAX);
 }
 
 void cluster_or(const Cluster *cluster, uint64_t *values, size_t count) {

@@ -192,7 +192,8 @@ joined() {
     refuses "sales.parquet: column tags is nested" joined 2 "$sales" tags sales.csv id
     head -c 300 "$sales" >cut.parquet
     refuses "cut.parquet is damaged" joined 2 cut.parquet id sales.csv id
-    refuses "cannot come through a pipe" joined 1 - id sales.csv id < <(cat "$sales")
+    run -2 joined 1 - id sales.csv id < <(cat "$sales") # MPICH adds a note on standard input
+    says "cannot come through a pipe"
 }
 
 @test "without DuckDB's library a Parquet file is told how to add it" {

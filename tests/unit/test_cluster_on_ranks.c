@@ -34,6 +34,16 @@ static void wire_bytes_are_those_for_other_ranks(void **state) {
     free(values);
 }
 
+static void words_are_ordered_without_a_sign(void **state) {
+    (void)state;
+    uint64_t least = world.rank ? UINT64_MAX : 5;
+    uint64_t most = least;
+    cluster_min(&world, &least, 1);
+    cluster_max(&world, &most, 1);
+    assert_int_equal(least, 5);
+    assert_int_equal(most, world.size > 1 ? UINT64_MAX : 5);
+}
+
 static void a_process_without_mpi_talks_to_itself(void **state) {
     (void)state;
     Cluster alone = cluster_alone();
@@ -54,6 +64,7 @@ int main(int argc, char **argv) {
     world = support_start_ranks(&argc, &argv);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wire_bytes_are_those_for_other_ranks),
+        cmocka_unit_test(words_are_ordered_without_a_sign),
         cmocka_unit_test(a_process_without_mpi_talks_to_itself),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
