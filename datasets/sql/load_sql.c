@@ -1,10 +1,10 @@
 #include "datasets/sql/load_sql.h"
 
-#include "datasets/sql/coordinator.h"
-#include "datasets/sql/encoding.h"
-#include "datasets/sql/literals.h"
-#include "datasets/sql/lowering.h"
-#include "datasets/sql/spellings.h"
+#include "datasets/sql/bind/literals.h"
+#include "datasets/sql/lower/coordinator.h"
+#include "datasets/sql/lower/encoding.h"
+#include "datasets/sql/lower/lowering.h"
+#include "datasets/sql/lower/spellings.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,159 @@
+#include "datasets/sql/lower/encoding.h"
+
+const char *staged_table(Region *region, size_t scan) {
+    return region_printf(region, "\"=scan=%zu\"", scan);
+}
+
+const char *dictionary_table(Region *region, Slot *slot) {
+    return region_printf(region, "\"=dictionary=%zu\"", slot_domain(slot)->number);
+}
+
+static void stage_scan(Tree *tree, size_t number) {
+    Region *region = tree->region;
+    const Node *scan = &tree->nodes[number];
+    Exprs columns = {0};
+    Text sql = {0}, filters = {0};
+    text_printf(&sql, "CREATE TABLE %s AS SELECT true AS unused", staged_table(region, number));
+    for (size_t i = 0; i < scan->slots.count; i++) {
+        const Slot *slot = scan->slots.items[i];
+        text_printf(&sql, ", %s AS s%zu", expr_sql(region, slot->expr), slot->number);
+        expr_find_leaves(region, slot->expr, &columns);
+    }
+    for (size_t i = 0; i < scan->filters.count; i++) {
+        text_printf(&filters, " %s %s", i ? "AND" : "WHERE",
+                    expr_sql(region, scan->filters.items[i]));
+        expr_find_leaves(region, scan->filters.items[i], &columns);
+    }
+    text_printf(&sql, " FROM (SELECT 0");
+    for (size_t i = 0; i < columns.count; i++) {
+        const Heading *heading = &scan->table->columns.items[columns.items[i]->table_place];
+        text_printf(&sql, ", %s AS %s", sql_name(region, heading->name), columns.items[i]->form);
+    }
+    text_printf(&sql, " FROM %s)%s", sql_name(region, scan->table->request->name),
+                region_text(region, &filters));
+    session_run(tree->session, region_text(region, &sql));
+}
+
+void encoding_stage(Tree *tree) {
+    for (size_t number = 0; number < tree->node_count; number++) {
+        if (tree->nodes[number].kind == OPERATOR_SCAN) {
+            stage_scan(tree, number);
+        }
+    }
+}
+
+/* Where a node brings values of the slot into the query: a scan's rows, or a join's padding. */
+static const char *source_of(Tree *tree, size_t node, const Slot *slot) {
+    if (tree->nodes[node].kind == OPERATOR_SCAN) {
+        return staged_table(tree->region, node);
+    }
+    const char *name = region_printf(tree->region, " AS s%zu", slot->number);
+    const Expr *value = expr_cast(tree->region, slot->expr, slot->type.name);
+    return region_printf(tree->region, "(%s)",
+                         expr_select_on_nulls(tree->region, "", value, name, node));
+}
+
+static void measure_numbers(Tree *tree, size_t node, Slot *slot) {
+    DuckRows rows = session_query(
+        tree->session, region_printf(tree->region, "SELECT min(s%zu), max(s%zu) FROM %s",
+                                     slot->number, slot->number, source_of(tree, node, slot)));
+    bool has_rows = session_next(tree->session, &rows) && !duck_is_null(rows.columns, 0);
+    for (size_t end = 0; has_rows && end < rows.column_count; end++) {
+        Wide number = duck_integer(&rows.columns[end], 0);
+        slot_domain(slot)->is_wide |= number <= NULL_WORD || number > INT64_MAX;
+        if (!wide_fits(number)) {
+            session_refuse(tree->session, "a value of %s with 38 digits or more", slot->label);
+        }
+    }
+    duck_rows_close(&rows);
+}
+
+/* `values` collects a SELECT for each source of the domain. */
+static void survey_domain(Tree *tree, const Slot *domain, Text *values) {
+    for (size_t number = 0; number < tree->node_count; number++) {
+        const Node *node = &tree->nodes[number];
+        for (size_t i = 0; i < node->slots.count && node->kind != OPERATOR_AGGREGATE; i++) {
+            Slot *slot = node->slots.items[i];
+            if (slot_domain(slot) == domain && domain->type.is_number) {
+                measure_numbers(tree, number, slot);
+            } else if (slot_domain(slot) == domain) {
+                text_printf(values, "%sSELECT s%zu AS value FROM %s",
+                            values->length ? " UNION ALL " : "", slot->number,
+                            source_of(tree, number, slot));
+            }
+        }
+    }
+}
+
+void encoding_choose(Tree *tree) {
+    for (size_t i = 0; i < tree->slots.count && !session_failed(tree->session); i++) {
+        Slot *slot = tree->slots.items[i];
+        Text values = {0};
+        survey_domain(tree, slot, &values);
+        if (values.length) {
+            session_run(
+                tree->session,
+                region_printf(tree->region,
+                              "CREATE TABLE %s AS SELECT row_number() OVER (ORDER BY value) AS "
+                              "code, value FROM (SELECT DISTINCT value FROM (%s) WHERE value IS "
+                              "NOT NULL)",
+                              dictionary_table(tree->region, slot),
+                              region_text(tree->region, &values)));
+        }
+    }
+}
+
+static DuckRows read_encoded(Tree *tree, const char *source, const Slots *slots, bool has_order) {
+    Text sql = {0}, lookups = {0};
+    text_printf(&sql, "SELECT ");
+    for (size_t i = 0; i < slots->count; i++) {
+        Slot *slot = slots->items[i];
+        text_printf(&sql, slot->type.is_number ? "s%zu, " : "d%zu.code, ", slot->number);
+        if (!slot->type.is_number) {
+            text_printf(&lookups, " LEFT JOIN %s AS d%zu ON d%zu.value IS NOT DISTINCT FROM s%zu",
+                        dictionary_table(tree->region, slot), slot->number, slot->number,
+                        slot->number);
+        }
+    }
+    /* A row's node may depend on its place, which DuckDB's joins do not keep. */
+    bool must_sort = lookups.length && has_order;
+    text_printf(&sql, "true FROM %s AS source%s%s", source, region_text(tree->region, &lookups),
+                must_sort ? " ORDER BY source.rowid" : "");
+    return session_query(tree->session, region_text(tree->region, &sql));
+}
+
+DuckRows encoding_read_scan(Tree *tree, size_t scan) {
+    return read_encoded(tree, staged_table(tree->region, scan), &tree->nodes[scan].slots, true);
+}
+
+WordPair encoding_padding(Tree *tree, size_t join, Slot *slot) {
+    DuckRows rows = read_encoded(tree, source_of(tree, join, slot), &(Slots){&slot, 1}, false);
+    WordPair words = {NULL_WORD, NULL_WORD};
+    if (session_next(tree->session, &rows)) {
+        words = encoding_words(rows.columns, 0, slot_domain(slot)->is_wide);
+    }
+    duck_rows_close(&rows);
+    return words;
+}
+
+void encoding_find_range(Tree *tree, TreeRange *range) {
+    Exprs subject = {0};
+    expr_find_leaves(tree->region, range->test, &subject);
+    DuckRows rows = session_query(
+        tree->session,
+        region_printf(tree->region,
+                      "SELECT coalesce(min(code), 1), coalesce(max(code), 0), count(*) FROM "
+                      "(SELECT code, value AS %s FROM %s) WHERE %s",
+                      subject.items[0]->form, dictionary_table(tree->region, range->slot),
+                      expr_sql(tree->region, range->test)));
+    if (session_next(tree->session, &rows)) {
+        range->least = duck_integer(&rows.columns[0], 0);
+        range->most = duck_integer(&rows.columns[1], 0);
+        if (range->most - range->least + 1 != duck_integer(&rows.columns[2], 0)) {
+            session_refuse(tree->session,
+                           "the condition %s, which casts an aggregate to another type",
+                           expr_label(tree->region, range->test));
+        }
+    }
+    duck_rows_close(&rows);
+}

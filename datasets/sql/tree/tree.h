@@ -1,0 +1,152 @@
+/* The tree of scans, joins and aggregates that a statement comes to, while its values are still
+ * SQL's. lowering.h turns it into a Query once the data has shown how to make words of them.
+ *
+ * Operators compute nothing but aggregates. Any other expression that one needs is computed by
+ * DuckDB on the rows of one table, and is carried up from that table's scan in a slot. */
+#pragma once
+
+#include "datasets/sql/tables/tables.h"
+#include "datasets/sql/tree/expression.h"
+
+typedef struct {
+    const char *name;
+    bool is_number; /* a boolean, an integer or a decimal: it is its own word */
+    int scale;
+} SqlType;
+
+/* A value that operators carry: a column of the Query, or two. */
+typedef struct Slot {
+    size_t number;
+    const char *label;
+    SqlType type;
+    const Expr *expr; /* if a scan makes it */
+
+    /* An average is these two, and only the coordinator divides them. */
+    struct Slot *sum, *count;
+    bool divides_in_double;
+
+    /* Slots that are compared must have the same words for the same values. They form a domain,
+     * which one of them stands for. */
+    struct Slot *domain;
+    bool is_wide; /* of the one that stands for its domain */
+    ValueColumns value;
+} Slot;
+
+typedef struct {
+    Slot **items;
+    size_t count;
+} Slots;
+
+typedef struct {
+    Slot *sides[SIDES];
+    Slot *merged; /* optional */
+} TreeKey;
+
+typedef struct {
+    Function function;
+    Slot *argument, *result;
+    const Expr *expr; /* the result's */
+} TreeAggregate;
+
+/* A number's range is known at once. Another value's is that of the codes that pass `test`. */
+typedef struct {
+    Slot *slot;
+    Wide least, most;
+    bool keeps_null;
+    const Expr *test;
+} TreeRange;
+
+typedef struct {
+    OperatorKind kind;
+    size_t inputs[SIDES];
+    NodeSet subtree; /* itself, and all below it */
+    struct {
+        TreeRange *items;
+        size_t count;
+    } ranges;
+
+    /* A scan's outputs; a join's slots that it may pad with a value; an aggregate's groups. */
+    Slots slots;
+
+    const SqlTable *table;
+    const char *name;
+    Exprs columns; /* all the table's */
+    Exprs filters;
+    Slots stored_by;
+
+    JoinType type;
+    struct {
+        TreeKey *items;
+        size_t count;
+    } keys;
+
+    struct {
+        uint32_t *items;
+        size_t count;
+    } sets; /* none for a plain GROUP BY */
+    Slot *set_number;
+    struct {
+        TreeAggregate *items;
+        size_t count;
+    } aggregates;
+} Node;
+
+/* The last node is never used, and stands in after a failure. */
+enum { NOWHERE = MAX_OPERATORS - 1 };
+
+typedef struct {
+    Session *session;
+    Region *region;
+    Node nodes[MAX_OPERATORS];
+    size_t node_count;
+    Slots slots;
+    size_t leaf_count;
+} Tree;
+
+/* Each returns the new node's number. */
+size_t tree_add_scan(Tree *tree, const SqlTable *table, const char *name);
+size_t tree_add_join(Tree *tree, JoinType type, size_t left, size_t right);
+size_t tree_add_aggregate(Tree *tree, size_t input);
+
+static inline bool node_pads(const Node *join, Side side) {
+    return join->type == JOIN_FULL || join->type == (side == LEFT ? JOIN_RIGHT : JOIN_LEFT);
+}
+
+/* Whether a function of the aggregate's groups can as well be computed before it. */
+static inline bool node_keeps_groups(const Node *aggregate) {
+    return aggregate->slots.count && !aggregate->sets.count;
+}
+
+/* Whether the expression depends on no rows but those of the node and below. */
+static inline bool tree_covers(const Tree *tree, size_t node, const Expr *expr) {
+    return !(expr->anchors & ~tree->nodes[node].subtree);
+}
+
+/* As DuckDB has it. */
+SqlType tree_type_of(Tree *tree, const Expr *expr);
+
+Slot *tree_add_slot(Tree *tree, const char *label, SqlType type);
+
+/* The expression for a slot that this node makes. */
+const Expr *tree_result(Tree *tree, size_t node, Slot *slot);
+
+/* The expression as it is above a join that may pad this side. */
+const Expr *tree_guard(Tree *tree, size_t join, Side side, const Expr *expr);
+
+/* Whether the node's output can hold the expression. */
+bool tree_can_carry(const Tree *tree, size_t node, const Expr *expr);
+
+/* Makes it do so, or refuses the expression in its `role`, such as "GROUP BY". */
+Slot *tree_carry(Tree *tree, size_t node, const Expr *expr, const char *role);
+
+/* Refuses an expression that cannot be carried, and says why. */
+void tree_refuse(Tree *tree, size_t node, const Expr *expr, const char *role);
+
+Slot *slot_domain(Slot *slot);
+void slot_share_domain(Slot *a, Slot *b);
+
+/* Its place, or slots->count. */
+size_t slots_find(const Slots *slots, const Slot *slot);
+
+/* Adds it unless it is there, and returns its place. */
+size_t slots_add(Region *region, Slots *slots, Slot *slot);
