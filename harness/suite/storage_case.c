@@ -1,7 +1,7 @@
 #include "harness/suite/storage_case.h"
 
 #include "datasets/generate/examples.h"
-#include "harness/advise/findings.h"
+#include "harness/advise/storage/findings.h"
 #include "harness/cli/messages.h"
 #include "kernels/base/numbers.h"
 

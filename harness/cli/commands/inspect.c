@@ -1,4 +1,4 @@
-#include "harness/advise/findings.h"
+#include "harness/advise/storage/findings.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/messages.h"
 #include "harness/host/claims.h"

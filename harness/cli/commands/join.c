@@ -1,4 +1,4 @@
-#include "harness/advise/diagnose.h"
+#include "harness/advise/joins/diagnose.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/job_command.h"
 #include "harness/measure/measure.h"

@@ -1,5 +1,5 @@
 #include "mpi/model/predict.h"
-#include "harness/advise/diagnose.h"
+#include "harness/advise/joins/diagnose.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/job_command.h"
 #include "harness/cli/messages.h"

@@ -1,7 +1,7 @@
 /* Judges a table's two levels of partitions, and what a query would scan of them. */
 #pragma once
 
-#include "harness/advise/inspection.h"
+#include "harness/advise/storage/inspection.h"
 #include "harness/results/storage.h"
 
 /* Adds `partitions`, `subpartitions` and `pruning`, as far as they were asked for, and advice. */

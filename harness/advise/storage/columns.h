@@ -1,7 +1,7 @@
 /* Turns the column names of an inspect command into the keys and columns of one table. */
 #pragma once
 
-#include "harness/advise/inspection.h"
+#include "harness/advise/storage/inspection.h"
 
 /* Sets up the inspection's scan and its first keys. */
 Status columns_choose(Inspection *inspection, const TableFile *file, Error *error);

@@ -1,6 +1,6 @@
-#include "harness/advise/diagnose.h"
+#include "harness/advise/joins/diagnose.h"
 
-#include "harness/advise/sql.h"
+#include "harness/advise/databases/sql.h"
 #include "harness/cli/messages.h"
 #include "harness/report/terminal/format.h"
 #include "kernels/base/memory.h"

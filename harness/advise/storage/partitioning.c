@@ -1,6 +1,6 @@
-#include "harness/advise/partitioning.h"
+#include "harness/advise/storage/partitioning.h"
 
-#include "harness/advise/findings.h"
+#include "harness/advise/storage/findings.h"
 #include "harness/report/terminal/format.h"
 #include "harness/results/samples.h"
 #include "kernels/base/numbers.h"

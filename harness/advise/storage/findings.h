@@ -1,7 +1,7 @@
 /* Turns an inspection into records: figures for each key, and advice for the table. */
 #pragma once
 
-#include "harness/advise/inspection.h"
+#include "harness/advise/storage/inspection.h"
 #include "harness/results/storage.h"
 
 KeyRecord findings_of_key(const char *table, const Words *columns, const KeyProfile *key);

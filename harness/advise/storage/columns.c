@@ -1,4 +1,4 @@
-#include "harness/advise/columns.h"
+#include "harness/advise/storage/columns.h"
 
 #include "harness/cli/messages.h"
 #include "kernels/base/memory.h"

@@ -1,4 +1,4 @@
-#include "harness/advise/sql.h"
+#include "harness/advise/databases/sql.h"
 
 #include "kernels/base/memory.h"
 

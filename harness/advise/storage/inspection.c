@@ -1,9 +1,9 @@
 /* The first pass profiles the keys asked for, or every column. More passes follow only when none of
  * those is even: over every column, and then over a few combinations of columns. */
-#include "harness/advise/inspection.h"
+#include "harness/advise/storage/inspection.h"
 
 #include "datasets/keys/null_question.h"
-#include "harness/advise/columns.h"
+#include "harness/advise/storage/columns.h"
 #include "kernels/base/memory.h"
 
 #include <stdlib.h>

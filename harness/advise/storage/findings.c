@@ -1,7 +1,7 @@
-#include "harness/advise/findings.h"
+#include "harness/advise/storage/findings.h"
 
-#include "harness/advise/partitioning.h"
-#include "harness/advise/sql.h"
+#include "harness/advise/databases/sql.h"
+#include "harness/advise/storage/partitioning.h"
 
 #include <stdarg.h>
 #include <stdio.h>
