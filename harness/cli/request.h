@@ -4,6 +4,7 @@
 
 #include "datasets/generate/workload.h"
 #include "datasets/load/spool.h"
+#include "harness/cli/database_options.h"
 #include "harness/cli/file_options.h"
 #include "harness/host/claims.h"
 #include "mpi/plan/strategy.h"
@@ -18,6 +19,7 @@ typedef struct {
     FileSide files[SIDES];
     KeyType key_type;
     Storage storages[SIDES];
+    DatabaseOptions database;
 
     JoinType type;
     const Strategy *strategies[STRATEGIES];

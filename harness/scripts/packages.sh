@@ -44,6 +44,7 @@ need_test_packages() {
     need bats command -v bats
     need jq command -v jq
     need zstd command -v zstd
+    want postgresql compgen -G '/usr/lib/postgresql/*/bin/initdb'
     want gnuplot-nox command -v gnuplot
     want iproute2 has_command ip
     want libbenchmark-tools test -e /usr/share/benchmark/compare.py

@@ -9,6 +9,11 @@
 #define GIB ((uint64_t)1 << 30)
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
+/* By 1 to 31 bits. */
+static inline uint32_t rotate_left(uint32_t word, unsigned bits) {
+    return word << bits | word >> (32 - bits);
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }

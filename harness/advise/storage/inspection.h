@@ -2,6 +2,7 @@
 #pragma once
 
 #include "datasets/profile/scan.h"
+#include "harness/cli/database_options.h"
 #include "harness/cli/file_options.h"
 
 /* The command line. Free the lists' items. */
@@ -10,6 +11,7 @@ typedef struct {
     TextList keys, predicates, used_by;
     const char *period_column, *table_name;
     int key_type;
+    DatabaseOptions database;
     FileFlags flags;
     FileOptions file_options;
     bool has_many_tables; /* so a --used-by column need not be in each */

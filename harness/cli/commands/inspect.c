@@ -61,6 +61,7 @@ static void add_options(InspectCommand *command, Options *options) {
          &command->threads, 1, .max = MAX_THREADS},
     };
     options_add(options, "", list, LENGTH(list));
+    database_options_add(options, &request->database);
     file_flags_add(options, "", &request->flags);
 }
 
@@ -90,6 +91,7 @@ static Status check(InspectCommand *command, const Options *options, Error *erro
         return error->status;
     }
     request->has_many_tables = options->operand_count > 1;
+    database_options_resolve(&request->database, error);
     file_flags_read(&request->flags, &request->file_options, error);
     request->file_options.memory = host_memory_available("") / 2;
     request->memory = request->memory ? request->memory : request->file_options.memory;
@@ -180,6 +182,7 @@ Status command_inspect(const Cluster *cluster, int argc, char **argv, Error *err
         check(&command, &options, error) == STATUS_OK) {
         run(&command, &options, error);
     }
+    database_options_free(&command.request.database);
     claims_free(&command.claims);
     free(command.request.keys.items);
     free(command.request.predicates.items);
