@@ -1,0 +1,204 @@
+#include "harness/advise/schema/elimination.h"
+
+#include "datasets/sql/region.h"
+
+#include <math.h>
+
+static const size_t HELD = SIZE_MAX;
+
+typedef struct {
+    Indexes neighbours;  /* the variables that are left and share a term with it */
+    double combinations; /* of its values and theirs */
+    size_t turn;         /* its place in the order, or HELD */
+    bool is_gone;
+    Terms terms; /* those of which it is the first variable to be eliminated */
+} Variable;
+
+typedef struct {
+    Region region;
+    const Sum *sum;
+    Variable *variables;
+    Indexes order;
+    bool holds_some;
+} Elimination;
+
+static size_t place_in(const Indexes *list, size_t item) {
+    size_t at = 0;
+    while (at < list->count && list->items[at] != item) {
+        at++;
+    }
+    return at;
+}
+
+static void add_once(Region *region, Indexes *list, size_t item) {
+    if (place_in(list, item) == list->count) {
+        APPEND(region, *list, item);
+    }
+}
+
+static double combinations_of(const Sum *sum, const Indexes *variables) {
+    double combinations = 1;
+    for (size_t i = 0; i < variables->count; i++) {
+        combinations *= (double)sum->value_counts[variables->items[i]];
+    }
+    return combinations;
+}
+
+static void count_combinations(Elimination *own, size_t variable) {
+    own->variables[variable].combinations =
+        (double)own->sum->value_counts[variable] *
+        combinations_of(own->sum, &own->variables[variable].neighbours);
+}
+
+static void make_neighbours(Elimination *own, const Indexes *group) {
+    for (const size_t *a = group->items; a < group->items + group->count; a++) {
+        for (const size_t *b = group->items; b < group->items + group->count; b++) {
+            if (a != b && !own->variables[*a].is_gone && !own->variables[*b].is_gone) {
+                add_once(&own->region, &own->variables[*a].neighbours, *b);
+            }
+        }
+    }
+}
+
+static void take_out(Elimination *own, size_t variable, bool is_held) {
+    Variable *gone = &own->variables[variable];
+    gone->is_gone = true;
+    own->holds_some |= is_held;
+    if (!is_held) {
+        gone->turn = own->order.count;
+        APPEND(&own->region, own->order, variable);
+        make_neighbours(own, &gone->neighbours);
+    }
+    for (size_t i = 0; i < gone->neighbours.count; i++) {
+        Indexes *theirs = &own->variables[gone->neighbours.items[i]].neighbours;
+        indexes_remove_at(theirs, place_in(theirs, variable));
+        count_combinations(own, gone->neighbours.items[i]);
+    }
+}
+
+/* The cheapest to eliminate, or else one to hold: likely one with many neighbours. False at the
+ * end.
+ */
+static bool take_next(Elimination *own, size_t effort, uint64_t seed) {
+    size_t cheapest = 0, busiest = 0;
+    double fewest = INFINITY, most = -1;
+    for (size_t i = 0; i < own->sum->variable_count; i++) {
+        const Variable *variable = &own->variables[i];
+        if (variable->is_gone) {
+            continue;
+        }
+        double weight = (double)variable->neighbours.count * (double)hash_seeded(seed, i);
+        cheapest = variable->combinations < fewest ? i : cheapest;
+        fewest = fmin(fewest, variable->combinations);
+        busiest = weight > most ? i : busiest;
+        most = fmax(most, weight);
+    }
+    if (most >= 0) {
+        bool is_held = fewest > (double)effort && most > 0;
+        take_out(own, is_held ? busiest : cheapest, is_held);
+    }
+    return most >= 0;
+}
+
+static Elimination plan(const Sum *sum, size_t effort, uint64_t seed) {
+    Elimination own = {.sum = sum};
+    own.variables = region_new(&own.region, sum->variable_count * sizeof(Variable));
+    for (size_t i = 0; i < sum->variable_count; i++) {
+        own.variables[i] = (Variable){.turn = HELD, .is_gone = sum->value_counts[i] == 1};
+    }
+    for (size_t i = 0; i < sum->terms.count; i++) {
+        make_neighbours(&own, &sum->terms.items[i].variables);
+    }
+    for (size_t i = 0; i < sum->variable_count; i++) {
+        count_combinations(&own, i);
+    }
+    while (take_next(&own, effort, seed)) {
+    }
+    return own;
+}
+
+static void file_term(Elimination *own, Term term) {
+    size_t first = HELD;
+    for (size_t i = 0; i < term.variables.count; i++) {
+        size_t turn = own->variables[term.variables.items[i]].turn;
+        first = turn < first ? turn : first;
+    }
+    if (first != HELD) {
+        APPEND(&own->region, own->variables[own->order.items[first]].terms, term);
+    }
+}
+
+static double cost_of(const Sum *sum, const Term *term, const size_t *values) {
+    size_t cell = 0;
+    for (size_t i = 0; i < term->variables.count; i++) {
+        size_t variable = term->variables.items[i];
+        cell = cell * sum->value_counts[variable] + values[variable];
+    }
+    return term->costs[cell];
+}
+
+/* Gives the variable the value that is best beside the others', and returns its terms' sum. */
+static double settle(const Elimination *own, size_t variable, size_t *values) {
+    const Terms *terms = &own->variables[variable].terms;
+    double least = INFINITY;
+    size_t best = 0;
+    for (size_t value = 0; value < own->sum->value_counts[variable]; value++) {
+        values[variable] = value;
+        double cost = 0;
+        for (size_t i = 0; i < terms->count; i++) {
+            cost += cost_of(own->sum, &terms->items[i], values);
+        }
+        best = cost < least ? value : best;
+        least = fmin(least, cost);
+    }
+    values[variable] = best;
+    return least;
+}
+
+static void eliminate(Elimination *own, size_t variable, size_t *values) {
+    const Indexes *neighbours = &own->variables[variable].neighbours;
+    Term least = {0};
+    for (size_t i = 0; i < neighbours->count; i++) {
+        if (own->variables[neighbours->items[i]].turn != HELD) {
+            APPEND(&own->region, least.variables, neighbours->items[i]);
+        }
+    }
+    size_t cells = (size_t)combinations_of(own->sum, &least.variables);
+    least.costs = region_new(&own->region, cells * sizeof(double));
+    for (size_t cell = 0; cell < cells; cell++) {
+        for (size_t i = least.variables.count, rest = cell; i-- > 0;) {
+            size_t other = least.variables.items[i];
+            values[other] = rest % own->sum->value_counts[other];
+            rest /= own->sum->value_counts[other];
+        }
+        least.costs[cell] = settle(own, variable, values);
+    }
+    file_term(own, least);
+}
+
+static void carry_out(Elimination *own, size_t *values) {
+    for (size_t i = 0; i < own->sum->terms.count; i++) {
+        file_term(own, own->sum->terms.items[i]);
+    }
+    for (size_t turn = 0; turn < own->order.count; turn++) {
+        eliminate(own, own->order.items[turn], values);
+    }
+    for (size_t turn = own->order.count; turn-- > 0;) {
+        settle(own, own->order.items[turn], values);
+    }
+}
+
+bool elimination_solve(const Sum *sum, size_t effort, size_t *values) {
+    Elimination own = plan(sum, effort, 0);
+    if (!own.holds_some) {
+        carry_out(&own, values);
+    }
+    region_free(&own.region);
+    return !own.holds_some;
+}
+
+void elimination_improve(const Sum *sum, size_t effort, uint64_t seed, size_t *values) {
+    Elimination own = plan(sum, effort, seed);
+    carry_out(&own, values);
+    region_free(&own.region);
+}

@@ -1,0 +1,40 @@
+/* Minimises a sum of terms, each a table of costs over a few variables, by eliminating variables.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef struct {
+    size_t *items;
+    size_t count;
+} Indexes;
+
+static inline void indexes_remove_at(Indexes *list, size_t at) {
+    list->count--;
+    memmove(list->items + at, list->items + at + 1, (list->count - at) * sizeof(size_t));
+}
+
+typedef struct {
+    Indexes variables;
+    double *costs; /* for each combination of their values; the last variable's changes fastest */
+} Term;
+
+typedef struct {
+    Term *items;
+    size_t count;
+} Terms;
+
+typedef struct {
+    size_t variable_count;
+    size_t *value_counts; /* by variable */
+    Terms terms;
+} Sum;
+
+/* Sets the values of the least sum, unless a step would try more than `effort` combinations. */
+bool elimination_solve(const Sum *sum, size_t effort, size_t *values);
+
+/* Holds as many variables as `effort` makes necessary, which `seed` picks, and gives the others
+ * their best values. So the sum never rises. */
+void elimination_improve(const Sum *sum, size_t effort, uint64_t seed, size_t *values);

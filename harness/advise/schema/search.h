@@ -1,0 +1,34 @@
+/* Makes many choices at once for the least total cost, where each option has a cost of its own and
+ * some pairs of choices have one together. Tables' placements are such choices, and joins such
+ * pairs.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    size_t option_count; /* at least 1 */
+    double *costs;       /* by option; an infinite one rules it out, but not all may be */
+} Choice;
+
+typedef struct {
+    size_t choices[2]; /* two different ones */
+    double *costs;     /* finite; by the first one's option, and within that by the second's */
+} Pairing;
+
+typedef struct {
+    Choice *choices;
+    size_t choice_count;
+    Pairing *pairings;
+    size_t pairing_count;
+} Choices;
+
+/* How many combinations of options one step may try. */
+enum { SEARCH_EFFORT = 1 << 18 };
+
+/* Sets each choice's option. Returns whether the total is the least there is; where the pairings
+ * are too tangled for `effort`, it is the least that was found. */
+bool search_least(const Choices *all, size_t effort, size_t *options);
+
+double search_total(const Choices *all, const size_t *options);
