@@ -17,30 +17,6 @@ typedef struct {
     const Query *query;
 } SqlQuery;
 
-static const char *read_statement(Session *session, const char *path) {
-    Source source = {0};
-    Span text = {0};
-    if (source_open(&source, path, &session->error) == STATUS_OK) {
-        text = source.block;
-        if (!source.is_last || !span_is_utf8(text) ||
-            (text.length && memchr(text.data, 0, text.length))) {
-            session_fail(session, "it must be SQL in UTF-8, of less than 1 MiB");
-        }
-    }
-    const char *sql =
-        region_printf(&session->region, "%.*s", (int)text.length, text.length ? text.data : "");
-    source_close(&source);
-    return sql;
-}
-
-static void open_database(Session *session, const SqlRequest *request) {
-    DuckSettings settings = {"--sql", request->threads, request->memory_bytes};
-    if (duck_open(&settings, &session->duck, &session->error) == STATUS_OK) {
-        /* The answer must not depend on TZ. A library that knows no zones refuses, and uses UTC. */
-        duck_run(session->duck, "SET GLOBAL TimeZone = 'UTC'", &(Error){0});
-    }
-}
-
 /* A table is stored by columns that the statement may not mention. */
 static void mention_storage(Region *region, const SqlRequest *request, Statement *statement) {
     for (size_t t = 0; t < request->table_count; t++) {
@@ -58,8 +34,7 @@ static void mention_storage(Region *region, const SqlRequest *request, Statement
 static void translate(SqlQuery *own, const SqlRequest *request, Query *query) {
     Session *session = &own->session;
     Tree *tree = &own->tree;
-    open_database(session, request);
-    const char *sql = session_failed(session) ? "" : read_statement(session, request->path);
+    const char *sql = session_open(session, request->path, request->threads, request->memory_bytes);
     own->statement = syntax_parse(session, sql);
     mention_storage(&session->region, request, &own->statement);
     own->tables = tables_open(session, request, &own->statement);
@@ -163,8 +138,7 @@ static void close_query(void *context) {
     SqlQuery *own = context;
     if (own) {
         json_decref(own->statement.root);
-        duck_close(own->session.duck);
-        region_free(&own->session.region);
+        session_close(&own->session);
         free(own);
     }
 }
@@ -193,7 +167,6 @@ static char *describe_untimed(const SqlQuery *own) {
 
 static SqlQuery *prepare(const SqlRequest *request, LoadedQuery *loaded) {
     SqlQuery *own = memory_new(1, sizeof *own);
-    own->session.file = region_printf(&own->session.region, "%s", source_name(request->path));
     own->tree.session = &own->session;
     own->tree.region = &own->session.region;
     own->query = loaded->query;

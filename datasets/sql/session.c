@@ -1,5 +1,7 @@
 #include "datasets/sql/session.h"
 
+#include "datasets/read/source.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -21,6 +23,38 @@ void session_refuse(Session *session, const char *format, ...) {
     va_start(arguments, format);
     fail_as(session, "not supported: ", format, arguments);
     va_end(arguments);
+}
+
+static const char *read_sql(Session *session, const char *path) {
+    Source source = {0};
+    Span text = {0};
+    if (source_open(&source, path, &session->error) == STATUS_OK) {
+        text = source.block;
+        if (!source.is_last || !span_is_utf8(text) ||
+            (text.length && memchr(text.data, 0, text.length))) {
+            session_fail(session, "it must be SQL in UTF-8, of less than 1 MiB");
+        }
+    }
+    const char *sql =
+        region_printf(&session->region, "%.*s", (int)text.length, text.length ? text.data : "");
+    source_close(&source);
+    return sql;
+}
+
+const char *session_open(Session *session, const char *path, int threads, uint64_t memory_bytes) {
+    session->file = region_printf(&session->region, "%s", source_name(path));
+    DuckSettings settings = {"--sql", threads, memory_bytes};
+    if (duck_open(&settings, &session->duck, &session->error) != STATUS_OK) {
+        return "";
+    }
+    /* The answer must not depend on TZ. A library that knows no zones refuses, and uses UTC. */
+    duck_run(session->duck, "SET GLOBAL TimeZone = 'UTC'", &(Error){0});
+    return read_sql(session, path);
+}
+
+void session_close(Session *session) {
+    duck_close(session->duck);
+    region_free(&session->region);
 }
 
 static void adopt(Session *session, const Error *error) {

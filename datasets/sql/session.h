@@ -12,6 +12,11 @@ typedef struct {
     Error error;
 } Session;
 
+/* Starts DuckDB for a zeroed session, and returns the SQL in the file. Close it even if it fails.
+ */
+const char *session_open(Session *session, const char *path, int threads, uint64_t memory_bytes);
+void session_close(Session *session);
+
 static inline bool session_failed(const Session *session) {
     return session->error.status != STATUS_OK;
 }

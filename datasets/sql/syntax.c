@@ -238,7 +238,7 @@ static void check_version(Session *session) {
     }
 }
 
-Statement syntax_parse(Session *session, const char *sql) {
+json_t *syntax_parse_all(Session *session, const char *sql) {
     check_version(session);
     /* Three members hold numbers too large for Jansson, which therefore become strings. */
     const char *json = session_text(
@@ -247,13 +247,19 @@ Statement syntax_parse(Session *session, const char *sql) {
                       "SELECT regexp_replace(json_serialize_sql(%s), "
                       "'\"(query_location|lower|upper)\":(-?\\d+)', '\"\\1\":\"\\2\"', 'g')",
                       sql_string(&session->region, sql)));
-    Statement tree = {.root = json ? json_loads(json, 0, NULL) : NULL};
-    size_t count = syntax_count(tree.root, "statements");
-    if (!tree.root) {
+    json_t *root = json ? json_loads(json, 0, NULL) : NULL;
+    if (!root) {
         session_refuse(session, "a statement nested this deeply, or a number this large");
-    } else if (json_is_true(json_object_get(tree.root, "error"))) {
-        explain_failure(session, sql, tree.root);
-    } else if (count != 1) {
+    } else if (json_is_true(json_object_get(root, "error"))) {
+        explain_failure(session, sql, root);
+    }
+    return root;
+}
+
+Statement syntax_parse(Session *session, const char *sql) {
+    Statement tree = {.root = syntax_parse_all(session, sql)};
+    size_t count = syntax_count(tree.root, "statements");
+    if (count != 1) {
         session_fail(session, "it must hold one SELECT, and has %zu statements", count);
     } else {
         const json_t *statement = syntax_item(tree.root, "statements", 0);

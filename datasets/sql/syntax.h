@@ -23,6 +23,9 @@ typedef struct {
 
 Statement syntax_parse(Session *session, const char *sql);
 
+/* The tree of any number of SELECTs, in its member "statements", unchecked. Release it. */
+json_t *syntax_parse_all(Session *session, const char *sql);
+
 /* As SQL compares them. */
 bool names_have(const Names *names, const char *name);
 

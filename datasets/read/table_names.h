@@ -1,0 +1,27 @@
+/* Finds the table that a user means, among several. */
+#pragma once
+
+#include "datasets/read/text/records.h"
+#include "kernels/base/status.h"
+
+typedef struct {
+    const char *schema, *name; /* the schema may be empty */
+    Words columns;
+} NamedTable;
+
+typedef struct {
+    NamedTable *items;
+    size_t count;
+    const char *source; /* for messages: where the tables come from */
+} NamedTables;
+
+/* `written` is NAME or SCHEMA.NAME, with or without SQL's quotes. Letter case, and then the schema
+ * public, decide only between several that fit. Returns tables->count after an error. */
+size_t named_tables_find(const NamedTables *tables, Span written, Error *error);
+
+/* Likewise. Returns the number of columns if there is none. */
+size_t named_table_column(const NamedTable *table, const char *written);
+
+/* The places of a comma-separated list of columns, of which there may be `most`. */
+size_t named_table_columns(const NamedTable *table, const char *list, size_t *columns, size_t most,
+                           Error *error);
