@@ -1,0 +1,321 @@
+#include "datasets/statistics/catalog.h"
+
+#include "datasets/keys/vocabulary.h"
+#include "datasets/statistics/array_literal.h"
+#include "kernels/base/numbers.h"
+#include "mpi/relation/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// clang-format off
+typedef enum {
+    TABLE, COLUMN, NULL_SHARE, DISTINCT, COMMON, SHARES, REQUIRED_FIELDS,
+    SCHEMA = REQUIRED_FIELDS, INHERITED, WIDTH, BOUNDS, PARTITION,
+    ROWS, POSITION, TYPE, DISTRIBUTION, /* not in pg_stats; the export query adds them */
+    FIELDS
+} StatsField;
+
+static const char *const field_names[FIELDS] = {
+    "tablename", "attname", "null_frac", "n_distinct", "most_common_vals", "most_common_freqs",
+    "schemaname", "inherited", "avg_width", "histogram_bounds", "partitionname",
+    "reltuples", "attnum", "column_type", "distributed_by"};
+// clang-format on
+
+static const char SYSTEM_SCHEMAS[] = "pg_*|information_schema|gp_toolkit|dbe_*|db4ai";
+
+/* A row of the file: a column, and the table that it belongs to as yet without columns. */
+typedef struct {
+    TableStatistics table;
+    ColumnStatistics column;
+    bool is_inherited;
+    double position;
+    size_t number;
+} Entry;
+
+typedef struct {
+    TableFile file;
+    size_t columns[FIELDS], column_count;
+    size_t choices[FIELDS]; /* each field's place in `columns`, or FIELDS */
+    const Value *values;
+    Entry *entries;
+    size_t count, capacity;
+} Reading;
+
+static size_t place_of(const Words *columns, StatsField field) {
+    size_t at = 0;
+    while (at < columns->count &&
+           !dialect_names_match(span_of(columns->items[at]), span_of(field_names[field]))) {
+        at++;
+    }
+    return at;
+}
+
+bool catalog_has_header(const Words *columns) {
+    bool has_all = true;
+    for (StatsField field = 0; field <= DISTINCT; field++) {
+        has_all &= place_of(columns, field) < columns->count;
+    }
+    return has_all;
+}
+
+/* Empty for NULL, however a client has spelled that, and for a field that the file lacks. */
+static Span field_of(const Reading *reading, StatsField field) {
+    size_t choice = reading->choices[field];
+    Span text = choice < FIELDS ? reading->values[choice].text : span_of("");
+    bool is_name = field == TABLE || field == COLUMN || field == SCHEMA;
+    return !text.length || (!is_name && span_matches_any(text, "null|\\n|[null]|(null)|<null>"))
+               ? span_of("")
+               : text;
+}
+
+static char *copy_of(Span text) {
+    return memory_printf("%.*s", (int)text.length, text.data);
+}
+
+static char *copy_if_given(Span text) {
+    return text.length ? copy_of(text) : NULL;
+}
+
+static void refuse(const Reading *reading, StatsField field, Span text, const char *due,
+                   Error *error) {
+    table_file_fail(&reading->file, error, "%s must be %s, not '%s'", field_names[field], due,
+                    span_shown(text, 40).text);
+}
+
+static bool parse_within(const char *text, double least, double most, double *number) {
+    char *end = NULL;
+    *number = strtod(text, &end);
+    return end > text && !end[strspn(end, " ")] && *number >= least && *number <= most;
+}
+
+/* 0 if it is missing. */
+static double read_number(const Reading *reading, StatsField field, double least, double most,
+                          const char *due, Error *error) {
+    Span text = field_of(reading, field);
+    char *copy = copy_of(text);
+    double number = 0;
+    if (text.length && !parse_within(copy, least, most, &number)) {
+        refuse(reading, field, text, due, error);
+        number = 0;
+    }
+    free(copy);
+    return number;
+}
+
+static Words read_array(const Reading *reading, StatsField field, Error *error) {
+    Span text = field_of(reading, field);
+    Words elements = {0};
+    if (text.length && !array_literal_parse(text, &elements)) {
+        refuse(reading, field, text, "a whole array, such as {1,2}", error);
+    }
+    return elements;
+}
+
+static void read_common_values(const Reading *reading, ColumnStatistics *column, Error *error) {
+    column->common = read_array(reading, COMMON, error);
+    Words shares = read_array(reading, SHARES, error);
+    column->shares = memory_new(shares.count, sizeof(double));
+    double total = column->null_share;
+    for (size_t i = 0; i < shares.count; i++) {
+        if (!parse_within(shares.items[i], 0, 1, &column->shares[i])) {
+            refuse(reading, SHARES, span_of(shares.items[i]), "numbers from 0 to 1", error);
+        }
+        total += column->shares[i];
+    }
+    if (shares.count != column->common.count) {
+        table_file_fail(&reading->file, error, "%s has %zu values, and %s has %zu",
+                        field_names[COMMON], column->common.count, field_names[SHARES],
+                        shares.count);
+    } else if (total > 1.05) { /* merged statistics of partitions may overshoot a little */
+        table_file_fail(&reading->file, error, "%s and %s add up to %.2f, which is more than 1",
+                        field_names[NULL_SHARE], field_names[SHARES], total);
+    }
+    words_free(&shares);
+}
+
+static ColumnStatistics read_column(const Reading *reading, Error *error) {
+    ColumnStatistics column = {.name = copy_of(field_of(reading, COLUMN)),
+                               .type = copy_if_given(field_of(reading, TYPE))};
+    column.null_share = read_number(reading, NULL_SHARE, 0, 1, "a number from 0 to 1", error);
+    column.distinct = read_number(reading, DISTINCT, -1, 1e30, "a number from -1 up", error);
+    column.width = read_number(reading, WIDTH, 0, INT32_MAX, "a number of bytes", error);
+    read_common_values(reading, &column, error);
+    column.bounds = read_array(reading, BOUNDS, error);
+    return column;
+}
+
+static Status take_row(void *context, const Value *values, Error *error) {
+    Reading *reading = context;
+    reading->values = values;
+    if (span_matches_any(field_of(reading, SCHEMA), SYSTEM_SCHEMAS) ||
+        field_of(reading, PARTITION).length) {
+        return STATUS_OK;
+    }
+    if (!field_of(reading, TABLE).length || !field_of(reading, COLUMN).length) {
+        return table_file_fail(&reading->file, error, "tablename or attname is empty");
+    }
+    /* A table with statistics had rows, so a count of 0 or -1 is one that was never taken. */
+    double rows = read_number(reading, ROWS, -1, (double)MAX_ROWS, "a number of rows", error);
+    Entry entry = {.table = {.schema = copy_of(field_of(reading, SCHEMA)),
+                             .name = copy_of(field_of(reading, TABLE)),
+                             .distribution = copy_if_given(field_of(reading, DISTRIBUTION)),
+                             .rows = (uint64_t)round(fmax(rows, 0)),
+                             .has_rows = rows >= 1},
+                   .column = read_column(reading, error),
+                   .is_inherited = span_matches_any(field_of(reading, INHERITED), "t|true|1"),
+                   .position =
+                       read_number(reading, POSITION, INT16_MIN, INT16_MAX, "a number", error),
+                   .number = reading->count};
+    reading->entries =
+        memory_grow(reading->entries, &reading->capacity, reading->count + 1, sizeof entry);
+    reading->entries[reading->count++] = entry;
+    return error->status;
+}
+
+static int compare_tables(const TableStatistics *a, const TableStatistics *b) {
+    int order = strcmp(a->schema, b->schema);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static int compare_entries(const void *first, const void *second) {
+    const Entry *a = first, *b = second;
+    int order = compare_tables(&a->table, &b->table);
+    order = order ? order : b->is_inherited - a->is_inherited;
+    order = order ? order : (a->position > b->position) - (a->position < b->position);
+    return order ? order : (a->number > b->number) - (a->number < b->number);
+}
+
+static void free_column(ColumnStatistics *column) {
+    free(column->name);
+    free(column->type);
+    free(column->shares);
+    words_free(&column->common);
+    words_free(&column->bounds);
+}
+
+static void free_table(TableStatistics *table) {
+    for (size_t i = 0; i < table->column_count; i++) {
+        free_column(&table->columns[i]);
+    }
+    free(table->columns);
+    free(table->schema);
+    free(table->name);
+    free(table->distribution);
+}
+
+static void add_column(const Catalog *catalog, TableStatistics *table, ColumnStatistics column,
+                       Error *error) {
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (strcmp(table->columns[i].name, column.name) == 0) {
+            error_set(error, STATUS_BAD_INPUT,
+                      "%s has column %s of %s twice; export one database, with schemaname and "
+                      "inherited",
+                      catalog->name, span_shown(span_of(column.name), 60).text,
+                      span_shown(span_of(table->name), 60).text);
+        }
+    }
+    table->columns = memory_grow(table->columns, &table->column_capacity, table->column_count + 1,
+                                 sizeof column);
+    table->columns[table->column_count++] = column;
+}
+
+/* A parent has two sets of statistics. The inherited one is of the rows that a query sees. */
+static void group_entries(Catalog *catalog, Entry *entries, size_t count, Error *error) {
+    qsort(entries, count, sizeof *entries, compare_entries);
+    TableStatistics *table = NULL;
+    bool is_inherited = false;
+    for (Entry *entry = entries; entry < entries + count; entry++) {
+        if (table && compare_tables(table, &entry->table) == 0) {
+            free_table(&entry->table);
+        } else {
+            catalog->tables =
+                memory_grow(catalog->tables, &catalog->capacity, catalog->count + 1, sizeof *table);
+            table = &catalog->tables[catalog->count++];
+            *table = entry->table;
+            is_inherited = entry->is_inherited;
+        }
+        if (entry->is_inherited == is_inherited) {
+            add_column(catalog, table, entry->column, error);
+        } else {
+            free_column(&entry->column);
+        }
+    }
+}
+
+static void list_names(Catalog *catalog) {
+    NamedTable *names = memory_new(catalog->count, sizeof *names);
+    for (size_t i = 0; i < catalog->count; i++) {
+        const TableStatistics *table = &catalog->tables[i];
+        names[i] = (NamedTable){.schema = table->schema, .name = table->name};
+        for (size_t column = 0; column < table->column_count; column++) {
+            words_add(&names[i].columns, span_of(table->columns[column].name));
+        }
+    }
+    catalog->names = (NamedTables){names, catalog->count, catalog->name};
+}
+
+static Status choose_columns(Reading *reading, Error *error) {
+    const Words *columns = &reading->file.columns;
+    for (StatsField field = 0; field < FIELDS; field++) {
+        size_t place = place_of(columns, field);
+        reading->choices[field] = place < columns->count ? reading->column_count : FIELDS;
+        if (place < columns->count) {
+            reading->columns[reading->column_count++] = place;
+        } else if (field < REQUIRED_FIELDS) {
+            return error_set(error, STATUS_BAD_INPUT,
+                             "%s has no column %s, so it is no export of pg_stats with a header; "
+                             "`skewbench inspect --stats-query` prints the query that makes one",
+                             reading->file.name, field_names[field]);
+        }
+    }
+    return STATUS_OK;
+}
+
+Status catalog_read(Catalog *catalog, const char *path, const char *name,
+                    const FileOptions *options, Error *error) {
+    *catalog = (Catalog){.name = name};
+    Reading reading = {0};
+    Words wanted = words_split("tablename,attname");
+    if (table_file_open(&reading.file, path, name, options, &wanted, error) == STATUS_OK &&
+        choose_columns(&reading, error) == STATUS_OK) {
+        table_file_read(&reading.file, reading.columns, reading.column_count, take_row, &reading,
+                        error);
+    }
+    if (reading.count) {
+        group_entries(catalog, reading.entries, reading.count, error);
+        list_names(catalog);
+    } else {
+        error_set(error, STATUS_BAD_INPUT,
+                  "%s has no statistics of a user's table; run ANALYZE, and export them as a user "
+                  "who may read the tables",
+                  name);
+    }
+    table_file_close(&reading.file);
+    words_free(&wanted);
+    free(reading.entries);
+    return error->status;
+}
+
+void catalog_free(Catalog *catalog) {
+    for (size_t i = 0; i < catalog->count; i++) {
+        free_table(&catalog->tables[i]);
+        words_free(&catalog->names.items[i].columns);
+    }
+    free(catalog->names.items);
+    free(catalog->tables);
+}
+
+/* It takes 300 rows for each value that it may list, and lists 100 unless told otherwise. */
+double column_statistics_sample(const ColumnStatistics *column) {
+    return 300 * (double)max_u64(max_u64(column->common.count + 1, column->bounds.count), 101) -
+           300;
+}
+
+double table_statistics_width(const TableStatistics *table) {
+    double width = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        width += table->columns[i].width * (1 - table->columns[i].null_share);
+    }
+    return width;
+}

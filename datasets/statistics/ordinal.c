@@ -1,0 +1,28 @@
+#include "datasets/statistics/ordinal.h"
+
+#include "datasets/keys/moment.h"
+
+#include <time.h>
+
+enum { DAY_SECONDS = 24 * 60 * 60 };
+
+bool ordinal_parse(const char *text, Ordinal *ordinal) {
+    Span span = span_of(text);
+    Moment day;
+    *ordinal = (Ordinal){.is_date = moment_usual_form(span) == 1 &&
+                                    moment_parse(span, ORDER_UNKNOWN, &day)};
+    if (ordinal->is_date) {
+        struct tm parts = {.tm_year = day.year - 1900, .tm_mon = day.month - 1, .tm_mday = day.day};
+        ordinal->number = timegm(&parts) / DAY_SECONDS;
+    }
+    return ordinal->is_date || integer_parse(span, &ordinal->number);
+}
+
+Span ordinal_spell(Ordinal ordinal, char room[ORDINAL_BYTES]) {
+    if (!ordinal.is_date) {
+        return integer_spell(ordinal.number, room);
+    }
+    time_t seconds = ordinal.number * DAY_SECONDS;
+    struct tm parts;
+    return (Span){room, strftime(room, ORDINAL_BYTES, "%4Y-%m-%d", gmtime_r(&seconds, &parts))};
+}
