@@ -3,16 +3,16 @@
 #include "kernels/base/numbers.h"
 
 void predict_options_add(PredictOptions *predicted, Request *request, Options *options) {
-    predicted->gigabits = 10;
     const Option list[] = {
         {"nodes", "N", "the datanodes to predict for", OPTION_COUNT, &predicted->nodes, 1,
          .max = MAX_NODES},
-        {"link-rate", "GBIT", "the network that auto plans for, in Gbit/s (default 10)",
-         OPTION_NUMBER, &predicted->gigabits, .max = 100000},
+        {"link-rate", "GBIT", "a host's link in Gbit/s, each way (default: the machine's, or 10)",
+         OPTION_NUMBER, &request->target.gigabits, .max = 100000},
         /* Taken so that a run's command line can be predicted as it is. */
         {"repetitions", "N", NULL, OPTION_COUNT, &request->repetitions, 1, .max = UINT32_MAX},
     };
     options_add(options, "", list, LENGTH(list));
+    target_add_link_options(&request->target, options);
 }
 
 Status predict_options_check(const PredictOptions *predicted, const Request *request,
@@ -20,7 +20,7 @@ Status predict_options_check(const PredictOptions *predicted, const Request *req
     if (predicted->nodes == 0) {
         return error_set(error, STATUS_BAD_INPUT, "predict needs --nodes N");
     }
-    if (predicted->gigabits <= 0) {
+    if (request->target.gigabits == 0) {
         return error_set(error, STATUS_BAD_INPUT, "--link-rate must be above 0");
     }
     for (size_t i = 0; i < request->strategy_count; i++) {

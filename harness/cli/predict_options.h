@@ -5,9 +5,7 @@
 
 typedef struct {
     uint64_t nodes;
-    double gigabits;
 } PredictOptions;
 
-/* Sets the defaults too. */
 void predict_options_add(PredictOptions *predicted, Request *request, Options *options);
 Status predict_options_check(const PredictOptions *predicted, const Request *request, Error *error);

@@ -4,6 +4,7 @@
 
 #include "datasets/generate/workload.h"
 #include "datasets/load/spool.h"
+#include "harness/calibrate/target.h"
 #include "harness/cli/database_options.h"
 #include "harness/cli/file_options.h"
 #include "harness/host/claims.h"
@@ -31,6 +32,7 @@ typedef struct {
     Schedule schedule;
     uint64_t seed, memory_limit, threads, repetitions;
     const char *vector;
+    TargetOptions target;
     bool rows_are_per_core; /* for weak scaling: the caller multiplies them */
 
     /* The options as given, where the above need more than a conversion. */

@@ -85,10 +85,6 @@ double calibrate_copy(const Cluster *cluster, const Table tables[SIDES], const J
     return median;
 }
 
-Speeds calibrate_nominal_speeds(double gigabits_per_second, int threads) {
-    return (Speeds){4e-9 / threads, 8e-9 / gigabits_per_second};
-}
-
 static Speeds time_small_join(const Cluster *cluster, const Table tables[SIDES],
                               const JoinSpec *spec) {
     Depot memory = {0};
@@ -105,7 +101,14 @@ static Speeds time_small_join(const Cluster *cluster, const Table tables[SIDES],
                     cluster_slowest(cluster, phases[PHASE_EXCHANGE] /
                                                  (double)max_u64(run.work.traffic.bytes_sent, 1)));
     }
-    Speeds speeds = {samples_median(&row_seconds), samples_median(&byte_seconds)};
+    Speeds speeds = speeds_nominal(spec->machine.threads);
+    double slowness = samples_median(&row_seconds) / speeds_row_seconds(&speeds);
+    for (Step step = 0; step < STEPS; step++) {
+        speeds.step_seconds[step] *= slowness;
+    }
+    if (cluster->size > 1) {
+        speeds.network.byte_seconds = samples_median(&byte_seconds);
+    }
     free(row_seconds.values);
     free(byte_seconds.values);
     depot_close(&memory);
@@ -128,11 +131,22 @@ Speeds calibrate_speeds(const Cluster *cluster, const JoinSpec *spec) {
     }
     Meter meter = meter_start(NULL, NULL);
     Plan plan = strategy_plan(cluster, tables, &trial, &meter);
-    Speeds speeds = budget_of(&trial, &plan).fits
-                        ? time_small_join(cluster, tables, &trial)
-                        : calibrate_nominal_speeds(10, spec->machine.threads);
+    Speeds speeds = budget_of(&trial, &plan).fits ? time_small_join(cluster, tables, &trial)
+                                                  : speeds_nominal(spec->machine.threads);
     plan_free(&plan);
     table_free(&tables[LEFT]);
     table_free(&tables[RIGHT]);
     return speeds;
+}
+
+Speeds calibrate_own_cores(const Machine *machine) {
+    static Speeds known;
+    if (known.threads != machine->threads) {
+        Cluster alone = cluster_alone();
+        known = calibrate_speeds(
+            &alone, &(JoinSpec){.memory_limit = 256 * MIB,
+                                .machine = *machine,
+                                .schedule = exchange_schedule((Schedule){0}, 1, true, machine)});
+    }
+    return known;
 }

@@ -12,5 +12,6 @@ double calibrate_copy(const Cluster *cluster, const Table tables[SIDES], const J
  */
 Speeds calibrate_speeds(const Cluster *cluster, const JoinSpec *spec);
 
-/* For predictions, and where the limit is too small to measure in. */
-Speeds calibrate_nominal_speeds(double gigabits_per_second, int threads);
+/* The same for this process alone. It is measured once, so all of a command's predictions agree.
+ * Not collective. */
+Speeds calibrate_own_cores(const Machine *machine);

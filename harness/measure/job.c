@@ -4,6 +4,7 @@
 #include "datasets/load/load.h"
 #include "harness/cli/messages.h"
 #include "harness/host/host_memory.h"
+#include "harness/measure/calibrate.h"
 #include "harness/report/terminal/format.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -105,7 +106,7 @@ static uint64_t memory_limit(const Cluster *cluster, uint64_t wanted, bool predi
 }
 
 Status job_set_up_ranks(const Cluster *cluster, Pinning *pinning, const Request *request,
-                        Error *error) {
+                        bool predicts, Calibration *calibration, Error *error) {
     if (!loops_select(request->vector)) {
         error_set(
             error, STATUS_BAD_INPUT,
@@ -120,38 +121,56 @@ Status job_set_up_ranks(const Cluster *cluster, Pinning *pinning, const Request 
         warn_once("--detect gaussdb applies to partial, prpd and flow; balanced and auto weigh "
                   "keys by their own rule");
     }
+    if (target_calibration(cluster, &request->target, &pinning->machine, calibration, error) !=
+        STATUS_OK) {
+        return error->status;
+    }
+    if (!predicts) {
+        calibration->machine = pinning->machine;
+    } else if (request->threads) {
+        calibration->machine.threads = (int)request->threads;
+    }
+    calibration->speeds.threads = calibration->machine.threads;
+    if (predicts && !request->target.path) {
+        calibration->speeds = calibrate_own_cores(&pinning->machine);
+    }
     return STATUS_OK;
 }
 
-JoinSpec job_spec(const Cluster *cluster, const Pinning *pinning, const Request *request,
-                  uint32_t predicted_nodes) {
+JoinSpec job_spec(const Cluster *cluster, const Machine *machine, const Request *request,
+                  const Target *target, uint32_t predicted_nodes) {
     uint32_t nodes = predicted_nodes ? predicted_nodes : (uint32_t)cluster->size;
-    return (JoinSpec){
-        .type = request->type,
-        .detection = request->detection,
-        .broadcast_side = request->broadcast_side,
-        .seed = request->seed,
-        .memory_limit = memory_limit(cluster, request->memory_limit, predicted_nodes > 0),
-        .machine = pinning->machine,
-        .schedule =
-            exchange_schedule(request->schedule, nodes, cluster->shares_memory, &pinning->machine)};
+    bool one_host =
+        predicted_nodes ? nodes <= target->speeds.ranks_per_host : cluster->shares_memory;
+    return (JoinSpec){.type = request->type,
+                      .detection = request->detection,
+                      .broadcast_side = request->broadcast_side,
+                      .seed = request->seed,
+                      .memory_limit =
+                          memory_limit(cluster, request->memory_limit, predicted_nodes > 0),
+                      .machine = *machine,
+                      .schedule = exchange_schedule(request->schedule, nodes, one_host, machine),
+                      .speeds = target->planning};
 }
 
 Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Request *request,
                 uint32_t predicted_nodes, Error *error) {
     *job = (Job){.cluster = cluster, .request = request, .pinning = pinning};
-    if (job_set_up_ranks(cluster, pinning, request, error) != STATUS_OK) {
+    bool predicts = predicted_nodes > 0;
+    if (job_set_up_ranks(cluster, pinning, request, predicts, &job->calibration, error) !=
+        STATUS_OK) {
         return error->status;
     }
     double start = omp_get_wtime();
-    bool predicts = predicted_nodes > 0;
     uint32_t nodes = predicts ? predicted_nodes : (uint32_t)cluster->size;
     if ((request->on_files ? read_tables(job, nodes, predicts, error)
                            : generate_tables(job, nodes, predicts, error)) != STATUS_OK) {
         return error->status;
     }
     job->load_seconds = omp_get_wtime() - start;
-    job->spec = job_spec(cluster, pinning, request, predicted_nodes);
+    job->target = target_of(&job->calibration, &request->target, nodes);
+    job->spec =
+        job_spec(cluster, &job->calibration.machine, request, &job->target, predicted_nodes);
     return request->hot_keys ? find_hot_keys(job, error) : STATUS_OK;
 }
 

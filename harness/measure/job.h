@@ -11,6 +11,8 @@ typedef struct {
     const Pinning *pinning;
     Dataset dataset;
     JoinSpec spec; /* without a strategy */
+    Calibration calibration;
+    Target target; /* for predicted times, if it is a prediction or has a machine's file */
     uint64_t *hot_keys;
     double load_seconds;
 } Job;
@@ -21,14 +23,14 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
                 uint32_t predicted_nodes, Error *error);
 void job_close(Job *job);
 
-/* The steps of that which a query takes too: choosing the loops and pinning the threads; failing if
- * tables of `needed` bytes on this rank would not fit; and, once they are loaded, making the spec.
- * All are collective. */
+/* The steps of that which a query takes too: choosing the loops, pinning the threads and reading
+ * the machine's file; failing if tables of `needed` bytes on this rank would not fit; and, once
+ * they are loaded, making the spec. All are collective. */
 Status job_set_up_ranks(const Cluster *cluster, Pinning *pinning, const Request *request,
-                        Error *error);
+                        bool predicts, Calibration *calibration, Error *error);
 Status job_check_room(const Cluster *cluster, uint64_t needed, Error *error);
-JoinSpec job_spec(const Cluster *cluster, const Pinning *pinning, const Request *request,
-                  uint32_t predicted_nodes);
+JoinSpec job_spec(const Cluster *cluster, const Machine *machine, const Request *request,
+                  const Target *target, uint32_t predicted_nodes);
 
 /* A new record with what names a join and its tables. */
 Benchmark job_record(const Job *job, const Strategy *strategy, const Plan *plan);

@@ -19,6 +19,8 @@
 typedef struct {
     const Measurer *measurer;
     JoinSpec spec;
+    Plan plan; /* only checked and described: every run makes its own, inside the timer */
+    Budget budget;
     Depot memory;
     JoinRun run; /* the latest, or the first that was wrong */
     bool is_wrong;
@@ -90,6 +92,9 @@ static void record_outcome(Benchmark *record, const Trial *trial) {
     const Job *job = trial->measurer->job;
     Work *works = cluster_gather_all(job->cluster, &trial->run.work, sizeof(Work)).data;
     record_totals(&record->execution, job, works);
+    if (job->request->target.path) {
+        record_join_time(&record->execution, &job->target, works, &trial->plan, &trial->budget);
+    }
     free(works);
     record->answer = record_of_answer(trial->run.answer);
     record->verified = !trial->is_wrong;
@@ -162,39 +167,39 @@ const Benchmark *measure_strategy(Measurer *measurer, const Strategy *strategy, 
     Job *job = measurer->job;
     Trial trial = {.measurer = measurer, .spec = job->spec};
     trial.spec.strategy = strategy;
-    if (strategy == &strategy_auto) {
+    if (strategy == &strategy_auto && !job->request->target.path) {
         trial.spec.speeds = calibrate_speeds(job->cluster, &job->spec);
     }
-    /* This plan is only checked and described. Every run makes its own, inside the timer. */
     Meter meter = meter_start(NULL, NULL);
-    Plan plan = strategy_plan(job->cluster, job->dataset.tables, &trial.spec, &meter);
-    if (plan_check(&plan, strategy->name, error) != STATUS_OK) {
-        plan_free(&plan);
+    Plan *plan = &trial.plan;
+    *plan = strategy_plan(job->cluster, job->dataset.tables, &trial.spec, &meter);
+    if (plan_check(plan, strategy->name, error) != STATUS_OK) {
+        plan_free(plan);
         return NULL;
     }
     double start = omp_get_wtime();
-    Budget budget = budget_of(&trial.spec, &plan);
+    trial.budget = budget_of(&trial.spec, plan);
     double sizing_seconds = omp_get_wtime() - start;
-    Benchmark record = job_record(job, strategy, &plan);
+    Benchmark record = job_record(job, strategy, plan);
     record.vector = text_copy(loops->name);
     record.reported = text_copy(measurer->reported);
     record.memory_limit = job->spec.memory_limit;
     record.sizing_seconds = sizing_seconds;
-    record_plan(&record.execution, job, &trial.spec, &plan, &budget);
-    uint32_t choice = plan.estimate_count ? 1U << plan.chosen : 0;
+    record_plan(&record.execution, job, &trial.spec, plan, &trial.budget);
+    uint32_t choice = plan->estimate_count ? 1U << plan->chosen : 0;
     if (!measurer->is_repeating || (choice & ~measurer->judged_choices)) {
         measurer->judged_choices |= choice;
-        record_detection(&record.execution, job, &trial.spec, &plan);
+        record_detection(&record.execution, job, &trial.spec, plan);
     }
-    plan_free(&plan);
     char *report = NULL;
-    if (budget.fits) {
+    if (trial.budget.fits) {
         calibrate(measurer);
         report = run_trial(&trial, &record, error);
     } else {
         record.status = ENDING_DOES_NOT_FIT;
         record.needed_bytes = needed_limit(job->cluster, job->dataset.tables, trial.spec);
     }
+    plan_free(plan);
     return result_add(result, &record, report);
 }
 

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* What the hot rows of a side do, in the words of GaussDB's plans where it has any. */
 static void add_hot_streams(Text *stream, const Plan *plan, Side side) {
@@ -62,8 +63,9 @@ static void add_estimates(PlanRecord *record, const Plan *plan, const JoinSpec *
     }
     if (plan->estimate_count) {
         record->chosen = text_copy(plan->estimates[plan->chosen].name);
-        record->row_seconds = spec->speeds.row_seconds;
-        record->byte_seconds = spec->speeds.byte_seconds;
+        record->row_seconds = speeds_row_seconds(&spec->speeds);
+        record->byte_seconds =
+            plan->nodes > 1 ? speeds_link(&spec->speeds, plan->nodes)->byte_seconds : 0;
     }
 }
 
@@ -145,5 +147,40 @@ void record_totals(Execution *execution, const Job *job, const Work *works) {
     execution->passes = 1;
     for (uint32_t node = 0; node < tables[LEFT].nodes; node++) {
         execution->passes = max_u64(execution->passes, works[node].passes);
+    }
+}
+
+ForecastRecord record_of_forecast(const Forecast *forecast) {
+    ForecastRecord record = {forecast->seconds,
+                             .bound = text_copy(bound_names[forecast_bound(forecast)])};
+    memcpy(record.predicted_phase_seconds, forecast->phase_seconds, sizeof forecast->phase_seconds);
+    memcpy(record.bound_seconds, forecast->bound_seconds, sizeof forecast->bound_seconds);
+    return record;
+}
+
+/* Without the last digits that a reciprocal leaves, so that 25 Gbit/s is stored as 25. */
+static double tidy(double figure) {
+    return round(figure * 1e9) / 1e9;
+}
+
+void record_forecast(Execution *execution, const Forecast *forecast, const Target *target,
+                     uint32_t nodes) {
+    const Speeds *speeds = &target->speeds;
+    ForecastRecord *record = &execution->forecast;
+    *record = record_of_forecast(forecast);
+    record->ranks_per_host = min_u64(speeds->ranks_per_host, nodes);
+    record->assumed = *target->assumed ? text_copy(target->assumed) : NULL;
+    if (nodes > speeds->ranks_per_host || nodes == 1) {
+        record->link_rate = tidy(link_gigabits(&speeds->network));
+        record->link_latency = tidy(1e6 * speeds->network.latency);
+    }
+}
+
+void record_join_time(Execution *execution, const Target *target, const Work *works,
+                      const Plan *plan, const Budget *budget) {
+    if (budget->fits) {
+        Forecast forecast =
+            forecast_join((Works){works, plan->nodes}, plan, budget, &target->speeds);
+        record_forecast(execution, &forecast, target, plan->nodes);
     }
 }

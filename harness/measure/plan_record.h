@@ -19,3 +19,13 @@ RankRecord record_of_work(const Work *work);
 
 /* Sets what is said of all nodes' work together. */
 void record_totals(Execution *execution, const Job *job, const Work *works);
+
+/* An operator's predicted time; and that of a whole join or query, with what it is for. */
+ForecastRecord record_of_forecast(const Forecast *forecast);
+void record_forecast(Execution *execution, const Forecast *forecast, const Target *target,
+                     uint32_t nodes);
+
+/* Predicts a join's time from every node's work, and records it. A plan that does not fit has none.
+ */
+void record_join_time(Execution *execution, const Target *target, const Work *works,
+                      const Plan *plan, const Budget *budget);

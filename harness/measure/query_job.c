@@ -24,8 +24,13 @@ Status query_job_open(QueryJob *job, Pinning *pinning, uint32_t predicted_nodes,
     LoadedQuery *loaded = &job->loaded;
     job->pinning = pinning;
     job->nodes = predicted_nodes ? predicted_nodes : (uint32_t)cluster->size;
-    if (job_set_up_ranks(cluster, pinning, job->request, error) != STATUS_OK) {
+    if (job_set_up_ranks(cluster, pinning, job->request, predicted_nodes > 0, &job->calibration,
+                         error) != STATUS_OK) {
         return error->status;
+    }
+    /* A prediction runs the operators, and so needs the threads that they are sized for. */
+    if (job->calibration.machine.threads != pinning->machine.threads) {
+        pinning_apply(pinning, cluster, job->calibration.machine.threads);
     }
     double start = omp_get_wtime();
     if ((job->choice->builtin ? load_builtin(job, error)
@@ -39,7 +44,9 @@ Status query_job_open(QueryJob *job, Pinning *pinning, uint32_t predicted_nodes,
     progress("storing the tables");
     job->prepared = query_prepare(cluster, loaded->query, loaded->tables);
     job->load_seconds = omp_get_wtime() - start;
-    job->spec = job_spec(cluster, pinning, job->request, predicted_nodes);
+    job->target = target_of(&job->calibration, &job->request->target, job->nodes);
+    job->spec =
+        job_spec(cluster, &job->calibration.machine, job->request, &job->target, predicted_nodes);
     return STATUS_OK;
 }
 

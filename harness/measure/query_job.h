@@ -14,6 +14,8 @@ typedef struct {
     LoadedQuery loaded;
     PreparedQuery *prepared;
     JoinSpec spec; /* without a strategy */
+    Calibration calibration;
+    Target target; /* as in a Job */
     double load_seconds;
 } QueryJob;
 

@@ -216,7 +216,7 @@ const Benchmark *query_measure(QueryMeasurer *measurer, const Strategy *strategy
     measurer->copy_seconds = measurer->copy_seconds > 0 ? measurer->copy_seconds : time_copy(job);
     Trial trial = {measurer, job->spec, error, .ending = ENDING_OK};
     trial.spec.strategy = strategy;
-    if (strategy == &strategy_auto) {
+    if (strategy == &strategy_auto && !job->request->target.path) {
         trial.spec.speeds = calibrate_speeds(job->cluster, &job->spec);
     }
     Benchmark record = query_record(job, strategy);

@@ -8,6 +8,7 @@
 #include "harness/results/schema.h"
 #include "kernels/base/meter.h"
 #include "kernels/rows/row.h"
+#include "mpi/model/forecast.h"
 
 typedef enum { BENCHMARK_JOIN, BENCHMARK_QUERY, BENCHMARK_KERNEL, BENCHMARK_KINDS } BenchmarkKind;
 
@@ -67,6 +68,18 @@ typedef struct {
     double largest_missed_share;
 } DetectionRecord;
 
+/* The time that the model gives a plan. It has one if `predicted_seconds` is above 0. */
+typedef struct {
+    double predicted_seconds;
+    double predicted_phase_seconds[PHASES], bound_seconds[BOUNDS]; /* each adds up to that */
+    char *bound; /* the name of the largest of those */
+
+    /* What it is for; an operator has none of these. */
+    double link_rate, link_latency; /* in Gbit/s and microseconds; 0 if all nodes share a host */
+    uint64_t ranks_per_host;
+    char *assumed; /* may be NULL */
+} ForecastRecord;
+
 typedef struct OperatorRecord OperatorRecord;
 typedef LIST(OperatorRecord) OperatorRecords;
 
@@ -80,6 +93,7 @@ typedef struct {
     uint64_t passes;
     RankRecords per_rank; /* none if it did not fit */
     double load_ratio;
+    ForecastRecord forecast;
     OperatorRecords operators; /* inputs first */
 } Execution;
 

@@ -73,6 +73,19 @@ static const Schema DETECTION = {STRUCT_OF(DetectionRecord,
     {FIELD(DetectionRecord, needless)},
     {FIELD(DetectionRecord, largest_missed_share)})};
 
+static const Schema BY_BOUND = {FORM_TABLE, BOUNDS * sizeof(double), .item = &schema_number,
+    .names = bound_names, .name_count = BOUNDS, .omits_empty = true};
+
+static const Schema FORECAST = {STRUCT_OF(ForecastRecord,
+    {FIELD(ForecastRecord, predicted_seconds), OPTIONAL},
+    {FIELD_AS(ForecastRecord, predicted_phase_seconds, &SOME_PHASES), OPTIONAL},
+    {FIELD(ForecastRecord, bound), OPTIONAL},
+    {FIELD_AS(ForecastRecord, bound_seconds, &BY_BOUND), OPTIONAL},
+    {FIELD(ForecastRecord, link_rate), OPTIONAL},
+    {FIELD(ForecastRecord, link_latency), OPTIONAL},
+    {FIELD(ForecastRecord, ranks_per_host), OPTIONAL},
+    {FIELD(ForecastRecord, assumed), OPTIONAL})};
+
 static bool has_plan(const void *execution) {
     return ((const Execution *)execution)->has_plan;
 }
@@ -99,6 +112,7 @@ static const Schema EXECUTION = {STRUCT_OF(Execution,
     {FIELD(Execution, passes), OPTIONAL},
     {FIELD_AS(Execution, per_rank, LIST_OF(&rank_schema)), OPTIONAL},
     {FIELD(Execution, load_ratio), .when = has_ranks},
+    {FLATTENED(Execution, forecast, &FORECAST)},
     {"chosen", offsetof(Execution, plan.chosen), &schema_text, OPTIONAL, .when = lacks_plan},
     {FIELD_AS(Execution, operators, LIST_OF(&OPERATOR)), OPTIONAL})};
 

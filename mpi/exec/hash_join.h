@@ -1,7 +1,19 @@
 /* The join operator: runs any valid plan, for any join type, within its budget. */
 #pragma once
 
-#include "mpi/model/work.h"
+#include "mpi/exec/budget.h"
+
+/* What one node does in a join. */
+typedef struct {
+    uint64_t rows[SIDES]; /* joined after the exchange, with copies and NULL keys */
+    Intake keyed[SIDES];  /* of those, the ones that meet a hash table */
+    uint64_t output_rows;
+    Traffic traffic;
+    uint64_t scanned_rows;      /* read from its shards, over all passes */
+    uint64_t largest_partition; /* of the build side: at most this many rows share a table */
+    uint64_t passes;            /* how often a part of one side is held */
+    uint64_t peak_bytes;
+} Work;
 
 typedef struct {
     const Cluster *cluster;

@@ -2,7 +2,6 @@
 
 #include "kernels/base/numbers.h"
 #include "kernels/rows/sink.h"
-#include "mpi/exec/hash_join.h"
 #include "mpi/plan/strategy.h"
 
 #include <omp.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/rows/checksum.h"
-#include "mpi/model/work.h"
+#include "mpi/exec/hash_join.h"
 
 typedef struct {
     Answer answer;  /* over all ranks */

@@ -3,6 +3,7 @@
 
 #include "kernels/base/memory.h"
 #include "mpi/exec/settle.h"
+#include "mpi/model/forecast.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -170,7 +171,7 @@ Estimate estimate_plan(const Plan *plan, const Statistics *statistics, const Joi
     Work work = busiest_work(&model);
     free(model.nodes);
     return (Estimate){
-        .seconds = work_seconds(&work, plan, &budget, spec->speeds),
+        .seconds = forecast_join((Works){&work, 1}, plan, &budget, &spec->speeds).seconds,
         .busiest_rows = (double)(work.rows[LEFT] + work.rows[RIGHT]),
         .busiest_bytes = fmax((double)work.traffic.bytes_sent, (double)work.traffic.bytes_received),
         .fits = budget.fits};

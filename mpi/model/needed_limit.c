@@ -1,6 +1,6 @@
 #include "mpi/model/needed_limit.h"
 
-#include "mpi/model/budget.h"
+#include "mpi/exec/budget.h"
 #include "mpi/plan/strategy.h"
 
 uint64_t needed_limit(const Cluster *cluster, const Table tables[SIDES], JoinSpec spec) {

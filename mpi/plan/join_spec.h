@@ -2,13 +2,8 @@
 #pragma once
 
 #include "kernels/base/machine.h"
+#include "mpi/plan/speeds.h"
 #include "mpi/plan/statistics.h"
-
-/* What work is priced with. */
-typedef struct {
-    double row_seconds;  /* for a rank to partition and join one narrow row */
-    double byte_seconds; /* for a rank to send one byte, while it receives another */
-} Speeds;
 
 /* How an exchange's rounds are cut. A zero asks for what suits the cluster. */
 typedef struct {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/base/bits.h"
-#include "mpi/model/budget.h"
+#include "mpi/exec/budget.h"
 #include "mpi/query/query.h"
 
 enum { MAX_LAYOUT_PARTS = MAX_JOIN_KEYS };

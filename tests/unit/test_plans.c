@@ -1,6 +1,6 @@
 /* Plans and distributions, which need no ranks. */
 #include "kernels/base/numbers.h"
-#include "mpi/model/budget.h"
+#include "mpi/exec/budget.h"
 #include "tests/unit/support/support.h"
 
 #include <string.h>

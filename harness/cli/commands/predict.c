@@ -5,7 +5,6 @@
 #include "harness/cli/messages.h"
 #include "harness/cli/predict_options.h"
 #include "harness/host/host_memory.h"
-#include "harness/measure/calibrate.h"
 #include "harness/measure/plan_record.h"
 #include "harness/report/terminal/format.h"
 #include "kernels/base/numbers.h"
@@ -57,6 +56,7 @@ static void predict_strategy(const JobCommand *command, const KeyCounts *counts,
         record.answer.output_rows += works[node].output_rows;
     }
     record_totals(execution, job, works);
+    record_join_time(execution, &job->target, works, &plan, &budget);
     free(works);
     plan_free(&plan);
     job_command_show(command, result_add(command->recorder.result, &record, NULL));
@@ -90,8 +90,6 @@ static void predict_all(const JobCommand *command, Error *error) {
 static void run(const Cluster *cluster, PredictCommand *command, Error *error) {
     JobCommand *common = &command->common;
     if (job_command_open(common, cluster, (uint32_t)command->predicted.nodes, error) == STATUS_OK) {
-        JoinSpec *spec = &common->job.spec;
-        spec->speeds = calibrate_nominal_speeds(command->predicted.gigabits, spec->machine.threads);
         predict_all(common, error);
     }
     job_command_finish(common, cluster, error);

@@ -1,7 +1,6 @@
 /* `query`, and the form of `predict` that takes a query. */
 #include "harness/cli/commands.h"
 #include "harness/cli/predict_options.h"
-#include "harness/measure/calibrate.h"
 #include "harness/measure/measure.h"
 #include "harness/measure/query_measure.h"
 #include "harness/report/terminal/print_join.h"
@@ -34,6 +33,7 @@ static Status claim_files(QueryCommand *command, const Cluster *cluster, const P
                           Error *error) {
     Recorder *recorder = &command->recorder;
     if (cluster->rank == 0) {
+        request_claim_inputs(&command->request, &recorder->claims);
         sql_options_claim_inputs(&command->choice.sql, &recorder->claims);
     }
     if (recorder_open(recorder, cluster, pinning, error) == STATUS_OK && cluster->rank == 0) {
@@ -46,10 +46,6 @@ static Status claim_files(QueryCommand *command, const Cluster *cluster, const P
 static void run_strategies(QueryCommand *command, QueryJob *job, Error *error) {
     const Recorder *recorder = &command->recorder;
     QueryMeasurer measurer = {.job = job, .output_path = command->output_path};
-    if (command->predicted.nodes) {
-        job->spec.speeds =
-            calibrate_nominal_speeds(command->predicted.gigabits, job->spec.machine.threads);
-    }
     for (size_t i = 0; i < command->request.strategy_count && error->status == STATUS_OK; i++) {
         const Benchmark *record =
             (command->predicted.nodes ? query_measure_predicted : query_measure)(

@@ -14,6 +14,7 @@ Request request_new(void) {
     Request request = {
         .seed = DEFAULT_SEED,
         .repetitions = 5,
+        .target = target_options_new(),
         .given = {
             .rows = {NOT_GIVEN, NOT_GIVEN}, .type = -1, .style = -1, .broadcast_side = SIDES}};
     for (Knob knob = 0; knob < KNOBS; knob++) {
@@ -140,6 +141,7 @@ void request_add_strategy_options(Request *request, Options *options) {
          &request->threads, 1, .max = MAX_THREADS},
     };
     options_add(options, "", list, LENGTH(list));
+    target_add_file_option(&request->target, options);
     database_options_add(options, &request->database);
 }
 

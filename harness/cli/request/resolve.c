@@ -183,6 +183,7 @@ Status request_resolve(Request *request, const Options *options, Error *error) {
 }
 
 void request_claim_inputs(const Request *request, Claims *claims) {
+    claim_input(claims, request->target.path);
     for (Side side = LEFT; side < SIDES; side++) {
         claim_input(claims, request->files[side].path);
     }

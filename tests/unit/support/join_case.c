@@ -29,7 +29,7 @@ JoinSpec test_spec(JoinType type, const Strategy *strategy) {
                       .seed = 1,
                       .memory_limit = GIB,
                       .machine = {1, 256 * KIB, 4 * MIB},
-                      .speeds = {4e-9, 8e-9}};
+                      .speeds = speeds_nominal(1)};
 }
 
 void join_case_free(JoinCase *test) {

@@ -1,7 +1,7 @@
 /* The build side gets room for the worst case, in which all its rows fall in one partition and need
  * one large table. That seldom happens, and what the tables leave goes to the probe side's chunks.
  */
-#include "mpi/model/budget.h"
+#include "mpi/exec/budget.h"
 
 #include "kernels/base/numbers.h"
 #include "kernels/join/local_join.h"

@@ -1,0 +1,98 @@
+#include "harness/calibrate/target.h"
+
+#include "kernels/base/numbers.h"
+#include "kernels/base/text.h"
+#include "mpi/relation/table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+TargetOptions target_options_new(void) {
+    return (TargetOptions){.gigabits = -1, .microseconds = -1};
+}
+
+void target_add_file_option(TargetOptions *given, Options *options) {
+    options_add(options, "",
+                &(Option){"machine", "FILE", "predict times, and plan auto, with calibrate's file",
+                          OPTION_TEXT, .target = &given->path},
+                1);
+}
+
+void target_add_link_options(TargetOptions *given, Options *options) {
+    const Option list[] = {
+        {"link-latency", "MICROSECONDS", "of a small message (default: the machine's, or 10)",
+         OPTION_NUMBER, &given->microseconds, .max = 1000000},
+        {"ranks-per-host", "N", "nodes that share a host's link (default: the machine's, or 1)",
+         OPTION_COUNT, &given->ranks_per_host, 1, .max = MAX_NODES},
+    };
+    options_add(options, "", list, LENGTH(list));
+}
+
+Status target_calibration(const Cluster *cluster, const TargetOptions *given,
+                          const Machine *machine, Calibration *calibration, Error *error) {
+    *calibration = (Calibration){speeds_nominal(machine->threads), *machine, 0};
+    return given->path ? machine_file_read(cluster, given->path, calibration, error) : STATUS_OK;
+}
+
+static bool spans_hosts(const Calibration *calibration) {
+    return calibration->ranks > calibration->speeds.ranks_per_host;
+}
+
+/* A launch on one host says nothing of how a cluster is laid out, so it stands only for itself. */
+static uint32_t ranks_per_host(const Calibration *calibration, const TargetOptions *given,
+                               uint32_t nodes) {
+    bool is_as_launched =
+        spans_hosts(calibration) ||
+        (nodes <= calibration->ranks && given->gigabits < 0 && given->microseconds < 0);
+    return given->ranks_per_host ? (uint32_t)given->ranks_per_host
+           : is_as_launched      ? calibration->speeds.ranks_per_host
+                                 : 1;
+}
+
+static void describe_assumptions(Target *target, const Calibration *calibration,
+                                 const TargetOptions *given, uint32_t nodes) {
+    const Speeds *speeds = &target->speeds;
+    Text text = {0};
+    if (!calibration->ranks) {
+        text_printf(&text, "; nodes with %d of this machine's cores, measured briefly",
+                    speeds->threads);
+    }
+    bool lacks_network = nodes > speeds->ranks_per_host && !spans_hosts(calibration);
+    if (lacks_network && !given->ranks_per_host) {
+        text_printf(&text, "; a host for each node");
+    }
+    if (lacks_network && given->gigabits < 0) {
+        text_printf(&text, "; links of %g Gbit/s", link_gigabits(&speeds->network));
+    }
+    if (lacks_network && given->microseconds < 0) {
+        text_printf(&text, "; a latency of %g microseconds", 1e6 * speeds->network.latency);
+    }
+    if (speeds->ranks_per_host > 1 && nodes > 1 && calibration->speeds.ranks_per_host == 1) {
+        text_printf(&text, "; %g Gbit/s within a host", link_gigabits(&speeds->memory));
+    }
+    snprintf(target->assumed, sizeof target->assumed, "%s", text.data ? text.data + 2 : "");
+    free(text.data);
+}
+
+Target target_of(const Calibration *calibration, const TargetOptions *given, uint32_t nodes) {
+    Target target = {.speeds = calibration->speeds};
+    Speeds *speeds = &target.speeds;
+    speeds->ranks_per_host = ranks_per_host(calibration, given, nodes);
+    if (speeds->ranks_per_host != calibration->speeds.ranks_per_host) {
+        speeds->crowding = 1;
+    }
+    if (given->gigabits > 0) {
+        speeds->network.byte_seconds = 8e-9 / given->gigabits;
+    }
+    if (given->microseconds >= 0) {
+        speeds->network.latency = 1e-6 * given->microseconds;
+    }
+    target.planning = *speeds;
+    if (!calibration->ranks) {
+        Speeds nominal = speeds_nominal(speeds->threads);
+        memcpy(target.planning.step_seconds, nominal.step_seconds, sizeof nominal.step_seconds);
+    }
+    describe_assumptions(&target, calibration, given, nodes);
+    return target;
+}
