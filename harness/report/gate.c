@@ -45,9 +45,6 @@ static void judge_same_plan(Judgement *judgement, const Execution *old, const Ex
                    {"bytes on the wire", wire_bytes, 0},
                    {"load ratio", load_ratio, 3},
                    {"peak memory", peak_memory, 0}};
-    /* How much a query's aggregates spill depends on which thread took which rows. */
-    static const double TOLERANCE = 1.005, QUERY_MEMORY_TOLERANCE = 1.25,
-                        QUERY_MEMORY_SLACK = 2 * MIB;
     for (size_t i = 0; i < LENGTH(figures); i++) {
         double before = figures[i].of(old);
         double after = figures[i].of(new);
@@ -55,8 +52,8 @@ static void judge_same_plan(Judgement *judgement, const Execution *old, const Ex
             continue; /* an older file lacks the figure */
         }
         bool varies = figures[i].of == peak_memory && new->operators.count;
-        if (after >
-            (varies ? before * QUERY_MEMORY_TOLERANCE + QUERY_MEMORY_SLACK : before * TOLERANCE)) {
+        if (after > (varies ? before * QUERY_MEMORY_TOLERANCE + QUERY_MEMORY_SLACK
+                            : before * EXACT_TOLERANCE)) {
             worsen(judgement, OUTCOME_REGRESSED);
             text_printf(&judgement->reasons, "%s", figures[i].name);
             if (before > 0) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/results/benchmark.h"
+#include "kernels/base/numbers.h"
 #include "kernels/base/text.h"
 
 /* The slowdown from which time counts, unless the user names another. */
@@ -10,6 +11,11 @@ static const double GATE_THRESHOLD = 0.15;
 
 /* Where rounds are too few or too unlike to show how launches differ, a change must exceed this. */
 static const double LAUNCH_NOISE = 0.35;
+
+/* How far an exact figure may grow. A query's memory is not exact, since how much its aggregates
+ * spill depends on which thread took which rows. */
+static const double EXACT_TOLERANCE = 1.005, QUERY_MEMORY_TOLERANCE = 1.25,
+                    QUERY_MEMORY_SLACK = 2 * MIB;
 
 enum { OLD, NEW };
 
@@ -37,3 +43,6 @@ Judgement gate_judge(const Benchmarks sides[2], size_t new_launches, double thre
 
 /* The part of that which concerns time. Both sides have records, and all are timed. */
 Judgement gate_judge_time(const Benchmarks sides[2], double threshold);
+
+/* The phase that adds most to the slower launches' time, or PHASE_NONE. */
+Phase gate_slower_phase(const Benchmarks *faster, const Benchmarks *slower);

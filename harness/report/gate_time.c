@@ -229,14 +229,19 @@ static double phase_seconds(const Benchmarks *launches, Phase phase) {
 }
 
 /* Waiting only reflects another rank's work, so it is never the one named. */
-static void blame_phase(Judgement *judgement, const Benchmarks sides[2]) {
+Phase gate_slower_phase(const Benchmarks *faster, const Benchmarks *slower) {
     Phase worst = PHASE_NONE;
     double most = 0;
     for (Phase phase = 0; phase < PHASE_WAIT; phase++) {
-        double added = phase_seconds(&sides[NEW], phase) - phase_seconds(&sides[OLD], phase);
+        double added = phase_seconds(slower, phase) - phase_seconds(faster, phase);
         worst = added > most ? phase : worst;
         most = fmax(most, added);
     }
+    return worst;
+}
+
+static void blame_phase(Judgement *judgement, const Benchmarks sides[2]) {
+    Phase worst = gate_slower_phase(&sides[OLD], &sides[NEW]);
     if (worst != PHASE_NONE) {
         text_printf(&judgement->reasons, ", most of it in %s: %s -> %s", phase_names[worst],
                     format_seconds(phase_seconds(&sides[OLD], worst)).text,

@@ -4,6 +4,7 @@
 #include "harness/host/system_file.h"
 #include "mpi/comm/launcher.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -74,6 +75,18 @@ BuildRecord context_of_build(void) {
     return (BuildRecord){text_copy(BUILD_VERSION), text_copy(BUILD_COMMIT),
                          text_copy(BUILD_COMPILER), text_copy(BUILD_FLAGS),
                          text_copy(launcher_library().text)};
+}
+
+double date_seconds(const char *date) {
+    struct tm parts = {0};
+    const char *rest = strptime(date, "%Y-%m-%d", &parts);
+    if (rest && *rest) {
+        rest = *rest == 'T' || *rest == ' ' ? strptime(rest + 1, "%H:%M:%S", &parts) : NULL;
+    }
+    double fraction = rest && *rest == '.' ? strtod(rest, (char **)&rest) : 0;
+    rest = rest && *rest ? strptime(rest, "%z", &parts) : rest;
+    long zone = parts.tm_gmtoff; /* timegm clears it */
+    return rest && !*rest ? (double)(timegm(&parts) - zone) + fraction : NAN;
 }
 
 static TopologyRecord describe_topology(hwloc_topology_t topology) {

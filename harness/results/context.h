@@ -49,3 +49,6 @@ void context_remember_command(int argc, char **argv);
 Context context_describe(const Cluster *cluster, const Pinning *pinning);
 
 BuildRecord context_of_build(void);
+
+/* Seconds since 1970 of an ISO 8601 date, whose time and zone are optional. NAN for other text. */
+double date_seconds(const char *date);

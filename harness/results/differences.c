@@ -7,10 +7,14 @@
 
 enum { FACTS = 14 };
 
+typedef enum { OF_SETTING = 1, OF_COMMIT = 2, INCIDENTAL = 4 } Role;
+
 typedef struct {
     struct {
+        Role role;
         const char *label;
-        char *value; /* NULL if the launch did not record it */
+        char *value;      /* NULL if the launch did not record it */
+        const char *unit; /* optional: follows the value where it stands without the label */
     } of[FACTS];
 } Facts;
 
@@ -31,40 +35,108 @@ static char *describe_topology(const TopologyRecord *topology) {
                          topology->processors);
 }
 
+/* Each model once, in the alphabet's order, so that the order of the hosts does not matter. */
+static char *describe_cpus(const Context *context) {
+    Text text = {0};
+    for (const char *last = NULL, *next = NULL;; last = next, next = NULL) {
+        for (size_t i = 0; i < context->hosts.count; i++) {
+            const char *cpu = context->hosts.items[i].cpu;
+            bool is_due = (!last || strcmp(cpu, last) > 0) && (!next || strcmp(cpu, next) < 0);
+            next = is_due ? cpu : next;
+        }
+        if (!next) {
+            return text.data;
+        }
+        text_printf(&text, "%s%s", last ? " and " : "", next);
+    }
+}
+
 static Facts facts_of(const Context *context) {
     const HostRecord *host = &context->hosts.items[0];
+    const char *emulated = context->emulated_cluster;
     return (Facts){{
-        {"The rank count", memory_printf("%" PRIu64, context->ranks)},
-        {"Hardware: the emulated cluster",
-         text_copy(context->emulated_cluster ? context->emulated_cluster : "none")},
-        {"Hardware: the CPU count",
-         context->num_cpus ? memory_printf("%" PRIu64, context->num_cpus) : NULL},
-        {"Hardware: the cache", describe_caches(context)},
-        {"MPI", text_copy(context->build.mpi)},
-        {"The compiler", text_copy(context->build.compiler)},
-        {"The build's flags", text_copy(context->build.flags)},
-        {"The commit", text_copy(context->build.commit)},
-        {"Hardware: the host count", memory_printf("%zu", context->hosts.count)},
-        {"The host", text_copy(host->host)},
-        {"Hardware: the CPU", text_copy(host->cpu)},
-        {"Hardware: the topology", describe_topology(&host->topology)},
-        {"The kernel", text_copy(host->kernel)},
-        {"The huge page setting", text_copy(host->huge_pages)},
+        {OF_SETTING, "The rank count", memory_printf("%" PRIu64, context->ranks), " rank(s)"},
+        {OF_SETTING, "Hardware: the emulated cluster", text_copy(emulated ? emulated : "none"),
+         emulated ? "" : " emulated"},
+        {OF_SETTING, "Hardware: the CPU count",
+         context->num_cpus ? memory_printf("%" PRIu64, context->num_cpus) : NULL, " CPU(s)"},
+        {OF_SETTING, "Hardware: the cache", .value = describe_caches(context)},
+        {OF_SETTING, "MPI", .value = text_copy(context->build.mpi)},
+        {OF_SETTING, "The compiler", .value = text_copy(context->build.compiler)},
+        {OF_SETTING, "The build's flags", .value = text_copy(context->build.flags)},
+        {OF_COMMIT, "The commit", .value = text_copy(context->build.commit)},
+        {OF_SETTING, "Hardware: the host count", memory_printf("%zu", context->hosts.count),
+         " host(s)"},
+        {INCIDENTAL, "The host", .value = text_copy(host->host)},
+        {OF_SETTING, "Hardware: the CPU", .value = describe_cpus(context)},
+        {OF_SETTING, "Hardware: the topology", .value = describe_topology(&host->topology)},
+        {INCIDENTAL, "The kernel", .value = text_copy(host->kernel)},
+        {INCIDENTAL, "The huge page setting", .value = text_copy(host->huge_pages)},
     }};
+}
+
+static void facts_free(Facts *facts) {
+    for (size_t i = 0; i < FACTS; i++) {
+        free(facts->of[i].value);
+    }
+}
+
+static bool differ(const Facts *a, const Facts *b, size_t fact, unsigned roles) {
+    const char *values[] = {a->of[fact].value, b->of[fact].value};
+    return (a->of[fact].role & roles) && values[0] && values[1] &&
+           strcmp(values[0], values[1]) != 0;
+}
+
+static void add_sentences(Texts *sentences, const Context *old, const Context *new,
+                          unsigned roles) {
+    Facts before = facts_of(old);
+    Facts after = facts_of(new);
+    for (size_t i = 0; i < FACTS; i++) {
+        if (differ(&before, &after, i, roles)) {
+            LIST_ADD(sentences, memory_printf("%s differs: %s -> %s", before.of[i].label,
+                                              before.of[i].value, after.of[i].value));
+        }
+    }
+    facts_free(&before);
+    facts_free(&after);
 }
 
 Texts context_differences(const Context *old, const Context *new) {
     Texts sentences = {0};
-    Facts before = facts_of(old);
-    Facts after = facts_of(new);
-    for (size_t i = 0; i < FACTS; i++) {
-        char *values[] = {before.of[i].value, after.of[i].value};
-        if (values[0] && values[1] && strcmp(values[0], values[1]) != 0) {
-            LIST_ADD(&sentences, memory_printf("%s differs: %s -> %s", before.of[i].label,
-                                               values[0], values[1]));
-        }
-        free(values[0]);
-        free(values[1]);
-    }
+    add_sentences(&sentences, old, new, OF_SETTING | OF_COMMIT | INCIDENTAL);
     return sentences;
+}
+
+void context_add_incidents(Texts *sentences, const Context *old, const Context *new) {
+    add_sentences(sentences, old, new, INCIDENTAL);
+}
+
+bool context_same_setting(const Context *a, const Context *b) {
+    Texts sentences = {0};
+    add_sentences(&sentences, a, b, OF_SETTING);
+    bool is_same = sentences.count == 0;
+    schema_free(&schema_texts, &sentences);
+    return is_same;
+}
+
+char *context_setting_label(const Context *context, const Context *const *others, size_t count) {
+    Facts own = facts_of(context);
+    bool is_telling[FACTS] = {0};
+    for (size_t other = 0; other < count; other++) {
+        Facts theirs = facts_of(others[other]);
+        for (size_t i = 0; i < FACTS; i++) {
+            is_telling[i] |= differ(&own, &theirs, i, OF_SETTING);
+        }
+        facts_free(&theirs);
+    }
+    Text label = {0};
+    text_add(&label, "", 0);
+    for (size_t i = 0; i < FACTS; i++) {
+        if (is_telling[i]) {
+            text_printf(&label, "%s%s%s", label.length ? ", " : "", own.of[i].value,
+                        own.of[i].unit ? own.of[i].unit : "");
+        }
+    }
+    facts_free(&own);
+    return label.data;
 }

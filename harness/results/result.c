@@ -5,6 +5,7 @@
 #include "harness/results/rounds.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -154,19 +155,32 @@ Benchmarks results_named(const Results *results, const char *name) {
     return named;
 }
 
+typedef struct {
+    double when;
+    size_t place;
+    Result result;
+} Dated;
+
+static int compare_dated(const void *first, const void *second) {
+    const Dated *a = first;
+    const Dated *b = second;
+    return a->when != b->when ? (a->when > b->when) - (a->when < b->when)
+                              : (a->place > b->place) - (a->place < b->place);
+}
+
 void results_sort(Results *results) {
-    for (size_t i = 1; i < results->count; i++) {
-        Result moved = results->items[i];
-        size_t at = i;
-        for (; at > 0 && strcmp(results->items[at - 1].context.date, moved.context.date) > 0;
-             at--) {
-            results->items[at] = results->items[at - 1];
-        }
-        results->items[at] = moved;
+    Dated *dated = memory_new(results->count, sizeof *dated);
+    for (size_t i = 0; i < results->count; i++) {
+        /* One whose date cannot be read comes first. */
+        dated[i] = (Dated){fmax(date_seconds(results->items[i].context.date), -INFINITY), i,
+                           results->items[i]};
     }
+    qsort(dated, results->count, sizeof *dated, compare_dated);
     for (size_t run = 0; run < results->count; run++) {
+        results->items[run] = dated[run].result;
         number_run(results, run);
     }
+    free(dated);
 }
 
 void results_free(Results *results) {
