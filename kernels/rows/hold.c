@@ -12,10 +12,10 @@ HoldShape hold_shape(const Machine *machine, uint32_t partitions, uint64_t bytes
                                                : width             ? LONG_STAGE_BYTES
                                                                    : 0};
     shape.fits_cache = bytes <= machine->private_cache * (size_t)machine->threads;
-    /* Longer stages are shipped less often, but are slower to fill once they leave the cache. */
-    while (shape.stage_rows > 8 && scatter_bytes(shape) > machine->private_cache * 5 / 8) {
-        shape.stage_rows /= 2;
-    }
+    /* Longer stages are shipped less often, but are slower to fill as they crowd the cache. The
+     * shortest are shipped so often that they are the last resort. */
+    shape.stage_rows = scatter_bytes(shape) <= machine->private_cache * 5 / 8 ? 32 : 16;
+    shape.stage_rows = scatter_bytes(shape) <= machine->private_cache ? shape.stage_rows : 8;
     /* Up to a huge page, so that the thread which fills a slab is the first to touch it; less when
      * the slabs' unused ends would be a noticeable part of the memory. */
     shape.slab_packets =

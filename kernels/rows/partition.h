@@ -28,13 +28,23 @@ static inline Partition partition_in_place(const Row *rows, size_t count) {
     return (Partition){rows, NULL, (count + BATCH_ROWS - 1) / BATCH_ROWS, count};
 }
 
+/* The first look at a page costs a walk of the page tables, for which even a prefetch waits. A core
+ * makes several walks at once, so the packets to come are looked at in groups. Inlining is forced
+ * because GCC drops a call to a function that only prefetches. */
+static inline __attribute__((always_inline)) void partition_touch(const Partition *partition,
+                                                                  size_t index) {
+    enum { GROUP = 16 };
+    if (index % GROUP == 0) {
+        for (size_t at = index + 2; at < index + 2 + GROUP && at < partition->batches; at++) {
+            __builtin_prefetch(partition->base + partition->extents[at].first, 0, 2);
+        }
+    }
+}
+
 static inline Batch partition_batch(const Partition *partition, size_t index) {
     size_t later = index + BATCHES_AHEAD < partition->batches ? index + BATCHES_AHEAD : index;
     if (partition->extents) {
-        /* The first look at a page costs a walk of the page tables, which is started early. */
-        __builtin_prefetch(
-            partition->base +
-            partition->extents[later + 1 < partition->batches ? later + 1 : later].first);
+        partition_touch(partition, index);
         Extent extent = partition->extents[index];
         return (Batch){partition->base + extent.first, extent.rows,
                        partition->base + partition->extents[later].first};

@@ -27,12 +27,10 @@ INLINE __m256i fold_pair(__m256i first, __m256i second) {
     return _mm256_blend_epi32(first, second, 0xcc) | _mm256_alignr_epi8(second, first, 8);
 }
 
-INLINE void find_four(const Bucket *buckets, const uint64_t *offsets, const Row *rows,
-                      uint64_t *entries) {
+INLINE __m256i find_four(const Bucket *buckets, const uint64_t *offsets, const Row *rows) {
     __m256i low =
         fold_pair(hits(buckets, offsets[0], rows[0].key), hits(buckets, offsets[1], rows[1].key));
     __m256i high =
         fold_pair(hits(buckets, offsets[2], rows[2].key), hits(buckets, offsets[3], rows[3].key));
-    _mm256_storeu_si256((__m256i *)entries, _mm256_blend_epi32(low, high, 0xf0) |
-                                                _mm256_permute2x128_si256(low, high, 0x21));
+    return _mm256_blend_epi32(low, high, 0xf0) | _mm256_permute2x128_si256(low, high, 0x21);
 }

@@ -55,15 +55,14 @@ INLINE void insert_row(HashTable *table, Bucket *buckets, uint8_t *fills, const 
 
 static void insert_all(HashTable *table, Batch batch) {
     LINE_ALIGNED uint64_t offsets[BATCH_ROOM];
-    pick_shifted(batch, table->picker, BUCKET_SHIFT, offsets);
-    memset(offsets + batch.count, 0, BUCKETS_AHEAD * sizeof *offsets);
+    Picking picking = picking_start(batch, table->picker, BUCKET_SHIFT, offsets);
     Bucket *buckets = table->buckets;
     uint8_t *fills = table->fills;
     size_t i = 0;
-    for (; i + ROWS_PER_LINE <= batch.count; i += ROWS_PER_LINE) {
-        prefetch_rows(batch.ahead + i);
-#pragma GCC unroll 4
-        for (size_t row = 0; row < ROWS_PER_LINE; row++) {
+    for (; i + STEP <= batch.count; i += STEP) {
+        picking_step(picking, i);
+#pragma GCC unroll 8
+        for (size_t row = 0; row < STEP; row++) {
             insert_row(table, buckets, fills, offsets + i + row, batch.rows + i + row);
         }
     }

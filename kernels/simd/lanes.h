@@ -11,7 +11,7 @@
  *   store_chosen_rows  the same for LANES rows
  *   stream_line     copies a cache line to an aligned place in memory, past the caches
  *   bucket_matches  a bit for each slot of a bucket that has the key
- *   find_four       the entries of four rows in their buckets, or NO_ROW */
+ *   find_lanes      the entries of LANES rows in their buckets, or NO_ROW */
 #pragma once
 
 #include "kernels/simd/loops.h"
@@ -106,6 +106,44 @@ INLINE void pick_shifted(Batch batch, Picker picker, unsigned shift, uint64_t *p
     }
     for (; i < batch.count; i++) {
         picks[i] = (uint64_t)key_pick(picker, batch.rows[i].key) << shift;
+    }
+}
+
+/* Hashing keeps the arithmetic units busy, and what follows it waits for memory. A loop therefore
+ * does both: it takes STEP rows at a time, while it picks for those that are LEAD further on. */
+enum { STEP = 8, LEAD = 32 };
+
+typedef struct {
+    Batch batch;
+    Picker picker;
+    unsigned shift;
+    uint64_t *picks;
+} Picking;
+
+/* Picks for the rows that no step will reach. The BATCH_SLACK picks past the last are zero. */
+INLINE Picking picking_start(Batch batch, Picker picker, unsigned shift, uint64_t *picks) {
+    size_t whole = batch.count / STEP * STEP;
+    for (size_t i = 0; i < LEAD && i < whole; i += LANES) {
+        lanes_store(picks + i, pick_rows(picker, batch.rows + i) << shift);
+    }
+    for (size_t i = whole; i < batch.count; i++) {
+        picks[i] = (uint64_t)key_pick(picker, batch.rows[i].key) << shift;
+    }
+    memset(picks + batch.count, 0, BATCH_SLACK * sizeof *picks);
+    return (Picking){batch, picker, shift, picks};
+}
+
+INLINE void picking_step(Picking picking, size_t first) {
+    Batch batch = picking.batch;
+    if (first + LEAD + STEP <= batch.count) {
+        for (size_t lane = 0; lane < STEP; lane += LANES) {
+            size_t i = first + LEAD + lane;
+            lanes_store(picking.picks + i, pick_rows(picking.picker, batch.rows + i)
+                                               << picking.shift);
+        }
+    }
+    for (size_t line = 0; line < STEP; line += ROWS_PER_LINE) {
+        prefetch_rows(batch.ahead + first + line);
     }
 }
 

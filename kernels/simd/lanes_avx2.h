@@ -77,6 +77,10 @@ INLINE size_t store_chosen_rows(Row *to, unsigned chosen, const Row *rows) {
     return (size_t)__builtin_popcount(chosen);
 }
 
+INLINE Lanes find_lanes(const Bucket *buckets, const uint64_t *offsets, const Row *rows) {
+    return (Lanes)find_four(buckets, offsets, rows);
+}
+
 INLINE void stream_line(void *to, const void *from) {
     _mm256_stream_si256((__m256i *)to, _mm256_loadu_si256((const __m256i *)from));
     _mm256_stream_si256((__m256i *)to + 1, _mm256_loadu_si256((const __m256i *)from + 1));

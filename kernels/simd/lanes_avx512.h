@@ -59,6 +59,11 @@ INLINE size_t store_chosen_rows(Row *to, unsigned chosen, const Row *rows) {
     return (size_t)__builtin_popcount(chosen);
 }
 
+INLINE Lanes find_lanes(const Bucket *buckets, const uint64_t *offsets, const Row *rows) {
+    return (Lanes)_mm512_inserti64x4(_mm512_castsi256_si512(find_four(buckets, offsets, rows)),
+                                     find_four(buckets, offsets + 4, rows + 4), 1);
+}
+
 INLINE void stream_line(void *to, const void *from) {
     _mm512_stream_si512(to, _mm512_loadu_si512(from));
 }

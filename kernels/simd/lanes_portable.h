@@ -115,12 +115,8 @@ INLINE Lanes hits(const Bucket *buckets, uint64_t offset, uint64_t key) {
     return (equal_lanes(line[0], wanted) & line[2]) | (equal_lanes(line[1], wanted) & line[3]);
 }
 
-INLINE void find_four(const Bucket *buckets, const uint64_t *offsets, const Row *rows,
-                      uint64_t *entries) {
-    for (int i = 0; i < 4; i += LANES) {
-        Lanes first = hits(buckets, offsets[i], rows[i].key);
-        Lanes second = hits(buckets, offsets[i + 1], rows[i + 1].key);
-        Lanes both = (Lanes){first[0], second[0]} | (Lanes){first[1], second[1]};
-        memcpy(entries + i, &both, sizeof both);
-    }
+INLINE Lanes find_lanes(const Bucket *buckets, const uint64_t *offsets, const Row *rows) {
+    Lanes first = hits(buckets, offsets[0], rows[0].key);
+    Lanes second = hits(buckets, offsets[1], rows[1].key);
+    return (Lanes){first[0], second[0]} | (Lanes){first[1], second[1]};
 }

@@ -41,7 +41,7 @@ typedef struct {
     size_t (*fill_runs)(HashTable *table, Batch batch, size_t listed);
 
     /* Gives each row its key's entry, and returns how many have one. With `marks`, those entries
-     * get ENTRY_MATCHED in the table. */
+     * get ENTRY_MATCHED in the table, and come without it. */
     size_t (*look_up)(const HashTable *table, Batch batch, bool marks, uint64_t *entries);
 
     /* Lists the places of the entries that were found, in a table without marks. Returns how many.

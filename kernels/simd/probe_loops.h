@@ -14,16 +14,25 @@ INLINE uint64_t find_one(const Bucket *bucket, uint64_t key) {
     return entry & -(uint64_t)(matches != 0);
 }
 
-/* Moves the listed rows on to their next buckets, and returns how many find their key. */
-INLINE size_t follow_overflows(const HashTable *table, const Row *rows, const uint64_t *missed,
-                               size_t count, uint64_t *offsets, uint64_t *entries) {
+/* A bit for each row of a batch. */
+typedef union {
+    uint8_t bytes[BATCH_ROWS / 8];
+    uint64_t words[BATCH_ROWS / 64];
+} RowBits;
+
+/* Moves the rows that missed on to their next buckets, and returns how many find their key. */
+INLINE size_t follow_overflows(const HashTable *table, const Row *rows, const RowBits *missed,
+                               uint64_t *offsets, uint64_t *entries) {
     Bucket *buckets = table->buckets;
     const uint8_t *fills = table->fills;
     uint32_t going_on[BATCH_ROWS];
     size_t listed = 0;
-    for (size_t at = 0; at < count; at++) {
-        going_on[listed] = (uint32_t)missed[at];
-        listed += fills[offsets[missed[at]] >> BUCKET_SHIFT] == BUCKET_OVERFLOWED;
+    for (uint32_t word = 0; word < BATCH_ROWS / 64; word++) {
+        for (uint64_t bits = missed->words[word]; bits; bits &= bits - 1) {
+            uint32_t i = word * 64 + (uint32_t)__builtin_ctzll(bits);
+            going_on[listed] = i;
+            listed += fills[offsets[i] >> BUCKET_SHIFT] == BUCKET_OVERFLOWED;
+        }
     }
     size_t found = 0;
     for (size_t at = 0; at < listed; at++) {
@@ -41,53 +50,34 @@ INLINE size_t follow_overflows(const HashTable *table, const Row *rows, const ui
     return found;
 }
 
-/* Hashing keeps the arithmetic units busy and finding waits for loads, so one loop does both, with
- * the hashing some rows ahead. Returns how many rows it has found entries for; all have offsets. */
-INLINE size_t hash_and_find(const HashTable *table, Batch batch, uint64_t *offsets,
-                            uint64_t *entries) {
-    enum { STEP = 8, LEAD = 32 };
-    const Bucket *buckets = table->buckets;
-    Picker picker = table->picker;
-    size_t lead = batch.count < LEAD ? batch.count : LEAD;
-    pick_shifted(batch_of(batch.rows, lead), picker, BUCKET_SHIFT, offsets);
-    size_t i = 0;
-    for (; i + LEAD + STEP <= batch.count; i += STEP) {
-        for (size_t later = i + LEAD; later < i + LEAD + STEP; later += LANES) {
-            lanes_store(offsets + later, pick_rows(picker, batch.rows + later) << BUCKET_SHIFT);
-        }
-        for (size_t line = i; line < i + STEP; line += ROWS_PER_LINE) {
-            prefetch_rows(batch.ahead + line);
-            find_four(buckets, offsets + line, batch.rows + line, entries + line);
-        }
-    }
-    pick_shifted(batch_of(batch.rows + i + lead, batch.count - i - lead), picker, BUCKET_SHIFT,
-                 offsets + i + lead);
-    return i;
-}
-
 /* Leaves in `offsets` the bucket where each search ended. Returns how many rows have an entry. */
 INLINE size_t find_entries(const HashTable *table, Batch batch, uint64_t *offsets,
                            uint64_t *entries) {
     Bucket *buckets = table->buckets;
-    size_t i = hash_and_find(table, batch, offsets, entries);
-    for (; i + ROWS_PER_LINE <= batch.count; i += ROWS_PER_LINE) {
-        prefetch_rows(batch.ahead + i);
-        find_four(buckets, offsets + i, batch.rows + i, entries + i);
+    Picking picking = picking_start(batch, table->picker, BUCKET_SHIFT, offsets);
+    RowBits missed = {0};
+    size_t i = 0;
+    for (; i + STEP <= batch.count; i += STEP) {
+        picking_step(picking, i);
+        unsigned misses = 0;
+        for (size_t lane = 0; lane < STEP; lane += LANES) {
+            Lanes found = find_lanes(buckets, offsets + i + lane, batch.rows + i + lane);
+            lanes_store(entries + i + lane, found);
+            misses |= zero_lanes(found) << lane;
+        }
+        missed.bytes[i / STEP] = (uint8_t)misses;
     }
     for (; i < batch.count; i++) {
         entries[i] = find_one(bucket_at(buckets, offsets[i]), batch.rows[i].key);
+        missed.bytes[i / STEP] |= (uint8_t)((entries[i] == NO_ROW) << i % STEP);
     }
-    if (!table->has_overflows) {
-        uint64_t found = 0;
-        for (i = 0; i < batch.count; i++) {
-            found += (entries[i] | -entries[i]) >> 63;
-        }
-        return found;
+    size_t found = batch.count;
+    for (size_t word = 0; word < BATCH_ROWS / 64; word++) {
+        found -= (size_t)__builtin_popcountll(missed.words[word]);
     }
-    LINE_ALIGNED uint64_t missed[BATCH_ROOM];
-    size_t misses = list_without(entries, batch.count, 0, UINT64_MAX, missed);
-    return batch.count - misses +
-           follow_overflows(table, batch.rows, missed, misses, offsets, entries);
+    return table->has_overflows
+               ? found + follow_overflows(table, batch.rows, &missed, offsets, entries)
+               : found;
 }
 
 /* Finds where the listed rows' entries are. A loop of its own does that, because loads wait behind
@@ -102,9 +92,12 @@ INLINE void locate_entries(const HashTable *table, Batch batch, const uint64_t *
 
 /* Marking a key again would bounce a hot one's cache line between threads. */
 INLINE void mark_entries(const HashTable *table, Batch batch, const uint64_t *offsets,
-                         const uint64_t *entries) {
+                         uint64_t *entries) {
     LINE_ALIGNED uint64_t fresh[BATCH_ROOM];
     size_t count = list_unmarked(entries, batch.count, fresh);
+    for (size_t i = 0; i < batch.count; i += LANES) {
+        lanes_store(entries + i, lanes_load(entries + i) & ~ENTRY_MATCHED);
+    }
     uint64_t *places[BATCH_ROWS];
     locate_entries(table, batch, offsets, fresh, count, places);
     for (size_t at = 0; at < count; at++) {
@@ -126,17 +119,22 @@ typedef struct {
     _Alignas(64) uint64_t partners[MOST_PAIRS + BATCH_SLACK];
 } PairBuffer;
 
+INLINE void list_refs(Batch batch, uint64_t *refs) {
+    size_t i = 0;
+    for (; i + LANES <= batch.count; i += LANES) {
+        lanes_store(refs + i, refs_of(batch.rows + i));
+    }
+    for (; i < batch.count; i++) {
+        refs[i] = batch.rows[i].ref;
+    }
+}
+
 /* The pairs of keys that have one row in the table. Returns how many. */
-INLINE size_t pair_singles(Batch batch, const uint64_t *entries, bool all_single,
-                           PairBuffer *pairs) {
+INLINE size_t pair_singles(Batch batch, const uint64_t *entries, PairBuffer *pairs) {
     size_t count = 0;
     size_t i = 0;
-    for (; all_single && i + LANES <= batch.count; i += LANES, count += LANES) {
-        lanes_store(pairs->own + i, refs_of(batch.rows + i));
-        lanes_store(pairs->partners + i, lanes_load(entries + i) & ~ENTRY_MATCHED);
-    }
     for (; i + LANES <= batch.count; i += LANES) {
-        Lanes refs = lanes_load(entries + i) & ~ENTRY_MATCHED;
+        Lanes refs = lanes_load(entries + i);
         /* Both NO_ROW and a run have the bit, once one is taken from them. */
         unsigned singles = zero_lanes((refs - 1) & ENTRY_RUN);
         store_chosen(pairs->own + count, singles, refs_of(batch.rows + i));
@@ -144,7 +142,7 @@ INLINE size_t pair_singles(Batch batch, const uint64_t *entries, bool all_single
     }
     for (; i < batch.count; i++) {
         pairs->own[count] = batch.rows[i].ref;
-        pairs->partners[count] = entries[i] & ~ENTRY_MATCHED;
+        pairs->partners[count] = entries[i];
         count += entries[i] != NO_ROW && !(entries[i] & ENTRY_RUN);
     }
     return count;
@@ -166,12 +164,16 @@ static void emit_long_run(uint64_t ref, const uint64_t *run, size_t length, Side
 
 static void emit_pairs(const HashTable *table, Batch batch, const uint64_t *entries, size_t found,
                        Side side, PairConsumer consumer) {
-    enum { LONG_RUN = 64, STEP = LANES < 4 ? 4 : LANES };
+    enum { LONG_RUN = 64, STRIDE = LANES < 4 ? 4 : LANES };
     PairBuffer pairs;
     LINE_ALIGNED uint64_t repeated[BATCH_ROOM];
     size_t runs = table->has_repeats ? list_runs(entries, batch.count, repeated) : 0;
-    size_t count =
-        runs == found ? 0 : pair_singles(batch, entries, found - runs == batch.count, &pairs);
+    if (found - runs == batch.count) {
+        list_refs(batch, pairs.own);
+        pairs_push(consumer, side, pairs.own, entries, found);
+        return;
+    }
+    size_t count = runs == found ? 0 : pair_singles(batch, entries, &pairs);
     for (size_t at = 0; at < runs; at++) {
         uint64_t ref = batch.rows[repeated[at]].ref;
         const uint64_t *run = table->runs + run_start(entries[repeated[at]]);
@@ -184,8 +186,8 @@ static void emit_pairs(const HashTable *table, Batch batch, const uint64_t *entr
             pairs_push(consumer, side, pairs.own, pairs.partners, count);
             count = 0;
         }
-        for (size_t done = 0; done < length; done += STEP) {
-            for (size_t i = done; i < done + STEP; i += LANES) {
+        for (size_t done = 0; done < length; done += STRIDE) {
+            for (size_t i = done; i < done + STRIDE; i += LANES) {
                 lanes_store(pairs.own + count + i, lanes_all(ref));
                 lanes_store(pairs.partners + count + i, lanes_load(run + i));
             }

@@ -45,12 +45,12 @@ INLINE void pick_partitions(const Scatter *scatter, Batch batch, uint64_t *picks
 }
 
 INLINE void stage_row(Scatter *scatter, char *stages, uint32_t *cursors, const uint64_t *picks,
-                      Row row, uint32_t stage_rows) {
+                      const Row *row, uint32_t stage_rows) {
     uint32_t stage_bytes = stage_rows * (uint32_t)sizeof(Row);
     __builtin_prefetch(stages + cursors[picks[STAGES_AHEAD]], 1);
     uint64_t partition = picks[0];
     uint32_t cursor = cursors[partition];
-    *(Row *)(stages + cursor) = row;
+    *(Row *)(stages + cursor) = *row;
     cursors[partition] = cursor += (uint32_t)sizeof(Row);
     if (__builtin_expect(cursor % stage_bytes == 0, 0)) {
         cursors[partition] = cursor - stage_bytes;
@@ -58,37 +58,33 @@ INLINE void stage_row(Scatter *scatter, char *stages, uint32_t *cursors, const u
     }
 }
 
-INLINE void stage_rows(Scatter *scatter, Batch batch, const uint64_t *picks, uint32_t stage_rows) {
+INLINE void stage_rows(Scatter *scatter, Batch batch, uint32_t stage_rows) {
+    LINE_ALIGNED uint64_t picks[BATCH_ROOM];
+    Picking picking = picking_start(batch, partition_picker(scatter->shape.partitions), 0, picks);
     char *stages = (char *)scatter->stages;
     uint32_t *cursors = scatter->cursors;
     size_t i = 0;
-    for (; i + ROWS_PER_LINE <= batch.count; i += ROWS_PER_LINE) {
-        prefetch_rows(batch.ahead + i);
-#pragma GCC unroll 4
-        for (size_t row = i; row < i + ROWS_PER_LINE; row++) {
-            stage_row(scatter, stages, cursors, picks + row, batch.rows[row], stage_rows);
+    for (; i + STEP <= batch.count; i += STEP) {
+        picking_step(picking, i);
+#pragma GCC unroll 8
+        for (size_t row = 0; row < STEP; row++) {
+            stage_row(scatter, stages, cursors, picks + i + row, batch.rows + i + row, stage_rows);
         }
     }
     for (; i < batch.count; i++) {
-        stage_row(scatter, stages, cursors, picks + i, batch.rows[i], stage_rows);
+        stage_row(scatter, stages, cursors, picks + i, batch.rows + i, stage_rows);
     }
 }
 
 /* With a constant length, a stage is shipped without a loop. */
-static void scatter_picked(Scatter *scatter, Batch batch, const uint64_t *picks) {
-    if (scatter->shape.stage_rows == 32) {
-        stage_rows(scatter, batch, picks, 32);
-    } else if (scatter->shape.stage_rows == 16) {
-        stage_rows(scatter, batch, picks, 16);
-    } else {
-        stage_rows(scatter, batch, picks, 8);
-    }
-}
-
 static void scatter(Scatter *scatter, Batch batch) {
-    LINE_ALIGNED uint64_t picks[BATCH_ROOM];
-    pick_partitions(scatter, batch, picks);
-    scatter_picked(scatter, batch, picks);
+    if (scatter->shape.stage_rows == 32) {
+        stage_rows(scatter, batch, 32);
+    } else if (scatter->shape.stage_rows == 16) {
+        stage_rows(scatter, batch, 16);
+    } else {
+        stage_rows(scatter, batch, 8);
+    }
 }
 
 /* Returns where the tuple will be once its stage has been shipped. */
@@ -117,11 +113,11 @@ INLINE const char *stage_tuple(Scatter *scatter, uint32_t partition, const char 
     return place;
 }
 
-INLINE size_t stage_tuples(Scatter *scatter, Batch batch, bool all, size_t stage_bytes) {
+INLINE size_t stage_tuples(Scatter *into, Batch batch, bool all, size_t stage_bytes) {
     enum { TUPLES_AHEAD = 24 };
     LINE_ALIGNED uint64_t picks[BATCH_ROOM];
     LINE_ALIGNED Row rows[BATCH_ROWS];
-    pick_partitions(scatter, batch, picks);
+    pick_partitions(into, batch, picks);
     size_t copied = 0;
     size_t bytes = LINE_BYTES;
     for (size_t i = 0; i < batch.count && i < TUPLES_AHEAD; i++) {
@@ -133,14 +129,14 @@ INLINE size_t stage_tuples(Scatter *scatter, Batch batch, bool all, size_t stage
         const void *tuple = tuple_at(batch.rows[i].ref);
         bytes = tuple_bytes(tuple);
         if (bytes <= SMALL_TUPLE_BYTES) {
-            tuple = stage_tuple(scatter, (uint32_t)picks[i], tuple, bytes, stage_bytes);
+            tuple = stage_tuple(into, (uint32_t)picks[i], tuple, bytes, stage_bytes);
         } else if (all) {
-            tuple = memcpy(arena_take_from_end(&scatter->depot->arena, bytes), tuple, bytes);
+            tuple = memcpy(arena_take_from_end(&into->depot->arena, bytes), tuple, bytes);
         }
         copied += all || bytes <= SMALL_TUPLE_BYTES ? bytes : 0;
         rows[i] = (Row){batch.rows[i].key, (uintptr_t)tuple};
     }
-    scatter_picked(scatter, batch_of(rows, batch.count), picks);
+    scatter(into, batch_of(rows, batch.count));
     return copied;
 }
 
