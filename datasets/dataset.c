@@ -1,10 +1,36 @@
 #include "datasets/dataset.h"
 
+#include "datasets/databases/node_labels.h"
 #include "datasets/keys/decimal.h"
 #include "kernels/base/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+/* The node follows from the spelling alone, so that values which match have one key. */
+uint64_t key_shape_carry_node(const KeyShape *shape, const Value *parts, const char *text,
+                              uint64_t key) {
+    Datum values[MAX_KEY_PARTS];
+    for (size_t part = 0; part < shape->parts; part++) {
+        Value spelled = value_of_text(span_of(text));
+        spelled.is_null = parts[part].is_null;
+        values[part] = stored_column_read(&shape->columns[part], &spelled,
+                                          spelled.is_integer ? (uint64_t)spelled.integer
+                                                             : span_hash(spelled.text));
+        text += spelled.text.length + 1;
+    }
+    return key_on_node(key, database_node(shape->database, values, shape->parts, shape->nodes),
+                       shape->nodes);
+}
+
+void dataset_place(Dataset *dataset, const DatabaseChoice *choice, uint32_t nodes) {
+    KeyShape *shape = &dataset->shape;
+    shape->database = database_places(choice) ? choice : NULL;
+    shape->nodes = nodes;
+    dataset->placement = key_placement_of(
+        choice, shape->is_integer ? shape->columns[0].type : TYPE_UNSAID, shape->parts);
+    dataset->node_names = node_names(NULL, choice, nodes);
+}
 
 Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys,
                         size_t count) {
@@ -51,6 +77,7 @@ void dataset_free(Dataset *dataset) {
     dictionary_free(&dataset->dictionary);
     words_free(&dataset->table_names);
     words_free(&dataset->notes);
+    words_free(&dataset->node_names);
     free(dataset->histogram_hint.data);
     *dataset = (Dataset){0};
 }

@@ -1,6 +1,8 @@
 /* The two tables of a join, and the way back from their keys to what the user wrote. */
 #pragma once
 
+#include "datasets/databases/key_placement.h"
+#include "datasets/databases/node_note.h"
 #include "datasets/keys/dictionary.h"
 #include "datasets/keys/key.h"
 #include "mpi/relation/table.h"
@@ -13,12 +15,20 @@ typedef struct {
     KeyReading readings[SIDES][MAX_KEY_PARTS];
     bool is_number[MAX_KEY_PARTS];
     bool is_integer; /* a single 64-bit integer, which is its own key */
+
+    /* The key as the database has it, if that places the rows. */
+    const DatabaseChoice *database;
+    StoredColumn columns[MAX_KEY_PARTS];
+    uint32_t nodes;
 } KeyShape;
 
 /* The names and notes are on the first rank only. */
 typedef struct {
     Table tables[SIDES];
     KeyShape shape;
+    KeyPlacement placement; /* the tables point to it, so a dataset stays where it is */
+    NodeNote node_note;
+    Words node_names; /* none if they are the numbers from 0 */
     bool has_null_keys;
     Dictionary dictionary;
     double encode_seconds; /* to make text and composite keys exact; 0 for integer keys */
@@ -28,10 +38,15 @@ typedef struct {
     Text histogram_hint;    /* set if a table looks like a histogram but was not read as one */
 } Dataset;
 
+/* The key that lies where the database puts the value with this text. */
+uint64_t key_shape_carry_node(const KeyShape *shape, const Value *parts, const char *text,
+                              uint64_t key);
+
 /* Adds the text of a key with these parts, and returns the key as it is before the dictionary. */
 static inline uint64_t key_shape_spell(const KeyShape *shape, Side side, const Value *parts,
                                        Text *scratch, Text *text) {
     KeyParts key = {0};
+    size_t start = text->length;
     for (size_t part = 0; part < shape->parts; part++) {
         Span spelling;
         key_parts_add(&key,
@@ -40,8 +55,13 @@ static inline uint64_t key_shape_spell(const KeyShape *shape, Side side, const V
         text_add(text, spelling.data, spelling.length);
         text_add(text, "", 1);
     }
-    return key_of_parts(key);
+    return shape->database && key.has_value
+               ? key_shape_carry_node(shape, parts, text->data + start, key_of_parts(key))
+               : key_of_parts(key);
 }
+
+/* Has the database place the keys, once the shape has its columns. `choice` may be NULL. */
+void dataset_place(Dataset *dataset, const DatabaseChoice *choice, uint32_t nodes);
 
 /* The texts of these distinct keys; the caller frees each and the array. Collective. */
 Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys,

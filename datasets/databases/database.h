@@ -1,5 +1,5 @@
-/* The databases that --database names, and where each puts a row. To add one, write a file that
- * defines its Database, and add its name to the list. */
+/* The databases that --database names, and where each puts a row. To add one, write a file in
+ * hashes/ that defines its Database, and add its name to the list. */
 #pragma once
 
 #include "kernels/base/text.h"
@@ -16,14 +16,18 @@
 #define NUMBER_DATABASE(name) DATABASE_##name,
 typedef enum { NO_DATABASE, EACH_DATABASE(NUMBER_DATABASE) DATABASES } DatabaseId;
 
-/* A column's type, as far as a hash depends on it. The last stands for numeric, timestamp, uuid and
- * the like, whose hashes we do not have. */
-typedef enum { TYPE_INT4, TYPE_INT8, TYPE_TEXT, TYPE_DATE, TYPE_OTHER } StoredType;
+/* A column's type, as far as a hash depends on it. TYPE_OTHER stands for numeric, timestamp, uuid
+ * and the like, whose hashes we do not have. */
+typedef enum { TYPE_INT4, TYPE_INT8, TYPE_TEXT, TYPE_DATE, TYPE_OTHER, TYPE_UNSAID } StoredType;
+
+static inline bool type_is_integer(StoredType type) {
+    return type == TYPE_INT4 || type == TYPE_INT8;
+}
 
 /* ClickHouse's sharding expression. */
 typedef enum { SHARDING_UNSAID, SHARDING_PLAIN, SHARDING_INT_HASH, SHARDING_CITY_HASH } Sharding;
 
-/* By their numbers. Each list ends with NULL. */
+/* By their numbers. Each list ends with NULL, which for the types is at TYPE_OTHER. */
 extern const char *const database_names[], *const stored_type_names[], *const sharding_names[];
 
 /* One column of one row. */
@@ -33,6 +37,12 @@ typedef struct {
     int64_t number; /* an integer, or a date's days since 1970 */
     Span text;
 } Datum;
+
+/* For a value that we cannot hash as the database does: equal ones still lie together, and others
+ * spread. */
+static inline Datum datum_standing_in(uint64_t key) {
+    return (Datum){TYPE_INT8, .number = (int64_t)hash_mix(key)};
+}
 
 /* A row's distribution key. */
 typedef struct {
@@ -49,6 +59,9 @@ typedef struct {
     uint32_t (*node)(StoredKey key, uint32_t nodes);
     /* Optional: why it would not place a key of these types, or of these NULLs, as `node` does. */
     const char *(*objection)(StoredKey key);
+
+    uint32_t first_node;    /* the number that it gives its first */
+    const char *date_rival; /* optional: what else a column that looks like dates often is */
 } Database;
 
 #define DECLARE_DATABASE(name) extern const Database database_##name;
@@ -60,6 +73,7 @@ extern const Database *const databases[DATABASES];
 typedef struct {
     Span column; /* as given: a name or a position, perhaps after TABLE and a point */
     StoredType type;
+    bool is_met; /* some table has been found to have the column */
 } DeclaredType;
 
 /* What --database, --sharding and --column-type say. Zeroed, rows lie by our own hash. */
@@ -69,3 +83,14 @@ typedef struct {
     DeclaredType *declared;
     size_t declared_count;
 } DatabaseChoice;
+
+/* Whether rows lie by a database's hash rather than ours. `choice` may be NULL. */
+static inline bool database_places(const DatabaseChoice *choice) {
+    return choice && choice->id != NO_DATABASE && databases[choice->id]->node;
+}
+
+/* The node of a key, in a database that places. */
+static inline uint32_t database_node(const DatabaseChoice *choice, const Datum *parts, size_t count,
+                                     uint32_t nodes) {
+    return databases[choice->id]->node((StoredKey){parts, count, choice->sharding}, nodes);
+}

@@ -122,10 +122,12 @@ static void generate_and_send(const Cluster *cluster, const Generator *generator
 }
 
 Table generate_table(const Cluster *cluster, const Generator *generator, Side side, Storage storage,
-                     uint32_t nodes, bool sizes_only) {
+                     Placement placement, bool sizes_only) {
     uint32_t payload_bytes = generator->workload.payload_bytes[side];
-    Table table = store_open(cluster, storage,
-                             (RowFormat){payload_bytes && !sizes_only, payload_bytes}, nodes);
+    Table table =
+        store_open(cluster, storage, (RowFormat){payload_bytes && !sizes_only, payload_bytes},
+                   placement.nodes);
+    table.distribution.placement = placement;
     table.total_rows = generator->workload.rows[side];
     if (storage == STORED_BY_KEY) {
         generate_and_send(cluster, generator, side, &table);

@@ -4,6 +4,7 @@
 #include "datasets/generate/workload.h"
 #include "mpi/comm/cluster.h"
 
-/* See store_open for `nodes`. Wide rows get their tuples unless `sizes_only`. Collective. */
+/* See store_open for the placement's `nodes`. Wide rows get their tuples unless `sizes_only`.
+ * Collective. */
 Table generate_table(const Cluster *cluster, const Generator *generator, Side side, Storage storage,
-                     uint32_t nodes, bool sizes_only);
+                     Placement placement, bool sizes_only);

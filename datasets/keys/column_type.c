@@ -5,6 +5,7 @@
 #include "datasets/keys/uuid.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,14 @@ static void add_stray(ColumnType *type, Value value) {
              (int)value.text.length, value.text.data, quote);
 }
 
+/* Right as far as its sign and its fitting 32 bits go. */
+static uint64_t zigzag_roughly(const Number *number) {
+    enum { DIGITS_THAT_FIT = 9 };
+    bool is_small = (int64_t)number->whole.length + number->exponent <= DIGITS_THAT_FIT;
+    return is_small ? number->negative
+                    : zigzag((int64_t)fmax(fmin(number_roughly(number), 0x1p62), -0x1p62));
+}
+
 static bool observe_number(ColumnType *type, Span text) {
     Number numbers[MARK_COMMA + 1];
     bool with_point = number_parse(text, MARK_POINT, &numbers[MARK_POINT]);
@@ -41,6 +50,7 @@ static bool observe_number(ColumnType *type, Span text) {
         type->defies_mark[MARK_COMMA] |= !with_comma;
         type->quirks |= number->quirks;
         type->has_fractions |= number->fraction.length > 0;
+        type->zigzags |= zigzag_roughly(number);
     }
     return with_point || with_comma;
 }
@@ -56,6 +66,7 @@ static bool observe_moment(ColumnType *type, Span text) {
         type->defies_order[DAY_FIRST] |= !day_first;
         type->defies_order[MONTH_FIRST] |= !month_first;
         type->quirks |= moment.quirks;
+        type->has_clock_times |= memchr(text.data, ':', text.length) != NULL;
         range_add(&type->styles, moment.style);
     }
     return day_first || month_first;
@@ -132,6 +143,8 @@ static bool observe_plain(ColumnType *type, const Value *value, const Decimal *d
     type->has_non_codes = true;
     type->has_fractions |= !decimal->whole;
     type->respells |= respells;
+    int64_t whole = 0;
+    type->zigzags |= decimal->whole && decimal_to_int64(*decimal, &whole) ? zigzag(whole) : 0;
     observe_text(type, value);
     /* 1.250 may be a thousand and more, but 1.25 may not. */
     if (!type->defies_mark[MARK_COMMA] && memchr(value->text.data, '.', value->text.length)) {
@@ -176,6 +189,7 @@ bool column_type_observe_other(ColumnType *type, const Value *value) {
     Span text = value->text;
     bool has_many_strays = type->stray_count > MOST_STRAYS;
     if (value->is_null) {
+        type->has_nulls = true;
         type->has_empty_nulls |= value->may_be_text;
         return false;
     }
@@ -230,6 +244,9 @@ void column_type_merge(ColumnType *type, const ColumnType *more) {
     range_merge(&type->styles, more->styles);
     type->exceeds_int64 |= more->exceeds_int64;
     type->has_fractions |= more->has_fractions;
+    type->has_clock_times |= more->has_clock_times;
+    type->has_nulls |= more->has_nulls;
+    type->zigzags |= more->zigzags;
     type->respells |= more->respells;
     type->defies_mark[MARK_POINT] |= more->defies_mark[MARK_POINT];
     type->defies_mark[MARK_COMMA] |= more->defies_mark[MARK_COMMA];

@@ -40,7 +40,8 @@ typedef struct {
     Range lengths, styles; /* of the others, and of the moments, times and UUIDs among them */
     bool is_text;          /* its file declares so */
     bool exceeds_int64;    /* some number is no 64-bit integer */
-    bool has_fractions;
+    uint64_t zigzags;      /* the union of the numbers, each as its size and then its sign */
+    bool has_fractions, has_clock_times, has_nulls;
     bool respells;                      /* some plain number is not in its shortest spelling */
     bool defies_mark[MARK_COMMA + 1];   /* some number cannot be read with this one */
     bool defies_order[MONTH_FIRST + 1]; /* likewise some date */
@@ -74,6 +75,18 @@ static inline void range_add(Range *range, uint32_t value) {
     range->least_inverted = ~value > range->least_inverted ? ~value : range->least_inverted;
 }
 
+static inline uint64_t zigzag(int64_t number) {
+    return (uint64_t)number << 1 ^ -(uint64_t)(number < 0);
+}
+
+static inline bool column_type_exceeds_int32(const ColumnType *type) {
+    return type->zigzags > UINT32_MAX;
+}
+
+static inline bool column_type_has_negatives(const ColumnType *type) {
+    return type->zigzags & 1;
+}
+
 bool column_type_observe_other(ColumnType *type, const Value *value);
 
 /* Observes the integers that the values start with, and returns how many. */
@@ -81,9 +94,11 @@ static inline size_t column_type_observe_integers(ColumnType *type, const Value 
                                                   size_t count) {
     Range lengths = type->lengths;
     bool has_unquoted = type->has_unquoted;
+    uint64_t zigzags = 0;
     size_t integers = 0;
     for (; integers < count && values[integers].is_integer; integers++) {
         has_unquoted |= !values[integers].quoted;
+        zigzags |= zigzag(values[integers].integer);
         range_add(&lengths, (uint32_t)values[integers].text.length);
     }
     if (integers) {
@@ -91,6 +106,7 @@ static inline size_t column_type_observe_integers(ColumnType *type, const Value 
         type->has_non_codes = true;
         type->has_unquoted = has_unquoted;
         type->lengths = lengths;
+        type->zigzags |= zigzags;
     }
     return integers;
 }

@@ -269,12 +269,20 @@ void moment_spell_time(const Moment *moment, Text *text) {
     add_time(text, '\0', moment->second, moment->fraction);
 }
 
+int64_t moment_days(const Moment *moment) {
+    /* Counted from March, so that a leap day ends its year, and from 400 years before the year 0,
+     * so that no division is of a negative number. */
+    enum { DAYS_TO_1970 = 719468 + 146097 };
+    int64_t year = moment->year + 400 - (moment->month <= 2);
+    int month = (moment->month + 9) % 12;
+    return year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + moment->day -
+           1 - DAYS_TO_1970;
+}
+
 void moment_spell(const Moment *moment, bool marks_zone, Text *text) {
     Moment utc = *moment;
     if (moment->offset) {
-        struct tm day = {
-            .tm_year = moment->year - 1900, .tm_mon = moment->month - 1, .tm_mday = moment->day};
-        utc = moment_at(timegm(&day) + moment->second - moment->offset);
+        utc = moment_at(moment_days(moment) * DAY + moment->second - moment->offset);
     }
     bool is_marked = marks_zone && (moment->quirks & QUIRK_ZONE);
     add_two_digits(text, '\0', utc.year / 100);

@@ -29,5 +29,8 @@ unsigned moment_usual_form(Span text);
 /* A number that stands for a date: 20240301, a spreadsheet's 45352, or seconds since 1970. */
 bool moment_from_number(Span text, Moment *moment);
 
+/* Of its date, since 1970. */
+int64_t moment_days(const Moment *moment);
+
 /* Adds the one spelling that equal moments share: in UTC, and marked so if `marks_zone`. */
 void moment_spell(const Moment *moment, bool marks_zone, Text *text);

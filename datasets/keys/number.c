@@ -1,5 +1,6 @@
 #include "datasets/keys/number.h"
 
+#include "datasets/keys/decimal.h"
 #include "datasets/keys/scanning.h"
 
 #include <stdlib.h>
@@ -146,4 +147,22 @@ double number_roughly(const Number *number) {
     double value = strtod(text.data, NULL);
     free(text.data);
     return value;
+}
+
+bool number_to_int64(Span text, DecimalMark mark, int64_t *whole) {
+    Number number;
+    Text plain = {0};
+    if (number_parse(text, mark, &number) && !(number.quirks & QUIRK_AFFIX)) {
+        number_spell(&number, false, &plain);
+    }
+    bool fits = plain.data && decimal_to_int64(decimal_parse(span_of(plain.data)), whole);
+    free(plain.data);
+    return fits;
+}
+
+bool value_whole(const Value *value, int64_t *whole) {
+    *whole = value->integer;
+    return !value->is_null &&
+           (value->is_integer || decimal_to_int64(decimal_parse(value->text), whole) ||
+            number_to_int64(value->text, MARK_POINT, whole));
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "datasets/keys/notation.h"
-#include "kernels/base/text.h"
+#include "datasets/keys/value.h"
 
 typedef struct {
     bool negative;
@@ -20,3 +20,9 @@ void number_spell(const Number *number, bool with_affix, Text *text);
 
 /* Its size, as far as a double holds it. */
 double number_roughly(const Number *number);
+
+/* False unless it is a whole number without an affix that fits. */
+bool number_to_int64(Span text, DecimalMark mark, int64_t *whole);
+
+/* The same for a count or a node, which R writes as 1e+05, and a spreadsheet as 100,000. */
+bool value_whole(const Value *value, int64_t *whole);

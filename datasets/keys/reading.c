@@ -12,8 +12,7 @@ static uint64_t count_of(const ColumnType *type, ValueKind kind) {
     return kind == KIND_NUMBER ? numbers : type->kinds[kind];
 }
 
-/* Of no values it is true as well. */
-static bool is_all(const ColumnType *type, ValueKind kind) {
+bool reading_is_all(const ColumnType *type, ValueKind kind) {
     return count_of(type, kind) == type->numbers + type->others;
 }
 
@@ -35,8 +34,8 @@ static ValueKind main_kind(const ColumnType *type) {
 }
 
 static bool is_typed(const ColumnType *type) {
-    return is_all(type, KIND_NUMBER) || is_all(type, KIND_MOMENT) || is_all(type, KIND_TIME) ||
-           is_all(type, KIND_UUID);
+    return reading_is_all(type, KIND_NUMBER) || reading_is_all(type, KIND_MOMENT) ||
+           reading_is_all(type, KIND_TIME) || reading_is_all(type, KIND_UUID);
 }
 
 /* No word is a value among numbers, dates, times or UUIDs. */
@@ -78,6 +77,11 @@ static DateOrder order_of(const ColumnPair *pair, Side side) {
     return ORDER_UNKNOWN;
 }
 
+Notation reading_notation(const ColumnType *type, Notation said) {
+    ColumnPair pair = {{type, type}, {said, said}, KEY_TYPE_DETECT};
+    return (Notation){mark_of(&pair, LEFT), order_of(&pair, LEFT)};
+}
+
 /* As 1.000 is beside whole numbers: nothing in either column shows what the point means. */
 static bool may_have_thousands_points(const ColumnPair *pair, Side side) {
     const ColumnType *type = pair->types[side];
@@ -97,7 +101,8 @@ void readings_strict(const ColumnPair *pair, KeyReading readings[2]) {
     bool are_plain =
         pair->key_type != KEY_TYPE_TEXT && !pair->types[0]->others && !pair->types[1]->others;
     bool says_comma = pair->said[0].mark == MARK_COMMA || pair->said[1].mark == MARK_COMMA;
-    bool are_numbers = is_all(pair->types[0], KIND_NUMBER) && is_all(pair->types[1], KIND_NUMBER);
+    bool are_numbers =
+        reading_is_all(pair->types[0], KIND_NUMBER) && reading_is_all(pair->types[1], KIND_NUMBER);
     bool is_told = pair->key_type == KEY_TYPE_NUMBER ||
                    (says_comma && are_numbers && pair->key_type != KEY_TYPE_TEXT &&
                     !((pair->types[0]->quirks | pair->types[1]->quirks) & DOUBTS));
@@ -141,7 +146,7 @@ bool readings_certain(const ColumnPair *pair, KeyReading readings[2]) {
     bool is_sure = kind != KIND_TEXT && kind != KIND_TRUTH && !(quirks & DOUBTS) &&
                    !(types[0]->quirks & types[1]->quirks & QUIRK_BARE_EXPONENT);
     for (Side side = LEFT; side < SIDES; side++) {
-        is_sure &= kind == KIND_NUMBER ? is_all(types[side], kind) && mark_of(pair, side)
+        is_sure &= kind == KIND_NUMBER ? reading_is_all(types[side], kind) && mark_of(pair, side)
                                        : kind != KIND_MOMENT || order_of(pair, side);
     }
     if (readings[0].kind == KIND_NUMBER || (is_sure && is_uniform(pair, kind)) ||
@@ -257,7 +262,7 @@ bool readings_give_numbers(const ColumnPair *pair, const KeyReading readings[2])
     for (Side side = LEFT; side < SIDES; side++) {
         const ColumnType *type = pair->types[side];
         DecimalMark mark = readings[side].notation.mark;
-        all &= readings[side].kind == KIND_NUMBER && is_all(type, KIND_NUMBER) &&
+        all &= readings[side].kind == KIND_NUMBER && reading_is_all(type, KIND_NUMBER) &&
                !(mark && type->defies_mark[mark]) &&
                (readings[side].drops_affix || !(type->quirks & QUIRK_AFFIX));
     }

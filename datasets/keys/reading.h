@@ -56,6 +56,12 @@ bool readings_doubtful(const ColumnPair *pair, unsigned variant, KeyReading read
 /* How a column is read by itself, as for storing its table: as a join with itself would read it. */
 KeyReading reading_alone(const ColumnType *type, Notation said, KeyType key_type);
 
+/* Whether every value is of this kind. Of no values it is true as well. */
+bool reading_is_all(const ColumnType *type, ValueKind kind);
+
+/* How a column by itself is written, as far as it shows. */
+Notation reading_notation(const ColumnType *type, Notation said);
+
 /* The option, such as "date-order", that a side lacks to be read at all certainly; or NULL. */
 const char *reading_lacks(const ColumnPair *pair, Side side);
 

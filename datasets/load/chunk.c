@@ -77,9 +77,10 @@ static char *put_line(char *out, ChunkDraft *draft, const ChunkLayout *layout,
     size_t values = facts->parts + facts->placing_parts;
     out = facts->has_counts ? put(out, &count, sizeof count) : out;
     if (facts->has_nodes) {
-        uint32_t node = 0;
-        row_batch_node(batch, values, row, layout->rules->nodes, &node, error);
-        out = put(out, &node, sizeof node);
+        uint64_t label = 0;
+        node_labels_read(&draft->labels, batch, values, row, layout->rules->nodes, facts->numbering,
+                         &label, error);
+        out = put(out, &label, sizeof label);
     }
     bool is_null = false;
     size_t written_bytes = 0;

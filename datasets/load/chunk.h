@@ -1,5 +1,6 @@
-/* How the lines of a spooled file are written down, and read back. A line is its count and its node
- * if the file gives them, each of its values after a ValueTag, and the carried bytes if any. */
+/* How the lines of a spooled file are written down, and read back. A line is its count and its
+ * node's label if the file gives them, each of its values after a ValueTag, and the carried bytes
+ * if any. */
 #pragma once
 
 #include "datasets/load/spool.h"
@@ -13,6 +14,7 @@ typedef enum { TAG_INTEGER, TAG_NULL, TAG_TEXT, TAG_WORD } ValueTag;
 typedef struct {
     Chunk chunk;
     Text bytes, first_key;
+    NodeLabels labels;
     uint64_t null_rows;
     double written_bytes; /* with a histogram's counts */
     ColumnType types[];
@@ -30,8 +32,8 @@ Status chunk_add_batch(ChunkDraft *draft, const ChunkLayout *layout, const RowBa
 
 typedef struct {
     uint64_t id, count; /* it stands for `count` rows, from this id */
-    uint32_t node;
-    bool is_null; /* some part of the key is */
+    uint64_t label;     /* of its node */
+    bool is_null;       /* some part of the key is */
     Span carried;
     Value values[MAX_SPOOLED_VALUES];
     char digits[MAX_SPOOLED_VALUES][INTEGER_BYTES];
@@ -101,7 +103,7 @@ static inline bool chunk_next_row(ChunkCursor *cursor, SpooledRow *row) {
         chunk_take(cursor, &row->count, sizeof row->count);
     }
     if (facts->has_nodes) {
-        chunk_take(cursor, &row->node, sizeof row->node);
+        chunk_take(cursor, &row->label, sizeof row->label);
     }
     for (size_t index = 0; index < facts->parts + facts->placing_parts; index++) {
         chunk_take_value(cursor, index, row);

@@ -33,7 +33,7 @@ typedef struct {
     Side side;
     Spool *spool;
     Table *table;
-    KeyReading placing[MAX_KEY_PARTS];
+    const TablePlacing *placing;
     uint64_t weight; /* of a row */
 
     /* The lines in hand. Until they are stored, a row's weight is its line's count. */
@@ -65,17 +65,25 @@ static Row write_tuple(const Encoder *encoder, const SpooledRow *line, uint64_t 
 
 static uint32_t node_of_line(const Encoder *encoder, const SpooledRow *line, uint64_t key,
                              Text *scratch) {
-    const SpoolFacts *facts = &encoder->spool->facts;
-    if (!facts->placing_parts) {
-        return facts->has_nodes ? line->node : store_node_of(encoder->table, key, line->id);
+    const TablePlacing *placing = encoder->placing;
+    const DatabaseChoice *database = encoder->shape->database;
+    if (!placing->count) {
+        return placing->labels ? node_labels_node(placing->labels, line->label)
+                               : store_node_of(encoder->table, key, line->id);
     }
     KeyParts parts = {0};
-    for (size_t part = 0; part < facts->placing_parts; part++) {
-        const Value *value = &line->values[facts->parts + part];
-        key_parts_add(&parts, key_of_value(&encoder->placing[part], value, scratch, &(Span){0}),
-                      value->is_null);
+    Datum stored[MAX_KEY_PARTS];
+    for (size_t part = 0; part < placing->count; part++) {
+        const Value *value = &line->values[placing->first + part];
+        uint64_t own = key_of_value(&placing->readings[part], value, scratch, &(Span){0});
+        key_parts_add(&parts, own, value->is_null);
+        if (database) {
+            stored[part] = stored_column_read(&placing->columns[part], value, own);
+        }
     }
-    return placement_node(&encoder->table->distribution.placement, key_of_parts(parts));
+    uint32_t nodes = encoder->table->nodes;
+    return database ? database_node(database, stored, placing->count, nodes)
+                    : node_of_key(key_of_parts(parts), nodes);
 }
 
 /* A spelling's address is known only once its buffer has stopped growing. */
@@ -91,8 +99,8 @@ static void encode_chunk(const Encoder *encoder, Bundle bundle, size_t index, Ba
     const KeyShape *shape = encoder->shape;
     const Chunk *chunk = &bundle.chunks[index];
     ChunkCursor cursor = chunk_open(encoder->spool, shape->readings[encoder->side], bundle, index);
-    cursor.placing = encoder->placing;
-    cursor.omits_digits = shape->is_integer && !cursor.facts->placing_parts;
+    cursor.placing = encoder->placing->readings;
+    cursor.omits_digits = shape->is_integer && !encoder->placing->count;
     bool has_tuples = encoder->table->format.has_tuples;
     Backing own = *backing;
     own.tuples.length = own.spellings.length = 0;
@@ -268,13 +276,14 @@ static void encoder_close(Encoder *encoder) {
     free(encoder->lookups);
 }
 
-Status encode_table(const Cluster *cluster, const LoadRules *rules, Storage storage, bool may_weigh,
-                    Spool *spool, Side side, Dataset *dataset, uint64_t *held, Error *error) {
+Status encode_table(const Cluster *cluster, const LoadRules *rules, const TablePlacing *placing,
+                    bool may_weigh, Spool *spool, Side side, Dataset *dataset, uint64_t *held,
+                    Error *error) {
     const SpoolFacts *facts = &spool->facts;
     RowFormat format = {.has_tuples = facts->has_carried || !dataset->shape.is_integer};
     Table *table = &dataset->tables[side];
-    *table = store_open(cluster, facts->is_stored_by_key ? STORED_BY_KEY : storage, format,
-                        rules->nodes);
+    *table = store_open(cluster, placing->storage, format, rules->nodes);
+    table->distribution.placement.function = key_placement_function(&dataset->placement);
     table->total_rows = facts->rows;
     Encoder encoder = {
         cluster,
@@ -282,13 +291,10 @@ Status encode_table(const Cluster *cluster, const LoadRules *rules, Storage stor
         side,
         spool,
         table,
+        placing,
         .weight = may_weigh && facts->has_counts ? weight_for(facts, format.has_tuples) : 1,
         .backing_count = CHUNKS_PER_THREAD * (size_t)omp_get_max_threads()};
     encoder.backings = memory_new(encoder.backing_count, sizeof(Backing));
-    for (size_t part = 0; part < facts->placing_parts; part++) {
-        encoder.placing[part] =
-            reading_alone(&facts->types[facts->parts + part], facts->notation, KEY_TYPE_DETECT);
-    }
     *held += bytes_for_table(&encoder);
     uint64_t steps = spool->bundle_count;
     cluster_max(cluster, &steps, 1);

@@ -29,15 +29,29 @@ static void encode_tables(const Cluster *cluster, const FileSide files[SIDES],
         uint64_t lines = min_u64(spools[LEFT].facts.lines, spools[RIGHT].facts.lines);
         dictionary_reserve(&dataset->dictionary, lines / (uint64_t)cluster->size);
     }
+    Placing placing = {0};
+    placing_choose(cluster, files, rules, spools, dataset, &placing, error);
     uint64_t held = 0;
     for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
-        encode_table(cluster, rules, files[side].storage, may_weigh, &spools[side], side, dataset,
+        encode_table(cluster, rules, &placing.tables[side], may_weigh, &spools[side], side, dataset,
                      &held, error);
     }
+    node_labels_free(&placing.labels);
     dataset->encode_seconds = cluster_slowest(cluster, dataset->encode_seconds);
     if (error->status == STATUS_OK && files[LEFT].node_column && files[RIGHT].node_column) {
         colocation_observe(cluster, dataset->tables,
                            (rules->memory - min_u64(held, rules->memory)) / 2);
+    }
+}
+
+/* In a database, a key that is joined to text is text. */
+static void share_declared_text(const LoadRules *rules, Spool spools[SIDES]) {
+    for (size_t part = 0; rules->database && rules->database->id && part < MAX_KEY_PARTS; part++) {
+        for (Side side = LEFT; side < SIDES && part < spools[side].facts.parts; side++) {
+            SpoolFacts *facts = &spools[side].facts;
+            facts->types[part].is_text |= facts->declared[part] == TYPE_UNSAID &&
+                                          spools[other_side(side)].facts.types[part].is_text;
+        }
     }
 }
 
@@ -59,6 +73,7 @@ Status load_files(const Cluster *cluster, const FileSide files[SIDES], const Loa
     for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
         spool_file(cluster, &files[side], side, rules, &spools[side], dataset, error);
     }
+    share_declared_text(rules, spools);
     if (error->status == STATUS_OK &&
         matching_choose(cluster, files, rules, spools, dataset, error) == STATUS_OK) {
         note_key_types(dataset);

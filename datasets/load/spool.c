@@ -39,6 +39,7 @@ static void draft_close(void *context, void *state) {
     ChunkDraft *draft = state;
     free(draft->bytes.data);
     free(draft->first_key.data);
+    node_labels_free(&draft->labels);
     free(draft);
 }
 
@@ -47,6 +48,7 @@ static void draft_clear(void *context, void *state) {
     ChunkDraft *draft = state;
     draft->chunk = (Chunk){0};
     draft->written_bytes = 0;
+    node_labels_free(&draft->labels);
     draft->null_rows = draft->bytes.length = draft->first_key.length = 0;
     memset(draft->types, 0, value_count(&spooler->spool->facts) * sizeof(ColumnType));
 }
@@ -131,6 +133,7 @@ static Status keep_drafts(void *context, const Piece *pieces, size_t count, Erro
         const ChunkDraft *draft = pieces[i].state;
         add_facts(&spooler->spool->facts, draft->chunk.lines, draft->chunk.rows, draft->null_rows,
                   draft->written_bytes, draft->types);
+        node_labels_merge(&spooler->spool->labels, &draft->labels);
         spooler->bytes_made += draft->bytes.length + draft->chunk.lines * sizeof(Row);
         if (draft->first_key.length && pieces[i].place < spooler->first_key.place) {
             spooler->first_key.place = pieces[i].place;
@@ -145,6 +148,10 @@ static Status keep_drafts(void *context, const Piece *pieces, size_t count, Erro
         pass_bundle(spooler->cluster, spooler->spool,
                     (int)(spooler->bundles_made++ % (uint64_t)spooler->cluster->size), bundle);
         free(bundle.data);
+    }
+    if (spooler->spool->labels.names.count > spooler->layout.rules->nodes) {
+        node_labels_settle(&spooler->spool->labels, spooler->file.name,
+                           spooler->layout.rules->nodes, FROM_EITHER, error);
     }
     return check_memory(spooler, error);
 }
@@ -171,6 +178,33 @@ static void drop_repeated_columns(Spooler *spooler) {
     facts->placing_parts = facts->is_stored_by_key ? 0 : facts->placing_parts;
     layout->columns = kept;
     facts->has_carried = kept > layout->first_carried;
+}
+
+static const char *column_name(const Spooler *spooler, size_t index) {
+    const Words *names = &spooler->file.columns;
+    return names->count ? names->items[spooler->columns[index]] : "column1";
+}
+
+/* What the file and the user say of the columns, before any row is read. */
+static void learn_columns(const Spooler *spooler, Side side) {
+    const TableFile *file = &spooler->file;
+    const DatabaseChoice *database = spooler->layout.rules->database;
+    SpoolFacts *facts = &spooler->spool->facts;
+    char *table = table_file_table_name(spooler->request->path);
+    StoredType *declared = stored_types_of_file(database, side_name(side), table, file);
+    facts->notation = file->options.notation;
+    for (size_t i = 0; i < value_count(facts); i++) {
+        facts->declared[i] = file->columns.count ? declared[spooler->columns[i]] : TYPE_UNSAID;
+        facts->types[i].is_text = facts->declared[i] == TYPE_TEXT ||
+                                  table_file_kind(file, spooler->columns[i]) == COLUMN_TEXT;
+        Shown name = span_shown(span_of(column_name(spooler, i)), sizeof facts->names[i] / 2);
+        *stpncpy(facts->names[i], name.text, sizeof facts->names[i] - 1) = '\0';
+    }
+    if (facts->has_nodes) {
+        facts->numbering = node_numbering(database, column_name(spooler, value_count(facts)));
+    }
+    free(declared);
+    free(table);
 }
 
 static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
@@ -204,11 +238,7 @@ static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
     words_free(&wanted);
     if (error->status == STATUS_OK) {
         drop_repeated_columns(spooler);
-        facts->notation = spooler->file.options.notation;
-        for (size_t i = 0; i < value_count(facts); i++) {
-            facts->types[i].is_text =
-                table_file_kind(&spooler->file, spooler->columns[i]) == COLUMN_TEXT;
-        }
+        learn_columns(spooler, side);
     }
     return error->status;
 }
@@ -220,8 +250,7 @@ static void describe(const Spooler *spooler, Side side, Dataset *dataset) {
     words_add(&dataset->notes, span_of(note.data));
     free(note.data);
     for (size_t part = 0; part < spooler->spool->facts.parts; part++) {
-        const char *column =
-            file->columns.count ? file->columns.items[spooler->columns[part]] : "column1";
+        const char *column = column_name(spooler, part);
         words_add(&dataset->key_columns[side], span_of(column));
         if (spooler->layout.rules->key_type == KEY_TYPE_DETECT) {
             column_type_explain(&spooler->spool->facts.types[part], file, column, &dataset->notes);
@@ -333,4 +362,5 @@ void spool_free(Spool *spool) {
         free(spool->bundles[i].chunks);
     }
     free(spool->bundles);
+    node_labels_free(&spool->labels);
 }

@@ -2,6 +2,8 @@
  * there as written, because how keys compare is known only when both tables have been read. */
 #pragma once
 
+#include "datasets/databases/node_labels.h"
+#include "datasets/databases/typing.h"
 #include "datasets/dataset.h"
 
 /* One side of a join on files. Columns are comma-separated names or positions. */
@@ -22,7 +24,10 @@ enum { MAX_SPOOLED_VALUES = 2 * MAX_KEY_PARTS };
 typedef struct {
     size_t parts, placing_parts; /* the key's values, then those that are hashed to a node */
     ColumnType types[MAX_SPOOLED_VALUES]; /* of both */
+    StoredType declared[MAX_SPOOLED_VALUES];
+    char names[MAX_SPOOLED_VALUES][64]; /* for messages */
     Notation notation;
+    Numbering numbering;             /* of the node column */
     uint64_t lines, rows, null_rows; /* the last two with a histogram's counts */
     double written_bytes;            /* of those rows' keys and carried values */
     bool has_counts, has_nodes, has_carried;
@@ -47,6 +52,7 @@ typedef struct {
     SpoolFacts facts;
     Bundle *bundles;
     size_t bundle_count, capacity;
+    NodeLabels labels; /* those that this rank has read */
 } Spool;
 
 typedef struct {
@@ -54,7 +60,8 @@ typedef struct {
     uint32_t nodes;
     uint64_t memory; /* that a rank has for its tables */
     void (*progress)(const char *format, ...);
-    size_t split_bytes; /* 0 for the usual size */
+    size_t split_bytes;             /* 0 for the usual size */
+    const DatabaseChoice *database; /* optional */
 } LoadRules;
 
 /* The first rank adds names and notes to `dataset`. Collective. */

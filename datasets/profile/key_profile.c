@@ -77,11 +77,11 @@ static void fill_group(Group *group, KeyRows rows, size_t first, size_t share, s
 static void place_group(const KeyProfile *profile, const Group *group, KeyRows rows,
                         uint64_t *restrict node_rows) {
     Layout layout = profile->layout;
-    const uint32_t *nodes = profile->is_placement ? rows.nodes : NULL;
     for (size_t i = 0, count = group->count; i < count; i++) {
         size_t row = group->rows[i];
         uint64_t key = group->keys[i];
-        uint32_t node = nodes ? nodes[row] : node_of_key(key, layout.partitions);
+        uint32_t node = rows.place ? rows.place(rows.context, profile, row)
+                                   : node_of_key(key, layout.partitions);
         node_rows[layout.partitions > layout.nodes ? node % layout.nodes : node] +=
             rows.weights ? rows.weights[row] : 1;
     }
@@ -224,6 +224,8 @@ void key_profile_free(KeyProfile *profile) {
         profile->top[i] = (TopValue){0};
     }
     free_shares(profile);
+    words_free(&profile->node_names);
+    profile->node_names = (Words){0};
     free(profile->node_rows);
     profile->node_rows = NULL;
 }

@@ -37,6 +37,8 @@ typedef struct {
     bool has_text;      /* some column is not numeric */
 
     Layout layout;
+    NodeNote node_note;
+    Words node_names; /* none if they are the numbers from 0 */
     ValueShare *shares;
     size_t share_count;
     uint64_t nulls; /* the caller counts them: a key is NULL if any part is */
@@ -57,7 +59,8 @@ typedef struct {
     size_t count;
     const uint64_t *keys;
     const uint64_t *weights; /* NULL if each is 1 */
-    const uint32_t *nodes;   /* for a placement */
+    /* A row's partition, or its node in a placement. NULL for our own hash of its key. */
+    uint32_t (*place)(const void *context, const KeyProfile *profile, size_t row);
     void (*spell)(const void *context, const KeyProfile *profile, size_t row, Text *text);
     const void *context;
 } KeyRows;

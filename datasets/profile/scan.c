@@ -28,6 +28,8 @@ static Status merge_sheet(Pass *pass, const Sheet *sheet, Error *error) {
     for (size_t slot = 0; slot < pass->slot_count; slot++) {
         column_type_merge(&scan->types[pass->columns[slot]], &sheet->cells[slot].type);
     }
+    profile_placing_learn_labels(scan->placing, pass->file, &sheet->seen_labels, scan->layout.nodes,
+                                 pass->has_placed, error);
     if ((pass->total_rows += sheet->total_rows) > MAX_ROWS) {
         error_set(error, STATUS_BAD_INPUT, "%s passes the limit of 2^46 rows", pass->file->name);
     }
@@ -35,6 +37,14 @@ static Status merge_sheet(Pass *pass, const Sheet *sheet, Error *error) {
         error_set(error, STATUS_BAD_INPUT, "%s: " TOO_MANY_PERIODS, pass->file->name, MAX_PERIODS);
     }
     return error->status;
+}
+
+static void learn_types(const Pass *pass, bool are_in_use) {
+    for (size_t slot = 0; slot < pass->slot_count; slot++) {
+        size_t column = pass->columns[slot];
+        profile_placing_learn_type(pass->scan->placing, pass->file, column,
+                                   &pass->scan->types[column], are_in_use);
+    }
 }
 
 /* One share of one key. */
@@ -55,6 +65,12 @@ static Status keep_sheets(void *context, const Piece *pieces, size_t count, Erro
     const Scan *scan = pass->scan;
     for (size_t i = 0; i < count && merge_sheet(pass, pieces[i].state, error) == STATUS_OK; i++) {
     }
+    if (error->status != STATUS_OK) {
+        return error->status;
+    }
+    /* Rows that predicates reach are placed as they are read, before their round is merged. */
+    learn_types(pass, pass->has_placed || pass->prunes);
+    pass->has_placed |= pass->total_rows > 0;
     size_t shares = scan->keys[0].share_count;
     size_t task_count = scan->key_count * shares;
     Task *tasks = memory_new(task_count, sizeof *tasks);
@@ -94,6 +110,24 @@ bool scan_prunes_partitions(const Scan *scan) {
     return all_fixed;
 }
 
+static uint32_t wanted_partition(const Pass *pass) {
+    const Scan *scan = pass->scan;
+    const KeyProfile *stored_by = scan->stored_by;
+    KeyParts parts = {0};
+    Datum values[MAX_KEY_PARTS];
+    for (size_t part = 0; part < stored_by->column_count; part++) {
+        const Predicate *predicate = scan_predicate_on(scan, stored_by->columns[part]);
+        uint64_t key = pass->wanted_keys[predicate - scan->predicates];
+        key_parts_add(&parts, key, false);
+        values[part] = stored_column_read_text(&scan->placing->columns[predicate->column],
+                                               span_of(predicate->value), key);
+    }
+    return database_places(scan->placing->database)
+               ? database_node(scan->placing->database, values, stored_by->column_count,
+                               scan->layout.partitions)
+               : node_of_key(key_of_parts(parts), scan->layout.partitions);
+}
+
 static void read_predicates(Pass *pass) {
     const Scan *scan = pass->scan;
     Text scratch = {0};
@@ -109,12 +143,7 @@ static void read_predicates(Pass *pass) {
     }
     free(scratch.data);
     pass->prunes = scan_prunes_partitions(scan);
-    KeyParts parts = {0};
-    for (size_t part = 0; pass->prunes && part < scan->stored_by->column_count; part++) {
-        const Predicate *predicate = scan_predicate_on(scan, scan->stored_by->columns[part]);
-        key_parts_add(&parts, pass->wanted_keys[predicate - scan->predicates], false);
-    }
-    pass->wanted_partition = node_of_key(key_of_parts(parts), scan->layout.partitions);
+    pass->wanted_partition = pass->prunes ? wanted_partition(pass) : 0;
 }
 
 static void use_column(Pass *pass, size_t column) {
@@ -154,16 +183,23 @@ Status scan_table(TableFile *file, const Scan *scan, Error *error) {
     }
     Pass pass = pass_open(file, scan);
     for (size_t column = 0; column < file->columns.count; column++) {
-        scan->types[column].is_text = table_file_kind(file, column) == COLUMN_TEXT;
+        scan->types[column].is_text = table_file_kind(file, column) == COLUMN_TEXT ||
+                                      scan->placing->declared[column] == TYPE_TEXT;
     }
+    scan->placing->is_stale = false;
     Cluster alone = cluster_alone();
     ScanRequest request = {pass.columns, pass.slot_count, .progress = scan->progress};
     scanner_run(&alone, file, &request,
                 &(RowSink){&pass, sheet_open, sheet_close, sheet_clear, sheet_take, keep_sheets},
                 error);
+    for (size_t slot = 0; slot < pass.slot_count && error->status == STATUS_OK; slot++) {
+        size_t column = pass.columns[slot];
+        profile_placing_fix_type(scan->placing, file, column, &scan->types[column], error);
+    }
 #pragma omp parallel for schedule(dynamic)
     for (size_t i = 0; i < (error->status == STATUS_OK ? scan->key_count : 0); i++) {
         key_profile_finish(&scan->keys[i]);
+        profile_placing_describe(scan->placing, file, &scan->keys[i]);
     }
     free(pass.columns);
     free(pass.slots);

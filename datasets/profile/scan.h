@@ -5,6 +5,7 @@
 #include "datasets/profile/combine.h"
 #include "datasets/profile/key_profile.h"
 #include "datasets/profile/periods.h"
+#include "datasets/profile/placing.h"
 
 #define NO_COLUMN SIZE_MAX
 
@@ -29,7 +30,8 @@ typedef struct {
 
     /* These are filled; the last two may be NULL. */
     ColumnType *types; /* per column */
-    Periods *periods;  /* without a period column, a single one */
+    ProfilePlacing *placing;
+    Periods *periods; /* without a period column, a single one */
     RowSample *sample;
     void (*progress)(const char *format, ...);
 } Scan;

@@ -23,7 +23,8 @@ void sheet_close(void *context, void *state) {
     }
     periods_free(&sheet->periods);
     free(sheet->weights);
-    free(sheet->nodes);
+    free(sheet->labels);
+    node_labels_free(&sheet->seen_labels);
     free(sheet->scratch.data);
     free(sheet);
 }
@@ -32,6 +33,7 @@ void sheet_clear(void *context, void *state) {
     const Pass *pass = context;
     Sheet *sheet = state;
     sheet->rows = sheet->total_rows = 0;
+    node_labels_free(&sheet->seen_labels);
     periods_free(&sheet->periods);
     for (Cells *cells = sheet->cells; cells < sheet->cells + pass->slot_count; cells++) {
         cells->type = (ColumnType){0};
@@ -52,7 +54,7 @@ static void sheet_make_room(const Pass *pass, Sheet *sheet, size_t rows) {
         sheet->weights = memory_resize(sheet->weights, capacity, sizeof(uint64_t));
     }
     if (pass->scan->node_column != NO_COLUMN) {
-        sheet->nodes = memory_resize(sheet->nodes, capacity, sizeof(uint32_t));
+        sheet->labels = memory_resize(sheet->labels, capacity, sizeof(uint64_t));
     }
 }
 
@@ -111,6 +113,37 @@ static uint64_t key_at(const Pass *pass, const Sheet *sheet, const KeyProfile *k
     return key_of_parts(parts);
 }
 
+/* `digits` is room for an integer's text. */
+static Span text_at(const Cells *cells, size_t row, char digits[INTEGER_BYTES]) {
+    size_t start = row ? cells->text_ends[row - 1] >> FORM_BITS : 0;
+    size_t end = cells->text_ends[row] >> FORM_BITS;
+    return (cells->text_ends[row] & FORM_MASK) == FORM_INTEGER
+               ? integer_spell((int64_t)cells->keys[row], digits)
+               : (Span){end > start ? cells->texts.data + start : "", end - start};
+}
+
+static uint32_t partition_at(const Pass *pass, const Sheet *sheet, const KeyProfile *key,
+                             size_t row) {
+    const ProfilePlacing *placing = pass->scan->placing;
+    uint32_t partitions = pass->scan->layout.partitions;
+    if (!database_places(placing->database)) {
+        return node_of_key(key_at(pass, sheet, key, row), partitions);
+    }
+    Datum values[MAX_KEY_PARTS];
+    char digits[MAX_KEY_PARTS][INTEGER_BYTES];
+    for (size_t part = 0; part < key->column_count; part++) {
+        const StoredColumn *column = &placing->columns[key->columns[part]];
+        const Cells *cells = &sheet->cells[pass->slots[key->columns[part]]];
+        ValueForm form = cells->text_ends[row] & FORM_MASK;
+        values[part] =
+            form == FORM_NULL || (form == FORM_INTEGER && type_is_integer(column->type))
+                ? (Datum){column->type, form == FORM_NULL, .number = (int64_t)cells->keys[row]}
+                : stored_column_read_text(column, text_at(cells, row, digits[part]),
+                                          cells->keys[row]);
+    }
+    return database_node(placing->database, values, key->column_count, partitions);
+}
+
 static bool satisfies(const Pass *pass, const Sheet *sheet, size_t row, int64_t period) {
     const Scan *scan = pass->scan;
     bool all = true;
@@ -149,8 +182,7 @@ static void count_period(const Pass *pass, Sheet *sheet, const RowBatch *batch, 
         return;
     }
     bool is_reached =
-        !pass->prunes || node_of_key(key_at(pass, sheet, scan->stored_by, row),
-                                     scan->layout.partitions) == pass->wanted_partition;
+        !pass->prunes || partition_at(pass, sheet, scan->stored_by, row) == pass->wanted_partition;
     period->rows += weight;
     period->reached += is_reached ? weight : 0;
     period->matching += satisfies(pass, sheet, row, number) ? weight : 0;
@@ -159,7 +191,7 @@ static void count_period(const Pass *pass, Sheet *sheet, const RowBatch *batch, 
 /* Reads the rows' counts and nodes. Returns how many rows come before the first that is wrong. */
 static size_t weigh_rows(const Pass *pass, Sheet *sheet, const RowBatch *batch, Error *error) {
     const Scan *scan = pass->scan;
-    for (size_t i = 0, row = sheet->rows; (sheet->weights || sheet->nodes) && i < batch->rows;
+    for (size_t i = 0, row = sheet->rows; (sheet->weights || sheet->labels) && i < batch->rows;
          i++, row++) {
         uint64_t weight = 1;
         if (sheet->weights) {
@@ -169,9 +201,10 @@ static size_t weigh_rows(const Pass *pass, Sheet *sheet, const RowBatch *batch, 
                 row_batch_fail(batch, i, error, "the table passes the limit of 2^46 rows");
             }
         }
-        if (sheet->nodes && weight) {
-            row_batch_node(batch, pass->slots[scan->node_column], i, scan->layout.nodes,
-                           &sheet->nodes[row], error);
+        if (sheet->labels && weight) {
+            node_labels_read(&sheet->seen_labels, batch, pass->slots[scan->node_column], i,
+                             scan->layout.nodes, scan->placing->numbering, &sheet->labels[row],
+                             error);
         }
         if (error->status != STATUS_OK) {
             return i;
@@ -212,18 +245,20 @@ static void spell(const void *context, const KeyProfile *key, size_t row, Text *
     const SheetView *view = context;
     for (size_t part = 0; part < key->column_count; part++) {
         const Cells *cells = &view->sheet->cells[view->pass->slots[key->columns[part]]];
-        size_t start = row ? cells->text_ends[row - 1] >> FORM_BITS : 0;
         char digits[INTEGER_BYTES];
-        ValueForm form = cells->text_ends[row] & FORM_MASK;
-        Span shown = form == FORM_NULL      ? span_of("NULL")
-                     : form == FORM_INTEGER ? integer_spell((int64_t)cells->keys[row], digits)
-                                            : (Span){cells->texts.data + start,
-                                                     (cells->text_ends[row] >> FORM_BITS) - start};
-        if (key->column_count > 1 || form != FORM_NULL) {
+        Span shown = is_null_at(cells, row) ? span_of("NULL") : text_at(cells, row, digits);
+        if (key->column_count > 1 || !is_null_at(cells, row)) {
             text_add(text, ",", part > 0);
             text_add(text, shown.data, shown.length);
         }
     }
+}
+
+static uint32_t place(const void *context, const KeyProfile *key, size_t row) {
+    const SheetView *view = context;
+    return key->is_placement
+               ? node_labels_node(&view->pass->scan->placing->labels, view->sheet->labels[row])
+               : partition_at(view->pass, view->sheet, key, row);
 }
 
 static uint64_t null_rows(const Pass *pass, const Sheet *sheet, const KeyProfile *key) {
@@ -249,9 +284,10 @@ void sheet_count(const Pass *pass, const Sheet *sheet, KeyProfile *key, size_t s
         combined[row] = key_at(pass, sheet, key, row);
     }
     const uint64_t *keys = combined ? combined : sheet->cells[pass->slots[key->columns[0]]].keys;
+    bool is_by_our_hash = !key->is_placement && !database_places(pass->scan->placing->database);
     key_profile_add(key, share,
-                    &(KeyRows){sheet->rows, keys, sheet->weights, sheet->nodes, spell,
-                               &(SheetView){pass, sheet}});
+                    &(KeyRows){sheet->rows, keys, sheet->weights, is_by_our_hash ? NULL : place,
+                               spell, &(SheetView){pass, sheet}});
     if (share == 0) {
         key->nulls += null_rows(pass, sheet, key);
     }

@@ -20,7 +20,8 @@ typedef struct {
     size_t rows, capacity;
     uint64_t total_rows;
     uint64_t *weights;
-    uint32_t *nodes;
+    uint64_t *labels; /* of the rows' nodes */
+    NodeLabels seen_labels;
     Periods periods;
     Text scratch;
     Cells cells[]; /* by slot */
@@ -34,6 +35,7 @@ typedef struct {
     uint64_t total_rows;
     uint64_t *wanted_keys; /* by predicate */
     int64_t wanted_period;
+    bool has_placed; /* some rows, by the types and the labels that were known then */
     bool prunes;
     uint32_t wanted_partition;
 } Pass;

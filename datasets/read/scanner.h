@@ -27,11 +27,9 @@ static inline const Value *row_batch_column(const RowBatch *batch, size_t choice
 Status row_batch_fail(const RowBatch *batch, size_t row, Error *error, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
-/* Reads a histogram's row count, and the number of a node from 0. */
+/* Reads a histogram's row count. */
 Status row_batch_count(const RowBatch *batch, size_t choice, size_t row, uint64_t *count,
                        Error *error);
-Status row_batch_node(const RowBatch *batch, size_t choice, size_t row, uint32_t nodes,
-                      uint32_t *node, Error *error);
 
 typedef struct {
     uint64_t place; /* earlier rows of the table are in pieces with lower places */

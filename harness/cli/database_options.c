@@ -1,5 +1,6 @@
 #include "harness/cli/database_options.h"
 
+#include "datasets/read/text/dialect.h"
 #include "kernels/base/numbers.h"
 
 #include <stdlib.h>
@@ -24,10 +25,15 @@ static void declare_type(DatabaseChoice *choice, const char *given, Error *error
         return;
     }
     int type = options_choose("--column-type", mark + 1, stored_type_names, error);
-    if (type >= 0) {
-        choice->declared[choice->declared_count++] =
-            (DeclaredType){{given, (size_t)(mark - given)}, (StoredType)type};
+    DeclaredType declared = {{given, (size_t)(mark - given)}, .type = (StoredType)type};
+    for (size_t i = 0; i < choice->declared_count; i++) {
+        if (choice->declared[i].type != declared.type &&
+            dialect_names_match(choice->declared[i].column, declared.column)) {
+            error_set(error, STATUS_BAD_INPUT, "--column-type gives %s two types; give it one",
+                      span_shown(declared.column, 60).text);
+        }
     }
+    choice->declared[choice->declared_count++] = declared;
 }
 
 Status database_options_resolve(DatabaseOptions *database, Error *error) {

@@ -46,7 +46,8 @@ void file_flags_add(Options *options, const char *prefix, FileFlags *flags) {
     const Option list[] = {
         {"count-column", "COL", "the file is a histogram: each line stands for this many rows",
          OPTION_TEXT, .target = &flags->count_column},
-        {"node-column", "COL", "the node that stores each row, from 0 (gp_segment_id)", OPTION_TEXT,
+        {"node-column", "COL",
+         "the node that stores each row: a number from 0 or from 1, or a name", OPTION_TEXT,
          .target = &flags->node_column},
     };
     options_add(options, prefix, list, LENGTH(list));

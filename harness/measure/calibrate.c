@@ -127,7 +127,8 @@ Speeds calibrate_speeds(const Cluster *cluster, const JoinSpec *spec) {
     Table tables[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         tables[side] =
-            generate_table(cluster, &generator, side, STORED_BY_ID, (uint32_t)cluster->size, false);
+            generate_table(cluster, &generator, side, STORED_BY_ID,
+                           (Placement){&placement_hash, (uint32_t)cluster->size, NULL}, false);
     }
     Meter meter = meter_start(NULL, NULL);
     Plan plan = strategy_plan(cluster, tables, &trial, &meter);

@@ -44,11 +44,19 @@ static Status generate_tables(Job *job, uint32_t nodes, bool predicts, Error *er
         return error->status;
     }
     Generator generator = generator_open(&request->workload, request->seed);
-    job->dataset.shape = (KeyShape){.parts = 1, .is_number = {true}, .is_integer = true};
+    Dataset *dataset = &job->dataset;
+    dataset->shape = (KeyShape){.parts = 1,
+                                .is_number = {true},
+                                .is_integer = true,
+                                .columns = {{TYPE_INT8, .has_nulls = request->workload.has_nulls}}};
+    dataset_place(dataset, &request->database.choice, nodes);
+    dataset->node_note = node_note_of(&request->database.choice, dataset->shape.columns,
+                                      (const char *[]){"the generated keys"}, 1);
+    Placement placement = {key_placement_function(&dataset->placement), nodes, NULL};
     for (Side side = LEFT; side < SIDES; side++) {
         progress("generating the %s table of %s", side_name(side), request->workload.name);
-        job->dataset.tables[side] = generate_table(job->cluster, &generator, side,
-                                                   request->storages[side], nodes, predicts);
+        dataset->tables[side] = generate_table(job->cluster, &generator, side,
+                                               request->storages[side], placement, predicts);
     }
     return STATUS_OK;
 }
@@ -57,7 +65,7 @@ static Status read_tables(Job *job, uint32_t nodes, bool predicts, Error *error)
     const Request *request = job->request;
     Dataset *dataset = &job->dataset;
     LoadRules rules = {request->key_type, nodes, host_memory_share(job->cluster),
-                       .progress = progress};
+                       .progress = progress, .database = &request->database.choice};
     if (load_files(job->cluster, request->files, &rules, predicts, dataset, error) != STATUS_OK) {
         return error->status;
     }
@@ -190,6 +198,7 @@ Benchmark job_record(const Job *job, const Strategy *strategy, const Plan *plan)
         .ranks = tables[LEFT].nodes,
         .threads = (uint64_t)threads,
         .input_rows = tables[LEFT].total_rows + tables[RIGHT].total_rows,
+        .nodes = nodes_record_of(&job->dataset.node_note, &job->dataset.node_names),
         .load_seconds = job->load_seconds,
         .encode_seconds = job->dataset.encode_seconds,
         .join = {.workload = request_workload_name(request),

@@ -5,7 +5,7 @@
  * BenchmarkKind and give it a section there. */
 #pragma once
 
-#include "harness/results/schema.h"
+#include "harness/results/nodes.h"
 #include "kernels/base/meter.h"
 #include "kernels/rows/row.h"
 #include "mpi/model/forecast.h"
@@ -186,6 +186,7 @@ typedef struct {
     bool verified, predicted;
     bool is_control; /* its strategy is wrong on purpose, and a suite expects that */
     AnswerRecord answer, expected;
+    NodesRecord nodes;
     uint64_t memory_limit, needed_bytes;
     double load_seconds, encode_seconds, sizing_seconds;
     Execution execution;         /* under `auto`, of the plan that most rounds chose */

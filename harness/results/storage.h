@@ -3,7 +3,7 @@
 #pragma once
 
 #include "datasets/profile/key_profile.h"
-#include "harness/results/schema.h"
+#include "harness/results/nodes.h"
 
 typedef struct {
     char *value; /* NULL for NULL */
@@ -15,6 +15,7 @@ typedef struct {
     Texts columns;
     LIST(TopValueRecord) top_values;
     Counts node_rows;
+    NodesRecord nodes;
     uint64_t rows, distinct, nulls, top_rows, empty_nodes, nodes_off_mean, partitions;
     char *top_value, *key_type;
     double skew_coefficient, idle_fraction;

@@ -2,7 +2,9 @@
 
 #include "kernels/simd/loops.h"
 
-static void place_by_hash(Batch batch, uint32_t nodes, uint32_t *places) {
+static void place_by_hash(const PlacementFunction *function, Batch batch, uint32_t nodes,
+                          uint32_t *places) {
+    (void)function;
     loops->place(batch, nodes, places);
 }
 
@@ -11,8 +13,8 @@ const PlacementFunction placement_observed = {NULL};
 
 void placement_place(const Placement *placement, Batch batch, uint32_t *places) {
     const uint32_t *bucket_nodes = placement->bucket_nodes;
-    placement->function->place(batch, placement->nodes * (bucket_nodes ? BUCKETS_PER_NODE : 1),
-                               places);
+    placement->function->place(placement->function, batch,
+                               placement->nodes * (bucket_nodes ? BUCKETS_PER_NODE : 1), places);
     for (size_t i = 0; bucket_nodes && i < batch.count; i++) {
         places[i] = bucket_nodes[places[i]];
     }

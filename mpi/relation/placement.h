@@ -13,11 +13,12 @@ enum { MAX_NODES = 65536 };
  * partly NULL has the key of all its parts instead, and such rows spread out. */
 static const uint64_t NULL_KEY = 0x4f767548754a6ea5U;
 
-/* Another database's hash would be another of these. */
-typedef struct {
+/* A database's function (datasets/databases) is the start of a struct with all that it needs. */
+typedef struct PlacementFunction PlacementFunction;
+struct PlacementFunction {
     /* Each row's node. NULL if the function is only known to exist. */
-    void (*place)(Batch batch, uint32_t nodes, uint32_t *places);
-} PlacementFunction;
+    void (*place)(const PlacementFunction *function, Batch batch, uint32_t nodes, uint32_t *places);
+};
 
 /* Our own, and whatever put two tables' equal keys together in the database they came from. */
 extern const PlacementFunction placement_hash, placement_observed;
@@ -32,6 +33,13 @@ static inline uint32_t node_of_key(uint64_t key, uint32_t nodes) {
 static inline uint64_t key_twin(uint64_t key) {
     uint64_t hash = hash_mix(key);
     return hash_unmix((hash & ~(uint64_t)UINT32_MAX) | (uint32_t)(hash + 1));
+}
+
+/* A key that placement_hash puts on this node. Few keys give the same one. */
+static inline uint64_t key_on_node(uint64_t key, uint32_t node, uint32_t nodes) {
+    uint64_t hash = hash_mix(key);
+    uint64_t first = (((uint64_t)node << 32) + nodes - 1) / nodes;
+    return hash_unmix((first + hash_pick(hash, UINT32_MAX / nodes)) << 32 | (uint32_t)hash);
 }
 
 /* The hash range is cut into this many buckets per node; a plan may hand them to other nodes. */

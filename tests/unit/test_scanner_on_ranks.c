@@ -190,7 +190,8 @@ static void rows_keep_their_numbers_and_payloads(void **state) {
     for (Storage storage = STORED_BY_ID; storage < STORED_BY_COLUMN; storage++) {
         FileSide files[] = {{path, "k", "n", .carry = "text,k", .storage = storage},
                             {path, "k", .storage = STORED_BY_ID}};
-        LoadRules rules = {KEY_TYPE_DETECT, (uint32_t)world.size, GIB, ignore_progress, 4000};
+        LoadRules rules = {KEY_TYPE_DETECT, (uint32_t)world.size, GIB, ignore_progress,
+                           .split_bytes = 4000};
         Dataset dataset = {0};
         assert_int_equal(load_files(&world, files, &rules, false, &dataset, &(Error){0}),
                          STATUS_OK);

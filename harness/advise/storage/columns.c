@@ -139,6 +139,13 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
     if (!request->flags.node_column && request->keys.count == 0) {
         scan->node_column = find_optional(file, "gp_segment_id", &(Error){0});
     }
+    inspection->placing = profile_placing_open(
+        &request->database.choice, (KeyType)request->key_type, inspection->table, file,
+        scan->node_column == NO_COLUMN ? NULL : file->columns.items[scan->node_column]);
+    scan->placing = &inspection->placing;
+    if (!request->has_many_tables) {
+        stored_types_check_names(&request->database.choice, error);
+    }
     scan->period_column = find_optional(file, request->period_column, error);
     find_used_columns(inspection, file, error);
     find_predicates(inspection, file, error);

@@ -25,6 +25,7 @@ KeyRecord findings_of_key(const char *table, const Words *columns, const KeyProf
         .counts_are_exact = key->is_exact,
         .real_placement = key->is_placement,
         .partitions = key->layout.partitions,
+        .nodes = nodes_record_of(&key->node_note, &key->node_names),
     };
     for (size_t part = 0; part < key->column_count; part++) {
         LIST_ADD(&record.columns, text_copy(columns->items[key->columns[part]]));

@@ -114,7 +114,7 @@ static Status run_pass(Inspection *inspection, size_t first, RowSample *sample, 
         TableFile file;
         if (open_file(inspection, &file, error) == STATUS_OK &&
             scan_table(&file, &scan, error) == STATUS_OK) {
-            must_repeat = settle_readings(inspection);
+            must_repeat = settle_readings(inspection) || inspection->placing.is_stale;
         }
         if (error->status == STATUS_OK && first == 0) {
             describe(inspection, &file);
@@ -303,6 +303,7 @@ void inspection_close(Inspection *inspection) {
     words_free(&inspection->predicate_values);
     words_free(&inspection->columns);
     words_free(&inspection->notes);
+    profile_placing_close(&inspection->placing);
     periods_free(&inspection->periods);
     free(inspection->keys);
     free(inspection->ranking);

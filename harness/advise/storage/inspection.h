@@ -32,6 +32,7 @@ typedef struct {
     ColumnType *types;
     Predicate *predicates;
     Scan scan; /* what the passes share */
+    ProfilePlacing placing;
     Periods periods;
 
     KeyProfile *keys; /* those asked for, then those tried in search of a better one. The first is

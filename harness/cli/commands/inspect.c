@@ -134,11 +134,15 @@ static void inspect_table(const InspectRequest *request, const char *path, bool 
 
 static void print_conclusions(const InspectRequest *request, const InspectResult *result) {
     const TableRecord *tables = result->tables.items;
-    print_wrapped(
-        "", tables[0].current.real_placement
+    if (request->database.choice.id == NO_DATABASE) {
+        print_wrapped(
+            "",
+            tables[0].current.real_placement
                 ? "Node numbers of candidate keys come from skewbench's hash, not the database's."
                 : "Node numbers come from skewbench's hash, not the database's: the spread carries "
-                  "over, the numbers do not. --node-column takes the real placement.");
+                  "over, the numbers do not. --database gives its numbers, and --node-column takes "
+                  "the real placement.");
+    }
     if (tables[0].current_is_assumed) {
         print_wrapped("", "The first column is taken as the present key; --key names another.");
     }

@@ -71,6 +71,10 @@ static Status resolve_workload(Request *request, const char *name, Error *error)
         request->given.sides[RIGHT].carry) {
         return error_set(error, STATUS_BAD_INPUT, "--carry is for files; a workload takes --width");
     }
+    if (request->database.given.column_types.count) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--column-type is for files; a workload's keys are int8");
+    }
     Workload *workload = &request->workload;
     *workload = workloads[chosen];
     workload->style = request->given.style >= 0 ? (KeyStyle)request->given.style : workload->style;

@@ -1,21 +1,50 @@
 #include "harness/report/terminal/chart.h"
 
+#include "datasets/keys/integer.h"
 #include "harness/report/terminal/format.h"
 #include "kernels/base/numbers.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { PAGE_WIDTH = 100, MOST_BARS_ACROSS = 8, MOST_BARS_UPRIGHT = 96, UPRIGHT_HEIGHT = 4 };
 
-static void print_across(const uint64_t *rows, size_t nodes, uint64_t most) {
+static Shown name_of(const Texts *names, size_t node, size_t width) {
+    char digits[INTEGER_BYTES];
+    return span_shown(node < names->count ? span_of(names->items[node])
+                                          : integer_spell((int64_t)node, digits),
+                      width);
+}
+
+static void print_across(const uint64_t *rows, size_t nodes, const Texts *names, uint64_t most) {
+    enum { MOST_NAME_WIDTH = 22 };
+    size_t width = 0;
     for (size_t node = 0; node < nodes; node++) {
-        printf("    %zu |%s| %s\n", node, format_bar((double)rows[node], (double)most, 50).text,
+        width = max_u64(width, strlen(name_of(names, node, MOST_NAME_WIDTH).text));
+    }
+    for (size_t node = 0; node < nodes; node++) {
+        printf("    %-*s |%s| %s\n", (int)min_u64(width, MOST_NAME_WIDTH),
+               name_of(names, node, MOST_NAME_WIDTH).text,
+               format_bar((double)rows[node], (double)most, 50).text,
                format_count(rows[node]).text);
     }
 }
 
-static void print_upright(const uint64_t *rows, size_t nodes, uint64_t most) {
+/* Names every eighth bar, or fewer where names are long. */
+static void print_axis(const Texts *names, size_t bars, size_t group) {
+    enum { STEP = 8, MOST_NAME_WIDTH = 23 };
+    printf("   ");
+    for (size_t bar = 0, used = 0; bar < bars; bar = round_up(used + 1, STEP)) {
+        Shown name = name_of(names, bar * group, MOST_NAME_WIDTH);
+        if (bar + strlen(name.text) <= PAGE_WIDTH - 3) {
+            printf("%*s%s", (int)(bar - used), "", name.text);
+        }
+        used = bar + strlen(name.text);
+    }
+}
+
+static void print_upright(const uint64_t *rows, size_t nodes, const Texts *names, uint64_t most) {
     /* By thirds of a line, so that a bar has twelve steps. */
     static const char FILLS[] = " .:#";
     size_t group = divide_up(nodes, MOST_BARS_UPRIGHT);
@@ -36,14 +65,11 @@ static void print_upright(const uint64_t *rows, size_t nodes, uint64_t most) {
         }
         printf("|\n");
     }
-    printf("   ");
-    for (size_t bar = 0; bar < bars; bar += 8) {
-        printf(bar + 8 < bars ? "%-8zu" : "%zu", bar * group);
-    }
+    print_axis(names, bars, group);
     printf(group > 1 ? "\n   each bar is the fullest of %zu nodes\n" : "\n", group);
 }
 
-void chart_print_nodes(const uint64_t *rows, size_t nodes) {
+void chart_print_nodes(const uint64_t *rows, size_t nodes, const Texts *names) {
     size_t fullest = 0;
     size_t emptiest = 0;
     for (size_t node = 0; node < nodes; node++) {
@@ -51,12 +77,22 @@ void chart_print_nodes(const uint64_t *rows, size_t nodes) {
         emptiest = rows[node] < rows[emptiest] ? node : emptiest;
     }
     if (nodes <= MOST_BARS_ACROSS) {
-        print_across(rows, nodes, rows[fullest]);
+        print_across(rows, nodes, names, rows[fullest]);
         return;
     }
-    print_upright(rows, nodes, rows[fullest]);
-    printf("   most: %s on node %zu; least: %s on node %zu\n", format_count(rows[fullest]).text,
-           fullest, format_count(rows[emptiest]).text, emptiest);
+    print_upright(rows, nodes, names, rows[fullest]);
+    char *ends =
+        memory_printf("most: %s on node %s; least: %s on node %s", format_count(rows[fullest]).text,
+                      name_of(names, fullest, 60).text, format_count(rows[emptiest]).text,
+                      name_of(names, emptiest, 60).text);
+    print_wrapped("   ", ends);
+    free(ends);
+}
+
+void print_node_note(const char *indent, const NodesRecord *nodes) {
+    if (nodes->node_note) {
+        print_wrapped(indent, nodes->node_note);
+    }
 }
 
 void print_wrapped(const char *indent, const char *text) {

@@ -45,7 +45,8 @@ static void print_top_values(const KeyRecord *key) {
 
 static void print_picture(const KeyRecord *key) {
     printf("\nRows per node by %s\n", key_name(key, 80).text);
-    chart_print_nodes(key->node_rows.items, key->node_rows.count);
+    chart_print_nodes(key->node_rows.items, key->node_rows.count, &key->nodes.node_names);
+    print_node_note("  ", &key->nodes);
     if (!key->real_placement && key->rows > 1) {
         print_top_values(key);
         uint64_t partitions = max_u64(key->partitions, 1);
@@ -106,6 +107,9 @@ void print_table_findings(const TableRecord *table, const KeyRecord *keys, size_
         if (i == 0 || key_count <= MOST_PICTURES || is_same_key(&keys[i], current)) {
             print_picture(&keys[i]);
         }
+    }
+    if (brief) {
+        print_node_note("", &current->nodes);
     }
     if (table->has_subpartitions) {
         print_subpartitions(&table->subpartitions);

@@ -32,6 +32,7 @@ void print_join_heading(const Benchmark *record) {
                 (int)record->ranks, (int)record->threads);
     print_wrapped("", text.data);
     free(text.data);
+    print_node_note("", &record->nodes);
     printf("\n");
     print_join_titles(record);
 }
@@ -192,13 +193,14 @@ static void print_estimates(const PlanRecord *plan) {
     }
 }
 
-static void print_loads(const RankRecords *ranks) {
+static void print_loads(const Benchmark *record) {
+    const RankRecords *ranks = &record->execution.per_rank;
     uint64_t *loads = memory_new(ranks->count, sizeof *loads);
     for (size_t i = 0; i < ranks->count; i++) {
         loads[i] = rank_load(&ranks->items[i]);
     }
     printf("  Rows in and out, per node:\n");
-    chart_print_nodes(loads, ranks->count);
+    chart_print_nodes(loads, ranks->count, &record->nodes.node_names);
     free(loads);
 }
 
@@ -232,7 +234,7 @@ static void print_plan(const Benchmark *record) {
     if (execution->has_detection) {
         print_detection(&execution->detection);
     }
-    print_loads(&execution->per_rank);
+    print_loads(record);
 }
 
 static void print_findings(const Findings *findings) {

@@ -1,5 +1,5 @@
 /* Bob Jenkins's lookup3, with another start and with the tail's last word shifted. */
-#include "datasets/databases/postgres_hash.h"
+#include "datasets/databases/hashes/postgres_hash.h"
 
 #include "kernels/base/numbers.h"
 

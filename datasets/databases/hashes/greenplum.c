@@ -1,5 +1,5 @@
 /* Greenplum 6 and later, and Cloudberry. The node is gp_segment_id. */
-#include "datasets/databases/postgres_hash.h"
+#include "datasets/databases/hashes/postgres_hash.h"
 #include "kernels/base/numbers.h"
 
 /* Lamping and Veach's jump consistent hash. The order of the operations decides the rounding. */

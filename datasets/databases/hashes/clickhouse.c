@@ -61,4 +61,4 @@ static const char *objection(StoredKey key) {
     return NULL;
 }
 
-const Database database_clickhouse = {"ClickHouse", "shard", shard_of, objection};
+const Database database_clickhouse = {"ClickHouse", "shard", shard_of, objection, .first_node = 1};

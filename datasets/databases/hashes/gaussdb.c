@@ -1,6 +1,6 @@
 /* GaussDB and openGauss, in a node group that has never been resized: it deals its buckets to the
  * datanodes in turn. */
-#include "datasets/databases/postgres_hash.h"
+#include "datasets/databases/hashes/postgres_hash.h"
 #include "kernels/base/numbers.h"
 
 enum { BUCKETS = 16384 };
@@ -14,4 +14,5 @@ static uint32_t datanode_of(StoredKey key, uint32_t datanodes) {
     return magnitude % BUCKETS % datanodes;
 }
 
-const Database database_gaussdb = {"GaussDB", "datanode", .node = datanode_of};
+const Database database_gaussdb = {"GaussDB", "datanode", .node = datanode_of,
+                                   .date_rival = "an Oracle-style DATE, which is a timestamp,"};

@@ -1,5 +1,5 @@
 /* Citus. A node is one of a new table's shards, which own equal ranges of the signed hash. */
-#include "datasets/databases/postgres_hash.h"
+#include "datasets/databases/hashes/postgres_hash.h"
 #include "kernels/base/numbers.h"
 
 static uint32_t shard_of(StoredKey key, uint32_t shards) {
@@ -13,4 +13,4 @@ static const char *objection(StoredKey key) {
                                   : NULL;
 }
 
-const Database database_citus = {"Citus", "shard", shard_of, objection};
+const Database database_citus = {"Citus", "shard", .node = shard_of, .objection = objection};

@@ -1,5 +1,5 @@
 /* PostgreSQL's hash partitions, all of one MODULUS. The node is the REMAINDER. */
-#include "datasets/databases/postgres_hash.h"
+#include "datasets/databases/hashes/postgres_hash.h"
 
 static const uint64_t PARTITION_SEED = 0x7a5b22367996dcfdU;
 

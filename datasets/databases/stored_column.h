@@ -1,0 +1,23 @@
+/* A file's column as a database would hold it: its type there, and each value as it is hashed. */
+#pragma once
+
+#include "datasets/databases/database.h"
+#include "datasets/keys/notation.h"
+#include "datasets/keys/value.h"
+
+typedef struct {
+    StoredType type;
+    Notation notation;
+    bool is_guessed, has_nulls, has_negatives;
+    const char *rival; /* of a guess: another type that the values suggest, or NULL */
+} StoredColumn;
+
+/* `key` is the value's own (key.h), which stands in for a value whose hash is not covered. */
+Datum stored_column_read_text(const StoredColumn *column, Span text, uint64_t key);
+
+static inline Datum stored_column_read(const StoredColumn *column, const Value *value,
+                                       uint64_t key) {
+    return value->is_null || (value->is_integer && type_is_integer(column->type))
+               ? (Datum){column->type, value->is_null, .number = value->integer}
+               : stored_column_read_text(column, value->text, key);
+}

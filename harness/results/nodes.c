@@ -1,0 +1,21 @@
+#include "harness/results/nodes.h"
+
+NodesRecord nodes_record_of(const NodeNote *note, const Words *names) {
+    NodesRecord record = {note->text[0] ? text_copy(note->text) : NULL,
+                          .nodes_are_exact = note->is_exact};
+    for (size_t i = 0; i < names->count; i++) {
+        LIST_ADD(&record.node_names, text_copy(names->items[i]));
+    }
+    return record;
+}
+
+static bool has_note(const void *nodes) {
+    return ((const NodesRecord *)nodes)->node_note != NULL;
+}
+
+// clang-format off
+const Schema nodes_schema = {STRUCT_OF(NodesRecord,
+    {FIELD(NodesRecord, node_note), OPTIONAL},
+    {FIELD(NodesRecord, nodes_are_exact), .when = has_note},
+    {FIELD(NodesRecord, node_names), OPTIONAL})};
+// clang-format on
