@@ -7,6 +7,7 @@
 #include "harness/measure/output_rows.h"
 #include "harness/measure/plan_record.h"
 #include "harness/measure/timing.h"
+#include "harness/measure/traffic_watch.h"
 #include "harness/report/terminal/format.h"
 #include "kernels/simd/loops.h"
 #include "mpi/model/needed_limit.h"
@@ -112,7 +113,9 @@ static char *run_trial(Trial *trial, Benchmark *record, Error *error) {
     char *report = NULL;
     uint64_t resident_before = host_memory_reset_peak();
     progress("%s: warming up", trial->spec.strategy->name);
+    TrafficWatch watch = traffic_watch_start(job->cluster);
     record->timing.first_seconds = run_checked(trial, &(JoinTaps){0}).seconds;
+    record->execution.traffic = traffic_watch_finish(watch);
     if (!trial->is_wrong) {
         report = timing_repeat(job->cluster, job->pinning, record, (int)job->request->repetitions,
                                timed_run, trial);

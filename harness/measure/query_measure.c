@@ -7,6 +7,7 @@
 #include "harness/measure/measure.h"
 #include "harness/measure/query_record.h"
 #include "harness/measure/timing.h"
+#include "harness/measure/traffic_watch.h"
 #include "harness/report/terminal/format.h"
 #include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
@@ -114,14 +115,17 @@ static void finish(QueryMeasurer *measurer, const QueryRun *run, Error *error) {
     measurer->has_finished = true;
 }
 
-/* The plans and the heavy values take time to collect, so they get a run of their own. */
+/* The plans, the traffic and the heavy values take time to collect, so they get a run of their own.
+ */
 static void describe(Trial *trial, const OperatorWork *works, Execution *execution) {
     QueryMeasurer *measurer = trial->measurer;
     ShownPlans *plans = memory_new(1, sizeof *plans);
     QueryTaps taps = query_describing_taps(plans);
     taps.keeps_rows = goes_on(trial) && wants_rows(measurer, trial->run.answer.rows, trial->error);
     Trial again = {measurer, trial->spec, trial->error, .ending = ENDING_OK};
+    TrafficWatch watch = traffic_watch_start(measurer->job->cluster);
     run_checked(&again, &taps);
+    execution->traffic = traffic_watch_finish(watch);
     if (taps.keeps_rows && goes_on(&again)) {
         finish(measurer, &again.run, trial->error);
     }

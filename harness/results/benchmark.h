@@ -6,6 +6,7 @@
 #pragma once
 
 #include "harness/results/nodes.h"
+#include "harness/results/traffic_map.h"
 #include "kernels/base/meter.h"
 #include "kernels/rows/row.h"
 #include "mpi/model/forecast.h"
@@ -93,6 +94,7 @@ typedef struct {
     uint64_t passes;
     RankRecords per_rank; /* none if it did not fit */
     double load_ratio;
+    TrafficMap traffic; /* of a whole join or query that ran on several ranks */
     ForecastRecord forecast;
     OperatorRecords operators; /* inputs first */
 } Execution;

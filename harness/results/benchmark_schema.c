@@ -112,6 +112,7 @@ static const Schema EXECUTION = {STRUCT_OF(Execution,
     {FIELD(Execution, passes), OPTIONAL},
     {FIELD_AS(Execution, per_rank, LIST_OF(&rank_schema)), OPTIONAL},
     {FIELD(Execution, load_ratio), .when = has_ranks},
+    {FIELD_AS(Execution, traffic, &traffic_map_schema), OPTIONAL},
     {FLATTENED(Execution, forecast, &FORECAST)},
     {"chosen", offsetof(Execution, plan.chosen), &schema_text, OPTIONAL, .when = lacks_plan},
     {FIELD_AS(Execution, operators, LIST_OF(&OPERATOR)), OPTIONAL})};

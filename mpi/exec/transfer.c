@@ -6,6 +6,12 @@
 
 enum { OUT, IN, INT_ARRAYS = 7 };
 
+static uint64_t *watched_bytes_to;
+
+void transfer_watch(uint64_t *bytes_to) {
+    watched_bytes_to = bytes_to;
+}
+
 size_t transfer_bytes(uint32_t ranks) {
     return round_up(ranks * (INT_ARRAYS * sizeof(int) + 2 * sizeof(Notice)), ARENA_ALIGNMENT);
 }
@@ -67,6 +73,9 @@ Transferred transfer_rows(Transfer *transfer, void *inbox) {
         done.bytes_received += in.words * sizeof(uint64_t);
         done.bytes_sent += transfer->notices[OUT][rank].words * sizeof(uint64_t);
         done.messages += transfer->notices[OUT][rank].words > 0;
+    }
+    for (int rank = 0; watched_bytes_to && rank < transfer->cluster->size; rank++) {
+        watched_bytes_to[rank] += transfer->notices[OUT][rank].words * sizeof(uint64_t);
     }
     for (int nearest = 1; nearest < transfer->cluster->size; nearest += transfer->peers_per_call) {
         call_peers(transfer, nearest);

@@ -35,3 +35,6 @@ typedef struct {
 
 /* Sends what was announced. What arrives lies end to end in `inbox`. Collective. */
 Transferred transfer_rows(Transfer *transfer, void *inbox);
+
+/* From now on, every transfer adds what it sends to a rank to that rank's entry. NULL ends that. */
+void transfer_watch(uint64_t *bytes_to);
