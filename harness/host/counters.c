@@ -23,8 +23,8 @@ void counters_finish(Counters *counters, EventCounts phases[PHASES]) {
 
 #else
 
+#include "harness/results/events.h"
 #include "kernels/base/memory.h"
-#include "kernels/base/numbers.h"
 
 #include <omp.h>
 #include <papi.h>
@@ -32,28 +32,20 @@ void counters_finish(Counters *counters, EventCounts phases[PHASES]) {
 #include <stdbool.h>
 #include <stdlib.h>
 
-static const struct {
-    const char *name, *event;
-    bool is_hardware;
-} EVENTS[] = {
-    {"cycles", "PAPI_TOT_CYC", true},
-    {"instructions", "PAPI_TOT_INS", true},
-    {"branch_misses", "PAPI_BR_MSP", true},
-    {"cache_misses", "perf::CACHE-MISSES", true},
-    {"tlb_misses", "PAPI_TLB_DM", true},
-    {"cpu_nanoseconds", "perf::TASK-CLOCK", false},
-    {"page_faults", "perf::PAGE-FAULTS", false},
+static const char *const PAPI_NAMES[EVENTS] = {
+    [EVENT_CYCLES] = "PAPI_TOT_CYC",           [EVENT_INSTRUCTIONS] = "PAPI_TOT_INS",
+    [EVENT_BRANCH_MISSES] = "PAPI_BR_MSP",     [EVENT_CACHE_MISSES] = "perf::CACHE-MISSES",
+    [EVENT_TLB_MISSES] = "PAPI_TLB_DM",        [EVENT_CPU_NANOSECONDS] = "perf::TASK-CLOCK",
+    [EVENT_PAGE_FAULTS] = "perf::PAGE-FAULTS",
 };
-
-enum { EVENT_COUNT = LENGTH(EVENTS) };
 
 typedef struct {
     int set;
-    size_t events[EVENT_COUNT]; /* those in the set, as indexes into EVENTS */
+    Event events[EVENTS]; /* those in the set */
     size_t count;
     Phase phase;
     bool entered[PHASES + 1];
-    long long totals[PHASES + 1][EVENT_COUNT];
+    long long totals[PHASES + 1][EVENTS];
 } ThreadCounters;
 
 struct Counters {
@@ -83,8 +75,8 @@ static void start_thread(ThreadCounters *own) {
     if (PAPI_create_eventset(&own->set) != PAPI_OK) {
         return;
     }
-    for (size_t event = 0; event < EVENT_COUNT; event++) {
-        if (PAPI_add_named_event(own->set, EVENTS[event].event) == PAPI_OK) {
+    for (Event event = 0; event < EVENTS; event++) {
+        if (PAPI_add_named_event(own->set, PAPI_NAMES[event]) == PAPI_OK) {
             own->events[own->count++] = event;
         }
     }
@@ -102,7 +94,7 @@ Counters *counters_start(int threads) {
         start_thread(&counters->of[omp_get_thread_num()]);
     }
     const ThreadCounters *first = &counters->of[0];
-    if (first->count == 0 || !EVENTS[first->events[0]].is_hardware) {
+    if (first->count == 0 || first->events[0] >= EVENT_CPU_NANOSECONDS) {
         warn_once("no hardware counters: PAPI finds none here (a virtual machine, or "
                   "perf_event_paranoid)");
     }
@@ -133,7 +125,7 @@ static void stop_thread(ThreadCounters *own) {
 
 static EventCounts phase_counts(const Counters *counters, Phase phase) {
     EventCounts events = {0};
-    for (size_t event = 0; event < EVENT_COUNT; event++) {
+    for (Event event = 0; event < EVENTS; event++) {
         Counts threads = {0};
         for (int thread = 0; thread < counters->threads; thread++) {
             const ThreadCounters *own = &counters->of[thread];
@@ -144,7 +136,7 @@ static EventCounts phase_counts(const Counters *counters, Phase phase) {
             }
         }
         if (threads.count) {
-            LIST_ADD(&events, (EventCount){text_copy(EVENTS[event].name), threads});
+            LIST_ADD(&events, (EventCount){text_copy(event_names[event]), threads});
         }
     }
     return events;

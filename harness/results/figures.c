@@ -1,28 +1,24 @@
 #include "harness/results/figures.h"
 
-#include "kernels/base/numbers.h"
+#include "harness/results/name_parts.h"
 
-#include <csv.h>
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define COLUMN(figure)                                                                             \
     { #figure, offsetof(Figures, figure) }
 
-/* Scripts may count columns, so a new one goes last. */
 static const struct {
     const char *name;
     size_t offset;
-} COLUMNS[] = {COLUMN(median_seconds),  COLUMN(low_seconds),
-               COLUMN(high_seconds),    COLUMN(rows_per_second),
-               COLUMN(copies),          COLUMN(output_rows),
-               COLUMN(load_ratio),      COLUMN(bytes_sent),
-               COLUMN(peak_join_bytes), COLUMN(passes),
-               COLUMN(first_seconds),   COLUMN(encode_seconds),
-               COLUMN(wire_bytes),      COLUMN(max_bytes_received),
-               COLUMN(left_row_bytes),  COLUMN(right_row_bytes)};
+} COLUMNS[FIGURES] = {COLUMN(median_seconds),   COLUMN(low_seconds),
+                      COLUMN(high_seconds),     COLUMN(rows_per_second),
+                      COLUMN(copies),           COLUMN(output_rows),
+                      COLUMN(load_ratio),       COLUMN(bytes_sent),
+                      COLUMN(peak_join_bytes),  COLUMN(passes),
+                      COLUMN(first_seconds),    COLUMN(encode_seconds),
+                      COLUMN(wire_bytes),       COLUMN(max_bytes_received),
+                      COLUMN(left_row_bytes),   COLUMN(right_row_bytes),
+                      COLUMN(predicted_seconds)};
 
 static double given(bool is_known, double value) {
     return is_known ? value : NAN;
@@ -58,14 +54,26 @@ Figures figures_of(const Benchmark *benchmark) {
             given(rank && rank->has_bytes_received, OVER_RANKS(execution, bytes_received).max),
         .left_row_bytes = row_bytes(benchmark, benchmark->join.left_row_bytes),
         .right_row_bytes = row_bytes(benchmark, benchmark->join.right_row_bytes),
+        .predicted_seconds =
+            given(execution->forecast.predicted_seconds > 0, execution->forecast.predicted_seconds),
     };
 }
 
-static double figure_in(const Figures *figures, size_t column) {
-    return *(const double *)((const char *)figures + COLUMNS[column].offset);
+double figure_of_knob(const Benchmark *benchmark, Knob knob) {
+    return knob == KNOB_ZIPF && benchmark->join.has_zipf
+               ? benchmark->join.zipf
+               : name_number(benchmark->name, knob_names[knob]);
 }
 
-static void print_figure(FILE *out, double value) {
+const char *figure_name(size_t number) {
+    return COLUMNS[number].name;
+}
+
+double figure_in(const Figures *figures, size_t number) {
+    return *(const double *)((const char *)figures + COLUMNS[number].offset);
+}
+
+void figure_print(FILE *out, double value) {
     fprintf(out, value >= 1e6 || value == floor(value) ? "%.0f" : "%.6g", value);
 }
 
@@ -75,59 +83,12 @@ void figures_print_lines(const Result *result) {
         printf("%sRESULT name=%s status=%s", i ? "" : "\n", benchmark->name,
                ending_names[benchmark->status]);
         Figures figures = figures_of(benchmark);
-        for (size_t column = 0; column < LENGTH(COLUMNS); column++) {
+        for (size_t column = 0; column < FIGURES; column++) {
             if (!isnan(figure_in(&figures, column))) {
                 printf(" %s=", COLUMNS[column].name);
-                print_figure(stdout, figure_in(&figures, column));
+                figure_print(stdout, figure_in(&figures, column));
             }
         }
         printf("\n");
-    }
-}
-
-/* A spreadsheet would run a cell that starts like a formula, so such text gets an apostrophe. */
-static void write_text(FILE *out, const char *text) {
-    char *guarded = memory_printf("%s%s", *text && strchr("=+-@\t\r", *text) ? "'" : "", text);
-    csv_fwrite(out, guarded, strlen(guarded));
-    fputc(',', out);
-    free(guarded);
-}
-
-static void write_row(FILE *out, const Result *result, const Benchmark *benchmark) {
-    bool is_query = benchmark->kind == BENCHMARK_QUERY;
-    const char *texts[] = {result->file,
-                           result->context.date,
-                           result->context.build.commit,
-                           benchmark->name,
-                           is_query ? benchmark->query.query : benchmark->join.workload,
-                           is_query ? "query" : benchmark->join.type,
-                           benchmark->strategy,
-                           ending_names[benchmark->status]};
-    for (size_t i = 0; i < LENGTH(texts); i++) {
-        write_text(out, texts[i] ? texts[i] : "");
-    }
-    fprintf(out, "%s,%" PRIu64 ",%" PRIu64, benchmark->predicted ? "true" : "false",
-            benchmark->ranks, benchmark->threads);
-    Figures figures = figures_of(benchmark);
-    for (size_t column = 0; column < LENGTH(COLUMNS); column++) {
-        fputc(',', out);
-        if (!isnan(figure_in(&figures, column))) {
-            print_figure(out, figure_in(&figures, column));
-        }
-    }
-    fputc('\n', out);
-}
-
-void figures_write_csv(FILE *out, const Results *results) {
-    fprintf(out, "file,date,commit,name,workload,type,strategy,status,predicted,ranks,threads");
-    for (size_t column = 0; column < LENGTH(COLUMNS); column++) {
-        fprintf(out, ",%s", COLUMNS[column].name);
-    }
-    fprintf(out, "\n");
-    for (size_t run = 0; run < results->count; run++) {
-        const Result *result = &results->items[run];
-        for (size_t i = 0; i < result->benchmarks.count; i++) {
-            write_row(out, result, result->benchmarks.items[i]);
-        }
     }
 }

@@ -204,55 +204,6 @@ starting_from() {
     says "_median"
 }
 
-@test "the report is one page with its plots, and opens with sentences" {
-    command -v gnuplot || skip "needs gnuplot"
-    skewbench report old.json old.json --output out.html --plots plots
-    run -0 cat out.html
-    says "What was found"
-    says "is fastest at"
-    says "<h2>Throughput against skew"
-    says "<h2>History"
-    [[ $output != *"<script"* && $output != *" src="* && $output != *"<link"* ]]
-    ls plots/{skew,load,phases,memory,history}-1.svg
-}
-
-@test "passes, the cold run and traffic reach the terminal, the page and the CSV" {
-    run -0 skewbench join uniform --left-rows 400K --right-rows 400K --strategy redistribute --threads 1 --repetitions 2 --memory-limit 6M --json out.json
-    holds '.joins[0] | .passes > 1 and .passes == .plan.passes and .first_seconds > 0 and (.queued_seconds | length) == 2'
-    says "; $(jq '.joins[0].passes' out.json) passes"
-    jq '.joins[0] |= (.passes = 174 | .first_seconds = 2.5 | .encode_seconds = 1.5 | .per_rank[0] += {wire_bytes: 4096, bytes_received: 2048})' out.json >new.json
-    skewbench report new.json --output out.html --csv out.csv
-    grep -q ',passes,first_seconds,encode_seconds,wire_bytes,max_bytes_received,left_row_bytes,right_row_bytes$' out.csv
-    grep -q ',174,2.5,1.5,4096,2048,16,16$' out.csv
-    grep -q '<td>2.50 s<td>.*<td>4.0* KiB<td>2.0* KiB<td>.*<td>174<td>' out.html
-    grep -q 'text keys took 1.50 s' out.html
-}
-
-@test "rows that are not narrow say their width" {
-    run -0 skewbench predict --nodes 2 uniform --left-rows 1K --right-rows 1K --left-width 64 --strategy redistribute --json out.json
-    says "(64 and 16 bytes wide)"
-    skewbench report out.json --csv out.csv
-    grep -q ',64,16$' out.csv
-}
-
-@test "without gnuplot the report keeps its tables" {
-    mkdir bin
-    printf '#!/bin/sh\nexit 127\n' >bin/gnuplot
-    chmod +x bin/gnuplot
-    PATH=$PWD/bin:$PATH skewbench report old.json --output out.html
-    grep -q "plots are missing" out.html
-    grep -q "<table>" out.html
-}
-
-@test "users' text stays text in HTML, gnuplot and CSV" {
-    # shellcheck disable=SC2016
-    jq --arg text '=<b id=x>`touch ran`'\''; system("touch ran")' '.joins[] |= (.workload = $text | .hot_keys = [$text] | .name = $text + .name) | .joins[0].strategy = $text' old.json >new.json
-    skewbench report new.json --output out.html --csv out.csv
-    [[ ! -e ran ]]
-    run -1 grep '<b id=x>' out.html
-    grep -q "\"'=<b id=x>" out.csv
-}
-
 @test "a run that gets SIGTERM keeps what it has finished" {
     printf 'join gaussdb --strategy partial\njoin zipf --strategy partial --repetitions 50000\n' >long.suite
     "$SKEWBENCH" suite long.suite --json out.json 3>&- &

@@ -2,8 +2,8 @@
 #include "harness/cli/messages.h"
 #include "harness/cli/options.h"
 #include "harness/host/whole_file.h"
+#include "harness/report/csv.h"
 #include "harness/report/html/page.h"
-#include "harness/results/figures.h"
 #include "kernels/base/numbers.h"
 
 #include <stdlib.h>
@@ -84,7 +84,7 @@ static void write_output(const Results *results, Outputs *outputs, const char *p
         return;
     }
     if (kind == &kind_figures) {
-        figures_write_csv(file.stream, results);
+        csv_write_results(file.stream, results);
     } else {
         write_page(results, outputs, file.stream, error);
     }
