@@ -32,19 +32,33 @@ uint64_t *row_sample_place(RowSample *sample, uint64_t lot) {
     return row_at(sample, sample->count++) + 1;
 }
 
-/* The pairs of sampled rows that agree on all the columns. The fewer, the finer the key. */
-static uint64_t collisions(const RowSample *sample, const KeyProfile *key) {
+/* The sampled rows that agree with an earlier one on all the columns, and the pairs that do. The
+ * fewer, the finer the key. */
+typedef struct {
+    uint64_t rows, pairs;
+} Repeats;
+
+static Repeats repeats_of(const RowSample *sample, const KeyProfile *key) {
     ValueCounts counts = value_counts_open(GIB);
-    uint64_t pairs = 0;
+    Repeats repeats = {0};
     for (size_t row = 0; row < sample->count; row++) {
         KeyParts parts = {0};
         for (size_t part = 0; part < key->column_count; part++) {
             key_parts_add(&parts, row_at(sample, row)[1 + key->columns[part]], false);
         }
-        pairs += value_counts_add(&counts, key_of_parts(parts), 1) - 1;
+        uint64_t earlier = value_counts_add(&counts, key_of_parts(parts), 1) - 1;
+        repeats.rows += earlier > 0;
+        repeats.pairs += earlier;
     }
     value_counts_close(&counts);
-    return pairs;
+    return repeats;
+}
+
+size_t row_sample_repeats(const RowSample *sample, size_t column, size_t dependent) {
+    KeyProfile key = {.columns = {column, dependent}, .column_count = 1};
+    Repeats alone = repeats_of(sample, &key);
+    key.column_count = 2;
+    return alone.rows && repeats_of(sample, &key).rows == alone.rows ? alone.rows : 0;
 }
 
 typedef struct {
@@ -61,7 +75,7 @@ static void try_extending(const RowSample *sample, KeyProfile key, const size_t 
             is_new &= key.columns[part] != columns[i];
         }
         key.columns[added] = columns[i];
-        uint64_t pairs = is_new ? collisions(sample, &key) : UINT64_MAX;
+        uint64_t pairs = is_new ? repeats_of(sample, &key).pairs : UINT64_MAX;
         if (pairs < best->collisions) {
             *best = (Best){key, pairs};
         }

@@ -20,6 +20,10 @@ static inline bool row_sample_wants(const RowSample *sample, uint64_t lot) {
 /* Where the keys of a row with a wanted lot go, or NULL if it is not kept after all. */
 uint64_t *row_sample_place(RowSample *sample, uint64_t lot);
 
+/* How many sampled rows repeat an earlier one's value in `column`; but 0 if any two with equal
+ * values there differ in `dependent`. */
+size_t row_sample_repeats(const RowSample *sample, size_t column, size_t dependent);
+
 enum { MOST_COMBINED = 4, COMBINATIONS = MOST_COMBINED - 1 };
 
 /* Fills `combinations` with the most promising two of `columns`, then three, then four, and returns

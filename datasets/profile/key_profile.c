@@ -5,6 +5,7 @@
 #include "kernels/rows/key_hash.h"
 #include "mpi/relation/evenness.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 const char *const verdict_names[] = {"suitable", "skewed", "unsuitable"};
@@ -17,10 +18,11 @@ void key_profile_start(KeyProfile *profile, Layout layout, size_t memory, size_t
     profile->share_count = share_count;
     for (ValueShare *share = profile->shares; share < profile->shares + share_count; share++) {
         share->counts = value_counts_open(memory / share_count);
-        share->node_rows = memory_aligned(layout.nodes * sizeof(uint64_t));
-        memset(share->node_rows, 0, layout.nodes * sizeof(uint64_t));
+        share->node_rows = memory_aligned(2 * sizeof(uint64_t) * layout.nodes);
+        memset(share->node_rows, 0, 2 * sizeof(uint64_t) * layout.nodes);
+        share->node_bytes = share->node_rows + layout.nodes;
     }
-    profile->rows = profile->nulls = 0;
+    profile->rows = profile->bytes = profile->nulls = 0;
 }
 
 static inline bool outranks(uint64_t key, uint64_t rows, const TopValue *other) {
@@ -75,15 +77,16 @@ static void fill_group(Group *group, KeyRows rows, size_t first, size_t share, s
 }
 
 static void place_group(const KeyProfile *profile, const Group *group, KeyRows rows,
-                        uint64_t *restrict node_rows) {
+                        uint64_t *restrict node_rows, uint64_t *restrict node_bytes) {
     Layout layout = profile->layout;
     for (size_t i = 0, count = group->count; i < count; i++) {
         size_t row = group->rows[i];
         uint64_t key = group->keys[i];
         uint32_t node = rows.place ? rows.place(rows.context, profile, row)
                                    : node_of_key(key, layout.partitions);
-        node_rows[layout.partitions > layout.nodes ? node % layout.nodes : node] +=
-            rows.weights ? rows.weights[row] : 1;
+        node = layout.partitions > layout.nodes ? node % layout.nodes : node;
+        node_rows[node] += rows.weights ? rows.weights[row] : 1;
+        node_bytes[node] += rows.bytes ? rows.bytes[row] : 0;
     }
 }
 
@@ -145,7 +148,7 @@ void key_profile_add(KeyProfile *profile, size_t share, const KeyRows *rows) {
     uint64_t totals[GROUP];
     for (size_t first = 0; first < rows->count; first += GROUP) {
         fill_group(&group, *rows, first, share, profile->share_count);
-        place_group(profile, &group, *rows, own.node_rows);
+        place_group(profile, &group, *rows, own.node_rows, own.node_bytes);
         size_t count = count_group(&own, &group, rows->weights, contenders, totals);
         rank_group(own.top, &group, contenders, totals, count);
     }
@@ -171,6 +174,8 @@ static void free_shares(KeyProfile *profile) {
 static uint64_t merge_shares(KeyProfile *profile) {
     uint64_t values = 0;
     profile->is_exact = true;
+    profile->node_bytes =
+        profile->row_bytes > 0 ? memory_new(profile->layout.nodes, sizeof(uint64_t)) : NULL;
     for (size_t i = 0; i < profile->share_count; i++) {
         ValueShare *share = &profile->shares[i];
         values += value_counts_distinct(&share->counts);
@@ -178,6 +183,10 @@ static uint64_t merge_shares(KeyProfile *profile) {
         for (uint32_t node = 0; node < profile->layout.nodes; node++) {
             profile->node_rows[node] += share->node_rows[node];
             profile->rows += share->node_rows[node];
+            if (profile->node_bytes) {
+                profile->node_bytes[node] += share->node_bytes[node];
+                profile->bytes += share->node_bytes[node];
+            }
         }
         for (TopValue *value = share->top; value < share->top + TOP_VALUES && value->rows;
              value++) {
@@ -203,9 +212,43 @@ static Verdict verdict_of(const KeyProfile *profile, uint64_t values) {
     return profile->top[0].rows > profile->rows / partitions ? VERDICT_SKEWED : VERDICT_SUITABLE;
 }
 
+static bool has_null_value(const KeyProfile *profile) {
+    return profile->column_count == 1 && profile->nulls > 0;
+}
+
 void key_profile_finish(KeyProfile *profile) {
-    uint64_t values = merge_shares(profile);
-    profile->distinct = values - (profile->column_count == 1 && profile->nulls > 0);
+    profile->distinct = merge_shares(profile) - has_null_value(profile);
+    key_profile_judge(profile);
+}
+
+static double most_bytes(const KeyProfile *profile) {
+    uint64_t most = 0;
+    for (uint32_t node = 0; profile->node_bytes && node < profile->layout.nodes; node++) {
+        most = max_u64(most, profile->node_bytes[node]);
+    }
+    return (double)most;
+}
+
+/* Bytes fall a row at a time, so chance is judged in rows of the size that holds most of them. */
+static bool has_uneven_bytes(const KeyProfile *profile) {
+    Layout layout = profile->layout;
+    double most = most_bytes(profile);
+    double due = (double)profile->bytes * (double)divide_up(layout.partitions, layout.nodes) /
+                 layout.partitions;
+    return most > due && is_off_due(most / profile->row_bytes, due / profile->row_bytes,
+                                    layout.nodes, REPORTING_TOLERANCE);
+}
+
+double key_profile_load(const KeyProfile *profile) {
+    double by_rows = 1 / (1 - profile->evenness.idle_fraction);
+    return profile->has_uneven_bytes
+               ? fmax(by_rows, most_bytes(profile) * profile->layout.nodes / (double)profile->bytes)
+               : by_rows;
+}
+
+void key_profile_judge(KeyProfile *profile) {
+    uint64_t values = profile->distinct + has_null_value(profile);
+    profile->has_uneven_bytes = has_uneven_bytes(profile);
     Layout layout = profile->layout;
     profile->evenness = evenness_of(profile->node_rows, layout.nodes, layout.partitions);
     profile->verdict = verdict_of(profile, values);
@@ -214,7 +257,7 @@ void key_profile_finish(KeyProfile *profile) {
             ? 2 * values >= profile->rows
             : !is_off_due((double)profile->top[0].rows, (double)profile->rows / layout.partitions,
                           layout.partitions, 0);
-    profile->is_good = !profile->evenness.is_uneven &&
+    profile->is_good = !profile->evenness.is_uneven && !profile->has_uneven_bytes &&
                        (profile->verdict == VERDICT_SUITABLE || is_too_small_to_tell);
 }
 
@@ -227,5 +270,6 @@ void key_profile_free(KeyProfile *profile) {
     words_free(&profile->node_names);
     profile->node_names = (Words){0};
     free(profile->node_rows);
-    profile->node_rows = NULL;
+    free(profile->node_bytes);
+    profile->node_rows = profile->node_bytes = NULL;
 }

@@ -21,7 +21,7 @@ typedef struct {
 /* The counts of a share of a key's values, which one thread adds to at a time. */
 typedef struct {
     ValueCounts counts;
-    uint64_t *node_rows;
+    uint64_t *node_rows, *node_bytes;
     TopValue top[TOP_VALUES];
 } ValueShare;
 
@@ -32,24 +32,28 @@ extern const char *const verdict_names[];
 typedef struct {
     size_t columns[MAX_KEY_PARTS];
     size_t column_count;
-    bool is_placement;  /* no candidate, but the column that says where each row really is */
-    bool has_fractions; /* as amounts and measures have, which make poor keys */
-    bool has_text;      /* some column is not numeric */
+    bool is_placement; /* no candidate, but the column that says where each row really is */
+    bool has_text;     /* some column is not numeric */
 
     Layout layout;
     NodeNote node_note;
     Words node_names; /* none if they are the numbers from 0 */
     ValueShare *shares;
     size_t share_count;
-    uint64_t nulls; /* the caller counts them: a key is NULL if any part is */
+    uint64_t nulls;   /* the caller counts them: a key is NULL if any part is */
+    double row_bytes; /* and sets this: the size of the row that the average byte is in, or 0 */
 
     /* Set by key_profile_finish. */
     uint64_t *node_rows;
-    uint64_t rows;
+    uint64_t *node_bytes; /* NULL if the rows' sizes are not known */
+    uint64_t rows, bytes;
     TopValue top[TOP_VALUES]; /* the commonest first, then by key; unused ones have no rows */
     uint64_t distinct;        /* NULL aside */
     bool is_exact;
+
+    /* Set by key_profile_judge. */
     Evenness evenness;
+    bool has_uneven_bytes;
     Verdict verdict;
     bool is_good; /* suitable and even, or too small to tell */
 } KeyProfile;
@@ -63,6 +67,7 @@ typedef struct {
     uint32_t (*place)(const void *context, const KeyProfile *profile, size_t row);
     void (*spell)(const void *context, const KeyProfile *profile, size_t row, Text *text);
     const void *context;
+    const uint32_t *bytes; /* of each row; may be NULL */
 } KeyRows;
 
 /* The columns are set already. The count of shares is a power of two. */
@@ -72,5 +77,13 @@ void key_profile_start(KeyProfile *profile, Layout layout, size_t memory, size_t
  * the counts are exact. */
 void key_profile_add(KeyProfile *profile, size_t share, const KeyRows *rows);
 
+/* Merges the shares, and judges the key. */
 void key_profile_finish(KeyProfile *profile);
+
+/* From the counts alone, which may also be a database's estimates. */
+void key_profile_judge(KeyProfile *profile);
+
+/* The fullest node's rows over an even share; or its bytes, where those are uneven and more so. */
+double key_profile_load(const KeyProfile *profile);
+
 void key_profile_free(KeyProfile *profile);

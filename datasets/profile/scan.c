@@ -30,6 +30,8 @@ static Status merge_sheet(Pass *pass, const Sheet *sheet, Error *error) {
     }
     profile_placing_learn_labels(scan->placing, pass->file, &sheet->seen_labels, scan->layout.nodes,
                                  pass->has_placed, error);
+    pass->sizes.bytes += sheet->sizes.bytes;
+    pass->sizes.squares += sheet->sizes.squares;
     if ((pass->total_rows += sheet->total_rows) > MAX_ROWS) {
         error_set(error, STATUS_BAD_INPUT, "%s passes the limit of 2^46 rows", pass->file->name);
     }
@@ -173,6 +175,20 @@ static Pass pass_open(const TableFile *file, const Scan *scan) {
     return pass;
 }
 
+/* A line of text has its size whichever columns are read, but in Parquet those whose sizes vary
+ * must be read too. They follow the slots; returns how many. */
+static size_t add_weighed_columns(Pass *pass) {
+    size_t count = 0;
+    for (size_t column = 0; pass->file->parquet && column < pass->file->own_columns; column++) {
+        ColumnKind kind = table_file_kind(pass->file, column);
+        if ((kind == COLUMN_TEXT || kind == COLUMN_NESTED) &&
+            pass->columns[pass->slots[column]] != column) {
+            pass->columns[pass->slot_count + count++] = column;
+        }
+    }
+    return count;
+}
+
 Status scan_table(TableFile *file, const Scan *scan, Error *error) {
     /* Enough shares to keep many threads busy. They depend on no thread count, so no estimate does.
      */
@@ -188,7 +204,9 @@ Status scan_table(TableFile *file, const Scan *scan, Error *error) {
     }
     scan->placing->is_stale = false;
     Cluster alone = cluster_alone();
-    ScanRequest request = {pass.columns, pass.slot_count, .progress = scan->progress};
+    size_t weighed = add_weighed_columns(&pass);
+    ScanRequest request = {pass.columns, pass.slot_count + weighed, weighed,
+                           .progress = scan->progress};
     scanner_run(&alone, file, &request,
                 &(RowSink){&pass, sheet_open, sheet_close, sheet_clear, sheet_take, keep_sheets},
                 error);
@@ -198,6 +216,7 @@ Status scan_table(TableFile *file, const Scan *scan, Error *error) {
     }
 #pragma omp parallel for schedule(dynamic)
     for (size_t i = 0; i < (error->status == STATUS_OK ? scan->key_count : 0); i++) {
+        scan->keys[i].row_bytes = pass.sizes.bytes > 0 ? pass.sizes.squares / pass.sizes.bytes : 0;
         key_profile_finish(&scan->keys[i]);
         profile_placing_describe(scan->placing, file, &scan->keys[i]);
     }

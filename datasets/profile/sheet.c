@@ -25,6 +25,7 @@ void sheet_close(void *context, void *state) {
     free(sheet->weights);
     free(sheet->labels);
     node_labels_free(&sheet->seen_labels);
+    free(sheet->bytes);
     free(sheet->scratch.data);
     free(sheet);
 }
@@ -34,6 +35,7 @@ void sheet_clear(void *context, void *state) {
     Sheet *sheet = state;
     sheet->rows = sheet->total_rows = 0;
     node_labels_free(&sheet->seen_labels);
+    sheet->sizes = (Sizes){0};
     periods_free(&sheet->periods);
     for (Cells *cells = sheet->cells; cells < sheet->cells + pass->slot_count; cells++) {
         cells->type = (ColumnType){0};
@@ -52,6 +54,8 @@ static void sheet_make_room(const Pass *pass, Sheet *sheet, size_t rows) {
     }
     if (pass->scan->count_column != NO_COLUMN) {
         sheet->weights = memory_resize(sheet->weights, capacity, sizeof(uint64_t));
+    } else {
+        sheet->bytes = memory_resize(sheet->bytes, capacity, sizeof(uint32_t));
     }
     if (pass->scan->node_column != NO_COLUMN) {
         sheet->labels = memory_resize(sheet->labels, capacity, sizeof(uint64_t));
@@ -213,6 +217,16 @@ static size_t weigh_rows(const Pass *pass, Sheet *sheet, const RowBatch *batch, 
     return batch->rows;
 }
 
+static void note_sizes(Sheet *sheet, const uint32_t *bytes, size_t count) {
+    uint64_t sum = 0, squares = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += sheet->bytes[sheet->rows + i] = bytes[i];
+        squares += (uint64_t)bytes[i] * bytes[i];
+    }
+    sheet->sizes.bytes += (double)sum;
+    sheet->sizes.squares += (double)squares;
+}
+
 Status sheet_take(void *context, void *state, const RowBatch *batch, Error *error) {
     const Pass *pass = context;
     Sheet *sheet = state;
@@ -232,6 +246,7 @@ Status sheet_take(void *context, void *state, const RowBatch *batch, Error *erro
     for (size_t i = 0; pass->scan->periods && i < sound && error->status == STATUS_OK; i++) {
         count_period(pass, sheet, batch, i, error);
     }
+    note_sizes(sheet, batch->bytes, sheet->bytes ? sound : 0);
     sheet->rows += sound;
     return later.status ? error_set(error, later.status, "%s", later.message) : error->status;
 }
@@ -287,7 +302,7 @@ void sheet_count(const Pass *pass, const Sheet *sheet, KeyProfile *key, size_t s
     bool is_by_our_hash = !key->is_placement && !database_places(pass->scan->placing->database);
     key_profile_add(key, share,
                     &(KeyRows){sheet->rows, keys, sheet->weights, is_by_our_hash ? NULL : place,
-                               spell, &(SheetView){pass, sheet}});
+                               spell, &(SheetView){pass, sheet}, sheet->bytes});
     if (share == 0) {
         key->nulls += null_rows(pass, sheet, key);
     }

@@ -15,6 +15,11 @@ typedef struct {
 
 typedef enum { FORM_INTEGER, FORM_TEXT, FORM_NULL, FORM_BITS = 2, FORM_MASK = 3 } ValueForm;
 
+/* Sums over rows. */
+typedef struct {
+    double bytes, squares;
+} Sizes;
+
 /* A "slot" is a column's place among those that are read. */
 typedef struct {
     size_t rows, capacity;
@@ -22,6 +27,8 @@ typedef struct {
     uint64_t *weights;
     uint64_t *labels; /* of the rows' nodes */
     NodeLabels seen_labels;
+    uint32_t *bytes; /* of each row; a histogram has none */
+    Sizes sizes;
     Periods periods;
     Text scratch;
     Cells cells[]; /* by slot */
@@ -33,6 +40,7 @@ typedef struct {
     size_t *columns, *slots; /* by slot, and by column */
     size_t slot_count;
     uint64_t total_rows;
+    Sizes sizes;
     uint64_t *wanted_keys; /* by predicate */
     int64_t wanted_period;
     bool has_placed; /* some rows, by the types and the labels that were known then */

@@ -16,6 +16,7 @@ typedef struct {
     size_t stride;         /* from one column's values to the next's */
     const uint64_t *lines; /* of each row, for messages only */
     const char *file_name, *line_word;
+    const uint32_t *bytes; /* of each row: its line of text, or its chosen values in Parquet */
 } RowBatch;
 
 /* The values of the chosen column with this index. */

@@ -13,6 +13,7 @@ static const Schema KEY = {STRUCT_OF(KeyRecord,
     {FIELD_AS(KeyRecord, top_values, LIST_OF(&TOP_VALUE))},
     {FIELD(KeyRecord, node_rows)},
     {FLATTENED(KeyRecord, nodes, &nodes_schema)},
+    {FIELD(KeyRecord, node_bytes), OPTIONAL},
     {FIELD(KeyRecord, rows)},
     {FIELD(KeyRecord, distinct)},
     {FIELD(KeyRecord, nulls)},
@@ -24,8 +25,10 @@ static const Schema KEY = {STRUCT_OF(KeyRecord,
     {FIELD(KeyRecord, idle_fraction)},
     {FIELD_AS(KeyRecord, verdict, CHOICE_OF(verdict_names, VERDICT_UNSUITABLE + 1))},
     {FIELD(KeyRecord, uneven)},
+    {FIELD(KeyRecord, uneven_bytes), ADDED},
     {FIELD(KeyRecord, key_type)},
     {FIELD(KeyRecord, counts_are_exact)},
+    {FIELD(KeyRecord, estimated), OPTIONAL},
     {FIELD(KeyRecord, real_placement)},
     {FIELD(KeyRecord, partitions)})};
 
@@ -34,10 +37,19 @@ const Schema storage_schema = {STRUCT_OF(StorageRecord,
     {FIELD(StorageRecord, reported)},
     {FIELD_AS(StorageRecord, keys, LIST_OF(&KEY))})};
 
+static const Schema OUTLOOK = {STRUCT_OF(Outlook,
+    {FIELD(Outlook, load_ratio)},
+    {FIELD(Outlook, bytes_sent)},
+    {FIELD(Outlook, seconds)})};
+
 const Schema finding_schema = {STRUCT_OF(Finding,
     {FIELD(Finding, kind), OPTIONAL},
     {FIELD(Finding, text)},
-    {FIELD(Finding, sql), OPTIONAL})};
+    {FIELD(Finding, sql), OPTIONAL},
+    {FIELD(Finding, database), OPTIONAL},
+    {FIELD(Finding, cost), OPTIONAL},
+    {FIELD_AS(Finding, before, &OUTLOOK), FLAGGED_BY(Finding, has_outlooks)},
+    {FIELD_AS(Finding, after, &OUTLOOK), FLAGGED_BY(Finding, has_outlooks)})};
 
 static const Schema PARTITIONS = {STRUCT_OF(PartitionsRecord,
     {FIELD(PartitionsRecord, count)},
@@ -74,6 +86,7 @@ static const Schema TABLE = {STRUCT_OF(TableRecord,
     {FIELD(TableRecord, table)},
     {FIELD(TableRecord, rows)},
     {FIELD(TableRecord, needs_new_key)},
+    {FIELD(TableRecord, replicate)},
     {FIELD_AS(TableRecord, current, &KEY)},
     {FIELD(TableRecord, current_is_assumed)},
     {FIELD_AS(TableRecord, best, &KEY), FLAGGED_BY(TableRecord, has_best)},

@@ -14,13 +14,13 @@ typedef struct {
     char *table;
     Texts columns;
     LIST(TopValueRecord) top_values;
-    Counts node_rows;
+    Counts node_rows, node_bytes;
     NodesRecord nodes;
     uint64_t rows, distinct, nulls, top_rows, empty_nodes, nodes_off_mean, partitions;
     char *top_value, *key_type;
     double skew_coefficient, idle_fraction;
     Verdict verdict;
-    bool uneven, counts_are_exact, real_placement;
+    bool uneven, uneven_bytes, counts_are_exact, estimated, real_placement;
 } KeyRecord;
 
 typedef LIST(KeyRecord) KeyRecords;
@@ -30,9 +30,19 @@ typedef struct {
     KeyRecords keys;
 } StorageRecord;
 
+/* What is predicted of some work: its load ratio, the bytes that all nodes send, and its time. */
+typedef struct {
+    double load_ratio;
+    uint64_t bytes_sent;
+    double seconds;
+} Outlook;
+
 /* Something that was noticed, and optionally the SQL that mends it. */
 typedef struct {
     char *kind, *text, *sql;
+    char *database, *cost; /* of the SQL */
+    Outlook before, after;
+    bool has_outlooks;
 } Finding;
 
 typedef LIST(Finding) Findings;
@@ -56,6 +66,7 @@ typedef struct {
     char *table;
     uint64_t rows;
     bool needs_new_key, current_is_assumed;
+    bool replicate; /* it should be on every node */
     KeyRecord current, best;
     Findings advice;
     PartitionsRecord partitions;

@@ -47,8 +47,8 @@ static void profile_column(const StorageCase *study, size_t column, KeyProfile *
         for (size_t i = 0; i < count; i++) {
             values[i] = example->columns[column].value(&stores, done + i + 1);
         }
-        key_profile_add(key, 0,
-                        &(KeyRows){count, (const uint64_t *)values, NULL, NULL, spell, values});
+        key_profile_add(
+            key, 0, &(KeyRows){count, (const uint64_t *)values, NULL, NULL, spell, values, NULL});
     }
     key_profile_finish(key);
 }

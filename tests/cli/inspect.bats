@@ -12,7 +12,8 @@ load ../helpers
     run -0 on 2 inspect sales.csv --nodes 96 --key load_date
     says "DISTRIBUTED BY (sale_id);"
     says "not the database's"
-    run -0 skewbench inspect sales.csv --nodes 96 --key sale_id --fail-on-skew
+    cut -d, -f2- sales.csv >rows.csv
+    run -0 skewbench inspect rows.csv --nodes 96 --key sale_id --fail-on-skew
     says "as even as chance allows for so few rows: no change needed"
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     RowBatch batch;
     Value *values;
     uint64_t *lines;
+    uint32_t *bytes;
     char (*texts)[PARQUET_TEXT_BYTES];
     uint64_t rows_before;
     DayTexts days;
@@ -160,7 +161,9 @@ static ParquetReader *reader_open(const ParquetTable *table, SplitJob *job) {
     reader->values = memory_resize(NULL, stride * count, sizeof(Value));
     reader->texts = memory_resize(NULL, stride * count, PARQUET_TEXT_BYTES);
     reader->lines = memory_resize(NULL, stride, sizeof(uint64_t));
-    reader->batch = (RowBatch){0, reader->values, stride, reader->lines, name, "row"};
+    reader->bytes = memory_resize(NULL, stride, sizeof(uint32_t));
+    reader->batch =
+        (RowBatch){0, reader->values, stride, reader->lines, name, "row", reader->bytes};
     reader->rows_before = job->split.begin;
     if (parquet_read_schema(reader->duck, file->parts.paths.items[job->split.part], name,
                             &reader->schema, &job->error) == STATUS_OK &&
@@ -187,6 +190,7 @@ static void finish(void *table, SplitJob *job, size_t first_part) {
         free(reader->values);
         free(reader->texts);
         free(reader->lines);
+        free(reader->bytes);
         free(reader);
     }
     job->reader = NULL;
@@ -218,6 +222,7 @@ static size_t fill_column(ParquetReader *reader, size_t choice, DuckColumn colum
             value->is_integer = may_be_integer && integer_parse(text, &value->integer);
         }
         bytes += value->text.length;
+        reader->bytes[row] += (uint32_t)value->text.length + 1;
     }
     return bytes;
 }
@@ -229,6 +234,7 @@ static size_t deliver(const ParquetTable *table, ParquetReader *reader, SplitJob
     for (size_t first = 0; first < reader->rows.count && !job->error.status; first += batch->rows) {
         batch->rows = min_u64(reader->rows.count - first, batch->stride);
         const DuckColumn *column = reader->rows.columns;
+        memset(reader->bytes, 0, batch->rows * sizeof(uint32_t));
         for (size_t choice = 0; choice < table->request->count; choice++) {
             bool is_constant = reader->places.fields[choice] == IN_FOLDER_NAME;
             for (size_t row = 0; is_constant && row < batch->rows; row++) {

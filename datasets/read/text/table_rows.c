@@ -147,13 +147,23 @@ static void read_value(TextReading *reading, char *record_text, Field field, siz
     }
 }
 
-static void end_row(TextReading *reading) {
+static void end_row(TextReading *reading, size_t bytes) {
     if (!has_failed(reading)) {
+        reading->bytes[reading->batch.rows] = (uint32_t)bytes;
         reading->lines[reading->batch.rows++] = reading->line;
     }
     if (reading->batch.rows == reading->batch.stride) {
         rows_flush(reading);
     }
+}
+
+/* As it was written, but for escapes. */
+static size_t record_bytes(const Record *record) {
+    size_t bytes = record->count;
+    for (size_t i = 0; i < record->count; i++) {
+        bytes += record->fields[i].length + 2 * (size_t)record->fields[i].quoted;
+    }
+    return bytes;
 }
 
 /* The parser's record does not last, so the values are made from a copy. */
@@ -180,7 +190,7 @@ static void deliver(TextReading *reading, const Record *record) {
             read_value(reading, text, field, choice, &values[choice * stride]);
         }
     }
-    end_row(reading);
+    end_row(reading, record_bytes(record));
 }
 
 static bool is_empty_row(const Record *record) {
@@ -323,7 +333,7 @@ static inline bool take_ordinary_row(TextReading *reading, const PlainLines *lin
             }
         }
     }
-    end_row(reading);
+    end_row(reading, lines->ends[(line + 1) * lines->width] - lines->ends[line * lines->width]);
     return true;
 }
 
@@ -346,8 +356,9 @@ void rows_open(TextReading *reading) {
     size_t stride = BATCH_VALUES / max_u64(request->count, 1) + 17;
     reading->values = memory_resize(NULL, stride * request->count, sizeof(Value));
     reading->lines = memory_resize(NULL, stride, sizeof(uint64_t));
-    reading->batch =
-        (RowBatch){0, reading->values, stride, reading->lines, part->file.source.name, "line"};
+    reading->bytes = memory_resize(NULL, stride, sizeof(uint32_t));
+    reading->batch = (RowBatch){
+        0, reading->values, stride, reading->lines, part->file.source.name, "line", reading->bytes};
     reading->fields = memory_resize(NULL, part->width, sizeof(Field));
     reading->first_use = memory_new(request->count, sizeof(size_t));
     for (size_t choice = 0; choice < request->count && part->width; choice++) {
@@ -371,6 +382,7 @@ void rows_close(TextReading *reading) {
     record_list_free(&reading->tail);
     free(reading->values);
     free(reading->lines);
+    free(reading->bytes);
     free(reading->fields);
     free(reading->first_use);
     free(reading->held.data);

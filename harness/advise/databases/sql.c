@@ -23,62 +23,143 @@ static const char RESERVED[] =
     " sysdate system_user table tablesample then to trailing true unbounded union unique user "
     "using variadic verbose when where window with ";
 
+/* Those that Spark, ClickHouse or AnalyticDB reserve besides. */
+static const char ALSO_RESERVED[] =
+    " add alter anti asof before between bigint blob by call change char character condition "
+    "continue convert cube cursor database databases decimal declare delete dense_rank describe "
+    "div double drop each empty escape exists exit explain filter final float force format "
+    "function global groups if ignore index inf insert int integer interval key keys kill lag lead "
+    "leave lines load lock long loop match mod nan of option out over paste precision prewhere "
+    "qualify range rank read real regexp release rename repeat replace require restrict return "
+    "rlike rollup row row_number rows sample schema semi set settings show signal sql system time "
+    "top trigger unknown unlock update usage use values varchar while write xor ";
+
+static bool is_control(char byte) {
+    return (unsigned char)byte < ' ' || byte == 0x7f;
+}
+
 static bool has_control(const char *text) {
+    while (*text && !is_control(*text)) {
+        text++;
+    }
+    return *text;
+}
+
+bool sql_is_among(const char *word, const char *words) {
+    char *spaced = memory_printf(" %s ", word);
+    bool is_there = strstr(words, spaced) != NULL;
+    free(spaced);
+    return is_there;
+}
+
+static bool is_plain_name(Quoting quoting, const char *name) {
+    return *name && !isdigit((unsigned char)*name) &&
+           strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789") == strlen(name) &&
+           !sql_is_among(name, RESERVED) &&
+           (quoting == QUOTING_STANDARD || !sql_is_among(name, ALSO_RESERVED));
+}
+
+/* Escapes keep a text with a line break on its line, and a terminal's codes out of the output. */
+static char *escaped(const char *prefix, const char *text, char quote, const char *code_format) {
+    Text sql = {0};
+    text_printf(&sql, "%s%c", prefix, quote);
     for (; *text; text++) {
-        if ((unsigned char)*text < ' ' || *text == 0x7f) {
-            return true;
+        if (is_control(*text) && code_format) {
+            text_printf(&sql, code_format, (unsigned char)*text);
+        } else {
+            bool is_doubled = *text == '\\' || (*text == quote && *prefix);
+            text_add(&sql, is_doubled ? text : "\\", is_doubled || *text == quote);
+            text_add(&sql, text, 1);
         }
     }
-    return false;
+    text_add(&sql, &quote, 1);
+    return sql.data;
 }
 
-static bool is_plain_name(const char *name) {
-    char *word = memory_printf(" %s ", name);
-    bool is_reserved = strstr(RESERVED, word) != NULL;
-    free(word);
-    return *name && !is_reserved && !strchr("0123456789", *name) &&
-           strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789") == strlen(name);
+static char *quoted(const char *text, char quote) {
+    Text sql = {0};
+    text_add_quoted(&sql, text, quote);
+    return sql.data;
 }
 
-/* Unicode escapes keep a name with a line break on its line. */
-static void add_escaped_name(Text *sql, const char *name) {
-    text_printf(sql, "U&\"");
-    for (; *name; name++) {
-        char one[] = {*name, '\0'};
-        text_printf(sql, has_control(one) || *name == '"' || *name == '\\' ? "\\%04X" : "%c",
-                    (unsigned char)*name);
+char *sql_identifier(Quoting quoting, const char *name) {
+    return is_plain_name(quoting, name)    ? memory_printf("%s", name)
+           : quoting == QUOTING_CLICKHOUSE ? escaped("", name, '`', "\\x%02X")
+           : quoting == QUOTING_BACKQUOTES ? quoted(name, '`')
+           : has_control(name)             ? escaped("U&", name, '"', "\\%04X")
+                                           : quoted(name, '"');
+}
+
+char *sql_identifiers(Quoting quoting, const char *owner, const Words *names) {
+    Text list = {0};
+    text_add(&list, "", 0);
+    for (size_t i = 0; i < names->count; i++) {
+        char *name = sql_identifier(quoting, names->items[i]);
+        text_printf(&list, "%s%s%s%s", i ? ", " : "", owner ? owner : "", owner ? "." : "", name);
+        free(name);
     }
-    text_printf(sql, "\"");
+    return list.data;
 }
 
-void sql_add_name(Text *sql, const char *name) {
-    if (is_plain_name(name)) {
-        text_printf(sql, "%s", name);
-    } else if (has_control(name)) {
-        add_escaped_name(sql, name);
-    } else {
-        text_add_quoted(sql, name, '"');
+/* Returns what follows the part, or NULL if the text does not start with one. */
+static const char *take_part(const char *text, Words *parts) {
+    if (*text != '"' && *text != '`') {
+        size_t length = strcspn(text, ".");
+        words_add(parts, (Span){text, length});
+        return isalpha((unsigned char)*text) || *text == '_' || (*text & 0x80) ? text + length
+                                                                               : NULL;
     }
+    char quote = *text++;
+    Text part = {0};
+    for (; *text && (*text != quote || text[1] == quote); text += 1 + (*text == quote)) {
+        text_add(&part, text, 1);
+    }
+    words_add(parts, span_of(part.data ? part.data : ""));
+    free(part.data);
+    return *text && part.length ? text + 1 : NULL;
 }
 
-void sql_add_table(Text *sql, const char *name, bool with_schema) {
-    const char *dot = strchr(name, '.');
-    char *schema = memory_printf("%.*s", dot ? (int)(dot - name) : 0, name);
-    bool has_schema =
-        dot && is_plain_name(schema) && isalpha((unsigned char)dot[1]) && !strchr(dot + 1, '.');
-    if (has_schema && with_schema) {
-        text_printf(sql, "%s.", schema);
+Words sql_table_parts(const char *table) {
+    enum { MOST_PARTS = 3 };
+    Words parts = {0};
+    const char *rest = take_part(table, &parts);
+    while (rest && *rest == '.' && parts.count < MOST_PARTS) {
+        rest = take_part(rest + 1, &parts);
     }
-    sql_add_name(sql, has_schema ? dot + 1 : name);
-    free(schema);
+    if (!rest || *rest) {
+        words_free(&parts);
+        words_add(&parts, span_of(table));
+    }
+    return parts;
 }
 
-void sql_add_value(Text *sql, const char *value, bool is_number) {
-    if (is_number) {
-        text_printf(sql, "%s", value);
-    } else {
-        text_add_quoted(sql, value, '\'');
+static char *table_from(Quoting quoting, const char *table, const char *suffix, bool is_bare) {
+    Words parts = sql_table_parts(table);
+    Text sql = {0};
+    for (size_t i = is_bare ? parts.count - 1 : 0; i < parts.count; i++) {
+        char *whole = memory_printf("%s%s", parts.items[i], i + 1 == parts.count ? suffix : "");
+        char *name = sql_identifier(quoting, whole);
+        text_printf(&sql, "%s%s", sql.data ? "." : "", name);
+        free(name);
+        free(whole);
     }
+    words_free(&parts);
+    return sql.data;
+}
+
+char *sql_table(Quoting quoting, const char *table, const char *suffix) {
+    return table_from(quoting, table, suffix, false);
+}
+
+char *sql_bare_table(Quoting quoting, const char *table, const char *suffix) {
+    return table_from(quoting, table, suffix, true);
+}
+
+/* An E string means the same whatever standard_conforming_strings is. */
+char *sql_literal(Quoting quoting, const char *value) {
+    return quoting != QUOTING_STANDARD                 ? escaped("", value, '\'', NULL)
+           : has_control(value) || strchr(value, '\\') ? escaped("E", value, '\'', "\\x%02X")
+                                                       : quoted(value, '\'');
 }
 
 bool sql_breaks_comment(const char *text) {

@@ -1,16 +1,30 @@
-/* Names and values in SQL that the user will paste. */
+/* Names and values in SQL that the user will paste. Each function's result is the caller's to free.
+ */
 #pragma once
 
-#include "kernels/base/text.h"
+#include "datasets/read/text/records.h"
+
+/* How names and strings are written: as in PostgreSQL, with backquotes and backslashes as in MySQL,
+ * or with backslashes within backquotes too. */
+typedef enum { QUOTING_STANDARD, QUOTING_BACKQUOTES, QUOTING_CLICKHOUSE } Quoting;
 
 /* Quoted unless it is a plain lower-case name. */
-void sql_add_name(Text *sql, const char *name);
+char *sql_identifier(Quoting quoting, const char *name);
 
-/* As sql_add_name, but schema.table stays two names; a hint wants it without the schema. */
-void sql_add_table(Text *sql, const char *name, bool with_schema);
+/* The same for each, with commas between them. `owner` is a table in SQL already, or NULL. */
+char *sql_identifiers(Quoting quoting, const char *owner, const Words *names);
 
-/* A number as it is, and anything else as a string. */
-void sql_add_value(Text *sql, const char *value, bool is_number);
+/* The parts of a table's name: DW.Orders has two, and "a.b" and sales.2024 have one. */
+Words sql_table_parts(const char *table);
+
+/* The table's whole name, and its last part alone. `suffix` is added to that part. */
+char *sql_table(Quoting quoting, const char *table, const char *suffix);
+char *sql_bare_table(Quoting quoting, const char *table, const char *suffix);
+
+char *sql_literal(Quoting quoting, const char *value);
 
 /* Whether the text could end or derail a comment, which is where a hint stands. */
 bool sql_breaks_comment(const char *text);
+
+/* Whether `word` is among `words`, which have a space before and after each. */
+bool sql_is_among(const char *word, const char *words);

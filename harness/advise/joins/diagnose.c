@@ -26,7 +26,7 @@ static const char *table_name(const Case *study, Side side) {
 }
 
 static void add_finding(Case *study, const char *kind, Text *text, Text *sql) {
-    LIST_ADD(&study->findings, (Finding){text_copy(kind), text->data, sql->data});
+    LIST_ADD(&study->findings, (Finding){text_copy(kind), text->data, .sql = sql->data});
 }
 
 static bool is_uneven(double busiest, double total, uint32_t nodes) {
@@ -118,7 +118,9 @@ static void add_key(Text *out, const KeyShape *shape, const Text *key, const cha
     const char *part_text = key->data;
     for (size_t part = 0; part < shape->parts; part++, part_text += strlen(part_text) + 1) {
         text_printf(out, "%s", part ? between : shape->parts > 1 ? "(" : "");
-        sql_add_value(out, part_text, shape->is_number[part]);
+        char *string = sql_literal(QUOTING_STANDARD, part_text);
+        text_printf(out, "%s", shape->is_number[part] ? part_text : string);
+        free(string);
     }
     text_printf(out, "%s", shape->parts > 1 ? ")" : "");
 }
@@ -139,10 +141,13 @@ static void list_culprits(Text *text, const Case *study, const Culprits *culprit
 static Text skew_hint(const Case *study, Side side, const Text *values) {
     const Words *columns = &study->job->dataset.key_columns[side];
     Text inner = {0};
-    sql_add_table(&inner, table_name(study, side), false);
+    char *table = sql_bare_table(QUOTING_STANDARD, table_name(study, side), "");
+    text_printf(&inner, "%s", table);
+    free(table);
     for (size_t part = 0; part < columns->count; part++) {
-        text_printf(&inner, part ? " " : " (");
-        sql_add_name(&inner, columns->items[part]);
+        char *name = sql_identifier(QUOTING_STANDARD, columns->items[part]);
+        text_printf(&inner, part ? " %s" : " (%s", name);
+        free(name);
     }
     text_printf(&inner, values->data ? ") (%s)" : ")", values->data);
     Text hint = {0};

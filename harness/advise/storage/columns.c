@@ -6,29 +6,43 @@
 #include <stdlib.h>
 #include <string.h>
 
-KeyProfile *columns_add_key(Inspection *inspection, KeyProfile key) {
-    inspection->keys =
-        memory_grow(inspection->keys, &inspection->capacity, inspection->key_count + 1, sizeof key);
-    inspection->keys[inspection->key_count] = key;
-    return &inspection->keys[inspection->key_count++];
-}
+static const char SEGMENT_COLUMN[] = "gp_segment_id";
 
-static bool has_single_key(const Inspection *inspection, size_t count, size_t column) {
-    for (size_t i = 0; i < count; i++) {
-        if (inspection->keys[i].column_count == 1 && inspection->keys[i].columns[0] == column) {
-            return true;
+void columns_add_singles(Inspection *inspection, bool only_used) {
+    TableSummary *summary = &inspection->summary;
+    for (size_t column = 0; column < summary->names.count - inspection->has_empty_last_column;
+         column++) {
+        bool is_segment = inspection->ignores_segments &&
+                          strcasecmp(summary->names.items[column], SEGMENT_COLUMN) == 0;
+        if (column != inspection->scan.count_column && !inspection->is_left_out[column] &&
+            !is_segment && (!only_used || summary->columns[column].is_used) &&
+            !summary_single_key(summary, column)) {
+            summary_add_key(summary, (KeyProfile){.columns = {column}, .column_count = 1});
         }
     }
-    return false;
 }
 
-void inspection_add_all_columns(Inspection *inspection) {
-    size_t known = inspection->key_count;
-    for (size_t column = 0; column < inspection->columns.count - inspection->has_empty_last_column;
-         column++) {
-        if (column != inspection->scan.count_column && !inspection->is_nested[column] &&
-            !has_single_key(inspection, known, column)) {
-            columns_add_key(inspection, (KeyProfile){.columns = {column}, .column_count = 1});
+static ColumnTraits traits_of(const ColumnType *type, const KeyProfile *key) {
+    ColumnTraits traits = {KIND_TEXT, type->has_fractions, .width = type->lengths.most};
+    for (ValueKind kind = KIND_NUMBER; kind < KINDS; kind++) {
+        uint64_t count = type->kinds[kind] + (kind == KIND_NUMBER ? type->numbers : 0);
+        traits.kind = 2 * count > type->numbers + type->others ? kind : traits.kind;
+    }
+    for (size_t i = 0; i < TOP_VALUES && traits.kind == KIND_TEXT; i++) {
+        Text top = key->top[i].text;
+        traits.is_document |=
+            top.length && strchr("{[<", top.data[0]) && strchr("}]>", top.data[top.length - 1]);
+    }
+    return traits;
+}
+
+void columns_set_roles(Inspection *inspection, const KeyProfile *keys, size_t count) {
+    TableSummary *summary = &inspection->summary;
+    for (const KeyProfile *key = keys; key < keys + count; key++) {
+        size_t column = key->columns[0];
+        if (key->column_count == 1) {
+            summary->columns[column].role = column_role(summary->names.items[column],
+                                                        traits_of(&inspection->types[column], key));
         }
     }
 }
@@ -36,13 +50,15 @@ void inspection_add_all_columns(Inspection *inspection) {
 static Status add_listed_key(Inspection *inspection, const TableFile *file, const char *list,
                              Error *error) {
     Words names = words_split(list);
-    KeyProfile *key = columns_add_key(inspection, (KeyProfile){0});
+    KeyProfile *key = summary_add_key(&inspection->summary, (KeyProfile){0});
     if (names.count == 0 || names.count > MAX_KEY_PARTS) {
         error_set(error, STATUS_BAD_INPUT, "a key takes 1 to %d columns", MAX_KEY_PARTS);
     }
     for (; key->column_count < names.count && error->status == STATUS_OK; key->column_count++) {
-        table_file_find(file, names.items[key->column_count], &key->columns[key->column_count],
-                        error);
+        size_t *column = &key->columns[key->column_count];
+        if (table_file_find(file, names.items[key->column_count], column, error) == STATUS_OK) {
+            inspection->summary.columns[*column].is_named = true;
+        }
     }
     words_free(&names);
     return error->status;
@@ -65,7 +81,7 @@ static void find_used_columns(Inspection *inspection, const TableFile *file, Err
         size_t column = find_optional(file, names.items[i],
                                       inspection->request->has_many_tables ? &(Error){0} : error);
         if (column != NO_COLUMN) {
-            inspection->is_used[column] = true;
+            inspection->summary.columns[column].is_used = true;
         }
     }
     words_free(&names);
@@ -102,11 +118,11 @@ static void prepare_scan(Inspection *inspection, const TableFile *file) {
     const InspectRequest *request = inspection->request;
     size_t count = file->columns.count;
     for (size_t column = 0; column < count; column++) {
-        words_add(&inspection->columns, span_of(file->columns.items[column]));
+        words_add(&inspection->summary.names, span_of(file->columns.items[column]));
     }
     inspection->readings = memory_new(count, sizeof(KeyReading));
     inspection->is_settled = memory_new(count, sizeof(bool));
-    inspection->is_nested = memory_new(count, sizeof(bool));
+    inspection->is_left_out = memory_new(count, sizeof(bool));
     inspection->notation = file->options.notation;
     for (size_t column = 0; column < count; column++) {
         ColumnKind kind = table_file_kind(file, column);
@@ -114,9 +130,9 @@ static void prepare_scan(Inspection *inspection, const TableFile *file) {
                        (request->key_type == KEY_TYPE_DETECT && kind == COLUMN_TEXT);
         inspection->readings[column] =
             (KeyReading){is_text ? KIND_TEXT : KIND_NUMBER, .only_plain = !is_text};
-        inspection->is_nested[column] = kind == COLUMN_NESTED;
+        inspection->is_left_out[column] = kind == COLUMN_NESTED;
     }
-    inspection->is_used = memory_new(count, sizeof(bool));
+    inspection->summary.columns = memory_new(count, sizeof(ColumnSummary));
     inspection->types = memory_new(count, sizeof(ColumnType));
     inspection->scan =
         (Scan){.layout = {(uint32_t)request->nodes,
@@ -133,14 +149,16 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
         return error_set(error, STATUS_BAD_INPUT, "%s is empty", inspection->name);
     }
     prepare_scan(inspection, file);
+    TableSummary *summary = &inspection->summary;
     Scan *scan = &inspection->scan;
     scan->count_column = find_optional(file, request->flags.count_column, error);
     scan->node_column = find_optional(file, request->flags.node_column, error);
-    if (!request->flags.node_column && request->keys.count == 0) {
-        scan->node_column = find_optional(file, "gp_segment_id", &(Error){0});
+    if (!request->flags.node_column && !inspection->ignores_segments) {
+        scan->node_column = find_optional(file, SEGMENT_COLUMN, &(Error){0});
+        summary->lists_placement_last = request->keys.count && scan->node_column != NO_COLUMN;
     }
     inspection->placing = profile_placing_open(
-        &request->database.choice, (KeyType)request->key_type, inspection->table, file,
+        &request->database.choice, (KeyType)request->key_type, summary->table, file,
         scan->node_column == NO_COLUMN ? NULL : file->columns.items[scan->node_column]);
     scan->placing = &inspection->placing;
     if (!request->has_many_tables) {
@@ -150,8 +168,8 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
     find_used_columns(inspection, file, error);
     find_predicates(inspection, file, error);
     if (scan->node_column != NO_COLUMN) {
-        columns_add_key(
-            inspection,
+        summary_add_key(
+            summary,
             (KeyProfile){.columns = {scan->node_column}, .column_count = 1, .is_placement = true});
     }
     for (size_t i = 0; i < request->keys.count && error->status == STATUS_OK; i++) {
@@ -159,9 +177,12 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
     }
     inspection->has_empty_last_column = file->ends_with_delimiter;
     if (request->keys.count == 0) {
-        inspection_add_all_columns(inspection);
+        columns_add_singles(inspection, false);
     }
-    if (inspection->key_count == 0) {
+    summary->asked_count = summary->key_count;
+    summary->present_is_assumed = scan->node_column == NO_COLUMN && request->keys.count == 0;
+    summary->has_more_columns = scan->count_column != NO_COLUMN;
+    if (inspection->summary.key_count == 0) {
         error_set(error, STATUS_BAD_INPUT,
                   "%s has no column besides the count, or only nested ones", inspection->name);
     }

@@ -6,7 +6,8 @@
 /* Sets up the inspection's scan and its first keys. */
 Status columns_choose(Inspection *inspection, const TableFile *file, Error *error);
 
-KeyProfile *columns_add_key(Inspection *inspection, KeyProfile key);
+/* Adds each column that is not yet a key by itself, or only those that joins and predicates use. */
+void columns_add_singles(Inspection *inspection, bool only_used);
 
-/* Adds each column that is not yet a key by itself. */
-void inspection_add_all_columns(Inspection *inspection);
+/* Sets the roles of the columns that a pass has just read as these keys. */
+void columns_set_roles(Inspection *inspection, const KeyProfile *keys, size_t count);

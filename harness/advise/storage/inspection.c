@@ -1,11 +1,12 @@
-/* The first pass profiles the keys asked for, or every column. More passes follow only when none of
- * those is even: over every column, and then over a few combinations of columns. */
+/* The first pass profiles the keys asked for, or every column. key_search.c makes any others. */
 #include "harness/advise/storage/inspection.h"
 
 #include "datasets/keys/null_question.h"
 #include "harness/advise/storage/columns.h"
-#include "kernels/base/memory.h"
+#include "harness/advise/storage/key_search.h"
+#include "harness/results/list.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,7 +31,7 @@ static bool settle_reading(const Inspection *inspection, const ColumnType *type,
 /* Returns whether the pass must be repeated. */
 static bool settle_readings(Inspection *inspection) {
     bool changed = false;
-    for (size_t column = 0; column < inspection->columns.count; column++) {
+    for (size_t column = 0; column < inspection->summary.names.count; column++) {
         const ColumnType *type = &inspection->types[column];
         if (!inspection->is_settled[column] && type->numbers + type->others > 0) {
             changed |= settle_reading(inspection, type, &inspection->readings[column]);
@@ -55,9 +56,9 @@ static char *doubt_about_nulls(const Inspection *inspection, size_t column) {
     if (!question) {
         return NULL;
     }
-    char *doubt =
-        memory_printf("%s, column %s: %s", inspection->name,
-                      span_shown(span_of(inspection->columns.items[column]), 40).text, question);
+    char *doubt = memory_printf(
+        "%s, column %s: %s", inspection->name,
+        span_shown(span_of(inspection->summary.names.items[column]), 40).text, question);
     free(question);
     return doubt;
 }
@@ -72,7 +73,7 @@ static void describe(Inspection *inspection, const TableFile *file) {
         words_add(&inspection->notes, span_of(note.data));
     }
     for (size_t column = 0; column < file->columns.count; column++) {
-        if (inspection->is_nested[column]) {
+        if (table_file_kind(file, column) == COLUMN_NESTED) {
             note.length = 0;
             text_printf(&note, "%s: column %s is nested, so it is no candidate", file->name,
                         span_shown(span_of(file->columns.items[column]), 40).text);
@@ -93,18 +94,17 @@ static void describe(Inspection *inspection, const TableFile *file) {
     }
 }
 
-/* Profiles the keys from `first` on. */
-static Status run_pass(Inspection *inspection, size_t first, RowSample *sample, Error *error) {
+Status inspection_pass(Inspection *inspection, size_t first, RowSample *sample, Error *error) {
     Scan scan = inspection->scan;
-    scan.keys = inspection->keys + first;
-    scan.key_count = inspection->key_count - first;
+    scan.keys = inspection->summary.keys + first;
+    scan.key_count = inspection->summary.key_count - first;
     scan.sample = sample;
     bool counts_periods =
         first == 0 && (scan.period_column != NO_COLUMN || scan.predicate_count > 0);
     scan.periods = counts_periods ? &inspection->periods : NULL;
     scan.stored_by = counts_periods ? inspection_stored_by(inspection) : NULL;
     for (bool must_repeat = true; must_repeat && error->status == STATUS_OK;) {
-        memset(inspection->types, 0, inspection->columns.count * sizeof(ColumnType));
+        memset(inspection->types, 0, inspection->summary.names.count * sizeof(ColumnType));
         if (counts_periods) {
             periods_free(&inspection->periods);
         }
@@ -124,124 +124,25 @@ static Status run_pass(Inspection *inspection, size_t first, RowSample *sample, 
     for (size_t i = 0; i < scan.key_count; i++) {
         for (size_t part = 0; part < scan.keys[i].column_count; part++) {
             size_t column = scan.keys[i].columns[part];
-            scan.keys[i].has_fractions |= inspection->types[column].has_fractions;
             scan.keys[i].has_text |= inspection->readings[column].kind != KIND_NUMBER;
         }
+    }
+    if (error->status == STATUS_OK) {
+        columns_set_roles(inspection, scan.keys, scan.key_count);
     }
     return error->status;
 }
 
-bool inspection_is_used(const Inspection *inspection, const KeyProfile *key) {
-    bool all = true;
-    for (size_t part = 0; part < key->column_count; part++) {
-        all &= inspection->is_used[key->columns[part]];
-    }
-    return all;
-}
-
-/* Among good keys the differences in evenness are noise, so other virtues decide. */
-static int compare_keys(const void *a, const void *b, void *context) {
-    const Inspection *inspection = context;
-    enum { CRITERIA = 9 };
-    double scores[2][CRITERIA];
-    const size_t indexes[] = {*(const size_t *)a, *(const size_t *)b};
-    for (size_t i = 0; i < 2; i++) {
-        const KeyProfile *key = &inspection->keys[indexes[i]];
-        double distinct = key->is_exact ? (double)key->distinct : 0.97 * (double)key->distinct;
-        double own[CRITERIA] = {!key->is_good,
-                                key->verdict,
-                                key->is_good ? 0 : key->evenness.idle_fraction,
-                                !inspection_is_used(inspection, key),
-                                (double)key->column_count,
-                                key->has_fractions,
-                                key->nulls > 0,
-                                -distinct,
-                                (double)indexes[i]};
-        memcpy(scores[i], own, sizeof own);
-    }
-    size_t at = 0;
-    while (at < CRITERIA - 1 && scores[0][at] == scores[1][at]) {
-        at++;
-    }
-    return (scores[0][at] > scores[1][at]) - (scores[0][at] < scores[1][at]);
-}
-
-static void rank_keys(Inspection *inspection) {
-    inspection->ranking = memory_resize(inspection->ranking, inspection->key_count, sizeof(size_t));
-    for (size_t i = 0; i < inspection->key_count; i++) {
-        inspection->ranking[i] = i;
-    }
-    qsort_r(inspection->ranking, inspection->key_count, sizeof(size_t), compare_keys, inspection);
-}
-
-const KeyProfile *inspection_best(const Inspection *inspection) {
-    for (size_t i = 0; i < inspection->key_count; i++) {
-        if (!inspection->keys[inspection->ranking[i]].is_placement) {
-            return &inspection->keys[inspection->ranking[i]];
-        }
-    }
-    return NULL;
-}
-
 const KeyProfile *inspection_stored_by(const Inspection *inspection) {
-    size_t first = inspection->keys[0].is_placement;
-    return first < inspection->asked_count ? &inspection->keys[first] : NULL;
-}
-
-static bool has_good_key(const Inspection *inspection) {
-    const KeyProfile *best = inspection_best(inspection);
-    return best && best->is_good;
-}
-
-static void drop_keys_from(Inspection *inspection, size_t first) {
-    while (inspection->key_count > first) {
-        key_profile_free(&inspection->keys[--inspection->key_count]);
-    }
-}
-
-/* A search that meets a column it cannot read says so, and leaves what was asked for standing. */
-static bool search_pass(Inspection *inspection, size_t first, RowSample *sample) {
-    Error error = {0};
-    if (first < inspection->key_count && run_pass(inspection, first, sample, &error) != STATUS_OK) {
-        char *note = memory_printf("could not look for a better key: %s", error.message);
-        words_add(&inspection->notes, span_of(note));
-        free(note);
-        drop_keys_from(inspection, first);
-    }
-    rank_keys(inspection);
-    return error.status == STATUS_OK;
-}
-
-static void try_combinations(Inspection *inspection, const RowSample *sample) {
-    size_t *columns = memory_new(inspection->key_count + 1, sizeof *columns);
-    size_t count = 0;
-    for (int used = 1; used >= 0; used--) {
-        for (size_t i = 0; i < inspection->key_count; i++) {
-            const KeyProfile *key = &inspection->keys[inspection->ranking[i]];
-            columns[count] = key->columns[0];
-            count += key->column_count == 1 && !key->is_placement &&
-                     inspection_is_used(inspection, key) == used;
-        }
-    }
-    KeyProfile combinations[COMBINATIONS];
-    size_t first = inspection->key_count;
-    for (size_t i = 0, found = combine_columns(sample, columns, count, combinations); i < found;
-         i++) {
-        columns_add_key(inspection, combinations[i]);
-    }
-    free(columns);
-    search_pass(inspection, first, NULL);
-    size_t kept = first;
-    while (kept < inspection->key_count && !inspection->keys[kept++].is_good) {
-    }
-    drop_keys_from(inspection, kept);
-    rank_keys(inspection);
+    size_t first = inspection->summary.keys[0].is_placement;
+    return first < inspection->summary.asked_count ? &inspection->summary.keys[first] : NULL;
 }
 
 /* A key that the user names is read as join reads it, so the same doubt stops both. */
 static Status check_named_keys(const Inspection *inspection, Error *error) {
-    for (size_t i = 0; inspection->request->keys.count && i < inspection->asked_count; i++) {
-        const KeyProfile *key = &inspection->keys[i];
+    for (size_t i = 0; inspection->request->keys.count && i < inspection->summary.asked_count;
+         i++) {
+        const KeyProfile *key = &inspection->summary.keys[i];
         for (size_t part = 0; part < key->column_count && !key->is_placement; part++) {
             char *doubt = doubt_about_nulls(inspection, key->columns[part]);
             if (doubt) {
@@ -253,36 +154,31 @@ static Status check_named_keys(const Inspection *inspection, Error *error) {
     return error->status;
 }
 
+/* Whether the rows lie evenly on the first few nodes, as they would in a smaller cluster. */
+static bool fills_fewer_nodes(const KeyProfile *placement) {
+    uint32_t filled = placement->layout.nodes - placement->evenness.empty_nodes;
+    Evenness first = evenness_of(placement->node_rows, filled ? filled : 1, filled ? filled : 1);
+    return filled > 1 && filled < placement->layout.nodes && !first.empty_nodes && !first.is_uneven;
+}
+
 static Status profile_keys(Inspection *inspection, Error *error) {
-    bool chooses = inspection->request->keys.count == 0;
-    RowSample sample = row_sample_open(inspection->columns.count);
-    inspection->asked_count = inspection->key_count;
-    if (run_pass(inspection, 0, &sample, error) == STATUS_OK &&
-        check_named_keys(inspection, error) == STATUS_OK) {
-        rank_keys(inspection);
+    TableSummary *summary = &inspection->summary;
+    RowSample sample = row_sample_open(summary->names.count);
+    if (inspection_pass(inspection, 0, &sample, error) == STATUS_OK &&
+        summary->lists_placement_last && fills_fewer_nodes(summary->keys)) {
+        error_set(error, STATUS_BAD_INPUT, "it fills only the first %" PRIu64 " of the nodes",
+                  summary->keys[0].distinct);
+    }
+    if (error->status == STATUS_OK && check_named_keys(inspection, error) == STATUS_OK) {
         periods_sort(&inspection->periods);
-        bool readable = true;
-        if (!has_good_key(inspection) && !chooses) {
-            inspection_add_all_columns(inspection);
-            readable = search_pass(inspection, inspection->asked_count, &sample);
-        }
-        if (!has_good_key(inspection) && readable) {
-            try_combinations(inspection, &sample);
-        }
-        inspection->asked_count = chooses ? inspection->key_count : inspection->asked_count;
+        key_search_run(inspection, &sample);
     }
     free(sample.rows);
     return error->status;
 }
 
-Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path,
-                      Error *error) {
-    *inspection =
-        (Inspection){.request = request,
-                     .table = request->table_name ? memory_printf("%s", request->table_name)
-                                                  : table_file_table_name(path),
-                     .name = source_name(path),
-                     .path = source_make_rereadable(path, error)};
+static Status inspect_file(Inspection *inspection, Error *error) {
+    const InspectRequest *request = inspection->request;
     for (size_t i = 0; i < request->keys.count; i++) {
         words_add_list(&inspection->wanted, request->keys.items[i]);
     }
@@ -297,22 +193,49 @@ Status inspection_run(Inspection *inspection, const InspectRequest *request, con
     return error->status == STATUS_OK ? profile_keys(inspection, error) : error->status;
 }
 
+static Inspection inspection_of(const InspectRequest *request, const char *path, char *rereadable) {
+    return (Inspection){.request = request,
+                        .summary = {.table = request->table_name ? text_copy(request->table_name)
+                                                                 : table_file_table_name(path),
+                                    .database = request->database.choice,
+                                    .speeds = speeds_nominal(1)},
+                        .name = source_name(path),
+                        .path = rereadable};
+}
+
+/* Keys may be tried on another number of nodes than the table came from. So beside --key, a
+ * gp_segment_id that does not fit is set aside. */
+Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path,
+                      Error *error) {
+    *inspection = inspection_of(request, path, source_make_rereadable(path, error));
+    if (inspect_file(inspection, error) == STATUS_OK || !inspection->summary.lists_placement_last) {
+        return error->status;
+    }
+    char *note = memory_printf("gp_segment_id is not taken for the placement, unless "
+                               "--node-column names it: %s",
+                               error->message);
+    char *rereadable = text_copy(inspection->path);
+    inspection_close(inspection);
+    *inspection = inspection_of(request, path, rereadable);
+    inspection->ignores_segments = true;
+    *error = (Error){0};
+    inspect_file(inspection, error);
+    words_add(&inspection->notes, span_of(note));
+    free(note);
+    return error->status;
+}
+
 void inspection_close(Inspection *inspection) {
-    drop_keys_from(inspection, 0);
+    summary_free(&inspection->summary);
     words_free(&inspection->wanted);
     words_free(&inspection->predicate_values);
-    words_free(&inspection->columns);
     words_free(&inspection->notes);
     profile_placing_close(&inspection->placing);
     periods_free(&inspection->periods);
-    free(inspection->keys);
-    free(inspection->ranking);
-    free(inspection->table);
     free(inspection->path);
     free(inspection->readings);
     free(inspection->is_settled);
-    free(inspection->is_used);
-    free(inspection->is_nested);
+    free(inspection->is_left_out);
     free(inspection->types);
     free(inspection->predicates);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "datasets/profile/scan.h"
+#include "harness/advise/storage/summary.h"
 #include "harness/cli/database_options.h"
 #include "harness/cli/file_options.h"
 
@@ -19,26 +20,21 @@ typedef struct {
 
 typedef struct {
     const InspectRequest *request;
-    char *table;
+    TableSummary summary;
     const char *name; /* of the file, for messages */
     char *path;       /* that can be read again */
-    Words wanted, columns, notes, predicate_values;
+    Words wanted, notes, predicate_values;
     bool has_empty_last_column; /* lines end with a delimiter */
     KeyReading *readings;
-    bool *is_settled; /* the column has been seen whole, and its reading is final */
-    bool *is_used;
-    bool *is_nested; /* so it is no candidate */
+    bool *is_settled;  /* the column has been seen whole, and its reading is final */
+    bool *is_left_out; /* nested or unreadable, so it is no candidate */
     Notation notation;
     ColumnType *types;
     Predicate *predicates;
     Scan scan; /* what the passes share */
     ProfilePlacing placing;
     Periods periods;
-
-    KeyProfile *keys; /* those asked for, then those tried in search of a better one. The first is
-                         how the table is taken to be stored now */
-    size_t key_count, asked_count, capacity;
-    size_t *ranking; /* of all keys, best first */
+    bool ignores_segments; /* a gp_segment_id that nobody named is not of this cluster */
 } Inspection;
 
 /* Close it even after an error. */
@@ -46,11 +42,8 @@ Status inspection_run(Inspection *inspection, const InspectRequest *request, con
                       Error *error);
 void inspection_close(Inspection *inspection);
 
-/* The best candidate, or NULL if the file has none. */
-const KeyProfile *inspection_best(const Inspection *inspection);
-
-/* Whether joins or predicates use all of the key's columns. */
-bool inspection_is_used(const Inspection *inspection, const KeyProfile *key);
+/* Reads the table, and profiles the keys from `first` on. `sample` may be NULL. */
+Status inspection_pass(Inspection *inspection, size_t first, RowSample *sample, Error *error);
 
 /* The key that the table is taken to be stored by: the first given, or else the first column. */
 const KeyProfile *inspection_stored_by(const Inspection *inspection);

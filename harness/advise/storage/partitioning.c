@@ -1,6 +1,7 @@
 #include "harness/advise/storage/partitioning.h"
 
-#include "harness/advise/storage/findings.h"
+#include "harness/advise/gain.h"
+#include "harness/advise/storage/key_advice.h"
 #include "harness/report/terminal/format.h"
 #include "harness/results/samples.h"
 #include "kernels/base/numbers.h"
@@ -12,31 +13,43 @@
 /* Below this, a second-level partition's overhead outweighs what pruning it saves. */
 static const double FEWEST_PERIOD_ROWS = 500000;
 
-void partitioning_judge_count(TableRecord *table, Layout layout) {
+static uint32_t even_count(Layout layout) {
+    return (uint32_t)round_up(layout.partitions, layout.nodes);
+}
+
+static void judge_count(TableRecord *table, const TableSummary *summary, Layout layout) {
     uint32_t fewest = layout.partitions / layout.nodes;
     uint32_t loaded = layout.partitions % layout.nodes;
-    uint32_t better = (fewest + 1) * layout.nodes;
+    uint32_t better = even_count(layout);
     table->has_partitions = true;
     table->partitions = (PartitionsRecord){.count = layout.partitions,
                                            .idle_nodes = fewest ? 0 : layout.nodes - loaded,
                                            .overloaded_nodes = fewest ? loaded : 0,
-                                           .advised_count = loaded ? better : layout.partitions};
-    if (loaded && fewest == 0) {
-        findings_advise(
-            table, NULL,
-            "%u partitions on %u nodes leave %u nodes idle. Use %u partitions, or a multiple.",
-            layout.partitions, layout.nodes, layout.nodes - loaded, better);
-    } else if (loaded && fewest == 1) {
-        findings_advise(
-            table, NULL,
-            "%u partitions on %u nodes leave %u nodes with double work. Use %u partitions.",
-            layout.partitions, layout.nodes, loaded, better);
-    } else if (loaded) {
-        findings_advise(table, NULL,
-                        "%u partitions on %u nodes give %u nodes %u partitions and the rest %u. "
-                        "Use %u partitions.",
-                        layout.partitions, layout.nodes, loaded, fewest + 1, fewest, better);
+                                           .advised_count = better};
+    if (!loaded) {
+        return;
     }
+    const KeyProfile *key = summary->keys;
+    Outlook before = key_advice_outlook(summary, key, (double)better / layout.partitions);
+    Outlook after = key_advice_outlook(summary, key, 1);
+    Text text = {0};
+    text_printf(&text, "%u partitions on %u nodes ", layout.partitions, layout.nodes);
+    if (fewest < 2) {
+        text_printf(&text, fewest ? "leave %u nodes with double work" : "leave %u nodes idle",
+                    fewest ? loaded : layout.nodes - loaded);
+    } else {
+        text_printf(&text, "give %u nodes %u partitions and the rest %u", loaded, fewest + 1,
+                    fewest);
+    }
+    if (outlook_gains(before, after)) {
+        finding_set_outlooks(findings_add(&table->advice, "partitions", "%s. Use %u partitions%s.",
+                                          text.data, better, fewest ? "" : ", or a multiple"),
+                             before, after);
+    } else {
+        findings_add(&table->advice, "keep", "%s, which costs too little to rewrite the table for.",
+                     text.data);
+    }
+    free(text.data);
 }
 
 static bool is_kept(const Inspection *inspection, size_t index) {
@@ -53,62 +66,124 @@ static char *period_name(int64_t period) {
                                   : memory_printf("%" PRId64, period);
 }
 
-static void advise_on_grain(TableRecord *table, Grain grain, double typical, uint64_t kept) {
-    static const char *const coarser[] = {"month", "year"};
-    static const double periods_in_coarser[] = {30.4, 12};
-    if (typical >= FEWEST_PERIOD_ROWS || kept < 2) {
+/* The second-level partitions as they are, and as they should be. */
+typedef struct {
+    Samples kept;     /* their rows, in order */
+    uint64_t rows[2]; /* dropped, and kept */
+    size_t dated;
+    double typical;
+    bool are_too_small;
+    const char *advised_grain; /* NULL unless they go by dates */
+    double merged;             /* how many become one */
+    uint64_t advised_count;
+} Grains;
+
+/* The caller frees `kept`. */
+static Grains weigh_grains(const Inspection *inspection) {
+    static const char *const names[] = {"day", "month", "year"};
+    static const double in_coarser[] = {30.4, 12};
+    const Periods *periods = &inspection->periods;
+    Grains own = {.merged = 1};
+    Grain grain = periods->count ? period_grain(periods->items[0].period) : GRAIN_OTHER;
+    for (; own.dated < periods->count && periods->items[own.dated].period != NULL_PERIOD;
+         own.dated++) {
+        const Period *period = &periods->items[own.dated];
+        own.rows[is_kept(inspection, own.dated)] += period->rows;
+        grain = period_grain(period->period) == grain ? grain : GRAIN_OTHER;
+        if (is_kept(inspection, own.dated)) {
+            samples_add(&own.kept, (double)period->rows);
+        }
+    }
+    own.typical = own.kept.count ? samples_median(&own.kept) : 0;
+    own.advised_count = max_u64(inspection->request->keep, own.kept.count);
+    own.are_too_small = own.kept.count && own.typical < FEWEST_PERIOD_ROWS && own.advised_count > 1;
+    if (grain != GRAIN_OTHER) {
+        own.advised_grain = names[grain + own.are_too_small];
+    }
+    if (grain != GRAIN_OTHER && own.are_too_small) {
+        /* One more is kept than the window spans, because the newest has only just begun. */
+        own.merged = in_coarser[grain];
+        own.advised_count = (uint64_t)ceil((double)own.advised_count / own.merged - 0.05) + 1;
+    }
+    return own;
+}
+
+static void advise_on_grain(TableRecord *table, const Grains *grains) {
+    Figure typical = format_count((uint64_t)grains->typical);
+    if (!grains->advised_grain) {
+        findings_add(&table->advice, "subpartitions",
+                     "Second-level partitions of %s rows are too small. Use a coarser grain, with "
+                     "about %s rows in each.",
+                     typical.text, format_count((uint64_t)FEWEST_PERIOD_ROWS).text);
         return;
     }
-    if (grain == GRAIN_OTHER) {
-        findings_advise(table, NULL,
-                        "Second-level partitions of %s rows are too small. Use a coarser grain, "
-                        "with about %s rows in each.",
-                        format_count((uint64_t)typical).text,
-                        format_count((uint64_t)FEWEST_PERIOD_ROWS).text);
-        return;
-    }
-    /* One more is kept than the window spans, because the newest has only just begun. */
-    table->subpartitions.advised_grain = text_copy(coarser[grain]);
-    findings_advise(table, NULL,
-                    "Second-level partitions of %s rows are too small. Make them %sly and keep "
-                    "%.0f: about %s rows in each.",
-                    format_count((uint64_t)typical).text, coarser[grain],
-                    ceil((double)kept / periods_in_coarser[grain] - 0.05) + 1,
-                    format_count((uint64_t)(typical * periods_in_coarser[grain])).text);
+    table->subpartitions.advised_grain = text_copy(grains->advised_grain);
+    findings_add(&table->advice, "subpartitions",
+                 "Second-level partitions of %s rows are too small. Make them %sly and keep "
+                 "%" PRIu64 ": about %s rows in each.",
+                 typical.text, grains->advised_grain, grains->advised_count,
+                 format_count((uint64_t)(grains->typical * grains->merged)).text);
 }
 
 static void describe_periods(TableRecord *table, const Inspection *inspection) {
     const Periods *periods = &inspection->periods;
+    Grains grains = weigh_grains(inspection);
+    size_t kept = grains.kept.count;
     SubpartitionsRecord *record = &table->subpartitions;
     table->has_subpartitions = true;
-    Samples kept = {0};
-    uint64_t rows[2] = {0}; /* dropped, and kept */
-    size_t dated = 0;
-    Grain grain = periods->count ? period_grain(periods->items[0].period) : GRAIN_OTHER;
-    for (; dated < periods->count && periods->items[dated].period != NULL_PERIOD; dated++) {
-        const Period *period = &periods->items[dated];
-        rows[is_kept(inspection, dated)] += period->rows;
-        grain = period_grain(period->period) == grain ? grain : GRAIN_OTHER;
-        if (is_kept(inspection, dated)) {
-            samples_add(&kept, (double)period->rows);
+    record->column = text_copy(inspection->summary.names.items[inspection->scan.period_column]);
+    record->kept = kept;
+    record->kept_rows = grains.rows[true];
+    record->dropped = grains.dated - kept;
+    record->dropped_rows = grains.rows[false];
+    record->null_rows = grains.dated < periods->count ? periods->items[grains.dated].rows : 0;
+    if (kept) {
+        record->newest = period_name(periods->items[0].period);
+        record->oldest_kept = period_name(periods->items[kept - 1].period);
+        record->least_rows = grains.kept.values[0];
+        record->median_rows = grains.typical;
+        record->most_rows = grains.kept.values[kept - 1];
+    }
+    if (grains.are_too_small) {
+        advise_on_grain(table, &grains);
+    }
+    free(grains.kept.values);
+}
+
+TableDesign partitioning_design(const Inspection *inspection) {
+    const Scan *scan = &inspection->scan;
+    TableDesign design = {.partitions =
+                              inspection->request->partitions ? even_count(scan->layout) : 0};
+    if (scan->period_column != NO_COLUMN) {
+        Grains grains = weigh_grains(inspection);
+        design.period_column = inspection->summary.names.items[scan->period_column];
+        design.period_grain = grains.advised_grain;
+        design.kept_periods = grains.advised_count;
+        design.drops_periods = inspection->request->keep > 0;
+        free(grains.kept.values);
+    }
+    return design;
+}
+
+/* One statement makes all the changes. Unless the advice on the key has it, the last that calls for
+ * it does. */
+static void add_statement(TableRecord *table, const Inspection *inspection) {
+    const TableSummary *summary = &inspection->summary;
+    const SqlDialect *dialect = summary_dialect(summary);
+    const KeyProfile *key = key_advice_present(summary);
+    if (table->advice.items[0].sql || !key || summary->present_is_assumed ||
+        summary_grade(summary, key) == GRADE_NONE) {
+        return;
+    }
+    for (Finding *last = table->advice.items + table->advice.count; --last > table->advice.items;) {
+        bool changes_grain =
+            strcmp(last->kind, "subpartitions") == 0 && table->subpartitions.advised_grain;
+        if (changes_grain ? dialect->partition_levels > 1
+                          : last->has_outlooks && dialect->partition_levels > 0) {
+            key_advice_set_sql(last, summary, key, partitioning_design(inspection));
+            return;
         }
     }
-    record->column = text_copy(inspection->columns.items[inspection->scan.period_column]);
-    record->kept = kept.count;
-    record->kept_rows = rows[true];
-    record->dropped = dated - kept.count;
-    record->dropped_rows = rows[false];
-    record->null_rows = dated < periods->count ? periods->items[dated].rows : 0;
-    if (kept.count) {
-        double typical = samples_median(&kept);
-        record->newest = period_name(periods->items[0].period);
-        record->oldest_kept = period_name(periods->items[kept.count - 1].period);
-        record->least_rows = kept.values[0];
-        record->median_rows = typical;
-        record->most_rows = kept.values[kept.count - 1];
-        advise_on_grain(table, grain, typical, max_u64(inspection->request->keep, kept.count));
-    }
-    free(kept.values);
 }
 
 static void describe_pruning(TableRecord *table, const Inspection *inspection) {
@@ -143,7 +218,7 @@ static void describe_pruning(TableRecord *table, const Inspection *inspection) {
 
 void partitioning_describe(TableRecord *table, const Inspection *inspection) {
     if (inspection->request->partitions) {
-        partitioning_judge_count(table, inspection->scan.layout);
+        judge_count(table, &inspection->summary, inspection->scan.layout);
     }
     if (inspection->scan.period_column != NO_COLUMN) {
         describe_periods(table, inspection);
@@ -151,4 +226,5 @@ void partitioning_describe(TableRecord *table, const Inspection *inspection) {
     if (inspection->scan.predicate_count) {
         describe_pruning(table, inspection);
     }
+    add_statement(table, inspection);
 }

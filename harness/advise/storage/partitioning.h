@@ -7,5 +7,5 @@
 /* Adds `partitions`, `subpartitions` and `pruning`, as far as they were asked for, and advice. */
 void partitioning_describe(TableRecord *table, const Inspection *inspection);
 
-/* The first of those alone. */
-void partitioning_judge_count(TableRecord *table, Layout layout);
+/* The partitions that the table should have. */
+TableDesign partitioning_design(const Inspection *inspection);

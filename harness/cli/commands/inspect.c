@@ -1,4 +1,5 @@
 #include "harness/advise/storage/findings.h"
+#include "harness/advise/storage/partitioning.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/messages.h"
 #include "harness/host/claims.h"
@@ -122,7 +123,9 @@ static void inspect_table(const InspectRequest *request, const char *path, bool 
             warn_once("%s", inspection.notes.items[i]);
         }
         size_t first_key = result->keys.count;
-        TableRecord table = findings_of_table(&inspection, &result->keys);
+        TableRecord table =
+            findings_of_table(&inspection.summary, partitioning_design(&inspection), &result->keys);
+        partitioning_describe(&table, &inspection);
         if (prints) {
             print_table_findings(&table, result->keys.items + first_key,
                                  result->keys.count - first_key, request->has_many_tables);

@@ -3,7 +3,7 @@
 #include "harness/cli/messages.h"
 #include "harness/report/terminal/chart.h"
 #include "harness/report/terminal/format.h"
-#include "kernels/base/memory.h"
+#include "harness/report/terminal/print_finding.h"
 #include "kernels/base/numbers.h"
 #include "kernels/base/text.h"
 
@@ -23,11 +23,15 @@ static Shown key_name(const KeyRecord *key, size_t width) {
 
 static void print_key_row(const KeyRecord *key) {
     bool is_suitable = key->verdict == VERDICT_SUITABLE;
-    printf("%-21s %-6s %1s%13s %11s %6s %7s %7.1f %5.1f%% %s%s\n", key_name(key, 21).text,
-           key->key_type, key->counts_are_exact ? "" : "~", format_count(key->distinct).text,
-           format_count(key->nulls).text, format_count(key->empty_nodes).text,
-           format_count(key->nodes_off_mean).text, key->skew_coefficient, 100 * key->idle_fraction,
-           verdict_names[key->verdict], is_suitable && key->uneven ? ", lumpy" : "");
+    printf("%-21s %-6s %1s%12s %11s %6s %7s %7.1f %5.1f%% %s%s\n", key_name(key, 21).text,
+           key->key_type, key->counts_are_exact && !key->estimated ? "" : "~",
+           format_count(key->distinct).text, format_count(key->nulls).text,
+           format_count(key->empty_nodes).text, format_count(key->nodes_off_mean).text,
+           key->skew_coefficient, 100 * key->idle_fraction, verdict_names[key->verdict],
+           !is_suitable        ? ""
+           : key->uneven       ? ", lumpy"
+           : key->uneven_bytes ? ", heavy"
+                               : "");
 }
 
 static void print_top_values(const KeyRecord *key) {
@@ -98,7 +102,7 @@ void print_table_findings(const TableRecord *table, const KeyRecord *keys, size_
            format_count(table->rows).text, current->node_rows.count);
     printf(table->has_partitions ? ", in %s partitions\n" : "\n",
            format_count(table->partitions.count).text);
-    printf("\n%-21s %-6s %14s %11s %6s %7s %7s %6s %s\n", "key, best first", "type", "distinct",
+    printf("\n%-21s %-6s %13s %11s %6s %7s %7s %6s %s\n", "key, best first", "type", "distinct",
            "NULLs", "empty", "off 10%", "skew", "idle", "verdict");
     for (size_t i = 0; i < key_count; i++) {
         print_key_row(&keys[i]);
@@ -136,14 +140,6 @@ void print_tables_needing_keys(const InspectResult *result) {
 
 void print_advice(const TableRecord *table, bool names_table) {
     for (size_t i = 0; i < table->advice.count; i++) {
-        const Finding *advice = &table->advice.items[i];
-        char *text =
-            memory_printf("%s%s%s", names_table ? span_shown(span_of(table->table), 60).text : "",
-                          names_table ? ": " : "", advice->text);
-        print_wrapped("-- ", text);
-        free(text);
-        if (advice->sql) {
-            printf("%s\n", advice->sql);
-        }
+        print_finding(&table->advice.items[i], "-- ", names_table ? table->table : NULL);
     }
 }

@@ -1,0 +1,80 @@
+/* AnalyticDB for MySQL. Neither level of partitions can be altered, so the table is made anew.
+ *
+ * Only version 2.0 lets one choose the number of partitions. A design that has one gets that
+ * version's clauses for CREATE TABLE, and any other the statements of version 3.0. */
+#include "harness/advise/databases/dialect.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* The second level goes by a whole number, which is a column of its own. */
+static char *clauses(const DesignSql *sql) {
+    const TableDesign *design = sql->design;
+    Text text = {0};
+    text_printf(&text, "PARTITION BY HASH KEY (%s) PARTITION NUM %u", sql->key, design->partitions);
+    if (design->period_column) {
+        char *name = memory_printf("%s%s%s", design->period_column, design->period_grain ? "_" : "",
+                                   design->period_grain ? design->period_grain : "");
+        char *column = sql_identifier(QUOTING_BACKQUOTES, name);
+        text_printf(&text,
+                    "\nSUBPARTITION BY LIST KEY (%s long)\n"
+                    "SUBPARTITION OPTIONS (available_partition_num = %" PRIu64 ")",
+                    column, design->kept_periods);
+        free(column);
+        free(name);
+    }
+    return text.data;
+}
+
+static void add_periods(Text *text, const TableDesign *design) {
+    char *column = sql_identifier(QUOTING_BACKQUOTES, design->period_column);
+    const char *grain = design->period_grain;
+    if (grain) {
+        text_printf(text, "\n    PARTITION BY VALUE(DATE_FORMAT(%s, '%%Y%s'))", column,
+                    strcmp(grain, "day") == 0     ? "%m%d"
+                    : strcmp(grain, "month") == 0 ? "%m"
+                                                  : "");
+    } else {
+        text_printf(text, "\n    PARTITION BY VALUE(%s)", column);
+    }
+    if (design->drops_periods) {
+        text_printf(text, " LIFECYCLE %" PRIu64, design->kept_periods);
+    }
+    free(column);
+}
+
+static char *remake(const DesignSql *sql) {
+    Text text = {0};
+    text_printf(&text, "CREATE TABLE %s DISTRIBUTED BY ", sql->fresh);
+    text_printf(&text, sql->design->storing == STORE_BY_KEY ? "HASH(%s)" : "BROADCAST", sql->key);
+    if (sql->design->period_column) {
+        add_periods(&text, sql->design);
+    }
+    text_printf(&text,
+                "\n    AS SELECT * FROM %s;\n"
+                "ALTER TABLE %s RENAME %s;\n"
+                "ALTER TABLE %s RENAME %s;",
+                sql->table, sql->table, sql->retired, sql->fresh, sql->table);
+    return text.data;
+}
+
+static char *rekey(const DesignSql *sql) {
+    return sql->design->partitions ? clauses(sql) : remake(sql);
+}
+
+const SqlDialect dialect_analyticdb = {
+    .database = DATABASE_analyticdb,
+    .quoting = QUOTING_BACKQUOTES,
+    .statements =
+        {
+            [STORE_BY_KEY] = {rekey,
+                              "It rewrites the table, which is created anew and loaded; stop "
+                              "writers first. Declare its primary key again: it must contain "
+                              "every partition column. Run ANALYZE TABLE afterwards."},
+            [STORE_REPLICATED] = {remake, "It rewrites the table into a copy, without its primary "
+                                          "key; stop writers first. Every node then stores and "
+                                          "writes each row. Run ANALYZE TABLE afterwards."},
+        },
+    .has_one_key_column = true,
+    .partition_levels = 2,
+    .most_replicated_rows = 20000};

@@ -1,0 +1,238 @@
+/* A new key evens out scans, but a join on the old one must then move every row, and is as uneven
+ * as before. So both are priced. The other table of such a join is not known, and is left out. */
+#include "harness/advise/storage/key_advice.h"
+
+#include "harness/advise/gain.h"
+#include "harness/report/terminal/format.h"
+#include "kernels/base/numbers.h"
+#include "mpi/model/forecast.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const KeyProfile *key_advice_present(const TableSummary *summary) {
+    return !summary->keys[0].is_placement ? summary->keys
+           : summary->placing_column      ? summary_single_key(summary, summary->placing_column - 1)
+                                          : NULL;
+}
+
+/* With too few values to fill the nodes, a column is a predicate's, or its other table is small
+ * enough to broadcast. Columns that are used may be so apart, unless they are the present key. */
+static bool is_joined_on(const TableSummary *summary, const KeyProfile *key) {
+    return !key->is_placement && summary_is_used(summary, key) &&
+           key->verdict != VERDICT_UNSUITABLE && (key->column_count == 1 || key == summary->keys);
+}
+
+Outlook key_advice_outlook(const TableSummary *summary, const KeyProfile *key, double load) {
+    const KeyProfile *now = summary->keys;
+    const KeyProfile *present = key_advice_present(summary);
+    uint32_t nodes = now->layout.nodes;
+    double share = (double)now->rows / nodes;
+    double stored = load > 0 ? load : key ? key_profile_load(key) : 1;
+    PlainWork work = {.scanned_rows = stored * share};
+    double loads = stored, steps = 1, sent = 0;
+    for (const KeyProfile *on = now; on < now + summary->key_count; on++) {
+        if (is_joined_on(summary, on)) {
+            bool is_local = on == (key == now ? present : key);
+            double joined = is_local ? stored : key_profile_load(on == present ? now : on);
+            double bytes = is_local ? 0 : share * sizeof(Row) * (nodes - 1) / nodes;
+            work.scanned_rows += stored * share;
+            work.routed_rows += is_local ? 0 : stored * share;
+            work.output_rows = work.probed_rows += joined * share;
+            work.moved_bytes += fmax(stored, joined) * bytes;
+            sent += bytes * nodes;
+            loads += joined;
+            steps++;
+        }
+    }
+    return (Outlook){loads / steps, (uint64_t)sent,
+                     forecast_plain(&work, nodes, &summary->speeds).seconds};
+}
+
+/* A key that keeps a join local may be worth a little unevenness. */
+static const KeyProfile *quickest_key(const TableSummary *summary) {
+    const KeyProfile *best = summary_best(summary);
+    for (const KeyProfile *key = summary->keys; key < summary->keys + summary->key_count; key++) {
+        if (is_joined_on(summary, key) && summary_grade(summary, key) <= GRADE_NEARLY_EVEN &&
+            outlook_gains(key_advice_outlook(summary, best, 0),
+                          key_advice_outlook(summary, key, 0))) {
+            best = key;
+        }
+    }
+    return best;
+}
+
+void key_advice_set_sql(Finding *finding, const TableSummary *summary, const KeyProfile *key,
+                        TableDesign design) {
+    Words names = key ? summary_key_names(summary, key) : (Words){0};
+    design.storing = key ? STORE_BY_KEY : STORE_WITHOUT_KEY;
+    design.table = summary->table;
+    design.key = &names;
+    design.nodes = summary->keys[0].layout.nodes;
+    design.sharding = key && !key->has_text ? summary->database.sharding : SHARDING_CITY_HASH;
+    finding_set_design(finding, summary_dialect(summary), &design);
+    words_free(&names);
+}
+
+/* What is being weighed. */
+typedef struct {
+    const TableSummary *summary;
+    const KeyProfile *now, *present, *best;
+    Findings *advice;
+    TableDesign design;
+    Text state; /* how the table is stored, as the start of a sentence */
+    Outlook before;
+} Question;
+
+static Shown shown_key(const TableSummary *summary, const KeyProfile *key) {
+    Words names = summary_key_names(summary, key);
+    char *list = sql_identifiers(summary_dialect(summary)->quoting, NULL, &names);
+    Shown shown = span_shown(span_of(list), 120);
+    free(list);
+    words_free(&names);
+    return shown;
+}
+
+static uint64_t largest_of(const uint64_t *counts, size_t count) {
+    uint64_t largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        largest = max_u64(largest, counts[i]);
+    }
+    return largest;
+}
+
+static void describe_state(Question *question) {
+    const KeyProfile *now = question->now;
+    Text *state = &question->state;
+    text_printf(state, now->is_placement ? "The real placement is " : "Storage by (%s) is ",
+                shown_key(question->summary, now).text);
+    Layout layout = now->layout;
+    uint64_t most_bytes = now->node_bytes ? largest_of(now->node_bytes, layout.nodes) : 0;
+    bool has_large_rows = most_bytes > MIB && most_bytes / 2 > now->bytes / layout.nodes;
+    if (!now->evenness.is_uneven && (now->has_uneven_bytes || (now->is_good && has_large_rows))) {
+        text_printf(state, "%s: one node holds %s of %s",
+                    now->is_good ? "as even as a few very large rows allow" : "skewed in bytes",
+                    format_bytes(most_bytes).text, format_bytes(now->bytes).text);
+    } else {
+        bool is_by_chance = now->evenness.off_nodes > 0 && layout.partitions % layout.nodes == 0;
+        text_printf(state, !now->is_good  ? "skewed"
+                           : is_by_chance ? "as even as chance allows for so few rows"
+                                          : "even");
+    }
+}
+
+static double idle_percent(const KeyProfile *key) {
+    return 100 * (1 - 1 / key_profile_load(key));
+}
+
+static void advise_new_key(const Question *question, Outlook after) {
+    const TableSummary *summary = question->summary;
+    const KeyProfile *best = question->best;
+    Text text = {0};
+    if (question->now->is_good) {
+        text_printf(&text, "%s, but joins or predicates use (%s), which leaves %.1f%% idle.",
+                    question->state.data, shown_key(summary, best).text, idle_percent(best));
+    } else if (best) {
+        text_printf(&text, "%s. By (%s) the nodes are %.1f%% idle, not %.1f%%.",
+                    question->state.data, shown_key(summary, best).text, idle_percent(best),
+                    idle_percent(question->now));
+    } else {
+        text_printf(&text,
+                    "%s, and no column or combination in this file makes an even key. Without a "
+                    "key, storage is even but every join moves rows.",
+                    question->state.data);
+    }
+    const KeyProfile *present = question->present;
+    if (present && present->verdict != VERDICT_UNSUITABLE && !summary_is_used(summary, present)) {
+        text_printf(&text, " If joins use (%s), name it in --used-by first.",
+                    shown_key(summary, present).text);
+    }
+    Finding *finding = findings_add(question->advice, "new-key", "%s", text.data);
+    finding_set_outlooks(finding, question->before, after);
+    key_advice_set_sql(finding, summary, best, question->design);
+    free(text.data);
+}
+
+static void advise_no_change(const Question *question) {
+    const KeyProfile *now = question->now;
+    findings_add(question->advice, "keep", "%s: no change needed%s%s.", question->state.data,
+                 now->layout.partitions % now->layout.nodes ? " to the key" : "",
+                 question->summary->present_is_assumed ? " if the table is stored so" : "");
+}
+
+/* The outlooks show what the evenest storage would cost. */
+static void advise_keeping(const Question *question, bool is_tolerable) {
+    const TableSummary *summary = question->summary;
+    const KeyProfile *evenest = summary_best(summary);
+    evenest = evenest && evenest->is_good && evenest != question->present ? evenest : NULL;
+    Outlook after = key_advice_outlook(summary, evenest, 0);
+    Text other = {0};
+    text_printf(&other, evenest ? "By (%s)" : "Without a key",
+                evenest ? shown_key(summary, evenest).text : "");
+    findings_add(question->advice, "keep",
+                 "%s, with %.1f%% idle, but other storage is predicted to gain nothing: keep the "
+                 "key. %s, a scan and the joins would take %s, not %s, and move %s, not %s.%s",
+                 question->state.data, idle_percent(question->now), other.data,
+                 format_seconds(after.seconds).text, format_seconds(question->before.seconds).text,
+                 format_bytes(after.bytes_sent).text,
+                 format_bytes(question->before.bytes_sent).text,
+                 is_tolerable ? "" : " 'skewbench predict' has advice for such a join.");
+    free(other.data);
+}
+
+/* Returns whether the table needs a new key. */
+static bool answer(const Question *question) {
+    const TableSummary *summary = question->summary;
+    const KeyProfile *now = question->now, *best = question->best;
+    Outlook after = key_advice_outlook(summary, best, 0);
+    /* Which of two nearly even keys is ahead depends on the hash, or on tomorrow's rows. */
+    bool is_tolerable = question->present && summary_is_nearly_even(question->present) &&
+                        summary_is_nearly_even(now);
+    bool is_change = best ? best != question->present : !is_tolerable;
+    bool evens_out = !now->is_good && (!best || best->is_good || !is_tolerable);
+    bool gains = is_change && outlook_gains(question->before, after) &&
+                 (evens_out || (best && after.bytes_sent < question->before.bytes_sent));
+    if (now->is_good && !gains) {
+        advise_no_change(question);
+    } else if (!best && summary->has_more_columns) {
+        findings_add(question->advice, "unknown",
+                     "%s. A better key may be among the columns that were not exported, or could "
+                     "not be read. Export its other columns too.",
+                     question->state.data);
+    } else if (!best && !summary_dialect(summary)->statements[STORE_WITHOUT_KEY].write) {
+        findings_add(question->advice, "unknown",
+                     "%s, and no column in this file makes an even key that %s takes. Add one, "
+                     "such as a serial number.",
+                     question->state.data, sql_dialect_title(summary_dialect(summary)));
+    } else if (gains) {
+        advise_new_key(question, after);
+    } else if (question->before.bytes_sent < key_advice_outlook(summary, NULL, 0).bytes_sent) {
+        advise_keeping(question, is_tolerable);
+        return !is_tolerable;
+    } else {
+        findings_add(question->advice, "keep",
+                     "%s, with %.1f%% idle, but no other key is predicted to gain: keep the key.",
+                     question->state.data, idle_percent(now));
+        return !is_tolerable;
+    }
+    return !now->is_good;
+}
+
+const KeyProfile *key_advice_give(TableRecord *table, const TableSummary *summary,
+                                  TableDesign design) {
+    Question question = {.summary = summary,
+                         .now = summary->keys,
+                         .present = key_advice_present(summary),
+                         .best = quickest_key(summary),
+                         .advice = &table->advice,
+                         .design = design,
+                         .before = key_advice_outlook(summary, summary->keys, 0)};
+    if (question.now->rows == 0) {
+        findings_add(&table->advice, "keep", "The table has no rows: no change needed.");
+    } else {
+        describe_state(&question);
+        table->needs_new_key = answer(&question);
+        free(question.state.data);
+    }
+    return question.best;
+}

@@ -1,0 +1,22 @@
+/* Decides whether a table should be stored otherwise, and says how. */
+#pragma once
+
+#include "harness/advise/storage/summary.h"
+#include "harness/results/storage.h"
+
+/* The key that the table is stored by, as far as is known; NULL for a real placement that follows
+ * no column. */
+const KeyProfile *key_advice_present(const TableSummary *summary);
+
+/* A scan of the table and a join on each column that is used, were it stored by `key`, or at random
+ * for NULL. `load` replaces the key's own unless it is 0. */
+Outlook key_advice_outlook(const TableSummary *summary, const KeyProfile *key, double load);
+
+/* Adds a finding to the table's advice, and sets `needs_new_key`. `design` has the partitions that
+ * new storage should get. Returns the best key, or NULL if none does. */
+const KeyProfile *key_advice_give(TableRecord *table, const TableSummary *summary,
+                                  TableDesign design);
+
+/* Gives a finding the statements that store the table by `key`, or at random for NULL. */
+void key_advice_set_sql(Finding *finding, const TableSummary *summary, const KeyProfile *key,
+                        TableDesign design);

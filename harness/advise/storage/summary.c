@@ -1,0 +1,172 @@
+#include "harness/advise/storage/summary.h"
+
+#include "kernels/base/numbers.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+/* A key whose fullest node has a third more than its share still beats a poor one. */
+static const double MOST_TOLERATED_LOAD = 4.0 / 3;
+
+/* In lower case: at for updated_at and for updatedAt. */
+static void last_word(const char *name, char word[16]) {
+    size_t end = strlen(name);
+    size_t start = end;
+    while (start > 0 && end - start < 15 && isalpha((unsigned char)name[start - 1]) &&
+           !(isupper((unsigned char)name[start]) && islower((unsigned char)name[start - 1]))) {
+        start--;
+    }
+    for (size_t i = start; i <= end; i++) {
+        word[i - start] = (char)tolower((unsigned char)name[i]);
+    }
+}
+
+ColumnRole column_role(const char *name, ColumnTraits traits) {
+    enum { LONGEST_KEY = 100 };
+    char word[16];
+    last_word(name, word);
+    if (traits.is_document || (traits.kind == KIND_NUMBER && traits.has_fractions)) {
+        return ROLE_UNFIT;
+    }
+    /* Only its name tells seconds since 1970, or cents, from an id. */
+    if (traits.kind == KIND_MOMENT || traits.kind == KIND_TIME || traits.width > LONGEST_KEY ||
+        sql_is_among(word, " at on ts time date timestamp epoch ms created updated modified price "
+                           "amount total cost balance cents quantity qty ")) {
+        return ROLE_POOR;
+    }
+    return traits.kind == KIND_UUID || sql_is_among(word, " id no number pk sk uuid guid ") ||
+                   span_matches_any(span_of(word), "*key")
+               ? ROLE_IDENTIFIER
+               : ROLE_PLAIN;
+}
+
+KeyProfile *summary_add_key(TableSummary *summary, KeyProfile key) {
+    summary->keys =
+        memory_grow(summary->keys, &summary->capacity, summary->key_count + 1, sizeof key);
+    summary->keys[summary->key_count] = key;
+    return &summary->keys[summary->key_count++];
+}
+
+void summary_drop_keys_from(TableSummary *summary, size_t first) {
+    while (summary->key_count > first) {
+        key_profile_free(&summary->keys[--summary->key_count]);
+    }
+}
+
+void summary_free(TableSummary *summary) {
+    summary_drop_keys_from(summary, 0);
+    words_free(&summary->names);
+    free(summary->table);
+    free(summary->columns);
+    free(summary->keys);
+    free(summary->ranking);
+}
+
+const KeyProfile *summary_single_key(const TableSummary *summary, size_t column) {
+    for (size_t i = 0; i < summary->key_count; i++) {
+        if (summary->keys[i].column_count == 1 && summary->keys[i].columns[0] == column) {
+            return &summary->keys[i];
+        }
+    }
+    return NULL;
+}
+
+Words summary_key_names(const TableSummary *summary, const KeyProfile *key) {
+    Words names = {0};
+    for (size_t part = 0; part < key->column_count; part++) {
+        words_add(&names, span_of(summary->names.items[key->columns[part]]));
+    }
+    return names;
+}
+
+bool summary_is_used(const TableSummary *summary, const KeyProfile *key) {
+    bool all = true;
+    for (size_t part = 0; part < key->column_count; part++) {
+        all &= summary->columns[key->columns[part]].is_used;
+    }
+    return all;
+}
+
+/* That of its worst column, leaving out those that the user vouches for if `trusts_user`. */
+static ColumnRole role_of(const TableSummary *summary, const KeyProfile *key, bool trusts_user) {
+    ColumnRole worst = ROLE_IDENTIFIER;
+    for (size_t part = 0; part < key->column_count; part++) {
+        const ColumnSummary *column = &summary->columns[key->columns[part]];
+        if (column->role > worst && !(trusts_user && column->is_named)) {
+            worst = column->role;
+        }
+    }
+    return worst;
+}
+
+bool summary_is_nearly_even(const KeyProfile *key) {
+    Layout layout = key->layout;
+    double dealt = (double)divide_up(layout.partitions, layout.nodes) * layout.nodes;
+    return key->is_good ||
+           ((key->is_placement || key->verdict == VERDICT_SUITABLE) &&
+            key_profile_load(key) <= MOST_TOLERATED_LOAD * dealt / layout.partitions);
+}
+
+KeyGrade summary_grade(const TableSummary *summary, const KeyProfile *key) {
+    const SqlDialect *dialect = summary_dialect(summary);
+    ColumnRole role = role_of(summary, key, true);
+    if (key->is_placement || role == ROLE_UNFIT ||
+        (dialect->has_one_key_column && key->column_count > 1) ||
+        (dialect->refuses_null_keys && key->nulls > 0)) {
+        return GRADE_NONE;
+    }
+    if (key->is_good) {
+        return role == ROLE_POOR ? GRADE_LAST_RESORT : GRADE_EVEN;
+    }
+    return role != ROLE_POOR && summary_is_nearly_even(key) ? GRADE_NEARLY_EVEN : GRADE_NONE;
+}
+
+/* Among good keys the differences in evenness are noise, so other virtues decide. */
+static int compare_keys(const void *a, const void *b, void *context) {
+    const TableSummary *summary = context;
+    enum { CRITERIA = 11 };
+    double scores[2][CRITERIA];
+    const size_t indexes[] = {*(const size_t *)a, *(const size_t *)b};
+    for (size_t i = 0; i < 2; i++) {
+        const KeyProfile *key = &summary->keys[indexes[i]];
+        ColumnRole role = key->is_placement ? ROLE_PLAIN : role_of(summary, key, false);
+        double distinct = key->is_exact ? (double)key->distinct : 0.97 * (double)key->distinct;
+        double own[CRITERIA] = {key->is_placement && summary->lists_placement_last,
+                                !key->is_good,
+                                key->is_good ? 0 : key->verdict,
+                                key->is_good ? 0 : key_profile_load(key),
+                                !summary_is_used(summary, key),
+                                role < ROLE_POOR ? ROLE_PLAIN : role,
+                                (double)key->column_count,
+                                key->is_placement ? ROLE_POOR : role,
+                                key->nulls > 0,
+                                -distinct,
+                                (double)indexes[i]};
+        memcpy(scores[i], own, sizeof own);
+    }
+    size_t at = 0;
+    while (at < CRITERIA - 1 && scores[0][at] == scores[1][at]) {
+        at++;
+    }
+    return (scores[0][at] > scores[1][at]) - (scores[0][at] < scores[1][at]);
+}
+
+void summary_rank(TableSummary *summary) {
+    summary->ranking = memory_resize(summary->ranking, summary->key_count, sizeof(size_t));
+    for (size_t i = 0; i < summary->key_count; i++) {
+        summary->ranking[i] = i;
+    }
+    qsort_r(summary->ranking, summary->key_count, sizeof(size_t), compare_keys, summary);
+}
+
+const KeyProfile *summary_best(const TableSummary *summary) {
+    const KeyProfile *best = NULL;
+    KeyGrade best_grade = GRADE_NONE;
+    for (size_t i = 0; i < summary->key_count; i++) {
+        const KeyProfile *key = &summary->keys[summary->ranking[i]];
+        KeyGrade grade = summary_grade(summary, key);
+        best = grade < best_grade ? key : best;
+        best_grade = grade < best_grade ? grade : best_grade;
+    }
+    return best;
+}

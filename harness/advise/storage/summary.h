@@ -1,0 +1,78 @@
+/* What is known of a table's columns and candidate keys, whether from its rows or from a database's
+ * statistics. Keys are ranked and advice is given from this alone. */
+#pragma once
+
+#include "datasets/profile/key_profile.h"
+#include "harness/advise/databases/dialect.h"
+#include "mpi/plan/speeds.h"
+
+/* What a column is worth as a key, evenness aside; the best first. Times change when a row is
+ * updated, and nobody joins on them or on amounts. Databases refuse to hash JSON, and some refuse
+ * floats. */
+typedef enum { ROLE_IDENTIFIER, ROLE_PLAIN, ROLE_POOR, ROLE_UNFIT } ColumnRole;
+
+typedef struct {
+    ValueKind kind;
+    bool has_fractions;
+    bool is_document; /* JSON, XML or an array */
+    double width;     /* of its longer values, in bytes */
+} ColumnTraits;
+
+ColumnRole column_role(const char *name, ColumnTraits traits);
+
+typedef struct {
+    ColumnRole role;
+    bool is_used;  /* by joins or predicates */
+    bool is_named; /* as a key by the user, who may know better than `role` */
+} ColumnSummary;
+
+typedef struct {
+    char *table;
+    Words names;
+    ColumnSummary *columns;
+
+    /* Those asked for, then those tried in search of a better one. The first is how the table is
+     * taken to be stored now. Each has been through key_profile_judge. */
+    KeyProfile *keys;
+    size_t key_count, asked_count, capacity;
+    size_t *ranking; /* of all keys, best first */
+
+    bool present_is_assumed;
+    bool lists_placement_last; /* nobody asked for it */
+    size_t placing_column;     /* that a real placement follows, plus one; 0 if none does */
+    bool has_more_columns;     /* than these keys cover, so a better key may exist */
+    bool is_estimate;
+    DatabaseChoice database;
+    Speeds speeds;
+} TableSummary;
+
+KeyProfile *summary_add_key(TableSummary *summary, KeyProfile key);
+void summary_drop_keys_from(TableSummary *summary, size_t first);
+void summary_free(TableSummary *summary);
+
+/* The key that is this column alone, or NULL. */
+const KeyProfile *summary_single_key(const TableSummary *summary, size_t column);
+
+/* The names of the key's columns. The caller frees them. */
+Words summary_key_names(const TableSummary *summary, const KeyProfile *key);
+
+/* Whether joins or predicates use all of the key's columns. */
+bool summary_is_used(const TableSummary *summary, const KeyProfile *key);
+
+static inline const SqlDialect *summary_dialect(const TableSummary *summary) {
+    return sql_dialect(summary->database.id, DATABASE_greenplum);
+}
+
+/* Whether it has values enough, and its fullest node is not far ahead. */
+bool summary_is_nearly_even(const KeyProfile *key);
+
+/* How well a key would do, the best first. A key that the database would refuse does not do. */
+typedef enum { GRADE_EVEN, GRADE_NEARLY_EVEN, GRADE_LAST_RESORT, GRADE_NONE } KeyGrade;
+
+KeyGrade summary_grade(const TableSummary *summary, const KeyProfile *key);
+
+/* Sets `ranking`. */
+void summary_rank(TableSummary *summary);
+
+/* The first in the ranking among those of the best grade, or NULL if none does. */
+const KeyProfile *summary_best(const TableSummary *summary);

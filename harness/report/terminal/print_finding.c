@@ -1,0 +1,49 @@
+#include "harness/report/terminal/print_finding.h"
+
+#include "datasets/databases/database.h"
+#include "harness/report/terminal/chart.h"
+#include "harness/report/terminal/format.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *title_of(const char *database) {
+    for (DatabaseId id = NO_DATABASE + 1; id < DATABASES; id++) {
+        if (strcmp(database, database_names[id]) == 0) {
+            return databases[id]->title;
+        }
+    }
+    return database;
+}
+
+char *finding_in_words(const Finding *finding) {
+    Text words = {0};
+    text_printf(&words, "%s", finding->text);
+    if (finding->has_outlooks) {
+        Outlook before = finding->before, after = finding->after;
+        text_printf(&words,
+                    "\nPredicted: load ratio %.2f -> %.2f, traffic %s -> %s, time %s -> %s.",
+                    before.load_ratio, after.load_ratio, format_bytes(before.bytes_sent).text,
+                    format_bytes(after.bytes_sent).text, format_seconds(before.seconds).text,
+                    format_seconds(after.seconds).text);
+    }
+    if (finding->database) {
+        text_printf(&words, "\nFor %s. %s", title_of(finding->database),
+                    finding->cost ? finding->cost : "");
+    }
+    return words.data;
+}
+
+void print_finding(const Finding *finding, const char *indent, const char *subject) {
+    char *words = finding_in_words(finding);
+    char *all = memory_printf("%s%s%s", subject ? span_shown(span_of(subject), 60).text : "",
+                              subject ? ": " : "", words);
+    for (char *rest = all; rest;) {
+        print_wrapped(indent, strsep(&rest, "\n"));
+    }
+    if (finding->sql) {
+        printf("%s\n", finding->sql);
+    }
+    free(all);
+    free(words);
+}
