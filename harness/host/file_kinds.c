@@ -17,6 +17,11 @@ static bool is_our_json_with(FILE *file, const void *list) {
     return result_file_has_list(file, list);
 }
 
+static bool has_only_predictions(FILE *file, const void *unused) {
+    (void)unused;
+    return result_file_is_predicted(file);
+}
+
 static const char MARK[] = "user.skewbench";
 
 static char *mark_of(const FileKind *kind, const struct stat *status) {
@@ -48,6 +53,7 @@ bool file_is_marked(FILE *file, const void *kind) {
 
 const FileKind kind_query_rows = {"a query's output", file_is_marked, &kind_query_rows};
 const FileKind kind_result = {"a result file", is_our_json_with, "joins"};
+const FileKind kind_prediction = {"a result of predict", has_only_predictions, NULL};
 const FileKind kind_inspection = {"a result of inspect", is_our_json_with, "tables"};
 const FileKind kind_joined_rows = {"a join's output", opens_like, "left_row,right_row[,\n]*"};
 const FileKind kind_page = {"a report", opens_like,

@@ -33,8 +33,9 @@ Status recorder_open(Recorder *recorder, const Cluster *cluster, const Pinning *
             recorder->unfinished = memory_printf("%s" UNFINISHED_ENDING, target);
             free(target);
         }
-        claim_output(&recorder->claims, recorder->path, &kind_result, error);
-        claim_output(&recorder->claims, recorder->unfinished, &kind_result, error);
+        const FileKind *kind = recorder->predicts ? &kind_prediction : &kind_result;
+        claim_output(&recorder->claims, recorder->path, kind, error);
+        claim_output(&recorder->claims, recorder->unfinished, kind, error);
     }
     return cluster_agree(cluster, error);
 }

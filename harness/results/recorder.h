@@ -14,6 +14,7 @@ typedef struct {
     const char *path; /* from --json; may be NULL */
     Result *result;   /* on the first rank */
     bool prints;      /* this rank shows results to the user */
+    bool predicts;    /* so it must not replace measurements, which cannot be made again */
     Claims claims;    /* of the whole command, on the first rank */
     char *unfinished; /* where saves go, if `path` holds an earlier result */
 } Recorder;

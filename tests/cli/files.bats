@@ -145,7 +145,7 @@ joined() {
     joined 2 histogram.csv k rows.csv k --left-count-column n --type left
     holds '.joins[0] | .output_rows == 9 and .left_table_rows == 6'
     printf 'k,n\na,900000000000\nc,100000000000\n' >histogram.csv
-    skewbench predict --nodes 10 --left histogram.csv --left-key k --left-count-column n --right rows.csv --right-key k --strategy redistribute,balanced --json out.json
+    skewbench predict --nodes 10 --left histogram.csv --left-key k --left-count-column n --right rows.csv --right-key k --strategy redistribute,balanced --json out.json --force
     holds 'all(.joins[]; .output_rows == 1800000000000) and .joins[0].load_ratio > 9 and .joins[1].load_ratio < 1.05'
     run -3 joined 1 histogram.csv k rows.csv k --left-count-column n
 }
@@ -183,7 +183,7 @@ joined() {
     checksum=$(jq '.joins[0].checksum' out.json)
     joined 2 "$sales" store sales.csv store --type left --left-carry tags
     holds ".joins[0] | .checksum == $checksum and .workload == \"sales(store)+sales(store)\""
-    skewbench predict --nodes 4 --left "$sales" --left-key 1 --right sales.csv --right-key id --json out.json
+    skewbench predict --nodes 4 --left "$sales" --left-key 1 --right sales.csv --right-key id --json out.json --force
     holds '.joins[0].output_rows == 40'
     skewbench inspect sales.csv --nodes 4 --json csv.json
     run -0 skewbench inspect "$sales" --nodes 4 --json parquet.json

@@ -29,6 +29,19 @@ quick=("${small[@]}" --strategy redistribute --repetitions 1)
     refuses "also uses own.suite" skewbench suite own.suite --json own.suite
 }
 
+@test "a prediction replaces a prediction, and never a measurement" {
+    skewbench join "${quick[@]}" --json measured.json
+    cp measured.json kept.json
+    for subject in "${small[*]}" "--query star --scale 0.0001"; do
+        read -ra words <<<"predict --nodes 2 --strategy redistribute $subject"
+        refuses "measured.json exists and is not a result of predict" skewbench "${words[@]}" --json measured.json
+        cmp measured.json kept.json
+        skewbench "${words[@]}" --json out.json
+    done
+    cp measured.json out.json.unfinished
+    refuses "out.json.unfinished exists" skewbench "${words[@]}" --json out.json
+}
+
 @test "report claims its page, its CSV and its plots" {
     result=$root/tests/data/format-1.json
     refuses "also uses both" skewbench report "$result" --output both --csv ./both

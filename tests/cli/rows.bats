@@ -5,7 +5,7 @@ load ../helpers
 
 # tables LEFT LEFT_KEY RIGHT RIGHT_KEY: sets `tables` to the options for them.
 tables() {
-    tables=(--left "$1" --left-key "$2" --right "$3" --right-key "$4" --strategy redistribute --repetitions 1 --json out.json)
+    tables=(--left "$1" --left-key "$2" --right "$3" --right-key "$4" --strategy redistribute --repetitions 1 --json out.json --force)
 }
 
 @test "carried columns travel at their size, and change neither the rows nor the checksum" {

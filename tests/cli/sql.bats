@@ -25,7 +25,7 @@ SQL
     says "North, far"
     holds '(.queries | length) == 2 and all(.queries[]; .verified and .output_rows == 2)'
     holds '[.queries[0].operators[].kind] == ["join", "aggregate"]'
-    run -0 skewbench predict --nodes 16 --sql top.sql "${tables[@]}" --strategy redistribute,balanced --json out.json
+    run -0 skewbench predict --nodes 16 --sql top.sql "${tables[@]}" --strategy redistribute,balanced --json out.json --force
     holds '.queries[0].load_ratio > 2 * .queries[1].load_ratio'
 }
 

@@ -19,7 +19,7 @@ size=(--left-rows 9000 --right-rows 3000)
     on 2 join "${shaped[@]}" --repetitions 1 --json out.json
     holds "all(.joins[]; .verified and .output_rows == $rows)"
     holds '.joins[0].name | startswith("warm-keys/hot-count:2/hot-share:0.3/match-rate:0.5/null-share:0.2/left:9000/")'
-    skewbench predict --nodes 7 "${shaped[@]}" --json out.json
+    skewbench predict --nodes 7 "${shaped[@]}" --json out.json --force
     holds "all(.joins[]; .output_rows == $rows)"
 }
 

@@ -122,7 +122,7 @@ Status command_query(const Cluster *cluster, int argc, char **argv, Error *error
 }
 
 Status command_predict_query(const Cluster *cluster, int argc, char **argv, Error *error) {
-    QueryCommand command = {.request = request_new()};
+    QueryCommand command = {.request = request_new(), .recorder.predicts = true};
     Options options = {.usage = PREDICT_USAGE};
     predict_options_add(&command.predicted, &command.request, &options);
     options_add(
