@@ -6,37 +6,6 @@
 
 #include <stdlib.h>
 
-/* The first id of a node's share under STORED_IN_ORDER, less one. */
-static uint64_t ordered_start(const Table *table, uint64_t node) {
-    return divide_up(node * table->total_rows, table->nodes);
-}
-
-/* The id of a node's row number `index`. It passes total_rows after the node's last. */
-static uint64_t id_on_node(const Table *table, uint32_t node, uint64_t index) {
-    uint32_t nodes = table->nodes;
-    switch (table->storage) {
-    case STORED_REPLICATED:
-        return index + 1;
-    case STORED_IN_ORDER:
-        return ordered_start(table, node) + index + 1;
-    case STORED_ROUND_ROBIN:
-        return index * nodes + node + 1;
-    default:
-        return index * nodes + (node + nodes - node_of_run_start(index, nodes)) % nodes + 1;
-    }
-}
-
-static size_t rows_on_node(const Table *table, uint32_t node) {
-    if (table->storage == STORED_REPLICATED) {
-        return table->total_rows;
-    }
-    if (table->storage == STORED_IN_ORDER) {
-        return ordered_start(table, node + (uint64_t)1) - ordered_start(table, node);
-    }
-    size_t whole_runs = table->total_rows / table->nodes;
-    return whole_runs + (id_on_node(table, node, whole_runs) <= table->total_rows);
-}
-
 /* Writes the row's tuple at `place`, if the table has tuples. */
 static NewRow make_row(const Generator *generator, Side side, const Table *table, uint64_t id,
                        char *place) {
@@ -77,7 +46,7 @@ static size_t tuple_stride(const Table *table) {
 
 static void generate_shard(const Generator *generator, Side side, Table *table, uint32_t node,
                            Shard *shard) {
-    size_t count = rows_on_node(table, node);
+    size_t count = table_rows_on(table, node);
     size_t stride = tuple_stride(table);
     Row *rows = memory_aligned(count * sizeof(Row));
     char *tuples = table_take_tuples(table, count * stride);
@@ -85,7 +54,7 @@ static void generate_shard(const Generator *generator, Side side, Table *table, 
      */
 #pragma omp parallel for schedule(static)
     for (size_t index = 0; index < count; index++) {
-        NewRow made = make_row(generator, side, table, id_on_node(table, node, index),
+        NewRow made = make_row(generator, side, table, table_id_at(table, node, index),
                                tuples + index * stride);
         rows[index] = (Row){made.row.key, made.row.ref | (made.is_null ? IS_NULL : 0)};
     }

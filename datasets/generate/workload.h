@@ -31,19 +31,17 @@ extern const char *const knob_names[KNOBS];
 enum { MOST_HOT_KEYS = 1 << 24, MOST_WIDTH = 4096 };
 
 typedef struct Generator Generator;
-
-/* The key number, from 1, of the row with this id; 0 for NULL. */
-typedef uint64_t KeyNumber(const Generator *generator, Side side, uint64_t id);
+typedef struct KeyRule KeyRule;
 
 typedef struct {
     const char *name;
-    KeyNumber *keys[SIDES];
+    const KeyRule *keys[SIDES];
     uint64_t rows[SIDES];
     double exponent; /* negative if the workload has no Zipf keys */
     JoinType type;
     Storage left_storage;
     KeyStyle style;
-    bool has_nulls;
+    bool has_nulls, is_half_null;
     unsigned knobs; /* a bit for each Knob that it has */
 
     uint32_t payload_bytes[SIDES]; /* of a row, besides its key and id; a multiple of 8 */
@@ -75,7 +73,16 @@ struct Generator {
 
 Generator generator_open(const Workload *workload, uint64_t seed);
 
-/* Returns false if the key is NULL. */
+/* The key with this number. */
+uint64_t generator_spell(const Generator *generator, uint64_t number);
+
+/* A row loses its partner by moving to a twin of its key, past all that the right table has. The
+ * rows without a partner are thus as skewed as those with one. */
+static inline uint64_t generator_twin(const Generator *generator, uint64_t number) {
+    return number + 2 * generator->key_count;
+}
+
+/* Returns false if the key is NULL. It is then the one that the row would have had. */
 bool generator_key(const Generator *generator, Side side, uint64_t id, uint64_t *key);
 
 /* Writes a row's payload: letters, so that it can stand in a file as it is. */

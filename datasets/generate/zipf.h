@@ -8,6 +8,7 @@ typedef struct {
     double exponent, ranks;
     double low, high; /* the range of the envelope's integral */
     double squeeze;   /* a draw this close to its rank is accepted without the full test */
+    double excess;    /* of the envelope over the ranks' own weights */
 } Zipf;
 
 Zipf zipf_open(uint64_t ranks, double exponent);
@@ -18,3 +19,7 @@ uint64_t zipf_draw(const Zipf *zipf, uint64_t random);
 /* The rank at `fraction` of the way through rows sorted by rank. It inverts the envelope alone,
  * which gives the second and third ranks a few percent too many rows. */
 uint64_t zipf_quantile(const Zipf *zipf, double fraction);
+
+/* The share of all rows that zipf_draw, or zipf_quantile, gives a rank up to this one. */
+double zipf_drawn_share(const Zipf *zipf, uint64_t rank);
+double zipf_quantile_share(const Zipf *zipf, uint64_t rank);

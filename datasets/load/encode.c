@@ -15,9 +15,6 @@
 #include <omp.h>
 #include <stdlib.h>
 
-/* A prediction cuts a histogram into about this many rows at most, beyond one for each line. */
-static const uint64_t MOST_UNWEIGHTED_ROWS = 32 * MIB;
-
 /* Each thread has this many chunks in hand, so that their rows are still in a cache when stored. */
 enum { CHUNKS_PER_THREAD = 1 };
 
@@ -34,7 +31,7 @@ typedef struct {
     Spool *spool;
     Table *table;
     const TablePlacing *placing;
-    uint64_t weight; /* of a row */
+    bool weighs; /* a histogram's line becomes one row, with a weight */
 
     /* The lines in hand. Until they are stored, a row's weight is its line's count. */
     NewRow *lines;
@@ -163,15 +160,14 @@ static void make_keys_exact(const Encoder *encoder, Dataset *dataset) {
 static NewRow take_row(const Encoder *encoder, NewRow *line, Text *tuples) {
     const Table *table = encoder->table;
     NewRow row = *line;
-    uint64_t weight = min_u64(line->weight, encoder->weight);
-    uint64_t id = table_row_id(table, row.row);
-    row.weight = encoder->weight > 1 ? weight : 0;
+    uint64_t weight = encoder->weighs ? line->weight : 1;
+    row.weight = encoder->weighs ? weight : 0;
     line->weight -= weight;
     if (table->storage != STORED_BY_COLUMN) {
-        /* Weighted ids advance in steps, which round robin could fall in with. */
+        /* A weighted row has many ids. Where those decide, all such rows stay together, in order.
+         */
         row.node =
-            store_node_of(table, row.row.key,
-                          table->storage == STORED_IN_ORDER ? id : divide_up(id, encoder->weight));
+            store_node_of(table, row.row.key, encoder->weighs ? 1 : table_row_id(table, row.row));
     }
     if (table->format.has_tuples) {
         Tuple *tuple = (Tuple *)tuple_at(line->row.ref);
@@ -222,18 +218,27 @@ static void encode_bundle(Encoder *encoder, Bundle bundle, Dataset *dataset) {
     }
 }
 
+static bool has_tuples(const SpoolFacts *facts, const KeyShape *shape) {
+    return facts->has_carried || !shape->is_integer;
+}
+
+double encode_row_bytes(const SpoolFacts *facts, const KeyShape *shape) {
+    enum { MEAN_PADDING = 4 };
+    double tuple_bytes =
+        sizeof(Tuple) + MEAN_PADDING + facts->written_bytes / (double)max_u64(facts->rows, 1);
+    return sizeof(Row) + (has_tuples(facts, shape) ? tuple_bytes : 0);
+}
+
+static uint64_t rows_to_store(const Encoder *encoder) {
+    return encoder->weighs ? encoder->spool->facts.lines : encoder->spool->facts.rows;
+}
+
 /* What a rank will hold of the table if it is stored evenly. */
 static uint64_t bytes_for_table(const Encoder *encoder) {
-    enum { MEAN_PADDING = 4 };
-    const SpoolFacts *facts = &encoder->spool->facts;
     uint64_t holders =
         encoder->table->storage == STORED_REPLICATED ? 1 : (uint64_t)encoder->cluster->size;
-    uint64_t rows = facts->rows / encoder->weight;
-    double bytes = (double)(rows * sizeof(Row));
-    if (encoder->table->format.has_tuples) {
-        bytes += (double)(rows * (sizeof(Tuple) + MEAN_PADDING)) +
-                 facts->written_bytes / (double)encoder->weight;
-    }
+    double bytes =
+        (double)rows_to_store(encoder) * encode_row_bytes(&encoder->spool->facts, encoder->shape);
     return (uint64_t)(bytes / (double)holders < 0x1p62 ? bytes / (double)holders : 0x1p62);
 }
 
@@ -258,14 +263,6 @@ static Status check_memory(const Encoder *encoder, const Dataset *dataset, uint6
     return cluster_agree(encoder->cluster, error);
 }
 
-/* Wide rows are grouped sooner, so that they take no more memory than narrow ones. */
-static uint64_t weight_for(const SpoolFacts *facts, bool has_tuples) {
-    double tuple_bytes = (double)(facts->rows * sizeof(Tuple)) + facts->written_bytes;
-    double narrow_rows = (double)facts->rows + (has_tuples ? tuple_bytes / sizeof(Row) : 0);
-    return max_u64(divide_up((uint64_t)narrow_rows, MOST_UNWEIGHTED_ROWS * (has_tuples ? 4 : 1)),
-                   1);
-}
-
 static void encoder_close(Encoder *encoder) {
     for (size_t i = 0; i < encoder->backing_count; i++) {
         free(encoder->backings[i].tuples.data);
@@ -277,23 +274,22 @@ static void encoder_close(Encoder *encoder) {
 }
 
 Status encode_table(const Cluster *cluster, const LoadRules *rules, const TablePlacing *placing,
-                    bool may_weigh, Spool *spool, Side side, Dataset *dataset, uint64_t *held,
+                    bool weighs, Spool *spool, Side side, Dataset *dataset, uint64_t *held,
                     Error *error) {
     const SpoolFacts *facts = &spool->facts;
-    RowFormat format = {.has_tuples = facts->has_carried || !dataset->shape.is_integer};
+    RowFormat format = {.has_tuples = has_tuples(facts, &dataset->shape)};
     Table *table = &dataset->tables[side];
     *table = store_open(cluster, placing->storage, format, rules->nodes);
     table->distribution.placement.function = key_placement_function(&dataset->placement);
     table->total_rows = facts->rows;
-    Encoder encoder = {
-        cluster,
-        &dataset->shape,
-        side,
-        spool,
-        table,
-        placing,
-        .weight = may_weigh && facts->has_counts ? weight_for(facts, format.has_tuples) : 1,
-        .backing_count = CHUNKS_PER_THREAD * (size_t)omp_get_max_threads()};
+    Encoder encoder = {cluster,
+                       &dataset->shape,
+                       side,
+                       spool,
+                       table,
+                       placing,
+                       .weighs = weighs && facts->has_counts,
+                       .backing_count = CHUNKS_PER_THREAD * (size_t)omp_get_max_threads()};
     encoder.backings = memory_new(encoder.backing_count, sizeof(Backing));
     *held += bytes_for_table(&encoder);
     uint64_t steps = spool->bundle_count;
@@ -302,7 +298,7 @@ Status encode_table(const Cluster *cluster, const LoadRules *rules, const TableP
          i++) {
         Bundle *bundle = i < spool->bundle_count ? &spool->bundles[i] : &(Bundle){0};
         rules->progress("storing the %s table: %zu%%", side_name(side), (size_t)(100 * i / steps));
-        store_expect(table, facts->rows / encoder.weight);
+        store_expect(table, encoder.weighs ? 0 : facts->rows);
         encode_bundle(&encoder, *bundle, dataset);
         free(bundle->chunks);
         *bundle = (Bundle){0};

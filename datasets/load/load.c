@@ -4,6 +4,8 @@
 #include "datasets/load/encode.h"
 #include "datasets/load/matching.h"
 #include "kernels/base/numbers.h"
+#include "mpi/model/census/piles.h"
+#include "mpi/model/key_counts.h"
 #include "mpi/relation/colocation.h"
 
 #include <stdlib.h>
@@ -21,8 +23,19 @@ static void note_key_types(Dataset *dataset) {
     free(note.data);
 }
 
+/* A model saves nothing unless a histogram's lines stand for far more rows than it has to hold. */
+static bool is_modelled(Method method, const Spool spools[SIDES], const KeyShape *shape) {
+    const SpoolFacts *left = &spools[LEFT].facts;
+    const SpoolFacts *right = &spools[RIGHT].facts;
+    bool saves = (left->rows + right->rows) / 4 > left->lines + right->lines;
+    double bytes = (double)left->rows * encode_row_bytes(left, shape) +
+                   (double)right->rows * encode_row_bytes(right, shape) +
+                   (double)key_counts_bytes_for(left->rows, right->rows);
+    return (left->has_counts || right->has_counts) && method_is_modelled(method, saves ? bytes : 0);
+}
+
 static void encode_tables(const Cluster *cluster, const FileSide files[SIDES],
-                          const LoadRules *rules, bool may_weigh, Spool spools[SIDES],
+                          const LoadRules *rules, bool weighs, Spool spools[SIDES],
                           Dataset *dataset, Error *error) {
     if (!dataset->shape.is_integer) {
         /* In most joins, each line of the shorter file has a key of its own. */
@@ -33,7 +46,7 @@ static void encode_tables(const Cluster *cluster, const FileSide files[SIDES],
     placing_choose(cluster, files, rules, spools, dataset, &placing, error);
     uint64_t held = 0;
     for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
-        encode_table(cluster, rules, &placing.tables[side], may_weigh, &spools[side], side, dataset,
+        encode_table(cluster, rules, &placing.tables[side], weighs, &spools[side], side, dataset,
                      &held, error);
     }
     node_labels_free(&placing.labels);
@@ -63,7 +76,7 @@ static size_t count_columns(const char *list) {
 }
 
 Status load_files(const Cluster *cluster, const FileSide files[SIDES], const LoadRules *rules,
-                  bool may_weigh, Dataset *dataset, Error *error) {
+                  Dataset *dataset, Error *error) {
     if (count_columns(files[LEFT].key) != count_columns(files[RIGHT].key)) {
         return error_set(error, STATUS_BAD_INPUT,
                          "--left-key has %zu column(s) and --right-key has %zu; they must pair up",
@@ -77,7 +90,11 @@ Status load_files(const Cluster *cluster, const FileSide files[SIDES], const Loa
     if (error->status == STATUS_OK &&
         matching_choose(cluster, files, rules, spools, dataset, error) == STATUS_OK) {
         note_key_types(dataset);
-        encode_tables(cluster, files, rules, may_weigh, spools, dataset, error);
+        bool weighs = is_modelled(rules->method, spools, &dataset->shape);
+        encode_tables(cluster, files, rules, weighs, spools, dataset, error);
+        if (weighs && error->status == STATUS_OK) {
+            piles_from_rows(dataset->tables, rules->seed);
+        }
     }
     spool_free(&spools[LEFT]);
     spool_free(&spools[RIGHT]);

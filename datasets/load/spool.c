@@ -121,8 +121,9 @@ static Status check_memory(const Spooler *spooler, Error *error) {
     if (needed > spooler->layout.rules->memory) {
         error_set(error, STATUS_NO_MEMORY,
                   "%s does not fit in memory: its first %" PRIu64 " rows need %" PRIu64
-                  " MiB on each rank. Use more hosts, or a histogram with --count-column",
-                  spooler->file.name, spooler->file.rows, needed / MIB);
+                  " MiB on each rank. Use %sa histogram with --count-column",
+                  spooler->file.name, spooler->file.rows, needed / MIB,
+                  spooler->cluster->size > 1 ? "more hosts, or " : "");
     }
     return error->status;
 }

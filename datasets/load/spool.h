@@ -5,6 +5,7 @@
 #include "datasets/databases/node_labels.h"
 #include "datasets/databases/typing.h"
 #include "datasets/dataset.h"
+#include "mpi/model/method.h"
 
 /* One side of a join on files. Columns are comma-separated names or positions. */
 typedef struct {
@@ -62,6 +63,8 @@ typedef struct {
     void (*progress)(const char *format, ...);
     size_t split_bytes;             /* 0 for the usual size */
     const DatabaseChoice *database; /* optional */
+    Method method; /* any but exact may make modelled tables, which only a prediction can use */
+    uint64_t seed; /* of those */
 } LoadRules;
 
 /* The first rank adds names and notes to `dataset`. Collective. */

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t seed, memory_limit, threads, repetitions;
     const char *vector;
     TargetOptions target;
+    int method;             /* a prediction's Method */
     bool rows_are_per_core; /* for weak scaling: the caller multiplies them */
 
     /* The options as given, where the above need more than a conversion. */

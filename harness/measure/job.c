@@ -1,6 +1,7 @@
 #include "harness/measure/job.h"
 
 #include "datasets/generate/generate.h"
+#include "datasets/generate/modelled.h"
 #include "datasets/load/load.h"
 #include "harness/cli/messages.h"
 #include "harness/host/host_memory.h"
@@ -10,23 +11,24 @@
 #include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
 #include "mpi/exec/exchange.h"
+#include "mpi/model/key_counts.h"
 
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
-Status job_check_room(const Cluster *cluster, uint64_t needed, Error *error) {
+Status job_check_room(const Cluster *cluster, uint64_t needed, const char *remedy, Error *error) {
     uint64_t available = host_memory_share(cluster);
     cluster_max(cluster, &needed, 1);
     return needed <= available
                ? STATUS_OK
                : error_set(error, STATUS_NO_MEMORY,
                            "the tables do not fit in memory: they need %s on each rank, which has "
-                           "%s. Use fewer rows or more hosts",
-                           format_bytes(needed).text, format_bytes(available).text);
+                           "%s. %s",
+                           format_bytes(needed).text, format_bytes(available).text, remedy);
 }
 
-static Status generate_tables(Job *job, uint32_t nodes, bool predicts, Error *error) {
+static uint64_t generated_bytes(const Job *job, bool predicts) {
     const Request *request = job->request;
     uint64_t needed = 0;
     uint64_t tuple_bytes = 0;
@@ -39,8 +41,17 @@ static Status generate_tables(Job *job, uint32_t nodes, bool predicts, Error *er
             payload ? divide_up(request->workload.rows[side], holders) * tuple_bytes_for(payload)
                     : 0;
     }
-    needed += tuple_bytes + (request->workload.has_nulls ? needed / 2 : 0);
-    if (job_check_room(job->cluster, needed, error) != STATUS_OK) {
+    return needed + tuple_bytes + (request->workload.has_nulls ? needed / 2 : 0);
+}
+
+static Status generate_tables(Job *job, uint32_t nodes, bool predicts, Error *error) {
+    const Request *request = job->request;
+    const uint64_t *rows = request->workload.rows;
+    uint64_t needed = generated_bytes(job, predicts) +
+                      (predicts ? key_counts_bytes_for(rows[LEFT], rows[RIGHT]) : 0);
+    bool is_modelled = predicts && method_is_modelled((Method)request->method, (double)needed);
+    if (job_check_room(job->cluster, is_modelled ? 0 : needed,
+                       predicts ? REMEDY_MODEL : REMEDY_HOSTS, error) != STATUS_OK) {
         return error->status;
     }
     Generator generator = generator_open(&request->workload, request->seed);
@@ -53,6 +64,11 @@ static Status generate_tables(Job *job, uint32_t nodes, bool predicts, Error *er
     dataset->node_note = node_note_of(&request->database.choice, dataset->shape.columns,
                                       (const char *[]){"the generated keys"}, 1);
     Placement placement = {key_placement_function(&dataset->placement), nodes, NULL};
+    if (is_modelled) {
+        generate_modelled_tables(&generator, request->storages, placement, request->seed,
+                                 dataset->tables);
+        return STATUS_OK;
+    }
     for (Side side = LEFT; side < SIDES; side++) {
         progress("generating the %s table of %s", side_name(side), request->workload.name);
         dataset->tables[side] = generate_table(job->cluster, &generator, side,
@@ -64,9 +80,14 @@ static Status generate_tables(Job *job, uint32_t nodes, bool predicts, Error *er
 static Status read_tables(Job *job, uint32_t nodes, bool predicts, Error *error) {
     const Request *request = job->request;
     Dataset *dataset = &job->dataset;
-    LoadRules rules = {request->key_type, nodes, host_memory_share(job->cluster),
-                       .progress = progress, .database = &request->database.choice};
-    if (load_files(job->cluster, request->files, &rules, predicts, dataset, error) != STATUS_OK) {
+    LoadRules rules = {request->key_type,
+                       nodes,
+                       host_memory_share(job->cluster),
+                       .progress = progress,
+                       .database = &request->database.choice,
+                       .method = predicts ? (Method)request->method : METHOD_EXACT,
+                       .seed = request->seed};
+    if (load_files(job->cluster, request->files, &rules, dataset, error) != STATUS_OK) {
         return error->status;
     }
     if (request->type == JOIN_NOT_IN && dataset->shape.parts > 1 && dataset->has_null_keys) {
@@ -195,6 +216,7 @@ Benchmark job_record(const Job *job, const Strategy *strategy, const Plan *plan)
         .kind = BENCHMARK_JOIN,
         .name = request_benchmark_name(request, strategy, tables[LEFT].nodes, threads),
         .strategy = text_copy(strategy->name),
+        .modelled = tables[LEFT].model,
         .ranks = tables[LEFT].nodes,
         .threads = (uint64_t)threads,
         .input_rows = tables[LEFT].total_rows + tables[RIGHT].total_rows,

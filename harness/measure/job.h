@@ -23,12 +23,15 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
                 uint32_t predicted_nodes, Error *error);
 void job_close(Job *job);
 
+#define REMEDY_HOSTS "Use fewer rows or more hosts"
+#define REMEDY_MODEL "With --method modelled, their size does not matter"
+
 /* The steps of that which a query takes too: choosing the loops, pinning the threads and reading
  * the machine's file; failing if tables of `needed` bytes on this rank would not fit; and, once
  * they are loaded, making the spec. All are collective. */
 Status job_set_up_ranks(const Cluster *cluster, Pinning *pinning, const Request *request,
                         bool predicts, Calibration *calibration, Error *error);
-Status job_check_room(const Cluster *cluster, uint64_t needed, Error *error);
+Status job_check_room(const Cluster *cluster, uint64_t needed, const char *remedy, Error *error);
 JoinSpec job_spec(const Cluster *cluster, const Machine *machine, const Request *request,
                   const Target *target, uint32_t predicted_nodes);
 

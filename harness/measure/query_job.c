@@ -8,11 +8,11 @@
 #include <omp.h>
 #include <stdlib.h>
 
-static Status load_builtin(QueryJob *job, Error *error) {
+static Status load_builtin(QueryJob *job, const char *remedy, Error *error) {
     BuiltinData data;
     query_choice_data(job->choice, job->request->seed, &data, error);
-    if (job_check_room(job->cluster, builtin_bytes(&data) / (uint64_t)job->cluster->size, error) ==
-        STATUS_OK) {
+    if (job_check_room(job->cluster, builtin_bytes(&data) / (uint64_t)job->cluster->size, remedy,
+                       error) == STATUS_OK) {
         progress("generating the tables of %s", data.builtin->name);
         builtin_load(job->cluster, &data, job->nodes, &job->loaded);
     }
@@ -33,11 +33,12 @@ Status query_job_open(QueryJob *job, Pinning *pinning, uint32_t predicted_nodes,
         pinning_apply(pinning, cluster, job->calibration.machine.threads);
     }
     double start = omp_get_wtime();
-    if ((job->choice->builtin ? load_builtin(job, error)
+    const char *remedy = predicted_nodes ? "Use fewer rows" : REMEDY_HOSTS;
+    if ((job->choice->builtin ? load_builtin(job, remedy, error)
                               : sql_options_load(cluster, &job->choice->sql, job->nodes, loaded,
                                                  error)) != STATUS_OK ||
         query_check(loaded->query, error) != STATUS_OK ||
-        job_check_room(cluster, query_stored_bytes(loaded->query, loaded->tables), error) !=
+        job_check_room(cluster, query_stored_bytes(loaded->query, loaded->tables), remedy, error) !=
             STATUS_OK) {
         return error->status;
     }

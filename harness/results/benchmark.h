@@ -186,6 +186,7 @@ typedef struct {
     /* Of the kinds that run under a strategy and give an answer. */
     char *strategy;
     bool verified, predicted;
+    bool modelled;   /* predicted from the keys' counts, without routing every row */
     bool is_control; /* its strategy is wrong on purpose, and a suite expects that */
     AnswerRecord answer, expected;
     NodesRecord nodes;

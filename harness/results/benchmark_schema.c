@@ -212,6 +212,7 @@ static bool is_wrong(const void *benchmark) {
 static const Schema PLANNED = {STRUCT_OF(Benchmark,
     {FIELD(Benchmark, strategy)},
     {FIELD(Benchmark, predicted), OPTIONAL},
+    {FIELD(Benchmark, modelled), OPTIONAL},
     {FIELD(Benchmark, is_control), OPTIONAL},
     {FIELD(Benchmark, verified), .when = is_measured},
     {"output_rows", offsetof(Benchmark, answer.output_rows), &schema_count, .when = fits},

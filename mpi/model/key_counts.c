@@ -2,12 +2,13 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/model/census/piles.h"
 
 #include <stdlib.h>
 
 static size_t rows_held(const Table *table) {
     size_t count = 0;
-    for (uint32_t shard = 0; shard < table->shard_count; shard++) {
+    for (uint32_t shard = 0; !table->model && shard < table->shard_count; shard++) {
         count += table->shards[shard].keyed.count;
     }
     return count;
@@ -24,18 +25,25 @@ static void count_side(KeyCounts *counts, const Table *table, Side side, bool ad
             size_t number = adds_keys ? key_index_add(&counts->index, key)
                                       : key_index_find(&counts->index, key);
             if (number != KEY_ABSENT) {
-                counts->rows[number][side] += rows_weight(rows, i);
+                counts->rows[number][side]++;
             }
         }
     }
 }
 
-uint64_t key_counts_bytes(const Table tables[SIDES]) {
-    uint64_t keys = min_u64(rows_held(&tables[LEFT]), rows_held(&tables[RIGHT]));
+uint64_t key_counts_bytes_for(uint64_t left_rows, uint64_t right_rows) {
+    uint64_t keys = min_u64(left_rows, right_rows);
     return keys * SIDES * sizeof(uint64_t) + (sizeof(KeySlot) << bits_for(2 * keys));
 }
 
+uint64_t key_counts_bytes(const Table tables[SIDES]) {
+    return key_counts_bytes_for(rows_held(&tables[LEFT]), rows_held(&tables[RIGHT]));
+}
+
 KeyCounts key_counts_take(const Table tables[SIDES]) {
+    if (tables[LEFT].model) {
+        return (KeyCounts){.pairs = piles_pairs(piles_of(&tables[LEFT]))};
+    }
     Side smaller = rows_held(&tables[LEFT]) < rows_held(&tables[RIGHT]) ? LEFT : RIGHT;
     KeyCounts counts = {.rows = memory_new(rows_held(&tables[smaller]), sizeof *counts.rows)};
     key_index_reserve(&counts.index, rows_held(&tables[smaller]));

@@ -12,8 +12,9 @@ typedef struct {
 
 /* The most memory that key_counts_take takes. */
 uint64_t key_counts_bytes(const Table tables[SIDES]);
+uint64_t key_counts_bytes_for(uint64_t left_rows, uint64_t right_rows);
 
-/* The tables hold the shards of all nodes. */
+/* The tables hold the shards of all nodes. Of modelled ones, only the pairs are counted. */
 KeyCounts key_counts_take(const Table tables[SIDES]);
 void key_counts_free(KeyCounts *counts);
 

@@ -6,7 +6,7 @@
 
 /* Returns the work of each node. Rows and bytes equal those of a real run that needs no blocks, and
  * the memory is a bound. Takes time linear in the tables' rows, however many copies or pairs they
- * make. */
+ * make. Modelled tables need no `counts`, and their figures are one draw of what chance decides. */
 Work *predict_work(const Table tables[SIDES], const KeyCounts *counts, const JoinSpec *spec,
                    const Plan *plan);
 

@@ -34,6 +34,12 @@ static uint64_t *find_keys(const Cluster *cluster, const uint64_t *keys, size_t 
     return found;
 }
 
+static uint64_t *find_modelled_keys(const KeyIndex *keys, const Table *other) {
+    uint64_t *found = memory_new(keys->count, sizeof *found);
+    other->model->count(other, keys, found);
+    return found;
+}
+
 double overlap_measure(const Cluster *cluster, const Table *table, uint64_t keyed_rows,
                        const Table *other, uint64_t seed) {
     Sample sample = {0};
@@ -46,7 +52,8 @@ double overlap_measure(const Cluster *cluster, const Table *table, uint64_t keye
     for (size_t i = 0; i < count; i++) {
         keys[key_index_add(&index, draws[i].key)] = draws[i].key;
     }
-    uint64_t *found = find_keys(cluster, keys, index.count, other);
+    uint64_t *found = other->model ? find_modelled_keys(&index, other)
+                                   : find_keys(cluster, keys, index.count, other);
     double hits = 0;
     double matching = 0;
     for (size_t i = 0; i < count; i++) {

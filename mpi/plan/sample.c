@@ -68,22 +68,21 @@ static void draw_by_id(Sample *sample, const Drawing *drawing, const Table *tabl
     free(drawn.rows);
 }
 
-/* Draws from a histogram as from the rows it stands for. */
-static void draw_weighted(Sample *sample, const Drawing *drawing, const Rows *rows) {
-    uint64_t run = 0;
-    uint64_t end = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        end += rows->weights[i];
-        uint64_t first_run = run;
-        while (drawn_place(drawing, run) < end) {
-            run++;
-        }
-        if (run > first_run) {
-            sample->draws =
-                memory_grow(sample->draws, &sample->capacity, sample->count + 1, sizeof(Draw));
-            add_draw(sample, drawing, rows->rows[i].key, run - first_run);
-        }
+/* Draws from the same places as draw_rows. */
+static void draw_modelled(Sample *sample, const Drawing *drawing, const Table *table) {
+    uint32_t shard = drawing->like.node;
+    uint64_t rows = table->shards[shard].keyed.count;
+    uint64_t runs = rows / drawing->stride;
+    runs += drawn_place(drawing, runs) < rows;
+    sample->draws =
+        memory_grow(sample->draws, &sample->capacity, sample->count + runs, sizeof(Draw));
+#pragma omp parallel for if (runs > 1024)
+    for (uint64_t run = 0; run < runs; run++) {
+        sample->draws[sample->count + run] =
+            (Draw){table->model->key_at(table, shard, drawn_place(drawing, run)), 1,
+                   drawing->like.node, drawing->like.side};
     }
+    sample->count += runs;
 }
 
 /* Replaces the draws from `first` on with the counts that a sketch of them can vouch for. */
@@ -126,8 +125,8 @@ void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride,
                            {.node = (uint16_t)node, .side = (uint16_t)side}};
         const Rows *rows = &table->shards[shard].keyed;
         size_t first = sample->count;
-        if (rows->weights) {
-            draw_weighted(sample, &drawing, rows);
+        if (table->model) {
+            draw_modelled(sample, &drawing, table);
         } else if (table->is_unordered) {
             draw_by_id(sample, &drawing, table, rows);
         } else {

@@ -210,8 +210,11 @@ static void count_exactly(const Cluster *cluster, const Table *table, Side side,
         key_index_add(&index, statistics->keys[i].key);
     }
     uint64_t *counts = memory_new(key_count, sizeof *counts);
+    if (table->model) {
+        table->model->count(table, &index, counts);
+    }
 #pragma omp parallel
-    {
+    if (!table->model) {
         /* Place 0 takes the keys that are not asked about, which spares a branch. */
         uint64_t *own = memory_new(key_count + 1, sizeof *own);
         for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {

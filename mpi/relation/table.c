@@ -19,6 +19,9 @@ void table_free(Table *table) {
     for (size_t block = 0; block < table->block_count; block++) {
         free(table->blocks[block].start);
     }
+    if (table->model) {
+        table->model->free(table->model);
+    }
     free(table->shards);
     free(table->blocks);
     *table = (Table){0};
@@ -30,6 +33,44 @@ uint64_t rows_total(const Rows *rows) {
         total += rows->weights[i];
     }
     return total;
+}
+
+bool table_has_weights(const Table *table) {
+    bool has = false;
+    for (const Shard *shard = table->shards; shard < table->shards + table->shard_count; shard++) {
+        has |= shard->keyed.weights || shard->nulls.weights;
+    }
+    return has;
+}
+
+/* The first id of a node's share under STORED_IN_ORDER, less one. */
+static uint64_t ordered_start(const Table *table, uint64_t node) {
+    return divide_up(node * table->total_rows, table->nodes);
+}
+
+uint64_t table_id_at(const Table *table, uint32_t node, uint64_t index) {
+    uint32_t nodes = table->nodes;
+    switch (table->storage) {
+    case STORED_REPLICATED:
+        return index + 1;
+    case STORED_IN_ORDER:
+        return ordered_start(table, node) + index + 1;
+    case STORED_ROUND_ROBIN:
+        return index * nodes + node + 1;
+    default:
+        return index * nodes + (node + nodes - node_of_run_start(index, nodes)) % nodes + 1;
+    }
+}
+
+size_t table_rows_on(const Table *table, uint32_t node) {
+    if (table->storage == STORED_REPLICATED) {
+        return table->total_rows;
+    }
+    if (table->storage == STORED_IN_ORDER) {
+        return ordered_start(table, node + (uint64_t)1) - ordered_start(table, node);
+    }
+    size_t whole_runs = table->total_rows / table->nodes;
+    return whole_runs + (table_id_at(table, node, whole_runs) <= table->total_rows);
 }
 
 void *table_take_tuples(Table *table, size_t bytes) {

@@ -1,6 +1,7 @@
 /* A relation as the datanodes store it. */
 #pragma once
 
+#include "kernels/base/key_index.h"
 #include "kernels/rows/partition.h"
 #include "kernels/rows/tuple.h"
 #include "mpi/relation/placement.h"
@@ -22,8 +23,7 @@ typedef enum {
 typedef struct {
     Row *rows;
     size_t count, capacity;
-    /* NULL, or for a huge histogram the number of table rows that each stands for. Only predictions
-     * take weights; a real join needs the rows themselves. */
+    /* NULL, or the number of table rows that each stands for: a histogram on its way to a model. */
     uint64_t *weights;
     uint64_t payload_bytes; /* of all that they stand for */
 } Rows;
@@ -62,9 +62,20 @@ typedef struct {
     size_t used, capacity;
 } TupleBlock;
 
+typedef struct Table Table;
+
+/* Answers for rows that are too many to hold, which only a prediction can use. */
+typedef struct TableModel {
+    /* The key of one of a shard's keyed rows. */
+    uint64_t (*key_at)(const Table *table, uint32_t shard, uint64_t place);
+    /* Adds how many rows have each of the keys. */
+    void (*count)(const Table *table, const KeyIndex *keys, uint64_t *rows);
+    void (*free)(struct TableModel *model);
+} TableModel;
+
 /* For a join each rank is one node and holds one shard. For a prediction a single rank holds the
  * shards of all nodes, or just one when they are all alike because the table is replicated. */
-typedef struct {
+struct Table {
     Storage storage;
     Distribution distribution;
     RowFormat format;
@@ -78,7 +89,8 @@ typedef struct {
     /* An operator's output, whose rows lie as its threads happened to make them. Its ids are
      * hashes, and samples are drawn by those. */
     bool is_unordered;
-} Table;
+    TableModel *model; /* if not NULL, the shards have their counts and no rows */
+};
 
 static inline uint64_t table_row_id(const Table *table, Row row) {
     return row_id(table->format.has_tuples, row);
@@ -96,6 +108,8 @@ static inline Partition rows_in_batches(const Rows *rows) {
 static inline uint32_t table_counted_shards(const Table *table) {
     return table->distribution.is_replicated && table->first_node > 0 ? 0 : table->shard_count;
 }
+
+bool table_has_weights(const Table *table);
 
 /* How many table rows these stand for. */
 uint64_t rows_total(const Rows *rows);
@@ -116,6 +130,11 @@ static inline uint32_t node_of_id(uint64_t id, uint32_t nodes) {
     uint32_t node = node_of_run_start((id - 1) / nodes, nodes) + (uint32_t)((id - 1) % nodes);
     return node < nodes ? node : node - nodes;
 }
+
+/* The id of a node's row number `index`, under a storage rule that goes by ids. It passes
+ * `total_rows` after the node's last. */
+uint64_t table_id_at(const Table *table, uint32_t node, uint64_t index);
+size_t table_rows_on(const Table *table, uint32_t node);
 
 /* The one node that answers for a row which `home` stores. Of a replicated table, each node answers
  * for a share. */

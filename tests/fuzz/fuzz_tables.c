@@ -65,7 +65,7 @@ static void join(const char *path, const FileOptions *options, bool by_name, Key
     Dataset dataset = {0};
     Error error = {0};
     if (load_files(&cluster, files, &(LoadRules){key_type, 2, GIB, .progress = ignore_progress},
-                   false, &dataset, &error) != STATUS_OK &&
+                   &dataset, &error) != STATUS_OK &&
         !error.message[0]) {
         abort();
     }

@@ -206,7 +206,7 @@ static void keys_match_by_value_or_ask(void **state) {
         LoadRules rules = {CASES[i].said.key_type, 1, GIB, .progress = ignore_progress};
         Dataset dataset = {0};
         Error error = {0};
-        char *result = load_files(&cluster, files, &rules, false, &dataset, &error) == STATUS_OK
+        char *result = load_files(&cluster, files, &rules, &dataset, &error) == STATUS_OK
                            ? count_matches(&dataset)
                            : memory_printf("%s", error.message);
         if (!strstr(result, CASES[i].expected)) {

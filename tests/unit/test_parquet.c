@@ -143,8 +143,8 @@ static void keys_match_by_their_own_types(void **state) {
         Dataset dataset = {0};
         Error error = {0};
         load_files(&alone, files,
-                   &(LoadRules){KEY_TYPE_DETECT, 1, GIB, .progress = ignore_progress}, false,
-                   &dataset, &error);
+                   &(LoadRules){KEY_TYPE_DETECT, 1, GIB, .progress = ignore_progress}, &dataset,
+                   &error);
         assert_string_equal(error.message, "");
         assert_int_equal(dataset.tables[LEFT].shards->keyed.rows->key ==
                              dataset.tables[RIGHT].shards->keyed.rows->key,

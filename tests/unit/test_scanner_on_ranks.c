@@ -193,8 +193,7 @@ static void rows_keep_their_numbers_and_payloads(void **state) {
         LoadRules rules = {KEY_TYPE_DETECT, (uint32_t)world.size, GIB, ignore_progress,
                            .split_bytes = 4000};
         Dataset dataset = {0};
-        assert_int_equal(load_files(&world, files, &rules, false, &dataset, &(Error){0}),
-                         STATUS_OK);
+        assert_int_equal(load_files(&world, files, &rules, &dataset, &(Error){0}), STATUS_OK);
         const Table *table = &dataset.tables[LEFT];
         const Rows *rows = &table->shards[0].keyed;
         uint64_t wrong = 0;

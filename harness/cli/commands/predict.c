@@ -66,6 +66,14 @@ static void predict_all(const JobCommand *command, Error *error) {
     const Job *job = &command->job;
     Result *result = command->recorder.result;
     uint64_t needed = key_counts_bytes(job->dataset.tables);
+    bool is_modelled = job->dataset.tables[LEFT].model;
+    if (command->request.method == (is_modelled ? METHOD_EXACT : METHOD_MODELLED)) {
+        error_set(error, STATUS_BAD_INPUT,
+                  is_modelled
+                      ? "--method exact needs the tables' rows, or their histograms"
+                      : "--method modelled needs a workload, or a histogram with --count-column");
+        return;
+    }
     if (needed > host_memory_share(job->cluster)) {
         error_set(error, STATUS_NO_MEMORY,
                   "counting the keys does not fit in memory: it needs %s besides the tables",
@@ -112,7 +120,7 @@ Status command_predict(const Cluster *cluster, int argc, char **argv, Error *err
     if (names_a_query(argc, argv)) {
         return command_predict_query(cluster, argc, argv, error);
     }
-    PredictCommand command = {.common.request = request_new()};
+    PredictCommand command = {.common = {.request = request_new(), .recorder.predicts = true}};
     Request *request = &command.common.request;
     Options options = {.usage = USAGE};
     const Option own[] = {

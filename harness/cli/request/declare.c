@@ -14,6 +14,7 @@ Request request_new(void) {
     Request request = {
         .seed = DEFAULT_SEED,
         .repetitions = 5,
+        .method = METHOD_BY_SIZE,
         .target = target_options_new(),
         .given = {
             .rows = {NOT_GIVEN, NOT_GIVEN}, .type = -1, .style = -1, .broadcast_side = SIDES}};

@@ -38,6 +38,12 @@ void print_join_heading(const Benchmark *record) {
 }
 
 void print_join_titles(const Benchmark *record) {
+    if (record->modelled) {
+        print_wrapped("",
+                      "MODELLED: the heaviest keys are planned and routed as in a run, and chance "
+                      "deals the others. Another --seed shows how much that matters.");
+        printf("\n");
+    }
     if (record->predicted) {
         printf("%-16s %10s %18s %12s %14s %18s\n", "predicted", "load ratio", "busiest node rows",
                "bytes sent", "memory/node", "output rows");
@@ -213,9 +219,10 @@ static void print_plan(const Benchmark *record) {
     const Execution *execution = &record->execution;
     const PlanRecord *plan = &execution->plan;
     printf("\n%s%s\n", record->strategy,
-           record->predicted  ? " (predicted)"
-           : record->verified ? " (verified)"
-                              : " (WRONG)");
+           record->modelled    ? " (predicted, modelled)"
+           : record->predicted ? " (predicted)"
+           : record->verified  ? " (verified)"
+                               : " (WRONG)");
     print_estimates(plan);
     printf("  Hash Join (%s), built on the %s side in %s partition(s)", record->join.type,
            plan->build_side, format_count(plan->partitions).text);

@@ -1,0 +1,169 @@
+/* Key numbers are taken in order, and each range of them gets its share of the rows. The first
+ * numbers are the heaviest and become piles. The others become classes, of ranges short enough for
+ * their keys to be alike. */
+#include "datasets/generate/modelled.h"
+
+#include "datasets/generate/key_rules.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "mpi/model/census/piles.h"
+#include "mpi/relation/store.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The heaviest keys get just the rows that they are expected to have. One of them often decides the
+ * load, and a draw of our own would on average be further from a run's. */
+enum { KEYS_AS_EXPECTED = 64 };
+
+/* How far through a side's keyed rows the numbers so far have come. */
+typedef struct {
+    uint64_t rows, rows_done;
+    double share_done;
+    bool is_drawn;
+} Progress;
+
+typedef struct {
+    const Generator *generator;
+    Table *tables;
+    Luck luck;
+    Progress sides[SIDES];
+    KeyClass *classes;
+    size_t class_count, capacity;
+} Modeller;
+
+static uint64_t key_of_row(const void *generator, Side side, uint64_t id) {
+    uint64_t key = 0;
+    generator_key(generator, side, id, &key);
+    return key;
+}
+
+static uint64_t share_of(uint64_t rows, double share) {
+    return (uint64_t)((double)rows * fmin(fmax(share, 0), 1) + 0.5);
+}
+
+static void open_side(Modeller *modeller, Side side, Storage storage, Placement placement) {
+    const Workload *workload = &modeller->generator->workload;
+    Drawn drawn = workload->keys[side]->drawn;
+    bool is_drawn =
+        drawn == DRAWN_ALWAYS || (drawn == DRAWN_UNLESS_SORTED && workload->style != KEYS_SORTED);
+    Table *table = &modeller->tables[side];
+    *table = store_open(&(Cluster){.size = 1}, storage,
+                        (RowFormat){false, workload->payload_bytes[side]}, placement.nodes);
+    table->distribution.placement = placement;
+    table->total_rows = workload->rows[side];
+    Generator *copy = memory_new(1, sizeof *copy);
+    *copy = *modeller->generator;
+    /* A key's consecutive rows are consecutive no more once some have been picked out. */
+    bool is_picked = side == LEFT && (workload->has_nulls || workload->unmatched_share > 0);
+    piles_open(table, !is_drawn && drawn != DRAWN_IF_HEAVY && !is_picked,
+               (RowSource){key_of_row, copy});
+    double null_share = workload->is_half_null ? 0.5 : workload->null_share;
+    uint64_t nulls = side == LEFT ? share_of(table->total_rows, null_share) : 0;
+    piles_add_nulls(table, (Pile){NULL_KEY, nulls, .home = ANY_NODE});
+    modeller->sides[side] = (Progress){table->total_rows - nulls, .is_drawn = is_drawn};
+}
+
+/* The rows of the numbers that come next, up to `number`. */
+static uint64_t take_rows(Modeller *modeller, Side side, uint64_t number) {
+    const Generator *generator = modeller->generator;
+    Progress *progress = &modeller->sides[side];
+    double share = generator->workload.keys[side]->share_up_to(generator, side, number);
+    uint64_t left = progress->rows - progress->rows_done;
+    uint64_t expected = share_of(progress->rows, share);
+    uint64_t rows = expected - min_u64(expected, progress->rows_done);
+    if (progress->is_drawn && number > KEYS_AS_EXPECTED && left) {
+        rows =
+            luck_count(&modeller->luck, left,
+                       share < 1 ? (share - progress->share_done) / (1 - progress->share_done) : 1);
+    }
+    progress->rows_done += rows;
+    progress->share_done = share;
+    return rows;
+}
+
+static uint64_t take_unmatched(Modeller *modeller, uint64_t number, uint64_t *rows) {
+    double share = modeller->generator->workload.unmatched_share;
+    uint64_t unmatched = number > KEYS_AS_EXPECTED ? luck_count(&modeller->luck, *rows, share)
+                                                   : share_of(*rows, share);
+    *rows -= unmatched;
+    return unmatched;
+}
+
+static void add_piles(Modeller *modeller, Side side, uint64_t number) {
+    const Generator *generator = modeller->generator;
+    const Progress *progress = &modeller->sides[side];
+    Table *table = &modeller->tables[side];
+    uint64_t first = share_of(table->total_rows, progress->share_done);
+    uint64_t rows = take_rows(modeller, side, number);
+    const KeyRule *rule = generator->workload.keys[side];
+    bool is_in_order = !progress->is_drawn && rule->drawn != DRAWN_IF_HEAVY;
+    uint64_t last = is_in_order ? share_of(table->total_rows, progress->share_done) : first;
+    if (generator->workload.unmatched_share > 0) {
+        uint64_t twin = generator_spell(generator, generator_twin(generator, number));
+        uint64_t unmatched = side == LEFT ? take_unmatched(modeller, number, &rows) : 0;
+        piles_add_within(table, (Pile){twin, unmatched, .home = ANY_NODE}, first, last);
+    }
+    Pile pile = {generator_spell(generator, number), rows, .home = ANY_NODE};
+    if (rule->id_of && rows == 1) {
+        /* Where that row lies, all its partners' pairs may come out. */
+        pile.home = store_node_of(table, pile.key, rule->id_of(generator, side, number));
+        first = last;
+    }
+    piles_add_within(table, pile, first, last);
+}
+
+static void add_class(Modeller *modeller, KeyClass class) {
+    if (class.rows[LEFT] || class.rows[RIGHT]) {
+        modeller->classes = memory_grow(modeller->classes, &modeller->capacity,
+                                        modeller->class_count + 1, sizeof class);
+        modeller->classes[modeller->class_count++] = class;
+    }
+}
+
+static void add_range(Modeller *modeller, uint64_t done, uint64_t last) {
+    KeyClass class = {.keys = last - done};
+    for (Side side = LEFT; side < SIDES; side++) {
+        class.rows[side] = take_rows(modeller, side, last);
+        class.at_random[side] = modeller->sides[side].is_drawn;
+    }
+    KeyClass twins = class;
+    twins.rows[LEFT] = take_unmatched(modeller, last, &class.rows[LEFT]);
+    twins.rows[RIGHT] = 0;
+    add_class(modeller, class);
+    add_class(modeller, twins);
+}
+
+/* A range ends where the keys' weights may jump. */
+static uint64_t end_of_range(const Generator *generator, uint64_t done) {
+    const uint64_t edges[] = {generator->workload.hot_count, generator->key_count};
+    uint64_t end = done + done / 4;
+    for (size_t i = 0; i < LENGTH(edges); i++) {
+        end = edges[i] > done ? min_u64(end, edges[i]) : end;
+    }
+    return end;
+}
+
+static bool has_rows_left(const Modeller *modeller) {
+    return modeller->sides[LEFT].rows_done < modeller->sides[LEFT].rows ||
+           modeller->sides[RIGHT].rows_done < modeller->sides[RIGHT].rows;
+}
+
+void generate_modelled_tables(const Generator *generator, const Storage storages[SIDES],
+                              Placement placement, uint64_t seed, Table tables[SIDES]) {
+    Modeller modeller = {generator, tables, .luck = luck_open(seed, LUCK_OF_COUNTS)};
+    for (Side side = LEFT; side < SIDES; side++) {
+        open_side(&modeller, side, storages[side], placement);
+    }
+    uint64_t done = 0;
+    for (; done < KEYS_WORTH_LISTING && has_rows_left(&modeller); done++) {
+        add_piles(&modeller, LEFT, done + 1);
+        add_piles(&modeller, RIGHT, done + 1);
+    }
+    for (uint64_t end = 0; has_rows_left(&modeller); done = end) {
+        end = end_of_range(generator, done);
+        add_range(&modeller, done, end);
+    }
+    piles_close(tables, modeller.classes, modeller.class_count, seed);
+    free(modeller.classes);
+}

@@ -1,0 +1,298 @@
+/* A pile goes where the real router sends its key. A class has no keys to ask about, so it is dealt
+ * to the nodes as a hash would deal it. */
+#include "mpi/model/census/pile_routes.h"
+
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "mpi/model/census/lots.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    Prediction *prediction;
+    const Piles *piles;
+    Route route;
+    Lots lots;
+    /* A filter is built if all its keys are known. Otherwise chance lets this share of the keys
+     * without a partner through. */
+    Bloom filter;
+    double strays;
+} Router;
+
+/* Words differ in how many keys they have, and a key's four bits may coincide. */
+static double share_of_strays(double keys, uint32_t words) {
+    enum { SATURATED = 200 };
+    double mean = keys / words;
+    double share = 0;
+    double chance = exp(-mean);
+    for (int count = 1; count < 2 * SATURATED; count++) {
+        chance *= mean / count;
+        double set = 1 - pow(63.0 / 64, 4 * count);
+        share += chance * pow(set, 4);
+    }
+    return mean < SATURATED ? share : 1;
+}
+
+static void make_filter(Router *router) {
+    const Plan *plan = router->prediction->plan;
+    Side source = other_side(router->route.side);
+    const Piles *piles = piles_of(&router->prediction->tables[source]);
+    uint32_t words = plan->inputs[router->route.side].filter_words;
+    double keys = 0;
+    for (size_t i = 0; i < piles->class_count; i++) {
+        keys += (double)piles->classes[i].keys * key_class_presence(&piles->classes[i], source);
+    }
+    if (words && piles->class_count == 0) {
+        router->filter = (Bloom){memory_new(words, sizeof(uint64_t)), words};
+    }
+    for (const Pile *pile = piles->items; words && pile < piles->items + piles->count; pile++) {
+        keys += pile->rows > 0;
+        if (pile->rows && router->filter.words) {
+            bloom_add(&router->filter, batch_of(&(Row){pile->key, 1}, 1));
+        }
+    }
+    router->strays = words ? share_of_strays(keys, words) : 1;
+}
+
+static void route_pile(Router *router, const Pile *pile, bool is_stopped, uint32_t node) {
+    Prediction *prediction = router->prediction;
+    const Plan *plan = prediction->plan;
+    Side side = router->route.side;
+    Lot lot = {pile->rows,
+               pile->rows * pile->row_bytes,
+               prediction_brings_pairs(prediction, side, pile->key) ? pile->rows * pile->partners
+                                                                    : 0,
+               prediction_emits_alone(prediction, side, pile->partners) ? pile->rows : 0,
+               pile->home,
+               router->piles->is_ordered ? pile->rows - pile->rows % plan->nodes : 0};
+    const HotKey *hot = plan_routes_hot(plan, side) ? plan_hot_key(plan, pile->key) : NULL;
+    if (plan_copies_all(plan, side)) {
+        prediction_add_to_group(prediction, side, plan->nodes, pile->key, lot.rows);
+        lots_send_to_all(&router->lots, lot);
+    } else if (is_stopped) {
+        lots_stop(&router->lots, lot);
+    } else if (hot ? hot->stays[side] : router->route.way == WAY_HOME) {
+        bool is_loose = pile->home == ANY_NODE;
+        prediction_add_to_group(prediction, side, is_loose ? plan->nodes : pile->home, pile->key,
+                                is_loose ? lot.rows / plan->nodes : lot.rows);
+        lots_keep(&router->lots, lot);
+    } else if (hot) {
+        lots_send_to_grid(&router->lots, lot, hot);
+    } else {
+        prediction_add_to_group(prediction, side, node, pile->key, lot.rows);
+        lots_send(&router->lots, lot, node);
+    }
+}
+
+static void route_piles(Router *router, const Pile *piles, size_t count) {
+    LINE_ALIGNED Row rows[BATCH_ROOM];
+    LINE_ALIGNED uint64_t lacking[BATCH_ROOM];
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = (Row){piles[i].key, 1};
+        lacking[i] = !piles[i].partners &&
+                     luck_fraction(hash_seeded(router->piles->seed, rows[i].key)) >= router->strays;
+    }
+    if (router->filter.words) {
+        bloom_test(&router->filter, batch_of(rows, count), lacking);
+    }
+    Routed routed;
+    route_place(&router->route, batch_of(rows, count), &routed);
+    for (size_t i = 0; i < count; i++) {
+        if (piles[i].rows) {
+            route_pile(router, &piles[i], lacking[i], routed.nodes[i]);
+        }
+    }
+}
+
+/* How many buckets each node has, and how many of those it had under the table's placement. */
+typedef struct {
+    uint64_t *all, *kept;
+} Buckets;
+
+static Buckets count_buckets(const Router *router) {
+    const Placement *placement = &router->prediction->plan->placement;
+    const Table *table = &router->prediction->tables[router->route.side];
+    uint64_t *counts = memory_new(2 * (size_t)placement->nodes, sizeof *counts);
+    Buckets buckets = {counts, counts + placement->nodes};
+    bool is_hashed = router->route.way == WAY_BY_KEY;
+    bool is_alike = table->storage == STORED_BY_KEY &&
+                    (!is_hashed || table->distribution.placement.function == placement->function);
+    for (uint32_t bucket = 0; bucket < placement->nodes * BUCKETS_PER_NODE; bucket++) {
+        uint32_t first = bucket / BUCKETS_PER_NODE;
+        uint32_t node =
+            is_hashed && placement->bucket_nodes ? placement->bucket_nodes[bucket] : first;
+        buckets.all[node]++;
+        buckets.kept[node] += is_alike && node == first;
+    }
+    return buckets;
+}
+
+static void route_lot(Router *router, Lot lot, bool is_stopped, uint32_t node) {
+    if (plan_copies_all(router->prediction->plan, router->route.side)) {
+        lots_send_to_all(&router->lots, lot);
+    } else if (is_stopped) {
+        lots_stop(&router->lots, lot);
+    } else if (router->route.way == WAY_HOME) {
+        lots_keep(&router->lots, lot);
+    } else {
+        lots_send(&router->lots, lot, node);
+    }
+}
+
+/* Routes rows of a class that hash to `node`: those that it stores, and then the loose ones. */
+static void route_class_rows(Router *router, const Buckets *buckets, uint32_t node, Lot lot,
+                             bool is_stopped) {
+    Lots *lots = &router->lots;
+    uint64_t row_bytes = format_widest(router->route.format);
+    uint64_t stored =
+        min_u64(luck_part(&lots->luck, lot.rows, buckets->kept[node], buckets->all[node]),
+                lots->room[node]);
+    if (stored) {
+        Lot own = {stored, stored * row_bytes, luck_part(&lots->luck, lot.pairs, stored, lot.rows),
+                   lot.alone ? stored : 0, .home = node};
+        lots->room[node] -= stored;
+        route_lot(router, own, is_stopped, node);
+        lot = (Lot){lot.rows - stored, .pairs = lot.pairs - own.pairs,
+                    .alone = lot.alone - own.alone};
+    }
+    lot.bytes = lot.rows * row_bytes;
+    lot.home = ANY_NODE;
+    route_lot(router, lot, is_stopped, node);
+}
+
+/* `class` is the part of one that hashes to `node`. */
+static void route_class(Router *router, const Buckets *buckets, uint32_t node, KeyClass class) {
+    const Prediction *prediction = router->prediction;
+    Side side = router->route.side;
+    Luck *luck = &router->lots.luck;
+    uint64_t pairs = luck_part(luck, class.rows[LEFT], class.rows[RIGHT], class.keys);
+    double present = key_class_presence(&class, other_side(side)) * (double)class.keys;
+    uint64_t matched = luck_part(luck, class.rows[side], (uint64_t)(present + 0.5), class.keys);
+    matched = clamp_u64(matched, pairs > 0, pairs);
+    uint64_t strays = luck_count(luck, class.rows[side] - matched, router->strays);
+    uint64_t stopped = class.rows[side] - matched - strays;
+    bool keeps_unmatched = prediction_emits_alone(prediction, side, 0);
+    bool brings_pairs = prediction->budget.semantics.emits_pairs &&
+                        (side == LEFT || plan_copies_all(prediction->plan, LEFT));
+    route_class_rows(router, buckets, node,
+                     (Lot){matched, .pairs = brings_pairs ? pairs : 0,
+                           .alone = prediction_emits_alone(prediction, side, 1) ? matched : 0},
+                     false);
+    route_class_rows(router, buckets, node, (Lot){strays, .alone = keeps_unmatched ? strays : 0},
+                     false);
+    route_class_rows(router, buckets, node, (Lot){stopped, .alone = keeps_unmatched ? stopped : 0},
+                     true);
+}
+
+static void route_classes(Router *router) {
+    const Piles *piles = router->piles;
+    uint32_t nodes = router->prediction->plan->nodes;
+    Buckets buckets = count_buckets(router);
+    ClassParts parts = class_parts_new(nodes);
+    for (size_t number = 0; number < piles->class_count; number++) {
+        KeyClass part = piles->classes[number];
+        key_class_hash(piles->classes, number, piles->seed, (Shares){buckets.all, nodes}, &parts);
+        for (uint32_t node = 0; node < nodes; node++) {
+            part.keys = parts.keys[node];
+            part.rows[LEFT] = parts.rows[LEFT][node];
+            part.rows[RIGHT] = parts.rows[RIGHT][node];
+            if (part.rows[piles->side]) {
+                route_class(router, &buckets, node, part);
+            }
+        }
+    }
+    class_parts_free(&parts);
+    free(buckets.all);
+}
+
+static void add_nulls(NodeCounts *node, Side side, uint64_t rows, uint64_t received_bytes) {
+    node->nulls[side] += rows;
+    node->output_rows += rows;
+    node->null_bytes_received += received_bytes;
+}
+
+/* Wholly NULL keys hash to one node. Others, and all that go by their ids, fall anywhere. */
+static void route_null_rows(Prediction *prediction, Side side, Luck *luck) {
+    const Table *table = &prediction->tables[side];
+    uint32_t nodes = prediction->plan->nodes;
+    Route route = route_nulls(prediction->plan, side, 0);
+    Routed routed;
+    route_place(&route, batch_of(&(Row){NULL_KEY, 1}, 1), &routed);
+    Amount scattered = {0};
+    for (uint32_t home = 0; home < nodes; home++) {
+        const Shard *shard = &table->shards[home % table->shard_count];
+        uint64_t rows = shard->nulls.count;
+        if (table->distribution.is_replicated) {
+            rows = share_start(rows, home + 1, nodes) - share_start(rows, home, nodes);
+        }
+        uint64_t row_bytes = sizeof(Row) + shard->nulls.payload_bytes / max_u64(rows, 1);
+        uint64_t apart = route.is_local           ? 0
+                         : route.way == WAY_BY_ID ? rows
+                                                  : shard->partly_null_rows;
+        uint32_t node = route.is_local ? home : routed.nodes[0];
+        uint64_t bytes = node == home ? 0 : (rows - apart) * row_bytes;
+        uint64_t leaving = apart - luck_count(luck, apart, 1.0 / nodes);
+        add_nulls(&prediction->nodes[node], side, rows - apart, bytes);
+        add_nulls(&prediction->nodes[home], side, apart - leaving, 0);
+        prediction->nodes[home].bytes_sent += bytes + leaving * row_bytes;
+        scattered = (Amount){scattered.rows + leaving, scattered.bytes + leaving * row_bytes, 0};
+    }
+    uint64_t *parts = memory_new(nodes, sizeof *parts);
+    luck_deal(luck, scattered.rows, (Shares){NULL, nodes}, parts);
+    for (uint32_t node = 0; node < nodes; node++) {
+        add_nulls(&prediction->nodes[node], side, parts[node],
+                  luck_part(luck, scattered.bytes, parts[node], scattered.rows));
+    }
+    free(parts);
+}
+
+static void route_side(Prediction *prediction, Side side, Luck *luck) {
+    Router router = {prediction, piles_of(&prediction->tables[side]),
+                     .route = route_keyed(prediction->plan, side, 0, NULL, prediction->seed),
+                     .lots = lots_open(prediction, side, *luck)};
+    router.route.has_hot_keys = false; /* a pile of them has many ids, and takes many ways */
+    make_filter(&router);
+    for (size_t done = 0; done < router.piles->count; done += BATCH_ROWS) {
+        route_piles(&router, router.piles->items + done,
+                    min_u64(router.piles->count - done, BATCH_ROWS));
+    }
+    route_classes(&router);
+    lots_close(&router.lots);
+    *luck = router.lots.luck;
+    if (prediction->budget.semantics.keeps_nulls[side]) {
+        route_null_rows(prediction, side, luck);
+    }
+    free(router.filter.words);
+}
+
+/* The build rows whose keys are not known fall on the groups of partitions by chance. */
+static void fill_groups(const Prediction *prediction, Luck *luck) {
+    uint32_t nodes = prediction->plan->nodes;
+    Side side = prediction->budget.build_side;
+    uint64_t sizes[PARTITION_GROUPS];
+    for (size_t group = 0; group < PARTITION_GROUPS; group++) {
+        sizes[group] =
+            (prediction->budget.partitions + PARTITION_GROUPS - 1 - group) / PARTITION_GROUPS;
+    }
+    for (uint32_t node = 0; node < nodes; node++) {
+        uint64_t rows = prediction->nodes[node].keyed[side] + prediction->nodes[nodes].keyed[side];
+        for (size_t group = 0; group < PARTITION_GROUPS; group++) {
+            rows -=
+                min_u64(rows, prediction->groups[node][group] + prediction->groups[nodes][group]);
+        }
+        uint64_t parts[PARTITION_GROUPS];
+        luck_deal(luck, rows, (Shares){sizes, PARTITION_GROUPS}, parts);
+        for (size_t group = 0; group < PARTITION_GROUPS; group++) {
+            prediction->groups[node][group] += parts[group];
+        }
+    }
+}
+
+void pile_routes_count(Prediction *prediction) {
+    Luck luck = luck_open(prediction->seed, LUCK_OF_ROUTING);
+    route_side(prediction, LEFT, &luck);
+    route_side(prediction, RIGHT, &luck);
+    prediction_add_copies(prediction);
+    fill_groups(prediction, &luck);
+}
