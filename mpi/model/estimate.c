@@ -14,12 +14,7 @@ double estimate_key_output(const Semantics *semantics, const KeyFacts *key) {
 }
 
 double estimate_cold_output(const Semantics *semantics, const TableFacts tables[SIDES]) {
-    if (!semantics->emits_pairs) {
-        return tables[LEFT].cold_rows;
-    }
-    /* The textbook guess: the side with fewer distinct keys finds them all in the other. */
-    return fmin(tables[LEFT].cold_rows * tables[RIGHT].cold_repeats,
-                tables[RIGHT].cold_rows * tables[LEFT].cold_repeats);
+    return semantics->emits_pairs ? cold_pairs(tables) : tables[LEFT].cold_rows;
 }
 
 /* Counts of rows on a node, which need not be whole. */

@@ -12,12 +12,16 @@ static const uint64_t LARGEST_FILTER = 256 * MIB;
 /* These cost nothing, and make the filter of a small table all but exact. */
 enum { SPARE_FILTER_WORDS = 256 };
 
-/* Both sides hashed by our own function, unless they are placed alike already. */
+/* Both sides are hashed by their database's function if it is known, or if they are placed alike
+ * already, and else by our own. */
 static Placement common_placement(const Statistics *statistics) {
     const Distribution *left = &statistics->tables[LEFT].distribution;
     bool alike = left->columns == BY_KEY && !left->placement.bucket_nodes &&
                  distribution_satisfies(&statistics->tables[RIGHT].distribution, left);
-    return (Placement){alike ? left->placement.function : &placement_hash, statistics->nodes, NULL};
+    return (Placement){alike || (left->placement.function && left->placement.function->place)
+                           ? left->placement.function
+                           : &placement_hash,
+                       statistics->nodes, NULL};
 }
 
 Plan plan_open(const Statistics *statistics) {
@@ -26,6 +30,7 @@ Plan plan_open(const Statistics *statistics) {
                             {statistics->tables[RIGHT], .filter_passes = 1}},
                  .placement = common_placement(statistics),
                  .sampled_rows = statistics->sampled_rows,
+                 .is_counted = statistics->is_counted,
                  .statistics_bytes = statistics->bytes};
     for (Side side = LEFT; side < SIDES; side++) {
         if (statistics->tables[side].distribution.is_replicated) {
@@ -39,6 +44,7 @@ Plan plan_open(const Statistics *statistics) {
 void plan_free(Plan *plan) {
     free(plan->placement.bucket_nodes);
     free(plan->hot_keys);
+    rankings_free(&plan->rankings);
     hash_table_free(&plan->hot_table);
     key_index_free(&plan->hot_index);
     *plan = (Plan){0};
@@ -83,6 +89,7 @@ static HotKey *add_hot_key(Plan *plan, const KeyFacts *key, uint32_t first_node,
                                       .first_node = first_node,
                                       .lines = {lines[LEFT], lines[RIGHT]},
                                       .stays = {staying == LEFT, staying == RIGHT},
+                                      .ranking = key->ranking,
                                       .rows = {key->rows[LEFT], key->rows[RIGHT]}};
     return &plan->hot_keys[number];
 }

@@ -36,6 +36,7 @@ typedef struct {
     uint32_t first_node;
     uint32_t lines[SIDES];
     bool stays[SIDES];  /* this side has P lines from node 0, and a row picks its own node's */
+    uint32_t ranking;   /* as in KeyFacts */
     double rows[SIDES]; /* as estimated */
 } HotKey;
 
@@ -57,6 +58,7 @@ typedef struct {
     size_t hot_capacity;
     KeyIndex hot_index;  /* numbers them, and holds their count */
     HashTable hot_table; /* the same from 1, for whole batches, once the plan is closed */
+    Rankings rankings;
 
     bool splits_groups; /* an aggregate's: whatever a strategy asks for, a grid is one line, and no
                            hot row stays */
@@ -66,6 +68,7 @@ typedef struct {
     size_t estimate_count, chosen;
 
     uint64_t sampled_rows;
+    bool is_counted; /* a recount has scanned both tables */
     size_t statistics_bytes;
 } Plan;
 

@@ -10,7 +10,7 @@ static Route route_open(const Plan *plan, Side side, uint32_t home) {
 Route route_keyed(const Plan *plan, Side side, uint32_t home, const Bloom *filter, uint64_t seed) {
     Route route = route_open(plan, side, home);
     route.filter = plan->inputs[side].filter_words ? filter : NULL;
-    route.salt = hash_seeded(seed, side);
+    route.salt = ranking_salt(seed, side);
     route.is_local = plan_keeps_local(plan, side);
     route.has_hot_keys = plan_routes_hot(plan, side);
     if (!plan_keeps_cold_rows(plan, side)) {
@@ -52,11 +52,10 @@ Batch route_select(const Route *route, Batch batch, Row *space, RowConsumer stop
     return batch_of(space, loops->select(batch, values, UINT64_MAX, false, space));
 }
 
-/* The line that a hot row picks. Multiples of the golden ratio deal consecutive ids as evenly as
- * round robin, and need no counter that would depend on threads. */
 static inline uint32_t line_of(const Route *route, const HotKey *hot, Row row) {
-    uint64_t id = row_id(route->format.has_tuples, row);
-    return hash_pick((id + route->salt) * 0x9e3779b97f4a7c15U, hot->lines[route->side]);
+    uint64_t hash = ranking_hash(route->salt, row_id(route->format.has_tuples, row));
+    return ranking_line(rankings_get(&route->plan->rankings, hot->ranking, route->side), hash,
+                        hot->lines[route->side]);
 }
 
 static void place_hot_rows(const Route *shared_route, Batch batch, Routed *routed) {

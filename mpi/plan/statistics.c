@@ -6,14 +6,18 @@
 #include "kernels/base/key_index.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/plan/overlap.h"
 #include "mpi/plan/sample.h"
+#include "mpi/plan/survey/overlap.h"
+#include "mpi/plan/survey/recount.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* Fewer hits than this say little about a key. */
 enum { FREQUENT_HITS = 6 };
+
+/* These do make a key worth counting, if a recount is taken anyway. */
+enum { SUSPECT_HITS = 3 };
 
 /* With this many, a key that weighs a thirtieth of a node's share is all but sure to be counted. */
 enum { EXACT_OUTPUT_HITS = 96 };
@@ -165,77 +169,13 @@ static double rows_from_hits(uint32_t hits, uint64_t stride) {
     return hits > 1 || stride == 1 ? (double)hits * (double)stride : 1;
 }
 
+/* A key that repeats on both sides makes many pairs, so then its hits count together. */
 static bool is_frequent(const Tally *tally, const uint64_t strides[SIDES]) {
-    return tally->sides[LEFT].hits >= (strides[LEFT] == 1 ? 2 : FREQUENT_HITS) ||
-           tally->sides[RIGHT].hits >= (strides[RIGHT] == 1 ? 2 : FREQUENT_HITS);
-}
-
-/* The keys to describe come first in `tallies`, if the user listed them. */
-static void describe_keys(const Cluster *cluster, const Tallies *tallies, size_t listed,
-                          const uint64_t strides[SIDES], Statistics *statistics) {
-    KeyFacts *keys = memory_new(tallies->index.count, sizeof *keys);
-    size_t count = 0;
-    uint64_t cold_pairs[SIDES] = {0};
-    for (size_t i = 0; i < tallies->index.count; i++) {
-        const Tally *tally = &tallies->items[i];
-        bool described = listed == KEY_ABSENT ? is_frequent(tally, strides) : i < listed;
-        keys[count].key = tally->key;
-        for (Side side = LEFT; side < SIDES; side++) {
-            const Hits *hits = &tally->sides[side];
-            keys[count].rows[side] = rows_from_hits(hits->hits, strides[side]);
-            keys[count].even[side] =
-                stored_evenly(hits, &statistics->tables[side], statistics->nodes);
-            cold_pairs[side] += described ? 0 : (uint64_t)hits->hits * hits->hits - hits->hits;
-        }
-        count += described;
-    }
-    Bytes all = cluster_gather_all(cluster, keys, count * sizeof *keys);
-    free(keys);
-    statistics->keys = all.data;
-    statistics->key_count = all.size / sizeof(KeyFacts);
-    cluster_sum(cluster, cold_pairs, SIDES);
-    for (Side side = LEFT; side < SIDES; side++) {
-        /* For now the pairs of rows that share a cold key; describe_cold_keys divides it. */
-        statistics->tables[side].cold_repeats =
-            (double)cold_pairs[side] * (double)strides[side] * (double)strides[side];
-    }
-}
-
-static void count_exactly(const Cluster *cluster, const Table *table, Side side,
-                          Statistics *statistics) {
-    KeyIndex index = {0};
-    size_t key_count = statistics->key_count;
-    key_index_reserve(&index, 4 * key_count);
-    for (size_t i = 0; i < key_count; i++) {
-        key_index_add(&index, statistics->keys[i].key);
-    }
-    uint64_t *counts = memory_new(key_count, sizeof *counts);
-    if (table->model) {
-        table->model->count(table, &index, counts);
-    }
-#pragma omp parallel
-    if (!table->model) {
-        /* Place 0 takes the keys that are not asked about, which spares a branch. */
-        uint64_t *own = memory_new(key_count + 1, sizeof *own);
-        for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
-            const Rows *rows = &table->shards[shard].keyed;
-#pragma omp for nowait
-            for (size_t i = 0; i < rows->count; i++) {
-                own[key_index_find(&index, rows->rows[i].key) + 1] += rows_weight(rows, i);
-            }
-        }
-#pragma omp critical
-        for (size_t i = 0; i < key_count; i++) {
-            counts[i] += own[i + 1];
-        }
-        free(own);
-    }
-    cluster_sum(cluster, counts, key_count);
-    for (size_t i = 0; i < key_count; i++) {
-        statistics->keys[i].rows[side] = (double)counts[i];
-    }
-    free(counts);
-    key_index_free(&index);
+    uint32_t left = tally->sides[LEFT].hits;
+    uint32_t right = tally->sides[RIGHT].hits;
+    return left >= (strides[LEFT] == 1 ? 2 : FREQUENT_HITS) ||
+           right >= (strides[RIGHT] == 1 ? 2 : FREQUENT_HITS) ||
+           (left > 1 && right > 1 && left + right >= FREQUENT_HITS);
 }
 
 static int compare_by_rows(const void *a, const void *b) {
@@ -246,13 +186,54 @@ static int compare_by_rows(const void *a, const void *b) {
                      : (first->key > second->key) - (first->key < second->key);
 }
 
-static void describe_cold_keys(Statistics *statistics, Side side) {
-    TableFacts *facts = &statistics->tables[side];
-    for (size_t i = 0; i < statistics->key_count; i++) {
-        facts->cold_rows -= statistics->keys[i].rows[side];
+/* Sorts the keys first, so that every sum over them is the same on any number of ranks. */
+static void describe_cold_keys(Statistics *statistics) {
+    qsort(statistics->keys, statistics->key_count, sizeof(KeyFacts), compare_by_rows);
+    for (Side side = LEFT; side < SIDES; side++) {
+        TableFacts *facts = &statistics->tables[side];
+        double rows = (double)facts->keyed_rows;
+        for (size_t i = 0; i < statistics->key_count; i++) {
+            rows -= statistics->keys[i].rows[side];
+        }
+        facts->cold_rows = fmax(rows, 0);
+        facts->cold_repeats = 1 + facts->sharing_pairs / fmax(rows, 1);
     }
-    facts->cold_rows = fmax(facts->cold_rows, 0);
-    facts->cold_repeats = 1 + facts->cold_repeats / fmax(facts->cold_rows, 1);
+}
+
+/* The keys to describe come first in `tallies`, if the user listed them. */
+static void describe_keys(const Cluster *cluster, const Tallies *tallies, size_t listed,
+                          const uint64_t strides[SIDES], bool lists_suspects,
+                          Statistics *statistics) {
+    KeyFacts *keys = memory_new(tallies->index.count, sizeof *keys);
+    size_t count = 0;
+    uint64_t sharing[SIDES] = {0};
+    for (size_t i = 0; i < tallies->index.count; i++) {
+        const Tally *tally = &tallies->items[i];
+        bool is_suspect =
+            lists_suspects && tally->sides[LEFT].hits + tally->sides[RIGHT].hits >= SUSPECT_HITS;
+        bool described =
+            listed == KEY_ABSENT ? is_suspect || is_frequent(tally, strides) : i < listed;
+        keys[count].key = tally->key;
+        for (Side side = LEFT; side < SIDES; side++) {
+            const Hits *hits = &tally->sides[side];
+            keys[count].rows[side] = rows_from_hits(hits->hits, strides[side]);
+            keys[count].even[side] =
+                stored_evenly(hits, &statistics->tables[side], statistics->nodes);
+            sharing[side] += described ? 0 : (uint64_t)hits->hits * hits->hits - hits->hits;
+        }
+        count += described;
+    }
+    Bytes all = cluster_gather_all(cluster, keys, count * sizeof *keys);
+    free(keys);
+    free(statistics->keys);
+    statistics->keys = all.data;
+    statistics->key_count = all.size / sizeof(KeyFacts);
+    cluster_sum(cluster, sharing, SIDES);
+    for (Side side = LEFT; side < SIDES; side++) {
+        statistics->tables[side].sharing_pairs =
+            (double)sharing[side] * (double)strides[side] * (double)strides[side];
+    }
+    describe_cold_keys(statistics);
 }
 
 /* Enters this rank's share of the user's keys, and returns how many; KEY_ABSENT without a list. */
@@ -289,23 +270,29 @@ static size_t gathering_bytes(const Cluster *cluster, Bytes draws, const Tallies
     return most;
 }
 
-static void find_frequent_keys(const Cluster *cluster, const Table tables[SIDES],
+/* Returns whether they should be counted. */
+static bool find_frequent_keys(const Cluster *cluster, const Table tables[SIDES],
                                const Survey *survey, Statistics *statistics) {
     uint64_t strides[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
-        strides[side] = stride_for(survey, statistics, side);
+        strides[side] = statistics->tables[side].stride = stride_for(survey, statistics, side);
         statistics->sampled_rows += statistics->tables[side].keyed_rows / strides[side];
     }
     Bytes draws = draw_and_deal(cluster, tables, survey, strides);
     Tallies tallies = {0};
     size_t listed = tally_listed(cluster, survey, &tallies);
     tally_repeated(&tallies, draws.data, draws.size / sizeof(Draw));
-    describe_keys(cluster, &tallies, listed, strides, statistics);
+    describe_keys(cluster, &tallies, listed, strides, false, statistics);
+    bool is_due = survey->weighs_pairs && recount_is_due(statistics);
+    if (is_due && recount_weighs_rare_keys(statistics, SUSPECT_HITS)) {
+        describe_keys(cluster, &tallies, listed, strides, true, statistics);
+    }
     statistics->bytes = gathering_bytes(cluster, draws, &tallies, statistics->nodes) +
                         statistics->key_count * sizeof(KeyFacts);
     free(draws.data);
     free(tallies.items);
     key_index_free(&tallies.index);
+    return is_due || survey->detection == DETECT_EXACT;
 }
 
 Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
@@ -321,12 +308,9 @@ Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
     if (survey->detection == DETECT_NOTHING) {
         return statistics;
     }
-    find_frequent_keys(cluster, tables, survey, &statistics);
-    for (Side side = LEFT; survey->detection == DETECT_EXACT && side < SIDES; side++) {
-        count_exactly(cluster, &tables[side], side, &statistics);
+    if (find_frequent_keys(cluster, tables, survey, &statistics)) {
+        recount_take(cluster, tables, survey, &statistics);
+        describe_cold_keys(&statistics);
     }
-    qsort(statistics.keys, statistics.key_count, sizeof(KeyFacts), compare_by_rows);
-    describe_cold_keys(&statistics, LEFT);
-    describe_cold_keys(&statistics, RIGHT);
     return statistics;
 }

@@ -3,8 +3,11 @@
 #pragma once
 
 #include "mpi/comm/cluster.h"
+#include "mpi/plan/survey/ranking.h"
 #include "mpi/relation/evenness.h"
 #include "mpi/relation/table.h"
+
+#include <math.h>
 
 typedef enum {
     DETECT_SAMPLE,
@@ -24,7 +27,15 @@ typedef struct {
     Distribution distribution;
     /* Of the keys too rare to be listed: their rows, and how many rows share one. */
     double cold_rows, cold_repeats;
+    double sharing_pairs; /* the ordered pairs of those rows that have one key */
+    uint64_t stride;      /* the rows that a draw of the sample stands for */
 } TableFacts;
+
+/* The textbook guess: the side with fewer distinct keys finds them all in the other. */
+static inline double cold_pairs(const TableFacts tables[SIDES]) {
+    return fmin(tables[LEFT].cold_rows * tables[RIGHT].cold_repeats,
+                tables[RIGHT].cold_rows * tables[LEFT].cold_repeats);
+}
 
 /* About how many bytes its tuples have; 0 for a narrow table. */
 static inline size_t table_facts_width(const TableFacts *table) {
@@ -35,6 +46,7 @@ typedef struct {
     uint64_t key;
     double rows[SIDES];
     bool even[SIDES]; /* whether those rows are stored evenly over the nodes */
+    uint32_t ranking; /* its number among the rankings, from 1; 0 without */
 } KeyFacts;
 
 typedef struct {
@@ -42,6 +54,8 @@ typedef struct {
     TableFacts tables[SIDES];
     KeyFacts *keys; /* the frequent ones, by most rows first */
     size_t key_count;
+    bool is_counted; /* a recount has scanned both tables, and the keys' rows are exact */
+    Rankings rankings;
     double larger_matching; /* if asked for: the share of the larger table's rows with a partner */
     uint64_t sampled_rows;
     size_t bytes; /* the most memory that gathering them takes on a node */
@@ -63,6 +77,7 @@ typedef struct {
     /* If not 0, a key whose pairs alone make a node's share appears at least about this often. Such
      * a key needs only the square root of a share in each table. */
     uint32_t output_hits;
+    bool weighs_pairs; /* so a recount is taken if one is due, and it ranks rows */
     uint64_t memory_limit;
     /* If not NULL, the keys to describe in place of the frequent ones. */
     const uint64_t *listed_keys;
@@ -70,7 +85,7 @@ typedef struct {
     uint64_t seed;
 } Survey;
 
-/* Collective. The caller frees `keys`. */
+/* Collective. The caller frees `keys`, and `rankings` if the survey weighs pairs. */
 Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
                              const Survey *survey);
 

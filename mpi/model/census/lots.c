@@ -127,8 +127,15 @@ static Pooled take_part(Luck *luck, Pooled *pool, uint64_t rows) {
 }
 
 /* The rows of a hot key that the router deals to `lines` with nothing left to chance. */
-static uint64_t evenly_dealt(const Lots *lots, uint64_t rows, uint32_t lines) {
-    return piles_of(&lots->prediction->tables[lots->side])->is_ordered ? rows - rows % lines : 0;
+static uint64_t evenly_dealt(const Lots *lots, const HotKey *hot, uint64_t rows) {
+    uint32_t lines = hot->lines[lots->side];
+    if (piles_of(&lots->prediction->tables[lots->side])->is_ordered) {
+        return rows - rows % lines;
+    }
+    /* A line varies by as much as the rows that it gets by chance. */
+    uint32_t slots = rankings_get(&lots->prediction->plan->rankings, hot->ranking, lots->side).slots;
+    double each = (double)rows / lines - ranking_variance((double)rows, lines, slots);
+    return slots > 1 ? min_u64((uint64_t)(each + 0.5), rows / lines) * lines : 0;
 }
 
 static void deal_to_grid(Lots *lots, const HotKey *hot, Lot lot) {
@@ -137,7 +144,7 @@ static void deal_to_grid(Lots *lots, const HotKey *hot, Lot lot) {
     uint32_t nodes = prediction->plan->nodes;
     uint32_t lines = hot->lines[side];
     uint32_t copies = hot_key_copies(hot, side);
-    lot.even_rows = evenly_dealt(lots, lot.rows, lines);
+    lot.even_rows = evenly_dealt(lots, hot, lot.rows);
     uint64_t loose_bytes = lot.home == ANY_NODE ? lot.bytes / lines : 0;
     lots->loose_bytes[nodes] += lines * copies == nodes ? loose_bytes : 0;
     for (uint32_t cell = 0; lines * copies < nodes && cell < lines * copies; cell++) {

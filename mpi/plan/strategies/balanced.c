@@ -13,9 +13,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Cells are this fraction of a node's share, so no one error in a key's weight shows. */
-static const double CELL_SHARE = 1.0 / 32;
-
 /* Rows may stay if the copies that takes add no more than this to the key's weight. */
 static const double STAYING_OVERHEAD = 1.0 / 16;
 
@@ -98,7 +95,8 @@ static void place_grid(Balance *balance, const KeyFacts *key, const Grid *grid) 
     plan_add_grid(balance->plan, key, first, grid->lines);
     /* A few nodes left out cost the others little. Filling them up would cost much, if the key's
      * weight is overestimated, so they count as covered. */
-    uint32_t covered = nodes - cells <= nodes / 16 ? nodes : cells;
+    uint32_t covered =
+        !balance->statistics->is_counted && nodes - cells <= nodes / 16 ? nodes : cells;
     for (uint32_t cell = 0; cell < covered; cell++) {
         balance->node_weights[(first + cell) % nodes] += grid->cell_weight;
     }
@@ -176,8 +174,9 @@ static void plan_balanced(Plan *plan, const Statistics *statistics, const JoinSp
         balance.node_weights[node] += balance.everywhere;
     }
     /* Another database's even placement has no buckets of ours, and is better left as it is. */
-    if (plan->placement.function == &placement_hash || !is_stored_evenly(plan, LEFT) ||
-        !is_stored_evenly(plan, RIGHT)) {
+    bool lies_well = (plan_keeps_cold_rows(plan, LEFT) || plan_keeps_cold_rows(plan, RIGHT)) &&
+                     is_stored_evenly(plan, LEFT) && is_stored_evenly(plan, RIGHT);
+    if (plan->placement.function == &placement_hash || !lies_well) {
         plan_deal_buckets(
             plan, packing_place_buckets(balance.node_weights, balance.bucket_weights, plan->nodes));
     }

@@ -1,6 +1,6 @@
 /* Two samples would seldom hold the same rare key, so one table is sampled and all of the other is
  * looked up in the sample. */
-#include "mpi/plan/overlap.h"
+#include "mpi/plan/survey/overlap.h"
 
 #include "kernels/base/key_index.h"
 #include "kernels/base/memory.h"

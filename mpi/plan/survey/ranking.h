@@ -1,0 +1,57 @@
+/* Deals a heavy key's rows evenly over the lines of its grid. Hashing leaves a line of n rows off
+ * by the square root of n, and each of those rows makes many pairs. Round robin would need a
+ * counter that all threads and nodes share. So a recount counts the rows in slots of their hashed
+ * ids, and the counts give any row its rank among them, to within a few. */
+#pragma once
+
+#include "kernels/base/hash.h"
+#include "kernels/rows/row.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* One key's rows on one side. */
+typedef struct {
+    const uint64_t *before; /* for each slot, and one past the last: the rows in earlier slots */
+    uint32_t slots;
+} Ranking;
+
+typedef struct {
+    Ranking (*keys)[SIDES];
+    uint64_t *counts; /* what they point into */
+} Rankings;
+
+static inline void rankings_free(Rankings *rankings) {
+    free(rankings->keys);
+    free(rankings->counts);
+}
+
+/* `number` counts from 1. Key 0 stands for those whose rows are hashed, which have one slot. */
+static inline Ranking rankings_get(const Rankings *rankings, uint32_t number, Side side) {
+    return number ? rankings->keys[number - 1][side] : (Ranking){NULL, 1};
+}
+
+/* The variance of the rows on one line, when they were counted in `slots`: 1 if they are hashed. */
+static inline double ranking_variance(double rows, double lines, double slots) {
+    return rows * fmin((lines - 1) / (lines * lines), 1 / (3 * slots));
+}
+
+static inline uint64_t ranking_salt(uint64_t seed, Side side) {
+    return hash_seeded(seed, side);
+}
+
+/* Multiples of the golden ratio spread consecutive ids as evenly as round robin would. */
+static inline uint64_t ranking_hash(uint64_t salt, uint64_t id) {
+    return (id + salt) * 0x9e3779b97f4a7c15U;
+}
+
+/* Within its slot a row is ranked by its hash, as if the slot's rows were evenly spaced. */
+static inline uint32_t ranking_line(Ranking ranking, uint64_t hash, uint32_t lines) {
+    if (ranking.slots == 1) {
+        return hash_pick(hash, lines);
+    }
+    const uint64_t *slot = ranking.before + hash_pick(hash, ranking.slots);
+    double within = (uint32_t)((hash >> 32) * ranking.slots) * 0x1p-32;
+    double rank = (double)slot[0] + (double)(slot[1] - slot[0]) * within;
+    return (uint32_t)(rank * lines / (double)(ranking.before[ranking.slots] + 1));
+}
