@@ -147,6 +147,15 @@ static void random_joins_equal_a_nested_loop(void **state) {
     assert_true(with_hot_keys >= case_count(100) && with_partitions >= case_count(50));
 }
 
+/* Gives half of each side a key of its own, which hashing piles on one node. */
+static void pile_up_keys(JoinCase *test) {
+    for (Side side = LEFT; side < SIDES; side++) {
+        for (size_t i = 0; i < test->tables[side].count; i += 2) {
+            test->tables[side].rows[i].row.key = UINT64_MAX - 1 - side;
+        }
+    }
+}
+
 /* Large enough for full packets, many rounds, shared probing and several memory passes. */
 static void large_random_joins_keep_within_tight_limits(void **state) {
     (void)state;
@@ -155,6 +164,9 @@ static void large_random_joins_keep_within_tight_limits(void **state) {
     for (uint64_t seed = 0; seed < case_count(2 * (uint64_t)JOIN_TYPES * SOUND_STRATEGIES);
          seed++) {
         JoinCase test = random_case(seed, 60000);
+        if (seed % 5 == 0) {
+            pile_up_keys(&test);
+        }
         test.skips_nested_loop = true;
         test.spec.memory_limit = seed % 3 ? 700 * KIB + hash_mix(seed) % (600 * KIB) : GIB;
         CaseOutcome outcome = join_case_check(&world, &test);

@@ -133,7 +133,8 @@ static uint64_t evenly_dealt(const Lots *lots, const HotKey *hot, uint64_t rows)
         return rows - rows % lines;
     }
     /* A line varies by as much as the rows that it gets by chance. */
-    uint32_t slots = rankings_get(&lots->prediction->plan->rankings, hot->ranking, lots->side).slots;
+    uint32_t slots =
+        rankings_get(&lots->prediction->plan->rankings, hot->ranking, lots->side).slots;
     double each = (double)rows / lines - ranking_variance((double)rows, lines, slots);
     return slots > 1 ? min_u64((uint64_t)(each + 0.5), rows / lines) * lines : 0;
 }

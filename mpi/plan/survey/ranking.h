@@ -33,7 +33,7 @@ static inline Ranking rankings_get(const Rankings *rankings, uint32_t number, Si
 
 /* The variance of the rows on one line, when they were counted in `slots`: 1 if they are hashed. */
 static inline double ranking_variance(double rows, double lines, double slots) {
-    return rows * fmin((lines - 1) / (lines * lines), 1 / (3 * slots));
+    return fmin(rows * (lines - 1) / (lines * lines), (rows / slots + 1) / 3);
 }
 
 static inline uint64_t ranking_salt(uint64_t seed, Side side) {
