@@ -69,10 +69,11 @@ size_t named_table_column(const NamedTable *table, const char *written) {
         bool matches = dialect_names_match(span_of(columns->items[i]), span_of(written));
         found = matches && found == columns->count ? i : found;
     }
-    return found;
+    size_t position = dialect_position(written);
+    return found == columns->count && position && position <= columns->count ? position - 1 : found;
 }
 
-static void refuse_column(const NamedTable *table, const char *written, Error *error) {
+void named_table_refuse_column(const NamedTable *table, const char *written, Error *error) {
     Text known = {0};
     for (size_t i = 0; i < table->columns.count; i++) {
         text_printf(&known, "%s%s", i ? ", " : "", table->columns.items[i]);
@@ -93,7 +94,7 @@ size_t named_table_columns(const NamedTable *table, const char *list, size_t *co
     for (; count < names.count && error->status == STATUS_OK; count++) {
         columns[count] = named_table_column(table, names.items[count]);
         if (columns[count] == table->columns.count) {
-            refuse_column(table, names.items[count], error);
+            named_table_refuse_column(table, names.items[count], error);
         }
     }
     words_free(&names);

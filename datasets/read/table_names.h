@@ -19,8 +19,10 @@ typedef struct {
  * public, decide only between several that fit. Returns tables->count after an error. */
 size_t named_tables_find(const NamedTables *tables, Span written, Error *error);
 
-/* Likewise. Returns the number of columns if there is none. */
+/* Likewise, or by its position from 1. Returns the number of columns if there is none. */
 size_t named_table_column(const NamedTable *table, const char *written);
+
+void named_table_refuse_column(const NamedTable *table, const char *written, Error *error);
 
 /* The places of a comma-separated list of columns, of which there may be `most`. */
 size_t named_table_columns(const NamedTable *table, const char *list, size_t *columns, size_t most,

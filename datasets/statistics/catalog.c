@@ -2,9 +2,11 @@
 
 #include "datasets/keys/vocabulary.h"
 #include "datasets/statistics/array_literal.h"
+#include "datasets/statistics/export.h"
 #include "kernels/base/numbers.h"
 #include "mpi/relation/table.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -159,7 +161,7 @@ static Status take_row(void *context, const Value *values, Error *error) {
     double rows = read_number(reading, ROWS, -1, (double)MAX_ROWS, "a number of rows", error);
     Entry entry = {.table = {.schema = copy_of(field_of(reading, SCHEMA)),
                              .name = copy_of(field_of(reading, TABLE)),
-                             .distribution = copy_if_given(field_of(reading, DISTRIBUTION)),
+                             .stored_by = export_storage_rule(field_of(reading, DISTRIBUTION)),
                              .rows = (uint64_t)round(fmax(rows, 0)),
                              .has_rows = rows >= 1},
                    .column = read_column(reading, error),
@@ -201,7 +203,7 @@ static void free_table(TableStatistics *table) {
     free(table->columns);
     free(table->schema);
     free(table->name);
-    free(table->distribution);
+    free(table->stored_by);
 }
 
 static void add_column(const Catalog *catalog, TableStatistics *table, ColumnStatistics column,
@@ -312,10 +314,47 @@ double column_statistics_sample(const ColumnStatistics *column) {
            300;
 }
 
-double table_statistics_width(const TableStatistics *table) {
-    double width = 0;
-    for (size_t i = 0; i < table->column_count; i++) {
-        width += table->columns[i].width * (1 - table->columns[i].null_share);
+static void add_name(Text *text, const char *name) {
+    bool is_plain = !isdigit((unsigned char)*name);
+    for (const char *at = name; *at; at++) {
+        is_plain &= isalnum((unsigned char)*at) || *at == '_';
     }
-    return width;
+    if (is_plain) {
+        text_printf(text, "%s", name);
+    } else {
+        text_add_quoted(text, name, '"');
+    }
+}
+
+char *catalog_table_name(const Catalog *catalog, const TableStatistics *table) {
+    bool needs_schema = strcmp(table->schema, "public") != 0;
+    for (size_t i = 0; i < catalog->count && !needs_schema; i++) {
+        needs_schema =
+            &catalog->tables[i] != table && strcmp(catalog->tables[i].name, table->name) == 0;
+    }
+    Text name = {0};
+    if (needs_schema && *table->schema) {
+        add_name(&name, table->schema);
+        text_printf(&name, ".");
+    }
+    add_name(&name, table->name);
+    return name.data;
+}
+
+Status column_statistics_need_values(const ColumnStatistics *column, Error *error) {
+    return column->distinct != 0 || column->common.count || column->null_share == 1
+               ? error->status
+               : error_set(error, STATUS_BAD_INPUT,
+                           "the statistics say nothing of the values of %s, so it cannot be a key",
+                           span_shown(span_of(column->name), 64).text);
+}
+
+Status table_statistics_need_rows(const TableStatistics *table, Error *error) {
+    Shown name = span_shown(span_of(table->name), 64);
+    return table->has_rows
+               ? error->status
+               : error_set(error, STATUS_BAD_INPUT,
+                           "pg_stats does not say how many rows a table has: give --rows %s=N, or "
+                           "export with the query that `skewbench inspect --stats-query` prints",
+                           name.text);
 }

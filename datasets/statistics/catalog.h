@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     char *schema, *name; /* as they are in the catalog; the schema may be empty */
-    char *distribution;  /* the clause that places its rows; NULL if the export does not say */
+    char *stored_by;     /* as --stored-by would say it; NULL if the export does not */
     uint64_t rows;
     bool has_rows;
     ColumnStatistics *columns;
@@ -43,5 +43,16 @@ void catalog_free(Catalog *catalog);
 /* How many rows ANALYZE has looked at, if the table had as many. */
 double column_statistics_sample(const ColumnStatistics *column);
 
-/* The bytes of an average row; 0 if the export has no widths. */
-double table_statistics_width(const TableStatistics *table);
+/* As SQL names it: with its schema, unless that is public and the name is no other's. The caller
+ * frees it. */
+char *catalog_table_name(const Catalog *catalog, const TableStatistics *table);
+
+/* These fail if the table's size is not known; and if ANALYZE could not compare the column's
+ * values, as for json, xml or points. */
+Status table_statistics_need_rows(const TableStatistics *table, Error *error);
+Status column_statistics_need_values(const ColumnStatistics *column, Error *error);
+
+/* The bytes of a column in an average row; 0 if the export has no widths. */
+static inline double column_statistics_bytes(const ColumnStatistics *column) {
+    return column->width * (1 - column->null_share);
+}

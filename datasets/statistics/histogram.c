@@ -1,6 +1,6 @@
 #include "datasets/statistics/histogram.h"
 
-#include "datasets/keys/vocabulary.h"
+#include "datasets/dataset.h"
 #include "datasets/statistics/ordinal.h"
 #include "kernels/base/key_index.h"
 #include "kernels/base/numbers.h"
@@ -20,45 +20,28 @@ typedef struct {
     Histogram histogram;
 } Builder;
 
-bool histogram_is_possible(const ColumnStatistics *column) {
-    return column->distinct != 0 || column->common.count || column->null_share == 1;
+static void add_known(Histogram *histogram, KnownValue value) {
+    histogram->known = memory_grow(histogram->known, &histogram->capacity,
+                                   histogram->known_count + 1, sizeof value);
+    histogram->known[histogram->known_count++] = value;
 }
 
-static void add_known(Histogram *histogram, uint64_t key, double rows, Span text) {
-    histogram->known = memory_grow(histogram->known, &histogram->capacity,
-                                   histogram->known_count + 1, sizeof(KnownValue));
-    histogram->known[histogram->known_count++] = (KnownValue){key, rows, histogram->texts.length};
+static size_t add_text(Histogram *histogram, Span text) {
+    size_t start = histogram->texts.length;
     text_add(&histogram->texts, text.data, text.length);
     text_add(&histogram->texts, "", 1);
+    return start;
 }
 
 static void add_value(Builder *builder, Span text, double rows) {
+    Histogram *histogram = &builder->histogram;
     Value value = value_of_text(text);
     uint64_t key = key_of_value(&builder->reading, &value, &builder->scratch, &(Span){0});
     size_t number = key_index_add(&builder->seen, key);
-    if (number == builder->histogram.known_count) {
-        add_known(&builder->histogram, key, 0, text);
+    if (number == histogram->known_count) {
+        add_known(histogram, (KnownValue){key, .text_at = add_text(histogram, text)});
     }
-    builder->histogram.known[number].rows += rows;
-}
-
-static void observe(ColumnType *type, const Words *values) {
-    for (size_t i = 0; i < values->count; i++) {
-        Value value = value_of_text(span_of(values->items[i]));
-        column_type_observe(type, &value);
-    }
-}
-
-/* The values are read as the same column of a file would be. */
-static void choose_reading(Builder *builder) {
-    const ColumnStatistics *column = builder->column;
-    Span declared = span_of(column->type ? column->type : "");
-    ColumnType type = {.is_text = span_matches_any(declared, "text|*char*")};
-    observe(&type, &column->common);
-    observe(&type, &column->bounds);
-    builder->reading = reading_alone(&type, (Notation){.mark = MARK_POINT}, KEY_TYPE_DETECT);
-    builder->histogram.has_text = builder->reading.kind != KIND_NUMBER;
-    builder->histogram.has_fractions = type.has_fractions;
+    histogram->known[number].rows += rows;
 }
 
 static double distinct_values(const ColumnStatistics *column, double rows) {
@@ -66,24 +49,25 @@ static double distinct_values(const ColumnStatistics *column, double rows) {
     return fmax(round(fmin(stated, rows * (1 - column->null_share))), (double)column->common.count);
 }
 
-/* Among many values with equal rows, some come up more often in a sample by chance, and are listed.
- * Returns how many of the listed ones chance does not explain. */
+static bool is_beyond_chance(double sampled, double all_sampled, double values) {
+    return is_off_due(sampled, all_sampled / values, (uint32_t)fmin(values, UINT32_MAX), 0);
+}
+
+/* Among values with equal rows, some come up more often in a sample by chance. Returns how many of
+ * the listed ones come before the rest, whose differences chance explains. */
 static size_t count_truly_common(const ColumnStatistics *column, double rows, double values) {
+    size_t listed = column->common.count, count = 0;
     double sample = column_statistics_sample(column);
-    if (rows <= sample || values <= (double)column->common.count) {
-        return column->common.count;
-    }
-    double rest = 1 - column->null_share;
-    size_t count = 0;
-    for (; count < column->common.count; count++) {
-        double left = values - (double)count;
-        if (!is_overloaded(column->shares[count] * sample, rest * sample,
-                           (uint32_t)fmin(left, UINT32_MAX), 0)) {
-            break;
+    double rest = (1 - column->null_share) * sample;
+    for (; count < listed && rows > sample; count++) {
+        double left = values - (double)count, most = column->shares[count] * sample;
+        if (!is_beyond_chance(most, rest, left) &&
+            !is_beyond_chance(column->shares[listed - 1] * sample, rest, left)) {
+            return count;
         }
-        rest -= column->shares[count];
+        rest -= most;
     }
-    return count;
+    return listed;
 }
 
 /* Where there are as many values as whole numbers or days between the bounds, those are they. */
@@ -104,7 +88,11 @@ static void count_off_range(Builder *builder, double values) {
         values -= !ordinal_parse(histogram_text(histogram, &histogram->known[i]), &known) ||
                   known.number < first.number || known.number > last.number;
     }
-    for (Ordinal at = first; values >= 0.98 * room && at.number < last.number; at.number++) {
+    if (values < 0.98 * room) {
+        return;
+    }
+    key_index_reserve(&builder->seen, histogram->known_count + (size_t)room);
+    for (Ordinal at = first; at.number < last.number; at.number++) {
         char spelling[ORDINAL_BYTES];
         add_value(builder, ordinal_spell(at, spelling), 0);
     }
@@ -131,70 +119,117 @@ static void share_rest(Histogram *histogram, double values) {
         value->rows = i < histogram->common_count ? value->rows * scale : each;
     }
     histogram->other_rows = each * histogram->other_values;
+    histogram->other_lumps = histogram->other_values;
 }
 
-static Histogram of_column(const ColumnStatistics *column, double rows) {
-    Builder builder = {column, .histogram = {rows, rows * column->null_share, .column = column}};
+static void sort_common(Histogram *histogram) {
+    if (histogram->common_count) {
+        qsort(histogram->known, histogram->common_count, sizeof(KnownValue), commonest_first);
+    }
+}
+
+static void make_null_a_value(Histogram *histogram) {
+    KnownValue null = {NULL_KEY, histogram->null_rows, add_text(histogram, span_of("")), 1};
+    add_known(histogram, null);
+    histogram->known[histogram->known_count - 1] = histogram->known[histogram->common_count];
+    histogram->known[histogram->common_count++] = null;
+    histogram->null_rows = 0;
+}
+
+static Histogram of_column(const TypedColumn *typed, double rows, NullRule nulls) {
+    const ColumnStatistics *column = typed->statistics;
+    Builder builder = {
+        column, typed->reading,
+        .histogram = {rows, rows * column->null_share, .parts = 1, .column = column}};
     Histogram *histogram = &builder.histogram;
-    choose_reading(&builder);
     double values = fmax(distinct_values(column, rows), column->null_share < 1);
     size_t common = count_truly_common(column, rows, values);
     for (size_t i = 0; i < column->common.count; i++) {
         add_value(&builder, span_of(column->common.items[i]), rows * column->shares[i]);
         histogram->common_count = i < common ? histogram->known_count : histogram->common_count;
     }
-    for (size_t i = 0; i < column->bounds.count; i++) {
+    for (size_t i = 0; i < column->bounds.count && (double)histogram->known_count < values; i++) {
         add_value(&builder, span_of(column->bounds.items[i]), 0);
     }
     count_off_range(&builder, values);
     share_rest(histogram, values);
-    if (histogram->common_count) {
-        qsort(histogram->known, histogram->common_count, sizeof(KnownValue), commonest_first);
+    if (nulls == NULLS_AS_VALUES && column->null_share > 0) {
+        make_null_a_value(histogram);
     }
+    sort_common(histogram);
     key_index_free(&builder.seen);
     free(builder.scratch.data);
     return *histogram;
 }
 
+static void add_pair(Histogram *both, const Histogram *a, const KnownValue *x, const Histogram *b,
+                     const KnownValue *y) {
+    KeyParts key = {x->key, true};
+    key_parts_add(&key, y->key, false);
+    KnownValue pair = {key_of_parts(key), x->rows * y->rows / both->rows, both->texts.length,
+                       x->null_parts | y->null_parts << a->parts};
+    Value parts[MAX_KEY_PARTS];
+    histogram_parts(a, x, parts);
+    histogram_parts(b, y, parts + a->parts);
+    for (size_t part = 0; part < both->parts; part++) {
+        add_text(both, parts[part].text);
+    }
+    pair.key = pair.null_parts + (uint64_t)1 == (uint64_t)1 << both->parts ? NULL_KEY : pair.key;
+    add_known(both, pair);
+}
+
+/* The sum of the squares of the values' rows. */
+static double squares_of(const Histogram *histogram, bool with_others) {
+    double squares = with_others && histogram->other_lumps > 0
+                         ? pow(histogram->other_rows, 2) / histogram->other_lumps
+                         : 0;
+    for (size_t i = 0; i < histogram->known_count; i++) {
+        squares += pow(histogram->known[i].rows, 2);
+    }
+    return squares;
+}
+
 static Histogram combine(const Histogram *a, const Histogram *b) {
     double rows = a->rows;
     double keyed = rows > 0 ? (rows - a->null_rows) * (rows - b->null_rows) / rows : 0;
-    Histogram both = {rows, rows - keyed, .has_text = a->has_text || b->has_text,
-                      .has_fractions = a->has_fractions || b->has_fractions};
-    Text text = {0};
-    for (const KnownValue *x = a->known; x < a->known + min_u64(a->common_count, MOST_COMBINED);
-         x++) {
-        for (const KnownValue *y = b->known; y < b->known + min_u64(b->common_count, MOST_COMBINED);
-             y++) {
-            if (x->rows * y->rows >= 2 * rows && rows > 0) {
-                KeyParts parts = {x->key, true};
-                key_parts_add(&parts, y->key, false);
-                text.length = 0;
-                text_printf(&text, "%s,%s", histogram_text(a, x), histogram_text(b, y));
-                add_known(&both, key_of_parts(parts), x->rows * y->rows / rows,
-                          (Span){text.data, text.length});
+    Histogram both = {rows, rows - keyed, .parts = a->parts + b->parts};
+    for (size_t x = 0; x < min_u64(a->known_count, MOST_COMBINED) && rows > 0; x++) {
+        for (size_t y = 0; y < min_u64(b->known_count, MOST_COMBINED); y++) {
+            if (a->known[x].rows * b->known[y].rows >= 2 * rows) {
+                add_pair(&both, a, &a->known[x], b, &b->known[y]);
             }
         }
     }
     both.common_count = both.known_count;
-    if (both.known_count) {
-        qsort(both.known, both.known_count, sizeof(KnownValue), commonest_first);
-    }
+    sort_common(&both);
     share_rest(&both, fmin(histogram_distinct(a) * histogram_distinct(b), ceil(keyed)));
-    free(text.data);
+    double squares =
+        squares_of(a, true) * squares_of(b, true) / fmax(rows * rows, 1) - squares_of(&both, false);
+    if (squares > both.other_rows && both.other_rows > 0) {
+        both.other_lumps = fmax(fmin(both.other_lumps, pow(both.other_rows, 2) / squares), 1);
+    }
     return both;
 }
 
-Histogram histogram_of(const TableStatistics *table, const size_t *columns, size_t count) {
-    Histogram histogram = of_column(&table->columns[columns[0]], (double)table->rows);
+Histogram histogram_of(uint64_t rows, const TypedColumn *parts, size_t count, NullRule nulls) {
+    Histogram histogram = of_column(&parts[0], (double)rows, nulls);
     for (size_t part = 1; part < count; part++) {
         Histogram before = histogram;
-        Histogram next = of_column(&table->columns[columns[part]], (double)table->rows);
+        Histogram next = of_column(&parts[part], (double)rows, nulls);
         histogram = combine(&before, &next);
         histogram_free(&before);
         histogram_free(&next);
     }
     return histogram;
+}
+
+void histogram_parts(const Histogram *histogram, const KnownValue *value, Value *parts) {
+    const char *text = histogram_text(histogram, value);
+    for (size_t part = 0; part < histogram->parts; part++) {
+        parts[part] = value_of_text(span_of(text));
+        parts[part].is_null = value->null_parts >> part & 1;
+        text += parts[part].text.length + 1;
+    }
 }
 
 void histogram_free(Histogram *histogram) {

@@ -2,13 +2,13 @@
  * on their very nodes; of the others only the number is known, and each has an equal share. */
 #pragma once
 
-#include "datasets/keys/key.h"
-#include "datasets/statistics/catalog.h"
+#include "datasets/statistics/typed_column.h"
 
 typedef struct {
     uint64_t key;
     double rows;
-    size_t text_at; /* in `texts` */
+    size_t text_at;      /* in `texts` */
+    uint32_t null_parts; /* a bit for each */
 } KnownValue;
 
 typedef struct {
@@ -16,24 +16,40 @@ typedef struct {
     KnownValue *known; /* the commonest first */
     size_t known_count, capacity;
     size_t common_count; /* the first ones, whose rows were measured */
-    Text texts;          /* each ended by a zero byte */
+    Text texts;          /* each part ended by a zero byte */
+    size_t parts;
     double other_values, other_rows;
+    double other_lumps;             /* as many equal values would fall as unevenly as those do */
     const ColumnStatistics *column; /* NULL for several */
-    bool has_text, has_fractions;
 } Histogram;
 
-/* Whether ANALYZE could compare the column's values. It cannot for json, xml or points. */
-bool histogram_is_possible(const ColumnStatistics *column);
+/* A join matches no key that has a NULL part, while storage hashes NULL like any other value. */
+typedef enum { NULLS_APART, NULLS_AS_VALUES } NullRule;
 
 /* Of several columns, only the commonest combinations are known, and the columns are taken to be
- * independent. A combination is NULL if any part is. */
-Histogram histogram_of(const TableStatistics *table, const size_t *columns, size_t count);
+ * independent. */
+Histogram histogram_of(uint64_t rows, const TypedColumn *parts, size_t count, NullRule nulls);
 void histogram_free(Histogram *histogram);
 
+/* The first part's. */
 static inline const char *histogram_text(const Histogram *histogram, const KnownValue *value) {
     return histogram->texts.data + value->text_at;
 }
 
+void histogram_parts(const Histogram *histogram, const KnownValue *value, Value *parts);
+
 static inline double histogram_distinct(const Histogram *histogram) {
     return (double)histogram->known_count + histogram->other_values;
+}
+
+/* Rounds one amount after another so that their sum stays right. Starts zeroed. */
+typedef struct {
+    double owed;
+} Rounding;
+
+static inline uint64_t rounding_next(Rounding *rounding, double amount) {
+    rounding->owed += amount;
+    uint64_t whole = amount > 0 && rounding->owed > 0 ? (uint64_t)(rounding->owed + 0.5) : 0;
+    rounding->owed -= (double)whole;
+    return whole;
 }

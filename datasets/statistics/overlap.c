@@ -118,7 +118,8 @@ static Overlap merge_known(const Histogram sides[SIDES]) {
         for (size_t i = 0; i < sides[side].known_count; i++) {
             const KnownValue *known = &sides[side].known[i];
             SharedValue *value = &overlap.known[key_index_add(&index, known->key)];
-            value->key = known->key;
+            value->side = side;
+            value->known = known;
             value->text = histogram_text(&sides[side], known);
             value->rows[side] += known->rows;
         }

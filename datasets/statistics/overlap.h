@@ -5,8 +5,9 @@
 #include "datasets/statistics/histogram.h"
 
 typedef struct {
-    uint64_t key;
-    const char *text; /* in one of the histograms */
+    Side side; /* whose histogram has it as: */
+    const KnownValue *known;
+    const char *text;
     double rows[SIDES];
 } SharedValue;
 

@@ -88,7 +88,7 @@ static void list_append(TextList *list, const char *text) {
     list->items[list->count++] = text;
 }
 
-static void read_value(const Option *option, const char *text, Error *error) {
+void options_read_value(const Option *option, const char *text, Error *error) {
     switch (option->kind) {
     case OPTION_FLAG:
         *(bool *)option->target = true;
@@ -121,7 +121,7 @@ static void read_again(const Option *option, const char *earlier, const char *te
     } value = {0};
     Option again = *option;
     again.target = &value;
-    read_value(&again, text, error);
+    options_read_value(&again, text, error);
     bool same = option->kind == OPTION_TEXT     ? strcmp(earlier, text) == 0
                 : option->kind == OPTION_COUNT  ? value.count == *(uint64_t *)option->target
                 : option->kind == OPTION_NUMBER ? value.number == *(double *)option->target
@@ -137,7 +137,7 @@ static void read_option(Options *options, size_t index, const char *text, Error 
     if (options->given[index] && option->kind != OPTION_LIST) {
         read_again(option, options->given[index], text, error);
     } else {
-        read_value(option, text, error);
+        options_read_value(option, text, error);
         options->given[index] = text;
     }
 }

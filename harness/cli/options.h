@@ -56,6 +56,9 @@ void options_add(Options *options, const char *prefix, const Option *list, size_
 /* Reads argv[1..]. After --help it sets `help_wanted`, and prints the help if `prints`. */
 Status options_parse(Options *options, int argc, char **argv, bool prints, Error *error);
 
+/* Reads one value into the option's target. Its name starts any message, and so has its dashes. */
+void options_read_value(const Option *option, const char *text, Error *error);
+
 /* The index of `text` in `choices`, or -1 and an error that lists them. `what` is the thing chosen,
  * such as "--type" or "workload". */
 int options_choose(const char *what, const char *text, const char *const *choices, Error *error);

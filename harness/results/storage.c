@@ -96,9 +96,33 @@ static const Schema TABLE = {STRUCT_OF(TableRecord,
      FLAGGED_BY(TableRecord, has_subpartitions)},
     {FIELD_AS(TableRecord, pruning, &PRUNING), FLAGGED_BY(TableRecord, has_pruning)})};
 
+static const char *const flow_names[FLOWS] = {"stays", "hashed", "broadcast"};
+
+static const Schema JOIN_PLAN = {STRUCT_OF(JoinPlanRecord,
+    {FIELD(JoinPlanRecord, local)},
+    {FIELD_AS(JoinPlanRecord, left, CHOICE_OF(flow_names, FLOWS))},
+    {FIELD_AS(JoinPlanRecord, right, CHOICE_OF(flow_names, FLOWS))},
+    {FLATTENED(JoinPlanRecord, outlook, &OUTLOOK)})};
+
+static const Schema SCHEMA_JOIN = {STRUCT_OF(SchemaJoinRecord,
+    {FIELD(SchemaJoinRecord, left)},
+    {FIELD(SchemaJoinRecord, left_columns)},
+    {FIELD(SchemaJoinRecord, right)},
+    {FIELD(SchemaJoinRecord, right_columns)},
+    {FIELD(SchemaJoinRecord, type)},
+    {FIELD(SchemaJoinRecord, times)},
+    {FIELD_AS(SchemaJoinRecord, before, &JOIN_PLAN)},
+    {FIELD_AS(SchemaJoinRecord, after, &JOIN_PLAN)})};
+
+static const Schema DESIGN = {STRUCT_OF(DesignRecord,
+    {FLATTENED(DesignRecord, finding, &finding_schema)},
+    {FIELD(DesignRecord, is_best)},
+    {FIELD_AS(DesignRecord, joins, LIST_OF(&SCHEMA_JOIN))})};
+
 static const Schema INSPECT_RESULT = {STRUCT_OF(InspectResult,
     {FIELD_AS(InspectResult, keys, LIST_OF(&KEY))},
-    {FIELD_AS(InspectResult, tables, LIST_OF(&TABLE))})};
+    {FIELD_AS(InspectResult, tables, LIST_OF(&TABLE))},
+    {FIELD_AS(InspectResult, design, &DESIGN), FLAGGED_BY(InspectResult, has_design)})};
 // clang-format on
 
 Status inspect_result_write(const InspectResult *result, const char *path, Error *error) {

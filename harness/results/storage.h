@@ -75,9 +75,34 @@ typedef struct {
     bool has_best, has_partitions, has_subpartitions, has_pruning;
 } TableRecord;
 
+/* What becomes of one side's rows in a join. */
+typedef enum { FLOW_STAYS, FLOW_HASHED, FLOW_BROADCAST, FLOWS } Flow;
+
+typedef struct {
+    Flow left, right;
+    bool local;
+    Outlook outlook; /* of one run */
+} JoinPlanRecord;
+
+typedef struct {
+    char *left, *right, *type;
+    Texts left_columns, right_columns;
+    uint64_t times;
+    JoinPlanRecord before, after;
+} SchemaJoinRecord;
+
+/* The joins that keys were chosen for. docs/schemas.md says what the members mean. */
+typedef struct {
+    LIST(SchemaJoinRecord) joins;
+    Finding finding; /* of all the changes together, whose statements are with their tables */
+    bool is_best;
+} DesignRecord;
+
 typedef struct {
     KeyRecords keys;          /* table by table, best first */
     LIST(TableRecord) tables; /* worst first */
+    DesignRecord design;
+    bool has_design;
 } InspectResult;
 
 extern const Schema storage_schema, finding_schema;

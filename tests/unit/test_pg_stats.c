@@ -1,5 +1,7 @@
 /* Reading pg_stats, and what is concluded from it. */
 #include "datasets/statistics/array_literal.h"
+#include "datasets/statistics/estimated_profile.h"
+#include "datasets/statistics/export.h"
 #include "datasets/statistics/overlap.h"
 #include "tests/unit/support/support.h"
 
@@ -29,6 +31,14 @@ static Catalog read_sound(const char *text) {
 
 static void assert_near(double value, double due) {
     assert_true(fabs(value - due) <= 1e-4 * due);
+}
+
+static Histogram histogram_at(const TableStatistics *table, const size_t *columns, size_t count) {
+    TypedColumn parts[2];
+    for (size_t part = 0; part < count; part++) {
+        parts[part] = typed_column_of(table, columns[part], NULL, NULL, KEY_TYPE_DETECT);
+    }
+    return histogram_of(table->rows, parts, count, NULLS_APART);
 }
 
 static void arrays_lose_their_quoting(void **state) {
@@ -116,21 +126,21 @@ static void a_histogram_accounts_for_every_row(void **state) {
                           "t,gaps,1e+06,0,30,,,\"{1,30,60}\"\n"
                           "t,flag,1e+06,0,2,\"{t,f}\",\"{0.75,0.25}\",\n");
     const TableStatistics *table = catalog.tables;
-    Histogram hot = histogram_of(table, (size_t[]){0}, 1);
+    Histogram hot = histogram_at(table, (size_t[]){0}, 1);
     assert_true(hot.common_count == 1 && hot.known[0].key == 7 && hot.other_values == 9998);
     assert_near(hot.null_rows, 1e5);
     assert_near(hot.known[0].rows, 4e5);
     assert_near(hot.known[1].rows, 5e5 / 9999); /* chance explains 6 of 30,000 */
     assert_near(hot.known[1].rows + hot.other_rows, 5e5);
 
-    Histogram day = histogram_of(table, (size_t[]){1}, 1);
-    assert_true(day.known_count == 61 && day.other_values == 0 && day.has_text);
+    Histogram day = histogram_at(table, (size_t[]){1}, 1);
+    assert_true(day.known_count == 61 && day.other_values == 0);
     assert_string_equal(histogram_text(&day, &day.known[60]), "2024-03-31");
-    Histogram gaps = histogram_of(table, (size_t[]){2}, 1);
+    Histogram gaps = histogram_at(table, (size_t[]){2}, 1);
     assert_true(gaps.known_count == 3 && gaps.other_values == 27);
 
-    Histogram both = histogram_of(table, (size_t[]){0, 3}, 2);
-    assert_string_equal(histogram_text(&both, &both.known[0]), "7,t");
+    Histogram both = histogram_at(table, (size_t[]){0, 3}, 2);
+    assert_memory_equal(histogram_text(&both, &both.known[0]), "7\0t", 4);
     assert_near(both.known[0].rows, 3e5);
     assert_near(histogram_distinct(&both), 20000);
     for (Histogram **each = (Histogram *[]){&hot, &day, &gaps, &both, NULL}; *each; each++) {
@@ -144,8 +154,8 @@ static void values_meet_unless_ranges_rule_it_out(void **state) {
     Catalog catalog = read_sound(
         HEADER "facts,k,1e+07,0,40003,\"{0,1,2000000}\",\"{0.3,0.2,0.1}\",\"{50,400000,999000}\"\n"
                "ids,k,1e+06,0,-1,,,\"{31,500000,999980}\"\n");
-    Histogram sides[SIDES] = {histogram_of(&catalog.tables[0], (size_t[]){0}, 1),
-                              histogram_of(&catalog.tables[1], (size_t[]){0}, 1)};
+    Histogram sides[SIDES] = {histogram_at(&catalog.tables[0], (size_t[]){0}, 1),
+                              histogram_at(&catalog.tables[1], (size_t[]){0}, 1)};
     Overlap overlap = overlap_of(sides);
     assert_true(overlap.known[0].rows[RIGHT] == 0 && overlap.known[1].rows[RIGHT] == 1 &&
                 overlap.known[2].rows[RIGHT] == 0);
@@ -167,11 +177,68 @@ static void values_meet_unless_ranges_rule_it_out(void **state) {
     catalog_free(&catalog);
 }
 
+static KeyProfile estimated(const TableStatistics *table, KeyProfile key, uint32_t nodes) {
+    TypedColumn *columns = typed_columns_of(table, NULL, KEY_TYPE_DETECT);
+    key.layout = (Layout){nodes, nodes};
+    profile_estimate(&key, table->rows, columns, NULL);
+    uint64_t rows = 0;
+    for (uint32_t node = 0; node < nodes; node++) {
+        rows += key.node_rows[node];
+    }
+    assert_int_equal(rows, table->rows);
+    free(columns);
+    key_profile_free(&key);
+    return key;
+}
+
+static void unnamed_values_fall_as_they_typically_would(void **state) {
+    (void)state;
+    Catalog catalog = read_sound(HEADER "t,id,1e+06,0,-1,,,\nt,lumpy,1e+06,0,960,,,\n"
+                                        "t,sparse,1e+06,0.9,-0.1,,,\nt,few,1e+06,0,3,,,\n");
+    const TableStatistics *table = catalog.tables;
+    for (uint32_t nodes = 1; nodes < 5000; nodes = nodes * 3 + 1) {
+        assert_true(estimated(table, (KeyProfile){{0}, .column_count = 1}, nodes).is_good);
+    }
+    /* The fullest of 96 nodes with 10 values each on average has 19 of them. */
+    KeyProfile lumpy = estimated(table, (KeyProfile){{1}, .column_count = 1}, 96);
+    assert_true(lumpy.verdict == VERDICT_SUITABLE && fabs(key_profile_load(&lumpy) - 1.9) < 0.05);
+    KeyProfile sparse = estimated(table, (KeyProfile){{2}, .column_count = 1}, 96);
+    assert_true(sparse.verdict == VERDICT_SKEWED && sparse.nulls == 900000 &&
+                sparse.distinct == 100000);
+    assert_int_equal(
+        estimated(table, (KeyProfile){{3}, .column_count = 1}, 96).evenness.empty_nodes, 93);
+    /* A key that is NULL in one part is spread by the other. */
+    assert_true(estimated(table, (KeyProfile){{2, 0}, .column_count = 2}, 96).is_good);
+    assert_false(estimated(table, (KeyProfile){{2, 3}, .column_count = 2}, 96).is_good);
+    catalog_free(&catalog);
+}
+
+static void each_databases_clause_names_the_storage(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"DISTRIBUTED BY (id)", "\"id\""},
+        {"DISTRIBUTED BY (a cdbhash_int4_ops, \"B, (\"\"c\")", "\"a\",\"B, (\"\"c\""},
+        {"HASH (replicated)", "\"replicated\""},
+        {"DISTRIBUTED REPLICATED", "replicated"},
+        {"REPLICATION", "replicated"},
+        {"DISTRIBUTED RANDOMLY", "round-robin"},
+        {"ROUNDROBIN", "round-robin"},
+        {"RANGE (day)", "?"},
+        {"", "?"}};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        char *rule = export_storage_rule(span_of(cases[i][0]));
+        assert_string_equal(rule ? rule : "?", cases[i][1]);
+        free(rule);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arrays_lose_their_quoting),
         cmocka_unit_test(rows_are_grouped_by_table_whatever_their_order),
         cmocka_unit_test(damage_is_named),
+        cmocka_unit_test(unnamed_values_fall_as_they_typically_would),
+        cmocka_unit_test(each_databases_clause_names_the_storage),
         cmocka_unit_test(a_histogram_accounts_for_every_row),
         cmocka_unit_test(values_meet_unless_ranges_rule_it_out),
     };

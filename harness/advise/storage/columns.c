@@ -36,14 +36,11 @@ static ColumnTraits traits_of(const ColumnType *type, const KeyProfile *key) {
     return traits;
 }
 
-void columns_set_roles(Inspection *inspection, const KeyProfile *keys, size_t count) {
-    TableSummary *summary = &inspection->summary;
-    for (const KeyProfile *key = keys; key < keys + count; key++) {
-        size_t column = key->columns[0];
-        if (key->column_count == 1) {
-            summary->columns[column].role = column_role(summary->names.items[column],
-                                                        traits_of(&inspection->types[column], key));
-        }
+void columns_set_role(TableSummary *summary, const KeyProfile *key, const ColumnType *type) {
+    size_t column = key->columns[0];
+    if (key->column_count == 1) {
+        summary->columns[column].role =
+            column_role(summary->names.items[column], traits_of(type, key));
     }
 }
 
@@ -117,8 +114,10 @@ static void find_predicates(Inspection *inspection, const TableFile *file, Error
 static void prepare_scan(Inspection *inspection, const TableFile *file) {
     const InspectRequest *request = inspection->request;
     size_t count = file->columns.count;
+    const Words *given = request->column_names;
+    const Words *names = given && given->count == count ? given : &file->columns;
     for (size_t column = 0; column < count; column++) {
-        words_add(&inspection->summary.names, span_of(file->columns.items[column]));
+        words_add(&inspection->summary.names, span_of(names->items[column]));
     }
     inspection->readings = memory_new(count, sizeof(KeyReading));
     inspection->is_settled = memory_new(count, sizeof(bool));
@@ -134,13 +133,11 @@ static void prepare_scan(Inspection *inspection, const TableFile *file) {
     }
     inspection->summary.columns = memory_new(count, sizeof(ColumnSummary));
     inspection->types = memory_new(count, sizeof(ColumnType));
-    inspection->scan =
-        (Scan){.layout = {(uint32_t)request->nodes,
-                          (uint32_t)(request->partitions ? request->partitions : request->nodes)},
-               .memory = request->memory,
-               .readings = inspection->readings,
-               .types = inspection->types,
-               .progress = progress};
+    inspection->scan = (Scan){.layout = request_layout(request),
+                              .memory = request->memory,
+                              .readings = inspection->readings,
+                              .types = inspection->types,
+                              .progress = progress};
 }
 
 Status columns_choose(Inspection *inspection, const TableFile *file, Error *error) {

@@ -9,5 +9,5 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
 /* Adds each column that is not yet a key by itself, or only those that joins and predicates use. */
 void columns_add_singles(Inspection *inspection, bool only_used);
 
-/* Sets the roles of the columns that a pass has just read as these keys. */
-void columns_set_roles(Inspection *inspection, const KeyProfile *keys, size_t count);
+/* Sets the role of a key's column, if it has only one. `type` is that column's. */
+void columns_set_role(TableSummary *summary, const KeyProfile *key, const ColumnType *type);

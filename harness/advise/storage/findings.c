@@ -39,26 +39,29 @@ KeyRecord findings_of_key(const char *table, const Words *columns, const KeyProf
     return record;
 }
 
-static KeyRecord record_of(const TableSummary *summary, const KeyProfile *key) {
+KeyRecord findings_in_summary(const TableSummary *summary, const KeyProfile *key) {
     KeyRecord record = findings_of_key(summary->table, &summary->names, key);
     record.estimated = summary->is_estimate;
     return record;
 }
 
-TableRecord findings_of_table(const TableSummary *summary, TableDesign design, KeyRecords *keys) {
+TableRecord findings_of_table(const TableSummary *summary, KeyRecords *keys) {
     TableRecord table = {.table = text_copy(summary->table),
                          .rows = summary->keys[0].rows,
-                         .current = record_of(summary, summary->keys),
+                         .current = findings_in_summary(summary, summary->keys),
                          .current_is_assumed = summary->present_is_assumed};
     for (size_t i = 0; i < summary->key_count; i++) {
         if (summary->ranking[i] < summary->asked_count) {
-            LIST_ADD(keys, record_of(summary, &summary->keys[summary->ranking[i]]));
+            LIST_ADD(keys, findings_in_summary(summary, &summary->keys[summary->ranking[i]]));
         }
     }
-    const KeyProfile *best = key_advice_give(&table, summary, design);
-    if (best) {
-        table.has_best = true;
-        table.best = record_of(summary, best);
-    }
     return table;
+}
+
+void findings_advise(TableRecord *table, const TableSummary *summary, TableDesign design) {
+    const KeyProfile *best = key_advice_give(table, summary, design);
+    if (best) {
+        table->has_best = true;
+        table->best = findings_in_summary(summary, best);
+    }
 }

@@ -6,7 +6,12 @@
 
 KeyRecord findings_of_key(const char *table, const Words *columns, const KeyProfile *key);
 
-/* How the table is stored now, what is wrong, and the advice on its key. Adds the keys that were
- * asked for to `keys`, best first. The summary is ranked already. `design` has the partitions that
- * new storage should get, and may be zero. */
-TableRecord findings_of_table(const TableSummary *summary, TableDesign design, KeyRecords *keys);
+KeyRecord findings_in_summary(const TableSummary *summary, const KeyProfile *key);
+
+/* How the table is stored now. Adds the keys that were asked for to `keys`, best first. The summary
+ * is ranked already. */
+TableRecord findings_of_table(const TableSummary *summary, KeyRecords *keys);
+
+/* Adds what is wrong, and the advice on its key. `design` has the partitions that new storage
+ * should get, and may be zero. */
+void findings_advise(TableRecord *table, const TableSummary *summary, TableDesign design);

@@ -127,8 +127,9 @@ Status inspection_pass(Inspection *inspection, size_t first, RowSample *sample, 
             scan.keys[i].has_text |= inspection->readings[column].kind != KIND_NUMBER;
         }
     }
-    if (error->status == STATUS_OK) {
-        columns_set_roles(inspection, scan.keys, scan.key_count);
+    for (size_t i = 0; i < scan.key_count && error->status == STATUS_OK; i++) {
+        columns_set_role(&inspection->summary, &scan.keys[i],
+                         &inspection->types[scan.keys[i].columns[0]]);
     }
     return error->status;
 }
@@ -193,30 +194,33 @@ static Status inspect_file(Inspection *inspection, Error *error) {
     return error->status == STATUS_OK ? profile_keys(inspection, error) : error->status;
 }
 
-static Inspection inspection_of(const InspectRequest *request, const char *path, char *rereadable) {
+Inspection inspection_start(const InspectRequest *request) {
     return (Inspection){.request = request,
-                        .summary = {.table = request->table_name ? text_copy(request->table_name)
-                                                                 : table_file_table_name(path),
+                        .summary = {.table = text_copy(request->table_name),
                                     .database = request->database.choice,
-                                    .speeds = speeds_nominal(1)},
-                        .name = source_name(path),
-                        .path = rereadable};
+                                    .speeds = speeds_nominal(1)}};
+}
+
+static Inspection inspection_of(const InspectRequest *request, const char *path) {
+    Inspection inspection = inspection_start(request);
+    inspection.name = source_name(path);
+    inspection.path = request->copy;
+    return inspection;
 }
 
 /* Keys may be tried on another number of nodes than the table came from. So beside --key, a
  * gp_segment_id that does not fit is set aside. */
 Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path,
                       Error *error) {
-    *inspection = inspection_of(request, path, source_make_rereadable(path, error));
+    *inspection = inspection_of(request, path);
     if (inspect_file(inspection, error) == STATUS_OK || !inspection->summary.lists_placement_last) {
         return error->status;
     }
     char *note = memory_printf("gp_segment_id is not taken for the placement, unless "
                                "--node-column names it: %s",
                                error->message);
-    char *rereadable = text_copy(inspection->path);
     inspection_close(inspection);
-    *inspection = inspection_of(request, path, rereadable);
+    *inspection = inspection_of(request, path);
     inspection->ignores_segments = true;
     *error = (Error){0};
     inspect_file(inspection, error);
@@ -232,7 +236,6 @@ void inspection_close(Inspection *inspection) {
     words_free(&inspection->notes);
     profile_placing_close(&inspection->placing);
     periods_free(&inspection->periods);
-    free(inspection->path);
     free(inspection->readings);
     free(inspection->is_settled);
     free(inspection->is_left_out);

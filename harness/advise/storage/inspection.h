@@ -11,6 +11,8 @@ typedef struct {
     uint64_t nodes, partitions, keep, memory;
     TextList keys, predicates, used_by;
     const char *period_column, *table_name;
+    const char *copy;          /* the table's file, or for a pipe a copy that can be read again */
+    const Words *column_names; /* optional: in place of the file's */
     int key_type;
     DatabaseOptions database;
     FileFlags flags;
@@ -18,11 +20,16 @@ typedef struct {
     bool has_many_tables; /* so a --used-by column need not be in each */
 } InspectRequest;
 
+static inline Layout request_layout(const InspectRequest *request) {
+    return (Layout){(uint32_t)request->nodes,
+                    (uint32_t)(request->partitions ? request->partitions : request->nodes)};
+}
+
 typedef struct {
     const InspectRequest *request;
     TableSummary summary;
     const char *name; /* of the file, for messages */
-    char *path;       /* that can be read again */
+    const char *path; /* that can be read again */
     Words wanted, notes, predicate_values;
     bool has_empty_last_column; /* lines end with a delimiter */
     KeyReading *readings;
@@ -36,6 +43,9 @@ typedef struct {
     Periods periods;
     bool ignores_segments; /* a gp_segment_id that nobody named is not of this cluster */
 } Inspection;
+
+/* One that has read nothing yet, under the request's `table_name`. */
+Inspection inspection_start(const InspectRequest *request);
 
 /* Close it even after an error. */
 Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path,

@@ -65,7 +65,7 @@ static const KeyProfile *quickest_key(const TableSummary *summary) {
 void key_advice_set_sql(Finding *finding, const TableSummary *summary, const KeyProfile *key,
                         TableDesign design) {
     Words names = key ? summary_key_names(summary, key) : (Words){0};
-    design.storing = key ? STORE_BY_KEY : STORE_WITHOUT_KEY;
+    design.storing = key ? STORE_BY_KEY : design.storing ? design.storing : STORE_WITHOUT_KEY;
     design.table = summary->table;
     design.key = &names;
     design.nodes = summary->keys[0].layout.nodes;
@@ -84,7 +84,7 @@ typedef struct {
     Outlook before;
 } Question;
 
-static Shown shown_key(const TableSummary *summary, const KeyProfile *key) {
+Shown key_advice_shown(const TableSummary *summary, const KeyProfile *key) {
     Words names = summary_key_names(summary, key);
     char *list = sql_identifiers(summary_dialect(summary)->quoting, NULL, &names);
     Shown shown = span_shown(span_of(list), 120);
@@ -105,7 +105,7 @@ static void describe_state(Question *question) {
     const KeyProfile *now = question->now;
     Text *state = &question->state;
     text_printf(state, now->is_placement ? "The real placement is " : "Storage by (%s) is ",
-                shown_key(question->summary, now).text);
+                key_advice_shown(question->summary, now).text);
     Layout layout = now->layout;
     uint64_t most_bytes = now->node_bytes ? largest_of(now->node_bytes, layout.nodes) : 0;
     bool has_large_rows = most_bytes > MIB && most_bytes / 2 > now->bytes / layout.nodes;
@@ -121,7 +121,7 @@ static void describe_state(Question *question) {
     }
 }
 
-static double idle_percent(const KeyProfile *key) {
+double key_advice_idle(const KeyProfile *key) {
     return 100 * (1 - 1 / key_profile_load(key));
 }
 
@@ -131,11 +131,12 @@ static void advise_new_key(const Question *question, Outlook after) {
     Text text = {0};
     if (question->now->is_good) {
         text_printf(&text, "%s, but joins or predicates use (%s), which leaves %.1f%% idle.",
-                    question->state.data, shown_key(summary, best).text, idle_percent(best));
+                    question->state.data, key_advice_shown(summary, best).text,
+                    key_advice_idle(best));
     } else if (best) {
         text_printf(&text, "%s. By (%s) the nodes are %.1f%% idle, not %.1f%%.",
-                    question->state.data, shown_key(summary, best).text, idle_percent(best),
-                    idle_percent(question->now));
+                    question->state.data, key_advice_shown(summary, best).text,
+                    key_advice_idle(best), key_advice_idle(question->now));
     } else {
         text_printf(&text,
                     "%s, and no column or combination in this file makes an even key. Without a "
@@ -145,7 +146,7 @@ static void advise_new_key(const Question *question, Outlook after) {
     const KeyProfile *present = question->present;
     if (present && present->verdict != VERDICT_UNSUITABLE && !summary_is_used(summary, present)) {
         text_printf(&text, " If joins use (%s), name it in --used-by first.",
-                    shown_key(summary, present).text);
+                    key_advice_shown(summary, present).text);
     }
     Finding *finding = findings_add(question->advice, "new-key", "%s", text.data);
     finding_set_outlooks(finding, question->before, after);
@@ -168,11 +169,11 @@ static void advise_keeping(const Question *question, bool is_tolerable) {
     Outlook after = key_advice_outlook(summary, evenest, 0);
     Text other = {0};
     text_printf(&other, evenest ? "By (%s)" : "Without a key",
-                evenest ? shown_key(summary, evenest).text : "");
+                evenest ? key_advice_shown(summary, evenest).text : "");
     findings_add(question->advice, "keep",
                  "%s, with %.1f%% idle, but other storage is predicted to gain nothing: keep the "
                  "key. %s, a scan and the joins would take %s, not %s, and move %s, not %s.%s",
-                 question->state.data, idle_percent(question->now), other.data,
+                 question->state.data, key_advice_idle(question->now), other.data,
                  format_seconds(after.seconds).text, format_seconds(question->before.seconds).text,
                  format_bytes(after.bytes_sent).text,
                  format_bytes(question->before.bytes_sent).text,
@@ -212,7 +213,7 @@ static bool answer(const Question *question) {
     } else {
         findings_add(question->advice, "keep",
                      "%s, with %.1f%% idle, but no other key is predicted to gain: keep the key.",
-                     question->state.data, idle_percent(now));
+                     question->state.data, key_advice_idle(now));
         return !is_tolerable;
     }
     return !now->is_good;

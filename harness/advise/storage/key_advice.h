@@ -17,6 +17,11 @@ Outlook key_advice_outlook(const TableSummary *summary, const KeyProfile *key, d
 const KeyProfile *key_advice_give(TableRecord *table, const TableSummary *summary,
                                   TableDesign design);
 
-/* Gives a finding the statements that store the table by `key`, or at random for NULL. */
+/* For a sentence: the key's columns, and the share of the nodes' time that it leaves idle, in %. */
+Shown key_advice_shown(const TableSummary *summary, const KeyProfile *key);
+double key_advice_idle(const KeyProfile *key);
+
+/* Gives a finding the statements that store the table by `key`. For NULL it is stored at random,
+ * unless `design` replicates it. */
 void key_advice_set_sql(Finding *finding, const TableSummary *summary, const KeyProfile *key,
                         TableDesign design);

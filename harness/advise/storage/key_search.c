@@ -7,11 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static bool has_even_key(const TableSummary *summary) {
-    const KeyProfile *best = summary_best(summary);
-    return best && summary_grade(summary, best) == GRADE_EVEN;
-}
-
 static bool try_pass(Inspection *inspection, size_t first, RowSample *sample, Error *error) {
     if (first < inspection->summary.key_count &&
         inspection_pass(inspection, first, sample, error) != STATUS_OK) {
@@ -129,13 +124,13 @@ void key_search_run(Inspection *inspection, RowSample *sample) {
     size_t first = summary->key_count;
     bool is_read = try_columns(inspection, true, sample);
     find_placing_column(inspection, sample, first);
-    if (is_read && !has_even_key(summary)) {
+    if (is_read && !summary_has_even_key(summary)) {
         first = summary->key_count;
         is_read = try_columns(inspection, false, sample);
         find_placing_column(inspection, sample, first);
     }
     if (is_read && !summary_dialect(summary)->has_one_key_column) {
-        if (!has_even_key(summary)) {
+        if (!summary_has_even_key(summary)) {
             try_combinations(inspection, sample, false);
         }
         if (!summary_best(summary)) {

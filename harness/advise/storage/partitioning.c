@@ -216,10 +216,14 @@ static void describe_pruning(TableRecord *table, const Inspection *inspection) {
     record->matching_rows = matching;
 }
 
-void partitioning_describe(TableRecord *table, const Inspection *inspection) {
+void partitioning_judge_count(TableRecord *table, const Inspection *inspection) {
     if (inspection->request->partitions) {
         judge_count(table, &inspection->summary, inspection->scan.layout);
     }
+}
+
+void partitioning_describe(TableRecord *table, const Inspection *inspection) {
+    partitioning_judge_count(table, inspection);
     if (inspection->scan.period_column != NO_COLUMN) {
         describe_periods(table, inspection);
     }

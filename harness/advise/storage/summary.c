@@ -62,10 +62,12 @@ void summary_free(TableSummary *summary) {
     free(summary->ranking);
 }
 
-const KeyProfile *summary_single_key(const TableSummary *summary, size_t column) {
-    for (size_t i = 0; i < summary->key_count; i++) {
-        if (summary->keys[i].column_count == 1 && summary->keys[i].columns[0] == column) {
-            return &summary->keys[i];
+const KeyProfile *summary_find_key(const TableSummary *summary, const size_t *columns,
+                                   size_t count) {
+    for (const KeyProfile *key = summary->keys; key < summary->keys + summary->key_count; key++) {
+        if (key->column_count == count &&
+            memcmp(key->columns, columns, count * sizeof *columns) == 0) {
+            return count ? key : NULL;
         }
     }
     return NULL;
@@ -169,4 +171,9 @@ const KeyProfile *summary_best(const TableSummary *summary) {
         best_grade = grade < best_grade ? grade : best_grade;
     }
     return best;
+}
+
+bool summary_has_even_key(const TableSummary *summary) {
+    const KeyProfile *best = summary_best(summary);
+    return best && summary_grade(summary, best) == GRADE_EVEN;
 }

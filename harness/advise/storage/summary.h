@@ -50,8 +50,13 @@ KeyProfile *summary_add_key(TableSummary *summary, KeyProfile key);
 void summary_drop_keys_from(TableSummary *summary, size_t first);
 void summary_free(TableSummary *summary);
 
-/* The key that is this column alone, or NULL. */
-const KeyProfile *summary_single_key(const TableSummary *summary, size_t column);
+/* The key that has these columns in this order, or this column alone; NULL if there is none. */
+const KeyProfile *summary_find_key(const TableSummary *summary, const size_t *columns,
+                                   size_t count);
+
+static inline const KeyProfile *summary_single_key(const TableSummary *summary, size_t column) {
+    return summary_find_key(summary, &column, 1);
+}
 
 /* The names of the key's columns. The caller frees them. */
 Words summary_key_names(const TableSummary *summary, const KeyProfile *key);
@@ -76,3 +81,4 @@ void summary_rank(TableSummary *summary);
 
 /* The first in the ranking among those of the best grade, or NULL if none does. */
 const KeyProfile *summary_best(const TableSummary *summary);
+bool summary_has_even_key(const TableSummary *summary);

@@ -1,28 +1,31 @@
-#include "harness/advise/storage/findings.h"
-#include "harness/advise/storage/partitioning.h"
+#include "datasets/statistics/export.h"
+#include "harness/advise/schema/review.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/messages.h"
-#include "harness/host/claims.h"
 #include "harness/host/host_memory.h"
 #include "harness/host/pinning.h"
 #include "harness/report/terminal/chart.h"
+#include "harness/report/terminal/print_design.h"
 #include "harness/report/terminal/print_inspection.h"
 #include "kernels/base/numbers.h"
 
 #include <omp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char USAGE[] =
-    "Usage: skewbench inspect FILE... --nodes N [options]\n\n"
+    "Usage: skewbench inspect FILE... --nodes N [options]\n"
+    "       skewbench inspect --stats FILE [TABLE...] --nodes N [options]\n\n"
     "Shows how each table would lie on N nodes by each candidate key, and advises on the key.\n"
+    "With --join or --sql, it chooses the keys of all the joined tables together.\n"
     "A FILE may be a folder of parts, or - for standard input.\n";
 
 typedef struct {
     InspectRequest request;
+    SchemaRequest schema;
     const char *json_path;
     Claims claims;
-    bool fails_on_skew;
+    bool fails_on_skew, prints_query;
     uint64_t threads;
 } InspectCommand;
 
@@ -44,8 +47,6 @@ static void add_options(InspectCommand *command, Options *options) {
          .max = UINT32_MAX},
         {"where", "COL=VALUE", "show what this predicate scans; may be repeated", OPTION_LIST,
          .target = &request->predicates},
-        {"table", "NAME", "the table's name in SQL (default: the file's)", OPTION_TEXT,
-         .target = &request->table_name},
         {"fail-on-skew", NULL, "exit with 1 if a table needs a new key", OPTION_FLAG,
          .target = &command->fails_on_skew},
         {"json", "FILE", "write the figures; with - they are all that is printed", OPTION_TEXT,
@@ -62,18 +63,27 @@ static void add_options(InspectCommand *command, Options *options) {
          &command->threads, 1, .max = MAX_THREADS},
     };
     options_add(options, "", list, LENGTH(list));
+    schema_request_add_options(&command->schema, options);
+    options_add(options, "",
+                &(Option){"stats-query", NULL,
+                          "print the SQL that exports the statistics of --database", OPTION_FLAG,
+                          .target = &command->prints_query},
+                1);
     database_options_add(options, &request->database);
     file_flags_add(options, "", &request->flags);
 }
 
 static Status check(InspectCommand *command, const Options *options, Error *error) {
     InspectRequest *request = &command->request;
-    if (options->operand_count == 0 || request->nodes == 0) {
+    const SchemaRequest *schema = &command->schema;
+    if (!(options->operand_count || schema->tables.count || schema->statistics.path) ||
+        !request->nodes) {
         return error_set(error, STATUS_BAD_INPUT, "inspect needs a file and --nodes N");
     }
-    if (request->table_name && options->operand_count > 1) {
-        return error_set(error, STATUS_BAD_INPUT,
-                         "--table names one table; give its parts as one folder");
+    if (schema_request_has_joins(schema) && (request->period_column || request->predicates.count)) {
+        return error_set(
+            error, STATUS_BAD_INPUT,
+            "--subpartition-by and --where are for a table by itself, without --join or --sql");
     }
     if (request->keep && !request->period_column) {
         return error_set(error, STATUS_BAD_INPUT, "--keep needs --subpartition-by COL");
@@ -85,54 +95,14 @@ static Status check(InspectCommand *command, const Options *options, Error *erro
                              "--where takes COL=VALUE and no other comparison, not '%s'", text);
         }
     }
-    for (int i = 0; i < options->operand_count; i++) {
-        claim_input(&command->claims, options->operands[i]);
-    }
+    schema_request_claim_inputs(schema, options, &command->claims);
     if (claim_output(&command->claims, command->json_path, &kind_inspection, error) != STATUS_OK) {
         return error->status;
     }
-    request->has_many_tables = options->operand_count > 1;
-    database_options_resolve(&request->database, error);
     file_flags_read(&request->flags, &request->file_options, error);
     request->file_options.memory = host_memory_available("") / 2;
     request->memory = request->memory ? request->memory : request->file_options.memory;
     return error->status;
-}
-
-/* A table is as bad as the rows that its fullest node has beyond an even share. */
-static double excess_rows(const TableRecord *table) {
-    double mean = (double)table->rows / (double)table->current.node_rows.count;
-    return table->needs_new_key ? 1 + mean / (1 - table->current.idle_fraction) - mean : 0;
-}
-
-static void insert_by_badness(InspectResult *result, const TableRecord *table) {
-    LIST_ADD(&result->tables, *table);
-    TableRecord *tables = result->tables.items;
-    size_t at = result->tables.count - 1;
-    for (; at > 0 && excess_rows(&tables[at - 1]) < excess_rows(table); at--) {
-        tables[at] = tables[at - 1];
-    }
-    tables[at] = *table;
-}
-
-static void inspect_table(const InspectRequest *request, const char *path, bool prints,
-                          InspectResult *result, Error *error) {
-    Inspection inspection;
-    if (inspection_run(&inspection, request, path, error) == STATUS_OK) {
-        for (size_t i = 0; i < inspection.notes.count; i++) {
-            warn_once("%s", inspection.notes.items[i]);
-        }
-        size_t first_key = result->keys.count;
-        TableRecord table =
-            findings_of_table(&inspection.summary, partitioning_design(&inspection), &result->keys);
-        partitioning_describe(&table, &inspection);
-        if (prints) {
-            print_table_findings(&table, result->keys.items + first_key,
-                                 result->keys.count - first_key, request->has_many_tables);
-        }
-        insert_by_badness(result, &table);
-    }
-    inspection_close(&inspection);
 }
 
 static void print_conclusions(const InspectRequest *request, const InspectResult *result) {
@@ -146,15 +116,32 @@ static void print_conclusions(const InspectRequest *request, const InspectResult
                   "over, the numbers do not. --database gives its numbers, and --node-column takes "
                   "the real placement.");
     }
-    if (tables[0].current_is_assumed) {
-        print_wrapped("", "The first column is taken as the present key; --key names another.");
+    if (tables[0].current.estimated) {
+        print_wrapped("",
+                      "All figures are estimates from statistics, in which the columns of a key "
+                      "count as independent.");
+    }
+    size_t assumed = 0;
+    for (size_t i = 0; i < result->tables.count; i++) {
+        assumed += tables[i].current_is_assumed;
+    }
+    bool are_many = result->tables.count > 1;
+    if (assumed) {
+        print_wrapped("", are_many ? "The first column is taken as the present key where none is "
+                                     "known; --stored-by TABLE=COLS names another."
+                                   : "The first column is taken as the present key; --key names "
+                                     "another.");
     }
     printf("\n");
-    if (request->has_many_tables) {
+    if (result->has_design) {
+        print_design(result);
+        return;
+    }
+    if (are_many) {
         print_tables_needing_keys(result);
     }
     for (size_t i = 0; i < result->tables.count; i++) {
-        print_advice(&tables[i], request->has_many_tables);
+        print_advice(&tables[i], are_many);
     }
 }
 
@@ -164,9 +151,13 @@ static void run(const InspectCommand *command, const Options *options, Error *er
     if (command->threads) {
         omp_set_num_threads((int)command->threads);
     }
-    for (int i = 0; i < options->operand_count && error->status == STATUS_OK; i++) {
-        inspect_table(&command->request, options->operands[i], prints, &result, error);
+    GivenTables tables;
+    if (given_tables_open(&tables, &command->request, &command->schema, options, error) ==
+        STATUS_OK) {
+        review_tables(&tables, &command->schema, prints ? print_table_findings : NULL, &result,
+                      error);
     }
+    given_tables_close(&tables);
     if (error->status == STATUS_OK && prints && result.tables.count) {
         print_conclusions(&command->request, &result);
     }
@@ -182,13 +173,20 @@ static void run(const InspectCommand *command, const Options *options, Error *er
 
 Status command_inspect(const Cluster *cluster, int argc, char **argv, Error *error) {
     (void)cluster;
-    InspectCommand command = {0};
+    InspectCommand command = {.schema.replicate_limit = USUAL_LIMIT};
     Options options = {.usage = USAGE};
     add_options(&command, &options);
     if (options_parse(&options, argc, argv, true, error) == STATUS_OK && !options.help_wanted &&
-        check(&command, &options, error) == STATUS_OK) {
-        run(&command, &options, error);
+        database_options_resolve(&command.request.database, error) == STATUS_OK) {
+        if (command.prints_query) {
+            char *query = export_query(command.request.database.choice.id);
+            printf("%s\n", query);
+            free(query);
+        } else if (check(&command, &options, error) == STATUS_OK) {
+            run(&command, &options, error);
+        }
     }
+    schema_request_free(&command.schema);
     database_options_free(&command.request.database);
     claims_free(&command.claims);
     free(command.request.keys.items);

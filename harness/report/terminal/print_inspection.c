@@ -10,20 +10,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static Shown key_name(const KeyRecord *key, size_t width) {
+Shown key_record_name(const KeyRecord *key, size_t width) {
     Text name = {0};
     for (size_t i = 0; i < key->columns.count; i++) {
         text_printf(&name, "%s%s", i ? "," : "", key->columns.items[i]);
     }
+    bool is_replicated = key->node_rows.count > 1 && key->rows &&
+                         key->node_rows.items[0] == key->rows &&
+                         key->node_rows.items[1] == key->rows;
+    const char *placement = key->columns.count ? "(real placement)"
+                            : is_replicated    ? "(replicated)"
+                                               : "(no key)";
     Shown shown = span_shown(
-        key->real_placement ? span_of("(real placement)") : (Span){name.data, name.length}, width);
+        key->real_placement ? span_of(placement) : (Span){name.data, name.length}, width);
     free(name.data);
     return shown;
 }
 
 static void print_key_row(const KeyRecord *key) {
     bool is_suitable = key->verdict == VERDICT_SUITABLE;
-    printf("%-21s %-6s %1s%12s %11s %6s %7s %7.1f %5.1f%% %s%s\n", key_name(key, 21).text,
+    printf("%-21s %-6s %1s%12s %11s %6s %7s %7.1f %5.1f%% %s%s\n", key_record_name(key, 21).text,
            key->key_type, key->counts_are_exact && !key->estimated ? "" : "~",
            format_count(key->distinct).text, format_count(key->nulls).text,
            format_count(key->empty_nodes).text, format_count(key->nodes_off_mean).text,
@@ -48,7 +54,7 @@ static void print_top_values(const KeyRecord *key) {
 }
 
 static void print_picture(const KeyRecord *key) {
-    printf("\nRows per node by %s\n", key_name(key, 80).text);
+    printf("\nRows per node by %s\n", key_record_name(key, 80).text);
     chart_print_nodes(key->node_rows.items, key->node_rows.count, &key->nodes.node_names);
     print_node_note("  ", &key->nodes);
     if (!key->real_placement && key->rows > 1) {
@@ -98,8 +104,9 @@ void print_table_findings(const TableRecord *table, const KeyRecord *keys, size_
     enum { MOST_PICTURES = 4 };
     progress_done();
     const KeyRecord *current = &table->current;
-    printf("%s: %s rows on %zu nodes", span_shown(span_of(table->table), 40).text,
-           format_count(table->rows).text, current->node_rows.count);
+    printf("%s%s: %s rows on %zu nodes", span_shown(span_of(table->table), 40).text,
+           current->estimated ? " (estimated)" : "", format_count(table->rows).text,
+           current->node_rows.count);
     printf(table->has_partitions ? ", in %s partitions\n" : "\n",
            format_count(table->partitions.count).text);
     printf("\n%-21s %-6s %13s %11s %6s %7s %7s %6s %s\n", "key, best first", "type", "distinct",
@@ -133,7 +140,7 @@ void print_tables_needing_keys(const InspectResult *result) {
         const KeyRecord *current = &table->current;
         printf("  %-28s %15s rows, %5.1f%% idle, by %s\n",
                span_shown(span_of(table->table), 28).text, format_count(table->rows).text,
-               100 * current->idle_fraction, key_name(current, 28).text);
+               100 * current->idle_fraction, key_record_name(current, 28).text);
     }
     printf("\n");
 }

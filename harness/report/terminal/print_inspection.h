@@ -12,3 +12,6 @@ void print_tables_needing_keys(const InspectResult *result);
 
 /* As SQL to paste, with the reasons in comments. */
 void print_advice(const TableRecord *table, bool names_table);
+
+/* The key's columns, or what places the rows instead. */
+Shown key_record_name(const KeyRecord *key, size_t width);

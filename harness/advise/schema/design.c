@@ -1,0 +1,225 @@
+#include "harness/advise/schema/design.h"
+
+#include "harness/advise/gain.h"
+#include "harness/advise/schema/search.h"
+#include "kernels/base/numbers.h"
+#include "mpi/model/forecast.h"
+
+#include <math.h>
+
+/* A table is small up to these, and up to this part of the largest table's rows. */
+enum { SMALL_ROWS = 1000000, SMALL_BYTES = 256 << 20, SMALL_PART = 10 };
+
+/* The first is the present one. */
+typedef struct {
+    Arrangement *items;
+    size_t count;
+} Arrangements;
+
+typedef struct {
+    Region region;
+    Design *design;
+    uint64_t largest_rows;
+    Arrangements *options; /* by table */
+    Choices costs;
+} Designer;
+
+static uint64_t rows_of(const Design *design, size_t table) {
+    return design->tables[table].present.table->keys->rows;
+}
+
+static void compare_sizes(Designer *designer) {
+    Design *design = designer->design;
+    for (size_t i = 0; i < design->joins->count; i++) {
+        const size_t *tables = design->joins->items[i].join.tables;
+        for (Side side = LEFT; side < SIDES; side++) {
+            uint64_t rows = rows_of(design, tables[side]);
+            designer->largest_rows = max_u64(designer->largest_rows, rows);
+            design->tables[tables[side]].has_larger_partner |=
+                rows < rows_of(design, tables[other_side(side)]);
+        }
+    }
+}
+
+static bool may_replicate(const Designer *designer, const TableSummary *table) {
+    const SqlDialect *dialect = summary_dialect(table);
+    uint64_t rows = table->keys->rows, limit = designer->design->replicate_limit;
+    uint64_t usual =
+        min_u64(designer->largest_rows / SMALL_PART,
+                dialect->most_replicated_rows ? dialect->most_replicated_rows : SMALL_ROWS);
+    return dialect->statements[STORE_REPLICATED].write && rows > 0 &&
+           (limit == USUAL_LIMIT ? rows <= usual && table->keys->bytes <= SMALL_BYTES
+                                 : rows <= limit);
+}
+
+static void offer_key(Designer *designer, Arrangements *options, const KeyProfile *key) {
+    const TableSummary *table = options->items[0].table;
+    bool is_new = true;
+    for (size_t i = 0; i < options->count; i++) {
+        is_new &= options->items[i].key != key;
+    }
+    if (is_new) {
+        APPEND(&designer->region, *options, {table, STORE_BY_KEY, key, key});
+    }
+}
+
+/* A key that no join uses is offered only to mend uneven storage: which of two even keys is ahead
+ * depends on tomorrow's rows. */
+static Arrangements options_of(Designer *designer, const DesignedTable *designed) {
+    const TableSummary *table = designed->present.table;
+    Arrangements options = {0};
+    APPEND(&designer->region, options, designed->present);
+    if (!designed->keys->count) {
+        return options;
+    }
+    for (size_t i = 0; i < designed->keys->count; i++) {
+        const KeyColumns *columns = &designed->keys->items[i];
+        const KeyProfile *key = summary_find_key(table, columns->items, columns->count);
+        if (summary_grade(table, key) <= GRADE_NEARLY_EVEN) {
+            offer_key(designer, &options, key);
+        }
+    }
+    if (!designed->present.spread || !designed->present.spread->is_good) {
+        const KeyProfile *best = summary_best(table);
+        if (best) {
+            offer_key(designer, &options, best);
+        } else if (summary_dialect(table)->statements[STORE_WITHOUT_KEY].write &&
+                   !table->has_more_columns) {
+            APPEND(&designer->region, options, {table, .storing = STORE_WITHOUT_KEY});
+        }
+    }
+    if (designed->present.storing != STORE_REPLICATED && may_replicate(designer, table)) {
+        APPEND(&designer->region, options, {table, .storing = STORE_REPLICATED});
+    }
+    return options;
+}
+
+/* Rewriting a table must gain a part of what its own rows take in each join. So a large table is
+ * left alone for a trifle, while a tiny one is worth replicating for one. */
+static void charge_changes(Designer *designer, size_t table, uint64_t times) {
+    const TableSummary *summary = designer->options[table].items[0].table;
+    uint32_t nodes = summary->keys->layout.nodes;
+    double share = fmax((double)summary->keys->rows / nodes, 1);
+    PlainWork own = {.scanned_rows = share, .probed_rows = share};
+    Choice *choice = &designer->costs.choices[table];
+    for (size_t option = 1; option < choice->option_count; option++) {
+        choice->costs[option] +=
+            LEAST_GAIN * (double)times * forecast_plain(&own, nodes, &summary->speeds).seconds;
+    }
+}
+
+/* A replicated table that is joined to a larger one reaches its smaller partners within that
+ * join's output, which lies wherever the larger table does. */
+static JoinPrice price_in_schema(const Design *design, const TableJoin *join,
+                                 Arrangement sides[SIDES], Loads loads) {
+    for (Side side = LEFT; side < SIDES; side++) {
+        if (sides[side].storing == STORE_REPLICATED &&
+            design->tables[join->tables[side]].has_larger_partner &&
+            rows_of(design, join->tables[side]) > rows_of(design, join->tables[other_side(side)])) {
+            sides[side] = (Arrangement){sides[side].table, .storing = STORE_WITHOUT_KEY};
+        }
+    }
+    return join_price(join, sides, loads);
+}
+
+static void charge_join(Designer *designer, const CountedJoin *counted) {
+    const size_t *tables = counted->join.tables;
+    const Arrangements *left = &designer->options[tables[LEFT]];
+    const Arrangements *right = &designer->options[tables[RIGHT]];
+    bool is_self_join = left == right;
+    size_t count = left->count * (is_self_join ? 1 : right->count);
+    double *costs = is_self_join ? designer->costs.choices[tables[LEFT]].costs
+                                 : region_new(&designer->region, count * sizeof(double));
+    for (size_t i = 0; i < count; i++) {
+        Arrangement sides[SIDES] = {left->items[is_self_join ? i : i / right->count],
+                                    right->items[i % right->count]};
+        costs[i] +=
+            (double)counted->times *
+            price_in_schema(designer->design, &counted->join, sides, LOADS_WITHOUT_NOISE).seconds;
+    }
+    if (!is_self_join) {
+        designer->costs.pairings[designer->costs.pairing_count++] =
+            (Pairing){{tables[LEFT], tables[RIGHT]}, costs};
+    }
+    charge_changes(designer, tables[LEFT], counted->times);
+    charge_changes(designer, tables[RIGHT], counted->times);
+}
+
+static void price_options(Designer *designer) {
+    Region *region = &designer->region;
+    const Design *design = designer->design;
+    size_t count = design->table_count;
+    designer->options = region_new(region, count * sizeof(Arrangements));
+    designer->costs = (Choices){region_new(region, count * sizeof(Choice)), count,
+                                region_new(region, design->joins->count * sizeof(Pairing)), 0};
+    for (size_t table = 0; table < count; table++) {
+        designer->options[table] = options_of(designer, &design->tables[table]);
+        size_t options = designer->options[table].count;
+        designer->costs.choices[table] =
+            (Choice){options, region_new(region, options * sizeof(double))};
+    }
+    for (size_t i = 0; i < design->joins->count; i++) {
+        charge_join(designer, &design->joins->items[i]);
+    }
+}
+
+static double total_seconds(const Design *design, bool as_advised) {
+    double seconds = 0;
+    for (const CountedJoin *at = design->joins->items;
+         at < design->joins->items + design->joins->count; at++) {
+        seconds += (double)at->times * design_price(design, &at->join, as_advised).seconds;
+    }
+    return seconds;
+}
+
+/* The same costs, but that an uneven table may not stay as it is if it has another option. */
+static Choices only_even(Designer *designer) {
+    Region *region = &designer->region;
+    Choices even = designer->costs;
+    even.choices = region_new(region, even.choice_count * sizeof(Choice));
+    for (size_t table = 0; table < even.choice_count; table++) {
+        Choice *choice = &even.choices[table];
+        *choice = designer->costs.choices[table];
+        if (choice->option_count > 1 && !arrangement_is_even(designer->options[table].items)) {
+            size_t size = choice->option_count * sizeof(double);
+            choice->costs = memcpy(region_new(region, size), choice->costs, size);
+            choice->costs[0] = INFINITY;
+        }
+    }
+    return even;
+}
+
+/* Advises the cheapest of these choices, and returns whether that gains. */
+static bool try_choices(Designer *designer, Choices choices) {
+    Design *design = designer->design;
+    size_t *chosen = region_new(&designer->region, design->table_count * sizeof(size_t));
+    double as_it_is = search_total(&designer->costs, chosen);
+    design->is_best = search_least(&choices, SEARCH_EFFORT, chosen);
+    for (size_t table = 0; table < design->table_count; table++) {
+        design->tables[table].advised = designer->options[table].items[chosen[table]];
+    }
+    return search_total(&choices, chosen) < as_it_is &&
+           total_seconds(design, true) < total_seconds(design, false);
+}
+
+/* Uneven tables are left as they are only if mending them all would gain nothing. */
+void design_choose(Design *design) {
+    Designer designer = {.design = design};
+    compare_sizes(&designer);
+    price_options(&designer);
+    if (!try_choices(&designer, only_even(&designer)) && !try_choices(&designer, designer.costs)) {
+        for (size_t table = 0; table < design->table_count; table++) {
+            design->tables[table].advised = design->tables[table].present;
+        }
+    }
+    region_free(&designer.region);
+}
+
+JoinPrice design_price(const Design *design, const TableJoin *join, bool as_advised) {
+    Arrangement sides[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        const DesignedTable *table = &design->tables[join->tables[side]];
+        sides[side] = as_advised ? table->advised : table->present;
+    }
+    return price_in_schema(design, join, sides, LOADS_AS_COUNTED);
+}

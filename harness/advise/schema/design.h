@@ -1,0 +1,33 @@
+/* Chooses how all the joined tables are stored, for the least predicted time of their joins. */
+#pragma once
+
+#include "harness/advise/schema/join_price.h"
+
+typedef struct {
+    Arrangement present, advised;
+    const KeyList *keys;     /* that joins could use; a table without any takes no part */
+    bool has_larger_partner; /* design_choose sets it */
+} DesignedTable;
+
+typedef struct {
+    DesignedTable *tables;
+    size_t table_count;
+    const GivenJoins *joins;
+    uint64_t replicate_limit;
+    bool is_best; /* or else only the best that was found */
+} Design;
+
+/* Sets each table's `advised`. Unless that is `present` for all, the joins are quicker so. */
+void design_choose(Design *design);
+
+JoinPrice design_price(const Design *design, const TableJoin *join, bool as_advised);
+
+static inline bool design_changes(const DesignedTable *table) {
+    return table->advised.storing != table->present.storing ||
+           table->advised.key != table->present.key ||
+           table->advised.spread != table->present.spread;
+}
+
+static inline bool arrangement_is_even(const Arrangement *arrangement) {
+    return !arrangement->spread || summary_is_nearly_even(arrangement->spread);
+}

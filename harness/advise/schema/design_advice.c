@@ -1,0 +1,209 @@
+#include "harness/advise/schema/design_advice.h"
+
+#include "harness/advise/gain.h"
+#include "harness/advise/storage/findings.h"
+#include "harness/advise/storage/key_advice.h"
+#include "harness/report/terminal/format.h"
+#include "mpi/plan/semantics.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Rows do not show that a real placement follows a column whose values never repeat. But by the
+ * database's own hash, that column gives every node just the rows that it has. */
+static const KeyProfile *key_of_placement(const TableSummary *summary) {
+    const KeyProfile *real = summary->keys;
+    for (const KeyProfile *key = real + 1; key < real + summary->key_count; key++) {
+        if (memcmp(key->node_rows, real->node_rows, real->layout.nodes * sizeof(uint64_t)) == 0) {
+            return key;
+        }
+    }
+    return key_advice_present(summary);
+}
+
+Arrangement design_present_storage(const Subject *subject) {
+    const GivenTable *given = subject->given;
+    const TableSummary *summary = &subject->inspection.summary;
+    const KeyProfile *now = summary->keys, *key = NULL;
+    if (given->storing == STORE_BY_KEY) {
+        const KeyColumns *said = given->is_storing_known ? given->keys.items : NULL;
+        key = said                ? summary_find_key(summary, said->items, said->count)
+              : now->is_placement ? key_of_placement(summary)
+                                  : now;
+    }
+    Storing storing = given->storing == STORE_BY_KEY && !key ? STORE_WITHOUT_KEY : given->storing;
+    return (Arrangement){summary, storing, key, now};
+}
+
+static bool is_local(JoinPrice price) {
+    return price.flows[LEFT] == FLOW_STAYS && price.flows[RIGHT] == FLOW_STAYS;
+}
+
+static Outlook outlook_of(JoinPrice price) {
+    return (Outlook){price.fair_rows > 0 ? price.busiest_rows / price.fair_rows : 1,
+                     (uint64_t)fmin(price.bytes_sent, 0x1p62), price.seconds};
+}
+
+/* Also adds the join to the total. */
+static JoinPlanRecord plan_record(JoinPrice price, uint64_t times, JoinPrice *total) {
+    total->busiest_rows += (double)times * price.busiest_rows;
+    total->fair_rows += (double)times * price.fair_rows;
+    total->bytes_sent += (double)times * price.bytes_sent;
+    total->seconds += (double)times * price.seconds;
+    return (JoinPlanRecord){price.flows[LEFT], price.flows[RIGHT], is_local(price),
+                            outlook_of(price)};
+}
+
+static SchemaJoinRecord join_record(const Design *design, const CountedJoin *counted,
+                                    JoinPrice totals[2]) {
+    const TableJoin *join = &counted->join;
+    const TableSummary *left = design->tables[join->tables[LEFT]].present.table;
+    const TableSummary *right = design->tables[join->tables[RIGHT]].present.table;
+    SchemaJoinRecord record = {
+        text_copy(left->table),
+        text_copy(right->table),
+        text_copy(join_type_names[join->type]),
+        .times = counted->times,
+        .before = plan_record(design_price(design, join, false), counted->times, &totals[false]),
+        .after = plan_record(design_price(design, join, true), counted->times, &totals[true])};
+    for (size_t part = 0; part < join->column_count; part++) {
+        LIST_ADD(&record.left_columns, text_copy(left->names.items[join->columns[LEFT][part]]));
+        LIST_ADD(&record.right_columns, text_copy(right->names.items[join->columns[RIGHT][part]]));
+    }
+    return record;
+}
+
+DesignRecord design_record(const Design *design) {
+    DesignRecord record = {.is_best = design->is_best};
+    JoinPrice totals[2] = {0};
+    size_t were_local = 0, are_local = 0, changes = 0;
+    for (size_t i = 0; i < design->joins->count; i++) {
+        LIST_ADD(&record.joins, join_record(design, &design->joins->items[i], totals));
+        were_local += record.joins.items[i].before.local;
+        are_local += record.joins.items[i].after.local;
+    }
+    for (size_t table = 0; table < design->table_count; table++) {
+        changes += design_changes(&design->tables[table]);
+    }
+    Text text = {0};
+    if (changes) {
+        text_printf(&text,
+                    "Changing %zu table%s makes %zu of the %zu joins local, where %zu %s now.",
+                    changes, changes > 1 ? "s together" : "", are_local, record.joins.count,
+                    were_local, were_local == 1 ? "is" : "are");
+    } else {
+        text_printf(&text, "%zu of the %zu joins %s local, and no change is predicted to gain.",
+                    were_local, record.joins.count, were_local == 1 ? "is" : "are");
+    }
+    if (!design->is_best) {
+        text_printf(&text, " The joins are too tangled to try every design; a better may exist.");
+    }
+    record.finding = (Finding){text_copy(changes ? "design" : "keep"), .text = text.data};
+    finding_set_outlooks(&record.finding, outlook_of(totals[false]), outlook_of(totals[true]));
+    return record;
+}
+
+/* The tables whose joins with this one become local. */
+typedef struct {
+    Words names;
+    const char *anchor; /* one of them that keeps its key */
+} Partners;
+
+static Partners partners_of(const Design *design, size_t table) {
+    Partners partners = {0};
+    for (size_t i = 0; i < design->joins->count; i++) {
+        const TableJoin *join = &design->joins->items[i].join;
+        const DesignedTable *other = &design->tables[join->tables[join->tables[LEFT] == table]];
+        if ((join->tables[LEFT] != table && join->tables[RIGHT] != table) ||
+            !is_local(design_price(design, join, true))) {
+            continue;
+        }
+        const char *name = other->present.table->table;
+        bool is_listed = false;
+        for (size_t at = 0; at < partners.names.count; at++) {
+            is_listed |= strcmp(partners.names.items[at], name) == 0;
+        }
+        if (!is_listed) {
+            words_add(&partners.names, span_of(name));
+        }
+        partners.anchor = other->advised.key && !design_changes(other) ? name : partners.anchor;
+    }
+    return partners;
+}
+
+static void add_partners(Text *text, const Words *names) {
+    enum { MOST_NAMED = 8 };
+    for (size_t i = 0; i < names->count && i < MOST_NAMED; i++) {
+        text_printf(text, "%s%s",
+                    !i                      ? " It joins "
+                    : i + 1 == names->count ? " and "
+                                            : ", ",
+                    span_shown(span_of(names->items[i]), 64).text);
+    }
+    if (names->count) {
+        text_printf(text, "%s locally.", names->count > MOST_NAMED ? " and more" : "");
+    }
+}
+
+static void add_storage(Text *text, const Arrangement *storage) {
+    if (storage->key) {
+        text_printf(text, "by (%s)", key_advice_shown(storage->table, storage->key).text);
+    } else {
+        text_printf(text, storage->storing == STORE_REPLICATED ? "on every node" : "without a key");
+    }
+}
+
+static Text describe(const DesignedTable *table) {
+    const Arrangement *advised = &table->advised;
+    const KeyProfile *now = table->present.spread;
+    Text text = {0};
+    text_printf(&text, design_changes(table) ? "Store it " : "Keep it ");
+    add_storage(&text, advised);
+    if (advised->storing == STORE_REPLICATED) {
+        text_printf(&text, ": it has %s rows%s%s", format_count(now->rows).text,
+                    now->bytes ? " in " : "", now->bytes ? format_bytes(now->bytes).text : "");
+    } else if (advised->spread) {
+        text_printf(&text, ", which leaves %.1f%% idle", key_advice_idle(advised->spread));
+    }
+    if (!arrangement_is_even(&table->present)) {
+        text_printf(&text,
+                    design_changes(table) ? ". It is skewed now, with %.1f%% idle"
+                                          : ". That is skewed, but even storage is predicted to "
+                                            "gain nothing; 'skewbench predict' has advice for a "
+                                            "skewed join",
+                    key_advice_idle(now));
+    }
+    text_printf(&text, ".");
+    return text;
+}
+
+void design_advise(TableRecord *record, const Design *design, size_t table, const Finding *whole,
+                   TableDesign partitions) {
+    const DesignedTable *designed = &design->tables[table];
+    const Arrangement *advised = &designed->advised;
+    const TableSummary *summary = advised->table;
+    bool changes = design_changes(designed);
+    record->replicate = advised->storing == STORE_REPLICATED;
+    record->needs_new_key = changes ? !summary->keys->is_good : !arrangement_is_even(advised);
+    if (advised->key) {
+        record->has_best = true;
+        record->best = findings_in_summary(summary, advised->key);
+    }
+    Partners partners = partners_of(design, table);
+    Text text = describe(designed);
+    add_partners(&text, &partners.names);
+    Finding *finding = findings_add(&record->advice,
+                                    !changes            ? "keep"
+                                    : record->replicate ? "replicate"
+                                                        : "new-key",
+                                    "%s", text.data);
+    if (changes) {
+        finding_set_outlooks(finding, whole->before, whole->after);
+        partitions.storing = advised->storing;
+        partitions.is_replicated_now = designed->present.storing == STORE_REPLICATED;
+        partitions.joined_to = partners.anchor;
+        key_advice_set_sql(finding, summary, advised->key, partitions);
+    }
+    words_free(&partners.names);
+    free(text.data);
+}

@@ -1,0 +1,15 @@
+/* Turns the design of a schema into records: of its joins, and of what each table should do. */
+#pragma once
+
+#include "harness/advise/schema/design.h"
+#include "harness/advise/schema/subject.h"
+
+/* How the table is stored, as far as is known. */
+Arrangement design_present_storage(const Subject *subject);
+
+DesignRecord design_record(const Design *design);
+
+/* Gives a joined table's record its best key and its advice. `whole` is the design's own finding.
+ */
+void design_advise(TableRecord *record, const Design *design, size_t table, const Finding *whole,
+                   TableDesign partitions);

@@ -1,0 +1,170 @@
+#include "harness/advise/schema/given_tables.h"
+
+#include "harness/advise/schema/given_keys.h"
+#include "harness/cli/messages.h"
+#include "harness/report/terminal/format.h"
+
+#include <stdlib.h>
+
+/* Without `needs_columns`, a file's faults are left for its inspection to name. */
+static void add_file(GivenTables *tables, const char *name, const char *path, bool needs_columns,
+                     Error *error) {
+    Region *region = &tables->region;
+    GivenTable table = {name ? name : region_keep(region, table_file_table_name(path)), path,
+                        region_keep(region, source_make_rereadable(path, error)),
+                        .is_chosen = true};
+    NamedTable names = {"", .name = table.name};
+    TableFile file = {0};
+    if (error->status == STATUS_OK &&
+        table_file_open(&file, table.copy, source_name(path), &tables->request->file_options,
+                        &(Words){0}, needs_columns ? error : &(Error){0}) == STATUS_OK) {
+        table.has_header = file.has_header;
+        for (size_t i = 0; i < file.columns.count; i++) {
+            words_add(&names.columns, span_of(file.columns.items[i]));
+        }
+    }
+    table_file_close(&file);
+    APPEND(region, *tables, table);
+    APPEND(region, tables->names, names);
+}
+
+static void add_files(GivenTables *tables, const SchemaRequest *schema, const Options *options,
+                      Error *error) {
+    const char *only_name = NULL;
+    for (size_t i = 0; i < schema->tables.count && error->status == STATUS_OK; i++) {
+        const char *text = schema->tables.items[i], *path = schema_request_path(schema, options, i);
+        if (path) {
+            add_file(tables, region_printf(&tables->region, "%.*s", (int)(path - text - 1), text),
+                     path, tables->are_resolved, error);
+        } else if (options->operand_count != 1 || (only_name && strcmp(only_name, text) != 0)) {
+            error_set(error, STATUS_BAD_INPUT,
+                      "--table names one table; give its parts as one folder, or several tables "
+                      "as --table NAME=PATH");
+        } else {
+            only_name = text;
+        }
+    }
+    for (int i = 0; i < options->operand_count && error->status == STATUS_OK; i++) {
+        add_file(tables, only_name, options->operands[i], tables->are_resolved, error);
+    }
+}
+
+static void drop_files(GivenTables *tables) {
+    for (size_t i = 0; i < tables->count; i++) {
+        words_free(&tables->names.items[i].columns);
+    }
+    tables->count = 0;
+}
+
+static Status add_statistics(GivenTables *tables, const SchemaRequest *schema, const char *path,
+                             const char *name, Error *error) {
+    Catalog *catalog = &tables->catalog;
+    const InspectRequest *request = tables->request;
+    if (request->period_column || request->predicates.count || request->flags.node_column ||
+        request->flags.count_column || schema->columns.count) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--subpartition-by, --where, --node-column, --count-column and --columns "
+                         "need the rows, which statistics do not have");
+    }
+    if (catalog_read(catalog, path, name, &request->file_options, error) != STATUS_OK ||
+        statistics_options_apply(&schema->statistics, catalog, error) != STATUS_OK) {
+        return error->status;
+    }
+    tables->names = catalog->names;
+    tables->are_resolved = true;
+    for (const TableStatistics *at = catalog->tables; at < catalog->tables + catalog->count; at++) {
+        APPEND(&tables->region, *tables,
+               {region_keep(&tables->region, catalog_table_name(catalog, at)), .statistics = at});
+    }
+    return STATUS_OK;
+}
+
+static void recognise_statistics(GivenTables *tables, const SchemaRequest *schema, Error *error) {
+    for (size_t i = 0; i < tables->count; i++) {
+        GivenTable file = tables->items[i];
+        if (!catalog_has_header(&tables->names.items[i].columns)) {
+            continue;
+        }
+        warn_once("%s is an export of pg_stats, so it is %s", source_name(file.path),
+                  tables->count == 1 ? "read as --stats reads one"
+                                     : "left out; --stats takes it in place of the other files");
+        tables->items[i].is_chosen = false;
+        if (tables->count == 1) {
+            drop_files(tables);
+            add_statistics(tables, schema, file.copy, source_name(file.path), error);
+            return;
+        }
+    }
+    if (schema->statistics.rows.count) {
+        error_set(error, STATUS_BAD_INPUT, "--rows goes with --stats; a file's rows are counted");
+    }
+}
+
+static void choose_named(GivenTables *tables, const char *name, Error *error) {
+    size_t at = named_tables_find(&tables->names, span_of(name), error);
+    if (at < tables->count) {
+        tables->items[at].is_chosen = true;
+        table_statistics_need_rows(tables->items[at].statistics, error);
+    }
+}
+
+/* All that have a size, and one of the keys if any are given. */
+static void choose_rest(GivenTables *tables, Error *error) {
+    const GivenTable *unsized = NULL;
+    size_t chosen = 0, left_out = 0;
+    for (GivenTable *table = tables->items; table < tables->items + tables->count; table++) {
+        bool is_wanted = !tables->request->keys.count || table->has_named_key;
+        table->is_chosen = is_wanted && table->statistics->has_rows;
+        chosen += table->is_chosen;
+        left_out += is_wanted && !table->is_chosen;
+        unsized = !unsized && is_wanted && !table->is_chosen ? table : unsized;
+    }
+    if (unsized && !chosen) {
+        table_statistics_need_rows(unsized->statistics, error);
+    } else if (unsized) {
+        warn_once("%s table(s) of unknown size are left out, such as %s; --rows TABLE=N gives one",
+                  format_count(left_out).text, span_shown(span_of(unsized->name), 64).text);
+    }
+}
+
+static void choose_statistics(GivenTables *tables, const SchemaRequest *schema,
+                              const Options *options, Error *error) {
+    int operands = schema->statistics.path ? options->operand_count : 0;
+    for (int i = 0; i < operands; i++) {
+        choose_named(tables, options->operands[i], error);
+    }
+    for (size_t i = 0; i < schema->tables.count; i++) {
+        choose_named(tables, schema->tables.items[i], error);
+    }
+    if (!operands && !schema->tables.count && !schema_request_has_joins(schema)) {
+        choose_rest(tables, error);
+    }
+}
+
+Status given_tables_open(GivenTables *tables, const InspectRequest *request,
+                         const SchemaRequest *schema, const Options *options, Error *error) {
+    *tables = (GivenTables){.request = request,
+                            .names.source = "the files given",
+                            .are_resolved = schema_request_has_joins(schema) ||
+                                            schema->stored_by.count || schema->columns.count};
+    const char *path = schema->statistics.path;
+    if (path) {
+        add_statistics(tables, schema, path, source_name(path), error);
+    } else {
+        add_files(tables, schema, options, error);
+        recognise_statistics(tables, schema, error);
+    }
+    if (error->status == STATUS_OK && tables->are_resolved &&
+        given_keys_resolve(tables, schema, error) == STATUS_OK && tables->catalog.count) {
+        choose_statistics(tables, schema, options, error);
+    }
+    return error->status;
+}
+
+void given_tables_close(GivenTables *tables) {
+    if (!tables->catalog.count) {
+        drop_files(tables);
+    }
+    catalog_free(&tables->catalog);
+    region_free(&tables->region);
+}

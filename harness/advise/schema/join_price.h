@@ -1,0 +1,26 @@
+/* What a join costs when its tables are stored in given ways, by the quickest plan that any of the
+ * databases has: each side stays, is hashed to other nodes, or is broadcast. */
+#pragma once
+
+#include "harness/advise/schema/given_joins.h"
+#include "harness/results/storage.h"
+
+/* A way to store a table. */
+typedef struct {
+    const TableSummary *table;
+    Storing storing;
+    const KeyProfile *key;    /* for STORE_BY_KEY */
+    const KeyProfile *spread; /* how its rows then lie; NULL if evenly */
+} Arrangement;
+
+/* Which of two even keys is ahead depends on the hash and on tomorrow's rows, so a choice between
+ * them takes both as perfect. */
+typedef enum { LOADS_AS_COUNTED, LOADS_WITHOUT_NOISE } Loads;
+
+typedef struct {
+    Flow flows[SIDES];
+    double busiest_rows, fair_rows; /* in and out */
+    double bytes_sent, seconds;
+} JoinPrice;
+
+JoinPrice join_price(const TableJoin *join, const Arrangement sides[SIDES], Loads loads);

@@ -1,0 +1,135 @@
+#include "harness/advise/schema/subject.h"
+
+#include "harness/advise/storage/columns.h"
+#include "harness/advise/storage/estimation.h"
+#include "harness/cli/messages.h"
+
+#include <stdlib.h>
+
+/* Returns whether any was new. */
+static bool add_keys(TableSummary *summary, const KeyList *keys) {
+    size_t before = summary->key_count;
+    for (const KeyColumns *key = keys->items; key < keys->items + keys->count; key++) {
+        if (!summary_find_key(summary, key->items, key->count)) {
+            KeyProfile *added = summary_add_key(summary, (KeyProfile){.column_count = key->count});
+            memcpy(added->columns, key->items, sizeof key->items);
+        }
+    }
+    return summary->key_count > before;
+}
+
+/* The same keys by position, which holds whatever the columns have been named. */
+static TextList keys_as_options(Region *region, const KeyList *keys) {
+    TextList list = {0};
+    for (const KeyColumns *key = keys->items; key < keys->items + keys->count; key++) {
+        Text positions = {0};
+        for (size_t part = 0; part < key->count; part++) {
+            text_printf(&positions, "%s%zu", part ? "," : "", key->items[part] + 1);
+        }
+        APPEND(region, list, region_text(region, &positions));
+    }
+    return list;
+}
+
+static void inspect_file(Subject *subject, GivenTables *tables, const Words *names, Error *error) {
+    const GivenTable *given = subject->given;
+    InspectRequest *request = &subject->request;
+    request->copy = given->copy;
+    request->column_names = given->is_renamed ? names : NULL;
+    if (tables->are_resolved) {
+        request->keys = keys_as_options(&tables->region, &given->keys);
+        request->file_options.header = given->has_header;
+        request->file_options.no_header = !given->has_header;
+    }
+    TableSummary *summary = &subject->inspection.summary;
+    if (inspection_run(&subject->inspection, request, given->path, error) == STATUS_OK) {
+        size_t first = summary->key_count;
+        if (add_keys(summary, &given->joined)) {
+            inspection_pass(&subject->inspection, first, NULL, error);
+        }
+    }
+}
+
+static void inspect_statistics(Subject *subject, Error *error) {
+    const GivenTable *given = subject->given;
+    TableSummary *summary = &subject->inspection.summary;
+    estimation_open(&subject->inspection, &subject->request, given->statistics, error);
+    add_keys(summary, &given->keys);
+    for (size_t i = 0; i < summary->key_count; i++) {
+        for (size_t part = 0; part < summary->keys[i].column_count; part++) {
+            summary->columns[summary->keys[i].columns[part]].is_named = true;
+        }
+    }
+    size_t named = summary->key_count;
+    columns_add_singles(&subject->inspection, false);
+    add_keys(summary, &given->joined);
+    estimation_run(&subject->inspection, given->statistics);
+    summary->asked_count = given->has_named_key ? named : summary->key_count;
+    summary->present_is_assumed = !named;
+    if (!summary->key_count) {
+        column_statistics_need_values(given->statistics->columns, error);
+    }
+}
+
+/* Storage without a key is a real placement that is perfectly even. */
+static void store_without_key(TableSummary *summary, bool is_replicated) {
+    const KeyProfile *any = summary->keys;
+    uint32_t nodes = any->layout.nodes;
+    KeyProfile even = {.is_placement = true,
+                       .layout = {nodes, nodes},
+                       .rows = any->rows,
+                       .bytes = any->bytes,
+                       .distinct = nodes,
+                       .is_exact = true,
+                       .node_rows = memory_new(nodes, sizeof(uint64_t))};
+    for (uint32_t node = 0; node < nodes; node++) {
+        even.node_rows[node] = is_replicated ? even.rows : (even.rows + nodes - 1 - node) / nodes;
+    }
+    key_profile_judge(&even);
+    summary_add_key(summary, even);
+    memmove(summary->keys + 1, summary->keys, (summary->key_count - 1) * sizeof even);
+    summary->keys[0] = even;
+    summary->asked_count++;
+    summary->present_is_assumed = false;
+}
+
+/* A date that tables are joined on is a fair key, and a float or a document is none. */
+static void mark_joined_columns(TableSummary *summary, const KeyList *joined) {
+    for (const KeyColumns *key = joined->items; key < joined->items + joined->count; key++) {
+        for (size_t part = 0; part < key->count; part++) {
+            ColumnSummary *column = &summary->columns[key->items[part]];
+            column->is_used = true;
+            column->is_named |= column->role < ROLE_UNFIT;
+        }
+        summary->asked_count = summary->key_count;
+    }
+}
+
+Status subject_open(Subject *subject, GivenTables *tables, size_t table,
+                    const InspectRequest *request, Error *error) {
+    const GivenTable *given = &tables->items[table];
+    *subject = (Subject){given, .request = *request};
+    subject->request.table_name = given->name;
+    if (given->statistics) {
+        inspect_statistics(subject, error);
+    } else {
+        inspect_file(subject, tables, &tables->names.items[table].columns, error);
+    }
+    if (error->status != STATUS_OK) {
+        return error->status;
+    }
+    for (size_t i = 0; i < subject->inspection.notes.count; i++) {
+        warn_once("%s", subject->inspection.notes.items[i]);
+    }
+    TableSummary *summary = &subject->inspection.summary;
+    if (given->storing != STORE_BY_KEY && !summary->keys[0].is_placement) {
+        store_without_key(summary, given->storing == STORE_REPLICATED);
+    }
+    mark_joined_columns(summary, &given->joined);
+    summary_rank(summary);
+    return STATUS_OK;
+}
+
+void subject_close(Subject *subject) {
+    inspection_close(&subject->inspection);
+}

@@ -1,0 +1,104 @@
+#include "harness/advise/storage/estimation.h"
+
+#include "datasets/statistics/estimated_profile.h"
+#include "harness/advise/storage/columns.h"
+#include "kernels/base/numbers.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    TableSummary *summary;
+    const TableStatistics *table;
+    TypedColumn *columns;
+    Layout layout;
+} Estimation;
+
+Status estimation_open(Inspection *inspection, const InspectRequest *request,
+                       const TableStatistics *table, Error *error) {
+    *inspection = inspection_start(request);
+    TableSummary *summary = &inspection->summary;
+    summary->is_estimate = true;
+    summary->columns = memory_new(table->column_count, sizeof(ColumnSummary));
+    inspection->is_left_out = memory_new(table->column_count, sizeof(bool));
+    inspection->scan = (Scan){request_layout(request), .count_column = NO_COLUMN,
+                              .node_column = NO_COLUMN, .period_column = NO_COLUMN};
+    for (size_t column = 0; column < table->column_count; column++) {
+        words_add(&summary->names, span_of(table->columns[column].name));
+        inspection->is_left_out[column] =
+            column_statistics_need_values(&table->columns[column], &(Error){0}) != STATUS_OK;
+    }
+    NamedTable named = {.name = summary->table, .columns = summary->names};
+    Words used = {0};
+    for (size_t i = 0; i < request->used_by.count; i++) {
+        words_add_list(&used, request->used_by.items[i]);
+    }
+    for (size_t i = 0; i < used.count; i++) {
+        size_t column = named_table_column(&named, used.items[i]);
+        if (column == table->column_count && !request->has_many_tables) {
+            named_table_refuse_column(&named, used.items[i], error);
+        } else if (column < table->column_count) {
+            summary->columns[column].is_used = true;
+        }
+    }
+    words_free(&used);
+    return error->status;
+}
+
+static void estimate(const Estimation *estimation, KeyProfile *key) {
+    const TableStatistics *table = estimation->table;
+    key->layout = estimation->layout;
+    profile_estimate(key, table->rows, estimation->columns, &estimation->summary->database);
+    for (size_t column = 0; column < table->column_count; column++) {
+        key->bytes +=
+            (uint64_t)((double)table->rows * column_statistics_bytes(&table->columns[column]));
+    }
+    columns_set_role(estimation->summary, key, &estimation->columns[key->columns[0]].seen);
+}
+
+/* The column with the most values that the key lacks, among those that a database would take. */
+static const KeyProfile *richest_column(const TableSummary *summary, const KeyProfile *key) {
+    const KeyProfile *richest = NULL;
+    for (const KeyProfile *at = summary->keys; at < summary->keys + summary->key_count; at++) {
+        bool is_open = at->column_count == 1 && summary->columns[at->columns[0]].role < ROLE_POOR;
+        for (size_t part = 0; part < key->column_count; part++) {
+            is_open &= key->columns[part] != at->columns[0];
+        }
+        richest = is_open && (!richest || at->distinct > richest->distinct) ? at : richest;
+    }
+    return richest;
+}
+
+static void try_combinations(const Estimation *estimation) {
+    TableSummary *summary = estimation->summary;
+    KeyProfile columns = {0};
+    for (const KeyProfile *next = richest_column(summary, &columns);
+         next && columns.column_count < MOST_COMBINED; next = richest_column(summary, &columns)) {
+        columns.columns[columns.column_count++] = next->columns[0];
+        if (columns.column_count > 1) {
+            KeyProfile *key = summary_add_key(summary, columns);
+            estimate(estimation, key);
+            if (key->is_good) {
+                return;
+            }
+            summary_drop_keys_from(summary, summary->key_count - 1);
+        }
+    }
+}
+
+void estimation_run(Inspection *inspection, const TableStatistics *table) {
+    TableSummary *summary = &inspection->summary;
+    Estimation estimation = {
+        summary, table,
+        typed_columns_of(table, &summary->database, (KeyType)inspection->request->key_type),
+        inspection->scan.layout};
+#pragma omp parallel for schedule(dynamic)
+    for (size_t i = 0; i < summary->key_count; i++) {
+        estimate(&estimation, &summary->keys[i]);
+    }
+    summary_rank(summary);
+    if (!summary_has_even_key(summary) && !summary_dialect(summary)->has_one_key_column) {
+        try_combinations(&estimation);
+        summary_rank(summary);
+    }
+    free(estimation.columns);
+}
