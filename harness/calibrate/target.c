@@ -29,21 +29,11 @@ void target_add_link_options(TargetOptions *given, Options *options) {
     options_add(options, "", list, LENGTH(list));
 }
 
-Status target_calibration(const Cluster *cluster, const TargetOptions *given,
-                          const Machine *machine, Calibration *calibration, Error *error) {
-    *calibration = (Calibration){speeds_nominal(machine->threads), *machine, 0};
-    return given->path ? machine_file_read(cluster, given->path, calibration, error) : STATUS_OK;
-}
-
-static bool spans_hosts(const Calibration *calibration) {
-    return calibration->ranks > calibration->speeds.ranks_per_host;
-}
-
 /* A launch on one host says nothing of how a cluster is laid out, so it stands only for itself. */
 static uint32_t ranks_per_host(const Calibration *calibration, const TargetOptions *given,
                                uint32_t nodes) {
     bool is_as_launched =
-        spans_hosts(calibration) ||
+        calibration_spans_hosts(calibration) ||
         (nodes <= calibration->ranks && given->gigabits < 0 && given->microseconds < 0);
     return given->ranks_per_host ? (uint32_t)given->ranks_per_host
            : is_as_launched      ? calibration->speeds.ranks_per_host
@@ -54,11 +44,16 @@ static void describe_assumptions(Target *target, const Calibration *calibration,
                                  const TargetOptions *given, uint32_t nodes) {
     const Speeds *speeds = &target->speeds;
     Text text = {0};
-    if (!calibration->ranks) {
+    if (calibration->is_brief && calibration->ranks > 1) {
+        text_printf(&text, "; this launch's cores and links, measured briefly");
+    } else if (calibration->is_brief) {
         text_printf(&text, "; nodes with %d of this machine's cores, measured briefly",
-                    speeds->threads);
+                    speeds->machine.threads);
     }
-    bool lacks_network = nodes > speeds->ranks_per_host && !spans_hosts(calibration);
+    if (speeds->crowding < calibration->speeds.crowding) {
+        text_printf(&text, "; a core for each thread");
+    }
+    bool lacks_network = nodes > speeds->ranks_per_host && !calibration_spans_hosts(calibration);
     if (lacks_network && !given->ranks_per_host) {
         text_printf(&text, "; a host for each node");
     }
@@ -68,7 +63,7 @@ static void describe_assumptions(Target *target, const Calibration *calibration,
     if (lacks_network && given->microseconds < 0) {
         text_printf(&text, "; a latency of %g microseconds", 1e6 * speeds->network.latency);
     }
-    if (speeds->ranks_per_host > 1 && nodes > 1 && calibration->speeds.ranks_per_host == 1) {
+    if (speeds->ranks_per_host > 1 && nodes > 1 && !calibration->knows_memory) {
         text_printf(&text, "; %g Gbit/s within a host", link_gigabits(&speeds->memory));
     }
     snprintf(target->assumed, sizeof target->assumed, "%s", text.data ? text.data + 2 : "");
@@ -79,7 +74,8 @@ Target target_of(const Calibration *calibration, const TargetOptions *given, uin
     Target target = {.speeds = calibration->speeds};
     Speeds *speeds = &target.speeds;
     speeds->ranks_per_host = ranks_per_host(calibration, given, nodes);
-    if (speeds->ranks_per_host != calibration->speeds.ranks_per_host) {
+    if (nodes != calibration->ranks ||
+        speeds->ranks_per_host != calibration->speeds.ranks_per_host) {
         speeds->crowding = 1;
     }
     if (given->gigabits > 0) {
@@ -89,8 +85,8 @@ Target target_of(const Calibration *calibration, const TargetOptions *given, uin
         speeds->network.latency = 1e-6 * given->microseconds;
     }
     target.planning = *speeds;
-    if (!calibration->ranks) {
-        Speeds nominal = speeds_nominal(speeds->threads);
+    if (calibration->is_brief) {
+        Speeds nominal = speeds_nominal(1);
         memcpy(target.planning.step_seconds, nominal.step_seconds, sizeof nominal.step_seconds);
     }
     describe_assumptions(&target, calibration, given, nodes);

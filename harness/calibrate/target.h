@@ -1,8 +1,8 @@
 /* The cluster that times are predicted for: a calibration, and what the user says of the links. */
 #pragma once
 
-#include "harness/calibrate/machine_file.h"
 #include "harness/cli/options.h"
+#include "harness/results/machine_file.h"
 
 /* Made by target_options_new. */
 typedef struct {
@@ -17,13 +17,9 @@ TargetOptions target_options_new(void);
 void target_add_file_option(TargetOptions *given, Options *options);
 void target_add_link_options(TargetOptions *given, Options *options);
 
-/* The file's calibration, or else nominal speeds, which are the same on every run. Collective. */
-Status target_calibration(const Cluster *cluster, const TargetOptions *given,
-                          const Machine *machine, Calibration *calibration, Error *error);
-
 typedef struct {
     Speeds speeds;
-    Speeds planning;   /* for `auto`: without a file the cores are nominal, so that plans repeat */
+    Speeds planning; /* for a predicted `auto`: without a file, nominal cores, so that it repeats */
     char assumed[400]; /* a sentence about all that was neither in a file nor given; may be empty */
 } Target;
 

@@ -55,6 +55,7 @@ const FileKind kind_query_rows = {"a query's output", file_is_marked, &kind_quer
 const FileKind kind_result = {"a result file", is_our_json_with, "joins"};
 const FileKind kind_prediction = {"a result of predict", has_only_predictions, NULL};
 const FileKind kind_inspection = {"a result of inspect", is_our_json_with, "tables"};
+const FileKind kind_machine = {"a machine's file", is_our_json_with, "rates"};
 const FileKind kind_joined_rows = {"a join's output", opens_like, "left_row,right_row[,\n]*"};
 const FileKind kind_page = {"a report", opens_like,
                             "<!doctype html>*<title>skewbench report</title>*"};

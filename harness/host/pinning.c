@@ -96,14 +96,14 @@ static void warn_of_sharing(Pinning *pinning, const Cluster *cluster, const int 
         hwloc_bitmap_set(used, (unsigned)host_cpus[i]);
     }
     int host_cores = hwloc_get_nbobjs_by_type(pinning->topology, HWLOC_OBJ_CORE);
-    uint64_t found[] = {min_u64((uint64_t)hwloc_bitmap_weight(used), pinning->quota) <
-                            (uint64_t)host_threads,
-                        threads > 1 && host_cores > 1 &&
-                            cores_count(pinning->topology, pinning->cpus, threads) == 1};
+    uint64_t processors = clamp_u64(pinning->quota, 1, (uint64_t)hwloc_bitmap_weight(used));
+    uint64_t is_confined = threads > 1 && host_cores > 1 &&
+                           cores_count(pinning->topology, pinning->cpus, threads) == 1;
     hwloc_bitmap_free(used);
-    cluster_max(cluster, found, LENGTH(found));
-    pinning->shares_processors = found[0];
-    if (found[1]) {
+    cluster_max(cluster, &is_confined, 1);
+    pinning->crowding = cluster_slowest(cluster, host_threads / (double)processors);
+    pinning->shares_processors = pinning->crowding > 1;
+    if (is_confined) {
         char *advice = launcher_advise_cores(threads);
         warn_once("the launcher has confined a rank's %d threads to one core. %s", threads, advice);
         free(advice);

@@ -1,10 +1,8 @@
 #include "harness/measure/calibrate.h"
 
-#include "datasets/generate/generate.h"
 #include "harness/results/samples.h"
+#include "kernels/base/arena.h"
 #include "kernels/base/numbers.h"
-#include "mpi/exec/join.h"
-#include "mpi/plan/strategy.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -83,71 +81,4 @@ double calibrate_copy(const Cluster *cluster, const Table tables[SIDES], const J
     free(seconds.values);
     arena_close(&destination);
     return median;
-}
-
-static Speeds time_small_join(const Cluster *cluster, const Table tables[SIDES],
-                              const JoinSpec *spec) {
-    Depot memory = {0};
-    Samples row_seconds = {0};
-    Samples byte_seconds = {0};
-    double rows = (double)(tables[LEFT].total_rows + tables[RIGHT].total_rows) / cluster->size;
-    join_run(cluster, tables, spec, &memory, &(JoinTaps){0});
-    for (int trial = 0; trial < 3; trial++) {
-        JoinRun run = join_run(cluster, tables, spec, &memory, &(JoinTaps){0});
-        const double *phases = run.phase_seconds;
-        double working = phases[PHASE_PARTITION] + phases[PHASE_BUILD] + phases[PHASE_PROBE];
-        samples_add(&row_seconds, cluster_slowest(cluster, working / rows));
-        samples_add(&byte_seconds,
-                    cluster_slowest(cluster, phases[PHASE_EXCHANGE] /
-                                                 (double)max_u64(run.work.traffic.bytes_sent, 1)));
-    }
-    Speeds speeds = speeds_nominal(spec->machine.threads);
-    double slowness = samples_median(&row_seconds) / speeds_row_seconds(&speeds);
-    for (Step step = 0; step < STEPS; step++) {
-        speeds.step_seconds[step] *= slowness;
-    }
-    if (cluster->size > 1) {
-        speeds.network.byte_seconds = samples_median(&byte_seconds);
-    }
-    free(row_seconds.values);
-    free(byte_seconds.values);
-    depot_close(&memory);
-    return speeds;
-}
-
-Speeds calibrate_speeds(const Cluster *cluster, const JoinSpec *spec) {
-    JoinSpec trial = *spec;
-    trial.type = JOIN_INNER;
-    trial.strategy = &strategy_redistribute;
-    trial.memory_limit = spec->memory_limit / 2;
-    Workload workload = *workload_named("uniform");
-    uint64_t rows_per_rank = clamp_u64(spec->memory_limit / 256, 1, 256 * KIB);
-    workload.rows[LEFT] = workload.rows[RIGHT] = rows_per_rank * (uint64_t)cluster->size;
-    Generator generator = generator_open(&workload, 0);
-    Table tables[SIDES];
-    for (Side side = LEFT; side < SIDES; side++) {
-        tables[side] =
-            generate_table(cluster, &generator, side, STORED_BY_ID,
-                           (Placement){&placement_hash, (uint32_t)cluster->size, NULL}, false);
-    }
-    Meter meter = meter_start(NULL, NULL);
-    Plan plan = strategy_plan(cluster, tables, &trial, &meter);
-    Speeds speeds = budget_of(&trial, &plan).fits ? time_small_join(cluster, tables, &trial)
-                                                  : speeds_nominal(spec->machine.threads);
-    plan_free(&plan);
-    table_free(&tables[LEFT]);
-    table_free(&tables[RIGHT]);
-    return speeds;
-}
-
-Speeds calibrate_own_cores(const Machine *machine) {
-    static Speeds known;
-    if (known.threads != machine->threads) {
-        Cluster alone = cluster_alone();
-        known = calibrate_speeds(
-            &alone, &(JoinSpec){.memory_limit = 256 * MIB,
-                                .machine = *machine,
-                                .schedule = exchange_schedule((Schedule){0}, 1, true, machine)});
-    }
-    return known;
 }

@@ -5,7 +5,6 @@
 #include "datasets/load/load.h"
 #include "harness/cli/messages.h"
 #include "harness/host/host_memory.h"
-#include "harness/measure/calibrate.h"
 #include "harness/report/terminal/format.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -13,6 +12,7 @@
 #include "mpi/exec/exchange.h"
 #include "mpi/model/key_counts.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -150,20 +150,27 @@ Status job_set_up_ranks(const Cluster *cluster, Pinning *pinning, const Request 
         warn_once("--detect gaussdb applies to partial, prpd and flow; balanced and auto weigh "
                   "keys by their own rule");
     }
-    if (target_calibration(cluster, &request->target, &pinning->machine, calibration, error) !=
-        STATUS_OK) {
+    const char *path = request->target.path;
+    if (path && machine_file_read(cluster, path, calibration, error) != STATUS_OK) {
         return error->status;
     }
-    if (!predicts) {
-        calibration->machine = pinning->machine;
+    Speeds *speeds = &calibration->speeds;
+    if (!path || !predicts) {
+        speeds->machine = pinning->machine;
+        speeds->crowding = fmax(pinning->crowding, 1);
     } else if (request->threads) {
-        calibration->machine.threads = (int)request->threads;
-    }
-    calibration->speeds.threads = calibration->machine.threads;
-    if (predicts && !request->target.path) {
-        calibration->speeds = calibrate_own_cores(&pinning->machine);
+        speeds->machine.threads = (int)request->threads;
     }
     return STATUS_OK;
+}
+
+Target job_target(const Cluster *cluster, const Pinning *pinning, const Request *request,
+                  JobSize size, Calibration *calibration) {
+    if (!request->target.path) {
+        size.memory_limit = request->memory_limit ? request->memory_limit : UINT64_MAX;
+        *calibration = calibrate_briefly(cluster, pinning, size);
+    }
+    return target_of(calibration, &request->target, size.nodes);
 }
 
 JoinSpec job_spec(const Cluster *cluster, const Machine *machine, const Request *request,
@@ -179,7 +186,7 @@ JoinSpec job_spec(const Cluster *cluster, const Machine *machine, const Request 
                           memory_limit(cluster, request->memory_limit, predicted_nodes > 0),
                       .machine = *machine,
                       .schedule = exchange_schedule(request->schedule, nodes, one_host, machine),
-                      .speeds = target->planning};
+                      .speeds = predicted_nodes ? target->planning : target->speeds};
 }
 
 Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Request *request,
@@ -197,9 +204,11 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
         return error->status;
     }
     job->load_seconds = omp_get_wtime() - start;
-    job->target = target_of(&job->calibration, &request->target, nodes);
+    const Table *tables = job->dataset.tables;
+    JobSize size = {nodes, .rows = tables[LEFT].total_rows + tables[RIGHT].total_rows};
+    job->target = job_target(cluster, pinning, request, size, &job->calibration);
     job->spec =
-        job_spec(cluster, &job->calibration.machine, request, &job->target, predicted_nodes);
+        job_spec(cluster, &job->calibration.speeds.machine, request, &job->target, predicted_nodes);
     return request->hot_keys ? find_hot_keys(job, error) : STATUS_OK;
 }
 

@@ -1,6 +1,7 @@
 /* A request with its tables loaded, ready for any strategy. */
 #pragma once
 
+#include "harness/calibrate/calibration.h"
 #include "harness/cli/request.h"
 #include "harness/host/pinning.h"
 #include "harness/results/benchmark.h"
@@ -12,7 +13,7 @@ typedef struct {
     Dataset dataset;
     JoinSpec spec; /* without a strategy */
     Calibration calibration;
-    Target target; /* for predicted times, if it is a prediction or has a machine's file */
+    Target target; /* for predicted times */
     uint64_t *hot_keys;
     double load_seconds;
 } Job;
@@ -28,10 +29,13 @@ void job_close(Job *job);
 
 /* The steps of that which a query takes too: choosing the loops, pinning the threads and reading
  * the machine's file; failing if tables of `needed` bytes on this rank would not fit; and, once
- * they are loaded, making the spec. All are collective. */
+ * they are loaded, measuring the launch if there is no file, and making the spec. All are
+ * collective. */
 Status job_set_up_ranks(const Cluster *cluster, Pinning *pinning, const Request *request,
                         bool predicts, Calibration *calibration, Error *error);
 Status job_check_room(const Cluster *cluster, uint64_t needed, const char *remedy, Error *error);
+Target job_target(const Cluster *cluster, const Pinning *pinning, const Request *request,
+                  JobSize size, Calibration *calibration);
 JoinSpec job_spec(const Cluster *cluster, const Machine *machine, const Request *request,
                   const Target *target, uint32_t predicted_nodes);
 

@@ -93,9 +93,7 @@ static void record_outcome(Benchmark *record, const Trial *trial) {
     const Job *job = trial->measurer->job;
     Work *works = cluster_gather_all(job->cluster, &trial->run.work, sizeof(Work)).data;
     record_totals(&record->execution, job, works);
-    if (job->request->target.path) {
-        record_join_time(&record->execution, &job->target, works, &trial->plan, &trial->budget);
-    }
+    record_join_time(&record->execution, &job->target, works, &trial->plan, &trial->budget);
     free(works);
     record->answer = record_of_answer(trial->run.answer);
     record->verified = !trial->is_wrong;
@@ -170,9 +168,6 @@ const Benchmark *measure_strategy(Measurer *measurer, const Strategy *strategy, 
     Job *job = measurer->job;
     Trial trial = {.measurer = measurer, .spec = job->spec};
     trial.spec.strategy = strategy;
-    if (strategy == &strategy_auto && !job->request->target.path) {
-        trial.spec.speeds = calibrate_speeds(job->cluster, &job->spec);
-    }
     Meter meter = meter_start(NULL, NULL);
     Plan *plan = &trial.plan;
     *plan = strategy_plan(job->cluster, job->dataset.tables, &trial.spec, &meter);

@@ -151,6 +151,9 @@ void record_totals(Execution *execution, const Job *job, const Work *works) {
 }
 
 ForecastRecord record_of_forecast(const Forecast *forecast) {
+    if (forecast->seconds == 0) {
+        return (ForecastRecord){0};
+    }
     ForecastRecord record = {forecast->seconds,
                              .bound = text_copy(bound_names[forecast_bound(forecast)])};
     memcpy(record.predicted_phase_seconds, forecast->phase_seconds, sizeof forecast->phase_seconds);

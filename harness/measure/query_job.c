@@ -29,8 +29,8 @@ Status query_job_open(QueryJob *job, Pinning *pinning, uint32_t predicted_nodes,
         return error->status;
     }
     /* A prediction runs the operators, and so needs the threads that they are sized for. */
-    if (job->calibration.machine.threads != pinning->machine.threads) {
-        pinning_apply(pinning, cluster, job->calibration.machine.threads);
+    if (job->calibration.speeds.machine.threads != pinning->machine.threads) {
+        pinning_apply(pinning, cluster, job->calibration.speeds.machine.threads);
     }
     double start = omp_get_wtime();
     const char *remedy = predicted_nodes ? "Use fewer rows" : REMEDY_HOSTS;
@@ -45,9 +45,13 @@ Status query_job_open(QueryJob *job, Pinning *pinning, uint32_t predicted_nodes,
     progress("storing the tables");
     job->prepared = query_prepare(cluster, loaded->query, loaded->tables);
     job->load_seconds = omp_get_wtime() - start;
-    job->target = target_of(&job->calibration, &job->request->target, job->nodes);
-    job->spec =
-        job_spec(cluster, &job->calibration.machine, job->request, &job->target, predicted_nodes);
+    JobSize size = {job->nodes, .has_query = true};
+    for (size_t scan = 0; scan < loaded->query->operator_count; scan++) {
+        size.rows += loaded->tables[scan].total_rows;
+    }
+    job->target = job_target(cluster, pinning, job->request, size, &job->calibration);
+    job->spec = job_spec(cluster, &job->calibration.speeds.machine, job->request, &job->target,
+                         predicted_nodes);
     return STATUS_OK;
 }
 

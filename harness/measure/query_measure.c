@@ -120,7 +120,7 @@ static void finish(QueryMeasurer *measurer, const QueryRun *run, Error *error) {
 static void describe(Trial *trial, const OperatorWork *works, Execution *execution) {
     QueryMeasurer *measurer = trial->measurer;
     ShownPlans *plans = memory_new(1, sizeof *plans);
-    QueryTaps taps = query_describing_taps(plans);
+    QueryTaps taps = query_describing_taps(measurer->job, plans);
     taps.keeps_rows = goes_on(trial) && wants_rows(measurer, trial->run.answer.rows, trial->error);
     Trial again = {measurer, trial->spec, trial->error, .ending = ENDING_OK};
     TrafficWatch watch = traffic_watch_start(measurer->job->cluster);
@@ -220,9 +220,6 @@ const Benchmark *query_measure(QueryMeasurer *measurer, const Strategy *strategy
     measurer->copy_seconds = measurer->copy_seconds > 0 ? measurer->copy_seconds : time_copy(job);
     Trial trial = {measurer, job->spec, error, .ending = ENDING_OK};
     trial.spec.strategy = strategy;
-    if (strategy == &strategy_auto && !job->request->target.path) {
-        trial.spec.speeds = calibrate_speeds(job->cluster, &job->spec);
-    }
     Benchmark record = query_record(job, strategy);
     record.vector = text_copy(loops->name);
     record.reported = text_copy(measurer->reported);
@@ -256,7 +253,7 @@ const Benchmark *query_measure_predicted(QueryMeasurer *measurer, const Strategy
     JoinSpec spec = job->spec;
     spec.strategy = strategy;
     ShownPlans *plans = memory_new(1, sizeof *plans);
-    QueryTaps taps = query_describing_taps(plans);
+    QueryTaps taps = query_describing_taps(job, plans);
     progress("predicting %s", strategy->name);
     uint64_t own_bytes = host_memory_share(job->cluster);
     QueryRun run = query_predict(job->prepared, &spec, own_bytes, &taps, error);

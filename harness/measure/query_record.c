@@ -13,8 +13,11 @@ static void keep_plan(void *context, size_t number, const JoinSpec *spec, const 
     *kept = record_of_plan(spec, plan, budget);
 }
 
-QueryTaps query_describing_taps(ShownPlans *plans) {
-    return (QueryTaps){.finds_heavy_values = true, .show_plan = keep_plan, .plan_context = plans};
+QueryTaps query_describing_taps(const QueryJob *job, ShownPlans *plans) {
+    return (QueryTaps){.finds_heavy_values = true,
+                       .speeds = &job->target.speeds,
+                       .show_plan = keep_plan,
+                       .plan_context = plans};
 }
 
 Benchmark query_record(const QueryJob *job, const Strategy *strategy) {
@@ -176,6 +179,7 @@ static OperatorRecord describe_operator(const LoadedQuery *loaded, size_t number
         record.merges_first = facts->merges_first;
     }
     record_values(&record, loaded, facts);
+    record.execution.forecast = record_of_forecast(&facts->forecast);
     return record;
 }
 
@@ -201,6 +205,7 @@ void query_record_operators(Execution *execution, const QueryJob *job, const Ope
     double busiest = 0;
     double perfect = 0;
     Text choices = {0};
+    Forecast forecast = {0};
     execution->passes = 1;
     for (size_t number = 0; number < query->operator_count; number++) {
         if (job->cluster->rank > 0 || query->operators[number].kind == OPERATOR_SCAN) {
@@ -213,6 +218,7 @@ void query_record_operators(Execution *execution, const QueryJob *job, const Ope
         double share = (double)(record.input_rows + record.output_rows) / job->nodes;
         busiest += record.execution.load_ratio * share;
         perfect += share;
+        forecast_add(&forecast, &facts[number].forecast);
         execution->passes = max_u64(execution->passes, record.execution.passes);
         if (record.execution.plan.chosen) {
             text_printf(&choices, "%s%s", choices.length ? ", " : "", record.execution.plan.chosen);
@@ -221,5 +227,6 @@ void query_record_operators(Execution *execution, const QueryJob *job, const Ope
     }
     execution->load_ratio = perfect > 0 ? busiest / perfect : 1;
     execution->plan.chosen = choices.data;
+    record_forecast(execution, &forecast, &job->target, job->nodes);
     *plans = (ShownPlans){0};
 }

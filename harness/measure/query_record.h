@@ -9,7 +9,7 @@ typedef struct {
 } ShownPlans;
 
 /* Taps for the one run that is described, which fills `plans`. */
-QueryTaps query_describing_taps(ShownPlans *plans);
+QueryTaps query_describing_taps(const QueryJob *job, ShownPlans *plans);
 
 /* A new record with what names the query and its tables. */
 Benchmark query_record(const QueryJob *job, const Strategy *strategy);

@@ -4,7 +4,6 @@
 #include "harness/results/library_report.h"
 #include "harness/results/rounds.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,9 +108,7 @@ static Status load(Result *result, const json_t *document, Error *error) {
     for (BenchmarkKind kind = 0; kind < BENCHMARK_KINDS && is_whole; kind++) {
         is_whole = load_section(result, kind, document, &damage);
     }
-    return is_whole ? STATUS_OK
-                    : error_set(error, STATUS_BAD_INPUT, "%s is damaged: %s has no valid '%s'",
-                                result->file, *damage.path ? damage.path : "it", damage.member);
+    return is_whole ? STATUS_OK : json_report_damage(&damage, result->file, error);
 }
 
 static void number_run(Results *results, size_t run) {
@@ -121,16 +118,9 @@ static void number_run(Results *results, size_t run) {
 }
 
 Status results_read(Results *results, const char *path, Error *error) {
-    FILE *file = fopen(path, "r");
-    if (!file) {
-        return error_set(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
-    }
-    json_error_t problem;
-    json_t *document = json_loadf(file, 0, &problem);
-    fclose(file);
+    json_t *document = json_read(path, error);
     if (!document) {
-        return error_set(error, STATUS_BAD_INPUT, "%s, line %d: damaged, or not JSON: %s", path,
-                         problem.line, problem.text);
+        return error->status;
     }
     Result result = {.file = text_copy(path)};
     Status status = load(&result, document, error);

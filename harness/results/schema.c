@@ -5,6 +5,7 @@
 #include "harness/host/whole_file.h"
 #include "kernels/base/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -292,6 +293,27 @@ void schema_gather(const Cluster *cluster, const Schema *schema, void *own, void
     }
     free(all.data);
     free(text);
+}
+
+json_t *json_read(const char *path, Error *error) {
+    FILE *file = fopen(path, "r");
+    if (!file) {
+        error_set(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    json_error_t problem;
+    json_t *document = json_loadf(file, 0, &problem);
+    fclose(file);
+    if (!document) {
+        error_set(error, STATUS_BAD_INPUT, "%s, line %d: damaged, or not JSON: %s", path,
+                  problem.line, problem.text);
+    }
+    return document;
+}
+
+Status json_report_damage(const Damage *damage, const char *path, Error *error) {
+    return error_set(error, STATUS_BAD_INPUT, "%s is damaged: %s has no valid '%s'", path,
+                     *damage->path ? damage->path : "it", damage->member);
 }
 
 Status json_write(json_t *document, const char *path, Error *error) {

@@ -190,12 +190,11 @@ Grouped dense_groups_finish(DenseGroups *groups, VectorConsumer consumer) {
         pushed += push_slots(groups, first, min_u64(first + VECTOR_ROWS, groups->slots), consumer);
     }
     Grouped grouped = {.bytes = groups->bytes};
-    uint64_t rows = 0;
     for (int thread = 0; thread < groups->threads; thread++) {
-        rows += groups->shares[thread].rows;
+        grouped.rows += groups->shares[thread].rows;
         grouped.has_overflowed |= groups->shares[thread].has_overflowed;
     }
-    grouped.has_merged = pushed < rows;
+    grouped.has_merged = pushed < grouped.rows;
     pool_give(groups->pool, groups, groups->bytes);
     return grouped;
 }

@@ -36,7 +36,7 @@ typedef struct {
     const Word **columns;
 
     GroupTable cache, merged;
-    uint64_t taken_rows;
+    uint64_t taken_rows, spilled_rows;
     uint64_t cached_rows;                /* that have gone into the cache since it was empty */
     uint64_t recent_rows, recent_hits;   /* since it was last judged */
     uint64_t passing_rows, next_passing; /* that are to go past it */
@@ -60,6 +60,7 @@ static void seal_page(Worker *worker, size_t partition) {
     if (page &&
         cursor->end == page->words + worker->grouper->page_rows * worker->cache.shape->width) {
         page->rows = (size_t)(cursor->next - page->words) / worker->cache.shape->width;
+        worker->spilled_rows -= worker->grouper->page_rows - page->rows;
     }
     *cursor = (Cursor){0};
 }
@@ -78,6 +79,7 @@ static void turn_page(Spill *spill, Cursor *cursor) {
         *page = (Page){*latest, grouper->page_rows};
         *latest = page;
         worker->page_count++;
+        worker->spilled_rows += grouper->page_rows;
     }
     Word *words = (page ? page : worker->lost_page)->words;
     *cursor = (Cursor){words, words + grouper->page_rows * grouper->shape->width};
@@ -293,6 +295,8 @@ static Grouped outcome_of(const Grouper *grouper) {
         const Worker *worker = &grouper->workers[thread];
         grouped.bytes +=
             worker->slabs.bytes + worker->merged.capacity * group_table_row_bytes(grouper->shape);
+        grouped.rows += worker->taken_rows;
+        grouped.spilled_rows += worker->spilled_rows;
         grouped.has_merged |= worker->has_merged;
         grouped.has_overflowed |= worker->cache.has_overflowed || worker->merged.has_overflowed;
     }
@@ -308,11 +312,7 @@ static void push_partitions(Grouper *grouper, size_t first, size_t end, bool mer
 }
 
 static bool is_worth_sampling(const Grouper *grouper) {
-    uint64_t rows = 0;
-    for (int thread = 0; thread < grouper->threads; thread++) {
-        rows += grouper->workers[thread].taken_rows;
-    }
-    return rows >= LEAST_SAMPLED_ROWS && grouper->partitions >= 64;
+    return outcome_of(grouper).rows >= LEAST_SAMPLED_ROWS && grouper->partitions >= 64;
 }
 
 Grouped grouper_finish(Grouper *grouper, bool may_pass, VectorConsumer consumer) {

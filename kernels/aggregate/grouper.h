@@ -15,7 +15,8 @@ Grouper *grouper_open(const GroupShape *shape, Pool *pool, const Machine *machin
 VectorConsumer grouper_consumer(Grouper *grouper);
 
 typedef struct {
-    size_t bytes; /* about the most that it took */
+    size_t bytes;                /* about the most that it took */
+    uint64_t rows, spilled_rows; /* that came; and that went through the partitions */
     bool has_merged;
     bool has_overflowed; /* a STATE_SUM has, so the groups are wrong */
 } Grouped;

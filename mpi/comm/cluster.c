@@ -18,14 +18,14 @@ typedef struct Group {
 
 static uint64_t wire_bytes;
 
-/* Without MPI there is one rank and no call to make. */
+/* Without MPI there is one process and no call to make. */
 #define WATCHED(cluster, call)                                                                     \
     ((cluster)->group ? (waiting_begin(), (void)(call), waiting_end((cluster)->group->comm))       \
                       : (void)0)
 #define TOGETHER(cluster, call) (meet(cluster), WATCHED(cluster, call))
 
 static void meet(const Cluster *cluster) {
-    if (cluster->size > 1) {
+    if (cluster->group && cluster->size > 1) {
         waiting_meet(cluster->group->comm);
     }
 }
@@ -47,6 +47,7 @@ static Cluster cluster_open(MPI_Comm comm) {
     MPI_Comm_size(comm, &cluster.size);
     WATCHED(&cluster, MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, host));
     MPI_Comm_size(*host, &cluster.host_size);
+    cluster.link_sharers = cluster.host_size;
     cluster.shares_memory = cluster.host_size == cluster.size;
     if (getenv(EMULATION_VARIABLE)) {
         MPI_Comm_free(host);
@@ -69,7 +70,11 @@ Cluster cluster_start(int *argc, char ***argv) {
 }
 
 Cluster cluster_alone(void) {
-    return (Cluster){.size = 1, .host_size = 1, .shares_memory = true};
+    return cluster_mirrored(1);
+}
+
+Cluster cluster_mirrored(int size) {
+    return (Cluster){.size = size, .host_size = 1, .link_sharers = 1, .shares_memory = true};
 }
 
 void cluster_stop(Cluster *world) {
@@ -130,7 +135,7 @@ void cluster_barrier(const Cluster *cluster) {
 }
 
 void cluster_rest(const Cluster *cluster) {
-    if (cluster->size > 1) {
+    if (cluster->group && cluster->size > 1) {
         waiting_rest(cluster->group->comm);
     }
 }
@@ -160,6 +165,9 @@ static void reduce(const Cluster *cluster, void *values, size_t count, MPI_Datat
 
 void cluster_sum(const Cluster *cluster, uint64_t *values, size_t count) {
     reduce(cluster, values, count, MPI_UINT64_T, MPI_SUM);
+    for (size_t i = 0; !cluster->group && i < count; i++) {
+        values[i] *= (uint64_t)cluster->size;
+    }
 }
 
 static void flip_top_bits(uint64_t *values, size_t count) {
@@ -192,6 +200,10 @@ void cluster_or(const Cluster *cluster, uint64_t *values, size_t count) {
 double cluster_slowest(const Cluster *cluster, double seconds) {
     reduce(cluster, &seconds, 1, MPI_DOUBLE, MPI_MAX);
     return seconds;
+}
+
+double cluster_clock(void) {
+    return MPI_Wtime();
 }
 
 /* Lays parcels of the given counts end to end, and returns the total. */
@@ -236,17 +248,19 @@ Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) 
 
 void cluster_transpose(const Cluster *cluster, const void *send, void *receive, size_t size) {
     count_for_each_other(cluster, size);
-    keep_own(cluster, receive, send, size);
+    keep_own(cluster, receive, send, size * (size_t)cluster->size);
     TOGETHER(cluster, MPI_Alltoall(send, (int)size, MPI_BYTE, receive, (int)size, MPI_BYTE,
                                    cluster->group->comm));
 }
 
 void cluster_all_to_all(const Cluster *cluster, Parcels send, Parcels receive, size_t item_size) {
     if (!cluster->group) {
-        if (*send.counts) { /* without items there may be no array to point into */
-            keep_own(cluster, (char *)receive.items + (size_t)*receive.offsets * item_size,
-                     (char *)send.items + (size_t)*send.offsets * item_size,
-                     (size_t)*send.counts * item_size);
+        for (int rank = 0; rank < cluster->size; rank++) {
+            if (send.counts[rank]) { /* without items there may be no array to point into */
+                memcpy((char *)receive.items + (size_t)receive.offsets[rank] * item_size,
+                       (char *)send.items + (size_t)send.offsets[rank] * item_size,
+                       (size_t)send.counts[rank] * item_size);
+            }
         }
         return;
     }

@@ -13,6 +13,7 @@ typedef struct {
     int rank, size;
     struct Group *host_group; /* the ranks that share this rank's cores and memory */
     int host_rank, host_size;
+    int link_sharers;   /* the ranks behind this rank's link; `host_size`, unless emulated */
     bool shares_memory; /* no message crosses a network */
 } Cluster;
 
@@ -32,6 +33,11 @@ void cluster_stop(Cluster *world);
 
 /* A cluster of this process alone, which needs no MPI. It may be stopped, and need not be. */
 Cluster cluster_alone(void);
+
+/* This process as the first of `size` ranks that all do as it does: what it sends to one comes back
+ * from that one, a sum is a multiple, and only this rank has something to gather. A join then costs
+ * what it does one rank of a real cluster, without the links. It needs no MPI either. */
+Cluster cluster_mirrored(int size);
 
 /* A running count of the bytes that this rank has handed MPI for other ranks, in every call below.
  * Those of a broadcast or a gather count once for each rank that gets them, and a reduction over n
@@ -67,6 +73,9 @@ void cluster_max(const Cluster *cluster, uint64_t *values, size_t count);
 void cluster_or(const Cluster *cluster, uint64_t *values, size_t count);
 
 double cluster_slowest(const Cluster *cluster, double seconds);
+
+/* MPI's clock, in seconds, which under a simulator is the simulated one. Not collective. */
+double cluster_clock(void);
 
 /* Every rank's bytes, joined in rank order, for all. For summaries: under 2 GiB in total. */
 Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size);

@@ -22,7 +22,7 @@ typedef struct {
     double phase_seconds[PHASES], bound_seconds[BOUNDS];
 } Forecast;
 
-/* The work of a plan's nodes. Those past `count` do the same as the last. */
+/* The work of a plan's nodes. Any past `count` do as these do. */
 typedef struct {
     const Work *items;
     uint32_t count;

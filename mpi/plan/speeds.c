@@ -9,16 +9,16 @@ const Phase step_phases[STEPS] = {EACH_STEP(PLACE_STEP)};
 
 Speeds speeds_nominal(int threads) {
     return (Speeds){.step_seconds = {EACH_STEP(PRICE_STEP)},
-                    .threads = threads,
+                    .machine = {threads, MIB, 32 * MIB},
                     .crowding = 1,
-                    .network = {8e-9 / 10, .duplex = 0.05, .latency = 10e-6, .hop_seconds = 2e-6},
-                    .memory = {8e-9 / 80, .duplex = 0.2, .latency = 0.5e-6, .hop_seconds = 0.5e-6},
+                    .network = {8e-9 / 10, .duplex = 0.05, .latency = 10e-6, .hop = 1},
+                    .memory = {8e-9 / 80, .duplex = 0.2, .latency = 1e-6, .hop = 1},
                     .ranks_per_host = 1};
 }
 
 double speeds_row_seconds(const Speeds *speeds) {
     const double *seconds = speeds->step_seconds;
-    return (seconds[STEP_SCAN] + seconds[STEP_ROUTE] + seconds[STEP_HOLD] +
+    return (seconds[STEP_SCAN] + seconds[STEP_ROUTE] + seconds[STEP_FAN_OUT] + seconds[STEP_HOLD] +
             (seconds[STEP_BUILD] + seconds[STEP_PROBE] + seconds[STEP_OUTPUT]) / 2) /
-           speeds->threads;
+           speeds->machine.threads;
 }

@@ -1,27 +1,54 @@
 /* What work is priced with: the rates of a cluster's cores and links. */
 #pragma once
 
+#include "kernels/base/machine.h"
 #include "kernels/base/meter.h"
+#include "kernels/base/numbers.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
-/* The kinds of work that have a rate of their own: its name in a machine's file, its phase, and the
- * nanoseconds that one thread is taken to need where nothing has been measured. */
+/* The kinds of work that have a rate of their own: its name in a machine's file, its usual phase,
+ * and a nominal count of nanoseconds for one thread, from which a calibration starts. "Far" work is
+ * the part that misses a cache, and is charged on top. */
 #define EACH_STEP(X)                                                                               \
-    X(STEP_SAMPLE, "sample_row", PHASE_DETECT, 20)                                                 \
+    X(STEP_SAMPLE, "sample_row", PHASE_DETECT, 35)                                                 \
     X(STEP_PLAN, "plan_item", PHASE_PLAN, 50)                                                      \
-    X(STEP_FILTER_ADD, "filter_add_row", PHASE_FILTER, 3)                                          \
-    X(STEP_FILTER_TEST, "filter_test_row", PHASE_PARTITION, 2)                                     \
-    X(STEP_SCAN, "scan_row", PHASE_PARTITION, 0.5)                                                 \
-    X(STEP_ROUTE, "route_row", PHASE_PARTITION, 1)                                                 \
-    X(STEP_ROUTE_HOT, "route_hot_row", PHASE_PARTITION, 1.2)                                       \
-    X(STEP_SEND_BYTE, "send_tuple_byte", PHASE_PARTITION, 0.1)                                     \
-    X(STEP_HOLD, "hold_row", PHASE_PARTITION, 1.5)                                                 \
-    X(STEP_HOLD_BYTE, "hold_tuple_byte", PHASE_PARTITION, 0.1)                                     \
-    X(STEP_BUILD, "build_row", PHASE_BUILD, 2.5)                                                   \
-    X(STEP_PROBE, "probe_row", PHASE_PROBE, 1.5)                                                   \
-    X(STEP_OUTPUT, "output_row", PHASE_PROBE, 0.3)                                                 \
-    X(STEP_OUTPUT_BYTE, "output_tuple_byte", PHASE_PROBE, 0.05)
+    X(STEP_SURVEY, "survey_row", PHASE_DETECT, 1.2)                                                \
+    X(STEP_FILTER_ADD, "filter_add_row", PHASE_FILTER, 2.7)                                        \
+    X(STEP_FILTER_TEST, "filter_test_row", PHASE_PARTITION, 1.5)                                   \
+    X(STEP_FILTER_FAR, "filter_far_row", PHASE_PARTITION, 1)                                       \
+    X(STEP_SCAN, "scan_row", PHASE_PARTITION, 0.8)                                                 \
+    X(STEP_PASS, "pick_pass_row", PHASE_PARTITION, 1.3)                                            \
+    X(STEP_ROUTE, "route_row", PHASE_PARTITION, 1.3)                                               \
+    X(STEP_FAN_OUT, "route_fan_out", PHASE_PARTITION, 1.7)                                         \
+    X(STEP_FIND_HOT, "find_hot_row", PHASE_PARTITION, 2)                                           \
+    X(STEP_SPREAD_HOT, "spread_hot_row", PHASE_PARTITION, 2.5)                                     \
+    X(STEP_SEND_TUPLE, "send_tuple", PHASE_PARTITION, 4.5)                                         \
+    X(STEP_SEND_BYTE, "send_tuple_byte", PHASE_PARTITION, 0.12)                                    \
+    X(STEP_HOLD, "hold_row", PHASE_PARTITION, 1.8)                                                 \
+    X(STEP_HOLD_TUPLE, "hold_tuple", PHASE_PARTITION, 9)                                           \
+    X(STEP_HOLD_BYTE, "hold_tuple_byte", PHASE_PARTITION, 0.06)                                    \
+    X(STEP_BUILD, "build_row", PHASE_BUILD, 3.4)                                                   \
+    X(STEP_BUILD_RUN, "build_repeated_row", PHASE_BUILD, 6)                                        \
+    X(STEP_PROBE_MISS, "probe_unmatched_row", PHASE_PROBE, 1)                                      \
+    X(STEP_PROBE, "probe_row", PHASE_PROBE, 2.2)                                                   \
+    X(STEP_PROBE_WHOLE, "probe_streamed_row", PHASE_PROBE, 1)                                      \
+    X(STEP_TABLE_FAR, "table_far_row", PHASE_PROBE, 1.5)                                           \
+    X(STEP_JUDGE, "judge_row", PHASE_PROBE, 0.5)                                                   \
+    X(STEP_KEEP_WORD, "keep_word", PHASE_PARTITION, 2.2)                                           \
+    X(STEP_DENSE_WORD, "dense_group_word", PHASE_BUILD, 1.2)                                       \
+    X(STEP_DENSE_FAR, "dense_group_far_row", PHASE_BUILD, 2)                                       \
+    X(STEP_GROUP_WORD, "hashed_group_word", PHASE_BUILD, 2.2)                                      \
+    X(STEP_SPILL_WORD, "spilled_group_word", PHASE_BUILD, 2.2)                                     \
+    X(STEP_OUTPUT, "output_row", PHASE_PROBE, 0.4)                                                 \
+    X(STEP_OUTPUT_RUN, "output_repeated_row", PHASE_PROBE, 0.6)                                    \
+    X(STEP_OUTPUT_TUPLE, "output_tuple", PHASE_PROBE, 2.3)                                         \
+    X(STEP_OUTPUT_BYTE, "output_tuple_byte", PHASE_PROBE, 0.06)                                    \
+    X(STEP_OUTPUT_RUN_BYTE, "output_repeated_byte", PHASE_PROBE, 0.03)                             \
+    X(STEP_OUTPUT_NULL, "output_null_row", PHASE_SETTLE, 1.5)                                      \
+    X(STEP_OUTPUT_WORD, "output_word", PHASE_PROBE, 0.4)                                           \
+    X(STEP_OUTPUT_GROUP, "output_group_word", PHASE_BUILD, 3.5)
 
 #define NUMBER_STEP(step, name, phase, nanoseconds) step,
 typedef enum { EACH_STEP(NUMBER_STEP) STEPS } Step;
@@ -29,16 +56,22 @@ typedef enum { EACH_STEP(NUMBER_STEP) STEPS } Step;
 extern const char *const step_names[STEPS];
 extern const Phase step_phases[STEPS];
 
+/* A rank's main thread samples and plans alone. */
+static inline bool step_is_serial(Step step) {
+    return step <= STEP_PLAN;
+}
+
 typedef struct {
-    double byte_seconds; /* of one stream, one way */
+    double byte_seconds; /* one way */
     double duplex;       /* what a byte the other way adds, as a share of that */
     double latency;      /* of a small message, one way */
-    double hop_seconds;  /* what a step of a collective takes besides */
+    double hop;          /* a step of a collective, in latencies */
+    double slack; /* the seconds of a pause between rounds that buffers or bursts make up for */
 } Link;
 
 typedef struct {
     double step_seconds[STEPS]; /* for a thread that has a core to itself */
-    int threads;                /* of a rank */
+    Machine machine;            /* of a rank */
     double crowding;            /* threads to a core; at least 1 */
     Link network;               /* between hosts; a host's ranks share its rate */
     Link memory;                /* between the ranks of a host */
@@ -55,6 +88,15 @@ static inline const Link *speeds_link(const Speeds *speeds, uint32_t nodes) {
 
 /* For a rank to route, partition and join one narrow row. */
 double speeds_row_seconds(const Speeds *speeds);
+
+/* A collective is a barrier and then a reduction or a gather of a few words, each along a tree. */
+static inline double collective_hops(uint32_t nodes) {
+    return 2.0 * bits_for(nodes);
+}
+
+static inline double link_collective_seconds(const Link *link, uint32_t nodes) {
+    return collective_hops(nodes) * link->hop * link->latency;
+}
 
 static inline double link_gigabits(const Link *link) {
     return 8e-9 / link->byte_seconds;

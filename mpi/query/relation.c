@@ -5,7 +5,7 @@
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/query/execution.h"
+#include "mpi/query/pricing.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -214,6 +214,15 @@ static void count_held(const Relation *relation, Execution *run, int64_t sign) {
     }
 }
 
+static void note_keeping(const Relation *relation, const Execution *run) {
+    for (uint32_t node = 0; node < relation->table.shard_count; node++) {
+        const Shard *shard = &relation->table.shards[node];
+        size_t bytes =
+            (shard->keyed.count + shard->nulls.count) * packing_row_bytes(&relation->packing);
+        pricing_note(run, node, STEP_KEEP_WORD, (double)bytes / sizeof(Word));
+    }
+}
+
 Relation *relation_collect(Stream *stream, const Packing *packing, bool is_replicated) {
     Execution *run = stream->run;
     size_t threads = (size_t)run->spec.machine.threads;
@@ -235,6 +244,7 @@ Relation *relation_collect(Stream *stream, const Packing *packing, bool is_repli
         give_back_tuples(relation, run);
     }
     count_held(relation, run, 1);
+    note_keeping(relation, run);
     relation->table.total_rows = relation->keyed_rows + relation->null_rows;
     meter_enter_all(&run->meter, PHASE_WAIT);
     if (!is_replicated) {

@@ -7,6 +7,7 @@
 #include "kernels/base/numbers.h"
 #include "mpi/query/heavy_values.h"
 #include "mpi/query/operators/operators.h"
+#include "mpi/query/pricing.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -99,6 +100,19 @@ static void share_facts(Execution *run, size_t number) {
     heavy_values_free(run->watches[number][RIGHT]);
 }
 
+static void price(const Execution *run, size_t number) {
+    const QueryTaps *taps = run->taps;
+    if (run->has_failed || run->query->operators[number].kind == OPERATOR_SCAN) {
+        return;
+    }
+    if (taps->speeds) {
+        run->result->facts[number].forecast = pricing_forecast(run, number, taps->speeds);
+    }
+    if (taps->efforts) {
+        pricing_effort(&taps->efforts[number], run, number, query_work(run->result, number, 0));
+    }
+}
+
 typedef struct {
     PreparedQuery *prepared;
     const JoinSpec *spec;
@@ -133,6 +147,7 @@ static Troubles attempt(Attempts *attempts, QueryRun *result, Error *error) {
     }
     for (size_t number = 0; number < operators; number++) {
         share_facts(&run, number);
+        price(&run, number);
     }
     execution_close(&run);
     return run.troubles;

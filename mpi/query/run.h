@@ -2,7 +2,8 @@
  * one process that stands in for all nodes, which is a prediction. */
 #pragma once
 
-#include "mpi/model/work.h"
+#include "mpi/model/effort.h"
+#include "mpi/model/forecast.h"
 #include "mpi/query/answer.h"
 #include "mpi/query/base_table.h"
 
@@ -11,6 +12,7 @@
 typedef struct {
     Work work; /* `output_rows` before the conditions; `peak_bytes` with all that the query held */
     double seconds;
+    double steps[STEPS]; /* of keeping rows and merging groups */
 } OperatorWork;
 
 /* The values of an operator's keys, or of its groups. */
@@ -30,6 +32,7 @@ typedef struct {
     Side build_side; /* a join's */
     /* An aggregate's: whether rows left their node, and whether any were merged there first. */
     bool exchanges, merges_first;
+    Forecast forecast; /* if the run was given speeds */
 
     /* Only if the run was asked to find them. Costliest first; a word for each of `key_columns`. */
     Columns key_columns;
@@ -69,6 +72,8 @@ typedef struct {
     PhaseHook *hook;
     void *hook_context;
     bool finds_heavy_values;
+    const Speeds *speeds; /* to price each operator with */
+    Effort *efforts;      /* for each operator, gets this rank's */
 
     /* Shown the plan of each join that has one, perhaps more than once. On a single node most have
      * none: their rows stream past a table. */

@@ -3,6 +3,7 @@
 #include "harness/cli/messages.h"
 #include "harness/report/terminal/chart.h"
 #include "harness/report/terminal/format.h"
+#include "harness/report/terminal/print_forecast.h"
 #include "harness/results/figures.h"
 #include "harness/results/rounds.h"
 #include "kernels/base/memory.h"
@@ -45,8 +46,8 @@ void print_join_titles(const Benchmark *record) {
         printf("\n");
     }
     if (record->predicted) {
-        printf("%-16s %10s %18s %12s %14s %18s\n", "predicted", "load ratio", "busiest node rows",
-               "bytes sent", "memory/node", "output rows");
+        printf("%-12s %10s %17s %10s %11s %15s %8s %s\n", "predicted", "load ratio",
+               "busiest node rows", "bytes sent", "memory/node", "output rows", "time", "bound by");
     } else {
         printf("%-15s %8s %19s %7s %6s %10s %10s %11s\n", "strategy", "time", "[interval]",
                "rows/s", "copies", "load ratio", "bytes sent", "peak memory");
@@ -62,10 +63,15 @@ static void print_predicted_row(const Benchmark *record) {
     Figures figures = figures_of(record);
     uint64_t memory = (uint64_t)figures.peak_join_bytes;
     bool over = record->memory_limit && memory > record->memory_limit;
-    printf("%-16s %10.2f %18s %12s %14s %18s%s\n", record->strategy, record->execution.load_ratio,
-           format_count(busiest).text, format_bytes((uint64_t)figures.bytes_sent).text,
-           format_bytes(memory).text, format_count(record->answer.output_rows).text,
-           over ? " >limit" : "");
+    const ForecastRecord *forecast = &record->execution.forecast;
+    printf("%-12s %10.2f %17s %10s %11s %15s %8s %s\n", record->strategy,
+           record->execution.load_ratio, format_count(busiest).text,
+           format_bytes((uint64_t)figures.bytes_sent).text, format_bytes(memory).text,
+           format_count(record->answer.output_rows).text,
+           forecast->bound ? format_seconds(forecast->predicted_seconds).text : "-",
+           over              ? ">limit"
+           : forecast->bound ? forecast->bound
+                             : "-");
 }
 
 /* What the columns have no room for. */
@@ -238,6 +244,7 @@ static void print_plan(const Benchmark *record) {
     print_stream(execution, LEFT);
     print_stream(execution, RIGHT);
     print_phases(execution);
+    print_forecast(&execution->forecast);
     if (execution->has_detection) {
         print_detection(&execution->detection);
     }
@@ -273,6 +280,7 @@ void print_join_details(const Result *result, bool brief) {
             break;
         }
     }
+    print_forecast_basis(records);
     for (size_t i = 0; !brief && i < records->count; i++) {
         if (records->items[i]->status != ENDING_DOES_NOT_FIT) {
             print_plan(records->items[i]);

@@ -4,6 +4,7 @@
 #include "harness/report/query_costs.h"
 #include "harness/report/terminal/chart.h"
 #include "harness/report/terminal/format.h"
+#include "harness/report/terminal/print_forecast.h"
 #include "harness/report/terminal/print_join.h"
 #include "kernels/base/numbers.h"
 #include "kernels/base/text.h"
@@ -130,6 +131,11 @@ static void print_operator(const OperatorRecord *op, int depth) {
     if (seconds.max > 0) {
         print_at(depth, DETAIL, "Time: %s", format_seconds_range(seconds.min, seconds.max).text);
     }
+    if (execution->forecast.bound) {
+        print_at(depth, DETAIL, "Predicted Time: %s, bound by %s",
+                 format_seconds(execution->forecast.predicted_seconds).text,
+                 execution->forecast.bound);
+    }
     print_at(depth, DETAIL, "Peak Memory: %s; Bytes Sent: %s",
              format_bytes_range(OVER_RANKS(execution, peak_join_bytes)).text,
              format_bytes_range(OVER_RANKS(execution, bytes_sent)).text);
@@ -169,6 +175,7 @@ static void print_plan(const Benchmark *record, bool brief) {
                               : " (WRONG)");
     if (!brief) {
         print_tree(&record->execution.operators);
+        print_forecast(&record->execution.forecast);
     }
     char *costs = query_costs(&record->execution);
     print_wrapped("  ", costs);
@@ -191,6 +198,7 @@ void print_query_details(const Result *result, bool brief) {
             print_wrapped("", record->query.untimed);
         }
     }
+    print_forecast_basis(records);
     for (size_t i = 0; i < records->count; i++) {
         if (records->items[i]->status != ENDING_DOES_NOT_FIT) {
             print_plan(records->items[i], brief);

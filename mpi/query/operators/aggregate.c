@@ -8,6 +8,7 @@
 #include "mpi/query/heavy_values.h"
 #include "mpi/query/operators/aggregate_exchange.h"
 #include "mpi/query/operators/aggregate_states.h"
+#include "mpi/query/pricing.h"
 
 typedef struct {
     Stream stream;
@@ -15,6 +16,17 @@ typedef struct {
     const GroupShape *shape;
     bool *has_merged; /* if not NULL, rows may pass unmerged where merging would not reduce them */
 } Merger;
+
+static void note_merging(const Merger *merger, uint32_t node, Grouped grouped, bool is_dense) {
+    const Execution *run = merger->stream.run;
+    const Machine *machine = &run->spec.machine;
+    double width = (double)merger->shape->width;
+    double rows = (double)grouped.rows;
+    double far = far_share((double)grouped.bytes / machine->threads, machine->private_cache);
+    pricing_note(run, node, is_dense ? STEP_DENSE_WORD : STEP_GROUP_WORD, rows * width);
+    pricing_note(run, node, STEP_DENSE_FAR, is_dense ? rows * far : 0);
+    pricing_note(run, node, STEP_SPILL_WORD, (double)grouped.spilled_rows * width);
+}
 
 static void push_merged(Stream *stream, uint32_t node, VectorConsumer consumer) {
     const Merger *merger = (Merger *)stream;
@@ -34,6 +46,7 @@ static void push_merged(Stream *stream, uint32_t node, VectorConsumer consumer) 
                       : grouper ? grouper_finish(grouper, merger->has_merged, consumer)
                                 : (Grouped){0};
     execution_predict_memory(run, node, grouped.bytes);
+    note_merging(merger, node, grouped, dense != NULL);
     run->troubles.words_overflow |= grouped.has_overflowed;
     if (merger->has_merged) {
         *merger->has_merged |= grouped.has_merged;

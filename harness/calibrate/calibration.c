@@ -1,0 +1,133 @@
+#include "harness/calibrate/calibration.h"
+
+#include "harness/calibrate/links.h"
+#include "harness/calibrate/trials.h"
+#include "harness/cli/messages.h"
+#include "harness/host/host_memory.h"
+#include "kernels/base/numbers.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+/* For a rank's trials. The most, for each thread, are well past any cache. */
+static const uint64_t FEWEST_ROWS = 8 * KIB, BRIEF_ROWS = 256 * KIB, MOST_ROWS = 4 * MIB;
+
+static Calibration describe_launch(const Cluster *cluster, const Pinning *pinning) {
+    Calibration calibration = {speeds_nominal(1), .ranks = (uint32_t)cluster->size};
+    uint64_t sharers = (uint64_t)cluster->link_sharers;
+    cluster_max(cluster, &sharers, 1);
+    calibration.speeds.machine = pinning->machine;
+    calibration.speeds.crowding = fmax(pinning->crowding, 1);
+    calibration.speeds.ranks_per_host = (uint32_t)sharers;
+    return calibration;
+}
+
+static Link measure_link(const Cluster *cluster, const Machine *machine, bool one_host,
+                         uint32_t sharers, uint64_t most_bytes, double seconds) {
+    Schedule schedule =
+        exchange_schedule((Schedule){0}, (uint32_t)cluster->size, one_host, machine);
+    schedule.round_bytes = min_u64(schedule.round_bytes, most_bytes);
+    return link_measure(cluster, sharers, schedule, seconds);
+}
+
+static void measure_links(Calibration *calibration, const Cluster *cluster, uint64_t most_bytes,
+                          double seconds) {
+    Speeds *speeds = &calibration->speeds;
+    Cluster host = cluster_host(cluster);
+    if (calibration_spans_hosts(calibration)) {
+        speeds->network = measure_link(cluster, &speeds->machine, false, speeds->ranks_per_host,
+                                       most_bytes, seconds);
+    }
+    /* Emulated hosts have no group of their own. */
+    calibration->knows_memory = host.size > 1 && host.size == cluster->link_sharers;
+    if (calibration->knows_memory) {
+        speeds->memory = measure_link(&host, &speeds->machine, true, 1, most_bytes, seconds / 4);
+    }
+    /* Hosts differ a little, and all ranks must plan alike. */
+    cluster_broadcast(cluster, calibration, sizeof *calibration, 0);
+}
+
+/* The share of the trials' time by which the rates miss it, phase by phase. */
+static double misfit(const Equations *equations, const double step_seconds[STEPS]) {
+    double missed = 0;
+    double total = 0;
+    for (size_t i = 0; i < equations->count; i++) {
+        const Equation *equation = &equations->items[i];
+        missed += fabs(equation_seconds(equation, step_seconds) - equation->seconds);
+        total += equation->seconds;
+    }
+    return total > 0 ? missed / total : 0;
+}
+
+/* Returns the seconds that it took. */
+static double measure_cores(Calibration *calibration, Bench bench, bool with_queries) {
+    double start = omp_get_wtime();
+    /* Threads that take turns on a core do not split work evenly, so one stands for them all. */
+    int threads = bench.machine.threads;
+    bench.machine.threads = calibration->speeds.crowding > 1 ? 1 : threads;
+    omp_set_num_threads(bench.machine.threads);
+    trials_of_joins(&bench);
+    if (with_queries) {
+        trials_of_queries(&bench);
+    }
+    omp_set_num_threads(threads);
+    Speeds fitted = speeds_nominal(1);
+    fit_rates(&bench.equations, fitted.step_seconds);
+    memcpy(calibration->speeds.step_seconds, fitted.step_seconds, sizeof fitted.step_seconds);
+    calibration->misfit = misfit(&bench.equations, fitted.step_seconds);
+    calibration->trial_rows = bench.rows;
+    free(bench.equations.items);
+    return cluster_slowest(bench.cluster, omp_get_wtime() - start);
+}
+
+Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, double seconds) {
+    enum { REPETITIONS = 3, TO_FIRST_TRY = 64 };
+    double end = omp_get_wtime() + seconds;
+    Calibration calibration = describe_launch(cluster, pinning);
+    progress("measuring the links");
+    measure_links(&calibration, cluster, UINT64_MAX, seconds / 8);
+
+    /* A small try says how many rows there is time for. */
+    progress("measuring the cores");
+    uint64_t most = min_u64(MOST_ROWS * (uint64_t)pinning->machine.threads,
+                            host_memory_share(cluster) / 2 / TRIAL_ROW_BYTES);
+    uint64_t first = (uint64_t)((double)most / TO_FIRST_TRY * fmin(seconds / 15, 1));
+    Bench bench = {cluster, pinning->machine, max_u64(first, FEWEST_ROWS),
+                   .repetitions = REPETITIONS, .deadline = end};
+    double taken = measure_cores(&calibration, bench, true);
+    double left = -cluster_slowest(cluster, omp_get_wtime() - end);
+    double rows = fmin((double)bench.rows * left / taken, (double)most);
+    if (rows > (double)bench.rows) {
+        bench.rows = (uint64_t)rows;
+        measure_cores(&calibration, bench, true);
+    }
+    cluster_broadcast(cluster, &calibration, sizeof calibration, 0);
+    return calibration;
+}
+
+Calibration calibrate_briefly(const Cluster *cluster, const Pinning *pinning, JobSize job) {
+    static struct {
+        Calibration calibration;
+        bool has_query;
+    } latest;
+    uint64_t wanted =
+        min_u64(job.rows / (uint64_t)cluster->size / 8, job.memory_limit / 2 / TRIAL_ROW_BYTES);
+    uint64_t rows = clamp_u64((uint64_t)1 << bits_for(wanted), FEWEST_ROWS, BRIEF_ROWS);
+    uint64_t is_known = latest.calibration.trial_rows == rows &&
+                        latest.has_query >= job.has_query &&
+                        latest.calibration.ranks == (uint32_t)cluster->size &&
+                        latest.calibration.speeds.machine.threads == pinning->machine.threads;
+    cluster_min(cluster, &is_known, 1);
+    if (!is_known) {
+        Calibration calibration = describe_launch(cluster, pinning);
+        calibration.is_brief = true;
+        measure_cores(&calibration,
+                      (Bench){cluster, pinning->machine, rows, true, 1, .deadline = INFINITY},
+                      job.has_query);
+        measure_links(&calibration, cluster, rows * sizeof(Row),
+                      0.1 * (double)rows / (double)BRIEF_ROWS);
+        latest.calibration = calibration;
+        latest.has_query = job.has_query;
+    }
+    return latest.calibration;
+}

@@ -1,0 +1,170 @@
+/* Between them the trials vary every step of a join apart from the others. Their keys are uniform,
+ * or have a few hot ones: no user's workload is among them. */
+#include "datasets/generate/generate.h"
+#include "harness/calibrate/trials.h"
+#include "kernels/base/numbers.h"
+#include "mpi/exec/join.h"
+#include "mpi/plan/strategy.h"
+
+typedef struct {
+    uint32_t nodes;
+    const Strategy *strategy;
+    JoinType type;
+    bool is_cramped; /* so that it takes several passes */
+} Attempt;
+
+enum { MOST_ATTEMPTS = 6 };
+
+/* A pair of tables, and the attempts to join them. */
+typedef struct {
+    double left, right; /* as shares of the bench's rows */
+    double cached;      /* in place of `right`: its hash table's size, in private caches */
+    uint32_t width;
+    double unmatched, nulls;
+    uint32_t hot_keys, repeats;
+    bool is_telling; /* its first attempt is in a brief measurement */
+    Attempt attempts[MOST_ATTEMPTS + 1];
+} Shape;
+
+#define HASHED(count)                                                                              \
+    { count, .strategy = &strategy_redistribute }
+
+static const Shape SHAPES[] = {
+    {1, 0.25, .is_telling = true,
+     .attempts = {{4, .strategy = &strategy_balanced},
+                  HASHED(1),
+                  HASHED(2),
+                  HASHED(32),
+                  {2, &strategy_redistribute, .is_cramped = true}}},
+    {1, 0.25, .unmatched = 0.9, .nulls = 0.3,
+     .attempts = {HASHED(2),
+                  {4, .strategy = &strategy_filter},
+                  {1, &strategy_prpd, .type = JOIN_LEFT}}},
+    {1, .cached = 0.25, .attempts = {HASHED(1), HASHED(4)}},
+    {1, .cached = 0.25, .unmatched = 0.95,
+     .attempts = {HASHED(1), {4, .strategy = &strategy_filter}}},
+    {1, .cached = 6, .attempts = {HASHED(1), HASHED(2)}},
+    {1, 0.25, .hot_keys = 4,
+     .attempts = {{4, &strategy_partial, .type = JOIN_SEMI},
+                  {4, &strategy_prpd, .type = JOIN_SEMI},
+                  {64, &strategy_balanced, .type = JOIN_SEMI}}},
+    {0.06, 0.015, .attempts = {HASHED(1), HASHED(4)}},
+    {0.03, 0.03, .repeats = 256, .is_telling = true, .attempts = {HASHED(2)}},
+    {0.03, 0.03, .width = 80, .repeats = 64, .attempts = {HASHED(2)}},
+    {0.4, 0.1, .width = 40, .attempts = {HASHED(1), HASHED(4)}},
+    {0.4, .cached = 0.25, .width = 48, .attempts = {HASHED(1), HASHED(4)}},
+    {0.2, 0.05, .width = 160, .is_telling = true, .attempts = {HASHED(4), HASHED(1)}},
+    {0.08, 0.02, .width = 640, .attempts = {HASHED(1), HASHED(4)}},
+};
+
+static Generator generator_of(const Bench *bench, const Shape *shape) {
+    Workload workload = *workload_named(shape->hot_keys ? "warm-keys" : "uniform");
+    double rows = (double)bench->rows;
+    double cached = shape->cached * (double)bench->machine.private_cache / TABLE_HOT_ROW_BYTES;
+    workload.rows[LEFT] = (uint64_t)(shape->left * rows);
+    workload.rows[RIGHT] = (uint64_t)(shape->right * rows + fmin(cached, rows / 8));
+    workload.payload_bytes[LEFT] = workload.payload_bytes[RIGHT] =
+        shape->width ? shape->width - (uint32_t)sizeof(Row) : 0;
+    const double knobs[KNOBS] = {[KNOB_ZIPF] = -1,
+                                 [KNOB_RIGHT_ZIPF] = -1,
+                                 [KNOB_HOT_COUNT] = shape->hot_keys ? (double)shape->hot_keys : -1,
+                                 [KNOB_HOT_SHARE] = -1,
+                                 [KNOB_MATCH_RATE] = 1 - shape->unmatched,
+                                 [KNOB_NULL_SHARE] = shape->nulls};
+    workload_tune(&workload, knobs, &(Error){0});
+    workload.keys[RIGHT] = workload.keys[shape->repeats ? LEFT : RIGHT];
+    Generator generator = generator_open(&workload, 0);
+    generator.key_count = divide_up(generator.key_count, max_u64(shape->repeats, 1));
+    return generator;
+}
+
+typedef struct {
+    Cluster mirror;
+    Table tables[SIDES];
+    JoinSpec spec;
+    Depot *memory;
+    Work work;
+} JoinTrial;
+
+static void run_join(void *context, PhaseHook *hook, void *hook_context) {
+    JoinTrial *trial = context;
+    trial->work = join_run(&trial->mirror, trial->tables, &trial->spec, trial->memory,
+                           &(JoinTaps){.hook = hook, .hook_context = hook_context})
+                      .work;
+}
+
+/* The table becomes the first of several like shards. */
+static Table as_one_of(Table table, uint32_t nodes) {
+    table.nodes = table.distribution.placement.nodes = nodes;
+    table.total_rows *= nodes;
+    return table;
+}
+
+static void add_equations(Bench *bench, JoinTrial *trial, const Plan *plan, const Budget *budget) {
+    double seconds[PHASES];
+    trial_time(bench, run_join, trial, seconds);
+    JoinTerms terms = join_terms(plan, budget, &bench->machine);
+    Effort effort = {0};
+    effort_of_join(&effort, &trial->work, &terms);
+    effort_of_checksum(&effort, &trial->work, &terms);
+    for (Phase phase = 0; phase < PHASES; phase++) {
+        /* A short phase counts for less than a long one, but still settles its own rates. */
+        Equation equation = {.seconds = seconds[phase],
+                             .scale = (3 * seconds[phase] + trial_work_seconds(seconds) / 4) / 2};
+        trial_count(bench, &effort, phase, &equation);
+        if (phase_is_work(phase)) {
+            LIST_ADD(&bench->equations, equation);
+        }
+    }
+}
+
+static void try_join(Bench *bench, const Table tables[SIDES], const Attempt *attempt,
+                     Depot *memory) {
+    JoinTrial trial = {
+        cluster_mirrored((int)attempt->nodes),
+        {as_one_of(tables[LEFT], attempt->nodes), as_one_of(tables[RIGHT], attempt->nodes)},
+        trial_spec(bench, attempt->nodes, attempt->strategy),
+        .memory = memory};
+    trial.spec.type = attempt->type;
+    if (attempt->is_cramped) {
+        trial.spec.memory_limit = tables[RIGHT].total_rows * BUILD_ROW_BYTES / 2;
+    }
+    Meter meter = meter_start(NULL, NULL);
+    Plan plan = strategy_plan(&trial.mirror, trial.tables, &trial.spec, &meter);
+    Budget budget = budget_of(&trial.spec, &plan);
+    for (size_t i = 0; i < plan_hot_count(&plan); i++) {
+        plan.hot_keys[i].rows[LEFT] *= attempt->nodes; /* the sample had only this rank's */
+    }
+    if (budget.fits) {
+        add_equations(bench, &trial, &plan, &budget);
+    }
+    plan_free(&plan);
+}
+
+static void try_shape(Bench *bench, const Shape *shape, Depot *memory) {
+    Cluster alone = cluster_alone();
+    Generator generator = generator_of(bench, shape);
+    Table tables[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        tables[side] = generate_table(&alone, &generator, side, STORED_BY_ID,
+                                      (Placement){&placement_hash, 1, NULL}, false);
+    }
+    for (const Attempt *attempt = shape->attempts;
+         attempt->nodes && (!bench->is_brief || attempt == shape->attempts); attempt++) {
+        try_join(bench, tables, attempt, memory);
+    }
+    table_free(&tables[LEFT]);
+    table_free(&tables[RIGHT]);
+}
+
+void trials_of_joins(Bench *bench) {
+    /* As large as any budget, so that its pages serve every trial. */
+    Depot memory = {0};
+    depot_open(&memory, trial_spec(bench, 1, NULL).memory_limit);
+    for (const Shape *shape = SHAPES; shape < SHAPES + LENGTH(SHAPES); shape++) {
+        if (shape->is_telling || !bench->is_brief) {
+            try_shape(bench, shape, &memory);
+        }
+    }
+    depot_close(&memory);
+}

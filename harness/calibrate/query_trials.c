@@ -1,0 +1,153 @@
+/* Small queries for the steps that only queries have: keeping an operator's rows, making columns,
+ * and each way of merging groups. All read the same two tables. */
+#include "datasets/queries/builtin.h"
+#include "harness/calibrate/trials.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "mpi/plan/strategy.h"
+#include "mpi/query/run.h"
+
+#include <stdlib.h>
+
+enum { EVENTS, ITEMS, KINDS };
+enum { EVENTS_PER_ITEM = 8, KIND_COUNT = 500 };
+
+static void make_event(const BuiltinData *data, uint64_t number, Word *words) {
+    uint64_t kind = builtin_draw(data, number, 1, KIND_COUNT);
+    words[0] = (Word)builtin_draw(data, number, 0, divide_up(data->rows[EVENTS], EVENTS_PER_ITEM));
+    words[1] = (Word)kind;
+    words[2] = (Word)(hash_mix(kind) >> 1); /* too far apart for a slot each */
+    words[3] = (Word)builtin_draw(data, number, 2, 1000);
+}
+
+static void make_named(const BuiltinData *data, uint64_t number, Word *words) {
+    words[0] = (Word)number;
+    words[1] = (Word)builtin_draw(data, number, 3, KIND_COUNT);
+}
+
+static void sum_by(Draft *draft, size_t input, const char *group) {
+    draft_aggregate(draft, input, (const char *[]){group, NULL});
+    draft_result(draft, "total", FUNCTION_SUM, "events.amount");
+}
+
+static void by_kind(Draft *draft) {
+    sum_by(draft, EVENTS, "events.kind");
+}
+
+static void by_item(Draft *draft) {
+    sum_by(draft, EVENTS, "events.item");
+}
+
+static void by_code(Draft *draft) {
+    sum_by(draft, EVENTS, "events.code");
+}
+
+static void by_item_and_code(Draft *draft) {
+    draft_aggregate(draft, EVENTS, (const char *[]){"events.item", "events.code", NULL});
+    draft_result(draft, "total", FUNCTION_SUM, "events.amount");
+}
+
+static void distinct_items(Draft *draft) {
+    sum_by(draft, EVENTS, "events.code");
+    draft_result(draft, "items", FUNCTION_COUNT_DISTINCT, "events.item");
+}
+
+static size_t join_items(Draft *draft) {
+    return draft_join(draft, JOIN_INNER, EVENTS, "events.item", ITEMS, "items.item");
+}
+
+static void one_join(Draft *draft) {
+    sum_by(draft, join_items(draft), "items.kind");
+}
+
+static void two_joins(Draft *draft) {
+    sum_by(draft,
+           draft_join(draft, JOIN_INNER, join_items(draft), "items.kind", KINDS, "kinds.kind"),
+           "kinds.family");
+}
+
+typedef struct {
+    void (*build)(Draft *draft);
+    size_t tables;
+    uint32_t nodes;
+    double rows; /* as a share of the bench's */
+} Shape;
+
+/* The first two are for a brief measurement too. */
+static const Shape SHAPES[] = {
+    {two_joins, 3, 4, 0.3}, {distinct_items, 1, 4, 0.2},   {one_join, 2, 2, 0.5},
+    {two_joins, 3, 1, 0.5}, {by_kind, 1, 4, 0.5},          {by_item, 1, 2, 0.5},
+    {by_code, 1, 4, 0.5},   {by_item_and_code, 1, 1, 0.3},
+};
+
+enum { TELLING_SHAPES = 2 };
+
+static BuiltinQuery query_of(const Bench *bench, const Shape *shape) {
+    uint64_t rows = (uint64_t)(shape->rows * (double)bench->rows);
+    BuiltinQuery query = {
+        "trial",
+        {{"events", rows, make_event,
+          .columns = {{.name = "item"}, {.name = "kind"}, {.name = "code"}, {.name = "amount"}}},
+         {"items", divide_up(rows, EVENTS_PER_ITEM), make_named,
+          .columns = {{.name = "item"}, {.name = "kind"}}},
+         {"kinds", KIND_COUNT, make_named, .columns = {{.name = "kind"}, {.name = "family"}}}},
+        .build = shape->build};
+    query.tables[shape->tables].name = NULL;
+    return query;
+}
+
+typedef struct {
+    PreparedQuery *prepared;
+    JoinSpec spec;
+    Effort *efforts;
+    size_t operators;
+} QueryTrial;
+
+static void run_query(void *context, PhaseHook *hook, void *hook_context) {
+    QueryTrial *trial = context;
+    memset(trial->efforts, 0, trial->operators * sizeof(Effort));
+    QueryRun run = query_run(
+        trial->prepared, &trial->spec,
+        &(QueryTaps){.hook = hook, .hook_context = hook_context, .efforts = trial->efforts},
+        &(Error){0});
+    query_run_free(&run);
+}
+
+/* Operators run inside one another's phases, so only the whole time tells. */
+static void add_equation(Bench *bench, QueryTrial *trial) {
+    double seconds[PHASES];
+    trial_time(bench, run_query, trial, seconds);
+    Equation equation = {.seconds = trial_work_seconds(seconds),
+                         .scale = trial_work_seconds(seconds)};
+    for (size_t number = 0; number < trial->operators; number++) {
+        trial_count(bench, &trial->efforts[number], PHASE_NONE, &equation);
+    }
+    LIST_ADD(&bench->equations, equation);
+}
+
+static void try_shape(Bench *bench, const Shape *shape) {
+    Cluster alone = cluster_alone();
+    Cluster mirror = cluster_mirrored((int)shape->nodes);
+    BuiltinQuery query = query_of(bench, shape);
+    BuiltinData data = builtin_data(&query, 1, 0);
+    LoadedQuery loaded = {0};
+    builtin_load(&alone, &data, 1, &loaded);
+    for (size_t scan = 0; scan < shape->tables; scan++) {
+        loaded.tables[scan].nodes = shape->nodes;
+        loaded.tables[scan].total_rows *= shape->nodes;
+    }
+    size_t operators = loaded.query->operator_count;
+    QueryTrial trial = {query_prepare(&mirror, loaded.query, loaded.tables),
+                        trial_spec(bench, shape->nodes, &strategy_redistribute),
+                        memory_new(operators, sizeof(Effort)), operators};
+    add_equation(bench, &trial);
+    free(trial.efforts);
+    query_release(trial.prepared);
+    loaded_query_free(&loaded);
+}
+
+void trials_of_queries(Bench *bench) {
+    for (size_t i = 0; i < (bench->is_brief ? TELLING_SHAPES : LENGTH(SHAPES)); i++) {
+        try_shape(bench, &SHAPES[i]);
+    }
+}

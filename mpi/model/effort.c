@@ -1,0 +1,223 @@
+/* Follows mpi/exec/hash_join.c. A record of work has a node's totals, so what belongs to one side
+ * is split off in the proportions of the whole tables. */
+#include "mpi/model/effort.h"
+
+#include "kernels/base/numbers.h"
+
+void effort_add_task(Effort *effort, Task task) {
+    if (task.count > 0 && effort->count < MOST_TASKS) {
+        effort->tasks[effort->count++] = task;
+    }
+}
+
+void effort_of_planning(Effort *effort, const Plan *plan) {
+    double buckets = plan->placement.bucket_nodes ? (double)plan->nodes * BUCKETS_PER_NODE : 0;
+    effort_add(effort, STEP_SAMPLE, (double)plan->sampled_rows / plan->nodes);
+    effort_add(effort, STEP_PLAN, (double)plan_hot_count(plan) + buckets);
+}
+
+static Outflow flow_of(const Plan *plan, Side side) {
+    const Movement *input = &plan->inputs[side];
+    double staying = 0;
+    double moving = 0;
+    for (size_t i = 0; plan_routes_hot(plan, side) && i < plan_hot_count(plan); i++) {
+        const HotKey *hot = &plan->hot_keys[i];
+        *(hot->stays[side] ? &staying : &moving) +=
+            hot->rows[side] / fmax((double)input->table.keyed_rows, 1);
+    }
+    double copies = plan_keeps_local(plan, side)       ? 0
+                    : plan_copies_all(plan, side)      ? plan->nodes
+                    : plan_keeps_cold_rows(plan, side) ? moving
+                                                       : fmax(1 - staying, 0.01);
+    return (Outflow){fmin(moving, 1),
+                     (double)input->table.keyed_bytes * input->filter_passes * copies};
+}
+
+JoinTerms join_terms(const Plan *plan, const Budget *budget, const Machine *machine) {
+    return (JoinTerms){plan, budget, machine, {flow_of(plan, LEFT), flow_of(plan, RIGHT)}};
+}
+
+typedef struct {
+    Effort *effort;
+    const Work *work;
+    const Plan *plan;
+    const Budget *budget;
+    const Machine *machine;
+    const Outflow *flows;
+} Node;
+
+/* Whether the side is probed as it is scanned or arrives, and never held. */
+static bool streams(const Budget *budget, Side side) {
+    return budget->partitions == 1 && side != budget->build_side;
+}
+
+static void add_for_side(const Node *node, Side side, Occasion occasion, Step step, double count) {
+    effort_add_task(node->effort,
+                    (Task){step, streams(node->budget, side) ? PHASE_PROBE : PHASE_PARTITION,
+                           plan_keeps_local(node->plan, side) ? DONE_APART : occasion, count});
+}
+
+static double share_of(double own, double other) {
+    return own > 0 ? own / (own + other) : 0;
+}
+
+/* A run counts the NULL keys that it emits among the rows that it scans, and a prediction does not;
+ * so neither says more than how a node's shards compare with the largest. */
+static double stored_rows(const Node *node, Side side) {
+    double own = (double)node->plan->inputs[side].table.largest_shard;
+    double other = (double)node->plan->inputs[other_side(side)].table.largest_shard;
+    double scanned = (double)node->work->scanned_rows / (double)max_u64(node->work->passes, 1);
+    return fmin(scanned * share_of(own, other), own);
+}
+
+static void count_filtering(const Node *node, Side side, double rows) {
+    double far = rows * far_share((double)plan_filter_words(node->plan) * sizeof(uint64_t),
+                                  node->machine->private_cache);
+    if (side == plan_filtered_side(node->plan)) {
+        add_for_side(node, side, DONE_SENDING, STEP_FILTER_TEST, rows);
+        add_for_side(node, side, DONE_SENDING, STEP_FILTER_FAR, far);
+    } else if (plan_filter_words(node->plan)) {
+        effort_add(node->effort, STEP_FILTER_ADD, rows);
+        effort_add_task(node->effort, (Task){STEP_FILTER_FAR, PHASE_FILTER, DONE_APART, far});
+    }
+}
+
+static void count_routing(const Node *node, Side side, double rows) {
+    const Plan *plan = node->plan;
+    const TableFacts *table = &plan->inputs[side].table;
+    const Outflow *flow = &node->flows[side];
+    bool to_all = plan_copies_all(plan, side);
+    bool is_wide = format_is_wide(table->format);
+    double bytes = (double)node->work->traffic.bytes_sent *
+                   share_of(flow->sent_bytes, node->flows[other_side(side)].sent_bytes) /
+                   (to_all ? fmax(plan->nodes - 1, 1) : 1);
+    add_for_side(node, side, DONE_SENDING, STEP_ROUTE, rows);
+    /* Rows go more slowly to more slots, but ever less so. */
+    add_for_side(node, side, DONE_SENDING, STEP_FAN_OUT,
+                 to_all || is_wide ? 0 : rows * sqrt(bits_for(plan->nodes)));
+    add_for_side(node, side, DONE_SENDING, STEP_FIND_HOT, rows * plan_routes_hot(plan, side));
+    add_for_side(node, side, DONE_SENDING, STEP_SPREAD_HOT, rows * flow->hot_moving);
+    add_for_side(node, side, DONE_SENDING, STEP_SEND_TUPLE, is_wide * bytes / table->row_bytes);
+    add_for_side(node, side, DONE_SENDING, STEP_SEND_BYTE, is_wide * bytes);
+}
+
+static void count_scanning(const Node *node, Side side) {
+    const Movement *input = &node->plan->inputs[side];
+    double stored = stored_rows(node, side);
+    double passes = node->budget->passes;
+    add_for_side(node, side, DONE_SENDING, STEP_SCAN, stored * passes);
+    add_for_side(node, side, DONE_SENDING, STEP_PASS, passes > 1 ? stored * passes : 0);
+    count_filtering(node, side, stored);
+    if (!plan_keeps_local(node->plan, side)) {
+        count_routing(node, side, stored * input->filter_passes);
+    }
+}
+
+static void count_holding(const Node *node, Side side) {
+    Intake intake = node->work->keyed[side];
+    double row_bytes = node->plan->inputs[side].table.row_bytes;
+    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_HOLD, (double)intake.rows);
+    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_HOLD_TUPLE,
+                 (double)intake.tuple_bytes / row_bytes);
+    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_HOLD_BYTE, (double)intake.tuple_bytes);
+}
+
+/* One thread builds a whole table, and every probe may miss the cache. */
+static void count_whole_table(const Node *node, double built, double probed) {
+    Side side = other_side(node->budget->build_side);
+    double far =
+        far_share(built / node->budget->passes * TABLE_HOT_ROW_BYTES, node->machine->private_cache);
+    double serial = built * node->machine->threads;
+    effort_add(node->effort, STEP_BUILD, serial);
+    effort_add_task(node->effort, (Task){STEP_TABLE_FAR, PHASE_BUILD, DONE_APART, serial * far});
+    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_PROBE_WHOLE, probed);
+    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_TABLE_FAR, probed * far);
+}
+
+/* The tables are built anew for each chunk of the probe side. */
+static double chunks_in_a_pass(const Work *work, const Budget *budget) {
+    Side held = budget->build_side;
+    uint64_t passes = max_u64(work->passes, 1);
+    Intake built = {work->keyed[held].rows / passes, work->keyed[held].tuple_bytes / passes};
+    Intake probed = work->keyed[other_side(held)];
+    double room = (double)budget_chunk_room(budget, held, built, built.rows / budget->partitions);
+    double bytes = (double)probed.rows * HOLD_ROW_BYTES + (double)probed.tuple_bytes;
+    return fmax(ceil(bytes / budget->passes / fmax(room, 1)), 1);
+}
+
+static double null_rows(const Work *work) {
+    return (double)(work->rows[LEFT] - work->keyed[LEFT].rows + work->rows[RIGHT] -
+                    work->keyed[RIGHT].rows);
+}
+
+/* Pairs beyond one for each row of the larger side come from runs of a key, which are in cache. */
+static double repeated_rows(const Work *work) {
+    double single = (double)max_u64(work->keyed[LEFT].rows, work->keyed[RIGHT].rows);
+    return fmax((double)work->output_rows - null_rows(work) - single, 0);
+}
+
+static void add_output(Effort *effort, const Plan *plan, const Budget *budget, Step step,
+                       double count) {
+    Side side = other_side(budget->build_side);
+    bool overlaps = streams(budget, side) && !plan_keeps_local(plan, side);
+    effort_add_task(effort,
+                    (Task){step, PHASE_PROBE, overlaps ? DONE_ON_ARRIVAL : DONE_APART, count});
+}
+
+static void count_joining(const Node *node) {
+    const Work *work = node->work;
+    const Budget *budget = node->budget;
+    double built = (double)work->keyed[budget->build_side].rows;
+    double probed = (double)work->keyed[other_side(budget->build_side)].rows;
+    if (budget->partitions == 1) {
+        count_whole_table(node, built, probed);
+    } else {
+        effort_add(node->effort, STEP_BUILD, built * chunks_in_a_pass(work, budget));
+        effort_add(node->effort, STEP_PROBE, probed);
+    }
+    for (Side side = LEFT; side < SIDES; side++) {
+        bool is_judged = budget->semantics.lone_rows[side] != REPORT_NONE;
+        effort_add(node->effort, STEP_JUDGE, is_judged ? (double)work->keyed[side].rows : 0);
+    }
+    double repeated = repeated_rows(work);
+    add_output(node->effort, node->plan, budget, STEP_OUTPUT,
+               (double)work->output_rows - null_rows(work) - repeated);
+    add_output(node->effort, node->plan, budget, STEP_OUTPUT_RUN, repeated);
+    if (budget->semantics.emits_pairs) {
+        double pairs = (double)work->output_rows - null_rows(work);
+        add_output(node->effort, node->plan, budget, STEP_PROBE_MISS, probed - pairs);
+        effort_add(node->effort, STEP_BUILD_RUN, built * repeated / fmax(pairs, 1));
+    }
+    effort_add(node->effort, STEP_OUTPUT_NULL, null_rows(work));
+}
+
+void effort_of_join(Effort *effort, const Work *work, const JoinTerms *terms) {
+    Node node = {effort, work, terms->plan, terms->budget, terms->machine, terms->flows};
+    effort_of_planning(effort, terms->plan);
+    for (Side side = LEFT; side < SIDES; side++) {
+        count_scanning(&node, side);
+        if (!streams(terms->budget, side)) {
+            count_holding(&node, side);
+        }
+    }
+    count_joining(&node);
+}
+
+void effort_of_checksum(Effort *effort, const Work *work, const JoinTerms *terms) {
+    const Plan *plan = terms->plan;
+    const Budget *budget = terms->budget;
+    double tuples = 0;
+    double bytes = 0;
+    for (Side side = LEFT; side < SIDES; side++) {
+        size_t width = table_facts_width(&plan->inputs[side].table);
+        bool comes_out =
+            budget->semantics.emits_pairs || budget->semantics.lone_rows[side] != REPORT_NONE;
+        tuples += comes_out && width;
+        bytes += comes_out ? (double)width : 0;
+    }
+    double rows = (double)work->output_rows;
+    double repeated = repeated_rows(work);
+    add_output(effort, plan, budget, STEP_OUTPUT_TUPLE, rows * tuples);
+    add_output(effort, plan, budget, STEP_OUTPUT_BYTE, (rows - repeated) * bytes);
+    add_output(effort, plan, budget, STEP_OUTPUT_RUN_BYTE, repeated * bytes);
+}

@@ -1,0 +1,14 @@
+/* Turns the work of a finished run's operators into time. For this folder alone. */
+#pragma once
+
+#include "mpi/query/execution.h"
+
+/* Notes steps that no record of work shows, for the operator that is charged. For the main thread.
+ */
+void pricing_note(const Execution *run, uint32_t node, Step step, double count);
+
+/* What one node did for an operator. */
+void pricing_effort(Effort *effort, const Execution *run, size_t number, const OperatorWork *work);
+
+/* Collective. */
+Forecast pricing_forecast(const Execution *run, size_t number, const Speeds *speeds);
