@@ -84,9 +84,14 @@ typedef struct {
     size_t declared_count;
 } DatabaseChoice;
 
-/* Whether rows lie by a database's hash rather than ours. `choice` may be NULL. */
+/* Here and below, `choice` may be NULL. */
+static inline bool database_is_named(const DatabaseChoice *choice) {
+    return choice && choice->id != NO_DATABASE;
+}
+
+/* Whether rows lie by a database's hash rather than ours. */
 static inline bool database_places(const DatabaseChoice *choice) {
-    return choice && choice->id != NO_DATABASE && databases[choice->id]->node;
+    return database_is_named(choice) && databases[choice->id]->node;
 }
 
 /* The node of a key, in a database that places. */

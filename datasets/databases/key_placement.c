@@ -12,13 +12,7 @@ static uint32_t node_of_null(const KeyPlacement *placement, uint32_t nodes) {
 
 static uint32_t node_of_integer(const KeyPlacement *placement, uint64_t key, uint32_t nodes) {
     char digits[INTEGER_BYTES];
-    Datum value = {placement->type, .number = (int64_t)key};
-    if (value.type == TYPE_TEXT) {
-        value.text = integer_spell(value.number, digits);
-    } else if (!type_is_integer(value.type)) {
-        value = stored_column_read_text(&(StoredColumn){.type = value.type},
-                                        integer_spell(value.number, digits), key);
-    }
+    Datum value = datum_of_integer(placement->type, (int64_t)key, digits);
     return database_node(placement->choice, &value, 1, nodes);
 }
 

@@ -10,7 +10,7 @@
 enum { LEAST_IDENTIFIER = 16384 };
 
 static uint32_t first_node_of(const DatabaseChoice *choice) {
-    return choice && choice->id != NO_DATABASE ? databases[choice->id]->first_node : 0;
+    return database_is_named(choice) ? databases[choice->id]->first_node : 0;
 }
 
 Numbering node_numbering(const DatabaseChoice *choice, const char *column) {

@@ -79,20 +79,20 @@ static NodeNote exact_note(const DatabaseChoice *choice, const StoredColumn *col
     for (size_t part = 0; part < count; part++) {
         bool is_any_integer = columns[part].is_guessed && type_is_integer(columns[part].type) &&
                               !node_depends_on_width(choice, &columns[part]);
-        text_printf(&types, "%s %s as %s", part ? "," : "",
+        text_printf(&types, "%s %s as %s", part ? "," : ", for",
                     span_shown(span_of(names[part]), 40).text,
                     is_any_integer ? "an integer" : stored_type_names[columns[part].type]);
     }
     NodeNote note = {.is_exact = true};
-    snprintf(note.text, sizeof note.text, "Rows lie in %s's own %ss, numbered from %u, for%s.",
-             database->title, database->node_word, database->first_node, types.data);
+    snprintf(note.text, sizeof note.text, "Node numbers are those of %s's %ss%s.", database->title,
+             database->node_word, count ? types.data : "");
     free(types.data);
     return note;
 }
 
 NodeNote node_note_of(const DatabaseChoice *choice, const StoredColumn *columns,
                       const char *const *names, size_t count) {
-    if (!choice || choice->id == NO_DATABASE) {
+    if (!database_is_named(choice)) {
         return (NodeNote){0};
     }
     if (!database_places(choice)) {
@@ -100,7 +100,7 @@ NodeNote node_note_of(const DatabaseChoice *choice, const StoredColumn *columns,
                                  "spread carries over.",
                                  databases[choice->id]->title);
     }
-    const char *objection = objection_to(choice, columns, count);
+    const char *objection = count ? objection_to(choice, columns, count) : NULL;
     NodeNote doubt = objection ? node_note_inexact("%s.", objection)
                                : doubt_about_types(choice, columns, names, count);
     if (!doubt.text[0] && choice->id == DATABASE_clickhouse && !choice->sharding) {

@@ -130,7 +130,7 @@ Status stored_column_check(const StoredColumn *column, const ColumnType *seen, c
     return error->status;
 }
 
-static StoredType common_type(StoredType a, StoredType b) {
+StoredType stored_type_in_common(StoredType a, StoredType b) {
     return a == b                                     ? a
            : type_is_integer(a) && type_is_integer(b) ? TYPE_INT8
            : a == TYPE_TEXT || b == TYPE_TEXT         ? TYPE_TEXT
@@ -143,7 +143,7 @@ static int authority(const StoredColumn *side, StoredType type) {
 }
 
 bool stored_columns_meet(StoredColumn sides[SIDES], StoredColumn *common) {
-    StoredType type = common_type(sides[LEFT].type, sides[RIGHT].type);
+    StoredType type = stored_type_in_common(sides[LEFT].type, sides[RIGHT].type);
     *common = sides[authority(&sides[RIGHT], type) > authority(&sides[LEFT], type)];
     common->type = type;
     common->has_nulls = sides[LEFT].has_nulls || sides[RIGHT].has_nulls;

@@ -26,6 +26,9 @@ StoredColumn stored_column_of(StoredType declared, const ColumnType *seen, Notat
 Status stored_column_check(const StoredColumn *column, const ColumnType *seen, const char *file,
                            const char *name, Error *error);
 
+/* The type in which values of these two are compared. */
+StoredType stored_type_in_common(StoredType a, StoredType b);
+
 /* Gives two joined columns the type in which they are compared. A guess gives way to what is
  * declared of the other side. False if text would meet a side that is declared to be none. */
 bool stored_columns_meet(StoredColumn sides[SIDES], StoredColumn *common);

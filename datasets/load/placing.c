@@ -110,7 +110,7 @@ Status placing_choose(const Cluster *cluster, const FileSide files[SIDES], const
     if (rules->database && cluster->rank == 0) {
         stored_types_check_names(rules->database, error);
     }
-    for (size_t part = 0; rules->database && rules->database->id && part < shape->parts; part++) {
+    for (size_t part = 0; database_is_named(rules->database) && part < shape->parts; part++) {
         type_key(&placer, part, error);
     }
     dataset_place(dataset, rules->database, rules->nodes);

@@ -1,5 +1,6 @@
 #include "datasets/queries/builtin.h"
 
+#include "datasets/keys/moment.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>
@@ -176,6 +177,27 @@ static void make_row(const void *context, uint64_t number, Word *words) {
     }
 }
 
+static StoredType type_of(Spelling *spelling) {
+    if (!spelling) {
+        return TYPE_INT8;
+    }
+    char text[LONGEST_SPELLING];
+    Span first = {text, (size_t)(spelling(text, 1) - text)};
+    return moment_parse(first, DAY_FIRST, &(Moment){0}) ? TYPE_DATE : TYPE_TEXT;
+}
+
+static void place(const Draft *draft, const DatabaseChoice *database, uint32_t nodes,
+                  QueryPlacing *placing) {
+    StoredColumn columns[MAX_QUERY_COLUMNS] = {0};
+    WordForm forms[MAX_QUERY_COLUMNS] = {0};
+    for (Column column = 1; column <= draft->query->column_count; column++) {
+        Spelling *spelling = forms[column].spell = draft->spellings[column];
+        forms[column].type = columns[column].type = type_of(spelling);
+    }
+    placing->note = query_node_note(database, draft->query, columns, forms);
+    query_placing_choose(placing, database, draft->query, forms, nodes);
+}
+
 void builtin_load(const Cluster *cluster, const BuiltinData *data, uint32_t nodes,
                   LoadedQuery *loaded) {
     static const QuerySource SOURCE = {describe, finish, free};
@@ -188,9 +210,13 @@ void builtin_load(const Cluster *cluster, const BuiltinData *data, uint32_t node
         draft_scan(draft, &builtin->tables[scan]);
     }
     builtin->build(draft);
+    if (database_is_named(data->database)) {
+        place(draft, data->database, nodes, &loaded->placing);
+    }
     for (size_t scan = 0; scan < data->table_count; scan++) {
         const BuiltinTable *table = &builtin->tables[scan];
         loaded->tables[scan] = base_table_open(cluster, loaded->query, scan, nodes);
+        loaded->tables[scan].hashes = loaded->placing.hashes;
         base_table_make(&loaded->tables[scan], data->rows[scan], make_row,
                         &(Maker){data, table, width_of(table)});
         if (table->expression) {

@@ -8,10 +8,6 @@
 
 enum { MOST_BUILTIN_TABLES = 4, MOST_BUILTIN_COLUMNS = 5 };
 
-/* Writes a word as its value, in at most LONGEST_SPELLING bytes that need no quotes in CSV. */
-typedef char *Spelling(char *out, Word word);
-enum { LONGEST_SPELLING = 48 };
-
 typedef struct {
     const char *name;
     Spelling *spell; /* NULL for an integer */
@@ -60,6 +56,7 @@ struct BuiltinData {
     uint64_t rows[MOST_BUILTIN_TABLES];
     Zipf popularity[MOST_BUILTIN_TABLES]; /* of each table's rows */
     Zipf groups;                          /* one for each 32 rows of the first table */
+    const DatabaseChoice *database;       /* optional: places the rows */
 };
 
 BuiltinData builtin_data(const BuiltinQuery *builtin, double scale, uint64_t seed);

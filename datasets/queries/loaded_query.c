@@ -9,6 +9,7 @@ void loaded_query_free(LoadedQuery *loaded) {
     for (size_t scan = 0; scan < MAX_OPERATORS; scan++) {
         base_table_free(&loaded->tables[scan]);
     }
+    query_placing_free(&loaded->placing);
     free(loaded->name);
     free(loaded->query);
     free(loaded->untimed);

@@ -2,6 +2,7 @@
  * knows what its words stand for, so it also turns them back into values. */
 #pragma once
 
+#include "datasets/queries/placing.h"
 #include "mpi/query/base_table.h"
 
 #include <stdio.h>
@@ -30,6 +31,7 @@ typedef struct {
     char *name; /* in the names of benchmarks; the same on every rank */
     Query *query;
     BaseTable tables[MAX_OPERATORS]; /* by the number of their scan */
+    QueryPlacing placing;
 
     const QuerySource *source;
     void *context;

@@ -4,6 +4,7 @@
 #include "datasets/sql/lower/coordinator.h"
 #include "datasets/sql/lower/encoding.h"
 #include "datasets/sql/lower/lowering.h"
+#include "datasets/sql/lower/placing.h"
 #include "datasets/sql/lower/spellings.h"
 
 #include <stdlib.h>
@@ -196,9 +197,13 @@ Status sql_load(const Cluster *cluster, const SqlRequest *request, uint32_t node
         return error->status;
     }
     cluster_broadcast(cluster, loaded->query, sizeof(Query), 0);
+    if (database_is_named(request->database)) {
+        sql_place(cluster, request, own ? &own->tree : NULL, nodes, loaded);
+    }
     for (size_t number = 0; number < loaded->query->operator_count; number++) {
         if (loaded->query->operators[number].kind == OPERATOR_SCAN) {
             loaded->tables[number] = base_table_open(cluster, loaded->query, number, nodes);
+            loaded->tables[number].hashes = loaded->placing.hashes;
             store_scan(cluster, own ? &own->tree : NULL, number, &loaded->tables[number]);
         }
     }

@@ -1,6 +1,7 @@
 /* A query as the user gives it. */
 #pragma once
 
+#include "datasets/databases/database.h"
 #include "datasets/keys/reading.h"
 
 typedef struct {
@@ -18,4 +19,5 @@ typedef struct {
     int threads;
     uint64_t memory_bytes;                 /* for DuckDB; 0 for no limit */
     void (*note)(const char *format, ...); /* optional: is told what was assumed about a file */
+    const DatabaseChoice *database;        /* optional */
 } SqlRequest;

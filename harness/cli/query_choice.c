@@ -45,6 +45,10 @@ Status query_choice_resolve(QueryChoice *choice, Request *request, const Options
         choice->builtin =
             builtin_query(options_choose("query", choice->name, builtin_query_names(), error));
     }
+    if (choice->builtin && request->database.given.column_types.count) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "--column-type is for --sql; a built-in query's integers are int8");
+    }
     if (choice->builtin) {
         query_choice_data(choice, request->seed, &(BuiltinData){0}, error);
     }

@@ -153,7 +153,8 @@ Status sql_options_load(const Cluster *cluster, const SqlOptions *sql, uint32_t 
                                 .key_type = (KeyType)sql->key_type,
                                 .threads = omp_get_max_threads(),
                                 .memory_bytes = host_memory_share(cluster),
-                                .note = warn_once};
+                                .note = warn_once,
+                                .database = sql->database};
     if (error->status == STATUS_OK) {
         progress("reading the tables");
         sql_load(cluster, &request, nodes, loaded, error);

@@ -11,6 +11,7 @@ typedef struct {
     TextList tables, stored_by, columns, table_options;
     FileFlags common;
     int key_type;
+    const DatabaseChoice *database; /* optional: places the rows */
 } SqlOptions;
 
 void sql_options_add(Options *options, SqlOptions *sql);

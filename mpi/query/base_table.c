@@ -26,7 +26,8 @@ static bool joins_a_spread_input(const Query *query, size_t scan) {
 }
 
 BaseTable base_table_open(const Cluster *cluster, const Query *query, size_t scan, uint32_t nodes) {
-    BaseTable table = {query->operators[scan].scan, nodes, .first_node = (uint32_t)cluster->rank};
+    BaseTable table = {query->operators[scan].scan, nodes, .first_node = (uint32_t)cluster->rank,
+                       .number = scan};
     if (table.scan.storage == STORED_REPLICATED && !joins_a_spread_input(query, scan)) {
         table.scan.storage = STORED_BY_ID;
     }
@@ -81,12 +82,14 @@ static uint32_t node_of_row(const BaseTable *table, uint64_t number, const Word 
         return scan->storage == STORED_ROUND_ROBIN ? (uint32_t)(number % table->nodes)
                                                    : node_of_id(number + 1, table->nodes);
     }
+    Word parts[MAX_QUERY_COLUMNS];
     uint64_t key = 0;
     for (size_t part = 0; part < scan->stored_by.count; part++) {
-        Word word = words[columns_find(&scan->columns, scan->stored_by.items[part])];
-        key = part ? key_fold(key, word, 0) : (uint64_t)word;
+        parts[part] = words[columns_find(&scan->columns, scan->stored_by.items[part])];
+        key = part ? key_fold(key, parts[part], 0) : (uint64_t)parts[part];
     }
-    return node_of_key(key, table->nodes);
+    const ColumnHash *hash = table->hashes ? table->hashes[table->number] : NULL;
+    return hash ? hash->node(hash, parts, table->nodes) : node_of_key(key, table->nodes);
 }
 
 uint64_t rows_before_rank(const Cluster *cluster, uint64_t rows) {

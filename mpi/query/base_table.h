@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mpi/comm/cluster.h"
+#include "mpi/query/column_hash.h"
 #include "mpi/query/query.h"
 
 /* What one node stores. */
@@ -16,6 +17,10 @@ typedef struct {
     uint32_t nodes, first_node, shard_count;
     BaseShard *shards;
     uint64_t total_rows; /* without replicas */
+    size_t number;       /* of its scan */
+    /* Optional, and to be set before there are rows: a database's hash for each of the query's
+     * operators. Like `nodes`, it is the same in all its tables. */
+    const ColumnHash *const *hashes;
 } BaseTable;
 
 /* The scan must be complete, and so must the query: a table is kept whole on every node only where

@@ -22,6 +22,8 @@ struct Watch {
     uint16_t places[MAX_GROUP_COLUMNS + 1];
     size_t count, hidden; /* the number of a grouping set comes first, and is not shown */
     uint64_t salt;
+    const ColumnHash *hash;
+    uint32_t nodes;
     uint64_t stride, skipped, draws;
     KeyIndex index;
     Tally *tallies;
@@ -38,6 +40,9 @@ static void draw_row(Watch *watch, Vectors input, size_t i) {
         Word word = watch->words[known * watch->count + part] =
             input.columns[watch->places[part]][i];
         key = part ? key_fold(key, word, watch->salt) : (uint64_t)word;
+    }
+    if (column_hash_marks_keys(watch->hash, watch->count)) {
+        key = column_hash_mark(watch->hash, watch->words + known * watch->count, key, watch->nodes);
     }
     size_t number = key_index_add(&watch->index, key);
     if (number == known) {
@@ -77,6 +82,8 @@ Stream *heavy_values_watch(Stream *input, size_t number, Side side, const uint16
     const Operator *op = &run->query->operators[number];
     watch->hidden = op->kind == OPERATOR_AGGREGATE && op->aggregation.set_count > 1;
     watch->salt = op->kind == OPERATOR_JOIN ? run->salt : 0;
+    watch->hash = run->prepared->operators[number].hash;
+    watch->nodes = run->nodes;
     watch->stride = 1;
     Stream *watched = stream_map(input, 0, draw_rows, watch);
     watched->width = input->width;

@@ -8,6 +8,15 @@ Layout layout_by(const Column *columns, size_t count, bool is_private) {
     return layout;
 }
 
+Layout layout_as_moved(const Column *columns, size_t count, const ColumnHash *hash,
+                       const Plan *plan) {
+    Layout layout = layout_by(columns, count,
+                              plan->placement.bucket_nodes ||
+                                  plan->placement.function != column_hash_function(hash, count));
+    layout.types = column_hash_types(hash);
+    return layout;
+}
+
 bool layout_keeps_together(const Layout *layout, const Columns *columns) {
     bool keeps = layout->part_count > 0 && !layout->nulls_stray;
     for (size_t part = 0; part < layout->part_count; part++) {
@@ -25,9 +34,11 @@ static bool holds(const Layout *layout, size_t part, const JoinKey *key, Side si
 }
 
 /* Whether the rows are where the hash of the whole key puts them. */
-static bool is_hashed_by_key(const Layout *layout, const Join *join, Side side, uint64_t salt) {
+static bool is_hashed_by_key(const Layout *layout, JoinKeying keying, Side side) {
+    const Join *join = keying.join;
     bool is_hashed = !layout->is_private && layout->part_count == join->key_count &&
-                     (join->key_count == 1 || salt == 0);
+                     layout->types == column_hash_types(keying.hash) &&
+                     (join->key_count == 1 || keying.salt == 0);
     for (size_t part = 0; is_hashed && part < layout->part_count; part++) {
         is_hashed = holds(layout, part, &join->keys[part], side);
     }
@@ -37,7 +48,8 @@ static bool is_hashed_by_key(const Layout *layout, const Join *join, Side side, 
 /* Whether both are hashed by the same keys, which may be only some, or in another order. */
 static bool are_hashed_alike(const Layout inputs[SIDES], const Join *join) {
     bool alike = !inputs[LEFT].is_private && !inputs[RIGHT].is_private &&
-                 inputs[LEFT].part_count > 0 && inputs[LEFT].part_count == inputs[RIGHT].part_count;
+                 inputs[LEFT].types == inputs[RIGHT].types && inputs[LEFT].part_count > 0 &&
+                 inputs[LEFT].part_count == inputs[RIGHT].part_count;
     for (size_t part = 0; alike && part < inputs[LEFT].part_count; part++) {
         alike = false;
         for (const JoinKey *key = join->keys; key < join->keys + join->key_count; key++) {
@@ -48,22 +60,26 @@ static bool are_hashed_alike(const Layout inputs[SIDES], const Join *join) {
     return alike;
 }
 
-void layout_meet(const Layout inputs[SIDES], const Join *join, uint64_t salt, Table tables[SIDES]) {
-    bool is_hashed[SIDES] = {is_hashed_by_key(&inputs[LEFT], join, LEFT, salt),
-                             is_hashed_by_key(&inputs[RIGHT], join, RIGHT, salt)};
+void layout_meet(const Layout inputs[SIDES], JoinKeying keying, Table tables[SIDES]) {
+    const Join *join = keying.join;
+    bool is_hashed[SIDES] = {is_hashed_by_key(&inputs[LEFT], keying, LEFT),
+                             is_hashed_by_key(&inputs[RIGHT], keying, RIGHT)};
     bool meet_otherwise = !(is_hashed[LEFT] && is_hashed[RIGHT]) && are_hashed_alike(inputs, join);
     for (Side side = LEFT; side < SIDES; side++) {
         Distribution *distribution = &tables[side].distribution;
         distribution->columns = is_hashed[side] || meet_otherwise ? BY_KEY
                                 : inputs[side].part_count         ? BY_OTHER_COLUMNS
                                                                   : BY_NO_COLUMN;
-        distribution->placement.function = meet_otherwise ? &placement_observed : &placement_hash;
+        distribution->placement.function = meet_otherwise
+                                               ? &placement_observed
+                                               : column_hash_function(keying.hash, join->key_count);
     }
 }
 
 /* What is known of the output by way of one side's columns. */
-static Layout layout_of_side(const Layout *input, const Join *join, uint64_t salt, const Plan *plan,
+static Layout layout_of_side(const Layout *input, JoinKeying keying, const Plan *plan,
                              const Semantics *semantics, Side side) {
+    const Join *join = keying.join;
     const Movement *movement = &plan->inputs[side];
     bool emits_nulls = semantics->keeps_nulls[side] && movement->table.null_rows > 0;
     if (plan_copies_all(plan, side) || join_pads(join, side) ||
@@ -82,19 +98,20 @@ static Layout layout_of_side(const Layout *input, const Join *join, uint64_t sal
     for (size_t i = 0; i < join->key_count; i++) {
         keys[i] = join->keys[i].columns[side];
     }
-    Layout layout = layout_by(keys, join->key_count,
-                              plan->placement.bucket_nodes || (join->key_count > 1 && salt));
+    Layout layout = layout_as_moved(keys, join->key_count, keying.hash, plan);
+    layout.is_private |= join->key_count > 1 && keying.salt;
     layout.nulls_stray = emits_nulls;
     return layout;
 }
 
-Layout layout_after_join(const Layout inputs[SIDES], const Join *join, uint64_t salt,
-                         const Plan *plan, const Semantics *semantics) {
+Layout layout_after_join(const Layout inputs[SIDES], JoinKeying keying, const Plan *plan,
+                         const Semantics *semantics) {
+    const Join *join = keying.join;
     Side side = LEFT;
-    Layout layout = layout_of_side(&inputs[side], join, salt, plan, semantics, side);
+    Layout layout = layout_of_side(&inputs[side], keying, plan, semantics, side);
     if (!layout.part_count) {
         side = RIGHT;
-        layout = layout_of_side(&inputs[side], join, salt, plan, semantics, side);
+        layout = layout_of_side(&inputs[side], keying, plan, semantics, side);
     }
     for (size_t part = 0; join->type == JOIN_INNER && part < layout.part_count; part++) {
         for (const JoinKey *key = join->keys; key < join->keys + join->key_count; key++) {

@@ -4,6 +4,7 @@
 
 #include "kernels/base/bits.h"
 #include "mpi/exec/budget.h"
+#include "mpi/query/column_hash.h"
 #include "mpi/query/query.h"
 
 enum { MAX_LAYOUT_PARTS = MAX_JOIN_KEYS };
@@ -16,16 +17,28 @@ typedef struct {
     bool
         is_private; /* the function is one plan's own, and not the hash that tables are stored by */
     bool nulls_stray; /* rows with a NULL in a part may be anywhere */
+    uint64_t types;   /* as which a database has hashed the parts (column_hash.h) */
 } Layout;
 
 Layout layout_by(const Column *columns, size_t count, bool is_private);
 
+/* Of rows that a plan has moved by these columns, if it was given this hash for them. */
+Layout layout_as_moved(const Column *columns, size_t count, const ColumnHash *hash,
+                       const Plan *plan);
+
 /* Whether rows that agree in these columns are on one node. */
 bool layout_keeps_together(const Layout *layout, const Columns *columns);
 
-/* Sets how the two inputs lie with regard to the join's key, which was folded with `salt`. */
-void layout_meet(const Layout inputs[SIDES], const Join *join, uint64_t salt, Table tables[SIDES]);
+/* How a join's key is made and placed. */
+typedef struct {
+    const Join *join;
+    const ColumnHash *hash;
+    uint64_t salt; /* with which it was folded */
+} JoinKeying;
+
+/* Sets how the two inputs lie with regard to the join's key. */
+void layout_meet(const Layout inputs[SIDES], JoinKeying keying, Table tables[SIDES]);
 
 /* How the output of a join lies. */
-Layout layout_after_join(const Layout inputs[SIDES], const Join *join, uint64_t salt,
-                         const Plan *plan, const Semantics *semantics);
+Layout layout_after_join(const Layout inputs[SIDES], JoinKeying keying, const Plan *plan,
+                         const Semantics *semantics);

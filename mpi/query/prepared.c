@@ -195,6 +195,7 @@ PreparedQuery *query_prepare(const Cluster *cluster, const Query *query, const B
     PreparedQuery *prepared = analyse(query, tables);
     prepared->cluster = cluster;
     for (size_t number = 0; number < query->operator_count; number++) {
+        prepared->operators[number].hash = tables[0].hashes ? tables[0].hashes[number] : NULL;
         if (query->operators[number].kind == OPERATOR_SCAN) {
             survey_scan(prepared, number);
         }

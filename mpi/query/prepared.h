@@ -12,6 +12,7 @@ typedef struct {
     /* Only the columns that are still needed: those that it hands up; and those that it makes,
      * which are the same and then any that only its conditions read. */
     Columns handed, made;
+    const ColumnHash *hash; /* of its key */
     uint64_t expected_rows;
     uint64_t first_id; /* a scan's, on this rank */
     Relation *stored;  /* a scan's, if a join reads it as it is */

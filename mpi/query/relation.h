@@ -11,6 +11,7 @@ typedef struct {
     size_t width;
     uint16_t keys[MAX_GROUP_COLUMNS + 1];
     size_t key_count;
+    const ColumnHash *hash;
     uint16_t id;           /* or NO_PLACE, where nothing will ask for ids */
     bool sets_nulls_apart; /* as a join needs */
     bool is_narrow;        /* no column will be read, so a row needs no tuple */

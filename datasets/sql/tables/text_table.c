@@ -1,6 +1,7 @@
 /* Copies a text file into DuckDB through our own reader, as text, and gives the view the types that
  * the values have shown. Only a file with spellings that DuckDB would not understand, such as
  * 1.234,5 or NA, is read a second time. */
+#include "datasets/databases/typing.h"
 #include "datasets/duckdb/writer.h"
 #include "datasets/sql/tables/tables.h"
 
@@ -84,6 +85,14 @@ static void choose_columns(Copy *copy, const Statement *statement) {
         if (takes_all || is_named(copy, statement, i)) {
             APPEND(&copy->session->region, copy->chosen, i);
         }
+    }
+}
+
+static void mark_declared_text(Copy *copy) {
+    for (size_t i = 0; i < copy->names.count; i++) {
+        copy->typings[i].seen.is_text =
+            stored_type_declared(copy->request->database, NULL, copy->table->request->name,
+                                 copy->names.items[i], i + 1) == TYPE_TEXT;
     }
 }
 
@@ -228,6 +237,7 @@ const char *text_table_load(Session *session, const SqlRequest *request, const S
         choose_columns(&copy, statement);
         table->typings = copy.typings = region_new(region, copy.names.count * sizeof(Typing));
         copy.readings = region_new(region, copy.names.count * sizeof(KeyReading));
+        mark_declared_text(&copy);
         copy_rows(&copy);
     }
     if (!session_failed(session)) {

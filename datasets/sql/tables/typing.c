@@ -52,7 +52,7 @@ static Notation notation_of(const ColumnType *seen, Notation said) {
 static ValueKind kind_of(const Typing *typing, Notation notation, bool is_loose) {
     const ColumnType *seen = &typing->seen;
     bool mixes_zones = (seen->quirks & QUIRK_ZONE) && (seen->quirks & QUIRK_NO_ZONE);
-    if (!is_loose && ((seen->quirks & DOUBTS) || mixes_zones)) {
+    if (seen->is_text || (!is_loose && ((seen->quirks & DOUBTS) || mixes_zones))) {
         return KIND_TEXT;
     }
     if (is_all(seen, KIND_NUMBER) && notation.mark) {

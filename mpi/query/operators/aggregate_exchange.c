@@ -24,7 +24,8 @@ typedef struct {
 static Relation *keep_partials(Stream *input, const GroupMove *move) {
     Packing packing = {.width = move->shape->width + move->may_split,
                        .key_count = move->group_keys,
-                       .id = move->may_split ? (uint16_t)move->shape->width : NO_PLACE};
+                       .id = move->may_split ? (uint16_t)move->shape->width : NO_PLACE,
+                       .hash = input->run->prepared->operators[move->number].hash};
     for (uint16_t key = 0; key < move->group_keys; key++) {
         packing.keys[key] = key;
     }

@@ -80,7 +80,8 @@ static Stream *plan_join(JoinColumns *columns, Relation *const inputs[SIDES]) {
                           {inputs[LEFT]->table, inputs[RIGHT]->table},
                           .spec = run->spec};
     const Layout layouts[SIDES] = {inputs[LEFT]->layout, inputs[RIGHT]->layout};
-    layout_meet(layouts, columns->join, run->salt, join->tables);
+    JoinKeying keying = {columns->join, columns->packings[LEFT].hash, run->salt};
+    layout_meet(layouts, keying, join->tables);
     make_plan(join, &run->plans[columns->number][0]);
     if (run->troubles.needed_bytes || run->error->status != STATUS_OK) {
         execution_is_sound(run);
@@ -96,8 +97,7 @@ static Stream *plan_join(JoinColumns *columns, Relation *const inputs[SIDES]) {
     facts->input_rows = inputs[LEFT]->table.total_rows + inputs[RIGHT]->table.total_rows;
     facts->hot_key_count = plan_hot_count(join->plan);
     facts->build_side = join->budget.build_side;
-    join->stream.layout =
-        layout_after_join(layouts, columns->join, run->salt, join->plan, semantics);
+    join->stream.layout = layout_after_join(layouts, keying, join->plan, semantics);
     return run->predicts ? join_predict(join) : &join->stream;
 }
 

@@ -41,6 +41,7 @@ Packing join_packing(const PreparedQuery *prepared, size_t input) {
                        .key_count = op->join.key_count,
                        .id = prepared->nodes > 1 ? (uint16_t)columns_find(columns, ID_COLUMN)
                                                  : NO_PLACE,
+                       .hash = prepared->operators[number].hash,
                        .sets_nulls_apart = true,
                        .is_narrow = !reads(prepared, number, side)};
     for (size_t i = 0; i < op->join.key_count; i++) {

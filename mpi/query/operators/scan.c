@@ -73,6 +73,7 @@ Stream *scan_open(Execution *run, size_t number) {
     if (table->scan.storage == STORED_BY_COLUMN) {
         scanner->stream.layout =
             layout_by(table->scan.stored_by.items, table->scan.stored_by.count, false);
+        scanner->stream.layout.types = column_hash_types(prepared->hash);
     }
     return &scanner->stream;
 }
