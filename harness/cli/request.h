@@ -35,6 +35,7 @@ typedef struct {
     TargetOptions target;
     int method;             /* a prediction's Method */
     bool rows_are_per_core; /* for weak scaling: the caller multiplies them */
+    bool is_suite_prediction;
 
     /* The options as given, where the above need more than a conversion. */
     struct {

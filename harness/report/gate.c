@@ -144,7 +144,7 @@ static const char *fault_of(const Benchmarks *records) {
         if (record->status != ENDING_OK) {
             return record->status == ENDING_DOES_NOT_FIT ? "does not fit in memory" : "is wrong";
         }
-        if (record->predicted || (record->strategy && !record->verified)) {
+        if (record->strategy && !record->verified && !benchmark_is_suite_prediction(record)) {
             return record->predicted ? "is a prediction, so unverified" : "is unverified";
         }
     }
@@ -153,6 +153,9 @@ static const char *fault_of(const Benchmarks *records) {
 
 static Judgement judge_figures(const Benchmarks sides[2], double threshold) {
     Judgement exact = judge_exact_figures(sides);
+    if (sides[NEW].items[0]->predicted) {
+        return exact; /* its time follows the machine, and no repetitions show by how much */
+    }
     Judgement time = gate_judge_time(sides, threshold);
     if (exact.outcome > time.outcome) {
         free(time.reasons.data);

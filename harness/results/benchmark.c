@@ -19,6 +19,10 @@ bool benchmark_is_wrong_on_purpose(const Benchmark *benchmark) {
     return benchmark->is_control && benchmark->status == ENDING_WRONG;
 }
 
+bool benchmark_is_suite_prediction(const Benchmark *benchmark) {
+    return benchmark->predicted && strstr(benchmark->name, SUITE_PREDICTION_PART "/");
+}
+
 const Benchmark *benchmarks_find(const Benchmarks *benchmarks, const char *name) {
     for (size_t i = 0; i < benchmarks->count; i++) {
         if (strcmp(benchmarks->items[i]->name, name) == 0) {

@@ -219,6 +219,10 @@ bool benchmark_is_timed(const Benchmark *benchmark);
 
 bool benchmark_is_wrong_on_purpose(const Benchmark *benchmark);
 
+/* A suite may both run and predict one join, so its predictions have this in their names. */
+#define SUITE_PREDICTION_PART "/as:predicted"
+bool benchmark_is_suite_prediction(const Benchmark *benchmark);
+
 /* The first with this name, or NULL. */
 const Benchmark *benchmarks_find(const Benchmarks *benchmarks, const char *name);
 

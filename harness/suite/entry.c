@@ -1,6 +1,6 @@
 #include "harness/suite/entry.h"
 
-#include "harness/host/whole_file.h"
+#include "harness/cli/streams.h"
 #include "harness/suite/storage_case.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -52,13 +52,10 @@ static Status parse_join(Entry *entry, const Words *words, Options *options, Err
     return size_join(entry, error);
 }
 
-/* Standard input and pipes have their rows only once. */
-static bool reads_a_stream(const SqlOptions *sql) {
-    bool reads = sql->path && whole_file_is_stream(sql->path);
-    for (size_t i = 0; i < sql->tables.count; i++) {
-        reads |= whole_file_is_stream(strchr(sql->tables.items[i], '=') + 1);
-    }
-    return reads;
+static Status refuse_stream(Error *error) {
+    return error_set(error, STATUS_BAD_INPUT,
+                     "a suite's files are read more than once, so they take neither standard "
+                     "input nor a pipe");
 }
 
 static Status parse_query(Entry *entry, const Words *words, Options *options, Error *error) {
@@ -78,11 +75,7 @@ static Status parse_query(Entry *entry, const Words *words, Options *options, Er
         return error_set(error, STATUS_BAD_INPUT,
                          "--control is for --strategy naive-broadcast alone");
     }
-    return reads_a_stream(&entry->choice.sql)
-               ? error_set(error, STATUS_BAD_INPUT,
-                           "a suite's files are read in every round, so they take neither standard "
-                           "input nor a pipe")
-               : STATUS_OK;
+    return sql_reads_stream(&entry->choice.sql) ? refuse_stream(error) : STATUS_OK;
 }
 
 /* A join or a query, with a benchmark for each strategy. */
@@ -90,8 +83,6 @@ static Status parse_planned(Entry *entry, const Words *words, const SuiteSetting
                             Error *error) {
     Request *request = &entry->request;
     request->threads = (uint64_t)settings->threads;
-    request->seed = settings->seed;
-    request->memory_limit = settings->memory_limit;
     Options options = {0};
     options_add(&options, "",
                 &(Option){"ranks", "N", NULL, OPTION_COUNT, &entry->ranks, 1, .max = MAX_NODES}, 1);
@@ -99,10 +90,10 @@ static Status parse_planned(Entry *entry, const Words *words, const SuiteSetting
     if ((entry->is_query ? parse_query : parse_join)(entry, words, &options, error) != STATUS_OK) {
         return error->status;
     }
-    if (entry->ranks > (uint64_t)settings->ranks) {
+    if (entry->ranks > (uint64_t)settings->cluster->size) {
         return error_set(error, STATUS_BAD_INPUT,
                          "--ranks %" PRIu64 " is more than the %d that were launched", entry->ranks,
-                         settings->ranks);
+                         settings->cluster->size);
     }
     size_t kept = 0;
     uint32_t ranks = (uint32_t)entry->ranks;
@@ -119,17 +110,64 @@ static Status parse_planned(Entry *entry, const Words *words, const SuiteSetting
     return STATUS_OK;
 }
 
+/* A node has the line's threads, or else those of its machine's file, or else the suite's. */
+static Status settle_predicted_threads(Request *request, const SuiteSettings *settings,
+                                       Error *error) {
+    int threads = settings->threads;
+    Calibration calibration;
+    if (request->target.path && machine_file_read(settings->cluster, request->target.path,
+                                                  &calibration, error) == STATUS_OK) {
+        threads = calibration.speeds.machine.threads;
+    }
+    request->threads = request->threads ? request->threads : (uint64_t)threads;
+    return error->status;
+}
+
+/* The first rank predicts alone. */
+static Status parse_prediction(Entry *entry, const Words *words, const SuiteSettings *settings,
+                               Error *error) {
+    Request *request = &entry->request;
+    PredictOptions *predicted = &entry->predicted;
+    *predicted = (PredictOptions){request, .choice = &entry->choice};
+    Options options = {0};
+    predict_options_add(predicted, &options, (int)words->count, words->items);
+    if (options_parse(&options, (int)words->count, words->items, false, error) != STATUS_OK ||
+        predict_options_resolve(predicted, &options, error) != STATUS_OK ||
+        settle_predicted_threads(request, settings, error) != STATUS_OK) {
+        return error->status;
+    }
+    if (request_reads_stream(request) || sql_reads_stream(&entry->choice.sql)) {
+        return refuse_stream(error);
+    }
+    entry->is_query = predicted->is_query;
+    entry->ranks = 1;
+    request->is_suite_prediction = true;
+    size_t kept = 0;
+    for (size_t i = 0; i < predicted->cases.count; i++) {
+        PredictedCase which = predicted->cases.items[kept] = predicted->cases.items[i];
+        kept += offer_name(entry, settings,
+                           predict_options_name(predicted, which, (int)request->threads));
+    }
+    predicted->cases.count = kept;
+    return STATUS_OK;
+}
+
 Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *settings,
                    Error *error) {
-    enum { JOIN, QUERY, KERNEL, STORAGE };
-    static const char *const kinds[] = {"join", "query", "kernel", "storage", NULL};
+    enum { JOIN, QUERY, PREDICT, KERNEL, STORAGE };
+    static const char *const kinds[] = {"join", "query", "predict", "kernel", "storage", NULL};
     const Words *words = &line->words;
-    *entry = (Entry){.request = request_new(), .ranks = (uint64_t)settings->ranks};
+    *entry = (Entry){.request = request_new(), .ranks = (uint64_t)settings->cluster->size};
+    entry->request.seed = settings->seed;
+    entry->request.memory_limit = settings->memory_limit;
     entry->request.repetitions = settings->repetitions;
     int kind = options_choose("kind of benchmark", words->items[0], kinds, error);
     if (kind == JOIN || kind == QUERY) {
         entry->is_query = kind == QUERY;
         return parse_planned(entry, words, settings, error);
+    }
+    if (kind == PREDICT) {
+        return parse_prediction(entry, words, settings, error);
     }
     if (kind < 0 || words->count != 2) {
         return error_set(error, STATUS_BAD_INPUT, "'%s' takes one name", words->items[0]);
@@ -138,7 +176,7 @@ Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *set
     if (kind == KERNEL && (entry->kernel = kernel_bench_named(words->items[1], error))) {
         offer_name(entry, settings,
                    memory_printf("kernel/%s/ranks:%d/threads:%d", entry->kernel->name,
-                                 settings->ranks, settings->threads));
+                                 settings->cluster->size, settings->threads));
     }
     int chosen = kind == STORAGE
                      ? options_choose("storage case", words->items[1], storage_case_names, error)
@@ -155,17 +193,19 @@ void entry_free(Entry *entry) {
     request_free(&entry->request);
     query_choice_free(&entry->choice);
     words_free(&entry->names);
+    free(entry->predicted.cases.items);
 }
 
 static void try_loading(const Entry *entry, const Cluster *cluster, Pinning *pinning,
                         Error *error) {
+    uint32_t nodes = entry->predicted.cases.count ? entry->predicted.cases.items[0].nodes : 0;
     if (entry->is_query) {
         QueryJob job = {cluster, &entry->request, .choice = &entry->choice};
-        query_job_open(&job, pinning, 0, error);
+        query_job_open(&job, pinning, nodes, error);
         query_job_close(&job);
     } else {
         Job job;
-        job_open(&job, cluster, pinning, &entry->request, 0, error);
+        job_open(&job, cluster, pinning, &entry->request, nodes, error);
         job_close(&job);
     }
 }
@@ -175,10 +215,7 @@ Status entry_try_files(const Entry *entry, const Cluster *cluster, Pinning *pinn
     if ((!request->on_files && !entry->choice.sql.path) || entry->names.count == 0) {
         return STATUS_OK;
     }
-    /* A pipe has its rows only once. */
-    uint64_t has_pipe = cluster->rank == 0 && request->on_files &&
-                        (whole_file_is_stream(request->files[LEFT].path) ||
-                         whole_file_is_stream(request->files[RIGHT].path));
+    uint64_t has_pipe = cluster->rank == 0 && request_reads_stream(request);
     cluster_max(cluster, &has_pipe, 1);
     Cluster subset;
     if (!has_pipe && cluster_first_ranks(cluster, (int)entry->ranks, &subset)) {
@@ -228,6 +265,28 @@ static void run_query(Entry *entry, const EntryRun *run, const Cluster *cluster,
     query_job_close(&job);
 }
 
+/* Another round would give the same, so only the first predicts, and the last shows that. */
+static void run_prediction(Entry *entry, const EntryRun *run, const Cluster *cluster,
+                           Error *error) {
+    if (!entry->has_predicted &&
+        predictor_run(
+            &(Predictor){&entry->predicted, cluster, run->pinning, .recorder = run->recorder},
+            error) == STATUS_OK) {
+        recorder_save(run->recorder, cluster, error);
+    }
+    entry->has_predicted = true;
+    if (!run->printer || error->status != STATUS_OK) {
+        return;
+    }
+    Benchmarks records = {0};
+    for (size_t i = 0; i < entry->names.count; i++) {
+        LIST_ADD(&records,
+                 benchmarks_find(&run->recorder->result->benchmarks, entry->names.items[i]));
+    }
+    print_suite_predictions(run->printer, &records, entry->predicted.has_lists);
+    free(records.items);
+}
+
 static void run_on(Entry *entry, const EntryRun *run, const Cluster *cluster, Error *error) {
     if (entry->kernel) {
         pinning_apply(run->pinning, cluster, (int)entry->request.threads);
@@ -242,6 +301,8 @@ static void run_on(Entry *entry, const EntryRun *run, const Cluster *cluster, Er
             print_suite_storage(run->printer, record);
         }
         recorder_save(run->recorder, cluster, error);
+    } else if (entry->predicted.cases.count) {
+        run_prediction(entry, run, cluster, error);
     } else {
         (entry->is_query ? run_query : run_join)(entry, run, cluster, error);
     }

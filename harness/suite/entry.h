@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/measure/measure.h"
+#include "harness/measure/prediction.h"
 #include "harness/measure/query_measure.h"
 #include "harness/report/terminal/print_suite.h"
 #include "harness/results/recorder.h"
@@ -12,7 +13,8 @@
 
 /* What the suite's command line says. */
 typedef struct {
-    int ranks, threads;
+    const Cluster *cluster;
+    int threads;
     uint64_t repetitions;
     uint64_t seed, memory_limit;
     const regex_t *filter; /* optional */
@@ -24,13 +26,16 @@ typedef struct {
     bool is_query;
     QueryChoice choice;
     Request request;
+    PredictOptions predicted; /* if it has cases, the join or the query is predicted for them */
+    bool has_predicted;
     uint64_t ranks;
     Words names; /* of its benchmarks that pass the filter */
     Measurer measurer;
     QueryMeasurer query_measurer;
 } Entry;
 
-/* The line must outlive the entry. Free the entry even after an error. */
+/* The line must outlive the entry, and the entry must not move. Free it even after an error.
+ * Collective. */
 Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *settings,
                    Error *error);
 void entry_free(Entry *entry);

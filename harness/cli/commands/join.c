@@ -1,8 +1,10 @@
 #include "harness/advise/joins/diagnose.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/job_command.h"
+#include "harness/host/shared_file.h"
 #include "harness/measure/measure.h"
+#include "harness/report/terminal/print_join.h"
 #include "harness/results/figures.h"
+#include "harness/results/recorder.h"
 #include "kernels/base/numbers.h"
 
 static const char USAGE[] =
@@ -11,36 +13,81 @@ static const char USAGE[] =
     "Runs a join under each strategy, verifies it, and compares time, balance and "
     "memory.\n" REQUEST_HELP;
 
-static void measure_all(JobCommand *command, Error *error) {
+typedef struct {
+    Request request;
+    Recorder recorder;
+    const char *output_path; /* optional: will get the output rows */
+    bool brief, prints_lines;
+} JoinCommand;
+
+static Status check_output(JoinCommand *command, const Cluster *cluster, Error *error) {
+    if (cluster->rank == 0) {
+        claim_output(&command->recorder.claims, command->output_path, &kind_joined_rows, error);
+    }
+    SharedFile trial;
+    if (cluster_agree(cluster, error) == STATUS_OK) {
+        shared_file_open(cluster, &trial, command->output_path, error);
+        shared_file_close(cluster, &trial, &(Error){.status = STATUS_BAD_INPUT});
+    }
+    return error->status;
+}
+
+static Status claim_files(JoinCommand *command, const Cluster *cluster, const Pinning *pinning,
+                          Error *error) {
+    if (cluster->rank == 0) {
+        request_claim_inputs(&command->request, &command->recorder.claims);
+    }
+    if (recorder_open(&command->recorder, cluster, pinning, error) == STATUS_OK &&
+        command->output_path) {
+        check_output(command, cluster, error);
+    }
+    return error->status;
+}
+
+static void measure_all(const JoinCommand *command, Job *job, Error *error) {
     const Recorder *recorder = &command->recorder;
-    Measurer measurer = {.job = &command->job, .output_path = command->output_path};
+    Measurer measurer = {.job = job, .output_path = command->output_path};
     for (size_t i = 0; i < command->request.strategy_count && error->status == STATUS_OK; i++) {
-        job_command_show(command, measure_strategy(&measurer, command->request.strategies[i],
-                                                   recorder->result, error));
-        recorder_save(recorder, command->job.cluster, error);
+        const Benchmark *record =
+            measure_strategy(&measurer, command->request.strategies[i], recorder->result, error);
+        if (recorder->prints && record) {
+            if (i == 0) {
+                print_join_heading(record);
+            }
+            print_join_row(record);
+        }
+        recorder_save(recorder, job->cluster, error);
     }
     if (command->request.on_files && measurer.knows_answer && error->status == STATUS_OK) {
-        diagnose_join(&command->job, measurer.expected.pairs, recorder->result);
+        diagnose_join(job, measurer.expected.pairs, recorder->result);
     }
 }
 
-static Status run(const Cluster *cluster, JobCommand *command, bool prints_lines, Error *error) {
-    if (job_command_open(command, cluster, 0, error) == STATUS_OK) {
-        measure_all(command, error);
+static Status run(const Cluster *cluster, JoinCommand *command, Error *error) {
+    Recorder *recorder = &command->recorder;
+    Pinning pinning = pinning_open();
+    Job job = {0};
+    if (claim_files(command, cluster, &pinning, error) == STATUS_OK &&
+        job_open(&job, cluster, &pinning, &command->request, 0, error) == STATUS_OK) {
+        measure_all(command, &job, error);
     }
-    if (job_command_finish(command, cluster, error) == STATUS_OK) {
-        if (command->recorder.prints && prints_lines) {
-            figures_print_lines(command->recorder.result);
+    if (recorder_finish(recorder, cluster, error) == STATUS_OK) {
+        if (recorder->prints) {
+            print_join_details(recorder->result, command->brief);
         }
-        measure_verdict(command->recorder.result, command->request.all_strategies, error);
+        if (recorder->prints && command->prints_lines) {
+            figures_print_lines(recorder->result);
+        }
+        measure_verdict(recorder->result, command->request.all_strategies, error);
     }
-    job_command_close(command);
+    job_close(&job);
+    pinning_close(&pinning);
+    recorder_close(recorder);
     return cluster_agree(cluster, error);
 }
 
 Status command_join(const Cluster *cluster, int argc, char **argv, Error *error) {
-    JobCommand command = {.request = request_new()};
-    bool prints_lines = false;
+    JoinCommand command = {.request = request_new()};
     Options options = {.usage = USAGE};
     const Option own[] = {
         {"output", "FILE", "write one strategy's rows as CSV (default strategy: auto)", OPTION_TEXT,
@@ -48,7 +95,7 @@ Status command_join(const Cluster *cluster, int argc, char **argv, Error *error)
         {"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
          .target = &command.brief},
         {"result-lines", NULL, "end with a RESULT line for each strategy, as suite does",
-         OPTION_FLAG, .target = &prints_lines},
+         OPTION_FLAG, .target = &command.prints_lines},
     };
     request_add_plan_options(&command.request, &options);
     request_add_run_options(&command.request, &options);
@@ -60,7 +107,7 @@ Status command_join(const Cluster *cluster, int argc, char **argv, Error *error)
         !options.help_wanted && request_resolve(&command.request, &options, error) == STATUS_OK &&
         (!command.output_path ||
          request_pick_output_strategy(&command.request, error) == STATUS_OK)) {
-        run(cluster, &command, prints_lines, error);
+        run(cluster, &command, error);
     }
     request_free(&command.request);
     return error->status;

@@ -1,143 +1,78 @@
-#include "mpi/model/predict.h"
-#include "harness/advise/joins/diagnose.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/job_command.h"
-#include "harness/cli/messages.h"
-#include "harness/cli/predict_options.h"
-#include "harness/host/host_memory.h"
-#include "harness/measure/plan_record.h"
-#include "harness/report/terminal/format.h"
-#include "kernels/base/numbers.h"
-#include "mpi/model/needed_limit.h"
+#include "harness/measure/prediction.h"
+#include "harness/report/terminal/print_curves.h"
+#include "harness/report/terminal/print_join.h"
+#include "harness/report/terminal/print_query.h"
 
 #include <stdlib.h>
 
-static const char USAGE[] =
+static const char JOIN_USAGE[] =
     "Usage: skewbench predict --nodes N WORKLOAD [options]\n"
     "       skewbench predict --nodes N --left FILE --left-key COLS "
     "--right FILE --right-key COLS\n"
     "       skewbench predict --nodes N --query NAME, or --sql FILE --table NAME=PATH...\n\n"
-    "Works out each node's rows, bytes and memory under each strategy, in "
-    "one process.\n"
+    "Works out each node's rows, bytes and memory under each strategy, and the time, in one "
+    "process.\n"
     "For a query's options, add --query or --sql to --help.\n" REQUEST_HELP;
 
-typedef struct {
-    JobCommand common;
-    PredictOptions predicted;
-} PredictCommand;
+static const char QUERY_USAGE[] =
+    "Usage: skewbench predict --nodes N --query NAME [options]\n"
+    "       skewbench predict --nodes N --sql FILE --table NAME=PATH... [options]\n\n"
+    "Works out each node's rows, bytes and memory in each operator of a query, and the time.\n";
 
-static void predict_strategy(const JobCommand *command, const KeyCounts *counts,
-                             const Strategy *strategy, Error *error) {
-    const Job *job = &command->job;
-    const Table *tables = job->dataset.tables;
-    JoinSpec spec = job->spec;
-    spec.strategy = strategy;
-    progress("predicting %s", strategy->name);
-    Meter meter = meter_start(NULL, NULL);
-    Plan plan = strategy_plan(job->cluster, tables, &spec, &meter);
-    if (plan_check(&plan, strategy->name, error) != STATUS_OK) {
-        plan_free(&plan);
-        return;
+static void print_row(const Benchmark *record, bool is_first) {
+    if (is_first) {
+        (record->kind == BENCHMARK_QUERY ? print_query_heading : print_join_heading)(record);
     }
-    Budget budget = budget_of(&spec, &plan);
-    Work *works = predict_work(tables, counts, &spec, &plan);
-    Benchmark record = job_record(job, strategy, &plan);
-    record.predicted = true;
-    record.memory_limit = job->request->memory_limit;
-    Execution *execution = &record.execution;
-    record_plan(execution, job, &spec, &plan, &budget);
-    record_detection(execution, job, &spec, &plan);
-    uint64_t needed = budget.fits ? 0 : needed_limit(job->cluster, tables, spec);
-    for (uint32_t node = 0; node < plan.nodes; node++) {
-        /* A join that cannot run within the limit is shown with the memory that it needs. */
-        works[node].peak_bytes = budget.fits ? works[node].peak_bytes : needed;
-        works[node].passes = budget.fits ? works[node].passes : 1;
-        LIST_ADD(&execution->per_rank, record_of_work(&works[node]));
-        record.answer.output_rows += works[node].output_rows;
-    }
-    record_totals(execution, job, works);
-    record_join_time(execution, &job->target, works, &plan, &budget);
-    free(works);
-    plan_free(&plan);
-    job_command_show(command, result_add(command->recorder.result, &record, NULL));
+    print_join_row(record);
 }
 
-static void predict_all(const JobCommand *command, Error *error) {
-    const Job *job = &command->job;
-    Result *result = command->recorder.result;
-    uint64_t needed = key_counts_bytes(job->dataset.tables);
-    bool is_modelled = job->dataset.tables[LEFT].model;
-    if (command->request.method == (is_modelled ? METHOD_EXACT : METHOD_MODELLED)) {
-        error_set(error, STATUS_BAD_INPUT,
-                  is_modelled
-                      ? "--method exact needs the tables' rows, or their histograms"
-                      : "--method modelled needs a workload, or a histogram with --count-column");
-        return;
+static void print_details(const PredictOptions *predicted, const Result *result, bool brief) {
+    if (predicted->has_lists) {
+        print_curves(&result->benchmarks);
+        print_join_details(result, true);
+    } else {
+        (predicted->is_query ? print_query_details : print_join_details)(result, brief);
     }
-    if (needed > host_memory_share(job->cluster)) {
-        error_set(error, STATUS_NO_MEMORY,
-                  "counting the keys does not fit in memory: it needs %s besides the tables",
-                  format_bytes(needed).text);
-        return;
-    }
-    progress("counting the keys");
-    KeyCounts counts = key_counts_take(job->dataset.tables);
-    if (counts.pairs > 0x1p62) {
-        error_set(error, STATUS_BAD_INPUT,
-                  "the join has about %.1e rows, which is past the limit of 2^62", counts.pairs);
-    }
-    for (size_t i = 0; i < command->request.strategy_count && error->status == STATUS_OK; i++) {
-        predict_strategy(command, &counts, command->request.strategies[i], error);
-    }
-    if (command->request.on_files && error->status == STATUS_OK) {
-        diagnose_join(job, (uint64_t)counts.pairs, result);
-    }
-    key_counts_free(&counts);
 }
 
-static void run(const Cluster *cluster, PredictCommand *command, Error *error) {
-    JobCommand *common = &command->common;
-    if (job_command_open(common, cluster, (uint32_t)command->predicted.nodes, error) == STATUS_OK) {
-        predict_all(common, error);
+static void run(const Cluster *cluster, const PredictOptions *predicted, Recorder *recorder,
+                bool brief, Error *error) {
+    Pinning pinning = pinning_open();
+    request_claim_inputs(predicted->request, &recorder->claims);
+    sql_options_claim_inputs(&predicted->choice->sql, &recorder->claims);
+    if (recorder_open(recorder, cluster, &pinning, error) == STATUS_OK) {
+        predictor_run(&(Predictor){predicted, cluster, &pinning, recorder, .diagnoses = true,
+                                   recorder->prints && !predicted->has_lists ? print_row : NULL},
+                      error);
     }
-    job_command_finish(common, cluster, error);
-    job_command_close(common);
-}
-
-/* A query has options of its own, some under the same names. */
-static bool names_a_query(int argc, char **argv) {
-    for (int i = 1; i < argc; i++) {
-        size_t length = strcspn(argv[i], "=");
-        if (span_equals((Span){argv[i], length}, "--query") ||
-            span_equals((Span){argv[i], length}, "--sql")) {
-            return true;
-        }
+    if (recorder_finish(recorder, cluster, error) == STATUS_OK && recorder->prints) {
+        print_details(predicted, recorder->result, brief);
     }
-    return false;
+    pinning_close(&pinning);
+    recorder_close(recorder);
 }
 
 Status command_predict(const Cluster *cluster, int argc, char **argv, Error *error) {
-    if (names_a_query(argc, argv)) {
-        return command_predict_query(cluster, argc, argv, error);
-    }
-    PredictCommand command = {.common = {.request = request_new(), .recorder.predicts = true}};
-    Request *request = &command.common.request;
-    Options options = {.usage = USAGE};
-    const Option own[] = {
-        {"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
-         .target = &command.common.brief},
-    };
-    predict_options_add(&command.predicted, request, &options);
-    options_add(&options, "", own, LENGTH(own));
-    request_add_plan_options(request, &options);
-    recorder_add_option(&command.common.recorder, &options);
-    request_add_workload_options(request, &options);
-    request_add_table_options(request, &options);
+    Request request = request_new();
+    QueryChoice choice = {0};
+    PredictOptions predicted = {&request, .choice = &choice};
+    Recorder recorder = {.predicts = true};
+    bool brief = false;
+    Options options = {0};
+    options_add(&options, "",
+                &(Option){"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
+                          .target = &brief},
+                1);
+    recorder_add_option(&recorder, &options);
+    predict_options_add(&predicted, &options, argc, argv);
+    options.usage = predicted.is_query ? QUERY_USAGE : JOIN_USAGE;
     if (options_parse(&options, argc, argv, true, error) == STATUS_OK && !options.help_wanted &&
-        request_resolve(request, &options, error) == STATUS_OK &&
-        predict_options_check(&command.predicted, request, error) == STATUS_OK) {
-        run(cluster, &command, error);
+        predict_options_resolve(&predicted, &options, error) == STATUS_OK) {
+        run(cluster, &predicted, &recorder, brief, error);
     }
-    request_free(request);
+    free(predicted.cases.items);
+    query_choice_free(&choice);
+    request_free(&request);
     return error->status;
 }

@@ -1,6 +1,4 @@
-/* `query`, and the form of `predict` that takes a query. */
 #include "harness/cli/commands.h"
-#include "harness/cli/predict_options.h"
 #include "harness/measure/measure.h"
 #include "harness/measure/query_measure.h"
 #include "harness/report/terminal/print_join.h"
@@ -15,18 +13,12 @@ static const char USAGE[] =
     "Runs a query of joins and aggregates under each strategy, verifies it, and shows its plan\n"
     "with each operator's rows, bytes, time and memory.\n";
 
-static const char PREDICT_USAGE[] =
-    "Usage: skewbench predict --nodes N --query NAME [options]\n"
-    "       skewbench predict --nodes N --sql FILE --table NAME=PATH... [options]\n\n"
-    "Works out each node's rows, bytes and memory in each operator of a query, in one process.\n";
-
 typedef struct {
     Request request;
     QueryChoice choice;
     Recorder recorder;
     const char *output_path;
     bool brief, prints_lines;
-    PredictOptions predicted; /* with no nodes in a real run */
 } QueryCommand;
 
 static Status claim_files(QueryCommand *command, const Cluster *cluster, const Pinning *pinning,
@@ -48,8 +40,7 @@ static void run_strategies(QueryCommand *command, QueryJob *job, Error *error) {
     QueryMeasurer measurer = {.job = job, .output_path = command->output_path};
     for (size_t i = 0; i < command->request.strategy_count && error->status == STATUS_OK; i++) {
         const Benchmark *record =
-            (command->predicted.nodes ? query_measure_predicted : query_measure)(
-                &measurer, command->request.strategies[i], recorder->result, error);
+            query_measure(&measurer, command->request.strategies[i], recorder->result, error);
         if (recorder->prints && record) {
             if (i == 0) {
                 print_query_heading(record);
@@ -67,7 +58,7 @@ static Status run(const Cluster *cluster, QueryCommand *command, Error *error) {
     Pinning pinning = pinning_open();
     QueryJob job = {cluster, &command->request, .choice = &command->choice};
     if (claim_files(command, cluster, &pinning, error) == STATUS_OK &&
-        query_job_open(&job, &pinning, (uint32_t)command->predicted.nodes, error) == STATUS_OK) {
+        query_job_open(&job, &pinning, 0, error) == STATUS_OK) {
         run_strategies(command, &job, error);
     }
     if (recorder_finish(recorder, cluster, error) == STATUS_OK) {
@@ -85,49 +76,29 @@ static Status run(const Cluster *cluster, QueryCommand *command, Error *error) {
     return cluster_agree(cluster, error);
 }
 
-static Status parse_and_run(const Cluster *cluster, QueryCommand *command, Options *options,
-                            int argc, char **argv, Error *error) {
-    Request *request = &command->request;
-    bool predicts = options->usage == PREDICT_USAGE;
-    options_add(options, "",
-                &(Option){"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
-                          .target = &command->brief},
-                1);
-    recorder_add_option(&command->recorder, options);
-    query_choice_add_options(&command->choice, request, options);
-    if (options_parse(options, argc, argv, cluster->rank == 0, error) == STATUS_OK &&
-        !options->help_wanted &&
-        query_choice_resolve(&command->choice, request, options, error) == STATUS_OK &&
-        (!predicts || predict_options_check(&command->predicted, request, error) == STATUS_OK) &&
-        (!command->output_path || request_pick_output_strategy(request, error) == STATUS_OK)) {
-        run(cluster, command, error);
-    }
-    query_choice_free(&command->choice);
-    request_free(request);
-    return error->status;
-}
-
 Status command_query(const Cluster *cluster, int argc, char **argv, Error *error) {
     QueryCommand command = {.request = request_new()};
+    Request *request = &command.request;
     Options options = {.usage = USAGE};
     const Option own[] = {
         {"output", "FILE", "write one strategy's result as CSV (default strategy: auto)",
          OPTION_TEXT, .target = &command.output_path},
         {"result-lines", NULL, "end with a RESULT line for each strategy, as suite does",
          OPTION_FLAG, .target = &command.prints_lines},
+        {"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
+         .target = &command.brief},
     };
     options_add(&options, "", own, LENGTH(own));
-    request_add_run_options(&command.request, &options);
-    return parse_and_run(cluster, &command, &options, argc, argv, error);
-}
-
-Status command_predict_query(const Cluster *cluster, int argc, char **argv, Error *error) {
-    QueryCommand command = {.request = request_new(), .recorder.predicts = true};
-    Options options = {.usage = PREDICT_USAGE};
-    predict_options_add(&command.predicted, &command.request, &options);
-    options_add(
-        &options, "",
-        &(Option){"query", "NAME", "a built-in query", OPTION_TEXT, .target = &command.choice.name},
-        1);
-    return parse_and_run(cluster, &command, &options, argc, argv, error);
+    request_add_run_options(request, &options);
+    recorder_add_option(&command.recorder, &options);
+    query_choice_add_options(&command.choice, request, &options);
+    if (options_parse(&options, argc, argv, cluster->rank == 0, error) == STATUS_OK &&
+        !options.help_wanted &&
+        query_choice_resolve(&command.choice, request, &options, error) == STATUS_OK &&
+        (!command.output_path || request_pick_output_strategy(request, error) == STATUS_OK)) {
+        run(cluster, &command, error);
+    }
+    query_choice_free(&command.choice);
+    request_free(request);
+    return error->status;
 }

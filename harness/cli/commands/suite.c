@@ -22,7 +22,8 @@ static const char USAGE[] =
     "       skewbench suite --list\n\n"
     "Runs a named set of benchmarks, or a file of them such as:\n"
     "  join zipf --zipf {0.5,1} --strategy partial,balanced --ranks {ranks}\n"
-    "  query star --scale 0.25 --strategy redistribute,auto\n";
+    "  query star --scale 0.25 --strategy redistribute,auto\n"
+    "  predict zipf --nodes 32,256,1024 --link-rate 25,100\n";
 
 typedef struct {
     const char *name, *filter;
@@ -215,7 +216,7 @@ static void list(const Suite *suite) {
 static void run(const Cluster *cluster, Suite *suite, Error *error) {
     Pinning pinning = pinning_open();
     pinning_apply(&pinning, cluster, (int)suite->threads);
-    suite->settings.ranks = cluster->size;
+    suite->settings.cluster = cluster;
     suite->settings.threads = pinning.machine.threads;
     if (!suite->name || load(cluster, suite, error) == STATUS_OK) {
         if (!suite->lists) {

@@ -1,5 +1,6 @@
 /* The part of request.h that names benchmarks. */
 #include "harness/cli/request/choices.h"
+#include "harness/results/benchmark.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 
@@ -45,6 +46,20 @@ static void name_database(Text *name, const DatabaseOptions *database) {
     }
 }
 
+static void name_number(Text *name, const char *label, double value) {
+    if (value >= 0) {
+        text_printf(name, "/%s:%.15g", label, value);
+    }
+}
+
+static void name_target(Text *name, const TargetOptions *target) {
+    const char *slash = target->path ? strrchr(target->path, '/') : NULL;
+    name_text(name, "machine", slash ? slash + 1 : target->path);
+    name_count(name, "per-host", target->ranks_per_host, target->ranks_per_host > 0);
+    name_number(name, "latency", target->microseconds);
+    name_number(name, "link", target->gigabits);
+}
+
 /* Only what the user chose is named, so that a new option leaves old names as they were. */
 static void name_options(const Request *request, Text *name) {
     for (Knob knob = 0; knob < KNOBS; knob++) {
@@ -80,6 +95,8 @@ static void name_options(const Request *request, Text *name) {
     name_count(name, "peers", request->schedule.peers_per_call,
                request->schedule.peers_per_call > 0);
     name_count(name, "seed", request->seed, request->seed != DEFAULT_SEED);
+    name_target(name, &request->target);
+    text_printf(name, "%s", request->is_suite_prediction ? SUITE_PREDICTION_PART : "");
 }
 
 char *request_name_for(const Request *request, const char *subject, const char *kind,

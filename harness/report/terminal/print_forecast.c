@@ -42,27 +42,40 @@ void print_calibration(const Calibration *calibration) {
     printf("\n");
 }
 
-static const ForecastRecord *first_forecast(const Benchmarks *records) {
-    for (size_t i = 0; i < records->count; i++) {
+/* Of a list of nodes the last has the most, and so the most to assume. */
+static const Benchmark *last_with_forecast(const Benchmarks *records) {
+    for (size_t i = records->count; i-- > 0;) {
         if (records->items[i]->execution.forecast.predicted_seconds > 0) {
-            return &records->items[i]->execution.forecast;
+            return records->items[i];
         }
     }
     return NULL;
 }
 
+static bool has_other_rate(const Benchmarks *records, double rate) {
+    bool has = false;
+    for (size_t i = 0; i < records->count; i++) {
+        double own = records->items[i]->execution.forecast.link_rate;
+        has |= own > 0 && own != rate;
+    }
+    return has;
+}
+
 void print_forecast_basis(const Benchmarks *records) {
-    const ForecastRecord *forecast = first_forecast(records);
-    if (!forecast || !records->items[0]->predicted) {
+    const Benchmark *record = last_with_forecast(records);
+    if (!record || !record->predicted) {
         return;
     }
+    const ForecastRecord *forecast = &record->execution.forecast;
     Text text = {0};
     text_printf(&text, "The times are a model's, for %" PRIu64 " thread(s) a node",
-                records->items[0]->threads);
-    if (records->items[0]->ranks > forecast->ranks_per_host) {
-        text_printf(&text, ", %" PRIu64 " node(s) a host, and links of %.3g Gbit/s and %s.",
-                    forecast->ranks_per_host, forecast->link_rate,
-                    format_seconds(1e-6 * forecast->link_latency).text);
+                record->threads);
+    if (record->ranks > forecast->ranks_per_host) {
+        text_printf(&text, ", %" PRIu64 " node(s) a host, and links of ", forecast->ranks_per_host);
+        if (!has_other_rate(records, forecast->link_rate)) {
+            text_printf(&text, "%.3g Gbit/s and ", forecast->link_rate);
+        }
+        text_printf(&text, "%s latency.", format_seconds(1e-6 * forecast->link_latency).text);
     } else {
         text_printf(&text, " on one host.");
     }

@@ -3,6 +3,8 @@
 #include "harness/cli/messages.h"
 #include "harness/report/terminal/chart.h"
 #include "harness/report/terminal/format.h"
+#include "harness/report/terminal/print_curves.h"
+#include "harness/report/terminal/print_forecast.h"
 #include "harness/report/terminal/print_join.h"
 
 #include <stdio.h>
@@ -65,6 +67,20 @@ void print_suite_benchmark(SuitePrinter *printer, const Benchmark *record) {
     progress_done();
     (record->kind == BENCHMARK_KERNEL ? print_kernel : print_join)(printer, record);
     end_record(printer, record, record->reported);
+}
+
+void print_suite_predictions(SuitePrinter *printer, const Benchmarks *records, bool as_curves) {
+    progress_done();
+    if (as_curves) {
+        printf(printer->has_printed ? "\n" : "");
+        print_curves(records);
+    } else {
+        for (size_t i = 0; i < records->count; i++) {
+            print_suite_benchmark(printer, records->items[i]);
+        }
+    }
+    print_forecast_basis(records);
+    end_record(printer, NULL, NULL);
 }
 
 void print_suite_storage(SuitePrinter *printer, const StorageRecord *record) {

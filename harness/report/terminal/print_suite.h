@@ -10,4 +10,6 @@ typedef struct {
 } SuitePrinter;
 
 void print_suite_benchmark(SuitePrinter *printer, const Benchmark *record);
+/* The records of one `predict` line. */
+void print_suite_predictions(SuitePrinter *printer, const Benchmarks *records, bool as_curves);
 void print_suite_storage(SuitePrinter *printer, const StorageRecord *record);
