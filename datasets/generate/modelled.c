@@ -16,11 +16,17 @@
  * load, and a draw of our own would on average be further from a run's. */
 enum { KEYS_AS_EXPECTED = 64 };
 
+typedef struct {
+    uint64_t nulls;
+    uint64_t rows[KEYS_WORTH_LISTING + 1], unmatched[KEYS_WORTH_LISTING + 1]; /* by number */
+} Counts;
+
 /* How far through a side's keyed rows the numbers so far have come. */
 typedef struct {
     uint64_t rows, rows_done;
     double share_done;
     bool is_drawn;
+    Counts *counts; /* if its rows were scanned */
 } Progress;
 
 typedef struct {
@@ -32,10 +38,27 @@ typedef struct {
     size_t class_count, capacity;
 } Modeller;
 
-static uint64_t key_of_row(const void *generator, Side side, uint64_t id) {
-    uint64_t key = 0;
-    generator_key(generator, side, id, &key);
-    return key;
+static bool key_of_row(const void *generator, Side side, uint64_t id, uint64_t *key) {
+    return generator_key(generator, side, id, key);
+}
+
+static Counts *count_rows(Generator generator, Side side) {
+    Workload *workload = &generator.workload;
+    workload->style = workload->style == KEYS_SORTED ? KEYS_SORTED : KEYS_DENSE;
+    uint64_t twins = workload->unmatched_share > 0 ? generator_twin(&generator, 0) : UINT64_MAX;
+    Counts *counts = memory_new(1, sizeof *counts);
+    for (uint64_t id = 1; id <= workload->rows[side]; id++) {
+        uint64_t number = 0;
+        if (!generator_key(&generator, side, id, &number)) {
+            counts->nulls++;
+        } else if (number > twins && number - twins <= KEYS_WORTH_LISTING) {
+            counts->unmatched[number - twins]++;
+            counts->rows[number - twins]++;
+        } else if (number <= KEYS_WORTH_LISTING) {
+            counts->rows[number]++;
+        }
+    }
+    return counts;
 }
 
 static uint64_t share_of(uint64_t rows, double share) {
@@ -59,9 +82,16 @@ static void open_side(Modeller *modeller, Side side, Storage storage, Placement 
     piles_open(table, !is_drawn && drawn != DRAWN_IF_HEAVY && !is_picked,
                (RowSource){key_of_row, copy});
     double null_share = workload->is_half_null ? 0.5 : workload->null_share;
-    uint64_t nulls = side == LEFT ? share_of(table->total_rows, null_share) : 0;
+    Counts *counts =
+        (is_drawn || drawn == DRAWN_IF_HEAVY) && table->total_rows <= ROWS_WORTH_SCANNING
+            ? count_rows(*copy, side)
+            : NULL;
+    uint64_t nulls = counts         ? counts->nulls
+                     : side == LEFT ? share_of(table->total_rows, null_share)
+                                    : 0;
     piles_add_nulls(table, (Pile){NULL_KEY, nulls, .home = ANY_NODE});
-    modeller->sides[side] = (Progress){table->total_rows - nulls, .is_drawn = is_drawn};
+    modeller->sides[side] =
+        (Progress){table->total_rows - nulls, .is_drawn = is_drawn, .counts = counts};
 }
 
 /* The rows of the numbers that come next, up to `number`. */
@@ -72,7 +102,9 @@ static uint64_t take_rows(Modeller *modeller, Side side, uint64_t number) {
     uint64_t left = progress->rows - progress->rows_done;
     uint64_t expected = share_of(progress->rows, share);
     uint64_t rows = expected - min_u64(expected, progress->rows_done);
-    if (progress->is_drawn && number > KEYS_AS_EXPECTED && left) {
+    if (progress->counts && number <= KEYS_WORTH_LISTING) {
+        rows = progress->counts->rows[number];
+    } else if (progress->is_drawn && number > KEYS_AS_EXPECTED && left) {
         rows =
             luck_count(&modeller->luck, left,
                        share < 1 ? (share - progress->share_done) / (1 - progress->share_done) : 1);
@@ -84,8 +116,10 @@ static uint64_t take_rows(Modeller *modeller, Side side, uint64_t number) {
 
 static uint64_t take_unmatched(Modeller *modeller, uint64_t number, uint64_t *rows) {
     double share = modeller->generator->workload.unmatched_share;
-    uint64_t unmatched = number > KEYS_AS_EXPECTED ? luck_count(&modeller->luck, *rows, share)
-                                                   : share_of(*rows, share);
+    const Counts *counts = modeller->sides[LEFT].counts;
+    uint64_t unmatched = counts && number <= KEYS_WORTH_LISTING ? counts->unmatched[number]
+                         : number > KEYS_AS_EXPECTED ? luck_count(&modeller->luck, *rows, share)
+                                                     : share_of(*rows, share);
     *rows -= unmatched;
     return unmatched;
 }
@@ -166,4 +200,6 @@ void generate_modelled_tables(const Generator *generator, const Storage storages
     }
     piles_close(tables, modeller.classes, modeller.class_count, seed);
     free(modeller.classes);
+    free(modeller.sides[LEFT].counts);
+    free(modeller.sides[RIGHT].counts);
 }

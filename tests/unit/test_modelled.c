@@ -9,7 +9,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { NODES = 6 };
 
@@ -76,8 +75,6 @@ static void compare(const Workload *workload, const Storage storages[SIDES], Joi
 static Workload sized(const Workload *workload) {
     Workload own = *workload;
     own.rows[LEFT] = own.rows[RIGHT] = 2 * (uint64_t)KEYS_WORTH_LISTING;
-    /* Where pairs decide, the top keys need rows enough for their own counts to be within 1%. */
-    own.exponent = own.exponent >= 0 ? 1.25 : own.exponent;
     return own;
 }
 
@@ -85,9 +82,7 @@ static void every_workload_is_modelled_within_two_percent(void **state) {
     (void)state;
     for (size_t i = 0; i < WORKLOADS; i++) {
         Workload workload = sized(&workloads[i]);
-        /* Its heavy keys have so few rows that the seed moves their pairs by 8%. */
-        JoinType type = strcmp(workload.name, "output-skew") ? workload.type : JOIN_SEMI;
-        compare(&workload, (Storage[]){workload.left_storage, STORED_BY_ID}, type);
+        compare(&workload, (Storage[]){workload.left_storage, STORED_BY_ID}, workload.type);
     }
 }
 

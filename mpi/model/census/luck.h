@@ -24,6 +24,13 @@ uint64_t luck_count(Luck *luck, uint64_t trials, double chance);
 /* amount * part / whole, rounded up or down so that the mean is right. */
 uint64_t luck_part(Luck *luck, uint64_t amount, uint64_t part, uint64_t whole);
 
+/* Rounds a series of amounts so that their sum stays right. `owed` starts at 0. */
+static inline uint64_t take_whole(double *owed, double amount) {
+    uint64_t whole = (uint64_t)(*owed + amount + 0.5);
+    *owed += amount - (double)whole;
+    return whole;
+}
+
 /* The sizes of `count` places; NULL if they are alike. */
 typedef struct {
     const uint64_t *sizes;

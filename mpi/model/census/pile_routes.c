@@ -5,8 +5,8 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/model/census/lots.h"
+#include "mpi/model/census/pile_filter.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -14,46 +14,8 @@ typedef struct {
     const Piles *piles;
     Route route;
     Lots lots;
-    /* A filter is built if all its keys are known. Otherwise chance lets this share of the keys
-     * without a partner through. */
-    Bloom filter;
-    double strays;
+    PileFilter filter;
 } Router;
-
-/* Words differ in how many keys they have, and a key's four bits may coincide. */
-static double share_of_strays(double keys, uint32_t words) {
-    enum { SATURATED = 200 };
-    double mean = keys / words;
-    double share = 0;
-    double chance = exp(-mean);
-    for (int count = 1; count < 2 * SATURATED; count++) {
-        chance *= mean / count;
-        double set = 1 - pow(63.0 / 64, 4 * count);
-        share += chance * pow(set, 4);
-    }
-    return mean < SATURATED ? share : 1;
-}
-
-static void make_filter(Router *router) {
-    const Plan *plan = router->prediction->plan;
-    Side source = other_side(router->route.side);
-    const Piles *piles = piles_of(&router->prediction->tables[source]);
-    uint32_t words = plan->inputs[router->route.side].filter_words;
-    double keys = 0;
-    for (size_t i = 0; i < piles->class_count; i++) {
-        keys += (double)piles->classes[i].keys * key_class_presence(&piles->classes[i], source);
-    }
-    if (words && piles->class_count == 0) {
-        router->filter = (Bloom){memory_new(words, sizeof(uint64_t)), words};
-    }
-    for (const Pile *pile = piles->items; words && pile < piles->items + piles->count; pile++) {
-        keys += pile->rows > 0;
-        if (pile->rows && router->filter.words) {
-            bloom_add(&router->filter, batch_of(&(Row){pile->key, 1}, 1));
-        }
-    }
-    router->strays = words ? share_of_strays(keys, words) : 1;
-}
 
 static void route_pile(Router *router, const Pile *pile, bool is_stopped, uint32_t node) {
     Prediction *prediction = router->prediction;
@@ -90,12 +52,8 @@ static void route_piles(Router *router, const Pile *piles, size_t count) {
     LINE_ALIGNED uint64_t lacking[BATCH_ROOM];
     for (size_t i = 0; i < count; i++) {
         rows[i] = (Row){piles[i].key, 1};
-        lacking[i] = !piles[i].partners &&
-                     luck_fraction(hash_seeded(router->piles->seed, rows[i].key)) >= router->strays;
     }
-    if (router->filter.words) {
-        bloom_test(&router->filter, batch_of(rows, count), lacking);
-    }
+    pile_filter_test(&router->filter, piles, batch_of(rows, count), lacking);
     Routed routed;
     route_place(&router->route, batch_of(rows, count), &routed);
     for (size_t i = 0; i < count; i++) {
@@ -118,10 +76,17 @@ static Buckets count_buckets(const Router *router) {
     bool is_hashed = router->route.way == WAY_BY_KEY;
     bool is_alike = table->storage == STORED_BY_KEY &&
                     (!is_hashed || table->distribution.placement.function == placement->function);
+    if (!is_hashed || (!placement->bucket_nodes &&
+                       table->distribution.placement.function == placement->function)) {
+        for (uint32_t node = 0; node < placement->nodes; node++) {
+            buckets.all[node] = router->piles->key_shares[node];
+            buckets.kept[node] = is_alike ? buckets.all[node] : 0;
+        }
+        return buckets;
+    }
     for (uint32_t bucket = 0; bucket < placement->nodes * BUCKETS_PER_NODE; bucket++) {
         uint32_t first = bucket / BUCKETS_PER_NODE;
-        uint32_t node =
-            is_hashed && placement->bucket_nodes ? placement->bucket_nodes[bucket] : first;
+        uint32_t node = placement->bucket_nodes ? placement->bucket_nodes[bucket] : first;
         buckets.all[node]++;
         buckets.kept[node] += is_alike && node == first;
     }
@@ -170,7 +135,7 @@ static void route_class(Router *router, const Buckets *buckets, uint32_t node, K
     double present = key_class_presence(&class, other_side(side)) * (double)class.keys;
     uint64_t matched = luck_part(luck, class.rows[side], (uint64_t)(present + 0.5), class.keys);
     matched = clamp_u64(matched, pairs > 0, pairs);
-    uint64_t strays = luck_count(luck, class.rows[side] - matched, router->strays);
+    uint64_t strays = luck_count(luck, class.rows[side] - matched, router->filter.strays);
     uint64_t stopped = class.rows[side] - matched - strays;
     bool keeps_unmatched = prediction_emits_alone(prediction, side, 0);
     bool brings_pairs = prediction->budget.semantics.emits_pairs &&
@@ -252,7 +217,8 @@ static void route_side(Prediction *prediction, Side side, Luck *luck) {
                      .route = route_keyed(prediction->plan, side, 0, NULL, prediction->seed),
                      .lots = lots_open(prediction, side, *luck)};
     router.route.has_hot_keys = false; /* a pile of them has many ids, and takes many ways */
-    make_filter(&router);
+    router.filter = pile_filter_of(&prediction->tables[other_side(side)],
+                                   prediction->plan->inputs[side].filter_words);
     for (size_t done = 0; done < router.piles->count; done += BATCH_ROWS) {
         route_piles(&router, router.piles->items + done,
                     min_u64(router.piles->count - done, BATCH_ROWS));
@@ -263,7 +229,7 @@ static void route_side(Prediction *prediction, Side side, Luck *luck) {
     if (prediction->budget.semantics.keeps_nulls[side]) {
         route_null_rows(prediction, side, luck);
     }
-    free(router.filter.words);
+    free(router.filter.bloom.words);
 }
 
 /* The build rows whose keys are not known fall on the groups of partitions by chance. */

@@ -62,10 +62,12 @@ uint64_t pile_survey_key_at(const Table *table, uint32_t shard, uint64_t place) 
     if (piles->source.key) {
         uint64_t index = (uint64_t)((Wide)place * table_rows_on(table, shard) /
                                     table->shards[shard].keyed.count);
-        return piles->source.key(
-            piles->source.context, piles->side,
-            knows_ids ? table_id_at(table, shard, index)
-                      : 1 + (uint64_t)((Wide)shuffled * table->total_rows / piles->keyed_rows));
+        uint64_t id = knows_ids
+                          ? table_id_at(table, shard, index)
+                          : 1 + (uint64_t)((Wide)shuffled * table->total_rows / piles->keyed_rows);
+        uint64_t key = 0;
+        piles->source.key(piles->source.context, piles->side, id, &key);
+        return key;
     }
     if (!piles->are_out_of_place && piles->class_count == 0) {
         return key_of_row(piles, row);

@@ -15,6 +15,7 @@ static void free_piles(TableModel *model) {
     free(piles->items);
     free(piles->ends);
     free(piles->classes);
+    free(piles->key_shares);
     free(piles->starts);
     free(piles->room);
     free(piles);
@@ -92,10 +93,32 @@ void piles_scatter(Luck *luck, uint64_t rows, uint64_t even_rows, uint64_t *room
     }
 }
 
+/* A database's function may favour some nodes, as a plain modulo does with keys that have a stride.
+ * Many listed keys show that, if they fall less evenly than chance would have it. */
+static void find_key_shares(const Table *table, uint64_t *shares) {
+    const Piles *listed = piles_of(table);
+    const Placement *placement = &table->distribution.placement;
+    bool may_favour = placement->function != &placement_hash && listed->class_count > 0 &&
+                      listed->count >= KEYS_WORTH_LISTING;
+    for (size_t i = 0; may_favour && i < listed->count; i++) {
+        shares[placement_node(placement, listed->items[i].key)]++;
+    }
+    double mean = (double)listed->count / table->nodes;
+    double squares = 0;
+    for (uint32_t node = 0; may_favour && node < table->nodes; node++) {
+        squares += ((double)shares[node] - mean) * ((double)shares[node] - mean) / mean;
+    }
+    for (uint32_t node = 0; squares < 2.0 * table->nodes + 30 && node < table->nodes; node++) {
+        shares[node] = BUCKETS_PER_NODE;
+    }
+}
+
 static void add_classes(Table *table, const KeyClass *classes, size_t count) {
     Piles *piles = (Piles *)table->model;
     piles->classes = memory_new(count, sizeof *classes);
     piles->class_count = count;
+    piles->key_shares = memory_new(table->nodes, sizeof(uint64_t));
+    find_key_shares(table, piles->key_shares);
     ClassParts parts = class_parts_new(table->nodes);
     for (size_t number = 0; number < count; number++) {
         piles->classes[number] = classes[number];
@@ -104,7 +127,8 @@ static void add_classes(Table *table, const KeyClass *classes, size_t count) {
                      format_widest(table->format));
             continue;
         }
-        key_class_hash(classes, number, piles->seed, (Shares){NULL, table->nodes}, &parts);
+        key_class_hash(classes, number, piles->seed, (Shares){piles->key_shares, table->nodes},
+                       &parts);
         for (uint32_t node = 0; node < table->nodes; node++) {
             add_rows(&table->shards[node].keyed, parts.rows[piles->side][node],
                      format_widest(table->format));
@@ -123,21 +147,35 @@ static void move_rows(Rows *from, uint64_t count, Rows *to, Luck *luck) {
     to->payload_bytes += payload;
 }
 
-/* Loose rows fill the shards up to the sizes that the storage rule gives. Of a replicated table,
- * `room` counts the rows that each node answers for. */
+/* Of a replicated table, these are the rows that each node answers for. */
+static void find_shard_sizes(const Table *table, uint64_t *sizes) {
+    const double *proportions = piles_of(table)->sizes;
+    Table dealt = *table;
+    dealt.storage = table->distribution.is_replicated ? STORED_BY_ID : table->storage;
+    double whole = 0;
+    for (uint32_t node = 0; proportions && node < table->nodes; node++) {
+        whole += proportions[node];
+    }
+    double sum = 0;
+    for (uint32_t node = 0; node < table->nodes; node++) {
+        sizes[node] = whole > 0
+                          ? take_whole(&sum, proportions[node] / whole * (double)table->total_rows)
+                          : table_rows_on(&dealt, node);
+    }
+}
+
+/* Loose rows fill the shards up to their sizes. */
 static void store_loose_rows(Table *table, Luck *luck) {
     Piles *piles = (Piles *)table->model;
     Shard *loose = &piles->loose;
     uint32_t nodes = table->nodes;
-    Table dealt = *table;
-    dealt.storage = table->distribution.is_replicated ? STORED_BY_ID : table->storage;
     uint64_t *room = memory_new(3 * (size_t)nodes, sizeof *room);
     uint64_t *nulls = room + nodes;
     uint64_t *keyed = nulls + nodes;
+    find_shard_sizes(table, room);
     for (uint32_t node = 0; node < nodes; node++) {
         const Shard *shard = &table->shards[node % table->shard_count];
-        uint64_t size = table_rows_on(&dealt, node);
-        room[node] = size - min_u64(size, shard->keyed.count + shard->nulls.count);
+        room[node] -= min_u64(room[node], shard->keyed.count + shard->nulls.count);
     }
     bool are_consecutive = piles->is_ordered && !piles->source.key;
     piles_scatter(luck, loose->nulls.count, are_consecutive ? loose->nulls.count : 0, room, nodes,

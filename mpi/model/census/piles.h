@@ -18,9 +18,13 @@ typedef struct {
 
 /* The key of any row by its id, if that is known. A sample then draws the rows that a run would. */
 typedef struct {
-    uint64_t (*key)(const void *context, Side side, uint64_t id);
+    /* False if the key is NULL. It is then one that the row might have had. */
+    bool (*key)(const void *context, Side side, uint64_t id, uint64_t *key);
     void *context; /* the table frees it */
 } RowSource;
+
+/* Making so many keys takes about a second, and spares a small table the error of a second draw. */
+enum { ROWS_WORTH_SCANNING = 1 << 26 };
 
 typedef struct {
     TableModel model;
@@ -35,6 +39,9 @@ typedef struct {
     bool are_out_of_place; /* unless the piles come node by node */
     KeyClass *classes;
     size_t class_count;
+    uint64_t *key_shares; /* in which the table's placement gives the classes' keys to the nodes */
+    /* Optional, until it is closed: the shards' sizes are in these proportions. */
+    const double *sizes;
 
     uint64_t keyed_rows;
     uint64_t *starts;      /* the keyed rows before each shard's */
