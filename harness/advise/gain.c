@@ -2,15 +2,31 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+static void add_words(Finding *finding, const char *format, va_list arguments) {
+    char words[8192];
+    vsnprintf(words, sizeof words, format, arguments);
+    char *earlier = finding->text;
+    finding->text = earlier ? memory_printf("%s %s", earlier, words) : text_copy(words);
+    free(earlier);
+}
 
 Finding *findings_add(Findings *findings, const char *kind, const char *format, ...) {
-    char text[4096];
+    LIST_ADD(findings, (Finding){.kind = text_copy(kind)});
+    Finding *finding = &findings->items[findings->count - 1];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    add_words(finding, format, arguments);
     va_end(arguments);
-    LIST_ADD(findings, (Finding){.kind = text_copy(kind), .text = text_copy(text)});
-    return &findings->items[findings->count - 1];
+    return finding;
+}
+
+void finding_add_words(Finding *finding, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_words(finding, format, arguments);
+    va_end(arguments);
 }
 
 void finding_set_outlooks(Finding *finding, Outlook before, Outlook after) {
@@ -19,13 +35,16 @@ void finding_set_outlooks(Finding *finding, Outlook before, Outlook after) {
     finding->after = after;
 }
 
-void finding_set_sql(Finding *finding, const SqlDialect *dialect, char *sql, const char *cost) {
+void finding_set_rewrite(Finding *finding, const SqlDialect *dialect, const char *sql,
+                         const char *cost) {
+    const char *caveat = dialect->joins.caveat;
     finding->database = text_copy(database_names[dialect->database]);
-    finding->sql = sql;
-    finding->cost = text_copy(cost);
+    finding->sql = text_copy(sql);
+    finding->cost = caveat ? memory_printf("%s %s", cost, caveat) : text_copy(cost);
 }
 
 void finding_set_design(Finding *finding, const SqlDialect *dialect, const TableDesign *design) {
-    finding_set_sql(finding, dialect, sql_for_design(dialect, design),
-                    dialect->statements[design->storing].cost);
+    finding->database = text_copy(database_names[dialect->database]);
+    finding->sql = sql_for_design(dialect, design);
+    finding->cost = text_copy(dialect->statements[design->storing].cost);
 }

@@ -16,10 +16,15 @@ static inline bool outlook_gains(Outlook before, Outlook after) {
 Finding *findings_add(Findings *findings, const char *kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Adds sentences to its text. */
+void finding_add_words(Finding *finding, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 void finding_set_outlooks(Finding *finding, Outlook before, Outlook after);
 
-/* Takes `sql`. */
-void finding_set_sql(Finding *finding, const SqlDialect *dialect, char *sql, const char *cost);
+/* Gives it a hint or a query. */
+void finding_set_rewrite(Finding *finding, const SqlDialect *dialect, const char *sql,
+                         const char *cost);
 
-/* The same, with the statements for a design that the database can store. */
+/* Gives it the statements for a design that the database can store. */
 void finding_set_design(Finding *finding, const SqlDialect *dialect, const TableDesign *design);

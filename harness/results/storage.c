@@ -48,6 +48,7 @@ const Schema finding_schema = {STRUCT_OF(Finding,
     {FIELD(Finding, sql), OPTIONAL},
     {FIELD(Finding, database), OPTIONAL},
     {FIELD(Finding, cost), OPTIONAL},
+    {FIELD(Finding, remedy), OPTIONAL},
     {FIELD_AS(Finding, before, &OUTLOOK), FLAGGED_BY(Finding, has_outlooks)},
     {FIELD_AS(Finding, after, &OUTLOOK), FLAGGED_BY(Finding, has_outlooks)})};
 

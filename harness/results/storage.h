@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     char *kind, *text, *sql;
     char *database, *cost; /* of the SQL */
+    char *remedy;          /* for a join or an aggregate: the method's name */
     Outlook before, after;
     bool has_outlooks;
 } Finding;

@@ -155,14 +155,16 @@ joined() {
     { echo 'name' && seq 5 | sed "s/.*/O'Brien/" && seq 3000 | sed 's/^/c/'; } >customers.csv
     run -0 skewbench predict --nodes 8 --left order.csv --left-key 'cust id' --left-stored-by region --right customers.csv --right-key name --type left --json out.json
     holds '[.findings[].kind] == ["storage", "shuffle", "null", "output"]'
-    says "/*+ skew(\"order\" (\"Cust Id\") ('O''Brien')) */"
     fits_100_columns
+    skewbench predict --nodes 8 --left order.csv --left-key 'cust id' --right customers.csv --right-key name --type left --json out.json
+    run -0 jq -r '.findings[0].sql' out.json
+    says "/*+ skew(\"order\" (\"Cust Id\") ('O''Brien' NULL)) */"
 }
 
 @test "a value that would end the hint's comment stays out of it" {
     { echo k && seq 500 | sed 's|.*|*/ DROP TABLE t; --|' && seq 500; } >t.csv
     skewbench predict --nodes 8 --left t.csv --left-key k --right t.csv --right-key k --strategy partial --json out.json
-    holds '.findings[0].sql == "/*+ skew(t (k)) */"'
+    holds '.findings[0] | .remedy == "split" and (.sql | contains("/*") | not)'
 }
 
 @test "a large table on standard input gets past any launcher" {

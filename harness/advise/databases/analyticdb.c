@@ -62,6 +62,12 @@ static char *rekey(const DesignSql *sql) {
     return sql->design->partitions ? clauses(sql) : remake(sql);
 }
 
+/* It has no hash of a whole row, and never reads a join's input twice. */
+static const Salting SALTING = {"CAST(floor(rand() * 256) AS bigint)",
+                                "SELECT salt FROM (SELECT sequence(0, 255) AS salts) AS one CROSS "
+                                "JOIN UNNEST(salts) AS n(salt)",
+                                "0", "1"};
+
 const SqlDialect dialect_analyticdb = {
     .database = DATABASE_analyticdb,
     .quoting = QUOTING_BACKQUOTES,
@@ -77,4 +83,5 @@ const SqlDialect dialect_analyticdb = {
         },
     .has_one_key_column = true,
     .partition_levels = 2,
-    .most_replicated_rows = 20000};
+    .most_replicated_rows = 20000,
+    .joins.salting = &SALTING};

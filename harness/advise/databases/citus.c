@@ -49,4 +49,8 @@ const SqlDialect dialect_citus = {
                                   "and writes each row. Run ANALYZE afterwards."},
         },
     .has_one_key_column = true,
-    .refuses_null_keys = true};
+    .refuses_null_keys = true,
+    .joins = {.fence = " OFFSET 0",
+              .caveat = "Unless the tables are co-located, it needs "
+                        "citus.enable_repartition_joins, and Citus gathers one side of an outer "
+                        "join on the coordinator."}};

@@ -81,4 +81,8 @@ const SqlDialect dialect_clickhouse = {
                                          "It needs Keeper and the macros that it names, and every "
                                          "server then stores and writes each row."},
                    [STORE_WITHOUT_KEY] = {scatter, COST}},
-    .refuses_null_keys = true};
+    .refuses_null_keys = true,
+    .joins = {.broadcasts_right = true,
+              .needs_no_stages = true,
+              .caveat = "As in any join, a missing partner gives NULLs only with "
+                        "join_use_nulls = 1."}};

@@ -1,6 +1,8 @@
 /* GaussDB(DWS) 8.1 and later. */
 #include "harness/advise/databases/dialect.h"
 
+#include <stdlib.h>
+
 static char *rekey(const DesignSql *sql) {
     return memory_printf("ALTER TABLE %s DISTRIBUTE BY HASH (%s);", sql->table, sql->key);
 }
@@ -13,8 +15,47 @@ static char *scatter(const DesignSql *sql) {
     return memory_printf("ALTER TABLE %s DISTRIBUTE BY ROUNDROBIN;", sql->table);
 }
 
+/* Hints have a scanner of their own, with these keywords. */
+static void add_names(Text *hint, const Words *names, bool has_parentheses) {
+    text_printf(hint, has_parentheses ? "(" : "");
+    for (size_t i = 0; i < names->count; i++) {
+        char *name = sql_identifier(QUOTING_STANDARD, names->items[i]);
+        bool is_keyword = sql_is_among(
+            name,
+            " blockname broadcast gather hashjoin indexonlyscan indexscan mergejoin multinode "
+            "nestloop no no_expand no_gpc predpush redistribute rewrite_rule rows set skew "
+            "tablescan use_cplan use_gplan ");
+        text_printf(hint, is_keyword ? "%s\"%s\"" : "%s%s", i ? " " : "", name);
+        free(name);
+    }
+    text_printf(hint, has_parentheses ? ")" : "");
+}
+
+static char *broadcast_hint(const Words *tables) {
+    Text hint = {0};
+    text_printf(&hint, "broadcast");
+    add_names(&hint, tables, true);
+    return hint.data;
+}
+
+static char *skew_hint(const Words *tables, const Words *columns, const char *values) {
+    Text hint = {0};
+    text_printf(&hint, "skew(");
+    add_names(&hint, tables, tables->count > 1);
+    text_printf(&hint, " ");
+    add_names(&hint, columns, true);
+    text_printf(&hint, values ? " (%s))" : ")", values);
+    return hint.data;
+}
+
+/* The grammar has no signs, and in Oracle's mode an empty text is NULL. */
+static bool hint_takes(const char *value, bool is_number) {
+    return *value && !(is_number && *value == '-') && !sql_breaks_comment(value);
+}
+
 const SqlDialect dialect_gaussdb = {
     .database = DATABASE_gaussdb,
+    .joins = {broadcast_hint, .skew_hint = skew_hint, .hint_takes = hint_takes, .most_hinted = 10},
     .statements = {
         [STORE_BY_KEY] = {rekey, "It rewrites the table under an exclusive lock. Every primary key "
                                  "and unique constraint must contain the key, whose columns cannot "

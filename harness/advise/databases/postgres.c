@@ -72,4 +72,6 @@ const SqlDialect dialect_postgres = {
         {rekey, "It rewrites the table into a copy under an exclusive lock. Every primary key and "
                 "unique constraint must contain the key. Views, foreign keys, triggers, grants and "
                 "identity counters stay with the old table. Run ANALYZE afterwards."},
-    .partition_levels = 1};
+    .partition_levels = 1,
+    .joins.caveat = "Partitions are priced as servers of their own; on one server no rows travel, "
+                    "so measure it first."};

@@ -1,10 +1,10 @@
-/* Names the skew in a user's own join, and what to do about it. */
+/* Names the skew in a join of two tables, and what to do about it. */
 #pragma once
 
 #include "harness/measure/job.h"
 #include "harness/results/result.h"
 
-/* Sets `findings` in `result`, which is NULL beyond the first rank. They are
- * judged from exact counts for a plain hash join on the job's nodes. `pairs` is the size of the
- * inner join. Collective. */
+/* Sets `findings` in `result`, which is NULL beyond the first rank. They are judged from exact
+ * counts on the job's nodes. A generated workload gets none unless a database is named. `pairs` is
+ * the size of the inner join. Collective. */
 void diagnose_join(const Job *job, uint64_t pairs, Result *result);

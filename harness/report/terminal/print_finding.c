@@ -47,3 +47,15 @@ void print_finding(const Finding *finding, const char *indent, const char *subje
     free(all);
     free(words);
 }
+
+/* SQL comes last, where it is easiest to copy. */
+void print_diagnosis(const Findings *findings) {
+    printf(findings->count ? "\nDiagnosis\n" : "");
+    for (int has_sql = 0; has_sql < 2; has_sql++) {
+        for (size_t i = 0; i < findings->count; i++) {
+            if ((findings->items[i].sql != NULL) == has_sql) {
+                print_finding(&findings->items[i], "  ", NULL);
+            }
+        }
+    }
+}

@@ -1,0 +1,187 @@
+#include "harness/advise/joins/remedy.h"
+
+#include "harness/advise/gain.h"
+#include "harness/advise/joins/outlook.h"
+#include "harness/report/terminal/format.h"
+#include "kernels/base/numbers.h"
+
+#include <math.h>
+
+const char *const tactic_names[TACTICS] = {"none",       "broadcast", "replicate", "skew-hint",
+                                           "key-filter", "lone-rows", "split",     "salt"};
+
+/* Whether every node can be asked to hold all of it. */
+static bool is_small(const JoinCase *join, Side side) {
+    enum { FEW_ROWS = 10000, FAR_LARGER = 10 };
+    const JoinInput *own = &join->inputs[side];
+    double times = own->rows <= FEW_ROWS ? fmin(FAR_LARGER, join->nodes) : join->nodes;
+    return side == join_case_smaller(join) && own->rows * own->row_bytes <= 64.0 * MIB &&
+           own->rows * times <= join->inputs[other_side(side)].rows;
+}
+
+static bool is_hot(const JoinCase *join, const FrequentValue *value) {
+    double work = join->inputs[LEFT].rows + join->inputs[RIGHT].rows + outlook_output_rows(join);
+    return fmax(value->rows[LEFT], value->rows[RIGHT]) > 1 &&
+           value->rows[LEFT] + value->rows[RIGHT] + outlook_value_output(join, value) >
+               0.05 * work / join->nodes;
+}
+
+static bool can_be_hinted(const JoinCase *join, const FrequentValue *value) {
+    bool can = true;
+    for (size_t part = 0; part < join->key_parts; part++) {
+        can &= join->dialect->joins.hint_takes(value->parts[part], join->is_number[part]);
+    }
+    return can;
+}
+
+/* Only a split can copy the rows of a preserved side, or drop the repeats of a semi join's. */
+static bool can_spread(const JoinCase *join, const Remedy *remedy, const FrequentValue *value,
+                       Side side) {
+    return remedy->tactic == TACTIC_SPLIT ||
+           (!join_case_preserves(join, other_side(side)) &&
+            (remedy->tactic == TACTIC_SALT ? side == remedy->side : can_be_hinted(join, value)));
+}
+
+/* Returns whether there is anything to spread. */
+static bool pick_values(const JoinCase *join, Remedy *remedy) {
+    size_t most =
+        remedy->tactic == TACTIC_SKEW_HINT ? join->dialect->joins.most_hinted : MOST_SPELLED;
+    size_t picked = 0;
+    for (Side side = LEFT; side < SIDES; side++) {
+        const JoinInput *input = &join->inputs[side];
+        picked += remedy->spreads_nulls[side] =
+            join->semantics.keeps_nulls[side] &&
+            input->lumped_nulls > 0.1 * input->rows / join->nodes &&
+            (remedy->tactic != TACTIC_SALT || side == remedy->side);
+    }
+    for (size_t i = 0; i < min_u64(join->values.count, MOST_SPELLED) && picked < most; i++) {
+        const FrequentValue *value = &join->values.items[i];
+        bool drops_repeats = remedy->tactic == TACTIC_SPLIT && !join->semantics.emits_pairs;
+        Side side = value->rows[RIGHT] > value->rows[LEFT] && !drops_repeats ? RIGHT : LEFT;
+        picked += remedy->spreads[side][i] =
+            is_hot(join, value) && can_spread(join, remedy, value, side);
+    }
+    return picked > 0;
+}
+
+/* Completes the remedy, and returns whether it is right for this join in this database. */
+static bool applies(const JoinCase *join, Remedy *remedy) {
+    const SqlDialect *dialect = join->dialect;
+    Side side = remedy->side;
+    bool may_be_copied = !join_case_preserves(join, side);
+    bool hashes = !dialect->joins.broadcasts_right;
+    switch (remedy->tactic) {
+    case TACTIC_BROADCAST:
+        return may_be_copied && (hashes ? dialect->joins.broadcast_hint && is_small(join, side)
+                                        : side == join_case_smaller(join));
+    case TACTIC_REPLICATE:
+        return may_be_copied && hashes && !dialect->joins.broadcast_hint && is_small(join, side) &&
+               dialect->statements[STORE_REPLICATED].write &&
+               (!dialect->most_replicated_rows ||
+                join->inputs[side].rows <= (double)dialect->most_replicated_rows);
+    case TACTIC_SKEW_HINT:
+        return side == LEFT && dialect->joins.skew_hint && pick_values(join, remedy);
+    case TACTIC_FILTER:
+        return may_be_copied && is_small(join, other_side(side));
+    case TACTIC_LONE_ROWS:
+        return !may_be_copied && join->semantics.emits_pairs && is_small(join, side);
+    case TACTIC_SPLIT:
+        return side == LEFT && hashes && pick_values(join, remedy);
+    case TACTIC_SALT:
+        return hashes && !join_case_preserves(join, other_side(side)) && pick_values(join, remedy);
+    default:
+        return false;
+    }
+}
+
+static bool is_far_better(Outlook simpler, Outlook other) {
+    return other.seconds < simpler.seconds / 2 && other.load_ratio < simpler.load_ratio / 1.5;
+}
+
+Remedy remedy_choose(const JoinCase *join, Outlook before, Tactics tactics) {
+    Remedy best = {TACTIC_NONE, .outlook = before};
+    if (join->nodes == 1 || semantics_emit_nothing(&join->semantics)) {
+        return best;
+    }
+    for (Tactic tactic = TACTIC_NONE + 1; tactic < TACTICS; tactic++) {
+        for (Side side = LEFT; side < SIDES && tactics >> tactic & 1; side++) {
+            Remedy remedy = {.tactic = tactic, .side = side};
+            if (applies(join, &remedy)) {
+                remedy.outlook = outlook_of_join(join, &remedy);
+                bool is_rival = best.tactic == TACTIC_NONE || best.tactic == tactic;
+                best = (is_rival ? outlook_gains : is_far_better)(best.outlook, remedy.outlook)
+                           ? remedy
+                           : best;
+            }
+        }
+    }
+    return best;
+}
+
+size_t remedy_value_count(const Remedy *remedy, Side side) {
+    size_t count = 0;
+    for (size_t i = 0; i < MOST_SPELLED; i++) {
+        count += remedy->spreads[side][i];
+    }
+    return count;
+}
+
+static const char *spread_in_words(Region *region, const Remedy *remedy) {
+    size_t count = remedy_value_count(remedy, LEFT) + remedy_value_count(remedy, RIGHT);
+    bool has_nulls = remedy->spreads_nulls[LEFT] || remedy->spreads_nulls[RIGHT];
+    const char *values =
+        count == 1 ? "the hot value" : region_printf(region, "%zu hot values", count);
+    return !count ? "the NULL keys"
+                  : region_printf(region, "%s%s", values, has_nulls ? " and the NULL keys" : "");
+}
+
+const char *remedy_in_words(const JoinCase *join, const Remedy *remedy) {
+    Region *region = join->region;
+    const char *own = join->inputs[remedy->side].name;
+    const char *other = join->inputs[other_side(remedy->side)].name;
+    Figure rows = format_count((uint64_t)join->inputs[remedy->side].rows);
+    const char *spread = spread_in_words(region, remedy);
+    switch (remedy->tactic) {
+    case TACTIC_BROADCAST:
+        return region_printf(region, "Broadcast the %s rows of %s, so that %s stays where it is",
+                             rows.text, own, other);
+    case TACTIC_REPLICATE:
+        return region_printf(region,
+                             "Unless EXPLAIN shows that the %s rows of %s are broadcast, store "
+                             "them on every node, so that %s stays where it is",
+                             rows.text, own, other);
+    case TACTIC_SKEW_HINT:
+        return region_printf(region, "Have the planner spread %s", spread);
+    case TACTIC_FILTER:
+        return region_printf(region, "Filter %s by the keys of %s before it moves", own, other);
+    case TACTIC_LONE_ROWS:
+        return region_printf(region, "Broadcast %s, and add its unmatched rows in a second step",
+                             own);
+    case TACTIC_SPLIT:
+        return region_printf(region, "Set aside the rows with %s, so that they stay where they are",
+                             spread);
+    default:
+        return region_printf(region, "Salt %s of %s", spread, own);
+    }
+}
+
+const char *remedy_cost(const JoinCase *join, const Remedy *remedy) {
+    static const char *const costs[TACTICS] = {
+        [TACTIC_BROADCAST] = "Every node holds the broadcast table, so drop this if it grows.",
+        [TACTIC_SKEW_HINT] = "The hint needs skew_option to be on, and holds for today's values.",
+        [TACTIC_FILTER] = "The small table is read twice, and its keys must be broadcast: run "
+                          "ANALYZE, and check with EXPLAIN.",
+        [TACTIC_LONE_ROWS] = "Both tables are read more than once, and the small one must be "
+                             "broadcast: run ANALYZE, and check with EXPLAIN.",
+        [TACTIC_SPLIT] = "Each part of the UNION ALL reads the tables again, and the partners of "
+                         "hot rows must be broadcast: run ANALYZE, and check with EXPLAIN. The "
+                         "rows stay right when other values become hot.",
+        [TACTIC_SALT] = "A salt is computed for each hot row, and its partners are copied 256 "
+                        "times. The rows stay right when other values become hot."};
+    if (join->dialect->joins.broadcasts_right) {
+        return remedy->tactic == TACTIC_BROADCAST
+                   ? costs[TACTIC_BROADCAST]
+                   : "The small table is read more than once, and every shard holds its keys.";
+    }
+    return costs[remedy->tactic];
+}

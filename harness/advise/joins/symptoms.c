@@ -1,0 +1,188 @@
+#include "harness/advise/joins/symptoms.h"
+
+#include "harness/advise/gain.h"
+#include "harness/advise/joins/conditions.h"
+#include "harness/report/terminal/format.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { VALUES_IN_A_SENTENCE = 5 };
+
+/* A table that is tiny beside the other may be as skewed as it likes. */
+static bool is_uneven(const JoinCase *join, double busiest, double total) {
+    double share = (join->inputs[LEFT].rows + join->inputs[RIGHT].rows) / join->nodes;
+    return is_overloaded(busiest, total, join->nodes, REPORTING_TOLERANCE) &&
+           busiest - total / join->nodes > REPORTING_TOLERANCE / 2 * share;
+}
+
+static const char *node_in_words(const JoinCase *join, uint32_t node) {
+    const Words *names = join->node_names;
+    const char *word = databases[join->dialect->database]->node_word;
+    return !names         ? "one node"
+           : names->count ? region_printf(join->region, "%s %s", word,
+                                          span_shown(span_of(names->items[node]), 40).text)
+                          : region_printf(join->region, "%s %u", word, node);
+}
+
+/* `side` is SIDES to weigh a value by its pairs. */
+static double weight_of(const FrequentValue *value, Side side) {
+    return side == SIDES ? value->rows[LEFT] * value->rows[RIGHT] : value->rows[side];
+}
+
+/* The values that weigh most by some measure. */
+typedef struct {
+    const FrequentValue *heaviest[VALUES_IN_A_SENTENCE + 1];
+    size_t count, unlisted;
+    Side side;
+    uint32_t node; /* the busiest when all keys are hashed */
+    double busiest, total;
+} Culprits;
+
+static void rank_culprit(Culprits *culprits, const FrequentValue *value) {
+    size_t at = culprits->count;
+    for (; at > 0 &&
+           weight_of(culprits->heaviest[at - 1], culprits->side) < weight_of(value, culprits->side);
+         at--) {
+        culprits->heaviest[at] = culprits->heaviest[at - 1];
+    }
+    culprits->heaviest[at] = value;
+    *(culprits->count < VALUES_IN_A_SENTENCE ? &culprits->count : &culprits->unlisted) += 1;
+}
+
+/* Finds none unless hashing would be uneven. */
+static Culprits find_culprits(const JoinCase *join, Side side, double total) {
+    Culprits culprits = {.side = side, .total = total};
+    double *loads = memory_new(join->nodes, sizeof *loads);
+    double cold = total;
+    for (size_t i = 0; i < join->values.count; i++) {
+        const FrequentValue *value = &join->values.items[i];
+        double weight = weight_of(value, side);
+        loads[value->node] += weight;
+        culprits.node = loads[value->node] > loads[culprits.node] ? value->node : culprits.node;
+        cold -= weight;
+        bool is_culprit = weight > 1 && weight > 0.1 * total / join->nodes;
+        if (is_culprit && value->parts) {
+            rank_culprit(&culprits, value);
+        }
+        culprits.unlisted += is_culprit && !value->parts;
+    }
+    culprits.busiest = loads[culprits.node] + fmax(cold, 0) / join->nodes;
+    culprits.count = is_uneven(join, culprits.busiest, total) ? culprits.count : 0;
+    free(loads);
+    return culprits;
+}
+
+static const char *list_culprits(const JoinCase *join, const Culprits *culprits) {
+    Text text = {0};
+    for (size_t i = 0; i < culprits->count; i++) {
+        const FrequentValue *value = culprits->heaviest[i];
+        text_printf(&text, "%s %s (%.3g%%)", i ? "," : "",
+                    span_shown(span_of(sql_of_value(join, value, ", ")), 60).text,
+                    fmin(100 * weight_of(value, culprits->side) / culprits->total, 100));
+    }
+    text_printf(&text, culprits->unlisted ? " and %zu more." : ".", culprits->unlisted);
+    return region_text(join->region, &text);
+}
+
+static void check_shuffle(Findings *findings, const JoinCase *join, Side side) {
+    Culprits culprits = find_culprits(join, side, join_input_keyed(&join->inputs[side]));
+    if (culprits.count) {
+        findings_add(findings, "shuffle",
+                     "Shuffle skew: hashing %s gives %s %.1f times its share. Hot values, of its "
+                     "non-NULL keys:%s",
+                     join->inputs[side].name, node_in_words(join, culprits.node),
+                     culprits.busiest * join->nodes / culprits.total,
+                     list_culprits(join, &culprits));
+    }
+}
+
+static void check_nulls(Findings *findings, const JoinCase *join, Side side) {
+    const JoinInput *input = &join->inputs[side];
+    double nulls = input->lumped_nulls;
+    if (join->semantics.keeps_nulls[side] &&
+        is_uneven(join, nulls + (input->rows - nulls) / join->nodes, input->rows)) {
+        findings_add(findings, "null",
+                     "NULL skew: %s rows of %s (%.3g%%) have a NULL key. This join keeps them, and "
+                     "hashing sends them all to %s.",
+                     format_count((uint64_t)nulls).text, input->name, 100 * nulls / input->rows,
+                     node_in_words(join, join->null_node));
+    }
+}
+
+/* Where one side is unique, the output only mirrors the other side's shuffle skew. */
+static void check_output(Findings *findings, const JoinCase *join) {
+    Culprits culprits = find_culprits(join, SIDES, join->pairs);
+    double input_share =
+        (join_input_keyed(&join->inputs[LEFT]) + join_input_keyed(&join->inputs[RIGHT])) /
+        join->nodes;
+    if (culprits.count &&
+        fmin(culprits.heaviest[0]->rows[LEFT], culprits.heaviest[0]->rows[RIGHT]) > 1 &&
+        culprits.busiest > input_share / 2) {
+        findings_add(findings, "output",
+                     "Output skew: keys that repeat on both sides make %s put out %.1f times its "
+                     "share of the %s matching pairs. Values:%s",
+                     node_in_words(join, culprits.node),
+                     culprits.busiest * join->nodes / join->pairs,
+                     format_count((uint64_t)join->pairs).text, list_culprits(join, &culprits));
+    }
+}
+
+/* A planner broadcasts a small table by itself where it may, so that is not worth a finding. */
+static void check_traffic(Findings *findings, const JoinCase *join, Outlook before,
+                          const Remedy *remedy) {
+    enum { FEWEST_ROWS = 10000 };
+    Side small = join_case_smaller(join);
+    const JoinInput *inputs = join->inputs, *large = &inputs[other_side(small)];
+    bool hashes = !join->dialect->joins.broadcasts_right;
+    if (remedy->outlook.seconds > 0.7 * before.seconds || large->rows < FEWEST_ROWS ||
+        (hashes && (!join_case_preserves(join, small) ||
+                    (remedy->tactic != TACTIC_FILTER && remedy->tactic != TACTIC_LONE_ROWS)))) {
+        return;
+    }
+    Figure few = format_count((uint64_t)inputs[small].rows);
+    Figure many = format_count((uint64_t)large->rows);
+    if (hashes) {
+        findings_add(findings, "traffic",
+                     "Needless traffic: all %s rows of %s are hashed for the %s of %s, which "
+                     "cannot be broadcast because the join preserves them.",
+                     many.text, large->name, few.text, inputs[small].name);
+    } else if (!join_case_preserves(join, RIGHT)) {
+        findings_add(findings, "traffic",
+                     "Needless traffic: GLOBAL copies all %s rows of %s to every shard, and builds "
+                     "on them, for the %s of %s.%s",
+                     many.text, large->name, few.text, inputs[small].name,
+                     join->type == JOIN_LEFT ? " Do not swap the sides: in a GLOBAL RIGHT JOIN "
+                                               "every shard emits its own unmatched rows."
+                                             : "");
+    } else {
+        findings_add(findings, "traffic",
+                     "Needless traffic: in a GLOBAL %s JOIN every shard emits its own unmatched "
+                     "rows, so one server must gather all %s rows of %s to get this right.",
+                     join->type == JOIN_FULL ? "FULL" : "RIGHT", many.text, large->name);
+    }
+}
+
+bool symptoms_add(Findings *findings, const JoinCase *join, Outlook before, const Remedy *remedy) {
+    size_t known = findings->count;
+    check_traffic(findings, join, before, remedy);
+    for (Side side = LEFT; side < SIDES; side++) {
+        check_shuffle(findings, join, side);
+        check_nulls(findings, join, side);
+    }
+    if (join->semantics.emits_pairs) {
+        check_output(findings, join);
+    }
+    return findings->count > known;
+}
+
+const char *symptoms_without_remedy(const JoinCase *join) {
+    const char *title = sql_dialect_title(join->dialect);
+    return join->dialect->joins.broadcasts_right && !join_case_preserves(join, RIGHT)
+               ? region_printf(join->region,
+                               "%s does not hash: its GLOBAL JOIN broadcasts %s, so hot values "
+                               "cost nothing unless the tables are sharded by them.",
+                               title, join->inputs[RIGHT].name)
+               : region_printf(join->region, "No hint or rewrite for %s is predicted to gain.",
+                               title);
+}

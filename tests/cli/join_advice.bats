@@ -1,0 +1,188 @@
+#!/usr/bin/env bats
+# Hints and rewrites for a join of two tables. Each rewrite must give the join's rows on PostgreSQL.
+# shellcheck disable=SC2016
+
+load ../helpers
+load ../postgres
+
+setup_file() { postgres_start; }
+teardown_file() { postgres_stop; }
+
+# table NAME HEADER ROWS AWK_EXPRESSION: NAME.csv, where n counts from 1.
+table() {
+    { echo "$2" && seq "$3" | awk "BEGIN { OFS = \",\" } { n = \$1; print $4 }"; } >"$1.csv"
+}
+
+# advise LEFT KEY RIGHT KEY OPTIONS...
+advise() {
+    skewbench predict --nodes "${nodes:-16}" --strategy "${strategies:-redistribute}" --brief --left "$1.csv" --left-key "$2" \
+        --right "$3.csv" --right-key "$4" --json out.json "${@:5}"
+}
+
+# advises REMEDY [SQL]: that is the only advice, and it is predicted to gain.
+advises() {
+    holds "[.findings[] | select(.sql)] | length == 1 and (.[0] | .remedy == \"$1\"
+        and .after.seconds < 0.95 * .before.seconds and .database and .cost)"
+    advice=$(jq -r '.findings[].sql // empty' out.json)
+    [[ $# -eq 1 ]] || output=$advice says "$2"
+}
+
+# The join of the tables $left and $right on $on, where the keys of a NOT IN are $left_key and $right_key.
+original() {
+    case $1 in
+    semi) echo "SELECT * FROM $left l WHERE EXISTS (SELECT FROM $right r WHERE $on)" ;;
+    anti) echo "SELECT * FROM $left l WHERE NOT EXISTS (SELECT FROM $right r WHERE $on)" ;;
+    not-in) echo "SELECT * FROM $left WHERE $left_key NOT IN (SELECT $right_key FROM $right)" ;;
+    *) echo "SELECT * FROM $left l $1 JOIN $right r ON $on" ;;
+    esac
+}
+
+# keeps_rows TYPE [STATEMENT]: after the statement, which is undone, the advice gives the join's rows.
+keeps_rows() {
+    local rewrite=${advice//GLOBAL /}
+    sql -P null=NULL -c BEGIN -c "${2:-}" -c "$(original "$1")" >expected.txt
+    sql -P null=NULL -c BEGIN -c "${2:-}" -c "$rewrite" >got.txt
+    [[ -s expected.txt || $# -eq 2 ]]
+    diff <(sort expected.txt) <(sort got.txt) | head
+    cmp <(sort expected.txt) <(sort got.txt)
+}
+
+# store NAME_IN_SQL FILE COLUMNS
+store() {
+    sql -c "SET client_min_messages = error" -c "DROP TABLE IF EXISTS $1" -c "CREATE TABLE $1 ($3)" \
+        -c "\\copy $1 FROM pstdin CSV HEADER" -c "ANALYZE $1" <"$2.csv"
+}
+
+# Both have hot values, NULLs, and rows without a partner; 9 and -9 are hot and have none.
+hot_tables() {
+    table a id,k 24000 'n, n % 4 == 0 ? 7 : n % 8 == 1 ? "" : n % 8 == 2 ? 9 : n == 3 ? -5 : n + 10'
+    table b k,id 20000 'n % 3 == 0 ? -5 : n % 9 == 1 ? -9 : n < 6 ? 7 : n % 9 == 2 ? '"${1:-\"\"}"' : n * 2, n'
+    left=a right=b left_key=k right_key=k on='l.k = r.k'
+}
+
+@test "hot values and NULLs are set aside, with the same rows for every type of join" {
+    needs_postgres
+    hot_tables
+    store a a 'id int, k int' && store b b 'k bigint, id int'
+    for type in inner left right full semi anti; do
+        advise a k b k --type $type --database greenplum >/dev/null
+        advises split "UNION ALL"
+        keeps_rows $type
+    done
+    advise a k b k --type full --database citus >/dev/null
+    advises split "OFFSET 0"
+    keeps_rows full
+    keeps_rows full 'UPDATE a SET k = id % 20 - 10 WHERE id < 200; DELETE FROM a WHERE id >= 200'
+}
+
+@test "NOT IN keeps its meaning when the right table gets a NULL, or is emptied" {
+    needs_postgres
+    hot_tables 1
+    table few id,k 40 'n, n == 1 ? "" : n * 3'
+    store a a 'id int, k int' && store b b 'k int, id int' && store few few 'id int, k int'
+    for left in a few; do
+        advise $left k b k --type not-in --database postgres >/dev/null
+        advises "$([[ $left == a ]] && echo split || echo key-filter)"
+        keeps_rows not-in
+        keeps_rows not-in 'INSERT INTO b VALUES (NULL, 0)'
+        keeps_rows not-in 'DELETE FROM b'
+    done
+}
+
+@test "awkward names and values stay names and values" {
+    needs_postgres
+    local value=$'it\'s ""a"" \\ */ ;--\n$$ é'
+    { echo '"Cust ""Id""",select,l' && for n in $(seq 12000); do
+        ((n % 2)) && echo "\"$value\",1,$n" || echo "c$n,$((n % 7 ? n % 5 : 0)),$n"
+    done | sed '/^c/s/,0,/,,/'; } >'Order Lines.csv'
+    { echo 'r,group' && echo "\"$value\",1" && echo ',1' && seq 11000 | awk '{ print "c" $1 "," $1 % 5 }'; } >user.csv
+    left='"Order Lines"' right='"user"' on='l."Cust ""Id""" = r.r AND l."select" = r."group"'
+    store "$left" 'Order Lines' '"Cust ""Id""" text, "select" int, l int' && store "$right" user 'r text, "group" int'
+    for type in full anti; do
+        advise 'Order Lines' 1,2 user r,group --header --type $type >/dev/null
+        advises split
+        keeps_rows $type
+    done
+    on='l."Cust ""Id""" = r.r'
+    advise 'Order Lines' 1 user r --header --type left >/dev/null
+    advises split
+    keeps_rows left
+    advise 'Order Lines' 1 user r --header --database spark >/dev/null
+    advises split "SELECT /*+ BROADCAST(r) */ l.*, r.*"
+    output=$advice says '`Order Lines` WHERE `Cust "Id"` IN ('"'it\\'s \"a\" \\\\ */"
+}
+
+@test "a small table that the join preserves filters the large one" {
+    needs_postgres
+    table refunds id,k 288 'n, n % 9 ? n * 150 % 33000 : ""'
+    table accounts k,country 30000 'n % 1000 ? n - n % 2 : "", n % 7'
+    store refunds refunds 'id int, k int' && store accounts accounts 'k int, country int'
+    on='l.k = r.k'
+    run -0 advise refunds k accounts k --type left --database clickhouse
+    says "GLOBAL copies all 30,000 rows of accounts"
+    fits_100_columns
+    advises key-filter "GLOBAL LEFT JOIN (SELECT * FROM accounts WHERE k GLOBAL IN (SELECT DISTINCT k FROM refunds))"
+    holds '.findings[0] | .before.bytes_sent > 40 * .after.bytes_sent'
+    while read -r left right type database remedy; do
+        advise "$left" k "$right" k --type "$type" --database "$database" >/dev/null </dev/null
+        advises "$remedy"
+        [[ $advice != *RIGHT* && $advice != *FULL* ]]
+        keeps_rows "$type"
+    done <<'END'
+refunds accounts left gaussdb key-filter
+refunds accounts semi greenplum key-filter
+refunds accounts anti clickhouse key-filter
+refunds accounts inner clickhouse broadcast
+refunds accounts right clickhouse broadcast
+refunds accounts full clickhouse lone-rows
+accounts refunds right clickhouse key-filter
+accounts refunds full greenplum lone-rows
+END
+    advise accounts k refunds k --type left --database clickhouse >/dev/null
+    holds '[.findings[].kind] == ["none"]'
+}
+
+@test "a small table is broadcast or replicated, and gets no skew hint" {
+    table accounts id,country 30000 'n, n % 2 ? 1 : n % 265'
+    table countries country,region 265 'n, n % 7'
+    while read -r database remedy sql; do
+        advise accounts country countries country --type left --database "$database" >/dev/null </dev/null
+        advises "$remedy" "$sql"
+    done <<'END'
+gaussdb broadcast /*+ broadcast(countries) */
+spark broadcast /*+ BROADCAST(countries) */
+greenplum replicate ALTER TABLE countries SET DISTRIBUTED REPLICATED;
+citus replicate SELECT create_reference_table('countries');
+analyticdb replicate CREATE TABLE countries_new DISTRIBUTED BY BROADCAST
+postgres split UNION ALL
+END
+}
+
+@test "GaussDB gets a hint only where it would read it and use it" {
+    table no id,rows 30000 'n, n % 4 == 0 ? 99 : n % 4 == 1 ? n % 48 : n % 8 == 2 ? "" : n + 99'
+    table b k 20000 'n'
+    advise no rows b k --type left >/dev/null
+    advises skew-hint '/*+ skew("no" ("rows") (99 1 5 9 13 17 21 25 29 NULL)) */'
+    advise no rows b k --type right >/dev/null
+    advises split
+    table a id,k 30000 'n, n % 2 ? -1 : n'
+    advise a k b k >/dev/null
+    advises split "k IN (-1)"
+    table a k,j 30000 'n % 2 ? 1 : n % 4 ? n : "", n % 2 ? "x" : n % 4 ? "y" : ""'
+    table b k,j 20000 'n, "x"'
+    advise a k,j b k,j --type left >/dev/null
+    advises skew-hint "/*+ skew(a (k j) ((1 'x') (NULL NULL))) */"
+}
+
+@test "the prediction agrees with predict's own, and without a gain there is no advice" {
+    skewbench generate gaussdb --output .
+    nodes=4 strategies=redistribute,partial advise left key right key --database gaussdb >/dev/null
+    advises skew-hint '/*+ skew("left" (key) (1)) */'
+    holds '[[.findings[0] | .before, .after], .joins] | transpose | all(
+        (.[0].load_ratio / .[1].load_ratio - 1 | fabs) < 0.02
+        and (.[0].bytes_sent / ([.[1].per_rank[].bytes_sent] | add) - 1 | fabs) < 0.02)'
+    hot_tables
+    advise a k b k --left-stored-by k --right-stored-by k --database greenplum >/dev/null
+    holds 'all(.findings[]; .sql == null) and (.findings[-1].text | test("No hint or rewrite for Greenplum"))'
+    holds '(.joins[0].per_rank | map(.left_rows) | index(max)) as $hot | any(.findings[].text; test("a gives segment \($hot) "))'
+}
