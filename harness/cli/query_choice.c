@@ -52,6 +52,7 @@ Status query_choice_resolve(QueryChoice *choice, Request *request, const Options
     if (choice->builtin) {
         query_choice_data(choice, request->seed, &(BuiltinData){0}, error);
     }
+    choice->sql.database = &request->database.choice;
     return request_resolve_strategies(request, error);
 }
 

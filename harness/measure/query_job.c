@@ -11,6 +11,7 @@
 static Status load_builtin(QueryJob *job, const char *remedy, Error *error) {
     BuiltinData data;
     query_choice_data(job->choice, job->request->seed, &data, error);
+    data.database = &job->request->database.choice;
     if (job_check_room(job->cluster, builtin_bytes(&data) / (uint64_t)job->cluster->size, remedy,
                        error) == STATUS_OK) {
         progress("generating the tables of %s", data.builtin->name);

@@ -23,17 +23,19 @@ QueryTaps query_describing_taps(const QueryJob *job, ShownPlans *plans) {
 Benchmark query_record(const QueryJob *job, const Strategy *strategy) {
     const LoadedQuery *loaded = &job->loaded;
     int threads = job->spec.machine.threads;
-    Benchmark record = {.kind = BENCHMARK_QUERY,
-                        .name = query_choice_benchmark_name(job->choice, job->request, strategy,
-                                                            job->nodes, threads),
-                        .strategy = text_copy(strategy->name),
-                        .ranks = job->nodes,
-                        .threads = (uint64_t)threads,
-                        .load_seconds = job->load_seconds,
-                        .query = {.query = query_choice_name(job->choice),
-                                  .seed = job->request->seed,
-                                  .scale = job->choice->builtin ? fabs(job->choice->scale) : 0,
-                                  .untimed = text_copy(loaded->untimed)}};
+    Benchmark record = {
+        .kind = BENCHMARK_QUERY,
+        .name =
+            query_choice_benchmark_name(job->choice, job->request, strategy, job->nodes, threads),
+        .strategy = text_copy(strategy->name),
+        .ranks = job->nodes,
+        .threads = (uint64_t)threads,
+        .nodes = nodes_record_of(&loaded->placing.note, &loaded->placing.node_names),
+        .load_seconds = job->load_seconds,
+        .query = {.query = query_choice_name(job->choice),
+                  .seed = job->request->seed,
+                  .scale = job->choice->builtin ? fabs(job->choice->scale) : 0,
+                  .untimed = text_copy(loaded->untimed)}};
     for (size_t scan = 0; scan < loaded->query->operator_count; scan++) {
         record.input_rows += loaded->tables[scan].total_rows;
     }

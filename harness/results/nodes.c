@@ -9,6 +9,13 @@ NodesRecord nodes_record_of(const NodeNote *note, const Words *names) {
     return record;
 }
 
+Shown node_shown(const Texts *names, size_t node, size_t width) {
+    char digits[INTEGER_BYTES];
+    return span_shown(node < names->count ? span_of(names->items[node])
+                                          : integer_spell((int64_t)node, digits),
+                      width);
+}
+
 static bool has_note(const void *nodes) {
     return ((const NodesRecord *)nodes)->node_note != NULL;
 }

@@ -13,4 +13,7 @@ typedef struct {
 
 NodesRecord nodes_record_of(const NodeNote *note, const Words *names);
 
+/* A node's name, or its number if there are no names, in at most `width` characters. */
+Shown node_shown(const Texts *names, size_t node, size_t width);
+
 extern const Schema nodes_schema;

@@ -1,19 +1,12 @@
 #include "mpi/query/layout.h"
 
-Layout layout_by(const Column *columns, size_t count, bool is_private) {
-    Layout layout = {count <= MAX_LAYOUT_PARTS ? count : 0, .is_private = is_private};
+Layout layout_by(const Column *columns, size_t count, const ColumnHash *hash, const Plan *plan) {
+    Layout layout = {count <= MAX_LAYOUT_PARTS ? count : 0, .types = column_hash_types(hash)};
+    layout.is_private = plan && (plan->placement.bucket_nodes ||
+                                 plan->placement.function != column_hash_function(hash, count));
     for (size_t part = 0; part < layout.part_count; part++) {
         bits_add(layout.parts[part], columns[part]);
     }
-    return layout;
-}
-
-Layout layout_as_moved(const Column *columns, size_t count, const ColumnHash *hash,
-                       const Plan *plan) {
-    Layout layout = layout_by(columns, count,
-                              plan->placement.bucket_nodes ||
-                                  plan->placement.function != column_hash_function(hash, count));
-    layout.types = column_hash_types(hash);
     return layout;
 }
 
@@ -98,7 +91,7 @@ static Layout layout_of_side(const Layout *input, JoinKeying keying, const Plan 
     for (size_t i = 0; i < join->key_count; i++) {
         keys[i] = join->keys[i].columns[side];
     }
-    Layout layout = layout_as_moved(keys, join->key_count, keying.hash, plan);
+    Layout layout = layout_by(keys, join->key_count, keying.hash, plan);
     layout.is_private |= join->key_count > 1 && keying.salt;
     layout.nulls_stray = emits_nulls;
     return layout;

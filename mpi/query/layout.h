@@ -20,11 +20,8 @@ typedef struct {
     uint64_t types;   /* as which a database has hashed the parts (column_hash.h) */
 } Layout;
 
-Layout layout_by(const Column *columns, size_t count, bool is_private);
-
-/* Of rows that a plan has moved by these columns, if it was given this hash for them. */
-Layout layout_as_moved(const Column *columns, size_t count, const ColumnHash *hash,
-                       const Plan *plan);
+/* Of rows that are stored by `hash`; or that `plan`, unless it is NULL, was to move by it. */
+Layout layout_by(const Column *columns, size_t count, const ColumnHash *hash, const Plan *plan);
 
 /* Whether rows that agree in these columns are on one node. */
 bool layout_keeps_together(const Layout *layout, const Columns *columns);

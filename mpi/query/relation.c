@@ -55,13 +55,27 @@ static size_t count_nulls(const Packing *packing, Vectors vectors) {
     return nulls;
 }
 
-static void write_tuples(const Packing *packing, Vectors vectors, uint64_t salt,
+static void mark_keys(const Packing *packing, Vectors vectors, uint32_t nodes, uint64_t *keys) {
+    for (size_t i = 0; i < vectors.count; i++) {
+        Word words[LENGTH(packing->keys)];
+        for (size_t part = 0; part < packing->key_count; part++) {
+            words[part] = vectors.columns[packing->keys[part]][i];
+        }
+        keys[i] = column_hash_mark(packing->hash, words, keys[i], nodes);
+    }
+}
+
+static void write_tuples(const Packing *packing, Vectors vectors, const Execution *run,
                          Word *restrict tuples) {
     uint64_t keys[VECTOR_ROWS];
     size_t words = packing->words;
     uint64_t header = tuple_header(0, (words - PAYLOAD_WORD) * sizeof(Word));
     const Word *ids = packing->id == NO_PLACE ? NULL : vectors.columns[packing->id];
-    vectors_keys(vectors, packing->keys, packing->key_count, salt, keys);
+    vectors_keys(vectors, packing->keys, packing->key_count,
+                 packing->sets_nulls_apart ? run->salt : 0, keys);
+    if (column_hash_marks_keys(packing->hash, packing->key_count)) {
+        mark_keys(packing, vectors, run->nodes, keys);
+    }
     for (size_t i = 0; i < vectors.count; i++) {
         tuples[i * words + KEY_WORD] = (Word)keys[i];
         tuples[i * words + HEADER_WORD] = (Word)header | (ids ? ids[i] : 1);
@@ -87,7 +101,7 @@ static void take_vectors(void *context, Vectors vectors) {
         writer->lost_rows += vectors.count;
         return;
     }
-    write_tuples(packing, vectors, packing->sets_nulls_apart ? collector->run->salt : 0, tuples);
+    write_tuples(packing, vectors, collector->run, tuples);
     Segment *last = writer->count ? &writer->segments[writer->count - 1] : NULL;
     if (!last || last->start + last->rows * packing->words != tuples ||
         last->node != collector->run->node || last->rows >= MOST_SEGMENT_ROWS) {
@@ -182,13 +196,15 @@ static void list_all_rows(Relation *relation, const Writer *all) {
 }
 
 static Table open_table(Execution *run, const Packing *packing, bool is_replicated) {
-    Table table = {.storage = is_replicated ? STORED_REPLICATED : STORED_BY_COLUMN,
-                   .distribution = {.placement = {&placement_hash, run->nodes, NULL},
-                                    .is_replicated = is_replicated},
-                   .nodes = run->nodes,
-                   .first_node = (uint32_t)run->cluster->rank,
-                   .shard_count = is_replicated ? 1 : run->node_count,
-                   .is_unordered = true};
+    Table table = {
+        .storage = is_replicated ? STORED_REPLICATED : STORED_BY_COLUMN,
+        .distribution = {.placement = {column_hash_function(packing->hash, packing->key_count),
+                                       run->nodes, NULL},
+                         .is_replicated = is_replicated},
+        .nodes = run->nodes,
+        .first_node = (uint32_t)run->cluster->rank,
+        .shard_count = is_replicated ? 1 : run->node_count,
+        .is_unordered = true};
     if (!packing->is_narrow) {
         table.format =
             (RowFormat){true, (uint32_t)((packing->words - PAYLOAD_WORD) * sizeof(Word))};

@@ -1,6 +1,5 @@
 #include "harness/report/terminal/chart.h"
 
-#include "datasets/keys/integer.h"
 #include "harness/report/terminal/format.h"
 #include "kernels/base/numbers.h"
 
@@ -10,22 +9,15 @@
 
 enum { PAGE_WIDTH = 100, MOST_BARS_ACROSS = 8, MOST_BARS_UPRIGHT = 96, UPRIGHT_HEIGHT = 4 };
 
-static Shown name_of(const Texts *names, size_t node, size_t width) {
-    char digits[INTEGER_BYTES];
-    return span_shown(node < names->count ? span_of(names->items[node])
-                                          : integer_spell((int64_t)node, digits),
-                      width);
-}
-
 static void print_across(const uint64_t *rows, size_t nodes, const Texts *names, uint64_t most) {
     enum { MOST_NAME_WIDTH = 22 };
     size_t width = 0;
     for (size_t node = 0; node < nodes; node++) {
-        width = max_u64(width, strlen(name_of(names, node, MOST_NAME_WIDTH).text));
+        width = max_u64(width, strlen(node_shown(names, node, MOST_NAME_WIDTH).text));
     }
     for (size_t node = 0; node < nodes; node++) {
         printf("    %-*s |%s| %s\n", (int)min_u64(width, MOST_NAME_WIDTH),
-               name_of(names, node, MOST_NAME_WIDTH).text,
+               node_shown(names, node, MOST_NAME_WIDTH).text,
                format_bar((double)rows[node], (double)most, 50).text,
                format_count(rows[node]).text);
     }
@@ -36,7 +28,7 @@ static void print_axis(const Texts *names, size_t bars, size_t group) {
     enum { STEP = 8, MOST_NAME_WIDTH = 23 };
     printf("   ");
     for (size_t bar = 0, used = 0; bar < bars; bar = round_up(used + 1, STEP)) {
-        Shown name = name_of(names, bar * group, MOST_NAME_WIDTH);
+        Shown name = node_shown(names, bar * group, MOST_NAME_WIDTH);
         if (bar + strlen(name.text) <= PAGE_WIDTH - 3) {
             printf("%*s%s", (int)(bar - used), "", name.text);
         }
@@ -83,8 +75,8 @@ void chart_print_nodes(const uint64_t *rows, size_t nodes, const Texts *names) {
     print_upright(rows, nodes, names, rows[fullest]);
     char *ends =
         memory_printf("most: %s on node %s; least: %s on node %s", format_count(rows[fullest]).text,
-                      name_of(names, fullest, 60).text, format_count(rows[emptiest]).text,
-                      name_of(names, emptiest, 60).text);
+                      node_shown(names, fullest, 60).text, format_count(rows[emptiest]).text,
+                      node_shown(names, emptiest, 60).text);
     print_wrapped("   ", ends);
     free(ends);
 }

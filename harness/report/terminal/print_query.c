@@ -42,6 +42,7 @@ void print_query_heading(const Benchmark *record) {
         (int)record->ranks, (int)record->threads);
     print_wrapped("", text);
     free(text);
+    print_node_note("", &record->nodes);
     printf("\n");
     print_join_titles(record);
 }
@@ -120,7 +121,16 @@ static void print_aggregate_streams(const OperatorRecord *op, int depth) {
     }
 }
 
-static void print_operator(const OperatorRecord *op, int depth) {
+static size_t busiest_node(const RankRecords *ranks) {
+    size_t busiest = 0;
+    for (size_t node = 0; node < ranks->count; node++) {
+        busiest =
+            rank_load(&ranks->items[node]) > rank_load(&ranks->items[busiest]) ? node : busiest;
+    }
+    return busiest;
+}
+
+static void print_operator(const OperatorRecord *op, const NodesRecord *nodes, int depth) {
     const Execution *execution = &op->execution;
     Spread seconds = operator_seconds(op);
     print_at(depth, 0, "-> %" PRIu64 ". %s", op->number,
@@ -128,6 +138,10 @@ static void print_operator(const OperatorRecord *op, int depth) {
     print_at(depth, DETAIL, "Rows: %s%s; load ratio %.2f",
              format_rows(OVER_RANKS(execution, output_rows)).text,
              op->conditions ? ", before a filter" : "", execution->load_ratio);
+    if (nodes->node_note) { /* the number means something only in a database */
+        print_at(depth, DETAIL, "Busiest Node: %s",
+                 node_shown(&nodes->node_names, busiest_node(&execution->per_rank), 60).text);
+    }
     if (seconds.max > 0) {
         print_at(depth, DETAIL, "Time: %s", format_seconds_range(seconds.min, seconds.max).text);
     }
@@ -144,7 +158,7 @@ static void print_operator(const OperatorRecord *op, int depth) {
 }
 
 /* From the root down, each operator before its inputs. */
-static void print_tree(const OperatorRecords *operators) {
+static void print_tree(const OperatorRecords *operators, const NodesRecord *nodes) {
     typedef struct {
         InputRecord input;
         int depth;
@@ -159,7 +173,7 @@ static void print_tree(const OperatorRecords *operators) {
                      format_count(next.input.table_rows).text);
         } else if (next.input.from) {
             const OperatorRecord *op = &operators->items[next.input.from - 1];
-            print_operator(op, next.depth);
+            print_operator(op, nodes, next.depth);
             for (size_t i = op->inputs.count; i-- > 0;) {
                 LIST_ADD(&stack, (Waiting){op->inputs.items[i], next.depth + 1});
             }
@@ -174,7 +188,7 @@ static void print_plan(const Benchmark *record, bool brief) {
            : record->verified ? " (verified)"
                               : " (WRONG)");
     if (!brief) {
-        print_tree(&record->execution.operators);
+        print_tree(&record->execution.operators, &record->nodes);
         print_forecast(&record->execution.forecast);
     }
     char *costs = query_costs(&record->execution);

@@ -142,7 +142,7 @@ Stream *aggregate_open(Execution *run, size_t number) {
     if (stages.latest) {
         bool is_by_groups = states->set_count == 1 && common.count == groups->count;
         finished->layout = layout_by(groups->items, is_by_groups ? groups->count : 0,
-                                     stages.latest->placement.bucket_nodes != NULL);
+                                     run->prepared->operators[number].hash, stages.latest);
     } else {
         finished->layout = input->layout;
     }

@@ -71,9 +71,8 @@ Stream *scan_open(Execution *run, size_t number) {
             column == ID_COLUMN ? NO_PLACE : (uint16_t)columns_find(&table->scan.columns, column);
     }
     if (table->scan.storage == STORED_BY_COLUMN) {
-        scanner->stream.layout =
-            layout_by(table->scan.stored_by.items, table->scan.stored_by.count, false);
-        scanner->stream.layout.types = column_hash_types(prepared->hash);
+        scanner->stream.layout = layout_by(table->scan.stored_by.items, table->scan.stored_by.count,
+                                           prepared->hash, NULL);
     }
     return &scanner->stream;
 }
