@@ -65,14 +65,19 @@ void *memory_grow(void *items, size_t *capacity, size_t count, size_t size) {
     return memory_resize(items, *capacity, size);
 }
 
+size_t memory_vprintf(char **text, const char *format, va_list arguments) {
+    int length = vasprintf(text, format, arguments);
+    if (length < 0) {
+        memory_exhausted(0);
+    }
+    return (size_t)length;
+}
+
 char *memory_printf(const char *format, ...) {
     char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    memory_vprintf(&text, format, arguments);
     va_end(arguments);
-    if (length < 0) {
-        memory_exhausted(0);
-    }
     return text;
 }

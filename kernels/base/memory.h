@@ -2,6 +2,7 @@
  * wait in a collective call, so it ends the job instead. Release with free(). */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 /* Names the function that ends the job when `bytes` cannot be had. It must not return. */
@@ -23,3 +24,7 @@ void *memory_grow(void *items, size_t *capacity, size_t count, size_t size)
 
 /* A new string, as printf would write it. */
 char *memory_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* The same, for other variadic functions. Returns the length, which counts any zero bytes. */
+size_t memory_vprintf(char **text, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));

@@ -12,12 +12,9 @@ void text_printf(Text *text, const char *format, ...) {
     char *added = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&added, format, arguments);
+    size_t length = memory_vprintf(&added, format, arguments);
     va_end(arguments);
-    if (length < 0) {
-        memory_exhausted(text->length);
-    }
-    text_add(text, added, (size_t)length);
+    text_add(text, added, length);
     free(added);
 }
 

@@ -20,7 +20,7 @@ void support_run_sql(Duck *duck, const char *format, ...) {
     char *sql = NULL;
     va_list arguments;
     va_start(arguments, format);
-    assert_true(vasprintf(&sql, format, arguments) > 0);
+    memory_vprintf(&sql, format, arguments);
     va_end(arguments);
     Error error = {0};
     duck_run(duck, sql, &error);
