@@ -68,19 +68,23 @@ static void share_declared_text(const LoadRules *rules, Spool spools[SIDES]) {
     }
 }
 
-static size_t count_columns(const char *list) {
-    Words columns = words_split(list);
-    size_t count = columns.count;
+static Status check_keys_pair_up(const FileSide files[SIDES], Error *error) {
+    Words columns = {0};
+    size_t left = words_add_list(&columns, files[LEFT].key);
+    size_t right = words_add_list(&columns, files[RIGHT].key);
     words_free(&columns);
-    return count;
+    return left == right
+               ? STATUS_OK
+               : error_set(
+                     error, STATUS_BAD_INPUT,
+                     "--left-key has %zu column(s) and --right-key has %zu; they must pair up",
+                     left, right);
 }
 
 Status load_files(const Cluster *cluster, const FileSide files[SIDES], const LoadRules *rules,
                   Dataset *dataset, Error *error) {
-    if (count_columns(files[LEFT].key) != count_columns(files[RIGHT].key)) {
-        return error_set(error, STATUS_BAD_INPUT,
-                         "--left-key has %zu column(s) and --right-key has %zu; they must pair up",
-                         count_columns(files[LEFT].key), count_columns(files[RIGHT].key));
+    if (check_keys_pair_up(files, error) != STATUS_OK) {
+        return error->status;
     }
     Spool spools[SIDES] = {0};
     for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
