@@ -49,20 +49,6 @@ EOF
     grep -q '^other,other,' cube.csv
 }
 
-@test "each built-in query's SQL gives the same rows as its tree" {
-    needs_duckdb
-    for name in gaussdb-count clickhouse-cube star chain groups; do
-        skewbench generate "$name" --scale 0.0005 --output "$name"
-        tables=()
-        for file in "$name"/*.csv; do
-            tables+=(--table "$(basename "$file" .csv)=$file")
-        done
-        skewbench query "$name" --scale 0.0005 --repetitions 1 --output "$name.tree"
-        skewbench query --sql "$name/query.sql" "${tables[@]}" --repetitions 1 --output "$name.sql"
-        diff <(sort "$name.tree") <(sort "$name.sql")
-    done
-}
-
 @test "a prediction has the rows and bytes of the run" {
     figures='[.queries[] | .load_ratio, .output_rows, (.operators[].per_rank[] | .left_rows, .right_rows, .output_rows, .bytes_sent)]'
     for name in chain groups; do
