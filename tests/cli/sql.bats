@@ -42,6 +42,16 @@ SQL
     cmp expected.csv out.csv
 }
 
+@test "values that look like formulas reach a query's output exactly, and never a join's" {
+    needs_duckdb
+    printf 'k,n\n+a,1\n-b,1\n=1+1,1\n@c,1\n' >cells.csv
+    echo 'SELECT k, count(*) AS n FROM cells GROUP BY k ORDER BY k' >cells.sql
+    skewbench query --sql cells.sql --table cells=cells.csv --strategy auto --repetitions 1 --output out.csv
+    cmp cells.csv out.csv
+    skewbench join --left cells.csv --left-key k --right cells.csv --right-key k --strategy auto --repetitions 1 --output rows.csv
+    [[ $(grep -c '^[0-9]*,[0-9]*$' rows.csv) -eq 4 && $(wc -l <rows.csv) -eq 5 ]]
+}
+
 @test "the query.sql of each built-in query gives the built-in's rows" {
     needs_duckdb
     for name in gaussdb-count clickhouse-cube star chain groups; do
