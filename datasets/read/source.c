@@ -29,8 +29,11 @@ static Status list_files(const char *path, Words *files, Error *error) {
     struct dirent **entries = NULL;
     int count = strcmp(path, "-") == 0 ? -1 : scandir(path, &entries, is_data, versionsort);
     if (count < 0) {
+        /* A link that leads nowhere is a file that cannot be read, for its reader to name. */
+        bool is_file = strcmp(path, "-") == 0 || errno == ENOTDIR ||
+                       (errno == ENOENT && lstat(path, &(struct stat){0}) == 0);
         words_add(files, span_of(path));
-        return strcmp(path, "-") == 0 || errno == ENOTDIR ? STATUS_OK : cannot_read(path, error);
+        return is_file ? STATUS_OK : cannot_read(path, error);
     }
     for (int i = 0; i < count; i++) {
         char *child = memory_printf("%s/%s", path, entries[i]->d_name);

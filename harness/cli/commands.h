@@ -8,5 +8,5 @@
 typedef Status Command(const Cluster *cluster, int argc, char **argv, Error *error);
 
 Command command_join, command_query, command_predict, command_predict_query, command_inspect,
-    command_generate, command_suite, command_compare, command_report, command_calibrate,
-    command_placement;
+    command_generate, command_suite, command_compare, command_history, command_report,
+    command_calibrate, command_placement;

@@ -39,6 +39,7 @@ static const CommandEntry commands[] = {
     {"generate", command_generate, true, "write the tables of a workload or a query as CSV"},
     {"suite", command_suite, true, "run a named set of benchmarks"},
     {"compare", command_compare, false, "find regressions between result files"},
+    {"history", command_history, false, "find steps and drifts in a folder of result files"},
     {"report", command_report, false, "turn result files into an HTML page or CSV"},
     {"placement", command_placement, true, "show the host and core of each rank's threads"},
     {"--version", print_version, false, NULL},
@@ -56,7 +57,8 @@ static Status print_usage(const Cluster *cluster, int argc, char **argv, Error *
     }
     puts("\n'skewbench COMMAND --help' lists a command's options.\n"
          "Exit status: 0 success; 1 a wrong result or a regression; 2 bad usage or input;\n"
-         "3 does not fit in memory; 4 other ranks stopped answering; 5 compare cannot tell.");
+         "3 does not fit in memory; 4 other ranks stopped answering; 5 compare or history cannot "
+         "tell.");
     return error->status;
 }
 

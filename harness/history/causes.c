@@ -3,20 +3,32 @@
 #include "harness/report/gate.h"
 #include "harness/report/terminal/format.h"
 #include "harness/results/differences.h"
+#include "harness/results/rounds.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* Enough for a steady median, and few enough to speak of this change alone. */
-enum { NEARBY_RUNS = 10 };
+enum { NEARBY_RUNS = 10, ENOUGH_RUNS = 3 };
 
 #define NOTE(change, ...) LIST_ADD(&(change)->notes, memory_printf(__VA_ARGS__))
 
-static Benchmarks records_in(const RunSeries *series, size_t start, size_t end) {
+/* The runs on one side of a change, from the nearest outwards. */
+typedef struct {
+    const Run *nearest;
+    ptrdiff_t way;
+    size_t count;
+} Flank;
+
+/* With `like`, only those that met the machine in the same state as it did. Free `items`. */
+static Benchmarks nearby_records(Flank flank, const Run *like) {
     Benchmarks records = {0};
-    for (size_t i = start; i < end; i++) {
-        LIST_ADD(&records, series->runs.items[i].record);
+    for (size_t i = 0; i < flank.count && records.count < NEARBY_RUNS; i++) {
+        const Run *run = flank.nearest + flank.way * (ptrdiff_t)i;
+        if (!like || copies_are_alike(run->copy_seconds, like->copy_seconds)) {
+            LIST_ADD(&records, run->record);
+        }
     }
     return records;
 }
@@ -31,20 +43,19 @@ static double median_of(const Benchmarks *records, Reader *read, size_t which) {
     return samples_take_median(&values);
 }
 
+static double whole_seconds(const Benchmark *record, size_t unused) {
+    (void)unused;
+    return samples_median_of(&record->timing.seconds);
+}
+
 static double copy_seconds(const Benchmark *record, size_t unused) {
     (void)unused;
-    Samples rounds = {0};
-    for (size_t i = 0; i < record->timing.rounds.count; i++) {
-        samples_add(&rounds, record->timing.rounds.items[i].copy_seconds);
-    }
-    return samples_take_median(&rounds);
+    return rounds_copy_seconds(&record->timing);
 }
 
 static double queued_seconds(const Benchmark *record, size_t unused) {
     (void)unused;
-    Samples all =
-        samples_copy(record->timing.queued_seconds.values, record->timing.queued_seconds.count);
-    return samples_take_median(&all);
+    return samples_median_of(&record->timing.queued_seconds);
 }
 
 static double operator_seconds(const Benchmark *record, size_t index) {
@@ -55,6 +66,15 @@ static double operator_seconds(const Benchmark *record, size_t index) {
         longest = fmax(longest, i < ranks->count ? ranks->items[i].seconds : 0);
     }
     return longest;
+}
+
+static void find_phase(Change *change, const Benchmarks sides[2]) {
+    size_t slower = change->after > change->before ? NEW : OLD;
+    change->phase = gate_slower_phase(&sides[!slower], &sides[slower]);
+    if (change->phase != PHASE_NONE) {
+        change->phase_before = gate_phase_seconds(&sides[OLD], change->phase);
+        change->phase_after = gate_phase_seconds(&sides[NEW], change->phase);
+    }
 }
 
 static void note_operator(Change *change, const Benchmarks sides[2]) {
@@ -84,6 +104,21 @@ static bool accounts_for(const Change *change, double after_in_old_state) {
     return left < fmin(fabs(whole) / 2, log1p(LAUNCH_NOISE));
 }
 
+/* On a busy machine, at worst each thread waited as long, and at another time. */
+static bool queue_could_account_for(const Change *change, const double queued[2],
+                                    const Benchmark *record) {
+    bool is_busy = queued[NEW] > QUIET_SHARE * change->after;
+    double threads = is_busy ? (double)record->ranks * (double)record->threads : 1;
+    return accounts_for(change, change->after - threads * queued[NEW] + queued[OLD]);
+}
+
+/* In another state a join may be slower or faster, whichever way the copy went. */
+static bool copy_could_account_for(const Change *change, const double copies[2]) {
+    return accounts_for(change, change->after * copies[OLD] / copies[NEW]) ||
+           (!copies_are_alike(copies[OLD], copies[NEW]) &&
+            fabs(log(change->after / change->before)) < log1p(LAUNCH_NOISE));
+}
+
 static bool note_machine(Change *change, const Benchmarks sides[2]) {
     double queued[2];
     double copies[2];
@@ -91,13 +126,12 @@ static bool note_machine(Change *change, const Benchmarks sides[2]) {
         queued[side] = median_of(&sides[side], queued_seconds, 0);
         copies[side] = median_of(&sides[side], copy_seconds, 0);
     }
-    if (accounts_for(change, change->after - queued[NEW] + queued[OLD])) {
+    if (queue_could_account_for(change, queued, sides[NEW].items[0])) {
         NOTE(change, "Other work could be the cause: a thread waited %s for its core, and then %s",
              format_seconds(queued[OLD]).text, format_seconds(queued[NEW]).text);
         return true;
     }
-    if (copies[OLD] > 0 && copies[NEW] > 0 &&
-        accounts_for(change, change->after * copies[OLD] / copies[NEW])) {
+    if (copies[OLD] > 0 && copies[NEW] > 0 && copy_could_account_for(change, copies)) {
         NOTE(change, "The machine could be the cause: a plain copy took %s, and then %s",
              format_seconds(copies[OLD]).text, format_seconds(copies[NEW]).text);
         return true;
@@ -117,21 +151,45 @@ static void note_differences(Change *change, const Run *old, const Run *new) {
     context_add_incidents(&change->notes, &old->result->context, &new->result->context);
 }
 
-bool causes_explain(Change *change, const RunSeries *series, size_t start, size_t end) {
-    bool is_the_machine = false;
-    if (change->measure == MEASURE_TIME) {
-        start = change->first - min_u64(change->first - start, NEARBY_RUNS);
-        Benchmarks sides[2] = {
-            records_in(series, start, change->first),
-            records_in(series, change->last, min_u64(end, change->last + NEARBY_RUNS))};
-        size_t slower = change->after > change->before ? NEW : OLD;
-        change->phase = gate_slower_phase(&sides[!slower], &sides[slower]);
-        note_operator(change, sides);
-        is_the_machine = note_machine(change, sides);
-        free(sides[OLD].items);
-        free(sides[NEW].items);
+/* How many runs, on the side that has fewer, show the change within the state of `like`. */
+static size_t count_witnesses(const Change *change, const Flank flanks[2], const Run *like) {
+    Benchmarks sides[2] = {nearby_records(flanks[OLD], like), nearby_records(flanks[NEW], like)};
+    size_t count = min_u64(sides[OLD].count, sides[NEW].count);
+    double seen =
+        median_of(&sides[NEW], whole_seconds, 0) / median_of(&sides[OLD], whole_seconds, 0);
+    free(sides[OLD].items);
+    free(sides[NEW].items);
+    return count && log(seen) / log(change->after / change->before) > 0.5 ? count : 0;
+}
+
+/* A run in the state that shows the change best, or NULL if none does. */
+static const Run *common_state(const Change *change, const Flank flanks[2]) {
+    const Run *best = NULL;
+    size_t most = ENOUGH_RUNS - 1;
+    for (size_t i = 0; i < flanks[NEW].count && most < NEARBY_RUNS; i++) {
+        size_t count = count_witnesses(change, flanks, flanks[NEW].nearest + i);
+        best = count > most ? flanks[NEW].nearest + i : best;
+        most = max_u64(most, count);
     }
-    note_differences(change, &series->runs.items[change->previous],
-                     &series->runs.items[change->last]);
+    return best;
+}
+
+static bool explain_time(Change *change, const Flank flanks[2]) {
+    const Run *like = common_state(change, flanks);
+    Benchmarks sides[2] = {nearby_records(flanks[OLD], like), nearby_records(flanks[NEW], like)};
+    find_phase(change, sides);
+    note_operator(change, sides);
+    bool is_the_machine = note_machine(change, sides);
+    free(sides[OLD].items);
+    free(sides[NEW].items);
+    return is_the_machine;
+}
+
+bool causes_explain(Change *change, const RunSeries *series, size_t start, size_t end) {
+    const Run *runs = series->runs.items;
+    const Flank flanks[2] = {{&runs[change->previous], -1, change->previous + 1 - start},
+                             {&runs[change->last], 1, end - change->last}};
+    bool is_the_machine = change->measure == MEASURE_TIME && explain_time(change, flanks);
+    note_differences(change, &runs[change->previous], &runs[change->last]);
     return is_the_machine;
 }

@@ -1,6 +1,7 @@
 #include "harness/history/changes.h"
 
 #include "harness/history/causes.h"
+#include "harness/history/states.h"
 #include "harness/history/trend.h"
 #include "harness/report/gate.h"
 
@@ -29,6 +30,17 @@ static Measured measured_in(const RunSeries *series, Measure measure) {
     return measured;
 }
 
+/* Every run has a time. */
+static bool discount_states(const RunSeries *series, Samples *times) {
+    Samples copies = {0};
+    for (size_t i = 0; i < series->runs.count && series->runs.items[i].copy_seconds > 0; i++) {
+        samples_add(&copies, log(series->runs.items[i].copy_seconds));
+    }
+    bool is_discounted = copies.count == times->count && states_discount(times, &copies);
+    free(copies.values);
+    return is_discounted;
+}
+
 static double level_of(double logarithm) {
     return exp(logarithm) > 2 * NEXT_TO_NOTHING ? exp(logarithm) : 0;
 }
@@ -54,10 +66,18 @@ static Standing standing_of(const RunSeries *series, const Shift *shift, bool is
                                    : STANDING_WORSE;
 }
 
+static void drop_latest_change(RunSeries *series) {
+    schema_free(&schema_texts, &series->changes.items[--series->changes.count].notes);
+}
+
 static void find_in_measure(RunSeries *series, Measure measure, TrendRules rules) {
     Measured measured = measured_in(series, measure);
     const uint64_t *places = measured.places.items;
+    if (measure == MEASURE_TIME) {
+        series->is_discounted = discount_states(series, &measured.logs);
+    }
     Trend trend = trend_of(&measured.logs, rules);
+    bool machine_was_faster = false;
     for (size_t i = 0; i < trend.shifts.count; i++) {
         const Shift *shift = &trend.shifts.items[i];
         Change change = {.measure = measure,
@@ -73,6 +93,14 @@ static void find_in_measure(RunSeries *series, Measure measure, TrendRules rules
         bool is_the_machine = causes_explain(&change, series, start, end);
         change.standing = standing_of(series, shift, is_the_machine);
         LIST_ADD(&series->changes, change);
+        /* A spell in which the machine was faster is no change, and its end no slowdown. */
+        if (machine_was_faster && is_the_machine &&
+            fabs(shift->to - shift[-1].from) < rules.least_shift) {
+            drop_latest_change(series);
+            drop_latest_change(series);
+            is_the_machine = false;
+        }
+        machine_was_faster = is_the_machine && change.standing == STANDING_BETTER;
     }
     series->latest_is_slow |= measure == MEASURE_TIME && trend.ends_high;
     free(trend.shifts.items);

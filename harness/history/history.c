@@ -62,6 +62,7 @@ static void add_run(RunSeries *series, const Result *result, const Benchmark *re
     series->failure = (Run){0};
     Samples seconds = samples_copy(record->timing.seconds.values, record->timing.seconds.count);
     run.interval = samples_median_interval(&seconds);
+    run.copy_seconds = rounds_copy_seconds(&record->timing);
     run.values[MEASURE_TIME] = samples_take_median(&seconds);
     if (series->runs.count == 0 || !is_copy(&run, &series->runs.items[series->runs.count - 1])) {
         LIST_ADD(&series->runs, run);
@@ -134,6 +135,42 @@ History history_of(const Results *results, double threshold) {
         changes_find(&history.series.items[i], threshold, history.series.count);
     }
     return history;
+}
+
+void history_accept(History *history, double when) {
+    for (size_t i = 0; i < history->series.count; i++) {
+        RunSeries *series = &history->series.items[i];
+        for (size_t j = 0; j < series->changes.count; j++) {
+            Change *change = &series->changes.items[j];
+            if (change->standing > STANDING_ACCEPTED &&
+                series->runs.items[change->last].when < when) {
+                change->standing = STANDING_ACCEPTED;
+            }
+        }
+    }
+}
+
+/* One that never fitted has not become worse. */
+static bool has_failed(const RunSeries *series) {
+    const Benchmark *record = series->failure.record;
+    return record && !series->has_ended && (record->status == ENDING_WRONG || series->runs.count);
+}
+
+Standing series_standing(const RunSeries *series) {
+    Standing worst = has_failed(series) ? STANDING_FAILED : STANDING_STEADY;
+    for (size_t i = 0; i < series->changes.count; i++) {
+        Standing own = series->changes.items[i].standing;
+        worst = own > worst ? own : worst;
+    }
+    return worst;
+}
+
+size_t history_count(const History *history, Standing standing) {
+    size_t count = 0;
+    for (size_t i = 0; i < history->series.count; i++) {
+        count += series_standing(&history->series.items[i]) == standing;
+    }
+    return count;
 }
 
 void history_free(History *history) {

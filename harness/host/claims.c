@@ -74,6 +74,15 @@ static bool collides(const Claim *output, const Claim *other) {
            (output->full_path[length] == '\0' || output->full_path[length] == '/');
 }
 
+bool file_is_of_kind(const char *path, const FileKind *kind) {
+    FILE *file = fopen(path, "r");
+    bool is_ours = file && kind->recognises(file, kind->context);
+    if (file) {
+        (void)fclose(file);
+    }
+    return is_ours;
+}
+
 static bool holds_something_else(const Claim *output, const FileKind *kind) {
     if (!output->exists || !output->full_path) {
         return false;
@@ -82,12 +91,7 @@ static bool holds_something_else(const Claim *output, const FileKind *kind) {
         output->status.st_size == 0) {
         return S_ISBLK(output->status.st_mode);
     }
-    FILE *file = fopen(output->name, "r");
-    bool is_ours = file && kind->recognises(file, kind->context);
-    if (file) {
-        (void)fclose(file);
-    }
-    return !is_ours;
+    return !file_is_of_kind(output->name, kind);
 }
 
 Status claim_output(Claims *claims, const char *path, const FileKind *kind, Error *error) {

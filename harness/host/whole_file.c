@@ -17,17 +17,17 @@ static bool is_same_file(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static bool is_standard_output(const char *path) {
+bool whole_file_is_standard_output(const char *path) {
     struct stat file;
     struct stat output;
-    return strcmp(path, "-") == 0 ||
-           (stat(path, &file) == 0 && !S_ISCHR(file.st_mode) &&
-            fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&file, &output));
+    return path && (strcmp(path, "-") == 0 ||
+                    (stat(path, &file) == 0 && !S_ISCHR(file.st_mode) &&
+                     fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&file, &output)));
 }
 
 bool whole_file_is_stream(const char *path) {
     struct stat status;
-    return is_standard_output(path) ||
+    return whole_file_is_standard_output(path) ||
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
@@ -85,9 +85,9 @@ Status whole_file_open(WholeFile *file, const char *path, Error *error) {
     bool is_stream = whole_file_is_stream(path);
     bool is_link = !is_stream && readlink(path, &(char){0}, 1) > 0;
     *file = (WholeFile){.path = is_link ? whole_file_target(path) : memory_printf("%s", path)};
-    file->stream = is_standard_output(path) ? stdout
-                   : is_stream              ? fopen(path, "w")
-                                            : open_beside(file);
+    file->stream = whole_file_is_standard_output(path) ? stdout
+                   : is_stream                         ? fopen(path, "w")
+                                                       : open_beside(file);
     if (file->stream) {
         return STATUS_OK;
     }

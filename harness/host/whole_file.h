@@ -21,6 +21,9 @@ Status whole_file_open(WholeFile *file, const char *path, Error *error);
 /* Puts the file in place, unless `error` holds one or the writing failed. */
 Status whole_file_close(WholeFile *file, Error *error);
 
+/* `path` may be NULL. */
+bool whole_file_is_standard_output(const char *path);
+
 /* Whether `path` is written directly, and so can be written only once. */
 bool whole_file_is_stream(const char *path);
 

@@ -17,6 +17,16 @@ static const double LAUNCH_NOISE = 0.35;
 static const double EXACT_TOLERANCE = 1.005, QUERY_MEMORY_TOLERANCE = 1.25,
                     QUERY_MEMORY_SLACK = 2 * MIB;
 
+/* The most of a quiet repetition's time that a thread may have waited for a core. */
+static const double QUIET_SHARE = 0.03;
+
+/* Copy yardsticks within this factor show the machine in one state. */
+static const double SAME_COPY = 1.15;
+
+static inline bool copies_are_alike(double a, double b) {
+    return a <= b * SAME_COPY && b <= a * SAME_COPY;
+}
+
 enum { OLD, NEW };
 
 /* From the best to the worst. */
@@ -37,12 +47,20 @@ typedef struct {
     Text reasons; /* a line for each; free `data` */
 } Judgement;
 
+/* Of a judgement that has times. 0.1 is 10% slower. */
+static inline double judgement_change(const Judgement *judgement) {
+    return judgement->seconds[NEW] / judgement->seconds[OLD] - 1;
+}
+
 /* Each side has the benchmark's records, one from each launch that ran it, and may be empty.
  * `threshold` is the slowdown, as a fraction, from which time counts. */
 Judgement gate_judge(const Benchmarks sides[2], size_t new_launches, double threshold);
 
 /* The part of that which concerns time. Both sides have records, and all are timed. */
 Judgement gate_judge_time(const Benchmarks sides[2], double threshold);
+
+/* A phase's time on the rank where it is longest, as the median over the launches. */
+double gate_phase_seconds(const Benchmarks *launches, Phase phase);
 
 /* The phase that adds most to the slower launches' time, or PHASE_NONE. */
 Phase gate_slower_phase(const Benchmarks *faster, const Benchmarks *slower);

@@ -18,8 +18,6 @@
 enum { ENOUGH_ROUNDS = 5 };
 
 static const double SIGNIFICANCE_Z = 1.5; /* low, since the threshold does most of the guarding */
-static const double SAME_COPY = 1.15;
-static const double QUIET_SHARE = 0.03; /* of a repetition's time, spent in the run queue */
 static const double CACHED_COPY_SECONDS = 0.0005; /* a shorter copy varies by itself */
 
 /* What one round says. */
@@ -85,10 +83,6 @@ static void evidence_free(Evidence *evidence) {
     free(evidence->copy_seconds.values);
 }
 
-static bool copies_are_alike(double a, double b) {
-    return a <= b * SAME_COPY && b <= a * SAME_COPY;
-}
-
 /* With `like`, only the rounds whose copy took about as long as its did. */
 static Evidence pick(const Readings *readings, bool only_quiet, const Reading *like) {
     Evidence picked = {0};
@@ -143,13 +137,9 @@ static double rank_score(const Samples *earlier, const Samples *later) {
     return wins / 2 / sqrt(pairs * (double)(earlier->count + later->count + 1) / 12);
 }
 
-static double change_of(const Judgement *judgement) {
-    return judgement->seconds[NEW] / judgement->seconds[OLD] - 1;
-}
-
 /* Both sides were left alone, and in the same state. */
 static void judge_alike(Judgement *judgement, const Evidence evidence[2], double threshold) {
-    double change = change_of(judgement);
+    double change = judgement_change(judgement);
     bool is_real =
         fmax(1 + change, 1 / (1 + change)) > 1 + LAUNCH_NOISE ||
         fabs(rank_score(&evidence[OLD].seconds, &evidence[NEW].seconds)) >= SIGNIFICANCE_Z;
@@ -174,7 +164,7 @@ static void judge_within_bounds(Judgement *judgement, Evidence evidence[2], doub
     if (least > fmax(threshold, LAUNCH_NOISE)) {
         judgement->outcome = OUTCOME_REGRESSED;
         text_printf(&judgement->reasons, "time %+.0f%%, or %+.0f%% allowing for the machine",
-                    100 * change_of(judgement), 100 * least);
+                    100 * judgement_change(judgement), 100 * least);
     } else if (most > threshold) {
         judgement->outcome = OUTCOME_UNCLEAR;
         text_printf(&judgement->reasons, "time may have changed by anything from %+.0f%%",
@@ -220,7 +210,7 @@ static Judgement judge_readings(const Readings readings[2], double threshold) {
     return judgement;
 }
 
-static double phase_seconds(const Benchmarks *launches, Phase phase) {
+double gate_phase_seconds(const Benchmarks *launches, Phase phase) {
     Samples seconds = {0};
     for (size_t i = 0; i < launches->count; i++) {
         samples_add(&seconds, rounds_phase_seconds(launches->items[i], phase));
@@ -233,7 +223,7 @@ Phase gate_slower_phase(const Benchmarks *faster, const Benchmarks *slower) {
     Phase worst = PHASE_NONE;
     double most = 0;
     for (Phase phase = 0; phase < PHASE_WAIT; phase++) {
-        double added = phase_seconds(slower, phase) - phase_seconds(faster, phase);
+        double added = gate_phase_seconds(slower, phase) - gate_phase_seconds(faster, phase);
         worst = added > most ? phase : worst;
         most = fmax(most, added);
     }
@@ -244,8 +234,8 @@ static void blame_phase(Judgement *judgement, const Benchmarks sides[2]) {
     Phase worst = gate_slower_phase(&sides[OLD], &sides[NEW]);
     if (worst != PHASE_NONE) {
         text_printf(&judgement->reasons, ", most of it in %s: %s -> %s", phase_names[worst],
-                    format_seconds(phase_seconds(&sides[OLD], worst)).text,
-                    format_seconds(phase_seconds(&sides[NEW], worst)).text);
+                    format_seconds(gate_phase_seconds(&sides[OLD], worst)).text,
+                    format_seconds(gate_phase_seconds(&sides[NEW], worst)).text);
     }
 }
 
@@ -269,7 +259,7 @@ static Judgement judge_each_launch(const Benchmarks sides[2], double threshold) 
     for (size_t i = 0; i < sides[NEW].count; i++) {
         Judgement own =
             judge_pooled((Benchmarks[]){sides[OLD], {sides[NEW].items + i, 1, 1}}, threshold);
-        bool is_slow = own.outcome >= OUTCOME_UNCLEAR && change_of(&own) > threshold;
+        bool is_slow = own.outcome >= OUTCOME_UNCLEAR && judgement_change(&own) > threshold;
         bool is_worst = is_slow && own.outcome > worst.outcome;
         slow += is_slow;
         regressed += own.outcome == OUTCOME_REGRESSED;

@@ -38,9 +38,8 @@ PlanTimes rounds_of_plan(const Benchmark *benchmark, const Execution *execution)
 /* Of a record that has one round. */
 static Round round_of(const Benchmark *benchmark) {
     const Timing *timing = &benchmark->timing;
-    Samples seconds = samples_copy(timing->seconds.values, timing->seconds.count);
     Round round = {.repetitions = timing->seconds.count,
-                   .median_seconds = samples_take_median(&seconds),
+                   .median_seconds = samples_median_of(&timing->seconds),
                    .copy_seconds = timing->copy_seconds};
     for (Phase phase = 0; phase < PHASES; phase++) {
         Spread spread = execution_phase_spread(&benchmark->execution, phase);
@@ -50,17 +49,21 @@ static Round round_of(const Benchmark *benchmark) {
     return round;
 }
 
+double rounds_copy_seconds(const Timing *timing) {
+    Samples copies = {0};
+    for (size_t i = 0; i < timing->rounds.count; i++) {
+        samples_add(&copies, timing->rounds.items[i].copy_seconds);
+    }
+    return samples_take_median(&copies);
+}
+
 static void summarise(Benchmark *benchmark) {
     Timing *timing = &benchmark->timing;
     Samples seconds = samples_copy(timing->seconds.values, timing->seconds.count);
     timing->median_interval = samples_median_interval(&seconds);
     timing->median_seconds = samples_take_median(&seconds);
     timing->rows_per_second = (double)benchmark->input_rows / timing->median_seconds;
-    Samples copies = {0};
-    for (size_t i = 0; i < timing->rounds.count; i++) {
-        samples_add(&copies, timing->rounds.items[i].copy_seconds);
-    }
-    timing->copy_seconds = samples_take_median(&copies);
+    timing->copy_seconds = rounds_copy_seconds(timing);
     timing->copies = timing->copy_seconds > 0 ? timing->median_seconds / timing->copy_seconds : 0;
 }
 

@@ -31,6 +31,11 @@ double samples_median(Samples *samples) {
     return (samples->values[(samples->count - 1) / 2] + samples->values[samples->count / 2]) / 2;
 }
 
+double samples_median_of(const Samples *samples) {
+    Samples copy = samples_copy(samples->values, samples->count);
+    return samples_take_median(&copy);
+}
+
 double samples_mean(const Samples *samples) {
     double mean = 0;
     for (size_t i = 0; i < samples->count; i++) {

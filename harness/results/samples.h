@@ -17,6 +17,9 @@ double samples_median(Samples *samples);
 
 /* The median, after which the samples are freed. */
 double samples_take_median(Samples *samples);
+
+/* The median, leaving the values in their order. */
+double samples_median_of(const Samples *samples);
 double samples_mean(const Samples *samples);
 
 /* The sample variance; zero for fewer than two values. */

@@ -1,0 +1,20 @@
+/* Summaries for a pull request: a heading with the counts, a table of what changed, worst first,
+ * and notes. They stay short whatever the number of benchmarks. */
+#pragma once
+
+#include "harness/history/history.h"
+#include "harness/host/file_kinds.h"
+#include "harness/report/comparison.h"
+
+extern const FileKind kind_summary;
+
+/* Declares --markdown among a command's options. */
+#define MARKDOWN_OPTION(path)                                                                      \
+    {                                                                                              \
+        "markdown", "FILE", "write a short summary; with - it is all that is printed",             \
+            OPTION_TEXT, .target = (path)                                                          \
+    }
+
+Status markdown_write_comparison(const Comparison *comparison, const char *path, Error *error);
+Status markdown_write_history(const History *history, const Texts *left_out, const char *path,
+                              Error *error);

@@ -1,0 +1,110 @@
+#include "harness/results/folder.h"
+
+#include "datasets/read/source.h"
+#include "harness/results/history_record.h"
+#include "harness/results/recorder.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* A file's result, or why it has none. */
+typedef struct {
+    char *path, *problem;
+    Results read;
+} Entry;
+
+typedef LIST(Entry) Entries;
+
+static bool is_named(const char *path, const char *pattern) {
+    return fnmatch(pattern, path, 0) == 0;
+}
+
+static void read_entry(Entry *entry) {
+    Error error = {0};
+    if (results_read(&entry->read, entry->path, &error) != STATUS_OK) {
+        entry->problem = text_copy(error.message);
+    }
+}
+
+static Entries read_entries(const char *path, bool with_unfinished, Error *error) {
+    Words files = {0};
+    Entries entries = {0};
+    source_list(path, &files, error);
+    for (size_t i = 0; i < files.count && error->status == STATUS_OK; i++) {
+        const char *file = files.items[i];
+        if (strcmp(file, path) == 0 || is_named(file, "*.json") ||
+            (with_unfinished && is_named(file, "*.json" UNFINISHED_ENDING))) {
+            LIST_ADD(&entries, (Entry){.path = text_copy(file)});
+        }
+    }
+    words_free(&files);
+#pragma omp parallel for schedule(dynamic) if (entries.count > 1)
+    for (size_t i = 0; i < entries.count; i++) {
+        read_entry(&entries.items[i]);
+    }
+    return entries;
+}
+
+static void take_result(Results *results, Entry *entry) {
+    LIST_ADD(results, entry->read.items[0]);
+    entry->read.count = 0;
+}
+
+static void entries_free(Entries *entries) {
+    for (size_t i = 0; i < entries->count; i++) {
+        results_free(&entries->items[i].read);
+        free(entries->items[i].path);
+        free(entries->items[i].problem);
+    }
+    free(entries->items);
+}
+
+Status folder_read_all(const char *path, Results *results, Claims *claims, Error *error) {
+    Entries entries = read_entries(path, false, error);
+    for (size_t i = 0; i < entries.count; i++) {
+        Entry *entry = &entries.items[i];
+        claim_input(claims, entry->path);
+        if (entry->problem) {
+            error_set(error, STATUS_BAD_INPUT, "%s", entry->problem);
+        } else {
+            take_result(results, entry);
+        }
+    }
+    entries_free(&entries);
+    return error->status;
+}
+
+static char *why_unusable(const Entry *entry) {
+    const Result *result = entry->read.items;
+    if (entry->problem) {
+        return text_copy(entry->problem);
+    }
+    if (!result->complete) {
+        return memory_printf("%s is unfinished: its run was cut short", entry->path);
+    }
+    if (isnan(date_seconds(result->context.date))) {
+        return memory_printf("%s is damaged: context has no valid 'date'", entry->path);
+    }
+    return NULL;
+}
+
+Status folder_read_usable(const char *path, Results *results, Texts *left_out, Claims *claims,
+                          Error *error) {
+    Entries entries = read_entries(path, true, error);
+    for (size_t i = 0; i < entries.count; i++) {
+        Entry *entry = &entries.items[i];
+        if (entry->problem && file_is_of_kind(entry->path, &kind_history)) {
+            continue;
+        }
+        claim_input(claims, entry->path);
+        char *reason = why_unusable(entry);
+        if (reason) {
+            LIST_ADD(left_out, reason);
+        } else {
+            take_result(results, entry);
+        }
+    }
+    entries_free(&entries);
+    return error->status;
+}

@@ -1,0 +1,43 @@
+/* What `history --json` writes. docs/history.md says what the members mean. */
+#pragma once
+
+#include "harness/host/file_kinds.h"
+#include "harness/results/schema.h"
+
+typedef struct {
+    char *commit, *date, *file;
+} RunRecord;
+
+typedef struct {
+    char *name, *measure, *kind, *standing;
+    uint64_t setting;
+    RunRecord arrival, previous, first;
+    double change, before, after;
+    char *phase; /* may be NULL */
+    double phase_before, phase_after;
+    Texts notes;
+} ChangeRecord;
+
+typedef struct {
+    char *name, *standing;
+    uint64_t setting, runs;
+    double latest_seconds;
+    Texts notes;
+} SeriesRecord;
+
+typedef struct {
+    uint64_t number, results;
+    char *label;
+} SettingRecord;
+
+typedef struct {
+    LIST(ChangeRecord) changes;
+    LIST(SeriesRecord) series;
+    LIST(SettingRecord) settings;
+    Texts left_out;
+} HistoryRecord;
+
+extern const FileKind kind_history;
+
+Status history_record_write(const HistoryRecord *record, const char *path, Error *error);
+void history_record_free(HistoryRecord *record);
