@@ -63,3 +63,4 @@ const FileKind kind_figures = {"a report's CSV", opens_like,
                                "file,date,commit,name,workload,type,strategy,*"};
 /* gnuplot's own files start with an XML declaration, which ours drop to fit in the page. */
 const FileKind kind_plot = {"a report's plot", opens_like, "<svg*<desc>Produced by GNUPLOT*"};
+const FileKind kind_map = {"a report's map", opens_like, "<svg*<desc>skewbench map of traffic*"};

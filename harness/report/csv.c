@@ -154,6 +154,7 @@ static void add_outcome(Line *line, const Result *result, const Benchmark *recor
     const Execution *execution = &record->execution;
     bool is_timed = benchmark_is_timed(record);
     add_flag(line, "complete", result->complete);
+    add_flag(line, "modelled", record->modelled);
     add_count(line, "rounds", max_u64(record->timing.rounds.count, 1), is_timed);
     add_count(line, "repetitions", record->timing.seconds.count, is_timed);
     add_text(line, "chosen", execution->plan.chosen);

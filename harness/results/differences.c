@@ -56,8 +56,8 @@ static Facts facts_of(const Context *context) {
     const char *emulated = context->emulated_cluster;
     return (Facts){{
         {OF_SETTING, "The rank count", memory_printf("%" PRIu64, context->ranks), " rank(s)"},
-        {OF_SETTING, "Hardware: the emulated cluster", text_copy(emulated ? emulated : "none"),
-         emulated ? "" : " emulated"},
+        {OF_SETTING, "Hardware: the emulated cluster",
+         .value = text_copy(emulated ? emulated : "no emulation")},
         {OF_SETTING, "Hardware: the CPU count",
          context->num_cpus ? memory_printf("%" PRIu64, context->num_cpus) : NULL, " CPU(s)"},
         {OF_SETTING, "Hardware: the cache", .value = describe_caches(context)},

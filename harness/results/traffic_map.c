@@ -74,7 +74,7 @@ TrafficMap traffic_map_open(const uint64_t *sent, const uint64_t *received, size
 void traffic_map_add(TrafficMap *map, size_t sender, const uint64_t *bytes_to) {
     const uint64_t *band_ranks = map->band_ranks.items;
     size_t from = 0;
-    while (sender >= band_ranks[from]) {
+    while (from + 1 < map->band_ranks.count && sender >= band_ranks[from]) {
         sender -= band_ranks[from++];
     }
     for (size_t to = 0; to < map->band_ranks.count; to++) {

@@ -13,6 +13,23 @@ column() {
         (.[0] | index($name)) as $at | [.[1:][][$at]] | join("|")' out.csv
 }
 
+# page FILES...: makes out.html and its plots, and leaves its words in $output.
+page() {
+    command -v gnuplot >/dev/null || skip "needs gnuplot"
+    rm -rf plots
+    skewbench report "$@" --output out.html --plots plots
+    run -0 sed -E "/<svg/,/<\/svg>/d; s/<(td|th|small)[^>]*>/|/g; s/<[^>]*>//g; s/&#39;/'/g; s/&#62;/>/g" out.html
+}
+
+# variant FILE FILTER: the stored result's first join alone, changed. `takes` sets its time.
+variant() {
+    jq 'def takes($seconds): .joins[] |= (.seconds[] = $seconds | .median_seconds = $seconds |
+            .rows_per_second = .input_rows / $seconds | .rounds[].median_seconds = $seconds);
+        def on($ranks): .context.ranks = $ranks | .joins[] |= (.ranks = $ranks |
+            .name |= sub("ranks:2"; "ranks:\($ranks)") | .per_rank |= [.[range($ranks) % 2]]);
+        del(.kernels, .benchmarks, .joins[1:]) | '"$2" old.json >"$1"
+}
+
 @test "the map of traffic adds up to each rank's bytes, for joins and for queries" {
     adds_up='[.traffic.bytes[] | add] == [.per_rank[].bytes_sent] and
         [.traffic.bytes | transpose[] | add] == [.per_rank[].bytes_received] and
@@ -46,15 +63,13 @@ column() {
 }
 
 @test "the report is one page with its plots, and opens with sentences" {
-    command -v gnuplot || skip "needs gnuplot"
-    skewbench report old.json old.json --output out.html --plots plots
+    page old.json
     run -0 cat out.html
     says "What was found"
     says "is fastest at"
     says "<h2>Throughput against skew"
-    says "<h2>History"
     [[ $output != *"<script"* && $output != *" src="* && $output != *"<link"* ]]
-    ls plots/{skew,load,phases,memory,history}-1.svg
+    ls plots/{skew,load,phases,memory}-1.svg
 }
 
 @test "passes, the cold run and traffic reach the terminal, the page and the CSV" {
@@ -64,7 +79,7 @@ column() {
     jq '.joins[0] |= (.passes = 174 | .first_seconds = 2.5 | .encode_seconds = 1.5 | .per_rank[0] += {wire_bytes: 4096, bytes_received: 2048})' out.json >new.json
     skewbench report new.json --output out.html --csv out.csv
     grep -q ',174,2.5,1.5,4096,2048,16,16,' out.csv
-    grep -q '<td>2.50 s<td>.*<td>4.0* KiB<td>2.0* KiB<td>.*<td>174<td>' out.html
+    grep -q '<td>2.50 s<td>.*<td>4.0* KiB<td>2.0* KiB<td>.*<td>174<td' out.html
     grep -q 'text keys took 1.50 s' out.html
 }
 
@@ -86,9 +101,117 @@ column() {
 
 @test "users' text stays text in HTML, gnuplot and CSV" {
     # shellcheck disable=SC2016
-    jq --arg text '=<b id=x>`touch ran`'\''; system("touch ran")' '.joins[] |= (.workload = $text | .hot_keys = [$text] | .name = $text + .name) | .joins[0].strategy = $text' old.json >new.json
-    skewbench report new.json --output out.html --csv out.csv
+    jq --arg text '=<b id=x>`touch ran`'\''; system("touch ran")' '.joins[] |= (.workload = $text | .hot_keys = [$text] | .name = $text + .name) | .joins[0].strategy = $text |
+        .joins[] += {node_names: ["\"`touch ran`%n", "<b id=x>"], traffic: {band_ranks: [1, 1], bytes: [[0, 9], [1, 0]]}} |
+        .context += {commit: "`>ran`\"", emulated_cluster: $text}' old.json >new.json
+    jq '.context.date = "\"\n!>ran\n"' new.json >undated.json
+    skewbench report new.json undated.json old.json --output out.html --csv out.csv
+    ! command -v gnuplot || run -1 grep "plots are missing" out.html
     [[ ! -e ran ]]
     run -1 grep '<b id=x>' out.html
     grep -q "\"'=<b id=x>" out.csv
+}
+
+@test "the history marks a step with its commit, among dates and intervals" {
+    mkdir nights
+    variant night.json .
+    jq -c 'range(1; 29) as $day | .context += {date: "2026-02-\($day + 100 | tostring[1:])T02:00:00+00:00", commit: "abcde\($day + 100)"} |
+        .joins[0].seconds[] *= (if $day >= 20 then 1.2 else 1 end) * (1 + $day % 3 / 200)' night.json |
+        split -l 1 --additional-suffix=.json - nights/
+    head -c 300 old.json >nights/cut.json
+    page nights
+    says "has regressed: time +20"
+    says "in a step at abcde120 (2026-02-20)"
+    says "Left out: nights/cut.json"
+    grep -q '>+20% abcde12<' plots/history-1.svg
+    grep -q '>2026-02-28<' plots/history-1.svg
+    grep -q '<title>abcde107 (2026-02-07): ' plots/history-1.svg
+    mkdir empty
+    refuses "empty" skewbench report empty --output out.html
+}
+
+@test "a run on another link or CPU stands beside the first, and only a run like it can regress" {
+    variant fast.json '.context.emulated_cluster = "2 hosts at 1gbit" | takes(0.010)'
+    variant slow.json '.context += {emulated_cluster: "2 hosts at 200mbit", date: "2027-02-01"} | takes(0.048)'
+    variant other.json '.context += {emulated_cluster: "2 hosts at 1gbit", date: "2027-03-01"} | .context.hosts[0].cpu = "Other" | takes(0.090)'
+    page fast.json slow.json other.json
+    [[ $output != *regress* && $output != *History* ]]
+    grep -q '^|2 hosts at 1gbit, AMD[^|]*|10.0 ms|' <<<"$output"
+    grep -q '^|2 hosts at 200mbit, AMD[^|]*|48.0 ms|' <<<"$output"
+    says "|2 hosts at 1gbit, Other|90.0 ms|"
+    variant later.json '.context += {emulated_cluster: "2 hosts at 1gbit", date: "2027-04-01"} | takes(0.020)'
+    page fast.json slow.json later.json
+    says "1gbit has regressed since the run before: time +100%"
+    says "1 benchmark(s) regressed"
+}
+
+@test "scaling across launches is strong or weak by the tables' sizes, with its efficiency" {
+    variant two.json 'takes(0.012)'
+    variant strong.json 'on(8) | takes(0.004)'
+    variant weak.json 'on(4) | .joins[] |= (.name |= sub("left:200000/right:50000"; "left:400000/right:100000") |
+        (.input_rows, .left_table_rows, .right_table_rows) *= 2) | takes(0.015)'
+    variant apart.json 'on(16) | .context.emulated_cluster = "16 hosts at 1gbit" | takes(0.5)'
+    page two.json strong.json
+    says "Strong scaling over ranks"
+    says "200,000 and 50,000 rows in all"
+    says "|8|4.00 ms|75% efficient"
+    [[ $output != *"Weak scaling"* && $output != *regress* ]]
+    ls plots/{ranks,efficiency}-1.svg
+    page two.json weak.json apart.json
+    says "Weak scaling over ranks"
+    says "100,000 and 25,000 rows for each rank"
+    says "|4|15.0 ms|80% efficient"
+    [[ $output != *"Strong scaling"* ]]
+}
+
+@test "counters are shown per row, in all and by phase" {
+    variant out.json '.joins[0].per_rank[].counters = {build: {cycles: [125000], instructions: [125000]}, probe: {cycles: [250000, 250000], instructions: [1000000, 375000]}}'
+    page out.json
+    says "|strategy|cycles|instructions|instructions per cycle"
+    says "|redistribute|5|12|2.4"
+    says "|probe|redistribute|4|11|2.75"
+}
+
+@test "the map names the hot node, also among bands, and a damaged map is refused" {
+    # shellcheck disable=SC2016
+    variant out.json 'on(4) | .joins[0].traffic = {band_ranks: [1, 1, 1, 1], bytes: [range(4) as $from | [range(4) | if . == $from then 0 elif . == 2 then 9216 else 1024 end]]}'
+    page out.json
+    says "36.0 KiB in all. Node 2 receives 27.0 KiB, 3.0 times the mean."
+    grep -q '>9.00 KiB<' plots/map-1.svg
+    skewbench report out.json --output out.html --plots plots
+    variant out.json 'on(200) | .joins[0].traffic = {band_ranks: [150, 1, 49], bytes: [[22350, 1500, 7350], [150, 0, 49], [7350, 490, 2352]]}'
+    page out.json
+    says "Node 150 receives 1.94 KiB"
+    variant out.json '.joins[0].traffic = {band_ranks: [1, 1], bytes: [[0, 1], [1]]}'
+    refuses "joins[0].traffic has no valid 'bytes'" skewbench report out.json --output out.html
+}
+
+@test "predictions are plotted against nodes for each link, and stand beside a measurement" {
+    job=(zipf --left-rows 20K --right-rows 5K --strategy "redistribute,balanced" --threads 1)
+    mkdir lists
+    for pair in {4,64}-{25,100}; do
+        skewbench predict --nodes "${pair%-*}" --link-rate "${pair#*-}" "${job[@]}" --json "lists/$pair.json" >/dev/null
+    done
+    page lists
+    says "Predicted time at 25 Gbit/s"
+    says "Predicted time at 100 Gbit/s"
+    grep -q '>balanced<' plots/predicted-2.svg
+    skewbench report lists --csv out.csv
+    [[ $(column link_rate | tr '|' '\n' | sort -n | uniq -c | xargs) == "4 25 4 100" ]]
+    variant out.json 'takes(0.010) | .joins[0] += {predicted_seconds: 0.012, bound: "link", predicted_phase_seconds: {exchange: 0.012}}'
+    page out.json
+    says "|redistribute|10.0 ms|12.0 ms|+20%|link|"
+    grep -q '>(predicted)<' plots/phases-1.svg
+    skewbench predict --nodes 1 "${job[@]}" --json one.json
+    skewbench join "${job[@]}" --repetitions 1 --json ran.json
+    page one.json ran.json
+    says "2 measured time(s) have a prediction beside them"
+}
+
+@test "a query's operators have their inputs, rows and times" {
+    skewbench query chain --scale 0.002 --strategy balanced --threads 1 --repetitions 1 --json ran.json
+    jq '.queries[0].operators[1] |= (.per_rank[].seconds = 0.5 | .predicted_seconds = 0.25 | .input_rows = 1234)' ran.json >out.json
+    page out.json
+    says "Operators under balanced"
+    grep -q '^|2\. Hash Join.*|operator 1.*|customers.*|500 ms|250 ms|1,234|' <<<"$output"
 }

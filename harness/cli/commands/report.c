@@ -3,7 +3,8 @@
 #include "harness/cli/options.h"
 #include "harness/host/whole_file.h"
 #include "harness/report/csv.h"
-#include "harness/report/html/page.h"
+#include "harness/report/sections/sections.h"
+#include "harness/results/folder.h"
 #include "kernels/base/numbers.h"
 
 #include <stdlib.h>
@@ -14,50 +15,29 @@
 static const char USAGE[] =
     "Usage: skewbench report FILE.json... --output report.html\n"
     "       skewbench report FILE.json... --csv results.csv\n\n"
-    "Makes one page that opens offline. Several runs of a benchmark give its history.\n";
-
-static const char HEAD[] =
-    "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
-    "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
-    "<title>skewbench report</title>\n<style>\n"
-    "body{font:16px/1.5 system-ui,sans-serif;color:#222;background:#fff;max-width:76rem;margin:0 "
-    "auto;padding:0 1rem 2rem}\n"
-    "h2{margin-top:2rem;border-bottom:1px solid #ddd} ul,ol{padding-left:1.4rem} li{margin:.4rem "
-    "0;max-width:56rem}\n"
-    "code{font-size:.88em} code,figcaption,li,p{overflow-wrap:anywhere} .bad{color:#b00020}\n"
-    ".plots{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(22rem,100%),1fr));gap:"
-    "1rem}\n"
-    "figure{margin:.5rem 0;max-width:38rem} figcaption{font-weight:600;font-size:.9em} "
-    "svg{width:100%;height:auto}\n"
-    ".table{overflow-x:auto} table{border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
-    "td,th{padding:.2rem .7rem;text-align:right;white-space:nowrap;border-bottom:1px solid #eee}\n"
-    "td:first-child,th:first-child,td.bad{text-align:left} summary{cursor:pointer;padding:.3rem "
-    "0}\n"
-    "td.name{white-space:normal;padding-left:0} td "
-    "i{display:inline-block;width:.8em;height:.8em;margin-right:.4em}\n"
-    "</style>\n<h1>skewbench report</h1>\n";
+    "Makes one page that opens offline. A folder stands for the results in it. Several runs of a\n"
+    "benchmark give its history, and runs on other links, hardware or ranks stand side by side.\n";
 
 typedef struct {
     const char *page_path, *csv_path, *plot_folder;
     Claims claims;
+    Texts left_out; /* a sentence for each file */
 } Outputs;
 
 static void write_page(const Results *results, Outputs *outputs, FILE *out, Error *error) {
     Page page = page_open(results, outputs->plot_folder, &outputs->claims, error);
-    page_add_summary(&page);
-    size_t summary_length = page.html.length;
-    page_add_sweeps(&page);
-    page_add_history(&page);
-    page_add_joins(&page);
-    page_add_context(&page);
-    fprintf(out, "%s%.*s", HEAD, (int)summary_length, page.html.data);
+    add_summary(&page, &outputs->left_out);
+    add_history(&page);
+    add_settings(&page);
+    add_sweeps(&page);
+    add_scaling(&page);
+    add_predictions(&page);
+    add_jobs(&page);
+    add_runs(&page);
     if (page.lacks_gnuplot) {
         warn_once("gnuplot could not be run, so the report has its tables but no plots");
-        fputs("<p class=bad>The plots are missing, because gnuplot could not be run. Install it "
-              "and make the report again.</p>\n",
-              out);
     }
-    fprintf(out, "%s</html>\n", page.html.data + summary_length);
+    page_write(&page, out);
     page_close(&page);
 }
 
@@ -66,11 +46,32 @@ static const FileKind *kind_of_page(const char *path) {
     return ending && strcasecmp(ending, ".csv") == 0 ? &kind_figures : &kind_page;
 }
 
-static Status claim_files(const Options *options, Outputs *outputs, Error *error) {
-    for (int i = 0; i < options->operand_count; i++) {
-        claim_input(&outputs->claims, options->operands[i]);
+/* A file that was named must open. In a folder, one bad night should not cost the report. */
+static Status read_results(const Options *options, Results *results, Outputs *outputs,
+                           Error *error) {
+    for (int i = 0; i < options->operand_count && error->status == STATUS_OK; i++) {
+        const char *path = options->operands[i];
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+            folder_read_usable(path, results, &outputs->left_out, &outputs->claims, error);
+        } else {
+            claim_input(&outputs->claims, path);
+            results_read(results, path, error);
+        }
     }
-    if (outputs->plot_folder && error->status == STATUS_OK) {
+    for (size_t i = 0; i < outputs->left_out.count && error->status == STATUS_OK; i++) {
+        warn_once("left out: %s", outputs->left_out.items[i]);
+    }
+    if (results->count == 0 && error->status == STATUS_OK) {
+        error_set(error, STATUS_BAD_INPUT, "%s has no result file that can be used",
+                  options->operands[0]);
+    }
+    results_sort(results);
+    return error->status;
+}
+
+static Status claim_outputs(Outputs *outputs, Error *error) {
+    if (outputs->plot_folder) {
         mkdir(outputs->plot_folder, 0777);
     }
     claim_output(&outputs->claims, outputs->page_path, kind_of_page(outputs->page_path), error);
@@ -113,13 +114,12 @@ Status command_report(const Cluster *cluster, int argc, char **argv, Error *erro
                          "report takes result files and --output FILE.html, or --csv FILE");
     }
     Results results = {0};
-    for (int i = 0; i < options.operand_count && error->status == STATUS_OK; i++) {
-        results_read(&results, options.operands[i], error);
+    if (read_results(&options, &results, &outputs, error) == STATUS_OK) {
+        claim_outputs(&outputs, error);
     }
-    results_sort(&results);
-    claim_files(&options, &outputs, error);
     write_output(&results, &outputs, outputs.page_path, kind_of_page(outputs.page_path), error);
     write_output(&results, &outputs, outputs.csv_path, &kind_figures, error);
+    schema_free(&schema_texts, &outputs.left_out);
     claims_free(&outputs.claims);
     results_free(&results);
     return error->status;

@@ -1,14 +1,21 @@
 /* The report as it is being written. */
 #pragma once
 
+#include "harness/history/history.h"
 #include "harness/host/claims.h"
+#include "harness/report/html/html.h"
 #include "harness/report/html/plot.h"
-#include "harness/results/result.h"
+#include "harness/report/html/venues.h"
 
 typedef struct {
-    const Results *results;             /* oldest first */
-    Benchmarks newest[BENCHMARK_KINDS]; /* record of each benchmark: measured, then predicted */
+    const Results *results; /* oldest first */
+    Venues venues;
+    History history;
+    /* The latest record of each benchmark in each setting: measured, then predicted. */
+    Benchmarks newest;
+
     Text html;
+    LIST(const char *) headings;
     const char *plot_folder;        /* optional: each plot is saved there too */
     LIST(const char *) saved_plots; /* their kinds */
     Claims *claims;
@@ -17,32 +24,33 @@ typedef struct {
 } Page;
 
 Page page_open(const Results *results, const char *plot_folder, Claims *claims, Error *error);
+void page_write(const Page *page, FILE *out);
 void page_close(Page *page);
 
-/* Like printf for HTML, where every %s is escaped; it also takes %d and %.Nf. */
-void page_add(Page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define page_add(page, ...) html_add(&(page)->html, __VA_ARGS__)
 
-/* Draws the plot and adds it as a figure. `kind` names its file in the plot folder. */
-void page_add_plot(Page *page, Plot *plot, const char *kind, const char *caption);
+/* Starts a section, unless it is the current one. Returns whether it did. */
+bool page_add_heading(Page *page, const char *heading);
 
-/* A benchmark's name as words, which read better and can be wrapped. The caller frees it. */
-char *page_label(const char *name, bool is_predicted);
+/* What something is, and in smaller letters where it ran, which may be empty. */
+void page_add_title(Page *page, const char *what, const char *where);
+void page_add_subheading(Page *page, const char *what, const char *where);
 
-typedef struct {
-    char *label;
-    Benchmarks records;
-} Group;
+/* Starts a table with the headings in `columns`, between bars. Those that start with '<' are of
+ * words, and the others of figures. */
+void page_add_table(Page *page, const char *columns);
+void page_end_table(Page *page);
 
-typedef LIST(Group) Groups;
+/* A bar beneath a cell's figure, which fills this share of the room. */
+void page_add_bar(Page *page, double share, const char *colour);
 
-/* The records grouped by their job's name without the part that starts with `varying`, which may be
- * NULL. */
-Groups page_group(const Benchmarks *records, const char *varying);
-void groups_free(Groups *groups);
+/* Adds a drawing to the figure that the caller has started, and ends that. `kind` names its file in
+ * the plot folder. */
+void page_end_figure(Page *page, const char *svg, const char *kind, const FileKind *file_kind);
 
-/* The sections, in the order of the page. */
-void page_add_summary(Page *page);
-void page_add_sweeps(Page *page);
-void page_add_history(Page *page);
-void page_add_joins(Page *page);
-void page_add_context(Page *page);
+/* Draws the plot as a figure, unless it is empty, and frees it. */
+void page_add_plot(Page *page, Plot *plot, const char *kind, const char *what, const char *where);
+
+static inline const Context *page_context(const Page *page, const Benchmark *record) {
+    return &page->results->items[record->run].context;
+}

@@ -1,16 +1,13 @@
 #include "harness/report/html/plot.h"
 
-#include "kernels/base/memory.h"
+#include "harness/results/schema.h"
 #include "kernels/base/numbers.h"
+#include "mpi/plan/strategy.h"
 
-#include <fcntl.h>
 #include <math.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 static size_t strategy_number(const char *name) {
     size_t number = 0;
@@ -18,11 +15,6 @@ static size_t strategy_number(const char *name) {
         number++;
     }
     return number;
-}
-
-static const char *own_name(const char *strategy) {
-    return strategy_number(strategy) < STRATEGIES ? strategies[strategy_number(strategy)]->name
-                                                  : "other";
 }
 
 const char *strategy_colour(const char *strategy) {
@@ -44,137 +36,176 @@ const char *strategy_colour(const char *strategy) {
     return later[number];
 }
 
-Series *plot_series(Plot *plot, const char *title, const char *colour) {
-    size_t at = 0;
-    while (at < plot->series_count && strcmp(plot->series[at].title, title) != 0) {
-        at++;
-    }
-    if (at == plot->series_count) {
-        plot->series[plot->series_count++] = (Series){.title = title, .colour = colour};
-    }
-    return &plot->series[at];
-}
-
-Series *plot_strategy(Plot *plot, const char *strategy) {
-    return plot_series(plot, own_name(strategy), strategy_colour(strategy));
-}
-
-void series_add_point(Series *series, double x, double y) {
-    text_printf(&series->points, "%.9g %.9g\n", x, y);
-}
-
-size_t plot_add_category(Plot *plot, const char *strategy) {
-    plot->category_count -= plot->category_count == MOST_SERIES;
-    plot->categories[plot->category_count] = own_name(strategy);
-    return plot->category_count++;
-}
-
-void series_add_bar(Series *series, size_t category, double from, double to) {
-    series->longest = fmax(series->longest, to);
-    text_printf(&series->points, "%.9g %zu %.9g 0.36\n", (from + to) / 2, category,
-                (to - from) / 2);
-}
-
-/* A round step that gives at most five ticks: gnuplot's own choice crowds so narrow a plot. */
-static double tick_step(const Plot *plot) {
-    double longest = 1e-9;
-    for (size_t i = 0; i < plot->series_count; i++) {
-        longest = fmax(longest, plot->series[i].longest);
-    }
-    double power = pow(10, floor(log10(longest / 5)));
-    return power * (longest <= 10 * power ? 2 : longest <= 25 * power ? 5 : 10);
-}
-
-static void write_axes(FILE *script, const Plot *plot) {
-    fprintf(script, "set xlabel '%s' offset 0,0.5\nset format '%%g'\n", plot->x_label);
-    if (plot->category_count == 0) {
-        fprintf(script,
-                "set ylabel '%s'\nset yrange [0:*]\nset offsets graph 0.02, graph 0.02, graph "
-                "0.05, 0\nset autoscale xfix\nset grid ytics lc '#dddddd' lt 1\n",
-                plot->y_label);
-        if (plot->x_step > 0) {
-            fprintf(script, "set xtics %g\n", plot->x_step);
+Series *plot_series(Plot *plot, SeriesStyle style, const char *title, const char *colour) {
+    for (size_t i = 0; title && i < plot->series.count; i++) {
+        if (plot->series.items[i].title && strcmp(plot->series.items[i].title, title) == 0) {
+            return &plot->series.items[i];
         }
+    }
+    LIST_ADD(&plot->series, (Series){style, title, .colour = colour});
+    return &plot->series.items[plot->series.count - 1];
+}
+
+Series *plot_strategy(Plot *plot, SeriesStyle style, const char *strategy) {
+    Series *series = plot_series(plot, style, strategy, strategy_colour(strategy));
+    series->marker = (int)(strategy_number(strategy) % 5);
+    /* Strategies often coincide with plain hashing, which should still show beneath them. */
+    series->width = strategy_number(strategy) == 0 ? 4 : 0;
+    return series;
+}
+
+void series_add_range(Series *series, double x, double y, double low, double high) {
+    LIST_ADD(&series->points, (Point){x, y, low, high});
+}
+
+void series_add(Series *series, double x, double y) {
+    series_add_range(series, x, y, y, y);
+}
+
+void axis_add_tick(Axis *axis, double at, char *text) {
+    LIST_ADD(&axis->ticks, (Label){at, .text = text});
+}
+
+double plot_add_row(Plot *plot, char *text) {
+    double row = (double)plot->y.ticks.count;
+    axis_add_tick(&plot->y, row, text);
+    return row;
+}
+
+typedef struct {
+    double size;
+    const char *name;
+} Unit;
+
+/* The largest that the value reaches. */
+static Unit unit_for(Quantity quantity, double value) {
+    static const Unit units[][6] = {
+        [PLAIN_NUMBERS] = {{1, ""}},
+        [IN_SECONDS] = {{1e-6, " us"}, {1e-3, " ms"}, {1, " s"}},
+        [IN_BYTES] = {{1, " B"}, {KIB, " KiB"}, {MIB, " MiB"}, {GIB, " GiB"}, {0x1p40, " TiB"}},
+        [IN_COUNTS] = {{1, ""}, {1e3, " K"}, {1e6, " M"}, {1e9, " G"}, {1e12, " T"}},
+    };
+    const Unit *unit = units[quantity];
+    while (unit[1].name && value >= 0.999 * unit[1].size) {
+        unit++;
+    }
+    return *unit;
+}
+
+static void add_number_tick(Axis *axis, double at, Unit unit) {
+    axis_add_tick(axis, at,
+                  at == 0 ? text_copy("0") : memory_printf("%g%s", at / unit.size, unit.name));
+}
+
+static void add_even_ticks(Axis *axis) {
+    enum { MOST_STEPS = 6 };
+    Unit unit = unit_for(axis->quantity, axis->most);
+    double least_step = (axis->most - axis->least) / unit.size / MOST_STEPS;
+    double power = pow(10, floor(log10(least_step)));
+    double step = unit.size * power *
+                  (least_step <= 2 * power   ? 2
+                   : least_step <= 5 * power ? 5
+                                             : 10);
+    double first = ceil(axis->least / step);
+    for (int i = 0; i <= MOST_STEPS && (first + i) * step <= axis->most; i++) {
+        add_number_tick(axis, (first + i) * step, unit);
+    }
+}
+
+static void add_log_ticks(Axis *axis) {
+    static const double multiples[] = {1, 2, 5};
+    size_t per_decade = axis->most / axis->least > 300 ? 1 : LENGTH(multiples);
+    for (int power = (int)floor(log10(axis->least)); pow(10, power) <= axis->most; power++) {
+        for (size_t i = 0; i < per_decade; i++) {
+            double at = multiples[i] * pow(10, power);
+            if (at >= axis->least && at <= axis->most) {
+                add_number_tick(axis, at, unit_for(axis->quantity, at));
+            }
+        }
+    }
+}
+
+/* A damaged file may hold any number, and the ticks of an endless axis would never end. */
+static void reach(Axis *axis, double value) {
+    if (fabs(value) < 1e30 && (axis->scale != SCALE_LOG || value > 1e-30)) {
+        axis->least = fmin(axis->least, value);
+        axis->most = fmax(axis->most, axis->ceiling > 0 ? fmin(value, axis->ceiling) : value);
+    }
+}
+
+/* Leaves a little room at the ends, and some length where all values are the same. */
+static void pad(Axis *axis, double share) {
+    bool is_log = axis->scale == SCALE_LOG;
+    double least = isnan(axis->least) ? 1 : is_log ? log(axis->least) : axis->least;
+    double most = isnan(axis->most) ? 1 : is_log ? log(axis->most) : axis->most;
+    double room = most > least ? (most - least) * share : most != 0 ? fabs(most) * share : 1;
+    least -= axis->scale == SCALE_FROM_ZERO ? 0 : room;
+    axis->least = is_log ? exp(least) : least;
+    axis->most = is_log ? exp(most + room) : most + room;
+}
+
+static void settle(Axis *axis, double padding) {
+    if (axis->scale == SCALE_ROWS) {
+        axis->least = (double)axis->ticks.count - 0.4;
+        axis->most = -0.6;
         return;
     }
-    fprintf(script,
-            "set xrange [0:*]\nset yrange [%zu - 0.4:-0.6]\nset grid xtics lc '#dddddd' lt 1\nset "
-            "style fill solid noborder\nset ytics scale 0 (",
-            plot->category_count);
-    for (size_t i = 0; i < plot->category_count; i++) {
-        fprintf(script, "%s'%s' %zu", i ? ", " : "", plot->categories[i], i);
-    }
-    fprintf(script, ")\nset xtics %g\n", tick_step(plot));
-}
-
-static void write_script(FILE *script, const Plot *plot) {
-    static const char *const styles[] = {"smooth unique with linespoints", "with histeps",
-                                         "with boxxyerror", "with boxxyerror"};
-    size_t key_rows = plot->style == PLOT_BARS ? 0 : (plot->series_count + 2) / 3;
-    size_t height = 20 * key_rows + (plot->category_count ? 80 + 26 * plot->category_count : 290);
-    fprintf(script,
-            "set terminal svg size 520,%zu dynamic noenhanced font 'sans-serif,14' background "
-            "'#ffffff'\n"
-            "set border 3 lc '#555555'\nset tics nomirror out scale 0.5\n",
-            height);
-    fprintf(script, key_rows ? "set key above horizontal Left reverse samplen 1.5 maxcols 3\n"
-                             : "unset key\n");
-    write_axes(script, plot);
-    for (size_t i = 0; i < plot->series_count; i++) {
-        const Series *series = &plot->series[i];
-        fprintf(script, "%s '-' %s lc '%s'", i ? "," : "plot",
-                series->is_dashed ? "smooth unique with lines dt 2" : styles[plot->style],
-                series->colour);
-        if (plot->style == PLOT_LINES && !series->is_dashed) {
-            fprintf(script, " pt %zu ps 0.7", 5 + 2 * (strategy_number(series->title) % 5));
-        }
-        /* Strategies often coincide with plain hashing, which should still show beneath them. */
-        fprintf(script, " lw %d title '%s'",
-                plot->style <= PLOT_STEPS && strategy_number(series->title) == 0 ? 5 : 2,
-                series->title);
-    }
-    fprintf(script, "\n");
-    for (size_t i = 0; i < plot->series_count; i++) {
-        fprintf(script, "%se\n", plot->series[i].points.data);
+    reach(axis, axis->scale == SCALE_FROM_ZERO ? 0 : NAN);
+    pad(axis, padding);
+    if (axis->ticks.count == 0) {
+        (axis->scale == SCALE_LOG && axis->most / axis->least > 8 ? add_log_ticks
+                                                                  : add_even_ticks)(axis);
     }
 }
 
-static bool run_gnuplot(FILE *script, FILE *drawing) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, fileno(script), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, fileno(drawing), STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    char *arguments[] = {"gnuplot", "--default-settings", NULL};
-    pid_t child = 0;
-    int status = -1;
-    if (posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ) == 0) {
-        waitpid(child, &status, 0);
+static void forget_unset_reach(Axis *axis) {
+    if (axis->most <= 0) {
+        axis->least = axis->most = NAN;
     }
-    posix_spawn_file_actions_destroy(&actions);
-    return status == 0;
 }
 
-char *plot_draw(Plot *plot) {
-    FILE *files[] = {tmpfile(), tmpfile()};
-    char *text = NULL;
-    char *svg = NULL;
-    if (files[0] && files[1] && plot->series_count) {
-        write_script(files[0], plot);
-        rewind(files[0]);
-        if (run_gnuplot(files[0], files[1]) && fseek(files[1], 0, SEEK_SET) == 0 &&
-            getdelim(&text, &(size_t){0}, '\0', files[1]) > 0 && strstr(text, "<svg")) {
-            svg = memory_printf("%s", strstr(text, "<svg"));
+static void drop_empty_series(Plot *plot) {
+    size_t kept = 0;
+    for (size_t i = 0; i < plot->series.count; i++) {
+        if (plot->series.items[i].points.count) {
+            plot->series.items[kept++] = plot->series.items[i];
         }
     }
-    free(text);
-    for (size_t i = 0; i < 2; i++) {
-        if (files[i]) {
-            fclose(files[i]);
+    plot->series.count = kept;
+}
+
+void plot_settle(Plot *plot) {
+    drop_empty_series(plot);
+    forget_unset_reach(&plot->x);
+    forget_unset_reach(&plot->y);
+    for (size_t i = 0; i < plot->series.count; i++) {
+        const Series *series = &plot->series.items[i];
+        Axis *ranged = series->style == STYLE_BARS ? &plot->x : &plot->y;
+        for (size_t j = 0; j < series->points.count; j++) {
+            Point point = series->points.items[j];
+            reach(&plot->x, point.x);
+            reach(ranged, point.low);
+            reach(ranged, point.high);
         }
     }
-    for (size_t i = 0; i < plot->series_count; i++) {
-        free(plot->series[i].points.data);
+    settle(&plot->x, 0.03);
+    settle(&plot->y, 0.06);
+}
+
+static void labels_free(Labels *labels) {
+    for (size_t i = 0; i < labels->count; i++) {
+        free(labels->items[i].text);
     }
-    return svg;
+    free(labels->items);
+}
+
+void plot_free(Plot *plot) {
+    for (size_t i = 0; i < plot->series.count; i++) {
+        free(plot->series.items[i].points.items);
+    }
+    free(plot->series.items);
+    labels_free(&plot->x.ticks);
+    labels_free(&plot->y.ticks);
+    labels_free(&plot->marks);
+    schema_free(&schema_texts, &plot->hints);
 }

@@ -1,46 +1,85 @@
-/* Draws plots as SVG with gnuplot. A script holds only numbers and the program's own words, so no
- * text from a result file can be taken for a command. */
+/* What a plot shows. gnuplot.h draws it. */
 #pragma once
 
-#include "kernels/base/text.h"
-#include "mpi/plan/strategy.h"
+#include "harness/results/list.h"
 
-typedef enum { PLOT_LINES, PLOT_STEPS, PLOT_BARS, PLOT_STACKS } PlotStyle;
+#include <stdbool.h>
+
+typedef enum {
+    STYLE_MARKED_LINE,
+    STYLE_LINE,
+    STYLE_GUIDE,
+    STYLE_BAND,     /* from `low` to `high` */
+    STYLE_WHISKERS, /* likewise */
+    STYLE_BARS,     /* lying on their side: at `y`, from `low` to `high` */
+} SeriesStyle;
 
 typedef struct {
-    const char *title;  /* the program's own */
+    double x, y, low, high;
+} Point;
+
+typedef struct {
+    SeriesStyle style;
+    const char *title;  /* NULL keeps it out of the key */
     const char *colour; /* as #rrggbb */
-    bool is_dashed;
-    Text points;
-    double longest; /* bar */
+    int marker, width;  /* 0 for the usual */
+    LIST(Point) points;
 } Series;
 
-/* Room for every strategy, an unknown one and the ideal; or for every phase. */
-enum { MOST_SERIES = STRATEGIES + 2 + PHASES };
-
-/* Bars and stacks lie on their side, one to each of `categories`. */
 typedef struct {
-    PlotStyle style;
-    const char *x_label, *y_label;
-    double x_step; /* between ticks; 0 leaves it to gnuplot */
-    const char *categories[MOST_SERIES];
-    size_t category_count;
-    Series series[MOST_SERIES];
-    size_t series_count;
+    double at;
+    char *text;
+    const char *colour; /* a mark's */
+} Label;
+
+typedef LIST(Label) Labels;
+
+typedef enum {
+    SCALE_FROM_ZERO,
+    SCALE_FITTED,
+    SCALE_LOG,
+    SCALE_ROWS, /* from the top down, with a tick for each */
+} Scale;
+
+/* Decides the units that the ticks name. */
+typedef enum { PLAIN_NUMBERS, IN_SECONDS, IN_BYTES, IN_COUNTS } Quantity;
+
+typedef struct {
+    const char *title; /* optional */
+    Scale scale;
+    Quantity quantity;
+    double least, most; /* if `most` is above 0, the axis reaches at least this far */
+    double ceiling;     /* if above 0, higher points run off the plot */
+    Labels ticks;       /* without any, it gets round ones */
+} Axis;
+
+typedef struct {
+    Axis x, y;
+    LIST(Series) series;
+
+    bool is_timeline; /* its ticks have two lines, and it may have these: */
+    Labels marks;     /* upright lines, with their text above the plot */
+    Texts hints;      /* what the pointer shows over x = 0, 1, 2 and so on */
 } Plot;
 
-/* The series with this title, added if it is new. */
-Series *plot_series(Plot *plot, const char *title, const char *colour);
+void plot_free(Plot *plot);
 
-/* The series of a strategy, in the colour that it has in every plot. Any name will do. */
-Series *plot_strategy(Plot *plot, const char *strategy);
+/* The series with this title, which is added if it is new or has none. The pointer holds until the
+ * next is added. */
+Series *plot_series(Plot *plot, SeriesStyle style, const char *title, const char *colour);
+
+/* The series of a strategy, which looks the same in every plot. Any name will do. */
+Series *plot_strategy(Plot *plot, SeriesStyle style, const char *strategy);
 const char *strategy_colour(const char *strategy);
 
-void series_add_point(Series *series, double x, double y);
+void series_add(Series *series, double x, double y);
+void series_add_range(Series *series, double x, double y, double low, double high);
 
-/* Adds a category for a strategy, and returns its number. */
-size_t plot_add_category(Plot *plot, const char *strategy);
-void series_add_bar(Series *series, size_t category, double from, double to);
+/* Adds a row of bars, and returns its y. Takes the text. */
+double plot_add_row(Plot *plot, char *text);
 
-/* Returns the SVG, which the caller frees, or NULL if gnuplot could not draw it. Frees the plot. */
-char *plot_draw(Plot *plot);
+/* Takes the text. */
+void axis_add_tick(Axis *axis, double at, char *text);
+
+/* Drops the series that have no points, sets how far the axes reach, and gives them their ticks. */
+void plot_settle(Plot *plot);

@@ -1,0 +1,71 @@
+#include "harness/report/html/cells.h"
+
+#include <math.h>
+
+void cell_subject(Page *page, const Benchmark *record) {
+    page_add(page, "<td class=key>");
+    if (record->strategy) {
+        page_add(page, "<i style=\"background:%s\"></i>%s", strategy_colour(record->strategy),
+                 record->strategy);
+    } else {
+        page_add_title(page, record->name, venue_setting(&page->venues, record));
+    }
+}
+
+void cell_bytes(Page *page, double bytes) {
+    page_add(page, "<td>%s", isnan(bytes) ? "" : format_bytes((uint64_t)bytes).text);
+}
+
+void cell_seconds(Page *page, double seconds) {
+    page_add(page, "<td>%s", isnan(seconds) ? "" : format_seconds(seconds).text);
+}
+
+void cell_count(Page *page, double count) {
+    page_add(page, "<td>%s", isnan(count) ? "" : format_count((uint64_t)count).text);
+}
+
+void cell_keys(Page *page, const Texts *named, uint64_t count) {
+    enum { MOST_NAMED = 10, LETTERS = 12, LETTERS_IN_HINT = 80 };
+    page_add(page, "<td class=key title=\"");
+    for (size_t i = 0; i < named->count && i < MOST_NAMED; i++) {
+        page_add(page, i ? ", %s" : "%s",
+                 span_shown(span_of(named->items[i]), LETTERS_IN_HINT).text);
+    }
+    page_add(page, "\">%s", span_shown(span_of(named->count ? named->items[0] : ""), LETTERS).text);
+    if (count > (named->count > 0)) {
+        page_add(page, named->count ? " +%s" : "%s", format_count(count - (named->count > 0)).text);
+    }
+}
+
+Figure format_interval(const Benchmark *record) {
+    Interval interval = record->timing.median_interval;
+    return record->timing.seconds.count > 1 ? format_seconds_range(interval.low, interval.high)
+                                            : (Figure){"one run"};
+}
+
+Figure format_crowding(const Page *page, const Benchmark *record) {
+    const Context *context = page_context(page, record);
+    uint64_t processors = 0;
+    /* Emulated hosts are all one machine. */
+    for (size_t i = 0; i < (context->emulated_cluster ? 1 : context->hosts.count); i++) {
+        processors += context->hosts.items[i].topology.processors;
+    }
+    Figure figure = {0};
+    if (!record->predicted && processors && record->ranks * record->threads > processors) {
+        snprintf(figure.text, sizeof figure.text, "%.26s threads shared %.26s processors",
+                 format_count(record->ranks * record->threads).text, format_count(processors).text);
+    }
+    return figure;
+}
+
+Figure format_node(const Benchmark *record, size_t rank) {
+    const Texts *names = &record->nodes.node_names;
+    Figure figure;
+    if (rank < names->count) {
+        snprintf(figure.text, sizeof figure.text, "%.100s",
+                 span_shown(span_of(names->items[rank]), 16).text);
+    } else {
+        snprintf(figure.text, sizeof figure.text, "%zu", rank);
+    }
+    return figure;
+}

@@ -1,0 +1,24 @@
+/* Cells and names that several of the report's tables have. */
+#pragma once
+
+#include "harness/report/html/page.h"
+#include "harness/report/terminal/format.h"
+
+/* What a row is about: the record's strategy, or a kernel's name and setting. */
+void cell_subject(Page *page, const Benchmark *record);
+
+/* A figure that is NAN leaves its cell empty. */
+void cell_bytes(Page *page, double bytes);
+void cell_seconds(Page *page, double seconds);
+void cell_count(Page *page, double count);
+
+/* The first of the `named` keys, and how many more there are of `count`. Pointing shows more. */
+void cell_keys(Page *page, const Texts *named, uint64_t count);
+
+Figure format_interval(const Benchmark *record);
+
+/* "96 threads shared 2 processors"; empty if each had its own. */
+Figure format_crowding(const Page *page, const Benchmark *record);
+
+/* The database's name for the node, or its number. */
+Figure format_node(const Benchmark *record, size_t rank);

@@ -1,0 +1,101 @@
+#include "harness/report/html/venues.h"
+
+#include "harness/results/differences.h"
+#include "harness/results/link.h"
+#include "harness/results/name_parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static bool has_measurements(const Result *result) {
+    bool has = false;
+    for (size_t i = 0; i < result->benchmarks.count; i++) {
+        has |= !result->benchmarks.items[i]->predicted;
+    }
+    return has;
+}
+
+/* `contexts` has one for each result. */
+static Texts labels_of(const Results *results, const Context *contexts) {
+    LIST(const Context *) distinct = {0};
+    size_t *numbers = memory_new(results->count, sizeof *numbers);
+    for (size_t run = 0; run < results->count; run++) {
+        while (numbers[run] < distinct.count &&
+               !context_same_setting(distinct.items[numbers[run]], &contexts[run])) {
+            numbers[run]++;
+        }
+        if (numbers[run] == distinct.count && has_measurements(&results->items[run])) {
+            LIST_ADD(&distinct, &contexts[run]);
+        }
+    }
+    Texts words = {0};
+    for (size_t i = 0; i < distinct.count; i++) {
+        LIST_ADD(&words, context_setting_label(distinct.items[i], distinct.items, distinct.count));
+    }
+    Texts labels = {0};
+    for (size_t run = 0; run < results->count; run++) {
+        LIST_ADD(&labels, text_copy(numbers[run] < words.count ? words.items[numbers[run]] : ""));
+    }
+    schema_free(&schema_texts, &words);
+    free(numbers);
+    free(distinct.items);
+    return labels;
+}
+
+/* Borrows from the context. What a batch system grants a launch depends on its size, so the counts
+ * of cores and caches go too. */
+static Context platform_of(const Context *context, HostRecord *host) {
+    *host = (HostRecord){.cpu = context->hosts.items[0].cpu};
+    return (Context){.build = context->build,
+                     .emulated_cluster =
+                         context->emulated_cluster ? (char *)link_name(context) : NULL,
+                     .hosts = {host, 1, 1}};
+}
+
+/* Predictions for nodes that share a host have no link, but belong with the rest of their file. A
+ * rate that the user gave is in their names. */
+static char *forecast_label(const Result *result) {
+    for (size_t i = 0; i < result->benchmarks.count; i++) {
+        const Benchmark *record = result->benchmarks.items[i];
+        const ForecastRecord *forecast = &record->execution.forecast;
+        if (record->predicted && forecast->link_rate > 0) {
+            return isnan(name_number(record->name, "link"))
+                       ? memory_printf("links of %.3g Gbit/s and %.3g us", forecast->link_rate,
+                                       forecast->link_latency)
+                       : memory_printf("a latency of %.3g us", forecast->link_latency);
+        }
+    }
+    return text_copy("");
+}
+
+Venues venues_of(const Results *results) {
+    Venues venues = {0};
+    Context *contexts = memory_new(results->count, sizeof *contexts);
+    HostRecord *hosts = memory_new(results->count, sizeof *hosts);
+    for (size_t run = 0; run < results->count; run++) {
+        contexts[run] = results->items[run].context;
+        LIST_ADD(&venues.forecasts, forecast_label(&results->items[run]));
+    }
+    venues.settings = labels_of(results, contexts);
+    for (size_t run = 0; run < results->count; run++) {
+        contexts[run] = platform_of(&results->items[run].context, &hosts[run]);
+    }
+    venues.platforms = labels_of(results, contexts);
+    free(hosts);
+    free(contexts);
+    return venues;
+}
+
+void venues_free(Venues *venues) {
+    schema_free(&schema_texts, &venues->settings);
+    schema_free(&schema_texts, &venues->platforms);
+    schema_free(&schema_texts, &venues->forecasts);
+}
+
+const char *venue_setting(const Venues *venues, const Benchmark *record) {
+    return (record->predicted ? &venues->forecasts : &venues->settings)->items[record->run];
+}
+
+const char *venue_platform(const Venues *venues, const Benchmark *record) {
+    return (record->predicted ? &venues->forecasts : &venues->platforms)->items[record->run];
+}

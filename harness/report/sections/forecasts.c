@@ -1,0 +1,92 @@
+/* Predicted beside measured time. */
+#include "harness/report/sections/sections.h"
+
+#include "harness/report/html/cells.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A suite marks the names of its predictions, to keep them apart from its measurements. */
+static bool is_prediction_of(const Benchmark *prediction, const Benchmark *record) {
+    char *name = benchmark_name_without(prediction, "as:", NULL);
+    bool is_same = strcmp(name, record->name) == 0;
+    free(name);
+    return is_same;
+}
+
+/* Its own, or else the latest of the same job, strategy and size that `predict` made. A prediction
+ * for a rate that the user named is for another cluster, and has another name. */
+const ForecastRecord *forecast_for(const Page *page, const Benchmark *record) {
+    if (!benchmark_is_timed(record)) {
+        return NULL;
+    }
+    if (record->execution.forecast.predicted_seconds > 0) {
+        return &record->execution.forecast;
+    }
+    const Benchmark *found = NULL;
+    for (size_t i = 0; i < page->newest.count; i++) {
+        const Benchmark *other = page->newest.items[i];
+        if (other->predicted && record_seconds(other) > 0 && (!found || other->run > found->run) &&
+            is_prediction_of(other, record)) {
+            found = other;
+        }
+    }
+    return found ? &found->execution.forecast : NULL;
+}
+
+static double error_of(const ForecastRecord *forecast, const Benchmark *record) {
+    return forecast->predicted_seconds / record->timing.median_seconds - 1;
+}
+
+static void add_row(Page *page, const Benchmark *record, const ForecastRecord *forecast) {
+    page_add(page, "\n<tr>");
+    cell_subject(page, record);
+    cell_seconds(page, record->timing.median_seconds);
+    cell_seconds(page, forecast->predicted_seconds);
+    page_add(page, "<td>%+.0f%%<td class=key>%s<td class=key>", 100 * error_of(forecast, record),
+             forecast->bound ? forecast->bound : "");
+    if (forecast->link_rate > 0) {
+        page_add(page, "links of %.1f Gbit/s and %.1f us", forecast->link_rate,
+                 forecast->link_latency);
+    } else {
+        page_add(page, "one host");
+    }
+}
+
+void add_forecasts(Page *page, const Benchmarks *records) {
+    bool has_table = false;
+    for (size_t i = 0; i < records->count; i++) {
+        const ForecastRecord *forecast = forecast_for(page, records->items[i]);
+        if (forecast && !has_table) {
+            page_add(page, "<h4>Predicted beside measured time</h4>\n");
+            page_add_table(page, "<strategy|measured|predicted|error|<mostly|<predicted for");
+            has_table = true;
+        }
+        if (forecast) {
+            add_row(page, records->items[i], forecast);
+        }
+    }
+    if (has_table) {
+        page_end_table(page);
+    }
+}
+
+void summarise_forecasts(Page *page) {
+    Samples errors = {0};
+    double worst = 0;
+    for (size_t i = 0; i < page->newest.count; i++) {
+        const ForecastRecord *forecast = forecast_for(page, page->newest.items[i]);
+        if (forecast) {
+            double error = error_of(forecast, page->newest.items[i]);
+            samples_add(&errors, fabs(error));
+            worst = fabs(error) > fabs(worst) ? error : worst;
+        }
+    }
+    if (errors.count) {
+        page_add(page,
+                 "<li>%d measured time(s) have a prediction beside them. It is off by %.0f%% in "
+                 "the median, and by %+.0f%% at worst.</li>\n",
+                 (int)errors.count, 100 * samples_median(&errors), 100 * worst);
+    }
+    free(errors.values);
+}

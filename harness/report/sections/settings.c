@@ -1,0 +1,79 @@
+/* Sets a job's runs on different links, hardware, builds or rank counts side by side. Their times
+ * differ for a reason, so nothing here is judged. */
+#include "harness/report/sections/sections.h"
+
+#include "harness/report/html/cells.h"
+#include "harness/report/html/contrast.h"
+
+#include <stdlib.h>
+
+static Figure remark_interval(const Benchmark *record, const Groups *rows) {
+    (void)rows;
+    return format_interval(record);
+}
+
+/* Each measured job, on any number of ranks. */
+static Groups jobs_of(const Page *page) {
+    Groups jobs = {0};
+    for (size_t i = 0; i < page->newest.count; i++) {
+        const Benchmark *record = page->newest.items[i];
+        if (!record->predicted) {
+            groups_add(&jobs, label_of_job(record, (const char *[]){"ranks:", NULL}), "", record);
+        }
+    }
+    return jobs;
+}
+
+static bool spans_settings(const Page *page, const Benchmarks *records) {
+    bool spans = false;
+    for (size_t i = 1; i < records->count; i++) {
+        spans |= strcmp(venue_setting(&page->venues, records->items[i]),
+                        venue_setting(&page->venues, records->items[0])) != 0;
+    }
+    return spans;
+}
+
+static void add_job(Page *page, const Group *job) {
+    Groups rows = {0};
+    for (size_t i = 0; i < job->records.count; i++) {
+        const Benchmark *record = job->records.items[i];
+        const char *setting = venue_setting(&page->venues, record);
+        groups_add(&rows,
+                   record->ranks == page_context(page, record)->ranks
+                       ? text_copy(setting)
+                       : memory_printf("%s; %d rank(s) used", setting, (int)record->ranks),
+                   "", record);
+    }
+    if (page_add_heading(page, "Side by side")) {
+        page_add(page, "<p>The latest median and its interval in each setting. The fastest "
+                       "strategy of a row is bold.</p>\n");
+    }
+    page_add_subheading(page, job->label, "");
+    contrast_add_table(page, "setting", &rows, remark_interval);
+    groups_free(&rows);
+}
+
+void add_settings(Page *page) {
+    Groups jobs = jobs_of(page);
+    for (size_t i = 0; i < jobs.count; i++) {
+        if (spans_settings(page, &jobs.items[i].records)) {
+            add_job(page, &jobs.items[i]);
+        }
+    }
+    groups_free(&jobs);
+}
+
+void summarise_settings(Page *page) {
+    Groups jobs = jobs_of(page);
+    int count = 0;
+    for (size_t i = 0; i < jobs.count; i++) {
+        count += spans_settings(page, &jobs.items[i].records);
+    }
+    if (count) {
+        page_add(page,
+                 "<li>%d job(s) ran on different links, hardware, builds or rank counts. Those "
+                 "runs stand side by side below, and are not judged against each other.</li>\n",
+                 count);
+    }
+    groups_free(&jobs);
+}

@@ -1,0 +1,166 @@
+/* The sentences that open the report. */
+#include "harness/report/sections/sections.h"
+
+#include "harness/report/html/cells.h"
+#include "harness/report/terminal/print_finding.h"
+#include "mpi/plan/strategy.h"
+
+#include <stdlib.h>
+
+static void add_failure(Page *page, const Benchmark *record) {
+    bool is_expected = benchmark_is_wrong_on_purpose(record);
+    char *label = label_of_name(record->name);
+    page_add(page, is_expected ? "<li>" : "<li class=bad>");
+    page_add_title(page, label, venue_setting(&page->venues, record));
+    if (record->status == ENDING_WRONG) {
+        page_add(page, " %s.</li>\n",
+                 is_expected ? "is a control, and was caught as wrong" : "gave a wrong result");
+    } else {
+        page_add(page, " did not fit in memory: it needs %s on a rank.</li>\n",
+                 format_bytes(record->needed_bytes).text);
+    }
+    free(label);
+}
+
+static void add_count(Page *page, int count, const char *what) {
+    if (count) {
+        page_add(page, "<li>%d %s.</li>\n", count, what);
+    }
+}
+
+static void add_endings(Page *page) {
+    int timed[BENCHMARK_KINDS] = {0};
+    int predicted = 0;
+    for (size_t i = 0; i < page->newest.count; i++) {
+        const Benchmark *record = page->newest.items[i];
+        timed[record->kind] +=
+            benchmark_is_timed(record) && (record->verified || !record->strategy);
+        predicted += record->predicted;
+        if (record->status != ENDING_OK) {
+            add_failure(page, record);
+        }
+    }
+    add_count(page, timed[BENCHMARK_JOIN], "join(s) ran and were verified");
+    add_count(page, timed[BENCHMARK_QUERY], "query run(s) were verified");
+    add_count(page, timed[BENCHMARK_KERNEL], "kernel(s) were timed alone");
+    add_count(page, predicted, "result(s) are predictions, for which nothing was timed");
+}
+
+/* Lower is better: time, or for a prediction without one the load ratio. */
+static double cost_of(const Benchmark *record, const Group *job) {
+    return group_seconds(job).max > 0 ? record_seconds(record) : record->execution.load_ratio;
+}
+
+typedef struct {
+    Group *job;
+    const Benchmark *best, *baseline;
+    double gain;
+} Contest;
+
+static bool hashes(const Benchmark *record) {
+    return strcmp(record->strategy, strategy_redistribute.name) == 0;
+}
+
+/* The best strategy against plain hashing, or else against the worst. */
+static Contest contest_of(Group *job) {
+    Contest contest = {.job = job};
+    for (size_t i = 0; i < job->records.count; i++) {
+        const Benchmark *record = job->records.items[i];
+        double cost = cost_of(record, job);
+        if (cost > 0 && record->status == ENDING_OK) {
+            contest.best =
+                !contest.best || cost < cost_of(contest.best, job) ? record : contest.best;
+            bool is_worse = !contest.baseline ||
+                            (cost > cost_of(contest.baseline, job) && !hashes(contest.baseline));
+            contest.baseline = is_worse || hashes(record) ? record : contest.baseline;
+        }
+    }
+    contest.gain = contest.best ? cost_of(contest.baseline, job) / cost_of(contest.best, job) : 0;
+    return contest;
+}
+
+static void add_contest(Page *page, const Contest *contest) {
+    const Benchmark *best = contest->best;
+    bool has_time = record_seconds(best) > 0;
+    page_add(page, "<li>On <i>");
+    page_add_title(page, contest->job->label, contest->job->where);
+    page_add(page, "</i>: <b>%s</b> ", best->strategy);
+    if (has_time) {
+        page_add(page, contest->job->records.count > 1 ? "is fastest at %s" : "takes %s",
+                 format_seconds(record_seconds(best)).text);
+    } else {
+        page_add(page, "is best balanced");
+    }
+    if (best != contest->baseline && has_time) {
+        page_add(page, ", %.1f times as fast as %s", contest->gain, contest->baseline->strategy);
+    }
+    Figure crowding = format_crowding(page, best);
+    page_add(page, *crowding.text ? ", while %s" : "%s", crowding.text);
+    page_add(page, ". Its busiest node has %.2f times an even share", best->execution.load_ratio);
+    if (best != contest->baseline) {
+        page_add(page, ", against %.2f under %s", contest->baseline->execution.load_ratio,
+                 contest->baseline->strategy);
+    }
+    page_add(page, ".</li>\n");
+}
+
+static void add_contests(Page *page, BenchmarkKind kind) {
+    Groups jobs = groups_of_jobs(page, kind);
+    for (int sentence = 0; sentence < MOST_SENTENCES; sentence++) {
+        Contest widest = {0};
+        for (size_t i = 0; i < jobs.count; i++) {
+            Contest contest = contest_of(&jobs.items[i]);
+            widest = contest.gain > widest.gain ? contest : widest;
+        }
+        if (widest.best) {
+            add_contest(page, &widest);
+            widest.job->records.count = 0;
+        }
+    }
+    if (jobs.count > MOST_SENTENCES) {
+        page_add(page, "<li>Those are the widest gaps among %d %s; all are below.</li>\n",
+                 (int)jobs.count, benchmark_sections[kind].name);
+    }
+    groups_free(&jobs);
+}
+
+static void add_finding(Page *page, const Finding *finding) {
+    char *words = finding_in_words(finding);
+    page_add(page, "<li class=lines>%s", words);
+    if (finding->sql) {
+        page_add(page, "<pre>%s</pre>", finding->sql);
+    }
+    page_add(page, "</li>\n");
+    free(words);
+}
+
+static void add_remarks(Page *page, const Result *newest) {
+    for (size_t i = 0; i < newest->findings.count; i++) {
+        add_finding(page, &newest->findings.items[i]);
+    }
+    if (newest->context.emulated_cluster) {
+        page_add(page, "<li>The latest run's cluster was emulated on one machine: %s.</li>\n",
+                 newest->context.emulated_cluster);
+    }
+    if (!newest->complete) {
+        page_add(
+            page,
+            "<li class=bad>The latest run was cut short; this is what it had finished.</li>\n");
+    }
+}
+
+void add_summary(Page *page, const Texts *left_out) {
+    page_add_heading(page, "What was found");
+    page_add(page, "<ul>\n");
+    add_endings(page);
+    summarise_history(page);
+    summarise_settings(page);
+    add_contests(page, BENCHMARK_JOIN);
+    add_contests(page, BENCHMARK_QUERY);
+    summarise_forecasts(page);
+    add_remarks(page, &page->results->items[page->results->count - 1]);
+    for (size_t i = 0; i < left_out->count; i++) {
+        page_add(page, "<li class=bad>Left out: %s.</li>\n", left_out->items[i]);
+    }
+    page_add(page, "</ul>\n");
+}
