@@ -2,6 +2,7 @@
 
 #include "datasets/keys/moment.h"
 #include "kernels/base/numbers.h"
+#include "mpi/query/modelled/law.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -164,14 +165,14 @@ static Status finish(void *context, ResultRows rows, FILE *csv, uint64_t *output
 }
 
 typedef struct {
-    const BuiltinData *data;
+    BuiltinData data;
     const BuiltinTable *table;
     size_t width;
 } Maker;
 
 static void make_row(const void *context, uint64_t number, Word *words) {
     const Maker *maker = context;
-    maker->table->make(maker->data, number, words);
+    maker->table->make(&maker->data, number, words);
     if (maker->table->expression) {
         words[maker->width - 1] = maker->table->expression(words[maker->width - 1]);
     }
@@ -198,6 +199,20 @@ static void place(const Draft *draft, const DatabaseChoice *database, uint32_t n
     query_placing_choose(placing, database, draft->query, forms, nodes);
 }
 
+static void fill_table(BaseTable *table, uint64_t rows, Maker maker) {
+    if (!maker.data.is_modelled) {
+        base_table_make(table, rows, make_row, &maker);
+        return;
+    }
+    table->total_rows = rows;
+    table->law = memory_new(1, sizeof(TableLaw));
+    table->law->make = make_row;
+    table->law->context = memcpy(memory_new(1, sizeof maker), &maker, sizeof maker);
+    if (maker.table->mix) {
+        maker.table->mix(&maker.data, table->law->mixes);
+    }
+}
+
 void builtin_load(const Cluster *cluster, const BuiltinData *data, uint32_t nodes,
                   LoadedQuery *loaded) {
     static const QuerySource SOURCE = {describe, finish, free};
@@ -217,8 +232,7 @@ void builtin_load(const Cluster *cluster, const BuiltinData *data, uint32_t node
         const BuiltinTable *table = &builtin->tables[scan];
         loaded->tables[scan] = base_table_open(cluster, loaded->query, scan, nodes);
         loaded->tables[scan].hashes = loaded->placing.hashes;
-        base_table_make(&loaded->tables[scan], data->rows[scan], make_row,
-                        &(Maker){data, table, width_of(table)});
+        fill_table(&loaded->tables[scan], data->rows[scan], (Maker){*data, table, width_of(table)});
         if (table->expression) {
             loaded->untimed =
                 memory_printf("The expression that gives %s.%s is stored with its table.",

@@ -4,6 +4,7 @@
 
 #include "datasets/generate/zipf.h"
 #include "datasets/queries/loaded_query.h"
+#include "datasets/queries/mixes.h"
 #include "kernels/base/text.h"
 
 enum { MOST_BUILTIN_TABLES = 4, MOST_BUILTIN_COLUMNS = 5 };
@@ -19,6 +20,8 @@ typedef struct {
     const char *name;
     uint64_t rows; /* at scale 1; a table of a few hundred stays so at any scale */
     void (*make)(const BuiltinData *data, uint64_t number, Word *words);
+    /* What `make` comes to, for the columns that a TableLaw needs. NULL if the rows are few. */
+    void (*mix)(const BuiltinData *data, Mix *columns);
     BuiltinColumn columns[MOST_BUILTIN_COLUMNS + 1];
 
     /* Optional: the query reads an expression of the last column, which is stored in its place. */
@@ -55,6 +58,7 @@ struct BuiltinData {
     size_t table_count;
     uint64_t rows[MOST_BUILTIN_TABLES];
     Zipf popularity[MOST_BUILTIN_TABLES]; /* of each table's rows */
+    bool is_modelled;                     /* its tables get laws, and no rows */
     Zipf groups;                          /* one for each 32 rows of the first table */
     const DatabaseChoice *database;       /* optional: places the rows */
 };

@@ -6,10 +6,10 @@
 #include "kernels/base/numbers.h"
 
 enum { LINES, ORDERS, CUSTOMERS };
-enum { HOT_KEYS = 5 };
+enum { HOT_KEYS = 5, ONE_HOT_IN = 4 };
 
 static Word skewed_key(const BuiltinData *data, uint64_t number, size_t table, bool is_hot) {
-    is_hot |= builtin_draw(data, number, table, 4) == 0;
+    is_hot |= builtin_draw(data, number, table, ONE_HOT_IN) == 0;
     return builtin_key(builtin_draw(data, number, 2 + table, is_hot ? HOT_KEYS : data->rows[table]),
                        data->rows[table]);
 }
@@ -18,6 +18,10 @@ static void make_line(const BuiltinData *data, uint64_t number, Word *words) {
     words[0] = skewed_key(data, number, ORDERS, false);
     words[1] = 1 + (Word)builtin_draw(data, number, 5, 50);
     words[2] = 100 + (Word)builtin_draw(data, number, 6, 100000);
+}
+
+static void mix_lines(const BuiltinData *data, Mix *columns) {
+    columns[0] = mix_hot(HOT_KEYS, 1.0 / ONE_HOT_IN, data->rows[ORDERS]);
 }
 
 static void make_order(const BuiltinData *data, uint64_t number, Word *words) {
@@ -29,9 +33,18 @@ static void make_order(const BuiltinData *data, uint64_t number, Word *words) {
     words[1] = skewed_key(data, number, CUSTOMERS, is_hot);
 }
 
+static void mix_orders(const BuiltinData *data, Mix *columns) {
+    columns[0] = mix_unique(data->rows[ORDERS]);
+    columns[1] = mix_hot(HOT_KEYS, 1.0 / ONE_HOT_IN, data->rows[CUSTOMERS]);
+}
+
 static void make_customer(const BuiltinData *data, uint64_t number, Word *words) {
     (void)data;
     words[0] = (Word)number + 1;
+}
+
+static void mix_customers(const BuiltinData *data, Mix *columns) {
+    columns[0] = mix_unique(data->rows[CUSTOMERS]);
 }
 
 static void build(Draft *draft) {
@@ -45,10 +58,11 @@ static void build(Draft *draft) {
 
 const BuiltinQuery builtin_chain = {
     "chain",
-    {{"lines", 32 * MIB, make_line,
+    {{"lines", 32 * MIB, make_line, mix_lines,
       .columns = {{.name = "order_id"}, {.name = "quantity"}, {.name = "amount"}}},
-     {"orders", 8 * MIB, make_order, .columns = {{.name = "order_id"}, {.name = "customer_id"}}},
-     {"customers", MIB, make_customer, .columns = {{.name = "customer_id"}}}},
+     {"orders", 8 * MIB, make_order, mix_orders,
+      .columns = {{.name = "order_id"}, {.name = "customer_id"}}},
+     {"customers", MIB, make_customer, mix_customers, .columns = {{.name = "customer_id"}}}},
     build,
     "SELECT customers.customer_id, sum(quantity) AS quantity, sum(amount) AS amount\n"
     "FROM lines\n"

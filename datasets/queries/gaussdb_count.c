@@ -16,6 +16,16 @@ static void make_t2(const BuiltinData *data, uint64_t number, Word *words) {
     words[1] = 1;
 }
 
+/* Only the value 1 has partners, so it does not matter that the others have gaps between them. */
+static void mix_t1(const BuiltinData *data, Mix *columns) {
+    columns[0] = columns[1] = mix_unique(data->rows[T1]);
+}
+
+static void mix_t2(const BuiltinData *data, Mix *columns) {
+    columns[0] = mix_unique(data->rows[T2]);
+    columns[1] = mix_even(1, 1);
+}
+
 static void build(Draft *draft) {
     for (size_t table = T1; table <= T2; table++) {
         Scan *scan = &draft->query->operators[table].scan;
@@ -29,8 +39,8 @@ static void build(Draft *draft) {
 
 const BuiltinQuery builtin_gaussdb_count = {
     "gaussdb-count",
-    {{"t1", 128000, make_t1, .columns = {{.name = "a"}, {.name = "b"}}},
-     {"t2", 128000, make_t2, .columns = {{.name = "a"}, {.name = "b"}}}},
+    {{"t1", 128000, make_t1, mix_t1, .columns = {{.name = "a"}, {.name = "b"}}},
+     {"t2", 128000, make_t2, mix_t2, .columns = {{.name = "a"}, {.name = "b"}}}},
     build,
     "SELECT count(*) AS matches\n"
     "FROM t1\n"

@@ -6,10 +6,19 @@
 
 enum { VISITS };
 
+static uint64_t visitors(const BuiltinData *data) {
+    return divide_up(data->rows[VISITS], 8);
+}
+
 static void make_visit(const BuiltinData *data, uint64_t number, Word *words) {
     words[0] = builtin_zipf_key(data, number, 0, &data->groups);
-    words[1] = 1 + (Word)builtin_draw(data, number, 1, divide_up(data->rows[VISITS], 8));
+    words[1] = 1 + (Word)builtin_draw(data, number, 1, visitors(data));
     words[2] = 1 + (Word)builtin_draw(data, number, 2, 600);
+}
+
+static void mix_visits(const BuiltinData *data, Mix *columns) {
+    columns[0] = mix_zipf(&data->groups);
+    columns[1] = mix_even(1, visitors(data));
 }
 
 static void build(Draft *draft) {
@@ -20,7 +29,7 @@ static void build(Draft *draft) {
 
 const BuiltinQuery builtin_groups = {
     "groups",
-    {{"visits", 32 * MIB, make_visit,
+    {{"visits", 32 * MIB, make_visit, mix_visits,
       .columns = {{.name = "page_id"}, {.name = "visitor_id"}, {.name = "duration"}}}},
     build,
     "SELECT page_id, count(DISTINCT visitor_id) AS visitors, sum(duration) AS duration\n"

@@ -5,6 +5,7 @@
 #include "kernels/base/numbers.h"
 
 enum { FACTS, CUSTOMERS, PRODUCTS, STORES };
+enum { NATIONS = 25, DISTRICTS = 40 };
 
 static void make_fact(const BuiltinData *data, uint64_t number, Word *words) {
     for (size_t table = CUSTOMERS; table <= STORES; table++) {
@@ -13,9 +14,20 @@ static void make_fact(const BuiltinData *data, uint64_t number, Word *words) {
     *words = 1 + (Word)builtin_draw(data, number, 4, 50);
 }
 
+static void mix_facts(const BuiltinData *data, Mix *columns) {
+    for (size_t table = CUSTOMERS; table <= STORES; table++) {
+        *columns++ = mix_zipf(&data->popularity[table]);
+    }
+}
+
 static void make_customer(const BuiltinData *data, uint64_t number, Word *words) {
     words[0] = (Word)number + 1;
-    words[1] = (Word)builtin_draw(data, number, 5, 25);
+    words[1] = (Word)builtin_draw(data, number, 5, NATIONS);
+}
+
+static void mix_customers(const BuiltinData *data, Mix *columns) {
+    columns[0] = mix_unique(data->rows[CUSTOMERS]);
+    columns[1] = mix_even(0, NATIONS);
 }
 
 static void make_product(const BuiltinData *data, uint64_t number, Word *words) {
@@ -23,9 +35,18 @@ static void make_product(const BuiltinData *data, uint64_t number, Word *words) 
     words[1] = 100 + (Word)builtin_draw(data, number, 6, 100000);
 }
 
+static void mix_products(const BuiltinData *data, Mix *columns) {
+    columns[0] = mix_unique(data->rows[PRODUCTS]);
+}
+
 static void make_store(const BuiltinData *data, uint64_t number, Word *words) {
     words[0] = (Word)number + 1;
-    words[1] = (Word)builtin_draw(data, number, 7, 40);
+    words[1] = (Word)builtin_draw(data, number, 7, DISTRICTS);
+}
+
+static void mix_stores(const BuiltinData *data, Mix *columns) {
+    columns[0] = mix_unique(data->rows[STORES]);
+    columns[1] = mix_even(0, DISTRICTS);
 }
 
 static void build(Draft *draft) {
@@ -40,14 +61,17 @@ static void build(Draft *draft) {
 
 const BuiltinQuery builtin_star = {
     "star",
-    {{"facts", 32 * MIB, make_fact,
+    {{"facts", 32 * MIB, make_fact, mix_facts,
       .columns = {{.name = "customer_id"},
                   {.name = "product_id"},
                   {.name = "store_id"},
                   {.name = "quantity"}}},
-     {"customers", MIB, make_customer, .columns = {{.name = "customer_id"}, {.name = "nation"}}},
-     {"products", 64 * KIB, make_product, .columns = {{.name = "product_id"}, {.name = "price"}}},
-     {"stores", 256, make_store, .columns = {{.name = "store_id"}, {.name = "district"}}}},
+     {"customers", MIB, make_customer, mix_customers,
+      .columns = {{.name = "customer_id"}, {.name = "nation"}}},
+     {"products", 64 * KIB, make_product, mix_products,
+      .columns = {{.name = "product_id"}, {.name = "price"}}},
+     {"stores", 256, make_store, mix_stores,
+      .columns = {{.name = "store_id"}, {.name = "district"}}}},
     build,
     "SELECT nation, district, sum(quantity) AS quantity, sum(price) AS price\n"
     "FROM facts\n"

@@ -8,12 +8,22 @@
 #include <omp.h>
 #include <stdlib.h>
 
-static Status load_builtin(QueryJob *job, const char *remedy, Error *error) {
+/* An exact prediction holds every operator's rows too, up to this many times its tables' bytes. */
+static const double EXACT_BYTES_PER_BYTE = 6.5;
+
+static const char *remedy_for(const QueryJob *job) {
+    return !job->predicts ? REMEDY_HOSTS : job->choice->builtin ? REMEDY_MODEL : "Use fewer rows";
+}
+
+static Status load_builtin(QueryJob *job, Error *error) {
     BuiltinData data;
     query_choice_data(job->choice, job->request->seed, &data, error);
     data.database = &job->request->database.choice;
-    if (job_check_room(job->cluster, builtin_bytes(&data) / (uint64_t)job->cluster->size, remedy,
-                       error) == STATUS_OK) {
+    uint64_t bytes = builtin_bytes(&data) / (uint64_t)job->cluster->size;
+    data.is_modelled = job->predicts && method_is_modelled((Method)job->request->method,
+                                                           EXACT_BYTES_PER_BYTE * (double)bytes);
+    if (job_check_room(job->cluster, data.is_modelled ? 0 : bytes, remedy_for(job), error) ==
+        STATUS_OK) {
         progress("generating the tables of %s", data.builtin->name);
         builtin_load(job->cluster, &data, job->nodes, &job->loaded);
     }
@@ -25,8 +35,13 @@ Status query_job_open(QueryJob *job, Pinning *pinning, uint32_t predicted_nodes,
     LoadedQuery *loaded = &job->loaded;
     job->pinning = pinning;
     job->nodes = predicted_nodes ? predicted_nodes : (uint32_t)cluster->size;
-    if (job_set_up_ranks(cluster, pinning, job->request, predicted_nodes > 0, &job->calibration,
-                         error) != STATUS_OK) {
+    job->predicts = predicted_nodes > 0;
+    if (job->request->method == METHOD_MODELLED && !job->choice->builtin) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--method modelled is for built-in queries, not --sql");
+    }
+    if (job_set_up_ranks(cluster, pinning, job->request, job->predicts, &job->calibration, error) !=
+        STATUS_OK) {
         return error->status;
     }
     /* A prediction runs the operators, and so needs the threads that they are sized for. */
@@ -34,13 +49,12 @@ Status query_job_open(QueryJob *job, Pinning *pinning, uint32_t predicted_nodes,
         pinning_apply(pinning, cluster, job->calibration.speeds.machine.threads);
     }
     double start = omp_get_wtime();
-    const char *remedy = predicted_nodes ? "Use fewer rows" : REMEDY_HOSTS;
-    if ((job->choice->builtin ? load_builtin(job, remedy, error)
+    if ((job->choice->builtin ? load_builtin(job, error)
                               : sql_options_load(cluster, &job->choice->sql, job->nodes, loaded,
                                                  error)) != STATUS_OK ||
         query_check(loaded->query, error) != STATUS_OK ||
-        job_check_room(cluster, query_stored_bytes(loaded->query, loaded->tables), remedy, error) !=
-            STATUS_OK) {
+        job_check_room(cluster, query_stored_bytes(loaded->query, loaded->tables), remedy_for(job),
+                       error) != STATUS_OK) {
         return error->status;
     }
     progress("storing the tables");

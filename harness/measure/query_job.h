@@ -10,6 +10,7 @@ typedef struct {
     const Request *request;
     const QueryChoice *choice;
     const Pinning *pinning;
+    bool predicts;
     uint32_t nodes;
     LoadedQuery loaded;
     PreparedQuery *prepared;

@@ -243,6 +243,7 @@ static void record_prediction(Benchmark *record, const QueryJob *job, const Quer
     }
     query_record_operators(&record->execution, job, run->facts, plans, works);
     record->predicted = true;
+    record->modelled = job->loaded.tables->law;
     record->memory_limit = job->request->memory_limit;
     free(works);
 }

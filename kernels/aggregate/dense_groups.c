@@ -57,21 +57,32 @@ static void clear_share(const DenseGroups *groups, const Share *share) {
     }
 }
 
-DenseGroups *dense_groups_open(const GroupShape *shape, Pool *pool, int threads,
-                               uint64_t expected_rows) {
+static size_t head_bytes(int threads) {
+    return round_up(sizeof(DenseGroups) + (size_t)threads * sizeof(Share), 128);
+}
+
+size_t dense_groups_bytes(const GroupShape *shape, int threads, uint64_t expected_rows) {
     size_t slots = slots_for(shape);
     if (slots > expected_rows / ROWS_PER_SLOT / (size_t)threads + FREE_SLOTS) {
-        return NULL;
+        return 0;
     }
-    size_t states = shape->width - shape->keys;
-    size_t head = round_up(sizeof(DenseGroups) + (size_t)threads * sizeof(Share), 128);
-    size_t share_bytes =
-        round_up(shape->width * sizeof(Vector) + slots * (states * sizeof(Word) + 1), 128);
-    size_t bytes = head + (size_t)threads * share_bytes;
-    DenseGroups *groups = bytes <= pool_free_bytes(pool) / 4 ? pool_try(pool, bytes) : NULL;
+    size_t slot_bytes = (shape->width - shape->keys) * sizeof(Word) + 1;
+    return head_bytes(threads) +
+           (size_t)threads * round_up(shape->width * sizeof(Vector) + slots * slot_bytes, 128);
+}
+
+DenseGroups *dense_groups_open(const GroupShape *shape, Pool *pool, int threads,
+                               uint64_t expected_rows) {
+    size_t bytes = dense_groups_bytes(shape, threads, expected_rows);
+    DenseGroups *groups =
+        bytes && bytes <= pool_free_bytes(pool) / 4 ? pool_try(pool, bytes) : NULL;
     if (!groups) {
         return NULL;
     }
+    size_t slots = slots_for(shape);
+    size_t states = shape->width - shape->keys;
+    size_t head = head_bytes(threads);
+    size_t share_bytes = (bytes - head) / (size_t)threads;
     *groups = (DenseGroups){shape, pool, bytes, slots, states, threads};
 #pragma omp parallel for
     for (int thread = 0; thread < threads; thread++) {

@@ -6,8 +6,10 @@
 
 typedef struct DenseGroups DenseGroups;
 
-/* NULL if the shape's ranges allow too many groups for `expected_rows` to pay for, or for the pool
- * to spare. Otherwise all is as for a grouper. */
+/* What they take; 0 if the shape's ranges allow too many groups for `expected_rows` to pay for. */
+size_t dense_groups_bytes(const GroupShape *shape, int threads, uint64_t expected_rows);
+
+/* NULL if they do not pay, or the pool cannot spare them. Otherwise all is as for a grouper. */
 DenseGroups *dense_groups_open(const GroupShape *shape, Pool *pool, int threads,
                                uint64_t expected_rows);
 VectorConsumer dense_groups_consumer(DenseGroups *groups);

@@ -190,6 +190,11 @@ VectorConsumer grouper_consumer(Grouper *grouper) {
     return (VectorConsumer){take_vectors, grouper};
 }
 
+size_t grouper_cache_groups(const GroupShape *shape, size_t bytes) {
+    size_t groups = bytes / group_table_row_bytes(shape);
+    return max_u64((size_t)1 << bits_for(groups + 1) >> 1, VECTOR_ROWS);
+}
+
 /* The caches, and the pages that are partly filled, each get a sixteenth of the pool at most. */
 static Grouper size_grouper(const GroupShape *shape, Pool *pool, const Machine *machine,
                             uint64_t expected_rows) {
@@ -197,8 +202,7 @@ static Grouper size_grouper(const GroupShape *shape, Pool *pool, const Machine *
     size_t row_bytes = shape->width * sizeof(Word);
     size_t group_bytes = group_table_row_bytes(shape);
     size_t affordable = pool->range.capacity / 16 / (size_t)machine->threads;
-    size_t cached = min_u64(machine->private_cache, affordable) / group_bytes;
-    grouper.cache_groups = max_u64((size_t)1 << bits_for(cached + 1) >> 1, VECTOR_ROWS);
+    grouper.cache_groups = grouper_cache_groups(shape, min_u64(machine->private_cache, affordable));
     uint64_t wanted = max_u64(expected_rows / max_u64(machine->private_cache / 2 / group_bytes, 1),
                               16 * (uint64_t)machine->threads);
     unsigned bits = bits_for(min_u64(wanted, affordable / max_u64(2 * KIB, 8 * row_bytes)));

@@ -11,6 +11,9 @@ typedef struct Grouper Grouper;
 Grouper *grouper_open(const GroupShape *shape, Pool *pool, const Machine *machine,
                       uint64_t expected_rows);
 
+/* How many groups a thread merges in a cache of this size. */
+size_t grouper_cache_groups(const GroupShape *shape, size_t bytes);
+
 /* Takes a vector for each word of the shape. */
 VectorConsumer grouper_consumer(Grouper *grouper);
 

@@ -4,6 +4,7 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/rows/vectors.h"
+#include "mpi/query/modelled/law.h"
 
 #include <stdlib.h>
 
@@ -46,6 +47,11 @@ void base_table_free(BaseTable *table) {
         }
         free(table->shards[shard].columns);
     }
+    for (size_t column = 0; table->law && column < table->scan.columns.count; column++) {
+        mix_free(&table->law->mixes[column]);
+    }
+    free(table->law ? table->law->context : NULL);
+    free(table->law);
     free(table->shards);
     *table = (BaseTable){0};
 }

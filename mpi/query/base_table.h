@@ -11,6 +11,8 @@ typedef struct {
     size_t rows, capacity;
 } BaseShard;
 
+typedef struct TableLaw TableLaw;
+
 /* As in a Table, each rank is one node, or a single rank stands in for them all. */
 typedef struct {
     Scan scan;
@@ -21,6 +23,7 @@ typedef struct {
     /* Optional, and to be set before there are rows: a database's hash for each of the query's
      * operators. Like `nodes`, it is the same in all its tables. */
     const ColumnHash *const *hashes;
+    TableLaw *law; /* if not NULL, the shards are empty, and only a prediction can use the table */
 } BaseTable;
 
 /* The scan must be complete, and so must the query: a table is kept whole on every node only where

@@ -31,18 +31,17 @@ struct Watch {
     size_t tally_capacity, word_capacity;
 };
 
-static void draw_row(Watch *watch, Vectors input, size_t i) {
+static Tally *tally_of(Watch *watch, const Word *words) {
     uint64_t key = 0;
     size_t known = watch->index.count;
     watch->words =
         memory_grow(watch->words, &watch->word_capacity, (known + 1) * watch->count, sizeof(Word));
     for (size_t part = 0; part < watch->count; part++) {
-        Word word = watch->words[known * watch->count + part] =
-            input.columns[watch->places[part]][i];
-        key = part ? key_fold(key, word, watch->salt) : (uint64_t)word;
+        watch->words[known * watch->count + part] = words[part];
+        key = part ? key_fold(key, words[part], watch->salt) : (uint64_t)words[part];
     }
     if (column_hash_marks_keys(watch->hash, watch->count)) {
-        key = column_hash_mark(watch->hash, watch->words + known * watch->count, key, watch->nodes);
+        key = column_hash_mark(watch->hash, words, key, watch->nodes);
     }
     size_t number = key_index_add(&watch->index, key);
     if (number == known) {
@@ -50,8 +49,17 @@ static void draw_row(Watch *watch, Vectors input, size_t i) {
             memory_grow(watch->tallies, &watch->tally_capacity, known + 1, sizeof(Tally));
         watch->tallies[number] = (Tally){.key = key, .number = number};
     }
-    watch->tallies[number].rows += watch->stride;
-    watch->tallies[number].hits++;
+    return &watch->tallies[number];
+}
+
+static void draw_row(Watch *watch, Vectors input, size_t i) {
+    Word words[LENGTH(watch->places)];
+    for (size_t part = 0; part < watch->count; part++) {
+        words[part] = input.columns[watch->places[part]][i];
+    }
+    Tally *tally = tally_of(watch, words);
+    tally->rows += watch->stride;
+    tally->hits++;
     /* The input may be far larger than was expected. */
     watch->stride <<= ++watch->draws % (2 * (uint64_t)SAMPLE_ROWS) == 0;
 }
@@ -70,14 +78,12 @@ static void draw_rows(const void *context, Vectors input, Desk *desk, VectorCons
     vectors_push(consumer, input);
 }
 
-Stream *heavy_values_watch(Stream *input, size_t number, Side side, const uint16_t *places,
-                           size_t count) {
-    Execution *run = input->run;
+/* NULL if there is nothing to find. */
+static Watch *open_watch(Execution *run, size_t number, Side side, size_t count) {
     if (!run->taps->finds_heavy_values || count == 0) {
-        return input;
+        return NULL;
     }
     Watch *watch = run->watches[number][side] = memory_new(1, sizeof *watch);
-    memcpy(watch->places, places, count * sizeof *places);
     watch->count = count;
     const Operator *op = &run->query->operators[number];
     watch->hidden = op->kind == OPERATOR_AGGREGATE && op->aggregation.set_count > 1;
@@ -85,9 +91,29 @@ Stream *heavy_values_watch(Stream *input, size_t number, Side side, const uint16
     watch->hash = run->prepared->operators[number].hash;
     watch->nodes = run->nodes;
     watch->stride = 1;
+    return watch;
+}
+
+Stream *heavy_values_watch(Stream *input, size_t number, Side side, const uint16_t *places,
+                           size_t count) {
+    Watch *watch = open_watch(input->run, number, side, count);
+    if (!watch) {
+        return input;
+    }
+    memcpy(watch->places, places, count * sizeof *places);
     Stream *watched = stream_map(input, 0, draw_rows, watch);
     watched->width = input->width;
     return watched;
+}
+
+void heavy_values_tell(Execution *run, size_t number, Side side, const Mix *mix, double rows) {
+    Watch *watch = open_watch(run, number, side, mix->width);
+    for (size_t i = 0; watch && i < mix_listed(mix); i++) {
+        if (mix->listed[i].share >= LEAST_SHARE / 4) {
+            Tally *tally = tally_of(watch, mix_words(mix, i));
+            tally->rows = tally->hits = (uint64_t)(mix->listed[i].share * rows + 0.5);
+        }
+    }
 }
 
 void heavy_values_free(Watch *watch) {

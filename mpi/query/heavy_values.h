@@ -3,10 +3,14 @@
 #pragma once
 
 #include "mpi/query/execution.h"
+#include "mpi/query/modelled/mix.h"
 
 /* Samples these columns of an operator's input as it passes, if the run was asked to. */
 Stream *heavy_values_watch(Stream *input, size_t number, Side side, const uint16_t *places,
                            size_t count);
+
+/* In place of that, for an input that is modelled. */
+void heavy_values_tell(Execution *run, size_t number, Side side, const Mix *mix, double rows);
 
 /* Puts what all ranks have seen in the operator's facts. Collective. */
 void heavy_values_report(Execution *run, size_t number);

@@ -3,6 +3,7 @@
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/query/modelled/law.h"
 #include "mpi/query/operators/operators.h"
 
 #include <omp.h>
@@ -117,6 +118,9 @@ static uint64_t rows_on_rank(const BaseTable *table) {
 
 /* Collective. */
 static ColumnFacts survey_column(const Cluster *cluster, const BaseTable *table, size_t place) {
+    if (table->law) {
+        return (ColumnFacts){table->law->mixes[place].range, false};
+    }
     ColumnFacts own = {{INT64_MAX, NULL_WORD}, false};
     for (const BaseShard *shard = table->shards; shard < table->shards + table->shard_count;
          shard++) {

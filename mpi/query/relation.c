@@ -195,7 +195,7 @@ static void list_all_rows(Relation *relation, const Writer *all) {
     }
 }
 
-static Table open_table(Execution *run, const Packing *packing, bool is_replicated) {
+Table relation_open_table(Execution *run, const Packing *packing, bool is_replicated) {
     Table table = {
         .storage = is_replicated ? STORED_REPLICATED : STORED_BY_COLUMN,
         .distribution = {.placement = {column_hash_function(packing->hash, packing->key_count),
@@ -209,7 +209,6 @@ static Table open_table(Execution *run, const Packing *packing, bool is_replicat
         table.format =
             (RowFormat){true, (uint32_t)((packing->words - PAYLOAD_WORD) * sizeof(Word))};
     }
-    table.shards = execution_take(run, table.shard_count * sizeof(Shard));
     return table;
 }
 
@@ -230,7 +229,12 @@ static void count_held(const Relation *relation, Execution *run, int64_t sign) {
     }
 }
 
-static void note_keeping(const Relation *relation, const Execution *run) {
+void relation_note_freed(const Relation *relation, Execution *run) {
+    count_held(relation, run, -1);
+}
+
+void relation_note_kept(const Relation *relation, Execution *run) {
+    count_held(relation, run, 1);
     for (uint32_t node = 0; node < relation->table.shard_count; node++) {
         const Shard *shard = &relation->table.shards[node];
         size_t bytes =
@@ -244,8 +248,9 @@ Relation *relation_collect(Stream *stream, const Packing *packing, bool is_repli
     size_t threads = (size_t)run->spec.machine.threads;
     Relation *relation = execution_take(run, sizeof *relation);
     *relation =
-        (Relation){open_table(run, packing, is_replicated), *packing, stream->layout,
+        (Relation){relation_open_table(run, packing, is_replicated), *packing, stream->layout,
                    .pool = run->pool, .slabs = execution_take(run, threads * sizeof(Slabs))};
+    relation->table.shards = execution_take(run, relation->table.shard_count * sizeof(Shard));
     for (size_t thread = 0; thread < threads; thread++) {
         relation->slabs[thread] = slabs_open(run->pool, (int)threads);
     }
@@ -259,8 +264,7 @@ Relation *relation_collect(Stream *stream, const Packing *packing, bool is_repli
     if (packing->is_narrow) {
         give_back_tuples(relation, run);
     }
-    count_held(relation, run, 1);
-    note_keeping(relation, run);
+    relation_note_kept(relation, run);
     relation->table.total_rows = relation->keyed_rows + relation->null_rows;
     meter_enter_all(&run->meter, PHASE_WAIT);
     if (!is_replicated) {
@@ -272,7 +276,7 @@ Relation *relation_collect(Stream *stream, const Packing *packing, bool is_repli
 void relation_free(Relation *relation, Execution *run) {
     if (relation->pool == run->pool) {
         execution_note_memory(run);
-        count_held(relation, run, -1);
+        relation_note_freed(relation, run);
         give_back_tuples(relation, run);
         pool_give(run->pool, relation->rows,
                   (relation->keyed_rows + relation->null_rows) * sizeof(Row));

@@ -40,6 +40,11 @@ Relation *relation_collect(Stream *stream, const Packing *packing, bool is_repli
 /* Gives its memory back to the run's pool, if it came from there. */
 void relation_free(Relation *relation, Execution *run);
 
+/* The steps of those two that a modelled relation takes too. The table has no shards yet. */
+Table relation_open_table(Execution *run, const Packing *packing, bool is_replicated);
+void relation_note_kept(const Relation *relation, Execution *run);
+void relation_note_freed(const Relation *relation, Execution *run);
+
 /* What a row takes. */
 static inline size_t packing_row_bytes(const Packing *packing) {
     return sizeof(Row) + packing->words * sizeof(Word);

@@ -6,6 +6,7 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/query/heavy_values.h"
+#include "mpi/query/modelled/modelled.h"
 #include "mpi/query/operators/operators.h"
 #include "mpi/query/pricing.h"
 
@@ -133,13 +134,18 @@ static Troubles attempt(Attempts *attempts, QueryRun *result, Error *error) {
     run.result = result;
     run.error = error;
     run.sums_are_wide = attempts->sums_are_wide;
-    /* One node is predicted by running it. */
-    run.predicts = attempts->predicts && run.nodes > 1;
+    /* One node is predicted by running it, if it has rows. */
+    bool is_modelled = prepared->tables->law;
+    run.predicts = attempts->predicts && (run.nodes > 1 || is_modelled);
     run.held_bytes = run.predicts ? memory_new(run.nodes, sizeof(uint64_t)) : NULL;
     if (attempts->predicts && !run.predicts) {
         run.spec.memory_limit = min_u64(run.spec.memory_limit, prepared->depot.arena.capacity);
     }
-    make_result(&run);
+    if (is_modelled) {
+        modelled_aggregate(&run, query_root(prepared->query));
+    } else {
+        make_result(&run);
+    }
     result->wire_bytes = cluster_wire_bytes() - attempts->wire_before;
     result->seconds = cluster_slowest(run.cluster, omp_get_wtime() - attempts->start);
     for (Phase phase = 0; phase < PHASES; phase++) {

@@ -184,9 +184,10 @@ static void print_tree(const OperatorRecords *operators, const NodesRecord *node
 
 static void print_plan(const Benchmark *record, bool brief) {
     printf("\n%s%s\n", record->strategy,
-           record->predicted  ? " (predicted)"
-           : record->verified ? " (verified)"
-                              : " (WRONG)");
+           record->modelled    ? " (predicted, modelled)"
+           : record->predicted ? " (predicted)"
+           : record->verified  ? " (verified)"
+                               : " (WRONG)");
     if (!brief) {
         print_tree(&record->execution.operators, &record->nodes);
         print_forecast(&record->execution.forecast);

@@ -27,6 +27,7 @@ static void list_class(const KeyClass *class, size_t number, Luck *luck, Table t
         ones[i] = 1;
     }
     for (Side side = LEFT; side < SIDES; side++) {
+        ((Piles *)tables[side].model)->has_made_up_keys |= class->rows[side] > 0;
         key_class_deal_rows(class, side, luck, (Shares){ones, class->keys}, rows);
         for (size_t i = 0; i < class->keys; i++) {
             piles_add(&tables[side], (Pile){key_class_key(number, i), rows[i], .home = ANY_NODE});

@@ -50,8 +50,12 @@ static void add_every_row(const Bloom *bloom, const Piles *piles, uint64_t count
 }
 
 PileFilter pile_filter_of(const Table *table, uint32_t words) {
+    enum { HEAVY_PER_SHARE = 50, LEAST_HEAVY_ROWS = 1000 };
     const Piles *piles = piles_of(table);
-    PileFilter filter = {.strays = 1, .seed = piles->seed};
+    PileFilter filter = {.strays = 1,
+                         .seed = piles->seed,
+                         .heavy_rows = max_u64(table->total_rows / table->nodes / HEAVY_PER_SHARE,
+                                               LEAST_HEAVY_ROWS)};
     if (words == 0) {
         return filter;
     }
@@ -61,7 +65,8 @@ PileFilter pile_filter_of(const Table *table, uint32_t words) {
         keys += pile->rows > 0;
     }
     filter.strays = share_of_strays(keys, words);
-    if (unlisted == 0 || (piles->source.key && table->total_rows <= ROWS_WORTH_SCANNING)) {
+    if ((unlisted == 0 && !piles->has_made_up_keys) ||
+        (piles->source.key && table->total_rows <= ROWS_WORTH_SCANNING)) {
         filter.bloom = (Bloom){memory_new(words, sizeof(uint64_t)), words};
         add_piles(&filter.bloom, piles);
         add_every_row(&filter.bloom, piles, unlisted > 0 ? table->total_rows : 0);
@@ -75,7 +80,9 @@ void pile_filter_test(const PileFilter *filter, const Pile *piles, Batch keys, u
         return;
     }
     for (size_t i = 0; i < keys.count; i++) {
-        lacking[i] = !piles[i].partners &&
-                     luck_fraction(hash_seeded(filter->seed, piles[i].key)) >= filter->strays;
+        double draw = piles[i].rows > filter->heavy_rows
+                          ? 0.5
+                          : luck_fraction(hash_seeded(filter->seed, piles[i].key));
+        lacking[i] = !piles[i].partners && draw >= filter->strays;
     }
 }

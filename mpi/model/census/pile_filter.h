@@ -8,6 +8,8 @@ typedef struct {
     Bloom bloom;   /* has words if all its keys could be found; the caller frees them */
     double strays; /* the share of absent keys that get through */
     uint64_t seed;
+    /* Without words, a pile with more rows gets the likelier fate, and not one that is drawn. */
+    uint64_t heavy_rows;
 } PileFilter;
 
 /* With no words it stops nothing. */

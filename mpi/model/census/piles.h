@@ -37,6 +37,7 @@ typedef struct {
     size_t count, capacity;
     uint64_t *ends;        /* the rows up to and with each pile */
     bool are_out_of_place; /* unless the piles come node by node */
+    bool has_made_up_keys; /* which stand for a small class */
     KeyClass *classes;
     size_t class_count;
     uint64_t *key_shares; /* in which the table's placement gives the classes' keys to the nodes */

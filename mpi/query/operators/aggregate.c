@@ -17,10 +17,11 @@ typedef struct {
     bool *has_merged; /* if not NULL, rows may pass unmerged where merging would not reduce them */
 } Merger;
 
-static void note_merging(const Merger *merger, uint32_t node, Grouped grouped, bool is_dense) {
-    const Execution *run = merger->stream.run;
+void aggregate_note_merging(const Execution *run, uint32_t node, const GroupShape *shape,
+                            Grouped grouped, bool is_dense) {
+    execution_predict_memory(run, node, grouped.bytes);
     const Machine *machine = &run->spec.machine;
-    double width = (double)merger->shape->width;
+    double width = (double)shape->width;
     double rows = (double)grouped.rows;
     double far = far_share((double)grouped.bytes / machine->threads, machine->private_cache);
     pricing_note(run, node, is_dense ? STEP_DENSE_WORD : STEP_GROUP_WORD, rows * width);
@@ -45,8 +46,7 @@ static void push_merged(Stream *stream, uint32_t node, VectorConsumer consumer) 
     Grouped grouped = dense     ? dense_groups_finish(dense, consumer)
                       : grouper ? grouper_finish(grouper, merger->has_merged, consumer)
                                 : (Grouped){0};
-    execution_predict_memory(run, node, grouped.bytes);
-    note_merging(merger, node, grouped, dense != NULL);
+    aggregate_note_merging(run, node, merger->shape, grouped, dense != NULL);
     run->troubles.words_overflow |= grouped.has_overflowed;
     if (merger->has_merged) {
         *merger->has_merged |= grouped.has_merged;

@@ -21,33 +21,33 @@ typedef struct {
 } Mover;
 
 /* A split group's rows pick their node by id, so equal values meet. */
-static Relation *keep_partials(Stream *input, const GroupMove *move) {
+Packing group_move_packing(const Execution *run, const GroupMove *move) {
     Packing packing = {.width = move->shape->width + move->may_split,
                        .key_count = move->group_keys,
                        .id = move->may_split ? (uint16_t)move->shape->width : NO_PLACE,
-                       .hash = input->run->prepared->operators[move->number].hash};
+                       .hash = run->prepared->operators[move->number].hash};
     for (uint16_t key = 0; key < move->group_keys; key++) {
         packing.keys[key] = key;
     }
     packing_close(&packing);
+    return packing;
+}
+
+static Relation *keep_partials(Stream *input, const GroupMove *move) {
+    Packing packing = group_move_packing(input->run, move);
     return relation_collect(move->may_split ? stream_with_ids(input, move->shape) : input, &packing,
                             false);
 }
 
 /* To a strategy, merging groups weighs what a semi join with an empty table does. */
-static Plan plan_groups(const Mover *mover) {
-    Execution *run = mover->stream.run;
-    Table tables[SIDES] = {mover->relation->table, mover->relation->table};
-    tables[RIGHT].shard_count = 0;
+Plan group_move_plan(Execution *run, const GroupMove *move, const Table tables[SIDES]) {
     JoinSpec spec = run->spec;
     spec.type = JOIN_SEMI;
     spec.splits_groups = true;
     spec.detection = spec.detection == DETECT_GAUSSDB ? DETECT_SAMPLE : spec.detection;
-    spec.strategy =
-        mover->move.may_split ? strategy_for_groups(spec.strategy) : &strategy_redistribute;
+    spec.strategy = move->may_split ? strategy_for_groups(spec.strategy) : &strategy_redistribute;
     Plan plan = strategy_plan(run->cluster, tables, &spec, &run->meter);
-    const uint32_t *buckets =
-        mover->move.follows ? mover->move.follows->placement.bucket_nodes : NULL;
+    const uint32_t *buckets = move->follows ? move->follows->placement.bucket_nodes : NULL;
     if (buckets) {
         size_t count = (size_t)plan.nodes * BUCKETS_PER_NODE;
         plan_deal_buckets(
@@ -162,7 +162,9 @@ Stream *aggregate_exchange(Stream *input, GroupMove move, Plan *plan) {
     if (!execution_is_sound(run)) {
         return stream_empty(run, input->width);
     }
-    *plan = mover->plan = plan_groups(mover);
+    Table tables[SIDES] = {mover->relation->table, mover->relation->table};
+    tables[RIGHT].shard_count = 0;
+    *plan = mover->plan = group_move_plan(run, &move, tables);
     mover->stream.expected_rows = mover->relation->table.total_rows;
     run->result->facts[move.number].input_rows += move.follows ? 0 : mover->stream.expected_rows;
     uint64_t bytes = exchange_bytes(shape_of(mover)) + plan_bytes(plan);

@@ -71,7 +71,7 @@ static void make_plan(PlannedJoin *join, Plan *plan) {
     }
 }
 
-static Stream *plan_join(JoinColumns *columns, Relation *const inputs[SIDES]) {
+PlannedJoin *join_plan(JoinColumns *columns, Relation *const inputs[SIDES]) {
     Execution *run = columns->run;
     PlannedJoin *join = execution_take(run, sizeof *join);
     *join = (PlannedJoin){{run, push_joined, .width = columns->width},
@@ -85,7 +85,7 @@ static Stream *plan_join(JoinColumns *columns, Relation *const inputs[SIDES]) {
     make_plan(join, &run->plans[columns->number][0]);
     if (run->troubles.needed_bytes || run->error->status != STATUS_OK) {
         execution_is_sound(run);
-        return stream_empty(run, columns->width);
+        return NULL;
     }
     const Semantics *semantics = &join->budget.semantics;
     for (Side side = LEFT; side < SIDES; side++) {
@@ -98,7 +98,7 @@ static Stream *plan_join(JoinColumns *columns, Relation *const inputs[SIDES]) {
     facts->hot_key_count = plan_hot_count(join->plan);
     facts->build_side = join->budget.build_side;
     join->stream.layout = layout_after_join(layouts, keying, join->plan, semantics);
-    return run->predicts ? join_predict(join) : &join->stream;
+    return join;
 }
 
 /* The input to keep first, which on a single node may be the only one. */
@@ -123,5 +123,9 @@ Stream *join_open(Execution *run, size_t number) {
         return streamed;
     }
     inputs[other_side(first)] = keep_input(columns, other_side(first));
-    return execution_is_sound(run) ? plan_join(columns, inputs) : stream_empty(run, columns->width);
+    PlannedJoin *join = execution_is_sound(run) ? join_plan(columns, inputs) : NULL;
+    if (!join) {
+        return stream_empty(run, columns->width);
+    }
+    return run->predicts ? join_predict(join) : &join->stream;
 }

@@ -17,6 +17,11 @@ typedef struct {
     Budget budget;
 } PlannedJoin;
 
+/* NULL if the run has failed. Collective. */
+PlannedJoin *join_plan(JoinColumns *columns, Relation *const inputs[SIDES]);
+
+void join_record_predicted(const PlannedJoin *join, uint32_t node, Work work);
+
 /* In a prediction: records every node's work, and makes its rows. */
 Stream *join_predict(PlannedJoin *join);
 

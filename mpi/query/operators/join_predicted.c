@@ -108,6 +108,16 @@ static void join_in_one_place(PredictedJoin *predicted, Row *const rows[SIDES]) 
     plan_free(&plan);
 }
 
+void join_record_predicted(const PlannedJoin *join, uint32_t node, Work work) {
+    const Execution *run = join->stream.run;
+    Work *recorded = &query_work(run->result, join->columns->number, node)->work;
+    uint64_t bytes = join->budget.fits ? work.peak_bytes : join->budget.needed_bytes;
+    work.passes = join->budget.fits ? work.passes : 1;
+    work.peak_bytes = recorded->peak_bytes;
+    *recorded = work;
+    execution_predict_memory(run, node, bytes);
+}
+
 /* Records each node's work, and returns the rows of the output. */
 static uint64_t predict_nodes(PredictedJoin *predicted) {
     const PlannedJoin *join = predicted->join;
@@ -117,16 +127,10 @@ static uint64_t predict_nodes(PredictedJoin *predicted) {
                                          (SpotConsumer){note_spot, predicted});
     uint64_t rows = 0;
     for (uint32_t node = 0; node < run->nodes; node++) {
-        Work *recorded = &query_work(run->result, join->columns->number, node)->work;
-        Work work = works[node];
         predicted->starts[node] = predicted->ends[node] = rows;
-        rows += work.output_rows;
-        work.output_rows = 0; /* they are counted as they are pushed */
-        work.passes = join->budget.fits ? work.passes : 1;
-        work.peak_bytes = recorded->peak_bytes;
-        *recorded = work;
-        execution_predict_memory(
-            run, node, join->budget.fits ? works[node].peak_bytes : join->budget.needed_bytes);
+        rows += works[node].output_rows;
+        works[node].output_rows = 0; /* they are counted as they are pushed */
+        join_record_predicted(join, node, works[node]);
     }
     free(works);
     key_counts_free(&counts);

@@ -4,6 +4,7 @@
  * in this folder, and list it in operators.c. The verifier needs its own. */
 #pragma once
 
+#include "kernels/aggregate/grouper.h"
 #include "mpi/query/execution.h"
 
 /* What the operator above sees: the rows that meet the conditions, counted and timed. */
@@ -21,3 +22,7 @@ Packing join_packing(const PreparedQuery *prepared, size_t input);
 
 /* The stream's rows without their repeats on each node, with a new id if the last column is one. */
 Stream *aggregate_drop_repeats(Stream *input, bool has_ids);
+
+/* Notes the memory and the steps that a node's merge took. */
+void aggregate_note_merging(const Execution *run, uint32_t node, const GroupShape *shape,
+                            Grouped grouped, bool is_dense);

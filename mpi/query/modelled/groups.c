@@ -1,0 +1,156 @@
+#include "mpi/query/modelled/groups.h"
+
+#include "kernels/base/memory.h"
+#include "mpi/model/census/luck.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static Selection selection_of(const States *states, size_t set, Gathering gathering) {
+    const Columns *columns = &states->aggregation->groups;
+    size_t first = states->set_count > 1;
+    Selection selection = {.constants = {(Word)set},
+                           .argument = states->distinct_count ? states->distincts->low : NO_COLUMN,
+                           .gathering = gathering};
+    for (size_t i = 0; i < columns->count; i++) {
+        selection.columns[first + i] = states->sets[set] >> i & 1 ? columns->items[i] : NO_COLUMN;
+        selection.constants[first + i] = NULL_WORD;
+    }
+    return selection;
+}
+
+Groups groups_open(const States *states, size_t number, const ModelledRows *input) {
+    const PreparedQuery *prepared = states->run->prepared;
+    const Columns *columns = &states->aggregation->groups;
+    Column gathered = input->gathering.column;
+    Groups groups = {states->run, number, input, .mix.width = states->group_keys};
+    for (size_t set = 0; set < states->set_count; set++) {
+        Selection selection = selection_of(states, set, input->gathering);
+        lineage_add_mix(prepared, &selection, &groups.mix);
+    }
+    for (size_t i = 0; i < columns->count; i++) {
+        groups.by_group |=
+            states->group_keys == 1 && lineage_origin(prepared, columns->items[i]) == gathered;
+        groups.by_parent |= lineage_root(prepared, columns->items[i]) == gathered;
+    }
+    return groups;
+}
+
+static uint64_t key_of(const Groups *groups, size_t part) {
+    return modelled_key(groups->run, groups->number, &groups->mix, part);
+}
+
+bool groups_are_gathered(const Groups *groups, size_t part) {
+    return groups->by_group && (part >= mix_listed(&groups->mix) ||
+                                !plan_hot_key(groups->input->gathering.plan, key_of(groups, part)));
+}
+
+/* How many of `cells` like ones have a row among this fraction of all. Rows that have one parent
+ * come to a cell together, and so find fewer cells than as many that each drew their own. */
+static double cells_met(const Groups *groups, const MixPart *part, double cells, double fraction) {
+    double rows = part->share * groups->input->rows / cells;
+    if (groups->mix.is_counted) {
+        return cells * (1 - pow(1 - fraction, rows));
+    }
+    double together = part->parents > 0 ? rows / part->parents : 0;
+    together *= groups->by_parent ? 1 : fraction;
+    double draws = rows * fraction * (together > 0 ? -expm1(-together) / together : 1);
+    return cells * -expm1(-draws);
+}
+
+static double cells_of(const MixPart *part) {
+    return part->values * fmax(part->arguments, 1);
+}
+
+double groups_present(const Groups *groups, size_t number) {
+    MixPart part = *mix_part(&groups->mix, number);
+    part.parents = number < mix_listed(&groups->mix) ? 0 : part.parents; /* those were found */
+    return cells_met(groups, &part, part.values, 1);
+}
+
+/* Nodes whose sizes are within 2% of each other merge alike. */
+enum { LEVELS = 2000 };
+static const double LEVELS_PER_E = 50;
+
+typedef struct {
+    double nodes, rows, cells;
+} Level;
+
+static size_t level_of(double rows) {
+    return (size_t)fmin(LEVELS_PER_E * log1p(rows), LEVELS - 1);
+}
+
+void groups_merge_scattered(const Groups *groups, double *part_cells, double *node_cells) {
+    const double *node_rows = groups->input->node_rows;
+    Level *levels = memory_new(LEVELS, sizeof *levels);
+    for (uint32_t node = 0; node < groups->run->nodes; node++) {
+        levels[level_of(node_rows[node])].nodes++;
+        levels[level_of(node_rows[node])].rows += node_rows[node];
+    }
+    for (Level *level = levels; level < levels + LEVELS; level++) {
+        for (size_t i = 0; level->rows > 0 && i < mix_parts(&groups->mix); i++) {
+            const MixPart *part = mix_part(&groups->mix, i);
+            double fraction = level->rows / level->nodes / groups->input->rows;
+            double cells = groups_are_gathered(groups, i)
+                               ? 0
+                               : level->nodes * cells_met(groups, part, cells_of(part), fraction);
+            part_cells[i] += cells;
+            level->cells += cells;
+        }
+    }
+    for (uint32_t node = 0; node < groups->run->nodes; node++) {
+        const Level *level = &levels[level_of(node_rows[node])];
+        node_cells[node] = node_rows[node] > 0 ? level->cells * node_rows[node] / level->rows : 0;
+    }
+    free(levels);
+}
+
+static void deal_to(const GroupDeal *deal, const uint32_t nodes[2], double groups) {
+    deal->groups[0][nodes[0]] += groups;
+    deal->groups[1][nodes[1]] += groups;
+    deal->stayed[nodes[0]] += nodes[0] == nodes[1] ? groups : 0;
+}
+
+static uint32_t node_of_bucket(const Placement *placement, uint32_t bucket) {
+    return placement->bucket_nodes ? placement->bucket_nodes[bucket] : bucket / BUCKETS_PER_NODE;
+}
+
+void groups_deal(const Groups *groups, bool only_gathered, const GroupDeal *deal) {
+    const Placement *const *placements = deal->placements;
+    double unlisted = 0;
+    for (size_t i = 0; i < mix_parts(&groups->mix); i++) {
+        double present =
+            !only_gathered || groups_are_gathered(groups, i) ? groups_present(groups, i) : 0;
+        if (i < mix_listed(&groups->mix)) {
+            uint64_t key = key_of(groups, i);
+            deal_to(deal,
+                    (uint32_t[]){placement_node(placements[0], key),
+                                 placement_node(placements[1], key)},
+                    present);
+        } else {
+            unlisted += present;
+        }
+    }
+    uint32_t count = groups->run->nodes * BUCKETS_PER_NODE;
+    uint64_t *buckets = memory_new(count, sizeof *buckets);
+    Luck luck = luck_open(groups->run->spec.seed, LUCK_OF_CLASSES);
+    luck_deal(&luck, (uint64_t)llround(unlisted), (Shares){NULL, count}, buckets);
+    for (uint32_t bucket = 0; bucket < count; bucket++) {
+        deal_to(deal,
+                (uint32_t[]){node_of_bucket(placements[0], bucket),
+                             node_of_bucket(placements[1], bucket)},
+                (double)buckets[bucket]);
+    }
+    free(buckets);
+}
+
+double groups_cached_share(const Groups *groups, double cells) {
+    double cached = 0;
+    double all = 0;
+    for (size_t i = 0; i < mix_parts(&groups->mix); i++) {
+        const MixPart *part = mix_part(&groups->mix, i);
+        cached += part->share * -expm1(-cells * part->share / cells_of(part));
+        all += part->share;
+    }
+    return cached / all;
+}

@@ -1,0 +1,184 @@
+/* One side of a join has each key once, and the other's keys follow from their lineage. */
+#include "mpi/query/operators/join.h"
+
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "mpi/model/census/piles.h"
+#include "mpi/model/predict.h"
+#include "mpi/query/heavy_values.h"
+#include "mpi/query/modelled/modelled.h"
+#include "mpi/relation/store.h"
+
+#include <stdlib.h>
+
+Relation *modelled_relation(Execution *run, const Packing *packing, Storage storage,
+                            const double *node_rows) {
+    Relation *relation = execution_take(run, sizeof *relation);
+    *relation = (Relation){relation_open_table(run, packing, false), .packing = *packing};
+    relation->table.storage = storage;
+    relation->table.is_unordered = false;
+    relation->table.shards = memory_new(run->nodes, sizeof(Shard));
+    piles_open(&relation->table, false, (RowSource){0});
+    ((Piles *)relation->table.model)->sizes = node_rows;
+    return relation;
+}
+
+uint64_t modelled_key(const Execution *run, size_t number, const Mix *mix, size_t value) {
+    const ColumnHash *hash = run->prepared->operators[number].hash;
+    uint64_t key = mix->listed[value].key;
+    return column_hash_marks_keys(hash, mix->width)
+               ? column_hash_mark(hash, mix_words(mix, value), key, run->nodes)
+               : key;
+}
+
+static ModelledRows scanned_rows(const Execution *run, size_t number) {
+    const BaseTable *table = &run->prepared->tables[number];
+    ModelledRows rows = {memory_new(run->nodes, sizeof(double)), .rows = (double)table->total_rows};
+    Table by_id = {.storage = STORED_BY_ID, .nodes = run->nodes, .total_rows = table->total_rows};
+    for (uint32_t node = 0; node < run->nodes; node++) {
+        rows.node_rows[node] = (double)table_rows_on(&by_id, node);
+    }
+    if (table->scan.storage == STORED_BY_COLUMN) {
+        rows.layout = layout_by(table->scan.stored_by.items, table->scan.stored_by.count,
+                                run->prepared->operators[number].hash, NULL);
+    }
+    return rows;
+}
+
+void modelled_rows_release(ModelledRows *rows, Execution *run) {
+    for (Side side = LEFT; side < SIDES; side++) {
+        if (rows->held[side]) {
+            relation_note_freed(rows->held[side], run);
+            table_free(&rows->held[side]->table);
+            rows->held[side] = NULL;
+        }
+    }
+}
+
+/* All unique columns have the same values, so one is as good as the key to be stored by. */
+static Storage looked_up_storage(const BaseTable *table) {
+    const Scan *scan = &table->scan;
+    bool is_by_key =
+        scan->storage == STORED_BY_COLUMN &&
+        table->law->mixes[columns_find(&scan->columns, scan->stored_by.items[0])].is_unique;
+    return is_by_key ? STORED_BY_KEY : STORED_BY_ID;
+}
+
+typedef struct {
+    Execution *run;
+    size_t number;
+    Side unique, driving;
+    Relation *inputs[SIDES];
+    uint64_t rows[SIDES];
+} Filling;
+
+/* Returns whether the value has a partner. */
+static bool add_value(const Filling *filling, const Mix *keys, size_t value, uint64_t rows) {
+    Table *unique = &filling->inputs[filling->unique]->table;
+    uint64_t key = modelled_key(filling->run, filling->number, keys, value);
+    uint64_t id = (uint64_t)*mix_words(keys, value);
+    bool has_partner = id >= 1 && id <= filling->rows[filling->unique];
+    piles_add(&filling->inputs[filling->driving]->table, (Pile){key, rows, .home = ANY_NODE});
+    piles_add(unique, (Pile){key, has_partner, .home = store_node_of(unique, key, id)});
+    return has_partner;
+}
+
+static void fill_tables(const Filling *filling, const Mix *keys) {
+    KeyClass *classes = memory_new(keys->class_count + 1, sizeof *classes);
+    size_t count = 0;
+    uint64_t unused = filling->rows[filling->unique];
+    double owed = 0;
+    for (size_t i = 0; i < mix_parts(keys); i++) {
+        const MixPart *part = mix_part(keys, i);
+        uint64_t rows = take_whole(&owed, part->share * (double)filling->rows[filling->driving]);
+        if (i < mix_listed(keys)) {
+            unused -= add_value(filling, keys, i, rows);
+            continue;
+        }
+        KeyClass *class = &classes[count++];
+        class->keys = (uint64_t)part->values;
+        class->rows[filling->driving] = rows;
+        class->at_random[filling->driving] = true;
+        unused -= class->rows[filling->unique] = min_u64(class->keys, unused);
+    }
+    classes[count].keys = classes[count].rows[filling->unique] = unused;
+    Table tables[SIDES] = {filling->inputs[LEFT]->table, filling->inputs[RIGHT]->table};
+    piles_close(tables, classes, count + (unused > 0), filling->run->spec.seed);
+    filling->inputs[LEFT]->table = tables[LEFT];
+    filling->inputs[RIGHT]->table = tables[RIGHT];
+    free(classes);
+}
+
+/* Takes what the inputs hand up, and returns how the driving one was gathered. */
+static Gathering keep_inputs(Filling *filling, const JoinColumns *columns) {
+    Execution *run = filling->run;
+    const Operator *op = &run->query->operators[filling->number];
+    ModelledRows inputs[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        inputs[side] = modelled_rows(run, op->inputs[side]);
+        bool drives = side == filling->driving;
+        filling->rows[side] = (uint64_t)inputs[side].rows;
+        filling->inputs[side] = modelled_relation(
+            run, &columns->packings[side],
+            drives ? STORED_BY_ID : looked_up_storage(&run->prepared->tables[op->inputs[side]]),
+            drives ? inputs[side].node_rows : NULL);
+        filling->inputs[side]->layout = inputs[side].layout;
+    }
+    Mix keys = {.width = 1};
+    lineage_add_mix(run->prepared,
+                    &(Selection){.columns = {op->join.keys->columns[filling->driving]}}, &keys);
+    fill_tables(filling, &keys);
+    heavy_values_tell(run, filling->number, filling->driving, &keys, inputs[filling->driving].rows);
+    mix_free(&keys);
+    for (Side side = LEFT; side < SIDES; side++) {
+        modelled_rows_release(&inputs[side], run);
+        free(inputs[side].node_rows);
+    }
+    return inputs[filling->driving].gathering;
+}
+
+static void predict_nodes(const PlannedJoin *join, ModelledRows *output) {
+    Execution *run = join->stream.run;
+    Work *works = predict_work(join->tables, NULL, &join->spec, join->plan);
+    for (uint32_t node = 0; node < run->nodes; node++) {
+        join_record_predicted(join, node, works[node]);
+        output->rows += output->node_rows[node] = (double)works[node].output_rows;
+    }
+    output->layout = join->stream.layout;
+    free(works);
+}
+
+static ModelledRows joined_rows(Execution *run, size_t number) {
+    const Operator *op = &run->query->operators[number];
+    JoinColumns *columns = join_columns_open(run, number);
+    Side unique = lineage_looked_up(run->prepared, op);
+    Filling filling = {run, number, unique, .driving = other_side(unique)};
+    ModelledRows output = {memory_new(run->nodes, sizeof(double)),
+                           .gathering = keep_inputs(&filling, columns)};
+    execution_charge(run, number);
+    for (Side side = LEFT; side < SIDES; side++) {
+        if (!run->prepared->operators[op->inputs[side]].stored) {
+            relation_note_kept(output.held[side] = filling.inputs[side], run);
+        }
+    }
+    const PlannedJoin *join = run->has_failed ? NULL : join_plan(columns, filling.inputs);
+    if (join) {
+        predict_nodes(join, &output);
+        Move move = join->plan->inputs[filling.driving].move;
+        Column key = lineage_origin(run->prepared, op->join.keys->columns[filling.driving]);
+        output.gathering = move == MOVE_STAY   ? output.gathering
+                           : move == MOVE_HASH ? (Gathering){key, join->plan}
+                                               : (Gathering){0};
+    }
+    for (Side side = LEFT; side < SIDES; side++) {
+        if (!output.held[side]) {
+            table_free(&filling.inputs[side]->table);
+        }
+    }
+    return output;
+}
+
+ModelledRows modelled_rows(Execution *run, size_t number) {
+    return run->query->operators[number].kind == OPERATOR_SCAN ? scanned_rows(run, number)
+                                                               : joined_rows(run, number);
+}

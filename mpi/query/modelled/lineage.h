@@ -1,0 +1,32 @@
+/* Where the values of a modelled query's columns come from.
+ *
+ * One table drives the query, and every join looks up a unique key of another. So any column is one
+ * of the driving table's, its root, or follows from that by a chain of lookups. */
+#pragma once
+
+#include "mpi/query/modelled/law.h"
+#include "mpi/query/prepared.h"
+
+/* Rows with one value of `column` are on one node, unless the plan takes it for hot. */
+typedef struct {
+    Column column;    /* NO_COLUMN if there is none */
+    const Plan *plan; /* that hashed them */
+} Gathering;
+
+/* The side whose key is unique. */
+Side lineage_looked_up(const PreparedQuery *prepared, const Operator *join);
+
+/* The column that a unique key was looked up by, and so is equal to; or else the column itself. */
+Column lineage_origin(const PreparedQuery *prepared, Column column);
+Column lineage_root(const PreparedQuery *prepared, Column column);
+
+/* Some columns of the joined rows. */
+typedef struct {
+    Column columns[MAX_GROUP_COLUMNS + 1];
+    Word constants[MAX_GROUP_COLUMNS + 1]; /* in place of each NO_COLUMN */
+    Column argument;                       /* optional: whose values to count within each */
+    Gathering gathering;                   /* a value with a hot parent counts as having none */
+} Selection;
+
+/* Adds shares that come to 1. The selection has as many columns as the mix is wide. */
+void lineage_add_mix(const PreparedQuery *prepared, const Selection *selection, Mix *mix);

@@ -1,0 +1,32 @@
+/* Predicts a query whose tables have laws in place of rows. Its operators are planned as in a run,
+ * on modelled tables (mpi/model/census), and hand up only how many rows each node has.
+ *
+ * The query is a chain of joins as in lineage.h, each on one column, under one aggregate. */
+#pragma once
+
+#include "mpi/query/execution.h"
+#include "mpi/query/modelled/lineage.h"
+
+typedef struct {
+    double *node_rows; /* the caller frees it */
+    double rows;
+    Layout layout;
+    Gathering gathering;
+    Relation *held[SIDES]; /* the inputs of the join that is making them */
+} ModelledRows;
+
+/* What a scan or a join hands up. */
+ModelledRows modelled_rows(Execution *run, size_t number);
+
+/* Lets go of what was held to make them. */
+void modelled_rows_release(ModelledRows *rows, Execution *run);
+
+/* Records the work of every operator, and the number of rows in the answer. */
+void modelled_aggregate(Execution *run, size_t number);
+
+/* An empty relation whose rows will be loose on nodes with these sizes, unless it is NULL. */
+Relation *modelled_relation(Execution *run, const Packing *packing, Storage storage,
+                            const double *node_rows);
+
+/* The key under which a listed value is routed. */
+uint64_t modelled_key(const Execution *run, size_t number, const Mix *mix, size_t value);
