@@ -169,7 +169,8 @@ Machine cores_machine(hwloc_topology_t topology, const int *cpus, int ranks, int
             size_t share = cache_per_thread(above, cpus, ranks * threads);
             machine.private_cache =
                 above->type == HWLOC_OBJ_L2CACHE ? share : machine.private_cache;
-            machine.shared_cache = share * (size_t)threads;
+            /* Threads under several such caches each need the shared table in their own. */
+            machine.shared_cache = min_u64(share * (size_t)threads, above->attr->cache.size);
         }
     }
     return machine;

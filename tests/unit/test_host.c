@@ -55,6 +55,11 @@ static void unbound_ranks_each_keep_to_a_socket(void **state) {
     assert_int_equal(pinned.machine.private_cache, MIB);
 }
 
+static void a_rank_across_two_caches_has_room_for_one(void **state) {
+    (void)state;
+    assert_int_equal(pin(TWO_SOCKETS, 8, BINDINGS("0-7")).machine.shared_cache, 32 * MIB);
+}
+
 static void numa_nodes_that_share_cores_are_one_home(void **state) {
     (void)state;
     const char *machines[] = {"pack:2 [numa] [numa] core:4 pu:1",
@@ -165,6 +170,7 @@ static void each_peak_is_its_own_and_the_kernel_keeps_the_highest(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unbound_ranks_each_keep_to_a_socket),
+        cmocka_unit_test(a_rank_across_two_caches_has_room_for_one),
         cmocka_unit_test(numa_nodes_that_share_cores_are_one_home),
         cmocka_unit_test(a_free_core_goes_before_a_hyperthread),
         cmocka_unit_test(hyperthreads_are_used_last_and_split_the_cache),
