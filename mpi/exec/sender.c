@@ -92,7 +92,7 @@ static void queue_copies(Sender *sender) {
 /* With few nodes, row after row waits for the same slot's cursor. It is quicker to pick out each
  * node's rows with vectors, if the whole queue is sure to fit. */
 static bool deal_by_node(const Sender *sender) {
-    enum { FEW_NODES = 4 };
+    enum { FEW_NODES = 3 };
     const Route *route = &sender->sending->route;
     bool to_all = route->way == WAY_TO_ALL;
     Slot *first = &sender->slots[to_all ? route->home : 0];
@@ -109,22 +109,25 @@ static bool deal_by_node(const Sender *sender) {
     return suits;
 }
 
-/* Both return where in the queue they stopped. */
+/* Returns where in the queue it stopped. The rows are copied in a loop of their own, or each load
+ * of a cursor would wait to learn where the row before it goes. */
 static size_t deal_rows(Batch queue, const uint32_t *nodes, size_t first, Slot *slots) {
-    for (size_t i = first; i < queue.count; i++) {
-        __builtin_prefetch(queue.ahead + i / 2, 0, 2);
-        Slot *slot = &slots[nodes[i]];
-        char *place = slot->next;
-        if (place == slot->end) {
-            return i;
-        }
-        slot->next = place + sizeof(Row);
-        *(Row *)place = queue.rows[i];
+    Row *places[BATCH_ROWS];
+    size_t end = first;
+    for (; end < queue.count && slots[nodes[end]].next != slots[nodes[end]].end; end++) {
+        Slot *slot = &slots[nodes[end]];
+        places[end] = (Row *)slot->next;
+        slot->next += sizeof(Row);
     }
-    return queue.count;
+    for (size_t i = first; i < end; i++) {
+        __builtin_prefetch(queue.ahead + i / 2, 0, 2);
+        *places[i] = queue.rows[i];
+    }
+    return end;
 }
 
-/* Only the tuples that leave are read here. They are listed first, to spare a branch. */
+/* The same for tuples. Only those that leave are read here, and they are listed first, to spare a
+ * branch. */
 static size_t deal_tuples(Sender *sender, uint32_t own_node) {
     enum { TUPLES_AHEAD = 16 };
     const uint32_t *nodes = sender->routed.nodes;
