@@ -30,7 +30,7 @@ TEST_SUPPORT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 ifneq ($(filter x86_64%,$(shell $(MPICC) -dumpmachine 2>/dev/null)),)
 VECTOR_OBJECTS = $(BUILD)/kernels/simd/loops_avx2.o $(BUILD)/kernels/simd/loops_avx512.o
 endif
-VECTOR_FLAGS_avx2 = -mavx2 -mbmi2 -mpopcnt
+VECTOR_FLAGS_avx2 = -mavx2 -mbmi2 -mpopcnt -mprfchw
 VECTOR_FLAGS_avx512 = $(VECTOR_FLAGS_avx2) -mavx512f -mavx512dq -mavx512vl -mavx512bw
 
 all: $(BUILD)/skewbench $(BUILD)/libduckdb.so

@@ -66,7 +66,8 @@ static void run_scatter(Fixture *fixture, int thread) {
     Plan staying = fixture->on_ranks;
     staying.inputs[LEFT].move = MOVE_STAY;
     Route route = route_keyed(&staying, LEFT, (uint32_t)fixture->cluster->rank, NULL, 0);
-    hold_all(fixture, &route, local_join_fan_out(fixture->machine, 16 * MIB, 0, 16 * MIB));
+    JoinSize large = {16 * MIB, 0};
+    hold_all(fixture, &route, local_join_fan_out(fixture->machine, large, large));
 }
 
 static void run_exchange(Fixture *fixture, int thread) {

@@ -3,12 +3,14 @@
 
 #include <stdint.h>
 
+static const uint64_t HASH_MIX_FACTOR = 0xd6e8feb86659fd93U;
+
 /* A bijection in which every output bit depends on every input bit. */
 static inline uint64_t hash_mix(uint64_t value) {
     value ^= value >> 32;
-    value *= 0xd6e8feb86659fd93U;
+    value *= HASH_MIX_FACTOR;
     value ^= value >> 32;
-    value *= 0xd6e8feb86659fd93U;
+    value *= HASH_MIX_FACTOR;
     return value ^ (value >> 32);
 }
 

@@ -10,35 +10,34 @@
 #include <string.h>
 
 /* Small tables get more than their share, since they cost nothing and overflow less. */
-static size_t buckets_for(size_t rows) {
+size_t hash_table_buckets(size_t rows) {
     enum { SPARE_BUCKETS = 128 };
     return rows * TABLE_HOT_ROW_BYTES / sizeof(Bucket) + min_u64(rows + 1, SPARE_BUCKETS);
 }
 
 size_t hash_table_bytes(size_t most_rows) {
-    return round_up(buckets_for(most_rows) * (sizeof(Bucket) + 1) +
+    return round_up(hash_table_buckets(most_rows) * (sizeof(Bucket) + 1) +
                         (most_rows + BATCH_SLACK) * sizeof(uint64_t),
                     ARENA_ALIGNMENT);
 }
 
 HashTable hash_table_open(void *space, size_t most_rows) {
     HashTable table = {.buckets = space};
-    table.runs = (uint64_t *)(table.buckets + buckets_for(most_rows));
+    table.runs = (uint64_t *)(table.buckets + hash_table_buckets(most_rows));
     table.fills = (uint8_t *)(table.runs + most_rows + BATCH_SLACK);
     return table;
 }
 
 void hash_table_build(HashTable *table, const Partition *rows, uint32_t partitions,
                       bool lists_rows) {
-    size_t buckets = buckets_for(rows->rows);
+    size_t buckets = hash_table_buckets(rows->rows);
     if (buckets > table->cleared_buckets) {
         memset(table->buckets + table->cleared_buckets, 0,
                (buckets - table->cleared_buckets) * sizeof(Bucket));
         table->cleared_buckets = buckets;
     }
     memset(table->fills, 0, buckets);
-    table->picker = bucket_picker(partitions, (uint32_t)buckets);
-    table->has_repeats = table->has_overflows = false;
+    hash_table_reset(table, bucket_picker(partitions, (uint32_t)buckets), SIZE_MAX);
     for (size_t index = 0; index < rows->batches; index++) {
         loops->insert(table, partition_batch(rows, index));
         heartbeat();

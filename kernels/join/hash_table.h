@@ -40,7 +40,10 @@ typedef struct {
     uint64_t *runs;
     Picker picker;
     size_t cleared_buckets;
-    bool has_repeats, has_overflows;
+    /* A key that overflows stays among the buckets whose numbers differ only in these bits. If they
+     * are all full the table is jammed, and must not be used. */
+    size_t ring_mask;
+    bool has_repeats, has_overflows, is_jammed;
 } HashTable;
 
 /* What a row adds to hash_table_bytes at most, and how much of that a probe of unique keys touches.
@@ -50,10 +53,18 @@ enum {
     TABLE_ROW_BYTES = TABLE_HOT_ROW_BYTES + sizeof(uint64_t) + 1,
 };
 
+size_t hash_table_buckets(size_t rows);
 size_t hash_table_bytes(size_t most_rows);
 
 /* An empty table in `space`, which has hash_table_bytes and starts on a cache line. */
 HashTable hash_table_open(void *space, size_t most_rows);
+
+/* Readies the table's fields, but not its buckets, for other keys. */
+static inline void hash_table_reset(HashTable *table, Picker picker, size_t ring_mask) {
+    table->picker = picker;
+    table->ring_mask = ring_mask;
+    table->has_repeats = table->has_overflows = table->is_jammed = false;
+}
 
 /* Fills the table with one of `partitions` partitions, which it has not held since it was opened.
  * Without `lists_rows` it tells only which keys there are. */
@@ -65,5 +76,6 @@ HashTable hash_table_of_keys(const uint64_t *keys, size_t count);
 void hash_table_free(HashTable *table);
 
 static inline size_t hash_table_next_bucket(const HashTable *table, size_t bucket) {
-    return bucket + 1 == table->picker.count ? 0 : bucket + 1;
+    size_t next = bucket + 1 == table->picker.count ? 0 : bucket + 1;
+    return (bucket & ~table->ring_mask) | (next & table->ring_mask);
 }

@@ -7,6 +7,7 @@
 #include "kernels/join/local_join.h"
 
 #include "kernels/base/numbers.h"
+#include "kernels/join/shared_table.h"
 #include "kernels/rows/scatter.h"
 #include "kernels/simd/loops.h"
 
@@ -17,33 +18,36 @@
 static const uint64_t WORK_PER_TASK = 1 << 18;
 
 /* A table past the private cache costs each probe a trip to the shared one, which is still cheaper
- * than writing the row to memory and reading it back. But one thread builds it, which pays only
+ * than writing the row to memory and reading it back. But it is slower to build, which pays only
  * when there is much to probe. */
-static bool is_quicker_whole(const Machine *machine, uint64_t build_rows, uint64_t bytes,
-                             uint64_t probe_rows) {
-    uint64_t in_any_cache = min_u64(24 * machine->private_cache, 6 * MIB);
-    if (bytes <= in_any_cache) {
-        return bytes <= 3 * machine->private_cache / 2 / min_u64((uint64_t)machine->threads, 2) ||
-               probe_rows >= 4 * build_rows || probe_rows * sizeof(Row) > in_any_cache / 2;
-    }
-    return bytes <= machine->shared_cache / 5 &&
-           probe_rows >= 2 * build_rows * (uint64_t)machine->threads;
+static bool is_quick_from_cache(const Machine *machine, JoinSize build, JoinSize probe) {
+    /* Partitioning leaves large tuples where they lie, so they make no difference. */
+    uint64_t bytes =
+        build.rows * (TABLE_HOT_ROW_BYTES + (build.width <= SMALL_TUPLE_BYTES ? build.width : 0));
+    uint64_t shared =
+        max_u64(min_u64(24 * machine->private_cache, 6 * MIB), machine->shared_cache / 2);
+    return bytes <= 3 * machine->private_cache / 2 / min_u64((uint64_t)machine->threads, 2) ||
+           (bytes <= shared && probe.rows >= 3 * build.rows);
 }
 
-uint32_t local_join_fan_out(const Machine *machine, uint64_t build_rows, uint64_t tuple_bytes,
-                            uint64_t probe_rows) {
-    /* Partitioning leaves large tuples where they lie, so only the table can make it worth while.
-     */
-    uint64_t bytes = build_rows * (TABLE_HOT_ROW_BYTES + tuple_bytes);
-    uint64_t gathered = tuple_bytes <= SMALL_TUPLE_BYTES ? bytes : build_rows * TABLE_HOT_ROW_BYTES;
-    if (is_quicker_whole(machine, build_rows, gathered, probe_rows)) {
+/* A table in memory costs each probe a line for its bucket and one for its partner. That is no more
+ * than to write and read back a row and a tuple that fill a line. */
+static bool is_too_wide_to_partition(JoinSize probe) {
+    return sizeof(Row) + probe.width >= LINE_BYTES;
+}
+
+uint32_t local_join_fan_out(const Machine *machine, JoinSize build, JoinSize probe) {
+    if (is_quick_from_cache(machine, build, probe) || is_too_wide_to_partition(probe)) {
         return 1;
     }
+    uint64_t bytes = build.rows * (TABLE_HOT_ROW_BYTES + build.width);
     /* A table gets most of the cache; the rest is for the rows that stream through. */
-    uint64_t wanted = divide_up(bytes, machine->private_cache * 5 / 8);
-    /* Past a point the partitions' stages crowd the cache as well, and both share the strain. */
-    double easy = (double)machine->private_cache / KIB;
-    uint64_t bearable = (uint64_t)ceil(sqrt((double)wanted * easy));
+    uint64_t room = machine->private_cache * 5 / 8;
+    uint64_t wanted = divide_up(bytes, room);
+    /* The partitions' stages need the same room, and suffer more without it. So tables grow first,
+     * and past four times their room both share the strain. */
+    uint64_t easy = divide_up(room, LONG_STAGE_ROWS * sizeof(Row));
+    uint64_t bearable = max_u64(easy, (uint64_t)ceil(sqrt((double)wanted * (double)easy / 4)));
     return (uint32_t)min_u64(max_u64(min_u64(wanted, bearable), 4 * (uint64_t)machine->threads),
                              MAX_PARTITIONS);
 }
@@ -99,11 +103,15 @@ static void probe_partition(const LocalJoin *join, const HashTable *table, Side 
 #pragma omp taskwait
 }
 
-static void join_partition(const LocalJoin *join, uint32_t index, Side side, HashTable *table) {
+typedef void BuildTable(HashTable *table, const Partition *rows, uint32_t partitions,
+                        bool lists_rows);
+
+static void join_partition(const LocalJoin *join, uint32_t index, Side side, HashTable *table,
+                           BuildTable *build) {
     const Partition *rows = &join->partitions[side][index];
     const Verdicts *verdicts = &join->output->verdicts[side];
     meter_enter(join->meter, PHASE_BUILD);
-    hash_table_build(table, rows, join->partition_count, join->output->pairs.take != NULL);
+    build(table, rows, join->partition_count, join->output->pairs.take != NULL);
     meter_enter(join->meter, PHASE_PROBE);
     probe_partition(join, table, other_side(side), &join->partitions[other_side(side)][index]);
     for (size_t batch = 0; verdicts->report != REPORT_NONE && batch < rows->batches; batch++) {
@@ -124,7 +132,7 @@ static void join_oversized(const LocalJoin *join, uint64_t ordinary, HashTable t
     for (uint32_t index = 0; index < join->partition_count; index++) {
         Side side = build_side(join, index, ordinary);
         if (join->partitions[side][index].rows > ordinary) {
-            join_partition(join, index, side, &table);
+            join_partition(join, index, side, &table, shared_table_build);
         }
     }
 }
@@ -149,7 +157,7 @@ void local_join_run(const LocalJoin *join, void *space) {
         for (uint32_t index = 0; index < join->partition_count; index++) {
             Side side = build_side(join, index, ordinary);
             if (join->partitions[side][index].rows <= ordinary) {
-                join_partition(join, index, side, &own);
+                join_partition(join, index, side, &own, hash_table_build);
             }
         }
     }

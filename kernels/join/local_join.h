@@ -14,10 +14,15 @@ typedef struct {
     Meter *meter;
 } LocalJoin;
 
-/* Into how many partitions to cut the rows of a join of about this size. One means that the table
- * is quicker to probe whole, as the rows come. A build row's tuple has `tuple_bytes`, or 0. */
-uint32_t local_join_fan_out(const Machine *machine, uint64_t build_rows, uint64_t tuple_bytes,
-                            uint64_t probe_rows);
+/* About how large one side of a join is. */
+typedef struct {
+    uint64_t rows;
+    size_t width; /* of a tuple; 0 for narrow rows */
+} JoinSize;
+
+/* Into how many partitions to cut the rows. One means that the table is quicker to probe whole, as
+ * the rows come. */
+uint32_t local_join_fan_out(const Machine *machine, JoinSize build, JoinSize probe);
 
 /* The space for the tables of `rows` build rows, of which no partition has more than `largest`. */
 uint64_t local_join_bytes(int threads, uint32_t partitions, uint64_t rows, uint64_t largest);

@@ -7,15 +7,16 @@
 #include <omp.h>
 
 HoldShape hold_shape(const Machine *machine, uint32_t partitions, uint64_t bytes, size_t width) {
-    ScatterShape shape = {partitions, 32,
+    ScatterShape shape = {partitions, LONG_STAGE_ROWS,
                           .tuple_stage_bytes = width >= LINE_BYTES ? LINE_BYTES
                                                : width             ? LONG_STAGE_BYTES
                                                                    : 0};
     shape.fits_cache = bytes <= machine->private_cache * (size_t)machine->threads;
-    /* Longer stages are shipped less often, but are slower to fill as they crowd the cache. The
-     * shortest are shipped so often that they are the last resort. */
-    shape.stage_rows = scatter_bytes(shape) <= machine->private_cache * 5 / 8 ? 32 : 16;
-    shape.stage_rows = scatter_bytes(shape) <= machine->private_cache ? shape.stage_rows : 8;
+    /* Longer stages are shipped less often, but are slower to fill as they crowd the cache. */
+    while (shape.stage_rows > LONG_STAGE_ROWS / 4 &&
+           scatter_bytes(shape) > machine->private_cache * 3 / 2) {
+        shape.stage_rows /= 2;
+    }
     /* Up to a huge page, so that the thread which fills a slab is the first to touch it; less when
      * the slabs' unused ends would be a noticeable part of the memory. */
     shape.slab_packets =

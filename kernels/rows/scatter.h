@@ -41,9 +41,11 @@ enum { SMALL_TUPLE_BYTES = 256 };
  * ones gather for longer, so that whether to ship is seldom a surprise. */
 enum { LINE_BYTES = 64, LONG_STAGE_BYTES = 256 };
 
+enum { LONG_STAGE_ROWS = 32 };
+
 typedef struct {
     uint32_t partitions;
-    uint32_t stage_rows;        /* 8, 16 or 32 */
+    uint32_t stage_rows;        /* LONG_STAGE_ROWS, a half or a quarter of it */
     size_t slab_packets;        /* how many a thread takes at a time */
     uint32_t tuple_stage_bytes; /* LINE_BYTES or LONG_STAGE_BYTES; 0 for narrow rows */
     bool fits_cache;            /* then rows are not streamed past it */

@@ -16,6 +16,8 @@ typedef struct {
 
 enum { TUPLE_ID_BITS = 47, MAX_PAYLOAD_BYTES = ((1 << (64 - TUPLE_ID_BITS)) - 1) * 8 };
 
+static const uint64_t TUPLE_ID_MASK = ((uint64_t)1 << TUPLE_ID_BITS) - 1;
+
 /* The size of a tuple with this much payload, which is padded to whole words. */
 static inline size_t tuple_bytes_for(size_t payload_bytes) {
     return sizeof(Tuple) + (payload_bytes + 7) / 8 * 8;
@@ -26,7 +28,7 @@ static inline uint64_t tuple_header(uint64_t id, size_t payload_bytes) {
 }
 
 static inline uint64_t tuple_id(const Tuple *tuple) {
-    return tuple->header & (((uint64_t)1 << TUPLE_ID_BITS) - 1);
+    return tuple->header & TUPLE_ID_MASK;
 }
 
 static inline size_t tuple_words(const Tuple *tuple) {
@@ -83,17 +85,12 @@ static inline uint64_t row_id(bool is_wide, Row row) {
 /* Word i has the odd factor DIGEST_FACTOR + i * DIGEST_STEP, modulo 2^32. */
 static const uint32_t DIGEST_FACTOR = 0x9e3779b1U, DIGEST_STEP = 0x165667b2U;
 
-/* With a constant count of payload words, this is straight code. */
-static inline uint64_t tuple_digest_of_words(const Tuple *tuple, size_t words) {
+/* Depends on every word of the tuple, and on its place. */
+static inline uint64_t tuple_digest(const Tuple *tuple) {
     uint32_t factor = DIGEST_FACTOR + DIGEST_STEP;
     uint64_t sum = tuple->key * DIGEST_FACTOR + tuple->header * factor;
-    for (size_t at = 0; at < words; at++) {
+    for (size_t at = 0; at < tuple_words(tuple); at++) {
         sum += tuple->payload[at] * (factor += DIGEST_STEP);
     }
     return sum;
-}
-
-/* Depends on every word of the tuple, and on its place. */
-static inline uint64_t tuple_digest(const Tuple *tuple) {
-    return tuple_digest_of_words(tuple, tuple_words(tuple));
 }

@@ -8,6 +8,14 @@ INLINE uint64_t quad_sum(__m256i quad) {
     return (uint64_t)_mm_cvtsi128_si64(_mm_add_epi64(pair, _mm_unpackhi_epi64(pair, pair)));
 }
 
+/* Two words from the first address, and two from the next but one. */
+INLINE __m256i alternate_pairs(const uint64_t *addresses, size_t word) {
+    const __m128i *first = (const __m128i *)tuple_at(addresses[0] + word * sizeof(uint64_t));
+    const __m128i *third = (const __m128i *)tuple_at(addresses[2] + word * sizeof(uint64_t));
+    return _mm256_inserti128_si256(_mm256_castsi128_si256(_mm_loadu_si128(first)),
+                                   _mm_loadu_si128(third), 1);
+}
+
 INLINE __m256i slots_with(const Bucket *bucket, uint64_t key) {
     return _mm256_cmpeq_epi64(_mm256_load_si256((const __m256i *)bucket->keys),
                               _mm256_set1_epi64x((long long)key));

@@ -1,6 +1,7 @@
 /* The loops that fill a HashTable. */
 #pragma once
 
+#include "kernels/base/numbers.h"
 #include "kernels/simd/probe_loops.h"
 #include "kernels/simd/row_loops.h"
 
@@ -14,7 +15,8 @@ INLINE uint64_t with_one_more_row(uint64_t entry) {
 
 /* For a key that comes again, or whose bucket is full. */
 static __attribute__((noinline)) void insert_slowly(HashTable *table, size_t at, Row row) {
-    for (;; at = hash_table_next_bucket(table, at)) {
+    size_t home = at;
+    do {
         Bucket *bucket = &table->buckets[at];
         unsigned fill = table->fills[at];
         unsigned matches = bucket_matches(bucket, row.key) & ((1U << fill) - 1);
@@ -31,14 +33,13 @@ static __attribute__((noinline)) void insert_slowly(HashTable *table, size_t at,
             return;
         }
         table->has_overflows = true;
-    }
+        at = hash_table_next_bucket(table, at);
+    } while (at != home);
+    table->is_jammed = true;
 }
-
-enum { BUCKETS_AHEAD = BATCH_SLACK };
 
 INLINE void insert_row(HashTable *table, Bucket *buckets, uint8_t *fills, const uint64_t *offsets,
                        const Row *row) {
-    __builtin_prefetch(bucket_at(buckets, offsets[BUCKETS_AHEAD]), 1);
     Bucket *bucket = bucket_at(buckets, *offsets);
     size_t at = *offsets >> BUCKET_SHIFT;
     size_t fill = fills[at];
@@ -55,12 +56,12 @@ INLINE void insert_row(HashTable *table, Bucket *buckets, uint8_t *fills, const 
 
 static void insert_all(HashTable *table, Batch batch) {
     LINE_ALIGNED uint64_t offsets[BATCH_ROOM];
-    Picking picking = picking_start(batch, table->picker, BUCKET_SHIFT, offsets);
+    Picking picking = start_to_buckets(table, batch, offsets);
     Bucket *buckets = table->buckets;
     uint8_t *fills = table->fills;
     size_t i = 0;
     for (; i + STEP <= batch.count; i += STEP) {
-        picking_step(picking, i);
+        step_to_buckets(picking, buckets, i);
 #pragma GCC unroll 8
         for (size_t row = 0; row < STEP; row++) {
             insert_row(table, buckets, fills, offsets + i + row, batch.rows + i + row);

@@ -4,6 +4,7 @@
  *   multiply_low    multiplies the low halves of the lanes
  *   keys_of         the keys of LANES rows; refs_of, their references
  *   load_first      loads fewer than LANES words; the other lanes are zero
+ *   gather_pairs    from each of LANES addresses, the words at a place and at the next
  *   lanes_sum       the sum of the lanes
  *   zero_lanes      a bit for each lane that is zero
  *   places_equal    a bit for each of LANES 32-bit numbers that is the wanted one
@@ -14,6 +15,7 @@
  *   find_lanes      the entries of LANES rows in their buckets, or NO_ROW */
 #pragma once
 
+#include "kernels/rows/tuple.h"
 #include "kernels/simd/loops.h"
 
 #include <string.h>

@@ -9,6 +9,10 @@
 enum { LANES = 4 };
 typedef uint64_t Lanes __attribute__((vector_size(32)));
 
+typedef struct {
+    Lanes first, second;
+} TwoLanes;
+
 INLINE Lanes multiply_low(Lanes a, Lanes b) {
     return (Lanes)_mm256_mul_epu32((__m256i)a, (__m256i)b);
 }
@@ -31,6 +35,13 @@ INLINE Lanes load_first(const uint64_t *words, size_t count) {
     __m256i wanted =
         _mm256_cmpgt_epi64(_mm256_set1_epi64x((long long)count), _mm256_setr_epi64x(0, 1, 2, 3));
     return (Lanes)_mm256_maskload_epi64((const long long *)words, wanted);
+}
+
+INLINE TwoLanes gather_pairs(const uint64_t *addresses, size_t word) {
+    __m256i even = alternate_pairs(addresses, word);
+    __m256i odd = alternate_pairs(addresses + 1, word);
+    return (TwoLanes){(Lanes)_mm256_unpacklo_epi64(even, odd),
+                      (Lanes)_mm256_unpackhi_epi64(even, odd)};
 }
 
 INLINE uint64_t lanes_sum(Lanes lanes) {

@@ -9,6 +9,10 @@
 enum { LANES = 8 };
 typedef uint64_t Lanes __attribute__((vector_size(64)));
 
+typedef struct {
+    Lanes first, second;
+} TwoLanes;
+
 INLINE Lanes multiply_low(Lanes a, Lanes b) {
     return (Lanes)_mm512_mul_epu32((__m512i)a, (__m512i)b);
 }
@@ -28,6 +32,18 @@ INLINE Lanes refs_of(const Row *rows) {
 
 INLINE Lanes load_first(const uint64_t *words, size_t count) {
     return (Lanes)_mm512_maskz_loadu_epi64((__mmask8)_bzhi_u32(0xff, (unsigned)count), words);
+}
+
+INLINE __m512i joined(__m256i low, __m256i high) {
+    return _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
+}
+
+INLINE TwoLanes gather_pairs(const uint64_t *addresses, size_t word) {
+    __m512i even = joined(alternate_pairs(addresses, word), alternate_pairs(addresses + 4, word));
+    __m512i odd =
+        joined(alternate_pairs(addresses + 1, word), alternate_pairs(addresses + 5, word));
+    return (TwoLanes){(Lanes)_mm512_unpacklo_epi64(even, odd),
+                      (Lanes)_mm512_unpackhi_epi64(even, odd)};
 }
 
 INLINE uint64_t lanes_sum(Lanes lanes) {
@@ -60,8 +76,8 @@ INLINE size_t store_chosen_rows(Row *to, unsigned chosen, const Row *rows) {
 }
 
 INLINE Lanes find_lanes(const Bucket *buckets, const uint64_t *offsets, const Row *rows) {
-    return (Lanes)_mm512_inserti64x4(_mm512_castsi256_si512(find_four(buckets, offsets, rows)),
-                                     find_four(buckets, offsets + 4, rows + 4), 1);
+    return (Lanes)joined(find_four(buckets, offsets, rows),
+                         find_four(buckets, offsets + 4, rows + 4));
 }
 
 INLINE void stream_line(void *to, const void *from) {

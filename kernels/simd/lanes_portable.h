@@ -14,6 +14,10 @@
 enum { LANES = 2 };
 typedef uint64_t Lanes __attribute__((vector_size(16), may_alias));
 
+typedef struct {
+    Lanes first, second;
+} TwoLanes;
+
 #if defined(__SSE2__)
 
 INLINE Lanes multiply_low(Lanes a, Lanes b) {
@@ -76,6 +80,14 @@ INLINE Lanes refs_of(const Row *rows) {
 
 INLINE Lanes load_first(const uint64_t *words, size_t count) {
     return (Lanes){count ? words[0] : 0, 0};
+}
+
+INLINE TwoLanes gather_pairs(const uint64_t *addresses, size_t word) {
+    Lanes pairs[LANES];
+    for (size_t lane = 0; lane < LANES; lane++) {
+        memcpy(&pairs[lane], tuple_at(addresses[lane] + word * sizeof(uint64_t)), sizeof(Lanes));
+    }
+    return (TwoLanes){{pairs[0][0], pairs[1][0]}, {pairs[0][1], pairs[1][1]}};
 }
 
 INLINE uint64_t lanes_sum(Lanes lanes) {

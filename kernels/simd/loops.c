@@ -6,12 +6,13 @@
 #include "kernels/simd/probe_loops.h"
 #include "kernels/simd/row_loops.h"
 #include "kernels/simd/scatter_loops.h"
+#include "kernels/simd/tuple_loops.h"
 #include "kernels/simd/vector_loops.h"
 
 const Loops LOOPS_SYMBOL = {
     .name = LOOPS_NAME,
     .place = place,
-    .pick = pick,
+    .select_pick = select_pick,
     .select = select_rows,
     .select_place = select_place,
     .scatter = scatter,

@@ -16,8 +16,8 @@ typedef struct {
     /* Each key's hash_pick(hash_mix(key), nodes). */
     void (*place)(Batch batch, uint32_t nodes, uint32_t *places);
 
-    /* Each key's key_pick. */
-    void (*pick)(Batch batch, Picker picker, uint64_t *picks);
+    /* Copies the rows whose key_pick is this one, and returns how many. */
+    size_t (*select_pick)(Batch batch, Picker picker, uint32_t pick, Row *chosen);
 
     /* Copies the rows whose value has any of `bits`, or those whose value has none, and returns how
      * many. */

@@ -50,15 +50,36 @@ INLINE size_t follow_overflows(const HashTable *table, const Row *rows, const Ro
     return found;
 }
 
+/* As far as the picks reach, which is enough to keep the memory busy if the table lies there. */
+enum { BUCKETS_AHEAD = LEAD - STEP };
+
+/* Picking that also asks for the buckets. */
+INLINE Picking start_to_buckets(const HashTable *table, Batch batch, uint64_t *offsets) {
+    Picking picking = picking_start(batch, table->picker, BUCKET_SHIFT, offsets);
+    for (size_t i = 0; i < BUCKETS_AHEAD && i < batch.count; i++) {
+        __builtin_prefetch(bucket_at(table->buckets, offsets[i]));
+    }
+    return picking;
+}
+
+INLINE void step_to_buckets(Picking picking, Bucket *buckets, size_t first) {
+    picking_step(picking, first);
+    if (first + BUCKETS_AHEAD < picking.batch.count) {
+        for (size_t i = 0; i < STEP; i++) {
+            __builtin_prefetch(bucket_at(buckets, picking.picks[first + BUCKETS_AHEAD + i]));
+        }
+    }
+}
+
 /* Leaves in `offsets` the bucket where each search ended. Returns how many rows have an entry. */
 INLINE size_t find_entries(const HashTable *table, Batch batch, uint64_t *offsets,
                            uint64_t *entries) {
     Bucket *buckets = table->buckets;
-    Picking picking = picking_start(batch, table->picker, BUCKET_SHIFT, offsets);
+    Picking picking = start_to_buckets(table, batch, offsets);
     RowBits missed = {0};
     size_t i = 0;
     for (; i + STEP <= batch.count; i += STEP) {
-        picking_step(picking, i);
+        step_to_buckets(picking, buckets, i);
         unsigned misses = 0;
         for (size_t lane = 0; lane < STEP; lane += LANES) {
             Lanes found = find_lanes(buckets, offsets + i + lane, batch.rows + i + lane);

@@ -2,19 +2,48 @@
 #pragma once
 
 #include "kernels/base/hash.h"
-#include "kernels/base/numbers.h"
 #include "kernels/rows/checksum.h"
-#include "kernels/rows/tuple.h"
 #include "kernels/simd/lanes.h"
 
+/* A round of hash_mix, on values whose halves are in the low halves of two vectors. Left to the
+ * compiler, each multiplication would take its operand apart and put the product together. */
+INLINE TwoLanes mix_halves(TwoLanes value) {
+    Lanes factor_low = lanes_all(HASH_MIX_FACTOR);
+    Lanes low = value.first ^ value.second;
+    Lanes product = multiply_low(low, factor_low);
+    return (TwoLanes){product, (product >> 32) + multiply_low(low, factor_low >> 32) +
+                                   multiply_low(value.second, factor_low)};
+}
+
 static void place(Batch batch, uint32_t nodes, uint32_t *restrict places) {
-    for (size_t i = 0; i < batch.count; i++) {
+    typedef uint32_t Places __attribute__((vector_size(LANES * sizeof(uint32_t))));
+    size_t i = 0;
+    for (; i + LANES <= batch.count; i += LANES) {
+        Lanes keys = keys_of(batch.rows + i);
+        Lanes high = mix_halves(mix_halves((TwoLanes){keys, keys >> 32})).second;
+        Places picked = __builtin_convertvector(multiply_low(high, lanes_all(nodes)) >> 32, Places);
+        memcpy(places + i, &picked, sizeof picked);
+    }
+    for (; i < batch.count; i++) {
         places[i] = hash_pick(hash_mix(batch.rows[i].key), nodes);
     }
 }
 
-static void pick(Batch batch, Picker picker, uint64_t *picks) {
-    pick_shifted(batch, picker, 0, picks);
+static size_t select_pick(Batch batch, Picker picker, uint32_t pick, Row *chosen) {
+    size_t count = 0;
+    size_t i = 0;
+    for (; i + LANES <= batch.count; i += LANES) {
+        for (size_t line = 0; line < LANES; line += ROWS_PER_LINE) {
+            prefetch_rows(batch.ahead + i + line);
+        }
+        count += store_chosen_rows(
+            chosen + count, zero_lanes(pick_rows(picker, batch.rows + i) ^ pick), batch.rows + i);
+    }
+    for (; i < batch.count; i++) {
+        chosen[count] = batch.rows[i];
+        count += key_pick(picker, batch.rows[i].key) == pick;
+    }
+    return count;
 }
 
 static size_t select_rows(Batch batch, const uint64_t *values, uint64_t bits, bool with_bits,
@@ -36,11 +65,15 @@ static size_t select_rows(Batch batch, const uint64_t *values, uint64_t bits, bo
     return count;
 }
 
+/* The lines of a buffer that has been sent may be in another core's cache, so they are claimed
+ * early. */
 static size_t select_place(Batch batch, const uint32_t *places, uint32_t place, Row *chosen) {
+    enum { ROWS_AHEAD = 64 };
     size_t count = 0;
     size_t i = 0;
     for (; i + LANES <= batch.count; i += LANES) {
         prefetch_rows(batch.ahead + i / 2);
+        __builtin_prefetch(chosen + count + ROWS_AHEAD, 1);
         count += store_chosen_rows(chosen + count, places_equal(places + i, place), batch.rows + i);
     }
     for (; i < batch.count; i++) {
@@ -88,106 +121,6 @@ static void test_bloom(Batch batch, const uint64_t *filter, uint32_t word_count,
                lacking + whole);
     for (size_t i = 0; i < batch.count; i++) {
         lacking[i] &= ~filter[words[i]];
-    }
-}
-
-INLINE Lanes digest_lanes(Lanes words, Lanes factors) {
-    return multiply_low(words, factors) + (multiply_low(words >> 32, factors) << 32);
-}
-
-/* tuple_digest. */
-INLINE uint64_t digest_of(const Tuple *tuple, Lanes factors) {
-    const uint64_t *words = (const uint64_t *)tuple;
-    size_t left = tuple_bytes(tuple) / sizeof(uint64_t);
-    Lanes sums = {0};
-    for (; left >= LANES; left -= LANES, words += LANES, factors += (uint64_t)LANES * DIGEST_STEP) {
-        sums += digest_lanes(lanes_load(words), factors);
-    }
-    if (left) {
-        sums += digest_lanes(load_first(words, left), factors);
-    }
-    return lanes_sum(sums);
-}
-
-INLINE void read_tuple(uint64_t ref, Lanes factors, uint64_t *id, uint64_t *digest) {
-    *id = ref == NO_ROW ? NO_ROW : tuple_id(tuple_at(ref));
-    *digest = ref == NO_ROW ? NO_ROW : digest_of(tuple_at(ref), factors);
-}
-
-/* One side's tuples mostly come from memory and the other's from the cache. Reading them in turn
- * keeps the memory busy all the while. */
-INLINE void read_any_tuples(Pairs pairs, size_t left_width, size_t right_width,
-                            TupleReading *read) {
-    size_t ahead = clamp_u64(3 * KIB / (left_width + right_width), 1, 12);
-    Lanes factors = lane_numbers() * DIGEST_STEP + DIGEST_FACTOR;
-    for (size_t asked = 0, i = 0; i < pairs.count; i++) {
-        for (; asked < pairs.count && asked <= i + ahead; asked++) {
-            tuple_prefetch_at(pairs.refs[LEFT][asked], left_width);
-            tuple_prefetch_at(pairs.refs[RIGHT][asked], right_width);
-        }
-        if (left_width) {
-            read_tuple(pairs.refs[LEFT][i], factors, &read->ids[LEFT][i], &read->digests[LEFT][i]);
-        }
-        if (right_width) {
-            read_tuple(pairs.refs[RIGHT][i], factors, &read->ids[RIGHT][i],
-                       &read->digests[RIGHT][i]);
-        }
-    }
-}
-
-/* Returns how many tuples, from the first, have `words` of payload. */
-INLINE size_t read_tuples_of(size_t words, const uint64_t *refs, size_t count, uint64_t *ids,
-                             uint64_t *digests) {
-    enum { TUPLES_AHEAD = 24 };
-    size_t i = 0;
-    for (; i < count && refs[i] != NO_ROW && tuple_words(tuple_at(refs[i])) == words; i++) {
-        const Tuple *tuple = tuple_at(refs[i]);
-        __builtin_prefetch(tuple_at(refs[i + TUPLES_AHEAD < count ? i + TUPLES_AHEAD : i]));
-        uint64_t id = tuple_id(tuple);
-        digests[i] = tuple_digest_of_words(tuple, words);
-        ids[i] = id;
-    }
-    return i;
-}
-
-/* Short text keys make tuples of a word or two, for which a vector is too much. */
-static bool read_short_tuples(const uint64_t *refs, size_t count, size_t width, uint64_t *ids,
-                              uint64_t *digests) {
-    return width == tuple_bytes_for(8)    ? read_tuples_of(1, refs, count, ids, digests) == count
-           : width == tuple_bytes_for(16) ? read_tuples_of(2, refs, count, ids, digests) == count
-                                          : false;
-}
-
-INLINE bool are_all_alike(const uint64_t *refs, size_t count) {
-    uint64_t differences = refs[0] ^ refs[count - 1];
-    for (size_t i = 0, end = differences ? 0 : count; i < end; i++) {
-        differences |= refs[0] ^ refs[i];
-    }
-    return differences == 0;
-}
-
-/* A row that meets a long run is one half of every pair in the batch, and is read once for it. */
-static void read_tuples(Pairs pairs, const size_t widths[SIDES], TupleReading *read) {
-
-    size_t unread[SIDES] = {0};
-    for (Side side = LEFT; side < SIDES; side++) {
-        uint64_t *ids = read->ids[side];
-        uint64_t *digests = read->digests[side];
-        if (widths[side] && are_all_alike(pairs.refs[side], pairs.count)) {
-            uint64_t id = 0;
-            uint64_t digest = 0;
-            read_tuple(pairs.refs[side][0], lane_numbers() * DIGEST_STEP + DIGEST_FACTOR, &id,
-                       &digest);
-            for (size_t i = 0; i < pairs.count; i += LANES) {
-                lanes_store(ids + i, lanes_all(id));
-                lanes_store(digests + i, lanes_all(digest));
-            }
-        } else if (!read_short_tuples(pairs.refs[side], pairs.count, widths[side], ids, digests)) {
-            unread[side] = widths[side];
-        }
-    }
-    if (unread[LEFT] || unread[RIGHT]) {
-        read_any_tuples(pairs, unread[LEFT], unread[RIGHT], read);
     }
 }
 

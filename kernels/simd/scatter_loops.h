@@ -78,12 +78,12 @@ INLINE void stage_rows(Scatter *scatter, Batch batch, uint32_t stage_rows) {
 
 /* With a constant length, a stage is shipped without a loop. */
 static void scatter(Scatter *scatter, Batch batch) {
-    if (scatter->shape.stage_rows == 32) {
-        stage_rows(scatter, batch, 32);
-    } else if (scatter->shape.stage_rows == 16) {
-        stage_rows(scatter, batch, 16);
+    if (scatter->shape.stage_rows == LONG_STAGE_ROWS) {
+        stage_rows(scatter, batch, LONG_STAGE_ROWS);
+    } else if (scatter->shape.stage_rows == LONG_STAGE_ROWS / 2) {
+        stage_rows(scatter, batch, LONG_STAGE_ROWS / 2);
     } else {
-        stage_rows(scatter, batch, 8);
+        stage_rows(scatter, batch, LONG_STAGE_ROWS / 4);
     }
 }
 

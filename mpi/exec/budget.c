@@ -135,13 +135,15 @@ static void cut_into_passes(Budget *budget, const JoinSpec *spec, const Plan *pl
     Side held = budget->build_side;
     budget->passes = passes;
     budget->pass_rows = rows[held] / passes;
-    budget->partitions = local_join_fan_out(&spec->machine, budget->pass_rows,
-                                            table_facts_width(&plan->inputs[held].table),
-                                            rows[other_side(held)] / passes);
+    JoinSize sizes[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
-        budget->holds[side] = hold_shape(&spec->machine, budget->partitions,
-                                         min_u64(rows[side] * sizeof(Row), spec->memory_limit),
-                                         table_facts_width(&plan->inputs[side].table));
+        sizes[side] = (JoinSize){rows[side] / passes, table_facts_width(&plan->inputs[side].table)};
+    }
+    budget->partitions = local_join_fan_out(&spec->machine, sizes[held], sizes[other_side(held)]);
+    for (Side side = LEFT; side < SIDES; side++) {
+        budget->holds[side] =
+            hold_shape(&spec->machine, budget->partitions,
+                       min_u64(rows[side] * sizeof(Row), spec->memory_limit), sizes[side].width);
     }
     uint64_t overhead = block_overhead(budget);
     budget->needed_bytes =

@@ -2,8 +2,9 @@
  * slice of the keys, the build side is exchanged into a hold and the probe side streams past it;
  * and last the copied rows that had to wait for every rank's verdict.
  *
- * A table that fits the cache is probed as the rows are scanned or arrive. Otherwise the probe side
- * is partitioned like the hold, in chunks as large as the budget allows.
+ * A table that fits the cache, or one that wide rows meet, is probed as the rows are scanned or
+ * arrive. Otherwise the probe side is partitioned like the hold, in chunks as large as the budget
+ * allows.
  *
  * Passes are planned from estimates, so a hot key can still overflow a hold. The pass is then
  * joined in blocks, and the probe side streams past each. No block can tell that a probe row is
@@ -15,6 +16,7 @@
 
 #include "kernels/base/numbers.h"
 #include "kernels/join/local_join.h"
+#include "kernels/join/shared_table.h"
 #include "mpi/exec/settle.h"
 
 typedef struct {
@@ -90,9 +92,9 @@ static void probe_rows(void *context, Batch batch) {
 static void probe_as_they_come(Execution *run, const Held *built, void *space,
                                const JoinOutput *output) {
     const Partition *rows = built->hold.partitions;
-    Prober prober = {hash_table_open(space, rows->rows), output, other_side(built->side)};
     meter_enter_all(run->join->meter, PHASE_BUILD);
-    hash_table_build(&prober.table, rows, 1, output->pairs.take != NULL);
+    Prober prober = {shared_table_of(space, rows, output->pairs.take != NULL), output,
+                     other_side(built->side)};
     receive(run, open_exchange(run, prober.side), prober.side,
             receiver_of((RowConsumer){probe_rows, &prober}, PHASE_PROBE), &(Intake){0});
     const Verdicts *verdicts = &output->verdicts[built->side];

@@ -32,17 +32,14 @@ Route route_nulls(const Plan *plan, Side side, uint32_t home) {
 }
 
 Batch route_select(const Route *route, Batch batch, Row *space, RowConsumer stopped) {
-    LINE_ALIGNED uint64_t values[BATCH_ROOM];
     if (route->passes > 1) {
-        loops->pick(batch, (Picker){PASS_FACTOR, route->passes}, values);
-        for (size_t i = 0; i < batch.count; i++) {
-            values[i] ^= route->pass;
-        }
-        batch = batch_of(space, loops->select(batch, values, UINT64_MAX, false, space));
+        Picker passes = {PASS_FACTOR, route->passes};
+        batch = batch_of(space, loops->select_pick(batch, passes, route->pass, space));
     }
     if (!route->filter) {
         return batch;
     }
+    LINE_ALIGNED uint64_t values[BATCH_ROOM];
     bloom_test(route->filter, batch, values);
     if (stopped.take) {
         LINE_ALIGNED Row rows[BATCH_ROOM];

@@ -43,17 +43,21 @@ static void every_vector_set_hashes_alike(void **state) {
     uint64_t first_marks[2][BATCH_ROOM];
     loops_available()[0]->mark_bloom(batch, 1000, first_marks[0], first_marks[1]);
     for (const Loops *const *set = loops_available(); *set; set++) {
-        uint64_t picks[BATCH_ROOM];
+        Row chosen[BATCH_ROOM];
         uint32_t places[BATCH_ROOM];
         uint64_t marks[2][BATCH_ROOM];
-        (*set)->pick(batch, partition_picker(777), picks);
+        size_t count = (*set)->select_pick(batch, partition_picker(3), 1, chosen);
+        size_t expected = 0;
         (*set)->place(batch, 96, places);
         (*set)->mark_bloom(batch, 1000, marks[0], marks[1]);
         for (size_t i = 0; i < batch.count; i++) {
-            assert_int_equal(picks[i], key_pick(partition_picker(777), rows[i].key));
+            if (key_pick(partition_picker(3), rows[i].key) == 1) {
+                assert_memory_equal(&chosen[expected++], &rows[i], sizeof(Row));
+            }
             assert_int_equal(places[i], node_of_key(rows[i].key, 96));
             assert_true(marks[0][i] == first_marks[0][i] && marks[1][i] == first_marks[1][i]);
         }
+        assert_int_equal(count, expected);
     }
 }
 

@@ -2,6 +2,7 @@
  * so it also runs for other processors under an emulator. */
 #include "kernels/base/memory.h"
 #include "kernels/join/local_join.h"
+#include "kernels/join/shared_table.h"
 #include "kernels/rows/hold.h"
 #include "kernels/rows/sink.h"
 #include "kernels/rows/tuple.h"
@@ -22,8 +23,9 @@ typedef struct {
 } Input;
 
 static Input *random_input(Random *random, Side side, uint64_t step) {
-    static const size_t most_payloads[] = {0, 0, 9, 112, 600};
+    static const size_t most_payloads[] = {0, 0, 0, 8, 9, 40, 48, 112, 600};
     size_t most_payload = most_payloads[random_below(random, LENGTH(most_payloads))];
+    uint64_t odd_one_in = one_in(random, 2) ? 1 : 50;
     size_t stride = tuple_bytes_for(most_payload);
     uint64_t keys = 1 + random_below(random, one_in(random, 3) ? 40 : KEYS);
     Input *input = memory_new(1, sizeof *input);
@@ -34,7 +36,8 @@ static Input *random_input(Random *random, Side side, uint64_t step) {
     for (size_t i = 0; i < input->count; i++) {
         uint64_t number = random_below(random, keys);
         uint64_t payload[80];
-        size_t length = random_below(random, most_payload + 1);
+        size_t length =
+            one_in(random, odd_one_in) ? random_below(random, most_payload + 1) : most_payload;
         for (size_t word = 0; word * 8 < length; word++) {
             payload[word] = random_next(random);
         }
@@ -135,7 +138,63 @@ static void random_joins_give_the_sums_of_their_keys(void **state) {
     depot_close(&depot);
 }
 
+/* Row i has id i + 1, and the key of row i % keys. Returns the table's ring_mask. */
+static size_t check_shared_table(const Row *rows, size_t count, size_t keys) {
+    Partition all = partition_in_place(rows, count);
+    void *space = memset(memory_aligned(hash_table_bytes(count)), 0xff, hash_table_bytes(count));
+    HashTable table = shared_table_of(space, &all, true);
+    for (size_t key = 0; key < keys; key++) {
+        uint64_t entry[BATCH_ROOM];
+        size_t length = (count - key + keys - 1) / keys;
+        assert_int_equal(loops->look_up(&table, batch_of(&rows[key], 1), false, entry), 1);
+        assert_int_equal(*entry & ENTRY_RUN ? run_length(*entry) : 1, length);
+        const uint64_t *refs = length > 1 ? table.runs + run_start(*entry) : entry;
+        for (size_t i = 0; i < length; i++) {
+            assert_int_equal(refs[i], 1 + key + i * keys);
+        }
+    }
+    free(space);
+    return table.ring_mask;
+}
+
+static void threads_build_one_table_together(void **state) {
+    (void)state;
+    enum { ROWS = 40000 };
+    static const size_t key_counts[] = {ROWS, ROWS - 5000, 700, 1};
+    Row *rows = memory_new(ROWS, sizeof *rows);
+    omp_set_num_threads(3);
+    for (const Loops *const *set = loops_available(); *set; set++) {
+        loops = *set;
+        for (size_t at = 0; at < LENGTH(key_counts); at++) {
+            for (size_t i = 0; i < ROWS; i++) {
+                rows[i] = (Row){hash_mix(i % key_counts[at]), i + 1};
+            }
+            assert_int_not_equal(check_shared_table(rows, ROWS, key_counts[at]), SIZE_MAX);
+        }
+    }
+    free(rows);
+}
+
+static void keys_that_fill_a_ring_are_built_by_one_thread(void **state) {
+    (void)state;
+    enum { ROWS = 30000, KEYS = 25000, CROWDED_KEYS = 1500 };
+    Row *rows = memory_new(ROWS, sizeof *rows);
+    uint64_t key = 0;
+    for (size_t i = 0; i < ROWS; i++) {
+        do {
+            key++;
+        } while (i < CROWDED_KEYS && key_pick(bucket_picker(1, 1000), key) != 0);
+        rows[i] = (Row){i < KEYS ? key : rows[i - KEYS].key, i + 1};
+    }
+    omp_set_num_threads(THREADS);
+    assert_int_equal(check_shared_table(rows, ROWS, KEYS), SIZE_MAX);
+    free(rows);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(random_joins_give_the_sums_of_their_keys)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_joins_give_the_sums_of_their_keys),
+        cmocka_unit_test(threads_build_one_table_together),
+        cmocka_unit_test(keys_that_fill_a_ring_are_built_by_one_thread)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

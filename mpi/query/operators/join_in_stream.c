@@ -4,6 +4,7 @@
 #include "kernels/base/numbers.h"
 #include "kernels/join/dense_index.h"
 #include "kernels/join/local_join.h"
+#include "kernels/join/shared_table.h"
 #include "mpi/query/heavy_values.h"
 #include "mpi/query/operators/join.h"
 
@@ -192,13 +193,13 @@ static bool build_hashed(StreamedJoin *join, uint64_t probe_rows) {
     Execution *run = join->stream.run;
     Partition rows = rows_in_batches(&join->built->table.shards[0].keyed);
     size_t bytes = hash_table_bytes(rows.rows);
-    bool is_quick = local_join_fan_out(&run->spec.machine, rows.rows, 0, probe_rows) == 1;
+    bool is_quick = local_join_fan_out(&run->spec.machine, (JoinSize){rows.rows, 0},
+                                       (JoinSize){probe_rows, 0}) == 1;
     void *space =
         is_quick && bytes <= pool_free_bytes(run->pool) / 2 ? pool_try(run->pool, bytes) : NULL;
     if (space) {
-        join->table = hash_table_open(space, rows.rows);
+        join->table = shared_table_of(space, &rows, join->semantics.emits_pairs);
         join->table_bytes = bytes;
-        hash_table_build(&join->table, &rows, 1, join->semantics.emits_pairs);
     }
     return space;
 }

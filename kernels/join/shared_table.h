@@ -1,0 +1,11 @@
+/* A large HashTable, built by all of a rank's threads. */
+#pragma once
+
+#include "kernels/join/hash_table.h"
+
+/* As hash_table_build. One thread of a parallel region calls it, and the others take its tasks. */
+void shared_table_build(HashTable *table, const Partition *rows, uint32_t partitions,
+                        bool lists_rows);
+
+/* A table of all these rows, in `space`. Call it outside parallel regions. */
+HashTable shared_table_of(void *space, const Partition *rows, bool lists_rows);

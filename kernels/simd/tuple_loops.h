@@ -1,0 +1,156 @@
+/* The loops that read the tuples of a join's output. Small tuples of one length are read LANES at a
+ * time, each in a lane of its own. Any other is read alone, a vector at a time. */
+#pragma once
+
+#include "kernels/base/numbers.h"
+#include "kernels/rows/tuple.h"
+#include "kernels/simd/lanes.h"
+
+/* The products of the words' two halves are added up apart, which saves a shift for each vector. */
+typedef struct {
+    Lanes low, high, factors;
+} Digest;
+
+INLINE void digest_add(Digest *digest, Lanes words, uint64_t steps) {
+    digest->low += multiply_low(words, digest->factors);
+    digest->high += multiply_low(words >> 32, digest->factors);
+    digest->factors += steps * DIGEST_STEP;
+}
+
+INLINE Lanes digest_lanes(Digest digest) {
+    return digest.low + (digest.high << 32);
+}
+
+/* tuple_digest. */
+INLINE uint64_t digest_of(const Tuple *tuple) {
+    const uint64_t *words = (const uint64_t *)tuple;
+    size_t left = tuple_bytes(tuple) / sizeof(uint64_t);
+    Digest digest = {.factors = lane_numbers() * DIGEST_STEP + DIGEST_FACTOR};
+    for (; left >= LANES; left -= LANES, words += LANES) {
+        digest_add(&digest, lanes_load(words), LANES);
+    }
+    if (left) {
+        digest_add(&digest, load_first(words, left), LANES);
+    }
+    return lanes_sum(digest_lanes(digest));
+}
+
+/* One side of some pairs, and where their ids and digests go. */
+typedef struct {
+    const uint64_t *refs;
+    uint64_t *ids, *digests;
+    size_t count;
+    size_t width; /* of most tuples */
+    size_t ahead; /* how many are asked for before their turn */
+} TupleList;
+
+static void read_singly(const TupleList *shared_list, size_t first, size_t end) {
+    TupleList list = *shared_list;
+    for (size_t i = first; i < end; i++) {
+        tuple_prefetch_at(list.refs[min_u64(i + list.ahead, list.count - 1)], list.width);
+        uint64_t ref = list.refs[i];
+        list.ids[i] = ref == NO_ROW ? NO_ROW : tuple_id(tuple_at(ref));
+        list.digests[i] = ref == NO_ROW ? NO_ROW : digest_of(tuple_at(ref));
+    }
+}
+
+INLINE void prefetch_lanes(const uint64_t *refs, size_t word) {
+    for (size_t lane = 0; lane < LANES; lane++) {
+        __builtin_prefetch(tuple_at(refs[lane] + word * sizeof(uint64_t)));
+    }
+}
+
+/* Stops at the first tuple that is missing or has not `words` words, or a little before it. */
+INLINE size_t read_together(TupleList list, size_t first, size_t end, size_t words) {
+    enum { LINE_WORDS = LINE_BYTES / sizeof(uint64_t) };
+    size_t i = first;
+    for (; i + LANES <= end && !zero_lanes(lanes_load(list.refs + i)); i += LANES) {
+        const uint64_t *later = list.refs + min_u64(i + list.ahead, list.count - LANES);
+        uint64_t refs[LANES];
+        for (size_t lane = 0; lane < LANES; lane++) {
+            refs[lane] = list.refs[i + lane];
+        }
+        TwoLanes start = gather_pairs(refs, 0);
+        if (zero_lanes((start.second >> TUPLE_ID_BITS) ^ (words - 2)) != ALL_LANES) {
+            break;
+        }
+        for (size_t word = 0; word + 1 < words; word += LINE_WORDS) {
+            prefetch_lanes(later, word);
+        }
+        prefetch_lanes(later, words - 1);
+        Digest digest = {.factors = lanes_all(DIGEST_FACTOR)};
+        digest_add(&digest, start.first, 1);
+        digest_add(&digest, start.second, 1);
+        for (size_t word = 2; word + 1 < words; word += 2) {
+            TwoLanes next = gather_pairs(refs, word);
+            digest_add(&digest, next.first, 1);
+            digest_add(&digest, next.second, 1);
+        }
+        if (words % 2) {
+            digest_add(&digest, gather_pairs(refs, words - 2).second, 1);
+        }
+        lanes_store(list.ids + i, start.second & TUPLE_ID_MASK);
+        lanes_store(list.digests + i, digest_lanes(digest));
+    }
+    return i;
+}
+
+/* Short text keys make tuples of three or four words, for which a loop is too much. Long tuples
+ * fill vectors by themselves. */
+static void read_stretch(const TupleList *list, size_t first, size_t end) {
+    enum { LONG_TUPLE_BYTES = 128 };
+    size_t words = list->width / sizeof(uint64_t);
+    if (words == 3) {
+        first = read_together(*list, first, end, 3);
+    } else if (words == 4) {
+        first = read_together(*list, first, end, 4);
+    } else if (list->width < LONG_TUPLE_BYTES) {
+        first = read_together(*list, first, end, words);
+    }
+    read_singly(list, first, end);
+}
+
+INLINE bool are_all_alike(const uint64_t *refs, size_t count) {
+    uint64_t differences = refs[0] ^ refs[count - 1];
+    for (size_t i = 0, end = differences ? 0 : count; i < end; i++) {
+        differences |= refs[0] ^ refs[i];
+    }
+    return differences == 0;
+}
+
+/* A row that meets a long run is one half of every pair in the batch, and is read once for it. */
+static void read_repeated(const TupleList *list) {
+    read_singly(list, 0, 1);
+    Lanes id = lanes_all(list->ids[0]);
+    Lanes digest = lanes_all(list->digests[0]);
+    for (size_t i = 0; i < list->count; i += LANES) {
+        lanes_store(list->ids + i, id);
+        lanes_store(list->digests + i, digest);
+    }
+}
+
+/* One side's tuples mostly come from memory and the other's from the cache. Reading them in turn
+ * keeps the memory busy all the while. */
+static void read_tuples(Pairs pairs, const size_t widths[SIDES], TupleReading *read) {
+    size_t stretch = clamp_u64(4 * KIB / (widths[LEFT] + widths[RIGHT]), 1, 32);
+    TupleList lists[SIDES];
+    size_t unread = 0;
+    for (Side side = LEFT; side < SIDES; side++) {
+        TupleList list = {pairs.refs[side], read->ids[side], read->digests[side],
+                          pairs.count,      widths[side],    stretch};
+        if (list.width && are_all_alike(list.refs, list.count)) {
+            read_repeated(&list);
+        } else if (list.width) {
+            for (size_t i = 0; i < stretch && i < list.count; i++) {
+                tuple_prefetch_at(list.refs[i], list.width);
+            }
+            lists[unread++] = list;
+        }
+    }
+    stretch = round_up(stretch, LANES);
+    for (size_t first = 0; first < pairs.count; first += stretch) {
+        for (size_t at = 0; at < unread; at++) {
+            read_stretch(&lists[at], first, min_u64(first + stretch, pairs.count));
+        }
+    }
+}
