@@ -30,6 +30,9 @@ typedef enum { SHARDING_UNSAID, SHARDING_PLAIN, SHARDING_INT_HASH, SHARDING_CITY
 /* By their numbers. Each list ends with NULL, which for the types is at TYPE_OTHER. */
 extern const char *const database_names[], *const stored_type_names[], *const sharding_names[];
 
+/* PostgreSQL counts days from 2000. */
+enum { POSTGRES_EPOCH_DAYS = 10957 };
+
 /* One column of one row. */
 typedef struct {
     StoredType type;

@@ -25,7 +25,7 @@ void node_note_merge(NodeNote *note, NodeNote later) {
 bool node_depends_on_width(const DatabaseChoice *choice, const StoredColumn *column) {
     enum { A_PRIME = 65521 };
     int64_t number = column->has_negatives ? -1 : 1;
-    return type_is_integer(column->type) &&
+    return database_places(choice) && type_is_integer(column->type) &&
            database_node(choice, &(Datum){TYPE_INT4, .number = number}, 1, A_PRIME) !=
                database_node(choice, &(Datum){TYPE_INT8, .number = number}, 1, A_PRIME);
 }

@@ -3,6 +3,7 @@
 #include "datasets/keys/decimal.h"
 #include "datasets/keys/moment.h"
 #include "datasets/keys/number.h"
+#include "datasets/keys/vocabulary.h"
 
 static bool read_integer(Span text, DecimalMark mark, int64_t *integer) {
     return (mark != MARK_COMMA && decimal_to_int64(decimal_parse(text), integer)) ||
@@ -11,6 +12,10 @@ static bool read_integer(Span text, DecimalMark mark, int64_t *integer) {
 
 static bool read_date(Span text, DateOrder order, int64_t *days) {
     Moment moment;
+    if (span_matches_any(text, "infinity|-infinity")) {
+        *days = POSTGRES_EPOCH_DAYS + (int64_t)(text.data[0] == '-' ? INT32_MIN : INT32_MAX);
+        return true;
+    }
     bool is_date = moment_parse(text, order, &moment) || moment_from_number(text, &moment);
     *days = is_date ? moment_days(&moment) : 0;
     return is_date;

@@ -68,6 +68,18 @@ static bool holds_integers(const ColumnType *seen) {
     return reading_is_all(seen, KIND_NUMBER) && !seen->exceeds_int64 && !seen->has_fractions;
 }
 
+/* With or without times, and perhaps with PostgreSQL's two ends of time among them. */
+static bool holds_moments(const ColumnType *seen) {
+    bool are_ends = seen->stray_count <= MOST_STRAYS && seen->kinds[KIND_MOMENT];
+    for (size_t i = 0; are_ends && i < seen->stray_count; i++) {
+        are_ends = span_matches_any(span_of(seen->strays[i]),
+                                    "infinity|-infinity|\"infinity\"|\"-infinity\"");
+    }
+    return reading_is_all(seen, KIND_MOMENT) ||
+           (are_ends && !seen->numbers &&
+            seen->kinds[KIND_MOMENT] + seen->kinds[KIND_TEXT] == seen->others);
+}
+
 static void guess_type(StoredColumn *column, const ColumnType *seen, KeyType key_type) {
     bool is_code = (seen->quirks & QUIRK_LEADING_ZERO) && key_type != KEY_TYPE_NUMBER &&
                    key_type != KEY_TYPE_LOOSE;
@@ -78,14 +90,15 @@ static void guess_type(StoredColumn *column, const ColumnType *seen, KeyType key
         column->rival = seen->respells || seen->others         ? "numeric"
                         : seen->numbers && !seen->has_unquoted ? "text"
                                                                : NULL;
-    } else if (reading_is_all(seen, KIND_MOMENT) && !seen->has_clock_times) {
-        column->type = TYPE_DATE;
+    } else if (holds_moments(seen)) {
+        column->type = seen->has_clock_times ? TYPE_OTHER : TYPE_DATE;
     } else {
         column->type = TYPE_TEXT;
         for (ValueKind kind = KIND_NUMBER; kind < KINDS; kind++) {
             column->type = reading_is_all(seen, kind) ? TYPE_OTHER : column->type;
         }
-        column->rival = seen->quirks & QUIRK_PADDED ? "char(n)" : NULL;
+        bool has_odd_dates = seen->kinds[KIND_MOMENT] && seen->stray_count <= MOST_STRAYS;
+        column->rival = has_odd_dates ? "date" : seen->quirks & QUIRK_PADDED ? "char(n)" : NULL;
     }
 }
 
@@ -108,7 +121,7 @@ StoredColumn stored_column_of(StoredType declared, const ColumnType *seen, Notat
 /* As 20240301. */
 static bool may_hold_dates(const ColumnType *seen) {
     enum { DIGITS = 8 };
-    return reading_is_all(seen, KIND_MOMENT) ||
+    return holds_moments(seen) ||
            (holds_integers(seen) && range_is_one_value(seen->lengths, seen->lengths) &&
             seen->lengths.most == DIGITS);
 }

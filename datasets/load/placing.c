@@ -77,7 +77,7 @@ static void type_key(Placer *placer, size_t part, Error *error) {
 static bool is_widened(const Placer *placer, Side side) {
     const KeyShape *shape = &placer->dataset->shape;
     bool is_so = false;
-    for (size_t part = 0; database_places(shape->database) && part < shape->parts; part++) {
+    for (size_t part = 0; part < shape->parts; part++) {
         const StoredColumn *own = &placer->keys[side][part];
         is_so |= own->type != shape->columns[part].type &&
                  node_depends_on_width(shape->database, &shape->columns[part]);

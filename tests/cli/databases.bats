@@ -108,7 +108,8 @@ SELECT nullif(hashint4(i) % 1000000, hashint4(7) % 1000000) AS int4,
        CASE WHEN i % 17 > 0 THEN date '2000-01-01' + hashint4(-i) % 700000 END AS date
 FROM generate_series(1, 2000) AS i
 UNION ALL VALUES (-2147483648, -9223372036854775808, 'NA', date '0001-01-01'),
-                 (2147483647, 9223372036854775807, '007', '9999-12-31'), (NULL, NULL, NULL, NULL)
+                 (2147483647, 9223372036854775807, '007', '9999-12-31'), (NULL, NULL, NULL, NULL),
+                 (0, 0, '', 'infinity'), (-1, -1, ' ', '-infinity')
 SQL
 }
 
@@ -186,6 +187,7 @@ doubts() {
     doubts "other types" '2024-01-01 10:00:00' --database postgres
     doubts "as text" '"1"\n"2"' --database greenplum
     doubts "timestamp" '2024-01-01' --database gaussdb
+    doubts "as date" '2024-01-01\n0044-03-15 BC' --database postgres
     doubts "refuses NULL" '1\n\n2' --database citus
     doubts "does not publish" '1\n2' --database analyticdb
     for known in greenplum 'clickhouse --sharding plain'; do
@@ -193,6 +195,28 @@ doubts() {
         skewbench inspect t.csv --nodes 3 --key k --database $known --json keys.json
         holds '.tables[0].current.nodes_are_exact' keys.json
     done
+}
+
+@test "a query says what it had to guess, and what it cannot place" {
+    needs_duckdb
+    printf 'k\n1\n2\n' >t.csv
+    local predict=(skewbench predict --nodes 3 --sql q.sql --table t=t.csv --strategy redistribute)
+    echo 'SELECT k + 1, count(*) FROM t GROUP BY 1' >q.sql
+    run -0 "${predict[@]}" --database spark
+    says "not exact: t.k + 1 was guessed to be int8"
+    run -0 "${predict[@]}" --database analyticdb
+    says "not exact: AnalyticDB does not publish"
+    run -2 "${predict[@]}" --database spark --column-type j=int4
+    says "there is no column 'j'"
+    echo 'SELECT k, count(*) FROM t GROUP BY ROLLUP (k)' >q.sql
+    run -0 "${predict[@]}" --database greenplum
+    says "not exact: Greenplum's hash of grouping sets"
+}
+
+@test "Parquet declares its types" {
+    needs_duckdb
+    skewbench inspect "$BATS_TEST_DIRNAME/../data/sales.parquet" --nodes 3 --key 1 --database spark --json keys.json
+    holds '.tables[0].current.nodes_are_exact' keys.json
 }
 
 @test "a type that shows only late in a file holds for all its rows" {

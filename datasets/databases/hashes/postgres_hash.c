@@ -3,7 +3,7 @@
 
 #include "kernels/base/numbers.h"
 
-enum { BLOCK_BYTES = 12, DAYS_FROM_1970_TO_2000 = 10957 };
+enum { BLOCK_BYTES = 12 };
 
 typedef struct {
     uint32_t a, b, c;
@@ -65,7 +65,7 @@ uint64_t postgres_hash(const Datum *value, uint64_t seed) {
         return hash_text(value->text, seed);
     }
     /* The halves are folded so that an int8 that fits an int4 hashes like it. */
-    int64_t number = value->number - (value->type == TYPE_DATE ? DAYS_FROM_1970_TO_2000 : 0);
+    int64_t number = value->number - (value->type == TYPE_DATE ? POSTGRES_EPOCH_DAYS : 0);
     uint32_t high = (uint32_t)((uint64_t)number >> 32);
     State s = start(sizeof(uint32_t), seed);
     s.a += (uint32_t)number ^ (number < 0 ? ~high : high);
