@@ -61,6 +61,7 @@ static void draft_scan(Draft *draft, const BuiltinTable *table) {
         char *name = memory_printf("%s.%s", table->name, read->name);
         Column column = query_add_column(draft->query, name);
         draft->spellings[column] = read->spell;
+        draft->stored_names[column] = read == stored ? read->name : NULL;
         columns_add(&op.scan.columns, column);
         free(name);
     }
@@ -143,6 +144,11 @@ static char *describe(void *draft, Column column, Word word) {
     return memory_printf("%.*s", (int)(end - text), text);
 }
 
+static ColumnOrigin origin(void *context, Column column) {
+    const Draft *draft = context;
+    return (ColumnOrigin){draft->stored_names[column], !draft->spellings[column]};
+}
+
 static Status finish(void *context, ResultRows rows, FILE *csv, uint64_t *output_rows,
                      Error *error) {
     const Draft *draft = context;
@@ -215,10 +221,11 @@ static void fill_table(BaseTable *table, uint64_t rows, Maker maker) {
 
 void builtin_load(const Cluster *cluster, const BuiltinData *data, uint32_t nodes,
                   LoadedQuery *loaded) {
-    static const QuerySource SOURCE = {describe, finish, free};
+    static const QuerySource SOURCE = {describe, finish, free, origin};
     const BuiltinQuery *builtin = data->builtin;
     Draft *draft = loaded->context = memory_new(1, sizeof *draft);
     loaded->source = &SOURCE;
+    loaded->sql = builtin->sql;
     loaded->name = memory_printf("%s", builtin->name);
     draft->query = loaded->query = memory_new(1, sizeof(Query));
     for (size_t scan = 0; scan < data->table_count; scan++) {

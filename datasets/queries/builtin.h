@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     Query *query;
     Spelling *spellings[MAX_QUERY_COLUMNS];
+    const char *stored_names[MAX_QUERY_COLUMNS]; /* NULL for an expression or a result */
     ValueColumns results[MAX_QUERY_COLUMNS];
     size_t result_count;
 } Draft;

@@ -13,6 +13,12 @@ typedef struct {
     uint64_t count;
 } ResultRows;
 
+/* What a column is in the query's text. */
+typedef struct {
+    const char *name; /* in its table; NULL for an expression or a result */
+    bool is_number;
+} ColumnOrigin;
+
 /* All but `close` are called on the first rank alone. */
 typedef struct {
     /* The value as the user would write it, for a plan; the word is not NULL. The caller frees it.
@@ -25,6 +31,8 @@ typedef struct {
                      Error *error);
 
     void (*close)(void *context);
+
+    ColumnOrigin (*origin)(void *context, Column column);
 } QuerySource;
 
 typedef struct {
@@ -39,6 +47,10 @@ typedef struct {
      * on every rank. */
     bool must_finish;
     char *untimed; /* optional, on the first rank: a sentence on what ran outside the timer */
+
+    /* On the first rank, for advice. */
+    const char *sql;
+    uint64_t filtered_scans; /* a bit for each that holds only some of its table's rows */
 } LoadedQuery;
 
 /* Takes one that is zeroed or half made, too. */

@@ -16,6 +16,7 @@ typedef struct {
     Tree tree;
     Coordinator coordinator;
     const Query *query;
+    const char *sql;
 } SqlQuery;
 
 /* A table is stored by columns that the statement may not mention. */
@@ -36,6 +37,7 @@ static void translate(SqlQuery *own, const SqlRequest *request, Query *query) {
     Session *session = &own->session;
     Tree *tree = &own->tree;
     const char *sql = session_open(session, request->path, request->threads, request->memory_bytes);
+    own->sql = sql;
     own->statement = syntax_parse(session, sql);
     mention_storage(&session->region, request, &own->statement);
     own->tables = tables_open(session, request, &own->statement);
@@ -127,6 +129,22 @@ static char *describe_word(void *context, Column column, Word word) {
     return memory_printf("%s", text ? text : literal_decimal(region, word, 0, 1));
 }
 
+static ColumnOrigin column_origin(void *context, Column column) {
+    const Tree *tree = &((SqlQuery *)context)->tree;
+    for (size_t i = 0; i < tree->slots.count; i++) {
+        const Slot *slot = tree->slots.items[i];
+        if (slot->value.low == column) {
+            const Expr *core = slot->expr ? expr_core(slot->expr) : NULL;
+            return (ColumnOrigin){
+                core && core->kind == EXPR_COLUMN
+                    ? tree->nodes[core->node].table->columns.items[core->table_place].name
+                    : NULL,
+                slot->type.is_number && strcmp(slot->type.name, "BOOLEAN") != 0};
+        }
+    }
+    return (ColumnOrigin){0};
+}
+
 static Status finish_query(void *context, ResultRows rows, FILE *csv, uint64_t *output_rows,
                            Error *error) {
     SqlQuery *own = context;
@@ -144,7 +162,7 @@ static void close_query(void *context) {
     }
 }
 
-static const QuerySource sql_source = {describe_word, finish_query, close_query};
+static const QuerySource sql_source = {describe_word, finish_query, close_query, column_origin};
 
 static char *describe_untimed(const SqlQuery *own) {
     const Finish *finish = &own->coordinator.finish;
@@ -174,6 +192,10 @@ static SqlQuery *prepare(const SqlRequest *request, LoadedQuery *loaded) {
     translate(own, request, loaded->query);
     loaded->context = own;
     loaded->untimed = describe_untimed(own);
+    loaded->sql = own->sql;
+    for (size_t number = 0; number < own->tree.node_count; number++) {
+        loaded->filtered_scans |= own->tree.nodes[number].filters.count ? node_bit(number) : 0;
+    }
     return own;
 }
 

@@ -1,6 +1,7 @@
 #include "harness/measure/prediction.h"
 
 #include "harness/advise/joins/diagnose.h"
+#include "harness/advise/queries/diagnose_query.h"
 #include "harness/cli/messages.h"
 #include "harness/host/host_memory.h"
 #include "harness/measure/plan_record.h"
@@ -131,15 +132,15 @@ static void predict_join(const Predictor *predictor, CaseRun run, bool diagnoses
         }
     }
     join_work_free(&work);
-    if (diagnoses && request->on_files && error->status == STATUS_OK) {
+    if (diagnoses && error->status == STATUS_OK) {
         diagnose_join(&job, (uint64_t)counts.pairs, result);
     }
     key_counts_free(&counts);
     job_close(&job);
 }
 
-static void predict_query(const Predictor *predictor, CaseRun run, QueryMeasurer *measurer,
-                          Error *error) {
+static void predict_query(const Predictor *predictor, CaseRun run, bool diagnoses,
+                          QueryMeasurer *measurer, Error *error) {
     const PredictOptions *options = predictor->options;
     QueryJob job = {predictor->cluster, options->request, .choice = options->choice};
     query_job_open(&job, predictor->pinning, run.first->nodes, error);
@@ -148,6 +149,9 @@ static void predict_query(const Predictor *predictor, CaseRun run, QueryMeasurer
         aim_at(predictor, *at, &job.calibration, &job.target, &job.spec);
         show(predictor, at,
              query_measure_predicted(measurer, at->strategy, predictor->recorder->result, error));
+    }
+    if (diagnoses && error->status == STATUS_OK) {
+        diagnose_query(&job, predictor->recorder->result);
     }
     measurer->job = NULL;
     query_job_close(&job);
@@ -165,10 +169,11 @@ Status predictor_run(const Predictor *predictor, Error *error) {
         /* Whether a rate is given decides which nodes share a host, and so the exchange's rounds.
          */
         options->request->target.gigabits = run.first->link_rate;
+        bool diagnoses = predictor->diagnoses && run.end == end;
         if (options->is_query) {
-            predict_query(predictor, run, &measurer, error);
+            predict_query(predictor, run, diagnoses, &measurer, error);
         } else {
-            predict_join(predictor, run, predictor->diagnoses && run.end == end, error);
+            predict_join(predictor, run, diagnoses, error);
         }
         if (run.end < end && error->status == STATUS_OK) {
             recorder_save(predictor->recorder, predictor->cluster, error);

@@ -9,7 +9,7 @@ typedef struct {
     const Cluster *cluster; /* of one rank */
     Pinning *pinning;
     const Recorder *recorder;
-    bool diagnoses; /* a join of files gets findings, for the most nodes */
+    bool diagnoses; /* the result gets findings, for the most nodes */
     void (*show)(const Benchmark *record, bool is_first); /* optional */
 } Predictor;
 

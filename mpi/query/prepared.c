@@ -214,6 +214,12 @@ void prepared_change_salt(PreparedQuery *prepared) {
     store_tables(prepared);
 }
 
+size_t query_row_bytes(const PreparedQuery *prepared, size_t number) {
+    const Columns *handed = &prepared->operators[number].handed;
+    size_t words = handed->count + !columns_have(handed, ID_COLUMN);
+    return max_u64(words * sizeof(Word), sizeof(Row));
+}
+
 void query_drop_pages(PreparedQuery *prepared) {
     pool_close(&prepared->pool);
     depot_close(&prepared->depot);

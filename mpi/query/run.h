@@ -96,6 +96,9 @@ uint64_t query_stored_bytes(const Query *query, const BaseTable *tables);
 PreparedQuery *query_prepare(const Cluster *cluster, const Query *query, const BaseTable *tables);
 void query_release(PreparedQuery *prepared);
 
+/* What a row that the operator hands up takes when it travels. */
+size_t query_row_bytes(const PreparedQuery *prepared, size_t number);
+
 /* Gives back the pages that runs have touched, so that the next is a cold one. */
 void query_drop_pages(PreparedQuery *prepared);
 

@@ -15,7 +15,7 @@ table() {
 
 # advise LEFT KEY RIGHT KEY OPTIONS...
 advise() {
-    skewbench predict --nodes "${nodes:-16}" --strategy "${strategies:-redistribute}" --brief --left "$1.csv" --left-key "$2" \
+    skewbench predict --nodes 16 --strategy redistribute --brief --left "$1.csv" --left-key "$2" \
         --right "$3.csv" --right-key "$4" --json out.json "${@:5}"
 }
 
@@ -175,8 +175,7 @@ END
 }
 
 @test "the prediction agrees with predict's own, and without a gain there is no advice" {
-    skewbench generate gaussdb --output .
-    nodes=4 strategies=redistribute,partial advise left key right key --database gaussdb >/dev/null
+    skewbench predict --nodes 4 gaussdb --strategy redistribute,partial --database gaussdb --json out.json >/dev/null
     advises skew-hint '/*+ skew("left" (key) (1)) */'
     holds '[[.findings[0] | .before, .after], .joins] | transpose | all(
         (.[0].load_ratio / .[1].load_ratio - 1 | fabs) < 0.02

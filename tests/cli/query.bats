@@ -30,7 +30,7 @@ EOF
     says "Streaming(type: GATHER)"
     says "right: Streaming(type: PART REDISTRIBUTE PART ROUNDROBIN)"
     says "Skew Filter: t1.b = 1"
-    [[ $(tail -3 <<<"$output" | tr -s '\n ' ' ') == *"Costliest operator: 1, Hash Join"*"values of t1.b: 1 "* ]]
+    [[ $(sed '/^Diagnosis/,$d' <<<"$output" | tail -4 | tr -s '\n ' ' ') == *"Costliest operator: 1, Hash Join"*"values of t1.b: 1 "* ]]
     fits_100_columns
     holds '.queries[1] | [.operators[].kind] == ["join", "aggregate"] and .load_ratio < 1.01 and
         ([.operators[0].per_rank[].left_rows] | add) == 128003 and

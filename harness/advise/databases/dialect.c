@@ -11,7 +11,7 @@ const SqlDialect *sql_dialect(DatabaseId database, DatabaseId usual) {
 /* A salt from random() would change if a plan read the table twice, and rows would be lost. */
 const Salting *sql_dialect_salting(const SqlDialect *dialect) {
     static const Salting standard = {"substr(md5(CAST(whole_row AS text)), 1, 2)",
-                                     "SELECT lower(lpad(to_hex(n), 2, '0')) AS salt "
+                                     "SELECT lower(lpad(to_hex(n), 2, '0')) AS salt\n            "
                                      "FROM generate_series(0, 255) AS numbers(n)",
                                      "'00'", "'01'"};
     return dialect->joins.salting ? dialect->joins.salting : &standard;

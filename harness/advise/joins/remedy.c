@@ -176,7 +176,8 @@ const char *remedy_cost(const JoinCase *join, const Remedy *remedy) {
         [TACTIC_SPLIT] = "Each part of the UNION ALL reads the tables again, and the partners of "
                          "hot rows must be broadcast: run ANALYZE, and check with EXPLAIN. The "
                          "rows stay right when other values become hot.",
-        [TACTIC_SALT] = "A salt is computed for each hot row, and its partners are copied 256 "
+        [TACTIC_SALT] = "Each hot row is hashed for its salt, so identical rows still stay "
+                        "together, and its partners are copied 256 "
                         "times. The rows stay right when other values become hot."};
     if (join->dialect->joins.broadcasts_right) {
         return remedy->tactic == TACTIC_BROADCAST

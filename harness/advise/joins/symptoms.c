@@ -144,13 +144,13 @@ static void check_traffic(Findings *findings, const JoinCase *join, Outlook befo
     Figure many = format_count((uint64_t)large->rows);
     if (hashes) {
         findings_add(findings, "traffic",
-                     "Needless traffic: all %s rows of %s are hashed for the %s of %s, which "
+                     "Needless traffic: all %s rows of %s are hashed for the %s rows of %s, which "
                      "cannot be broadcast because the join preserves them.",
                      many.text, large->name, few.text, inputs[small].name);
     } else if (!join_case_preserves(join, RIGHT)) {
         findings_add(findings, "traffic",
                      "Needless traffic: GLOBAL copies all %s rows of %s to every shard, and builds "
-                     "on them, for the %s of %s.%s",
+                     "on them, for the %s rows of %s.%s",
                      many.text, large->name, few.text, inputs[small].name,
                      join->type == JOIN_LEFT ? " Do not swap the sides: in a GLOBAL RIGHT JOIN "
                                                "every shard emits its own unmatched rows."

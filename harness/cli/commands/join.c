@@ -58,7 +58,7 @@ static void measure_all(const JoinCommand *command, Job *job, Error *error) {
         }
         recorder_save(recorder, job->cluster, error);
     }
-    if (command->request.on_files && measurer.knows_answer && error->status == STATUS_OK) {
+    if (measurer.knows_answer && error->status == STATUS_OK) {
         diagnose_join(job, measurer.expected.pairs, recorder->result);
     }
 }

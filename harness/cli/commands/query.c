@@ -1,3 +1,4 @@
+#include "harness/advise/queries/diagnose_query.h"
 #include "harness/cli/commands.h"
 #include "harness/measure/measure.h"
 #include "harness/measure/query_measure.h"
@@ -50,6 +51,9 @@ static void run_strategies(QueryCommand *command, QueryJob *job, Error *error) {
         if (error->status == STATUS_OK) {
             recorder_save(recorder, job->cluster, error);
         }
+    }
+    if (error->status == STATUS_OK) {
+        diagnose_query(job, recorder->result);
     }
 }
 

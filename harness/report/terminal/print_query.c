@@ -4,6 +4,7 @@
 #include "harness/report/query_costs.h"
 #include "harness/report/terminal/chart.h"
 #include "harness/report/terminal/format.h"
+#include "harness/report/terminal/print_finding.h"
 #include "harness/report/terminal/print_forecast.h"
 #include "harness/report/terminal/print_join.h"
 #include "kernels/base/numbers.h"
@@ -219,4 +220,5 @@ void print_query_details(const Result *result, bool brief) {
             print_plan(records->items[i], brief);
         }
     }
+    print_diagnosis(&result->findings);
 }

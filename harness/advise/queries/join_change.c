@@ -1,0 +1,237 @@
+/* A table is replaced by a subquery under its old name, so the rest of the query reads as before.
+ */
+#include "harness/advise/queries/join_change.h"
+
+#include "harness/advise/joins/conditions.h"
+
+typedef struct {
+    const Revision *revision;
+    const Script *script;
+    Region *region;
+    const Operator *op;
+    const JoinCase *join;
+    const Remedy *remedy;
+    Change *change;
+} Writer;
+
+Columns join_key_columns(const Join *join, Side side) {
+    Columns columns = {.count = join->key_count};
+    for (size_t i = 0; i < join->key_count; i++) {
+        columns.items[i] = join->keys[i].columns[side];
+    }
+    return columns;
+}
+
+static bool write_hint(const Writer *writer, Side side) {
+    const Remedy *remedy = writer->remedy;
+    bool is_broadcast = remedy->tactic == TACTIC_BROADCAST;
+    if (is_broadcast ? side != remedy->side
+                     : !remedy_value_count(remedy, side) && !remedy->spreads_nulls[side]) {
+        return true;
+    }
+    size_t input = writer->op->inputs[side];
+    Columns key = join_key_columns(&writer->op->join, side);
+    Words tables = {0}, columns = {0};
+    size_t select = revision_find_tables(writer->revision, input, &tables);
+    bool is_written =
+        select &&
+        (is_broadcast || revision_name_columns(writer->revision, input, &key, &columns)) &&
+        change_add_hint(writer->region, writer->change, select,
+                        sql_hint(writer->join, remedy, side, &tables, &columns));
+    words_free(&tables);
+    words_free(&columns);
+    return is_written;
+}
+
+/* A side's key, if it is made of plain columns of one table. */
+typedef struct {
+    TablePlace place;
+    KeySql bare, qualified;
+} Key;
+
+static Key find_key(const Writer *writer, Side side) {
+    const Revision *revision = writer->revision;
+    Columns columns = join_key_columns(&writer->op->join, side);
+    size_t scan = revision_scan_of(revision, columns.items[0]);
+    Key key = {.place = revision_find_table(revision, scan)};
+    for (size_t i = 0; i < columns.count && key.place.select; i++) {
+        if (revision_scan_of(revision, columns.items[i]) != scan) {
+            return (Key){0};
+        }
+        const char *name = revision_column_sql(revision, columns.items[i]);
+        APPEND(writer->region, key.bare, name);
+        APPEND(writer->region, key.qualified,
+               region_printf(writer->region, "%s.%s", key.place.alias, name));
+    }
+    return key;
+}
+
+/* Rows of such a table meet no other before this join, so changing them affects this join alone. */
+static bool is_table(const Writer *writer, Side side) {
+    return writer->revision->loaded->query->operators[writer->op->inputs[side]].kind ==
+           OPERATOR_SCAN;
+}
+
+static void replace_table(const Writer *writer, TablePlace place, const char *select) {
+    APPEND(writer->region, writer->change->edits,
+           (Edit){place.stretch, region_printf(writer->region, "(\n        %s\n    ) AS %s", select,
+                                               place.alias)});
+}
+
+static bool write_filter(const Writer *writer) {
+    Side side = writer->remedy->side;
+    Key own = find_key(writer, side), other = find_key(writer, other_side(side));
+    if (!own.place.select || !other.place.select || !is_table(writer, side) ||
+        writer->op->join.type == JOIN_NOT_IN) {
+        return false;
+    }
+    const char *keys = region_printf(writer->region, "SELECT %s FROM %s",
+                                     sql_of_key(writer->join, other.bare), other.place.table);
+    replace_table(writer, own.place,
+                  region_printf(writer->region, "SELECT * FROM %s\n        WHERE %s",
+                                own.place.table, sql_is_in(writer->join, own.bare, "IN", keys)));
+    return true;
+}
+
+/* The token after a mention of a side's first key column that starts here, or NO_TOKEN. */
+static size_t after_column(const Writer *writer, size_t at, const Key keys[SIDES], Side side) {
+    const Script *script = writer->script;
+    const char *alias = script_at(script, keys[side].place.stretch.end - 1)->name;
+    size_t name = script_names(script, at, alias) && script_is(script, at + 1, " . ") ? at + 2 : at;
+    Column column = writer->op->join.keys[0].columns[side];
+    return script_names(script, name, revision_column_name(writer->revision, column)) ? name + 1
+                                                                                      : NO_TOKEN;
+}
+
+/* The first token of the one equality of the first key columns, or NO_TOKEN. */
+static size_t find_equality(const Writer *writer, const Key keys[SIDES]) {
+    const Script *script = writer->script;
+    size_t found = NO_TOKEN, count = 0;
+    for (size_t at = 1; at < script->tokens.count; at++) {
+        for (Side side = LEFT; side < SIDES; side++) {
+            size_t sign = after_column(writer, at, keys, side);
+            size_t end = script_is(script, sign, " = ")
+                             ? after_column(writer, sign + 1, keys, other_side(side))
+                             : NO_TOKEN;
+            if (end && script_is(script, at - 1, " on and where ( ") &&
+                (script_at(script, end)->kind != TOKEN_SYMBOL || script_is(script, end, " ) , "))) {
+                found = at;
+                count++;
+            }
+        }
+    }
+    bool has_other_keys = script_mentions(script, "using") || script_mentions(script, "natural");
+    return count == 1 && !has_other_keys ? found : NO_TOKEN;
+}
+
+/* Whether the SELECT would show a column that is added to its tables. */
+static bool selects_all(const Script *script, size_t select) {
+    Stretch list = script_clause(script, select, CLAUSE_SELECT);
+    bool has_star = false;
+    for (size_t at = list.first; at < list.end; at++) {
+        has_star |=
+            script_is(script, at, " * ") && script_is(script, at - 1, " select distinct all , . ");
+    }
+    return has_star && !script_is(script, select - 2, " exists ");
+}
+
+/* The table whose rows tell an input's rows apart best: its largest that is never padded. */
+static size_t driving_scan(const LoadedQuery *loaded, size_t number) {
+    size_t drivers[MAX_OPERATORS] = {0};
+    for (size_t at = 0; at <= number; at++) {
+        const Operator *op = &loaded->query->operators[at];
+        size_t left = drivers[op->inputs[LEFT]], right = drivers[op->inputs[RIGHT]];
+        bool is_right = op->kind == OPERATOR_JOIN &&
+                        (op->join.type == JOIN_RIGHT ||
+                         (op->join.type == JOIN_INNER &&
+                          loaded->tables[right].total_rows > loaded->tables[left].total_rows));
+        drivers[at] = op->kind != OPERATOR_JOIN ? at : is_right ? right : left;
+    }
+    return drivers[number];
+}
+
+/* A salt that is the same for all rows would be taken for a filter, and not be hashed. */
+static const char *copies_of(const Writer *writer, const Key *key, const Salting *salting) {
+    const JoinCase *join = writer->join;
+    const char *table = key->place.table;
+    if (!remedy_value_count(writer->remedy, writer->remedy->side)) {
+        return region_printf(
+            writer->region,
+            "SELECT *, CASE WHEN %s THEN %s ELSE %s END AS copy_salt\n        FROM %s",
+            sql_is_null(join, key->bare), salting->second, salting->first, table);
+    }
+    return region_printf(writer->region,
+                         "SELECT *, %s AS copy_salt FROM %s WHERE %s\n"
+                         "        UNION ALL\n"
+                         "        SELECT * FROM (SELECT * FROM %s WHERE %s) AS hot\n"
+                         "        CROSS JOIN (%s) AS salts",
+                         salting->first, table, sql_is_cold(join, writer->remedy, key->bare), table,
+                         sql_is_hot(join, writer->remedy, SIDES, key->bare), salting->all);
+}
+
+static const char *is_salted(const Writer *writer, KeySql key) {
+    const Remedy *remedy = writer->remedy;
+    const char *is_null = sql_is_null(writer->join, key);
+    const char *is_hot = sql_is_hot(writer->join, remedy, SIDES, key);
+    return !remedy_value_count(remedy, remedy->side) ? is_null
+           : remedy->spreads_nulls[remedy->side]
+               ? region_printf(writer->region, "%s OR %s", is_hot, is_null)
+               : is_hot;
+}
+
+static bool write_salt(const Writer *writer) {
+    const Script *script = writer->script;
+    Side side = writer->remedy->side, copied = other_side(side);
+    const Key keys[SIDES] = {find_key(writer, LEFT), find_key(writer, RIGHT)};
+    TablePlace driver = revision_find_table(
+        writer->revision, driving_scan(writer->revision->loaded, writer->op->inputs[side]));
+    if (!keys[copied].place.select || !is_table(writer, copied) || !driver.select ||
+        driver.select != keys[side].place.select || writer->op->join.type == JOIN_NOT_IN) {
+        return false;
+    }
+    size_t equality = find_equality(writer, keys);
+    size_t select = script_at(script, equality)->select;
+    /* EXISTS has its table in a SELECT of its own, which sees those of the one around it. */
+    size_t outer = writer->join->semantics.emits_pairs || !script_is(script, select - 2, " exists ")
+                       ? select
+                       : script_at(script, select - 1)->select;
+    if (select != keys[copied].place.select || outer != driver.select ||
+        selects_all(script, select) || selects_all(script, outer) ||
+        script_mentions(script, "row_salt") || script_mentions(script, "copy_salt")) {
+        return false;
+    }
+    const Salting *salting = sql_dialect_salting(writer->join->dialect);
+    replace_table(writer, driver,
+                  region_printf(writer->region,
+                                "SELECT *, %s AS row_salt\n        FROM %s AS whole_row",
+                                salting->of_row, driver.table));
+    replace_table(writer, keys[copied].place, copies_of(writer, &keys[copied], salting));
+    APPEND(writer->region, writer->change->edits,
+           (Edit){{equality, equality},
+                  region_printf(writer->region,
+                                "%s.copy_salt = CASE WHEN %s\n"
+                                "        THEN coalesce(%s.row_salt, %s) ELSE %s END\n    AND ",
+                                keys[copied].place.alias, is_salted(writer, keys[side].qualified),
+                                driver.alias, salting->first, salting->first)});
+    return true;
+}
+
+bool join_change_write(const Revision *revision, size_t number, const JoinCase *join,
+                       const Remedy *remedy, Change *change) {
+    const Writer writer = {revision,
+                           &revision->script,
+                           revision->script.region,
+                           &revision->loaded->query->operators[number],
+                           join,
+                           remedy,
+                           change};
+    switch (remedy->tactic) {
+    case TACTIC_FILTER:
+        return write_filter(&writer);
+    case TACTIC_SALT:
+        return write_salt(&writer);
+    default:
+        return join->dialect->joins.broadcast_hint && write_hint(&writer, LEFT) &&
+               write_hint(&writer, RIGHT);
+    }
+}

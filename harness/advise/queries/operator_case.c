@@ -1,0 +1,190 @@
+#include "harness/advise/queries/operator_case.h"
+
+#include "harness/advise/queries/join_change.h"
+#include "kernels/base/numbers.h"
+#include "mpi/model/forecast.h"
+
+#include <math.h>
+
+/* Records leave the scans out. */
+static const OperatorRecord *record_in(const Benchmark *record, const Query *query, size_t number) {
+    size_t index = 0;
+    for (size_t earlier = 0; earlier < number; earlier++) {
+        index += query->operators[earlier].kind != OPERATOR_SCAN;
+    }
+    const OperatorRecords *operators = &record->execution.operators;
+    return record->status == ENDING_OK && index < operators->count ? &operators->items[index]
+                                                                   : NULL;
+}
+
+/* One that splits no hot key if there is any, since that shows what a database meets. */
+const OperatorRecord *query_facts_record(const QueryFacts *facts, size_t number) {
+    const OperatorRecord *best = NULL;
+    for (size_t i = 0; i < facts->result->benchmarks.count; i++) {
+        const OperatorRecord *record =
+            record_in(facts->result->benchmarks.items[i], facts->job->loaded.query, number);
+        record = facts->result->benchmarks.items[i]->ranks == facts->job->nodes ? record : NULL;
+        best = record && (!best || (best->hot_key_count && !record->hot_key_count)) ? record : best;
+    }
+    return best;
+}
+
+bool query_facts_has_replica(const QueryFacts *facts, size_t number) {
+    const Operator *operators = facts->job->loaded.query->operators;
+    bool has_replica = false;
+    for (Side side = LEFT; side < SIDES; side++) {
+        const Operator *input = &operators[operators[number].inputs[side]];
+        has_replica |= input->kind == OPERATOR_SCAN && input->scan.storage == STORED_REPLICATED;
+    }
+    return has_replica;
+}
+
+static bool are_same(const Columns *first, const Columns *second) {
+    return first->count == second->count &&
+           memcmp(first->items, second->items, first->count * sizeof(Column)) == 0;
+}
+
+static bool is_placed_by(const Operator *op, const Columns *key, bool hashes) {
+    if (op->kind != OPERATOR_JOIN) {
+        return op->kind == OPERATOR_SCAN
+                   ? op->scan.storage == STORED_BY_COLUMN && are_same(&op->scan.stored_by, key)
+                   : op->aggregation.set_count <= 1 && are_same(&op->aggregation.groups, key);
+    }
+    bool is_placed = false;
+    for (Side side = LEFT; side < SIDES; side++) {
+        Columns own = join_key_columns(&op->join, side);
+        is_placed |= hashes && !join_pads(&op->join, side) && are_same(&own, key);
+    }
+    return is_placed;
+}
+
+/* A key filter reads the stored table that the key comes from, before any WHERE. */
+static double filter_keys(const QueryFacts *facts, Column column) {
+    const LoadedQuery *loaded = &facts->job->loaded;
+    size_t scan = revision_scan_of(facts->revision, column);
+    return scan == MAX_OPERATORS || loaded->filtered_scans >> scan & 1
+               ? (double)MAX_ROWS
+               : (double)loaded->tables[scan].total_rows;
+}
+
+static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const bool *hashes) {
+    const LoadedQuery *loaded = &facts->job->loaded;
+    Region *region = facts->revision->script.region;
+    size_t number = loaded->query->operators[join].inputs[side];
+    const Operator *op = &loaded->query->operators[number];
+    Columns key = join_key_columns(&loaded->query->operators[join].join, side);
+    JoinInput input = {.row_bytes = (double)query_row_bytes(facts->job->prepared, number),
+                       .is_placed = is_placed_by(op, &key, hashes[number]),
+                       .distinct_keys = filter_keys(facts, key.items[0])};
+    if (op->kind == OPERATOR_SCAN) {
+        input.name = region_printf(region, "%s", span_shown(span_of(op->scan.name), 60).text);
+        input.rows = (double)loaded->tables[number].total_rows;
+        input.stored_load = facts->stored_loads[number];
+    } else {
+        const OperatorRecord *record = query_facts_record(facts, number);
+        input.name = region_printf(region, "the output of operator %d", (int)record->number);
+        input.rows = (double)record->output_rows;
+        input.stored_load = 1;
+    }
+    return input;
+}
+
+/* A sample seldom sees the one row of a unique key, so every value is taken to have a partner. The
+ * database's nodes are not known here, and each value gets one of its own. */
+static void add_value(JoinCase *join, const HeavyValueRecord *heavy) {
+    FrequentValue value = {{(double)heavy->left_rows, (double)heavy->right_rows},
+                           (uint32_t)join->values.count % join->nodes,
+                           region_new(join->region, join->key_parts * sizeof(char *))};
+    Words parts = join->key_parts > 1 ? words_split(heavy->value) : (Words){0};
+    bool is_null = false;
+    for (size_t part = 0; part < join->key_parts; part++) {
+        value.parts[part] = region_printf(join->region, "%s",
+                                          part < parts.count ? parts.items[part] : heavy->value);
+        is_null |= strcmp(value.parts[part], "NULL") == 0;
+    }
+    words_free(&parts);
+    for (Side side = LEFT; side < SIDES; side++) {
+        JoinInput *input = &join->inputs[side];
+        input->lumped_nulls = input->nulls =
+            fmin(input->nulls + is_null * value.rows[side], input->rows);
+        value.rows[side] = fmax(value.rows[side], 1);
+    }
+    if (!is_null) {
+        APPEND(join->region, join->values, value);
+    }
+}
+
+JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *hashes) {
+    const QueryJob *job = facts->job;
+    const Join *own = &job->loaded.query->operators[number].join;
+    const OperatorRecord *record = query_facts_record(facts, number);
+    Region *region = facts->revision->script.region;
+    bool *is_number = region_new(region, own->key_count);
+    for (size_t part = 0; part < own->key_count; part++) {
+        is_number[part] =
+            job->loaded.source->origin(job->loaded.context, own->keys[part].columns[LEFT])
+                .is_number;
+    }
+    JoinCase join = {
+        .region = region,
+        .dialect = facts->revision->dialect,
+        .speeds = &job->spec.speeds,
+        .nodes = job->nodes,
+        .null_node = job->nodes - 1,
+        .type = own->type,
+        .semantics = semantics_of(own->type, &(TableFacts){.keyed_rows = 1}),
+        .inputs = {input_of(facts, number, LEFT, hashes), input_of(facts, number, RIGHT, hashes)},
+        .key_parts = own->key_count,
+        .is_number = is_number};
+    for (size_t i = 0; i < record->heavy_values.count; i++) {
+        add_value(&join, &record->heavy_values.items[i]);
+    }
+    /* No more than that, as far as the counts show. */
+    join.pairs = join_emits_pairs(own) ? (double)record->output_rows
+                                       : fmax(join.inputs[LEFT].rows, join.inputs[RIGHT].rows);
+    for (Side side = LEFT; side < SIDES; side++) {
+        join.pairs =
+            fmax(join.pairs - join.semantics.keeps_nulls[side] * join.inputs[side].nulls, 0);
+    }
+    return join;
+}
+
+/* `merged` is the rows that reach the busiest node. */
+static Outlook group_outlook(const QueryFacts *facts, const OperatorRecord *record, double merged,
+                             double all_merged) {
+    const Execution *execution = &record->execution;
+    double nodes = facts->job->nodes, input = (double)record->input_rows / nodes;
+    double exchanged = OVER_RANKS(execution, right_rows).sum;
+    double row_bytes = OVER_RANKS(execution, bytes_sent).sum / exchanged;
+    double output = (double)record->output_rows / nodes;
+    PlainWork work = {.scanned_rows = input,
+                      .routed_rows = all_merged / nodes,
+                      .built_rows = input + merged,
+                      .output_rows = output,
+                      .moved_bytes = merged * row_bytes};
+    return (Outlook){(input + merged + output) / (exchanged / nodes + input + output),
+                     (uint64_t)(all_merged * row_bytes),
+                     forecast_plain(&work, facts->job->nodes, &facts->job->spec.speeds).seconds};
+}
+
+/* The second stage gets at most a row for each group from each node. */
+GroupCase query_facts_group(const QueryFacts *facts, size_t number) {
+    const OperatorRecord *record = query_facts_record(facts, number);
+    Spread merged = OVER_RANKS(&record->execution, right_rows);
+    if (merged.sum == 0) {
+        return (GroupCase){0};
+    }
+    double nodes = facts->job->nodes, share = merged.sum / nodes, busiest = merged.max;
+    if (record->hot_key_count) {
+        double hot = record->heavy_values.count ? (double)record->heavy_values.items[0].left_rows /
+                                                      (double)record->input_rows
+                                                : (double)(*record->keys == 0);
+        busiest = fmax(busiest, hot * merged.sum + (1 - hot) * share);
+    }
+    double second = fmin(merged.sum, (double)record->output_rows * nodes);
+    return (GroupCase){
+        group_outlook(facts, record, busiest, merged.sum),
+        group_outlook(facts, record, share + fmax(second / nodes, fmin(second, nodes)),
+                      merged.sum + second),
+        (double)(record->input_rows + record->output_rows) + merged.sum, busiest, share};
+}

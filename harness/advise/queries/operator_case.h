@@ -1,0 +1,32 @@
+/* What is known of a query's operators, as a database would run them. */
+#pragma once
+
+#include "harness/advise/joins/join_case.h"
+#include "harness/advise/queries/revision.h"
+#include "harness/measure/query_job.h"
+#include "harness/results/result.h"
+
+typedef struct {
+    const QueryJob *job;
+    const Revision *revision;
+    const Result *result;
+    double stored_loads[MAX_OPERATORS]; /* of the scans */
+} QueryFacts;
+
+/* The first record of an operator, or NULL if no strategy got that far. */
+const OperatorRecord *query_facts_record(const QueryFacts *facts, size_t number);
+
+/* Whether a table is on every node, or a join is of such a table. */
+bool query_facts_has_replica(const QueryFacts *facts, size_t number);
+
+/* `hashes` says of each earlier operator whether its rows come out placed by its key. */
+JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *hashes);
+
+typedef struct {
+    Outlook before, after; /* in one stage, and in two */
+    double rows;           /* in and out */
+    double busiest, share; /* of the rows that are exchanged */
+} GroupCase;
+
+/* With no rows unless it exchanges some. */
+GroupCase query_facts_group(const QueryFacts *facts, size_t number);

@@ -1,0 +1,202 @@
+#include "harness/advise/queries/revision.h"
+
+#include <ctype.h>
+
+/* The words that can follow a table without being its alias. */
+static const char FOLLOWERS[] =
+    " on using join inner left right full cross natural semi anti where "
+    "group having order limit offset fetch qualify ";
+
+static const char *token_sql(const Script *script, size_t at) {
+    return script_text(script, (Stretch){at, at + 1}, NULL);
+}
+
+/* A name without quotes is in lower case to the database. */
+static const char *folded_name(const Script *script, size_t at) {
+    char *name = region_printf(script->region, "%s", script_at(script, at)->name);
+    for (char *letter = name; *letter && script_at(script, at)->kind == TOKEN_WORD; letter++) {
+        *letter = (char)tolower((unsigned char)*letter);
+    }
+    return name;
+}
+
+/* Whether WITH gives a query this name, so that it means different things in different places. */
+static bool is_redefined(const Script *script, const char *name) {
+    for (size_t at = 1; at < script->tokens.count; at++) {
+        if (script_names(script, at, name) && script_is(script, at + 1, " as ") &&
+            script_is(script, at + 2, " ( materialized not ")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The table that is named from this token on, or an empty stretch. */
+static Stretch table_at(const Script *script, size_t at) {
+    if (script_at(script, at)->clause != CLAUSE_FROM || !script_has_name(script, at) ||
+        !script_is(script, at - 1, " from join , ( ") || script_is(script, at + 1, " . ")) {
+        return (Stretch){0};
+    }
+    size_t alias = at + 1 + script_is(script, at + 1, " as ");
+    bool has_alias = script_has_name(script, alias) && !script_is(script, alias, FOLLOWERS);
+    return (Stretch){at, has_alias ? alias + 1 : at + 1};
+}
+
+static size_t count_scans(const Query *query, const char *name) {
+    size_t count = 0;
+    for (const Operator *op = query->operators; op < query->operators + query->operator_count;
+         op++) {
+        count += op->kind == OPERATOR_SCAN && strcasecmp(op->scan.name, name) == 0;
+    }
+    return count;
+}
+
+TablePlace revision_find_table(const Revision *revision, size_t scan) {
+    const Script *script = &revision->script;
+    const Query *query = revision->loaded->query;
+    if (scan >= query->operator_count || query->operators[scan].kind != OPERATOR_SCAN) {
+        return (TablePlace){0};
+    }
+    const char *name = query->operators[scan].scan.name;
+    Stretch found = {0};
+    size_t count = 0;
+    for (size_t at = 1; at < script->tokens.count; at++) {
+        Stretch table = table_at(script, at);
+        if (table.first && script_names(script, table.end - 1, name)) {
+            found = table;
+            count++;
+        }
+    }
+    const Token *first = script_at(script, found.first);
+    if (count != 1 || count_scans(query, name) != 1 || first->select == NO_TOKEN ||
+        script_is(script, found.end, " ( ") || is_redefined(script, first->name)) {
+        return (TablePlace){0};
+    }
+    return (TablePlace){found, first->select, token_sql(script, found.first),
+                        token_sql(script, found.end - 1), folded_name(script, found.first)};
+}
+
+const char *revision_column_name(const Revision *revision, Column column) {
+    return revision->loaded->source->origin(revision->loaded->context, column).name;
+}
+
+const char *revision_column_sql(const Revision *revision, Column column) {
+    const Script *script = &revision->script;
+    const char *name = revision_column_name(revision, column);
+    for (size_t at = 1; at < script->tokens.count; at++) {
+        if (script_names(script, at, name) && script_is(script, at - 1, " . ")) {
+            return token_sql(script, at);
+        }
+    }
+    return region_keep(script->region, sql_identifier(QUOTING_STANDARD, name));
+}
+
+size_t revision_scan_of(const Revision *revision, Column column) {
+    const Query *query = revision->loaded->query;
+    for (size_t scan = 0; scan < query->operator_count; scan++) {
+        const Operator *op = &query->operators[scan];
+        if (op->kind == OPERATOR_SCAN && columns_have(&op->scan.columns, column) &&
+            revision_column_name(revision, column)) {
+            return scan;
+        }
+    }
+    return MAX_OPERATORS;
+}
+
+/* Inputs come before the operators that read them. */
+size_t revision_find_tables(const Revision *revision, size_t number, Words *names) {
+    const Operator *operators = revision->loaded->query->operators;
+    bool is_below[MAX_OPERATORS] = {false};
+    is_below[number] = true;
+    for (size_t at = number + 1; at-- > 0;) {
+        for (Side side = LEFT; side < SIDES && is_below[at] && operators[at].kind == OPERATOR_JOIN;
+             side++) {
+            is_below[operators[at].inputs[side]] = true;
+        }
+    }
+    size_t select = NO_TOKEN;
+    for (size_t at = 0; at <= number; at++) {
+        if (is_below[at] && operators[at].kind != OPERATOR_JOIN) {
+            TablePlace place = revision_find_table(revision, at);
+            if (!place.select || (select && place.select != select)) {
+                return NO_TOKEN;
+            }
+            select = place.select;
+            words_add(names, span_of(folded_name(&revision->script, place.stretch.end - 1)));
+        }
+    }
+    return select;
+}
+
+bool revision_name_columns(const Revision *revision, size_t number, const Columns *columns,
+                           Words *names) {
+    Columns all = query_columns(revision->loaded->query, number);
+    for (size_t i = 0; i < columns->count; i++) {
+        const char *name = revision_column_name(revision, columns->items[i]);
+        size_t namesakes = 0;
+        for (size_t other = 0; name && other < all.count; other++) {
+            const char *other_name = revision_column_name(revision, all.items[other]);
+            namesakes += other_name && strcasecmp(name, other_name) == 0;
+        }
+        if (namesakes != 1) {
+            return false;
+        }
+        Script spelled =
+            script_read(revision->script.region, revision_column_sql(revision, columns->items[i]));
+        words_add(names, span_of(folded_name(&spelled, 1)));
+    }
+    return true;
+}
+
+bool change_add_hint(Region *region, Change *change, size_t select, const char *hint) {
+    APPEND(region, change->hints, (Edit){{select, select}, hint});
+    return select != NO_TOKEN && *hint && !sql_breaks_comment(hint);
+}
+
+bool revision_accept(Revision *revision, const Change *change) {
+    Region *region = revision->script.region;
+    return edits_merge(region, &revision->change.edits, &change->edits) &&
+           edits_merge(region, &revision->change.hints, &change->hints);
+}
+
+/* The databases read only the first comment after a SELECT. */
+static void place_hints(const Revision *revision, size_t select, Edits *edits) {
+    const Script *script = &revision->script;
+    const Edits *hints = &revision->change.hints;
+    Text text = {0};
+    for (const Edit *hint = hints->items; hint < hints->items + hints->count; hint++) {
+        if (hint->stretch.first == select) {
+            text_printf(&text, "%s%s", text.data ? "\n           " : "SELECT /*+ ", hint->text);
+        }
+    }
+    if (text.data) {
+        text_printf(&text, " */\n      ");
+        APPEND(script->region, *edits,
+               (Edit){{select, select + 1}, region_text(script->region, &text)});
+    }
+}
+
+/* Without GLOBAL each shard would read the right table anew, or only its own part of it. */
+static void place_global(const Script *script, size_t join, Edits *edits) {
+    size_t first = join;
+    while (script_is(script, first - 1, " natural inner left right full outer cross semi anti ")) {
+        first--;
+    }
+    if (!script_is(script, first, " right full natural ")) {
+        APPEND(script->region, *edits, (Edit){{first, first}, "GLOBAL "});
+    }
+}
+
+const char *revision_sql(const Revision *revision) {
+    const Script *script = &revision->script;
+    Edits edits = {0};
+    edits_merge(script->region, &edits, &revision->change.edits);
+    for (size_t at = 1; at < script->tokens.count; at++) {
+        place_hints(revision, at, &edits);
+        if (revision->dialect->joins.broadcasts_right && script_is(script, at, " join ")) {
+            place_global(script, at, &edits);
+        }
+    }
+    return region_printf(script->region, "%s;",
+                         script_text(script, (Stretch){1, script->tokens.count + 1}, &edits));
+}

@@ -1,0 +1,53 @@
+/* A query as advice rewrites it, and the way from its operators to its text. Whatever cannot be
+ * found there beyond doubt is left alone. */
+#pragma once
+
+#include "datasets/queries/loaded_query.h"
+#include "harness/advise/databases/dialect.h"
+#include "harness/advise/queries/script.h"
+
+/* A change to a query: edits, and hints that each follow a SELECT. */
+typedef struct {
+    Edits edits, hints;
+} Change;
+
+typedef struct {
+    const LoadedQuery *loaded;
+    const SqlDialect *dialect;
+    Script script;
+    Change change; /* so far */
+} Revision;
+
+/* Where a FROM names a table. */
+typedef struct {
+    Stretch stretch; /* with its alias; empty if it was not found */
+    size_t select;
+    const char *table, *alias; /* as written */
+    const char *stored_name;   /* of the table, as the database has it */
+} TablePlace;
+
+TablePlace revision_find_table(const Revision *revision, size_t scan);
+
+/* The scan of which this is a column as it is stored; or MAX_OPERATORS. */
+size_t revision_scan_of(const Revision *revision, Column column);
+
+/* The name of such a column, and the token that spells it. */
+const char *revision_column_name(const Revision *revision, Column column);
+const char *revision_column_sql(const Revision *revision, Column column);
+
+/* Adds the names of all the tables that are joined to make an operator's rows, and returns the
+ * SELECT that has them all; or else NO_TOKEN. */
+size_t revision_find_tables(const Revision *revision, size_t number, Words *names);
+
+/* Adds the names of the columns as a hint takes them, if they are all plain and have no namesake
+ * among the operator's. */
+bool revision_name_columns(const Revision *revision, size_t number, const Columns *columns,
+                           Words *names);
+
+/* Whether it can stand in a comment. */
+bool change_add_hint(Region *region, Change *change, size_t select, const char *hint);
+
+/* Takes the change, unless it clashes with an earlier one. */
+bool revision_accept(Revision *revision, const Change *change);
+
+const char *revision_sql(const Revision *revision);

@@ -1,0 +1,212 @@
+#include "harness/advise/queries/script.h"
+
+#include "harness/advise/databases/sql.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+static bool is_word_byte(char byte) {
+    return isalnum((unsigned char)byte) || byte == '_' || (byte & 0x80);
+}
+
+/* Comments nest. */
+static const char *skip_blanks(const char *text) {
+    for (size_t depth = 0; *text; text++) {
+        if (strncmp(text, "/*", 2) == 0 || (depth && strncmp(text, "*/", 2) == 0)) {
+            depth = *text++ == '/' ? depth + 1 : depth - 1;
+        } else if (!depth && strncmp(text, "--", 2) == 0) {
+            text += strcspn(text, "\r\n") - 1;
+        } else if (!depth && !isspace((unsigned char)*text)) {
+            break;
+        }
+    }
+    return text;
+}
+
+/* Adds what is between the quotes to `content`, and returns what follows them. */
+static const char *skip_quoted(const char *text, bool has_escapes, Text *content) {
+    char quote = *text++;
+    for (; *text && (*text != quote || text[1] == quote); text++) {
+        text += *text == quote || (has_escapes && *text == '\\' && text[1]);
+        text_add(content, text, 1);
+    }
+    return text + (*text != 0);
+}
+
+/* As in $tag$ ... $tag$. */
+static const char *skip_dollars(const char *text) {
+    size_t length = 1 + strcspn(text + 1, "$");
+    const char *close = text[length]
+                            ? memmem(text + length + 1, strlen(text + length + 1), text, length + 1)
+                            : NULL;
+    return close ? close + length + 1 : text + 1;
+}
+
+static Token read_token(Region *region, const char *text) {
+    Token token = {TOKEN_LITERAL, .name = ""};
+    Text content = {0};
+    const char *end = text + 1;
+    bool has_escapes = tolower((unsigned char)*text) == 'e' && text[1] == '\'';
+    if (*text == '\'' || *text == '"' || has_escapes) {
+        end = skip_quoted(text + has_escapes, has_escapes, &content);
+        token.kind = *text == '"' ? TOKEN_QUOTED : TOKEN_LITERAL;
+    } else if (*text == '$') {
+        end = skip_dollars(text);
+    } else if (is_word_byte(*text)) {
+        bool is_number = isdigit((unsigned char)*text);
+        while (is_word_byte(*end) || *end == (is_number ? '.' : '$')) {
+            end++;
+        }
+        text_add(&content, text, (size_t)(end - text));
+        token.kind = is_number ? TOKEN_LITERAL : TOKEN_WORD;
+    } else {
+        token.kind = TOKEN_SYMBOL;
+    }
+    const char *name = region_text(region, &content);
+    token.name = token.kind == TOKEN_LITERAL ? "" : name;
+    token.text = (Span){text, (size_t)(end - text)};
+    return token;
+}
+
+/* Of a token at its SELECT's own depth. */
+static Clause clause_from(const Script *script, size_t at, Clause so_far) {
+    bool is_operator = script_is(script, at - 1, " distinct "); /* as in IS DISTINCT FROM */
+    return script_is(script, at, " from ") && !is_operator                      ? CLAUSE_FROM
+           : script_is(script, at, " where ")                                   ? CLAUSE_WHERE
+           : script_is(script, at, " group ")                                   ? CLAUSE_GROUP
+           : script_is(script, at, " having order limit offset fetch qualify ") ? CLAUSE_TAIL
+                                                                                : so_far;
+}
+
+/* The newest token goes on from the one before it, or from its opening parenthesis. */
+static void place_token(Script *script) {
+    size_t at = script->tokens.count - 1;
+    Token *token = &script->tokens.items[at];
+    size_t from = at - 1;
+    token->depth = token[-1].depth + script_is(script, from, " ( ");
+    if (script_is(script, at, " ) ") && token->depth) {
+        for (token->depth--; script_at(script, from)->depth > token->depth; from--) {
+        }
+    }
+    token->select = script_at(script, from)->select;
+    token->clause = script_at(script, from)->clause;
+    if (script_is(script, at, " select ")) {
+        token->select = at;
+        token->clause = CLAUSE_SELECT;
+    } else if (token->depth == script_at(script, token->select)->depth) {
+        token->clause = clause_from(script, at, token->clause);
+    }
+}
+
+Script script_read(Region *region, const char *sql) {
+    Script script = {.region = region};
+    APPEND(region, script.tokens, (Token){TOKEN_END, {sql, 0}, .name = ""});
+    for (sql = skip_blanks(sql); *sql && *sql != ';';) {
+        Token token = read_token(region, sql);
+        APPEND(region, script.tokens, token);
+        place_token(&script);
+        sql = skip_blanks(sql + token.text.length);
+    }
+    return script;
+}
+
+bool script_is(const Script *script, size_t at, const char *words) {
+    const Token *token = script_at(script, at);
+    char word[16] = {0};
+    if ((token->kind != TOKEN_WORD && token->kind != TOKEN_SYMBOL) ||
+        token->text.length >= sizeof word || script_at(script, at - 1)->text.data[0] == '.') {
+        return token->kind == TOKEN_SYMBOL && strchr(words, token->text.data[0]);
+    }
+    for (size_t i = 0; i < token->text.length; i++) {
+        word[i] = (char)tolower((unsigned char)token->text.data[i]);
+    }
+    return sql_is_among(word, words);
+}
+
+bool script_names(const Script *script, size_t at, const char *name) {
+    return *name && strcasecmp(script_at(script, at)->name, name) == 0;
+}
+
+bool script_mentions(const Script *script, const char *name) {
+    size_t at = 1;
+    while (at < script->tokens.count && !script_names(script, at, name)) {
+        at++;
+    }
+    return at < script->tokens.count;
+}
+
+size_t script_after_parentheses(const Script *script, size_t open) {
+    size_t at = open + 1;
+    while (script_at(script, at)->depth > script_at(script, open)->depth) {
+        at++;
+    }
+    return at + 1;
+}
+
+static size_t clause_start(const Script *script, size_t select, unsigned clause) {
+    size_t at = select;
+    for (; at < script->tokens.count; at++) {
+        const Token *token = script_at(script, at);
+        if (token->depth < script_at(script, select)->depth ||
+            (token->select == select && token->clause >= clause)) {
+            break;
+        }
+    }
+    return at;
+}
+
+Stretch script_clause(const Script *script, size_t select, Clause clause) {
+    return (Stretch){clause_start(script, select, clause),
+                     clause_start(script, select, clause + 1)};
+}
+
+static const char *token_end(const Script *script, size_t at) {
+    return script_at(script, at)->text.data + script_at(script, at)->text.length;
+}
+
+const char *script_text(const Script *script, Stretch stretch, const Edits *edits) {
+    Text text = {0};
+    for (size_t at = stretch.first; at < stretch.end;) {
+        Span written = script_at(script, at)->text;
+        if (at > stretch.first && at < script->tokens.count) {
+            const char *blanks = token_end(script, at - 1);
+            text_add(&text, blanks, (size_t)(written.data - blanks));
+        }
+        size_t next = at + 1;
+        for (size_t i = 0; edits && i < edits->count; i++) {
+            const Edit *edit = &edits->items[i];
+            if (edit->stretch.first == at && edit->stretch.end == at) {
+                text_printf(&text, "%s", edit->text);
+            } else if (edit->stretch.first == at) {
+                written = span_of(edit->text);
+                next = edit->stretch.end;
+            }
+        }
+        text_add(&text, written.data, written.length);
+        at = next;
+    }
+    return region_text(script->region, &text);
+}
+
+static bool is_known(const Edits *edits, const Edit *edit, bool *overlaps) {
+    for (const Edit *known = edits->items; known < edits->items + edits->count; known++) {
+        if (known->stretch.first == edit->stretch.first && strcmp(known->text, edit->text) == 0) {
+            return true;
+        }
+        *overlaps |=
+            known->stretch.first < edit->stretch.end && edit->stretch.first < known->stretch.end;
+    }
+    return false;
+}
+
+bool edits_merge(Region *region, Edits *edits, const Edits *more) {
+    size_t count = edits->count;
+    bool overlaps = false;
+    for (size_t i = 0; i < more->count; i++) {
+        if (!is_known(edits, &more->items[i], &overlaps)) {
+            APPEND(region, *edits, more->items[i]);
+        }
+    }
+    edits->count = overlaps ? count : edits->count;
+    return !overlaps;
+}

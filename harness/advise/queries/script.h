@@ -1,0 +1,85 @@
+/* A query's text, and changes to it. Advice keeps what the user wrote, which a syntax tree cannot
+ * give back. The query has been parsed and run by now, so this only finds places in it. */
+#pragma once
+
+#include "datasets/sql/region.h"
+
+typedef enum { TOKEN_END, TOKEN_WORD, TOKEN_QUOTED, TOKEN_LITERAL, TOKEN_SYMBOL } TokenKind;
+
+/* ON is a part of FROM, and the last stands for all that may follow GROUP BY. */
+typedef enum {
+    CLAUSE_NONE,
+    CLAUSE_SELECT,
+    CLAUSE_FROM,
+    CLAUSE_WHERE,
+    CLAUSE_GROUP,
+    CLAUSE_TAIL
+} Clause;
+
+typedef struct {
+    TokenKind kind;
+    Span text;
+    const char *name; /* of a word or a quoted name; otherwise empty */
+    size_t depth;     /* in parentheses; these themselves are outside */
+    size_t select;    /* the token that starts the innermost SELECT, or NO_TOKEN */
+    Clause clause;    /* of that */
+} Token;
+
+/* Tokens are numbered from 1, between two of TOKEN_END. */
+enum { NO_TOKEN = 0 };
+
+/* Tokens from `first` to before `end`. */
+typedef struct {
+    size_t first, end;
+} Stretch;
+
+/* An empty stretch adds text before its first token. */
+typedef struct {
+    Stretch stretch;
+    const char *text;
+} Edit;
+
+typedef struct {
+    Edit *items;
+    size_t count;
+} Edits;
+
+typedef struct {
+    Region *region;
+    struct {
+        Token *items;
+        size_t count;
+    } tokens;
+} Script;
+
+/* The text must last. */
+Script script_read(Region *region, const char *sql);
+
+/* Past the end is TOKEN_END too. */
+static inline const Token *script_at(const Script *script, size_t at) {
+    return &script->tokens.items[at < script->tokens.count ? at : 0];
+}
+
+/* Whether the token is one of these keywords or symbols, which have a space before and after each.
+ */
+bool script_is(const Script *script, size_t at, const char *words);
+
+static inline bool script_has_name(const Script *script, size_t at) {
+    return *script_at(script, at)->name;
+}
+
+/* Whether it is this name, in any letter case. */
+bool script_names(const Script *script, size_t at, const char *name);
+bool script_mentions(const Script *script, const char *name);
+
+/* The token after the parenthesis that closes the one at `open`. */
+size_t script_after_parentheses(const Script *script, size_t open);
+
+/* With its keywords. A clause that is missing is empty, and where it would be. */
+Stretch script_clause(const Script *script, size_t select, Clause clause);
+
+/* As it was written, with those of the edits that lie within it. `edits` may be NULL. */
+const char *script_text(const Script *script, Stretch stretch, const Edits *edits);
+
+/* Adds all, unless one would overlap an earlier edit that is not the same. */
+bool edits_merge(Region *region, Edits *edits, const Edits *more);

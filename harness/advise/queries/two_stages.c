@@ -1,0 +1,223 @@
+/* The SELECT stays where it is, with its hints, FROM and WHERE, and becomes the first stage. Its
+ * outputs, HAVING and ORDER BY move out to the second, and read the first one's columns. */
+#include "harness/advise/queries/two_stages.h"
+
+typedef struct {
+    Stretch *items;
+    size_t count;
+} Stretches;
+
+typedef struct {
+    const Script *script;
+    Region *region;
+    size_t select;
+    Stretches outputs, groups;
+    Stretch counted;
+    Text partials; /* what the first stage computes besides */
+    size_t partial_count;
+    Edits edits; /* for the second stage */
+    bool has_failed;
+} Stages;
+
+static const char *text_of(const Stages *stages, Stretch stretch) {
+    return script_text(stages->script, stretch, NULL);
+}
+
+static Stretches split_list(const Script *script, Stretch list) {
+    Stretches items = {0};
+    size_t depth = script_at(script, list.first)->depth;
+    for (size_t at = list.first, first = at; at <= list.end; at++) {
+        if (at == list.end ||
+            (script_is(script, at, " , ") && script_at(script, at)->depth == depth)) {
+            if (first < at) {
+                APPEND(script->region, items, (Stretch){first, at});
+            }
+            first = at + 1;
+        }
+    }
+    return items;
+}
+
+static bool is_column(const Script *script, Stretch stretch) {
+    size_t length = stretch.end - stretch.first;
+    return script_has_name(script, stretch.end - 1) &&
+           (length == 1 || (length == 3 && script_is(script, stretch.first + 1, " . ")));
+}
+
+/* Whether the tokens from `at` on are those of the stretch. */
+static bool reads_as(const Script *script, size_t at, Stretch stretch) {
+    for (size_t i = stretch.first; i < stretch.end; i++, at++) {
+        Span own = script_at(script, at)->text, other = script_at(script, i)->text;
+        if (script_has_name(script, i)
+                ? !script_names(script, at, script_at(script, i)->name)
+                : own.length != other.length || memcmp(own.data, other.data, own.length) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_aliased(const Script *script, Stretch output) {
+    return output.end - output.first > 2 && script_is(script, output.end - 2, " as ");
+}
+
+/* GROUP BY may name an output by its place, or by its alias unless a column has that name. */
+static Stretch resolve_group(Stages *stages, Stretch group) {
+    const Script *script = stages->script;
+    const Token *token = script_at(script, group.first);
+    for (size_t i = 0; i < stages->outputs.count && group.end == group.first + 1; i++) {
+        Stretch output = stages->outputs.items[i];
+        bool is_named =
+            is_aliased(script, output) && script_names(script, output.end - 1, token->name);
+        output.end -= is_aliased(script, output) ? 2 : 0;
+        for (size_t at = output.first; at < output.end; at++) {
+            is_named &= !script_names(script, at, token->name);
+        }
+        if (is_named || span_equals(token->text, region_printf(stages->region, "%zu", i + 1))) {
+            return output;
+        }
+    }
+    stages->has_failed |= token->kind == TOKEN_LITERAL && group.end == group.first + 1;
+    stages->has_failed |= script_is(script, group.first, " all cube rollup grouping ");
+    return group;
+}
+
+/* A column keeps its name, so that outputs keep theirs. */
+static const char *group_name(const Stages *stages, size_t index) {
+    Stretch group = stages->groups.items[index];
+    return is_column(stages->script, group) ? text_of(stages, (Stretch){group.end - 1, group.end})
+                                            : region_printf(stages->region, "group_%zu", index + 1);
+}
+
+static void read_groups(Stages *stages) {
+    Stretch clause = script_clause(stages->script, stages->select, CLAUSE_GROUP);
+    stages->groups = split_list(stages->script, (Stretch){clause.first + 2, clause.end});
+    for (size_t i = 0; i < stages->groups.count; i++) {
+        stages->groups.items[i] = resolve_group(stages, stages->groups.items[i]);
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            stages->has_failed |=
+                strcasecmp(group_name(stages, i), group_name(stages, earlier)) == 0;
+        }
+    }
+}
+
+/* Has the first stage compute the function of `rest`, and returns the result's name. */
+static const char *add_partial(Stages *stages, const char *function, Stretch rest) {
+    const char *name = region_printf(stages->region, "partial_%zu", ++stages->partial_count);
+    text_printf(&stages->partials, ", %s%s AS %s", function, text_of(stages, rest), name);
+    return name;
+}
+
+/* What the second stage has for a call, whose arguments end before `end`. */
+static const char *merged_call(Stages *stages, Stretch call, size_t end) {
+    const Script *script = stages->script;
+    const char *function = script_at(script, call.first)->name;
+    Stretch rest = {call.first + 1, call.end};
+    if (script_is(script, call.first + 2, " distinct ")) {
+        Stretch argument = {call.first + 3, end - 1};
+        stages->has_failed |=
+            end != call.end || !script_is(script, call.first, " count ") ||
+            argument.end - argument.first != stages->counted.end - stages->counted.first ||
+            !reads_as(script, argument.first, stages->counted);
+        return "count(counted)";
+    }
+    if (script_is(script, call.first, " avg ")) {
+        const char *sum = add_partial(stages, "sum", rest);
+        return region_printf(stages->region, "(sum(%s) / nullif(sum(%s), 0))", sum,
+                             add_partial(stages, "count", rest));
+    }
+    const char *partial = add_partial(stages, function, rest);
+    return script_is(script, call.first, " count ")
+               ? region_printf(stages->region, "CAST(coalesce(sum(%s), 0) AS bigint)", partial)
+               : region_printf(stages->region, "%s(%s)", function, partial);
+}
+
+/* The edit for whatever starts at this token; one without text if it can stay. */
+static Edit edit_at(Stages *stages, size_t at) {
+    const Script *script = stages->script;
+    if (script_is(script, at, " count sum avg min max ") && script_is(script, at + 1, " ( ")) {
+        size_t end = script_after_parentheses(script, at + 1);
+        Stretch call = {at, script_is(script, end, " filter ")
+                                ? script_after_parentheses(script, end + 1)
+                                : end};
+        return (Edit){call, merged_call(stages, call, end)};
+    }
+    for (size_t i = 0; i < stages->groups.count; i++) {
+        Stretch group = stages->groups.items[i];
+        if (!is_column(script, group) && reads_as(script, at, group)) {
+            return (Edit){{at, at + group.end - group.first}, group_name(stages, i)};
+        }
+    }
+    return (Edit){{at, at + 1},
+                  script_has_name(script, at) && script_is(script, at + 1, " . ") ? "stage" : NULL};
+}
+
+static const char *second_stage(Stages *stages, Stretch stretch) {
+    for (size_t at = stretch.first; at < stretch.end;) {
+        Edit edit = edit_at(stages, at);
+        if (edit.text) {
+            APPEND(stages->region, stages->edits, edit);
+        }
+        stages->has_failed |= script_at(stages->script, at)->select != stages->select ||
+                              script_is(stages->script, at, " grouping count_star mean ");
+        at = edit.stretch.end;
+    }
+    return script_text(stages->script, stretch, &stages->edits);
+}
+
+static bool find_counted(Stages *stages) {
+    const Script *script = stages->script;
+    for (size_t at = 1; at < script->tokens.count; at++) {
+        if (script_is(script, at, " count ") && script_is(script, at + 2, " distinct ")) {
+            stages->has_failed |= stages->select && stages->select != script_at(script, at)->select;
+            stages->select = script_at(script, at)->select;
+            stages->counted = (Stretch){at + 3, script_after_parentheses(script, at + 1) - 1};
+        }
+    }
+    return stages->select && !script_mentions(script, "counted") &&
+           !script_mentions(script, "partial_1") && !script_mentions(script, "group_1");
+}
+
+typedef enum { AS_WRITTEN, BY_NAME, DEFINED } GroupForm;
+
+static const char *list_groups(const Stages *stages, GroupForm form) {
+    Text text = {0};
+    for (size_t i = 0; i < stages->groups.count; i++) {
+        Stretch group = stages->groups.items[i];
+        bool has_alias = form == DEFINED && !is_column(stages->script, group);
+        text_printf(&text, "%s%s%s%s", i ? ", " : "", form == BY_NAME ? "" : text_of(stages, group),
+                    has_alias ? " AS " : "",
+                    has_alias || form == BY_NAME ? group_name(stages, i) : "");
+    }
+    return region_text(stages->region, &text);
+}
+
+bool two_stages_write(const Script *script, Change *change) {
+    Region *region = script->region;
+    Stages stages = {script, .region = region};
+    if (!find_counted(&stages)) {
+        return false;
+    }
+    Stretch list = script_clause(script, stages.select, CLAUSE_SELECT);
+    Stretch groups = script_clause(script, stages.select, CLAUSE_GROUP);
+    Stretch tail = script_clause(script, stages.select, CLAUSE_TAIL);
+    list.first++;
+    stages.outputs = split_list(
+        script, (Stretch){list.first + script_is(script, list.first, " distinct all "), list.end});
+    read_groups(&stages);
+    const char *outputs = second_stage(&stages, list), *ending = second_stage(&stages, tail);
+    const char *counted = text_of(&stages, stages.counted),
+               *comma = stages.groups.count ? ", " : "";
+    APPEND(region, change->edits,
+           (Edit){{stages.select, stages.select},
+                  region_printf(region, "SELECT %s\nFROM (", outputs)});
+    APPEND(region, change->edits,
+           (Edit){list, region_printf(region, "%s%s%s AS counted%s", list_groups(&stages, DEFINED),
+                                      comma, counted, region_text(region, &stages.partials))});
+    const char *closing =
+        region_printf(region, "%sGROUP BY %s%s%s) AS stage%s%s%s%s", *comma ? "" : "\n",
+                      list_groups(&stages, AS_WRITTEN), comma, counted, *comma ? "\nGROUP BY " : "",
+                      list_groups(&stages, BY_NAME), *ending ? "\n" : "", ending);
+    APPEND(region, change->edits, (Edit){{groups.first, tail.end}, closing});
+    return !stages.has_failed;
+}
