@@ -104,10 +104,13 @@ static bool accounts_for(const Change *change, double after_in_old_state) {
     return left < fmin(fabs(whole) / 2, log1p(LAUNCH_NOISE));
 }
 
-/* On a busy machine, at worst each thread waited as long, and at another time. */
+/* On a machine that has become busier, or is crowded, each thread may have waited as long, and at
+ * another time. */
 static bool queue_could_account_for(const Change *change, const double queued[2],
                                     const Benchmark *record) {
-    bool is_busy = queued[NEW] > QUIET_SHARE * change->after;
+    static const double CROWDED_SHARE = 0.25;
+    double usual_share = fmin(queued[OLD] / change->before + QUIET_SHARE, CROWDED_SHARE);
+    bool is_busy = queued[NEW] > fmax(queued[OLD], usual_share * change->after);
     double threads = is_busy ? (double)record->ranks * (double)record->threads : 1;
     return accounts_for(change, change->after - threads * queued[NEW] + queued[OLD]);
 }

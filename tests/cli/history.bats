@@ -89,6 +89,8 @@ history() {
     nights 12 'from(6; $i; .joins[0] |= (.queued_seconds = (.seconds | map(. / 2)) | slower(2)))'
     run -5 history
     says "Other work could be the cause"
+    nights 12 '.joins[0] |= (.queued_seconds = (.seconds | map(. / 4)) | from(6; $i; slower(1.1)))'
+    run -1 history
 }
 
 @test "a machine with two states raises no alarm, and hides no step" {
