@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 
 const Schema schema_flag = {FORM_FLAG, .size = sizeof(bool)};
@@ -301,6 +302,8 @@ json_t *json_read(const char *path, Error *error) {
         error_set(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
         return NULL;
     }
+    /* The library reads byte by byte, and would take a lock for each. */
+    __fsetlocking(file, FSETLOCKING_BYCALLER);
     json_error_t problem;
     json_t *document = json_loadf(file, 0, &problem);
     fclose(file);
