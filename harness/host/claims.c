@@ -74,15 +74,6 @@ static bool collides(const Claim *output, const Claim *other) {
            (output->full_path[length] == '\0' || output->full_path[length] == '/');
 }
 
-bool file_is_of_kind(const char *path, const FileKind *kind) {
-    FILE *file = fopen(path, "r");
-    bool is_ours = file && kind->recognises(file, kind->context);
-    if (file) {
-        (void)fclose(file);
-    }
-    return is_ours;
-}
-
 static bool holds_something_else(const Claim *output, const FileKind *kind) {
     if (!output->exists || !output->full_path) {
         return false;

@@ -27,6 +27,4 @@ void claim_input(Claims *claims, const char *path);
  * than a file of this kind. "-" is standard output, and NULL is nothing. Changes no file. */
 Status claim_output(Claims *claims, const char *path, const FileKind *kind, Error *error);
 
-bool file_is_of_kind(const char *path, const FileKind *kind);
-
 void claims_free(Claims *claims);

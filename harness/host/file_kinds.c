@@ -51,11 +51,22 @@ bool file_is_marked(FILE *file, const void *kind) {
     return is_same;
 }
 
+bool file_is_of_kind(const char *path, const FileKind *kind) {
+    FILE *file = fopen(path, "r");
+    bool is_ours = file && kind->recognises(file, kind->context);
+    if (file) {
+        (void)fclose(file);
+    }
+    return is_ours;
+}
+
 const FileKind kind_query_rows = {"a query's output", file_is_marked, &kind_query_rows};
 const FileKind kind_result = {"a result file", is_our_json_with, "joins"};
 const FileKind kind_prediction = {"a result of predict", has_only_predictions, NULL};
 const FileKind kind_inspection = {"a result of inspect", is_our_json_with, "tables"};
 const FileKind kind_machine = {"a machine's file", is_our_json_with, "rates"};
+const FileKind kind_history = {"a result of history", is_our_json_with, "changes"};
+const FileKind kind_summary = {"a summary", opens_like, "### skewbench *"};
 const FileKind kind_joined_rows = {"a join's output", opens_like, "left_row,right_row[,\n]*"};
 const FileKind kind_page = {"a report", opens_like,
                             "<!doctype html>*<title>skewbench report</title>*"};

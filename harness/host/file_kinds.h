@@ -12,7 +12,9 @@ typedef struct {
 } FileKind;
 
 extern const FileKind kind_result, kind_prediction, kind_inspection, kind_joined_rows, kind_page,
-    kind_figures, kind_plot, kind_map, kind_query_rows, kind_machine;
+    kind_figures, kind_plot, kind_map, kind_query_rows, kind_machine, kind_history, kind_summary;
+
+bool file_is_of_kind(const char *path, const FileKind *kind);
 
 /* A query's rows look like anybody's CSV. So such a file is marked, in an extended attribute, with
  * its kind, size and time, and is ours until it changes. Where the file system has no attributes it

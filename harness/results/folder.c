@@ -1,7 +1,6 @@
 #include "harness/results/folder.h"
 
 #include "datasets/read/source.h"
-#include "harness/results/history_record.h"
 #include "harness/results/recorder.h"
 
 #include <fnmatch.h>

@@ -1,7 +1,6 @@
 #include "harness/results/history_record.h"
 
 #include "harness/results/json.h"
-#include "harness/results/result.h"
 
 // clang-format off
 static const Schema RUN = {STRUCT_OF(RunRecord,
@@ -49,12 +48,6 @@ static const Schema HISTORY = {STRUCT_OF(HistoryRecord,
     {FIELD_AS(HistoryRecord, settings, LIST_OF(&SETTING))},
     {FIELD(HistoryRecord, left_out)})};
 // clang-format on
-
-static bool has_list(FILE *file, const void *list) {
-    return result_file_has_list(file, list);
-}
-
-const FileKind kind_history = {"a result of history", has_list, "changes"};
 
 Status history_record_write(const HistoryRecord *record, const char *path, Error *error) {
     return json_write(json_store(&HISTORY, record), path, error);

@@ -1,7 +1,6 @@
 /* What `history --json` writes. docs/history.md says what the members mean. */
 #pragma once
 
-#include "harness/host/file_kinds.h"
 #include "harness/results/schema.h"
 
 typedef struct {
@@ -36,8 +35,6 @@ typedef struct {
     LIST(SettingRecord) settings;
     Texts left_out;
 } HistoryRecord;
-
-extern const FileKind kind_history;
 
 Status history_record_write(const HistoryRecord *record, const char *path, Error *error);
 void history_record_free(HistoryRecord *record);

@@ -5,14 +5,6 @@
 
 #include <stdlib.h>
 
-static bool is_summary(FILE *file, const void *unused) {
-    (void)unused;
-    char opening[sizeof "### skewbench "] = "";
-    return fgets(opening, sizeof opening, file) && strcmp(opening, "### skewbench ") == 0;
-}
-
-const FileKind kind_summary = {"a summary", is_summary, NULL};
-
 static void add_notes(Summary *summary, const char *label, const Texts *sentences) {
     for (size_t i = 0; i < sentences->count; i++) {
         summary_add_note(summary, label, sentences->items[i]);

@@ -3,10 +3,7 @@
 #pragma once
 
 #include "harness/history/history.h"
-#include "harness/host/file_kinds.h"
 #include "harness/report/comparison.h"
-
-extern const FileKind kind_summary;
 
 /* Declares --markdown among a command's options. */
 #define MARKDOWN_OPTION(path)                                                                      \
