@@ -34,8 +34,15 @@ void dataset_place(Dataset *dataset, const DatabaseChoice *choice, uint32_t node
 
 Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys,
                         size_t count) {
-    if (!dataset->shape.is_integer) {
-        return dictionary_texts(&dataset->dictionary, cluster, keys, count);
+    if (!dataset->shape.is_integer || dataset->is_estimate) {
+        Text *texts = dictionary_texts(&dataset->dictionary, cluster, keys, count);
+        for (size_t i = 0; i < count && dataset->is_estimate; i++) {
+            for (size_t part = texts[i].length ? dataset->shape.parts : 0;
+                 part < dataset->shape.parts; part++) {
+                text_add(&texts[i], UNNAMED_VALUE, sizeof UNNAMED_VALUE);
+            }
+        }
+        return texts;
     }
     Text *texts = memory_new(count, sizeof *texts);
     for (size_t i = 0; i < count; i++) {

@@ -30,6 +30,8 @@ typedef struct {
     NodeNote node_note;
     Words node_names; /* none if they are the numbers from 0 */
     bool has_null_keys;
+    bool is_estimate; /* from statistics; the dictionary has the keys that they name, even integers
+                       */
     Dictionary dictionary;
     double encode_seconds; /* to make text and composite keys exact; 0 for integer keys */
     Words table_names, key_columns[SIDES];
@@ -63,7 +65,10 @@ static inline uint64_t key_shape_spell(const KeyShape *shape, Side side, const V
 /* Has the database place the keys, once the shape has its columns. `choice` may be NULL. */
 void dataset_place(Dataset *dataset, const DatabaseChoice *choice, uint32_t nodes);
 
-/* The texts of these distinct keys; the caller frees each and the array. Collective. */
+#define UNNAMED_VALUE "(unnamed)"
+
+/* The texts of these distinct keys; the caller frees each and the array. Where an estimate has made
+ * up a key, each part is UNNAMED_VALUE. Collective. */
 Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys,
                         size_t count);
 

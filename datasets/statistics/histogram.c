@@ -122,6 +122,31 @@ static void share_rest(Histogram *histogram, double values) {
     histogram->other_lumps = histogram->other_values;
 }
 
+/* The sum of (rank / first)^-exponent over `count` ranks from `first` on. */
+static double power_sum(double first, double count, double exponent) {
+    double span = log1p(count / first), slope = 1 - exponent;
+    return first * (fabs(slope) < 1e-9 ? span : expm1(slope * span) / slope);
+}
+
+/* Where the list of common values was cut off while they still differed, the others differ too.
+ * They are taken to fall off from the last listed one by a power of their rank. */
+static void slope_rest(Histogram *histogram) {
+    enum { FULL_LIST = 100, HALVINGS = 24, STEEPEST = 8 };
+    const ColumnStatistics *column = histogram->column;
+    size_t listed = column->common.count;
+    if (listed < FULL_LIST || histogram->common_count < listed / 4 || histogram->other_rows <= 0) {
+        return;
+    }
+    double top = histogram->rows * column->shares[listed - 1], gentle = 0, steep = STEEPEST;
+    for (int i = 0; i < HALVINGS; i++) {
+        double middle = (gentle + steep) / 2;
+        double rows = top * power_sum((double)listed, histogram->other_values, middle);
+        *(rows > histogram->other_rows ? &gentle : &steep) = middle;
+    }
+    histogram->other_lumps = pow(power_sum((double)listed, histogram->other_values, gentle), 2) /
+                             power_sum((double)listed, histogram->other_values, 2 * gentle);
+}
+
 static void sort_common(Histogram *histogram) {
     if (histogram->common_count) {
         qsort(histogram->known, histogram->common_count, sizeof(KnownValue), commonest_first);
@@ -153,6 +178,7 @@ static Histogram of_column(const TypedColumn *typed, double rows, NullRule nulls
     }
     count_off_range(&builder, values);
     share_rest(histogram, values);
+    slope_rest(histogram);
     if (nulls == NULLS_AS_VALUES && column->null_share > 0) {
         make_null_a_value(histogram);
     }

@@ -43,6 +43,7 @@ void predict_options_add(PredictOptions *predicted, Options *options, int argc, 
     } else {
         request_add_plan_options(request, options);
         request_add_workload_options(request, options);
+        statistics_options_add(options, &request->statistics);
         request_add_table_options(request, options);
     }
 }

@@ -7,6 +7,7 @@
 #include "harness/calibrate/target.h"
 #include "harness/cli/database_options.h"
 #include "harness/cli/file_options.h"
+#include "harness/cli/statistics_options.h"
 #include "harness/host/claims.h"
 #include "mpi/plan/strategy.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     bool on_files;
     Workload workload; /* with the user's sizes */
     FileSide files[SIDES];
+    StatisticsOptions statistics; /* with these, a file's path is the name of its table */
     KeyType key_type;
     Storage storages[SIDES];
     DatabaseOptions database;
@@ -73,6 +75,10 @@ const char *request_shaping_option(const Request *request);
 Status request_resolve(Request *request, const Options *options, Error *error);
 
 void request_claim_inputs(const Request *request, Claims *claims);
+
+/* In place of load_files, if the request has statistics. */
+Status request_load_statistics(const Request *request, const Cluster *cluster,
+                               const LoadRules *rules, Dataset *dataset, Error *error);
 
 /* The workload's name, or the two files' tables. The caller frees it. */
 char *request_workload_name(const Request *request);

@@ -87,7 +87,9 @@ static Status read_tables(Job *job, uint32_t nodes, bool predicts, Error *error)
                        .database = &request->database.choice,
                        .method = predicts ? (Method)request->method : METHOD_EXACT,
                        .seed = request->seed};
-    if (load_files(job->cluster, request->files, &rules, dataset, error) != STATUS_OK) {
+    if ((request->statistics.path
+             ? request_load_statistics(request, job->cluster, &rules, dataset, error)
+             : load_files(job->cluster, request->files, &rules, dataset, error)) != STATUS_OK) {
         return error->status;
     }
     if (request->type == JOIN_NOT_IN && dataset->shape.parts > 1 && dataset->has_null_keys) {
@@ -226,6 +228,7 @@ Benchmark job_record(const Job *job, const Strategy *strategy, const Plan *plan)
         .name = request_benchmark_name(request, strategy, tables[LEFT].nodes, threads),
         .strategy = text_copy(strategy->name),
         .modelled = tables[LEFT].model,
+        .estimated = job->dataset.is_estimate,
         .ranks = tables[LEFT].nodes,
         .threads = (uint64_t)threads,
         .input_rows = tables[LEFT].total_rows + tables[RIGHT].total_rows,

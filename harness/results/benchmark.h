@@ -187,6 +187,7 @@ typedef struct {
     char *strategy;
     bool verified, predicted;
     bool modelled;   /* predicted from the keys' counts, without routing every row */
+    bool estimated;  /* and those counts come from a database's statistics */
     bool is_control; /* its strategy is wrong on purpose, and a suite expects that */
     AnswerRecord answer, expected;
     NodesRecord nodes;

@@ -34,7 +34,7 @@ END
 
 @test "verdicts equal those from the rows, and loads are within 15%" {
     needs_postgres
-    for options in "--nodes 8" "--nodes 96 --database greenplum" "--nodes 8 --partitions 64"; do
+    for options in "--nodes 8" "--nodes 96 --database greenplum" "--nodes 8 --partitions 32"; do
         # shellcheck disable=SC2086
         skewbench inspect "$data/events.csv" $options --json rows.json
         # shellcheck disable=SC2086
@@ -45,6 +45,44 @@ END
         holds 'length == 13 and all(.[]; length == 2 and .[1].estimated and .[0].verdict == .[1].verdict
             and ((1 - .[0].idle_fraction) / (1 - .[1].idle_fraction) - 1 | fabs) < 0.15)' pairs.json
     done
+}
+
+# predicts_alike LEFT KEY RIGHT KEY OPTIONS...
+predicts_alike() {
+    local options=(--nodes 32 --strategy 'redistribute,broadcast,balanced' --left-key "$2" --right-key "$4" "${@:5}")
+    skewbench predict --left "$data/$1.csv" --right "$data/$3.csv" "${options[@]}" --json exact.json >/dev/null
+    run -0 skewbench predict --stats "$data/stats.csv" --left "$1" --right "$3" "${options[@]}" --json out.json
+    says ESTIMATED
+    jq -s 'map(.joins) | transpose' exact.json out.json >pairs.json
+    holds 'length == 3 and all(.[]; .[1].estimated and .[0].input_rows == .[1].input_rows
+        and (.[1].load_ratio / .[0].load_ratio - 1 | fabs) < 0.15)' pairs.json
+}
+
+@test "a join's predicted load is within 15% of that from the rows" {
+    needs_postgres
+    for key in even lumpy few zipf hot warm unknown; do
+        predicts_alike events "$key" users id
+    done
+    predicts_alike events nullable users id --type left
+    predicts_alike events zipf visits user_id
+    predicts_alike lineitem l_partkey,l_suppkey partsupp ps_partkey,ps_suppkey
+    predicts_alike events name users name --database greenplum --right-stored-by name
+    holds '.joins[2].hot_keys[0] == "user \"1\", {x}"'
+}
+
+@test "a prediction takes the storage from the export, and makes up no value" {
+    small_export
+    predict=(skewbench predict --stats stats.csv --left orders --left-key customer_id --right customers --right-key id
+        --rows orders=1G --rows customers=50M --nodes 16 --strategy redistribute --json out.json)
+    "${predict[@]}"
+    holds '.joins[0] | .input_rows == 1050000000 and ([.per_rank[].bytes_sent] | add) < 50000000 * 16'
+    "${predict[@]}" --left-stored-by id --left-carry payload
+    holds '.joins[0] | .left_row_bytes == 320 and ([.per_rank[].bytes_sent] | add) > 800000000 * 300'
+    printf '%s\n' tablename,attname,null_frac,n_distinct,most_common_vals,most_common_freqs 't,k,0,9,{5},{0.3}' \
+        u,k,0,-1,, >stats.csv
+    skewbench predict --stats stats.csv --left t --left-key k --right u --right-key k --rows t=90M --rows u=30M \
+        --nodes 64 --strategy partial --json out.json
+    holds '.joins[0].hot_keys | unique == ["(unnamed)", "5"]'
 }
 
 @test "a schema gets the same keys from its statistics as from its rows" {
@@ -117,6 +155,11 @@ END
     refuses "two sizes" "${inspect[@]}" --rows orders=9 --rows dw.orders=8
     refuses "nothing of the values of payload" "${inspect[@]}" --rows orders=9 --key orders.payload
     refuses "need the rows" "${inspect[@]}" --rows orders=9 --where id=1
+    predict=(skewbench predict --stats stats.csv --nodes 4 --rows orders=9 --left orders)
+    refuses "name the join" "${predict[@]}"
+    refuses "give --rows customers=N" "${predict[@]}" --left-key id --right customers --right-key id
+    refuses "must pair up" "${predict[@]}" --left-key id --right orders --right-key id,customer_id
+    refuses "goes with --stats" skewbench predict zipf --nodes 4 --rows a=1
     seq 3 >rows.csv
     refuses "--stats-query" skewbench inspect --stats rows.csv --nodes 4
     run -2 "${inspect[@]}" --rows orders=9 --json stats.csv --force

@@ -10,6 +10,7 @@ static const char JOIN_USAGE[] =
     "Usage: skewbench predict --nodes N WORKLOAD [options]\n"
     "       skewbench predict --nodes N --left FILE --left-key COLS "
     "--right FILE --right-key COLS\n"
+    "       skewbench predict --nodes N --stats FILE, with tables' names for --left and --right\n"
     "       skewbench predict --nodes N --query NAME, or --sql FILE --table NAME=PATH...\n\n"
     "Works out each node's rows, bytes and memory under each strategy, and the time, in one "
     "process.\n"

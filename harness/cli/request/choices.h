@@ -10,3 +10,6 @@ static const uint64_t NOT_GIVEN = UINT64_MAX;
 
 /* Each strategy's, in their order, and then "all". */
 const char *const *strategy_choices(void);
+extern const char *const storage_names[];
+
+Status request_check_statistics(const Request *request, Error *error);

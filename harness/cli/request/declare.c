@@ -26,6 +26,7 @@ Request request_new(void) {
 
 void request_free(Request *request) {
     database_options_free(&request->database);
+    free(request->statistics.rows.items);
     free(request->given.common.nulls.items);
     free(request->given.sides[LEFT].nulls.items);
     free(request->given.sides[RIGHT].nulls.items);

@@ -77,6 +77,7 @@ static void name_options(const Request *request, Text *name) {
     }
     name_text(name, "rows", request->rows_are_per_core ? "per-core" : NULL);
     name_text(name, "keys", request->given.style >= 0 ? style_names[request->given.style] : NULL);
+    name_text(name, "from", request->statistics.path ? "stats" : NULL);
     name_text(name, "carry", request->given.common.carry);
     name_text(name, "left-carry", request->given.sides[LEFT].carry);
     name_text(name, "right-carry", request->given.sides[RIGHT].carry);

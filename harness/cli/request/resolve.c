@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *const STORAGES[] = {"row-id",     "join-key", "round-robin",
-                                       "replicated", "in-order", NULL};
+const char *const storage_names[] = {"row-id",     "join-key", "round-robin",
+                                     "replicated", "in-order", NULL};
 
 static void add_strategy(Request *request, const Strategy *strategy) {
     for (size_t i = 0; i < request->strategy_count; i++) {
@@ -143,8 +143,8 @@ static Status resolve_storage(Request *request, Side side, Error *error) {
     }
     if (rule) {
         /* For a file, a word that names no rule names columns. */
-        int chosen =
-            options_choose("--stored-by", rule, STORAGES, request->on_files ? &(Error){0} : error);
+        int chosen = options_choose("--stored-by", rule, storage_names,
+                                    request->on_files ? &(Error){0} : error);
         request->storages[side] = chosen < 0 ? STORED_BY_COLUMN : (Storage)chosen;
         file->stored_by = chosen < 0 ? rule : NULL;
     }
@@ -160,6 +160,9 @@ static Status resolve_storage(Request *request, Side side, Error *error) {
 }
 
 Status request_resolve(Request *request, const Options *options, Error *error) {
+    if (request_check_statistics(request, error) != STATUS_OK) {
+        return error->status;
+    }
     const FileSide *files = request->files;
     request->on_files =
         files[LEFT].path || files[RIGHT].path || files[LEFT].key || files[RIGHT].key;
@@ -188,7 +191,8 @@ Status request_resolve(Request *request, const Options *options, Error *error) {
 
 void request_claim_inputs(const Request *request, Claims *claims) {
     claim_input(claims, request->target.path);
-    for (Side side = LEFT; side < SIDES; side++) {
+    claim_input(claims, request->statistics.path);
+    for (Side side = LEFT; side < SIDES && !request->statistics.path; side++) {
         claim_input(claims, request->files[side].path);
     }
 }

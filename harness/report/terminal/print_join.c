@@ -39,6 +39,10 @@ void print_join_heading(const Benchmark *record) {
 }
 
 void print_join_titles(const Benchmark *record) {
+    if (record->estimated) {
+        print_wrapped("", "ESTIMATED from statistics, which name only the common values, and do "
+                          "not say which values match.");
+    }
     if (record->modelled) {
         print_wrapped("",
                       "MODELLED: the heaviest keys are planned and routed as in a run, and chance "
@@ -225,7 +229,8 @@ static void print_plan(const Benchmark *record) {
     const Execution *execution = &record->execution;
     const PlanRecord *plan = &execution->plan;
     printf("\n%s%s\n", record->strategy,
-           record->modelled    ? " (predicted, modelled)"
+           record->estimated   ? " (predicted, estimated)"
+           : record->modelled  ? " (predicted, modelled)"
            : record->predicted ? " (predicted)"
            : record->verified  ? " (verified)"
                                : " (WRONG)");

@@ -1,0 +1,237 @@
+#include "datasets/statistics/load_statistics.h"
+
+#include "datasets/databases/typing.h"
+
+#include "datasets/statistics/estimated_profile.h"
+#include "datasets/statistics/overlap.h"
+#include "kernels/base/numbers.h"
+#include "mpi/model/census/census.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    const TableStatistics *table;
+    const NamedTable *names;
+    size_t columns[MAX_KEY_PARTS];
+    TypedColumn parts[MAX_KEY_PARTS];
+    size_t count;
+} KeySide;
+
+static Status find_key(const Catalog *catalog, const FileSide *given, Side side,
+                       const LoadRules *rules, KeySide *key, Error *error) {
+    size_t at = named_tables_find(&catalog->names, span_of(given->path), error);
+    if (at == catalog->count || table_statistics_need_rows(&catalog->tables[at], error)) {
+        return error->status;
+    }
+    *key = (KeySide){&catalog->tables[at], .names = &catalog->names.items[at]};
+    key->count = named_table_columns(key->names, given->key, key->columns, MAX_KEY_PARTS, error);
+    for (size_t part = 0; part < key->count; part++) {
+        column_statistics_need_values(&key->table->columns[key->columns[part]], error);
+        key->parts[part] = typed_column_of(key->table, key->columns[part], rules->database,
+                                           side_name(side), rules->key_type);
+    }
+    return error->status;
+}
+
+static Status shape_key(KeySide keys[SIDES], const LoadRules *rules, Dataset *dataset,
+                        Error *error) {
+    if (keys[LEFT].count != keys[RIGHT].count) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "the columns of --left-key and --right-key must pair up");
+    }
+    KeyShape *shape = &dataset->shape;
+    shape->parts = keys[LEFT].count;
+    shape->is_integer = shape->parts == 1;
+    for (size_t part = 0; part < shape->parts; part++) {
+        TypedColumn *left = &keys[LEFT].parts[part], *right = &keys[RIGHT].parts[part];
+        if (left->reading.kind != right->reading.kind) {
+            left->reading = right->reading = (KeyReading){.kind = KIND_TEXT};
+        }
+        shape->readings[LEFT][part] = shape->readings[RIGHT][part] = left->reading;
+        shape->is_number[part] = left->reading.kind == KIND_NUMBER;
+        shape->is_integer &= shape->is_number[part] && type_is_integer(left->stored.type) &&
+                             type_is_integer(right->stored.type);
+        if (!stored_columns_meet((StoredColumn[]){left->stored, right->stored},
+                                 &shape->columns[part])) {
+            error_set(error, STATUS_BAD_INPUT,
+                      "only one of %s and %s is text; --column-type gives them one type",
+                      left->statistics->name, right->statistics->name);
+        }
+    }
+    dataset_place(dataset, rules->database, rules->nodes);
+    dataset->node_note = typed_columns_note(rules->database, keys[LEFT].parts, shape->parts);
+    return stored_types_check_names(rules->database, error);
+}
+
+/* As in a file's table, a key that is no integer travels as text too. */
+static uint32_t row_bytes(const KeySide *key, const FileSide *given, const KeyShape *shape,
+                          Error *error) {
+    size_t *carried = memory_new(key->table->column_count, sizeof *carried);
+    size_t count = given->carry ? named_table_columns(key->names, given->carry, carried,
+                                                      key->table->column_count, error)
+                                : 0;
+    double bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        bytes += column_statistics_bytes(&key->table->columns[carried[i]]);
+    }
+    for (size_t part = 0; part < key->count && !shape->is_integer; part++) {
+        bytes += key->parts[part].statistics->width;
+    }
+    free(carried);
+    return (uint32_t)tuple_bytes_for((size_t)fmin(ceil(bytes), MIB));
+}
+
+/* The model knows one key of each table, so it spreads rows that lie by another evenly. */
+static void note_uneven_storage(const KeySide *key, KeyProfile *stored, const LoadRules *rules,
+                                Dataset *dataset) {
+    TypedColumn *columns = typed_columns_of(key->table, rules->database, rules->key_type);
+    profile_estimate(stored, key->table->rows, columns, rules->database);
+    if (!stored->is_good) {
+        char *note = memory_printf(
+            "%s is stored unevenly, with %.1f%% idle, which a prediction from statistics leaves "
+            "out; `skewbench inspect --stats` shows it",
+            span_shown(span_of(key->table->name), 64).text, 100 * stored->evenness.idle_fraction);
+        words_add(&dataset->notes, span_of(note));
+        free(note);
+    }
+    key_profile_free(stored);
+    free(columns);
+}
+
+static Storage storage_of(const KeySide *key, const FileSide *given, const LoadRules *rules,
+                          Dataset *dataset, Error *error) {
+    if (given->storage != STORED_BY_COLUMN) {
+        return given->storage;
+    }
+    KeyProfile stored = {.layout = {rules->nodes, rules->nodes}};
+    stored.column_count =
+        named_table_columns(key->names, given->stored_by, stored.columns, MAX_KEY_PARTS, error);
+    if (stored.column_count == key->count &&
+        memcmp(stored.columns, key->columns, key->count * sizeof(size_t)) == 0) {
+        return STORED_BY_KEY;
+    }
+    if (stored.column_count) {
+        note_uneven_storage(key, &stored, rules, dataset);
+    }
+    return STORED_BY_ID;
+}
+
+/* Independence makes too many combinations of columns that belong together, as those of a foreign
+ * key do. The larger table is taken to have no more of them than the smaller. */
+static void limit_combinations(Histogram sides[SIDES]) {
+    Side smaller = sides[RIGHT].rows < sides[LEFT].rows ? RIGHT : LEFT;
+    Histogram *larger = &sides[other_side(smaller)];
+    double room = histogram_distinct(&sides[smaller]) - (double)larger->known_count;
+    larger->other_values = room >= 1 ? fmin(larger->other_values, room) : larger->other_values;
+}
+
+/* The dictionary learns every value with a name, so that it can tell them from made-up ones. */
+static ListedKey *list_keys(const Cluster *cluster, const Overlap *overlap,
+                            const Histogram sides[SIDES], Rounding roundings[SIDES],
+                            Dataset *dataset) {
+    ListedKey *keys = memory_new(overlap->known_count, sizeof *keys);
+    Text scratch = {0}, text = {0};
+    for (size_t i = 0; i < overlap->known_count; i++) {
+        const SharedValue *value = &overlap->known[i];
+        Value parts[MAX_KEY_PARTS];
+        histogram_parts(&sides[value->side], value->known, parts);
+        text.length = 0;
+        Lookup lookup = {.key = key_shape_spell(&dataset->shape, LEFT, parts, &scratch, &text)};
+        lookup.key = dataset->shape.is_integer ? value->known->key : lookup.key;
+        lookup.text = (Span){text.data, text.length};
+        dictionary_resolve(&dataset->dictionary, cluster, &lookup, 1);
+        keys[i].key = lookup.key;
+        for (Side side = LEFT; side < SIDES; side++) {
+            keys[i].rows[side] = rounding_next(&roundings[side], value->rows[side]);
+        }
+    }
+    free(scratch.data);
+    free(text.data);
+    return keys;
+}
+
+/* Adds a heavier and a lighter class, which together have the values' mean and spread. Values that
+ * are heavy on one side are taken to be so on the other. */
+static void add_classes(const AlikeValues *alike, const Histogram sides[SIDES],
+                        Rounding roundings[SIDES], KeyClass *classes, size_t *count) {
+    double spreads[SIDES]; /* the variance of a value's rows, over the square of their mean */
+    for (Side side = LEFT; side < SIDES; side++) {
+        spreads[side] = fmax(sides[side].other_values / fmax(sides[side].other_lumps, 1) - 1, 0);
+    }
+    double keys = round(alike->count);
+    double heavy = floor(keys / (2 + 2 * fmax(spreads[LEFT], spreads[RIGHT])));
+    double sizes[] = {heavy, keys - heavy};
+    for (size_t i = heavy == 0; i < 2 && keys > 0; i++) {
+        KeyClass *class = &classes[(*count)++];
+        class->keys = (uint64_t)sizes[i];
+        for (Side side = LEFT; side < SIDES; side++) {
+            double excess = (i ? -1 : 1) * sqrt(spreads[side] * sizes[0] * sizes[1]);
+            class->rows[side] =
+                rounding_next(&roundings[side], (sizes[i] + excess) * alike->rows[side]);
+        }
+    }
+}
+
+static void make_tables(const Cluster *cluster, const KeySide keys[SIDES], Census census,
+                        uint64_t seed, Dataset *dataset) {
+    Histogram sides[SIDES];
+    Rounding roundings[SIDES] = {0};
+    for (Side side = LEFT; side < SIDES; side++) {
+        sides[side] =
+            histogram_of(keys[side].table->rows, keys[side].parts, keys[side].count, NULLS_APART);
+        census.sides[side].null_rows = rounding_next(&roundings[side], sides[side].null_rows);
+        dataset->has_null_keys |= census.sides[side].null_rows > 0;
+    }
+    if (dataset->shape.parts > 1) {
+        limit_combinations(sides);
+    }
+    Overlap overlap = overlap_of(sides);
+    ListedKey *listed = list_keys(cluster, &overlap, sides, roundings, dataset);
+    KeyClass classes[2 * KINDS_OF_ALIKE] = {0};
+    for (size_t kind = 0; kind < KINDS_OF_ALIKE; kind++) {
+        add_classes(&overlap.others[kind], sides, roundings, classes, &census.class_count);
+    }
+    census.keys = listed;
+    census.key_count = overlap.known_count;
+    census.classes = classes;
+    census.placement = key_placement_function(&dataset->placement);
+    census_tables(&census, dataset->shape.nodes, seed, dataset->tables);
+    free(listed);
+    free(overlap.known);
+    histogram_free(&sides[LEFT]);
+    histogram_free(&sides[RIGHT]);
+}
+
+static void name_tables(const Catalog *catalog, const KeySide keys[SIDES], Dataset *dataset) {
+    for (Side side = LEFT; side < SIDES; side++) {
+        char *name = catalog_table_name(catalog, keys[side].table);
+        words_add(&dataset->table_names, span_of(name));
+        free(name);
+        for (size_t part = 0; part < keys[side].count; part++) {
+            words_add(&dataset->key_columns[side],
+                      span_of(keys[side].parts[part].statistics->name));
+        }
+    }
+}
+
+Status load_statistics(const Cluster *cluster, const Catalog *catalog, const FileSide sides[SIDES],
+                       const LoadRules *rules, Dataset *dataset, Error *error) {
+    KeySide keys[SIDES] = {0};
+    if (find_key(catalog, &sides[LEFT], LEFT, rules, &keys[LEFT], error) != STATUS_OK ||
+        find_key(catalog, &sides[RIGHT], RIGHT, rules, &keys[RIGHT], error) != STATUS_OK ||
+        shape_key(keys, rules, dataset, error) != STATUS_OK) {
+        return error->status;
+    }
+    Census census = {0};
+    for (Side side = LEFT; side < SIDES; side++) {
+        census.sides[side].row_bytes = row_bytes(&keys[side], &sides[side], &dataset->shape, error);
+        census.sides[side].storage = storage_of(&keys[side], &sides[side], rules, dataset, error);
+    }
+    if (error->status == STATUS_OK) {
+        dataset->is_estimate = true;
+        name_tables(catalog, keys, dataset);
+        make_tables(cluster, keys, census, rules->seed, dataset);
+    }
+    return error->status;
+}
