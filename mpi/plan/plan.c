@@ -30,7 +30,7 @@ Plan plan_open(const Statistics *statistics) {
                             {statistics->tables[RIGHT], .filter_passes = 1}},
                  .placement = common_placement(statistics),
                  .sampled_rows = statistics->sampled_rows,
-                 .is_counted = statistics->is_counted,
+                 .recount = statistics->recount,
                  .statistics_bytes = statistics->bytes};
     for (Side side = LEFT; side < SIDES; side++) {
         if (statistics->tables[side].distribution.is_replicated) {
@@ -63,7 +63,9 @@ void plan_move_nulls(Plan *plan, Side side, NullMove move) {
 }
 
 void plan_deal_buckets(Plan *plan, uint32_t *bucket_nodes) {
+    free(plan->placement.bucket_nodes);
     plan->placement = (Placement){&placement_hash, plan->nodes, bucket_nodes};
+    plan->offsets_luck = plan->recount.weighs_buckets;
 }
 
 void plan_filter(Plan *plan, Side filtered, double keys, double matching, uint64_t memory_limit) {

@@ -53,6 +53,7 @@ typedef struct {
     uint32_t nodes;
     Movement inputs[SIDES];
     Placement placement; /* of the rows that are hashed */
+    bool offsets_luck;   /* its buckets were packed by the rows that they were seen to have */
 
     HotKey *hot_keys;
     size_t hot_capacity;
@@ -68,7 +69,7 @@ typedef struct {
     size_t estimate_count, chosen;
 
     uint64_t sampled_rows;
-    bool is_counted; /* a recount has scanned both tables */
+    RecountFacts recount;
     size_t statistics_bytes;
 } Plan;
 

@@ -12,7 +12,7 @@ typedef struct {
 } Drawing;
 
 static uint64_t drawn_place(const Drawing *drawing, uint64_t run) {
-    return run * drawing->stride + hash_mix(drawing->salt + run) % drawing->stride;
+    return sample_place(drawing->salt, drawing->stride, run);
 }
 
 static void add_draw(Sample *sample, const Drawing *drawing, uint64_t key, uint64_t hits) {
@@ -121,7 +121,7 @@ void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride,
     for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
         uint32_t node = table->first_node + shard;
         Drawing drawing = {stride,
-                           hash_seeded(seed, 2 * (uint64_t)node + side),
+                           sample_salt(seed, table, shard, side),
                            {.node = (uint16_t)node, .side = (uint16_t)side}};
         const Rows *rows = &table->shards[shard].keyed;
         size_t first = sample->count;

@@ -9,6 +9,7 @@
 #include "mpi/plan/sample.h"
 #include "mpi/plan/survey/overlap.h"
 #include "mpi/plan/survey/recount.h"
+#include "mpi/plan/survey/risk.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -164,11 +165,6 @@ static bool stored_evenly(const Hits *hits, const TableFacts *facts, uint32_t no
            chi_squared <= nodes + 5 * sqrt(2 * nodes) + 4;
 }
 
-/* A single hit shows that the key exists, not that it has a stride's worth of rows. */
-static double rows_from_hits(uint32_t hits, uint64_t stride) {
-    return hits > 1 || stride == 1 ? (double)hits * (double)stride : 1;
-}
-
 /* A key that repeats on both sides makes many pairs, so then its hits count together. */
 static bool is_frequent(const Tally *tally, const uint64_t strides[SIDES]) {
     uint32_t left = tally->sides[LEFT].hits;
@@ -216,7 +212,7 @@ static void describe_keys(const Cluster *cluster, const Tallies *tallies, size_t
         keys[count].key = tally->key;
         for (Side side = LEFT; side < SIDES; side++) {
             const Hits *hits = &tally->sides[side];
-            keys[count].rows[side] = rows_from_hits(hits->hits, strides[side]);
+            keys[count].rows[side] = sample_rows(hits->hits, strides[side]);
             keys[count].even[side] =
                 stored_evenly(hits, &statistics->tables[side], statistics->nodes);
             sharing[side] += described ? 0 : (uint64_t)hits->hits * hits->hits - hits->hits;
@@ -270,8 +266,8 @@ static size_t gathering_bytes(const Cluster *cluster, Bytes draws, const Tallies
     return most;
 }
 
-/* Returns whether they should be counted. */
-static bool find_frequent_keys(const Cluster *cluster, const Table tables[SIDES],
+/* Also decides on the recount. */
+static void find_frequent_keys(const Cluster *cluster, const Table tables[SIDES],
                                const Survey *survey, Statistics *statistics) {
     uint64_t strides[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
@@ -283,8 +279,8 @@ static bool find_frequent_keys(const Cluster *cluster, const Table tables[SIDES]
     size_t listed = tally_listed(cluster, survey, &tallies);
     tally_repeated(&tallies, draws.data, draws.size / sizeof(Draw));
     describe_keys(cluster, &tallies, listed, strides, false, statistics);
-    bool is_due = survey->weighs_pairs && recount_is_due(statistics);
-    if (is_due && recount_weighs_rare_keys(statistics, SUSPECT_HITS)) {
+    statistics->recount = risk_recount(statistics, survey);
+    if (statistics->recount.ranks && risk_in_rare_keys(statistics, survey, SUSPECT_HITS)) {
         describe_keys(cluster, &tallies, listed, strides, true, statistics);
     }
     statistics->bytes = gathering_bytes(cluster, draws, &tallies, statistics->nodes) +
@@ -292,7 +288,6 @@ static bool find_frequent_keys(const Cluster *cluster, const Table tables[SIDES]
     free(draws.data);
     free(tallies.items);
     key_index_free(&tallies.index);
-    return is_due || survey->detection == DETECT_EXACT;
 }
 
 Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
@@ -308,9 +303,21 @@ Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
     if (survey->detection == DETECT_NOTHING) {
         return statistics;
     }
-    if (find_frequent_keys(cluster, tables, survey, &statistics)) {
+    find_frequent_keys(cluster, tables, survey, &statistics);
+    uint64_t *strides = statistics.recount.strides;
+    if (survey->detection == DETECT_EXACT) {
+        strides[LEFT] = strides[RIGHT] = 1;
+    }
+    if (strides[LEFT] || strides[RIGHT]) {
         recount_take(cluster, tables, survey, &statistics);
         describe_cold_keys(&statistics);
     }
     return statistics;
+}
+
+void statistics_free(Statistics *statistics) {
+    free(statistics->keys);
+    rankings_free(&statistics->rankings);
+    free(statistics->bucket_shares[LEFT]);
+    free(statistics->bucket_shares[RIGHT]);
 }

@@ -37,6 +37,11 @@ static inline double cold_pairs(const TableFacts tables[SIDES]) {
                 tables[RIGHT].cold_rows * tables[LEFT].cold_repeats);
 }
 
+/* The output of the cold keys lies as this side's rows do. */
+static inline Side side_of_most_repeats(const TableFacts tables[SIDES]) {
+    return tables[RIGHT].cold_repeats > tables[LEFT].cold_repeats ? RIGHT : LEFT;
+}
+
 /* About how many bytes its tuples have; 0 for a narrow table. */
 static inline size_t table_facts_width(const TableFacts *table) {
     return format_is_wide(table->format) ? (size_t)table->row_bytes : 0;
@@ -49,13 +54,25 @@ typedef struct {
     uint32_t ranking; /* its number among the rankings, from 1; 0 without */
 } KeyFacts;
 
+/* A second look at the tables, after the sample. */
+typedef struct {
+    uint64_t strides[SIDES]; /* it counts one row in so many; 0 for none */
+    bool ranks, weighs_buckets;
+    uint64_t rows, bytes; /* what it reads over all nodes, and sums on each */
+} RecountFacts;
+
+static inline bool recount_is_whole(const RecountFacts *recount) {
+    return recount->strides[LEFT] == 1 && recount->strides[RIGHT] == 1;
+}
+
 typedef struct {
     uint32_t nodes;
     TableFacts tables[SIDES];
     KeyFacts *keys; /* the frequent ones, by most rows first */
     size_t key_count;
-    bool is_counted; /* a recount has scanned both tables, and the keys' rows are exact */
+    RecountFacts recount;
     Rankings rankings;
+    double *bucket_shares[SIDES]; /* of the cold rows; NULL if they are taken to be even */
     double larger_matching; /* if asked for: the share of the larger table's rows with a partner */
     uint64_t sampled_rows;
     size_t bytes; /* the most memory that gathering them takes on a node */
@@ -77,7 +94,8 @@ typedef struct {
     /* If not 0, a key whose pairs alone make a node's share appears at least about this often. Such
      * a key needs only the square root of a share in each table. */
     uint32_t output_hits;
-    bool weighs_pairs; /* so a recount is taken if one is due, and it ranks rows */
+    bool balances;     /* so a recount is taken if the sample leaves too much to chance */
+    bool weighs_pairs; /* it balances, and the join puts out pairs */
     uint64_t memory_limit;
     /* If not NULL, the keys to describe in place of the frequent ones. */
     const uint64_t *listed_keys;
@@ -85,9 +103,11 @@ typedef struct {
     uint64_t seed;
 } Survey;
 
-/* Collective. The caller frees `keys`, and `rankings` if the survey weighs pairs. */
+/* Collective. */
 Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
                              const Survey *survey);
+
+void statistics_free(Statistics *statistics);
 
 static inline bool shards_are_even(uint64_t largest, uint64_t total, uint32_t nodes) {
     return !is_overloaded((double)largest, (double)total, nodes, PLANNING_TOLERANCE);

@@ -13,8 +13,7 @@ static Survey survey_for(const JoinSpec *spec) {
     if (survey.detection == DETECT_NOTHING) {
         return survey;
     }
-    survey.weighs_pairs =
-        survey.output_hits && semantics_of(spec->type, &(TableFacts){0}).emits_pairs;
+    survey.weighs_pairs = survey.balances && semantics_of(spec->type, &(TableFacts){0}).emits_pairs;
     survey.listed_keys = spec->hot_keys;
     survey.listed_count = spec->hot_key_count;
     if (spec->detection != DETECT_SAMPLE || spec->hot_keys) {
@@ -39,8 +38,9 @@ Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const Join
     plan.splits_groups = spec->splits_groups;
     spec->strategy->plan(&plan, &statistics, spec);
     plan.rankings = statistics.rankings;
+    statistics.rankings = (Rankings){0};
     plan_close(&plan);
-    free(statistics.keys);
+    statistics_free(&statistics);
     return plan;
 }
 

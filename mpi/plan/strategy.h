@@ -38,7 +38,7 @@ extern const Strategy *const strategies[STRATEGIES];
 #define BALANCED_SURVEY                                                                            \
     {                                                                                              \
         .detection = DETECT_SAMPLE, .samples_per_node = 2048, .least_sample = 32768,               \
-        .output_hits = 12                                                                          \
+        .output_hits = 12, .balances = true                                                        \
     }
 
 /* Gathers statistics and plans. Collective. */

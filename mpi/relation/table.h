@@ -70,6 +70,10 @@ typedef struct TableModel {
     uint64_t (*key_at)(const Table *table, uint32_t shard, uint64_t place);
     /* Adds how many rows have each of the keys. */
     void (*count)(const Table *table, const KeyIndex *keys, uint64_t *rows);
+    /* The same in a sample of one row in `stride`. `bucket_hits`, which is optional, gets those of
+     * the other keys in each of our own placement's buckets. */
+    void (*recount)(const Table *table, const KeyIndex *keys, uint64_t stride, uint64_t *key_hits,
+                    uint64_t *bucket_hits);
     void (*free)(struct TableModel *model);
 } TableModel;
 

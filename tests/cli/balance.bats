@@ -9,6 +9,17 @@ load ../helpers
     holds '.joins[0].load_ratio <= 1.05'
 }
 
+@test "a recount evens out light keys, in a run as in both kinds of prediction" {
+    join=(warm-keys --hot-count 600 --hot-share 0.9 --left-rows 400K --right-rows 20K --stored-by join-key --strategy "redistribute,balanced")
+    on 6 join "${join[@]}" --threads 2 --repetitions 1 --json real.json
+    skewbench predict --nodes 6 "${join[@]}" --json exact.json
+    jq -s 'map(.joins[1] | [.per_rank[] | [.left_rows, .right_rows, .bytes_sent]])' real.json exact.json >out.json
+    holds '.[0] == .[1]'
+    holds '.joins[1].load_ratio <= 1.03' real.json
+    skewbench predict --nodes 1024 warm-keys --hot-count 200000 --hot-share 0.9 --left-rows 200M --right-rows 50M --strategy redistribute,balanced --json modelled.json
+    holds '.joins[0].load_ratio > 1.15 and .joins[1].load_ratio <= 1.05' modelled.json
+}
+
 @test "rows that are dealt by rank go where they were predicted to, on any number of threads" {
     join=(both-hot --left-rows 8K --right-rows 8K --type full --strategy balanced --repetitions 1)
     skewbench predict --nodes 6 "${join[@]}" --json predicted.json

@@ -118,7 +118,7 @@ static JoinCase case_of(const Job *job, uint64_t pairs, Region *region) {
     }
     add_values(&join, job, &statistics, &plan);
     plan_free(&plan);
-    free(statistics.keys);
+    statistics_free(&statistics);
     return join;
 }
 

@@ -45,3 +45,26 @@ void key_class_hash(const KeyClass *classes, size_t number, uint64_t seed, Share
                             parts->rows[side]);
     }
 }
+
+/* The parts add up, and the rows follow the keys. */
+static void split_evenly(uint64_t amount, Shares places, uint64_t *parts) {
+    Luck luck = luck_open(amount, LUCK_OF_CLASSES);
+    uint64_t whole = 0;
+    for (size_t i = 0; i < places.count; i++) {
+        whole += places.sizes[i];
+    }
+    for (size_t i = 0; i < places.count; i++) {
+        parts[i] = luck_part(&luck, amount, places.sizes[i], whole);
+        amount -= parts[i];
+        whole -= places.sizes[i];
+    }
+}
+
+void key_class_spread(const KeyClass *classes, size_t number, Shares nodes,
+                      const ClassParts *parts) {
+    split_evenly(classes[number].keys, nodes, parts->keys);
+    for (Side side = LEFT; side < SIDES; side++) {
+        split_evenly(classes[number].rows[side], (Shares){parts->keys, nodes.count},
+                     parts->rows[side]);
+    }
+}

@@ -35,3 +35,7 @@ void class_parts_free(ClassParts *parts);
 /* `nodes` has their shares of the hash range. The same arguments give the same parts. */
 void key_class_hash(const KeyClass *classes, size_t number, uint64_t seed, Shares nodes,
                     const ClassParts *parts);
+
+/* The same with nothing left to chance. */
+void key_class_spread(const KeyClass *classes, size_t number, Shares nodes,
+                      const ClassParts *parts);

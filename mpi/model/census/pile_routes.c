@@ -150,14 +150,37 @@ static void route_class(Router *router, const Buckets *buckets, uint32_t node, K
                      true);
 }
 
+/* The nodes' shares of the classes under a plan that offsets their luck. It moves whole buckets,
+ * and so leaves a node up to half of one off. If any have moved, that is in their counts already.
+ */
+static uint64_t *offset_shares(Router *router, const Buckets *buckets) {
+    enum { STEPS_PER_BUCKET = 1024 };
+    const Placement *placement = &router->prediction->plan->placement;
+    uint64_t *shares = memory_new(placement->nodes, sizeof *shares);
+    for (uint32_t node = 0; node < placement->nodes; node++) {
+        shares[node] = buckets->all[node] * STEPS_PER_BUCKET;
+        if (!placement->bucket_nodes) {
+            shares[node] += hash_pick(hash_seeded(router->piles->seed, node), STEPS_PER_BUCKET);
+        }
+    }
+    return shares;
+}
+
 static void route_classes(Router *router) {
     const Piles *piles = router->piles;
     uint32_t nodes = router->prediction->plan->nodes;
     Buckets buckets = count_buckets(router);
     ClassParts parts = class_parts_new(nodes);
+    bool is_offset = router->prediction->plan->offsets_luck && router->route.way == WAY_BY_KEY;
+    uint64_t *shares = is_offset ? offset_shares(router, &buckets) : NULL;
     for (size_t number = 0; number < piles->class_count; number++) {
         KeyClass part = piles->classes[number];
-        key_class_hash(piles->classes, number, piles->seed, (Shares){buckets.all, nodes}, &parts);
+        if (is_offset) {
+            key_class_spread(piles->classes, number, (Shares){shares, nodes}, &parts);
+        } else {
+            key_class_hash(piles->classes, number, piles->seed, (Shares){buckets.all, nodes},
+                           &parts);
+        }
         for (uint32_t node = 0; node < nodes; node++) {
             part.keys = parts.keys[node];
             part.rows[LEFT] = parts.rows[LEFT][node];
@@ -168,6 +191,7 @@ static void route_classes(Router *router) {
         }
     }
     class_parts_free(&parts);
+    free(shares);
     free(buckets.all);
 }
 

@@ -4,6 +4,7 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/rows/word.h"
+#include "mpi/model/census/pile_recount.h"
 #include "mpi/model/census/pile_survey.h"
 #include "mpi/relation/store.h"
 
@@ -23,7 +24,7 @@ static void free_piles(TableModel *model) {
 
 void piles_open(Table *table, bool is_ordered, RowSource source) {
     Piles *piles = memory_new(1, sizeof *piles);
-    *piles = (Piles){.model = {pile_survey_key_at, pile_survey_count, free_piles},
+    *piles = (Piles){.model = {pile_survey_key_at, pile_survey_count, pile_recount, free_piles},
                      .source = source,
                      .is_ordered = is_ordered};
     table->model = &piles->model;

@@ -13,9 +13,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Rows may stay if the copies that takes add no more than this to the key's weight. */
-static const double STAYING_OVERHEAD = 1.0 / 16;
-
 typedef struct {
     Plan *plan;
     const Statistics *statistics;
@@ -96,7 +93,8 @@ static void place_grid(Balance *balance, const KeyFacts *key, const Grid *grid) 
     /* A few nodes left out cost the others little. Filling them up would cost much, if the key's
      * weight is overestimated, so they count as covered. */
     uint32_t covered =
-        !balance->statistics->is_counted && nodes - cells <= nodes / 16 ? nodes : cells;
+        !recount_is_whole(&balance->statistics->recount) && nodes - cells <= nodes / 16 ? nodes
+                                                                                        : cells;
     for (uint32_t cell = 0; cell < covered; cell++) {
         balance->node_weights[(first + cell) % nodes] += grid->cell_weight;
     }
@@ -135,22 +133,30 @@ static void choose_moves(Plan *plan) {
     }
 }
 
-/* Returns the weight of the cold keys. */
-static double weigh_tables(Balance *balance) {
+/* `cold` gets the weight of the cold keys, as it goes with each side's rows. */
+static void weigh_tables(Balance *balance, double cold[SIDES]) {
     const Statistics *statistics = balance->statistics;
     const TableFacts *tables = statistics->tables;
     balance->output_bytes = balance->semantics.emits_pairs
                                 ? (tables[LEFT].row_bytes + tables[RIGHT].row_bytes) / 2
                                 : tables[LEFT].row_bytes;
-    double cold = tables[LEFT].cold_rows * tables[LEFT].row_bytes +
-                  tables[RIGHT].cold_rows * tables[RIGHT].row_bytes +
-                  estimate_cold_output(&balance->semantics, tables) * balance->output_bytes;
-    double total = cold;
+    cold[LEFT] = tables[LEFT].cold_rows * tables[LEFT].row_bytes;
+    cold[RIGHT] = tables[RIGHT].cold_rows * tables[RIGHT].row_bytes;
+    cold[balance->semantics.emits_pairs ? side_of_most_repeats(tables) : LEFT] +=
+        estimate_cold_output(&balance->semantics, tables) * balance->output_bytes;
+    double total = cold[LEFT] + cold[RIGHT];
     for (size_t i = 0; i < statistics->key_count; i++) {
         total += key_weight(balance, &statistics->keys[i]);
     }
     balance->cell_weight = total / statistics->nodes * CELL_SHARE;
-    return cold;
+}
+
+static void weigh_buckets(Balance *balance, Side side, double cold) {
+    size_t buckets = (size_t)balance->plan->nodes * BUCKETS_PER_NODE;
+    const double *shares = balance->statistics->bucket_shares[side];
+    for (size_t bucket = 0; bucket < buckets; bucket++) {
+        balance->bucket_weights[bucket] += shares ? cold * shares[bucket] : cold / (double)buckets;
+    }
 }
 
 static void plan_balanced(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
@@ -163,13 +169,13 @@ static void plan_balanced(Plan *plan, const Statistics *statistics, const JoinSp
                        .semantics = semantics_of(spec->type, &statistics->tables[RIGHT])};
     balance.node_weights = memory_new(plan->nodes + buckets, sizeof(double));
     balance.bucket_weights = balance.node_weights + plan->nodes;
-    double cold = weigh_tables(&balance);
+    double cold[SIDES];
+    weigh_tables(&balance, cold);
     for (size_t i = 0; i < statistics->key_count; i++) {
         place_key(&balance, &statistics->keys[i]);
     }
-    for (size_t bucket = 0; bucket < buckets; bucket++) {
-        balance.bucket_weights[bucket] += cold / (double)buckets;
-    }
+    weigh_buckets(&balance, LEFT, cold[LEFT]);
+    weigh_buckets(&balance, RIGHT, cold[RIGHT]);
     for (uint32_t node = 0; node < plan->nodes; node++) {
         balance.node_weights[node] += balance.everywhere;
     }
