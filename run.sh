@@ -7,6 +7,8 @@ root=$(dirname "$(realpath "$0")")
 source "$root/harness/scripts/packages.sh"
 # shellcheck source=harness/scripts/launch.sh
 source "$root/harness/scripts/launch.sh"
+# shellcheck source=harness/scripts/tour.sh
+source "$root/harness/scripts/tour.sh"
 
 usage() {
     cat <<'EOF'
@@ -54,30 +56,13 @@ run() {
     if [[ ${#emulation[@]} -gt 0 ]]; then
         without_exit_banners env ${threads:+"OMP_NUM_THREADS=$threads"} "$root/harness/scripts/emulate.sh" \
             "${emulation[@]}" ${ranks:+--ranks "$ranks"} "$program" "$@"
-    elif [[ $1 =~ ^(join|query|suite|generate|placement)$ ]]; then
+    elif [[ $1 =~ ^(join|query|calibrate|suite|generate|placement)$ ]]; then
         choose_launcher "$ranks" "$threads" "$@"
         hand_over_standard_input "$@"
         without_exit_banners "${launcher[@]}" "$program" "$@"
     else
         supervise env ${threads:+"OMP_NUM_THREADS=$threads"} "$program" "$@"
     fi
-}
-
-show() {
-    printf '\n== %s\n\n$ ./run.sh %s%s\n' "$1" "${ranks:+-n $ranks }" "${*:2}"
-    run "${@:2}"
-}
-
-tour() {
-    cd "$root"
-    ranks=4 show "Every row of one table has the same key" join gaussdb --strategy redistribute,partial
-    show "All strategies on Zipf keys" join zipf --brief --json results/tour.json
-    show "The same join on 96 nodes" predict --nodes 96 zipf --brief
-    run generate greenplum --output results/tour >/dev/null
-    show "A table that is stored on one segment" inspect results/tour/sales.csv --nodes 96 \
-        --node-column gp_segment_id --key sale_id
-    run report results/tour.json --output results/tour.html
-    printf '\nPlots of the Zipf join are in %s\n' "$root/results/tour.html"
 }
 
 parse_options "$@"
