@@ -7,10 +7,7 @@
 #include <omp.h>
 
 HoldShape hold_shape(const Machine *machine, uint32_t partitions, uint64_t bytes, size_t width) {
-    ScatterShape shape = {partitions, LONG_STAGE_ROWS,
-                          .tuple_stage_bytes = width >= LINE_BYTES ? LINE_BYTES
-                                               : width             ? LONG_STAGE_BYTES
-                                                                   : 0};
+    ScatterShape shape = {partitions, LONG_STAGE_ROWS, .has_tuples = width > 0};
     shape.fits_cache = bytes <= machine->private_cache * (size_t)machine->threads;
     /* Longer stages are shipped less often, but are slower to fill as they crowd the cache. */
     while (shape.stage_rows > LONG_STAGE_ROWS / 4 &&
@@ -33,8 +30,7 @@ uint64_t hold_most_batches(HoldShape shape, uint64_t rows) {
 static uint64_t most_packets(HoldShape shape, Intake intake) {
     uint64_t for_tuples = divide_up(intake.tuple_bytes, PACKET_BYTES - SMALL_TUPLE_BYTES) +
                           min_u64((uint64_t)shape.threads * shape.scatter.partitions, intake.rows);
-    return hold_most_batches(shape, intake.rows) +
-           (shape.scatter.tuple_stage_bytes ? for_tuples : 0) +
+    return hold_most_batches(shape, intake.rows) + (shape.scatter.has_tuples ? for_tuples : 0) +
            (uint64_t)shape.threads * shape.scatter.slab_packets;
 }
 
@@ -79,13 +75,11 @@ static void take_passing_tuples(void *context, Batch batch) {
 }
 
 RowConsumer hold_consumer(Hold *hold) {
-    return (RowConsumer){hold->shape.scatter.tuple_stage_bytes ? take_lasting_tuples : take_rows,
-                         hold};
+    return (RowConsumer){hold->shape.scatter.has_tuples ? take_lasting_tuples : take_rows, hold};
 }
 
 RowConsumer hold_copying_consumer(Hold *hold) {
-    return (RowConsumer){hold->shape.scatter.tuple_stage_bytes ? take_passing_tuples : take_rows,
-                         hold};
+    return (RowConsumer){hold->shape.scatter.has_tuples ? take_passing_tuples : take_rows, hold};
 }
 
 /* One thread's share of the places for packets. */

@@ -33,7 +33,7 @@ HoldShape hold_shape(const Machine *machine, uint32_t partitions, uint64_t bytes
 
 /* Of some memory, what rows and tuples can use. The rest goes on the ends of packets. */
 static inline uint64_t hold_usable(HoldShape shape, uint64_t bytes) {
-    return shape.scatter.tuple_stage_bytes ? bytes / 15 * 14 : bytes;
+    return shape.scatter.has_tuples ? bytes / 15 * 14 : bytes;
 }
 
 /* What a row adds to hold_bytes at most, besides its tuple. */

@@ -24,17 +24,15 @@ void depot_close(Depot *depot) {
 }
 
 size_t scatter_bytes(ScatterShape shape) {
-    size_t each =
-        shape.stage_rows * sizeof(Row) + sizeof(size_t) + sizeof(uint32_t) +
-        (shape.tuple_stage_bytes ? shape.tuple_stage_bytes + LINE_BYTES + sizeof(size_t) : 0);
+    size_t each = shape.stage_rows * sizeof(Row) + sizeof(size_t) + sizeof(uint32_t) +
+                  (shape.has_tuples ? sizeof(size_t) : 0);
     return round_up(shape.partitions * each, ARENA_ALIGNMENT);
 }
 
 Scatter scatter_open(Depot *depot, ScatterShape shape) {
-    size_t with_tuples = shape.tuple_stage_bytes ? shape.partitions : 0;
+    size_t with_tuples = shape.has_tuples ? shape.partitions : 0;
     Scatter scatter = {shape, .depot = depot};
-    scatter.tuple_stages = arena_take(&depot->arena, scatter_bytes(shape), 1);
-    scatter.stages = (Row *)scatter_tuple_stage(&scatter, with_tuples, shape.tuple_stage_bytes);
+    scatter.stages = arena_take(&depot->arena, scatter_bytes(shape), 1);
     scatter.ends = (size_t *)(scatter.stages + (size_t)shape.partitions * shape.stage_rows);
     scatter.tuple_ends = scatter.ends + shape.partitions;
     scatter.cursors = (uint32_t *)(scatter.tuple_ends + with_tuples);
@@ -63,15 +61,7 @@ size_t scatter_open_packet(Scatter *scatter, uint32_t partition) {
     return packet * PACKET_ROWS;
 }
 
-static void drain_tuples(const Scatter *scatter, uint32_t partition) {
-    size_t stage_bytes = scatter->shape.tuple_stage_bytes;
-    size_t staged = scatter->tuple_ends[partition] % stage_bytes;
-    memcpy(scatter->depot->arena.base + scatter->tuple_ends[partition] - staged,
-           scatter_tuple_stage(scatter, partition, stage_bytes), staged);
-}
-
-size_t scatter_open_tuple_packet(Scatter *scatter, uint32_t partition) {
-    drain_tuples(scatter, partition);
+size_t scatter_open_tuple_packet(Scatter *scatter) {
     return take_packet(scatter) * PACKET_BYTES;
 }
 
@@ -91,9 +81,6 @@ static void drain_rows(Scatter *scatter, uint32_t partition) {
 void scatter_drain(Scatter *scatter) {
     for (uint32_t partition = 0; partition < scatter->shape.partitions; partition++) {
         drain_rows(scatter, partition);
-        if (scatter->shape.tuple_stage_bytes) {
-            drain_tuples(scatter, partition);
-        }
     }
     atomic_thread_fence(memory_order_seq_cst);
 }

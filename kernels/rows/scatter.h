@@ -4,7 +4,7 @@
  * stage is streamed past the cache to its partition's open packet. Packets are taken in order from
  * the thread's slab and tagged, so memory is used without gaps however skewed the partitions are.
  *
- * A wide row's tuple takes the same way, through a second stage, to packets of its own. A join then
+ * A wide row's tuple is copied straight to packets of its own. A join then
  * reads a partition's tuples in order, where they would otherwise lie all over memory. */
 #pragma once
 
@@ -37,18 +37,14 @@ static inline Row *depot_rows(const Depot *depot) {
 /* A larger tuple is worth a trip to wherever it lies, and is not partitioned. */
 enum { SMALL_TUPLE_BYTES = 256 };
 
-/* Tuples of a line and more are shipped as they come, and only the start of a line waits. Shorter
- * ones gather for longer, so that whether to ship is seldom a surprise. */
-enum { LINE_BYTES = 64, LONG_STAGE_BYTES = 256 };
-
-enum { LONG_STAGE_ROWS = 32 };
+enum { LINE_BYTES = 64, LONG_STAGE_ROWS = 32 };
 
 typedef struct {
     uint32_t partitions;
-    uint32_t stage_rows;        /* LONG_STAGE_ROWS, a half or a quarter of it */
-    size_t slab_packets;        /* how many a thread takes at a time */
-    uint32_t tuple_stage_bytes; /* LINE_BYTES or LONG_STAGE_BYTES; 0 for narrow rows */
-    bool fits_cache;            /* then rows are not streamed past it */
+    uint32_t stage_rows; /* LONG_STAGE_ROWS, a half or a quarter of it */
+    size_t slab_packets; /* how many a thread takes at a time */
+    bool has_tuples;
+    bool fits_cache; /* then rows are not streamed past it */
 } ScatterShape;
 
 typedef struct {
@@ -56,7 +52,6 @@ typedef struct {
     Row *stages;
     uint32_t *cursors;  /* per partition, at which byte of `stages` its next row goes */
     size_t *ends;       /* per partition, at which row of the depot its next stage goes */
-    char *tuple_stages; /* each with a line to spare, which lets a copy run over */
     size_t *tuple_ends; /* per partition, at which byte of the depot its next tuple will be */
     Depot *depot;
     size_t next_packet, slab_end;
@@ -65,14 +60,8 @@ typedef struct {
 Scatter scatter_open(Depot *depot, ScatterShape shape);
 size_t scatter_bytes(ScatterShape shape);
 
-/* Ends the partition's packet of tuples, starts another, and returns the place of its first byte.
- */
-size_t scatter_open_tuple_packet(Scatter *scatter, uint32_t partition);
-
-static inline char *scatter_tuple_stage(const Scatter *scatter, size_t partition,
-                                        size_t stage_bytes) {
-    return scatter->tuple_stages + partition * (stage_bytes + LINE_BYTES);
-}
+/* Starts a packet for tuples, and returns the place of its first byte. */
+size_t scatter_open_tuple_packet(Scatter *scatter);
 
 /* Starts a packet for the partition, and returns the place of its first row. */
 size_t scatter_open_packet(Scatter *scatter, uint32_t partition);

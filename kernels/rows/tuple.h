@@ -69,15 +69,6 @@ static inline __attribute__((always_inline)) void tuple_prefetch_at(uint64_t ref
     }
 }
 
-/* Past the batch's end it guesses that the tuples go on from the last one, as stored ones do. */
-static inline __attribute__((always_inline)) void tuple_prefetch(Batch batch, size_t index,
-                                                                 size_t bytes) {
-    size_t last = batch.count - 1;
-    tuple_prefetch_at(index <= last ? batch.rows[index].ref
-                                    : batch.rows[last].ref + (index - last) * bytes,
-                      bytes);
-}
-
 static inline uint64_t row_id(bool is_wide, Row row) {
     return is_wide ? tuple_id(tuple_at(row.ref)) : row.ref;
 }

@@ -100,14 +100,14 @@ INLINE Lanes pick_rows(Picker picker, const Row *rows) {
     return pick_lanes(picker, hash_lanes(keys_of(rows)));
 }
 
-/* Each row's key_pick, times 2^shift. */
-INLINE void pick_shifted(Batch batch, Picker picker, unsigned shift, uint64_t *picks) {
+/* Each row's key_pick. */
+INLINE void pick_batch(Batch batch, Picker picker, uint64_t *picks) {
     size_t i = 0;
     for (; i + LANES <= batch.count; i += LANES) {
-        lanes_store(picks + i, pick_rows(picker, batch.rows + i) << shift);
+        lanes_store(picks + i, pick_rows(picker, batch.rows + i));
     }
     for (; i < batch.count; i++) {
-        picks[i] = (uint64_t)key_pick(picker, batch.rows[i].key) << shift;
+        picks[i] = key_pick(picker, batch.rows[i].key);
     }
 }
 

@@ -1,48 +1,28 @@
 /* The loops that write rows and tuples to their partitions (scatter.h). */
 #pragma once
 
-#include "kernels/base/numbers.h"
 #include "kernels/rows/tuple.h"
 #include "kernels/simd/lanes.h"
-
-INLINE void stream_lines(void *to, const void *from, size_t bytes) {
-    for (size_t done = 0; done < bytes; done += LINE_BYTES) {
-        stream_line((char *)to + done, (const char *)from + done);
-    }
-}
-
-/* May write up to a vector more. */
-INLINE void copy_words(void *to, const void *from, size_t bytes) {
-    size_t count = bytes / sizeof(uint64_t);
-    size_t done = 0;
-    for (; done + LANES <= count; done += LANES) {
-        lanes_store((uint64_t *)to + done, lanes_load((const uint64_t *)from + done));
-        __asm__(""); /* or the compiler makes the loop a call to memcpy */
-    }
-    if (done < count) {
-        lanes_store((uint64_t *)to + done, load_first((const uint64_t *)from + done, count - done));
-    }
-}
 
 INLINE void ship_stage(Scatter *scatter, uint32_t partition, uint32_t stage_rows) {
     size_t end = scatter->ends[partition];
     end = end % PACKET_ROWS ? end : scatter_open_packet(scatter, partition);
     scatter->ends[partition] = end + stage_rows;
     const Row *stage = scatter->stages + (size_t)partition * stage_rows;
+    Row *packet = depot_rows(scatter->depot) + end;
     if (scatter->shape.fits_cache) {
-        copy_words(depot_rows(scatter->depot) + end, stage, stage_rows * sizeof(Row));
+        for (size_t row = 0; row < stage_rows; row += ROWS_PER_LINE) {
+            memcpy(packet + row, stage + row, LINE_BYTES);
+        }
     } else {
-        stream_lines(depot_rows(scatter->depot) + end, stage, stage_rows * sizeof(Row));
+        for (size_t row = 0; row < stage_rows; row += ROWS_PER_LINE) {
+            stream_line(packet + row, stage + row);
+        }
     }
 }
 
 /* The stages are too many for L1, so the line that a later row will land in is fetched early. */
 enum { STAGES_AHEAD = BATCH_SLACK };
-
-INLINE void pick_partitions(const Scatter *scatter, Batch batch, uint64_t *picks) {
-    pick_shifted(batch, partition_picker(scatter->shape.partitions), 0, picks);
-    memset(picks + batch.count, 0, STAGES_AHEAD * sizeof *picks);
-}
 
 INLINE void stage_row(Scatter *scatter, char *stages, uint32_t *cursors, const uint64_t *picks,
                       const Row *row, uint32_t stage_rows) {
@@ -87,61 +67,75 @@ static void scatter(Scatter *scatter, Batch batch) {
     }
 }
 
-/* Returns where the tuple will be once its stage has been shipped. */
-INLINE const char *stage_tuple(Scatter *scatter, uint32_t partition, const char *tuple,
-                               size_t bytes, size_t stage_bytes) {
-    size_t end = scatter->tuple_ends[partition];
+/* Asks for the lines of a tuple, but for one that it shares with the tuple before. */
+INLINE void prefetch_span(uint64_t start, size_t bytes) {
+    __builtin_prefetch(tuple_at(start + bytes - 1), 0, 2);
+    for (size_t back = LINE_BYTES; back < bytes; back += LINE_BYTES) {
+        __builtin_prefetch(tuple_at(start + bytes - 1 - back), 0, 2);
+    }
+}
+
+/* Where a partition's next tuple goes. */
+INLINE char *take_tuple_place(Scatter *scatter, size_t *ends, char *base, uint64_t partition,
+                              size_t bytes) {
+    size_t end = ends[partition];
     if (__builtin_expect(-end % PACKET_BYTES < bytes, 0)) {
-        end = scatter_open_tuple_packet(scatter, partition);
+        end = scatter_open_tuple_packet(scatter);
     }
-    scatter->tuple_ends[partition] = end + bytes;
-    char *place = scatter->depot->arena.base + end;
-    char *stage = scatter_tuple_stage(scatter, partition, stage_bytes);
-    size_t staged = end % stage_bytes;
-    if (staged + bytes < stage_bytes) {
-        copy_words(stage + staged, tuple, bytes);
-        return place;
-    }
-    size_t done = -staged % stage_bytes;
-    if (staged) {
-        copy_words(stage + staged, tuple, done);
-        stream_lines(place - staged, stage, stage_bytes);
-    }
-    size_t whole = (bytes - done) / stage_bytes * stage_bytes;
-    stream_lines(place + done, tuple + done, whole);
-    copy_words(stage, tuple + done + whole, bytes - done - whole);
-    return place;
+    ends[partition] = end + bytes;
+    prefetch_span((uintptr_t)base + end, bytes);
+    return base + end;
 }
 
-INLINE size_t stage_tuples(Scatter *into, Batch batch, bool all, size_t stage_bytes) {
-    enum { TUPLES_AHEAD = 24 };
+/* The last piece overlaps the one before, so that tuples of three and four words are copied alike.
+ */
+INLINE void copy_tuple(char *to, const char *from, size_t bytes) {
+    enum { PIECE = sizeof(Tuple) };
+    memcpy(to, from, PIECE);
+    for (size_t at = PIECE; at + PIECE < bytes; at += PIECE) {
+        memcpy(to + at, from + at, PIECE);
+        __asm__(""); /* or the compiler makes the loop a call to memcpy */
+    }
+    memcpy(to + bytes - PIECE, from + bytes - PIECE, PIECE);
+}
+
+/* Gives each tuple its place, or NULL if it stays where it is. Returns the bytes to be copied. */
+INLINE size_t place_tuples(Scatter *scatter, Batch batch, bool all, char **places) {
     LINE_ALIGNED uint64_t picks[BATCH_ROOM];
-    LINE_ALIGNED Row rows[BATCH_ROWS];
-    pick_partitions(into, batch, picks);
-    size_t copied = 0;
-    size_t bytes = LINE_BYTES;
-    for (size_t i = 0; i < batch.count && i < TUPLES_AHEAD; i++) {
-        tuple_prefetch_at(batch.rows[i].ref, bytes);
-    }
+    pick_batch(batch, partition_picker(scatter->shape.partitions), picks);
+    size_t *ends = scatter->tuple_ends;
+    Arena *arena = &scatter->depot->arena;
+    char *base = arena->base;
+    size_t total = 0;
     for (size_t i = 0; i < batch.count; i++) {
-        prefetch_rows(batch.ahead + i);
-        tuple_prefetch(batch, i + TUPLES_AHEAD, bytes);
-        const void *tuple = tuple_at(batch.rows[i].ref);
-        bytes = tuple_bytes(tuple);
+        size_t bytes = tuple_bytes(tuple_at(batch.rows[i].ref));
         if (bytes <= SMALL_TUPLE_BYTES) {
-            tuple = stage_tuple(into, (uint32_t)picks[i], tuple, bytes, stage_bytes);
-        } else if (all) {
-            tuple = memcpy(arena_take_from_end(&into->depot->arena, bytes), tuple, bytes);
+            places[i] = take_tuple_place(scatter, ends, base, picks[i], bytes);
+        } else {
+            places[i] = all ? arena_take_from_end(arena, bytes) : NULL;
         }
-        copied += all || bytes <= SMALL_TUPLE_BYTES ? bytes : 0;
-        rows[i] = (Row){batch.rows[i].key, (uintptr_t)tuple};
+        total += places[i] ? bytes : 0;
     }
-    scatter(into, batch_of(rows, batch.count));
-    return copied;
+    return total;
 }
 
-static size_t scatter_tuples(Scatter *scatter, Batch batch, bool all) {
-    return scatter->shape.tuple_stage_bytes == LINE_BYTES
-               ? stage_tuples(scatter, batch, all, LINE_BYTES)
-               : stage_tuples(scatter, batch, all, LONG_STAGE_BYTES);
+/* All places are found and asked for before the first is written. Meanwhile the next batch's tuples
+ * are guessed to follow these, as stored ones do. */
+static size_t scatter_tuples(Scatter *into, Batch batch, bool all) {
+    char *places[BATCH_ROWS];
+    LINE_ALIGNED Row rows[BATCH_ROWS];
+    size_t copied = place_tuples(into, batch, all, places);
+    uint64_t span = batch.count ? batch.rows[batch.count - 1].ref - batch.rows[0].ref : 0;
+    for (size_t i = 0; i < batch.count; i++) {
+        Row row = batch.rows[i];
+        size_t bytes = places[i] ? tuple_bytes(tuple_at(row.ref)) : sizeof(Tuple);
+        prefetch_span(row.ref + span, bytes);
+        if (places[i]) {
+            copy_tuple(places[i], (const char *)tuple_at(row.ref), bytes);
+            row.ref = (uintptr_t)places[i];
+        }
+        rows[i] = row;
+    }
+    scatter(into, (Batch){rows, batch.count, batch.ahead});
+    return copied;
 }

@@ -44,8 +44,8 @@ static uint64_t least_room(const Budget *budget, Side side, uint64_t row_bytes) 
 
 /* The memory that gives any hold this much room; see hold_usable. */
 static uint64_t with_packet_ends(const Budget *budget, uint64_t room) {
-    bool has_tuples = budget->holds[LEFT].scatter.tuple_stage_bytes ||
-                      budget->holds[RIGHT].scatter.tuple_stage_bytes;
+    bool has_tuples =
+        budget->holds[LEFT].scatter.has_tuples || budget->holds[RIGHT].scatter.has_tuples;
     return has_tuples ? (room / 14 + 1) * 15 : room;
 }
 
