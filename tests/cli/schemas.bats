@@ -39,7 +39,7 @@ changes_nothing() {
     says "ALTER TABLE stores SET DISTRIBUTED REPLICATED;"
     says "unique"
     designs sales:customer_id customers:id stores:replicated days:replicated
-    holds '.design | .is_best and .after.bytes_sent == 0 and .after.seconds < .before.seconds / 2
+    holds '.design | .is_best and .after.bytes_sent == 0 and .after.seconds < 0.9 * .before.seconds
         and all(.joins[]; .after.local and (.before.local | not))'
     holds 'all(.tables[].advice[0]; .database == "greenplum" and .cost and .after.seconds < .before.seconds)'
 

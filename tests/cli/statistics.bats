@@ -83,6 +83,7 @@ predicts_alike() {
     skewbench predict --stats stats.csv --left t --left-key k --right u --right-key k --rows t=90M --rows u=30M \
         --nodes 64 --strategy partial --json out.json
     holds '.joins[0].hot_keys | unique == ["(unnamed)", "5"]'
+    holds 'any(.findings[]; .sql // "" | test("5")) and all(.findings[]; .sql // "" | test("unnamed") | not)'
 }
 
 @test "a schema gets the same keys from its statistics as from its rows" {

@@ -26,6 +26,11 @@ static bool is_hot(const JoinCase *join, const FrequentValue *value) {
                0.05 * work / join->nodes;
 }
 
+/* Statistics may count a value without saying what it is. */
+static bool is_named(const FrequentValue *value) {
+    return strcmp(value->parts[0], UNNAMED_VALUE) != 0;
+}
+
 static bool can_be_hinted(const JoinCase *join, const FrequentValue *value) {
     bool can = true;
     for (size_t part = 0; part < join->key_parts; part++) {
@@ -59,7 +64,7 @@ static bool pick_values(const JoinCase *join, Remedy *remedy) {
         bool drops_repeats = remedy->tactic == TACTIC_SPLIT && !join->semantics.emits_pairs;
         Side side = value->rows[RIGHT] > value->rows[LEFT] && !drops_repeats ? RIGHT : LEFT;
         picked += remedy->spreads[side][i] =
-            is_hot(join, value) && can_spread(join, remedy, value, side);
+            is_named(value) && is_hot(join, value) && can_spread(join, remedy, value, side);
     }
     return picked > 0;
 }

@@ -3,6 +3,7 @@
 #include "harness/cli/messages.h"
 #include "harness/report/terminal/chart.h"
 #include "harness/report/terminal/format.h"
+#include "harness/report/terminal/print_finding.h"
 #include "harness/report/terminal/print_forecast.h"
 #include "harness/results/figures.h"
 #include "harness/results/rounds.h"
@@ -256,16 +257,6 @@ static void print_plan(const Benchmark *record) {
     print_loads(record);
 }
 
-static void print_findings(const Findings *findings) {
-    printf(findings->count ? "\nDiagnosis\n" : "");
-    for (size_t i = 0; i < findings->count; i++) {
-        print_wrapped("  ", findings->items[i].text);
-        if (findings->items[i].sql) {
-            printf("    GaussDB hint: %s\n", findings->items[i].sql);
-        }
-    }
-}
-
 static void print_verified(const Benchmark *record) {
     printf("\nVerified: %s rows, checksum %016" PRIx64 ". A copy of both tables takes %s.\n",
            format_count(record->answer.output_rows).text, record->answer.checksum,
@@ -291,5 +282,5 @@ void print_join_details(const Result *result, bool brief) {
             print_plan(records->items[i]);
         }
     }
-    print_findings(&result->findings);
+    print_diagnosis(&result->findings);
 }
