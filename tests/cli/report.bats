@@ -179,6 +179,9 @@ variant() {
     says "36.0 KiB in all. Node 2 receives 27.0 KiB, 3.0 times the mean."
     grep -q '>9.00 KiB<' plots/map-1.svg
     skewbench report out.json --output out.html --plots plots
+    variant out.json '.joins[0].traffic = {band_ranks: [1, 1], bytes: [[0, 400], [600, 0]]}'
+    page out.json
+    says "Node 0 receives 600 B, 1.2 times the mean. "$'\n'
     variant out.json 'on(200) | .joins[0].traffic = {band_ranks: [150, 1, 49], bytes: [[22350, 1500, 7350], [150, 0, 49], [7350, 490, 2352]]}'
     page out.json
     says "Node 150 receives 1.94 KiB"
@@ -202,10 +205,11 @@ variant() {
     page out.json
     says "|redistribute|10.0 ms|12.0 ms|+20%|link|"
     grep -q '>(predicted)<' plots/phases-1.svg
-    skewbench predict --nodes 1 "${job[@]}" --json one.json
-    skewbench join "${job[@]}" --repetitions 1 --json ran.json
-    page one.json ran.json
-    says "2 measured time(s) have a prediction beside them"
+    jq '.joins[0] |= (.name |= sub("/inner"; "/machine:m.json/inner") | .predicted = true)' out.json >predicted.json
+    variant ran.json 'takes(0.024) | .joins[0].queued_seconds = [0.012]'
+    page predicted.json ran.json
+    says "|redistribute|24.0 ms|12.0 ms|-50%|link|"
+    says "other work took a core for 50% of the time"
 }
 
 @test "a query's operators have their inputs, rows and times" {

@@ -43,6 +43,12 @@ Figure format_interval(const Benchmark *record) {
                                             : (Figure){"one run"};
 }
 
+/* The share of a typical repetition for which a thread waited for its core. */
+static double queued_share(const Timing *timing) {
+    Samples queued = samples_copy(timing->queued_seconds.values, timing->queued_seconds.count);
+    return samples_take_median(&queued) / timing->median_seconds;
+}
+
 Figure format_crowding(const Page *page, const Benchmark *record) {
     const Context *context = page_context(page, record);
     uint64_t processors = 0;
@@ -50,8 +56,12 @@ Figure format_crowding(const Page *page, const Benchmark *record) {
     for (size_t i = 0; i < (context->emulated_cluster ? 1 : context->hosts.count); i++) {
         processors += context->hosts.items[i].topology.processors;
     }
+    const double notable_share = 0.1;
     Figure figure = {0};
-    if (!record->predicted && processors && record->ranks * record->threads > processors) {
+    if (benchmark_is_timed(record) && queued_share(&record->timing) > notable_share) {
+        snprintf(figure.text, sizeof figure.text, "other work took a core for %.0f%% of the time",
+                 100 * fmin(queued_share(&record->timing), 1));
+    } else if (!record->predicted && processors && record->ranks * record->threads > processors) {
         snprintf(figure.text, sizeof figure.text, "%.26s threads shared %.26s processors",
                  format_count(record->ranks * record->threads).text, format_count(processors).text);
     }

@@ -17,7 +17,7 @@ void cell_keys(Page *page, const Texts *named, uint64_t count);
 
 Figure format_interval(const Benchmark *record);
 
-/* "96 threads shared 2 processors"; empty if each had its own. */
+/* "96 threads shared 2 processors", or that other work took them. Empty if each had its own. */
 Figure format_crowding(const Page *page, const Benchmark *record);
 
 /* The database's name for the node, or its number. */

@@ -16,8 +16,10 @@ enum { LEFT_EDGE = 46, TOP = 58, SIDE = 224, BAR = 36, GAP = 3, WIDTH = 312, HEI
 
 enum { MOST_WITH_FIGURES = 4, MOST_TICKS = 8 };
 
-static const char *const SHADES[] = {"#fff6dc", "#fee8b0", "#fdd58a", "#fbb96a", "#f6964d",
-                                     "#ea6e3a", "#d4452e", "#ab2227", "#6e0d1c"};
+static const char *const SHADES[] = {"#fff6dc", "#feefc6", "#fee8b0", "#fdde9d", "#fdd58a",
+                                     "#fcc77a", "#fbb96a", "#f8a75b", "#f6964d", "#f08243",
+                                     "#ea6e3a", "#df5934", "#d4452e", "#bf332a", "#ab2227",
+                                     "#8c1721", "#6e0d1c"};
 enum { SHADE_COUNT = LENGTH(SHADES), NO_SHADE = -1 };
 
 HeatMap heat_map_of(const Benchmark *record) {
@@ -40,8 +42,9 @@ HeatMap heat_map_of(const Benchmark *record) {
         }
         map.total += band->each[SENDING] * band->ranks;
     }
-    map.mean = map.total / (double)ranks;
-    map.pair_mean = map.mean / fmax((double)ranks - 1, 1);
+    map.ranks = (double)ranks;
+    map.mean = map.total / map.ranks;
+    map.pair_mean = map.mean / fmax(map.ranks - 1, 1);
     return map;
 }
 
@@ -62,7 +65,8 @@ const Band *heat_map_busiest(const HeatMap *map, Direction direction) {
     const Band *band = fullest(map, direction);
     /* Of two nodes, the busiest sender is merely the other one. */
     bool is_telling = direction == RECEIVING || map->count > 2;
-    return is_telling && band->each[direction] > least_ratio * map->mean ? band : NULL;
+    double others = (map->total - band->each[direction]) / fmax(map->ranks - 1, 1);
+    return is_telling && band->each[direction] > least_ratio * others ? band : NULL;
 }
 
 typedef struct {
@@ -184,7 +188,7 @@ static void add_labels(Drawing *drawing) {
 }
 
 static void add_key(Drawing *drawing) {
-    enum { SWATCH = 12, Y = HEIGHT - 22 };
+    enum { SWATCH = 6, Y = HEIGHT - 22 };
     for (int shade = 0; shade < SHADE_COUNT; shade++) {
         html_add(&drawing->svg,
                  "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"10\" fill=\"%s\"/>\n",

@@ -18,13 +18,14 @@ typedef struct {
     const TrafficMap *traffic;
     Band *bands;
     size_t count;
+    double ranks;
     double total, mean, pair_mean; /* all bytes; a rank's; and those from one rank to another */
 } HeatMap;
 
 HeatMap heat_map_of(const Benchmark *record);
 void heat_map_free(HeatMap *map);
 
-/* NULL unless a band is well above the mean. */
+/* NULL unless a band is well above the others. */
 const Band *heat_map_busiest(const HeatMap *map, Direction direction);
 
 /* The caller frees it. */

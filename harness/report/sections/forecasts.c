@@ -6,11 +6,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A suite marks the names of its predictions, to keep them apart from its measurements. */
+/* Names may differ in the machine's file, and in a suite's mark on its predictions. */
 static bool is_prediction_of(const Benchmark *prediction, const Benchmark *record) {
-    char *name = benchmark_name_without(prediction, "as:", NULL);
-    bool is_same = strcmp(name, record->name) == 0;
-    free(name);
+    char *names[] = {benchmark_name_without(prediction, "as:", "machine:"),
+                     benchmark_name_without(record, "machine:", NULL)};
+    bool is_same = strcmp(names[0], names[1]) == 0;
+    free(names[0]);
+    free(names[1]);
     return is_same;
 }
 
@@ -74,19 +76,25 @@ void add_forecasts(Page *page, const Benchmarks *records) {
 void summarise_forecasts(Page *page) {
     Samples errors = {0};
     double worst = 0;
+    int crowded = 0;
     for (size_t i = 0; i < page->newest.count; i++) {
         const ForecastRecord *forecast = forecast_for(page, page->newest.items[i]);
         if (forecast) {
             double error = error_of(forecast, page->newest.items[i]);
             samples_add(&errors, fabs(error));
+            crowded += *format_crowding(page, page->newest.items[i]).text != 0;
             worst = fabs(error) > fabs(worst) ? error : worst;
         }
     }
     if (errors.count) {
         page_add(page,
                  "<li>%d measured time(s) have a prediction beside them. It is off by %.0f%% in "
-                 "the median, and by %+.0f%% at worst.</li>\n",
+                 "the median, and by %+.0f%% at worst.",
                  (int)errors.count, 100 * samples_median(&errors), 100 * worst);
+        page_add(page,
+                 crowded ? " %d of those runs did not have their cores to themselves.</li>\n"
+                         : "</li>\n",
+                 crowded);
     }
     free(errors.values);
 }

@@ -81,7 +81,7 @@ static void add_introduction(Page *page, const Benchmark *record) {
     }
     Figure crowding = format_crowding(page, record);
     if (*crowding.text) {
-        page_add(page, " %s, so time hides imbalance; rows and bytes are exact.", crowding.text);
+        page_add(page, " Rows and bytes are exact, but time is distorted: %s.", crowding.text);
     }
     if (page->results->count > 1) {
         const Context *context = page_context(page, record);
