@@ -139,6 +139,10 @@ variant() {
     grep -q '^|2 hosts at 1gbit, AMD[^|]*|10.0 ms|' <<<"$output"
     grep -q '^|2 hosts at 200mbit, AMD[^|]*|48.0 ms|' <<<"$output"
     says "|2 hosts at 1gbit, Other|90.0 ms|"
+    variant alone.json 'on(1) | .context.emulated_cluster = "2 hosts at 1gbit" | .joins[] |= (.threads = 2 | .name |= sub("threads:1"; "threads:2")) | takes(0.030)'
+    page fast.json alone.json
+    says "|1 rank(s); 2 thread(s) a rank|30.0 ms|"
+    says "|2 rank(s); 1 thread(s) a rank|10.0 ms|"
     variant later.json '.context += {emulated_cluster: "2 hosts at 1gbit", date: "2027-04-01"} | takes(0.020)'
     page fast.json slow.json later.json
     says "1gbit has regressed since the run before: time +100%"
@@ -191,15 +195,12 @@ variant() {
 
 @test "predictions are plotted against nodes for each link, and stand beside a measurement" {
     job=(zipf --left-rows 20K --right-rows 5K --strategy "redistribute,balanced" --threads 1)
-    mkdir lists
-    for pair in {4,64}-{25,100}; do
-        skewbench predict --nodes "${pair%-*}" --link-rate "${pair#*-}" "${job[@]}" --json "lists/$pair.json" >/dev/null
-    done
-    page lists
+    skewbench predict --nodes 4,64 --link-rate 25,100 "${job[@]}" --json lists.json
+    page lists.json
     says "Predicted time at 25 Gbit/s"
     says "Predicted time at 100 Gbit/s"
     grep -q '>balanced<' plots/predicted-2.svg
-    skewbench report lists --csv out.csv
+    skewbench report lists.json --csv out.csv
     [[ $(column link_rate | tr '|' '\n' | sort -n | uniq -c | xargs) == "4 25 4 100" ]]
     variant out.json 'takes(0.010) | .joins[0] += {predicted_seconds: 0.012, bound: "link", predicted_phase_seconds: {exchange: 0.012}}'
     page out.json

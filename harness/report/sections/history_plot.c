@@ -40,10 +40,10 @@ static Shown short_date(const Run *run, const RunSeries *series) {
 }
 
 static void add_ticks(Axis *axis, const RunSeries *series) {
-    enum { MOST_TICKS = 5 };
+    /* Ticks stand at runs. Among few, they are uneven, and a fifth date would touch another. */
+    enum { FEW_RUNS = 20, MOST_GAPS = 4 };
     size_t last = series->runs.count - 1;
-    size_t gaps =
-        min_u64(last, last == MOST_TICKS - 1 || last > 20 ? MOST_TICKS - 1 : MOST_TICKS - 2);
+    size_t gaps = min_u64(last, last < FEW_RUNS ? MOST_GAPS - 1 : MOST_GAPS);
     for (size_t tick = 0; tick <= gaps; tick++) {
         size_t at = (tick * last + gaps / 2) / gaps;
         const Run *run = &series->runs.items[at];

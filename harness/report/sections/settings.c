@@ -12,13 +12,13 @@ static Figure remark_interval(const Benchmark *record, const Groups *rows) {
     return format_interval(record);
 }
 
-/* Each measured job, on any number of ranks. */
+/* Each measured job, on any number of ranks, whose threads by default depend on that. */
 static Groups jobs_of(const Page *page) {
     Groups jobs = {0};
     for (size_t i = 0; i < page->newest.count; i++) {
         const Benchmark *record = page->newest.items[i];
         if (!record->predicted) {
-            groups_add(&jobs, label_of_job(record, (const char *[]){"ranks:", NULL}), "", record);
+            groups_add(&jobs, label_of_job(record, (const char *[]){"ranks:", "threads:", NULL}), "", record);
         }
     }
     return jobs;
@@ -33,16 +33,27 @@ static bool spans_settings(const Page *page, const Benchmarks *records) {
     return spans;
 }
 
+static char *row_label(const Page *page, const Benchmark *record, bool threads_differ) {
+    Text label = {0};
+    text_printf(&label, "%s", venue_setting(&page->venues, record));
+    if (record->ranks != page_context(page, record)->ranks) {
+        text_printf(&label, "; %d rank(s) used", (int)record->ranks);
+    }
+    if (threads_differ) {
+        text_printf(&label, "; %d thread(s) a rank", (int)record->threads);
+    }
+    return label.data;
+}
+
 static void add_job(Page *page, const Group *job) {
+    const Benchmarks *records = &job->records;
+    bool threads_differ = false;
+    for (size_t i = 1; i < records->count; i++) {
+        threads_differ |= records->items[i]->threads != records->items[0]->threads;
+    }
     Groups rows = {0};
-    for (size_t i = 0; i < job->records.count; i++) {
-        const Benchmark *record = job->records.items[i];
-        const char *setting = venue_setting(&page->venues, record);
-        groups_add(&rows,
-                   record->ranks == page_context(page, record)->ranks
-                       ? text_copy(setting)
-                       : memory_printf("%s; %d rank(s) used", setting, (int)record->ranks),
-                   "", record);
+    for (size_t i = 0; i < records->count; i++) {
+        groups_add(&rows, row_label(page, records->items[i], threads_differ), "", records->items[i]);
     }
     if (page_add_heading(page, "Side by side")) {
         page_add(page, "<p>The latest median and its interval in each setting. The fastest "
