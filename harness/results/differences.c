@@ -38,16 +38,18 @@ static char *describe_topology(const TopologyRecord *topology) {
 /* Each model once, in the alphabet's order, so that the order of the hosts does not matter. */
 static char *describe_cpus(const Context *context) {
     Text text = {0};
-    for (const char *last = NULL, *next = NULL;; last = next, next = NULL) {
+    for (const HostRecord *last = NULL, *next = NULL;; last = next, next = NULL) {
         for (size_t i = 0; i < context->hosts.count; i++) {
-            const char *cpu = context->hosts.items[i].cpu;
-            bool is_due = (!last || strcmp(cpu, last) > 0) && (!next || strcmp(cpu, next) < 0);
-            next = is_due ? cpu : next;
+            const HostRecord *host = &context->hosts.items[i];
+            if ((!last || strcmp(host->cpu, last->cpu) > 0) &&
+                (!next || strcmp(host->cpu, next->cpu) < 0)) {
+                next = host;
+            }
         }
         if (!next) {
             return text.data;
         }
-        text_printf(&text, "%s%s", last ? " and " : "", next);
+        text_printf(&text, "%s%s", last ? " and " : "", next->cpu);
     }
 }
 

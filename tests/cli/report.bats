@@ -196,7 +196,8 @@ variant() {
 @test "predictions are plotted against nodes for each link, and stand beside a measurement" {
     job=(zipf --left-rows 20K --right-rows 5K --strategy "redistribute,balanced" --threads 1)
     skewbench predict --nodes 4,64 --link-rate 25,100 "${job[@]}" --json lists.json
-    page lists.json
+    page lists.json old.json
+    [[ $(grep -m1 '^On ' <<<"$output") != *predicted* ]]
     says "Predicted time at 25 Gbit/s"
     says "Predicted time at 100 Gbit/s"
     grep -q '>balanced<' plots/predicted-2.svg

@@ -29,9 +29,9 @@ static void write_page(const Results *results, Outputs *outputs, FILE *out, Erro
     add_summary(&page, &outputs->left_out);
     add_history(&page);
     add_settings(&page);
-    add_sweeps(&page);
     add_scaling(&page);
     add_predictions(&page);
+    add_sweeps(&page);
     add_jobs(&page);
     add_runs(&page);
     if (page.lacks_gnuplot) {

@@ -53,6 +53,7 @@ static void add_row(Page *page, const Benchmark *record, const ForecastRecord *f
     } else {
         page_add(page, "one host");
     }
+    page_add(page, "<td class=words>%s", forecast->assumed ? forecast->assumed : "");
 }
 
 void add_forecasts(Page *page, const Benchmarks *records) {
@@ -61,7 +62,8 @@ void add_forecasts(Page *page, const Benchmarks *records) {
         const ForecastRecord *forecast = forecast_for(page, records->items[i]);
         if (forecast && !has_table) {
             page_add(page, "<h4>Predicted beside measured time</h4>\n");
-            page_add_table(page, "<strategy|measured|predicted|error|<mostly|<predicted for");
+            page_add_table(page,
+                           "<strategy|measured|predicted|error|<mostly|<predicted for|<assuming");
             has_table = true;
         }
         if (forecast) {

@@ -7,9 +7,9 @@
 void add_summary(Page *page, const Texts *left_out);
 void add_history(Page *page);
 void add_settings(Page *page);
-void add_sweeps(Page *page);
 void add_scaling(Page *page);
 void add_predictions(Page *page);
+void add_sweeps(Page *page);
 void add_jobs(Page *page);
 void add_runs(Page *page);
 

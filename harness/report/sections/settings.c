@@ -18,7 +18,8 @@ static Groups jobs_of(const Page *page) {
     for (size_t i = 0; i < page->newest.count; i++) {
         const Benchmark *record = page->newest.items[i];
         if (!record->predicted) {
-            groups_add(&jobs, label_of_job(record, (const char *[]){"ranks:", "threads:", NULL}), "", record);
+            groups_add(&jobs, label_of_job(record, (const char *[]){"ranks:", "threads:", NULL}),
+                       "", record);
         }
     }
     return jobs;
@@ -53,7 +54,8 @@ static void add_job(Page *page, const Group *job) {
     }
     Groups rows = {0};
     for (size_t i = 0; i < records->count; i++) {
-        groups_add(&rows, row_label(page, records->items[i], threads_differ), "", records->items[i]);
+        groups_add(&rows, row_label(page, records->items[i], threads_differ), "",
+                   records->items[i]);
     }
     if (page_add_heading(page, "Side by side")) {
         page_add(page, "<p>The latest median and its interval in each setting. The fastest "

@@ -104,13 +104,22 @@ static void add_contest(Page *page, const Contest *contest) {
     page_add(page, ".</li>\n");
 }
 
+/* What was measured comes before what was predicted, and then the widest gap. */
+static bool is_worthier(const Contest *contest, const Contest *other) {
+    if (!contest->best || !other->best) {
+        return contest->best;
+    }
+    return contest->best->predicted != other->best->predicted ? other->best->predicted
+                                                              : contest->gain > other->gain;
+}
+
 static void add_contests(Page *page, BenchmarkKind kind) {
     Groups jobs = groups_of_jobs(page, kind);
     for (int sentence = 0; sentence < MOST_SENTENCES; sentence++) {
         Contest widest = {0};
         for (size_t i = 0; i < jobs.count; i++) {
             Contest contest = contest_of(&jobs.items[i]);
-            widest = contest.gain > widest.gain ? contest : widest;
+            widest = is_worthier(&contest, &widest) ? contest : widest;
         }
         if (widest.best) {
             add_contest(page, &widest);
