@@ -2,6 +2,9 @@
 # What inspect advises, and what it must not.
 
 load ../helpers
+load ../postgres
+
+teardown() { postgres_stop; }
 
 # table HEADER ROWS AWK_EXPRESSION: t.csv, where n counts from 1.
 table() {
@@ -126,4 +129,17 @@ SUBPARTITION OPTIONS (available_partition_num = 4)"]'
     run -0 skewbench inspect t.csv --nodes 4 --key id --subpartition-by day --database analyticdb
     says "PARTITION BY VALUE(DATE_FORMAT(day, '%Y%m'))"
     [[ $output != *LIFECYCLE* ]]
+}
+
+@test "PostgreSQL's statements keep the rows, and lay them out as predicted" {
+    postgres_start
+    needs_postgres
+    table 'kind,"Order $$ ""Id"""' 4000 '1, n'
+    local name='"DW"."it'\''s"'
+    sql -c 'CREATE SCHEMA "DW"' -c "CREATE TABLE $name"' (kind int, "Order $$ ""Id""" int PRIMARY KEY)' \
+        -c "\\copy $name FROM pstdin CSV HEADER" <t.csv
+    skewbench inspect t.csv --nodes 4 --table "DW.it's" --database postgres --json out.json
+    jq -r '.tables[0].advice[0].sql' out.json | sql
+    holds ".tables[0].best.node_rows == [$(sql -c "SELECT count(*) FROM $name GROUP BY tableoid ORDER BY tableoid" | paste -sd,)]"
+    [[ $(sql -c 'SELECT count(*) FROM "DW"."it'\''s_old"') == 4000 ]]
 }

@@ -63,8 +63,10 @@ static const char *list_values(const JoinCase *join, const Remedy *remedy, Side 
         if ((side != RIGHT && remedy->spreads[LEFT][i]) ||
             (side != LEFT && remedy->spreads[RIGHT][i])) {
             bool is_full = text.length - line_start > LINE;
-            text_printf(&text, text.length ? "%s%s" : "", key.count > 1 ? " OR" : ",",
-                        is_full ? "\n        " : " ");
+            if (text.length) {
+                text_printf(&text, "%s%s", key.count > 1 ? " OR" : ",",
+                            is_full ? "\n        " : " ");
+            }
             line_start = is_full ? text.length : line_start;
             text_printf(&text, "%s",
                         key.count > 1 ? sql_equals(join, key, value) : sql_of_part(join, value, 0));

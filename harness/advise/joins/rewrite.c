@@ -195,7 +195,9 @@ static const char *write_hint(const JoinCase *join, const JoinedTable tables[SID
         Words parts = sql_table_parts(tables[side].table);
         const char *hint = sql_hint(
             join, remedy, side, &(Words){&parts.items[parts.count - 1], 1, 1}, tables[side].key);
-        text_printf(&text, hint ? "%s " : "", hint);
+        if (hint) {
+            text_printf(&text, "%s ", hint);
+        }
         words_free(&parts);
     }
     const char *hints = region_text(join->region, &text);

@@ -94,7 +94,7 @@ static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const
 static void add_value(JoinCase *join, const HeavyValueRecord *heavy) {
     FrequentValue value = {{(double)heavy->left_rows, (double)heavy->right_rows},
                            (uint32_t)join->values.count % join->nodes,
-                           region_new(join->region, join->key_parts * sizeof(char *))};
+                           .parts = region_new(join->region, join->key_parts * sizeof(char *))};
     Words parts = join->key_parts > 1 ? words_split(heavy->value) : (Words){0};
     bool is_null = false;
     for (size_t part = 0; part < join->key_parts; part++) {

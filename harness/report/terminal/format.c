@@ -38,7 +38,11 @@ Figure format_bytes(uint64_t bytes) {
 
 Figure format_seconds(double seconds) {
     static const char *const units[] = {" us", " ms", " s", NULL};
-    return scaled(seconds * 1e6, 1000, units);
+    Figure figure = scaled(seconds * 1e6, 1000, units);
+    if (seconds > 0 && seconds < 9.95e-6) {
+        snprintf(figure.text, sizeof figure.text, "%.2g us", seconds * 1e6);
+    }
+    return figure;
 }
 
 Figure format_seconds_range(double low, double high) {
