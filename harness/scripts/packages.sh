@@ -26,7 +26,8 @@ has_header() {
 
 need_build_packages() {
     need make command -v make
-    need g++ command -v "${CXX:-g++}"
+    local compiler=${CXX:-g++}
+    need g++ command -v "${compiler%% *}"
     need libopenmpi-dev has_header mpi.h
     need openmpi-bin command -v "${MPIRUN:-mpirun}"
     need libhwloc-dev has_header hwloc.h
