@@ -23,14 +23,12 @@ static void print_at(int depth, int further, const char *format, ...) {
     char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    memory_vprintf(&text, format, arguments);
     va_end(arguments);
     char *indent =
         memory_printf("%*s", 2 + 3 * (depth < MOST_DEPTH ? depth : MOST_DEPTH) + further, "");
-    if (length >= 0) {
-        print_wrapped(indent, text);
-        free(text);
-    }
+    print_wrapped(indent, text);
+    free(text);
     free(indent);
 }
 
