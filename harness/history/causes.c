@@ -21,12 +21,15 @@ typedef struct {
     size_t count;
 } Flank;
 
-/* With `like`, only those that met the machine in the same state as it did. Free `items`. */
-static Benchmarks nearby_records(Flank flank, const Run *like) {
+/* A state of the machine is known by its copy's seconds. */
+static const double ANY_STATE = -1;
+
+/* Free `items`. */
+static Benchmarks nearby_records(Flank flank, double state) {
     Benchmarks records = {0};
     for (size_t i = 0; i < flank.count && records.count < NEARBY_RUNS; i++) {
         const Run *run = flank.nearest + flank.way * (ptrdiff_t)i;
-        if (!like || copies_are_alike(run->copy_seconds, like->copy_seconds)) {
+        if (state == ANY_STATE || copies_are_alike(run->copy_seconds, state)) {
             LIST_ADD(&records, run->record);
         }
     }
@@ -77,8 +80,8 @@ static void find_phase(Change *change, const Benchmarks sides[2]) {
     }
 }
 
-static void note_operator(Change *change, const Benchmarks sides[2]) {
-    const OperatorRecords *operators = &sides[NEW].items[0]->execution.operators;
+static void note_operator(Change *change, const Benchmarks sides[2], const Benchmark *record) {
+    const OperatorRecords *operators = &record->execution.operators;
     double direction = change->after > change->before ? 1 : -1;
     double most = 0;
     size_t moved = 0;
@@ -122,14 +125,14 @@ static bool copy_could_account_for(const Change *change, const double copies[2])
             fabs(log(change->after / change->before)) < log1p(LAUNCH_NOISE));
 }
 
-static bool note_machine(Change *change, const Benchmarks sides[2]) {
+static bool note_machine(Change *change, const Benchmarks sides[2], const Benchmark *record) {
     double queued[2];
     double copies[2];
     for (size_t side = OLD; side <= NEW; side++) {
         queued[side] = median_of(&sides[side], queued_seconds, 0);
         copies[side] = median_of(&sides[side], copy_seconds, 0);
     }
-    if (queue_could_account_for(change, queued, sides[NEW].items[0])) {
+    if (queue_could_account_for(change, queued, record)) {
         NOTE(change, "Other work could be the cause: a thread waited %s for its core, and then %s",
              format_seconds(queued[OLD]).text, format_seconds(queued[NEW]).text);
         return true;
@@ -154,9 +157,9 @@ static void note_differences(Change *change, const Run *old, const Run *new) {
     context_add_incidents(&change->notes, &old->result->context, &new->result->context);
 }
 
-/* How many runs, on the side that has fewer, show the change within the state of `like`. */
-static size_t count_witnesses(const Change *change, const Flank flanks[2], const Run *like) {
-    Benchmarks sides[2] = {nearby_records(flanks[OLD], like), nearby_records(flanks[NEW], like)};
+/* How many runs, on the side that has fewer, show the change within this state. */
+static size_t count_witnesses(const Change *change, const Flank flanks[2], double state) {
+    Benchmarks sides[2] = {nearby_records(flanks[OLD], state), nearby_records(flanks[NEW], state)};
     size_t count = min_u64(sides[OLD].count, sides[NEW].count);
     double seen =
         median_of(&sides[NEW], whole_seconds, 0) / median_of(&sides[OLD], whole_seconds, 0);
@@ -165,24 +168,25 @@ static size_t count_witnesses(const Change *change, const Flank flanks[2], const
     return count && log(seen) / log(change->after / change->before) > 0.5 ? count : 0;
 }
 
-/* A run in the state that shows the change best, or NULL if none does. */
-static const Run *common_state(const Change *change, const Flank flanks[2]) {
-    const Run *best = NULL;
+/* The one that shows the change best, if any does. */
+static double common_state(const Change *change, const Flank flanks[2]) {
+    double best = ANY_STATE;
     size_t most = ENOUGH_RUNS - 1;
     for (size_t i = 0; i < flanks[NEW].count && most < NEARBY_RUNS; i++) {
-        size_t count = count_witnesses(change, flanks, flanks[NEW].nearest + i);
-        best = count > most ? flanks[NEW].nearest + i : best;
+        double state = flanks[NEW].nearest[i].copy_seconds;
+        size_t count = count_witnesses(change, flanks, state);
+        best = count > most ? state : best;
         most = max_u64(most, count);
     }
     return best;
 }
 
 static bool explain_time(Change *change, const Flank flanks[2]) {
-    const Run *like = common_state(change, flanks);
-    Benchmarks sides[2] = {nearby_records(flanks[OLD], like), nearby_records(flanks[NEW], like)};
+    double state = common_state(change, flanks);
+    Benchmarks sides[2] = {nearby_records(flanks[OLD], state), nearby_records(flanks[NEW], state)};
     find_phase(change, sides);
-    note_operator(change, sides);
-    bool is_the_machine = note_machine(change, sides);
+    note_operator(change, sides, flanks[NEW].nearest->record);
+    bool is_the_machine = note_machine(change, sides, flanks[NEW].nearest->record);
     free(sides[OLD].items);
     free(sides[NEW].items);
     return is_the_machine;

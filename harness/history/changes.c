@@ -73,6 +73,9 @@ static void drop_latest_change(RunSeries *series) {
 static void find_in_measure(RunSeries *series, Measure measure, TrendRules rules) {
     Measured measured = measured_in(series, measure);
     const uint64_t *places = measured.places.items;
+    if (!places) {
+        return;
+    }
     if (measure == MEASURE_TIME) {
         series->is_discounted = discount_states(series, &measured.logs);
     }

@@ -88,6 +88,17 @@ typedef struct {
     size_t latest, longest_gap;
 } Rhythm;
 
+typedef LIST(Rhythm) Rhythms;
+
+static void note_appearance(Rhythms *rhythms, size_t series, size_t result) {
+    if (series < rhythms->count) {
+        Rhythm *own = &rhythms->items[series];
+        *own = (Rhythm){result, max_u64(own->longest_gap, result - own->latest)};
+    } else {
+        LIST_ADD(rhythms, (Rhythm){.latest = result});
+    }
+}
+
 static bool is_overdue(Rhythm rhythm, size_t latest_result) {
     return latest_result - rhythm.latest > 2 * max_u64(rhythm.longest_gap, 1);
 }
@@ -98,7 +109,7 @@ static bool counts(const Result *result, const Benchmark *record) {
 
 static void gather(History *history, const Results *results) {
     KeyIndex index = {0};
-    LIST(Rhythm) rhythms = {0};
+    Rhythms rhythms = {0};
     size_t counted = 0;
     for (const Result *result = results->items; result < results->items + results->count;
          result++) {
@@ -111,11 +122,7 @@ static void gather(History *history, const Results *results) {
             setting = setting == SIZE_MAX ? setting_of(history, &result->context) : setting;
             RunSeries *series = series_of(history, &index, record->name, setting);
             add_run(series, result, record);
-            if (rhythms.count < history->series.count) {
-                LIST_ADD(&rhythms, (Rhythm){.latest = counted});
-            }
-            Rhythm *rhythm = &rhythms.items[series - history->series.items];
-            *rhythm = (Rhythm){counted, max_u64(rhythm->longest_gap, counted - rhythm->latest)};
+            note_appearance(&rhythms, (size_t)(series - history->series.items), counted);
         }
         counted += setting != SIZE_MAX;
     }
