@@ -104,9 +104,9 @@ static void add_sizes(Line *line, const Benchmark *record) {
 
 /* Of the options in a name, those that a member of the record holds too. */
 static bool has_own_column(Span label) {
-    static const char *const recorded[] = {"left",  "right", "left-width", "right-width",
-                                           "width", "scale", "seed",       "limit",
-                                           "link",  "as",    "ranks",      "threads"};
+    static const char *const recorded[] = {"left",  "right", "left-width", "right-width", "width",
+                                           "scale", "seed",  "limit",      "link",        "latency",
+                                           "as",    "ranks", "threads"};
     bool has = false;
     for (size_t i = 0; i < LENGTH(recorded); i++) {
         has |= span_equals(label, recorded[i]);
@@ -155,6 +155,7 @@ static void add_outcome(Line *line, const Result *result, const Benchmark *recor
     bool is_timed = benchmark_is_timed(record);
     add_flag(line, "complete", result->complete);
     add_flag(line, "modelled", record->modelled);
+    add_flag(line, "estimated", record->estimated);
     add_count(line, "rounds", max_u64(record->timing.rounds.count, 1), is_timed);
     add_count(line, "repetitions", record->timing.seconds.count, is_timed);
     add_text(line, "chosen", execution->plan.chosen);

@@ -202,6 +202,10 @@ variant() {
     says "Predicted time at 100 Gbit/s"
     grep -q '>balanced<' plots/predicted-2.svg
     skewbench report lists.json --csv out.csv
+    [[ $(column modelled) != *true* && $output != *modelled* ]]
+    jq '.joins[] += {modelled: true, estimated: true}' lists.json >estimated.json
+    page estimated.json
+    says "estimated from a database's statistics"
     [[ $(column link_rate | tr '|' '\n' | sort -n | uniq -c | xargs) == "4 25 4 100" ]]
     variant out.json 'takes(0.010) | .joins[0] += {predicted_seconds: 0.012, bound: "link", predicted_phase_seconds: {exchange: 0.012}}'
     page out.json

@@ -68,6 +68,13 @@ Figure format_crowding(const Page *page, const Benchmark *record) {
     return figure;
 }
 
+const char *prediction_basis(const Benchmark *record) {
+    return record->estimated ? " Rows and bytes are estimated from a database's statistics."
+           : record->modelled
+               ? " Rows and bytes are modelled from the keys' counts, without routing every row."
+               : "";
+}
+
 Figure format_node(const Benchmark *record, size_t rank) {
     const Texts *names = &record->nodes.node_names;
     Figure figure;

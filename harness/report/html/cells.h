@@ -20,5 +20,8 @@ Figure format_interval(const Benchmark *record);
 /* "96 threads shared 2 processors", or that other work took them. Empty if each had its own. */
 Figure format_crowding(const Page *page, const Benchmark *record);
 
+/* A sentence, after a space, if its rows and bytes are not exact; else empty. */
+const char *prediction_basis(const Benchmark *record);
+
 /* The database's name for the node, or its number. */
 Figure format_node(const Benchmark *record, size_t rank);

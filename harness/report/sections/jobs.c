@@ -74,7 +74,7 @@ static void add_introduction(Page *page, const Benchmark *record) {
                  record->join.type, format_count(record->join.left_table_rows).text,
                  format_count(record->join.right_table_rows).text);
     }
-    page_add(page, "%s", record->modelled ? " " MODELLED_NOTE : "");
+    page_add(page, "%s", prediction_basis(record));
     if (record->encode_seconds > 0) {
         page_add(page, " Encoding the text keys took %s, outside the timer.",
                  format_seconds(record->encode_seconds).text);

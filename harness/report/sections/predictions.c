@@ -1,6 +1,7 @@
 /* Predicted time against nodes, for each strategy and link. */
 #include "harness/report/sections/sections.h"
 
+#include "harness/report/html/cells.h"
 #include "harness/report/html/contrast.h"
 #include "harness/results/curves.h"
 #include "harness/results/name_parts.h"
@@ -49,7 +50,7 @@ static void add_plots(Page *page, const Group *job, const Groups *links) {
     Plot plot = {contrast_count_axis("nodes", &steps), .y = {"load ratio", .scale = SCALE_LOG}};
     contrast_add_lines(&plot, &steps, read_load_ratio);
     page_add_plot(page, &plot, "balance", "The busiest node's load over an even share",
-                  links->count > 1 ? links->items[0].label : "");
+                  links->count > 1 ? "at the first link rate" : "");
     groups_free(&steps);
     page_add(page, "</div>\n");
 }
@@ -93,12 +94,9 @@ static void add_job(Page *page, const Group *job, const Groups *sizes) {
     const Benchmark *largest = sizes->items[sizes->count - 1].records.items[0];
     page_add(page,
              sizes->items[0].records.items[0]->input_rows == largest->input_rows
-                 ? "<p>Strong scaling: %s rows in all.</p>\n"
-                 : "<p>Weak scaling: the tables grow with the nodes, to %s rows.</p>\n",
-             format_count(largest->input_rows).text);
-    if (largest->modelled) {
-        page_add(page, "<p>" MODELLED_NOTE "</p>\n");
-    }
+                 ? "<p>Strong scaling: %s rows in all.%s</p>\n"
+                 : "<p>Weak scaling: the tables grow with the nodes, to %s rows.%s</p>\n",
+             format_count(largest->input_rows).text, prediction_basis(largest));
     if (largest->execution.forecast.assumed) {
         page_add(page, "<p>Assumed: %s.</p>\n", largest->execution.forecast.assumed);
     }

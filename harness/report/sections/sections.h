@@ -28,7 +28,4 @@ void summarise_history(Page *page);
 void summarise_settings(Page *page);
 void summarise_forecasts(Page *page);
 
-#define MODELLED_NOTE                                                                              \
-    "Rows and bytes are modelled from the keys' counts, without routing every row."
-
 enum { MOST_SENTENCES = 4 }; /* of one kind, in the summary */
