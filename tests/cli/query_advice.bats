@@ -105,7 +105,7 @@ END
         rewrites two-stages cat
     done <<'END'
 SELECT s.page, count(DISTINCT s.shop) AS shops, count(*), round(avg(amount), 4), min("Cust Id"), sum(amount) FILTER (WHERE id > 9) FROM sales s GROUP BY s.page HAVING count(amount) > 1 ORDER BY shops DESC, s.page LIMIT 9
-SELECT page % 7 AS week, count(DISTINCT shop) + 1 FROM sales WHERE id > 5 GROUP BY week ORDER BY 1
+SELECT page % 7 w, count(DISTINCT shop) + 1 FROM sales WHERE id > 5 GROUP BY w ORDER BY 1
 SELECT * FROM (SELECT page + 1, count(distinct shop) AS n FROM sales GROUP BY 1) AS t ORDER BY 1
 SELECT count(DISTINCT shop), count(*) FROM sales
 END
@@ -122,6 +122,7 @@ null SELECT * FROM sales s LEFT JOIN "Customers" c ON s.shop = c.no
 null SELECT s.id FROM sales s FULL JOIN "Customers" c ON s.shop = c.no
 null SELECT s.id FROM sales s LEFT JOIN "Customers" c ON s.shop = c.no + 1
 group SELECT page, count(DISTINCT shop), count(DISTINCT id) FROM sales GROUP BY page
+group SELECT page + page * 2, count(DISTINCT shop) FROM sales GROUP BY page + page, page
 group SELECT page, count(DISTINCT shop) FROM sales GROUP BY ROLLUP (page)
 END
 }

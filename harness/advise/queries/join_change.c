@@ -124,17 +124,6 @@ static size_t find_equality(const Writer *writer, const Key keys[SIDES]) {
     return count == 1 && !has_other_keys ? found : NO_TOKEN;
 }
 
-/* Whether the SELECT would show a column that is added to its tables. */
-static bool selects_all(const Script *script, size_t select) {
-    Stretch list = script_clause(script, select, CLAUSE_SELECT);
-    bool has_star = false;
-    for (size_t at = list.first; at < list.end; at++) {
-        has_star |=
-            script_is(script, at, " * ") && script_is(script, at - 1, " select distinct all , . ");
-    }
-    return has_star && !script_is(script, select - 2, " exists ");
-}
-
 /* The table whose rows tell an input's rows apart best: its largest that is never padded. */
 static size_t driving_scan(const LoadedQuery *loaded, size_t number) {
     size_t drivers[MAX_OPERATORS] = {0};
@@ -196,7 +185,7 @@ static bool write_salt(const Writer *writer) {
                        ? select
                        : script_at(script, select - 1)->select;
     if (select != keys[copied].place.select || outer != driver.select ||
-        selects_all(script, select) || selects_all(script, outer) ||
+        script_selects_all(script, select) || script_selects_all(script, outer) ||
         script_mentions(script, "row_salt") || script_mentions(script, "copy_salt")) {
         return false;
     }

@@ -160,6 +160,16 @@ Stretch script_clause(const Script *script, size_t select, Clause clause) {
                      clause_start(script, select, clause + 1)};
 }
 
+bool script_selects_all(const Script *script, size_t select) {
+    Stretch list = script_clause(script, select, CLAUSE_SELECT);
+    bool has_star = false;
+    for (size_t at = list.first; at < list.end; at++) {
+        has_star |=
+            script_is(script, at, " * ") && script_is(script, at - 1, " select distinct all , . ");
+    }
+    return has_star && !script_is(script, select - 2, " exists ");
+}
+
 static const char *token_end(const Script *script, size_t at) {
     return script_at(script, at)->text.data + script_at(script, at)->text.length;
 }

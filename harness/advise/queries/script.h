@@ -78,6 +78,9 @@ size_t script_after_parentheses(const Script *script, size_t open);
 /* With its keywords. A clause that is missing is empty, and where it would be. */
 Stretch script_clause(const Script *script, size_t select, Clause clause);
 
+/* Whether the SELECT would show a column that is added to its tables. */
+bool script_selects_all(const Script *script, size_t select);
+
 /* As it was written, with those of the edits that lie within it. `edits` may be NULL. */
 const char *script_text(const Script *script, Stretch stretch, const Edits *edits);
 

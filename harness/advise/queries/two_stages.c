@@ -57,8 +57,30 @@ static bool reads_as(const Script *script, size_t at, Stretch stretch) {
     return true;
 }
 
-static bool is_aliased(const Script *script, Stretch output) {
-    return output.end - output.first > 2 && script_is(script, output.end - 2, " as ");
+/* An output's expression: all but its alias, which may lack its AS. */
+static Stretch without_alias(const Script *script, Stretch output) {
+    size_t last = output.end - 1;
+    bool follows_operator = (script_at(script, last - 1)->kind == TOKEN_SYMBOL &&
+                             !script_is(script, last - 1, " ) ")) ||
+                            script_is(script, last - 1, " and or not like ilike from collate ");
+    if (last > output.first && script_has_name(script, last) && !follows_operator &&
+        !script_is(script, last, " end null true false ")) {
+        output.end = last - script_is(script, last - 1, " as ");
+    }
+    return output;
+}
+
+/* Whether the stretch is an expression of its own, whatever the precedence of its operators. */
+static bool stands_alone(const Script *script, Stretch stretch) {
+    bool is_call = script_has_name(script, stretch.first) &&
+                   script_is(script, stretch.first + 1, " ( ") &&
+                   script_after_parentheses(script, stretch.first + 1) == stretch.end;
+    return is_call ||
+           (script_is(script, stretch.first - 1,
+                      " select distinct by having when then else ( , ") &&
+            (script_at(script, stretch.end)->kind != TOKEN_SYMBOL ||
+             script_is(script, stretch.end, " ) , ")) &&
+            !script_is(script, stretch.end, " and or is not in like ilike between collate at "));
 }
 
 /* GROUP BY may name an output by its place, or by its alias unless a column has that name. */
@@ -66,10 +88,9 @@ static Stretch resolve_group(Stages *stages, Stretch group) {
     const Script *script = stages->script;
     const Token *token = script_at(script, group.first);
     for (size_t i = 0; i < stages->outputs.count && group.end == group.first + 1; i++) {
-        Stretch output = stages->outputs.items[i];
-        bool is_named =
-            is_aliased(script, output) && script_names(script, output.end - 1, token->name);
-        output.end -= is_aliased(script, output) ? 2 : 0;
+        size_t end = stages->outputs.items[i].end;
+        Stretch output = without_alias(script, stages->outputs.items[i]);
+        bool is_named = output.end < end && script_names(script, end - 1, token->name);
         for (size_t at = output.first; at < output.end; at++) {
             is_named &= !script_names(script, at, token->name);
         }
@@ -78,7 +99,7 @@ static Stretch resolve_group(Stages *stages, Stretch group) {
         }
     }
     stages->has_failed |= token->kind == TOKEN_LITERAL && group.end == group.first + 1;
-    stages->has_failed |= script_is(script, group.first, " all cube rollup grouping ");
+    stages->has_failed |= script_is(script, group.first, " all cube rollup grouping ( ");
     return group;
 }
 
@@ -145,7 +166,9 @@ static Edit edit_at(Stages *stages, size_t at) {
     for (size_t i = 0; i < stages->groups.count; i++) {
         Stretch group = stages->groups.items[i];
         if (!is_column(script, group) && reads_as(script, at, group)) {
-            return (Edit){{at, at + group.end - group.first}, group_name(stages, i)};
+            Stretch found = {at, at + group.end - group.first};
+            stages->has_failed |= !stands_alone(script, found);
+            return (Edit){found, group_name(stages, i)};
         }
     }
     return (Edit){{at, at + 1},
@@ -174,8 +197,9 @@ static bool find_counted(Stages *stages) {
             stages->counted = (Stretch){at + 3, script_after_parentheses(script, at + 1) - 1};
         }
     }
-    return stages->select && !script_mentions(script, "counted") &&
-           !script_mentions(script, "partial_1") && !script_mentions(script, "group_1");
+    return stages->select && !script_selects_all(script, stages->select) &&
+           !script_mentions(script, "counted") && !script_mentions(script, "partial_1") &&
+           !script_mentions(script, "group_1");
 }
 
 typedef enum { AS_WRITTEN, BY_NAME, DEFINED } GroupForm;
