@@ -49,7 +49,7 @@ static const struct {
 
 static const size_t SERIES_COUNTS[] = {1, DOZENS};
 
-/* From `first` to `last` the level changes by `factor`. A list ends with a factor of zero. */
+/* From `first` to `last` the level changes by `factor`. A list ends where `first` is zero. */
 typedef struct {
     size_t first, last;
     double factor;
@@ -60,7 +60,7 @@ static Trend search(Random *random, Noise *noise, size_t runs, const Truth *trut
     Samples values = {0};
     for (size_t i = 0; i < runs; i++) {
         double value = NOISE * noise(random);
-        for (const Truth *truth = truths; truth->factor > 0; truth++) {
+        for (const Truth *truth = truths; truth->first > 0; truth++) {
             double done =
                 ((double)i + 1 - (double)truth->first) / (double)(truth->last + 1 - truth->first);
             value += log(truth->factor) * fmin(fmax(done, 0), 1);
@@ -76,7 +76,7 @@ static Trend search(Random *random, Noise *noise, size_t runs, const Truth *trut
 static bool has_steps(Trend trend, const Truth *truths, bool undone) {
     size_t count = 0;
     bool matches = true;
-    for (; truths[count].factor > 0 && matches; count++) {
+    for (; truths[count].first > 0 && matches; count++) {
         const Shift *shift = count < trend.shifts.count ? &trend.shifts.items[count] : NULL;
         bool rises = truths[count].factor > 1;
         matches = shift && shift->first == shift->last && shift->first + 2 >= truths[count].first &&
@@ -171,7 +171,7 @@ static void one_or_two_outliers_are_no_step(void **state) {
     for (size_t width = 1; width <= 2; width++) {
         for (size_t at = 0; at + width <= 20; at++) {
             const Truth spike[] = {{at, at, 3}, {at + width, at + width, 1. / 3}, {0}};
-            Trend trend = search(NULL, silent, 20, spike, 1);
+            Trend trend = search(NULL, silent, 20, at ? spike : spike + 1, 1);
             assert_int_equal(trend.shifts.count, 0);
             assert_int_equal(trend.ends_high, at + width == 20);
         }
