@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/base/text.h"
+#include "kernels/rows/batch.h"
 
 #define EACH_DATABASE(X)                                                                           \
     X(greenplum)                                                                                   \
@@ -54,12 +55,32 @@ typedef struct {
     Sharding sharding;
 } StoredKey;
 
+/* Each row's node, where its key is one integer of this type and is not NULL. */
+typedef void IntegerPlacer(StoredType type, Sharding sharding, Batch batch, uint32_t nodes,
+                           uint32_t *places);
+
+/* Defines one from a Database's `node`. An exchange spends much of its time here, so that function
+ * is compiled into the loop, once for each type. */
+#define DEFINE_INTEGER_PLACER(name, node)                                                          \
+    __attribute__((flatten)) static void name(StoredType type, Sharding sharding, Batch batch,     \
+                                              uint32_t nodes, uint32_t *places) {                  \
+        for (size_t i = 0; i < batch.count; i++) {                                                 \
+            int64_t number = (int64_t)batch.rows[i].key;                                           \
+            places[i] =                                                                            \
+                type == TYPE_INT4                                                                  \
+                    ? node((StoredKey){&(Datum){TYPE_INT4, .number = number}, 1, sharding}, nodes) \
+                    : node((StoredKey){&(Datum){TYPE_INT8, .number = number}, 1, sharding},        \
+                           nodes);                                                                 \
+        }                                                                                          \
+    }
+
 typedef struct {
     const char *title;     /* as its makers write it */
     const char *node_word; /* what it calls a node */
 
     /* The key's node, from 0. Both are NULL where the hash is not published. */
     uint32_t (*node)(StoredKey key, uint32_t nodes);
+    IntegerPlacer *place_integers; /* agrees with `node` */
     /* Optional: why it would not place a key of these types, or of these NULLs, as `node` does. */
     const char *(*objection)(StoredKey key);
 
@@ -102,3 +123,7 @@ static inline uint32_t database_node(const DatabaseChoice *choice, const Datum *
                                      uint32_t nodes) {
     return databases[choice->id]->node((StoredKey){parts, count, choice->sharding}, nodes);
 }
+
+/* The same for a batch of keys of an integer type, in which `null_key` stands for NULL. */
+void database_place_integers(const DatabaseChoice *choice, StoredType type, uint64_t null_key,
+                             Batch batch, uint32_t nodes, uint32_t *places);

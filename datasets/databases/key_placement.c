@@ -19,6 +19,10 @@ static uint32_t node_of_integer(const KeyPlacement *placement, uint64_t key, uin
 static void place(const PlacementFunction *function, Batch batch, uint32_t nodes,
                   uint32_t *places) {
     const KeyPlacement *placement = (const KeyPlacement *)function;
+    if (type_is_integer(placement->type)) {
+        database_place_integers(placement->choice, placement->type, NULL_KEY, batch, nodes, places);
+        return;
+    }
     for (size_t i = 0; i < batch.count; i++) {
         uint64_t key = batch.rows[i].key;
         places[i] = key == NULL_KEY                  ? node_of_null(placement, nodes)

@@ -163,9 +163,14 @@ static uint32_t node_of_words(const ColumnHash *hash, const Word *words, uint32_
 
 static void place_words(const PlacementFunction *function, Batch batch, uint32_t nodes,
                         uint32_t *places) {
+    const KeyHash *key = (const KeyHash *)function;
+    if (type_is_integer(key->parts->type) && !key->parts->coded && !key->parts->scale) {
+        database_place_integers(key->choice, key->parts->type, (uint64_t)NULL_WORD, batch, nodes,
+                                places);
+        return;
+    }
     for (size_t i = 0; i < batch.count; i++) {
-        places[i] =
-            node_of_words((const ColumnHash *)function, &(Word){(Word)batch.rows[i].key}, nodes);
+        places[i] = node_of_words(&key->hash, &(Word){(Word)batch.rows[i].key}, nodes);
     }
 }
 

@@ -13,4 +13,7 @@ static const char *objection(StoredKey key) {
                                   : NULL;
 }
 
-const Database database_citus = {"Citus", "shard", .node = shard_of, .objection = objection};
+DEFINE_INTEGER_PLACER(place_integers, shard_of)
+
+const Database database_citus = {"Citus", "shard", .node = shard_of,
+                                 .place_integers = place_integers, .objection = objection};

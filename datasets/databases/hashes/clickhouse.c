@@ -61,4 +61,8 @@ static const char *objection(StoredKey key) {
     return NULL;
 }
 
-const Database database_clickhouse = {"ClickHouse", "shard", shard_of, objection, .first_node = 1};
+DEFINE_INTEGER_PLACER(place_integers, shard_of)
+
+const Database database_clickhouse = {"ClickHouse",           "shard",
+                                      .node = shard_of,       .place_integers = place_integers,
+                                      .objection = objection, .first_node = 1};

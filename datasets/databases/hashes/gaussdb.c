@@ -14,5 +14,8 @@ static uint32_t datanode_of(StoredKey key, uint32_t datanodes) {
     return magnitude % BUCKETS % datanodes;
 }
 
+DEFINE_INTEGER_PLACER(place_integers, datanode_of)
+
 const Database database_gaussdb = {"GaussDB", "datanode", .node = datanode_of,
+                                   .place_integers = place_integers,
                                    .date_rival = "an Oracle-style DATE, which is a timestamp,"};

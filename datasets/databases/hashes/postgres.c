@@ -14,4 +14,7 @@ static uint32_t partition_of(StoredKey key, uint32_t modulus) {
     return (uint32_t)(hash % modulus);
 }
 
-const Database database_postgres = {"PostgreSQL", "partition", .node = partition_of};
+DEFINE_INTEGER_PLACER(place_integers, partition_of)
+
+const Database database_postgres = {"PostgreSQL", "partition", .node = partition_of,
+                                    .place_integers = place_integers};

@@ -47,4 +47,7 @@ static uint32_t partition_of(StoredKey key, uint32_t partitions) {
     return (uint32_t)remainder + (remainder < 0 ? partitions : 0);
 }
 
-const Database database_spark = {"Spark", "partition", .node = partition_of};
+DEFINE_INTEGER_PLACER(place_integers, partition_of)
+
+const Database database_spark = {"Spark", "partition", .node = partition_of,
+                                 .place_integers = place_integers};
