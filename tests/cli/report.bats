@@ -112,6 +112,39 @@ variant() {
     grep -q "\"'=<b id=x>" out.csv
 }
 
+@test "users' signs are shown as they were written, in titles and in plots" {
+    variant out.json '.joins[0] |= (.name = "a:b(id)+r(id)/hot:12:30/inner/redistribute/ranks:2/threads:1" |
+        .node_names = ["[::1]#%s", "<i>&#x41;\\\"@`"])'
+    page out.json
+    says "a:b(id)+r(id), hot 12:30, inner, ranks 2"
+    grep -qF '>[::1]#%s<' plots/load-1.svg
+    grep -qF '>&#60;i&#62;&#38;#x41;\&#34;@`<' plots/load-1.svg
+}
+
+@test "the summary says when a lead may be chance" {
+    rival='takes(0.020) | .joins[0].median_interval += {low: 0.019, high: 0.021} | .joins += (takes(0.010) | .joins |
+        .[0] |= (.strategy = "balanced" | .name |= sub("redistribute"; "balanced") | .median_interval += {low: 0.009, high: 0.011}))'
+    variant out.json "$rival"
+    page out.json
+    says "2.0 times as fast as redistribute. "
+    variant out.json "$rival | .joins[1].median_interval.high = 0.0195"
+    page out.json
+    says "as fast as redistribute (but their intervals overlap)"
+}
+
+@test "each prediction in a file is shown with its own links" {
+    job='predict --nodes 4,64 --left-rows 2K --right-rows 1K --strategy redistribute --threads 1'
+    printf '%s\n' "$job uniform" "$job zipf --link-rate 25 --link-latency 3" "$job nulls --ranks-per-host 4" >mine.suite
+    skewbench suite mine.suite --json out.json
+    page out.json
+    grep -q '^uniform.*ranks 64.*|links of 10 Gbit/s and 10 us$' <<<"$output"
+    grep -q '^zipf.*link 25.*ranks 64.*|a latency of 3 us$' <<<"$output"
+    grep -q '^nulls.*ranks 4,.*|links of 10 Gbit/s and 10 us$' <<<"$output"
+    variant out.json '.joins[0] += {predicted_seconds: 0.012, link_rate: 0.01, link_latency: 50}'
+    page out.json
+    says "|links of 0.01 Gbit/s and 50 us|"
+}
+
 @test "the history marks a step with its commit, among dates and intervals" {
     mkdir nights
     variant night.json .

@@ -18,5 +18,7 @@ void contrast_add_lines(Plot *plot, const Groups *steps, Reading *read);
 /* A logarithmic axis with ticks at the steps, as far as they have room. */
 Axis contrast_count_axis(const char *title, const Groups *steps);
 
+#define LOAD_RATIO_CAPTION "The busiest node's load over an even share"
+
 Reading read_load_ratio;
 Remark remark_load_ratio;

@@ -21,26 +21,45 @@ enum {
     MARK_LINES = 2
 };
 
-/* Text may come from a result file. It keeps only the characters that mean nothing to gnuplot
- * within quotes, so none of it can be taken for a command. A tick's text is also a format. */
-static void write_text(FILE *script, const char *text, bool is_tick) {
+/* Text may come from a result file, and none of it must be taken for a command, a tick's format or
+ * markup. So gnuplot sees a stand-in for each ASCII sign that could mean something to it: the
+ * private character U+E000 plus the sign's code, whose first byte in UTF-8 is this. */
+enum { STAND_IN = 0xee };
+
+static void write_text(FILE *script, const char *text) {
     fputc('"', script);
     for (; *text; text++) {
         unsigned char letter = (unsigned char)*text;
-        if (letter == '\n' || (letter == '%' && is_tick)) {
-            fputs(letter == '\n' ? "\\n" : "%%", script);
+        if (letter < ' ') {
+            fputs(letter == '\n' ? "\\n" : "?", script);
+        } else if (letter >= 0x80 || isalnum(letter) || strchr(" .,:+-/()_=", letter)) {
+            fputc(letter, script);
         } else {
-            bool is_plain = letter >= 0x80 || isalnum(letter) || strchr(" .,:+-/%()_=", letter);
-            fputc(is_plain ? letter : '?', script);
+            fprintf(script, "%c%c%c", STAND_IN, 0x80 | letter >> 6, 0x80 | (letter & 63));
         }
     }
     fputc('"', script);
 }
 
+/* Copies gnuplot's drawing, with the signs in place of their stand-ins. */
+static void add_drawing(Text *svg, const char *start, const char *end) {
+    for (const char *at = start; at < end; at++) {
+        const unsigned char *bytes = (const unsigned char *)at;
+        int code =
+            end - at > 2 && bytes[0] == STAND_IN ? (bytes[1] & 63) << 6 | (bytes[2] & 63) : 0;
+        if (code >= ' ' && code < 0x80) {
+            html_add(svg, "%s", (char[]){(char)code, '\0'});
+            at += 2;
+        } else {
+            text_add(svg, at, 1);
+        }
+    }
+}
+
 static void write_axis(FILE *script, const Axis *axis, char name) {
     if (axis->title) {
         fprintf(script, "set %clabel ", name);
-        write_text(script, axis->title, false);
+        write_text(script, axis->title);
         fputs(name == 'x' ? " offset 0,0.3\n" : " offset 0.5,0\n", script);
     }
     if (axis->scale == SCALE_LOG) {
@@ -50,7 +69,7 @@ static void write_axis(FILE *script, const Axis *axis, char name) {
             axis->most, name, axis->scale == SCALE_ROWS ? 0 : 0.5);
     for (size_t i = 0; i < axis->ticks.count; i++) {
         fputs(i ? ", " : "", script);
-        write_text(script, axis->ticks.items[i].text, true);
+        write_text(script, axis->ticks.items[i].text);
         fprintf(script, " %.12g", axis->ticks.items[i].at);
     }
     fputs(")\n", script);
@@ -74,7 +93,7 @@ static void write_marks(FILE *script, const Plot *plot) {
         if (line < MARK_LINES) {
             taken[line] = middle + half;
             fputs("set label ", script);
-            write_text(script, mark->text, false);
+            write_text(script, mark->text);
             fprintf(script, " at graph %g, 1 center offset 0,%g tc '%s'\n", middle,
                     0.6 + 0.85 * line, mark->colour);
         }
@@ -128,7 +147,7 @@ static void write_style(FILE *script, const Series *series) {
         fprintf(script, " pt %d", 5 + 2 * series->marker); /* the filled ones */
     }
     fputs(" title ", script);
-    write_text(script, series->title ? series->title : "", false);
+    write_text(script, series->title ? series->title : "");
 }
 
 static void write_points(FILE *script, const Series *series) {
@@ -187,7 +206,7 @@ static char *svg_from(const char *output, const Plot *plot) {
     const char *end = start ? strstr(start, "</svg>") : NULL;
     Text svg = {0};
     if (end) {
-        text_add(&svg, start, (size_t)(end - start));
+        add_drawing(&svg, start, end);
         if (plot->hints.count) {
             add_hints(&svg, plot);
         }

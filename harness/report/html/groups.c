@@ -26,11 +26,17 @@ void groups_free(Groups *groups) {
     free(groups->items);
 }
 
+/* Only the colon that ends an option's label is the name's own. Any other is in a user's text. */
 char *label_of_name(const char *name) {
     Text label = {0};
     text_add(&label, "", 0);
-    for (; *name; name++) {
-        text_add(&label, *name == '/' ? ", " : *name == ':' ? " " : name, *name == '/' ? 2 : 1);
+    for (bool is_in_option_label = false; *name; name++) {
+        if (*name == '/') {
+            text_printf(&label, ", ");
+        } else {
+            text_add(&label, *name == ':' && is_in_option_label ? " " : name, 1);
+        }
+        is_in_option_label = *name == '/' || (is_in_option_label && *name != ':');
     }
     return label.data;
 }

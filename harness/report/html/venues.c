@@ -52,20 +52,48 @@ static Context platform_of(const Context *context, HostRecord *host) {
                      .hosts = {host, 1, 1}};
 }
 
-/* Predictions for nodes that share a host have no link, but belong with the rest of their file. A
- * rate that the user gave is in their names. */
-static char *forecast_label(const Result *result) {
-    for (size_t i = 0; i < result->benchmarks.count; i++) {
-        const Benchmark *record = result->benchmarks.items[i];
-        const ForecastRecord *forecast = &record->execution.forecast;
-        if (record->predicted && forecast->link_rate > 0) {
-            return isnan(name_number(record->name, "link"))
-                       ? memory_printf("links of %.3g Gbit/s and %.3g us", forecast->link_rate,
-                                       forecast->link_latency)
-                       : memory_printf("a latency of %.3g us", forecast->link_latency);
+char *venue_links(const ForecastRecord *forecast) {
+    return memory_printf("links of %.3g Gbit/s and %.3g us", forecast->link_rate,
+                         forecast->link_latency);
+}
+
+static bool predicts_links(const Benchmark *record) {
+    return record->predicted && record->execution.forecast.link_rate > 0;
+}
+
+/* A prediction for nodes that share a host has no link, but belongs with those of its job on more
+ * nodes. Returns one of those, or else the record. */
+static const Benchmark *with_links(const Benchmarks *records, const Benchmark *record) {
+    char *job = benchmark_job_name(record, "ranks:");
+    for (size_t i = 0; i < records->count && !predicts_links(record); i++) {
+        if (predicts_links(records->items[i])) {
+            char *other = benchmark_job_name(records->items[i], "ranks:");
+            record = strcmp(job, other) == 0 ? records->items[i] : record;
+            free(other);
         }
     }
-    return text_copy("");
+    free(job);
+    return record;
+}
+
+/* A rate that the user gave is in the record's name. */
+static char *forecast_label(const Benchmark *record) {
+    const ForecastRecord *forecast = &record->execution.forecast;
+    if (!predicts_links(record)) {
+        return text_copy("");
+    }
+    return isnan(name_number(record->name, "link"))
+               ? venue_links(forecast)
+               : memory_printf("a latency of %.3g us", forecast->link_latency);
+}
+
+static void add_predictions(Venues *venues, const Benchmarks *records) {
+    for (size_t i = 0; i < records->count; i++) {
+        if (records->items[i]->predicted) {
+            key_index_add(&venues->predictions, (uintptr_t)records->items[i]);
+            LIST_ADD(&venues->forecasts, forecast_label(with_links(records, records->items[i])));
+        }
+    }
 }
 
 Venues venues_of(const Results *results) {
@@ -74,7 +102,7 @@ Venues venues_of(const Results *results) {
     HostRecord *hosts = memory_new(results->count, sizeof *hosts);
     for (size_t run = 0; run < results->count; run++) {
         contexts[run] = results->items[run].context;
-        LIST_ADD(&venues.forecasts, forecast_label(&results->items[run]));
+        add_predictions(&venues, &results->items[run].benchmarks);
     }
     venues.settings = labels_of(results, contexts);
     for (size_t run = 0; run < results->count; run++) {
@@ -90,12 +118,19 @@ void venues_free(Venues *venues) {
     schema_free(&schema_texts, &venues->settings);
     schema_free(&schema_texts, &venues->platforms);
     schema_free(&schema_texts, &venues->forecasts);
+    key_index_free(&venues->predictions);
+}
+
+static const char *label_in(const Venues *venues, const Texts *measured, const Benchmark *record) {
+    return record->predicted
+               ? venues->forecasts.items[key_index_find(&venues->predictions, (uintptr_t)record)]
+               : measured->items[record->run];
 }
 
 const char *venue_setting(const Venues *venues, const Benchmark *record) {
-    return (record->predicted ? &venues->forecasts : &venues->settings)->items[record->run];
+    return label_in(venues, &venues->settings, record);
 }
 
 const char *venue_platform(const Venues *venues, const Benchmark *record) {
-    return (record->predicted ? &venues->forecasts : &venues->platforms)->items[record->run];
+    return label_in(venues, &venues->platforms, record);
 }

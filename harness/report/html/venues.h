@@ -3,14 +3,19 @@
 #pragma once
 
 #include "harness/results/result.h"
+#include "kernels/base/key_index.h"
 
-/* A text for each result. */
 typedef struct {
-    Texts settings, platforms, forecasts;
+    Texts settings, platforms; /* a text for each result */
+    KeyIndex predictions;      /* numbers the predicted records, by their addresses */
+    Texts forecasts;           /* a text for each of those */
 } Venues;
 
 Venues venues_of(const Results *results);
 void venues_free(Venues *venues);
+
+/* "links of 25 Gbit/s and 10 us". The caller frees it. */
+char *venue_links(const ForecastRecord *forecast);
 
 /* The hardware, link, MPI, compiler and rank count; or the links that a prediction is for. */
 const char *venue_setting(const Venues *venues, const Benchmark *record);

@@ -45,15 +45,11 @@ static void add_row(Page *page, const Benchmark *record, const ForecastRecord *f
     cell_subject(page, record);
     cell_seconds(page, record->timing.median_seconds);
     cell_seconds(page, forecast->predicted_seconds);
-    page_add(page, "<td>%+.0f%%<td class=key>%s<td class=key>", 100 * error_of(forecast, record),
-             forecast->bound ? forecast->bound : "");
-    if (forecast->link_rate > 0) {
-        page_add(page, "links of %.1f Gbit/s and %.1f us", forecast->link_rate,
-                 forecast->link_latency);
-    } else {
-        page_add(page, "one host");
-    }
-    page_add(page, "<td class=words>%s", forecast->assumed ? forecast->assumed : "");
+    char *links = forecast->link_rate > 0 ? venue_links(forecast) : text_copy("one host");
+    page_add(page, "<td>%+.0f%%<td class=key>%s<td class=key>%s<td class=words>%s",
+             100 * error_of(forecast, record), forecast->bound ? forecast->bound : "", links,
+             forecast->assumed ? forecast->assumed : "");
+    free(links);
 }
 
 void add_forecasts(Page *page, const Benchmarks *records) {

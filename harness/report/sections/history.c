@@ -122,8 +122,8 @@ void add_history(Page *page) {
         page_add_heading(page, "History");
         page_add(page,
                  "<p>Each run's median with its interval, in order of date. A dashed line marks a "
-                 "step, or the "
-                 "end of a drift, with its first commit. Point at a run to see which it is.</p>\n");
+                 "step, or the end of a drift, with its first commit. Point at a run to see which "
+                 "it is.</p>\n");
     }
     if (changed.count) {
         add_selection(page, &changed);

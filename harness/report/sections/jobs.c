@@ -16,7 +16,8 @@ static void add_row(Page *page, const Benchmark *record) {
     page_add(page, "\n<tr>");
     cell_subject(page, record);
     if (record->status != ENDING_OK) {
-        page_add(page, "<td class=\"key bad\" colspan=9>%s", ending_names[record->status]);
+        page_add(page, "<td class=\"key bad\" colspan=%d>%s", record->predicted ? 9 : 11,
+                 ending_names[record->status]);
         return;
     }
     Figures figures = figures_of(record);

@@ -49,7 +49,7 @@ static void add_plots(Page *page, const Group *job, const Groups *links) {
     Groups steps = steps_of(&links->items[0]);
     Plot plot = {contrast_count_axis("nodes", &steps), .y = {"load ratio", .scale = SCALE_LOG}};
     contrast_add_lines(&plot, &steps, read_load_ratio);
-    page_add_plot(page, &plot, "balance", "The busiest node's load over an even share",
+    page_add_plot(page, &plot, "balance", LOAD_RATIO_CAPTION,
                   links->count > 1 ? "at the first link rate" : "");
     groups_free(&steps);
     page_add(page, "</div>\n");

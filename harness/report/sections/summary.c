@@ -40,7 +40,7 @@ static void add_endings(Page *page) {
             add_failure(page, record);
         }
     }
-    add_count(page, timed[BENCHMARK_JOIN], "join(s) ran and were verified");
+    add_count(page, timed[BENCHMARK_JOIN], "join run(s) were verified");
     add_count(page, timed[BENCHMARK_QUERY], "query run(s) were verified");
     add_count(page, timed[BENCHMARK_KERNEL], "kernel(s) were timed alone");
     add_count(page, predicted, "result(s) are predictions, for which nothing was timed");
@@ -79,20 +79,28 @@ static Contest contest_of(Group *job) {
     return contest;
 }
 
+static void add_speed(Page *page, const Contest *contest) {
+    const Benchmark *best = contest->best;
+    page_add(page, contest->job->records.count > 1 ? "is fastest at %s" : "takes %s",
+             format_seconds(record_seconds(best)).text);
+    if (best != contest->baseline) {
+        bool may_be_chance =
+            benchmark_is_timed(best) &&
+            best->timing.median_interval.high >= contest->baseline->timing.median_interval.low;
+        page_add(page, ", %.1f times as fast as %s%s", contest->gain, contest->baseline->strategy,
+                 may_be_chance ? " (but their intervals overlap)" : "");
+    }
+}
+
 static void add_contest(Page *page, const Contest *contest) {
     const Benchmark *best = contest->best;
-    bool has_time = record_seconds(best) > 0;
     page_add(page, "<li>On <i>");
     page_add_title(page, contest->job->label, contest->job->where);
     page_add(page, "</i>: <b>%s</b> ", best->strategy);
-    if (has_time) {
-        page_add(page, contest->job->records.count > 1 ? "is fastest at %s" : "takes %s",
-                 format_seconds(record_seconds(best)).text);
+    if (record_seconds(best) > 0) {
+        add_speed(page, contest);
     } else {
         page_add(page, "is best balanced");
-    }
-    if (best != contest->baseline && has_time) {
-        page_add(page, ", %.1f times as fast as %s", contest->gain, contest->baseline->strategy);
     }
     Figure crowding = format_crowding(page, best);
     page_add(page, *crowding.text ? ", while %s" : "%s", crowding.text);

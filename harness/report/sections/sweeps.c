@@ -21,10 +21,8 @@ static double read_bytes_sent(const Benchmark *record, const Groups *steps) {
     return figures_of(record).bytes_sent;
 }
 
-static const Cause BALANCE = {"balance",
-                              "The busiest node's load over an even share",
-                              {.title = "load ratio"},
-                              read_load_ratio};
+static const Cause BALANCE = {
+    "balance", LOAD_RATIO_CAPTION, {.title = "load ratio"}, read_load_ratio};
 static const Cause TRAFFIC = {
     "traffic", "What all nodes send to the others", {.quantity = IN_BYTES}, read_bytes_sent};
 

@@ -49,8 +49,8 @@ void add_traffic_maps(Page *page, const Benchmarks *records) {
             page_add(
                 page,
                 "<h4>Traffic from each node to each</h4>\n<p>Rows are senders and columns are "
-                "receivers, so a hot node is a "
-                "dark column. The bars are each node's totals.</p>\n<div class=\"plots maps\">\n");
+                "receivers, so a hot node is a dark column. The bars are each node's totals.</p>\n"
+                "<div class=\"plots maps\">\n");
         }
         has_any = true;
         add_map(page, record);
