@@ -114,11 +114,11 @@ static void list_top(KeyProfile *profile, const Histogram *histogram) {
     }
 }
 
-static void describe(const Estimation *estimation) {
+static void describe(const Estimation *estimation, const TypedColumn *columns) {
     KeyProfile *profile = estimation->profile;
     double keyed = 1;
     for (size_t part = 0; part < profile->column_count; part++) {
-        const TypedColumn *column = &estimation->parts[part];
+        const TypedColumn *column = &columns[profile->columns[part]];
         keyed *= 1 - column->statistics->null_share;
         profile->has_text |= column->reading.kind != KIND_NUMBER;
     }
@@ -142,7 +142,7 @@ void profile_estimate(KeyProfile *profile, uint64_t rows, const TypedColumn *col
     profile->rows = rows;
     place_rows(&estimation);
     list_top(profile, &estimation.histogram);
-    describe(&estimation);
+    describe(&estimation, columns);
     key_profile_judge(profile);
     histogram_free(&estimation.histogram);
 }

@@ -5,13 +5,15 @@
 
 #include <stdlib.h>
 
+static const char GAUSSDB_DISTRIBUTION[] =
+    "(SELECT CASE pclocatortype WHEN 'R' THEN 'REPLICATION'\n"
+    "            WHEN 'N' THEN 'ROUNDROBIN'\n"
+    "            WHEN 'H' THEN 'HASH (' || getdistributekey(c.oid) || ')' END\n"
+    "         FROM pgxc_class WHERE pcrelid = c.oid)";
+
 static const char *const distributions[DATABASES] = {
     [DATABASE_greenplum] = "pg_get_table_distributedby(c.oid)",
-    [DATABASE_gaussdb] =
-        "(SELECT CASE pclocatortype WHEN 'R' THEN 'REPLICATION'\n"
-        "            WHEN 'N' THEN 'ROUNDROBIN'\n"
-        "            WHEN 'H' THEN 'HASH (' || getdistributekey(c.oid) || ')' END\n"
-        "         FROM pgxc_class WHERE pcrelid = c.oid)",
+    [DATABASE_gaussdb] = GAUSSDB_DISTRIBUTION,
     [DATABASE_postgres] = "pg_get_partkeydef(c.oid)"};
 
 /* Partitions are left out, as their parent has statistics of them all. Older servers give a parent

@@ -194,7 +194,7 @@ static void add_pair(Histogram *both, const Histogram *a, const KnownValue *x, c
     key_parts_add(&key, y->key, false);
     KnownValue pair = {key_of_parts(key), x->rows * y->rows / both->rows, both->texts.length,
                        x->null_parts | y->null_parts << a->parts};
-    Value parts[MAX_KEY_PARTS];
+    Value parts[MAX_KEY_PARTS] = {0};
     histogram_parts(a, x, parts);
     histogram_parts(b, y, parts + a->parts);
     for (size_t part = 0; part < both->parts; part++) {

@@ -22,7 +22,7 @@ static Status find_key(const Catalog *catalog, const FileSide *given, Side side,
                        const LoadRules *rules, KeySide *key, Error *error) {
     size_t at = named_tables_find(&catalog->names, span_of(given->path), error);
     if (at == catalog->count || table_statistics_need_rows(&catalog->tables[at], error)) {
-        return error->status;
+        return STATUS_BAD_INPUT;
     }
     *key = (KeySide){&catalog->tables[at], .names = &catalog->names.items[at]};
     key->count = named_table_columns(key->names, given->key, key->columns, MAX_KEY_PARTS, error);
