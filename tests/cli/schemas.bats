@@ -59,6 +59,8 @@ changes_nothing() {
         skewbench inspect "${star[@]}" $limit
         designs sales:customer_id customers:id stores:id days:id
     done
+    run -0 skewbench inspect "${star[@]}" --database spark --partitions 100
+    says "CLUSTERED BY (customer_id) INTO 100 BUCKETS"
     skewbench inspect "${star[@]/8/1}"
     changes_nothing
 }

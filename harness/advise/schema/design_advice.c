@@ -178,7 +178,7 @@ static Text describe(const DesignedTable *table) {
 }
 
 void design_advise(TableRecord *record, const Design *design, size_t table, const Finding *whole,
-                   TableDesign partitions) {
+                   uint32_t partitions) {
     const DesignedTable *designed = &design->tables[table];
     const Arrangement *advised = &designed->advised;
     const TableSummary *summary = advised->table;
@@ -199,10 +199,11 @@ void design_advise(TableRecord *record, const Design *design, size_t table, cons
                                     "%s", text.data);
     if (changes) {
         finding_set_outlooks(finding, whole->before, whole->after);
-        partitions.storing = advised->storing;
-        partitions.is_replicated_now = designed->present.storing == STORE_REPLICATED;
-        partitions.joined_to = partners.anchor;
-        key_advice_set_sql(finding, summary, advised->key, partitions);
+        /* Joins are local only among tables with as many partitions, so their count stays. */
+        TableDesign storage = {advised->storing, .partitions = partitions,
+                               .is_replicated_now = designed->present.storing == STORE_REPLICATED,
+                               .joined_to = partners.anchor};
+        key_advice_set_sql(finding, summary, advised->key, storage);
     }
     words_free(&partners.names);
     free(text.data);

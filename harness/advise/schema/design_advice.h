@@ -9,7 +9,8 @@ Arrangement design_present_storage(const Subject *subject);
 
 DesignRecord design_record(const Design *design);
 
-/* Gives a joined table's record its best key and its advice. `whole` is the design's own finding.
+/* Gives a joined table's record its best key and its advice. `whole` is the design's own finding,
+ * and `partitions` is 0 unless the tables have them.
  */
 void design_advise(TableRecord *record, const Design *design, size_t table, const Finding *whole,
-                   TableDesign partitions);
+                   uint32_t partitions);

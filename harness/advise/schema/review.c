@@ -49,7 +49,7 @@ static void record_table(const Review *review, const Subject *subject, const Des
     TableRecord record = findings_of_table(&subject->inspection.summary, &result->keys);
     if (design) {
         design_advise(&record, design, (size_t)(subject->given - review->tables->items),
-                      &result->design.finding, partitioning_design(&subject->inspection));
+                      &result->design.finding, (uint32_t)review->request.partitions);
         partitioning_judge_count(&record, &subject->inspection);
     } else {
         advise_alone(&record, subject);
