@@ -132,7 +132,9 @@ static int64_t whole_number(const WordForm *form, const Word *words) {
 }
 
 static Datum value_of(const WordForm *form, const Word *words, char room[LONGEST_SPELLING]) {
-    if (words[0] == NULL_WORD) {
+    /* An estimate asks where NULLs go by the key that a plain join gives them, which is no code. */
+    bool is_code = form->coded || form->spell;
+    if (words[0] == NULL_WORD || (is_code && words[0] == (Word)NULL_KEY)) {
         return (Datum){form->type, .is_null = true};
     }
     if (form->type == TYPE_OTHER) {

@@ -156,6 +156,14 @@ SQL
     holds "all(.queries[]; .verified) and [.queries[0].operators[0].per_rank[].left_rows] == $(rows_per_node 3)"
 }
 
+@test "every strategy plans a query on a text key" {
+    needs_duckdb
+    printf 'k,v\na,1\na,2\n,3\nb,4\n' >t.csv
+    echo 'SELECT count(*) FROM t LEFT JOIN t AS u USING (k)' >q.sql
+    on 2 query --format postgres-csv --sql q.sql --table t=t.csv --database greenplum --repetitions 1 --json out.json
+    holds '.queries | length == 8 and all(.verified and .operators[0].output_rows == 6)'
+}
+
 @test "Citus and GaussDB follow from the hash that a PostgreSQL server computes" {
     needs_postgres
     make_postgres_rows
