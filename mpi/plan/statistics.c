@@ -154,6 +154,10 @@ static Bytes draw_and_deal(const Cluster *cluster, const Table tables[SIDES], co
     return arrived;
 }
 
+static double most_chi_squared(double nodes) {
+    return nodes + 5 * sqrt(2 * nodes) + 4;
+}
+
 /* A chi-squared test of the hits per node, on a table whose shards are themselves even. */
 static bool stored_evenly(const Hits *hits, const TableFacts *facts, uint32_t node_count) {
     if (facts->distribution.columns == BY_KEY || !hits->hits) {
@@ -162,7 +166,23 @@ static bool stored_evenly(const Hits *hits, const TableFacts *facts, uint32_t no
     double nodes = node_count;
     double chi_squared = nodes * (double)hits->squares / hits->hits - hits->hits;
     return shards_are_even(facts->largest_shard, facts->keyed_rows, node_count) &&
-           chi_squared <= nodes + 5 * sqrt(2 * nodes) + 4;
+           chi_squared <= most_chi_squared(nodes);
+}
+
+/* On few nodes, a key with few hits passes that test even if one node has them all. Such keys are
+ * taken to be uneven if most of the others are, as in a table that is sorted by its key. */
+static void doubt_untested_keys(Statistics *statistics, Side side) {
+    double nodes = statistics->nodes;
+    double least_rows =
+        most_chi_squared(nodes) / fmax(nodes - 1, 1) * (double)statistics->tables[side].stride;
+    int64_t votes = 0;
+    for (size_t i = 0; i < statistics->key_count; i++) {
+        const KeyFacts *key = &statistics->keys[i];
+        votes += key->rows[side] <= least_rows ? 0 : key->even[side] ? 1 : -1;
+    }
+    for (size_t i = 0; votes < 0 && i < statistics->key_count; i++) {
+        statistics->keys[i].even[side] &= statistics->keys[i].rows[side] > least_rows;
+    }
 }
 
 /* A key that repeats on both sides makes many pairs, so then its hits count together. */
@@ -228,6 +248,7 @@ static void describe_keys(const Cluster *cluster, const Tallies *tallies, size_t
     for (Side side = LEFT; side < SIDES; side++) {
         statistics->tables[side].sharing_pairs =
             (double)sharing[side] * (double)strides[side] * (double)strides[side];
+        doubt_untested_keys(statistics, side);
     }
     describe_cold_keys(statistics);
 }

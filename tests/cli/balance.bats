@@ -3,10 +3,15 @@
 load ../helpers
 
 @test "balanced is within 5% of even on many-to-many joins" {
-    skewbench predict --nodes 256 both-hot --left-rows 400K --right-rows 400K --strategy balanced --json out.json
-    holds '.joins[0].load_ratio <= 1.05'
+    skewbench predict --nodes 256,509 both-hot --left-rows 500K --right-rows 500K --strategy balanced --json out.json
+    holds 'all(.joins[]; .load_ratio <= 1.05)'
     skewbench predict --nodes 128 output-skew --left-rows 4M --right-rows 1M --strategy balanced --json out.json
     holds '.joins[0].load_ratio <= 1.05'
+}
+
+@test "on few nodes, the light keys of a sorted table are not taken to lie evenly" {
+    skewbench predict --nodes 2,3,4 clustered --left-rows 2Mi --right-rows 512Ki --strategy balanced --json out.json
+    holds 'all(.joins[]; .load_ratio <= 1.03)'
 }
 
 @test "a recount evens out light keys, in a run as in both kinds of prediction" {

@@ -20,6 +20,7 @@ typedef struct {
     double output_bytes; /* what an output row weighs: the mean of its two halves */
     double cell_weight;  /* what a cell should weigh */
     double *node_weights, *bucket_weights;
+    double on_grids;   /* the sum of the nodes' weights */
     double everywhere; /* the weight of the keys that stay, on each node */
 } Balance;
 
@@ -73,14 +74,24 @@ static Grid best_grid(const Balance *balance, const KeyFacts *key) {
     return best;
 }
 
-/* Where the lightest run of `length` nodes around the ring starts. */
-static uint32_t lightest_run(const double *weights, uint32_t nodes, uint32_t length) {
+/* Grows with the square of a node's weight above `level`. By plain weight, the few nodes that a
+ * large grid left out would draw run after run onto their neighbours. */
+static double crowding(double weight, double level) {
+    return weight > level ? (weight - level) * (weight - level) : 0;
+}
+
+/* Where the least crowded run of `length` nodes around the ring starts. */
+static uint32_t lightest_run(const Balance *balance, uint32_t length) {
+    const double *weights = balance->node_weights;
+    uint32_t nodes = balance->plan->nodes;
+    double level = balance->on_grids / nodes - balance->cell_weight;
     uint32_t best = 0;
     double above_best = 0;
     for (uint32_t first = 1, last = length; first < nodes; first++, last++) {
-        above_best += weights[last < nodes ? last : last - nodes] - weights[first - 1];
+        above_best += crowding(weights[last < nodes ? last : last - nodes], level) -
+                      crowding(weights[first - 1], level);
         best = above_best < 0 ? first : best;
-        above_best = fmax(above_best, 0);
+        above_best = above_best < 0 ? 0 : above_best;
     }
     return best;
 }
@@ -88,7 +99,7 @@ static uint32_t lightest_run(const double *weights, uint32_t nodes, uint32_t len
 static void place_grid(Balance *balance, const KeyFacts *key, const Grid *grid) {
     uint32_t nodes = balance->plan->nodes;
     uint32_t cells = grid->lines[LEFT] * grid->lines[RIGHT];
-    uint32_t first = cells == nodes ? 0 : lightest_run(balance->node_weights, nodes, cells);
+    uint32_t first = cells == nodes ? 0 : lightest_run(balance, cells);
     plan_add_grid(balance->plan, key, first, grid->lines);
     /* A few nodes left out cost the others little. Filling them up would cost much, if the key's
      * weight is overestimated, so they count as covered. */
@@ -98,6 +109,7 @@ static void place_grid(Balance *balance, const KeyFacts *key, const Grid *grid) 
     for (uint32_t cell = 0; cell < covered; cell++) {
         balance->node_weights[(first + cell) % nodes] += grid->cell_weight;
     }
+    balance->on_grids += covered * grid->cell_weight;
 }
 
 static void place_key(Balance *balance, const KeyFacts *key) {

@@ -63,10 +63,15 @@ static double luck_of(JoinScale scale, const KeyFacts *key, Side side) {
 
 uint32_t risk_slots(JoinScale scale, const KeyFacts *key, Side side) {
     double kept = KEPT_LUCK * scale.share;
-    double excess = luck_of(scale, key, side) / (kept * kept);
-    /* With k slots to a line, ranks leave a line 1/(3k) of its variance. */
-    double slots = lines_of(scale, key, side) * fmax(excess / 3, 1);
-    return excess > 1 ? (uint32_t)ceil(fmin(fmin(slots, key->rows[side]), INT32_MAX)) : 1;
+    if (luck_of(scale, key, side) <= kept * kept) {
+        return 1;
+    }
+    /* A grid of all the nodes may be a single line, as their number may be prime. */
+    double across = cells_of(scale, key) < scale.nodes ? lines_of(scale, key, other_side(side)) : 1;
+    double kept_rows = kept * across / key->rows[other_side(side)];
+    double slots = key->rows[side] / (3 * kept_rows * kept_rows); /* by ranking_variance */
+    return (uint32_t)ceil(
+        fmin(fmin(fmax(slots, lines_of(scale, key, side)), key->rows[side]), INT32_MAX));
 }
 
 /* The most rows that a side is known to have of one key. */
@@ -146,7 +151,10 @@ RecountFacts risk_recount(const Statistics *statistics, const Survey *survey) {
     bool is_large = scale.share >= LEAST_SHARE;
     double listed = is_large || is_many_to_many ? listed_variance(scale, statistics, repeats) : 0;
     double cold = is_large ? cold_variance(scale, tables) : 0;
-    if (overload_of(scale, listed + cold) <= RISKED_OVERLOAD) {
+    /* Beside an output that dwarfs the tables, even a scan costs next to nothing. */
+    double input = (double)(tables[LEFT].keyed_rows + tables[RIGHT].keyed_rows) / scale.nodes;
+    double risked = 20 * input < scale.share ? RISKED_OVERLOAD / 2 : RISKED_OVERLOAD;
+    if (overload_of(scale, listed + cold) <= risked) {
         return (RecountFacts){0};
     }
     RecountFacts recount = {.weighs_buckets = overload_of(scale, cold) > RISKED_OVERLOAD / 3,
