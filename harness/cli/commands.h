@@ -7,6 +7,6 @@
 
 typedef Status Command(const Cluster *cluster, int argc, char **argv, Error *error);
 
-Command command_join, command_query, command_predict, command_predict_query, command_inspect,
-    command_generate, command_suite, command_compare, command_history, command_report,
-    command_calibrate, command_placement;
+Command command_join, command_query, command_predict, command_inspect, command_generate,
+    command_suite, command_compare, command_history, command_report, command_calibrate,
+    command_placement;

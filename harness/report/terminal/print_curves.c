@@ -114,7 +114,7 @@ static void print_heading(const Benchmark *record) {
     char *job = benchmark_job_name(record, "ranks:");
     char *any_link = benchmark_name_without(&(Benchmark){.name = job}, "link:", "threads:");
     char *text = memory_printf(
-        "%s: PREDICTED%s for tables of %s rows in all", span_shown(span_of(any_link), 200).text,
+        "%s: PREDICTED%s for %s rows", span_shown(span_of(any_link), 200).text,
         record->modelled ? " and MODELLED" : "", format_count(record->input_rows).text);
     progress_done();
     print_wrapped("", text);
