@@ -58,6 +58,8 @@ rewrites() {
     says "GLOBAL LEFT JOIN countries"
     says "For ClickHouse."
     holds '[.findings[].kind] == ["traffic", "traffic", "rewrite"] and (.findings[-1] | .before.bytes_sent > 20 * .after.bytes_sent)'
+    advise clickhouse --query clickhouse-cube --method modelled
+    holds '.findings[-1] | .before.load_ratio > 15 and (.after.load_ratio - 1 | fabs) < 0.01'
     run -0 on 2 query clickhouse-cube --scale 0.001 --strategy balanced --repetitions 1 --brief
     says "WHERE user_id IN (SELECT user_id FROM refunds)"
 }

@@ -263,7 +263,7 @@ static void review_operators(Review *review) {
     conclude(review);
 }
 
-/* Collective. */
+/* A modelled table holds few of its rows, and so counts as even. Collective. */
 static void weigh_tables(const QueryJob *job, double *loads) {
     uint64_t busiest[MAX_OPERATORS] = {0};
     const BaseTable *tables = job->loaded.tables;
@@ -274,7 +274,8 @@ static void weigh_tables(const QueryJob *job, double *loads) {
     }
     cluster_max(job->cluster, busiest, MAX_OPERATORS);
     for (size_t scan = 0; scan < MAX_OPERATORS; scan++) {
-        loads[scan] = (double)busiest[scan] * job->nodes / fmax((double)tables[scan].total_rows, 1);
+        double share = fmax((double)tables[scan].total_rows, 1) / job->nodes;
+        loads[scan] = fmax((double)busiest[scan] / share, 1);
     }
 }
 
