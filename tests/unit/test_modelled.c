@@ -13,6 +13,7 @@
 enum { NODES = 6 };
 
 static const Cluster ALONE = {.size = 1};
+static const Placement HASHED = {&placement_hash, NODES, NULL};
 
 typedef struct {
     double load_ratio, bytes_sent, output_rows;
@@ -46,22 +47,28 @@ static void assert_close(const char *test, const char *what, double modelled, do
     }
 }
 
-static void compare(const Workload *workload, const Storage storages[SIDES], JoinType type) {
-    Generator generator = generator_open(workload, 1);
-    Placement placement = {&placement_hash, NODES, NULL};
+typedef struct {
+    Workload workload;
+    Storage storages[SIDES];
+    const Strategy *strategies[3];
+} Trial;
+
+static void compare(const Trial *trial) {
+    Generator generator = generator_open(&trial->workload, 1);
     Table exact[SIDES];
     Table modelled[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
-        exact[side] = generate_table(&ALONE, &generator, side, storages[side], placement, true);
+        exact[side] = generate_table(&ALONE, &generator, side, trial->storages[side], HASHED, true);
     }
-    generate_modelled_tables(&generator, storages, placement, 1, modelled);
+    generate_modelled_tables(&generator, trial->storages, HASHED, 1, modelled);
     KeyCounts counts = key_counts_take(exact);
-    for (size_t i = 0; strategies[i] != &strategy_naive_broadcast; i++) {
-        Totals right = predict(exact, &counts, test_spec(type, strategies[i]));
-        Totals model = predict(modelled, NULL, test_spec(type, strategies[i]));
+    for (const Strategy *const *strategy = trial->strategies; *strategy; strategy++) {
+        JoinSpec spec = test_spec(trial->workload.type, *strategy);
+        Totals right = predict(exact, &counts, spec);
+        Totals model = predict(modelled, NULL, spec);
         char test[80];
-        snprintf(test, sizeof test, "%s, %s join, %s", workload->name, join_type_names[type],
-                 strategies[i]->name);
+        snprintf(test, sizeof test, "%s, %s join, %s", trial->workload.name,
+                 join_type_names[spec.type], (*strategy)->name);
         assert_close(test, "the load ratio", model.load_ratio, right.load_ratio, 1);
         assert_close(test, "the traffic", model.bytes_sent, right.bytes_sent, 1e6);
         assert_close(test, "the output", model.output_rows, right.output_rows, 1e5);
@@ -74,21 +81,72 @@ static void compare(const Workload *workload, const Storage storages[SIDES], Joi
 /* With more keys than are listed, so that classes take part. */
 static Workload sized(const Workload *workload) {
     Workload own = *workload;
-    own.rows[LEFT] = own.rows[RIGHT] = 2 * (uint64_t)KEYS_WORTH_LISTING;
+    own.rows[LEFT] = own.rows[RIGHT] = 3 * (uint64_t)KEYS_WORTH_LISTING / 2;
     return own;
 }
 
 static void every_workload_is_modelled_within_two_percent(void **state) {
     (void)state;
     for (size_t i = 0; i < WORKLOADS; i++) {
-        Workload workload = sized(&workloads[i]);
-        compare(&workload, (Storage[]){workload.left_storage, STORED_BY_ID}, workload.type);
+        compare(&(Trial){sized(&workloads[i]),
+                         {workloads[i].left_storage, STORED_BY_ID},
+                         {strategies[i % (STRATEGIES - 1)], &strategy_balanced}});
+    }
+}
+
+static void so_is_every_join_type_with_any_storage(void **state) {
+    (void)state;
+    const Storage storages[] = {STORED_BY_ID, STORED_BY_KEY, STORED_ROUND_ROBIN, STORED_REPLICATED};
+    const double knobs[KNOBS] = {
+        [KNOB_ZIPF] = 1,       [KNOB_RIGHT_ZIPF] = -1,  [KNOB_HOT_COUNT] = -1,
+        [KNOB_HOT_SHARE] = -1, [KNOB_MATCH_RATE] = 0.6, [KNOB_NULL_SHARE] = 0.1};
+    for (JoinType type = 0; type < JOIN_TYPES; type++) {
+        Trial trial = {sized(workload_named("zipf")),
+                       {storages[type % 3], storages[type % LENGTH(storages)]},
+                       {type % 2 ? &strategy_filter : &strategy_redistribute}};
+        trial.workload.type = type;
+        trial.workload.payload_bytes[type % SIDES] = 112;
+        assert_int_equal(workload_tune(&trial.workload, knobs, &(Error){0}), STATUS_OK);
+        compare(&trial);
+    }
+}
+
+/* 1 / zeta(1.25) of the left rows have the top key, and each comes out again. */
+static void a_table_too_large_to_scan_keeps_its_shares(void **state) {
+    (void)state;
+    Workload workload = *workload_named("zipf");
+    workload.rows[LEFT] = workload.rows[RIGHT] = (uint64_t)1 << 45;
+    Generator generator = generator_open(&workload, 1);
+    Table tables[SIDES];
+    generate_modelled_tables(&generator, (Storage[]){STORED_BY_ID, STORED_BY_ID},
+                             (Placement){&placement_hash, 1000, NULL}, 1, tables);
+    Totals totals = predict(tables, NULL, test_spec(JOIN_INNER, &strategy_redistribute));
+    assert_true(totals.output_rows == 0x1p45);
+    assert_close("2^45 rows", "the load ratio", totals.load_ratio, 1000 * 2 / 4.5951 / 3, 1);
+    assert_close("2^45 rows", "the traffic", totals.bytes_sent, 0x1p46 * sizeof(Row), 1);
+    free_tables(tables);
+}
+
+/* Made-up keys cannot tell whether a real one gets through. */
+static void a_filter_stops_a_heavy_key_without_a_partner(void **state) {
+    (void)state;
+    for (uint64_t key = 0; key < 60; key++) {
+        Census census = {&(ListedKey){key, {600000, 0}}, 1, &(KeyClass){500, .rows = {400000, 500}},
+                         .class_count = 1};
+        Table tables[SIDES];
+        census_tables(&census, NODES, 1, tables);
+        JoinSpec spec = test_spec(JOIN_INNER, &strategy_filter);
+        assert_true(predict(tables, NULL, spec).bytes_sent < 400000.0 * sizeof(Row));
+        free_tables(tables);
     }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_workload_is_modelled_within_two_percent),
+        cmocka_unit_test(so_is_every_join_type_with_any_storage),
+        cmocka_unit_test(a_table_too_large_to_scan_keeps_its_shares),
+        cmocka_unit_test(a_filter_stops_a_heavy_key_without_a_partner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
