@@ -15,12 +15,41 @@ static bool share_a_factor(uint64_t a, uint64_t b) {
     return a > 1;
 }
 
-void pile_survey_prepare(Table *table) {
-    Piles *piles = (Piles *)table->model;
+static uint64_t rows_in_piles(const Piles *piles) {
+    return piles->count ? piles->ends[piles->count - 1] : 0;
+}
+
+/* A sample makes millions of searches, which the guide cuts to a step or two each. */
+static void index_rows(Piles *piles) {
     piles->ends = memory_resize(NULL, piles->count, sizeof(uint64_t));
     for (size_t i = 0; i < piles->count; i++) {
         piles->ends[i] = (i ? piles->ends[i - 1] : 0) + piles->items[i].rows;
     }
+    size_t entries = piles->count / 4 + 2;
+    piles->guide = memory_new(entries, sizeof *piles->guide);
+    piles->guide_step = rows_in_piles(piles) / (entries - 1) + 1;
+    for (size_t entry = 0, pile = 0; entry < entries; entry++) {
+        while (pile < piles->count && piles->ends[pile] <= entry * piles->guide_step) {
+            pile++;
+        }
+        piles->guide[entry] = pile;
+    }
+}
+
+static const Pile *pile_of_row(const Piles *piles, uint64_t row) {
+    const size_t *guide = &piles->guide[row / piles->guide_step];
+    size_t low = guide[0];
+    for (size_t high = guide[1]; low < high;) {
+        size_t middle = (low + high) / 2;
+        low = piles->ends[middle] <= row ? middle + 1 : low;
+        high = piles->ends[middle] <= row ? high : middle;
+    }
+    return &piles->items[low];
+}
+
+void pile_survey_prepare(Table *table) {
+    Piles *piles = (Piles *)table->model;
+    index_rows(piles);
     piles->starts = memory_new(table->shard_count, sizeof(uint64_t));
     for (uint32_t shard = 0; shard < table->shard_count; shard++) {
         piles->starts[shard] = piles->keyed_rows;
@@ -34,16 +63,10 @@ void pile_survey_prepare(Table *table) {
 
 /* The key of keyed row number `row`, where the piles come first and then the classes. */
 static uint64_t key_of_row(const Piles *piles, uint64_t row) {
-    size_t low = 0;
-    for (size_t high = piles->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        low = piles->ends[middle] <= row ? middle + 1 : low;
-        high = piles->ends[middle] <= row ? high : middle;
+    if (row < rows_in_piles(piles)) {
+        return pile_of_row(piles, row)->key;
     }
-    if (low < piles->count) {
-        return piles->items[low].key;
-    }
-    row -= piles->count ? piles->ends[piles->count - 1] : 0;
+    row -= rows_in_piles(piles);
     const KeyClass *class = piles->classes;
     for (; row >= class->rows[piles->side]; class ++) {
         row -= class->rows[piles->side];

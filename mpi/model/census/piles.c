@@ -15,6 +15,7 @@ static void free_piles(TableModel *model) {
     free(piles->source.context);
     free(piles->items);
     free(piles->ends);
+    free(piles->guide);
     free(piles->classes);
     free(piles->key_shares);
     free(piles->starts);

@@ -35,7 +35,9 @@ typedef struct {
 
     Pile *items;
     size_t count, capacity;
-    uint64_t *ends;        /* the rows up to and with each pile */
+    uint64_t *ends; /* the rows up to and with each pile */
+    size_t *guide;  /* the pile that has each row whose number is a multiple of: */
+    uint64_t guide_step;
     bool are_out_of_place; /* unless the piles come node by node */
     bool has_made_up_keys; /* which stand for a small class */
     KeyClass *classes;
