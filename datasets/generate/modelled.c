@@ -65,6 +65,11 @@ static uint64_t share_of(uint64_t rows, double share) {
     return (uint64_t)((double)rows * fmin(fmax(share, 0), 1) + 0.5);
 }
 
+static uint64_t null_rows(const Workload *workload, Side side, const Counts *counts) {
+    double share = workload->is_half_null ? 0.5 : workload->null_share;
+    return counts ? counts->nulls : share_of(workload->rows[side], side == LEFT ? share : 0);
+}
+
 static void open_side(Modeller *modeller, Side side, Storage storage, Placement placement) {
     const Workload *workload = &modeller->generator->workload;
     Drawn drawn = workload->keys[side]->drawn;
@@ -81,14 +86,10 @@ static void open_side(Modeller *modeller, Side side, Storage storage, Placement 
     bool is_picked = side == LEFT && (workload->has_nulls || workload->unmatched_share > 0);
     piles_open(table, !is_drawn && drawn != DRAWN_IF_HEAVY && !is_picked,
                (RowSource){key_of_row, copy});
-    double null_share = workload->is_half_null ? 0.5 : workload->null_share;
-    Counts *counts =
-        (is_drawn || drawn == DRAWN_IF_HEAVY) && table->total_rows <= ROWS_WORTH_SCANNING
-            ? count_rows(*copy, side)
-            : NULL;
-    uint64_t nulls = counts         ? counts->nulls
-                     : side == LEFT ? share_of(table->total_rows, null_share)
-                                    : 0;
+    Counts *counts = (is_drawn || drawn == DRAWN_IF_HEAVY) && piles_can_scan(table)
+                         ? count_rows(*copy, side)
+                         : NULL;
+    uint64_t nulls = null_rows(workload, side, counts);
     piles_add_nulls(table, (Pile){NULL_KEY, nulls, .home = ANY_NODE});
     modeller->sides[side] =
         (Progress){table->total_rows - nulls, .is_drawn = is_drawn, .counts = counts};

@@ -4,7 +4,7 @@
 #include "datasets/load/encode.h"
 #include "datasets/load/matching.h"
 #include "kernels/base/numbers.h"
-#include "mpi/model/census/piles.h"
+#include "mpi/model/census/weighted.h"
 #include "mpi/model/key_counts.h"
 #include "mpi/relation/colocation.h"
 
@@ -97,7 +97,7 @@ Status load_files(const Cluster *cluster, const FileSide files[SIDES], const Loa
         bool weighs = is_modelled(rules->method, spools, &dataset->shape);
         encode_tables(cluster, files, rules, weighs, spools, dataset, error);
         if (weighs && error->status == STATUS_OK) {
-            piles_from_rows(dataset->tables, rules->seed);
+            weighted_tables_model(dataset->tables, rules->seed);
         }
     }
     spool_free(&spools[LEFT]);

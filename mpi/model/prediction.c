@@ -151,6 +151,9 @@ static void allow_for_second_sweep(const Budget *budget, Work *works, uint32_t n
     }
 }
 
+/* A limit that was not given, or a query's part of it. */
+static const uint64_t UNLIMITED_BYTES = (uint64_t)1 << 60;
+
 /* A side that is joined in blocks may take all of the limit. Without one, it takes a full block. */
 static uint64_t peak_of_a_block(const Budget *budget, Work work) {
     Side held = budget->build_side;
@@ -171,7 +174,7 @@ Work *prediction_close(Prediction *prediction) {
     }
     allow_for_second_sweep(&prediction->budget, works, nodes);
     for (Work *work = works; work < works + nodes; work++) {
-        if (work->peak_bytes == INT64_MAX) {
+        if (work->peak_bytes >= UNLIMITED_BYTES) {
             work->peak_bytes = peak_of_a_block(&prediction->budget, *work);
         }
     }

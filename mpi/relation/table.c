@@ -35,14 +35,6 @@ uint64_t rows_total(const Rows *rows) {
     return total;
 }
 
-bool table_has_weights(const Table *table) {
-    bool has = false;
-    for (const Shard *shard = table->shards; shard < table->shards + table->shard_count; shard++) {
-        has |= shard->keyed.weights || shard->nulls.weights;
-    }
-    return has;
-}
-
 /* The first id of a node's share under STORED_IN_ORDER, less one. */
 static uint64_t ordered_start(const Table *table, uint64_t node) {
     return divide_up(node * table->total_rows, table->nodes);

@@ -113,8 +113,6 @@ static inline uint32_t table_counted_shards(const Table *table) {
     return table->distribution.is_replicated && table->first_node > 0 ? 0 : table->shard_count;
 }
 
-bool table_has_weights(const Table *table);
-
 /* How many table rows these stand for. */
 uint64_t rows_total(const Rows *rows);
 

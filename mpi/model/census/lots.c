@@ -2,6 +2,7 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/model/census/pile_storage.h"
 
 #include <stdlib.h>
 

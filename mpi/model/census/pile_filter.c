@@ -65,8 +65,7 @@ PileFilter pile_filter_of(const Table *table, uint32_t words) {
         keys += pile->rows > 0;
     }
     filter.strays = share_of_strays(keys, words);
-    if ((unlisted == 0 && !piles->has_made_up_keys) ||
-        (piles->source.key && table->total_rows <= ROWS_WORTH_SCANNING)) {
+    if ((unlisted == 0 && !piles->has_made_up_keys) || piles_can_scan(table)) {
         filter.bloom = (Bloom){memory_new(words, sizeof(uint64_t)), words};
         add_piles(&filter.bloom, piles);
         add_every_row(&filter.bloom, piles, unlisted > 0 ? table->total_rows : 0);

@@ -120,8 +120,26 @@ static uint64_t guess_rows(const Piles *piles, uint64_t key) {
                : luck_part(&luck, picked->rows[piles->side], 1, picked->keys);
 }
 
-void pile_survey_count(const Table *table, const KeyIndex *keys, uint64_t *rows) {
+static void count_every_row(const Table *table, const KeyIndex *keys, uint64_t *rows) {
     const Piles *piles = piles_of(table);
+    for (uint64_t id = 1; id <= table->total_rows; id++) {
+        uint64_t key = 0;
+        size_t number = piles->source.key(piles->source.context, piles->side, id, &key)
+                            ? key_index_find(keys, key)
+                            : KEY_ABSENT;
+        if (number != KEY_ABSENT) {
+            rows[number]++;
+        }
+    }
+}
+
+void pile_survey_count(const Table *table, const KeyIndex *keys, uint64_t *rows) {
+    enum { FEW_KEYS = 256 }; /* so few that the luck of guessing them may decide a plan */
+    const Piles *piles = piles_of(table);
+    if (keys->count <= FEW_KEYS && piles->class_count && piles_can_scan(table)) {
+        count_every_row(table, keys, rows);
+        return;
+    }
     bool *has_pile = memory_new(keys->count, sizeof *has_pile);
     for (const Pile *pile = piles->items; pile < piles->items + piles->count; pile++) {
         size_t number = key_index_find(keys, pile->key);

@@ -36,7 +36,7 @@ typedef struct {
     Pile *items;
     size_t count, capacity;
     uint64_t *ends; /* the rows up to and with each pile */
-    size_t *guide;  /* the pile that has each row whose number is a multiple of: */
+    size_t *guide;  /* the pile of every `guide_step`th row */
     uint64_t guide_step;
     bool are_out_of_place; /* unless the piles come node by node */
     bool has_made_up_keys; /* which stand for a small class */
@@ -57,6 +57,10 @@ static inline const Piles *piles_of(const Table *table) {
     return (const Piles *)table->model;
 }
 
+static inline bool piles_can_scan(const Table *table) {
+    return piles_of(table)->source.key && table->total_rows <= ROWS_WORTH_SCANNING;
+}
+
 /* Makes a modelled table of an empty one from store_open. */
 void piles_open(Table *table, bool is_ordered, RowSource source);
 
@@ -72,11 +76,3 @@ void piles_close(Table tables[SIDES], const KeyClass *classes, size_t class_coun
 
 /* The rows of an inner join with the other table. */
 double piles_pairs(const Piles *piles);
-
-/* Replaces tables of rows, which may have weights, with modelled ones. */
-void piles_from_rows(Table tables[SIDES], uint64_t seed);
-
-/* Takes `rows` out of the nodes' `room` into `parts`: `even_rows` of them evenly, and the others by
- * chance. Without `room`, any node takes any number. */
-void piles_scatter(Luck *luck, uint64_t rows, uint64_t even_rows, uint64_t *room, uint32_t nodes,
-                   uint64_t *parts);

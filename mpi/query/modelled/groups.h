@@ -20,7 +20,7 @@ Groups groups_open(const States *states, size_t number, const ModelledRows *inpu
 bool groups_are_gathered(const Groups *groups, size_t part);
 
 /* How many of a part's groups have any row. */
-double groups_present(const Groups *groups, size_t part);
+double groups_present(const Groups *groups, size_t number);
 
 /* What is left when each node has merged its rows of the groups that are not gathered: the cells of
  * each part, and those on each node. */

@@ -110,12 +110,13 @@ static void fill_tables(const Filling *filling, const Mix *keys) {
 }
 
 /* Takes what the inputs hand up, and returns how the driving one was gathered. */
-static Gathering keep_inputs(Filling *filling, const JoinColumns *columns) {
+static Gathering keep_inputs(Filling *filling, const JoinColumns *columns,
+                             const ModelledRows *earlier) {
     Execution *run = filling->run;
     const Operator *op = &run->query->operators[filling->number];
     ModelledRows inputs[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
-        inputs[side] = modelled_rows(run, op->inputs[side]);
+        inputs[side] = earlier[op->inputs[side]];
         bool drives = side == filling->driving;
         filling->rows[side] = (uint64_t)inputs[side].rows;
         filling->inputs[side] = modelled_relation(
@@ -148,13 +149,13 @@ static void predict_nodes(const PlannedJoin *join, ModelledRows *output) {
     free(works);
 }
 
-static ModelledRows joined_rows(Execution *run, size_t number) {
+static ModelledRows joined_rows(Execution *run, size_t number, const ModelledRows *earlier) {
     const Operator *op = &run->query->operators[number];
     JoinColumns *columns = join_columns_open(run, number);
     Side unique = lineage_looked_up(run->prepared, op);
     Filling filling = {run, number, unique, .driving = other_side(unique)};
     ModelledRows output = {memory_new(run->nodes, sizeof(double)),
-                           .gathering = keep_inputs(&filling, columns)};
+                           .gathering = keep_inputs(&filling, columns, earlier)};
     execution_charge(run, number);
     for (Side side = LEFT; side < SIDES; side++) {
         if (!run->prepared->operators[op->inputs[side]].stored) {
@@ -178,7 +179,12 @@ static ModelledRows joined_rows(Execution *run, size_t number) {
     return output;
 }
 
-ModelledRows modelled_rows(Execution *run, size_t number) {
-    return run->query->operators[number].kind == OPERATOR_SCAN ? scanned_rows(run, number)
-                                                               : joined_rows(run, number);
+ModelledRows modelled_rows(Execution *run, size_t last) {
+    ModelledRows rows[MAX_OPERATORS] = {0};
+    for (size_t number = 0; number <= last; number++) {
+        rows[number] = run->query->operators[number].kind == OPERATOR_SCAN
+                           ? scanned_rows(run, number)
+                           : joined_rows(run, number, rows);
+    }
+    return rows[last];
 }

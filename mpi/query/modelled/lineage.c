@@ -131,7 +131,7 @@ static Mix mix_of_column(const PreparedQuery *prepared, Column column, Gathering
         return mix;
     }
     const Mix *root = stored_mix(chain.sources[chain.lookups]);
-    bool is_gathered = gathering.column == lineage_root(prepared, column);
+    bool is_gathered = gathering.plan && gathering.column == lineage_root(prepared, column);
     for (size_t i = 0; i < mix_listed(root); i++) {
         Word word = chain_follow(&chain, *mix_words(root, i));
         bool is_hot = is_gathered && plan_hot_key(gathering.plan, root->listed[i].key);

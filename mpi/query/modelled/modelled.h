@@ -15,8 +15,8 @@ typedef struct {
     Relation *held[SIDES]; /* the inputs of the join that is making them */
 } ModelledRows;
 
-/* What a scan or a join hands up. */
-ModelledRows modelled_rows(Execution *run, size_t number);
+/* Predicts the scans and joins up to `last`, which reads them all, and returns what it hands up. */
+ModelledRows modelled_rows(Execution *run, size_t last);
 
 /* Lets go of what was held to make them. */
 void modelled_rows_release(ModelledRows *rows, Execution *run);
@@ -24,7 +24,7 @@ void modelled_rows_release(ModelledRows *rows, Execution *run);
 /* Records the work of every operator, and the number of rows in the answer. */
 void modelled_aggregate(Execution *run, size_t number);
 
-/* An empty relation whose rows will be loose on nodes with these sizes, unless it is NULL. */
+/* An empty relation. Its loose rows will lie as `node_rows` says, or evenly if that is NULL. */
 Relation *modelled_relation(Execution *run, const Packing *packing, Storage storage,
                             const double *node_rows);
 
