@@ -110,6 +110,7 @@ SELECT s.page, count(DISTINCT s.shop) AS shops, count(*), round(avg(amount), 4),
 SELECT page % 7 w, count(DISTINCT shop) + 1 FROM sales WHERE id > 5 GROUP BY w ORDER BY 1
 SELECT * FROM (SELECT page + 1, count(distinct shop) AS n FROM sales GROUP BY 1) AS t ORDER BY 1
 SELECT count(DISTINCT shop), count(*) FROM sales
+SELECT count(*) / count(DISTINCT shop) FROM sales
 END
 }
 
@@ -126,5 +127,7 @@ null SELECT s.id FROM sales s LEFT JOIN "Customers" c ON s.shop = c.no + 1
 group SELECT page, count(DISTINCT shop), count(DISTINCT id) FROM sales GROUP BY page
 group SELECT page + page * 2, count(DISTINCT shop) FROM sales GROUP BY page + page, page
 group SELECT page, count(DISTINCT shop) FROM sales GROUP BY ROLLUP (page)
+group SELECT page, sum(amount) / count(DISTINCT shop) FROM sales GROUP BY page
+group SELECT total / n FROM (SELECT sum(amount) AS total, count(DISTINCT shop) AS n FROM sales GROUP BY page) AS t
 END
 }

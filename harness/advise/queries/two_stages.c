@@ -16,7 +16,7 @@ typedef struct {
     Text partials; /* what the first stage computes besides */
     size_t partial_count;
     Edits edits; /* for the second stage */
-    bool has_failed;
+    bool has_failed, has_sum, divides;
 } Stages;
 
 static const char *text_of(const Stages *stages, Stretch stretch) {
@@ -148,6 +148,7 @@ static const char *merged_call(Stages *stages, Stretch call, size_t end) {
                              add_partial(stages, "count", rest));
     }
     const char *partial = add_partial(stages, function, rest);
+    stages->has_sum |= script_is(script, call.first, " sum ");
     return script_is(script, call.first, " count ")
                ? region_printf(stages->region, "CAST(coalesce(sum(%s), 0) AS bigint)", partial)
                : region_printf(stages->region, "%s(%s)", function, partial);
@@ -183,9 +184,21 @@ static const char *second_stage(Stages *stages, Stretch stretch) {
         }
         stages->has_failed |= script_at(stages->script, at)->select != stages->select ||
                               script_is(stages->script, at, " grouping count_star mean ");
+        stages->divides |= script_is(stages->script, at, " / ");
         at = edit.stretch.end;
     }
     return script_text(stages->script, stretch, &stages->edits);
+}
+
+/* In PostgreSQL a sum of int4 is a bigint, whose quotients are whole, and a sum of those sums is a
+ * numeric, whose quotients are not. The column's type there is not known, so no cast can undo that.
+ * `own` is the SELECT, whose sums the text around it may divide too. */
+static bool may_divide_sum(const Stages *stages, Stretch own) {
+    bool divides = stages->divides;
+    for (size_t at = 1; at < stages->script->tokens.count; at++) {
+        divides |= (at < own.first || at >= own.end) && script_is(stages->script, at, " / ");
+    }
+    return stages->has_sum && divides;
 }
 
 static bool find_counted(Stages *stages) {
@@ -243,5 +256,5 @@ bool two_stages_write(const Script *script, Change *change) {
                       list_groups(&stages, AS_WRITTEN), comma, counted, *comma ? "\nGROUP BY " : "",
                       list_groups(&stages, BY_NAME), *ending ? "\n" : "", ending);
     APPEND(region, change->edits, (Edit){{groups.first, tail.end}, closing});
-    return !stages.has_failed;
+    return !stages.has_failed && !may_divide_sum(&stages, (Stretch){stages.select, tail.end});
 }
