@@ -124,8 +124,9 @@ static void describe(const Estimation *estimation, const TypedColumn *columns) {
     }
     profile->nulls = (uint64_t)round((1 - keyed) * (double)profile->rows);
     double values = histogram_distinct(&estimation->histogram);
-    profile->distinct =
-        min_u64((uint64_t)values - (profile->column_count == 1 && keyed < 1), profile->rows);
+    bool has_null_value = profile->column_count == 1 && keyed < 1;
+    profile->distinct = min_u64((uint64_t)values - has_null_value,
+                                profile->rows - (has_null_value ? profile->nulls : 0));
     profile->node_names = node_names(NULL, estimation->database, profile->layout.nodes);
     profile->node_note =
         typed_columns_note(estimation->database, estimation->parts, profile->column_count);

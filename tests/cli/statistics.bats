@@ -166,3 +166,10 @@ END
     run -2 "${inspect[@]}" --rows orders=9 --json stats.csv --force
     grep -q n_dndistinct stats.csv
 }
+
+@test "a nearly full range has no more values than rows that are not NULL" {
+    printf '%s\n' tablename,attname,null_frac,n_distinct,most_common_vals,most_common_freqs,histogram_bounds \
+        't,k,0.01,-0.99,,,"{1,500,1000}"' >stats.csv
+    skewbench inspect --stats stats.csv --rows t=1000 --nodes 4 --json out.json
+    holds '.keys[0] | .nulls == 10 and .distinct == 990'
+}
