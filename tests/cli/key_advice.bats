@@ -143,3 +143,33 @@ SUBPARTITION OPTIONS (available_partition_num = 4)"]'
     holds ".tables[0].best.node_rows == [$(sql -c "SELECT count(*) FROM $name GROUP BY tableoid ORDER BY tableoid" | paste -sd,)]"
     [[ $(sql -c 'SELECT count(*) FROM "DW"."it'\''s_old"') == 4000 ]]
 }
+
+@test "PostgreSQL's copy keeps counters and the owner, and refuses what it would lose" {
+    postgres_start
+    needs_postgres
+    table kind,id 400 '1, n'
+    run -0 skewbench inspect t.csv --nodes 4 --database postgres --json out.json
+    holds '.tables[0].advice[0].text | contains("The present key is only assumed")'
+    jq -r '.tables[0].advice[0].sql' out.json >advice.sql
+    sql <<'END'
+CREATE ROLE "An app";
+CREATE TABLE t (kind int, gone int, id int GENERATED ALWAYS AS IDENTITY, "No" serial,
+    twice int GENERATED ALWAYS AS (2 * kind) STORED);
+ALTER TABLE t DROP gone, OWNER TO "An app";
+INSERT INTO t (kind) SELECT 1 FROM generate_series(1, 400);
+END
+    sql -f advice.sql -c 'DROP TABLE t_old' -c 'SET ROLE "An app"' -c 'INSERT INTO t (kind) VALUES (3)'
+    [[ $(sql -c 'SELECT count(DISTINCT id), count(DISTINCT "No"), sum(twice) FROM t') == '401|401|806' ]]
+    while read -r rest; do
+        sql -c 'DROP TABLE IF EXISTS t, u' -c "CREATE TABLE t (kind int, id int) $rest"
+        run ! sql -f advice.sql
+        says "a copy of t would lose"
+        [[ -z $(sql -c "SELECT to_regclass('t_new')") ]]
+    done <<'END'
+PARTITION BY RANGE (kind)
+PARTITION BY HASH (kind); CREATE TABLE u PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0) PARTITION BY LIST (id)
+; ALTER TABLE t ENABLE ROW LEVEL SECURITY
+; CREATE TABLE u () INHERITS (t)
+; CREATE TABLE u (); ALTER TABLE t INHERIT u
+END
+}

@@ -148,6 +148,9 @@ static void advise_new_key(const Question *question, Outlook after) {
         text_printf(&text, " If joins use (%s), name it in --used-by first.",
                     key_advice_shown(summary, present).text);
     }
+    if (summary->present_is_assumed) {
+        text_printf(&text, " The present key is only assumed: check it first.");
+    }
     Finding *finding = findings_add(question->advice, "new-key", "%s", text.data);
     finding_set_outlooks(finding, question->before, after);
     key_advice_set_sql(finding, summary, best, question->design);
