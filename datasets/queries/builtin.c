@@ -197,7 +197,7 @@ static void place(const Draft *draft, const DatabaseChoice *database, uint32_t n
                   QueryPlacing *placing) {
     StoredColumn columns[MAX_QUERY_COLUMNS] = {0};
     WordForm forms[MAX_QUERY_COLUMNS] = {0};
-    for (Column column = 1; column <= draft->query->column_count; column++) {
+    for (size_t column = 1; column <= draft->query->column_count; column++) {
         Spelling *spelling = forms[column].spell = draft->spellings[column];
         forms[column].type = columns[column].type = type_of(spelling);
     }
