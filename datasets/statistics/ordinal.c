@@ -8,7 +8,7 @@ enum { DAY_SECONDS = 24 * 60 * 60 };
 
 bool ordinal_parse(const char *text, Ordinal *ordinal) {
     Span span = span_of(text);
-    Moment day;
+    Moment day = {0};
     *ordinal = (Ordinal){.is_date = moment_usual_form(span) == 1 &&
                                     moment_parse(span, ORDER_UNKNOWN, &day)};
     if (ordinal->is_date) {

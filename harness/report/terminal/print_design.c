@@ -42,10 +42,14 @@ static void print_join(const SchemaJoinRecord *join) {
     add_side(&name, join->left, &join->left_columns);
     text_printf(&name, " = ");
     add_side(&name, join->right, &join->right_columns);
-    text_printf(&name, strcmp(join->type, "inner") == 0 ? "" : " (%s)", join->type);
+    if (strcmp(join->type, "inner") != 0) {
+        text_printf(&name, " (%s)", join->type);
+    }
     Shown shown = span_shown(span_of(name.data), 99);
     bool is_long = strlen(shown.text) > WIDTH;
-    printf(is_long ? "%s\n" : "", shown.text);
+    if (is_long) {
+        printf("%s\n", shown.text);
+    }
     printf("%-*s %5s  %-12s %9s  %-12s %9s\n", WIDTH, is_long ? "" : shown.text,
            format_count(join->times).text, plan_name(&join->before),
            format_seconds(join->before.outlook.seconds).text, plan_name(&join->after),
