@@ -95,6 +95,7 @@ install: all $(filter libduckdb,$(MAKECMDGOALS))
 	install -D -m 755 $(BUILD)/skewbench "$(DESTDIR)$(PREFIX)/bin/skewbench"
 	install -m 755 harness/scripts/emulate.sh "$(DESTDIR)$(PREFIX)/bin/skewbench-emulate"
 	install -m 755 harness/scripts/versus.sh "$(DESTDIR)$(PREFIX)/bin/skewbench-versus"
+	install -m 755 harness/scripts/accuracy.sh "$(DESTDIR)$(PREFIX)/bin/skewbench-accuracy"
 	install -D -m 644 docs/skewbench.1 "$(DESTDIR)$(PREFIX)/share/man/man1/skewbench.1"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/skewbench" README.md CHANGELOG.md \
 		harness/scripts/scaling.sbatch
@@ -139,9 +140,22 @@ $(BUILD)/libskewbench.a: $(filter $(addprefix $(BUILD)/,kernels/% mpi/comm/% mpi
 		datasets/% harness/suite/sweep.o),$(OBJECTS))
 	rm -f $@ && $(AR) rcs $@ $^
 
+# Checks the model's network term on simulated hosts. It needs SimGrid's SMPI (libsimgrid-dev).
+SIMULATED_HOSTS ?= 64 256
+simulate:
+	$(MAKE) $(BUILD)/smpi/tests/simulated/network BUILD=$(BUILD)/smpi MPICC=smpicc \
+		CFLAGS=-O1 CPPFLAGS=-DSMPI_NO_OVERRIDE_MALLOC
+	tests/simulated/run.sh $(BUILD)/smpi/tests/simulated/network $(SIMULATED_HOSTS)
+
+$(BUILD)/tests/simulated/network: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/simulated/*.c)) \
+		$(filter $(addprefix $(BUILD)/,kernels/% mpi/% \
+		harness/calibrate/links.o harness/results/samples.o),$(OBJECTS))
+	$(LINK) -o $@ $^ -fopenmp -lutf8proc -lm
+
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(patsubst %.o,%.d,$(OBJECTS) $(TEST_SUPPORT) $(BUILD)/harness/cli/main.o) $(UNIT_TESTS:=.d) $(FUZZERS:=.d))
+-include $(wildcard $(patsubst %.o,%.d,$(OBJECTS) $(TEST_SUPPORT) $(BUILD)/harness/cli/main.o) $(UNIT_TESTS:=.d) $(FUZZERS:=.d) \
+	$(BUILD)/tests/simulated/*.d)
 $(BUILD)/%.d: ;
-.PHONY: all objects unit-tests install dist libduckdb duckdb fuzz run-fuzzers clean FORCE
+.PHONY: all objects unit-tests install dist libduckdb duckdb fuzz run-fuzzers simulate clean FORCE

@@ -42,6 +42,7 @@ static void measure_links(Calibration *calibration, const Cluster *cluster, uint
     calibration->knows_memory = host.size > 1 && host.size == cluster->link_sharers;
     if (calibration->knows_memory) {
         speeds->memory = measure_link(&host, &speeds->machine, true, 1, most_bytes, seconds / 4);
+        speeds->memory.slack = 0; /* the cores do the copying */
     }
     /* Hosts differ a little, and all ranks must plan alike. */
     cluster_broadcast(cluster, calibration, sizeof *calibration, 0);
@@ -62,9 +63,10 @@ static double misfit(const Equations *equations, const double step_seconds[STEPS
 /* Returns the seconds that it took. */
 static double measure_cores(Calibration *calibration, Bench bench, bool with_queries) {
     double start = omp_get_wtime();
-    /* Threads that take turns on a core do not split work evenly, so one stands for them all. */
+    /* Threads split work unevenly when they take turns on a core, or have little to do. One then
+     * stands for them all. */
     int threads = bench.machine.threads;
-    bench.machine.threads = calibration->speeds.crowding > 1 ? 1 : threads;
+    bench.machine.threads = calibration->speeds.crowding > 1 || bench.is_brief ? 1 : threads;
     omp_set_num_threads(bench.machine.threads);
     trials_of_joins(&bench);
     if (with_queries) {
@@ -80,28 +82,50 @@ static double measure_cores(Calibration *calibration, Bench bench, bool with_que
     return cluster_slowest(bench.cluster, omp_get_wtime() - start);
 }
 
+/* For a full round of the exchange, by which measurements of a link are ranked. */
+static double round_seconds(const Link *link) {
+    return link->byte_seconds * (1 + link->duplex) * (double)(128 * KIB) +
+           link->call * link->latency;
+}
+
+static Link middle_link(Link a, Link b, Link c) {
+    bool a_is_quicker = round_seconds(&a) < round_seconds(&b);
+    Link low = a_is_quicker ? a : b;
+    Link high = a_is_quicker ? b : a;
+    return round_seconds(&c) < round_seconds(&low)    ? low
+           : round_seconds(&c) > round_seconds(&high) ? high
+                                                      : c;
+}
+
 Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, double seconds) {
-    enum { REPETITIONS = 3, TO_FIRST_TRY = 64 };
-    double end = omp_get_wtime() + seconds;
+    enum { REPETITIONS = 3, TO_FIRST_TRY = 64, USUAL_SECONDS = 15, TO_LINKS = 24 };
+    double start = omp_get_wtime();
     Calibration calibration = describe_launch(cluster, pinning);
-    progress("measuring the links");
-    measure_links(&calibration, cluster, UINT64_MAX, seconds / 8);
+    Speeds *speeds = &calibration.speeds;
+    progress("measuring the cores and links");
+    /* The links are measured three times, apart, so that one bad moment does not count. */
+    measure_links(&calibration, cluster, UINT64_MAX, seconds / TO_LINKS);
+    Speeds early = *speeds;
+    double link_seconds = omp_get_wtime() - start;
 
     /* A small try says how many rows there is time for. */
-    progress("measuring the cores");
     uint64_t most = min_u64(MOST_ROWS * (uint64_t)pinning->machine.threads,
                             host_memory_share(cluster) / 2 / TRIAL_ROW_BYTES);
-    uint64_t first = (uint64_t)((double)most / TO_FIRST_TRY * fmin(seconds / 15, 1));
+    uint64_t first = (uint64_t)((double)most / TO_FIRST_TRY * fmin(seconds / USUAL_SECONDS, 1));
     Bench bench = {cluster, pinning->machine, max_u64(first, FEWEST_ROWS),
-                   .repetitions = REPETITIONS, .deadline = end};
+                   .repetitions = REPETITIONS, .deadline = start + seconds - link_seconds};
     double taken = measure_cores(&calibration, bench, true);
-    double left = -cluster_slowest(cluster, omp_get_wtime() - end);
+    measure_links(&calibration, cluster, UINT64_MAX, seconds / TO_LINKS);
+    Speeds later = *speeds;
+    double left = -cluster_slowest(cluster, omp_get_wtime() - bench.deadline);
     double rows = fmin((double)bench.rows * left / taken, (double)most);
     if (rows > (double)bench.rows) {
         bench.rows = (uint64_t)rows;
         measure_cores(&calibration, bench, true);
     }
-    cluster_broadcast(cluster, &calibration, sizeof calibration, 0);
+    measure_links(&calibration, cluster, UINT64_MAX, seconds / TO_LINKS);
+    speeds->network = middle_link(early.network, later.network, speeds->network);
+    speeds->memory = middle_link(early.memory, later.memory, speeds->memory);
     return calibration;
 }
 

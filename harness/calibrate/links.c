@@ -1,12 +1,12 @@
 #include "harness/calibrate/links.h"
 
 #include "harness/results/samples.h"
+#include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/exec/transfer.h"
 
 #include <math.h>
-#include <string.h>
-#include <time.h>
+#include <stdlib.h>
 
 /* Does one step, and returns the seconds of it that do not count. */
 typedef double Timed(void *context);
@@ -42,14 +42,17 @@ typedef struct {
     void *inbox;
 } Rounds;
 
-/* The bytes are written anew, as in a join, so that none is in its receiver's cache. */
+/* Each line is written anew, as in a join, so that none is in its receiver's cache. */
 static double run_round(void *context) {
+    enum { LINE = 64 };
     Rounds *rounds = context;
     double pause = rounds->pattern->pause;
     double start = cluster_clock();
-    memset(rounds->transfer.send.items, 1, rounds->sent_bytes);
+    for (size_t at = 0; at < rounds->sent_bytes; at += LINE) {
+        ((char *)rounds->transfer.send.items)[at]++;
+    }
     if (pause > 0) {
-        nanosleep(&(struct timespec){(time_t)pause, (long)(fmod(pause, 1) * 1e9)}, NULL);
+        cluster_nap(pause);
     }
     double idle = cluster_clock() - start;
     transfer_announce(&rounds->transfer, RANK_IS_BUSY);
@@ -63,14 +66,8 @@ static size_t pattern_bytes(const Pattern *pattern, int from, int to) {
 
 double pattern_time(const Pattern *pattern, double seconds) {
     const Cluster *cluster = pattern->cluster;
-    size_t bytes = 0;
-    for (int peer = 0; peer < cluster->size; peer++) {
-        bytes += pattern_bytes(pattern, cluster->rank, peer) +
-                 pattern_bytes(pattern, peer, cluster->rank);
-    }
     Arena arena;
-    arena_open(&arena,
-               round_up(bytes + 1, ARENA_ALIGNMENT) + transfer_bytes((uint32_t)cluster->size));
+    arena_open(&arena, transfer_bytes((uint32_t)cluster->size));
     Rounds rounds = {
         pattern, .transfer = transfer_open(cluster, (int)pattern->schedule.peers_per_call, &arena)};
     Parcels *send = &rounds.transfer.send;
@@ -79,7 +76,7 @@ double pattern_time(const Pattern *pattern, double seconds) {
         send->counts[peer] = (int)(pattern_bytes(pattern, cluster->rank, peer) / sizeof(uint64_t));
         rounds.sent_bytes += pattern_bytes(pattern, cluster->rank, peer);
     }
-    send->items = arena_take(&arena, bytes + 1, 1);
+    send->items = pattern->space;
     rounds.inbox = (char *)send->items + rounds.sent_bytes;
     double round = time_steps(cluster, run_round, &rounds, seconds);
     arena_close(&arena);
@@ -100,26 +97,56 @@ static size_t to_first(const void *bytes, int from, int to) {
     return to == 0 ? to_all(bytes, from, to) : 0;
 }
 
+/* The seconds of a collective, and of a round: with a word for each peer; with a full parcel for
+ * each, or for one rank alone; with several times as much; and after a pause. */
+typedef struct {
+    double collective, empty, even, gather, long_even, rested;
+} Timings;
+
+enum { LONG_PARCELS = 3 };
+
+static Timings time_rounds(const Cluster *cluster, Schedule schedule, size_t parcel,
+                           double seconds) {
+    void *space = memory_new((size_t)cluster->size * 2 * LONG_PARCELS, parcel);
+    size_t bytes = sizeof(uint64_t);
+    Pattern pattern = {cluster, schedule, space, to_all, .context = &bytes};
+    Timings timings = {.collective =
+                           time_steps(cluster, sum_a_word, (void *)cluster, seconds / 16)};
+    timings.empty = pattern_time(&pattern, seconds / 16);
+    bytes = LONG_PARCELS * parcel;
+    timings.long_even = pattern_time(&pattern, seconds / 4);
+    bytes = parcel;
+    timings.even = pattern_time(&pattern, seconds / 4);
+    pattern.pause = timings.even;
+    timings.rested = pattern_time(&pattern, seconds / 8);
+    timings.gather =
+        pattern_time(&(Pattern){cluster, schedule, space, to_first, &parcel, 0}, seconds / 4);
+    free(space);
+    return timings;
+}
+
 Link link_measure(const Cluster *cluster, uint32_t sharers, Schedule schedule, double seconds) {
     uint32_t nodes = (uint32_t)cluster->size;
-    size_t word = sizeof(uint64_t);
-    size_t slot = round_up(divide_up(schedule.round_bytes, nodes - 1), word);
-    double collective = time_steps(cluster, sum_a_word, (void *)cluster, seconds / 16);
-    double empty = pattern_time(&(Pattern){cluster, schedule, to_all, &word, 0}, seconds / 16);
-    double even = pattern_time(&(Pattern){cluster, schedule, to_all, &slot, 0}, seconds / 4);
-    double gather = pattern_time(&(Pattern){cluster, schedule, to_first, &slot, 0}, seconds / 4);
-    double rested = pattern_time(&(Pattern){cluster, schedule, to_all, &slot, even}, seconds / 8);
+    size_t parcel = round_up(divide_up(schedule.round_bytes, nodes - 1), sizeof(uint64_t));
+    Timings took = time_rounds(cluster, schedule, parcel, seconds);
 
     /* An empty round is a collective, and a latency for each call. */
     double calls = (double)divide_up(nodes - 1, schedule.peers_per_call);
-    double hop = collective / collective_hops(nodes);
-    double latency = fmax((empty - collective) / calls, hop / 2);
-    /* A link that makes up for a pause has made up for the round's own waits as well. */
-    double regained = fmax(even - rested, 0);
-    double waits = fmin(fmax(empty - regained, 0), fmin(even, gather) / 2);
-    double bytes = (double)slot * (nodes - sharers);
-    double both_ways = (even - waits) / bytes / sharers;
-    double one_way = fmin((gather - waits) / bytes, both_ways);
-    return (Link){one_way, both_ways / one_way - 1, latency, hop / latency,
-                  regained + fmin(empty, regained)};
+    double hop = took.collective / collective_hops(nodes);
+    double latency = fmax((took.empty - took.collective) / calls, hop / 2);
+    /* What a full one takes besides its bytes shows against a long one, unless the link makes up
+     * for it as it does for a pause. */
+    double regained = fmax(took.even - took.rested, 0);
+    double fixed = took.even - (took.long_even - took.even) / (LONG_PARCELS - 1);
+    double waits =
+        fmin(fmax(fmax(fixed, took.empty) - regained, 0), fmin(took.even, took.gather) / 2);
+    double bytes = (double)parcel * (nodes - sharers);
+    double both_ways = (took.even - waits) / bytes / sharers;
+    double one_way = fmin((took.gather - waits) / bytes, both_ways);
+    return (Link){.byte_seconds = one_way,
+                  .duplex = both_ways / one_way - 1,
+                  .latency = latency,
+                  .hop = hop / latency,
+                  .call = 1 + fmax(waits - took.empty, 0) / calls / latency,
+                  .slack = regained + fmin(took.empty, regained)};
 }

@@ -3,10 +3,11 @@
 
 #include "mpi/plan/join_spec.h"
 
-/* Rounds of one pattern. Its members are the caller's to set. */
+/* Rounds of one pattern. */
 typedef struct {
     const Cluster *cluster;
     Schedule schedule;
+    void *space; /* for all that this rank sends and receives in a round */
     size_t (*bytes)(const void *context, int from, int to); /* a multiple of 8 */
     const void *context;
     double pause; /* before each round, in seconds */

@@ -191,6 +191,16 @@ JoinSpec job_spec(const Cluster *cluster, const Machine *machine, const Request 
                       .speeds = predicted_nodes ? target->planning : target->speeds};
 }
 
+static void find_cold_rows(Job *job) {
+    Survey survey = {DETECT_SAMPLE, .samples_per_node = 1, .least_sample = 32 * KIB,
+                     .memory_limit = job->spec.memory_limit, .seed = job->spec.seed};
+    Statistics statistics = statistics_gather(job->cluster, job->dataset.tables, &survey);
+    for (Side side = LEFT; side < SIDES; side++) {
+        job->cold_rows[side] = statistics.tables[side].cold_rows;
+    }
+    free(statistics.keys);
+}
+
 Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Request *request,
                 uint32_t predicted_nodes, Error *error) {
     *job = (Job){.cluster = cluster, .request = request, .pinning = pinning};
@@ -211,6 +221,7 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
     job->target = job_target(cluster, pinning, request, size, &job->calibration);
     job->spec =
         job_spec(cluster, &job->calibration.speeds.machine, request, &job->target, predicted_nodes);
+    find_cold_rows(job);
     return request->hot_keys ? find_hot_keys(job, error) : STATUS_OK;
 }
 

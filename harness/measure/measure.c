@@ -93,7 +93,7 @@ static void record_outcome(Benchmark *record, const Trial *trial) {
     const Job *job = trial->measurer->job;
     Work *works = cluster_gather_all(job->cluster, &trial->run.work, sizeof(Work)).data;
     record_totals(&record->execution, job, works);
-    record_join_time(&record->execution, &job->target, works, &trial->plan, &trial->budget);
+    record_join_time(&record->execution, job, works, &trial->plan, &trial->budget);
     free(works);
     record->answer = record_of_answer(trial->run.answer);
     record->verified = !trial->is_wrong;

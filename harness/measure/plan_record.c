@@ -179,11 +179,16 @@ void record_forecast(Execution *execution, const Forecast *forecast, const Targe
     }
 }
 
-void record_join_time(Execution *execution, const Target *target, const Work *works,
-                      const Plan *plan, const Budget *budget) {
+void record_join_time(Execution *execution, const Job *job, const Work *works, const Plan *plan,
+                      const Budget *budget) {
+    /* Hot keys keep a table in cache, whether or not the strategy has looked for them. */
+    Plan informed = *plan;
+    for (Side side = LEFT; side < SIDES; side++) {
+        informed.inputs[side].table.cold_rows = job->cold_rows[side];
+    }
     if (budget->fits) {
         Forecast forecast =
-            forecast_join((Works){works, plan->nodes}, plan, budget, &target->speeds);
-        record_forecast(execution, &forecast, target, plan->nodes);
+            forecast_join((Works){works, plan->nodes}, &informed, budget, &job->target.speeds);
+        record_forecast(execution, &forecast, &job->target, plan->nodes);
     }
 }

@@ -27,5 +27,5 @@ void record_forecast(Execution *execution, const Forecast *forecast, const Targe
 
 /* Predicts a join's time from every node's work, and records it. A plan that does not fit has none.
  */
-void record_join_time(Execution *execution, const Target *target, const Work *works,
-                      const Plan *plan, const Budget *budget);
+void record_join_time(Execution *execution, const Job *job, const Work *works, const Plan *plan,
+                      const Budget *budget);

@@ -83,7 +83,7 @@ static const Benchmark *record_join(const Job *job, const JoinWork *work, Result
         record.answer.output_rows += work->works[node].output_rows;
     }
     record_totals(execution, job, work->works);
-    record_join_time(execution, &job->target, work->works, &work->plan, &work->budget);
+    record_join_time(execution, job, work->works, &work->plan, &work->budget);
     return result_add(result, &record, NULL);
 }
 

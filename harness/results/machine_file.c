@@ -8,7 +8,8 @@
 #include <string.h>
 
 typedef struct {
-    double gigabits, duplex, latency_microseconds, hop_latencies, slack_microseconds;
+    double gigabits, duplex, latency_microseconds, hop_latencies, call_latencies,
+        slack_microseconds;
 } LinkRecord;
 
 typedef struct {
@@ -35,6 +36,7 @@ static const char *link_damage(const void *loaded) {
            : !is_within(link->duplex, 0)               ? "duplex"
            : !is_within(link->latency_microseconds, 0) ? "latency_microseconds"
            : !is_within(link->hop_latencies, 0)        ? "hop_latencies"
+           : !is_within(link->call_latencies, 0)       ? "call_latencies"
            : !is_within(link->slack_microseconds, 0)   ? "slack_microseconds"
                                                        : NULL;
 }
@@ -65,6 +67,7 @@ static const Schema LINK = {STRUCT_OF(LinkRecord,
     {FIELD(LinkRecord, duplex)},
     {FIELD(LinkRecord, latency_microseconds)},
     {FIELD(LinkRecord, hop_latencies)},
+    {FIELD(LinkRecord, call_latencies)},
     {FIELD(LinkRecord, slack_microseconds)}), .damage = link_damage};
 
 static const Schema RATE = {STRUCT_OF(RateRecord,
@@ -86,13 +89,14 @@ static const Schema MACHINE = {STRUCT_OF(MachineRecord,
 // clang-format on
 
 static LinkRecord record_of_link(const Link *link) {
-    return (LinkRecord){link_gigabits(link), link->duplex, 1e6 * link->latency, link->hop,
-                        1e6 * link->slack};
+    return (LinkRecord){link_gigabits(link), link->duplex, 1e6 * link->latency,
+                        link->hop,           link->call,   1e6 * link->slack};
 }
 
 static Link link_of(const LinkRecord *record) {
-    return (Link){8e-9 / record->gigabits, record->duplex, 1e-6 * record->latency_microseconds,
-                  record->hop_latencies, 1e-6 * record->slack_microseconds};
+    return (Link){
+        8e-9 / record->gigabits, record->duplex,         1e-6 * record->latency_microseconds,
+        record->hop_latencies,   record->call_latencies, 1e-6 * record->slack_microseconds};
 }
 
 Status machine_file_write(const Calibration *calibration, const Context *context, const char *path,

@@ -6,8 +6,10 @@
 #include "mpi/comm/waiting.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* MPI counts are ints, and its reductions allocate a buffer as large as the message. */
 enum { CALL_BYTES = 1 << 20 };
@@ -204,6 +206,11 @@ double cluster_slowest(const Cluster *cluster, double seconds) {
 
 double cluster_clock(void) {
     return MPI_Wtime();
+}
+
+void cluster_nap(double seconds) {
+    struct timespec length = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
+    nanosleep(&length, NULL);
 }
 
 /* Lays parcels of the given counts end to end, and returns the total. */

@@ -74,8 +74,10 @@ void cluster_or(const Cluster *cluster, uint64_t *values, size_t count);
 
 double cluster_slowest(const Cluster *cluster, double seconds);
 
-/* MPI's clock, in seconds, which under a simulator is the simulated one. Not collective. */
+/* MPI's clock, in seconds, which under a simulator is the simulated one; and a sleep by it. Not
+ * collective. */
 double cluster_clock(void);
+void cluster_nap(double seconds);
 
 /* Every rank's bytes, joined in rank order, for all. For summaries: under 2 GiB in total. */
 Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size);

@@ -5,13 +5,13 @@
 
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/memory.h"
+#include "mpi/comm/cluster.h"
 #include "mpi/comm/waiting.h"
 
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { TICKS_TO_STALL = 8 };
 
@@ -25,14 +25,10 @@ static struct {
     MPI_Request *pulses; /* the latest to each rank */
 } watchdog;
 
-static void nap(double seconds) {
-    nanosleep(&(struct timespec){(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)}, NULL);
-}
-
 static void *watch(void *unused) {
     unsigned long last = 0;
     for (unsigned silent = 0; silent < TICKS_TO_STALL;) {
-        nap((double)watchdog.limit / TICKS_TO_STALL);
+        cluster_nap((double)watchdog.limit / TICKS_TO_STALL);
         unsigned long news = watchdog.news;
         silent = news == last && news % 2 == 1 ? silent + 1 : 0;
         last = news;
@@ -107,7 +103,7 @@ static void listen_until(MPI_Request *request, bool sleeps) {
             hear_pulse();
         }
         if (sleeps) { /* naps grow with the wait, so they add only a few percent to it */
-            nap(fmin(waited / 32, 0.01));
+            cluster_nap(fmin(waited / 32, 0.01));
         } else if (waited > SHORT_WAIT) { /* the rank that is late may need this core */
             sched_yield();
         }

@@ -279,7 +279,8 @@ static void transfer(Run *run) {
     exchange->waiting = (Arrivals){inbox, inbox + done.bytes_received, done.rows};
     run->traffic->bytes_sent += done.bytes_sent;
     run->traffic->bytes_received += done.bytes_received;
-    run->traffic->messages += done.messages;
+    run->traffic->unfilled_bytes +=
+        done.largest_parcel * (exchange->shape.nodes - 1) - done.bytes_sent;
 }
 
 /* Leaves the state of all ranks together. If one is full, the slots keep their rows. */

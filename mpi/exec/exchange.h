@@ -50,7 +50,8 @@ uint64_t exchange_least_room(ExchangeShape shape, uint64_t row_bytes);
 uint64_t exchange_margin(ExchangeShape shape, uint64_t row_bytes);
 
 typedef struct {
-    uint64_t bytes_sent, bytes_received, messages;
+    uint64_t bytes_sent, bytes_received;
+    uint64_t unfilled_bytes; /* by which its rounds' parcels fell short of the largest in each */
 } Traffic;
 
 typedef struct Exchange Exchange;

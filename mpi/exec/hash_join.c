@@ -194,14 +194,17 @@ static bool sweep(Execution *run, Side side, JoinOutput output) {
     return is_whole;
 }
 
-/* A small build side that is whole on this rank already needs no hold. Returns false if it does. */
-static bool join_in_place(Execution *run, const JoinOutput *output) {
-    const Budget *budget = run->join->budget;
-    const Plan *plan = run->join->plan;
+bool hash_join_builds_in_place(const Plan *plan, const Budget *budget) {
     Side side = budget->build_side;
-    if (budget->partitions > 1 || budget->passes > 1 || budget->may_overflow ||
-        !plan_keeps_local(plan, side) || plan->inputs[side].filter_words ||
-        plan_routes_hot(plan, side)) {
+    return budget->partitions == 1 && budget->passes == 1 && !budget->may_overflow &&
+           plan_keeps_local(plan, side) && !plan->inputs[side].filter_words &&
+           !plan_routes_hot(plan, side);
+}
+
+/* Returns false if the build side needs a hold. */
+static bool join_in_place(Execution *run, const JoinOutput *output) {
+    Side side = run->join->budget->build_side;
+    if (!hash_join_builds_in_place(run->join->plan, run->join->budget)) {
         return false;
     }
     Partition rows = rows_in_batches(&run->join->tables[side].shards[0].keyed);

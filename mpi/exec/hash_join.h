@@ -26,6 +26,9 @@ typedef struct {
     PairConsumer output;
 } HashJoin;
 
+/* A small build side that is whole on its rank already needs no hold. */
+bool hash_join_builds_in_place(const Plan *plan, const Budget *budget);
+
 /* Pushes this rank's share of the output to the consumer, and returns what the rank did. The output
  * and the memory are for the caller to fill in. Collective. */
 Work hash_join_run(const HashJoin *join);

@@ -72,7 +72,8 @@ Transferred transfer_rows(Transfer *transfer, void *inbox) {
         done.rows += in.rows;
         done.bytes_received += in.words * sizeof(uint64_t);
         done.bytes_sent += transfer->notices[OUT][rank].words * sizeof(uint64_t);
-        done.messages += transfer->notices[OUT][rank].words > 0;
+        done.largest_parcel =
+            max_u64(done.largest_parcel, transfer->notices[OUT][rank].words * sizeof(uint64_t));
     }
     for (int rank = 0; watched_bytes_to && rank < transfer->cluster->size; rank++) {
         watched_bytes_to[rank] += transfer->notices[OUT][rank].words * sizeof(uint64_t);

@@ -30,7 +30,8 @@ size_t transfer_bytes(uint32_t ranks);
 unsigned transfer_announce(Transfer *transfer, unsigned state);
 
 typedef struct {
-    uint64_t rows, bytes_sent, bytes_received, messages;
+    uint64_t rows, bytes_sent, bytes_received;
+    uint64_t largest_parcel; /* of those sent, in bytes */
 } Transferred;
 
 /* Sends what was announced. What arrives lies end to end in `inbox`. Collective. */

@@ -12,8 +12,14 @@ void effort_add_task(Effort *effort, Task task) {
 
 void effort_of_planning(Effort *effort, const Plan *plan) {
     double buckets = plan->placement.bucket_nodes ? (double)plan->nodes * BUCKETS_PER_NODE : 0;
+    double left = (double)plan->inputs[LEFT].table.largest_shard;
+    double right = (double)plan->inputs[RIGHT].table.largest_shard;
+    effort_add(effort, STEP_START, 1);
+    effort_add(effort, STEP_SURVEY,
+               (double)plan->recount.rows / plan->nodes + plan->knows_overlap * fmin(left, right));
     effort_add(effort, STEP_SAMPLE, (double)plan->sampled_rows / plan->nodes);
-    effort_add(effort, STEP_PLAN, (double)plan_hot_count(plan) + buckets);
+    double drafts = plan->estimate_count ? 2 : 1; /* `auto` balances with a filter and without */
+    effort_add(effort, STEP_PLAN, drafts * ((double)plan_hot_count(plan) + buckets));
 }
 
 static Outflow flow_of(const Plan *plan, Side side) {
@@ -122,16 +128,28 @@ static void count_holding(const Node *node, Side side) {
     add_for_side(node, side, DONE_ON_ARRIVAL, STEP_HOLD_BYTE, (double)intake.tuple_bytes);
 }
 
-/* One thread builds a whole table, and every probe may miss the cache. */
+static double cold_probes(const Node *node, double probed) {
+    const Plan *plan = node->plan;
+    Side side = other_side(node->budget->build_side);
+    double sharers = plan_copies_all(plan, side) ? 1 : plan->nodes;
+    return fmin(probed, plan->inputs[side].table.cold_rows / sharers);
+}
+
+/* A whole table may be past one cache or both; so may the tuples that it points to. Those of
+ * hot keys stay in cache. */
 static void count_whole_table(const Node *node, double built, double probed) {
     Side side = other_side(node->budget->build_side);
-    double far =
-        far_share(built / node->budget->passes * TABLE_HOT_ROW_BYTES, node->machine->private_cache);
-    double serial = built * node->machine->threads;
-    effort_add(node->effort, STEP_BUILD, serial);
-    effort_add_task(node->effort, (Task){STEP_TABLE_FAR, PHASE_BUILD, DONE_APART, serial * far});
+    double rows = built / node->budget->passes;
+    double width = (double)table_facts_width(&node->plan->inputs[node->budget->build_side].table);
+    double far = far_share(rows * TABLE_HOT_ROW_BYTES, node->machine->private_cache);
+    double remote =
+        far_share(rows * (TABLE_HOT_ROW_BYTES + width), node->machine->shared_cache / 2);
+    double cold = cold_probes(node, probed);
+    effort_add(node->effort, STEP_BUILD, built);
+    effort_add(node->effort, STEP_BUILD_FAR, built * far);
+    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_TABLE_REMOTE, cold * remote);
     add_for_side(node, side, DONE_ON_ARRIVAL, STEP_PROBE_WHOLE, probed);
-    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_TABLE_FAR, probed * far);
+    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_TABLE_FAR, cold * far);
 }
 
 /* The tables are built anew for each chunk of the probe side. */
@@ -165,6 +183,7 @@ static void add_output(Effort *effort, const Plan *plan, const Budget *budget, S
 }
 
 static void count_joining(const Node *node) {
+    enum { SHORT_RUN = 256 }; /* a longer one costs no more to start */
     const Work *work = node->work;
     const Budget *budget = node->budget;
     double built = (double)work->keyed[budget->build_side].rows;
@@ -172,7 +191,9 @@ static void count_joining(const Node *node) {
     if (budget->partitions == 1) {
         count_whole_table(node, built, probed);
     } else {
-        effort_add(node->effort, STEP_BUILD, built * chunks_in_a_pass(work, budget));
+        /* A partition that no row probes gets no table. */
+        double reached = 1 - exp(-(cold_probes(node, probed) + 1) / budget->partitions);
+        effort_add(node->effort, STEP_BUILD, built * reached * chunks_in_a_pass(work, budget));
         effort_add(node->effort, STEP_PROBE, probed);
     }
     for (Side side = LEFT; side < SIDES; side++) {
@@ -186,6 +207,8 @@ static void count_joining(const Node *node) {
     if (budget->semantics.emits_pairs) {
         double pairs = (double)work->output_rows - null_rows(work);
         add_output(node->effort, node->plan, budget, STEP_PROBE_MISS, probed - pairs);
+        add_output(node->effort, node->plan, budget, STEP_PROBE_RUN,
+                   probed * repeated / fmax(repeated + SHORT_RUN * probed, 1));
         effort_add(node->effort, STEP_BUILD_RUN, built * repeated / fmax(pairs, 1));
     }
     effort_add(node->effort, STEP_OUTPUT_NULL, null_rows(work));
@@ -195,6 +218,10 @@ void effort_of_join(Effort *effort, const Work *work, const JoinTerms *terms) {
     Node node = {effort, work, terms->plan, terms->budget, terms->machine, terms->flows};
     effort_of_planning(effort, terms->plan);
     for (Side side = LEFT; side < SIDES; side++) {
+        if (side == terms->budget->build_side &&
+            hash_join_builds_in_place(terms->plan, terms->budget)) {
+            continue;
+        }
         count_scanning(&node, side);
         if (!streams(terms->budget, side)) {
             count_holding(&node, side);

@@ -4,17 +4,46 @@
 #include "mpi/model/predict.h"
 
 #include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
 #include "mpi/model/census/pile_routes.h"
 
 #include <stdlib.h>
+
+/* The round that a node is filling, which ends when one peer's part of it is full. */
+typedef struct {
+    uint64_t *parcels; /* per node */
+    uint64_t bytes, largest;
+} OpenRound;
 
 typedef struct {
     const Prediction *prediction;
     const KeyCounts *counts;
     SpotConsumer spots; /* optional */
     Bloom filter;
+    OpenRound *round; /* the thread's own */
 } RowCounter;
+
+static void end_round(OpenRound *round, const Route *route, NodeCounts *nodes) {
+    if (round->bytes) {
+        uint32_t count = route->plan->nodes;
+        nodes[route->home].unfilled_bytes += round->largest * (count - 1) - round->bytes;
+        memset(round->parcels, 0, count * sizeof *round->parcels);
+        round->bytes = round->largest = 0;
+    }
+}
+
+static void add_to_round(const RowCounter *counter, const Route *route, uint32_t node,
+                         uint64_t bytes, NodeCounts *nodes) {
+    const ExchangeShape *shape = &counter->prediction->budget.keyed[route->side];
+    OpenRound *round = counter->round;
+    bytes = node == route->home ? 0 : bytes;
+    if (round->parcels[node] + bytes > shape->slot_bytes) {
+        end_round(round, route, nodes);
+    }
+    round->bytes += bytes;
+    round->largest = max_u64(round->largest, round->parcels[node] += bytes);
+}
 
 static void tell_spot(const RowCounter *counter, Side side, const Row *row, RowSpot spot) {
     if (counter->spots.take) {
@@ -86,6 +115,7 @@ static void count_keyed(const RowCounter *counter, const Route *route, Batch bat
         } else if (!stopped[i] && routed.nodes[i] < plan->nodes) {
             node = routed.nodes[i];
             count_arrival(prediction, route, node, batch.rows[i].key, amount, nodes);
+            add_to_round(counter, route, node, amount.bytes, nodes);
             output +=
                 prediction_brings_pairs(prediction, side, batch.rows[i].key) ? partners[i] : 0;
         }
@@ -115,6 +145,7 @@ static void count_nulls(const RowCounter *counter, const Route *route, Batch bat
         uint32_t node =
             table_owner(&prediction->tables[route->side], batch.rows[i], routed.nodes[i]);
         uint64_t bytes = routed.nodes[i] == route->home ? 0 : amount.bytes;
+        add_to_round(counter, route, routed.nodes[i], bytes, nodes);
         tell_spot(counter, route->side, &batch.rows[i], (RowSpot){node, 0, node});
         nodes[node].nulls[route->side] += amount.rows;
         nodes[node].output_rows += amount.rows;
@@ -134,6 +165,7 @@ static void count_shard(const RowCounter *counter, Side side, uint32_t home, Nod
     for (size_t index = 0; index < keyed.batches; index++) {
         count_keyed(counter, &keyed_route, partition_batch(&keyed, index), nodes);
     }
+    end_round(counter->round, &keyed_route, nodes);
     Route null_route = route_nulls(prediction->plan, side, home);
     Partition nulls = prediction->budget.semantics.keeps_nulls[side]
                           ? rows_in_batches(&shard->nulls)
@@ -142,18 +174,21 @@ static void count_shard(const RowCounter *counter, Side side, uint32_t home, Nod
     for (size_t index = 0; index < nulls.batches; index++) {
         count_nulls(counter, &null_route, partition_batch(&nulls, index), nodes);
     }
+    end_round(counter->round, &null_route, nodes);
 }
 
 static void count_all_rows(const Prediction *prediction, const KeyCounts *counts,
                            SpotConsumer spots) {
     uint64_t *filter_words = memory_new(plan_filter_words(prediction->plan), sizeof(uint64_t));
     RowCounter counter = {prediction, counts, spots,
-                          route_build_filter(prediction->plan, prediction->tables, filter_words)};
+                          route_build_filter(prediction->plan, prediction->tables, filter_words),
+                          NULL};
     NodeCounts *nodes = prediction->nodes;
     size_t count = prediction->plan->nodes + (size_t)1;
     size_t words = count * sizeof *nodes / sizeof(uint64_t);
-#pragma omp parallel
+#pragma omp parallel firstprivate(counter)
     {
+        counter.round = &(OpenRound){.parcels = memory_new(count, sizeof(uint64_t))};
         NodeCounts *own = memory_new(count, sizeof *own);
         for (Side side = LEFT; side < SIDES; side++) {
             for (uint32_t home = 0; home < prediction->tables[side].shard_count; home++) {
@@ -164,6 +199,7 @@ static void count_all_rows(const Prediction *prediction, const KeyCounts *counts
         for (size_t i = 0; i < words; i++) {
             ((uint64_t *)nodes)[i] += ((const uint64_t *)own)[i];
         }
+        free(counter.round->parcels);
         free(own);
     }
     free(filter_words);

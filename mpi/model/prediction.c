@@ -111,7 +111,8 @@ static Work work_of(const Prediction *prediction, uint32_t node) {
     const NodeCounts *everywhere = &nodes[prediction->plan->nodes];
     Work work = {.output_rows = own->output_rows,
                  .traffic = {own->bytes_sent + everywhere->bytes_sent,
-                             own->null_bytes_received + everywhere->null_bytes_received, 0}};
+                             own->null_bytes_received + everywhere->null_bytes_received,
+                             own->unfilled_bytes}};
     uint64_t stored_rows = 0;
     for (Side side = LEFT; side < SIDES; side++) {
         const Table *table = &prediction->tables[side];

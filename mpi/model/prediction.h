@@ -17,6 +17,7 @@ typedef struct {
     uint64_t bytes_sent, keyed_bytes_received[SIDES], null_bytes_received;
     uint64_t unsent_bytes[SIDES]; /* counted as both sent and received, but the node's own */
     uint64_t own_tuple_bytes[SIDES];
+    uint64_t unfilled_bytes; /* as in Traffic; known only where the rows have an order */
 } NodeCounts;
 
 typedef struct {

@@ -7,10 +7,12 @@
 #include <string.h>
 
 void talk_add_planning(Talk *talk, const Plan *plan) {
-    enum { FOR_SIZES = 2, FOR_SAMPLE = 5 };
-    talk->collectives[PHASE_DETECT] += FOR_SIZES + (plan->sampled_rows ? FOR_SAMPLE : 0);
+    enum { FOR_SIZES = 2, FOR_SAMPLE = 5, FOR_SCAN = 3 };
+    talk->collectives[PHASE_DETECT] += FOR_SIZES + (plan->sampled_rows ? FOR_SAMPLE : 0) +
+                                       FOR_SCAN * ((plan->recount.rows > 0) + plan->knows_overlap);
     talk->sample_bytes += (double)plan->sampled_rows / plan->nodes * sizeof(Draw) +
-                          (double)plan_hot_count(plan) * sizeof(KeyFacts);
+                          (double)plan_hot_count(plan) * sizeof(KeyFacts) +
+                          2 * (double)plan->recount.bytes;
 }
 
 void talk_add_exchanges(Talk *talk, ExchangeShape shape, double count) {
@@ -88,10 +90,34 @@ static double host_seconds(const Stage *stage, double scale) {
            link_seconds(&stage->speeds->network, stage->host_sent, stage->host_received);
 }
 
+static double peer_count(const Stage *stage) {
+    return fmax(stage->nodes - 1, 1);
+}
+
+static void add_pace(Stage *stage, Traffic traffic) {
+    double sent = (double)traffic.bytes_sent;
+    Pace pace = {sent, (sent + (double)traffic.unfilled_bytes) / peer_count(stage)};
+    if (pace.sent - pace.parcels > stage->densest.sent - stage->densest.parcels) {
+        stage->densest = pace;
+    }
+    if (pace.parcels > stage->longest_sending.parcels) {
+        stage->longest_sending = pace;
+    }
+}
+
+/* Sorted rows fill one peer's parcel at a time. Their sender gets little into the long rounds of
+ * those who fill all, and goes on when they have finished. */
+static double stretch_by_order(const Stage *stage) {
+    Pace last = stage->longest_sending;
+    double after = last.parcels > 0 ? last.sent * (1 - stage->densest.parcels / last.parcels) : 0;
+    return fmax((stage->densest.sent + after) / fmax(stage->node_bytes, 1), 1);
+}
+
 void stage_add_node(Stage *stage, const Effort *effort, Traffic traffic) {
     double sent = (double)traffic.bytes_sent;
     double received = (double)traffic.bytes_received;
     add_effort(stage, effort);
+    add_pace(stage, traffic);
     if (stage->added++ % neighbours(stage) == 0) {
         stage->host_sent = stage->host_received = 0;
     }
@@ -141,12 +167,14 @@ static void charge_exchange(Forecast *forecast, const Stage *stage, const Talk *
     const Speeds *speeds = stage->speeds;
     const Link *link = speeds_link(speeds, stage->nodes);
     double hosted = fmin(stage->added, neighbours(stage));
-    double wire = fmax(stage->host_seconds * neighbours(stage) / hosted, stage->node_seconds);
-    double peers = fmax(stage->nodes - 1, 1);
-    double rounds = talk->exchanges ? ceil(stage->node_bytes / peers / talk->peer_bytes) : 0;
+    double wire = stretch_by_order(stage) *
+                  fmax(stage->host_seconds * neighbours(stage) / hosted, stage->node_seconds);
+    double peers = peer_count(stage);
+    double parcels = fmax(stage->node_bytes / peers, stage->longest_sending.parcels);
+    double rounds = talk->exchanges ? ceil(parcels / talk->peer_bytes) : 0;
     double calls = talk->exchanges ? ceil(peers / talk->peers_per_call) : 0;
-    double waits =
-        (rounds + talk->exchanges) * collective_seconds(stage) + rounds * calls * link->latency;
+    double waits = (rounds + talk->exchanges) * collective_seconds(stage) +
+                   rounds * calls * link->call * link->latency;
     double arriving = stage->longest[DONE_ON_ARRIVAL] * speeds->crowding;
     double beside = fmin(arriving, wire * (speeds->machine.threads - 1) / speeds->machine.threads);
     double pauses = waits + stage->longest[DONE_SENDING] * speeds->crowding + arriving - beside;

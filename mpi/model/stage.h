@@ -18,6 +18,11 @@ void talk_add_planning(Talk *talk, const Plan *plan);
 void talk_add_exchanges(Talk *talk, ExchangeShape shape, double count);
 void talk_add_join(Talk *talk, const Plan *plan, const Budget *budget);
 
+/* A sender's bytes, and the sum of its rounds' largest parcels, which says how many it needs. */
+typedef struct {
+    double sent, parcels;
+} Pace;
+
 /* Made by stage_open. */
 typedef struct {
     const Speeds *speeds;
@@ -25,6 +30,7 @@ typedef struct {
     double slowest[PHASES][BOUNDS], sums[PHASES];
     double longest[OCCASIONS];
     double node_bytes, node_seconds; /* the most on a rank, and within its host */
+    Pace densest, longest_sending;
     double host_sent, host_received, host_seconds;
 } Stage;
 

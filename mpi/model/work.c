@@ -6,11 +6,8 @@ void work_complete(Work *work, const Budget *budget, uint64_t stored_rows) {
     Intake built = work->keyed[budget->build_side];
     uint64_t blocks =
         divide_up(built.rows * BUILD_ROW_BYTES + built.tuple_bytes, budget->build_room + 1);
-    size_t slot_bytes = max_u64(budget->keyed[LEFT].slot_bytes, budget->keyed[RIGHT].slot_bytes);
     work->passes = max_u64(budget->passes, blocks);
     work->scanned_rows = stored_rows * work->passes;
-    work->traffic.messages =
-        divide_up(work->traffic.bytes_sent, slot_bytes * (size_t)budget->holds[LEFT].threads + 1);
     work->peak_bytes =
         budget_peak(budget, budget->build_side, work->keyed, work->largest_partition);
 }

@@ -5,7 +5,7 @@
 #include "mpi/exec/hash_join.h"
 
 /* Fills in what follows from the rows and bytes, for a node that stores `stored_rows`: the passes,
- * the scanning, the messages and a bound on the memory. */
+ * the scanning and a bound on the memory. */
 void work_complete(Work *work, const Budget *budget, uint64_t stored_rows);
 
 /* The busiest node's rows, in and out, over an even share of the tables' rows and the output. */

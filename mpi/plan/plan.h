@@ -70,6 +70,7 @@ typedef struct {
 
     uint64_t sampled_rows;
     RecountFacts recount;
+    bool knows_overlap; /* the smaller table has been scanned for that */
     size_t statistics_bytes;
 } Plan;
 

@@ -12,38 +12,42 @@
  * and a nominal count of nanoseconds for one thread, from which a calibration starts. "Far" work is
  * the part that misses a cache, and is charged on top. */
 #define EACH_STEP(X)                                                                               \
+    X(STEP_START, "start_operator", PHASE_DETECT, 5000)                                            \
     X(STEP_SAMPLE, "sample_row", PHASE_DETECT, 35)                                                 \
     X(STEP_PLAN, "plan_item", PHASE_PLAN, 50)                                                      \
-    X(STEP_SURVEY, "survey_row", PHASE_DETECT, 1.2)                                                \
+    X(STEP_SURVEY, "survey_row", PHASE_DETECT, 1.9)                                                \
     X(STEP_FILTER_ADD, "filter_add_row", PHASE_FILTER, 2.7)                                        \
-    X(STEP_FILTER_TEST, "filter_test_row", PHASE_PARTITION, 1.5)                                   \
+    X(STEP_FILTER_TEST, "filter_test_row", PHASE_PARTITION, 2)                                     \
     X(STEP_FILTER_FAR, "filter_far_row", PHASE_PARTITION, 1)                                       \
     X(STEP_SCAN, "scan_row", PHASE_PARTITION, 0.8)                                                 \
     X(STEP_PASS, "pick_pass_row", PHASE_PARTITION, 1.3)                                            \
-    X(STEP_ROUTE, "route_row", PHASE_PARTITION, 1.3)                                               \
-    X(STEP_FAN_OUT, "route_fan_out", PHASE_PARTITION, 1.7)                                         \
-    X(STEP_FIND_HOT, "find_hot_row", PHASE_PARTITION, 2)                                           \
+    X(STEP_ROUTE, "route_row", PHASE_PARTITION, 1.5)                                               \
+    X(STEP_FAN_OUT, "route_fan_out", PHASE_PARTITION, 1.2)                                         \
+    X(STEP_FIND_HOT, "find_hot_row", PHASE_PARTITION, 2.7)                                         \
     X(STEP_SPREAD_HOT, "spread_hot_row", PHASE_PARTITION, 2.5)                                     \
     X(STEP_SEND_TUPLE, "send_tuple", PHASE_PARTITION, 4.5)                                         \
     X(STEP_SEND_BYTE, "send_tuple_byte", PHASE_PARTITION, 0.12)                                    \
     X(STEP_HOLD, "hold_row", PHASE_PARTITION, 1.8)                                                 \
-    X(STEP_HOLD_TUPLE, "hold_tuple", PHASE_PARTITION, 9)                                           \
+    X(STEP_HOLD_TUPLE, "hold_tuple", PHASE_PARTITION, 11)                                          \
     X(STEP_HOLD_BYTE, "hold_tuple_byte", PHASE_PARTITION, 0.06)                                    \
     X(STEP_BUILD, "build_row", PHASE_BUILD, 3.4)                                                   \
-    X(STEP_BUILD_RUN, "build_repeated_row", PHASE_BUILD, 6)                                        \
-    X(STEP_PROBE_MISS, "probe_unmatched_row", PHASE_PROBE, 1)                                      \
+    X(STEP_BUILD_FAR, "build_far_row", PHASE_BUILD, 4)                                             \
+    X(STEP_BUILD_RUN, "build_repeated_row", PHASE_BUILD, 7.5)                                      \
+    X(STEP_PROBE_RUN, "probe_repeated_row", PHASE_PROBE, 90)                                       \
+    X(STEP_PROBE_MISS, "probe_unmatched_row", PHASE_PROBE, 1.8)                                    \
     X(STEP_PROBE, "probe_row", PHASE_PROBE, 2.2)                                                   \
     X(STEP_PROBE_WHOLE, "probe_streamed_row", PHASE_PROBE, 1)                                      \
-    X(STEP_TABLE_FAR, "table_far_row", PHASE_PROBE, 1.5)                                           \
+    X(STEP_TABLE_FAR, "table_far_row", PHASE_PROBE, 0.6)                                           \
+    X(STEP_TABLE_REMOTE, "table_remote_row", PHASE_PROBE, 14)                                      \
     X(STEP_JUDGE, "judge_row", PHASE_PROBE, 0.5)                                                   \
-    X(STEP_KEEP_WORD, "keep_word", PHASE_PARTITION, 2.2)                                           \
-    X(STEP_DENSE_WORD, "dense_group_word", PHASE_BUILD, 1.2)                                       \
+    X(STEP_KEEP_WORD, "keep_word", PHASE_PARTITION, 2.6)                                           \
+    X(STEP_DENSE_WORD, "dense_group_word", PHASE_BUILD, 1)                                         \
     X(STEP_DENSE_FAR, "dense_group_far_row", PHASE_BUILD, 2)                                       \
     X(STEP_GROUP_WORD, "hashed_group_word", PHASE_BUILD, 2.2)                                      \
     X(STEP_SPILL_WORD, "spilled_group_word", PHASE_BUILD, 2.2)                                     \
-    X(STEP_OUTPUT, "output_row", PHASE_PROBE, 0.4)                                                 \
-    X(STEP_OUTPUT_RUN, "output_repeated_row", PHASE_PROBE, 0.6)                                    \
-    X(STEP_OUTPUT_TUPLE, "output_tuple", PHASE_PROBE, 2.3)                                         \
+    X(STEP_OUTPUT, "output_row", PHASE_PROBE, 0.5)                                                 \
+    X(STEP_OUTPUT_RUN, "output_repeated_row", PHASE_PROBE, 0.36)                                   \
+    X(STEP_OUTPUT_TUPLE, "output_tuple", PHASE_PROBE, 0.7)                                         \
     X(STEP_OUTPUT_BYTE, "output_tuple_byte", PHASE_PROBE, 0.06)                                    \
     X(STEP_OUTPUT_RUN_BYTE, "output_repeated_byte", PHASE_PROBE, 0.03)                             \
     X(STEP_OUTPUT_NULL, "output_null_row", PHASE_SETTLE, 1.5)                                      \
@@ -65,8 +69,8 @@ typedef struct {
     double byte_seconds; /* one way */
     double duplex;       /* what a byte the other way adds, as a share of that */
     double latency;      /* of a small message, one way */
-    double hop;          /* a step of a collective, in latencies */
-    double slack; /* the seconds of a pause between rounds that buffers or bursts make up for */
+    double hop, call; /* in latencies: a step of a collective; a round's call besides its bytes */
+    double slack;     /* the seconds of a pause between rounds that buffers or bursts make up for */
 } Link;
 
 typedef struct {

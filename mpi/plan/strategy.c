@@ -36,6 +36,7 @@ Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const Join
     meter_enter_all(meter, PHASE_PLAN);
     Plan plan = plan_open(&statistics);
     plan.splits_groups = spec->splits_groups;
+    plan.knows_overlap = survey.measures_overlap;
     spec->strategy->plan(&plan, &statistics, spec);
     plan.rankings = statistics.rankings;
     statistics.rankings = (Rankings){0};

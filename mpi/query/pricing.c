@@ -40,7 +40,7 @@ static void count_streamed_join(Effort *effort, const Priced *priced, const Work
     Side side = priced->run->result->facts[priced->number].build_side;
     double built = (double)work->rows[side];
     double probed = (double)work->rows[other_side(side)];
-    effort_add(effort, STEP_BUILD, built * priced->run->spec.machine.threads);
+    effort_add(effort, STEP_BUILD, built);
     effort_add(effort, STEP_PROBE_WHOLE, probed);
     effort_add(effort, STEP_TABLE_FAR,
                probed * far_share(built * sizeof(Row), priced->run->spec.machine.private_cache));

@@ -46,3 +46,8 @@ nothing_is_left() {
     kill -KILL $!
     eventually nothing_is_left "$interfaces"
 }
+
+@test "calibrate finds the hosts, their ranks and no more than their links' rate" {
+    emulate --hosts 2 --ranks 4 --link 100mbit "$SKEWBENCH" calibrate --seconds 1 --json out.json
+    holds '.ranks == 4 and .ranks_per_host == 2 and .network.gigabits < 0.21'
+}

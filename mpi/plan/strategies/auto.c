@@ -33,6 +33,19 @@ static bool is_better(const Estimate *candidate, const Estimate *best) {
     return candidate->fits != best->fits ? candidate->fits : candidate->seconds < best->seconds;
 }
 
+/* The sample is freed before the join starts. So a plan that takes nothing from it may use that
+ * memory if it must, and `auto` runs within any limit that the plain strategies do. */
+static Estimate estimate_draft(Plan *draft, const Strategy *strategy, const Statistics *statistics,
+                               const JoinSpec *spec) {
+    strategy->plan(draft, statistics, spec);
+    if (strategy->survey.detection == DETECT_NOTHING && !budget_of(spec, draft).fits) {
+        draft->statistics_bytes = 0;
+    }
+    Estimate estimate = estimate_plan(draft, statistics, spec);
+    estimate.name = strategy->name;
+    return estimate;
+}
+
 static void plan_auto(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
     static const Strategy *const candidates[] = {&strategy_redistribute, &strategy_broadcast,
                                                  &strategy_balanced, &balanced_filter};
@@ -40,9 +53,7 @@ static void plan_auto(Plan *plan, const Statistics *statistics, const JoinSpec *
     size_t chosen = 0;
     for (size_t i = 0; i < LENGTH(candidates); i++) {
         Plan draft = plan_open(statistics);
-        candidates[i]->plan(&draft, statistics, spec);
-        estimates[i] = estimate_plan(&draft, statistics, spec);
-        estimates[i].name = candidates[i]->name;
+        estimates[i] = estimate_draft(&draft, candidates[i], statistics, spec);
         if (i == 0 || is_better(&estimates[i], &estimates[chosen])) {
             plan_free(plan);
             *plan = draft;

@@ -1,0 +1,121 @@
+#!/usr/bin/env bats
+# Times are checked against rates that the tests write, never against the clock.
+# shellcheck disable=SC2016,SC2154
+
+load ../helpers
+
+setup_file() {
+    export MACHINE=$BATS_FILE_TMPDIR/machine.json
+    on 2 calibrate --seconds 1 --json "$MACHINE" >"$BATS_FILE_TMPDIR/printed"
+}
+
+small=(--left-rows 200K --right-rows 50K)
+
+# machine FILTER: writes m.json, four hosts on which only what the filter sets takes any time.
+machine() {
+    jq '.ranks = 4 | .ranks_per_host = 1 | .threads_per_core = 1 | .rates[].nanoseconds = 1e-9
+        | .network = {gigabits: 1e6, duplex: 0, latency_microseconds: 0, hop_latencies: 1,
+                      call_latencies: 1, slack_microseconds: 0}
+        | def rate($step; $to): (.rates[] | select(.step == $step) | .nanoseconds) = $to;'"$1" "$MACHINE" >m.json
+}
+
+near='def near($other): (. / $other - 1 | fabs) < 0.01;'
+
+@test "calibrate describes the launch, and replaces only its own kind of file" {
+    holds '.ranks == 2 and .ranks_per_host == 2 and .threads == 1 and .shared_memory.gigabits > 0
+        and (has("network") | not) and ([.rates[].nanoseconds] | min >= 0 and add > 0)' "$MACHINE"
+    run cat "$BATS_FILE_TMPDIR/printed"
+    says "not measured, as there is one host"
+    fits_100_columns
+    echo '{"format_version": 1, "joins": []}' >result.json
+    refuses "result.json" skewbench calibrate --json result.json
+    cp "$MACHINE" m.json
+    refuses "m.json" skewbench predict --nodes 2 zipf --machine m.json --json m.json --force
+    cmp "$MACHINE" m.json
+}
+
+@test "a slow link takes the busiest node's bytes over its rate, and ranks share a host's" {
+    machine '.network.gigabits = 0.1'
+    skewbench predict --nodes 4 gaussdb --machine m.json --strategy redistribute --json out.json
+    holds "$near"'.joins[0] | .bound == "link" and .link_rate == 0.1 and (has("assumed") | not)
+        and (([.per_rank[].bytes_received] | max * 8 / 1e8) as $wire | .predicted_seconds | near($wire))'
+    skewbench predict --nodes 8 uniform "${small[@]}" --machine m.json --strategy broadcast \
+        --link-rate 0.01 --ranks-per-host 4 --json out.json
+    holds "$near"'.joins[0].predicted_seconds | near(4 * 4 * 50000 / 8 * 16 * 8 / 1e7)'
+}
+
+@test "latency and output can each be the bound, and sampling costs latency" {
+    machine '.'
+    skewbench predict --nodes 256 uniform "${small[@]}" --machine m.json --link-latency 1000 --json out.json
+    holds '.joins | all(.bound == "latency" and .link_latency == 1000) and (INDEX(.strategy)
+        | .balanced.predicted_phase_seconds.detect > 3 * .redistribute.predicted_phase_seconds.detect
+        and all(.auto.plan.estimates[]; .seconds > 7 * 16 * 1e-3))'
+    machine 'rate("output_row"; 100) | rate("output_repeated_row"; 100)'
+    skewbench predict --nodes 4 both-hot --left-rows 50K --right-rows 50K --machine m.json --json out.json
+    holds "$near"'all(.joins[]; .bound == "output"
+        and (([.per_rank[].output_rows] | max * 1e-7) as $time | .predicted_seconds | near($time)))'
+}
+
+@test "a run carries the time that predict gives it" {
+    for job in "join clustered ${small[*]} --width 40" "join nulls ${small[*]}" "query chain --scale 0.004" "query groups --scale 0.004"; do
+        read -ra words <<<"$job --machine $MACHINE --strategy redistribute,balanced,auto --repetitions 1"
+        on 2 "${words[@]}" --json run.json >/dev/null
+        [[ ${words[0]} == join ]] && words=("${words[@]:1}") || words[0]=--query
+        skewbench predict --nodes 2 "${words[@]}" --json predicted.json >/dev/null
+        jq -s '[.[] | .joins + (.queries // [])] | transpose' run.json predicted.json >out.json
+        holds "$near"'length == 3 and all(.[]; .[0].predicted_seconds as $time | (.[1].predicted_seconds / $time - 1 | fabs) < 0.05
+            and (.[0].predicted_phase_seconds | add | near($time)))'
+    done
+    holds "$near"'all(.[][]; .predicted_seconds as $time | [.operators[].predicted_seconds] | add | near($time))'
+}
+
+@test "without a file, the machine is measured briefly and the assumptions are stated" {
+    run -0 skewbench predict --nodes 16 zipf "${small[@]}" --link-rate 25 --brief --json out.json
+    says "Assumed:"
+    fits_100_columns
+    holds 'all(.joins[]; .predicted_seconds > 0 and .link_rate == 25
+        and (.assumed | test("measured briefly") and test("10 microseconds") and (test("Gbit") | not)))'
+    on 2 join zipf "${small[@]}" --strategy partial --repetitions 1 --json run.json
+    holds '.joins[0] | .predicted_seconds > 0 and (.assumed | test("cores and links, measured briefly"))' run.json
+}
+
+@test "auto follows the machine's file" {
+    for case in '.network.gigabits = 0.1|balanced' 'rate("route_row"; 1000)|broadcast'; do
+        machine "${case%|*}"
+        skewbench predict --nodes 16 zipf "${small[@]}" --machine m.json --strategy auto --json out.json
+        holds ".joins[0].plan.chosen | startswith(\"${case##*|}\")"
+    done
+}
+
+@test "auto runs within the least limit that redistribute does" {
+    job=(zipf --left-rows 8K --right-rows 2K --repetitions 1)
+    run -3 on 2 join "${job[@]}" --strategy redistribute --memory-limit 10K --json refused.json
+    limit=$(jq .joins[0].needed_bytes refused.json)
+    on 2 join "${job[@]}" --strategy redistribute,auto --memory-limit "$limit" --json out.json
+    holds "all(.joins[]; .verified and all(.per_rank[]; .peak_join_bytes <= $limit))"
+}
+
+@test "a machine's file that is missing, foreign or damaged gets one message" {
+    predict=(skewbench predict --nodes 4 zipf "${small[@]}" --strategy auto --machine m.json)
+    refuses "cannot read m.json" "${predict[@]}"
+    refuses "cannot read m.json" on 2 join zipf --machine m.json
+    echo '[1]' >m.json
+    refuses "not a file that calibrate wrote" "${predict[@]}"
+    for case in '.network.gigabits = 0|gigabits' '.rates[3].nanoseconds = -1|nanoseconds' '.threads = 0|threads' \
+        'del(.network)|network' '.rates = []|rates' '.private_cache = 0|private_cache'; do
+        machine "${case%|*}"
+        refuses "has no valid '${case##*|}'" "${predict[@]}"
+    done
+    machine '.rates |= .[5:] + [{step: "of a later release", nanoseconds: 1}]'
+    "${predict[@]}"
+}
+
+@test "the accuracy script prints each error, and fails a model that is far off" {
+    echo "zipf ${small[*]} --strategy redistribute,auto" >cases
+    mkdir trial
+    jq '.rates[].nanoseconds = 1e6' "$MACHINE" >trial/machine.json
+    choose_launcher 2 1
+    CASES=cases run -1 "$root/harness/scripts/accuracy.sh" trial "$SKEWBENCH" "${launcher[@]}"
+    says "2 times: median error"
+    says "outside the limits"
+}

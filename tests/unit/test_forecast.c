@@ -1,0 +1,146 @@
+/* The model of time, on work whose time can be worked out by hand, and the fit of its rates. */
+#include "harness/calibrate/fit.h"
+#include "mpi/model/stage.h"
+#include "tests/unit/support/random.h"
+
+#include <stdlib.h>
+
+enum { GIGABYTE = 1000000000 };
+
+/* A byte takes a nanosecond on the network, and a probed row takes one on a core. */
+static Speeds plain_speeds(void) {
+    return (Speeds){.step_seconds = {[STEP_PROBE] = 1e-9, [STEP_OUTPUT] = 1e-9},
+                    .machine.threads = 1,
+                    .crowding = 1,
+                    .network = {1e-9, .hop = 1, .call = 1},
+                    .ranks_per_host = 1};
+}
+
+typedef struct {
+    double rows;
+    Traffic traffic;
+} Node;
+
+static const Talk ONE_EXCHANGE = {.exchanges = 1, .peer_bytes = 1e6, .peers_per_call = 1};
+
+static Forecast forecast_of(const Speeds *speeds, const Node nodes[4], Occasion occasion) {
+    Stage stage = stage_open(speeds, 4);
+    for (const Node *node = nodes; node < nodes + 4; node++) {
+        Effort effort = {0};
+        effort_add_task(&effort, (Task){STEP_PROBE, PHASE_PROBE, occasion, node->rows});
+        stage_add_node(&stage, &effort, node->traffic);
+    }
+    Forecast forecast = stage_forecast(&stage, &ONE_EXCHANGE);
+    double by_phase = 0;
+    double by_bound = 0;
+    for (Phase phase = 0; phase < PHASES; phase++) {
+        by_phase += forecast.phase_seconds[phase];
+    }
+    for (Bound bound = 0; bound < BOUNDS; bound++) {
+        by_bound += forecast.bound_seconds[bound];
+    }
+    assert_true(fabs(by_phase - forecast.seconds) < 1e-6);
+    assert_true(fabs(by_bound - forecast.seconds) < 1e-6);
+    return forecast;
+}
+
+static void expect(Forecast forecast, double seconds, Bound bound) {
+    assert_true(fabs(forecast.seconds - seconds) < 1e-4);
+    assert_int_equal(forecast_bound(&forecast), bound);
+}
+
+#define SENDS(sent, received)                                                                      \
+    .traffic = {(uint64_t)(sent)*GIGABYTE, (uint64_t)(received)*GIGABYTE, 0}
+
+static const Node EVEN[] = {
+    {1e9, SENDS(3, 3)}, {1e9, SENDS(3, 3)}, {1e9, SENDS(3, 3)}, {1e9, SENDS(3, 3)}};
+
+static void the_busiest_link_and_the_slowest_core_set_the_time(void **state) {
+    (void)state;
+    Speeds speeds = plain_speeds();
+    const Node nodes[] = {
+        {1e9, SENDS(0, 6)}, {2e9, SENDS(2, 0)}, {1e9, SENDS(2, 0)}, {1e9, SENDS(2, 0)}};
+    expect(forecast_of(&speeds, nodes, DONE_APART), 6 + 2, BOUND_LINK);
+    speeds.network.byte_seconds /= 10;
+    expect(forecast_of(&speeds, nodes, DONE_APART), 0.6 + 2, BOUND_ROWS);
+    speeds.crowding = 2;
+    expect(forecast_of(&speeds, nodes, DONE_APART), 0.6 + 2 + 1, BOUND_ROWS);
+}
+
+static void ranks_share_their_hosts_link(void **state) {
+    (void)state;
+    Speeds speeds = plain_speeds();
+    speeds.ranks_per_host = 2; /* two of each rank's three gigabytes leave the host */
+    expect(forecast_of(&speeds, EVEN, DONE_APART), 2 * 2 + 1, BOUND_LINK);
+    speeds.ranks_per_host = 4;
+    speeds.memory.byte_seconds = 1e-10;
+    expect(forecast_of(&speeds, EVEN, DONE_APART), 0.3 + 1, BOUND_ROWS);
+}
+
+static void each_round_pays_for_a_collective_and_its_calls(void **state) {
+    (void)state;
+    Speeds speeds = plain_speeds();
+    speeds.network.latency = 1e-3;
+    expect(forecast_of(&speeds, EVEN, DONE_APART), 3 + 1 + 1001 * 4e-3 + 1000 * 3e-3,
+           BOUND_LATENCY);
+}
+
+static void links_work_beside_cores_only_where_they_can(void **state) {
+    (void)state;
+    Speeds speeds = plain_speeds();
+    expect(forecast_of(&speeds, EVEN, DONE_ON_ARRIVAL), 3 + 1, BOUND_LINK);
+    speeds.network.slack = 0.25e-3;
+    expect(forecast_of(&speeds, EVEN, DONE_SENDING), 3 + 0.75, BOUND_LINK);
+    expect(forecast_of(&speeds, EVEN, DONE_APART), 3 + 1, BOUND_LINK);
+    speeds.network.slack = 0;
+    speeds.machine.threads = 4;
+    expect(forecast_of(&speeds, EVEN, DONE_SENDING), 3 + 0.25, BOUND_LINK);
+    expect(forecast_of(&speeds, EVEN, DONE_ON_ARRIVAL), 3, BOUND_LINK);
+}
+
+static void a_sender_of_sorted_rows_goes_on_after_the_others(void **state) {
+    (void)state;
+    Speeds speeds = plain_speeds();
+    Node nodes[] = {EVEN[0], EVEN[1], EVEN[2], EVEN[3]};
+    nodes[2].traffic.unfilled_bytes = (uint64_t)6 * GIGABYTE; /* one parcel in each round */
+    expect(forecast_of(&speeds, nodes, DONE_APART), 3 + 2 + 1, BOUND_LINK);
+}
+
+static void the_fit_finds_the_rates_behind_the_times(void **state) {
+    (void)state;
+    Random random = {7};
+    Speeds nominal = speeds_nominal(1);
+    double rates[STEPS];
+    for (Step step = 0; step < STEPS; step++) {
+        rates[step] = nominal.step_seconds[step] * (2 + (double)random_below(&random, 300) / 100);
+    }
+    Equations equations = {0};
+    for (int trial = 0; trial < 20 * STEPS; trial++) {
+        Equation equation = {0};
+        for (int part = 0; part < 3; part++) { /* of all steps but the first */
+            uint64_t step = 1 + random_below(&random, STEPS - 1);
+            equation.counts[step] = (double)(1 + random_below(&random, 9)) / rates[step];
+        }
+        equation.scale = equation.seconds = equation_seconds(&equation, rates);
+        LIST_ADD(&equations, equation);
+    }
+    Speeds fitted = nominal;
+    fit_rates(&equations, fitted.step_seconds);
+    for (Step step = 1; step < STEPS; step++) {
+        assert_true(fabs(fitted.step_seconds[step] / rates[step] - 1) < 0.01);
+    }
+    assert_true(fabs(fitted.step_seconds[0] / nominal.step_seconds[0] - 3.5) < 0.5);
+    free(equations.items);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_busiest_link_and_the_slowest_core_set_the_time),
+        cmocka_unit_test(ranks_share_their_hosts_link),
+        cmocka_unit_test(each_round_pays_for_a_collective_and_its_calls),
+        cmocka_unit_test(links_work_beside_cores_only_where_they_can),
+        cmocka_unit_test(a_sender_of_sorted_rows_goes_on_after_the_others),
+        cmocka_unit_test(the_fit_finds_the_rates_behind_the_times),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
