@@ -40,6 +40,7 @@ static const Shape SHAPES[] = {
      .attempts = {HASHED(2),
                   {4, .strategy = &strategy_filter},
                   {1, &strategy_prpd, .type = JOIN_LEFT}}},
+    {0.2, 0.25, .attempts = {HASHED(1)}}, /* builds on the side whose keys repeat */
     {1, .cached = 0.25, .attempts = {HASHED(1), HASHED(4)}},
     {1, .cached = 0.25, .unmatched = 0.95,
      .attempts = {HASHED(1), {4, .strategy = &strategy_filter}}},
@@ -121,8 +122,14 @@ static void add_equations(Bench *bench, JoinTrial *trial, const Plan *plan, cons
     }
 }
 
-static void try_join(Bench *bench, const Table tables[SIDES], const Attempt *attempt,
-                     Depot *memory) {
+/* As a sample would find it. */
+static double rows_to_a_key(const Shape *shape, Side side) {
+    double drawn = side == LEFT && shape->right > 0 ? shape->left / shape->right : 0;
+    return 1 + (shape->repeats ? shape->repeats : drawn);
+}
+
+static void try_join(Bench *bench, const Shape *shape, const Table tables[SIDES],
+                     const Attempt *attempt, Depot *memory) {
     JoinTrial trial = {
         cluster_mirrored((int)attempt->nodes),
         {as_one_of(tables[LEFT], attempt->nodes), as_one_of(tables[RIGHT], attempt->nodes)},
@@ -137,6 +144,9 @@ static void try_join(Bench *bench, const Table tables[SIDES], const Attempt *att
     Budget budget = budget_of(&trial.spec, &plan);
     for (size_t i = 0; i < plan_hot_count(&plan); i++) {
         plan.hot_keys[i].rows[LEFT] *= attempt->nodes; /* the sample had only this rank's */
+    }
+    for (Side side = LEFT; side < SIDES; side++) {
+        plan.inputs[side].table.cold_repeats = rows_to_a_key(shape, side);
     }
     if (budget.fits) {
         add_equations(bench, &trial, &plan, &budget);
@@ -154,7 +164,7 @@ static void try_shape(Bench *bench, const Shape *shape, Depot *memory) {
     }
     for (const Attempt *attempt = shape->attempts;
          attempt->nodes && (!bench->is_brief || attempt == shape->attempts); attempt++) {
-        try_join(bench, tables, attempt, memory);
+        try_join(bench, shape, tables, attempt, memory);
     }
     table_free(&tables[LEFT]);
     table_free(&tables[RIGHT]);

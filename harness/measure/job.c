@@ -191,13 +191,11 @@ JoinSpec job_spec(const Cluster *cluster, const Machine *machine, const Request 
                       .speeds = predicted_nodes ? target->planning : target->speeds};
 }
 
-static void find_cold_rows(Job *job) {
+static void sample_tables(Job *job) {
     Survey survey = {DETECT_SAMPLE, .samples_per_node = 1, .least_sample = 32 * KIB,
                      .memory_limit = job->spec.memory_limit, .seed = job->spec.seed};
     Statistics statistics = statistics_gather(job->cluster, job->dataset.tables, &survey);
-    for (Side side = LEFT; side < SIDES; side++) {
-        job->cold_rows[side] = statistics.tables[side].cold_rows;
-    }
+    memcpy(job->sampled, statistics.tables, sizeof job->sampled);
     free(statistics.keys);
 }
 
@@ -221,7 +219,7 @@ Status job_open(Job *job, const Cluster *cluster, Pinning *pinning, const Reques
     job->target = job_target(cluster, pinning, request, size, &job->calibration);
     job->spec =
         job_spec(cluster, &job->calibration.speeds.machine, request, &job->target, predicted_nodes);
-    find_cold_rows(job);
+    sample_tables(job);
     return request->hot_keys ? find_hot_keys(job, error) : STATUS_OK;
 }
 

@@ -13,8 +13,8 @@ typedef struct {
     Dataset dataset;
     JoinSpec spec; /* without a strategy */
     Calibration calibration;
-    Target target;           /* for predicted times */
-    double cold_rows[SIDES]; /* as a sample finds them, for the same */
+    Target target;             /* for predicted times */
+    TableFacts sampled[SIDES]; /* for the same: how keys repeat */
     uint64_t *hot_keys;
     double load_seconds;
 } Job;

@@ -181,10 +181,12 @@ void record_forecast(Execution *execution, const Forecast *forecast, const Targe
 
 void record_join_time(Execution *execution, const Job *job, const Work *works, const Plan *plan,
                       const Budget *budget) {
-    /* Hot keys keep a table in cache, whether or not the strategy has looked for them. */
+    /* Keys that repeat change what a table costs, whether or not the strategy has looked for them.
+     */
     Plan informed = *plan;
     for (Side side = LEFT; side < SIDES; side++) {
-        informed.inputs[side].table.cold_rows = job->cold_rows[side];
+        informed.inputs[side].table.cold_rows = job->sampled[side].cold_rows;
+        informed.inputs[side].table.cold_repeats = job->sampled[side].cold_repeats;
     }
     if (budget->fits) {
         Forecast forecast =

@@ -53,15 +53,26 @@ query groups $(scale 40)
 EOF2
 }
 
+# is_steady FILE: no strategy's repetitions differ by a quarter, as they do when other work intrudes.
+is_steady() {
+    jq -e 'all((.joins + (.queries // []))[].seconds // []; length == 0 or max <= 1.25 * min)' "$1" >/dev/null
+}
+
+# measure FILE ARGUMENTS...
+measure() {
+    echo "... measuring ${*:2}" >&2
+    "${launcher[@]}" "$skewbench" "${@:2}" --machine "$machine" --repetitions 3 --json "$1" \
+        </dev/null >/dev/null || exit 2
+}
+
 # check NAME ARGUMENTS...
 check() {
     local name=$folder/$1 run=(join "${@:2}") predict=("${@:2}")
     [[ $2 != query ]] || run=("${@:2}") predict=(--query "${@:3}")
     [[ $2 != query || $3 != -* ]] || predict=("${@:3}")
     if ! jq -e .complete "$name.measured.json" >/dev/null 2>&1; then
-        echo "... measuring ${*:2}" >&2
-        "${launcher[@]}" "$skewbench" "${run[@]}" --machine "$machine" --repetitions 3 \
-            --json "$name.measured.json" </dev/null >/dev/null || exit 2
+        measure "$name.measured.json" "${run[@]}"
+        is_steady "$name.measured.json" || measure "$name.measured.json" "${run[@]}"
     fi
     "$skewbench" predict "${predict[@]}" --nodes "$(jq .ranks "$machine")" --machine "$machine" \
         --json "$name.predicted.json" </dev/null >/dev/null || exit 2

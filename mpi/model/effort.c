@@ -182,6 +182,20 @@ static void add_output(Effort *effort, const Plan *plan, const Budget *budget, S
                     (Task){step, PHASE_PROBE, overlaps ? DONE_ON_ARRIVAL : DONE_APART, count});
 }
 
+/* The share of a node's build rows whose table must list repeated keys. A few repeats are enough to
+ * make it do so. Rows that stay where they are meet only those of their own node. */
+static double listed_share(const Node *node) {
+    enum { PER_REPEAT = 3 };
+    const Plan *plan = node->plan;
+    Side side = node->budget->build_side;
+    const TableFacts *table = &plan->inputs[side].table;
+    bool is_scattered =
+        plan->inputs[side].move == MOVE_STAY && table->distribution.columns != BY_KEY;
+    double repeats = (table->cold_repeats - 1) / (is_scattered ? plan->nodes : 1);
+    double cold = cold_share(table);
+    return 1 - cold + cold * fmin(PER_REPEAT * repeats, 1);
+}
+
 static void count_joining(const Node *node) {
     enum { SHORT_RUN = 256 }; /* a longer one costs no more to start */
     const Work *work = node->work;
@@ -209,7 +223,9 @@ static void count_joining(const Node *node) {
         add_output(node->effort, node->plan, budget, STEP_PROBE_MISS, probed - pairs);
         add_output(node->effort, node->plan, budget, STEP_PROBE_RUN,
                    probed * repeated / fmax(repeated + SHORT_RUN * probed, 1));
-        effort_add(node->effort, STEP_BUILD_RUN, built * repeated / fmax(pairs, 1));
+        add_output(node->effort, node->plan, budget, STEP_PROBE_LISTED,
+                   probed * listed_share(node));
+        effort_add(node->effort, STEP_BUILD_RUN, built * listed_share(node));
     }
     effort_add(node->effort, STEP_OUTPUT_NULL, null_rows(work));
 }

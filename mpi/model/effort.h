@@ -41,6 +41,10 @@ static inline double far_share(double bytes, size_t cache_bytes) {
     return 1 - fmin((double)cache_bytes / fmax(bytes, 1), 1);
 }
 
+static inline double cold_share(const TableFacts *table) {
+    return table->keyed_rows ? fmin(table->cold_rows / (double)table->keyed_rows, 1) : 1;
+}
+
 /* Sampling and planning, for a join or an aggregate. */
 void effort_of_planning(Effort *effort, const Plan *plan);
 

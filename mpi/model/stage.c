@@ -10,7 +10,10 @@ void talk_add_planning(Talk *talk, const Plan *plan) {
     enum { FOR_SIZES = 2, FOR_SAMPLE = 5, FOR_SCAN = 3 };
     talk->collectives[PHASE_DETECT] += FOR_SIZES + (plan->sampled_rows ? FOR_SAMPLE : 0) +
                                        FOR_SCAN * ((plan->recount.rows > 0) + plan->knows_overlap);
-    talk->sample_bytes += (double)plan->sampled_rows / plan->nodes * sizeof(Draw) +
+    /* A hot key's draws travel as one. */
+    double cold =
+        (cold_share(&plan->inputs[LEFT].table) + cold_share(&plan->inputs[RIGHT].table)) / 2;
+    talk->sample_bytes += cold * (double)plan->sampled_rows / plan->nodes * sizeof(Draw) +
                           (double)plan_hot_count(plan) * sizeof(KeyFacts) +
                           2 * (double)plan->recount.bytes;
 }
@@ -163,7 +166,7 @@ static double even_seconds(const Stage *stage, double bytes) {
 
 /* The cores' work is charged in full, so the exchange is what the links add to that. They go on
  * through a short pause between rounds, and while a rank's other threads take what has arrived. */
-static void charge_exchange(Forecast *forecast, const Stage *stage, const Talk *talk) {
+static void charge_exchange(Forecast *forecast, const Stage *stage, const Talk *talk, double rest) {
     const Speeds *speeds = stage->speeds;
     const Link *link = speeds_link(speeds, stage->nodes);
     double hosted = fmin(stage->added, neighbours(stage));
@@ -179,6 +182,7 @@ static void charge_exchange(Forecast *forecast, const Stage *stage, const Talk *
     double beside = fmin(arriving, wire * (speeds->machine.threads - 1) / speeds->machine.threads);
     double pauses = waits + stage->longest[DONE_SENDING] * speeds->crowding + arriving - beside;
     double hidden = fmin(beside + fmin(pauses, rounds * link->slack), wire);
+    wire -= fmin(rest, wire - hidden);
     charge(forecast, PHASE_EXCHANGE, BOUND_LATENCY, waits);
     charge(forecast, PHASE_EXCHANGE, BOUND_LINK, wire - hidden);
     /* Quicker cores would not win that time back, so it is the link's. */
@@ -193,11 +197,16 @@ static void charge_exchange(Forecast *forecast, const Stage *stage, const Talk *
 Forecast stage_forecast(const Stage *stage, const Talk *talk) {
     Forecast forecast = {0};
     charge_cores(&forecast, stage);
-    charge_exchange(&forecast, stage, talk);
-    charge(&forecast, PHASE_DETECT, BOUND_LINK, even_seconds(stage, talk->sample_bytes));
+    double idle = stage->longest[DONE_APART] * stage->speeds->crowding;
     for (Phase phase = 0; phase < PHASES; phase++) {
-        charge(&forecast, phase, BOUND_LATENCY,
-               talk->collectives[phase] * collective_seconds(stage));
+        double seconds = talk->collectives[phase] * collective_seconds(stage);
+        charge(&forecast, phase, BOUND_LATENCY, seconds);
+        idle += seconds;
     }
+    /* A link starts rested from the time outside exchanges, which is one more pause. */
+    double rest = fmin(idle, speeds_link(stage->speeds, stage->nodes)->slack);
+    double sampling = even_seconds(stage, talk->sample_bytes);
+    charge(&forecast, PHASE_DETECT, BOUND_LINK, fmax(sampling - rest, 0));
+    charge_exchange(&forecast, stage, talk, fmax(rest - sampling, 0));
     return forecast;
 }

@@ -33,6 +33,7 @@
     X(STEP_BUILD, "build_row", PHASE_BUILD, 3.4)                                                   \
     X(STEP_BUILD_FAR, "build_far_row", PHASE_BUILD, 4)                                             \
     X(STEP_BUILD_RUN, "build_repeated_row", PHASE_BUILD, 7.5)                                      \
+    X(STEP_PROBE_LISTED, "probe_listed_row", PHASE_PROBE, 3.5)                                     \
     X(STEP_PROBE_RUN, "probe_repeated_row", PHASE_PROBE, 90)                                       \
     X(STEP_PROBE_MISS, "probe_unmatched_row", PHASE_PROBE, 1.8)                                    \
     X(STEP_PROBE, "probe_row", PHASE_PROBE, 2.2)                                                   \

@@ -89,6 +89,7 @@ int main(int argc, char **argv) {
             double predicted = predicted_round(&speeds, world.size, schedule, skew);
             printf("  %-20s %8.3f ms simulated, %8.3f ms predicted, %+4.0f%%\n", skew->name,
                    1e3 * simulated, 1e3 * predicted, 100 * (predicted / simulated - 1));
+            fflush(stdout);
             is_close &= fabs(predicted / simulated - 1) <= MOST_ERROR;
         }
     }

@@ -91,7 +91,7 @@ static void links_work_beside_cores_only_where_they_can(void **state) {
     expect(forecast_of(&speeds, EVEN, DONE_ON_ARRIVAL), 3 + 1, BOUND_LINK);
     speeds.network.slack = 0.25e-3;
     expect(forecast_of(&speeds, EVEN, DONE_SENDING), 3 + 0.75, BOUND_LINK);
-    expect(forecast_of(&speeds, EVEN, DONE_APART), 3 + 1, BOUND_LINK);
+    expect(forecast_of(&speeds, EVEN, DONE_APART), 3 + 1 - 0.25e-3, BOUND_LINK);
     speeds.network.slack = 0;
     speeds.machine.threads = 4;
     expect(forecast_of(&speeds, EVEN, DONE_SENDING), 3 + 0.25, BOUND_LINK);
