@@ -82,7 +82,7 @@ int main(int argc, char **argv) {
     void *space = SMPI_SHARED_MALLOC(3 * schedule.round_bytes);
     bool is_close = true;
     for (Skew *skew = skews; skew < skews + LENGTH(skews); skew++) {
-        skew->full_bytes = schedule.round_bytes / (size_t)(world.size - 1);
+        skew->full_bytes = schedule.round_bytes / max_u64((uint64_t)world.size - 1, 1);
         double simulated =
             pattern_time(&(Pattern){&world, schedule, space, parcel_bytes, skew, 0}, 0);
         if (world.rank == 0) {
