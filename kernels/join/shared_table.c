@@ -63,8 +63,9 @@ static void build_slice(HashTable *view, SliceReader *reader, bool lists_rows,
 static void build_slices(HashTable *table, const Partition *rows, Picker slices, bool lists_rows) {
     const HashTable empty = *table;
     atomic_size_t listed = 0;
+    /* The caller builds the last slice itself, as only its heartbeats are heard. */
     for (uint32_t slice = 0; slice < slices.count; slice++) {
-#pragma omp task shared(listed)
+#pragma omp task shared(listed) if (slice + 1 < slices.count)
         {
             HashTable view = empty;
             SliceReader reader = {rows, slices, .slice = slice};

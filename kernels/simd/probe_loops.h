@@ -20,6 +20,8 @@ typedef union {
     uint64_t words[BATCH_ROWS / 64];
 } RowBits;
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "skewbench needs a little-endian processor");
+
 /* Moves the rows that missed on to their next buckets, and returns how many find their key. */
 INLINE size_t follow_overflows(const HashTable *table, const Row *rows, const RowBits *missed,
                                uint64_t *offsets, uint64_t *entries) {
@@ -53,10 +55,16 @@ INLINE size_t follow_overflows(const HashTable *table, const Row *rows, const Ro
 /* As far as the picks reach, which is enough to keep the memory busy if the table lies there. */
 enum { BUCKETS_AHEAD = LEAD - STEP };
 
+/* How many rows' buckets are asked for ahead: none of a table so small that they are near anyway. */
+INLINE size_t rows_to_prefetch(Picking picking) {
+    enum { NEAR_BUCKETS = 2048 };
+    return picking.picker.count > NEAR_BUCKETS ? picking.batch.count : 0;
+}
+
 /* Picking that also asks for the buckets. */
 INLINE Picking start_to_buckets(const HashTable *table, Batch batch, uint64_t *offsets) {
     Picking picking = picking_start(batch, table->picker, BUCKET_SHIFT, offsets);
-    for (size_t i = 0; i < BUCKETS_AHEAD && i < batch.count; i++) {
+    for (size_t i = 0; i < BUCKETS_AHEAD && i < rows_to_prefetch(picking); i++) {
         __builtin_prefetch(bucket_at(table->buckets, offsets[i]));
     }
     return picking;
@@ -64,7 +72,7 @@ INLINE Picking start_to_buckets(const HashTable *table, Batch batch, uint64_t *o
 
 INLINE void step_to_buckets(Picking picking, Bucket *buckets, size_t first) {
     picking_step(picking, first);
-    if (first + BUCKETS_AHEAD < picking.batch.count) {
+    if (first + BUCKETS_AHEAD < rows_to_prefetch(picking)) {
         for (size_t i = 0; i < STEP; i++) {
             __builtin_prefetch(bucket_at(buckets, picking.picks[first + BUCKETS_AHEAD + i]));
         }

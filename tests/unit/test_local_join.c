@@ -175,6 +175,32 @@ static void threads_build_one_table_together(void **state) {
     free(rows);
 }
 
+/* They share their space, and each is shorter than the one before. */
+static void oversized_partitions_are_built_in_turn(void **state) {
+    (void)state;
+    enum { KEYS = 150000, PARTITIONS = 3 };
+    Row *rows = memory_new(KEYS, sizeof *rows);
+    HashTable table = hash_table_open(memory_aligned(hash_table_bytes(KEYS)), KEYS);
+    for (uint32_t partition = 0; partition < PARTITIONS; partition++) {
+        size_t count = 0;
+        for (uint64_t key = 0; key < KEYS / (partition + 1); key++) {
+            rows[count] = (Row){key, count + 1};
+            count += key_pick(partition_picker(PARTITIONS), key) == partition;
+        }
+        Partition all = partition_in_place(rows, count);
+#pragma omp parallel num_threads(THREADS)
+#pragma omp master
+        shared_table_build(&table, &all, PARTITIONS, true);
+        for (size_t i = 0; i < count; i++) {
+            uint64_t entry[BATCH_ROOM];
+            loops->look_up(&table, batch_of(&rows[i], 1), false, entry);
+            assert_int_equal(*entry, i + 1);
+        }
+    }
+    hash_table_free(&table);
+    free(rows);
+}
+
 static void keys_that_fill_a_ring_are_built_by_one_thread(void **state) {
     (void)state;
     enum { ROWS = 30000, KEYS = 25000, CROWDED_KEYS = 1500 };
@@ -195,6 +221,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_joins_give_the_sums_of_their_keys),
         cmocka_unit_test(threads_build_one_table_together),
+        cmocka_unit_test(oversized_partitions_are_built_in_turn),
         cmocka_unit_test(keys_that_fill_a_ring_are_built_by_one_thread)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
