@@ -20,7 +20,8 @@ typedef union {
     uint64_t words[BATCH_ROWS / 64];
 } RowBits;
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "skewbench needs a little-endian processor");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "skewbench needs a little-endian processor");
 
 /* Moves the rows that missed on to their next buckets, and returns how many find their key. */
 INLINE size_t follow_overflows(const HashTable *table, const Row *rows, const RowBits *missed,
@@ -55,7 +56,8 @@ INLINE size_t follow_overflows(const HashTable *table, const Row *rows, const Ro
 /* As far as the picks reach, which is enough to keep the memory busy if the table lies there. */
 enum { BUCKETS_AHEAD = LEAD - STEP };
 
-/* How many rows' buckets are asked for ahead: none of a table so small that they are near anyway. */
+/* How many rows' buckets are asked for ahead: none of a table so small that they are near anyway.
+ */
 INLINE size_t rows_to_prefetch(Picking picking) {
     enum { NEAR_BUCKETS = 2048 };
     return picking.picker.count > NEAR_BUCKETS ? picking.batch.count : 0;
