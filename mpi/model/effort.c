@@ -11,15 +11,13 @@ void effort_add_task(Effort *effort, Task task) {
 }
 
 void effort_of_planning(Effort *effort, const Plan *plan) {
-    double buckets = plan->placement.bucket_nodes ? (double)plan->nodes * BUCKETS_PER_NODE : 0;
     double left = (double)plan->inputs[LEFT].table.largest_shard;
     double right = (double)plan->inputs[RIGHT].table.largest_shard;
     effort_add(effort, STEP_START, 1);
     effort_add(effort, STEP_SURVEY,
                (double)plan->recount.rows / plan->nodes + plan->knows_overlap * fmin(left, right));
     effort_add(effort, STEP_SAMPLE, (double)plan->sampled_rows / plan->nodes);
-    double drafts = plan->estimate_count ? 2 : 1; /* `auto` balances with a filter and without */
-    effort_add(effort, STEP_PLAN, drafts * ((double)plan_hot_count(plan) + buckets));
+    effort_add(effort, STEP_PLAN, (double)max_u64(plan_items(plan), plan->drafted_items));
 }
 
 static Outflow flow_of(const Plan *plan, Side side) {

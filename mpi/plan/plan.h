@@ -67,6 +67,7 @@ typedef struct {
 
     Estimate estimates[MAX_ESTIMATES];
     size_t estimate_count, chosen;
+    size_t drafted_items; /* the plan_items of the largest draft, which may have lost */
 
     uint64_t sampled_rows;
     RecountFacts recount;
@@ -109,6 +110,12 @@ size_t plan_bytes(const Plan *plan);
 
 static inline size_t plan_hot_count(const Plan *plan) {
     return plan->hot_index.count;
+}
+
+/* The hot keys and buckets that a planner has had to place. */
+static inline size_t plan_items(const Plan *plan) {
+    return plan_hot_count(plan) +
+           (plan->placement.bucket_nodes ? (size_t)plan->nodes * BUCKETS_PER_NODE : 0);
 }
 
 /* The key's grid, or NULL. */

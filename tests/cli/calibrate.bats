@@ -87,6 +87,16 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
     done
 }
 
+@test "auto balances once, and that time is in every estimate whichever plan wins" {
+    for case in '.network.gigabits = 0.1|balanced' 'rate("route_row"; 1000)|broadcast'; do
+        machine "${case%|*} | rate(\"plan_item\"; 1e6)"
+        skewbench predict --nodes 16 zipf "${small[@]}" --machine m.json --strategy balanced,auto --json out.json
+        holds "$near"'.joins[0].predicted_phase_seconds.plan as $time | $time > 0.1 and (.joins[1]
+            | (.predicted_phase_seconds.plan | near($time)) and all(.plan.estimates[]; .seconds > $time))'
+        holds ".joins[1].plan.chosen | startswith(\"${case##*|}\")"
+    done
+}
+
 @test "auto runs within the least limit that redistribute does" {
     job=(zipf --left-rows 8K --right-rows 2K --repetitions 1)
     run -3 on 2 join "${job[@]}" --strategy redistribute --memory-limit 10K --json refused.json

@@ -7,10 +7,11 @@
 #include <math.h>
 #include <string.h>
 
-/* Balances, and filters the cold rows of the side that has more of them. When one side is nearly
- * all hot keys, which stay, almost nothing is left to send. */
-static void plan_balanced_filter(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
-    strategy_balanced.plan(plan, statistics, spec);
+enum { HASHED, BROADCAST, BALANCED, FILTERED, DRAFTS };
+
+/* Filters the cold rows of the side that has more of them. When one side is nearly all hot keys,
+ * which stay, almost nothing is left to send. */
+static void filter_cold_rows(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
     const TableFacts *tables = statistics->tables;
     Side source = tables[RIGHT].cold_rows * tables[RIGHT].row_bytes <
                           tables[LEFT].cold_rows * tables[LEFT].row_bytes
@@ -26,44 +27,48 @@ static void plan_balanced_filter(Plan *plan, const Statistics *statistics, const
                 spec->memory_limit);
 }
 
-static const Strategy balanced_filter = {"balanced + filter", BALANCED_SURVEY,
-                                         plan_balanced_filter};
-
 static bool is_better(const Estimate *candidate, const Estimate *best) {
     return candidate->fits != best->fits ? candidate->fits : candidate->seconds < best->seconds;
 }
 
 /* The sample is freed before the join starts. So a plan that takes nothing from it may use that
  * memory if it must, and `auto` runs within any limit that the plain strategies do. */
-static Estimate estimate_draft(Plan *draft, const Strategy *strategy, const Statistics *statistics,
-                               const JoinSpec *spec) {
-    strategy->plan(draft, statistics, spec);
-    if (strategy->survey.detection == DETECT_NOTHING && !budget_of(spec, draft).fits) {
-        draft->statistics_bytes = 0;
+static Plan draft_of(const Strategy *strategy, const Statistics *statistics, const JoinSpec *spec) {
+    Plan draft = plan_open(statistics);
+    strategy->plan(&draft, statistics, spec);
+    if (strategy->survey.detection == DETECT_NOTHING && !budget_of(spec, &draft).fits) {
+        draft.statistics_bytes = 0;
     }
-    Estimate estimate = estimate_plan(draft, statistics, spec);
-    estimate.name = strategy->name;
-    return estimate;
+    return draft;
 }
 
 static void plan_auto(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
-    static const Strategy *const candidates[] = {&strategy_redistribute, &strategy_broadcast,
-                                                 &strategy_balanced, &balanced_filter};
-    Estimate estimates[LENGTH(candidates)];
+    const char *const names[DRAFTS] = {strategy_redistribute.name, strategy_broadcast.name,
+                                       strategy_balanced.name, "balanced + filter"};
+    Plan drafts[DRAFTS] = {draft_of(&strategy_redistribute, statistics, spec),
+                           draft_of(&strategy_broadcast, statistics, spec),
+                           draft_of(&strategy_balanced, statistics, spec)};
+    drafts[FILTERED] = drafts[BALANCED]; /* the two share their arrays */
+    filter_cold_rows(&drafts[FILTERED], statistics, spec);
+
+    Estimate estimates[DRAFTS];
     size_t chosen = 0;
-    for (size_t i = 0; i < LENGTH(candidates); i++) {
-        Plan draft = plan_open(statistics);
-        estimates[i] = estimate_draft(&draft, candidates[i], statistics, spec);
-        if (i == 0 || is_better(&estimates[i], &estimates[chosen])) {
-            plan_free(plan);
-            *plan = draft;
-            chosen = i;
-        } else {
-            plan_free(&draft);
+    for (size_t i = 0; i < DRAFTS; i++) {
+        /* The time for balancing is spent, whichever draft is taken. */
+        drafts[i].drafted_items = plan_items(&drafts[BALANCED]);
+        estimates[i] = estimate_plan(&drafts[i], statistics, spec);
+        estimates[i].name = names[i];
+        chosen = is_better(&estimates[i], &estimates[chosen]) ? i : chosen;
+    }
+    plan_free(plan);
+    *plan = drafts[chosen];
+    for (size_t i = 0; i <= BALANCED; i++) {
+        if (i != min_u64(chosen, BALANCED)) {
+            plan_free(&drafts[i]);
         }
     }
     memcpy(plan->estimates, estimates, sizeof estimates);
-    plan->estimate_count = LENGTH(candidates);
+    plan->estimate_count = DRAFTS;
     plan->chosen = chosen;
 }
 
