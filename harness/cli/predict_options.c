@@ -8,6 +8,9 @@
 
 enum { MOST_VALUES = 64, MOST_GIGABITS = 100000 };
 
+/* Slower than any link, and keeps every time finite. */
+static const double LEAST_GIGABITS = 1e-6;
+
 static bool names_a_query(int argc, char **argv) {
     bool names = false;
     for (int i = 1; i < argc; i++) {
@@ -86,8 +89,9 @@ static Samples read_link_rates(const char *text, Error *error) {
     }
     Samples rates = read_values(
         (Option){"--link-rate", .kind = OPTION_NUMBER, .max = MOST_GIGABITS}, text, error);
-    if (rates.count && rates.values[0] == 0) {
-        error_set(error, STATUS_BAD_INPUT, "--link-rate must be above 0");
+    if (rates.count && rates.values[0] < LEAST_GIGABITS) {
+        error_set(error, STATUS_BAD_INPUT, "--link-rate is in Gbit/s, and must be at least %f",
+                  LEAST_GIGABITS);
     }
     return rates;
 }

@@ -19,7 +19,8 @@ json_t *json_store(const Schema *schema, const void *value);
  * since a later release may have added them. */
 bool json_load(const Schema *schema, const json_t *json, void *value, Damage *damage);
 
-/* Both name the file in their error. The first returns NULL if it has one. */
+/* Both name the file in their error. The first returns NULL if it has one, as for a later
+ * `format_version`. */
 json_t *json_read(const char *path, Error *error);
 Status json_report_damage(const Damage *damage, const char *path, Error *error);
 

@@ -92,12 +92,6 @@ static bool load_section(Result *result, BenchmarkKind kind, const json_t *docum
 
 static Status load(Result *result, const json_t *document, Error *error) {
     double version = json_number_value(json_object_get(document, "format_version"));
-    if (version > FORMAT_VERSION) {
-        return error_set(
-            error, STATUS_BAD_INPUT,
-            "%s has format_version %.0f, and this skewbench reads up to %d; upgrade it",
-            result->file, version, FORMAT_VERSION);
-    }
     if (version < 1 || !json_is_array(json_object_get(document, "joins"))) {
         return error_set(error, STATUS_BAD_INPUT,
                          "%s is not a result of join, query, predict or suite: it has no '%s'",

@@ -306,8 +306,19 @@ json_t *json_read(const char *path, Error *error) {
     __fsetlocking(file, FSETLOCKING_BYCALLER);
     json_error_t problem;
     json_t *document = json_loadf(file, 0, &problem);
+    int failure = ferror(file) ? errno : 0;
     fclose(file);
-    if (!document) {
+    double version = json_number_value(json_object_get(document, "format_version"));
+    if (version > FORMAT_VERSION) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "%s has format_version %.0f, and this skewbench reads up to %d; upgrade it", path,
+                  version, FORMAT_VERSION);
+        json_decref(document);
+        return NULL;
+    }
+    if (!document && failure) {
+        error_set(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(failure));
+    } else if (!document) {
         error_set(error, STATUS_BAD_INPUT, "%s, line %d: damaged, or not JSON: %s", path,
                   problem.line, problem.text);
     }

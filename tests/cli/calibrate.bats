@@ -70,10 +70,11 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
 }
 
 @test "without a file, the machine is measured briefly and the assumptions are stated" {
-    run -0 skewbench predict --nodes 16 zipf "${small[@]}" --link-rate 25 --brief --json out.json
+    run -0 skewbench predict --nodes 16 zipf "${small[@]}" --link-rate 1600 --brief --json out.json
     says "Assumed:"
+    says "links of 1600 Gbit/s"
     fits_100_columns
-    holds 'all(.joins[]; .predicted_seconds > 0 and .link_rate == 25
+    holds 'all(.joins[]; .predicted_seconds > 0 and .link_rate == 1600
         and (.assumed | test("measured briefly") and test("10 microseconds") and (test("Gbit") | not)))'
     on 2 join zipf "${small[@]}" --strategy partial --repetitions 1 --json run.json
     holds '.joins[0] | .predicted_seconds > 0 and (.assumed | test("cores and links, measured briefly"))' run.json
@@ -109,6 +110,11 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
     predict=(skewbench predict --nodes 4 zipf "${small[@]}" --strategy auto --machine m.json)
     refuses "cannot read m.json" "${predict[@]}"
     refuses "cannot read m.json" on 2 join zipf --machine m.json
+    mkdir m.json
+    refuses "cannot read m.json: Is a directory" "${predict[@]}"
+    rmdir m.json
+    machine '.format_version = 9'
+    refuses "m.json has format_version 9" "${predict[@]}"
     echo '[1]' >m.json
     refuses "not a file that calibrate wrote" "${predict[@]}"
     for case in '.network.gigabits = 0|gigabits' '.rates[3].nanoseconds = -1|nanoseconds' '.threads = 0|threads' \

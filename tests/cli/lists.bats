@@ -36,7 +36,8 @@ small=(zipf --left-rows 200K --right-rows 50K)
 @test "bad lists are refused" {
     refuses "not ''" skewbench predict zipf --nodes 4,,8
     refuses "from 1 to 65536, not 0" skewbench predict zipf --nodes 4,0
-    refuses "above 0" skewbench predict zipf --nodes 4 --link-rate 10,0
+    refuses "at least 0.000001" skewbench predict zipf --nodes 4 --link-rate 10,0
+    refuses "at least 0.000001" skewbench predict zipf --nodes 4 --link-rate 1e-300
     refuses "not 'fast'" skewbench predict zipf --nodes 4 --link-rate 10,fast
     refuses "1 to 64 values" skewbench predict zipf --nodes "$(seq -s, 65)"
     refuses "standard input" skewbench predict --nodes 2,4 --left - --left-key k --right r.csv --right-key k </dev/null

@@ -73,7 +73,7 @@ void print_forecast_basis(const Benchmarks *records) {
     if (record->ranks > forecast->ranks_per_host) {
         text_printf(&text, ", %" PRIu64 " node(s) a host, and links of ", forecast->ranks_per_host);
         if (!has_other_rate(records, forecast->link_rate)) {
-            text_printf(&text, "%.3g Gbit/s and ", forecast->link_rate);
+            text_printf(&text, "%.4g Gbit/s and ", forecast->link_rate);
         }
         text_printf(&text, "%s latency.", format_seconds(1e-6 * forecast->link_latency).text);
     } else {
