@@ -173,3 +173,26 @@ PARTITION BY HASH (kind); CREATE TABLE u PARTITION OF t FOR VALUES WITH (MODULUS
 ; CREATE TABLE u (); ALTER TABLE t INHERIT u
 END
 }
+
+@test "each database's own node column is the placement, and never a key" {
+    for column in _shard_num xc_node_id 'spark_partition_id()'; do
+        table "$column,id" 8000 'n % 4, n'
+        run -0 skewbench inspect t.csv --nodes 4
+        says "The real placement is even: no change needed."
+    done
+}
+
+@test "a table that lies by its unique join key is not given that key again" {
+    postgres_start
+    needs_postgres
+    sql -c 'CREATE TABLE t (id int) PARTITION BY HASH (id)'
+    for n in 0 1 2 3; do
+        sql -c "CREATE TABLE t$n PARTITION OF t FOR VALUES WITH (MODULUS 4, REMAINDER $n)"
+    done
+    sql -c 'INSERT INTO t SELECT generate_series(1, 8000)' \
+        -c '\copy (SELECT tableoid::regclass AS part, id FROM t) TO t.csv CSV HEADER'
+    run -0 skewbench inspect t.csv --nodes 4 --node-column part --used-by id --database postgres
+    says "The real placement is even: no change needed."
+    skewbench inspect t.csv --nodes 4 --node-column part --used-by id --json out.json
+    holds '.tables[0].advice[0].text | contains("if it is this one, keep it")'
+}

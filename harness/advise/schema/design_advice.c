@@ -9,27 +9,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Rows do not show that a real placement follows a column whose values never repeat. But by the
- * database's own hash, that column gives every node just the rows that it has. */
-static const KeyProfile *key_of_placement(const TableSummary *summary) {
-    const KeyProfile *real = summary->keys;
-    for (const KeyProfile *key = real + 1; key < real + summary->key_count; key++) {
-        if (memcmp(key->node_rows, real->node_rows, real->layout.nodes * sizeof(uint64_t)) == 0) {
-            return key;
-        }
-    }
-    return key_advice_present(summary);
-}
-
 Arrangement design_present_storage(const Subject *subject) {
     const GivenTable *given = subject->given;
     const TableSummary *summary = &subject->inspection.summary;
     const KeyProfile *now = summary->keys, *key = NULL;
     if (given->storing == STORE_BY_KEY) {
         const KeyColumns *said = given->is_storing_known ? given->keys.items : NULL;
-        key = said                ? summary_find_key(summary, said->items, said->count)
-              : now->is_placement ? key_of_placement(summary)
-                                  : now;
+        key = said ? summary_find_key(summary, said->items, said->count)
+                   : key_advice_present(summary);
     }
     Storing storing = given->storing == STORE_BY_KEY && !key ? STORE_WITHOUT_KEY : given->storing;
     return (Arrangement){summary, storing, key, now};

@@ -1,19 +1,32 @@
 #include "harness/advise/storage/columns.h"
 
+#include "datasets/keys/vocabulary.h"
 #include "harness/cli/messages.h"
 #include "kernels/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const char SEGMENT_COLUMN[] = "gp_segment_id";
+/* These are the database's own, and no table can be keyed by one. */
+static bool names_nodes(const char *column) {
+    return span_matches_any(span_of(column),
+                            "gp_segment_id|xc_node_id|_shard_num|spark_partition_id()");
+}
+
+static size_t find_node_column(const TableFile *file) {
+    for (size_t column = 0; column < file->columns.count; column++) {
+        if (names_nodes(file->columns.items[column])) {
+            return column;
+        }
+    }
+    return NO_COLUMN;
+}
 
 void columns_add_singles(Inspection *inspection, bool only_used) {
     TableSummary *summary = &inspection->summary;
     for (size_t column = 0; column < summary->names.count - inspection->has_empty_last_column;
          column++) {
-        bool is_segment = inspection->ignores_segments &&
-                          strcasecmp(summary->names.items[column], SEGMENT_COLUMN) == 0;
+        bool is_segment = names_nodes(summary->names.items[column]);
         if (column != inspection->scan.count_column && !inspection->is_left_out[column] &&
             !is_segment && (!only_used || summary->columns[column].is_used) &&
             !summary_single_key(summary, column)) {
@@ -151,7 +164,7 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
     scan->count_column = find_optional(file, request->flags.count_column, error);
     scan->node_column = find_optional(file, request->flags.node_column, error);
     if (!request->flags.node_column && !inspection->ignores_segments) {
-        scan->node_column = find_optional(file, SEGMENT_COLUMN, &(Error){0});
+        scan->node_column = find_node_column(file);
         summary->lists_placement_last = request->keys.count && scan->node_column != NO_COLUMN;
     }
     inspection->placing = profile_placing_open(

@@ -209,15 +209,16 @@ static Inspection inspection_of(const InspectRequest *request, const char *path)
 }
 
 /* Keys may be tried on another number of nodes than the table came from. So beside --key, a
- * gp_segment_id that does not fit is set aside. */
+ * column such as gp_segment_id that does not fit is set aside. */
 Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path,
                       Error *error) {
     *inspection = inspection_of(request, path);
     if (inspect_file(inspection, error) == STATUS_OK || !inspection->summary.lists_placement_last) {
         return error->status;
     }
-    char *note = memory_printf("gp_segment_id is not taken for the placement, unless "
+    char *note = memory_printf("%s is not taken for the placement, unless "
                                "--node-column names it: %s",
+                               inspection->summary.names.items[inspection->scan.node_column],
                                error->message);
     inspection_close(inspection);
     *inspection = inspection_of(request, path);

@@ -10,10 +10,25 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Storage that is known to have no key is a placement too, but of no column. */
+static bool is_exported_placement(const KeyProfile *key) {
+    return key->is_placement && key->column_count;
+}
+
+/* Rows do not show that a real placement follows a column whose values never repeat. But by the
+ * database's own hash, that column gives every node just the rows that it has. */
 const KeyProfile *key_advice_present(const TableSummary *summary) {
-    return !summary->keys[0].is_placement ? summary->keys
-           : summary->placing_column      ? summary_single_key(summary, summary->placing_column - 1)
-                                          : NULL;
+    const KeyProfile *now = summary->keys;
+    if (!is_exported_placement(now)) {
+        return now->is_placement ? NULL : now;
+    }
+    for (const KeyProfile *key = now + 1; key < now + summary->key_count; key++) {
+        if (memcmp(key->node_rows, now->node_rows, now->layout.nodes * sizeof(uint64_t)) == 0) {
+            return key;
+        }
+    }
+    return summary->placing_column ? summary_single_key(summary, summary->placing_column - 1)
+                                   : NULL;
 }
 
 /* With too few values to fill the nodes, a column is a predicate's, or its other table is small
@@ -150,6 +165,8 @@ static void advise_new_key(const Question *question, Outlook after) {
     }
     if (summary->present_is_assumed) {
         text_printf(&text, " The present key is only assumed: check it first.");
+    } else if (!present && question->now->is_good && is_exported_placement(question->now)) {
+        text_printf(&text, " The file does not show the present key: if it is this one, keep it.");
     }
     Finding *finding = findings_add(question->advice, "new-key", "%s", text.data);
     finding_set_outlooks(finding, question->before, after);
