@@ -36,6 +36,7 @@ void predict_options_add(PredictOptions *predicted, Options *options, int argc, 
     };
     options_add(options, "", list, LENGTH(list));
     target_add_link_options(&request->target, options);
+    request_add_schedule_options(request, options);
     predicted->is_query = names_a_query(argc, argv);
     if (predicted->is_query) {
         options_add(options, "",

@@ -58,6 +58,7 @@ void request_free(Request *request);
 void request_add_workload_options(Request *request, Options *options);
 void request_add_table_options(Request *request, Options *options);
 void request_add_plan_options(Request *request, Options *options);
+void request_add_schedule_options(Request *request, Options *options);
 void request_add_run_options(Request *request, Options *options);
 
 /* The parts of those that a query has too. */

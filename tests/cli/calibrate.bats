@@ -56,6 +56,18 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
         and (([.per_rank[].output_rows] | max * 1e-7) as $time | .predicted_seconds | near($time)))'
 }
 
+@test "larger rounds spare latency, in a join and in a query" {
+    machine '.network.latency_microseconds = 1000'
+    for job in "uniform ${small[*]}" "--query chain --scale 0.004"; do
+        for size in 16Ki 1Mi; do
+            # shellcheck disable=SC2086
+            skewbench predict --nodes 4 $job --machine m.json --strategy redistribute --round-size $size --json $size.json
+        done
+        jq -s 'map(.joins + (.queries // []) | .[0])' 16Ki.json 1Mi.json >out.json
+        holds '.[0].predicted_seconds > 2 * .[1].predicted_seconds and (.[1].name | test("round:1Mi"))'
+    done
+}
+
 @test "a run carries the time that predict gives it" {
     for job in "join clustered ${small[*]} --width 40" "join nulls ${small[*]}" "query chain --scale 0.004" "query groups --scale 0.004"; do
         read -ra words <<<"$job --machine $MACHINE --strategy redistribute,balanced,auto --repetitions 1"

@@ -147,16 +147,23 @@ void request_add_strategy_options(Request *request, Options *options) {
     database_options_add(options, &request->database);
 }
 
-void request_add_run_options(Request *request, Options *options) {
+void request_add_schedule_options(Request *request, Options *options) {
     const Option list[] = {
-        {"repetitions", "N", "timed runs after one warm-up (default 5)", OPTION_COUNT,
-         &request->repetitions, 1, .max = 100000},
         {"round-size", "SIZE", "the most that a rank sends in one round of the exchange",
          OPTION_COUNT, &request->schedule.round_bytes, 1, .max = GIB},
         {"peers-per-call", "N", "ranks addressed by one MPI_Alltoallv", OPTION_COUNT,
          &request->schedule.peers_per_call, 1, .max = MAX_NODES},
+    };
+    options_add(options, "", list, LENGTH(list));
+}
+
+void request_add_run_options(Request *request, Options *options) {
+    const Option list[] = {
+        {"repetitions", "N", "timed runs after one warm-up (default 5)", OPTION_COUNT,
+         &request->repetitions, 1, .max = 100000},
         {"vector", "SET", "portable, avx2 or avx512 (default: the best there is)", OPTION_TEXT,
          .target = &request->vector},
     };
     options_add(options, "", list, LENGTH(list));
+    request_add_schedule_options(request, options);
 }
