@@ -1,5 +1,5 @@
 # `make` builds build/skewbench and downloads nothing. docs/install.md lists the variables.
-VERSION = 0.1.0
+VERSION = 0.2.0
 
 MPICC ?= mpicc
 CFLAGS ?= -O3 -g
