@@ -100,6 +100,7 @@ install: all $(filter libduckdb,$(MAKECMDGOALS))
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/skewbench" README.md CHANGELOG.md \
 		harness/scripts/scaling.sbatch
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/skewbench/docs" docs/*.md
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/skewbench/results/reference" results/reference/*
 	if [ -z "$(DUCKDB_LIBRARY)" ] && [ -e "$(DUCKDB_FOLDER)/libduckdb.so" ]; then \
 		install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/skewbench" "$(DUCKDB_FOLDER)/libduckdb.so" \
 			"$(DUCKDB_FOLDER)/LICENSE"; fi
