@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 TargetOptions target_options_new(void) {
     return (TargetOptions){.gigabits = -1, .microseconds = -1};
@@ -70,6 +69,23 @@ static void describe_assumptions(Target *target, const Calibration *calibration,
     free(text.data);
 }
 
+static void take_given_links(Speeds *speeds, const TargetOptions *given) {
+    if (given->gigabits > 0) {
+        speeds->network.byte_seconds = 8e-9 / given->gigabits;
+    }
+    if (given->microseconds >= 0) {
+        speeds->network.latency = 1e-6 * given->microseconds;
+    }
+}
+
+static Speeds nominal_speeds(const Machine *machine, const TargetOptions *given) {
+    Speeds speeds = speeds_nominal(machine->threads);
+    speeds.machine = *machine;
+    speeds.ranks_per_host = given->ranks_per_host ? (uint32_t)given->ranks_per_host : 1;
+    take_given_links(&speeds, given);
+    return speeds;
+}
+
 Target target_of(const Calibration *calibration, const TargetOptions *given, uint32_t nodes) {
     Target target = {.speeds = calibration->speeds};
     Speeds *speeds = &target.speeds;
@@ -78,17 +94,8 @@ Target target_of(const Calibration *calibration, const TargetOptions *given, uin
         speeds->ranks_per_host != calibration->speeds.ranks_per_host) {
         speeds->crowding = 1;
     }
-    if (given->gigabits > 0) {
-        speeds->network.byte_seconds = 8e-9 / given->gigabits;
-    }
-    if (given->microseconds >= 0) {
-        speeds->network.latency = 1e-6 * given->microseconds;
-    }
-    target.planning = *speeds;
-    if (calibration->is_brief) {
-        Speeds nominal = speeds_nominal(1);
-        memcpy(target.planning.step_seconds, nominal.step_seconds, sizeof nominal.step_seconds);
-    }
+    take_given_links(speeds, given);
+    target.steady = calibration->is_brief ? nominal_speeds(&speeds->machine, given) : *speeds;
     describe_assumptions(&target, calibration, given, nodes);
     return target;
 }

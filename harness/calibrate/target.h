@@ -19,7 +19,8 @@ void target_add_link_options(TargetOptions *given, Options *options);
 
 typedef struct {
     Speeds speeds;
-    Speeds planning; /* for a predicted `auto`: without a file, nominal cores, so that it repeats */
+    /* For advice and a predicted `auto`, which must repeat: nominal, unless there is a file. */
+    Speeds steady;
     char assumed[400]; /* a sentence about all that was neither in a file nor given; may be empty */
 } Target;
 

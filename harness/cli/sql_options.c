@@ -24,8 +24,9 @@ void sql_options_add(Options *options, SqlOptions *sql) {
          .target = &sql->columns},
         {"table-option", "NAME.OPTION", "one of the options below for one table, as orders.null=NA",
          OPTION_LIST, .target = &sql->table_options},
-        {"key-type", "TYPE", "whether doubtful spellings such as 007 are numbers: loose, strict or text",
-         OPTION_CHOICE, &sql->key_type, .choices = key_type_names},
+        {"key-type", "TYPE",
+         "whether doubtful spellings such as 007 are numbers: loose, strict or text", OPTION_CHOICE,
+         &sql->key_type, .choices = key_type_names},
     };
     options_add(options, "", list, LENGTH(list));
     file_flags_add_dialect(options, "", &sql->common);

@@ -188,7 +188,7 @@ JoinSpec job_spec(const Cluster *cluster, const Machine *machine, const Request 
                           memory_limit(cluster, request->memory_limit, predicted_nodes > 0),
                       .machine = *machine,
                       .schedule = exchange_schedule(request->schedule, nodes, one_host, machine),
-                      .speeds = predicted_nodes ? target->planning : target->speeds};
+                      .speeds = predicted_nodes ? target->steady : target->speeds};
 }
 
 static void sample_tables(Job *job) {

@@ -23,7 +23,7 @@ static void aim_at(const Predictor *predictor, PredictedCase which, const Calibr
     TargetOptions *given = &predictor->options->request->target;
     given->gigabits = which.link_rate;
     *target = target_of(calibration, given, which.nodes);
-    spec->speeds = target->planning;
+    spec->speeds = target->steady;
     spec->strategy = which.strategy;
 }
 

@@ -34,8 +34,8 @@ struct Exchange {
 
 Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const Machine *machine) {
     /* A round is read back twice, so it should stay in cache; but each peer's part of it must be
-     * worth a message, and in shared memory the round must be worth the ranks' meeting. */
-    uint64_t per_thread = max_u64(machine->private_cache / 2, one_host ? 512 * KIB : 0);
+     * worth a message, and the round worth the ranks' meeting. */
+    uint64_t per_thread = max_u64(machine->private_cache / 2, 512 * KIB);
     uint64_t in_cache = per_thread * (uint64_t)machine->threads;
     uint64_t round_bytes = max_u64(in_cache, min_u64((nodes - 1) * (128 * KIB), 16 * MIB));
     /* Each call walks all ranks, so a large cluster takes its peers several at a time. */

@@ -190,7 +190,8 @@ joined() {
     skewbench inspect sales.csv --nodes 4 --json csv.json
     run -0 skewbench inspect "$sales" --nodes 4 --json parquet.json
     says "column tags is nested, so it is no candidate"
-    holds ".keys == $(jq .keys csv.json)" parquet.json
+    without_bytes='.keys | map(del(.node_bytes))' # the Parquet file has more columns
+    holds "($without_bytes) == $(jq "$without_bytes" csv.json)" parquet.json
     refuses "sales.parquet: column tags is nested" joined 2 "$sales" tags sales.csv id
     head -c 300 "$sales" >cut.parquet
     refuses "cut.parquet is damaged" joined 2 cut.parquet id sales.csv id

@@ -92,7 +92,7 @@ quick=("${small[@]}" --strategy redistribute --repetitions 1)
     refuses "--type is given twice" skewbench predict --nodes 2 zipf --type left --type full
     refuses "--zipf is given twice" skewbench predict --nodes 2 zipf --zipf 1 --zipf 2
     refuses "--nodes is given twice" skewbench predict --nodes 2 zipf --nodes 3
-    skewbench predict --nodes 1Ki --nodes 1024 "${small[@]}" --type left --type LEFT --brief --brief --strategy flow --strategy flow
+    skewbench predict --nodes 4 --nodes 4 --seed 1Ki --seed 1024 "${small[@]}" --type left --type LEFT --brief --brief --strategy flow --strategy flow
     echo "join ${quick[*]} --seed 3" >own.suite
     run -0 skewbench suite own.suite --seed 2 --list
     says seed:3

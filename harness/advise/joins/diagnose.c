@@ -104,7 +104,7 @@ static JoinCase case_of(const Job *job, uint64_t pairs, Region *region) {
     const DatabaseChoice *database = &job->request->database.choice;
     JoinCase join = {.region = region,
                      .dialect = sql_dialect(database->id, DATABASE_gaussdb),
-                     .speeds = &job->spec.speeds,
+                     .speeds = &job->target.steady,
                      .nodes = statistics.nodes,
                      .null_node = placement_node(&plan.placement, NULL_KEY),
                      .node_names = database_places(database) ? &dataset->node_names : NULL,

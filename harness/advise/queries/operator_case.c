@@ -128,7 +128,7 @@ JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *ha
     JoinCase join = {
         .region = region,
         .dialect = facts->revision->dialect,
-        .speeds = &job->spec.speeds,
+        .speeds = &job->target.steady,
         .nodes = job->nodes,
         .null_node = job->nodes - 1,
         .type = own->type,
@@ -164,7 +164,7 @@ static Outlook group_outlook(const QueryFacts *facts, const OperatorRecord *reco
                       .moved_bytes = merged * row_bytes};
     return (Outlook){(input + merged + output) / (exchanged / nodes + input + output),
                      (uint64_t)(all_merged * row_bytes),
-                     forecast_plain(&work, facts->job->nodes, &facts->job->spec.speeds).seconds};
+                     forecast_plain(&work, facts->job->nodes, &facts->job->target.steady).seconds};
 }
 
 /* The second stage gets at most a row for each group from each node. */
