@@ -194,6 +194,11 @@ static double listed_share(const Node *node) {
     return 1 - cold + cold * fmin(PER_REPEAT * repeats, 1);
 }
 
+/* The probes in batches that have any pair. The others are done once they are looked up. */
+static double probes_that_emit(double probed, double pairs) {
+    return probed * (1 - exp(-BATCH_ROWS * pairs / fmax(probed, 1)));
+}
+
 static void count_joining(const Node *node) {
     enum { SHORT_RUN = 256 }; /* a longer one costs no more to start */
     const Work *work = node->work;
@@ -218,11 +223,12 @@ static void count_joining(const Node *node) {
     add_output(node->effort, node->plan, budget, STEP_OUTPUT_RUN, repeated);
     if (budget->semantics.emits_pairs) {
         double pairs = (double)work->output_rows - null_rows(work);
-        add_output(node->effort, node->plan, budget, STEP_PROBE_MISS, probed - pairs);
+        double emitting = probes_that_emit(probed, pairs);
+        add_output(node->effort, node->plan, budget, STEP_PROBE_MISS, emitting - pairs);
         add_output(node->effort, node->plan, budget, STEP_PROBE_RUN,
                    probed * repeated / fmax(repeated + SHORT_RUN * probed, 1));
         add_output(node->effort, node->plan, budget, STEP_PROBE_LISTED,
-                   probed * listed_share(node));
+                   emitting * listed_share(node));
         effort_add(node->effort, STEP_BUILD_RUN, built * listed_share(node));
     }
     effort_add(node->effort, STEP_OUTPUT_NULL, null_rows(work));

@@ -100,6 +100,16 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
     done
 }
 
+@test "a miss costs more only beside rows that match" {
+    machine 'rate("probe_unmatched_row"; 1000)'
+    for rate in 0.00001 0.5; do
+        skewbench predict --nodes 1 uniform "${small[@]}" --match-rate $rate --machine m.json --strategy redistribute \
+            --threads 1 --json $rate.json
+    done
+    holds '.joins[0].predicted_seconds < 0.01' 0.00001.json
+    holds '.joins[0].predicted_seconds | . > 0.09 and . < 0.11' 0.5.json
+}
+
 @test "auto balances once, and that time is in every estimate whichever plan wins" {
     for case in '.network.gigabits = 0.1|balanced' 'rate("route_row"; 1000)|broadcast'; do
         machine "${case%|*} | rate(\"plan_item\"; 1e6)"
