@@ -174,8 +174,8 @@ static void charge_exchange(Forecast *forecast, const Stage *stage, const Talk *
                   fmax(stage->host_seconds * neighbours(stage) / hosted, stage->node_seconds);
     double peers = peer_count(stage);
     double parcels = fmax(stage->node_bytes / peers, stage->longest_sending.parcels);
-    double rounds = talk->exchanges ? ceil(parcels / talk->peer_bytes) : 0;
-    double calls = talk->exchanges ? ceil(peers / talk->peers_per_call) : 0;
+    double rounds = talk->exchanges > 0 ? ceil(parcels / talk->peer_bytes) : 0;
+    double calls = talk->exchanges > 0 ? ceil(peers / talk->peers_per_call) : 0;
     double waits = (rounds + talk->exchanges) * collective_seconds(stage) +
                    rounds * calls * link->call * link->latency;
     double arriving = stage->longest[DONE_ON_ARRIVAL] * speeds->crowding;

@@ -9,7 +9,8 @@ static uint64_t knee_of(const uint64_t nodes[POINTS], const double seconds[POINT
     Benchmark records[POINTS];
     const Benchmark *items[POINTS];
     for (size_t i = 0; i < POINTS; i++) {
-        records[i] = (Benchmark){.ranks = nodes[i], .execution.forecast = {seconds[i]}};
+        records[i] =
+            (Benchmark){.ranks = nodes[i], .execution.forecast.predicted_seconds = seconds[i]};
         items[i] = &records[i];
     }
     const Benchmark *knee = curve_knee(&(Curve){items, POINTS, POINTS});

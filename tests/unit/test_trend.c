@@ -2,6 +2,7 @@
  * it prints the rates that docs/history.md gives. */
 #include "harness/history/history.h"
 #include "harness/history/trend.h"
+#include "kernels/base/numbers.h"
 #include "tests/unit/support/random.h"
 
 #include <math.h>
@@ -93,7 +94,8 @@ static void assert_rate(const char *what, Trial *trial, uint64_t usual, double l
     for (size_t noise = 0; noise < LENGTH(NOISES); noise++) {
         for (size_t size = 0; size < LENGTH(SERIES_COUNTS); size++) {
             Random random = {1};
-            uint64_t cases = case_count(usual);
+            /* Fewer would be too few to show a rate. */
+            uint64_t cases = max_u64(case_count(usual), usual);
             double passed = 0;
             for (uint64_t i = 0; i < cases; i++) {
                 passed += trial(&random, NOISES[noise].draw, SERIES_COUNTS[size]);

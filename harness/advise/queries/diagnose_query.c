@@ -16,7 +16,7 @@
 
 enum { BEFORE, AFTER };
 
-static const Remedy none = {TACTIC_NONE};
+static const Remedy none = {.tactic = TACTIC_NONE};
 
 typedef struct {
     QueryFacts facts;

@@ -18,9 +18,10 @@ typedef struct {
 void plot_range_add(PlotRange *range, const Curve *curve) {
     for (size_t i = 0; i < curve->count; i++) {
         double seconds = curve_seconds(curve->items[i]);
-        range->nodes = spread_with(range->nodes, (double)curve->items[i]->ranks, !range->nodes.sum);
+        range->nodes =
+            spread_with(range->nodes, (double)curve->items[i]->ranks, range->nodes.sum == 0);
         if (seconds > 0) {
-            range->seconds = spread_with(range->seconds, seconds, !range->seconds.sum);
+            range->seconds = spread_with(range->seconds, seconds, range->seconds.sum == 0);
         }
     }
 }
