@@ -21,7 +21,7 @@ COMPILE = $(MPICC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
 LINK = $(MPICC) $(CFLAGS) $(LDFLAGS)
 
 LAYERS = kernels mpi datasets harness
-SOURCES = $(wildcard $(LAYERS:=/*.c) $(LAYERS:=/*/*.c) $(LAYERS:=/*/*/*.c) harness/measure/*.cc)
+SOURCES = $(wildcard $(LAYERS:=/*.c) $(LAYERS:=/*/*.c) $(LAYERS:=/*/*/*.c) harness/run/*.cc)
 OBJECTS = $(filter-out %/main.o,$(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))) $(VECTOR_OBJECTS)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))

@@ -1,6 +1,7 @@
 #include "datasets/databases/key_placement.h"
 
-#include "datasets/dataset.h"
+#include "datasets/databases/stored_column.h"
+#include "datasets/keys/key.h"
 
 static uint32_t node_of_null(const KeyPlacement *placement, uint32_t nodes) {
     Datum nulls[MAX_KEY_PARTS];

@@ -1,7 +1,7 @@
 #include "datasets/databases/node_labels.h"
 
 #include "datasets/keys/column_type.h"
-#include "datasets/keys/number.h"
+#include "datasets/values/number.h"
 
 #include <stdlib.h>
 
@@ -26,7 +26,7 @@ Numbering node_numbering(const DatabaseChoice *choice, const char *column) {
 static uint64_t add_name(NodeLabels *labels, Span name) {
     uint64_t label = span_hash(name);
     if (key_index_add(&labels->labels, label) == labels->names.count) {
-        words_add(&labels->names, name);
+        strings_add(&labels->names, name);
     }
     return label;
 }
@@ -124,25 +124,25 @@ Status node_labels_settle(NodeLabels *labels, const char *file, uint32_t nodes, 
     return STATUS_OK;
 }
 
-Words node_names(const NodeLabels *labels, const DatabaseChoice *choice, uint32_t nodes) {
+Strings node_names(const NodeLabels *labels, const DatabaseChoice *choice, uint32_t nodes) {
     size_t named = labels ? labels->names.count : 0;
     uint32_t first = labels ? labels->first_number : first_node_of(choice);
     const char **by_node = memory_new(named, sizeof *by_node);
     for (size_t i = 0; i < named; i++) {
         by_node[labels->nodes[i]] = labels->names.items[i];
     }
-    Words names = {0};
+    Strings names = {0};
     for (uint32_t node = 0; (named || first) && node < nodes; node++) {
         char digits[INTEGER_BYTES];
-        words_add(&names, !named ? integer_spell(first + node, digits)
-                                 : span_of(node < named ? by_node[node] : "(not in the file)"));
+        strings_add(&names, !named ? integer_spell(first + node, digits)
+                                   : span_of(node < named ? by_node[node] : "(not in the file)"));
     }
     free(by_node);
     return names;
 }
 
 void node_labels_free(NodeLabels *labels) {
-    words_free(&labels->names);
+    strings_free(&labels->names);
     key_index_free(&labels->labels);
     free(labels->nodes);
     *labels = (NodeLabels){0};

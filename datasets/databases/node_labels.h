@@ -14,7 +14,7 @@ Numbering node_numbering(const DatabaseChoice *choice, const char *column);
 /* Starts zeroed. */
 typedef struct {
     bool has_numbers, has_zero, has_last; /* the last is the count of nodes */
-    Words names;
+    Strings names;
     KeyIndex labels; /* numbers the names */
 
     /* From node_labels_settle. */
@@ -42,6 +42,6 @@ static inline uint32_t node_labels_node(const NodeLabels *labels, uint64_t label
 
 /* A name for each node, as settled labels have them; or as the database has, if `labels` is NULL.
  * None if they are the numbers from 0. */
-Words node_names(const NodeLabels *labels, const DatabaseChoice *choice, uint32_t nodes);
+Strings node_names(const NodeLabels *labels, const DatabaseChoice *choice, uint32_t nodes);
 
 void node_labels_free(NodeLabels *labels);

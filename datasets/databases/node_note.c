@@ -1,6 +1,6 @@
 #include "datasets/databases/node_note.h"
 
-#include "datasets/dataset.h"
+#include "datasets/keys/key.h"
 
 #include <stdarg.h>
 #include <stdio.h>

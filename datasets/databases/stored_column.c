@@ -1,9 +1,9 @@
 #include "datasets/databases/stored_column.h"
 
-#include "datasets/keys/decimal.h"
-#include "datasets/keys/moment.h"
-#include "datasets/keys/number.h"
-#include "datasets/keys/vocabulary.h"
+#include "datasets/values/decimal.h"
+#include "datasets/values/moment.h"
+#include "datasets/values/number.h"
+#include "datasets/values/vocabulary.h"
 
 static bool read_integer(Span text, DecimalMark mark, int64_t *integer) {
     return (mark != MARK_COMMA && decimal_to_int64(decimal_parse(text), integer)) ||

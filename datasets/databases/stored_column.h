@@ -2,8 +2,8 @@
 #pragma once
 
 #include "datasets/databases/database.h"
-#include "datasets/keys/notation.h"
-#include "datasets/keys/value.h"
+#include "datasets/values/notation.h"
+#include "datasets/values/value.h"
 
 typedef struct {
     StoredType type;

@@ -1,8 +1,8 @@
 #include "datasets/keys/column_type.h"
 
-#include "datasets/keys/moment.h"
-#include "datasets/keys/number.h"
-#include "datasets/keys/uuid.h"
+#include "datasets/values/moment.h"
+#include "datasets/values/number.h"
+#include "datasets/values/uuid.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -289,7 +289,7 @@ void add_null_options(Text *text, WordSet words, WordSet quoted) {
 }
 
 void column_type_explain(const ColumnType *type, const TableFile *file, const char *column,
-                         Words *notes) {
+                         Strings *notes) {
     if (file->parquet || type->numbers == 0 || type->stray_count == 0 ||
         type->stray_count > MOST_STRAYS) {
         return;
@@ -306,6 +306,6 @@ void column_type_explain(const ColumnType *type, const TableFile *file, const ch
         text_printf(&note, " --%snull ", file->side);
         add_shell_word(&note, type->strays[i]);
     }
-    words_add(notes, span_of(note.data));
+    strings_add(notes, span_of(note.data));
     free(note.data);
 }

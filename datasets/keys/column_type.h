@@ -1,10 +1,10 @@
 /* Watches a column's values to learn what they are, and how they are written. */
 #pragma once
 
-#include "datasets/keys/decimal.h"
-#include "datasets/keys/scanning.h"
-#include "datasets/keys/vocabulary.h"
 #include "datasets/read/table_file.h"
+#include "datasets/values/decimal.h"
+#include "datasets/values/scanning.h"
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/hash.h"
 
 typedef enum {
@@ -122,7 +122,7 @@ void column_type_merge(ColumnType *type, const ColumnType *more);
 /* If a few stray values are all that keep a column from being numeric, says which, and what to do.
  */
 void column_type_explain(const ColumnType *type, const TableFile *file, const char *column,
-                         Words *notes);
+                         Strings *notes);
 
 /* Adds the options that make these words NULL, as " --null NA". Those among `quoted` get a second
  * one, in quotes. */

@@ -8,6 +8,8 @@
 #include "datasets/keys/reading.h"
 #include "mpi/relation/placement.h"
 
+enum { MAX_KEY_PARTS = 32 };
+
 /* Whether an integer is its own key, rather than a date or a truth value. */
 static inline bool key_takes_integers(const KeyReading *reading) {
     return reading->kind == KIND_TEXT || reading->kind == KIND_NUMBER;

@@ -1,9 +1,9 @@
 /* The part of reading.h that spells values. */
 #include "datasets/keys/reading.h"
 
-#include "datasets/keys/moment.h"
-#include "datasets/keys/number.h"
-#include "datasets/keys/uuid.h"
+#include "datasets/values/moment.h"
+#include "datasets/values/number.h"
+#include "datasets/values/uuid.h"
 
 #include <stdlib.h>
 #include <utf8proc.h>

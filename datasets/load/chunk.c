@@ -1,6 +1,6 @@
 #include "datasets/load/chunk.h"
 
-#include "datasets/keys/number.h"
+#include "datasets/values/number.h"
 
 static char *put(char *out, const void *bytes, size_t size) {
     return bytes_copy(out, bytes, size);

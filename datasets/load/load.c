@@ -19,7 +19,7 @@ static void note_key_types(Dataset *dataset) {
         text_printf(&note, "%s %s", part ? "," : "",
                     names[dataset->shape.readings[LEFT][part].kind]);
     }
-    words_add(&dataset->notes, span_of(note.data));
+    strings_add(&dataset->notes, span_of(note.data));
     free(note.data);
 }
 
@@ -69,10 +69,10 @@ static void share_declared_text(const LoadRules *rules, Spool spools[SIDES]) {
 }
 
 static Status check_keys_pair_up(const FileSide files[SIDES], Error *error) {
-    Words columns = {0};
-    size_t left = words_add_list(&columns, files[LEFT].key);
-    size_t right = words_add_list(&columns, files[RIGHT].key);
-    words_free(&columns);
+    Strings columns = {0};
+    size_t left = csv_add_fields(&columns, files[LEFT].key);
+    size_t right = csv_add_fields(&columns, files[RIGHT].key);
+    strings_free(&columns);
     return left == right
                ? STATUS_OK
                : error_set(

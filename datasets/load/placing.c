@@ -121,7 +121,7 @@ Status placing_choose(const Cluster *cluster, const FileSide files[SIDES], const
     }
     if ((files[LEFT].node_column || files[RIGHT].node_column) &&
         read_labels(cluster, &placer, &placing->labels, error) == STATUS_OK) {
-        words_free(&dataset->node_names);
+        strings_free(&dataset->node_names);
         dataset->node_names = node_names(&placing->labels, NULL, rules->nodes);
     }
     if (placing->labels.names.count && dataset->node_note.is_exact) {

@@ -182,7 +182,7 @@ static void drop_repeated_columns(Spooler *spooler) {
 }
 
 static const char *column_name(const Spooler *spooler, size_t index) {
-    const Words *names = &spooler->file.columns;
+    const Strings *names = &spooler->file.columns;
     return names->count ? names->items[spooler->columns[index]] : "column1";
 }
 
@@ -211,14 +211,14 @@ static void learn_columns(const Spooler *spooler, Side side) {
 static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
     const FileSide *request = spooler->request;
     SpoolFacts *facts = &spooler->spool->facts;
-    Words wanted = {0};
-    facts->parts = words_add_list(&wanted, request->key);
-    facts->placing_parts = words_add_list(&wanted, request->stored_by);
-    size_t node_columns = words_add_list(&wanted, request->node_column);
+    Strings wanted = {0};
+    facts->parts = csv_add_fields(&wanted, request->key);
+    facts->placing_parts = csv_add_fields(&wanted, request->stored_by);
+    size_t node_columns = csv_add_fields(&wanted, request->node_column);
     facts->has_nodes = node_columns > 0;
-    facts->has_counts = words_add_list(&wanted, request->count_column) > 0;
+    facts->has_counts = csv_add_fields(&wanted, request->count_column) > 0;
     spooler->layout.first_carried = wanted.count;
-    words_add_list(&wanted, request->carry);
+    csv_add_fields(&wanted, request->carry);
     spooler->layout.columns = wanted.count;
     spooler->columns = memory_new(wanted.count, sizeof(size_t));
     if (facts->parts == 0 || max_u64(facts->parts, facts->placing_parts) > MAX_KEY_PARTS) {
@@ -236,7 +236,7 @@ static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
     for (size_t i = 0; i < wanted.count && error->status == STATUS_OK; i++) {
         table_file_find(&spooler->file, wanted.items[i], &spooler->columns[i], error);
     }
-    words_free(&wanted);
+    strings_free(&wanted);
     if (error->status == STATUS_OK) {
         drop_repeated_columns(spooler);
         learn_columns(spooler, side);
@@ -248,21 +248,21 @@ static void describe(const Spooler *spooler, Side side, Dataset *dataset) {
     const TableFile *file = &spooler->file;
     Text note = {0};
     table_file_describe(file, &note);
-    words_add(&dataset->notes, span_of(note.data));
+    strings_add(&dataset->notes, span_of(note.data));
     free(note.data);
     for (size_t part = 0; part < spooler->spool->facts.parts; part++) {
         const char *column = column_name(spooler, part);
-        words_add(&dataset->key_columns[side], span_of(column));
+        strings_add(&dataset->key_columns[side], span_of(column));
         if (spooler->layout.rules->key_type == KEY_TYPE_DETECT) {
             column_type_explain(&spooler->spool->facts.types[part], file, column, &dataset->notes);
         }
     }
     if (!spooler->spool->facts.has_counts && !dataset->histogram_hint.data &&
         table_file_hint_at_counts(file, &dataset->histogram_hint)) {
-        words_add(&dataset->notes, span_of(dataset->histogram_hint.data));
+        strings_add(&dataset->notes, span_of(dataset->histogram_hint.data));
     }
     char *table = table_file_table_name(spooler->request->path);
-    words_add(&dataset->table_names, span_of(table));
+    strings_add(&dataset->table_names, span_of(table));
     free(table);
     if (spooler->first_key.text[0]) {
         text_printf(&dataset->first_keys[side], "%s", spooler->first_key.text);

@@ -267,8 +267,8 @@ void key_profile_free(KeyProfile *profile) {
         profile->top[i] = (TopValue){0};
     }
     free_shares(profile);
-    words_free(&profile->node_names);
-    profile->node_names = (Words){0};
+    strings_free(&profile->node_names);
+    profile->node_names = (Strings){0};
     free(profile->node_rows);
     free(profile->node_bytes);
     profile->node_rows = profile->node_bytes = NULL;

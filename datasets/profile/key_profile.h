@@ -1,7 +1,7 @@
 /* What storing a table by one candidate key would do. */
 #pragma once
 
-#include "datasets/dataset.h"
+#include "datasets/load/dataset.h"
 #include "datasets/profile/evenness.h"
 #include "datasets/profile/value_counts.h"
 
@@ -37,7 +37,7 @@ typedef struct {
 
     Layout layout;
     NodeNote node_note;
-    Words node_names; /* none if they are the numbers from 0 */
+    Strings node_names; /* none if they are the numbers from 0 */
     ValueShare *shares;
     size_t share_count;
     uint64_t nulls;   /* the caller counts them: a key is NULL if any part is */

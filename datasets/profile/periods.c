@@ -1,8 +1,8 @@
 #include "datasets/profile/periods.h"
 
-#include "datasets/keys/decimal.h"
-#include "datasets/keys/moment.h"
-#include "datasets/keys/scanning.h"
+#include "datasets/values/decimal.h"
+#include "datasets/values/moment.h"
+#include "datasets/values/scanning.h"
 #include "kernels/base/memory.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Second-level partitions: a table's rows by the day, or other period, that a column names. */
 #pragma once
 
-#include "datasets/keys/notation.h"
+#include "datasets/values/notation.h"
 #include "kernels/base/key_index.h"
 #include "kernels/base/text.h"
 

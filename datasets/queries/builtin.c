@@ -1,6 +1,6 @@
 #include "datasets/queries/builtin.h"
 
-#include "datasets/keys/moment.h"
+#include "datasets/values/moment.h"
 #include "kernels/base/numbers.h"
 #include "mpi/query/modelled/law.h"
 

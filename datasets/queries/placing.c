@@ -2,7 +2,7 @@
 
 #include "datasets/databases/node_labels.h"
 #include "datasets/databases/typing.h"
-#include "datasets/dataset.h"
+#include "datasets/load/dataset.h"
 
 _Static_assert((int)MAX_GROUP_COLUMNS <= MAX_KEY_PARTS && (int)MAX_JOIN_KEYS <= MAX_KEY_PARTS,
                "any operator's key is one that a database can hash");
@@ -206,6 +206,6 @@ void query_placing_choose(QueryPlacing *placing, const DatabaseChoice *choice, c
 }
 
 void query_placing_free(QueryPlacing *placing) {
-    words_free(&placing->node_names);
+    strings_free(&placing->node_names);
     region_free(&placing->memory);
 }

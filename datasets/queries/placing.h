@@ -4,7 +4,7 @@
 
 #include "datasets/databases/node_note.h"
 #include "datasets/read/text/records.h"
-#include "datasets/sql/region.h"
+#include "kernels/base/region.h"
 #include "mpi/query/column_hash.h"
 #include "mpi/query/query.h"
 
@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     const ColumnHash *hashes[MAX_OPERATORS];
     NodeNote note; /* on the first rank */
-    Words node_names;
+    Strings node_names;
     Region memory;
 } QueryPlacing;
 

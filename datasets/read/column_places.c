@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* The index of the name, which is `likely` unless the columns are in another order. */
-static size_t find_name(const Words *names, const char *name, size_t likely) {
+static size_t find_name(const Strings *names, const char *name, size_t likely) {
     for (size_t i = 0; i <= names->count; i++) {
         size_t index = i ? i - 1 : likely;
         if (index < names->count &&
@@ -24,11 +24,11 @@ static Value folder_value(const TableFile *file, Span text) {
 }
 
 Status column_places_find(ColumnPlaces *places, const TableFile *file, size_t part,
-                          const Words *names, const size_t *columns, size_t count, Error *error) {
+                          const Strings *names, const size_t *columns, size_t count, Error *error) {
     const char *path = file->parts.paths.items[part];
     *places = (ColumnPlaces){memory_new(count, sizeof(size_t)),
                              .constants = memory_new(count, sizeof(Value))};
-    Words folder_names = {0};
+    Strings folder_names = {0};
     parts_folder_columns(&file->parts, part, &folder_names, &places->folder_values);
     for (size_t choice = 0; choice < count && error->status == STATUS_OK; choice++) {
         const char *name = file->columns.items[columns[choice]];
@@ -53,13 +53,13 @@ Status column_places_find(ColumnPlaces *places, const TableFile *file, size_t pa
                       span_shown(text, 40).text, name);
         }
     }
-    words_free(&folder_names);
+    strings_free(&folder_names);
     return error->status;
 }
 
 void column_places_free(ColumnPlaces *places) {
     free(places->fields);
     free(places->constants);
-    words_free(&places->folder_values);
+    strings_free(&places->folder_values);
     *places = (ColumnPlaces){0};
 }

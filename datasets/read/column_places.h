@@ -9,11 +9,11 @@ static const size_t IN_FOLDER_NAME = SIZE_MAX;
 typedef struct {
     size_t *fields;   /* its place among the part's own columns, or IN_FOLDER_NAME */
     Value *constants; /* the value of each that is in a folder's name */
-    Words folder_values;
+    Strings folder_values;
 } ColumnPlaces;
 
 /* Finds them among the part's `names` or, if that is NULL, by position; or else in its path. Free
  * them even after an error. */
 Status column_places_find(ColumnPlaces *places, const TableFile *file, size_t part,
-                          const Words *names, const size_t *columns, size_t count, Error *error);
+                          const Strings *names, const size_t *columns, size_t count, Error *error);
 void column_places_free(ColumnPlaces *places);

@@ -1,6 +1,6 @@
 #include "datasets/read/parts.h"
 
-#include "datasets/keys/vocabulary.h"
+#include "datasets/values/vocabulary.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -25,17 +25,17 @@ static bool is_companion(const char *path) {
 }
 
 Status parts_list(const char *path, Parts *parts, Error *error) {
-    Words all = {0};
+    Strings all = {0};
     *parts = (Parts){.root_length = strlen(path)};
     source_list(path, &all, error);
     for (size_t i = 0; i < all.count && error->status == STATUS_OK; i++) {
         if (strcmp(all.items[i], path) != 0 && is_companion(all.items[i])) {
             parts->skipped++;
         } else {
-            words_add(&parts->paths, span_of(all.items[i]));
+            strings_add(&parts->paths, span_of(all.items[i]));
         }
     }
-    words_free(&all);
+    strings_free(&all);
     if (parts->paths.count == 0) {
         error_set(error, STATUS_BAD_INPUT, "%s: the folder holds no data files", path);
     }
@@ -55,7 +55,7 @@ size_t parts_largest(const Parts *parts, size_t other_than) {
     return largest;
 }
 
-static void add_unescaped(Words *words, const char *at, const char *end) {
+static void add_unescaped(Strings *words, const char *at, const char *end) {
     Text text = {0};
     for (text_add(&text, "", 0); at < end; at++) {
         char byte = *at;
@@ -66,11 +66,11 @@ static void add_unescaped(Words *words, const char *at, const char *end) {
         }
         text_add(&text, &byte, 1);
     }
-    words_add(words, span_of(strcmp(text.data, "__HIVE_DEFAULT_PARTITION__") ? text.data : ""));
+    strings_add(words, span_of(strcmp(text.data, "__HIVE_DEFAULT_PARTITION__") ? text.data : ""));
     free(text.data);
 }
 
-void parts_folder_columns(const Parts *parts, size_t index, Words *names, Words *values) {
+void parts_folder_columns(const Parts *parts, size_t index, Strings *names, Strings *values) {
     const char *at = parts->paths.items[index] + parts->root_length;
     for (const char *slash = NULL; (slash = strchr(at, '/')); at = slash + 1) {
         const char *equals = memchr(at, '=', (size_t)(slash - at));

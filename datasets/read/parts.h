@@ -5,7 +5,7 @@
 #include "datasets/read/source.h"
 
 typedef struct {
-    Words paths;
+    Strings paths;
     size_t root_length; /* what the paths share, whose folders name no columns */
     size_t skipped;     /* manifests, checksums and the like */
 } Parts;
@@ -17,4 +17,4 @@ Status parts_list(const char *path, Parts *parts, Error *error);
 size_t parts_largest(const Parts *parts, size_t other_than);
 
 /* Adds the columns in a part's path, outermost first. A NULL is an empty value. */
-void parts_folder_columns(const Parts *parts, size_t index, Words *names, Words *values);
+void parts_folder_columns(const Parts *parts, size_t index, Strings *names, Strings *values);

@@ -1,7 +1,7 @@
 /* The part of scanner.h that reads a batch's values, and names the row that is at fault. */
 #include "datasets/read/scanner.h"
 
-#include "datasets/keys/number.h"
+#include "datasets/values/number.h"
 #include "mpi/relation/table.h"
 
 #include <inttypes.h>

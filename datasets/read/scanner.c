@@ -290,7 +290,7 @@ Status scanner_run(const Cluster *readers, TableFile *file, const ScanRequest *r
 
 /* Zero unless all parts are ordinary files. Nothing is opened, as a pipe would lose its bytes. */
 static uint64_t fingerprint(const char *path, uint64_t *bytes) {
-    Words paths = {0};
+    Strings paths = {0};
     bool is_sound = strcmp(path, "-") != 0 && source_list(path, &paths, &(Error){0}) == STATUS_OK;
     uint64_t print = 0;
     for (size_t i = 0; is_sound && i < paths.count; i++) {
@@ -303,7 +303,7 @@ static uint64_t fingerprint(const char *path, uint64_t *bytes) {
         print = hash_seeded(print, span_hash((Span){(const char *)traits, sizeof traits}));
         *bytes += (uint64_t)status.st_size;
     }
-    words_free(&paths);
+    strings_free(&paths);
     return is_sound ? print | 1 : 0;
 }
 

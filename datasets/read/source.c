@@ -1,6 +1,6 @@
 #include "datasets/read/source.h"
 
-#include "datasets/keys/vocabulary.h"
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"
 
 #include <dirent.h>
@@ -25,14 +25,14 @@ static int is_data(const struct dirent *entry) {
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): a link loop ends when the path grows too long to open. */
-static Status list_files(const char *path, Words *files, Error *error) {
+static Status list_files(const char *path, Strings *files, Error *error) {
     struct dirent **entries = NULL;
     int count = strcmp(path, "-") == 0 ? -1 : scandir(path, &entries, is_data, versionsort);
     if (count < 0) {
         /* A link that leads nowhere is a file that cannot be read, for its reader to name. */
         bool is_file = strcmp(path, "-") == 0 || errno == ENOTDIR ||
                        (errno == ENOENT && lstat(path, &(struct stat){0}) == 0);
-        words_add(files, span_of(path));
+        strings_add(files, span_of(path));
         return is_file ? STATUS_OK : cannot_read(path, error);
     }
     for (int i = 0; i < count; i++) {
@@ -47,7 +47,7 @@ static Status list_files(const char *path, Words *files, Error *error) {
     return error->status;
 }
 
-Status source_list(const char *path, Words *files, Error *error) {
+Status source_list(const char *path, Strings *files, Error *error) {
     if (list_files(path, files, error) == STATUS_OK && files->count == 0) {
         error_set(error, STATUS_BAD_INPUT, "%s: the folder holds no data files", path);
     }

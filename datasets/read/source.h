@@ -7,7 +7,7 @@
 
 /* The data files of `path` in order of name. In a folder, names that start with '.' or '_' are the
  * exporter's own. "-" is standard input. */
-Status source_list(const char *path, Words *files, Error *error);
+Status source_list(const char *path, Strings *files, Error *error);
 
 typedef struct {
     const char *name; /* for messages */

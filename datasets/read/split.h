@@ -2,6 +2,7 @@
 #pragma once
 
 #include "datasets/read/scanner.h"
+#include "kernels/base/list.h"
 
 /* A stretch of one part: bytes of text, or rows of Parquet. It has the rows that start in it. */
 typedef struct {
@@ -11,14 +12,10 @@ typedef struct {
 
 static const uint64_t END_OF_PART = UINT64_MAX, START_UNKNOWN = UINT64_MAX - 1;
 
-typedef struct {
-    Split *items;
-    size_t count, capacity;
-} Splits;
+typedef LIST(Split) Splits;
 
 static inline void splits_add(Splits *splits, Split split) {
-    splits->items = memory_grow(splits->items, &splits->capacity, splits->count + 1, sizeof split);
-    splits->items[splits->count++] = split;
+    LIST_ADD(splits, split);
 }
 
 /* What has been read: of a split, or of the table up to its end. */

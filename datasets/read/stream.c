@@ -1,6 +1,6 @@
 #include "datasets/read/stream.h"
 
-#include "datasets/keys/vocabulary.h"
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 

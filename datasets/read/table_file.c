@@ -1,6 +1,6 @@
 #include "datasets/read/table_file.h"
 
-#include "datasets/keys/vocabulary.h"
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 
@@ -66,7 +66,7 @@ Status table_file_open_part(TableFile *file, size_t index, Error *error) {
                           file->has_header ? HEADER_PRESENT : HEADER_ABSENT, &file->outline, error);
 }
 
-static bool has_column(const Words *names, const char *name) {
+static bool has_column(const Strings *names, const char *name) {
     bool found = false;
     for (size_t i = 0; i < names->count && !found; i++) {
         found = dialect_names_match(span_of(names->items[i]), span_of(name));
@@ -129,10 +129,10 @@ static void take_columns(TableFile *file) {
     file->has_header = outline->has_header;
     file->keeps_empty_rows = outline->keeps_empty_rows;
     for (size_t i = 0; i < outline->width; i++) {
-        words_add(&file->columns, span_of(outline->names.items[i]));
+        strings_add(&file->columns, span_of(outline->names.items[i]));
     }
     if (outline->width == 0 && file->source.block.length) {
-        words_add(&file->columns, span_of("column1")); /* only blank lines: a column of NULLs */
+        strings_add(&file->columns, span_of("column1")); /* only blank lines: a column of NULLs */
     }
     file->ends_with_delimiter = outline->ends_with_delimiter;
 }
@@ -144,34 +144,34 @@ static void open_parquet(TableFile *file, size_t largest, Error *error) {
     file->has_header = true;
     file->options.notation = (Notation){MARK_POINT, file->options.notation.order};
     for (size_t i = 0; i < file->parquet->schema.names.count; i++) {
-        words_add(&file->columns, span_of(file->parquet->schema.names.items[i]));
+        strings_add(&file->columns, span_of(file->parquet->schema.names.items[i]));
     }
 }
 
-static void add_folder_columns(TableFile *file, const Words *folder_columns) {
+static void add_folder_columns(TableFile *file, const Strings *folder_columns) {
     file->own_columns = file->columns.count;
     for (size_t i = 0; i < folder_columns->count; i++) {
         if (!has_column(&file->columns, folder_columns->items[i])) {
-            words_add(&file->columns, span_of(folder_columns->items[i]));
+            strings_add(&file->columns, span_of(folder_columns->items[i]));
         }
     }
     file->ends_with_delimiter &= file->own_columns == file->columns.count;
 }
 
 Status table_file_open(TableFile *file, const char *path, const char *name,
-                       const FileOptions *options, const Words *wanted, Error *error) {
+                       const FileOptions *options, const Strings *wanted, Error *error) {
     *file =
         (TableFile){.name = name, .side = options->side ? options->side : "", .options = *options};
     if (parts_list(path, &file->parts, error) != STATUS_OK) {
         return error->status;
     }
     size_t largest = parts_largest(&file->parts, SIZE_MAX);
-    Words folder_columns = {0};
-    Words folder_values = {0};
+    Strings folder_columns = {0};
+    Strings folder_values = {0};
     parts_folder_columns(&file->parts, largest, &folder_columns, &folder_values);
     for (size_t i = 0; i < wanted->count; i++) {
         if (!has_column(&folder_columns, wanted->items[i])) {
-            words_add(&file->wanted, span_of(wanted->items[i]));
+            strings_add(&file->wanted, span_of(wanted->items[i]));
         }
     }
     Evidence evidence;
@@ -185,8 +185,8 @@ Status table_file_open(TableFile *file, const char *path, const char *name,
     if (file->outline.has_header && file->outline.width == 0) {
         error_set(error, STATUS_BAD_INPUT, "%s is empty: it has no header", file->name);
     }
-    words_free(&folder_columns);
-    words_free(&folder_values);
+    strings_free(&folder_columns);
+    strings_free(&folder_values);
     return error->status;
 }
 
@@ -315,9 +315,9 @@ void table_file_close(TableFile *file) {
     source_close(&file->source);
     outline_free(&file->outline);
     parquet_close(file->parquet);
-    words_free(&file->parts.paths);
-    words_free(&file->wanted);
-    words_free(&file->columns);
+    strings_free(&file->parts.paths);
+    strings_free(&file->wanted);
+    strings_free(&file->columns);
 }
 
 char *table_file_table_name(const char *path) {

@@ -2,21 +2,21 @@
  */
 #pragma once
 
-#include "datasets/keys/value.h"
 #include "datasets/read/parquet/parquet.h"
 #include "datasets/read/parts.h"
 #include "datasets/read/text/outline.h"
+#include "datasets/values/value.h"
 
 typedef struct {
     const char *name; /* for messages */
     const char *side; /* goes before an option's name in them */
     FileOptions options;
-    Words wanted; /* of the columns asked for, those that are not folders' names */
+    Strings wanted; /* of the columns asked for, those that are not folders' names */
     Parts parts;
     Parquet *parquet; /* NULL for text */
     Dialect dialect;
     bool has_header, keeps_empty_rows, ends_with_delimiter;
-    Words columns;      /* their names, or column1, column2, ... without a header */
+    Strings columns;    /* their names, or column1, column2, ... without a header */
     size_t own_columns; /* the first ones; the rest are folders' names */
 
     /* The part that is open. */
@@ -34,7 +34,7 @@ typedef Status RowHandler(void *context, const Value *values, Error *error);
 /* Works out the dialect and reads the header. `wanted` helps with both, and may be empty. `name`
  * stands for the path in messages. Close the file even after an error. */
 Status table_file_open(TableFile *file, const char *path, const char *name,
-                       const FileOptions *options, const Words *wanted, Error *error);
+                       const FileOptions *options, const Strings *wanted, Error *error);
 
 /* Turns to another file of the folder, and outlines it. */
 Status table_file_open_part(TableFile *file, size_t index, Error *error);

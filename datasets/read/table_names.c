@@ -60,7 +60,7 @@ size_t named_tables_find(const NamedTables *tables, Span written, Error *error) 
 }
 
 size_t named_table_column(const NamedTable *table, const char *written) {
-    const Words *columns = &table->columns;
+    const Strings *columns = &table->columns;
     size_t found = columns->count;
     for (size_t i = 0; i < columns->count; i++) {
         if (strcmp(columns->items[i], written) == 0) {
@@ -86,7 +86,7 @@ void named_table_refuse_column(const NamedTable *table, const char *written, Err
 
 size_t named_table_columns(const NamedTable *table, const char *list, size_t *columns, size_t most,
                            Error *error) {
-    Words names = words_split(list);
+    Strings names = csv_split(list);
     if (names.count == 0 || names.count > most) {
         error_set(error, STATUS_BAD_INPUT, "a key takes 1 to %zu columns", most);
     }
@@ -97,6 +97,6 @@ size_t named_table_columns(const NamedTable *table, const char *list, size_t *co
             named_table_refuse_column(table, names.items[count], error);
         }
     }
-    words_free(&names);
+    strings_free(&names);
     return error->status == STATUS_OK ? count : 0;
 }

@@ -6,12 +6,12 @@
 
 typedef struct {
     const char *schema, *name; /* the schema may be empty */
-    Words columns;
+    Strings columns;
 } NamedTable;
 
 typedef struct {
     NamedTable *items;
-    size_t count;
+    size_t count, capacity;
     const char *source; /* for messages: where the tables come from */
 } NamedTables;
 

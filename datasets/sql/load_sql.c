@@ -22,14 +22,14 @@ typedef struct {
 /* A table is stored by columns that the statement may not mention. */
 static void mention_storage(Region *region, const SqlRequest *request, Statement *statement) {
     for (size_t t = 0; t < request->table_count; t++) {
-        Words names = {0};
-        words_add_list(&names, request->tables[t].stored_by);
+        Strings names = {0};
+        csv_add_fields(&names, request->tables[t].stored_by);
         for (size_t i = 0; i < names.count; i++) {
             Span name = span_trimmed(span_of(names.items[i]));
-            APPEND(region, statement->columns,
-                   region_printf(region, "%.*s", (int)name.length, name.data));
+            LIST_ADD_IN(region, &statement->columns,
+                        region_printf(region, "%.*s", (int)name.length, name.data));
         }
-        words_free(&names);
+        strings_free(&names);
     }
 }
 

@@ -107,9 +107,9 @@ Headings session_describe(Session *session, const char *select) {
     DuckRows rows = session_query(session, region_printf(&session->region, "DESCRIBE %s", select));
     while (session_next(session, &rows)) {
         for (size_t row = 0; row < rows.count; row++) {
-            APPEND(&session->region, headings,
-                   (Heading){keep_text(session, &rows.columns[0], row),
-                             keep_text(session, &rows.columns[1], row)});
+            LIST_ADD_IN(&session->region, &headings,
+                        (Heading){keep_text(session, &rows.columns[0], row),
+                                  keep_text(session, &rows.columns[1], row)});
         }
     }
     duck_rows_close(&rows);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "datasets/duckdb/rows.h"
-#include "datasets/sql/region.h"
+#include "kernels/base/region.h"
 
 typedef struct {
     Region region;
@@ -42,10 +42,7 @@ typedef struct {
     const char *name, *type;
 } Heading;
 
-typedef struct {
-    Heading *items;
-    size_t count;
-} Headings;
+typedef LIST(Heading) Headings;
 
 /* The columns that a SELECT would give. It is not run. */
 Headings session_describe(Session *session, const char *select);

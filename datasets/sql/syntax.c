@@ -75,7 +75,7 @@ static const struct {
     {"expr", "COLUMNS"},
 };
 
-bool is_listed(const char *words, const char *word) {
+bool word_list_contains(const char *words, const char *word) {
     size_t length = strlen(word);
     for (const char *at = words; *at; at += strspn(at, " ")) {
         size_t own = strcspn(at, " ");
@@ -117,7 +117,7 @@ const json_t *syntax_select(const json_t *statement) {
 
 static void refuse(Session *session, const char *word) {
     for (size_t i = 0; i < LENGTH(constructs); i++) {
-        if (is_listed(constructs[i].words, word)) {
+        if (word_list_contains(constructs[i].words, word)) {
             word = constructs[i].construct;
             break;
         }
@@ -134,7 +134,7 @@ static bool is_unset(const json_t *member) {
 static void check_value(Session *session, const char *member, const char *value) {
     for (size_t i = 0; i < LENGTH(known_values); i++) {
         if (strcmp(known_values[i].member, member) == 0 &&
-            !is_listed(known_values[i].values, value)) {
+            !word_list_contains(known_values[i].values, value)) {
             refuse(session, strcmp(member, "schema") == 0 ? member : value);
         }
     }
@@ -143,16 +143,16 @@ static void check_value(Session *session, const char *member, const char *value)
 static void note_mentions(Region *region, Statement *tree, const json_t *node) {
     size_t parts = syntax_count(node, "column_names");
     if (parts) {
-        APPEND(region, tree->columns, syntax_word(node, "column_names", parts - 1));
+        LIST_ADD_IN(region, &tree->columns, syntax_word(node, "column_names", parts - 1));
     }
     for (size_t i = 0; i < syntax_count(node, "using_columns"); i++) {
-        APPEND(region, tree->columns, syntax_word(node, "using_columns", i));
+        LIST_ADD_IN(region, &tree->columns, syntax_word(node, "using_columns", i));
     }
     if (syntax_is(node, "type", "BASE_TABLE")) {
-        APPEND(region, tree->tables, syntax_text(node, "table_name"));
+        LIST_ADD_IN(region, &tree->tables, syntax_text(node, "table_name"));
     }
     if (*syntax_text(node, "key")) {
-        APPEND(region, tree->with_names, syntax_text(node, "key"));
+        LIST_ADD_IN(region, &tree->with_names, syntax_text(node, "key"));
     }
     tree->renames |= syntax_count(node, "aliases") || syntax_count(node, "column_name_alias");
     tree->hides_names |=
@@ -177,7 +177,7 @@ static const char *members_of(Session *session, const json_t *node) {
                        : *syntax_text(node, "type") ? syntax_text(node, "type")
                                                     : "-";
     for (size_t i = 0; i < LENGTH(known_nodes); i++) {
-        if (is_listed(known_nodes[i].kinds, kind)) {
+        if (word_list_contains(known_nodes[i].kinds, kind)) {
             return known_nodes[i].members;
         }
     }
@@ -200,10 +200,10 @@ static void check(Session *session, Statement *tree, const json_t *node, const j
     const char *name = NULL;
     json_t *member = NULL;
     json_object_foreach((json_t *)node, name, member) {
-        if (is_unset(member) || is_listed("class type alias query_location", name)) {
+        if (is_unset(member) || word_list_contains("class type alias query_location", name)) {
             continue;
         }
-        if (!is_listed(members, name)) {
+        if (!word_list_contains(members, name)) {
             refuse(session, name);
         } else if (json_is_string(member)) {
             check_value(session, name, json_string_value(member));

@@ -7,11 +7,6 @@
 #include <jansson.h>
 
 typedef struct {
-    const char **items;
-    size_t count;
-} Names;
-
-typedef struct {
     json_t *root; /* release it */
     const json_t *select;
 
@@ -30,7 +25,7 @@ json_t *syntax_parse_all(Session *session, const char *sql);
 bool names_have(const Names *names, const char *name);
 
 /* Whether `word` is among the words, which spaces part. */
-bool is_listed(const char *words, const char *word);
+bool word_list_contains(const char *words, const char *word);
 
 /* NULL if it is missing or null. */
 const json_t *syntax_member(const json_t *node, const char *name);

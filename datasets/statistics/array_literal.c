@@ -3,30 +3,30 @@
 #include <stdlib.h>
 
 /* Each of these two returns where the element ends, or NULL. */
-static const char *read_quoted(const char *at, const char *end, Text *scratch, Words *elements) {
+static const char *read_quoted(const char *at, const char *end, Text *scratch, Strings *elements) {
     scratch->length = 0;
     text_add(scratch, "", 0);
     for (at++; at < end && *at != '"'; at++) {
         at += *at == '\\' && at + 1 < end;
         text_add(scratch, at, 1);
     }
-    words_add(elements, (Span){scratch->data, scratch->length});
+    strings_add(elements, (Span){scratch->data, scratch->length});
     return at < end ? at + 1 : NULL;
 }
 
-static const char *read_bare(const char *start, const char *end, Words *elements) {
+static const char *read_bare(const char *start, const char *end, Strings *elements) {
     const char *at = start;
     while (at < end && !strchr(",{}\"\\", *at)) {
         at++;
     }
     Span element = span_trimmed((Span){start, (size_t)(at - start)});
     if (!span_equals(element, "NULL")) {
-        words_add(elements, element);
+        strings_add(elements, element);
     }
     return element.length ? at : NULL;
 }
 
-bool array_literal_parse(Span text, Words *elements) {
+bool array_literal_parse(Span text, Strings *elements) {
     text = span_trimmed(text);
     if (text.length < 2 || text.data[0] != '{' || text.data[text.length - 1] != '}') {
         return false;

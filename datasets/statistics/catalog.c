@@ -1,8 +1,8 @@
 #include "datasets/statistics/catalog.h"
 
-#include "datasets/keys/vocabulary.h"
 #include "datasets/statistics/array_literal.h"
 #include "datasets/statistics/export.h"
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/numbers.h"
 #include "mpi/relation/table.h"
 
@@ -44,7 +44,7 @@ typedef struct {
     size_t count, capacity;
 } Reading;
 
-static size_t place_of(const Words *columns, StatsField field) {
+static size_t place_of(const Strings *columns, StatsField field) {
     size_t at = 0;
     while (at < columns->count &&
            !dialect_names_match(span_of(columns->items[at]), span_of(field_names[field]))) {
@@ -53,7 +53,7 @@ static size_t place_of(const Words *columns, StatsField field) {
     return at;
 }
 
-bool catalog_has_header(const Words *columns) {
+bool catalog_has_header(const Strings *columns) {
     bool has_all = true;
     for (StatsField field = 0; field <= DISTINCT; field++) {
         has_all &= place_of(columns, field) < columns->count;
@@ -105,9 +105,9 @@ static double read_number(const Reading *reading, StatsField field, double least
     return number;
 }
 
-static Words read_array(const Reading *reading, StatsField field, Error *error) {
+static Strings read_array(const Reading *reading, StatsField field, Error *error) {
     Span text = field_of(reading, field);
-    Words elements = {0};
+    Strings elements = {0};
     if (text.length && !array_literal_parse(text, &elements)) {
         refuse(reading, field, text, "a whole array, such as {1,2}", error);
     }
@@ -116,7 +116,7 @@ static Words read_array(const Reading *reading, StatsField field, Error *error) 
 
 static void read_common_values(const Reading *reading, ColumnStatistics *column, Error *error) {
     column->common = read_array(reading, COMMON, error);
-    Words shares = read_array(reading, SHARES, error);
+    Strings shares = read_array(reading, SHARES, error);
     column->shares = memory_new(shares.count, sizeof(double));
     double total = column->null_share;
     for (size_t i = 0; i < shares.count; i++) {
@@ -133,7 +133,7 @@ static void read_common_values(const Reading *reading, ColumnStatistics *column,
         table_file_fail(&reading->file, error, "%s and %s add up to %.2f, which is more than 1",
                         field_names[NULL_SHARE], field_names[SHARES], total);
     }
-    words_free(&shares);
+    strings_free(&shares);
 }
 
 static ColumnStatistics read_column(const Reading *reading, Error *error) {
@@ -192,8 +192,8 @@ static void free_column(ColumnStatistics *column) {
     free(column->name);
     free(column->type);
     free(column->shares);
-    words_free(&column->common);
-    words_free(&column->bounds);
+    strings_free(&column->common);
+    strings_free(&column->bounds);
 }
 
 static void free_table(TableStatistics *table) {
@@ -251,14 +251,14 @@ static void list_names(Catalog *catalog) {
         const TableStatistics *table = &catalog->tables[i];
         names[i] = (NamedTable){.schema = table->schema, .name = table->name};
         for (size_t column = 0; column < table->column_count; column++) {
-            words_add(&names[i].columns, span_of(table->columns[column].name));
+            strings_add(&names[i].columns, span_of(table->columns[column].name));
         }
     }
-    catalog->names = (NamedTables){names, catalog->count, catalog->name};
+    catalog->names = (NamedTables){names, catalog->count, .source = catalog->name};
 }
 
 static Status choose_columns(Reading *reading, Error *error) {
-    const Words *columns = &reading->file.columns;
+    const Strings *columns = &reading->file.columns;
     for (StatsField field = 0; field < FIELDS; field++) {
         size_t place = place_of(columns, field);
         reading->choices[field] = place < columns->count ? reading->column_count : FIELDS;
@@ -278,7 +278,7 @@ Status catalog_read(Catalog *catalog, const char *path, const char *name,
                     const FileOptions *options, Error *error) {
     *catalog = (Catalog){.name = name};
     Reading reading = {0};
-    Words wanted = words_split("tablename,attname");
+    Strings wanted = csv_split("tablename,attname");
     if (table_file_open(&reading.file, path, name, options, &wanted, error) == STATUS_OK &&
         choose_columns(&reading, error) == STATUS_OK) {
         table_file_read(&reading.file, reading.columns, reading.column_count, take_row, &reading,
@@ -294,7 +294,7 @@ Status catalog_read(Catalog *catalog, const char *path, const char *name,
                   name);
     }
     table_file_close(&reading.file);
-    words_free(&wanted);
+    strings_free(&wanted);
     free(reading.entries);
     return error->status;
 }
@@ -302,7 +302,7 @@ Status catalog_read(Catalog *catalog, const char *path, const char *name,
 void catalog_free(Catalog *catalog) {
     for (size_t i = 0; i < catalog->count; i++) {
         free_table(&catalog->tables[i]);
-        words_free(&catalog->names.items[i].columns);
+        strings_free(&catalog->names.items[i].columns);
     }
     free(catalog->names.items);
     free(catalog->tables);

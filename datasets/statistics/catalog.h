@@ -10,9 +10,9 @@ typedef struct {
     double null_share;
     double distinct; /* a count, or if negative a share of the rows; 0 if it is not known */
     double width;    /* of a value that is not NULL, in bytes; 0 if it is not known */
-    Words common;    /* the commonest values, */
+    Strings common;  /* the commonest values, */
     double *shares;  /* and each one's share of all rows */
-    Words bounds;    /* values that cut the other rows into equal parts, in ascending order */
+    Strings bounds;  /* values that cut the other rows into equal parts, in ascending order */
 } ColumnStatistics;
 
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
 } Catalog;
 
 /* Whether these are the columns of an export of pg_stats. */
-bool catalog_has_header(const Words *columns);
+bool catalog_has_header(const Strings *columns);
 
 /* Free it even after an error. */
 Status catalog_read(Catalog *catalog, const char *path, const char *name,

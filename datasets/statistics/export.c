@@ -1,6 +1,6 @@
 #include "datasets/statistics/export.h"
 
-#include "datasets/keys/vocabulary.h"
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "datasets/statistics/histogram.h"
 
-#include "datasets/dataset.h"
+#include "datasets/load/dataset.h"
 #include "datasets/statistics/ordinal.h"
 #include "kernels/base/key_index.h"
 #include "kernels/base/numbers.h"
@@ -72,7 +72,7 @@ static size_t count_truly_common(const ColumnStatistics *column, double rows, do
 
 /* Where there are as many values as whole numbers or days between the bounds, those are they. */
 static void count_off_range(Builder *builder, double values) {
-    const Words *bounds = &builder->column->bounds;
+    const Strings *bounds = &builder->column->bounds;
     Ordinal first, last;
     if (!bounds->count || !ordinal_parse(bounds->items[0], &first) ||
         !ordinal_parse(bounds->items[bounds->count - 1], &last)) {

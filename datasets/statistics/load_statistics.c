@@ -92,7 +92,7 @@ static void note_uneven_storage(const KeySide *key, KeyProfile *stored, const Lo
             "%s is stored unevenly, with %.1f%% idle, which a prediction from statistics leaves "
             "out; `skewbench inspect --stats` shows it",
             span_shown(span_of(key->table->name), 64).text, 100 * stored->evenness.idle_fraction);
-        words_add(&dataset->notes, span_of(note));
+        strings_add(&dataset->notes, span_of(note));
         free(note);
     }
     key_profile_free(stored);
@@ -206,11 +206,11 @@ static void make_tables(const Cluster *cluster, const KeySide keys[SIDES], Censu
 static void name_tables(const Catalog *catalog, const KeySide keys[SIDES], Dataset *dataset) {
     for (Side side = LEFT; side < SIDES; side++) {
         char *name = catalog_table_name(catalog, keys[side].table);
-        words_add(&dataset->table_names, span_of(name));
+        strings_add(&dataset->table_names, span_of(name));
         free(name);
         for (size_t part = 0; part < keys[side].count; part++) {
-            words_add(&dataset->key_columns[side],
-                      span_of(keys[side].parts[part].statistics->name));
+            strings_add(&dataset->key_columns[side],
+                        span_of(keys[side].parts[part].statistics->name));
         }
     }
 }

@@ -1,6 +1,6 @@
 #include "datasets/statistics/ordinal.h"
 
-#include "datasets/keys/moment.h"
+#include "datasets/values/moment.h"
 
 #include <time.h>
 

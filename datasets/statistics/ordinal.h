@@ -1,7 +1,7 @@
 /* Values that can be counted off one after another: whole numbers, and dates as 2024-03-01. */
 #pragma once
 
-#include "datasets/keys/integer.h"
+#include "datasets/values/integer.h"
 
 typedef struct {
     int64_t number; /* of a date, the days since 1970 */

@@ -71,7 +71,7 @@ static void fill_pools(const Histogram sides[SIDES], Pool pools[SIDES]) {
             (Pool){reach_of(own), .rows_each = own->other_rows / fmax(own->other_values, 1)};
     }
     for (Side side = LEFT; side < SIDES; side++) {
-        const Words *bounds = sides[side].column ? &sides[side].column->bounds : &(Words){0};
+        const Strings *bounds = sides[side].column ? &sides[side].column->bounds : &(Strings){0};
         double inside = 0;
         for (size_t i = 0; i < bounds->count; i++) {
             inside += reaches(&pools[other_side(side)].reach, bounds->items[i]);

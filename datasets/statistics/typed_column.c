@@ -1,10 +1,10 @@
 #include "datasets/statistics/typed_column.h"
 
 #include "datasets/databases/typing.h"
-#include "datasets/dataset.h"
-#include "datasets/keys/vocabulary.h"
+#include "datasets/load/dataset.h"
+#include "datasets/values/vocabulary.h"
 
-static void observe(ColumnType *type, const Words *values) {
+static void observe(ColumnType *type, const Strings *values) {
     for (size_t i = 0; i < values->count; i++) {
         Value value = value_of_text(span_of(values->items[i]));
         column_type_observe(type, &value);

@@ -2,8 +2,8 @@
 
 #include "harness/calibrate/links.h"
 #include "harness/calibrate/trials.h"
-#include "harness/cli/messages.h"
 #include "harness/host/host_memory.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 
 #include <omp.h>

@@ -1,7 +1,7 @@
 /* Finds the rates that best explain how long trials took. */
 #pragma once
 
-#include "harness/results/list.h"
+#include "kernels/base/list.h"
 #include "mpi/plan/speeds.h"
 
 /* These steps, done by one thread, took so long. */

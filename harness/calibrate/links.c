@@ -30,7 +30,7 @@ static double time_steps(const Cluster *cluster, Timed *step, void *context, dou
     uint64_t count = (uint64_t)fmin(seconds / BATCHES / guess, MOST_STEPS);
     Samples samples = {0};
     for (int batch = 0; batch < BATCHES; batch++) {
-        samples_add(&samples, time_batch(cluster, step, context, count));
+        LIST_ADD(&samples, time_batch(cluster, step, context, count));
     }
     return fmax(samples_take_median(&samples), 1e-9);
 }

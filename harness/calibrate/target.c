@@ -11,23 +11,6 @@ TargetOptions target_options_new(void) {
     return (TargetOptions){.gigabits = -1, .microseconds = -1};
 }
 
-void target_add_file_option(TargetOptions *given, Options *options) {
-    options_add(options, "",
-                &(Option){"machine", "FILE", "predict times, and plan auto, with calibrate's file",
-                          OPTION_TEXT, .target = &given->path},
-                1);
-}
-
-void target_add_link_options(TargetOptions *given, Options *options) {
-    const Option list[] = {
-        {"link-latency", "MICROSECONDS", "of a small message (default: the machine's, or 10)",
-         OPTION_NUMBER, &given->microseconds, .max = 1000000},
-        {"ranks-per-host", "N", "nodes that share a host's link (default: the machine's, or 1)",
-         OPTION_COUNT, &given->ranks_per_host, 1, .max = MAX_NODES},
-    };
-    options_add(options, "", list, LENGTH(list));
-}
-
 /* A launch on one host says nothing of how a cluster is laid out, so it stands only for itself. */
 static uint32_t ranks_per_host(const Calibration *calibration, const TargetOptions *given,
                                uint32_t nodes) {

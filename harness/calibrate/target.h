@@ -1,7 +1,6 @@
 /* The cluster that times are predicted for: a calibration, and what the user says of the links. */
 #pragma once
 
-#include "harness/cli/options.h"
 #include "harness/results/machine_file.h"
 
 /* Made by target_options_new. */
@@ -12,10 +11,6 @@ typedef struct {
 } TargetOptions;
 
 TargetOptions target_options_new(void);
-
-/* --machine; and --link-latency and --ranks-per-host. */
-void target_add_file_option(TargetOptions *given, Options *options);
-void target_add_link_options(TargetOptions *given, Options *options);
 
 typedef struct {
     Speeds speeds;

@@ -42,7 +42,7 @@ void trial_time(const Bench *bench, TrialRun *run, void *context, double seconds
         Stopwatch watch = {.phase = PHASE_NONE};
         run(context, turn_to, &watch);
         for (Phase phase = 0; phase < PHASES; phase++) {
-            samples_add(&samples[phase], watch.seconds[phase]);
+            LIST_ADD(&samples[phase], watch.seconds[phase]);
         }
     }
     uint64_t nanoseconds[PHASES];

@@ -1,8 +1,9 @@
 #include "harness/cli/generated_tables.h"
 
-#include "harness/cli/messages.h"
 #include "harness/host/shared_file.h"
-#include "harness/report/terminal/format.h"
+#include "harness/results/file_kinds.h"
+#include "kernels/base/format.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 
 #include <omp.h>

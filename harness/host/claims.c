@@ -29,8 +29,7 @@ static Claim describe(const char *path, int standard_stream) {
 }
 
 static void add(Claims *claims, Claim claim) {
-    claims->items = memory_grow(claims->items, &claims->capacity, claims->count + 1, sizeof claim);
-    claims->items[claims->count++] = claim;
+    LIST_ADD(claims, claim);
 }
 
 /* A folder's parts may be links to files and folders elsewhere. */
@@ -72,6 +71,15 @@ static bool collides(const Claim *output, const Claim *other) {
     size_t length = strlen(other->full_path);
     return strncmp(output->full_path, other->full_path, length) == 0 &&
            (output->full_path[length] == '\0' || output->full_path[length] == '/');
+}
+
+bool file_is_of_kind(const char *path, const FileKind *kind) {
+    FILE *file = fopen(path, "r");
+    bool is_ours = file && kind->recognises(file, kind->context);
+    if (file) {
+        (void)fclose(file);
+    }
+    return is_ours;
 }
 
 static bool holds_something_else(const Claim *output, const FileKind *kind) {

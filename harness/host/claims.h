@@ -2,9 +2,19 @@
  * read, and then every path that it will write. */
 #pragma once
 
-#include "harness/host/file_kinds.h"
 #include "kernels/base/status.h"
 #include "kernels/base/text.h"
+
+#include <stdio.h>
+
+/* A kind of file that skewbench writes, and so may replace. */
+typedef struct {
+    const char *name; /* for messages, such as "a report" */
+    bool (*recognises)(FILE *file, const void *context);
+    const void *context;
+} FileKind;
+
+bool file_is_of_kind(const char *path, const FileKind *kind);
 
 /* Starts zeroed. */
 typedef struct {

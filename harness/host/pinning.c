@@ -1,9 +1,9 @@
 #include "harness/host/pinning.h"
 
-#include "harness/cli/messages.h"
 #include "harness/host/cgroup.h"
 #include "harness/host/cores.h"
 #include "kernels/base/memory.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 #include "mpi/comm/launcher.h"
 

@@ -1,6 +1,6 @@
 #include "harness/report/query_costs.h"
 
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 #include "kernels/base/text.h"
 

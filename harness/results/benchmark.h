@@ -88,7 +88,7 @@ typedef LIST(OperatorRecord) OperatorRecords;
  * memory. A query's plans are in its operators, and its own has only what `auto` chose for them. */
 typedef struct {
     PlanRecord plan;
-    Texts hot_keys;
+    Strings hot_keys;
     DetectionRecord detection;
     bool has_plan, has_detection;
     uint64_t passes;

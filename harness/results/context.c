@@ -2,6 +2,7 @@
 
 #include "build_info.h"
 #include "harness/host/system_file.h"
+#include "kernels/base/text.h"
 #include "mpi/comm/launcher.h"
 
 #include <math.h>

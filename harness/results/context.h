@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     BuildRecord build;
     char *date, *suite, *emulated_cluster; /* the last two may be NULL */
-    Texts command;
+    Strings command;
     uint64_t ranks;
     LIST(HostRecord) hosts; /* at least one */
 

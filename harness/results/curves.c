@@ -17,7 +17,7 @@ static void insert_by_nodes(Curve *curve, const Benchmark *record) {
 
 Curves curves_of(const Benchmarks *records) {
     Curves curves = {0};
-    Words names = {0};
+    Strings names = {0};
     for (size_t i = 0; i < records->count; i++) {
         if (!records->items[i]->predicted) {
             continue;
@@ -28,13 +28,13 @@ Curves curves_of(const Benchmarks *records) {
             at++;
         }
         if (at == curves.count) {
-            words_add(&names, span_of(name));
+            strings_add(&names, span_of(name));
             LIST_ADD(&curves, (Curve){0});
         }
         insert_by_nodes(&curves.items[at], records->items[i]);
         free(name);
     }
-    words_free(&names);
+    strings_free(&names);
     return curves;
 }
 

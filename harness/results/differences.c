@@ -89,7 +89,7 @@ static bool differ(const Facts *a, const Facts *b, size_t fact, unsigned roles) 
            strcmp(values[0], values[1]) != 0;
 }
 
-static void add_sentences(Texts *sentences, const Context *old, const Context *new,
+static void add_sentences(Strings *sentences, const Context *old, const Context *new,
                           unsigned roles) {
     Facts before = facts_of(old);
     Facts after = facts_of(new);
@@ -103,18 +103,18 @@ static void add_sentences(Texts *sentences, const Context *old, const Context *n
     facts_free(&after);
 }
 
-Texts context_differences(const Context *old, const Context *new) {
-    Texts sentences = {0};
+Strings context_differences(const Context *old, const Context *new) {
+    Strings sentences = {0};
     add_sentences(&sentences, old, new, OF_SETTING | OF_COMMIT | INCIDENTAL);
     return sentences;
 }
 
-void context_add_incidents(Texts *sentences, const Context *old, const Context *new) {
+void context_add_incidents(Strings *sentences, const Context *old, const Context *new) {
     add_sentences(sentences, old, new, INCIDENTAL);
 }
 
 bool context_same_setting(const Context *a, const Context *b) {
-    Texts sentences = {0};
+    Strings sentences = {0};
     add_sentences(&sentences, a, b, OF_SETTING);
     bool is_same = sentences.count == 0;
     schema_free(&schema_texts, &sentences);

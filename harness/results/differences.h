@@ -5,10 +5,10 @@
 #include "harness/results/context.h"
 
 /* A sentence for each difference. Free it with schema_texts. */
-Texts context_differences(const Context *old, const Context *new);
+Strings context_differences(const Context *old, const Context *new);
 
 /* Adds the sentences for what may change within a setting, such as the host or its kernel. */
-void context_add_incidents(Texts *sentences, const Context *old, const Context *new);
+void context_add_incidents(Strings *sentences, const Context *old, const Context *new);
 
 bool context_same_setting(const Context *a, const Context *b);
 

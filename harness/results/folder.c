@@ -1,7 +1,7 @@
 #include "harness/results/folder.h"
 
 #include "datasets/read/source.h"
-#include "harness/results/recorder.h"
+#include "harness/results/file_kinds.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -27,7 +27,7 @@ static void read_entry(Entry *entry) {
 }
 
 static Entries read_entries(const char *path, bool with_unfinished, Error *error) {
-    Words files = {0};
+    Strings files = {0};
     Entries entries = {0};
     source_list(path, &files, error);
     for (size_t i = 0; i < files.count && error->status == STATUS_OK; i++) {
@@ -37,7 +37,7 @@ static Entries read_entries(const char *path, bool with_unfinished, Error *error
             LIST_ADD(&entries, (Entry){.path = text_copy(file)});
         }
     }
-    words_free(&files);
+    strings_free(&files);
 #pragma omp parallel for schedule(dynamic) if (entries.count > 1)
     for (size_t i = 0; i < entries.count; i++) {
         read_entry(&entries.items[i]);
@@ -88,7 +88,7 @@ static char *why_unusable(const Entry *entry) {
     return NULL;
 }
 
-Status folder_read_usable(const char *path, Results *results, Texts *left_out, Claims *claims,
+Status folder_read_usable(const char *path, Results *results, Strings *left_out, Claims *claims,
                           Error *error) {
     Entries entries = read_entries(path, true, error);
     for (size_t i = 0; i < entries.count; i++) {

@@ -9,5 +9,5 @@ Status folder_read_all(const char *path, Results *results, Claims *claims, Error
 
 /* The same, but for a file that is damaged, unfinished or undated it adds a sentence to `left_out`.
  * It passes over what `history` wrote there. */
-Status folder_read_usable(const char *path, Results *results, Texts *left_out, Claims *claims,
+Status folder_read_usable(const char *path, Results *results, Strings *left_out, Claims *claims,
                           Error *error);

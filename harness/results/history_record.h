@@ -14,14 +14,14 @@ typedef struct {
     double change, before, after;
     char *phase; /* may be NULL */
     double phase_before, phase_after;
-    Texts notes;
+    Strings notes;
 } ChangeRecord;
 
 typedef struct {
     char *name, *standing;
     uint64_t setting, runs;
     double latest_seconds;
-    Texts notes;
+    Strings notes;
 } SeriesRecord;
 
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
     LIST(ChangeRecord) changes;
     LIST(SeriesRecord) series;
     LIST(SettingRecord) settings;
-    Texts left_out;
+    Strings left_out;
 } HistoryRecord;
 
 Status history_record_write(const HistoryRecord *record, const char *path, Error *error);

@@ -32,13 +32,12 @@ void library_report_add(Result *result, const Benchmark *benchmark, const char *
 static json_t *statistic_of(const json_t *repetitions, const char *key, const char *statistic) {
     Samples samples = {0};
     for (size_t i = 0; i < json_array_size(repetitions); i++) {
-        samples_add(&samples,
-                    json_number_value(json_object_get(json_array_get(repetitions, i), key)));
+        LIST_ADD(&samples, json_number_value(json_object_get(json_array_get(repetitions, i), key)));
     }
     double value = strcmp(statistic, "mean") == 0     ? samples_mean(&samples)
                    : strcmp(statistic, "median") == 0 ? samples_median(&samples)
                                                       : sqrt(samples_variance(&samples));
-    free(samples.values);
+    free(samples.items);
     return json_real(value);
 }
 

@@ -2,6 +2,7 @@
 
 #include "harness/results/json.h"
 #include "kernels/base/numbers.h"
+#include "kernels/base/text.h"
 #include "mpi/relation/table.h"
 
 #include <stdlib.h>

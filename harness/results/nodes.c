@@ -1,6 +1,6 @@
 #include "harness/results/nodes.h"
 
-NodesRecord nodes_record_of(const NodeNote *note, const Words *names) {
+NodesRecord nodes_record_of(const NodeNote *note, const Strings *names) {
     NodesRecord record = {note->text[0] ? text_copy(note->text) : NULL,
                           .nodes_are_exact = note->is_exact};
     for (size_t i = 0; i < names->count; i++) {
@@ -9,7 +9,7 @@ NodesRecord nodes_record_of(const NodeNote *note, const Words *names) {
     return record;
 }
 
-Shown node_shown(const Texts *names, size_t node, size_t width) {
+Shown node_shown(const Strings *names, size_t node, size_t width) {
     char digits[INTEGER_BYTES];
     return span_shown(node < names->count ? span_of(names->items[node])
                                           : integer_spell((int64_t)node, digits),

@@ -8,12 +8,12 @@
 typedef struct {
     char *node_note; /* with --database */
     bool nodes_are_exact;
-    Texts node_names;
+    Strings node_names;
 } NodesRecord;
 
-NodesRecord nodes_record_of(const NodeNote *note, const Words *names);
+NodesRecord nodes_record_of(const NodeNote *note, const Strings *names);
 
 /* A node's name, or its number if there are no names, in at most `width` characters. */
-Shown node_shown(const Texts *names, size_t node, size_t width);
+Shown node_shown(const Strings *names, size_t node, size_t width);
 
 extern const Schema nodes_schema;

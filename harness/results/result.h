@@ -7,6 +7,9 @@
 
 #include <stdio.h>
 
+/* Ends the name of a result that is being saved beside an earlier one. */
+#define UNFINISHED_ENDING ".unfinished"
+
 /* Starts zeroed. */
 typedef struct {
     char *file; /* that it was loaded from */

@@ -28,7 +28,7 @@ PlanTimes rounds_of_plan(const Benchmark *benchmark, const Execution *execution)
     for (size_t i = 0; i < benchmark->timing.rounds.count; i++) {
         const Round *round = &benchmark->timing.rounds.items[i];
         if (same_plan(round->chosen, execution->plan.chosen)) {
-            samples_add(&medians, round->median_seconds);
+            LIST_ADD(&medians, round->median_seconds);
         }
     }
     size_t rounds = medians.count;
@@ -52,14 +52,14 @@ static Round round_of(const Benchmark *benchmark) {
 double rounds_copy_seconds(const Timing *timing) {
     Samples copies = {0};
     for (size_t i = 0; i < timing->rounds.count; i++) {
-        samples_add(&copies, timing->rounds.items[i].copy_seconds);
+        LIST_ADD(&copies, timing->rounds.items[i].copy_seconds);
     }
     return samples_take_median(&copies);
 }
 
 static void summarise(Benchmark *benchmark) {
     Timing *timing = &benchmark->timing;
-    Samples seconds = samples_copy(timing->seconds.values, timing->seconds.count);
+    Samples seconds = samples_copy(timing->seconds.items, timing->seconds.count);
     timing->median_interval = samples_median_interval(&seconds);
     timing->median_seconds = samples_take_median(&seconds);
     timing->rows_per_second = (double)benchmark->input_rows / timing->median_seconds;
@@ -71,7 +71,7 @@ static void add_phases(Execution *standing, const Execution *round) {
     for (size_t i = 0; i < round->per_rank.count; i++) {
         RankRecord *rank = &standing->per_rank.items[i];
         for (Phase phase = 0; phase < PHASES; phase++) {
-            samples_add(&rank->phase_rounds[phase], round->per_rank.items[i].phase_seconds[phase]);
+            LIST_ADD(&rank->phase_rounds[phase], round->per_rank.items[i].phase_seconds[phase]);
             rank->phase_seconds[phase] = samples_median(&rank->phase_rounds[phase]);
         }
     }
@@ -112,7 +112,7 @@ static void file_execution(Benchmark *standing, Execution *round) {
 
 static void append(Samples *to, const Samples *from) {
     for (size_t i = 0; i < from->count; i++) {
-        samples_add(to, from->values[i]);
+        LIST_ADD(to, from->items[i]);
     }
 }
 
@@ -134,7 +134,7 @@ void rounds_add(Benchmark *standing, Benchmark *later) {
 double rounds_phase_seconds(const Benchmark *benchmark, Phase phase) {
     Samples rounds = {0};
     for (size_t i = 0; i < benchmark->timing.rounds.count; i++) {
-        samples_add(&rounds, benchmark->timing.rounds.items[i].phase_seconds[phase]);
+        LIST_ADD(&rounds, benchmark->timing.rounds.items[i].phase_seconds[phase]);
     }
     return rounds.count ? samples_take_median(&rounds) : round_of(benchmark).phase_seconds[phase];
 }

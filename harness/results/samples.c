@@ -5,16 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-void samples_add(Samples *samples, double value) {
-    samples->values =
-        memory_grow(samples->values, &samples->capacity, samples->count + 1, sizeof value);
-    samples->values[samples->count++] = value;
-}
-
 Samples samples_copy(const double *values, size_t count) {
     Samples samples = {0};
     for (size_t i = 0; i < count; i++) {
-        samples_add(&samples, values[i]);
+        LIST_ADD(&samples, values[i]);
     }
     return samples;
 }
@@ -27,19 +21,19 @@ double samples_median(Samples *samples) {
     if (samples->count == 0) {
         return 0;
     }
-    qsort(samples->values, samples->count, sizeof(double), compare_doubles);
-    return (samples->values[(samples->count - 1) / 2] + samples->values[samples->count / 2]) / 2;
+    qsort(samples->items, samples->count, sizeof(double), compare_doubles);
+    return (samples->items[(samples->count - 1) / 2] + samples->items[samples->count / 2]) / 2;
 }
 
 double samples_median_of(const Samples *samples) {
-    Samples copy = samples_copy(samples->values, samples->count);
+    Samples copy = samples_copy(samples->items, samples->count);
     return samples_take_median(&copy);
 }
 
 double samples_mean(const Samples *samples) {
     double mean = 0;
     for (size_t i = 0; i < samples->count; i++) {
-        mean += samples->values[i] / (double)samples->count;
+        mean += samples->items[i] / (double)samples->count;
     }
     return mean;
 }
@@ -48,7 +42,7 @@ double samples_variance(const Samples *samples) {
     double mean = samples_mean(samples);
     double variance = 0;
     for (size_t i = 0; samples->count > 1 && i < samples->count; i++) {
-        variance += pow(samples->values[i] - mean, 2) / (double)(samples->count - 1);
+        variance += pow(samples->items[i] - mean, 2) / (double)(samples->count - 1);
     }
     return variance;
 }
@@ -71,12 +65,12 @@ Interval samples_median_interval(Samples *samples) {
     while (missed + 2 * chance_of(cut + 1, count) <= 0.05) {
         missed += 2 * chance_of(++cut, count);
     }
-    return (Interval){samples->values[cut], samples->values[count - 1 - cut], fmax(1 - missed, 0)};
+    return (Interval){samples->items[cut], samples->items[count - 1 - cut], fmax(1 - missed, 0)};
 }
 
 double samples_take_median(Samples *samples) {
     double median = samples_median(samples);
-    free(samples->values);
+    free(samples->items);
     *samples = (Samples){0};
     return median;
 }

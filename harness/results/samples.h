@@ -1,15 +1,10 @@
 /* Summaries of repeated measurements. */
 #pragma once
 
-#include <stddef.h>
+#include "kernels/base/list.h"
 
-/* Starts zeroed. Free `values`. */
-typedef struct {
-    double *values;
-    size_t count, capacity;
-} Samples;
+typedef LIST(double) Samples;
 
-void samples_add(Samples *samples, double value);
 Samples samples_copy(const double *values, size_t count);
 
 /* Sorts the values. Zero if there are none. */

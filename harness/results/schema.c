@@ -19,7 +19,7 @@ const Schema schema_text = {FORM_TEXT, .size = sizeof(char *)};
 const Schema schema_text_or_null = {FORM_TEXT_OR_NULL, .size = sizeof(char *)};
 const Schema schema_text_or_false = {FORM_TEXT_OR_FALSE, .size = sizeof(char *)};
 const Schema schema_counts = {FORM_LIST, sizeof(Counts), .item = &schema_count};
-const Schema schema_texts = {FORM_LIST, sizeof(Texts), .item = &schema_text};
+const Schema schema_texts = {FORM_LIST, sizeof(Strings), .item = &schema_text};
 const Schema schema_numbers = {FORM_LIST, sizeof(Samples), .item = &schema_number};
 const Schema schema_durations = {FORM_LIST, sizeof(Samples),
                                  .item = &(const Schema){FORM_DURATION, .size = sizeof(double)}};

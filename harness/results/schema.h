@@ -3,8 +3,8 @@
  * in its table. A struct that has a schema owns its texts and lists. */
 #pragma once
 
-#include "harness/results/list.h"
 #include "harness/results/samples.h"
+#include "kernels/base/list.h"
 #include "mpi/comm/cluster.h"
 
 typedef enum {
@@ -62,7 +62,7 @@ extern const Schema schema_flag, schema_count, schema_checksum, schema_number, s
 // clang-format off
 #define SCHEMA_OF(value) _Generic((value),                                                         \
     bool: &schema_flag, uint64_t: &schema_count, double: &schema_number, char *: &schema_text,     \
-    Counts: &schema_counts, Texts: &schema_texts, Samples: &schema_numbers)
+    Counts: &schema_counts, Strings: &schema_texts, Samples: &schema_numbers)
 // clang-format on
 
 /* The start of a table's row. The compiler picks a FIELD's schema from its type. */

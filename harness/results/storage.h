@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     char *table;
-    Texts columns;
+    Strings columns;
     LIST(TopValueRecord) top_values;
     Counts node_rows, node_bytes;
     NodesRecord nodes;
@@ -87,7 +87,7 @@ typedef struct {
 
 typedef struct {
     char *left, *right, *type;
-    Texts left_columns, right_columns;
+    Strings left_columns, right_columns;
     uint64_t times;
     JoinPlanRecord before, after;
 } SchemaJoinRecord;

@@ -1,6 +1,6 @@
 #include "harness/suite/entry.h"
 
-#include "harness/cli/streams.h"
+#include "harness/options/streams.h"
 #include "harness/suite/storage_case.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -13,7 +13,7 @@
 static bool offer_name(Entry *entry, const SuiteSettings *settings, char *name) {
     bool passes = !settings->filter || regexec(settings->filter, name, 0, NULL, 0) == 0;
     if (passes) {
-        words_add(&entry->names, span_of(name));
+        strings_add(&entry->names, span_of(name));
     }
     free(name);
     return passes;
@@ -35,7 +35,7 @@ static Status size_join(Entry *entry, Error *error) {
     return STATUS_OK;
 }
 
-static Status parse_join(Entry *entry, const Words *words, Options *options, Error *error) {
+static Status parse_join(Entry *entry, const Strings *words, Options *options, Error *error) {
     Request *request = &entry->request;
     const Option own[] = {
         {"rows-per-core", NULL, NULL, OPTION_FLAG, .target = &request->rows_are_per_core},
@@ -58,7 +58,7 @@ static Status refuse_stream(Error *error) {
                      "input nor a pipe");
 }
 
-static Status parse_query(Entry *entry, const Words *words, Options *options, Error *error) {
+static Status parse_query(Entry *entry, const Strings *words, Options *options, Error *error) {
     const Option own[] = {
         {"reported", "TEXT", NULL, OPTION_TEXT, .target = &entry->query_measurer.reported},
         {"control", NULL, NULL, OPTION_FLAG, .target = &entry->query_measurer.is_control},
@@ -79,7 +79,7 @@ static Status parse_query(Entry *entry, const Words *words, Options *options, Er
 }
 
 /* A join or a query, with a benchmark for each strategy. */
-static Status parse_planned(Entry *entry, const Words *words, const SuiteSettings *settings,
+static Status parse_planned(Entry *entry, const Strings *words, const SuiteSettings *settings,
                             Error *error) {
     Request *request = &entry->request;
     request->threads = (uint64_t)settings->threads;
@@ -124,7 +124,7 @@ static Status settle_predicted_threads(Request *request, const SuiteSettings *se
 }
 
 /* The first rank predicts alone. */
-static Status parse_prediction(Entry *entry, const Words *words, const SuiteSettings *settings,
+static Status parse_prediction(Entry *entry, const Strings *words, const SuiteSettings *settings,
                                Error *error) {
     Request *request = &entry->request;
     PredictOptions *predicted = &entry->predicted;
@@ -156,7 +156,7 @@ Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *set
                    Error *error) {
     enum { JOIN, QUERY, PREDICT, KERNEL, STORAGE };
     static const char *const kinds[] = {"join", "query", "predict", "kernel", "storage", NULL};
-    const Words *words = &line->words;
+    const Strings *words = &line->words;
     *entry = (Entry){.request = request_new(), .ranks = (uint64_t)settings->cluster->size};
     entry->request.seed = settings->seed;
     entry->request.memory_limit = settings->memory_limit;
@@ -192,7 +192,7 @@ Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *set
 void entry_free(Entry *entry) {
     request_free(&entry->request);
     query_choice_free(&entry->choice);
-    words_free(&entry->names);
+    strings_free(&entry->names);
     free(entry->predicted.cases.items);
 }
 

@@ -1,11 +1,11 @@
 /* One line of a suite, checked and ready to run in every round. */
 #pragma once
 
-#include "harness/measure/measure.h"
-#include "harness/measure/prediction.h"
-#include "harness/measure/query_measure.h"
 #include "harness/report/terminal/print_suite.h"
-#include "harness/results/recorder.h"
+#include "harness/run/measure.h"
+#include "harness/run/prediction.h"
+#include "harness/run/query_measure.h"
+#include "harness/run/recorder.h"
 #include "harness/suite/kernel_bench.h"
 #include "harness/suite/sweep.h"
 
@@ -29,7 +29,7 @@ typedef struct {
     PredictOptions predicted; /* if it has cases, the join or the query is predicted for them */
     bool has_predicted;
     uint64_t ranks;
-    Words names; /* of its benchmarks that pass the filter */
+    Strings names; /* of its benchmarks that pass the filter */
     Measurer measurer;
     QueryMeasurer query_measurer;
 } Entry;

@@ -1,11 +1,11 @@
 #include "harness/suite/kernel_bench.h"
 
-#include "harness/cli/messages.h"
-#include "harness/cli/options.h"
-#include "harness/host/counters.h"
-#include "harness/measure/calibrate.h"
-#include "harness/measure/timing.h"
+#include "harness/options/options.h"
+#include "harness/run/copy_time.h"
+#include "harness/run/counters.h"
+#include "harness/run/timing.h"
 #include "harness/suite/kernel_loads.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
 
@@ -102,7 +102,7 @@ const Benchmark *kernel_bench_run(const KernelBench *kernel, const char *name,
     count_per_row(&bench, &record.kernel);
     record.timing.copy_seconds = time_copy(bench.fixture);
     if (strcmp(kernel->name, phase_names[PHASE_EXCHANGE]) == 0) {
-        Samples seconds = samples_copy(record.timing.seconds.values, record.timing.seconds.count);
+        Samples seconds = samples_copy(record.timing.seconds.items, record.timing.seconds.count);
         record.kernel.phase_seconds[PHASE_EXCHANGE] = samples_take_median(&seconds);
     }
     bool is_right = came_out_right(&bench);

@@ -2,7 +2,7 @@
 
 #include "datasets/generate/examples.h"
 #include "harness/advise/storage/findings.h"
-#include "harness/cli/messages.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>
@@ -61,9 +61,9 @@ const StorageRecord *storage_case_run(const char *case_name, const char *name, R
     }
     const StorageCase *study = &CASES[strcmp(case_name, storage_case_names[0]) != 0];
     StorageRecord record = {.name = text_copy(name), .reported = text_copy(study->reported)};
-    Words columns = {0};
+    Strings columns = {0};
     for (const ExampleColumn *column = study->example->columns; column->name; column++) {
-        words_add(&columns, span_of(column->name));
+        strings_add(&columns, span_of(column->name));
     }
     for (size_t i = 0; i < LENGTH(study->columns); i++) {
         KeyProfile key;
@@ -71,7 +71,7 @@ const StorageRecord *storage_case_run(const char *case_name, const char *name, R
         LIST_ADD(&record.keys, findings_of_key(study->example->table, &columns, &key));
         key_profile_free(&key);
     }
-    words_free(&columns);
+    strings_free(&columns);
     LIST_ADD(&result->storage, record);
     return &result->storage.items[result->storage.count - 1];
 }

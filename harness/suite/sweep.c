@@ -22,7 +22,7 @@ static void fail(const Reading *reading, const char *problem) {
 
 /* As a shell would: blanks separate words, quotes protect blanks, and # starts a comment. */
 static void add_line(const Reading *reading, const char *text) {
-    Words words = {0};
+    Strings words = {0};
     for (text += strspn(text, " \t"); *text && *text != '#'; text += strspn(text, " \t")) {
         Text word = {0};
         char quote = '\0';
@@ -34,7 +34,7 @@ static void add_line(const Reading *reading, const char *text) {
         if (quote) {
             fail(reading, "a quote is opened and never closed");
         }
-        words_add(&words, span_of(word.data));
+        strings_add(&words, span_of(word.data));
         free(word.data);
     }
     Sweep *sweep = reading->sweep;
@@ -48,7 +48,7 @@ static void add_line(const Reading *reading, const char *text) {
     }
 }
 
-static Words choices_in(const Reading *reading, Span braces) {
+static Strings choices_in(const Reading *reading, Span braces) {
     int most = span_equals(braces, "ranks")     ? reading->ranks
                : span_equals(braces, "threads") ? reading->threads
                                                 : 0;
@@ -61,7 +61,7 @@ static Words choices_in(const Reading *reading, Span braces) {
     } else {
         text_add(&list, braces.data, braces.length);
     }
-    Words choices = words_split(list.data);
+    Strings choices = csv_split(list.data);
     free(list.data);
     return choices;
 }
@@ -79,7 +79,7 @@ static void expand(const Reading *reading, const char *text) {
         fail(reading, "a { must be followed by choices and a }");
         return;
     }
-    Words choices = choices_in(reading, (Span){open + 1, (size_t)(close - open - 1)});
+    Strings choices = choices_in(reading, (Span){open + 1, (size_t)(close - open - 1)});
     for (size_t i = 0; i < choices.count && reading->error->status == STATUS_OK; i++) {
         Span choice = span_trimmed(span_of(choices.items[i]));
         char *chosen = memory_printf("%.*s%.*s%s", (int)(open - text), text, (int)choice.length,
@@ -87,7 +87,7 @@ static void expand(const Reading *reading, const char *text) {
         expand(reading, chosen);
         free(chosen);
     }
-    words_free(&choices);
+    strings_free(&choices);
 }
 
 Status sweep_read(const char *name, const char *text, int ranks, int threads, Sweep *sweep,
@@ -111,7 +111,7 @@ Status sweep_read(const char *name, const char *text, int ranks, int threads, Sw
 
 void sweep_free(Sweep *sweep) {
     for (size_t i = 0; i < sweep->count; i++) {
-        words_free(&sweep->lines[i].words);
+        strings_free(&sweep->lines[i].words);
     }
     free(sweep->lines);
     *sweep = (Sweep){0};

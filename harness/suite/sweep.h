@@ -6,7 +6,7 @@
 #include "kernels/base/status.h"
 
 typedef struct {
-    Words words;
+    Strings words;
     size_t line;
 } SweepLine;
 

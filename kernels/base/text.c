@@ -27,6 +27,22 @@ void text_add_quoted(Text *text, const char *value, char quote) {
     text_add(text, &quote, 1);
 }
 
+char *text_copy(const char *text) {
+    return text ? memory_printf("%s", text) : NULL;
+}
+
+void strings_add(Strings *strings, Span text) {
+    LIST_ADD(strings, memory_printf("%.*s", (int)text.length, text.data));
+}
+
+void strings_free(Strings *strings) {
+    for (size_t i = 0; i < strings->count; i++) {
+        free(strings->items[i]);
+    }
+    free(strings->items);
+    *strings = (Strings){0};
+}
+
 Span span_of(const char *text) {
     return (Span){text, strlen(text)};
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/base/hash.h"
-#include "kernels/base/memory.h"
+#include "kernels/base/list.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -56,6 +56,13 @@ void text_printf(Text *text, const char *format, ...) __attribute__((format(prin
 
 /* Adds `value` between two `quote`s, doubling those within: SQL's rule and CSV's. */
 void text_add_quoted(Text *text, const char *value, char quote);
+
+/* A copy for the caller to free. NULL stays NULL. */
+char *text_copy(const char *text);
+
+/* Adds a copy. */
+void strings_add(Strings *strings, Span text);
+void strings_free(Strings *strings);
 
 Span span_of(const char *text);
 bool span_equals(Span span, const char *text);

@@ -24,7 +24,7 @@ static Status touch_row(void *context, const Value *values, Error *error) {
 static void read_every_column(const char *path, const FileOptions *options) {
     TableFile file;
     Error error = {0};
-    if (table_file_open(&file, path, "t", options, &(Words){0}, &error) == STATUS_OK) {
+    if (table_file_open(&file, path, "t", options, &(Strings){0}, &error) == STATUS_OK) {
         size_t count = min_u64(file.columns.count, 4);
         table_file_read(&file, (size_t[]){0, 1, 2, 3}, count, touch_row, &count, &error);
     }

@@ -1,5 +1,6 @@
 #include "harness/host/claims.h"
 #include "harness/host/whole_file.h"
+#include "harness/results/file_kinds.h"
 #include "tests/unit/support/support.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The search for a schema's keys, against trying every combination. */
-#include "datasets/sql/region.h"
 #include "harness/advise/schema/search.h"
+#include "kernels/base/region.h"
 #include "tests/unit/support/random.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Which keys of two files match: one value in two spellings, and words that may mean NULL. */
-#include "datasets/keys/number.h"
 #include "datasets/load/load.h"
+#include "datasets/values/number.h"
 #include "tests/unit/support/reading.h"
 #include "tests/unit/support/support.h"
 

@@ -60,7 +60,7 @@ static void arrays_lose_their_quoting(void **state) {
         {"{{1},{2}}", NULL},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
-        Words elements = {0};
+        Strings elements = {0};
         assert_int_equal(array_literal_parse(span_of(cases[i][0]), &elements), !!cases[i][1]);
         Text shown = {0};
         text_add(&shown, "", 0);
@@ -69,7 +69,7 @@ static void arrays_lose_their_quoting(void **state) {
         }
         assert_string_equal(shown.data, cases[i][1] ? cases[i][1] : "");
         free(shown.data);
-        words_free(&elements);
+        strings_free(&elements);
     }
 }
 

@@ -15,7 +15,7 @@ static Benchmark round_with(const char *plan, Phase phase, double seconds, uint6
     LIST_ADD(&round.execution.per_rank, rank);
     round.execution.plan.chosen = text_copy(plan);
     round.timing.first_seconds = 10 * seconds;
-    samples_add(&round.timing.seconds, seconds);
+    LIST_ADD(&round.timing.seconds, seconds);
     return round;
 }
 

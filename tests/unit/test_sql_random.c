@@ -35,13 +35,10 @@ static int compare_lines(const void *a, const void *b) {
 
 /* Sorts the lines below the header. */
 static const char *sorted(Region *region, const char *csv) {
-    struct {
-        char **items;
-        size_t count;
-    } lines = {0};
+    LIST(char *) lines = {0};
     char *rest = region_printf(region, "%s", csv);
     do {
-        APPEND(region, lines, strsep(&rest, "\n"));
+        LIST_ADD_IN(region, &lines, strsep(&rest, "\n"));
     } while (rest);
     qsort(lines.items + 1, lines.count - 1, sizeof(char *), compare_lines);
     Text text = {0};

@@ -55,7 +55,7 @@ static void the_median_interval_is_the_textbook_one(void **state) {
     (void)state;
     Samples samples = {0};
     for (int value = 20; value > 0; value--) {
-        samples_add(&samples, value);
+        LIST_ADD(&samples, value);
     }
     Interval interval = samples_median_interval(&samples);
     assert_float_equal(samples_median(&samples), 10.5, 0);
@@ -63,7 +63,7 @@ static void the_median_interval_is_the_textbook_one(void **state) {
     assert_float_equal(interval.confidence, 0.9586, 1e-4);
     samples.count = 1;
     assert_true(samples_median_interval(&samples).high == 1);
-    free(samples.values);
+    free(samples.items);
 }
 
 int main(void) {

@@ -1,7 +1,7 @@
 /* The search for steps and drifts, on seeded histories whose truth is known. With a PROPERTY_FACTOR
  * it prints the rates that docs/history.md gives. */
-#include "harness/history/history.h"
-#include "harness/history/trend.h"
+#include "harness/regress/history/history.h"
+#include "harness/regress/history/trend.h"
 #include "kernels/base/numbers.h"
 #include "tests/unit/support/random.h"
 
@@ -66,10 +66,10 @@ static Trend search(Random *random, Noise *noise, size_t runs, const Truth *trut
                 ((double)i + 1 - (double)truth->first) / (double)(truth->last + 1 - truth->first);
             value += log(truth->factor) * fmin(fmax(done, 0), 1);
         }
-        samples_add(&values, value);
+        LIST_ADD(&values, value);
     }
     Trend trend = trend_of(&values, (TrendRules){log1p(HISTORY_THRESHOLD), series_count, false});
-    free(values.values);
+    free(values.items);
     return trend;
 }
 

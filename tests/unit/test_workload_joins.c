@@ -63,7 +63,7 @@ static void joins_are_found(void **state) {
     (void)state;
     duck_close(support_open_duck(1, 0));
     for (size_t i = 0; i < LENGTH(tables); i++) {
-        tables[i] = (NamedTable){"", table_names[i], words_split(table_columns[i])};
+        tables[i] = (NamedTable){"", table_names[i], csv_split(table_columns[i])};
     }
     char *folder = support_make_folder();
     for (size_t i = 0; i < LENGTH(cases); i++) {
@@ -71,7 +71,7 @@ static void joins_are_found(void **state) {
         found.length = 0;
         text_add(&found, "", 0);
         Error error = {0};
-        workload_joins_read(path, &(NamedTables){tables, LENGTH(tables), "the test"},
+        workload_joins_read(path, &(NamedTables){tables, LENGTH(tables), .source = "the test"},
                             (JoinConsumer){take, NULL, note}, &error);
         assert_string_equal(error.message, "");
         assert_string_equal(found.data, cases[i][1]);

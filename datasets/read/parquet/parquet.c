@@ -1,6 +1,6 @@
 #include "datasets/read/parquet/parquet.h"
 
-#include "datasets/keys/vocabulary.h"
+#include "datasets/values/vocabulary.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -74,7 +74,7 @@ Status parquet_read_schema(Duck *duck, const char *path, const char *name, Parqu
     duck_query(duck, sql.data, &rows, error);
     *schema = (ParquetSchema){.columns = memory_new(rows.column_count, sizeof(DuckColumn))};
     for (size_t i = 0; i < rows.column_count; i++) {
-        words_add(&schema->names, span_of(rows.columns[i].name));
+        strings_add(&schema->names, span_of(rows.columns[i].name));
         schema->columns[i] = rows.columns[i];
         schema->columns[i].name = NULL;
     }
@@ -84,7 +84,7 @@ Status parquet_read_schema(Duck *duck, const char *path, const char *name, Parqu
 }
 
 void parquet_schema_free(ParquetSchema *schema) {
-    words_free(&schema->names);
+    strings_free(&schema->names);
     free(schema->columns);
     *schema = (ParquetSchema){0};
 }

@@ -12,7 +12,7 @@ typedef enum {
 } ColumnKind;
 
 typedef struct {
-    Words names;
+    Strings names;
     DuckColumn *columns; /* only their types */
 } ParquetSchema;
 

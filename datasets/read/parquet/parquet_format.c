@@ -3,9 +3,9 @@
  * value has one key in either format. */
 #include "datasets/read/split.h"
 
-#include "datasets/keys/vocabulary.h"
 #include "datasets/read/column_places.h"
 #include "datasets/read/parquet/parquet_text.h"
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>

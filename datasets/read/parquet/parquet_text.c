@@ -1,6 +1,6 @@
 #include "datasets/read/parquet/parquet_text.h"
 
-#include "datasets/keys/integer.h"
+#include "datasets/values/integer.h"
 #include "kernels/base/numbers.h"
 
 static const int64_t MICROSECONDS = 1000000, DAY_SECONDS = 86400;

@@ -1,8 +1,8 @@
 #include "datasets/read/text/asides.h"
 
-#include "datasets/keys/scanning.h"
-#include "datasets/keys/vocabulary.h"
 #include "datasets/read/text/subtotals.h"
+#include "datasets/values/scanning.h"
+#include "datasets/values/vocabulary.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "datasets/read/text/box_drawing.h"
 
-#include "datasets/keys/scanning.h"
+#include "datasets/values/scanning.h"
 
 enum { BOX_BYTES = 3 };
 

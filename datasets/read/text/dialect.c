@@ -2,8 +2,8 @@
  * row, and cuts the rows below it to the same width. */
 #include "datasets/read/text/dialect.h"
 
-#include "datasets/keys/vocabulary.h"
 #include "datasets/read/text/box_drawing.h"
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 

@@ -2,8 +2,8 @@
  * rest is worked out once, from the file's first block. */
 #pragma once
 
-#include "datasets/keys/notation.h"
 #include "datasets/read/text/records.h"
+#include "datasets/values/notation.h"
 #include "kernels/base/status.h"
 
 typedef enum {
@@ -45,7 +45,8 @@ typedef struct {
     Span head;
     bool is_whole; /* the head is all of the file */
     const FileOptions *options;
-    const Words *wanted; /* the columns that will be asked for, as names or positions; maybe none */
+    const Strings
+        *wanted; /* the columns that will be asked for, as names or positions; maybe none */
 } Evidence;
 
 typedef struct {
@@ -75,13 +76,13 @@ size_t sample_width(const RecordList *sample);
 enum { MOST_TITLE_RECORDS = 30 };
 
 /* The first record that has all the wanted names, or the number of records. */
-size_t sample_find_names(const RecordList *sample, const Words *wanted);
+size_t sample_find_names(const RecordList *sample, const Strings *wanted);
 
 /* The position, from 1, that a column's name stands for; 0 if it is a name. */
 size_t dialect_position(const char *column);
 
 /* How many of the columns are given by name. */
-size_t dialect_count_names(const Words *columns);
+size_t dialect_count_names(const Strings *columns);
 
 /* Names match without regard to letter case or surrounding spaces. */
 bool dialect_names_match(Span a, Span b);

@@ -2,12 +2,12 @@
  * a number there is data. */
 #include "datasets/read/text/outline.h"
 
-#include "datasets/keys/moment.h"
-#include "datasets/keys/number.h"
-#include "datasets/keys/uuid.h"
-#include "datasets/keys/vocabulary.h"
 #include "datasets/read/text/asides.h"
 #include "datasets/read/text/subtotals.h"
+#include "datasets/values/moment.h"
+#include "datasets/values/number.h"
+#include "datasets/values/uuid.h"
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 
@@ -330,7 +330,7 @@ static void take_names(Outline *outline, const Record *first, char delimiter) {
         Span name = span_trimmed(record_field(first, i));
         char position[32];
         snprintf(position, sizeof position, "column%zu", i + 1);
-        words_add(&outline->names, outline->has_header && name.length ? name : span_of(position));
+        strings_add(&outline->names, outline->has_header && name.length ? name : span_of(position));
         outline->hints[i].has_gap |= name.length == 0 && record_filled_fields(first) > 0;
     }
     outline->ends_with_delimiter = first->count > 1 &&
@@ -393,7 +393,7 @@ Status outline_detect(const Evidence *evidence, const Syntax *syntax, Header hea
 
 void outline_free(Outline *outline) {
     record_list_free(&outline->headings);
-    words_free(&outline->names);
+    strings_free(&outline->names);
     free(outline->hints);
     *outline = (Outline){0};
 }

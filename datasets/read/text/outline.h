@@ -27,7 +27,7 @@ typedef struct {
     bool may_have_comments; /* it is not usual for a row to start with # */
     size_t title_records;
     RecordList headings; /* all records above the first row: titles, the header, and those below */
-    Words names;         /* column1, column2, ... without a header */
+    Strings names;       /* column1, column2, ... without a header */
     bool ends_with_delimiter;
     ColumnHint *hints;
     size_t hinted_rows;

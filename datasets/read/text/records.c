@@ -280,8 +280,7 @@ void record_list_add(RecordList *list, const Record *record) {
         memcpy(fields, record->fields, record->count * sizeof(Field));
         memcpy(text, record->text, length);
     }
-    list->items = memory_grow(list->items, &list->capacity, list->count + 1, sizeof(Record));
-    list->items[list->count++] = (Record){text, fields, record->count, record->line};
+    LIST_ADD(list, (Record){text, fields, record->count, record->line});
 }
 
 void record_list_free(RecordList *list) {
@@ -292,22 +291,17 @@ void record_list_free(RecordList *list) {
     *list = (RecordList){0};
 }
 
-void words_add(Words *words, Span word) {
-    words->items = memory_grow(words->items, &words->capacity, words->count + 1, sizeof(char *));
-    words->items[words->count++] = memory_printf("%.*s", (int)word.length, word.data);
-}
-
 static bool collect_words(void *context, const Record *record) {
     for (size_t i = 0; i < record->count; i++) {
-        words_add(context, record_field(record, i));
+        strings_add(context, record_field(record, i));
     }
     return true;
 }
 
-Words words_split(const char *line) {
-    Words words = {0};
+Strings csv_split(const char *line) {
+    Strings words = {0};
     for (int has_quotes = 1, whole = 0; has_quotes >= 0 && !whole; has_quotes--) {
-        words_free(&words);
+        strings_free(&words);
         RecordParser parser;
         records_open(&parser, &(Syntax){',', .has_quotes = has_quotes}, collect_words, &words);
         whole = records_feed(&parser, span_of(line)) && records_finish(&parser);
@@ -316,20 +310,12 @@ Words words_split(const char *line) {
     return words;
 }
 
-size_t words_add_list(Words *words, const char *line) {
-    Words added = words_split(line ? line : "");
+size_t csv_add_fields(Strings *words, const char *line) {
+    Strings added = csv_split(line ? line : "");
     size_t count = added.count;
     for (size_t i = 0; i < count; i++) {
-        words_add(words, span_of(added.items[i]));
+        strings_add(words, span_of(added.items[i]));
     }
-    words_free(&added);
+    strings_free(&added);
     return count;
-}
-
-void words_free(Words *words) {
-    for (size_t i = 0; i < words->count; i++) {
-        free(words->items[i]);
-    }
-    free(words->items);
-    *words = (Words){0};
 }

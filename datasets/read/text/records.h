@@ -88,23 +88,14 @@ size_t record_filled_fields(const Record *record);
 bool record_hides_rows(const Record *record, char delimiter);
 
 /* Copies of records. Starts zeroed. */
-typedef struct {
-    Record *items;
-    size_t count, capacity;
-} RecordList;
+typedef LIST(Record) RecordList;
 
 void record_list_add(RecordList *list, const Record *record);
 void record_list_free(RecordList *list);
 
-/* The fields of one comma-separated line, such as an option's value. */
-typedef struct {
-    char **items;
-    size_t count, capacity;
-} Words;
+/* The fields of one comma-separated line, such as an option's value. Quotes protect commas. Text
+ * whose quotes do not pair is split at every comma. */
+Strings csv_split(const char *line);
 
-/* Quotes protect commas. Text whose quotes do not pair is split at every comma. */
-Words words_split(const char *line);
-void words_add(Words *words, Span word);
 /* Adds the fields of `line`, which may be NULL, and returns how many. */
-size_t words_add_list(Words *words, const char *line);
-void words_free(Words *words);
+size_t csv_add_fields(Strings *fields, const char *line);

@@ -1,7 +1,7 @@
 #include "datasets/read/text/ruler.h"
 
-#include "datasets/keys/vocabulary.h"
 #include "datasets/read/text/box_drawing.h"
+#include "datasets/values/vocabulary.h"
 
 #include <stdlib.h>
 #include <utf8proc.h>

@@ -1,7 +1,7 @@
 /* The part of dialect.h that takes a file's first records, and finds names in them. */
 #include "datasets/read/text/dialect.h"
 
-#include "datasets/keys/vocabulary.h"
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"
 
 #include <stdlib.h>
@@ -15,7 +15,7 @@ size_t dialect_position(const char *column) {
     return is_number ? strtoull(digits.data, NULL, 10) : 0;
 }
 
-size_t dialect_count_names(const Words *columns) {
+size_t dialect_count_names(const Strings *columns) {
     size_t names = 0;
     for (size_t i = 0; i < columns->count; i++) {
         names += dialect_position(columns->items[i]) == 0;
@@ -123,7 +123,7 @@ static bool has_name(const Record *record, const char *name) {
     return found;
 }
 
-size_t sample_find_names(const RecordList *sample, const Words *wanted) {
+size_t sample_find_names(const RecordList *sample, const Strings *wanted) {
     for (size_t i = 0; i < sample->count && i < MOST_TITLE_RECORDS; i++) {
         const Record *record = &sample->items[i];
         /* A title may be the very word that names the key. */

@@ -1,6 +1,6 @@
 #include "datasets/read/text/subtotals.h"
 
-#include "datasets/keys/vocabulary.h"
+#include "datasets/values/vocabulary.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Turns the records of a split of text into rows of values, and leaves out those that are none. */
 #include "datasets/read/text/text_reading.h"
 
-#include "datasets/keys/vocabulary.h"
 #include "datasets/read/text/asides.h"
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>

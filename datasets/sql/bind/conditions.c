@@ -1,10 +1,7 @@
 /* Binds WHERE, HAVING and ON. EXISTS and IN become semi joins, and their negations anti joins. */
 #include "datasets/sql/bind/binder.h"
 
-typedef struct {
-    const json_t **items;
-    size_t count;
-} Conjuncts;
+typedef LIST(const json_t *) Conjuncts;
 
 static void split(Region *region, const json_t *condition, Conjuncts *parts) {
     if (syntax_is(condition, "type", "CONJUNCTION_AND")) {
@@ -12,7 +9,7 @@ static void split(Region *region, const json_t *condition, Conjuncts *parts) {
             split(region, syntax_item(condition, "children", i), parts);
         }
     } else if (condition) {
-        APPEND(region, *parts, condition);
+        LIST_ADD_IN(region, parts, condition);
     }
 }
 
@@ -34,7 +31,7 @@ void bind_conjuncts(const Context *context, const json_t *condition, Exprs *conj
     for (size_t i = 0; i < parts.count; i++) {
         const Expr *conjunct = bind_value(context, parts.items[i]);
         if (!is_always_true(context->tree, conjunct)) {
-            APPEND(context->tree->region, *conjuncts, conjunct);
+            LIST_ADD_IN(context->tree->region, conjuncts, conjunct);
         }
     }
 }
@@ -53,11 +50,11 @@ static Exprs bind_sought(const Context *context, const json_t *subquery) {
     Exprs values = {0};
     if (syntax_is(sought, "function_name", "row")) {
         for (size_t i = 0; i < syntax_count(sought, "children"); i++) {
-            APPEND(context->tree->region, values,
-                   bind_value(context, syntax_item(sought, "children", i)));
+            LIST_ADD_IN(context->tree->region, &values,
+                        bind_value(context, syntax_item(sought, "children", i)));
         }
     } else if (sought) {
-        APPEND(context->tree->region, values, bind_value(context, sought));
+        LIST_ADD_IN(context->tree->region, &values, bind_value(context, sought));
     }
     return values;
 }
@@ -81,7 +78,7 @@ static void drop_unknowns(const Context *context, const json_t *subquery, const 
             return;
         }
         const Expr *value = side == LEFT ? sought : inner.scope.items[0].expr;
-        APPEND(tree->region, on, expr_call(tree->region, "(? IS NULL)", value, NULL));
+        LIST_ADD_IN(tree->region, &on, expr_call(tree->region, "(? IS NULL)", value, NULL));
         join_require_key(tree, relation_join(tree, relation, JOIN_ANTI, &inner.relation, &on));
     }
 }
@@ -129,7 +126,8 @@ void bind_filter(const Context *context, const json_t *condition, Relation *rela
     }
     for (size_t i = 0; i < filters.count; i++) {
         bool is_correlated = correlated && (filters.items[i]->anchors & ~own);
-        APPEND(tree->region, *(is_correlated ? correlated : &relation->pending), filters.items[i]);
+        LIST_ADD_IN(tree->region, (is_correlated ? correlated : &relation->pending),
+                    filters.items[i]);
     }
     relation_connect(tree, relation);
     for (size_t i = 0; i < parts.count; i++) {

@@ -6,7 +6,8 @@
 #include <strings.h>
 
 static Block stand_in(Tree *tree) {
-    return (Block){relation_of(tree, NOWHERE), {region_new(tree->region, sizeof(ScopeColumn)), 0}};
+    return (Block){relation_of(tree, NOWHERE),
+                   {region_new(tree->region, sizeof(ScopeColumn)), .count = 0}};
 }
 
 static void rename_columns(Scope *scope, const json_t *node, const char *member) {
@@ -64,8 +65,9 @@ static Block bind_table(const Context *context, const json_t *from) {
         const Exprs *columns = &tree->nodes[scan].columns;
         block.relation = relation_of(tree, scan);
         for (size_t i = 0; i < columns->count; i++) {
-            APPEND(tree->region, block.scope,
-                   (ScopeColumn){alias, table->columns.items[i].name, .expr = columns->items[i]});
+            LIST_ADD_IN(
+                tree->region, &block.scope,
+                (ScopeColumn){alias, table->columns.items[i].name, .expr = columns->items[i]});
         }
     }
     return named(block, from, alias);
@@ -76,7 +78,7 @@ static JoinType join_type_of(const json_t *join) {
         [JOIN_INNER] = "INNER",     [JOIN_LEFT] = "LEFT", [JOIN_RIGHT] = "RIGHT",
         [JOIN_FULL] = "FULL OUTER", [JOIN_SEMI] = "SEMI", [JOIN_ANTI] = "ANTI"};
     JoinType type = JOIN_ANTI;
-    while (type != JOIN_INNER && !is_listed(names[type], syntax_text(join, "join_type"))) {
+    while (type != JOIN_INNER && !word_list_contains(names[type], syntax_text(join, "join_type"))) {
         type--;
     }
     return type;
@@ -87,10 +89,7 @@ typedef struct {
     size_t places[SIDES];
 } Shared;
 
-typedef struct {
-    Shared *items;
-    size_t count;
-} SharedColumns;
+typedef LIST(Shared) SharedColumns;
 
 static SharedColumns find_shared(Tree *tree, const json_t *join, const Block sides[SIDES]) {
     SharedColumns shared = {0};
@@ -109,7 +108,7 @@ static SharedColumns find_shared(Tree *tree, const json_t *join, const Block sid
             session_refuse(tree->session, "USING or NATURAL with a column '%s' that is ambiguous",
                            span_shown(span_of(name), 60).text);
         } else {
-            APPEND(tree->region, shared, column);
+            LIST_ADD_IN(tree->region, &shared, column);
         }
     }
     return shared;
@@ -130,10 +129,11 @@ static Scope join_scopes(Tree *tree, const Block sides[SIDES], const SharedColum
             for (size_t s = 0; s < shared->count && !column.needs_table; s++) {
                 column.needs_table = shared->items[s].places[side] == i;
                 if (column.needs_table && side == LEFT) {
-                    APPEND(tree->region, scope, (ScopeColumn){"", column.name, .expr = common[s]});
+                    LIST_ADD_IN(tree->region, &scope,
+                                (ScopeColumn){"", column.name, .expr = common[s]});
                 }
             }
-            APPEND(tree->region, scope, column);
+            LIST_ADD_IN(tree->region, &scope, column);
         }
     }
     return scope;
@@ -173,9 +173,9 @@ static Block bind_join(const Context *context, const json_t *from) {
     const Expr **common = region_new(tree->region, shared.count * sizeof(const Expr *));
     for (size_t i = 0; i < shared.count && type != JOIN_FULL; i++) {
         Shared column = shared.items[i];
-        APPEND(tree->region, on,
-               expr_equality(tree->region, side_of(sides, column, LEFT),
-                             side_of(sides, column, RIGHT)));
+        LIST_ADD_IN(tree->region, &on,
+                    expr_equality(tree->region, side_of(sides, column, LEFT),
+                                  side_of(sides, column, RIGHT)));
         common[i] = side_of(sides, column, type == JOIN_RIGHT ? RIGHT : LEFT);
     }
     Relation relation = sides[LEFT].relation;

@@ -16,10 +16,10 @@ static void add_group(Tree *tree, Grouping *grouping, const Expr *written, const
                        "GROUPING SETS");
     }
     Expr grouped = {EXPR_GROUPED, .node = grouping->node, .anchors = node_bit(grouping->node)};
-    APPEND(tree->region, grouping->written, written);
-    APPEND(tree->region, grouping->results,
-           node->sets.count ? tree_result(tree, grouping->node, slot)
-                            : expr_wrap(tree->region, grouped, written));
+    LIST_ADD_IN(tree->region, &grouping->written, written);
+    LIST_ADD_IN(tree->region, &grouping->results,
+                node->sets.count ? tree_result(tree, grouping->node, slot)
+                                 : expr_wrap(tree->region, grouped, written));
 }
 
 static Grouping add_aggregate_node(Tree *tree, Relation *relation) {
@@ -50,7 +50,7 @@ static void bind_sets(Tree *tree, const json_t *select, Node *node) {
         for (size_t m = 0; m < json_array_size(members); m++) {
             set |= 1U << json_integer_value(json_array_get(members, m));
         }
-        APPEND(tree->region, node->sets, set);
+        LIST_ADD_IN(tree->region, &node->sets, set);
     }
 }
 
@@ -107,13 +107,13 @@ static const Expr *add_function(Tree *tree, size_t number, Function function, co
         slot_share_domain(argument, result);
     }
     const Expr *expr = tree_result(tree, number, result);
-    APPEND(tree->region, node->aggregates, (TreeAggregate){function, argument, result, expr});
+    LIST_ADD_IN(tree->region, &node->aggregates, (TreeAggregate){function, argument, result, expr});
     return expr;
 }
 
 /* DuckDB divides in long double, but in double for the types that it stores in 16 bits. */
 static bool is_short(SqlType type) {
-    return is_listed("TINYINT UTINYINT SMALLINT", type.name) ||
+    return word_list_contains("TINYINT UTINYINT SMALLINT", type.name) ||
            (strstr(type.name, "DECIMAL(") && strtol(strchr(type.name, '(') + 1, NULL, 10) <= 4);
 }
 
@@ -181,8 +181,8 @@ const Expr *grouping_lift(Tree *tree, const Grouping *grouping, const Expr *expr
     }
     Expr lifted = {EXPR_CALL, expr->form, .test = expr->test};
     for (size_t i = 0; i < expr->arguments.count; i++) {
-        APPEND(tree->region, lifted.arguments,
-               grouping_lift(tree, grouping, expr->arguments.items[i]));
+        LIST_ADD_IN(tree->region, &lifted.arguments,
+                    grouping_lift(tree, grouping, expr->arguments.items[i]));
     }
     return expr_make(tree->region, lifted);
 }

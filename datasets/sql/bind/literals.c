@@ -17,7 +17,7 @@ const char *literal_type(Session *session, const json_t *type) {
         return region_printf(&session->region, "DECIMAL(%d,%d)", type_figure(type, "width"),
                              type_figure(type, "scale"));
     }
-    if (!is_listed(plain, id) && strcmp(id, "TIMESTAMP WITH TIME ZONE") != 0) {
+    if (!word_list_contains(plain, id) && strcmp(id, "TIMESTAMP WITH TIME ZONE") != 0) {
         const char *written = syntax_text(details, "user_type_name");
         session_refuse(session, "the type %s",
                        span_shown(span_of(*written ? written : id), 40).text);
@@ -63,7 +63,7 @@ const Expr *literal_bind(Session *session, const json_t *value) {
         sql = json_is_true(content) ? "true" : "false";
     } else if (strcmp(type, "DOUBLE") == 0) {
         sql = region_printf(region, "%.17e", json_number_value(content));
-    } else if (is_listed("INTEGER BIGINT HUGEINT", type)) {
+    } else if (word_list_contains("INTEGER BIGINT HUGEINT", type)) {
         sql = literal_decimal(region, integer_of(content), 0, 1);
     } else if (syntax_is(details, "id", "DECIMAL")) { /* its digits give it its type */
         int scale = type_figure(details, "scale");

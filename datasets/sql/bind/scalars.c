@@ -72,8 +72,8 @@ static Exprs bind_arguments(const Context *context, const json_t *node) {
     Exprs arguments = {0};
     for (size_t i = 0; i < LENGTH(members); i++) {
         if (syntax_member(node, members[i])) {
-            APPEND(context->tree->region, arguments,
-                   bind_scalar(context, syntax_member(node, members[i])));
+            LIST_ADD_IN(context->tree->region, &arguments,
+                        bind_scalar(context, syntax_member(node, members[i])));
         }
     }
     for (size_t i = 0; i < syntax_count(node, "children"); i++) {
@@ -81,7 +81,7 @@ static Exprs bind_arguments(const Context *context, const json_t *node) {
         if (*syntax_text(child, "alias")) {
             session_refuse(context->tree->session, "a named argument");
         }
-        APPEND(context->tree->region, arguments, bind_scalar(context, child));
+        LIST_ADD_IN(context->tree->region, &arguments, bind_scalar(context, child));
     }
     return arguments;
 }
@@ -106,11 +106,11 @@ static const Expr *bind_case(const Context *context, const json_t *node) {
     text_printf(&form, "CASE");
     for (size_t i = 0; i < syntax_count(node, "case_checks"); i++) {
         const json_t *check = syntax_item(node, "case_checks", i);
-        APPEND(region, arguments, bind_scalar(context, syntax_member(check, "when_expr")));
-        APPEND(region, arguments, bind_scalar(context, syntax_member(check, "then_expr")));
+        LIST_ADD_IN(region, &arguments, bind_scalar(context, syntax_member(check, "when_expr")));
+        LIST_ADD_IN(region, &arguments, bind_scalar(context, syntax_member(check, "then_expr")));
         text_printf(&form, " WHEN ? THEN ?");
     }
-    APPEND(region, arguments, bind_scalar(context, syntax_member(node, "else_expr")));
+    LIST_ADD_IN(region, &arguments, bind_scalar(context, syntax_member(node, "else_expr")));
     text_printf(&form, " ELSE ? END");
     return expr_make(region, (Expr){EXPR_CALL, region_text(region, &form), .arguments = arguments});
 }
@@ -136,10 +136,11 @@ static Exprs bind_aggregated(const Context *context, const json_t *node, bool co
     }
     arguments = (Exprs){0};
     if (filter) {
-        APPEND(region, arguments,
-               expr_call(region, "CASE WHEN ? THEN ? END", bind_scalar(&within, filter), first));
+        LIST_ADD_IN(
+            region, &arguments,
+            expr_call(region, "CASE WHEN ? THEN ? END", bind_scalar(&within, filter), first));
     } else if (!counts_rows || first->kind != EXPR_CALL || !first->type) { /* as in count(1) */
-        APPEND(region, arguments, first);
+        LIST_ADD_IN(region, &arguments, first);
     }
     return arguments;
 }
@@ -147,10 +148,10 @@ static Exprs bind_aggregated(const Context *context, const json_t *node, bool co
 static const Expr *bind_aggregate(const Context *context, const json_t *node, const char *name) {
     Region *region = context->tree->region;
     bool is_distinct = json_is_true(syntax_member(node, "distinct"));
-    bool counts = is_listed("count count_star", name);
+    bool counts = word_list_contains("count count_star", name);
     Expr aggregate = {EXPR_AGGREGATE, region_printf(region, "%s(?)", counts ? "count" : name),
                       bind_aggregated(context, node, counts && !is_distinct),
-                      .is_average = is_listed("avg mean", name)};
+                      .is_average = word_list_contains("avg mean", name)};
     aggregate.function = counts                     ? FUNCTION_COUNT
                          : strcmp(name, "min") == 0 ? FUNCTION_MIN
                          : strcmp(name, "max") == 0 ? FUNCTION_MAX
@@ -173,11 +174,11 @@ static const Expr *bind_function(const Context *context, const json_t *node) {
     if (syntax_count(syntax_member(node, "order_bys"), "orders")) {
         session_refuse(context->tree->session, "ORDER BY within an aggregate");
     }
-    if (is_listed("count count_star sum avg mean min max", name)) {
+    if (word_list_contains("count count_star sum avg mean min max", name)) {
         return bind_aggregate(context, node, name);
     }
-    bool is_operator = is_listed(OPERATORS, name);
-    if (!is_operator && !is_listed(FUNCTIONS_OF_VALUES, name)) {
+    bool is_operator = word_list_contains(OPERATORS, name);
+    if (!is_operator && !word_list_contains(FUNCTIONS_OF_VALUES, name)) {
         session_refuse(context->tree->session, "the function %s",
                        span_shown(span_of(name), 60).text);
         return stand_in(context);
@@ -188,7 +189,7 @@ static const Expr *bind_function(const Context *context, const json_t *node) {
         spelling.opening = arguments.count == 1 ? region_printf(region, "(%s ", name) : "(";
         spelling.first = region_printf(region, " %s ", name);
     } else { /* these have a syntax of their own, unless they are quoted */
-        bool is_keyword = is_listed("position", name);
+        bool is_keyword = word_list_contains("position", name);
         spelling.opening = region_printf(region, "%s(", is_keyword ? sql_name(region, name) : name);
     }
     return expr_make(region, spell(region, &spelling, arguments));
@@ -264,7 +265,7 @@ static const Expr *bind_by_class(const Context *context, const json_t *node) {
                    {"COMPARISON CONJUNCTION OPERATOR BETWEEN", bind_operator}};
     Session *session = context->tree->session;
     for (size_t i = 0; i < LENGTH(binders); i++) {
-        if (is_listed(binders[i].classes, syntax_text(node, "class"))) {
+        if (word_list_contains(binders[i].classes, syntax_text(node, "class"))) {
             return binders[i].bind(context, node);
         }
     }

@@ -9,10 +9,7 @@ typedef struct {
     bool needs_table; /* USING has put another column in its place */
 } ScopeColumn;
 
-typedef struct {
-    ScopeColumn *items;
-    size_t count;
-} Scope;
+typedef LIST(ScopeColumn) Scope;
 
 /* Counts the columns of this name, and gives the first one's place. `table` may be empty. */
 size_t scope_find(const Scope *scope, const char *table, const char *name, size_t *place);

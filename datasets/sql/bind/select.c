@@ -20,7 +20,8 @@ static const json_t *find_modifier(const json_t *select, const char *type) {
 const Expr *output_at_position(const Scope *outputs, const json_t *node) {
     const json_t *value = syntax_member(node, "value");
     json_int_t position = json_integer_value(syntax_member(value, "value"));
-    bool is_position = is_listed("INTEGER BIGINT", syntax_text(syntax_member(value, "type"), "id"));
+    bool is_position =
+        word_list_contains("INTEGER BIGINT", syntax_text(syntax_member(value, "type"), "id"));
     return is_position && position > 0 && (size_t)position <= outputs->count
                ? outputs->items[position - 1].expr
                : NULL;
@@ -31,8 +32,8 @@ static void expand_star(const Context *context, const json_t *star, Scope *outpu
     for (size_t i = 0; i < context->scope->count; i++) {
         const ScopeColumn *column = &context->scope->items[i];
         if (scope_column_is_in(column, syntax_text(star, "relation_name"))) {
-            APPEND(context->tree->region, *outputs,
-                   (ScopeColumn){"", column->name, .expr = column->expr});
+            LIST_ADD_IN(context->tree->region, outputs,
+                        (ScopeColumn){"", column->name, .expr = column->expr});
         }
     }
     if (outputs->count == before || *syntax_text(star, "alias") ||
@@ -53,8 +54,8 @@ static Scope bind_outputs(Context context) {
         name = *name ? name
                      : syntax_word(item, "column_names", syntax_count(item, "column_names") - 1);
         context.alias_count = i;
-        APPEND(context.tree->region, outputs,
-               (ScopeColumn){"", name, .expr = bind_scalar(&context, item)});
+        LIST_ADD_IN(context.tree->region, &outputs,
+                    (ScopeColumn){"", name, .expr = bind_scalar(&context, item)});
     }
     return outputs;
 }
@@ -65,7 +66,7 @@ static const Expr *bind_sort_key(const Context *context, const Scope *outputs, c
     const char *name = syntax_word(key, "column_names", 0);
     for (size_t i = 0; i < outputs->count && syntax_count(key, "column_names") == 1; i++) {
         size_t place = 0;
-        if (scope_find(&(Scope){&outputs->items[i], 1}, "", name, &place)) {
+        if (scope_find(&(Scope){&outputs->items[i], .count = 1}, "", name, &place)) {
             if (found && !expr_reads_same(found, outputs->items[i].expr)) {
                 session_refuse(context->tree->session, "ORDER BY %s, which names two outputs",
                                span_shown(span_of(name), 60).text);
@@ -87,10 +88,10 @@ static void bind_order(const Context *context, const json_t *order, Select *boun
         bool is_all = syntax_is(key, "class", "STAR") && syntax_count(order, "orders") == 1 &&
                       json_is_true(syntax_member(key, "columns"));
         for (size_t output = 0; output < (is_all ? bound->outputs.count : 1); output++) {
-            APPEND(region, bound->order,
-                   is_all ? bound->outputs.items[output].expr
-                          : bind_sort_key(context, &bound->outputs, key));
-            APPEND(region, bound->directions, direction);
+            LIST_ADD_IN(region, &bound->order,
+                        is_all ? bound->outputs.items[output].expr
+                               : bind_sort_key(context, &bound->outputs, key));
+            LIST_ADD_IN(region, &bound->directions, direction);
         }
     }
 }
@@ -111,7 +112,7 @@ static bool is_aggregated(const json_t *select, const Select *bound) {
 static void lift_all(Tree *tree, const Grouping *grouping, Select *bound) {
     Exprs written = {0};
     for (size_t i = 0; i < bound->outputs.count; i++) {
-        APPEND(tree->region, written, bound->outputs.items[i].expr);
+        LIST_ADD_IN(tree->region, &written, bound->outputs.items[i].expr);
         bound->outputs.items[i].expr = grouping_lift(tree, grouping, written.items[i]);
     }
     for (size_t i = 0; i < bound->order.count; i++) {

@@ -35,7 +35,7 @@ static const Expr *rewrite(Coordinator *coordinator, const Expr *expr) {
     }
     Expr call = {EXPR_CALL, .form = expr->form};
     for (size_t i = 0; i < expr->arguments.count; i++) {
-        APPEND(tree->region, call.arguments, rewrite(coordinator, expr->arguments.items[i]));
+        LIST_ADD_IN(tree->region, &call.arguments, rewrite(coordinator, expr->arguments.items[i]));
     }
     return expr_make(tree->region, call);
 }

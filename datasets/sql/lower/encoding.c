@@ -127,7 +127,8 @@ DuckRows encoding_read_scan(Tree *tree, size_t scan) {
 }
 
 WordPair encoding_padding(Tree *tree, size_t join, Slot *slot) {
-    DuckRows rows = read_encoded(tree, source_of(tree, join, slot), &(Slots){&slot, 1}, false);
+    DuckRows rows =
+        read_encoded(tree, source_of(tree, join, slot), &(Slots){&slot, .count = 1}, false);
     WordPair words = {NULL_WORD, NULL_WORD};
     if (session_next(tree->session, &rows)) {
         words = encoding_words(rows.columns, 0, slot_domain(slot)->is_wide);

@@ -27,14 +27,14 @@ static void store_by(Tree *tree, size_t number, const char *name) {
 void lowering_add_storage(Tree *tree) {
     for (size_t number = 0; number < tree->node_count; number++) {
         const SqlTable *table = tree->nodes[number].table;
-        Words names = {0};
+        Strings names = {0};
         if (table && storage_of(table->request) == STORED_BY_COLUMN) {
-            words_add_list(&names, table->request->stored_by);
+            csv_add_fields(&names, table->request->stored_by);
         }
         for (size_t i = 0; i < names.count; i++) {
             store_by(tree, number, names.items[i]);
         }
-        words_free(&names);
+        strings_free(&names);
     }
 }
 

@@ -13,12 +13,12 @@ typedef struct {
 } Findings;
 
 static StoredType type_in_sql(const char *name) {
-    return is_listed("TINYINT SMALLINT INTEGER \"NULL\"", name)     ? TYPE_INT4
-           : strcmp(name, "BIGINT") == 0                            ? TYPE_INT8
-           : strcmp(name, "VARCHAR") == 0                           ? TYPE_TEXT
-           : strcmp(name, "DATE") == 0                              ? TYPE_DATE
-           : is_listed("UTINYINT USMALLINT UINTEGER UBIGINT", name) ? TYPE_UNSAID
-                                                                    : TYPE_OTHER;
+    return word_list_contains("TINYINT SMALLINT INTEGER \"NULL\"", name)     ? TYPE_INT4
+           : strcmp(name, "BIGINT") == 0                                     ? TYPE_INT8
+           : strcmp(name, "VARCHAR") == 0                                    ? TYPE_TEXT
+           : strcmp(name, "DATE") == 0                                       ? TYPE_DATE
+           : word_list_contains("UTINYINT USMALLINT UINTEGER UBIGINT", name) ? TYPE_UNSAID
+                                                                             : TYPE_OTHER;
 }
 
 /* Of values that DuckDB has typed, the least and the greatest show all that matters. */

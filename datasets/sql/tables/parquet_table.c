@@ -19,7 +19,7 @@ static const char *folder_column(Session *session, const Parts *parts, const cha
         if (!size_of(parts->paths.items[part])) {
             continue;
         }
-        Words names = {0}, values = {0};
+        Strings names = {0}, values = {0};
         parts_folder_columns(parts, part, &names, &values);
         const char *text = "";
         for (size_t i = 0; i < names.count; i++) {
@@ -32,8 +32,8 @@ static const char *folder_column(Session *session, const Parts *parts, const cha
         typing_measure(&typing, value.text);
         text_printf(&list, "%s%s", list.length ? ", " : "",
                     *text ? sql_string(region, text) : "NULL");
-        words_free(&names);
-        words_free(&values);
+        strings_free(&names);
+        strings_free(&values);
     }
     const char *lacks = NULL;
     KeyReading reading = typing_reading(&typing, (Notation){0}, KEY_TYPE_DETECT, &lacks);
@@ -66,9 +66,9 @@ const char *parquet_table_select(Session *session, const Parts *parts) {
     Headings headings = session_describe(session, from);
     Names own = {0};
     for (size_t i = 0; i < headings.count; i++) {
-        APPEND(region, own, headings.items[i].name);
+        LIST_ADD_IN(region, &own, headings.items[i].name);
     }
-    Words names = {0}, values = {0};
+    Strings names = {0}, values = {0};
     parts_folder_columns(parts, parts_largest(parts, SIZE_MAX), &names, &values);
     Text sql = {0};
     text_printf(&sql, "SELECT *");
@@ -83,7 +83,7 @@ const char *parquet_table_select(Session *session, const Parts *parts) {
                     sql_name(region, names.items[i]));
     }
     text_printf(&sql, " %s", from);
-    words_free(&names);
-    words_free(&values);
+    strings_free(&names);
+    strings_free(&values);
     return region_text(region, &sql);
 }

@@ -26,20 +26,20 @@ static const char *renamed(Session *session, const TableRequest *request, const 
     if (!request->columns) {
         return select;
     }
-    Words names = {0};
-    words_add_list(&names, request->columns);
+    Strings names = {0};
+    csv_add_fields(&names, request->columns);
     Text sql = {0};
     text_printf(&sql, "FROM (%s) AS t(", select);
     for (size_t i = 0; i < names.count; i++) {
         text_printf(&sql, "%s%s", i ? ", " : "", sql_name(&session->region, names.items[i]));
     }
     text_printf(&sql, ")");
-    words_free(&names);
+    strings_free(&names);
     return region_text(&session->region, &sql);
 }
 
 static void open_table(Session *session, const SqlRequest *request, const Statement *statement,
-                       SqlTable *table, Words *parquet_paths) {
+                       SqlTable *table, Strings *parquet_paths) {
     Region *region = &session->region;
     const char *name = sql_name(region, table->request->name), *select = "";
     Parts parts = {0};
@@ -48,12 +48,12 @@ static void open_table(Session *session, const SqlRequest *request, const Statem
         parquet_is_file(parts.paths.items[parts_largest(&parts, SIZE_MAX)])) {
         select = renamed(session, table->request, parquet_table_select(session, &parts));
         for (size_t i = 0; i < parts.paths.count; i++) {
-            words_add(parquet_paths, span_of(parts.paths.items[i]));
+            strings_add(parquet_paths, span_of(parts.paths.items[i]));
         }
     } else if (!session_failed(session)) {
         select = text_table_load(session, request, statement, table);
     }
-    words_free(&parts.paths);
+    strings_free(&parts.paths);
     session_run(session, region_printf(region, "CREATE VIEW %s AS %s", name, select));
     table->columns = session_describe(session, region_printf(region, "FROM %s", name));
     for (size_t i = 0; table->typings && i < table->columns.count; i++) {
@@ -67,7 +67,7 @@ SqlTables tables_open(Session *session, const SqlRequest *request, const Stateme
     SqlTables tables = {0};
     for (size_t i = 0; i < request->table_count; i++) {
         if (names_have(&statement->tables, request->tables[i].name)) {
-            APPEND(&session->region, tables, (SqlTable){.request = &request->tables[i]});
+            LIST_ADD_IN(&session->region, &tables, (SqlTable){.request = &request->tables[i]});
         }
     }
     for (size_t i = 0; i < statement->tables.count; i++) {
@@ -75,14 +75,14 @@ SqlTables tables_open(Session *session, const SqlRequest *request, const Stateme
             tables_find(session, &tables, statement->tables.items[i]);
         }
     }
-    Words paths = {0};
+    Strings paths = {0};
     for (size_t i = 0; i < tables.count && !session_failed(session); i++) {
         open_table(session, request, statement, &tables.items[i], &paths);
     }
     if (!session_failed(session)) {
         duck_confine(session->duck, (const char *const *)paths.items, paths.count, &session->error);
     }
-    words_free(&paths);
+    strings_free(&paths);
     return tables;
 }
 

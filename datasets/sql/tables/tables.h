@@ -12,10 +12,7 @@ typedef struct {
     const char *copy;      /* the table of ours that holds a text file's rows */
 } SqlTable;
 
-typedef struct {
-    SqlTable *items;
-    size_t count;
-} SqlTables;
+typedef LIST(SqlTable) SqlTables;
 
 /* Opens those that the statement mentions, and then shuts DuckDB off from every other file. */
 SqlTables tables_open(Session *session, const SqlRequest *request, const Statement *statement);

@@ -13,16 +13,13 @@ typedef struct {
     const SqlRequest *request;
     SqlTable *table;
     const char *path;
-    Words given; /* the names from --columns */
+    Strings given; /* the names from --columns */
     TableFile file;
 
     Names names; /* these three are for each of the file's columns */
     Typing *typings;
     KeyReading *readings;
-    struct {
-        size_t *items;
-        size_t count;
-    } chosen;
+    LIST(size_t) chosen;
 
     bool respells;
     DuckWriter *writer;
@@ -31,19 +28,19 @@ typedef struct {
 
 static Status open_file(Copy *copy) {
     const TableRequest *request = copy->table->request;
-    Words positions = {0}; /* asking by position says that there may be no header */
+    Strings positions = {0}; /* asking by position says that there may be no header */
     for (size_t i = 0; i < copy->given.count; i++) {
-        words_add(&positions, span_of(region_printf(&copy->session->region, "%zu", i + 1)));
+        strings_add(&positions, span_of(region_printf(&copy->session->region, "%zu", i + 1)));
     }
     table_file_open(&copy->file, copy->path, source_name(request->path), &request->options,
                     &positions, &copy->session->error);
-    words_free(&positions);
+    strings_free(&positions);
     return copy->session->error.status;
 }
 
 static void name_columns(Copy *copy) {
     Region *region = &copy->session->region;
-    const Words *own = &copy->file.columns;
+    const Strings *own = &copy->file.columns;
     if (own->count ? copy->given.count > own->count : !copy->given.count) {
         error_set(&copy->session->error, STATUS_BAD_INPUT,
                   "%s has %zu columns; --columns %s=COLS must name %s", copy->file.name, own->count,
@@ -51,10 +48,10 @@ static void name_columns(Copy *copy) {
     }
     for (size_t i = 0; i < own->count || i < copy->given.count; i++) {
         Span name = span_trimmed(span_of((i < copy->given.count ? &copy->given : own)->items[i]));
-        APPEND(region, copy->names,
-               name.length && span_is_utf8(name)
-                   ? region_printf(region, "%.*s", (int)name.length, name.data)
-                   : region_printf(region, "column%zu", i + 1));
+        LIST_ADD_IN(region, &copy->names,
+                    name.length && span_is_utf8(name)
+                        ? region_printf(region, "%.*s", (int)name.length, name.data)
+                        : region_printf(region, "column%zu", i + 1));
     }
 }
 
@@ -67,7 +64,7 @@ static bool has_twins(Copy *copy, const Statement *statement) {
     bool found = false;
     for (size_t i = 0; i < copy->names.count; i++) {
         const char *name = copy->names.items[i];
-        bool is_twin = names_have(&(Names){copy->names.items, i}, name);
+        bool is_twin = names_have(&(Names){copy->names.items, .count = i}, name);
         if (is_twin && names_have(&statement->columns, name)) {
             error_set(&copy->session->error, STATUS_BAD_INPUT,
                       "%s has two columns named '%s'; rename them with --columns %s=COLS --header",
@@ -83,7 +80,7 @@ static void choose_columns(Copy *copy, const Statement *statement) {
     bool takes_all = has_twins(copy, statement) || statement->has_star;
     for (size_t i = 0; i < copy->file.columns.count; i++) {
         if (takes_all || is_named(copy, statement, i)) {
-            APPEND(&copy->session->region, copy->chosen, i);
+            LIST_ADD_IN(&copy->session->region, &copy->chosen, i);
         }
     }
 }
@@ -166,7 +163,7 @@ static void ask_about_nulls(Copy *copy, size_t column) {
 }
 
 /* A column that only * reads is passed on as it is written, so there is nothing to ask. */
-static void choose_reading(Copy *copy, size_t column, bool asks, Words *notes) {
+static void choose_reading(Copy *copy, size_t column, bool asks, Strings *notes) {
     const Typing *typing = &copy->typings[column];
     const char *name = copy->names.items[column], *lacks = NULL;
     copy->readings[column] = typing_reading(typing, copy->table->request->options.notation,
@@ -188,10 +185,10 @@ static void choose_reading(Copy *copy, size_t column, bool asks, Words *notes) {
 }
 
 static void choose_readings(Copy *copy, const Statement *statement) {
-    Words notes = {0};
+    Strings notes = {0};
     Text description = {0};
     table_file_describe(&copy->file, &description);
-    words_add(&notes, span_of(region_text(&copy->session->region, &description)));
+    strings_add(&notes, span_of(region_text(&copy->session->region, &description)));
     for (size_t i = 0; i < copy->chosen.count; i++) {
         size_t column = copy->chosen.items[i];
         choose_reading(copy, column, is_named(copy, statement, column), &notes);
@@ -200,7 +197,7 @@ static void choose_readings(Copy *copy, const Statement *statement) {
          i++) {
         copy->request->note("%s", notes.items[i]);
     }
-    words_free(&notes);
+    strings_free(&notes);
 }
 
 static void copy_again(Copy *copy) {
@@ -231,7 +228,7 @@ const char *text_table_load(Session *session, const SqlRequest *request, const S
     Region *region = &session->region;
     Copy copy = {session, request, .table = table};
     copy.path = region_keep(region, source_make_rereadable(table->request->path, &session->error));
-    words_add_list(&copy.given, table->request->columns);
+    csv_add_fields(&copy.given, table->request->columns);
     if (!session_failed(session) && open_file(&copy) == STATUS_OK) {
         name_columns(&copy);
         choose_columns(&copy, statement);
@@ -247,7 +244,7 @@ const char *text_table_load(Session *session, const SqlRequest *request, const S
         copy_again(&copy);
     }
     table_file_close(&copy.file);
-    words_free(&copy.given);
+    strings_free(&copy.given);
     free(copy.scratch.data);
     return session_failed(session) ? "" : select_typed(&copy);
 }

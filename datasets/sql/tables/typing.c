@@ -1,6 +1,6 @@
 #include "datasets/sql/tables/typing.h"
 
-#include "datasets/keys/number.h"
+#include "datasets/values/number.h"
 #include "kernels/base/numbers.h"
 
 static const Quirks DOUBTS = QUIRK_LEADING_ZERO | QUIRK_LEDGER | QUIRK_AFFIX | QUIRK_SHORT_YEAR |

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "datasets/keys/reading.h"
-#include "datasets/sql/region.h"
+#include "kernels/base/region.h"
 
 /* Starts zeroed. */
 typedef struct {

@@ -23,9 +23,9 @@ const Expr *expr_true(Region *region) {
 
 static Exprs pair_of(Region *region, const Expr *first, const Expr *second) {
     Exprs arguments = {0};
-    APPEND(region, arguments, first);
+    LIST_ADD_IN(region, &arguments, first);
     if (second) {
-        APPEND(region, arguments, second);
+        LIST_ADD_IN(region, &arguments, second);
     }
     return arguments;
 }
@@ -110,7 +110,7 @@ void expr_find_leaves(Region *region, const Expr *expr, Exprs *leaves) {
         is_new = strcmp(leaves->items[i]->form, expr->form) != 0;
     }
     if (is_new) {
-        APPEND(region, *leaves, expr);
+        LIST_ADD_IN(region, leaves, expr);
     }
 }
 

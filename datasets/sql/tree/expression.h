@@ -2,7 +2,7 @@
  * it depends on, and write it out again for DuckDB. */
 #pragma once
 
-#include "datasets/sql/region.h"
+#include "kernels/base/region.h"
 #include "mpi/query/query.h"
 
 /* A set of the plan's nodes. */
@@ -41,10 +41,7 @@ typedef enum {
 
 typedef struct Expr Expr;
 
-typedef struct {
-    const Expr **items;
-    size_t count;
-} Exprs;
+typedef LIST(const Expr *) Exprs;
 
 struct Expr {
     ExprKind kind;

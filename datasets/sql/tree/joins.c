@@ -57,7 +57,7 @@ static TreeKey *add_key(Tree *tree, size_t join, Equality equality) {
             return &node->keys.items[i];
         }
     }
-    APPEND(tree->region, node->keys, key);
+    LIST_ADD_IN(tree->region, &node->keys, key);
     return &node->keys.items[node->keys.count - 1];
 }
 
@@ -125,7 +125,7 @@ static bool place_in_join(Tree *tree, size_t number, const Expr *filter) {
 static bool place(Tree *tree, size_t number, const Expr *filter) {
     Node *node = &tree->nodes[number];
     if (node->kind == OPERATOR_SCAN) {
-        APPEND(tree->region, node->filters, filter);
+        LIST_ADD_IN(tree->region, &node->filters, filter);
         return true;
     }
     if (!(filter->makers & node_bit(number)) &&
@@ -139,22 +139,22 @@ static bool place(Tree *tree, size_t number, const Expr *filter) {
         return ranges_add(tree, number, filter);
     }
     TreeRange only_true = {tree_carry(tree, number, truth, "the filter"), 1, .most = 1};
-    APPEND(tree->region, node->ranges, only_true);
+    LIST_ADD_IN(tree->region, &node->ranges, only_true);
     return true;
 }
 
 Relation relation_of(Tree *tree, size_t node) {
     Relation relation = {0};
-    APPEND(tree->region, relation.pieces, node);
+    LIST_ADD_IN(tree->region, &relation.pieces, node);
     return relation;
 }
 
 void relation_add(Tree *tree, Relation *relation, const Relation *more) {
     for (size_t i = 0; i < more->pieces.count; i++) {
-        APPEND(tree->region, relation->pieces, more->pieces.items[i]);
+        LIST_ADD_IN(tree->region, &relation->pieces, more->pieces.items[i]);
     }
     for (size_t i = 0; i < more->pending.count; i++) {
-        APPEND(tree->region, relation->pending, more->pending.items[i]);
+        LIST_ADD_IN(tree->region, &relation->pending, more->pending.items[i]);
     }
 }
 
@@ -218,7 +218,7 @@ size_t relation_settle(Tree *tree, Relation *relation) {
         if (!tree_covers(tree, root, filter)) {
             tree_refuse(tree, root, filter, "the condition");
         } else if (!place(tree, root, filter)) {
-            APPEND(tree->region, unplaced, filter);
+            LIST_ADD_IN(tree->region, &unplaced, filter);
         }
     }
     relation->pending = unplaced;

@@ -6,10 +6,7 @@
 
 /* The inner join of some pieces of the tree, under conditions that have no place yet. */
 typedef struct {
-    struct {
-        size_t *items;
-        size_t count;
-    } pieces;
+    LIST(size_t) pieces;
     Exprs pending;
 } Relation;
 

@@ -105,7 +105,7 @@ bool ranges_add(Tree *tree, size_t node, const Expr *filter) {
                        -MOST_WIDE, .most = MOST_WIDE};
     bool is_range = fill(tree, &range, filter, subject);
     if (is_range) {
-        APPEND(tree->region, tree->nodes[node].ranges, range);
+        LIST_ADD_IN(tree->region, &tree->nodes[node].ranges, range);
     }
     return is_range;
 }

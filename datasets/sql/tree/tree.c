@@ -25,9 +25,9 @@ size_t tree_add_scan(Tree *tree, const SqlTable *table, const char *name) {
     for (size_t i = 0; i < table->columns.count && !session_failed(tree->session); i++) {
         const Heading *heading = &table->columns.items[i];
         const char *label = region_printf(tree->region, "%s.%s", name, heading->name);
-        APPEND(tree->region, tree->nodes[number].columns,
-               add_leaf(tree, (Expr){EXPR_COLUMN, .label = label, .type = heading->type,
-                                     .node = number, .table_place = i}));
+        LIST_ADD_IN(tree->region, &tree->nodes[number].columns,
+                    add_leaf(tree, (Expr){EXPR_COLUMN, .label = label, .type = heading->type,
+                                          .node = number, .table_place = i}));
     }
     return number;
 }
@@ -46,7 +46,7 @@ static SqlType type_named(const char *name) {
     static const char integers[] = "\"NULL\" BOOLEAN TINYINT SMALLINT INTEGER BIGINT HUGEINT "
                                    "UTINYINT USMALLINT UINTEGER UBIGINT";
     bool is_decimal = strstr(name, "DECIMAL(") == name && name[strlen(name) - 1] == ')';
-    return (SqlType){name, is_decimal || is_listed(integers, name),
+    return (SqlType){name, is_decimal || word_list_contains(integers, name),
                      is_decimal ? (int)strtol(strchr(name, ',') + 1, NULL, 10) : 0};
 }
 
@@ -62,7 +62,7 @@ SqlType tree_type_of(Tree *tree, const Expr *expr) {
 Slot *tree_add_slot(Tree *tree, const char *label, SqlType type) {
     Slot *slot = region_new(tree->region, sizeof *slot);
     *slot = (Slot){tree->slots.count, label, type, .domain = slot};
-    APPEND(tree->region, tree->slots, slot);
+    LIST_ADD_IN(tree->region, &tree->slots, slot);
     return slot;
 }
 
@@ -146,7 +146,7 @@ static Slot *scan_slot(Tree *tree, Node *scan, const Expr *expr) {
     }
     Slot *slot = tree_add_slot(tree, expr_label(tree->region, expr), tree_type_of(tree, expr));
     slot->expr = expr;
-    APPEND(tree->region, scan->slots, slot);
+    LIST_ADD_IN(tree->region, &scan->slots, slot);
     return slot;
 }
 
@@ -196,7 +196,7 @@ size_t slots_find(const Slots *slots, const Slot *slot) {
 size_t slots_add(Region *region, Slots *slots, Slot *slot) {
     size_t place = slots_find(slots, slot);
     if (place == slots->count) {
-        APPEND(region, *slots, slot);
+        LIST_ADD_IN(region, slots, slot);
     }
     return place;
 }

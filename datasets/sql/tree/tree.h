@@ -32,10 +32,7 @@ typedef struct Slot {
     ValueColumns value;
 } Slot;
 
-typedef struct {
-    Slot **items;
-    size_t count;
-} Slots;
+typedef LIST(Slot *) Slots;
 
 typedef struct {
     Slot *sides[SIDES];
@@ -60,10 +57,7 @@ typedef struct {
     OperatorKind kind;
     size_t inputs[SIDES];
     NodeSet subtree; /* itself, and all below it */
-    struct {
-        TreeRange *items;
-        size_t count;
-    } ranges;
+    LIST(TreeRange) ranges;
 
     /* A scan's outputs; a join's slots that it may pad with a value; an aggregate's groups. */
     Slots slots;
@@ -75,20 +69,11 @@ typedef struct {
     Slots stored_by;
 
     JoinType type;
-    struct {
-        TreeKey *items;
-        size_t count;
-    } keys;
+    LIST(TreeKey) keys;
 
-    struct {
-        uint32_t *items;
-        size_t count;
-    } sets; /* none for a plain GROUP BY */
+    LIST(uint32_t) sets; /* none for a plain GROUP BY */
     Slot *set_number;
-    struct {
-        TreeAggregate *items;
-        size_t count;
-    } aggregates;
+    LIST(TreeAggregate) aggregates;
 } Node;
 
 /* The last node is never used, and stands in after a failure. */

@@ -30,7 +30,7 @@ static bool is_same_scan(const Origin *a, const Origin *b) {
 void equalities_add(Region *region, Equalities *list, Origin a, Origin b, JoinType type) {
     if (a.is_bare && b.is_bare && !is_same_scan(&a, &b)) {
         bool is_in_order = a.item < b.item || (a.item == b.item && a.scan < b.scan);
-        APPEND(region, *list, {{is_in_order ? a : b, is_in_order ? b : a}, type});
+        LIST_ADD_IN(region, list, {{is_in_order ? a : b, is_in_order ? b : a}, type});
     }
 }
 
@@ -69,12 +69,12 @@ void equalities_add_implied(Region *region, const Sight *sight, const json_t *co
         common = (Equalities){0};
         for (size_t at = 0; at < own.count; at++) {
             if (i == 0 || has_equality(&before, &own.items[at])) {
-                APPEND(region, common, own.items[at]);
+                LIST_ADD_IN(region, &common, own.items[at]);
             }
         }
     }
     for (size_t at = 0; at < common.count; at++) {
-        APPEND(region, *list, common.items[at]);
+        LIST_ADD_IN(region, list, common.items[at]);
     }
 }
 

@@ -14,10 +14,7 @@ typedef struct {
     uint64_t scan; /* tells apart the tables within one item */
 } Origin;
 
-typedef struct {
-    Origin *items;
-    size_t count;
-} Origins;
+typedef LIST(Origin) Origins;
 
 typedef struct Named {
     const char *name;
@@ -38,10 +35,7 @@ typedef struct {
     JoinType type;
 } Equality;
 
-typedef struct {
-    Equality *items;
-    size_t count;
-} Equalities;
+typedef LIST(Equality) Equalities;
 
 /* The qualifier may be empty. NULL if there is none. */
 const Origin *origins_find(const Origins *origins, const char *qualifier, const char *name);

@@ -58,8 +58,8 @@ static Origins table_origins(Walk *walk, const Sight *sight, const json_t *from)
         return origins;
     }
     for (size_t i = 0; i < tables->items[table].columns.count; i++) {
-        APPEND(region, origins,
-               {"", tables->items[table].columns.items[i], true, table, .column = i});
+        LIST_ADD_IN(region, &origins,
+                    {"", tables->items[table].columns.items[i], true, table, .column = i});
     }
     return origins;
 }
@@ -68,7 +68,7 @@ static Origins table_origins(Walk *walk, const Sight *sight, const json_t *from)
 static Origins renamed(Walk *walk, Origins origins, const json_t *node, const char *list) {
     Origins copy = {0};
     for (size_t i = 0; i < origins.count; i++) {
-        APPEND(walk->region, copy, origins.items[i]);
+        LIST_ADD_IN(walk->region, &copy, origins.items[i]);
         copy.items[i].name =
             *syntax_word(node, list, i) ? syntax_word(node, list, i) : copy.items[i].name;
     }
@@ -83,17 +83,17 @@ static void add_item(Walk *walk, Sight *sight, const json_t *from, Origins origi
         origin->qualifier = *alias ? alias : syntax_text(from, "table_name");
         origin->scan = hash_seeded(origin->scan, origin->item);
         origin->item = walk->item_count;
-        APPEND(walk->region, sight->origins, *origin);
+        LIST_ADD_IN(walk->region, &sight->origins, *origin);
     }
 }
 
 static JoinType type_of(const json_t *join) {
     const char *type = syntax_text(join, "join_type");
-    return is_listed("FULL OUTER", type)  ? JOIN_FULL
-           : is_listed("SEMI ANTI", type) ? JOIN_SEMI
-           : is_listed("LEFT", type)      ? JOIN_LEFT
-           : is_listed("RIGHT", type)     ? JOIN_RIGHT
-                                          : JOIN_INNER;
+    return word_list_contains("FULL OUTER", type)  ? JOIN_FULL
+           : word_list_contains("SEMI ANTI", type) ? JOIN_SEMI
+           : word_list_contains("LEFT", type)      ? JOIN_LEFT
+           : word_list_contains("RIGHT", type)     ? JOIN_RIGHT
+                                                   : JOIN_INNER;
 }
 
 static bool joins_by_name(const json_t *join, const char *name) {
@@ -118,7 +118,7 @@ static void walk_from(Walk *walk, Sight *sight, const json_t *from) {
         for (size_t i = middle; i < sight->origins.count; i++) {
             Origin right = sight->origins.items[i];
             const Origin *left = origins_find(
-                &(Origins){sight->origins.items + start, middle - start}, "", right.name);
+                &(Origins){sight->origins.items + start, .count = middle - start}, "", right.name);
             if (left && joins_by_name(from, right.name)) {
                 equalities_add(walk->region, &walk->found, *left, right, type_of(from));
             }
@@ -149,13 +149,13 @@ static Origins outputs_of(Walk *walk, const Sight *sight, const json_t *select) 
         bool is_star = syntax_is(item, "class", "STAR");
         for (size_t at = 0; is_star && at < sight->origins.count; at++) {
             if (!*qualifier || strcasecmp(sight->origins.items[at].qualifier, qualifier) == 0) {
-                APPEND(walk->region, outputs, sight->origins.items[at]);
+                LIST_ADD_IN(walk->region, &outputs, sight->origins.items[at]);
             }
         }
         if (!is_star) {
             Origin output = sight_find(sight, item);
             output.name = *syntax_text(item, "alias") ? syntax_text(item, "alias") : output.name;
-            APPEND(walk->region, outputs, output);
+            LIST_ADD_IN(walk->region, &outputs, output);
         }
     }
     return outputs;

@@ -2,7 +2,7 @@
  * takes SQL that load_sql.h refuses. */
 #pragma once
 
-#include "datasets/dataset.h"
+#include "datasets/load/dataset.h"
 #include "datasets/read/table_names.h"
 #include "kernels/rows/row.h"
 

@@ -15,7 +15,7 @@ static void add_swap(Text *text, const DesignSql *sql) {
 
 static char *reshard(const DesignSql *sql, const char *expression) {
     const char *table = sql->design->table;
-    Words parts = sql_table_parts(table);
+    Strings parts = sql_table_parts(table);
     char *local = sql_table(QUOTING_CLICKHOUSE, table, "_local");
     char *fresh_local = sql_table(QUOTING_CLICKHOUSE, table, "_new_local");
     char *bare_name = memory_printf("%s_new_local", parts.items[parts.count - 1]);
@@ -34,7 +34,7 @@ static char *reshard(const DesignSql *sql, const char *expression) {
     free(bare_name);
     free(fresh_local);
     free(local);
-    words_free(&parts);
+    strings_free(&parts);
     return text.data;
 }
 

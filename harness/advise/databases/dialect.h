@@ -10,7 +10,7 @@ typedef enum { STORE_BY_KEY, STORE_REPLICATED, STORE_WITHOUT_KEY, STORINGS } Sto
 typedef struct {
     Storing storing;
     const char *table;
-    const Words *key; /* for STORE_BY_KEY */
+    const Strings *key; /* for STORE_BY_KEY */
     uint32_t nodes;
 
     /* The rest is optional. */
@@ -49,11 +49,11 @@ typedef struct {
  * comment marks, and is the caller's to free. */
 typedef struct {
     /* `tables` together make one side of a join. Empty if it cannot be said. */
-    char *(*broadcast_hint)(const Words *tables);
+    char *(*broadcast_hint)(const Strings *tables);
     bool hints_subqueries;
 
     /* `values` is a list in SQL; NULL for a GROUP BY. */
-    char *(*skew_hint)(const Words *tables, const Words *columns, const char *values);
+    char *(*skew_hint)(const Strings *tables, const Strings *columns, const char *values);
     bool (*hint_takes)(const char *value, bool is_number);
     size_t most_hinted; /* values */
 

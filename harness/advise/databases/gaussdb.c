@@ -16,7 +16,7 @@ static char *scatter(const DesignSql *sql) {
 }
 
 /* Hints have a scanner of their own, with these keywords. */
-static void add_names(Text *hint, const Words *names, bool has_parentheses) {
+static void add_names(Text *hint, const Strings *names, bool has_parentheses) {
     text_printf(hint, has_parentheses ? "(" : "");
     for (size_t i = 0; i < names->count; i++) {
         char *name = sql_identifier(QUOTING_STANDARD, names->items[i]);
@@ -31,14 +31,14 @@ static void add_names(Text *hint, const Words *names, bool has_parentheses) {
     text_printf(hint, has_parentheses ? ")" : "");
 }
 
-static char *broadcast_hint(const Words *tables) {
+static char *broadcast_hint(const Strings *tables) {
     Text hint = {0};
     text_printf(&hint, "broadcast");
     add_names(&hint, tables, true);
     return hint.data;
 }
 
-static char *skew_hint(const Words *tables, const Words *columns, const char *values) {
+static char *skew_hint(const Strings *tables, const Strings *columns, const char *values) {
     Text hint = {0};
     text_printf(&hint, "skew(");
     add_names(&hint, tables, tables->count > 1);

@@ -9,7 +9,7 @@
  * is short enough to keep its number. */
 static char *partition_prefix(const DesignSql *sql) {
     enum { MOST_BYTES = 48 };
-    Words parts = sql_table_parts(sql->design->table);
+    Strings parts = sql_table_parts(sql->design->table);
     const char *name = parts.items[parts.count - 1];
     int length = (int)strnlen(name, MOST_BYTES);
     while ((name[length] & 0xc0) == 0x80) {
@@ -19,7 +19,7 @@ static char *partition_prefix(const DesignSql *sql) {
                                  (span_hash(span_of(sql->key)) + span_hash(span_of(name))) >> 48);
     char *literal = sql_literal(QUOTING_STANDARD, prefix);
     free(prefix);
-    words_free(&parts);
+    strings_free(&parts);
     return literal;
 }
 

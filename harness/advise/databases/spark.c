@@ -27,7 +27,7 @@ static char *scatter(const DesignSql *sql) {
 }
 
 /* Several names would each be broadcast, which is not the same as their join. */
-static char *broadcast_hint(const Words *tables) {
+static char *broadcast_hint(const Strings *tables) {
     char *name = sql_identifier(QUOTING_BACKQUOTES, tables->items[0]);
     char *hint = memory_printf(tables->count == 1 ? "BROADCAST(%s)" : "%.0s", name);
     free(name);

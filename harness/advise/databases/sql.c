@@ -90,7 +90,7 @@ char *sql_identifier(Quoting quoting, const char *name) {
                                            : quoted(name, '"');
 }
 
-char *sql_identifiers(Quoting quoting, const char *owner, const Words *names) {
+char *sql_identifiers(Quoting quoting, const char *owner, const Strings *names) {
     Text list = {0};
     text_add(&list, "", 0);
     for (size_t i = 0; i < names->count; i++) {
@@ -102,10 +102,10 @@ char *sql_identifiers(Quoting quoting, const char *owner, const Words *names) {
 }
 
 /* Returns what follows the part, or NULL if the text does not start with one. */
-static const char *take_part(const char *text, Words *parts) {
+static const char *take_part(const char *text, Strings *parts) {
     if (*text != '"' && *text != '`') {
         size_t length = strcspn(text, ".");
-        words_add(parts, (Span){text, length});
+        strings_add(parts, (Span){text, length});
         return isalpha((unsigned char)*text) || *text == '_' || (*text & 0x80) ? text + length
                                                                                : NULL;
     }
@@ -114,27 +114,27 @@ static const char *take_part(const char *text, Words *parts) {
     for (; *text && (*text != quote || text[1] == quote); text += 1 + (*text == quote)) {
         text_add(&part, text, 1);
     }
-    words_add(parts, span_of(part.data ? part.data : ""));
+    strings_add(parts, span_of(part.data ? part.data : ""));
     free(part.data);
     return *text && part.length ? text + 1 : NULL;
 }
 
-Words sql_table_parts(const char *table) {
+Strings sql_table_parts(const char *table) {
     enum { MOST_PARTS = 3 };
-    Words parts = {0};
+    Strings parts = {0};
     const char *rest = take_part(table, &parts);
     while (rest && *rest == '.' && parts.count < MOST_PARTS) {
         rest = take_part(rest + 1, &parts);
     }
     if (!rest || *rest) {
-        words_free(&parts);
-        words_add(&parts, span_of(table));
+        strings_free(&parts);
+        strings_add(&parts, span_of(table));
     }
     return parts;
 }
 
 static char *table_from(Quoting quoting, const char *table, const char *suffix, bool is_bare) {
-    Words parts = sql_table_parts(table);
+    Strings parts = sql_table_parts(table);
     Text sql = {0};
     for (size_t i = is_bare ? parts.count - 1 : 0; i < parts.count; i++) {
         char *whole = memory_printf("%s%s", parts.items[i], i + 1 == parts.count ? suffix : "");
@@ -143,7 +143,7 @@ static char *table_from(Quoting quoting, const char *table, const char *suffix, 
         free(name);
         free(whole);
     }
-    words_free(&parts);
+    strings_free(&parts);
     return sql.data;
 }
 

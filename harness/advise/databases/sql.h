@@ -12,10 +12,10 @@ typedef enum { QUOTING_STANDARD, QUOTING_BACKQUOTES, QUOTING_CLICKHOUSE } Quotin
 char *sql_identifier(Quoting quoting, const char *name);
 
 /* The same for each, with commas between them. `owner` is a table in SQL already, or NULL. */
-char *sql_identifiers(Quoting quoting, const char *owner, const Words *names);
+char *sql_identifiers(Quoting quoting, const char *owner, const Strings *names);
 
 /* The parts of a table's name: DW.Orders has two, and "a.b" and sales.2024 have one. */
-Words sql_table_parts(const char *table);
+Strings sql_table_parts(const char *table);
 
 /* The table's whole name, and its last part alone. `suffix` is added to that part. */
 char *sql_table(Quoting quoting, const char *table, const char *suffix);

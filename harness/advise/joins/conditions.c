@@ -109,8 +109,8 @@ static const char *hinted_values(const JoinCase *join, const Remedy *remedy, Sid
     return text.data ? region_text(join->region, &text) + 1 : NULL;
 }
 
-const char *sql_hint(const JoinCase *join, const Remedy *remedy, Side side, const Words *tables,
-                     const Words *columns) {
+const char *sql_hint(const JoinCase *join, const Remedy *remedy, Side side, const Strings *tables,
+                     const Strings *columns) {
     const JoinWays *ways = &join->dialect->joins;
     if (remedy->tactic == TACTIC_BROADCAST) {
         return side == remedy->side ? region_keep(join->region, ways->broadcast_hint(tables))

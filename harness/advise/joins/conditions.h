@@ -4,10 +4,7 @@
 #include "harness/advise/joins/remedy.h"
 
 /* One side's key columns, each in SQL. */
-typedef struct {
-    const char **items;
-    size_t count;
-} KeySql;
+typedef LIST(const char *) KeySql;
 
 /* A composite value has parentheses, and `between` between its parts. */
 const char *sql_of_value(const JoinCase *join, const FrequentValue *value, const char *between);
@@ -30,5 +27,5 @@ const char *sql_is_in(const JoinCase *join, KeySql key, const char *test, const 
 
 /* The hint for a broadcast or for a side's skew, without its comment marks; NULL if the remedy has
  * none for that side. `tables` are all that make up the side, by their names in the query. */
-const char *sql_hint(const JoinCase *join, const Remedy *remedy, Side side, const Words *tables,
-                     const Words *columns);
+const char *sql_hint(const JoinCase *join, const Remedy *remedy, Side side, const Strings *tables,
+                     const Strings *columns);

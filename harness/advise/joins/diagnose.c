@@ -4,8 +4,8 @@
 #include "harness/advise/joins/outlook.h"
 #include "harness/advise/joins/rewrite.h"
 #include "harness/advise/joins/symptoms.h"
-#include "harness/cli/messages.h"
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>
@@ -15,7 +15,7 @@
 static JoinedTable table_of(const Dataset *dataset, Side side) {
     static char key_name[] = "key";
     static char *key_names[] = {key_name};
-    static const Words key = {key_names, 1, 1};
+    static const Strings key = {key_names, 1, 1};
     return dataset->table_names.count
                ? (JoinedTable){dataset->table_names.items[side], &dataset->key_columns[side]}
                : (JoinedTable){side_name(side), &key};
@@ -77,9 +77,9 @@ static void add_values(JoinCase *join, const Job *job, Statistics *statistics, c
         if (join->values.count < spelled) {
             keys[join->values.count] = key->key;
         }
-        APPEND(join->region, join->values,
-               (FrequentValue){{key->rows[LEFT], key->rows[RIGHT]},
-                               .node = placement_node(&plan->placement, key->key)});
+        LIST_ADD_IN(join->region, &join->values,
+                    (FrequentValue){{key->rows[LEFT], key->rows[RIGHT]},
+                                    .node = placement_node(&plan->placement, key->key)});
     }
     Text *texts = dataset_key_texts(&job->dataset, job->cluster, keys, spelled);
     for (size_t i = 0; i < spelled; i++) {

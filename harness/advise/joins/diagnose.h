@@ -1,8 +1,8 @@
 /* Names the skew in a join of two tables, and what to do about it. */
 #pragma once
 
-#include "harness/measure/job.h"
 #include "harness/results/result.h"
+#include "harness/run/job.h"
 
 /* Sets `findings` in `result`, which is NULL beyond the first rank. They are judged from exact
  * counts on the job's nodes. A generated workload gets none unless a database is named. `pairs` is

@@ -2,8 +2,8 @@
  * from this alone. */
 #pragma once
 
-#include "datasets/sql/region.h"
 #include "harness/advise/databases/dialect.h"
+#include "kernels/base/region.h"
 #include "mpi/plan/semantics.h"
 #include "mpi/plan/speeds.h"
 
@@ -30,18 +30,16 @@ typedef struct {
     const SqlDialect *dialect;
     const Speeds *speeds;
     uint32_t nodes, null_node;
-    const Words *node_names; /* NULL unless the nodes are the database's; empty for 0, 1, 2, ... */
+    const Strings
+        *node_names; /* NULL unless the nodes are the database's; empty for 0, 1, 2, ... */
 
     JoinType type;
     Semantics semantics;
     JoinInput inputs[SIDES];
     double pairs; /* that an inner join would make */
     size_t key_parts;
-    const bool *is_number; /* by part */
-    struct {
-        FrequentValue *items;
-        size_t count;
-    } values; /* the heaviest first */
+    const bool *is_number;      /* by part */
+    LIST(FrequentValue) values; /* the heaviest first */
 } JoinCase;
 
 static inline double join_input_keyed(const JoinInput *input) {

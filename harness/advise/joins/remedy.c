@@ -2,7 +2,7 @@
 
 #include "harness/advise/gain.h"
 #include "harness/advise/joins/outlook.h"
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>

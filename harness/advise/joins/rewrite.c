@@ -84,7 +84,7 @@ static const char *broadcast_hint(const Writer *writer, Side side) {
     return ways->hints_subqueries
                ? region_printf(writer->region, "/*+ %s */ ",
                                (char *)region_keep(writer->region,
-                                                   ways->broadcast_hint(&(Words){&alias, 1, 1})))
+                                                   ways->broadcast_hint(&(Strings){&alias, 1, 1})))
                : "";
 }
 
@@ -192,13 +192,13 @@ static const char *write_hint(const JoinCase *join, const JoinedTable tables[SID
                               const Remedy *remedy) {
     Text text = {0};
     for (Side side = LEFT; side < SIDES; side++) {
-        Words parts = sql_table_parts(tables[side].table);
+        Strings parts = sql_table_parts(tables[side].table);
         const char *hint = sql_hint(
-            join, remedy, side, &(Words){&parts.items[parts.count - 1], 1, 1}, tables[side].key);
+            join, remedy, side, &(Strings){&parts.items[parts.count - 1], 1, 1}, tables[side].key);
         if (hint) {
             text_printf(&text, "%s ", hint);
         }
-        words_free(&parts);
+        strings_free(&parts);
     }
     const char *hints = region_text(join->region, &text);
     return sql_breaks_comment(hints) ? NULL : region_printf(join->region, "/*+ %s*/", hints);
@@ -220,8 +220,9 @@ const char *rewrite_join(const JoinCase *join, const JoinedTable tables[SIDES],
     for (Side side = LEFT; side < SIDES; side++) {
         writer.tables[side] = region_keep(region, sql_table(quoting, tables[side].table, ""));
         for (size_t part = 0; part < join->key_parts; part++) {
-            APPEND(region, writer.keys[side],
-                   region_keep(region, sql_identifier(quoting, tables[side].key->items[part])));
+            LIST_ADD_IN(
+                region, &writer.keys[side],
+                region_keep(region, sql_identifier(quoting, tables[side].key->items[part])));
         }
     }
     (join->semantics.emits_pairs ? rewrite_pairs : rewrite_verdicts)(&writer);

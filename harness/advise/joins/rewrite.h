@@ -6,7 +6,7 @@
 /* As the user wrote them. */
 typedef struct {
     const char *table;
-    const Words *key;
+    const Strings *key;
 } JoinedTable;
 
 /* Whether the remedy is a hint, to be put into the user's own query. */

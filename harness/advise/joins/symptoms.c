@@ -2,7 +2,7 @@
 
 #include "harness/advise/gain.h"
 #include "harness/advise/joins/conditions.h"
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,7 +17,7 @@ static bool is_uneven(const JoinCase *join, double busiest, double total) {
 }
 
 static const char *node_in_words(const JoinCase *join, uint32_t node) {
-    const Words *names = join->node_names;
+    const Strings *names = join->node_names;
     const char *word = databases[join->dialect->database]->node_word;
     return !names         ? "one node"
            : names->count ? region_printf(join->region, "%s %s", word,

@@ -8,7 +8,7 @@
 #include "harness/advise/queries/join_change.h"
 #include "harness/advise/queries/operator_case.h"
 #include "harness/advise/queries/two_stages.h"
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>
@@ -136,7 +136,7 @@ static bool hint_groups(Review *review, const Operator *op) {
     Revision *revision = &review->revision;
     const JoinWays *ways = &revision->dialect->joins;
     const Columns *groups = &op->aggregation.groups;
-    Words tables = {0}, columns = {0};
+    Strings tables = {0}, columns = {0};
     Change change = {0};
     size_t select = revision_find_tables(revision, op->inputs[LEFT], &tables);
     bool is_written =
@@ -145,8 +145,8 @@ static bool hint_groups(Review *review, const Operator *op) {
         change_add_hint(review->region, &change, select,
                         region_keep(review->region, ways->skew_hint(&tables, &columns, NULL))) &&
         revision_accept(revision, &change);
-    words_free(&tables);
-    words_free(&columns);
+    strings_free(&tables);
+    strings_free(&columns);
     return is_written;
 }
 

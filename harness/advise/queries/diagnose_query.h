@@ -1,8 +1,8 @@
 /* Names the skew in a query's joins and aggregates, and rewrites the query. */
 #pragma once
 
-#include "harness/measure/query_job.h"
 #include "harness/results/result.h"
+#include "harness/run/query_job.h"
 
 /* Sets `findings` in `result` from its records. It is NULL beyond the first rank. Collective. */
 void diagnose_query(const QueryJob *job, Result *result);

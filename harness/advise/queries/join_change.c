@@ -31,15 +31,15 @@ static bool write_hint(const Writer *writer, Side side) {
     }
     size_t input = writer->op->inputs[side];
     Columns key = join_key_columns(&writer->op->join, side);
-    Words tables = {0}, columns = {0};
+    Strings tables = {0}, columns = {0};
     size_t select = revision_find_tables(writer->revision, input, &tables);
     bool is_written =
         select &&
         (is_broadcast || revision_name_columns(writer->revision, input, &key, &columns)) &&
         change_add_hint(writer->region, writer->change, select,
                         sql_hint(writer->join, remedy, side, &tables, &columns));
-    words_free(&tables);
-    words_free(&columns);
+    strings_free(&tables);
+    strings_free(&columns);
     return is_written;
 }
 
@@ -59,9 +59,9 @@ static Key find_key(const Writer *writer, Side side) {
             return (Key){0};
         }
         const char *name = revision_column_sql(revision, columns.items[i]);
-        APPEND(writer->region, key.bare, name);
-        APPEND(writer->region, key.qualified,
-               region_printf(writer->region, "%s.%s", key.place.alias, name));
+        LIST_ADD_IN(writer->region, &key.bare, name);
+        LIST_ADD_IN(writer->region, &key.qualified,
+                    region_printf(writer->region, "%s.%s", key.place.alias, name));
     }
     return key;
 }
@@ -73,9 +73,9 @@ static bool is_table(const Writer *writer, Side side) {
 }
 
 static void replace_table(const Writer *writer, TablePlace place, const char *select) {
-    APPEND(writer->region, writer->change->edits,
-           (Edit){place.stretch, region_printf(writer->region, "(\n        %s\n    ) AS %s", select,
-                                               place.alias)});
+    LIST_ADD_IN(writer->region, &writer->change->edits,
+                (Edit){place.stretch, region_printf(writer->region, "(\n        %s\n    ) AS %s",
+                                                    select, place.alias)});
 }
 
 static bool write_filter(const Writer *writer) {
@@ -195,13 +195,14 @@ static bool write_salt(const Writer *writer) {
                                 "SELECT *, %s AS row_salt\n        FROM %s AS whole_row",
                                 salting->of_row, driver.table));
     replace_table(writer, keys[copied].place, copies_of(writer, &keys[copied], salting));
-    APPEND(writer->region, writer->change->edits,
-           (Edit){{equality, equality},
-                  region_printf(writer->region,
-                                "%s.copy_salt = CASE WHEN %s\n"
-                                "        THEN coalesce(%s.row_salt, %s) ELSE %s END\n    AND ",
-                                keys[copied].place.alias, is_salted(writer, keys[side].qualified),
-                                driver.alias, salting->first, salting->first)});
+    LIST_ADD_IN(
+        writer->region, &writer->change->edits,
+        (Edit){{equality, equality},
+               region_printf(writer->region,
+                             "%s.copy_salt = CASE WHEN %s\n"
+                             "        THEN coalesce(%s.row_salt, %s) ELSE %s END\n    AND ",
+                             keys[copied].place.alias, is_salted(writer, keys[side].qualified),
+                             driver.alias, salting->first, salting->first)});
     return true;
 }
 

@@ -95,14 +95,14 @@ static void add_value(JoinCase *join, const HeavyValueRecord *heavy) {
     FrequentValue value = {{(double)heavy->left_rows, (double)heavy->right_rows},
                            (uint32_t)join->values.count % join->nodes,
                            .parts = region_new(join->region, join->key_parts * sizeof(char *))};
-    Words parts = join->key_parts > 1 ? words_split(heavy->value) : (Words){0};
+    Strings parts = join->key_parts > 1 ? csv_split(heavy->value) : (Strings){0};
     bool is_null = false;
     for (size_t part = 0; part < join->key_parts; part++) {
         value.parts[part] = region_printf(join->region, "%s",
                                           part < parts.count ? parts.items[part] : heavy->value);
         is_null |= strcmp(value.parts[part], "NULL") == 0;
     }
-    words_free(&parts);
+    strings_free(&parts);
     for (Side side = LEFT; side < SIDES; side++) {
         JoinInput *input = &join->inputs[side];
         input->lumped_nulls = input->nulls =
@@ -110,7 +110,7 @@ static void add_value(JoinCase *join, const HeavyValueRecord *heavy) {
         value.rows[side] = fmax(value.rows[side], 1);
     }
     if (!is_null) {
-        APPEND(join->region, join->values, value);
+        LIST_ADD_IN(join->region, &join->values, value);
     }
 }
 

@@ -3,8 +3,8 @@
 
 #include "harness/advise/joins/join_case.h"
 #include "harness/advise/queries/revision.h"
-#include "harness/measure/query_job.h"
 #include "harness/results/result.h"
+#include "harness/run/query_job.h"
 
 typedef struct {
     const QueryJob *job;

@@ -104,7 +104,7 @@ size_t revision_scan_of(const Revision *revision, Column column) {
 }
 
 /* Inputs come before the operators that read them. */
-size_t revision_find_tables(const Revision *revision, size_t number, Words *names) {
+size_t revision_find_tables(const Revision *revision, size_t number, Strings *names) {
     const Operator *operators = revision->loaded->query->operators;
     bool is_below[MAX_OPERATORS] = {false};
     is_below[number] = true;
@@ -122,14 +122,14 @@ size_t revision_find_tables(const Revision *revision, size_t number, Words *name
                 return NO_TOKEN;
             }
             select = place.select;
-            words_add(names, span_of(folded_name(&revision->script, place.stretch.end - 1)));
+            strings_add(names, span_of(folded_name(&revision->script, place.stretch.end - 1)));
         }
     }
     return select;
 }
 
 bool revision_name_columns(const Revision *revision, size_t number, const Columns *columns,
-                           Words *names) {
+                           Strings *names) {
     Columns all = query_columns(revision->loaded->query, number);
     for (size_t i = 0; i < columns->count; i++) {
         const char *name = revision_column_name(revision, columns->items[i]);
@@ -143,13 +143,13 @@ bool revision_name_columns(const Revision *revision, size_t number, const Column
         }
         Script spelled =
             script_read(revision->script.region, revision_column_sql(revision, columns->items[i]));
-        words_add(names, span_of(folded_name(&spelled, 1)));
+        strings_add(names, span_of(folded_name(&spelled, 1)));
     }
     return true;
 }
 
 bool change_add_hint(Region *region, Change *change, size_t select, const char *hint) {
-    APPEND(region, change->hints, (Edit){{select, select}, hint});
+    LIST_ADD_IN(region, &change->hints, (Edit){{select, select}, hint});
     return select != NO_TOKEN && *hint && !sql_breaks_comment(hint);
 }
 
@@ -171,8 +171,8 @@ static void place_hints(const Revision *revision, size_t select, Edits *edits) {
     }
     if (text.data) {
         text_printf(&text, " */\n      ");
-        APPEND(script->region, *edits,
-               (Edit){{select, select + 1}, region_text(script->region, &text)});
+        LIST_ADD_IN(script->region, edits,
+                    (Edit){{select, select + 1}, region_text(script->region, &text)});
     }
 }
 
@@ -183,7 +183,7 @@ static void place_global(const Script *script, size_t join, Edits *edits) {
         first--;
     }
     if (!script_is(script, first, " right full natural ")) {
-        APPEND(script->region, *edits, (Edit){{first, first}, "GLOBAL "});
+        LIST_ADD_IN(script->region, edits, (Edit){{first, first}, "GLOBAL "});
     }
 }
 

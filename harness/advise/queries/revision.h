@@ -37,12 +37,12 @@ const char *revision_column_sql(const Revision *revision, Column column);
 
 /* Adds the names of all the tables that are joined to make an operator's rows, and returns the
  * SELECT that has them all; or else NO_TOKEN. */
-size_t revision_find_tables(const Revision *revision, size_t number, Words *names);
+size_t revision_find_tables(const Revision *revision, size_t number, Strings *names);
 
 /* Adds the names of the columns as a hint takes them, if they are all plain and have no namesake
  * among the operator's. */
 bool revision_name_columns(const Revision *revision, size_t number, const Columns *columns,
-                           Words *names);
+                           Strings *names);
 
 /* Whether it can stand in a comment. */
 bool change_add_hint(Region *region, Change *change, size_t select, const char *hint);

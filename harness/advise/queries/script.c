@@ -100,10 +100,10 @@ static void place_token(Script *script) {
 
 Script script_read(Region *region, const char *sql) {
     Script script = {.region = region};
-    APPEND(region, script.tokens, (Token){TOKEN_END, {sql, 0}, .name = ""});
+    LIST_ADD_IN(region, &script.tokens, (Token){TOKEN_END, {sql, 0}, .name = ""});
     for (sql = skip_blanks(sql); *sql && *sql != ';';) {
         Token token = read_token(region, sql);
-        APPEND(region, script.tokens, token);
+        LIST_ADD_IN(region, &script.tokens, token);
         place_token(&script);
         sql = skip_blanks(sql + token.text.length);
     }
@@ -214,7 +214,7 @@ bool edits_merge(Region *region, Edits *edits, const Edits *more) {
     bool overlaps = false;
     for (size_t i = 0; i < more->count; i++) {
         if (!is_known(edits, &more->items[i], &overlaps)) {
-            APPEND(region, *edits, more->items[i]);
+            LIST_ADD_IN(region, edits, more->items[i]);
         }
     }
     edits->count = overlaps ? count : edits->count;

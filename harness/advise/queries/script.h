@@ -2,7 +2,7 @@
  * give back. The query has been parsed and run by now, so this only finds places in it. */
 #pragma once
 
-#include "datasets/sql/region.h"
+#include "kernels/base/region.h"
 
 typedef enum { TOKEN_END, TOKEN_WORD, TOKEN_QUOTED, TOKEN_LITERAL, TOKEN_SYMBOL } TokenKind;
 
@@ -39,17 +39,11 @@ typedef struct {
     const char *text;
 } Edit;
 
-typedef struct {
-    Edit *items;
-    size_t count;
-} Edits;
+typedef LIST(Edit) Edits;
 
 typedef struct {
     Region *region;
-    struct {
-        Token *items;
-        size_t count;
-    } tokens;
+    LIST(Token) tokens;
 } Script;
 
 /* The text must last. */

@@ -2,10 +2,7 @@
  * outputs, HAVING and ORDER BY move out to the second, and read the first one's columns. */
 #include "harness/advise/queries/two_stages.h"
 
-typedef struct {
-    Stretch *items;
-    size_t count;
-} Stretches;
+typedef LIST(Stretch) Stretches;
 
 typedef struct {
     const Script *script;
@@ -30,7 +27,7 @@ static Stretches split_list(const Script *script, Stretch list) {
         if (at == list.end ||
             (script_is(script, at, " , ") && script_at(script, at)->depth == depth)) {
             if (first < at) {
-                APPEND(script->region, items, (Stretch){first, at});
+                LIST_ADD_IN(script->region, &items, (Stretch){first, at});
             }
             first = at + 1;
         }
@@ -180,7 +177,7 @@ static const char *second_stage(Stages *stages, Stretch stretch) {
     for (size_t at = stretch.first; at < stretch.end;) {
         Edit edit = edit_at(stages, at);
         if (edit.text) {
-            APPEND(stages->region, stages->edits, edit);
+            LIST_ADD_IN(stages->region, &stages->edits, edit);
         }
         stages->has_failed |= script_at(stages->script, at)->select != stages->select ||
                               script_is(stages->script, at, " grouping count_star mean ");
@@ -245,16 +242,17 @@ bool two_stages_write(const Script *script, Change *change) {
     const char *outputs = second_stage(&stages, list), *ending = second_stage(&stages, tail);
     const char *counted = text_of(&stages, stages.counted),
                *comma = stages.groups.count ? ", " : "";
-    APPEND(region, change->edits,
-           (Edit){{stages.select, stages.select},
-                  region_printf(region, "SELECT %s\nFROM (", outputs)});
-    APPEND(region, change->edits,
-           (Edit){list, region_printf(region, "%s%s%s AS counted%s", list_groups(&stages, DEFINED),
-                                      comma, counted, region_text(region, &stages.partials))});
+    LIST_ADD_IN(region, &change->edits,
+                (Edit){{stages.select, stages.select},
+                       region_printf(region, "SELECT %s\nFROM (", outputs)});
+    LIST_ADD_IN(
+        region, &change->edits,
+        (Edit){list, region_printf(region, "%s%s%s AS counted%s", list_groups(&stages, DEFINED),
+                                   comma, counted, region_text(region, &stages.partials))});
     const char *closing =
         region_printf(region, "%sGROUP BY %s%s%s) AS stage%s%s%s%s", *comma ? "" : "\n",
                       list_groups(&stages, AS_WRITTEN), comma, counted, *comma ? "\nGROUP BY " : "",
                       list_groups(&stages, BY_NAME), *ending ? "\n" : "", ending);
-    APPEND(region, change->edits, (Edit){{groups.first, tail.end}, closing});
+    LIST_ADD_IN(region, &change->edits, (Edit){{groups.first, tail.end}, closing});
     return !stages.has_failed && !may_divide_sum(&stages, (Stretch){stages.select, tail.end});
 }

@@ -11,10 +11,7 @@
 enum { SMALL_ROWS = 1000000, SMALL_BYTES = 256 << 20, SMALL_PART = 10 };
 
 /* The first is the present one. */
-typedef struct {
-    Arrangement *items;
-    size_t count;
-} Arrangements;
+typedef LIST(Arrangement) Arrangements;
 
 typedef struct {
     Region region;
@@ -59,7 +56,7 @@ static void offer_key(Designer *designer, Arrangements *options, const KeyProfil
         is_new &= options->items[i].key != key;
     }
     if (is_new) {
-        APPEND(&designer->region, *options, {table, STORE_BY_KEY, key, key});
+        LIST_ADD_IN(&designer->region, options, {table, STORE_BY_KEY, key, key});
     }
 }
 
@@ -68,7 +65,7 @@ static void offer_key(Designer *designer, Arrangements *options, const KeyProfil
 static Arrangements options_of(Designer *designer, const DesignedTable *designed) {
     const TableSummary *table = designed->present.table;
     Arrangements options = {0};
-    APPEND(&designer->region, options, designed->present);
+    LIST_ADD_IN(&designer->region, &options, designed->present);
     if (!designed->keys->count) {
         return options;
     }
@@ -85,11 +82,11 @@ static Arrangements options_of(Designer *designer, const DesignedTable *designed
             offer_key(designer, &options, best);
         } else if (summary_dialect(table)->statements[STORE_WITHOUT_KEY].write &&
                    !table->has_more_columns) {
-            APPEND(&designer->region, options, {table, .storing = STORE_WITHOUT_KEY});
+            LIST_ADD_IN(&designer->region, &options, {table, .storing = STORE_WITHOUT_KEY});
         }
     }
     if (designed->present.storing != STORE_REPLICATED && may_replicate(designer, table)) {
-        APPEND(&designer->region, options, {table, .storing = STORE_REPLICATED});
+        LIST_ADD_IN(&designer->region, &options, {table, .storing = STORE_REPLICATED});
     }
     return options;
 }

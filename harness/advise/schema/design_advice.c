@@ -3,7 +3,7 @@
 #include "harness/advise/gain.h"
 #include "harness/advise/storage/findings.h"
 #include "harness/advise/storage/key_advice.h"
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
 #include "mpi/plan/semantics.h"
 
 #include <math.h>
@@ -92,7 +92,7 @@ DesignRecord design_record(const Design *design) {
 
 /* The tables whose joins with this one become local. */
 typedef struct {
-    Words names;
+    Strings names;
     const char *anchor; /* one of them that keeps its key */
 } Partners;
 
@@ -111,14 +111,14 @@ static Partners partners_of(const Design *design, size_t table) {
             is_listed |= strcmp(partners.names.items[at], name) == 0;
         }
         if (!is_listed) {
-            words_add(&partners.names, span_of(name));
+            strings_add(&partners.names, span_of(name));
         }
         partners.anchor = other->advised.key && !design_changes(other) ? name : partners.anchor;
     }
     return partners;
 }
 
-static void add_partners(Text *text, const Words *names) {
+static void add_partners(Text *text, const Strings *names) {
     enum { MOST_NAMED = 8 };
     for (size_t i = 0; i < names->count && i < MOST_NAMED; i++) {
         text_printf(text, "%s%s",
@@ -192,6 +192,6 @@ void design_advise(TableRecord *record, const Design *design, size_t table, cons
                                .joined_to = partners.anchor};
         key_advice_set_sql(finding, summary, advised->key, storage);
     }
-    words_free(&partners.names);
+    strings_free(&partners.names);
     free(text.data);
 }

@@ -1,6 +1,6 @@
 #include "harness/advise/schema/elimination.h"
 
-#include "datasets/sql/region.h"
+#include "kernels/base/region.h"
 
 #include <math.h>
 
@@ -32,7 +32,7 @@ static size_t place_in(const Indexes *list, size_t item) {
 
 static void add_once(Region *region, Indexes *list, size_t item) {
     if (place_in(list, item) == list->count) {
-        APPEND(region, *list, item);
+        LIST_ADD_IN(region, list, item);
     }
 }
 
@@ -66,7 +66,7 @@ static void take_out(Elimination *own, size_t variable, bool is_held) {
     own->holds_some |= is_held;
     if (!is_held) {
         gone->turn = own->order.count;
-        APPEND(&own->region, own->order, variable);
+        LIST_ADD_IN(&own->region, &own->order, variable);
         make_neighbours(own, &gone->neighbours);
     }
     for (size_t i = 0; i < gone->neighbours.count; i++) {
@@ -124,7 +124,7 @@ static void file_term(Elimination *own, Term term) {
         first = turn < first ? turn : first;
     }
     if (first != HELD) {
-        APPEND(&own->region, own->variables[own->order.items[first]].terms, term);
+        LIST_ADD_IN(&own->region, &own->variables[own->order.items[first]].terms, term);
     }
 }
 
@@ -160,7 +160,7 @@ static void eliminate(Elimination *own, size_t variable, size_t *values) {
     Term least = {0};
     for (size_t i = 0; i < neighbours->count; i++) {
         if (own->variables[neighbours->items[i]].turn != HELD) {
-            APPEND(&own->region, least.variables, neighbours->items[i]);
+            LIST_ADD_IN(&own->region, &least.variables, neighbours->items[i]);
         }
     }
     size_t cells = (size_t)combinations_of(own->sum, &least.variables);

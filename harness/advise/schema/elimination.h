@@ -2,14 +2,13 @@
  */
 #pragma once
 
+#include "kernels/base/list.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
-typedef struct {
-    size_t *items;
-    size_t count;
-} Indexes;
+typedef LIST(size_t) Indexes;
 
 static inline void indexes_remove_at(Indexes *list, size_t at) {
     list->count--;
@@ -21,10 +20,7 @@ typedef struct {
     double *costs; /* for each combination of their values; the last variable's changes fastest */
 } Term;
 
-typedef struct {
-    Term *items;
-    size_t count;
-} Terms;
+typedef LIST(Term) Terms;
 
 typedef struct {
     size_t variable_count;

@@ -1,7 +1,7 @@
 #include "harness/advise/schema/given_joins.h"
 
 #include "harness/advise/schema/given_keys.h"
-#include "harness/cli/messages.h"
+#include "kernels/base/messages.h"
 
 /* Only tables that are joined on the same many columns in ever new orders could come near it. */
 enum { MOST_KEYS_PASSED_ON = 128 };
@@ -55,7 +55,7 @@ static void take_join(void *context, const TableJoin *join) {
             return;
         }
     }
-    APPEND(&reading->tables->region, *joins, {*join, 1});
+    LIST_ADD_IN(&reading->tables->region, joins, {*join, 1});
 }
 
 static void read_join(Reading *reading, const char *text, Error *error) {

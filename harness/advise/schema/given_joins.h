@@ -9,10 +9,7 @@ typedef struct {
     uint64_t times; /* that it is named, which is its weight */
 } CountedJoin;
 
-typedef struct {
-    CountedJoin *items;
-    size_t count;
-} GivenJoins;
+typedef LIST(CountedJoin) GivenJoins;
 
 /* Chooses the joined tables, and gives them their `joined` keys. The joins last as long as the
  * tables. */

@@ -1,6 +1,6 @@
 #include "harness/advise/schema/given_keys.h"
 
-#include "datasets/keys/vocabulary.h"
+#include "datasets/values/vocabulary.h"
 
 #include <stdlib.h>
 
@@ -59,15 +59,15 @@ static void rename_columns(GivenTables *tables, const char *text, Error *error) 
     if (!list) {
         return;
     }
-    Words names = words_split(list), *columns = &tables->names.items[at].columns;
+    Strings names = csv_split(list), *columns = &tables->names.items[at].columns;
     if (names.count > columns->count) {
         error_set(error, STATUS_BAD_INPUT, "--columns gives %zu names, and %s has %zu columns",
                   names.count, source_name(tables->items[at].path), columns->count);
     }
     for (size_t i = names.count; i < columns->count; i++) {
-        words_add(&names, span_of(columns->items[i]));
+        strings_add(&names, span_of(columns->items[i]));
     }
-    words_free(columns);
+    strings_free(columns);
     *columns = names;
     tables->items[at].is_renamed = true;
 }

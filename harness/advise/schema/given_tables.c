@@ -1,8 +1,8 @@
 #include "harness/advise/schema/given_tables.h"
 
 #include "harness/advise/schema/given_keys.h"
-#include "harness/cli/messages.h"
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
+#include "kernels/base/messages.h"
 
 #include <stdlib.h>
 
@@ -17,15 +17,15 @@ static void add_file(GivenTables *tables, const char *name, const char *path, bo
     TableFile file = {0};
     if (error->status == STATUS_OK &&
         table_file_open(&file, table.copy, source_name(path), &tables->request->file_options,
-                        &(Words){0}, needs_columns ? error : &(Error){0}) == STATUS_OK) {
+                        &(Strings){0}, needs_columns ? error : &(Error){0}) == STATUS_OK) {
         table.has_header = file.has_header;
         for (size_t i = 0; i < file.columns.count; i++) {
-            words_add(&names.columns, span_of(file.columns.items[i]));
+            strings_add(&names.columns, span_of(file.columns.items[i]));
         }
     }
     table_file_close(&file);
-    APPEND(region, *tables, table);
-    APPEND(region, tables->names, names);
+    LIST_ADD_IN(region, tables, table);
+    LIST_ADD_IN(region, &tables->names, names);
 }
 
 static void add_files(GivenTables *tables, const SchemaRequest *schema, const Options *options,
@@ -51,7 +51,7 @@ static void add_files(GivenTables *tables, const SchemaRequest *schema, const Op
 
 static void drop_files(GivenTables *tables) {
     for (size_t i = 0; i < tables->count; i++) {
-        words_free(&tables->names.items[i].columns);
+        strings_free(&tables->names.items[i].columns);
     }
     tables->count = 0;
 }
@@ -73,8 +73,9 @@ static Status add_statistics(GivenTables *tables, const SchemaRequest *schema, c
     tables->names = catalog->names;
     tables->are_resolved = true;
     for (const TableStatistics *at = catalog->tables; at < catalog->tables + catalog->count; at++) {
-        APPEND(&tables->region, *tables,
-               {region_keep(&tables->region, catalog_table_name(catalog, at)), .statistics = at});
+        LIST_ADD_IN(
+            &tables->region, tables,
+            {region_keep(&tables->region, catalog_table_name(catalog, at)), .statistics = at});
     }
     return STATUS_OK;
 }

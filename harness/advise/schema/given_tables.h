@@ -3,7 +3,7 @@
 
 #include "harness/advise/schema/key_columns.h"
 #include "harness/advise/storage/inspection.h"
-#include "harness/cli/schema_options.h"
+#include "harness/options/schema_options.h"
 
 typedef struct {
     const char *name;
@@ -23,7 +23,7 @@ typedef struct {
     const InspectRequest *request;
     Catalog catalog;
     GivenTable *items;
-    size_t count;
+    size_t count, capacity;
     NamedTables names; /* of the same tables */
     bool are_resolved; /* columns have been looked up here, and not left to each inspection */
 } GivenTables;

@@ -1,18 +1,15 @@
 /* Keys as places among a table's columns. */
 #pragma once
 
-#include "datasets/dataset.h"
-#include "datasets/sql/region.h"
+#include "datasets/load/dataset.h"
+#include "kernels/base/region.h"
 
 typedef struct {
     size_t items[MAX_KEY_PARTS];
     size_t count;
 } KeyColumns;
 
-typedef struct {
-    KeyColumns *items;
-    size_t count;
-} KeyList;
+typedef LIST(KeyColumns) KeyList;
 
 static inline KeyColumns key_columns_of(const size_t *columns, size_t count) {
     KeyColumns key = {.count = count};
@@ -31,6 +28,6 @@ static inline bool key_list_add(Region *region, KeyList *list, KeyColumns key) {
             return false;
         }
     }
-    APPEND(region, *list, key);
+    LIST_ADD_IN(region, list, key);
     return true;
 }

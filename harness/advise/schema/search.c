@@ -6,8 +6,8 @@
  */
 #include "harness/advise/schema/search.h"
 
-#include "datasets/sql/region.h"
 #include "harness/advise/schema/elimination.h"
+#include "kernels/base/region.h"
 
 #include <math.h>
 
@@ -79,13 +79,13 @@ static void narrow_options(Search *search) {
     for (size_t choice = 0; choice < all->choice_count; choice++) {
         for (size_t option = 0; option < all->choices[choice].option_count; option++) {
             if (isfinite(all->choices[choice].costs[option])) {
-                APPEND(&search->region, search->open[choice], option);
+                LIST_ADD_IN(&search->region, &search->open[choice], option);
             }
         }
     }
     for (size_t i = 0; i < all->pairing_count; i++) {
-        APPEND(&search->region, search->pairings[all->pairings[i].choices[0]], i);
-        APPEND(&search->region, search->pairings[all->pairings[i].choices[1]], i);
+        LIST_ADD_IN(&search->region, &search->pairings[all->pairings[i].choices[0]], i);
+        LIST_ADD_IN(&search->region, &search->pairings[all->pairings[i].choices[1]], i);
     }
     for (bool has_dropped = true; has_dropped;) {
         has_dropped = false;
@@ -104,24 +104,24 @@ static Sum sum_of_costs(Search *search) {
     for (size_t choice = 0; choice < all->choice_count; choice++) {
         const Indexes *open = &search->open[choice];
         Term term = {.costs = region_new(region, open->count * sizeof(double))};
-        APPEND(region, term.variables, choice);
+        LIST_ADD_IN(region, &term.variables, choice);
         for (size_t i = 0; i < open->count; i++) {
             term.costs[i] = all->choices[choice].costs[open->items[i]];
         }
         sum.value_counts[choice] = open->count;
-        APPEND(region, sum.terms, term);
+        LIST_ADD_IN(region, &sum.terms, term);
     }
     for (const Pairing *pair = all->pairings; pair < all->pairings + all->pairing_count; pair++) {
         const Indexes *first = &search->open[pair->choices[0]];
         const Indexes *second = &search->open[pair->choices[1]];
         Term term = {.costs = region_new(region, first->count * second->count * sizeof(double))};
-        APPEND(region, term.variables, pair->choices[0]);
-        APPEND(region, term.variables, pair->choices[1]);
+        LIST_ADD_IN(region, &term.variables, pair->choices[0]);
+        LIST_ADD_IN(region, &term.variables, pair->choices[1]);
         for (size_t i = 0; i < first->count * second->count; i++) {
             term.costs[i] = pairing_cost(all, pair, first->items[i / second->count],
                                          second->items[i % second->count]);
         }
-        APPEND(region, sum.terms, term);
+        LIST_ADD_IN(region, &sum.terms, term);
     }
     return sum;
 }

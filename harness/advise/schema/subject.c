@@ -2,7 +2,7 @@
 
 #include "harness/advise/storage/columns.h"
 #include "harness/advise/storage/estimation.h"
-#include "harness/cli/messages.h"
+#include "kernels/base/messages.h"
 
 #include <stdlib.h>
 
@@ -19,19 +19,20 @@ static bool add_keys(TableSummary *summary, const KeyList *keys) {
 }
 
 /* The same keys by position, which holds whatever the columns have been named. */
-static TextList keys_as_options(Region *region, const KeyList *keys) {
-    TextList list = {0};
+static Names keys_as_options(Region *region, const KeyList *keys) {
+    Names list = {0};
     for (const KeyColumns *key = keys->items; key < keys->items + keys->count; key++) {
         Text positions = {0};
         for (size_t part = 0; part < key->count; part++) {
             text_printf(&positions, "%s%zu", part ? "," : "", key->items[part] + 1);
         }
-        APPEND(region, list, region_text(region, &positions));
+        LIST_ADD_IN(region, &list, region_text(region, &positions));
     }
     return list;
 }
 
-static void inspect_file(Subject *subject, GivenTables *tables, const Words *names, Error *error) {
+static void inspect_file(Subject *subject, GivenTables *tables, const Strings *names,
+                         Error *error) {
     const GivenTable *given = subject->given;
     InspectRequest *request = &subject->request;
     request->copy = given->copy;

@@ -1,8 +1,8 @@
 #include "harness/advise/storage/columns.h"
 
-#include "datasets/keys/vocabulary.h"
-#include "harness/cli/messages.h"
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"
+#include "kernels/base/messages.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,7 +59,7 @@ void columns_set_role(TableSummary *summary, const KeyProfile *key, const Column
 
 static Status add_listed_key(Inspection *inspection, const TableFile *file, const char *list,
                              Error *error) {
-    Words names = words_split(list);
+    Strings names = csv_split(list);
     KeyProfile *key = summary_add_key(&inspection->summary, (KeyProfile){0});
     if (names.count == 0 || names.count > MAX_KEY_PARTS) {
         error_set(error, STATUS_BAD_INPUT, "a key takes 1 to %d columns", MAX_KEY_PARTS);
@@ -70,7 +70,7 @@ static Status add_listed_key(Inspection *inspection, const TableFile *file, cons
             inspection->summary.columns[*column].is_named = true;
         }
     }
-    words_free(&names);
+    strings_free(&names);
     return error->status;
 }
 
@@ -83,9 +83,9 @@ static size_t find_optional(const TableFile *file, const char *name, Error *erro
 }
 
 static void find_used_columns(Inspection *inspection, const TableFile *file, Error *error) {
-    Words names = {0};
+    Strings names = {0};
     for (size_t i = 0; i < inspection->request->used_by.count; i++) {
-        words_add_list(&names, inspection->request->used_by.items[i]);
+        csv_add_fields(&names, inspection->request->used_by.items[i]);
     }
     for (size_t i = 0; i < names.count; i++) {
         size_t column = find_optional(file, names.items[i],
@@ -94,11 +94,11 @@ static void find_used_columns(Inspection *inspection, const TableFile *file, Err
             inspection->summary.columns[column].is_used = true;
         }
     }
-    words_free(&names);
+    strings_free(&names);
 }
 
 static void find_predicates(Inspection *inspection, const TableFile *file, Error *error) {
-    const TextList *given = &inspection->request->predicates;
+    const Names *given = &inspection->request->predicates;
     Scan *scan = &inspection->scan;
     scan->predicates = inspection->predicates = memory_new(given->count, sizeof(Predicate));
     for (size_t i = 0; i < given->count; i++) {
@@ -107,8 +107,8 @@ static void find_predicates(Inspection *inspection, const TableFile *file, Error
         Span value = span_of(equals + 1);
         bool is_quoted =
             value.length >= 2 && value.data[0] == '\'' && value.data[value.length - 1] == '\'';
-        words_add(&inspection->predicate_values,
-                  is_quoted ? (Span){value.data + 1, value.length - 2} : value);
+        strings_add(&inspection->predicate_values,
+                    is_quoted ? (Span){value.data + 1, value.length - 2} : value);
         Predicate predicate = {find_optional(file, name, error),
                                inspection->predicate_values.items[i]};
         if (scan_predicate_on(scan, predicate.column)) {
@@ -127,10 +127,10 @@ static void find_predicates(Inspection *inspection, const TableFile *file, Error
 static void prepare_scan(Inspection *inspection, const TableFile *file) {
     const InspectRequest *request = inspection->request;
     size_t count = file->columns.count;
-    const Words *given = request->column_names;
-    const Words *names = given && given->count == count ? given : &file->columns;
+    const Strings *given = request->column_names;
+    const Strings *names = given && given->count == count ? given : &file->columns;
     for (size_t column = 0; column < count; column++) {
-        words_add(&inspection->summary.names, span_of(names->items[column]));
+        strings_add(&inspection->summary.names, span_of(names->items[column]));
     }
     inspection->readings = memory_new(count, sizeof(KeyReading));
     inspection->is_settled = memory_new(count, sizeof(bool));

@@ -23,14 +23,14 @@ Status estimation_open(Inspection *inspection, const InspectRequest *request,
     inspection->scan = (Scan){request_layout(request), .count_column = NO_COLUMN,
                               .node_column = NO_COLUMN, .period_column = NO_COLUMN};
     for (size_t column = 0; column < table->column_count; column++) {
-        words_add(&summary->names, span_of(table->columns[column].name));
+        strings_add(&summary->names, span_of(table->columns[column].name));
         inspection->is_left_out[column] =
             column_statistics_need_values(&table->columns[column], &(Error){0}) != STATUS_OK;
     }
     NamedTable named = {.name = summary->table, .columns = summary->names};
-    Words used = {0};
+    Strings used = {0};
     for (size_t i = 0; i < request->used_by.count; i++) {
-        words_add_list(&used, request->used_by.items[i]);
+        csv_add_fields(&used, request->used_by.items[i]);
     }
     for (size_t i = 0; i < used.count; i++) {
         size_t column = named_table_column(&named, used.items[i]);
@@ -40,7 +40,7 @@ Status estimation_open(Inspection *inspection, const InspectRequest *request,
             summary->columns[column].is_used = true;
         }
     }
-    words_free(&used);
+    strings_free(&used);
     return error->status;
 }
 

@@ -2,7 +2,7 @@
 
 #include "harness/advise/storage/key_advice.h"
 
-KeyRecord findings_of_key(const char *table, const Words *columns, const KeyProfile *key) {
+KeyRecord findings_of_key(const char *table, const Strings *columns, const KeyProfile *key) {
     KeyRecord record = {
         .table = text_copy(table),
         .rows = key->rows,

@@ -4,7 +4,7 @@
 #include "harness/advise/storage/summary.h"
 #include "harness/results/storage.h"
 
-KeyRecord findings_of_key(const char *table, const Words *columns, const KeyProfile *key);
+KeyRecord findings_of_key(const char *table, const Strings *columns, const KeyProfile *key);
 
 KeyRecord findings_in_summary(const TableSummary *summary, const KeyProfile *key);
 

@@ -4,7 +4,7 @@
 #include "datasets/keys/null_question.h"
 #include "harness/advise/storage/columns.h"
 #include "harness/advise/storage/key_search.h"
-#include "harness/results/list.h"
+#include "kernels/base/list.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -66,18 +66,18 @@ static char *doubt_about_nulls(const Inspection *inspection, size_t column) {
 static void describe(Inspection *inspection, const TableFile *file) {
     Text note = {0};
     table_file_describe(file, &note);
-    words_free(&inspection->notes);
-    words_add(&inspection->notes, span_of(note.data));
+    strings_free(&inspection->notes);
+    strings_add(&inspection->notes, span_of(note.data));
     note.length = 0;
     if (inspection->scan.count_column == NO_COLUMN && table_file_hint_at_counts(file, &note)) {
-        words_add(&inspection->notes, span_of(note.data));
+        strings_add(&inspection->notes, span_of(note.data));
     }
     for (size_t column = 0; column < file->columns.count; column++) {
         if (table_file_kind(file, column) == COLUMN_NESTED) {
             note.length = 0;
             text_printf(&note, "%s: column %s is nested, so it is no candidate", file->name,
                         span_shown(span_of(file->columns.items[column]), 40).text);
-            words_add(&inspection->notes, span_of(note.data));
+            strings_add(&inspection->notes, span_of(note.data));
         }
     }
     free(note.data);
@@ -88,7 +88,7 @@ static void describe(Inspection *inspection, const TableFile *file) {
                             &inspection->notes);
         char *doubt = doubt_about_nulls(inspection, column);
         if (doubt) {
-            words_add(&inspection->notes, span_of(doubt));
+            strings_add(&inspection->notes, span_of(doubt));
         }
         free(doubt);
     }
@@ -181,11 +181,11 @@ static Status profile_keys(Inspection *inspection, Error *error) {
 static Status inspect_file(Inspection *inspection, Error *error) {
     const InspectRequest *request = inspection->request;
     for (size_t i = 0; i < request->keys.count; i++) {
-        words_add_list(&inspection->wanted, request->keys.items[i]);
+        csv_add_fields(&inspection->wanted, request->keys.items[i]);
     }
-    words_add_list(&inspection->wanted, request->flags.count_column);
-    words_add_list(&inspection->wanted, request->flags.node_column);
-    words_add_list(&inspection->wanted, request->period_column);
+    csv_add_fields(&inspection->wanted, request->flags.count_column);
+    csv_add_fields(&inspection->wanted, request->flags.node_column);
+    csv_add_fields(&inspection->wanted, request->period_column);
     TableFile file = {0};
     if (error->status == STATUS_OK && open_file(inspection, &file, error) == STATUS_OK) {
         columns_choose(inspection, &file, error);
@@ -225,16 +225,16 @@ Status inspection_run(Inspection *inspection, const InspectRequest *request, con
     inspection->ignores_segments = true;
     *error = (Error){0};
     inspect_file(inspection, error);
-    words_add(&inspection->notes, span_of(note));
+    strings_add(&inspection->notes, span_of(note));
     free(note);
     return error->status;
 }
 
 void inspection_close(Inspection *inspection) {
     summary_free(&inspection->summary);
-    words_free(&inspection->wanted);
-    words_free(&inspection->predicate_values);
-    words_free(&inspection->notes);
+    strings_free(&inspection->wanted);
+    strings_free(&inspection->predicate_values);
+    strings_free(&inspection->notes);
     profile_placing_close(&inspection->placing);
     periods_free(&inspection->periods);
     free(inspection->readings);

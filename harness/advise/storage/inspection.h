@@ -3,16 +3,16 @@
 
 #include "datasets/profile/scan.h"
 #include "harness/advise/storage/summary.h"
-#include "harness/cli/database_options.h"
-#include "harness/cli/file_options.h"
+#include "harness/options/database_options.h"
+#include "harness/options/file_options.h"
 
 /* The command line. Free the lists' items. */
 typedef struct {
     uint64_t nodes, partitions, keep, memory;
-    TextList keys, predicates, used_by;
+    Names keys, predicates, used_by;
     const char *period_column, *table_name;
-    const char *copy;          /* the table's file, or for a pipe a copy that can be read again */
-    const Words *column_names; /* optional: in place of the file's */
+    const char *copy;            /* the table's file, or for a pipe a copy that can be read again */
+    const Strings *column_names; /* optional: in place of the file's */
     int key_type;
     DatabaseOptions database;
     FileFlags flags;
@@ -30,7 +30,7 @@ typedef struct {
     TableSummary summary;
     const char *name; /* of the file, for messages */
     const char *path; /* that can be read again */
-    Words wanted, notes, predicate_values;
+    Strings wanted, notes, predicate_values;
     bool has_empty_last_column; /* lines end with a delimiter */
     KeyReading *readings;
     bool *is_settled;  /* the column has been seen whole, and its reading is final */

@@ -3,7 +3,7 @@
 #include "harness/advise/storage/key_advice.h"
 
 #include "harness/advise/gain.h"
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 #include "mpi/model/forecast.h"
 
@@ -79,14 +79,14 @@ static const KeyProfile *quickest_key(const TableSummary *summary) {
 
 void key_advice_set_sql(Finding *finding, const TableSummary *summary, const KeyProfile *key,
                         TableDesign design) {
-    Words names = key ? summary_key_names(summary, key) : (Words){0};
+    Strings names = key ? summary_key_names(summary, key) : (Strings){0};
     design.storing = key ? STORE_BY_KEY : design.storing ? design.storing : STORE_WITHOUT_KEY;
     design.table = summary->table;
     design.key = &names;
     design.nodes = summary->keys[0].layout.nodes;
     design.sharding = key && !key->has_text ? summary->database.sharding : SHARDING_CITY_HASH;
     finding_set_design(finding, summary_dialect(summary), &design);
-    words_free(&names);
+    strings_free(&names);
 }
 
 /* What is being weighed. */
@@ -100,11 +100,11 @@ typedef struct {
 } Question;
 
 Shown key_advice_shown(const TableSummary *summary, const KeyProfile *key) {
-    Words names = summary_key_names(summary, key);
+    Strings names = summary_key_names(summary, key);
     char *list = sql_identifiers(summary_dialect(summary)->quoting, NULL, &names);
     Shown shown = span_shown(span_of(list), 120);
     free(list);
-    words_free(&names);
+    strings_free(&names);
     return shown;
 }
 

@@ -36,7 +36,7 @@ static void leave_out_unreadable(Inspection *inspection, const KeyProfile *keys,
     char *note = memory_printf("column %s is no candidate: %s",
                                span_shown(span_of(summary->names.items[keys->columns[0]]), 40).text,
                                error->message);
-    words_add(&inspection->notes, span_of(note));
+    strings_add(&inspection->notes, span_of(note));
     free(note);
 }
 

@@ -2,8 +2,8 @@
 
 #include "harness/advise/gain.h"
 #include "harness/advise/storage/key_advice.h"
-#include "harness/report/terminal/format.h"
 #include "harness/results/samples.h"
+#include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>
@@ -91,7 +91,7 @@ static Grains weigh_grains(const Inspection *inspection) {
         own.rows[is_kept(inspection, own.dated)] += period->rows;
         grain = period_grain(period->period) == grain ? grain : GRAIN_OTHER;
         if (is_kept(inspection, own.dated)) {
-            samples_add(&own.kept, (double)period->rows);
+            LIST_ADD(&own.kept, (double)period->rows);
         }
     }
     own.typical = own.kept.count ? samples_median(&own.kept) : 0;
@@ -140,14 +140,14 @@ static void describe_periods(TableRecord *table, const Inspection *inspection) {
     if (kept) {
         record->newest = period_name(periods->items[0].period);
         record->oldest_kept = period_name(periods->items[kept - 1].period);
-        record->least_rows = grains.kept.values[0];
+        record->least_rows = grains.kept.items[0];
         record->median_rows = grains.typical;
-        record->most_rows = grains.kept.values[kept - 1];
+        record->most_rows = grains.kept.items[kept - 1];
     }
     if (grains.are_too_small) {
         advise_on_grain(table, &grains);
     }
-    free(grains.kept.values);
+    free(grains.kept.items);
 }
 
 TableDesign partitioning_design(const Inspection *inspection) {
@@ -160,7 +160,7 @@ TableDesign partitioning_design(const Inspection *inspection) {
         design.period_grain = grains.advised_grain;
         design.kept_periods = grains.advised_count;
         design.drops_periods = inspection->request->keep > 0;
-        free(grains.kept.values);
+        free(grains.kept.items);
     }
     return design;
 }

@@ -55,7 +55,7 @@ void summary_drop_keys_from(TableSummary *summary, size_t first) {
 
 void summary_free(TableSummary *summary) {
     summary_drop_keys_from(summary, 0);
-    words_free(&summary->names);
+    strings_free(&summary->names);
     free(summary->table);
     free(summary->columns);
     free(summary->keys);
@@ -73,10 +73,10 @@ const KeyProfile *summary_find_key(const TableSummary *summary, const size_t *co
     return NULL;
 }
 
-Words summary_key_names(const TableSummary *summary, const KeyProfile *key) {
-    Words names = {0};
+Strings summary_key_names(const TableSummary *summary, const KeyProfile *key) {
+    Strings names = {0};
     for (size_t part = 0; part < key->column_count; part++) {
-        words_add(&names, span_of(summary->names.items[key->columns[part]]));
+        strings_add(&names, span_of(summary->names.items[key->columns[part]]));
     }
     return names;
 }

@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     char *table;
-    Words names;
+    Strings names;
     ColumnSummary *columns;
 
     /* Those asked for, then those tried in search of a better one. The first is how the table is
@@ -59,7 +59,7 @@ static inline const KeyProfile *summary_single_key(const TableSummary *summary, 
 }
 
 /* The names of the key's columns. The caller frees them. */
-Words summary_key_names(const TableSummary *summary, const KeyProfile *key);
+Strings summary_key_names(const TableSummary *summary, const KeyProfile *key);
 
 /* Whether joins or predicates use all of the key's columns. */
 bool summary_is_used(const TableSummary *summary, const KeyProfile *key);

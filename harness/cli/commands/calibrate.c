@@ -1,8 +1,9 @@
 #include "harness/calibrate/calibration.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/options.h"
 #include "harness/host/claims.h"
+#include "harness/options/options.h"
 #include "harness/report/terminal/print_forecast.h"
+#include "harness/results/file_kinds.h"
 #include "kernels/base/numbers.h"
 
 #include <string.h>

@@ -1,8 +1,9 @@
 #include "harness/cli/commands.h"
-#include "harness/cli/options.h"
 #include "harness/host/whole_file.h"
+#include "harness/options/options.h"
 #include "harness/report/markdown/markdown.h"
 #include "harness/report/terminal/print_verdicts.h"
+#include "harness/results/file_kinds.h"
 #include "harness/results/folder.h"
 
 static const char USAGE[] =

@@ -1,8 +1,8 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/generated_tables.h"
-#include "harness/cli/query_choice.h"
 #include "harness/host/pinning.h"
 #include "harness/host/whole_file.h"
+#include "harness/options/query_choice.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 

@@ -1,9 +1,10 @@
 #include "harness/cli/commands.h"
-#include "harness/cli/options.h"
-#include "harness/history/record.h"
 #include "harness/host/whole_file.h"
+#include "harness/options/options.h"
+#include "harness/regress/history/record.h"
 #include "harness/report/markdown/markdown.h"
 #include "harness/report/terminal/print_verdicts.h"
+#include "harness/results/file_kinds.h"
 #include "harness/results/folder.h"
 
 #include <math.h>
@@ -49,7 +50,7 @@ static Status parse(HistoryRequest *request, Options *options, int argc, char **
     return error->status;
 }
 
-static void show(const History *history, const Texts *left_out, const HistoryRequest *request,
+static void show(const History *history, const Strings *left_out, const HistoryRequest *request,
                  Error *error) {
     if (!whole_file_is_standard_output(request->json_path) &&
         !whole_file_is_standard_output(request->summary_path)) {
@@ -75,7 +76,7 @@ static void conclude(const History *history, Error *error) {
     }
 }
 
-static void follow(const Results *results, const Texts *left_out, const HistoryRequest *request,
+static void follow(const Results *results, const Strings *left_out, const HistoryRequest *request,
                    const char *folder, Error *error) {
     History history = history_of(results, request->percent / 100);
     if (request->accept_before) {
@@ -99,7 +100,7 @@ Status command_history(const Cluster *cluster, int argc, char **argv, Error *err
         return error->status;
     }
     Results results = {0};
-    Texts left_out = {0};
+    Strings left_out = {0};
     for (int i = 0; i < options.operand_count; i++) {
         folder_read_usable(options.operands[i], &results, &left_out, &request.claims, error);
     }

@@ -6,6 +6,7 @@
 #include "harness/report/terminal/chart.h"
 #include "harness/report/terminal/print_design.h"
 #include "harness/report/terminal/print_inspection.h"
+#include "harness/results/file_kinds.h"
 #include "kernels/base/numbers.h"
 
 #include <omp.h>

@@ -1,10 +1,11 @@
 #include "harness/advise/joins/diagnose.h"
 #include "harness/cli/commands.h"
 #include "harness/host/shared_file.h"
-#include "harness/measure/measure.h"
 #include "harness/report/terminal/print_join.h"
 #include "harness/results/figures.h"
-#include "harness/results/recorder.h"
+#include "harness/results/file_kinds.h"
+#include "harness/run/measure.h"
+#include "harness/run/recorder.h"
 #include "kernels/base/numbers.h"
 
 static const char USAGE[] =

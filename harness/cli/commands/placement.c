@@ -1,7 +1,7 @@
 #include "harness/cli/commands.h"
-#include "harness/cli/options.h"
 #include "harness/host/cores.h"
 #include "harness/host/pinning.h"
+#include "harness/options/options.h"
 #include "kernels/base/memory.h"
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "harness/cli/commands.h"
-#include "harness/measure/prediction.h"
 #include "harness/report/terminal/print_curves.h"
 #include "harness/report/terminal/print_join.h"
 #include "harness/report/terminal/print_query.h"
+#include "harness/run/prediction.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,12 @@
 #include "harness/advise/queries/diagnose_query.h"
 #include "harness/cli/commands.h"
-#include "harness/measure/measure.h"
-#include "harness/measure/query_measure.h"
 #include "harness/report/terminal/print_join.h"
 #include "harness/report/terminal/print_query.h"
 #include "harness/results/figures.h"
-#include "harness/results/recorder.h"
+#include "harness/results/file_kinds.h"
+#include "harness/run/measure.h"
+#include "harness/run/query_measure.h"
+#include "harness/run/recorder.h"
 #include "kernels/base/numbers.h"
 
 static const char USAGE[] =

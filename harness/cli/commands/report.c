@@ -1,10 +1,11 @@
 #include "harness/cli/commands.h"
-#include "harness/cli/messages.h"
-#include "harness/cli/options.h"
 #include "harness/host/whole_file.h"
+#include "harness/options/options.h"
 #include "harness/report/csv.h"
 #include "harness/report/sections/sections.h"
+#include "harness/results/file_kinds.h"
 #include "harness/results/folder.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 
 #include <stdlib.h>
@@ -21,7 +22,7 @@ static const char USAGE[] =
 typedef struct {
     const char *page_path, *csv_path, *plot_folder;
     Claims claims;
-    Texts left_out; /* a sentence for each file */
+    Strings left_out; /* a sentence for each file */
 } Outputs;
 
 static void write_page(const Results *results, Outputs *outputs, FILE *out, Error *error) {

@@ -3,13 +3,13 @@
  * lets `compare` tell a slower build from a busy minute. */
 #include "datasets/read/source.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/messages.h"
 #include "harness/report/terminal/print_suite.h"
 #include "harness/results/figures.h"
-#include "harness/results/recorder.h"
+#include "harness/run/recorder.h"
 #include "harness/suite/builtin.h"
 #include "harness/suite/entry.h"
 #include "kernels/base/memory.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 
 #include <stdlib.h>
@@ -116,7 +116,7 @@ static int by_name_and_line(const void *first, const void *second) {
 static Status check_names(const Suite *suite, Error *error) {
     LIST(NamedLine) all = {0};
     for (size_t i = 0; i < suite->entry_count; i++) {
-        const Words *names = &suite->entries[i].names;
+        const Strings *names = &suite->entries[i].names;
         for (size_t n = 0; n < names->count; n++) {
             LIST_ADD(&all, (NamedLine){names->items[n], suite->sweep.lines[i].line});
         }

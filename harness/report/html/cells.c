@@ -24,7 +24,7 @@ void cell_count(Page *page, double count) {
     page_add(page, "<td>%s", isnan(count) ? "" : format_count((uint64_t)count).text);
 }
 
-void cell_keys(Page *page, const Texts *named, uint64_t count) {
+void cell_keys(Page *page, const Strings *named, uint64_t count) {
     enum { MOST_NAMED = 10, LETTERS = 12, LETTERS_IN_HINT = 80 };
     page_add(page, "<td class=key title=\"");
     for (size_t i = 0; i < named->count && i < MOST_NAMED; i++) {
@@ -45,7 +45,7 @@ Figure format_interval(const Benchmark *record) {
 
 /* The share of a typical repetition for which a thread waited for its core. */
 static double queued_share(const Timing *timing) {
-    Samples queued = samples_copy(timing->queued_seconds.values, timing->queued_seconds.count);
+    Samples queued = samples_copy(timing->queued_seconds.items, timing->queued_seconds.count);
     return samples_take_median(&queued) / timing->median_seconds;
 }
 
@@ -76,7 +76,7 @@ const char *prediction_basis(const Benchmark *record) {
 }
 
 Figure format_node(const Benchmark *record, size_t rank) {
-    const Texts *names = &record->nodes.node_names;
+    const Strings *names = &record->nodes.node_names;
     Figure figure;
     if (rank < names->count) {
         snprintf(figure.text, sizeof figure.text, "%.100s",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/report/html/page.h"
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
 
 /* What a row is about: the record's strategy, or a kernel's name and setting. */
 void cell_subject(Page *page, const Benchmark *record);
@@ -13,7 +13,7 @@ void cell_seconds(Page *page, double seconds);
 void cell_count(Page *page, double count);
 
 /* The first of the `named` keys, and how many more there are of `count`. Pointing shows more. */
-void cell_keys(Page *page, const Texts *named, uint64_t count);
+void cell_keys(Page *page, const Strings *named, uint64_t count);
 
 Figure format_interval(const Benchmark *record);
 

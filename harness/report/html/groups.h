@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/report/html/page.h"
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
 
 typedef struct {
     char *label;

@@ -2,8 +2,8 @@
  * be compared with a single rank. */
 #pragma once
 
-#include "harness/report/terminal/format.h"
 #include "harness/results/benchmark.h"
+#include "kernels/base/format.h"
 
 typedef enum { SENDING, RECEIVING, DIRECTIONS } Direction;
 

@@ -3,6 +3,7 @@
 #include "harness/host/whole_file.h"
 #include "harness/report/html/gnuplot.h"
 #include "harness/report/html/style.h"
+#include "harness/results/file_kinds.h"
 #include "kernels/base/key_index.h"
 
 #include <math.h>

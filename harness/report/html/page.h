@@ -1,8 +1,8 @@
 /* The report as it is being written. */
 #pragma once
 
-#include "harness/history/history.h"
 #include "harness/host/claims.h"
+#include "harness/regress/history/history.h"
 #include "harness/report/html/html.h"
 #include "harness/report/html/plot.h"
 #include "harness/report/html/venues.h"

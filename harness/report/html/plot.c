@@ -2,6 +2,7 @@
 
 #include "harness/results/schema.h"
 #include "kernels/base/numbers.h"
+#include "kernels/base/text.h"
 #include "mpi/plan/strategy.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* What a plot shows. gnuplot.h draws it. */
 #pragma once
 
-#include "harness/results/list.h"
+#include "kernels/base/list.h"
 
 #include <stdbool.h>
 
@@ -59,7 +59,7 @@ typedef struct {
 
     bool is_timeline; /* its ticks have two lines, and it may have these: */
     Labels marks;     /* upright lines, with their text above the plot */
-    Texts hints;      /* what the pointer shows over x = 0, 1, 2 and so on */
+    Strings hints;    /* what the pointer shows over x = 0, 1, 2 and so on */
 } Plot;
 
 void plot_free(Plot *plot);

@@ -16,7 +16,7 @@ static bool has_measurements(const Result *result) {
 }
 
 /* `contexts` has one for each result. */
-static Texts labels_of(const Results *results, const Context *contexts) {
+static Strings labels_of(const Results *results, const Context *contexts) {
     LIST(const Context *) distinct = {0};
     size_t *numbers = memory_new(results->count, sizeof *numbers);
     for (size_t run = 0; run < results->count; run++) {
@@ -28,11 +28,11 @@ static Texts labels_of(const Results *results, const Context *contexts) {
             LIST_ADD(&distinct, &contexts[run]);
         }
     }
-    Texts words = {0};
+    Strings words = {0};
     for (size_t i = 0; i < distinct.count; i++) {
         LIST_ADD(&words, context_setting_label(distinct.items[i], distinct.items, distinct.count));
     }
-    Texts labels = {0};
+    Strings labels = {0};
     for (size_t run = 0; run < results->count; run++) {
         LIST_ADD(&labels, text_copy(numbers[run] < words.count ? words.items[numbers[run]] : ""));
     }
@@ -121,7 +121,8 @@ void venues_free(Venues *venues) {
     key_index_free(&venues->predictions);
 }
 
-static const char *label_in(const Venues *venues, const Texts *measured, const Benchmark *record) {
+static const char *label_in(const Venues *venues, const Strings *measured,
+                            const Benchmark *record) {
     return record->predicted
                ? venues->forecasts.items[key_index_find(&venues->predictions, (uintptr_t)record)]
                : measured->items[record->run];

@@ -6,9 +6,9 @@
 #include "kernels/base/key_index.h"
 
 typedef struct {
-    Texts settings, platforms; /* a text for each result */
-    KeyIndex predictions;      /* numbers the predicted records, by their addresses */
-    Texts forecasts;           /* a text for each of those */
+    Strings settings, platforms; /* a text for each result */
+    KeyIndex predictions;        /* numbers the predicted records, by their addresses */
+    Strings forecasts;           /* a text for each of those */
 } Venues;
 
 Venues venues_of(const Results *results);

@@ -1,11 +1,11 @@
 #include "harness/report/markdown/markdown.h"
 
-#include "harness/history/wording.h"
+#include "harness/regress/history/wording.h"
 #include "harness/report/markdown/summary.h"
 
 #include <stdlib.h>
 
-static void add_notes(Summary *summary, const char *label, const Texts *sentences) {
+static void add_notes(Summary *summary, const char *label, const Strings *sentences) {
     for (size_t i = 0; i < sentences->count; i++) {
         summary_add_note(summary, label, sentences->items[i]);
     }
@@ -86,7 +86,7 @@ static void add_series(Summary *summary, const History *history, const RunSeries
     }
 }
 
-Status markdown_write_history(const History *history, const Texts *left_out, const char *path,
+Status markdown_write_history(const History *history, const Strings *left_out, const char *path,
                               Error *error) {
     Summary summary = {"history", history_describe(history),
                        .titles = "Change | First commit | Phase"};

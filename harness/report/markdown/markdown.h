@@ -2,8 +2,8 @@
  * and notes. They stay short whatever the number of benchmarks. */
 #pragma once
 
-#include "harness/history/history.h"
-#include "harness/report/comparison.h"
+#include "harness/regress/comparison.h"
+#include "harness/regress/history/history.h"
 
 /* Declares --markdown among a command's options. */
 #define MARKDOWN_OPTION(path)                                                                      \
@@ -13,5 +13,5 @@
     }
 
 Status markdown_write_comparison(const Comparison *comparison, const char *path, Error *error);
-Status markdown_write_history(const History *history, const Texts *left_out, const char *path,
+Status markdown_write_history(const History *history, const Strings *left_out, const char *path,
                               Error *error);

@@ -71,7 +71,7 @@ static void write_table(FILE *out, Summary *summary) {
     }
 }
 
-static void write_notes(FILE *out, const Texts *notes) {
+static void write_notes(FILE *out, const Strings *notes) {
     for (size_t i = 0; i < min_u64(notes->count, MOST_NOTES); i++) {
         fprintf(out, "%s- %s\n", i ? "" : "\n", notes->items[i]);
     }

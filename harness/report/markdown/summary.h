@@ -1,7 +1,7 @@
 /* The form that both summaries share. For this folder alone. */
 #pragma once
 
-#include "harness/results/list.h"
+#include "kernels/base/list.h"
 #include "kernels/base/status.h"
 #include "kernels/base/text.h"
 
@@ -17,7 +17,7 @@ typedef struct {
     char *counts;
     const char *titles; /* "A | B | C", for the cells after the verdict and the name */
     LIST(SummaryRow) rows;
-    Texts notes;
+    Strings notes;
 } Summary;
 
 /* Starts a row with its verdict and name, and returns it for further cells. */

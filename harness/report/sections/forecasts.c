@@ -79,7 +79,7 @@ void summarise_forecasts(Page *page) {
         const ForecastRecord *forecast = forecast_for(page, page->newest.items[i]);
         if (forecast) {
             double error = error_of(forecast, page->newest.items[i]);
-            samples_add(&errors, fabs(error));
+            LIST_ADD(&errors, fabs(error));
             crowded += *format_crowding(page, page->newest.items[i]).text != 0;
             worst = fabs(error) > fabs(worst) ? error : worst;
         }
@@ -94,5 +94,5 @@ void summarise_forecasts(Page *page) {
                          : "</li>\n",
                  crowded);
     }
-    free(errors.values);
+    free(errors.items);
 }

@@ -1,8 +1,8 @@
 /* Each benchmark's runs in one setting, with the steps and drifts that `history` finds there. */
 #include "harness/report/sections/sections.h"
 
-#include "harness/history/wording.h"
-#include "harness/report/gate.h"
+#include "harness/regress/gate.h"
+#include "harness/regress/history/wording.h"
 #include "harness/report/html/cells.h"
 #include "harness/report/sections/history_plot.h"
 
@@ -26,7 +26,7 @@ static void add_name(Page *page, const RunSeries *series) {
     free(label);
 }
 
-static void add_sentences(Page *page, const Texts *sentences) {
+static void add_sentences(Page *page, const Strings *sentences) {
     for (size_t i = 0; i < sentences->count; i++) {
         page_add(page, "<small>%s.</small>", sentences->items[i]);
     }
@@ -43,7 +43,7 @@ static void add_findings_cell(Page *page, const RunSeries *series) {
         page_add(page, "</div>");
         free(text);
     }
-    Texts remarks = series_remarks(series);
+    Strings remarks = series_remarks(series);
     page_add(page, "%s", series->changes.count ? "" : "none found");
     add_sentences(page, &remarks);
     schema_free(&schema_texts, &remarks);

@@ -2,7 +2,7 @@
  * runs of one afternoon's bisection would hide behind each other. */
 #include "harness/report/sections/history_plot.h"
 
-#include "harness/history/wording.h"
+#include "harness/regress/history/wording.h"
 #include "harness/report/html/style.h"
 #include "kernels/base/numbers.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/history/history.h"
+#include "harness/regress/history/history.h"
 #include "harness/report/html/plot.h"
 
 /* One measure of a series that has at least two runs, with its changes marked. */

@@ -4,7 +4,7 @@
 #include "harness/report/html/groups.h"
 
 /* The sections, in the order of the page. */
-void add_summary(Page *page, const Texts *left_out);
+void add_summary(Page *page, const Strings *left_out);
 void add_history(Page *page);
 void add_settings(Page *page);
 void add_scaling(Page *page);

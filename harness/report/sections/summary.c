@@ -166,7 +166,7 @@ static void add_remarks(Page *page, const Result *newest) {
     }
 }
 
-void add_summary(Page *page, const Texts *left_out) {
+void add_summary(Page *page, const Strings *left_out) {
     page_add_heading(page, "What was found");
     page_add(page, "<ul>\n");
     add_endings(page);

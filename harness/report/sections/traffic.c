@@ -3,6 +3,7 @@
 
 #include "harness/report/html/cells.h"
 #include "harness/report/html/heat_map.h"
+#include "harness/results/file_kinds.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "harness/report/terminal/chart.h"
 
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 
 #include <stdio.h>
@@ -9,7 +9,7 @@
 
 enum { PAGE_WIDTH = 100, MOST_BARS_ACROSS = 8, MOST_BARS_UPRIGHT = 96, UPRIGHT_HEIGHT = 4 };
 
-static void print_across(const uint64_t *rows, size_t nodes, const Texts *names, uint64_t most) {
+static void print_across(const uint64_t *rows, size_t nodes, const Strings *names, uint64_t most) {
     enum { MOST_NAME_WIDTH = 22 };
     size_t width = 0;
     for (size_t node = 0; node < nodes; node++) {
@@ -24,7 +24,7 @@ static void print_across(const uint64_t *rows, size_t nodes, const Texts *names,
 }
 
 /* Names every eighth bar, or fewer where names are long. */
-static void print_axis(const Texts *names, size_t bars, size_t group) {
+static void print_axis(const Strings *names, size_t bars, size_t group) {
     enum { STEP = 8, MOST_NAME_WIDTH = 23 };
     printf("   ");
     for (size_t bar = 0, used = 0; bar < bars; bar = round_up(used + 1, STEP)) {
@@ -36,7 +36,7 @@ static void print_axis(const Texts *names, size_t bars, size_t group) {
     }
 }
 
-static void print_upright(const uint64_t *rows, size_t nodes, const Texts *names, uint64_t most) {
+static void print_upright(const uint64_t *rows, size_t nodes, const Strings *names, uint64_t most) {
     /* By thirds of a line, so that a bar has twelve steps. */
     static const char FILLS[] = " .:#";
     size_t group = divide_up(nodes, MOST_BARS_UPRIGHT);
@@ -61,7 +61,7 @@ static void print_upright(const uint64_t *rows, size_t nodes, const Texts *names
     printf(group > 1 ? "\n   each bar is the fullest of %zu nodes\n" : "\n", group);
 }
 
-void chart_print_nodes(const uint64_t *rows, size_t nodes, const Texts *names) {
+void chart_print_nodes(const uint64_t *rows, size_t nodes, const Strings *names) {
     size_t fullest = 0;
     size_t emptiest = 0;
     for (size_t node = 0; node < nodes; node++) {

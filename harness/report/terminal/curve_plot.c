@@ -1,6 +1,6 @@
 #include "harness/report/terminal/curve_plot.h"
 
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 #include "kernels/base/text.h"
 

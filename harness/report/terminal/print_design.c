@@ -1,8 +1,8 @@
 #include "harness/report/terminal/print_design.h"
 
-#include "harness/report/terminal/format.h"
 #include "harness/report/terminal/print_finding.h"
 #include "harness/report/terminal/print_inspection.h"
+#include "kernels/base/format.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ static const char *plan_name(const JoinPlanRecord *plan) {
     return names[plan->left][plan->right];
 }
 
-static void add_side(Text *text, const char *table, const Texts *columns) {
+static void add_side(Text *text, const char *table, const Strings *columns) {
     text_printf(text, "%s", table);
     for (size_t i = 0; i < columns->count; i++) {
         text_printf(text, "%s%s", i ? "," : ".", columns->items[i]);

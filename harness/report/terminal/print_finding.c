@@ -2,7 +2,7 @@
 
 #include "datasets/databases/database.h"
 #include "harness/report/terminal/chart.h"
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
 
 #include <stdio.h>
 #include <stdlib.h>

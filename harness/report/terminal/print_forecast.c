@@ -1,8 +1,8 @@
 #include "harness/report/terminal/print_forecast.h"
 
-#include "harness/cli/messages.h"
 #include "harness/report/terminal/chart.h"
-#include "harness/report/terminal/format.h"
+#include "kernels/base/format.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/text.h"
 
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 #include "harness/report/terminal/print_inspection.h"
 
-#include "harness/cli/messages.h"
 #include "harness/report/terminal/chart.h"
-#include "harness/report/terminal/format.h"
 #include "harness/report/terminal/print_finding.h"
+#include "kernels/base/format.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 #include "kernels/base/text.h"
 

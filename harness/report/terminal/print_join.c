@@ -1,13 +1,13 @@
 #include "harness/report/terminal/print_join.h"
 
-#include "harness/cli/messages.h"
 #include "harness/report/terminal/chart.h"
-#include "harness/report/terminal/format.h"
 #include "harness/report/terminal/print_finding.h"
 #include "harness/report/terminal/print_forecast.h"
 #include "harness/results/figures.h"
 #include "harness/results/rounds.h"
+#include "kernels/base/format.h"
 #include "kernels/base/memory.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/meter.h"
 #include "kernels/base/numbers.h"
 #include "kernels/base/text.h"
@@ -131,7 +131,7 @@ static void print_rows(const char *indent, Spread rows) {
            format_count((uint64_t)rows.min).text, format_count((uint64_t)rows.max).text);
 }
 
-static void print_skew_filter(const Texts *keys) {
+static void print_skew_filter(const Strings *keys) {
     enum { ROOM = 48 };
     Text shown = {0};
     size_t count = 0;

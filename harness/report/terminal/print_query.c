@@ -1,12 +1,12 @@
 #include "harness/report/terminal/print_query.h"
 
-#include "harness/cli/messages.h"
 #include "harness/report/query_costs.h"
 #include "harness/report/terminal/chart.h"
-#include "harness/report/terminal/format.h"
 #include "harness/report/terminal/print_finding.h"
 #include "harness/report/terminal/print_forecast.h"
 #include "harness/report/terminal/print_join.h"
+#include "kernels/base/format.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 #include "kernels/base/text.h"
 
@@ -65,7 +65,7 @@ enum { DETAIL = 5, STREAM_DETAIL = 7 };
 
 static void print_skew_filter(const OperatorRecord *op, int depth) {
     enum { MOST_SHOWN = 5 };
-    const Texts *keys = &op->execution.hot_keys;
+    const Strings *keys = &op->execution.hot_keys;
     size_t count = min_u64(keys->count, MOST_SHOWN);
     Text shown = {0};
     for (size_t i = 0; i < count; i++) {

@@ -1,11 +1,11 @@
 #include "harness/report/terminal/print_suite.h"
 
-#include "harness/cli/messages.h"
 #include "harness/report/terminal/chart.h"
-#include "harness/report/terminal/format.h"
 #include "harness/report/terminal/print_curves.h"
 #include "harness/report/terminal/print_forecast.h"
 #include "harness/report/terminal/print_join.h"
+#include "kernels/base/format.h"
+#include "kernels/base/messages.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "harness/report/terminal/print_verdicts.h"
 
-#include "harness/history/wording.h"
+#include "harness/regress/history/wording.h"
 #include "harness/report/terminal/chart.h"
 
 #include <stdlib.h>
@@ -21,7 +21,7 @@ static void print_row(const char *verdict, const char *name, const char *figures
     printf("\n");
 }
 
-static void print_sentences(const char *indent, const Texts *sentences) {
+static void print_sentences(const char *indent, const Strings *sentences) {
     for (size_t i = 0; i < sentences->count; i++) {
         print_wrapped(indent, sentences->items[i]);
     }
@@ -78,7 +78,7 @@ static void print_series(const RunSeries *series) {
         free(sentence);
         print_sentences("              ", &change->notes);
     }
-    Texts remarks = series_remarks(series);
+    Strings remarks = series_remarks(series);
     print_sentences(REASON_INDENT, &remarks);
     schema_free(&schema_texts, &remarks);
 }
@@ -98,7 +98,7 @@ static void print_all_series(const History *history) {
     free(is_printed);
 }
 
-void print_history(const History *history, const Texts *left_out) {
+void print_history(const History *history, const Strings *left_out) {
     for (size_t i = 0; history->settings.count > 1 && i < history->settings.count; i++) {
         const Setting *setting = &history->settings.items[i];
         print_and_free("", memory_printf("Setting %zu, in %zu result(s) from %.10s: %s", i + 1,

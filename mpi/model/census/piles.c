@@ -1,6 +1,7 @@
 #include "mpi/model/census/piles.h"
 
 #include "kernels/base/key_index.h"
+#include "kernels/base/list.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/rows/word.h"
@@ -49,8 +50,7 @@ void piles_add(Table *table, Pile pile) {
     rows_add_alike(&shard->keyed, pile.rows, pile.row_bytes);
     piles->are_out_of_place |=
         pile.home == ANY_NODE || (piles->count && pile.home < piles->items[piles->count - 1].home);
-    piles->items = memory_grow(piles->items, &piles->capacity, piles->count + 1, sizeof pile);
-    piles->items[piles->count++] = pile;
+    LIST_ADD(piles, pile);
 }
 
 void piles_add_nulls(Table *table, Pile pile) {

@@ -1,5 +1,6 @@
 #include "tests/unit/support/join_case.h"
 
+#include "kernels/base/list.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/exec/join.h"
@@ -41,14 +42,10 @@ typedef struct {
     uint64_t left, right;
 } Pair;
 
-typedef struct {
-    Pair *items;
-    size_t count, capacity;
-} PairList;
+typedef LIST(Pair) PairList;
 
 static void add_pair(PairList *pairs, uint64_t left, uint64_t right) {
-    pairs->items = memory_grow(pairs->items, &pairs->capacity, pairs->count + 1, sizeof(Pair));
-    pairs->items[pairs->count++] = (Pair){left, right};
+    LIST_ADD(pairs, (Pair){left, right});
 }
 
 static void collect(void *pairs, Pairs ids) {

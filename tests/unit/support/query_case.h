@@ -2,6 +2,7 @@
  * nested loops. */
 #pragma once
 
+#include "kernels/base/list.h"
 #include "mpi/query/run.h"
 #include "tests/unit/support/support.h"
 
@@ -12,10 +13,7 @@ typedef struct {
     Word words[TEST_COLUMNS];
 } TestRow;
 
-typedef struct {
-    TestRow *items;
-    size_t count, capacity;
-} TestRows;
+typedef LIST(TestRow) TestRows;
 
 typedef struct {
     Query *query;

@@ -10,8 +10,7 @@ typedef enum { IS_FALSE, IS_UNKNOWN, IS_TRUE } Truth;
 
 static void add_row(TestRows *rows, const TestRow *row) {
     if (rows->count <= MOST_ROWS) {
-        rows->items = memory_grow(rows->items, &rows->capacity, rows->count + 1, sizeof *row);
-        rows->items[rows->count++] = *row;
+        LIST_ADD(rows, *row);
     }
 }
 

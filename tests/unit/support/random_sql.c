@@ -16,10 +16,7 @@ typedef struct {
 /* A FROM clause, or a SELECT. */
 typedef struct {
     const char *sql;
-    struct {
-        Term *items;
-        size_t count;
-    } terms;
+    LIST(Term) terms;
 } Clause;
 
 #define WRITE(...) region_printf(author->region, __VA_ARGS__)
@@ -106,8 +103,8 @@ static Clause table_clause(Author *author, int depth) {
         }
     }
     for (const char *name = table.terms.count ? "" : "aabbdhs"; *name; name++) {
-        APPEND(author->region, table.terms,
-               (Term){.name = WRITE("%c", *name), .is_text = *name == 's'});
+        LIST_ADD_IN(author->region, &table.terms,
+                    (Term){.name = WRITE("%c", *name), .is_text = *name == 's'});
     }
     for (size_t i = 0; i < table.terms.count; i++) {
         table.terms.items[i].sql = WRITE("%s.%s", alias, table.terms.items[i].name);
@@ -118,7 +115,7 @@ static Clause table_clause(Author *author, int depth) {
 
 static void add_terms(Author *author, Clause *to, const Clause *more) {
     for (size_t i = 0; i < more->terms.count; i++) {
-        APPEND(author->region, to->terms, more->terms.items[i]);
+        LIST_ADD_IN(author->region, &to->terms, more->terms.items[i]);
     }
 }
 
@@ -133,7 +130,7 @@ static Clause using_clause(Author *author, int depth) {
         from.sql = WRITE("%s %s JOIN %s USING (a)", from.sql, type, right.sql);
         add_terms(author, &from, &right);
     } while (sometimes(author, 4));
-    APPEND(author->region, from.terms, (Term){"a", "a", .is_late = is_late});
+    LIST_ADD_IN(author->region, &from.terms, (Term){"a", "a", .is_late = is_late});
     return from;
 }
 
@@ -229,12 +226,12 @@ static void add_grouping(Author *author, const Clause *from, bool is_top, Clause
     if (sometimes(author, 6)) {
         select->sql = from->sql;
         select->terms.count = 0;
-        APPEND(author->region, select->terms, (Term){"count(*)", .is_late = true});
+        LIST_ADD_IN(author->region, &select->terms, (Term){"count(*)", .is_late = true});
     } else if (is_top && sometimes(author, 3)) {
-        APPEND(author->region, select->terms, (Term){.sql = WRITE("grouping(%s)", groups)});
+        LIST_ADD_IN(author->region, &select->terms, (Term){.sql = WRITE("grouping(%s)", groups)});
     }
     do {
-        APPEND(author->region, select->terms, aggregate_of(author, from, is_top));
+        LIST_ADD_IN(author->region, &select->terms, aggregate_of(author, from, is_top));
     } while (sometimes(author, 2));
     if (sometimes(author, 3)) {
         Term term =
@@ -246,9 +243,9 @@ static void add_grouping(Author *author, const Clause *from, bool is_top, Clause
 static Clause select_clause(Author *author, int depth, bool is_top) {
     Clause from = from_clause(author, depth);
     Clause select = {.sql = from.sql};
-    APPEND(author->region, select.terms, (Term){.sql = value_like(author, &from, false)});
+    LIST_ADD_IN(author->region, &select.terms, (Term){.sql = value_like(author, &from, false)});
     while (select.terms.count < 3 && !sometimes(author, 3)) {
-        APPEND(author->region, select.terms, any_value(author, &from));
+        LIST_ADD_IN(author->region, &select.terms, any_value(author, &from));
     }
     if (sometimes(author, 2)) {
         add_grouping(author, &from, is_top, &select);
@@ -256,7 +253,7 @@ static Clause select_clause(Author *author, int depth, bool is_top) {
         const char *sql = is_top ? WRITE("concat(%s, '+', %s)", any_value(author, &from).sql,
                                          any_column(author, &from).sql)
                                  : "'it''s'";
-        APPEND(author->region, select.terms, (Term){sql, .is_text = true});
+        LIST_ADD_IN(author->region, &select.terms, (Term){sql, .is_text = true});
     }
     const char *list = sometimes(author, 5) ? "SELECT DISTINCT" : "SELECT";
     for (size_t i = 0; i < select.terms.count; i++) {

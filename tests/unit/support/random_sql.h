@@ -2,7 +2,7 @@
  * s. Nearly all are of the kinds that can be run, and each has just one right answer. */
 #pragma once
 
-#include "datasets/sql/region.h"
+#include "kernels/base/region.h"
 #include "tests/unit/support/support.h"
 
 /* `is_ordered` is set if the order of the rows is part of the answer. */

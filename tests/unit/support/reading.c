@@ -12,7 +12,7 @@ static Status append_row(void *context, const Value *values, Error *error) {
 }
 
 char *read_column_of(const char *path, const char *column, FileOptions options) {
-    Words wanted = words_split(column);
+    Strings wanted = csv_split(column);
     TableFile file;
     Error error = {0};
     Text read = {0};
@@ -27,7 +27,7 @@ char *read_column_of(const char *path, const char *column, FileOptions options) 
         text_printf(&read, "%s", error.message);
     }
     table_file_close(&file);
-    words_free(&wanted);
+    strings_free(&wanted);
     return read.data;
 }
 

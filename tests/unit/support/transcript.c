@@ -86,7 +86,7 @@ char *transcript_of(const Cluster *readers, const char *path, const FileOptions 
     Error error = {0};
     Transcript transcript = {0};
     Text whole = {0};
-    if (table_file_open(&file, path, "t", options, &(Words){0}, &error) == STATUS_OK) {
+    if (table_file_open(&file, path, "t", options, &(Strings){0}, &error) == STATUS_OK) {
         how.columns = FIRST;
         how.count = transcript.columns = min_u64(file.columns.count, LENGTH(FIRST));
         scanner_run(

@@ -1,0 +1,61 @@
+#include "harness/options/database_options.h"
+
+#include "datasets/read/text/dialect.h"
+#include "kernels/base/numbers.h"
+
+#include <stdlib.h>
+
+void database_options_add(Options *options, DatabaseOptions *database) {
+    const Option list[] = {
+        {"database", "NAME", "place rows as this database does, and advise in its SQL: {}",
+         OPTION_CHOICE, &database->given.database, .choices = database_names},
+        {"column-type", "COL=TYPE",
+         "a key column's type there, where the values do not show it: {}; may be repeated",
+         OPTION_LIST, &database->given.column_types, .choices = stored_type_names},
+        {"sharding", "HOW", "ClickHouse's expression: plain, intHash64 or cityHash64 (default)",
+         OPTION_CHOICE, &database->given.sharding, .choices = sharding_names},
+    };
+    options_add(options, "", list, LENGTH(list));
+}
+
+static void declare_type(DatabaseChoice *choice, const char *given, Error *error) {
+    const char *mark = strrchr(given, '=');
+    if (!mark || mark == given) {
+        error_set(error, STATUS_BAD_INPUT, "--column-type takes COL=TYPE, not '%s'", given);
+        return;
+    }
+    int type = options_choose("--column-type", mark + 1, stored_type_names, error);
+    DeclaredType declared = {{given, (size_t)(mark - given)}, .type = (StoredType)type};
+    for (size_t i = 0; i < choice->declared_count; i++) {
+        if (choice->declared[i].type != declared.type &&
+            dialect_names_match(choice->declared[i].column, declared.column)) {
+            error_set(error, STATUS_BAD_INPUT, "--column-type gives %s two types; give it one",
+                      span_shown(declared.column, 60).text);
+        }
+    }
+    choice->declared[choice->declared_count++] = declared;
+}
+
+Status database_options_resolve(DatabaseOptions *database, Error *error) {
+    const Names *types = &database->given.column_types;
+    DatabaseChoice *choice = &database->choice;
+    free(choice->declared);
+    *choice =
+        (DatabaseChoice){(DatabaseId)database->given.database, (Sharding)database->given.sharding,
+                         .declared = memory_new(types->count, sizeof(DeclaredType))};
+    if (choice->sharding && choice->id != DATABASE_clickhouse) {
+        error_set(error, STATUS_BAD_INPUT, "--sharding needs --database clickhouse");
+    }
+    if (types->count && choice->id == NO_DATABASE) {
+        error_set(error, STATUS_BAD_INPUT, "--column-type needs --database NAME");
+    }
+    for (size_t i = 0; i < types->count; i++) {
+        declare_type(choice, types->items[i], error);
+    }
+    return error->status;
+}
+
+void database_options_free(DatabaseOptions *database) {
+    free(database->choice.declared);
+    free(database->given.column_types.items);
+}

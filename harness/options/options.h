@@ -1,0 +1,63 @@
+/* Command-line options. A command declares each option once, with its help and the variable it
+ * sets; a variable keeps the value it had when its option is not given. Only a list takes two
+ * different values. */
+#pragma once
+
+#include "kernels/base/list.h"
+#include "kernels/base/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum {
+    OPTION_FLAG,   /* bool */
+    OPTION_TEXT,   /* const char * */
+    OPTION_LIST,   /* Names: the option may be repeated; free `items` */
+    OPTION_COUNT,  /* uint64_t within min..max; takes K M G T and Ki Mi Gi Ti, and a final B */
+    OPTION_NUMBER, /* double within min..max */
+    OPTION_CHOICE, /* int: an index into `choices` */
+} OptionKind;
+
+typedef struct {
+    const char *name;  /* without the dashes */
+    const char *value; /* what the help calls the value, such as "FILE" */
+    const char *help;  /* NULL leaves the option out of the help; {} stands for `choices` */
+    OptionKind kind;
+    void *target;
+    uint64_t min, max;
+    const char *const *choices; /* ends with NULL */
+} Option;
+
+enum { MAX_OPTIONS = 128, MAX_OPTION_NAME = 40 };
+
+typedef struct {
+    const char *usage;        /* opens the help */
+    const char *operand_help; /* optional: follows it, with {} standing for: */
+    const char *const *operand_choices;
+    Option options[MAX_OPTIONS];
+    char names[MAX_OPTIONS][MAX_OPTION_NAME];
+    const char *given[MAX_OPTIONS]; /* each option's first value, or NULL */
+    size_t count;
+    char **operands; /* set by options_parse: the arguments that are not options */
+    int operand_count;
+    bool help_wanted;
+} Options;
+
+/* Declares options, with `prefix` before each name. Prefixed options are variants of plain ones,
+ * and stay out of the help. */
+void options_add(Options *options, const char *prefix, const Option *list, size_t count);
+
+/* Reads argv[1..]. After --help it sets `help_wanted`, and prints the help if `prints`. */
+Status options_parse(Options *options, int argc, char **argv, bool prints, Error *error);
+
+/* Reads one value into the option's target. Its name starts any message, and so has its dashes. */
+void options_read_value(const Option *option, const char *text, Error *error);
+
+/* The index of `text` in `choices`, or -1 and an error that lists them. `what` is the thing chosen,
+ * such as "--type" or "workload". */
+int options_choose(const char *what, const char *text, const char *const *choices, Error *error);
+
+/* Such a word asks for help even where a value is due, so that this is known before a command's
+ * options are. As a value it is written --null=-h. */
+bool options_is_help(const char *word);

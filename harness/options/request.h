@@ -1,0 +1,95 @@
+/* A `join`, `predict` or `generate` command line, read and checked. A query uses the part that says
+ * how to plan and to run. */
+#pragma once
+
+#include "datasets/generate/workload.h"
+#include "datasets/load/spool.h"
+#include "harness/calibrate/target.h"
+#include "harness/host/claims.h"
+#include "harness/options/database_options.h"
+#include "harness/options/file_options.h"
+#include "harness/options/statistics_options.h"
+#include "mpi/plan/strategy.h"
+
+enum { DEFAULT_SEED = 1 };
+
+#define REQUEST_HELP "The options from --stored-by on also come for one side, as in --left-null.\n"
+
+typedef struct {
+    bool on_files;
+    Workload workload; /* with the user's sizes */
+    FileSide files[SIDES];
+    StatisticsOptions statistics; /* with these, a file's path is the name of its table */
+    KeyType key_type;
+    Storage storages[SIDES];
+    DatabaseOptions database;
+
+    JoinType type;
+    const Strategy *strategies[STRATEGIES];
+    size_t strategy_count;
+    bool all_strategies; /* so one that does not fit is no failure */
+    Detection detection;
+    const char *hot_keys;
+    Side broadcast_side;
+    Schedule schedule;
+    uint64_t seed, memory_limit, threads, repetitions;
+    const char *vector;
+    TargetOptions target;
+    int method;             /* a prediction's Method */
+    bool rows_are_per_core; /* for weak scaling: the caller multiplies them */
+    bool is_suite_prediction;
+
+    /* The options as given, where the above need more than a conversion. */
+    struct {
+        FileFlags common, sides[SIDES];
+        const char *stored_by[SIDES + 1], *strategies;
+        uint64_t rows[SIDES], hot_count;
+        uint64_t widths[SIDES + 1]; /* 0 if not given; the last is for both sides */
+        double knobs[KNOBS];        /* negative if not given */
+        int type, style, detection, broadcast_side, key_type;
+    } given;
+} Request;
+
+Request request_new(void);
+void request_free(Request *request);
+
+/* Options for the size and keys of a workload; for files and storage; for planning; and for a real
+ * run. A command adds the groups that it has. */
+void request_add_workload_options(Request *request, Options *options);
+void request_add_table_options(Request *request, Options *options);
+void request_add_plan_options(Request *request, Options *options);
+void request_add_schedule_options(Request *request, Options *options);
+void request_add_run_options(Request *request, Options *options);
+
+/* The parts of those that a query has too. */
+void request_add_machine_option(Request *request, Options *options);
+void request_add_link_options(Request *request, Options *options);
+void request_add_seed_option(Request *request, Options *options);
+void request_add_strategy_options(Request *request, Options *options);
+Status request_resolve_strategies(Request *request, Error *error);
+
+/* For --output, which takes one strategy. */
+Status request_pick_output_strategy(Request *request, Error *error);
+
+/* The name of an option that was given to shape a workload's keys, or NULL. */
+const char *request_shaping_option(const Request *request);
+
+/* Fills in the request from the parsed options and the operands. */
+Status request_resolve(Request *request, const Options *options, Error *error);
+
+void request_claim_inputs(const Request *request, Claims *claims);
+
+/* In place of load_files, if the request has statistics. */
+Status request_load_statistics(const Request *request, const Cluster *cluster,
+                               const LoadRules *rules, Dataset *dataset, Error *error);
+
+/* The workload's name, or the two files' tables. The caller frees it. */
+char *request_workload_name(const Request *request);
+
+/* The name of a benchmark: the same on every run of the same join. The caller frees it. */
+char *request_benchmark_name(const Request *request, const Strategy *strategy, uint32_t nodes,
+                             int threads);
+
+/* The same for any subject; `kind` is a join's type, or "query". */
+char *request_name_for(const Request *request, const char *subject, const char *kind,
+                       const Strategy *strategy, uint32_t nodes, int threads);

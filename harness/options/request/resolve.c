@@ -1,0 +1,198 @@
+/* The part of request.h that checks the options, and fills in the request. */
+#include "harness/options/request/choices.h"
+#include "kernels/base/numbers.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *const storage_names[] = {"row-id",     "join-key", "round-robin",
+                                     "replicated", "in-order", NULL};
+
+static void add_strategy(Request *request, const Strategy *strategy) {
+    for (size_t i = 0; i < request->strategy_count; i++) {
+        if (request->strategies[i] == strategy) {
+            return;
+        }
+    }
+    request->strategies[request->strategy_count++] = strategy;
+}
+
+Status request_resolve_strategies(Request *request, Error *error) {
+    request->detection = (Detection)request->given.detection;
+    request->broadcast_side = (Side)request->given.broadcast_side;
+    const char *const *names = strategy_choices();
+    Strings given = csv_split(request->given.strategies ? request->given.strategies : "all");
+    for (size_t i = 0; i < max_u64(given.count, 1); i++) {
+        int chosen = options_choose("strategy", given.count ? given.items[i] : "", names, error);
+        request->all_strategies |= chosen == STRATEGIES;
+        for (int index = 0; index < STRATEGIES; index++) {
+            if (index == chosen || (chosen == STRATEGIES && index < SOUND_STRATEGIES)) {
+                add_strategy(request, strategies[index]);
+            }
+        }
+    }
+    strings_free(&given);
+    return database_options_resolve(&request->database, error);
+}
+
+Status request_pick_output_strategy(Request *request, Error *error) {
+    if (!request->given.strategies) {
+        request->strategies[0] = &strategy_auto;
+        request->strategy_count = 1;
+    }
+    if (request->strategy_count > 1) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--output writes one strategy's rows; name one with --strategy");
+    }
+    return STATUS_OK;
+}
+
+static Status resolve_widths(Request *request, Error *error) {
+    const uint64_t *given = request->given.widths;
+    for (Side side = LEFT; side <= SIDES; side++) {
+        if (given[side] % sizeof(uint64_t)) {
+            return error_set(error, STATUS_BAD_INPUT, "--%s must be a multiple of 8, not %" PRIu64,
+                             width_options[side], given[side]);
+        }
+    }
+    for (Side side = LEFT; side < SIDES; side++) {
+        uint64_t width = max_u64(given[side] ? given[side] : given[SIDES], sizeof(Row));
+        request->workload.payload_bytes[side] = (uint32_t)(width - sizeof(Row));
+    }
+    return STATUS_OK;
+}
+
+static Status resolve_workload(Request *request, const char *name, Error *error) {
+    int chosen = options_choose("workload", name, workload_names(KNOBS), error);
+    if (chosen < 0) {
+        return error->status;
+    }
+    if (request->given.common.carry || request->given.sides[LEFT].carry ||
+        request->given.sides[RIGHT].carry) {
+        return error_set(error, STATUS_BAD_INPUT, "--carry is for files; a workload takes --width");
+    }
+    if (request->database.given.column_types.count) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--column-type is for files; a workload's keys are int8");
+    }
+    Workload *workload = &request->workload;
+    *workload = workloads[chosen];
+    workload->style = request->given.style >= 0 ? (KeyStyle)request->given.style : workload->style;
+    for (Side side = LEFT; side < SIDES; side++) {
+        workload->rows[side] = request->given.rows[side] == NOT_GIVEN ? workload->rows[side]
+                                                                      : request->given.rows[side];
+    }
+    request->storages[LEFT] = workload->left_storage;
+    if (request->given.hot_count) {
+        request->given.knobs[KNOB_HOT_COUNT] = (double)request->given.hot_count;
+    }
+    return resolve_widths(request, error) == STATUS_OK
+               ? workload_tune(workload, request->given.knobs, error)
+               : error->status;
+}
+
+const char *request_shaping_option(const Request *request) {
+    for (Side side = LEFT; side <= SIDES; side++) {
+        if (request->given.widths[side]) {
+            return width_options[side];
+        }
+    }
+    for (Knob knob = 0; knob < KNOBS; knob++) {
+        if (request->given.knobs[knob] >= 0) {
+            return knob_names[knob];
+        }
+    }
+    return request->given.hot_count    ? knob_names[KNOB_HOT_COUNT]
+           : request->given.style >= 0 ? "keys"
+                                       : NULL;
+}
+
+static Status resolve_file(Request *request, Side side, Error *error) {
+    FileSide *file = &request->files[side];
+    if (!file->path || !file->key) {
+        return error_set(error, STATUS_BAD_INPUT, "a join on files needs --%s%s", side_name(side),
+                         file->path ? "-key COLS" : " FILE");
+    }
+    if (request->given.rows[side] != NOT_GIVEN) {
+        return error_set(error, STATUS_BAD_INPUT, "--%s-rows is for workloads, not files",
+                         side_name(side));
+    }
+    if (request_shaping_option(request)) {
+        return error_set(error, STATUS_BAD_INPUT, "--%s is for workloads, not files",
+                         request_shaping_option(request));
+    }
+    if (request->files[other_side(side)].path && strcmp(file->path, "-") == 0 &&
+        strcmp(request->files[other_side(side)].path, "-") == 0) {
+        return error_set(error, STATUS_BAD_INPUT, "only one table can come from standard input");
+    }
+    FileFlags flags = file_flags_merge(&request->given.sides[side], &request->given.common);
+    file->any_null_matters = request->given.type == JOIN_NOT_IN;
+    file->count_column = flags.count_column;
+    file->node_column = flags.node_column;
+    file->carry = flags.carry;
+    return file_flags_read(&flags, &file->options, error);
+}
+
+static Status resolve_storage(Request *request, Side side, Error *error) {
+    FileSide *file = &request->files[side];
+    const char *rule = request->given.stored_by[request->given.stored_by[side] ? side : SIDES];
+    if (rule && file->node_column) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--stored-by and --node-column both say where the %s rows are; give one",
+                         side_name(side));
+    }
+    if (rule) {
+        /* For a file, a word that names no rule names columns. */
+        int chosen = options_choose("--stored-by", rule, storage_names,
+                                    request->on_files ? &(Error){0} : error);
+        request->storages[side] = chosen < 0 ? STORED_BY_COLUMN : (Storage)chosen;
+        file->stored_by = chosen < 0 ? rule : NULL;
+    }
+    file->storage = request->storages[side] =
+        file->node_column ? STORED_BY_COLUMN : request->storages[side];
+    if (request->storages[LEFT] == STORED_REPLICATED &&
+        request->storages[RIGHT] == STORED_REPLICATED) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "with both tables replicated there is nothing to distribute; use "
+                  "--left-stored-by or --right-stored-by");
+    }
+    return error->status;
+}
+
+Status request_resolve(Request *request, const Options *options, Error *error) {
+    if (request_check_statistics(request, error) != STATUS_OK) {
+        return error->status;
+    }
+    const FileSide *files = request->files;
+    request->on_files =
+        files[LEFT].path || files[RIGHT].path || files[LEFT].key || files[RIGHT].key;
+    if (options->operand_count > !request->on_files) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "unexpected '%s': give one workload, or --left and --right",
+                         options->operands[options->operand_count - 1]);
+    }
+    if (!request->on_files && options->operand_count == 0) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "name a workload, such as zipf, or give files; --help says how");
+    }
+    if (!request->on_files) {
+        resolve_workload(request, options->operands[0], error);
+    }
+    for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
+        if (!request->on_files || resolve_file(request, side, error) == STATUS_OK) {
+            resolve_storage(request, side, error);
+        }
+    }
+    request->type =
+        request->given.type >= 0 ? (JoinType)request->given.type : request->workload.type;
+    request->key_type = (KeyType)request->given.key_type;
+    return request_resolve_strategies(request, error);
+}
+
+void request_claim_inputs(const Request *request, Claims *claims) {
+    claim_input(claims, request->target.path);
+    claim_input(claims, request->statistics.path);
+    for (Side side = LEFT; side < SIDES && !request->statistics.path; side++) {
+        claim_input(claims, request->files[side].path);
+    }
+}

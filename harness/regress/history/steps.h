@@ -1,0 +1,27 @@
+/* Fits a staircase to noisy values. */
+#pragma once
+
+#include "harness/results/samples.h"
+#include "kernels/base/list.h"
+
+#include <stdbool.h>
+
+/* The values in [start, end) lie about one level. */
+typedef struct {
+    size_t start, end;
+    double level;
+} Tread;
+
+/* Costs are squared distances, in units of the noise. */
+typedef struct {
+    const Samples *values;
+    double noise;        /* the values' standard deviation about their level */
+    double step_cost;    /* what a step must save */
+    double outlier_cost; /* the most that one value can cost */
+    LIST(Tread) treads;  /* free `items` */
+} Staircase;
+
+/* Finds the treads of least total cost. */
+void steps_fit(Staircase *stairs);
+
+bool steps_is_outlier(const Staircase *stairs, size_t index, double level);

@@ -1,0 +1,27 @@
+/* A history in words, the same for the terminal, Markdown and the report. Commits and file names
+ * are other people's text, which the caller must quote. */
+#pragma once
+
+#include "harness/regress/history/history.h"
+#include "kernels/base/format.h"
+
+/* As in the JSON; and as verdicts, where those that need attention are in capitals. */
+extern const char *const standing_names[STANDINGS], *const standing_verdicts[STANDINGS];
+
+/* "time +10.2%: 12.0 ms -> 13.2 ms" */
+Figure change_format(const Change *change);
+
+/* "probe: 4.00 ms -> 5.20 ms", or empty. */
+Figure change_format_phase(const Change *change);
+
+/* "3f2a9c1 (2026-03-01)". Free it. */
+char *run_describe(const Run *run);
+
+/* A sentence on its size, place and phase. Free it. */
+char *change_describe(const RunSeries *series, const Change *change);
+
+/* Sentences on what is no change, such as a failure. Free them with schema_texts. */
+Strings series_remarks(const RunSeries *series);
+
+/* "13 series in 60 result(s): 1 regressed, ...". Free it. */
+char *history_describe(const History *history);
