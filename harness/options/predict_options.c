@@ -1,6 +1,5 @@
 #include "harness/options/predict_options.h"
 
-#include "harness/options/streams.h"
 #include "harness/results/samples.h"
 #include "kernels/base/numbers.h"
 
@@ -37,18 +36,15 @@ void predict_options_add(PredictOptions *predicted, Options *options, int argc, 
     options_add(options, "", list, LENGTH(list));
     request_add_link_options(request, options);
     request_add_schedule_options(request, options);
-    predicted->is_query = names_a_query(argc, argv);
-    if (predicted->is_query) {
+    if (names_a_query(argc, argv)) {
         options_add(options, "",
                     &(Option){"query", "NAME", "a built-in query", OPTION_TEXT,
-                              .target = &predicted->choice->name},
+                              .target = &request->query.name},
                     1);
-        query_choice_add_options(predicted->choice, request, options);
+        request_add_query_options(request, options);
     } else {
-        request_add_plan_options(request, options);
-        request_add_workload_options(request, options);
+        request_add_join_options(request, options);
         statistics_options_add(options, &request->statistics);
-        request_add_table_options(request, options);
     }
 }
 
@@ -102,8 +98,7 @@ static Status list_cases(PredictOptions *predicted, Error *error) {
     Samples nodes = read_values((Option){"--nodes", .kind = OPTION_COUNT, .min = 1, MAX_NODES},
                                 predicted->given.nodes, error);
     Samples rates = read_link_rates(predicted->given.link_rates, error);
-    if (nodes.count > 1 &&
-        (request_reads_stream(request) || sql_reads_stream(&predicted->choice->sql))) {
+    if (nodes.count > 1 && request_reads_stream(request)) {
         error_set(error, STATUS_BAD_INPUT,
                   "the files are read again for each number of nodes, so a list of --nodes takes "
                   "neither standard input nor a pipe");
@@ -125,8 +120,7 @@ static Status list_cases(PredictOptions *predicted, Error *error) {
 
 Status predict_options_resolve(PredictOptions *predicted, const Options *options, Error *error) {
     Request *request = predicted->request;
-    if ((predicted->is_query ? query_choice_resolve(predicted->choice, request, options, error)
-                             : request_resolve(request, options, error)) != STATUS_OK) {
+    if (request_resolve(request, options, error) != STATUS_OK) {
         return error->status;
     }
     if (!predicted->given.nodes) {
@@ -144,8 +138,5 @@ Status predict_options_resolve(PredictOptions *predicted, const Options *options
 char *predict_options_name(const PredictOptions *predicted, PredictedCase which, int threads) {
     Request request = *predicted->request;
     request.target.gigabits = which.link_rate;
-    return predicted->is_query
-               ? query_choice_benchmark_name(predicted->choice, &request, which.strategy,
-                                             which.nodes, threads)
-               : request_benchmark_name(&request, which.strategy, which.nodes, threads);
+    return request_benchmark_name(&request, which.strategy, which.nodes, threads);
 }

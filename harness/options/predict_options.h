@@ -1,7 +1,7 @@
 /* A `predict` command line, or such a line of a suite. */
 #pragma once
 
-#include "harness/options/query_choice.h"
+#include "harness/options/request.h"
 #include "kernels/base/list.h"
 
 /* What one record is predicted for. */
@@ -11,11 +11,10 @@ typedef struct {
     double link_rate; /* negative if not given */
 } PredictedCase;
 
-/* Set the first two; the others start zeroed. */
+/* Set `request`; the others start zeroed. */
 typedef struct {
     Request *request;
-    QueryChoice *choice;
-    bool is_query;
+
     LIST(PredictedCase) cases; /* by nodes, then strategy, then rate; numbers rise */
     bool has_lists;            /* of nodes or of rates */
     struct {
@@ -26,7 +25,7 @@ typedef struct {
 /* A query has options of its own, some under a join's names, so this looks at the words. */
 void predict_options_add(PredictOptions *predicted, Options *options, int argc, char **argv);
 
-/* Fills in the request, the choice and the cases. */
+/* Fills in the request and the cases. */
 Status predict_options_resolve(PredictOptions *predicted, const Options *options, Error *error);
 
 /* The name of a case's record. The caller frees it. */

@@ -1,13 +1,15 @@
-/* A `join`, `predict` or `generate` command line, read and checked. A query uses the part that says
- * how to plan and to run. */
+/* The command line of a join or a query, read and checked. `join`, `query`, `predict`, `generate`
+ * and the lines of a suite all fill one. */
 #pragma once
 
 #include "datasets/generate/workload.h"
 #include "datasets/load/spool.h"
+#include "datasets/queries/builtin.h"
 #include "harness/calibrate/target.h"
 #include "harness/host/claims.h"
 #include "harness/options/database_options.h"
 #include "harness/options/file_options.h"
+#include "harness/options/sql_options.h"
 #include "harness/options/statistics_options.h"
 #include "mpi/plan/strategy.h"
 
@@ -15,7 +17,19 @@ enum { DEFAULT_SEED = 1 };
 
 #define REQUEST_HELP "The options from --stored-by on also come for one side, as in --left-null.\n"
 
+/* A built-in query, or the user's SQL. */
 typedef struct {
+    const char *name;            /* as given; NULL for SQL */
+    const BuiltinQuery *builtin; /* once resolved */
+    double scale;                /* negative if not given */
+    SqlOptions sql;
+} QueryChoice;
+
+typedef struct {
+    bool is_query;
+    QueryChoice query;
+
+    /* A join's tables. */
     bool on_files;
     Workload workload; /* with the user's sizes */
     FileSide files[SIDES];
@@ -53,20 +67,14 @@ typedef struct {
 Request request_new(void);
 void request_free(Request *request);
 
-/* Options for the size and keys of a workload; for files and storage; for planning; and for a real
- * run. A command adds the groups that it has. */
+/* A command declares the groups of options that it takes. */
+void request_add_join_options(Request *request, Options *options);
+void request_add_query_options(Request *request, Options *options); /* sets `is_query` */
 void request_add_workload_options(Request *request, Options *options);
-void request_add_table_options(Request *request, Options *options);
-void request_add_plan_options(Request *request, Options *options);
-void request_add_schedule_options(Request *request, Options *options);
-void request_add_run_options(Request *request, Options *options);
-
-/* The parts of those that a query has too. */
-void request_add_machine_option(Request *request, Options *options);
+void request_add_scale_option(Request *request, Options *options);
 void request_add_link_options(Request *request, Options *options);
-void request_add_seed_option(Request *request, Options *options);
-void request_add_strategy_options(Request *request, Options *options);
-Status request_resolve_strategies(Request *request, Error *error);
+void request_add_schedule_options(Request *request, Options *options);
+void request_add_run_options(Request *request, Options *options); /* includes the schedule's */
 
 /* For --output, which takes one strategy. */
 Status request_pick_output_strategy(Request *request, Error *error);
@@ -79,17 +87,19 @@ Status request_resolve(Request *request, const Options *options, Error *error);
 
 void request_claim_inputs(const Request *request, Claims *claims);
 
+/* Standard input and pipes have their rows only once, which is too few for some commands. */
+bool request_reads_stream(const Request *request);
+
 /* In place of load_files, if the request has statistics. */
 Status request_load_statistics(const Request *request, const Cluster *cluster,
                                const LoadRules *rules, Dataset *dataset, Error *error);
 
-/* The workload's name, or the two files' tables. The caller frees it. */
-char *request_workload_name(const Request *request);
+/* The sizes of a built-in query's tables. */
+Status request_builtin_data(const Request *request, BuiltinData *data, Error *error);
 
-/* The name of a benchmark: the same on every run of the same join. The caller frees it. */
+/* The name of the workload, of the two files' tables, or of the query. The caller frees it. */
+char *request_subject_name(const Request *request);
+
+/* The name of a benchmark: the same on every run of the same work. The caller frees it. */
 char *request_benchmark_name(const Request *request, const Strategy *strategy, uint32_t nodes,
                              int threads);
-
-/* The same for any subject; `kind` is a join's type, or "query". */
-char *request_name_for(const Request *request, const char *subject, const char *kind,
-                       const Strategy *strategy, uint32_t nodes, int threads);

@@ -54,7 +54,7 @@ static void copy_tables(const Table tables[SIDES], char *space, size_t part) {
     }
 }
 
-double calibrate_copy(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec) {
+double copy_time(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec) {
     uint64_t bytes = 0;
     for (Side side = LEFT; side < SIDES; side++) {
         for (size_t i = 0; i < stretch_count(&tables[side]); i++) {

@@ -1,33 +1,34 @@
-/* Measures the strategies of a job: sizes, warms up, times and verifies each. */
+/* Measures a job under one strategy after another: plans, warms up, times and verifies each. */
 #pragma once
 
-#include "harness/results/result.h"
 #include "harness/run/job.h"
-#include "mpi/exec/join.h"
-#include "mpi/verify/verify.h"
 
-/* What the strategies of one job share, worked out when the first needs it. Set `job`. */
+/* What the strategies of one job share, also across the rounds of a suite. Starts zeroed. */
 typedef struct {
-    Job *job;
     const char *output_path; /* optional: gets the output rows */
     const char *reported;    /* optional: what others measured, to show beside our figures */
+    bool is_control;         /* a wrong result is what the benchmark is there to show */
+
+    /* Worked out when the first strategy needs them. */
     bool knows_answer;
-    bool is_repeating;       /* a later round of a suite, whose detection has been judged already */
-    uint32_t judged_choices; /* a bit for each plan that `auto` has chosen so far */
-    Expected expected;
+    AnswerRecord expected;
     double copy_seconds; /* 0 until measured */
+
+    /* A join's. Judging the detection of hot keys takes a scan, so each plan is judged once. */
+    bool is_repeating;       /* this is a later round of a suite */
+    uint32_t judged_choices; /* a bit for each plan that `auto` has chosen so far */
+
+    /* A query's. */
+    uint64_t operator_rows[MAX_OPERATORS]; /* that each should hand up */
+    bool has_finished;                     /* the coordinator has done its part */
+    uint64_t final_rows;                   /* that were left after it */
 } Measurer;
 
 /* Adds the strategy's record to `result` and returns it, on the first rank; `result` is NULL on the
- * others. A wrong result or a join that does not fit is in the record, and is no error. Collective.
+ * others. A wrong result or a run that does not fit is in the record, and is no error. Collective.
  */
-const Benchmark *measure_strategy(Measurer *measurer, const Strategy *strategy, Result *result,
-                                  Error *error);
-
-/* For any measured record: what a rank says of its process. Uses up the phases' times. */
-void measure_describe_rank(RankRecord *own, const Pinning *pinning, uint64_t wire_bytes,
-                           uint64_t resident_before, Samples phases[PHASES]);
-void measure_warn_if_crowded(const Pinning *pinning);
+const Benchmark *measure_strategy(Job *job, Measurer *measurer, const Strategy *strategy,
+                                  Result *result, Error *error);
 
 /* The exit status that the records of `result` call for, with its message; it may be NULL. With
  * `tolerant`, a strategy that does not fit is no failure unless none does. */

@@ -82,72 +82,14 @@ PlanRecord record_of_plan(const JoinSpec *spec, const Plan *plan, const Budget *
     return record;
 }
 
-void record_plan(Execution *execution, const Job *job, const JoinSpec *spec, const Plan *plan,
-                 const Budget *budget) {
-    execution->has_plan = true;
-    execution->plan = record_of_plan(spec, plan, budget);
-    uint64_t *keys = memory_new(plan_hot_count(plan), sizeof *keys);
-    for (size_t i = 0; i < plan_hot_count(plan); i++) {
-        keys[i] = plan->hot_keys[i].key;
-    }
-    execution->hot_keys = job_key_names(job, keys, plan_hot_count(plan));
-    free(keys);
-}
-
-void record_detection(Execution *execution, const Job *job, const JoinSpec *spec,
-                      const Plan *plan) {
-    if (spec->strategy->survey.detection == DETECT_NOTHING) {
-        return;
-    }
-    JoinSpec exact_spec = *spec;
-    exact_spec.counts_exactly = true;
-    exact_spec.hot_keys = NULL;
-    exact_spec.hot_key_count = 0;
-    Meter meter = meter_start(NULL, NULL);
-    Plan exact = strategy_plan(job->cluster, job->dataset.tables, &exact_spec, &meter);
-    size_t found = 0;
-    double largest_missed = 0;
-    for (size_t i = 0; i < plan_hot_count(&exact); i++) {
-        const HotKey *hot = &exact.hot_keys[i];
-        bool was_found = key_index_find(&plan->hot_index, hot->key) != KEY_ABSENT;
-        found += was_found;
-        for (Side side = LEFT; side < SIDES && !was_found; side++) {
-            largest_missed =
-                fmax(largest_missed,
-                     hot->rows[side] / fmax((double)plan->inputs[side].table.keyed_rows, 1));
-        }
-    }
-    execution->has_detection = true;
-    execution->detection = (DetectionRecord){
-        .sampled_rows = plan->sampled_rows,
-        .found = found,
-        .missed = plan_hot_count(&exact) - found,
-        .needless = plan_hot_count(plan) - found,
-        .largest_missed_share = largest_missed,
-    };
-    plan_free(&exact);
-}
-
-RankRecord record_of_work(const Work *work) {
-    return (RankRecord){
-        .left_rows = work->rows[LEFT],
-        .right_rows = work->rows[RIGHT],
-        .output_rows = work->output_rows,
-        .bytes_sent = work->traffic.bytes_sent,
-        .bytes_received = work->traffic.bytes_received,
-        .has_bytes_received = true,
-        .peak_join_bytes = work->peak_bytes,
-    };
-}
-
-void record_totals(Execution *execution, const Job *job, const Work *works) {
-    const Table *tables = job->dataset.tables;
-    execution->load_ratio = work_load_ratio(works, tables[LEFT].nodes,
-                                            tables[LEFT].total_rows + tables[RIGHT].total_rows);
-    execution->passes = 1;
-    for (uint32_t node = 0; node < tables[LEFT].nodes; node++) {
-        execution->passes = max_u64(execution->passes, works[node].passes);
-    }
+void record_work(RankRecord *rank, const Work *work) {
+    rank->left_rows = work->rows[LEFT];
+    rank->right_rows = work->rows[RIGHT];
+    rank->output_rows = work->output_rows;
+    rank->bytes_sent = work->traffic.bytes_sent;
+    rank->bytes_received = work->traffic.bytes_received;
+    rank->has_bytes_received = true;
+    rank->peak_join_bytes = work->peak_bytes;
 }
 
 ForecastRecord record_of_forecast(const Forecast *forecast) {
@@ -179,18 +121,11 @@ void record_forecast(Execution *execution, const Forecast *forecast, const Targe
     }
 }
 
-void record_join_time(Execution *execution, const Job *job, const Work *works, const Plan *plan,
-                      const Budget *budget) {
-    /* Keys that repeat change what a table costs, whether or not the strategy has looked for them.
-     */
-    Plan informed = *plan;
-    for (Side side = LEFT; side < SIDES; side++) {
-        informed.inputs[side].table.cold_rows = job->sampled[side].cold_rows;
-        informed.inputs[side].table.cold_repeats = job->sampled[side].cold_repeats;
-    }
-    if (budget->fits) {
-        Forecast forecast =
-            forecast_join((Works){works, plan->nodes}, &informed, budget, &job->target.speeds);
-        record_forecast(execution, &forecast, &job->target, plan->nodes);
+void record_key_part(Text *name, const char *part, size_t index, size_t parts) {
+    text_add(name, ",", index > 0);
+    if (parts > 1 && strpbrk(part, ",\"")) {
+        text_add_quoted(name, part, '"');
+    } else {
+        text_printf(name, "%s", part);
     }
 }

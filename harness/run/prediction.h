@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/options/predict_options.h"
+#include "harness/run/job.h"
 #include "harness/run/recorder.h"
 
 typedef struct {
@@ -9,8 +10,8 @@ typedef struct {
     const Cluster *cluster; /* of one rank */
     Pinning *pinning;
     const Recorder *recorder;
-    bool diagnoses; /* the result gets findings, for the most nodes */
     void (*show)(const Benchmark *record, bool is_first); /* optional */
+    void (*diagnose)(const Job *job, Result *result);     /* optional: called for the most nodes */
 } Predictor;
 
 /* Adds the records to the recorder's result, in the cases' order. The tables are loaded once for

@@ -1,6 +1,5 @@
 #include "harness/suite/entry.h"
 
-#include "harness/options/streams.h"
 #include "harness/suite/storage_case.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -35,59 +34,40 @@ static Status size_join(Entry *entry, Error *error) {
     return STATUS_OK;
 }
 
-static Status parse_join(Entry *entry, const Strings *words, Options *options, Error *error) {
-    Request *request = &entry->request;
-    const Option own[] = {
-        {"rows-per-core", NULL, NULL, OPTION_FLAG, .target = &request->rows_are_per_core},
-        {"reported", "TEXT", NULL, OPTION_TEXT, .target = &entry->measurer.reported},
-    };
-    options_add(options, "", own, LENGTH(own));
-    request_add_plan_options(request, options);
-    request_add_workload_options(request, options);
-    request_add_table_options(request, options);
-    if (options_parse(options, (int)words->count, words->items, false, error) != STATUS_OK ||
-        request_resolve(request, options, error) != STATUS_OK) {
-        return error->status;
-    }
-    return size_join(entry, error);
-}
-
 static Status refuse_stream(Error *error) {
     return error_set(error, STATUS_BAD_INPUT,
                      "a suite's files are read more than once, so they take neither standard "
                      "input nor a pipe");
 }
 
-static Status parse_query(Entry *entry, const Strings *words, Options *options, Error *error) {
-    const Option own[] = {
-        {"reported", "TEXT", NULL, OPTION_TEXT, .target = &entry->query_measurer.reported},
-        {"control", NULL, NULL, OPTION_FLAG, .target = &entry->query_measurer.is_control},
-    };
-    options_add(options, "", own, LENGTH(own));
-    query_choice_add_options(&entry->choice, &entry->request, options);
-    if (options_parse(options, (int)words->count, words->items, false, error) != STATUS_OK ||
-        query_choice_resolve(&entry->choice, &entry->request, options, error) != STATUS_OK) {
-        return error->status;
-    }
-    if (entry->query_measurer.is_control &&
-        (entry->request.strategy_count > 1 ||
-         entry->request.strategies[0] != &strategy_naive_broadcast)) {
+static Status check_query(const Entry *entry, Error *error) {
+    const Request *request = &entry->request;
+    if (entry->measurer.is_control &&
+        (request->strategy_count > 1 || request->strategies[0] != &strategy_naive_broadcast)) {
         return error_set(error, STATUS_BAD_INPUT,
                          "--control is for --strategy naive-broadcast alone");
     }
-    return sql_reads_stream(&entry->choice.sql) ? refuse_stream(error) : STATUS_OK;
+    return request_reads_stream(request) ? refuse_stream(error) : STATUS_OK;
 }
 
 /* A join or a query, with a benchmark for each strategy. */
-static Status parse_planned(Entry *entry, const Strings *words, const SuiteSettings *settings,
-                            Error *error) {
+static Status parse_planned(Entry *entry, bool is_query, const Strings *words,
+                            const SuiteSettings *settings, Error *error) {
     Request *request = &entry->request;
     request->threads = (uint64_t)settings->threads;
+    const Option own[] = {
+        {"ranks", "N", NULL, OPTION_COUNT, &entry->ranks, 1, .max = MAX_NODES},
+        {"reported", "TEXT", NULL, OPTION_TEXT, .target = &entry->measurer.reported},
+        {is_query ? "control" : "rows-per-core", NULL, NULL, OPTION_FLAG,
+         .target = is_query ? &entry->measurer.is_control : &request->rows_are_per_core},
+    };
     Options options = {0};
-    options_add(&options, "",
-                &(Option){"ranks", "N", NULL, OPTION_COUNT, &entry->ranks, 1, .max = MAX_NODES}, 1);
+    options_add(&options, "", own, LENGTH(own));
     request_add_run_options(request, &options);
-    if ((entry->is_query ? parse_query : parse_join)(entry, words, &options, error) != STATUS_OK) {
+    (is_query ? request_add_query_options : request_add_join_options)(request, &options);
+    if (options_parse(&options, (int)words->count, words->items, false, error) != STATUS_OK ||
+        request_resolve(request, &options, error) != STATUS_OK ||
+        (is_query ? check_query(entry, error) : size_join(entry, error)) != STATUS_OK) {
         return error->status;
     }
     if (entry->ranks > (uint64_t)settings->cluster->size) {
@@ -99,12 +79,8 @@ static Status parse_planned(Entry *entry, const Strings *words, const SuiteSetti
     uint32_t ranks = (uint32_t)entry->ranks;
     for (size_t i = 0; i < request->strategy_count; i++) {
         const Strategy *strategy = request->strategies[kept] = request->strategies[i];
-        kept += offer_name(
-            entry, settings,
-            entry->is_query
-                ? query_choice_benchmark_name(&entry->choice, request, strategy, ranks,
-                                              (int)request->threads)
-                : request_benchmark_name(request, strategy, ranks, (int)request->threads));
+        kept += offer_name(entry, settings,
+                           request_benchmark_name(request, strategy, ranks, (int)request->threads));
     }
     request->strategy_count = kept;
     return STATUS_OK;
@@ -128,7 +104,7 @@ static Status parse_prediction(Entry *entry, const Strings *words, const SuiteSe
                                Error *error) {
     Request *request = &entry->request;
     PredictOptions *predicted = &entry->predicted;
-    *predicted = (PredictOptions){request, .choice = &entry->choice};
+    *predicted = (PredictOptions){.request = request};
     Options options = {0};
     predict_options_add(predicted, &options, (int)words->count, words->items);
     if (options_parse(&options, (int)words->count, words->items, false, error) != STATUS_OK ||
@@ -136,10 +112,9 @@ static Status parse_prediction(Entry *entry, const Strings *words, const SuiteSe
         settle_predicted_threads(request, settings, error) != STATUS_OK) {
         return error->status;
     }
-    if (request_reads_stream(request) || sql_reads_stream(&entry->choice.sql)) {
+    if (request_reads_stream(request)) {
         return refuse_stream(error);
     }
-    entry->is_query = predicted->is_query;
     entry->ranks = 1;
     request->is_suite_prediction = true;
     size_t kept = 0;
@@ -163,8 +138,7 @@ Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *set
     entry->request.repetitions = settings->repetitions;
     int kind = options_choose("kind of benchmark", words->items[0], kinds, error);
     if (kind == JOIN || kind == QUERY) {
-        entry->is_query = kind == QUERY;
-        return parse_planned(entry, words, settings, error);
+        return parse_planned(entry, kind == QUERY, words, settings, error);
     }
     if (kind == PREDICT) {
         return parse_prediction(entry, words, settings, error);
@@ -191,35 +165,23 @@ Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *set
 
 void entry_free(Entry *entry) {
     request_free(&entry->request);
-    query_choice_free(&entry->choice);
     strings_free(&entry->names);
     free(entry->predicted.cases.items);
 }
 
-static void try_loading(const Entry *entry, const Cluster *cluster, Pinning *pinning,
-                        Error *error) {
-    uint32_t nodes = entry->predicted.cases.count ? entry->predicted.cases.items[0].nodes : 0;
-    if (entry->is_query) {
-        QueryJob job = {cluster, &entry->request, .choice = &entry->choice};
-        query_job_open(&job, pinning, nodes, error);
-        query_job_close(&job);
-    } else {
-        Job job;
-        job_open(&job, cluster, pinning, &entry->request, nodes, error);
-        job_close(&job);
-    }
-}
-
 Status entry_try_files(const Entry *entry, const Cluster *cluster, Pinning *pinning, Error *error) {
     const Request *request = &entry->request;
-    if ((!request->on_files && !entry->choice.sql.path) || entry->names.count == 0) {
+    if ((!request->on_files && !request->query.sql.path) || entry->names.count == 0) {
         return STATUS_OK;
     }
     uint64_t has_pipe = cluster->rank == 0 && request_reads_stream(request);
     cluster_max(cluster, &has_pipe, 1);
     Cluster subset;
     if (!has_pipe && cluster_first_ranks(cluster, (int)entry->ranks, &subset)) {
-        try_loading(entry, &subset, pinning, error);
+        uint32_t nodes = entry->predicted.cases.count ? entry->predicted.cases.items[0].nodes : 0;
+        Job job;
+        job_open(&job, &subset, pinning, request, nodes, error);
+        job_close(&job);
         cluster_close(&subset);
     }
     cluster_rest(cluster);
@@ -234,35 +196,20 @@ static void show_and_save(const EntryRun *run, const Cluster *cluster, const Ben
     recorder_save(run->recorder, cluster, error);
 }
 
-static void run_join(Entry *entry, const EntryRun *run, const Cluster *cluster, Error *error) {
+static void run_strategies(Entry *entry, const EntryRun *run, const Cluster *cluster,
+                           Error *error) {
     Job job;
     job_open(&job, cluster, run->pinning, &entry->request, 0, error);
-    entry->measurer.job = &job;
     entry->measurer.copy_seconds = 0;
     for (size_t i = 0; i < entry->request.strategy_count && error->status == STATUS_OK; i++) {
-        const Benchmark *record = measure_strategy(&entry->measurer, entry->request.strategies[i],
-                                                   run->recorder->result, error);
-        show_and_save(run, cluster, record, error);
-    }
-    entry->measurer.job = NULL;
-    entry->measurer.is_repeating = true;
-    job_close(&job);
-}
-
-static void run_query(Entry *entry, const EntryRun *run, const Cluster *cluster, Error *error) {
-    QueryJob job = {cluster, &entry->request, .choice = &entry->choice};
-    query_job_open(&job, run->pinning, 0, error);
-    entry->query_measurer.job = &job;
-    entry->query_measurer.copy_seconds = 0;
-    for (size_t i = 0; i < entry->request.strategy_count && error->status == STATUS_OK; i++) {
-        const Benchmark *record = query_measure(
-            &entry->query_measurer, entry->request.strategies[i], run->recorder->result, error);
+        const Benchmark *record = measure_strategy(
+            &job, &entry->measurer, entry->request.strategies[i], run->recorder->result, error);
         if (error->status == STATUS_OK) {
             show_and_save(run, cluster, record, error);
         }
     }
-    entry->query_measurer.job = NULL;
-    query_job_close(&job);
+    entry->measurer.is_repeating = true;
+    job_close(&job);
 }
 
 /* Another round would give the same, so only the first predicts, and the last shows that. */
@@ -304,7 +251,7 @@ static void run_on(Entry *entry, const EntryRun *run, const Cluster *cluster, Er
     } else if (entry->predicted.cases.count) {
         run_prediction(entry, run, cluster, error);
     } else {
-        (entry->is_query ? run_query : run_join)(entry, run, cluster, error);
+        run_strategies(entry, run, cluster, error);
     }
 }
 

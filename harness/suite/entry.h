@@ -4,7 +4,6 @@
 #include "harness/report/terminal/print_suite.h"
 #include "harness/run/measure.h"
 #include "harness/run/prediction.h"
-#include "harness/run/query_measure.h"
 #include "harness/run/recorder.h"
 #include "harness/suite/kernel_bench.h"
 #include "harness/suite/sweep.h"
@@ -22,16 +21,13 @@ typedef struct {
 
 typedef struct {
     const KernelBench *kernel; /* or else: */
-    const char *storage_case;  /* or else a join, or: */
-    bool is_query;
-    QueryChoice choice;
+    const char *storage_case;  /* or else a join or a query: */
     Request request;
     PredictOptions predicted; /* if it has cases, the join or the query is predicted for them */
     bool has_predicted;
     uint64_t ranks;
     Strings names; /* of its benchmarks that pass the filter */
     Measurer measurer;
-    QueryMeasurer query_measurer;
 } Entry;
 
 /* The line must outlive the entry, and the entry must not move. Free it even after an error.

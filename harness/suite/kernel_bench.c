@@ -78,8 +78,8 @@ static void count_per_row(const Bench *bench, KernelRecord *record) {
 static double time_copy(const Fixture *fixture) {
     Shard shards[SIDES] = {{.keyed = fixture->foreign}, {.keyed = fixture->unique}};
     Table tables[SIDES] = {{.shards = &shards[LEFT]}, {.shards = &shards[RIGHT]}};
-    return calibrate_copy(fixture->cluster, tables,
-                          &(JoinSpec){.machine = *fixture->machine, .memory_limit = GIB}) /
+    return copy_time(fixture->cluster, tables,
+                     &(JoinSpec){.machine = *fixture->machine, .memory_limit = GIB}) /
            SIDES;
 }
 

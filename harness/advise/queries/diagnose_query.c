@@ -264,7 +264,7 @@ static void review_operators(Review *review) {
 }
 
 /* A modelled table holds few of its rows, and so counts as even. Collective. */
-static void weigh_tables(const QueryJob *job, double *loads) {
+static void weigh_tables(const Job *job, double *loads) {
     uint64_t busiest[MAX_OPERATORS] = {0};
     const BaseTable *tables = job->loaded.tables;
     for (size_t scan = 0; scan < MAX_OPERATORS; scan++) {
@@ -279,7 +279,7 @@ static void weigh_tables(const QueryJob *job, double *loads) {
     }
 }
 
-void diagnose_query(const QueryJob *job, Result *result) {
+void diagnose_query(const Job *job, Result *result) {
     Region region = {0};
     Review review = {.facts = {job, &review.revision, .result = result}, .region = &region};
     weigh_tables(job, review.facts.stored_loads);

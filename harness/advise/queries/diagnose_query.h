@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/results/result.h"
-#include "harness/run/query_job.h"
+#include "harness/run/job.h"
 
 /* Sets `findings` in `result` from its records. It is NULL beyond the first rank. Collective. */
-void diagnose_query(const QueryJob *job, Result *result);
+void diagnose_query(const Job *job, Result *result);

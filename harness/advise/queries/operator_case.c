@@ -115,7 +115,7 @@ static void add_value(JoinCase *join, const HeavyValueRecord *heavy) {
 }
 
 JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *hashes) {
-    const QueryJob *job = facts->job;
+    const Job *job = facts->job;
     const Join *own = &job->loaded.query->operators[number].join;
     const OperatorRecord *record = query_facts_record(facts, number);
     Region *region = facts->revision->script.region;

@@ -4,10 +4,10 @@
 #include "harness/advise/joins/join_case.h"
 #include "harness/advise/queries/revision.h"
 #include "harness/results/result.h"
-#include "harness/run/query_job.h"
+#include "harness/run/job.h"
 
 typedef struct {
-    const QueryJob *job;
+    const Job *job;
     const Revision *revision;
     const Result *result;
     double stored_loads[MAX_OPERATORS]; /* of the scans */

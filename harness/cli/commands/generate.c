@@ -2,7 +2,7 @@
 #include "harness/cli/generated_tables.h"
 #include "harness/host/pinning.h"
 #include "harness/host/whole_file.h"
-#include "harness/options/query_choice.h"
+#include "harness/options/request.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 
@@ -106,8 +106,9 @@ static const Example *example_named(const Options *options) {
     return NULL;
 }
 
-static Status resolve(Request *request, QueryChoice *choice, const Example *example,
-                      const Options *options, Error *error) {
+static Status resolve(Request *request, const Example *example, const Options *options,
+                      Error *error) {
+    QueryChoice *choice = &request->query;
     const char *name = options->operand_count == 1 ? options->operands[0] : "";
     choice->builtin =
         builtin_query(options_choose("query", name, builtin_query_names(), &(Error){0}));
@@ -128,7 +129,7 @@ static Status resolve(Request *request, QueryChoice *choice, const Example *exam
 
 Status command_generate(const Cluster *cluster, int argc, char **argv, Error *error) {
     Request request = request_new();
-    QueryChoice choice = {0};
+
     const char *folder = "";
     uint64_t threads = 0;
     Claims claims = {0};
@@ -138,7 +139,7 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
         FORCE_OPTION(&claims),
         {"threads", "N", "threads per rank", OPTION_COUNT, &threads, 1, .max = MAX_THREADS}};
     options_add(&options, "", own, LENGTH(own));
-    query_choice_add_scale_option(&choice, &options);
+    request_add_scale_option(&request, &options);
     request_add_workload_options(&request, &options);
     if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||
         options.help_wanted) {
@@ -146,8 +147,8 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
     }
     const Example *example = example_named(&options);
     BuiltinData data = {0};
-    if (resolve(&request, &choice, example, &options, error) != STATUS_OK ||
-        (choice.builtin && query_choice_data(&choice, request.seed, &data, error) != STATUS_OK)) {
+    if (resolve(&request, example, &options, error) != STATUS_OK ||
+        (request.query.builtin && request_builtin_data(&request, &data, error) != STATUS_OK)) {
         return error->status;
     }
     if (!*folder) {
@@ -159,7 +160,7 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
     if (make_folder(cluster, folder, error) != STATUS_OK) {
         return error->status;
     }
-    return choice.builtin ? write_query(cluster, folder, &data, &claims, error)
-           : example      ? write_example(cluster, folder, example, &request, &claims, error)
-                          : write_workload(cluster, folder, &request, &claims, error);
+    return request.query.builtin ? write_query(cluster, folder, &data, &claims, error)
+           : example             ? write_example(cluster, folder, example, &request, &claims, error)
+                                 : write_workload(cluster, folder, &request, &claims, error);
 }

@@ -1,7 +1,7 @@
+#include "harness/advise/diagnose.h"
 #include "harness/cli/commands.h"
 #include "harness/report/terminal/print_curves.h"
-#include "harness/report/terminal/print_join.h"
-#include "harness/report/terminal/print_query.h"
+#include "harness/report/terminal/print_job.h"
 #include "harness/run/prediction.h"
 
 #include <stdlib.h>
@@ -21,19 +21,12 @@ static const char QUERY_USAGE[] =
     "       skewbench predict --nodes N --sql FILE --table NAME=PATH... [options]\n\n"
     "Works out each node's rows, bytes and memory in each operator of a query, and the time.\n";
 
-static void print_row(const Benchmark *record, bool is_first) {
-    if (is_first) {
-        (record->kind == BENCHMARK_QUERY ? print_query_heading : print_join_heading)(record);
-    }
-    print_join_row(record);
-}
-
 static void print_details(const PredictOptions *predicted, const Result *result, bool brief) {
     if (predicted->has_lists) {
         print_curves(&result->benchmarks);
         print_join_details(result, true);
     } else {
-        (predicted->is_query ? print_query_details : print_join_details)(result, brief);
+        print_job_details(result, brief);
     }
 }
 
@@ -41,10 +34,11 @@ static void run(const Cluster *cluster, const PredictOptions *predicted, Recorde
                 bool brief, Error *error) {
     Pinning pinning = pinning_open();
     request_claim_inputs(predicted->request, &recorder->claims);
-    sql_options_claim_inputs(&predicted->choice->sql, &recorder->claims);
+
     if (recorder_open(recorder, cluster, &pinning, error) == STATUS_OK) {
-        predictor_run(&(Predictor){predicted, cluster, &pinning, recorder, .diagnoses = true,
-                                   recorder->prints && !predicted->has_lists ? print_row : NULL},
+        predictor_run(&(Predictor){predicted, cluster, &pinning, recorder,
+                                   recorder->prints && !predicted->has_lists ? print_job_row : NULL,
+                                   diagnose_job},
                       error);
     }
     if (recorder_finish(recorder, cluster, error) == STATUS_OK && recorder->prints) {
@@ -56,8 +50,7 @@ static void run(const Cluster *cluster, const PredictOptions *predicted, Recorde
 
 Status command_predict(const Cluster *cluster, int argc, char **argv, Error *error) {
     Request request = request_new();
-    QueryChoice choice = {0};
-    PredictOptions predicted = {&request, .choice = &choice};
+    PredictOptions predicted = {.request = &request};
     Recorder recorder = {.predicts = true};
     bool brief = false;
     Options options = {0};
@@ -67,13 +60,12 @@ Status command_predict(const Cluster *cluster, int argc, char **argv, Error *err
                 1);
     recorder_add_option(&recorder, &options);
     predict_options_add(&predicted, &options, argc, argv);
-    options.usage = predicted.is_query ? QUERY_USAGE : JOIN_USAGE;
+    options.usage = request.is_query ? QUERY_USAGE : JOIN_USAGE;
     if (options_parse(&options, argc, argv, true, error) == STATUS_OK && !options.help_wanted &&
         predict_options_resolve(&predicted, &options, error) == STATUS_OK) {
         run(cluster, &predicted, &recorder, brief, error);
     }
     free(predicted.cases.items);
-    query_choice_free(&choice);
     request_free(&request);
     return error->status;
 }

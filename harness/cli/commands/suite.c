@@ -162,7 +162,6 @@ static Status check_files(const Cluster *cluster, Suite *suite, Pinning *pinning
     claim_input(claims, suite->is_builtin ? NULL : suite->name);
     for (size_t i = 0; cluster->rank == 0 && i < suite->entry_count; i++) {
         request_claim_inputs(&suite->entries[i].request, claims);
-        sql_options_claim_inputs(&suite->entries[i].choice.sql, claims);
     }
     recorder_open(&suite->recorder, cluster, pinning, error);
     for (size_t i = 0; i < suite->entry_count && error->status == STATUS_OK; i++) {

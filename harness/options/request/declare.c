@@ -1,6 +1,6 @@
 /* The part of request.h that declares the options. */
 #include "harness/host/pinning.h"
-#include "harness/options/request/choices.h"
+#include "harness/options/request/parts.h"
 #include "kernels/base/numbers.h"
 
 #include <stdlib.h>
@@ -12,6 +12,7 @@ const char *const width_options[SIDES + 1] = {"left-width", "right-width", "widt
 
 Request request_new(void) {
     Request request = {
+        .query.scale = -1,
         .seed = DEFAULT_SEED,
         .repetitions = 5,
         .method = METHOD_BY_SIZE,
@@ -26,6 +27,7 @@ Request request_new(void) {
 
 void request_free(Request *request) {
     database_options_free(&request->database);
+    sql_options_free(&request->query.sql);
     free(request->statistics.rows.items);
     free(request->given.common.nulls.items);
     free(request->given.sides[LEFT].nulls.items);
@@ -43,7 +45,7 @@ static Option knob_option(Request *request, Knob knob, const char *value, uint64
                     .choices = workload_names(knob)};
 }
 
-void request_add_seed_option(Request *request, Options *options) {
+static void add_seed_option(Request *request, Options *options) {
     options_add(options, "",
                 &(Option){"seed", "N", "seeds the data and the sample (default 1)", OPTION_COUNT,
                           &request->seed, .max = INT64_MAX},
@@ -78,12 +80,12 @@ void request_add_workload_options(Request *request, Options *options) {
          OPTION_CHOICE, &request->given.style, .choices = style_names},
     };
     options_add(options, "", list, LENGTH(list));
-    request_add_seed_option(request, options);
+    add_seed_option(request, options);
     options->operand_help = "Workloads: {}";
     options->operand_choices = workload_names(KNOBS);
 }
 
-void request_add_table_options(Request *request, Options *options) {
+static void add_table_options(Request *request, Options *options) {
     const Option list[] = {
         {"left", "FILE", "the left table: a file, a folder or - for standard input", OPTION_TEXT,
          .target = &request->files[LEFT].path},
@@ -120,16 +122,7 @@ const char *const *strategy_choices(void) {
     return names;
 }
 
-void request_add_plan_options(Request *request, Options *options) {
-    const Option list[] = {
-        {"type", "TYPE", "{}", OPTION_CHOICE, &request->given.type, .choices = join_type_names},
-        {"hot-keys", "V,V", "take these keys as hot", OPTION_TEXT, .target = &request->hot_keys},
-    };
-    options_add(options, "", list, LENGTH(list));
-    request_add_strategy_options(request, options);
-}
-
-void request_add_strategy_options(Request *request, Options *options) {
+static void add_strategy_options(Request *request, Options *options) {
     const Option list[] = {
         {"strategy", "A,B", "{} (the default: every one that gives the right rows)", OPTION_TEXT,
          &request->given.strategies, .choices = strategy_choices()},
@@ -141,10 +134,41 @@ void request_add_strategy_options(Request *request, Options *options) {
          OPTION_COUNT, &request->memory_limit, 1, .max = INT64_MAX},
         {"threads", "N", "threads per rank (default: its share of the cores)", OPTION_COUNT,
          &request->threads, 1, .max = MAX_THREADS},
+        {"machine", "FILE", "predict times, and plan auto, with calibrate's file", OPTION_TEXT,
+         .target = &request->target.path},
     };
     options_add(options, "", list, LENGTH(list));
-    request_add_machine_option(request, options);
+
     database_options_add(options, &request->database);
+}
+
+void request_add_join_options(Request *request, Options *options) {
+    const Option list[] = {
+        {"type", "TYPE", "{}", OPTION_CHOICE, &request->given.type, .choices = join_type_names},
+        {"hot-keys", "V,V", "take these keys as hot", OPTION_TEXT, .target = &request->hot_keys},
+    };
+    options_add(options, "", list, LENGTH(list));
+    add_strategy_options(request, options);
+    request_add_workload_options(request, options);
+    add_table_options(request, options);
+}
+
+void request_add_scale_option(Request *request, Options *options) {
+    enum { MOST_SCALE = 1000000 };
+    options_add(options, "",
+                &(Option){"scale", "F", "multiplies the rows of a built-in query (default 1)",
+                          OPTION_NUMBER, &request->query.scale, .max = MOST_SCALE},
+                1);
+}
+
+void request_add_query_options(Request *request, Options *options) {
+    request->is_query = true;
+    request_add_scale_option(request, options);
+    add_seed_option(request, options);
+    add_strategy_options(request, options);
+    sql_options_add(options, &request->query.sql);
+    options->operand_help = "Built-in queries: {}";
+    options->operand_choices = builtin_query_names();
 }
 
 void request_add_schedule_options(Request *request, Options *options) {
@@ -166,13 +190,6 @@ void request_add_run_options(Request *request, Options *options) {
     };
     options_add(options, "", list, LENGTH(list));
     request_add_schedule_options(request, options);
-}
-
-void request_add_machine_option(Request *request, Options *options) {
-    options_add(options, "",
-                &(Option){"machine", "FILE", "predict times, and plan auto, with calibrate's file",
-                          OPTION_TEXT, .target = &request->target.path},
-                1);
 }
 
 void request_add_link_options(Request *request, Options *options) {

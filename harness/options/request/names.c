@@ -1,5 +1,5 @@
 /* The part of request.h that names benchmarks. */
-#include "harness/options/request/choices.h"
+#include "harness/options/request/parts.h"
 #include "harness/results/benchmark.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -7,7 +7,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-char *request_workload_name(const Request *request) {
+char *request_subject_name(const Request *request) {
+    const char *sql = request->query.sql.path;
+    if (request->is_query) {
+        return text_copy(!sql                ? request->query.name
+                         : strrchr(sql, '/') ? strrchr(sql, '/') + 1
+                                             : sql);
+    }
     if (!request->on_files) {
         return memory_printf("%s", request->workload.name);
     }
@@ -62,6 +68,9 @@ static void name_target(Text *name, const TargetOptions *target) {
 
 /* Only what the user chose is named, so that a new option leaves old names as they were. */
 static void name_options(const Request *request, Text *name) {
+    for (size_t i = 0; i < request->query.sql.stored_by.count; i++) {
+        name_text(name, "stored", request->query.sql.stored_by.items[i]);
+    }
     for (Knob knob = 0; knob < KNOBS; knob++) {
         if (request->given.knobs[knob] >= 0) {
             text_printf(name, "/%s:%.*g", knob_names[knob], knob == KNOB_HOT_COUNT ? 15 : 6,
@@ -100,11 +109,15 @@ static void name_options(const Request *request, Text *name) {
     text_printf(name, "%s", request->is_suite_prediction ? SUITE_PREDICTION_PART : "");
 }
 
-char *request_name_for(const Request *request, const char *subject, const char *kind,
-                       const Strategy *strategy, uint32_t nodes, int threads) {
+char *request_benchmark_name(const Request *request, const Strategy *strategy, uint32_t nodes,
+                             int threads) {
     Text name = {0};
-    text_printf(&name, "%s", subject);
+    char *subject = request_subject_name(request);
+    text_printf(&name, request->query.scale >= 0 ? "%s/scale:%g" : "%s", subject,
+                request->query.scale);
+    free(subject);
     name_options(request, &name);
+    const char *kind = request->is_query ? "query" : join_type_names[request->type];
     text_printf(&name, "/%s/%s/ranks:%u/threads:%d", kind, strategy->name, nodes, threads);
     /* One word of valid UTF-8, for the tools that match it. */
     bool is_utf8 = span_is_utf8((Span){name.data, name.length});
@@ -113,13 +126,4 @@ char *request_name_for(const Request *request, const char *subject, const char *
             (char)((unsigned char)*at <= ' ' || ((unsigned char)*at > '~' && !is_utf8) ? '_' : *at);
     }
     return name.data;
-}
-
-char *request_benchmark_name(const Request *request, const Strategy *strategy, uint32_t nodes,
-                             int threads) {
-    char *workload = request_workload_name(request);
-    char *name = request_name_for(request, workload, join_type_names[request->type], strategy,
-                                  nodes, threads);
-    free(workload);
-    return name;
 }

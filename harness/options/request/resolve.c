@@ -1,5 +1,6 @@
 /* The part of request.h that checks the options, and fills in the request. */
-#include "harness/options/request/choices.h"
+#include "harness/host/whole_file.h"
+#include "harness/options/request/parts.h"
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>
@@ -17,7 +18,7 @@ static void add_strategy(Request *request, const Strategy *strategy) {
     request->strategies[request->strategy_count++] = strategy;
 }
 
-Status request_resolve_strategies(Request *request, Error *error) {
+static Status resolve_strategies(Request *request, Error *error) {
     request->detection = (Detection)request->given.detection;
     request->broadcast_side = (Side)request->given.broadcast_side;
     const char *const *names = strategy_choices();
@@ -159,7 +160,7 @@ static Status resolve_storage(Request *request, Side side, Error *error) {
     return error->status;
 }
 
-Status request_resolve(Request *request, const Options *options, Error *error) {
+static Status resolve_join(Request *request, const Options *options, Error *error) {
     if (request_check_statistics(request, error) != STATUS_OK) {
         return error->status;
     }
@@ -186,7 +187,14 @@ Status request_resolve(Request *request, const Options *options, Error *error) {
     request->type =
         request->given.type >= 0 ? (JoinType)request->given.type : request->workload.type;
     request->key_type = (KeyType)request->given.key_type;
-    return request_resolve_strategies(request, error);
+    return error->status;
+}
+
+Status request_resolve(Request *request, const Options *options, Error *error) {
+    return (request->is_query ? request_resolve_query : resolve_join)(request, options, error) ==
+                   STATUS_OK
+               ? resolve_strategies(request, error)
+               : error->status;
 }
 
 void request_claim_inputs(const Request *request, Claims *claims) {
@@ -195,4 +203,17 @@ void request_claim_inputs(const Request *request, Claims *claims) {
     for (Side side = LEFT; side < SIDES && !request->statistics.path; side++) {
         claim_input(claims, request->files[side].path);
     }
+    sql_options_claim_inputs(&request->query.sql, claims);
+}
+
+bool request_reads_stream(const Request *request) {
+    const SqlOptions *sql = &request->query.sql;
+    bool reads = sql->path && whole_file_is_stream(sql->path);
+    for (size_t i = 0; i < sql->tables.count; i++) {
+        reads |= whole_file_is_stream(strchr(sql->tables.items[i], '=') + 1);
+    }
+    for (Side side = LEFT; side < SIDES && request->on_files; side++) {
+        reads |= whole_file_is_stream(request->files[side].path);
+    }
+    return reads;
 }

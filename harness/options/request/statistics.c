@@ -1,6 +1,6 @@
 /* The part of request.h that takes a join's tables from a database's statistics. */
 #include "datasets/statistics/load_statistics.h"
-#include "harness/options/request/choices.h"
+#include "harness/options/request/parts.h"
 
 Status request_check_statistics(const Request *request, Error *error) {
     const FileSide *sides = request->files;

@@ -3,7 +3,8 @@
 
 #include "mpi/exec/join.h"
 
-typedef JoinRun JoinRunner(void *context, const JoinTaps *taps);
+/* Runs the join, and returns whether its answer was right. */
+typedef bool JoinRunner(void *context, const JoinTaps *taps);
 
 /* Runs the join twice, untimed: once to learn how long each rank's part of the file is, and once to
  * write it. Collective. */

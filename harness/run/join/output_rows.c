@@ -1,4 +1,4 @@
-#include "harness/run/output_rows.h"
+#include "harness/run/join/output_rows.h"
 
 #include "harness/host/shared_file.h"
 #include "kernels/base/format.h"
@@ -36,13 +36,13 @@ Status output_rows_write(const Cluster *cluster, const char *path, JoinRunner *r
     if (shared_file_open(cluster, &file, path, error) == STATUS_OK) {
         Output output = {0};
         JoinTaps taps = {.writer = {write_rows, &output}};
-        Answer measured = run(context, &taps).answer;
+        bool is_right = run(context, &taps);
         uint64_t end = strlen(HEADER);
         shared_file_write(&file, 0, HEADER, cluster->rank == 0 ? end : 0);
         output.offset = shared_file_place(cluster, output.offset, &end);
         output.file = &file;
-        if (run(context, &taps).answer.checksum != measured.checksum) {
-            error_set(error, STATUS_WRONG, "%s is not written: two runs gave different rows", path);
+        if (!is_right || !run(context, &taps)) {
+            error_set(error, STATUS_WRONG, "%s is not written: the run gave a wrong result", path);
         }
     }
     return shared_file_close(cluster, &file, error);

@@ -1,4 +1,5 @@
-#include "harness/run/query_record.h"
+/* Turns a query's runs into a record, for measurements and predictions alike. */
+#include "harness/run/query/query.h"
 
 #include "harness/run/plan_record.h"
 #include "kernels/base/numbers.h"
@@ -13,36 +14,26 @@ static void keep_plan(void *context, size_t number, const JoinSpec *spec, const 
     *kept = record_of_plan(spec, plan, budget);
 }
 
-QueryTaps query_describing_taps(const QueryJob *job, ShownPlans *plans) {
+QueryTaps query_describing_taps(const Job *job, ShownPlans *plans) {
     return (QueryTaps){.finds_heavy_values = true,
                        .speeds = &job->target.speeds,
                        .show_plan = keep_plan,
                        .plan_context = plans};
 }
 
-Benchmark query_record(const QueryJob *job, const Strategy *strategy) {
+void query_record_label(const Job *job, Benchmark *record) {
     const LoadedQuery *loaded = &job->loaded;
-    int threads = job->spec.machine.threads;
-    Benchmark record = {
-        .kind = BENCHMARK_QUERY,
-        .name =
-            query_choice_benchmark_name(job->choice, job->request, strategy, job->nodes, threads),
-        .strategy = text_copy(strategy->name),
-        .ranks = job->nodes,
-        .threads = (uint64_t)threads,
-        .nodes = nodes_record_of(&loaded->placing.note, &loaded->placing.node_names),
-        .load_seconds = job->load_seconds,
-        .query = {.query = query_choice_name(job->choice),
-                  .seed = job->request->seed,
-                  .scale = job->choice->builtin ? fabs(job->choice->scale) : 0,
-                  .untimed = text_copy(loaded->untimed)}};
-    for (size_t scan = 0; scan < loaded->query->operator_count; scan++) {
-        record.input_rows += loaded->tables[scan].total_rows;
-    }
-    return record;
+    const QueryChoice *choice = &job->request->query;
+    record->kind = BENCHMARK_QUERY;
+    record->modelled = loaded->tables->law;
+    record->nodes = nodes_record_of(&loaded->placing.note, &loaded->placing.node_names);
+    record->query = (QueryRecord){.query = request_subject_name(job->request),
+                                  .seed = job->request->seed,
+                                  .scale = choice->builtin ? fabs(choice->scale) : 0,
+                                  .untimed = text_copy(loaded->untimed)};
 }
 
-RankRecord query_record_of_node(const Query *query, const OperatorWork *works) {
+void query_record_node(RankRecord *rank, const Query *query, const OperatorWork *works) {
     Work all = {.output_rows = works[query_root(query)].work.output_rows};
     for (size_t number = 0; number < query->operator_count; number++) {
         const Work *work = &works[number].work;
@@ -52,7 +43,7 @@ RankRecord query_record_of_node(const Query *query, const OperatorWork *works) {
         all.traffic.bytes_received += work->traffic.bytes_received;
         all.peak_bytes = max_u64(all.peak_bytes, work->peak_bytes);
     }
-    return record_of_work(&all);
+    record_work(rank, &all);
 }
 
 static char *name_columns(const Query *query, const Columns *columns) {
@@ -95,19 +86,13 @@ static char *describe_aggregation(const Query *query, const Aggregation *aggrega
     return text.data;
 }
 
-/* The parts of a key of several columns are CSV. */
 static char *name_value(const LoadedQuery *loaded, const Columns *columns, const Word *words) {
     Text name = {0};
     for (size_t i = 0; i < columns->count; i++) {
         char *part = words[i] == NULL_WORD
                          ? text_copy("NULL")
                          : loaded->source->describe(loaded->context, columns->items[i], words[i]);
-        text_add(&name, ",", i > 0);
-        if (columns->count > 1 && strpbrk(part, ",\"")) {
-            text_add_quoted(&name, part, '"');
-        } else {
-            text_printf(&name, "%s", part);
-        }
+        record_key_part(&name, part, i, columns->count);
         free(part);
     }
     return name.data;
@@ -185,13 +170,13 @@ static OperatorRecord describe_operator(const LoadedQuery *loaded, size_t number
     return record;
 }
 
-static void record_nodes(OperatorRecord *record, const QueryJob *job, size_t number,
+static void record_nodes(OperatorRecord *record, const Job *job, size_t number,
                          const OperatorWork *works) {
     Work *own = memory_new(job->nodes, sizeof *own);
     for (uint32_t node = 0; node < job->nodes; node++) {
         const OperatorWork *work = &works[node * job->loaded.query->operator_count + number];
-        RankRecord rank = record_of_work(&work->work);
-        rank.seconds = work->seconds;
+        RankRecord rank = {.seconds = work->seconds};
+        record_work(&rank, &work->work);
         LIST_ADD(&record->execution.per_rank, rank);
         record->output_rows += work->work.output_rows;
         record->execution.passes = max_u64(record->execution.passes, work->work.passes);
@@ -201,7 +186,7 @@ static void record_nodes(OperatorRecord *record, const QueryJob *job, size_t num
     free(own);
 }
 
-void query_record_operators(Execution *execution, const QueryJob *job, const OperatorFacts *facts,
+void query_record_operators(Execution *execution, const Job *job, const OperatorFacts *facts,
                             ShownPlans *plans, const OperatorWork *works) {
     const Query *query = job->loaded.query;
     double busiest = 0;

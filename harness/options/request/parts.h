@@ -1,4 +1,4 @@
-/* The words that a request's options take. For this folder alone. */
+/* What the files of this folder share. */
 #pragma once
 
 #include "harness/options/request.h"
@@ -13,3 +13,4 @@ const char *const *strategy_choices(void);
 extern const char *const storage_names[];
 
 Status request_check_statistics(const Request *request, Error *error);
+Status request_resolve_query(Request *request, const Options *options, Error *error);

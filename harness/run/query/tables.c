@@ -1,0 +1,59 @@
+/* Generates or reads the tables of a query. */
+#include "harness/run/query/query.h"
+
+#include "kernels/base/messages.h"
+
+#include <omp.h>
+
+/* An exact prediction holds every operator's rows too, up to this many times its tables' bytes. */
+static const double EXACT_BYTES_PER_BYTE = 6.5;
+
+static Status load_builtin(Job *job, Error *error) {
+    BuiltinData data;
+    request_builtin_data(job->request, &data, error);
+    data.database = &job->request->database.choice;
+    uint64_t bytes = builtin_bytes(&data) / (uint64_t)job->cluster->size;
+    data.is_modelled = job->predicts && method_is_modelled((Method)job->request->method,
+                                                           EXACT_BYTES_PER_BYTE * (double)bytes);
+    if (job_check_room(job, data.is_modelled ? 0 : bytes, error) == STATUS_OK) {
+        progress("generating the tables of %s", data.builtin->name);
+        builtin_load(job->cluster, &data, job->nodes, &job->loaded);
+    }
+    return error->status;
+}
+
+static Status load_sql(Job *job, Error *error) {
+    return job->request->method == METHOD_MODELLED
+               ? error_set(error, STATUS_BAD_INPUT,
+                           "--method modelled is for built-in queries, not --sql")
+               : sql_options_load(job->cluster, &job->request->query.sql, job->nodes, &job->loaded,
+                                  error);
+}
+
+Status query_job_open(Job *job, Error *error) {
+    const LoadedQuery *loaded = &job->loaded;
+    /* A prediction runs the operators, and so needs the threads that they are sized for. */
+    if (job->calibration.speeds.machine.threads != job->pinning->machine.threads) {
+        pinning_apply(job->pinning, job->cluster, job->calibration.speeds.machine.threads);
+    }
+    double start = omp_get_wtime();
+    if ((job->request->query.builtin ? load_builtin : load_sql)(job, error) != STATUS_OK ||
+        query_check(loaded->query, error) != STATUS_OK ||
+        job_check_room(job, query_stored_bytes(loaded->query, loaded->tables), error) !=
+            STATUS_OK) {
+        return error->status;
+    }
+    progress("storing the tables");
+    job->prepared = query_prepare(job->cluster, loaded->query, loaded->tables);
+    job->load_seconds = omp_get_wtime() - start;
+    for (size_t scan = 0; scan < loaded->query->operator_count; scan++) {
+        job->input_rows += loaded->tables[scan].total_rows;
+    }
+    job_set_spec(job);
+    return STATUS_OK;
+}
+
+void query_job_close(Job *job) {
+    query_release(job->prepared);
+    loaded_query_free(&job->loaded);
+}
