@@ -69,9 +69,8 @@ hot_tables() {
         advises split "UNION ALL"
         keeps_rows $type
     done
-    advise a k b k --type full --database citus >/dev/null
-    advises split "OFFSET 0"
-    keeps_rows full
+    advise a k b k --type full --database postgres >/dev/null
+    advises split
     keeps_rows full 'UPDATE a SET k = id % 20 - 10 WHERE id < 200; DELETE FROM a WHERE id >= 200'
 }
 
@@ -142,6 +141,23 @@ END
     holds '[.findings[].kind] == ["none"]'
 }
 
+@test "Spark gets no NOT IN and no split of a semi join, and Citus no rewrite" {
+    hot_tables 1
+    table few id,k 40 'n, n == 1 ? "" : n * 3'
+    for left in a few; do
+        for type in inner left right full semi anti not-in; do
+            advise $left k b k --type $type --database citus >/dev/null
+            holds 'all(.findings[]; .sql == null or .remedy == "replicate")'
+            advise $left k b k --type $type --database spark >/dev/null
+            holds 'all(.findings[]; .sql // "" | test("NOT IN \\(SELECT") | not)'
+            [[ $type != @(semi|anti|not-in) ]] || holds 'all(.findings[]; .remedy != "split")'
+        done
+    done
+    table a id,k 24000 'n, n % 2 ? "${x}" : n'
+    advise a k b k --key-type text --database spark >/dev/null
+    advises split "IN ('\$\\{x}')"
+}
+
 @test "a small table is broadcast or replicated, and gets no skew hint" {
     table accounts id,country 30000 'n, n % 2 ? 1 : n % 265'
     table countries country,region 265 'n, n % 7'
@@ -152,8 +168,8 @@ END
 gaussdb broadcast /*+ broadcast(countries) */
 spark broadcast /*+ BROADCAST(countries) */
 greenplum replicate ALTER TABLE countries SET DISTRIBUTED REPLICATED;
-citus replicate SELECT create_reference_table('countries');
-analyticdb replicate CREATE TABLE countries_new DISTRIBUTED BY BROADCAST
+citus replicate PERFORM create_reference_table('countries');
+analyticdb replicate DISTRIBUTED BY BROADCAST
 postgres split UNION ALL
 END
 }

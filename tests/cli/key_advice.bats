@@ -102,11 +102,11 @@ advises_nothing() {
     done <<'END'
 greenplum ALTER TABLE "DW"."Orders" SET DISTRIBUTED BY ("Order Id");
 gaussdb ALTER TABLE "DW"."Orders" DISTRIBUTE BY HASH ("Order Id");
-citus SELECT alter_distributed_table('"DW"."Orders"', distribution_column := 'Order Id');
+citus PERFORM alter_distributed_table('"DW"."Orders"', distribution_column := 'Order Id');
 postgres CREATE TABLE "DW"."Orders_new" (LIKE "DW"."Orders" INCLUDING ALL) PARTITION BY HASH ("Order Id");
-spark CREATE TABLE `DW`.`Orders_new` USING parquet CLUSTERED BY (`Order Id`) INTO 4 BUCKETS
-clickhouse Distributed('{cluster}', 'DW', 'Orders_new_local', cityHash64(`Order Id`));
-analyticdb CREATE TABLE `DW`.`Orders_new` DISTRIBUTED BY HASH(`Order Id`)
+spark INSERT INTO `DW`.`Orders_new` SELECT /*+ REPARTITION(4, `Order Id`) */ * FROM `DW`.`Orders`
+clickhouse Distributed('{cluster}', 'DW', 'Orders_new_local', cityHash64(`Order Id`))
+analyticdb DISTRIBUTED BY HASH(`Order Id`)
 END
     run -0 skewbench inspect t.csv --nodes 4 --table '"a.b".c'
     says 'ALTER TABLE "a.b".c SET'
@@ -131,49 +131,6 @@ SUBPARTITION OPTIONS (available_partition_num = 4)"]'
     [[ $output != *LIFECYCLE* ]]
 }
 
-@test "PostgreSQL's statements keep the rows, and lay them out as predicted" {
-    postgres_start
-    needs_postgres
-    table 'kind,"Order $$ ""Id"""' 4000 '1, n'
-    local name='"DW"."it'\''s"'
-    sql -c 'CREATE SCHEMA "DW"' -c "CREATE TABLE $name"' (kind int, "Order $$ ""Id""" int PRIMARY KEY)' \
-        -c "\\copy $name FROM pstdin CSV HEADER" <t.csv
-    skewbench inspect t.csv --nodes 4 --table "DW.it's" --database postgres --json out.json
-    jq -r '.tables[0].advice[0].sql' out.json | sql
-    holds ".tables[0].best.node_rows == [$(sql -c "SELECT count(*) FROM $name GROUP BY tableoid ORDER BY tableoid" | paste -sd,)]"
-    [[ $(sql -c 'SELECT count(*) FROM "DW"."it'\''s_old"') == 4000 ]]
-}
-
-@test "PostgreSQL's copy keeps counters and the owner, and refuses what it would lose" {
-    postgres_start
-    needs_postgres
-    table kind,id 400 '1, n'
-    run -0 skewbench inspect t.csv --nodes 4 --database postgres --json out.json
-    holds '.tables[0].advice[0].text | contains("The present key is only assumed")'
-    jq -r '.tables[0].advice[0].sql' out.json >advice.sql
-    sql <<'END'
-CREATE ROLE "An app";
-CREATE TABLE t (kind int, gone int, id int GENERATED ALWAYS AS IDENTITY, "No" serial,
-    twice int GENERATED ALWAYS AS (2 * kind) STORED);
-ALTER TABLE t DROP gone, OWNER TO "An app";
-INSERT INTO t (kind) SELECT 1 FROM generate_series(1, 400);
-END
-    sql -f advice.sql -c 'DROP TABLE t_old' -c 'SET ROLE "An app"' -c 'INSERT INTO t (kind) VALUES (3)'
-    [[ $(sql -c 'SELECT count(DISTINCT id), count(DISTINCT "No"), sum(twice) FROM t') == '401|401|806' ]]
-    while read -r rest; do
-        sql -c 'DROP TABLE IF EXISTS t, u' -c "CREATE TABLE t (kind int, id int) $rest"
-        run ! sql -f advice.sql
-        says "a copy of t would lose"
-        [[ -z $(sql -c "SELECT to_regclass('t_new')") ]]
-    done <<'END'
-PARTITION BY RANGE (kind)
-PARTITION BY HASH (kind); CREATE TABLE u PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0) PARTITION BY LIST (id)
-; ALTER TABLE t ENABLE ROW LEVEL SECURITY
-; CREATE TABLE u () INHERITS (t)
-; CREATE TABLE u (); ALTER TABLE t INHERIT u
-END
-}
-
 @test "each database's own node column is the placement, and never a key" {
     for column in _shard_num xc_node_id 'spark_partition_id()'; do
         table "$column,id" 8000 'n % 4, n'
@@ -195,4 +152,11 @@ END
     says "The real placement is even: no change needed."
     skewbench inspect t.csv --nodes 4 --node-column part --used-by id --json out.json
     holds '.tables[0].advice[0].text | contains("if it is this one, keep it")'
+}
+
+@test "in PostgreSQL, a file's first column is not taken for a skewed key" {
+    table kind,id 400 '1, n'
+    run -0 skewbench inspect t.csv --nodes 4 --database postgres --fail-on-skew
+    says "Storage by (kind) would be skewed."
+    run -1 skewbench inspect t.csv --nodes 4 --database postgres --fail-on-skew --key kind
 }

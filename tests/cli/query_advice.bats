@@ -131,3 +131,15 @@ group SELECT page, sum(amount) / count(DISTINCT shop) FROM sales GROUP BY page
 group SELECT total / n FROM (SELECT sum(amount) AS total, count(DISTINCT shop) AS n FROM sales GROUP BY page) AS t
 END
 }
+
+@test "Spark gets no salt, and Citus no subquery" {
+    needs_duckdb
+    for database in spark citus; do
+        advise_on $database 'SELECT s.id, c.no FROM "Customers" c RIGHT OUTER JOIN sales s ON s.shop = c.no'
+        holds 'all(.findings[]; .sql == null) and .findings[0].kind == "null"'
+    done
+    for query in clickhouse-cube groups; do
+        advise citus --query $query --scale 0.001
+        holds 'all(.findings[]; .kind != "rewrite")'
+    done
+}

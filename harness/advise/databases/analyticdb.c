@@ -1,7 +1,8 @@
-/* AnalyticDB for MySQL. Neither level of partitions can be altered, so the table is made anew.
+/* AnalyticDB for MySQL. Neither level of partitions can be altered, and a primary key cannot be
+ * added to a copy later, so the user creates the new table and switches to it.
  *
  * Only version 2.0 lets one choose the number of partitions. A design that has one gets that
- * version's clauses for CREATE TABLE, and any other the statements of version 3.0. */
+ * version's clauses for CREATE TABLE, and any other the clauses of version 3.0 and a copy. */
 #include "harness/advise/databases/dialect.h"
 
 #include <inttypes.h>
@@ -43,23 +44,25 @@ static void add_periods(Text *text, const TableDesign *design) {
     free(column);
 }
 
-static char *remake(const DesignSql *sql) {
+static char *with_copy(const DesignSql *sql) {
     Text text = {0};
-    text_printf(&text, "CREATE TABLE %s DISTRIBUTED BY ", sql->fresh);
+    text_printf(&text,
+                "Create %s from SHOW CREATE TABLE %s. Keep its primary key and indexes, with:\n"
+                "    DISTRIBUTED BY ",
+                sql->copy, sql->table);
     text_printf(&text, sql->design->storing == STORE_BY_KEY ? "HASH(%s)" : "BROADCAST", sql->key);
     if (sql->design->period_column) {
         add_periods(&text, sql->design);
     }
-    text_printf(&text,
-                "\n    AS SELECT * FROM %s;\n"
-                "ALTER TABLE %s RENAME %s;\n"
-                "ALTER TABLE %s RENAME %s;",
-                sql->table, sql->table, sql->retired, sql->fresh, sql->table);
-    return text.data;
+    return sql_manual_copy(sql, text.data,
+                           memory_printf("INSERT INTO %s SELECT * FROM %s\n"
+                                         "WHERE NOT EXISTS (SELECT 1 FROM %s);",
+                                         sql->copy, sql->table, sql->copy),
+                           "");
 }
 
 static char *rekey(const DesignSql *sql) {
-    return sql->design->partitions ? clauses(sql) : remake(sql);
+    return sql->design->partitions ? clauses(sql) : with_copy(sql);
 }
 
 /* It has no hash of a whole row, and never reads a join's input twice. */
@@ -74,12 +77,14 @@ const SqlDialect dialect_analyticdb = {
     .statements =
         {
             [STORE_BY_KEY] = {rekey,
-                              "It rewrites the table, which is created anew and loaded; stop "
-                              "writers first. Declare its primary key again: it must contain "
-                              "every partition column. Run ANALYZE TABLE afterwards."},
-            [STORE_REPLICATED] = {remake, "It rewrites the table into a copy, without its primary "
-                                          "key; stop writers first. Every node then stores and "
-                                          "writes each row. Run ANALYZE TABLE afterwards."},
+                              "The rows are copied into a table that you create, and nothing is "
+                              "renamed. Stop writers first. The primary key cannot be added later, "
+                              "and must contain every partition column: if yours does not, keep "
+                              "the table as it is. Run ANALYZE TABLE afterwards."},
+            [STORE_REPLICATED] = {with_copy,
+                                  "It copies the rows into a table that you create, and renames "
+                                  "nothing. Stop writers first. Every node then stores and writes "
+                                  "each row. Run ANALYZE TABLE afterwards."},
         },
     .has_one_key_column = true,
     .partition_levels = 2,

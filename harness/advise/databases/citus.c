@@ -4,33 +4,86 @@
 
 #include <stdlib.h>
 
+/* Describes the table and all that depends on it, directly or not. TOAST tables and internal
+ * triggers are named after object ids, and are made anew with the table. */
+// clang-format off
+static const char DESCRIBE[] =
+"        WITH RECURSIVE part(class, id) AS (\n"
+"            SELECT 'pg_class'::regclass::oid, source::regclass::oid\n"
+"            UNION SELECT CASE WHEN ev_class IS NULL THEN classid ELSE 'pg_class'::regclass END,\n"
+"                coalesce(ev_class, objid)\n"
+"            FROM part JOIN pg_depend ON (refclassid, refobjid) = (class, id)\n"
+"            LEFT JOIN pg_rewrite r ON (r.tableoid, r.oid, rulename) = (classid, objid, '_RETURN'))\n"
+"        SELECT array_agg(concat_ws(' ', pg_describe_object(class, id, 0), relowner::regrole,\n"
+"            (SELECT array_agg(a::text ORDER BY a::text) FROM unnest(relacl) a), reloptions,\n"
+"            relreplident, relrowsecurity, relforcerowsecurity, nullif(reltablespace, 0), tgenabled,\n"
+"            (SELECT array_agg(attname || attacl::text ORDER BY attname) FROM pg_attribute\n"
+"                WHERE attrelid = c.oid AND attacl IS NOT NULL AND NOT attisdropped),\n"
+"            (SELECT array_agg(description ORDER BY description) FROM pg_description\n"
+"                WHERE (classoid, objoid) = (class, id))))\n"
+"        INTO after FROM part LEFT JOIN pg_class c ON (c.tableoid, c.oid) = (class, id)\n"
+"        LEFT JOIN pg_trigger t ON (t.tableoid, t.oid) = (class, id)\n"
+"        WHERE tgisinternal IS NOT TRUE AND relnamespace IS DISTINCT FROM 'pg_toast'::regnamespace;\n";
+// clang-format on
+
+/* The functions replace the table, and drop with no more than a warning what they cannot carry
+ * over, such as foreign keys. So the block compares the catalog before and after the calls, and
+ * undoes them by failing. */
+static char *guarded(const char *table, const char *calls) {
+    char *body = memory_printf(
+        " DECLARE source text := %s; before text[]; after text[]; lost text;\n"
+        "BEGIN\n"
+        "    LOOP\n"
+        "%s"
+        "        EXIT WHEN before IS NOT NULL;\n"
+        "        before := after;\n"
+        "%s"
+        "    END LOOP;\n"
+        "    SELECT string_agg(what, ', ') INTO lost FROM unnest(before) what WHERE what <> ALL "
+        "(after);\n"
+        "    IF lost IS NOT NULL THEN\n"
+        "        RAISE 'a copy of %% would lose or change: %%', source, lost USING HINT =\n"
+        "            'Nothing was changed. Remove these, run this again, and then restore them.';\n"
+        "    END IF;\n"
+        "END ",
+        table, DESCRIBE, calls);
+    char *block = sql_do_block(body);
+    free(body);
+    return block;
+}
+
 static char *rekey(const DesignSql *sql) {
     const TableDesign *design = sql->design;
     char *table = sql_literal(QUOTING_STANDARD, sql->table);
     char *column = sql_literal(QUOTING_STANDARD, design->key->items[0]);
-    Text text = {0};
+    Text calls = {0};
     if (design->is_replicated_now) {
-        text_printf(&text, "SELECT undistribute_table(%s);\n", table);
+        text_printf(&calls, "        PERFORM undistribute_table(%s);\n", table);
     }
-    text_printf(&text, "SELECT %s_distributed_table(%s, distribution_column := %s",
+    text_printf(&calls, "        PERFORM %s_distributed_table(%s, distribution_column := %s",
                 design->is_replicated_now ? "create" : "alter", table, column);
     if (design->joined_to) {
         char *name = sql_table(QUOTING_STANDARD, design->joined_to, "");
         char *partner = sql_literal(QUOTING_STANDARD, name);
-        text_printf(&text, ", colocate_with := %s", partner);
+        text_printf(&calls, ", colocate_with := %s", partner);
         free(partner);
         free(name);
     }
-    text_printf(&text, ");");
+    text_printf(&calls, ");\n");
+    char *text = guarded(table, calls.data);
+    free(calls.data);
     free(column);
     free(table);
-    return text.data;
+    return text;
 }
 
 static char *replicate(const DesignSql *sql) {
     char *table = sql_literal(QUOTING_STANDARD, sql->table);
-    char *text = memory_printf("SELECT undistribute_table(%s);\nSELECT create_reference_table(%s);",
-                               table, table);
+    char *calls = memory_printf("        PERFORM undistribute_table(%s);\n"
+                                "        PERFORM create_reference_table(%s);\n",
+                                table, table);
+    char *text = guarded(table, calls);
+    free(calls);
     free(table);
     return text;
 }
@@ -40,17 +93,16 @@ const SqlDialect dialect_citus = {
     .statements =
         {
             [STORE_BY_KEY] = {rekey,
-                              "It rewrites the table under an exclusive lock, and may drop its "
-                              "foreign keys. Every primary key and unique constraint must contain "
-                              "the key, which cannot be updated. Run ANALYZE afterwards."},
+                              "It rewrites the table under an exclusive lock, and is undone if "
+                              "anything is lost, such as a foreign key. Every primary key and "
+                              "unique constraint must contain the key, which cannot be updated. "
+                              "Run ANALYZE afterwards."},
             [STORE_REPLICATED] = {replicate,
-                                  "It rewrites the table twice, through the coordinator, and "
-                                  "foreign keys must be dropped for that. Every worker then stores "
-                                  "and writes each row. Run ANALYZE afterwards."},
+                                  "It rewrites the table twice, through the coordinator, and is "
+                                  "undone if anything is lost, such as a foreign key. Every worker "
+                                  "then stores and writes each row. Run ANALYZE afterwards."},
         },
     .has_one_key_column = true,
     .refuses_null_keys = true,
-    .joins = {.fence = " OFFSET 0",
-              .caveat = "Unless the tables are co-located, it needs "
-                        "citus.enable_repartition_joins, and Citus gathers one side of an outer "
-                        "join on the coordinator."}};
+    .local_join_needs = "both tables in one co-location group (colocate_with)",
+    .joins = {.gathers_subqueries = true, .needs_no_stages = true}};

@@ -1,41 +1,45 @@
-/* ClickHouse. A table is a Distributed one over a local table on each shard. Its sharding key
- * cannot be altered, so both are made anew. */
+/* ClickHouse 23.2 and later. A table is a Distributed one over a local table on each shard, and its
+ * sharding key cannot be altered. A script has no transaction in which to check what depends on the
+ * tables, so the user creates the new ones and switches to them. */
 #include "harness/advise/databases/dialect.h"
 
 #include <stdlib.h>
 
-#define ON_CLUSTER " ON CLUSTER '{cluster}'"
-
-static void add_swap(Text *text, const DesignSql *sql) {
-    text_printf(text,
-                "INSERT INTO %s SELECT * FROM %s SETTINGS insert_distributed_sync = 1;\n"
-                "RENAME TABLE %s TO %s, %s TO %s" ON_CLUSTER ";",
-                sql->fresh, sql->table, sql->table, sql->retired, sql->fresh, sql->table);
+/* Since 25.7 each shard would by default copy its own rows, and ignore the new key. Without `final`
+ * the versions of a row could part, and deduplication would drop blocks that are equal. */
+static char *with_copy(const DesignSql *sql, char *instructions) {
+    return sql_manual_copy(
+        sql, instructions,
+        memory_printf(
+            "INSERT INTO %s SELECT * FROM %s\n"
+            "WHERE NOT throwIf((SELECT count() FROM %s) > 0, 'the new table has rows')\n"
+            "SETTINGS parallel_distributed_insert_select = 0, insert_distributed_sync = 1,\n"
+            "    skip_unavailable_shards = 0, insert_deduplicate = 0, final = 1;",
+            sql->copy, sql->table, sql->copy),
+        " SETTINGS final = 1");
 }
 
-static char *reshard(const DesignSql *sql, const char *expression) {
+static char *reshard(const DesignSql *sql, const char *expression, const char *merging_rule) {
     const char *table = sql->design->table;
     Strings parts = sql_table_parts(table);
-    char *local = sql_table(QUOTING_CLICKHOUSE, table, "_local");
-    char *fresh_local = sql_table(QUOTING_CLICKHOUSE, table, "_new_local");
+    char *local = sql_table(QUOTING_CLICKHOUSE, table, "_new_local");
     char *bare_name = memory_printf("%s_new_local", parts.items[parts.count - 1]);
     char *name = sql_literal(QUOTING_CLICKHOUSE, bare_name);
     char *database = parts.count > 1 ? sql_literal(QUOTING_CLICKHOUSE, parts.items[parts.count - 2])
                                      : memory_printf("currentDatabase()");
-    Text text = {0};
-    text_printf(&text,
-                "CREATE TABLE %s" ON_CLUSTER " AS %s;\n"
-                "CREATE TABLE %s" ON_CLUSTER " AS %s\n"
-                "    ENGINE = Distributed('{cluster}', %s, %s, %s);\n",
-                fresh_local, local, sql->fresh, local, database, name, expression);
-    add_swap(&text, sql);
+    char *instructions = memory_printf(
+        "On every shard, create %s from SHOW CREATE TABLE of the local table. Keep its\n"
+        "engine, and give it a Keeper path of its own if it is replicated. An engine that merges\n"
+        "rows, such as ReplacingMergeTree, does so only within a shard: %s.\n"
+        "Create %s from SHOW CREATE TABLE %s, with your cluster's name in:\n"
+        "    ENGINE = Distributed('{cluster}', %s, %s, %s)",
+        local, merging_rule, sql->copy, sql->table, database, name, expression);
     free(database);
     free(name);
     free(bare_name);
-    free(fresh_local);
     free(local);
     strings_free(&parts);
-    return text.data;
+    return with_copy(sql, instructions);
 }
 
 static char *rekey(const DesignSql *sql) {
@@ -45,43 +49,42 @@ static char *rekey(const DesignSql *sql) {
             ? memory_printf("%s", sql->key)
             : memory_printf("%s(%s)", sharding == SHARDING_INT_HASH ? "intHash64" : "cityHash64",
                             sql->key);
-    char *text = reshard(sql, expression);
+    char *text = reshard(sql, expression, "ORDER BY must have the key");
     free(expression);
     return text;
 }
 
 static char *scatter(const DesignSql *sql) {
-    return reshard(sql, "rand()");
+    return reshard(sql, "rand()", "it cannot do without a key");
 }
 
 /* With no shard in its path, every server is a replica of one table. */
 static char *replicate(const DesignSql *sql) {
-    Text text = {0};
-    text_printf(&text,
-                "CREATE TABLE %s" ON_CLUSTER " AS %s\n"
-                "    ENGINE = ReplicatedMergeTree('/clickhouse/tables/{uuid}/all', "
-                "'{shard}-{replica}')\n"
-                "    ORDER BY tuple();\n",
-                sql->fresh, sql->table);
-    add_swap(&text, sql);
-    return text.data;
+    return with_copy(
+        sql, memory_printf(
+                 "On every server, create %s from SHOW CREATE TABLE of the local table. Keep its\n"
+                 "ORDER BY, and take the Replicated form of its engine "
+                 "(ReplicatedReplacingMergeTree for\n"
+                 "ReplacingMergeTree), with these two arguments before the engine's own:\n"
+                 "    '/clickhouse/tables/{uuid}/all', '{shard}-{replica}'",
+                 sql->copy));
 }
 
-static const char COST[] =
-    "It rewrites the table into a copy; stop writers first. It takes the local table's name to end "
-    "in _local, and needs the macro {cluster}. A replicated local table needs a Keeper path of its "
-    "own, and an engine that merges equal rows does so only within a shard.";
+#define COST                                                                                       \
+    "It copies the rows into a table that you create, and renames nothing. Stop writers and run "  \
+    "SYSTEM FLUSH DISTRIBUTED first. MATERIALIZED columns are computed anew. When you switch, "    \
+    "move the materialized views and whatever else names the old local table."
 
 const SqlDialect dialect_clickhouse = {
     .database = DATABASE_clickhouse,
     .quoting = QUOTING_CLICKHOUSE,
     .statements = {[STORE_BY_KEY] = {rekey, COST},
                    [STORE_REPLICATED] = {replicate,
-                                         "It rewrites the table into a copy; stop writers first. "
-                                         "It needs Keeper and the macros that it names, and every "
-                                         "server then stores and writes each row."},
+                                         COST " Every server then stores and writes each row."},
                    [STORE_WITHOUT_KEY] = {scatter, COST}},
     .refuses_null_keys = true,
+    .local_join_needs =
+        "distributed_product_mode = 'local', and one cluster and sharding function for both tables",
     .joins = {.broadcasts_right = true,
               .needs_no_stages = true,
               .caveat = "As in any join, a missing partner gives NULLs only with "

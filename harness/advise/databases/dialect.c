@@ -9,12 +9,33 @@ const SqlDialect *sql_dialect(DatabaseId database, DatabaseId usual) {
 }
 
 /* A salt from random() would change if a plan read the table twice, and rows would be lost. */
-const Salting *sql_dialect_salting(const SqlDialect *dialect) {
-    static const Salting standard = {"substr(md5(CAST(whole_row AS text)), 1, 2)",
-                                     "SELECT lower(lpad(to_hex(n), 2, '0')) AS salt\n            "
-                                     "FROM generate_series(0, 255) AS numbers(n)",
-                                     "'00'", "'01'"};
-    return dialect->joins.salting ? dialect->joins.salting : &standard;
+const Salting sql_postgres_salting = {"substr(md5(CAST(whole_row AS text)), 1, 2)",
+                                      "SELECT lower(lpad(to_hex(n), 2, '0')) AS salt\n            "
+                                      "FROM generate_series(0, 255) AS numbers(n)",
+                                      "'00'", "'01'"};
+
+/* A name may hold a line break, which would end the comment. */
+static void add_comment(Text *text, const char *lines) {
+    for (const char *line = lines; *line;) {
+        int length = (int)strcspn(line, "\r\n");
+        text_printf(text, "-- %.*s\n", length, line);
+        line += length + (line[length] != 0);
+    }
+}
+
+char *sql_manual_copy(const DesignSql *sql, char *instructions, char *insert,
+                      const char *settings) {
+    Text text = {0};
+    add_comment(&text, instructions);
+    text_printf(&text,
+                "%s\n"
+                "-- Switch to the new table yourself, once these counts are equal.\n"
+                "SELECT (SELECT count(*) FROM %s) AS old_rows,\n"
+                "    (SELECT count(*) FROM %s) AS new_rows%s;",
+                insert, sql->table, sql->copy, settings);
+    free(insert);
+    free(instructions);
+    return text.data;
 }
 
 char *sql_for_design(const SqlDialect *dialect, const TableDesign *design) {
@@ -25,17 +46,11 @@ char *sql_for_design(const SqlDialect *dialect, const TableDesign *design) {
     Quoting quoting = dialect->quoting;
     DesignSql sql = {.design = design,
                      .table = sql_table(quoting, design->table, ""),
-                     .fresh = sql_table(quoting, design->table, "_new"),
-                     .retired = sql_table(quoting, design->table, "_old"),
-                     .key = design->key ? sql_identifiers(quoting, NULL, design->key) : NULL,
-                     .bare_table = sql_bare_table(quoting, design->table, ""),
-                     .bare_retired = sql_bare_table(quoting, design->table, "_old")};
+                     .copy = sql_table(quoting, design->table, "_new"),
+                     .key = design->key ? sql_identifiers(quoting, NULL, design->key) : NULL};
     char *text = statement->write(&sql);
     free(sql.table);
-    free(sql.fresh);
-    free(sql.retired);
+    free(sql.copy);
     free(sql.key);
-    free(sql.bare_table);
-    free(sql.bare_retired);
     return text;
 }

@@ -1,4 +1,7 @@
-/* The SQL of each database that --database names. Each is one file in this folder. */
+/* The SQL of each database that --database names. Each is one file in this folder.
+ *
+ * A statement that replaces a table must keep everything that belongs to it, or else fail and
+ * change nothing. Where a dialect cannot check that, it uses sql_manual_copy. */
 #pragma once
 
 #include "datasets/databases/database.h"
@@ -23,13 +26,16 @@ typedef struct {
     bool drops_periods; /* or else `kept_periods` is only how many there are now */
 } TableDesign;
 
-/* The same with its names in SQL. Where a table must be made anew, `fresh` takes its name and the
- * old one stays as `retired`. */
+/* The same with its names in SQL. `copy` names the new table, where one is needed. */
 typedef struct {
     const TableDesign *design;
-    char *table, *fresh, *retired, *key;
-    char *bare_table, *bare_retired;
+    char *table, *copy, *key;
 } DesignSql;
+
+/* A script that replaces nothing: the instructions for the user's own CREATE TABLE as a comment,
+ * the INSERT that fills that table if it is empty, and a count of both tables' rows, which ends
+ * with `settings`. Frees `instructions` and `insert`. */
+char *sql_manual_copy(const DesignSql *sql, char *instructions, char *insert, const char *settings);
 
 typedef struct {
     char *(*write)(const DesignSql *sql); /* NULL if the database has no such storage */
@@ -45,6 +51,8 @@ typedef struct {
     const char *first, *second;
 } Salting;
 
+extern const Salting sql_postgres_salting;
+
 /* How it runs joins and aggregates, and how it can be steered. All are optional. A hint has no
  * comment marks, and is the caller's to free. */
 typedef struct {
@@ -57,10 +65,11 @@ typedef struct {
     bool (*hint_takes)(const char *value, bool is_number);
     size_t most_hinted; /* values */
 
-    bool broadcasts_right;  /* it never hashes: GLOBAL sends the right side to every node */
-    bool needs_no_stages;   /* count(DISTINCT) gains nothing from a GROUP BY below it */
-    const char *fence;      /* ends a subquery that is to be computed first, and broadcast */
-    const Salting *salting; /* if not PostgreSQL's */
+    bool broadcasts_right;   /* it never hashes: GLOBAL sends the right side to every node */
+    bool needs_no_stages;    /* count(DISTINCT) gains nothing from a GROUP BY below it */
+    bool gathers_subqueries; /* they pass through its coordinator, so no join is rewritten */
+    bool avoids_not_in;     /* NOT IN (SELECT ...) may become a nested loop, so no rewrite has it */
+    const Salting *salting; /* NULL if no join is salted */
     const char *caveat;     /* of any rewrite */
 } JoinWays;
 
@@ -70,6 +79,9 @@ typedef struct {
 
     Statement statements[STORINGS];
     bool has_one_key_column, refuses_null_keys;
+    bool has_no_default_key;  /* a table has no hash key unless its definition names one */
+    bool joins_type_families; /* int4 and int8 keys are co-located, and so are text and varchar */
+    const char *local_join_needs;  /* optional: the settings for a join of co-located tables */
     int partition_levels;          /* that its statement for a key sets too */
     uint64_t most_replicated_rows; /* if its makers name a limit */
 
@@ -85,8 +97,6 @@ const SqlDialect *sql_dialect(DatabaseId database, DatabaseId usual);
 static inline const char *sql_dialect_title(const SqlDialect *dialect) {
     return databases[dialect->database]->title;
 }
-
-const Salting *sql_dialect_salting(const SqlDialect *dialect);
 
 /* The statements that store a table so, or NULL if the database cannot. The caller frees them. */
 char *sql_for_design(const SqlDialect *dialect, const TableDesign *design);

@@ -55,7 +55,9 @@ static bool hint_takes(const char *value, bool is_number) {
 
 const SqlDialect dialect_gaussdb = {
     .database = DATABASE_gaussdb,
-    .joins = {broadcast_hint, .skew_hint = skew_hint, .hint_takes = hint_takes, .most_hinted = 10},
+    .joins_type_families = true,
+    .joins = {broadcast_hint, .skew_hint = skew_hint, .hint_takes = hint_takes, .most_hinted = 10,
+              .salting = &sql_postgres_salting},
     .statements = {
         [STORE_BY_KEY] = {rekey, "It rewrites the table under an exclusive lock. Every primary key "
                                  "and unique constraint must contain the key, whose columns cannot "

@@ -17,6 +17,8 @@ static char *scatter(const DesignSql *sql) {
 
 const SqlDialect dialect_greenplum = {
     .database = DATABASE_greenplum,
+    .joins_type_families = true,
+    .joins.salting = &sql_postgres_salting,
     .statements = {
         [STORE_BY_KEY] = {rekey, "It rewrites the table under an exclusive lock. Every primary key "
                                  "and unique constraint must contain the key. Run ANALYZE "

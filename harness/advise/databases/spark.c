@@ -1,15 +1,21 @@
-/* Spark SQL 3 and later. A table's buckets stand for nodes. */
+/* Spark SQL 3.1 and later. A table's buckets stand for nodes. SQL cannot check a table's format,
+ * partitions and properties, so the user creates the new table and switches to it. */
 #include "harness/advise/databases/dialect.h"
 
 #include <stdlib.h>
 
-/* Takes the clause. */
-static char *remake(const DesignSql *sql, char *clause) {
-    char *text = memory_printf("CREATE TABLE %s USING parquet %s * FROM %s;\n"
-                               "ALTER TABLE %s RENAME TO %s;\n"
-                               "ALTER TABLE %s RENAME TO %s;",
-                               sql->fresh, clause, sql->table, sql->table, sql->retired, sql->fresh,
-                               sql->table);
+/* Takes over `clause` and `hint`. */
+static char *with_copy(const DesignSql *sql, char *clause, char *hint) {
+    char *text = sql_manual_copy(
+        sql,
+        memory_printf("Create %s from SHOW CREATE TABLE %s, in a LOCATION of its own, %s",
+                      sql->copy, sql->table, clause),
+        memory_printf("INSERT INTO %s SELECT /*+ %s */ * FROM %s\n"
+                      "WHERE (SELECT assert_true(count(*) = 0, 'the new table has rows') FROM %s) "
+                      "IS NULL;",
+                      sql->copy, hint, sql->table, sql->copy),
+        "");
+    free(hint);
     free(clause);
     return text;
 }
@@ -17,13 +23,15 @@ static char *remake(const DesignSql *sql, char *clause) {
 /* Without the hint, every task writes a file for every bucket. */
 static char *rekey(const DesignSql *sql) {
     uint32_t buckets = sql->design->partitions ? sql->design->partitions : sql->design->nodes;
-    return remake(sql, memory_printf("CLUSTERED BY (%s) INTO %u BUCKETS\n"
-                                     "    AS SELECT /*+ REPARTITION(%u, %s) */",
-                                     sql->key, buckets, buckets, sql->key));
+    return with_copy(
+        sql, memory_printf("with:\n    CLUSTERED BY (%s) INTO %u BUCKETS", sql->key, buckets),
+        sql_breaks_comment(sql->key) ? memory_printf("REPARTITION(%u)", buckets)
+                                     : memory_printf("REPARTITION(%u, %s)", buckets, sql->key));
 }
 
 static char *scatter(const DesignSql *sql) {
-    return remake(sql, memory_printf("AS SELECT /*+ REPARTITION(%u) */", sql->design->nodes));
+    return with_copy(sql, memory_printf("without CLUSTERED BY."),
+                     memory_printf("REPARTITION(%u)", sql->design->nodes));
 }
 
 /* Several names would each be broadcast, which is not the same as their join. */
@@ -34,19 +42,16 @@ static char *broadcast_hint(const Strings *tables) {
     return hint;
 }
 
-static const Salting SALTING = {"pmod(hash(*), 256)", "SELECT id AS salt FROM range(256)", "0",
-                                "1"};
-
-static const char COST[] =
-    "It rewrites the table into a Parquet copy, without its PARTITIONED BY "
-    "clause or properties; stop writers first. Run ANALYZE TABLE afterwards.";
+static const char COST[] = "It copies the rows into a table that you create, and renames nothing. "
+                           "Stop writers first, and run ANALYZE TABLE afterwards.";
 
 const SqlDialect dialect_spark = {
     .database = DATABASE_spark,
     .quoting = QUOTING_BACKQUOTES,
     .statements = {[STORE_BY_KEY] = {rekey, COST}, [STORE_WITHOUT_KEY] = {scatter, COST}},
     .partition_levels = 1,
+    .local_join_needs = "spark.sql.sources.bucketing.enabled = true, and equal numbers of buckets",
     .joins = {broadcast_hint, .hints_subqueries = true, .needs_no_stages = true,
-              .salting = &SALTING,
+              .avoids_not_in = true,
               .caveat = "With spark.sql.adaptive.skewJoin.enabled, Spark may split a large "
                         "partition by itself."}};

@@ -155,11 +155,33 @@ char *sql_bare_table(Quoting quoting, const char *table, const char *suffix) {
     return table_from(quoting, table, suffix, true);
 }
 
+/* Spark replaces ${name} even within a literal, before it parses the statement. */
+static char *without_variables(char *literal) {
+    Text sql = {0};
+    for (const char *at = literal; *at; at++) {
+        text_add(&sql, at, 1);
+        text_add(&sql, "\\", at[0] == '$' && at[1] == '{');
+    }
+    free(literal);
+    return sql.data;
+}
+
 /* An E string means the same whatever standard_conforming_strings is. */
 char *sql_literal(Quoting quoting, const char *value) {
-    return quoting != QUOTING_STANDARD                 ? escaped("", value, '\'', NULL)
+    return quoting == QUOTING_BACKQUOTES   ? without_variables(escaped("", value, '\'', NULL))
+           : quoting == QUOTING_CLICKHOUSE ? escaped("", value, '\'', NULL)
            : has_control(value) || strchr(value, '\\') ? escaped("E", value, '\'', "\\x%02X")
                                                        : quoted(value, '\'');
+}
+
+char *sql_do_block(const char *body) {
+    Text tag = {0};
+    for (text_printf(&tag, "$$"); strstr(body, tag.data); text_printf(&tag, "x$")) {
+        tag.length--;
+    }
+    char *block = memory_printf("DO %s%s%s;", tag.data, body, tag.data);
+    free(tag.data);
+    return block;
 }
 
 bool sql_breaks_comment(const char *text) {

@@ -23,6 +23,9 @@ char *sql_bare_table(Quoting quoting, const char *table, const char *suffix);
 
 char *sql_literal(Quoting quoting, const char *value);
 
+/* PostgreSQL's DO statement, with dollar quotes that the body does not contain. */
+char *sql_do_block(const char *body);
+
 /* Whether the text could end or derail a comment, which is where a hint stands. */
 bool sql_breaks_comment(const char *text);
 

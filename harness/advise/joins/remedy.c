@@ -39,12 +39,18 @@ static bool can_be_hinted(const JoinCase *join, const FrequentValue *value) {
     return can;
 }
 
-/* Only a split can copy the rows of a preserved side, or drop the repeats of a semi join's. */
+/* Only a split can copy the rows of a preserved side, and it finds the unmatched ones by NOT IN. */
 static bool can_spread(const JoinCase *join, const Remedy *remedy, const FrequentValue *value,
                        Side side) {
-    return remedy->tactic == TACTIC_SPLIT ||
-           (!join_case_preserves(join, other_side(side)) &&
-            (remedy->tactic == TACTIC_SALT ? side == remedy->side : can_be_hinted(join, value)));
+    bool copies_preserved = join_case_preserves(join, other_side(side));
+    switch (remedy->tactic) {
+    case TACTIC_SPLIT:
+        return !copies_preserved || !join->dialect->joins.avoids_not_in;
+    case TACTIC_SALT:
+        return !copies_preserved && side == remedy->side;
+    default:
+        return !copies_preserved && can_be_hinted(join, value);
+    }
 }
 
 /* Returns whether there is anything to spread. */
@@ -67,6 +73,26 @@ static bool pick_values(const JoinCase *join, Remedy *remedy) {
             is_named(value) && is_hot(join, value) && can_spread(join, remedy, value, side);
     }
     return picked > 0;
+}
+
+/* Whether the database would run this rewrite worse than the join itself. A database that
+ * avoids NOT IN gets no split of a semi or anti join either. */
+static bool does_harm(const JoinCase *join, Tactic tactic) {
+    const JoinWays *ways = &join->dialect->joins;
+    bool emits_pairs = join->semantics.emits_pairs;
+    switch (tactic) {
+    case TACTIC_FILTER:
+        return ways->gathers_subqueries ||
+               (ways->avoids_not_in && !emits_pairs && join->type != JOIN_SEMI);
+    case TACTIC_LONE_ROWS:
+        return ways->gathers_subqueries || ways->avoids_not_in;
+    case TACTIC_SPLIT:
+        return ways->gathers_subqueries || (ways->avoids_not_in && !emits_pairs);
+    case TACTIC_SALT:
+        return !ways->salting;
+    default:
+        return false;
+    }
 }
 
 /* Completes the remedy, and returns whether it is right for this join in this database. */
@@ -111,7 +137,7 @@ Remedy remedy_choose(const JoinCase *join, Outlook before, Tactics tactics) {
     for (Tactic tactic = TACTIC_NONE + 1; tactic < TACTICS; tactic++) {
         for (Side side = LEFT; side < SIDES && tactics >> tactic & 1; side++) {
             Remedy remedy = {.tactic = tactic, .side = side};
-            if (applies(join, &remedy)) {
+            if (!does_harm(join, tactic) && applies(join, &remedy)) {
                 remedy.outlook = outlook_of_join(join, &remedy);
                 bool is_rival = best.tactic == TACTIC_NONE || best.tactic == tactic;
                 best = (is_rival ? outlook_gains : is_far_better)(best.outlook, remedy.outlook)

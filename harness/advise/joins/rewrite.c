@@ -38,13 +38,11 @@ static const char *select_keys(const Writer *writer, Subset rows) {
     return select_from(writer, region_printf(writer->region, "DISTINCT %s", key), rows);
 }
 
-static const char *aliased(const Writer *writer, Subset rows, bool is_copied) {
-    const char *fence = writer->join->dialect->joins.fence;
-    return rows.condition
-               ? region_printf(writer->region, "(%s%s) AS %s", select_from(writer, "*", rows),
-                               is_copied && fence ? fence : "", ALIASES[rows.side])
-               : region_printf(writer->region, "%s AS %s", writer->tables[rows.side],
-                               ALIASES[rows.side]);
+static const char *aliased(const Writer *writer, Subset rows) {
+    return region_printf(writer->region, rows.condition ? "(%s) AS %s" : "%s AS %s",
+                         rows.condition ? select_from(writer, "*", rows)
+                                        : writer->tables[rows.side],
+                         ALIASES[rows.side]);
 }
 
 static const char *keys_are_equal(const Writer *writer) {
@@ -94,12 +92,11 @@ static void add_join(Writer *writer, Subset first, Subset second, bool copies_se
     const JoinCase *join = writer->join;
     start_part(writer);
     text_printf(&writer->sql, "%sl.*, r.*\nFROM %s\n%s%sJOIN %s\n    ON %s",
-                copies_second ? broadcast_hint(writer, second.side) : "",
-                aliased(writer, first, false),
+                copies_second ? broadcast_hint(writer, second.side) : "", aliased(writer, first),
                 join->dialect->joins.broadcasts_right ? "GLOBAL " : "",
                 TYPES[join_case_preserves(join, first.side)]
                      [!copies_second && join_case_preserves(join, second.side)],
-                aliased(writer, second, copies_second), keys_are_equal(writer));
+                aliased(writer, second), keys_are_equal(writer));
 }
 
 /* A join with no rows pads them with NULLs of the right types. */
@@ -166,7 +163,7 @@ static void add_verdicts(Writer *writer, const char *left, Subset right, bool ar
     if (join->type != JOIN_SEMI) {
         test = are_few ? sql_is_in(join, writer->keys[LEFT], "NOT IN", select_keys(writer, right))
                        : region_printf(writer->region, "NOT EXISTS (SELECT 1 FROM %s WHERE %s)",
-                                       aliased(writer, right, false), keys_are_equal(writer));
+                                       aliased(writer, right), keys_are_equal(writer));
     }
     add_left_rows(writer, both(writer, left, test),
                   not_in_guard(writer, sql_is_null(join, writer->keys[RIGHT])));

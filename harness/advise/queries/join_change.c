@@ -189,7 +189,7 @@ static bool write_salt(const Writer *writer) {
         script_mentions(script, "row_salt") || script_mentions(script, "copy_salt")) {
         return false;
     }
-    const Salting *salting = sql_dialect_salting(writer->join->dialect);
+    const Salting *salting = writer->join->dialect->joins.salting;
     replace_table(writer, driver,
                   region_printf(writer->region,
                                 "SELECT *, %s AS row_salt\n        FROM %s AS whole_row",
