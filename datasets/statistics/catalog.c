@@ -13,14 +13,14 @@
 // clang-format off
 typedef enum {
     TABLE, COLUMN, NULL_SHARE, DISTINCT, COMMON, SHARES, REQUIRED_FIELDS,
-    SCHEMA = REQUIRED_FIELDS, INHERITED, WIDTH, BOUNDS, PARTITION,
+    SCHEMA = REQUIRED_FIELDS, INHERITED, WIDTH, BOUNDS, CORRELATION, PARTITION,
     ROWS, POSITION, TYPE, DISTRIBUTION, /* not in pg_stats; the export query adds them */
     FIELDS
 } StatsField;
 
 static const char *const field_names[FIELDS] = {
     "tablename", "attname", "null_frac", "n_distinct", "most_common_vals", "most_common_freqs",
-    "schemaname", "inherited", "avg_width", "histogram_bounds", "partitionname",
+    "schemaname", "inherited", "avg_width", "histogram_bounds", "correlation", "partitionname",
     "reltuples", "attnum", "column_type", "distributed_by"};
 // clang-format on
 
@@ -154,7 +154,8 @@ static Status take_row(void *context, const Value *values, Error *error) {
         field_of(reading, PARTITION).length) {
         return STATUS_OK;
     }
-    if (!field_of(reading, TABLE).length || !field_of(reading, COLUMN).length) {
+    if (!field_of(reading, TABLE).length ||
+        (!field_of(reading, COLUMN).length && field_of(reading, NULL_SHARE).length)) {
         return table_file_fail(&reading->file, error, "tablename or attname is empty");
     }
     /* A table with statistics had rows, so a count of 0 or -1 is one that was never taken. */
@@ -162,6 +163,7 @@ static Status take_row(void *context, const Value *values, Error *error) {
     Entry entry = {.table = {.schema = copy_of(field_of(reading, SCHEMA)),
                              .name = copy_of(field_of(reading, TABLE)),
                              .stored_by = export_storage_rule(field_of(reading, DISTRIBUTION)),
+                             .distributed_by = copy_if_given(field_of(reading, DISTRIBUTION)),
                              .rows = (uint64_t)round(fmax(rows, 0)),
                              .has_rows = rows >= 1},
                    .column = read_column(reading, error),
@@ -173,6 +175,31 @@ static Status take_row(void *context, const Value *values, Error *error) {
         memory_grow(reading->entries, &reading->capacity, reading->count + 1, sizeof entry);
     reading->entries[reading->count++] = entry;
     return error->status;
+}
+
+/* For ranges, tsvector and some extensions' types, ANALYZE declares all values distinct without
+ * counting them. It then lists no common values and no histogram, as it would for a column that it
+ * has sorted. An export without any histogram may have been written by hand, and is believed. */
+static void forget_uncounted_values(Reading *reading) {
+    static const char SORTED_TYPES[] =
+        "smallint|integer|bigint|int#|numeric*|text|character*|varchar*|uuid|date|time*";
+    Entry *end = reading->entries + reading->count;
+    bool has_histograms =
+        reading->choices[BOUNDS] < FIELDS &&
+        (reading->choices[CORRELATION] < FIELDS || reading->choices[TYPE] < FIELDS);
+    for (const Entry *entry = reading->entries; entry < end; entry++) {
+        has_histograms |= entry->column.bounds.count > 0;
+    }
+    for (Entry *entry = reading->entries; entry < end; entry++) {
+        ColumnStatistics *column = &entry->column;
+        Span type = span_of(column->type ? column->type : "");
+        bool is_unsorted = has_histograms && !column->bounds.count && entry->table.rows != 1 &&
+                           !span_matches_any(type, SORTED_TYPES);
+        if (column->distinct < 0 && !column->common.count &&
+            (is_unsorted || span_matches_any(type, "*range|tsvector"))) {
+            column->distinct = 0;
+        }
+    }
 }
 
 static int compare_tables(const TableStatistics *a, const TableStatistics *b) {
@@ -204,6 +231,7 @@ static void free_table(TableStatistics *table) {
     free(table->schema);
     free(table->name);
     free(table->stored_by);
+    free(table->distributed_by);
 }
 
 static void add_column(const Catalog *catalog, TableStatistics *table, ColumnStatistics column,
@@ -237,7 +265,7 @@ static void group_entries(Catalog *catalog, Entry *entries, size_t count, Error 
             *table = entry->table;
             is_inherited = entry->is_inherited;
         }
-        if (entry->is_inherited == is_inherited) {
+        if (entry->is_inherited == is_inherited && *entry->column.name) {
             add_column(catalog, table, entry->column, error);
         } else {
             free_column(&entry->column);
@@ -285,6 +313,7 @@ Status catalog_read(Catalog *catalog, const char *path, const char *name,
                         error);
     }
     if (reading.count) {
+        forget_uncounted_values(&reading);
         group_entries(catalog, reading.entries, reading.count, error);
         list_names(catalog);
     } else {
@@ -351,6 +380,12 @@ Status column_statistics_need_values(const ColumnStatistics *column, Error *erro
 
 Status table_statistics_need_rows(const TableStatistics *table, Error *error) {
     Shown name = span_shown(span_of(table->name), 64);
+    if (!table->column_count) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "%s has no statistics: run ANALYZE on it, which autovacuum never does for "
+                         "a partitioned table, and export them as a user who may read it",
+                         name.text);
+    }
     return table->has_rows
                ? error->status
                : error_set(error, STATUS_BAD_INPUT,

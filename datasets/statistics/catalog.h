@@ -16,12 +16,13 @@ typedef struct {
 } ColumnStatistics;
 
 typedef struct {
-    char *schema, *name; /* as they are in the catalog; the schema may be empty */
-    char *stored_by;     /* as --stored-by would say it; NULL if the export does not */
+    char *schema, *name;  /* as they are in the catalog; the schema may be empty */
+    char *stored_by;      /* as --stored-by would say it; NULL if the export does not */
+    char *distributed_by; /* as the export says it, or NULL */
     uint64_t rows;
     bool has_rows;
     ColumnStatistics *columns;
-    size_t column_count, column_capacity;
+    size_t column_count, column_capacity; /* none if it has no statistics */
 } TableStatistics;
 
 /* The user's tables, in order of schema and name. */
@@ -47,8 +48,8 @@ double column_statistics_sample(const ColumnStatistics *column);
  * frees it. */
 char *catalog_table_name(const Catalog *catalog, const TableStatistics *table);
 
-/* These fail if the table's size is not known; and if ANALYZE could not compare the column's
- * values, as for json, xml or points. */
+/* These fail if the table has no statistics, or its size is not known; and if ANALYZE did not count
+ * the column's values, as for json, xml, points or ranges. */
 Status table_statistics_need_rows(const TableStatistics *table, Error *error);
 Status column_statistics_need_values(const ColumnStatistics *column, Error *error);
 

@@ -36,6 +36,7 @@ TypedColumn typed_column_of(const TableStatistics *table, size_t column,
     Notation notation = {.mark = MARK_POINT};
     typed.reading = reading_alone(&typed.seen, notation, key_type);
     typed.stored = stored_column_of(type, &typed.seen, notation, key_type);
+    typed.type_name = type == type_named(name) ? statistics->type : NULL;
     return typed;
 }
 

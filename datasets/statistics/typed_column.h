@@ -10,6 +10,7 @@ typedef struct {
     ColumnType seen; /* of the values that the statistics name */
     KeyReading reading;
     StoredColumn stored;
+    const char *type_name; /* from the export; NULL if it has none, or --column-type overrules it */
 } TypedColumn;
 
 /* `side` may be NULL. A type from --column-type comes before that of the export. */

@@ -11,7 +11,7 @@ void schema_request_add_options(SchemaRequest *request, Options *options) {
          OPTION_LIST, .target = &request->tables},
         {"join", "T.COLS=U.COLS", "choose the tables' keys together for this join; may be repeated",
          OPTION_LIST, .target = &request->joins},
-        {"sql", "FILE", "the same for the joins in this file of SELECTs", OPTION_TEXT,
+        {"sql", "FILE", "the same for the joins in this file of SQL", OPTION_TEXT,
          .target = &request->sql_path},
         {"stored-by", "T=COLS", "a table's present key, or replicated or round-robin", OPTION_LIST,
          .target = &request->stored_by},

@@ -158,3 +158,45 @@ changes_nothing() {
     run -2 "${inspect[@]}" --sql q.sql --json q.sql --force
     [[ $(cat q.sql) == 'SELECT 1' ]]
 }
+
+@test "a local join names the settings that it needs" {
+    star
+    while read -r database needs; do
+        skewbench inspect "${star[@]}" --database "$database" --stored-by sales=id </dev/null
+        holds "[.design.text, (.tables[] | select(.table == \"sales\") | .advice[0].text)]
+            | all(contains(\"A local join needs keys of one type, $needs\"))"
+    done <<'END'
+postgres enable_partitionwise_join = on
+clickhouse distributed_product_mode = 'local'
+spark spark.sql.sources.bucketing.enabled
+citus both tables in one co-location group
+END
+}
+
+@test "keys of different types, or that are converted, do not join locally" {
+    needs_duckdb
+    while IFS='|' read -r is_local database left right on; do
+        printf '%s\n' tablename,attname,null_frac,n_distinct,most_common_vals,most_common_freqs,reltuples,column_type \
+            "a,k,0,-1,,,9000,\"$left\"" "b,k,0,-1,,,9000,\"$right\"" >stats.csv
+        echo "SET work_mem = '1GB'; SELECT 1 FROM a JOIN b ON ${on:-a.k = b.k}" >q.sql
+        run -0 skewbench inspect --stats stats.csv --nodes 4 --sql q.sql --stored-by a=k --stored-by b=k \
+            --database "$database" --json out.json </dev/null
+        says "1 statement(s) without a query are left out: SET (line 1)"
+        holds ".design | .joins[0].after.local == $is_local and (.text | contains(\"differ in type\")) != $is_local"
+        holds "any(.tables[].advice[].text; contains(\"locally\")) == $is_local"
+    done <<'END'
+false|citus|integer|bigint
+false|postgres|smallint|integer
+false|citus|text|character varying(9)
+false|greenplum|uuid|numeric
+false|greenplum|integer|text|(a.k)::text = b.k
+false|postgres|integer|integer|(a.k)::text = (b.k)::text
+true|postgres|character varying(9)|character varying(20)|(a.k)::text = (b.k)::text
+true|greenplum|integer|bigint
+true|citus|numeric(9,2)|numeric
+END
+    table a k 9000 n && table b k 9000 n
+    skewbench inspect a.csv b.csv --nodes 4 --join a.k=b.k --database spark --column-type a.k=int4 --column-type b.k=int8 \
+        --json out.json
+    holds '.design.joins[0].after.local | not'
+}

@@ -173,3 +173,69 @@ END
     skewbench inspect --stats stats.csv --rows t=1000 --nodes 4 --json out.json
     holds '.keys[0] | .nulls == 10 and .distinct == 990'
 }
+
+@test "the export sizes trees of tables, names those without statistics, and shows which have no hash key" {
+    needs_postgres
+    sql <<'END'
+CREATE DATABASE trees;
+\c trees
+CREATE TABLE plain AS SELECT 1 AS kind, i AS id FROM generate_series(1, 4000) i;
+CREATE TABLE parent (LIKE plain);
+CREATE TABLE child () INHERITS (parent);
+CREATE TABLE grandchild () INHERITS (child);
+INSERT INTO parent TABLE plain LIMIT 500;
+INSERT INTO child TABLE plain LIMIT 1000;
+INSERT INTO grandchild TABLE plain;
+CREATE TABLE ranged (LIKE plain) PARTITION BY RANGE (id);
+CREATE TABLE ranged_0 PARTITION OF ranged DEFAULT PARTITION BY LIST (id);
+CREATE TABLE ranged_0_0 PARTITION OF ranged_0 DEFAULT;
+CREATE TABLE hashed (LIKE plain) PARTITION BY HASH ((id + 1));
+CREATE TABLE hashed_0 PARTITION OF hashed FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+CREATE TABLE fresh (LIKE plain) PARTITION BY HASH (id);
+CREATE TABLE fresh_0 PARTITION OF fresh FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+INSERT INTO ranged TABLE plain; INSERT INTO hashed TABLE plain; INSERT INTO fresh TABLE plain;
+SELECT pg_stat_force_next_flush();
+ANALYZE plain, parent, ranged, hashed, fresh_0;
+END
+    skewbench inspect --stats-query --database postgres | sql -c '\c trees' -f - >stats.csv
+    local inspect=(skewbench inspect --stats stats.csv --nodes 4 --json out.json)
+    for database in none postgres; do
+        run -0 "${inspect[@]}" --database $database --fail-on-skew
+        says "1 table(s) without statistics are left out: fresh."
+        says "plain: The table is not partitioned: no change needed."
+        holds '[.tables[] | [.table, .rows]] == [["hashed", 4000], ["parent", 5500], ["plain", 4000], ["ranged", 4000]]'
+        holds 'all(.tables[].advice[]; .sql == null and (.text | test("skewed") | not))'
+    done
+    "${inspect[@]}" --database postgres --join ranged.id=plain.id --join parent.id=plain.id
+    holds 'all(.tables[] | select(.table != "plain") | .advice[]; .sql == null) and all(.tables[]; .needs_new_key | not)'
+    refuses "fresh has no statistics: run ANALYZE" "${inspect[@]}" fresh
+    refuses "fresh has no statistics: run ANALYZE" "${inspect[@]}" --join fresh.id=plain.id
+    refuses "fresh has no statistics: run ANALYZE" skewbench predict --stats stats.csv --nodes 4 --left fresh --left-key id \
+        --right plain --right-key id
+    skewbench inspect --stats-query | sql -c '\c trees' -f - >stats.csv
+    "${inspect[@]}" plain --database postgres --fail-on-skew
+    holds '.tables[0].advice[0] | .kind == "unknown" and .sql == null'
+}
+
+@test "a column whose values ANALYZE did not count is no key" {
+    needs_postgres
+    sql <<'END'
+CREATE TYPE period AS RANGE (subtype = float8);
+CREATE TABLE stays AS SELECT 1 AS kind, int4range(0, 1 + i % 2) AS nights, period(0, 1 + i % 2) AS hours,
+    to_tsvector('simple', 'w' || i % 2) AS words, CASE WHEN i % 9 > 0 THEN int4multirange(int4range(0, 1)) END AS gaps
+FROM generate_series(1, 4000) i;
+ANALYZE stays;
+\copy (SELECT * FROM pg_stats WHERE tablename = 'stays') TO raw.csv CSV HEADER
+END
+    skewbench inspect --stats-query | sql >stats.csv
+    for export in stats.csv raw.csv; do
+        skewbench inspect --stats $export stays --rows stays=4000 --nodes 4 --json out.json
+        holds '[.keys[].columns] == [["kind"]] and .tables[0].best == null'
+    done
+}
+
+@test "a database without pg_stats gets no export query" {
+    for database in spark clickhouse analyticdb citus; do
+        refuses "no --stats-query for it" skewbench inspect --stats-query --database $database
+    done
+}

@@ -39,8 +39,8 @@ static const char *const cases[][2] = {
     {"select 1 from a one, a two where one.x = two.id and one.x = one.y", "a.x=a.id;"},
     {"select 1 from a, b where (a.id = a_id and x = 1) or (a.y = b.y and a_id = a.id)",
      "a.id=b.a_id;"},
-    {"select 1 from a, b where a.id = a_id or x = 1", ""},
-    {"select 1 from a, b where a.id + 1 = a_id and not a.y = b.y", ""},
+    {"select 1 from a, b where a.id = a_id or x = 1", "?"},
+    {"select 1 from a, b where a.id + 1 = a_id and not a.y = b.y", "?"},
     {"select 1 from a where not exists (select 1 from b where a_id = x)", "a.x semi b.a_id;"},
     {"select 1 from a where id in (select a_id from b)", "a.id semi b.a_id;"},
     {"select 1 from a where (id, y) in (select a_id, y from b)", "a.id,y semi b.a_id,y;"},
@@ -57,6 +57,47 @@ static const char *const cases[][2] = {
     {"select 1 from dw.a, c where dw.a.x = k and y = $1; select 1 from a, c where x = k;",
      "a.x=c.k;a.x=c.k;"},
     {"select 1 from a, lost l, c where l.id = a.id and x = k", "?a.x=c.k;"},
+
+    /* As PostgreSQL prints views. */
+    {"SELECT 1 FROM (a JOIN b ON (((a.x)::text = (b.y)::text)))", "a.x=b.y;"},
+    {"select 1 from a, b, c where (x)::bpchar = a_id::character varying(9) and cast(k as bigint) = "
+     "(b.id)::numeric and (a.y)::text = ANY ((ARRAY['p'::character varying])::text[])",
+     "a.x=b.a_id;b.id=c.k;"},
+    {"select 1 from a, (select k::text as n from c) s where x::text in (select y::text from b) "
+     "and n = a.y",
+     "a.y=c.k;a.x semi b.y;"},
+
+    /* What cannot be used is named, unless the same tables are joined otherwise. */
+    {"select 1 from a, b where x::date = a_id", "?"},
+    {"select 1 from a, b where lower(x) = lower(a_id)", "?"},
+    {"select 1 from a join b on a.gone = b.id", "?"},
+    {"select 1 from a where x in (select k + 1 from c)", "?"},
+    {"select 1 from a, (select k from c union select y from b) u where u.k = x", "?"},
+    {"select 1 from a, b where x < a_id and a.y = b.y and a.id = 1", "a.y=b.y;"},
+    {"select from where; select 1 from a, c where x = k", "a.x=c.k;?"},
+
+    /* Other statements. */
+    {"SET search_path = 'a;b'; BEGIN; \\timing on\nselect 1 from a, c where x = k for update of a "
+     "\\g\n"
+     "create function f() returns int as $f$ select 1; $f$ language sql; grant select on a to u;"
+     "COPY a FROM stdin;\nit's\n\\.\nselect $1 from b, c where y = k and b_id = $1; -- ;",
+     "a.x=c.k;b.y=c.k;?"},
+    {"update a set x = 1 where y = 2; insert into a values (1); create table t (n int)", "?"},
+    {"update only a p set y = (select max(k) from c where k = x), x = p.id is distinct from 2 "
+     "from b where a_id = p.id returning *",
+     "a.id=b.a_id;a.x semi c.k;"},
+    {"with w as (select k from c) delete from a using w where x = k", "a.x=c.k;"},
+    {"delete from a where id in (select a_id from b)", "a.id semi b.a_id;"},
+    {"insert into a (x) select k from b join c on y = k on conflict do nothing", "b.y=c.k;"},
+    {"merge into a using c on x = k when matched then delete when not matched then insert values "
+     "(1)",
+     "a.x right c.k;"},
+    {"create view v with (security_barrier) as select 1 from a, c where x = k with check option",
+     "a.x=c.k;"},
+    {"create table t as (with w as (table c) select 1 from a, w where x = k) with no data",
+     "a.x=c.k;"},
+    {"explain (analyze) update a set y = 1 from c where x = k", "a.x=c.k;"},
+    {"copy (select 1 from a, c where x = k) to stdout", "a.x=c.k;"},
 };
 
 static void joins_are_found(void **state) {

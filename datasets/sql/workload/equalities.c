@@ -1,5 +1,8 @@
 #include "datasets/sql/workload/equalities.h"
 
+#include "datasets/values/vocabulary.h"
+#include "kernels/base/numbers.h"
+
 #include <strings.h>
 
 const Origin *origins_find(const Origins *origins, const char *qualifier, const char *name) {
@@ -12,7 +15,30 @@ const Origin *origins_find(const Origins *origins, const char *qualifier, const 
     return NULL;
 }
 
+/* DuckDB leaves some type names unresolved, in a member that depends on its version. */
+static KeyCast cast_of(const json_t *node) {
+    const json_t *type = syntax_member(node, "cast_type"), *info = syntax_member(type, "type_info");
+    const char *names[] = {syntax_text(type, "id"), syntax_text(info, "user_type_name"),
+                           syntax_text(syntax_member(info, "expr"), "type_name")};
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        if (span_matches_any(span_of(names[i]), "varchar|text|bpchar|string")) {
+            return CAST_TO_TEXT;
+        }
+        if (span_matches_any(span_of(names[i]), "smallint|integer|bigint|int#|decimal|numeric")) {
+            return CAST_TO_NUMBER;
+        }
+    }
+    return CAST_NONE;
+}
+
 Origin sight_find(const Sight *sight, const json_t *node) {
+    KeyCast cast = cast_of(node);
+    if (cast) {
+        Origin origin = sight_find(sight, syntax_member(node, "child"));
+        origin.is_bare &= !origin.cast || origin.cast == cast;
+        origin.cast = cast;
+        return origin;
+    }
     size_t parts = syntax_count(node, "column_names");
     const char *name = parts ? syntax_word(node, "column_names", parts - 1) : "";
     const char *qualifier = parts > 1 ? syntax_word(node, "column_names", parts - 2) : "";
@@ -20,17 +46,23 @@ Origin sight_find(const Sight *sight, const json_t *node) {
     for (; parts && sight && !found; sight = sight->outer) {
         found = origins_find(&sight->origins, qualifier, name);
     }
-    return found ? *found : (Origin){.qualifier = "", .name = name};
+    return found ? *found : (Origin){.qualifier = qualifier, .name = name};
 }
 
 static bool is_same_scan(const Origin *a, const Origin *b) {
     return a->item == b->item && a->scan == b->scan;
 }
 
+static void add_pair(Region *region, Equalities *list, Origin a, Origin b, JoinType type,
+                     bool is_usable) {
+    bool is_in_order = a.item < b.item || (a.item == b.item && a.scan < b.scan);
+    LIST_ADD_IN(region, list, {{is_in_order ? a : b, is_in_order ? b : a}, type, is_usable});
+}
+
+/* A column that was not found has item 0. */
 void equalities_add(Region *region, Equalities *list, Origin a, Origin b, JoinType type) {
-    if (a.is_bare && b.is_bare && !is_same_scan(&a, &b)) {
-        bool is_in_order = a.item < b.item || (a.item == b.item && a.scan < b.scan);
-        LIST_ADD_IN(region, list, {{is_in_order ? a : b, is_in_order ? b : a}, type});
+    if (!is_same_scan(&a, &b) || (!a.item && *a.name && *b.name)) {
+        add_pair(region, list, a, b, type, a.is_bare && b.is_bare);
     }
 }
 
@@ -42,20 +74,45 @@ static bool are_of_one_join(const Equality *a, const Equality *b) {
 static bool has_equality(const Equalities *list, const Equality *wanted) {
     bool has = false;
     for (const Equality *at = list->items; at < list->items + list->count; at++) {
-        has |= are_of_one_join(at, wanted) &&
+        has |= at->is_usable && are_of_one_join(at, wanted) &&
                at->sides[LEFT].column == wanted->sides[LEFT].column &&
                at->sides[RIGHT].column == wanted->sides[RIGHT].column;
     }
     return has;
 }
 
+/* Adds an unusable equality between the first column in the expression and each later one of
+ * another table. Subqueries are walked by themselves. */
+static void add_mentions(Region *region, const Sight *sight, const json_t *node, Origin *first,
+                         Equalities *list) {
+    if (syntax_is(node, "class", "COLUMN_REF")) {
+        Origin origin = sight_find(sight, node);
+        *first = first->item ? *first : origin;
+        if (origin.item && !is_same_scan(first, &origin)) {
+            add_pair(region, list, *first, origin, JOIN_INNER, false);
+        }
+    }
+    for (size_t i = 0; i < json_array_size(node); i++) {
+        add_mentions(region, sight, json_array_get(node, i), first, list);
+    }
+    const char *name = NULL;
+    json_t *member = NULL;
+    json_object_foreach((json_t *)node, name, member) {
+        if (strcmp(name, "subquery") != 0) {
+            add_mentions(region, sight, member, first, list);
+        }
+    }
+}
+
 void equalities_add_implied(Region *region, const Sight *sight, const json_t *condition,
                             JoinType type, Equalities *list) {
-    if (syntax_is(condition, "type", "COMPARE_EQUAL")) {
-        Origin a = sight_find(sight, syntax_member(condition, "left"));
-        Origin b = sight_find(sight, syntax_member(condition, "right"));
+    Origin a = sight_find(sight, syntax_member(condition, "left"));
+    Origin b = sight_find(sight, syntax_member(condition, "right"));
+    if (syntax_is(condition, "type", "COMPARE_EQUAL") && *a.name && *b.name) {
         bool is_correlated = a.item < sight->first_item || b.item < sight->first_item;
         equalities_add(region, list, a, b, is_correlated ? JOIN_SEMI : type);
+    } else if (!syntax_is(condition, "type", "CONJUNCTION_AND")) {
+        add_mentions(region, sight, condition, &(Origin){0}, list);
     }
     bool is_or = syntax_is(condition, "type", "CONJUNCTION_OR");
     Equalities common = {0};
@@ -68,7 +125,7 @@ void equalities_add_implied(Region *region, const Sight *sight, const json_t *co
         Equalities before = common;
         common = (Equalities){0};
         for (size_t at = 0; at < own.count; at++) {
-            if (i == 0 || has_equality(&before, &own.items[at])) {
+            if (own.items[at].is_usable && (i == 0 || has_equality(&before, &own.items[at]))) {
                 LIST_ADD_IN(region, &common, own.items[at]);
             }
         }
@@ -78,16 +135,33 @@ void equalities_add_implied(Region *region, const Sight *sight, const json_t *co
     }
 }
 
-void equalities_hand_over(Equalities *list, JoinConsumer consumer) {
+static bool has_pair(const Equalities *list, const Equality *wanted, bool is_usable) {
+    bool has = false;
+    for (const Equality *at = list->items; at < list->items + list->count; at++) {
+        has |= at->is_usable == is_usable && are_of_one_join(at, wanted);
+    }
+    return has;
+}
+
+Equalities equalities_hand_over(Region *region, Equalities *list, JoinConsumer consumer) {
+    Equalities left_out = {0};
     Equality *end = list->items + list->count;
+    for (Equality *at = list->items; at < end; at++) {
+        if (!has_pair(list, at, true) && !has_pair(&left_out, at, false)) {
+            LIST_ADD_IN(region, &left_out, *at);
+        }
+    }
     for (Equality *first = list->items; first < end; first++) {
         TableJoin join = {{first->sides[LEFT].table, first->sides[RIGHT].table},
                           .type = first->type};
         for (Equality *at = first; at < end && join.column_count < MAX_KEY_PARTS; at++) {
-            if (at->sides[LEFT].is_bare && are_of_one_join(at, first)) {
-                join.columns[LEFT][join.column_count] = at->sides[LEFT].column;
-                join.columns[RIGHT][join.column_count++] = at->sides[RIGHT].column;
-                at->sides[LEFT].is_bare = false; /* it has been taken */
+            if ((join.column_count || at == first) && at->is_usable && are_of_one_join(at, first)) {
+                for (Side side = LEFT; side < SIDES; side++) {
+                    join.columns[side][join.column_count] = at->sides[side].column;
+                    join.casts[side][join.column_count] = at->sides[side].cast;
+                }
+                join.column_count++;
+                at->is_usable = false; /* it has been taken */
             }
         }
         if (join.column_count) {
@@ -95,4 +169,5 @@ void equalities_hand_over(Equalities *list, JoinConsumer consumer) {
         }
     }
     *list = (Equalities){0};
+    return left_out;
 }

@@ -12,6 +12,7 @@ typedef struct {
     size_t table, column;
     size_t item;   /* numbers the items of all FROM clauses, in the order of writing */
     uint64_t scan; /* tells apart the tables within one item */
+    KeyCast cast;
 } Origin;
 
 typedef LIST(Origin) Origins;
@@ -33,6 +34,7 @@ typedef struct Sight {
 typedef struct {
     Origin sides[SIDES]; /* the one written first is the left */
     JoinType type;
+    bool is_usable; /* or else the two columns meet in some other condition */
 } Equality;
 
 typedef LIST(Equality) Equalities;
@@ -43,12 +45,14 @@ const Origin *origins_find(const Origins *origins, const char *qualifier, const 
 /* What an expression stands for. */
 Origin sight_find(const Sight *sight, const json_t *node);
 
-/* Adds it only if both are bare columns, of different tables or different uses of one. */
+/* Adds it unless both are of the same use of one table. */
 void equalities_add(Region *region, Equalities *list, Origin a, Origin b, JoinType type);
 
-/* Adds those that hold wherever the condition does. */
+/* Adds those that hold wherever the condition does, and an unusable one for any other part of it
+ * that spans two tables. */
 void equalities_add_implied(Region *region, const Sight *sight, const json_t *condition,
                             JoinType type, Equalities *list);
 
-/* Makes a join of all those between the same two tables, and empties the list. */
-void equalities_hand_over(Equalities *list, JoinConsumer consumer);
+/* Makes a join of all the usable ones between the same two tables, and empties the list. Returns
+ * the other conditions, one for each pair of tables that has no join. */
+Equalities equalities_hand_over(Region *region, Equalities *list, JoinConsumer consumer);

@@ -1,7 +1,9 @@
 #include "datasets/sql/workload/workload_joins.h"
 
 #include "datasets/sql/workload/equalities.h"
+#include "datasets/sql/workload/statements.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 typedef struct {
@@ -10,6 +12,7 @@ typedef struct {
     const NamedTables *tables;
     JoinConsumer consumer;
     Equalities found; /* in this statement */
+    bool lacks_table; /* in this statement */
     size_t item_count;
 } Walk;
 
@@ -17,11 +20,15 @@ static Origins walk_query(Walk *walk, const Sight *outer, const json_t *query);
 
 static void walk_subqueries(Walk *walk, const Sight *sight, const json_t *node) {
     if (syntax_is(node, "class", "SUBQUERY")) {
-        Origins outputs = walk_query(walk, sight, syntax_select(syntax_member(node, "subquery")));
+        const json_t *select = syntax_select(syntax_member(node, "subquery"));
+        Origins outputs = walk_query(walk, sight, select);
         const json_t *tested = syntax_member(node, "child");
         bool is_row = syntax_is(tested, "function_name", "row");
-        for (size_t i = 0; syntax_is(node, "comparison_type", "COMPARE_EQUAL") && i < outputs.count;
-             i++) {
+        /* = ANY (array) is parsed as a subquery of no table. */
+        bool is_join = syntax_is(node, "comparison_type", "COMPARE_EQUAL") &&
+                       !syntax_is(syntax_member(select, "from_table"), "type", "EMPTY") &&
+                       !syntax_is(tested, "class", "CONSTANT");
+        for (size_t i = 0; is_join && i < outputs.count; i++) {
             Origin own = sight_find(sight, is_row ? syntax_item(tested, "children", i) : tested);
             equalities_add(walk->region, &walk->found, own, outputs.items[i], JOIN_SEMI);
         }
@@ -53,7 +60,12 @@ static Origins table_origins(Walk *walk, const Sight *sight, const json_t *from)
     Error error = {0};
     size_t table = named_tables_find(tables, span_of(written), &error);
     Origins origins = {0};
-    if (table == tables->count) {
+    if (table < tables->count && !tables->items[table].columns.count) {
+        error_set(&error, STATUS_BAD_INPUT, "no column of '%s' is known",
+                  span_shown(span_of(written), 80).text);
+    }
+    if (error.status != STATUS_OK) {
+        walk->lacks_table = true;
         walk->consumer.note("%s: %s, so its joins are left out", walk->session.file, error.message);
         return origins;
     }
@@ -182,19 +194,95 @@ static Origins walk_query(Walk *walk, const Sight *outer, const json_t *query) {
     return outputs_of(walk, &sight, query);
 }
 
+static Shown column_shown(Region *region, const Origin *column) {
+    const char *name = *column->name ? column->name : "an expression";
+    return span_shown(span_of(region_printf(region, "%s%s%s", column->qualifier,
+                                            *column->qualifier && *column->name ? "." : "", name)),
+                      64);
+}
+
+/* A column that is not found beside a missing table needs no note of its own. */
+static void walk_statement(Walk *walk, const json_t *statement, size_t line) {
+    walk->lacks_table = false;
+    walk_query(walk, &(Sight){0}, syntax_select(statement));
+    Equalities left_out = equalities_hand_over(walk->region, &walk->found, walk->consumer);
+    for (const Equality *at = left_out.items; at < left_out.items + left_out.count; at++) {
+        if (at->sides[LEFT].item || !walk->lacks_table) {
+            walk->consumer.note(
+                "%s: line %zu: the join on %s and %s is left out, as it is no equality of two "
+                "columns of the given tables",
+                walk->session.file, line, column_shown(walk->region, &at->sides[LEFT]).text,
+                column_shown(walk->region, &at->sides[RIGHT]).text);
+        }
+    }
+}
+
+/* Returns why the statement cannot be parsed, or NULL. That is no failure of the session. */
+static const char *read_statement(Walk *walk, const WorkloadStatement *statement) {
+    json_t *root = syntax_parse_all(&walk->session, statement->select);
+    const char *problem = NULL;
+    if (json_is_true(json_object_get(root, "error"))) {
+        problem = region_printf(walk->region, "line %zu: %s", statement->line,
+                                span_shown(span_of(syntax_text(root, "error_message")), 200).text);
+        walk->session.error = (Error){0};
+    } else {
+        walk_statement(walk, syntax_item(root, "statements", 0), statement->line);
+    }
+    json_decref(root);
+    return problem;
+}
+
+/* One note for them all, since a dump has hundreds. */
+static void note_statements_without_query(Walk *walk, const WorkloadStatements *statements) {
+    enum { MOST_KEYWORDS = 20 };
+    Names keywords = {0};
+    Text list = {0};
+    size_t count = 0;
+    for (const WorkloadStatement *at = statements->items;
+         at < statements->items + statements->count; at++) {
+        count += !at->select;
+        if (!at->select && !names_have(&keywords, at->keyword) && keywords.count < MOST_KEYWORDS) {
+            LIST_ADD_IN(walk->region, &keywords, at->keyword);
+            text_printf(&list, "%s%s (line %zu)", list.data ? ", " : "",
+                        span_shown(span_of(at->keyword), 20).text, at->line);
+        }
+    }
+    if (count) {
+        walk->consumer.note("%s: %zu statement(s) without a query are left out: %s%s",
+                            walk->session.file, count, list.data,
+                            count > keywords.count ? " and more" : "");
+    }
+    free(list.data);
+}
+
 Status workload_joins_read(const char *path, const NamedTables *tables, JoinConsumer consumer,
                            Error *error) {
     Walk walk = {.tables = tables, .consumer = consumer};
     walk.region = &walk.session.region;
-    json_t *root = syntax_parse_all(&walk.session, session_open(&walk.session, path, 1, 0));
-    for (size_t i = 0; i < syntax_count(root, "statements"); i++) {
-        walk_query(&walk, &(Sight){0}, syntax_select(syntax_item(root, "statements", i)));
-        equalities_hand_over(&walk.found, consumer);
+    WorkloadStatements statements =
+        workload_statements(walk.region, session_open(&walk.session, path, 1, 0));
+    Names problems = {0};
+    size_t queries = 0;
+    for (size_t i = 0; i < statements.count && !session_failed(&walk.session); i++) {
+        const char *problem =
+            statements.items[i].select ? read_statement(&walk, &statements.items[i]) : NULL;
+        queries += statements.items[i].select != NULL;
+        if (problem) {
+            LIST_ADD_IN(walk.region, &problems, problem);
+        }
+    }
+    if (problems.count && problems.count == queries) {
+        session_fail(&walk.session, "%s", problems.items[0]);
     }
     if (session_failed(&walk.session)) {
         error_set(error, walk.session.error.status, "%s", walk.session.error.message);
+    } else {
+        for (size_t i = 0; i < problems.count; i++) {
+            consumer.note("%s: %s; that statement is left out", walk.session.file,
+                          problems.items[i]);
+        }
+        note_statements_without_query(&walk, &statements);
     }
-    json_decref(root);
     session_close(&walk.session);
     return error->status;
 }

@@ -5,66 +5,11 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-static bool is_word_byte(char byte) {
-    return isalnum((unsigned char)byte) || byte == '_' || (byte & 0x80);
-}
-
-/* Comments nest. */
-static const char *skip_blanks(const char *text) {
-    for (size_t depth = 0; *text; text++) {
-        if (strncmp(text, "/*", 2) == 0 || (depth && strncmp(text, "*/", 2) == 0)) {
-            depth = *text++ == '/' ? depth + 1 : depth - 1;
-        } else if (!depth && strncmp(text, "--", 2) == 0) {
-            text += strcspn(text, "\r\n") - 1;
-        } else if (!depth && !isspace((unsigned char)*text)) {
-            break;
-        }
-    }
-    return text;
-}
-
-/* Adds what is between the quotes to `content`, and returns what follows them. */
-static const char *skip_quoted(const char *text, bool has_escapes, Text *content) {
-    char quote = *text++;
-    for (; *text && (*text != quote || text[1] == quote); text++) {
-        text += *text == quote || (has_escapes && *text == '\\' && text[1]);
-        text_add(content, text, 1);
-    }
-    return text + (*text != 0);
-}
-
-/* As in $tag$ ... $tag$. */
-static const char *skip_dollars(const char *text) {
-    size_t length = 1 + strcspn(text + 1, "$");
-    const char *close = text[length]
-                            ? memmem(text + length + 1, strlen(text + length + 1), text, length + 1)
-                            : NULL;
-    return close ? close + length + 1 : text + 1;
-}
-
 static Token read_token(Region *region, const char *text) {
-    Token token = {TOKEN_LITERAL, .name = ""};
-    Text content = {0};
-    const char *end = text + 1;
-    bool has_escapes = tolower((unsigned char)*text) == 'e' && text[1] == '\'';
-    if (*text == '\'' || *text == '"' || has_escapes) {
-        end = skip_quoted(text + has_escapes, has_escapes, &content);
-        token.kind = *text == '"' ? TOKEN_QUOTED : TOKEN_LITERAL;
-    } else if (*text == '$') {
-        end = skip_dollars(text);
-    } else if (is_word_byte(*text)) {
-        bool is_number = isdigit((unsigned char)*text);
-        while (is_word_byte(*end) || *end == (is_number ? '.' : '$')) {
-            end++;
-        }
-        text_add(&content, text, (size_t)(end - text));
-        token.kind = is_number ? TOKEN_LITERAL : TOKEN_WORD;
-    } else {
-        token.kind = TOKEN_SYMBOL;
-    }
-    const char *name = region_text(region, &content);
-    token.name = token.kind == TOKEN_LITERAL ? "" : name;
-    token.text = (Span){text, (size_t)(end - text)};
+    Token token = {0};
+    Text name = {0};
+    token.text = lexer_next(text, &token.kind, &name);
+    token.name = region_text(region, &name);
     return token;
 }
 
@@ -101,11 +46,10 @@ static void place_token(Script *script) {
 Script script_read(Region *region, const char *sql) {
     Script script = {.region = region};
     LIST_ADD_IN(region, &script.tokens, (Token){TOKEN_END, {sql, 0}, .name = ""});
-    for (sql = skip_blanks(sql); *sql && *sql != ';';) {
-        Token token = read_token(region, sql);
+    for (Token token = read_token(region, sql); token.kind != TOKEN_END && *token.text.data != ';';
+         token = read_token(region, token.text.data + token.text.length)) {
         LIST_ADD_IN(region, &script.tokens, token);
         place_token(&script);
-        sql = skip_blanks(sql + token.text.length);
     }
     return script;
 }

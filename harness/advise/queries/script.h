@@ -2,9 +2,8 @@
  * give back. The query has been parsed and run by now, so this only finds places in it. */
 #pragma once
 
+#include "datasets/sql/workload/lexer.h"
 #include "kernels/base/region.h"
-
-typedef enum { TOKEN_END, TOKEN_WORD, TOKEN_QUOTED, TOKEN_LITERAL, TOKEN_SYMBOL } TokenKind;
 
 /* ON is a part of FROM, and the last stands for all that may follow GROUP BY. */
 typedef enum {

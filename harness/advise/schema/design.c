@@ -66,7 +66,7 @@ static Arrangements options_of(Designer *designer, const DesignedTable *designed
     const TableSummary *table = designed->present.table;
     Arrangements options = {0};
     LIST_ADD_IN(&designer->region, &options, designed->present);
-    if (!designed->keys->count) {
+    if (!designed->keys->count || table->partitioning == PARTITIONING_OTHER) {
         return options;
     }
     for (size_t i = 0; i < designed->keys->count; i++) {

@@ -60,6 +60,48 @@ static SchemaJoinRecord join_record(const Design *design, const CountedJoin *cou
     return record;
 }
 
+/* What a local join needs, of the joins that are local because both tables are stored by keys. */
+typedef struct {
+    bool has_any, has_guessed_type;
+} KeyedJoins;
+
+static void note_keyed_join(KeyedJoins *keyed, const Design *design, const TableJoin *join) {
+    const Arrangement *sides[] = {&design->tables[join->tables[LEFT]].advised,
+                                  &design->tables[join->tables[RIGHT]].advised};
+    for (Side side = LEFT; side < SIDES && sides[LEFT]->key && sides[RIGHT]->key; side++) {
+        keyed->has_any = true;
+        for (size_t part = 0; part < sides[side]->key->column_count; part++) {
+            size_t column = sides[side]->key->columns[part];
+            keyed->has_guessed_type |= sides[side]->table->columns[column].stored.is_guessed;
+        }
+    }
+}
+
+static void add_needs(Text *text, const Design *design, KeyedJoins keyed) {
+    if (keyed.has_any) {
+        const TableSummary *any =
+            design->tables[design->joins->items->join.tables[LEFT]].present.table;
+        key_advice_add_needs(text, summary_dialect(any), keyed.has_guessed_type);
+    }
+}
+
+static void add_type_mismatch(Text *text, const Design *design, const TableJoin *join) {
+    const TableSummary *tables[] = {design->tables[join->tables[LEFT]].present.table,
+                                    design->tables[join->tables[RIGHT]].present.table};
+    for (size_t part = 0; part < join->column_count; part++) {
+        if (!join_types_match(join, tables, part)) {
+            for (Side side = LEFT; side < SIDES; side++) {
+                text_printf(
+                    text, "%s %s.%s", side == LEFT ? "" : " and",
+                    span_shown(span_of(tables[side]->table), 64).text,
+                    span_shown(span_of(tables[side]->names.items[join->columns[side][part]]), 64)
+                        .text);
+            }
+            text_printf(text, " differ in type or are cast, so no key co-locates them.");
+        }
+    }
+}
+
 DesignRecord design_record(const Design *design) {
     DesignRecord record = {.is_best = design->is_best};
     JoinPrice totals[2] = {0};
@@ -82,6 +124,15 @@ DesignRecord design_record(const Design *design) {
         text_printf(&text, "%zu of the %zu joins %s local, and no change is predicted to gain.",
                     were_local, record.joins.count, were_local == 1 ? "is" : "are");
     }
+    KeyedJoins keyed = {0};
+    for (size_t i = 0; i < design->joins->count; i++) {
+        if (record.joins.items[i].after.local) {
+            note_keyed_join(&keyed, design, &design->joins->items[i].join);
+        } else {
+            add_type_mismatch(&text, design, &design->joins->items[i].join);
+        }
+    }
+    add_needs(&text, design, keyed);
     if (!design->is_best) {
         text_printf(&text, " The joins are too tangled to try every design; a better may exist.");
     }
@@ -94,6 +145,7 @@ DesignRecord design_record(const Design *design) {
 typedef struct {
     Strings names;
     const char *anchor; /* one of them that keeps its key */
+    KeyedJoins keyed;
 } Partners;
 
 static Partners partners_of(const Design *design, size_t table) {
@@ -105,6 +157,7 @@ static Partners partners_of(const Design *design, size_t table) {
             !is_local(design_price(design, join, true))) {
             continue;
         }
+        note_keyed_join(&partners.keyed, design, join);
         const char *name = other->present.table->table;
         bool is_listed = false;
         for (size_t at = 0; at < partners.names.count; at++) {
@@ -136,7 +189,9 @@ static void add_storage(Text *text, const Arrangement *storage) {
     if (storage->key) {
         text_printf(text, "by (%s)", key_advice_shown(storage->table, storage->key).text);
     } else {
-        text_printf(text, storage->storing == STORE_REPLICATED ? "on every node" : "without a key");
+        text_printf(text, storage->storing == STORE_REPLICATED                ? "on every node"
+                          : storage->table->partitioning != PARTITIONING_HASH ? "as it is"
+                                                                              : "without a key");
     }
 }
 
@@ -179,6 +234,7 @@ void design_advise(TableRecord *record, const Design *design, size_t table, cons
     Partners partners = partners_of(design, table);
     Text text = describe(designed);
     add_partners(&text, &partners.names);
+    add_needs(&text, design, partners.keyed);
     Finding *finding = findings_add(&record->advice,
                                     !changes            ? "keep"
                                     : record->replicate ? "replicate"

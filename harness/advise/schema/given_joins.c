@@ -34,7 +34,9 @@ static bool is_within(const TableJoin *a, const TableJoin *b, Side side) {
         is_so = false;
         for (size_t at = 0; at < b->column_count; at++) {
             is_so |= a->columns[LEFT][i] == b->columns[side][at] &&
-                     a->columns[RIGHT][i] == b->columns[other][at];
+                     a->columns[RIGHT][i] == b->columns[other][at] &&
+                     a->casts[LEFT][i] == b->casts[side][at] &&
+                     a->casts[RIGHT][i] == b->casts[other][at];
         }
     }
     return is_so;

@@ -9,9 +9,12 @@ static KeyColumns find_columns(const GivenTables *tables, size_t table, Span lis
     size_t bracket = list.length > 2 && list.data[0] == '(' && list.data[list.length - 1] == ')';
     char *text = memory_printf("%.*s", (int)(list.length - 2 * bracket), list.data + bracket);
     KeyColumns key = {0};
+    const TableStatistics *statistics = tables->items[table].statistics;
+    if (statistics && !statistics->column_count) {
+        table_statistics_need_rows(statistics, error);
+    }
     key.count =
         named_table_columns(&tables->names.items[table], text, key.items, MAX_KEY_PARTS, error);
-    const TableStatistics *statistics = tables->items[table].statistics;
     for (size_t part = 0; statistics && part < key.count; part++) {
         column_statistics_need_values(&statistics->columns[key.items[part]], error);
     }

@@ -109,20 +109,42 @@ static void choose_named(GivenTables *tables, const char *name, Error *error) {
     }
 }
 
-/* All that have a size, and one of the keys if any are given. */
+static void warn_of_unanalysed(const GivenTables *tables) {
+    enum { MOST_NAMED = 10 };
+    Text names = {0};
+    size_t count = 0;
+    for (const GivenTable *table = tables->items; table < tables->items + tables->count; table++) {
+        if (!table->statistics->column_count && count++ < MOST_NAMED) {
+            text_printf(&names, "%s%s", names.data ? ", " : "",
+                        span_shown(span_of(table->name), 64).text);
+        }
+    }
+    if (count) {
+        warn_once("%s table(s) without statistics are left out: %s%s. Unless they are empty, run "
+                  "ANALYZE on them, which autovacuum never does for a partitioned table",
+                  format_count(count).text, names.data, count > MOST_NAMED ? " and more" : "");
+    }
+    free(names.data);
+}
+
+/* All that have statistics and a size, and one of the keys if any are given. */
 static void choose_rest(GivenTables *tables, Error *error) {
     const GivenTable *unsized = NULL;
     size_t chosen = 0, left_out = 0;
     for (GivenTable *table = tables->items; table < tables->items + tables->count; table++) {
-        bool is_wanted = !tables->request->keys.count || table->has_named_key;
+        bool is_wanted = table->statistics->column_count &&
+                         (!tables->request->keys.count || table->has_named_key);
         table->is_chosen = is_wanted && table->statistics->has_rows;
         chosen += table->is_chosen;
         left_out += is_wanted && !table->is_chosen;
         unsized = !unsized && is_wanted && !table->is_chosen ? table : unsized;
     }
-    if (unsized && !chosen) {
-        table_statistics_need_rows(unsized->statistics, error);
-    } else if (unsized) {
+    if (!chosen) {
+        table_statistics_need_rows((unsized ? unsized : tables->items)->statistics, error);
+        return;
+    }
+    warn_of_unanalysed(tables);
+    if (unsized) {
         warn_once("%s table(s) of unknown size are left out, such as %s; --rows TABLE=N gives one",
                   format_count(left_out).text, span_shown(span_of(unsized->name), 64).text);
     }

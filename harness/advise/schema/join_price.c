@@ -147,7 +147,35 @@ static void try_copying(const Case *study, Side side, JoinPrice *best) {
     }
 }
 
-/* A number and a text do not hash alike, so one of them must be converted and moved. */
+/* A cast hides the stored key from the planner, unless it only relabels a text. A guessed type is
+ * taken to be the one that needs no conversion. */
+static bool is_converted(const ColumnSummary *column, KeyCast cast) {
+    return cast && !column->stored.is_guessed &&
+           !(cast == CAST_TO_TEXT && column->stored.type == TYPE_TEXT);
+}
+
+bool join_types_match(const TableJoin *join, const TableSummary *const tables[SIDES], size_t part) {
+    const ColumnSummary *left = &tables[LEFT]->columns[join->columns[LEFT][part]];
+    const ColumnSummary *right = &tables[RIGHT]->columns[join->columns[RIGHT][part]];
+    return summary_types_match(summary_dialect(tables[LEFT]), left, right) &&
+           !is_converted(left, join->casts[LEFT][part]) &&
+           !is_converted(right, join->casts[RIGHT][part]);
+}
+
+static bool key_types_match(const Case *study, Side side, const KeyProfile *key) {
+    const TableSummary *tables[] = {study->inputs[LEFT].stored.table,
+                                    study->inputs[RIGHT].stored.table};
+    bool match = true;
+    for (size_t part = 0; part < study->join->column_count; part++) {
+        for (size_t i = 0; i < key->column_count; i++) {
+            match &= study->join->columns[side][part] != key->columns[i] ||
+                     join_types_match(study->join, tables, part);
+        }
+    }
+    return match;
+}
+
+/* Where the keys' types differ, one side must be converted and moved. */
 static void try_hashing(const Case *study, Side side, const KeyProfile *by, JoinPrice *best) {
     KeyColumns own = key_columns_of(by->columns, by->column_count);
     KeyColumns partner = join_partner_key(study->join, side, &own);
@@ -157,10 +185,10 @@ static void try_hashing(const Case *study, Side side, const KeyProfile *by, Join
     if (keys[other_side(side)]) {
         Flow flows[SIDES];
         flows[side] = study->inputs[side].stored.key == by ? FLOW_STAYS : FLOW_HASHED;
-        flows[other_side(side)] = other->stored.key == keys[other_side(side)] &&
-                                          other->stored.key->has_text == by->has_text
-                                      ? FLOW_STAYS
-                                      : FLOW_HASHED;
+        flows[other_side(side)] =
+            other->stored.key == keys[other_side(side)] && key_types_match(study, side, by)
+                ? FLOW_STAYS
+                : FLOW_HASHED;
         keep_quicker(best, price_plan(study, flows, keys));
     }
 }

@@ -24,3 +24,6 @@ typedef struct {
 } JoinPrice;
 
 JoinPrice join_price(const TableJoin *join, const Arrangement sides[SIDES], Loads loads);
+
+/* Whether this pair of the join's columns can make it local. */
+bool join_types_match(const TableJoin *join, const TableSummary *const tables[SIDES], size_t part);

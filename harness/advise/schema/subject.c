@@ -94,6 +94,21 @@ static void store_without_key(TableSummary *summary, bool is_replicated) {
     summary->present_is_assumed = false;
 }
 
+/* Taking the first column for the key is Greenplum's default. It is not done where the export shows
+ * other storage, or where the database has no default key. A file shows nothing, so by itself it
+ * keeps the assumption, and its advice is conditional. */
+static void drop_assumed_key(TableSummary *summary, const GivenTable *given) {
+    const char *clause = given->statistics ? given->statistics->distributed_by : NULL;
+    bool is_doubted =
+        summary_dialect(summary)->has_no_default_key && (given->statistics || given->joined.count);
+    if (summary->present_is_assumed && (clause || is_doubted)) {
+        summary->partitioning = !clause                       ? PARTITIONING_UNKNOWN
+                                : strcmp(clause, "NONE") == 0 ? PARTITIONING_NONE
+                                                              : PARTITIONING_OTHER;
+        store_without_key(summary, false);
+    }
+}
+
 /* A date that tables are joined on is a fair key, and a float or a document is none. */
 static void mark_joined_columns(TableSummary *summary, const KeyList *joined) {
     for (const KeyColumns *key = joined->items; key < joined->items + joined->count; key++) {
@@ -126,6 +141,7 @@ Status subject_open(Subject *subject, GivenTables *tables, size_t table,
     if (given->storing != STORE_BY_KEY && !summary->keys[0].is_placement) {
         store_without_key(summary, given->storing == STORE_REPLICATED);
     }
+    drop_assumed_key(summary, given);
     mark_joined_columns(summary, &given->joined);
     summary_rank(summary);
     return STATUS_OK;

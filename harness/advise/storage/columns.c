@@ -49,11 +49,15 @@ static ColumnTraits traits_of(const ColumnType *type, const KeyProfile *key) {
     return traits;
 }
 
-void columns_set_role(TableSummary *summary, const KeyProfile *key, const ColumnType *type) {
-    size_t column = key->columns[0];
+void columns_describe(TableSummary *summary, const KeyProfile *key, const ColumnType *type,
+                      StoredColumn stored, const char *type_name) {
     if (key->column_count == 1) {
-        summary->columns[column].role =
-            column_role(summary->names.items[column], traits_of(type, key));
+        ColumnSummary *column = &summary->columns[key->columns[0]];
+        ColumnTraits traits = traits_of(type, key);
+        column->role = column_role(summary->names.items[key->columns[0]], traits);
+        column->kind = traits.kind;
+        column->stored = stored;
+        column->type_name = type_name;
     }
 }
 

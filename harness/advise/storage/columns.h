@@ -9,5 +9,6 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
 /* Adds each column that is not yet a key by itself, or only those that joins and predicates use. */
 void columns_add_singles(Inspection *inspection, bool only_used);
 
-/* Sets the role of a key's column, if it has only one. `type` is that column's. */
-void columns_set_role(TableSummary *summary, const KeyProfile *key, const ColumnType *type);
+/* Sets the role and the type of a key's column, if it has only one. `type_name` may be NULL. */
+void columns_describe(TableSummary *summary, const KeyProfile *key, const ColumnType *type,
+                      StoredColumn stored, const char *type_name);

@@ -52,7 +52,8 @@ static void estimate(const Estimation *estimation, KeyProfile *key) {
         key->bytes +=
             (uint64_t)((double)table->rows * column_statistics_bytes(&table->columns[column]));
     }
-    columns_set_role(estimation->summary, key, &estimation->columns[key->columns[0]].seen);
+    const TypedColumn *first = &estimation->columns[key->columns[0]];
+    columns_describe(estimation->summary, key, &first->seen, first->stored, first->type_name);
 }
 
 /* The column with the most values that the key lacks, among those that a database would take. */

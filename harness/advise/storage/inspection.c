@@ -128,8 +128,13 @@ Status inspection_pass(Inspection *inspection, size_t first, RowSample *sample, 
         }
     }
     for (size_t i = 0; i < scan.key_count && error->status == STATUS_OK; i++) {
-        columns_set_role(&inspection->summary, &scan.keys[i],
-                         &inspection->types[scan.keys[i].columns[0]]);
+        size_t column = scan.keys[i].columns[0];
+        const ColumnType *type = &inspection->types[column];
+        columns_describe(&inspection->summary, &scan.keys[i], type,
+                         stored_column_of(inspection->placing.declared[column], type,
+                                          inspection->notation,
+                                          (KeyType)inspection->request->key_type),
+                         NULL);
     }
     return error->status;
 }

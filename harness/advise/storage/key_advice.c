@@ -116,10 +116,22 @@ static uint64_t largest_of(const uint64_t *counts, size_t count) {
     return largest;
 }
 
+/* In such a database the table most likely has no hash key at all. */
+static bool is_conditional(const TableSummary *summary) {
+    return summary->present_is_assumed && summary_dialect(summary)->has_no_default_key;
+}
+
 static void describe_state(Question *question) {
     const KeyProfile *now = question->now;
     Text *state = &question->state;
-    text_printf(state, now->is_placement ? "The real placement is " : "Storage by (%s) is ",
+    if (question->summary->partitioning == PARTITIONING_NONE) {
+        text_printf(state, "The table is not partitioned");
+        return;
+    }
+    text_printf(state,
+                now->is_placement                   ? "The real placement is "
+                : is_conditional(question->summary) ? "Storage by (%s) would be "
+                                                    : "Storage by (%s) is ",
                 key_advice_shown(question->summary, now).text);
     Layout layout = now->layout;
     uint64_t most_bytes = now->node_bytes ? largest_of(now->node_bytes, layout.nodes) : 0;
@@ -138,6 +150,16 @@ static void describe_state(Question *question) {
 
 double key_advice_idle(const KeyProfile *key) {
     return 100 * (1 - 1 / key_profile_load(key));
+}
+
+void key_advice_add_needs(Text *text, const SqlDialect *dialect, bool doubts_types) {
+    const char *needs = dialect->local_join_needs;
+    if (needs) {
+        text_printf(text, " A local join needs %s%s.", doubts_types ? "keys of one type, " : "",
+                    needs);
+    } else if (doubts_types && !dialect->joins_type_families) {
+        text_printf(text, " A local join needs keys of one type.");
+    }
 }
 
 static void advise_new_key(const Question *question, Outlook after) {
@@ -167,6 +189,9 @@ static void advise_new_key(const Question *question, Outlook after) {
         text_printf(&text, " The present key is only assumed: check it first.");
     } else if (!present && question->now->is_good && is_exported_placement(question->now)) {
         text_printf(&text, " The file does not show the present key: if it is this one, keep it.");
+    }
+    if (after.bytes_sent < question->before.bytes_sent) {
+        key_advice_add_needs(&text, summary_dialect(summary), true);
     }
     Finding *finding = findings_add(question->advice, "new-key", "%s", text.data);
     finding_set_outlooks(finding, question->before, after);
@@ -250,9 +275,17 @@ const KeyProfile *key_advice_give(TableRecord *table, const TableSummary *summar
                          .before = key_advice_outlook(summary, summary->keys, 0)};
     if (question.now->rows == 0) {
         findings_add(&table->advice, "keep", "The table has no rows: no change needed.");
+    } else if (summary->partitioning == PARTITIONING_OTHER) {
+        findings_add(&table->advice, "keep",
+                     "The table is divided by range, list, inheritance or a key that the "
+                     "statistics do not cover, so its skew is not judged. --key tries a hash key.");
+    } else if (summary->partitioning == PARTITIONING_UNKNOWN) {
+        findings_add(&table->advice, "unknown",
+                     "The export names no hash key for the table, so its skew is not judged. "
+                     "--stored-by names one.");
     } else {
         describe_state(&question);
-        table->needs_new_key = answer(&question);
+        table->needs_new_key = answer(&question) && !is_conditional(summary);
         free(question.state.data);
     }
     return question.best;

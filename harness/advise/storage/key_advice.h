@@ -21,6 +21,9 @@ const KeyProfile *key_advice_give(TableRecord *table, const TableSummary *summar
 Shown key_advice_shown(const TableSummary *summary, const KeyProfile *key);
 double key_advice_idle(const KeyProfile *key);
 
+/* Adds a sentence on the settings that a join of co-located tables needs, if there are any. */
+void key_advice_add_needs(Text *text, const SqlDialect *dialect, bool doubts_types);
+
 /* Gives a finding the statements that store the table by `key`. For NULL it is stored at random,
  * unless `design` replicates it. */
 void key_advice_set_sql(Finding *finding, const TableSummary *summary, const KeyProfile *key,

@@ -101,6 +101,25 @@ static ColumnRole role_of(const TableSummary *summary, const KeyProfile *key, bo
     return worst;
 }
 
+/* A length or a precision, as in numeric(9,2), is no part of the type. */
+static bool type_names_match(const char *a, const char *b) {
+    size_t length = strcspn(a, "(");
+    const char *a_end = strchr(a, ')'), *b_end = strchr(b, ')');
+    return length == strcspn(b, "(") && strncmp(a, b, length) == 0 &&
+           (!a_end || !b_end || strcmp(a_end, b_end) == 0);
+}
+
+bool summary_types_match(const SqlDialect *dialect, const ColumnSummary *a,
+                         const ColumnSummary *b) {
+    StoredType type = a->stored.type;
+    if (dialect->joins_type_families && type != TYPE_OTHER) {
+        return type == b->stored.type || (type_is_integer(type) && type_is_integer(b->stored.type));
+    }
+    return a->type_name && b->type_name
+               ? type_names_match(a->type_name, b->type_name)
+               : type == b->stored.type && (type != TYPE_OTHER || a->kind == b->kind);
+}
+
 bool summary_is_nearly_even(const KeyProfile *key) {
     Layout layout = key->layout;
     double dealt = (double)divide_up(layout.partitions, layout.nodes) * layout.nodes;

@@ -2,6 +2,7 @@
  * statistics. Keys are ranked and advice is given from this alone. */
 #pragma once
 
+#include "datasets/databases/stored_column.h"
 #include "datasets/profile/key_profile.h"
 #include "harness/advise/databases/dialect.h"
 #include "mpi/plan/speeds.h"
@@ -24,7 +25,19 @@ typedef struct {
     ColumnRole role;
     bool is_used;  /* by joins or predicates */
     bool is_named; /* as a key by the user, who may know better than `role` */
+
+    /* Its type in the database. `kind` tells apart the types that StoredType does not. */
+    StoredColumn stored;
+    ValueKind kind;
+    const char *type_name; /* optional */
 } ColumnSummary;
+
+typedef enum {
+    PARTITIONING_HASH, /* or however else a distributed database deals out rows */
+    PARTITIONING_NONE,
+    PARTITIONING_OTHER, /* by range, list, expression or inheritance, which no advice replaces */
+    PARTITIONING_UNKNOWN
+} Partitioning;
 
 typedef struct {
     char *table;
@@ -37,6 +50,7 @@ typedef struct {
     size_t key_count, asked_count, capacity;
     size_t *ranking; /* of all keys, best first */
 
+    Partitioning partitioning;
     bool present_is_assumed;
     bool lists_placement_last; /* nobody asked for it */
     size_t placing_column;     /* that a real placement follows, plus one; 0 if none does */
@@ -67,6 +81,9 @@ bool summary_is_used(const TableSummary *summary, const KeyProfile *key);
 static inline const SqlDialect *summary_dialect(const TableSummary *summary) {
     return sql_dialect(summary->database.id, DATABASE_greenplum);
 }
+
+/* Whether the database joins tables in place that are stored by these two columns. */
+bool summary_types_match(const SqlDialect *dialect, const ColumnSummary *a, const ColumnSummary *b);
 
 /* Whether it has values enough, and its fullest node is not far ahead. */
 bool summary_is_nearly_even(const KeyProfile *key);

@@ -180,8 +180,10 @@ Status command_inspect(const Cluster *cluster, int argc, char **argv, Error *err
     if (options_parse(&options, argc, argv, true, error) == STATUS_OK && !options.help_wanted &&
         database_options_resolve(&command.request.database, error) == STATUS_OK) {
         if (command.prints_query) {
-            char *query = export_query(command.request.database.choice.id);
-            printf("%s\n", query);
+            char *query = export_query(command.request.database.choice.id, error);
+            if (query) {
+                puts(query);
+            }
             free(query);
         } else if (check(&command, &options, error) == STATUS_OK) {
             run(&command, &options, error);
