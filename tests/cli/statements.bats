@@ -202,11 +202,11 @@ waiters_are() {
     advise citus
     sql <<'END'
 CREATE FUNCTION alter_distributed_table(source regclass, distribution_column text) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
+begin
     DROP TABLE t CASCADE;
     CREATE TABLE t (kind int, id int PRIMARY KEY, note text);
     CREATE VIEW v AS TABLE t;
-    END $$;
+end $$;
 CREATE TABLE t (kind int, id int PRIMARY KEY, note text);
 CREATE VIEW v AS TABLE t;
 END
