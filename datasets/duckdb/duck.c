@@ -135,6 +135,14 @@ void duck_add_path(Text *sql, const char *path) {
     free(whole);
 }
 
+void duck_add_paths(Text *sql, const Names *paths) {
+    for (size_t i = 0; i < paths->count; i++) {
+        text_printf(sql, i ? ", " : "[");
+        duck_add_path(sql, paths->items[i]);
+    }
+    text_printf(sql, "]");
+}
+
 Status duck_confine(Duck *duck, const char *const *paths, size_t count, Error *error) {
     Text sql = {0};
     text_printf(&sql, "SET allowed_paths = [");

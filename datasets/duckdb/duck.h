@@ -23,9 +23,15 @@ void duck_close(Duck *duck);
 /* From now on no connection can read any file but these, or change a setting. */
 Status duck_confine(Duck *duck, const char *const *paths, size_t count, Error *error);
 
+/* Opens the message for a sound file with a codec, an encoding or encryption that DuckDB lacks. */
+#define DUCK_UNSUPPORTED "not supported: "
+
 /* Runs one statement for its effect. */
 Status duck_run(Duck *duck, const char *sql, Error *error);
 
 /* Adds the SQL string that names this one local file to read_parquet() and its like, which would
  * take "a[1]" for a pattern, "~" for the home folder and "s3://b" for an address. */
 void duck_add_path(Text *sql, const char *path);
+
+/* The same for a list of files, which is not empty. */
+void duck_add_paths(Text *sql, const Names *paths);

@@ -1,5 +1,6 @@
 #include "datasets/duckdb/library.h"
 
+#include "datasets/duckdb/duck.h"
 #include "duckdb_library.h" /* the Makefile writes it: DUCKDB_LIBRARY */
 #include "kernels/base/memory.h"
 
@@ -85,6 +86,12 @@ static bool is_out_of_memory(const char *message) {
            strstr(message, "failed to allocate data") || strstr(message, "failed to pin block");
 }
 
+static bool is_unsupported(const char *message) {
+    return strstr(message, "Unsupported compression codec") ||
+           strstr(message, "Unsupported page encoding") || strstr(message, "is encrypted") ||
+           strstr(message, "Not implemented Error");
+}
+
 Status duck_api_failure(const char *message, Error *error) {
     message = message ? message : "DuckDB failed";
     if (is_out_of_memory(message)) {
@@ -98,7 +105,8 @@ Status duck_api_failure(const char *message, Error *error) {
             *c = ' ';
         }
     }
-    Status status = error_set(error, STATUS_BAD_INPUT, "%s", line);
+    Status status = error_set(error, STATUS_BAD_INPUT, "%s%s",
+                              is_unsupported(line) ? DUCK_UNSUPPORTED : "", line);
     free(line);
     return status;
 }

@@ -17,6 +17,9 @@ typedef struct DuckApiChunk DuckApiChunk;
 typedef struct DuckApiVector DuckApiVector;
 typedef struct DuckApiType DuckApiType;
 typedef struct DuckApiAppender DuckApiAppender;
+typedef struct DuckApiFunction DuckApiFunction;
+typedef struct DuckApiCall DuckApiCall;
+typedef void DuckApiBody(DuckApiCall *call, DuckApiChunk *arguments, DuckApiVector *result);
 
 typedef struct {
     uint64_t opaque[6];
@@ -68,7 +71,18 @@ typedef struct {
     F(int, append_data_chunk, DuckApiAppender *, DuckApiChunk *)                                   \
     F(int, appender_close, DuckApiAppender *)                                                      \
     F(const char *, appender_error, DuckApiAppender *)                                             \
-    F(int, appender_destroy, DuckApiAppender **)
+    F(int, appender_destroy, DuckApiAppender **)                                                   \
+    F(DuckApiType *, create_logical_type, int)                                                     \
+    F(DuckApiFunction *, create_scalar_function, void)                                             \
+    F(void, scalar_function_set_name, DuckApiFunction *, const char *)                             \
+    F(void, scalar_function_add_parameter, DuckApiFunction *, DuckApiType *)                       \
+    F(void, scalar_function_set_return_type, DuckApiFunction *, DuckApiType *)                     \
+    F(void, scalar_function_set_special_handling, DuckApiFunction *)                               \
+    F(void, scalar_function_set_extra_info, DuckApiFunction *, void *, void (*)(void *))           \
+    F(void, scalar_function_set_function, DuckApiFunction *, DuckApiBody *)                        \
+    F(void *, scalar_function_get_extra_info, DuckApiCall *)                                       \
+    F(int, register_scalar_function, DuckApiConnection *, DuckApiFunction *)                       \
+    F(void, destroy_scalar_function, DuckApiFunction **)
 
 enum { DUCK_API_PENDING_ERROR = 2, DUCK_API_PENDING_IDLE = 3 };
 

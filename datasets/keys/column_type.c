@@ -277,7 +277,7 @@ static void add_shell_word(Text *text, const char *word) {
 }
 
 void add_null_options(Text *text, WordSet words, WordSet quoted) {
-    for (int word = 0; words >> word; word++) {
+    for (int word = 0; word < NULL_WORD_COUNT; word++) {
         if (words >> word & 1) {
             text_printf(text, " --null ");
             add_shell_word(text, null_word(word));

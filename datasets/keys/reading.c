@@ -243,6 +243,36 @@ KeyReading reading_alone(const ColumnType *type, Notation said, KeyType key_type
     return readings[0];
 }
 
+static bool has_sure_kind(const ColumnType *type, ValueKind kind, KeyType key_type) {
+    bool mixes_zones = (type->quirks & QUIRK_ZONE) && (type->quirks & QUIRK_NO_ZONE);
+    bool has_doubts =
+        mixes_zones || (type->quirks & (DOUBTS | QUIRK_BARE_EXPONENT | QUIRK_LOOKALIKE));
+    bool contradicts_itself =
+        kind == KIND_NUMBER ? type->defies_mark[MARK_POINT] && type->defies_mark[MARK_COMMA]
+                            : type->defies_order[DAY_FIRST] && type->defies_order[MONTH_FIRST];
+    return key_type != KEY_TYPE_TEXT && !type->is_text && reading_is_all(type, kind) &&
+           !contradicts_itself && (key_type == KEY_TYPE_LOOSE || !has_doubts);
+}
+
+ValueKind reading_typed(const ColumnType *type, Notation said, KeyType key_type,
+                        KeyReading *reading, const char **lacks) {
+    /* One option serves all the columns of a file, so it may have been meant for another. */
+    said.mark = type->defies_mark[said.mark] ? MARK_UNKNOWN : said.mark;
+    said.order = type->defies_order[said.order] ? ORDER_UNKNOWN : said.order;
+    const ColumnPair pair = {{type, type}, {said, said}, KEY_TYPE_DETECT};
+    ValueKind kind = main_kind(type);
+    bool is_typed = kind != KIND_TEXT && kind != KIND_UUID && has_sure_kind(type, kind, key_type);
+    *lacks = is_typed ? reading_lacks(&pair, LEFT) : NULL;
+    *reading = reading_alone(type, said, *lacks || type->is_text ? KEY_TYPE_TEXT : key_type);
+    if (!is_typed || *lacks) {
+        return KIND_TEXT;
+    }
+    reading->kind = kind;
+    reading->notation = reading_notation(type, said);
+    reading->drops_affix = kind == KIND_NUMBER;
+    return kind;
+}
+
 bool readings_share_doubt(const ColumnPair *pair) {
     return has_numbers_among_codes(pair) || (pair->types[0]->quirks & pair->types[1]->quirks &
                                              (DOUBTS | SPACING | QUIRK_BARE_EXPONENT));

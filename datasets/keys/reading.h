@@ -56,6 +56,13 @@ bool readings_doubtful(const ColumnPair *pair, unsigned variant, KeyReading read
 /* How a column is read by itself, as for storing its table: as a join with itself would read it. */
 KeyReading reading_alone(const ColumnType *type, Notation said, KeyType key_type);
 
+/* The type that a column has in SQL. It is text unless every value is of one kind and keeps its
+ * meaning as that: 007 and $5 stay text, unless the key type is loose. `reading` is set to spell
+ * the values for that type, and `lacks` to the option without which that would be a guess, or to
+ * NULL. */
+ValueKind reading_typed(const ColumnType *type, Notation said, KeyType key_type,
+                        KeyReading *reading, const char **lacks);
+
 /* Whether every value is of this kind. Of no values it is true as well. */
 bool reading_is_all(const ColumnType *type, ValueKind kind);
 

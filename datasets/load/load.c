@@ -104,3 +104,24 @@ Status load_files(const Cluster *cluster, const FileSide files[SIDES], const Loa
     spool_free(&spools[RIGHT]);
     return error->status;
 }
+
+Status load_key_match(const FileSide files[SIDES], const LoadRules *rules, KeyMatch *match,
+                      Error *error) {
+    Cluster alone = cluster_alone();
+    Dataset dataset = {0};
+    Spool spools[SIDES] = {0};
+    for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
+        spool_file(&alone, &files[side], side, rules, &spools[side], &dataset, error);
+        spools[side].facts.types[0].is_text |= match->types[side].is_text;
+    }
+    if (error->status == STATUS_OK) {
+        matching_choose(&alone, files, rules, spools, &dataset, error);
+    }
+    for (Side side = LEFT; side < SIDES; side++) {
+        match->types[side] = spools[side].facts.types[0];
+        match->readings[side] = dataset.shape.readings[side][0];
+        spool_free(&spools[side]);
+    }
+    dataset_free(&dataset);
+    return error->status;
+}

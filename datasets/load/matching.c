@@ -95,10 +95,11 @@ static bool ask_about_notation(const Matching *matching, const char *cause, Erro
             bool is_mark = option && strcmp(option, "decimal-mark") == 0;
             if (option) {
                 error_set(error, STATUS_BAD_INPUT,
-                          "%s: the %s of %s can be read in two ways. Add --%s-%s %s, or --key-type "
+                          "%s: the %s of %s can be read in two ways. Add --%s%s %s, or --key-type "
                           "strict to take them as they are written",
                           cause, is_mark ? "numbers" : "dates",
-                          source_name(matching->files[side].path), side_name(side), option,
+                          source_name(matching->files[side].path),
+                          file_side_prefix(&matching->files[side], side), option,
                           is_mark ? "point or comma" : "dmy or mdy");
                 return true;
             }

@@ -229,7 +229,7 @@ static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
         FileOptions options = request->options;
         options.memory = spooler->layout.rules->memory;
         options.key_columns = facts->parts;
-        options.side = side == LEFT ? "left-" : "right-";
+        options.side = file_side_prefix(request, side);
         table_file_open(&spooler->file, request->path, source_name(request->path), &options,
                         &wanted, error);
     }

@@ -19,6 +19,11 @@ typedef struct {
     bool any_null_matters; /* as in NOT IN, even one that could meet no other */
 } FileSide;
 
+/* What messages put before the name of an option for this file. */
+static inline const char *file_side_prefix(const FileSide *file, Side side) {
+    return file->options.side ? file->options.side : side == LEFT ? "left-" : "right-";
+}
+
 enum { MAX_SPOOLED_VALUES = 2 * MAX_KEY_PARTS };
 
 /* What the reading found. The same on every rank. */

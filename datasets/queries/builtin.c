@@ -149,21 +149,35 @@ static ColumnOrigin origin(void *context, Column column) {
     return (ColumnOrigin){draft->stored_names[column], !draft->spellings[column]};
 }
 
-static Status finish(void *context, ResultRows rows, FILE *csv, uint64_t *output_rows,
+static StoredType type_of(Spelling *spelling) {
+    if (!spelling) {
+        return TYPE_INT8;
+    }
+    char text[LONGEST_SPELLING];
+    Span first = {text, (size_t)(spelling(text, 1) - text)};
+    return moment_parse(first, DAY_FIRST, &(Moment){0}) ? TYPE_DATE : TYPE_TEXT;
+}
+
+static Status finish(void *context, ResultRows rows, ResultWriter *writer, uint64_t *output_rows,
                      Error *error) {
     const Draft *draft = context;
-    for (size_t i = 0; csv && i < draft->result_count; i++) {
-        const char *name = draft->query->column_names[draft->results[i].low];
-        fprintf(csv, "%s%c", strchr(name, '.') ? strchr(name, '.') + 1 : name,
-                i + 1 < draft->result_count ? ',' : '\n');
+    for (size_t i = 0; writer && i < draft->result_count; i++) {
+        ValueColumns value = draft->results[i];
+        const char *name = draft->query->column_names[value.low];
+        StoredType type = type_of(draft->spellings[value.low]);
+        result_writer_add_column(writer, strchr(name, '.') ? strchr(name, '.') + 1 : name,
+                                 type == TYPE_TEXT   ? "VARCHAR"
+                                 : type == TYPE_DATE ? "DATE"
+                                 : value.high        ? "HUGEINT"
+                                                     : "BIGINT");
     }
     const Word *words = rows.words;
-    for (uint64_t cell = 0; csv && cell < rows.count * draft->result_count; cell++) {
+    for (uint64_t cell = 0; writer && cell < rows.count * draft->result_count; cell++) {
         ValueColumns value = draft->results[cell % draft->result_count];
-        char text[LONGEST_SPELLING + 1];
+        char text[LONGEST_SPELLING];
         char *end = spell(draft, value, words, text);
-        *end++ = (cell + 1) % draft->result_count ? ',' : '\n';
-        fwrite(text, 1, (size_t)(end - text), csv);
+        result_writer_put(writer,
+                          (Span){words[0] == NULL_WORD ? NULL : text, (size_t)(end - text)});
         words += value.high ? 2 : 1;
     }
     *output_rows = rows.count;
@@ -182,15 +196,6 @@ static void make_row(const void *context, uint64_t number, Word *words) {
     if (maker->table->expression) {
         words[maker->width - 1] = maker->table->expression(words[maker->width - 1]);
     }
-}
-
-static StoredType type_of(Spelling *spelling) {
-    if (!spelling) {
-        return TYPE_INT8;
-    }
-    char text[LONGEST_SPELLING];
-    Span first = {text, (size_t)(spelling(text, 1) - text)};
-    return moment_parse(first, DAY_FIRST, &(Moment){0}) ? TYPE_DATE : TYPE_TEXT;
 }
 
 static void place(const Draft *draft, const DatabaseChoice *database, uint32_t nodes,

@@ -3,9 +3,8 @@
 #pragma once
 
 #include "datasets/queries/placing.h"
+#include "datasets/queries/result_writer.h"
 #include "mpi/query/base_table.h"
-
-#include <stdio.h>
 
 /* The root's rows on the coordinator, in no order: row by row, a word for each of the outputs. */
 typedef struct {
@@ -26,8 +25,8 @@ typedef struct {
     char *(*describe)(void *context, Column column, Word word);
 
     /* Does what is left to the coordinator, counts the rows that then remain, and writes them to
-     * `csv` with a header, unless that is NULL. */
-    Status (*finish)(void *context, ResultRows rows, FILE *csv, uint64_t *output_rows,
+     * `writer`, unless that is NULL. */
+    Status (*finish)(void *context, ResultRows rows, ResultWriter *writer, uint64_t *output_rows,
                      Error *error);
 
     void (*close)(void *context);

@@ -14,11 +14,11 @@ static size_t find_name(const Strings *names, const char *name, size_t likely) {
     return names->count;
 }
 
-static Value folder_value(const TableFile *file, Span text) {
+Value column_places_folder_value(const FileOptions *options, bool is_parquet, Span text) {
     bool is_null =
-        text.length == 0 || (file->parquet && span_equals(text, "NULL")); /* as DuckDB writes */
-    for (size_t i = 0; i < file->options.null_count; i++) {
-        is_null |= span_equals(text, file->options.nulls[i]);
+        text.length == 0 || (is_parquet && span_equals(text, "NULL")); /* as DuckDB writes */
+    for (size_t i = 0; i < options->null_count; i++) {
+        is_null |= span_equals(text, options->nulls[i]);
     }
     return is_null ? (Value){{text.data, 0}, .is_null = true} : value_of_text(text);
 }
@@ -46,7 +46,7 @@ Status column_places_find(ColumnPlaces *places, const TableFile *file, size_t pa
         }
         Span text = span_of(places->folder_values.items[folder]);
         places->fields[choice] = IN_FOLDER_NAME;
-        places->constants[choice] = folder_value(file, text);
+        places->constants[choice] = column_places_folder_value(&file->options, file->parquet, text);
         if (!span_is_utf8(text)) {
             error_set(error, STATUS_BAD_INPUT,
                       "%s: '%s' in column %s is not UTF-8; rename the folder", path,

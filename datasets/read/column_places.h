@@ -17,3 +17,6 @@ typedef struct {
 Status column_places_find(ColumnPlaces *places, const TableFile *file, size_t part,
                           const Strings *names, const size_t *columns, size_t count, Error *error);
 void column_places_free(ColumnPlaces *places);
+
+/* The value that a folder's name gives its column. */
+Value column_places_folder_value(const FileOptions *options, bool is_parquet, Span text);

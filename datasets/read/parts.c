@@ -1,5 +1,6 @@
 #include "datasets/read/parts.h"
 
+#include "datasets/read/table_format.h"
 #include "datasets/values/vocabulary.h"
 
 #include <ctype.h>
@@ -24,13 +25,31 @@ static bool is_companion(const char *path) {
             is_manifest(path));
 }
 
+/* Such a file has only part of its rows, or another file's rows again. */
+static bool is_temporary(const char *path) {
+    return span_matches_any(span_of(path),
+                            "*._copying_|*.partial|*.tmp|*.inprogress|*.in-progress|*.pending|"
+                            "*.crdownload|*.filepart|*.bak|*.orig|*~");
+}
+
 Status parts_list(const char *path, Parts *parts, Error *error) {
     Strings all = {0};
     *parts = (Parts){.root_length = strlen(path)};
-    source_list(path, &all, error);
+    source_list(path, table_format_check_entry, &all, error);
+    bool is_folder = all.count && strcmp(all.items[0], path) != 0;
+    if (is_folder) {
+        table_format_check_parents(path, error);
+    }
     for (size_t i = 0; i < all.count && error->status == STATUS_OK; i++) {
-        if (strcmp(all.items[i], path) != 0 && is_companion(all.items[i])) {
+        if (is_folder && is_companion(all.items[i])) {
             parts->skipped++;
+        } else if (is_folder && is_temporary(all.items[i])) {
+            error_set(
+                error, STATUS_BAD_INPUT,
+                "%s is named like an unfinished file or a backup, so the table's rows are in "
+                "doubt. "
+                "Wait for the program that writes it, move it out of the folder, or rename it",
+                all.items[i]);
         } else {
             strings_add(&parts->paths, span_of(all.items[i]));
         }

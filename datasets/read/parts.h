@@ -10,7 +10,8 @@ typedef struct {
     size_t skipped;     /* manifests, checksums and the like */
 } Parts;
 
-/* Free them even after an error. */
+/* The data files of `path`, in order of name. "-" is standard input. Free them even after an error.
+ */
 Status parts_list(const char *path, Parts *parts, Error *error);
 
 /* Exporters leave some parts empty, so the largest says most. `other_than` may be SIZE_MAX. */

@@ -291,7 +291,8 @@ Status scanner_run(const Cluster *readers, TableFile *file, const ScanRequest *r
 /* Zero unless all parts are ordinary files. Nothing is opened, as a pipe would lose its bytes. */
 static uint64_t fingerprint(const char *path, uint64_t *bytes) {
     Strings paths = {0};
-    bool is_sound = strcmp(path, "-") != 0 && source_list(path, &paths, &(Error){0}) == STATUS_OK;
+    bool is_sound =
+        strcmp(path, "-") != 0 && source_list(path, NULL, &paths, &(Error){0}) == STATUS_OK;
     uint64_t print = 0;
     for (size_t i = 0; is_sound && i < paths.count; i++) {
         struct stat status = {0};

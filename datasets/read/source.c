@@ -20,14 +20,16 @@ static Status cannot_read(const char *path, Error *error) {
                      strerror(errno));
 }
 
-static int is_data(const struct dirent *entry) {
-    return entry->d_name[0] != '.' && entry->d_name[0] != '_';
+/* A partition's folder is data, whatever its column is called. */
+static bool is_hidden(const char *name) {
+    return name[0] == '.' || (name[0] == '_' && !strchr(name, '='));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): a link loop ends when the path grows too long to open. */
-static Status list_files(const char *path, Strings *files, Error *error) {
+static Status list_files(const char *root, const char *path, EntryCheck *check, Strings *files,
+                         Error *error) {
     struct dirent **entries = NULL;
-    int count = strcmp(path, "-") == 0 ? -1 : scandir(path, &entries, is_data, versionsort);
+    int count = strcmp(path, "-") == 0 ? -1 : scandir(path, &entries, NULL, versionsort);
     if (count < 0) {
         /* A link that leads nowhere is a file that cannot be read, for its reader to name. */
         bool is_file = strcmp(path, "-") == 0 || errno == ENOTDIR ||
@@ -35,10 +37,13 @@ static Status list_files(const char *path, Strings *files, Error *error) {
         strings_add(files, span_of(path));
         return is_file ? STATUS_OK : cannot_read(path, error);
     }
+    for (int i = 0; check && i < count; i++) {
+        check(root, path, entries[i]->d_name, error);
+    }
     for (int i = 0; i < count; i++) {
         char *child = memory_printf("%s/%s", path, entries[i]->d_name);
-        if (error->status == STATUS_OK) {
-            list_files(child, files, error);
+        if (error->status == STATUS_OK && !is_hidden(entries[i]->d_name)) {
+            list_files(root, child, check, files, error);
         }
         free(child);
         free(entries[i]);
@@ -47,8 +52,8 @@ static Status list_files(const char *path, Strings *files, Error *error) {
     return error->status;
 }
 
-Status source_list(const char *path, Strings *files, Error *error) {
-    if (list_files(path, files, error) == STATUS_OK && files->count == 0) {
+Status source_list(const char *path, EntryCheck *check, Strings *files, Error *error) {
+    if (list_files(path, path, check, files, error) == STATUS_OK && files->count == 0) {
         error_set(error, STATUS_BAD_INPUT, "%s: the folder holds no data files", path);
     }
     return error->status;

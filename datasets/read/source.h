@@ -5,9 +5,12 @@
 #include "datasets/read/text/records.h"
 #include "kernels/base/status.h"
 
-/* The data files of `path` in order of name. In a folder, names that start with '.' or '_' are the
- * exporter's own. "-" is standard input. */
-Status source_list(const char *path, Strings *files, Error *error);
+/* Is shown each entry, hidden or not, of each folder from `root` down. */
+typedef Status EntryCheck(const char *root, const char *folder, const char *name, Error *error);
+
+/* The files of `path` in order of name. In a folder, names that start with '.' or '_' are the
+ * exporter's own. "-" is standard input. `check` may be NULL. */
+Status source_list(const char *path, EntryCheck *check, Strings *files, Error *error);
 
 typedef struct {
     const char *name; /* for messages */

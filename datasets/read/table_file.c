@@ -245,6 +245,12 @@ ColumnKind table_file_kind(const TableFile *file, size_t column) {
                : COLUMN_UNDECLARED;
 }
 
+const char *table_file_obstacle(const TableFile *file, size_t column) {
+    return file->parquet && column < file->own_columns
+               ? parquet_obstacle(&file->parquet->schema, column)
+               : NULL;
+}
+
 bool table_file_hint_at_counts(const TableFile *file, Text *hint) {
     for (size_t i = 0; i < file->columns.count && file->columns.count > 1; i++) {
         if (span_matches_any(

@@ -44,6 +44,9 @@ Status table_file_find(const TableFile *file, const char *column, size_t *index,
 
 ColumnKind table_file_kind(const TableFile *file, size_t column);
 
+/* Why the column cannot be a key, as in "is nested"; or NULL. */
+const char *table_file_obstacle(const TableFile *file, size_t column);
+
 /* If a column is named as GROUP BY's count is, adds how to read the table as a histogram. */
 bool table_file_hint_at_counts(const TableFile *file, Text *hint);
 

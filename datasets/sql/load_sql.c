@@ -5,7 +5,6 @@
 #include "datasets/sql/lower/encoding.h"
 #include "datasets/sql/lower/lowering.h"
 #include "datasets/sql/lower/placing.h"
-#include "datasets/sql/lower/spellings.h"
 
 #include <stdlib.h>
 
@@ -41,7 +40,7 @@ static void translate(SqlQuery *own, const SqlRequest *request, Query *query) {
     own->statement = syntax_parse(session, sql);
     mention_storage(&session->region, request, &own->statement);
     own->tables = tables_open(session, request, &own->statement);
-    Headings outputs = session_describe(session, sql);
+    Headings outputs = tables_describe(session, request, &own->tables, sql);
     Finish finish = bind_statement(tree, &own->tables, own->statement.select);
     if (session_failed(session)) {
         return;
@@ -50,10 +49,7 @@ static void translate(SqlQuery *own, const SqlRequest *request, Query *query) {
     lowering_add_storage(tree);
     encoding_stage(tree);
     tables_drop(session, &own->tables);
-    if (request->key_type == KEY_TYPE_DETECT) {
-        spellings_check(tree);
-    }
-    encoding_choose(tree);
+    encoding_choose(tree, &own->coordinator.inputs);
     coordinator_check(&own->coordinator);
     if (!session_failed(session)) {
         lowering_fill(tree, &own->coordinator.carried, query);
@@ -145,10 +141,10 @@ static ColumnOrigin column_origin(void *context, Column column) {
     return (ColumnOrigin){0};
 }
 
-static Status finish_query(void *context, ResultRows rows, FILE *csv, uint64_t *output_rows,
-                           Error *error) {
+static Status finish_query(void *context, ResultRows rows, ResultWriter *writer,
+                           uint64_t *output_rows, Error *error) {
     SqlQuery *own = context;
-    *output_rows = coordinator_run(&own->coordinator, own->query, rows, csv);
+    *output_rows = coordinator_run(&own->coordinator, own->query, rows, writer);
     const Error *failure = &own->session.error;
     return failure->status ? error_set(error, failure->status, "%s", failure->message) : STATUS_OK;
 }
@@ -188,6 +184,7 @@ static SqlQuery *prepare(const SqlRequest *request, LoadedQuery *loaded) {
     SqlQuery *own = memory_new(1, sizeof *own);
     own->tree.session = &own->session;
     own->tree.region = &own->session.region;
+    own->tree.request = request;
     own->query = loaded->query;
     translate(own, request, loaded->query);
     loaded->context = own;

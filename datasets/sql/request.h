@@ -17,7 +17,6 @@ typedef struct {
     size_t table_count;
     KeyType key_type;
     int threads;
-    uint64_t memory_bytes;                 /* for DuckDB; 0 for no limit */
-    void (*note)(const char *format, ...); /* optional: is told what was assumed about a file */
-    const DatabaseChoice *database;        /* optional */
+    uint64_t memory_bytes;          /* for DuckDB; 0 for no limit */
+    const DatabaseChoice *database; /* optional */
 } SqlRequest;

@@ -8,7 +8,8 @@
 typedef struct {
     Region region;
     Duck *duck;
-    const char *file; /* that holds the query, for messages */
+    const char *file;      /* that holds the query, for messages */
+    size_t function_count; /* that we have defined */
     Error error;
 } Session;
 

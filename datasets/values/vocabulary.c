@@ -53,7 +53,9 @@ static const char *const NULL_WORDS[] = {
     "",       "-",      ".",      "?",      "#VALUE!", "#REF!",   "#DIV/0!", "#NUM!",
     "na",     "NA",     "NULL",   "null",   "Null",    "N/A",     "n/a",     "#N/A",
     "NaN",    "nan",    "None",   "<NA>",   "NaT",     "nil",     "\\N",     "(null)",
-    "<null>", "[NULL]", "(NULL)", "<NULL>", "#NULL!",  "(blank)", "\\\\N"};
+    "<null>", "[NULL]", "(NULL)", "<NULL>", "#NULL!",  "(blank)", "\\\\N",   "-nan"};
+
+_Static_assert(LENGTH(NULL_WORDS) == NULL_WORD_COUNT, "the header counts the words");
 
 int null_word_find(Span text) {
     if (text.length == 0) {

@@ -35,7 +35,7 @@ Span span_without_mark(Span text);
  * numbers, dates or UUIDs. */
 enum { NOT_A_NULL_WORD = -1, NULL_WORD_EMPTY, FIRST_NULL_WORD = 9, NULL_WORD_NA = 9 };
 
-enum { LONGEST_NULL_WORD = 7 };
+enum { NULL_WORD_COUNT = 32, LONGEST_NULL_WORD = 7 };
 
 int null_word_find(Span text);
 const char *null_word(int number);

@@ -1,6 +1,7 @@
 #include "datasets/values/vocabulary.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/safe_output.h"
+#include "harness/host/whole_file.h"
 #include "harness/options/options.h"
 #include "harness/results/context.h"
 #include "kernels/base/format.h"
@@ -106,6 +107,7 @@ static Status dispatch(const Cluster *world, int argc, char **argv, Error *error
 static void end_job_for_memory(size_t bytes) {
     fprintf(stderr, "skewbench: out of memory: a rank could not get %s\n",
             format_bytes(bytes).text);
+    whole_file_discard_all();
     cluster_abort(STATUS_NO_MEMORY);
 }
 
@@ -114,6 +116,7 @@ static void end_job_for_stall(unsigned seconds) {
             "skewbench: no answer from the other ranks for %u s: a host or a link may be down. If "
             "they are only slow, raise " STALL_VARIABLE "\n",
             seconds);
+    whole_file_discard_all();
     _Exit(STATUS_STALLED);
 }
 

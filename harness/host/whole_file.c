@@ -1,13 +1,71 @@
 #include "harness/host/whole_file.h"
 
 #include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* The temporary files that exist now. A signal handler reads this, so it is fixed and atomic. */
+enum { MOST_OPEN_FILES = 16 };
+static _Atomic(const char *) temporaries[MOST_OPEN_FILES];
+
+void whole_file_discard_all(void) {
+    for (size_t i = 0; i < MOST_OPEN_FILES; i++) {
+        const char *path = atomic_exchange(&temporaries[i], NULL);
+        if (path) {
+            unlink(path);
+        }
+    }
+}
+
+/* The handler is reset on entry, so the signal then ends the program as it would have. */
+static void discard_and_end(int signal_number) {
+    whole_file_discard_all();
+    (void)raise(signal_number);
+}
+
+/* A signal that is ignored, as under nohup, stays so. */
+static void catch_ending_signals(void) {
+    static const int SIGNALS[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE, SIGALRM,
+                                  SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
+    for (size_t i = 0; i < LENGTH(SIGNALS); i++) {
+        struct sigaction action;
+        if (sigaction(SIGNALS[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
+            sigaction(
+                SIGNALS[i],
+                &(struct sigaction){.sa_handler = discard_and_end, .sa_flags = (int)SA_RESETHAND},
+                NULL);
+        }
+    }
+}
+
+/* Returns false if `old` is not listed. */
+static bool replace_temporary(const char *old, const char *new) {
+    for (size_t i = 0; i < MOST_OPEN_FILES; i++) {
+        const char *expected = old;
+        if (atomic_compare_exchange_strong(&temporaries[i], &expected, new)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void release(WholeFile *file) {
+    /* If it is no longer listed, a handler on another thread is using the name. */
+    if (replace_temporary(file->temporary, NULL)) {
+        free(file->temporary);
+    }
+    free(file->path);
+    *file = (WholeFile){0};
+}
 
 static Status cannot_write(const char *path, Error *error) {
     return error_set(error, STATUS_BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
@@ -74,6 +132,10 @@ static FILE *open_beside(WholeFile *file) {
         return NULL;
     }
     file->temporary = memory_printf("%s.%ld.partial", file->path, (long)getpid());
+    catch_ending_signals();
+    bool is_listed = replace_temporary(NULL, file->temporary);
+    assert(is_listed);
+    (void)is_listed;
     FILE *stream = fopen(file->temporary, "wx");
     if (stream && exists) {
         fchmod(fileno(stream), old.st_mode & 0777);
@@ -92,9 +154,7 @@ Status whole_file_open(WholeFile *file, const char *path, Error *error) {
         return STATUS_OK;
     }
     cannot_write(path, error);
-    free(file->path);
-    free(file->temporary);
-    *file = (WholeFile){0};
+    release(file);
     return STATUS_BAD_INPUT;
 }
 
@@ -113,9 +173,7 @@ Status whole_file_close(WholeFile *file, Error *error) {
     if (file->temporary && error->status != STATUS_OK) {
         unlink(file->temporary);
     }
-    free(file->path);
-    free(file->temporary);
-    *file = (WholeFile){0};
+    release(file);
     return error->status;
 }
 

@@ -21,6 +21,9 @@ Status whole_file_open(WholeFile *file, const char *path, Error *error);
 /* Puts the file in place, unless `error` holds one or the writing failed. */
 Status whole_file_close(WholeFile *file, Error *error);
 
+/* Removes the temporary files, when the program must end at once. Signals that end it do so too. */
+void whole_file_discard_all(void);
+
 /* `path` may be NULL. */
 bool whole_file_is_standard_output(const char *path);
 

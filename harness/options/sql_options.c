@@ -150,7 +150,7 @@ Status sql_options_load(const Cluster *cluster, const SqlOptions *sql, uint32_t 
                                 .key_type = (KeyType)sql->key_type,
                                 .threads = omp_get_max_threads(),
                                 .memory_bytes = host_memory_share(cluster),
-                                .note = warn_once,
+
                                 .database = sql->database};
     if (error->status == STATUS_OK) {
         progress("reading the tables");

@@ -39,7 +39,7 @@ static bool start_cell(Line *line, const char *column) {
 static void add_text(Line *line, const char *column, const char *text) {
     if (start_cell(line, column)) {
         text = text ? text : "";
-        char *guarded = memory_printf("%s%s", *text && strchr("=+-@\t\r", *text) ? "'" : "", text);
+        char *guarded = memory_printf("%s%s", span_is_formula(span_of(text)) ? "'" : "", text);
         csv_fwrite(line->out, guarded, strlen(guarded));
         free(guarded);
     }

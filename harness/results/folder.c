@@ -29,7 +29,7 @@ static void read_entry(Entry *entry) {
 static Entries read_entries(const char *path, bool with_unfinished, Error *error) {
     Strings files = {0};
     Entries entries = {0};
-    source_list(path, &files, error);
+    source_list(path, NULL, &files, error);
     for (size_t i = 0; i < files.count && error->status == STATUS_OK; i++) {
         const char *file = files.items[i];
         if (strcmp(file, path) == 0 || is_named(file, "*.json") ||

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t judged_choices; /* a bit for each plan that `auto` has chosen so far */
 
     /* A query's. */
+    bool writes_parquet, keeps_formulas;   /* in its output, which is a regular file if Parquet */
     uint64_t operator_rows[MAX_OPERATORS]; /* that each should hand up */
     bool has_finished;                     /* the coordinator has done its part */
     uint64_t final_rows;                   /* that were left after it */

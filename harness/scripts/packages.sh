@@ -85,11 +85,11 @@ install_missing() {
 uses_duckdb() {
     local word path
     for word in "$@"; do
-        [[ $word != --sql && $word != --sql=* ]] || return 0
+        [[ $word != --sql && $word != --sql=* && $word != *.parquet ]] || return 0
         for path in "$word" "${word#*=}" "${word#*=*=}"; do
             [[ $path == /* ]] || path=./$path
             if [[ $path != ./ && -d $path ]]; then
-                path=$(find -L "$path" -mindepth 1 -name '[._]*' -prune -o -type f -size +0 -print -quit 2>/dev/null)
+                path=$(find -L "$path" -mindepth 1 -name '[._]*' ! -name '_*=*' -prune -o -type f -size +0 -print -quit 2>/dev/null)
             fi
             [[ -f $path && -r $path ]] || continue
             ! cmp -s -n 4 "$path" <(printf PAR1) || return 0

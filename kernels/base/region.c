@@ -7,6 +7,13 @@ void *region_keep(Region *region, void *block) {
     return block;
 }
 
+void region_keep_strings(Region *region, const Strings *strings) {
+    for (size_t i = 0; i < strings->count; i++) {
+        region_keep(region, strings->items[i]);
+    }
+    region_keep(region, strings->items);
+}
+
 void *region_new(Region *region, size_t size) {
     return region_keep(region, memory_new(1, size));
 }

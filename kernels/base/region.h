@@ -8,6 +8,7 @@ typedef LIST(void *) Region;
 
 /* Takes over a block from the heap. */
 void *region_keep(Region *region, void *block);
+void region_keep_strings(Region *region, const Strings *strings);
 void *region_new(Region *region, size_t size) __attribute__((returns_nonnull));
 void region_free(Region *region);
 

@@ -68,6 +68,11 @@ Span span_of(const char *text);
 bool span_equals(Span span, const char *text);
 bool span_is_utf8(Span span);
 
+/* Whether a spreadsheet would run a CSV field that holds this text. A ' before it prevents that. */
+static inline bool span_is_formula(Span span) {
+    return span.length && span.data[0] && strchr("=+-@\t\r\n", span.data[0]);
+}
+
 static inline Span span_trimmed(Span span) {
     while (span.length && span.data[0] == ' ') {
         span = (Span){span.data + 1, span.length - 1};

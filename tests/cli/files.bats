@@ -212,3 +212,35 @@ joined() {
     skewbench inspect t.csv --nodes 2 --odd-rows skip --json out.json
     holds '.keys[0].rows == 3002'
 }
+
+@test "a folder with a log of its files, or with an unfinished file, is refused by name" {
+    while read -r marker name; do
+        rm -rf table
+        mkdir -p table/data/day=1 "table/$(dirname "$marker")"
+        printf 'id\n1\n' >table/data/day=1/part.csv
+        echo '{}' >"table/$marker"
+        for given in table table/data table/data/day=1; do
+            refuses "$name" skewbench inspect "$given" --nodes 2
+        done
+        skewbench inspect table/data/day=1/part.csv --nodes 2
+    done <<'CASES'
+_delta_log/00000000000000000000.json a Delta table
+.hoodie/hoodie.properties a Hudi table
+data/day=1/.hoodie_partition_metadata a Hudi table
+metadata/v1.metadata.json an Iceberg table
+snapshot/snapshot-1 a Paimon table
+_spark_metadata/0 a commit log
+data/day=1/_committed_4711 commit markers
+data/day=1/delete_delta_2_2_0000/bucket_0 a Hive ACID table
+data/day=1/more.csv._COPYING_ more.csv._COPYING_ is named like an unfinished file
+data/day=1/more.csv.123.partial more.csv.123.partial is named like an unfinished file
+CASES
+}
+
+@test "a partition's column may start with an underscore, and a folder may be called metadata" {
+    mkdir -p table/_day=1 table/metadata
+    printf 'id\n1\n' | tee table/_day=1/part.csv >table/metadata/part.csv
+    skewbench join --left table --left-key id --right table/metadata --right-key id --strategy redistribute \
+        --repetitions 1 --json out.json
+    holds '.joins[0].output_rows == 2'
+}

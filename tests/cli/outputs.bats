@@ -97,3 +97,19 @@ quick=("${small[@]}" --strategy redistribute --repetitions 1)
     run -0 skewbench suite own.suite --seed 2 --list
     says seed:3
 }
+
+is_being_written() {
+    [[ -n $(find "$1" -name '*.partial' -size +0) ]]
+}
+
+@test "a signal that ends a command removes its temporary files" {
+    ulimit -f 4000000 # in case the signal does not end it
+    for signal in INT TERM HUP; do
+        env --default-signal "$SKEWBENCH" generate uniform --left-rows 1T --threads 1 --output "$signal" 3>&- &
+        eventually is_being_written "$signal"
+        kill -s "$signal" $!
+        status=0
+        wait $! || status=$?
+        [[ $status -eq $((128 + $(kill -l "$signal"))) && -z $(ls -A "$signal") ]]
+    done
+}

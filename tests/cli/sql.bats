@@ -42,13 +42,17 @@ SQL
     cmp expected.csv out.csv
 }
 
-@test "values that look like formulas reach a query's output exactly, and never a join's" {
+@test "texts that a spreadsheet would run are guarded and counted, unless they are to be kept" {
     needs_duckdb
-    printf 'k,n\n+a,1\n-b,1\n=1+1,1\n@c,1\n' >cells.csv
-    echo 'SELECT k, count(*) AS n FROM cells GROUP BY k ORDER BY k' >cells.sql
-    skewbench query --sql cells.sql --table cells=cells.csv --strategy auto --repetitions 1 --output out.csv
-    cmp cells.csv out.csv
-    skewbench join --left cells.csv --left-key k --right cells.csv --right-key k --strategy auto --repetitions 1 --output rows.csv
+    printf 'k,=n\n+a,-1\n-b,1\n=1+1,1\n@c,1\n' >cells.csv
+    echo 'SELECT * FROM cells ORDER BY k' >cells.sql
+    query=(query --sql cells.sql --table cells=cells.csv --repetitions 1)
+    run -0 skewbench "${query[@]}" --output out.csv
+    says "5 text(s) in the output got a '"
+    cmp out.csv <(printf '%s\n' "k,'=n" "'+a,-1" "'-b,1" "'=1+1,1" "'@c,1")
+    skewbench "${query[@]}" --output kept.csv --formulas keep
+    cmp cells.csv kept.csv
+skewbench join --left cells.csv --left-key k --right cells.csv --right-key k --strategy auto --repetitions 1 --output rows.csv
     [[ $(grep -c '^[0-9]*,[0-9]*$' rows.csv) -eq 4 && $(wc -l <rows.csv) -eq 5 ]]
 }
 
@@ -82,4 +86,39 @@ SQL
     refuses "--table takes NAME=PATH" skewbench query --sql top.sql --table orders.csv
     refuses "orders.csv" skewbench query --sql top.sql "${tables[@]}" --strategy auto --output orders.csv --force
     [[ $(wc -l <orders.csv) -eq 6001 ]]
+}
+
+@test "a result in Parquet is exact, with its types" {
+    needs_duckdb
+    printf 'k,n,day\n=1+1,9223372036854775807,2024-03-01\n=1+1,2,\n"",0,2024-03-02\n' >t.csv
+    echo 'SELECT k, sum(n) AS total, max(day) AS day, max(n) / 4 AS part FROM t GROUP BY k' >sums.sql
+    on 2 query --sql sums.sql --table t=t.csv --repetitions 1 --output out.parquet
+    echo 'SELECT k, total + 1 AS more, day + 1 AS next, part FROM t' >again.sql
+    skewbench query --sql again.sql --table t=out.parquet --repetitions 1 --output out.csv --formulas keep
+    cmp out.csv <(printf '%s\n' k,more,next,part '"",1,2024-03-03,0.0' =1+1,9223372036854775810,2024-03-02,2.305843009213694e+18)
+
+    skewbench query groups --scale 0.0005 --repetitions 1 --output out.parquet
+    skewbench query groups --scale 0.0005 --repetitions 1 --output groups.csv
+    echo 'FROM t' >all.sql
+    skewbench query --sql all.sql --table t=out.parquet --repetitions 1 --output out.csv
+    diff <(sort groups.csv) <(sort out.csv)
+
+    echo "SELECT INTERVAL '1 microsecond' * n AS span FROM t WHERE n = 2" >span.sql
+    run -2 skewbench query --sql span.sql --table t=t.csv --repetitions 1 --output span.parquet
+    says "Parquet cannot hold the value 00:00:00.000002 of span exactly"
+    [[ -z $(compgen -G 'span.parquet*') ]]
+}
+
+@test "SQL refuses only the inexact Parquet columns that it uses, and inspect leaves them out" {
+    needs_duckdb
+    table=$BATS_TEST_DIRNAME/../data/nanoseconds.parquet
+    echo 'SELECT count(DISTINCT local) AS n, sum(id) AS ids FROM t' >exact.sql
+    skewbench query --sql exact.sql --table t="$table" --repetitions 1 --output out.csv
+    cmp out.csv <(printf 'n,ids\n2,3\n')
+    for column in zoned list big; do
+        echo "SELECT $column FROM t" >inexact.sql
+        refuses "column $column has " skewbench query --sql inexact.sql --table t="$table"
+    done
+    run -0 skewbench inspect "$table" --nodes 2
+    says "column zoned has times whose nanoseconds cannot be read, so it is no candidate"
 }

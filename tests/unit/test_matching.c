@@ -1,7 +1,9 @@
 /* Which keys of two files match: one value in two spellings, and words that may mean NULL. */
 #include "datasets/load/load.h"
 #include "datasets/values/number.h"
+#include "tests/unit/support/duck.h"
 #include "tests/unit/support/reading.h"
+#include "tests/unit/support/sql_case.h"
 #include "tests/unit/support/support.h"
 
 #include <inttypes.h>
@@ -55,6 +57,9 @@ static const struct {
     {"1.000~999", "1000~999", "1 0;", {.options = {.notation.mark = MARK_POINT}}},
     {"1,000~2,000", "1,000~1,000", "2 0;", {0}},
     {"1.500~2", "1.5~2", "2 0;", {0}},
+    {"1.50~2", "1.50~A3", "1 0;", {0}},
+    {"9007199254740993~1e-30", "9007199254740992", "0 0;", {0}},
+    {"1.4000000000~12345678901234567890.5", "1~12345678901234567890123456", "0 0;", {0}},
     {"\u22124", "-4", "1 0;", {0}},
     {"$1,200.50~(3)~4-", "1200.5~-3~-4", "add --key-type loose", {0}},
     {"$1,200.50~(3)~4-", "1200.5~-3~-4", "3 0;", {.key_type = KEY_TYPE_LOOSE}},
@@ -135,6 +140,7 @@ static const struct {
     {"1~undefined", "1~undefined", "2 0;", {.options = {.nulls = ONLY_EMPTY, .null_count = 1}}},
     {"1~undefined", "1~2", "1 0;", {0}},
     {"1~other", "1~other", "2 0;", {0}},
+    {"1.5~-nan", "1.5~-nan", "1 1;", {0}},
     {"1~#NULL!~(blank)~\\\\N", "1~#NULL!~(blank)~\\\\N", "1 3;", {0}},
     {"1~2.0~NA~#N/A~\"\"~-", "1~2~NA", "2 4;", {0}},
     {"2024-03-01~NaT", "2024-03-01~NaT", "1 1;", {0}},
@@ -193,32 +199,94 @@ static char *count_matches(const Dataset *dataset) {
     return memory_printf("%zu %zu;", pairs, left->nulls.count);
 }
 
+static char *match_by_join(const FileSide files[SIDES], KeyType key_type) {
+    Cluster cluster = cluster_alone();
+    LoadRules rules = {key_type, 1, GIB, .progress = ignore_progress};
+    Dataset dataset = {0};
+    Error error = {0};
+    char *result = load_files(&cluster, files, &rules, &dataset, &error) == STATUS_OK
+                       ? count_matches(&dataset)
+                       : text_copy(error.message);
+    assert_true(error.status || dataset.shape.is_integer == (dataset.encode_seconds == 0));
+    dataset_free(&dataset);
+    return result;
+}
+
+static void write_case(const char *folder, size_t index, FileSide files[SIDES]) {
+    FileOptions options = CASES[index].said.options;
+    options.delimiter = (char)(options.delimiter ? options.delimiter : ';');
+    files[LEFT] = (FileSide){write_keys(folder, "left", CASES[index].left, options.delimiter), "k",
+                             .options = options};
+    files[RIGHT] = (FileSide){write_keys(folder, "right", CASES[index].right, options.delimiter),
+                              "k", .options = options};
+}
+
 static void keys_match_by_value_or_ask(void **state) {
     (void)state;
-    Cluster cluster = cluster_alone();
     char *folder = support_make_folder();
     for (size_t i = 0; i < LENGTH(CASES); i++) {
-        FileOptions options = CASES[i].said.options;
-        options.delimiter = (char)(options.delimiter ? options.delimiter : ';');
-        char *left = write_keys(folder, "left", CASES[i].left, options.delimiter);
-        char *right = write_keys(folder, "right", CASES[i].right, options.delimiter);
-        FileSide files[] = {{left, "k", .options = options}, {right, "k", .options = options}};
-        LoadRules rules = {CASES[i].said.key_type, 1, GIB, .progress = ignore_progress};
-        Dataset dataset = {0};
-        Error error = {0};
-        char *result = load_files(&cluster, files, &rules, &dataset, &error) == STATUS_OK
-                           ? count_matches(&dataset)
-                           : memory_printf("%s", error.message);
+        FileSide files[SIDES];
+        write_case(folder, i, files);
+        char *result = match_by_join(files, CASES[i].said.key_type);
         if (!strstr(result, CASES[i].expected)) {
             print_error("%s against %s: %s\n", CASES[i].left, CASES[i].right, result);
         }
         assert_reads_as(result, CASES[i].expected);
-        assert_true(error.status || dataset.shape.is_integer == (dataset.encode_seconds == 0));
-        dataset_free(&dataset);
-        free(left);
-        free(right);
+        free((char *)files[LEFT].path);
+        free((char *)files[RIGHT].path);
     }
     support_remove_folder(folder);
+}
+
+/* SQL must also know what each value is, so it may ask about a column where a join has no need to.
+ */
+static bool sql_agrees(const char *joined, const char *csv, const Error *error) {
+    char *end = NULL;
+    unsigned long pairs = strtoul(joined, &end, 10);
+    if (end == joined) {
+        return error->status == STATUS_BAD_INPUT;
+    }
+    return csv ? strtoul(csv + strlen("n\n"), NULL, 10) == pairs
+               : strstr(error->message, ", column k: ") ||
+                     strstr(error->message, "column k can be read in two ways");
+}
+
+static void sql_matches_the_keys_that_a_join_does(void **state) {
+    (void)state;
+    duck_close(support_open_duck(1, 0));
+    char *folder = support_make_folder();
+    char *path = memory_printf("%s/query.sql", folder);
+    size_t disagreements = 0;
+    for (size_t i = 0; i < LENGTH(CASES); i++) {
+        FileSide files[SIDES];
+        write_case(folder, i, files);
+        const TableRequest tables[] = {{"l", files[LEFT].path, .options = files[LEFT].options},
+                                       {"r", files[RIGHT].path, .options = files[RIGHT].options}};
+        /* Where the choice is the user's, every choice is tried. */
+        bool is_open = strstr(CASES[i].expected, "--") || strstr(CASES[i].expected, "may be one");
+        for (KeyType key_type = KEY_TYPE_DETECT; key_type <= KEY_TYPE_STRICT; key_type++) {
+            if (key_type == KEY_TYPE_NUMBER || (!is_open && key_type != CASES[i].said.key_type)) {
+                continue;
+            }
+            Error error = {0};
+            char *joined = match_by_join(files, key_type);
+            char *csv = sql_case_run(&(SqlRequest){path, tables, SIDES, key_type, .threads = 1},
+                                     "select count(*) n from l join r using (k)", &error);
+            if (!sql_agrees(joined, csv, &error)) {
+                print_error("%s against %s, key type %d: join gives %s, and SQL %s\n",
+                            CASES[i].left, CASES[i].right, key_type, joined,
+                            csv ? csv : error.message);
+                disagreements++;
+            }
+            free(csv);
+            free(joined);
+        }
+        free((char *)files[LEFT].path);
+        free((char *)files[RIGHT].path);
+    }
+    free(path);
+    support_remove_folder(folder);
+    assert_int_equal(disagreements, 0);
 }
 
 /* Moving the point and making up for it in the exponent changes nothing. */
@@ -252,6 +320,7 @@ static void exponents_are_exact(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_match_by_value_or_ask),
+        cmocka_unit_test(sql_matches_the_keys_that_a_join_does),
         cmocka_unit_test(exponents_are_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -110,6 +110,34 @@ static void a_folder_has_columns_in_any_order_and_in_its_names(void **state) {
     assert_column("text", "k", "[2];");
 }
 
+static void a_null_changes_no_other_binary_value(void **state) {
+    (void)state;
+    export("SELECT unnest(['\\xFF'::BLOB, NULL, '\\xFE\\x00', 'a\\x00', 'a']) AS k",
+           "binary.parquet", "FORMAT parquet");
+    assert_column("binary.parquet", "k", "[\\xFF];NULL;[\\xFE\\x00];[a\\x00];[a];");
+}
+
+static void what_duckdb_cannot_read_exactly_is_refused(void **state) {
+    (void)state;
+    duck_close(support_open_duck(1, 0));
+    static const char *const CASES[][3] = {
+        {"nanoseconds", "local",
+         "[2024-01-01 00:00:00.000000001];[2024-01-01 00:00:00.000000002];"},
+        {"nanoseconds", "id", "[1];[2];"},
+        {"nanoseconds", "zoned", "column zoned has times whose nanoseconds cannot be read"},
+        {"nanoseconds", "clock", "column clock has times whose nanoseconds cannot be read"},
+        {"nanoseconds", "big", "column big has decimals of over 38 digits"},
+        {"int96", "k", "column k has INT96 timestamps"},
+        {"int96-spark", "k", "[2024-01-01 00:00:00.000001];[2024-01-01 00:00:00.000002];"},
+        {"lzo", "k", "t: not supported: "},
+    };
+    for (size_t i = 0; i < LENGTH(CASES); i++) {
+        char *path = memory_printf("tests/data/%s.parquet", CASES[i][0]);
+        assert_reads_as(read_column_of(path, CASES[i][1], (FileOptions){0}), CASES[i][2]);
+        free(path);
+    }
+}
+
 static void ignore_progress(const char *format, ...) {
     (void)format;
 }
@@ -158,6 +186,8 @@ int main(void) {
         cmocka_unit_test(each_type_reads_as_its_text),
         cmocka_unit_test(row_groups_read_as_the_csv_does),
         cmocka_unit_test(a_folder_has_columns_in_any_order_and_in_its_names),
+        cmocka_unit_test(a_null_changes_no_other_binary_value),
+        cmocka_unit_test(what_duckdb_cannot_read_exactly_is_refused),
         cmocka_unit_test(keys_match_by_their_own_types),
     };
     folder = support_make_folder();

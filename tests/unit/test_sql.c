@@ -1,5 +1,6 @@
 /* A query and its answer, or a query and the words with which it is refused. */
 #include "tests/unit/support/duck.h"
+#include "tests/unit/support/reading.h"
 #include "tests/unit/support/sql_case.h"
 #include "tests/unit/support/support.h"
 
@@ -133,7 +134,7 @@ static void other_constructs_are_refused_by_name(void **state) {
         {"from t left join u on t.k = u.k and x < y", "an outer join on t.x < u.y"},
         {"from t asof join u on t.k >= u.k", "ASOF"},
         {"from t, lateral (from u where u.k = t.k)", "LATERAL"},
-        {"from t join u on s = y", "t.s is VARCHAR and u.y is DECIMAL"},
+        {"from t join u on lower(s) = y", "is VARCHAR and u.y is DECIMAL"},
         {"from t where x > (select max(y) from u)", "scalar subquery"},
         {"from t where x > all (select y from u)", "ANY or ALL"},
         {"from t where x = 1 or k in (select k from u)", "EXISTS or IN"},
@@ -178,14 +179,89 @@ static void doubts_about_a_file_are_asked_only_of_columns_that_are_named(void **
     static const Example asked[] = {
         {"select max(day) from t", "--date-order dmy or mdy"},
         {"select sum(n) from t", "--decimal-mark point or comma"},
-        {"select count(name) from t", "'NULL' in column name may mean NULL"},
+        {"select count(name) from t", "column name: the key 'NULL' may mean NULL"},
         {"select v from u", "two columns named 'v'"},
-        {joined, "'ab' and 'ab ', in t.code and u.code, may be one value"},
+        {joined,
+         "joining t.code to u.code: the left key 'ab ' and the right key 'ab' may be one value"},
         {"from t where k = 1", "k,day,n,name,code\n1,01/02/2024,\"1,000\",NULL,ab \n"},
     };
     check(doubtful, codes, KEY_TYPE_DETECT, asked, LENGTH(asked));
     check(doubtful, codes, KEY_TYPE_LOOSE, &(Example){joined, "n\n2\n"}, 1);
     check(doubtful, codes, KEY_TYPE_STRICT, &(Example){joined, "n\n1\n"}, 1);
+}
+
+static void columns_have_the_values_that_a_join_would_see(void **state) {
+    (void)state;
+    static const char t[] =
+        "at,month,id,name,cost,fine\n"
+        "9:30:00,02,123E4567-E89B-12D3-A456-426614174000,Jose\u0301,$5,1e-30\n"
+        "23:00:00,11,123e4567e89b12d3a456426614174000,Jos\u00e9,$6,9007199254740993\n";
+    static const char u[] = "at,month,code,n\n09:30,02,1.0,1\n23:00,11,1,2\n";
+    static const Example examples[] = {
+        {"select max(t.at) m from t", "m\n23:00:00\n"},
+        {"select t.at a, u.n from t join u on t.at = u.at", "a,n\n09:30:00,1\n23:00:00,2\n"},
+        {"select count(distinct id) a, count(distinct name) b from t", "a,b\n1,1\n"},
+
+        {"select month || '!' m from t", "m\n02!\n11!\n"},
+        {"select t.month, u.month m from t join u using (month) where t.month between 2 and 10",
+         "month,m\n2,02\n"},
+        {"select sum(cost) from t", "it computes with t.cost, which is text"},
+        {"select fine from t", "t.fine, whose numbers need over 37 digits"},
+        {"select count(*) n from t join u on fine = n", "n\n0\n"},
+        {"select count(*) n from t join (select distinct n from u) on n = cost", "n\n0\n"},
+        {"select count(*) n from t join (select distinct code from u) on code = name",
+         "several spellings of '1'"},
+    };
+    check(t, u, KEY_TYPE_DETECT, examples, LENGTH(examples));
+    check("k,word\n1,\"DE\"\n2,\"NA\"\n3,NA\n", u, KEY_TYPE_DETECT,
+          &(Example){"from t", "k,word\n1,DE\n2,NA\n3,\n"}, 1);
+}
+
+static void values_that_sql_takes_for_equal_come_back_as_they_were(void **state) {
+    (void)state;
+    static const char t[] = "k,span,x\n1,1 month,0\n2,30 days,-0\n";
+    static const Example examples[] = {
+        {"select k, i from (select k, cast(span as interval) i from t group by all)",
+         "1 month and 30 days are equal"},
+        {"select k from t join u using (k) where cast(span as interval) = interval 1 month",
+         "k\n2\n"},
+        {"select count(*) n from t join u on cast(t.k + 0.4 as decimal(38, 10)) = cast(u.k as "
+         "decimal(38, 0))",
+         "n\n0\n"},
+    };
+    check(t, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
+}
+
+/* Each of `exports` is a SELECT, for one part of the Parquet table t. */
+static void check_parquet(const char *const *exports, const Example *example) {
+    Duck *duck = support_open_duck(1, 0);
+    char *folder = support_make_folder();
+    for (size_t i = 0; exports[i]; i++) {
+        support_run_sql(duck, "COPY (%s) TO '%s/%zu.parquet'", exports[i], folder, i);
+    }
+    char *path = memory_printf("%s/query.sql", folder);
+    Error error = {0};
+    char *csv =
+        sql_case_run(&(SqlRequest){path, &(TableRequest){"t", .path = folder}, 1, .threads = 1},
+                     example->sql, &error);
+    assert_reads_as(csv ? csv : text_copy(error.message), example->expected);
+    free(path);
+    support_remove_folder(folder);
+    duck_close(duck);
+}
+
+static void parquet_values_are_exact_or_refused(void **state) {
+    (void)state;
+    check_parquet((const char *[]){"FROM (VALUES (1, INTERVAL 1 MONTH, 0.0::DOUBLE), (2, INTERVAL "
+                                   "30 DAY, -(0.0::DOUBLE))) t(k, i, x)",
+                                   NULL},
+                  &(Example){"select b.k, a.i, a.x from t a join t b using (k)",
+                             "k,i,x\n1,1 month,0.0\n2,30 days,-0.0\n"});
+    const char *mixed[] = {"SELECT 9007199254740993 AS k, 3::BIGINT AS small",
+                           "SELECT 9007199254740992::DOUBLE AS k, 0.5::DOUBLE AS small", NULL};
+    check_parquet(mixed, &(Example){"select count(distinct k) from t",
+                                    "cannot hold its value 9007199254740993"});
+    check_parquet(mixed, &(Example){"select small from t", "small\n0.5\n3.0\n"});
 }
 
 static void folders_of_parquet_give_typed_columns(void **state) {
@@ -238,6 +314,9 @@ int main(void) {
         cmocka_unit_test(only_one_select_over_the_named_tables_is_taken),
         cmocka_unit_test(other_constructs_are_refused_by_name),
         cmocka_unit_test(columns_of_text_files_get_sound_types),
+        cmocka_unit_test(columns_have_the_values_that_a_join_would_see),
+        cmocka_unit_test(values_that_sql_takes_for_equal_come_back_as_they_were),
+        cmocka_unit_test(parquet_values_are_exact_or_refused),
         cmocka_unit_test(folders_of_parquet_give_typed_columns),
         cmocka_unit_test(tables_beyond_the_memory_do_not_fit),
         cmocka_unit_test(doubts_about_a_file_are_asked_only_of_columns_that_are_named),

@@ -1,5 +1,6 @@
 #include "datasets/read/parquet/parquet.h"
 
+#include "datasets/duckdb/function.h"
 #include "datasets/values/vocabulary.h"
 
 #include <fcntl.h>
@@ -46,6 +47,36 @@ ColumnKind parquet_kind(DuckType type) {
     }
 }
 
+const char *parquet_obstacle(const ParquetSchema *schema, size_t column) {
+    return parquet_kind(schema->columns[column].type) == COLUMN_NESTED
+               ? "is nested"
+               : inexact_columns_reason(&schema->inexact, schema->names.items[column]);
+}
+
+static bool binary_text(const void *unused, Span *bytes, Text *scratch) {
+    (void)unused;
+    if (span_is_utf8(*bytes) && !memchr(bytes->data, 0, bytes->length) &&
+        !memmem(bytes->data, bytes->length, "\\x", 2)) {
+        return true;
+    }
+    static const char HEX[] = "0123456789ABCDEF";
+    scratch->length = 0;
+    for (size_t i = 0; i < bytes->length; i++) {
+        unsigned char byte = (unsigned char)bytes->data[i];
+        if (byte < ' ' || byte > '~' || strchr("\\'\"", byte)) {
+            text_add(scratch, (char[]){'\\', 'x', HEX[byte / 16], HEX[byte % 16]}, 4);
+        } else {
+            text_add(scratch, &byte, 1);
+        }
+    }
+    *bytes = (Span){scratch->data, scratch->length};
+    return true;
+}
+
+Status parquet_define_binary_text(Duck *duck, Error *error) {
+    return duck_define_function(duck, PARQUET_BINARY_TEXT, DUCK_BLOB, binary_text, NULL, error);
+}
+
 void parquet_add_source(Text *sql, const char *path) {
     text_printf(sql, " FROM read_parquet(");
     duck_add_path(sql, path);
@@ -55,13 +86,22 @@ void parquet_add_source(Text *sql, const char *path) {
 Status parquet_blame(const char *name, Error *error) {
     if (error->status != STATUS_OK) {
         Error cause = *error;
+        const char *verdict = cause.status == STATUS_NO_MEMORY
+                                  ? " cannot be read in the memory that there is"
+                              : strstr(cause.message, DUCK_UNSUPPORTED) == cause.message
+                                  ? ""
+                                  : " is damaged, or is not a Parquet file";
         error->status = STATUS_OK;
-        error_set(error, cause.status, "%s %s: %s", name,
-                  cause.status == STATUS_NO_MEMORY ? "cannot be read in the memory that there is"
-                                                   : "is damaged, or is not a Parquet file",
-                  span_shown(span_of(cause.message), 300).text);
+        error_set(error, cause.status, "%s%s: %s", name, verdict,
+                  span_shown(span_of(cause.message), 400).text);
     }
     return error->status;
+}
+
+/* Asking takes a statement more, so it is asked only of types that can have lost digits. */
+static bool may_be_inexact(DuckType type) {
+    return type == DUCK_DOUBLE || (type != DUCK_DATE && type != DUCK_DECIMAL &&
+                                   type > DUCK_DOUBLE && parquet_kind(type) == COLUMN_SCALAR);
 }
 
 Status parquet_read_schema(Duck *duck, const char *path, const char *name, ParquetSchema *schema,
@@ -73,19 +113,25 @@ Status parquet_read_schema(Duck *duck, const char *path, const char *name, Parqu
     text_printf(&sql, " LIMIT 0");
     duck_query(duck, sql.data, &rows, error);
     *schema = (ParquetSchema){.columns = memory_new(rows.column_count, sizeof(DuckColumn))};
+    bool has_doubt = false;
     for (size_t i = 0; i < rows.column_count; i++) {
+        has_doubt |= may_be_inexact(rows.columns[i].type);
         strings_add(&schema->names, span_of(rows.columns[i].name));
         schema->columns[i] = rows.columns[i];
         schema->columns[i].name = NULL;
     }
     duck_rows_close(&rows);
     free(sql.data);
+    if (has_doubt) {
+        inexact_columns_find(&schema->inexact, duck, &(Names){&path, .count = 1}, error);
+    }
     return parquet_blame(name, error);
 }
 
 void parquet_schema_free(ParquetSchema *schema) {
     strings_free(&schema->names);
     free(schema->columns);
+    inexact_columns_free(&schema->inexact);
     *schema = (ParquetSchema){0};
 }
 
@@ -95,7 +141,8 @@ Parquet *parquet_open(const char *path, const char *name, uint64_t memory_bytes,
     /* Each split is a statement of its own, and would otherwise parse the file's footer again. */
     if (duck_open(&(DuckSettings){needed_by, 1, memory_bytes}, &parquet->duck, error) ==
             STATUS_OK &&
-        duck_run(parquet->duck, "SET GLOBAL parquet_metadata_cache = true", error) == STATUS_OK) {
+        duck_run(parquet->duck, "SET GLOBAL parquet_metadata_cache = true", error) == STATUS_OK &&
+        parquet_define_binary_text(parquet->duck, error) == STATUS_OK) {
         parquet_read_schema(parquet->duck, path, name, &parquet->schema, error);
     }
     free(needed_by);

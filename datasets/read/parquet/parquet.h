@@ -2,6 +2,7 @@
 #pragma once
 
 #include "datasets/duckdb/rows.h"
+#include "datasets/read/parquet/inexact.h"
 #include "datasets/read/text/records.h"
 
 typedef enum {
@@ -14,6 +15,7 @@ typedef enum {
 typedef struct {
     Strings names;
     DuckColumn *columns; /* only their types */
+    InexactColumns inexact;
 } ParquetSchema;
 
 typedef struct {
@@ -37,6 +39,14 @@ Status parquet_read_schema(Duck *duck, const char *path, const char *name, Parqu
 void parquet_schema_free(ParquetSchema *schema);
 
 ColumnKind parquet_kind(DuckType type);
+
+/* Why the column cannot be a key, as in "is nested"; or NULL. */
+const char *parquet_obstacle(const ParquetSchema *schema, size_t column);
+
+/* Defines the SQL function PARQUET_BINARY_TEXT. It leaves bytes that are UTF-8 text as they are,
+ * and gives all others a text with \xFF escapes that no other bytes have. */
+#define PARQUET_BINARY_TEXT "skewbench_binary_text"
+Status parquet_define_binary_text(Duck *duck, Error *error);
 
 /* Adds " FROM " and the file. */
 void parquet_add_source(Text *sql, const char *path);

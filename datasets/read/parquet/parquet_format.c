@@ -106,17 +106,13 @@ static bool is_integer(DuckType type) {
     return type >= DUCK_INT8 && type <= DUCK_UINT32;
 }
 
-/* Bytes that are text stay so, and no other bytes can be spelled as those are. */
 static void add_column(Text *sql, size_t position, const DuckColumn *column, bool is_opaque) {
     DuckType type = column->type;
     if (is_integer(type) || parquet_text_suits(column) || type == DUCK_TEXT ||
         (type == DUCK_BLOB && is_opaque)) {
         text_printf(sql, "#%zu", position);
     } else if (type == DUCK_BLOB) {
-        text_printf(sql,
-                    "CASE WHEN contains(#%1$zu::VARCHAR, '\\x5Cx') THEN #%1$zu::VARCHAR ELSE "
-                    "coalesce(try(decode(#%1$zu)), #%1$zu::VARCHAR) END",
-                    position);
+        text_printf(sql, PARQUET_BINARY_TEXT "(#%zu)", position);
     } else {
         text_printf(sql, "#%zu::VARCHAR", position);
     }
@@ -132,12 +128,14 @@ static char *statement_for(const ParquetTable *table, const ParquetReader *reade
         if (field == IN_FOLDER_NAME) {
             continue;
         }
-        if (parquet_kind(reader->schema.columns[field].type) == COLUMN_NESTED && !is_opaque) {
-            error_set(&job->error, STATUS_BAD_INPUT,
-                      "%s: column %s is nested (a list, a struct or a map), so it cannot be a key; "
-                      "export the field that is wanted as a column of its own",
+        const char *obstacle = is_opaque ? NULL : parquet_obstacle(&reader->schema, field);
+        if (obstacle) {
+            bool is_nested = parquet_kind(reader->schema.columns[field].type) == COLUMN_NESTED;
+            error_set(&job->error, STATUS_BAD_INPUT, "%s: column %s %s, so it cannot be a key; %s",
                       reader->batch.file_name,
-                      span_shown(span_of(reader->schema.names.items[field]), 60).text);
+                      span_shown(span_of(reader->schema.names.items[field]), 60).text, obstacle,
+                      is_nested ? "export the field that is wanted as a column of its own"
+                                : INEXACT_REMEDY);
         }
         text_printf(&sql, sql.data ? ", " : "SELECT ");
         add_column(&sql, field + 1, &reader->schema.columns[field], is_opaque);

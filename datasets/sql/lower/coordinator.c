@@ -3,8 +3,6 @@
 #include "datasets/duckdb/writer.h"
 #include "datasets/sql/lower/encoding.h"
 
-#include <csv.h>
-
 static const char ROLE[] = "the output";
 
 static const Expr *take_slot(Coordinator *coordinator, Slot *slot) {
@@ -218,43 +216,30 @@ static void fill_result(Coordinator *coordinator, const Columns *columns, Result
     duck_writer_close(writer, &session->error);
 }
 
-/* An empty text is quoted, which tells it from NULL. */
-static void write_field(FILE *csv, Span text) {
-    bool needs_quotes = !text.length || span_equals(text, "\\N");
-    for (size_t i = 0; i < text.length && !needs_quotes; i++) {
-        needs_quotes = strchr(",\"\r\n", text.data[i]) != NULL;
-    }
-    if (needs_quotes) {
-        csv_fwrite(csv, text.length ? text.data : "", text.length);
-    } else {
-        fwrite(text.data, 1, text.length, csv);
-    }
-}
-
-static void write_rows(const DuckRows *rows, FILE *csv) {
+static void write_rows(const DuckRows *rows, ResultWriter *writer) {
     for (size_t row = 0; row < rows->count; row++) {
-        for (size_t i = 0; i < rows->column_count; i++) {
-            if (!duck_is_null(&rows->columns[i], row)) {
-                write_field(csv, duck_text(&rows->columns[i], row));
-            }
-            fputc(i + 1 < rows->column_count ? ',' : '\n', csv);
+        for (const DuckColumn *column = rows->columns; column < rows->columns + rows->column_count;
+             column++) {
+            result_writer_put(writer,
+                              duck_is_null(column, row) ? (Span){0} : duck_text(column, row));
         }
     }
 }
 
-uint64_t coordinator_run(Coordinator *coordinator, const Query *query, ResultRows rows, FILE *csv) {
+uint64_t coordinator_run(Coordinator *coordinator, const Query *query, ResultRows rows,
+                         ResultWriter *writer) {
     Session *session = coordinator->tree->session;
     fill_result(coordinator, &query->outputs, rows);
-    for (size_t i = 0; csv && i < coordinator->outputs.count; i++) {
-        write_field(csv, span_of(coordinator->outputs.items[i].name));
-        fputc(i + 1 < coordinator->outputs.count ? ',' : '\n', csv);
+    for (size_t i = 0; writer && i < coordinator->outputs.count; i++) {
+        result_writer_add_column(writer, coordinator->outputs.items[i].name,
+                                 coordinator->outputs.items[i].type);
     }
     uint64_t count = 0;
-    DuckRows texts = session_query(session, select_texts(coordinator, csv != NULL));
+    DuckRows texts = session_query(session, select_texts(coordinator, writer != NULL));
     while (session_next(session, &texts)) {
         count += texts.count;
-        if (csv) {
-            write_rows(&texts, csv);
+        if (writer) {
+            write_rows(&texts, writer);
         }
     }
     duck_rows_close(&texts);

@@ -19,5 +19,6 @@ Coordinator coordinator_plan(Tree *tree, const Finish *finish, Headings outputs)
 /* Fails unless the outputs get the types that DuckDB gives the statement. */
 void coordinator_check(Coordinator *coordinator);
 
-/* Returns the number of rows of the result. `csv` may be NULL. */
-uint64_t coordinator_run(Coordinator *coordinator, const Query *query, ResultRows rows, FILE *csv);
+/* Returns the number of rows of the result. `writer` may be NULL. */
+uint64_t coordinator_run(Coordinator *coordinator, const Query *query, ResultRows rows,
+                         ResultWriter *writer);

@@ -8,6 +8,17 @@ const char *dictionary_table(Region *region, Slot *slot) {
     return region_printf(region, "\"=dictionary=%zu\"", slot_domain(slot)->number);
 }
 
+static void check_exact(Tree *tree, const SqlTable *table, const Expr *leaf) {
+    const SqlColumn *column = tree_column_of(tree, leaf);
+    if (column && column->is_rounded) {
+        session_refuse(tree->session,
+                       "%s, whose numbers need over 37 digits and would be rounded; add --key-type "
+                       "text, and CAST the columns that are numbers",
+                       leaf->label);
+    }
+    parquet_table_check_column(tree->session, table, leaf->table_place);
+}
+
 static void stage_scan(Tree *tree, size_t number) {
     Region *region = tree->region;
     const Node *scan = &tree->nodes[number];
@@ -26,11 +37,10 @@ static void stage_scan(Tree *tree, size_t number) {
     }
     text_printf(&sql, " FROM (SELECT 0");
     for (size_t i = 0; i < columns.count; i++) {
-        const Heading *heading = &scan->table->columns.items[columns.items[i]->table_place];
-        text_printf(&sql, ", %s AS %s", sql_name(region, heading->name), columns.items[i]->form);
+        check_exact(tree, scan->table, columns.items[i]);
+        text_printf(&sql, ", %s AS %s", columns.items[i]->stored, columns.items[i]->form);
     }
-    text_printf(&sql, " FROM %s)%s", sql_name(region, scan->table->request->name),
-                region_text(region, &filters));
+    text_printf(&sql, " FROM %s)%s", scan->table->source, region_text(region, &filters));
     session_run(tree->session, region_text(region, &sql));
 }
 
@@ -85,20 +95,75 @@ static void survey_domain(Tree *tree, const Slot *domain, Text *values) {
     }
 }
 
-void encoding_choose(Tree *tree) {
+/* Whether any operator compares the slot's values, which then have to go by SQL's equality. */
+static bool is_compared(const Tree *tree, const Slot *slot) {
+    bool compared = false;
+    for (size_t i = 0; i < tree->slots.count; i++) {
+        compared |= tree->slots.items[i] != slot && slot_domain(tree->slots.items[i]) == slot;
+    }
+    for (const Node *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+        compared |=
+            node->kind == OPERATOR_AGGREGATE && slots_find(&node->slots, slot) < node->slots.count;
+        for (size_t i = 0; i < node->aggregates.count; i++) {
+            const TreeAggregate *aggregate = &node->aggregates.items[i];
+            compared |= aggregate->argument == slot && aggregate->function != FUNCTION_COUNT;
+        }
+    }
+    return compared;
+}
+
+/* SQL takes some different values for equal: 1 month and 30 days, or -0.0 and 0.0. With one code
+ * for both, the result would show one in place of the other. */
+static void keep_equal_values_apart(Tree *tree, Slot *domain, const char *values) {
+    const char *type = domain->type.name;
+    bool has_intervals = strstr(type, "INTERVAL");
+    if (!has_intervals && !strstr(type, "DOUBLE") && !strstr(type, "FLOAT")) {
+        return;
+    }
+    const char *pair = session_text(
+        tree->session,
+        region_printf(tree->region,
+                      "SELECT min(value::VARCHAR) || ' and ' || max(value::VARCHAR) FROM (%s) "
+                      "WHERE %s GROUP BY value HAVING count(DISTINCT value::VARCHAR) > 1 LIMIT 1",
+                      values,
+                      word_list_contains("DOUBLE FLOAT", type) ? "value = 0 OR isnan(value)"
+                                                               : "true"));
+    domain->is_coded_by_text = pair && !is_compared(tree, domain);
+    if (pair && has_intervals && !domain->is_coded_by_text) {
+        session_refuse(
+            tree->session,
+            "an output of %s that is also compared, since %s are equal in SQL; CAST it to VARCHAR",
+            domain->label, span_shown(span_of(pair), 100).text);
+    }
+}
+
+static void create_dictionary(Tree *tree, Slot *domain, const char *values, const Slots *outputs) {
+    bool is_output = false;
+    for (size_t i = 0; i < outputs->count; i++) {
+        is_output |= slot_domain(outputs->items[i]) == domain;
+    }
+    if (is_output) {
+        keep_equal_values_apart(tree, domain, values);
+    }
+    session_run(
+        tree->session,
+        region_printf(tree->region,
+                      domain->is_coded_by_text
+                          ? "CREATE TABLE %s AS SELECT row_number() OVER (ORDER BY value::VARCHAR) "
+                            "AS code, value FROM (SELECT DISTINCT ON (value::VARCHAR) value FROM "
+                            "(%s) WHERE value IS NOT NULL)"
+                          : "CREATE TABLE %s AS SELECT row_number() OVER (ORDER BY value) AS code, "
+                            "value FROM (SELECT DISTINCT value FROM (%s) WHERE value IS NOT NULL)",
+                      dictionary_table(tree->region, domain), values));
+}
+
+void encoding_choose(Tree *tree, const Slots *outputs) {
     for (size_t i = 0; i < tree->slots.count && !session_failed(tree->session); i++) {
         Slot *slot = tree->slots.items[i];
         Text values = {0};
         survey_domain(tree, slot, &values);
         if (values.length) {
-            session_run(
-                tree->session,
-                region_printf(tree->region,
-                              "CREATE TABLE %s AS SELECT row_number() OVER (ORDER BY value) AS "
-                              "code, value FROM (SELECT DISTINCT value FROM (%s) WHERE value IS "
-                              "NOT NULL)",
-                              dictionary_table(tree->region, slot),
-                              region_text(tree->region, &values)));
+            create_dictionary(tree, slot, region_text(tree->region, &values), outputs);
         }
     }
 }
@@ -110,9 +175,11 @@ static DuckRows read_encoded(Tree *tree, const char *source, const Slots *slots,
         Slot *slot = slots->items[i];
         text_printf(&sql, slot->type.is_number ? "s%zu, " : "d%zu.code, ", slot->number);
         if (!slot->type.is_number) {
-            text_printf(&lookups, " LEFT JOIN %s AS d%zu ON d%zu.value IS NOT DISTINCT FROM s%zu",
-                        dictionary_table(tree->region, slot), slot->number, slot->number,
-                        slot->number);
+            text_printf(
+                &lookups,
+                " LEFT JOIN %1$s AS d%2$zu ON d%2$zu.value%3$s IS NOT DISTINCT FROM s%2$zu%3$s",
+                dictionary_table(tree->region, slot), slot->number,
+                slot->is_coded_by_text ? "::VARCHAR" : "");
         }
     }
     /* A row's node may depend on its place, which DuckDB's joins do not keep. */

@@ -10,8 +10,8 @@
 void encoding_stage(Tree *tree);
 const char *staged_table(Region *region, size_t scan);
 
-/* Then makes the dictionaries, and finds the domains that are wide. */
-void encoding_choose(Tree *tree);
+/* Then makes the dictionaries, and finds the domains that are wide. `outputs` reach the result. */
+void encoding_choose(Tree *tree, const Slots *outputs);
 
 /* A table of `code` and `value`, for a slot that is no number. */
 const char *dictionary_table(Region *region, Slot *slot);

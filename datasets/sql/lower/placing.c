@@ -52,12 +52,12 @@ static StoredColumn column_of_slot(const SqlRequest *request, Tree *tree, size_t
     const Node *scan = &tree->nodes[number];
     const Expr *expr = expr_core(slot->expr);
     bool is_column = expr->kind == EXPR_COLUMN;
-    bool is_from_text = is_column && scan->table->typings;
+    const SqlColumn *stored = tree_column_of(tree, expr);
+    bool is_from_text = stored && stored->typing;
     StoredType said = is_column ? declared_type(choice, scan, expr->table_place)
                                 : stored_type_declared(choice, NULL, NULL, slot->label, 0);
     StoredType own = type_in_sql(slot->type.name);
-    ColumnType seen =
-        is_from_text ? scan->table->typings[expr->table_place].seen : see_ends(tree, number, slot);
+    ColumnType seen = is_from_text ? stored->typing->seen : see_ends(tree, number, slot);
     StoredColumn column =
         stored_column_of(said == TYPE_UNSAID && !is_from_text ? own : said, &seen,
                          scan->table->request->options.notation, request->key_type);

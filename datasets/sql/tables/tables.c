@@ -21,53 +21,50 @@ const SqlTable *tables_find(Session *session, const SqlTables *tables, const cha
     return NULL;
 }
 
-/* A text file takes its new names while it is read. */
-static const char *renamed(Session *session, const TableRequest *request, const char *select) {
-    if (!request->columns) {
-        return select;
-    }
-    Strings names = {0};
-    csv_add_fields(&names, request->columns);
+static void create_view(Session *session, SqlTable *table) {
+    Region *region = &session->region;
+    const char *name = sql_name(region, table->request->name);
     Text sql = {0};
-    text_printf(&sql, "FROM (%s) AS t(", select);
-    for (size_t i = 0; i < names.count; i++) {
-        text_printf(&sql, "%s%s", i ? ", " : "", sql_name(&session->region, names.items[i]));
+    text_printf(&sql, "CREATE OR REPLACE VIEW %s AS SELECT", name);
+    for (size_t i = 0; i < table->stored.count; i++) {
+        const SqlColumn *column = &table->stored.items[i];
+        text_printf(&sql, "%s %s AS %s", i ? "," : "", column->value,
+                    sql_name(region, column->name));
     }
-    text_printf(&sql, ")");
-    strings_free(&names);
-    return region_text(&session->region, &sql);
+    text_printf(&sql, " FROM %s", table->source);
+    session_run(session, region_text(region, &sql));
+    table->columns = session_describe(session, region_printf(region, "FROM %s", name));
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const Typing *typing = table->stored.items[i].typing;
+        if (typing && typing_is_empty(typing)) { /* which DESCRIBE calls an integer */
+            table->columns.items[i].type = "\"NULL\"";
+        }
+    }
 }
 
 static void open_table(Session *session, const SqlRequest *request, const Statement *statement,
-                       SqlTable *table, Strings *parquet_paths) {
-    Region *region = &session->region;
-    const char *name = sql_name(region, table->request->name), *select = "";
+                       SqlTable *table) {
     Parts parts = {0};
-    parts_list(table->request->path, &parts, &session->error);
-    if (!session_failed(session) &&
-        parquet_is_file(parts.paths.items[parts_largest(&parts, SIZE_MAX)])) {
-        select = renamed(session, table->request, parquet_table_select(session, &parts));
-        for (size_t i = 0; i < parts.paths.count; i++) {
-            strings_add(parquet_paths, span_of(parts.paths.items[i]));
+    if (parts_list(table->path, &parts, &session->error) == STATUS_OK) {
+        if (parquet_is_file(parts.paths.items[parts_largest(&parts, SIZE_MAX)])) {
+            parquet_table_open(session, request, &parts, table);
+        } else {
+            text_table_load(session, request, statement, table);
         }
-    } else if (!session_failed(session)) {
-        select = text_table_load(session, request, statement, table);
     }
     strings_free(&parts.paths);
-    session_run(session, region_printf(region, "CREATE VIEW %s AS %s", name, select));
-    table->columns = session_describe(session, region_printf(region, "FROM %s", name));
-    for (size_t i = 0; table->typings && i < table->columns.count; i++) {
-        if (typing_is_empty(&table->typings[i])) { /* which DESCRIBE calls an integer */
-            table->columns.items[i].type = "\"NULL\"";
-        }
+    if (!session_failed(session)) {
+        create_view(session, table);
     }
 }
 
 SqlTables tables_open(Session *session, const SqlRequest *request, const Statement *statement) {
     SqlTables tables = {0};
     for (size_t i = 0; i < request->table_count; i++) {
-        if (names_have(&statement->tables, request->tables[i].name)) {
-            LIST_ADD_IN(&session->region, &tables, (SqlTable){.request = &request->tables[i]});
+        const TableRequest *given = &request->tables[i];
+        if (names_have(&statement->tables, given->name)) {
+            LIST_ADD_IN(&session->region, &tables,
+                        (SqlTable){given, .path = given->path, .options = given->options});
         }
     }
     for (size_t i = 0; i < statement->tables.count; i++) {
@@ -75,22 +72,98 @@ SqlTables tables_open(Session *session, const SqlRequest *request, const Stateme
             tables_find(session, &tables, statement->tables.items[i]);
         }
     }
-    Strings paths = {0};
-    for (size_t i = 0; i < tables.count && !session_failed(session); i++) {
-        open_table(session, request, statement, &tables.items[i], &paths);
+    if (!session_failed(session)) {
+        parquet_define_binary_text(session->duck, &session->error);
+    }
+    Names files = {0};
+    for (SqlTable *table = tables.items;
+         table < tables.items + tables.count && !session_failed(session); table++) {
+        open_table(session, request, statement, table);
+        for (size_t i = 0; i < table->files.count; i++) {
+            LIST_ADD_IN(&session->region, &files, table->files.items[i]);
+        }
     }
     if (!session_failed(session)) {
-        duck_confine(session->duck, (const char *const *)paths.items, paths.count, &session->error);
+        duck_confine(session->duck, files.items, files.count, &session->error);
     }
-    strings_free(&paths);
     return tables;
 }
 
-void tables_drop(Session *session, const SqlTables *tables) {
+/* A column of text that has another type if its doubtful spellings are taken as values. */
+typedef struct {
+    SqlTable *table;
+    SqlColumn *column;
+    SqlColumn other; /* the typing that is not in the view now */
+} Retyping;
+
+typedef LIST(Retyping) Retypings;
+
+static Retypings find_retypings(Session *session, SqlTables *tables) {
+    Retypings found = {0};
+    for (size_t t = 0; t < tables->count; t++) {
+        SqlTable *table = &tables->items[t];
+        for (size_t i = 0; i < table->columns.count; i++) {
+            Retyping retyping = {table, &table->stored.items[i], table->stored.items[i]};
+            if (retyping.other.typing && strcmp(table->columns.items[i].type, "VARCHAR") == 0) {
+                typing_choose(session, table->source, &retyping.other, table->options.notation,
+                              KEY_TYPE_LOOSE);
+                LIST_ADD_IN(&session->region, &found, retyping);
+            }
+        }
+    }
+    return found;
+}
+
+static void swap_typing(Session *session, Retyping *retyping) {
+    SqlColumn present = *retyping->column;
+    *retyping->column = retyping->other;
+    retyping->other = present;
+    create_view(session, retyping->table);
+}
+
+static bool binds(Session *session, const char *sql) {
+    return !session_failed(session) &&
+           duck_run(session->duck, region_printf(&session->region, "DESCRIBE %s", sql),
+                    &(Error){0}) == STATUS_OK;
+}
+
+/* Leading zeros cannot change a number's value, but $5, (5) or 1/2/24 are the user's to explain. */
+static void allow_retyping(Session *session, const Retyping *retyping, KeyType key_type) {
+    if (key_type != KEY_TYPE_DETECT ||
+        retyping->column->typing->seen.quirks != QUIRK_LEADING_ZERO) {
+        session_fail(
+            session,
+            "it computes with %s.%s, which is text because its values may be codes; CAST it, or "
+            "add --key-type loose to read them as numbers or dates",
+            retyping->table->request->name, span_shown(span_of(retyping->column->name), 60).text);
+    }
+}
+
+Headings tables_describe(Session *session, const SqlRequest *request, SqlTables *tables,
+                         const char *sql) {
+    Retypings retypings = session_failed(session) || binds(session, sql)
+                              ? (Retypings){0}
+                              : find_retypings(session, tables);
+    for (size_t i = 0; i < retypings.count; i++) {
+        swap_typing(session, &retypings.items[i]);
+    }
+    /* Each goes back to text, unless the statement needs its type. */
+    for (size_t i = 0; i < retypings.count; i++) {
+        bool was_valid = binds(session, sql);
+        swap_typing(session, &retypings.items[i]);
+        if (was_valid && !binds(session, sql)) {
+            swap_typing(session, &retypings.items[i]);
+            allow_retyping(session, &retypings.items[i], request->key_type);
+        }
+    }
+    return session_describe(session, sql);
+}
+
+void tables_drop(Session *session, SqlTables *tables) {
     for (size_t i = 0; i < tables->count; i++) {
-        if (tables->items[i].copy) {
-            session_run(session,
-                        region_printf(&session->region, "DROP TABLE %s", tables->items[i].copy));
+        SqlTable *table = &tables->items[i];
+        if (!table->files.count) {
+            session_run(session, region_printf(&session->region, "DROP TABLE %s", table->source));
         }
     }
 }

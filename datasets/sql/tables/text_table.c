@@ -1,9 +1,10 @@
-/* Copies a text file into DuckDB through our own reader, as text, and gives the view the types that
- * the values have shown. Only a file with spellings that DuckDB would not understand, such as
- * 1.234,5 or NA, is read a second time. */
+/* Copies a text file into DuckDB through our own reader, as text, and gives its columns the types
+ * that the values have shown. */
 #include "datasets/databases/typing.h"
 #include "datasets/duckdb/writer.h"
+#include "datasets/keys/null_question.h"
 #include "datasets/sql/tables/tables.h"
+#include "kernels/base/messages.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -12,16 +13,11 @@ typedef struct {
     Session *session;
     const SqlRequest *request;
     SqlTable *table;
-    const char *path;
     Strings given; /* the names from --columns */
     TableFile file;
-
-    Names names; /* these three are for each of the file's columns */
+    Names names; /* these two are for each of the file's columns */
     Typing *typings;
-    KeyReading *readings;
     LIST(size_t) chosen;
-
-    bool respells;
     DuckWriter *writer;
     Text scratch;
 } Copy;
@@ -32,7 +28,7 @@ static Status open_file(Copy *copy) {
     for (size_t i = 0; i < copy->given.count; i++) {
         strings_add(&positions, span_of(region_printf(&copy->session->region, "%zu", i + 1)));
     }
-    table_file_open(&copy->file, copy->path, source_name(request->path), &request->options,
+    table_file_open(&copy->file, copy->table->path, source_name(request->path), &request->options,
                     &positions, &copy->session->error);
     strings_free(&positions);
     return copy->session->error.status;
@@ -96,24 +92,13 @@ static void mark_declared_text(Copy *copy) {
 static Status take_row(void *context, const Value *values, Error *error) {
     Copy *copy = context;
     for (size_t i = 0; i < copy->chosen.count; i++) {
-        Typing *typing = &copy->typings[copy->chosen.items[i]];
-        const KeyReading *reading = &copy->readings[copy->chosen.items[i]];
-        const Value *value = &values[i];
-        if (!copy->respells) {
-            typing_observe(typing, value);
-        }
-        if (value->is_null || (copy->respells && reading_makes_null(reading, value_null_word(value),
-                                                                    value->quoted))) {
+        Span text =
+            typing_observe(&copy->typings[copy->chosen.items[i]], &values[i], &copy->scratch);
+        if (values[i].is_null) {
             duck_put_null(copy->writer, i);
-            continue;
-        }
-        Span text = value->text;
-        if (copy->respells) {
-            text = typing_spell(typing, reading, text, &copy->scratch);
         } else {
-            typing_measure(typing, text);
+            duck_put_text(copy->writer, i, text);
         }
-        duck_put_text(copy->writer, i, text);
     }
     duck_put_null(copy->writer, copy->chosen.count);
     return duck_end_row(copy->writer, error);
@@ -123,9 +108,9 @@ static Status take_row(void *context, const Value *values, Error *error) {
 static void copy_rows(Copy *copy) {
     Session *session = copy->session;
     const char *name = region_printf(&session->region, "=%s", copy->table->request->name);
-    copy->table->copy = sql_name(&session->region, name);
+    copy->table->source = sql_name(&session->region, name);
     Text sql = {0};
-    text_printf(&sql, "CREATE OR REPLACE TABLE %s (", copy->table->copy);
+    text_printf(&sql, "CREATE TABLE %s (", copy->table->source);
     for (size_t i = 0; i < copy->chosen.count; i++) {
         text_printf(&sql, "c%zu VARCHAR, ", copy->chosen.items[i]);
     }
@@ -139,112 +124,86 @@ static void copy_rows(Copy *copy) {
     }
 }
 
-static void ask_about_nulls(Copy *copy, size_t column) {
-    const ColumnType *seen = &copy->typings[column].seen;
+static void ask_about_nulls(Copy *copy, const SqlColumn *column) {
+    const ColumnType *seen = &column->typing->seen;
     WordSet words =
-        reading_doubtful_words(&(ColumnPair){.types = {seen, seen}}, &copy->readings[column], 0);
-    Shown name = span_shown(span_of(copy->names.items[column]), 60);
-    if (words >> NULL_WORD_EMPTY & 1 && !typing_is_empty(&copy->typings[column])) {
-        error_set(
-            &copy->session->error, STATUS_BAD_INPUT,
-            "%s: an empty %s may be NULL or an empty text, as this file has no quotes to tell "
-            "them apart; add --null '' if it is NULL, or --null '\\N' if it is text",
-            copy->file.name, name.text);
-    } else if (words >> FIRST_NULL_WORD) {
-        Text options = {0};
-        add_null_options(&options, words | 1U << NULL_WORD_EMPTY, column_type_idly_quoted(seen));
-        error_set(
-            &copy->session->error, STATUS_BAD_INPUT,
-            "%s: '%s' in column %s may mean NULL; add%s if it does, or only --null '' if it is "
-            "a value",
-            copy->file.name, null_word(__builtin_ctz(words)), name.text, options.data);
-        free(options.data);
+        reading_doubtful_words(&(ColumnPair){.types = {seen, seen}}, &column->reading, LEFT);
+    if (words && !typing_is_empty(column->typing)) {
+        char *question = null_question(words, words, column_type_idly_quoted(seen));
+        error_set(&copy->session->error, STATUS_BAD_INPUT, "%s, column %s: %s", copy->file.name,
+                  span_shown(span_of(column->name), 60).text, question);
+        free(question);
     }
 }
 
-/* A column that only * reads is passed on as it is written, so there is nothing to ask. */
-static void choose_reading(Copy *copy, size_t column, bool asks, Strings *notes) {
-    const Typing *typing = &copy->typings[column];
-    const char *name = copy->names.items[column], *lacks = NULL;
-    copy->readings[column] = typing_reading(typing, copy->table->request->options.notation,
-                                            copy->request->key_type, &lacks);
-    copy->respells |= !typing_keeps_spelling(typing, &copy->readings[column]);
-    if (!asks) {
-        return;
-    }
+static void ask_about_column(Copy *copy, const SqlColumn *column, const char *lacks,
+                             Strings *notes) {
     if (lacks && copy->request->key_type != KEY_TYPE_STRICT) {
         error_set(
             &copy->session->error, STATUS_BAD_INPUT,
             "%s: column %s can be read in two ways. Add --%s %s, or --key-type strict to take "
             "it as text",
-            copy->file.name, span_shown(span_of(name), 60).text, lacks,
+            copy->file.name, span_shown(span_of(column->name), 60).text, lacks,
             strcmp(lacks, "date-order") == 0 ? "dmy or mdy" : "point or comma");
     }
     ask_about_nulls(copy, column);
-    column_type_explain(&typing->seen, &copy->file, name, notes);
+    column_type_explain(&column->typing->seen, &copy->file, column->name, notes);
 }
 
-static void choose_readings(Copy *copy, const Statement *statement) {
+/* A column that only * reads can be passed on as it is written, so there is nothing to ask. */
+static void add_column(Copy *copy, size_t place, bool is_asked_about, Strings *notes) {
+    Session *session = copy->session;
+    SqlTable *table = copy->table;
+    SqlColumn column = {copy->names.items[place], region_printf(&session->region, "%zu", place + 1),
+                        region_printf(&session->region, "c%zu", place),
+                        .typing = &copy->typings[place]};
+    if (place >= copy->file.own_columns && place < copy->file.columns.count) {
+        column.in_file =
+            table_column_in_file(&session->region, copy->file.columns.items[place], place);
+    }
+    const char *lacks = typing_choose(session, table->source, &column, table->options.notation,
+                                      copy->request->key_type);
+    if (is_asked_about) {
+        ask_about_column(copy, &column, lacks, notes);
+    } else if (column.is_rounded) {
+        typing_choose(session, table->source, &column, table->options.notation, KEY_TYPE_TEXT);
+    }
+    LIST_ADD_IN(&session->region, &table->stored, column);
+}
+
+static void add_columns(Copy *copy, const Statement *statement) {
     Strings notes = {0};
     Text description = {0};
     table_file_describe(&copy->file, &description);
-    strings_add(&notes, span_of(region_text(&copy->session->region, &description)));
-    for (size_t i = 0; i < copy->chosen.count; i++) {
-        size_t column = copy->chosen.items[i];
-        choose_reading(copy, column, is_named(copy, statement, column), &notes);
+    LIST_ADD(&notes, description.data);
+    for (size_t place = 0; place < copy->names.count; place++) {
+        add_column(copy, place, is_named(copy, statement, place), &notes);
     }
-    for (size_t i = 0; i < notes.count && copy->request->note && !session_failed(copy->session);
-         i++) {
-        copy->request->note("%s", notes.items[i]);
+    for (size_t i = 0; i < notes.count && !session_failed(copy->session); i++) {
+        warn_once("%s", notes.items[i]);
     }
     strings_free(&notes);
 }
 
-static void copy_again(Copy *copy) {
-    for (size_t i = 0; i < copy->names.count; i++) {
-        copy->typings[i].whole_digits = copy->typings[i].fraction_digits = 0;
-    }
-    table_file_close(&copy->file);
-    if (open_file(copy) == STATUS_OK) {
-        copy_rows(copy);
-    }
-}
-
-static const char *select_typed(const Copy *copy) {
-    Region *region = &copy->session->region;
-    Text sql = {0};
-    for (size_t i = 0; i < copy->names.count; i++) {
-        text_printf(&sql, "%s %s AS %s", i ? "," : "SELECT",
-                    typing_cast(region, &copy->typings[i], &copy->readings[i],
-                                region_printf(region, "c%zu", i)),
-                    sql_name(region, copy->names.items[i]));
-    }
-    text_printf(&sql, " FROM %s", copy->table->copy);
-    return region_text(region, &sql);
-}
-
-const char *text_table_load(Session *session, const SqlRequest *request, const Statement *statement,
-                            SqlTable *table) {
+void text_table_load(Session *session, const SqlRequest *request, const Statement *statement,
+                     SqlTable *table) {
     Region *region = &session->region;
     Copy copy = {session, request, .table = table};
-    copy.path = region_keep(region, source_make_rereadable(table->request->path, &session->error));
+    table->path = region_keep(region, source_make_rereadable(table->path, &session->error));
     csv_add_fields(&copy.given, table->request->columns);
     if (!session_failed(session) && open_file(&copy) == STATUS_OK) {
+        table->options.header = copy.file.has_header;
+        table->options.no_header = !copy.file.has_header;
         name_columns(&copy);
         choose_columns(&copy, statement);
-        table->typings = copy.typings = region_new(region, copy.names.count * sizeof(Typing));
-        copy.readings = region_new(region, copy.names.count * sizeof(KeyReading));
+        copy.typings = region_new(region, copy.names.count * sizeof(Typing));
         mark_declared_text(&copy);
         copy_rows(&copy);
     }
     if (!session_failed(session)) {
-        choose_readings(&copy, statement);
-    }
-    if (!session_failed(session) && copy.respells) {
-        copy_again(&copy);
+        add_columns(&copy, statement);
     }
     table_file_close(&copy.file);
     strings_free(&copy.given);
     free(copy.scratch.data);
-    return session_failed(session) ? "" : select_typed(&copy);
 }

@@ -1,24 +1,18 @@
 #include "datasets/sql/tables/typing.h"
 
+#include "datasets/duckdb/function.h"
 #include "datasets/values/number.h"
 #include "kernels/base/numbers.h"
 
-static const Quirks DOUBTS = QUIRK_LEADING_ZERO | QUIRK_LEDGER | QUIRK_AFFIX | QUIRK_SHORT_YEAR |
-                             QUIRK_BARE_EXPONENT | QUIRK_LOOKALIKE;
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-void typing_observe(Typing *typing, const Value *value) {
-    enum { ISO_DATE_BYTES = 10 };
-    column_type_observe(&typing->seen, value);
-    Span text = value->text;
-    if (!value->is_null && !value->is_integer && text.length) {
-        typing->has_times |= memchr(text.data, ':', text.length) != NULL;
-        typing->has_single_capitals |= text.length == 1 && strchr("TF", text.data[0]);
-        typing->has_other_than_iso_dates |=
-            text.length != ISO_DATE_BYTES || text.data[4] != '-' || text.data[7] != '-';
-    }
-}
+/* R writes NULL as NA and the text as "NA". A stored value has lost its quotes, so such a word is
+ * stored after this byte, which no text file has. */
+static const char QUOTED_WORD = '\0';
 
-void typing_measure(Typing *typing, Span text) {
+static void measure(Typing *typing, Span text) {
     size_t digits[2] = {0}; /* before the point, and after it */
     bool has_point = false;
     for (size_t i = 0; i < text.length && text.data[i] != '+'; i++) {
@@ -29,84 +23,132 @@ void typing_measure(Typing *typing, Span text) {
     typing->fraction_digits = max_u64(typing->fraction_digits, digits[1]);
 }
 
-static bool is_all(const ColumnType *seen, ValueKind kind) {
-    uint64_t count = seen->kinds[kind] + (kind == KIND_NUMBER ? seen->numbers : 0);
-    return count && count == seen->numbers + seen->others;
+Span typing_observe(Typing *typing, const Value *value, Text *scratch) {
+    enum { ISO_DATE_BYTES = 10 };
+    Span text = value->text;
+    column_type_observe(&typing->seen, value);
+    measure(typing, text);
+    if (value->is_null || value->is_integer || !text.length) {
+        return text;
+    }
+    typing->has_single_capitals |= text.length == 1 && strchr("TF", text.data[0]);
+    typing->has_other_than_iso_dates |=
+        text.length != ISO_DATE_BYTES || text.data[4] != '-' || text.data[7] != '-';
+    if (!value->quoted || value_null_word(value) < FIRST_NULL_WORD) {
+        return text;
+    }
+    scratch->length = 0;
+    text_add(scratch, &QUOTED_WORD, 1);
+    text_add(scratch, text.data, text.length);
+    return (Span){scratch->data, scratch->length};
 }
 
-/* Unknown if the values contradict each other. The user's word may be for another column. */
-static Notation notation_of(const ColumnType *seen, Notation said) {
-    if (!said.mark || seen->defies_mark[said.mark]) {
-        said.mark = !seen->defies_mark[MARK_POINT]   ? MARK_POINT
-                    : !seen->defies_mark[MARK_COMMA] ? MARK_COMMA
-                                                     : MARK_UNKNOWN;
-    }
-    if (!said.order || seen->defies_order[said.order]) {
-        said.order = !seen->defies_order[DAY_FIRST]     ? DAY_FIRST
-                     : !seen->defies_order[MONTH_FIRST] ? MONTH_FIRST
-                                                        : ORDER_UNKNOWN;
-    }
-    return said;
+typedef struct {
+    KeyReading reading;
+    WordSet words, quoted_words; /* that the column has, and that may mean NULL there */
+} Speller;
+
+static Speller speller_of(const ColumnType *seen, const KeyReading *reading) {
+    return (Speller){*reading, seen->bare_words | seen->quoted_words,
+                     seen->quoted_words & ~0U << FIRST_NULL_WORD};
 }
 
-static ValueKind kind_of(const Typing *typing, Notation notation, bool is_loose) {
+/* A DuckTextFunction. */
+static bool spell(const void *context, Span *text, Text *scratch) {
+    const Speller *speller = context;
+    bool is_quoted = speller->quoted_words && text->length && text->data[0] == QUOTED_WORD;
+    *text = (Span){text->data + is_quoted, text->length - is_quoted};
+    int word = speller->words ? null_word_find(span_trimmed(*text)) : NOT_A_NULL_WORD;
+    if (reading_makes_null(&speller->reading, word, is_quoted) && speller->words >> word & 1) {
+        return false;
+    }
+    *text = reading_spell(&speller->reading, *text, scratch);
+    return true;
+}
+
+const char *typing_spell(Session *session, const char *written, const ColumnType *seen,
+                         const KeyReading *reading) {
+    Speller *speller = region_new(&session->region, sizeof *speller);
+    *speller = speller_of(seen, reading);
+    const char *name =
+        region_printf(&session->region, "skewbench_spell_%zu", session->function_count++);
+    if (!session_failed(session)) {
+        duck_define_function(session->duck, name, DUCK_TEXT, spell, speller, &session->error);
+    }
+    return region_printf(&session->region, "%s(%s)", name, written);
+}
+
+/* Whether DuckDB can take every value as it is stored. */
+static bool keeps_spelling(const Typing *typing, const KeyReading *reading) {
     const ColumnType *seen = &typing->seen;
-    bool mixes_zones = (seen->quirks & QUIRK_ZONE) && (seen->quirks & QUIRK_NO_ZONE);
-    if (seen->is_text || (!is_loose && ((seen->quirks & DOUBTS) || mixes_zones))) {
-        return KIND_TEXT;
-    }
-    if (is_all(seen, KIND_NUMBER) && notation.mark) {
-        return KIND_NUMBER;
-    }
-    if (is_all(seen, KIND_MOMENT) && notation.order) {
-        return KIND_MOMENT;
-    }
-    if (is_all(seen, KIND_TRUTH) && !typing->has_single_capitals) {
-        return KIND_TRUTH;
-    }
-    return is_loose && is_all(seen, KIND_UUID) ? KIND_UUID : KIND_TEXT;
-}
-
-KeyReading typing_reading(const Typing *typing, Notation said, KeyType key_type,
-                          const char **lacks) {
-    const ColumnType *seen = &typing->seen;
-    const ColumnPair pair = {{seen, seen}, {said, said}, KEY_TYPE_DETECT};
-    KeyReading strict[2];
-    readings_strict(&pair, strict);
-    bool is_loose = key_type == KEY_TYPE_LOOSE;
-    KeyReading reading = {.notation = notation_of(seen, said),
-                          .tidying = is_loose ? TIDY_SPACES : TIDY_NOTHING,
-                          .bare_nulls = strict->bare_nulls,
-                          .quoted_nulls = strict->quoted_nulls};
-    reading.kind =
-        key_type == KEY_TYPE_TEXT ? KIND_TEXT : kind_of(typing, reading.notation, is_loose);
-    reading.drops_affix = reading.kind == KIND_NUMBER;
-    *lacks = reading.kind == KIND_TEXT ? NULL : reading_lacks(&pair, 0);
-    reading.kind = *lacks ? KIND_TEXT : reading.kind;
-    return reading;
-}
-
-bool typing_keeps_spelling(const Typing *typing, const KeyReading *reading) {
-    const ColumnType *seen = &typing->seen;
-    if ((seen->bare_words & reading->bare_nulls) || (seen->quoted_words & reading->quoted_nulls)) {
+    if ((seen->bare_words & reading->bare_nulls) || (seen->quoted_words & reading->quoted_nulls) ||
+        seen->quoted_words >> FIRST_NULL_WORD) {
         return false;
     }
     if (reading->kind == KIND_NUMBER) {
         bool may_have_points = seen->respells || seen->has_fractions;
         return !seen->others && !(may_have_points && reading->notation.mark == MARK_COMMA);
     }
-    return reading->kind == KIND_MOMENT ? !typing->has_other_than_iso_dates : !reading->tidying;
+    return reading->kind == KIND_MOMENT ? !typing->has_other_than_iso_dates
+                                        : reading_is_plain(reading);
 }
 
-Span typing_spell(Typing *typing, const KeyReading *reading, Span text, Text *scratch) {
-    Number number; /* 1,50 keeps its two places, as 1.50 does */
-    if (reading->kind == KIND_NUMBER && number_parse(text, reading->notation.mark, &number) &&
-        !number.exponent) {
-        typing->fraction_digits = max_u64(typing->fraction_digits, number.fraction.length);
+/* Whether a double gives back all the digits of a plain decimal. */
+static bool fits_double(Span number) {
+    enum { MOST_DIGITS = 17 };
+    char digits[MOST_DIGITS + 1] = "", printed[32];
+    int count = 0, zeros = 0;
+    for (size_t i = 0; i < number.length; i++) {
+        char digit = number.data[i];
+        zeros += digit == '0' && count > 0;
+        if (digit > '0' && digit <= '9') {
+            if (count + zeros >= MOST_DIGITS) {
+                return false;
+            }
+            for (; zeros; zeros--) {
+                digits[count++] = '0';
+            }
+            digits[count++] = digit;
+        }
     }
-    text = typing_keeps_spelling(typing, reading) ? text : reading_spell(reading, text, scratch);
-    typing_measure(typing, text);
-    return text;
+    char *text = memory_printf("%.*s", (int)number.length, number.data);
+    snprintf(printed, sizeof printed, "%#.*e", count ? count - 1 : 0, fabs(strtod(text, NULL)));
+    free(text);
+    return !count ||
+           (printed[0] == digits[0] && strncmp(printed + 2, digits + 1, (size_t)count - 1) == 0);
+}
+
+/* Counts the digits again, in the spelling that DuckDB gets. With `as_double`, it returns
+ * whether a double holds every value. */
+static bool measure_spelled(Session *session, const char *source, const SqlColumn *column,
+                            bool as_double, Typing *typing) {
+    Speller speller = speller_of(&typing->seen, &column->reading);
+    DuckRows rows =
+        session_query(session, region_printf(&session->region, "SELECT DISTINCT %s FROM %s",
+                                             column->written, source));
+    Text scratch = {0};
+    bool fits = true;
+    typing->whole_digits = typing->fraction_digits = 0;
+    while (session_next(session, &rows)) {
+        for (size_t row = 0; row < rows.count; row++) {
+            Span written =
+                duck_is_null(rows.columns, row) ? (Span){0} : duck_text(rows.columns, row);
+            Span text = written;
+            if (!written.data || !spell(&speller, &text, &scratch)) {
+                continue;
+            }
+            measure(typing, text);
+            fits = fits && (!as_double || fits_double(text));
+            Number number; /* 1,50 keeps its two places, as 1.50 does */
+            if (speller.reading.kind == KIND_NUMBER &&
+                number_parse(written, speller.reading.notation.mark, &number) && !number.exponent) {
+                typing->fraction_digits = max_u64(typing->fraction_digits, number.fraction.length);
+            }
+        }
+    }
+    duck_rows_close(&rows);
+    free(scratch.data);
+    return fits;
 }
 
 static const char *number_type(Region *region, const Typing *typing) {
@@ -125,26 +167,46 @@ static const char *number_type(Region *region, const Typing *typing) {
                          typing->fraction_digits);
 }
 
-/* Digits that the type would drop keep it text. */
-static const char *moment_type(const Typing *typing) {
+/* Digits that the type would drop keep the column text. Its spelling still sorts in time's order.
+ */
+static const char *time_type(const Typing *typing, ValueKind kind) {
     enum { MICROSECONDS = 6, NANOSECONDS = 9 };
-    if (typing->seen.quirks & QUIRK_ZONE) {
-        return typing->fraction_digits <= MICROSECONDS ? "TIMESTAMPTZ" : "VARCHAR";
-    }
+    bool has_zone = typing->seen.quirks & QUIRK_ZONE;
     if (typing->fraction_digits > MICROSECONDS) {
-        return typing->fraction_digits <= NANOSECONDS ? "TIMESTAMP_NS" : "VARCHAR";
+        return kind == KIND_MOMENT && !has_zone && typing->fraction_digits <= NANOSECONDS
+                   ? "TIMESTAMP_NS"
+                   : "VARCHAR";
     }
-    return typing->has_times || typing->whole_digits > strlen("yyyymmdd") ? "TIMESTAMP" : "DATE";
+    bool has_times = typing->seen.has_clock_times || typing->whole_digits > strlen("yyyymmdd");
+    return kind == KIND_TIME ? "TIME" : has_zone ? "TIMESTAMPTZ" : has_times ? "TIMESTAMP" : "DATE";
 }
 
-const char *typing_cast(Region *region, const Typing *typing, const KeyReading *reading,
-                        const char *text) {
-    if (typing_is_empty(typing)) {
-        return "NULL"; /* of no type yet, so that it fits whatever the query does with it */
+const char *typing_choose(Session *session, const char *source, SqlColumn *column, Notation said,
+                          KeyType key_type) {
+    Typing typing = *column->typing;
+    const char *lacks = NULL;
+    if (typing_is_empty(&typing)) {
+        column->value =
+            "NULL"; /* of no type yet, so that it fits whatever the query does with it */
+        return NULL;
     }
-    const char *type = reading->kind == KIND_NUMBER   ? number_type(region, typing)
-                       : reading->kind == KIND_MOMENT ? moment_type(typing)
-                       : reading->kind == KIND_TRUTH  ? "BOOLEAN"
-                                                      : "VARCHAR";
-    return region_printf(region, "CAST(%s AS %s)", text, type);
+    bool is_letter = typing.has_single_capitals &&
+                     reading_is_all(&typing.seen, KIND_TRUTH); /* as F for female */
+    ValueKind kind = reading_typed(&typing.seen, said, is_letter ? KEY_TYPE_TEXT : key_type,
+                                   &column->reading, &lacks);
+    column->is_respelled = !keeps_spelling(&typing, &column->reading);
+    if (column->is_respelled && kind != KIND_TEXT) {
+        measure_spelled(session, source, column, false, &typing);
+    }
+    const char *type = kind == KIND_NUMBER  ? number_type(&session->region, &typing)
+                       : kind == KIND_TRUTH ? "BOOLEAN"
+                       : kind == KIND_TEXT  ? "VARCHAR"
+                                            : time_type(&typing, kind);
+    column->is_rounded =
+        strcmp(type, "DOUBLE") == 0 && !measure_spelled(session, source, column, true, &typing);
+    const char *text = column->is_respelled
+                           ? typing_spell(session, column->written, &typing.seen, &column->reading)
+                           : column->written;
+    column->value = region_printf(&session->region, "CAST(%s AS %s)", text, type);
+    return lacks;
 }

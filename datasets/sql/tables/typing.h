@@ -1,38 +1,42 @@
-/* The SQL type of a column of text, from all its values. It gets a type only if no value changes
- * its meaning by that: 007 and $5 stay text. */
+/* Gives a column of text its SQL type. DuckDB holds the values as they were written, and gets them
+ * in other spellings by calling our readings. */
 #pragma once
 
 #include "datasets/keys/reading.h"
-#include "kernels/base/region.h"
+#include "datasets/sql/session.h"
 
-/* Starts zeroed. */
+/* What a column's values have shown. Starts zeroed. */
 typedef struct {
     ColumnType seen;
-    bool has_times, has_other_than_iso_dates, has_single_capitals;
-    size_t whole_digits, fraction_digits; /* the most, in the spelling that DuckDB gets */
+    bool has_other_than_iso_dates, has_single_capitals;
+    size_t whole_digits, fraction_digits; /* the most that a value has */
 } Typing;
 
-void typing_observe(Typing *typing, const Value *value);
+/* Observes a value, and returns the text to store for it, which may lie in `scratch`. */
+Span typing_observe(Typing *typing, const Value *value, Text *scratch);
 
 static inline bool typing_is_empty(const Typing *typing) {
     const ColumnType *seen = &typing->seen;
     return !seen->numbers && !seen->others && !seen->bare_words && !seen->quoted_words;
 }
 
-/* Notes a value as DuckDB gets it. */
-void typing_measure(Typing *typing, Span text);
+/* A column of a user's table. Its SQL is in terms of the table's source. */
+typedef struct {
+    const char *name;
+    const char *in_file;  /* its name or position, as --left-key would give it */
+    const char *written;  /* SQL for its values as text, in the file's spelling */
+    const char *value;    /* SQL for its values */
+    const Typing *typing; /* NULL if the file declares its type */
+    KeyReading reading;   /* these three are for a column with a typing */
+    bool is_respelled;
+    bool is_rounded; /* its type is DOUBLE, which cannot hold all its digits */
+} SqlColumn;
 
-/* How to spell the values for DuckDB. `lacks` is set to the option without which that is a guess,
- * and the column then stays text. */
-KeyReading typing_reading(const Typing *typing, Notation said, KeyType key_type,
-                          const char **lacks);
+/* Sets the column's value and reading from its typing. Returns the option, such as "date-order",
+ * without which it has to stay text; or NULL. */
+const char *typing_choose(Session *session, const char *source, SqlColumn *column, Notation said,
+                          KeyType key_type);
 
-/* The value as DuckDB gets it, which lies in `text` or in `scratch`, and has been measured. */
-Span typing_spell(Typing *typing, const KeyReading *reading, Span text, Text *scratch);
-
-/* Whether the reading leaves every value as it was written. */
-bool typing_keeps_spelling(const Typing *typing, const KeyReading *reading);
-
-/* SQL that gives the typed value of `text`. */
-const char *typing_cast(Region *region, const Typing *typing, const KeyReading *reading,
-                        const char *text);
+/* SQL for `written` as the reading spells it. `seen` is what its values have shown. */
+const char *typing_spell(Session *session, const char *written, const ColumnType *seen,
+                         const KeyReading *reading);

@@ -58,6 +58,7 @@ struct Expr {
     bool is_average;    /* whose function is then the sum */
     struct Slot *slot;  /* of a result */
     size_t table_place; /* of a column */
+    const char *stored; /* of a column: its SQL in terms of the table's source */
 
     /* Of it and all its arguments. */
     NodeSet anchors; /* the nodes whose rows it depends on */

@@ -1,5 +1,6 @@
 #include "datasets/sql/tree/joins.h"
 
+#include "datasets/sql/tree/joined_columns.h"
 #include "datasets/sql/tree/ranges.h"
 
 #include <stdlib.h>
@@ -19,6 +20,7 @@ static bool is_unknown(const Expr *expr, SqlType type) {
 /* Casts the sides so that equal values get equal words, and returns the type that they share. */
 static SqlType align(Tree *tree, Equality *key) {
     const Expr **sides = key->sides;
+    joined_columns_match(tree, sides);
     SqlType types[] = {tree_type_of(tree, sides[LEFT]), tree_type_of(tree, sides[RIGHT])};
     if (strcmp(types[LEFT].name, types[RIGHT].name) == 0) {
         return types[LEFT];
@@ -33,6 +35,11 @@ static SqlType align(Tree *tree, Equality *key) {
     }
     SqlType common =
         tree_type_of(tree, expr_call(tree->region, "coalesce(?, ?)", sides[LEFT], sides[RIGHT]));
+    /* DuckDB would make room for whole digits by rounding, and 1.4 would then equal 1. */
+    int scale = types[LEFT].scale > types[RIGHT].scale ? types[LEFT].scale : types[RIGHT].scale;
+    if (common.is_number && common.scale < scale) {
+        common = (SqlType){region_printf(tree->region, "DECIMAL(38,%d)", scale), true, scale};
+    }
     for (Side side = LEFT; side < SIDES; side++) {
         bool has_same_words = common.is_number
                                   ? types[side].is_number && types[side].scale == common.scale

@@ -27,7 +27,8 @@ size_t tree_add_scan(Tree *tree, const SqlTable *table, const char *name) {
         const char *label = region_printf(tree->region, "%s.%s", name, heading->name);
         LIST_ADD_IN(tree->region, &tree->nodes[number].columns,
                     add_leaf(tree, (Expr){EXPR_COLUMN, .label = label, .type = heading->type,
-                                          .node = number, .table_place = i}));
+                                          .node = number, .table_place = i,
+                                          .stored = table->stored.items[i].value}));
     }
     return number;
 }
@@ -57,6 +58,14 @@ SqlType tree_type_of(Tree *tree, const Expr *expr) {
                             expr_select_on_nulls(tree->region, "typeof(", expr, ")", 0));
     }
     return type_named(name ? name : "BIGINT");
+}
+
+const SqlColumn *tree_column_of(const Tree *tree, const Expr *expr) {
+    const Expr *core = expr_core(expr);
+    const SqlColumn *column = core->kind == EXPR_COLUMN
+                                  ? &tree->nodes[core->node].table->stored.items[core->table_place]
+                                  : NULL;
+    return column && column->value == core->stored ? column : NULL;
 }
 
 Slot *tree_add_slot(Tree *tree, const char *label, SqlType type) {

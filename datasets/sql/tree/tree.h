@@ -28,7 +28,8 @@ typedef struct Slot {
     /* Slots that are compared must have the same words for the same values. They form a domain,
      * which one of them stands for. */
     struct Slot *domain;
-    bool is_wide; /* of the one that stands for its domain */
+    bool is_wide;          /* of the one that stands for its domain */
+    bool is_coded_by_text; /* likewise: values that SQL takes for equal keep their own codes */
     ValueColumns value;
 } Slot;
 
@@ -76,12 +77,20 @@ typedef struct {
     LIST(TreeAggregate) aggregates;
 } Node;
 
+/* How two columns that are joined compare. Without `spellings`, SQL's equality does. */
+typedef struct {
+    const SqlColumn *columns[SIDES];
+    const char *spellings[SIDES]; /* SQL for texts that are equal exactly if the keys match */
+} JoinedColumns;
+
 /* The last node is never used, and stands in after a failure. */
 enum { NOWHERE = MAX_OPERATORS - 1 };
 
 typedef struct {
     Session *session;
     Region *region;
+    const SqlRequest *request;
+    LIST(JoinedColumns) joined;
     Node nodes[MAX_OPERATORS];
     size_t node_count;
     Slots slots;
@@ -109,6 +118,9 @@ static inline bool tree_covers(const Tree *tree, size_t node, const Expr *expr) 
 
 /* As DuckDB has it. */
 SqlType tree_type_of(Tree *tree, const Expr *expr);
+
+/* The table's column that an expression is, or NULL. A join key in another spelling is none. */
+const SqlColumn *tree_column_of(const Tree *tree, const Expr *expr);
 
 Slot *tree_add_slot(Tree *tree, const char *label, SqlType type);
 

@@ -146,7 +146,7 @@ static void prepare_scan(Inspection *inspection, const TableFile *file) {
                        (request->key_type == KEY_TYPE_DETECT && kind == COLUMN_TEXT);
         inspection->readings[column] =
             (KeyReading){is_text ? KIND_TEXT : KIND_NUMBER, .only_plain = !is_text};
-        inspection->is_left_out[column] = kind == COLUMN_NESTED;
+        inspection->is_left_out[column] = table_file_obstacle(file, column) != NULL;
     }
     inspection->summary.columns = memory_new(count, sizeof(ColumnSummary));
     inspection->types = memory_new(count, sizeof(ColumnType));

@@ -73,10 +73,11 @@ static void describe(Inspection *inspection, const TableFile *file) {
         strings_add(&inspection->notes, span_of(note.data));
     }
     for (size_t column = 0; column < file->columns.count; column++) {
-        if (table_file_kind(file, column) == COLUMN_NESTED) {
+        const char *obstacle = table_file_obstacle(file, column);
+        if (obstacle) {
             note.length = 0;
-            text_printf(&note, "%s: column %s is nested, so it is no candidate", file->name,
-                        span_shown(span_of(file->columns.items[column]), 40).text);
+            text_printf(&note, "%s: column %s %s, so it is no candidate", file->name,
+                        span_shown(span_of(file->columns.items[column]), 40).text, obstacle);
             strings_add(&inspection->notes, span_of(note.data));
         }
     }

@@ -21,11 +21,14 @@ static const char QUERY_USAGE[] =
     "Runs a query of joins and aggregates under each strategy, verifies it, and shows its plan\n"
     "with each operator's rows, bytes, time and memory.\n";
 
+enum { FORMULAS_GUARD, FORMULAS_KEEP };
+
 typedef struct {
     Request request;
     Recorder recorder;
     Measurer measurer;
     bool brief, prints_lines;
+    int formulas;
 } MeasureCommand;
 
 /* A query's rows are written by the first rank, and a join's by all, which must all see the file.
@@ -36,6 +39,12 @@ static Status claim_output_rows(MeasureCommand *command, const Cluster *cluster,
     if (cluster->rank == 0) {
         claim_output(&command->recorder.claims, path,
                      is_query ? &kind_query_rows : &kind_joined_rows, error);
+    }
+    command->measurer.keeps_formulas = command->formulas == FORMULAS_KEEP;
+    command->measurer.writes_parquet = span_matches_any(span_of(path), "*.parquet|*.parq");
+    if (command->measurer.writes_parquet && (!is_query || whole_file_is_stream(path))) {
+        error_set(error, STATUS_BAD_INPUT, "cannot write %s: %s", path,
+                  is_query ? "Parquet goes to a regular file" : "a join's rows are written as CSV");
     }
     command->recorder.prints &= strcmp(path, "-") != 0;
     if (cluster_agree(cluster, error) == STATUS_OK && !is_query) {
@@ -104,8 +113,11 @@ static Status parse_and_run(const Cluster *cluster, bool is_query, int argc, cha
     Request *request = &command.request;
     Options options = {.usage = is_query ? QUERY_USAGE : JOIN_USAGE};
     const Option own[] = {
-        {"output", "FILE", "write one strategy's rows as CSV (default strategy: auto)", OPTION_TEXT,
-         .target = &command.measurer.output_path},
+        {"output", "FILE",
+         is_query ? "write one strategy's result as CSV, or as Parquet to FILE.parquet\n(default "
+                    "strategy: auto)"
+                  : "write one strategy's rows as CSV (default strategy: auto)",
+         OPTION_TEXT, .target = &command.measurer.output_path},
         {"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
          .target = &command.brief},
         {"result-lines", NULL, "end with a RESULT line for each strategy, as suite does",
@@ -115,6 +127,13 @@ static Status parse_and_run(const Cluster *cluster, bool is_query, int argc, cha
     request_add_run_options(request, &options);
     recorder_add_option(&command.recorder, &options);
     options_add(&options, "", own, LENGTH(own));
+    static const char *const formulas[] = {"guard", "keep", NULL};
+    options_add(&options, "",
+                &(Option){"formulas", "WHAT",
+                          "guard (default) puts a ' before texts that a spreadsheet would "
+                          "run;\nkeep writes CSV exactly",
+                          OPTION_CHOICE, &command.formulas, .choices = formulas},
+                is_query);
     if (options_parse(&options, argc, argv, cluster->rank == 0, error) == STATUS_OK &&
         !options.help_wanted && request_resolve(request, &options, error) == STATUS_OK &&
         (!command.measurer.output_path ||

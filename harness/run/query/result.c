@@ -65,24 +65,48 @@ static Word *gather_words(const Cluster *cluster, const Word *own, size_t count,
     return all;
 }
 
+/* Returns the rows that the coordinator leaves. */
+static uint64_t finish_into_file(const LoadedQuery *loaded, const Measurer *measurer,
+                                 ResultRows rows, Error *error) {
+    const char *path = measurer->output_path;
+    uint64_t count = 0;
+    WholeFile file;
+    if (whole_file_open(&file, path, error) != STATUS_OK) {
+        return 0;
+    }
+    ResultWriter writer = {error, .keeps_formulas = measurer->keeps_formulas};
+    if (measurer->writes_parquet) {
+        writer.parquet_path = file.temporary;
+    } else {
+        writer.csv = file.stream;
+    }
+    loaded->source->finish(loaded->context, rows, &writer, &count, error);
+    result_writer_close(&writer);
+    if (whole_file_close(&file, error) == STATUS_OK && !whole_file_is_stream(path)) {
+        file_mark(path, &kind_query_rows);
+    }
+    if (writer.guarded && error->status == STATUS_OK) {
+        warn_once("%s text(s) in the output got a ' in front, so that a spreadsheet does not run "
+                  "them as formulas. "
+                  "--formulas keep, or an output named *.parquet, has them as they are",
+                  format_count(writer.guarded).text);
+    }
+    return count;
+}
+
 void query_result_finish(const Job *job, Measurer *measurer, const QueryRun *run, Error *error) {
     progress("finishing the result");
-    const char *path = measurer->output_path;
     const LoadedQuery *loaded = &job->loaded;
     size_t width = loaded->query->outputs.count;
     Word *words =
         gather_words(job->cluster, run->rows, run->row_count * width, run->answer.rows * width);
-    uint64_t rows = 0;
-    WholeFile file = {0};
-    if (job->cluster->rank == 0 && (!path || whole_file_open(&file, path, error) == STATUS_OK)) {
-        loaded->source->finish(loaded->context, (ResultRows){words, run->answer.rows}, file.stream,
-                               &rows, error);
-        if (path && whole_file_close(&file, error) == STATUS_OK && !whole_file_is_stream(path)) {
-            file_mark(path, &kind_query_rows);
-        }
+    ResultRows rows = {words, run->answer.rows};
+    if (job->cluster->rank == 0 && measurer->output_path) {
+        measurer->final_rows = finish_into_file(loaded, measurer, rows, error);
+    } else if (job->cluster->rank == 0) {
+        loaded->source->finish(loaded->context, rows, NULL, &measurer->final_rows, error);
     }
+    measurer->has_finished = true;
     free(words);
     cluster_agree(job->cluster, error);
-    measurer->final_rows = rows;
-    measurer->has_finished = true;
 }

@@ -35,8 +35,10 @@ char *sql_case_run(const SqlRequest *request, const char *sql, Error *error) {
         QueryRun run = execute(&alone, &loaded, error);
         size_t length = 0;
         file = open_memstream(&csv, &length);
-        loaded.source->finish(loaded.context, (ResultRows){run.rows, run.row_count}, file,
+        ResultWriter writer = {error, file, .keeps_formulas = true};
+        loaded.source->finish(loaded.context, (ResultRows){run.rows, run.row_count}, &writer,
                               &(uint64_t){0}, error);
+        result_writer_close(&writer);
         fclose(file);
         query_run_free(&run);
     }
