@@ -33,16 +33,16 @@ typedef struct {
     bool is_inherited;
     double position;
     size_t number;
-} Entry;
+} ExportRow;
 
 typedef struct {
     TableFile file;
     size_t columns[FIELDS], column_count;
     size_t choices[FIELDS]; /* each field's place in `columns`, or FIELDS */
     const Value *values;
-    Entry *entries;
+    ExportRow *entries;
     size_t count, capacity;
-} Reading;
+} ExportReader;
 
 static size_t place_of(const Strings *columns, StatsField field) {
     size_t at = 0;
@@ -62,9 +62,9 @@ bool catalog_has_header(const Strings *columns) {
 }
 
 /* Empty for NULL, however a client has spelled that, and for a field that the file lacks. */
-static Span field_of(const Reading *reading, StatsField field) {
-    size_t choice = reading->choices[field];
-    Span text = choice < FIELDS ? reading->values[choice].text : span_of("");
+static Span field_of(const ExportReader *reader, StatsField field) {
+    size_t choice = reader->choices[field];
+    Span text = choice < FIELDS ? reader->values[choice].text : span_of("");
     bool is_name = field == TABLE || field == COLUMN || field == SCHEMA;
     return !text.length || (!is_name && span_matches_any(text, "null|\\n|[null]|(null)|<null>"))
                ? span_of("")
@@ -79,9 +79,9 @@ static char *copy_if_given(Span text) {
     return text.length ? copy_of(text) : NULL;
 }
 
-static void refuse(const Reading *reading, StatsField field, Span text, const char *due,
+static void refuse(const ExportReader *reader, StatsField field, Span text, const char *due,
                    Error *error) {
-    table_file_fail(&reading->file, error, "%s must be %s, not '%s'", field_names[field], due,
+    table_file_fail(&reader->file, error, "%s must be %s, not '%s'", field_names[field], due,
                     span_shown(text, 40).text);
 }
 
@@ -92,105 +92,104 @@ static bool parse_within(const char *text, double least, double most, double *nu
 }
 
 /* 0 if it is missing. */
-static double read_number(const Reading *reading, StatsField field, double least, double most,
+static double read_number(const ExportReader *reader, StatsField field, double least, double most,
                           const char *due, Error *error) {
-    Span text = field_of(reading, field);
+    Span text = field_of(reader, field);
     char *copy = copy_of(text);
     double number = 0;
     if (text.length && !parse_within(copy, least, most, &number)) {
-        refuse(reading, field, text, due, error);
+        refuse(reader, field, text, due, error);
         number = 0;
     }
     free(copy);
     return number;
 }
 
-static Strings read_array(const Reading *reading, StatsField field, Error *error) {
-    Span text = field_of(reading, field);
+static Strings read_array(const ExportReader *reader, StatsField field, Error *error) {
+    Span text = field_of(reader, field);
     Strings elements = {0};
     if (text.length && !array_literal_parse(text, &elements)) {
-        refuse(reading, field, text, "a whole array, such as {1,2}", error);
+        refuse(reader, field, text, "a whole array, such as {1,2}", error);
     }
     return elements;
 }
 
-static void read_common_values(const Reading *reading, ColumnStatistics *column, Error *error) {
-    column->common = read_array(reading, COMMON, error);
-    Strings shares = read_array(reading, SHARES, error);
+static void read_common_values(const ExportReader *reader, ColumnStatistics *column, Error *error) {
+    column->common = read_array(reader, COMMON, error);
+    Strings shares = read_array(reader, SHARES, error);
     column->shares = memory_new(shares.count, sizeof(double));
     double total = column->null_share;
     for (size_t i = 0; i < shares.count; i++) {
         if (!parse_within(shares.items[i], 0, 1, &column->shares[i])) {
-            refuse(reading, SHARES, span_of(shares.items[i]), "numbers from 0 to 1", error);
+            refuse(reader, SHARES, span_of(shares.items[i]), "numbers from 0 to 1", error);
         }
         total += column->shares[i];
     }
     if (shares.count != column->common.count) {
-        table_file_fail(&reading->file, error, "%s has %zu values, and %s has %zu",
+        table_file_fail(&reader->file, error, "%s has %zu values, and %s has %zu",
                         field_names[COMMON], column->common.count, field_names[SHARES],
                         shares.count);
     } else if (total > 1.05) { /* merged statistics of partitions may overshoot a little */
-        table_file_fail(&reading->file, error, "%s and %s add up to %.2f, which is more than 1",
+        table_file_fail(&reader->file, error, "%s and %s add up to %.2f, which is more than 1",
                         field_names[NULL_SHARE], field_names[SHARES], total);
     }
     strings_free(&shares);
 }
 
-static ColumnStatistics read_column(const Reading *reading, Error *error) {
-    ColumnStatistics column = {.name = copy_of(field_of(reading, COLUMN)),
-                               .type = copy_if_given(field_of(reading, TYPE))};
-    column.null_share = read_number(reading, NULL_SHARE, 0, 1, "a number from 0 to 1", error);
-    column.distinct = read_number(reading, DISTINCT, -1, 1e30, "a number from -1 up", error);
-    column.width = read_number(reading, WIDTH, 0, INT32_MAX, "a number of bytes", error);
-    read_common_values(reading, &column, error);
-    column.bounds = read_array(reading, BOUNDS, error);
+static ColumnStatistics read_column(const ExportReader *reader, Error *error) {
+    ColumnStatistics column = {.name = copy_of(field_of(reader, COLUMN)),
+                               .type = copy_if_given(field_of(reader, TYPE))};
+    column.null_share = read_number(reader, NULL_SHARE, 0, 1, "a number from 0 to 1", error);
+    column.distinct = read_number(reader, DISTINCT, -1, 1e30, "a number from -1 up", error);
+    column.width = read_number(reader, WIDTH, 0, INT32_MAX, "a number of bytes", error);
+    read_common_values(reader, &column, error);
+    column.bounds = read_array(reader, BOUNDS, error);
     return column;
 }
 
 static Status take_row(void *context, const Value *values, Error *error) {
-    Reading *reading = context;
-    reading->values = values;
-    if (span_matches_any(field_of(reading, SCHEMA), SYSTEM_SCHEMAS) ||
-        field_of(reading, PARTITION).length) {
+    ExportReader *reader = context;
+    reader->values = values;
+    if (span_matches_any(field_of(reader, SCHEMA), SYSTEM_SCHEMAS) ||
+        field_of(reader, PARTITION).length) {
         return STATUS_OK;
     }
-    if (!field_of(reading, TABLE).length ||
-        (!field_of(reading, COLUMN).length && field_of(reading, NULL_SHARE).length)) {
-        return table_file_fail(&reading->file, error, "tablename or attname is empty");
+    if (!field_of(reader, TABLE).length ||
+        (!field_of(reader, COLUMN).length && field_of(reader, NULL_SHARE).length)) {
+        return table_file_fail(&reader->file, error, "tablename or attname is empty");
     }
     /* A table with statistics had rows, so a count of 0 or -1 is one that was never taken. */
-    double rows = read_number(reading, ROWS, -1, (double)MAX_ROWS, "a number of rows", error);
-    Entry entry = {.table = {.schema = copy_of(field_of(reading, SCHEMA)),
-                             .name = copy_of(field_of(reading, TABLE)),
-                             .stored_by = export_storage_rule(field_of(reading, DISTRIBUTION)),
-                             .distributed_by = copy_if_given(field_of(reading, DISTRIBUTION)),
-                             .rows = (uint64_t)round(fmax(rows, 0)),
-                             .has_rows = rows >= 1},
-                   .column = read_column(reading, error),
-                   .is_inherited = span_matches_any(field_of(reading, INHERITED), "t|true|1"),
-                   .position =
-                       read_number(reading, POSITION, INT16_MIN, INT16_MAX, "a number", error),
-                   .number = reading->count};
-    reading->entries =
-        memory_grow(reading->entries, &reading->capacity, reading->count + 1, sizeof entry);
-    reading->entries[reading->count++] = entry;
+    double rows = read_number(reader, ROWS, -1, (double)MAX_ROWS, "a number of rows", error);
+    ExportRow entry = {.table = {.schema = copy_of(field_of(reader, SCHEMA)),
+                                 .name = copy_of(field_of(reader, TABLE)),
+                                 .stored_by = export_storage_rule(field_of(reader, DISTRIBUTION)),
+                                 .distributed_by = copy_if_given(field_of(reader, DISTRIBUTION)),
+                                 .rows = (uint64_t)round(fmax(rows, 0)),
+                                 .has_rows = rows >= 1},
+                       .column = read_column(reader, error),
+                       .is_inherited = span_matches_any(field_of(reader, INHERITED), "t|true|1"),
+                       .position =
+                           read_number(reader, POSITION, INT16_MIN, INT16_MAX, "a number", error),
+                       .number = reader->count};
+    reader->entries =
+        memory_grow(reader->entries, &reader->capacity, reader->count + 1, sizeof entry);
+    reader->entries[reader->count++] = entry;
     return error->status;
 }
 
 /* For ranges, tsvector and some extensions' types, ANALYZE declares all values distinct without
  * counting them. It then lists no common values and no histogram, as it would for a column that it
  * has sorted. An export without any histogram may have been written by hand, and is believed. */
-static void forget_uncounted_values(Reading *reading) {
+static void forget_uncounted_values(ExportReader *reader) {
     static const char SORTED_TYPES[] =
         "smallint|integer|bigint|int#|numeric*|text|character*|varchar*|uuid|date|time*";
-    Entry *end = reading->entries + reading->count;
-    bool has_histograms =
-        reading->choices[BOUNDS] < FIELDS &&
-        (reading->choices[CORRELATION] < FIELDS || reading->choices[TYPE] < FIELDS);
-    for (const Entry *entry = reading->entries; entry < end; entry++) {
+    ExportRow *end = reader->entries + reader->count;
+    bool has_histograms = reader->choices[BOUNDS] < FIELDS &&
+                          (reader->choices[CORRELATION] < FIELDS || reader->choices[TYPE] < FIELDS);
+    for (const ExportRow *entry = reader->entries; entry < end; entry++) {
         has_histograms |= entry->column.bounds.count > 0;
     }
-    for (Entry *entry = reading->entries; entry < end; entry++) {
+    for (ExportRow *entry = reader->entries; entry < end; entry++) {
         ColumnStatistics *column = &entry->column;
         Span type = span_of(column->type ? column->type : "");
         bool is_unsorted = has_histograms && !column->bounds.count && entry->table.rows != 1 &&
@@ -208,7 +207,7 @@ static int compare_tables(const TableStatistics *a, const TableStatistics *b) {
 }
 
 static int compare_entries(const void *first, const void *second) {
-    const Entry *a = first, *b = second;
+    const ExportRow *a = first, *b = second;
     int order = compare_tables(&a->table, &b->table);
     order = order ? order : b->is_inherited - a->is_inherited;
     order = order ? order : (a->position > b->position) - (a->position < b->position);
@@ -251,11 +250,11 @@ static void add_column(const Catalog *catalog, TableStatistics *table, ColumnSta
 }
 
 /* A parent has two sets of statistics. The inherited one is of the rows that a query sees. */
-static void group_entries(Catalog *catalog, Entry *entries, size_t count, Error *error) {
+static void group_entries(Catalog *catalog, ExportRow *entries, size_t count, Error *error) {
     qsort(entries, count, sizeof *entries, compare_entries);
     TableStatistics *table = NULL;
     bool is_inherited = false;
-    for (Entry *entry = entries; entry < entries + count; entry++) {
+    for (ExportRow *entry = entries; entry < entries + count; entry++) {
         if (table && compare_tables(table, &entry->table) == 0) {
             free_table(&entry->table);
         } else {
@@ -285,18 +284,18 @@ static void list_names(Catalog *catalog) {
     catalog->names = (NamedTables){names, catalog->count, .source = catalog->name};
 }
 
-static Status choose_columns(Reading *reading, Error *error) {
-    const Strings *columns = &reading->file.columns;
+static Status choose_columns(ExportReader *reader, Error *error) {
+    const Strings *columns = &reader->file.columns;
     for (StatsField field = 0; field < FIELDS; field++) {
         size_t place = place_of(columns, field);
-        reading->choices[field] = place < columns->count ? reading->column_count : FIELDS;
+        reader->choices[field] = place < columns->count ? reader->column_count : FIELDS;
         if (place < columns->count) {
-            reading->columns[reading->column_count++] = place;
+            reader->columns[reader->column_count++] = place;
         } else if (field < REQUIRED_FIELDS) {
             return error_set(error, STATUS_BAD_INPUT,
                              "%s has no column %s, so it is no export of pg_stats with a header; "
                              "`skewbench inspect --stats-query` prints the query that makes one",
-                             reading->file.name, field_names[field]);
+                             reader->file.name, field_names[field]);
         }
     }
     return STATUS_OK;
@@ -305,16 +304,16 @@ static Status choose_columns(Reading *reading, Error *error) {
 Status catalog_read(Catalog *catalog, const char *path, const char *name,
                     const FileOptions *options, Error *error) {
     *catalog = (Catalog){.name = name};
-    Reading reading = {0};
+    ExportReader reader = {0};
     Strings wanted = csv_split("tablename,attname");
-    if (table_file_open(&reading.file, path, name, options, &wanted, error) == STATUS_OK &&
-        choose_columns(&reading, error) == STATUS_OK) {
-        table_file_read(&reading.file, reading.columns, reading.column_count, take_row, &reading,
+    if (table_file_open(&reader.file, path, name, options, &wanted, error) == STATUS_OK &&
+        choose_columns(&reader, error) == STATUS_OK) {
+        table_file_read(&reader.file, reader.columns, reader.column_count, take_row, &reader,
                         error);
     }
-    if (reading.count) {
-        forget_uncounted_values(&reading);
-        group_entries(catalog, reading.entries, reading.count, error);
+    if (reader.count) {
+        forget_uncounted_values(&reader);
+        group_entries(catalog, reader.entries, reader.count, error);
         list_names(catalog);
     } else {
         error_set(error, STATUS_BAD_INPUT,
@@ -322,9 +321,9 @@ Status catalog_read(Catalog *catalog, const char *path, const char *name,
                   "who may read the tables",
                   name);
     }
-    table_file_close(&reading.file);
+    table_file_close(&reader.file);
     strings_free(&wanted);
-    free(reading.entries);
+    free(reader.entries);
     return error->status;
 }
 

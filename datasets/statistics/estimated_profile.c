@@ -13,21 +13,21 @@ typedef struct {
     TypedColumn parts[MAX_KEY_PARTS];
     Histogram histogram;
     double *node_rows;
-} Estimation;
+} ProfileEstimator;
 
-static uint32_t partition_of(const Estimation *estimation, const KnownValue *value) {
-    uint32_t partitions = estimation->profile->layout.partitions;
-    if (!database_places(estimation->database)) {
+static uint32_t partition_of(const ProfileEstimator *estimator, const KnownValue *value) {
+    uint32_t partitions = estimator->profile->layout.partitions;
+    if (!database_places(estimator->database)) {
         return node_of_key(value->key, partitions);
     }
     Value parts[MAX_KEY_PARTS];
     Datum stored[MAX_KEY_PARTS];
-    histogram_parts(&estimation->histogram, value, parts);
-    for (size_t part = 0; part < estimation->histogram.parts; part++) {
-        stored[part] = stored_column_read(&estimation->parts[part].stored, &parts[part],
+    histogram_parts(&estimator->histogram, value, parts);
+    for (size_t part = 0; part < estimator->histogram.parts; part++) {
+        stored[part] = stored_column_read(&estimator->parts[part].stored, &parts[part],
                                           span_hash(parts[part].text));
     }
-    return database_node(estimation->database, stored, estimation->histogram.parts, partitions);
+    return database_node(estimator->database, stored, estimator->histogram.parts, partitions);
 }
 
 /* The counts at `count` evenly spaced quantiles of a Poisson distribution, in ascending order. */
@@ -47,9 +47,9 @@ static void poisson_quantiles(double mean, double *counts, uint32_t count) {
 
 /* Values without names fall as they typically would. A draw could make an even key look lumpy, and
  * equal shares would hide that a few hundred values are. */
-static void deal_others(Estimation *estimation) {
-    Layout layout = estimation->profile->layout;
-    const Histogram *histogram = &estimation->histogram;
+static void deal_others(ProfileEstimator *estimator) {
+    Layout layout = estimator->profile->layout;
+    const Histogram *histogram = &estimator->histogram;
     uint32_t used = (uint32_t)min_u64(layout.nodes, layout.partitions);
     double *values = memory_new(used, sizeof *values), total = 0;
     poisson_quantiles(histogram->other_lumps / used, values, used);
@@ -64,29 +64,29 @@ static void deal_others(Estimation *estimation) {
         total += values[node] *= held;
     }
     for (uint32_t node = 0; node < used; node++) {
-        estimation->node_rows[node] += histogram->other_rows * values[node] / total;
+        estimator->node_rows[node] += histogram->other_rows * values[node] / total;
     }
     free(values);
 }
 
-static void place_rows(Estimation *estimation) {
-    KeyProfile *profile = estimation->profile;
-    const Histogram *histogram = &estimation->histogram;
+static void place_rows(ProfileEstimator *estimator) {
+    KeyProfile *profile = estimator->profile;
+    const Histogram *histogram = &estimator->histogram;
     uint32_t nodes = profile->layout.nodes;
-    estimation->node_rows = memory_new(nodes, sizeof(double));
+    estimator->node_rows = memory_new(nodes, sizeof(double));
     for (size_t i = 0; i < histogram->known_count; i++) {
         const KnownValue *value = &histogram->known[i];
-        estimation->node_rows[partition_of(estimation, value) % nodes] += value->rows;
+        estimator->node_rows[partition_of(estimator, value) % nodes] += value->rows;
     }
     if (histogram->other_values > 0) {
-        deal_others(estimation);
+        deal_others(estimator);
     }
     Rounding rounding = {0};
     profile->node_rows = memory_new(nodes, sizeof(uint64_t));
     for (uint32_t node = 0; node < nodes; node++) {
-        profile->node_rows[node] = rounding_next(&rounding, estimation->node_rows[node]);
+        profile->node_rows[node] = rounding_next(&rounding, estimator->node_rows[node]);
     }
-    free(estimation->node_rows);
+    free(estimator->node_rows);
 }
 
 static Text spell(const Histogram *histogram, const KnownValue *value) {
@@ -114,8 +114,8 @@ static void list_top(KeyProfile *profile, const Histogram *histogram) {
     }
 }
 
-static void describe(const Estimation *estimation, const TypedColumn *columns) {
-    KeyProfile *profile = estimation->profile;
+static void describe(const ProfileEstimator *estimator, const TypedColumn *columns) {
+    KeyProfile *profile = estimator->profile;
     double keyed = 1;
     for (size_t part = 0; part < profile->column_count; part++) {
         const TypedColumn *column = &columns[profile->columns[part]];
@@ -123,27 +123,27 @@ static void describe(const Estimation *estimation, const TypedColumn *columns) {
         profile->has_text |= column->reading.kind != KIND_NUMBER;
     }
     profile->nulls = (uint64_t)round((1 - keyed) * (double)profile->rows);
-    double values = histogram_distinct(&estimation->histogram);
+    double values = histogram_distinct(&estimator->histogram);
     bool has_null_value = profile->column_count == 1 && keyed < 1;
     profile->distinct = min_u64((uint64_t)values - has_null_value,
                                 profile->rows - (has_null_value ? profile->nulls : 0));
-    profile->node_names = node_names(NULL, estimation->database, profile->layout.nodes);
+    profile->node_names = node_names(NULL, estimator->database, profile->layout.nodes);
     profile->node_note =
-        typed_columns_note(estimation->database, estimation->parts, profile->column_count);
+        typed_columns_note(estimator->database, estimator->parts, profile->column_count);
 }
 
 void profile_estimate(KeyProfile *profile, uint64_t rows, const TypedColumn *columns,
                       const DatabaseChoice *database) {
-    Estimation estimation = {profile, .database = database};
+    ProfileEstimator estimator = {profile, .database = database};
     for (size_t part = 0; part < profile->column_count; part++) {
-        estimation.parts[part] = columns[profile->columns[part]];
+        estimator.parts[part] = columns[profile->columns[part]];
     }
-    estimation.histogram =
-        histogram_of(rows, estimation.parts, profile->column_count, NULLS_AS_VALUES);
+    estimator.histogram =
+        histogram_of(rows, estimator.parts, profile->column_count, NULLS_AS_VALUES);
     profile->rows = rows;
-    place_rows(&estimation);
-    list_top(profile, &estimation.histogram);
-    describe(&estimation, columns);
+    place_rows(&estimator);
+    list_top(profile, &estimator.histogram);
+    describe(&estimator, columns);
     key_profile_judge(profile);
-    histogram_free(&estimation.histogram);
+    histogram_free(&estimator.histogram);
 }

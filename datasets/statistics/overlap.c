@@ -62,13 +62,13 @@ typedef struct {
     Reach reach;
     double rows_each;
     double inside, outside; /* how many are left within the other side's reach, and beyond */
-} Pool;
+} ValuePool;
 
-static void fill_pools(const Histogram sides[SIDES], Pool pools[SIDES]) {
+static void fill_pools(const Histogram sides[SIDES], ValuePool pools[SIDES]) {
     for (Side side = LEFT; side < SIDES; side++) {
         const Histogram *own = &sides[side];
         pools[side] =
-            (Pool){reach_of(own), .rows_each = own->other_rows / fmax(own->other_values, 1)};
+            (ValuePool){reach_of(own), .rows_each = own->other_rows / fmax(own->other_values, 1)};
     }
     for (Side side = LEFT; side < SIDES; side++) {
         const Strings *bounds = sides[side].column ? &sides[side].column->bounds : &(Strings){0};
@@ -82,15 +82,15 @@ static void fill_pools(const Histogram sides[SIDES], Pool pools[SIDES]) {
     }
 }
 
-static bool may_find_partner(const SharedValue *value, const Pool pools[SIDES], Side lacking) {
+static bool may_find_partner(const SharedValue *value, const ValuePool pools[SIDES], Side lacking) {
     return value->rows[lacking] == 0 && reaches(&pools[lacking].reach, value->text);
 }
 
 /* The values that only `side` names take partners from the other's pool: its common ones first, and
  * then the same share of the rest as of those without names. */
-static void find_partners(Overlap *overlap, Pool pools[SIDES], Side side) {
+static void find_partners(Overlap *overlap, ValuePool pools[SIDES], Side side) {
     Side lacking = other_side(side);
-    Pool *pool = &pools[lacking];
+    ValuePool *pool = &pools[lacking];
     SharedValue *end = overlap->known + overlap->known_count;
     double wanted = pools[side].inside, owed = 0;
     for (const SharedValue *value = overlap->known; value < end; value++) {
@@ -131,7 +131,7 @@ static Overlap merge_known(const Histogram sides[SIDES]) {
 
 Overlap overlap_of(const Histogram sides[SIDES]) {
     Overlap overlap = merge_known(sides);
-    Pool pools[SIDES];
+    ValuePool pools[SIDES];
     fill_pools(sides, pools);
     find_partners(&overlap, pools, LEFT);
     find_partners(&overlap, pools, RIGHT);

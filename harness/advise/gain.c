@@ -29,8 +29,8 @@ void finding_add_words(Finding *finding, const char *format, ...) {
     va_end(arguments);
 }
 
-void finding_set_outlooks(Finding *finding, Outlook before, Outlook after) {
-    finding->has_outlooks = true;
+void finding_set_estimates(Finding *finding, CostEstimate before, CostEstimate after) {
+    finding->has_estimates = true;
     finding->before = before;
     finding->after = after;
 }
@@ -46,5 +46,5 @@ void finding_set_rewrite(Finding *finding, const SqlDialect *dialect, const char
 void finding_set_design(Finding *finding, const SqlDialect *dialect, const TableDesign *design) {
     finding->database = text_copy(database_names[dialect->database]);
     finding->sql = sql_for_design(dialect, design);
-    finding->cost = text_copy(dialect->statements[design->storing].cost);
+    finding->cost = text_copy(dialect->statements[design->storage_kind].cost);
 }

@@ -8,7 +8,7 @@
 /* Less than this is within what the model can be wrong by. */
 static const double LEAST_GAIN = 0.05;
 
-static inline bool outlook_gains(Outlook before, Outlook after) {
+static inline bool cost_gains(CostEstimate before, CostEstimate after) {
     return after.seconds < (1 - LEAST_GAIN) * before.seconds;
 }
 
@@ -20,7 +20,7 @@ Finding *findings_add(Findings *findings, const char *kind, const char *format, 
 void finding_add_words(Finding *finding, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-void finding_set_outlooks(Finding *finding, Outlook before, Outlook after);
+void finding_set_estimates(Finding *finding, CostEstimate before, CostEstimate after);
 
 /* Gives it a hint or a query. */
 void finding_set_rewrite(Finding *finding, const SqlDialect *dialect, const char *sql,

@@ -37,10 +37,11 @@ const Schema storage_schema = {STRUCT_OF(StorageRecord,
     {FIELD(StorageRecord, reported)},
     {FIELD_AS(StorageRecord, keys, LIST_OF(&KEY))})};
 
-static const Schema OUTLOOK = {STRUCT_OF(Outlook,
-    {FIELD(Outlook, load_ratio)},
-    {FIELD(Outlook, bytes_sent)},
-    {FIELD(Outlook, seconds)})};
+static const Schema COST_ESTIMATE = {STRUCT_OF(CostEstimate,
+    {FIELD(CostEstimate, load_ratio)},
+    {FIELD(CostEstimate, bytes_sent)},
+    {FIELD(CostEstimate, seconds)},
+    {FIELD(CostEstimate, total_seconds), OPTIONAL})};
 
 const Schema finding_schema = {STRUCT_OF(Finding,
     {FIELD(Finding, kind), OPTIONAL},
@@ -49,8 +50,8 @@ const Schema finding_schema = {STRUCT_OF(Finding,
     {FIELD(Finding, database), OPTIONAL},
     {FIELD(Finding, cost), OPTIONAL},
     {FIELD(Finding, remedy), OPTIONAL},
-    {FIELD_AS(Finding, before, &OUTLOOK), FLAGGED_BY(Finding, has_outlooks)},
-    {FIELD_AS(Finding, after, &OUTLOOK), FLAGGED_BY(Finding, has_outlooks)})};
+    {FIELD_AS(Finding, before, &COST_ESTIMATE), FLAGGED_BY(Finding, has_estimates)},
+    {FIELD_AS(Finding, after, &COST_ESTIMATE), FLAGGED_BY(Finding, has_estimates)})};
 
 static const Schema PARTITIONS = {STRUCT_OF(PartitionsRecord,
     {FIELD(PartitionsRecord, count)},
@@ -103,7 +104,7 @@ static const Schema JOIN_PLAN = {STRUCT_OF(JoinPlanRecord,
     {FIELD(JoinPlanRecord, local)},
     {FIELD_AS(JoinPlanRecord, left, CHOICE_OF(flow_names, FLOWS))},
     {FIELD_AS(JoinPlanRecord, right, CHOICE_OF(flow_names, FLOWS))},
-    {FLATTENED(JoinPlanRecord, outlook, &OUTLOOK)})};
+    {FLATTENED(JoinPlanRecord, estimate, &COST_ESTIMATE)})};
 
 static const Schema SCHEMA_JOIN = {STRUCT_OF(SchemaJoinRecord,
     {FIELD(SchemaJoinRecord, left)},

@@ -30,20 +30,22 @@ typedef struct {
     KeyRecords keys;
 } StorageRecord;
 
-/* What is predicted of some work: its load ratio, the bytes that all nodes send, and its time. */
+/* The predicted cost of a plan, or of several in a row. */
 typedef struct {
     double load_ratio;
-    uint64_t bytes_sent;
-    double seconds;
-} Outlook;
+    uint64_t bytes_sent;  /* by all nodes */
+    double seconds;       /* without latency and planning */
+    double total_seconds; /* with them; 0 in earlier files */
+    double even_rows;     /* not stored: an even share of the rows, which weights `load_ratio` */
+} CostEstimate;
 
 /* Something that was noticed, and optionally the SQL that mends it. */
 typedef struct {
     char *kind, *text, *sql;
     char *database, *cost; /* of the SQL */
     char *remedy;          /* for a join or an aggregate: the method's name */
-    Outlook before, after;
-    bool has_outlooks;
+    CostEstimate before, after;
+    bool has_estimates;
 } Finding;
 
 typedef LIST(Finding) Findings;
@@ -82,7 +84,7 @@ typedef enum { FLOW_STAYS, FLOW_HASHED, FLOW_BROADCAST, FLOWS } Flow;
 typedef struct {
     Flow left, right;
     bool local;
-    Outlook outlook; /* of one run */
+    CostEstimate estimate; /* of one run */
 } JoinPlanRecord;
 
 typedef struct {

@@ -65,7 +65,7 @@ static bool is_scattered(const Plan *plan, Side side) {
            plan->inputs[side].table.distribution.columns != BY_KEY;
 }
 
-static void add_key(Model *model, const KeyFacts *key) {
+static void add_key(Model *model, const KeyFacts *key, double output_rows) {
     const Plan *plan = model->plan;
     const HotKey *hot = plan_hot_key(plan, key->key);
     uint32_t first = hot ? hot->first_node : placement_node(&plan->placement, key->key);
@@ -86,8 +86,7 @@ static void add_key(Model *model, const KeyFacts *key) {
                                counts.of[KEYED + side] / (is_everywhere ? plan->nodes : holders));
         }
     }
-    spread(model, first, sharers,
-           (Counts){.of[OUTPUT] = estimate_key_output(&model->budget->semantics, key)});
+    spread(model, first, sharers, (Counts){.of[OUTPUT] = output_rows});
 }
 
 static void add_cold_rows(Model *model, Side side) {
@@ -152,22 +151,46 @@ static Work busiest_work(const Model *model) {
     return work;
 }
 
+static double load_of(const Counts *counts) {
+    const double *of = counts->of;
+    return of[KEYED + LEFT] + of[KEYED + RIGHT] + of[NULLS + LEFT] + of[NULLS + RIGHT] + of[OUTPUT];
+}
+
+static double busiest_load(const Model *model) {
+    double most = 0;
+    for (uint32_t node = 0; node < model->plan->nodes; node++) {
+        most = fmax(most, load_of(&model->nodes[node]));
+    }
+    return most + load_of(&model->everywhere);
+}
+
 Estimate estimate_plan(const Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
     Budget budget = budget_of(spec, plan);
     Model model = {
         .plan = plan, .budget = &budget, .nodes = memory_new(plan->nodes, sizeof(Counts))};
+    const double *known = statistics->output_rows;
     for (size_t i = 0; i < statistics->key_count; i++) {
-        add_key(&model, &statistics->keys[i]);
+        const KeyFacts *key = &statistics->keys[i];
+        add_key(&model, key, known ? known[i] : estimate_key_output(&budget.semantics, key));
     }
     add_cold_rows(&model, LEFT);
     add_cold_rows(&model, RIGHT);
-    spread(&model, 0, plan->nodes,
-           (Counts){.of[OUTPUT] = estimate_cold_output(&budget.semantics, statistics->tables)});
+    double cold_output = known ? known[statistics->key_count]
+                               : estimate_cold_output(&budget.semantics, statistics->tables);
+    spread(&model, 0, plan->nodes, (Counts){.of[OUTPUT] = cold_output});
     Work work = busiest_work(&model);
-    free(model.nodes);
-    return (Estimate){
-        .seconds = forecast_join((Works){&work, 1}, plan, &budget, &spec->speeds).seconds,
+    Forecast time = forecast_join((Works){&work, 1}, plan, &budget, &spec->speeds);
+    Estimate estimate = {
+        .seconds = time.seconds,
         .busiest_rows = (double)(work.rows[LEFT] + work.rows[RIGHT]),
         .busiest_bytes = fmax((double)work.traffic.bytes_sent, (double)work.traffic.bytes_received),
-        .fits = budget.fits};
+        .fits = budget.fits,
+        .fixed_seconds = time.bound_seconds[BOUND_LATENCY] + time.bound_seconds[BOUND_PLANNING],
+        .busiest_load = busiest_load(&model),
+        .bytes_sent = (double)settle_merge_traffic(plan, &budget.semantics) * plan->nodes};
+    for (Side side = LEFT; side < SIDES; side++) {
+        estimate.bytes_sent += model.travelling[side] * plan->inputs[side].table.row_bytes;
+    }
+    free(model.nodes);
+    return estimate;
 }

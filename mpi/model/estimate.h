@@ -1,5 +1,5 @@
-/* The work that a plan will make, judged from statistics alone. Planners use this; a prediction
- * (predict.h) routes the rows themselves. */
+/* The work that a plan will make, judged from statistics alone. Planners and advice use this; a
+ * prediction (predict.h) routes the rows themselves. */
 #pragma once
 
 #include "mpi/model/work.h"

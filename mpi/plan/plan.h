@@ -40,11 +40,14 @@ typedef struct {
     double rows[SIDES]; /* as estimated */
 } HotKey;
 
-/* What `auto` expects of a plan that it considered. */
+/* What `auto`, or advice, expects of a plan that it considered. */
 typedef struct {
     const char *name;
     double seconds, busiest_rows, busiest_bytes;
     bool fits;
+    double fixed_seconds; /* of `seconds`, those for latency and planning */
+    double busiest_load;  /* rows in and out, on the node that has most */
+    double bytes_sent;    /* by all nodes */
 } Estimate;
 
 enum { MAX_ESTIMATES = 6 };

@@ -16,11 +16,11 @@ static double *random_costs(Random *random, Region *region, size_t count, uint64
     return costs;
 }
 
-static Choices random_choices(Random *random, Region *region, size_t count, size_t pairings) {
-    Choices all = {region_new(region, count * sizeof(Choice)), count,
-                   region_new(region, pairings * sizeof(Pairing)), pairings};
+static DesignProblem random_choices(Random *random, Region *region, size_t count, size_t pairings) {
+    DesignProblem all = {region_new(region, count * sizeof(DesignVariable)), count,
+                         region_new(region, pairings * sizeof(PairCost)), pairings};
     uint64_t range = one_in(random, 3) ? 4 : 1000;
-    for (Choice *choice = all.choices; choice < all.choices + count; choice++) {
+    for (DesignVariable *choice = all.choices; choice < all.choices + count; choice++) {
         choice->option_count = 1 + random_below(random, 4);
         choice->costs = random_costs(random, region, choice->option_count, range);
         if (choice->option_count > 1 && one_in(random, 4)) {
@@ -31,12 +31,12 @@ static Choices random_choices(Random *random, Region *region, size_t count, size
         size_t first = random_below(random, count);
         size_t second = (first + 1 + random_below(random, count - 1)) % count;
         size_t cells = all.choices[first].option_count * all.choices[second].option_count;
-        all.pairings[i] = (Pairing){{first, second}, random_costs(random, region, cells, range)};
+        all.pairings[i] = (PairCost){{first, second}, random_costs(random, region, cells, range)};
     }
     return all;
 }
 
-static double least_of_all(const Choices *all) {
+static double least_of_all(const DesignProblem *all) {
     size_t options[MOST_TABLES] = {0};
     double least = INFINITY;
     for (size_t at = 0; at < all->choice_count;) {
@@ -54,8 +54,8 @@ static void the_search_finds_the_least_total(void **state) {
     Random random = {1};
     for (uint64_t i = 0; i < case_count(1000); i++) {
         Region region = {0};
-        Choices all = random_choices(&random, &region, 2 + random_below(&random, 7),
-                                     random_below(&random, 24));
+        DesignProblem all = random_choices(&random, &region, 2 + random_below(&random, 7),
+                                           random_below(&random, 24));
         size_t options[MOST_TABLES];
         assert_true(search_least(&all, SEARCH_EFFORT, options));
         assert_true(search_total(&all, options) == least_of_all(&all));
@@ -69,7 +69,7 @@ static void with_too_little_effort_it_comes_close_and_says_so(void **state) {
     size_t doubted = 0, missed = 0;
     for (uint64_t i = 0; i < case_count(200); i++) {
         Region region = {0};
-        Choices all = random_choices(&random, &region, 9, 30);
+        DesignProblem all = random_choices(&random, &region, 9, 30);
         size_t options[MOST_TABLES];
         bool is_least = search_least(&all, 32, options);
         double total = search_total(&all, options), least = least_of_all(&all);
@@ -85,7 +85,7 @@ static void in_a_large_tangle_no_single_change_is_better(void **state) {
     (void)state;
     Random random = {3};
     Region region = {0};
-    Choices all = random_choices(&random, &region, MOST_TABLES, 1600);
+    DesignProblem all = random_choices(&random, &region, MOST_TABLES, 1600);
     size_t options[MOST_TABLES];
     assert_false(search_least(&all, SEARCH_EFFORT, options));
     double total = search_total(&all, options);

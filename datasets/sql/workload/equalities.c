@@ -5,8 +5,9 @@
 
 #include <strings.h>
 
-const Origin *origins_find(const Origins *origins, const char *qualifier, const char *name) {
-    for (const Origin *at = origins->items; at < origins->items + origins->count; at++) {
+const ColumnRef *column_refs_find(const ColumnRefs *columns, const char *qualifier,
+                                  const char *name) {
+    for (const ColumnRef *at = columns->items; at < columns->items + columns->count; at++) {
         if (strcasecmp(at->name, name) == 0 &&
             (!*qualifier || strcasecmp(at->qualifier, qualifier) == 0)) {
             return at;
@@ -31,49 +32,50 @@ static KeyCast cast_of(const json_t *node) {
     return CAST_NONE;
 }
 
-Origin sight_find(const Sight *sight, const json_t *node) {
+ColumnRef name_scope_resolve(const NameScope *scope, const json_t *node) {
     KeyCast cast = cast_of(node);
     if (cast) {
-        Origin origin = sight_find(sight, syntax_member(node, "child"));
-        origin.is_bare &= !origin.cast || origin.cast == cast;
-        origin.cast = cast;
-        return origin;
+        ColumnRef column = name_scope_resolve(scope, syntax_member(node, "child"));
+        column.is_bare &= !column.cast || column.cast == cast;
+        column.cast = cast;
+        return column;
     }
     size_t parts = syntax_count(node, "column_names");
     const char *name = parts ? syntax_word(node, "column_names", parts - 1) : "";
     const char *qualifier = parts > 1 ? syntax_word(node, "column_names", parts - 2) : "";
-    const Origin *found = NULL;
-    for (; parts && sight && !found; sight = sight->outer) {
-        found = origins_find(&sight->origins, qualifier, name);
+    const ColumnRef *found = NULL;
+    for (; parts && scope && !found; scope = scope->outer) {
+        found = column_refs_find(&scope->columns, qualifier, name);
     }
-    return found ? *found : (Origin){.qualifier = qualifier, .name = name};
+    return found ? *found : (ColumnRef){.qualifier = qualifier, .name = name};
 }
 
-static bool is_same_scan(const Origin *a, const Origin *b) {
+static bool is_same_scan(const ColumnRef *a, const ColumnRef *b) {
     return a->item == b->item && a->scan == b->scan;
 }
 
-static void add_pair(Region *region, Equalities *list, Origin a, Origin b, JoinType type,
+static void add_pair(Region *region, JoinPredicates *list, ColumnRef a, ColumnRef b, JoinType type,
                      bool is_usable) {
     bool is_in_order = a.item < b.item || (a.item == b.item && a.scan < b.scan);
     LIST_ADD_IN(region, list, {{is_in_order ? a : b, is_in_order ? b : a}, type, is_usable});
 }
 
 /* A column that was not found has item 0. */
-void equalities_add(Region *region, Equalities *list, Origin a, Origin b, JoinType type) {
+void join_predicates_add(Region *region, JoinPredicates *list, ColumnRef a, ColumnRef b,
+                         JoinType type) {
     if (!is_same_scan(&a, &b) || (!a.item && *a.name && *b.name)) {
         add_pair(region, list, a, b, type, a.is_bare && b.is_bare);
     }
 }
 
-static bool are_of_one_join(const Equality *a, const Equality *b) {
+static bool are_of_one_join(const JoinPredicate *a, const JoinPredicate *b) {
     return is_same_scan(&a->sides[LEFT], &b->sides[LEFT]) &&
            is_same_scan(&a->sides[RIGHT], &b->sides[RIGHT]);
 }
 
-static bool has_equality(const Equalities *list, const Equality *wanted) {
+static bool has_equality(const JoinPredicates *list, const JoinPredicate *wanted) {
     bool has = false;
-    for (const Equality *at = list->items; at < list->items + list->count; at++) {
+    for (const JoinPredicate *at = list->items; at < list->items + list->count; at++) {
         has |= at->is_usable && are_of_one_join(at, wanted) &&
                at->sides[LEFT].column == wanted->sides[LEFT].column &&
                at->sides[RIGHT].column == wanted->sides[RIGHT].column;
@@ -83,47 +85,47 @@ static bool has_equality(const Equalities *list, const Equality *wanted) {
 
 /* Adds an unusable equality between the first column in the expression and each later one of
  * another table. Subqueries are walked by themselves. */
-static void add_mentions(Region *region, const Sight *sight, const json_t *node, Origin *first,
-                         Equalities *list) {
+static void add_mentions(Region *region, const NameScope *scope, const json_t *node,
+                         ColumnRef *first, JoinPredicates *list) {
     if (syntax_is(node, "class", "COLUMN_REF")) {
-        Origin origin = sight_find(sight, node);
-        *first = first->item ? *first : origin;
-        if (origin.item && !is_same_scan(first, &origin)) {
-            add_pair(region, list, *first, origin, JOIN_INNER, false);
+        ColumnRef column = name_scope_resolve(scope, node);
+        *first = first->item ? *first : column;
+        if (column.item && !is_same_scan(first, &column)) {
+            add_pair(region, list, *first, column, JOIN_INNER, false);
         }
     }
     for (size_t i = 0; i < json_array_size(node); i++) {
-        add_mentions(region, sight, json_array_get(node, i), first, list);
+        add_mentions(region, scope, json_array_get(node, i), first, list);
     }
     const char *name = NULL;
     json_t *member = NULL;
     json_object_foreach((json_t *)node, name, member) {
         if (strcmp(name, "subquery") != 0) {
-            add_mentions(region, sight, member, first, list);
+            add_mentions(region, scope, member, first, list);
         }
     }
 }
 
-void equalities_add_implied(Region *region, const Sight *sight, const json_t *condition,
-                            JoinType type, Equalities *list) {
-    Origin a = sight_find(sight, syntax_member(condition, "left"));
-    Origin b = sight_find(sight, syntax_member(condition, "right"));
+void join_predicates_add_implied(Region *region, const NameScope *scope, const json_t *condition,
+                                 JoinType type, JoinPredicates *list) {
+    ColumnRef a = name_scope_resolve(scope, syntax_member(condition, "left"));
+    ColumnRef b = name_scope_resolve(scope, syntax_member(condition, "right"));
     if (syntax_is(condition, "type", "COMPARE_EQUAL") && *a.name && *b.name) {
-        bool is_correlated = a.item < sight->first_item || b.item < sight->first_item;
-        equalities_add(region, list, a, b, is_correlated ? JOIN_SEMI : type);
+        bool is_correlated = a.item < scope->first_item || b.item < scope->first_item;
+        join_predicates_add(region, list, a, b, is_correlated ? JOIN_SEMI : type);
     } else if (!syntax_is(condition, "type", "CONJUNCTION_AND")) {
-        add_mentions(region, sight, condition, &(Origin){0}, list);
+        add_mentions(region, scope, condition, &(ColumnRef){0}, list);
     }
     bool is_or = syntax_is(condition, "type", "CONJUNCTION_OR");
-    Equalities common = {0};
+    JoinPredicates common = {0};
     for (size_t i = 0;
          syntax_is(condition, "class", "CONJUNCTION") && i < syntax_count(condition, "children");
          i++) {
-        Equalities own = {0};
-        equalities_add_implied(region, sight, syntax_item(condition, "children", i), type,
-                               is_or ? &own : list);
-        Equalities before = common;
-        common = (Equalities){0};
+        JoinPredicates own = {0};
+        join_predicates_add_implied(region, scope, syntax_item(condition, "children", i), type,
+                                    is_or ? &own : list);
+        JoinPredicates before = common;
+        common = (JoinPredicates){0};
         for (size_t at = 0; at < own.count; at++) {
             if (own.items[at].is_usable && (i == 0 || has_equality(&before, &own.items[at]))) {
                 LIST_ADD_IN(region, &common, own.items[at]);
@@ -135,26 +137,26 @@ void equalities_add_implied(Region *region, const Sight *sight, const json_t *co
     }
 }
 
-static bool has_pair(const Equalities *list, const Equality *wanted, bool is_usable) {
+static bool has_pair(const JoinPredicates *list, const JoinPredicate *wanted, bool is_usable) {
     bool has = false;
-    for (const Equality *at = list->items; at < list->items + list->count; at++) {
+    for (const JoinPredicate *at = list->items; at < list->items + list->count; at++) {
         has |= at->is_usable == is_usable && are_of_one_join(at, wanted);
     }
     return has;
 }
 
-Equalities equalities_hand_over(Region *region, Equalities *list, JoinConsumer consumer) {
-    Equalities left_out = {0};
-    Equality *end = list->items + list->count;
-    for (Equality *at = list->items; at < end; at++) {
+JoinPredicates join_predicates_emit(Region *region, JoinPredicates *list, JoinConsumer consumer) {
+    JoinPredicates left_out = {0};
+    JoinPredicate *end = list->items + list->count;
+    for (JoinPredicate *at = list->items; at < end; at++) {
         if (!has_pair(list, at, true) && !has_pair(&left_out, at, false)) {
             LIST_ADD_IN(region, &left_out, *at);
         }
     }
-    for (Equality *first = list->items; first < end; first++) {
+    for (JoinPredicate *first = list->items; first < end; first++) {
         TableJoin join = {{first->sides[LEFT].table, first->sides[RIGHT].table},
                           .type = first->type};
-        for (Equality *at = first; at < end && join.column_count < MAX_KEY_PARTS; at++) {
+        for (JoinPredicate *at = first; at < end && join.column_count < MAX_KEY_PARTS; at++) {
             if ((join.column_count || at == first) && at->is_usable && are_of_one_join(at, first)) {
                 for (Side side = LEFT; side < SIDES; side++) {
                     join.columns[side][join.column_count] = at->sides[side].column;
@@ -168,6 +170,6 @@ Equalities equalities_hand_over(Region *region, Equalities *list, JoinConsumer c
             consumer.take(consumer.context, &join);
         }
     }
-    *list = (Equalities){0};
+    *list = (JoinPredicates){0};
     return left_out;
 }

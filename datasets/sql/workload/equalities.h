@@ -13,46 +13,48 @@ typedef struct {
     size_t item;   /* numbers the items of all FROM clauses, in the order of writing */
     uint64_t scan; /* tells apart the tables within one item */
     KeyCast cast;
-} Origin;
+} ColumnRef;
 
-typedef LIST(Origin) Origins;
+typedef LIST(ColumnRef) ColumnRefs;
 
-typedef struct Named {
+typedef struct WithQuery {
     const char *name;
-    Origins outputs;
-    const struct Named *earlier;
-} Named;
+    ColumnRefs outputs;
+    const struct WithQuery *earlier;
+} WithQuery;
 
 /* What a SELECT can see. */
-typedef struct Sight {
-    Origins origins;
-    const Named *with;
-    const struct Sight *outer;
+typedef struct NameScope {
+    ColumnRefs columns;
+    const WithQuery *with;
+    const struct NameScope *outer;
     size_t first_item;
-} Sight;
+} NameScope;
 
 typedef struct {
-    Origin sides[SIDES]; /* the one written first is the left */
+    ColumnRef sides[SIDES]; /* the one written first is the left */
     JoinType type;
     bool is_usable; /* or else the two columns meet in some other condition */
-} Equality;
+} JoinPredicate;
 
-typedef LIST(Equality) Equalities;
+typedef LIST(JoinPredicate) JoinPredicates;
 
 /* The qualifier may be empty. NULL if there is none. */
-const Origin *origins_find(const Origins *origins, const char *qualifier, const char *name);
+const ColumnRef *column_refs_find(const ColumnRefs *columns, const char *qualifier,
+                                  const char *name);
 
 /* What an expression stands for. */
-Origin sight_find(const Sight *sight, const json_t *node);
+ColumnRef name_scope_resolve(const NameScope *scope, const json_t *node);
 
 /* Adds it unless both are of the same use of one table. */
-void equalities_add(Region *region, Equalities *list, Origin a, Origin b, JoinType type);
+void join_predicates_add(Region *region, JoinPredicates *list, ColumnRef a, ColumnRef b,
+                         JoinType type);
 
 /* Adds those that hold wherever the condition does, and an unusable one for any other part of it
  * that spans two tables. */
-void equalities_add_implied(Region *region, const Sight *sight, const json_t *condition,
-                            JoinType type, Equalities *list);
+void join_predicates_add_implied(Region *region, const NameScope *scope, const json_t *condition,
+                                 JoinType type, JoinPredicates *list);
 
 /* Makes a join of all the usable ones between the same two tables, and empties the list. Returns
  * the other conditions, one for each pair of tables that has no join. */
-Equalities equalities_hand_over(Region *region, Equalities *list, JoinConsumer consumer);
+JoinPredicates join_predicates_emit(Region *region, JoinPredicates *list, JoinConsumer consumer);

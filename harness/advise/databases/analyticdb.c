@@ -50,7 +50,8 @@ static char *with_copy(const DesignSql *sql) {
                 "Create %s from SHOW CREATE TABLE %s. Keep its primary key and indexes, with:\n"
                 "    DISTRIBUTED BY ",
                 sql->copy, sql->table);
-    text_printf(&text, sql->design->storing == STORE_BY_KEY ? "HASH(%s)" : "BROADCAST", sql->key);
+    text_printf(&text, sql->design->storage_kind == STORE_BY_KEY ? "HASH(%s)" : "BROADCAST",
+                sql->key);
     if (sql->design->period_column) {
         add_periods(&text, sql->design);
     }

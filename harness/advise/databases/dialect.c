@@ -39,7 +39,7 @@ char *sql_manual_copy(const DesignSql *sql, char *instructions, char *insert,
 }
 
 char *sql_for_design(const SqlDialect *dialect, const TableDesign *design) {
-    const Statement *statement = &dialect->statements[design->storing];
+    const StorageStatement *statement = &dialect->statements[design->storage_kind];
     if (!statement->write) {
         return NULL;
     }

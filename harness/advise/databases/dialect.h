@@ -7,11 +7,11 @@
 #include "datasets/databases/database.h"
 #include "harness/advise/databases/sql.h"
 
-typedef enum { STORE_BY_KEY, STORE_REPLICATED, STORE_WITHOUT_KEY, STORINGS } Storing;
+typedef enum { STORE_BY_KEY, STORE_REPLICATED, STORE_WITHOUT_KEY, STORAGE_KINDS } StorageKind;
 
 /* How a table should be stored. Names are as the user wrote them. */
 typedef struct {
-    Storing storing;
+    StorageKind storage_kind;
     const char *table;
     const Strings *key; /* for STORE_BY_KEY */
     uint32_t nodes;
@@ -40,7 +40,7 @@ char *sql_manual_copy(const DesignSql *sql, char *instructions, char *insert, co
 typedef struct {
     char *(*write)(const DesignSql *sql); /* NULL if the database has no such storage */
     const char *cost;
-} Statement;
+} StorageStatement;
 
 enum { SALTS = 256 };
 
@@ -71,13 +71,13 @@ typedef struct {
     bool avoids_not_in;     /* NOT IN (SELECT ...) may become a nested loop, so no rewrite has it */
     const Salting *salting; /* NULL if no join is salted */
     const char *caveat;     /* of any rewrite */
-} JoinWays;
+} JoinTraits;
 
 typedef struct {
     DatabaseId database;
     Quoting quoting;
 
-    Statement statements[STORINGS];
+    StorageStatement statements[STORAGE_KINDS];
     bool has_one_key_column, refuses_null_keys;
     bool has_no_default_key;  /* a table has no hash key unless its definition names one */
     bool joins_type_families; /* int4 and int8 keys are co-located, and so are text and varchar */
@@ -85,7 +85,7 @@ typedef struct {
     int partition_levels;          /* that its statement for a key sets too */
     uint64_t most_replicated_rows; /* if its makers name a limit */
 
-    JoinWays joins;
+    JoinTraits joins;
 } SqlDialect;
 
 #define DECLARE_DIALECT(name) extern const SqlDialect dialect_##name;

@@ -58,7 +58,7 @@ static const char *list_values(const JoinCase *join, const Remedy *remedy, Side 
     enum { LINE = 60 };
     Text text = {0};
     size_t line_start = 0;
-    for (size_t i = 0; i < min_u64(join->values.count, MOST_SPELLED); i++) {
+    for (size_t i = 0; i < min_u64(join->values.count, MAX_LISTED_VALUES); i++) {
         const FrequentValue *value = &join->values.items[i];
         if ((side != RIGHT && remedy->spreads[LEFT][i]) ||
             (side != LEFT && remedy->spreads[RIGHT][i])) {
@@ -96,7 +96,7 @@ const char *sql_is_in(const JoinCase *join, KeySql key, const char *test, const 
 
 static const char *hinted_values(const JoinCase *join, const Remedy *remedy, Side side) {
     Text text = {0};
-    for (size_t i = 0; i < min_u64(join->values.count, MOST_SPELLED); i++) {
+    for (size_t i = 0; i < min_u64(join->values.count, MAX_LISTED_VALUES); i++) {
         if (remedy->spreads[side][i]) {
             text_printf(&text, " %s", sql_of_value(join, &join->values.items[i], " "));
         }
@@ -111,11 +111,11 @@ static const char *hinted_values(const JoinCase *join, const Remedy *remedy, Sid
 
 const char *sql_hint(const JoinCase *join, const Remedy *remedy, Side side, const Strings *tables,
                      const Strings *columns) {
-    const JoinWays *ways = &join->dialect->joins;
-    if (remedy->tactic == TACTIC_BROADCAST) {
-        return side == remedy->side ? region_keep(join->region, ways->broadcast_hint(tables))
+    const JoinTraits *traits = &join->dialect->joins;
+    if (remedy->kind == REMEDY_BROADCAST) {
+        return side == remedy->side ? region_keep(join->region, traits->broadcast_hint(tables))
                                     : NULL;
     }
     const char *values = hinted_values(join, remedy, side);
-    return values ? region_keep(join->region, ways->skew_hint(tables, columns, values)) : NULL;
+    return values ? region_keep(join->region, traits->skew_hint(tables, columns, values)) : NULL;
 }

@@ -43,7 +43,7 @@ static JoinInput input_of(const Job *job, const Plan *plan, Side side, Region *r
                        .rows = (double)table->total_rows,
                        .row_bytes = facts->row_bytes,
                        .nulls = (double)facts->null_rows,
-                       .lumped_nulls = (double)facts->wholly_null_rows,
+                       .wholly_null_rows = (double)facts->wholly_null_rows,
                        .stored_load =
                            (double)busiest * table->nodes / fmax((double)table->total_rows, 1),
                        .is_placed = plan_keeps_cold_rows(plan, side),
@@ -70,19 +70,19 @@ static void add_values(JoinCase *join, const Job *job, Statistics *statistics, c
         qsort_r(statistics->keys, statistics->key_count, sizeof(KeyFacts), compare_heaviest_first,
                 join);
     }
-    uint64_t keys[MOST_SPELLED];
-    size_t spelled = min_u64(statistics->key_count, MOST_SPELLED);
+    uint64_t keys[MAX_LISTED_VALUES];
+    size_t listed = min_u64(statistics->key_count, MAX_LISTED_VALUES);
     for (const KeyFacts *key = statistics->keys; key < statistics->keys + statistics->key_count;
          key++) {
-        if (join->values.count < spelled) {
+        if (join->values.count < listed) {
             keys[join->values.count] = key->key;
         }
         LIST_ADD_IN(join->region, &join->values,
                     (FrequentValue){{key->rows[LEFT], key->rows[RIGHT]},
                                     .node = placement_node(&plan->placement, key->key)});
     }
-    Text *texts = dataset_key_texts(&job->dataset, job->cluster, keys, spelled);
-    for (size_t i = 0; i < spelled; i++) {
+    Text *texts = dataset_key_texts(&job->dataset, job->cluster, keys, listed);
+    for (size_t i = 0; i < listed; i++) {
         const char **parts = region_new(join->region, join->key_parts * sizeof *parts);
         const char *text = region_text(join->region, &texts[i]);
         for (size_t part = 0; part < join->key_parts; part++, text += strlen(text) + 1) {
@@ -146,29 +146,29 @@ static void check_matches(Findings *findings, const Dataset *dataset, uint64_t p
 }
 
 /* The best remedy that can be written with these names. */
-static Remedy writable_remedy(const JoinCase *join, const JoinedTable tables[SIDES], Outlook before,
-                              const char **sql) {
-    for (Tactics tactics = ALL_TACTICS & ~(1U << TACTIC_SALT);;) {
-        Remedy remedy = remedy_choose(join, before, tactics);
-        if (remedy.tactic == TACTIC_NONE || remedy.tactic == TACTIC_REPLICATE ||
+static Remedy writable_remedy(const JoinCase *join, const JoinedTable tables[SIDES],
+                              CostEstimate before, const char **sql) {
+    for (RemedyKinds kinds = ALL_REMEDIES & ~(1U << REMEDY_SALT);;) {
+        Remedy remedy = remedy_choose(join, before, kinds);
+        if (remedy.kind == REMEDY_NONE || remedy.kind == REMEDY_REPLICATE ||
             (*sql = rewrite_join(join, tables, &remedy))) {
             return remedy;
         }
-        tactics &= ~(1U << remedy.tactic);
+        kinds &= ~(1U << remedy.kind);
     }
 }
 
 /* One remedy treats all the symptoms, and goes with the first. */
 static void check_exchange(Findings *findings, const JoinCase *join, const Dataset *dataset) {
     const JoinedTable tables[SIDES] = {table_of(dataset, LEFT), table_of(dataset, RIGHT)};
-    Outlook before = outlook_of_join(join, &(Remedy){.tactic = TACTIC_NONE});
+    CostEstimate before = outlook_of_join(join, &(Remedy){.kind = REMEDY_NONE});
     const char *sql = NULL;
     Remedy remedy = writable_remedy(join, tables, before, &sql);
     size_t first = findings->count;
     if (!symptoms_add(findings, join, before, &remedy)) {
         return;
     }
-    if (remedy.tactic == TACTIC_NONE) {
+    if (remedy.kind == REMEDY_NONE) {
         finding_add_words(&findings->items[findings->count - 1], "%s",
                           symptoms_without_remedy(join));
         return;
@@ -179,13 +179,13 @@ static void check_exchange(Findings *findings, const JoinCase *join, const Datas
                           ? ". The hint goes after the SELECT that reads the table, and takes its "
                             "alias if it has one"
                           : "");
-    finding->remedy = text_copy(tactic_names[remedy.tactic]);
-    finding_set_outlooks(finding, before, remedy.outlook);
-    if (remedy.tactic == TACTIC_REPLICATE) {
+    finding->remedy = text_copy(remedy_names[remedy.kind]);
+    finding_set_estimates(finding, before, remedy.estimate);
+    if (remedy.kind == REMEDY_REPLICATE) {
         finding_set_design(finding, join->dialect,
                            &(TableDesign){STORE_REPLICATED, .table = tables[remedy.side].table});
     } else {
-        finding_set_rewrite(finding, join->dialect, sql, remedy_cost(join, &remedy));
+        finding_set_rewrite(finding, join->dialect, sql, remedy_caveat(join, &remedy));
     }
 }
 

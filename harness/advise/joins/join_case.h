@@ -10,20 +10,20 @@
 typedef struct {
     const char *name;
     double rows, row_bytes;
-    double nulls;         /* of those rows */
-    double lumped_nulls;  /* of those, all but the partly NULL, which hash like any other key */
-    double stored_load;   /* the fullest node's rows over an even share, before any exchange */
-    bool is_placed;       /* hashing on the key would leave it where it is */
-    double distinct_keys; /* at most, that a key filter made from it would hold */
+    double nulls;            /* of those rows */
+    double wholly_null_rows; /* of those, all but the partly NULL, which hash like any other key */
+    double stored_load;      /* the fullest node's rows over an even share, before any exchange */
+    bool is_placed;          /* hashing on the key would leave it where it is */
+    double distinct_keys;    /* at most, that a key filter made from it would hold */
 } JoinInput;
 
 typedef struct {
     double rows[SIDES];
     uint32_t node;
-    const char **parts; /* of the key, as text; only the first MOST_SPELLED values have them */
+    const char **parts; /* of the key, as text; only the first MAX_LISTED_VALUES values have them */
 } FrequentValue;
 
-enum { MOST_SPELLED = 100 };
+enum { MAX_LISTED_VALUES = 100 };
 
 typedef struct {
     Region *region; /* holds this case's parts, and whatever is written about it */

@@ -22,7 +22,7 @@ enum { ALL_NODES = MAX_NODES };
 typedef struct {
     double rows[SIDES], output;
     uint32_t node; /* that it hashes to, or ALL_NODES */
-    Travel ways[SIDES];
+    Travel traits[SIDES];
 } Lot;
 
 typedef struct {
@@ -87,7 +87,7 @@ double outlook_salt_load(uint32_t nodes) {
 static Load *destination(Tally *tally, const Lot *lot, Side side, double *share) {
     const JoinCase *join = tally->join;
     const JoinInput *input = &join->inputs[side];
-    Travel way = lot->ways[side];
+    Travel way = lot->traits[side];
     *share = 1;
     if (way == TRAVEL_GATHERED) {
         return tally->loads;
@@ -109,7 +109,7 @@ static void add_lot(Tally *tally, Lot lot) {
     double nodes = tally->join->nodes, share = 0;
     for (Side side = LEFT; side < SIDES; side++) {
         const JoinInput *input = &tally->join->inputs[side];
-        Travel way = lot.ways[side];
+        Travel way = lot.traits[side];
         Load *load = destination(tally, &lot, side, &share);
         load->rows[side] += lot.rows[side] * share;
         if (way != TRAVEL_STAYS && !(way == TRAVEL_HASHED && input->is_placed)) {
@@ -121,21 +121,21 @@ static void add_lot(Tally *tally, Lot lot) {
             tally->all_sent += sent;
         }
     }
-    Side maker = lot.ways[LEFT] == TRAVEL_COPIED || lot.rows[LEFT] == 0 ? RIGHT : LEFT;
-    Load *load = destination(tally, &lot,
-                             lot.ways[maker] == TRAVEL_COPIED ? other_side(maker) : maker, &share);
+    Side maker = lot.traits[LEFT] == TRAVEL_COPIED || lot.rows[LEFT] == 0 ? RIGHT : LEFT;
+    Load *load = destination(
+        tally, &lot, lot.traits[maker] == TRAVEL_COPIED ? other_side(maker) : maker, &share);
     load->output += lot.output * share;
 }
 
 /* The side that goes to every node whole, or SIDES. */
 static Side copied_side(const JoinCase *join, const Remedy *remedy) {
-    if (remedy->tactic == TACTIC_NONE || remedy->tactic == TACTIC_FILTER) {
-        Side side = remedy->tactic == TACTIC_NONE ? RIGHT : remedy->side;
+    if (remedy->kind == REMEDY_NONE || remedy->kind == REMEDY_FILTER) {
+        Side side = remedy->kind == REMEDY_NONE ? RIGHT : remedy->side;
         return join->dialect->joins.broadcasts_right && !join_case_preserves(join, side) ? side
                                                                                          : SIDES;
     }
-    return remedy->tactic == TACTIC_BROADCAST || remedy->tactic == TACTIC_REPLICATE ||
-                   remedy->tactic == TACTIC_LONE_ROWS
+    return remedy->kind == REMEDY_BROADCAST || remedy->kind == REMEDY_REPLICATE ||
+                   remedy->kind == REMEDY_LONE_ROWS
                ? remedy->side
                : SIDES;
 }
@@ -144,12 +144,12 @@ static Side copied_side(const JoinCase *join, const Remedy *remedy) {
 static Lot routed(const JoinCase *join, const Remedy *remedy, Lot lot, double partners) {
     Side copied = copied_side(join, remedy);
     for (Side side = LEFT; side < SIDES; side++) {
-        lot.ways[side] = side == copied                          ? TRAVEL_COPIED
-                         : copied != SIDES                       ? TRAVEL_STAYS
-                         : join->dialect->joins.broadcasts_right ? TRAVEL_GATHERED
-                                                                 : TRAVEL_HASHED;
+        lot.traits[side] = side == copied                          ? TRAVEL_COPIED
+                           : copied != SIDES                       ? TRAVEL_STAYS
+                           : join->dialect->joins.broadcasts_right ? TRAVEL_GATHERED
+                                                                   : TRAVEL_HASHED;
     }
-    if (remedy->tactic == TACTIC_FILTER) {
+    if (remedy->kind == REMEDY_FILTER) {
         lot.rows[remedy->side] = fmin(lot.rows[remedy->side], partners);
     }
     return lot;
@@ -157,14 +157,14 @@ static Lot routed(const JoinCase *join, const Remedy *remedy, Lot lot, double pa
 
 static Lot spread(const JoinCase *join, const Remedy *remedy, Lot lot, Side side) {
     Side other = other_side(side);
-    bool is_salted = remedy->tactic == TACTIC_SALT;
-    lot.ways[side] = is_salted                        ? TRAVEL_SALTED
-                     : remedy->tactic == TACTIC_SPLIT ? TRAVEL_STAYS
+    bool is_salted = remedy->kind == REMEDY_SALT;
+    lot.traits[side] = is_salted                      ? TRAVEL_SALTED
+                       : remedy->kind == REMEDY_SPLIT ? TRAVEL_STAYS
                                                       : TRAVEL_DEALT;
-    lot.ways[other] = is_salted ? TRAVEL_SALTED : TRAVEL_COPIED;
+    lot.traits[other] = is_salted ? TRAVEL_SALTED : TRAVEL_COPIED;
     if (is_salted) {
         lot.rows[other] *= SALTS;
-    } else if (remedy->tactic == TACTIC_SPLIT && !join->semantics.emits_pairs) {
+    } else if (remedy->kind == REMEDY_SPLIT && !join->semantics.emits_pairs) {
         lot.rows[other] = fmin(lot.rows[other], 1);
     }
     return lot;
@@ -178,7 +178,7 @@ static void add_values(Tally *tally, const Remedy *remedy) {
                    outlook_value_output(join, value),
                    .node = value->node};
         lot = routed(join, remedy, lot, value->rows[LEFT] * value->rows[RIGHT]);
-        for (Side side = LEFT; side < SIDES && i < MOST_SPELLED; side++) {
+        for (Side side = LEFT; side < SIDES && i < MAX_LISTED_VALUES; side++) {
             lot = remedy->spreads[side][i] ? spread(join, remedy, lot, side) : lot;
         }
         add_lot(tally, lot);
@@ -189,22 +189,22 @@ static void add_nulls(Tally *tally, const Remedy *remedy, Side side, double rows
     Lot lot = {.output = rows, .node = node};
     lot.rows[side] = rows;
     lot = routed(tally->join, remedy, lot, 0);
-    bool is_spread = remedy->spreads_nulls[side] || remedy->tactic == TACTIC_SPLIT;
+    bool is_spread = remedy->spreads_nulls[side] || remedy->kind == REMEDY_SPLIT;
     add_lot(tally, is_spread ? spread(tally->join, remedy, lot, side) : lot);
 }
 
 /* How often a side is read. */
 static double scans(const JoinCase *join, const Remedy *remedy, Side side) {
     bool has_lone_rows = join_case_preserves(join, side);
-    switch (remedy->tactic) {
-    case TACTIC_FILTER:
+    switch (remedy->kind) {
+    case REMEDY_FILTER:
         return 1 + (side != remedy->side);
-    case TACTIC_LONE_ROWS:
+    case REMEDY_LONE_ROWS:
         return 2 + (side == remedy->side);
-    case TACTIC_SPLIT:
+    case REMEDY_SPLIT:
         return 1 + has_lone_rows + (remedy_value_count(remedy, side) > 0) +
                (remedy_value_count(remedy, other_side(side)) > 0) * (1 + has_lone_rows);
-    case TACTIC_SALT:
+    case REMEDY_SALT:
         return 1 + (side != remedy->side);
     default:
         return 1;
@@ -218,9 +218,9 @@ static void add_key_filter(Tally *tally, Side filtered) {
     double keys = inputs[other].distinct_keys;
     Lot lot = {.node = ALL_NODES};
     lot.rows[filtered] = inputs[filtered].rows;
-    lot.ways[filtered] = TRAVEL_STAYS;
+    lot.traits[filtered] = TRAVEL_STAYS;
     lot.rows[other] = keys;
-    lot.ways[other] = TRAVEL_COPIED;
+    lot.traits[other] = TRAVEL_COPIED;
     add_lot(tally, lot);
 }
 
@@ -235,31 +235,31 @@ static Tally tally_of(const JoinCase *join, const Remedy *remedy) {
     for (Side side = LEFT; side < SIDES; side++) {
         const JoinInput *input = &join->inputs[side];
         if (join->semantics.keeps_nulls[side]) {
-            add_nulls(&tally, remedy, side, input->lumped_nulls, join->null_node);
-            add_nulls(&tally, remedy, side, input->nulls - input->lumped_nulls, ALL_NODES);
+            add_nulls(&tally, remedy, side, input->wholly_null_rows, join->null_node);
+            add_nulls(&tally, remedy, side, input->nulls - input->wholly_null_rows, ALL_NODES);
         }
     }
-    if (remedy->tactic == TACTIC_FILTER || remedy->tactic == TACTIC_LONE_ROWS) {
+    if (remedy->kind == REMEDY_FILTER || remedy->kind == REMEDY_LONE_ROWS) {
         add_key_filter(&tally,
-                       remedy->tactic == TACTIC_FILTER ? remedy->side : other_side(remedy->side));
+                       remedy->kind == REMEDY_FILTER ? remedy->side : other_side(remedy->side));
     }
     return tally;
 }
 
-Outlook outlook_of_join(const JoinCase *join, const Remedy *remedy) {
+CostEstimate outlook_of_join(const JoinCase *join, const Remedy *remedy) {
     Tally tally = tally_of(join, remedy);
     const Load *all = &tally.everywhere;
     Side copied = copied_side(join, remedy);
     Side built =
-        copied != SIDES && remedy->tactic != TACTIC_FILTER ? copied : join_case_smaller(join);
-    bool moves = remedy->tactic != TACTIC_REPLICATE;
+        copied != SIDES && remedy->kind != REMEDY_FILTER ? copied : join_case_smaller(join);
+    bool moves = remedy->kind != REMEDY_REPLICATE;
     PlainWork work = {.routed_rows = moves * tally.routed};
     for (Side side = LEFT; side < SIDES; side++) {
         const JoinInput *input = &join->inputs[side];
         work.scanned_rows +=
             scans(join, remedy, side) * input->rows * input->stored_load / join->nodes;
     }
-    Outlook outlook = {.bytes_sent = (uint64_t)fmin(moves * tally.all_sent, 0x1p62)};
+    CostEstimate estimate = {.bytes_sent = (uint64_t)fmin(moves * tally.all_sent, 0x1p62)};
     double share =
         (join->inputs[LEFT].rows + join->inputs[RIGHT].rows + outlook_output_rows(join)) /
         join->nodes;
@@ -268,12 +268,12 @@ Outlook outlook_of_join(const JoinCase *join, const Remedy *remedy) {
         work.probed_rows = all->rows[other_side(built)] + own->rows[other_side(built)];
         work.output_rows = all->output + own->output;
         work.moved_bytes = moves * fmax(tally.sent, all->received + own->received);
-        outlook.seconds =
-            fmax(outlook.seconds, forecast_plain(&work, join->nodes, join->speeds).seconds);
-        outlook.load_ratio =
-            fmax(outlook.load_ratio,
+        estimate.seconds =
+            fmax(estimate.seconds, forecast_plain(&work, join->nodes, join->speeds).seconds);
+        estimate.load_ratio =
+            fmax(estimate.load_ratio,
                  (work.built_rows + work.probed_rows + work.output_rows) / fmax(share, 1e-9));
     }
     free(tally.loads);
-    return outlook;
+    return estimate;
 }

@@ -3,8 +3,8 @@
 
 #include "harness/advise/joins/remedy.h"
 
-/* Under TACTIC_NONE both sides are hashed, unless the database never does that. */
-Outlook outlook_of_join(const JoinCase *join, const Remedy *remedy);
+/* Under REMEDY_NONE both sides are hashed, unless the database never does that. */
+CostEstimate outlook_of_join(const JoinCase *join, const Remedy *remedy);
 
 /* The rows that come out: all, and those of one value. */
 double outlook_output_rows(const JoinCase *join);

@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-const char *const tactic_names[TACTICS] = {"none",       "broadcast", "replicate", "skew-hint",
-                                           "key-filter", "lone-rows", "split",     "salt"};
+const char *const remedy_names[REMEDY_KINDS] = {"none",       "broadcast", "replicate", "skew-hint",
+                                                "key-filter", "lone-rows", "split",     "salt"};
 
 /* Whether every node can be asked to hold all of it. */
 static bool is_small(const JoinCase *join, Side side) {
@@ -43,10 +43,10 @@ static bool can_be_hinted(const JoinCase *join, const FrequentValue *value) {
 static bool can_spread(const JoinCase *join, const Remedy *remedy, const FrequentValue *value,
                        Side side) {
     bool copies_preserved = join_case_preserves(join, other_side(side));
-    switch (remedy->tactic) {
-    case TACTIC_SPLIT:
+    switch (remedy->kind) {
+    case REMEDY_SPLIT:
         return !copies_preserved || !join->dialect->joins.avoids_not_in;
-    case TACTIC_SALT:
+    case REMEDY_SALT:
         return !copies_preserved && side == remedy->side;
     default:
         return !copies_preserved && can_be_hinted(join, value);
@@ -56,18 +56,18 @@ static bool can_spread(const JoinCase *join, const Remedy *remedy, const Frequen
 /* Returns whether there is anything to spread. */
 static bool pick_values(const JoinCase *join, Remedy *remedy) {
     size_t most =
-        remedy->tactic == TACTIC_SKEW_HINT ? join->dialect->joins.most_hinted : MOST_SPELLED;
+        remedy->kind == REMEDY_SKEW_HINT ? join->dialect->joins.most_hinted : MAX_LISTED_VALUES;
     size_t picked = 0;
     for (Side side = LEFT; side < SIDES; side++) {
         const JoinInput *input = &join->inputs[side];
         picked += remedy->spreads_nulls[side] =
             join->semantics.keeps_nulls[side] &&
-            input->lumped_nulls > 0.1 * input->rows / join->nodes &&
-            (remedy->tactic != TACTIC_SALT || side == remedy->side);
+            input->wholly_null_rows > 0.1 * input->rows / join->nodes &&
+            (remedy->kind != REMEDY_SALT || side == remedy->side);
     }
-    for (size_t i = 0; i < min_u64(join->values.count, MOST_SPELLED) && picked < most; i++) {
+    for (size_t i = 0; i < min_u64(join->values.count, MAX_LISTED_VALUES) && picked < most; i++) {
         const FrequentValue *value = &join->values.items[i];
-        bool drops_repeats = remedy->tactic == TACTIC_SPLIT && !join->semantics.emits_pairs;
+        bool drops_repeats = remedy->kind == REMEDY_SPLIT && !join->semantics.emits_pairs;
         Side side = value->rows[RIGHT] > value->rows[LEFT] && !drops_repeats ? RIGHT : LEFT;
         picked += remedy->spreads[side][i] =
             is_named(value) && is_hot(join, value) && can_spread(join, remedy, value, side);
@@ -77,19 +77,19 @@ static bool pick_values(const JoinCase *join, Remedy *remedy) {
 
 /* Whether the database would run this rewrite worse than the join itself. A database that
  * avoids NOT IN gets no split of a semi or anti join either. */
-static bool does_harm(const JoinCase *join, Tactic tactic) {
-    const JoinWays *ways = &join->dialect->joins;
+static bool does_harm(const JoinCase *join, RemedyKind kind) {
+    const JoinTraits *traits = &join->dialect->joins;
     bool emits_pairs = join->semantics.emits_pairs;
-    switch (tactic) {
-    case TACTIC_FILTER:
-        return ways->gathers_subqueries ||
-               (ways->avoids_not_in && !emits_pairs && join->type != JOIN_SEMI);
-    case TACTIC_LONE_ROWS:
-        return ways->gathers_subqueries || ways->avoids_not_in;
-    case TACTIC_SPLIT:
-        return ways->gathers_subqueries || (ways->avoids_not_in && !emits_pairs);
-    case TACTIC_SALT:
-        return !ways->salting;
+    switch (kind) {
+    case REMEDY_FILTER:
+        return traits->gathers_subqueries ||
+               (traits->avoids_not_in && !emits_pairs && join->type != JOIN_SEMI);
+    case REMEDY_LONE_ROWS:
+        return traits->gathers_subqueries || traits->avoids_not_in;
+    case REMEDY_SPLIT:
+        return traits->gathers_subqueries || (traits->avoids_not_in && !emits_pairs);
+    case REMEDY_SALT:
+        return !traits->salting;
     default:
         return false;
     }
@@ -101,46 +101,46 @@ static bool applies(const JoinCase *join, Remedy *remedy) {
     Side side = remedy->side;
     bool may_be_copied = !join_case_preserves(join, side);
     bool hashes = !dialect->joins.broadcasts_right;
-    switch (remedy->tactic) {
-    case TACTIC_BROADCAST:
+    switch (remedy->kind) {
+    case REMEDY_BROADCAST:
         return may_be_copied && (hashes ? dialect->joins.broadcast_hint && is_small(join, side)
                                         : side == join_case_smaller(join));
-    case TACTIC_REPLICATE:
+    case REMEDY_REPLICATE:
         return may_be_copied && hashes && !dialect->joins.broadcast_hint && is_small(join, side) &&
                dialect->statements[STORE_REPLICATED].write &&
                (!dialect->most_replicated_rows ||
                 join->inputs[side].rows <= (double)dialect->most_replicated_rows);
-    case TACTIC_SKEW_HINT:
+    case REMEDY_SKEW_HINT:
         return side == LEFT && dialect->joins.skew_hint && pick_values(join, remedy);
-    case TACTIC_FILTER:
+    case REMEDY_FILTER:
         return may_be_copied && is_small(join, other_side(side));
-    case TACTIC_LONE_ROWS:
+    case REMEDY_LONE_ROWS:
         return !may_be_copied && join->semantics.emits_pairs && is_small(join, side);
-    case TACTIC_SPLIT:
+    case REMEDY_SPLIT:
         return side == LEFT && hashes && pick_values(join, remedy);
-    case TACTIC_SALT:
+    case REMEDY_SALT:
         return hashes && !join_case_preserves(join, other_side(side)) && pick_values(join, remedy);
     default:
         return false;
     }
 }
 
-static bool is_far_better(Outlook simpler, Outlook other) {
+static bool is_far_better(CostEstimate simpler, CostEstimate other) {
     return other.seconds < simpler.seconds / 2 && other.load_ratio < simpler.load_ratio / 1.5;
 }
 
-Remedy remedy_choose(const JoinCase *join, Outlook before, Tactics tactics) {
-    Remedy best = {TACTIC_NONE, .outlook = before};
+Remedy remedy_choose(const JoinCase *join, CostEstimate before, RemedyKinds kinds) {
+    Remedy best = {REMEDY_NONE, .estimate = before};
     if (join->nodes == 1 || semantics_emit_nothing(&join->semantics)) {
         return best;
     }
-    for (Tactic tactic = TACTIC_NONE + 1; tactic < TACTICS; tactic++) {
-        for (Side side = LEFT; side < SIDES && tactics >> tactic & 1; side++) {
-            Remedy remedy = {.tactic = tactic, .side = side};
-            if (!does_harm(join, tactic) && applies(join, &remedy)) {
-                remedy.outlook = outlook_of_join(join, &remedy);
-                bool is_rival = best.tactic == TACTIC_NONE || best.tactic == tactic;
-                best = (is_rival ? outlook_gains : is_far_better)(best.outlook, remedy.outlook)
+    for (RemedyKind kind = REMEDY_NONE + 1; kind < REMEDY_KINDS; kind++) {
+        for (Side side = LEFT; side < SIDES && kinds >> kind & 1; side++) {
+            Remedy remedy = {.kind = kind, .side = side};
+            if (!does_harm(join, kind) && applies(join, &remedy)) {
+                remedy.estimate = outlook_of_join(join, &remedy);
+                bool is_rival = best.kind == REMEDY_NONE || best.kind == kind;
+                best = (is_rival ? cost_gains : is_far_better)(best.estimate, remedy.estimate)
                            ? remedy
                            : best;
             }
@@ -151,7 +151,7 @@ Remedy remedy_choose(const JoinCase *join, Outlook before, Tactics tactics) {
 
 size_t remedy_value_count(const Remedy *remedy, Side side) {
     size_t count = 0;
-    for (size_t i = 0; i < MOST_SPELLED; i++) {
+    for (size_t i = 0; i < MAX_LISTED_VALUES; i++) {
         count += remedy->spreads[side][i];
     }
     return count;
@@ -172,23 +172,23 @@ const char *remedy_in_words(const JoinCase *join, const Remedy *remedy) {
     const char *other = join->inputs[other_side(remedy->side)].name;
     Figure rows = format_count((uint64_t)join->inputs[remedy->side].rows);
     const char *spread = spread_in_words(region, remedy);
-    switch (remedy->tactic) {
-    case TACTIC_BROADCAST:
+    switch (remedy->kind) {
+    case REMEDY_BROADCAST:
         return region_printf(region, "Broadcast the %s rows of %s, so that %s stays where it is",
                              rows.text, own, other);
-    case TACTIC_REPLICATE:
+    case REMEDY_REPLICATE:
         return region_printf(region,
                              "Unless EXPLAIN shows that the %s rows of %s are broadcast, store "
                              "them on every node, so that %s stays where it is",
                              rows.text, own, other);
-    case TACTIC_SKEW_HINT:
+    case REMEDY_SKEW_HINT:
         return region_printf(region, "Have the planner spread %s", spread);
-    case TACTIC_FILTER:
+    case REMEDY_FILTER:
         return region_printf(region, "Filter %s by the keys of %s before it moves", own, other);
-    case TACTIC_LONE_ROWS:
+    case REMEDY_LONE_ROWS:
         return region_printf(region, "Broadcast %s, and add its unmatched rows in a second step",
                              own);
-    case TACTIC_SPLIT:
+    case REMEDY_SPLIT:
         return region_printf(region, "Set aside the rows with %s, so that they stay where they are",
                              spread);
     default:
@@ -196,24 +196,24 @@ const char *remedy_in_words(const JoinCase *join, const Remedy *remedy) {
     }
 }
 
-const char *remedy_cost(const JoinCase *join, const Remedy *remedy) {
-    static const char *const costs[TACTICS] = {
-        [TACTIC_BROADCAST] = "Every node holds the broadcast table, so drop this if it grows.",
-        [TACTIC_SKEW_HINT] = "The hint needs skew_option to be on, and holds for today's values.",
-        [TACTIC_FILTER] = "The small table is read twice, and its keys must be broadcast: run "
+const char *remedy_caveat(const JoinCase *join, const Remedy *remedy) {
+    static const char *const costs[REMEDY_KINDS] = {
+        [REMEDY_BROADCAST] = "Every node holds the broadcast table, so drop this if it grows.",
+        [REMEDY_SKEW_HINT] = "The hint needs skew_option to be on, and holds for today's values.",
+        [REMEDY_FILTER] = "The small table is read twice, and its keys must be broadcast: run "
                           "ANALYZE, and check with EXPLAIN.",
-        [TACTIC_LONE_ROWS] = "Both tables are read more than once, and the small one must be "
+        [REMEDY_LONE_ROWS] = "Both tables are read more than once, and the small one must be "
                              "broadcast: run ANALYZE, and check with EXPLAIN.",
-        [TACTIC_SPLIT] = "Each part of the UNION ALL reads the tables again, and the partners of "
+        [REMEDY_SPLIT] = "Each part of the UNION ALL reads the tables again, and the partners of "
                          "hot rows must be broadcast: run ANALYZE, and check with EXPLAIN. The "
                          "rows stay right when other values become hot.",
-        [TACTIC_SALT] = "Each hot row is hashed for its salt, so identical rows still stay "
+        [REMEDY_SALT] = "Each hot row is hashed for its salt, so identical rows still stay "
                         "together, and its partners are copied 256 "
                         "times. The rows stay right when other values become hot."};
     if (join->dialect->joins.broadcasts_right) {
-        return remedy->tactic == TACTIC_BROADCAST
-                   ? costs[TACTIC_BROADCAST]
+        return remedy->kind == REMEDY_BROADCAST
+                   ? costs[REMEDY_BROADCAST]
                    : "The small table is read more than once, and every shard holds its keys.";
     }
-    return costs[remedy->tactic];
+    return costs[remedy->kind];
 }

@@ -14,7 +14,7 @@ typedef struct {
     const char *tables[SIDES];
     KeySql keys[SIDES];
     Text sql;
-} Writer;
+} JoinRewriter;
 
 /* Some of a table's rows. */
 typedef struct {
@@ -22,30 +22,30 @@ typedef struct {
     const char *condition; /* NULL for all */
 } Subset;
 
-static const char *both(const Writer *writer, const char *first, const char *second) {
+static const char *both(const JoinRewriter *writer, const char *first, const char *second) {
     return first && second ? region_printf(writer->region, "%s\n    AND %s", first, second)
            : first         ? first
                            : second;
 }
 
-static const char *select_from(const Writer *writer, const char *what, Subset rows) {
+static const char *select_from(const JoinRewriter *writer, const char *what, Subset rows) {
     return region_printf(writer->region, "SELECT %s FROM %s%s%s", what, writer->tables[rows.side],
                          rows.condition ? " WHERE " : "", rows.condition ? rows.condition : "");
 }
 
-static const char *select_keys(const Writer *writer, Subset rows) {
+static const char *select_keys(const JoinRewriter *writer, Subset rows) {
     const char *key = sql_of_key(writer->join, writer->keys[rows.side]);
     return select_from(writer, region_printf(writer->region, "DISTINCT %s", key), rows);
 }
 
-static const char *aliased(const Writer *writer, Subset rows) {
+static const char *aliased(const JoinRewriter *writer, Subset rows) {
     return region_printf(writer->region, rows.condition ? "(%s) AS %s" : "%s AS %s",
                          rows.condition ? select_from(writer, "*", rows)
                                         : writer->tables[rows.side],
                          ALIASES[rows.side]);
 }
 
-static const char *keys_are_equal(const Writer *writer) {
+static const char *keys_are_equal(const JoinRewriter *writer) {
     Text text = {0};
     for (size_t part = 0; part < writer->keys[LEFT].count; part++) {
         text_printf(&text, "%sl.%s = r.%s", part ? " AND " : "", writer->keys[LEFT].items[part],
@@ -55,39 +55,39 @@ static const char *keys_are_equal(const Writer *writer) {
 }
 
 /* Whether a row of the other side has a partner among `rows`, which have no NULL key. */
-static const char *has_partner(const Writer *writer, Subset rows) {
+static const char *has_partner(const JoinRewriter *writer, Subset rows) {
     return sql_is_in(writer->join, writer->keys[other_side(rows.side)], "IN",
                      select_keys(writer, rows));
 }
 
-static const char *lacks_partner(const Writer *writer, Subset rows) {
+static const char *lacks_partner(const JoinRewriter *writer, Subset rows) {
     KeySql key = writer->keys[other_side(rows.side)];
     return region_printf(writer->region, "(%s OR %s)", sql_is_null(writer->join, key),
                          sql_is_in(writer->join, key, "NOT IN", select_keys(writer, rows)));
 }
 
 /* The rows of a side whose keys the other has. */
-static Subset filtered(const Writer *writer, Side side) {
+static Subset filtered(const JoinRewriter *writer, Side side) {
     return (Subset){side, has_partner(writer, (Subset){other_side(side), NULL})};
 }
 
-static void start_part(Writer *writer) {
+static void start_part(JoinRewriter *writer) {
     text_printf(&writer->sql, "%sSELECT ", writer->sql.data ? "\nUNION ALL\n" : "");
 }
 
 /* The hint that has `second` broadcast, and a space; or nothing. */
-static const char *broadcast_hint(const Writer *writer, Side side) {
-    const JoinWays *ways = &writer->join->dialect->joins;
+static const char *broadcast_hint(const JoinRewriter *writer, Side side) {
+    const JoinTraits *traits = &writer->join->dialect->joins;
     char *alias = (char *)ALIASES[side];
-    return ways->hints_subqueries
+    return traits->hints_subqueries
                ? region_printf(writer->region, "/*+ %s */ ",
-                               (char *)region_keep(writer->region,
-                                                   ways->broadcast_hint(&(Strings){&alias, 1, 1})))
+                               (char *)region_keep(writer->region, traits->broadcast_hint(
+                                                                       &(Strings){&alias, 1, 1})))
                : "";
 }
 
 /* Where `second` is to be copied, none of its rows comes out alone. */
-static void add_join(Writer *writer, Subset first, Subset second, bool copies_second) {
+static void add_join(JoinRewriter *writer, Subset first, Subset second, bool copies_second) {
     static const char *const TYPES[2][2] = {{"", "RIGHT "}, {"LEFT ", "FULL "}};
     const JoinCase *join = writer->join;
     start_part(writer);
@@ -100,21 +100,21 @@ static void add_join(Writer *writer, Subset first, Subset second, bool copies_se
 }
 
 /* A join with no rows pads them with NULLs of the right types. */
-static void add_lone_rows(Writer *writer, Subset rows) {
+static void add_lone_rows(JoinRewriter *writer, Subset rows) {
     if (join_case_preserves(writer->join, rows.side)) {
         add_join(writer, rows, (Subset){other_side(rows.side), "1 = 0"}, true);
     }
 }
 
-static Subset hot_rows(const Writer *writer, Side spread, Side side) {
+static Subset hot_rows(const JoinRewriter *writer, Side spread, Side side) {
     return (Subset){side, sql_is_hot(writer->join, writer->remedy, spread, writer->keys[side])};
 }
 
-static Subset cold_rows(const Writer *writer, Side side) {
+static Subset cold_rows(const JoinRewriter *writer, Side side) {
     return (Subset){side, sql_is_cold(writer->join, writer->remedy, writer->keys[side])};
 }
 
-static void split_pairs(Writer *writer) {
+static void split_pairs(JoinRewriter *writer) {
     add_join(writer, cold_rows(writer, LEFT), cold_rows(writer, RIGHT), false);
     for (Side side = LEFT; side < SIDES; side++) {
         if (remedy_value_count(writer->remedy, side)) {
@@ -128,12 +128,12 @@ static void split_pairs(Writer *writer) {
     }
 }
 
-static void rewrite_pairs(Writer *writer) {
+static void rewrite_pairs(JoinRewriter *writer) {
     Side side = writer->remedy->side, other = other_side(side);
     Subset all_others = {other, NULL};
-    if (writer->remedy->tactic == TACTIC_SPLIT) {
+    if (writer->remedy->kind == REMEDY_SPLIT) {
         split_pairs(writer);
-    } else if (writer->remedy->tactic == TACTIC_FILTER) {
+    } else if (writer->remedy->kind == REMEDY_FILTER) {
         add_join(writer, all_others, filtered(writer, side), false);
     } else {
         add_join(writer, all_others, (Subset){side, NULL}, true);
@@ -143,21 +143,21 @@ static void rewrite_pairs(Writer *writer) {
 
 /* NOT IN is false of every row if the right table has a NULL key, and true of a NULL only if that
  * table is empty. `rows` are those that must not exist. */
-static const char *not_in_guard(const Writer *writer, const char *rows) {
+static const char *not_in_guard(const JoinRewriter *writer, const char *rows) {
     return writer->join->type == JOIN_NOT_IN
                ? region_printf(writer->region, "(%s) = 0",
                                select_from(writer, "count(*)", (Subset){RIGHT, rows}))
                : NULL;
 }
 
-static void add_left_rows(Writer *writer, const char *condition, const char *guard) {
+static void add_left_rows(JoinRewriter *writer, const char *condition, const char *guard) {
     start_part(writer);
     text_printf(&writer->sql, "l.*\nFROM %s AS l\nWHERE %s", writer->tables[LEFT],
                 both(writer, condition, guard));
 }
 
 /* NOT IN makes planners broadcast, which suits only a few keys. */
-static void add_verdicts(Writer *writer, const char *left, Subset right, bool are_few) {
+static void add_verdicts(JoinRewriter *writer, const char *left, Subset right, bool are_few) {
     const JoinCase *join = writer->join;
     const char *test = has_partner(writer, right);
     if (join->type != JOIN_SEMI) {
@@ -169,9 +169,9 @@ static void add_verdicts(Writer *writer, const char *left, Subset right, bool ar
                   not_in_guard(writer, sql_is_null(join, writer->keys[RIGHT])));
 }
 
-static void rewrite_verdicts(Writer *writer) {
+static void rewrite_verdicts(JoinRewriter *writer) {
     const JoinCase *join = writer->join;
-    if (writer->remedy->tactic == TACTIC_FILTER) {
+    if (writer->remedy->kind == REMEDY_FILTER) {
         add_verdicts(writer, sql_is_keyed(join, writer->keys[LEFT]), filtered(writer, RIGHT), true);
     } else {
         add_verdicts(writer, cold_rows(writer, LEFT).condition, cold_rows(writer, RIGHT), false);
@@ -202,8 +202,8 @@ static const char *write_hint(const JoinCase *join, const JoinedTable tables[SID
 }
 
 bool rewrite_is_hint(const JoinCase *join, const Remedy *remedy) {
-    return remedy->tactic == TACTIC_SKEW_HINT ||
-           (remedy->tactic == TACTIC_BROADCAST && join->dialect->joins.broadcast_hint);
+    return remedy->kind == REMEDY_SKEW_HINT ||
+           (remedy->kind == REMEDY_BROADCAST && join->dialect->joins.broadcast_hint);
 }
 
 const char *rewrite_join(const JoinCase *join, const JoinedTable tables[SIDES],
@@ -213,7 +213,7 @@ const char *rewrite_join(const JoinCase *join, const JoinedTable tables[SIDES],
     }
     Region *region = join->region;
     Quoting quoting = join->dialect->quoting;
-    Writer writer = {join, remedy, .region = region};
+    JoinRewriter writer = {join, remedy, .region = region};
     for (Side side = LEFT; side < SIDES; side++) {
         writer.tables[side] = region_keep(region, sql_table(quoting, tables[side].table, ""));
         for (size_t part = 0; part < join->key_parts; part++) {

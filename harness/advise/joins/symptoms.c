@@ -37,69 +37,68 @@ typedef struct {
     Side side;
     uint32_t node; /* the busiest when all keys are hashed */
     double busiest, total;
-} Culprits;
+} HeavyHitters;
 
-static void rank_culprit(Culprits *culprits, const FrequentValue *value) {
-    size_t at = culprits->count;
+static void rank_hitter(HeavyHitters *hitters, const FrequentValue *value) {
+    size_t at = hitters->count;
     for (; at > 0 &&
-           weight_of(culprits->heaviest[at - 1], culprits->side) < weight_of(value, culprits->side);
+           weight_of(hitters->heaviest[at - 1], hitters->side) < weight_of(value, hitters->side);
          at--) {
-        culprits->heaviest[at] = culprits->heaviest[at - 1];
+        hitters->heaviest[at] = hitters->heaviest[at - 1];
     }
-    culprits->heaviest[at] = value;
-    *(culprits->count < VALUES_IN_A_SENTENCE ? &culprits->count : &culprits->unlisted) += 1;
+    hitters->heaviest[at] = value;
+    *(hitters->count < VALUES_IN_A_SENTENCE ? &hitters->count : &hitters->unlisted) += 1;
 }
 
 /* Finds none unless hashing would be uneven. */
-static Culprits find_culprits(const JoinCase *join, Side side, double total) {
-    Culprits culprits = {.side = side, .total = total};
+static HeavyHitters find_heavy_hitters(const JoinCase *join, Side side, double total) {
+    HeavyHitters hitters = {.side = side, .total = total};
     double *loads = memory_new(join->nodes, sizeof *loads);
     double cold = total;
     for (size_t i = 0; i < join->values.count; i++) {
         const FrequentValue *value = &join->values.items[i];
         double weight = weight_of(value, side);
         loads[value->node] += weight;
-        culprits.node = loads[value->node] > loads[culprits.node] ? value->node : culprits.node;
+        hitters.node = loads[value->node] > loads[hitters.node] ? value->node : hitters.node;
         cold -= weight;
-        bool is_culprit = weight > 1 && weight > 0.1 * total / join->nodes;
-        if (is_culprit && value->parts) {
-            rank_culprit(&culprits, value);
+        bool is_heavy = weight > 1 && weight > 0.1 * total / join->nodes;
+        if (is_heavy && value->parts) {
+            rank_hitter(&hitters, value);
         }
-        culprits.unlisted += is_culprit && !value->parts;
+        hitters.unlisted += is_heavy && !value->parts;
     }
-    culprits.busiest = loads[culprits.node] + fmax(cold, 0) / join->nodes;
-    culprits.count = is_uneven(join, culprits.busiest, total) ? culprits.count : 0;
+    hitters.busiest = loads[hitters.node] + fmax(cold, 0) / join->nodes;
+    hitters.count = is_uneven(join, hitters.busiest, total) ? hitters.count : 0;
     free(loads);
-    return culprits;
+    return hitters;
 }
 
-static const char *list_culprits(const JoinCase *join, const Culprits *culprits) {
+static const char *list_hitters(const JoinCase *join, const HeavyHitters *hitters) {
     Text text = {0};
-    for (size_t i = 0; i < culprits->count; i++) {
-        const FrequentValue *value = culprits->heaviest[i];
+    for (size_t i = 0; i < hitters->count; i++) {
+        const FrequentValue *value = hitters->heaviest[i];
         text_printf(&text, "%s %s (%.3g%%)", i ? "," : "",
                     span_shown(span_of(sql_of_value(join, value, ", ")), 60).text,
-                    fmin(100 * weight_of(value, culprits->side) / culprits->total, 100));
+                    fmin(100 * weight_of(value, hitters->side) / hitters->total, 100));
     }
-    text_printf(&text, culprits->unlisted ? " and %zu more." : ".", culprits->unlisted);
+    text_printf(&text, hitters->unlisted ? " and %zu more." : ".", hitters->unlisted);
     return region_text(join->region, &text);
 }
 
 static void check_shuffle(Findings *findings, const JoinCase *join, Side side) {
-    Culprits culprits = find_culprits(join, side, join_input_keyed(&join->inputs[side]));
-    if (culprits.count) {
+    HeavyHitters hitters = find_heavy_hitters(join, side, join_input_keyed(&join->inputs[side]));
+    if (hitters.count) {
         findings_add(findings, "shuffle",
                      "Shuffle skew: hashing %s gives %s %.1f times its share. Hot values, of its "
                      "non-NULL keys:%s",
-                     join->inputs[side].name, node_in_words(join, culprits.node),
-                     culprits.busiest * join->nodes / culprits.total,
-                     list_culprits(join, &culprits));
+                     join->inputs[side].name, node_in_words(join, hitters.node),
+                     hitters.busiest * join->nodes / hitters.total, list_hitters(join, &hitters));
     }
 }
 
 static void check_nulls(Findings *findings, const JoinCase *join, Side side) {
     const JoinInput *input = &join->inputs[side];
-    double nulls = input->lumped_nulls;
+    double nulls = input->wholly_null_rows;
     if (join->semantics.keeps_nulls[side] &&
         is_uneven(join, nulls + (input->rows - nulls) / join->nodes, input->rows)) {
         findings_add(findings, "null",
@@ -112,32 +111,31 @@ static void check_nulls(Findings *findings, const JoinCase *join, Side side) {
 
 /* Where one side is unique, the output only mirrors the other side's shuffle skew. */
 static void check_output(Findings *findings, const JoinCase *join) {
-    Culprits culprits = find_culprits(join, SIDES, join->pairs);
+    HeavyHitters hitters = find_heavy_hitters(join, SIDES, join->pairs);
     double input_share =
         (join_input_keyed(&join->inputs[LEFT]) + join_input_keyed(&join->inputs[RIGHT])) /
         join->nodes;
-    if (culprits.count &&
-        fmin(culprits.heaviest[0]->rows[LEFT], culprits.heaviest[0]->rows[RIGHT]) > 1 &&
-        culprits.busiest > input_share / 2) {
+    if (hitters.count &&
+        fmin(hitters.heaviest[0]->rows[LEFT], hitters.heaviest[0]->rows[RIGHT]) > 1 &&
+        hitters.busiest > input_share / 2) {
         findings_add(findings, "output",
                      "Output skew: keys that repeat on both sides make %s put out %.1f times its "
                      "share of the %s matching pairs. Values:%s",
-                     node_in_words(join, culprits.node),
-                     culprits.busiest * join->nodes / join->pairs,
-                     format_count((uint64_t)join->pairs).text, list_culprits(join, &culprits));
+                     node_in_words(join, hitters.node), hitters.busiest * join->nodes / join->pairs,
+                     format_count((uint64_t)join->pairs).text, list_hitters(join, &hitters));
     }
 }
 
 /* A planner broadcasts a small table by itself where it may, so that is not worth a finding. */
-static void check_traffic(Findings *findings, const JoinCase *join, Outlook before,
+static void check_traffic(Findings *findings, const JoinCase *join, CostEstimate before,
                           const Remedy *remedy) {
     enum { FEWEST_ROWS = 10000 };
     Side small = join_case_smaller(join);
     const JoinInput *inputs = join->inputs, *large = &inputs[other_side(small)];
     bool hashes = !join->dialect->joins.broadcasts_right;
-    if (remedy->outlook.seconds > 0.7 * before.seconds || large->rows < FEWEST_ROWS ||
+    if (remedy->estimate.seconds > 0.7 * before.seconds || large->rows < FEWEST_ROWS ||
         (hashes && (!join_case_preserves(join, small) ||
-                    (remedy->tactic != TACTIC_FILTER && remedy->tactic != TACTIC_LONE_ROWS)))) {
+                    (remedy->kind != REMEDY_FILTER && remedy->kind != REMEDY_LONE_ROWS)))) {
         return;
     }
     Figure few = format_count((uint64_t)inputs[small].rows);
@@ -163,7 +161,8 @@ static void check_traffic(Findings *findings, const JoinCase *join, Outlook befo
     }
 }
 
-bool symptoms_add(Findings *findings, const JoinCase *join, Outlook before, const Remedy *remedy) {
+bool symptoms_add(Findings *findings, const JoinCase *join, CostEstimate before,
+                  const Remedy *remedy) {
     size_t known = findings->count;
     check_traffic(findings, join, before, remedy);
     for (Side side = LEFT; side < SIDES; side++) {

@@ -5,7 +5,8 @@
 
 /* Adds a finding for traffic that the remedy would mostly spare, and for each kind of skew that
  * hashing both sides meets. Returns whether it added any. */
-bool symptoms_add(Findings *findings, const JoinCase *join, Outlook before, const Remedy *remedy);
+bool symptoms_add(Findings *findings, const JoinCase *join, CostEstimate before,
+                  const Remedy *remedy);
 
 /* Sentences for a skewed join that gets no advice. */
 const char *symptoms_without_remedy(const JoinCase *join);

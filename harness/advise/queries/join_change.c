@@ -11,8 +11,8 @@ typedef struct {
     const Operator *op;
     const JoinCase *join;
     const Remedy *remedy;
-    Change *change;
-} Writer;
+    QueryEdit *change;
+} JoinEditor;
 
 Columns join_key_columns(const Join *join, Side side) {
     Columns columns = {.count = join->key_count};
@@ -22,22 +22,22 @@ Columns join_key_columns(const Join *join, Side side) {
     return columns;
 }
 
-static bool write_hint(const Writer *writer, Side side) {
-    const Remedy *remedy = writer->remedy;
-    bool is_broadcast = remedy->tactic == TACTIC_BROADCAST;
+static bool write_hint(const JoinEditor *editor, Side side) {
+    const Remedy *remedy = editor->remedy;
+    bool is_broadcast = remedy->kind == REMEDY_BROADCAST;
     if (is_broadcast ? side != remedy->side
                      : !remedy_value_count(remedy, side) && !remedy->spreads_nulls[side]) {
         return true;
     }
-    size_t input = writer->op->inputs[side];
-    Columns key = join_key_columns(&writer->op->join, side);
+    size_t input = editor->op->inputs[side];
+    Columns key = join_key_columns(&editor->op->join, side);
     Strings tables = {0}, columns = {0};
-    size_t select = revision_find_tables(writer->revision, input, &tables);
+    size_t select = revision_find_tables(editor->revision, input, &tables);
     bool is_written =
         select &&
-        (is_broadcast || revision_name_columns(writer->revision, input, &key, &columns)) &&
-        change_add_hint(writer->region, writer->change, select,
-                        sql_hint(writer->join, remedy, side, &tables, &columns));
+        (is_broadcast || revision_name_columns(editor->revision, input, &key, &columns)) &&
+        query_edit_add_hint(editor->region, editor->change, select,
+                            sql_hint(editor->join, remedy, side, &tables, &columns));
     strings_free(&tables);
     strings_free(&columns);
     return is_written;
@@ -47,71 +47,72 @@ static bool write_hint(const Writer *writer, Side side) {
 typedef struct {
     TablePlace place;
     KeySql bare, qualified;
-} Key;
+} TableKey;
 
-static Key find_key(const Writer *writer, Side side) {
-    const Revision *revision = writer->revision;
-    Columns columns = join_key_columns(&writer->op->join, side);
+static TableKey find_key(const JoinEditor *editor, Side side) {
+    const Revision *revision = editor->revision;
+    Columns columns = join_key_columns(&editor->op->join, side);
     size_t scan = revision_scan_of(revision, columns.items[0]);
-    Key key = {.place = revision_find_table(revision, scan)};
+    TableKey key = {.place = revision_find_table(revision, scan)};
     for (size_t i = 0; i < columns.count && key.place.select; i++) {
         if (revision_scan_of(revision, columns.items[i]) != scan) {
-            return (Key){0};
+            return (TableKey){0};
         }
         const char *name = revision_column_sql(revision, columns.items[i]);
-        LIST_ADD_IN(writer->region, &key.bare, name);
-        LIST_ADD_IN(writer->region, &key.qualified,
-                    region_printf(writer->region, "%s.%s", key.place.alias, name));
+        LIST_ADD_IN(editor->region, &key.bare, name);
+        LIST_ADD_IN(editor->region, &key.qualified,
+                    region_printf(editor->region, "%s.%s", key.place.alias, name));
     }
     return key;
 }
 
 /* Rows of such a table meet no other before this join, so changing them affects this join alone. */
-static bool is_table(const Writer *writer, Side side) {
-    return writer->revision->loaded->query->operators[writer->op->inputs[side]].kind ==
+static bool is_table(const JoinEditor *editor, Side side) {
+    return editor->revision->loaded->query->operators[editor->op->inputs[side]].kind ==
            OPERATOR_SCAN;
 }
 
-static void replace_table(const Writer *writer, TablePlace place, const char *select) {
-    LIST_ADD_IN(writer->region, &writer->change->edits,
-                (Edit){place.stretch, region_printf(writer->region, "(\n        %s\n    ) AS %s",
-                                                    select, place.alias)});
+static void replace_table(const JoinEditor *editor, TablePlace place, const char *select) {
+    LIST_ADD_IN(editor->region, &editor->change->edits,
+                (Edit){place.range, region_printf(editor->region, "(\n        %s\n    ) AS %s",
+                                                  select, place.alias)});
 }
 
-static bool write_filter(const Writer *writer) {
-    Side side = writer->remedy->side;
-    Key own = find_key(writer, side), other = find_key(writer, other_side(side));
-    if (!own.place.select || !other.place.select || !is_table(writer, side) ||
-        writer->op->join.type == JOIN_NOT_IN) {
+static bool write_filter(const JoinEditor *editor) {
+    Side side = editor->remedy->side;
+    TableKey own = find_key(editor, side), other = find_key(editor, other_side(side));
+    if (!own.place.select || !other.place.select || !is_table(editor, side) ||
+        editor->op->join.type == JOIN_NOT_IN) {
         return false;
     }
-    const char *keys = region_printf(writer->region, "SELECT %s FROM %s",
-                                     sql_of_key(writer->join, other.bare), other.place.table);
-    replace_table(writer, own.place,
-                  region_printf(writer->region, "SELECT * FROM %s\n        WHERE %s",
-                                own.place.table, sql_is_in(writer->join, own.bare, "IN", keys)));
+    const char *keys = region_printf(editor->region, "SELECT %s FROM %s",
+                                     sql_of_key(editor->join, other.bare), other.place.table);
+    replace_table(editor, own.place,
+                  region_printf(editor->region, "SELECT * FROM %s\n        WHERE %s",
+                                own.place.table, sql_is_in(editor->join, own.bare, "IN", keys)));
     return true;
 }
 
 /* The token after a mention of a side's first key column that starts here, or NO_TOKEN. */
-static size_t after_column(const Writer *writer, size_t at, const Key keys[SIDES], Side side) {
-    const Script *script = writer->script;
-    const char *alias = script_at(script, keys[side].place.stretch.end - 1)->name;
+static size_t after_column(const JoinEditor *editor, size_t at, const TableKey keys[SIDES],
+                           Side side) {
+    const Script *script = editor->script;
+    const char *alias = script_at(script, keys[side].place.range.end - 1)->name;
     size_t name = script_names(script, at, alias) && script_is(script, at + 1, " . ") ? at + 2 : at;
-    Column column = writer->op->join.keys[0].columns[side];
-    return script_names(script, name, revision_column_name(writer->revision, column)) ? name + 1
+    Column column = editor->op->join.keys[0].columns[side];
+    return script_names(script, name, revision_column_name(editor->revision, column)) ? name + 1
                                                                                       : NO_TOKEN;
 }
 
 /* The first token of the one equality of the first key columns, or NO_TOKEN. */
-static size_t find_equality(const Writer *writer, const Key keys[SIDES]) {
-    const Script *script = writer->script;
+static size_t find_equality(const JoinEditor *editor, const TableKey keys[SIDES]) {
+    const Script *script = editor->script;
     size_t found = NO_TOKEN, count = 0;
     for (size_t at = 1; at < script->tokens.count; at++) {
         for (Side side = LEFT; side < SIDES; side++) {
-            size_t sign = after_column(writer, at, keys, side);
+            size_t sign = after_column(editor, at, keys, side);
             size_t end = script_is(script, sign, " = ")
-                             ? after_column(writer, sign + 1, keys, other_side(side))
+                             ? after_column(editor, sign + 1, keys, other_side(side))
                              : NO_TOKEN;
             if (end && script_is(script, at - 1, " on and where ( ") &&
                 (script_at(script, end)->kind != TOKEN_SYMBOL || script_is(script, end, " ) , "))) {
@@ -140,48 +141,49 @@ static size_t driving_scan(const LoadedQuery *loaded, size_t number) {
 }
 
 /* A salt that is the same for all rows would be taken for a filter, and not be hashed. */
-static const char *copies_of(const Writer *writer, const Key *key, const Salting *salting) {
-    const JoinCase *join = writer->join;
+static const char *copies_of(const JoinEditor *editor, const TableKey *key,
+                             const Salting *salting) {
+    const JoinCase *join = editor->join;
     const char *table = key->place.table;
-    if (!remedy_value_count(writer->remedy, writer->remedy->side)) {
+    if (!remedy_value_count(editor->remedy, editor->remedy->side)) {
         return region_printf(
-            writer->region,
+            editor->region,
             "SELECT *, CASE WHEN %s THEN %s ELSE %s END AS copy_salt\n        FROM %s",
             sql_is_null(join, key->bare), salting->second, salting->first, table);
     }
-    return region_printf(writer->region,
+    return region_printf(editor->region,
                          "SELECT *, %s AS copy_salt FROM %s WHERE %s\n"
                          "        UNION ALL\n"
                          "        SELECT * FROM (SELECT * FROM %s WHERE %s) AS hot\n"
                          "        CROSS JOIN (%s) AS salts",
-                         salting->first, table, sql_is_cold(join, writer->remedy, key->bare), table,
-                         sql_is_hot(join, writer->remedy, SIDES, key->bare), salting->all);
+                         salting->first, table, sql_is_cold(join, editor->remedy, key->bare), table,
+                         sql_is_hot(join, editor->remedy, SIDES, key->bare), salting->all);
 }
 
-static const char *is_salted(const Writer *writer, KeySql key) {
-    const Remedy *remedy = writer->remedy;
-    const char *is_null = sql_is_null(writer->join, key);
-    const char *is_hot = sql_is_hot(writer->join, remedy, SIDES, key);
+static const char *is_salted(const JoinEditor *editor, KeySql key) {
+    const Remedy *remedy = editor->remedy;
+    const char *is_null = sql_is_null(editor->join, key);
+    const char *is_hot = sql_is_hot(editor->join, remedy, SIDES, key);
     return !remedy_value_count(remedy, remedy->side) ? is_null
            : remedy->spreads_nulls[remedy->side]
-               ? region_printf(writer->region, "%s OR %s", is_hot, is_null)
+               ? region_printf(editor->region, "%s OR %s", is_hot, is_null)
                : is_hot;
 }
 
-static bool write_salt(const Writer *writer) {
-    const Script *script = writer->script;
-    Side side = writer->remedy->side, copied = other_side(side);
-    const Key keys[SIDES] = {find_key(writer, LEFT), find_key(writer, RIGHT)};
+static bool write_salt(const JoinEditor *editor) {
+    const Script *script = editor->script;
+    Side side = editor->remedy->side, copied = other_side(side);
+    const TableKey keys[SIDES] = {find_key(editor, LEFT), find_key(editor, RIGHT)};
     TablePlace driver = revision_find_table(
-        writer->revision, driving_scan(writer->revision->loaded, writer->op->inputs[side]));
-    if (!keys[copied].place.select || !is_table(writer, copied) || !driver.select ||
-        driver.select != keys[side].place.select || writer->op->join.type == JOIN_NOT_IN) {
+        editor->revision, driving_scan(editor->revision->loaded, editor->op->inputs[side]));
+    if (!keys[copied].place.select || !is_table(editor, copied) || !driver.select ||
+        driver.select != keys[side].place.select || editor->op->join.type == JOIN_NOT_IN) {
         return false;
     }
-    size_t equality = find_equality(writer, keys);
+    size_t equality = find_equality(editor, keys);
     size_t select = script_at(script, equality)->select;
     /* EXISTS has its table in a SELECT of its own, which sees those of the one around it. */
-    size_t outer = writer->join->semantics.emits_pairs || !script_is(script, select - 2, " exists ")
+    size_t outer = editor->join->semantics.emits_pairs || !script_is(script, select - 2, " exists ")
                        ? select
                        : script_at(script, select - 1)->select;
     if (select != keys[copied].place.select || outer != driver.select ||
@@ -189,39 +191,39 @@ static bool write_salt(const Writer *writer) {
         script_mentions(script, "row_salt") || script_mentions(script, "copy_salt")) {
         return false;
     }
-    const Salting *salting = writer->join->dialect->joins.salting;
-    replace_table(writer, driver,
-                  region_printf(writer->region,
+    const Salting *salting = editor->join->dialect->joins.salting;
+    replace_table(editor, driver,
+                  region_printf(editor->region,
                                 "SELECT *, %s AS row_salt\n        FROM %s AS whole_row",
                                 salting->of_row, driver.table));
-    replace_table(writer, keys[copied].place, copies_of(writer, &keys[copied], salting));
+    replace_table(editor, keys[copied].place, copies_of(editor, &keys[copied], salting));
     LIST_ADD_IN(
-        writer->region, &writer->change->edits,
+        editor->region, &editor->change->edits,
         (Edit){{equality, equality},
-               region_printf(writer->region,
+               region_printf(editor->region,
                              "%s.copy_salt = CASE WHEN %s\n"
                              "        THEN coalesce(%s.row_salt, %s) ELSE %s END\n    AND ",
-                             keys[copied].place.alias, is_salted(writer, keys[side].qualified),
+                             keys[copied].place.alias, is_salted(editor, keys[side].qualified),
                              driver.alias, salting->first, salting->first)});
     return true;
 }
 
 bool join_change_write(const Revision *revision, size_t number, const JoinCase *join,
-                       const Remedy *remedy, Change *change) {
-    const Writer writer = {revision,
-                           &revision->script,
-                           revision->script.region,
-                           &revision->loaded->query->operators[number],
-                           join,
-                           remedy,
-                           change};
-    switch (remedy->tactic) {
-    case TACTIC_FILTER:
-        return write_filter(&writer);
-    case TACTIC_SALT:
-        return write_salt(&writer);
+                       const Remedy *remedy, QueryEdit *change) {
+    const JoinEditor editor = {revision,
+                               &revision->script,
+                               revision->script.region,
+                               &revision->loaded->query->operators[number],
+                               join,
+                               remedy,
+                               change};
+    switch (remedy->kind) {
+    case REMEDY_FILTER:
+        return write_filter(&editor);
+    case REMEDY_SALT:
+        return write_salt(&editor);
     default:
-        return join->dialect->joins.broadcast_hint && write_hint(&writer, LEFT) &&
-               write_hint(&writer, RIGHT);
+        return join->dialect->joins.broadcast_hint && write_hint(&editor, LEFT) &&
+               write_hint(&editor, RIGHT);
     }
 }

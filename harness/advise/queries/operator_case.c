@@ -105,7 +105,7 @@ static void add_value(JoinCase *join, const HeavyValueRecord *heavy) {
     strings_free(&parts);
     for (Side side = LEFT; side < SIDES; side++) {
         JoinInput *input = &join->inputs[side];
-        input->lumped_nulls = input->nulls =
+        input->wholly_null_rows = input->nulls =
             fmin(input->nulls + is_null * value.rows[side], input->rows);
         value.rows[side] = fmax(value.rows[side], 1);
     }
@@ -150,8 +150,8 @@ JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *ha
 }
 
 /* `merged` is the rows that reach the busiest node. */
-static Outlook group_outlook(const QueryFacts *facts, const OperatorRecord *record, double merged,
-                             double all_merged) {
+static CostEstimate group_cost(const QueryFacts *facts, const OperatorRecord *record, double merged,
+                               double all_merged) {
     const Execution *execution = &record->execution;
     double nodes = facts->job->nodes, input = (double)record->input_rows / nodes;
     double exchanged = OVER_RANKS(execution, right_rows).sum;
@@ -162,9 +162,10 @@ static Outlook group_outlook(const QueryFacts *facts, const OperatorRecord *reco
                       .built_rows = input + merged,
                       .output_rows = output,
                       .moved_bytes = merged * row_bytes};
-    return (Outlook){(input + merged + output) / (exchanged / nodes + input + output),
-                     (uint64_t)(all_merged * row_bytes),
-                     forecast_plain(&work, facts->job->nodes, &facts->job->target.steady).seconds};
+    return (CostEstimate){
+        (input + merged + output) / (exchanged / nodes + input + output),
+        (uint64_t)(all_merged * row_bytes),
+        .seconds = forecast_plain(&work, facts->job->nodes, &facts->job->target.steady).seconds};
 }
 
 /* The second stage gets at most a row for each group from each node. */
@@ -182,9 +183,9 @@ GroupCase query_facts_group(const QueryFacts *facts, size_t number) {
         busiest = fmax(busiest, hot * merged.sum + (1 - hot) * share);
     }
     double second = fmin(merged.sum, (double)record->output_rows * nodes);
-    return (GroupCase){
-        group_outlook(facts, record, busiest, merged.sum),
-        group_outlook(facts, record, share + fmax(second / nodes, fmin(second, nodes)),
-                      merged.sum + second),
-        (double)(record->input_rows + record->output_rows) + merged.sum, busiest, share};
+    return (GroupCase){group_cost(facts, record, busiest, merged.sum),
+                       group_cost(facts, record, share + fmax(second / nodes, fmin(second, nodes)),
+                                  merged.sum + second),
+                       (double)(record->input_rows + record->output_rows) + merged.sum, busiest,
+                       share};
 }

@@ -23,9 +23,9 @@ bool query_facts_has_replica(const QueryFacts *facts, size_t number);
 JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *hashes);
 
 typedef struct {
-    Outlook before, after; /* in one stage, and in two */
-    double rows;           /* in and out */
-    double busiest, share; /* of the rows that are exchanged */
+    CostEstimate before, after; /* in one stage, and in two */
+    double rows;                /* in and out */
+    double busiest, share;      /* of the rows that are exchanged */
 } GroupCase;
 
 /* With no rows unless it exchanges some. */

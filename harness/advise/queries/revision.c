@@ -8,7 +8,7 @@ static const char FOLLOWERS[] =
     "group having order limit offset fetch qualify ";
 
 static const char *token_sql(const Script *script, size_t at) {
-    return script_text(script, (Stretch){at, at + 1}, NULL);
+    return script_text(script, (TokenRange){at, at + 1}, NULL);
 }
 
 /* A name without quotes is in lower case to the database. */
@@ -32,14 +32,14 @@ static bool is_redefined(const Script *script, const char *name) {
 }
 
 /* The table that is named from this token on, or an empty stretch. */
-static Stretch table_at(const Script *script, size_t at) {
+static TokenRange table_at(const Script *script, size_t at) {
     if (script_at(script, at)->clause != CLAUSE_FROM || !script_has_name(script, at) ||
         !script_is(script, at - 1, " from join , ( ") || script_is(script, at + 1, " . ")) {
-        return (Stretch){0};
+        return (TokenRange){0};
     }
     size_t alias = at + 1 + script_is(script, at + 1, " as ");
     bool has_alias = script_has_name(script, alias) && !script_is(script, alias, FOLLOWERS);
-    return (Stretch){at, has_alias ? alias + 1 : at + 1};
+    return (TokenRange){at, has_alias ? alias + 1 : at + 1};
 }
 
 static size_t count_scans(const Query *query, const char *name) {
@@ -58,10 +58,10 @@ TablePlace revision_find_table(const Revision *revision, size_t scan) {
         return (TablePlace){0};
     }
     const char *name = query->operators[scan].scan.name;
-    Stretch found = {0};
+    TokenRange found = {0};
     size_t count = 0;
     for (size_t at = 1; at < script->tokens.count; at++) {
-        Stretch table = table_at(script, at);
+        TokenRange table = table_at(script, at);
         if (table.first && script_names(script, table.end - 1, name)) {
             found = table;
             count++;
@@ -122,7 +122,7 @@ size_t revision_find_tables(const Revision *revision, size_t number, Strings *na
                 return NO_TOKEN;
             }
             select = place.select;
-            strings_add(names, span_of(folded_name(&revision->script, place.stretch.end - 1)));
+            strings_add(names, span_of(folded_name(&revision->script, place.range.end - 1)));
         }
     }
     return select;
@@ -141,19 +141,19 @@ bool revision_name_columns(const Revision *revision, size_t number, const Column
         if (namesakes != 1) {
             return false;
         }
-        Script spelled =
+        Script listed =
             script_read(revision->script.region, revision_column_sql(revision, columns->items[i]));
-        strings_add(names, span_of(folded_name(&spelled, 1)));
+        strings_add(names, span_of(folded_name(&listed, 1)));
     }
     return true;
 }
 
-bool change_add_hint(Region *region, Change *change, size_t select, const char *hint) {
+bool query_edit_add_hint(Region *region, QueryEdit *change, size_t select, const char *hint) {
     LIST_ADD_IN(region, &change->hints, (Edit){{select, select}, hint});
     return select != NO_TOKEN && *hint && !sql_breaks_comment(hint);
 }
 
-bool revision_accept(Revision *revision, const Change *change) {
+bool revision_accept(Revision *revision, const QueryEdit *change) {
     Region *region = revision->script.region;
     return edits_merge(region, &revision->change.edits, &change->edits) &&
            edits_merge(region, &revision->change.hints, &change->hints);
@@ -165,7 +165,7 @@ static void place_hints(const Revision *revision, size_t select, Edits *edits) {
     const Edits *hints = &revision->change.hints;
     Text text = {0};
     for (const Edit *hint = hints->items; hint < hints->items + hints->count; hint++) {
-        if (hint->stretch.first == select) {
+        if (hint->range.first == select) {
             text_printf(&text, "%s%s", text.data ? "\n           " : "SELECT /*+ ", hint->text);
         }
     }
@@ -198,5 +198,5 @@ const char *revision_sql(const Revision *revision) {
         }
     }
     return region_printf(script->region, "%s;",
-                         script_text(script, (Stretch){1, script->tokens.count + 1}, &edits));
+                         script_text(script, (TokenRange){1, script->tokens.count + 1}, &edits));
 }

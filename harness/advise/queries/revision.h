@@ -9,18 +9,18 @@
 /* A change to a query: edits, and hints that each follow a SELECT. */
 typedef struct {
     Edits edits, hints;
-} Change;
+} QueryEdit;
 
 typedef struct {
     const LoadedQuery *loaded;
     const SqlDialect *dialect;
     Script script;
-    Change change; /* so far */
+    QueryEdit change; /* so far */
 } Revision;
 
 /* Where a FROM names a table. */
 typedef struct {
-    Stretch stretch; /* with its alias; empty if it was not found */
+    TokenRange range; /* with its alias; empty if it was not found */
     size_t select;
     const char *table, *alias; /* as written */
     const char *stored_name;   /* of the table, as the database has it */
@@ -45,9 +45,9 @@ bool revision_name_columns(const Revision *revision, size_t number, const Column
                            Strings *names);
 
 /* Whether it can stand in a comment. */
-bool change_add_hint(Region *region, Change *change, size_t select, const char *hint);
+bool query_edit_add_hint(Region *region, QueryEdit *change, size_t select, const char *hint);
 
 /* Takes the change, unless it clashes with an earlier one. */
-bool revision_accept(Revision *revision, const Change *change);
+bool revision_accept(Revision *revision, const QueryEdit *change);
 
 const char *revision_sql(const Revision *revision);

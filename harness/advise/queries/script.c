@@ -99,13 +99,13 @@ static size_t clause_start(const Script *script, size_t select, unsigned clause)
     return at;
 }
 
-Stretch script_clause(const Script *script, size_t select, Clause clause) {
-    return (Stretch){clause_start(script, select, clause),
-                     clause_start(script, select, clause + 1)};
+TokenRange script_clause(const Script *script, size_t select, Clause clause) {
+    return (TokenRange){clause_start(script, select, clause),
+                        clause_start(script, select, clause + 1)};
 }
 
 bool script_selects_all(const Script *script, size_t select) {
-    Stretch list = script_clause(script, select, CLAUSE_SELECT);
+    TokenRange list = script_clause(script, select, CLAUSE_SELECT);
     bool has_star = false;
     for (size_t at = list.first; at < list.end; at++) {
         has_star |=
@@ -118,22 +118,22 @@ static const char *token_end(const Script *script, size_t at) {
     return script_at(script, at)->text.data + script_at(script, at)->text.length;
 }
 
-const char *script_text(const Script *script, Stretch stretch, const Edits *edits) {
+const char *script_text(const Script *script, TokenRange range, const Edits *edits) {
     Text text = {0};
-    for (size_t at = stretch.first; at < stretch.end;) {
+    for (size_t at = range.first; at < range.end;) {
         Span written = script_at(script, at)->text;
-        if (at > stretch.first && at < script->tokens.count) {
+        if (at > range.first && at < script->tokens.count) {
             const char *blanks = token_end(script, at - 1);
             text_add(&text, blanks, (size_t)(written.data - blanks));
         }
         size_t next = at + 1;
         for (size_t i = 0; edits && i < edits->count; i++) {
             const Edit *edit = &edits->items[i];
-            if (edit->stretch.first == at && edit->stretch.end == at) {
+            if (edit->range.first == at && edit->range.end == at) {
                 text_printf(&text, "%s", edit->text);
-            } else if (edit->stretch.first == at) {
+            } else if (edit->range.first == at) {
                 written = span_of(edit->text);
-                next = edit->stretch.end;
+                next = edit->range.end;
             }
         }
         text_add(&text, written.data, written.length);
@@ -144,11 +144,10 @@ const char *script_text(const Script *script, Stretch stretch, const Edits *edit
 
 static bool is_known(const Edits *edits, const Edit *edit, bool *overlaps) {
     for (const Edit *known = edits->items; known < edits->items + edits->count; known++) {
-        if (known->stretch.first == edit->stretch.first && strcmp(known->text, edit->text) == 0) {
+        if (known->range.first == edit->range.first && strcmp(known->text, edit->text) == 0) {
             return true;
         }
-        *overlaps |=
-            known->stretch.first < edit->stretch.end && edit->stretch.first < known->stretch.end;
+        *overlaps |= known->range.first < edit->range.end && edit->range.first < known->range.end;
     }
     return false;
 }

@@ -30,11 +30,11 @@ enum { NO_TOKEN = 0 };
 /* Tokens from `first` to before `end`. */
 typedef struct {
     size_t first, end;
-} Stretch;
+} TokenRange;
 
 /* An empty stretch adds text before its first token. */
 typedef struct {
-    Stretch stretch;
+    TokenRange range;
     const char *text;
 } Edit;
 
@@ -69,13 +69,13 @@ bool script_mentions(const Script *script, const char *name);
 size_t script_after_parentheses(const Script *script, size_t open);
 
 /* With its keywords. A clause that is missing is empty, and where it would be. */
-Stretch script_clause(const Script *script, size_t select, Clause clause);
+TokenRange script_clause(const Script *script, size_t select, Clause clause);
 
 /* Whether the SELECT would show a column that is added to its tables. */
 bool script_selects_all(const Script *script, size_t select);
 
 /* As it was written, with those of the edits that lie within it. `edits` may be NULL. */
-const char *script_text(const Script *script, Stretch stretch, const Edits *edits);
+const char *script_text(const Script *script, TokenRange range, const Edits *edits);
 
 /* Adds all, unless one would overlap an earlier edit that is not the same. */
 bool edits_merge(Region *region, Edits *edits, const Edits *more);

@@ -2,32 +2,32 @@
  * outputs, HAVING and ORDER BY move out to the second, and read the first one's columns. */
 #include "harness/advise/queries/two_stages.h"
 
-typedef LIST(Stretch) Stretches;
+typedef LIST(TokenRange) TokenRanges;
 
 typedef struct {
     const Script *script;
     Region *region;
     size_t select;
-    Stretches outputs, groups;
-    Stretch counted;
+    TokenRanges outputs, groups;
+    TokenRange counted;
     Text partials; /* what the first stage computes besides */
     size_t partial_count;
     Edits edits; /* for the second stage */
     bool has_failed, has_sum, divides;
-} Stages;
+} TwoStageWriter;
 
-static const char *text_of(const Stages *stages, Stretch stretch) {
-    return script_text(stages->script, stretch, NULL);
+static const char *text_of(const TwoStageWriter *stages, TokenRange range) {
+    return script_text(stages->script, range, NULL);
 }
 
-static Stretches split_list(const Script *script, Stretch list) {
-    Stretches items = {0};
+static TokenRanges split_list(const Script *script, TokenRange list) {
+    TokenRanges items = {0};
     size_t depth = script_at(script, list.first)->depth;
     for (size_t at = list.first, first = at; at <= list.end; at++) {
         if (at == list.end ||
             (script_is(script, at, " , ") && script_at(script, at)->depth == depth)) {
             if (first < at) {
-                LIST_ADD_IN(script->region, &items, (Stretch){first, at});
+                LIST_ADD_IN(script->region, &items, (TokenRange){first, at});
             }
             first = at + 1;
         }
@@ -35,15 +35,15 @@ static Stretches split_list(const Script *script, Stretch list) {
     return items;
 }
 
-static bool is_column(const Script *script, Stretch stretch) {
-    size_t length = stretch.end - stretch.first;
-    return script_has_name(script, stretch.end - 1) &&
-           (length == 1 || (length == 3 && script_is(script, stretch.first + 1, " . ")));
+static bool is_column(const Script *script, TokenRange range) {
+    size_t length = range.end - range.first;
+    return script_has_name(script, range.end - 1) &&
+           (length == 1 || (length == 3 && script_is(script, range.first + 1, " . ")));
 }
 
 /* Whether the tokens from `at` on are those of the stretch. */
-static bool reads_as(const Script *script, size_t at, Stretch stretch) {
-    for (size_t i = stretch.first; i < stretch.end; i++, at++) {
+static bool reads_as(const Script *script, size_t at, TokenRange range) {
+    for (size_t i = range.first; i < range.end; i++, at++) {
         Span own = script_at(script, at)->text, other = script_at(script, i)->text;
         if (script_has_name(script, i)
                 ? !script_names(script, at, script_at(script, i)->name)
@@ -55,7 +55,7 @@ static bool reads_as(const Script *script, size_t at, Stretch stretch) {
 }
 
 /* An output's expression: all but its alias, which may lack its AS. */
-static Stretch without_alias(const Script *script, Stretch output) {
+static TokenRange without_alias(const Script *script, TokenRange output) {
     size_t last = output.end - 1;
     bool follows_operator = (script_at(script, last - 1)->kind == TOKEN_SYMBOL &&
                              !script_is(script, last - 1, " ) ")) ||
@@ -68,25 +68,24 @@ static Stretch without_alias(const Script *script, Stretch output) {
 }
 
 /* Whether the stretch is an expression of its own, whatever the precedence of its operators. */
-static bool stands_alone(const Script *script, Stretch stretch) {
-    bool is_call = script_has_name(script, stretch.first) &&
-                   script_is(script, stretch.first + 1, " ( ") &&
-                   script_after_parentheses(script, stretch.first + 1) == stretch.end;
+static bool stands_alone(const Script *script, TokenRange range) {
+    bool is_call = script_has_name(script, range.first) &&
+                   script_is(script, range.first + 1, " ( ") &&
+                   script_after_parentheses(script, range.first + 1) == range.end;
     return is_call ||
-           (script_is(script, stretch.first - 1,
-                      " select distinct by having when then else ( , ") &&
-            (script_at(script, stretch.end)->kind != TOKEN_SYMBOL ||
-             script_is(script, stretch.end, " ) , ")) &&
-            !script_is(script, stretch.end, " and or is not in like ilike between collate at "));
+           (script_is(script, range.first - 1, " select distinct by having when then else ( , ") &&
+            (script_at(script, range.end)->kind != TOKEN_SYMBOL ||
+             script_is(script, range.end, " ) , ")) &&
+            !script_is(script, range.end, " and or is not in like ilike between collate at "));
 }
 
 /* GROUP BY may name an output by its place, or by its alias unless a column has that name. */
-static Stretch resolve_group(Stages *stages, Stretch group) {
+static TokenRange resolve_group(TwoStageWriter *stages, TokenRange group) {
     const Script *script = stages->script;
     const Token *token = script_at(script, group.first);
     for (size_t i = 0; i < stages->outputs.count && group.end == group.first + 1; i++) {
         size_t end = stages->outputs.items[i].end;
-        Stretch output = without_alias(script, stages->outputs.items[i]);
+        TokenRange output = without_alias(script, stages->outputs.items[i]);
         bool is_named = output.end < end && script_names(script, end - 1, token->name);
         for (size_t at = output.first; at < output.end; at++) {
             is_named &= !script_names(script, at, token->name);
@@ -101,15 +100,16 @@ static Stretch resolve_group(Stages *stages, Stretch group) {
 }
 
 /* A column keeps its name, so that outputs keep theirs. */
-static const char *group_name(const Stages *stages, size_t index) {
-    Stretch group = stages->groups.items[index];
-    return is_column(stages->script, group) ? text_of(stages, (Stretch){group.end - 1, group.end})
-                                            : region_printf(stages->region, "group_%zu", index + 1);
+static const char *group_name(const TwoStageWriter *stages, size_t index) {
+    TokenRange group = stages->groups.items[index];
+    return is_column(stages->script, group)
+               ? text_of(stages, (TokenRange){group.end - 1, group.end})
+               : region_printf(stages->region, "group_%zu", index + 1);
 }
 
-static void read_groups(Stages *stages) {
-    Stretch clause = script_clause(stages->script, stages->select, CLAUSE_GROUP);
-    stages->groups = split_list(stages->script, (Stretch){clause.first + 2, clause.end});
+static void read_groups(TwoStageWriter *stages) {
+    TokenRange clause = script_clause(stages->script, stages->select, CLAUSE_GROUP);
+    stages->groups = split_list(stages->script, (TokenRange){clause.first + 2, clause.end});
     for (size_t i = 0; i < stages->groups.count; i++) {
         stages->groups.items[i] = resolve_group(stages, stages->groups.items[i]);
         for (size_t earlier = 0; earlier < i; earlier++) {
@@ -120,19 +120,19 @@ static void read_groups(Stages *stages) {
 }
 
 /* Has the first stage compute the function of `rest`, and returns the result's name. */
-static const char *add_partial(Stages *stages, const char *function, Stretch rest) {
+static const char *add_partial(TwoStageWriter *stages, const char *function, TokenRange rest) {
     const char *name = region_printf(stages->region, "partial_%zu", ++stages->partial_count);
     text_printf(&stages->partials, ", %s%s AS %s", function, text_of(stages, rest), name);
     return name;
 }
 
 /* What the second stage has for a call, whose arguments end before `end`. */
-static const char *merged_call(Stages *stages, Stretch call, size_t end) {
+static const char *merged_call(TwoStageWriter *stages, TokenRange call, size_t end) {
     const Script *script = stages->script;
     const char *function = script_at(script, call.first)->name;
-    Stretch rest = {call.first + 1, call.end};
+    TokenRange rest = {call.first + 1, call.end};
     if (script_is(script, call.first + 2, " distinct ")) {
-        Stretch argument = {call.first + 3, end - 1};
+        TokenRange argument = {call.first + 3, end - 1};
         stages->has_failed |=
             end != call.end || !script_is(script, call.first, " count ") ||
             argument.end - argument.first != stages->counted.end - stages->counted.first ||
@@ -152,19 +152,19 @@ static const char *merged_call(Stages *stages, Stretch call, size_t end) {
 }
 
 /* The edit for whatever starts at this token; one without text if it can stay. */
-static Edit edit_at(Stages *stages, size_t at) {
+static Edit edit_at(TwoStageWriter *stages, size_t at) {
     const Script *script = stages->script;
     if (script_is(script, at, " count sum avg min max ") && script_is(script, at + 1, " ( ")) {
         size_t end = script_after_parentheses(script, at + 1);
-        Stretch call = {at, script_is(script, end, " filter ")
-                                ? script_after_parentheses(script, end + 1)
-                                : end};
+        TokenRange call = {at, script_is(script, end, " filter ")
+                                   ? script_after_parentheses(script, end + 1)
+                                   : end};
         return (Edit){call, merged_call(stages, call, end)};
     }
     for (size_t i = 0; i < stages->groups.count; i++) {
-        Stretch group = stages->groups.items[i];
+        TokenRange group = stages->groups.items[i];
         if (!is_column(script, group) && reads_as(script, at, group)) {
-            Stretch found = {at, at + group.end - group.first};
+            TokenRange found = {at, at + group.end - group.first};
             stages->has_failed |= !stands_alone(script, found);
             return (Edit){found, group_name(stages, i)};
         }
@@ -173,8 +173,8 @@ static Edit edit_at(Stages *stages, size_t at) {
                   script_has_name(script, at) && script_is(script, at + 1, " . ") ? "stage" : NULL};
 }
 
-static const char *second_stage(Stages *stages, Stretch stretch) {
-    for (size_t at = stretch.first; at < stretch.end;) {
+static const char *second_stage(TwoStageWriter *stages, TokenRange range) {
+    for (size_t at = range.first; at < range.end;) {
         Edit edit = edit_at(stages, at);
         if (edit.text) {
             LIST_ADD_IN(stages->region, &stages->edits, edit);
@@ -182,15 +182,15 @@ static const char *second_stage(Stages *stages, Stretch stretch) {
         stages->has_failed |= script_at(stages->script, at)->select != stages->select ||
                               script_is(stages->script, at, " grouping count_star mean ");
         stages->divides |= script_is(stages->script, at, " / ");
-        at = edit.stretch.end;
+        at = edit.range.end;
     }
-    return script_text(stages->script, stretch, &stages->edits);
+    return script_text(stages->script, range, &stages->edits);
 }
 
 /* In PostgreSQL a sum of int4 is a bigint, whose quotients are whole, and a sum of those sums is a
  * numeric, whose quotients are not. The column's type there is not known, so no cast can undo that.
  * `own` is the SELECT, whose sums the text around it may divide too. */
-static bool may_divide_sum(const Stages *stages, Stretch own) {
+static bool may_divide_sum(const TwoStageWriter *stages, TokenRange own) {
     bool divides = stages->divides;
     for (size_t at = 1; at < stages->script->tokens.count; at++) {
         divides |= (at < own.first || at >= own.end) && script_is(stages->script, at, " / ");
@@ -198,13 +198,13 @@ static bool may_divide_sum(const Stages *stages, Stretch own) {
     return stages->has_sum && divides;
 }
 
-static bool find_counted(Stages *stages) {
+static bool find_counted(TwoStageWriter *stages) {
     const Script *script = stages->script;
     for (size_t at = 1; at < script->tokens.count; at++) {
         if (script_is(script, at, " count ") && script_is(script, at + 2, " distinct ")) {
             stages->has_failed |= stages->select && stages->select != script_at(script, at)->select;
             stages->select = script_at(script, at)->select;
-            stages->counted = (Stretch){at + 3, script_after_parentheses(script, at + 1) - 1};
+            stages->counted = (TokenRange){at + 3, script_after_parentheses(script, at + 1) - 1};
         }
     }
     return stages->select && !script_selects_all(script, stages->select) &&
@@ -214,10 +214,10 @@ static bool find_counted(Stages *stages) {
 
 typedef enum { AS_WRITTEN, BY_NAME, DEFINED } GroupForm;
 
-static const char *list_groups(const Stages *stages, GroupForm form) {
+static const char *list_groups(const TwoStageWriter *stages, GroupForm form) {
     Text text = {0};
     for (size_t i = 0; i < stages->groups.count; i++) {
-        Stretch group = stages->groups.items[i];
+        TokenRange group = stages->groups.items[i];
         bool has_alias = form == DEFINED && !is_column(stages->script, group);
         text_printf(&text, "%s%s%s%s", i ? ", " : "", form == BY_NAME ? "" : text_of(stages, group),
                     has_alias ? " AS " : "",
@@ -226,18 +226,19 @@ static const char *list_groups(const Stages *stages, GroupForm form) {
     return region_text(stages->region, &text);
 }
 
-bool two_stages_write(const Script *script, Change *change) {
+bool two_stages_write(const Script *script, QueryEdit *change) {
     Region *region = script->region;
-    Stages stages = {script, .region = region};
+    TwoStageWriter stages = {script, .region = region};
     if (!find_counted(&stages)) {
         return false;
     }
-    Stretch list = script_clause(script, stages.select, CLAUSE_SELECT);
-    Stretch groups = script_clause(script, stages.select, CLAUSE_GROUP);
-    Stretch tail = script_clause(script, stages.select, CLAUSE_TAIL);
+    TokenRange list = script_clause(script, stages.select, CLAUSE_SELECT);
+    TokenRange groups = script_clause(script, stages.select, CLAUSE_GROUP);
+    TokenRange tail = script_clause(script, stages.select, CLAUSE_TAIL);
     list.first++;
     stages.outputs = split_list(
-        script, (Stretch){list.first + script_is(script, list.first, " distinct all "), list.end});
+        script,
+        (TokenRange){list.first + script_is(script, list.first, " distinct all "), list.end});
     read_groups(&stages);
     const char *outputs = second_stage(&stages, list), *ending = second_stage(&stages, tail);
     const char *counted = text_of(&stages, stages.counted),
@@ -254,5 +255,5 @@ bool two_stages_write(const Script *script, Change *change) {
                       list_groups(&stages, AS_WRITTEN), comma, counted, *comma ? "\nGROUP BY " : "",
                       list_groups(&stages, BY_NAME), *ending ? "\n" : "", ending);
     LIST_ADD_IN(region, &change->edits, (Edit){{groups.first, tail.end}, closing});
-    return !stages.has_failed && !may_divide_sum(&stages, (Stretch){stages.select, tail.end});
+    return !stages.has_failed && !may_divide_sum(&stages, (TokenRange){stages.select, tail.end});
 }

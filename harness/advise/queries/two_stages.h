@@ -6,4 +6,4 @@
 
 /* False unless one SELECT alone counts distinct values, all of one expression, without a FILTER and
  * without grouping sets. */
-bool two_stages_write(const Script *script, Change *change);
+bool two_stages_write(const Script *script, QueryEdit *change);

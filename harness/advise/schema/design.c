@@ -11,14 +11,14 @@
 enum { SMALL_ROWS = 1000000, SMALL_BYTES = 256 << 20, SMALL_PART = 10 };
 
 /* The first is the present one. */
-typedef LIST(Arrangement) Arrangements;
+typedef LIST(TableStorage) StorageOptions;
 
 typedef struct {
     Region region;
     Design *design;
     uint64_t largest_rows;
-    Arrangements *options; /* by table */
-    Choices costs;
+    StorageOptions *options; /* by table */
+    DesignProblem costs;
 } Designer;
 
 static uint64_t rows_of(const Design *design, size_t table) {
@@ -49,7 +49,7 @@ static bool may_replicate(const Designer *designer, const TableSummary *table) {
                                  : rows <= limit);
 }
 
-static void offer_key(Designer *designer, Arrangements *options, const KeyProfile *key) {
+static void offer_key(Designer *designer, StorageOptions *options, const KeyProfile *key) {
     const TableSummary *table = options->items[0].table;
     bool is_new = true;
     for (size_t i = 0; i < options->count; i++) {
@@ -62,9 +62,9 @@ static void offer_key(Designer *designer, Arrangements *options, const KeyProfil
 
 /* A key that no join uses is offered only to mend uneven storage: which of two even keys is ahead
  * depends on tomorrow's rows. */
-static Arrangements options_of(Designer *designer, const DesignedTable *designed) {
+static StorageOptions options_of(Designer *designer, const DesignedTable *designed) {
     const TableSummary *table = designed->present.table;
-    Arrangements options = {0};
+    StorageOptions options = {0};
     LIST_ADD_IN(&designer->region, &options, designed->present);
     if (!designed->keys->count || table->partitioning == PARTITIONING_OTHER) {
         return options;
@@ -82,11 +82,11 @@ static Arrangements options_of(Designer *designer, const DesignedTable *designed
             offer_key(designer, &options, best);
         } else if (summary_dialect(table)->statements[STORE_WITHOUT_KEY].write &&
                    !table->has_more_columns) {
-            LIST_ADD_IN(&designer->region, &options, {table, .storing = STORE_WITHOUT_KEY});
+            LIST_ADD_IN(&designer->region, &options, {table, .storage_kind = STORE_WITHOUT_KEY});
         }
     }
-    if (designed->present.storing != STORE_REPLICATED && may_replicate(designer, table)) {
-        LIST_ADD_IN(&designer->region, &options, {table, .storing = STORE_REPLICATED});
+    if (designed->present.storage_kind != STORE_REPLICATED && may_replicate(designer, table)) {
+        LIST_ADD_IN(&designer->region, &options, {table, .storage_kind = STORE_REPLICATED});
     }
     return options;
 }
@@ -98,7 +98,7 @@ static void charge_changes(Designer *designer, size_t table, uint64_t times) {
     uint32_t nodes = summary->keys->layout.nodes;
     double share = fmax((double)summary->keys->rows / nodes, 1);
     PlainWork own = {.scanned_rows = share, .probed_rows = share};
-    Choice *choice = &designer->costs.choices[table];
+    DesignVariable *choice = &designer->costs.choices[table];
     for (size_t option = 1; option < choice->option_count; option++) {
         choice->costs[option] +=
             LEAST_GAIN * (double)times * forecast_plain(&own, nodes, &summary->speeds).seconds;
@@ -108,12 +108,12 @@ static void charge_changes(Designer *designer, size_t table, uint64_t times) {
 /* A replicated table that is joined to a larger one reaches its smaller partners within that
  * join's output, which lies wherever the larger table does. */
 static JoinPrice price_in_schema(const Design *design, const TableJoin *join,
-                                 Arrangement sides[SIDES], Loads loads) {
+                                 TableStorage sides[SIDES], SkewModel loads) {
     for (Side side = LEFT; side < SIDES; side++) {
-        if (sides[side].storing == STORE_REPLICATED &&
+        if (sides[side].storage_kind == STORE_REPLICATED &&
             design->tables[join->tables[side]].has_larger_partner &&
             rows_of(design, join->tables[side]) > rows_of(design, join->tables[other_side(side)])) {
-            sides[side] = (Arrangement){sides[side].table, .storing = STORE_WITHOUT_KEY};
+            sides[side] = (TableStorage){sides[side].table, .storage_kind = STORE_WITHOUT_KEY};
         }
     }
     return join_price(join, sides, loads);
@@ -121,22 +121,22 @@ static JoinPrice price_in_schema(const Design *design, const TableJoin *join,
 
 static void charge_join(Designer *designer, const CountedJoin *counted) {
     const size_t *tables = counted->join.tables;
-    const Arrangements *left = &designer->options[tables[LEFT]];
-    const Arrangements *right = &designer->options[tables[RIGHT]];
+    const StorageOptions *left = &designer->options[tables[LEFT]];
+    const StorageOptions *right = &designer->options[tables[RIGHT]];
     bool is_self_join = left == right;
     size_t count = left->count * (is_self_join ? 1 : right->count);
     double *costs = is_self_join ? designer->costs.choices[tables[LEFT]].costs
                                  : region_new(&designer->region, count * sizeof(double));
     for (size_t i = 0; i < count; i++) {
-        Arrangement sides[SIDES] = {left->items[is_self_join ? i : i / right->count],
-                                    right->items[i % right->count]};
+        TableStorage sides[SIDES] = {left->items[is_self_join ? i : i / right->count],
+                                     right->items[i % right->count]};
         costs[i] +=
             (double)counted->times *
-            price_in_schema(designer->design, &counted->join, sides, LOADS_WITHOUT_NOISE).seconds;
+            price_in_schema(designer->design, &counted->join, sides, SKEW_WITHOUT_NOISE).seconds;
     }
     if (!is_self_join) {
         designer->costs.pairings[designer->costs.pairing_count++] =
-            (Pairing){{tables[LEFT], tables[RIGHT]}, costs};
+            (PairCost){{tables[LEFT], tables[RIGHT]}, costs};
     }
     charge_changes(designer, tables[LEFT], counted->times);
     charge_changes(designer, tables[RIGHT], counted->times);
@@ -146,14 +146,15 @@ static void price_options(Designer *designer) {
     Region *region = &designer->region;
     const Design *design = designer->design;
     size_t count = design->table_count;
-    designer->options = region_new(region, count * sizeof(Arrangements));
-    designer->costs = (Choices){region_new(region, count * sizeof(Choice)), count,
-                                region_new(region, design->joins->count * sizeof(Pairing)), 0};
+    designer->options = region_new(region, count * sizeof(StorageOptions));
+    designer->costs =
+        (DesignProblem){region_new(region, count * sizeof(DesignVariable)), count,
+                        region_new(region, design->joins->count * sizeof(PairCost)), 0};
     for (size_t table = 0; table < count; table++) {
         designer->options[table] = options_of(designer, &design->tables[table]);
         size_t options = designer->options[table].count;
         designer->costs.choices[table] =
-            (Choice){options, region_new(region, options * sizeof(double))};
+            (DesignVariable){options, region_new(region, options * sizeof(double))};
     }
     for (size_t i = 0; i < design->joins->count; i++) {
         charge_join(designer, &design->joins->items[i]);
@@ -170,14 +171,14 @@ static double total_seconds(const Design *design, bool as_advised) {
 }
 
 /* The same costs, but that an uneven table may not stay as it is if it has another option. */
-static Choices only_even(Designer *designer) {
+static DesignProblem only_even(Designer *designer) {
     Region *region = &designer->region;
-    Choices even = designer->costs;
-    even.choices = region_new(region, even.choice_count * sizeof(Choice));
+    DesignProblem even = designer->costs;
+    even.choices = region_new(region, even.choice_count * sizeof(DesignVariable));
     for (size_t table = 0; table < even.choice_count; table++) {
-        Choice *choice = &even.choices[table];
+        DesignVariable *choice = &even.choices[table];
         *choice = designer->costs.choices[table];
-        if (choice->option_count > 1 && !arrangement_is_even(designer->options[table].items)) {
+        if (choice->option_count > 1 && !table_storage_is_even(designer->options[table].items)) {
             size_t size = choice->option_count * sizeof(double);
             choice->costs = memcpy(region_new(region, size), choice->costs, size);
             choice->costs[0] = INFINITY;
@@ -187,7 +188,7 @@ static Choices only_even(Designer *designer) {
 }
 
 /* Advises the cheapest of these choices, and returns whether that gains. */
-static bool try_choices(Designer *designer, Choices choices) {
+static bool try_choices(Designer *designer, DesignProblem choices) {
     Design *design = designer->design;
     size_t *chosen = region_new(&designer->region, design->table_count * sizeof(size_t));
     double as_it_is = search_total(&designer->costs, chosen);
@@ -213,10 +214,10 @@ void design_choose(Design *design) {
 }
 
 JoinPrice design_price(const Design *design, const TableJoin *join, bool as_advised) {
-    Arrangement sides[SIDES];
+    TableStorage sides[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         const DesignedTable *table = &design->tables[join->tables[side]];
         sides[side] = as_advised ? table->advised : table->present;
     }
-    return price_in_schema(design, join, sides, LOADS_AS_COUNTED);
+    return price_in_schema(design, join, sides, SKEW_AS_COUNTED);
 }

@@ -4,7 +4,7 @@
 #include "harness/advise/schema/join_price.h"
 
 typedef struct {
-    Arrangement present, advised;
+    TableStorage present, advised;
     const KeyList *keys;     /* that joins could use; a table without any takes no part */
     bool has_larger_partner; /* design_choose sets it */
 } DesignedTable;
@@ -23,11 +23,11 @@ void design_choose(Design *design);
 JoinPrice design_price(const Design *design, const TableJoin *join, bool as_advised);
 
 static inline bool design_changes(const DesignedTable *table) {
-    return table->advised.storing != table->present.storing ||
+    return table->advised.storage_kind != table->present.storage_kind ||
            table->advised.key != table->present.key ||
            table->advised.spread != table->present.spread;
 }
 
-static inline bool arrangement_is_even(const Arrangement *arrangement) {
-    return !arrangement->spread || summary_is_nearly_even(arrangement->spread);
+static inline bool table_storage_is_even(const TableStorage *storage) {
+    return !storage->spread || summary_is_nearly_even(storage->spread);
 }

@@ -9,26 +9,27 @@
 #include <math.h>
 #include <stdlib.h>
 
-Arrangement design_present_storage(const Subject *subject) {
-    const GivenTable *given = subject->given;
-    const TableSummary *summary = &subject->inspection.summary;
+TableStorage design_present_storage(const InspectedTable *inspected) {
+    const GivenTable *given = inspected->given;
+    const TableSummary *summary = &inspected->inspection.summary;
     const KeyProfile *now = summary->keys, *key = NULL;
-    if (given->storing == STORE_BY_KEY) {
-        const KeyColumns *said = given->is_storing_known ? given->keys.items : NULL;
+    if (given->storage_kind == STORE_BY_KEY) {
+        const KeyColumns *said = given->is_storage_known ? given->keys.items : NULL;
         key = said ? summary_find_key(summary, said->items, said->count)
                    : key_advice_present(summary);
     }
-    Storing storing = given->storing == STORE_BY_KEY && !key ? STORE_WITHOUT_KEY : given->storing;
-    return (Arrangement){summary, storing, key, now};
+    StorageKind storage_kind =
+        given->storage_kind == STORE_BY_KEY && !key ? STORE_WITHOUT_KEY : given->storage_kind;
+    return (TableStorage){summary, storage_kind, key, now};
 }
 
 static bool is_local(JoinPrice price) {
     return price.flows[LEFT] == FLOW_STAYS && price.flows[RIGHT] == FLOW_STAYS;
 }
 
-static Outlook outlook_of(JoinPrice price) {
-    return (Outlook){price.fair_rows > 0 ? price.busiest_rows / price.fair_rows : 1,
-                     (uint64_t)fmin(price.bytes_sent, 0x1p62), price.seconds};
+static CostEstimate outlook_of(JoinPrice price) {
+    return (CostEstimate){price.fair_rows > 0 ? price.busiest_rows / price.fair_rows : 1,
+                          (uint64_t)fmin(price.bytes_sent, 0x1p62), .seconds = price.seconds};
 }
 
 /* Also adds the join to the total. */
@@ -66,8 +67,8 @@ typedef struct {
 } KeyedJoins;
 
 static void note_keyed_join(KeyedJoins *keyed, const Design *design, const TableJoin *join) {
-    const Arrangement *sides[] = {&design->tables[join->tables[LEFT]].advised,
-                                  &design->tables[join->tables[RIGHT]].advised};
+    const TableStorage *sides[] = {&design->tables[join->tables[LEFT]].advised,
+                                   &design->tables[join->tables[RIGHT]].advised};
     for (Side side = LEFT; side < SIDES && sides[LEFT]->key && sides[RIGHT]->key; side++) {
         keyed->has_any = true;
         for (size_t part = 0; part < sides[side]->key->column_count; part++) {
@@ -137,7 +138,7 @@ DesignRecord design_record(const Design *design) {
         text_printf(&text, " The joins are too tangled to try every design; a better may exist.");
     }
     record.finding = (Finding){text_copy(changes ? "design" : "keep"), .text = text.data};
-    finding_set_outlooks(&record.finding, outlook_of(totals[false]), outlook_of(totals[true]));
+    finding_set_estimates(&record.finding, outlook_of(totals[false]), outlook_of(totals[true]));
     return record;
 }
 
@@ -185,29 +186,29 @@ static void add_partners(Text *text, const Strings *names) {
     }
 }
 
-static void add_storage(Text *text, const Arrangement *storage) {
+static void add_storage(Text *text, const TableStorage *storage) {
     if (storage->key) {
         text_printf(text, "by (%s)", key_advice_shown(storage->table, storage->key).text);
     } else {
-        text_printf(text, storage->storing == STORE_REPLICATED                ? "on every node"
+        text_printf(text, storage->storage_kind == STORE_REPLICATED           ? "on every node"
                           : storage->table->partitioning != PARTITIONING_HASH ? "as it is"
                                                                               : "without a key");
     }
 }
 
 static Text describe(const DesignedTable *table) {
-    const Arrangement *advised = &table->advised;
+    const TableStorage *advised = &table->advised;
     const KeyProfile *now = table->present.spread;
     Text text = {0};
     text_printf(&text, design_changes(table) ? "Store it " : "Keep it ");
     add_storage(&text, advised);
-    if (advised->storing == STORE_REPLICATED) {
+    if (advised->storage_kind == STORE_REPLICATED) {
         text_printf(&text, ": it has %s rows%s%s", format_count(now->rows).text,
                     now->bytes ? " in " : "", now->bytes ? format_bytes(now->bytes).text : "");
     } else if (advised->spread) {
         text_printf(&text, ", which leaves %.1f%% idle", key_advice_idle(advised->spread));
     }
-    if (!arrangement_is_even(&table->present)) {
+    if (!table_storage_is_even(&table->present)) {
         text_printf(&text,
                     design_changes(table) ? ". It is skewed now, with %.1f%% idle"
                                           : ". That is skewed, but even storage is predicted to "
@@ -222,11 +223,11 @@ static Text describe(const DesignedTable *table) {
 void design_advise(TableRecord *record, const Design *design, size_t table, const Finding *whole,
                    uint32_t partitions) {
     const DesignedTable *designed = &design->tables[table];
-    const Arrangement *advised = &designed->advised;
+    const TableStorage *advised = &designed->advised;
     const TableSummary *summary = advised->table;
     bool changes = design_changes(designed);
-    record->replicate = advised->storing == STORE_REPLICATED;
-    record->needs_new_key = changes ? !summary->keys->is_good : !arrangement_is_even(advised);
+    record->replicate = advised->storage_kind == STORE_REPLICATED;
+    record->needs_new_key = changes ? !summary->keys->is_good : !table_storage_is_even(advised);
     if (advised->key) {
         record->has_best = true;
         record->best = findings_in_summary(summary, advised->key);
@@ -241,10 +242,11 @@ void design_advise(TableRecord *record, const Design *design, size_t table, cons
                                                         : "new-key",
                                     "%s", text.data);
     if (changes) {
-        finding_set_outlooks(finding, whole->before, whole->after);
+        finding_set_estimates(finding, whole->before, whole->after);
         /* Joins are local only among tables with as many partitions, so their count stays. */
-        TableDesign storage = {advised->storing, .partitions = partitions,
-                               .is_replicated_now = designed->present.storing == STORE_REPLICATED,
+        TableDesign storage = {advised->storage_kind, .partitions = partitions,
+                               .is_replicated_now =
+                                   designed->present.storage_kind == STORE_REPLICATED,
                                .joined_to = partners.anchor};
         key_advice_set_sql(finding, summary, advised->key, storage);
     }

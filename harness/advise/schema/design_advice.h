@@ -5,7 +5,7 @@
 #include "harness/advise/schema/subject.h"
 
 /* How the table is stored, as far as is known. */
-Arrangement design_present_storage(const Subject *subject);
+TableStorage design_present_storage(const InspectedTable *inspected);
 
 DesignRecord design_record(const Design *design);
 

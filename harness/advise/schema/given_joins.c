@@ -9,7 +9,7 @@ enum { MOST_KEYS_PASSED_ON = 128 };
 typedef struct {
     GivenTables *tables;
     GivenJoins *joins;
-} Reading;
+} JoinReader;
 
 KeyColumns join_partner_key(const TableJoin *join, Side side, const KeyColumns *key) {
     KeyColumns partner = {.count = key->count};
@@ -49,18 +49,18 @@ static bool are_the_same(const TableJoin *a, const TableJoin *b) {
 }
 
 static void take_join(void *context, const TableJoin *join) {
-    const Reading *reading = context;
-    GivenJoins *joins = reading->joins;
+    const JoinReader *reader = context;
+    GivenJoins *joins = reader->joins;
     for (CountedJoin *known = joins->items; known < joins->items + joins->count; known++) {
         if (are_the_same(&known->join, join)) {
             known->times++;
             return;
         }
     }
-    LIST_ADD_IN(&reading->tables->region, joins, {*join, 1});
+    LIST_ADD_IN(&reader->tables->region, joins, {*join, 1});
 }
 
-static void read_join(Reading *reading, const char *text, Error *error) {
+static void read_join(JoinReader *reader, const char *text, Error *error) {
     const char *equals = strchr(text, '=');
     if (!equals || strchr(equals + 1, '=')) {
         error_set(error, STATUS_BAD_INPUT, "--join takes TABLE.COLS=TABLE.COLS, not '%s'", text);
@@ -70,7 +70,7 @@ static void read_join(Reading *reading, const char *text, Error *error) {
     KeyColumns keys[SIDES] = {0};
     TableJoin join = {.type = JOIN_INNER};
     for (Side side = LEFT; side < SIDES; side++) {
-        join.tables[side] = given_keys_find(reading->tables, written[side], &keys[side], error);
+        join.tables[side] = given_keys_find(reader->tables, written[side], &keys[side], error);
         memcpy(join.columns[side], keys[side].items, sizeof keys[side].items);
     }
     join.column_count = keys[LEFT].count;
@@ -78,7 +78,7 @@ static void read_join(Reading *reading, const char *text, Error *error) {
         error_set(error, STATUS_BAD_INPUT, "--join %s: the two sides' columns must pair up", text);
     }
     if (error->status == STATUS_OK) {
-        take_join(reading, &join);
+        take_join(reader, &join);
     }
 }
 
@@ -118,13 +118,13 @@ static bool pass_keys_on(GivenTables *tables, const TableJoin *join, Side side) 
 Status given_joins_read(GivenJoins *joins, GivenTables *tables, const SchemaRequest *schema,
                         Error *error) {
     *joins = (GivenJoins){0};
-    Reading reading = {tables, joins};
+    JoinReader reader = {tables, joins};
     for (size_t i = 0; i < schema->joins.count && error->status == STATUS_OK; i++) {
-        read_join(&reading, schema->joins.items[i], error);
+        read_join(&reader, schema->joins.items[i], error);
     }
     if (schema->sql_path && error->status == STATUS_OK &&
         workload_joins_read(schema->sql_path, &tables->names,
-                            (JoinConsumer){take_join, &reading, warn_once}, error) == STATUS_OK &&
+                            (JoinConsumer){take_join, &reader, warn_once}, error) == STATUS_OK &&
         !joins->count) {
         error_set(error, STATUS_BAD_INPUT, "%s has no join on equal columns of the tables in %s",
                   source_name(schema->sql_path), tables->names.source);

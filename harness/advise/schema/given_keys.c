@@ -77,17 +77,18 @@ static void rename_columns(GivenTables *tables, const char *text, Error *error) 
 
 static void set_storage(GivenTables *tables, size_t at, const char *rule, Error *error) {
     GivenTable *table = &tables->items[at];
-    Storing storing = span_matches_any(span_of(rule), "replicated")           ? STORE_REPLICATED
-                      : span_matches_any(span_of(rule), "round-robin|row-id") ? STORE_WITHOUT_KEY
-                                                                              : STORE_BY_KEY;
-    KeyColumns key =
-        storing == STORE_BY_KEY ? find_columns(tables, at, span_of(rule), error) : (KeyColumns){0};
-    if (table->is_storing_known) {
+    StorageKind storage_kind = span_matches_any(span_of(rule), "replicated") ? STORE_REPLICATED
+                               : span_matches_any(span_of(rule), "round-robin|row-id")
+                                   ? STORE_WITHOUT_KEY
+                                   : STORE_BY_KEY;
+    KeyColumns key = storage_kind == STORE_BY_KEY ? find_columns(tables, at, span_of(rule), error)
+                                                  : (KeyColumns){0};
+    if (table->is_storage_known) {
         error_set(error, STATUS_BAD_INPUT, "--stored-by names %s twice", table->name);
     }
     if (error->status == STATUS_OK) {
-        table->storing = storing;
-        table->is_storing_known = true;
+        table->storage_kind = storage_kind;
+        table->is_storage_known = true;
         if (key.count) {
             key_list_add(&tables->region, &table->keys, key);
         }
@@ -131,7 +132,7 @@ Status given_keys_resolve(GivenTables *tables, const SchemaRequest *schema, Erro
     /* A key on an expression names no column, and leaves the storage unknown. */
     for (size_t at = 0; at < tables->count; at++) {
         const GivenTable *table = &tables->items[at];
-        if (table->statistics && table->statistics->stored_by && !table->is_storing_known) {
+        if (table->statistics && table->statistics->stored_by && !table->is_storage_known) {
             set_storage(tables, at, table->statistics->stored_by, &(Error){0});
         }
     }

@@ -12,8 +12,8 @@ typedef struct {
     const TableStatistics *statistics; /* in place of a file */
 
     bool is_chosen; /* to be inspected */
-    Storing storing;
-    bool is_storing_known, has_named_key;
+    StorageKind storage_kind;
+    bool is_storage_known, has_named_key;
     KeyList keys;   /* the present one, if that is known, and those of --key */
     KeyList joined; /* that joins could use */
 } GivenTable;

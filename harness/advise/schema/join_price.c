@@ -8,7 +8,7 @@
 
 /* One table, as the join sees it. */
 typedef struct {
-    Arrangement stored;
+    TableStorage stored;
     const KeyProfile *key;  /* the join's */
     bool is_preserved;      /* rows without a partner come out, NULL keys among them */
     double rows, kept_rows; /* the second without the NULL keys that it drops */
@@ -17,24 +17,24 @@ typedef struct {
 
 typedef struct {
     const TableJoin *join;
-    Loads loads;
+    SkewModel loads;
     Input inputs[SIDES];
     double nodes;
     double output_rows, hottest_output; /* the second of one value */
 } Case;
 
-static bool counts_as_even(const KeyProfile *key, Loads loads) {
-    return !key || (loads == LOADS_WITHOUT_NOISE && key->is_good);
+static bool counts_as_even(const KeyProfile *key, SkewModel loads) {
+    return !key || (loads == SKEW_WITHOUT_NOISE && key->is_good);
 }
 
-static Input input_of(const TableJoin *join, Side side, Arrangement stored, Loads loads) {
+static Input input_of(const TableJoin *join, Side side, TableStorage stored, SkewModel loads) {
     Input input = {stored, summary_find_key(stored.table, join->columns[side], join->column_count),
                    .is_preserved = join->type == JOIN_FULL ||
                                    join->type == (side == LEFT ? JOIN_LEFT : JOIN_RIGHT)};
     input.rows = (double)input.key->rows;
     input.kept_rows = input.rows - (input.is_preserved ? 0 : (double)input.key->nulls);
     input.stored_rows =
-        stored.storing == STORE_REPLICATED
+        stored.storage_kind == STORE_REPLICATED
             ? input.rows
             : input.rows / input.key->layout.nodes *
                   (counts_as_even(stored.spread, loads) ? 1 : key_profile_load(stored.spread));
@@ -75,7 +75,7 @@ static void estimate_output(Case *study) {
 }
 
 /* The rows that the fullest node has to join when they lie by this key. */
-static double busiest_by(const Input *input, const KeyProfile *key, Loads loads) {
+static double busiest_by(const Input *input, const KeyProfile *key, SkewModel loads) {
     if (counts_as_even(key, loads)) {
         return input->kept_rows / key->layout.nodes;
     }
@@ -136,9 +136,9 @@ static void keep_quicker(JoinPrice *best, JoinPrice other) {
 /* A row that may come out alone would do so on every node that has a copy. */
 static void try_copying(const Case *study, Side side, JoinPrice *best) {
     const Input *input = &study->inputs[side];
-    bool is_there = input->stored.storing == STORE_REPLICATED || study->nodes == 1;
-    bool meets_whole =
-        study->inputs[other_side(side)].stored.storing == STORE_REPLICATED || study->nodes == 1;
+    bool is_there = input->stored.storage_kind == STORE_REPLICATED || study->nodes == 1;
+    bool meets_whole = study->inputs[other_side(side)].stored.storage_kind == STORE_REPLICATED ||
+                       study->nodes == 1;
     bool may_be_alone = input->is_preserved || (study->join->type == JOIN_SEMI && side == LEFT);
     if (!may_be_alone || (is_there && meets_whole)) {
         Flow flows[SIDES] = {FLOW_STAYS, FLOW_STAYS};
@@ -193,7 +193,7 @@ static void try_hashing(const Case *study, Side side, const KeyProfile *by, Join
     }
 }
 
-JoinPrice join_price(const TableJoin *join, const Arrangement sides[SIDES], Loads loads) {
+JoinPrice join_price(const TableJoin *join, const TableStorage sides[SIDES], SkewModel loads) {
     Case study = {
         join,
         loads,

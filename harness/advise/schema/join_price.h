@@ -8,14 +8,14 @@
 /* A way to store a table. */
 typedef struct {
     const TableSummary *table;
-    Storing storing;
+    StorageKind storage_kind;
     const KeyProfile *key;    /* for STORE_BY_KEY */
     const KeyProfile *spread; /* how its rows then lie; NULL if evenly */
-} Arrangement;
+} TableStorage;
 
 /* Which of two even keys is ahead depends on the hash and on tomorrow's rows, so a choice between
  * them takes both as perfect. */
-typedef enum { LOADS_AS_COUNTED, LOADS_WITHOUT_NOISE } Loads;
+typedef enum { SKEW_AS_COUNTED, SKEW_WITHOUT_NOISE } SkewModel;
 
 typedef struct {
     Flow flows[SIDES];
@@ -23,7 +23,7 @@ typedef struct {
     double bytes_sent, seconds;
 } JoinPrice;
 
-JoinPrice join_price(const TableJoin *join, const Arrangement sides[SIDES], Loads loads);
+JoinPrice join_price(const TableJoin *join, const TableStorage sides[SIDES], SkewModel loads);
 
 /* Whether this pair of the join's columns can make it local. */
 bool join_types_match(const TableJoin *join, const TableSummary *const tables[SIDES], size_t part);

@@ -13,7 +13,7 @@ typedef struct {
     InspectRequest request;
     TableViewer *view;
     InspectResult *result;
-} Review;
+} SchemaReview;
 
 /* A table is as bad as the rows that its fullest node has beyond an even share. */
 static double excess_rows(const TableRecord *table) {
@@ -31,9 +31,9 @@ static void insert_by_badness(InspectResult *result, const TableRecord *table) {
     tables[at] = *table;
 }
 
-static void advise_alone(TableRecord *record, const Subject *subject) {
-    const Inspection *inspection = &subject->inspection;
-    record->replicate = subject->given->storing == STORE_REPLICATED;
+static void advise_alone(TableRecord *record, const InspectedTable *inspected) {
+    const Inspection *inspection = &inspected->inspection;
+    record->replicate = inspected->given->storage_kind == STORE_REPLICATED;
     if (record->replicate) {
         findings_add(&record->advice, "keep", "It is on every node: no change needed.");
     } else {
@@ -43,16 +43,17 @@ static void advise_alone(TableRecord *record, const Subject *subject) {
 }
 
 /* `design` is NULL unless the table is joined. */
-static void record_table(const Review *review, const Subject *subject, const Design *design) {
+static void record_table(const SchemaReview *review, const InspectedTable *inspected,
+                         const Design *design) {
     InspectResult *result = review->result;
     size_t first_key = result->keys.count;
-    TableRecord record = findings_of_table(&subject->inspection.summary, &result->keys);
+    TableRecord record = findings_of_table(&inspected->inspection.summary, &result->keys);
     if (design) {
-        design_advise(&record, design, (size_t)(subject->given - review->tables->items),
+        design_advise(&record, design, (size_t)(inspected->given - review->tables->items),
                       &result->design.finding, (uint32_t)review->request.partitions);
-        partitioning_judge_count(&record, &subject->inspection);
+        partitioning_judge_count(&record, &inspected->inspection);
     } else {
-        advise_alone(&record, subject);
+        advise_alone(&record, inspected);
     }
     if (review->view) {
         review->view(&record, result->keys.items + first_key, result->keys.count - first_key,
@@ -61,17 +62,17 @@ static void record_table(const Review *review, const Subject *subject, const Des
     insert_by_badness(result, &record);
 }
 
-static void review_joined(const Review *review, const GivenJoins *joins, uint64_t replicate_limit,
-                          Error *error) {
+static void review_joined(const SchemaReview *review, const GivenJoins *joins,
+                          uint64_t replicate_limit, Error *error) {
     GivenTables *tables = review->tables;
-    Subject *subjects = memory_new(tables->count, sizeof *subjects);
+    InspectedTable *inspected = memory_new(tables->count, sizeof *inspected);
     Design design = {memory_new(tables->count, sizeof(DesignedTable)), tables->count, joins,
                      .replicate_limit = replicate_limit};
     for (size_t i = 0; i < tables->count && error->status == STATUS_OK; i++) {
         design.tables[i].keys = &tables->items[i].joined;
         if (tables->items[i].joined.count &&
-            subject_open(&subjects[i], tables, i, &review->request, error) == STATUS_OK) {
-            design.tables[i].present = design_present_storage(&subjects[i]);
+            inspected_table_open(&inspected[i], tables, i, &review->request, error) == STATUS_OK) {
+            design.tables[i].present = design_present_storage(&inspected[i]);
         }
     }
     if (error->status == STATUS_OK) {
@@ -80,15 +81,15 @@ static void review_joined(const Review *review, const GivenJoins *joins, uint64_
         review->result->has_design = true;
     }
     for (size_t i = 0; i < tables->count && error->status == STATUS_OK; i++) {
-        if (subjects[i].given) {
-            record_table(review, &subjects[i], &design);
+        if (inspected[i].given) {
+            record_table(review, &inspected[i], &design);
         }
     }
     for (size_t i = 0; i < tables->count; i++) {
-        subject_close(&subjects[i]);
+        inspected_table_close(&inspected[i]);
     }
     free(design.tables);
-    free(subjects);
+    free(inspected);
 }
 
 Status review_tables(GivenTables *tables, const SchemaRequest *schema, TableViewer *view,
@@ -97,7 +98,7 @@ Status review_tables(GivenTables *tables, const SchemaRequest *schema, TableView
     if (given_joins_read(&joins, tables, schema, error) != STATUS_OK) {
         return error->status;
     }
-    Review review = {tables, *tables->request, view, result};
+    SchemaReview review = {tables, *tables->request, view, result};
     size_t chosen = 0;
     for (size_t i = 0; i < tables->count; i++) {
         chosen += tables->items[i].is_chosen;
@@ -108,11 +109,11 @@ Status review_tables(GivenTables *tables, const SchemaRequest *schema, TableView
     }
     for (size_t i = 0; i < tables->count && error->status == STATUS_OK; i++) {
         if (tables->items[i].is_chosen && !tables->items[i].joined.count) {
-            Subject subject;
-            if (subject_open(&subject, tables, i, &review.request, error) == STATUS_OK) {
-                record_table(&review, &subject, NULL);
+            InspectedTable inspected;
+            if (inspected_table_open(&inspected, tables, i, &review.request, error) == STATUS_OK) {
+                record_table(&review, &inspected, NULL);
             }
-            subject_close(&subject);
+            inspected_table_close(&inspected);
         }
     }
     return stored_types_check_names(&review.request.database.choice, error);

@@ -13,17 +13,17 @@
 
 enum { MOST_ROUNDS = 400, MOST_IDLE_ROUNDS = 60, ROUND_EFFORT = 1 << 10 };
 
-static double pairing_cost(const Choices *all, const Pairing *pairing, size_t first,
+static double pairing_cost(const DesignProblem *all, const PairCost *pairing, size_t first,
                            size_t second) {
     return pairing->costs[first * all->choices[pairing->choices[1]].option_count + second];
 }
 
-double search_total(const Choices *all, const size_t *options) {
+double search_total(const DesignProblem *all, const size_t *options) {
     double total = 0;
     for (size_t i = 0; i < all->choice_count; i++) {
         total += all->choices[i].costs[options[i]];
     }
-    for (const Pairing *pair = all->pairings; pair < all->pairings + all->pairing_count; pair++) {
+    for (const PairCost *pair = all->pairings; pair < all->pairings + all->pairing_count; pair++) {
         total += pairing_cost(all, pair, options[pair->choices[0]], options[pair->choices[1]]);
     }
     return total;
@@ -31,17 +31,17 @@ double search_total(const Choices *all, const size_t *options) {
 
 typedef struct {
     Region region;
-    const Choices *all;
+    const DesignProblem *all;
     Indexes *open;     /* by choice: the options that may still win */
     Indexes *pairings; /* by choice: those that it is in */
-} Search;
+} DesignSearch;
 
 /* Whether `rival` costs no more than `option`, whatever the other choices are. */
-static bool is_outdone(const Search *search, size_t choice, size_t option, size_t rival) {
-    const Choices *all = search->all;
+static bool is_dominated(const DesignSearch *search, size_t choice, size_t option, size_t rival) {
+    const DesignProblem *all = search->all;
     double lead = all->choices[choice].costs[option] - all->choices[choice].costs[rival];
     for (size_t i = 0; i < search->pairings[choice].count; i++) {
-        const Pairing *pair = &all->pairings[search->pairings[choice].items[i]];
+        const PairCost *pair = &all->pairings[search->pairings[choice].items[i]];
         bool is_first = pair->choices[0] == choice;
         const Indexes *others = &search->open[pair->choices[is_first]];
         double least = INFINITY;
@@ -57,13 +57,14 @@ static bool is_outdone(const Search *search, size_t choice, size_t option, size_
 }
 
 /* From the last, so that of equal options the first stays. Returns whether any was dropped. */
-static bool drop_outdone(Search *search, size_t choice) {
+static bool drop_dominated(DesignSearch *search, size_t choice) {
     Indexes *open = &search->open[choice];
     size_t before = open->count;
     for (size_t at = open->count; at-- > 0;) {
         bool loses = false;
         for (size_t rival = 0; rival < open->count && !loses; rival++) {
-            loses = rival != at && is_outdone(search, choice, open->items[at], open->items[rival]);
+            loses =
+                rival != at && is_dominated(search, choice, open->items[at], open->items[rival]);
         }
         if (loses) {
             indexes_remove_at(open, at);
@@ -72,8 +73,8 @@ static bool drop_outdone(Search *search, size_t choice) {
     return open->count < before;
 }
 
-static void narrow_options(Search *search) {
-    const Choices *all = search->all;
+static void narrow_options(DesignSearch *search) {
+    const DesignProblem *all = search->all;
     search->open = region_new(&search->region, all->choice_count * sizeof(Indexes));
     search->pairings = region_new(&search->region, all->choice_count * sizeof(Indexes));
     for (size_t choice = 0; choice < all->choice_count; choice++) {
@@ -90,15 +91,15 @@ static void narrow_options(Search *search) {
     for (bool has_dropped = true; has_dropped;) {
         has_dropped = false;
         for (size_t choice = 0; choice < all->choice_count; choice++) {
-            has_dropped |= drop_outdone(search, choice);
+            has_dropped |= drop_dominated(search, choice);
         }
     }
 }
 
 /* The costs as terms whose variables are the choices, and whose values are places in `open`. */
-static Sum sum_of_costs(Search *search) {
+static Sum sum_of_costs(DesignSearch *search) {
     Region *region = &search->region;
-    const Choices *all = search->all;
+    const DesignProblem *all = search->all;
     Sum sum = {.variable_count = all->choice_count,
                .value_counts = region_new(region, all->choice_count * sizeof(size_t))};
     for (size_t choice = 0; choice < all->choice_count; choice++) {
@@ -111,7 +112,7 @@ static Sum sum_of_costs(Search *search) {
         sum.value_counts[choice] = open->count;
         LIST_ADD_IN(region, &sum.terms, term);
     }
-    for (const Pairing *pair = all->pairings; pair < all->pairings + all->pairing_count; pair++) {
+    for (const PairCost *pair = all->pairings; pair < all->pairings + all->pairing_count; pair++) {
         const Indexes *first = &search->open[pair->choices[0]];
         const Indexes *second = &search->open[pair->choices[1]];
         Term term = {.costs = region_new(region, first->count * second->count * sizeof(double))};
@@ -126,15 +127,15 @@ static Sum sum_of_costs(Search *search) {
     return sum;
 }
 
-static double take_values(const Search *search, const size_t *values, size_t *options) {
+static double take_values(const DesignSearch *search, const size_t *values, size_t *options) {
     for (size_t choice = 0; choice < search->all->choice_count; choice++) {
         options[choice] = search->open[choice].items[values[choice]];
     }
     return search_total(search->all, options);
 }
 
-bool search_least(const Choices *all, size_t effort, size_t *options) {
-    Search search = {.all = all};
+bool search_least(const DesignProblem *all, size_t effort, size_t *options) {
+    DesignSearch search = {.all = all};
     narrow_options(&search);
     Sum sum = sum_of_costs(&search);
     size_t *values = region_new(&search.region, all->choice_count * sizeof(size_t));

@@ -10,25 +10,25 @@
 typedef struct {
     size_t option_count; /* at least 1 */
     double *costs;       /* by option; an infinite one rules it out, but not all may be */
-} Choice;
+} DesignVariable;
 
 typedef struct {
     size_t choices[2]; /* two different ones */
     double *costs;     /* finite; by the first one's option, and within that by the second's */
-} Pairing;
+} PairCost;
 
 typedef struct {
-    Choice *choices;
+    DesignVariable *choices;
     size_t choice_count;
-    Pairing *pairings;
+    PairCost *pairings;
     size_t pairing_count;
-} Choices;
+} DesignProblem;
 
 /* How many combinations of options one step may try. */
 enum { SEARCH_EFFORT = 1 << 18 };
 
 /* Sets each choice's option. Returns whether the total is the least there is; where the pairings
  * are too tangled for `effort`, it is the least that was found. */
-bool search_least(const Choices *all, size_t effort, size_t *options);
+bool search_least(const DesignProblem *all, size_t effort, size_t *options);
 
-double search_total(const Choices *all, const size_t *options);
+double search_total(const DesignProblem *all, const size_t *options);

@@ -31,10 +31,10 @@ static Names keys_as_options(Region *region, const KeyList *keys) {
     return list;
 }
 
-static void inspect_file(Subject *subject, GivenTables *tables, const Strings *names,
+static void inspect_file(InspectedTable *inspected, GivenTables *tables, const Strings *names,
                          Error *error) {
-    const GivenTable *given = subject->given;
-    InspectRequest *request = &subject->request;
+    const GivenTable *given = inspected->given;
+    InspectRequest *request = &inspected->request;
     request->copy = given->copy;
     request->column_names = given->is_renamed ? names : NULL;
     if (tables->are_resolved) {
@@ -42,19 +42,19 @@ static void inspect_file(Subject *subject, GivenTables *tables, const Strings *n
         request->file_options.header = given->has_header;
         request->file_options.no_header = !given->has_header;
     }
-    TableSummary *summary = &subject->inspection.summary;
-    if (inspection_run(&subject->inspection, request, given->path, error) == STATUS_OK) {
+    TableSummary *summary = &inspected->inspection.summary;
+    if (inspection_run(&inspected->inspection, request, given->path, error) == STATUS_OK) {
         size_t first = summary->key_count;
         if (add_keys(summary, &given->joined)) {
-            inspection_pass(&subject->inspection, first, NULL, error);
+            inspection_pass(&inspected->inspection, first, NULL, error);
         }
     }
 }
 
-static void inspect_statistics(Subject *subject, Error *error) {
-    const GivenTable *given = subject->given;
-    TableSummary *summary = &subject->inspection.summary;
-    estimation_open(&subject->inspection, &subject->request, given->statistics, error);
+static void inspect_statistics(InspectedTable *inspected, Error *error) {
+    const GivenTable *given = inspected->given;
+    TableSummary *summary = &inspected->inspection.summary;
+    estimation_open(&inspected->inspection, &inspected->request, given->statistics, error);
     add_keys(summary, &given->keys);
     for (size_t i = 0; i < summary->key_count; i++) {
         for (size_t part = 0; part < summary->keys[i].column_count; part++) {
@@ -62,9 +62,9 @@ static void inspect_statistics(Subject *subject, Error *error) {
         }
     }
     size_t named = summary->key_count;
-    columns_add_singles(&subject->inspection, false);
+    columns_add_singles(&inspected->inspection, false);
     add_keys(summary, &given->joined);
-    estimation_run(&subject->inspection, given->statistics);
+    estimation_run(&inspected->inspection, given->statistics);
     summary->asked_count = given->has_named_key ? named : summary->key_count;
     summary->present_is_assumed = !named;
     if (!summary->key_count) {
@@ -121,25 +121,25 @@ static void mark_joined_columns(TableSummary *summary, const KeyList *joined) {
     }
 }
 
-Status subject_open(Subject *subject, GivenTables *tables, size_t table,
-                    const InspectRequest *request, Error *error) {
+Status inspected_table_open(InspectedTable *inspected, GivenTables *tables, size_t table,
+                            const InspectRequest *request, Error *error) {
     const GivenTable *given = &tables->items[table];
-    *subject = (Subject){given, .request = *request};
-    subject->request.table_name = given->name;
+    *inspected = (InspectedTable){given, .request = *request};
+    inspected->request.table_name = given->name;
     if (given->statistics) {
-        inspect_statistics(subject, error);
+        inspect_statistics(inspected, error);
     } else {
-        inspect_file(subject, tables, &tables->names.items[table].columns, error);
+        inspect_file(inspected, tables, &tables->names.items[table].columns, error);
     }
     if (error->status != STATUS_OK) {
         return error->status;
     }
-    for (size_t i = 0; i < subject->inspection.notes.count; i++) {
-        warn_once("%s", subject->inspection.notes.items[i]);
+    for (size_t i = 0; i < inspected->inspection.notes.count; i++) {
+        warn_once("%s", inspected->inspection.notes.items[i]);
     }
-    TableSummary *summary = &subject->inspection.summary;
-    if (given->storing != STORE_BY_KEY && !summary->keys[0].is_placement) {
-        store_without_key(summary, given->storing == STORE_REPLICATED);
+    TableSummary *summary = &inspected->inspection.summary;
+    if (given->storage_kind != STORE_BY_KEY && !summary->keys[0].is_placement) {
+        store_without_key(summary, given->storage_kind == STORE_REPLICATED);
     }
     drop_assumed_key(summary, given);
     mark_joined_columns(summary, &given->joined);
@@ -147,6 +147,6 @@ Status subject_open(Subject *subject, GivenTables *tables, size_t table,
     return STATUS_OK;
 }
 
-void subject_close(Subject *subject) {
-    inspection_close(&subject->inspection);
+void inspected_table_close(InspectedTable *inspected) {
+    inspection_close(&inspected->inspection);
 }

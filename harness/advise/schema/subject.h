@@ -7,9 +7,9 @@ typedef struct {
     const GivenTable *given;
     InspectRequest request; /* its own; the inspection points to it */
     Inspection inspection;
-} Subject;
+} InspectedTable;
 
 /* Its summary has the keys that joins could use, and is ranked. Close it even after an error. */
-Status subject_open(Subject *subject, GivenTables *tables, size_t table,
-                    const InspectRequest *request, Error *error);
-void subject_close(Subject *subject);
+Status inspected_table_open(InspectedTable *inspected, GivenTables *tables, size_t table,
+                            const InspectRequest *request, Error *error);
+void inspected_table_close(InspectedTable *inspected);

@@ -11,7 +11,7 @@ typedef struct {
     const TableStatistics *table;
     TypedColumn *columns;
     Layout layout;
-} Estimation;
+} KeyEstimator;
 
 Status estimation_open(Inspection *inspection, const InspectRequest *request,
                        const TableStatistics *table, Error *error) {
@@ -44,16 +44,16 @@ Status estimation_open(Inspection *inspection, const InspectRequest *request,
     return error->status;
 }
 
-static void estimate(const Estimation *estimation, KeyProfile *key) {
-    const TableStatistics *table = estimation->table;
-    key->layout = estimation->layout;
-    profile_estimate(key, table->rows, estimation->columns, &estimation->summary->database);
+static void estimate(const KeyEstimator *estimator, KeyProfile *key) {
+    const TableStatistics *table = estimator->table;
+    key->layout = estimator->layout;
+    profile_estimate(key, table->rows, estimator->columns, &estimator->summary->database);
     for (size_t column = 0; column < table->column_count; column++) {
         key->bytes +=
             (uint64_t)((double)table->rows * column_statistics_bytes(&table->columns[column]));
     }
-    const TypedColumn *first = &estimation->columns[key->columns[0]];
-    columns_describe(estimation->summary, key, &first->seen, first->stored, first->type_name);
+    const TypedColumn *first = &estimator->columns[key->columns[0]];
+    columns_describe(estimator->summary, key, &first->seen, first->stored, first->type_name);
 }
 
 /* The column with the most values that the key lacks, among those that a database would take. */
@@ -69,15 +69,15 @@ static const KeyProfile *richest_column(const TableSummary *summary, const KeyPr
     return richest;
 }
 
-static void try_combinations(const Estimation *estimation) {
-    TableSummary *summary = estimation->summary;
+static void try_combinations(const KeyEstimator *estimator) {
+    TableSummary *summary = estimator->summary;
     KeyProfile columns = {0};
     for (const KeyProfile *next = richest_column(summary, &columns);
          next && columns.column_count < MOST_COMBINED; next = richest_column(summary, &columns)) {
         columns.columns[columns.column_count++] = next->columns[0];
         if (columns.column_count > 1) {
             KeyProfile *key = summary_add_key(summary, columns);
-            estimate(estimation, key);
+            estimate(estimator, key);
             if (key->is_good) {
                 return;
             }
@@ -88,18 +88,18 @@ static void try_combinations(const Estimation *estimation) {
 
 void estimation_run(Inspection *inspection, const TableStatistics *table) {
     TableSummary *summary = &inspection->summary;
-    Estimation estimation = {
+    KeyEstimator estimator = {
         summary, table,
         typed_columns_of(table, &summary->database, (KeyType)inspection->request->key_type),
         inspection->scan.layout};
 #pragma omp parallel for schedule(dynamic)
     for (size_t i = 0; i < summary->key_count; i++) {
-        estimate(&estimation, &summary->keys[i]);
+        estimate(&estimator, &summary->keys[i]);
     }
     summary_rank(summary);
     if (!summary_has_even_key(summary) && !summary_dialect(summary)->has_one_key_column) {
-        try_combinations(&estimation);
+        try_combinations(&estimator);
         summary_rank(summary);
     }
-    free(estimation.columns);
+    free(estimator.columns);
 }

@@ -38,7 +38,7 @@ static bool is_joined_on(const TableSummary *summary, const KeyProfile *key) {
            key->verdict != VERDICT_UNSUITABLE && (key->column_count == 1 || key == summary->keys);
 }
 
-Outlook key_advice_outlook(const TableSummary *summary, const KeyProfile *key, double load) {
+CostEstimate key_advice_cost(const TableSummary *summary, const KeyProfile *key, double load) {
     const KeyProfile *now = summary->keys;
     const KeyProfile *present = key_advice_present(summary);
     uint32_t nodes = now->layout.nodes;
@@ -60,8 +60,8 @@ Outlook key_advice_outlook(const TableSummary *summary, const KeyProfile *key, d
             steps++;
         }
     }
-    return (Outlook){loads / steps, (uint64_t)sent,
-                     forecast_plain(&work, nodes, &summary->speeds).seconds};
+    return (CostEstimate){loads / steps, (uint64_t)sent,
+                          .seconds = forecast_plain(&work, nodes, &summary->speeds).seconds};
 }
 
 /* A key that keeps a join local may be worth a little unevenness. */
@@ -69,8 +69,7 @@ static const KeyProfile *quickest_key(const TableSummary *summary) {
     const KeyProfile *best = summary_best(summary);
     for (const KeyProfile *key = summary->keys; key < summary->keys + summary->key_count; key++) {
         if (is_joined_on(summary, key) && summary_grade(summary, key) <= GRADE_NEARLY_EVEN &&
-            outlook_gains(key_advice_outlook(summary, best, 0),
-                          key_advice_outlook(summary, key, 0))) {
+            cost_gains(key_advice_cost(summary, best, 0), key_advice_cost(summary, key, 0))) {
             best = key;
         }
     }
@@ -80,7 +79,9 @@ static const KeyProfile *quickest_key(const TableSummary *summary) {
 void key_advice_set_sql(Finding *finding, const TableSummary *summary, const KeyProfile *key,
                         TableDesign design) {
     Strings names = key ? summary_key_names(summary, key) : (Strings){0};
-    design.storing = key ? STORE_BY_KEY : design.storing ? design.storing : STORE_WITHOUT_KEY;
+    design.storage_kind = key                   ? STORE_BY_KEY
+                          : design.storage_kind ? design.storage_kind
+                                                : STORE_WITHOUT_KEY;
     design.table = summary->table;
     design.key = &names;
     design.nodes = summary->keys[0].layout.nodes;
@@ -96,8 +97,8 @@ typedef struct {
     Findings *advice;
     TableDesign design;
     Text state; /* how the table is stored, as the start of a sentence */
-    Outlook before;
-} Question;
+    CostEstimate before;
+} KeyDecision;
 
 Shown key_advice_shown(const TableSummary *summary, const KeyProfile *key) {
     Strings names = summary_key_names(summary, key);
@@ -121,18 +122,18 @@ static bool is_conditional(const TableSummary *summary) {
     return summary->present_is_assumed && summary_dialect(summary)->has_no_default_key;
 }
 
-static void describe_state(Question *question) {
-    const KeyProfile *now = question->now;
-    Text *state = &question->state;
-    if (question->summary->partitioning == PARTITIONING_NONE) {
+static void describe_state(KeyDecision *decision) {
+    const KeyProfile *now = decision->now;
+    Text *state = &decision->state;
+    if (decision->summary->partitioning == PARTITIONING_NONE) {
         text_printf(state, "The table is not partitioned");
         return;
     }
     text_printf(state,
                 now->is_placement                   ? "The real placement is "
-                : is_conditional(question->summary) ? "Storage by (%s) would be "
+                : is_conditional(decision->summary) ? "Storage by (%s) would be "
                                                     : "Storage by (%s) is ",
-                key_advice_shown(question->summary, now).text);
+                key_advice_shown(decision->summary, now).text);
     Layout layout = now->layout;
     uint64_t most_bytes = now->node_bytes ? largest_of(now->node_bytes, layout.nodes) : 0;
     bool has_large_rows = most_bytes > MIB && most_bytes / 2 > now->bytes / layout.nodes;
@@ -162,103 +163,103 @@ void key_advice_add_needs(Text *text, const SqlDialect *dialect, bool doubts_typ
     }
 }
 
-static void advise_new_key(const Question *question, Outlook after) {
-    const TableSummary *summary = question->summary;
-    const KeyProfile *best = question->best;
+static void advise_new_key(const KeyDecision *decision, CostEstimate after) {
+    const TableSummary *summary = decision->summary;
+    const KeyProfile *best = decision->best;
     Text text = {0};
-    if (question->now->is_good) {
+    if (decision->now->is_good) {
         text_printf(&text, "%s, but joins or predicates use (%s), which leaves %.1f%% idle.",
-                    question->state.data, key_advice_shown(summary, best).text,
+                    decision->state.data, key_advice_shown(summary, best).text,
                     key_advice_idle(best));
     } else if (best) {
         text_printf(&text, "%s. By (%s) the nodes are %.1f%% idle, not %.1f%%.",
-                    question->state.data, key_advice_shown(summary, best).text,
-                    key_advice_idle(best), key_advice_idle(question->now));
+                    decision->state.data, key_advice_shown(summary, best).text,
+                    key_advice_idle(best), key_advice_idle(decision->now));
     } else {
         text_printf(&text,
                     "%s, and no column or combination in this file makes an even key. Without a "
                     "key, storage is even but every join moves rows.",
-                    question->state.data);
+                    decision->state.data);
     }
-    const KeyProfile *present = question->present;
+    const KeyProfile *present = decision->present;
     if (present && present->verdict != VERDICT_UNSUITABLE && !summary_is_used(summary, present)) {
         text_printf(&text, " If joins use (%s), name it in --used-by first.",
                     key_advice_shown(summary, present).text);
     }
     if (summary->present_is_assumed) {
         text_printf(&text, " The present key is only assumed: check it first.");
-    } else if (!present && question->now->is_good && is_exported_placement(question->now)) {
+    } else if (!present && decision->now->is_good && is_exported_placement(decision->now)) {
         text_printf(&text, " The file does not show the present key: if it is this one, keep it.");
     }
-    if (after.bytes_sent < question->before.bytes_sent) {
+    if (after.bytes_sent < decision->before.bytes_sent) {
         key_advice_add_needs(&text, summary_dialect(summary), true);
     }
-    Finding *finding = findings_add(question->advice, "new-key", "%s", text.data);
-    finding_set_outlooks(finding, question->before, after);
-    key_advice_set_sql(finding, summary, best, question->design);
+    Finding *finding = findings_add(decision->advice, "new-key", "%s", text.data);
+    finding_set_estimates(finding, decision->before, after);
+    key_advice_set_sql(finding, summary, best, decision->design);
     free(text.data);
 }
 
-static void advise_no_change(const Question *question) {
-    const KeyProfile *now = question->now;
-    findings_add(question->advice, "keep", "%s: no change needed%s%s.", question->state.data,
+static void advise_no_change(const KeyDecision *decision) {
+    const KeyProfile *now = decision->now;
+    findings_add(decision->advice, "keep", "%s: no change needed%s%s.", decision->state.data,
                  now->layout.partitions % now->layout.nodes ? " to the key" : "",
-                 question->summary->present_is_assumed ? " if the table is stored so" : "");
+                 decision->summary->present_is_assumed ? " if the table is stored so" : "");
 }
 
 /* The outlooks show what the evenest storage would cost. */
-static void advise_keeping(const Question *question, bool is_tolerable) {
-    const TableSummary *summary = question->summary;
+static void advise_keeping(const KeyDecision *decision, bool is_tolerable) {
+    const TableSummary *summary = decision->summary;
     const KeyProfile *evenest = summary_best(summary);
-    evenest = evenest && evenest->is_good && evenest != question->present ? evenest : NULL;
-    Outlook after = key_advice_outlook(summary, evenest, 0);
+    evenest = evenest && evenest->is_good && evenest != decision->present ? evenest : NULL;
+    CostEstimate after = key_advice_cost(summary, evenest, 0);
     Text other = {0};
     text_printf(&other, evenest ? "By (%s)" : "Without a key",
                 evenest ? key_advice_shown(summary, evenest).text : "");
-    findings_add(question->advice, "keep",
+    findings_add(decision->advice, "keep",
                  "%s, with %.1f%% idle, but other storage is predicted to gain nothing: keep the "
                  "key. %s, a scan and the joins would take %s, not %s, and move %s, not %s.%s",
-                 question->state.data, key_advice_idle(question->now), other.data,
-                 format_seconds(after.seconds).text, format_seconds(question->before.seconds).text,
+                 decision->state.data, key_advice_idle(decision->now), other.data,
+                 format_seconds(after.seconds).text, format_seconds(decision->before.seconds).text,
                  format_bytes(after.bytes_sent).text,
-                 format_bytes(question->before.bytes_sent).text,
+                 format_bytes(decision->before.bytes_sent).text,
                  is_tolerable ? "" : " 'skewbench predict' has advice for such a join.");
     free(other.data);
 }
 
 /* Returns whether the table needs a new key. */
-static bool answer(const Question *question) {
-    const TableSummary *summary = question->summary;
-    const KeyProfile *now = question->now, *best = question->best;
-    Outlook after = key_advice_outlook(summary, best, 0);
+static bool answer(const KeyDecision *decision) {
+    const TableSummary *summary = decision->summary;
+    const KeyProfile *now = decision->now, *best = decision->best;
+    CostEstimate after = key_advice_cost(summary, best, 0);
     /* Which of two nearly even keys is ahead depends on the hash, or on tomorrow's rows. */
-    bool is_tolerable = question->present && summary_is_nearly_even(question->present) &&
+    bool is_tolerable = decision->present && summary_is_nearly_even(decision->present) &&
                         summary_is_nearly_even(now);
-    bool is_change = best ? best != question->present : !is_tolerable;
+    bool is_change = best ? best != decision->present : !is_tolerable;
     bool evens_out = !now->is_good && (!best || best->is_good || !is_tolerable);
-    bool gains = is_change && outlook_gains(question->before, after) &&
-                 (evens_out || (best && after.bytes_sent < question->before.bytes_sent));
+    bool gains = is_change && cost_gains(decision->before, after) &&
+                 (evens_out || (best && after.bytes_sent < decision->before.bytes_sent));
     if (now->is_good && !gains) {
-        advise_no_change(question);
+        advise_no_change(decision);
     } else if (!best && summary->has_more_columns) {
-        findings_add(question->advice, "unknown",
+        findings_add(decision->advice, "unknown",
                      "%s. A better key may be among the columns that were not exported, or could "
                      "not be read. Export its other columns too.",
-                     question->state.data);
+                     decision->state.data);
     } else if (!best && !summary_dialect(summary)->statements[STORE_WITHOUT_KEY].write) {
-        findings_add(question->advice, "unknown",
+        findings_add(decision->advice, "unknown",
                      "%s, and no column in this file makes an even key that %s takes. Add one, "
                      "such as a serial number.",
-                     question->state.data, sql_dialect_title(summary_dialect(summary)));
+                     decision->state.data, sql_dialect_title(summary_dialect(summary)));
     } else if (gains) {
-        advise_new_key(question, after);
-    } else if (question->before.bytes_sent < key_advice_outlook(summary, NULL, 0).bytes_sent) {
-        advise_keeping(question, is_tolerable);
+        advise_new_key(decision, after);
+    } else if (decision->before.bytes_sent < key_advice_cost(summary, NULL, 0).bytes_sent) {
+        advise_keeping(decision, is_tolerable);
         return !is_tolerable;
     } else {
-        findings_add(question->advice, "keep",
+        findings_add(decision->advice, "keep",
                      "%s, with %.1f%% idle, but no other key is predicted to gain: keep the key.",
-                     question->state.data, key_advice_idle(now));
+                     decision->state.data, key_advice_idle(now));
         return !is_tolerable;
     }
     return !now->is_good;
@@ -266,14 +267,14 @@ static bool answer(const Question *question) {
 
 const KeyProfile *key_advice_give(TableRecord *table, const TableSummary *summary,
                                   TableDesign design) {
-    Question question = {.summary = summary,
-                         .now = summary->keys,
-                         .present = key_advice_present(summary),
-                         .best = quickest_key(summary),
-                         .advice = &table->advice,
-                         .design = design,
-                         .before = key_advice_outlook(summary, summary->keys, 0)};
-    if (question.now->rows == 0) {
+    KeyDecision decision = {.summary = summary,
+                            .now = summary->keys,
+                            .present = key_advice_present(summary),
+                            .best = quickest_key(summary),
+                            .advice = &table->advice,
+                            .design = design,
+                            .before = key_advice_cost(summary, summary->keys, 0)};
+    if (decision.now->rows == 0) {
         findings_add(&table->advice, "keep", "The table has no rows: no change needed.");
     } else if (summary->partitioning == PARTITIONING_OTHER) {
         findings_add(&table->advice, "keep",
@@ -284,9 +285,9 @@ const KeyProfile *key_advice_give(TableRecord *table, const TableSummary *summar
                      "The export names no hash key for the table, so its skew is not judged. "
                      "--stored-by names one.");
     } else {
-        describe_state(&question);
-        table->needs_new_key = answer(&question) && !is_conditional(summary);
-        free(question.state.data);
+        describe_state(&decision);
+        table->needs_new_key = answer(&decision) && !is_conditional(summary);
+        free(decision.state.data);
     }
-    return question.best;
+    return decision.best;
 }

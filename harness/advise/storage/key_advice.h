@@ -10,7 +10,7 @@ const KeyProfile *key_advice_present(const TableSummary *summary);
 
 /* A scan of the table and a join on each column that is used, were it stored by `key`, or at random
  * for NULL. `load` replaces the key's own unless it is 0. */
-Outlook key_advice_outlook(const TableSummary *summary, const KeyProfile *key, double load);
+CostEstimate key_advice_cost(const TableSummary *summary, const KeyProfile *key, double load);
 
 /* Adds a finding to the table's advice, and sets `needs_new_key`. `design` has the partitions that
  * new storage should get. Returns the best key, or NULL if none does. */

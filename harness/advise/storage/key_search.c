@@ -62,8 +62,8 @@ static bool try_columns(Inspection *inspection, bool only_used, RowSample *sampl
     return is_read;
 }
 
-/* Combinations with a poor column are tried only if `is_desperate`. */
-static void try_combinations(Inspection *inspection, const RowSample *sample, bool is_desperate) {
+/* Combinations with a poor column are tried only if `allows_poor`. */
+static void try_combinations(Inspection *inspection, const RowSample *sample, bool allows_poor) {
     TableSummary *summary = &inspection->summary;
     size_t *columns = memory_new(summary->key_count + 1, sizeof *columns);
     size_t count = 0;
@@ -76,13 +76,13 @@ static void try_combinations(Inspection *inspection, const RowSample *sample, bo
             columns[count] = key->columns[0];
             has_poor |= role == ROLE_POOR;
             count += key->column_count == 1 && !key->is_placement && column->is_used == used &&
-                     role <= (is_desperate ? ROLE_POOR : ROLE_PLAIN);
+                     role <= (allows_poor ? ROLE_POOR : ROLE_PLAIN);
         }
     }
     KeyProfile combinations[COMBINATIONS];
     size_t first = summary->key_count;
     size_t found =
-        is_desperate && !has_poor ? 0 : combine_columns(sample, columns, count, combinations);
+        allows_poor && !has_poor ? 0 : combine_columns(sample, columns, count, combinations);
     for (size_t i = 0; i < found; i++) {
         summary_add_key(summary, combinations[i]);
     }

@@ -30,8 +30,8 @@ static void judge_count(TableRecord *table, const TableSummary *summary, Layout 
         return;
     }
     const KeyProfile *key = summary->keys;
-    Outlook before = key_advice_outlook(summary, key, (double)better / layout.partitions);
-    Outlook after = key_advice_outlook(summary, key, 1);
+    CostEstimate before = key_advice_cost(summary, key, (double)better / layout.partitions);
+    CostEstimate after = key_advice_cost(summary, key, 1);
     Text text = {0};
     text_printf(&text, "%u partitions on %u nodes ", layout.partitions, layout.nodes);
     if (fewest < 2) {
@@ -41,10 +41,10 @@ static void judge_count(TableRecord *table, const TableSummary *summary, Layout 
         text_printf(&text, "give %u nodes %u partitions and the rest %u", loaded, fewest + 1,
                     fewest);
     }
-    if (outlook_gains(before, after)) {
-        finding_set_outlooks(findings_add(&table->advice, "partitions", "%s. Use %u partitions%s.",
-                                          text.data, better, fewest ? "" : ", or a multiple"),
-                             before, after);
+    if (cost_gains(before, after)) {
+        finding_set_estimates(findings_add(&table->advice, "partitions", "%s. Use %u partitions%s.",
+                                           text.data, better, fewest ? "" : ", or a multiple"),
+                              before, after);
     } else {
         findings_add(&table->advice, "keep", "%s, which costs too little to rewrite the table for.",
                      text.data);
@@ -76,14 +76,14 @@ typedef struct {
     const char *advised_grain; /* NULL unless they go by dates */
     double merged;             /* how many become one */
     uint64_t advised_count;
-} Grains;
+} PeriodSizes;
 
 /* The caller frees `kept`. */
-static Grains weigh_grains(const Inspection *inspection) {
+static PeriodSizes measure_periods(const Inspection *inspection) {
     static const char *const names[] = {"day", "month", "year"};
     static const double in_coarser[] = {30.4, 12};
     const Periods *periods = &inspection->periods;
-    Grains own = {.merged = 1};
+    PeriodSizes own = {.merged = 1};
     Grain grain = periods->count ? period_grain(periods->items[0].period) : GRAIN_OTHER;
     for (; own.dated < periods->count && periods->items[own.dated].period != NULL_PERIOD;
          own.dated++) {
@@ -108,46 +108,46 @@ static Grains weigh_grains(const Inspection *inspection) {
     return own;
 }
 
-static void advise_on_grain(TableRecord *table, const Grains *grains) {
-    Figure typical = format_count((uint64_t)grains->typical);
-    if (!grains->advised_grain) {
+static void advise_on_grain(TableRecord *table, const PeriodSizes *sizes) {
+    Figure typical = format_count((uint64_t)sizes->typical);
+    if (!sizes->advised_grain) {
         findings_add(&table->advice, "subpartitions",
                      "Second-level partitions of %s rows are too small. Use a coarser grain, with "
                      "about %s rows in each.",
                      typical.text, format_count((uint64_t)FEWEST_PERIOD_ROWS).text);
         return;
     }
-    table->subpartitions.advised_grain = text_copy(grains->advised_grain);
+    table->subpartitions.advised_grain = text_copy(sizes->advised_grain);
     findings_add(&table->advice, "subpartitions",
                  "Second-level partitions of %s rows are too small. Make them %sly and keep "
                  "%" PRIu64 ": about %s rows in each.",
-                 typical.text, grains->advised_grain, grains->advised_count,
-                 format_count((uint64_t)(grains->typical * grains->merged)).text);
+                 typical.text, sizes->advised_grain, sizes->advised_count,
+                 format_count((uint64_t)(sizes->typical * sizes->merged)).text);
 }
 
 static void describe_periods(TableRecord *table, const Inspection *inspection) {
     const Periods *periods = &inspection->periods;
-    Grains grains = weigh_grains(inspection);
-    size_t kept = grains.kept.count;
+    PeriodSizes sizes = measure_periods(inspection);
+    size_t kept = sizes.kept.count;
     SubpartitionsRecord *record = &table->subpartitions;
     table->has_subpartitions = true;
     record->column = text_copy(inspection->summary.names.items[inspection->scan.period_column]);
     record->kept = kept;
-    record->kept_rows = grains.rows[true];
-    record->dropped = grains.dated - kept;
-    record->dropped_rows = grains.rows[false];
-    record->null_rows = grains.dated < periods->count ? periods->items[grains.dated].rows : 0;
+    record->kept_rows = sizes.rows[true];
+    record->dropped = sizes.dated - kept;
+    record->dropped_rows = sizes.rows[false];
+    record->null_rows = sizes.dated < periods->count ? periods->items[sizes.dated].rows : 0;
     if (kept) {
         record->newest = period_name(periods->items[0].period);
         record->oldest_kept = period_name(periods->items[kept - 1].period);
-        record->least_rows = grains.kept.items[0];
-        record->median_rows = grains.typical;
-        record->most_rows = grains.kept.items[kept - 1];
+        record->least_rows = sizes.kept.items[0];
+        record->median_rows = sizes.typical;
+        record->most_rows = sizes.kept.items[kept - 1];
     }
-    if (grains.are_too_small) {
-        advise_on_grain(table, &grains);
+    if (sizes.are_too_small) {
+        advise_on_grain(table, &sizes);
     }
-    free(grains.kept.items);
+    free(sizes.kept.items);
 }
 
 TableDesign partitioning_design(const Inspection *inspection) {
@@ -155,12 +155,12 @@ TableDesign partitioning_design(const Inspection *inspection) {
     TableDesign design = {.partitions =
                               inspection->request->partitions ? even_count(scan->layout) : 0};
     if (scan->period_column != NO_COLUMN) {
-        Grains grains = weigh_grains(inspection);
+        PeriodSizes sizes = measure_periods(inspection);
         design.period_column = inspection->summary.names.items[scan->period_column];
-        design.period_grain = grains.advised_grain;
-        design.kept_periods = grains.advised_count;
+        design.period_grain = sizes.advised_grain;
+        design.kept_periods = sizes.advised_count;
         design.drops_periods = inspection->request->keep > 0;
-        free(grains.kept.items);
+        free(sizes.kept.items);
     }
     return design;
 }
@@ -179,7 +179,7 @@ static void add_statement(TableRecord *table, const Inspection *inspection) {
         bool changes_grain =
             strcmp(last->kind, "subpartitions") == 0 && table->subpartitions.advised_grain;
         if (changes_grain ? dialect->partition_levels > 1
-                          : last->has_outlooks && dialect->partition_levels > 0) {
+                          : last->has_estimates && dialect->partition_levels > 0) {
             key_advice_set_sql(last, summary, key, partitioning_design(inspection));
             return;
         }

@@ -52,16 +52,16 @@ static void print_join(const SchemaJoinRecord *join) {
     }
     printf("%-*s %5s  %-12s %9s  %-12s %9s\n", WIDTH, is_long ? "" : shown.text,
            format_count(join->times).text, plan_name(&join->before),
-           format_seconds(join->before.outlook.seconds).text, plan_name(&join->after),
-           format_seconds(join->after.outlook.seconds).text);
+           format_seconds(join->before.estimate.seconds).text, plan_name(&join->after),
+           format_seconds(join->after.estimate.seconds).text);
     free(name.data);
 }
 
 /* What the design as a whole gains, and what a kind of statement costs, are said once. */
 static void print_change(const InspectResult *result, const TableRecord *table, Finding finding) {
-    bool is_designed = finding.has_outlooks && result->design.finding.has_outlooks &&
+    bool is_designed = finding.has_estimates && result->design.finding.has_estimates &&
                        finding.before.seconds == result->design.finding.before.seconds;
-    finding.has_outlooks &= !is_designed;
+    finding.has_estimates &= !is_designed;
     for (const TableRecord *earlier = result->tables.items; earlier < table && finding.cost;
          earlier++) {
         const char *cost = earlier->advice.items[0].cost;

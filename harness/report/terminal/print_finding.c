@@ -19,8 +19,8 @@ static const char *title_of(const char *database) {
 char *finding_in_words(const Finding *finding) {
     Text words = {0};
     text_printf(&words, "%s", finding->text);
-    if (finding->has_outlooks) {
-        Outlook before = finding->before, after = finding->after;
+    if (finding->has_estimates) {
+        CostEstimate before = finding->before, after = finding->after;
         text_printf(&words,
                     "\nPredicted: load ratio %.2f -> %.2f, traffic %s -> %s, time %s -> %s.",
                     before.load_ratio, after.load_ratio, format_bytes(before.bytes_sent).text,
