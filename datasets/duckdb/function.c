@@ -42,9 +42,12 @@ Status duck_define_function(Duck *duck, const char *name, DuckType argument,
     duck_api.scalar_function_set_special_handling(defined); /* it may return NULL for a value */
     duck_api.scalar_function_set_extra_info(defined, closure, free);
     duck_api.scalar_function_set_function(defined, call_on_batch);
-    if (duck_api.register_scalar_function(duck->connection, defined)) {
+    /* A connection whose last result was not read to its end would roll the definition back. */
+    Duck *fresh = duck_connect(duck);
+    if (duck_api.register_scalar_function(fresh->connection, defined)) {
         error_set(error, STATUS_BAD_INPUT, "DuckDB refuses to define the function %s", name);
     }
+    duck_close(fresh);
     duck_api.destroy_scalar_function(&defined);
     duck_api.destroy_logical_type(&from);
     duck_api.destroy_logical_type(&to);

@@ -257,6 +257,12 @@ static void parquet_values_are_exact_or_refused(void **state) {
                                    NULL},
                   &(Example){"select b.k, a.i, a.x from t a join t b using (k)",
                              "k,i,x\n1,1 month,0.0\n2,30 days,-0.0\n"});
+    check_parquet(
+        (const char *[]){
+            "SELECT encode('Köln') AS bytes, 'Köln' AS name, 0.1::FLOAT AS f, 0.1::DOUBLE AS d",
+            NULL},
+        &(Example){"select b.name from t a join t b on a.bytes = b.name and a.f = b.d",
+                   "name\nKöln\n"});
     const char *mixed[] = {"SELECT 9007199254740993 AS k, 3::BIGINT AS small",
                            "SELECT 9007199254740992::DOUBLE AS k, 0.5::DOUBLE AS small", NULL};
     check_parquet(mixed, &(Example){"select count(distinct k) from t",
