@@ -245,8 +245,7 @@ KeyReading reading_alone(const ColumnType *type, Notation said, KeyType key_type
 
 static bool has_sure_kind(const ColumnType *type, ValueKind kind, KeyType key_type) {
     bool mixes_zones = (type->quirks & QUIRK_ZONE) && (type->quirks & QUIRK_NO_ZONE);
-    bool has_doubts =
-        mixes_zones || (type->quirks & (DOUBTS | QUIRK_BARE_EXPONENT | QUIRK_LOOKALIKE));
+    bool has_doubts = mixes_zones || (type->quirks & (DOUBTS | QUIRK_BARE_EXPONENT));
     bool contradicts_itself =
         kind == KIND_NUMBER ? type->defies_mark[MARK_POINT] && type->defies_mark[MARK_COMMA]
                             : type->defies_order[DAY_FIRST] && type->defies_order[MONTH_FIRST];

@@ -213,6 +213,8 @@ static void columns_have_the_values_that_a_join_would_see(void **state) {
          "several spellings of '1'"},
     };
     check(t, u, KEY_TYPE_DETECT, examples, LENGTH(examples));
+    check("n;k\n1\u00a0234,5;1\n20,25;2\n", u, KEY_TYPE_DETECT,
+          &(Example){"select sum(n) s from t", "s\n1254.75\n"}, 1);
     check("k,word\n1,\"DE\"\n2,\"NA\"\n3,NA\n", u, KEY_TYPE_DETECT,
           &(Example){"from t", "k,word\n1,DE\n2,NA\n3,\n"}, 1);
 }
