@@ -169,13 +169,16 @@ static double clickhouse_share(const Generator *generator, Side side, uint64_t n
            (double)rows;
 }
 
-const KeyRule unique_keys = {unique_key, even_share, DRAWN_NEVER, unique_id},
+const KeyRule unique_keys = {unique_key, even_share, DRAWN_NEVER, .id_of = unique_id},
               uniform_keys = {uniform_key, even_share, .drawn = DRAWN_UNLESS_SORTED},
               clustered_keys = {clustered_key, clustered_share, .drawn = DRAWN_NEVER},
               zipf_keys = {zipf_key, zipf_share, .drawn = DRAWN_UNLESS_SORTED},
               warm_keys = {warm_key, warm_share, .drawn = DRAWN_ALWAYS},
               hot_or_cold_keys = {hot_or_cold_key, hot_or_cold_share, .drawn = DRAWN_ALWAYS},
-              heavy_or_uniform_keys = {output_skew_key, output_skew_share, .drawn = DRAWN_ALWAYS},
-              heavy_or_unique_keys = {output_skew_key, output_skew_share, .drawn = DRAWN_IF_HEAVY},
+              heavy_or_uniform_keys = {output_skew_key, output_skew_share, DRAWN_UNLESS_SORTED,
+                                       .is_interleaved = true},
+              heavy_or_unique_keys = {output_skew_key, output_skew_share, DRAWN_NEVER,
+                                      .is_interleaved = true},
               gaussdb_keys = {gaussdb_key, gaussdb_share, .drawn = DRAWN_NEVER},
-              clickhouse_keys = {clickhouse_key, clickhouse_share, .drawn = DRAWN_UNLESS_SORTED};
+              clickhouse_keys = {clickhouse_key, clickhouse_share, DRAWN_UNLESS_SORTED,
+                                 .is_interleaved = true};

@@ -6,7 +6,7 @@
 enum { WARM_KEYS = 40 };
 
 /* Whether a row draws its key at random. */
-typedef enum { DRAWN_NEVER, DRAWN_IF_HEAVY, DRAWN_UNLESS_SORTED, DRAWN_ALWAYS } Drawn;
+typedef enum { DRAWN_NEVER, DRAWN_UNLESS_SORTED, DRAWN_ALWAYS } Drawn;
 
 struct KeyRule {
     /* The key number, from 1, of the row with this id. */
@@ -14,6 +14,8 @@ struct KeyRule {
     /* The share of the rows that are expected to have a key number up to this one. */
     double (*share_up_to)(const Generator *generator, Side side, uint64_t number);
     Drawn drawn;
+    /* Even where they are not drawn, the rows are not in the order of their numbers. */
+    bool is_interleaved;
     /* Optional, where a number has one row: its id. */
     uint64_t (*id_of)(const Generator *generator, Side side, uint64_t number);
 };

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     uint64_t rows, rows_done;
     double share_done;
-    bool is_drawn;
+    bool is_drawn, is_in_order;
     Counts *counts; /* if its rows were scanned */
 } Progress;
 
@@ -82,17 +82,17 @@ static void open_side(Modeller *modeller, Side side, Storage storage, Placement 
     table->total_rows = workload->rows[side];
     Generator *copy = memory_new(1, sizeof *copy);
     *copy = *modeller->generator;
-    /* A key's consecutive rows are consecutive no more once some have been picked out. */
+    bool is_in_order = !is_drawn && !workload->keys[side]->is_interleaved;
+    /* A key's rows are not consecutive once some have been made NULL or unmatched, and their number
+     * no longer follows from the key's share. */
     bool is_picked = side == LEFT && (workload->has_nulls || workload->unmatched_share > 0);
-    piles_open(table, !is_drawn && drawn != DRAWN_IF_HEAVY && !is_picked,
-               (RowSource){key_of_row, copy});
-    Counts *counts = (is_drawn || drawn == DRAWN_IF_HEAVY) && piles_can_scan(table)
-                         ? count_rows(*copy, side)
-                         : NULL;
+    bool is_regular = is_in_order && !is_picked;
+    piles_open(table, is_regular, (RowSource){key_of_row, copy});
+    Counts *counts = !is_regular && piles_can_scan(table) ? count_rows(*copy, side) : NULL;
     uint64_t nulls = null_rows(workload, side, counts);
     piles_add_nulls(table, (Pile){NULL_KEY, nulls, .home = ANY_NODE});
     modeller->sides[side] =
-        (Progress){table->total_rows - nulls, .is_drawn = is_drawn, .counts = counts};
+        (Progress){table->total_rows - nulls, .is_drawn = is_drawn, is_in_order, counts};
 }
 
 /* The rows of the numbers that come next, up to `number`. */
@@ -132,8 +132,8 @@ static void add_piles(Modeller *modeller, Side side, uint64_t number) {
     uint64_t first = share_of(table->total_rows, progress->share_done);
     uint64_t rows = take_rows(modeller, side, number);
     const KeyRule *rule = generator->workload.keys[side];
-    bool is_in_order = !progress->is_drawn && rule->drawn != DRAWN_IF_HEAVY;
-    uint64_t last = is_in_order ? share_of(table->total_rows, progress->share_done) : first;
+    uint64_t last =
+        progress->is_in_order ? share_of(table->total_rows, progress->share_done) : first;
     if (generator->workload.unmatched_share > 0) {
         uint64_t twin = generator_spell(generator, generator_twin(generator, number));
         uint64_t unmatched = side == LEFT ? take_unmatched(modeller, number, &rows) : 0;

@@ -25,6 +25,11 @@ agree() {
         (.operators[1].heavy_values | length == 5)'
 }
 
+@test "NULL rows that one node stores are spread evenly" {
+    skewbench predict nulls --nodes 96 --left-stored-by join-key --left-rows 4G --right-rows 1M --strategy balanced --json out.json
+    holds '.joins[0] | .modelled and .load_ratio < 1.03'
+}
+
 @test "a histogram is modelled as its rows are routed" {
     seq 3000 | awk 'BEGIN { print "k,n" } { print ($1 == 3 ? "" : "key " $1) "," int(100000 / $1) }' >left.csv
     seq 2 2000 | awk 'BEGIN { print "k" } { print "key " $1 }' >right.csv

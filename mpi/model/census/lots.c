@@ -180,6 +180,23 @@ static void deal_pool(Lots *lots, Doing doing, Pooled pool) {
     }
 }
 
+/* The even rows of all pools go first, while the nodes still have equal room for them. */
+static void deal_pools(Lots *lots) {
+    const size_t count = (size_t)DOINGS * POOLS_PER_DOING;
+    for (size_t i = 0; i < count; i++) {
+        if (lots->pools[i].even_rows) {
+            Pooled even = take_part(&lots->luck, &lots->pools[i], lots->pools[i].even_rows);
+            even.even_rows = even.rows;
+            deal_pool(lots, (Doing)(i / POOLS_PER_DOING), even);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (lots->pools[i].rows) {
+            deal_pool(lots, (Doing)(i / POOLS_PER_DOING), lots->pools[i]);
+        }
+    }
+}
+
 /* Of the loose rows that a node gets, it stores the same share as of all loose rows. */
 static void take_back_own_bytes(Lots *lots) {
     uint32_t nodes = lots->prediction->plan->nodes;
@@ -204,11 +221,7 @@ void lots_close(Lots *lots) {
             deal_to_grid(lots, &plan->hot_keys[i], lots->hot_lots[i]);
         }
     }
-    for (size_t i = 0; i < (size_t)DOINGS * POOLS_PER_DOING; i++) {
-        if (lots->pools[i].rows) {
-            deal_pool(lots, (Doing)(i / POOLS_PER_DOING), lots->pools[i]);
-        }
-    }
+    deal_pools(lots);
     take_back_own_bytes(lots);
     free(lots->room);
     free(lots->pools);

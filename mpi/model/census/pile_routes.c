@@ -201,6 +201,23 @@ static void add_nulls(NodeCounts *node, Side side, uint64_t rows, uint64_t recei
     node->null_bytes_received += received_bytes;
 }
 
+/* A row that leaves its node arrives at any other. `leaving` has each node's count of such rows. */
+static void receive_scattered_nulls(Prediction *prediction, Side side, Luck *luck,
+                                    const uint64_t *leaving, Amount scattered) {
+    uint32_t nodes = prediction->plan->nodes;
+    uint64_t *from_others = memory_new(2 * (size_t)nodes, sizeof *from_others);
+    uint64_t *arriving = from_others + nodes;
+    for (uint32_t node = 0; node < nodes; node++) {
+        from_others[node] = scattered.rows - leaving[node];
+    }
+    luck_deal(luck, scattered.rows, (Shares){from_others, nodes}, arriving);
+    for (uint32_t node = 0; node < nodes; node++) {
+        add_nulls(&prediction->nodes[node], side, arriving[node],
+                  luck_part(luck, scattered.bytes, arriving[node], scattered.rows));
+    }
+    free(from_others);
+}
+
 /* Wholly NULL keys hash to one node. Others, and all that go by their ids, fall anywhere. */
 static void route_null_rows(Prediction *prediction, Side side, Luck *luck) {
     const Table *table = &prediction->tables[side];
@@ -209,31 +226,28 @@ static void route_null_rows(Prediction *prediction, Side side, Luck *luck) {
     Routed routed;
     route_place(&route, batch_of(&(Row){NULL_KEY, 1}, 1), &routed);
     Amount scattered = {0};
+    uint64_t *leaving = memory_new(nodes, sizeof *leaving);
     for (uint32_t home = 0; home < nodes; home++) {
         const Shard *shard = &table->shards[home % table->shard_count];
         uint64_t rows = shard->nulls.count;
+        uint64_t row_bytes = sizeof(Row) + shard->nulls.payload_bytes / max_u64(rows, 1);
         if (table->distribution.is_replicated) {
             rows = share_start(rows, home + 1, nodes) - share_start(rows, home, nodes);
         }
-        uint64_t row_bytes = sizeof(Row) + shard->nulls.payload_bytes / max_u64(rows, 1);
         uint64_t apart = route.is_local           ? 0
                          : route.way == WAY_BY_ID ? rows
                                                   : shard->partly_null_rows;
         uint32_t node = route.is_local ? home : routed.nodes[0];
         uint64_t bytes = node == home ? 0 : (rows - apart) * row_bytes;
-        uint64_t leaving = apart - luck_count(luck, apart, 1.0 / nodes);
+        leaving[home] = apart - luck_count(luck, apart, 1.0 / nodes);
         add_nulls(&prediction->nodes[node], side, rows - apart, bytes);
-        add_nulls(&prediction->nodes[home], side, apart - leaving, 0);
-        prediction->nodes[home].bytes_sent += bytes + leaving * row_bytes;
-        scattered = (Amount){scattered.rows + leaving, scattered.bytes + leaving * row_bytes, 0};
+        add_nulls(&prediction->nodes[home], side, apart - leaving[home], 0);
+        prediction->nodes[home].bytes_sent += bytes + leaving[home] * row_bytes;
+        scattered.rows += leaving[home];
+        scattered.bytes += leaving[home] * row_bytes;
     }
-    uint64_t *parts = memory_new(nodes, sizeof *parts);
-    luck_deal(luck, scattered.rows, (Shares){NULL, nodes}, parts);
-    for (uint32_t node = 0; node < nodes; node++) {
-        add_nulls(&prediction->nodes[node], side, parts[node],
-                  luck_part(luck, scattered.bytes, parts[node], scattered.rows));
-    }
-    free(parts);
+    receive_scattered_nulls(prediction, side, luck, leaving, scattered);
+    free(leaving);
 }
 
 static void route_side(Prediction *prediction, Side side, Luck *luck) {

@@ -94,25 +94,45 @@ static void find_shard_sizes(const Table *table, uint64_t *sizes) {
     }
 }
 
+/* A generator's NULL rows lie among all the others, so each shard gets its share of them, as far as
+ * it has room. Returns how many are placed. */
+static uint64_t mix_in_nulls(const Table *table, Luck *luck, uint64_t *room, uint64_t *nulls) {
+    uint64_t *sizes = memory_new(table->nodes, sizeof *sizes);
+    find_shard_sizes(table, sizes);
+    luck_fill(luck, piles_of(table)->loose.nulls.count, (Shares){sizes, table->nodes}, nulls);
+    free(sizes);
+    uint64_t placed = 0;
+    for (uint32_t node = 0; node < table->nodes; node++) {
+        nulls[node] = min_u64(nulls[node], room[node]);
+        room[node] -= nulls[node];
+        placed += nulls[node];
+    }
+    return placed;
+}
+
 /* Loose rows fill the shards up to their sizes. */
 static void store_loose_rows(Table *table, Luck *luck) {
     Piles *piles = (Piles *)table->model;
     Shard *loose = &piles->loose;
     uint32_t nodes = table->nodes;
-    uint64_t *room = memory_new(3 * (size_t)nodes, sizeof *room);
+    uint64_t *room = memory_new(4 * (size_t)nodes, sizeof *room);
     uint64_t *nulls = room + nodes;
     uint64_t *keyed = nulls + nodes;
+    uint64_t *mixed = keyed + nodes;
     find_shard_sizes(table, room);
     for (uint32_t node = 0; node < nodes; node++) {
         const Shard *shard = &table->shards[node % table->shard_count];
         room[node] -= min_u64(room[node], shard->keyed.count + shard->nulls.count);
     }
-    bool are_consecutive = piles->is_ordered && !piles->source.key;
-    piles_scatter(luck, loose->nulls.count, are_consecutive ? loose->nulls.count : 0, room, nodes,
-                  nulls);
+    uint64_t other_nulls = loose->nulls.count;
+    if (piles->source.key && other_nulls) {
+        other_nulls -= mix_in_nulls(table, luck, room, mixed);
+    }
+    piles_scatter(luck, other_nulls, piles->is_ordered ? other_nulls : 0, room, nodes, nulls);
     piles_scatter(luck, loose->keyed.count, 0, room, nodes, keyed);
     for (uint32_t node = 0; node < nodes; node++) {
         Shard *shard = &table->shards[node % table->shard_count];
+        nulls[node] += mixed[node];
         uint64_t partly = luck_part(luck, loose->partly_null_rows, nulls[node], loose->nulls.count);
         loose->partly_null_rows -= partly;
         shard->partly_null_rows += partly;
