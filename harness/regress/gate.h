@@ -59,6 +59,14 @@ Judgement gate_judge(const Benchmarks sides[2], size_t new_launches, double thre
 /* The part of that which concerns time. Both sides have records, and all are timed. */
 Judgement gate_judge_time(const Benchmarks sides[2], double threshold);
 
+/* One launch's time as gate_judge_time takes it, and the copy yardstick of the same rounds. */
+typedef struct {
+    double seconds, copy_seconds;
+    Interval range; /* from the fastest of those rounds to the slowest */
+} LaunchTime;
+
+LaunchTime gate_launch_time(const Benchmark *record);
+
 /* A phase's time on the rank where it is longest, as the median over the launches. */
 double gate_phase_seconds(const Benchmarks *launches, Phase phase);
 

@@ -209,6 +209,21 @@ static Judgement judge_readings(const Readings readings[2], double threshold) {
     return judgement;
 }
 
+LaunchTime gate_launch_time(const Benchmark *record) {
+    Readings readings = read_rounds(&(Benchmarks){&record, 1, 1});
+    size_t enough = clamp_u64(readings.count, 1, ENOUGH_ROUNDS);
+    Evidence evidence = pick(&readings, count_picked(&readings, NULL) >= enough,
+                             common_state((Readings[]){readings, readings}, enough));
+    Samples *rounds = &evidence.seconds;
+    LaunchTime time = {lower_quartile(rounds), .copy_seconds = lower_quartile(&evidence.copy_seconds)};
+    if (rounds->count) {
+        time.range = (Interval){rounds->items[0], .high = rounds->items[rounds->count - 1]};
+    }
+    evidence_free(&evidence);
+    free(readings.items);
+    return time;
+}
+
 double gate_phase_seconds(const Benchmarks *launches, Phase phase) {
     Samples seconds = {0};
     for (size_t i = 0; i < launches->count; i++) {

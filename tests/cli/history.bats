@@ -151,6 +151,16 @@ history() {
     holds '.changes == []'
 }
 
+@test "history and compare show the same time for a file that other work disturbed" {
+    nights 1 '.joins = [.joins[0] | .seconds = [.00133, .00133, .00499, .00499, .00499] | .queued_seconds = [0, 0, .003, .003, .003]
+        | .rounds = [.rounds[0] | .repetitions = 5]]'
+    run -0 skewbench compare runs/37.json runs/37.json
+    says "1.33 ms"
+    run -0 history
+    says "1.33 ms"
+    holds '.series[0].latest_seconds == 0.00133'
+}
+
 @test "real launches make a history" {
     mkdir runs
     for launch in 1 2; do

@@ -148,6 +148,74 @@ static void few_histories_have_a_false_alarm(void **state) {
     assert_rate("no false alarm", stays_silent, 100, 0.9);
 }
 
+/* Noise that is not independent and normal. Sizes are ratios: 0.03 is 3%. */
+typedef struct {
+    double deviation, correlation; /* of an AR(1) process */
+    double gap, slow_share;        /* a second mode, into which each run falls by chance */
+} RoughNoise;
+
+static bool is_called_regressed(Random *random, RoughNoise noise, size_t runs) {
+    Samples values = {0};
+    double wander = normal(random);
+    for (size_t i = 0; i < runs; i++) {
+        wander = noise.correlation * wander + sqrt(1 - pow(noise.correlation, 2)) * normal(random);
+        double mode = uniform(random) < noise.slow_share ? log1p(noise.gap) : 0;
+        LIST_ADD(&values, noise.deviation * wander + mode);
+    }
+    Trend trend = trend_of(&values, (TrendRules){log1p(HISTORY_THRESHOLD), 1, false});
+    bool is_regressed = false;
+    for (size_t i = 0; i < trend.shifts.count; i++) {
+        const Shift *shift = &trend.shifts.items[i];
+        is_regressed |= shift->to > shift->from && !shift->was_undone;
+    }
+    free(trend.shifts.items);
+    free(values.items);
+    return is_regressed;
+}
+
+static void assert_few_false_alarms(RoughNoise noise) {
+    static const size_t LENGTHS[] = {8, 12, 20, 30, 60, 120};
+    for (size_t i = 0; i < LENGTH(LENGTHS); i++) {
+        Random random = {1};
+        uint64_t usual = LENGTHS[i] < RUNS ? 1000 : 200;
+        uint64_t cases = max_u64(case_count(usual), usual);
+        double rate = 0;
+        for (uint64_t trial = 0; trial < cases; trial++) {
+            rate += is_called_regressed(&random, noise, LENGTHS[i]) / (double)cases;
+        }
+        if (cases > usual || rate > 0.02) {
+            print_message("correlation %g, a mode %g slower in %g of %zu runs: %.1f%% regressed\n",
+                          noise.correlation, noise.gap, noise.slow_share, LENGTHS[i], 100 * rate);
+        }
+        assert_true(rate <= 0.02);
+    }
+}
+
+static void autocorrelated_noise_is_seldom_a_regression(void **state) {
+    (void)state;
+    const double correlations[] = {0.3, 0.5, 0.7, 0.8, 0.95};
+    for (size_t i = 0; i < LENGTH(correlations); i++) {
+        assert_few_false_alarms((RoughNoise){NOISE, .correlation = correlations[i]});
+    }
+}
+
+static void two_modes_are_seldom_a_regression(void **state) {
+    (void)state;
+    assert_few_false_alarms((RoughNoise){0.01, .gap = 0.3, .slow_share = 0.5});
+    assert_few_false_alarms((RoughNoise){0.01, .gap = 0.1, .slow_share = 0.5});
+    assert_few_false_alarms((RoughNoise){0.03, .gap = 0.3, .slow_share = 0.3});
+    assert_few_false_alarms((RoughNoise){0.02, .gap = 1, .slow_share = 0.75});
+}
+
+static void a_slowdown_that_returns_is_no_second_mode(void **state) {
+    (void)state;
+    const Truth truths[] = {{10, 10, 1.1}, {20, 20, 1 / 1.1}, {30, 30, 1.1}, {0}};
+    Trend trend = search(NULL, silent, 40, truths, 1);
+    assert_int_equal(trend.shifts.count, 3);
+    assert_false(trend.shifts.items[2].was_undone);
+    free(trend.shifts.items);
+}
+
 static void a_step_is_found_within_two_runs(void **state) {
     (void)state;
     assert_rate("a step", finds_step, 400, 0.9);
@@ -200,6 +268,9 @@ static void small_steps_add_up(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(few_histories_have_a_false_alarm),
+        cmocka_unit_test(autocorrelated_noise_is_seldom_a_regression),
+        cmocka_unit_test(two_modes_are_seldom_a_regression),
+        cmocka_unit_test(a_slowdown_that_returns_is_no_second_mode),
         cmocka_unit_test(a_step_is_found_within_two_runs),
         cmocka_unit_test(three_steps_are_not_taken_for_a_drift),
         cmocka_unit_test(a_slowdown_that_was_mended_is_known),

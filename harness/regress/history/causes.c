@@ -2,7 +2,6 @@
 
 #include "harness/regress/gate.h"
 #include "harness/results/differences.h"
-#include "harness/results/rounds.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 
@@ -48,12 +47,12 @@ static double median_of(const Benchmarks *records, Reader *read, size_t which) {
 
 static double whole_seconds(const Benchmark *record, size_t unused) {
     (void)unused;
-    return samples_median_of(&record->timing.seconds);
+    return gate_launch_time(record).seconds;
 }
 
 static double copy_seconds(const Benchmark *record, size_t unused) {
     (void)unused;
-    return rounds_copy_seconds(&record->timing);
+    return gate_launch_time(record).copy_seconds;
 }
 
 static double queued_seconds(const Benchmark *record, size_t unused) {

@@ -1,6 +1,7 @@
 /* Sorts the results' records into series. */
 #include "harness/regress/history/history.h"
 
+#include "harness/regress/gate.h"
 #include "harness/regress/history/changes.h"
 #include "harness/results/differences.h"
 #include "harness/results/rounds.h"
@@ -60,10 +61,10 @@ static void add_run(RunSeries *series, const Result *result, const Benchmark *re
         return;
     }
     series->failure = (Run){0};
-    Samples seconds = samples_copy(record->timing.seconds.items, record->timing.seconds.count);
-    run.interval = samples_median_interval(&seconds);
-    run.copy_seconds = rounds_copy_seconds(&record->timing);
-    run.values[MEASURE_TIME] = samples_take_median(&seconds);
+    LaunchTime time = gate_launch_time(record);
+    run.interval = time.range;
+    run.copy_seconds = time.copy_seconds;
+    run.values[MEASURE_TIME] = time.seconds;
     if (series->runs.count == 0 || !is_copy(&run, &series->runs.items[series->runs.count - 1])) {
         LIST_ADD(&series->runs, run);
     }

@@ -1,6 +1,10 @@
-/* Measures the noise, fits steps and then ramps, and keeps the shifts that are large enough. */
+/* Change-point detection by penalised likelihood. Steps and ramps are first fitted as if the noise
+ * were independent from run to run. Noise that is autocorrelated, or has two modes, makes such a
+ * fit find too many, so it is repeated with ever higher penalties until none is left. Of these
+ * candidates, the one is taken whose shifts and residuals (noise.h) cost least together. */
 #include "harness/regress/history/trend.h"
 
+#include "harness/regress/history/noise.h"
 #include "harness/regress/history/ramps.h"
 
 #include <math.h>
@@ -47,15 +51,20 @@ static Stretches exact_stretches(const Samples *values) {
     return stretches;
 }
 
+/* Noise far below the threshold is rounded up, so that nearly exact values have no tiny steps. */
+static double least_noise(TrendRules rules) {
+    return fmax(0.2 * rules.least_shift, 1e-6);
+}
+
 /* The best of N places for a step saves about 2 ln N by chance, so a step costs that and a margin.
  * Few values give an unsure noise, and need more. Two outliers cost just less than one step: so it
  * takes three values to make a level at either end, and five to make one that is left again. */
 static Staircase staircase_for(const Samples *values, TrendRules rules) {
-    static const double MARGIN = 4, UNSURE_VALUES = 10, LEAST_NOISE = 0.2;
+    static const double MARGIN = 4, UNSURE_VALUES = 10;
     double count = (double)values->count;
     double step_cost =
         (2 * log(count * (double)rules.series_count) + MARGIN) * (1 + UNSURE_VALUES / count);
-    return (Staircase){values, fmax(noise_of(values), LEAST_NOISE * rules.least_shift), step_cost,
+    return (Staircase){values, fmax(noise_of(values), least_noise(rules)), step_cost,
                        .outlier_cost = step_cost / 2.1};
 }
 
@@ -71,6 +80,65 @@ static Shifts shifts_between(const Stretches *stretches) {
         }
     }
     return shifts;
+}
+
+static double level_at(const Stretch *stretch, size_t at) {
+    if (at <= stretch->foot || at >= stretch->top) {
+        return at <= stretch->foot ? stretch->from : stretch->to;
+    }
+    double done = (double)(at - stretch->foot) / (double)(stretch->top - stretch->foot);
+    return stretch->from + done * (stretch->to - stretch->from);
+}
+
+/* In the units of noise_cost. Besides the price of the best of N places, a shift pays more the
+ * nearer it is to the threshold, since autocorrelated noise can move a level that far by itself.
+ * Both parts grow with the number of series. The constants were chosen by simulation. */
+static double shift_cost(const Shift *shift, double count, TrendRules rules) {
+    static const double MARGIN = 1, SHORT_SERIES = 30, RAMP = 14, FALL_OFF = 6;
+    double log_series = log((double)rules.series_count);
+    double place = 2 * log(count) + log_series / 2 + MARGIN + SHORT_SERIES / count;
+    double at_threshold = 30 + 10 * log_series;
+    double nearness = fmin(rules.least_shift / fabs(shift->to - shift->from), 1);
+    return place + at_threshold * pow(nearness, FALL_OFF) + (shift->last > shift->first ? RAMP : 0);
+}
+
+typedef struct {
+    Stretches stretches;
+    size_t shift_count;
+    double cost;
+} TrendFit;
+
+static TrendFit fit_trend(Staircase *stairs, TrendRules rules) {
+    steps_fit(stairs);
+    Stretches stretches = ramps_fit(stairs);
+    Samples residuals = {0};
+    for (const Stretch *own = stretches.items; own < stretches.items + stretches.count; own++) {
+        for (size_t at = own->start; at < own->end; at++) {
+            LIST_ADD(&residuals, stairs->values->items[at] - level_at(own, at));
+        }
+    }
+    Shifts shifts = shifts_between(&stretches);
+    TrendFit fit = {stretches, shifts.count, noise_cost(&residuals, least_noise(rules))};
+    for (size_t i = 0; i < shifts.count; i++) {
+        fit.cost += shift_cost(&shifts.items[i], (double)residuals.count, rules);
+    }
+    free(shifts.items);
+    free(residuals.items);
+    return fit;
+}
+
+static Stretches best_stretches(Staircase *stairs, TrendRules rules) {
+    static const double PENALTY_GROWTH = 1.4;
+    TrendFit best = fit_trend(stairs, rules);
+    for (size_t shifts = best.shift_count; shifts > 0;) {
+        stairs->step_cost *= PENALTY_GROWTH;
+        TrendFit simpler = fit_trend(stairs, rules);
+        bool is_better = simpler.shift_count < shifts && simpler.cost < best.cost;
+        shifts = simpler.shift_count;
+        free(is_better ? best.stretches.items : simpler.stretches.items);
+        best = is_better ? simpler : best;
+    }
+    return best.stretches;
 }
 
 /* Small shifts add up to a drift, from the lowest or highest level since the last large shift. */
@@ -116,8 +184,7 @@ Trend trend_of(const Samples *values, TrendRules rules) {
         stretches = exact_stretches(values);
     } else {
         stairs = staircase_for(values, rules);
-        steps_fit(&stairs);
-        stretches = ramps_fit(&stairs);
+        stretches = best_stretches(&stairs, rules);
         double level = stretches.items[stretches.count - 1].to;
         trend.ends_high = values->items[values->count - 1] > level + rules.least_shift &&
                           steps_is_outlier(&stairs, values->count - 1, level);

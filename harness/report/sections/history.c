@@ -121,7 +121,7 @@ void add_history(Page *page) {
     if (changed.count + steady.count) {
         page_add_heading(page, "History");
         page_add(page,
-                 "<p>Each run's median with its interval, in order of date. A dashed line marks a "
+                 "<p>Each run's time with the range of its rounds, in order of date. A dashed line marks a "
                  "step, or the end of a drift, with its first commit. Point at a run to see which "
                  "it is.</p>\n");
     }
