@@ -18,7 +18,7 @@ PROJECT_CFLAGS = -std=c11 -fopenmp -ffp-contract=off $(WARNINGS) -MMD -MP
 LIBRARIES = -fopenmp -lhwloc $(if $(filter yes,$(PAPI)),-lpapi) -lbenchmark -lstdc++ -ljansson \
 	-lcsv -lz -lzstd -lutf8proc -lm -lpthread -ldl
 COMPILE = $(MPICC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
-LINK = $(MPICC) $(CFLAGS) $(LDFLAGS)
+LINK = $(MPICC) $(CFLAGS) $(LDFLAGS) $(if $(DUCKDB_RUNTIME),$(RUNTIME_PATH))
 
 LAYERS = kernels mpi datasets harness
 SOURCES = $(wildcard $(LAYERS:=/*.c) $(LAYERS:=/*/*.c) $(LAYERS:=/*/*/*.c) harness/run/*.cc)
@@ -33,9 +33,9 @@ endif
 VECTOR_FLAGS_avx2 = -mavx2 -mbmi2 -mpopcnt -mprfchw
 VECTOR_FLAGS_avx512 = $(VECTOR_FLAGS_avx2) -mavx512f -mavx512dq -mavx512vl -mavx512bw
 
-all: $(BUILD)/skewbench $(BUILD)/libduckdb.so
+all: $(BUILD)/skewbench $(BUILD)/libduckdb.so $(BUILD)/libstdc++.so.6
 objects: $(OBJECTS) $(BUILD)/harness/cli/main.o
-unit-tests: $(UNIT_TESTS) $(BUILD)/tests/unit/libduckdb.so
+unit-tests: $(UNIT_TESTS) $(BUILD)/tests/unit/libduckdb.so $(BUILD)/tests/unit/libstdc++.so.6
 
 $(BUILD)/skewbench: $(BUILD)/harness/cli/main.o $(OBJECTS)
 	$(LINK) -o $@ $^ $(LIBRARIES) $(LDLIBS)
@@ -88,6 +88,15 @@ $(BUILD)/libduckdb.so $(BUILD)/tests/unit/libduckdb.so: FORCE
 	@link=$$(realpath -m --relative-to=$(@D) "$(DUCKDB_FOLDER)/libduckdb.so") && \
 		{ [ "$$(readlink $@)" = "$$link" ] || ln -sfn "$$link" $@; }
 
+# A DuckDB from conda needs the newer libstdc++ that lies beside it, and a process can load only
+# one. The program finds a link to it, and so takes no other library from that folder.
+DUCKDB_RUNTIME = $(if $(findstring /,$(DUCKDB_PATH)),$(shell harness/scripts/newer_runtime.sh $(call quoted,$(DUCKDB_PATH)) $(CXX)))
+RUNTIME_PATH = -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib/skewbench'
+
+$(BUILD)/libstdc++.so.6 $(BUILD)/tests/unit/libstdc++.so.6: FORCE
+	@mkdir -p $(@D)
+	@$(if $(DUCKDB_RUNTIME),ln -sfn $(call quoted,$(DUCKDB_RUNTIME)),rm -f) $@
+
 libduckdb:
 	harness/scripts/libduckdb.sh "$(DUCKDB_FOLDER)"
 
@@ -104,6 +113,8 @@ install: all $(filter libduckdb,$(MAKECMDGOALS))
 	if [ -z "$(DUCKDB_LIBRARY)" ] && [ -e "$(DUCKDB_FOLDER)/libduckdb.so" ]; then \
 		install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/skewbench" "$(DUCKDB_FOLDER)/libduckdb.so" \
 			"$(DUCKDB_FOLDER)/LICENSE"; fi
+	if [ -L $(BUILD)/libstdc++.so.6 ]; then mkdir -p "$(DESTDIR)$(PREFIX)/lib/skewbench" && \
+		cp -P $(BUILD)/libstdc++.so.6 "$(DESTDIR)$(PREFIX)/lib/skewbench"; fi
 
 RELEASE = skewbench-$(VERSION)
 dist:

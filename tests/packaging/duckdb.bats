@@ -19,6 +19,21 @@ load ../helpers
     run -1 uses_duckdb
 }
 
+@test "the libstdc++ beside a DuckDB is chosen only if it is newer than the compiler's" {
+    script=$BATS_TEST_DIRNAME/../../harness/scripts/newer_runtime.sh
+    run -0 "$script" "$PWD/libduckdb.so" c++
+    [[ -z $output ]]
+    touch libstdc++.so.6.0.9 libstdc++.so.6.0.999
+    ln -s libstdc++.so.6.0.9 libstdc++.so.6
+    run -0 "$script" "$PWD/libduckdb.so" c++
+    [[ -z $output ]]
+    ln -sf libstdc++.so.6.0.999 libstdc++.so.6
+    run -0 "$script" "$PWD/libduckdb.so" c++
+    [[ $output == "$PWD/libstdc++.so.6" ]]
+    run -0 make -n -C "$root" BUILD="$PWD/build" DUCKDB_LIBRARY="$PWD/libduckdb.so"
+    says "-rpath"
+}
+
 @test "a download with the wrong checksum is not kept" {
     mkdir bin
     printf '#!/bin/sh\necho damaged >package.tgz\n' >bin/npm
