@@ -39,8 +39,6 @@ typedef struct {
     F(const char *, prepare_error, DuckApiStatement *)                                             \
     F(void, destroy_prepare, DuckApiStatement **)                                                  \
     F(int, pending_prepared_streaming, DuckApiStatement *, DuckApiPending **)                      \
-    F(int, pending_execute_task, DuckApiPending *)                                                 \
-    F(bool, pending_execution_is_finished, int)                                                    \
     F(const char *, pending_error, DuckApiPending *)                                               \
     F(int, execute_pending, DuckApiPending *, DuckApiResult *)                                     \
     F(void, destroy_pending, DuckApiPending **)                                                    \
@@ -83,8 +81,6 @@ typedef struct {
     F(void *, scalar_function_get_extra_info, DuckApiCall *)                                       \
     F(int, register_scalar_function, DuckApiConnection *, DuckApiFunction *)                       \
     F(void, destroy_scalar_function, DuckApiFunction **)
-
-enum { DUCK_API_PENDING_ERROR = 2, DUCK_API_PENDING_IDLE = 3 };
 
 typedef struct {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it makes a declaration */

@@ -4,7 +4,6 @@
 #include "kernels/base/heartbeat.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef struct DuckCursor {
     DuckApiStatement *statement;
@@ -12,34 +11,33 @@ typedef struct DuckCursor {
     DuckApiChunk *chunk;
 } DuckCursor;
 
-/* Works in small steps up to the first batch, so that other ranks hear that this one is alive. */
-static void execute(DuckCursor *cursor, Error *error) {
+typedef struct {
+    const Duck *duck;
+    const char *sql;
+    DuckCursor *cursor;
+    Error *error;
+} DuckCall;
+
+/* Parses and plans the statement, and runs it up to its first batch. */
+static void *start_statement(void *argument) {
+    const DuckCall *call = argument;
+    DuckCursor *cursor = call->cursor;
     DuckApiPending *pending = NULL;
-    int state = DUCK_API_PENDING_ERROR;
-    if (duck_api.pending_prepared_streaming(cursor->statement, &pending) == 0) {
-        do {
-            heartbeat();
-            state = duck_api.pending_execute_task(pending);
-            if (state == DUCK_API_PENDING_IDLE) {
-                usleep(50); /* DuckDB's own threads hold the last tasks */
-            }
-        } while (state != DUCK_API_PENDING_ERROR && !duck_api.pending_execution_is_finished(state));
-    }
-    if (state == DUCK_API_PENDING_ERROR) {
-        duck_api_failure(duck_api.pending_error(pending), error);
+    if (duck_api.prepare(call->duck->connection, call->sql, &cursor->statement)) {
+        duck_api_failure(duck_api.prepare_error(cursor->statement), call->error);
+    } else if (duck_api.pending_prepared_streaming(cursor->statement, &pending)) {
+        duck_api_failure(duck_api.pending_error(pending), call->error);
     } else if (duck_api.execute_pending(pending, &cursor->result)) {
-        duck_api_failure(duck_api.result_error(&cursor->result), error);
+        duck_api_failure(duck_api.result_error(&cursor->result), call->error);
     }
     duck_api.destroy_pending(&pending);
+    return NULL;
 }
 
 Status duck_query(Duck *duck, const char *sql, DuckRows *rows, Error *error) {
     DuckCursor *cursor = memory_new(1, sizeof *cursor);
     *rows = (DuckRows){.cursor = cursor};
-    if (duck_api.prepare(duck->connection, sql, &cursor->statement)) {
-        return duck_api_failure(duck_api.prepare_error(cursor->statement), error);
-    }
-    execute(cursor, error);
+    heartbeat_during(start_statement, &(DuckCall){duck, sql, cursor, error});
     if (error->status != STATUS_OK) {
         return error->status;
     }

@@ -18,3 +18,7 @@ static inline void heartbeat(void) {
 
 /* From now on the calling thread runs `answer` at its first heartbeat after one has become due. */
 void heartbeat_answer_with(void (*answer)(void));
+
+/* For a library call that may take long and has no loop of ours. If this thread's heartbeats are
+ * heard, `call` runs on another thread, and this one goes on beating until it has returned. */
+void heartbeat_during(void *(*call)(void *argument), void *argument);

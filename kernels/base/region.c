@@ -1,8 +1,11 @@
 #include "kernels/base/region.h"
 
+#include "kernels/base/heartbeat.h"
+
 #include <stdlib.h>
 
 void *region_keep(Region *region, void *block) {
+    heartbeat(); /* every long loop over SQL allocates here */
     LIST_ADD(region, block);
     return block;
 }
