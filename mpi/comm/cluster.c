@@ -71,6 +71,18 @@ Cluster cluster_start(int *argc, char ***argv) {
     return cluster_open(MPI_COMM_WORLD);
 }
 
+Status cluster_check_threads(const Cluster *world, Error *error) {
+    int provided = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&provided);
+    if (provided < MPI_THREAD_FUNNELED) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "%s provides only MPI_THREAD_SINGLE, and skewbench needs MPI_THREAD_FUNNELED. "
+                  "Build it with an MPI that supports threads",
+                  launcher_library().text);
+    }
+    return cluster_agree(world, error);
+}
+
 Cluster cluster_alone(void) {
     return cluster_mirrored(1);
 }

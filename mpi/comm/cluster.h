@@ -31,6 +31,9 @@ typedef struct {
 Cluster cluster_start(int *argc, char ***argv);
 void cluster_stop(Cluster *world);
 
+/* Fails unless MPI lets a rank have threads beside the one that calls it. */
+Status cluster_check_threads(const Cluster *world, Error *error);
+
 /* A cluster of this process alone, which needs no MPI. It may be stopped, and need not be. */
 Cluster cluster_alone(void);
 

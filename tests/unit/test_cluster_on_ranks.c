@@ -1,7 +1,9 @@
 #include "kernels/base/memory.h"
 #include "tests/unit/support/support.h"
 
+#include <mpi.h>
 #include <stdlib.h>
+#include <string.h>
 
 static Cluster world;
 
@@ -60,9 +62,29 @@ static void a_process_without_mpi_talks_to_itself(void **state) {
     assert_int_equal(cluster_wire_bytes(), before);
 }
 
+static bool pretends_single_thread;
+
+/* Takes the place of the library's function, through MPI's profiling interface. */
+int MPI_Query_thread(int *provided) {
+    int status = PMPI_Query_thread(provided);
+    *provided = pretends_single_thread ? MPI_THREAD_SINGLE : *provided;
+    return status;
+}
+
+static void an_mpi_without_threads_is_refused_on_all_ranks(void **state) {
+    (void)state;
+    assert_int_equal(cluster_check_threads(&world, &(Error){0}), STATUS_OK);
+    pretends_single_thread = world.rank == world.size - 1;
+    Error error = {0};
+    assert_int_equal(cluster_check_threads(&world, &error), STATUS_BAD_INPUT);
+    assert_non_null(strstr(error.message, "MPI_THREAD_FUNNELED"));
+    pretends_single_thread = false;
+}
+
 int main(int argc, char **argv) {
     world = support_start_ranks(&argc, &argv);
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_mpi_without_threads_is_refused_on_all_ranks),
         cmocka_unit_test(wire_bytes_are_those_for_other_ranks),
         cmocka_unit_test(words_are_ordered_without_a_sign),
         cmocka_unit_test(a_process_without_mpi_talks_to_itself),
