@@ -25,7 +25,7 @@ static hwloc_obj_t next_unit(hwloc_topology_t topology, hwloc_const_cpuset_t set
     return hwloc_get_next_obj_inside_cpuset_by_type(topology, set, HWLOC_OBJ_PU, unit);
 }
 
-static int cores_in(hwloc_topology_t topology, hwloc_const_cpuset_t set) {
+int cores_in(hwloc_topology_t topology, hwloc_const_cpuset_t set) {
     int count = 0;
     hwloc_obj_t last = NULL;
     for (hwloc_obj_t unit = NULL; (unit = next_unit(topology, set, unit));) {

@@ -19,6 +19,9 @@ void cores_choose(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed
 /* The core that holds a processor; the processor itself where hwloc knows no cores. */
 hwloc_obj_t cores_holding(hwloc_topology_t topology, int cpu);
 
+/* How many cores have a processor in the set. */
+int cores_in(hwloc_topology_t topology, hwloc_const_cpuset_t set);
+
 /* How many different cores these processors are on. */
 int cores_count(hwloc_topology_t topology, const int *cpus, int count);
 

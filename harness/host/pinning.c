@@ -97,8 +97,8 @@ static void warn_of_sharing(Pinning *pinning, const Cluster *cluster, const int 
     }
     int host_cores = hwloc_get_nbobjs_by_type(pinning->topology, HWLOC_OBJ_CORE);
     uint64_t processors = clamp_u64(pinning->quota, 1, (uint64_t)hwloc_bitmap_weight(used));
-    uint64_t is_confined = threads > 1 && host_cores > 1 &&
-                           cores_count(pinning->topology, pinning->cpus, threads) == 1;
+    uint64_t is_confined =
+        threads > 1 && host_cores > 1 && cores_in(pinning->topology, pinning->allowed) == 1;
     hwloc_bitmap_free(used);
     cluster_max(cluster, &is_confined, 1);
     pinning->crowding = cluster_slowest(cluster, host_threads / (double)processors);

@@ -208,6 +208,13 @@ small=(--left-rows 60K --right-rows 20K --repetitions 1)
     [[ $(grep -c "wall time hides imbalance" <<<"$output") -eq 1 ]]
 }
 
+@test "a slash in a hot key or a column stays within its part of the name" {
+    printf 'a/b,n\nx/ranks:9,1\ny,2\n' >t.csv
+    skewbench predict --nodes 2 --left t.csv --left-key a/b --right t.csv --right-key a/b --hot-keys x/ranks:9 \
+        --strategy partial --threads 1 --json out.json
+    holds '.joins[0] | .name == "t(a%2Fb)+t(a%2Fb)/hot:x%2Franks:9/inner/partial/ranks:2/threads:1" and .hot_keys == ["x/ranks:9"]'
+}
+
 @test "threads confined to one core get the flag that frees them" {
     [[ $(lscpu -p=core | grep -v '^#' | sort -u | wc -l) -gt 1 ]] || skip "needs two cores"
     run -0 taskset -c "$(skewbench placement | awk 'NR == 2 { print $5 }')" "$SKEWBENCH" placement --threads 2

@@ -26,9 +26,17 @@ char *request_subject_name(const Request *request) {
     return name;
 }
 
+/* A slash separates the parts of a name, so one in a user's text is written as in a URL. */
+static void add_part(Text *name, const char *text) {
+    for (; *text; text++) {
+        text_printf(name, *text == '/' ? "%%2F" : "%c", *text);
+    }
+}
+
 static void name_text(Text *name, const char *label, const char *value) {
     if (value) {
-        text_printf(name, "/%s:%s", label, value);
+        text_printf(name, "/%s:", label);
+        add_part(name, value);
     }
 }
 
@@ -113,8 +121,10 @@ char *request_benchmark_name(const Request *request, const Strategy *strategy, u
                              int threads) {
     Text name = {0};
     char *subject = request_subject_name(request);
-    text_printf(&name, request->query.scale >= 0 ? "%s/scale:%g" : "%s", subject,
-                request->query.scale);
+    add_part(&name, subject);
+    if (request->query.scale >= 0) {
+        text_printf(&name, "/scale:%g", request->query.scale);
+    }
     free(subject);
     name_options(request, &name);
     const char *kind = request->is_query ? "query" : join_type_names[request->type];
