@@ -11,6 +11,30 @@ void benchmark_free(Benchmark *benchmark) {
     schema_free(benchmark_sections[benchmark->kind].schema, benchmark);
 }
 
+static void drop_forecast(Execution *execution) {
+    free(execution->forecast.bound);
+    free(execution->forecast.assumed);
+    execution->forecast = (ForecastRecord){0};
+    execution->passes = 1;
+}
+
+void benchmark_predict_unfit(Benchmark *prediction, uint64_t needed_bytes) {
+    Execution *execution = &prediction->execution;
+    prediction->status = ENDING_DOES_NOT_FIT;
+    prediction->needed_bytes = needed_bytes;
+    drop_forecast(execution);
+    for (size_t i = 0; i < execution->operators.count; i++) {
+        drop_forecast(&execution->operators.items[i].execution);
+    }
+    for (size_t i = 0; i < execution->per_rank.count; i++) {
+        execution->per_rank.items[i].peak_join_bytes = needed_bytes;
+    }
+}
+
+bool benchmark_was_refused(const Benchmark *benchmark) {
+    return benchmark->status == ENDING_DOES_NOT_FIT && !benchmark->predicted;
+}
+
 bool benchmark_is_timed(const Benchmark *benchmark) {
     return benchmark->status == ENDING_OK && !benchmark->predicted;
 }

@@ -215,6 +215,13 @@ extern const Schema rank_schema, plan_schema, timing_schema;
 
 void benchmark_free(Benchmark *benchmark);
 
+/* Marks a prediction as over its memory limit. It loses its times and shows the memory that it
+ * needs, but keeps its plan, rows and bytes. */
+void benchmark_predict_unfit(Benchmark *prediction, uint64_t needed_bytes);
+
+/* A run that did not fit in memory. Unlike such a prediction, it has no figures. */
+bool benchmark_was_refused(const Benchmark *benchmark);
+
 /* It ran, and nothing went wrong. */
 bool benchmark_is_timed(const Benchmark *benchmark);
 

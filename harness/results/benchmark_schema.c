@@ -197,7 +197,7 @@ static bool is_measured(const void *benchmark) {
 }
 
 static bool fits(const void *benchmark) {
-    return ((const Benchmark *)benchmark)->status != ENDING_DOES_NOT_FIT;
+    return !benchmark_was_refused(benchmark);
 }
 
 static bool ran(const void *benchmark) {
@@ -235,7 +235,7 @@ static const char *damage_in(const void *loaded) {
     if (benchmark_is_timed(benchmark) && !has_times(&benchmark->timing)) {
         return "seconds";
     }
-    bool needs_ranks = benchmark->strategy && benchmark->status == ENDING_OK;
+    bool needs_ranks = benchmark->strategy && (benchmark->status == ENDING_OK || benchmark->predicted);
     return needs_ranks && (ranks == 0 || ranks != benchmark->ranks) ? "per_rank" : NULL;
 }
 

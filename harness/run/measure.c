@@ -180,7 +180,7 @@ Status measure_verdict(const Result *result, bool tolerant, Error *error) {
                              record->answer.checksum);
         }
         any_fits |= record->strategy && record->status == ENDING_OK;
-        if (record->status == ENDING_DOES_NOT_FIT &&
+        if (benchmark_was_refused(record) &&
             (!unfit || record->needed_bytes < unfit->needed_bytes)) {
             unfit = record;
         }

@@ -53,7 +53,7 @@ Status recorder_save(const Recorder *recorder, const Cluster *cluster, Error *er
 static bool all_were_refused(const Result *result) {
     bool refused = result->benchmarks.count > 0;
     for (size_t i = 0; i < result->benchmarks.count; i++) {
-        refused &= result->benchmarks.items[i]->status == ENDING_DOES_NOT_FIT;
+        refused &= benchmark_was_refused(result->benchmarks.items[i]);
     }
     return refused;
 }

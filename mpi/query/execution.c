@@ -96,8 +96,24 @@ void execution_note_memory(Execution *run) {
     }
 }
 
-void execution_predict_memory(const Execution *run, uint32_t node, uint64_t bytes) {
+static void predict_limit(const Execution *run, uint64_t bytes) {
+    run->result->needed_limit = max_u64(run->result->needed_limit, bytes);
+}
+
+void execution_predict_memory(const Execution *run, uint32_t node, uint64_t pool_bytes,
+                              uint64_t depot_bytes) {
     if (run->predicts) {
-        note_peak(run, node, run->held_bytes[node] + bytes);
+        uint64_t pooled = run->held_bytes[node] + pool_bytes;
+        note_peak(run, node, pooled + depot_bytes);
+        /* A real pool needs about half as much again, for its holes and its slabs' unused ends. */
+        predict_limit(run, (pooled + pooled / 2) / (LIMIT_PER_DEPOT - 1) * LIMIT_PER_DEPOT);
+    }
+}
+
+void execution_exceed_depot(Execution *run, uint64_t bytes) {
+    if (run->predicts) {
+        predict_limit(run, bytes * LIMIT_PER_DEPOT);
+    } else {
+        execution_need_depot(run, bytes);
     }
 }

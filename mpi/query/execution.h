@@ -70,8 +70,13 @@ size_t execution_charge(Execution *run, size_t number);
 /* Gives the charged operator the most memory that has been held since the last call. */
 void execution_note_memory(Execution *run);
 
-/* In a prediction, notes that a node takes this much beside the relations that it holds. */
-void execution_predict_memory(const Execution *run, uint32_t node, uint64_t bytes);
+/* In a prediction, notes what a node takes beside the relations that it holds. */
+void execution_predict_memory(const Execution *run, uint32_t node, uint64_t pool_bytes,
+                              uint64_t depot_bytes);
+
+/* Notes that a node's depot must have this size, which it lacks. A run then fails, and a prediction
+ * goes on. */
+void execution_exceed_depot(Execution *run, uint64_t bytes);
 
 static inline bool execution_is_last(const Execution *run, uint32_t node) {
     return node + 1 == run->node_count;

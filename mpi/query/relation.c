@@ -225,7 +225,7 @@ static void count_held(const Relation *relation, Execution *run, int64_t sign) {
         const Shard *shard = &relation->table.shards[node];
         run->held_bytes[node] += (uint64_t)sign * (shard->keyed.count + shard->nulls.count) *
                                  (packing->is_narrow ? sizeof(Row) : packing_row_bytes(packing));
-        execution_predict_memory(run, node, 0);
+        execution_predict_memory(run, node, 0, 0);
     }
 }
 

@@ -134,14 +134,9 @@ static Troubles attempt(Attempts *attempts, QueryRun *result, Error *error) {
     run.result = result;
     run.error = error;
     run.sums_are_wide = attempts->sums_are_wide;
-    /* One node is predicted by running it, if it has rows. */
-    bool is_modelled = prepared->tables->law;
-    run.predicts = attempts->predicts && (run.nodes > 1 || is_modelled);
+    run.predicts = attempts->predicts;
     run.held_bytes = run.predicts ? memory_new(run.nodes, sizeof(uint64_t)) : NULL;
-    if (attempts->predicts && !run.predicts) {
-        run.spec.memory_limit = min_u64(run.spec.memory_limit, prepared->depot.arena.capacity);
-    }
-    if (is_modelled) {
+    if (prepared->tables->law) {
         modelled_aggregate(&run, query_root(prepared->query));
     } else {
         make_result(&run);
@@ -197,9 +192,34 @@ QueryRun query_run(PreparedQuery *prepared, const JoinSpec *spec, const QueryTap
     return run_to_the_end((Attempts){prepared, spec, .taps = taps}, spec->memory_limit, error);
 }
 
+/* A run on one node says exactly whether the query fits a limit. If it does not, the limit is
+ * raised until it does, for the other figures. */
+static QueryRun predict_by_running(PreparedQuery *prepared, JoinSpec spec, uint64_t own_bytes,
+                                   const QueryTaps *taps, Error *error) {
+    uint64_t given = spec.memory_limit;
+    for (;;) {
+        spec.memory_limit = min_u64(spec.memory_limit, own_bytes);
+        QueryRun run = query_run(prepared, &spec, taps, error);
+        if (run.status != STATUS_NO_MEMORY || spec.memory_limit == own_bytes) {
+            run.needed_limit = spec.memory_limit > given ? spec.memory_limit : 0;
+            return run;
+        }
+        spec.memory_limit = max_u64(run.needed_bytes, spec.memory_limit + spec.memory_limit / 2);
+        query_run_free(&run);
+    }
+}
+
 QueryRun query_predict(PreparedQuery *prepared, const JoinSpec *spec, uint64_t own_bytes,
                        const QueryTaps *taps, Error *error) {
-    return run_to_the_end((Attempts){prepared, spec, taps, .predicts = true}, own_bytes, error);
+    if (prepared->nodes == 1 && !prepared->tables->law) {
+        return predict_by_running(prepared, *spec, own_bytes, taps, error);
+    }
+    QueryRun run =
+        run_to_the_end((Attempts){prepared, spec, taps, .predicts = true}, own_bytes, error);
+    /* A larger limit allows larger samples, whose plans may need a little more. */
+    uint64_t needed = run.needed_limit;
+    run.needed_limit = needed > spec->memory_limit ? needed + needed / 16 : 0;
+    return run;
 }
 
 void query_run_free(QueryRun *run) {

@@ -33,6 +33,31 @@ small=(zipf --left-rows 200K --right-rows 50K)
     says ">limit"
 }
 
+@test "a predicted join or query that does not fit has that status, its figures, and no time" {
+    for job in "${small[*]}" "--query chain --scale 0.005" "--query star --scale 0.005 --method modelled"; do
+        read -ra words <<<"$job --memory-limit 20Ki --strategy redistribute,balanced"
+        run -0 skewbench predict "${words[@]}" --nodes 1,2 --json out.json
+        [[ $(grep -c '>limit  *>limit' <<<"$output") -eq 2 ]]
+        holds '.joins + .queries | length == 4 and all(.status == "does-not-fit" and .needed_bytes > 20480
+            and .load_ratio > 0 and .output_rows > 0) and ([.. | .predicted_seconds? // empty] == [])'
+        skewbench report out.json --output out.html
+        run -0 skewbench predict "${words[@]}" --nodes 2
+        says "- >limit"
+    done
+}
+
+@test "a predicted query fits about where a run does" {
+    job=(chain --scale 0.02 --strategy redistribute --threads 1)
+    for nodes in 1 2; do
+        skewbench predict --nodes $nodes --query "${job[@]}" --memory-limit 100Ki --json out.json
+        needed=$(jq '.queries[0].needed_bytes' out.json)
+        skewbench predict --nodes $nodes --query "${job[@]}" --memory-limit "$needed" --json out.json
+        holds '.queries[0] | .status == "ok" and .predicted_seconds > 0'
+        on $nodes query "${job[@]}" --memory-limit "$needed" --repetitions 1
+        run -3 on $nodes query "${job[@]}" --memory-limit "$((needed / 3))" --repetitions 1
+    done
+}
+
 @test "bad lists are refused" {
     refuses "not ''" skewbench predict zipf --nodes 4,,8
     refuses "from 1 to 65536, not 0" skewbench predict zipf --nodes 4,0

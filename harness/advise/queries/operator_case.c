@@ -13,8 +13,9 @@ static const OperatorRecord *record_in(const Benchmark *record, const Query *que
         index += query->operators[earlier].kind != OPERATOR_SCAN;
     }
     const OperatorRecords *operators = &record->execution.operators;
-    return record->status == ENDING_OK && index < operators->count ? &operators->items[index]
-                                                                   : NULL;
+    return (record->status == ENDING_OK || record->predicted) && index < operators->count
+               ? &operators->items[index]
+               : NULL;
 }
 
 /* One that splits no hot key if there is any, since that shows what a database meets. */

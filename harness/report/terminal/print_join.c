@@ -67,7 +67,7 @@ static void print_predicted_row(const Benchmark *record) {
     }
     Figures figures = figures_of(record);
     uint64_t memory = (uint64_t)figures.peak_join_bytes;
-    bool over = record->memory_limit && memory > record->memory_limit;
+    bool over = record->status == ENDING_DOES_NOT_FIT;
     const ForecastRecord *forecast = &record->execution.forecast;
     printf("%-12s %10.2f %17s %10s %11s %15s %8s %s\n", record->strategy,
            record->execution.load_ratio, format_count(busiest).text,
@@ -278,7 +278,7 @@ void print_join_details(const Result *result, bool brief) {
     }
     print_forecast_basis(records);
     for (size_t i = 0; !brief && i < records->count; i++) {
-        if (records->items[i]->status != ENDING_DOES_NOT_FIT) {
+        if (!benchmark_was_refused(records->items[i])) {
             print_plan(records->items[i]);
         }
     }

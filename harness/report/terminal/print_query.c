@@ -214,7 +214,7 @@ void print_query_details(const Result *result, bool brief) {
     }
     print_forecast_basis(records);
     for (size_t i = 0; i < records->count; i++) {
-        if (records->items[i]->status != ENDING_DOES_NOT_FIT) {
+        if (!benchmark_was_refused(records->items[i])) {
             print_plan(records->items[i], brief);
         }
     }

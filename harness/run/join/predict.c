@@ -16,7 +16,8 @@ typedef struct JoinPrediction {
     const Strategy *strategy;
     PlannedJoin planned;
     Work *works;
-    Execution detected; /* has nothing but its detection */
+    uint64_t needed_limit; /* if it does not fit */
+    Execution detected;    /* has nothing but its detection */
 } JoinPrediction;
 
 static void forget_work(JoinPrediction *prediction) {
@@ -67,12 +68,7 @@ static Status count_work(const Job *job, JoinPrediction *prediction, Error *erro
     prediction->works = predict_work(tables, &prediction->counts, &job->spec, plan);
     join_record_detection(&prediction->detected, job, plan);
     if (!prediction->planned.budget.fits) {
-        /* A join that cannot run within the limit is shown with the memory that it needs. */
-        uint64_t needed = needed_limit(job->cluster, tables, job->spec);
-        for (uint32_t node = 0; node < job->nodes; node++) {
-            prediction->works[node].peak_bytes = needed;
-            prediction->works[node].passes = 1;
-        }
+        prediction->needed_limit = needed_limit(job->cluster, tables, job->spec);
     }
     return STATUS_OK;
 }
@@ -102,5 +98,8 @@ Status join_job_predict(Job *job, Measurer *measurer, Benchmark *record, Error *
         record->answer.output_rows += rank.output_rows;
     }
     join_record_totals(&record->execution, job, prediction->works, &prediction->planned);
+    if (prediction->needed_limit) {
+        benchmark_predict_unfit(record, prediction->needed_limit);
+    }
     return STATUS_OK;
 }

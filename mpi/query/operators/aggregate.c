@@ -19,7 +19,7 @@ typedef struct {
 
 void aggregate_note_merging(const Execution *run, uint32_t node, const GroupShape *shape,
                             Grouped grouped, bool is_dense) {
-    execution_predict_memory(run, node, grouped.bytes);
+    execution_predict_memory(run, node, grouped.bytes, 0);
     const Machine *machine = &run->spec.machine;
     double width = (double)shape->width;
     double rows = (double)grouped.rows;

@@ -168,10 +168,12 @@ Stream *aggregate_exchange(Stream *input, GroupMove move, Plan *plan) {
     mover->stream.expected_rows = mover->relation->table.total_rows;
     run->result->facts[move.number].input_rows += move.follows ? 0 : mover->stream.expected_rows;
     uint64_t bytes = exchange_bytes(shape_of(mover)) + plan_bytes(plan);
+    if (bytes > run->spec.memory_limit) {
+        bytes += bytes / 2; /* buffers grow with the limit */
+        execution_exceed_depot(run, bytes);
+    }
     if (run->predicts) {
         predict_exchange(mover);
-    } else if (bytes > run->spec.memory_limit) {
-        execution_need_depot(run, bytes + bytes / 2); /* buffers grow with the limit */
     }
     return execution_is_sound(run) ? stream_counted(&mover->stream, move.number,
                                                     offsetof(Work, rows) + sizeof(uint64_t))

@@ -4,6 +4,7 @@
 
 #include "mpi/exec/hash_join.h"
 #include "mpi/exec/settle.h"
+#include "mpi/model/needed_limit.h"
 #include "mpi/plan/strategy.h"
 #include "mpi/query/heavy_values.h"
 
@@ -62,8 +63,8 @@ static void make_plan(PlannedJoin *join, Plan *plan) {
         return;
     }
     join->budget = budget_of(&join->spec, plan);
-    if (!join->budget.fits && !run->predicts) {
-        execution_need_depot(run, join->budget.needed_bytes);
+    if (!join->budget.fits) {
+        execution_exceed_depot(run, needed_limit(run->cluster, join->tables, join->spec));
     }
     if (run->taps->show_plan) {
         run->taps->show_plan(run->taps->plan_context, join->columns->number, &join->spec, plan,

@@ -115,7 +115,7 @@ void join_record_predicted(const PlannedJoin *join, uint32_t node, Work work) {
     work.passes = join->budget.fits ? work.passes : 1;
     work.peak_bytes = recorded->peak_bytes;
     *recorded = work;
-    execution_predict_memory(run, node, bytes);
+    execution_predict_memory(run, node, 0, bytes);
 }
 
 /* Records each node's work, and returns the rows of the output. */
