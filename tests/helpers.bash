@@ -59,6 +59,13 @@ eventually() {
     return 1
 }
 
+# After a `run` of calibrate, which must have succeeded unless other work disturbed it.
+skip_if_busy() {
+    # shellcheck disable=SC2154
+    [[ $status -ne 1 || $output != *"waited for its core"* ]] || skip "calibrate needs an idle host"
+    [[ $status -eq 0 ]]
+}
+
 needs_duckdb() {
     [[ -e ${SKEWBENCH%/*}/libduckdb.so || -n ${DUCKDB_LIBRARY:-}${EXPECT_DUCKDB:-} ]] || skip "DuckDB's library is missing"
 }

@@ -2,6 +2,7 @@
 
 #include "datasets/duckdb/library.h"
 #include "datasets/duckdb/rows.h"
+#include "kernels/base/numbers.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -10,7 +11,10 @@
 
 static DuckApiConfig *configure(const DuckSettings *settings) {
     char threads[16], memory[32] = "-1";
-    snprintf(threads, sizeof threads, "%d", settings->threads > 1 ? settings->threads : 1);
+    /* DuckDB crashes if it cannot start a thread, as under a limit on the address space. */
+    uint64_t most = settings->memory_bytes ? settings->memory_bytes / (64 * MIB) : UINT64_MAX;
+    snprintf(threads, sizeof threads, "%d",
+             (int)max_u64(min_u64((uint64_t)settings->threads, most), 1));
     if (settings->memory_bytes) {
         snprintf(memory, sizeof memory, "%" PRIu64 "B", settings->memory_bytes);
     }

@@ -3,6 +3,8 @@
 #include "harness/calibrate/links.h"
 #include "harness/calibrate/trials.h"
 #include "harness/host/host_memory.h"
+#include "harness/host/run_queue.h"
+#include "kernels/base/format.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 
@@ -97,20 +99,27 @@ static Link middle_link(Link a, Link b, Link c) {
                                                       : c;
 }
 
+/* A trial touches at most TRIAL_ROW_BYTES a row, but reserves several times the addresses. */
+static uint64_t rows_that_fit(const Cluster *cluster) {
+    uint64_t addresses = host_memory_address_room() / 2 / TRIAL_RESERVED_ROW_BYTES;
+    cluster_min(cluster, &addresses, 1);
+    return min_u64(host_memory_share(cluster) / 2 / TRIAL_ROW_BYTES, addresses);
+}
+
 Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, double seconds) {
     enum { REPETITIONS = 3, TO_FIRST_TRY = 64, USUAL_SECONDS = 15, TO_LINKS = 24 };
     double start = omp_get_wtime();
     Calibration calibration = describe_launch(cluster, pinning);
     Speeds *speeds = &calibration.speeds;
     progress("measuring the cores and links");
+    run_queue_longest_wait();
     /* The links are measured three times, apart, so that one bad moment does not count. */
     measure_links(&calibration, cluster, UINT64_MAX, seconds / TO_LINKS);
     Speeds early = *speeds;
     double link_seconds = omp_get_wtime() - start;
 
     /* A small try says how many rows there is time for. */
-    uint64_t most = min_u64(MOST_ROWS * (uint64_t)pinning->machine.threads,
-                            host_memory_share(cluster) / 2 / TRIAL_ROW_BYTES);
+    uint64_t most = min_u64(MOST_ROWS * (uint64_t)pinning->machine.threads, rows_that_fit(cluster));
     uint64_t first = (uint64_t)((double)most / TO_FIRST_TRY * fmin(seconds / USUAL_SECONDS, 1));
     Bench bench = {cluster, pinning->machine, max_u64(first, FEWEST_ROWS),
                    .repetitions = REPETITIONS, .deadline = start + seconds - link_seconds};
@@ -126,7 +135,35 @@ Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, doub
     measure_links(&calibration, cluster, UINT64_MAX, seconds / TO_LINKS);
     speeds->network = middle_link(early.network, later.network, speeds->network);
     speeds->memory = middle_link(early.memory, later.memory, speeds->memory);
+    calibration.queued_share =
+        cluster_slowest(cluster, run_queue_longest_wait() / (omp_get_wtime() - start));
     return calibration;
+}
+
+Status calibration_check(const Calibration *calibration, Error *error) {
+    /* Shared memory has a latency of about a microsecond, and sound trials fit to about a tenth. */
+    static const double LEAST_CORE_SHARE = 0.7, MOST_MEMORY_LATENCY = 200e-6, MOST_MISFIT = 0.5;
+    const Speeds *speeds = &calibration->speeds;
+    char *fault = NULL;
+    /* The launch's own threads may take turns on a core, which is no fault. */
+    if ((1 - calibration->queued_share) * ceil(speeds->crowding) < LEAST_CORE_SHARE) {
+        fault = memory_printf("a thread waited for its core for %.0f%% of the time",
+                              100 * calibration->queued_share);
+    } else if (calibration->knows_memory && speeds->memory.latency > MOST_MEMORY_LATENCY) {
+        fault = memory_printf("a message through shared memory took %s",
+                              format_seconds(speeds->memory.latency).text);
+    } else if (!(calibration->misfit <= MOST_MISFIT)) {
+        fault =
+            memory_printf("the rates miss the trials' times by %.0f%%", 100 * calibration->misfit);
+    }
+    if (fault) {
+        error_set(error, STATUS_WRONG,
+                  "the calibration is not plausible, and is not stored: %s. Calibrate on idle "
+                  "hosts, with a core for each thread",
+                  fault);
+    }
+    free(fault);
+    return error->status;
 }
 
 Calibration calibrate_briefly(const Cluster *cluster, const Pinning *pinning, JobSize job) {
@@ -135,7 +172,8 @@ Calibration calibrate_briefly(const Cluster *cluster, const Pinning *pinning, Jo
         bool has_query;
     } latest;
     uint64_t wanted =
-        min_u64(job.rows / (uint64_t)cluster->size / 8, job.memory_limit / 2 / TRIAL_ROW_BYTES);
+        min_u64(min_u64(job.rows / (uint64_t)cluster->size / 8, rows_that_fit(cluster) / 2),
+                job.memory_limit / 2 / TRIAL_ROW_BYTES);
     uint64_t rows = clamp_u64((uint64_t)1 << bits_for(wanted), FEWEST_ROWS, BRIEF_ROWS);
     uint64_t is_known = latest.calibration.trial_rows == rows &&
                         latest.has_query >= job.has_query &&

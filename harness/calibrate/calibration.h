@@ -7,6 +7,9 @@
 /* In about this many seconds. Collective. */
 Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, double seconds);
 
+/* Fails if other work disturbed a full calibration, or if its figures cannot be right. */
+Status calibration_check(const Calibration *calibration, Error *error);
+
 /* What a brief measurement is for. */
 typedef struct {
     uint32_t nodes;

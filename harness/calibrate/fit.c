@@ -7,6 +7,10 @@
 /* Doubling a rate weighs as much as missing a trial by the root of this, 4%. */
 static const double PULL = 0.0016;
 
+/* No step is free. One that the trials cannot tell from its neighbours keeps this part of its
+ * guess. */
+static const double LEAST_SHARE = 1.0 / 16;
+
 enum { SWEEPS = 200 };
 
 double equation_seconds(const Equation *equation, const double step_seconds[STEPS]) {
@@ -42,7 +46,7 @@ static double best_rate(const Equations *equations, const double rates[STEPS], S
             weights += count * count / equation->scale / equation->scale;
         }
     }
-    return fmax(weighted / weights, 0);
+    return fmax(weighted / weights, LEAST_SHARE * guess);
 }
 
 void fit_rates(const Equations *equations, double step_seconds[STEPS]) {

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef LIST(Equation) Equations;
 
-/* Replaces the rates, which come in as a guess at their proportions. None becomes negative, and
+/* Replaces the rates, which come in as a guess at their proportions. All stay positive, and
  * those that the equations say nothing about keep their proportion to the rest. */
 void fit_rates(const Equations *equations, double step_seconds[STEPS]);
 

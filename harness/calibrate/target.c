@@ -12,14 +12,17 @@ TargetOptions target_options_new(void) {
 }
 
 /* A launch on one host says nothing of how a cluster is laid out, so it stands only for itself. */
+static bool is_laid_out_as_launched(const Calibration *calibration, const TargetOptions *given,
+                                    uint32_t nodes) {
+    return calibration_spans_hosts(calibration) ||
+           (nodes <= calibration->ranks && given->gigabits < 0 && given->microseconds < 0);
+}
+
 static uint32_t ranks_per_host(const Calibration *calibration, const TargetOptions *given,
                                uint32_t nodes) {
-    bool is_as_launched =
-        calibration_spans_hosts(calibration) ||
-        (nodes <= calibration->ranks && given->gigabits < 0 && given->microseconds < 0);
-    return given->ranks_per_host ? (uint32_t)given->ranks_per_host
-           : is_as_launched      ? calibration->speeds.ranks_per_host
-                                 : 1;
+    return given->ranks_per_host                                ? (uint32_t)given->ranks_per_host
+           : is_laid_out_as_launched(calibration, given, nodes) ? calibration->speeds.ranks_per_host
+                                                                : 1;
 }
 
 static void describe_assumptions(Target *target, const Calibration *calibration,
@@ -73,8 +76,10 @@ Target target_of(const Calibration *calibration, const TargetOptions *given, uin
     Target target = {.speeds = calibration->speeds};
     Speeds *speeds = &target.speeds;
     speeds->ranks_per_host = ranks_per_host(calibration, given, nodes);
-    if (nodes != calibration->ranks ||
-        speeds->ranks_per_host != calibration->speeds.ranks_per_host) {
+    /* Threads share cores only in the very launch that was measured. */
+    if (calibration->is_for_other_cores || nodes != calibration->ranks ||
+        speeds->ranks_per_host != calibration->speeds.ranks_per_host ||
+        !is_laid_out_as_launched(calibration, given, nodes)) {
         speeds->crowding = 1;
     }
     take_given_links(speeds, given);

@@ -9,7 +9,7 @@
 JoinSpec trial_spec(const Bench *bench, uint32_t nodes, const Strategy *strategy) {
     return (JoinSpec){.strategy = strategy,
                       .broadcast_side = SIDES,
-                      .memory_limit = 64 * MIB + 4 * bench->rows * TRIAL_ROW_BYTES,
+                      .memory_limit = 64 * MIB + bench->rows * TRIAL_RESERVED_ROW_BYTES,
                       .machine = bench->machine,
                       .schedule = exchange_schedule((Schedule){0}, nodes, true, &bench->machine),
                       .speeds = speeds_nominal(bench->machine.threads)};

@@ -18,8 +18,8 @@ typedef struct {
     Equations equations;
 } Bench;
 
-/* The most memory that a trial takes, for each of the bench's rows. */
-enum { TRIAL_ROW_BYTES = 256 };
+/* For each of the bench's rows: the most memory that a trial takes, and its memory limit. */
+enum { TRIAL_ROW_BYTES = 256, TRIAL_RESERVED_ROW_BYTES = 4 * TRIAL_ROW_BYTES };
 
 /* Both add to the equations. Collective. */
 void trials_of_joins(Bench *bench);

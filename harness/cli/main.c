@@ -1,6 +1,7 @@
 #include "datasets/values/vocabulary.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/safe_output.h"
+#include "harness/host/host_memory.h"
 #include "harness/host/whole_file.h"
 #include "harness/options/options.h"
 #include "harness/results/context.h"
@@ -148,6 +149,7 @@ static void warn_of_dropped_input(int argc, char **argv) {
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "C.UTF-8");
     signal(SIGXFSZ, SIG_IGN); /* a file over quota then fails like a full disk, with a message */
+    host_memory_start();
     context_remember_command(argc, argv);
     safe_output_start();
     warn_of_dropped_input(argc, argv);
@@ -161,7 +163,8 @@ int main(int argc, char **argv) {
     start_watchdog(&world);
     loops_select(NULL);
     Error error = {0};
-    if (!on_ranks || launcher_check(world.size, &error) == STATUS_OK) {
+    if (!on_ranks || (launcher_check(world.size, &error) == STATUS_OK &&
+                      cluster_check_threads(&world, &error) == STATUS_OK)) {
         dispatch(&world, argc, argv, &error);
     }
     progress_done();

@@ -7,18 +7,57 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <sys/resource.h>
 #include <time.h>
 
-uint64_t host_memory_available(const char *root) {
+static uint64_t own_bytes(const char *label) {
+    return system_file_number("/proc/self", "status", label, 0) * KIB;
+}
+
+static uint64_t room_under_rlimit(int resource, const char *usage_label) {
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
+        return UINT64_MAX;
+    }
+    return limit.rlim_cur - min_u64(limit.rlim_cur, own_bytes(usage_label));
+}
+
+uint64_t host_memory_address_room(void) {
+    return min_u64(room_under_rlimit(RLIMIT_AS, "VmSize:"),
+                   room_under_rlimit(RLIMIT_DATA, "VmData:"));
+}
+
+void host_memory_start(void) {
+    /* glibc reserves 64 MiB of addresses for each thread that allocates. */
+    if (host_memory_address_room() != UINT64_MAX) {
+        mallopt(M_ARENA_MAX, 1);
+    }
+}
+
+static uint64_t free_on_host(const char *root) {
     uint64_t free_kib = system_file_number(root, "proc/meminfo", "MemAvailable:", UINT64_MAX / KIB);
     return min_u64(free_kib * KIB, cgroup_memory_room(root));
 }
 
-uint64_t host_memory_share(const Cluster *cluster) {
+uint64_t host_memory_available(const char *root) {
+    return min_u64(free_on_host(root), host_memory_address_room());
+}
+
+/* The ranks of a host share its memory, but each has its own address space. */
+static uint64_t least_share(const Cluster *cluster, uint64_t tenths_of_addresses) {
     cluster_barrier(cluster);
-    uint64_t share = host_memory_available("") / 10 * 9 / (uint64_t)cluster->host_size;
+    uint64_t share = min_u64(free_on_host("") / 10 * 9 / (uint64_t)cluster->host_size,
+                             host_memory_address_room() / 10 * tenths_of_addresses);
     cluster_min(cluster, &share, 1);
     return share;
+}
+
+uint64_t host_memory_share(const Cluster *cluster) {
+    return least_share(cluster, 9);
+}
+
+uint64_t host_memory_to_reserve(const Cluster *cluster) {
+    return least_share(cluster, 6);
 }
 
 /* The kernel's high-water mark also serves /usr/bin/time and Slurm, so it is never reset. It gives
@@ -29,10 +68,6 @@ static struct {
     sem_t stop;
     uint64_t earlier_mark, highest;
 } peak;
-
-static uint64_t own_bytes(const char *label) {
-    return system_file_number("/proc/self", "status", label, 0) * KIB;
-}
 
 /* Samples grow rare as time passes, since the repetitions only do again what the first run did. */
 static void *sample(void *unused) {

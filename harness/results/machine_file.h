@@ -10,8 +10,10 @@ typedef struct {
     uint32_t ranks;
     bool knows_memory; /* the link within a host was measured */
     bool is_brief;
+    bool is_for_other_cores; /* a prediction uses its rates for nodes unlike the launch's */
     uint64_t trial_rows;
-    double misfit; /* the share of the trials' time that the rates do not explain */
+    double misfit;       /* the share of the trials' time that the rates do not explain */
+    double queued_share; /* the most of its time that a thread waited for a core; not stored */
 } Calibration;
 
 /* And so has measured the network. */

@@ -32,7 +32,7 @@ static uint64_t memory_limit(const Cluster *cluster, uint64_t wanted, bool predi
     if (wanted > available) {
         warn_once("--memory-limit is more than a rank has free; it will keep within what there is");
     }
-    return wanted ? min_u64(wanted, available) : available;
+    return wanted ? min_u64(wanted, available) : host_memory_to_reserve(cluster);
 }
 
 void job_set_spec(Job *job) {
@@ -41,6 +41,7 @@ void job_set_spec(Job *job) {
         JobSize size = {job->nodes, .rows = job->input_rows, .has_query = request->is_query,
                         .memory_limit = request->memory_limit ? request->memory_limit : UINT64_MAX};
         job->calibration = calibrate_briefly(job->cluster, job->pinning, size);
+        job->calibration.is_for_other_cores = job->predicts;
     }
     job->target = target_of(&job->calibration, &request->target, job->nodes);
     const Machine *machine = &job->calibration.speeds.machine;
@@ -83,7 +84,8 @@ static Status set_up_ranks(Job *job, Error *error) {
     if (!path || !job->predicts) {
         speeds->machine = job->pinning->machine;
         speeds->crowding = fmax(job->pinning->crowding, 1);
-    } else if (request->threads) {
+    } else if (request->threads && (int)request->threads != speeds->machine.threads) {
+        job->calibration.is_for_other_cores = true;
         speeds->machine.threads = (int)request->threads;
     }
     return STATUS_OK;

@@ -180,7 +180,8 @@ static void store_tables(PreparedQuery *prepared) {
     JoinSpec spec = {.machine.threads = omp_get_max_threads()};
     pool_close(&prepared->storage);
     /* These are only addresses, with room for the slabs' unused ends. */
-    pool_open(&prepared->storage, 2 * stored_bytes(prepared) + 256 * MIB);
+    uint64_t spare = (16 + 2 * (uint64_t)spec.machine.threads) * MIB;
+    pool_open(&prepared->storage, 2 * stored_bytes(prepared) + spare);
     Execution run = execution_open(prepared, &spec, &(QueryTaps){0}, &prepared->storage);
     for (size_t number = 0; number < prepared->query->operator_count; number++) {
         if (is_stored(prepared, number)) {

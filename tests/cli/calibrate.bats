@@ -4,11 +4,7 @@
 
 load ../helpers
 
-setup_file() {
-    export MACHINE=$BATS_FILE_TMPDIR/machine.json
-    on 2 calibrate --seconds 1 --json "$MACHINE" >"$BATS_FILE_TMPDIR/printed"
-}
-
+MACHINE=$BATS_TEST_DIRNAME/../data/machine-1.json
 small=(--left-rows 200K --right-rows 50K)
 
 # machine FILTER: writes m.json, four hosts on which only what the filter sets takes any time.
@@ -21,12 +17,30 @@ machine() {
 
 near='def near($other): (. / $other - 1 | fabs) < 0.01;'
 
-@test "calibrate describes the launch, and replaces only its own kind of file" {
+@test "calibrate describes the launch" {
+    run on 2 calibrate --seconds 1 --json out.json
+    skip_if_busy
     holds '.ranks == 2 and .ranks_per_host == 2 and .threads == 1 and .shared_memory.gigabits > 0
-        and (has("network") | not) and ([.rates[].nanoseconds] | min >= 0 and add > 0)' "$MACHINE"
-    run cat "$BATS_FILE_TMPDIR/printed"
+        and (has("network") | not) and ([.rates[].nanoseconds] | min > 0)'
     says "not measured, as there is one host"
     fits_100_columns
+    skewbench predict --nodes 2 zipf "${small[@]}" --machine out.json
+}
+
+@test "calibrate stores nothing from a busy host" {
+    cpu=$(skewbench placement | awk 'NR == 2 { print $5 }')
+    cp "$MACHINE" m.json
+    timeout 60 taskset -c "$cpu" sh -c 'while :; do :; done' 3>&- &
+    rival=$!
+    run taskset -c "$cpu" "$SKEWBENCH" calibrate --seconds 1 --json m.json
+    kill "$rival"
+    [[ -e /proc/self/schedstat ]] || skip "the kernel keeps no account of waiting threads"
+    [[ $status -eq 1 ]]
+    says "waited for its core"
+    cmp "$MACHINE" m.json
+}
+
+@test "calibrate replaces only its own kind of file" {
     echo '{"format_version": 1, "joins": []}' >result.json
     refuses "result.json" skewbench calibrate --json result.json
     cp "$MACHINE" m.json
@@ -69,6 +83,7 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
 }
 
 @test "a run carries the time that predict gives it" {
+    export HWLOC_SYNTHETIC='pack:1 l3:1(size=33554432) l2:2(size=1048576) core:1 pu:1' # as in the file
     for job in "join clustered ${small[*]} --width 40" "join nulls ${small[*]}" "query chain --scale 0.004" "query groups --scale 0.004"; do
         read -ra words <<<"$job --machine $MACHINE --strategy redistribute,balanced,auto --repetitions 1"
         on 2 "${words[@]}" --json run.json >/dev/null
@@ -90,6 +105,15 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
         and (.assumed | test("measured briefly") and test("10 microseconds") and (test("Gbit") | not)))'
     on 2 join zipf "${small[@]}" --strategy partial --repetitions 1 --json run.json
     holds '.joins[0] | .predicted_seconds > 0 and (.assumed | test("cores and links, measured briefly"))' run.json
+}
+
+@test "a predicted node has a core for each thread, however few this machine has" {
+    large=(uniform --left-rows 8Gi --right-rows 2Gi --nodes "1,2" --link-rate 400 --strategy redistribute --json out.json)
+    jq '.ranks = 1 | .ranks_per_host = 1 | .threads_per_core = 64 | del(.shared_memory)' "$MACHINE" >m.json
+    skewbench predict "${large[@]}" --threads 128 --machine m.json
+    holds '.joins[0].predicted_seconds < 2 * .joins[1].predicted_seconds'
+    skewbench predict uniform "${small[@]}" --nodes 1 --threads "$((2 * $(nproc)))" --strategy redistribute --json out.json
+    holds '.joins[0].assumed | test("a core for each thread")'
 }
 
 @test "auto follows the machine's file" {

@@ -24,6 +24,33 @@ small=(uniform --left-rows 100 --right-rows 10 --strategy redistribute)
     [[ $(grep -c '^skewbench ' <<<"$output") -eq 1 ]]
 }
 
+@test "every kind of job runs under a limit on its address space" {
+    needs_duckdb
+    (ulimit -v 1500000 && skewbench --version) || skip "a sanitizer needs more addresses"
+    { echo k && seq 100; } >t.csv
+    echo 'select k, count(*) from t a join t b using (k) group by k' >q.sql
+    parquet=$BATS_TEST_DIRNAME/../data/sales.parquet
+    quick=(--strategy auto --repetitions 1)
+    for limit in "-v 3300000" "-v 1500000" "-d 1000000"; do
+        (
+            # shellcheck disable=SC2086
+            ulimit $limit
+            skewbench join --left "$parquet" --left-key 1 --right "$parquet" --right-key 1 "${quick[@]}"
+            skewbench predict --nodes 4 --query star --scale 0.001 --strategy auto
+            skewbench query chain --scale 0.001 "${quick[@]}"
+            on 2 query --sql q.sql --table t=t.csv "${quick[@]}" --output rows.csv --json out.json
+        )
+        holds ".queries[0] | .verified and .output_rows == 100 and .memory_limit < ${limit#* } * 1024"
+    done
+}
+
+@test "threads that we put on one core are not blamed on the launcher" {
+    [[ $(count_cores) -gt 1 ]] || skip "needs two cores"
+    choose_launcher 2 2
+    HWLOC_SYNTHETIC='pack:1 core:2 pu:1' run -0 "${launcher[@]}" "$SKEWBENCH" placement --threads 2
+    [[ $output != *confined* ]]
+}
+
 @test "Google Benchmark's variables change nothing" {
     BENCHMARK_LIST_TESTS=true BENCHMARK_REPORT_AGGREGATES_ONLY=true BENCHMARK_OUT=stray.json BENCHMARK_REPETITIONS=many \
         run -0 skewbench join "${small[@]}" --repetitions 3 --json out.json

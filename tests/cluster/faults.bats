@@ -14,7 +14,11 @@ second_rank_does() {
 }
 
 @test "an allocation that fails on one rank ends the job with exit 3" {
-    run -3 second_rank_does 'ulimit -v 1000000' join uniform --left-rows 100M --right-rows 1K --strategy broadcast
+    run -3 second_rank_does 'ulimit -v 1000000' join uniform --left-rows 200M --right-rows 1K --strategy broadcast
+    says "the tables do not fit in memory"
+    # An even share would fit, but the second rank stores every row.
+    run -3 second_rank_does 'ulimit -v 1000000' join gaussdb --left-rows 70M --left-stored-by join-key \
+        --database clickhouse --sharding plain
     says "out of memory"
 }
 
@@ -40,6 +44,15 @@ second_rank_does() {
         ! jq -e '.joins[0].seconds[0] > 1.3' out.json || return 0
     done
     false
+}
+
+@test "SQL that takes long to prepare is no stall" {
+    needs_duckdb
+    { echo k && seq 10; } >t.csv
+    # DuckDB plans this in one call of seconds.
+    seq 6000 | awk 'BEGIN { print "select count(*) from t a join t b using (k) where a.k = 0" } { print "or a.k + " $1 " = 7" }' >q.sql
+    SKEWBENCH_STALL_SECONDS=1 on 2 query --sql q.sql --table t=t.csv --strategy redistribute --repetitions 1 --json out.json
+    holds '.queries[0].verified'
 }
 
 @test "ranks that a suite's line leaves out wait for as long as it runs" {

@@ -1,4 +1,5 @@
 /* The model of time, on work whose time can be worked out by hand, and the fit of its rates. */
+#include "harness/calibrate/calibration.h"
 #include "harness/calibrate/fit.h"
 #include "mpi/model/stage.h"
 #include "tests/unit/support/random.h"
@@ -133,8 +134,30 @@ static void the_fit_finds_the_rates_behind_the_times(void **state) {
     free(equations.items);
 }
 
+static Status checked(Calibration calibration) {
+    return calibration_check(&calibration, &(Error){0});
+}
+
+static void an_implausible_calibration_is_refused(void **state) {
+    (void)state;
+    const Calibration sound = {speeds_nominal(1), 2, .knows_memory = true, .misfit = 0.1};
+    assert_int_equal(checked(sound), STATUS_OK);
+    Calibration slow = sound;
+    slow.speeds.memory.latency = 6e-3;
+    assert_int_equal(checked(slow), STATUS_WRONG);
+    Calibration unfitted = sound;
+    unfitted.misfit = 0.7;
+    assert_int_equal(checked(unfitted), STATUS_WRONG);
+    Calibration queued = sound;
+    queued.queued_share = 0.5;
+    assert_int_equal(checked(queued), STATUS_WRONG);
+    queued.speeds.crowding = 2;
+    assert_int_equal(checked(queued), STATUS_OK);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_implausible_calibration_is_refused),
         cmocka_unit_test(the_busiest_link_and_the_slowest_core_set_the_time),
         cmocka_unit_test(ranks_share_their_hosts_link),
         cmocka_unit_test(each_round_pays_for_a_collective_and_its_calls),

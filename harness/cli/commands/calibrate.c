@@ -24,10 +24,11 @@ static void run(const Cluster *cluster, const CalibrateCommand *command, Error *
     pinning_apply(&pinning, cluster, (int)command->threads);
     Context context = context_describe(cluster, &pinning);
     Calibration calibration = calibrate_fully(cluster, &pinning, (double)command->seconds);
-    if (cluster->rank == 0 && (!command->path || strcmp(command->path, "-") != 0)) {
+    bool reports = calibration_check(&calibration, error) == STATUS_OK && cluster->rank == 0;
+    if (reports && (!command->path || strcmp(command->path, "-") != 0)) {
         print_calibration(&calibration);
     }
-    if (cluster->rank == 0 && command->path) {
+    if (reports && command->path) {
         machine_file_write(&calibration, &context, command->path, error);
     }
     schema_free(&context_schema, &context);

@@ -135,9 +135,12 @@ static void record_prediction(Benchmark *record, const Job *job, const QueryRun 
 static Status predict(Job *job, Measurer *measurer, Benchmark *record, Error *error) {
     ShownPlans *plans = memory_new(1, sizeof *plans);
     QueryTaps taps = query_describing_taps(job, plans);
-    uint64_t own_bytes = host_memory_share(job->cluster);
+    uint64_t own_bytes = host_memory_to_reserve(job->cluster);
     QueryRun run = query_predict(job->prepared, &job->spec, own_bytes, &taps, error);
     record_prediction(record, job, &run, plans);
+    if (run.needed_limit) {
+        benchmark_predict_unfit(record, run.needed_limit);
+    }
     if (run.status == STATUS_OK && query_result_is_wanted(job, measurer, run.answer.rows, error)) {
         query_run_free(&run);
         run = query_predict(job->prepared, &job->spec, own_bytes, &(QueryTaps){.keeps_rows = true},
