@@ -19,14 +19,14 @@ enum { KEYS_AS_EXPECTED = 64 };
 typedef struct {
     uint64_t nulls;
     uint64_t rows[KEYS_WORTH_LISTING + 1], unmatched[KEYS_WORTH_LISTING + 1]; /* by number */
-} Counts;
+} ScannedRows;
 
 /* How far through a side's keyed rows the numbers so far have come. */
 typedef struct {
     uint64_t rows, rows_done;
     double share_done;
     bool is_drawn, is_in_order;
-    Counts *counts; /* if its rows were scanned */
+    ScannedRows *counts; /* if its rows were scanned */
 } Progress;
 
 typedef struct {
@@ -42,11 +42,11 @@ static bool key_of_row(const void *generator, Side side, uint64_t id, uint64_t *
     return generator_key(generator, side, id, key);
 }
 
-static Counts *count_rows(Generator generator, Side side) {
+static ScannedRows *count_rows(Generator generator, Side side) {
     Workload *workload = &generator.workload;
     workload->style = workload->style == KEYS_SORTED ? KEYS_SORTED : KEYS_DENSE;
     uint64_t twins = workload->unmatched_share > 0 ? generator_twin(&generator, 0) : UINT64_MAX;
-    Counts *counts = memory_new(1, sizeof *counts);
+    ScannedRows *counts = memory_new(1, sizeof *counts);
     for (uint64_t id = 1; id <= workload->rows[side]; id++) {
         uint64_t number = 0;
         if (!generator_key(&generator, side, id, &number)) {
@@ -65,7 +65,7 @@ static uint64_t share_of(uint64_t rows, double share) {
     return (uint64_t)((double)rows * fmin(fmax(share, 0), 1) + 0.5);
 }
 
-static uint64_t null_rows(const Workload *workload, Side side, const Counts *counts) {
+static uint64_t null_rows(const Workload *workload, Side side, const ScannedRows *counts) {
     double share = workload->is_half_null ? 0.5 : workload->null_share;
     return counts ? counts->nulls : share_of(workload->rows[side], side == LEFT ? share : 0);
 }
@@ -88,7 +88,7 @@ static void open_side(Modeller *modeller, Side side, Storage storage, Placement 
     bool is_picked = side == LEFT && (workload->has_nulls || workload->unmatched_share > 0);
     bool is_regular = is_in_order && !is_picked;
     piles_open(table, is_regular, (RowSource){key_of_row, copy});
-    Counts *counts = !is_regular && piles_can_scan(table) ? count_rows(*copy, side) : NULL;
+    ScannedRows *counts = !is_regular && piles_can_scan(table) ? count_rows(*copy, side) : NULL;
     uint64_t nulls = null_rows(workload, side, counts);
     piles_add_nulls(table, (Pile){NULL_KEY, nulls, .home = ANY_NODE});
     modeller->sides[side] =
@@ -117,7 +117,7 @@ static uint64_t take_rows(Modeller *modeller, Side side, uint64_t number) {
 
 static uint64_t take_unmatched(Modeller *modeller, uint64_t number, uint64_t *rows) {
     double share = modeller->generator->workload.unmatched_share;
-    const Counts *counts = modeller->sides[LEFT].counts;
+    const ScannedRows *counts = modeller->sides[LEFT].counts;
     uint64_t unmatched = counts && number <= KEYS_WORTH_LISTING ? counts->unmatched[number]
                          : number > KEYS_AS_EXPECTED ? luck_count(&modeller->luck, *rows, share)
                                                      : share_of(*rows, share);

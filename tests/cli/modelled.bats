@@ -37,6 +37,20 @@ agree() {
         --type left --strategy redistribute,broadcast,filter,balanced
 }
 
+@test "a frequent composite key with a NULL part hashes to one node" {
+    seq 3000 | awk 'BEGIN { print "k,j,n"; print ",a,200000" } { print $1 ",a,20" }' >left.csv
+    agree --nodes 6 --left left.csv --left-key k,j --count-column n --right left.csv --right-key k,j \
+        --type full --strategy redistribute,partial
+}
+
+@test "a query's groups lie together after their rows are broadcast" {
+    for method in exact modelled; do
+        skewbench predict --nodes 16 --query chain --scale 0.01 --strategy broadcast --broadcast-side left --method $method --json $method.json
+    done
+    jq -s 'map([.queries[0].operators[-1].per_rank[].right_rows] | add) | .[1] / .[0]' exact.json modelled.json >out.json
+    holds '. > 0.95 and . < 1.05'
+}
+
 @test "each built-in query is modelled as it is run" {
     for query in star:0.01 chain:0.02 groups:0.01 gaussdb-count:1 clickhouse-cube:0.002; do
         agree --nodes 5 --query "${query%:*}" --scale "${query#*:}" --strategy redistribute,broadcast,partial

@@ -201,53 +201,82 @@ static void add_nulls(NodeCounts *node, Side side, uint64_t rows, uint64_t recei
     node->null_bytes_received += received_bytes;
 }
 
-/* A row that leaves its node arrives at any other. `leaving` has each node's count of such rows. */
-static void receive_scattered_nulls(Prediction *prediction, Side side, Luck *luck,
-                                    const uint64_t *leaving, Amount scattered) {
+/* A node's NULL rows. Of a replicated table a node answers for a share. */
+static Amount stored_nulls(const Table *table, uint32_t node) {
+    const Rows *nulls = &table->shards[node % table->shard_count].nulls;
+    uint64_t rows = nulls->count;
+    if (table->distribution.is_replicated) {
+        rows = share_start(rows, node + 1, table->nodes) - share_start(rows, node, table->nodes);
+    }
+    return (Amount){rows, rows * (sizeof(Row) + nulls->payload_bytes / max_u64(nulls->count, 1)),
+                    0};
+}
+
+/* Rows that are hashed by id keep 1/nodes at home, and the rest arrive at the other nodes. */
+static void spread_null_rows(Prediction *prediction, Side side, Luck *luck) {
     uint32_t nodes = prediction->plan->nodes;
     uint64_t *from_others = memory_new(2 * (size_t)nodes, sizeof *from_others);
     uint64_t *arriving = from_others + nodes;
-    for (uint32_t node = 0; node < nodes; node++) {
-        from_others[node] = scattered.rows - leaving[node];
+    Amount sent = {0};
+    for (uint32_t home = 0; home < nodes; home++) {
+        Amount stored = stored_nulls(&prediction->tables[side], home);
+        uint64_t staying = luck_count(luck, stored.rows, 1.0 / nodes);
+        uint64_t bytes = stored.bytes / max_u64(stored.rows, 1) * (stored.rows - staying);
+        add_nulls(&prediction->nodes[home], side, staying, 0);
+        prediction->nodes[home].bytes_sent += bytes;
+        from_others[home] = stored.rows - staying;
+        sent = (Amount){sent.rows + from_others[home], sent.bytes + bytes, 0};
     }
-    luck_deal(luck, scattered.rows, (Shares){from_others, nodes}, arriving);
+    for (uint32_t node = 0; node < nodes; node++) {
+        from_others[node] = sent.rows - from_others[node];
+    }
+    luck_deal(luck, sent.rows, (Shares){from_others, nodes}, arriving);
     for (uint32_t node = 0; node < nodes; node++) {
         add_nulls(&prediction->nodes[node], side, arriving[node],
-                  luck_part(luck, scattered.bytes, arriving[node], scattered.rows));
+                  luck_part(luck, sent.bytes, arriving[node], sent.rows));
     }
     free(from_others);
 }
 
-/* Wholly NULL keys hash to one node. Others, and all that go by their ids, fall anywhere. */
-static void route_null_rows(Prediction *prediction, Side side, Luck *luck) {
+/* Wholly NULL keys hash to one node, and the others by their remaining parts. Every row is counted
+ * as sent, and those that were on their node already are then taken back. */
+static void hash_null_rows(Prediction *prediction, Side side, Luck *luck) {
     const Table *table = &prediction->tables[side];
-    uint32_t nodes = prediction->plan->nodes;
-    Route route = route_nulls(prediction->plan, side, 0);
-    Routed routed;
-    route_place(&route, batch_of(&(Row){NULL_KEY, 1}, 1), &routed);
-    Amount scattered = {0};
-    uint64_t *leaving = memory_new(nodes, sizeof *leaving);
-    for (uint32_t home = 0; home < nodes; home++) {
-        const Shard *shard = &table->shards[home % table->shard_count];
-        uint64_t rows = shard->nulls.count;
-        uint64_t row_bytes = sizeof(Row) + shard->nulls.payload_bytes / max_u64(rows, 1);
-        if (table->distribution.is_replicated) {
-            rows = share_start(rows, home + 1, nodes) - share_start(rows, home, nodes);
-        }
-        uint64_t apart = route.is_local           ? 0
-                         : route.way == WAY_BY_ID ? rows
-                                                  : shard->partly_null_rows;
-        uint32_t node = route.is_local ? home : routed.nodes[0];
-        uint64_t bytes = node == home ? 0 : (rows - apart) * row_bytes;
-        leaving[home] = apart - luck_count(luck, apart, 1.0 / nodes);
-        add_nulls(&prediction->nodes[node], side, rows - apart, bytes);
-        add_nulls(&prediction->nodes[home], side, apart - leaving[home], 0);
-        prediction->nodes[home].bytes_sent += bytes + leaving[home] * row_bytes;
-        scattered.rows += leaving[home];
-        scattered.bytes += leaving[home] * row_bytes;
+    const Piles *piles = piles_of(table);
+    const Placement *placement = &prediction->plan->placement;
+    NodeCounts *null_node = &prediction->nodes[placement_node(placement, NULL_KEY)];
+    for (uint32_t home = 0; home < table->nodes; home++) {
+        Amount stored = stored_nulls(table, home);
+        uint64_t rows = stored.rows - table->shards[home % table->shard_count].partly_null_rows;
+        uint64_t bytes = stored.bytes / max_u64(stored.rows, 1) * rows;
+        bool stays = &prediction->nodes[home] == null_node;
+        add_nulls(null_node, side, rows, stays ? 0 : bytes);
+        prediction->nodes[home].bytes_sent += stored.bytes - (stays ? bytes : 0);
     }
-    receive_scattered_nulls(prediction, side, luck, leaving, scattered);
-    free(leaving);
+    for (size_t i = 0; i < piles->partly_null.count; i++) {
+        const Pile *pile = &piles->partly_null.items[i];
+        uint32_t node = placement_node(placement, pile->key);
+        uint64_t staying = pile->home == ANY_NODE ? luck_part(luck, pile->rows, 1, table->nodes)
+                           : pile->home == node   ? pile->rows
+                                                  : 0;
+        NodeCounts *counts = &prediction->nodes[node];
+        add_nulls(counts, side, pile->rows, (pile->rows - staying) * pile->row_bytes);
+        counts->bytes_sent -= min_u64(counts->bytes_sent, staying * pile->row_bytes);
+    }
+}
+
+static void route_null_rows(Prediction *prediction, Side side, Luck *luck) {
+    Route route = route_nulls(prediction->plan, side, 0);
+    if (route.way == WAY_BY_ID) {
+        spread_null_rows(prediction, side, luck);
+    } else if (route.way == WAY_BY_KEY) {
+        hash_null_rows(prediction, side, luck);
+    } else {
+        for (uint32_t home = 0; home < prediction->plan->nodes; home++) {
+            add_nulls(&prediction->nodes[home], side,
+                      stored_nulls(&prediction->tables[side], home).rows, 0);
+        }
+    }
 }
 
 static void route_side(Prediction *prediction, Side side, Luck *luck) {

@@ -16,6 +16,7 @@ static void free_piles(TableModel *model) {
     Piles *piles = (Piles *)model;
     free(piles->source.context);
     free(piles->items);
+    free(piles->partly_null.items);
     free(piles->ends);
     free(piles->guide);
     free(piles->classes);
@@ -56,7 +57,10 @@ void piles_add(Table *table, Pile pile) {
 void piles_add_nulls(Table *table, Pile pile) {
     Shard *shard = settle_pile(table, &pile);
     rows_add_alike(&shard->nulls, pile.rows, pile.row_bytes);
-    shard->partly_null_rows += pile.key == NULL_KEY ? 0 : pile.rows;
+    if (pile.key != NULL_KEY) {
+        shard->partly_null_rows += pile.rows;
+        LIST_ADD(&((Piles *)table->model)->partly_null, pile);
+    }
 }
 
 void piles_add_within(Table *table, Pile pile, uint64_t first, uint64_t last) {

@@ -2,6 +2,7 @@
  * shards have counts and no rows. One process holds it, whatever the number of nodes. */
 #pragma once
 
+#include "kernels/base/list.h"
 #include "mpi/model/census/key_class.h"
 #include "mpi/relation/table.h"
 
@@ -38,8 +39,9 @@ typedef struct {
     uint64_t *ends; /* the rows up to and with each pile */
     size_t *guide;  /* the pile of every `guide_step`th row */
     uint64_t guide_step;
-    bool are_out_of_place; /* unless the piles come node by node */
-    bool has_made_up_keys; /* which stand for a small class */
+    bool are_out_of_place;  /* unless the piles come node by node */
+    bool has_made_up_keys;  /* which stand for a small class */
+    LIST(Pile) partly_null; /* composite keys with a NULL part, which hash by their other parts */
     KeyClass *classes;
     size_t class_count;
     uint64_t *key_shares; /* in which the table's placement gives the classes' keys to the nodes */

@@ -162,8 +162,10 @@ static Plan *exchange_cells(Aggregator *aggregator, ModelledRows *input, double 
     double row_bytes = (double)format_widest(plan->inputs[LEFT].table.format);
     for (uint32_t node = 0; node < run->nodes; node++) {
         double scattered = (double)works[node].rows[LEFT];
+        double gathered_stay =
+            input->gathering.is_at_partner ? arrived[node] / run->nodes : deal.stayed[node];
         double stay =
-            deal.stayed[node] + scattered - (double)works[node].traffic.bytes_received / row_bytes;
+            gathered_stay + scattered - (double)works[node].traffic.bytes_received / row_bytes;
         arrived[node] += scattered;
         record_move(aggregator, plan, node, cells[node], stay, arrived[node]);
         run->held_bytes[node] += whole(cells[node] * (row_bytes + sizeof(Row)));

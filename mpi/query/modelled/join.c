@@ -167,9 +167,9 @@ static ModelledRows joined_rows(Execution *run, size_t number, const ModelledRow
         predict_nodes(join, &output);
         Move move = join->plan->inputs[filling.driving].move;
         Column key = lineage_origin(run->prepared, op->join.keys->columns[filling.driving]);
-        output.gathering = move == MOVE_STAY   ? output.gathering
-                           : move == MOVE_HASH ? (Gathering){key, join->plan}
-                                               : (Gathering){0};
+        if (move != MOVE_STAY) {
+            output.gathering = (Gathering){key, join->plan, .is_at_partner = move != MOVE_HASH};
+        }
     }
     for (Side side = LEFT; side < SIDES; side++) {
         if (!output.held[side]) {

@@ -9,8 +9,9 @@
 
 /* Rows with one value of `column` are on one node, unless the plan takes it for hot. */
 typedef struct {
-    Column column;    /* NO_COLUMN if there is none */
-    const Plan *plan; /* that hashed them */
+    Column column;      /* NO_COLUMN if there is none */
+    const Plan *plan;   /* that moved them */
+    bool is_at_partner; /* they were broadcast, and came out where their one partner is stored */
 } Gathering;
 
 /* The side whose key is unique. */
