@@ -84,6 +84,10 @@ Target target_of(const Calibration *calibration, const TargetOptions *given, uin
     }
     take_given_links(speeds, given);
     target.steady = calibration->is_brief ? nominal_speeds(&speeds->machine, given) : *speeds;
+    target.advice = target.steady;
+    if (calibration->is_brief) {
+        target.advice.machine = speeds_nominal(speeds->machine.threads).machine;
+    }
     describe_assumptions(&target, calibration, given, nodes);
     return target;
 }

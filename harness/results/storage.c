@@ -41,7 +41,8 @@ static const Schema COST_ESTIMATE = {STRUCT_OF(CostEstimate,
     {FIELD(CostEstimate, load_ratio)},
     {FIELD(CostEstimate, bytes_sent)},
     {FIELD(CostEstimate, seconds)},
-    {FIELD(CostEstimate, total_seconds), OPTIONAL})};
+    {FIELD(CostEstimate, total_seconds), OPTIONAL},
+    {FIELD(CostEstimate, is_nominal), OPTIONAL})};
 
 const Schema finding_schema = {STRUCT_OF(Finding,
     {FIELD(Finding, kind), OPTIONAL},

@@ -36,6 +36,7 @@ typedef struct {
     uint64_t bytes_sent;  /* by all nodes */
     double seconds;       /* without latency and planning */
     double total_seconds; /* with them; 0 in earlier files */
+    bool is_nominal;      /* no machine file gave the rates */
     double even_rows;     /* not stored: an even share of the rows, which weights `load_ratio` */
 } CostEstimate;
 

@@ -1,7 +1,7 @@
 #include "harness/suite/storage_case.h"
 
 #include "datasets/generate/examples.h"
-#include "harness/advise/storage/findings.h"
+#include "harness/advise/storage/table_record.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 
@@ -68,7 +68,7 @@ const StorageRecord *storage_case_run(const char *case_name, const char *name, R
     for (size_t i = 0; i < LENGTH(study->columns); i++) {
         KeyProfile key;
         profile_column(study, study->columns[i], &key);
-        LIST_ADD(&record.keys, findings_of_key(study->example->table, &columns, &key));
+        LIST_ADD(&record.keys, key_record_of(study->example->table, &columns, &key));
         key_profile_free(&key);
     }
     strings_free(&columns);

@@ -121,7 +121,7 @@ static uint64_t whole(double count) {
 }
 
 /* A node that has the most of everything. */
-static Work busiest_work(const Model *model) {
+static Work busiest_work(const Model *model, const double sender_excess[SIDES]) {
     const Plan *plan = model->plan;
     Counts most = model->everywhere;
     for (uint32_t node = 0; node < plan->nodes; node++) {
@@ -141,7 +141,8 @@ static Work busiest_work(const Model *model) {
             (Intake){whole(most.of[KEYED + side]),
                      whole(most.of[KEYED + side] * (double)model->budget->tuple_bytes[side])};
         work.traffic.bytes_received += arriving;
-        work.traffic.bytes_sent += whole(model->travelling[side] * table->row_bytes / plan->nodes);
+        work.traffic.bytes_sent += whole(model->travelling[side] * table->row_bytes / plan->nodes *
+                                         (1 + sender_excess[side]));
         stored_rows += table->largest_shard;
     }
     uint64_t built = work.keyed[model->budget->build_side].rows;
@@ -178,7 +179,7 @@ Estimate estimate_plan(const Plan *plan, const Statistics *statistics, const Joi
     double cold_output = known ? known[statistics->key_count]
                                : estimate_cold_output(&budget.semantics, statistics->tables);
     spread(&model, 0, plan->nodes, (Counts){.of[OUTPUT] = cold_output});
-    Work work = busiest_work(&model);
+    Work work = busiest_work(&model, statistics->sender_excess);
     Forecast time = forecast_join((Works){&work, 1}, plan, &budget, &spec->speeds);
     Estimate estimate = {
         .seconds = time.seconds,

@@ -18,20 +18,6 @@ Forecast forecast_join(Works works, const Plan *plan, const Budget *budget, cons
     return stage_forecast(&stage, &talk);
 }
 
-Forecast forecast_plain(const PlainWork *work, uint32_t nodes, const Speeds *speeds) {
-    Effort effort = {0};
-    effort_add(&effort, STEP_SCAN, work->scanned_rows);
-    effort_add(&effort, STEP_ROUTE, work->routed_rows);
-    effort_add(&effort, STEP_HOLD, work->built_rows + work->probed_rows);
-    effort_add(&effort, STEP_BUILD, work->built_rows);
-    effort_add(&effort, STEP_PROBE, work->probed_rows);
-    effort_add(&effort, STEP_OUTPUT, work->output_rows);
-    Stage stage = stage_open(speeds, nodes);
-    stage_add_node(&stage, &effort,
-                   (Traffic){.bytes_received = (uint64_t)fmin(work->moved_bytes, 0x1p63)});
-    return stage_forecast(&stage, &(Talk){0});
-}
-
 void forecast_add(Forecast *total, const Forecast *part) {
     total->seconds += part->seconds;
     for (Phase phase = 0; phase < PHASES; phase++) {

@@ -1,4 +1,4 @@
-/* Turns the nodes' work into time. Predictions and `auto`'s estimates both come from here. Every
+/* Turns the nodes' work into time. Predictions, `auto` and advice all come here. Every
  * function is pure. */
 #pragma once
 
@@ -29,14 +29,6 @@ typedef struct {
 } Works;
 
 Forecast forecast_join(Works works, const Plan *plan, const Budget *budget, const Speeds *speeds);
-
-/* What the busiest node does in a hash join that has no plan yet. */
-typedef struct {
-    double scanned_rows, routed_rows, built_rows, probed_rows, output_rows;
-    double moved_bytes; /* sent or received, whichever is more */
-} PlainWork;
-
-Forecast forecast_plain(const PlainWork *work, uint32_t nodes, const Speeds *speeds);
 
 /* One after the other. */
 void forecast_add(Forecast *total, const Forecast *part);

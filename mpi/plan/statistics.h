@@ -74,7 +74,8 @@ typedef struct {
     Rankings rankings;
     double *bucket_shares[SIDES]; /* of the cold rows; NULL if they are taken to be even */
     double larger_matching; /* if asked for: the share of the larger table's rows with a partner */
-    const double *output_rows; /* if they are known: of each key, and then of all cold keys */
+    double sender_excess[SIDES]; /* if known: the fullest node sends 1 + this many even shares */
+    const double *output_rows;   /* if they are known: of each key, and then of all cold keys */
     uint64_t sampled_rows;
     size_t bytes; /* the most memory that gathering them takes on a node */
 } Statistics;

@@ -181,3 +181,32 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
     says "2 times: median error"
     says "outside the limits"
 }
+
+@test "a hint gains in the advice what its scheme gains in the table above it" {
+    machine '.rates[].nanoseconds = 2 | .network.gigabits = 10 | .network.latency_microseconds = 10'
+    local slower=0
+    while read -ra case; do
+        for nodes in 2 8 64; do
+            run -0 skewbench predict "${case[@]}" --nodes $nodes --database gaussdb --machine m.json \
+                --strategy redistribute,partial --json out.json </dev/null
+            [[ $output != *"nominal rates"* ]]
+            jq '(.findings[] | select(.remedy == "skew-hint")) as $hint | [.joins[], .queries[]?] as $table
+                | {table: ($table[0].predicted_seconds / $table[1].predicted_seconds),
+                   advice: ($hint.before.total_seconds / $hint.after.total_seconds),
+                   before: ($hint.before.total_seconds / $table[0].predicted_seconds)}' out.json >gains.json
+            holds '.advice / .table - 1 | fabs < 0.2' gains.json
+            [[ ${case[0]} == --query ]] || holds '.before - 1 | fabs < 0.1' gains.json
+            ! holds '.table < 1' gains.json >/dev/null || slower=$((slower + 1))
+        done
+    done <<'END'
+gaussdb --left-rows 20K --right-rows 20K
+gaussdb --left-rows 1G --right-rows 1G
+--query gaussdb-count --scale 0.1
+END
+    [[ $slower -ge 3 ]]
+    run -0 skewbench predict gaussdb --left-rows 5K --right-rows 5K --nodes 8 --database gaussdb --strategy redistribute \
+        --json out.json
+    output=${output//$'\n  '/ }
+    says "time $(jq '.findings[0].before.total_seconds * 1e6 | round' out.json) us ->"
+    says "at nominal rates. Latency and planning hide the gain"
+}

@@ -1,7 +1,6 @@
 #include "harness/advise/joins/diagnose.h"
 
-#include "harness/advise/gain.h"
-#include "harness/advise/joins/outlook.h"
+#include "harness/advise/findings.h"
 #include "harness/advise/joins/rewrite.h"
 #include "harness/advise/joins/symptoms.h"
 #include "kernels/base/format.h"
@@ -39,22 +38,21 @@ static JoinInput input_of(const Job *job, const Plan *plan, Side side, Region *r
         busiest = max_u64(busiest, rows_total(&shard->keyed) + rows_total(&shard->nulls));
     }
     cluster_max(job->cluster, &busiest, 1);
-    return (JoinInput){.name = name_of(job, side, region),
-                       .rows = (double)table->total_rows,
-                       .row_bytes = facts->row_bytes,
-                       .nulls = (double)facts->null_rows,
-                       .wholly_null_rows = (double)facts->wholly_null_rows,
-                       .stored_load =
-                           (double)busiest * table->nodes / fmax((double)table->total_rows, 1),
-                       .is_placed = plan_keeps_cold_rows(plan, side),
-                       .distinct_keys = (double)facts->keyed_rows};
+    InputSize size = {.rows = (double)table->total_rows,
+                      .row_bytes = facts->row_bytes,
+                      .nulls = (double)facts->null_rows,
+                      .wholly_null_rows = (double)facts->wholly_null_rows,
+                      .stored_load =
+                          (double)busiest * table->nodes / fmax((double)table->total_rows, 1),
+                      .is_placed = plan_keeps_cold_rows(plan, side)};
+    return (JoinInput){name_of(job, side, region), size, (double)facts->keyed_rows};
 }
 
 /* Its largest share, of either table or of the pairs. */
 static double heaviness(const JoinCase *join, const KeyFacts *key) {
     return fmax(key->rows[LEFT] * key->rows[RIGHT] / fmax(join->pairs, 1),
-                fmax(key->rows[LEFT] / fmax(join->inputs[LEFT].rows, 1),
-                     key->rows[RIGHT] / fmax(join->inputs[RIGHT].rows, 1)));
+                fmax(key->rows[LEFT] / fmax(join->inputs[LEFT].size.rows, 1),
+                     key->rows[RIGHT] / fmax(join->inputs[RIGHT].size.rows, 1)));
 }
 
 static int compare_heaviest_first(const void *a, const void *b, void *join) {
@@ -104,7 +102,7 @@ static JoinCase case_of(const Job *job, uint64_t pairs, Region *region) {
     const DatabaseChoice *database = &job->request->database.choice;
     JoinCase join = {.region = region,
                      .dialect = sql_dialect(database->id, DATABASE_gaussdb),
-                     .speeds = &job->target.steady,
+                     .speeds = &job->target.advice,
                      .nodes = statistics.nodes,
                      .null_node = placement_node(&plan.placement, NULL_KEY),
                      .node_names = database_places(database) ? &dataset->node_names : NULL,
@@ -123,13 +121,13 @@ static JoinCase case_of(const Job *job, uint64_t pairs, Region *region) {
 }
 
 static void check_storage(Findings *findings, const JoinCase *join, const JoinInput *input) {
-    double busiest = round(input->stored_load * input->rows / join->nodes);
-    if (is_overloaded(busiest, input->rows, join->nodes, REPORTING_TOLERANCE)) {
+    double busiest = round(input->size.stored_load * input->size.rows / join->nodes);
+    if (is_overloaded(busiest, input->size.rows, join->nodes, REPORTING_TOLERANCE)) {
         findings_add(
             findings, "storage",
             "Storage skew: one node stores %s rows of %s, %.1f times its share. 'skewbench "
             "inspect' finds a better distribution key.",
-            format_count((uint64_t)busiest).text, input->name, input->stored_load);
+            format_count((uint64_t)busiest).text, input->name, input->size.stored_load);
     }
 }
 
@@ -161,7 +159,7 @@ static Remedy writable_remedy(const JoinCase *join, const JoinedTable tables[SID
 /* One remedy treats all the symptoms, and goes with the first. */
 static void check_exchange(Findings *findings, const JoinCase *join, const Dataset *dataset) {
     const JoinedTable tables[SIDES] = {table_of(dataset, LEFT), table_of(dataset, RIGHT)};
-    CostEstimate before = outlook_of_join(join, &(Remedy){.kind = REMEDY_NONE});
+    CostEstimate before = remedy_cost(join, &(Remedy){.kind = REMEDY_NONE});
     const char *sql = NULL;
     Remedy remedy = writable_remedy(join, tables, before, &sql);
     size_t first = findings->count;

@@ -2,19 +2,15 @@
  * from this alone. */
 #pragma once
 
+#include "harness/advise/cost.h"
 #include "harness/advise/databases/dialect.h"
 #include "kernels/base/region.h"
 #include "mpi/plan/semantics.h"
-#include "mpi/plan/speeds.h"
 
 typedef struct {
     const char *name;
-    double rows, row_bytes;
-    double nulls;            /* of those rows */
-    double wholly_null_rows; /* of those, all but the partly NULL, which hash like any other key */
-    double stored_load;      /* the fullest node's rows over an even share, before any exchange */
-    bool is_placed;          /* hashing on the key would leave it where it is */
-    double distinct_keys;    /* at most, that a key filter made from it would hold */
+    InputSize size;
+    double distinct_keys; /* at most, that a key filter made from it would hold */
 } JoinInput;
 
 typedef struct {
@@ -30,8 +26,8 @@ typedef struct {
     const SqlDialect *dialect;
     const Speeds *speeds;
     uint32_t nodes, null_node;
-    const Strings
-        *node_names; /* NULL unless the nodes are the database's; empty for 0, 1, 2, ... */
+    /* NULL unless the nodes are the database's, and empty if it numbers them from 0. */
+    const Strings *node_names;
 
     JoinType type;
     Semantics semantics;
@@ -42,8 +38,19 @@ typedef struct {
     LIST(FrequentValue) values; /* the heaviest first */
 } JoinCase;
 
+/* All keys but NULL and the frequent values. */
+typedef struct {
+    double rows[SIDES], pairs, output;
+} ColdKeys;
+
+ColdKeys join_case_cold_keys(const JoinCase *join);
+
+/* The rows that come out: all, and those of one value. */
+double join_case_output(const JoinCase *join);
+double join_case_value_output(const JoinCase *join, const FrequentValue *value);
+
 static inline double join_input_keyed(const JoinInput *input) {
-    return input->rows - input->nulls;
+    return input->size.rows - input->size.nulls;
 }
 
 /* Whether a row of this side can come out alone. A database cannot copy such a side to several
@@ -54,8 +61,8 @@ static inline bool join_case_preserves(const JoinCase *join, Side side) {
 
 static inline Side join_case_smaller(const JoinCase *join) {
     const JoinInput *inputs = join->inputs;
-    return inputs[RIGHT].rows * inputs[RIGHT].row_bytes <=
-                   inputs[LEFT].rows * inputs[LEFT].row_bytes
+    return inputs[RIGHT].size.rows * inputs[RIGHT].size.row_bytes <=
+                   inputs[LEFT].size.rows * inputs[LEFT].size.row_bytes
                ? RIGHT
                : LEFT;
 }

@@ -1,7 +1,6 @@
 #include "harness/advise/joins/remedy.h"
 
-#include "harness/advise/gain.h"
-#include "harness/advise/joins/outlook.h"
+#include "harness/advise/findings.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 
@@ -14,15 +13,16 @@ const char *const remedy_names[REMEDY_KINDS] = {"none",       "broadcast", "repl
 static bool is_small(const JoinCase *join, Side side) {
     enum { FEW_ROWS = 10000, FAR_LARGER = 10 };
     const JoinInput *own = &join->inputs[side];
-    double times = own->rows <= FEW_ROWS ? fmin(FAR_LARGER, join->nodes) : join->nodes;
-    return side == join_case_smaller(join) && own->rows * own->row_bytes <= 64.0 * MIB &&
-           own->rows * times <= join->inputs[other_side(side)].rows;
+    double times = own->size.rows <= FEW_ROWS ? fmin(FAR_LARGER, join->nodes) : join->nodes;
+    return side == join_case_smaller(join) && own->size.rows * own->size.row_bytes <= 64.0 * MIB &&
+           own->size.rows * times <= join->inputs[other_side(side)].size.rows;
 }
 
 static bool is_hot(const JoinCase *join, const FrequentValue *value) {
-    double work = join->inputs[LEFT].rows + join->inputs[RIGHT].rows + outlook_output_rows(join);
+    double work =
+        join->inputs[LEFT].size.rows + join->inputs[RIGHT].size.rows + join_case_output(join);
     return fmax(value->rows[LEFT], value->rows[RIGHT]) > 1 &&
-           value->rows[LEFT] + value->rows[RIGHT] + outlook_value_output(join, value) >
+           value->rows[LEFT] + value->rows[RIGHT] + join_case_value_output(join, value) >
                0.05 * work / join->nodes;
 }
 
@@ -62,7 +62,7 @@ static bool pick_values(const JoinCase *join, Remedy *remedy) {
         const JoinInput *input = &join->inputs[side];
         picked += remedy->spreads_nulls[side] =
             join->semantics.keeps_nulls[side] &&
-            input->wholly_null_rows > 0.1 * input->rows / join->nodes &&
+            input->size.wholly_null_rows > 0.1 * input->size.rows / join->nodes &&
             (remedy->kind != REMEDY_SALT || side == remedy->side);
     }
     for (size_t i = 0; i < min_u64(join->values.count, MAX_LISTED_VALUES) && picked < most; i++) {
@@ -109,7 +109,7 @@ static bool applies(const JoinCase *join, Remedy *remedy) {
         return may_be_copied && hashes && !dialect->joins.broadcast_hint && is_small(join, side) &&
                dialect->statements[STORE_REPLICATED].write &&
                (!dialect->most_replicated_rows ||
-                join->inputs[side].rows <= (double)dialect->most_replicated_rows);
+                join->inputs[side].size.rows <= (double)dialect->most_replicated_rows);
     case REMEDY_SKEW_HINT:
         return side == LEFT && dialect->joins.skew_hint && pick_values(join, remedy);
     case REMEDY_FILTER:
@@ -138,7 +138,7 @@ Remedy remedy_choose(const JoinCase *join, CostEstimate before, RemedyKinds kind
         for (Side side = LEFT; side < SIDES && kinds >> kind & 1; side++) {
             Remedy remedy = {.kind = kind, .side = side};
             if (!does_harm(join, kind) && applies(join, &remedy)) {
-                remedy.estimate = outlook_of_join(join, &remedy);
+                remedy.estimate = remedy_cost(join, &remedy);
                 bool is_rival = best.kind == REMEDY_NONE || best.kind == kind;
                 best = (is_rival ? cost_gains : is_far_better)(best.estimate, remedy.estimate)
                            ? remedy
@@ -170,7 +170,7 @@ const char *remedy_in_words(const JoinCase *join, const Remedy *remedy) {
     Region *region = join->region;
     const char *own = join->inputs[remedy->side].name;
     const char *other = join->inputs[other_side(remedy->side)].name;
-    Figure rows = format_count((uint64_t)join->inputs[remedy->side].rows);
+    Figure rows = format_count((uint64_t)join->inputs[remedy->side].size.rows);
     const char *spread = spread_in_words(region, remedy);
     switch (remedy->kind) {
     case REMEDY_BROADCAST:

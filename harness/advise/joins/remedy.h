@@ -28,9 +28,12 @@ typedef struct {
     CostEstimate estimate;
 } Remedy;
 
-/* A bit for each tactic. */
+/* A bit for each kind. */
 typedef unsigned RemedyKinds;
 static const RemedyKinds ALL_REMEDIES = (1U << REMEDY_KINDS) - 1;
+
+/* Under REMEDY_NONE both sides are hashed, unless the database never does that. */
+CostEstimate remedy_cost(const JoinCase *join, const Remedy *remedy);
 
 /* The simplest of those that the database has and that gain on `before`, unless another is far
  * better. REMEDY_NONE if none gains. */

@@ -1,6 +1,6 @@
 #include "harness/advise/joins/symptoms.h"
 
-#include "harness/advise/gain.h"
+#include "harness/advise/findings.h"
 #include "harness/advise/joins/conditions.h"
 #include "kernels/base/format.h"
 
@@ -11,7 +11,7 @@ enum { VALUES_IN_A_SENTENCE = 5 };
 
 /* A table that is tiny beside the other may be as skewed as it likes. */
 static bool is_uneven(const JoinCase *join, double busiest, double total) {
-    double share = (join->inputs[LEFT].rows + join->inputs[RIGHT].rows) / join->nodes;
+    double share = (join->inputs[LEFT].size.rows + join->inputs[RIGHT].size.rows) / join->nodes;
     return is_overloaded(busiest, total, join->nodes, REPORTING_TOLERANCE) &&
            busiest - total / join->nodes > REPORTING_TOLERANCE / 2 * share;
 }
@@ -98,14 +98,14 @@ static void check_shuffle(Findings *findings, const JoinCase *join, Side side) {
 
 static void check_nulls(Findings *findings, const JoinCase *join, Side side) {
     const JoinInput *input = &join->inputs[side];
-    double nulls = input->wholly_null_rows;
+    double nulls = input->size.wholly_null_rows;
     if (join->semantics.keeps_nulls[side] &&
-        is_uneven(join, nulls + (input->rows - nulls) / join->nodes, input->rows)) {
+        is_uneven(join, nulls + (input->size.rows - nulls) / join->nodes, input->size.rows)) {
         findings_add(findings, "null",
                      "NULL skew: %s rows of %s (%.3g%%) have a NULL key. This join keeps them, and "
                      "hashing sends them all to %s.",
-                     format_count((uint64_t)nulls).text, input->name, 100 * nulls / input->rows,
-                     node_in_words(join, join->null_node));
+                     format_count((uint64_t)nulls).text, input->name,
+                     100 * nulls / input->size.rows, node_in_words(join, join->null_node));
     }
 }
 
@@ -133,13 +133,13 @@ static void check_traffic(Findings *findings, const JoinCase *join, CostEstimate
     Side small = join_case_smaller(join);
     const JoinInput *inputs = join->inputs, *large = &inputs[other_side(small)];
     bool hashes = !join->dialect->joins.broadcasts_right;
-    if (remedy->estimate.seconds > 0.7 * before.seconds || large->rows < FEWEST_ROWS ||
+    if (remedy->estimate.seconds > 0.7 * before.seconds || large->size.rows < FEWEST_ROWS ||
         (hashes && (!join_case_preserves(join, small) ||
                     (remedy->kind != REMEDY_FILTER && remedy->kind != REMEDY_LONE_ROWS)))) {
         return;
     }
-    Figure few = format_count((uint64_t)inputs[small].rows);
-    Figure many = format_count((uint64_t)large->rows);
+    Figure few = format_count((uint64_t)inputs[small].size.rows);
+    Figure many = format_count((uint64_t)large->size.rows);
     if (hashes) {
         findings_add(findings, "traffic",
                      "Needless traffic: all %s rows of %s are hashed for the %s rows of %s, which "

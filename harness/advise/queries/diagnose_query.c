@@ -2,8 +2,7 @@
  * advice is one statement with all the remedies, and is given if the whole query gains. */
 #include "harness/advise/queries/diagnose_query.h"
 
-#include "harness/advise/gain.h"
-#include "harness/advise/joins/outlook.h"
+#include "harness/advise/findings.h"
 #include "harness/advise/joins/symptoms.h"
 #include "harness/advise/queries/join_change.h"
 #include "harness/advise/queries/operator_case.h"
@@ -24,21 +23,14 @@ typedef struct {
     Region *region;
     Findings *findings;
     bool hashes[2][MAX_OPERATORS];
-    CostEstimate sums[2]; /* their load ratios are weighted by `rows` */
-    double rows;
+    CostEstimate sums[2];
     double least_seconds;     /* that an operator must take to be worth a word */
     Text steps, costs, kinds; /* of the remedies */
 } QueryDiagnosis;
 
-static void add_estimates(QueryDiagnosis *diagnosis, CostEstimate before, CostEstimate after,
-                          double rows) {
-    const CostEstimate estimates[] = {before, after};
-    for (size_t i = BEFORE; i <= AFTER; i++) {
-        diagnosis->sums[i].load_ratio += estimates[i].load_ratio * rows;
-        diagnosis->sums[i].bytes_sent += estimates[i].bytes_sent;
-        diagnosis->sums[i].seconds += estimates[i].seconds;
-    }
-    diagnosis->rows += rows;
+static void add_estimates(QueryDiagnosis *diagnosis, CostEstimate before, CostEstimate after) {
+    cost_add(&diagnosis->sums[BEFORE], before, 1);
+    cost_add(&diagnosis->sums[AFTER], after, 1);
 }
 
 static void add_once(Text *text, const char *between, const char *words) {
@@ -105,9 +97,9 @@ static void advise_replica(QueryDiagnosis *diagnosis, size_t number, const JoinC
 static void review_join(QueryDiagnosis *diagnosis, size_t number) {
     JoinCase join = query_facts_join(&diagnosis->facts, number, diagnosis->hashes[BEFORE]);
     JoinCase later = query_facts_join(&diagnosis->facts, number, diagnosis->hashes[AFTER]);
-    CostEstimate before = outlook_of_join(&join, &none);
+    CostEstimate before = remedy_cost(&join, &none);
     Remedy ideal = remedy_choose(&join, before, ALL_REMEDIES);
-    Remedy remedy = {REMEDY_NONE, .estimate = outlook_of_join(&later, &none)};
+    Remedy remedy = {REMEDY_NONE, .estimate = remedy_cost(&later, &none)};
     size_t first = diagnosis->findings->count;
     bool has_symptoms = before.seconds >= diagnosis->least_seconds &&
                         symptoms_add(diagnosis->findings, &join, before, &ideal);
@@ -129,8 +121,7 @@ static void review_join(QueryDiagnosis *diagnosis, size_t number) {
     name_operator(diagnosis, number, first);
     diagnosis->hashes[AFTER][number] = diagnosis->hashes[BEFORE][number] &&
                                        (remedy.kind == REMEDY_NONE || remedy.kind == REMEDY_FILTER);
-    add_estimates(diagnosis, before, remedy.estimate,
-                  join.inputs[LEFT].rows + join.inputs[RIGHT].rows + outlook_output_rows(&join));
+    add_estimates(diagnosis, before, remedy.estimate);
 }
 
 static bool hint_groups(QueryDiagnosis *diagnosis, const Operator *op) {
@@ -206,7 +197,7 @@ static void review_aggregate(QueryDiagnosis *diagnosis, size_t number,
         }
         name_operator(diagnosis, number, diagnosis->findings->count - 1);
     }
-    add_estimates(diagnosis, group.before, is_treated ? group.after : group.before, group.rows);
+    add_estimates(diagnosis, group.before, is_treated ? group.after : group.before);
 }
 
 static void conclude(QueryDiagnosis *diagnosis) {
@@ -219,8 +210,6 @@ static void conclude(QueryDiagnosis *diagnosis) {
                      "No skew: this query is spread evenly over %u nodes.",
                      diagnosis->facts.job->nodes);
     } else if (*steps && cost_gains(sums[BEFORE], sums[AFTER])) {
-        sums[BEFORE].load_ratio /= diagnosis->rows;
-        sums[AFTER].load_ratio /= diagnosis->rows;
         Finding *finding =
             findings_add(diagnosis->findings, "rewrite", "Change the query.%s", steps);
         finding->remedy = text_copy(kinds);
@@ -246,7 +235,7 @@ static void weigh_operators(QueryDiagnosis *diagnosis) {
             seconds += query_facts_group(&diagnosis->facts, number).before.seconds;
         } else if (is_exchanging_join(diagnosis, number)) {
             JoinCase join = query_facts_join(&diagnosis->facts, number, diagnosis->hashes[BEFORE]);
-            seconds += outlook_of_join(&join, &none).seconds;
+            seconds += remedy_cost(&join, &none).seconds;
             diagnosis->hashes[BEFORE][number] = !join.dialect->joins.broadcasts_right;
         }
     }

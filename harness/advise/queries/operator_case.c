@@ -2,7 +2,6 @@
 
 #include "harness/advise/queries/join_change.h"
 #include "kernels/base/numbers.h"
-#include "mpi/model/forecast.h"
 
 #include <math.h>
 
@@ -74,18 +73,18 @@ static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const
     size_t number = loaded->query->operators[join].inputs[side];
     const Operator *op = &loaded->query->operators[number];
     Columns key = join_key_columns(&loaded->query->operators[join].join, side);
-    JoinInput input = {.row_bytes = (double)query_row_bytes(facts->job->prepared, number),
-                       .is_placed = is_placed_by(op, &key, hashes[number]),
+    JoinInput input = {.size.row_bytes = (double)query_row_bytes(facts->job->prepared, number),
+                       .size.is_placed = is_placed_by(op, &key, hashes[number]),
                        .distinct_keys = filter_keys(facts, key.items[0])};
     if (op->kind == OPERATOR_SCAN) {
         input.name = region_printf(region, "%s", span_shown(span_of(op->scan.name), 60).text);
-        input.rows = (double)loaded->tables[number].total_rows;
-        input.stored_load = facts->stored_loads[number];
+        input.size.rows = (double)loaded->tables[number].total_rows;
+        input.size.stored_load = facts->stored_loads[number];
     } else {
         const OperatorRecord *record = query_facts_record(facts, number);
         input.name = region_printf(region, "the output of operator %d", (int)record->number);
-        input.rows = (double)record->output_rows;
-        input.stored_load = 1;
+        input.size.rows = (double)record->output_rows;
+        input.size.stored_load = 1;
     }
     return input;
 }
@@ -106,8 +105,8 @@ static void add_value(JoinCase *join, const HeavyValueRecord *heavy) {
     strings_free(&parts);
     for (Side side = LEFT; side < SIDES; side++) {
         JoinInput *input = &join->inputs[side];
-        input->wholly_null_rows = input->nulls =
-            fmin(input->nulls + is_null * value.rows[side], input->rows);
+        input->size.wholly_null_rows = input->size.nulls =
+            fmin(input->size.nulls + is_null * value.rows[side], input->size.rows);
         value.rows[side] = fmax(value.rows[side], 1);
     }
     if (!is_null) {
@@ -129,7 +128,7 @@ JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *ha
     JoinCase join = {
         .region = region,
         .dialect = facts->revision->dialect,
-        .speeds = &job->target.steady,
+        .speeds = &job->target.advice,
         .nodes = job->nodes,
         .null_node = job->nodes - 1,
         .type = own->type,
@@ -141,32 +140,25 @@ JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *ha
         add_value(&join, &record->heavy_values.items[i]);
     }
     /* No more than that, as far as the counts show. */
-    join.pairs = join_emits_pairs(own) ? (double)record->output_rows
-                                       : fmax(join.inputs[LEFT].rows, join.inputs[RIGHT].rows);
+    join.pairs = join_emits_pairs(own)
+                     ? (double)record->output_rows
+                     : fmax(join.inputs[LEFT].size.rows, join.inputs[RIGHT].size.rows);
     for (Side side = LEFT; side < SIDES; side++) {
         join.pairs =
-            fmax(join.pairs - join.semantics.keeps_nulls[side] * join.inputs[side].nulls, 0);
+            fmax(join.pairs - join.semantics.keeps_nulls[side] * join.inputs[side].size.nulls, 0);
     }
     return join;
 }
 
-/* `merged` is the rows that reach the busiest node. */
-static CostEstimate group_cost(const QueryFacts *facts, const OperatorRecord *record, double merged,
-                               double all_merged) {
-    const Execution *execution = &record->execution;
-    double nodes = facts->job->nodes, input = (double)record->input_rows / nodes;
-    double exchanged = OVER_RANKS(execution, right_rows).sum;
-    double row_bytes = OVER_RANKS(execution, bytes_sent).sum / exchanged;
-    double output = (double)record->output_rows / nodes;
-    PlainWork work = {.scanned_rows = input,
-                      .routed_rows = all_merged / nodes,
-                      .built_rows = input + merged,
-                      .output_rows = output,
-                      .moved_bytes = merged * row_bytes};
-    return (CostEstimate){
-        (input + merged + output) / (exchanged / nodes + input + output),
-        (uint64_t)(all_merged * row_bytes),
-        .seconds = forecast_plain(&work, facts->job->nodes, &facts->job->target.steady).seconds};
+/* One stage of an aggregate is priced as a join of its rows with their groups, which are in place.
+ * `busiest` is the rows that the busiest node merges. */
+static CostEstimate stage_cost(const QueryFacts *facts, InputSize rows, double busiest,
+                               double groups) {
+    JoinStatistics stage = {
+        facts->job->nodes, JOIN_INNER, &facts->job->target.advice,
+        .inputs = {rows, {groups, sizeof(Row), .stored_load = 1, .is_placed = true}}};
+    cost_set_busiest(&stage, (double[]){busiest, 0}, 0, 0);
+    return cost_of_join(&stage, SIDES);
 }
 
 /* The second stage gets at most a row for each group from each node. */
@@ -183,10 +175,16 @@ GroupCase query_facts_group(const QueryFacts *facts, size_t number) {
                                                 : (double)(*record->keys == 0);
         busiest = fmax(busiest, hot * merged.sum + (1 - hot) * share);
     }
-    double second = fmin(merged.sum, (double)record->output_rows * nodes);
-    return (GroupCase){group_cost(facts, record, busiest, merged.sum),
-                       group_cost(facts, record, share + fmax(second / nodes, fmin(second, nodes)),
-                                  merged.sum + second),
-                       (double)(record->input_rows + record->output_rows) + merged.sum, busiest,
-                       share};
+    double input = (double)record->input_rows, groups = (double)record->output_rows;
+    double sent = OVER_RANKS(&record->execution, bytes_sent).sum;
+    InputSize partial = {merged.sum, sent / merged.sum * nodes / (nodes - 1), .stored_load = 1};
+    InputSize second = partial;
+    second.rows = fmin(merged.sum, groups * nodes);
+    CostEstimate local = stage_cost(
+        facts, (InputSize){input, sizeof(Row), .stored_load = 1, .is_placed = true}, 0, 0);
+    GroupCase group = {local, local, busiest, share};
+    cost_add(&group.before, stage_cost(facts, partial, busiest, groups), 1);
+    cost_add(&group.after, stage_cost(facts, partial, share, 0), 1);
+    cost_add(&group.after, stage_cost(facts, second, fmin(second.rows, nodes), groups), 1);
+    return group;
 }

@@ -24,9 +24,8 @@ JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *ha
 
 typedef struct {
     CostEstimate before, after; /* in one stage, and in two */
-    double rows;                /* in and out */
     double busiest, share;      /* of the rows that are exchanged */
 } GroupCase;
 
-/* With no rows unless it exchanges some. */
+/* Zeroed unless it exchanges rows. */
 GroupCase query_facts_group(const QueryFacts *facts, size_t number);

@@ -1,9 +1,8 @@
 #include "harness/advise/schema/design.h"
 
-#include "harness/advise/gain.h"
+#include "harness/advise/findings.h"
 #include "harness/advise/schema/search.h"
 #include "kernels/base/numbers.h"
-#include "mpi/model/forecast.h"
 
 #include <math.h>
 
@@ -96,19 +95,21 @@ static StorageOptions options_of(Designer *designer, const DesignedTable *design
 static void charge_changes(Designer *designer, size_t table, uint64_t times) {
     const TableSummary *summary = designer->options[table].items[0].table;
     uint32_t nodes = summary->keys->layout.nodes;
-    double share = fmax((double)summary->keys->rows / nodes, 1);
-    PlainWork own = {.scanned_rows = share, .probed_rows = share};
+    double rows = fmax((double)summary->keys->rows, nodes);
+    JoinStatistics own = {nodes, JOIN_INNER, &summary->speeds,
+                          .inputs = {{rows, sizeof(Row), .stored_load = 1, .is_placed = true},
+                                     {0, sizeof(Row), .is_placed = true}}};
+    double seconds = cost_of_join(&own, SIDES).seconds;
     DesignVariable *choice = &designer->costs.choices[table];
     for (size_t option = 1; option < choice->option_count; option++) {
-        choice->costs[option] +=
-            LEAST_GAIN * (double)times * forecast_plain(&own, nodes, &summary->speeds).seconds;
+        choice->costs[option] += LEAST_GAIN * (double)times * seconds;
     }
 }
 
 /* A replicated table that is joined to a larger one reaches its smaller partners within that
  * join's output, which lies wherever the larger table does. */
-static JoinPrice price_in_schema(const Design *design, const TableJoin *join,
-                                 TableStorage sides[SIDES], SkewModel loads) {
+static JoinChoice plan_in_schema(const Design *design, const TableJoin *join,
+                                 TableStorage sides[SIDES], SkewModel skew) {
     for (Side side = LEFT; side < SIDES; side++) {
         if (sides[side].storage_kind == STORE_REPLICATED &&
             design->tables[join->tables[side]].has_larger_partner &&
@@ -116,7 +117,7 @@ static JoinPrice price_in_schema(const Design *design, const TableJoin *join,
             sides[side] = (TableStorage){sides[side].table, .storage_kind = STORE_WITHOUT_KEY};
         }
     }
-    return join_price(join, sides, loads);
+    return join_plan_choose(join, sides, skew);
 }
 
 static void charge_join(Designer *designer, const CountedJoin *counted) {
@@ -130,9 +131,9 @@ static void charge_join(Designer *designer, const CountedJoin *counted) {
     for (size_t i = 0; i < count; i++) {
         TableStorage sides[SIDES] = {left->items[is_self_join ? i : i / right->count],
                                      right->items[i % right->count]};
-        costs[i] +=
-            (double)counted->times *
-            price_in_schema(designer->design, &counted->join, sides, SKEW_WITHOUT_NOISE).seconds;
+        costs[i] += (double)counted->times *
+                    plan_in_schema(designer->design, &counted->join, sides, SKEW_WITHOUT_NOISE)
+                        .cost.seconds;
     }
     if (!is_self_join) {
         designer->costs.pairings[designer->costs.pairing_count++] =
@@ -165,7 +166,7 @@ static double total_seconds(const Design *design, bool as_advised) {
     double seconds = 0;
     for (const CountedJoin *at = design->joins->items;
          at < design->joins->items + design->joins->count; at++) {
-        seconds += (double)at->times * design_price(design, &at->join, as_advised).seconds;
+        seconds += (double)at->times * design_join_plan(design, &at->join, as_advised).cost.seconds;
     }
     return seconds;
 }
@@ -213,11 +214,11 @@ void design_choose(Design *design) {
     region_free(&designer.region);
 }
 
-JoinPrice design_price(const Design *design, const TableJoin *join, bool as_advised) {
+JoinChoice design_join_plan(const Design *design, const TableJoin *join, bool as_advised) {
     TableStorage sides[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         const DesignedTable *table = &design->tables[join->tables[side]];
         sides[side] = as_advised ? table->advised : table->present;
     }
-    return price_in_schema(design, join, sides, SKEW_AS_COUNTED);
+    return plan_in_schema(design, join, sides, SKEW_AS_COUNTED);
 }

@@ -1,7 +1,7 @@
 /* Chooses how all the joined tables are stored, for the least predicted time of their joins. */
 #pragma once
 
-#include "harness/advise/schema/join_price.h"
+#include "harness/advise/schema/join_plan.h"
 
 typedef struct {
     TableStorage present, advised;
@@ -20,7 +20,7 @@ typedef struct {
 /* Sets each table's `advised`. Unless that is `present` for all, the joins are quicker so. */
 void design_choose(Design *design);
 
-JoinPrice design_price(const Design *design, const TableJoin *join, bool as_advised);
+JoinChoice design_join_plan(const Design *design, const TableJoin *join, bool as_advised);
 
 static inline bool design_changes(const DesignedTable *table) {
     return table->advised.storage_kind != table->present.storage_kind ||

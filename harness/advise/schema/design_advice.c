@@ -1,8 +1,8 @@
 #include "harness/advise/schema/design_advice.h"
 
-#include "harness/advise/gain.h"
-#include "harness/advise/storage/findings.h"
+#include "harness/advise/findings.h"
 #include "harness/advise/storage/key_advice.h"
+#include "harness/advise/storage/table_record.h"
 #include "kernels/base/format.h"
 #include "mpi/plan/semantics.h"
 
@@ -23,27 +23,18 @@ TableStorage design_present_storage(const InspectedTable *inspected) {
     return (TableStorage){summary, storage_kind, key, now};
 }
 
-static bool is_local(JoinPrice price) {
-    return price.flows[LEFT] == FLOW_STAYS && price.flows[RIGHT] == FLOW_STAYS;
-}
-
-static CostEstimate outlook_of(JoinPrice price) {
-    return (CostEstimate){price.fair_rows > 0 ? price.busiest_rows / price.fair_rows : 1,
-                          (uint64_t)fmin(price.bytes_sent, 0x1p62), .seconds = price.seconds};
+static bool is_local(JoinChoice plan) {
+    return plan.flows[LEFT] == FLOW_STAYS && plan.flows[RIGHT] == FLOW_STAYS;
 }
 
 /* Also adds the join to the total. */
-static JoinPlanRecord plan_record(JoinPrice price, uint64_t times, JoinPrice *total) {
-    total->busiest_rows += (double)times * price.busiest_rows;
-    total->fair_rows += (double)times * price.fair_rows;
-    total->bytes_sent += (double)times * price.bytes_sent;
-    total->seconds += (double)times * price.seconds;
-    return (JoinPlanRecord){price.flows[LEFT], price.flows[RIGHT], is_local(price),
-                            outlook_of(price)};
+static JoinPlanRecord plan_record(JoinChoice plan, uint64_t times, CostEstimate *total) {
+    cost_add(total, plan.cost, (double)times);
+    return (JoinPlanRecord){plan.flows[LEFT], plan.flows[RIGHT], is_local(plan), plan.cost};
 }
 
 static SchemaJoinRecord join_record(const Design *design, const CountedJoin *counted,
-                                    JoinPrice totals[2]) {
+                                    CostEstimate totals[2]) {
     const TableJoin *join = &counted->join;
     const TableSummary *left = design->tables[join->tables[LEFT]].present.table;
     const TableSummary *right = design->tables[join->tables[RIGHT]].present.table;
@@ -52,8 +43,9 @@ static SchemaJoinRecord join_record(const Design *design, const CountedJoin *cou
         text_copy(right->table),
         text_copy(join_type_names[join->type]),
         .times = counted->times,
-        .before = plan_record(design_price(design, join, false), counted->times, &totals[false]),
-        .after = plan_record(design_price(design, join, true), counted->times, &totals[true])};
+        .before =
+            plan_record(design_join_plan(design, join, false), counted->times, &totals[false]),
+        .after = plan_record(design_join_plan(design, join, true), counted->times, &totals[true])};
     for (size_t part = 0; part < join->column_count; part++) {
         LIST_ADD(&record.left_columns, text_copy(left->names.items[join->columns[LEFT][part]]));
         LIST_ADD(&record.right_columns, text_copy(right->names.items[join->columns[RIGHT][part]]));
@@ -105,7 +97,7 @@ static void add_type_mismatch(Text *text, const Design *design, const TableJoin 
 
 DesignRecord design_record(const Design *design) {
     DesignRecord record = {.is_best = design->is_best};
-    JoinPrice totals[2] = {0};
+    CostEstimate totals[2] = {0};
     size_t were_local = 0, are_local = 0, changes = 0;
     for (size_t i = 0; i < design->joins->count; i++) {
         LIST_ADD(&record.joins, join_record(design, &design->joins->items[i], totals));
@@ -138,7 +130,7 @@ DesignRecord design_record(const Design *design) {
         text_printf(&text, " The joins are too tangled to try every design; a better may exist.");
     }
     record.finding = (Finding){text_copy(changes ? "design" : "keep"), .text = text.data};
-    finding_set_estimates(&record.finding, outlook_of(totals[false]), outlook_of(totals[true]));
+    finding_set_estimates(&record.finding, totals[false], totals[true]);
     return record;
 }
 
@@ -155,7 +147,7 @@ static Partners partners_of(const Design *design, size_t table) {
         const TableJoin *join = &design->joins->items[i].join;
         const DesignedTable *other = &design->tables[join->tables[join->tables[LEFT] == table]];
         if ((join->tables[LEFT] != table && join->tables[RIGHT] != table) ||
-            !is_local(design_price(design, join, true))) {
+            !is_local(design_join_plan(design, join, true))) {
             continue;
         }
         note_keyed_join(&partners.keyed, design, join);
@@ -230,7 +222,7 @@ void design_advise(TableRecord *record, const Design *design, size_t table, cons
     record->needs_new_key = changes ? !summary->keys->is_good : !table_storage_is_even(advised);
     if (advised->key) {
         record->has_best = true;
-        record->best = findings_in_summary(summary, advised->key);
+        record->best = key_record_in_summary(summary, advised->key);
     }
     Partners partners = partners_of(design, table);
     Text text = describe(designed);

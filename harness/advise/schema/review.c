@@ -1,10 +1,10 @@
 #include "harness/advise/schema/review.h"
 
 #include "datasets/databases/typing.h"
-#include "harness/advise/gain.h"
+#include "harness/advise/findings.h"
 #include "harness/advise/schema/design_advice.h"
-#include "harness/advise/storage/findings.h"
 #include "harness/advise/storage/partitioning.h"
+#include "harness/advise/storage/table_record.h"
 
 #include <stdlib.h>
 
@@ -37,7 +37,7 @@ static void advise_alone(TableRecord *record, const InspectedTable *inspected) {
     if (record->replicate) {
         findings_add(&record->advice, "keep", "It is on every node: no change needed.");
     } else {
-        findings_advise(record, &inspection->summary, partitioning_design(inspection));
+        table_record_advise(record, &inspection->summary, partitioning_design(inspection));
         partitioning_describe(record, inspection);
     }
 }
@@ -47,7 +47,7 @@ static void record_table(const SchemaReview *review, const InspectedTable *inspe
                          const Design *design) {
     InspectResult *result = review->result;
     size_t first_key = result->keys.count;
-    TableRecord record = findings_of_table(&inspected->inspection.summary, &result->keys);
+    TableRecord record = table_record_of(&inspected->inspection.summary, &result->keys);
     if (design) {
         design_advise(&record, design, (size_t)(inspected->given - review->tables->items),
                       &result->design.finding, (uint32_t)review->request.partitions);

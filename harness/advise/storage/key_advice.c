@@ -2,10 +2,9 @@
  * as before. So both are priced. The other table of such a join is not known, and is left out. */
 #include "harness/advise/storage/key_advice.h"
 
-#include "harness/advise/gain.h"
+#include "harness/advise/findings.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
-#include "mpi/model/forecast.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -42,26 +41,22 @@ CostEstimate key_advice_cost(const TableSummary *summary, const KeyProfile *key,
     const KeyProfile *now = summary->keys;
     const KeyProfile *present = key_advice_present(summary);
     uint32_t nodes = now->layout.nodes;
-    double share = (double)now->rows / nodes;
-    double stored = load > 0 ? load : key ? key_profile_load(key) : 1;
-    PlainWork work = {.scanned_rows = stored * share};
-    double loads = stored, steps = 1, sent = 0;
+    double rows = (double)now->rows, stored = load > 0 ? load : key ? key_profile_load(key) : 1;
+    CostEstimate cost = cost_of_scan(rows, stored, nodes, &summary->speeds);
     for (const KeyProfile *on = now; on < now + summary->key_count; on++) {
         if (is_joined_on(summary, on)) {
             bool is_local = on == (key == now ? present : key);
-            double joined = is_local ? stored : key_profile_load(on == present ? now : on);
-            double bytes = is_local ? 0 : share * sizeof(Row) * (nodes - 1) / nodes;
-            work.scanned_rows += stored * share;
-            work.routed_rows += is_local ? 0 : stored * share;
-            work.output_rows = work.probed_rows += joined * share;
-            work.moved_bytes += fmax(stored, joined) * bytes;
-            sent += bytes * nodes;
-            loads += joined;
-            steps++;
+            double busiest =
+                rows / nodes * (is_local ? stored : key_profile_load(on == present ? now : on));
+            JoinStatistics join = {
+                nodes, JOIN_INNER, &summary->speeds,
+                .inputs = {{rows, sizeof(Row), .stored_load = stored, .is_placed = is_local},
+                           {0, sizeof(Row), .is_placed = true}}};
+            cost_set_busiest(&join, (double[]){busiest, 0}, busiest, rows);
+            cost_add(&cost, cost_of_join(&join, SIDES), 1);
         }
     }
-    return (CostEstimate){loads / steps, (uint64_t)sent,
-                          .seconds = forecast_plain(&work, nodes, &summary->speeds).seconds};
+    return cost;
 }
 
 /* A key that keeps a join local may be worth a little unevenness. */
@@ -207,7 +202,7 @@ static void advise_no_change(const KeyDecision *decision) {
                  decision->summary->present_is_assumed ? " if the table is stored so" : "");
 }
 
-/* The outlooks show what the evenest storage would cost. */
+/* The figures show what the evenest storage would cost. */
 static void advise_keeping(const KeyDecision *decision, bool is_tolerable) {
     const TableSummary *summary = decision->summary;
     const KeyProfile *evenest = summary_best(summary);

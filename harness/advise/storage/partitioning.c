@@ -1,6 +1,6 @@
 #include "harness/advise/storage/partitioning.h"
 
-#include "harness/advise/gain.h"
+#include "harness/advise/findings.h"
 #include "harness/advise/storage/key_advice.h"
 #include "harness/results/samples.h"
 #include "kernels/base/format.h"

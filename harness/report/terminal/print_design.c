@@ -52,8 +52,8 @@ static void print_join(const SchemaJoinRecord *join) {
     }
     printf("%-*s %5s  %-12s %9s  %-12s %9s\n", WIDTH, is_long ? "" : shown.text,
            format_count(join->times).text, plan_name(&join->before),
-           format_seconds(join->before.estimate.seconds).text, plan_name(&join->after),
-           format_seconds(join->after.estimate.seconds).text);
+           format_seconds(join->before.estimate.total_seconds).text, plan_name(&join->after),
+           format_seconds(join->after.estimate.total_seconds).text);
     free(name.data);
 }
 

@@ -4,6 +4,7 @@
 #include "harness/report/terminal/chart.h"
 #include "kernels/base/format.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,16 +17,24 @@ static const char *title_of(const char *database) {
     return database;
 }
 
+/* The times are whole prices, as those of the strategies are. Earlier files have only a part. */
+static void add_estimates(Text *words, CostEstimate before, CostEstimate after) {
+    double was = fmax(before.total_seconds, before.seconds);
+    double becomes = fmax(after.total_seconds, after.seconds);
+    text_printf(words, "\nPredicted: load ratio %.2f -> %.2f, traffic %s -> %s, time %s -> %s%s.",
+                before.load_ratio, after.load_ratio, format_bytes(before.bytes_sent).text,
+                format_bytes(after.bytes_sent).text, format_seconds(was).text,
+                format_seconds(becomes).text, before.is_nominal ? " at nominal rates" : "");
+    if (after.seconds < 0.95 * before.seconds && becomes >= 0.95 * was) {
+        text_printf(words, " Latency and planning hide the gain, which grows with the tables.");
+    }
+}
+
 char *finding_in_words(const Finding *finding) {
     Text words = {0};
     text_printf(&words, "%s", finding->text);
     if (finding->has_estimates) {
-        CostEstimate before = finding->before, after = finding->after;
-        text_printf(&words,
-                    "\nPredicted: load ratio %.2f -> %.2f, traffic %s -> %s, time %s -> %s.",
-                    before.load_ratio, after.load_ratio, format_bytes(before.bytes_sent).text,
-                    format_bytes(after.bytes_sent).text, format_seconds(before.seconds).text,
-                    format_seconds(after.seconds).text);
+        add_estimates(&words, finding->before, finding->after);
     }
     if (finding->database) {
         text_printf(&words, "\nFor %s. %s", title_of(finding->database),

@@ -1,8 +1,8 @@
-#include "harness/advise/storage/findings.h"
+#include "harness/advise/storage/table_record.h"
 
 #include "harness/advise/storage/key_advice.h"
 
-KeyRecord findings_of_key(const char *table, const Strings *columns, const KeyProfile *key) {
+KeyRecord key_record_of(const char *table, const Strings *columns, const KeyProfile *key) {
     KeyRecord record = {
         .table = text_copy(table),
         .rows = key->rows,
@@ -39,29 +39,29 @@ KeyRecord findings_of_key(const char *table, const Strings *columns, const KeyPr
     return record;
 }
 
-KeyRecord findings_in_summary(const TableSummary *summary, const KeyProfile *key) {
-    KeyRecord record = findings_of_key(summary->table, &summary->names, key);
+KeyRecord key_record_in_summary(const TableSummary *summary, const KeyProfile *key) {
+    KeyRecord record = key_record_of(summary->table, &summary->names, key);
     record.estimated = summary->is_estimate;
     return record;
 }
 
-TableRecord findings_of_table(const TableSummary *summary, KeyRecords *keys) {
+TableRecord table_record_of(const TableSummary *summary, KeyRecords *keys) {
     TableRecord table = {.table = text_copy(summary->table),
                          .rows = summary->keys[0].rows,
-                         .current = findings_in_summary(summary, summary->keys),
+                         .current = key_record_in_summary(summary, summary->keys),
                          .current_is_assumed = summary->present_is_assumed};
     for (size_t i = 0; i < summary->key_count; i++) {
         if (summary->ranking[i] < summary->asked_count) {
-            LIST_ADD(keys, findings_in_summary(summary, &summary->keys[summary->ranking[i]]));
+            LIST_ADD(keys, key_record_in_summary(summary, &summary->keys[summary->ranking[i]]));
         }
     }
     return table;
 }
 
-void findings_advise(TableRecord *table, const TableSummary *summary, TableDesign design) {
+void table_record_advise(TableRecord *table, const TableSummary *summary, TableDesign design) {
     const KeyProfile *best = key_advice_give(table, summary, design);
     if (best) {
         table->has_best = true;
-        table->best = findings_in_summary(summary, best);
+        table->best = key_record_in_summary(summary, best);
     }
 }

@@ -1,5 +1,5 @@
-/* What a join costs when its tables are stored in given ways, by the quickest plan that any of the
- * databases has: each side stays, is hashed to other nodes, or is broadcast. */
+/* The quickest plan that any of the databases has for a join whose tables are stored in given ways:
+ * each side stays, is hashed to other nodes, or is broadcast. */
 #pragma once
 
 #include "harness/advise/schema/given_joins.h"
@@ -19,11 +19,10 @@ typedef enum { SKEW_AS_COUNTED, SKEW_WITHOUT_NOISE } SkewModel;
 
 typedef struct {
     Flow flows[SIDES];
-    double busiest_rows, fair_rows; /* in and out */
-    double bytes_sent, seconds;
-} JoinPrice;
+    CostEstimate cost;
+} JoinChoice;
 
-JoinPrice join_price(const TableJoin *join, const TableStorage sides[SIDES], SkewModel loads);
+JoinChoice join_plan_choose(const TableJoin *join, const TableStorage sides[SIDES], SkewModel skew);
 
 /* Whether this pair of the join's columns can make it local. */
 bool join_types_match(const TableJoin *join, const TableSummary *const tables[SIDES], size_t part);

@@ -4,14 +4,14 @@
 #include "harness/advise/storage/summary.h"
 #include "harness/results/storage.h"
 
-KeyRecord findings_of_key(const char *table, const Strings *columns, const KeyProfile *key);
+KeyRecord key_record_of(const char *table, const Strings *columns, const KeyProfile *key);
 
-KeyRecord findings_in_summary(const TableSummary *summary, const KeyProfile *key);
+KeyRecord key_record_in_summary(const TableSummary *summary, const KeyProfile *key);
 
 /* How the table is stored now. Adds the keys that were asked for to `keys`, best first. The summary
  * is ranked already. */
-TableRecord findings_of_table(const TableSummary *summary, KeyRecords *keys);
+TableRecord table_record_of(const TableSummary *summary, KeyRecords *keys);
 
 /* Adds what is wrong, and the advice on its key. `design` has the partitions that new storage
  * should get, and may be zero. */
-void findings_advise(TableRecord *table, const TableSummary *summary, TableDesign design);
+void table_record_advise(TableRecord *table, const TableSummary *summary, TableDesign design);

@@ -1,4 +1,4 @@
-#include "harness/advise/gain.h"
+#include "harness/advise/findings.h"
 
 #include <stdarg.h>
 #include <stdio.h>

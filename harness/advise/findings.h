@@ -1,16 +1,9 @@
-/* The one rule for advice: it is given only where our own prediction shows a gain, and it says how
- * large that is, for which database, and at what cost. */
+/* Makes the findings that advice consists of. One with SQL says how large its gain is, for which
+ * database it is, and what it costs. */
 #pragma once
 
+#include "harness/advise/cost.h"
 #include "harness/advise/databases/dialect.h"
-#include "harness/results/storage.h"
-
-/* Less than this is within what the model can be wrong by. */
-static const double LEAST_GAIN = 0.05;
-
-static inline bool cost_gains(CostEstimate before, CostEstimate after) {
-    return after.seconds < (1 - LEAST_GAIN) * before.seconds;
-}
 
 /* Adds a finding without SQL, and returns it. `kind` may be NULL. */
 Finding *findings_add(Findings *findings, const char *kind, const char *format, ...)
