@@ -1,6 +1,6 @@
 /* Each cell is written with its column's name, and the header is a row that shows the names, so the
  * two cannot drift apart. Scripts may count columns: a new one goes last. */
-#include "harness/report/csv.h"
+#include "harness/report/report.h"
 
 #include "datasets/generate/workload.h"
 #include "harness/results/events.h"
@@ -211,7 +211,7 @@ static void write_line(Line line, const Result *result, const Benchmark *record)
     fputc('\n', line.out);
 }
 
-void csv_write_results(FILE *out, const Results *results) {
+void report_write_csv(FILE *out, const Results *results) {
     write_line((Line){out, .is_header = true}, results->items, &(Benchmark){.name = ""});
     for (size_t run = 0; run < results->count; run++) {
         const Result *result = &results->items[run];

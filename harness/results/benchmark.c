@@ -105,3 +105,13 @@ Spread execution_phase_spread(const Execution *execution, Phase phase) {
 uint64_t rank_load(const RankRecord *rank) {
     return rank->left_rows + rank->right_rows + rank->output_rows;
 }
+
+size_t execution_busiest_rank(const Execution *execution) {
+    const RankRecords *ranks = &execution->per_rank;
+    size_t busiest = 0;
+    for (size_t rank = 0; rank < ranks->count; rank++) {
+        busiest =
+            rank_load(&ranks->items[rank]) > rank_load(&ranks->items[busiest]) ? rank : busiest;
+    }
+    return busiest;
+}

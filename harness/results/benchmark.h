@@ -255,3 +255,6 @@ Spread execution_phase_spread(const Execution *execution, Phase phase);
 
 /* A rank's rows in and out. */
 uint64_t rank_load(const RankRecord *rank);
+
+/* The first with the most of those. */
+size_t execution_busiest_rank(const Execution *execution);

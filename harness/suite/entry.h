@@ -1,7 +1,7 @@
 /* One line of a suite, checked and ready to run in every round. */
 #pragma once
 
-#include "harness/report/terminal/print_suite.h"
+#include "harness/report/report.h"
 #include "harness/run/measure.h"
 #include "harness/run/prediction.h"
 #include "harness/run/recorder.h"

@@ -2,7 +2,7 @@
 #include "harness/cli/commands.h"
 #include "harness/host/claims.h"
 #include "harness/options/options.h"
-#include "harness/report/terminal/print_forecast.h"
+#include "harness/report/report.h"
 #include "harness/results/file_kinds.h"
 #include "kernels/base/numbers.h"
 

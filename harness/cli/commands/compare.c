@@ -1,8 +1,7 @@
 #include "harness/cli/commands.h"
 #include "harness/host/whole_file.h"
 #include "harness/options/options.h"
-#include "harness/report/markdown/markdown.h"
-#include "harness/report/terminal/print_verdicts.h"
+#include "harness/report/report.h"
 #include "harness/results/file_kinds.h"
 #include "harness/results/folder.h"
 
@@ -41,7 +40,7 @@ static void compare(const Results launches[2], double threshold, const char *sum
         print_comparison(&comparison);
     }
     if (summary_path) {
-        markdown_write_comparison(&comparison, summary_path, error);
+        report_write_comparison(&comparison, summary_path, error);
     }
     conclude(&comparison, error);
     comparison_free(&comparison);

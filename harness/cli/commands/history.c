@@ -2,8 +2,7 @@
 #include "harness/host/whole_file.h"
 #include "harness/options/options.h"
 #include "harness/regress/history/record.h"
-#include "harness/report/markdown/markdown.h"
-#include "harness/report/terminal/print_verdicts.h"
+#include "harness/report/report.h"
 #include "harness/results/file_kinds.h"
 #include "harness/results/folder.h"
 
@@ -62,7 +61,7 @@ static void show(const History *history, const Strings *left_out, const HistoryR
         history_record_free(&record);
     }
     if (request->summary_path) {
-        markdown_write_history(history, left_out, request->summary_path, error);
+        report_write_history(history, left_out, request->summary_path, error);
     }
 }
 
@@ -110,7 +109,7 @@ Status command_history(const Cluster *cluster, int argc, char **argv, Error *err
         follow(&results, &left_out, &request, options.operands[0], error);
     }
     claims_free(&request.claims);
-    schema_free(&schema_texts, &left_out);
+    strings_free(&left_out);
     results_free(&results);
     return error->status;
 }

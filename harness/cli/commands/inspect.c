@@ -3,9 +3,7 @@
 #include "harness/cli/commands.h"
 #include "harness/host/host_memory.h"
 #include "harness/host/pinning.h"
-#include "harness/report/terminal/chart.h"
-#include "harness/report/terminal/print_design.h"
-#include "harness/report/terminal/print_inspection.h"
+#include "harness/report/report.h"
 #include "harness/results/file_kinds.h"
 #include "kernels/base/numbers.h"
 
@@ -106,46 +104,6 @@ static Status check(InspectCommand *command, const Options *options, Error *erro
     return error->status;
 }
 
-static void print_conclusions(const InspectRequest *request, const InspectResult *result) {
-    const TableRecord *tables = result->tables.items;
-    if (request->database.choice.id == NO_DATABASE) {
-        print_wrapped(
-            "",
-            tables[0].current.real_placement
-                ? "Node numbers of candidate keys come from skewbench's hash, not the database's."
-                : "Node numbers come from skewbench's hash, not the database's: the spread carries "
-                  "over, the numbers do not. --database gives its numbers, and --node-column takes "
-                  "the real placement.");
-    }
-    if (tables[0].current.estimated) {
-        print_wrapped("",
-                      "All figures are estimates from statistics, in which the columns of a key "
-                      "count as independent.");
-    }
-    size_t assumed = 0;
-    for (size_t i = 0; i < result->tables.count; i++) {
-        assumed += tables[i].current_is_assumed;
-    }
-    bool are_many = result->tables.count > 1;
-    if (assumed) {
-        print_wrapped("", are_many ? "The first column is taken as the present key where none is "
-                                     "known; --stored-by TABLE=COLS names another."
-                                   : "The first column is taken as the present key; --key names "
-                                     "another.");
-    }
-    printf("\n");
-    if (result->has_design) {
-        print_design(result);
-        return;
-    }
-    if (are_many) {
-        print_tables_needing_keys(result);
-    }
-    for (size_t i = 0; i < result->tables.count; i++) {
-        print_advice(&tables[i], are_many);
-    }
-}
-
 static void run(const InspectCommand *command, const Options *options, Error *error) {
     bool prints = !command->json_path || strcmp(command->json_path, "-") != 0;
     InspectResult result = {0};
@@ -160,7 +118,7 @@ static void run(const InspectCommand *command, const Options *options, Error *er
     }
     given_tables_close(&tables);
     if (error->status == STATUS_OK && prints && result.tables.count) {
-        print_conclusions(&command->request, &result);
+        print_inspection(&result, command->request.database.choice.id != NO_DATABASE);
     }
     if (error->status == STATUS_OK && command->json_path) {
         inspect_result_write(&result, command->json_path, error);

@@ -3,7 +3,7 @@
 #include "harness/advise/diagnose.h"
 #include "harness/cli/commands.h"
 #include "harness/host/shared_file.h"
-#include "harness/report/terminal/print_job.h"
+#include "harness/report/report.h"
 #include "harness/results/figures.h"
 #include "harness/results/file_kinds.h"
 #include "harness/run/recorder.h"

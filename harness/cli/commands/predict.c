@@ -1,7 +1,6 @@
 #include "harness/advise/diagnose.h"
 #include "harness/cli/commands.h"
-#include "harness/report/terminal/print_curves.h"
-#include "harness/report/terminal/print_job.h"
+#include "harness/report/report.h"
 #include "harness/run/prediction.h"
 
 #include <stdlib.h>
@@ -23,8 +22,7 @@ static const char QUERY_USAGE[] =
 
 static void print_details(const PredictOptions *predicted, const Result *result, bool brief) {
     if (predicted->has_lists) {
-        print_curves(&result->benchmarks);
-        print_join_details(result, true);
+        print_job_curves(result);
     } else {
         print_job_details(result, brief);
     }

@@ -1,8 +1,7 @@
+#include "harness/report/report.h"
 #include "harness/cli/commands.h"
 #include "harness/host/whole_file.h"
 #include "harness/options/options.h"
-#include "harness/report/csv.h"
-#include "harness/report/sections/sections.h"
 #include "harness/results/file_kinds.h"
 #include "harness/results/folder.h"
 #include "kernels/base/messages.h"
@@ -24,23 +23,6 @@ typedef struct {
     Claims claims;
     Strings left_out; /* a sentence for each file */
 } Outputs;
-
-static void write_page(const Results *results, Outputs *outputs, FILE *out, Error *error) {
-    Page page = page_open(results, outputs->plot_folder, &outputs->claims, error);
-    add_summary(&page, &outputs->left_out);
-    add_history(&page);
-    add_settings(&page);
-    add_scaling(&page);
-    add_predictions(&page);
-    add_sweeps(&page);
-    add_jobs(&page);
-    add_runs(&page);
-    if (page.lacks_gnuplot) {
-        warn_once("gnuplot could not be run, so the report has its tables but no plots");
-    }
-    page_write(&page, out);
-    page_close(&page);
-}
 
 static const FileKind *kind_of_page(const char *path) {
     const char *ending = path ? strrchr(path, '.') : NULL;
@@ -86,9 +68,10 @@ static void write_output(const Results *results, Outputs *outputs, const char *p
         return;
     }
     if (kind == &kind_figures) {
-        csv_write_results(file.stream, results);
+        report_write_csv(file.stream, results);
     } else {
-        write_page(results, outputs, file.stream, error);
+        report_write_page(file.stream, results, &outputs->left_out, outputs->plot_folder,
+                          &outputs->claims, error);
     }
     whole_file_close(&file, error);
 }
@@ -120,7 +103,7 @@ Status command_report(const Cluster *cluster, int argc, char **argv, Error *erro
     }
     write_output(&results, &outputs, outputs.page_path, kind_of_page(outputs.page_path), error);
     write_output(&results, &outputs, outputs.csv_path, &kind_figures, error);
-    schema_free(&schema_texts, &outputs.left_out);
+    strings_free(&outputs.left_out);
     claims_free(&outputs.claims);
     results_free(&results);
     return error->status;

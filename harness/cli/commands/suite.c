@@ -3,7 +3,7 @@
  * lets `compare` tell a slower build from a busy minute. */
 #include "datasets/read/source.h"
 #include "harness/cli/commands.h"
-#include "harness/report/terminal/print_suite.h"
+#include "harness/report/report.h"
 #include "harness/results/figures.h"
 #include "harness/run/recorder.h"
 #include "harness/suite/builtin.h"

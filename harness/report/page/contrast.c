@@ -1,0 +1,92 @@
+/* Strategies against each other over several rows or steps, as a table or as lines. */
+#include "harness/report/page/page.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static double longest_in(const Groups *rows) {
+    double longest = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        longest = fmax(longest, group_seconds(&rows->items[i]).max);
+    }
+    return longest;
+}
+
+static void add_time(Page *page, const Benchmark *record, const Group *row, double longest) {
+    double seconds = record_seconds(record);
+    Spread rivals = group_seconds(row);
+    if (seconds > 0) {
+        doc_styled(page->doc,
+                   seconds == rivals.min && seconds < rivals.max ? TEXT_STRONG : TEXT_PLAIN, "%s",
+                   format_seconds(seconds).text);
+        doc_bar(page->doc, strategy_colour(record->strategy ? record->strategy : ""),
+                seconds / longest);
+    }
+}
+
+void contrast_add_table(Page *page, const char *corner, const Groups *rows, Remark *remark) {
+    Benchmarks columns = groups_strategies(rows);
+    double longest = longest_in(rows);
+    doc_table(page->doc, region_printf(&page->doc->region, "%c%s",
+                                       strchr(rows->items[0].label, ' ') ? '~' : '<', corner));
+    for (size_t i = 0; i < columns.count; i++) {
+        doc_column(page->doc, ALIGN_LEFT, 0,
+                   columns.items[i]->strategy ? columns.items[i]->strategy : "time");
+    }
+    for (const Group *row = rows->items; row < rows->items + rows->count; row++) {
+        doc_row(page->doc);
+        doc_cell(page->doc, "%s", row->label);
+        for (size_t i = 0; i < columns.count; i++) {
+            const Benchmark *record = group_find(row, columns.items[i]);
+            doc_start_cell(page->doc);
+            if (record && record->status == ENDING_OK) {
+                add_time(page, record, row, longest);
+                doc_styled(page->doc, TEXT_SMALL, "%s", remark(record, rows).text);
+            } else if (record) {
+                doc_styled(page->doc, TEXT_BAD, "%s", ending_names[record->status]);
+            }
+        }
+    }
+    free(columns.items);
+}
+
+void contrast_add_lines(Plot *plot, const Groups *steps, PlottedValue *read) {
+    Benchmarks strategies = groups_strategies(steps);
+    for (size_t i = 0; i < strategies.count; i++) {
+        for (const Group *step = steps->items; step < steps->items + steps->count; step++) {
+            const Benchmark *record = group_find(step, strategies.items[i]);
+            double value = record && record->status == ENDING_OK ? read(record, steps) : NAN;
+            if (isfinite(value)) {
+                series_add(plot_strategy(plot, STYLE_MARKED_LINE, strategies.items[i]->strategy),
+                           step->position, value);
+            }
+        }
+    }
+    free(strategies.items);
+}
+
+Axis contrast_count_axis(const char *title, const Groups *steps) {
+    enum { MOST_TICKS = 9 };
+    Axis axis = {title, .scale = SCALE_LOG};
+    double least_ratio =
+        pow(steps->items[steps->count - 1].position / steps->items[0].position, 1.0 / MOST_TICKS);
+    double last = 0;
+    for (const Group *step = steps->items; step < steps->items + steps->count; step++) {
+        if (step->position >= last * least_ratio) {
+            axis_add_tick(&axis, step->position, text_copy(step->label));
+            last = step->position;
+        }
+    }
+    return axis;
+}
+
+Figure contrast_remark_load(const Benchmark *record, const Groups *rows) {
+    Figure figure;
+    snprintf(figure.text, sizeof figure.text, "load %.2f", contrast_load_ratio(record, rows));
+    return figure;
+}
+
+double contrast_load_ratio(const Benchmark *record, const Groups *steps) {
+    (void)steps;
+    return record->execution.load_ratio;
+}

@@ -1,0 +1,88 @@
+#include "harness/report/page/page.h"
+
+#include "kernels/base/key_index.h"
+
+#include <stdlib.h>
+
+static void add_newest(Page *page, bool predicted) {
+    KeyIndex index = {0};
+    size_t first = page->newest.count;
+    for (size_t run = 0; run < page->results->count; run++) {
+        const Benchmarks *records = &page->results->items[run].benchmarks;
+        for (size_t i = 0; i < records->count; i++) {
+            const Benchmark *record = records->items[i];
+            if (record->predicted != predicted) {
+                continue;
+            }
+            uint64_t setting = span_hash(span_of(venue_setting(&page->venues, record)));
+            size_t at = first + key_index_add(
+                                    &index, hash_seeded(setting, span_hash(span_of(record->name))));
+            if (at < page->newest.count) {
+                page->newest.items[at] = record;
+            } else {
+                LIST_ADD(&page->newest, record);
+            }
+        }
+    }
+    key_index_free(&index);
+}
+
+Groups page_jobs(const Page *page, BenchmarkKind kind) {
+    Groups jobs = {0};
+    for (size_t i = 0; i < page->newest.count; i++) {
+        const Benchmark *record = page->newest.items[i];
+        if (record->kind == kind) {
+            groups_add(&jobs, label_of_job(record, NULL), venue_setting(&page->venues, record),
+                       record);
+        }
+    }
+    return jobs;
+}
+
+bool page_start_section(Page *page, const char *heading) {
+    if (page->section && strcmp(page->section, heading) == 0) {
+        return false;
+    }
+    page->section = heading;
+    doc_block(page->doc, BLOCK_SECTION, "%s", heading);
+    return true;
+}
+
+void page_add_title(Page *page, unsigned style, const char *what, const char *where) {
+    doc_styled(page->doc, style, "%s%s", what, *where ? " " : "");
+    if (*where) {
+        doc_styled(page->doc, TEXT_SMALL, "%s", where);
+    }
+}
+
+void page_add_heading(Page *page, const char *what, const char *where) {
+    doc_start(page->doc, BLOCK_HEADING);
+    page_add_title(page, TEXT_PLAIN, what, where);
+}
+
+void page_add_plot(Page *page, Plot plot, const char *name, const char *what, const char *where) {
+    doc_plot(page->doc, plot, name);
+    page_add_title(page, TEXT_PLAIN, what, where);
+}
+
+void report_write_page(FILE *out, const Results *results, const Strings *left_out,
+                       const char *plot_folder, Claims *claims, Error *error) {
+    Document doc = {0};
+    Page page = {results, venues_of(results), history_of(results, HISTORY_THRESHOLD), .doc = &doc};
+    add_newest(&page, false);
+    add_newest(&page, true);
+
+    page_add_summary(&page, left_out);
+    page_add_history(&page);
+    page_add_side_by_side(&page);
+    page_add_scaling(&page);
+    page_add_predictions(&page);
+    page_add_sweeps(&page);
+    page_add_jobs(&page);
+    page_add_runs(&page);
+
+    doc_write_html(&doc, out, plot_folder, claims, error);
+    venues_free(&page.venues);
+    history_free(&page.history);
+    free(page.newest.items);
+}

@@ -1,0 +1,124 @@
+/* Predicted time against nodes, for each strategy and link. */
+#include "harness/report/page/page.h"
+
+#include "harness/results/curves.h"
+#include "harness/results/name_parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static double read_seconds(const Benchmark *record, const Groups *steps) {
+    (void)steps;
+    return record_seconds(record) > 0 ? record_seconds(record) : NAN;
+}
+
+static Figure remark_bound(const Benchmark *record, const Groups *steps) {
+    const char *bound = record->execution.forecast.bound;
+    Figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.20s%s%.60s", bound ? bound : "", bound ? ", " : "",
+             contrast_remark_load(record, steps).text);
+    return figure;
+}
+
+/* The plots of a job's links share their scale, so that they can be compared. */
+static Axis time_axis(const Group *job) {
+    Spread seconds = group_seconds(job);
+    return (Axis){
+        .scale = SCALE_LOG, .quantity = IN_SECONDS, .least = seconds.min, .most = seconds.max};
+}
+
+static void add_plots(Page *page, const Group *job, const Groups *links) {
+    for (size_t i = 0; i < links->count; i++) {
+        Groups steps = steps_by_nodes(&links->items[i]);
+        Plot plot = {contrast_count_axis("nodes", &steps), .y = time_axis(job)};
+        contrast_add_lines(&plot, &steps, read_seconds);
+        page_add_plot(page, plot, "predicted", links->items[i].label, "");
+        groups_free(&steps);
+    }
+    Groups steps = steps_by_nodes(&links->items[0]);
+    Plot plot = {contrast_count_axis("nodes", &steps), .y = {"load ratio", .scale = SCALE_LOG}};
+    contrast_add_lines(&plot, &steps, contrast_load_ratio);
+    page_add_plot(page, plot, "balance", LOAD_RATIO_CAPTION,
+                  links->count > 1 ? "at the first link rate" : "");
+    groups_free(&steps);
+}
+
+static void add_knees(Page *page, const Group *link) {
+    Curves curves = curves_of(&link->records);
+    bool has_any = false;
+    for (const Curve *curve = curves.items; curve < curves.items + curves.count; curve++) {
+        const Benchmark *knee = curve_knee(curve);
+        if (knee && knee != curve->items[curve->count - 1]) {
+            if (!has_any) {
+                doc_paragraph(page->doc, "", "More nodes stop helping");
+            }
+            doc_text(page->doc, "%s %s at %s", has_any ? "," : "", knee->strategy,
+                     format_count(knee->ranks).text);
+            has_any = true;
+        }
+    }
+    if (has_any) {
+        doc_text(page->doc, ": beyond that, each doubling saves under %.0f%% of the time.",
+                 100 * CURVE_LEAST_GAIN);
+    }
+    curves_free(&curves);
+}
+
+static Groups links_of(const Group *job) {
+    Groups links = {0};
+    for (size_t i = 0; i < job->records.count; i++) {
+        double rate = name_number(job->records.items[i]->name, "link");
+        groups_add(&links,
+                   isnan(rate) ? text_copy("Predicted time")
+                               : memory_printf("Predicted time at %g Gbit/s", rate),
+                   "", job->records.items[i]);
+    }
+    return links;
+}
+
+static void add_job(Page *page, const Group *job, const Groups *sizes) {
+    if (page_start_section(page, "Predicted time against nodes")) {
+        doc_paragraph(page->doc, "",
+                      "Beneath each time stands what takes most of it: the link, latency, "
+                      "rows, output or planning.");
+    }
+    page_add_heading(page, job->label, job->where);
+    const Benchmark *largest = sizes->items[sizes->count - 1].records.items[0];
+    doc_paragraph(page->doc, "",
+                  sizes->items[0].records.items[0]->input_rows == largest->input_rows
+                      ? "Strong scaling: %s rows in all.%s"
+                      : "Weak scaling: the tables grow with the nodes, to %s rows.%s",
+                  format_count(largest->input_rows).text, prediction_basis(largest));
+    if (largest->execution.forecast.assumed) {
+        doc_paragraph(page->doc, "", "Assumed: %s.", largest->execution.forecast.assumed);
+    }
+    Groups links = links_of(job);
+    add_plots(page, job, &links);
+    for (size_t i = 0; i < links.count; i++) {
+        Groups steps = steps_by_nodes(&links.items[i]);
+        doc_block(page->doc, BLOCK_SUBHEADING, "%s", links.items[i].label);
+        add_knees(page, &links.items[i]);
+        contrast_add_table(page, "nodes", &steps, remark_bound);
+        groups_free(&steps);
+    }
+    groups_free(&links);
+}
+
+void page_add_predictions(Page *page) {
+    Groups jobs = {0};
+    for (size_t i = 0; i < page->newest.count; i++) {
+        const Benchmark *record = page->newest.items[i];
+        if (record->predicted) {
+            groups_add(&jobs, label_of_job(record, (const char *[]){"ranks:", "link:", NULL}),
+                       venue_platform(&page->venues, record), record);
+        }
+    }
+    for (size_t i = 0; i < jobs.count; i++) {
+        Groups sizes = steps_by_nodes(&jobs.items[i]);
+        if (sizes.count > 1) {
+            add_job(page, &jobs.items[i], &sizes);
+        }
+        groups_free(&sizes);
+    }
+    groups_free(&jobs);
+}

@@ -1,0 +1,160 @@
+/* Measured scaling over ranks and over threads. It is strong where the tables keep their size and
+ * weak where they grow in step, whichever options made them so. */
+#include "harness/report/page/page.h"
+
+#include "harness/report/document/style.h"
+#include "kernels/base/numbers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    bool is_weak, is_over_threads;
+    const char *heading;
+} Study;
+
+static const Study STUDIES[] = {
+    {false, false, "Strong scaling over ranks"},
+    {true, false, "Weak scaling over ranks"},
+    {false, true, "Strong scaling over threads"},
+    {true, true, "Weak scaling over threads"},
+};
+
+static uint64_t workers_of(const Benchmark *record, const Study *study) {
+    return max_u64(study->is_over_threads ? record->threads : record->ranks, 1);
+}
+
+/* It states the size that stays the same, so only the records of one study share it. */
+static char *label_of(const Benchmark *record, const Study *study) {
+    const char *varying[] = {
+        study->is_over_threads ? "threads:" : "ranks:", "left:", "right:", "scale:", NULL};
+    uint64_t shares = study->is_weak ? workers_of(record, study) : 1;
+    Text label = {0};
+    char *job = label_of_job(record, varying);
+    text_printf(&label, "%s: ", job);
+    free(job);
+    if (record->kind == BENCHMARK_JOIN) {
+        text_printf(&label, "%s and %s rows",
+                    format_count(record->join.left_table_rows / shares).text,
+                    format_count(record->join.right_table_rows / shares).text);
+    } else if (record->query.scale > 0) {
+        text_printf(&label, "scale %g", record->query.scale / (double)shares);
+    } else {
+        text_printf(&label, "%s rows", format_count(record->input_rows / shares).text);
+    }
+    text_printf(&label, " %s",
+                !study->is_weak          ? "in all"
+                : study->is_over_threads ? "for each thread of a rank"
+                                         : "for each rank");
+    return label.data;
+}
+
+/* The first with any time: on fewer cores the job may not have fitted. */
+static const Group *baseline_of(const Groups *steps) {
+    const Group *step = steps->items;
+    while (step + 1 < steps->items + steps->count && group_seconds(step).max == 0) {
+        step++;
+    }
+    return step;
+}
+
+static double cores_of(const Benchmark *record) {
+    return (double)record->ranks * (double)record->threads;
+}
+
+/* NAN for a strategy that has no time at the baseline. */
+static double read_speedup(const Benchmark *record, const Groups *steps) {
+    const Benchmark *base = group_find(baseline_of(steps), record);
+    return base && benchmark_is_timed(base)
+               ? record->timing.rows_per_second / base->timing.rows_per_second
+               : NAN;
+}
+
+/* As a percentage. One formula serves both kinds: it is the throughput of each core. */
+static double read_efficiency(const Benchmark *record, const Groups *steps) {
+    return 100 * read_speedup(record, steps) * cores_of(baseline_of(steps)->records.items[0]) /
+           cores_of(record);
+}
+
+static Figure remark_efficiency(const Benchmark *record, const Groups *steps) {
+    double percent = read_efficiency(record, steps);
+    Figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.*f%% efficient", percent < 1 ? 2 : 0, percent);
+    return isnan(percent)                                     ? (Figure){"no baseline"}
+           : record == group_find(baseline_of(steps), record) ? (Figure){"baseline"}
+                                                              : figure;
+}
+
+static void add_ideal(Plot *plot, const Groups *steps, double first, double last) {
+    Series *ideal = plot_series(plot, STYLE_GUIDE, "ideal", COLOUR_MUTED);
+    series_add(ideal, baseline_of(steps)->position, first);
+    series_add(ideal, steps->items[steps->count - 1].position, last);
+}
+
+static void add_plots(Page *page, const Study *study, const Groups *steps, const char *axis) {
+    Plot plot = {contrast_count_axis(axis, steps), .y = {"gain in throughput", .scale = SCALE_LOG}};
+    contrast_add_lines(&plot, steps, read_speedup);
+    add_ideal(&plot, steps, 1,
+              steps->items[steps->count - 1].position / baseline_of(steps)->position);
+    page_add_plot(page, plot, study->is_over_threads ? "threads" : "ranks",
+                  study->is_weak ? "Scaled speedup" : "Speedup", "");
+    plot = (Plot){contrast_count_axis(axis, steps), .y.title = "% of the ideal"};
+    contrast_add_lines(&plot, steps, read_efficiency);
+    add_ideal(&plot, steps, 100, 100);
+    page_add_plot(page, plot, "efficiency",
+                  study->is_weak ? "Weak-scaling efficiency" : "Strong-scaling efficiency", "");
+}
+
+static void warn_if_crowded(Page *page, const Groups *steps, const char *axis) {
+    for (const Group *step = steps->items; step < steps->items + steps->count; step++) {
+        Figure crowding = format_crowding(page, step->records.items[0]);
+        if (*crowding.text) {
+            doc_start(page->doc, BLOCK_PARAGRAPH)->style = TEXT_BAD;
+            doc_text(page->doc, "With %s %s, %s, so the time says little about scaling.",
+                     step->label, axis, crowding.text);
+            return;
+        }
+    }
+}
+
+static void add_job(Page *page, const Study *study, const Group *job) {
+    Groups steps = {0};
+    for (size_t i = 0; i < job->records.count; i++) {
+        steps_add(&steps, (double)workers_of(job->records.items[i], study), job->records.items[i]);
+    }
+    const char *axis = study->is_over_threads ? "threads per rank" : "ranks";
+    if (steps.count > 1) {
+        if (page_start_section(page, study->heading)) {
+            doc_paragraph(
+                page->doc, "",
+                "%s Efficiency is the throughput of each core, against the same strategy's "
+                "at the baseline.",
+                study->is_weak
+                    ? "The tables grow with the cores, so the ideal time stays the same."
+                    : "The tables keep their size, so twice the cores would ideally halve the "
+                      "time.");
+        }
+        page_add_heading(page, job->label, job->where);
+        warn_if_crowded(page, &steps, axis);
+        add_plots(page, study, &steps, axis);
+        contrast_add_table(page, axis, &steps, remark_efficiency);
+    }
+    groups_free(&steps);
+}
+
+void page_add_scaling(Page *page) {
+    for (const Study *study = STUDIES; study < STUDIES + LENGTH(STUDIES); study++) {
+        Groups jobs = {0};
+        for (size_t i = 0; i < page->newest.count; i++) {
+            const Benchmark *record = page->newest.items[i];
+            if (record->strategy && !record->predicted) {
+                groups_add(&jobs, label_of(record, study), venue_platform(&page->venues, record),
+                           record);
+            }
+        }
+        for (size_t i = 0; i < jobs.count; i++) {
+            add_job(page, study, &jobs.items[i]);
+        }
+        groups_free(&jobs);
+    }
+}

@@ -1,0 +1,104 @@
+/* Throughput against each option that shapes the keys, the rows or the links, where it varies. */
+#include "harness/report/page/page.h"
+
+#include "harness/results/figures.h"
+#include "harness/results/name_parts.h"
+#include "kernels/base/numbers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* An exact figure that is drawn beside the throughput, and explains it. */
+typedef struct {
+    const char *kind, *caption;
+    Axis axis;
+    PlottedValue *read;
+} Cause;
+
+static double read_bytes_sent(const Benchmark *record, const Groups *steps) {
+    (void)steps;
+    return figures_of(record).bytes_sent;
+}
+
+static const Cause BALANCE = {
+    "balance", LOAD_RATIO_CAPTION, {.title = "load ratio"}, contrast_load_ratio};
+static const Cause TRAFFIC = {
+    "traffic", "What all nodes send to the others", {.quantity = IN_BYTES}, read_bytes_sent};
+
+typedef struct {
+    const char *option; /* as in a benchmark's name */
+    const char *kind, *heading, *axis;
+    const Cause *cause; /* optional */
+} Sweep;
+
+static const Sweep SWEEPS[] = {
+    {"zipf", "skew", "Throughput against skew", "Zipf exponent", &BALANCE},
+    {"right-zipf", "right-skew", "Throughput against the right table's skew", "right Zipf exponent",
+     &BALANCE},
+    {"hot-share", "hot-share", "Throughput against the hot keys' share", "share of left rows",
+     &BALANCE},
+    {"hot-count", "hot-count", "Throughput against the number of hot keys", "hot keys", &BALANCE},
+    {"null-share", "null-share", "Throughput against NULL keys", "share of left rows", &BALANCE},
+    {"match-rate", "match-rate", "Throughput against match rate",
+     "share of left rows with a partner", &TRAFFIC},
+    {"width", "width", "Throughput against row width", "bytes in a row", &TRAFFIC},
+    {"link", "link", "Throughput against link rate", "Gbit/s", NULL},
+};
+
+static double position_of(const Benchmark *record, const Sweep *sweep) {
+    return strcmp(sweep->option, knob_names[KNOB_ZIPF]) == 0
+               ? figure_of_knob(record, KNOB_ZIPF)
+               : name_number(record->name, sweep->option);
+}
+
+static double read_throughput(const Benchmark *record, const Groups *steps) {
+    (void)steps;
+    return record_seconds(record) > 0 ? (double)record->input_rows / record_seconds(record) : NAN;
+}
+
+static void add_plots(Page *page, const Sweep *sweep, const Group *job, const Groups *steps) {
+    Plot plot = {.x = {sweep->axis, .scale = SCALE_FITTED},
+                 .y = {"input rows/s", .quantity = IN_COUNTS}};
+    contrast_add_lines(&plot, steps, read_throughput);
+    page_add_plot(page, plot, sweep->kind, "Throughput", "");
+    if (sweep->cause && job->records.items[0]->ranks > 1) {
+        plot = (Plot){.x = {sweep->axis, .scale = SCALE_FITTED}, .y = sweep->cause->axis};
+        contrast_add_lines(&plot, steps, sweep->cause->read);
+        page_add_plot(page, plot, sweep->cause->kind, sweep->cause->caption, "");
+    }
+}
+
+static void add_job(Page *page, const Sweep *sweep, const Group *job) {
+    Groups steps = {0};
+    for (size_t i = 0; i < job->records.count; i++) {
+        steps_add(&steps, position_of(job->records.items[i], sweep), job->records.items[i]);
+    }
+    if (steps.count > 1) {
+        page_start_section(page, sweep->heading);
+        page_add_heading(page, job->label, job->where);
+        add_plots(page, sweep, job, &steps);
+        doc_fold(page->doc, false, "The figures");
+        contrast_add_table(page, sweep->axis, &steps, contrast_remark_load);
+        doc_start(page->doc, BLOCK_FOLD_END);
+    }
+    groups_free(&steps);
+}
+
+void page_add_sweeps(Page *page) {
+    for (const Sweep *sweep = SWEEPS; sweep < SWEEPS + LENGTH(SWEEPS); sweep++) {
+        char *part = memory_printf("%s:", sweep->option);
+        Groups jobs = {0};
+        for (size_t i = 0; i < page->newest.count; i++) {
+            const Benchmark *record = page->newest.items[i];
+            if (record->strategy) {
+                groups_add(&jobs, label_of_job(record, (const char *[]){part, NULL}),
+                           venue_setting(&page->venues, record), record);
+            }
+        }
+        for (size_t i = 0; i < jobs.count; i++) {
+            add_job(page, sweep, &jobs.items[i]);
+        }
+        groups_free(&jobs);
+        free(part);
+    }
+}
