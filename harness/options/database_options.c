@@ -15,7 +15,7 @@ void database_options_add(Options *options, DatabaseOptions *database) {
         {"sharding", "HOW", "ClickHouse's expression: plain, intHash64 or cityHash64 (default)",
          OPTION_CHOICE, &database->given.sharding, .choices = sharding_names},
     };
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_DATABASE, list, LENGTH(list));
 }
 
 static void declare_type(DatabaseChoice *choice, const char *given, Error *error) {

@@ -38,7 +38,7 @@ void file_flags_add_dialect(Options *options, const char *prefix, FileFlags *fla
         {"date-order", "ORDER", "dmy or mdy, for keys such as 01/02/2024", OPTION_CHOICE,
          &flags->date_order, .choices = orders},
     };
-    options_add(options, prefix, list, LENGTH(list));
+    options_add_prefixed(options, TOPIC_FILES, prefix, list, LENGTH(list));
 }
 
 void file_flags_add(Options *options, const char *prefix, FileFlags *flags) {
@@ -50,7 +50,7 @@ void file_flags_add(Options *options, const char *prefix, FileFlags *flags) {
          "the node that stores each row: a number from 0 or from 1, or a name", OPTION_TEXT,
          .target = &flags->node_column},
     };
-    options_add(options, prefix, list, LENGTH(list));
+    options_add_prefixed(options, TOPIC_FILES, prefix, list, LENGTH(list));
 }
 
 FileFlags file_flags_merge(const FileFlags *own, const FileFlags *common) {

@@ -16,16 +16,22 @@
 /* getopt_long returns this plus an option's index, clear of the characters it returns itself. */
 enum { FIRST_OPTION_CODE = 256 };
 
-void options_add(Options *options, const char *prefix, const Option *list, size_t count) {
+void options_add_prefixed(Options *options, OptionTopic topic, const char *prefix,
+                          const Option *list, size_t count) {
     assert(options->count + count <= MAX_OPTIONS);
     for (size_t i = 0; i < count; i++) {
         char *name = options->names[options->count];
         snprintf(name, MAX_OPTION_NAME, "--%s%s", prefix, list[i].name);
+        options->topics[options->count] = topic;
         Option *option = &options->options[options->count++];
         *option = list[i];
         option->name = name;
         option->help = *prefix ? NULL : option->help;
     }
+}
+
+void options_add(Options *options, OptionTopic topic, const Option *list, size_t count) {
+    options_add_prefixed(options, topic, "", list, count);
 }
 
 int options_choose(const char *what, const char *text, const char *const *choices, Error *error) {
@@ -165,19 +171,32 @@ static void print_paragraph(const char *help, const char *const *choices, int us
     free(text.data);
 }
 
-static void print_help(const Options *options) {
+static void print_topic(const Options *options, OptionTopic topic) {
     enum { HELP_COLUMN = 26 };
+    static const char *const HEADINGS[TOPICS] = {
+        [TOPIC_COMMON] = "Options",         [TOPIC_WORKLOAD] = "Generated tables",
+        [TOPIC_TABLES] = "Your own tables", [TOPIC_DATABASE] = "Your database",
+        [TOPIC_TUNING] = "Tuning",          [TOPIC_FILES] = "File options",
+    };
+    bool has_heading = false;
+    for (size_t i = 0; i < options->count; i++) {
+        const Option *option = &options->options[i];
+        if (option->help && options->topics[i] == topic) {
+            printf(has_heading ? "%.0s" : "\n%s:\n", HEADINGS[topic]);
+            has_heading = true;
+            int used = printf("  %s %s", option->name, option->value ? option->value : "");
+            print_paragraph(option->help, option->choices, used, HELP_COLUMN);
+        }
+    }
+}
+
+static void print_help(const Options *options) {
     printf("%s", options->usage);
     if (options->operand_help) {
         print_paragraph(options->operand_help, options->operand_choices, 0, 0);
     }
-    printf("\nOptions:\n");
-    for (size_t i = 0; i < options->count; i++) {
-        const Option *option = &options->options[i];
-        if (option->help) {
-            int used = printf("  %s %s", option->name, option->value ? option->value : "");
-            print_paragraph(option->help, option->choices, used, HELP_COLUMN);
-        }
+    for (OptionTopic topic = 0; topic < TOPICS; topic++) {
+        print_topic(options, topic);
     }
 }
 

@@ -29,6 +29,17 @@ typedef struct {
     const char *const *choices; /* ends with NULL */
 } Option;
 
+/* The headings of the help, in its order. */
+typedef enum {
+    TOPIC_COMMON,
+    TOPIC_WORKLOAD,
+    TOPIC_TABLES,
+    TOPIC_DATABASE,
+    TOPIC_TUNING,
+    TOPIC_FILES,
+    TOPICS
+} OptionTopic;
+
 enum { MAX_OPTIONS = 128, MAX_OPTION_NAME = 40 };
 
 typedef struct {
@@ -36,6 +47,7 @@ typedef struct {
     const char *operand_help; /* optional: follows it, with {} standing for: */
     const char *const *operand_choices;
     Option options[MAX_OPTIONS];
+    OptionTopic topics[MAX_OPTIONS];
     char names[MAX_OPTIONS][MAX_OPTION_NAME];
     const char *given[MAX_OPTIONS]; /* each option's first value, or NULL */
     size_t count;
@@ -44,9 +56,12 @@ typedef struct {
     bool help_wanted;
 } Options;
 
-/* Declares options, with `prefix` before each name. Prefixed options are variants of plain ones,
- * and stay out of the help. */
-void options_add(Options *options, const char *prefix, const Option *list, size_t count);
+void options_add(Options *options, OptionTopic topic, const Option *list, size_t count);
+
+/* The same with `prefix` before each name. Unless it is empty, the options are variants of plain
+ * ones, and stay out of the help. */
+void options_add_prefixed(Options *options, OptionTopic topic, const char *prefix,
+                          const Option *list, size_t count);
 
 /* Reads argv[1..]. After --help it sets `help_wanted`, and prints the help if `prints`. */
 Status options_parse(Options *options, int argc, char **argv, bool prints, Error *error);

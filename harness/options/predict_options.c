@@ -33,11 +33,11 @@ void predict_options_add(PredictOptions *predicted, Options *options, int argc, 
         /* Taken so that a run's command line can be predicted as it is. */
         {"repetitions", "N", NULL, OPTION_COUNT, &request->repetitions, 1, .max = UINT32_MAX},
     };
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_COMMON, list, LENGTH(list));
     request_add_link_options(request, options);
     request_add_schedule_options(request, options);
     if (names_a_query(argc, argv)) {
-        options_add(options, "",
+        options_add(options, TOPIC_COMMON,
                     &(Option){"query", "NAME", "a built-in query", OPTION_TEXT,
                               .target = &request->query.name},
                     1);

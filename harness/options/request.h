@@ -15,7 +15,8 @@
 
 enum { DEFAULT_SEED = 1 };
 
-#define REQUEST_HELP "The options from --stored-by on also come for one side, as in --left-null.\n"
+#define REQUEST_HELP                                                                               \
+    "--stored-by, --carry and the file options also come for one side, as in --left-null.\n"
 
 /* A built-in query, or the user's SQL. */
 typedef struct {

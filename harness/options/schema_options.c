@@ -22,7 +22,7 @@ void schema_request_add_options(SchemaRequest *request, Options *options) {
          "table's, up to 1M)",
          OPTION_COUNT, &request->replicate_limit, .max = MAX_ROWS},
     };
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_TABLES, list, LENGTH(list));
     statistics_options_add(options, &request->statistics);
 }
 

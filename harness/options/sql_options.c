@@ -28,7 +28,7 @@ void sql_options_add(Options *options, SqlOptions *sql) {
          "whether doubtful spellings such as 007 are numbers: loose, strict or text", OPTION_CHOICE,
          &sql->key_type, .choices = key_type_names},
     };
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_TABLES, list, LENGTH(list));
     file_flags_add_dialect(options, "", &sql->common);
 }
 

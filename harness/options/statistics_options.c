@@ -12,7 +12,7 @@ void statistics_options_add(Options *options, StatisticsOptions *statistics) {
         {"rows", "TABLE=N", "a table's size, where that export lacks it; may be repeated",
          OPTION_LIST, .target = &statistics->rows},
     };
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_TABLES, list, LENGTH(list));
 }
 
 Status statistics_options_apply(const StatisticsOptions *statistics, Catalog *catalog,

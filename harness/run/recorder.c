@@ -14,7 +14,7 @@ void recorder_add_option(Recorder *recorder, Options *options) {
                             "write the result file; with - it is all that is printed", OPTION_TEXT,
                             .target = &recorder->path},
                            FORCE_OPTION(&recorder->claims)};
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_COMMON, list, LENGTH(list));
 }
 
 static bool holds_data(const char *path) {

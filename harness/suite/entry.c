@@ -62,7 +62,7 @@ static Status parse_planned(Entry *entry, bool is_query, const Strings *words,
          .target = is_query ? &entry->measurer.is_control : &request->rows_are_per_core},
     };
     Options options = {0};
-    options_add(&options, "", own, LENGTH(own));
+    options_add(&options, TOPIC_COMMON, own, LENGTH(own));
     request_add_run_options(request, &options);
     (is_query ? request_add_query_options : request_add_join_options)(request, &options);
     if (options_parse(&options, (int)words->count, words->items, false, error) != STATUS_OK ||

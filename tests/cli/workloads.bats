@@ -51,3 +51,11 @@ size=(--left-rows 9000 --right-rows 3000)
     skewbench report out.json --output out.html --plots plots
     ls plots/{hot-share-1,skew-1,balance-2,match-rate-1,width-1,traffic-2}.svg
 }
+
+@test "the help gives the common options first, and the file options under their own heading" {
+    for command in join query predict inspect; do
+        run -0 skewbench "$command" --help
+        fits_100_columns
+        [[ $output == *$'\nOptions:\n'*' --json '*$'\nFile options:\n'*' --delimiter '* ]]
+    done
+}

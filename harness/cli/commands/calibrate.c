@@ -47,7 +47,7 @@ Status command_calibrate(const Cluster *cluster, int argc, char **argv, Error *e
         {"seconds", "N", "about the longest to take; less means smaller trials (default 15)",
          OPTION_COUNT, &command.seconds, 1, .max = 3600},
     };
-    options_add(&options, "", list, LENGTH(list));
+    options_add(&options, TOPIC_COMMON, list, LENGTH(list));
     if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||
         options.help_wanted) {
         return error->status;

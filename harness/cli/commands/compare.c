@@ -58,7 +58,7 @@ Status command_compare(const Cluster *cluster, int argc, char **argv, Error *err
         MARKDOWN_OPTION(&summary_path),
         FORCE_OPTION(&claims),
     };
-    options_add(&options, "", own, LENGTH(own));
+    options_add(&options, TOPIC_COMMON, own, LENGTH(own));
     if (options_parse(&options, argc, argv, true, error) != STATUS_OK || options.help_wanted) {
         return error->status;
     }

@@ -138,7 +138,7 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
         {"output", "DIR", "the folder to write in", OPTION_TEXT, .target = &folder},
         FORCE_OPTION(&claims),
         {"threads", "N", "threads per rank", OPTION_COUNT, &threads, 1, .max = MAX_THREADS}};
-    options_add(&options, "", own, LENGTH(own));
+    options_add(&options, TOPIC_COMMON, own, LENGTH(own));
     request_add_scale_option(&request, &options);
     request_add_workload_options(&request, &options);
     if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||

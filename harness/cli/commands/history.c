@@ -32,7 +32,7 @@ static Status parse(HistoryRequest *request, Options *options, int argc, char **
         MARKDOWN_OPTION(&request->summary_path),
         FORCE_OPTION(&request->claims),
     };
-    options_add(options, "", own, LENGTH(own));
+    options_add(options, TOPIC_COMMON, own, LENGTH(own));
     if (options_parse(options, argc, argv, true, error) != STATUS_OK || options->help_wanted) {
         return error->status;
     }

@@ -61,9 +61,9 @@ static void add_options(InspectCommand *command, Options *options) {
         {"threads", "N", "threads that read and count (default: all cores)", OPTION_COUNT,
          &command->threads, 1, .max = MAX_THREADS},
     };
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_COMMON, list, LENGTH(list));
     schema_request_add_options(&command->schema, options);
-    options_add(options, "",
+    options_add(options, TOPIC_COMMON,
                 &(Option){"stats-query", NULL,
                           "print the SQL that exports the statistics of --database", OPTION_FLAG,
                           .target = &command->prints_query},

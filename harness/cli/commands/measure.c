@@ -126,9 +126,9 @@ static Status parse_and_run(const Cluster *cluster, bool is_query, int argc, cha
     (is_query ? request_add_query_options : request_add_join_options)(request, &options);
     request_add_run_options(request, &options);
     recorder_add_option(&command.recorder, &options);
-    options_add(&options, "", own, LENGTH(own));
+    options_add(&options, TOPIC_COMMON, own, LENGTH(own));
     static const char *const formulas[] = {"guard", "keep", NULL};
-    options_add(&options, "",
+    options_add(&options, TOPIC_COMMON,
                 &(Option){"formulas", "WHAT",
                           "guard (default) puts a ' before texts that a spreadsheet would "
                           "run;\nkeep writes CSV exactly",

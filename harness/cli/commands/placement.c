@@ -50,7 +50,7 @@ Status command_placement(const Cluster *cluster, int argc, char **argv, Error *e
         "threads",         "N",      "threads per rank (default: its share of the cores)",
         OPTION_COUNT,      &threads, 1,
         .max = MAX_THREADS};
-    options_add(&options, "", &option, 1);
+    options_add(&options, TOPIC_COMMON, &option, 1);
     if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||
         options.help_wanted) {
         return error->status;

@@ -52,12 +52,13 @@ Status command_predict(const Cluster *cluster, int argc, char **argv, Error *err
     Recorder recorder = {.predicts = true};
     bool brief = false;
     Options options = {0};
-    options_add(&options, "",
+    predict_options_add(&predicted, &options, argc, argv);
+
+    options_add(&options, TOPIC_COMMON,
                 &(Option){"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
                           .target = &brief},
                 1);
     recorder_add_option(&recorder, &options);
-    predict_options_add(&predicted, &options, argc, argv);
     options.usage = request.is_query ? QUERY_USAGE : JOIN_USAGE;
     if (options_parse(&options, argc, argv, true, error) == STATUS_OK && !options.help_wanted &&
         predict_options_resolve(&predicted, &options, error) == STATUS_OK) {

@@ -88,7 +88,7 @@ Status command_report(const Cluster *cluster, int argc, char **argv, Error *erro
          .target = &outputs.plot_folder},
         FORCE_OPTION(&outputs.claims),
     };
-    options_add(&options, "", own, LENGTH(own));
+    options_add(&options, TOPIC_COMMON, own, LENGTH(own));
     if (options_parse(&options, argc, argv, true, error) != STATUS_OK || options.help_wanted) {
         return error->status;
     }

@@ -252,7 +252,7 @@ Status command_suite(const Cluster *cluster, int argc, char **argv, Error *error
         {"memory-limit", "SIZE", "working memory per rank", OPTION_COUNT,
          &suite.settings.memory_limit, 1, .max = INT64_MAX},
     };
-    options_add(&options, "", own, LENGTH(own));
+    options_add(&options, TOPIC_COMMON, own, LENGTH(own));
     recorder_add_option(&suite.recorder, &options);
     if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||
         options.help_wanted) {

@@ -46,7 +46,7 @@ static Option knob_option(Request *request, Knob knob, const char *value, uint64
 }
 
 static void add_seed_option(Request *request, Options *options) {
-    options_add(options, "",
+    options_add(options, TOPIC_COMMON,
                 &(Option){"seed", "N", "seeds the data and the sample (default 1)", OPTION_COUNT,
                           &request->seed, .max = INT64_MAX},
                 1);
@@ -79,7 +79,7 @@ void request_add_workload_options(Request *request, Options *options) {
          "sparse (over 64 bits), dense (1..N), strided (multiples of 2^32)\nor sorted",
          OPTION_CHOICE, &request->given.style, .choices = style_names},
     };
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_WORKLOAD, list, LENGTH(list));
     add_seed_option(request, options);
     options->operand_help = "Workloads: {}";
     options->operand_choices = workload_names(KNOBS);
@@ -108,7 +108,7 @@ static void add_table_options(Request *request, Options *options) {
         {"left-carry", "COLS", NULL, OPTION_TEXT, .target = &request->given.sides[LEFT].carry},
         {"right-carry", "COLS", NULL, OPTION_TEXT, .target = &request->given.sides[RIGHT].carry},
     };
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_TABLES, list, LENGTH(list));
     file_flags_add(options, "", &request->given.common);
     file_flags_add(options, "left-", &request->given.sides[LEFT]);
     file_flags_add(options, "right-", &request->given.sides[RIGHT]);
@@ -126,10 +126,6 @@ static void add_strategy_options(Request *request, Options *options) {
     const Option list[] = {
         {"strategy", "A,B", "{} (the default: every one that gives the right rows)", OPTION_TEXT,
          &request->given.strategies, .choices = strategy_choices()},
-        {"detect", "HOW", "find hot keys by sample (default), exact counts, or gaussdb's rule",
-         OPTION_CHOICE, &request->given.detection, .choices = detection_names},
-        {"broadcast-side", "SIDE", "what broadcast sends: left, right or smaller (default)",
-         OPTION_CHOICE, &request->given.broadcast_side, .choices = broadcast_side_names},
         {"memory-limit", "SIZE", "working memory per rank (default: its share of what is free)",
          OPTION_COUNT, &request->memory_limit, 1, .max = INT64_MAX},
         {"threads", "N", "threads per rank (default: its share of the cores)", OPTION_COUNT,
@@ -137,7 +133,14 @@ static void add_strategy_options(Request *request, Options *options) {
         {"machine", "FILE", "predict times, and plan auto, with calibrate's file", OPTION_TEXT,
          .target = &request->target.path},
     };
-    options_add(options, "", list, LENGTH(list));
+    const Option tuning[] = {
+        {"detect", "HOW", "find hot keys by sample (default), exact counts, or gaussdb's rule",
+         OPTION_CHOICE, &request->given.detection, .choices = detection_names},
+        {"broadcast-side", "SIDE", "what broadcast sends: left, right or smaller (default)",
+         OPTION_CHOICE, &request->given.broadcast_side, .choices = broadcast_side_names},
+    };
+    options_add(options, TOPIC_COMMON, list, LENGTH(list));
+    options_add(options, TOPIC_TUNING, tuning, LENGTH(tuning));
 
     database_options_add(options, &request->database);
 }
@@ -145,9 +148,12 @@ static void add_strategy_options(Request *request, Options *options) {
 void request_add_join_options(Request *request, Options *options) {
     const Option list[] = {
         {"type", "TYPE", "{}", OPTION_CHOICE, &request->given.type, .choices = join_type_names},
+    };
+    const Option tuning[] = {
         {"hot-keys", "V,V", "take these keys as hot", OPTION_TEXT, .target = &request->hot_keys},
     };
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_COMMON, list, LENGTH(list));
+    options_add(options, TOPIC_TUNING, tuning, LENGTH(tuning));
     add_strategy_options(request, options);
     request_add_workload_options(request, options);
     add_table_options(request, options);
@@ -155,7 +161,7 @@ void request_add_join_options(Request *request, Options *options) {
 
 void request_add_scale_option(Request *request, Options *options) {
     enum { MOST_SCALE = 1000000 };
-    options_add(options, "",
+    options_add(options, TOPIC_COMMON,
                 &(Option){"scale", "F", "multiplies the rows of a built-in query (default 1)",
                           OPTION_NUMBER, &request->query.scale, .max = MOST_SCALE},
                 1);
@@ -178,17 +184,20 @@ void request_add_schedule_options(Request *request, Options *options) {
         {"peers-per-call", "N", "ranks addressed by one MPI_Alltoallv", OPTION_COUNT,
          &request->schedule.peers_per_call, 1, .max = MAX_NODES},
     };
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_TUNING, list, LENGTH(list));
 }
 
 void request_add_run_options(Request *request, Options *options) {
     const Option list[] = {
         {"repetitions", "N", "timed runs after one warm-up (default 5)", OPTION_COUNT,
          &request->repetitions, 1, .max = 100000},
+    };
+    const Option tuning[] = {
         {"vector", "SET", "portable, avx2 or avx512 (default: the best there is)", OPTION_TEXT,
          .target = &request->vector},
     };
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_COMMON, list, LENGTH(list));
+    options_add(options, TOPIC_TUNING, tuning, LENGTH(tuning));
     request_add_schedule_options(request, options);
 }
 
@@ -199,5 +208,5 @@ void request_add_link_options(Request *request, Options *options) {
         {"ranks-per-host", "N", "nodes that share a host's link (default: the machine's, or 1)",
          OPTION_COUNT, &request->target.ranks_per_host, 1, .max = MAX_NODES},
     };
-    options_add(options, "", list, LENGTH(list));
+    options_add(options, TOPIC_TUNING, list, LENGTH(list));
 }
