@@ -12,7 +12,7 @@ source "$root/harness/scripts/tour.sh"
 
 usage() {
     cat <<'EOF'
-Usage: ./run.sh                              a tour of under a minute
+Usage: ./run.sh                              a short tour
        ./run.sh test                         every test
        ./run.sh [options] COMMAND [...]      any skewbench command; see ./run.sh help
 

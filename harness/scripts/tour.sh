@@ -45,8 +45,8 @@ show_why() {
     local join=(gaussdb --left-rows 8Mi --right-rows 8Mi --strategy "redistribute,partial,balanced")
     local measured=(join "${join[@]}") predicted=(predict "${join[@]}" --nodes "4,16,64" --link-rate 10)
     printf '\n== Why skew matters: a join in which all the rows of one table have the same key\n\n'
-    ranks=4 keep results/tour/measured.txt "${measured[@]}"
-    keep results/tour/predicted.txt "${predicted[@]}"
+    ranks=4 keep results/tour/measured.txt "${measured[@]}" --json results/tour/measured.json
+    keep results/tour/predicted.txt "${predicted[@]}" --json results/tour/predicted.json
     side_by_side results/tour/{predicted,measured}.txt
     cat <<'END'
 
@@ -58,10 +58,14 @@ END
     command_line "${predicted[@]}"
 }
 
-show() {
-    printf '\n== %s\n\n' "$1"
-    command_line "${@:2}"
-    run "${@:2}"
+show_diagnosis() {
+    local tables=(--left results/tour/left.csv --left-key key --right results/tour/right.csv --right-key key)
+    local options=(--nodes 16 --database gaussdb --strategy "redistribute,partial" --brief)
+    printf '\n== Your own tables: the skew of a join of two CSV files, and the remedy in your SQL\n\n'
+    keep results/tour/generated.txt generate gaussdb --left-rows 2M --right-rows 2M --output results/tour
+    keep results/tour/diagnosis.txt predict "${tables[@]}" "${options[@]}"
+    printf '$ ./run.sh predict %s \\\n    %s \\\n    %s\n\n' "${tables[*]:0:4}" "${tables[*]:4}" "${options[*]}"
+    sed -n '/^predicted /,/^$/p; /^Diagnosis/,$p' results/tour/diagnosis.txt
 }
 
 # shellcheck disable=SC2154
@@ -69,16 +73,14 @@ tour() {
     cd "$root" || return
     mkdir -p results/tour
     show_why
-    show "Where more nodes stop helping, predicted for Zipf keys" predict zipf --left-rows 4Gi \
-        --right-rows 1Gi --strategy redistribute,broadcast,flow,balanced --nodes 8,32,128,512 \
-        --json results/tour/nodes.json
-    show "All strategies, measured: ranks on one machine have no links to save time on" \
-        join zipf --brief --json results/tour.json
-    show "A whole query, measured: two joins and an aggregate" \
-        query chain --scale 0.1 --strategy redistribute,balanced --brief
-    run generate greenplum --output results/tour >/dev/null
-    show "A table that is stored on one segment" inspect results/tour/sales.csv --nodes 96 \
-        --node-column gp_segment_id --key sale_id
-    run report results/tour.json results/tour/nodes.json --output results/tour.html
-    printf '\nPlots of the Zipf joins are in %s\n' "$root/results/tour.html"
+    show_diagnosis
+    keep results/tour/report.txt report results/tour/{measured,predicted}.json --output results/tour.html
+    cat <<END
+
+== Next
+
+Plots of the first join:  $root/results/tour.html
+A first session:          docs/first-session.md
+Every command:            ./run.sh help
+END
 }

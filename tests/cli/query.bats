@@ -97,3 +97,10 @@ EOF
     refuses "query.sql exists" skewbench generate gaussdb-count --output tables
     [[ $(ls tables) == query.sql && $(tail -1 rows.csv) == 5 ]]
 }
+
+@test "an even query with frequent values is not said to have no skew" {
+    run -0 skewbench predict --query chain --scale 0.02 --nodes 2 --strategy redistribute --brief
+    says "Its costliest values"
+    says "may overload a node"
+    [[ $output != *"No skew"* ]]
+}

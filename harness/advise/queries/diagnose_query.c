@@ -200,15 +200,28 @@ static void review_aggregate(QueryDiagnosis *diagnosis, size_t number,
     add_estimates(diagnosis, group.before, is_treated ? group.after : group.before);
 }
 
+static bool has_frequent_values(const QueryFacts *facts) {
+    bool found = false;
+    for (size_t number = 0; number < facts->job->loaded.query->operator_count; number++) {
+        const OperatorRecord *record = query_facts_record(facts, number);
+        found |= record && record->heavy_values.count > 0;
+    }
+    return found;
+}
+
 static void conclude(QueryDiagnosis *diagnosis) {
     const char *steps = region_text(diagnosis->region, &diagnosis->steps);
     const char *costs = region_text(diagnosis->region, &diagnosis->costs);
     const char *kinds = region_text(diagnosis->region, &diagnosis->kinds);
     CostEstimate *sums = diagnosis->sums;
     if (diagnosis->findings->count == 0) {
-        findings_add(diagnosis->findings, "none",
-                     "No skew: this query is spread evenly over %u nodes.",
-                     diagnosis->facts.job->nodes);
+        findings_add(
+            diagnosis->findings, "none",
+            has_frequent_values(&diagnosis->facts)
+                ? "This query is spread evenly over %u nodes. Its most frequent values may "
+                  "overload a node of a larger cluster; 'predict --nodes N' shows that."
+                : "No skew: this query is spread evenly over %u nodes.",
+            diagnosis->facts.job->nodes);
     } else if (*steps && cost_gains(sums[BEFORE], sums[AFTER])) {
         Finding *finding =
             findings_add(diagnosis->findings, "rewrite", "Change the query.%s", steps);
