@@ -18,10 +18,10 @@ static inline bool cost_gains(CostEstimate before, CostEstimate after) {
 /* A join's input. */
 typedef struct {
     double rows, row_bytes;
-    double nulls;            /* of those rows */
-    double wholly_null_rows; /* of those, all but the partly NULL, which hash like any other key */
-    double stored_load;      /* the fullest node's rows over an even share, before any exchange */
-    bool is_placed;          /* hashing on the key would leave it where it is */
+    double nulls;           /* of those rows */
+    double colliding_nulls; /* of those, the ones that hash to one node; the rest spread evenly */
+    double stored_load;     /* the fullest node's rows over an even share, before any exchange */
+    bool is_placed;         /* hashing on the key would leave it where it is */
     bool is_replicated;
 } InputSize;
 

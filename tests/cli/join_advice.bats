@@ -201,3 +201,16 @@ END
     holds 'all(.findings[]; .sql == null) and (.findings[-1].text | test("No hint or rewrite for Greenplum"))'
     holds '(.joins[0].per_rank | map(.left_rows) | index(max)) as $hot | any(.findings[].text; test("a gives segment \($hot) "))'
 }
+
+@test "keys with a NULL part are skewed if their other parts are, and no hint names them" {
+    table a k,j,n 30000 'n % 3 ? "" : n, "x", 1'
+    table b k,j 20000 'n, "x"'
+    { printf 'k,j,n\n,x,20000\n' && grep -v '^[k,]' a.csv; } >counts.csv
+    advise a k,j b k,j --type full >/dev/null
+    advises split "(k IS NULL OR j IS NULL)"
+    holds '.findings[0].before.load_ratio / .joins[0].load_ratio - 1 | fabs < 0.05'
+    advise counts k,j b k,j --type full --left-count-column n --method modelled >/dev/null
+    holds '.findings[0].kind == "null"'
+    run -0 on 3 join --left a.csv --left-key k,j --right b.csv --right-key k,j --type full --strategy redistribute --repetitions 1
+    says "NULL skew: 20,000 rows of a"
+}

@@ -6,6 +6,7 @@
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
+#include "mpi/model/census/piles.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -41,11 +42,54 @@ static JoinInput input_of(const Job *job, const Plan *plan, Side side, Region *r
     InputSize size = {.rows = (double)table->total_rows,
                       .row_bytes = facts->row_bytes,
                       .nulls = (double)facts->null_rows,
-                      .wholly_null_rows = (double)facts->wholly_null_rows,
+                      .colliding_nulls = (double)facts->wholly_null_rows,
                       .stored_load =
                           (double)busiest * table->nodes / fmax((double)table->total_rows, 1),
                       .is_placed = plan_keeps_cold_rows(plan, side)};
-    return (JoinInput){name_of(job, side, region), size, (double)facts->keyed_rows};
+    return (JoinInput){name_of(job, side, region), size,
+                       .distinct_keys = (double)facts->keyed_rows};
+}
+
+/* The rows with a NULL in a part of their key that each node would get. The caller frees them.
+ * Collective. */
+static uint64_t *count_partly_null_rows(const Job *job, const Table *table, const Plan *plan) {
+    uint64_t *rows = memory_new(plan->nodes, sizeof *rows);
+    for (size_t i = 0; table->model && i < piles_of(table)->partly_null.count; i++) {
+        const Pile *pile = &piles_of(table)->partly_null.items[i];
+        rows[placement_node(&plan->placement, pile->key)] += pile->rows;
+    }
+    for (uint32_t shard = 0; !table->model && shard < table_counted_shards(table); shard++) {
+        const Rows *nulls = &table->shards[shard].nulls;
+        for (size_t i = 0; i < nulls->count; i++) {
+            if (nulls->rows[i].key != NULL_KEY) {
+                rows[placement_node(&plan->placement, nulls->rows[i].key)] += rows_weight(nulls, i);
+            }
+        }
+    }
+    cluster_sum(job->cluster, rows, plan->nodes);
+    return rows;
+}
+
+/* Such a row hashes by the other parts of its key, and those may be skewed too. Collective. */
+static void find_partly_null_skew(JoinCase *join, const Job *job, const Plan *plan, Side side) {
+    InputSize *size = &join->inputs[side].size;
+    double all = size->nulls - size->colliding_nulls, nodes = join->nodes;
+    if (all == 0 || nodes == 1 || !join->semantics.keeps_nulls[side]) {
+        return;
+    }
+    uint64_t *rows = count_partly_null_rows(job, &job->dataset.tables[side], plan);
+    uint32_t busiest = 0;
+    for (uint32_t node = 1; node < join->nodes; node++) {
+        busiest = rows[node] > rows[busiest] ? node : busiest;
+    }
+    double excess = ((double)rows[busiest] * nodes - all) / (nodes - 1);
+    if (excess > size->colliding_nulls &&
+        is_overloaded((double)rows[busiest], all, join->nodes, REPORTING_TOLERANCE)) {
+        size->colliding_nulls = excess;
+        join->inputs[side].has_partly_null_skew = true;
+        join->null_node = busiest;
+    }
+    free(rows);
 }
 
 /* Its largest share, of either table or of the pairs. */
@@ -113,6 +157,7 @@ static JoinCase case_of(const Job *job, uint64_t pairs, Region *region) {
                      .is_number = dataset->shape.is_number};
     for (Side side = LEFT; side < SIDES; side++) {
         join.inputs[side] = input_of(job, &plan, side, region);
+        find_partly_null_skew(&join, job, &plan, side);
     }
     add_values(&join, job, &statistics, &plan);
     plan_free(&plan);

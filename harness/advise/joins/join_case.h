@@ -10,7 +10,8 @@
 typedef struct {
     const char *name;
     InputSize size;
-    double distinct_keys; /* at most, that a key filter made from it would hold */
+    double distinct_keys;      /* at most, that a key filter made from it would hold */
+    bool has_partly_null_skew; /* its colliding NULL keys have other parts, which are not NULL */
 } JoinInput;
 
 typedef struct {

@@ -62,8 +62,9 @@ static bool pick_values(const JoinCase *join, Remedy *remedy) {
         const JoinInput *input = &join->inputs[side];
         picked += remedy->spreads_nulls[side] =
             join->semantics.keeps_nulls[side] &&
-            input->size.wholly_null_rows > 0.1 * input->size.rows / join->nodes &&
-            (remedy->kind != REMEDY_SALT || side == remedy->side);
+            input->size.colliding_nulls > 0.1 * input->size.rows / join->nodes &&
+            (remedy->kind != REMEDY_SALT || side == remedy->side) &&
+            (remedy->kind != REMEDY_SKEW_HINT || !input->has_partly_null_skew);
     }
     for (size_t i = 0; i < min_u64(join->values.count, MAX_LISTED_VALUES) && picked < most; i++) {
         const FrequentValue *value = &join->values.items[i];

@@ -67,7 +67,7 @@ static void add_salted_nulls(JoinStatistics *statistics, Side side) {
     double rows[SIDES] = {0};
     rows[side] = input->nulls;
     cost_add_key(statistics, 0, rows, input->nulls);
-    input->nulls = input->wholly_null_rows = 0;
+    input->nulls = input->colliding_nulls = 0;
 }
 
 /* Rows that are stored by the join key gain nothing by staying, as they are on one node. */

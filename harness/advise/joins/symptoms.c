@@ -98,7 +98,7 @@ static void check_shuffle(Findings *findings, const JoinCase *join, Side side) {
 
 static void check_nulls(Findings *findings, const JoinCase *join, Side side) {
     const JoinInput *input = &join->inputs[side];
-    double nulls = input->size.wholly_null_rows;
+    double nulls = input->size.colliding_nulls;
     if (join->semantics.keeps_nulls[side] &&
         is_uneven(join, nulls + (input->size.rows - nulls) / join->nodes, input->size.rows)) {
         findings_add(findings, "null",

@@ -105,7 +105,7 @@ static void add_value(JoinCase *join, const HeavyValueRecord *heavy) {
     strings_free(&parts);
     for (Side side = LEFT; side < SIDES; side++) {
         JoinInput *input = &join->inputs[side];
-        input->size.wholly_null_rows = input->size.nulls =
+        input->size.colliding_nulls = input->size.nulls =
             fmin(input->size.nulls + is_null * value.rows[side], input->size.rows);
         value.rows[side] = fmax(value.rows[side], 1);
     }
