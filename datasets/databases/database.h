@@ -42,8 +42,8 @@ typedef struct {
     Span text;
 } Datum;
 
-/* For a value that we cannot hash as the database does: equal ones still lie together, and others
- * spread. */
+/* A stand-in for a value that we cannot hash as the database does. Equal values still share a node,
+ * and different ones spread evenly. */
 static inline Datum datum_standing_in(uint64_t key) {
     return (Datum){TYPE_INT8, .number = (int64_t)hash_mix(key)};
 }
@@ -81,11 +81,11 @@ typedef struct {
     /* The key's node, from 0. Both are NULL where the hash is not published. */
     uint32_t (*node)(StoredKey key, uint32_t nodes);
     IntegerPlacer *place_integers; /* agrees with `node` */
-    /* Optional: why it would not place a key of these types, or of these NULLs, as `node` does. */
+    /* Optional: why `node` is not exact for a key with these types or NULLs. */
     const char *(*objection)(StoredKey key);
 
     uint32_t first_node;    /* the number that it gives its first */
-    const char *date_rival; /* optional: what else a column that looks like dates often is */
+    const char *date_rival; /* optional: another type that a column of dates often has there */
 } Database;
 
 #define DECLARE_DATABASE(name) extern const Database database_##name;

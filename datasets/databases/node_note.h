@@ -15,7 +15,7 @@ NodeNote node_note_of(const DatabaseChoice *choice, const StoredColumn *columns,
 
 NodeNote node_note_inexact(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Keeps the first note, unless only the later one has a doubt. */
+/* Keeps the first note, unless it is exact and the later one is not. */
 void node_note_merge(NodeNote *note, NodeNote later);
 
 /* Whether the database puts the column's values elsewhere as int8 than as int4. */

@@ -9,7 +9,7 @@ typedef struct {
     StoredType type;
     Notation notation;
     bool is_guessed, has_nulls, has_negatives;
-    const char *rival; /* of a guess: another type that the values suggest, or NULL */
+    const char *rival; /* for a guessed type: another that fits the values too, or NULL */
 } StoredColumn;
 
 /* `key` is the value's own (key.h), which stands in for a value whose hash is not covered. */

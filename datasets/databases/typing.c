@@ -150,7 +150,8 @@ StoredType stored_type_in_common(StoredType a, StoredType b) {
                                                       : TYPE_OTHER;
 }
 
-/* How much a side has to say about a key of this type: a doubt outweighs a plain guess. */
+/* How far a side's column determines the key's type: a declared type most, then a doubtful guess,
+ * whose doubt must be reported, then a plain guess. */
 static int authority(const StoredColumn *side, StoredType type) {
     return side->type != type ? 0 : !side->is_guessed ? 3 : side->rival ? 2 : 1;
 }

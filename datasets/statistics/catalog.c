@@ -26,7 +26,7 @@ static const char *const field_names[FIELDS] = {
 
 static const char SYSTEM_SCHEMAS[] = "pg_*|information_schema|gp_toolkit|dbe_*|db4ai";
 
-/* A row of the file: a column, and the table that it belongs to as yet without columns. */
+/* One row of the export: a column, and its table without the other columns. */
 typedef struct {
     TableStatistics table;
     ColumnStatistics column;
@@ -40,8 +40,7 @@ typedef struct {
     size_t columns[FIELDS], column_count;
     size_t choices[FIELDS]; /* each field's place in `columns`, or FIELDS */
     const Value *values;
-    ExportRow *entries;
-    size_t count, capacity;
+    LIST(ExportRow) rows;
 } ExportReader;
 
 static size_t place_of(const Strings *columns, StatsField field) {
@@ -170,10 +169,8 @@ static Status take_row(void *context, const Value *values, Error *error) {
                        .is_inherited = span_matches_any(field_of(reader, INHERITED), "t|true|1"),
                        .position =
                            read_number(reader, POSITION, INT16_MIN, INT16_MAX, "a number", error),
-                       .number = reader->count};
-    reader->entries =
-        memory_grow(reader->entries, &reader->capacity, reader->count + 1, sizeof entry);
-    reader->entries[reader->count++] = entry;
+                       .number = reader->rows.count};
+    LIST_ADD(&reader->rows, entry);
     return error->status;
 }
 
@@ -183,13 +180,13 @@ static Status take_row(void *context, const Value *values, Error *error) {
 static void forget_uncounted_values(ExportReader *reader) {
     static const char SORTED_TYPES[] =
         "smallint|integer|bigint|int#|numeric*|text|character*|varchar*|uuid|date|time*";
-    ExportRow *end = reader->entries + reader->count;
+    ExportRow *end = reader->rows.items + reader->rows.count;
     bool has_histograms = reader->choices[BOUNDS] < FIELDS &&
                           (reader->choices[CORRELATION] < FIELDS || reader->choices[TYPE] < FIELDS);
-    for (const ExportRow *entry = reader->entries; entry < end; entry++) {
+    for (const ExportRow *entry = reader->rows.items; entry < end; entry++) {
         has_histograms |= entry->column.bounds.count > 0;
     }
-    for (ExportRow *entry = reader->entries; entry < end; entry++) {
+    for (ExportRow *entry = reader->rows.items; entry < end; entry++) {
         ColumnStatistics *column = &entry->column;
         Span type = span_of(column->type ? column->type : "");
         bool is_unsorted = has_histograms && !column->bounds.count && entry->table.rows != 1 &&
@@ -223,10 +220,10 @@ static void free_column(ColumnStatistics *column) {
 }
 
 static void free_table(TableStatistics *table) {
-    for (size_t i = 0; i < table->column_count; i++) {
-        free_column(&table->columns[i]);
+    for (size_t i = 0; i < table->columns.count; i++) {
+        free_column(&table->columns.items[i]);
     }
-    free(table->columns);
+    free(table->columns.items);
     free(table->schema);
     free(table->name);
     free(table->stored_by);
@@ -235,8 +232,8 @@ static void free_table(TableStatistics *table) {
 
 static void add_column(const Catalog *catalog, TableStatistics *table, ColumnStatistics column,
                        Error *error) {
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (strcmp(table->columns[i].name, column.name) == 0) {
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (strcmp(table->columns.items[i].name, column.name) == 0) {
             error_set(error, STATUS_BAD_INPUT,
                       "%s has column %s of %s twice; export one database, with schemaname and "
                       "inherited",
@@ -244,9 +241,7 @@ static void add_column(const Catalog *catalog, TableStatistics *table, ColumnSta
                       span_shown(span_of(table->name), 60).text);
         }
     }
-    table->columns = memory_grow(table->columns, &table->column_capacity, table->column_count + 1,
-                                 sizeof column);
-    table->columns[table->column_count++] = column;
+    LIST_ADD(&table->columns, column);
 }
 
 /* A parent has two sets of statistics. The inherited one is of the rows that a query sees. */
@@ -258,10 +253,8 @@ static void group_entries(Catalog *catalog, ExportRow *entries, size_t count, Er
         if (table && compare_tables(table, &entry->table) == 0) {
             free_table(&entry->table);
         } else {
-            catalog->tables =
-                memory_grow(catalog->tables, &catalog->capacity, catalog->count + 1, sizeof *table);
-            table = &catalog->tables[catalog->count++];
-            *table = entry->table;
+            LIST_ADD(&catalog->tables, entry->table);
+            table = &catalog->tables.items[catalog->tables.count - 1];
             is_inherited = entry->is_inherited;
         }
         if (entry->is_inherited == is_inherited && *entry->column.name) {
@@ -273,15 +266,15 @@ static void group_entries(Catalog *catalog, ExportRow *entries, size_t count, Er
 }
 
 static void list_names(Catalog *catalog) {
-    NamedTable *names = memory_new(catalog->count, sizeof *names);
-    for (size_t i = 0; i < catalog->count; i++) {
-        const TableStatistics *table = &catalog->tables[i];
+    NamedTable *names = memory_new(catalog->tables.count, sizeof *names);
+    for (size_t i = 0; i < catalog->tables.count; i++) {
+        const TableStatistics *table = &catalog->tables.items[i];
         names[i] = (NamedTable){.schema = table->schema, .name = table->name};
-        for (size_t column = 0; column < table->column_count; column++) {
-            strings_add(&names[i].columns, span_of(table->columns[column].name));
+        for (size_t column = 0; column < table->columns.count; column++) {
+            strings_add(&names[i].columns, span_of(table->columns.items[column].name));
         }
     }
-    catalog->names = (NamedTables){names, catalog->count, .source = catalog->name};
+    catalog->names = (NamedTables){names, catalog->tables.count, .source = catalog->name};
 }
 
 static Status choose_columns(ExportReader *reader, Error *error) {
@@ -311,9 +304,9 @@ Status catalog_read(Catalog *catalog, const char *path, const char *name,
         table_file_read(&reader.file, reader.columns, reader.column_count, take_row, &reader,
                         error);
     }
-    if (reader.count) {
+    if (reader.rows.count) {
         forget_uncounted_values(&reader);
-        group_entries(catalog, reader.entries, reader.count, error);
+        group_entries(catalog, reader.rows.items, reader.rows.count, error);
         list_names(catalog);
     } else {
         error_set(error, STATUS_BAD_INPUT,
@@ -323,20 +316,20 @@ Status catalog_read(Catalog *catalog, const char *path, const char *name,
     }
     table_file_close(&reader.file);
     strings_free(&wanted);
-    free(reader.entries);
+    free(reader.rows.items);
     return error->status;
 }
 
 void catalog_free(Catalog *catalog) {
-    for (size_t i = 0; i < catalog->count; i++) {
-        free_table(&catalog->tables[i]);
+    for (size_t i = 0; i < catalog->tables.count; i++) {
+        free_table(&catalog->tables.items[i]);
         strings_free(&catalog->names.items[i].columns);
     }
     free(catalog->names.items);
-    free(catalog->tables);
+    free(catalog->tables.items);
 }
 
-/* It takes 300 rows for each value that it may list, and lists 100 unless told otherwise. */
+/* ANALYZE samples 300 rows for each unit of the statistics target, which is 100 by default. */
 double column_statistics_sample(const ColumnStatistics *column) {
     return 300 * (double)max_u64(max_u64(column->common.count + 1, column->bounds.count), 101) -
            300;
@@ -356,9 +349,9 @@ static void add_name(Text *text, const char *name) {
 
 char *catalog_table_name(const Catalog *catalog, const TableStatistics *table) {
     bool needs_schema = strcmp(table->schema, "public") != 0;
-    for (size_t i = 0; i < catalog->count && !needs_schema; i++) {
-        needs_schema =
-            &catalog->tables[i] != table && strcmp(catalog->tables[i].name, table->name) == 0;
+    for (size_t i = 0; i < catalog->tables.count && !needs_schema; i++) {
+        needs_schema = &catalog->tables.items[i] != table &&
+                       strcmp(catalog->tables.items[i].name, table->name) == 0;
     }
     Text name = {0};
     if (needs_schema && *table->schema) {
@@ -379,7 +372,7 @@ Status column_statistics_need_values(const ColumnStatistics *column, Error *erro
 
 Status table_statistics_need_rows(const TableStatistics *table, Error *error) {
     Shown name = span_shown(span_of(table->name), 64);
-    if (!table->column_count) {
+    if (!table->columns.count) {
         return error_set(error, STATUS_BAD_INPUT,
                          "%s has no statistics: run ANALYZE on it, which autovacuum never does for "
                          "a partitioned table, and export them as a user who may read it",

@@ -21,15 +21,13 @@ typedef struct {
     char *distributed_by; /* as the export says it, or NULL */
     uint64_t rows;
     bool has_rows;
-    ColumnStatistics *columns;
-    size_t column_count, column_capacity; /* none if it has no statistics */
+    LIST(ColumnStatistics) columns; /* none if it has no statistics */
 } TableStatistics;
 
 /* The user's tables, in order of schema and name. */
 typedef struct {
     const char *name; /* of the file, for messages */
-    TableStatistics *tables;
-    size_t count, capacity;
+    LIST(TableStatistics) tables;
     NamedTables names; /* of the same tables */
 } Catalog;
 

@@ -45,16 +45,16 @@ static void poisson_quantiles(double mean, double *counts, uint32_t count) {
     }
 }
 
-/* Values without names fall as they typically would. A draw could make an even key look lumpy, and
- * equal shares would hide that a few hundred values are. */
-static void deal_others(ProfileEstimator *estimator) {
+/* Spreads the unlisted values by the quantiles of a Poisson distribution. A random draw could make
+ * an even key look skewed, and equal shares would hide the skew of a key with few values. */
+static void spread_unlisted_values(ProfileEstimator *estimator) {
     Layout layout = estimator->profile->layout;
     const Histogram *histogram = &estimator->histogram;
     uint32_t used = (uint32_t)min_u64(layout.nodes, layout.partitions);
     double *values = memory_new(used, sizeof *values), total = 0;
-    poisson_quantiles(histogram->other_lumps / used, values, used);
+    poisson_quantiles(histogram->effective_others / used, values, used);
     for (uint32_t node = used - 1; node > 0; node--) {
-        uint32_t other = hash_pick(hash_seeded(histogram->known_count, node), node + 1);
+        uint32_t other = hash_pick(hash_seeded(histogram->known.count, node), node + 1);
         double own = values[node];
         values[node] = values[other];
         values[other] = own;
@@ -74,12 +74,12 @@ static void place_rows(ProfileEstimator *estimator) {
     const Histogram *histogram = &estimator->histogram;
     uint32_t nodes = profile->layout.nodes;
     estimator->node_rows = memory_new(nodes, sizeof(double));
-    for (size_t i = 0; i < histogram->known_count; i++) {
-        const KnownValue *value = &histogram->known[i];
+    for (size_t i = 0; i < histogram->known.count; i++) {
+        const KnownValue *value = &histogram->known.items[i];
         estimator->node_rows[partition_of(estimator, value) % nodes] += value->rows;
     }
     if (histogram->other_values > 0) {
-        deal_others(estimator);
+        spread_unlisted_values(estimator);
     }
     Rounding rounding = {0};
     profile->node_rows = memory_new(nodes, sizeof(uint64_t));
@@ -102,11 +102,12 @@ static Text spell(const Histogram *histogram, const KnownValue *value) {
     return text;
 }
 
-/* A rare NULL or common value comes after the others, which are equal. */
+/* Merges the common values with the other known ones, which are equally frequent, in order of rows.
+ */
 static void list_top(KeyProfile *profile, const Histogram *histogram) {
-    const KnownValue *common = histogram->known, *rest = common + histogram->common_count;
-    const KnownValue *common_end = rest, *end = histogram->known + histogram->known_count;
-    for (size_t i = 0; i < min_u64(TOP_VALUES, histogram->known_count) && profile->rows; i++) {
+    const KnownValue *common = histogram->known.items, *rest = common + histogram->common_count;
+    const KnownValue *common_end = rest, *end = histogram->known.items + histogram->known.count;
+    for (size_t i = 0; i < min_u64(TOP_VALUES, histogram->known.count) && profile->rows; i++) {
         bool is_common = common < common_end && (rest == end || common->rows >= rest->rows);
         const KnownValue *value = is_common ? common++ : rest++;
         profile->top[i] = (TopValue){value->key, max_u64((uint64_t)(value->rows + 0.01), 1),

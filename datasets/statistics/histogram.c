@@ -9,8 +9,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Past the first, a sample no longer shows whether a range is full. */
-enum { MOST_COUNTED_OFF = 10000, MOST_COMBINED = 64 };
+/* Beyond MAX_ENUMERATED values, a sample cannot show that a range has no gaps. A composite key
+ * combines the MOST_COMBINED commonest values of each column. */
+enum { MAX_ENUMERATED = 10000, MOST_COMBINED = 64 };
 
 typedef struct {
     const ColumnStatistics *column;
@@ -18,13 +19,7 @@ typedef struct {
     Text scratch;
     KeyIndex seen;
     Histogram histogram;
-} Builder;
-
-static void add_known(Histogram *histogram, KnownValue value) {
-    histogram->known = memory_grow(histogram->known, &histogram->capacity,
-                                   histogram->known_count + 1, sizeof value);
-    histogram->known[histogram->known_count++] = value;
-}
+} HistogramBuilder;
 
 static size_t add_text(Histogram *histogram, Span text) {
     size_t start = histogram->texts.length;
@@ -33,15 +28,15 @@ static size_t add_text(Histogram *histogram, Span text) {
     return start;
 }
 
-static void add_value(Builder *builder, Span text, double rows) {
+static void add_value(HistogramBuilder *builder, Span text, double rows) {
     Histogram *histogram = &builder->histogram;
     Value value = value_of_text(text);
     uint64_t key = key_of_value(&builder->reading, &value, &builder->scratch, &(Span){0});
     size_t number = key_index_add(&builder->seen, key);
-    if (number == histogram->known_count) {
-        add_known(histogram, (KnownValue){key, .text_at = add_text(histogram, text)});
+    if (number == histogram->known.count) {
+        LIST_ADD(&histogram->known, (KnownValue){key, .text_at = add_text(histogram, text)});
     }
-    histogram->known[number].rows += rows;
+    histogram->known.items[number].rows += rows;
 }
 
 static double distinct_values(const ColumnStatistics *column, double rows) {
@@ -53,8 +48,8 @@ static bool is_beyond_chance(double sampled, double all_sampled, double values) 
     return is_off_due(sampled, all_sampled / values, (uint32_t)fmin(values, UINT32_MAX), 0);
 }
 
-/* Among values with equal rows, some come up more often in a sample by chance. Returns how many of
- * the listed ones come before the rest, whose differences chance explains. */
+/* Sampling makes some of several equally frequent values look more common. Returns how many of the
+ * listed values are common beyond what chance explains. */
 static size_t count_truly_common(const ColumnStatistics *column, double rows, double values) {
     size_t listed = column->common.count, count = 0;
     double sample = column_statistics_sample(column);
@@ -70,8 +65,9 @@ static size_t count_truly_common(const ColumnStatistics *column, double rows, do
     return listed;
 }
 
-/* Where there are as many values as whole numbers or days between the bounds, those are they. */
-static void count_off_range(Builder *builder, double values) {
+/* If there are as many distinct values as integers or dates between the bounds, the range has no
+ * gaps, and all its values are known. */
+static void enumerate_range(HistogramBuilder *builder, double values) {
     const Strings *bounds = &builder->column->bounds;
     Ordinal first, last;
     if (!bounds->count || !ordinal_parse(bounds->items[0], &first) ||
@@ -79,19 +75,19 @@ static void count_off_range(Builder *builder, double values) {
         return;
     }
     double room = (double)last.number - (double)first.number + 1;
-    if (room < 1 || room > MOST_COUNTED_OFF || first.is_date != last.is_date) {
+    if (room < 1 || room > MAX_ENUMERATED || first.is_date != last.is_date) {
         return;
     }
     Histogram *histogram = &builder->histogram;
-    for (size_t i = 0; i < histogram->known_count; i++) {
+    for (size_t i = 0; i < histogram->known.count; i++) {
         Ordinal known;
-        values -= !ordinal_parse(histogram_text(histogram, &histogram->known[i]), &known) ||
+        values -= !ordinal_parse(histogram_text(histogram, &histogram->known.items[i]), &known) ||
                   known.number < first.number || known.number > last.number;
     }
     if (values < 0.98 * room) {
         return;
     }
-    key_index_reserve(&builder->seen, histogram->known_count + (size_t)room);
+    key_index_reserve(&builder->seen, histogram->known.count + (size_t)room);
     for (Ordinal at = first; at.number < last.number; at.number++) {
         char spelling[ORDINAL_BYTES];
         add_value(builder, ordinal_spell(at, spelling), 0);
@@ -104,22 +100,22 @@ static int commonest_first(const void *first, const void *second) {
                               : (a->text_at > b->text_at) - (a->text_at < b->text_at);
 }
 
-/* Gives the rows that no common value has to all the other values alike. */
-static void share_rest(Histogram *histogram, double values) {
+/* Divides the rows that belong to no common value equally among the other values. */
+static void divide_remaining_rows(Histogram *histogram, double values) {
     double keyed = histogram->rows - histogram->null_rows, listed = 0;
     for (size_t i = 0; i < histogram->common_count; i++) {
-        listed += histogram->known[i].rows;
+        listed += histogram->known.items[i].rows;
     }
-    histogram->other_values = fmax(values - (double)histogram->known_count, 0);
+    histogram->other_values = fmax(values - (double)histogram->known.count, 0);
     double sharers = histogram_distinct(histogram) - (double)histogram->common_count;
     double each = sharers > 0 ? fmax(keyed - listed, 0) / sharers : 0;
     double scale = listed > 0 && (sharers == 0 || listed > keyed) ? keyed / listed : 1;
-    for (size_t i = 0; i < histogram->known_count; i++) {
-        KnownValue *value = &histogram->known[i];
+    for (size_t i = 0; i < histogram->known.count; i++) {
+        KnownValue *value = &histogram->known.items[i];
         value->rows = i < histogram->common_count ? value->rows * scale : each;
     }
     histogram->other_rows = each * histogram->other_values;
-    histogram->other_lumps = histogram->other_values;
+    histogram->effective_others = histogram->other_values;
 }
 
 /* The sum of (rank / first)^-exponent over `count` ranks from `first` on. */
@@ -128,9 +124,9 @@ static double power_sum(double first, double count, double exponent) {
     return first * (fabs(slope) < 1e-9 ? span : expm1(slope * span) / slope);
 }
 
-/* Where the list of common values was cut off while they still differed, the others differ too.
- * They are taken to fall off from the last listed one by a power of their rank. */
-static void slope_rest(Histogram *histogram) {
+/* If the list of common values is full and its frequencies still differ, the unlisted values are
+ * skewed too. They are assumed to follow a power law that continues from the last listed one. */
+static void fit_power_law(Histogram *histogram) {
     enum { FULL_LIST = 100, HALVINGS = 24, STEEPEST = 8 };
     const ColumnStatistics *column = histogram->column;
     size_t listed = column->common.count;
@@ -143,27 +139,29 @@ static void slope_rest(Histogram *histogram) {
         double rows = top * power_sum((double)listed, histogram->other_values, middle);
         *(rows > histogram->other_rows ? &gentle : &steep) = middle;
     }
-    histogram->other_lumps = pow(power_sum((double)listed, histogram->other_values, gentle), 2) /
-                             power_sum((double)listed, histogram->other_values, 2 * gentle);
+    histogram->effective_others =
+        pow(power_sum((double)listed, histogram->other_values, gentle), 2) /
+        power_sum((double)listed, histogram->other_values, 2 * gentle);
 }
 
 static void sort_common(Histogram *histogram) {
     if (histogram->common_count) {
-        qsort(histogram->known, histogram->common_count, sizeof(KnownValue), commonest_first);
+        qsort(histogram->known.items, histogram->common_count, sizeof(KnownValue), commonest_first);
     }
 }
 
 static void make_null_a_value(Histogram *histogram) {
     KnownValue null = {NULL_KEY, histogram->null_rows, add_text(histogram, span_of("")), 1};
-    add_known(histogram, null);
-    histogram->known[histogram->known_count - 1] = histogram->known[histogram->common_count];
-    histogram->known[histogram->common_count++] = null;
+    LIST_ADD(&histogram->known, null);
+    histogram->known.items[histogram->known.count - 1] =
+        histogram->known.items[histogram->common_count];
+    histogram->known.items[histogram->common_count++] = null;
     histogram->null_rows = 0;
 }
 
 static Histogram of_column(const TypedColumn *typed, double rows, NullRule nulls) {
     const ColumnStatistics *column = typed->statistics;
-    Builder builder = {
+    HistogramBuilder builder = {
         column, typed->reading,
         .histogram = {rows, rows * column->null_share, .parts = 1, .column = column}};
     Histogram *histogram = &builder.histogram;
@@ -171,14 +169,14 @@ static Histogram of_column(const TypedColumn *typed, double rows, NullRule nulls
     size_t common = count_truly_common(column, rows, values);
     for (size_t i = 0; i < column->common.count; i++) {
         add_value(&builder, span_of(column->common.items[i]), rows * column->shares[i]);
-        histogram->common_count = i < common ? histogram->known_count : histogram->common_count;
+        histogram->common_count = i < common ? histogram->known.count : histogram->common_count;
     }
-    for (size_t i = 0; i < column->bounds.count && (double)histogram->known_count < values; i++) {
+    for (size_t i = 0; i < column->bounds.count && (double)histogram->known.count < values; i++) {
         add_value(&builder, span_of(column->bounds.items[i]), 0);
     }
-    count_off_range(&builder, values);
-    share_rest(histogram, values);
-    slope_rest(histogram);
+    enumerate_range(&builder, values);
+    divide_remaining_rows(histogram, values);
+    fit_power_law(histogram);
     if (nulls == NULLS_AS_VALUES && column->null_share > 0) {
         make_null_a_value(histogram);
     }
@@ -201,16 +199,16 @@ static void add_pair(Histogram *both, const Histogram *a, const KnownValue *x, c
         add_text(both, parts[part].text);
     }
     pair.key = pair.null_parts + (uint64_t)1 == (uint64_t)1 << both->parts ? NULL_KEY : pair.key;
-    add_known(both, pair);
+    LIST_ADD(&both->known, pair);
 }
 
 /* The sum of the squares of the values' rows. */
 static double squares_of(const Histogram *histogram, bool with_others) {
-    double squares = with_others && histogram->other_lumps > 0
-                         ? pow(histogram->other_rows, 2) / histogram->other_lumps
+    double squares = with_others && histogram->effective_others > 0
+                         ? pow(histogram->other_rows, 2) / histogram->effective_others
                          : 0;
-    for (size_t i = 0; i < histogram->known_count; i++) {
-        squares += pow(histogram->known[i].rows, 2);
+    for (size_t i = 0; i < histogram->known.count; i++) {
+        squares += pow(histogram->known.items[i].rows, 2);
     }
     return squares;
 }
@@ -219,20 +217,21 @@ static Histogram combine(const Histogram *a, const Histogram *b) {
     double rows = a->rows;
     double keyed = rows > 0 ? (rows - a->null_rows) * (rows - b->null_rows) / rows : 0;
     Histogram both = {rows, rows - keyed, .parts = a->parts + b->parts};
-    for (size_t x = 0; x < min_u64(a->known_count, MOST_COMBINED) && rows > 0; x++) {
-        for (size_t y = 0; y < min_u64(b->known_count, MOST_COMBINED); y++) {
-            if (a->known[x].rows * b->known[y].rows >= 2 * rows) {
-                add_pair(&both, a, &a->known[x], b, &b->known[y]);
+    for (size_t x = 0; x < min_u64(a->known.count, MOST_COMBINED) && rows > 0; x++) {
+        for (size_t y = 0; y < min_u64(b->known.count, MOST_COMBINED); y++) {
+            if (a->known.items[x].rows * b->known.items[y].rows >= 2 * rows) {
+                add_pair(&both, a, &a->known.items[x], b, &b->known.items[y]);
             }
         }
     }
-    both.common_count = both.known_count;
+    both.common_count = both.known.count;
     sort_common(&both);
-    share_rest(&both, fmin(histogram_distinct(a) * histogram_distinct(b), ceil(keyed)));
+    divide_remaining_rows(&both, fmin(histogram_distinct(a) * histogram_distinct(b), ceil(keyed)));
     double squares =
         squares_of(a, true) * squares_of(b, true) / fmax(rows * rows, 1) - squares_of(&both, false);
     if (squares > both.other_rows && both.other_rows > 0) {
-        both.other_lumps = fmax(fmin(both.other_lumps, pow(both.other_rows, 2) / squares), 1);
+        both.effective_others =
+            fmax(fmin(both.effective_others, pow(both.other_rows, 2) / squares), 1);
     }
     return both;
 }
@@ -259,6 +258,6 @@ void histogram_parts(const Histogram *histogram, const KnownValue *value, Value 
 }
 
 void histogram_free(Histogram *histogram) {
-    free(histogram->known);
+    free(histogram->known.items);
     free(histogram->texts.data);
 }

@@ -1,5 +1,6 @@
-/* The rows of each of a key's values, as far as statistics tell. Values that they name can be put
- * on their very nodes; of the others only the number is known, and each has an equal share. */
+/* The frequency of each value of a key, estimated from statistics. Values that the statistics list
+ * can be hashed to their real nodes. Of the others only the number is known, and they share the
+ * remaining rows equally. */
 #pragma once
 
 #include "datasets/statistics/typed_column.h"
@@ -13,13 +14,12 @@ typedef struct {
 
 typedef struct {
     double rows, null_rows;
-    KnownValue *known; /* the commonest first */
-    size_t known_count, capacity;
-    size_t common_count; /* the first ones, whose rows were measured */
-    Text texts;          /* each part ended by a zero byte */
+    LIST(KnownValue) known; /* the commonest first */
+    size_t common_count;    /* the first ones, whose rows were measured */
+    Text texts;             /* each part ended by a zero byte */
     size_t parts;
     double other_values, other_rows;
-    double other_lumps;             /* as many equal values would fall as unevenly as those do */
+    double effective_others;        /* their effective number: (sum of rows)^2 / sum of rows^2 */
     const ColumnStatistics *column; /* NULL for several */
 } Histogram;
 
@@ -39,10 +39,11 @@ static inline const char *histogram_text(const Histogram *histogram, const Known
 void histogram_parts(const Histogram *histogram, const KnownValue *value, Value *parts);
 
 static inline double histogram_distinct(const Histogram *histogram) {
-    return (double)histogram->known_count + histogram->other_values;
+    return (double)histogram->known.count + histogram->other_values;
 }
 
-/* Rounds one amount after another so that their sum stays right. Starts zeroed. */
+/* Rounds a series of amounts, carrying the error forward so that their sum is kept. Starts zeroed.
+ */
 typedef struct {
     double owed;
 } Rounding;

@@ -21,13 +21,14 @@ typedef struct {
 static Status find_key(const Catalog *catalog, const FileSide *given, Side side,
                        const LoadRules *rules, KeySide *key, Error *error) {
     size_t at = named_tables_find(&catalog->names, span_of(given->path), error);
-    if (at == catalog->count || table_statistics_need_rows(&catalog->tables[at], error)) {
+    if (at == catalog->tables.count ||
+        table_statistics_need_rows(&catalog->tables.items[at], error)) {
         return STATUS_BAD_INPUT;
     }
-    *key = (KeySide){&catalog->tables[at], .names = &catalog->names.items[at]};
+    *key = (KeySide){&catalog->tables.items[at], .names = &catalog->names.items[at]};
     key->count = named_table_columns(key->names, given->key, key->columns, MAX_KEY_PARTS, error);
     for (size_t part = 0; part < key->count; part++) {
-        column_statistics_need_values(&key->table->columns[key->columns[part]], error);
+        column_statistics_need_values(&key->table->columns.items[key->columns[part]], error);
         key->parts[part] = typed_column_of(key->table, key->columns[part], rules->database,
                                            side_name(side), rules->key_type);
     }
@@ -67,13 +68,13 @@ static Status shape_key(KeySide keys[SIDES], const LoadRules *rules, Dataset *da
 /* As in a file's table, a key that is no integer travels as text too. */
 static uint32_t row_bytes(const KeySide *key, const FileSide *given, const KeyShape *shape,
                           Error *error) {
-    size_t *carried = memory_new(key->table->column_count, sizeof *carried);
+    size_t *carried = memory_new(key->table->columns.count, sizeof *carried);
     size_t count = given->carry ? named_table_columns(key->names, given->carry, carried,
-                                                      key->table->column_count, error)
+                                                      key->table->columns.count, error)
                                 : 0;
     double bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        bytes += column_statistics_bytes(&key->table->columns[carried[i]]);
+        bytes += column_statistics_bytes(&key->table->columns.items[carried[i]]);
     }
     for (size_t part = 0; part < key->count && !shape->is_integer; part++) {
         bytes += key->parts[part].statistics->width;
@@ -82,7 +83,8 @@ static uint32_t row_bytes(const KeySide *key, const FileSide *given, const KeySh
     return (uint32_t)tuple_bytes_for((size_t)fmin(ceil(bytes), MIB));
 }
 
-/* The model knows one key of each table, so it spreads rows that lie by another evenly. */
+/* The model has only the join key of each table, so it takes storage by another key to be even.
+ * This notes where that is wrong. */
 static void note_uneven_storage(const KeySide *key, KeyProfile *stored, const LoadRules *rules,
                                 Dataset *dataset) {
     TypedColumn *columns = typed_columns_of(key->table, rules->database, rules->key_type);
@@ -117,16 +119,17 @@ static Storage storage_of(const KeySide *key, const FileSide *given, const LoadR
     return STORED_BY_ID;
 }
 
-/* Independence makes too many combinations of columns that belong together, as those of a foreign
- * key do. The larger table is taken to have no more of them than the smaller. */
+/* Independence overestimates the distinct values of correlated columns, such as those of a foreign
+ * key. The larger table is assumed to have no more of them than the smaller. */
 static void limit_combinations(Histogram sides[SIDES]) {
     Side smaller = sides[RIGHT].rows < sides[LEFT].rows ? RIGHT : LEFT;
     Histogram *larger = &sides[other_side(smaller)];
-    double room = histogram_distinct(&sides[smaller]) - (double)larger->known_count;
+    double room = histogram_distinct(&sides[smaller]) - (double)larger->known.count;
     larger->other_values = room >= 1 ? fmin(larger->other_values, room) : larger->other_values;
 }
 
-/* The dictionary learns every value with a name, so that it can tell them from made-up ones. */
+/* Adds every listed value to the dictionary, so that it can tell them from the model's synthetic
+ * keys. */
 static ListedKey *list_keys(const Cluster *cluster, const Overlap *overlap,
                             const Histogram sides[SIDES], Rounding roundings[SIDES],
                             Dataset *dataset) {
@@ -151,15 +154,16 @@ static ListedKey *list_keys(const Cluster *cluster, const Overlap *overlap,
     return keys;
 }
 
-/* Adds a heavier and a lighter class, which together have the values' mean and spread. Values that
- * are heavy on one side are taken to be so on the other. */
-static void add_classes(const AlikeValues *alike, const Histogram sides[SIDES],
+/* Adds a heavy and a light class of keys, which together have the values' mean and variance. Values
+ * that are frequent on one side are assumed to be so on the other. */
+static void add_classes(const ValueClass *values, const Histogram sides[SIDES],
                         Rounding roundings[SIDES], KeyClass *classes, size_t *count) {
     double spreads[SIDES]; /* the variance of a value's rows, over the square of their mean */
     for (Side side = LEFT; side < SIDES; side++) {
-        spreads[side] = fmax(sides[side].other_values / fmax(sides[side].other_lumps, 1) - 1, 0);
+        spreads[side] =
+            fmax(sides[side].other_values / fmax(sides[side].effective_others, 1) - 1, 0);
     }
-    double keys = round(alike->count);
+    double keys = round(values->count);
     double heavy = floor(keys / (2 + 2 * fmax(spreads[LEFT], spreads[RIGHT])));
     double sizes[] = {heavy, keys - heavy};
     for (size_t i = heavy == 0; i < 2 && keys > 0; i++) {
@@ -168,7 +172,7 @@ static void add_classes(const AlikeValues *alike, const Histogram sides[SIDES],
         for (Side side = LEFT; side < SIDES; side++) {
             double excess = (i ? -1 : 1) * sqrt(spreads[side] * sizes[0] * sizes[1]);
             class->rows[side] =
-                rounding_next(&roundings[side], (sizes[i] + excess) * alike->rows[side]);
+                rounding_next(&roundings[side], (sizes[i] + excess) * values->rows[side]);
         }
     }
 }
@@ -188,8 +192,8 @@ static void make_tables(const Cluster *cluster, const KeySide keys[SIDES], Censu
     }
     Overlap overlap = overlap_of(sides);
     ListedKey *listed = list_keys(cluster, &overlap, sides, roundings, dataset);
-    KeyClass classes[2 * KINDS_OF_ALIKE] = {0};
-    for (size_t kind = 0; kind < KINDS_OF_ALIKE; kind++) {
+    KeyClass classes[2 * VALUE_CLASSES] = {0};
+    for (size_t kind = 0; kind < VALUE_CLASSES; kind++) {
         add_classes(&overlap.others[kind], sides, roundings, classes, &census.class_count);
     }
     census.keys = listed;

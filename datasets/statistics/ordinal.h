@@ -1,4 +1,4 @@
-/* Values that can be counted off one after another: whole numbers, and dates as 2024-03-01. */
+/* Discrete values that can be enumerated: integers, and dates written as 2024-03-01. */
 #pragma once
 
 #include "datasets/values/integer.h"

@@ -18,17 +18,17 @@ static double position_of(const char *text) {
     return decimal_parse(span_of(text)).kind == DECIMAL_PLAIN ? strtod(text, NULL) : NAN;
 }
 
-/* Where the values without names lie. */
+/* The range of the values that the statistics do not list. */
 typedef struct {
     double least, most; /* NAN for texts, whose order only the database knows */
     char initial;       /* that all texts share, or 0 */
-} Reach;
+} ValueRange;
 
-static Reach reach_of(const Histogram *histogram) {
-    Reach reach = {NAN, NAN, 0};
+static ValueRange range_of(const Histogram *histogram) {
+    ValueRange range = {NAN, NAN, 0};
     const ColumnStatistics *column = histogram->column;
     if (!column || column->bounds.count < 2) {
-        return reach;
+        return range;
     }
     char **first = column->bounds.items, **last = first + column->bounds.count - 1;
     bool is_ordered = true, shares_initial = true;
@@ -37,44 +37,44 @@ static Reach reach_of(const Histogram *histogram) {
         shares_initial &= bound[0][0] == bound[1][0];
     }
     if (!is_ordered) {
-        reach.initial = (char)(shares_initial ? **first : 0);
-        return reach;
+        range.initial = (char)(shares_initial ? **first : 0);
+        return range;
     }
     double margin = histogram->rows > column_statistics_sample(column) ? UNSEEN_MARGIN : 0;
     double least = position_of(*first), most = position_of(*last);
-    reach.least = least - margin * (position_of(first[1]) - least);
-    reach.most = most + margin * (most - position_of(last[-1]));
+    range.least = least - margin * (position_of(first[1]) - least);
+    range.most = most + margin * (most - position_of(last[-1]));
     /* Ids count from 1, and 0 or -1 beside them stands for none. */
-    reach.least = least >= 1 ? fmax(reach.least, 1) : reach.least;
-    return reach;
+    range.least = least >= 1 ? fmax(range.least, 1) : range.least;
+    return range;
 }
 
-static bool reaches(const Reach *reach, const char *text) {
-    if (isnan(reach->least)) {
-        return *text && (!reach->initial || *text == reach->initial);
+static bool range_contains(const ValueRange *range, const char *text) {
+    if (isnan(range->least)) {
+        return *text && (!range->initial || *text == range->initial);
     }
     double position = position_of(text);
-    return position >= reach->least && position <= reach->most;
+    return position >= range->least && position <= range->most;
 }
 
-/* One side's values without names, as they are handed out to the other side's. */
+/* One side's unlisted values, from which the other side's listed values take their partners. */
 typedef struct {
-    Reach reach;
+    ValueRange range;
     double rows_each;
-    double inside, outside; /* how many are left within the other side's reach, and beyond */
+    double inside, outside; /* how many remain inside the other side's range, and outside */
 } ValuePool;
 
 static void fill_pools(const Histogram sides[SIDES], ValuePool pools[SIDES]) {
     for (Side side = LEFT; side < SIDES; side++) {
         const Histogram *own = &sides[side];
         pools[side] =
-            (ValuePool){reach_of(own), .rows_each = own->other_rows / fmax(own->other_values, 1)};
+            (ValuePool){range_of(own), .rows_each = own->other_rows / fmax(own->other_values, 1)};
     }
     for (Side side = LEFT; side < SIDES; side++) {
         const Strings *bounds = sides[side].column ? &sides[side].column->bounds : &(Strings){0};
         double inside = 0;
         for (size_t i = 0; i < bounds->count; i++) {
-            inside += reaches(&pools[other_side(side)].reach, bounds->items[i]);
+            inside += range_contains(&pools[other_side(side)].range, bounds->items[i]);
         }
         double share = bounds->count ? inside / (double)bounds->count : 1;
         pools[side].inside = round(share * sides[side].other_values);
@@ -83,11 +83,11 @@ static void fill_pools(const Histogram sides[SIDES], ValuePool pools[SIDES]) {
 }
 
 static bool may_find_partner(const SharedValue *value, const ValuePool pools[SIDES], Side lacking) {
-    return value->rows[lacking] == 0 && reaches(&pools[lacking].reach, value->text);
+    return value->rows[lacking] == 0 && range_contains(&pools[lacking].range, value->text);
 }
 
-/* The values that only `side` names take partners from the other's pool: its common ones first, and
- * then the same share of the rest as of those without names. */
+/* Gives partners from the other side's pool to the values that only `side` lists. Its common values
+ * come first, and the rest match at the same rate as its unlisted values. */
 static void find_partners(Overlap *overlap, ValuePool pools[SIDES], Side side) {
     Side lacking = other_side(side);
     ValuePool *pool = &pools[lacking];
@@ -111,12 +111,12 @@ static void find_partners(Overlap *overlap, ValuePool pools[SIDES], Side side) {
 }
 
 static Overlap merge_known(const Histogram sides[SIDES]) {
-    Overlap overlap = {.known = memory_new(sides[LEFT].known_count + sides[RIGHT].known_count,
+    Overlap overlap = {.known = memory_new(sides[LEFT].known.count + sides[RIGHT].known.count,
                                            sizeof(SharedValue))};
     KeyIndex index = {0};
     for (Side side = LEFT; side < SIDES; side++) {
-        for (size_t i = 0; i < sides[side].known_count; i++) {
-            const KnownValue *known = &sides[side].known[i];
+        for (size_t i = 0; i < sides[side].known.count; i++) {
+            const KnownValue *known = &sides[side].known.items[i];
             SharedValue *value = &overlap.known[key_index_add(&index, known->key)];
             value->side = side;
             value->known = known;

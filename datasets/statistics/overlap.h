@@ -1,5 +1,5 @@
-/* Which of two histograms' values meet in a join. Statistics seldom say, so unless their ranges
- * rule it out, a common value has partners, and the fewer values are all among the more. */
+/* Estimates which values two histograms share. Unless their ranges rule it out, a common value is
+ * assumed to have partners, and the side with fewer values to be contained in the other. */
 #pragma once
 
 #include "datasets/statistics/histogram.h"
@@ -11,17 +11,17 @@ typedef struct {
     double rows[SIDES];
 } SharedValue;
 
-/* Values without names, of which each has these rows. */
+/* A class of unlisted values, each of which has these rows. */
 typedef struct {
     double count, rows[SIDES];
-} AlikeValues;
+} ValueClass;
 
-enum { IN_LEFT_ALONE = LEFT, IN_RIGHT_ALONE = RIGHT, IN_BOTH, KINDS_OF_ALIKE };
+enum { IN_LEFT_ALONE = LEFT, IN_RIGHT_ALONE = RIGHT, IN_BOTH, VALUE_CLASSES };
 
 typedef struct {
     SharedValue *known; /* the caller frees it */
     size_t known_count;
-    AlikeValues others[KINDS_OF_ALIKE];
+    ValueClass others[VALUE_CLASSES];
 } Overlap;
 
 Overlap overlap_of(const Histogram sides[SIDES]);

@@ -23,7 +23,7 @@ static StoredType type_named(Span name) {
 
 TypedColumn typed_column_of(const TableStatistics *table, size_t column,
                             const DatabaseChoice *database, const char *side, KeyType key_type) {
-    const ColumnStatistics *statistics = &table->columns[column];
+    const ColumnStatistics *statistics = &table->columns.items[column];
     Span name = span_of(statistics->type ? statistics->type : "");
     StoredType type = stored_type_declared(database, side, table->name, statistics->name, 0);
     type = type == TYPE_UNSAID ? type_named(name) : type;
@@ -42,8 +42,8 @@ TypedColumn typed_column_of(const TableStatistics *table, size_t column,
 
 TypedColumn *typed_columns_of(const TableStatistics *table, const DatabaseChoice *database,
                               KeyType key_type) {
-    TypedColumn *columns = memory_new(table->column_count, sizeof *columns);
-    for (size_t column = 0; column < table->column_count; column++) {
+    TypedColumn *columns = memory_new(table->columns.count, sizeof *columns);
+    for (size_t column = 0; column < table->columns.count; column++) {
         columns[column] = typed_column_of(table, column, database, NULL, key_type);
     }
     return columns;

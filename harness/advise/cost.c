@@ -46,7 +46,7 @@ static TableFacts table_facts(const JoinStatistics *join, Side side) {
                         .null_rows = whole(input->nulls),
                         .largest_shard = whole(keyed_rows(input) * share),
                         .most_nulls = whole(input->nulls * share),
-                        .colliding_nulls = whole(input->colliding_nulls),
+                        .wholly_null_rows = whole(input->colliding_nulls),
                         .keyed_bytes = whole(keyed_rows(input) * input->row_bytes),
                         .row_bytes = input->row_bytes,
                         .format.most_payload_bytes =

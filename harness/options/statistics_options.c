@@ -17,7 +17,7 @@ void statistics_options_add(Options *options, StatisticsOptions *statistics) {
 
 Status statistics_options_apply(const StatisticsOptions *statistics, Catalog *catalog,
                                 Error *error) {
-    bool *is_given = memory_new(catalog->count, sizeof *is_given);
+    bool *is_given = memory_new(catalog->tables.count, sizeof *is_given);
     for (size_t i = 0; i < statistics->rows.count && error->status == STATUS_OK; i++) {
         const char *text = statistics->rows.items[i], *equals = strrchr(text, '=');
         if (!equals) {
@@ -32,12 +32,12 @@ Status statistics_options_apply(const StatisticsOptions *statistics, Catalog *ca
         if (error->status != STATUS_OK) {
             break;
         }
-        if (is_given[at] && catalog->tables[at].rows != rows) {
+        if (is_given[at] && catalog->tables.items[at].rows != rows) {
             error_set(error, STATUS_BAD_INPUT, "--rows gives %.*s two sizes", (int)(equals - text),
                       text);
         }
-        catalog->tables[at].rows = rows;
-        catalog->tables[at].has_rows = is_given[at] = true;
+        catalog->tables.items[at].rows = rows;
+        catalog->tables.items[at].has_rows = is_given[at] = true;
     }
     free(is_given);
     return error->status;

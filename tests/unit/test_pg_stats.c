@@ -84,11 +84,12 @@ static void rows_are_grouped_by_table_whatever_their_order(void **state) {
         "b,0,7,,,0,t,t,public,,2\n"
         "a,0,3,,,0,f,t,dw,p1,1\n"
         "a,0,6,NULL,NULL,0,t,t,public,,1\n");
-    assert_int_equal(catalog.count, 2);
-    const TableStatistics *tables = catalog.tables;
-    assert_true(tables[0].column_count == 1 && tables[0].columns[0].distinct == 9);
-    assert_true(tables[1].column_count == 2 && !tables[1].has_rows);
-    assert_true(tables[1].columns[0].distinct == 6 && tables[1].columns[1].distinct == 7);
+    assert_int_equal(catalog.tables.count, 2);
+    const TableStatistics *tables = catalog.tables.items;
+    assert_true(tables[0].columns.count == 1 && tables[0].columns.items[0].distinct == 9);
+    assert_true(tables[1].columns.count == 2 && !tables[1].has_rows);
+    assert_true(tables[1].columns.items[0].distinct == 6 &&
+                tables[1].columns.items[1].distinct == 7);
     assert_int_equal(named_tables_find(&catalog.names, span_of("T"), &(Error){0}), 1);
     assert_int_equal(named_tables_find(&catalog.names, span_of("DW.\"t\""), &(Error){0}), 0);
     assert_int_equal(named_tables_find(&catalog.names, span_of("dw.u"), &(Error){0}), 2);
@@ -125,23 +126,23 @@ static void a_histogram_accounts_for_every_row(void **state) {
                           "t,day,1e+06,0,61,,,\"{2024-02-01,2024-03-01,2024-04-01}\"\n"
                           "t,gaps,1e+06,0,30,,,\"{1,30,60}\"\n"
                           "t,flag,1e+06,0,2,\"{t,f}\",\"{0.75,0.25}\",\n");
-    const TableStatistics *table = catalog.tables;
+    const TableStatistics *table = catalog.tables.items;
     Histogram hot = histogram_at(table, (size_t[]){0}, 1);
-    assert_true(hot.common_count == 1 && hot.known[0].key == 7 && hot.other_values == 9998);
+    assert_true(hot.common_count == 1 && hot.known.items[0].key == 7 && hot.other_values == 9998);
     assert_near(hot.null_rows, 1e5);
-    assert_near(hot.known[0].rows, 4e5);
-    assert_near(hot.known[1].rows, 5e5 / 9999); /* chance explains 6 of 30,000 */
-    assert_near(hot.known[1].rows + hot.other_rows, 5e5);
+    assert_near(hot.known.items[0].rows, 4e5);
+    assert_near(hot.known.items[1].rows, 5e5 / 9999); /* chance explains 6 of 30,000 */
+    assert_near(hot.known.items[1].rows + hot.other_rows, 5e5);
 
     Histogram day = histogram_at(table, (size_t[]){1}, 1);
-    assert_true(day.known_count == 61 && day.other_values == 0);
-    assert_string_equal(histogram_text(&day, &day.known[60]), "2024-03-31");
+    assert_true(day.known.count == 61 && day.other_values == 0);
+    assert_string_equal(histogram_text(&day, &day.known.items[60]), "2024-03-31");
     Histogram gaps = histogram_at(table, (size_t[]){2}, 1);
-    assert_true(gaps.known_count == 3 && gaps.other_values == 27);
+    assert_true(gaps.known.count == 3 && gaps.other_values == 27);
 
     Histogram both = histogram_at(table, (size_t[]){0, 3}, 2);
-    assert_memory_equal(histogram_text(&both, &both.known[0]), "7\0t", 4);
-    assert_near(both.known[0].rows, 3e5);
+    assert_memory_equal(histogram_text(&both, &both.known.items[0]), "7\0t", 4);
+    assert_near(both.known.items[0].rows, 3e5);
     assert_near(histogram_distinct(&both), 20000);
     for (Histogram **each = (Histogram *[]){&hot, &day, &gaps, &both, NULL}; *each; each++) {
         histogram_free(*each);
@@ -154,16 +155,16 @@ static void values_meet_unless_ranges_rule_it_out(void **state) {
     Catalog catalog = read_sound(
         HEADER "facts,k,1e+07,0,40003,\"{0,1,2000000}\",\"{0.3,0.2,0.1}\",\"{50,400000,999000}\"\n"
                "ids,k,1e+06,0,-1,,,\"{31,500000,999980}\"\n");
-    Histogram sides[SIDES] = {histogram_at(&catalog.tables[0], (size_t[]){0}, 1),
-                              histogram_at(&catalog.tables[1], (size_t[]){0}, 1)};
+    Histogram sides[SIDES] = {histogram_at(&catalog.tables.items[0], (size_t[]){0}, 1),
+                              histogram_at(&catalog.tables.items[1], (size_t[]){0}, 1)};
     Overlap overlap = overlap_of(sides);
     assert_true(overlap.known[0].rows[RIGHT] == 0 && overlap.known[1].rows[RIGHT] == 1 &&
                 overlap.known[2].rows[RIGHT] == 0);
     double rows[SIDES] = {0}, pairs = 0;
-    for (size_t i = 0; i < overlap.known_count + KINDS_OF_ALIKE; i++) {
-        const AlikeValues *alike = i < KINDS_OF_ALIKE ? &overlap.others[i] : NULL;
-        const double *each = alike ? alike->rows : overlap.known[i - KINDS_OF_ALIKE].rows;
-        double count = alike ? alike->count : 1;
+    for (size_t i = 0; i < overlap.known_count + VALUE_CLASSES; i++) {
+        const ValueClass *values = i < VALUE_CLASSES ? &overlap.others[i] : NULL;
+        const double *each = values ? values->rows : overlap.known[i - VALUE_CLASSES].rows;
+        double count = values ? values->count : 1;
         rows[LEFT] += count * each[LEFT];
         rows[RIGHT] += count * each[RIGHT];
         pairs += count * each[LEFT] * each[RIGHT];
@@ -195,7 +196,7 @@ static void unnamed_values_fall_as_they_typically_would(void **state) {
     (void)state;
     Catalog catalog = read_sound(HEADER "t,id,1e+06,0,-1,,,\nt,lumpy,1e+06,0,960,,,\n"
                                         "t,sparse,1e+06,0.9,-0.1,,,\nt,few,1e+06,0,3,,,\n");
-    const TableStatistics *table = catalog.tables;
+    const TableStatistics *table = catalog.tables.items;
     for (uint32_t nodes = 1; nodes < 5000; nodes = nodes * 3 + 1) {
         assert_true(estimated(table, (KeyProfile){{0}, .column_count = 1}, nodes).is_good);
     }

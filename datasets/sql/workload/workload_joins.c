@@ -1,6 +1,6 @@
 #include "datasets/sql/workload/workload_joins.h"
 
-#include "datasets/sql/workload/equalities.h"
+#include "datasets/sql/workload/join_predicates.h"
 #include "datasets/sql/workload/statements.h"
 
 #include <stdlib.h>

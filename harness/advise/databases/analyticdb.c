@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* The second level goes by a whole number, which is a column of its own. */
+/* Version 2.0 sub-partitions by an integer, which needs a column of its own. */
 static char *clauses(const DesignSql *sql) {
     const TableDesign *design = sql->design;
     Text text = {0};
@@ -66,7 +66,8 @@ static char *rekey(const DesignSql *sql) {
     return sql->design->partitions ? clauses(sql) : with_copy(sql);
 }
 
-/* It has no hash of a whole row, and never reads a join's input twice. */
+/* AnalyticDB cannot hash a whole row. It never reads a join's input twice, so a random salt is
+ * safe. */
 static const Salting SALTING = {"CAST(floor(rand() * 256) AS bigint)",
                                 "SELECT salt FROM (SELECT sequence(0, 255) AS salts) AS one CROSS "
                                 "JOIN UNNEST(salts) AS n(salt)",

@@ -53,8 +53,8 @@ typedef struct {
 
 extern const Salting sql_postgres_salting;
 
-/* How it runs joins and aggregates, and how it can be steered. All are optional. A hint has no
- * comment marks, and is the caller's to free. */
+/* How the database runs joins and aggregates, and which hints it has. All members are optional. A
+ * hint is returned without its comment marks, and the caller frees it. */
 typedef struct {
     /* `tables` together make one side of a join. Empty if it cannot be said. */
     char *(*broadcast_hint)(const Strings *tables);

@@ -15,7 +15,7 @@ static char *scatter(const DesignSql *sql) {
     return memory_printf("ALTER TABLE %s DISTRIBUTE BY ROUNDROBIN;", sql->table);
 }
 
-/* Hints have a scanner of their own, with these keywords. */
+/* GaussDB parses hints with a separate lexer, which has these keywords. */
 static void add_names(Text *hint, const Strings *names, bool has_parentheses) {
     text_printf(hint, has_parentheses ? "(" : "");
     for (size_t i = 0; i < names->count; i++) {
@@ -48,7 +48,7 @@ static char *skew_hint(const Strings *tables, const Strings *columns, const char
     return hint.data;
 }
 
-/* The grammar has no signs, and in Oracle's mode an empty text is NULL. */
+/* The hint grammar has no negative numbers, and in Oracle mode an empty string is NULL. */
 static bool hint_takes(const char *value, bool is_number) {
     return *value && !(is_number && *value == '-') && !sql_breaks_comment(value);
 }

@@ -34,7 +34,8 @@ static char *scatter(const DesignSql *sql) {
                      memory_printf("REPARTITION(%u)", sql->design->nodes));
 }
 
-/* Several names would each be broadcast, which is not the same as their join. */
+/* The hint would broadcast each of several tables, and not their join, so it is written only for
+ * one. */
 static char *broadcast_hint(const Strings *tables) {
     char *name = sql_identifier(QUOTING_BACKQUOTES, tables->items[0]);
     char *hint = memory_printf(tables->count == 1 ? "BROADCAST(%s)" : "%.0s", name);

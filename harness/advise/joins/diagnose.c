@@ -1,4 +1,4 @@
-#include "harness/advise/joins/diagnose.h"
+#include "harness/advise/diagnose.h"
 
 #include "harness/advise/findings.h"
 #include "harness/advise/joins/rewrite.h"
@@ -92,7 +92,7 @@ static void find_partly_null_skew(JoinCase *join, const Job *job, const Plan *pl
     free(rows);
 }
 
-/* Its largest share, of either table or of the pairs. */
+/* A key's largest share of the left rows, the right rows or the output pairs. */
 static double heaviness(const JoinCase *join, const KeyFacts *key) {
     return fmax(key->rows[LEFT] * key->rows[RIGHT] / fmax(join->pairs, 1),
                 fmax(key->rows[LEFT] / fmax(join->inputs[LEFT].size.rows, 1),
@@ -136,7 +136,7 @@ static void add_values(JoinCase *join, const Job *job, Statistics *statistics, c
 }
 
 /* Collective. */
-static JoinCase case_of(const Job *job, uint64_t pairs, Region *region) {
+static JoinCase case_of(const Job *job, Region *region) {
     const Dataset *dataset = &job->dataset;
     Survey survey = strategy_balanced.survey;
     survey.detection = DETECT_EXACT;
@@ -152,7 +152,7 @@ static JoinCase case_of(const Job *job, uint64_t pairs, Region *region) {
                      .node_names = database_places(database) ? &dataset->node_names : NULL,
                      .type = job->spec.type,
                      .semantics = semantics_of(job->spec.type, &statistics.tables[RIGHT]),
-                     .pairs = (double)pairs,
+                     .pairs = (double)job->pairs,
                      .key_parts = dataset->shape.parts,
                      .is_number = dataset->shape.is_number};
     for (Side side = LEFT; side < SIDES; side++) {
@@ -188,7 +188,7 @@ static void check_matches(Findings *findings, const Dataset *dataset, uint64_t p
     }
 }
 
-/* The best remedy that can be written with these names. */
+/* The best remedy whose SQL can be written. A hint cannot hold every table name. */
 static Remedy writable_remedy(const JoinCase *join, const JoinedTable tables[SIDES],
                               CostEstimate before, const char **sql) {
     for (RemedyKinds kinds = ALL_REMEDIES & ~(1U << REMEDY_SALT);;) {
@@ -201,7 +201,7 @@ static Remedy writable_remedy(const JoinCase *join, const JoinedTable tables[SID
     }
 }
 
-/* One remedy treats all the symptoms, and goes with the first. */
+/* One remedy treats all the skew of a join, and is attached to its first finding. */
 static void check_exchange(Findings *findings, const JoinCase *join, const Dataset *dataset) {
     const JoinedTable tables[SIDES] = {table_of(dataset, LEFT), table_of(dataset, RIGHT)};
     CostEstimate before = remedy_cost(join, &(Remedy){.kind = REMEDY_NONE});
@@ -257,10 +257,10 @@ static void add_findings(Findings *findings, const JoinCase *join, const Dataset
     }
 }
 
-void diagnose_join(const Job *job, uint64_t pairs, Result *result) {
+void diagnose_join(const Job *job, Result *result) {
     if (job->request->on_files || job->request->database.choice.id) {
         Region region = {0};
-        JoinCase join = case_of(job, pairs, &region);
+        JoinCase join = case_of(job, &region);
         if (result) {
             add_findings(&result->findings, &join, &job->dataset);
         }

@@ -1,5 +1,5 @@
-/* What is known of one join, be it of two files or within a query. It is diagnosed and advised on
- * from this alone. */
+/* The sizes and frequent values of one join, of two files or within a query. Diagnosis and advice
+ * use nothing else. */
 #pragma once
 
 #include "harness/advise/cost.h"
@@ -10,7 +10,7 @@
 typedef struct {
     const char *name;
     InputSize size;
-    double distinct_keys;      /* at most, that a key filter made from it would hold */
+    double distinct_keys; /* an upper bound on the keys in a filter that is built from this input */
     bool has_partly_null_skew; /* its colliding NULL keys have other parts, which are not NULL */
 } JoinInput;
 
@@ -23,7 +23,7 @@ typedef struct {
 enum { MAX_LISTED_VALUES = 100 };
 
 typedef struct {
-    Region *region; /* holds this case's parts, and whatever is written about it */
+    Region *region; /* owns this struct's arrays, and all text that is written about the join */
     const SqlDialect *dialect;
     const Speeds *speeds;
     uint32_t nodes, null_node;
@@ -54,8 +54,8 @@ static inline double join_input_keyed(const JoinInput *input) {
     return input->size.rows - input->size.nulls;
 }
 
-/* Whether a row of this side can come out alone. A database cannot copy such a side to several
- * nodes, since each would decide for itself. */
+/* Whether the join emits rows of this side without a partner, as an outer, semi or anti join does.
+ * A database cannot broadcast such a side, since every node would emit its own copy. */
 static inline bool join_case_preserves(const JoinCase *join, Side side) {
     return join->semantics.lone_rows[side] != REPORT_NONE;
 }

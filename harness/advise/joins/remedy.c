@@ -9,7 +9,7 @@
 const char *const remedy_names[REMEDY_KINDS] = {"none",       "broadcast", "replicate", "skew-hint",
                                                 "key-filter", "lone-rows", "split",     "salt"};
 
-/* Whether every node can be asked to hold all of it. */
+/* Whether a side is small enough to broadcast: at most 64 MiB, and far smaller than the other. */
 static bool is_small(const JoinCase *join, Side side) {
     enum { FEW_ROWS = 10000, FAR_LARGER = 10 };
     const JoinInput *own = &join->inputs[side];
@@ -26,7 +26,7 @@ static bool is_hot(const JoinCase *join, const FrequentValue *value) {
                0.05 * work / join->nodes;
 }
 
-/* Statistics may count a value without saying what it is. */
+/* Statistics may imply a hot value without listing it, and SQL cannot name such a value. */
 static bool is_named(const FrequentValue *value) {
     return strcmp(value->parts[0], UNNAMED_VALUE) != 0;
 }
@@ -85,7 +85,7 @@ static bool does_harm(const JoinCase *join, RemedyKind kind) {
     case REMEDY_FILTER:
         return traits->gathers_subqueries ||
                (traits->avoids_not_in && !emits_pairs && join->type != JOIN_SEMI);
-    case REMEDY_LONE_ROWS:
+    case REMEDY_UNMATCHED:
         return traits->gathers_subqueries || traits->avoids_not_in;
     case REMEDY_SPLIT:
         return traits->gathers_subqueries || (traits->avoids_not_in && !emits_pairs);
@@ -96,7 +96,7 @@ static bool does_harm(const JoinCase *join, RemedyKind kind) {
     }
 }
 
-/* Completes the remedy, and returns whether it is right for this join in this database. */
+/* Picks the remedy's hot values, and returns whether it is valid for this join in this database. */
 static bool applies(const JoinCase *join, Remedy *remedy) {
     const SqlDialect *dialect = join->dialect;
     Side side = remedy->side;
@@ -115,7 +115,7 @@ static bool applies(const JoinCase *join, Remedy *remedy) {
         return side == LEFT && dialect->joins.skew_hint && pick_values(join, remedy);
     case REMEDY_FILTER:
         return may_be_copied && is_small(join, other_side(side));
-    case REMEDY_LONE_ROWS:
+    case REMEDY_UNMATCHED:
         return !may_be_copied && join->semantics.emits_pairs && is_small(join, side);
     case REMEDY_SPLIT:
         return side == LEFT && hashes && pick_values(join, remedy);
@@ -186,7 +186,7 @@ const char *remedy_in_words(const JoinCase *join, const Remedy *remedy) {
         return region_printf(region, "Have the planner spread %s", spread);
     case REMEDY_FILTER:
         return region_printf(region, "Filter %s by the keys of %s before it moves", own, other);
-    case REMEDY_LONE_ROWS:
+    case REMEDY_UNMATCHED:
         return region_printf(region, "Broadcast %s, and add its unmatched rows in a second step",
                              own);
     case REMEDY_SPLIT:
@@ -203,7 +203,7 @@ const char *remedy_caveat(const JoinCase *join, const Remedy *remedy) {
         [REMEDY_SKEW_HINT] = "The hint needs skew_option to be on, and holds for today's values.",
         [REMEDY_FILTER] = "The small table is read twice, and its keys must be broadcast: run "
                           "ANALYZE, and check with EXPLAIN.",
-        [REMEDY_LONE_ROWS] = "Both tables are read more than once, and the small one must be "
+        [REMEDY_UNMATCHED] = "Both tables are read more than once, and the small one must be "
                              "broadcast: run ANALYZE, and check with EXPLAIN.",
         [REMEDY_SPLIT] = "Each part of the UNION ALL reads the tables again, and the partners of "
                          "hot rows must be broadcast: run ANALYZE, and check with EXPLAIN. The "

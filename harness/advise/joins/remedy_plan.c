@@ -13,7 +13,7 @@ static Side copied_side(const JoinCase *join, const Remedy *remedy) {
                                                                                          : SIDES;
     }
     return remedy->kind == REMEDY_BROADCAST || remedy->kind == REMEDY_REPLICATE ||
-                   remedy->kind == REMEDY_LONE_ROWS
+                   remedy->kind == REMEDY_UNMATCHED
                ? remedy->side
                : SIDES;
 }
@@ -111,7 +111,7 @@ static double rescans(const JoinCase *join, const Remedy *remedy, Side side) {
     case REMEDY_FILTER:
     case REMEDY_SALT:
         return side != remedy->side;
-    case REMEDY_LONE_ROWS:
+    case REMEDY_UNMATCHED:
         return side == remedy->side;
     case REMEDY_SPLIT:
         return is_preserved + (remedy_value_count(remedy, side) > 0) +
@@ -199,7 +199,7 @@ CostEstimate remedy_cost(const JoinCase *join, const Remedy *remedy) {
         return cost_of_gathering(join);
     }
     CostEstimate cost = cost_of_remedy_plan(join, remedy, copied);
-    if (remedy->kind == REMEDY_LONE_ROWS) { /* a second join finds the unmatched rows */
+    if (remedy->kind == REMEDY_UNMATCHED) { /* a second join finds the unmatched rows */
         JoinStatistics second = sizes_of(join);
         second.type = JOIN_INNER;
         add_extra_work(&cost, cost_of_join(&second, copied), 1);

@@ -3,7 +3,7 @@
  * Only standard SQL is used, and nothing random. */
 #include "harness/advise/joins/rewrite.h"
 
-#include "harness/advise/joins/conditions.h"
+#include "harness/advise/joins/join_sql.h"
 
 static const char *const ALIASES[SIDES] = {"l", "r"};
 
@@ -34,7 +34,7 @@ static const char *select_from(const JoinRewriter *writer, const char *what, Sub
 }
 
 static const char *select_keys(const JoinRewriter *writer, Subset rows) {
-    const char *key = sql_of_key(writer->join, writer->keys[rows.side]);
+    const char *key = join_sql_key(writer->join, writer->keys[rows.side]);
     return select_from(writer, region_printf(writer->region, "DISTINCT %s", key), rows);
 }
 
@@ -56,14 +56,14 @@ static const char *keys_are_equal(const JoinRewriter *writer) {
 
 /* Whether a row of the other side has a partner among `rows`, which have no NULL key. */
 static const char *has_partner(const JoinRewriter *writer, Subset rows) {
-    return sql_is_in(writer->join, writer->keys[other_side(rows.side)], "IN",
-                     select_keys(writer, rows));
+    return join_sql_is_in(writer->join, writer->keys[other_side(rows.side)], "IN",
+                          select_keys(writer, rows));
 }
 
 static const char *lacks_partner(const JoinRewriter *writer, Subset rows) {
     KeySql key = writer->keys[other_side(rows.side)];
-    return region_printf(writer->region, "(%s OR %s)", sql_is_null(writer->join, key),
-                         sql_is_in(writer->join, key, "NOT IN", select_keys(writer, rows)));
+    return region_printf(writer->region, "(%s OR %s)", join_sql_is_null(writer->join, key),
+                         join_sql_is_in(writer->join, key, "NOT IN", select_keys(writer, rows)));
 }
 
 /* The rows of a side whose keys the other has. */
@@ -75,7 +75,7 @@ static void start_part(JoinRewriter *writer) {
     text_printf(&writer->sql, "%sSELECT ", writer->sql.data ? "\nUNION ALL\n" : "");
 }
 
-/* The hint that has `second` broadcast, and a space; or nothing. */
+/* The hint that broadcasts a side, followed by a space. Empty if the database has none. */
 static const char *broadcast_hint(const JoinRewriter *writer, Side side) {
     const JoinTraits *traits = &writer->join->dialect->joins;
     char *alias = (char *)ALIASES[side];
@@ -86,7 +86,7 @@ static const char *broadcast_hint(const JoinRewriter *writer, Side side) {
                : "";
 }
 
-/* Where `second` is to be copied, none of its rows comes out alone. */
+/* If `second` is to be broadcast, the join must not preserve it. */
 static void add_join(JoinRewriter *writer, Subset first, Subset second, bool copies_second) {
     static const char *const TYPES[2][2] = {{"", "RIGHT "}, {"LEFT ", "FULL "}};
     const JoinCase *join = writer->join;
@@ -99,19 +99,20 @@ static void add_join(JoinRewriter *writer, Subset first, Subset second, bool cop
                 aliased(writer, second), keys_are_equal(writer));
 }
 
-/* A join with no rows pads them with NULLs of the right types. */
-static void add_lone_rows(JoinRewriter *writer, Subset rows) {
+/* An outer join with an empty subquery pads the unmatched rows with NULLs of the right types. */
+static void add_unmatched_rows(JoinRewriter *writer, Subset rows) {
     if (join_case_preserves(writer->join, rows.side)) {
         add_join(writer, rows, (Subset){other_side(rows.side), "1 = 0"}, true);
     }
 }
 
 static Subset hot_rows(const JoinRewriter *writer, Side spread, Side side) {
-    return (Subset){side, sql_is_hot(writer->join, writer->remedy, spread, writer->keys[side])};
+    return (Subset){side,
+                    join_sql_is_hot(writer->join, writer->remedy, spread, writer->keys[side])};
 }
 
 static Subset cold_rows(const JoinRewriter *writer, Side side) {
-    return (Subset){side, sql_is_cold(writer->join, writer->remedy, writer->keys[side])};
+    return (Subset){side, join_sql_is_cold(writer->join, writer->remedy, writer->keys[side])};
 }
 
 static void split_pairs(JoinRewriter *writer) {
@@ -122,9 +123,10 @@ static void split_pairs(JoinRewriter *writer) {
             Subset copied = hot_rows(writer, side, other_side(side));
             add_join(writer, spread, copied, true);
             copied.condition = both(writer, copied.condition, lacks_partner(writer, spread));
-            add_lone_rows(writer, copied);
+            add_unmatched_rows(writer, copied);
         }
-        add_lone_rows(writer, (Subset){side, sql_is_null(writer->join, writer->keys[side])});
+        add_unmatched_rows(writer,
+                           (Subset){side, join_sql_is_null(writer->join, writer->keys[side])});
     }
 }
 
@@ -137,7 +139,7 @@ static void rewrite_pairs(JoinRewriter *writer) {
         add_join(writer, all_others, filtered(writer, side), false);
     } else {
         add_join(writer, all_others, (Subset){side, NULL}, true);
-        add_lone_rows(writer, (Subset){side, lacks_partner(writer, filtered(writer, other))});
+        add_unmatched_rows(writer, (Subset){side, lacks_partner(writer, filtered(writer, other))});
     }
 }
 
@@ -156,32 +158,36 @@ static void add_left_rows(JoinRewriter *writer, const char *condition, const cha
                 both(writer, condition, guard));
 }
 
-/* NOT IN makes planners broadcast, which suits only a few keys. */
-static void add_verdicts(JoinRewriter *writer, const char *left, Subset right, bool are_few) {
+/* Adds the part of a semi or anti join for some right rows. NOT IN makes planners broadcast them,
+ * so it is used only if they are few. */
+static void add_semi_join(JoinRewriter *writer, const char *left, Subset right, bool are_few) {
     const JoinCase *join = writer->join;
     const char *test = has_partner(writer, right);
     if (join->type != JOIN_SEMI) {
-        test = are_few ? sql_is_in(join, writer->keys[LEFT], "NOT IN", select_keys(writer, right))
-                       : region_printf(writer->region, "NOT EXISTS (SELECT 1 FROM %s WHERE %s)",
-                                       aliased(writer, right), keys_are_equal(writer));
+        test = are_few
+                   ? join_sql_is_in(join, writer->keys[LEFT], "NOT IN", select_keys(writer, right))
+                   : region_printf(writer->region, "NOT EXISTS (SELECT 1 FROM %s WHERE %s)",
+                                   aliased(writer, right), keys_are_equal(writer));
     }
     add_left_rows(writer, both(writer, left, test),
-                  not_in_guard(writer, sql_is_null(join, writer->keys[RIGHT])));
+                  not_in_guard(writer, join_sql_is_null(join, writer->keys[RIGHT])));
 }
 
-static void rewrite_verdicts(JoinRewriter *writer) {
+static void rewrite_semi_join(JoinRewriter *writer) {
     const JoinCase *join = writer->join;
     if (writer->remedy->kind == REMEDY_FILTER) {
-        add_verdicts(writer, sql_is_keyed(join, writer->keys[LEFT]), filtered(writer, RIGHT), true);
+        add_semi_join(writer, join_sql_is_keyed(join, writer->keys[LEFT]), filtered(writer, RIGHT),
+                      true);
     } else {
-        add_verdicts(writer, cold_rows(writer, LEFT).condition, cold_rows(writer, RIGHT), false);
+        add_semi_join(writer, cold_rows(writer, LEFT).condition, cold_rows(writer, RIGHT), false);
     }
     if (remedy_value_count(writer->remedy, LEFT)) {
-        add_verdicts(writer, hot_rows(writer, LEFT, LEFT).condition, hot_rows(writer, LEFT, RIGHT),
-                     true);
+        add_semi_join(writer, hot_rows(writer, LEFT, LEFT).condition, hot_rows(writer, LEFT, RIGHT),
+                      true);
     }
     if (join->type != JOIN_SEMI) {
-        add_left_rows(writer, sql_is_null(join, writer->keys[LEFT]), not_in_guard(writer, NULL));
+        add_left_rows(writer, join_sql_is_null(join, writer->keys[LEFT]),
+                      not_in_guard(writer, NULL));
     }
 }
 
@@ -190,7 +196,7 @@ static const char *write_hint(const JoinCase *join, const JoinedTable tables[SID
     Text text = {0};
     for (Side side = LEFT; side < SIDES; side++) {
         Strings parts = sql_table_parts(tables[side].table);
-        const char *hint = sql_hint(
+        const char *hint = join_sql_hint(
             join, remedy, side, &(Strings){&parts.items[parts.count - 1], 1, 1}, tables[side].key);
         if (hint) {
             text_printf(&text, "%s ", hint);
@@ -222,7 +228,7 @@ const char *rewrite_join(const JoinCase *join, const JoinedTable tables[SIDES],
                 region_keep(region, sql_identifier(quoting, tables[side].key->items[part])));
         }
     }
-    (join->semantics.emits_pairs ? rewrite_pairs : rewrite_verdicts)(&writer);
+    (join->semantics.emits_pairs ? rewrite_pairs : rewrite_semi_join)(&writer);
     text_add(&writer.sql, ";", 1);
     return region_text(region, &writer.sql);
 }

@@ -12,7 +12,7 @@ typedef struct {
 /* Whether the remedy is a hint, to be put into the user's own query. */
 bool rewrite_is_hint(const JoinCase *join, const Remedy *remedy);
 
-/* That hint; or else a SELECT with the rows of the join, which has the left table's columns and
- * then the right one's. NULL if the names do not allow it. The remedy is no salt or replication. */
+/* Returns the hint, or a SELECT that gives the join's rows with the left table's columns first.
+ * Returns NULL if a name cannot stand in a hint. The remedy must not be a salt or a replication. */
 const char *rewrite_join(const JoinCase *join, const JoinedTable tables[SIDES],
                          const Remedy *remedy);

@@ -1,7 +1,7 @@
 #include "harness/advise/joins/symptoms.h"
 
 #include "harness/advise/findings.h"
-#include "harness/advise/joins/conditions.h"
+#include "harness/advise/joins/join_sql.h"
 #include "kernels/base/format.h"
 
 #include <math.h>
@@ -9,7 +9,7 @@
 
 enum { VALUES_IN_A_SENTENCE = 5 };
 
-/* A table that is tiny beside the other may be as skewed as it likes. */
+/* Skew is not reported in a table that is tiny beside the other, since it costs nothing. */
 static bool is_uneven(const JoinCase *join, double busiest, double total) {
     double share = (join->inputs[LEFT].size.rows + join->inputs[RIGHT].size.rows) / join->nodes;
     return is_overloaded(busiest, total, join->nodes, REPORTING_TOLERANCE) &&
@@ -30,7 +30,7 @@ static double weight_of(const FrequentValue *value, Side side) {
     return side == SIDES ? value->rows[LEFT] * value->rows[RIGHT] : value->rows[side];
 }
 
-/* The values that weigh most by some measure. */
+/* The values with the most rows of one side, or with the most output rows. */
 typedef struct {
     const FrequentValue *heaviest[VALUES_IN_A_SENTENCE + 1];
     size_t count, unlisted;
@@ -50,7 +50,7 @@ static void rank_hitter(HeavyHitters *hitters, const FrequentValue *value) {
     *(hitters->count < VALUES_IN_A_SENTENCE ? &hitters->count : &hitters->unlisted) += 1;
 }
 
-/* Finds none unless hashing would be uneven. */
+/* Returns no values unless hashing would overload a node. */
 static HeavyHitters find_heavy_hitters(const JoinCase *join, Side side, double total) {
     HeavyHitters hitters = {.side = side, .total = total};
     double *loads = memory_new(join->nodes, sizeof *loads);
@@ -78,7 +78,7 @@ static const char *list_hitters(const JoinCase *join, const HeavyHitters *hitter
     for (size_t i = 0; i < hitters->count; i++) {
         const FrequentValue *value = hitters->heaviest[i];
         text_printf(&text, "%s %s (%.3g%%)", i ? "," : "",
-                    span_shown(span_of(sql_of_value(join, value, ", ")), 60).text,
+                    span_shown(span_of(join_sql_value(join, value, ", ")), 60).text,
                     fmin(100 * weight_of(value, hitters->side) / hitters->total, 100));
     }
     text_printf(&text, hitters->unlisted ? " and %zu more." : ".", hitters->unlisted);
@@ -135,7 +135,7 @@ static void check_traffic(Findings *findings, const JoinCase *join, CostEstimate
     bool hashes = !join->dialect->joins.broadcasts_right;
     if (remedy->estimate.seconds > 0.7 * before.seconds || large->size.rows < FEWEST_ROWS ||
         (hashes && (!join_case_preserves(join, small) ||
-                    (remedy->kind != REMEDY_FILTER && remedy->kind != REMEDY_LONE_ROWS)))) {
+                    (remedy->kind != REMEDY_FILTER && remedy->kind != REMEDY_UNMATCHED)))) {
         return;
     }
     Figure few = format_count((uint64_t)inputs[small].size.rows);

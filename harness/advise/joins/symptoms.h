@@ -1,10 +1,10 @@
-/* Names what is wrong with a join that nobody has tuned. */
+/* Diagnoses a join that redistributes both sides by hash. */
 #pragma once
 
 #include "harness/advise/joins/remedy.h"
 
-/* Adds a finding for traffic that the remedy would mostly spare, and for each kind of skew that
- * hashing both sides meets. Returns whether it added any. */
+/* Adds a finding for each kind of skew, and one for traffic that the remedy would mostly avoid.
+ * Returns whether it added any. */
 bool symptoms_add(Findings *findings, const JoinCase *join, CostEstimate before,
                   const Remedy *remedy);
 

@@ -1,12 +1,12 @@
-/* Operators are taken inputs first, since a remedy changes where the next one finds its rows. The
- * advice is one statement with all the remedies, and is given if the whole query gains. */
-#include "harness/advise/queries/diagnose_query.h"
+/* Operators are visited bottom-up, since a remedy changes how the next operator's input is
+ * distributed. The advice is one statement with all the remedies, and is given if the whole query
+ * gains. */
+#include "harness/advise/diagnose.h"
 
 #include "harness/advise/findings.h"
 #include "harness/advise/joins/symptoms.h"
-#include "harness/advise/queries/join_change.h"
-#include "harness/advise/queries/operator_case.h"
-#include "harness/advise/queries/two_stages.h"
+#include "harness/advise/queries/query_edit.h"
+#include "harness/advise/queries/query_facts.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 
@@ -24,7 +24,7 @@ typedef struct {
     Findings *findings;
     bool hashes[2][MAX_OPERATORS];
     CostEstimate sums[2];
-    double least_seconds;     /* that an operator must take to be worth a word */
+    double least_seconds;     /* an operator that takes less is not reported */
     Text steps, costs, kinds; /* of the remedies */
 } QueryDiagnosis;
 
@@ -58,14 +58,14 @@ static void name_operator(QueryDiagnosis *diagnosis, size_t number, size_t first
     }
 }
 
-/* The best remedy that the text allows, which is then part of the revision. */
+/* Applies the best remedy that can be written into the query's text, and returns it. */
 static Remedy treat_join(QueryDiagnosis *diagnosis, size_t number, const JoinCase *join,
                          CostEstimate untreated) {
     for (RemedyKinds kinds = IN_PLACE_REMEDIES;;) {
         Remedy remedy = remedy_choose(join, untreated, kinds);
         QueryEdit change = {0};
         if (remedy.kind == REMEDY_NONE ||
-            (join_change_write(&diagnosis->revision, number, join, &remedy, &change) &&
+            (query_edit_join(&diagnosis->revision, number, join, &remedy, &change) &&
              revision_accept(&diagnosis->revision, &change))) {
             return remedy;
         }
@@ -73,7 +73,7 @@ static Remedy treat_join(QueryDiagnosis *diagnosis, size_t number, const JoinCas
     }
 }
 
-/* Where no hint has a small table broadcast, storing it everywhere beats any rewrite. */
+/* In a database without a broadcast hint, replicating a small table beats any rewrite. */
 static void advise_replica(QueryDiagnosis *diagnosis, size_t number, const JoinCase *join,
                            CostEstimate before, const Remedy *remedy) {
     const LoadedQuery *loaded = diagnosis->revision.loaded;
@@ -151,7 +151,7 @@ static bool treat_groups(QueryDiagnosis *diagnosis, size_t number) {
                  "The hint needs skew_option to be on.");
         return true;
     }
-    if (two_stages_write(&diagnosis->revision.script, &change) &&
+    if (query_edit_distinct(&diagnosis->revision.script, &change) &&
         revision_accept(&diagnosis->revision, &change)) {
         add_step(diagnosis, number, "two-stages",
                  "Group by the counted value too, and then count those groups",
@@ -170,7 +170,8 @@ static bool counts_distinct(const Aggregation *aggregation) {
     return counts;
 }
 
-/* Other aggregates are merged on each node first, so a hot group costs them one row. */
+/* Only count(DISTINCT) can be skewed. Other aggregates are pre-aggregated on each node, so a hot
+ * group sends one row from each. */
 static void review_aggregate(QueryDiagnosis *diagnosis, size_t number,
                              const Aggregation *aggregation) {
     GroupCase group = query_facts_group(&diagnosis->facts, number);
@@ -269,7 +270,8 @@ static void review_operators(QueryDiagnosis *diagnosis) {
     conclude(diagnosis);
 }
 
-/* A modelled table holds few of its rows, and so counts as even. Collective. */
+/* Sets each stored table's load ratio. A modelled table has too few real rows to tell, and counts
+ * as even. Collective. */
 static void weigh_tables(const Job *job, double *loads) {
     uint64_t busiest[MAX_OPERATORS] = {0};
     const BaseTable *tables = job->loaded.tables;

@@ -31,7 +31,7 @@ static bool is_redefined(const Script *script, const char *name) {
     return false;
 }
 
-/* The table that is named from this token on, or an empty stretch. */
+/* The table reference that starts at this token, or an empty range. */
 static TokenRange table_at(const Script *script, size_t at) {
     if (script_at(script, at)->clause != CLAUSE_FROM || !script_has_name(script, at) ||
         !script_is(script, at - 1, " from join , ( ") || script_is(script, at + 1, " . ")) {
@@ -149,22 +149,22 @@ bool revision_name_columns(const Revision *revision, size_t number, const Column
 }
 
 bool query_edit_add_hint(Region *region, QueryEdit *change, size_t select, const char *hint) {
-    LIST_ADD_IN(region, &change->hints, (Edit){{select, select}, hint});
+    LIST_ADD_IN(region, &change->hints, (TokenEdit){{select, select}, hint});
     return select != NO_TOKEN && *hint && !sql_breaks_comment(hint);
 }
 
 bool revision_accept(Revision *revision, const QueryEdit *change) {
     Region *region = revision->script.region;
-    return edits_merge(region, &revision->change.edits, &change->edits) &&
-           edits_merge(region, &revision->change.hints, &change->hints);
+    return script_merge_edits(region, &revision->change.edits, &change->edits) &&
+           script_merge_edits(region, &revision->change.hints, &change->hints);
 }
 
 /* The databases read only the first comment after a SELECT. */
-static void place_hints(const Revision *revision, size_t select, Edits *edits) {
+static void place_hints(const Revision *revision, size_t select, TokenEdits *edits) {
     const Script *script = &revision->script;
-    const Edits *hints = &revision->change.hints;
+    const TokenEdits *hints = &revision->change.hints;
     Text text = {0};
-    for (const Edit *hint = hints->items; hint < hints->items + hints->count; hint++) {
+    for (const TokenEdit *hint = hints->items; hint < hints->items + hints->count; hint++) {
         if (hint->range.first == select) {
             text_printf(&text, "%s%s", text.data ? "\n           " : "SELECT /*+ ", hint->text);
         }
@@ -172,25 +172,25 @@ static void place_hints(const Revision *revision, size_t select, Edits *edits) {
     if (text.data) {
         text_printf(&text, " */\n      ");
         LIST_ADD_IN(script->region, edits,
-                    (Edit){{select, select + 1}, region_text(script->region, &text)});
+                    (TokenEdit){{select, select + 1}, region_text(script->region, &text)});
     }
 }
 
 /* Without GLOBAL each shard would read the right table anew, or only its own part of it. */
-static void place_global(const Script *script, size_t join, Edits *edits) {
+static void place_global(const Script *script, size_t join, TokenEdits *edits) {
     size_t first = join;
     while (script_is(script, first - 1, " natural inner left right full outer cross semi anti ")) {
         first--;
     }
     if (!script_is(script, first, " right full natural ")) {
-        LIST_ADD_IN(script->region, edits, (Edit){{first, first}, "GLOBAL "});
+        LIST_ADD_IN(script->region, edits, (TokenEdit){{first, first}, "GLOBAL "});
     }
 }
 
 const char *revision_sql(const Revision *revision) {
     const Script *script = &revision->script;
-    Edits edits = {0};
-    edits_merge(script->region, &edits, &revision->change.edits);
+    TokenEdits edits = {0};
+    script_merge_edits(script->region, &edits, &revision->change.edits);
     for (size_t at = 1; at < script->tokens.count; at++) {
         place_hints(revision, at, &edits);
         if (revision->dialect->joins.broadcasts_right && script_is(script, at, " join ")) {

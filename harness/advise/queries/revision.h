@@ -1,5 +1,5 @@
-/* A query as advice rewrites it, and the way from its operators to its text. Whatever cannot be
- * found there beyond doubt is left alone. */
+/* A query with the edits that advice makes to it, and the mapping from its operators to its text.
+ * An operator that cannot be located without ambiguity is not edited. */
 #pragma once
 
 #include "datasets/queries/loaded_query.h"
@@ -8,7 +8,7 @@
 
 /* A change to a query: edits, and hints that each follow a SELECT. */
 typedef struct {
-    Edits edits, hints;
+    TokenEdits edits, hints;
 } QueryEdit;
 
 typedef struct {
@@ -31,7 +31,7 @@ TablePlace revision_find_table(const Revision *revision, size_t scan);
 /* The scan of which this is a column as it is stored; or MAX_OPERATORS. */
 size_t revision_scan_of(const Revision *revision, Column column);
 
-/* The name of such a column, and the token that spells it. */
+/* The name of a stored column, and that name as the query writes it. */
 const char *revision_column_name(const Revision *revision, Column column);
 const char *revision_column_sql(const Revision *revision, Column column);
 
@@ -39,15 +39,15 @@ const char *revision_column_sql(const Revision *revision, Column column);
  * SELECT that has them all; or else NO_TOKEN. */
 size_t revision_find_tables(const Revision *revision, size_t number, Strings *names);
 
-/* Adds the names of the columns as a hint takes them, if they are all plain and have no namesake
- * among the operator's. */
+/* Adds the columns' names as a hint needs them. Returns false unless each is a stored column whose
+ * name is unique in the operator's output. */
 bool revision_name_columns(const Revision *revision, size_t number, const Columns *columns,
                            Strings *names);
 
-/* Whether it can stand in a comment. */
+/* Adds a hint after a SELECT. Returns false if it cannot stand in a comment. */
 bool query_edit_add_hint(Region *region, QueryEdit *change, size_t select, const char *hint);
 
-/* Takes the change, unless it clashes with an earlier one. */
+/* Applies the edits, unless they overlap earlier ones. */
 bool revision_accept(Revision *revision, const QueryEdit *change);
 
 const char *revision_sql(const Revision *revision);

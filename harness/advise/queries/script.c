@@ -13,7 +13,7 @@ static Token read_token(Region *region, const char *text) {
     return token;
 }
 
-/* Of a token at its SELECT's own depth. */
+/* The clause of a token that is not nested in parentheses within its SELECT. */
 static Clause clause_from(const Script *script, size_t at, Clause so_far) {
     bool is_operator = script_is(script, at - 1, " distinct "); /* as in IS DISTINCT FROM */
     return script_is(script, at, " from ") && !is_operator                      ? CLAUSE_FROM
@@ -23,7 +23,8 @@ static Clause clause_from(const Script *script, size_t at, Clause so_far) {
                                                                                 : so_far;
 }
 
-/* The newest token goes on from the one before it, or from its opening parenthesis. */
+/* Sets the last token's depth, SELECT and clause from the token before it, or from its opening
+ * parenthesis. */
 static void place_token(Script *script) {
     size_t at = script->tokens.count - 1;
     Token *token = &script->tokens.items[at];
@@ -118,7 +119,7 @@ static const char *token_end(const Script *script, size_t at) {
     return script_at(script, at)->text.data + script_at(script, at)->text.length;
 }
 
-const char *script_text(const Script *script, TokenRange range, const Edits *edits) {
+const char *script_text(const Script *script, TokenRange range, const TokenEdits *edits) {
     Text text = {0};
     for (size_t at = range.first; at < range.end;) {
         Span written = script_at(script, at)->text;
@@ -128,7 +129,7 @@ const char *script_text(const Script *script, TokenRange range, const Edits *edi
         }
         size_t next = at + 1;
         for (size_t i = 0; edits && i < edits->count; i++) {
-            const Edit *edit = &edits->items[i];
+            const TokenEdit *edit = &edits->items[i];
             if (edit->range.first == at && edit->range.end == at) {
                 text_printf(&text, "%s", edit->text);
             } else if (edit->range.first == at) {
@@ -142,8 +143,8 @@ const char *script_text(const Script *script, TokenRange range, const Edits *edi
     return region_text(script->region, &text);
 }
 
-static bool is_known(const Edits *edits, const Edit *edit, bool *overlaps) {
-    for (const Edit *known = edits->items; known < edits->items + edits->count; known++) {
+static bool is_known(const TokenEdits *edits, const TokenEdit *edit, bool *overlaps) {
+    for (const TokenEdit *known = edits->items; known < edits->items + edits->count; known++) {
         if (known->range.first == edit->range.first && strcmp(known->text, edit->text) == 0) {
             return true;
         }
@@ -152,7 +153,7 @@ static bool is_known(const Edits *edits, const Edit *edit, bool *overlaps) {
     return false;
 }
 
-bool edits_merge(Region *region, Edits *edits, const Edits *more) {
+bool script_merge_edits(Region *region, TokenEdits *edits, const TokenEdits *more) {
     size_t count = edits->count;
     bool overlaps = false;
     for (size_t i = 0; i < more->count; i++) {

@@ -1,5 +1,5 @@
-/* A query's text, and changes to it. Advice keeps what the user wrote, which a syntax tree cannot
- * give back. The query has been parsed and run by now, so this only finds places in it. */
+/* A query's tokens, and edits to its text. Advice keeps the user's formatting and comments, which a
+ * syntax tree loses. The query has been parsed and run by now, so this only locates its parts. */
 #pragma once
 
 #include "datasets/sql/workload/lexer.h"
@@ -32,13 +32,13 @@ typedef struct {
     size_t first, end;
 } TokenRange;
 
-/* An empty stretch adds text before its first token. */
+/* Replaces a range of tokens. An empty range inserts the text before its first token. */
 typedef struct {
     TokenRange range;
     const char *text;
-} Edit;
+} TokenEdit;
 
-typedef LIST(Edit) Edits;
+typedef LIST(TokenEdit) TokenEdits;
 
 typedef struct {
     Region *region;
@@ -71,11 +71,11 @@ size_t script_after_parentheses(const Script *script, size_t open);
 /* With its keywords. A clause that is missing is empty, and where it would be. */
 TokenRange script_clause(const Script *script, size_t select, Clause clause);
 
-/* Whether the SELECT would show a column that is added to its tables. */
+/* Whether the select list has a star, and so would output a column that a rewrite adds. */
 bool script_selects_all(const Script *script, size_t select);
 
 /* As it was written, with those of the edits that lie within it. `edits` may be NULL. */
-const char *script_text(const Script *script, TokenRange range, const Edits *edits);
+const char *script_text(const Script *script, TokenRange range, const TokenEdits *edits);
 
 /* Adds all, unless one would overlap an earlier edit that is not the same. */
-bool edits_merge(Region *region, Edits *edits, const Edits *more);
+bool script_merge_edits(Region *region, TokenEdits *edits, const TokenEdits *more);

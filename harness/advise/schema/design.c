@@ -6,10 +6,11 @@
 
 #include <math.h>
 
-/* A table is small up to these, and up to this part of the largest table's rows. */
+/* A table may be replicated up to these rows and bytes, and up to this fraction of the largest
+ * table. */
 enum { SMALL_ROWS = 1000000, SMALL_BYTES = 256 << 20, SMALL_PART = 10 };
 
-/* The first is the present one. */
+/* The ways in which a table could be stored. The first is how it is stored now. */
 typedef LIST(TableStorage) StorageOptions;
 
 typedef struct {
@@ -18,53 +19,53 @@ typedef struct {
     uint64_t largest_rows;
     StorageOptions *options; /* by table */
     DesignProblem costs;
-} Designer;
+} DesignBuilder;
 
 static uint64_t rows_of(const Design *design, size_t table) {
-    return design->tables[table].present.table->keys->rows;
+    return design->tables[table].present.table->keys.items->rows;
 }
 
-static void compare_sizes(Designer *designer) {
-    Design *design = designer->design;
+static void compare_sizes(DesignBuilder *builder) {
+    Design *design = builder->design;
     for (size_t i = 0; i < design->joins->count; i++) {
         const size_t *tables = design->joins->items[i].join.tables;
         for (Side side = LEFT; side < SIDES; side++) {
             uint64_t rows = rows_of(design, tables[side]);
-            designer->largest_rows = max_u64(designer->largest_rows, rows);
+            builder->largest_rows = max_u64(builder->largest_rows, rows);
             design->tables[tables[side]].has_larger_partner |=
                 rows < rows_of(design, tables[other_side(side)]);
         }
     }
 }
 
-static bool may_replicate(const Designer *designer, const TableSummary *table) {
+static bool may_replicate(const DesignBuilder *builder, const TableSummary *table) {
     const SqlDialect *dialect = summary_dialect(table);
-    uint64_t rows = table->keys->rows, limit = designer->design->replicate_limit;
+    uint64_t rows = table->keys.items->rows, limit = builder->design->replicate_limit;
     uint64_t usual =
-        min_u64(designer->largest_rows / SMALL_PART,
+        min_u64(builder->largest_rows / SMALL_PART,
                 dialect->most_replicated_rows ? dialect->most_replicated_rows : SMALL_ROWS);
     return dialect->statements[STORE_REPLICATED].write && rows > 0 &&
-           (limit == USUAL_LIMIT ? rows <= usual && table->keys->bytes <= SMALL_BYTES
+           (limit == USUAL_LIMIT ? rows <= usual && table->keys.items->bytes <= SMALL_BYTES
                                  : rows <= limit);
 }
 
-static void offer_key(Designer *designer, StorageOptions *options, const KeyProfile *key) {
+static void offer_key(DesignBuilder *builder, StorageOptions *options, const KeyProfile *key) {
     const TableSummary *table = options->items[0].table;
     bool is_new = true;
     for (size_t i = 0; i < options->count; i++) {
         is_new &= options->items[i].key != key;
     }
     if (is_new) {
-        LIST_ADD_IN(&designer->region, options, {table, STORE_BY_KEY, key, key});
+        LIST_ADD_IN(&builder->region, options, {table, STORE_BY_KEY, key, key});
     }
 }
 
-/* A key that no join uses is offered only to mend uneven storage: which of two even keys is ahead
- * depends on tomorrow's rows. */
-static StorageOptions options_of(Designer *designer, const DesignedTable *designed) {
+/* A key that no join uses is offered only to fix uneven storage, because the difference between two
+ * even keys is noise. */
+static StorageOptions options_of(DesignBuilder *builder, const DesignedTable *designed) {
     const TableSummary *table = designed->present.table;
     StorageOptions options = {0};
-    LIST_ADD_IN(&designer->region, &options, designed->present);
+    LIST_ADD_IN(&builder->region, &options, designed->present);
     if (!designed->keys->count || table->partitioning == PARTITIONING_OTHER) {
         return options;
     }
@@ -72,42 +73,42 @@ static StorageOptions options_of(Designer *designer, const DesignedTable *design
         const KeyColumns *columns = &designed->keys->items[i];
         const KeyProfile *key = summary_find_key(table, columns->items, columns->count);
         if (summary_grade(table, key) <= GRADE_NEARLY_EVEN) {
-            offer_key(designer, &options, key);
+            offer_key(builder, &options, key);
         }
     }
     if (!designed->present.spread || !designed->present.spread->is_good) {
         const KeyProfile *best = summary_best(table);
         if (best) {
-            offer_key(designer, &options, best);
+            offer_key(builder, &options, best);
         } else if (summary_dialect(table)->statements[STORE_WITHOUT_KEY].write &&
                    !table->has_more_columns) {
-            LIST_ADD_IN(&designer->region, &options, {table, .storage_kind = STORE_WITHOUT_KEY});
+            LIST_ADD_IN(&builder->region, &options, {table, .storage_kind = STORE_WITHOUT_KEY});
         }
     }
-    if (designed->present.storage_kind != STORE_REPLICATED && may_replicate(designer, table)) {
-        LIST_ADD_IN(&designer->region, &options, {table, .storage_kind = STORE_REPLICATED});
+    if (designed->present.storage_kind != STORE_REPLICATED && may_replicate(builder, table)) {
+        LIST_ADD_IN(&builder->region, &options, {table, .storage_kind = STORE_REPLICATED});
     }
     return options;
 }
 
-/* Rewriting a table must gain a part of what its own rows take in each join. So a large table is
- * left alone for a trifle, while a tiny one is worth replicating for one. */
-static void charge_changes(Designer *designer, size_t table, uint64_t times) {
-    const TableSummary *summary = designer->options[table].items[0].table;
-    uint32_t nodes = summary->keys->layout.nodes;
-    double rows = fmax((double)summary->keys->rows, nodes);
+/* Charges each change LEAST_GAIN of the time that the table's own rows take in a join. A large
+ * table is then not rewritten for a small gain, while a tiny one is replicated for any. */
+static void charge_changes(DesignBuilder *builder, size_t table, uint64_t times) {
+    const TableSummary *summary = builder->options[table].items[0].table;
+    uint32_t nodes = summary->keys.items->layout.nodes;
+    double rows = fmax((double)summary->keys.items->rows, nodes);
     JoinStatistics own = {nodes, JOIN_INNER, &summary->speeds,
                           .inputs = {{rows, sizeof(Row), .stored_load = 1, .is_placed = true},
                                      {0, sizeof(Row), .is_placed = true}}};
     double seconds = cost_of_join(&own, SIDES).seconds;
-    DesignVariable *choice = &designer->costs.choices[table];
+    DesignVariable *choice = &builder->costs.choices[table];
     for (size_t option = 1; option < choice->option_count; option++) {
         choice->costs[option] += LEAST_GAIN * (double)times * seconds;
     }
 }
 
-/* A replicated table that is joined to a larger one reaches its smaller partners within that
- * join's output, which lies wherever the larger table does. */
+/* A replicated table that is joined to a larger one meets its smaller partners as a part of that
+ * join's output, which is distributed like the larger table. */
 static JoinChoice plan_in_schema(const Design *design, const TableJoin *join,
                                  TableStorage sides[SIDES], SkewModel skew) {
     for (Side side = LEFT; side < SIDES; side++) {
@@ -120,45 +121,45 @@ static JoinChoice plan_in_schema(const Design *design, const TableJoin *join,
     return join_plan_choose(join, sides, skew);
 }
 
-static void charge_join(Designer *designer, const CountedJoin *counted) {
+static void charge_join(DesignBuilder *builder, const CountedJoin *counted) {
     const size_t *tables = counted->join.tables;
-    const StorageOptions *left = &designer->options[tables[LEFT]];
-    const StorageOptions *right = &designer->options[tables[RIGHT]];
+    const StorageOptions *left = &builder->options[tables[LEFT]];
+    const StorageOptions *right = &builder->options[tables[RIGHT]];
     bool is_self_join = left == right;
     size_t count = left->count * (is_self_join ? 1 : right->count);
-    double *costs = is_self_join ? designer->costs.choices[tables[LEFT]].costs
-                                 : region_new(&designer->region, count * sizeof(double));
+    double *costs = is_self_join ? builder->costs.choices[tables[LEFT]].costs
+                                 : region_new(&builder->region, count * sizeof(double));
     for (size_t i = 0; i < count; i++) {
         TableStorage sides[SIDES] = {left->items[is_self_join ? i : i / right->count],
                                      right->items[i % right->count]};
-        costs[i] += (double)counted->times *
-                    plan_in_schema(designer->design, &counted->join, sides, SKEW_WITHOUT_NOISE)
-                        .cost.seconds;
+        costs[i] +=
+            (double)counted->times *
+            plan_in_schema(builder->design, &counted->join, sides, SKEW_WITHOUT_NOISE).cost.seconds;
     }
     if (!is_self_join) {
-        designer->costs.pairings[designer->costs.pairing_count++] =
+        builder->costs.pairings[builder->costs.pairing_count++] =
             (PairCost){{tables[LEFT], tables[RIGHT]}, costs};
     }
-    charge_changes(designer, tables[LEFT], counted->times);
-    charge_changes(designer, tables[RIGHT], counted->times);
+    charge_changes(builder, tables[LEFT], counted->times);
+    charge_changes(builder, tables[RIGHT], counted->times);
 }
 
-static void price_options(Designer *designer) {
-    Region *region = &designer->region;
-    const Design *design = designer->design;
+static void price_options(DesignBuilder *builder) {
+    Region *region = &builder->region;
+    const Design *design = builder->design;
     size_t count = design->table_count;
-    designer->options = region_new(region, count * sizeof(StorageOptions));
-    designer->costs =
+    builder->options = region_new(region, count * sizeof(StorageOptions));
+    builder->costs =
         (DesignProblem){region_new(region, count * sizeof(DesignVariable)), count,
                         region_new(region, design->joins->count * sizeof(PairCost)), 0};
     for (size_t table = 0; table < count; table++) {
-        designer->options[table] = options_of(designer, &design->tables[table]);
-        size_t options = designer->options[table].count;
-        designer->costs.choices[table] =
+        builder->options[table] = options_of(builder, &design->tables[table]);
+        size_t options = builder->options[table].count;
+        builder->costs.choices[table] =
             (DesignVariable){options, region_new(region, options * sizeof(double))};
     }
     for (size_t i = 0; i < design->joins->count; i++) {
-        charge_join(designer, &design->joins->items[i]);
+        charge_join(builder, &design->joins->items[i]);
     }
 }
 
@@ -171,15 +172,15 @@ static double total_seconds(const Design *design, bool as_advised) {
     return seconds;
 }
 
-/* The same costs, but that an uneven table may not stay as it is if it has another option. */
-static DesignProblem only_even(Designer *designer) {
-    Region *region = &designer->region;
-    DesignProblem even = designer->costs;
+/* The same costs, except that a skewed table must change if it has another option. */
+static DesignProblem only_even(DesignBuilder *builder) {
+    Region *region = &builder->region;
+    DesignProblem even = builder->costs;
     even.choices = region_new(region, even.choice_count * sizeof(DesignVariable));
     for (size_t table = 0; table < even.choice_count; table++) {
         DesignVariable *choice = &even.choices[table];
-        *choice = designer->costs.choices[table];
-        if (choice->option_count > 1 && !table_storage_is_even(designer->options[table].items)) {
+        *choice = builder->costs.choices[table];
+        if (choice->option_count > 1 && !table_storage_is_even(builder->options[table].items)) {
             size_t size = choice->option_count * sizeof(double);
             choice->costs = memcpy(region_new(region, size), choice->costs, size);
             choice->costs[0] = INFINITY;
@@ -189,29 +190,29 @@ static DesignProblem only_even(Designer *designer) {
 }
 
 /* Advises the cheapest of these choices, and returns whether that gains. */
-static bool try_choices(Designer *designer, DesignProblem choices) {
-    Design *design = designer->design;
-    size_t *chosen = region_new(&designer->region, design->table_count * sizeof(size_t));
-    double as_it_is = search_total(&designer->costs, chosen);
+static bool try_choices(DesignBuilder *builder, DesignProblem choices) {
+    Design *design = builder->design;
+    size_t *chosen = region_new(&builder->region, design->table_count * sizeof(size_t));
+    double as_it_is = search_total(&builder->costs, chosen);
     design->is_best = search_least(&choices, SEARCH_EFFORT, chosen);
     for (size_t table = 0; table < design->table_count; table++) {
-        design->tables[table].advised = designer->options[table].items[chosen[table]];
+        design->tables[table].advised = builder->options[table].items[chosen[table]];
     }
     return search_total(&choices, chosen) < as_it_is &&
            total_seconds(design, true) < total_seconds(design, false);
 }
 
-/* Uneven tables are left as they are only if mending them all would gain nothing. */
+/* Skewed tables are left as they are only if fixing them all would gain nothing. */
 void design_choose(Design *design) {
-    Designer designer = {.design = design};
-    compare_sizes(&designer);
-    price_options(&designer);
-    if (!try_choices(&designer, only_even(&designer)) && !try_choices(&designer, designer.costs)) {
+    DesignBuilder builder = {.design = design};
+    compare_sizes(&builder);
+    price_options(&builder);
+    if (!try_choices(&builder, only_even(&builder)) && !try_choices(&builder, builder.costs)) {
         for (size_t table = 0; table < design->table_count; table++) {
             design->tables[table].advised = design->tables[table].present;
         }
     }
-    region_free(&designer.region);
+    region_free(&builder.region);
 }
 
 JoinChoice design_join_plan(const Design *design, const TableJoin *join, bool as_advised) {

@@ -17,7 +17,7 @@ typedef struct {
     bool is_best; /* or else only the best that was found */
 } Design;
 
-/* Sets each table's `advised`. Unless that is `present` for all, the joins are quicker so. */
+/* Sets each table's `advised`. It differs from `present` only if that makes the joins faster. */
 void design_choose(Design *design);
 
 JoinChoice design_join_plan(const Design *design, const TableJoin *join, bool as_advised);

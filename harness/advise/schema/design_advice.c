@@ -12,7 +12,7 @@
 TableStorage design_present_storage(const InspectedTable *inspected) {
     const GivenTable *given = inspected->given;
     const TableSummary *summary = &inspected->inspection.summary;
-    const KeyProfile *now = summary->keys, *key = NULL;
+    const KeyProfile *now = summary->keys.items, *key = NULL;
     if (given->storage_kind == STORE_BY_KEY) {
         const KeyColumns *said = given->is_storage_known ? given->keys.items : NULL;
         key = said ? summary_find_key(summary, said->items, said->count)
@@ -82,7 +82,7 @@ static void add_type_mismatch(Text *text, const Design *design, const TableJoin 
     const TableSummary *tables[] = {design->tables[join->tables[LEFT]].present.table,
                                     design->tables[join->tables[RIGHT]].present.table};
     for (size_t part = 0; part < join->column_count; part++) {
-        if (!join_types_match(join, tables, part)) {
+        if (!join_plan_types_match(join, tables, part)) {
             for (Side side = LEFT; side < SIDES; side++) {
                 text_printf(
                     text, "%s %s.%s", side == LEFT ? "" : " and",
@@ -137,7 +137,7 @@ DesignRecord design_record(const Design *design) {
 /* The tables whose joins with this one become local. */
 typedef struct {
     Strings names;
-    const char *anchor; /* one of them that keeps its key */
+    const char *anchor; /* one of them whose key does not change, to co-locate with */
     KeyedJoins keyed;
 } Partners;
 
@@ -219,7 +219,8 @@ void design_advise(TableRecord *record, const Design *design, size_t table, cons
     const TableSummary *summary = advised->table;
     bool changes = design_changes(designed);
     record->replicate = advised->storage_kind == STORE_REPLICATED;
-    record->needs_new_key = changes ? !summary->keys->is_good : !table_storage_is_even(advised);
+    record->needs_new_key =
+        changes ? !summary->keys.items->is_good : !table_storage_is_even(advised);
     if (advised->key) {
         record->has_best = true;
         record->best = key_record_in_summary(summary, advised->key);

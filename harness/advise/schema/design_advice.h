@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/advise/schema/design.h"
-#include "harness/advise/schema/subject.h"
+#include "harness/advise/schema/inspected_table.h"
 
 /* How the table is stored, as far as is known. */
 TableStorage design_present_storage(const InspectedTable *inspected);

@@ -4,22 +4,22 @@
 
 #include <math.h>
 
-static const size_t HELD = SIZE_MAX;
+static const size_t FIXED = SIZE_MAX;
 
 typedef struct {
     Indexes neighbours;  /* the variables that are left and share a term with it */
     double combinations; /* of its values and theirs */
-    size_t turn;         /* its place in the order, or HELD */
+    size_t turn;         /* its place in the order, or FIXED */
     bool is_gone;
-    Terms terms; /* those of which it is the first variable to be eliminated */
+    CostTerms terms; /* those of which it is the first variable to be eliminated */
 } Variable;
 
 typedef struct {
     Region region;
-    const Sum *sum;
+    const CostFunction *sum;
     Variable *variables;
     Indexes order;
-    bool holds_some;
+    bool fixes_some;
 } Elimination;
 
 static size_t place_in(const Indexes *list, size_t item) {
@@ -36,7 +36,7 @@ static void add_once(Region *region, Indexes *list, size_t item) {
     }
 }
 
-static double combinations_of(const Sum *sum, const Indexes *variables) {
+static double combinations_of(const CostFunction *sum, const Indexes *variables) {
     double combinations = 1;
     for (size_t i = 0; i < variables->count; i++) {
         combinations *= (double)sum->value_counts[variables->items[i]];
@@ -60,11 +60,11 @@ static void make_neighbours(Elimination *own, const Indexes *group) {
     }
 }
 
-static void take_out(Elimination *own, size_t variable, bool is_held) {
+static void take_out(Elimination *own, size_t variable, bool is_fixed) {
     Variable *gone = &own->variables[variable];
     gone->is_gone = true;
-    own->holds_some |= is_held;
-    if (!is_held) {
+    own->fixes_some |= is_fixed;
+    if (!is_fixed) {
         gone->turn = own->order.count;
         LIST_ADD_IN(&own->region, &own->order, variable);
         make_neighbours(own, &gone->neighbours);
@@ -76,9 +76,8 @@ static void take_out(Elimination *own, size_t variable, bool is_held) {
     }
 }
 
-/* The cheapest to eliminate, or else one to hold: likely one with many neighbours. False at the
- * end.
- */
+/* Removes the variable that is cheapest to eliminate. If that exceeds `effort`, it fixes one at its
+ * present value instead, preferring those with many neighbours. Returns false when none is left. */
 static bool take_next(Elimination *own, size_t effort, uint64_t seed) {
     size_t cheapest = 0, busiest = 0;
     double fewest = INFINITY, most = -1;
@@ -94,17 +93,17 @@ static bool take_next(Elimination *own, size_t effort, uint64_t seed) {
         most = fmax(most, weight);
     }
     if (most >= 0) {
-        bool is_held = fewest > (double)effort && most > 0;
-        take_out(own, is_held ? busiest : cheapest, is_held);
+        bool is_fixed = fewest > (double)effort && most > 0;
+        take_out(own, is_fixed ? busiest : cheapest, is_fixed);
     }
     return most >= 0;
 }
 
-static Elimination plan(const Sum *sum, size_t effort, uint64_t seed) {
+static Elimination plan(const CostFunction *sum, size_t effort, uint64_t seed) {
     Elimination own = {.sum = sum};
     own.variables = region_new(&own.region, sum->variable_count * sizeof(Variable));
     for (size_t i = 0; i < sum->variable_count; i++) {
-        own.variables[i] = (Variable){.turn = HELD, .is_gone = sum->value_counts[i] == 1};
+        own.variables[i] = (Variable){.turn = FIXED, .is_gone = sum->value_counts[i] == 1};
     }
     for (size_t i = 0; i < sum->terms.count; i++) {
         make_neighbours(&own, &sum->terms.items[i].variables);
@@ -117,18 +116,18 @@ static Elimination plan(const Sum *sum, size_t effort, uint64_t seed) {
     return own;
 }
 
-static void file_term(Elimination *own, Term term) {
-    size_t first = HELD;
+static void file_term(Elimination *own, CostTerm term) {
+    size_t first = FIXED;
     for (size_t i = 0; i < term.variables.count; i++) {
         size_t turn = own->variables[term.variables.items[i]].turn;
         first = turn < first ? turn : first;
     }
-    if (first != HELD) {
+    if (first != FIXED) {
         LIST_ADD_IN(&own->region, &own->variables[own->order.items[first]].terms, term);
     }
 }
 
-static double cost_of(const Sum *sum, const Term *term, const size_t *values) {
+static double cost_of(const CostFunction *sum, const CostTerm *term, const size_t *values) {
     size_t cell = 0;
     for (size_t i = 0; i < term->variables.count; i++) {
         size_t variable = term->variables.items[i];
@@ -137,9 +136,10 @@ static double cost_of(const Sum *sum, const Term *term, const size_t *values) {
     return term->costs[cell];
 }
 
-/* Gives the variable the value that is best beside the others', and returns its terms' sum. */
+/* Gives the variable its optimal value for the present values of the others, and returns the sum of
+ * its terms. */
 static double settle(const Elimination *own, size_t variable, size_t *values) {
-    const Terms *terms = &own->variables[variable].terms;
+    const CostTerms *terms = &own->variables[variable].terms;
     double least = INFINITY;
     size_t best = 0;
     for (size_t value = 0; value < own->sum->value_counts[variable]; value++) {
@@ -157,9 +157,9 @@ static double settle(const Elimination *own, size_t variable, size_t *values) {
 
 static void eliminate(Elimination *own, size_t variable, size_t *values) {
     const Indexes *neighbours = &own->variables[variable].neighbours;
-    Term least = {0};
+    CostTerm least = {0};
     for (size_t i = 0; i < neighbours->count; i++) {
-        if (own->variables[neighbours->items[i]].turn != HELD) {
+        if (own->variables[neighbours->items[i]].turn != FIXED) {
             LIST_ADD_IN(&own->region, &least.variables, neighbours->items[i]);
         }
     }
@@ -188,16 +188,16 @@ static void carry_out(Elimination *own, size_t *values) {
     }
 }
 
-bool elimination_solve(const Sum *sum, size_t effort, size_t *values) {
+bool elimination_solve(const CostFunction *sum, size_t effort, size_t *values) {
     Elimination own = plan(sum, effort, 0);
-    if (!own.holds_some) {
+    if (!own.fixes_some) {
         carry_out(&own, values);
     }
     region_free(&own.region);
-    return !own.holds_some;
+    return !own.fixes_some;
 }
 
-void elimination_improve(const Sum *sum, size_t effort, uint64_t seed, size_t *values) {
+void elimination_improve(const CostFunction *sum, size_t effort, uint64_t seed, size_t *values) {
     Elimination own = plan(sum, effort, seed);
     carry_out(&own, values);
     region_free(&own.region);

@@ -1,5 +1,5 @@
-/* Minimises a sum of terms, each a table of costs over a few variables, by eliminating variables.
- */
+/* Variable elimination (non-serial dynamic programming): minimises a sum of terms, each a table of
+ * costs over a few variables. */
 #pragma once
 
 #include "kernels/base/list.h"
@@ -18,19 +18,19 @@ static inline void indexes_remove_at(Indexes *list, size_t at) {
 typedef struct {
     Indexes variables;
     double *costs; /* for each combination of their values; the last variable's changes fastest */
-} Term;
+} CostTerm;
 
-typedef LIST(Term) Terms;
+typedef LIST(CostTerm) CostTerms;
 
 typedef struct {
     size_t variable_count;
     size_t *value_counts; /* by variable */
-    Terms terms;
-} Sum;
+    CostTerms terms;
+} CostFunction;
 
 /* Sets the values of the least sum, unless a step would try more than `effort` combinations. */
-bool elimination_solve(const Sum *sum, size_t effort, size_t *values);
+bool elimination_solve(const CostFunction *sum, size_t effort, size_t *values);
 
-/* Holds as many variables as `effort` makes necessary, which `seed` picks, and gives the others
- * their best values. So the sum never rises. */
-void elimination_improve(const Sum *sum, size_t effort, uint64_t seed, size_t *values);
+/* One step of local search. Fixes as many variables as `effort` requires, picked by `seed`, and
+ * gives the others their optimal values. The sum never rises. */
+void elimination_improve(const CostFunction *sum, size_t effort, uint64_t seed, size_t *values);

@@ -1,9 +1,10 @@
 #include "harness/advise/schema/given_joins.h"
 
-#include "harness/advise/schema/given_keys.h"
+#include "harness/advise/schema/given_tables.h"
 #include "kernels/base/messages.h"
 
-/* Only tables that are joined on the same many columns in ever new orders could come near it. */
+/* Bounds the candidate keys that a table inherits from its partners. Only joins on many columns in
+ * many orders come near it. */
 enum { MOST_KEYS_PASSED_ON = 128 };
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     GivenJoins *joins;
 } JoinReader;
 
-KeyColumns join_partner_key(const TableJoin *join, Side side, const KeyColumns *key) {
+KeyColumns given_joins_partner_key(const TableJoin *join, Side side, const KeyColumns *key) {
     KeyColumns partner = {.count = key->count};
     for (size_t part = 0; part < key->count; part++) {
         size_t at = 0;
@@ -70,7 +71,8 @@ static void read_join(JoinReader *reader, const char *text, Error *error) {
     KeyColumns keys[SIDES] = {0};
     TableJoin join = {.type = JOIN_INNER};
     for (Side side = LEFT; side < SIDES; side++) {
-        join.tables[side] = given_keys_find(reader->tables, written[side], &keys[side], error);
+        join.tables[side] =
+            given_tables_find_key(reader->tables, written[side], &keys[side], error);
         memcpy(join.columns[side], keys[side].items, sizeof keys[side].items);
     }
     join.column_count = keys[LEFT].count;
@@ -96,7 +98,7 @@ static void add_own_keys(GivenTables *tables, const TableJoin *join, Side side, 
                      key_columns_of(&join->columns[side][part], 1));
     }
     for (size_t i = 0; i < table->keys.count; i++) {
-        if (join_partner_key(join, side, &table->keys.items[i]).count) {
+        if (given_joins_partner_key(join, side, &table->keys.items[i]).count) {
             key_list_add(&tables->region, &table->joined, table->keys.items[i]);
         }
     }
@@ -109,7 +111,7 @@ static bool pass_keys_on(GivenTables *tables, const TableJoin *join, Side side) 
     KeyList *others = &tables->items[join->tables[other_side(side)]].joined;
     bool has_new = false;
     for (size_t i = 0; i < own->count && others->count < MOST_KEYS_PASSED_ON; i++) {
-        KeyColumns partner = join_partner_key(join, side, &own->items[i]);
+        KeyColumns partner = given_joins_partner_key(join, side, &own->items[i]);
         has_new |= partner.count && key_list_add(&tables->region, others, partner);
     }
     return has_new;

@@ -17,4 +17,4 @@ Status given_joins_read(GivenJoins *joins, GivenTables *tables, const SchemaRequ
                         Error *error);
 
 /* The columns that the join pairs with a side's `key`. None unless it joins on all of the key. */
-KeyColumns join_partner_key(const TableJoin *join, Side side, const KeyColumns *key);
+KeyColumns given_joins_partner_key(const TableJoin *join, Side side, const KeyColumns *key);

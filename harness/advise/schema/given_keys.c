@@ -1,4 +1,4 @@
-#include "harness/advise/schema/given_keys.h"
+#include "harness/advise/schema/given_tables.h"
 
 #include "datasets/values/vocabulary.h"
 
@@ -10,20 +10,21 @@ static KeyColumns find_columns(const GivenTables *tables, size_t table, Span lis
     char *text = memory_printf("%.*s", (int)(list.length - 2 * bracket), list.data + bracket);
     KeyColumns key = {0};
     const TableStatistics *statistics = tables->items[table].statistics;
-    if (statistics && !statistics->column_count) {
+    if (statistics && !statistics->columns.count) {
         table_statistics_need_rows(statistics, error);
     }
     key.count =
         named_table_columns(&tables->names.items[table], text, key.items, MAX_KEY_PARTS, error);
     for (size_t part = 0; statistics && part < key.count; part++) {
-        column_statistics_need_values(&statistics->columns[key.items[part]], error);
+        column_statistics_need_values(&statistics->columns.items[key.items[part]], error);
     }
     free(text);
     return key;
 }
 
 /* A table's name may have points in it too, so the longest that fits is taken. */
-size_t given_keys_find(const GivenTables *tables, Span written, KeyColumns *key, Error *error) {
+size_t given_tables_find_key(const GivenTables *tables, Span written, KeyColumns *key,
+                             Error *error) {
     Error unknown = {0};
     for (size_t point = written.length; point-- > 0;) {
         Error attempt = {0};
@@ -99,7 +100,7 @@ static void set_storage(GivenTables *tables, size_t at, const char *rule, Error 
 static void add_named_key(GivenTables *tables, const char *text, Error *error) {
     KeyColumns key = {0};
     Error qualified = {0}, last = {0};
-    size_t only = given_keys_find(tables, span_of(text), &key, &qualified);
+    size_t only = given_tables_find_key(tables, span_of(text), &key, &qualified);
     bool fits = false;
     for (size_t at = 0; at < tables->count; at++) {
         last = (Error){0};
@@ -117,7 +118,7 @@ static void add_named_key(GivenTables *tables, const char *text, Error *error) {
     }
 }
 
-Status given_keys_resolve(GivenTables *tables, const SchemaRequest *schema, Error *error) {
+Status given_tables_resolve_keys(GivenTables *tables, const SchemaRequest *schema, Error *error) {
     for (size_t i = 0; i < schema->columns.count; i++) {
         rename_columns(tables, schema->columns.items[i], error);
     }

@@ -1,6 +1,5 @@
 #include "harness/advise/schema/given_tables.h"
 
-#include "harness/advise/schema/given_keys.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"
 
@@ -72,7 +71,8 @@ static Status add_statistics(GivenTables *tables, const SchemaRequest *schema, c
     }
     tables->names = catalog->names;
     tables->are_resolved = true;
-    for (const TableStatistics *at = catalog->tables; at < catalog->tables + catalog->count; at++) {
+    for (const TableStatistics *at = catalog->tables.items;
+         at < catalog->tables.items + catalog->tables.count; at++) {
         LIST_ADD_IN(
             &tables->region, tables,
             {region_keep(&tables->region, catalog_table_name(catalog, at)), .statistics = at});
@@ -114,7 +114,7 @@ static void warn_of_unanalysed(const GivenTables *tables) {
     Text names = {0};
     size_t count = 0;
     for (const GivenTable *table = tables->items; table < tables->items + tables->count; table++) {
-        if (!table->statistics->column_count && count++ < MOST_NAMED) {
+        if (!table->statistics->columns.count && count++ < MOST_NAMED) {
             text_printf(&names, "%s%s", names.data ? ", " : "",
                         span_shown(span_of(table->name), 64).text);
         }
@@ -127,12 +127,13 @@ static void warn_of_unanalysed(const GivenTables *tables) {
     free(names.data);
 }
 
-/* All that have statistics and a size, and one of the keys if any are given. */
+/* Chooses every table that has statistics and a size, and one of the --key keys if any are given.
+ */
 static void choose_rest(GivenTables *tables, Error *error) {
     const GivenTable *unsized = NULL;
     size_t chosen = 0, left_out = 0;
     for (GivenTable *table = tables->items; table < tables->items + tables->count; table++) {
-        bool is_wanted = table->statistics->column_count &&
+        bool is_wanted = table->statistics->columns.count &&
                          (!tables->request->keys.count || table->has_named_key);
         table->is_chosen = is_wanted && table->statistics->has_rows;
         chosen += table->is_chosen;
@@ -178,14 +179,15 @@ Status given_tables_open(GivenTables *tables, const InspectRequest *request,
         recognise_statistics(tables, schema, error);
     }
     if (error->status == STATUS_OK && tables->are_resolved &&
-        given_keys_resolve(tables, schema, error) == STATUS_OK && tables->catalog.count) {
+        given_tables_resolve_keys(tables, schema, error) == STATUS_OK &&
+        tables->catalog.tables.count) {
         choose_statistics(tables, schema, options, error);
     }
     return error->status;
 }
 
 void given_tables_close(GivenTables *tables) {
-    if (!tables->catalog.count) {
+    if (!tables->catalog.tables.count) {
         drop_files(tables);
     }
     catalog_free(&tables->catalog);

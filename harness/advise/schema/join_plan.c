@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-/* One table, as the join sees it. */
+/* One input of the join. */
 typedef struct {
     TableStorage stored;
     const KeyProfile *key;  /* the join's */
@@ -43,9 +43,9 @@ static SchemaJoinInput input_of(const TableJoin *join, Side side, TableStorage s
     return input;
 }
 
-/* The fewer values are taken to be among the more. Columns that belong together have fewer
- * combinations than statistics suggest, so no table is believed to have more than the other has
- * rows. */
+/* Assumes containment: the side with fewer distinct values finds them all in the other.
+ * Independence overestimates the distinct values of correlated columns, so those of a composite key
+ * are capped at the smaller table's rows. */
 static void estimate_output(SchemaJoin *pair) {
     const KeyProfile *left = pair->inputs[LEFT].key, *right = pair->inputs[RIGHT].key;
     double rest[SIDES] = {(double)(left->rows - left->nulls), (double)(right->rows - right->nulls)};
@@ -93,7 +93,8 @@ static double busiest_by(const SchemaJoinInput *input, const KeyProfile *key, Sk
     return (double)most * input->kept_rows / fmax(input->rows - (double)dropped, 1);
 }
 
-/* `keys` are those that the rows meet by, or NULL if one side is on every node. */
+/* Prices a plan, and keeps it if it is the fastest so far. `keys` are those that the rows are
+ * hashed by, or NULL if one side is on every node. */
 static void try_plan(const SchemaJoin *pair, const Flow flows[SIDES], const KeyProfile *const *keys,
                      JoinChoice *best) {
     JoinStatistics join = {(uint32_t)pair->nodes, pair->join->type,
@@ -130,7 +131,7 @@ static void try_plan(const SchemaJoin *pair, const Flow flows[SIDES], const KeyP
     *best = choice.cost.seconds < best->cost.seconds ? choice : *best;
 }
 
-/* A row that may come out alone would do so on every node that has a copy. */
+/* A preserved side cannot be broadcast, since every node would emit its unmatched rows. */
 static void try_copying(const SchemaJoin *pair, Side side, JoinChoice *best) {
     const SchemaJoinInput *input = &pair->inputs[side];
     bool is_there = input->stored.storage_kind == STORE_REPLICATED || pair->nodes == 1;
@@ -151,7 +152,8 @@ static bool is_converted(const ColumnSummary *column, KeyCast cast) {
            !(cast == CAST_TO_TEXT && column->stored.type == TYPE_TEXT);
 }
 
-bool join_types_match(const TableJoin *join, const TableSummary *const tables[SIDES], size_t part) {
+bool join_plan_types_match(const TableJoin *join, const TableSummary *const tables[SIDES],
+                           size_t part) {
     const ColumnSummary *left = &tables[LEFT]->columns[join->columns[LEFT][part]];
     const ColumnSummary *right = &tables[RIGHT]->columns[join->columns[RIGHT][part]];
     return summary_types_match(summary_dialect(tables[LEFT]), left, right) &&
@@ -166,7 +168,7 @@ static bool key_types_match(const SchemaJoin *pair, Side side, const KeyProfile 
     for (size_t part = 0; part < pair->join->column_count; part++) {
         for (size_t i = 0; i < key->column_count; i++) {
             match &= pair->join->columns[side][part] != key->columns[i] ||
-                     join_types_match(pair->join, tables, part);
+                     join_plan_types_match(pair->join, tables, part);
         }
     }
     return match;
@@ -175,7 +177,7 @@ static bool key_types_match(const SchemaJoin *pair, Side side, const KeyProfile 
 /* Where the keys' types differ, one side must be converted and moved. */
 static void try_hashing(const SchemaJoin *pair, Side side, const KeyProfile *by, JoinChoice *best) {
     KeyColumns own = key_columns_of(by->columns, by->column_count);
-    KeyColumns partner = join_partner_key(pair->join, side, &own);
+    KeyColumns partner = given_joins_partner_key(pair->join, side, &own);
     const SchemaJoinInput *other = &pair->inputs[other_side(side)];
     const KeyProfile *keys[SIDES] = {by, by};
     keys[other_side(side)] = summary_find_key(other->stored.table, partner.items, partner.count);
@@ -196,7 +198,7 @@ JoinChoice join_plan_choose(const TableJoin *join, const TableStorage sides[SIDE
         join,
         skew,
         {input_of(join, LEFT, sides[LEFT], skew), input_of(join, RIGHT, sides[RIGHT], skew)},
-        .nodes = sides[LEFT].table->keys->layout.nodes};
+        .nodes = sides[LEFT].table->keys.items->layout.nodes};
     estimate_output(&pair);
     JoinChoice best = {.cost.seconds = INFINITY};
     for (Side side = LEFT; side < SIDES && pair.nodes > 1; side++) {

@@ -13,8 +13,8 @@ typedef struct {
     const KeyProfile *spread; /* how its rows then lie; NULL if evenly */
 } TableStorage;
 
-/* Which of two even keys is ahead depends on the hash and on tomorrow's rows, so a choice between
- * them takes both as perfect. */
+/* The difference between two even keys is noise from the hash and from today's rows, so the search
+ * treats both as perfectly even. */
 typedef enum { SKEW_AS_COUNTED, SKEW_WITHOUT_NOISE } SkewModel;
 
 typedef struct {
@@ -25,4 +25,5 @@ typedef struct {
 JoinChoice join_plan_choose(const TableJoin *join, const TableStorage sides[SIDES], SkewModel skew);
 
 /* Whether this pair of the join's columns can make it local. */
-bool join_types_match(const TableJoin *join, const TableSummary *const tables[SIDES], size_t part);
+bool join_plan_types_match(const TableJoin *join, const TableSummary *const tables[SIDES],
+                           size_t part);

@@ -15,7 +15,7 @@ typedef struct {
     InspectResult *result;
 } SchemaReview;
 
-/* A table is as bad as the rows that its fullest node has beyond an even share. */
+/* Tables are ranked by the rows that their fullest node has beyond an even share. */
 static double excess_rows(const TableRecord *table) {
     double mean = (double)table->rows / (double)table->current.node_rows.count;
     return table->needs_new_key ? 1 + mean / (1 - table->current.idle_fraction) - mean : 0;

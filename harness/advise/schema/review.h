@@ -5,7 +5,7 @@
 #include "harness/advise/schema/given_joins.h"
 #include "harness/results/storage.h"
 
-/* Is shown each table as soon as it is known, with its keys. May be NULL. */
+/* Is called for each table as soon as it has been inspected, with its keys. May be NULL. */
 typedef void TableViewer(const TableRecord *table, const KeyRecord *keys, size_t key_count,
                          bool is_one_of_many);
 

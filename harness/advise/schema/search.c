@@ -1,9 +1,6 @@
-/* Options that can never win are dropped. Then the choices are eliminated one by one: the terms
- * that depend on a choice are replaced by one term, their least sum for each combination of the
- * other choices in them. That is exact, and linear for chains, stars and snowflakes. Where a term
- * would grow too large, some choices are held at their best option so far, and others in the next
- * round.
- */
+/* Dominated options are dropped, and the rest is solved by variable elimination. That is exact, and
+ * takes linear time for chains, stars and snowflakes. Where a term would grow too large, a local
+ * search fixes a different subset of the variables in each round. */
 #include "harness/advise/schema/search.h"
 
 #include "harness/advise/schema/elimination.h"
@@ -56,7 +53,7 @@ static bool is_dominated(const DesignSearch *search, size_t choice, size_t optio
     return lead >= 0;
 }
 
-/* From the last, so that of equal options the first stays. Returns whether any was dropped. */
+/* Works backwards, so that the first of equal options stays. Returns whether any was dropped. */
 static bool drop_dominated(DesignSearch *search, size_t choice) {
     Indexes *open = &search->open[choice];
     size_t before = open->count;
@@ -97,14 +94,14 @@ static void narrow_options(DesignSearch *search) {
 }
 
 /* The costs as terms whose variables are the choices, and whose values are places in `open`. */
-static Sum sum_of_costs(DesignSearch *search) {
+static CostFunction sum_of_costs(DesignSearch *search) {
     Region *region = &search->region;
     const DesignProblem *all = search->all;
-    Sum sum = {.variable_count = all->choice_count,
-               .value_counts = region_new(region, all->choice_count * sizeof(size_t))};
+    CostFunction sum = {.variable_count = all->choice_count,
+                        .value_counts = region_new(region, all->choice_count * sizeof(size_t))};
     for (size_t choice = 0; choice < all->choice_count; choice++) {
         const Indexes *open = &search->open[choice];
-        Term term = {.costs = region_new(region, open->count * sizeof(double))};
+        CostTerm term = {.costs = region_new(region, open->count * sizeof(double))};
         LIST_ADD_IN(region, &term.variables, choice);
         for (size_t i = 0; i < open->count; i++) {
             term.costs[i] = all->choices[choice].costs[open->items[i]];
@@ -115,7 +112,8 @@ static Sum sum_of_costs(DesignSearch *search) {
     for (const PairCost *pair = all->pairings; pair < all->pairings + all->pairing_count; pair++) {
         const Indexes *first = &search->open[pair->choices[0]];
         const Indexes *second = &search->open[pair->choices[1]];
-        Term term = {.costs = region_new(region, first->count * second->count * sizeof(double))};
+        CostTerm term = {.costs =
+                             region_new(region, first->count * second->count * sizeof(double))};
         LIST_ADD_IN(region, &term.variables, pair->choices[0]);
         LIST_ADD_IN(region, &term.variables, pair->choices[1]);
         for (size_t i = 0; i < first->count * second->count; i++) {
@@ -137,7 +135,7 @@ static double take_values(const DesignSearch *search, const size_t *values, size
 bool search_least(const DesignProblem *all, size_t effort, size_t *options) {
     DesignSearch search = {.all = all};
     narrow_options(&search);
-    Sum sum = sum_of_costs(&search);
+    CostFunction sum = sum_of_costs(&search);
     size_t *values = region_new(&search.region, all->choice_count * sizeof(size_t));
     bool is_least = elimination_solve(&sum, effort, values);
     double total = take_values(&search, values, options);

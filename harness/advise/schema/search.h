@@ -1,7 +1,5 @@
-/* Makes many choices at once for the least total cost, where each option has a cost of its own and
- * some pairs of choices have one together. Tables' placements are such choices, and joins such
- * pairs.
- */
+/* Minimises a sum of unary and pairwise costs over discrete variables. Each table's storage is a
+ * variable, and each join adds a pairwise cost. */
 #pragma once
 
 #include <stdbool.h>
@@ -27,8 +25,8 @@ typedef struct {
 /* How many combinations of options one step may try. */
 enum { SEARCH_EFFORT = 1 << 18 };
 
-/* Sets each choice's option. Returns whether the total is the least there is; where the pairings
- * are too tangled for `effort`, it is the least that was found. */
+/* Sets each variable's option. Returns whether the total is the proven minimum. If the graph of
+ * pairs is too dense for `effort`, it is only the least that was found. */
 bool search_least(const DesignProblem *all, size_t effort, size_t *options);
 
 double search_total(const DesignProblem *all, const size_t *options);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* These are the database's own, and no table can be keyed by one. */
+/* System columns that hold a row's node. No table can be distributed by one. */
 static bool names_nodes(const char *column) {
     return span_matches_any(span_of(column),
                             "gp_segment_id|xc_node_id|_shard_num|spark_partition_id()");
@@ -54,7 +54,7 @@ void columns_describe(TableSummary *summary, const KeyProfile *key, const Column
     if (key->column_count == 1) {
         ColumnSummary *column = &summary->columns[key->columns[0]];
         ColumnTraits traits = traits_of(type, key);
-        column->role = column_role(summary->names.items[key->columns[0]], traits);
+        column->role = summary_column_role(summary->names.items[key->columns[0]], traits);
         column->kind = traits.kind;
         column->stored = stored;
         column->type_name = type_name;
@@ -193,10 +193,10 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
     if (request->keys.count == 0) {
         columns_add_singles(inspection, false);
     }
-    summary->asked_count = summary->key_count;
+    summary->asked_count = summary->keys.count;
     summary->present_is_assumed = scan->node_column == NO_COLUMN && request->keys.count == 0;
     summary->has_more_columns = scan->count_column != NO_COLUMN;
-    if (inspection->summary.key_count == 0) {
+    if (inspection->summary.keys.count == 0) {
         error_set(error, STATUS_BAD_INPUT,
                   "%s has no column besides the count, or only nested ones", inspection->name);
     }

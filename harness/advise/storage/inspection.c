@@ -3,7 +3,6 @@
 
 #include "datasets/keys/null_question.h"
 #include "harness/advise/storage/columns.h"
-#include "harness/advise/storage/key_search.h"
 #include "kernels/base/list.h"
 
 #include <inttypes.h>
@@ -15,8 +14,8 @@ static Status open_file(const Inspection *inspection, TableFile *file, Error *er
                            &inspection->request->file_options, &inspection->wanted, error);
 }
 
-/* A column is read as a join with itself would read it. Returns whether that makes a difference
- * from the first pass, which hoped for plain numbers and took anything else as it is. */
+/* Decides how a column's values are read, as a self-join on it would. The first pass assumes plain
+ * numbers and compares anything else as text. Returns whether the decision differs from that. */
 static bool settle_reading(const Inspection *inspection, const ColumnType *type,
                            KeyReading *reading) {
     KeyReading hoped = *reading;
@@ -41,7 +40,7 @@ static bool settle_readings(Inspection *inspection) {
     return changed;
 }
 
-/* What a join of the column with itself would ask, or NULL. */
+/* The question about NULL markers that a self-join on the column would raise, or NULL. */
 static char *doubt_about_nulls(const Inspection *inspection, size_t column) {
     const ColumnType *type = &inspection->types[column];
     ColumnPair pair =
@@ -97,8 +96,8 @@ static void describe(Inspection *inspection, const TableFile *file) {
 
 Status inspection_pass(Inspection *inspection, size_t first, RowSample *sample, Error *error) {
     Scan scan = inspection->scan;
-    scan.keys = inspection->summary.keys + first;
-    scan.key_count = inspection->summary.key_count - first;
+    scan.keys = inspection->summary.keys.items + first;
+    scan.key_count = inspection->summary.keys.count - first;
     scan.sample = sample;
     bool counts_periods =
         first == 0 && (scan.period_column != NO_COLUMN || scan.predicate_count > 0);
@@ -141,15 +140,16 @@ Status inspection_pass(Inspection *inspection, size_t first, RowSample *sample, 
 }
 
 const KeyProfile *inspection_stored_by(const Inspection *inspection) {
-    size_t first = inspection->summary.keys[0].is_placement;
-    return first < inspection->summary.asked_count ? &inspection->summary.keys[first] : NULL;
+    size_t first = inspection->summary.keys.items[0].is_placement;
+    return first < inspection->summary.asked_count ? &inspection->summary.keys.items[first] : NULL;
 }
 
-/* A key that the user names is read as join reads it, so the same doubt stops both. */
+/* A key that the user names is read as `join` reads it, so an ambiguous NULL marker is an error in
+ * both. */
 static Status check_named_keys(const Inspection *inspection, Error *error) {
     for (size_t i = 0; inspection->request->keys.count && i < inspection->summary.asked_count;
          i++) {
-        const KeyProfile *key = &inspection->summary.keys[i];
+        const KeyProfile *key = &inspection->summary.keys.items[i];
         for (size_t part = 0; part < key->column_count && !key->is_placement; part++) {
             char *doubt = doubt_about_nulls(inspection, key->columns[part]);
             if (doubt) {
@@ -172,13 +172,13 @@ static Status profile_keys(Inspection *inspection, Error *error) {
     TableSummary *summary = &inspection->summary;
     RowSample sample = row_sample_open(summary->names.count);
     if (inspection_pass(inspection, 0, &sample, error) == STATUS_OK &&
-        summary->lists_placement_last && fills_fewer_nodes(summary->keys)) {
+        summary->lists_placement_last && fills_fewer_nodes(summary->keys.items)) {
         error_set(error, STATUS_BAD_INPUT, "it fills only the first %" PRIu64 " of the nodes",
-                  summary->keys[0].distinct);
+                  summary->keys.items[0].distinct);
     }
     if (error->status == STATUS_OK && check_named_keys(inspection, error) == STATUS_OK) {
         periods_sort(&inspection->periods);
-        key_search_run(inspection, &sample);
+        inspection_search_keys(inspection, &sample);
     }
     free(sample.rows);
     return error->status;
@@ -214,8 +214,8 @@ static Inspection inspection_of(const InspectRequest *request, const char *path)
     return inspection;
 }
 
-/* Keys may be tried on another number of nodes than the table came from. So beside --key, a
- * column such as gp_segment_id that does not fit is set aside. */
+/* Keys may be tried on a different number of nodes than the table was exported from. So with --key,
+ * a node column such as gp_segment_id is ignored if it does not fit --nodes. */
 Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path,
                       Error *error) {
     *inspection = inspection_of(request, path);

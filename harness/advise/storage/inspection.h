@@ -2,6 +2,7 @@
 #pragma once
 
 #include "datasets/profile/scan.h"
+#include "datasets/statistics/catalog.h"
 #include "harness/advise/storage/summary.h"
 #include "harness/options/database_options.h"
 #include "harness/options/file_options.h"
@@ -57,3 +58,16 @@ Status inspection_pass(Inspection *inspection, size_t first, RowSample *sample, 
 
 /* The key that the table is taken to be stored by: the first given, or else the first column. */
 const KeyProfile *inspection_stored_by(const Inspection *inspection);
+
+/* Makes further passes in search of a better key, and leaves the summary ranked. `sample` is from
+ * the first pass. */
+void inspection_search_keys(Inspection *inspection, RowSample *sample);
+
+/* Starts an inspection of a database's statistics in place of rows. It has no keys yet, and takes
+ * the table's name from the request. */
+Status inspection_open_statistics(Inspection *inspection, const InspectRequest *request,
+                                  const TableStatistics *table, Error *error);
+
+/* Profiles the keys that have been added. If none is even, it tries a few
+ * combinations. */
+void inspection_estimate(Inspection *inspection, const TableStatistics *table);

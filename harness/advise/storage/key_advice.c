@@ -1,5 +1,6 @@
-/* A new key evens out scans, but a join on the old one must then move every row, and is as uneven
- * as before. So both are priced. The other table of such a join is not known, and is left out. */
+/* A new key evens out scans, but a join on the old key must then move every row, and is as skewed
+ * as before. So both are priced. The other table of such a join is unknown, and is taken to be
+ * empty. */
 #include "harness/advise/storage/key_advice.h"
 
 #include "harness/advise/findings.h"
@@ -9,19 +10,20 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Storage that is known to have no key is a placement too, but of no column. */
+/* Whether the profile comes from a node column. Storage without a key is also a placement, but has
+ * no column. */
 static bool is_exported_placement(const KeyProfile *key) {
     return key->is_placement && key->column_count;
 }
 
-/* Rows do not show that a real placement follows a column whose values never repeat. But by the
- * database's own hash, that column gives every node just the rows that it has. */
+/* The rows cannot show that a placement follows a column with unique values. With the database's
+ * own hash, though, that column gives every node exactly the rows that it has. */
 const KeyProfile *key_advice_present(const TableSummary *summary) {
-    const KeyProfile *now = summary->keys;
+    const KeyProfile *now = summary->keys.items;
     if (!is_exported_placement(now)) {
         return now->is_placement ? NULL : now;
     }
-    for (const KeyProfile *key = now + 1; key < now + summary->key_count; key++) {
+    for (const KeyProfile *key = now + 1; key < now + summary->keys.count; key++) {
         if (memcmp(key->node_rows, now->node_rows, now->layout.nodes * sizeof(uint64_t)) == 0) {
             return key;
         }
@@ -30,20 +32,22 @@ const KeyProfile *key_advice_present(const TableSummary *summary) {
                                    : NULL;
 }
 
-/* With too few values to fill the nodes, a column is a predicate's, or its other table is small
- * enough to broadcast. Columns that are used may be so apart, unless they are the present key. */
+/* Whether joins are assumed to hash on this key. A column with fewer values than nodes is used in
+ * predicates, or is joined to a table that is broadcast. A combination of used columns counts only
+ * if it is the present key. */
 static bool is_joined_on(const TableSummary *summary, const KeyProfile *key) {
     return !key->is_placement && summary_is_used(summary, key) &&
-           key->verdict != VERDICT_UNSUITABLE && (key->column_count == 1 || key == summary->keys);
+           key->verdict != VERDICT_UNSUITABLE &&
+           (key->column_count == 1 || key == summary->keys.items);
 }
 
 CostEstimate key_advice_cost(const TableSummary *summary, const KeyProfile *key, double load) {
-    const KeyProfile *now = summary->keys;
+    const KeyProfile *now = summary->keys.items;
     const KeyProfile *present = key_advice_present(summary);
     uint32_t nodes = now->layout.nodes;
     double rows = (double)now->rows, stored = load > 0 ? load : key ? key_profile_load(key) : 1;
     CostEstimate cost = cost_of_scan(rows, stored, nodes, &summary->speeds);
-    for (const KeyProfile *on = now; on < now + summary->key_count; on++) {
+    for (const KeyProfile *on = now; on < now + summary->keys.count; on++) {
         if (is_joined_on(summary, on)) {
             bool is_local = on == (key == now ? present : key);
             double busiest =
@@ -62,7 +66,8 @@ CostEstimate key_advice_cost(const TableSummary *summary, const KeyProfile *key,
 /* A key that keeps a join local may be worth a little unevenness. */
 static const KeyProfile *quickest_key(const TableSummary *summary) {
     const KeyProfile *best = summary_best(summary);
-    for (const KeyProfile *key = summary->keys; key < summary->keys + summary->key_count; key++) {
+    for (const KeyProfile *key = summary->keys.items;
+         key < summary->keys.items + summary->keys.count; key++) {
         if (is_joined_on(summary, key) && summary_grade(summary, key) <= GRADE_NEARLY_EVEN &&
             cost_gains(key_advice_cost(summary, best, 0), key_advice_cost(summary, key, 0))) {
             best = key;
@@ -79,13 +84,13 @@ void key_advice_set_sql(Finding *finding, const TableSummary *summary, const Key
                                                 : STORE_WITHOUT_KEY;
     design.table = summary->table;
     design.key = &names;
-    design.nodes = summary->keys[0].layout.nodes;
+    design.nodes = summary->keys.items[0].layout.nodes;
     design.sharding = key && !key->has_text ? summary->database.sharding : SHARDING_CITY_HASH;
     finding_set_design(finding, summary_dialect(summary), &design);
     strings_free(&names);
 }
 
-/* What is being weighed. */
+/* The present storage of a table, and the best alternative. */
 typedef struct {
     const TableSummary *summary;
     const KeyProfile *now, *present, *best;
@@ -227,7 +232,7 @@ static bool answer(const KeyDecision *decision) {
     const TableSummary *summary = decision->summary;
     const KeyProfile *now = decision->now, *best = decision->best;
     CostEstimate after = key_advice_cost(summary, best, 0);
-    /* Which of two nearly even keys is ahead depends on the hash, or on tomorrow's rows. */
+    /* The difference between two nearly even keys is noise from the hash and from today's rows. */
     bool is_tolerable = decision->present && summary_is_nearly_even(decision->present) &&
                         summary_is_nearly_even(now);
     bool is_change = best ? best != decision->present : !is_tolerable;
@@ -263,12 +268,12 @@ static bool answer(const KeyDecision *decision) {
 const KeyProfile *key_advice_give(TableRecord *table, const TableSummary *summary,
                                   TableDesign design) {
     KeyDecision decision = {.summary = summary,
-                            .now = summary->keys,
+                            .now = summary->keys.items,
                             .present = key_advice_present(summary),
                             .best = quickest_key(summary),
                             .advice = &table->advice,
                             .design = design,
-                            .before = key_advice_cost(summary, summary->keys, 0)};
+                            .before = key_advice_cost(summary, summary->keys.items, 0)};
     if (decision.now->rows == 0) {
         findings_add(&table->advice, "keep", "The table has no rows: no change needed.");
     } else if (summary->partitioning == PARTITIONING_OTHER) {

@@ -8,8 +8,8 @@
  * no column. */
 const KeyProfile *key_advice_present(const TableSummary *summary);
 
-/* A scan of the table and a join on each column that is used, were it stored by `key`, or at random
- * for NULL. `load` replaces the key's own unless it is 0. */
+/* The cost of one scan and of one join on each used column, if the table were stored by `key`, or
+ * at random for NULL. `load` replaces the key's own load ratio unless it is 0. */
 CostEstimate key_advice_cost(const TableSummary *summary, const KeyProfile *key, double load);
 
 /* Adds a finding to the table's advice, and sets `needs_new_key`. `design` has the partitions that

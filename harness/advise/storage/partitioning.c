@@ -29,7 +29,7 @@ static void judge_count(TableRecord *table, const TableSummary *summary, Layout 
     if (!loaded) {
         return;
     }
-    const KeyProfile *key = summary->keys;
+    const KeyProfile *key = summary->keys.items;
     CostEstimate before = key_advice_cost(summary, key, (double)better / layout.partitions);
     CostEstimate after = key_advice_cost(summary, key, 1);
     Text text = {0};
@@ -165,8 +165,8 @@ TableDesign partitioning_design(const Inspection *inspection) {
     return design;
 }
 
-/* One statement makes all the changes. Unless the advice on the key has it, the last that calls for
- * it does. */
+/* One statement makes all the changes. It goes with the advice on the key, or else with the last
+ * finding that needs it. */
 static void add_statement(TableRecord *table, const Inspection *inspection) {
     const TableSummary *summary = &inspection->summary;
     const SqlDialect *dialect = summary_dialect(summary);

@@ -5,7 +5,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-/* A key whose fullest node has a third more than its share still beats a poor one. */
+/* A key whose fullest node has a third more than its share is still preferred to a column of
+ * ROLE_POOR. */
 static const double MOST_TOLERATED_LOAD = 4.0 / 3;
 
 /* In lower case: at for updated_at and for updatedAt. */
@@ -21,14 +22,14 @@ static void last_word(const char *name, char word[16]) {
     }
 }
 
-ColumnRole column_role(const char *name, ColumnTraits traits) {
+ColumnRole summary_column_role(const char *name, ColumnTraits traits) {
     enum { LONGEST_KEY = 100 };
     char word[16];
     last_word(name, word);
     if (traits.is_document || (traits.kind == KIND_NUMBER && traits.has_fractions)) {
         return ROLE_UNFIT;
     }
-    /* Only its name tells seconds since 1970, or cents, from an id. */
+    /* Only the name distinguishes a Unix time, or an amount in cents, from an id. */
     if (traits.kind == KIND_MOMENT || traits.kind == KIND_TIME || traits.width > LONGEST_KEY ||
         sql_is_among(word, " at on ts time date timestamp epoch ms created updated modified price "
                            "amount total cost balance cents quantity qty ")) {
@@ -41,15 +42,13 @@ ColumnRole column_role(const char *name, ColumnTraits traits) {
 }
 
 KeyProfile *summary_add_key(TableSummary *summary, KeyProfile key) {
-    summary->keys =
-        memory_grow(summary->keys, &summary->capacity, summary->key_count + 1, sizeof key);
-    summary->keys[summary->key_count] = key;
-    return &summary->keys[summary->key_count++];
+    LIST_ADD(&summary->keys, key);
+    return &summary->keys.items[summary->keys.count - 1];
 }
 
 void summary_drop_keys_from(TableSummary *summary, size_t first) {
-    while (summary->key_count > first) {
-        key_profile_free(&summary->keys[--summary->key_count]);
+    while (summary->keys.count > first) {
+        key_profile_free(&summary->keys.items[--summary->keys.count]);
     }
 }
 
@@ -58,13 +57,14 @@ void summary_free(TableSummary *summary) {
     strings_free(&summary->names);
     free(summary->table);
     free(summary->columns);
-    free(summary->keys);
+    free(summary->keys.items);
     free(summary->ranking);
 }
 
 const KeyProfile *summary_find_key(const TableSummary *summary, const size_t *columns,
                                    size_t count) {
-    for (const KeyProfile *key = summary->keys; key < summary->keys + summary->key_count; key++) {
+    for (const KeyProfile *key = summary->keys.items;
+         key < summary->keys.items + summary->keys.count; key++) {
         if (key->column_count == count &&
             memcmp(key->columns, columns, count * sizeof *columns) == 0) {
             return count ? key : NULL;
@@ -89,7 +89,8 @@ bool summary_is_used(const TableSummary *summary, const KeyProfile *key) {
     return all;
 }
 
-/* That of its worst column, leaving out those that the user vouches for if `trusts_user`. */
+/* The role of the key's worst column. With `trusts_user`, columns that the user named are not
+ * counted. */
 static ColumnRole role_of(const TableSummary *summary, const KeyProfile *key, bool trusts_user) {
     ColumnRole worst = ROLE_IDENTIFIER;
     for (size_t part = 0; part < key->column_count; part++) {
@@ -142,14 +143,14 @@ KeyGrade summary_grade(const TableSummary *summary, const KeyProfile *key) {
     return role != ROLE_POOR && summary_is_nearly_even(key) ? GRADE_NEARLY_EVEN : GRADE_NONE;
 }
 
-/* Among good keys the differences in evenness are noise, so other virtues decide. */
+/* Among even keys the differences in skew are noise, so the later criteria decide. */
 static int compare_keys(const void *a, const void *b, void *context) {
     const TableSummary *summary = context;
     enum { CRITERIA = 11 };
     double scores[2][CRITERIA];
     const size_t indexes[] = {*(const size_t *)a, *(const size_t *)b};
     for (size_t i = 0; i < 2; i++) {
-        const KeyProfile *key = &summary->keys[indexes[i]];
+        const KeyProfile *key = &summary->keys.items[indexes[i]];
         ColumnRole role = key->is_placement ? ROLE_PLAIN : role_of(summary, key, false);
         double distinct = key->is_exact ? (double)key->distinct : 0.97 * (double)key->distinct;
         double own[CRITERIA] = {key->is_placement && summary->lists_placement_last,
@@ -173,18 +174,18 @@ static int compare_keys(const void *a, const void *b, void *context) {
 }
 
 void summary_rank(TableSummary *summary) {
-    summary->ranking = memory_resize(summary->ranking, summary->key_count, sizeof(size_t));
-    for (size_t i = 0; i < summary->key_count; i++) {
+    summary->ranking = memory_resize(summary->ranking, summary->keys.count, sizeof(size_t));
+    for (size_t i = 0; i < summary->keys.count; i++) {
         summary->ranking[i] = i;
     }
-    qsort_r(summary->ranking, summary->key_count, sizeof(size_t), compare_keys, summary);
+    qsort_r(summary->ranking, summary->keys.count, sizeof(size_t), compare_keys, summary);
 }
 
 const KeyProfile *summary_best(const TableSummary *summary) {
     const KeyProfile *best = NULL;
     KeyGrade best_grade = GRADE_NONE;
-    for (size_t i = 0; i < summary->key_count; i++) {
-        const KeyProfile *key = &summary->keys[summary->ranking[i]];
+    for (size_t i = 0; i < summary->keys.count; i++) {
+        const KeyProfile *key = &summary->keys.items[summary->ranking[i]];
         KeyGrade grade = summary_grade(summary, key);
         best = grade < best_grade ? key : best;
         best_grade = grade < best_grade ? grade : best_grade;

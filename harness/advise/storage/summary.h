@@ -7,9 +7,9 @@
 #include "harness/advise/databases/dialect.h"
 #include "mpi/plan/speeds.h"
 
-/* What a column is worth as a key, evenness aside; the best first. Times change when a row is
- * updated, and nobody joins on them or on amounts. Databases refuse to hash JSON, and some refuse
- * floats. */
+/* How suitable a column is as a key, apart from skew, from best to worst. Timestamps change when a
+ * row is updated, and are rarely joined on, as are amounts. Databases refuse to hash JSON, and some
+ * refuse floats. */
 typedef enum { ROLE_IDENTIFIER, ROLE_PLAIN, ROLE_POOR, ROLE_UNFIT } ColumnRole;
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     double width;     /* of its longer values, in bytes */
 } ColumnTraits;
 
-ColumnRole column_role(const char *name, ColumnTraits traits);
+ColumnRole summary_column_role(const char *name, ColumnTraits traits);
 
 typedef struct {
     ColumnRole role;
@@ -46,15 +46,15 @@ typedef struct {
 
     /* Those asked for, then those tried in search of a better one. The first is how the table is
      * taken to be stored now. Each has been through key_profile_judge. */
-    KeyProfile *keys;
-    size_t key_count, asked_count, capacity;
+    LIST(KeyProfile) keys;
+    size_t asked_count;
     size_t *ranking; /* of all keys, best first */
 
     Partitioning partitioning;
     bool present_is_assumed;
-    bool lists_placement_last; /* nobody asked for it */
+    bool lists_placement_last; /* the node column was detected, and not named by the user */
     size_t placing_column;     /* that a real placement follows, plus one; 0 if none does */
-    bool has_more_columns;     /* than these keys cover, so a better key may exist */
+    bool has_more_columns;     /* some columns were not profiled, so a better key may exist */
     bool is_estimate;
     DatabaseChoice database;
     Speeds speeds;
@@ -85,10 +85,11 @@ static inline const SqlDialect *summary_dialect(const TableSummary *summary) {
 /* Whether the database joins tables in place that are stored by these two columns. */
 bool summary_types_match(const SqlDialect *dialect, const ColumnSummary *a, const ColumnSummary *b);
 
-/* Whether it has values enough, and its fullest node is not far ahead. */
+/* Whether the key has enough distinct values, and a load ratio that can be tolerated. */
 bool summary_is_nearly_even(const KeyProfile *key);
 
-/* How well a key would do, the best first. A key that the database would refuse does not do. */
+/* How suitable a key is, from best to worst. A key that the database would refuse has GRADE_NONE.
+ */
 typedef enum { GRADE_EVEN, GRADE_NEARLY_EVEN, GRADE_LAST_RESORT, GRADE_NONE } KeyGrade;
 
 KeyGrade summary_grade(const TableSummary *summary, const KeyProfile *key);

@@ -47,12 +47,13 @@ KeyRecord key_record_in_summary(const TableSummary *summary, const KeyProfile *k
 
 TableRecord table_record_of(const TableSummary *summary, KeyRecords *keys) {
     TableRecord table = {.table = text_copy(summary->table),
-                         .rows = summary->keys[0].rows,
-                         .current = key_record_in_summary(summary, summary->keys),
+                         .rows = summary->keys.items[0].rows,
+                         .current = key_record_in_summary(summary, summary->keys.items),
                          .current_is_assumed = summary->present_is_assumed};
-    for (size_t i = 0; i < summary->key_count; i++) {
+    for (size_t i = 0; i < summary->keys.count; i++) {
         if (summary->ranking[i] < summary->asked_count) {
-            LIST_ADD(keys, key_record_in_summary(summary, &summary->keys[summary->ranking[i]]));
+            LIST_ADD(keys,
+                     key_record_in_summary(summary, &summary->keys.items[summary->ranking[i]]));
         }
     }
     return table;

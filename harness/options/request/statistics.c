@@ -31,7 +31,7 @@ Status request_check_statistics(const Request *request, Error *error) {
 static FileSide side_of(const Request *request, const Catalog *catalog, Side side) {
     FileSide given = request->files[side];
     size_t at = named_tables_find(&catalog->names, span_of(given.path), &(Error){0});
-    const char *rule = at < catalog->count ? catalog->tables[at].stored_by : NULL;
+    const char *rule = at < catalog->tables.count ? catalog->tables.items[at].stored_by : NULL;
     if (rule && !request->given.stored_by[side] && !request->given.stored_by[SIDES]) {
         int chosen = options_choose("", rule, storage_names, &(Error){0});
         Error unknown = {0};

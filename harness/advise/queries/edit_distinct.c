@@ -1,6 +1,6 @@
 /* The SELECT stays where it is, with its hints, FROM and WHERE, and becomes the first stage. Its
  * outputs, HAVING and ORDER BY move out to the second, and read the first one's columns. */
-#include "harness/advise/queries/two_stages.h"
+#include "harness/advise/queries/query_edit.h"
 
 typedef LIST(TokenRange) TokenRanges;
 
@@ -12,7 +12,7 @@ typedef struct {
     TokenRange counted;
     Text partials; /* what the first stage computes besides */
     size_t partial_count;
-    Edits edits; /* for the second stage */
+    TokenEdits edits; /* for the second stage */
     bool has_failed, has_sum, divides;
 } TwoStageWriter;
 
@@ -41,7 +41,7 @@ static bool is_column(const Script *script, TokenRange range) {
            (length == 1 || (length == 3 && script_is(script, range.first + 1, " . ")));
 }
 
-/* Whether the tokens from `at` on are those of the stretch. */
+/* Whether the tokens from `at` on equal those of the range. */
 static bool reads_as(const Script *script, size_t at, TokenRange range) {
     for (size_t i = range.first; i < range.end; i++, at++) {
         Span own = script_at(script, at)->text, other = script_at(script, i)->text;
@@ -67,7 +67,7 @@ static TokenRange without_alias(const Script *script, TokenRange output) {
     return output;
 }
 
-/* Whether the stretch is an expression of its own, whatever the precedence of its operators. */
+/* Whether the range is a whole expression, whatever the precedence of the operators around it. */
 static bool stands_alone(const Script *script, TokenRange range) {
     bool is_call = script_has_name(script, range.first) &&
                    script_is(script, range.first + 1, " ( ") &&
@@ -126,7 +126,8 @@ static const char *add_partial(TwoStageWriter *stages, const char *function, Tok
     return name;
 }
 
-/* What the second stage has for a call, whose arguments end before `end`. */
+/* The expression that merges an aggregate's partial results in the second stage. Its arguments end
+ * before `end`. */
 static const char *merged_call(TwoStageWriter *stages, TokenRange call, size_t end) {
     const Script *script = stages->script;
     const char *function = script_at(script, call.first)->name;
@@ -151,31 +152,32 @@ static const char *merged_call(TwoStageWriter *stages, TokenRange call, size_t e
                : region_printf(stages->region, "%s(%s)", function, partial);
 }
 
-/* The edit for whatever starts at this token; one without text if it can stay. */
-static Edit edit_at(TwoStageWriter *stages, size_t at) {
+/* The edit for the expression that starts at this token. It has no text if the token stays. */
+static TokenEdit edit_at(TwoStageWriter *stages, size_t at) {
     const Script *script = stages->script;
     if (script_is(script, at, " count sum avg min max ") && script_is(script, at + 1, " ( ")) {
         size_t end = script_after_parentheses(script, at + 1);
         TokenRange call = {at, script_is(script, end, " filter ")
                                    ? script_after_parentheses(script, end + 1)
                                    : end};
-        return (Edit){call, merged_call(stages, call, end)};
+        return (TokenEdit){call, merged_call(stages, call, end)};
     }
     for (size_t i = 0; i < stages->groups.count; i++) {
         TokenRange group = stages->groups.items[i];
         if (!is_column(script, group) && reads_as(script, at, group)) {
             TokenRange found = {at, at + group.end - group.first};
             stages->has_failed |= !stands_alone(script, found);
-            return (Edit){found, group_name(stages, i)};
+            return (TokenEdit){found, group_name(stages, i)};
         }
     }
-    return (Edit){{at, at + 1},
-                  script_has_name(script, at) && script_is(script, at + 1, " . ") ? "stage" : NULL};
+    return (TokenEdit){{at, at + 1},
+                       script_has_name(script, at) && script_is(script, at + 1, " . ") ? "stage"
+                                                                                       : NULL};
 }
 
 static const char *second_stage(TwoStageWriter *stages, TokenRange range) {
     for (size_t at = range.first; at < range.end;) {
-        Edit edit = edit_at(stages, at);
+        TokenEdit edit = edit_at(stages, at);
         if (edit.text) {
             LIST_ADD_IN(stages->region, &stages->edits, edit);
         }
@@ -226,7 +228,7 @@ static const char *list_groups(const TwoStageWriter *stages, GroupForm form) {
     return region_text(stages->region, &text);
 }
 
-bool two_stages_write(const Script *script, QueryEdit *change) {
+bool query_edit_distinct(const Script *script, QueryEdit *change) {
     Region *region = script->region;
     TwoStageWriter stages = {script, .region = region};
     if (!find_counted(&stages)) {
@@ -244,16 +246,16 @@ bool two_stages_write(const Script *script, QueryEdit *change) {
     const char *counted = text_of(&stages, stages.counted),
                *comma = stages.groups.count ? ", " : "";
     LIST_ADD_IN(region, &change->edits,
-                (Edit){{stages.select, stages.select},
-                       region_printf(region, "SELECT %s\nFROM (", outputs)});
-    LIST_ADD_IN(
-        region, &change->edits,
-        (Edit){list, region_printf(region, "%s%s%s AS counted%s", list_groups(&stages, DEFINED),
-                                   comma, counted, region_text(region, &stages.partials))});
+                (TokenEdit){{stages.select, stages.select},
+                            region_printf(region, "SELECT %s\nFROM (", outputs)});
+    LIST_ADD_IN(region, &change->edits,
+                (TokenEdit){list, region_printf(region, "%s%s%s AS counted%s",
+                                                list_groups(&stages, DEFINED), comma, counted,
+                                                region_text(region, &stages.partials))});
     const char *closing =
         region_printf(region, "%sGROUP BY %s%s%s) AS stage%s%s%s%s", *comma ? "" : "\n",
                       list_groups(&stages, AS_WRITTEN), comma, counted, *comma ? "\nGROUP BY " : "",
                       list_groups(&stages, BY_NAME), *ending ? "\n" : "", ending);
-    LIST_ADD_IN(region, &change->edits, (Edit){{groups.first, tail.end}, closing});
+    LIST_ADD_IN(region, &change->edits, (TokenEdit){{groups.first, tail.end}, closing});
     return !stages.has_failed && !may_divide_sum(&stages, (TokenRange){stages.select, tail.end});
 }

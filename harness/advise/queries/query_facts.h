@@ -1,4 +1,4 @@
-/* What is known of a query's operators, as a database would run them. */
+/* The inputs and frequent values of a query's operators, as a database would run them. */
 #pragma once
 
 #include "harness/advise/joins/join_case.h"

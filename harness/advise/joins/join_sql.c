@@ -1,4 +1,4 @@
-#include "harness/advise/joins/conditions.h"
+#include "harness/advise/joins/join_sql.h"
 
 #include "kernels/base/numbers.h"
 
@@ -9,7 +9,7 @@ static const char *sql_of_part(const JoinCase *join, const FrequentValue *value,
                : region_keep(join->region, sql_literal(join->dialect->quoting, text));
 }
 
-const char *sql_of_value(const JoinCase *join, const FrequentValue *value, const char *between) {
+const char *join_sql_value(const JoinCase *join, const FrequentValue *value, const char *between) {
     Text text = {0};
     for (size_t part = 0; part < join->key_parts; part++) {
         text_printf(&text, "%s%s", part ? between : "", sql_of_part(join, value, part));
@@ -31,15 +31,15 @@ static const char *as_one(const JoinCase *join, KeySql key, const char *sql) {
     return key.count > 1 ? region_printf(join->region, "(%s)", sql) : sql;
 }
 
-const char *sql_of_key(const JoinCase *join, KeySql key) {
+const char *join_sql_key(const JoinCase *join, KeySql key) {
     return each_column(join, key, "", ", ");
 }
 
-const char *sql_is_null(const JoinCase *join, KeySql key) {
+const char *join_sql_is_null(const JoinCase *join, KeySql key) {
     return as_one(join, key, each_column(join, key, " IS NULL", " OR "));
 }
 
-const char *sql_is_keyed(const JoinCase *join, KeySql key) {
+const char *join_sql_is_keyed(const JoinCase *join, KeySql key) {
     return each_column(join, key, " IS NOT NULL", " AND ");
 }
 
@@ -53,7 +53,7 @@ static const char *sql_equals(const JoinCase *join, KeySql key, const FrequentVa
     return region_text(join->region, &text);
 }
 
-/* Empty if there are none. */
+/* Lists the hot values in SQL, or returns an empty text. */
 static const char *list_values(const JoinCase *join, const Remedy *remedy, Side side, KeySql key) {
     enum { LINE = 60 };
     Text text = {0};
@@ -75,22 +75,22 @@ static const char *list_values(const JoinCase *join, const Remedy *remedy, Side 
     return region_text(join->region, &text);
 }
 
-const char *sql_is_hot(const JoinCase *join, const Remedy *remedy, Side side, KeySql key) {
+const char *join_sql_is_hot(const JoinCase *join, const Remedy *remedy, Side side, KeySql key) {
     const char *values = list_values(join, remedy, side, key);
     return key.count > 1 ? as_one(join, key, values)
                          : region_printf(join->region, "%s IN (%s)", key.items[0], values);
 }
 
-const char *sql_is_cold(const JoinCase *join, const Remedy *remedy, KeySql key) {
+const char *join_sql_is_cold(const JoinCase *join, const Remedy *remedy, KeySql key) {
     const char *values = list_values(join, remedy, SIDES, key);
-    return !*values ? sql_is_keyed(join, key)
-           : key.count > 1
-               ? region_printf(join->region, "%s AND NOT (%s)", sql_is_keyed(join, key), values)
-               : region_printf(join->region, "%s NOT IN (%s)", key.items[0], values);
+    return !*values        ? join_sql_is_keyed(join, key)
+           : key.count > 1 ? region_printf(join->region, "%s AND NOT (%s)",
+                                           join_sql_is_keyed(join, key), values)
+                           : region_printf(join->region, "%s NOT IN (%s)", key.items[0], values);
 }
 
-const char *sql_is_in(const JoinCase *join, KeySql key, const char *test, const char *select) {
-    return region_printf(join->region, "%s %s%s (%s)", as_one(join, key, sql_of_key(join, key)),
+const char *join_sql_is_in(const JoinCase *join, KeySql key, const char *test, const char *select) {
+    return region_printf(join->region, "%s %s%s (%s)", as_one(join, key, join_sql_key(join, key)),
                          join->dialect->joins.broadcasts_right ? "GLOBAL " : "", test, select);
 }
 
@@ -98,7 +98,7 @@ static const char *hinted_values(const JoinCase *join, const Remedy *remedy, Sid
     Text text = {0};
     for (size_t i = 0; i < min_u64(join->values.count, MAX_LISTED_VALUES); i++) {
         if (remedy->spreads[side][i]) {
-            text_printf(&text, " %s", sql_of_value(join, &join->values.items[i], " "));
+            text_printf(&text, " %s", join_sql_value(join, &join->values.items[i], " "));
         }
     }
     for (size_t part = 0; part < join->key_parts && remedy->spreads_nulls[side]; part++) {
@@ -109,8 +109,8 @@ static const char *hinted_values(const JoinCase *join, const Remedy *remedy, Sid
     return text.data ? region_text(join->region, &text) + 1 : NULL;
 }
 
-const char *sql_hint(const JoinCase *join, const Remedy *remedy, Side side, const Strings *tables,
-                     const Strings *columns) {
+const char *join_sql_hint(const JoinCase *join, const Remedy *remedy, Side side,
+                          const Strings *tables, const Strings *columns) {
     const JoinTraits *traits = &join->dialect->joins;
     if (remedy->kind == REMEDY_BROADCAST) {
         return side == remedy->side ? region_keep(join->region, traits->broadcast_hint(tables))

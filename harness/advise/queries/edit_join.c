@@ -1,8 +1,8 @@
 /* A table is replaced by a subquery under its old name, so the rest of the query reads as before.
  */
-#include "harness/advise/queries/join_change.h"
+#include "harness/advise/queries/query_edit.h"
 
-#include "harness/advise/joins/conditions.h"
+#include "harness/advise/joins/join_sql.h"
 
 typedef struct {
     const Revision *revision;
@@ -14,7 +14,7 @@ typedef struct {
     QueryEdit *change;
 } JoinEditor;
 
-Columns join_key_columns(const Join *join, Side side) {
+Columns query_edit_key_columns(const Join *join, Side side) {
     Columns columns = {.count = join->key_count};
     for (size_t i = 0; i < join->key_count; i++) {
         columns.items[i] = join->keys[i].columns[side];
@@ -30,14 +30,14 @@ static bool write_hint(const JoinEditor *editor, Side side) {
         return true;
     }
     size_t input = editor->op->inputs[side];
-    Columns key = join_key_columns(&editor->op->join, side);
+    Columns key = query_edit_key_columns(&editor->op->join, side);
     Strings tables = {0}, columns = {0};
     size_t select = revision_find_tables(editor->revision, input, &tables);
     bool is_written =
         select &&
         (is_broadcast || revision_name_columns(editor->revision, input, &key, &columns)) &&
         query_edit_add_hint(editor->region, editor->change, select,
-                            sql_hint(editor->join, remedy, side, &tables, &columns));
+                            join_sql_hint(editor->join, remedy, side, &tables, &columns));
     strings_free(&tables);
     strings_free(&columns);
     return is_written;
@@ -51,7 +51,7 @@ typedef struct {
 
 static TableKey find_key(const JoinEditor *editor, Side side) {
     const Revision *revision = editor->revision;
-    Columns columns = join_key_columns(&editor->op->join, side);
+    Columns columns = query_edit_key_columns(&editor->op->join, side);
     size_t scan = revision_scan_of(revision, columns.items[0]);
     TableKey key = {.place = revision_find_table(revision, scan)};
     for (size_t i = 0; i < columns.count && key.place.select; i++) {
@@ -66,7 +66,7 @@ static TableKey find_key(const JoinEditor *editor, Side side) {
     return key;
 }
 
-/* Rows of such a table meet no other before this join, so changing them affects this join alone. */
+/* Whether the input is a stored table, so that changing its rows affects this join alone. */
 static bool is_table(const JoinEditor *editor, Side side) {
     return editor->revision->loaded->query->operators[editor->op->inputs[side]].kind ==
            OPERATOR_SCAN;
@@ -74,8 +74,8 @@ static bool is_table(const JoinEditor *editor, Side side) {
 
 static void replace_table(const JoinEditor *editor, TablePlace place, const char *select) {
     LIST_ADD_IN(editor->region, &editor->change->edits,
-                (Edit){place.range, region_printf(editor->region, "(\n        %s\n    ) AS %s",
-                                                  select, place.alias)});
+                (TokenEdit){place.range, region_printf(editor->region, "(\n        %s\n    ) AS %s",
+                                                       select, place.alias)});
 }
 
 static bool write_filter(const JoinEditor *editor) {
@@ -86,10 +86,11 @@ static bool write_filter(const JoinEditor *editor) {
         return false;
     }
     const char *keys = region_printf(editor->region, "SELECT %s FROM %s",
-                                     sql_of_key(editor->join, other.bare), other.place.table);
+                                     join_sql_key(editor->join, other.bare), other.place.table);
     replace_table(editor, own.place,
                   region_printf(editor->region, "SELECT * FROM %s\n        WHERE %s",
-                                own.place.table, sql_is_in(editor->join, own.bare, "IN", keys)));
+                                own.place.table,
+                                join_sql_is_in(editor->join, own.bare, "IN", keys)));
     return true;
 }
 
@@ -125,7 +126,7 @@ static size_t find_equality(const JoinEditor *editor, const TableKey keys[SIDES]
     return count == 1 && !has_other_keys ? found : NO_TOKEN;
 }
 
-/* The table whose rows tell an input's rows apart best: its largest that is never padded. */
+/* The table to compute a salt from: the input's largest one that no outer join pads with NULLs. */
 static size_t driving_scan(const LoadedQuery *loaded, size_t number) {
     size_t drivers[MAX_OPERATORS] = {0};
     for (size_t at = 0; at <= number; at++) {
@@ -140,7 +141,8 @@ static size_t driving_scan(const LoadedQuery *loaded, size_t number) {
     return drivers[number];
 }
 
-/* A salt that is the same for all rows would be taken for a filter, and not be hashed. */
+/* The copied side, with a row for each salt of a hot key. The salt must not be a constant, which a
+ * planner would turn into a filter and not hash. */
 static const char *copies_of(const JoinEditor *editor, const TableKey *key,
                              const Salting *salting) {
     const JoinCase *join = editor->join;
@@ -149,21 +151,22 @@ static const char *copies_of(const JoinEditor *editor, const TableKey *key,
         return region_printf(
             editor->region,
             "SELECT *, CASE WHEN %s THEN %s ELSE %s END AS copy_salt\n        FROM %s",
-            sql_is_null(join, key->bare), salting->second, salting->first, table);
+            join_sql_is_null(join, key->bare), salting->second, salting->first, table);
     }
     return region_printf(editor->region,
                          "SELECT *, %s AS copy_salt FROM %s WHERE %s\n"
                          "        UNION ALL\n"
                          "        SELECT * FROM (SELECT * FROM %s WHERE %s) AS hot\n"
                          "        CROSS JOIN (%s) AS salts",
-                         salting->first, table, sql_is_cold(join, editor->remedy, key->bare), table,
-                         sql_is_hot(join, editor->remedy, SIDES, key->bare), salting->all);
+                         salting->first, table, join_sql_is_cold(join, editor->remedy, key->bare),
+                         table, join_sql_is_hot(join, editor->remedy, SIDES, key->bare),
+                         salting->all);
 }
 
 static const char *is_salted(const JoinEditor *editor, KeySql key) {
     const Remedy *remedy = editor->remedy;
-    const char *is_null = sql_is_null(editor->join, key);
-    const char *is_hot = sql_is_hot(editor->join, remedy, SIDES, key);
+    const char *is_null = join_sql_is_null(editor->join, key);
+    const char *is_hot = join_sql_is_hot(editor->join, remedy, SIDES, key);
     return !remedy_value_count(remedy, remedy->side) ? is_null
            : remedy->spreads_nulls[remedy->side]
                ? region_printf(editor->region, "%s OR %s", is_hot, is_null)
@@ -199,17 +202,17 @@ static bool write_salt(const JoinEditor *editor) {
     replace_table(editor, keys[copied].place, copies_of(editor, &keys[copied], salting));
     LIST_ADD_IN(
         editor->region, &editor->change->edits,
-        (Edit){{equality, equality},
-               region_printf(editor->region,
-                             "%s.copy_salt = CASE WHEN %s\n"
-                             "        THEN coalesce(%s.row_salt, %s) ELSE %s END\n    AND ",
-                             keys[copied].place.alias, is_salted(editor, keys[side].qualified),
-                             driver.alias, salting->first, salting->first)});
+        (TokenEdit){{equality, equality},
+                    region_printf(editor->region,
+                                  "%s.copy_salt = CASE WHEN %s\n"
+                                  "        THEN coalesce(%s.row_salt, %s) ELSE %s END\n    AND ",
+                                  keys[copied].place.alias, is_salted(editor, keys[side].qualified),
+                                  driver.alias, salting->first, salting->first)});
     return true;
 }
 
-bool join_change_write(const Revision *revision, size_t number, const JoinCase *join,
-                       const Remedy *remedy, QueryEdit *change) {
+bool query_edit_join(const Revision *revision, size_t number, const JoinCase *join,
+                     const Remedy *remedy, QueryEdit *change) {
     const JoinEditor editor = {revision,
                                &revision->script,
                                revision->script.region,

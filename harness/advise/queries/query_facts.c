@@ -1,11 +1,11 @@
-#include "harness/advise/queries/operator_case.h"
+#include "harness/advise/queries/query_facts.h"
 
-#include "harness/advise/queries/join_change.h"
+#include "harness/advise/queries/query_edit.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>
 
-/* Records leave the scans out. */
+/* The record of operator `number`. Scans have no records, so the numbering differs. */
 static const OperatorRecord *record_in(const Benchmark *record, const Query *query, size_t number) {
     size_t index = 0;
     for (size_t earlier = 0; earlier < number; earlier++) {
@@ -17,7 +17,8 @@ static const OperatorRecord *record_in(const Benchmark *record, const Query *que
                : NULL;
 }
 
-/* One that splits no hot key if there is any, since that shows what a database meets. */
+/* Prefers the record of a strategy that splits no hot key, since a database would not split one
+ * either. */
 const OperatorRecord *query_facts_record(const QueryFacts *facts, size_t number) {
     const OperatorRecord *best = NULL;
     for (size_t i = 0; i < facts->result->benchmarks.count; i++) {
@@ -52,7 +53,7 @@ static bool is_placed_by(const Operator *op, const Columns *key, bool hashes) {
     }
     bool is_placed = false;
     for (Side side = LEFT; side < SIDES; side++) {
-        Columns own = join_key_columns(&op->join, side);
+        Columns own = query_edit_key_columns(&op->join, side);
         is_placed |= hashes && !join_pads(&op->join, side) && are_same(&own, key);
     }
     return is_placed;
@@ -72,7 +73,7 @@ static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const
     Region *region = facts->revision->script.region;
     size_t number = loaded->query->operators[join].inputs[side];
     const Operator *op = &loaded->query->operators[number];
-    Columns key = join_key_columns(&loaded->query->operators[join].join, side);
+    Columns key = query_edit_key_columns(&loaded->query->operators[join].join, side);
     JoinInput input = {.size.row_bytes = (double)query_row_bytes(facts->job->prepared, number),
                        .size.is_placed = is_placed_by(op, &key, hashes[number]),
                        .distinct_keys = filter_keys(facts, key.items[0])};
@@ -89,8 +90,9 @@ static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const
     return input;
 }
 
-/* A sample seldom sees the one row of a unique key, so every value is taken to have a partner. The
- * database's nodes are not known here, and each value gets one of its own. */
+/* A sample seldom contains the single row of a unique key, so every frequent value is assumed to
+ * have a partner. Its node in the database is not known here, so each value is given a different
+ * one. */
 static void add_value(JoinCase *join, const HeavyValueRecord *heavy) {
     FrequentValue value = {{(double)heavy->left_rows, (double)heavy->right_rows},
                            (uint32_t)join->values.count % join->nodes,
@@ -139,7 +141,7 @@ JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *ha
     for (size_t i = 0; i < record->heavy_values.count; i++) {
         add_value(&join, &record->heavy_values.items[i]);
     }
-    /* No more than that, as far as the counts show. */
+    /* A semi or anti join does not count its pairs, so the larger input stands for them. */
     join.pairs = join_emits_pairs(own)
                      ? (double)record->output_rows
                      : fmax(join.inputs[LEFT].size.rows, join.inputs[RIGHT].size.rows);

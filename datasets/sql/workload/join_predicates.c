@@ -1,4 +1,4 @@
-#include "datasets/sql/workload/equalities.h"
+#include "datasets/sql/workload/join_predicates.h"
 
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/numbers.h"

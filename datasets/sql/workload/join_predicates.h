@@ -1,11 +1,10 @@
-/* Which tables' columns a statement's names stand for, and which of those it requires to be equal.
- */
+/* Resolves a statement's column names to stored columns, and collects its join predicates. */
 #pragma once
 
 #include "datasets/sql/syntax.h"
 #include "datasets/sql/workload/workload_joins.h"
 
-/* A name in a statement, and the table's column behind it if it stands for a bare one. */
+/* A column name in a statement, and the stored column behind it if `is_bare` is set. */
 typedef struct {
     const char *qualifier, *name;
     bool is_bare;
@@ -23,7 +22,7 @@ typedef struct WithQuery {
     const struct WithQuery *earlier;
 } WithQuery;
 
-/* What a SELECT can see. */
+/* The columns and WITH queries that names in a SELECT can refer to. */
 typedef struct NameScope {
     ColumnRefs columns;
     const WithQuery *with;
@@ -43,7 +42,8 @@ typedef LIST(JoinPredicate) JoinPredicates;
 const ColumnRef *column_refs_find(const ColumnRefs *columns, const char *qualifier,
                                   const char *name);
 
-/* What an expression stands for. */
+/* The column that an expression refers to, through casts. `is_bare` is false for any other
+ * expression. */
 ColumnRef name_scope_resolve(const NameScope *scope, const json_t *node);
 
 /* Adds it unless both are of the same use of one table. */

@@ -1,24 +1,24 @@
-#include "harness/advise/schema/subject.h"
+#include "harness/advise/schema/inspected_table.h"
 
 #include "harness/advise/storage/columns.h"
-#include "harness/advise/storage/estimation.h"
+#include "harness/advise/storage/inspection.h"
 #include "kernels/base/messages.h"
 
 #include <stdlib.h>
 
 /* Returns whether any was new. */
 static bool add_keys(TableSummary *summary, const KeyList *keys) {
-    size_t before = summary->key_count;
+    size_t before = summary->keys.count;
     for (const KeyColumns *key = keys->items; key < keys->items + keys->count; key++) {
         if (!summary_find_key(summary, key->items, key->count)) {
             KeyProfile *added = summary_add_key(summary, (KeyProfile){.column_count = key->count});
             memcpy(added->columns, key->items, sizeof key->items);
         }
     }
-    return summary->key_count > before;
+    return summary->keys.count > before;
 }
 
-/* The same keys by position, which holds whatever the columns have been named. */
+/* The keys as column positions, which stay valid if --columns renames the columns. */
 static Names keys_as_options(Region *region, const KeyList *keys) {
     Names list = {0};
     for (const KeyColumns *key = keys->items; key < keys->items + keys->count; key++) {
@@ -44,7 +44,7 @@ static void inspect_file(InspectedTable *inspected, GivenTables *tables, const S
     }
     TableSummary *summary = &inspected->inspection.summary;
     if (inspection_run(&inspected->inspection, request, given->path, error) == STATUS_OK) {
-        size_t first = summary->key_count;
+        size_t first = summary->keys.count;
         if (add_keys(summary, &given->joined)) {
             inspection_pass(&inspected->inspection, first, NULL, error);
         }
@@ -54,27 +54,28 @@ static void inspect_file(InspectedTable *inspected, GivenTables *tables, const S
 static void inspect_statistics(InspectedTable *inspected, Error *error) {
     const GivenTable *given = inspected->given;
     TableSummary *summary = &inspected->inspection.summary;
-    estimation_open(&inspected->inspection, &inspected->request, given->statistics, error);
+    inspection_open_statistics(&inspected->inspection, &inspected->request, given->statistics,
+                               error);
     add_keys(summary, &given->keys);
-    for (size_t i = 0; i < summary->key_count; i++) {
-        for (size_t part = 0; part < summary->keys[i].column_count; part++) {
-            summary->columns[summary->keys[i].columns[part]].is_named = true;
+    for (size_t i = 0; i < summary->keys.count; i++) {
+        for (size_t part = 0; part < summary->keys.items[i].column_count; part++) {
+            summary->columns[summary->keys.items[i].columns[part]].is_named = true;
         }
     }
-    size_t named = summary->key_count;
+    size_t named = summary->keys.count;
     columns_add_singles(&inspected->inspection, false);
     add_keys(summary, &given->joined);
-    estimation_run(&inspected->inspection, given->statistics);
-    summary->asked_count = given->has_named_key ? named : summary->key_count;
+    inspection_estimate(&inspected->inspection, given->statistics);
+    summary->asked_count = given->has_named_key ? named : summary->keys.count;
     summary->present_is_assumed = !named;
-    if (!summary->key_count) {
-        column_statistics_need_values(given->statistics->columns, error);
+    if (!summary->keys.count) {
+        column_statistics_need_values(given->statistics->columns.items, error);
     }
 }
 
-/* Storage without a key is a real placement that is perfectly even. */
+/* Represents storage without a key as an exported placement that is perfectly even. */
 static void store_without_key(TableSummary *summary, bool is_replicated) {
-    const KeyProfile *any = summary->keys;
+    const KeyProfile *any = summary->keys.items;
     uint32_t nodes = any->layout.nodes;
     KeyProfile even = {.is_placement = true,
                        .layout = {nodes, nodes},
@@ -88,8 +89,8 @@ static void store_without_key(TableSummary *summary, bool is_replicated) {
     }
     key_profile_judge(&even);
     summary_add_key(summary, even);
-    memmove(summary->keys + 1, summary->keys, (summary->key_count - 1) * sizeof even);
-    summary->keys[0] = even;
+    memmove(summary->keys.items + 1, summary->keys.items, (summary->keys.count - 1) * sizeof even);
+    summary->keys.items[0] = even;
     summary->asked_count++;
     summary->present_is_assumed = false;
 }
@@ -109,7 +110,8 @@ static void drop_assumed_key(TableSummary *summary, const GivenTable *given) {
     }
 }
 
-/* A date that tables are joined on is a fair key, and a float or a document is none. */
+/* A column that is joined on may be a key even if it is a date or an amount, but not if it is a
+ * float or a document. */
 static void mark_joined_columns(TableSummary *summary, const KeyList *joined) {
     for (const KeyColumns *key = joined->items; key < joined->items + joined->count; key++) {
         for (size_t part = 0; part < key->count; part++) {
@@ -117,7 +119,7 @@ static void mark_joined_columns(TableSummary *summary, const KeyList *joined) {
             column->is_used = true;
             column->is_named |= column->role < ROLE_UNFIT;
         }
-        summary->asked_count = summary->key_count;
+        summary->asked_count = summary->keys.count;
     }
 }
 
@@ -138,7 +140,7 @@ Status inspected_table_open(InspectedTable *inspected, GivenTables *tables, size
         warn_once("%s", inspected->inspection.notes.items[i]);
     }
     TableSummary *summary = &inspected->inspection.summary;
-    if (given->storage_kind != STORE_BY_KEY && !summary->keys[0].is_placement) {
+    if (given->storage_kind != STORE_BY_KEY && !summary->keys.items[0].is_placement) {
         store_without_key(summary, given->storage_kind == STORE_REPLICATED);
     }
     drop_assumed_key(summary, given);
