@@ -1,7 +1,7 @@
 /* Key numbers are taken in order, and each range of them gets its share of the rows. The first
  * numbers are the heaviest and become piles. The others become classes, of ranges short enough for
  * their keys to be alike. */
-#include "datasets/generate/modelled.h"
+#include "datasets/generate/generate.h"
 
 #include "datasets/generate/key_rules.h"
 #include "kernels/base/memory.h"

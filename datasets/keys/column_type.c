@@ -276,7 +276,7 @@ static void add_shell_word(Text *text, const char *word) {
     text_add(text, "'", !is_plain);
 }
 
-void add_null_options(Text *text, WordSet words, WordSet quoted) {
+void null_words_add_options(Text *text, NullWords words, NullWords quoted) {
     for (int word = 0; word < NULL_WORD_COUNT; word++) {
         if (words >> word & 1) {
             text_printf(text, " --null ");

@@ -29,7 +29,7 @@ static inline bool range_is_one_value(Range a, Range b) {
 }
 
 /* Bit i stands for null_word(i). */
-typedef uint32_t WordSet;
+typedef uint32_t NullWords;
 
 /* Starts zeroed. It holds only sums, unions and ranges, so the order of the rows plays no part. */
 typedef struct {
@@ -46,11 +46,11 @@ typedef struct {
     bool defies_mark[MARK_COMMA + 1];   /* some number cannot be read with this one */
     bool defies_order[MONTH_FIRST + 1]; /* likewise some date */
 
-    WordSet bare_words, quoted_words; /* that may mean NULL */
-    WordSet literal_words;            /* the same words, where the user has said what NULL is */
-    bool has_idle_quotes;             /* around such a word, in a file that quotes every field */
-    bool has_empty_nulls;             /* that may be empty texts */
-    bool has_unquoted, has_non_codes; /* codes are a few capitals, as NA is for Namibia */
+    NullWords bare_words, quoted_words; /* that may mean NULL */
+    NullWords literal_words;            /* the same words, where the user has said what NULL is */
+    bool has_idle_quotes;               /* around such a word, in a file that quotes every field */
+    bool has_empty_nulls;               /* that may be empty texts */
+    bool has_unquoted, has_non_codes;   /* codes are a few capitals, as NA is for Namibia */
 
     size_t stray_count;           /* distinct texts; one more than MOST_STRAYS means many */
     char strays[MOST_STRAYS][24]; /* each as --null would take it */
@@ -65,7 +65,7 @@ static inline int value_null_word(const Value *value) {
 }
 
 /* The words whose quotes do not show them to be texts, since everything else has quotes too. */
-static inline WordSet column_type_idly_quoted(const ColumnType *type) {
+static inline NullWords column_type_idly_quoted(const ColumnType *type) {
     bool are_idle = type->has_idle_quotes && !type->has_unquoted && !type->bare_words;
     return are_idle ? type->quoted_words & ~0U << FIRST_NULL_WORD : 0;
 }
@@ -126,4 +126,16 @@ void column_type_explain(const ColumnType *type, const TableFile *file, const ch
 
 /* Adds the options that make these words NULL, as " --null NA". Those among `quoted` get a second
  * one, in quotes. */
-void add_null_options(Text *text, WordSet words, WordSet quoted);
+void null_words_add_options(Text *text, NullWords words, NullWords quoted);
+
+/* null_question.c: what to ask of a column whose NULLs are in doubt. */
+
+/* Asks about the first of `words`; the options that it offers settle all of `doubtful`, and those
+ * among `quoted` in quotes too. Free the result. */
+char *null_question(NullWords words, NullWords doubtful, NullWords quoted);
+
+/* Asks about a rarer word for NULL, such as "undefined", that strays among the numbers or dates of
+ * `type` and is in `other` too. Returns NULL if there is none, or if the user has said what NULL
+ * is. */
+char *null_question_about_strays(const ColumnType *type, const ColumnType *other,
+                                 const FileOptions *options);

@@ -14,24 +14,24 @@ static const uint64_t PLACE_MASK = ((uint64_t)1 << PLACE_BITS) - 1;
 typedef struct __attribute__((packed)) {
     uint64_t key;
     uint32_t length;
-} Header;
+} EntryHeader;
 
 static size_t entry_bytes(Lookup lookup) {
-    return lookup.text.data ? sizeof(Header) + lookup.text.length : 0;
+    return lookup.text.data ? sizeof(EntryHeader) + lookup.text.length : 0;
 }
 
 static void entry_write(char *at, Lookup lookup) {
-    *(Header *)at = (Header){lookup.key, (uint32_t)lookup.text.length};
-    bytes_copy(at + sizeof(Header), lookup.text.data, lookup.text.length);
+    *(EntryHeader *)at = (EntryHeader){lookup.key, (uint32_t)lookup.text.length};
+    bytes_copy(at + sizeof(EntryHeader), lookup.text.data, lookup.text.length);
 }
 
 static Lookup entry_at(const char *at) {
-    const Header *header = (const Header *)at;
+    const EntryHeader *header = (const EntryHeader *)at;
     return (Lookup){header->key, {at + sizeof *header, header->length}};
 }
 
 static char *entry_of_slot(const Dictionary *dictionary, uint64_t slot) {
-    return dictionary->entries.data + (slot & PLACE_MASK) - sizeof(Header);
+    return dictionary->entries.data + (slot & PLACE_MASK) - sizeof(EntryHeader);
 }
 
 /* The first slot from `at` on that is free, or that may hold a key with this hash. */
@@ -74,7 +74,7 @@ static bool find_text(const Dictionary *dictionary, Lookup *lookup, size_t *at) 
 }
 
 static bool claim(Dictionary *dictionary, size_t at, uint64_t key, size_t place) {
-    uint64_t slot = (hash_mix(key) & ~PLACE_MASK) | (place + sizeof(Header));
+    uint64_t slot = (hash_mix(key) & ~PLACE_MASK) | (place + sizeof(EntryHeader));
     return __atomic_compare_exchange_n(&dictionary->slots[at], &(uint64_t){0}, slot, false,
                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED);
 }
@@ -207,7 +207,7 @@ static Bytes send_lookups(const Cluster *cluster, const Lookup *lookups, size_t 
 
 /* Turns `sizes` from the bytes that each rank sent into the number of keys that it gets back. */
 static uint64_t *answer(Dictionary *dictionary, Bytes asked, size_t *sizes, int ranks) {
-    Lookup *lookups = memory_resize(NULL, asked.size / sizeof(Header), sizeof *lookups);
+    Lookup *lookups = memory_resize(NULL, asked.size / sizeof(EntryHeader), sizeof *lookups);
     const char *at = asked.data;
     size_t count = 0;
     for (int rank = 0; rank < ranks; rank++) {
@@ -265,7 +265,7 @@ Text *dictionary_texts(const Dictionary *dictionary, const Cluster *cluster, con
     for (size_t i = 0; dictionary->count && i < count; i++) {
         Span text = find_key(dictionary, keys[i], &(size_t){0}).text;
         if (text.data) {
-            text_add(&own, &(Header){i, (uint32_t)text.length}, sizeof(Header));
+            text_add(&own, &(EntryHeader){i, (uint32_t)text.length}, sizeof(EntryHeader));
             text_add(&own, text.data, text.length);
         }
     }

@@ -26,7 +26,7 @@ static inline uint64_t key_of_value(const KeyReading *reading, const Value *valu
         return NULL_KEY;
     }
     if (is_integer ? !key_takes_integers(reading)
-                   : reading->kind != KIND_TEXT || reading->tidying) {
+                   : reading->kind != KIND_TEXT || reading->normalization) {
         *spelling = reading_spell(reading, value->text, scratch);
         is_integer = integer_parse(*spelling, &integer);
     }

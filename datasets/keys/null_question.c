@@ -1,8 +1,9 @@
-#include "datasets/keys/null_question.h"
+/* What to ask of a column whose NULLs are in doubt. */
+#include "datasets/keys/column_type.h"
 
 #include "kernels/base/memory.h"
 
-char *null_question(WordSet words, WordSet doubtful, WordSet quoted) {
+char *null_question(NullWords words, NullWords doubtful, NullWords quoted) {
     if (words >> NULL_WORD_EMPTY & 1) {
         return memory_printf(
             "an empty key may be NULL or an empty text, as this file has no quotes "
@@ -12,7 +13,7 @@ char *null_question(WordSet words, WordSet doubtful, WordSet quoted) {
     Text text = {0};
     text_printf(&text, "the key '%s' may mean NULL, which matches nothing; add",
                 null_word(__builtin_ctz(words)));
-    add_null_options(&text, doubtful | 1U << NULL_WORD_EMPTY, quoted);
+    null_words_add_options(&text, doubtful | 1U << NULL_WORD_EMPTY, quoted);
     text_printf(&text, " if it does, or only --null '' if it is a value");
     return text.data;
 }
@@ -39,8 +40,8 @@ char *null_question_about_strays(const ColumnType *type, const ColumnType *other
                 "null|none|nil|nan|na|n/a|n.a.|undefined|missing|unknown|null_value|--|∅|ᴺᵁᴸᴸ")) {
             Text text = {0};
             text_printf(&text, "the key '%s' may mean NULL, which matches nothing; add", word);
-            add_null_options(&text, type->bare_words | other->bare_words | 1U << NULL_WORD_EMPTY,
-                             0);
+            null_words_add_options(&text,
+                                   type->bare_words | other->bare_words | 1U << NULL_WORD_EMPTY, 0);
             text_printf(&text, " --null %s if it does, or only --null '' if it is a value", word);
             return text.data;
         }

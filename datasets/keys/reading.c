@@ -155,7 +155,7 @@ bool readings_certain(const ColumnPair *pair, KeyReading readings[2]) {
     }
     for (Side side = LEFT; side < SIDES; side++) {
         readings[side].kind = is_sure ? kind : KIND_TEXT;
-        readings[side].tidying = is_sure ? TIDY_NOTHING : TIDY_ACCENTS;
+        readings[side].normalization = is_sure ? NORMALIZE_NOTHING : NORMALIZE_ACCENTS;
         readings[side].notation = (Notation){mark_of(pair, side), order_of(pair, side)};
     }
     return true;
@@ -223,7 +223,8 @@ bool readings_doubtful(const ColumnPair *pair, unsigned variant, KeyReading read
         if (has_codes && main_kind(types[side]) == KIND_TEXT) {
             reading->notation.mark = MARK_POINT;
         }
-        reading->tidying = quirks & (SPACING | QUIRK_DECOMPOSED) ? TIDY_SPACES : TIDY_NOTHING;
+        reading->normalization =
+            quirks & (SPACING | QUIRK_DECOMPOSED) ? NORMALIZE_SPACES : NORMALIZE_NOTHING;
         reading->drops_affix = drops_affix;
         reading->takes_at_face = variant & 4;
     }
@@ -277,11 +278,11 @@ bool readings_share_doubt(const ColumnPair *pair) {
                                              (DOUBTS | SPACING | QUIRK_BARE_EXPONENT));
 }
 
-WordSet reading_doubtful_words(const ColumnPair *pair, const KeyReading *reading, Side side) {
+NullWords reading_doubtful_words(const ColumnPair *pair, const KeyReading *reading, Side side) {
     const ColumnType *type = pair->types[side];
     bool has_only_codes = !pair->types[0]->has_non_codes && !pair->types[1]->has_non_codes;
-    WordSet words = (type->bare_words & ~reading->bare_nulls & ~0U << FIRST_NULL_WORD) |
-                    (column_type_idly_quoted(type) & ~reading->quoted_nulls);
+    NullWords words = (type->bare_words & ~reading->bare_nulls & ~0U << FIRST_NULL_WORD) |
+                      (column_type_idly_quoted(type) & ~reading->quoted_nulls);
     return (has_only_codes ? words & ~(1U << NULL_WORD_NA) : words) |
            (type->has_empty_nulls && !holds_no_words(pair) ? 1U << NULL_WORD_EMPTY : 0);
 }

@@ -17,17 +17,17 @@ typedef enum {
     KEY_TYPE_STRICT,
 } KeyType;
 
-typedef enum { TIDY_NOTHING, TIDY_ACCENTS, TIDY_SPACES } Tidying;
+typedef enum { NORMALIZE_NOTHING, NORMALIZE_ACCENTS, NORMALIZE_SPACES } TextNormalization;
 
 /* A value that is not of the reading's kind is read as text. */
 typedef struct {
     ValueKind kind;
     Notation notation; /* unknown for numbers that are all plain */
-    Tidying tidying;
+    TextNormalization normalization;
     bool only_plain;    /* other numbers than plain decimals are read as text */
     bool drops_affix;   /* a currency, a unit, %, or the mark of a zone */
     bool takes_at_face; /* 5% is 5, and 06:00+01 is 06:00 */
-    WordSet bare_nulls, quoted_nulls;
+    NullWords bare_nulls, quoted_nulls;
 } KeyReading;
 
 /* Two columns that are joined, or one column twice. */
@@ -78,7 +78,7 @@ bool readings_share_doubt(const ColumnPair *pair);
 
 /* The words that a side's reading takes for values although they may be NULL. The empty word stands
  * for the reverse: NULLs that may be empty texts. */
-WordSet reading_doubtful_words(const ColumnPair *pair, const KeyReading *reading, Side side);
+NullWords reading_doubtful_words(const ColumnPair *pair, const KeyReading *reading, Side side);
 
 /* Whether every value that is not NULL is spelled as a plain number. */
 bool readings_give_numbers(const ColumnPair *pair, const KeyReading readings[2]);
@@ -90,8 +90,8 @@ static inline bool reading_makes_null(const KeyReading *reading, int word, bool 
 
 /* Whether values can be compared as they are, or through decimal.h. */
 static inline bool reading_is_plain(const KeyReading *reading) {
-    return !reading->tidying && (reading->kind == KIND_TEXT ||
-                                 (reading->kind == KIND_NUMBER && !reading->notation.mark));
+    return !reading->normalization && (reading->kind == KIND_TEXT ||
+                                       (reading->kind == KIND_NUMBER && !reading->notation.mark));
 }
 
 /* The spelling that all values share which the reading takes for equal. It lies in the value or in

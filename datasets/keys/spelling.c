@@ -73,15 +73,15 @@ Span reading_spell(const KeyReading *reading, Span value, Text *scratch) {
         }
     }
     utf8proc_uint8_t *normal = NULL;
-    if (reading->tidying && !span_is_ascii(value)) {
+    if (reading->normalization && !span_is_ascii(value)) {
         utf8proc_option_t folding =
-            reading->tidying == TIDY_SPACES ? UTF8PROC_COMPAT | UTF8PROC_IGNORE : 0;
+            reading->normalization == NORMALIZE_SPACES ? UTF8PROC_COMPAT | UTF8PROC_IGNORE : 0;
         utf8proc_ssize_t length =
             utf8proc_map((const utf8proc_uint8_t *)value.data, (utf8proc_ssize_t)value.length,
                          &normal, UTF8PROC_STABLE | UTF8PROC_COMPOSE | folding);
         value = length < 0 ? value : (Span){(const char *)normal, (size_t)length};
     }
-    value = reading->tidying == TIDY_SPACES ? without_padding(value) : value;
+    value = reading->normalization == NORMALIZE_SPACES ? without_padding(value) : value;
     if (!spell_by_kind(reading, value, scratch)) {
         text_add(scratch, value.data, value.length);
     }

@@ -48,10 +48,10 @@ typedef struct {
     uint64_t next_id;
 } ChunkCursor;
 
-static inline ChunkCursor chunk_open(const Spool *spool, const KeyReading *readings, Bundle bundle,
-                                     size_t index) {
-    const Chunk *chunk = &bundle.chunks[index];
-    const char *start = (const char *)bundle.chunks + chunk->start;
+static inline ChunkCursor chunk_open(const Spool *spool, const KeyReading *readings,
+                                     ChunkGroup group, size_t index) {
+    const Chunk *chunk = &group.chunks[index];
+    const char *start = (const char *)group.chunks + chunk->start;
     return (ChunkCursor){&spool->facts, readings, .at = start, .end = start + chunk->size,
                          .next_id = chunk->first_id};
 }

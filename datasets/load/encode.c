@@ -3,11 +3,12 @@
  *
  * A row's payload is its key's values, unless the key is an integer, and then the carried ones,
  * with a zero byte between one value and the next. */
-#include "datasets/load/encode.h"
+#include "datasets/load/steps.h"
 
 #include "datasets/keys/key.h"
 #include "datasets/load/chunk.h"
 #include "kernels/base/heartbeat.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 #include "mpi/relation/store.h"
 
@@ -30,7 +31,7 @@ typedef struct {
     Side side;
     Spool *spool;
     Table *table;
-    const TablePlacing *placing;
+    const TableStorage *placing;
     bool weighs; /* a histogram's line becomes one row, with a weight */
 
     /* The lines in hand. Until they are stored, a row's weight is its line's count. */
@@ -62,7 +63,7 @@ static Row write_tuple(const Encoder *encoder, const SpooledRow *line, uint64_t 
 
 static uint32_t node_of_line(const Encoder *encoder, const SpooledRow *line, uint64_t key,
                              Text *scratch) {
-    const TablePlacing *placing = encoder->placing;
+    const TableStorage *placing = encoder->placing;
     const DatabaseChoice *database = encoder->shape->database;
     if (!placing->count) {
         return placing->labels ? node_labels_node(placing->labels, line->label)
@@ -92,10 +93,10 @@ static void point_at_spellings(const Encoder *encoder, const Backing *backing, s
     }
 }
 
-static void encode_chunk(const Encoder *encoder, Bundle bundle, size_t index, Backing *backing) {
+static void encode_chunk(const Encoder *encoder, ChunkGroup group, size_t index, Backing *backing) {
     const KeyShape *shape = encoder->shape;
-    const Chunk *chunk = &bundle.chunks[index];
-    ChunkCursor cursor = chunk_open(encoder->spool, shape->readings[encoder->side], bundle, index);
+    const Chunk *chunk = &group.chunks[index];
+    ChunkCursor cursor = chunk_open(encoder->spool, shape->readings[encoder->side], group, index);
     cursor.placing = encoder->placing->readings;
     cursor.omits_digits = shape->is_integer && !encoder->placing->count;
     bool has_tuples = encoder->table->format.has_tuples;
@@ -127,11 +128,11 @@ static void encode_chunk(const Encoder *encoder, Bundle bundle, size_t index, Ba
     free(scratch.data);
 }
 
-static void make_lines(Encoder *encoder, Bundle bundle, size_t first, size_t count) {
+static void make_lines(Encoder *encoder, ChunkGroup group, size_t first, size_t count) {
     encoder->count = 0;
     for (size_t i = 0; i < count; i++) {
         encoder->backings[i].first_line = encoder->count;
-        encoder->count += bundle.chunks[first + i].lines;
+        encoder->count += group.chunks[first + i].lines;
     }
     encoder->lines =
         memory_grow(encoder->lines, &encoder->capacity, encoder->count, sizeof(NewRow));
@@ -139,7 +140,7 @@ static void make_lines(Encoder *encoder, Bundle bundle, size_t first, size_t cou
         encoder->lookups, encoder->shape->is_integer ? 0 : encoder->capacity, sizeof(Lookup));
 #pragma omp parallel for
     for (size_t i = 0; i < count; i++) {
-        encode_chunk(encoder, bundle, first + i, &encoder->backings[i]);
+        encode_chunk(encoder, group, first + i, &encoder->backings[i]);
     }
 }
 
@@ -200,12 +201,12 @@ static void store_histogram(const Encoder *encoder) {
     free(rows);
 }
 
-static void encode_bundle(Encoder *encoder, Bundle bundle, Dataset *dataset) {
-    uint64_t steps = divide_up(bundle.count, encoder->backing_count);
+static void encode_bundle(Encoder *encoder, ChunkGroup group, Dataset *dataset) {
+    uint64_t steps = divide_up(group.count, encoder->backing_count);
     cluster_max(encoder->cluster, &steps, 1);
     for (size_t step = 0; step < steps; step++) {
-        size_t first = min_u64(step * encoder->backing_count, bundle.count);
-        make_lines(encoder, bundle, first, min_u64(bundle.count - first, encoder->backing_count));
+        size_t first = min_u64(step * encoder->backing_count, group.count);
+        make_lines(encoder, group, first, min_u64(group.count - first, encoder->backing_count));
         if (!encoder->shape->is_integer) {
             make_keys_exact(encoder, dataset);
         }
@@ -273,7 +274,7 @@ static void encoder_close(Encoder *encoder) {
     free(encoder->lookups);
 }
 
-Status encode_table(const Cluster *cluster, const LoadRules *rules, const TablePlacing *placing,
+Status encode_table(const Cluster *cluster, const LoadRules *rules, const TableStorage *placing,
                     bool weighs, Spool *spool, Side side, Dataset *dataset, uint64_t *held,
                     Error *error) {
     const SpoolFacts *facts = &spool->facts;
@@ -292,16 +293,16 @@ Status encode_table(const Cluster *cluster, const LoadRules *rules, const TableP
                        .backing_count = CHUNKS_PER_THREAD * (size_t)omp_get_max_threads()};
     encoder.backings = memory_new(encoder.backing_count, sizeof(Backing));
     *held += bytes_for_table(&encoder);
-    uint64_t steps = spool->bundle_count;
+    uint64_t steps = spool->groups.count;
     cluster_max(cluster, &steps, 1);
     for (size_t i = 0; i < steps && !check_memory(&encoder, dataset, *held, rules->memory, error);
          i++) {
-        Bundle *bundle = i < spool->bundle_count ? &spool->bundles[i] : &(Bundle){0};
-        rules->progress("storing the %s table: %zu%%", side_name(side), (size_t)(100 * i / steps));
+        ChunkGroup *group = i < spool->groups.count ? &spool->groups.items[i] : &(ChunkGroup){0};
+        progress("storing the %s table: %zu%%", side_name(side), (size_t)(100 * i / steps));
         store_expect(table, encoder.weighs ? 0 : facts->rows);
-        encode_bundle(&encoder, *bundle, dataset);
-        free(bundle->chunks);
-        *bundle = (Bundle){0};
+        encode_bundle(&encoder, *group, dataset);
+        free(group->chunks);
+        *group = (ChunkGroup){0};
     }
     store_close(cluster, table);
     encoder_close(&encoder);

@@ -1,8 +1,7 @@
 /* Both files are spooled; then it is known how their keys compare, and each becomes a table. */
 #include "datasets/load/load.h"
 
-#include "datasets/load/encode.h"
-#include "datasets/load/matching.h"
+#include "datasets/load/steps.h"
 #include "kernels/base/numbers.h"
 #include "mpi/model/census/weighted.h"
 #include "mpi/model/key_counts.h"
@@ -42,7 +41,7 @@ static void encode_tables(const Cluster *cluster, const FileSide files[SIDES],
         uint64_t lines = min_u64(spools[LEFT].facts.lines, spools[RIGHT].facts.lines);
         dictionary_reserve(&dataset->dictionary, lines / (uint64_t)cluster->size);
     }
-    Placing placing = {0};
+    JoinStorage placing = {0};
     placing_choose(cluster, files, rules, spools, dataset, &placing, error);
     uint64_t held = 0;
     for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {

@@ -1,8 +1,8 @@
-#include "datasets/load/matching.h"
+/* Decides how the keys of two spooled tables compare. */
+#include "datasets/load/steps.h"
 
-#include "datasets/keys/null_question.h"
+#include "datasets/keys/column_type.h"
 #include "datasets/load/chunk.h"
-#include "datasets/load/gain.h"
 #include "kernels/base/heartbeat.h"
 
 #include <stdlib.h>
@@ -42,9 +42,9 @@ static bool loosen(const Matching *matching, int step, KeyShape *shape) {
     return any;
 }
 
-static void ask_about_words(const Matching *matching, size_t part, Side side, WordSet words,
+static void ask_about_words(const Matching *matching, size_t part, Side side, NullWords words,
                             Error *error) {
-    WordSet doubtful =
+    NullWords doubtful =
         reading_doubtful_words(&matching->pairs[part], &matching->shape.readings[side][part], side);
     const ColumnType *const *types = matching->pairs[part].types;
     char *question =
@@ -72,10 +72,10 @@ static Status check_words(const Matching *matching, Error *error) {
         for (Side side = LEFT; side < SIDES; side++) {
             const ColumnType *other = pair->types[other_side(side)];
             const KeyReading *others = &matching->shape.readings[other_side(side)][part];
-            WordSet met = (other->bare_words & ~others->bare_nulls) |
-                          (other->quoted_words & ~others->quoted_nulls) | other->literal_words |
-                          (WordSet)other->has_empty_nulls << NULL_WORD_EMPTY;
-            WordSet words =
+            NullWords met = (other->bare_words & ~others->bare_nulls) |
+                            (other->quoted_words & ~others->quoted_nulls) | other->literal_words |
+                            (NullWords)other->has_empty_nulls << NULL_WORD_EMPTY;
+            NullWords words =
                 reading_doubtful_words(pair, &matching->shape.readings[side][part], side) &
                 (matching->files[side].any_null_matters ? ~0U : met);
             if (words) {
@@ -114,20 +114,20 @@ static void try_doubtful(Matching *matching, Error *error) {
         needs_loss |= readings_share_doubt(&matching->pairs[part]);
     }
     bool is_wanted = matching->rules->key_type == KEY_TYPE_LOOSE;
-    Gain gain = {0};
+    ExtraMatch extra = {0};
     KeyShape looser;
-    for (int variant = 0; variant < DOUBTFUL_VARIANTS && !gain.found; variant++) {
+    for (int variant = 0; variant < DOUBTFUL_VARIANTS && !extra.found; variant++) {
         looser = matching->shape;
         if (loosen(matching, variant, &looser)) {
-            gain = gain_find(matching->cluster, matching->spools, &matching->shape, &looser,
-                             needs_loss && !is_wanted);
+            extra = extra_match_find(matching->cluster, matching->spools, &matching->shape, &looser,
+                                     needs_loss && !is_wanted);
         }
     }
-    if (!gain.found) {
+    if (!extra.found) {
         return;
     }
     char *cause = memory_printf("the left key %s and the right key %s may be one value",
-                                gain.keys[LEFT].text, gain.keys[RIGHT].text);
+                                extra.keys[LEFT].text, extra.keys[RIGHT].text);
     if (!ask_about_notation(matching, cause, error) && !is_wanted) {
         error_set(error, STATUS_BAD_INPUT,
                   "%s, spelled in two ways; add --key-type loose to match such keys, or --key-type "
@@ -146,9 +146,9 @@ static bool fits_int64(const Matching *matching, Side side) {
     }
     uint64_t fits = true;
     Text scratch = {0};
-    for (size_t i = 0; fits && i < spool->bundle_count; i++) {
-        for (size_t index = 0; index < spool->bundles[i].count; index++) {
-            ChunkCursor cursor = chunk_open(spool, reading, spool->bundles[i], index);
+    for (size_t i = 0; fits && i < spool->groups.count; i++) {
+        for (size_t index = 0; index < spool->groups.items[i].count; index++) {
+            ChunkCursor cursor = chunk_open(spool, reading, spool->groups.items[i], index);
             for (SpooledRow row = {0}; fits && chunk_next_row(&cursor, &row);) {
                 fits = row.is_null ||
                        integer_parse(reading_spell(reading, row.values[0].text, &scratch),
@@ -208,7 +208,7 @@ Status matching_choose(const Cluster *cluster, const FileSide files[SIDES], cons
     if (rules->key_type == KEY_TYPE_NUMBER) {
         check_marks(&matching, error);
     } else if (loosen(&matching, CERTAIN, &certain) &&
-               gain_find(cluster, spools, &matching.shape, &certain, false).found) {
+               extra_match_find(cluster, spools, &matching.shape, &certain, false).found) {
         matching.shape = certain;
     }
     if (rules->key_type == KEY_TYPE_DETECT || rules->key_type == KEY_TYPE_LOOSE) {

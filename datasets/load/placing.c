@@ -1,4 +1,6 @@
-#include "datasets/load/placing.h"
+/* Decides how a join's rows find their nodes, once both files have been read: by which types the
+ * database hashes them, and what their node columns mean. */
+#include "datasets/load/steps.h"
 
 #include <stdlib.h>
 
@@ -85,7 +87,7 @@ static bool is_widened(const Placer *placer, Side side) {
     return is_so;
 }
 
-static void choose_storage(const Placer *placer, Side side, TablePlacing *table, Error *error) {
+static void choose_storage(const Placer *placer, Side side, TableStorage *table, Error *error) {
     const SpoolFacts *facts = &placer->spools[side].facts;
     table->storage = facts->is_stored_by_key ? STORED_BY_KEY : placer->files[side].storage;
     bool is_by_own_type = table->storage == STORED_BY_KEY && is_widened(placer, side);
@@ -104,7 +106,8 @@ static void choose_storage(const Placer *placer, Side side, TablePlacing *table,
 }
 
 Status placing_choose(const Cluster *cluster, const FileSide files[SIDES], const LoadRules *rules,
-                      const Spool spools[SIDES], Dataset *dataset, Placing *placing, Error *error) {
+                      const Spool spools[SIDES], Dataset *dataset, JoinStorage *placing,
+                      Error *error) {
     Placer placer = {files, rules, spools, .dataset = dataset};
     KeyShape *shape = &dataset->shape;
     if (rules->database && cluster->rank == 0) {

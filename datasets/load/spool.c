@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { NO_MORE_BUNDLES = -1 };
+enum { NO_MORE_GROUPS = -1 };
 
 typedef struct {
     const Cluster *cluster, *readers;
@@ -59,21 +59,19 @@ static Status draft_take(void *context, void *state, const RowBatch *batch, Erro
 }
 
 static void add_bundle(Spool *spool, Chunk *chunks) {
-    spool->bundles =
-        memory_grow(spool->bundles, &spool->capacity, spool->bundle_count + 1, sizeof(Bundle));
-    spool->bundles[spool->bundle_count++] = (Bundle){chunks, chunks[0].start / sizeof(Chunk)};
+    LIST_ADD(&spool->groups, (ChunkGroup){chunks, chunks[0].start / sizeof(Chunk)});
 }
 
-/* Takes a bundle from the first rank to `holder`. Returns false for NO_MORE_BUNDLES. Collective. */
-static bool pass_bundle(const Cluster *cluster, Spool *spool, int holder, Bytes bundle) {
+/* Takes a bundle from the first rank to `holder`. Returns false for NO_MORE_GROUPS. Collective. */
+static bool pass_group(const Cluster *cluster, Spool *spool, int holder, Bytes group) {
     cluster_rest(cluster);
     cluster_broadcast(cluster, &holder, sizeof holder, 0);
-    if (holder == NO_MORE_BUNDLES) {
+    if (holder == NO_MORE_GROUPS) {
         return false;
     }
     size_t *words = memory_new((size_t)cluster->size, sizeof *words);
-    words[holder] = bundle.size / sizeof(uint64_t);
-    Bytes arrived = cluster_shuffle(cluster, bundle.data, sizeof(uint64_t), words, NULL);
+    words[holder] = group.size / sizeof(uint64_t);
+    Bytes arrived = cluster_shuffle(cluster, group.data, sizeof(uint64_t), words, NULL);
     free(words);
     if (cluster->rank == holder) {
         add_bundle(spool, arrived.data);
@@ -92,16 +90,16 @@ static Bytes make_bundle(const Piece *pieces, size_t count) {
         draft->chunk.start = size;
         size += draft->chunk.size = draft->bytes.length;
     }
-    Bytes bundle = {memory_aligned(size), round_up(size, sizeof(uint64_t))};
+    Bytes group = {memory_aligned(size), round_up(size, sizeof(uint64_t))};
 #pragma omp parallel for
     for (size_t i = 0; i < count; i++) {
         const ChunkDraft *draft = pieces[i].state;
-        ((Chunk *)bundle.data)[i] = draft->chunk;
+        ((Chunk *)group.data)[i] = draft->chunk;
         if (draft->chunk.size) {
-            memcpy((char *)bundle.data + draft->chunk.start, draft->bytes.data, draft->chunk.size);
+            memcpy((char *)group.data + draft->chunk.start, draft->bytes.data, draft->chunk.size);
         }
     }
-    return bundle;
+    return group;
 }
 
 static void add_facts(SpoolFacts *facts, uint64_t lines, uint64_t rows, uint64_t null_rows,
@@ -145,10 +143,10 @@ static Status keep_drafts(void *context, const Piece *pieces, size_t count, Erro
     if (count && spooler->readers->size == spooler->cluster->size) {
         add_bundle(spooler->spool, make_bundle(pieces, count).data);
     } else if (count) {
-        Bytes bundle = make_bundle(pieces, count);
-        pass_bundle(spooler->cluster, spooler->spool,
-                    (int)(spooler->bundles_made++ % (uint64_t)spooler->cluster->size), bundle);
-        free(bundle.data);
+        Bytes group = make_bundle(pieces, count);
+        pass_group(spooler->cluster, spooler->spool,
+                   (int)(spooler->bundles_made++ % (uint64_t)spooler->cluster->size), group);
+        free(group.data);
     }
     if (spooler->spool->labels.names.count > spooler->layout.rules->nodes) {
         node_labels_settle(&spooler->spool->labels, spooler->file.name,
@@ -291,7 +289,7 @@ static void read_file(Spooler *spooler, Side side, Dataset *dataset, Error *erro
     open_and_find_columns(spooler, side, error);
     const ChunkLayout *layout = &spooler->layout;
     ScanRequest request = {spooler->columns, layout->columns,
-                           layout->columns - layout->first_carried, layout->rules->progress,
+                           layout->columns - layout->first_carried,
                            .split_bytes = layout->rules->split_bytes};
     RowSink sink = {spooler, draft_open, draft_close, draft_clear, draft_take, keep_drafts};
     if (cluster_agree(spooler->readers, error) == STATUS_OK &&
@@ -317,8 +315,8 @@ static int compare_places(const void *a, const void *b) {
 
 static void number_rows(const Cluster *cluster, Spool *spool) {
     Text own = {0};
-    for (size_t i = 0; i < spool->bundle_count; i++) {
-        text_add(&own, spool->bundles[i].chunks, spool->bundles[i].count * sizeof(Chunk));
+    for (size_t i = 0; i < spool->groups.count; i++) {
+        text_add(&own, spool->groups.items[i].chunks, spool->groups.items[i].count * sizeof(Chunk));
     }
     Bytes gathered = cluster_gather_all(cluster, own.data, own.length);
     Chunk *all = gathered.data;
@@ -327,8 +325,9 @@ static void number_rows(const Cluster *cluster, Spool *spool) {
     for (size_t i = 0; i < count; i++) {
         all[i].first_id = i ? all[i - 1].first_id + all[i - 1].rows : 1;
     }
-    for (Bundle *bundle = spool->bundles; bundle < spool->bundles + spool->bundle_count; bundle++) {
-        for (Chunk *chunk = bundle->chunks; chunk < bundle->chunks + bundle->count; chunk++) {
+    for (size_t i = 0; i < spool->groups.count; i++) {
+        const ChunkGroup *group = &spool->groups.items[i];
+        for (Chunk *chunk = group->chunks; chunk < group->chunks + group->count; chunk++) {
             *chunk = *(const Chunk *)bsearch(chunk, all, count, sizeof *all, compare_places);
         }
     }
@@ -347,11 +346,11 @@ Status spool_file(const Cluster *cluster, const FileSide *file, Side side, const
                        spool,
                        .layout = {&spool->facts, .rules = rules},
                        .first_key.place = UINT64_MAX};
-    spool->bundles = memory_grow(NULL, &spool->capacity, 1, sizeof(Bundle));
+
     if (is_shared || cluster->rank == 0) {
         read_file(&spooler, side, dataset, error);
     }
-    while (!is_shared && pass_bundle(cluster, spool, NO_MORE_BUNDLES, (Bytes){0})) {
+    while (!is_shared && pass_group(cluster, spool, NO_MORE_GROUPS, (Bytes){0})) {
     }
     cluster_broadcast(cluster, &spool->facts, sizeof spool->facts, 0);
     number_rows(cluster, spool);
@@ -359,9 +358,9 @@ Status spool_file(const Cluster *cluster, const FileSide *file, Side side, const
 }
 
 void spool_free(Spool *spool) {
-    for (size_t i = 0; i < spool->bundle_count; i++) {
-        free(spool->bundles[i].chunks);
+    for (size_t i = 0; i < spool->groups.count; i++) {
+        free(spool->groups.items[i].chunks);
     }
-    free(spool->bundles);
+    free(spool->groups.items);
     node_labels_free(&spool->labels);
 }

@@ -52,20 +52,18 @@ typedef struct {
 typedef struct {
     Chunk *chunks;
     size_t count;
-} Bundle;
+} ChunkGroup;
 
 typedef struct {
     SpoolFacts facts;
-    Bundle *bundles;
-    size_t bundle_count, capacity;
+    LIST(ChunkGroup) groups;
     NodeLabels labels; /* those that this rank has read */
 } Spool;
 
 typedef struct {
     KeyType key_type;
     uint32_t nodes;
-    uint64_t memory; /* that a rank has for its tables */
-    void (*progress)(const char *format, ...);
+    uint64_t memory;                /* that a rank has for its tables */
     size_t split_bytes;             /* 0 for the usual size */
     const DatabaseChoice *database; /* optional */
     Method method; /* any but exact may make modelled tables, which only a prediction can use */

@@ -53,9 +53,7 @@ Grain period_grain(int64_t period) {
 Period *periods_find(Periods *periods, int64_t period) {
     size_t number = key_index_add(&periods->index, (uint64_t)period);
     if (number == periods->count) {
-        periods->items =
-            memory_grow(periods->items, &periods->capacity, ++periods->count, sizeof(Period));
-        periods->items[number] = (Period){.period = period};
+        LIST_ADD(periods, (Period){.period = period});
     }
     return number < MAX_PERIODS ? &periods->items[number] : NULL;
 }

@@ -205,8 +205,7 @@ Status scan_table(TableFile *file, const Scan *scan, Error *error) {
     scan->placing->is_stale = false;
     Cluster alone = cluster_alone();
     size_t weighed = add_weighed_columns(&pass);
-    ScanRequest request = {pass.columns, pass.slot_count + weighed, weighed,
-                           .progress = scan->progress};
+    ScanRequest request = {pass.columns, pass.slot_count + weighed, .opaque_count = weighed};
     scanner_run(&alone, file, &request,
                 &(RowSink){&pass, sheet_open, sheet_close, sheet_clear, sheet_take, keep_sheets},
                 error);

@@ -33,7 +33,6 @@ typedef struct {
     ProfilePlacing *placing;
     Periods *periods; /* without a period column, a single one */
     RowSample *sample;
-    void (*progress)(const char *format, ...);
 } Scan;
 
 /* Starts, fills and finishes the keys. */

@@ -52,67 +52,69 @@ uint64_t builtin_bytes(const BuiltinData *data) {
     return bytes;
 }
 
-static void draft_scan(Draft *draft, const BuiltinTable *table) {
+static void builder_scan(QueryBuilder *builder, const BuiltinTable *table) {
     Operator op = {.kind = OPERATOR_SCAN};
     snprintf(op.scan.name, sizeof op.scan.name, "%s", table->name);
     for (const BuiltinColumn *stored = table->columns; stored->name; stored++) {
         const BuiltinColumn *read =
             table->expression && !stored[1].name ? &table->expression_column : stored;
         char *name = memory_printf("%s.%s", table->name, read->name);
-        Column column = query_add_column(draft->query, name);
-        draft->spellings[column] = read->spell;
-        draft->stored_names[column] = read == stored ? read->name : NULL;
+        Column column = query_add_column(builder->query, name);
+        builder->spellings[column] = read->spell;
+        builder->stored_names[column] = read == stored ? read->name : NULL;
         columns_add(&op.scan.columns, column);
         free(name);
     }
-    query_add(draft->query, &op);
+    query_add(builder->query, &op);
 }
 
-Column draft_column(const Draft *draft, const char *name) {
-    Column column = (Column)draft->query->column_count;
-    while (column && strcmp(draft->query->column_names[column], name) != 0) {
+Column builder_column(const QueryBuilder *builder, const char *name) {
+    Column column = (Column)builder->query->column_count;
+    while (column && strcmp(builder->query->column_names[column], name) != 0) {
         column--;
     }
     return column;
 }
 
-size_t draft_join(Draft *draft, JoinType type, size_t left, const char *left_key, size_t right,
-                  const char *right_key) {
-    JoinKey key = {.columns = {draft_column(draft, left_key), draft_column(draft, right_key)}};
+size_t builder_join(QueryBuilder *builder, JoinType type, size_t left, const char *left_key,
+                    size_t right, const char *right_key) {
+    JoinKey key = {
+        .columns = {builder_column(builder, left_key), builder_column(builder, right_key)}};
     return query_add(
-        draft->query,
+        builder->query,
         &(Operator){OPERATOR_JOIN, {left, right}, .join = {type, {key}, .key_count = 1}});
 }
 
-static void draft_output(Draft *draft, ValueColumns value) {
-    columns_add_value(&draft->query->outputs, value);
-    draft->results[draft->result_count++] = value;
+static void builder_output(QueryBuilder *builder, ValueColumns value) {
+    columns_add_value(&builder->query->outputs, value);
+    builder->results[builder->result_count++] = value;
 }
 
-size_t draft_aggregate(Draft *draft, size_t input, const char *const *groups) {
+size_t builder_aggregate(QueryBuilder *builder, size_t input, const char *const *groups) {
     Operator op = {OPERATOR_AGGREGATE, {input}, .aggregation.set_count = 0};
     for (; *groups; groups++) {
-        columns_add(&op.aggregation.groups, draft_column(draft, *groups));
-        draft_output(draft, (ValueColumns){draft_column(draft, *groups), NO_COLUMN});
+        columns_add(&op.aggregation.groups, builder_column(builder, *groups));
+        builder_output(builder, (ValueColumns){builder_column(builder, *groups), NO_COLUMN});
     }
-    return query_add(draft->query, &op);
+    return query_add(builder->query, &op);
 }
 
-void draft_pad(Draft *draft, const char *column, Word word) {
-    Join *join = &draft->query->operators[query_root(draft->query)].join;
-    join->paddings[join->padding_count].column = draft_column(draft, column);
+void builder_pad(QueryBuilder *builder, const char *column, Word word) {
+    Join *join = &builder->query->operators[query_root(builder->query)].join;
+    join->paddings[join->padding_count].column = builder_column(builder, column);
     join->paddings[join->padding_count++].word = word;
 }
 
-void draft_result(Draft *draft, const char *name, Function function, const char *argument) {
-    Query *query = draft->query;
+void builder_result(QueryBuilder *builder, const char *name, Function function,
+                    const char *argument) {
+    Query *query = builder->query;
     Aggregation *aggregation = &query->operators[query_root(query)].aggregation;
     Aggregate aggregate = {function,
-                           {argument ? draft_column(draft, argument) : NO_COLUMN, NO_COLUMN},
+                           {argument ? builder_column(builder, argument) : NO_COLUMN, NO_COLUMN},
                            {query_add_column(query, name), NO_COLUMN}};
     aggregate.result.high = function == FUNCTION_SUM ? query_add_column(query, name) : NO_COLUMN;
     aggregation->aggregates[aggregation->aggregate_count++] = aggregate;
-    draft_output(draft, aggregate.result);
+    builder_output(builder, aggregate.result);
 }
 
 static char *spell_number(char *out, Wide number) {
@@ -129,24 +131,24 @@ static char *spell_number(char *out, Wide number) {
     return out;
 }
 
-static char *spell(const Draft *draft, ValueColumns value, const Word *words, char *out) {
+static char *spell(const QueryBuilder *builder, ValueColumns value, const Word *words, char *out) {
     if (words[0] == NULL_WORD) {
         return out;
     }
-    Spelling *spelling = draft->spellings[value.low];
+    Spelling *spelling = builder->spellings[value.low];
     return spelling ? spelling(out, words[0])
                     : spell_number(out, value.high ? wide_of(words[1], words[0]) : words[0]);
 }
 
-static char *describe(void *draft, Column column, Word word) {
+static char *describe(void *builder, Column column, Word word) {
     char text[LONGEST_SPELLING];
-    char *end = spell(draft, (ValueColumns){column, NO_COLUMN}, &word, text);
+    char *end = spell(builder, (ValueColumns){column, NO_COLUMN}, &word, text);
     return memory_printf("%.*s", (int)(end - text), text);
 }
 
 static ColumnOrigin origin(void *context, Column column) {
-    const Draft *draft = context;
-    return (ColumnOrigin){draft->stored_names[column], !draft->spellings[column]};
+    const QueryBuilder *builder = context;
+    return (ColumnOrigin){builder->stored_names[column], !builder->spellings[column]};
 }
 
 static StoredType type_of(Spelling *spelling) {
@@ -160,11 +162,11 @@ static StoredType type_of(Spelling *spelling) {
 
 static Status finish(void *context, ResultRows rows, ResultWriter *writer, uint64_t *output_rows,
                      Error *error) {
-    const Draft *draft = context;
-    for (size_t i = 0; writer && i < draft->result_count; i++) {
-        ValueColumns value = draft->results[i];
-        const char *name = draft->query->column_names[value.low];
-        StoredType type = type_of(draft->spellings[value.low]);
+    const QueryBuilder *builder = context;
+    for (size_t i = 0; writer && i < builder->result_count; i++) {
+        ValueColumns value = builder->results[i];
+        const char *name = builder->query->column_names[value.low];
+        StoredType type = type_of(builder->spellings[value.low]);
         result_writer_add_column(writer, strchr(name, '.') ? strchr(name, '.') + 1 : name,
                                  type == TYPE_TEXT   ? "VARCHAR"
                                  : type == TYPE_DATE ? "DATE"
@@ -172,10 +174,10 @@ static Status finish(void *context, ResultRows rows, ResultWriter *writer, uint6
                                                      : "BIGINT");
     }
     const Word *words = rows.words;
-    for (uint64_t cell = 0; writer && cell < rows.count * draft->result_count; cell++) {
-        ValueColumns value = draft->results[cell % draft->result_count];
+    for (uint64_t cell = 0; writer && cell < rows.count * builder->result_count; cell++) {
+        ValueColumns value = builder->results[cell % builder->result_count];
         char text[LONGEST_SPELLING];
-        char *end = spell(draft, value, words, text);
+        char *end = spell(builder, value, words, text);
         result_writer_put(writer,
                           (Span){words[0] == NULL_WORD ? NULL : text, (size_t)(end - text)});
         words += value.high ? 2 : 1;
@@ -198,16 +200,16 @@ static void make_row(const void *context, uint64_t number, Word *words) {
     }
 }
 
-static void place(const Draft *draft, const DatabaseChoice *database, uint32_t nodes,
+static void place(const QueryBuilder *builder, const DatabaseChoice *database, uint32_t nodes,
                   QueryPlacing *placing) {
     StoredColumn columns[MAX_QUERY_COLUMNS] = {0};
     WordForm forms[MAX_QUERY_COLUMNS] = {0};
-    for (size_t column = 1; column <= draft->query->column_count; column++) {
-        Spelling *spelling = forms[column].spell = draft->spellings[column];
+    for (size_t column = 1; column <= builder->query->column_count; column++) {
+        Spelling *spelling = forms[column].spell = builder->spellings[column];
         forms[column].type = columns[column].type = type_of(spelling);
     }
-    placing->note = query_node_note(database, draft->query, columns, forms);
-    query_placing_choose(placing, database, draft->query, forms, nodes);
+    placing->note = query_node_note(database, builder->query, columns, forms);
+    query_placing_choose(placing, database, builder->query, forms, nodes);
 }
 
 static void fill_table(BaseTable *table, uint64_t rows, Maker maker) {
@@ -228,17 +230,17 @@ void builtin_load(const Cluster *cluster, const BuiltinData *data, uint32_t node
                   LoadedQuery *loaded) {
     static const QuerySource SOURCE = {describe, finish, free, origin};
     const BuiltinQuery *builtin = data->builtin;
-    Draft *draft = loaded->context = memory_new(1, sizeof *draft);
+    QueryBuilder *builder = loaded->context = memory_new(1, sizeof *builder);
     loaded->source = &SOURCE;
     loaded->sql = builtin->sql;
     loaded->name = memory_printf("%s", builtin->name);
-    draft->query = loaded->query = memory_new(1, sizeof(Query));
+    builder->query = loaded->query = memory_new(1, sizeof(Query));
     for (size_t scan = 0; scan < data->table_count; scan++) {
-        draft_scan(draft, &builtin->tables[scan]);
+        builder_scan(builder, &builtin->tables[scan]);
     }
-    builtin->build(draft);
+    builtin->build(builder);
     if (database_is_named(data->database)) {
-        place(draft, data->database, nodes, &loaded->placing);
+        place(builder, data->database, nodes, &loaded->placing);
     }
     for (size_t scan = 0; scan < data->table_count; scan++) {
         const BuiltinTable *table = &builtin->tables[scan];

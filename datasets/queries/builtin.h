@@ -36,12 +36,12 @@ typedef struct {
     const char *stored_names[MAX_QUERY_COLUMNS]; /* NULL for an expression or a result */
     ValueColumns results[MAX_QUERY_COLUMNS];
     size_t result_count;
-} Draft;
+} QueryBuilder;
 
 typedef struct {
     const char *name;
     BuiltinTable tables[MOST_BUILTIN_TABLES + 1];
-    void (*build)(Draft *draft);
+    void (*build)(QueryBuilder *builder);
     const char *sql;
 } BuiltinQuery;
 
@@ -95,13 +95,14 @@ static inline Word builtin_zipf_key(const BuiltinData *data, uint64_t number, ui
 }
 
 /* A column by its "table.column". */
-Column draft_column(const Draft *draft, const char *name);
+Column builder_column(const QueryBuilder *builder, const char *name);
 
 /* Each returns the new operator. A join's right input is a table, by its number. */
-size_t draft_join(Draft *draft, JoinType type, size_t left, const char *left_key, size_t right,
-                  const char *right_key);
-size_t draft_aggregate(Draft *draft, size_t input, const char *const *groups);
+size_t builder_join(QueryBuilder *builder, JoinType type, size_t left, const char *left_key,
+                    size_t right, const char *right_key);
+size_t builder_aggregate(QueryBuilder *builder, size_t input, const char *const *groups);
 
 /* Both add to the latest operator. Groups and results are the query's outputs, in their order. */
-void draft_pad(Draft *draft, const char *column, Word word);
-void draft_result(Draft *draft, const char *name, Function function, const char *argument);
+void builder_pad(QueryBuilder *builder, const char *column, Word word);
+void builder_result(QueryBuilder *builder, const char *name, Function function,
+                    const char *argument);

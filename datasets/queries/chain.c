@@ -47,13 +47,14 @@ static void mix_customers(const BuiltinData *data, Mix *columns) {
     columns[0] = mix_unique(data->rows[CUSTOMERS]);
 }
 
-static void build(Draft *draft) {
-    size_t rows = draft_join(draft, JOIN_INNER, LINES, "lines.order_id", ORDERS, "orders.order_id");
-    rows = draft_join(draft, JOIN_INNER, rows, "orders.customer_id", CUSTOMERS,
-                      "customers.customer_id");
-    draft_aggregate(draft, rows, (const char *[]){"customers.customer_id", NULL});
-    draft_result(draft, "quantity", FUNCTION_SUM, "lines.quantity");
-    draft_result(draft, "amount", FUNCTION_SUM, "lines.amount");
+static void build(QueryBuilder *builder) {
+    size_t rows =
+        builder_join(builder, JOIN_INNER, LINES, "lines.order_id", ORDERS, "orders.order_id");
+    rows = builder_join(builder, JOIN_INNER, rows, "orders.customer_id", CUSTOMERS,
+                        "customers.customer_id");
+    builder_aggregate(builder, rows, (const char *[]){"customers.customer_id", NULL});
+    builder_result(builder, "quantity", FUNCTION_SUM, "lines.quantity");
+    builder_result(builder, "amount", FUNCTION_SUM, "lines.amount");
 }
 
 const BuiltinQuery builtin_chain = {

@@ -84,24 +84,25 @@ static void mix_orders(const BuiltinData *data, Mix *columns) {
 }
 
 /* No country is called "other", so the padded column serves as the next join's key too. */
-static void build(Draft *draft) {
+static void build(QueryBuilder *builder) {
     size_t rows =
-        draft_join(draft, JOIN_LEFT, REFUNDS, "refunds.user_id", ACCOUNTS, "accounts.user_id");
-    draft_pad(draft, "accounts.country", OTHER);
-    rows = draft_join(draft, JOIN_LEFT, rows, "accounts.country", COUNTRIES, "countries.country");
-    draft_pad(draft, "countries.region", OTHER);
-    rows = draft_join(draft, JOIN_LEFT, rows, "refunds.order_id", ORDERS, "orders.order_id");
-    draft_pad(draft, "orders.app", OTHER);
+        builder_join(builder, JOIN_LEFT, REFUNDS, "refunds.user_id", ACCOUNTS, "accounts.user_id");
+    builder_pad(builder, "accounts.country", OTHER);
+    rows =
+        builder_join(builder, JOIN_LEFT, rows, "accounts.country", COUNTRIES, "countries.country");
+    builder_pad(builder, "countries.region", OTHER);
+    rows = builder_join(builder, JOIN_LEFT, rows, "refunds.order_id", ORDERS, "orders.order_id");
+    builder_pad(builder, "orders.app", OTHER);
     size_t cube =
-        draft_aggregate(draft, rows,
-                        (const char *[]){"countries.region", "accounts.country", "orders.app",
-                                         "refunds.day", "refunds.pay_method", NULL});
-    Aggregation *aggregation = &draft->query->operators[cube].aggregation;
+        builder_aggregate(builder, rows,
+                          (const char *[]){"countries.region", "accounts.country", "orders.app",
+                                           "refunds.day", "refunds.pay_method", NULL});
+    Aggregation *aggregation = &builder->query->operators[cube].aggregation;
     for (uint32_t set = 1U << aggregation->groups.count; set-- > 0;) {
         aggregation->sets[aggregation->set_count++] = set;
     }
-    draft_result(draft, "users", FUNCTION_COUNT_DISTINCT, "refunds.user_id");
-    draft_result(draft, "amount", FUNCTION_SUM, "refunds.amount");
+    builder_result(builder, "users", FUNCTION_COUNT_DISTINCT, "refunds.user_id");
+    builder_result(builder, "amount", FUNCTION_SUM, "refunds.amount");
 }
 
 const BuiltinQuery builtin_clickhouse_cube = {

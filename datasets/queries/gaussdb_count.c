@@ -26,15 +26,15 @@ static void mix_t2(const BuiltinData *data, Mix *columns) {
     columns[1] = mix_even(1, 1);
 }
 
-static void build(Draft *draft) {
+static void build(QueryBuilder *builder) {
     for (size_t table = T1; table <= T2; table++) {
-        Scan *scan = &draft->query->operators[table].scan;
+        Scan *scan = &builder->query->operators[table].scan;
         scan->storage = STORED_BY_COLUMN;
         columns_add(&scan->stored_by, scan->columns.items[0]);
     }
-    draft_aggregate(draft, draft_join(draft, JOIN_INNER, T1, "t1.b", T2, "t2.b"),
-                    (const char *[]){NULL});
-    draft_result(draft, "matches", FUNCTION_COUNT_ROWS, NULL);
+    builder_aggregate(builder, builder_join(builder, JOIN_INNER, T1, "t1.b", T2, "t2.b"),
+                      (const char *[]){NULL});
+    builder_result(builder, "matches", FUNCTION_COUNT_ROWS, NULL);
 }
 
 const BuiltinQuery builtin_gaussdb_count = {

@@ -21,10 +21,10 @@ static void mix_visits(const BuiltinData *data, Mix *columns) {
     columns[1] = mix_even(1, visitors(data));
 }
 
-static void build(Draft *draft) {
-    draft_aggregate(draft, VISITS, (const char *[]){"visits.page_id", NULL});
-    draft_result(draft, "visitors", FUNCTION_COUNT_DISTINCT, "visits.visitor_id");
-    draft_result(draft, "duration", FUNCTION_SUM, "visits.duration");
+static void build(QueryBuilder *builder) {
+    builder_aggregate(builder, VISITS, (const char *[]){"visits.page_id", NULL});
+    builder_result(builder, "visitors", FUNCTION_COUNT_DISTINCT, "visits.visitor_id");
+    builder_result(builder, "duration", FUNCTION_SUM, "visits.duration");
 }
 
 const BuiltinQuery builtin_groups = {

@@ -49,14 +49,15 @@ static void mix_stores(const BuiltinData *data, Mix *columns) {
     columns[1] = mix_even(0, DISTRICTS);
 }
 
-static void build(Draft *draft) {
-    size_t rows = draft_join(draft, JOIN_INNER, FACTS, "facts.customer_id", CUSTOMERS,
-                             "customers.customer_id");
-    rows = draft_join(draft, JOIN_INNER, rows, "facts.product_id", PRODUCTS, "products.product_id");
-    rows = draft_join(draft, JOIN_INNER, rows, "facts.store_id", STORES, "stores.store_id");
-    draft_aggregate(draft, rows, (const char *[]){"customers.nation", "stores.district", NULL});
-    draft_result(draft, "quantity", FUNCTION_SUM, "facts.quantity");
-    draft_result(draft, "price", FUNCTION_SUM, "products.price");
+static void build(QueryBuilder *builder) {
+    size_t rows = builder_join(builder, JOIN_INNER, FACTS, "facts.customer_id", CUSTOMERS,
+                               "customers.customer_id");
+    rows = builder_join(builder, JOIN_INNER, rows, "facts.product_id", PRODUCTS,
+                        "products.product_id");
+    rows = builder_join(builder, JOIN_INNER, rows, "facts.store_id", STORES, "stores.store_id");
+    builder_aggregate(builder, rows, (const char *[]){"customers.nation", "stores.district", NULL});
+    builder_result(builder, "quantity", FUNCTION_SUM, "facts.quantity");
+    builder_result(builder, "price", FUNCTION_SUM, "products.price");
 }
 
 const BuiltinQuery builtin_star = {

@@ -1,6 +1,5 @@
 #include "datasets/read/parts.h"
 
-#include "datasets/read/table_format.h"
 #include "datasets/values/vocabulary.h"
 
 #include <ctype.h>

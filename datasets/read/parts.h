@@ -3,6 +3,7 @@
 #pragma once
 
 #include "datasets/read/source.h"
+#include "kernels/base/status.h"
 
 typedef struct {
     Strings paths;
@@ -19,3 +20,15 @@ size_t parts_largest(const Parts *parts, size_t other_than);
 
 /* Adds the columns in a part's path, outermost first. A NULL is an empty value. */
 void parts_folder_columns(const Parts *parts, size_t index, Strings *names, Strings *values);
+
+/* table_format.c: table formats, such as Delta and Iceberg, keep deleted, replaced and uncommitted
+ * rows in their folders, and a log that says which files count. Reading every file would give other
+ * rows than the table has, so such a folder is recognised and refused. */
+
+/* Fails if `name`, an entry of `folder`, shows that the folder holds a table in such a format.
+ * `table` is the path that the user gave. */
+Status table_format_check_entry(const char *table, const char *folder, const char *name,
+                                Error *error);
+
+/* Fails if the folder `table` lies within such a table, as its data folder or a partition does. */
+Status table_format_check_parents(const char *table, Error *error);

@@ -6,6 +6,7 @@
 #include "datasets/read/split.h"
 
 #include "kernels/base/hash.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>
@@ -23,7 +24,7 @@ typedef struct {
     bool is_informed; /* its tally takes in all that comes before */
     bool must_fail;
     uint64_t turn;
-} Standing;
+} SplitState;
 
 typedef struct {
     const Cluster *readers;
@@ -35,38 +36,38 @@ typedef struct {
     Splits splits;
     size_t tally_bytes, job_count;
     SplitJob *jobs;
-    Tally *history; /* of the splits that are closed */
+    SplitTotals *history; /* of the splits that are closed */
 
     size_t first, count, per_rank; /* the window; each rank has consecutive splits of it */
     size_t closed;                 /* of those */
-    Standing *standings;
+    SplitState *standings;
     char *tallies;
-} Scanner;
+} TableScanner;
 
-static Tally *tally_at(const Scanner *scanner, size_t index) {
-    return (Tally *)(scanner->tallies + index * scanner->tally_bytes);
+static SplitTotals *tally_at(const TableScanner *scanner, size_t index) {
+    return (SplitTotals *)(scanner->tallies + index * scanner->tally_bytes);
 }
 
-static size_t first_own(const Scanner *scanner) {
+static size_t first_own(const TableScanner *scanner) {
     return min_u64((size_t)scanner->readers->rank * scanner->per_rank, scanner->count);
 }
 
-static size_t own_count(const Scanner *scanner) {
+static size_t own_count(const TableScanner *scanner) {
     return min_u64(scanner->per_rank, scanner->count - first_own(scanner));
 }
 
-static SplitJob *own_job(const Scanner *scanner, size_t index) {
+static SplitJob *own_job(const TableScanner *scanner, size_t index) {
     size_t job = index - first_own(scanner);
     return job < own_count(scanner) ? &scanner->jobs[job] : NULL;
 }
 
-static Split split_at(const Scanner *scanner, size_t index) {
+static Split split_at(const TableScanner *scanner, size_t index) {
     return scanner->splits.items[scanner->first + index];
 }
 
-static void start_split(Scanner *scanner, size_t index, uint64_t start, bool is_informed) {
+static void start_split(TableScanner *scanner, size_t index, uint64_t start, bool is_informed) {
     Split split = split_at(scanner, index);
-    Tally *tally = tally_at(scanner, index);
+    SplitTotals *tally = tally_at(scanner, index);
     if (is_informed) {
         memcpy(tally, scanner->history, scanner->tally_bytes);
     } else {
@@ -75,7 +76,7 @@ static void start_split(Scanner *scanner, size_t index, uint64_t start, bool is_
     tally->start = split.begin && scanner->format->guesses_starts ? start : split.begin;
     tally->lines = split.begin ? tally->lines : 0;
     tally->is_done = false;
-    scanner->standings[index] = (Standing){
+    scanner->standings[index] = (SplitState){
         .must_read = true, .is_trusted = tally->start != START_UNKNOWN, .is_informed = is_informed};
     SplitJob *job = own_job(scanner, index);
     if (job) {
@@ -87,7 +88,7 @@ static void start_split(Scanner *scanner, size_t index, uint64_t start, bool is_
     }
 }
 
-static void read_round(Scanner *scanner) {
+static void read_round(TableScanner *scanner) {
     size_t first = first_own(scanner);
     size_t count = own_count(scanner);
 #pragma omp parallel for schedule(dynamic) if (count > 1)
@@ -106,29 +107,29 @@ static void read_round(Scanner *scanner) {
     memcpy(scanner->tallies, all.data, all.size);
     free(all.data);
     for (size_t index = 0; index < scanner->count; index++) {
-        Standing *standing = &scanner->standings[index];
+        SplitState *standing = &scanner->standings[index];
         standing->has_piece |= standing->must_read;
         standing->turn += standing->must_read;
         standing->must_read = false;
     }
 }
 
-static void check_starts(Scanner *scanner) {
+static void check_starts(TableScanner *scanner) {
     for (size_t index = 0; index < scanner->count; index++) {
-        Standing *standing = &scanner->standings[index];
-        const Tally *before = standing->is_trusted ? NULL : tally_at(scanner, index - 1);
+        SplitState *standing = &scanner->standings[index];
+        const SplitTotals *before = standing->is_trusted ? NULL : tally_at(scanner, index - 1);
         if (before && standing[-1].is_trusted && before->is_done && !before->has_failed) {
             standing->is_trusted = true;
             if (tally_at(scanner, index)->start != before->end) {
                 start_split(scanner, index, before->end, false);
             }
         }
-        const Tally *tally = tally_at(scanner, index);
+        const SplitTotals *tally = tally_at(scanner, index);
         standing->must_read = standing->is_trusted && !tally->is_done && !tally->has_failed;
     }
 }
 
-static bool nulls_conflict(const Scanner *scanner, const Tally *tally) {
+static bool nulls_conflict(const TableScanner *scanner, const SplitTotals *tally) {
     bool any = false;
     for (size_t choice = 0; choice < scanner->request->count; choice++) {
         const uint64_t *earlier = scanner->history->null_lines[choice];
@@ -138,8 +139,9 @@ static bool nulls_conflict(const Scanner *scanner, const Tally *tally) {
     return any;
 }
 
-static void add_to_history(const Scanner *scanner, const Tally *tally, bool starts_part) {
-    Tally *history = scanner->history;
+static void add_to_history(const TableScanner *scanner, const SplitTotals *tally,
+                           bool starts_part) {
+    SplitTotals *history = scanner->history;
     history->lines = starts_part ? 0 : history->lines;
     for (size_t i = 0; i < 2 * scanner->request->count; i++) {
         uint64_t *line = &history->null_lines[i / 2][i % 2];
@@ -150,15 +152,15 @@ static void add_to_history(const Scanner *scanner, const Tally *tally, bool star
     history->lines += tally->lines;
     history->rows += tally->rows;
     history->skipped_rows += tally->skipped_rows;
-    history->skipped_asides += tally->skipped_asides;
+    history->skipped_non_rows += tally->skipped_non_rows;
 }
 
 /* Closes the splits that are done, in order, up to the first that fails. */
-static Status close_splits(Scanner *scanner, Error *error) {
+static Status close_splits(TableScanner *scanner, Error *error) {
     for (; scanner->closed < scanner->count; scanner->closed++) {
         size_t index = scanner->closed;
-        Standing *standing = &scanner->standings[index];
-        const Tally *tally = tally_at(scanner, index);
+        SplitState *standing = &scanner->standings[index];
+        const SplitTotals *tally = tally_at(scanner, index);
         if (tally->has_failed && standing->is_informed) {
             *error = own_job(scanner, index) ? own_job(scanner, index)->error : *error;
             return cluster_agree(scanner->readers, error);
@@ -183,11 +185,11 @@ static Status close_splits(Scanner *scanner, Error *error) {
     return STATUS_OK;
 }
 
-static Status keep_pieces(const Scanner *scanner, Error *error) {
+static Status keep_pieces(const TableScanner *scanner, Error *error) {
     Piece *pieces = memory_new(own_count(scanner), sizeof *pieces);
     size_t count = 0;
     for (size_t index = 0; index < scanner->count; index++) {
-        Standing *standing = &scanner->standings[index];
+        SplitState *standing = &scanner->standings[index];
         if (standing->has_piece && standing->is_trusted && !standing->must_fail &&
             !tally_at(scanner, index)->has_failed && own_job(scanner, index)) {
             pieces[count++] = (Piece){(scanner->first + index) << TURN_BITS | standing->turn,
@@ -200,7 +202,7 @@ static Status keep_pieces(const Scanner *scanner, Error *error) {
     return cluster_agree(scanner->readers, error);
 }
 
-static void count_rows(const Scanner *scanner) {
+static void count_rows(const TableScanner *scanner) {
     uint64_t rows = scanner->history->rows;
     for (size_t index = scanner->closed; index < scanner->count; index++) {
         rows = tally_at(scanner, index)->rows + (scanner->standings[index].is_informed ? 0 : rows);
@@ -208,17 +210,14 @@ static void count_rows(const Scanner *scanner) {
     scanner->file->rows = rows;
 }
 
-static void show_progress(const Scanner *scanner) {
-    if (scanner->request->progress) {
-        scanner->request->progress(
-            scanner->splits.count > 1 ? "reading %s: %" PRIu64 " rows, %zu%%"
-                                      : "reading %s: %" PRIu64 " rows",
-            span_shown(span_of(scanner->file->name), 36).text, scanner->file->rows,
-            100 * (scanner->first + scanner->closed) / scanner->splits.count);
-    }
+static void show_progress(const TableScanner *scanner) {
+    progress(scanner->splits.count > 1 ? "reading %s: %" PRIu64 " rows, %zu%%"
+                                       : "reading %s: %" PRIu64 " rows",
+             span_shown(span_of(scanner->file->name), 36).text, scanner->file->rows,
+             100 * (scanner->first + scanner->closed) / scanner->splits.count);
 }
 
-static void read_window(Scanner *scanner, Error *error) {
+static void read_window(TableScanner *scanner, Error *error) {
     size_t ranks = (size_t)scanner->readers->size;
     scanner->count = min_u64(scanner->splits.count - scanner->first, scanner->job_count * ranks);
     scanner->per_rank = divide_up(scanner->count, ranks);
@@ -239,10 +238,10 @@ static void read_window(Scanner *scanner, Error *error) {
     }
 }
 
-static void scanner_close(Scanner *scanner) {
+static void scanner_close(TableScanner *scanner) {
     TableFile *file = scanner->file;
     file->skipped_rows = scanner->history->skipped_rows;
-    file->skipped_asides = scanner->history->skipped_asides;
+    file->skipped_non_rows = scanner->history->skipped_non_rows;
     for (size_t i = 0; i < 2 * scanner->request->count; i++) {
         file->null_spellings_seen[i % 2] |= scanner->history->null_lines[i / 2][i % 2] > 0;
     }
@@ -262,12 +261,13 @@ static void scanner_close(Scanner *scanner) {
 
 Status scanner_run(const Cluster *readers, TableFile *file, const ScanRequest *request,
                    const RowSink *sink, Error *error) {
-    Scanner scanner = {readers,
-                       file,
-                       request,
-                       sink,
-                       file->parquet ? &parquet_format : &text_format,
-                       .tally_bytes = sizeof(Tally) + 2 * request->count * sizeof(uint64_t)};
+    TableScanner scanner = {readers,
+                            file,
+                            request,
+                            sink,
+                            file->parquet ? &parquet_format : &text_format,
+                            .tally_bytes =
+                                sizeof(SplitTotals) + 2 * request->count * sizeof(uint64_t)};
     scanner.table = scanner.format->open(readers, file, request, &scanner.splits);
     uint64_t threads = (uint64_t)omp_get_max_threads();
     cluster_max(readers, &threads, 1);
@@ -278,7 +278,7 @@ Status scanner_run(const Cluster *readers, TableFile *file, const ScanRequest *r
         scanner.jobs[i].sink = sink;
     }
     scanner.history = memory_new(1, scanner.tally_bytes);
-    scanner.standings = memory_new(scanner.job_count * (size_t)readers->size, sizeof(Standing));
+    scanner.standings = memory_new(scanner.job_count * (size_t)readers->size, sizeof(SplitState));
     scanner.tallies = memory_new(scanner.job_count * (size_t)readers->size, scanner.tally_bytes);
     for (; scanner.first < scanner.splits.count && error->status == STATUS_OK;
          scanner.first += scanner.count) {

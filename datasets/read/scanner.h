@@ -60,8 +60,7 @@ typedef struct {
     size_t count;
     size_t opaque_count; /* the last ones are wanted as bytes: they need not be UTF-8, and no
                             question is asked about them */
-    void (*progress)(const char *format, ...); /* may be NULL */
-    size_t split_bytes;                        /* 0 for SPLIT_BYTES */
+    size_t split_bytes;  /* 0 for SPLIT_BYTES */
     /* One reader takes the rows in order on the calling thread, and none twice, so the sink needs
      * no `clear` or `keep`. */
     bool is_serial;

@@ -72,8 +72,8 @@ void source_next(Source *source) {
     }
     size_t kept = source->held ? SOURCE_TAIL_BYTES : 0;
     memcpy(source->buffer, source->buffer + source->block_bytes, kept);
-    source->held = kept + stream_read(source->stream, source->buffer + kept, capacity - kept,
-                                      &source->problem);
+    source->held = kept + byte_stream_read(source->stream, source->buffer + kept, capacity - kept,
+                                           &source->problem);
     const char *zero = memchr(source->buffer, '\0', source->held);
     if (zero) {
         source->held = (size_t)(zero - source->buffer);
@@ -101,7 +101,7 @@ Status source_open(Source *source, const char *path, Error *error) {
     if (descriptor < 0) {
         return cannot_read(path, error);
     }
-    source->stream = stream_open(descriptor, path);
+    source->stream = byte_stream_open(descriptor, path);
     read_first_block(source);
     return STATUS_OK;
 }
@@ -113,13 +113,13 @@ Status source_open_at(Source *source, const char *path, uint64_t offset, Error *
     if (descriptor < 0) {
         return cannot_read(path, error);
     }
-    source->stream = stream_open_plain(descriptor, offset);
+    source->stream = byte_stream_open_plain(descriptor, offset);
     read_first_block(source);
     return STATUS_OK;
 }
 
 void source_close(Source *source) {
-    stream_close(source->stream);
+    byte_stream_close(source->stream);
     free(source->buffer);
     *source = (Source){0};
 }

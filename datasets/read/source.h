@@ -1,7 +1,7 @@
 /* The bytes of a table: a file, a folder of files, or standard input, compressed or not. */
 #pragma once
 
-#include "datasets/read/stream.h"
+#include "datasets/read/byte_stream.h"
 #include "datasets/read/text/records.h"
 #include "kernels/base/status.h"
 
@@ -14,7 +14,7 @@ Status source_list(const char *path, EntryCheck *check, Strings *files, Error *e
 
 typedef struct {
     const char *name; /* for messages */
-    Stream *stream;
+    ByteStream *stream;
     char *buffer;
     size_t block_bytes;  /* of each but the last */
     uint64_t offset;     /* of the block, among the file's bytes once unpacked */
@@ -30,7 +30,7 @@ enum { SOURCE_BLOCK_BYTES = 1 << 20, SOURCE_TAIL_BYTES = 8 << 10 };
 /* Opens a file and reads its first block, without any byte-order mark. */
 Status source_open(Source *source, const char *path, Error *error);
 
-/* Likewise from `offset` on, in a file that has a stream_plain_size, and in blocks that fit a
+/* Likewise from `offset` on, in a file that has a byte_stream_plain_size, and in blocks that fit a
  * cache. */
 Status source_open_at(Source *source, const char *path, uint64_t offset, Error *error);
 

@@ -14,25 +14,21 @@ static const uint64_t END_OF_PART = UINT64_MAX, START_UNKNOWN = UINT64_MAX - 1;
 
 typedef LIST(Split) Splits;
 
-static inline void splits_add(Splits *splits, Split split) {
-    LIST_ADD(splits, split);
-}
-
 /* What has been read: of a split, or of the table up to its end. */
 typedef struct {
     uint64_t start, end; /* where the first row was taken to start, and where the next does */
     uint64_t lines;      /* in the part */
-    uint64_t rows, skipped_rows, skipped_asides;
+    uint64_t rows, skipped_rows, skipped_non_rows;
     bool is_done, has_failed;
     uint64_t null_lines[]
                        [2]; /* where each chosen column first held either usual spelling of NULL */
-} Tally;
+} SplitTotals;
 
 /* One split being read. `tally` comes with the start, if that is known, and with what precedes it,
  * if that is. */
 typedef struct {
     Split split;
-    Tally *tally;
+    SplitTotals *tally;
     const RowSink *sink;
     void *piece;
     void *reader; /* the format's; NULL at first */

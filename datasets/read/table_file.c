@@ -21,20 +21,20 @@ Status table_file_fail(const TableFile *file, Error *error, const char *format, 
                      file->parquet ? "row" : "line", file->line, problem);
 }
 
-static Status open_source(TableFile *file, size_t index, Evidence *evidence, Error *error) {
+static Status open_source(TableFile *file, size_t index, FileHead *file_head, Error *error) {
     source_close(&file->source);
     outline_free(&file->outline);
     Status status = source_open(&file->source, file->parts.paths.items[index], error);
     if (file->parts.paths.count == 1) {
         file->source.name = file->name;
     }
-    *evidence = (Evidence){file->source.name, file->source.block, file->source.is_last,
-                           &file->options, &file->wanted};
+    *file_head = (FileHead){file->source.name, file->source.block, file->source.is_last,
+                            &file->options, &file->wanted};
     /* Damage explains whatever else looks wrong. */
     if (status == STATUS_OK && file->source.problem) {
         file->line = 1;
-        for (size_t i = 0; i < evidence->head.length; i++) {
-            file->line += evidence->head.data[i] == '\n';
+        for (size_t i = 0; i < file_head->head.length; i++) {
+            file->line += file_head->head.data[i] == '\n';
         }
         table_file_fail(file, error, "%s", file->source.problem);
     }
@@ -42,14 +42,14 @@ static Status open_source(TableFile *file, size_t index, Evidence *evidence, Err
 }
 
 /* A file without records is sound only if it is empty. */
-static Status check_first_record(TableFile *file, const Evidence *evidence, Error *error) {
+static Status check_first_record(TableFile *file, const FileHead *file_head, Error *error) {
     if (file->outline.width || error->status != STATUS_OK) {
         return error->status;
     }
     RecordList none = {0};
-    const char *problem = dialect_sample(evidence, &file->dialect.syntax, &none);
+    const char *problem = dialect_sample(file_head, &file->dialect.syntax, &none);
     file->line = 1;
-    if (problem || !evidence->is_whole) {
+    if (problem || !file_head->is_whole) {
         table_file_fail(file, error, "%s",
                         problem ? problem : "the first row is longer than the limit of 1 MiB");
     }
@@ -57,12 +57,12 @@ static Status check_first_record(TableFile *file, const Evidence *evidence, Erro
 }
 
 Status table_file_open_part(TableFile *file, size_t index, Error *error) {
-    Evidence evidence;
-    if (open_source(file, index, &evidence, error) != STATUS_OK) {
+    FileHead file_head;
+    if (open_source(file, index, &file_head, error) != STATUS_OK) {
         return error->status;
     }
-    dialect_detect_escapes(&evidence, &file->dialect);
-    return outline_detect(&evidence, &file->dialect.syntax,
+    dialect_detect_escapes(&file_head, &file->dialect);
+    return outline_detect(&file_head, &file->dialect.syntax,
                           file->has_header ? HEADER_PRESENT : HEADER_ABSENT, &file->outline, error);
 }
 
@@ -95,33 +95,34 @@ static Header header_by_other_part(const TableFile *file, size_t largest) {
     return header;
 }
 
-static Status detect_with(TableFile *file, const Evidence *evidence, bool likely_has_header,
+static Status detect_with(TableFile *file, const FileHead *file_head, bool likely_has_header,
                           Header header, Error *error) {
     outline_free(&file->outline);
-    return dialect_detect(evidence, likely_has_header, &file->dialect, error) == STATUS_OK
-               ? outline_detect(evidence, &file->dialect.syntax, header, &file->outline, error)
+    return dialect_detect(file_head, likely_has_header, &file->dialect, error) == STATUS_OK
+               ? outline_detect(file_head, &file->dialect.syntax, header, &file->outline, error)
                : error->status;
 }
 
 /* The dialect depends a little on whether there is a header, so a surprise there means a second
  * look. */
-static Status detect(TableFile *file, const Evidence *evidence, size_t largest, Error *error) {
-    Header header = outline_header_said(evidence);
+static Status detect(TableFile *file, const FileHead *file_head, size_t largest, Error *error) {
+    Header header = outline_header_said(file_head);
     bool likely = header == HEADER_DETECT ? file->wanted.count == 0 : header == HEADER_PRESENT;
-    if (detect_with(file, evidence, likely, header, error) != STATUS_OK) {
+    if (detect_with(file, file_head, likely, header, error) != STATUS_OK) {
         return error->status;
     }
     bool has_header = file->outline.has_header;
     if (file->outline.header_is_a_guess && file->parts.paths.count > 1) {
-        detect_with(file, evidence, true, HEADER_PRESENT, error);
+        detect_with(file, file_head, true, HEADER_PRESENT, error);
         header = header_by_other_part(file, largest);
         has_header = header == HEADER_DETECT ? has_header : header == HEADER_PRESENT;
         likely = true;
     }
     if (has_header != likely) {
-        detect_with(file, evidence, has_header, has_header ? HEADER_PRESENT : HEADER_ABSENT, error);
+        detect_with(file, file_head, has_header, has_header ? HEADER_PRESENT : HEADER_ABSENT,
+                    error);
     }
-    return check_first_record(file, evidence, error);
+    return check_first_record(file, file_head, error);
 }
 
 static void take_columns(TableFile *file) {
@@ -174,11 +175,11 @@ Status table_file_open(TableFile *file, const char *path, const char *name,
             strings_add(&file->wanted, span_of(wanted->items[i]));
         }
     }
-    Evidence evidence;
+    FileHead file_head;
     if (parquet_is_file(file->parts.paths.items[largest])) {
         open_parquet(file, largest, error);
-    } else if (open_source(file, largest, &evidence, error) == STATUS_OK &&
-               detect(file, &evidence, largest, error) == STATUS_OK) {
+    } else if (open_source(file, largest, &file_head, error) == STATUS_OK &&
+               detect(file, &file_head, largest, error) == STATUS_OK) {
         take_columns(file);
     }
     add_folder_columns(file, &folder_columns);
@@ -300,9 +301,9 @@ static void describe_text(const TableFile *file, Text *text) {
         text_printf(text, "; %" PRIu64 " empty row(s) skipped (see --empty-rows)",
                     file->skipped_rows);
     }
-    if (file->skipped_asides) {
+    if (file->skipped_non_rows) {
         text_printf(text, "; %" PRIu64 " line(s) skipped that are not rows (see --odd-rows)",
-                    file->skipped_asides);
+                    file->skipped_non_rows);
     }
 }
 

@@ -24,7 +24,7 @@ typedef struct {
     Outline outline;
     uint64_t line; /* of the row being delivered, in `source.name` */
 
-    uint64_t rows, skipped_rows, skipped_asides;
+    uint64_t rows, skipped_rows, skipped_non_rows;
     bool null_spellings_seen[2];
 } TableFile;
 

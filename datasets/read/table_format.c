@@ -1,4 +1,6 @@
-#include "datasets/read/table_format.h"
+/* Table formats, such as Delta and Iceberg, keep deleted, replaced and uncommitted rows in their
+ * folders, and a log that says which files count. */
+#include "datasets/read/parts.h"
 
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/numbers.h"

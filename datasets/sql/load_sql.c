@@ -60,7 +60,7 @@ enum { SLICE_ROWS = 1 << 16, MOST_BATCH_ROWS = 1 << 11 };
 
 /* Fills the columns, which have SLICE_ROWS words each and the order of lowering.h. */
 static size_t read_slice(Tree *tree, size_t scan, DuckRows *rows, Word *words) {
-    const Slots *slots = &tree->nodes[scan].slots;
+    const ValueSlots *slots = &tree->nodes[scan].slots;
     size_t count = 0;
     while (count + MOST_BATCH_ROWS <= SLICE_ROWS && session_next(tree->session, rows)) {
         Word *column = words + count;
@@ -96,8 +96,8 @@ static void store_scan(const Cluster *cluster, Tree *tree, size_t scan, BaseTabl
     duck_rows_close(&rows);
     free(words);
     if (tree) {
-        session_run(tree->session,
-                    region_printf(tree->region, "DROP TABLE %s", staged_table(tree->region, scan)));
+        session_run(tree->session, region_printf(tree->region, "DROP TABLE %s",
+                                                 encoding_staged_table(tree->region, scan)));
     }
 }
 
@@ -106,7 +106,7 @@ static char *describe_word(void *context, Column column, Word word) {
     Region *region = &own->session.region;
     const char *text = NULL;
     for (size_t i = 0; i < own->tree.slots.count; i++) {
-        Slot *slot = own->tree.slots.items[i];
+        ValueSlot *slot = own->tree.slots.items[i];
         if (slot->value.low != column) {
             continue;
         }
@@ -119,7 +119,7 @@ static char *describe_word(void *context, Column column, Word word) {
             text = session_text(
                 &own->session,
                 region_printf(region, "SELECT CAST(value AS VARCHAR) FROM %s WHERE code = %s",
-                              dictionary_table(region, slot), number));
+                              encoding_dictionary_table(region, slot), number));
         }
     }
     return memory_printf("%s", text ? text : literal_decimal(region, word, 0, 1));
@@ -128,7 +128,7 @@ static char *describe_word(void *context, Column column, Word word) {
 static ColumnOrigin column_origin(void *context, Column column) {
     const Tree *tree = &((SqlQuery *)context)->tree;
     for (size_t i = 0; i < tree->slots.count; i++) {
-        const Slot *slot = tree->slots.items[i];
+        const ValueSlot *slot = tree->slots.items[i];
         if (slot->value.low == column) {
             const Expr *core = slot->expr ? expr_core(slot->expr) : NULL;
             return (ColumnOrigin){
@@ -167,7 +167,7 @@ static char *describe_untimed(const SqlQuery *own) {
         filters += own->tree.nodes[number].filters.count;
     }
     for (size_t i = 0; i < own->tree.slots.count; i++) {
-        const Slot *slot = own->tree.slots.items[i];
+        const ValueSlot *slot = own->tree.slots.items[i];
         expressions += slot->expr && !expr_is_bare(slot->expr);
         coded += slot->expr && !slot->type.is_number;
     }

@@ -80,7 +80,7 @@ const char *null_word(int number) {
     return NULL_WORDS[number];
 }
 
-bool is_rule(Span text) {
+bool vocabulary_is_rule(Span text) {
     for (size_t i = 0; i < text.length; i++) {
         if (!strchr("-+|: ", text.data[i])) {
             return false;
@@ -89,7 +89,7 @@ bool is_rule(Span text) {
     return text.length >= 2 && memmem(text.data, text.length, "--", 2);
 }
 
-bool is_footer(Span text) {
+bool vocabulary_is_footer(Span text) {
     return span_matches_any(
         span_trimmed(text),
         "(# row)|(# rows)|(# row affected)|(# rows affected)|(# row(s) affected)|(# zeile*|"
@@ -99,7 +99,7 @@ bool is_footer(Span text) {
         "time: #.# ms*|time taken: #*|elapsed: #*|completion time: #*|copy #|```*|\x1a");
 }
 
-bool is_total_label(Span text) {
+bool vocabulary_is_total_label(Span text) {
     text = span_trimmed(text);
     text.length -= text.length && text.data[text.length - 1] == ':';
     return span_equals(text, "All") ||
@@ -109,17 +109,17 @@ bool is_total_label(Span text) {
                                   "総計|합계");
 }
 
-bool is_statistic_label(Span text) {
+bool vocabulary_is_statistic_label(Span text) {
     return span_matches_any(span_trimmed(text), "average|mean|median");
 }
 
-bool is_trailer_label(Span text) {
+bool vocabulary_is_trailer_label(Span text) {
     return span_matches_any(span_trimmed(text),
                             "trailer|trailer record|trl|trlr|tlr|footer|eof|record "
                             "count|record_count|row count|row_count|rowcount");
 }
 
-bool is_type_name(Span text) {
+bool vocabulary_is_type_name(Span text) {
     return span_matches_any(
         span_trimmed(text),
         "int|int#|uint#|int(#)|integer|bigint|smallint|tinyint|long|float|float#|double|"
@@ -130,7 +130,7 @@ bool is_type_name(Span text) {
         "<date>|<dttm>");
 }
 
-bool is_unit(Span text) {
+bool vocabulary_is_unit(Span text) {
     text = span_trimmed(text);
     bool is_bracketed = text.length > 2 && strchr("([", text.data[0]) &&
                         strchr(")]", text.data[text.length - 1]) && !is_digit(text.data[1]);

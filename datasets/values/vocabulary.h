@@ -41,13 +41,13 @@ int null_word_find(Span text);
 const char *null_word(int number);
 
 /* Dashes, with whatever parts and frames them: ----+---- */
-bool is_rule(Span text);
+bool vocabulary_is_rule(Span text);
 
 /* What a client prints after the rows: (3 rows) */
-bool is_footer(Span text);
+bool vocabulary_is_footer(Span text);
 
-bool is_total_label(Span text);
-bool is_statistic_label(Span text);
-bool is_trailer_label(Span text); /* of a last record that counts the others */
-bool is_type_name(Span text);
-bool is_unit(Span text);
+bool vocabulary_is_total_label(Span text);
+bool vocabulary_is_statistic_label(Span text);
+bool vocabulary_is_trailer_label(Span text); /* of a last record that counts the others */
+bool vocabulary_is_type_name(Span text);
+bool vocabulary_is_unit(Span text);

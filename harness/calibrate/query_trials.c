@@ -25,49 +25,50 @@ static void make_named(const BuiltinData *data, uint64_t number, Word *words) {
     words[1] = (Word)builtin_draw(data, number, 3, KIND_COUNT);
 }
 
-static void sum_by(Draft *draft, size_t input, const char *group) {
-    draft_aggregate(draft, input, (const char *[]){group, NULL});
-    draft_result(draft, "total", FUNCTION_SUM, "events.amount");
+static void sum_by(QueryBuilder *builder, size_t input, const char *group) {
+    builder_aggregate(builder, input, (const char *[]){group, NULL});
+    builder_result(builder, "total", FUNCTION_SUM, "events.amount");
 }
 
-static void by_kind(Draft *draft) {
-    sum_by(draft, EVENTS, "events.kind");
+static void by_kind(QueryBuilder *builder) {
+    sum_by(builder, EVENTS, "events.kind");
 }
 
-static void by_item(Draft *draft) {
-    sum_by(draft, EVENTS, "events.item");
+static void by_item(QueryBuilder *builder) {
+    sum_by(builder, EVENTS, "events.item");
 }
 
-static void by_code(Draft *draft) {
-    sum_by(draft, EVENTS, "events.code");
+static void by_code(QueryBuilder *builder) {
+    sum_by(builder, EVENTS, "events.code");
 }
 
-static void by_item_and_code(Draft *draft) {
-    draft_aggregate(draft, EVENTS, (const char *[]){"events.item", "events.code", NULL});
-    draft_result(draft, "total", FUNCTION_SUM, "events.amount");
+static void by_item_and_code(QueryBuilder *builder) {
+    builder_aggregate(builder, EVENTS, (const char *[]){"events.item", "events.code", NULL});
+    builder_result(builder, "total", FUNCTION_SUM, "events.amount");
 }
 
-static void distinct_items(Draft *draft) {
-    sum_by(draft, EVENTS, "events.code");
-    draft_result(draft, "items", FUNCTION_COUNT_DISTINCT, "events.item");
+static void distinct_items(QueryBuilder *builder) {
+    sum_by(builder, EVENTS, "events.code");
+    builder_result(builder, "items", FUNCTION_COUNT_DISTINCT, "events.item");
 }
 
-static size_t join_items(Draft *draft) {
-    return draft_join(draft, JOIN_INNER, EVENTS, "events.item", ITEMS, "items.item");
+static size_t join_items(QueryBuilder *builder) {
+    return builder_join(builder, JOIN_INNER, EVENTS, "events.item", ITEMS, "items.item");
 }
 
-static void one_join(Draft *draft) {
-    sum_by(draft, join_items(draft), "items.kind");
+static void one_join(QueryBuilder *builder) {
+    sum_by(builder, join_items(builder), "items.kind");
 }
 
-static void two_joins(Draft *draft) {
-    sum_by(draft,
-           draft_join(draft, JOIN_INNER, join_items(draft), "items.kind", KINDS, "kinds.kind"),
-           "kinds.family");
+static void two_joins(QueryBuilder *builder) {
+    sum_by(
+        builder,
+        builder_join(builder, JOIN_INNER, join_items(builder), "items.kind", KINDS, "kinds.kind"),
+        "kinds.family");
 }
 
 typedef struct {
-    void (*build)(Draft *draft);
+    void (*build)(QueryBuilder *builder);
     size_t tables;
     uint32_t nodes;
     double rows; /* as a share of the bench's */

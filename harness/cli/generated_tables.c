@@ -18,11 +18,11 @@ enum {
 #define NARROW_HEADER "id,key\n"
 #define WIDE_HEADER "id,key,payload\n"
 
-static size_t payload_bytes(const Contents *contents) {
+static size_t payload_bytes(const GeneratedTable *contents) {
     return !contents->generator ? 0 : contents->generator->workload.payload_bytes[contents->side];
 }
 
-static uint64_t block_rows(const Contents *contents) {
+static uint64_t block_rows(const GeneratedTable *contents) {
     return BLOCK_BYTES / (NUMBERS_BYTES + payload_bytes(contents));
 }
 
@@ -36,7 +36,7 @@ static char *format_date(char *out, int64_t date) {
     return out;
 }
 
-static char *format_query_row(const Contents *contents, uint64_t id, char *out) {
+static char *format_query_row(const GeneratedTable *contents, uint64_t id, char *out) {
     Word words[MOST_BUILTIN_COLUMNS];
     const Word *word = words;
     contents->table->make(contents->data, id - 1, words);
@@ -47,7 +47,7 @@ static char *format_query_row(const Contents *contents, uint64_t id, char *out) 
     return out;
 }
 
-static char *format_line(const Contents *contents, uint64_t id, char *out) {
+static char *format_line(const GeneratedTable *contents, uint64_t id, char *out) {
     if (contents->table) {
         return format_query_row(contents, id, out);
     }
@@ -74,7 +74,7 @@ static char *format_line(const Contents *contents, uint64_t id, char *out) {
     return out;
 }
 
-static Text format_header(const Contents *contents) {
+static Text format_header(const GeneratedTable *contents) {
     Text header = {0};
     text_printf(&header, !contents->generator      ? ""
                          : payload_bytes(contents) ? WIDE_HEADER
@@ -90,7 +90,8 @@ static Text format_header(const Contents *contents) {
     return header;
 }
 
-static uint64_t write_header(const Cluster *cluster, const Contents *contents, SharedFile *file) {
+static uint64_t write_header(const Cluster *cluster, const GeneratedTable *contents,
+                             SharedFile *file) {
     Text header = format_header(contents);
     shared_file_write(file, 0, header.data, cluster->rank == 0 ? header.length : 0);
     free(header.data);
@@ -99,7 +100,7 @@ static uint64_t write_header(const Cluster *cluster, const Contents *contents, S
 
 /* An example's rows are always the same. A workload's are numbered, and may have any key and width.
  */
-static bool could_be_row(const Contents *contents, uint64_t id, const char *line) {
+static bool could_be_row(const GeneratedTable *contents, uint64_t id, const char *line) {
     char own[LONGEST_LINE + 1] = "";
     if (!contents->generator) {
         format_line(contents, id, own);
@@ -123,7 +124,7 @@ static bool was_generated(FILE *file, const void *contents) {
     char line[LONGEST_LINE + 1];
     Text header = format_header(contents);
     bool matches = fgets(line, sizeof line, file) &&
-                   (!((const Contents *)contents)->generator
+                   (!((const GeneratedTable *)contents)->generator
                         ? strcmp(line, header.data) == 0
                         : strcmp(line, NARROW_HEADER) == 0 || strcmp(line, WIDE_HEADER) == 0);
     for (uint64_t id = 1; matches && id <= ROWS_CHECKED && fgets(line, sizeof line, file); id++) {
@@ -133,7 +134,7 @@ static bool was_generated(FILE *file, const void *contents) {
     return matches || file_is_marked(file, &MARKED_TABLE);
 }
 
-static size_t format_block(const Contents *contents, uint64_t first, char *text) {
+static size_t format_block(const GeneratedTable *contents, uint64_t first, char *text) {
     char *out = text;
     for (uint64_t row = first; row < min_u64(first + block_rows(contents), contents->rows); row++) {
         out = format_line(contents, row + 1, out);
@@ -143,7 +144,7 @@ static size_t format_block(const Contents *contents, uint64_t first, char *text)
 
 /* In each step all threads of all ranks format consecutive blocks, which are written side by side.
  */
-static void write_rows(const Cluster *cluster, const Contents *contents, SharedFile *file) {
+static void write_rows(const Cluster *cluster, const GeneratedTable *contents, SharedFile *file) {
     size_t threads = (size_t)omp_get_max_threads();
     uint64_t rank_rows = threads * block_rows(contents);
     char(*texts)[BLOCK_BYTES] = memory_new(threads, sizeof *texts);
@@ -172,7 +173,7 @@ static void write_rows(const Cluster *cluster, const Contents *contents, SharedF
     free(texts);
 }
 
-static Status write_table(const Cluster *cluster, const Contents *contents, Error *error) {
+static Status write_table(const Cluster *cluster, const GeneratedTable *contents, Error *error) {
     const char *path = contents->path;
     SharedFile file;
     if (shared_file_open(cluster, &file, path, error) == STATUS_OK) {
@@ -188,7 +189,7 @@ static Status write_table(const Cluster *cluster, const Contents *contents, Erro
     return error->status;
 }
 
-Status generated_tables_write(const Cluster *cluster, const Contents *tables, size_t count,
+Status generated_tables_write(const Cluster *cluster, const GeneratedTable *tables, size_t count,
                               Claims *claims, Error *error) {
     for (size_t i = 0; cluster->rank == 0 && i < count; i++) {
         claim_output(claims, tables[i].path,

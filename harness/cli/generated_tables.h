@@ -16,8 +16,8 @@ typedef struct {
     Zipf stores;
     const BuiltinData *data;
     const BuiltinTable *table;
-} Contents;
+} GeneratedTable;
 
 /* Takes the tables' paths, and frees the claims once it has added its own. Collective. */
-Status generated_tables_write(const Cluster *cluster, const Contents *tables, size_t count,
+Status generated_tables_write(const Cluster *cluster, const GeneratedTable *tables, size_t count,
                               Claims *claims, Error *error);

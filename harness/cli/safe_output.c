@@ -10,7 +10,7 @@ typedef struct {
     int descriptor;
     unsigned char held[4]; /* the start of a character, which may end in the next write */
     size_t count;
-} Filter;
+} OutputFilter;
 
 /* Delete, the 8-bit controls, and the marks that reverse the direction of what follows. */
 static bool is_control(unsigned code) {
@@ -18,7 +18,7 @@ static bool is_control(unsigned code) {
            (code >= 0x2066 && code <= 0x2069);
 }
 
-static void release(Filter *filter, Text *out) {
+static void release(OutputFilter *filter, Text *out) {
     const unsigned char *bytes = filter->held;
     unsigned code = filter->count == 1 ? bytes[0] : bytes[0] & (0x7fU >> filter->count);
     for (size_t i = 1; i < filter->count; i++) {
@@ -37,7 +37,7 @@ static void release(Filter *filter, Text *out) {
     filter->count = 0;
 }
 
-static void take(Filter *filter, unsigned char byte, Text *out) {
+static void take(OutputFilter *filter, unsigned char byte, Text *out) {
     if (filter->count && (byte & 0xc0) != 0x80) {
         release(filter, out);
     }
@@ -49,7 +49,7 @@ static void take(Filter *filter, unsigned char byte, Text *out) {
 }
 
 static ssize_t write_filtered(void *cookie, const char *bytes, size_t length) {
-    Filter *filter = cookie;
+    OutputFilter *filter = cookie;
     Text out = {0};
     for (size_t i = 0; i < length; i++) {
         take(filter, (unsigned char)bytes[i], &out);
@@ -71,7 +71,7 @@ static int close_filter(void *cookie) {
     return 0;
 }
 
-static FILE *open_filter(Filter *filter, cookie_close_function_t *on_close) {
+static FILE *open_filter(OutputFilter *filter, cookie_close_function_t *on_close) {
     FILE *stream = fopencookie(filter, "w",
                                (cookie_io_functions_t){.write = write_filtered, .close = on_close});
     if (!stream) {
@@ -83,15 +83,15 @@ static FILE *open_filter(Filter *filter, cookie_close_function_t *on_close) {
 }
 
 FILE *safe_output_open(int descriptor) {
-    Filter *filter = memory_new(1, sizeof *filter);
+    OutputFilter *filter = memory_new(1, sizeof *filter);
     filter->descriptor = descriptor;
     return open_filter(filter, close_filter);
 }
 
 /* These are never closed, so their filters are not allocated. */
 void safe_output_start(void) {
-    static Filter output = {.descriptor = STDOUT_FILENO};
-    static Filter errors = {.descriptor = STDERR_FILENO};
+    static OutputFilter output = {.descriptor = STDOUT_FILENO};
+    static OutputFilter errors = {.descriptor = STDERR_FILENO};
     stdout = open_filter(&output, NULL);
     stderr = open_filter(&errors, NULL);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "datasets/keys/reading.h"
+#include "datasets/statistics/catalog.h"
 #include "harness/options/options.h"
 
 /* As given. Free `nulls.items`. */
@@ -23,3 +24,18 @@ void file_flags_add_dialect(Options *options, const char *prefix, FileFlags *fla
 FileFlags file_flags_merge(const FileFlags *own, const FileFlags *common);
 
 Status file_flags_read(const FileFlags *flags, FileOptions *options, Error *error);
+
+/* statistics_options.c: the options that put a database's statistics in place of rows, for
+ * `inspect` and `predict`. */
+
+/* Starts zeroed. Free `rows.items`. */
+typedef struct {
+    const char *path;
+    Names rows;
+} StatisticsOptions;
+
+void statistics_options_add(Options *options, StatisticsOptions *statistics);
+
+/* Gives the catalog's tables the sizes that --rows names. */
+Status statistics_options_apply(const StatisticsOptions *statistics, Catalog *catalog,
+                                Error *error);

@@ -10,7 +10,6 @@
 #include "harness/options/database_options.h"
 #include "harness/options/file_options.h"
 #include "harness/options/sql_options.h"
-#include "harness/options/statistics_options.h"
 #include "mpi/plan/strategy.h"
 
 enum { DEFAULT_SEED = 1 };

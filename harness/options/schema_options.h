@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/host/claims.h"
-#include "harness/options/statistics_options.h"
+#include "harness/options/file_options.h"
 
 static const uint64_t USUAL_LIMIT = UINT64_MAX;
 

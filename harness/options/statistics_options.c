@@ -1,4 +1,5 @@
-#include "harness/options/statistics_options.h"
+/* The options that put a database's statistics in place of rows, for `inspect` and `predict`. */
+#include "harness/options/file_options.h"
 
 #include "kernels/base/numbers.h"
 #include "mpi/relation/table.h"

@@ -1,7 +1,7 @@
 #include "harness/regress/comparison.h"
 
 #include "harness/host/whole_file.h"
-#include "harness/results/differences.h"
+#include "harness/results/context.h"
 
 #include <stdlib.h>
 #include <unistd.h>

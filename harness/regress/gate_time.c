@@ -26,13 +26,13 @@ typedef struct {
     double least_seconds; /* had it been left alone */
     double copy_seconds;
     bool is_quiet;
-} Reading;
+} RoundTimes;
 
-typedef LIST(Reading) Readings;
+typedef LIST(RoundTimes) Readings;
 
 /* By the round's quiet repetitions, or else by its fastest. */
-static Reading read_round(const Benchmark *benchmark, size_t first, size_t count,
-                          double copy_seconds) {
+static RoundTimes read_round(const Benchmark *benchmark, size_t first, size_t count,
+                             double copy_seconds) {
     const Timing *timing = &benchmark->timing;
     /* At worst each thread waited as long, and at another time. */
     double threads = (double)benchmark->ranks * (double)benchmark->threads;
@@ -51,9 +51,9 @@ static Reading read_round(const Benchmark *benchmark, size_t first, size_t count
     }
     if (quiet.count) {
         double median = samples_take_median(&quiet);
-        return (Reading){median, median, copy_seconds, true};
+        return (RoundTimes){median, median, copy_seconds, true};
     }
-    return (Reading){most, least, copy_seconds, false};
+    return (RoundTimes){most, least, copy_seconds, false};
 }
 
 static Readings read_rounds(const Benchmarks *launches) {
@@ -75,19 +75,19 @@ static Readings read_rounds(const Benchmarks *launches) {
 /* The rounds of one side that are compared. */
 typedef struct {
     Samples seconds, least_seconds, copy_seconds;
-} Evidence;
+} ComparedRounds;
 
-static void evidence_free(Evidence *evidence) {
+static void evidence_free(ComparedRounds *evidence) {
     free(evidence->seconds.items);
     free(evidence->least_seconds.items);
     free(evidence->copy_seconds.items);
 }
 
 /* With `like`, only the rounds whose copy took about as long as its did. */
-static Evidence pick(const Readings *readings, bool only_quiet, const Reading *like) {
-    Evidence picked = {0};
+static ComparedRounds pick(const Readings *readings, bool only_quiet, const RoundTimes *like) {
+    ComparedRounds picked = {0};
     for (size_t i = 0; i < readings->count; i++) {
-        const Reading *own = &readings->items[i];
+        const RoundTimes *own = &readings->items[i];
         if ((own->is_quiet || !only_quiet) &&
             (!like || copies_are_alike(own->copy_seconds, like->copy_seconds))) {
             LIST_ADD(&picked.seconds, own->seconds);
@@ -98,19 +98,19 @@ static Evidence pick(const Readings *readings, bool only_quiet, const Reading *l
     return picked;
 }
 
-static size_t count_picked(const Readings *readings, const Reading *like) {
-    Evidence picked = pick(readings, true, like);
+static size_t count_picked(const Readings *readings, const RoundTimes *like) {
+    ComparedRounds picked = pick(readings, true, like);
     size_t count = picked.seconds.count;
     evidence_free(&picked);
     return count;
 }
 
 /* A round in the state that both sides saw most of, or NULL if they saw too little of any. */
-static const Reading *common_state(const Readings readings[2], size_t enough) {
-    const Reading *best = NULL;
+static const RoundTimes *common_state(const Readings readings[2], size_t enough) {
+    const RoundTimes *best = NULL;
     size_t most = enough - 1;
     for (size_t i = 0; i < readings[OLD].count; i++) {
-        const Reading *like = &readings[OLD].items[i];
+        const RoundTimes *like = &readings[OLD].items[i];
         size_t shared =
             min_u64(count_picked(&readings[OLD], like), count_picked(&readings[NEW], like));
         best = shared > most ? like : best;
@@ -137,7 +137,7 @@ static double rank_score(const Samples *earlier, const Samples *later) {
 }
 
 /* Both sides were left alone, and in the same state. */
-static void judge_alike(Judgement *judgement, const Evidence evidence[2], double threshold) {
+static void judge_alike(Judgement *judgement, const ComparedRounds evidence[2], double threshold) {
     double change = judgement_change(judgement);
     bool is_real =
         fmax(1 + change, 1 / (1 + change)) > 1 + LAUNCH_NOISE ||
@@ -151,7 +151,8 @@ static void judge_alike(Judgement *judgement, const Evidence evidence[2], double
     }
 }
 
-static void judge_within_bounds(Judgement *judgement, Evidence evidence[2], double threshold) {
+static void judge_within_bounds(Judgement *judgement, ComparedRounds evidence[2],
+                                double threshold) {
     double copies[] = {lower_quartile(&evidence[OLD].copy_seconds),
                        lower_quartile(&evidence[NEW].copy_seconds)};
     double state = copies[OLD] > 0 && copies[NEW] > 0 ? copies[NEW] / copies[OLD] : 1;
@@ -183,9 +184,9 @@ static Judgement judge_readings(const Readings readings[2], double threshold) {
     size_t enough = clamp_u64(min_u64(readings[OLD].count, readings[NEW].count), 1, ENOUGH_ROUNDS);
     Judgement judgement = {.outcome = OUTCOME_SAME, .has_few_rounds = enough < ENOUGH_ROUNDS};
     threshold = judgement.has_few_rounds ? fmax(threshold, LAUNCH_NOISE) : threshold;
-    const Reading *state = common_state(readings, enough);
+    const RoundTimes *state = common_state(readings, enough);
     size_t quiet[2];
-    Evidence evidence[2];
+    ComparedRounds evidence[2];
     for (size_t side = OLD; side <= NEW; side++) {
         quiet[side] = count_picked(&readings[side], NULL);
         evidence[side] = pick(&readings[side], quiet[side] >= enough, state);
@@ -212,10 +213,11 @@ static Judgement judge_readings(const Readings readings[2], double threshold) {
 LaunchTime gate_launch_time(const Benchmark *record) {
     Readings readings = read_rounds(&(Benchmarks){&record, 1, 1});
     size_t enough = clamp_u64(readings.count, 1, ENOUGH_ROUNDS);
-    Evidence evidence = pick(&readings, count_picked(&readings, NULL) >= enough,
-                             common_state((Readings[]){readings, readings}, enough));
+    ComparedRounds evidence = pick(&readings, count_picked(&readings, NULL) >= enough,
+                                   common_state((Readings[]){readings, readings}, enough));
     Samples *rounds = &evidence.seconds;
-    LaunchTime time = {lower_quartile(rounds), .copy_seconds = lower_quartile(&evidence.copy_seconds)};
+    LaunchTime time = {lower_quartile(rounds),
+                       .copy_seconds = lower_quartile(&evidence.copy_seconds)};
     if (rounds->count) {
         time.range = (Interval){rounds->items[0], .high = rounds->items[rounds->count - 1]};
     }

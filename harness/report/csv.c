@@ -3,10 +3,10 @@
 #include "harness/report/report.h"
 
 #include "datasets/generate/workload.h"
+#include "harness/results/benchmark.h"
+#include "harness/results/context.h"
 #include "harness/results/events.h"
 #include "harness/results/figures.h"
-#include "harness/results/link.h"
-#include "harness/results/name_parts.h"
 #include "harness/results/rounds.h"
 #include "kernels/base/numbers.h"
 
@@ -123,7 +123,7 @@ static void add_options(Line *line, const Benchmark *record) {
     }
     Text others = {0};
     const char *at = record->name;
-    for (Span label, value; name_next_option(&at, &label, &value);) {
+    for (Span label, value; benchmark_name_next_option(&at, &label, &value);) {
         if (!has_own_column(label)) {
             text_printf(&others, "%s%.*s=%.*s", others.length ? " " : "", (int)label.length,
                         label.data, (int)value.length, value.data);
@@ -138,7 +138,7 @@ static void add_setting(Line *line, const Context *context, const Benchmark *rec
     const ForecastRecord *forecast = &record->execution.forecast;
     bool ran = !record->predicted;
     add_text(line, "link", ran ? link_name(context) : NULL);
-    double rate = ran ? link_rate(context) : name_number(record->name, "link");
+    double rate = ran ? link_rate(context) : benchmark_name_number(record->name, "link");
     add_number(line, "link_rate", isnan(rate) ? unless_zero(forecast->link_rate) : rate);
     add_number(line, "link_latency", unless_zero(forecast->link_latency));
     add_count(line, "hosts", context->hosts.count, ran);

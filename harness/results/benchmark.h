@@ -8,6 +8,7 @@
 #include "harness/results/nodes.h"
 #include "harness/results/traffic_map.h"
 #include "kernels/base/meter.h"
+#include "kernels/base/text.h"
 #include "kernels/rows/row.h"
 #include "mpi/model/forecast.h"
 
@@ -258,3 +259,12 @@ uint64_t rank_load(const RankRecord *rank);
 
 /* The first with the most of those. */
 size_t execution_busiest_rank(const Execution *execution);
+
+/* name_parts.c: reads the options in a benchmark's name, which are its parts of the form
+ * "/label:value". */
+
+/* Finds the next option from `*at` on, and moves past it. Returns false if there is none. */
+bool benchmark_name_next_option(const char **at, Span *label, Span *value);
+
+/* NAN if the name has no such option. */
+double benchmark_name_number(const char *name, const char *label);

@@ -249,7 +249,7 @@ static const Schema JOIN_PART = {STRUCT_OF(JoinRecord,
     {FIELD(JoinRecord, left_row_bytes), OPTIONAL},
     {FIELD(JoinRecord, right_row_bytes), OPTIONAL})};
 
-static const Schema JOIN = {.damage = damage_in, STRUCT_OF(Benchmark,
+static const Schema JOIN = {.fault = damage_in, STRUCT_OF(Benchmark,
     {.schema = &COMMON},
     {FLATTENED(Benchmark, join, &JOIN_PART)},
     {.schema = &PLANNED})};
@@ -260,7 +260,7 @@ static const Schema QUERY_PART = {STRUCT_OF(QueryRecord,
     {FIELD(QueryRecord, seed)},
     {FIELD(QueryRecord, untimed), OPTIONAL})};
 
-static const Schema QUERY = {.damage = damage_in, STRUCT_OF(Benchmark,
+static const Schema QUERY = {.fault = damage_in, STRUCT_OF(Benchmark,
     {.schema = &COMMON},
     {FLATTENED(Benchmark, query, &QUERY_PART)},
     {.schema = &PLANNED})};
@@ -273,7 +273,7 @@ static const Schema KERNEL_PART = {STRUCT_OF(KernelRecord,
     {FIELD_AS(KernelRecord, counters_per_row, MAP_OF(&EVENT_RATE)), ADDED},
     {FIELD_AS(KernelRecord, phase_seconds, &SOME_PHASES), OPTIONAL})};
 
-static const Schema KERNEL = {.damage = damage_in, STRUCT_OF(Benchmark,
+static const Schema KERNEL = {.fault = damage_in, STRUCT_OF(Benchmark,
     {.schema = &COMMON},
     {FLATTENED(Benchmark, kernel, &KERNEL_PART)})};
 // clang-format on

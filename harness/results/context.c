@@ -47,7 +47,7 @@ static const char *damage_in(const void *context) {
     return ((const Context *)context)->hosts.count ? NULL : "hosts";
 }
 
-const Schema context_schema = {.damage = damage_in, STRUCT_OF(Context,
+const Schema context_schema = {.fault = damage_in, STRUCT_OF(Context,
     {FLATTENED(Context, build, &build_schema)},
     {FIELD(Context, date)},
     {FIELD(Context, command)},

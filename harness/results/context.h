@@ -52,3 +52,25 @@ BuildRecord context_of_build(void);
 
 /* Seconds since 1970 of an ISO 8601 date, whose time and zone are optional. NAN for other text. */
 double date_seconds(const char *date);
+
+/* link.c: what lay between a launch's ranks. */
+
+/* "shared memory", "network", or an emulated link's rate as it was given: "200mbit". */
+const char *link_name(const Context *context);
+
+/* In Gbit/s. Only an emulated link's is known; any other's is NAN. */
+double link_rate(const Context *context);
+
+/* differences.c: says how the circumstances of two launches differ. Their setting is the hardware,
+ * the link, MPI, the compiler with its flags, and the rank count. */
+
+/* A sentence for each difference. Free it with schema_texts. */
+Strings context_differences(const Context *old, const Context *new);
+
+/* Adds the sentences for what may change within a setting, such as the host or its kernel. */
+void context_add_incidents(Strings *sentences, const Context *old, const Context *new);
+
+bool context_same_setting(const Context *a, const Context *b);
+
+/* The parts of its setting in which any of the others differs, as "2 ranks, MPICH 4.0". Free it. */
+char *context_setting_label(const Context *context, const Context *const *others, size_t count);

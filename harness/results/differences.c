@@ -1,4 +1,5 @@
-#include "harness/results/differences.h"
+/* Says how the circumstances of two launches differ. */
+#include "harness/results/context.h"
 
 #include "kernels/base/text.h"
 

@@ -1,6 +1,6 @@
 #include "harness/results/figures.h"
 
-#include "harness/results/name_parts.h"
+#include "harness/results/benchmark.h"
 
 #include <math.h>
 
@@ -62,7 +62,7 @@ Figures figures_of(const Benchmark *benchmark) {
 double figure_of_knob(const Benchmark *benchmark, Knob knob) {
     return knob == KNOB_ZIPF && benchmark->join.has_zipf
                ? benchmark->join.zipf
-               : name_number(benchmark->name, knob_names[knob]);
+               : benchmark_name_number(benchmark->name, knob_names[knob]);
 }
 
 const char *figure_name(size_t number) {

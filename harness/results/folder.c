@@ -11,15 +11,15 @@
 typedef struct {
     char *path, *problem;
     Results read;
-} Entry;
+} FolderEntry;
 
-typedef LIST(Entry) Entries;
+typedef LIST(FolderEntry) Entries;
 
 static bool is_named(const char *path, const char *pattern) {
     return fnmatch(pattern, path, 0) == 0;
 }
 
-static void read_entry(Entry *entry) {
+static void read_entry(FolderEntry *entry) {
     Error error = {0};
     if (results_read(&entry->read, entry->path, &error) != STATUS_OK) {
         entry->problem = text_copy(error.message);
@@ -34,7 +34,7 @@ static Entries read_entries(const char *path, bool with_unfinished, Error *error
         const char *file = files.items[i];
         if (strcmp(file, path) == 0 || is_named(file, "*.json") ||
             (with_unfinished && is_named(file, "*.json" UNFINISHED_ENDING))) {
-            LIST_ADD(&entries, (Entry){.path = text_copy(file)});
+            LIST_ADD(&entries, (FolderEntry){.path = text_copy(file)});
         }
     }
     strings_free(&files);
@@ -45,7 +45,7 @@ static Entries read_entries(const char *path, bool with_unfinished, Error *error
     return entries;
 }
 
-static void take_result(Results *results, Entry *entry) {
+static void take_result(Results *results, FolderEntry *entry) {
     LIST_ADD(results, entry->read.items[0]);
     entry->read.count = 0;
 }
@@ -62,7 +62,7 @@ static void entries_free(Entries *entries) {
 Status folder_read_all(const char *path, Results *results, Claims *claims, Error *error) {
     Entries entries = read_entries(path, false, error);
     for (size_t i = 0; i < entries.count; i++) {
-        Entry *entry = &entries.items[i];
+        FolderEntry *entry = &entries.items[i];
         claim_input(claims, entry->path);
         if (entry->problem) {
             error_set(error, STATUS_BAD_INPUT, "%s", entry->problem);
@@ -74,7 +74,7 @@ Status folder_read_all(const char *path, Results *results, Claims *claims, Error
     return error->status;
 }
 
-static char *why_unusable(const Entry *entry) {
+static char *why_unusable(const FolderEntry *entry) {
     const Result *result = entry->read.items;
     if (entry->problem) {
         return text_copy(entry->problem);
@@ -92,7 +92,7 @@ Status folder_read_usable(const char *path, Results *results, Strings *left_out,
                           Error *error) {
     Entries entries = read_entries(path, true, error);
     for (size_t i = 0; i < entries.count; i++) {
-        Entry *entry = &entries.items[i];
+        FolderEntry *entry = &entries.items[i];
         if (entry->problem && file_is_of_kind(entry->path, &kind_history)) {
             continue;
         }

@@ -1,4 +1,6 @@
-#include "harness/results/library_report.h"
+/* Passes Google Benchmark's own report through to the result file, for tools such as its
+ * compare.py. */
+#include "harness/results/json.h"
 
 #include "kernels/base/numbers.h"
 

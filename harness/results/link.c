@@ -1,4 +1,5 @@
-#include "harness/results/link.h"
+/* What lay between a launch's ranks. */
+#include "harness/results/context.h"
 
 #include <math.h>
 #include <stdlib.h>

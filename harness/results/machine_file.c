@@ -69,11 +69,11 @@ static const Schema LINK = {STRUCT_OF(LinkRecord,
     {FIELD(LinkRecord, latency_microseconds)},
     {FIELD(LinkRecord, hop_latencies)},
     {FIELD(LinkRecord, call_latencies)},
-    {FIELD(LinkRecord, slack_microseconds)}), .damage = link_damage};
+    {FIELD(LinkRecord, slack_microseconds)}), .fault = link_damage};
 
 static const Schema RATE = {STRUCT_OF(RateRecord,
     {FIELD(RateRecord, step)},
-    {FIELD(RateRecord, nanoseconds)}), .damage = rate_damage};
+    {FIELD(RateRecord, nanoseconds)}), .fault = rate_damage};
 
 static const Schema MACHINE = {STRUCT_OF(MachineRecord,
     {FIELD(MachineRecord, ranks)},
@@ -86,7 +86,7 @@ static const Schema MACHINE = {STRUCT_OF(MachineRecord,
     {FIELD_AS(MachineRecord, shared_memory, &LINK), FLAGGED_BY(MachineRecord, has_shared_memory)},
     {FIELD(MachineRecord, trial_rows), ADDED},
     {FIELD(MachineRecord, misfit), ADDED},
-    {FIELD_AS(MachineRecord, rates, LIST_OF(&RATE))}), .damage = machine_damage};
+    {FIELD_AS(MachineRecord, rates, LIST_OF(&RATE))}), .fault = machine_damage};
 // clang-format on
 
 static LinkRecord record_of_link(const Link *link) {
@@ -161,13 +161,13 @@ static bool take_record(const MachineRecord *record, Calibration *calibration) {
 
 static void load(const json_t *document, const char *path, Calibration *calibration, Error *error) {
     MachineRecord record = {0};
-    Damage damage = {0};
+    JsonFault fault = {0};
     if (!json_object_get(document, "rates")) {
         error_set(error, STATUS_BAD_INPUT, "%s is not a file that calibrate wrote", path);
-    } else if (!json_load(&MACHINE, document, &record, &damage)) {
-        json_report_damage(&damage, path, error);
+    } else if (!json_load(&MACHINE, document, &record, &fault)) {
+        json_report_fault(&fault, path, error);
     } else if (!take_record(&record, calibration)) {
-        json_report_damage(&(Damage){.member = "rates"}, path, error);
+        json_report_fault(&(JsonFault){.member = "rates"}, path, error);
     }
     schema_free(&MACHINE, &record);
 }

@@ -1,9 +1,10 @@
-#include "harness/results/name_parts.h"
+/* Reads the options in a benchmark's name, which are its parts of the form "/label:value". */
+#include "harness/results/benchmark.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-bool name_next_option(const char **at, Span *label, Span *value) {
+bool benchmark_name_next_option(const char **at, Span *label, Span *value) {
     while ((*at = strchr(*at, '/'))) {
         const char *part = ++*at;
         *label = (Span){part, strcspn(part, ":/")};
@@ -16,8 +17,8 @@ bool name_next_option(const char **at, Span *label, Span *value) {
     return false;
 }
 
-double name_number(const char *name, const char *label) {
-    for (Span own, value; name_next_option(&name, &own, &value);) {
+double benchmark_name_number(const char *name, const char *label) {
+    for (Span own, value; benchmark_name_next_option(&name, &own, &value);) {
         if (span_equals(own, label)) {
             return strtod(value.data, NULL);
         }

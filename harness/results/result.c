@@ -1,7 +1,6 @@
 #include "harness/results/result.h"
 
 #include "harness/results/json.h"
-#include "harness/results/library_report.h"
 #include "harness/results/rounds.h"
 
 #include <math.h>
@@ -75,14 +74,14 @@ void result_free(Result *result) {
 }
 
 static bool load_section(Result *result, BenchmarkKind kind, const json_t *document,
-                         Damage *damage) {
+                         JsonFault *fault) {
     typedef LIST(Benchmark) Loaded;
     const Section *section = &benchmark_sections[kind];
     const Member members[] = {{section->name, 0, LIST_OF(section->schema), .presence = OPTIONAL},
                               {0}};
     Loaded loaded = {0};
     bool is_whole = json_load(&(Schema){FORM_STRUCT, sizeof loaded, .members = members}, document,
-                              &loaded, damage);
+                              &loaded, fault);
     for (size_t i = 0; i < loaded.count; i++) {
         keep(result, &loaded.items[i])->kind = kind;
     }
@@ -97,12 +96,12 @@ static Status load(Result *result, const json_t *document, Error *error) {
                          "%s is not a result of join, query, predict or suite: it has no '%s'",
                          result->file, version < 1 ? "format_version" : "joins");
     }
-    Damage damage = {0};
-    bool is_whole = json_load(&RESULT, document, result, &damage);
+    JsonFault fault = {0};
+    bool is_whole = json_load(&RESULT, document, result, &fault);
     for (BenchmarkKind kind = 0; kind < BENCHMARK_KINDS && is_whole; kind++) {
-        is_whole = load_section(result, kind, document, &damage);
+        is_whole = load_section(result, kind, document, &fault);
     }
-    return is_whole ? STATUS_OK : json_report_damage(&damage, result->file, error);
+    return is_whole ? STATUS_OK : json_report_fault(&fault, result->file, error);
 }
 
 static void number_run(Results *results, size_t run) {

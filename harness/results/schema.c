@@ -156,65 +156,65 @@ json_t *json_store(const Schema *schema, const void *value) {
 }
 
 /* Called on the way out: the innermost name is the member, and the others lead to it. */
-static bool fail_within(Damage *damage, const char *name, size_t index) {
-    if (!damage->member) {
-        damage->member = name;
+static bool fail_within(JsonFault *fault, const char *name, size_t index) {
+    if (!fault->member) {
+        fault->member = name;
         return false;
     }
-    const char *dot = *damage->path && *damage->path != '[' ? "." : "";
-    char *path = name ? memory_printf("%s%s%s", name, dot, damage->path)
-                      : memory_printf("[%zu]%s%s", index, dot, damage->path);
-    snprintf(damage->path, sizeof damage->path, "%s", path);
+    const char *dot = *fault->path && *fault->path != '[' ? "." : "";
+    char *path = name ? memory_printf("%s%s%s", name, dot, fault->path)
+                      : memory_printf("[%zu]%s%s", index, dot, fault->path);
+    snprintf(fault->path, sizeof fault->path, "%s", path);
     free(path);
     return false;
 }
 
-static bool load_struct(const Schema *schema, const json_t *json, char *value, Damage *damage) {
+static bool load_struct(const Schema *schema, const json_t *json, char *value, JsonFault *fault) {
     for (const Member *member = schema->members; member->schema; member++) {
         const json_t *own = member->name ? json_object_get(json, member->name) : json;
         if (member->presence == UNSTORED ||
             (!own && !(member->presence == REQUIRED && applies(member, value)))) {
             continue;
         }
-        if (!own || !json_load(member->schema, own, value + member->offset, damage)) {
-            return member->name && fail_within(damage, member->name, 0);
+        if (!own || !json_load(member->schema, own, value + member->offset, fault)) {
+            return member->name && fail_within(fault, member->name, 0);
         }
         if (member->presence == FLAGGED) {
             *(bool *)(value + member->flag_offset) = true;
         }
     }
-    damage->member = schema->damage ? schema->damage(value) : NULL;
-    return !damage->member;
+    fault->member = schema->fault ? schema->fault(value) : NULL;
+    return !fault->member;
 }
 
-static bool load_list(const Schema *schema, const json_t *json, void *value, Damage *damage) {
+static bool load_list(const Schema *schema, const json_t *json, void *value, JsonFault *fault) {
     for (size_t i = 0; i < json_array_size(json); i++) {
         if (!json_load(schema->item, json_array_get(json, i), add_item(schema->item, value),
-                       damage)) {
-            return fail_within(damage, NULL, i);
+                       fault)) {
+            return fail_within(fault, NULL, i);
         }
     }
     return true;
 }
 
-static bool load_table(const Schema *schema, const json_t *json, char *value, Damage *damage) {
+static bool load_table(const Schema *schema, const json_t *json, char *value, JsonFault *fault) {
     for (size_t i = 0; i < schema->name_count; i++) {
         const json_t *own = json_object_get(json, schema->names[i]);
-        if (own && !json_load(schema->item, own, value + i * schema->item->size, damage)) {
-            return fail_within(damage, schema->names[i], 0);
+        if (own && !json_load(schema->item, own, value + i * schema->item->size, fault)) {
+            return fail_within(fault, schema->names[i], 0);
         }
     }
     return true;
 }
 
-static bool load_map(const Schema *schema, const json_t *json, void *value, Damage *damage) {
+static bool load_map(const Schema *schema, const json_t *json, void *value, JsonFault *fault) {
     const Member *pair = schema->item->members;
     const char *name = NULL;
     json_t *own = NULL;
     json_object_foreach((json_t *)json, name, own) {
         char *item = add_item(schema->item, value);
         *(char **)(item + pair[0].offset) = text_copy(name);
-        if (!json_load(pair[1].schema, own, item + pair[1].offset, damage)) {
+        if (!json_load(pair[1].schema, own, item + pair[1].offset, fault)) {
             return false;
         }
     }
@@ -247,7 +247,7 @@ static bool load_choice(const Schema *schema, const char *text, int *choice) {
     return false;
 }
 
-bool json_load(const Schema *schema, const json_t *json, void *value, Damage *damage) {
+bool json_load(const Schema *schema, const json_t *json, void *value, JsonFault *fault) {
     const char *text = json_string_value(json);
     switch (schema->form) {
     case FORM_FLAG:
@@ -269,13 +269,13 @@ bool json_load(const Schema *schema, const json_t *json, void *value, Damage *da
         *(char **)value = text_copy(text);
         return text || json_equal(json, no_text(schema));
     case FORM_STRUCT:
-        return json_is_object(json) && load_struct(schema, json, value, damage);
+        return json_is_object(json) && load_struct(schema, json, value, fault);
     case FORM_LIST:
-        return json_is_array(json) && load_list(schema, json, value, damage);
+        return json_is_array(json) && load_list(schema, json, value, fault);
     case FORM_TABLE:
-        return json_is_object(json) && load_table(schema, json, value, damage);
+        return json_is_object(json) && load_table(schema, json, value, fault);
     default:
-        return json_is_object(json) && load_map(schema, json, value, damage);
+        return json_is_object(json) && load_map(schema, json, value, fault);
     }
 }
 // NOLINTEND(misc-no-recursion)
@@ -289,7 +289,7 @@ void schema_gather(const Cluster *cluster, const Schema *schema, void *own, void
     const char *at = all.data;
     for (int rank = 0; cluster->rank == 0 && rank < cluster->size; rank++, at += strlen(at) + 1) {
         json = json_loads(at, 0, NULL);
-        json_load(schema, json, add_item(schema, list), &(Damage){0});
+        json_load(schema, json, add_item(schema, list), &(JsonFault){0});
         json_decref(json);
     }
     free(all.data);
@@ -325,9 +325,9 @@ json_t *json_read(const char *path, Error *error) {
     return document;
 }
 
-Status json_report_damage(const Damage *damage, const char *path, Error *error) {
+Status json_report_fault(const JsonFault *fault, const char *path, Error *error) {
     return error_set(error, STATUS_BAD_INPUT, "%s is damaged: %s has no valid '%s'", path,
-                     *damage->path ? damage->path : "it", damage->member);
+                     *fault->path ? fault->path : "it", fault->member);
 }
 
 Status json_write(json_t *document, const char *path, Error *error) {

@@ -21,7 +21,7 @@ typedef enum {
     FORM_LIST,   /* a LIST of `item` */
     FORM_TABLE,  /* an array with an `item` for each of `names`, as an object */
     FORM_MAP,    /* a LIST of `item`, whose two members are a name and a value, as an object */
-} Form;
+} SchemaForm;
 
 typedef enum {
     REQUIRED,
@@ -45,10 +45,10 @@ typedef struct {
 } Member;
 
 struct Schema {
-    Form form;
+    SchemaForm form;
     size_t size;
-    const Member *members;                     /* ends with one that has no schema */
-    const char *(*damage)(const void *loaded); /* optional: names a member that makes no sense */
+    const Member *members;                    /* ends with one that has no schema */
+    const char *(*fault)(const void *loaded); /* optional: names a member that makes no sense */
     const Schema *item;
     const char *const *names;
     size_t name_count;

@@ -25,7 +25,7 @@ static const char *damage_in(const void *loaded) {
 }
 
 // clang-format off
-const Schema traffic_map_schema = {.damage = damage_in, STRUCT_OF(TrafficMap,
+const Schema traffic_map_schema = {.fault = damage_in, STRUCT_OF(TrafficMap,
     {FIELD(TrafficMap, band_ranks)},
     {FIELD_AS(TrafficMap, bytes, LIST_OF(&schema_counts))})};
 // clang-format on

@@ -1,4 +1,5 @@
-#include "harness/run/copy_time.h"
+/* The time of a plain copy of the tables, which is the unit of the figure "copies". */
+#include "harness/run/timing.h"
 
 #include "harness/results/samples.h"
 #include "kernels/base/arena.h"

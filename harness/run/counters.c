@@ -1,4 +1,5 @@
-#include "harness/run/counters.h"
+/* Counts processor events with PAPI, per thread and phase. */
+#include "harness/run/timing.h"
 
 #include "kernels/base/messages.h"
 

@@ -4,7 +4,6 @@
 #include "harness/run/job_kind.h"
 
 #include "harness/host/host_memory.h"
-#include "harness/run/counters.h"
 #include "harness/run/timing.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"

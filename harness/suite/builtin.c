@@ -1,4 +1,5 @@
-#include "harness/suite/builtin.h"
+/* The named suites. */
+#include "harness/suite/entry.h"
 
 #define QUICK_SIZE " --left-rows 4Mi --right-rows 1Mi"
 #define WEAK_SIZE " --left-rows 4Mi --right-rows 1Mi --rows-per-core"

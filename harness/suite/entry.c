@@ -1,6 +1,5 @@
 #include "harness/suite/entry.h"
 
-#include "harness/suite/storage_case.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 
@@ -9,7 +8,7 @@
 #include <string.h>
 
 /* Takes `name`. Returns whether it passes the filter. */
-static bool offer_name(Entry *entry, const SuiteSettings *settings, char *name) {
+static bool offer_name(SuiteEntry *entry, const SuiteSettings *settings, char *name) {
     bool passes = !settings->filter || regexec(settings->filter, name, 0, NULL, 0) == 0;
     if (passes) {
         strings_add(&entry->names, span_of(name));
@@ -18,7 +17,7 @@ static bool offer_name(Entry *entry, const SuiteSettings *settings, char *name) 
     return passes;
 }
 
-static Status size_join(Entry *entry, Error *error) {
+static Status size_join(SuiteEntry *entry, Error *error) {
     Request *request = &entry->request;
     for (Side side = LEFT; side < SIDES; side++) {
         if (request->on_files &&
@@ -40,7 +39,7 @@ static Status refuse_stream(Error *error) {
                      "input nor a pipe");
 }
 
-static Status check_query(const Entry *entry, Error *error) {
+static Status check_query(const SuiteEntry *entry, Error *error) {
     const Request *request = &entry->request;
     if (entry->measurer.is_control &&
         (request->strategy_count > 1 || request->strategies[0] != &strategy_naive_broadcast)) {
@@ -51,7 +50,7 @@ static Status check_query(const Entry *entry, Error *error) {
 }
 
 /* A join or a query, with a benchmark for each strategy. */
-static Status parse_planned(Entry *entry, bool is_query, const Strings *words,
+static Status parse_planned(SuiteEntry *entry, bool is_query, const Strings *words,
                             const SuiteSettings *settings, Error *error) {
     Request *request = &entry->request;
     request->threads = (uint64_t)settings->threads;
@@ -100,8 +99,8 @@ static Status settle_predicted_threads(Request *request, const SuiteSettings *se
 }
 
 /* The first rank predicts alone. */
-static Status parse_prediction(Entry *entry, const Strings *words, const SuiteSettings *settings,
-                               Error *error) {
+static Status parse_prediction(SuiteEntry *entry, const Strings *words,
+                               const SuiteSettings *settings, Error *error) {
     Request *request = &entry->request;
     PredictOptions *predicted = &entry->predicted;
     *predicted = (PredictOptions){.request = request};
@@ -127,12 +126,12 @@ static Status parse_prediction(Entry *entry, const Strings *words, const SuiteSe
     return STATUS_OK;
 }
 
-Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *settings,
+Status entry_parse(SuiteEntry *entry, const SweepLine *line, const SuiteSettings *settings,
                    Error *error) {
     enum { JOIN, QUERY, PREDICT, KERNEL, STORAGE };
     static const char *const kinds[] = {"join", "query", "predict", "kernel", "storage", NULL};
     const Strings *words = &line->words;
-    *entry = (Entry){.request = request_new(), .ranks = (uint64_t)settings->cluster->size};
+    *entry = (SuiteEntry){.request = request_new(), .ranks = (uint64_t)settings->cluster->size};
     entry->request.seed = settings->seed;
     entry->request.memory_limit = settings->memory_limit;
     entry->request.repetitions = settings->repetitions;
@@ -163,13 +162,14 @@ Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *set
     return error->status;
 }
 
-void entry_free(Entry *entry) {
+void entry_free(SuiteEntry *entry) {
     request_free(&entry->request);
     strings_free(&entry->names);
     free(entry->predicted.cases.items);
 }
 
-Status entry_try_files(const Entry *entry, const Cluster *cluster, Pinning *pinning, Error *error) {
+Status entry_try_files(const SuiteEntry *entry, const Cluster *cluster, Pinning *pinning,
+                       Error *error) {
     const Request *request = &entry->request;
     if ((!request->on_files && !request->query.sql.path) || entry->names.count == 0) {
         return STATUS_OK;
@@ -196,7 +196,7 @@ static void show_and_save(const EntryRun *run, const Cluster *cluster, const Ben
     recorder_save(run->recorder, cluster, error);
 }
 
-static void run_strategies(Entry *entry, const EntryRun *run, const Cluster *cluster,
+static void run_strategies(SuiteEntry *entry, const EntryRun *run, const Cluster *cluster,
                            Error *error) {
     Job job;
     job_open(&job, cluster, run->pinning, &entry->request, 0, error);
@@ -213,7 +213,7 @@ static void run_strategies(Entry *entry, const EntryRun *run, const Cluster *clu
 }
 
 /* Another round would give the same, so only the first predicts, and the last shows that. */
-static void run_prediction(Entry *entry, const EntryRun *run, const Cluster *cluster,
+static void run_prediction(SuiteEntry *entry, const EntryRun *run, const Cluster *cluster,
                            Error *error) {
     if (!entry->has_predicted &&
         predictor_run(
@@ -234,7 +234,7 @@ static void run_prediction(Entry *entry, const EntryRun *run, const Cluster *clu
     free(records.items);
 }
 
-static void run_on(Entry *entry, const EntryRun *run, const Cluster *cluster, Error *error) {
+static void run_on(SuiteEntry *entry, const EntryRun *run, const Cluster *cluster, Error *error) {
     if (entry->kernel) {
         pinning_apply(run->pinning, cluster, (int)entry->request.threads);
         const Benchmark *record =
@@ -255,7 +255,7 @@ static void run_on(Entry *entry, const EntryRun *run, const Cluster *cluster, Er
     }
 }
 
-Status entry_run(Entry *entry, const EntryRun *run, Error *error) {
+Status entry_run(SuiteEntry *entry, const EntryRun *run, Error *error) {
     Cluster subset;
     if (cluster_first_ranks(run->cluster, (int)entry->ranks, &subset)) {
         run_on(entry, run, &subset, error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/report/report.h"
+#include "harness/results/result.h"
 #include "harness/run/measure.h"
 #include "harness/run/prediction.h"
 #include "harness/run/recorder.h"
@@ -28,16 +29,17 @@ typedef struct {
     uint64_t ranks;
     Strings names; /* of its benchmarks that pass the filter */
     Measurer measurer;
-} Entry;
+} SuiteEntry;
 
 /* The line must outlive the entry, and the entry must not move. Free it even after an error.
  * Collective. */
-Status entry_parse(Entry *entry, const SweepLine *line, const SuiteSettings *settings,
+Status entry_parse(SuiteEntry *entry, const SweepLine *line, const SuiteSettings *settings,
                    Error *error);
-void entry_free(Entry *entry);
+void entry_free(SuiteEntry *entry);
 
 /* Loads the entry's files, if it will run on any, and drops them again. Collective. */
-Status entry_try_files(const Entry *entry, const Cluster *cluster, Pinning *pinning, Error *error);
+Status entry_try_files(const SuiteEntry *entry, const Cluster *cluster, Pinning *pinning,
+                       Error *error);
 
 typedef struct {
     const Cluster *cluster;
@@ -47,4 +49,24 @@ typedef struct {
 } EntryRun;
 
 /* Runs one round of the entry's benchmarks. Collective. */
-Status entry_run(Entry *entry, const EntryRun *run, Error *error);
+Status entry_run(SuiteEntry *entry, const EntryRun *run, Error *error);
+
+/* storage_case.c: the field cases of storage skew, profiled as `inspect` would but without a file.
+ */
+
+extern const char *const storage_case_names[];
+
+/* Adds a record to the result's `storage`, unless it is there, and returns it until the next call.
+ */
+const StorageRecord *storage_case_run(const char *case_name, const char *name, Result *result);
+
+/* builtin.c: the named suites. */
+
+typedef struct {
+    const char *name, *summary;
+    uint64_t rounds, repetitions;
+    const char *text; /* as sweep.h reads it */
+} BuiltinSuite;
+
+/* Ends with one that has no name. */
+extern const BuiltinSuite builtin_suites[];

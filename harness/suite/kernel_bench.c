@@ -1,10 +1,8 @@
 #include "harness/suite/kernel_bench.h"
 
 #include "harness/options/options.h"
-#include "harness/run/copy_time.h"
-#include "harness/run/counters.h"
 #include "harness/run/timing.h"
-#include "harness/suite/kernel_loads.h"
+#include "harness/suite/kernel_fixture.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
@@ -24,9 +22,9 @@ const KernelBench *kernel_bench_named(const char *name, Error *error) {
 typedef struct {
     const KernelBench *kernel;
     Fixture *fixture;
-} Bench;
+} KernelRun;
 
-static void run_once(const Bench *bench) {
+static void run_once(const KernelRun *bench) {
     if (bench->kernel->is_collective) {
         bench->kernel->run(bench->fixture, 0);
         return;
@@ -35,7 +33,7 @@ static void run_once(const Bench *bench) {
     bench->kernel->run(bench->fixture, omp_get_thread_num());
 }
 
-static bool came_out_right(const Bench *bench) {
+static bool came_out_right(const KernelRun *bench) {
     int parts = bench->kernel->is_collective ? 1 : bench->fixture->machine->threads;
     uint64_t right = true;
     for (int thread = 0; thread < parts; thread++) {
@@ -46,7 +44,7 @@ static bool came_out_right(const Bench *bench) {
 }
 
 static double timed_run(void *context) {
-    const Bench *bench = context;
+    const KernelRun *bench = context;
     cluster_barrier(bench->fixture->cluster);
     double start = omp_get_wtime();
     run_once(bench);
@@ -54,7 +52,7 @@ static double timed_run(void *context) {
 }
 
 /* This rank's events, summed over its threads, for each of its rows. */
-static void count_per_row(const Bench *bench, KernelRecord *record) {
+static void count_per_row(const KernelRun *bench, KernelRecord *record) {
     Counters *counters = counters_start(bench->fixture->machine->threads);
     Meter meter = meter_start(counters ? counters_enter : NULL, counters);
     meter_enter_all(&meter, PHASE_PROBE);
@@ -88,7 +86,7 @@ const Benchmark *kernel_bench_run(const KernelBench *kernel, const char *name,
                                   Result *result, Error *error) {
     progress("%s", name);
     loops_select(NULL);
-    Bench bench = {kernel, fixture_open(cluster, &pinning->machine)};
+    KernelRun bench = {kernel, fixture_open(cluster, &pinning->machine)};
     Benchmark record = {
         .kind = BENCHMARK_KERNEL,
         .name = text_copy(name),

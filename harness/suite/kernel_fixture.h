@@ -48,3 +48,10 @@ static inline uint64_t fixture_foreign_key(const Fixture *fixture, uint64_t row)
 
 Fixture *fixture_open(const Cluster *cluster, const Machine *machine);
 void fixture_close(Fixture *fixture);
+
+/* kernel_loads.c: the micro-benchmarks: each runs one kernel on the fixture, and has plain code
+ * check the outcome.
+ */
+
+/* Ends with one that has no name. */
+extern const KernelBench kernel_benches[];

@@ -1,4 +1,6 @@
-#include "harness/suite/kernel_loads.h"
+/* The micro-benchmarks: each runs one kernel on the fixture, and has plain code check the outcome.
+ */
+#include "harness/suite/kernel_fixture.h"
 
 #include "kernels/base/numbers.h"
 #include "kernels/join/local_join.h"

@@ -1,4 +1,5 @@
-#include "harness/suite/storage_case.h"
+/* The field cases of storage skew, profiled as `inspect` would but without a file. */
+#include "harness/suite/entry.h"
 
 #include "datasets/generate/examples.h"
 #include "harness/advise/storage/table_record.h"

@@ -13,15 +13,15 @@ typedef struct {
     int ranks, threads;
     Sweep *sweep;
     Error *error;
-} Reading;
+} SweepReader;
 
-static void fail(const Reading *reading, const char *problem) {
-    error_set(reading->error, STATUS_BAD_INPUT, "%s, line %zu: %s", reading->name, reading->line,
+static void fail(const SweepReader *reader, const char *problem) {
+    error_set(reader->error, STATUS_BAD_INPUT, "%s, line %zu: %s", reader->name, reader->line,
               problem);
 }
 
 /* As a shell would: blanks separate words, quotes protect blanks, and # starts a comment. */
-static void add_line(const Reading *reading, const char *text) {
+static void add_line(const SweepReader *reader, const char *text) {
     Strings words = {0};
     for (text += strspn(text, " \t"); *text && *text != '#'; text += strspn(text, " \t")) {
         Text word = {0};
@@ -32,25 +32,23 @@ static void add_line(const Reading *reading, const char *text) {
             text_add(&word, text, !toggles);
         }
         if (quote) {
-            fail(reading, "a quote is opened and never closed");
+            fail(reader, "a quote is opened and never closed");
         }
         strings_add(&words, span_of(word.data));
         free(word.data);
     }
-    Sweep *sweep = reading->sweep;
+    Sweep *sweep = reader->sweep;
     if (words.count) {
-        sweep->lines =
-            memory_grow(sweep->lines, &sweep->capacity, sweep->count + 1, sizeof(SweepLine));
-        sweep->lines[sweep->count++] = (SweepLine){words, reading->line};
+        LIST_ADD(sweep, (SweepLine){words, reader->line});
     }
     if (sweep->count > MOST_LINES) {
-        fail(reading, "the sweep passes the limit of 10,000 benchmarks");
+        fail(reader, "the sweep passes the limit of 10,000 benchmarks");
     }
 }
 
-static Strings choices_in(const Reading *reading, Span braces) {
-    int most = span_equals(braces, "ranks")     ? reading->ranks
-               : span_equals(braces, "threads") ? reading->threads
+static Strings choices_in(const SweepReader *reader, Span braces) {
+    int most = span_equals(braces, "ranks")     ? reader->ranks
+               : span_equals(braces, "threads") ? reader->threads
                                                 : 0;
     Text list = {0};
     for (int count = 1; count < most; count *= 2) {
@@ -67,24 +65,24 @@ static Strings choices_in(const Reading *reading, Span braces) {
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): each call removes a pair of braces from a bounded line. */
-static void expand(const Reading *reading, const char *text) {
+static void expand(const SweepReader *reader, const char *text) {
     const char *open = strchr(text, '{');
     const char *close = open ? strchr(open, '}') : NULL;
     const char *comment = strstr(text, " #");
     if (!open || (comment && comment < open) || text[strspn(text, " \t")] == '#') {
-        add_line(reading, text);
+        add_line(reader, text);
         return;
     }
     if (!close || close == open + 1) {
-        fail(reading, "a { must be followed by choices and a }");
+        fail(reader, "a { must be followed by choices and a }");
         return;
     }
-    Strings choices = choices_in(reading, (Span){open + 1, (size_t)(close - open - 1)});
-    for (size_t i = 0; i < choices.count && reading->error->status == STATUS_OK; i++) {
+    Strings choices = choices_in(reader, (Span){open + 1, (size_t)(close - open - 1)});
+    for (size_t i = 0; i < choices.count && reader->error->status == STATUS_OK; i++) {
         Span choice = span_trimmed(span_of(choices.items[i]));
         char *chosen = memory_printf("%.*s%.*s%s", (int)(open - text), text, (int)choice.length,
                                      choice.data, close + 1);
-        expand(reading, chosen);
+        expand(reader, chosen);
         free(chosen);
     }
     strings_free(&choices);
@@ -93,13 +91,13 @@ static void expand(const Reading *reading, const char *text) {
 Status sweep_read(const char *name, const char *text, int ranks, int threads, Sweep *sweep,
                   Error *error) {
     enum { LONGEST_LINE = 8192 };
-    Reading reading = {name, 1, ranks, threads, sweep, error};
-    for (; *text && error->status == STATUS_OK; reading.line++) {
+    SweepReader reader = {name, 1, ranks, threads, sweep, error};
+    for (; *text && error->status == STATUS_OK; reader.line++) {
         char *line = memory_printf("%.*s", (int)strcspn(text, "\r\n"), text);
         if (strlen(line) > LONGEST_LINE) {
-            fail(&reading, "the line is longer than the limit of 8,192 characters");
+            fail(&reader, "the line is longer than the limit of 8,192 characters");
         } else {
-            expand(&reading, line);
+            expand(&reader, line);
         }
         text += strlen(line);
         text += *text == '\r';
@@ -111,8 +109,8 @@ Status sweep_read(const char *name, const char *text, int ranks, int threads, Sw
 
 void sweep_free(Sweep *sweep) {
     for (size_t i = 0; i < sweep->count; i++) {
-        strings_free(&sweep->lines[i].words);
+        strings_free(&sweep->items[i].words);
     }
-    free(sweep->lines);
+    free(sweep->items);
     *sweep = (Sweep){0};
 }

@@ -10,10 +10,8 @@ typedef struct {
     size_t line;
 } SweepLine;
 
-typedef struct {
-    SweepLine *lines; /* with every {...} expanded */
-    size_t count, capacity;
-} Sweep;
+/* With every {...} expanded. */
+typedef LIST(SweepLine) Sweep;
 
 /* {ranks} and {threads} stand for 1, 2, 4, ... up to these counts. */
 Status sweep_read(const char *name, const char *text, int ranks, int threads, Sweep *sweep,

@@ -213,7 +213,7 @@ variant() {
     # shellcheck disable=SC2016
     variant out.json 'on(4) | .joins[0].traffic = {band_ranks: [1, 1, 1, 1], bytes: [range(4) as $from | [range(4) | if . == $from then 0 elif . == 2 then 9216 else 1024 end]]}'
     page out.json
-    says "36.0 KiB in all. Node 2 receives 27.0 KiB, 3.0 times the mean."
+    says "36.0 KiB in all. |Node 2 receives 27.0 KiB, 3.0 times the mean."
     grep -q '>9.00 KiB<' plots/map-1.svg
     skewbench report out.json --output out.html --plots plots
     variant out.json '.joins[0].traffic = {band_ranks: [1, 1], bytes: [[0, 400], [600, 0]]}'

@@ -54,17 +54,13 @@ static void compare_readings(int descriptor, const char *path, const FileOptions
     free(more.data);
 }
 
-static void ignore_progress(const char *format, ...) {
-    (void)format;
-}
-
 static void join(const char *path, const FileOptions *options, bool by_name, KeyType key_type) {
     Cluster cluster = cluster_alone();
     FileSide files[] = {{path, by_name ? "k" : "1", .options = *options},
                         {path, by_name ? "v" : "2", .options = *options}};
     Dataset dataset = {0};
     Error error = {0};
-    if (load_files(&cluster, files, &(LoadRules){key_type, 2, GIB, .progress = ignore_progress},
+    if (load_files(&cluster, files, &(LoadRules){key_type, 2, GIB, .method = METHOD_EXACT},
                    &dataset, &error) != STATUS_OK &&
         !error.message[0]) {
         abort();

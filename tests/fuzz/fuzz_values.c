@@ -36,7 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         abort();
     }
     for (ValueKind kind = KIND_TEXT; kind < KINDS; kind++) {
-        spell_twice((KeyReading){kind, {MARK_POINT, DAY_FIRST}, .tidying = TIDY_ACCENTS}, value);
+        spell_twice((KeyReading){kind, {MARK_POINT, DAY_FIRST}, .normalization = NORMALIZE_ACCENTS},
+                    value);
         spell_twice((KeyReading){kind, {MARK_COMMA, MONTH_FIRST}, .drops_affix = true}, value);
     }
     period_parse(value, &(int64_t){0});

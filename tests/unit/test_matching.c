@@ -170,10 +170,6 @@ static const struct {
     {"aa~~\\N", "aa~~\\N", "2 1;", {.options = {.delimiter = '\t'}}},
 };
 
-static void ignore_progress(const char *format, ...) {
-    (void)format;
-}
-
 static char *write_keys(const char *folder, const char *name, const char *keys, char delimiter) {
     Text file = {0};
     const char *other = *keys == '!' ? "\"x\"" : "x";
@@ -201,7 +197,7 @@ static char *count_matches(const Dataset *dataset) {
 
 static char *match_by_join(const FileSide files[SIDES], KeyType key_type) {
     Cluster cluster = cluster_alone();
-    LoadRules rules = {key_type, 1, GIB, .progress = ignore_progress};
+    LoadRules rules = {key_type, 1, GIB, .method = METHOD_EXACT};
     Dataset dataset = {0};
     Error error = {0};
     char *result = load_files(&cluster, files, &rules, &dataset, &error) == STATUS_OK

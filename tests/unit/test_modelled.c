@@ -1,6 +1,5 @@
 /* Modelled predictions against exact ones. */
 #include "datasets/generate/generate.h"
-#include "datasets/generate/modelled.h"
 #include "mpi/model/census/census.h"
 #include "mpi/model/predict.h"
 #include "tests/unit/support/join_case.h"

@@ -2,7 +2,6 @@
 #include "datasets/databases/key_placement.h"
 #include "datasets/generate/generate.h"
 #include "datasets/generate/key_rules.h"
-#include "datasets/generate/modelled.h"
 #include "mpi/model/census/key_class.h"
 #include "mpi/model/predict.h"
 #include "tests/unit/support/join_case.h"

@@ -138,10 +138,6 @@ static void what_duckdb_cannot_read_exactly_is_refused(void **state) {
     }
 }
 
-static void ignore_progress(const char *format, ...) {
-    (void)format;
-}
-
 static void keys_match_by_their_own_types(void **state) {
     (void)state;
     static const struct {
@@ -170,9 +166,8 @@ static void keys_match_by_their_own_types(void **state) {
                             {path_of(CASES[i].right_name), .key = "k"}};
         Dataset dataset = {0};
         Error error = {0};
-        load_files(&alone, files,
-                   &(LoadRules){KEY_TYPE_DETECT, 1, GIB, .progress = ignore_progress}, &dataset,
-                   &error);
+        load_files(&alone, files, &(LoadRules){KEY_TYPE_DETECT, 1, GIB, .method = METHOD_EXACT},
+                   &dataset, &error);
         assert_string_equal(error.message, "");
         assert_int_equal(dataset.tables[LEFT].shards->keyed.rows->key ==
                              dataset.tables[RIGHT].shards->keyed.rows->key,

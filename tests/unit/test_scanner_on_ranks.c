@@ -147,10 +147,6 @@ static void splits_read_as_one_thread_does(void **state) {
     assert_in_range(failures, cases / 10, cases / 2);
 }
 
-static void ignore_progress(const char *format, ...) {
-    (void)format;
-}
-
 /* Line n of the table has the key "key n % 97", the count n % 3, and a text of n % 40 bytes. */
 static char *write_histogram(uint64_t lines) {
     Text text = {0};
@@ -190,8 +186,7 @@ static void rows_keep_their_numbers_and_payloads(void **state) {
     for (Storage storage = STORED_BY_ID; storage < STORED_BY_COLUMN; storage++) {
         FileSide files[] = {{path, "k", "n", .carry = "text,k", .storage = storage},
                             {path, "k", .storage = STORED_BY_ID}};
-        LoadRules rules = {KEY_TYPE_DETECT, (uint32_t)world.size, GIB, ignore_progress,
-                           .split_bytes = 4000};
+        LoadRules rules = {KEY_TYPE_DETECT, (uint32_t)world.size, GIB, .split_bytes = 4000};
         Dataset dataset = {0};
         assert_int_equal(load_files(&world, files, &rules, &dataset, &(Error){0}), STATUS_OK);
         const Table *table = &dataset.tables[LEFT];

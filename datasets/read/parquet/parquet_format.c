@@ -60,7 +60,7 @@ static void cut_part(const ParquetTable *table, size_t part, Splits *splits) {
         for (uint64_t end = 0; duck_rows_next(&groups, &error);) {
             for (size_t group = 0; group < groups.count; group++) {
                 if (end - begin > split_bytes / BYTES_PER_ROW) {
-                    splits_add(splits, (Split){part, begin, end});
+                    LIST_ADD(splits, (Split){part, begin, end});
                     begin = end;
                 }
                 end += (uint64_t)duck_integer(groups.columns, group);
@@ -70,7 +70,7 @@ static void cut_part(const ParquetTable *table, size_t part, Splits *splits) {
         duck_close(duck);
         free(sql.data);
     }
-    splits_add(splits, (Split){part, begin, END_OF_PART});
+    LIST_ADD(splits, (Split){part, begin, END_OF_PART});
 }
 
 static int compare_splits(const void *a, const void *b) {

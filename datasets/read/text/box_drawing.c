@@ -1,4 +1,6 @@
-#include "datasets/read/text/box_drawing.h"
+/* Aligned tables whose lines are drawn with Unicode's box characters, as by psql's `\pset linestyle
+ * unicode`. */
+#include "datasets/read/text/ruler.h"
 
 #include "datasets/values/scanning.h"
 
@@ -23,11 +25,11 @@ static bool is_all_drawing(Span line) {
 }
 
 size_t box_redraw(char *line, size_t length) {
-    bool is_rule = is_all_drawing((Span){line, length});
+    bool vocabulary_is_rule = is_all_drawing((Span){line, length});
     size_t kept = 0;
     for (size_t at = 0; at < length;) {
         char plain = plain_form((Span){line + at, length - at});
-        bool changes = plain == '|' || (plain && is_rule);
+        bool changes = plain == '|' || (plain && vocabulary_is_rule);
         line[kept++] = (char)(changes ? plain : line[at]);
         at += changes ? BOX_BYTES : 1;
     }

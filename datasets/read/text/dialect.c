@@ -2,7 +2,7 @@
  * row, and cuts the rows below it to the same width. */
 #include "datasets/read/text/dialect.h"
 
-#include "datasets/read/text/box_drawing.h"
+#include "datasets/read/text/ruler.h"
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -55,7 +55,7 @@ typedef struct {
     size_t faults; /* the other rows, and a failure to parse */
     bool parses, found_names, is_spaced;
     bool saw_quotes, saw_unquoted, saw_escaped_null, saw_bare_backslash;
-} Trial;
+} DialectCandidate;
 
 /* Whether the text has a backslash that no database would have written as an escape. */
 static bool has_bare_backslash(Span text) {
@@ -68,7 +68,7 @@ static bool has_bare_backslash(Span text) {
     return false;
 }
 
-static void note_fields(Trial *trial, const Record *record) {
+static void note_fields(DialectCandidate *trial, const Record *record) {
     for (size_t i = 0; i < record->count; i++) {
         Span text = record_field(record, i);
         bool quoted = record->fields[i].quoted;
@@ -97,10 +97,11 @@ static bool is_spaced(const Record *record) {
     return spaced;
 }
 
-static Trial run_trial(const Evidence *evidence, Dialect dialect, bool seeks_names) {
+static DialectCandidate run_trial(const FileHead *file_head, Dialect dialect, bool seeks_names) {
     RecordList sample = {0};
-    Trial trial = {dialect, .parses = !dialect_sample(evidence, &dialect.syntax, &sample)};
-    size_t first = seeks_names ? sample_find_names(&sample, evidence->wanted) : 0;
+    DialectCandidate trial = {dialect,
+                              .parses = !dialect_sample(file_head, &dialect.syntax, &sample)};
+    size_t first = seeks_names ? sample_find_names(&sample, file_head->wanted) : 0;
     trial.found_names = seeks_names && first < sample.count;
     size_t width = trial.found_names ? sample.items[first].count : sample_width(&sample);
     size_t rows = 0;
@@ -112,7 +113,7 @@ static Trial run_trial(const Evidence *evidence, Dialect dialect, bool seeks_nam
             trial.is_spaced = is_spaced(record);
         }
         has_bare_row |= record->count == width && trial.score > 1 && !is_all_quoted(record);
-        rows += record->count == width || !is_footer(record_field(record, 0));
+        rows += record->count == width || !vocabulary_is_footer(record_field(record, 0));
         split_rows += record->count > 1;
         note_fields(&trial, record);
     }
@@ -125,31 +126,31 @@ static Trial run_trial(const Evidence *evidence, Dialect dialect, bool seeks_nam
 }
 
 /* A backslash is taken to protect what follows it only if that makes a better table. */
-static Trial try_escapes(const Evidence *evidence, Dialect dialect, bool seeks_names) {
-    Trial best = run_trial(evidence, dialect, seeks_names);
+static DialectCandidate try_escapes(const FileHead *file_head, Dialect dialect, bool seeks_names) {
+    DialectCandidate best = run_trial(file_head, dialect, seeks_names);
     bool may_escape = dialect.syntax.escapes == ESCAPES_DETECT &&
-                      memchr(evidence->head.data, '\\', evidence->head.length);
+                      memchr(file_head->head.data, '\\', file_head->head.length);
     for (Escapes escapes = dialect.syntax.has_quotes ? ESCAPES_QUOTED : ESCAPES_ALL;
          may_escape && best.faults && escapes <= ESCAPES_ALL; escapes++) {
         dialect.syntax.escapes = escapes;
         dialect.syntax.return_is_text =
             escapes == ESCAPES_ALL &&
-            memmem(evidence->head.data, evidence->head.length, "\r\\\n", 3);
-        Trial trial = run_trial(evidence, dialect, seeks_names);
+            memmem(file_head->head.data, file_head->head.length, "\r\\\n", 3);
+        DialectCandidate trial = run_trial(file_head, dialect, seeks_names);
         best = trial.faults < best.faults && trial.parses >= best.parses ? trial : best;
     }
     return best;
 }
 
-void dialect_detect_escapes(const Evidence *evidence, Dialect *dialect) {
+void dialect_detect_escapes(const FileHead *file_head, Dialect *dialect) {
     if (dialect->syntax.escapes == ESCAPES_DETECT &&
-        memchr(evidence->head.data, '\\', evidence->head.length)) {
-        *dialect = try_escapes(evidence, *dialect, false).dialect;
+        memchr(file_head->head.data, '\\', file_head->head.length)) {
+        *dialect = try_escapes(file_head, *dialect, false).dialect;
     }
 }
 
 /* Tabs or \001 with \N are a database's text format, in which an empty field is an empty text. */
-static void settle_unquoted(Trial *trial, bool has_header) {
+static void settle_unquoted(DialectCandidate *trial, bool has_header) {
     Dialect *dialect = &trial->dialect;
     char delimiter = dialect->syntax.delimiter;
     bool is_export = delimiter != '|' && trial->saw_escaped_null;
@@ -171,40 +172,40 @@ static void settle_unquoted(Trial *trial, bool has_header) {
  * quotes are well formed, and that has a header or quotes every field, is taken for the second
  * kind. Where the first rows leave it open, the reader refuses any key that the two kinds would
  * read differently. */
-static Trial try_delimiter(const Evidence *evidence, Dialect dialect, bool has_header,
-                           bool seeks_names) {
+static DialectCandidate try_delimiter(const FileHead *file_head, Dialect dialect, bool has_header,
+                                      bool seeks_names) {
     char delimiter = dialect.syntax.delimiter;
-    Trial quoted = try_escapes(evidence, dialect, seeks_names);
+    DialectCandidate quoted = try_escapes(file_head, dialect, seeks_names);
     if (quoted.is_spaced && (has_header || quoted.faults || !quoted.parses)) {
         dialect.syntax.space_follows_delimiter = true;
-        quoted = try_escapes(evidence, dialect, seeks_names);
+        quoted = try_escapes(file_head, dialect, seeks_names);
     }
     bool is_export = delimiter == '\001' || (delimiter == '\t' && quoted.saw_escaped_null);
     bool is_sheet =
         !is_export && (has_header || !quoted.saw_unquoted) && quoted.parses && quoted.saw_quotes;
     bool may_be_unquoted =
-        evidence->options->format == FORMAT_DETECT && strchr("\001\t|", delimiter);
+        file_head->options->format == FORMAT_DETECT && strchr("\001\t|", delimiter);
     if (!may_be_unquoted || is_sheet) {
         quoted.dialect.quotes_may_be_stray = may_be_unquoted && !quoted.dialect.quotes_every_field;
         return quoted;
     }
     dialect.quoting_is_a_guess = dialect.syntax.has_quotes;
     dialect.syntax.has_quotes = false;
-    Trial plain = try_escapes(evidence, dialect, seeks_names);
+    DialectCandidate plain = try_escapes(file_head, dialect, seeks_names);
     settle_unquoted(&plain, has_header);
     return plain;
 }
 
 /* The best of the delimiters. `rival` gets another that fits as well, if there is one. */
-static Trial best_trial(const Evidence *evidence, Dialect dialect, bool has_header,
-                        bool seeks_names, char *rival) {
+static DialectCandidate best_trial(const FileHead *file_head, Dialect dialect, bool has_header,
+                                   bool seeks_names, char *rival) {
     if (dialect.syntax.delimiter) {
-        return try_delimiter(evidence, dialect, has_header, seeks_names);
+        return try_delimiter(file_head, dialect, has_header, seeks_names);
     }
-    Trial best = {0};
+    DialectCandidate best = {0};
     for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
         dialect.syntax.delimiter = *delimiter;
-        Trial trial = try_delimiter(evidence, dialect, has_header, seeks_names);
+        DialectCandidate trial = try_delimiter(file_head, dialect, has_header, seeks_names);
         if (trial.score > best.score || (*delimiter == ',' && best.score == 0)) {
             best = trial;
             *rival = '\0';
@@ -226,8 +227,8 @@ static bool ends_line_with_crlf(Span head) {
     return after_return;
 }
 
-static Dialect as_the_user_said(const Evidence *evidence) {
-    const FileOptions *options = evidence->options;
+static Dialect as_the_user_said(const FileHead *file_head) {
+    const FileOptions *options = file_head->options;
     Dialect dialect = FORMAT_DIALECTS[options->format];
     Syntax *syntax = &dialect.syntax;
     syntax->delimiter = (char)(options->delimiter ? options->delimiter : syntax->delimiter);
@@ -236,7 +237,7 @@ static Dialect as_the_user_said(const Evidence *evidence) {
     syntax->has_quotes &= !options->no_quotes;
     syntax->escapes = options->escapes ? options->escapes : syntax->escapes;
     syntax->return_is_text =
-        options->format == FORMAT_MYSQL && !ends_line_with_crlf(evidence->head);
+        options->format == FORMAT_MYSQL && !ends_line_with_crlf(file_head->head);
     if (options->null_count) {
         dialect.nulls = options->nulls;
         dialect.null_count = options->null_count;
@@ -245,38 +246,38 @@ static Dialect as_the_user_said(const Evidence *evidence) {
     return dialect;
 }
 
-Status dialect_detect(const Evidence *evidence, bool has_header, Dialect *dialect, Error *error) {
-    *dialect = as_the_user_said(evidence);
-    if (evidence->options->format == FORMAT_DETECT && strchr("|", dialect->syntax.delimiter)) {
-        Ruler ruler = ruler_find(evidence->head);
+Status dialect_detect(const FileHead *file_head, bool has_header, Dialect *dialect, Error *error) {
+    *dialect = as_the_user_said(file_head);
+    if (file_head->options->format == FORMAT_DETECT && strchr("|", dialect->syntax.delimiter)) {
+        Ruler ruler = ruler_find(file_head->head);
         if (ruler.columns) {
             dialect->syntax = (Syntax){.escapes = ESCAPES_NONE, .ruler = ruler};
             return STATUS_OK;
         }
-        if (!dialect->syntax.delimiter && box_starts(evidence->head)) {
+        if (!dialect->syntax.delimiter && box_starts(file_head->head)) {
             return error_set(error, STATUS_BAD_INPUT,
                              "%s: this table is drawn for a screen, without one line of names "
                              "above a rule; export it "
                              "as CSV, as with duckdb -csv or ClickHouse's FORMAT CSVWithNames",
-                             evidence->name);
+                             file_head->name);
         }
     }
     char rival = '\0';
-    bool seeks_names = has_header && dialect_count_names(evidence->wanted);
-    Trial best = best_trial(evidence, *dialect, has_header, seeks_names, &rival);
+    bool seeks_names = has_header && dialect_count_names(file_head->wanted);
+    DialectCandidate best = best_trial(file_head, *dialect, has_header, seeks_names, &rival);
     if (seeks_names && !best.found_names) {
         /* So that the message can list the columns. */
-        best = best_trial(evidence, *dialect, has_header, false, &rival);
+        best = best_trial(file_head, *dialect, has_header, false, &rival);
     }
     *dialect = best.dialect;
     /* A single column has no delimiter to show what wrote it, but its name may. */
     dialect->empty_may_be_text |=
         best.score == 0 && dialect->nulls_are_a_guess &&
-        span_matches_any(span_of(evidence->name), "*.tsv|*.tsv.gz|*.tsv.zst");
+        span_matches_any(span_of(file_head->name), "*.tsv|*.tsv.gz|*.tsv.zst");
     if (rival) {
         return error_set(error, STATUS_BAD_INPUT,
                          "%s: the delimiter could be '%c' or '%c'; name it with --delimiter",
-                         evidence->name, dialect->syntax.delimiter, rival);
+                         file_head->name, dialect->syntax.delimiter, rival);
     }
     return STATUS_OK;
 }

@@ -47,7 +47,7 @@ typedef struct {
     const FileOptions *options;
     const Strings
         *wanted; /* the columns that will be asked for, as names or positions; maybe none */
-} Evidence;
+} FileHead;
 
 typedef struct {
     Syntax syntax;
@@ -62,13 +62,13 @@ typedef struct {
 } Dialect;
 
 /* Files with a header are more often a spreadsheet's, and those without a database's. */
-Status dialect_detect(const Evidence *evidence, bool has_header, Dialect *dialect, Error *error);
+Status dialect_detect(const FileHead *file_head, bool has_header, Dialect *dialect, Error *error);
 
 /* Turns escapes on if they make a better table of this head, as a later part's may. */
-void dialect_detect_escapes(const Evidence *evidence, Dialect *dialect);
+void dialect_detect_escapes(const FileHead *file_head, Dialect *dialect);
 
 /* The first records that are not blank. Returns what is wrong with the next, or NULL. */
-const char *dialect_sample(const Evidence *evidence, const Syntax *syntax, RecordList *sample);
+const char *dialect_sample(const FileHead *file_head, const Syntax *syntax, RecordList *sample);
 
 /* The commonest number of fields. */
 size_t sample_width(const RecordList *sample);

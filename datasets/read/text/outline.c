@@ -2,8 +2,7 @@
  * a number there is data. */
 #include "datasets/read/text/outline.h"
 
-#include "datasets/read/text/asides.h"
-#include "datasets/read/text/subtotals.h"
+#include "datasets/read/text/non_rows.h"
 #include "datasets/values/moment.h"
 #include "datasets/values/number.h"
 #include "datasets/values/uuid.h"
@@ -15,7 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-CellKind cell_kind(Span text, double *number) {
+CellKind outline_cell_kind(Span text, double *number) {
     Number parsed;
     text = span_trimmed(text);
     *number = 0;
@@ -34,7 +33,7 @@ CellKind cell_kind(Span text, double *number) {
 }
 
 static CellKind kind_at(const Record *record, size_t column) {
-    return cell_kind(record_field(record, column), &(double){0});
+    return outline_cell_kind(record_field(record, column), &(double){0});
 }
 
 bool records_are_alike(const Record *a, const Record *b) {
@@ -84,12 +83,13 @@ static bool may_be_aside(const Record *record, const Record *top) {
     Span label = record_field(record, record_first_filled(record));
     bool is_note = record->count > 1 && record_filled_fields(record) == 1 &&
                    memchr(label.data, ' ', label.length) &&
-                   cell_kind(label, &(double){0}) == CELL_WORD;
-    return is_note || is_total_label(label) || is_statistic_label(label) || is_footer(label) ||
-           is_trailer_label(label) || is_rule(label) || records_are_alike(record, top) ||
+                   outline_cell_kind(label, &(double){0}) == CELL_WORD;
+    return is_note || vocabulary_is_total_label(label) || vocabulary_is_statistic_label(label) ||
+           vocabulary_is_footer(label) || vocabulary_is_trailer_label(label) ||
+           vocabulary_is_rule(label) || records_are_alike(record, top) ||
            (kind_at(top, 0) == CELL_WORD && record_shuffles(record, top)) ||
-           all_filled_are(record, is_type_name) ||
-           (record == top + 1 && all_filled_are(record, is_unit));
+           all_filled_are(record, vocabulary_is_type_name) ||
+           (record == top + 1 && all_filled_are(record, vocabulary_is_unit));
 }
 
 /* Sums up the rows below record `top`. */
@@ -98,21 +98,21 @@ static void take_hints(Outline *outline, const RecordList *sample, size_t top) {
     free(outline->hints);
     outline->hints = memory_new(outline->width, sizeof(ColumnHint));
     outline->hinted_rows = 0;
-    outline->may_have_comments = aside_hashes_are_few(sample, top);
+    outline->may_have_comments = non_row_hashes_are_few(sample, top);
     for (size_t i = top + 1; i < sample->count; i++) {
         const Record *record = &sample->items[i];
         if (record->count != outline->width || record_filled_fields(record) == 0) {
             continue;
         }
         bool counts = !may_be_aside(record, &sample->items[top]) &&
-                      !(outline->may_have_comments && aside_is_like_comment(record));
+                      !(outline->may_have_comments && non_row_is_like_comment(record));
         outline->hinted_rows += counts;
         for (size_t column = 0; column < outline->width; column++) {
             ColumnHint *hint = &outline->hints[column];
             double number = 0;
             /* One word settles a column, which spares parsing the rest of it. */
             CellKind kind = counts && !hint->words
-                                ? cell_kind(record_field(record, column), &number)
+                                ? outline_cell_kind(record_field(record, column), &number)
                                 : CELL_EMPTY;
             hint->typed += kind == CELL_TYPED;
             hint->words += kind == CELL_WORD;
@@ -134,8 +134,9 @@ static Tops tops_of(const Outline *outline, const Record *record) {
     for (size_t column = 0; column < outline->width; column++) {
         Span text = span_trimmed(record_field(record, column));
         double number = 0;
-        CellKind kind =
-            hint_is_typed(&outline->hints[column]) ? cell_kind(text, &number) : CELL_EMPTY;
+        CellKind kind = column_hint_is_typed(&outline->hints[column])
+                            ? outline_cell_kind(text, &number)
+                            : CELL_EMPTY;
         tops.typed += kind == CELL_TYPED;
         tops.years += kind == CELL_TYPED && text.length == 4 && number >= 1900 && number < 2100 &&
                       outline->hints[column].typed &&
@@ -148,7 +149,7 @@ static Tops tops_of(const Outline *outline, const Record *record) {
             }
             tops.words++;
             tops.spelled += letters == text.length;
-            tops.units += is_unit(text) || is_type_name(text);
+            tops.units += vocabulary_is_unit(text) || vocabulary_is_type_name(text);
             tops.names += span_matches_any(text, "id|*_id|* id|*key|count*|*date|_c#|column#");
         }
     }
@@ -191,13 +192,14 @@ static bool is_ruled(const RecordList *sample, size_t top) {
     }
     const Record *header = &sample->items[top];
     const Record *below = header + 1;
-    bool fits = below->count == header->count && is_rule(record_field(below, 0));
+    bool fits = below->count == header->count && vocabulary_is_rule(record_field(below, 0));
     for (size_t i = 0; fits && i < below->count; i++) {
         Span dashes = span_trimmed(record_field(below, i));
-        fits = (is_rule(dashes) || span_equals(dashes, "-")) &&
+        fits = (vocabulary_is_rule(dashes) || span_equals(dashes, "-")) &&
                dashes.length >= min_u64(span_trimmed(record_field(header, i)).length, 3);
     }
-    return fits || (below->count == 1 && header->count > 1 && is_rule(record_field(below, 0)));
+    return fits ||
+           (below->count == 1 && header->count > 1 && vocabulary_is_rule(record_field(below, 0)));
 }
 
 /* Names do not come again in their own columns, nor do they look like values. */
@@ -218,40 +220,40 @@ static bool reads_as_data(const RecordList *sample, size_t top) {
     return is_data;
 }
 
-static Status ask(const Evidence *evidence, const Record *record, const char *what,
+static Status ask(const FileHead *file_head, const Record *record, const char *what,
                   const char *if_so, const char *if_not, Error *error) {
-    const char *side = evidence->options->side ? evidence->options->side : "";
+    const char *side = file_head->options->side ? file_head->options->side : "";
     return error_set(error, STATUS_BAD_INPUT,
                      "%s, line %" PRIu64 ": the row with '%s' may be %s; add --%s%s if it is, or "
                      "--%s%s",
-                     evidence->name, record->line,
+                     file_head->name, record->line,
                      span_shown(record_field(record, record_first_filled(record)), 40).text, what,
                      side, if_so, side, if_not);
 }
 
 /* Where the file leaves it open, positions mean no header, and so does a database's text format. */
-static void decide_header(const Evidence *evidence, const Syntax *syntax, const RecordList *sample,
+static void decide_header(const FileHead *file_head, const Syntax *syntax, const RecordList *sample,
                           size_t top, Outline *outline, Error *error) {
-    Format format = evidence->options->format;
-    bool expects_one = evidence->wanted->count == 0 && syntax->delimiter != '\001' &&
+    Format format = file_head->options->format;
+    bool expects_one = file_head->wanted->count == 0 && syntax->delimiter != '\001' &&
                        (format == FORMAT_DETECT || (syntax->has_quotes && format != FORMAT_SPARK));
     const Record *first = &sample->items[top];
     Tops tops = tops_of(outline, first);
     bool has_types = top + 1 < sample->count && first->count > 1 &&
-                     all_filled_are(first + 1, is_type_name) &&
-                     !all_filled_are(first, is_type_name) &&
+                     all_filled_are(first + 1, vocabulary_is_type_name) &&
+                     !all_filled_are(first, vocabulary_is_type_name) &&
                      record_filled_fields(first + 1) == first->count && tops.typed == 0;
     bool only_years = tops.typed == tops.years;
     bool has_rule =
         !syntax->ruler.is_only_frame && (syntax->ruler.columns || is_ruled(sample, top));
-    if (has_rule || has_types || aside_survey_headings(sample, top) ||
+    if (has_rule || has_types || non_row_survey_headings(sample, top) ||
         (only_years && (tops.names || tops.spelled > 1 || (tops.words && expects_one)))) {
         outline->has_header = true;
     } else if (tops.spelled && (only_years || expects_one)) {
-        ask(evidence, first, "a header", "header", "no-header", error);
+        ask(file_head, first, "a header", "header", "no-header", error);
     } else if (only_years && !reads_as_data(sample, top)) {
         outline->has_header = expects_one;
-        outline->header_is_a_guess = evidence->wanted->count == 0;
+        outline->header_is_a_guess = file_head->wanted->count == 0;
     }
 }
 
@@ -264,9 +266,9 @@ static bool is_clickhouse_type(Span text) {
 }
 
 /* Whether the record below the header gives the columns' types or units. */
-static bool is_subheading(const Evidence *evidence, const RecordList *sample, size_t index,
+static bool is_subheading(const FileHead *file_head, const RecordList *sample, size_t index,
                           Outline *outline, Error *error) {
-    RowChoice choice = evidence->options->odd_rows;
+    RowChoice choice = file_head->options->odd_rows;
     const Record *record = &sample->items[index];
     if (choice == ROWS_KEEP || index == sample->count || record->count != outline->width ||
         records_are_alike(record, &sample->items[outline->title_records])) {
@@ -274,10 +276,11 @@ static bool is_subheading(const Evidence *evidence, const RecordList *sample, si
     }
     take_hints(outline, sample, index);
     Tops tops = tops_of(outline, record);
-    bool next_has_types = index + 1 < sample->count && is_type_name(record_field(record + 1, 0));
-    bool has_types = all_filled_are(record, is_type_name) && !next_has_types &&
+    bool next_has_types =
+        index + 1 < sample->count && vocabulary_is_type_name(record_field(record + 1, 0));
+    bool has_types = all_filled_are(record, vocabulary_is_type_name) && !next_has_types &&
                      record_filled_fields(record) + 1 >= record->count;
-    bool has_units = tops.units && all_filled_are(record, is_unit);
+    bool has_units = tops.units && all_filled_are(record, vocabulary_is_unit);
     bool are_clickhouse = has_types && all_filled_are(record, is_clickhouse_type);
     bool has_several = record->count > 1;
     if ((has_types && tops.units) || (has_several && (has_units || are_clickhouse))) {
@@ -287,22 +290,22 @@ static bool is_subheading(const Evidence *evidence, const RecordList *sample, si
         (are_clickhouse && !span_equals(record_field(record, 0), "Date")) ||
         (has_several && tops.typed == 0 && (has_types || tops.units || tops.spelled > 1));
     if (is_doubtful && choice == ROWS_DETECT) {
-        ask(evidence, record, "a row of types or units", "odd-rows skip", "odd-rows keep", error);
+        ask(file_head, record, "a row of types or units", "odd-rows skip", "odd-rows keep", error);
     }
     return is_doubtful;
 }
 
-static void take_headings(const Evidence *evidence, const RecordList *sample, size_t top,
+static void take_headings(const FileHead *file_head, const RecordList *sample, size_t top,
                           Outline *outline, Error *error) {
     enum { MOST_SUBHEADINGS = 3 };
     outline->title_records = top;
     outline->width = sample->items[top].count;
-    outline->is_padded = evidence->options->odd_rows != ROWS_KEEP && is_ruled(sample, top);
+    outline->is_padded = file_head->options->odd_rows != ROWS_KEEP && is_ruled(sample, top);
     size_t surveyed =
-        evidence->options->odd_rows == ROWS_KEEP ? 0 : aside_survey_headings(sample, top);
+        file_head->options->odd_rows == ROWS_KEEP ? 0 : non_row_survey_headings(sample, top);
     size_t end = top + 1 + (surveyed ? surveyed : outline->is_padded);
     while (!surveyed && end <= top + MOST_SUBHEADINGS &&
-           is_subheading(evidence, sample, end, outline, error)) {
+           is_subheading(file_head, sample, end, outline, error)) {
         end++;
     }
     for (size_t i = 0; i < end; i++) {
@@ -319,7 +322,7 @@ static void take_first_row(const RecordList *sample, size_t top, Outline *outlin
     take_hints(outline, sample, top);
     for (size_t column = 0; column < outline->width; column++) {
         double number = 0;
-        CellKind kind = cell_kind(record_field(&sample->items[top], column), &number);
+        CellKind kind = outline_cell_kind(record_field(&sample->items[top], column), &number);
         outline->hints[column].words += kind == CELL_WORD;
         outline->hints[column].sum += number;
     }
@@ -351,30 +354,30 @@ static bool keeps_empty_rows(const Outline *outline, const FileOptions *options)
     return any_may_be_null || outline->width <= max_u64(options->key_columns, 1);
 }
 
-Header outline_header_said(const Evidence *evidence) {
-    const FileOptions *options = evidence->options;
-    return options->no_header                                         ? HEADER_ABSENT
-           : options->header || dialect_count_names(evidence->wanted) ? HEADER_PRESENT
-                                                                      : HEADER_DETECT;
+Header outline_header_said(const FileHead *file_head) {
+    const FileOptions *options = file_head->options;
+    return options->no_header                                          ? HEADER_ABSENT
+           : options->header || dialect_count_names(file_head->wanted) ? HEADER_PRESENT
+                                                                       : HEADER_DETECT;
 }
 
-Status outline_detect(const Evidence *evidence, const Syntax *syntax, Header header,
+Status outline_detect(const FileHead *file_head, const Syntax *syntax, Header header,
                       Outline *outline, Error *error) {
     RecordList sample = {0};
     *outline = (Outline){.has_header = header == HEADER_PRESENT};
-    dialect_sample(evidence, syntax, &sample);
+    dialect_sample(file_head, syntax, &sample);
     if (sample.count) {
-        size_t top = dialect_count_names(evidence->wanted)
-                         ? sample_find_names(&sample, evidence->wanted)
+        size_t top = dialect_count_names(file_head->wanted)
+                         ? sample_find_names(&sample, file_head->wanted)
                          : sample.count;
         bool is_in_frame = syntax->ruler.is_only_frame && sample.count > 1;
         top = is_in_frame ? 1 : top < sample.count ? top : find_top(outline, &sample);
         if (header == HEADER_DETECT) {
             take_hints(outline, &sample, top);
-            decide_header(evidence, syntax, &sample, top, outline, error);
+            decide_header(file_head, syntax, &sample, top, outline, error);
         }
         if (outline->has_header) {
-            take_headings(evidence, &sample, top, outline, error);
+            take_headings(file_head, &sample, top, outline, error);
         } else {
             top = is_in_frame;
             take_first_row(&sample, top, outline);
@@ -385,8 +388,8 @@ Status outline_detect(const Evidence *evidence, const Syntax *syntax, Header hea
         subtotals_detect(outline, &sample, outline->headings.count);
         take_names(outline, &sample.items[top], syntax->delimiter);
     }
-    outline->keeps_empty_rows = keeps_empty_rows(outline, evidence->options) ||
-                                (syntax->ruler.columns && !evidence->options->empty_rows);
+    outline->keeps_empty_rows = keeps_empty_rows(outline, file_head->options) ||
+                                (syntax->ruler.columns && !file_head->options->empty_rows);
     record_list_free(&sample);
     return error->status;
 }

@@ -36,21 +36,21 @@ typedef struct {
 } Outline;
 
 /* What the options and the wanted names say of the header. */
-Header outline_header_said(const Evidence *evidence);
+Header outline_header_said(const FileHead *file_head);
 
 /* Free the outline even after an error. */
-Status outline_detect(const Evidence *evidence, const Syntax *syntax, Header header,
+Status outline_detect(const FileHead *file_head, const Syntax *syntax, Header header,
                       Outline *outline, Error *error);
 void outline_free(Outline *outline);
 
-static inline bool hint_is_typed(const ColumnHint *hint) {
+static inline bool column_hint_is_typed(const ColumnHint *hint) {
     return hint->typed > 0 && hint->words == 0;
 }
 
 typedef enum { CELL_EMPTY, CELL_NULL_WORD, CELL_TYPED, CELL_WORD } CellKind;
 
 /* `number` gets its value, or 0. */
-CellKind cell_kind(Span text, double *number);
+CellKind outline_cell_kind(Span text, double *number);
 
 /* Whether the records hold the same texts, padding and byte-order marks aside. */
 bool records_are_alike(const Record *a, const Record *b);

@@ -31,16 +31,16 @@ static inline uint64_t top_bits(Vector bytes) {
 
 typedef struct {
     Vector vectors[BLOCK / VECTOR];
-} Block;
+} ByteBlock;
 
-static inline uint64_t mask_of(const Block *block, char byte) {
+static inline uint64_t mask_of(const ByteBlock *block, char byte) {
     const Vector *at = block->vectors;
     signed char wanted = (signed char)byte;
     return top_bits(at[0] == wanted) | top_bits(at[1] == wanted) << VECTOR |
            top_bits(at[2] == wanted) << 2 * VECTOR | top_bits(at[3] == wanted) << 3 * VECTOR;
 }
 
-static inline bool has_marks(const Block *block) {
+static inline bool has_marks(const ByteBlock *block) {
     Vector any = {0};
     for (size_t i = 0; i < BLOCK / VECTOR; i++) {
         any |=
@@ -67,7 +67,7 @@ static inline uint64_t following(uint64_t mask, uint64_t before) {
 }
 
 /* Drops the separators that are within quotes, and returns the bytes that break a rule. */
-static inline uint64_t apply_marks(const Syntax *syntax, const Block *block, uint64_t feeds,
+static inline uint64_t apply_marks(const Syntax *syntax, const ByteBlock *block, uint64_t feeds,
                                    uint64_t *separators, Before *before, PlainLines *lines) {
     uint64_t quotes = syntax->has_quotes ? mask_of(block, '"') : 0;
     uint64_t any_returns = mask_of(block, '\r');
@@ -115,7 +115,7 @@ void plain_lines_find(const Syntax *syntax, char *text, size_t length, size_t mo
     bool goes_on = true;
     for (uint32_t at = 0; goes_on && at < length && fields < most_lines * found.width;
          at += BLOCK) {
-        Block block = {0};
+        ByteBlock block = {0};
         if (length - at >= BLOCK) {
             memcpy(&block, text + at, BLOCK);
         } else {

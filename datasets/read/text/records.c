@@ -1,6 +1,6 @@
 #include "datasets/read/text/records.h"
 
-#include "datasets/read/text/box_drawing.h"
+#include "datasets/read/text/ruler.h"
 #include "kernels/base/memory.h"
 
 #include <stdlib.h>

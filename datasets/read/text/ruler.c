@@ -1,6 +1,5 @@
 #include "datasets/read/text/ruler.h"
 
-#include "datasets/read/text/box_drawing.h"
 #include "datasets/values/vocabulary.h"
 
 #include <stdlib.h>
@@ -52,7 +51,7 @@ static size_t cut_at_places(const Ruler *ruler, Span line, Span *cells) {
 size_t ruler_cut(const Ruler *ruler, Span line, Span cells[MAX_RULER_COLUMNS]) {
     bool has_frame = line.length > 1 && line.data[0] == '|' && line.data[line.length - 1] == '|';
     size_t count = 0;
-    if (ruler->is_framed ? has_frame : ruler->has_bars || !is_footer(line)) {
+    if (ruler->is_framed ? has_frame : ruler->has_bars || !vocabulary_is_footer(line)) {
         /* Bars are surer than widths, unless a value holds one. */
         count = ruler->has_bars ? cut_at_bars(ruler, line, cells) : 0;
         count = count ? count : cut_at_places(ruler, line, cells);
@@ -102,7 +101,8 @@ static Ruler ruler_of(Span rule) {
 
 static bool is_row_of(const Ruler *ruler, Span line) {
     Span cells[MAX_RULER_COLUMNS];
-    return line.length && !is_rule(line) && ruler_cut(ruler, line, cells) == ruler->columns &&
+    return line.length && !vocabulary_is_rule(line) &&
+           ruler_cut(ruler, line, cells) == ruler->columns &&
            (cells[ruler->columns - 1].length || ruler->has_bars);
 }
 
@@ -132,7 +132,7 @@ static Span take_line(Span *text) {
 /* A frame whose second rule is its bottom. Even an empty table with a header has a third. */
 static Ruler find_bare_frame(Span head) {
     Span line = take_line(&head);
-    Ruler ruler = is_rule(line) && line.data[0] == '+' ? ruler_of(line) : (Ruler){0};
+    Ruler ruler = vocabulary_is_rule(line) && line.data[0] == '+' ? ruler_of(line) : (Ruler){0};
     if (!ruler.columns || !is_row_of(&ruler, take_line(&head))) {
         return (Ruler){0};
     }
@@ -153,7 +153,7 @@ Ruler ruler_find(Span head) {
         Span written = take_line(&head);
         text_add(&copies[i], written.data, written.length);
         Span line = {copies[i].data, box_redraw(copies[i].data, written.length)};
-        Ruler ruler = is_rule(line) && !box_ends(written) ? ruler_of(line) : (Ruler){0};
+        Ruler ruler = vocabulary_is_rule(line) && !box_ends(written) ? ruler_of(line) : (Ruler){0};
         ruler.is_boxed = line.length != written.length;
         found = rules_header(&ruler, above, header, line) ? ruler : found;
         above = header;

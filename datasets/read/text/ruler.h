@@ -22,3 +22,15 @@ size_t ruler_cut(const Ruler *ruler, Span line, Span cells[MAX_RULER_COLUMNS]);
 
 /* Whether psql has marked a cell as going on in the next line. */
 bool ruler_line_continues(const Ruler *ruler, Span line);
+
+/* box_drawing.c: aligned tables whose lines are drawn with Unicode's box characters, as by psql's
+ * `\pset linestyle unicode`. They are redrawn in ASCII, a character for a character. */
+
+/* Works in place, and returns the new length. Outside a rule, only upright bars change. */
+size_t box_redraw(char *line, size_t length);
+
+/* Whether the text starts with a frame's upper left corner. */
+bool box_starts(Span text);
+
+/* Likewise its lower left corner. */
+bool box_ends(Span text);

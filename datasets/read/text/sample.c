@@ -87,12 +87,12 @@ static bool may_have_escapes(Span head, char delimiter) {
     return false;
 }
 
-const char *dialect_sample(const Evidence *evidence, const Syntax *syntax, RecordList *sample) {
+const char *dialect_sample(const FileHead *file_head, const Syntax *syntax, RecordList *sample) {
     Sampling sampling = {
-        sample, may_have_escapes(evidence->head, syntax->delimiter) ? SIZE_MAX : SAMPLE_RECORDS};
+        sample, may_have_escapes(file_head->head, syntax->delimiter) ? SIZE_MAX : SAMPLE_RECORDS};
     RecordParser parser;
     records_open(&parser, syntax, keep_record, &sampling);
-    if (records_feed(&parser, evidence->head) && evidence->is_whole) {
+    if (records_feed(&parser, file_head->head) && file_head->is_whole) {
         records_finish(&parser);
     }
     records_close(&parser);
@@ -105,7 +105,8 @@ size_t sample_width(const RecordList *sample) {
     for (size_t i = 0; i < sample->count; i++) {
         const Record *record = &sample->items[i];
         Span first = record_field(record, 0);
-        counts[record->count] += record->count > 1 || !(is_footer(first) || is_rule(first));
+        counts[record->count] +=
+            record->count > 1 || !(vocabulary_is_footer(first) || vocabulary_is_rule(first));
         /* Titles are narrower than their tables, so the wider wins a tie. */
         if (counts[record->count] + (record->count > width) > counts[width]) {
             width = record->count;

@@ -1,4 +1,5 @@
-#include "datasets/read/text/subtotals.h"
+/* Totals above or among the rows, as spreadsheets and ROLLUP write them. */
+#include "datasets/read/text/non_rows.h"
 
 #include "datasets/values/vocabulary.h"
 
@@ -10,38 +11,38 @@ typedef struct {
     const Record *start, *end;
     size_t column;
     TotalLabel label;
-} Rows;
+} SampledRows;
 
 TotalLabel total_label_of(Span text) {
     text = span_trimmed(text);
-    return is_total_label(text)                      ? LABEL_WORD
+    return vocabulary_is_total_label(text)           ? LABEL_WORD
            : null_word_find(text) != NOT_A_NULL_WORD ? LABEL_NULL
                                                      : LABEL_NONE;
 }
 
-static bool is_labelled(const Rows *rows, const Record *record) {
+static bool is_labelled(const SampledRows *rows, const Record *record) {
     return record->count == rows->outline->width && record_filled_fields(record) > 0 &&
            total_label_of(record_field(record, rows->column)) == rows->label;
 }
 
-static const Record *next_labelled(const Rows *rows, const Record *record) {
+static const Record *next_labelled(const SampledRows *rows, const Record *record) {
     while (record < rows->end && !is_labelled(rows, record)) {
         record++;
     }
     return record;
 }
 
-static double number_at(const Rows *rows, const Record *record, size_t column) {
+static double number_at(const SampledRows *rows, const Record *record, size_t column) {
     double number = 0;
     if (record->count == rows->outline->width) {
-        cell_kind(record_field(record, column), &number);
+        outline_cell_kind(record_field(record, column), &number);
     }
     return number;
 }
 
 /* Whether some figure of `total` is the sum of the group or, unless `exactly`, at least that. */
-static bool adds_up(const Rows *rows, const Record *total, const Record *group, const Record *end,
-                    bool exactly) {
+static bool adds_up(const SampledRows *rows, const Record *total, const Record *group,
+                    const Record *end, bool exactly) {
     bool any = false;
     for (size_t column = 0; column < rows->outline->width && !any; column++) {
         double figure = number_at(rows, total, column);
@@ -56,8 +57,8 @@ static bool adds_up(const Rows *rows, const Record *total, const Record *group, 
 
 /* Every label that ends a group must hold its sum. Small numbers may add up once by chance, so that
  * is enough only for a label that says more than "Total". */
-static bool ends_groups(const Rows *rows) {
-    size_t evidence = 0;
+static bool ends_groups(const SampledRows *rows) {
+    size_t file_head = 0;
     bool has_rows_below = false;
     const Record *group = rows->start;
     for (const Record *total = NULL; (total = next_labelled(rows, group)) < rows->end;
@@ -70,14 +71,14 @@ static bool ends_groups(const Rows *rows) {
         }
         bool is_telling =
             span_matches_any(span_trimmed(record_field(total, rows->column)), "sub*|* total");
-        evidence += total - group > 1 ? 1U + is_telling : is_telling;
+        file_head += total - group > 1 ? 1U + is_telling : is_telling;
         has_rows_below |= total + 1 < rows->end;
     }
-    return evidence >= 2 && has_rows_below;
+    return file_head >= 2 && has_rows_below;
 }
 
 /* The sample may hold only some of the rows that a total at the top stands for. */
-static bool heads_table(const Rows *rows) {
+static bool heads_table(const SampledRows *rows) {
     enum { FEWEST_ROWS = 2, ROWS_THAT_NO_VALUE_OUTWEIGHS = 500 };
     const Record *group = rows->start + 1;
     return rows->label == LABEL_WORD && rows->end - rows->start > FEWEST_ROWS &&
@@ -87,8 +88,8 @@ static bool heads_table(const Rows *rows) {
 }
 
 /* "7 Total" among numbers needs no sum to give it away. */
-static bool follows_numbers(const Rows *rows) {
-    if (rows->label != LABEL_WORD || !hint_is_typed(&rows->outline->hints[rows->column])) {
+static bool follows_numbers(const SampledRows *rows) {
+    if (rows->label != LABEL_WORD || !column_hint_is_typed(&rows->outline->hints[rows->column])) {
         return false;
     }
     const Record *total = next_labelled(rows, rows->start);
@@ -97,7 +98,7 @@ static bool follows_numbers(const Rows *rows) {
 
 void subtotals_detect(Outline *outline, const RecordList *sample, size_t first) {
     enum { MOST_LABEL_COLUMNS = 8 };
-    Rows rows = {outline, sample->items + first, .end = sample->items + sample->count};
+    SampledRows rows = {outline, sample->items + first, .end = sample->items + sample->count};
     for (; rows.column < outline->width && rows.column < MOST_LABEL_COLUMNS; rows.column++) {
         for (rows.label = LABEL_NULL; rows.label <= LABEL_WORD; rows.label++) {
             if (ends_groups(&rows) || heads_table(&rows) || follows_numbers(&rows)) {

@@ -1,7 +1,7 @@
 /* Turns the records of a split of text into rows of values, and leaves out those that are none. */
 #include "datasets/read/text/text_reading.h"
 
-#include "datasets/read/text/asides.h"
+#include "datasets/read/text/non_rows.h"
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/numbers.h"
 
@@ -12,7 +12,7 @@
 
 enum { BATCH_VALUES = 1000, HELD_BYTES = 64 << 10 };
 
-void rows_fail(const TextReading *reading, const char *format, ...) {
+void text_rows_fail(const TextRows *reading, const char *format, ...) {
     char problem[1024];
     va_list arguments;
     va_start(arguments, format);
@@ -23,11 +23,11 @@ void rows_fail(const TextReading *reading, const char *format, ...) {
     row_batch_fail(&place, 0, &reading->job->error, "%s", problem);
 }
 
-static bool has_failed(const TextReading *reading) {
+static bool has_failed(const TextRows *reading) {
     return reading->job->error.status != STATUS_OK;
 }
 
-void rows_flush(TextReading *reading) {
+void text_rows_flush(TextRows *reading) {
     SplitJob *job = reading->job;
     Error error;
     error.status = STATUS_OK;
@@ -69,44 +69,45 @@ static bool spells(Span text, bool quoted, const char *spelling) {
            memcmp(spelling + 1, text.data, text.length) == 0;
 }
 
-static const char *column_name(const TextReading *reading, size_t choice) {
+static const char *column_name(const TextRows *reading, size_t choice) {
     return reading->part->file.columns.items[reading->request->columns[choice]];
 }
 
-static void note_guessed_null(TextReading *reading, size_t choice, size_t spelling) {
+static void note_guessed_null(TextRows *reading, size_t choice, size_t spelling) {
     const TableFile *file = &reading->part->file;
     uint64_t *lines = reading->job->tally->null_lines[choice];
     lines[spelling] = lines[spelling] ? lines[spelling] : reading->line;
     if (lines[0] && lines[1]) {
-        rows_fail(reading,
-                  "column %s holds both an empty field (line %" PRIu64 ") and \\N (line %" PRIu64
-                  "), and either could be NULL; say which with --%snull '' or --%snull '\\N'",
-                  column_name(reading, choice), lines[0], lines[1], file->side, file->side);
+        text_rows_fail(reading,
+                       "column %s holds both an empty field (line %" PRIu64
+                       ") and \\N (line %" PRIu64
+                       "), and either could be NULL; say which with --%snull '' or --%snull '\\N'",
+                       column_name(reading, choice), lines[0], lines[1], file->side, file->side);
     }
 }
 
-static void check_text(TextReading *reading, const Value *value, size_t written_length,
+static void check_text(TextRows *reading, const Value *value, size_t written_length,
                        size_t choice) {
     const TableFile *file = &reading->part->file;
     if (file->dialect.escapes_are_a_guess && value->text.length != written_length) {
-        rows_fail(reading,
-                  "a backslash in column %s may or may not be an escape; add --%sescapes all "
-                  "if it is, or --%sescapes none",
-                  column_name(reading, choice), file->side, file->side);
+        text_rows_fail(reading,
+                       "a backslash in column %s may or may not be an escape; add --%sescapes all "
+                       "if it is, or --%sescapes none",
+                       column_name(reading, choice), file->side, file->side);
     } else if (file->dialect.quoting_is_a_guess && is_in_quotes(value->text)) {
-        rows_fail(reading,
-                  "the quotes in %s may or may not be part of the value; add --no-quotes if "
-                  "they are, or --format spreadsheet",
-                  span_shown(value->text, 40).text);
+        text_rows_fail(reading,
+                       "the quotes in %s may or may not be part of the value; add --no-quotes if "
+                       "they are, or --format spreadsheet",
+                       span_shown(value->text, 40).text);
     } else if (!value->is_ascii && !span_is_utf8(value->text)) {
-        rows_fail(reading,
-                  "'%s' in column %s is not UTF-8; convert the file, as with: iconv -f "
-                  "WINDOWS-1252 -t UTF-8",
-                  span_shown(value->text, 40).text, column_name(reading, choice));
+        text_rows_fail(reading,
+                       "'%s' in column %s is not UTF-8; convert the file, as with: iconv -f "
+                       "WINDOWS-1252 -t UTF-8",
+                       span_shown(value->text, 40).text, column_name(reading, choice));
     }
 }
 
-static bool is_opaque(const TextReading *reading, size_t choice) {
+static bool is_opaque(const TextRows *reading, size_t choice) {
     return choice + reading->request->opaque_count >= reading->request->count;
 }
 
@@ -118,7 +119,7 @@ static inline void set_value(Value *value, Span text, bool quoted, const Dialect
     value->is_integer = integer_parse(text, &value->integer);
 }
 
-static void read_value(TextReading *reading, char *record_text, Field field, size_t choice,
+static void read_value(TextRows *reading, char *record_text, Field field, size_t choice,
                        Value *value) {
     const Dialect *dialect = &reading->part->file.dialect;
     Span text = {record_text + field.start, field.length};
@@ -147,13 +148,13 @@ static void read_value(TextReading *reading, char *record_text, Field field, siz
     }
 }
 
-static void end_row(TextReading *reading, size_t bytes) {
+static void end_row(TextRows *reading, size_t bytes) {
     if (!has_failed(reading)) {
         reading->bytes[reading->batch.rows] = (uint32_t)bytes;
         reading->lines[reading->batch.rows++] = reading->line;
     }
     if (reading->batch.rows == reading->batch.stride) {
-        rows_flush(reading);
+        text_rows_flush(reading);
     }
 }
 
@@ -167,14 +168,14 @@ static size_t record_bytes(const Record *record) {
 }
 
 /* The parser's record does not last, so the values are made from a copy. */
-static void deliver(TextReading *reading, const Record *record) {
+static void deliver(TextRows *reading, const Record *record) {
     Text *held = &reading->held;
     size_t stride = reading->batch.stride;
     Field last = record->fields[record->count - 1];
     size_t start = record->fields[0].start;
     size_t length = last.start + last.length - start;
     if (held->length + length >= held->capacity) {
-        rows_flush(reading);
+        text_rows_flush(reading);
         held->data = memory_grow(held->data, &held->capacity, max_u64(length + 1, HELD_BYTES), 1);
     }
     char *text = held->data + held->length;
@@ -203,36 +204,37 @@ static bool is_empty_row(const Record *record) {
 }
 
 /* Whether to leave the record out. Where that is the user's to say, it fails. */
-static bool skips(TextReading *reading, const Record *record, Aside aside) {
+static bool skips(TextRows *reading, const Record *record, NonRow non_row) {
     const TableFile *file = &reading->part->file;
     RowChoice choice = file->options.odd_rows;
-    if (!aside.what || (choice == ROWS_KEEP && record->count == reading->part->width)) {
+    if (!non_row.what || (choice == ROWS_KEEP && record->count == reading->part->width)) {
         return false;
     }
-    if (!aside.is_certain && choice != ROWS_SKIP) {
+    if (!non_row.is_certain && choice != ROWS_SKIP) {
         reading->line = record->line;
-        rows_fail(reading,
-                  "the row with '%s' may be %s; add --%sodd-rows skip to leave it out, or "
-                  "--%sodd-rows keep",
-                  span_shown(record_field(record, record_first_filled(record)), 40).text,
-                  aside.what, file->side, file->side);
+        text_rows_fail(reading,
+                       "the row with '%s' may be %s; add --%sodd-rows skip to leave it out, or "
+                       "--%sodd-rows keep",
+                       span_shown(record_field(record, record_first_filled(record)), 40).text,
+                       non_row.what, file->side, file->side);
     }
-    reading->job->tally->skipped_asides++;
+    reading->job->tally->skipped_non_rows++;
     return true;
 }
 
-static void fail_as_ragged(TextReading *reading, const Record *record) {
+static void fail_as_ragged(TextRows *reading, const Record *record) {
     const TableFile *file = &reading->part->file;
     Field last = record->fields[record->count - 1];
     bool may_escape = file->dialect.syntax.escapes == ESCAPES_DETECT &&
                       memchr(record->text, '\\', last.start + last.length);
-    rows_fail(reading, "the row has %zu field(s), but the %s has %zu (delimiter: %s)%s",
-              record->count, file->has_header ? "header" : "first row", reading->part->width,
-              dialect_delimiter_name(&file->dialect),
-              may_escape ? "; if a backslash protects the next character, add --escapes all" : "");
+    text_rows_fail(reading, "the row has %zu field(s), but the %s has %zu (delimiter: %s)%s",
+                   record->count, file->has_header ? "header" : "first row", reading->part->width,
+                   dialect_delimiter_name(&file->dialect),
+                   may_escape ? "; if a backslash protects the next character, add --escapes all"
+                              : "");
 }
 
-static void take_row(TextReading *reading, const Record *record) {
+static void take_row(TextRows *reading, const Record *record) {
     static const Field EMPTY_FIELD;
     static char no_text[1];
     const TableFile *file = &reading->part->file;
@@ -250,22 +252,23 @@ static void take_row(TextReading *reading, const Record *record) {
         }
     } else if (outline->width &&
                (record->count != outline->width ||
-                aside_is_possible(outline, record_field(record, 0))) &&
-               skips(reading, record, aside_in_body(outline, record))) {
+                non_row_is_possible(outline, record_field(record, 0))) &&
+               skips(reading, record, non_row_in_body(outline, record))) {
         return;
     } else if (record->count != reading->part->width) {
         fail_as_ragged(reading, record);
     } else if (file->dialect.quotes_may_be_stray &&
                record_hides_rows(record, file->dialect.syntax.delimiter)) {
-        rows_fail(reading, "quotes join several lines here, each of which could be a row; add "
-                           "--no-quotes if they are plain characters, or --format spreadsheet");
+        text_rows_fail(reading,
+                       "quotes join several lines here, each of which could be a row; add "
+                       "--no-quotes if they are plain characters, or --format spreadsheet");
     } else {
         deliver(reading, record);
     }
 }
 
-bool rows_take_record(void *context, const Record *record) {
-    TextReading *reading = context;
+bool text_rows_take_record(void *context, const Record *record) {
+    TextRows *reading = context;
     if (reading->headings_to_skip) {
         reading->headings_to_skip -= record->count > 0;
     } else if (reading->is_in_tail) {
@@ -277,7 +280,7 @@ bool rows_take_record(void *context, const Record *record) {
 }
 
 /* How many records of the tail come before the footer. */
-static size_t find_footer(TextReading *reading) {
+static size_t find_footer(TextRows *reading) {
     const TableFile *file = &reading->part->file;
     size_t end = reading->tail.count;
     for (size_t i = end; i-- > 0 && file->outline.width;) {
@@ -289,9 +292,9 @@ static size_t find_footer(TextReading *reading) {
         bool follows_blank_line = i > 0 && record[-1].count == 0;
         bool ends_copy =
             record->count == 1 && !record->fields[0].quoted && span_equals(first, "\\.");
-        Aside aside = ends_copy ? (Aside){"COPY's mark for the end", true}
-                                : aside_at_end(&file->outline, record, follows_blank_line);
-        if (!skips(reading, record, aside)) {
+        NonRow non_row = ends_copy ? (NonRow){"COPY's mark for the end", true}
+                                   : non_row_at_end(&file->outline, record, follows_blank_line);
+        if (!skips(reading, record, non_row)) {
             break;
         }
         /* A blank line above psql's footer is a NULL; other clients leave one for the eye. */
@@ -300,7 +303,7 @@ static size_t find_footer(TextReading *reading) {
     return end;
 }
 
-void rows_take_tail(TextReading *reading, bool is_whole) {
+void text_rows_take_tail(TextRows *reading, bool is_whole) {
     size_t end = is_whole ? find_footer(reading) : reading->tail.count;
     for (size_t i = 0; i < end && !has_failed(reading); i++) {
         take_row(reading, &reading->tail.items[i]);
@@ -308,11 +311,11 @@ void rows_take_tail(TextReading *reading, bool is_whole) {
 }
 
 /* Most rows are cleared by their first field, and most values are their fields as they stand. */
-static inline bool take_ordinary_row(TextReading *reading, const PlainLines *lines, size_t line) {
+static inline bool take_ordinary_row(TextRows *reading, const PlainLines *lines, size_t line) {
     const TextPart *part = reading->part;
     Field first = plain_lines_field(lines, line, 0);
     if (first.length == 0 || lines->text[first.start] == ' ' ||
-        aside_is_possible(&part->file.outline, (Span){lines->text + first.start, first.length})) {
+        non_row_is_possible(&part->file.outline, (Span){lines->text + first.start, first.length})) {
         return false;
     }
     size_t stride = reading->batch.stride;
@@ -337,7 +340,7 @@ static inline bool take_ordinary_row(TextReading *reading, const PlainLines *lin
     return true;
 }
 
-void rows_take_plain(TextReading *reading, const PlainLines *lines, uint64_t first_line) {
+void text_rows_take_plain(TextRows *reading, const PlainLines *lines, uint64_t first_line) {
     PlainLines own = *lines;
     for (size_t line = 0; line < own.count && !has_failed(reading); line++) {
         reading->line = first_line + line;
@@ -349,7 +352,7 @@ void rows_take_plain(TextReading *reading, const PlainLines *lines, uint64_t fir
     }
 }
 
-void rows_open(TextReading *reading) {
+void text_rows_open(TextRows *reading) {
     const TextPart *part = reading->part;
     const Dialect *dialect = &part->file.dialect;
     const ScanRequest *request = reading->request;
@@ -378,7 +381,7 @@ void rows_open(TextReading *reading) {
     }
 }
 
-void rows_close(TextReading *reading) {
+void text_rows_close(TextRows *reading) {
     record_list_free(&reading->tail);
     free(reading->values);
     free(reading->lines);

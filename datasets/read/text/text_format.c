@@ -10,7 +10,7 @@
 enum { PLAIN_FIELDS = 4096 }; /* found at a time */
 
 typedef struct {
-    TextReading rows;
+    TextRows rows;
     Source source;
     RecordParser parser;
     PlainLines plain;
@@ -21,11 +21,11 @@ typedef struct {
 typedef struct {
     size_t width, fitting;
     bool has_misfit;
-} Trial;
+} StartGuess;
 
 static bool try_record(void *context, const Record *record) {
     enum { ENOUGH = 4 };
-    Trial *trial = context;
+    StartGuess *trial = context;
     trial->has_misfit = record->count && record->count != trial->width;
     trial->fitting += record->count > 0;
     return !trial->has_misfit && trial->fitting < ENOUGH;
@@ -35,7 +35,7 @@ static bool try_record(void *context, const Record *record) {
  */
 static bool looks_like_rows(const TextPart *part, Span text) {
     enum { MOST_TRIED = 2048 };
-    Trial trial = {.width = part->width};
+    StartGuess trial = {.width = part->width};
     RecordParser parser;
     records_open(&parser, &part->file.dialect.syntax, try_record, &trial);
     records_feed(&parser, (Span){text.data, min_u64(text.length, MOST_TRIED)});
@@ -44,7 +44,7 @@ static bool looks_like_rows(const TextPart *part, Span text) {
 }
 
 /* Leaves the start unknown if the first block has no line feed. */
-static void guess_start(TextReader *reader, Tally *tally) {
+static void guess_start(TextReader *reader, SplitTotals *tally) {
     enum { MOST_TRIES = 64 };
     Span block = reader->source.block;
     const char *end = block.data + block.length;
@@ -64,7 +64,7 @@ static void guess_start(TextReader *reader, Tally *tally) {
 }
 
 static void open_source(const TextTable *table, TextPart *part, TextReader *reader, SplitJob *job) {
-    Tally *tally = job->tally;
+    SplitTotals *tally = job->tally;
     const char *path = part->file.parts.paths.items[job->split.part];
     if (tally->start == START_UNKNOWN) {
         if (source_open_at(&reader->source, path, job->split.begin - 1, &job->error) == STATUS_OK) {
@@ -86,14 +86,14 @@ static TextReader *reader_open(const TextTable *table, TextPart *part, SplitJob 
     TextReader *reader = memory_new(1, sizeof *reader);
     const Outline *outline = &part->file.outline;
     const Syntax *syntax = &part->file.dialect.syntax;
-    reader->rows = (TextReading){.part = part, .request = table->request, .job = job};
-    rows_open(&reader->rows);
+    reader->rows = (TextRows){.part = part, .request = table->request, .job = job};
+    text_rows_open(&reader->rows);
     if (job->split.begin == 0) {
         reader->rows.headings_to_skip = outline->headings.count;
-        job->tally->skipped_asides +=
+        job->tally->skipped_non_rows +=
             outline->headings.count - outline->title_records - (outline->headings.count > 0);
     }
-    records_open(&reader->parser, syntax, rows_take_record, &reader->rows);
+    records_open(&reader->parser, syntax, text_rows_take_record, &reader->rows);
     records_skip_lines(&reader->parser, job->tally->lines);
     if (plain_lines_suit(syntax) && outline->width && !outline->is_padded &&
         !table->request->only_libcsv) {
@@ -109,7 +109,7 @@ static TextReader *reader_open(const TextTable *table, TextPart *part, SplitJob 
 static void reader_close(SplitJob *job) {
     TextReader *reader = job->reader;
     if (reader) {
-        rows_close(&reader->rows);
+        text_rows_close(&reader->rows);
         records_close(&reader->parser);
         source_close(&reader->source);
         free(reader->plain.ends);
@@ -131,7 +131,7 @@ static size_t take_plain_lines(TextReader *reader, char *text, size_t length) {
         return 0;
     }
     plain_lines_find(&reader->parser.syntax, text, length, most, &reader->plain);
-    rows_take_plain(&reader->rows, &reader->plain, reader->parser.line);
+    text_rows_take_plain(&reader->rows, &reader->plain, reader->parser.line);
     records_skip_lines(&reader->parser, reader->plain.count);
     return reader->plain.bytes;
 }
@@ -173,10 +173,10 @@ static void read_tail(TextReader *reader) {
         records_finish(parser);
     }
     const char *problem = parser->problem ? parser->problem : source->problem;
-    rows_take_tail(&reader->rows, !problem);
+    text_rows_take_tail(&reader->rows, !problem);
     if (problem) {
         reader->rows.line = parser->record_line;
-        rows_fail(&reader->rows, "%s", problem);
+        text_rows_fail(&reader->rows, "%s", problem);
     }
 }
 
@@ -193,7 +193,7 @@ static bool read_block(TextReader *reader) {
         job->tally->end = END_OF_PART;
         has_ended = true;
     }
-    rows_flush(&reader->rows);
+    text_rows_flush(&reader->rows);
     job->tally->lines = reader->parser.line - 1;
     if (!has_ended && job->error.status == STATUS_OK) {
         source_next(source);
@@ -204,7 +204,7 @@ static bool read_block(TextReader *reader) {
 
 static void read_split(void *context, SplitJob *job) {
     const TextTable *table = context;
-    Tally *tally = job->tally;
+    SplitTotals *tally = job->tally;
     if (!job->reader && tally->start != START_UNKNOWN && tally->start >= job->split.end) {
         tally->end = tally->start; /* a row of an earlier split reaches past this one */
         tally->is_done = true;

@@ -23,25 +23,25 @@ typedef struct {
     size_t headings_to_skip;
     bool is_in_tail;
     RecordList tail; /* waits for the end of the file, which shows what is a footer */
-} TextReading;
+} TextRows;
 
 /* `part`, `request` and `job` are set already. */
-void rows_open(TextReading *reading);
-void rows_close(TextReading *reading);
+void text_rows_open(TextRows *reading);
+void text_rows_close(TextRows *reading);
 
 /* A RecordHandler. */
-bool rows_take_record(void *context, const Record *record);
+bool text_rows_take_record(void *context, const Record *record);
 
 /* Takes as many lines as the batch has room for, at most; their text must last until the next
  * flush. They are neither headings nor in the tail. */
-void rows_take_plain(TextReading *reading, const PlainLines *lines, uint64_t first_line);
+void text_rows_take_plain(TextRows *reading, const PlainLines *lines, uint64_t first_line);
 
 /* Takes the tail, or all of it but a footer if the file ends here, whole. */
-void rows_take_tail(TextReading *reading, bool is_whole);
+void text_rows_take_tail(TextRows *reading, bool is_whole);
 
 /* Hands the batch to the sink. Its rows are earlier than any that has failed, so its error wins. */
-void rows_flush(TextReading *reading);
+void text_rows_flush(TextRows *reading);
 
 /* Fails with the file and the line in hand. */
-void rows_fail(const TextReading *reading, const char *format, ...)
+void text_rows_fail(const TextRows *reading, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

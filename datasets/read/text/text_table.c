@@ -11,7 +11,7 @@ static TableFile view_of(const TableFile *file) {
     return view;
 }
 
-static Survey survey_part(const TextTable *table, size_t index) {
+static PartSurvey survey_part(const TextTable *table, size_t index) {
     const TableFile *file = table->file;
     const char *path = file->parts.paths.items[index];
     Dialect dialect = file->dialect;
@@ -19,15 +19,15 @@ static Survey survey_part(const TextTable *table, size_t index) {
     if (file->parts.paths.count > 1 && dialect.syntax.escapes == ESCAPES_DETECT &&
         source_open(&source, path, &(Error){0}) == STATUS_OK) {
         dialect_detect_escapes(
-            &(Evidence){path, source.block, source.is_last, &file->options, &file->wanted},
+            &(FileHead){path, source.block, source.is_last, &file->options, &file->wanted},
             &dialect);
     }
     source_close(&source);
-    return (Survey){table->request->is_serial ? 0 : stream_plain_size(path), dialect.syntax.escapes,
-                    dialect.syntax.return_is_text};
+    return (PartSurvey){table->request->is_serial ? 0 : byte_stream_plain_size(path),
+                        dialect.syntax.escapes, dialect.syntax.return_is_text};
 }
 
-static void adopt_escapes(Syntax *syntax, Survey survey) {
+static void adopt_escapes(Syntax *syntax, PartSurvey survey) {
     syntax->escapes = (Escapes)survey.escapes;
     syntax->return_is_text = survey.return_is_text;
 }
@@ -37,27 +37,28 @@ void *text_table_open(const Cluster *readers, TableFile *file, const ScanRequest
     size_t count = file->parts.paths.count;
     TextTable *table = memory_new(1, sizeof *table);
     *table = (TextTable){file, request, request->split_bytes ? request->split_bytes : SPLIT_BYTES,
-                         memory_new(count, sizeof(Survey)),
+                         memory_new(count, sizeof(PartSurvey)),
                          .slots = memory_new(count, sizeof(PartSlot))};
 #pragma omp parallel for schedule(dynamic) if (count > 1)
     for (size_t part = (size_t)readers->rank; part < count; part += (size_t)readers->size) {
         table->surveys[part] = survey_part(table, part);
         heartbeat();
     }
-    cluster_max(readers, (uint64_t *)table->surveys, count * sizeof(Survey) / sizeof(uint64_t));
+    cluster_max(readers, (uint64_t *)table->surveys, count * sizeof(PartSurvey) / sizeof(uint64_t));
     for (size_t part = 0; part < count; part++) {
-        Survey *survey = &table->surveys[part];
+        PartSurvey *survey = &table->surveys[part];
         omp_init_lock(&table->slots[part].lock);
         /* Escapes that one part has shown hold for the later ones too. */
         if (part && survey[-1].escapes != ESCAPES_DETECT) {
-            *survey = (Survey){survey->plain_bytes, survey[-1].escapes, survey[-1].return_is_text};
+            *survey =
+                (PartSurvey){survey->plain_bytes, survey[-1].escapes, survey[-1].return_is_text};
         }
         uint64_t begin = 0;
         for (; begin + table->split_bytes + SOURCE_TAIL_BYTES < survey->plain_bytes;
              begin += table->split_bytes) {
-            splits_add(splits, (Split){part, begin, begin + table->split_bytes});
+            LIST_ADD(splits, (Split){part, begin, begin + table->split_bytes});
         }
-        splits_add(splits, (Split){part, begin, END_OF_PART});
+        LIST_ADD(splits, (Split){part, begin, END_OF_PART});
     }
     return table;
 }

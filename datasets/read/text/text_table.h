@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     uint64_t plain_bytes; /* 0 if it cannot be cut */
     uint64_t escapes, return_is_text;
-} Survey;
+} PartSurvey;
 
 typedef struct {
     omp_lock_t lock;
@@ -30,7 +30,7 @@ typedef struct {
     TableFile *file;
     const ScanRequest *request;
     size_t split_bytes;
-    Survey *surveys;
+    PartSurvey *surveys;
     PartSlot *slots;
     size_t first_open;
 } TextTable;

@@ -20,47 +20,47 @@ typedef struct {
 } Grouping;
 
 /* Where an expression stands. A name is a column, or else an alias, or else the outer query's. */
-typedef struct Context {
+typedef struct BindContext {
     Tree *tree;
     const SqlTables *tables;
     const With *with;
     const Scope *scope;
     const json_t *select_list;
     size_t alias_count; /* the items of the list whose aliases can be used */
-    const struct Context *outer;
+    const struct BindContext *outer;
     const Grouping *having; /* in HAVING, an alias goes before a column that is not grouped by */
-} Context;
+} BindContext;
 
 /* Some rows, and the names of their columns. */
 typedef struct {
-    Relation relation;
+    JoinGraph relation;
     Scope scope;
-} Block;
+} BoundBlock;
 
 /* scalars.c */
-const Expr *bind_scalar(const Context *context, const json_t *node);
+const Expr *bind_scalar(const BindContext *context, const json_t *node);
 
 /* from.c: `context` gives no names but those of tables. */
-Block bind_from(const Context *context, const json_t *from);
+BoundBlock bind_from(const BindContext *context, const json_t *from);
 
 /* conditions.c. Adds the parts that AND joins. */
-void bind_conjuncts(const Context *context, const json_t *condition, Exprs *conjuncts);
+void bind_conjuncts(const BindContext *context, const json_t *condition, Exprs *conjuncts);
 
 /* Applies WHERE or HAVING, which may be NULL. The conditions that use the outer query's columns go
  * to `correlated` instead. */
-void bind_filter(const Context *context, const json_t *condition, Relation *relation,
+void bind_filter(const BindContext *context, const json_t *condition, JoinGraph *relation,
                  Exprs *correlated);
 
 /* grouping.c. Each adds an aggregate above the relation. */
-Grouping bind_group_by(const Context *context, const json_t *select, const Scope *outputs,
-                       Relation *relation);
-Grouping bind_distinct(Tree *tree, const Scope *outputs, Relation *relation);
+Grouping bind_group_by(const BindContext *context, const json_t *select, const Scope *outputs,
+                       JoinGraph *relation);
+Grouping bind_distinct(Tree *tree, const Scope *outputs, JoinGraph *relation);
 
 /* An expression of the aggregate's input, in terms of its output. */
 const Expr *grouping_lift(Tree *tree, const Grouping *grouping, const Expr *expr);
 
 /* select.c. A subquery of FROM, or with `correlated` one of EXISTS or IN within `context`. */
-Block bind_subquery(const Context *context, const json_t *select, Exprs *correlated);
+BoundBlock bind_subquery(const BindContext *context, const json_t *select, Exprs *correlated);
 
 /* The output that a number in GROUP BY or ORDER BY stands for, or NULL. */
 const Expr *output_at_position(const Scope *outputs, const json_t *node);

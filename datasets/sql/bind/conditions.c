@@ -13,7 +13,7 @@ static void split(Region *region, const json_t *condition, Conjuncts *parts) {
     }
 }
 
-static const Expr *bind_value(const Context *context, const json_t *node) {
+static const Expr *bind_value(const BindContext *context, const json_t *node) {
     const Expr *expr = bind_scalar(context, node);
     return context->having ? grouping_lift(context->tree, context->having, expr) : expr;
 }
@@ -25,7 +25,7 @@ static bool is_always_true(Tree *tree, const Expr *condition) {
                                                             " THEN 'true' END", 0));
 }
 
-void bind_conjuncts(const Context *context, const json_t *condition, Exprs *conjuncts) {
+void bind_conjuncts(const BindContext *context, const json_t *condition, Exprs *conjuncts) {
     Conjuncts parts = {0};
     split(context->tree->region, condition, &parts);
     for (size_t i = 0; i < parts.count; i++) {
@@ -45,7 +45,7 @@ static const json_t *find_subquery(const json_t *condition, bool *is_negated) {
 }
 
 /* What stands before IN: one value, or a row of them. */
-static Exprs bind_sought(const Context *context, const json_t *subquery) {
+static Exprs bind_sought(const BindContext *context, const json_t *subquery) {
     const json_t *sought = syntax_member(subquery, "child");
     Exprs values = {0};
     if (syntax_is(sought, "function_name", "row")) {
@@ -59,35 +59,37 @@ static Exprs bind_sought(const Context *context, const json_t *subquery) {
     return values;
 }
 
-static Block bind_inner(const Context *context, const json_t *subquery, Exprs *correlated) {
+static BoundBlock bind_inner(const BindContext *context, const json_t *subquery,
+                             Exprs *correlated) {
     /* Within HAVING it sees no outer columns, which would have to be lifted. */
-    const Context closed = {context->tree, context->tables, context->with, .scope = &(Scope){0}};
+    const BindContext closed = {context->tree, context->tables, context->with,
+                                .scope = &(Scope){0}};
     return bind_subquery(context->having ? &closed : context,
                          syntax_select(syntax_member(subquery, "subquery")), correlated);
 }
 
 /* A correlated x NOT IN (SELECT y ...) also drops a row if one of its own ys is NULL, or if it has
  * any and x is NULL. Each is one more anti join. */
-static void drop_unknowns(const Context *context, const json_t *subquery, const Expr *sought,
-                          Relation *relation) {
+static void drop_unknowns(const BindContext *context, const json_t *subquery, const Expr *sought,
+                          JoinGraph *relation) {
     Tree *tree = context->tree;
     for (Side side = LEFT; side < SIDES; side++) {
         Exprs on = {0};
-        Block inner = bind_inner(context, subquery, &on);
+        BoundBlock inner = bind_inner(context, subquery, &on);
         if (session_failed(tree->session)) {
             return;
         }
         const Expr *value = side == LEFT ? sought : inner.scope.items[0].expr;
         LIST_ADD_IN(tree->region, &on, expr_call(tree->region, "(? IS NULL)", value, NULL));
-        join_require_key(tree, relation_join(tree, relation, JOIN_ANTI, &inner.relation, &on));
+        join_require_key(tree, join_graph_join(tree, relation, JOIN_ANTI, &inner.relation, &on));
     }
 }
 
-static void apply_subquery(const Context *context, const json_t *subquery, bool is_negated,
-                           Relation *relation) {
+static void apply_subquery(const BindContext *context, const json_t *subquery, bool is_negated,
+                           JoinGraph *relation) {
     Tree *tree = context->tree;
     Exprs sought = bind_sought(context, subquery), on = {0};
-    Block inner = bind_inner(context, subquery, &on);
+    BoundBlock inner = bind_inner(context, subquery, &on);
     bool is_not_in = is_negated && sought.count;
     if (is_not_in && sought.count > 1) {
         session_refuse(tree->session, "NOT IN on several columns; NOT EXISTS can take its place");
@@ -98,7 +100,7 @@ static void apply_subquery(const Context *context, const json_t *subquery, bool 
         return;
     }
     JoinType type = is_not_in && !on.count ? JOIN_NOT_IN : is_negated ? JOIN_ANTI : JOIN_SEMI;
-    size_t join = relation_join(tree, relation, type, &inner.relation, &on);
+    size_t join = join_graph_join(tree, relation, type, &inner.relation, &on);
     for (size_t i = 0; i < sought.count; i++) {
         join_add_key(tree, join, sought.items[i], inner.scope.items[i].expr);
     }
@@ -108,7 +110,7 @@ static void apply_subquery(const Context *context, const json_t *subquery, bool 
     }
 }
 
-void bind_filter(const Context *context, const json_t *condition, Relation *relation,
+void bind_filter(const BindContext *context, const json_t *condition, JoinGraph *relation,
                  Exprs *correlated) {
     Tree *tree = context->tree;
     NodeSet own = 0;
@@ -129,7 +131,7 @@ void bind_filter(const Context *context, const json_t *condition, Relation *rela
         LIST_ADD_IN(tree->region, (is_correlated ? correlated : &relation->pending),
                     filters.items[i]);
     }
-    relation_connect(tree, relation);
+    join_graph_connect(tree, relation);
     for (size_t i = 0; i < parts.count; i++) {
         const json_t *subquery = find_subquery(parts.items[i], &is_negated);
         if (subquery) {

@@ -5,9 +5,9 @@
 
 #include <strings.h>
 
-static Block stand_in(Tree *tree) {
-    return (Block){relation_of(tree, NOWHERE),
-                   {region_new(tree->region, sizeof(ScopeColumn)), .count = 0}};
+static BoundBlock stand_in(Tree *tree) {
+    return (BoundBlock){join_graph_of(tree, NOWHERE),
+                        {region_new(tree->region, sizeof(ScopeColumn)), .count = 0}};
 }
 
 static void rename_columns(Scope *scope, const json_t *node, const char *member) {
@@ -17,7 +17,7 @@ static void rename_columns(Scope *scope, const json_t *node, const char *member)
 }
 
 /* Of two columns with one name, only the first can be named. */
-static Block named(Block block, const json_t *from, const char *table) {
+static BoundBlock named(BoundBlock block, const json_t *from, const char *table) {
     rename_columns(&block.scope, from, "column_name_alias");
     for (size_t i = block.scope.count; i-- > 0;) {
         size_t first = i;
@@ -29,7 +29,7 @@ static Block named(Block block, const json_t *from, const char *table) {
 }
 
 /* Each use of a WITH query is a subquery of its own. */
-static bool bind_with_query(const Context *context, const char *name, Block *block) {
+static bool bind_with_query(const BindContext *context, const char *name, BoundBlock *block) {
     for (const With *with = context->with; with; with = with->outer) {
         for (size_t i = 0; i < json_array_size(with->entries); i++) {
             const json_t *entry = json_array_get(with->entries, i);
@@ -41,7 +41,7 @@ static bool bind_with_query(const Context *context, const char *name, Block *blo
                                span_shown(span_of(name), 60).text);
             }
             const json_t *definition = syntax_member(entry, "value");
-            Context there = *context;
+            BindContext there = *context;
             there.with = &(With){with->entries, i, with->outer};
             *block = bind_subquery(&there, syntax_select(syntax_member(definition, "query")), NULL);
             rename_columns(&block->scope, definition, "aliases");
@@ -51,11 +51,11 @@ static bool bind_with_query(const Context *context, const char *name, Block *blo
     return false;
 }
 
-static Block bind_table(const Context *context, const json_t *from) {
+static BoundBlock bind_table(const BindContext *context, const json_t *from) {
     Tree *tree = context->tree;
     const char *name = syntax_text(from, "table_name");
     const char *alias = *syntax_text(from, "alias") ? syntax_text(from, "alias") : name;
-    Block block = stand_in(tree);
+    BoundBlock block = stand_in(tree);
     if (bind_with_query(context, name, &block)) {
         return named(block, from, alias);
     }
@@ -63,7 +63,7 @@ static Block bind_table(const Context *context, const json_t *from) {
     if (table) {
         size_t scan = tree_add_scan(tree, table, alias);
         const Exprs *columns = &tree->nodes[scan].columns;
-        block.relation = relation_of(tree, scan);
+        block.relation = join_graph_of(tree, scan);
         for (size_t i = 0; i < columns->count; i++) {
             LIST_ADD_IN(
                 tree->region, &block.scope,
@@ -91,7 +91,7 @@ typedef struct {
 
 typedef LIST(Shared) SharedColumns;
 
-static SharedColumns find_shared(Tree *tree, const json_t *join, const Block sides[SIDES]) {
+static SharedColumns find_shared(Tree *tree, const json_t *join, const BoundBlock sides[SIDES]) {
     SharedColumns shared = {0};
     bool is_natural = syntax_is(join, "ref_type", "NATURAL");
     const Scope *right = &sides[RIGHT].scope;
@@ -114,13 +114,13 @@ static SharedColumns find_shared(Tree *tree, const json_t *join, const Block sid
     return shared;
 }
 
-static const Expr *side_of(const Block sides[SIDES], Shared column, Side side) {
+static const Expr *side_of(const BoundBlock sides[SIDES], Shared column, Side side) {
     return sides[side].scope.items[column.places[side]].expr;
 }
 
 /* The names above a join. `common` has the value of each shared column, which takes the place of
  * the left side's. */
-static Scope join_scopes(Tree *tree, const Block sides[SIDES], const SharedColumns *shared,
+static Scope join_scopes(Tree *tree, const BoundBlock sides[SIDES], const SharedColumns *shared,
                          const Expr *const *common) {
     Scope scope = {0};
     for (Side side = LEFT; side < SIDES; side++) {
@@ -153,18 +153,19 @@ static void guard_scope(Tree *tree, size_t join, Side side, Scope *scope) {
     }
 }
 
-static Exprs bind_on(const Context *context, const json_t *join, const Block sides[SIDES]) {
+static Exprs bind_on(const BindContext *context, const json_t *join,
+                     const BoundBlock sides[SIDES]) {
     Exprs on = {0};
     Scope both = join_scopes(context->tree, sides, &(SharedColumns){0}, NULL);
-    Context within = *context;
+    BindContext within = *context;
     within.scope = &both;
     bind_conjuncts(&within, syntax_member(join, "condition"), &on);
     return on;
 }
 
-static Block bind_join(const Context *context, const json_t *from) {
+static BoundBlock bind_join(const BindContext *context, const json_t *from) {
     Tree *tree = context->tree;
-    Block sides[SIDES];
+    BoundBlock sides[SIDES];
     sides[LEFT] = bind_from(context, syntax_member(from, "left"));
     sides[RIGHT] = bind_from(context, syntax_member(from, "right"));
     JoinType type = join_type_of(from);
@@ -178,14 +179,14 @@ static Block bind_join(const Context *context, const json_t *from) {
                                   side_of(sides, column, RIGHT)));
         common[i] = side_of(sides, column, type == JOIN_RIGHT ? RIGHT : LEFT);
     }
-    Relation relation = sides[LEFT].relation;
+    JoinGraph relation = sides[LEFT].relation;
     if (type == JOIN_INNER) {
-        relation_add(tree, &relation, &sides[RIGHT].relation);
-        relation_add(tree, &relation, &(Relation){.pending = on});
-        relation_connect(tree, &relation);
-        return (Block){relation, join_scopes(tree, sides, &shared, common)};
+        join_graph_add(tree, &relation, &sides[RIGHT].relation);
+        join_graph_add(tree, &relation, &(JoinGraph){.pending = on});
+        join_graph_connect(tree, &relation);
+        return (BoundBlock){relation, join_scopes(tree, sides, &shared, common)};
     }
-    size_t join = relation_join(tree, &relation, type, &sides[RIGHT].relation, &on);
+    size_t join = join_graph_join(tree, &relation, type, &sides[RIGHT].relation, &on);
     for (size_t i = 0; i < shared.count && type == JOIN_FULL; i++) {
         common[i] = join_merge(tree, join, side_of(sides, shared.items[i], LEFT),
                                side_of(sides, shared.items[i], RIGHT));
@@ -193,11 +194,11 @@ static Block bind_join(const Context *context, const json_t *from) {
     join_require_key(tree, join);
     guard_scope(tree, join, LEFT, &sides[LEFT].scope);
     guard_scope(tree, join, RIGHT, &sides[RIGHT].scope);
-    return (Block){relation, type < JOIN_SEMI ? join_scopes(tree, sides, &shared, common)
-                                              : sides[LEFT].scope};
+    return (BoundBlock){relation, type < JOIN_SEMI ? join_scopes(tree, sides, &shared, common)
+                                                   : sides[LEFT].scope};
 }
 
-Block bind_from(const Context *context, const json_t *from) {
+BoundBlock bind_from(const BindContext *context, const json_t *from) {
     Session *session = context->tree->session;
     if (syntax_is(from, "type", "EMPTY")) {
         session_refuse(session, "a SELECT without FROM");

@@ -7,8 +7,8 @@ static const SqlType COUNT_TYPE = {"BIGINT", true, 0};
 
 /* With grouping sets a group is NULL in some rows whatever it was, so it is a new value. */
 static void add_group(Tree *tree, Grouping *grouping, const Expr *written, const char *role) {
-    Node *node = &tree->nodes[grouping->node];
-    Slot *slot = tree_carry(tree, node->inputs[LEFT], written, role);
+    TreeNode *node = &tree->nodes[grouping->node];
+    ValueSlot *slot = tree_carry(tree, node->inputs[LEFT], written, role);
     size_t place = slots_add(tree->region, &node->slots, slot);
     if (node->sets.count && (place != grouping->written.count || !written->anchors)) {
         session_refuse(tree->session,
@@ -22,13 +22,13 @@ static void add_group(Tree *tree, Grouping *grouping, const Expr *written, const
                                  : expr_wrap(tree->region, grouped, written));
 }
 
-static Grouping add_aggregate_node(Tree *tree, Relation *relation) {
-    Grouping grouping = {.node = tree_add_aggregate(tree, relation_seal(tree, relation))};
-    *relation = relation_of(tree, grouping.node);
+static Grouping add_aggregate_node(Tree *tree, JoinGraph *relation) {
+    Grouping grouping = {.node = tree_add_aggregate(tree, join_graph_seal(tree, relation))};
+    *relation = join_graph_of(tree, grouping.node);
     return grouping;
 }
 
-Grouping bind_distinct(Tree *tree, const Scope *outputs, Relation *relation) {
+Grouping bind_distinct(Tree *tree, const Scope *outputs, JoinGraph *relation) {
     Grouping grouping = add_aggregate_node(tree, relation);
     for (size_t i = 0; i < outputs->count; i++) {
         add_group(tree, &grouping, outputs->items[i].expr, "DISTINCT on");
@@ -36,7 +36,7 @@ Grouping bind_distinct(Tree *tree, const Scope *outputs, Relation *relation) {
     return grouping;
 }
 
-static void bind_sets(Tree *tree, const json_t *select, Node *node) {
+static void bind_sets(Tree *tree, const json_t *select, TreeNode *node) {
     size_t count = syntax_count(select, "group_sets");
     if (count > MAX_GROUPING_SETS ||
         syntax_count(select, "group_expressions") > MAX_GROUP_COLUMNS) {
@@ -68,8 +68,8 @@ static void group_by_all(Tree *tree, Grouping *grouping, const Scope *outputs) {
     }
 }
 
-Grouping bind_group_by(const Context *context, const json_t *select, const Scope *outputs,
-                       Relation *relation) {
+Grouping bind_group_by(const BindContext *context, const json_t *select, const Scope *outputs,
+                       JoinGraph *relation) {
     Tree *tree = context->tree;
     Grouping grouping = add_aggregate_node(tree, relation);
     bind_sets(tree, select, &tree->nodes[grouping.node]);
@@ -85,9 +85,10 @@ Grouping bind_group_by(const Context *context, const json_t *select, const Scope
 }
 
 static const Expr *add_function(Tree *tree, size_t number, Function function, const Expr *call) {
-    Node *node = &tree->nodes[number];
+    TreeNode *node = &tree->nodes[number];
     const Expr *input = call->arguments.count ? call->arguments.items[0] : NULL;
-    Slot *argument = input ? tree_carry(tree, node->inputs[LEFT], input, "an aggregate of") : NULL;
+    ValueSlot *argument =
+        input ? tree_carry(tree, node->inputs[LEFT], input, "an aggregate of") : NULL;
     for (size_t i = 0; i < node->aggregates.count; i++) {
         const TreeAggregate *known = &node->aggregates.items[i];
         if (known->function == function && known->argument == argument) {
@@ -100,8 +101,9 @@ static const Expr *add_function(Tree *tree, size_t number, Function function, co
             "a sum or average of %s, which is %s. Sums are exact, so CAST it to a DECIMAL",
             argument->label, argument->type.name);
     }
-    Slot *result = tree_add_slot(tree, expr_label(tree->region, call),
-                                 function < FUNCTION_SUM ? COUNT_TYPE : tree_type_of(tree, call));
+    ValueSlot *result =
+        tree_add_slot(tree, expr_label(tree->region, call),
+                      function < FUNCTION_SUM ? COUNT_TYPE : tree_type_of(tree, call));
     result->is_wide = function == FUNCTION_SUM;
     if (function > FUNCTION_SUM && argument) {
         slot_share_domain(argument, result);
@@ -119,7 +121,7 @@ static bool is_short(SqlType type) {
 
 static const Expr *add_average(Tree *tree, size_t node, const Expr *call) {
     const Expr *input = call->arguments.items[0];
-    Slot *average =
+    ValueSlot *average =
         tree_add_slot(tree, expr_label(tree->region, call), (SqlType){.name = "DOUBLE"});
     average->sum =
         add_function(tree, node, FUNCTION_SUM, expr_call(tree->region, "sum(?)", input, NULL))
@@ -133,7 +135,7 @@ static const Expr *add_average(Tree *tree, size_t node, const Expr *call) {
 
 /* GROUPING() has a bit for each argument that the row's set leaves out. */
 static const Expr *lift_grouping_call(Tree *tree, const Grouping *grouping, const Expr *call) {
-    Node *node = &tree->nodes[grouping->node];
+    TreeNode *node = &tree->nodes[grouping->node];
     if (!node->sets.count) {
         return expr_literal(tree->region, "CAST(0 AS BIGINT)", NULL);
     }

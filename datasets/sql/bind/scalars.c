@@ -30,9 +30,9 @@ static const char FUNCTIONS_OF_VALUES[] =
 typedef struct {
     const char *type, *opening, *first, *later, *closing;
     Test test;
-} Spelling;
+} SqlForm;
 
-static const Spelling spellings[] = {
+static const SqlForm spellings[] = {
     {"COMPARE_EQUAL", "(", " = ", "", ")", TEST_EQUAL},
     {"COMPARE_NOTEQUAL", "(", " <> ", "", ")", TEST_OTHER},
     {"COMPARE_LESSTHAN", "(", " < ", "", ")", TEST_LESS},
@@ -53,11 +53,11 @@ static const Spelling spellings[] = {
     {"GROUPING_FUNCTION", "grouping(", ", ", ", ", ")", TEST_OTHER},
 };
 
-static const Expr *stand_in(const Context *context) {
+static const Expr *stand_in(const BindContext *context) {
     return expr_literal(context->tree->region, "NULL", NULL);
 }
 
-static Expr spell(Region *region, const Spelling *spelling, Exprs arguments) {
+static Expr spell(Region *region, const SqlForm *spelling, Exprs arguments) {
     Text form = {0};
     text_printf(&form, "%s", spelling->opening);
     for (size_t i = 0; i < arguments.count; i++) {
@@ -67,7 +67,7 @@ static Expr spell(Region *region, const Spelling *spelling, Exprs arguments) {
     return (Expr){EXPR_CALL, region_text(region, &form), arguments, .test = spelling->test};
 }
 
-static Exprs bind_arguments(const Context *context, const json_t *node) {
+static Exprs bind_arguments(const BindContext *context, const json_t *node) {
     static const char *const members[] = {"left", "right", "input", "lower", "upper"};
     Exprs arguments = {0};
     for (size_t i = 0; i < LENGTH(members); i++) {
@@ -86,7 +86,7 @@ static Exprs bind_arguments(const Context *context, const json_t *node) {
     return arguments;
 }
 
-static const Expr *bind_operator(const Context *context, const json_t *node) {
+static const Expr *bind_operator(const BindContext *context, const json_t *node) {
     Region *region = context->tree->region;
     for (size_t i = 0; i < LENGTH(spellings); i++) {
         if (syntax_is(node, "type", spellings[i].type)) {
@@ -99,7 +99,7 @@ static const Expr *bind_operator(const Context *context, const json_t *node) {
     return stand_in(context);
 }
 
-static const Expr *bind_case(const Context *context, const json_t *node) {
+static const Expr *bind_case(const BindContext *context, const json_t *node) {
     Region *region = context->tree->region;
     Text form = {0};
     Exprs arguments = {0};
@@ -115,7 +115,7 @@ static const Expr *bind_case(const Context *context, const json_t *node) {
     return expr_make(region, (Expr){EXPR_CALL, region_text(region, &form), .arguments = arguments});
 }
 
-static const Expr *bind_cast(const Context *context, const json_t *node) {
+static const Expr *bind_cast(const BindContext *context, const json_t *node) {
     Region *region = context->tree->region;
     const char *form = region_printf(
         region, "%sCAST(? AS %s)", json_is_true(syntax_member(node, "try_cast")) ? "TRY_" : "",
@@ -124,9 +124,9 @@ static const Expr *bind_cast(const Context *context, const json_t *node) {
 }
 
 /* FILTER becomes part of the argument, since aggregates skip NULLs. */
-static Exprs bind_aggregated(const Context *context, const json_t *node, bool counts_rows) {
+static Exprs bind_aggregated(const BindContext *context, const json_t *node, bool counts_rows) {
     Region *region = context->tree->region;
-    Context within = *context;
+    BindContext within = *context;
     within.having = NULL;
     Exprs arguments = bind_arguments(&within, node);
     const Expr *first = arguments.count ? arguments.items[0] : expr_true(region);
@@ -145,7 +145,8 @@ static Exprs bind_aggregated(const Context *context, const json_t *node, bool co
     return arguments;
 }
 
-static const Expr *bind_aggregate(const Context *context, const json_t *node, const char *name) {
+static const Expr *bind_aggregate(const BindContext *context, const json_t *node,
+                                  const char *name) {
     Region *region = context->tree->region;
     bool is_distinct = json_is_true(syntax_member(node, "distinct"));
     bool counts = word_list_contains("count count_star", name);
@@ -168,7 +169,7 @@ static const Expr *bind_aggregate(const Context *context, const json_t *node, co
     return expr_make(region, aggregate);
 }
 
-static const Expr *bind_function(const Context *context, const json_t *node) {
+static const Expr *bind_function(const BindContext *context, const json_t *node) {
     Region *region = context->tree->region;
     const char *name = syntax_text(node, "function_name");
     if (syntax_count(syntax_member(node, "order_bys"), "orders")) {
@@ -184,7 +185,7 @@ static const Expr *bind_function(const Context *context, const json_t *node) {
         return stand_in(context);
     }
     Exprs arguments = bind_arguments(context, node);
-    Spelling spelling = {.first = ", ", .later = ", ", .closing = ")"};
+    SqlForm spelling = {.first = ", ", .later = ", ", .closing = ")"};
     if (is_operator) {
         spelling.opening = arguments.count == 1 ? region_printf(region, "(%s ", name) : "(";
         spelling.first = region_printf(region, " %s ", name);
@@ -195,7 +196,7 @@ static const Expr *bind_function(const Context *context, const json_t *node) {
     return expr_make(region, spell(region, &spelling, arguments));
 }
 
-static const Expr *find_alias(const Context *context, const char *name) {
+static const Expr *find_alias(const BindContext *context, const char *name) {
     const Expr *found = NULL;
     for (size_t i = 0; i < context->alias_count; i++) {
         const json_t *item = json_array_get(context->select_list, i);
@@ -206,7 +207,7 @@ static const Expr *find_alias(const Context *context, const char *name) {
             session_refuse(context->tree->session, "a use of the alias %s, which is given twice",
                            span_shown(span_of(name), 60).text);
         }
-        Context earlier = *context;
+        BindContext earlier = *context;
         earlier.alias_count = i;
         earlier.having = NULL;
         found = bind_scalar(&earlier, item);
@@ -219,7 +220,7 @@ static bool is_grouped_by(const Grouping *grouping, const Expr *column) {
 }
 
 /* NULL if this query has no such name. */
-static const Expr *find_name(const Context *context, const char *table, const char *name) {
+static const Expr *find_name(const BindContext *context, const char *table, const char *name) {
     size_t place = 0;
     size_t count = scope_find(context->scope, table, name, &place);
     const Expr *column = count == 1 ? context->scope->items[place].expr : NULL;
@@ -234,13 +235,13 @@ static const Expr *find_name(const Context *context, const char *table, const ch
     return alias ? alias : column;
 }
 
-static const Expr *bind_name(const Context *context, const json_t *node) {
+static const Expr *bind_name(const BindContext *context, const json_t *node) {
     size_t parts = syntax_count(node, "column_names");
     const char *table = parts == 2 ? syntax_word(node, "column_names", 0) : "";
     const char *name = syntax_word(node, "column_names", parts - 1);
     Session *session = context->tree->session;
     const Expr *unknown = stand_in(context);
-    for (const Context *level = context; level && parts <= 2; level = level->outer) {
+    for (const BindContext *level = context; level && parts <= 2; level = level->outer) {
         const Expr *found = find_name(level, table, name);
         if (found) {
             return found;
@@ -254,10 +255,10 @@ static const Expr *bind_name(const Context *context, const json_t *node) {
     return unknown;
 }
 
-static const Expr *bind_by_class(const Context *context, const json_t *node) {
+static const Expr *bind_by_class(const BindContext *context, const json_t *node) {
     static const struct {
         const char *classes;
-        const Expr *(*bind)(const Context *context, const json_t *node);
+        const Expr *(*bind)(const BindContext *context, const json_t *node);
     } binders[] = {{"COLUMN_REF", bind_name},
                    {"FUNCTION", bind_function},
                    {"CAST", bind_cast},
@@ -280,7 +281,7 @@ static const Expr *bind_by_class(const Context *context, const json_t *node) {
     return stand_in(context);
 }
 
-const Expr *bind_scalar(const Context *context, const json_t *node) {
+const Expr *bind_scalar(const BindContext *context, const json_t *node) {
     enum { MOST_PARTS = 100000 }; /* aliases of aliases can double it at each step */
     Session *session = context->tree->session;
     const Expr *expr = session_failed(session) ? stand_in(context) : bind_by_class(context, node);

@@ -2,7 +2,7 @@
 #include "datasets/sql/bind/binder.h"
 
 typedef struct {
-    Relation relation;
+    JoinGraph relation;
     Scope outputs;
     Exprs order;
     Names directions;
@@ -27,7 +27,7 @@ const Expr *output_at_position(const Scope *outputs, const json_t *node) {
                : NULL;
 }
 
-static void expand_star(const Context *context, const json_t *star, Scope *outputs) {
+static void expand_star(const BindContext *context, const json_t *star, Scope *outputs) {
     size_t before = outputs->count;
     for (size_t i = 0; i < context->scope->count; i++) {
         const ScopeColumn *column = &context->scope->items[i];
@@ -42,7 +42,7 @@ static void expand_star(const Context *context, const json_t *star, Scope *outpu
     }
 }
 
-static Scope bind_outputs(Context context) {
+static Scope bind_outputs(BindContext context) {
     Scope outputs = {0};
     for (size_t i = 0; i < json_array_size(context.select_list); i++) {
         const json_t *item = json_array_get(context.select_list, i);
@@ -61,7 +61,8 @@ static Scope bind_outputs(Context context) {
 }
 
 /* Here an output's name goes before a column's. */
-static const Expr *bind_sort_key(const Context *context, const Scope *outputs, const json_t *key) {
+static const Expr *bind_sort_key(const BindContext *context, const Scope *outputs,
+                                 const json_t *key) {
     const Expr *found = output_at_position(outputs, key);
     const char *name = syntax_word(key, "column_names", 0);
     for (size_t i = 0; i < outputs->count && syntax_count(key, "column_names") == 1; i++) {
@@ -77,7 +78,7 @@ static const Expr *bind_sort_key(const Context *context, const Scope *outputs, c
     return found ? found : bind_scalar(context, key);
 }
 
-static void bind_order(const Context *context, const json_t *order, Select *bound) {
+static void bind_order(const BindContext *context, const json_t *order, Select *bound) {
     Region *region = context->tree->region;
     for (size_t i = 0; i < syntax_count(order, "orders"); i++) {
         const json_t *item = syntax_item(order, "orders", i);
@@ -124,12 +125,12 @@ static void lift_all(Tree *tree, const Grouping *grouping, Select *bound) {
 }
 
 /* All but DISTINCT and LIMIT. */
-static Select bind_select(const Context *around, const json_t *select, Exprs *correlated) {
+static Select bind_select(const BindContext *around, const json_t *select, Exprs *correlated) {
     Tree *tree = around->tree;
     const json_t *entries = syntax_member(syntax_member(select, "cte_map"), "map");
     With with = {entries, json_array_size(entries), around->with};
-    Context context = {tree, around->tables, .with = &with};
-    Block from = bind_from(&context, syntax_member(select, "from_table"));
+    BindContext context = {tree, around->tables, .with = &with};
+    BoundBlock from = bind_from(&context, syntax_member(select, "from_table"));
     context.scope = &from.scope;
     context.select_list = syntax_member(select, "select_list");
     context.alias_count = json_array_size(context.select_list);
@@ -155,7 +156,7 @@ static void apply_distinct(Tree *tree, Select *bound) {
     lift_all(tree, &grouping, bound);
 }
 
-Block bind_subquery(const Context *context, const json_t *select, Exprs *correlated) {
+BoundBlock bind_subquery(const BindContext *context, const json_t *select, Exprs *correlated) {
     Tree *tree = context->tree;
     if (find_modifier(select, "ORDER_MODIFIER") || find_modifier(select, "LIMIT_MODIFIER")) {
         session_refuse(tree->session, "ORDER BY or LIMIT in a subquery");
@@ -170,12 +171,12 @@ Block bind_subquery(const Context *context, const json_t *select, Exprs *correla
         Expr named = {EXPR_NAMED, .label = is_computed ? output->name : NULL};
         output->expr = expr_wrap(tree->region, named, output->expr);
     }
-    return (Block){bound.relation, bound.outputs};
+    return (BoundBlock){bound.relation, bound.outputs};
 }
 
 /* Whether DISTINCT can be an operator. If not, it is the coordinator's. */
 static bool can_spread_distinct(Tree *tree, Select *bound) {
-    size_t root = relation_settle(tree, &bound->relation);
+    size_t root = join_graph_settle(tree, &bound->relation);
     bool can = !bound->relation.pending.count;
     for (size_t i = 0; i < bound->outputs.count; i++) {
         can &= tree_can_carry(tree, root, bound->outputs.items[i].expr);
@@ -198,7 +199,7 @@ static void require_sorting_outputs(Tree *tree, const Select *bound) {
 }
 
 Finish bind_statement(Tree *tree, const SqlTables *tables, const json_t *select) {
-    const Context context = {tree, tables, .scope = &(Scope){0}};
+    const BindContext context = {tree, tables, .scope = &(Scope){0}};
     Select bound = bind_select(&context, select, NULL);
     Finish finish = {.is_distinct = find_modifier(select, "DISTINCT_MODIFIER") != NULL};
     if (finish.is_distinct && can_spread_distinct(tree, &bound)) {
@@ -207,7 +208,7 @@ Finish bind_statement(Tree *tree, const SqlTables *tables, const json_t *select)
     } else if (finish.is_distinct) {
         require_sorting_outputs(tree, &bound);
     }
-    finish.root = relation_settle(tree, &bound.relation);
+    finish.root = join_graph_settle(tree, &bound.relation);
     finish.outputs = bound.outputs;
     finish.filters = bound.relation.pending;
     finish.order = bound.order;

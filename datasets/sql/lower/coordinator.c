@@ -5,7 +5,7 @@
 
 static const char ROLE[] = "the output";
 
-static const Expr *take_slot(Coordinator *coordinator, Slot *slot) {
+static const Expr *take_slot(Coordinator *coordinator, ValueSlot *slot) {
     Region *region = coordinator->tree->region;
     slots_add(region, &coordinator->inputs, slot);
     slots_add(region, &coordinator->carried, slot->count ? slot->sum : slot);
@@ -65,7 +65,7 @@ Coordinator coordinator_plan(Tree *tree, const Finish *finish, Headings outputs)
     return coordinator;
 }
 
-static const char *word_type(Region *region, Slot *slot) {
+static const char *word_type(Region *region, ValueSlot *slot) {
     if (slot->type.scale) {
         return region_printf(region, "DECIMAL(38,%d)", slot->type.scale);
     }
@@ -77,7 +77,7 @@ static void create_result(const Coordinator *coordinator) {
     Text sql = {0};
     text_printf(&sql, "CREATE OR REPLACE TABLE \"=result=\" (");
     for (size_t i = 0; i < coordinator->inputs.count; i++) {
-        Slot *slot = coordinator->inputs.items[i];
+        ValueSlot *slot = coordinator->inputs.items[i];
         text_printf(&sql, "w%zu %s, ", slot->number, word_type(region, slot));
     }
     text_printf(&sql, "unused BOOLEAN)");
@@ -89,14 +89,14 @@ static void add_decoded(const Coordinator *coordinator, Text *sql) {
     Text lookups = {0};
     text_printf(sql, " FROM (SELECT 0");
     for (size_t i = 0; i < coordinator->inputs.count; i++) {
-        Slot *slot = coordinator->inputs.items[i];
+        ValueSlot *slot = coordinator->inputs.items[i];
         size_t n = slot->number;
         if (slot->type.is_number || slot->count) {
             text_printf(sql, ", CAST(w%zu AS %s) AS s%zu", n, slot->type.name, n);
         } else {
             text_printf(sql, ", d%zu.value AS s%zu", n, n);
             text_printf(&lookups, " LEFT JOIN %s AS d%zu ON d%zu.code = w%zu",
-                        dictionary_table(region, slot), n, n, n);
+                        encoding_dictionary_table(region, slot), n, n, n);
         }
     }
     text_printf(sql, " FROM \"=result=\"%s)", region_text(region, &lookups));
@@ -174,7 +174,7 @@ static bool read_number(const Word *row, const size_t *places, ValueColumns valu
 }
 
 /* To the last bit as DuckDB does it. */
-static double divide(const Slot *average, Wide sum, Wide count) {
+static double divide(const ValueSlot *average, Wide sum, Wide count) {
     Wide unit = 1;
     for (int digit = 0; digit < average->sum->type.scale; digit++) {
         unit *= 10;
@@ -184,10 +184,10 @@ static double divide(const Slot *average, Wide sum, Wide count) {
                : (double)((long double)sum / ((long double)count * (double)unit));
 }
 
-static void put_row(const Slots *inputs, DuckWriter *writer, const Word *row,
+static void put_row(const ValueSlots *inputs, DuckWriter *writer, const Word *row,
                     const size_t *places) {
     for (size_t i = 0; i < inputs->count; i++) {
-        const Slot *slot = inputs->items[i];
+        const ValueSlot *slot = inputs->items[i];
         Wide number = 0, count = 0;
         if (!read_number(row, places, (slot->count ? slot->sum : slot)->value, &number)) {
             duck_put_null(writer, i);

@@ -7,10 +7,10 @@
 
 typedef struct {
     Tree *tree;
-    Finish finish;    /* in terms of the inputs */
-    Slots inputs;     /* the values that it needs */
-    Slots carried;    /* those that the root puts out: the same, but an average is two */
-    Headings outputs; /* as DuckDB would name and type them */
+    Finish finish;      /* in terms of the inputs */
+    ValueSlots inputs;  /* the values that it needs */
+    ValueSlots carried; /* those that the root puts out: the same, but an average is two */
+    Headings outputs;   /* as DuckDB would name and type them */
 } Coordinator;
 
 /* Has the root carry what is needed. */

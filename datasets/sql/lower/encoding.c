@@ -1,10 +1,10 @@
 #include "datasets/sql/lower/encoding.h"
 
-const char *staged_table(Region *region, size_t scan) {
+const char *encoding_staged_table(Region *region, size_t scan) {
     return region_printf(region, "\"=scan=%zu\"", scan);
 }
 
-const char *dictionary_table(Region *region, Slot *slot) {
+const char *encoding_dictionary_table(Region *region, ValueSlot *slot) {
     return region_printf(region, "\"=dictionary=%zu\"", slot_domain(slot)->number);
 }
 
@@ -21,12 +21,13 @@ static void check_exact(Tree *tree, const SqlTable *table, const Expr *leaf) {
 
 static void stage_scan(Tree *tree, size_t number) {
     Region *region = tree->region;
-    const Node *scan = &tree->nodes[number];
+    const TreeNode *scan = &tree->nodes[number];
     Exprs columns = {0};
     Text sql = {0}, filters = {0};
-    text_printf(&sql, "CREATE TABLE %s AS SELECT true AS unused", staged_table(region, number));
+    text_printf(&sql, "CREATE TABLE %s AS SELECT true AS unused",
+                encoding_staged_table(region, number));
     for (size_t i = 0; i < scan->slots.count; i++) {
-        const Slot *slot = scan->slots.items[i];
+        const ValueSlot *slot = scan->slots.items[i];
         text_printf(&sql, ", %s AS s%zu", expr_sql(region, slot->expr), slot->number);
         expr_find_leaves(region, slot->expr, &columns);
     }
@@ -53,9 +54,9 @@ void encoding_stage(Tree *tree) {
 }
 
 /* Where a node brings values of the slot into the query: a scan's rows, or a join's padding. */
-static const char *source_of(Tree *tree, size_t node, const Slot *slot) {
+static const char *source_of(Tree *tree, size_t node, const ValueSlot *slot) {
     if (tree->nodes[node].kind == OPERATOR_SCAN) {
-        return staged_table(tree->region, node);
+        return encoding_staged_table(tree->region, node);
     }
     const char *name = region_printf(tree->region, " AS s%zu", slot->number);
     const Expr *value = expr_cast(tree->region, slot->expr, slot->type.name);
@@ -63,7 +64,7 @@ static const char *source_of(Tree *tree, size_t node, const Slot *slot) {
                          expr_select_on_nulls(tree->region, "", value, name, node));
 }
 
-static void measure_numbers(Tree *tree, size_t node, Slot *slot) {
+static void measure_numbers(Tree *tree, size_t node, ValueSlot *slot) {
     DuckRows rows = session_query(
         tree->session, region_printf(tree->region, "SELECT min(s%zu), max(s%zu) FROM %s",
                                      slot->number, slot->number, source_of(tree, node, slot)));
@@ -79,11 +80,11 @@ static void measure_numbers(Tree *tree, size_t node, Slot *slot) {
 }
 
 /* `values` collects a SELECT for each source of the domain. */
-static void survey_domain(Tree *tree, const Slot *domain, Text *values) {
+static void survey_domain(Tree *tree, const ValueSlot *domain, Text *values) {
     for (size_t number = 0; number < tree->node_count; number++) {
-        const Node *node = &tree->nodes[number];
+        const TreeNode *node = &tree->nodes[number];
         for (size_t i = 0; i < node->slots.count && node->kind != OPERATOR_AGGREGATE; i++) {
-            Slot *slot = node->slots.items[i];
+            ValueSlot *slot = node->slots.items[i];
             if (slot_domain(slot) == domain && domain->type.is_number) {
                 measure_numbers(tree, number, slot);
             } else if (slot_domain(slot) == domain) {
@@ -96,12 +97,12 @@ static void survey_domain(Tree *tree, const Slot *domain, Text *values) {
 }
 
 /* Whether any operator compares the slot's values, which then have to go by SQL's equality. */
-static bool is_compared(const Tree *tree, const Slot *slot) {
+static bool is_compared(const Tree *tree, const ValueSlot *slot) {
     bool compared = false;
     for (size_t i = 0; i < tree->slots.count; i++) {
         compared |= tree->slots.items[i] != slot && slot_domain(tree->slots.items[i]) == slot;
     }
-    for (const Node *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+    for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
         compared |=
             node->kind == OPERATOR_AGGREGATE && slots_find(&node->slots, slot) < node->slots.count;
         for (size_t i = 0; i < node->aggregates.count; i++) {
@@ -114,7 +115,7 @@ static bool is_compared(const Tree *tree, const Slot *slot) {
 
 /* SQL takes some different values for equal: 1 month and 30 days, or -0.0 and 0.0. With one code
  * for both, the result would show one in place of the other. */
-static void keep_equal_values_apart(Tree *tree, Slot *domain, const char *values) {
+static void keep_equal_values_apart(Tree *tree, ValueSlot *domain, const char *values) {
     const char *type = domain->type.name;
     bool has_intervals = strstr(type, "INTERVAL");
     if (!has_intervals && !strstr(type, "DOUBLE") && !strstr(type, "FLOAT")) {
@@ -137,7 +138,8 @@ static void keep_equal_values_apart(Tree *tree, Slot *domain, const char *values
     }
 }
 
-static void create_dictionary(Tree *tree, Slot *domain, const char *values, const Slots *outputs) {
+static void create_dictionary(Tree *tree, ValueSlot *domain, const char *values,
+                              const ValueSlots *outputs) {
     bool is_output = false;
     for (size_t i = 0; i < outputs->count; i++) {
         is_output |= slot_domain(outputs->items[i]) == domain;
@@ -154,12 +156,12 @@ static void create_dictionary(Tree *tree, Slot *domain, const char *values, cons
                             "(%s) WHERE value IS NOT NULL)"
                           : "CREATE TABLE %s AS SELECT row_number() OVER (ORDER BY value) AS code, "
                             "value FROM (SELECT DISTINCT value FROM (%s) WHERE value IS NOT NULL)",
-                      dictionary_table(tree->region, domain), values));
+                      encoding_dictionary_table(tree->region, domain), values));
 }
 
-void encoding_choose(Tree *tree, const Slots *outputs) {
+void encoding_choose(Tree *tree, const ValueSlots *outputs) {
     for (size_t i = 0; i < tree->slots.count && !session_failed(tree->session); i++) {
-        Slot *slot = tree->slots.items[i];
+        ValueSlot *slot = tree->slots.items[i];
         Text values = {0};
         survey_domain(tree, slot, &values);
         if (values.length) {
@@ -168,17 +170,18 @@ void encoding_choose(Tree *tree, const Slots *outputs) {
     }
 }
 
-static DuckRows read_encoded(Tree *tree, const char *source, const Slots *slots, bool has_order) {
+static DuckRows read_encoded(Tree *tree, const char *source, const ValueSlots *slots,
+                             bool has_order) {
     Text sql = {0}, lookups = {0};
     text_printf(&sql, "SELECT ");
     for (size_t i = 0; i < slots->count; i++) {
-        Slot *slot = slots->items[i];
+        ValueSlot *slot = slots->items[i];
         text_printf(&sql, slot->type.is_number ? "s%zu, " : "d%zu.code, ", slot->number);
         if (!slot->type.is_number) {
             text_printf(
                 &lookups,
                 " LEFT JOIN %1$s AS d%2$zu ON d%2$zu.value%3$s IS NOT DISTINCT FROM s%2$zu%3$s",
-                dictionary_table(tree->region, slot), slot->number,
+                encoding_dictionary_table(tree->region, slot), slot->number,
                 slot->is_coded_by_text ? "::VARCHAR" : "");
         }
     }
@@ -190,12 +193,13 @@ static DuckRows read_encoded(Tree *tree, const char *source, const Slots *slots,
 }
 
 DuckRows encoding_read_scan(Tree *tree, size_t scan) {
-    return read_encoded(tree, staged_table(tree->region, scan), &tree->nodes[scan].slots, true);
+    return read_encoded(tree, encoding_staged_table(tree->region, scan), &tree->nodes[scan].slots,
+                        true);
 }
 
-WordPair encoding_padding(Tree *tree, size_t join, Slot *slot) {
+WordPair encoding_padding(Tree *tree, size_t join, ValueSlot *slot) {
     DuckRows rows =
-        read_encoded(tree, source_of(tree, join, slot), &(Slots){&slot, .count = 1}, false);
+        read_encoded(tree, source_of(tree, join, slot), &(ValueSlots){&slot, .count = 1}, false);
     WordPair words = {NULL_WORD, NULL_WORD};
     if (session_next(tree->session, &rows)) {
         words = encoding_words(rows.columns, 0, slot_domain(slot)->is_wide);
@@ -212,7 +216,7 @@ void encoding_find_range(Tree *tree, TreeRange *range) {
         region_printf(tree->region,
                       "SELECT coalesce(min(code), 1), coalesce(max(code), 0), count(*) FROM "
                       "(SELECT code, value AS %s FROM %s) WHERE %s",
-                      subject.items[0]->form, dictionary_table(tree->region, range->slot),
+                      subject.items[0]->form, encoding_dictionary_table(tree->region, range->slot),
                       expr_sql(tree->region, range->test)));
     if (session_next(tree->session, &rows)) {
         range->least = duck_integer(&rows.columns[0], 0);

@@ -8,13 +8,13 @@
 
 /* Has DuckDB compute each scan's slots on the rows that pass its filters, into a table. */
 void encoding_stage(Tree *tree);
-const char *staged_table(Region *region, size_t scan);
+const char *encoding_staged_table(Region *region, size_t scan);
 
 /* Then makes the dictionaries, and finds the domains that are wide. `outputs` reach the result. */
-void encoding_choose(Tree *tree, const Slots *outputs);
+void encoding_choose(Tree *tree, const ValueSlots *outputs);
 
 /* A table of `code` and `value`, for a slot that is no number. */
-const char *dictionary_table(Region *region, Slot *slot);
+const char *encoding_dictionary_table(Region *region, ValueSlot *slot);
 
 /* A scan's rows in the table's order, with a column for each slot. */
 DuckRows encoding_read_scan(Tree *tree, size_t scan);
@@ -33,7 +33,7 @@ static inline WordPair encoding_words(const DuckColumn *column, size_t row, bool
 }
 
 /* The slot's words in a row that this join pads. */
-WordPair encoding_padding(Tree *tree, size_t join, Slot *slot);
+WordPair encoding_padding(Tree *tree, size_t join, ValueSlot *slot);
 
 /* Completes a range that is given by a test. */
 void encoding_find_range(Tree *tree, TreeRange *range);

@@ -12,7 +12,7 @@ static Storage storage_of(const TableRequest *table) {
 }
 
 static void store_by(Tree *tree, size_t number, const char *name) {
-    Node *scan = &tree->nodes[number];
+    TreeNode *scan = &tree->nodes[number];
     for (size_t i = 0; i < scan->columns.count; i++) {
         if (dialect_names_match(span_of(scan->table->columns.items[i].name), span_of(name))) {
             slots_add(tree->region, &scan->stored_by,
@@ -46,13 +46,13 @@ static bool has_room(Tree *tree, size_t count, size_t most, const char *what) {
     return count < most;
 }
 
-static void add_values(Columns *columns, const Slots *slots) {
+static void add_values(Columns *columns, const ValueSlots *slots) {
     for (size_t i = 0; i < slots->count; i++) {
         columns_add_value(columns, slots->items[i]->value);
     }
 }
 
-static void lower_scan(const Node *node, Scan *scan) {
+static void lower_scan(const TreeNode *node, Scan *scan) {
     Shown name = span_shown(span_of(node->name), (NAME_BYTES - 1) / 4);
     snprintf(scan->name, sizeof scan->name, "%.*s", NAME_BYTES - 1,
              strlen(node->name) < NAME_BYTES ? node->name : name.text);
@@ -75,7 +75,7 @@ static void add_padding(Join *join, Column column, Word word) {
 }
 
 static void lower_join(Tree *tree, size_t number, Join *join) {
-    const Node *node = &tree->nodes[number];
+    const TreeNode *node = &tree->nodes[number];
     join->type = node->type;
     for (size_t i = 0; i < node->keys.count; i++) {
         const TreeKey *key = &node->keys.items[i];
@@ -85,7 +85,7 @@ static void lower_join(Tree *tree, size_t number, Join *join) {
         add_key(tree, join, (JoinKey){{left.high, right.high}, merged.high});
     }
     for (size_t i = 0; i < node->slots.count && node->type != JOIN_INNER; i++) {
-        Slot *slot = node->slots.items[i];
+        ValueSlot *slot = node->slots.items[i];
         WordPair words = encoding_padding(tree, number, slot);
         add_padding(join, slot->value.low, words.low);
         add_padding(join, slot->value.high, words.high);
@@ -93,7 +93,7 @@ static void lower_join(Tree *tree, size_t number, Join *join) {
 }
 
 /* From a bit for each slot to a bit for each column. */
-static uint32_t lower_set(const Node *node, const Columns *groups, uint32_t set) {
+static uint32_t lower_set(const TreeNode *node, const Columns *groups, uint32_t set) {
     uint32_t columns = 0;
     for (size_t i = 0; i < node->slots.count; i++) {
         ValueColumns value = node->slots.items[i]->value;
@@ -103,7 +103,7 @@ static uint32_t lower_set(const Node *node, const Columns *groups, uint32_t set)
     return columns;
 }
 
-static void lower_aggregate(Tree *tree, const Node *node, Aggregation *aggregation) {
+static void lower_aggregate(Tree *tree, const TreeNode *node, Aggregation *aggregation) {
     add_values(&aggregation->groups, &node->slots);
     if (aggregation->groups.count > MAX_GROUP_COLUMNS || node->aggregates.count > MAX_AGGREGATES) {
         session_refuse(tree->session, "more than %d columns to group by, or %d aggregates",
@@ -128,7 +128,7 @@ static void lower_aggregate(Tree *tree, const Node *node, Aggregation *aggregati
 }
 
 static void lower_node(Tree *tree, size_t number, Operator *op) {
-    Node *node = &tree->nodes[number];
+    TreeNode *node = &tree->nodes[number];
     op->kind = node->kind;
     memcpy(op->inputs, node->inputs, sizeof op->inputs);
     if (node->kind == OPERATOR_SCAN) {
@@ -150,9 +150,9 @@ static void lower_node(Tree *tree, size_t number, Operator *op) {
     }
 }
 
-void lowering_fill(Tree *tree, const Slots *outputs, Query *query) {
+void lowering_fill(Tree *tree, const ValueSlots *outputs, Query *query) {
     for (size_t i = 0; i < tree->slots.count; i++) {
-        Slot *slot = tree->slots.items[i];
+        ValueSlot *slot = tree->slots.items[i];
         slot->value.low = slot->count ? NO_COLUMN : query_add_column(query, slot->label);
         if (slot_domain(slot)->is_wide) {
             slot->value.high =

@@ -8,4 +8,4 @@ void lowering_add_storage(Tree *tree);
 
 /* Call it once the encodings are chosen. The operators get the nodes' numbers, and a scan's columns
  * are in the order of its slots, the low word first. */
-void lowering_fill(Tree *tree, const Slots *outputs, Query *query);
+void lowering_fill(Tree *tree, const ValueSlots *outputs, Query *query);

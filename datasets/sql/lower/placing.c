@@ -10,7 +10,7 @@ typedef struct {
     WordForm forms[MAX_QUERY_COLUMNS];
     Notation notations[MAX_QUERY_COLUMNS];
     size_t dictionaries[MAX_QUERY_COLUMNS]; /* of a coded column: its domain's slot, from 1 */
-} Findings;
+} ColumnForms;
 
 static StoredType type_in_sql(const char *name) {
     return word_list_contains("TINYINT SMALLINT INTEGER \"NULL\"", name)     ? TYPE_INT4
@@ -22,14 +22,14 @@ static StoredType type_in_sql(const char *name) {
 }
 
 /* Of values that DuckDB has typed, the least and the greatest show all that matters. */
-static ColumnType see_ends(Tree *tree, size_t scan, const Slot *slot) {
+static ColumnType see_ends(Tree *tree, size_t scan, const ValueSlot *slot) {
     ColumnType seen = {0};
     DuckRows rows = session_query(
         tree->session,
         region_printf(tree->region,
                       "SELECT min(v)::VARCHAR, max(v)::VARCHAR, count(*) - count(v) FROM (SELECT "
                       "s%zu AS v FROM %s)",
-                      slot->number, staged_table(tree->region, scan)));
+                      slot->number, encoding_staged_table(tree->region, scan)));
     if (session_next(tree->session, &rows)) {
         for (size_t end = 0; end < 2 && !duck_is_null(&rows.columns[end], 0); end++) {
             Value value = value_of_text(duck_text(&rows.columns[end], 0));
@@ -41,15 +41,15 @@ static ColumnType see_ends(Tree *tree, size_t scan, const Slot *slot) {
     return seen;
 }
 
-static StoredType declared_type(const DatabaseChoice *choice, const Node *scan, size_t place) {
+static StoredType declared_type(const DatabaseChoice *choice, const TreeNode *scan, size_t place) {
     return stored_type_declared(choice, NULL, scan->table->request->name,
                                 scan->table->columns.items[place].name, place + 1);
 }
 
 static StoredColumn column_of_slot(const SqlRequest *request, Tree *tree, size_t number,
-                                   const Slot *slot) {
+                                   const ValueSlot *slot) {
     const DatabaseChoice *choice = request->database;
-    const Node *scan = &tree->nodes[number];
+    const TreeNode *scan = &tree->nodes[number];
     const Expr *expr = expr_core(slot->expr);
     bool is_column = expr->kind == EXPR_COLUMN;
     const SqlColumn *stored = tree_column_of(tree, expr);
@@ -76,19 +76,19 @@ static StoredColumn column_of_slot(const SqlRequest *request, Tree *tree, size_t
 }
 
 static void type_scan(const SqlRequest *request, Tree *tree, size_t number, StoredColumn *columns) {
-    const Node *scan = &tree->nodes[number];
+    const TreeNode *scan = &tree->nodes[number];
     /* A column that the statement does not use may have a type, too. */
     for (size_t place = 0; place < scan->table->columns.count; place++) {
         declared_type(request->database, scan, place);
     }
     for (size_t i = 0; i < scan->slots.count; i++) {
-        const Slot *slot = scan->slots.items[i];
+        const ValueSlot *slot = scan->slots.items[i];
         columns[slot->value.low] = column_of_slot(request, tree, number, slot);
     }
 }
 
 static void find_forms(const SqlRequest *request, Tree *tree, LoadedQuery *loaded,
-                       Findings *findings) {
+                       ColumnForms *findings) {
     const DatabaseChoice *choice = request->database;
     StoredColumn columns[MAX_QUERY_COLUMNS] = {0};
     for (size_t number = 0; number < tree->node_count; number++) {
@@ -99,7 +99,7 @@ static void find_forms(const SqlRequest *request, Tree *tree, LoadedQuery *loade
     stored_types_check_names(choice, &tree->session->error);
     query_settle_types(loaded->query, columns, &tree->session->error);
     for (size_t i = 0; i < tree->slots.count; i++) {
-        Slot *slot = tree->slots.items[i];
+        ValueSlot *slot = tree->slots.items[i];
         Column low = slot->value.low;
         findings->forms[low] = (WordForm){columns[low].type, slot->type.scale,
                                           .is_wide = slot->value.high != NO_COLUMN};
@@ -112,11 +112,11 @@ static void find_forms(const SqlRequest *request, Tree *tree, LoadedQuery *loade
 }
 
 /* Each value in order of code, after its length. */
-static Text read_dictionary(Tree *tree, Slot *domain) {
+static Text read_dictionary(Tree *tree, ValueSlot *domain) {
     Text all = {0};
     DuckRows rows = session_query(
         tree->session, region_printf(tree->region, "SELECT value::VARCHAR FROM %s ORDER BY code",
-                                     dictionary_table(tree->region, domain)));
+                                     encoding_dictionary_table(tree->region, domain)));
     while (session_next(tree->session, &rows)) {
         for (size_t row = 0; row < rows.count; row++) {
             Span text = duck_text(rows.columns, row);
@@ -129,8 +129,8 @@ static Text read_dictionary(Tree *tree, Slot *domain) {
 }
 
 /* Collective. */
-static const Datum *share_dictionary(const Cluster *cluster, Tree *tree, const Findings *findings,
-                                     Column column, Region *memory) {
+static const Datum *share_dictionary(const Cluster *cluster, Tree *tree,
+                                     const ColumnForms *findings, Column column, Region *memory) {
     Text all = tree ? read_dictionary(tree, tree->slots.items[findings->dictionaries[column] - 1])
                     : (Text){0};
     cluster_broadcast(cluster, &all.length, sizeof all.length, 0);
@@ -149,7 +149,7 @@ static const Datum *share_dictionary(const Cluster *cluster, Tree *tree, const F
 
 /* Collective. */
 static void share_dictionaries(const Cluster *cluster, Tree *tree, LoadedQuery *loaded,
-                               Findings *findings) {
+                               ColumnForms *findings) {
     Columns hashed = query_hashed_columns(loaded->query);
     for (const Column *column = hashed.items; column < hashed.items + hashed.count; column++) {
         WordForm *form = &findings->forms[*column];
@@ -169,7 +169,7 @@ static void share_dictionaries(const Cluster *cluster, Tree *tree, LoadedQuery *
 void sql_place(const Cluster *cluster, const SqlRequest *request, Tree *tree, uint32_t nodes,
                LoadedQuery *loaded) {
     const DatabaseChoice *choice = request->database;
-    Findings *findings = memory_new(1, sizeof *findings);
+    ColumnForms *findings = memory_new(1, sizeof *findings);
     if (tree) {
         find_forms(request, tree, loaded, findings);
     }

@@ -2,7 +2,7 @@
  * that the values have shown. */
 #include "datasets/databases/typing.h"
 #include "datasets/duckdb/writer.h"
-#include "datasets/keys/null_question.h"
+#include "datasets/keys/column_type.h"
 #include "datasets/sql/tables/tables.h"
 #include "kernels/base/messages.h"
 
@@ -126,7 +126,7 @@ static void copy_rows(Copy *copy) {
 
 static void ask_about_nulls(Copy *copy, const SqlColumn *column) {
     const ColumnType *seen = &column->typing->seen;
-    WordSet words =
+    NullWords words =
         reading_doubtful_words(&(ColumnPair){.types = {seen, seen}}, &column->reading, LEFT);
     if (words && !typing_is_empty(column->typing)) {
         char *question = null_question(words, words, column_type_idly_quoted(seen));

@@ -45,7 +45,7 @@ Span typing_observe(Typing *typing, const Value *value, Text *scratch) {
 
 typedef struct {
     KeyReading reading;
-    WordSet words, quoted_words; /* that the column has, and that may mean NULL there */
+    NullWords words, quoted_words; /* that the column has, and that may mean NULL there */
 } Speller;
 
 static Speller speller_of(const ColumnType *seen, const KeyReading *reading) {

@@ -54,11 +54,11 @@ struct Expr {
     size_t node;
     size_t side_input; /* of a guard: the join's input on that side */
     Test test;
-    Function function;  /* of an aggregate */
-    bool is_average;    /* whose function is then the sum */
-    struct Slot *slot;  /* of a result */
-    size_t table_place; /* of a column */
-    const char *stored; /* of a column: its SQL in terms of the table's source */
+    Function function;      /* of an aggregate */
+    bool is_average;        /* whose function is then the sum */
+    struct ValueSlot *slot; /* of a result */
+    size_t table_place;     /* of a column */
+    const char *stored;     /* of a column: its SQL in terms of the table's source */
 
     /* Of it and all its arguments. */
     NodeSet anchors; /* the nodes whose rows it depends on */

@@ -1,7 +1,6 @@
 #include "datasets/sql/tree/joined_columns.h"
 
 #include "datasets/load/load.h"
-#include "kernels/base/messages.h"
 
 typedef struct {
     const SqlTable *table;
@@ -50,7 +49,7 @@ static bool equality_agrees(const KeyColumn *left, const KeyColumn *right, const
     }
     if (is_type(left, "varchar")) {
         return !left->column->is_respelled && !right->column->is_respelled &&
-               match->readings[LEFT].kind == KIND_TEXT && !match->readings[LEFT].tidying;
+               match->readings[LEFT].kind == KIND_TEXT && !match->readings[LEFT].normalization;
     }
     return is_type(left, "boolean") ? key_type != KEY_TYPE_STRICT : !is_type(left, "double");
 }
@@ -67,7 +66,7 @@ static Status decide(const SqlRequest *request, const KeyColumn keys[SIDES], Key
     }
     LoadRules rules = {request->key_type, 1,
                        request->memory_bytes ? request->memory_bytes : INT64_MAX,
-                       .progress = progress};
+                       .method = METHOD_EXACT};
     return load_key_match(files, &rules, match, error);
 }
 

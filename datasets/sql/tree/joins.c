@@ -51,7 +51,7 @@ static SqlType align(Tree *tree, Equality *key) {
 }
 
 static TreeKey *add_key(Tree *tree, size_t join, Equality equality) {
-    Node *node = &tree->nodes[join];
+    TreeNode *node = &tree->nodes[join];
     align(tree, &equality);
     TreeKey key = {0};
     for (Side side = LEFT; side < SIDES; side++) {
@@ -106,7 +106,7 @@ static bool is_key(const Tree *tree, const size_t inputs[SIDES], const Expr *con
 static bool place(Tree *tree, size_t number, const Expr *filter);
 
 static bool place_in_join(Tree *tree, size_t number, const Expr *filter) {
-    Node *join = &tree->nodes[number];
+    TreeNode *join = &tree->nodes[number];
     Expr below = *filter; /* without the anchors above, which it has passed */
     below.anchors &= join->subtree & ~node_bit(number);
     for (Side side = LEFT; side < SIDES; side++) {
@@ -130,7 +130,7 @@ static bool place_in_join(Tree *tree, size_t number, const Expr *filter) {
 
 /* Applies the filter to the node's output, as early as gives the same rows. */
 static bool place(Tree *tree, size_t number, const Expr *filter) {
-    Node *node = &tree->nodes[number];
+    TreeNode *node = &tree->nodes[number];
     if (node->kind == OPERATOR_SCAN) {
         LIST_ADD_IN(tree->region, &node->filters, filter);
         return true;
@@ -150,13 +150,13 @@ static bool place(Tree *tree, size_t number, const Expr *filter) {
     return true;
 }
 
-Relation relation_of(Tree *tree, size_t node) {
-    Relation relation = {0};
+JoinGraph join_graph_of(Tree *tree, size_t node) {
+    JoinGraph relation = {0};
     LIST_ADD_IN(tree->region, &relation.pieces, node);
     return relation;
 }
 
-void relation_add(Tree *tree, Relation *relation, const Relation *more) {
+void join_graph_add(Tree *tree, JoinGraph *relation, const JoinGraph *more) {
     for (size_t i = 0; i < more->pieces.count; i++) {
         LIST_ADD_IN(tree->region, &relation->pieces, more->pieces.items[i]);
     }
@@ -166,7 +166,7 @@ void relation_add(Tree *tree, Relation *relation, const Relation *more) {
 }
 
 /* Joins the two pieces if an equality links them. Settling makes it the join's key. */
-static bool connect_pair(Tree *tree, Relation *relation, size_t first, size_t second) {
+static bool connect_pair(Tree *tree, JoinGraph *relation, size_t first, size_t second) {
     size_t *pieces = relation->pieces.items;
     const size_t inputs[] = {pieces[first], pieces[second]};
     for (size_t i = 0; i < relation->pending.count; i++) {
@@ -181,7 +181,7 @@ static bool connect_pair(Tree *tree, Relation *relation, size_t first, size_t se
     return false;
 }
 
-void relation_connect(Tree *tree, Relation *relation) {
+void join_graph_connect(Tree *tree, JoinGraph *relation) {
     for (size_t first = 0; first < relation->pieces.count; first++) {
         for (size_t second = first + 1; second < relation->pieces.count; second++) {
             if (connect_pair(tree, relation, first, second)) {
@@ -213,8 +213,8 @@ static void refuse_product(Tree *tree, size_t left, size_t right, const Exprs *c
                    first_table(tree, right), first_table(tree, left));
 }
 
-size_t relation_settle(Tree *tree, Relation *relation) {
-    relation_connect(tree, relation);
+size_t join_graph_settle(Tree *tree, JoinGraph *relation) {
+    join_graph_connect(tree, relation);
     size_t root = relation->pieces.items[0];
     if (relation->pieces.count > 1 && !session_failed(tree->session)) {
         refuse_product(tree, root, relation->pieces.items[1], &relation->pending);
@@ -232,22 +232,22 @@ size_t relation_settle(Tree *tree, Relation *relation) {
     return root;
 }
 
-size_t relation_seal(Tree *tree, Relation *relation) {
-    size_t root = relation_settle(tree, relation);
+size_t join_graph_seal(Tree *tree, JoinGraph *relation) {
+    size_t root = join_graph_settle(tree, relation);
     if (relation->pending.count) {
         tree_refuse(tree, root, relation->pending.items[0], "the condition");
     }
     return root;
 }
 
-static bool keeps_unmatched(const Node *join, Side side) {
+static bool keeps_unmatched(const TreeNode *join, Side side) {
     return node_pads(join, other_side(side)) || (side == LEFT && join->type > JOIN_SEMI);
 }
 
 /* A condition on one side filters that side. But if the join keeps that side's unmatched rows, it
  * may only keep them from matching: it becomes a key, which on the other side is always true. */
 static void add_condition(Tree *tree, size_t number, const Expr *condition) {
-    const Node *join = &tree->nodes[number];
+    const TreeNode *join = &tree->nodes[number];
     Side side = tree_covers(tree, join->inputs[RIGHT], condition) ? RIGHT : LEFT;
     bool is_one_sided = tree_covers(tree, join->inputs[side], condition);
     Equality key;
@@ -266,15 +266,16 @@ static void add_condition(Tree *tree, size_t number, const Expr *condition) {
     }
 }
 
-size_t relation_join(Tree *tree, Relation *left, JoinType type, Relation *right, const Exprs *on) {
+size_t join_graph_join(Tree *tree, JoinGraph *left, JoinType type, JoinGraph *right,
+                       const Exprs *on) {
     /* What is pending on a side that is not padded can as well wait until after the join. */
     bool keeps[] = {type != JOIN_RIGHT && type != JOIN_FULL, type == JOIN_RIGHT};
     size_t inputs[SIDES];
-    inputs[LEFT] = keeps[LEFT] ? relation_settle(tree, left) : relation_seal(tree, left);
-    inputs[RIGHT] = keeps[RIGHT] ? relation_settle(tree, right) : relation_seal(tree, right);
+    inputs[LEFT] = keeps[LEFT] ? join_graph_settle(tree, left) : join_graph_seal(tree, left);
+    inputs[RIGHT] = keeps[RIGHT] ? join_graph_settle(tree, right) : join_graph_seal(tree, right);
     size_t join = tree_add_join(tree, type, inputs[LEFT], inputs[RIGHT]);
     Exprs pending = keeps[LEFT] ? left->pending : right->pending;
-    *left = relation_of(tree, join);
+    *left = join_graph_of(tree, join);
     left->pending = pending;
     for (size_t i = 0; i < on->count && !session_failed(tree->session); i++) {
         add_condition(tree, join, on->items[i]);
@@ -287,7 +288,7 @@ void join_add_key(Tree *tree, size_t join, const Expr *left, const Expr *right) 
 }
 
 void join_require_key(Tree *tree, size_t number) {
-    const Node *join = &tree->nodes[number];
+    const TreeNode *join = &tree->nodes[number];
     if (session_failed(tree->session) || join->keys.count) {
         return;
     }

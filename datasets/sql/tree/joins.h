@@ -8,27 +8,28 @@
 typedef struct {
     LIST(size_t) pieces;
     Exprs pending;
-} Relation;
+} JoinGraph;
 
-Relation relation_of(Tree *tree, size_t node);
-void relation_add(Tree *tree, Relation *relation, const Relation *more);
+JoinGraph join_graph_of(Tree *tree, size_t node);
+void join_graph_add(Tree *tree, JoinGraph *relation, const JoinGraph *more);
 
 /* Joins the pieces that an equality links, in the order in which they were written. */
-void relation_connect(Tree *tree, Relation *relation);
+void join_graph_connect(Tree *tree, JoinGraph *relation);
 
 /* Makes it one piece, which it returns. What stays pending is for the coordinator. */
-size_t relation_settle(Tree *tree, Relation *relation);
+size_t join_graph_settle(Tree *tree, JoinGraph *relation);
 
 /* The same, for an operator that needs its rows to be final. */
-size_t relation_seal(Tree *tree, Relation *relation);
+size_t join_graph_seal(Tree *tree, JoinGraph *relation);
 
 /* Joins `right` to `left` by any join but an inner one, and returns the join. */
-size_t relation_join(Tree *tree, Relation *left, JoinType type, Relation *right, const Exprs *on);
+size_t join_graph_join(Tree *tree, JoinGraph *left, JoinType type, JoinGraph *right,
+                       const Exprs *on);
 
 /* For FULL JOIN USING: adds a key, and returns the value of whichever side has one. */
 const Expr *join_merge(Tree *tree, size_t join, const Expr *left, const Expr *right);
 
 void join_add_key(Tree *tree, size_t join, const Expr *left, const Expr *right);
 
-/* Call it once a join from relation_join has all its keys. */
+/* Call it once a join from join_graph_join has all its keys. */
 void join_require_key(Tree *tree, size_t number);

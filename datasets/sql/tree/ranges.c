@@ -4,10 +4,10 @@
 typedef struct {
     Wide floor, ceiling;
     bool is_null;
-} Bound;
+} RangeBound;
 
-static bool scale_bound(Wide number, int from, int to, Bound *bound) {
-    *bound = (Bound){number, number, false};
+static bool scale_bound(Wide number, int from, int to, RangeBound *bound) {
+    *bound = (RangeBound){number, number, false};
     for (; from > to; from--) {
         bound->floor = bound->floor / 10 - (bound->floor % 10 < 0);
         bound->ceiling = bound->ceiling / 10 + (bound->ceiling % 10 > 0);
@@ -22,14 +22,14 @@ static bool scale_bound(Wide number, int from, int to, Bound *bound) {
 }
 
 /* False for a floating-point constant, beside which SQL would round the other side. */
-static bool find_bound(Tree *tree, const Expr *constant, int scale, Bound *bound) {
+static bool find_bound(Tree *tree, const Expr *constant, int scale, RangeBound *bound) {
     if (!tree_type_of(tree, constant).is_number) {
         return false;
     }
     DuckRows rows =
         session_query(tree->session, expr_select_on_nulls(tree->region, "", constant, "", 0));
     bool found = session_next(tree->session, &rows);
-    *bound = (Bound){.is_null = true};
+    *bound = (RangeBound){.is_null = true};
     if (found && !duck_is_null(rows.columns, 0)) {
         found = scale_bound(duck_integer(rows.columns, 0), rows.columns->scale, scale, bound);
     }
@@ -38,7 +38,7 @@ static bool find_bound(Tree *tree, const Expr *constant, int scale, Bound *bound
 }
 
 static bool narrow(Tree *tree, TreeRange *range, Test test, const Expr *constant) {
-    Bound bound;
+    RangeBound bound;
     if (!find_bound(tree, constant, range->slot->type.scale, &bound)) {
         return false;
     }

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static size_t add_node(Tree *tree, Node node) {
+static size_t add_node(Tree *tree, TreeNode node) {
     if (tree->node_count == NOWHERE) {
         session_refuse(tree->session, "more than %d tables, joins and aggregates", NOWHERE);
         return NOWHERE;
@@ -21,7 +21,7 @@ static const Expr *add_leaf(Tree *tree, Expr leaf) {
 }
 
 size_t tree_add_scan(Tree *tree, const SqlTable *table, const char *name) {
-    size_t number = add_node(tree, (Node){OPERATOR_SCAN, .table = table, .name = name});
+    size_t number = add_node(tree, (TreeNode){OPERATOR_SCAN, .table = table, .name = name});
     for (size_t i = 0; i < table->columns.count && !session_failed(tree->session); i++) {
         const Heading *heading = &table->columns.items[i];
         const char *label = region_printf(tree->region, "%s.%s", name, heading->name);
@@ -35,12 +35,12 @@ size_t tree_add_scan(Tree *tree, const SqlTable *table, const char *name) {
 
 size_t tree_add_join(Tree *tree, JoinType type, size_t left, size_t right) {
     NodeSet below = tree->nodes[left].subtree | tree->nodes[right].subtree;
-    return add_node(tree, (Node){OPERATOR_JOIN, {left, right}, below, .type = type});
+    return add_node(tree, (TreeNode){OPERATOR_JOIN, {left, right}, below, .type = type});
 }
 
 size_t tree_add_aggregate(Tree *tree, size_t input) {
     return add_node(tree,
-                    (Node){OPERATOR_AGGREGATE, {input}, .subtree = tree->nodes[input].subtree});
+                    (TreeNode){OPERATOR_AGGREGATE, {input}, .subtree = tree->nodes[input].subtree});
 }
 
 static SqlType type_named(const char *name) {
@@ -68,14 +68,14 @@ const SqlColumn *tree_column_of(const Tree *tree, const Expr *expr) {
     return column && column->value == core->stored ? column : NULL;
 }
 
-Slot *tree_add_slot(Tree *tree, const char *label, SqlType type) {
-    Slot *slot = region_new(tree->region, sizeof *slot);
-    *slot = (Slot){tree->slots.count, label, type, .domain = slot};
+ValueSlot *tree_add_slot(Tree *tree, const char *label, SqlType type) {
+    ValueSlot *slot = region_new(tree->region, sizeof *slot);
+    *slot = (ValueSlot){tree->slots.count, label, type, .domain = slot};
     LIST_ADD_IN(tree->region, &tree->slots, slot);
     return slot;
 }
 
-const Expr *tree_result(Tree *tree, size_t node, Slot *slot) {
+const Expr *tree_result(Tree *tree, size_t node, ValueSlot *slot) {
     return add_leaf(tree, (Expr){EXPR_RESULT, .label = slot->label, .type = slot->type.name,
                                  .node = node, .slot = slot, .makers = node_bit(node)});
 }
@@ -91,7 +91,7 @@ const Expr *tree_guard(Tree *tree, size_t join, Side side, const Expr *expr) {
 
 /* The input that the expression comes from, or NOWHERE. A constant takes the left one. */
 static size_t step_down(const Tree *tree, size_t number, const Expr *expr) {
-    const Node *node = &tree->nodes[number];
+    const TreeNode *node = &tree->nodes[number];
     if (node->kind == OPERATOR_AGGREGATE) {
         return node_keeps_groups(node) ? node->inputs[LEFT] : NOWHERE;
     }
@@ -147,28 +147,28 @@ void tree_refuse(Tree *tree, size_t node, const Expr *expr, const char *role) {
                    obstacle(tree, node, expr));
 }
 
-static Slot *scan_slot(Tree *tree, Node *scan, const Expr *expr) {
+static ValueSlot *scan_slot(Tree *tree, TreeNode *scan, const Expr *expr) {
     for (size_t i = 0; i < scan->slots.count; i++) {
         if (expr_computes_same(scan->slots.items[i]->expr, expr)) {
             return scan->slots.items[i];
         }
     }
-    Slot *slot = tree_add_slot(tree, expr_label(tree->region, expr), tree_type_of(tree, expr));
+    ValueSlot *slot = tree_add_slot(tree, expr_label(tree->region, expr), tree_type_of(tree, expr));
     slot->expr = expr;
     LIST_ADD_IN(tree->region, &scan->slots, slot);
     return slot;
 }
 
-Slot *tree_carry(Tree *tree, size_t node, const Expr *expr, const char *role) {
+ValueSlot *tree_carry(Tree *tree, size_t node, const Expr *expr, const char *role) {
     size_t origin = find_origin(tree, node, expr);
     if (origin == NOWHERE) {
         tree_refuse(tree, node, expr, role);
         return tree_add_slot(tree, "", type_named("BIGINT"));
     }
     const Expr *core = expr_core(expr);
-    Slot *slot = core->slot ? core->slot : scan_slot(tree, &tree->nodes[origin], expr);
+    ValueSlot *slot = core->slot ? core->slot : scan_slot(tree, &tree->nodes[origin], expr);
     while (node != origin) {
-        Node *passed = &tree->nodes[node];
+        TreeNode *passed = &tree->nodes[node];
         node = step_down(tree, node, expr);
         /* Above an aggregate it is a function of the groups, so one more group splits none. */
         if (passed->kind == OPERATOR_AGGREGATE ||
@@ -180,21 +180,21 @@ Slot *tree_carry(Tree *tree, size_t node, const Expr *expr, const char *role) {
     return slot;
 }
 
-Slot *slot_domain(Slot *slot) {
+ValueSlot *slot_domain(ValueSlot *slot) {
     while (slot->domain != slot) {
         slot = slot->domain;
     }
     return slot;
 }
 
-void slot_share_domain(Slot *a, Slot *b) {
+void slot_share_domain(ValueSlot *a, ValueSlot *b) {
     a = slot_domain(a);
     b = slot_domain(b);
     a->is_wide |= b->is_wide;
     b->domain = a;
 }
 
-size_t slots_find(const Slots *slots, const Slot *slot) {
+size_t slots_find(const ValueSlots *slots, const ValueSlot *slot) {
     size_t place = 0;
     while (place < slots->count && slots->items[place] != slot) {
         place++;
@@ -202,7 +202,7 @@ size_t slots_find(const Slots *slots, const Slot *slot) {
     return place;
 }
 
-size_t slots_add(Region *region, Slots *slots, Slot *slot) {
+size_t slots_add(Region *region, ValueSlots *slots, ValueSlot *slot) {
     size_t place = slots_find(slots, slot);
     if (place == slots->count) {
         LIST_ADD_IN(region, slots, slot);

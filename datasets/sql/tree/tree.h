@@ -15,40 +15,40 @@ typedef struct {
 } SqlType;
 
 /* A value that operators carry: a column of the Query, or two. */
-typedef struct Slot {
+typedef struct ValueSlot {
     size_t number;
     const char *label;
     SqlType type;
     const Expr *expr; /* if a scan makes it */
 
     /* An average is these two, and only the coordinator divides them. */
-    struct Slot *sum, *count;
+    struct ValueSlot *sum, *count;
     bool divides_in_double;
 
     /* Slots that are compared must have the same words for the same values. They form a domain,
      * which one of them stands for. */
-    struct Slot *domain;
+    struct ValueSlot *domain;
     bool is_wide;          /* of the one that stands for its domain */
     bool is_coded_by_text; /* likewise: values that SQL takes for equal keep their own codes */
     ValueColumns value;
-} Slot;
+} ValueSlot;
 
-typedef LIST(Slot *) Slots;
+typedef LIST(ValueSlot *) ValueSlots;
 
 typedef struct {
-    Slot *sides[SIDES];
-    Slot *merged; /* optional */
+    ValueSlot *sides[SIDES];
+    ValueSlot *merged; /* optional */
 } TreeKey;
 
 typedef struct {
     Function function;
-    Slot *argument, *result;
+    ValueSlot *argument, *result;
     const Expr *expr; /* the result's */
 } TreeAggregate;
 
 /* A number's range is known at once. Another value's is that of the codes that pass `test`. */
 typedef struct {
-    Slot *slot;
+    ValueSlot *slot;
     Wide least, most;
     bool keeps_null;
     const Expr *test;
@@ -61,21 +61,21 @@ typedef struct {
     LIST(TreeRange) ranges;
 
     /* A scan's outputs; a join's slots that it may pad with a value; an aggregate's groups. */
-    Slots slots;
+    ValueSlots slots;
 
     const SqlTable *table;
     const char *name;
     Exprs columns; /* all the table's */
     Exprs filters;
-    Slots stored_by;
+    ValueSlots stored_by;
 
     JoinType type;
     LIST(TreeKey) keys;
 
     LIST(uint32_t) sets; /* none for a plain GROUP BY */
-    Slot *set_number;
+    ValueSlot *set_number;
     LIST(TreeAggregate) aggregates;
-} Node;
+} TreeNode;
 
 /* How two columns that are joined compare. Without `spellings`, SQL's equality does. */
 typedef struct {
@@ -91,9 +91,9 @@ typedef struct {
     Region *region;
     const SqlRequest *request;
     LIST(JoinedColumns) joined;
-    Node nodes[MAX_OPERATORS];
+    TreeNode nodes[MAX_OPERATORS];
     size_t node_count;
-    Slots slots;
+    ValueSlots slots;
     size_t leaf_count;
 } Tree;
 
@@ -102,12 +102,12 @@ size_t tree_add_scan(Tree *tree, const SqlTable *table, const char *name);
 size_t tree_add_join(Tree *tree, JoinType type, size_t left, size_t right);
 size_t tree_add_aggregate(Tree *tree, size_t input);
 
-static inline bool node_pads(const Node *join, Side side) {
+static inline bool node_pads(const TreeNode *join, Side side) {
     return join->type == JOIN_FULL || join->type == (side == LEFT ? JOIN_RIGHT : JOIN_LEFT);
 }
 
 /* Whether a function of the aggregate's groups can as well be computed before it. */
-static inline bool node_keeps_groups(const Node *aggregate) {
+static inline bool node_keeps_groups(const TreeNode *aggregate) {
     return aggregate->slots.count && !aggregate->sets.count;
 }
 
@@ -122,10 +122,10 @@ SqlType tree_type_of(Tree *tree, const Expr *expr);
 /* The table's column that an expression is, or NULL. A join key in another spelling is none. */
 const SqlColumn *tree_column_of(const Tree *tree, const Expr *expr);
 
-Slot *tree_add_slot(Tree *tree, const char *label, SqlType type);
+ValueSlot *tree_add_slot(Tree *tree, const char *label, SqlType type);
 
 /* The expression for a slot that this node makes. */
-const Expr *tree_result(Tree *tree, size_t node, Slot *slot);
+const Expr *tree_result(Tree *tree, size_t node, ValueSlot *slot);
 
 /* The expression as it is above a join that may pad this side. */
 const Expr *tree_guard(Tree *tree, size_t join, Side side, const Expr *expr);
@@ -134,16 +134,16 @@ const Expr *tree_guard(Tree *tree, size_t join, Side side, const Expr *expr);
 bool tree_can_carry(const Tree *tree, size_t node, const Expr *expr);
 
 /* Makes it do so, or refuses the expression in its `role`, such as "GROUP BY". */
-Slot *tree_carry(Tree *tree, size_t node, const Expr *expr, const char *role);
+ValueSlot *tree_carry(Tree *tree, size_t node, const Expr *expr, const char *role);
 
 /* Refuses an expression that cannot be carried, and says why. */
 void tree_refuse(Tree *tree, size_t node, const Expr *expr, const char *role);
 
-Slot *slot_domain(Slot *slot);
-void slot_share_domain(Slot *a, Slot *b);
+ValueSlot *slot_domain(ValueSlot *slot);
+void slot_share_domain(ValueSlot *a, ValueSlot *b);
 
 /* Its place, or slots->count. */
-size_t slots_find(const Slots *slots, const Slot *slot);
+size_t slots_find(const ValueSlots *slots, const ValueSlot *slot);
 
 /* Adds it unless it is there, and returns its place. */
-size_t slots_add(Region *region, Slots *slots, Slot *slot);
+size_t slots_add(Region *region, ValueSlots *slots, ValueSlot *slot);

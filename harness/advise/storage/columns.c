@@ -153,8 +153,7 @@ static void prepare_scan(Inspection *inspection, const TableFile *file) {
     inspection->scan = (Scan){.layout = request_layout(request),
                               .memory = request->memory,
                               .readings = inspection->readings,
-                              .types = inspection->types,
-                              .progress = progress};
+                              .types = inspection->types};
 }
 
 Status columns_choose(Inspection *inspection, const TableFile *file, Error *error) {

@@ -1,7 +1,7 @@
 /* The first pass profiles the keys asked for, or every column. key_search.c makes any others. */
 #include "harness/advise/storage/inspection.h"
 
-#include "datasets/keys/null_question.h"
+#include "datasets/keys/column_type.h"
 #include "harness/advise/storage/columns.h"
 #include "kernels/base/list.h"
 
@@ -48,7 +48,7 @@ static char *doubt_about_nulls(const Inspection *inspection, size_t column) {
                     (KeyType)inspection->request->key_type);
     KeyReading readings[2];
     readings_strict(&pair, readings);
-    WordSet words = reading_doubtful_words(&pair, readings, 0);
+    NullWords words = reading_doubtful_words(&pair, readings, 0);
     char *question =
         words ? null_question(words, words, column_type_idly_quoted(type))
               : null_question_about_strays(type, type, &inspection->request->file_options);

@@ -38,22 +38,22 @@ static Status make_folder(const Cluster *cluster, const char *folder, Error *err
 static Status write_example(const Cluster *cluster, const char *folder, const Example *example,
                             const Request *request, Claims *claims, Error *error) {
     uint64_t rows = request->given.rows[LEFT];
-    Contents table = {.path = memory_printf("%s/%s.csv", folder, example->table),
-                      .rows = rows <= MAX_ROWS ? rows : example->rows,
-                      .example = example,
-                      .stores = example_stores()};
+    GeneratedTable table = {.path = memory_printf("%s/%s.csv", folder, example->table),
+                            .rows = rows <= MAX_ROWS ? rows : example->rows,
+                            .example = example,
+                            .stores = example_stores()};
     return generated_tables_write(cluster, &table, 1, claims, error);
 }
 
 static Status write_workload(const Cluster *cluster, const char *folder, const Request *request,
                              Claims *claims, Error *error) {
     Generator generator = generator_open(&request->workload, request->seed);
-    Contents tables[SIDES];
+    GeneratedTable tables[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
-        tables[side] = (Contents){.path = memory_printf("%s/%s.csv", folder, side_name(side)),
-                                  .rows = request->workload.rows[side],
-                                  .generator = &generator,
-                                  .side = side};
+        tables[side] = (GeneratedTable){.path = memory_printf("%s/%s.csv", folder, side_name(side)),
+                                        .rows = request->workload.rows[side],
+                                        .generator = &generator,
+                                        .side = side};
     }
     return generated_tables_write(cluster, tables, SIDES, claims, error);
 }
@@ -71,13 +71,13 @@ static bool is_builtin_sql(FILE *file, const void *unused) {
 
 static Status write_query(const Cluster *cluster, const char *folder, const BuiltinData *data,
                           Claims *claims, Error *error) {
-    Contents tables[MOST_BUILTIN_TABLES];
+    GeneratedTable tables[MOST_BUILTIN_TABLES];
     for (size_t i = 0; i < data->table_count; i++) {
         const BuiltinTable *table = &data->builtin->tables[i];
-        tables[i] = (Contents){.path = memory_printf("%s/%s.csv", folder, table->name),
-                               .rows = data->rows[i],
-                               .data = data,
-                               .table = table};
+        tables[i] = (GeneratedTable){.path = memory_printf("%s/%s.csv", folder, table->name),
+                                     .rows = data->rows[i],
+                                     .data = data,
+                                     .table = table};
     }
     char *path = memory_printf("%s/query.sql", folder);
     if (cluster->rank == 0) {

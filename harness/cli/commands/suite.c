@@ -6,7 +6,6 @@
 #include "harness/report/report.h"
 #include "harness/results/figures.h"
 #include "harness/run/recorder.h"
-#include "harness/suite/builtin.h"
 #include "harness/suite/entry.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/messages.h"
@@ -32,7 +31,7 @@ typedef struct {
     SuiteSettings settings;
     Recorder recorder;
     Sweep sweep;
-    Entry *entries;
+    SuiteEntry *entries;
     size_t entry_count;
 } Suite;
 
@@ -80,14 +79,14 @@ static char *suite_text(const Cluster *cluster, Suite *suite, Error *error) {
 }
 
 static Status parse_entries(Suite *suite, Error *error) {
-    suite->entries = memory_new(suite->sweep.count, sizeof(Entry));
+    suite->entries = memory_new(suite->sweep.count, sizeof(SuiteEntry));
     size_t benchmarks = 0;
     for (size_t i = 0; i < suite->sweep.count && error->status == STATUS_OK; i++) {
         Error own = {0};
-        if (entry_parse(&suite->entries[suite->entry_count++], &suite->sweep.lines[i],
+        if (entry_parse(&suite->entries[suite->entry_count++], &suite->sweep.items[i],
                         &suite->settings, &own) != STATUS_OK) {
             error_set(error, own.status, "%s, line %zu: %s", suite->name,
-                      suite->sweep.lines[i].line, own.message);
+                      suite->sweep.items[i].line, own.message);
         }
         benchmarks += suite->entries[i].names.count;
     }
@@ -118,7 +117,7 @@ static Status check_names(const Suite *suite, Error *error) {
     for (size_t i = 0; i < suite->entry_count; i++) {
         const Strings *names = &suite->entries[i].names;
         for (size_t n = 0; n < names->count; n++) {
-            LIST_ADD(&all, (NamedLine){names->items[n], suite->sweep.lines[i].line});
+            LIST_ADD(&all, (NamedLine){names->items[n], suite->sweep.items[i].line});
         }
     }
     if (all.count) {
@@ -168,7 +167,7 @@ static Status check_files(const Cluster *cluster, Suite *suite, Pinning *pinning
         Error own = {0};
         if (entry_try_files(&suite->entries[i], cluster, pinning, &own) != STATUS_OK) {
             error_set(error, own.status, "%s, line %zu: %s", suite->name,
-                      suite->sweep.lines[i].line, own.message);
+                      suite->sweep.items[i].line, own.message);
         }
     }
     return error->status;

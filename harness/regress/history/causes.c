@@ -1,7 +1,7 @@
 #include "harness/regress/history/causes.h"
 
 #include "harness/regress/gate.h"
-#include "harness/results/differences.h"
+#include "harness/results/context.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 

@@ -3,7 +3,7 @@
 
 #include "harness/regress/gate.h"
 #include "harness/regress/history/changes.h"
-#include "harness/results/differences.h"
+#include "harness/results/context.h"
 #include "harness/results/rounds.h"
 #include "kernels/base/key_index.h"
 #include "kernels/base/numbers.h"

@@ -3,29 +3,29 @@
 
 #include <math.h>
 
-void cell_subject(Page *page, const Benchmark *record) {
+void cell_subject(ReportPage *page, const Benchmark *record) {
     doc_start_cell(page->doc);
     if (record->strategy) {
         doc_swatch(page->doc, strategy_colour(record->strategy));
         doc_text(page->doc, "%s", record->strategy);
     } else {
-        page_add_title(page, TEXT_PLAIN, record->name, venue_setting(&page->venues, record));
+        page_add_title(page, TEXT_PLAIN, record->name, setting_label(&page->settings, record));
     }
 }
 
-void cell_bytes(Page *page, double bytes) {
+void cell_bytes(ReportPage *page, double bytes) {
     doc_cell(page->doc, "%s", isnan(bytes) ? "" : format_bytes((uint64_t)bytes).text);
 }
 
-void cell_seconds(Page *page, double seconds) {
+void cell_seconds(ReportPage *page, double seconds) {
     doc_cell(page->doc, "%s", isnan(seconds) ? "" : format_seconds(seconds).text);
 }
 
-void cell_count(Page *page, double count) {
+void cell_count(ReportPage *page, double count) {
     doc_cell(page->doc, "%s", isnan(count) ? "" : format_count((uint64_t)count).text);
 }
 
-void cell_keys(Page *page, const Strings *named, uint64_t count) {
+void cell_keys(ReportPage *page, const Strings *named, uint64_t count) {
     enum { MOST_NAMED = 10, LETTERS = 12, LETTERS_IN_HINT = 80 };
     Text hint = {0};
     for (size_t i = 0; i < named->count && i < MOST_NAMED; i++) {
@@ -53,7 +53,7 @@ static double queued_share(const Timing *timing) {
     return samples_take_median(&queued) / timing->median_seconds;
 }
 
-Figure format_crowding(const Page *page, const Benchmark *record) {
+Figure format_crowding(const ReportPage *page, const Benchmark *record) {
     const Context *context = page_context(page, record);
     uint64_t processors = 0;
     /* Emulated hosts are all one machine. */

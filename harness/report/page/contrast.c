@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static double longest_in(const Groups *rows) {
+static double longest_in(const RecordGroups *rows) {
     double longest = 0;
     for (size_t i = 0; i < rows->count; i++) {
         longest = fmax(longest, group_seconds(&rows->items[i]).max);
@@ -12,7 +12,8 @@ static double longest_in(const Groups *rows) {
     return longest;
 }
 
-static void add_time(Page *page, const Benchmark *record, const Group *row, double longest) {
+static void add_time(ReportPage *page, const Benchmark *record, const RecordGroup *row,
+                     double longest) {
     double seconds = record_seconds(record);
     Spread rivals = group_seconds(row);
     if (seconds > 0) {
@@ -24,7 +25,8 @@ static void add_time(Page *page, const Benchmark *record, const Group *row, doub
     }
 }
 
-void contrast_add_table(Page *page, const char *corner, const Groups *rows, Remark *remark) {
+void contrast_add_table(ReportPage *page, const char *corner, const RecordGroups *rows,
+                        Remark *remark) {
     Benchmarks columns = groups_strategies(rows);
     double longest = longest_in(rows);
     doc_table(page->doc, region_printf(&page->doc->region, "%c%s",
@@ -33,7 +35,7 @@ void contrast_add_table(Page *page, const char *corner, const Groups *rows, Rema
         doc_column(page->doc, ALIGN_LEFT, 0,
                    columns.items[i]->strategy ? columns.items[i]->strategy : "time");
     }
-    for (const Group *row = rows->items; row < rows->items + rows->count; row++) {
+    for (const RecordGroup *row = rows->items; row < rows->items + rows->count; row++) {
         doc_row(page->doc);
         doc_cell(page->doc, "%s", row->label);
         for (size_t i = 0; i < columns.count; i++) {
@@ -50,10 +52,10 @@ void contrast_add_table(Page *page, const char *corner, const Groups *rows, Rema
     free(columns.items);
 }
 
-void contrast_add_lines(Plot *plot, const Groups *steps, PlottedValue *read) {
+void contrast_add_lines(Plot *plot, const RecordGroups *steps, PlottedValue *read) {
     Benchmarks strategies = groups_strategies(steps);
     for (size_t i = 0; i < strategies.count; i++) {
-        for (const Group *step = steps->items; step < steps->items + steps->count; step++) {
+        for (const RecordGroup *step = steps->items; step < steps->items + steps->count; step++) {
             const Benchmark *record = group_find(step, strategies.items[i]);
             double value = record && record->status == ENDING_OK ? read(record, steps) : NAN;
             if (isfinite(value)) {
@@ -65,13 +67,13 @@ void contrast_add_lines(Plot *plot, const Groups *steps, PlottedValue *read) {
     free(strategies.items);
 }
 
-Axis contrast_count_axis(const char *title, const Groups *steps) {
+Axis contrast_count_axis(const char *title, const RecordGroups *steps) {
     enum { MOST_TICKS = 9 };
     Axis axis = {title, .scale = SCALE_LOG};
     double least_ratio =
         pow(steps->items[steps->count - 1].position / steps->items[0].position, 1.0 / MOST_TICKS);
     double last = 0;
-    for (const Group *step = steps->items; step < steps->items + steps->count; step++) {
+    for (const RecordGroup *step = steps->items; step < steps->items + steps->count; step++) {
         if (step->position >= last * least_ratio) {
             axis_add_tick(&axis, step->position, text_copy(step->label));
             last = step->position;
@@ -80,13 +82,13 @@ Axis contrast_count_axis(const char *title, const Groups *steps) {
     return axis;
 }
 
-Figure contrast_remark_load(const Benchmark *record, const Groups *rows) {
+Figure contrast_remark_load(const Benchmark *record, const RecordGroups *rows) {
     Figure figure;
     snprintf(figure.text, sizeof figure.text, "load %.2f", contrast_load_ratio(record, rows));
     return figure;
 }
 
-double contrast_load_ratio(const Benchmark *record, const Groups *steps) {
+double contrast_load_ratio(const Benchmark *record, const RecordGroups *steps) {
     (void)steps;
     return record->execution.load_ratio;
 }

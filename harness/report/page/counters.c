@@ -36,14 +36,14 @@ static EventSet events_in(const Benchmark *record, Phase phase) {
 }
 
 /* Three significant digits; an exponent only for what hardly ever happens. */
-static void add_rate(Page *page, double rate) {
+static void add_rate(ReportPage *page, double rate) {
     doc_start_cell(page->doc);
     if (isfinite(rate)) {
         doc_text(page->doc, rate >= 100 ? "%.0f" : "%.3g", rate);
     }
 }
 
-static void add_rates(Page *page, const Benchmark *record, Phase phase, EventSet shown) {
+static void add_rates(ReportPage *page, const Benchmark *record, Phase phase, EventSet shown) {
     for (Event event = 0; event < EVENTS; event++) {
         if (has(shown, event)) {
             add_rate(page, events_per_row(record, event, phase));
@@ -55,7 +55,7 @@ static void add_rates(Page *page, const Benchmark *record, Phase phase, EventSet
     }
 }
 
-static void start_table(Page *page, const char *first_columns, EventSet shown) {
+static void start_table(ReportPage *page, const char *first_columns, EventSet shown) {
     doc_table(page->doc, first_columns);
     for (Event event = 0; event < EVENTS; event++) {
         if (has(shown, event)) {
@@ -67,7 +67,7 @@ static void start_table(Page *page, const char *first_columns, EventSet shown) {
     }
 }
 
-static void add_phase(Page *page, const Benchmarks *records, Phase phase, EventSet shown) {
+static void add_phase(ReportPage *page, const Benchmarks *records, Phase phase, EventSet shown) {
     bool is_first = true;
     for (size_t i = 0; i < records->count; i++) {
         if (events_in(records->items[i], phase)) {
@@ -82,7 +82,7 @@ static void add_phase(Page *page, const Benchmarks *records, Phase phase, EventS
     }
 }
 
-void page_add_counters(Page *page, const Benchmarks *records) {
+void page_add_counters(ReportPage *page, const Benchmarks *records) {
     EventSet shown = 0;
     for (size_t i = 0; i < records->count; i++) {
         shown |= events_in(records->items[i], PHASE_NONE);

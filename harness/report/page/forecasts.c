@@ -16,7 +16,7 @@ static bool is_prediction_of(const Benchmark *prediction, const Benchmark *recor
 
 /* Its own, or else the latest of the same job, strategy and size that `predict` made. A prediction
  * for a rate that the user named is for another cluster, and has another name. */
-const ForecastRecord *page_forecast_for(const Page *page, const Benchmark *record) {
+const ForecastRecord *page_forecast_for(const ReportPage *page, const Benchmark *record) {
     if (!benchmark_is_timed(record)) {
         return NULL;
     }
@@ -38,12 +38,12 @@ static double error_of(const ForecastRecord *forecast, const Benchmark *record) 
     return forecast->predicted_seconds / record->timing.median_seconds - 1;
 }
 
-static void add_row(Page *page, const Benchmark *record, const ForecastRecord *forecast) {
+static void add_row(ReportPage *page, const Benchmark *record, const ForecastRecord *forecast) {
     doc_row(page->doc);
     cell_subject(page, record);
     cell_seconds(page, record->timing.median_seconds);
     cell_seconds(page, forecast->predicted_seconds);
-    char *links = forecast->link_rate > 0 ? venue_links(forecast) : text_copy("one host");
+    char *links = forecast->link_rate > 0 ? setting_links_label(forecast) : text_copy("one host");
     doc_cell(page->doc, "%+.0f%%", 100 * error_of(forecast, record));
     doc_cell(page->doc, "%s", forecast->bound ? forecast->bound : "");
     doc_cell(page->doc, "%s", links);
@@ -51,7 +51,7 @@ static void add_row(Page *page, const Benchmark *record, const ForecastRecord *f
     free(links);
 }
 
-void page_add_forecasts(Page *page, const Benchmarks *records) {
+void page_add_forecasts(ReportPage *page, const Benchmarks *records) {
     bool has_table = false;
     for (size_t i = 0; i < records->count; i++) {
         const ForecastRecord *forecast = page_forecast_for(page, records->items[i]);
@@ -67,7 +67,7 @@ void page_add_forecasts(Page *page, const Benchmarks *records) {
     }
 }
 
-void page_summarise_forecasts(Page *page) {
+void page_summarise_forecasts(ReportPage *page) {
     Samples errors = {0};
     double worst = 0;
     int crowded = 0;

@@ -77,7 +77,7 @@ typedef struct {
     Text svg;
     double cell;    /* its side */
     double darkest; /* a pair's bytes */
-} Drawing;
+} MapDrawing;
 
 /* From one rank to one other. */
 static double pair_bytes(const HeatMap *map, size_t from, size_t to) {
@@ -85,13 +85,13 @@ static double pair_bytes(const HeatMap *map, size_t from, size_t to) {
     return pairs > 0 ? (double)map->traffic->bytes.items[from].items[to] / pairs : 0;
 }
 
-static int shade_of(const Drawing *drawing, size_t from, size_t to) {
+static int shade_of(const MapDrawing *drawing, size_t from, size_t to) {
     double bytes = pair_bytes(drawing->map, from, to);
     return bytes > 0 ? (int)round(bytes / drawing->darkest * (SHADE_COUNT - 1)) : NO_SHADE;
 }
 
 /* Columns have longer runs of one shade than rows do. */
-static void add_shade(Drawing *drawing, int shade) {
+static void add_shade(MapDrawing *drawing, int shade) {
     size_t count = drawing->map->count;
     html_add(&drawing->svg, "<path fill=\"%s\" d=\"M0 0", SHADES[shade]);
     for (size_t to = 0; to < count; to++) {
@@ -108,7 +108,7 @@ static void add_shade(Drawing *drawing, int shade) {
     html_add(&drawing->svg, "\"/>\n");
 }
 
-static void add_grid(Drawing *drawing) {
+static void add_grid(MapDrawing *drawing) {
     html_add(&drawing->svg, "<g transform=\"translate(%d %d) scale(%g)\">\n", LEFT_EDGE, TOP,
              drawing->cell);
     for (int shade = 0; shade < SHADE_COUNT; shade++) {
@@ -120,18 +120,18 @@ static void add_grid(Drawing *drawing) {
         LEFT_EDGE, TOP, SIDE, SIDE);
 }
 
-static double middle_of(const Drawing *drawing, size_t band) {
+static double middle_of(const MapDrawing *drawing, size_t band) {
     return ((double)band + 0.5) * drawing->cell;
 }
 
-static void add_text(Drawing *drawing, double x, double y, const char *anchor, const char *colour,
-                     const char *text) {
+static void add_text(MapDrawing *drawing, double x, double y, const char *anchor,
+                     const char *colour, const char *text) {
     html_add(&drawing->svg,
              "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\" fill=\"%s\">%s</text>\n", x, y + 4,
              anchor, colour, text);
 }
 
-static void add_figures(Drawing *drawing) {
+static void add_figures(MapDrawing *drawing) {
     const HeatMap *map = drawing->map;
     for (size_t from = 0; from < map->count; from++) {
         for (size_t to = 0; to < map->count; to++) {
@@ -146,7 +146,7 @@ static void add_figures(Drawing *drawing) {
 }
 
 /* Received bytes stand above their column, and sent bytes lie beside their row, on one scale. */
-static void add_bars(Drawing *drawing, Direction direction) {
+static void add_bars(MapDrawing *drawing, Direction direction) {
     const HeatMap *map = drawing->map;
     double longest = fmax(
         fmax(fullest(map, SENDING)->each[SENDING], fullest(map, RECEIVING)->each[RECEIVING]), 1);
@@ -170,7 +170,7 @@ static void add_bars(Drawing *drawing, Direction direction) {
     }
 }
 
-static void add_labels(Drawing *drawing) {
+static void add_labels(MapDrawing *drawing) {
     const HeatMap *map = drawing->map;
     size_t letters = strlen(map->bands[map->count - 1].first_name.text);
     size_t step =
@@ -190,7 +190,7 @@ static void add_labels(Drawing *drawing) {
     }
 }
 
-static void add_key(Drawing *drawing) {
+static void add_key(MapDrawing *drawing) {
     enum { SWATCH = 6, Y = HEIGHT - 22 };
     for (int shade = 0; shade < SHADE_COUNT; shade++) {
         html_add(&drawing->svg,
@@ -204,7 +204,7 @@ static void add_key(Drawing *drawing) {
 }
 
 char *heat_map_draw(const HeatMap *map) {
-    Drawing drawing = {map, .cell = SIDE / (double)map->count, .darkest = 4 * map->pair_mean};
+    MapDrawing drawing = {map, .cell = SIDE / (double)map->count, .darkest = 4 * map->pair_mean};
     for (size_t cell = 0; cell < map->count * map->count; cell++) {
         drawing.darkest =
             fmax(drawing.darkest, pair_bytes(map, cell / map->count, cell % map->count));

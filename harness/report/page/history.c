@@ -10,8 +10,8 @@ static bool has_history(const RunSeries *series) {
     return series->runs.count > 1;
 }
 
-static const char *setting_of(const Page *page, const RunSeries *series) {
-    return venue_setting(&page->venues, series->runs.items[0].record);
+static const char *setting_of(const ReportPage *page, const RunSeries *series) {
+    return setting_label(&page->settings, series->runs.items[0].record);
 }
 
 static unsigned style_of(Standing standing) {
@@ -20,19 +20,19 @@ static unsigned style_of(Standing standing) {
                                          : TEXT_PLAIN;
 }
 
-static void add_name(Page *page, const RunSeries *series) {
+static void add_name(ReportPage *page, const RunSeries *series) {
     char *label = label_of_name(series->name);
     page_add_title(page, TEXT_PLAIN, label, setting_of(page, series));
     free(label);
 }
 
-static void add_sentences(Page *page, const Strings *sentences) {
+static void add_sentences(ReportPage *page, const Strings *sentences) {
     for (size_t i = 0; i < sentences->count; i++) {
         doc_styled(page->doc, TEXT_SMALL, "%s.", sentences->items[i]);
     }
 }
 
-static void add_findings_cell(Page *page, const RunSeries *series) {
+static void add_findings_cell(ReportPage *page, const RunSeries *series) {
     doc_start_cell(page->doc);
     for (size_t i = 0; i < series->changes.count; i++) {
         const Change *change = &series->changes.items[i];
@@ -49,7 +49,7 @@ static void add_findings_cell(Page *page, const RunSeries *series) {
     strings_free(&remarks);
 }
 
-static void add_row(Page *page, const RunSeries *series) {
+static void add_row(ReportPage *page, const RunSeries *series) {
     doc_row(page->doc);
     doc_start_cell(page->doc);
     add_name(page, series);
@@ -70,7 +70,7 @@ static bool has_changed_in(const RunSeries *series, Measure measure) {
 }
 
 /* The exact figures make a flat line, unless they have changed. */
-static void add_plots(Page *page, const RunSeries *series) {
+static void add_plots(ReportPage *page, const RunSeries *series) {
     static const char *const subjects[MEASURES] = {"Time", "Bytes sent", "Peak memory",
                                                    "Load ratio"};
     char *label = label_of_name(series->name);
@@ -85,11 +85,11 @@ static void add_plots(Page *page, const RunSeries *series) {
     free(label);
 }
 
-typedef LIST(const RunSeries *) Selection;
+typedef LIST(const RunSeries *) SeriesList;
 
 /* The worst first. */
-static Selection select_series(const History *history, bool is_steady) {
-    Selection selection = {0};
+static SeriesList select_series(const History *history, bool is_steady) {
+    SeriesList selection = {0};
     for (int standing = STANDINGS - 1; standing >= 0; standing--) {
         for (size_t i = 0; (standing == STANDING_STEADY) == is_steady && i < history->series.count;
              i++) {
@@ -102,7 +102,7 @@ static Selection select_series(const History *history, bool is_steady) {
     return selection;
 }
 
-static void add_selection(Page *page, const Selection *selection) {
+static void add_selection(ReportPage *page, const SeriesList *selection) {
     doc_table(page->doc, "~benchmark|runs|first|latest|change|~steps and drifts");
     for (size_t i = 0; i < selection->count; i++) {
         add_row(page, selection->items[i]);
@@ -112,10 +112,10 @@ static void add_selection(Page *page, const Selection *selection) {
     }
 }
 
-void page_add_history(Page *page) {
+void page_add_history(ReportPage *page) {
     enum { MOST_OPEN = 8 };
-    Selection changed = select_series(&page->history, false);
-    Selection steady = select_series(&page->history, true);
+    SeriesList changed = select_series(&page->history, false);
+    SeriesList steady = select_series(&page->history, true);
     if (changed.count + steady.count) {
         page_start_section(page, "History");
         doc_paragraph(
@@ -139,7 +139,7 @@ void page_add_history(Page *page) {
 }
 
 /* Returns whether the series has any. */
-static bool summarise_regressions(Page *page, const RunSeries *series) {
+static bool summarise_regressions(ReportPage *page, const RunSeries *series) {
     const Change *largest = NULL;
     int count = 0;
     for (size_t i = 0; i < series->changes.count; i++) {
@@ -161,8 +161,8 @@ static bool summarise_regressions(Page *page, const RunSeries *series) {
     return largest != NULL;
 }
 
-static void summarise_changes(Page *page) {
-    Selection changed = select_series(&page->history, false);
+static void summarise_changes(ReportPage *page) {
+    SeriesList changed = select_series(&page->history, false);
     for (size_t i = 0, sentences = 0; i < changed.count && sentences < MOST_SENTENCES; i++) {
         sentences += summarise_regressions(page, changed.items[i]);
     }
@@ -182,7 +182,7 @@ static Judgement judge_latest(const RunSeries *series) {
     return gate_judge(sides, 1, GATE_THRESHOLD);
 }
 
-static void summarise_latest(Page *page) {
+static void summarise_latest(ReportPage *page) {
     int outcomes[OUTCOMES] = {0};
     for (size_t i = 0; i < page->history.series.count; i++) {
         const RunSeries *series = &page->history.series.items[i];
@@ -212,7 +212,7 @@ static void summarise_latest(Page *page) {
     }
 }
 
-void page_summarise_history(Page *page) {
+void page_summarise_history(ReportPage *page) {
     summarise_changes(page);
     summarise_latest(page);
 }

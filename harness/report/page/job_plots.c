@@ -70,7 +70,7 @@ static void add_phases(Plot *plot, char *label, const double seconds[PHASES], do
     }
 }
 
-static void add_times(Plot *plot, const Page *page, const Benchmark *record) {
+static void add_times(Plot *plot, const ReportPage *page, const Benchmark *record) {
     const ForecastRecord *forecast =
         record->predicted ? &record->execution.forecast : page_forecast_for(page, record);
     if (!record->predicted) {
@@ -90,7 +90,7 @@ static void add_memory(Plot *plot, const Benchmark *record) {
                      0, figures_of(record).peak_join_bytes);
 }
 
-void page_add_job_plots(Page *page, const Benchmarks *records) {
+void page_add_job_plots(ReportPage *page, const Benchmarks *records) {
     Plot loads = {.y = {"rows in and out", .quantity = IN_COUNTS}, .is_small = true};
     Plot received = {.y.quantity = IN_BYTES, .is_small = true};
     Plot phases = phases_plot();

@@ -6,13 +6,13 @@
 
 #include <stdlib.h>
 
-static void add_time_cells(Page *page, const Benchmark *record) {
+static void add_time_cells(ReportPage *page, const Benchmark *record) {
     cell_seconds(page, record->timing.median_seconds);
     doc_cell(page->doc, "%s", format_interval(record).text);
     doc_cell(page->doc, "%s", format_rate(record->timing.rows_per_second).text);
 }
 
-static void add_row(Page *page, const Benchmark *record) {
+static void add_row(ReportPage *page, const Benchmark *record) {
     doc_row(page->doc);
     cell_subject(page, record);
     if (record->status != ENDING_OK) {
@@ -38,7 +38,7 @@ static void add_row(Page *page, const Benchmark *record) {
     cell_keys(page, &record->execution.hot_keys, record->execution.hot_keys.count);
 }
 
-static void add_table(Page *page, const Benchmarks *records) {
+static void add_table(ReportPage *page, const Benchmarks *records) {
     char *columns = memory_printf(
         "<strategy|%s|load ratio|bytes sent|wire bytes|most received|peak memory|passes|<hot keys",
         records->items[0]->predicted ? "predicted|<mostly" : "median|interval|rows/s|first run");
@@ -49,7 +49,7 @@ static void add_table(Page *page, const Benchmarks *records) {
     }
 }
 
-static void add_choices(Page *page, const Benchmark *record) {
+static void add_choices(ReportPage *page, const Benchmark *record) {
     for (size_t i = 0; rounds_execution(record, i); i++) {
         const Execution *execution = rounds_execution(record, i);
         PlanTimes times = rounds_of_plan(record, execution);
@@ -65,7 +65,7 @@ static void add_choices(Page *page, const Benchmark *record) {
     }
 }
 
-static void add_introduction(Page *page, const Benchmark *record) {
+static void add_introduction(ReportPage *page, const Benchmark *record) {
     if (record->kind == BENCHMARK_QUERY) {
         doc_paragraph(page->doc, "", "%s: a query over %s rows. %s", record->query.query,
                       format_count(record->input_rows).text,
@@ -92,7 +92,7 @@ static void add_introduction(Page *page, const Benchmark *record) {
     view_node_note(page->doc, "", &record->nodes);
 }
 
-static void add_job(Page *page, const Group *job, bool is_open) {
+static void add_job(ReportPage *page, const RecordGroup *job, bool is_open) {
     const Benchmarks *records = &job->records;
     doc_fold(page->doc, is_open, "");
     page_add_title(page, TEXT_PLAIN, job->label, job->where);
@@ -109,9 +109,9 @@ static void add_job(Page *page, const Group *job, bool is_open) {
     doc_start(page->doc, BLOCK_FOLD_END);
 }
 
-static void add_kind(Page *page, BenchmarkKind kind, const char *heading) {
+static void add_kind(ReportPage *page, BenchmarkKind kind, const char *heading) {
     enum { MOST_OPEN = 3 };
-    Groups jobs = page_jobs(page, kind);
+    RecordGroups jobs = page_jobs(page, kind);
     for (size_t i = 0; i < jobs.count; i++) {
         page_start_section(page, heading);
         add_job(page, &jobs.items[i], jobs.count <= MOST_OPEN || i + 1 == jobs.count);
@@ -119,7 +119,7 @@ static void add_kind(Page *page, BenchmarkKind kind, const char *heading) {
     groups_free(&jobs);
 }
 
-static void add_kernels(Page *page) {
+static void add_kernels(ReportPage *page) {
     Benchmarks kernels = {0};
     for (size_t i = 0; i < page->newest.count; i++) {
         if (page->newest.items[i]->kind == BENCHMARK_KERNEL) {
@@ -139,7 +139,7 @@ static void add_kernels(Page *page) {
     free(kernels.items);
 }
 
-void page_add_jobs(Page *page) {
+void page_add_jobs(ReportPage *page) {
     add_kind(page, BENCHMARK_JOIN, "Each join");
     add_kind(page, BENCHMARK_QUERY, "Each query");
     add_kernels(page);

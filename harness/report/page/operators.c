@@ -31,7 +31,7 @@ static Overview overview_of(const Benchmarks *records) {
 }
 
 /* Each input, and how its rows move. */
-static void add_inputs(Page *page, const OperatorRecord *op) {
+static void add_inputs(ReportPage *page, const OperatorRecord *op) {
     const PlanRecord *plan = &op->execution.plan;
     const char *streams[SIDES] = {op->stream ? op->stream : plan->left.stream, plan->right.stream};
     for (size_t i = 0; i < op->inputs.count; i++) {
@@ -44,7 +44,7 @@ static void add_inputs(Page *page, const OperatorRecord *op) {
     }
 }
 
-static void add_operator(Page *page, const Benchmark *record, const OperatorRecord *op,
+static void add_operator(ReportPage *page, const Benchmark *record, const OperatorRecord *op,
                          Overview overview) {
     const Execution *execution = &op->execution;
     doc_row(page->doc);
@@ -70,7 +70,7 @@ static void add_operator(Page *page, const Benchmark *record, const OperatorReco
     cell_keys(page, &execution->hot_keys, op->hot_key_count);
 }
 
-static void add_strategy(Page *page, const Benchmark *record, Overview overview) {
+static void add_strategy(ReportPage *page, const Benchmark *record, Overview overview) {
     char *columns = memory_printf(
         "~operator and inputs|<%s|%srows in|rows out|load ratio|bytes sent|peak memory|<hot keys",
         record->predicted ? "predicted" : "slowest node",
@@ -84,7 +84,7 @@ static void add_strategy(Page *page, const Benchmark *record, Overview overview)
     free(columns);
 }
 
-void page_add_operators(Page *page, const Benchmarks *records) {
+void page_add_operators(ReportPage *page, const Benchmarks *records) {
     Overview overview = overview_of(records);
     for (size_t i = 0; i < records->count; i++) {
         if (records->items[i]->execution.operators.count) {

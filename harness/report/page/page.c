@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static void add_newest(Page *page, bool predicted) {
+static void add_newest(ReportPage *page, bool predicted) {
     KeyIndex index = {0};
     size_t first = page->newest.count;
     for (size_t run = 0; run < page->results->count; run++) {
@@ -14,7 +14,7 @@ static void add_newest(Page *page, bool predicted) {
             if (record->predicted != predicted) {
                 continue;
             }
-            uint64_t setting = span_hash(span_of(venue_setting(&page->venues, record)));
+            uint64_t setting = span_hash(span_of(setting_label(&page->settings, record)));
             size_t at = first + key_index_add(
                                     &index, hash_seeded(setting, span_hash(span_of(record->name))));
             if (at < page->newest.count) {
@@ -27,19 +27,19 @@ static void add_newest(Page *page, bool predicted) {
     key_index_free(&index);
 }
 
-Groups page_jobs(const Page *page, BenchmarkKind kind) {
-    Groups jobs = {0};
+RecordGroups page_jobs(const ReportPage *page, BenchmarkKind kind) {
+    RecordGroups jobs = {0};
     for (size_t i = 0; i < page->newest.count; i++) {
         const Benchmark *record = page->newest.items[i];
         if (record->kind == kind) {
-            groups_add(&jobs, label_of_job(record, NULL), venue_setting(&page->venues, record),
+            groups_add(&jobs, label_of_job(record, NULL), setting_label(&page->settings, record),
                        record);
         }
     }
     return jobs;
 }
 
-bool page_start_section(Page *page, const char *heading) {
+bool page_start_section(ReportPage *page, const char *heading) {
     if (page->section && strcmp(page->section, heading) == 0) {
         return false;
     }
@@ -48,19 +48,20 @@ bool page_start_section(Page *page, const char *heading) {
     return true;
 }
 
-void page_add_title(Page *page, unsigned style, const char *what, const char *where) {
+void page_add_title(ReportPage *page, unsigned style, const char *what, const char *where) {
     doc_styled(page->doc, style, "%s%s", what, *where ? " " : "");
     if (*where) {
         doc_styled(page->doc, TEXT_SMALL, "%s", where);
     }
 }
 
-void page_add_heading(Page *page, const char *what, const char *where) {
+void page_add_heading(ReportPage *page, const char *what, const char *where) {
     doc_start(page->doc, BLOCK_HEADING);
     page_add_title(page, TEXT_PLAIN, what, where);
 }
 
-void page_add_plot(Page *page, Plot plot, const char *name, const char *what, const char *where) {
+void page_add_plot(ReportPage *page, Plot plot, const char *name, const char *what,
+                   const char *where) {
     doc_plot(page->doc, plot, name);
     page_add_title(page, TEXT_PLAIN, what, where);
 }
@@ -68,7 +69,8 @@ void page_add_plot(Page *page, Plot plot, const char *name, const char *what, co
 void report_write_page(FILE *out, const Results *results, const Strings *left_out,
                        const char *plot_folder, Claims *claims, Error *error) {
     Document doc = {0};
-    Page page = {results, venues_of(results), history_of(results, HISTORY_THRESHOLD), .doc = &doc};
+    ReportPage page = {results, setting_labels_of(results), history_of(results, HISTORY_THRESHOLD),
+                       .doc = &doc};
     add_newest(&page, false);
     add_newest(&page, true);
 
@@ -82,7 +84,7 @@ void report_write_page(FILE *out, const Results *results, const Strings *left_ou
     page_add_runs(&page);
 
     doc_write_html(&doc, out, plot_folder, claims, error);
-    venues_free(&page.venues);
+    setting_labels_free(&page.settings);
     history_free(&page.history);
     free(page.newest.items);
 }

@@ -1,18 +1,18 @@
 /* Predicted time against nodes, for each strategy and link. */
 #include "harness/report/page/page.h"
 
+#include "harness/results/benchmark.h"
 #include "harness/results/curves.h"
-#include "harness/results/name_parts.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static double read_seconds(const Benchmark *record, const Groups *steps) {
+static double read_seconds(const Benchmark *record, const RecordGroups *steps) {
     (void)steps;
     return record_seconds(record) > 0 ? record_seconds(record) : NAN;
 }
 
-static Figure remark_bound(const Benchmark *record, const Groups *steps) {
+static Figure remark_bound(const Benchmark *record, const RecordGroups *steps) {
     const char *bound = record->execution.forecast.bound;
     Figure figure;
     snprintf(figure.text, sizeof figure.text, "%.20s%s%.60s", bound ? bound : "", bound ? ", " : "",
@@ -21,21 +21,21 @@ static Figure remark_bound(const Benchmark *record, const Groups *steps) {
 }
 
 /* The plots of a job's links share their scale, so that they can be compared. */
-static Axis time_axis(const Group *job) {
+static Axis time_axis(const RecordGroup *job) {
     Spread seconds = group_seconds(job);
     return (Axis){
         .scale = SCALE_LOG, .quantity = IN_SECONDS, .least = seconds.min, .most = seconds.max};
 }
 
-static void add_plots(Page *page, const Group *job, const Groups *links) {
+static void add_plots(ReportPage *page, const RecordGroup *job, const RecordGroups *links) {
     for (size_t i = 0; i < links->count; i++) {
-        Groups steps = steps_by_nodes(&links->items[i]);
+        RecordGroups steps = steps_by_nodes(&links->items[i]);
         Plot plot = {contrast_count_axis("nodes", &steps), .y = time_axis(job)};
         contrast_add_lines(&plot, &steps, read_seconds);
         page_add_plot(page, plot, "predicted", links->items[i].label, "");
         groups_free(&steps);
     }
-    Groups steps = steps_by_nodes(&links->items[0]);
+    RecordGroups steps = steps_by_nodes(&links->items[0]);
     Plot plot = {contrast_count_axis("nodes", &steps), .y = {"load ratio", .scale = SCALE_LOG}};
     contrast_add_lines(&plot, &steps, contrast_load_ratio);
     page_add_plot(page, plot, "balance", LOAD_RATIO_CAPTION,
@@ -43,7 +43,7 @@ static void add_plots(Page *page, const Group *job, const Groups *links) {
     groups_free(&steps);
 }
 
-static void add_knees(Page *page, const Group *link) {
+static void add_knees(ReportPage *page, const RecordGroup *link) {
     Curves curves = curves_of(&link->records);
     bool has_any = false;
     for (const Curve *curve = curves.items; curve < curves.items + curves.count; curve++) {
@@ -64,10 +64,10 @@ static void add_knees(Page *page, const Group *link) {
     curves_free(&curves);
 }
 
-static Groups links_of(const Group *job) {
-    Groups links = {0};
+static RecordGroups links_of(const RecordGroup *job) {
+    RecordGroups links = {0};
     for (size_t i = 0; i < job->records.count; i++) {
-        double rate = name_number(job->records.items[i]->name, "link");
+        double rate = benchmark_name_number(job->records.items[i]->name, "link");
         groups_add(&links,
                    isnan(rate) ? text_copy("Predicted time")
                                : memory_printf("Predicted time at %g Gbit/s", rate),
@@ -76,7 +76,7 @@ static Groups links_of(const Group *job) {
     return links;
 }
 
-static void add_job(Page *page, const Group *job, const Groups *sizes) {
+static void add_job(ReportPage *page, const RecordGroup *job, const RecordGroups *sizes) {
     if (page_start_section(page, "Predicted time against nodes")) {
         doc_paragraph(page->doc, "",
                       "Beneath each time stands what takes most of it: the link, latency, "
@@ -92,10 +92,10 @@ static void add_job(Page *page, const Group *job, const Groups *sizes) {
     if (largest->execution.forecast.assumed) {
         doc_paragraph(page->doc, "", "Assumed: %s.", largest->execution.forecast.assumed);
     }
-    Groups links = links_of(job);
+    RecordGroups links = links_of(job);
     add_plots(page, job, &links);
     for (size_t i = 0; i < links.count; i++) {
-        Groups steps = steps_by_nodes(&links.items[i]);
+        RecordGroups steps = steps_by_nodes(&links.items[i]);
         doc_block(page->doc, BLOCK_SUBHEADING, "%s", links.items[i].label);
         add_knees(page, &links.items[i]);
         contrast_add_table(page, "nodes", &steps, remark_bound);
@@ -104,17 +104,17 @@ static void add_job(Page *page, const Group *job, const Groups *sizes) {
     groups_free(&links);
 }
 
-void page_add_predictions(Page *page) {
-    Groups jobs = {0};
+void page_add_predictions(ReportPage *page) {
+    RecordGroups jobs = {0};
     for (size_t i = 0; i < page->newest.count; i++) {
         const Benchmark *record = page->newest.items[i];
         if (record->predicted) {
             groups_add(&jobs, label_of_job(record, (const char *[]){"ranks:", "link:", NULL}),
-                       venue_platform(&page->venues, record), record);
+                       setting_platform_label(&page->settings, record), record);
         }
     }
     for (size_t i = 0; i < jobs.count; i++) {
-        Groups sizes = steps_by_nodes(&jobs.items[i]);
+        RecordGroups sizes = steps_by_nodes(&jobs.items[i]);
         if (sizes.count > 1) {
             add_job(page, &jobs.items[i], &sizes);
         }

@@ -1,12 +1,11 @@
 /* The account of the launches that closes the report. */
 #include "harness/report/page/page.h"
 
-#include "harness/results/differences.h"
-#include "harness/results/link.h"
+#include "harness/results/context.h"
 
 #include <stdlib.h>
 
-static void add_setting(Page *page, const Context *context) {
+static void add_setting(ReportPage *page, const Context *context) {
     doc_paragraph(page->doc, "", "%d rank(s) on %d %shost(s) with %s; link: %s. %s %s; %s.",
                   (int)context->ranks, (int)context->hosts.count,
                   context->emulated_cluster ? "emulated " : "", context->hosts.items[0].cpu,
@@ -14,7 +13,7 @@ static void add_setting(Page *page, const Context *context) {
                   context->build.mpi);
 }
 
-static void add_run(Page *page, const Result *result) {
+static void add_run(ReportPage *page, const Result *result) {
     const Context *context = &result->context;
     doc_row(page->doc);
     doc_cell(page->doc, "%s", context->date);
@@ -32,7 +31,7 @@ static void add_run(Page *page, const Result *result) {
 }
 
 /* The result at `first` and the later ones in its setting, which are marked in `is_listed`. */
-static void add_alike(Page *page, size_t first, bool *is_listed) {
+static void add_alike(ReportPage *page, size_t first, bool *is_listed) {
     enum { MOST_OPEN = 5 };
     const Result *results = page->results->items;
     Counts alike = {0};
@@ -54,7 +53,7 @@ static void add_alike(Page *page, size_t first, bool *is_listed) {
     free(alike.items);
 }
 
-void page_add_runs(Page *page) {
+void page_add_runs(ReportPage *page) {
     page_start_section(page, "Runs");
     bool *is_listed = memory_new(page->results->count, sizeof *is_listed);
     for (size_t run = 0; run < page->results->count; run++) {

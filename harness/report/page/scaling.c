@@ -50,8 +50,8 @@ static char *label_of(const Benchmark *record, const Study *study) {
 }
 
 /* The first with any time: on fewer cores the job may not have fitted. */
-static const Group *baseline_of(const Groups *steps) {
-    const Group *step = steps->items;
+static const RecordGroup *baseline_of(const RecordGroups *steps) {
+    const RecordGroup *step = steps->items;
     while (step + 1 < steps->items + steps->count && group_seconds(step).max == 0) {
         step++;
     }
@@ -63,7 +63,7 @@ static double cores_of(const Benchmark *record) {
 }
 
 /* NAN for a strategy that has no time at the baseline. */
-static double read_speedup(const Benchmark *record, const Groups *steps) {
+static double read_speedup(const Benchmark *record, const RecordGroups *steps) {
     const Benchmark *base = group_find(baseline_of(steps), record);
     return base && benchmark_is_timed(base)
                ? record->timing.rows_per_second / base->timing.rows_per_second
@@ -71,12 +71,12 @@ static double read_speedup(const Benchmark *record, const Groups *steps) {
 }
 
 /* As a percentage. One formula serves both kinds: it is the throughput of each core. */
-static double read_efficiency(const Benchmark *record, const Groups *steps) {
+static double read_efficiency(const Benchmark *record, const RecordGroups *steps) {
     return 100 * read_speedup(record, steps) * cores_of(baseline_of(steps)->records.items[0]) /
            cores_of(record);
 }
 
-static Figure remark_efficiency(const Benchmark *record, const Groups *steps) {
+static Figure remark_efficiency(const Benchmark *record, const RecordGroups *steps) {
     double percent = read_efficiency(record, steps);
     Figure figure;
     snprintf(figure.text, sizeof figure.text, "%.*f%% efficient", percent < 1 ? 2 : 0, percent);
@@ -85,13 +85,14 @@ static Figure remark_efficiency(const Benchmark *record, const Groups *steps) {
                                                               : figure;
 }
 
-static void add_ideal(Plot *plot, const Groups *steps, double first, double last) {
+static void add_ideal(Plot *plot, const RecordGroups *steps, double first, double last) {
     Series *ideal = plot_series(plot, STYLE_GUIDE, "ideal", COLOUR_MUTED);
     series_add(ideal, baseline_of(steps)->position, first);
     series_add(ideal, steps->items[steps->count - 1].position, last);
 }
 
-static void add_plots(Page *page, const Study *study, const Groups *steps, const char *axis) {
+static void add_plots(ReportPage *page, const Study *study, const RecordGroups *steps,
+                      const char *axis) {
     Plot plot = {contrast_count_axis(axis, steps), .y = {"gain in throughput", .scale = SCALE_LOG}};
     contrast_add_lines(&plot, steps, read_speedup);
     add_ideal(&plot, steps, 1,
@@ -105,8 +106,8 @@ static void add_plots(Page *page, const Study *study, const Groups *steps, const
                   study->is_weak ? "Weak-scaling efficiency" : "Strong-scaling efficiency", "");
 }
 
-static void warn_if_crowded(Page *page, const Groups *steps, const char *axis) {
-    for (const Group *step = steps->items; step < steps->items + steps->count; step++) {
+static void warn_if_crowded(ReportPage *page, const RecordGroups *steps, const char *axis) {
+    for (const RecordGroup *step = steps->items; step < steps->items + steps->count; step++) {
         Figure crowding = format_crowding(page, step->records.items[0]);
         if (*crowding.text) {
             doc_start(page->doc, BLOCK_PARAGRAPH)->style = TEXT_BAD;
@@ -117,8 +118,8 @@ static void warn_if_crowded(Page *page, const Groups *steps, const char *axis) {
     }
 }
 
-static void add_job(Page *page, const Study *study, const Group *job) {
-    Groups steps = {0};
+static void add_job(ReportPage *page, const Study *study, const RecordGroup *job) {
+    RecordGroups steps = {0};
     for (size_t i = 0; i < job->records.count; i++) {
         steps_add(&steps, (double)workers_of(job->records.items[i], study), job->records.items[i]);
     }
@@ -142,14 +143,14 @@ static void add_job(Page *page, const Study *study, const Group *job) {
     groups_free(&steps);
 }
 
-void page_add_scaling(Page *page) {
+void page_add_scaling(ReportPage *page) {
     for (const Study *study = STUDIES; study < STUDIES + LENGTH(STUDIES); study++) {
-        Groups jobs = {0};
+        RecordGroups jobs = {0};
         for (size_t i = 0; i < page->newest.count; i++) {
             const Benchmark *record = page->newest.items[i];
             if (record->strategy && !record->predicted) {
-                groups_add(&jobs, label_of(record, study), venue_platform(&page->venues, record),
-                           record);
+                groups_add(&jobs, label_of(record, study),
+                           setting_platform_label(&page->settings, record), record);
             }
         }
         for (size_t i = 0; i < jobs.count; i++) {

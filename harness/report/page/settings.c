@@ -1,8 +1,7 @@
 #include "harness/report/page/settings.h"
 
-#include "harness/results/differences.h"
-#include "harness/results/link.h"
-#include "harness/results/name_parts.h"
+#include "harness/results/benchmark.h"
+#include "harness/results/context.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -52,7 +51,7 @@ static Context platform_of(const Context *context, HostRecord *host) {
                      .hosts = {host, 1, 1}};
 }
 
-char *venue_links(const ForecastRecord *forecast) {
+char *setting_links_label(const ForecastRecord *forecast) {
     return memory_printf("links of %.3g Gbit/s and %.3g us", forecast->link_rate,
                          forecast->link_latency);
 }
@@ -82,56 +81,56 @@ static char *forecast_label(const Benchmark *record) {
     if (!predicts_links(record)) {
         return text_copy("");
     }
-    return isnan(name_number(record->name, "link"))
-               ? venue_links(forecast)
+    return isnan(benchmark_name_number(record->name, "link"))
+               ? setting_links_label(forecast)
                : memory_printf("a latency of %.3g us", forecast->link_latency);
 }
 
-static void add_predictions(Venues *venues, const Benchmarks *records) {
+static void add_predictions(SettingLabels *settings, const Benchmarks *records) {
     for (size_t i = 0; i < records->count; i++) {
         if (records->items[i]->predicted) {
-            key_index_add(&venues->predictions, (uintptr_t)records->items[i]);
-            LIST_ADD(&venues->forecasts, forecast_label(with_links(records, records->items[i])));
+            key_index_add(&settings->predictions, (uintptr_t)records->items[i]);
+            LIST_ADD(&settings->forecasts, forecast_label(with_links(records, records->items[i])));
         }
     }
 }
 
-Venues venues_of(const Results *results) {
-    Venues venues = {0};
+SettingLabels setting_labels_of(const Results *results) {
+    SettingLabels settings = {0};
     Context *contexts = memory_new(results->count, sizeof *contexts);
     HostRecord *hosts = memory_new(results->count, sizeof *hosts);
     for (size_t run = 0; run < results->count; run++) {
         contexts[run] = results->items[run].context;
-        add_predictions(&venues, &results->items[run].benchmarks);
+        add_predictions(&settings, &results->items[run].benchmarks);
     }
-    venues.settings = labels_of(results, contexts);
+    settings.settings = labels_of(results, contexts);
     for (size_t run = 0; run < results->count; run++) {
         contexts[run] = platform_of(&results->items[run].context, &hosts[run]);
     }
-    venues.platforms = labels_of(results, contexts);
+    settings.platforms = labels_of(results, contexts);
     free(hosts);
     free(contexts);
-    return venues;
+    return settings;
 }
 
-void venues_free(Venues *venues) {
-    schema_free(&schema_texts, &venues->settings);
-    schema_free(&schema_texts, &venues->platforms);
-    schema_free(&schema_texts, &venues->forecasts);
-    key_index_free(&venues->predictions);
+void setting_labels_free(SettingLabels *settings) {
+    schema_free(&schema_texts, &settings->settings);
+    schema_free(&schema_texts, &settings->platforms);
+    schema_free(&schema_texts, &settings->forecasts);
+    key_index_free(&settings->predictions);
 }
 
-static const char *label_in(const Venues *venues, const Strings *measured,
+static const char *label_in(const SettingLabels *settings, const Strings *measured,
                             const Benchmark *record) {
-    return record->predicted
-               ? venues->forecasts.items[key_index_find(&venues->predictions, (uintptr_t)record)]
-               : measured->items[record->run];
+    return record->predicted ? settings->forecasts
+                                   .items[key_index_find(&settings->predictions, (uintptr_t)record)]
+                             : measured->items[record->run];
 }
 
-const char *venue_setting(const Venues *venues, const Benchmark *record) {
-    return label_in(venues, &venues->settings, record);
+const char *setting_label(const SettingLabels *settings, const Benchmark *record) {
+    return label_in(settings, &settings->settings, record);
 }
 
-const char *venue_platform(const Venues *venues, const Benchmark *record) {
-    return label_in(venues, &venues->platforms, record);
+const char *setting_platform_label(const SettingLabels *settings, const Benchmark *record) {
+    return label_in(settings, &settings->platforms, record);
 }

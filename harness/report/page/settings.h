@@ -9,16 +9,16 @@ typedef struct {
     Strings settings, platforms; /* a text for each result */
     KeyIndex predictions;        /* numbers the predicted records, by their addresses */
     Strings forecasts;           /* a text for each of those */
-} Venues;
+} SettingLabels;
 
-Venues venues_of(const Results *results);
-void venues_free(Venues *venues);
+SettingLabels setting_labels_of(const Results *results);
+void setting_labels_free(SettingLabels *settings);
 
 /* "links of 25 Gbit/s and 10 us". The caller frees it. */
-char *venue_links(const ForecastRecord *forecast);
+char *setting_links_label(const ForecastRecord *forecast);
 
 /* The hardware, link, MPI, compiler and rank count; or the links that a prediction is for. */
-const char *venue_setting(const Venues *venues, const Benchmark *record);
+const char *setting_label(const SettingLabels *settings, const Benchmark *record);
 
 /* That, without the size of the launch: what the runs of a scaling study share. */
-const char *venue_platform(const Venues *venues, const Benchmark *record);
+const char *setting_platform_label(const SettingLabels *settings, const Benchmark *record);

@@ -4,14 +4,14 @@
 
 #include <stdlib.h>
 
-static Figure remark_interval(const Benchmark *record, const Groups *rows) {
+static Figure remark_interval(const Benchmark *record, const RecordGroups *rows) {
     (void)rows;
     return format_interval(record);
 }
 
 /* Each measured job, on any number of ranks, whose threads by default depend on that. */
-static Groups jobs_of(const Page *page) {
-    Groups jobs = {0};
+static RecordGroups jobs_of(const ReportPage *page) {
+    RecordGroups jobs = {0};
     for (size_t i = 0; i < page->newest.count; i++) {
         const Benchmark *record = page->newest.items[i];
         if (!record->predicted) {
@@ -22,18 +22,18 @@ static Groups jobs_of(const Page *page) {
     return jobs;
 }
 
-static bool spans_settings(const Page *page, const Benchmarks *records) {
+static bool spans_settings(const ReportPage *page, const Benchmarks *records) {
     bool spans = false;
     for (size_t i = 1; i < records->count; i++) {
-        spans |= strcmp(venue_setting(&page->venues, records->items[i]),
-                        venue_setting(&page->venues, records->items[0])) != 0;
+        spans |= strcmp(setting_label(&page->settings, records->items[i]),
+                        setting_label(&page->settings, records->items[0])) != 0;
     }
     return spans;
 }
 
-static char *row_label(const Page *page, const Benchmark *record, bool threads_differ) {
+static char *row_label(const ReportPage *page, const Benchmark *record, bool threads_differ) {
     Text label = {0};
-    text_printf(&label, "%s", venue_setting(&page->venues, record));
+    text_printf(&label, "%s", setting_label(&page->settings, record));
     if (record->ranks != page_context(page, record)->ranks) {
         text_printf(&label, "; %d rank(s) used", (int)record->ranks);
     }
@@ -43,13 +43,13 @@ static char *row_label(const Page *page, const Benchmark *record, bool threads_d
     return label.data;
 }
 
-static void add_job(Page *page, const Group *job) {
+static void add_job(ReportPage *page, const RecordGroup *job) {
     const Benchmarks *records = &job->records;
     bool threads_differ = false;
     for (size_t i = 1; i < records->count; i++) {
         threads_differ |= records->items[i]->threads != records->items[0]->threads;
     }
-    Groups rows = {0};
+    RecordGroups rows = {0};
     for (size_t i = 0; i < records->count; i++) {
         groups_add(&rows, row_label(page, records->items[i], threads_differ), "",
                    records->items[i]);
@@ -64,8 +64,8 @@ static void add_job(Page *page, const Group *job) {
     groups_free(&rows);
 }
 
-void page_add_side_by_side(Page *page) {
-    Groups jobs = jobs_of(page);
+void page_add_side_by_side(ReportPage *page) {
+    RecordGroups jobs = jobs_of(page);
     for (size_t i = 0; i < jobs.count; i++) {
         if (spans_settings(page, &jobs.items[i].records)) {
             add_job(page, &jobs.items[i]);
@@ -74,8 +74,8 @@ void page_add_side_by_side(Page *page) {
     groups_free(&jobs);
 }
 
-void page_summarise_side_by_side(Page *page) {
-    Groups jobs = jobs_of(page);
+void page_summarise_side_by_side(ReportPage *page) {
+    RecordGroups jobs = jobs_of(page);
     int count = 0;
     for (size_t i = 0; i < jobs.count; i++) {
         count += spans_settings(page, &jobs.items[i].records);

@@ -5,11 +5,11 @@
 
 #include <stdlib.h>
 
-static void add_failure(Page *page, const Benchmark *record) {
+static void add_failure(ReportPage *page, const Benchmark *record) {
     bool is_expected = benchmark_is_wrong_on_purpose(record);
     char *label = label_of_name(record->name);
     doc_start(page->doc, BLOCK_ITEM)->style = is_expected ? TEXT_PLAIN : TEXT_BAD;
-    page_add_title(page, TEXT_PLAIN, label, venue_setting(&page->venues, record));
+    page_add_title(page, TEXT_PLAIN, label, setting_label(&page->settings, record));
     if (record->status == ENDING_WRONG) {
         doc_text(page->doc, " %s.",
                  is_expected ? "is a control, and was caught as wrong" : "gave a wrong result");
@@ -20,13 +20,13 @@ static void add_failure(Page *page, const Benchmark *record) {
     free(label);
 }
 
-static void add_count(Page *page, int count, const char *what) {
+static void add_count(ReportPage *page, int count, const char *what) {
     if (count) {
         doc_block(page->doc, BLOCK_ITEM, "%d %s.", count, what);
     }
 }
 
-static void add_endings(Page *page) {
+static void add_endings(ReportPage *page) {
     int timed[BENCHMARK_KINDS] = {0};
     int predicted = 0;
     for (size_t i = 0; i < page->newest.count; i++) {
@@ -45,60 +45,58 @@ static void add_endings(Page *page) {
 }
 
 /* Lower is better: time, or for a prediction without one the load ratio. */
-static double cost_of(const Benchmark *record, const Group *job) {
+static double cost_of(const Benchmark *record, const RecordGroup *job) {
     return group_seconds(job).max > 0 ? record_seconds(record) : record->execution.load_ratio;
 }
 
 typedef struct {
-    Group *job;
+    RecordGroup *job;
     const Benchmark *best, *baseline;
     double gain;
-} Contest;
+} StrategyGap;
 
 static bool hashes(const Benchmark *record) {
     return strcmp(record->strategy, strategy_redistribute.name) == 0;
 }
 
 /* The best strategy against plain hashing, or else against the worst. */
-static Contest contest_of(Group *job) {
-    Contest contest = {.job = job};
+static StrategyGap gap_of(RecordGroup *job) {
+    StrategyGap gap = {.job = job};
     for (size_t i = 0; i < job->records.count; i++) {
         const Benchmark *record = job->records.items[i];
         double cost = cost_of(record, job);
         if (cost > 0 && record->status == ENDING_OK) {
-            contest.best =
-                !contest.best || cost < cost_of(contest.best, job) ? record : contest.best;
-            bool is_worse = !contest.baseline ||
-                            (cost > cost_of(contest.baseline, job) && !hashes(contest.baseline));
-            contest.baseline = is_worse || hashes(record) ? record : contest.baseline;
+            gap.best = !gap.best || cost < cost_of(gap.best, job) ? record : gap.best;
+            bool is_worse =
+                !gap.baseline || (cost > cost_of(gap.baseline, job) && !hashes(gap.baseline));
+            gap.baseline = is_worse || hashes(record) ? record : gap.baseline;
         }
     }
-    contest.gain = contest.best ? cost_of(contest.baseline, job) / cost_of(contest.best, job) : 0;
-    return contest;
+    gap.gain = gap.best ? cost_of(gap.baseline, job) / cost_of(gap.best, job) : 0;
+    return gap;
 }
 
-static void add_speed(Page *page, const Contest *contest) {
-    const Benchmark *best = contest->best;
-    doc_text(page->doc, contest->job->records.count > 1 ? "is fastest at %s" : "takes %s",
+static void add_speed(ReportPage *page, const StrategyGap *gap) {
+    const Benchmark *best = gap->best;
+    doc_text(page->doc, gap->job->records.count > 1 ? "is fastest at %s" : "takes %s",
              format_seconds(record_seconds(best)).text);
-    if (best != contest->baseline) {
+    if (best != gap->baseline) {
         bool may_be_chance =
             benchmark_is_timed(best) &&
-            best->timing.median_interval.high >= contest->baseline->timing.median_interval.low;
-        doc_text(page->doc, ", %.1f times as fast as %s%s", contest->gain,
-                 contest->baseline->strategy,
+            best->timing.median_interval.high >= gap->baseline->timing.median_interval.low;
+        doc_text(page->doc, ", %.1f times as fast as %s%s", gap->gain, gap->baseline->strategy,
                  may_be_chance ? " (but their intervals overlap)" : "");
     }
 }
 
-static void add_contest(Page *page, const Contest *contest) {
-    const Benchmark *best = contest->best;
+static void add_gap(ReportPage *page, const StrategyGap *gap) {
+    const Benchmark *best = gap->best;
     doc_block(page->doc, BLOCK_ITEM, "On ");
-    page_add_title(page, TEXT_EMPHASIS, contest->job->label, contest->job->where);
+    page_add_title(page, TEXT_EMPHASIS, gap->job->label, gap->job->where);
     doc_text(page->doc, ": ");
     doc_styled(page->doc, TEXT_STRONG, "%s ", best->strategy);
     if (record_seconds(best) > 0) {
-        add_speed(page, contest);
+        add_speed(page, gap);
     } else {
         doc_text(page->doc, "is best balanced");
     }
@@ -106,32 +104,32 @@ static void add_contest(Page *page, const Contest *contest) {
     doc_text(page->doc, *crowding.text ? ", while %s" : "%s", crowding.text);
     doc_text(page->doc, ". Its busiest node has %.2f times an even share",
              best->execution.load_ratio);
-    if (best != contest->baseline) {
-        doc_text(page->doc, ", against %.2f under %s", contest->baseline->execution.load_ratio,
-                 contest->baseline->strategy);
+    if (best != gap->baseline) {
+        doc_text(page->doc, ", against %.2f under %s", gap->baseline->execution.load_ratio,
+                 gap->baseline->strategy);
     }
     doc_text(page->doc, ".");
 }
 
 /* What was measured comes before what was predicted, and then the widest gap. */
-static bool is_worthier(const Contest *contest, const Contest *other) {
-    if (!contest->best || !other->best) {
-        return contest->best;
+static bool ranks_higher(const StrategyGap *gap, const StrategyGap *other) {
+    if (!gap->best || !other->best) {
+        return gap->best;
     }
-    return contest->best->predicted != other->best->predicted ? other->best->predicted
-                                                              : contest->gain > other->gain;
+    return gap->best->predicted != other->best->predicted ? other->best->predicted
+                                                          : gap->gain > other->gain;
 }
 
-static void add_contests(Page *page, BenchmarkKind kind) {
-    Groups jobs = page_jobs(page, kind);
+static void add_gaps(ReportPage *page, BenchmarkKind kind) {
+    RecordGroups jobs = page_jobs(page, kind);
     for (int sentence = 0; sentence < MOST_SENTENCES; sentence++) {
-        Contest widest = {0};
+        StrategyGap widest = {0};
         for (size_t i = 0; i < jobs.count; i++) {
-            Contest contest = contest_of(&jobs.items[i]);
-            widest = is_worthier(&contest, &widest) ? contest : widest;
+            StrategyGap gap = gap_of(&jobs.items[i]);
+            widest = ranks_higher(&gap, &widest) ? gap : widest;
         }
         if (widest.best) {
-            add_contest(page, &widest);
+            add_gap(page, &widest);
             widest.job->records.count = 0;
         }
     }
@@ -142,7 +140,7 @@ static void add_contests(Page *page, BenchmarkKind kind) {
     groups_free(&jobs);
 }
 
-static void add_remarks(Page *page, const Result *newest) {
+static void add_remarks(ReportPage *page, const Result *newest) {
     for (size_t i = 0; i < newest->findings.count; i++) {
         doc_start(page->doc, BLOCK_ITEM);
         view_finding(page->doc, &newest->findings.items[i]);
@@ -158,13 +156,13 @@ static void add_remarks(Page *page, const Result *newest) {
     }
 }
 
-void page_add_summary(Page *page, const Strings *left_out) {
+void page_add_summary(ReportPage *page, const Strings *left_out) {
     page_start_section(page, "What was found");
     add_endings(page);
     page_summarise_history(page);
     page_summarise_side_by_side(page);
-    add_contests(page, BENCHMARK_JOIN);
-    add_contests(page, BENCHMARK_QUERY);
+    add_gaps(page, BENCHMARK_JOIN);
+    add_gaps(page, BENCHMARK_QUERY);
     page_summarise_forecasts(page);
     add_remarks(page, &page->results->items[page->results->count - 1]);
     for (size_t i = 0; i < left_out->count; i++) {

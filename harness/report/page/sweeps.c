@@ -1,8 +1,8 @@
 /* Throughput against each option that shapes the keys, the rows or the links, where it varies. */
 #include "harness/report/page/page.h"
 
+#include "harness/results/benchmark.h"
 #include "harness/results/figures.h"
-#include "harness/results/name_parts.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>
@@ -13,25 +13,25 @@ typedef struct {
     const char *kind, *caption;
     Axis axis;
     PlottedValue *read;
-} Cause;
+} ExplainingFigure;
 
-static double read_bytes_sent(const Benchmark *record, const Groups *steps) {
+static double read_bytes_sent(const Benchmark *record, const RecordGroups *steps) {
     (void)steps;
     return figures_of(record).bytes_sent;
 }
 
-static const Cause BALANCE = {
+static const ExplainingFigure BALANCE = {
     "balance", LOAD_RATIO_CAPTION, {.title = "load ratio"}, contrast_load_ratio};
-static const Cause TRAFFIC = {
+static const ExplainingFigure TRAFFIC = {
     "traffic", "What all nodes send to the others", {.quantity = IN_BYTES}, read_bytes_sent};
 
 typedef struct {
     const char *option; /* as in a benchmark's name */
     const char *kind, *heading, *axis;
-    const Cause *cause; /* optional */
-} Sweep;
+    const ExplainingFigure *cause; /* optional */
+} SweptOption;
 
-static const Sweep SWEEPS[] = {
+static const SweptOption SWEEPS[] = {
     {"zipf", "skew", "Throughput against skew", "Zipf exponent", &BALANCE},
     {"right-zipf", "right-skew", "Throughput against the right table's skew", "right Zipf exponent",
      &BALANCE},
@@ -45,18 +45,19 @@ static const Sweep SWEEPS[] = {
     {"link", "link", "Throughput against link rate", "Gbit/s", NULL},
 };
 
-static double position_of(const Benchmark *record, const Sweep *sweep) {
+static double position_of(const Benchmark *record, const SweptOption *sweep) {
     return strcmp(sweep->option, knob_names[KNOB_ZIPF]) == 0
                ? figure_of_knob(record, KNOB_ZIPF)
-               : name_number(record->name, sweep->option);
+               : benchmark_name_number(record->name, sweep->option);
 }
 
-static double read_throughput(const Benchmark *record, const Groups *steps) {
+static double read_throughput(const Benchmark *record, const RecordGroups *steps) {
     (void)steps;
     return record_seconds(record) > 0 ? (double)record->input_rows / record_seconds(record) : NAN;
 }
 
-static void add_plots(Page *page, const Sweep *sweep, const Group *job, const Groups *steps) {
+static void add_plots(ReportPage *page, const SweptOption *sweep, const RecordGroup *job,
+                      const RecordGroups *steps) {
     Plot plot = {.x = {sweep->axis, .scale = SCALE_FITTED},
                  .y = {"input rows/s", .quantity = IN_COUNTS}};
     contrast_add_lines(&plot, steps, read_throughput);
@@ -68,8 +69,8 @@ static void add_plots(Page *page, const Sweep *sweep, const Group *job, const Gr
     }
 }
 
-static void add_job(Page *page, const Sweep *sweep, const Group *job) {
-    Groups steps = {0};
+static void add_job(ReportPage *page, const SweptOption *sweep, const RecordGroup *job) {
+    RecordGroups steps = {0};
     for (size_t i = 0; i < job->records.count; i++) {
         steps_add(&steps, position_of(job->records.items[i], sweep), job->records.items[i]);
     }
@@ -84,15 +85,15 @@ static void add_job(Page *page, const Sweep *sweep, const Group *job) {
     groups_free(&steps);
 }
 
-void page_add_sweeps(Page *page) {
-    for (const Sweep *sweep = SWEEPS; sweep < SWEEPS + LENGTH(SWEEPS); sweep++) {
+void page_add_sweeps(ReportPage *page) {
+    for (const SweptOption *sweep = SWEEPS; sweep < SWEEPS + LENGTH(SWEEPS); sweep++) {
         char *part = memory_printf("%s:", sweep->option);
-        Groups jobs = {0};
+        RecordGroups jobs = {0};
         for (size_t i = 0; i < page->newest.count; i++) {
             const Benchmark *record = page->newest.items[i];
             if (record->strategy) {
                 groups_add(&jobs, label_of_job(record, (const char *[]){part, NULL}),
-                           venue_setting(&page->venues, record), record);
+                           setting_label(&page->settings, record), record);
             }
         }
         for (size_t i = 0; i < jobs.count; i++) {

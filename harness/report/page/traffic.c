@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Returns whether any node stands out in this direction. */
-static bool add_busiest(Page *page, const HeatMap *map, Direction direction) {
+static bool add_busiest(ReportPage *page, const HeatMap *map, Direction direction) {
     const Band *band = heat_map_busiest(map, direction);
     if (band) {
         doc_styled(page->doc, TEXT_SMALL | TEXT_BAD, "%s %s %s %s, %.1f times the mean.",
@@ -18,7 +18,7 @@ static bool add_busiest(Page *page, const HeatMap *map, Direction direction) {
     return band != NULL;
 }
 
-static void add_map(Page *page, const Benchmark *record) {
+static void add_map(ReportPage *page, const Benchmark *record) {
     HeatMap map = heat_map_of(record);
     doc_drawing(page->doc, heat_map_draw(&map), "map");
     doc_text(page->doc, "%s", record->strategy);
@@ -34,7 +34,7 @@ static void add_map(Page *page, const Benchmark *record) {
     heat_map_free(&map);
 }
 
-void page_add_traffic_maps(Page *page, const Benchmarks *records) {
+void page_add_traffic_maps(ReportPage *page, const Benchmarks *records) {
     bool has_any = false;
     for (size_t i = 0; i < records->count; i++) {
         const Benchmark *record = records->items[i];

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* A suite's filter may have left a record out. */
-static void add_times(Document *doc, const Curves *curves, const Groups *steps) {
+static void add_times(Document *doc, const Curves *curves, const RecordGroups *steps) {
     double rate = 0;
     for (size_t i = 0; i < curves->count; i++) {
         rate = fmax(rate, curve_link_rate(&curves->items[i]));
@@ -22,7 +22,7 @@ static void add_times(Document *doc, const Curves *curves, const Groups *steps) 
         const char *strategy = curves->items[i].items[0]->strategy;
         doc_column(doc, ALIGN_RIGHT, (int)max_u64(strlen(strategy), 9), strategy);
     }
-    for (const Group *step = steps->items; step < steps->items + steps->count; step++) {
+    for (const RecordGroup *step = steps->items; step < steps->items + steps->count; step++) {
         doc_row(doc);
         doc_cell(doc, "%s", format_count((uint64_t)step->position).text);
         for (size_t i = 0; i < curves->count; i++) {
@@ -35,11 +35,12 @@ static void add_times(Document *doc, const Curves *curves, const Groups *steps) 
     }
 }
 
-static void add_plot(Document *doc, const Curves *curves, const Groups *steps, Spread seconds) {
+static void add_plot(Document *doc, const Curves *curves, const RecordGroups *steps,
+                     Spread seconds) {
     Plot plot = {{"nodes", SCALE_LOG, .least = steps->items[0].position,
                   steps->items[steps->count - 1].position},
                  .y = {NULL, SCALE_LOG, IN_SECONDS, .least = seconds.min, seconds.max}};
-    for (const Group *step = steps->items; step < steps->items + steps->count; step++) {
+    for (const RecordGroup *step = steps->items; step < steps->items + steps->count; step++) {
         axis_add_tick(&plot.x, step->position,
                       text_copy(format_count((uint64_t)step->position).text));
     }
@@ -78,9 +79,9 @@ static void add_knee(Document *doc, const Curve *curve) {
 }
 
 /* The plots of all links share the range `seconds`. Returns whether this one has a plot. */
-static bool add_link(Document *doc, const Group *link, Spread seconds) {
+static bool add_link(Document *doc, const RecordGroup *link, Spread seconds) {
     Curves curves = curves_of(&link->records);
-    Groups steps = steps_by_nodes(link);
+    RecordGroups steps = steps_by_nodes(link);
     add_times(doc, &curves, &steps);
     bool has_plot = steps.count > 1 && seconds.max > 0;
     if (has_plot) {
@@ -98,7 +99,7 @@ static bool add_link(Document *doc, const Group *link, Spread seconds) {
 
 void view_curves(Document *doc, const Benchmarks *records) {
     const Benchmark *first = records->items[0];
-    Groups links = {0};
+    RecordGroups links = {0};
     for (size_t i = 0; i < records->count; i++) {
         groups_add(&links, benchmark_job_name(records->items[i], "ranks:"), "", records->items[i]);
     }
@@ -108,7 +109,8 @@ void view_curves(Document *doc, const Benchmarks *records) {
                   first->modelled ? " and MODELLED" : "", format_count(first->input_rows).text);
     bool has_plots = false;
     for (size_t i = 0; i < links.count; i++) {
-        has_plots |= add_link(doc, &links.items[i], group_seconds(&(Group){.records = *records}));
+        has_plots |=
+            add_link(doc, &links.items[i], group_seconds(&(RecordGroup){.records = *records}));
     }
     if (has_plots) {
         doc_gap(doc);

@@ -5,14 +5,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-Group *groups_add(Groups *groups, char *label, const char *where, const Benchmark *record) {
+RecordGroup *groups_add(RecordGroups *groups, char *label, const char *where,
+                        const Benchmark *record) {
     size_t at = 0;
     while (at < groups->count && (strcmp(groups->items[at].label, label) != 0 ||
                                   strcmp(groups->items[at].where, where) != 0)) {
         at++;
     }
     if (at == groups->count) {
-        LIST_ADD(groups, (Group){label, .where = where});
+        LIST_ADD(groups, (RecordGroup){label, .where = where});
     } else {
         free(label);
     }
@@ -20,7 +21,7 @@ Group *groups_add(Groups *groups, char *label, const char *where, const Benchmar
     return &groups->items[at];
 }
 
-void groups_free(Groups *groups) {
+void groups_free(RecordGroups *groups) {
     for (size_t i = 0; i < groups->count; i++) {
         free(groups->items[i].label);
         free(groups->items[i].records.items);
@@ -57,21 +58,21 @@ char *label_of_job(const Benchmark *record, const char *const *varying) {
     return label;
 }
 
-void steps_add(Groups *steps, double position, const Benchmark *record) {
+void steps_add(RecordGroups *steps, double position, const Benchmark *record) {
     if (!isfinite(position)) {
         return;
     }
-    Group *step = groups_add(steps, memory_printf("%.10g", position), "", record);
+    RecordGroup *step = groups_add(steps, memory_printf("%.10g", position), "", record);
     step->position = position;
     for (; step > steps->items && step[-1].position > position; step--) {
-        Group later = step[-1];
+        RecordGroup later = step[-1];
         step[-1] = *step;
         *step = later;
     }
 }
 
-Groups steps_by_nodes(const Group *group) {
-    Groups steps = {0};
+RecordGroups steps_by_nodes(const RecordGroup *group) {
+    RecordGroups steps = {0};
     for (size_t i = 0; i < group->records.count; i++) {
         steps_add(&steps, fmax((double)group->records.items[i]->ranks, 1), group->records.items[i]);
     }
@@ -83,7 +84,7 @@ static bool same_strategy(const Benchmark *a, const Benchmark *b) {
                                       : a->strategy == b->strategy;
 }
 
-const Benchmark *group_find(const Group *group, const Benchmark *like) {
+const Benchmark *group_find(const RecordGroup *group, const Benchmark *like) {
     const Benchmark *found = NULL;
     for (size_t i = 0; i < group->records.count; i++) {
         const Benchmark *record = group->records.items[i];
@@ -93,8 +94,8 @@ const Benchmark *group_find(const Group *group, const Benchmark *like) {
     return found;
 }
 
-Benchmarks groups_strategies(const Groups *groups) {
-    Group firsts = {0};
+Benchmarks groups_strategies(const RecordGroups *groups) {
+    RecordGroup firsts = {0};
     for (size_t i = 0; i < groups->count; i++) {
         const Benchmarks *records = &groups->items[i].records;
         for (size_t j = 0; j < records->count; j++) {
@@ -106,7 +107,7 @@ Benchmarks groups_strategies(const Groups *groups) {
     return firsts.records;
 }
 
-Spread group_seconds(const Group *group) {
+Spread group_seconds(const RecordGroup *group) {
     Spread spread = {0};
     for (size_t i = 0; i < group->records.count; i++) {
         double seconds = record_seconds(group->records.items[i]);

@@ -9,13 +9,14 @@ typedef struct {
     const char *where;
     Benchmarks records;
     double position; /* of a step in a sweep */
-} Group;
+} RecordGroup;
 
-typedef LIST(Group) Groups;
+typedef LIST(RecordGroup) RecordGroups;
 
 /* Adds the record to the group with this label and place, and returns that. Takes the label. */
-Group *groups_add(Groups *groups, char *label, const char *where, const Benchmark *record);
-void groups_free(Groups *groups);
+RecordGroup *groups_add(RecordGroups *groups, char *label, const char *where,
+                        const Benchmark *record);
+void groups_free(RecordGroups *groups);
 
 /* A name as words, which read better and can be wrapped. The caller frees it. */
 char *label_of_name(const char *name);
@@ -25,19 +26,19 @@ char *label_of_name(const char *name);
 char *label_of_job(const Benchmark *record, const char *const *varying);
 
 /* Adds the record to the step at this position, unless that is NAN. The steps stay in order. */
-void steps_add(Groups *steps, double position, const Benchmark *record);
+void steps_add(RecordGroups *steps, double position, const Benchmark *record);
 
 /* The group's records, with a step for each number of nodes. */
-Groups steps_by_nodes(const Group *group);
+RecordGroups steps_by_nodes(const RecordGroup *group);
 
 /* A record of each strategy in the groups, in the order of their first. Free `items`. */
-Benchmarks groups_strategies(const Groups *groups);
+Benchmarks groups_strategies(const RecordGroups *groups);
 
 /* The group's latest record of the same strategy, or NULL. */
-const Benchmark *group_find(const Group *group, const Benchmark *like);
+const Benchmark *group_find(const RecordGroup *group, const Benchmark *like);
 
 /* Measured, or else predicted. 0 if it has no time. */
 double record_seconds(const Benchmark *record);
 
 /* Of the records that have a time. */
-Spread group_seconds(const Group *group);
+Spread group_seconds(const RecordGroup *group);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/run/job_kind.h"
+#include "mpi/exec/join.h"
 
 Status join_job_open(Job *job, Error *error);
 void join_job_close(Job *job);
@@ -13,15 +14,15 @@ typedef struct {
     Plan plan;
     Budget budget;
     double sizing_seconds;
-} PlannedJoin;
+} SizedPlan;
 
 /* Plans with the job's strategy. Free the plan even after an error. Collective. */
-Status join_job_plan(const Job *job, PlannedJoin *planned, Error *error);
+Status join_job_plan(const Job *job, SizedPlan *planned, Error *error);
 
 void join_record_label(const Job *job, Benchmark *record);
 
 /* Sets the plan, the hot keys and the rows' widths. Collective. */
-void join_record_plan(Benchmark *record, const Job *job, const PlannedJoin *planned);
+void join_record_plan(Benchmark *record, const Job *job, const SizedPlan *planned);
 
 /* Compares the plan's hot keys, if it looked for any, with those that exact counts would have
  * given. That takes a scan of the tables. Collective. */
@@ -30,4 +31,14 @@ void join_record_detection(Execution *execution, const Job *job, const Plan *pla
 /* Sets the load ratio and the passes from every node's work, and the predicted time if the plan
  * fits. */
 void join_record_totals(Execution *execution, const Job *job, const Work *works,
-                        const PlannedJoin *planned);
+                        const SizedPlan *planned);
+
+/* output_rows.c: writes a join's output rows as CSV. */
+
+/* Runs the join, and returns whether its answer was right. */
+typedef bool JoinRunner(void *context, const JoinTaps *taps);
+
+/* Runs the join twice, untimed: once to learn how long each rank's part of the file is, and once to
+ * write it. Collective. */
+Status output_rows_write(const Cluster *cluster, const char *path, JoinRunner *run, void *context,
+                         Error *error);

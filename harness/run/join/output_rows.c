@@ -1,4 +1,5 @@
-#include "harness/run/join/output_rows.h"
+/* Writes a join's output rows as CSV. */
+#include "harness/run/join/join.h"
 
 #include "harness/host/shared_file.h"
 #include "kernels/base/format.h"

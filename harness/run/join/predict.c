@@ -14,7 +14,7 @@
 typedef struct JoinPrediction {
     KeyCounts counts;
     const Strategy *strategy;
-    PlannedJoin planned;
+    SizedPlan planned;
     Work *works;
     uint64_t needed_limit; /* if it does not fit */
     Execution detected;    /* has nothing but its detection */

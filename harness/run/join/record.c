@@ -47,7 +47,7 @@ static Strings name_hot_keys(const Job *job, const Plan *plan) {
     return names;
 }
 
-void join_record_plan(Benchmark *record, const Job *job, const PlannedJoin *planned) {
+void join_record_plan(Benchmark *record, const Job *job, const SizedPlan *planned) {
     const Plan *plan = &planned->plan;
     record->join.left_row_bytes = plan->inputs[LEFT].table.row_bytes;
     record->join.right_row_bytes = plan->inputs[RIGHT].table.row_bytes;
@@ -90,7 +90,7 @@ void join_record_detection(Execution *execution, const Job *job, const Plan *pla
 }
 
 void join_record_totals(Execution *execution, const Job *job, const Work *works,
-                        const PlannedJoin *planned) {
+                        const SizedPlan *planned) {
     execution->load_ratio = work_load_ratio(works, job->nodes, job->input_rows);
     execution->passes = 1;
     for (uint32_t node = 0; node < job->nodes; node++) {

@@ -1,9 +1,8 @@
 /* How a join is planned, verified and run. */
 #include "harness/run/join/join.h"
 
-#include "harness/run/copy_time.h"
-#include "harness/run/join/output_rows.h"
 #include "harness/run/plan_record.h"
+#include "harness/run/timing.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"
 #include "mpi/model/needed_limit.h"
@@ -13,12 +12,12 @@
 #include <stdlib.h>
 
 typedef struct {
-    PlannedJoin planned;
+    SizedPlan planned;
     Depot memory;
     Work work; /* of the latest run */
-} JoinTrial;
+} JoinRuns;
 
-Status join_job_plan(const Job *job, PlannedJoin *planned, Error *error) {
+Status join_job_plan(const Job *job, SizedPlan *planned, Error *error) {
     Meter meter = meter_start(NULL, NULL);
     planned->plan = strategy_plan(job->cluster, job->dataset.tables, &job->spec, &meter);
     if (plan_check(&planned->plan, job->spec.strategy->name, error) == STATUS_OK) {
@@ -32,7 +31,7 @@ Status join_job_plan(const Job *job, PlannedJoin *planned, Error *error) {
 static void begin(Trial *trial) {
     const Job *job = trial->job;
     Measurer *measurer = trial->measurer;
-    JoinTrial *join = trial->state = memory_new(1, sizeof *join);
+    JoinRuns *join = trial->state = memory_new(1, sizeof *join);
     if (join_job_plan(job, &join->planned, trial->error) != STATUS_OK) {
         return;
     }
@@ -79,7 +78,7 @@ static double time_copy(const Job *job) {
 
 static RunSummary run_with(Trial *trial, const JoinTaps *taps) {
     const Job *job = trial->job;
-    JoinTrial *join = trial->state;
+    JoinRuns *join = trial->state;
     JoinRun run = join_run(job->cluster, job->dataset.tables, &job->spec, &join->memory, taps);
     join->work = run.work;
     RunSummary summary = {ENDING_OK, record_of_answer(run.answer), run.seconds,
@@ -99,7 +98,7 @@ static bool run_for_output(void *context, const JoinTaps *taps) {
 
 static void describe(Trial *trial, RankRecord *own) {
     const Job *job = trial->job;
-    const JoinTrial *join = trial->state;
+    const JoinRuns *join = trial->state;
     const char *path = trial->measurer->output_path;
     if (path && trial_goes_on(trial)) {
         progress("writing %s", path);
@@ -112,7 +111,7 @@ static void describe(Trial *trial, RankRecord *own) {
 }
 
 static void end(Trial *trial) {
-    JoinTrial *join = trial->state;
+    JoinRuns *join = trial->state;
     depot_close(&join->memory);
     plan_free(&join->planned.plan);
     free(join);

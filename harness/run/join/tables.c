@@ -2,7 +2,6 @@
 #include "harness/run/join/join.h"
 
 #include "datasets/generate/generate.h"
-#include "datasets/generate/modelled.h"
 #include "datasets/load/load.h"
 #include "harness/host/host_memory.h"
 #include "kernels/base/messages.h"
@@ -66,7 +65,6 @@ static Status read_tables(Job *job, Error *error) {
     LoadRules rules = {request->key_type,
                        job->nodes,
                        host_memory_share(job->cluster),
-                       .progress = progress,
                        .database = &request->database.choice,
                        .method = job->predicts ? (Method)request->method : METHOD_EXACT,
                        .seed = request->seed};

@@ -2,7 +2,7 @@
 #include "harness/run/query/query.h"
 
 #include "harness/host/host_memory.h"
-#include "harness/run/copy_time.h"
+#include "harness/run/timing.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 #include "mpi/verify/verify_query.h"
@@ -13,11 +13,11 @@ typedef struct {
     QueryRun run;                            /* the latest */
     Samples operator_seconds[MAX_OPERATORS]; /* of the timed runs */
     ShownPlans plans;
-} QueryTrial;
+} QueryRuns;
 
 /* Each join is planned when its inputs are known, so nothing can be planned beforehand. */
 static void begin(Trial *trial) {
-    trial->state = memory_new(1, sizeof(QueryTrial));
+    trial->state = memory_new(1, sizeof(QueryRuns));
 }
 
 static void expect(Job *job, Measurer *measurer, Error *error) {
@@ -46,7 +46,7 @@ static double time_copy(const Job *job) {
 }
 
 static RunSummary run_with(Trial *trial, const QueryTaps *taps) {
-    QueryRun *run = &((QueryTrial *)trial->state)->run;
+    QueryRun *run = &((QueryRuns *)trial->state)->run;
     query_run_free(run);
     *run = query_run(trial->job->prepared, &trial->job->spec, taps, trial->error);
     RunSummary summary = {run->status == STATUS_NO_MEMORY ? ENDING_DOES_NOT_FIT : ENDING_OK,
@@ -58,7 +58,7 @@ static RunSummary run_with(Trial *trial, const QueryTaps *taps) {
 }
 
 static RunSummary run(Trial *trial, PhaseHook *hook, void *hook_context) {
-    QueryTrial *query = trial->state;
+    QueryRuns *query = trial->state;
     RunSummary summary = run_with(trial, &(QueryTaps){.hook = hook, .hook_context = hook_context});
     for (size_t number = 0; trial->is_timed && number < trial->job->loaded.query->operator_count;
          number++) {
@@ -71,7 +71,7 @@ static RunSummary run(Trial *trial, PhaseHook *hook, void *hook_context) {
  * strategy gets one too, since its plan shows where it went wrong. */
 static void describe(Trial *trial, RankRecord *own) {
     const Job *job = trial->job;
-    QueryTrial *query = trial->state;
+    QueryRuns *query = trial->state;
     size_t operators = job->loaded.query->operator_count;
     for (size_t number = 0; number < operators; number++) {
         query->run.works[number].seconds = samples_take_median(&query->operator_seconds[number]);
@@ -99,7 +99,7 @@ static void describe(Trial *trial, RankRecord *own) {
 
 static void end(Trial *trial) {
     const Job *job = trial->job;
-    QueryTrial *query = trial->state;
+    QueryRuns *query = trial->state;
     Benchmark *record = &trial->record;
     if (record->verified) {
         record->answer.output_rows = trial->measurer->final_rows;

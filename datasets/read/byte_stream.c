@@ -1,4 +1,4 @@
-#include "datasets/read/stream.h"
+#include "datasets/read/byte_stream.h"
 
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"
@@ -15,9 +15,9 @@
 enum { INPUT_BYTES = 128 << 10 };
 
 /* Moves some bytes to `output`. */
-typedef void Decoder(Stream *stream, ZSTD_outBuffer *output);
+typedef void Decoder(ByteStream *stream, ZSTD_outBuffer *output);
 
-struct Stream {
+struct ByteStream {
     int descriptor;
     Decoder *decode; /* NULL if there is no need to look at the bytes */
     const char *problem;
@@ -29,7 +29,7 @@ struct Stream {
     unsigned char bytes[]; /* INPUT_BYTES, unless the file is known to be plain */
 };
 
-static size_t read_fully(Stream *stream, void *bytes, size_t size) {
+static size_t read_fully(ByteStream *stream, void *bytes, size_t size) {
     size_t done = 0;
     while (done < size && !stream->input_has_ended) {
         ssize_t length = read(stream->descriptor, (char *)bytes + done, size - done);
@@ -42,12 +42,12 @@ static size_t read_fully(Stream *stream, void *bytes, size_t size) {
     return done;
 }
 
-static void refill(Stream *stream) {
+static void refill(ByteStream *stream) {
     stream->input =
         (ZSTD_inBuffer){stream->bytes, read_fully(stream, stream->bytes, INPUT_BYTES), 0};
 }
 
-static void copy_plain(Stream *stream, ZSTD_outBuffer *output) {
+static void copy_plain(ByteStream *stream, ZSTD_outBuffer *output) {
     size_t length = min_u64(stream->input.size - stream->input.pos, output->size - output->pos);
     memcpy((char *)output->dst + output->pos, stream->bytes + stream->input.pos, length);
     stream->input.pos += length;
@@ -56,7 +56,7 @@ static void copy_plain(Stream *stream, ZSTD_outBuffer *output) {
         read_fully(stream, (char *)output->dst + output->pos, output->size - output->pos);
 }
 
-static void decode_gzip(Stream *stream, ZSTD_outBuffer *output) {
+static void decode_gzip(ByteStream *stream, ZSTD_outBuffer *output) {
     z_stream *gzip = &stream->gzip;
     gzip->next_in = stream->bytes + stream->input.pos;
     gzip->avail_in = (uInt)(stream->input.size - stream->input.pos);
@@ -74,7 +74,7 @@ static void decode_gzip(Stream *stream, ZSTD_outBuffer *output) {
     }
 }
 
-static void decode_zstd(Stream *stream, ZSTD_outBuffer *output) {
+static void decode_zstd(ByteStream *stream, ZSTD_outBuffer *output) {
     size_t wanted = ZSTD_decompressStream(stream->zstd, output, &stream->input);
     stream->if_cut = wanted ? "the zstd file is truncated" : NULL;
     if (ZSTD_isError(wanted)) {
@@ -112,7 +112,7 @@ static Decoder *decoder_for(Span head) {
                : copy_plain;
 }
 
-uint64_t stream_plain_size(const char *path) {
+uint64_t byte_stream_plain_size(const char *path) {
     struct stat status;
     if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
         return 0;
@@ -127,15 +127,15 @@ uint64_t stream_plain_size(const char *path) {
     return is_plain ? (uint64_t)status.st_size : 0;
 }
 
-Stream *stream_open_plain(int descriptor, uint64_t offset) {
-    Stream *stream = memory_new(1, sizeof *stream);
+ByteStream *byte_stream_open_plain(int descriptor, uint64_t offset) {
+    ByteStream *stream = memory_new(1, sizeof *stream);
     stream->descriptor = descriptor;
     stream->problem = lseek(descriptor, (off_t)offset, SEEK_SET) < 0 ? strerror(errno) : NULL;
     return stream;
 }
 
-Stream *stream_open(int descriptor, const char *path) {
-    Stream *stream = memory_new(1, sizeof *stream + INPUT_BYTES);
+ByteStream *byte_stream_open(int descriptor, const char *path) {
+    ByteStream *stream = memory_new(1, sizeof *stream + INPUT_BYTES);
     stream->descriptor = descriptor;
     refill(stream);
     Span head = {(const char *)stream->bytes, stream->input.size};
@@ -156,7 +156,7 @@ Stream *stream_open(int descriptor, const char *path) {
     return stream;
 }
 
-size_t stream_read(Stream *stream, char *bytes, size_t size, const char **problem) {
+size_t byte_stream_read(ByteStream *stream, char *bytes, size_t size, const char **problem) {
     ZSTD_outBuffer output = {bytes, size, 0};
     while (output.pos < size && !stream->problem) {
         if (stream->input.pos == stream->input.size) {
@@ -180,7 +180,7 @@ size_t stream_read(Stream *stream, char *bytes, size_t size, const char **proble
     return output.pos;
 }
 
-void stream_close(Stream *stream) {
+void byte_stream_close(ByteStream *stream) {
     if (stream) {
         inflateEnd(&stream->gzip);
         ZSTD_freeDCtx(stream->zstd);

@@ -5,19 +5,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef struct Stream Stream;
+typedef struct ByteStream ByteStream;
 
 /* Takes over the descriptor. */
-Stream *stream_open(int descriptor, const char *path);
+ByteStream *byte_stream_open(int descriptor, const char *path);
 
 /* The size of an ordinary file that is not compressed, and otherwise 0. A pipe is not opened. */
-uint64_t stream_plain_size(const char *path);
+uint64_t byte_stream_plain_size(const char *path);
 
 /* Such a file from `offset` on. */
-Stream *stream_open_plain(int descriptor, uint64_t offset);
+ByteStream *byte_stream_open_plain(int descriptor, uint64_t offset);
 
 /* Returns less than `size` only at the end of the file, or when it sets `problem`. */
-size_t stream_read(Stream *stream, char *bytes, size_t size, const char **problem);
+size_t byte_stream_read(ByteStream *stream, char *bytes, size_t size, const char **problem);
 
 /* Takes NULL too. */
-void stream_close(Stream *stream);
+void byte_stream_close(ByteStream *stream);

@@ -1,6 +1,6 @@
 /* Each key's two hashes go to the rank that its looser hash picks, which so sees all the spellings
  * of a value. */
-#include "datasets/load/gain.h"
+#include "datasets/load/steps.h"
 
 #include "datasets/load/chunk.h"
 #include "kernels/base/heartbeat.h"
@@ -13,12 +13,12 @@ enum { BOTH_SIDES = 1 << LEFT | 1 << RIGHT };
 
 typedef struct {
     uint64_t stricter, looser;
-} Hashes;
+} HashPair;
 
 typedef struct {
     uint8_t sides;
     bool has_spellings, is_matched; /* more than one, and one of them on both sides */
-} Meaning;
+} CanonicalKey;
 
 typedef struct {
     const Cluster *cluster;
@@ -26,61 +26,58 @@ typedef struct {
     const KeyShape *stricter, *looser;
     Text text, scratch;
     KeyIndex spellings, meanings;
-    uint8_t *spelling_sides;
-    Meaning *facts;
-    size_t spelling_capacity, meaning_capacity;
-    uint64_t gained; /* the least looser hash that is known to gain */
-} Search;
+    LIST(uint8_t) spelling_sides; /* these two by the numbers that those indexes give */
+    LIST(CanonicalKey) facts;
+    uint64_t extra_key; /* the least looser hash that is known to gain */
+} MatchSearch;
 
-static uint64_t hash_of(Search *search, const KeyShape *shape, Side side, const SpooledRow *row) {
+static uint64_t hash_of(MatchSearch *search, const KeyShape *shape, Side side,
+                        const SpooledRow *row) {
     search->text.length = 0;
     key_shape_spell(shape, side, row->values, &search->scratch, &search->text);
     return span_hash((Span){search->text.data, search->text.length}) >> 1;
 }
 
-static void note(Search *search, Hashes hashes, Side side) {
+static void note(MatchSearch *search, HashPair hashes, Side side) {
     size_t known = search->meanings.count;
     size_t meaning = key_index_add(&search->meanings, hashes.looser);
     bool is_new_meaning = meaning == known;
     if (is_new_meaning) {
-        search->facts =
-            memory_grow(search->facts, &search->meaning_capacity, known + 1, sizeof(Meaning));
-        search->facts[meaning] = (Meaning){0};
+        LIST_ADD(&search->facts, (CanonicalKey){0});
     }
-    Meaning *facts = &search->facts[meaning];
+    CanonicalKey *facts = &search->facts.items[meaning];
     known = search->spellings.count;
     size_t spelling =
         key_index_add(&search->spellings, hash_seeded(hashes.looser, hashes.stricter));
     if (spelling == known) {
-        search->spelling_sides =
-            memory_grow(search->spelling_sides, &search->spelling_capacity, known + 1, 1);
-        search->spelling_sides[spelling] = 0;
+        LIST_ADD(&search->spelling_sides, 0);
         facts->has_spellings |= !is_new_meaning;
     }
     facts->sides |= (uint8_t)(1 << side);
-    facts->is_matched |= (search->spelling_sides[spelling] |= (uint8_t)(1 << side)) == BOTH_SIDES;
+    facts->is_matched |=
+        (search->spelling_sides.items[spelling] |= (uint8_t)(1 << side)) == BOTH_SIDES;
 }
 
-static void deal_bundle(Search *search, Side side, Bundle bundle) {
+static void deal_group(MatchSearch *search, Side side, ChunkGroup group) {
     Text hashes = {0};
     Text ranks = {0};
-    for (size_t index = 0; index < bundle.count; index++) {
+    for (size_t index = 0; index < group.count; index++) {
         ChunkCursor cursor =
-            chunk_open(&search->spools[side], search->looser->readings[side], bundle, index);
+            chunk_open(&search->spools[side], search->looser->readings[side], group, index);
         for (SpooledRow row = {0}; chunk_next_row(&cursor, &row);) {
             if (!row.is_null) {
-                Hashes both = {hash_of(search, search->stricter, side, &row),
-                               hash_of(search, search->looser, side, &row)};
+                HashPair both = {hash_of(search, search->stricter, side, &row),
+                                 hash_of(search, search->looser, side, &row)};
                 uint32_t rank = hash_pick(both.looser << 1, (uint32_t)search->cluster->size);
                 text_add(&hashes, &both, sizeof both);
                 text_add(&ranks, &rank, sizeof rank);
             }
         }
     }
-    Bytes arrived = cluster_deal(search->cluster, hashes.data, sizeof(Hashes),
-                                 hashes.length / sizeof(Hashes), (const uint32_t *)ranks.data);
-    for (size_t i = 0; i < arrived.size / sizeof(Hashes); i++) {
-        note(search, ((const Hashes *)arrived.data)[i], side);
+    Bytes arrived = cluster_deal(search->cluster, hashes.data, sizeof(HashPair),
+                                 hashes.length / sizeof(HashPair), (const uint32_t *)ranks.data);
+    for (size_t i = 0; i < arrived.size / sizeof(HashPair); i++) {
+        note(search, ((const HashPair *)arrived.data)[i], side);
     }
     free(arrived.data);
     free(hashes.data);
@@ -91,12 +88,12 @@ static void deal_bundle(Search *search, Side side, Bundle bundle) {
 typedef struct {
     uint64_t place, stricter;
     Shown shown;
-} Example;
+} ExampleKey;
 
-static void look_for_example(Search *search, Side side, ChunkCursor cursor, uint64_t avoided,
-                             Example *best) {
+static void look_for_example(MatchSearch *search, Side side, ChunkCursor cursor, uint64_t avoided,
+                             ExampleKey *best) {
     for (SpooledRow row = {0}; cursor.next_id < best->place && chunk_next_row(&cursor, &row);) {
-        if (row.is_null || hash_of(search, search->looser, side, &row) != search->gained) {
+        if (row.is_null || hash_of(search, search->looser, side, &row) != search->extra_key) {
             continue;
         }
         uint64_t stricter = hash_of(search, search->stricter, side, &row);
@@ -107,26 +104,26 @@ static void look_for_example(Search *search, Side side, ChunkCursor cursor, uint
                         span_shown(row.values[part].text, 50).text);
         }
         if (place < best->place) {
-            *best = (Example){place, stricter, span_shown(span_of(search->text.data), 200)};
+            *best = (ExampleKey){place, stricter, span_shown(span_of(search->text.data), 200)};
         }
     }
 }
 
 /* The side's first key with the gained meaning, preferring one that is not spelled as `avoided`.
  * Returns its stricter hash. */
-static uint64_t find_example(Search *search, Side side, uint64_t avoided, Shown *shown) {
-    Example own = {.place = UINT64_MAX};
+static uint64_t find_example(MatchSearch *search, Side side, uint64_t avoided, Shown *shown) {
+    ExampleKey own = {.place = UINT64_MAX};
     const Spool *spool = &search->spools[side];
-    for (size_t i = 0; i < spool->bundle_count; i++) {
-        for (size_t index = 0; index < spool->bundles[i].count; index++) {
+    for (size_t i = 0; i < spool->groups.count; i++) {
+        for (size_t index = 0; index < spool->groups.items[i].count; index++) {
             look_for_example(
                 search, side,
-                chunk_open(spool, search->looser->readings[side], spool->bundles[i], index),
+                chunk_open(spool, search->looser->readings[side], spool->groups.items[i], index),
                 avoided, &own);
         }
         heartbeat();
     }
-    Example *all = cluster_gather_all(search->cluster, &own, sizeof own).data;
+    ExampleKey *all = cluster_gather_all(search->cluster, &own, sizeof own).data;
     for (int rank = 0; rank < search->cluster->size; rank++) {
         own = all[rank].place < own.place ? all[rank] : own;
     }
@@ -135,41 +132,41 @@ static uint64_t find_example(Search *search, Side side, uint64_t avoided, Shown 
     return own.stricter;
 }
 
-Gain gain_find(const Cluster *cluster, const Spool spools[SIDES], const KeyShape *stricter,
-               const KeyShape *looser, bool needs_loss) {
+ExtraMatch extra_match_find(const Cluster *cluster, const Spool spools[SIDES],
+                            const KeyShape *stricter, const KeyShape *looser, bool needs_loss) {
     static const uint64_t NONE = INT64_MAX;
-    Search search = {cluster, spools, stricter, looser, .gained = NONE};
+    MatchSearch search = {cluster, spools, stricter, looser, .extra_key = NONE};
     for (Side side = LEFT; side < SIDES; side++) {
-        uint64_t steps = spools[side].bundle_count;
+        uint64_t steps = spools[side].groups.count;
         cluster_max(cluster, &steps, 1);
         for (size_t index = 0; index < steps; index++) {
-            deal_bundle(&search, side,
-                        index < spools[side].bundle_count ? spools[side].bundles[index]
-                                                          : (Bundle){0});
+            deal_group(&search, side,
+                       index < spools[side].groups.count ? spools[side].groups.items[index]
+                                                         : (ChunkGroup){0});
         }
     }
-    for (size_t at = 0; search.facts && at <= search.meanings.mask; at++) {
+    for (size_t at = 0; search.facts.items && at <= search.meanings.mask; at++) {
         KeySlot slot = search.meanings.slots[at];
-        Meaning facts =
-            slot.number_plus_one ? search.facts[slot.number_plus_one - 1] : (Meaning){0};
+        CanonicalKey facts =
+            slot.number_plus_one ? search.facts.items[slot.number_plus_one - 1] : (CanonicalKey){0};
         if (facts.sides == BOTH_SIDES && facts.has_spellings && !(needs_loss && facts.is_matched)) {
-            search.gained = slot.key < search.gained ? slot.key : search.gained;
+            search.extra_key = slot.key < search.extra_key ? slot.key : search.extra_key;
         }
     }
-    cluster_min(cluster, &search.gained, 1);
-    Gain gain = {.found = search.gained != NONE};
-    if (gain.found) {
-        uint64_t left = find_example(&search, LEFT, NONE, &gain.keys[LEFT]);
-        uint64_t right = find_example(&search, RIGHT, left, &gain.keys[RIGHT]);
+    cluster_min(cluster, &search.extra_key, 1);
+    ExtraMatch extra = {.found = search.extra_key != NONE};
+    if (extra.found) {
+        uint64_t left = find_example(&search, LEFT, NONE, &extra.keys[LEFT]);
+        uint64_t right = find_example(&search, RIGHT, left, &extra.keys[RIGHT]);
         if (left == right) {
-            find_example(&search, LEFT, right, &gain.keys[LEFT]);
+            find_example(&search, LEFT, right, &extra.keys[LEFT]);
         }
     }
     key_index_free(&search.spellings);
     key_index_free(&search.meanings);
-    free(search.spelling_sides);
-    free(search.facts);
+    free(search.spelling_sides.items);
+    free(search.facts.items);
     free(search.text.data);
     free(search.scratch.data);
-    return gain;
+    return extra;
 }
