@@ -7,7 +7,7 @@ modules=(
     harness/{cli,suite,report,advise,regress,run,options,calibrate,results,host}
     datasets/{sql,statistics,queries,profile,load,generate,databases,keys,read,duckdb,values}
     mpi/{verify,query,predict,exec,plan,relation,comm}
-    kernels/{aggregate,join,rows,simd,base}
+    kernels/{aggregate,join,simd,rows,base}
 )
 
 grep -rE '^#include "[a-z]+/' harness datasets mpi kernels | awk -F '[/"]' -v list="${modules[*]}" '

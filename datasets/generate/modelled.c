@@ -6,7 +6,7 @@
 #include "datasets/generate/key_rules.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/model/census/piles.h"
+#include "mpi/predict/modelled/modelled_table.h"
 #include "mpi/relation/store.h"
 
 #include <math.h>

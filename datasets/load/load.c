@@ -3,8 +3,8 @@
 
 #include "datasets/load/steps.h"
 #include "kernels/base/numbers.h"
-#include "mpi/model/census/weighted.h"
-#include "mpi/model/key_counts.h"
+#include "mpi/predict/key_counts.h"
+#include "mpi/predict/modelled/weighted.h"
 #include "mpi/relation/colocation.h"
 
 #include <stdlib.h>

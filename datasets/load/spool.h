@@ -5,7 +5,7 @@
 #include "datasets/databases/node_labels.h"
 #include "datasets/databases/typing.h"
 #include "datasets/load/dataset.h"
-#include "mpi/model/method.h"
+#include "mpi/predict/method.h"
 
 /* One side of a join on files. Columns are comma-separated names or positions. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "datasets/values/moment.h"
 #include "kernels/base/numbers.h"
-#include "mpi/query/modelled/law.h"
+#include "mpi/query/modelled/key_distribution.h"
 
 #include <math.h>
 #include <stdlib.h>

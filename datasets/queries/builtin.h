@@ -3,8 +3,8 @@
 #pragma once
 
 #include "datasets/generate/zipf.h"
+#include "datasets/queries/column_frequencies.h"
 #include "datasets/queries/loaded_query.h"
-#include "datasets/queries/mixes.h"
 #include "kernels/base/text.h"
 
 enum { MOST_BUILTIN_TABLES = 4, MOST_BUILTIN_COLUMNS = 5 };

@@ -5,7 +5,7 @@
 #include "datasets/statistics/estimated_profile.h"
 #include "datasets/statistics/overlap.h"
 #include "kernels/base/numbers.h"
-#include "mpi/model/census/census.h"
+#include "mpi/predict/modelled/join_histogram.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "harness/advise/cost.h"
 
-#include "mpi/model/estimate.h"
+#include "mpi/plan/cost/estimate.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "harness/results/storage.h"
+#include "mpi/plan/cost/speeds.h"
 #include "mpi/plan/plan.h"
-#include "mpi/plan/speeds.h"
 
 /* A smaller gain is within the model's error. */
 static const double LEAST_GAIN = 0.05;

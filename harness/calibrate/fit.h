@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/base/list.h"
-#include "mpi/plan/speeds.h"
+#include "mpi/plan/cost/speeds.h"
 
 /* These steps, done by one thread, took so long. */
 typedef struct {

@@ -67,7 +67,7 @@ static size_t pattern_bytes(const Pattern *pattern, int from, int to) {
 double pattern_time(const Pattern *pattern, double seconds) {
     const Cluster *cluster = pattern->cluster;
     Arena arena;
-    arena_open(&arena, transfer_bytes((uint32_t)cluster->size));
+    arena_open(&arena, exchange_transfer_bytes((uint32_t)cluster->size));
     Rounds rounds = {
         pattern, .transfer = transfer_open(cluster, (int)pattern->schedule.peers_per_call, &arena)};
     Parcels *send = &rounds.transfer.send;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "harness/calibrate/fit.h"
-#include "mpi/model/effort.h"
+#include "mpi/plan/cost/step_counts.h"
 
 /* What the trials share. */
 typedef struct {

@@ -10,7 +10,7 @@
 #include "kernels/base/meter.h"
 #include "kernels/base/text.h"
 #include "kernels/rows/row.h"
-#include "mpi/model/forecast.h"
+#include "mpi/plan/cost/forecast.h"
 
 typedef enum { BENCHMARK_JOIN, BENCHMARK_QUERY, BENCHMARK_KERNEL, BENCHMARK_KINDS } BenchmarkKind;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/results/context.h"
-#include "mpi/plan/speeds.h"
+#include "mpi/plan/cost/speeds.h"
 
 typedef struct {
     Speeds speeds; /* with nominal values for a link that was not measured */

@@ -3,7 +3,7 @@
 
 #include "harness/suite/kernel_bench.h"
 #include "kernels/base/sketch.h"
-#include "kernels/rows/sink.h"
+#include "kernels/join/sink.h"
 #include "mpi/exec/exchange.h"
 
 /* Far more than a core's cache, so that rows stream from memory as in a join. */

@@ -6,12 +6,6 @@
 #include "kernels/base/pool.h"
 #include "kernels/rows/vectors.h"
 
-/* Where each key of a range has its slot. */
-typedef struct {
-    uint64_t first_key, key_range, address;
-    uint32_t slot_bytes;
-} DenseSlots;
-
 typedef struct {
     Word *slots;
     uint8_t *filled; /* NULL if every slot is */

@@ -8,43 +8,8 @@
  * are keys of other partitions, which no row of this one can have. */
 #pragma once
 
-#include "kernels/rows/key_hash.h"
+#include "kernels/rows/buckets.h"
 #include "kernels/rows/partition.h"
-
-enum { BUCKET_SLOTS = 4 };
-
-typedef struct {
-    _Alignas(64) uint64_t keys[BUCKET_SLOTS];
-    uint64_t entries[BUCKET_SLOTS];
-} Bucket;
-
-/* An entry is a row's reference, or ENTRY_RUN with the run's start and length. A lookup that finds
- * nothing gives NO_ROW. */
-static const uint64_t ENTRY_MATCHED = (uint64_t)1 << 63, ENTRY_RUN = (uint64_t)1 << 62;
-enum { RUN_BITS = 31, TABLE_MAX_ROWS = INT32_MAX - 1 };
-
-static inline size_t run_length(uint64_t entry) {
-    return entry & INT32_MAX;
-}
-
-static inline size_t run_start(uint64_t entry) {
-    return entry >> RUN_BITS & INT32_MAX;
-}
-
-/* As a bucket's fill: it is full, and a key went on to the next. */
-enum { BUCKET_OVERFLOWED = BUCKET_SLOTS + 1 };
-
-typedef struct {
-    Bucket *buckets;
-    uint8_t *fills;
-    uint64_t *runs;
-    Picker picker;
-    size_t cleared_buckets;
-    /* A key that overflows stays among the buckets whose numbers differ only in these bits. If they
-     * are all full the table is jammed, and must not be used. */
-    size_t ring_mask;
-    bool has_repeats, has_overflows, is_jammed;
-} HashTable;
 
 /* What a row adds to hash_table_bytes at most, and how much of that a probe of unique keys touches.
  * With a third of the slots in use one key in 70 overflows; more would cost more than the space. */
@@ -74,8 +39,3 @@ void hash_table_build(HashTable *table, const Partition *rows, uint32_t partitio
 /* A table of its own, that gives a key's place in `keys`, from 1. They are distinct. */
 HashTable hash_table_of_keys(const uint64_t *keys, size_t count);
 void hash_table_free(HashTable *table);
-
-static inline size_t hash_table_next_bucket(const HashTable *table, size_t bucket) {
-    size_t next = bucket + 1 == table->picker.count ? 0 : bucket + 1;
-    return (bucket & ~table->ring_mask) | (next & table->ring_mask);
-}

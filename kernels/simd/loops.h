@@ -2,9 +2,15 @@
  * cluster's login and compute nodes differ. Arrays that they write have BATCH_ROOM items. */
 #pragma once
 
-#include "kernels/join/dense_index.h"
-#include "kernels/join/hash_table.h"
+#include "kernels/rows/buckets.h"
 #include "kernels/rows/scatter.h"
+#include "kernels/rows/word.h"
+
+/* Where each key of a range has its slot. */
+typedef struct {
+    uint64_t first_key, key_range, address;
+    uint32_t slot_bytes;
+} DenseSlots;
 
 typedef struct {
     LINE_ALIGNED uint64_t ids[SIDES][MOST_PAIRS], digests[SIDES][MOST_PAIRS];

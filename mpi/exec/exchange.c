@@ -32,98 +32,29 @@ struct Exchange {
     Arrivals waiting;
 };
 
-Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const Machine *machine) {
-    /* A round is read back twice, so it should stay in cache; but each peer's part of it must be
-     * worth a message, and the round worth the ranks' meeting. */
-    uint64_t per_thread = max_u64(machine->private_cache / 2, 512 * KIB);
-    uint64_t in_cache = per_thread * (uint64_t)machine->threads;
-    uint64_t round_bytes = max_u64(in_cache, min_u64((nodes - 1) * (128 * KIB), 16 * MIB));
-    /* Each call walks all ranks, so a large cluster takes its peers several at a time. */
-    uint64_t peers = one_host ? nodes : divide_up(nodes, 16);
-    return (Schedule){wanted.round_bytes ? wanted.round_bytes : round_bytes,
-                      min_u64(wanted.peers_per_call ? wanted.peers_per_call : peers, nodes)};
-}
-
-ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t most_rows) {
-    enum { LEAST_SLOT = 512, LINE = 64 };
-    uint32_t nodes = route->plan->nodes;
-    ExchangeShape shape = {spec->machine.threads, (int)spec->schedule.peers_per_call,
-                           .nodes = nodes};
-    shape.small_tuple_bytes = format_is_wide(route->format)
-                                  ? min_u64(format_widest(route->format), SMALL_TUPLE_BYTES)
-                                  : 0;
-    if (!route->is_local) {
-        uint64_t threads = (uint64_t)shape.threads;
-        uint64_t widest = format_widest(route->format);
-        uint64_t round = min_u64(spec->schedule.round_bytes, spec->memory_limit / 32);
-        uint64_t wanted = max_u64(round / (nodes - 1) / threads, LEAST_SLOT);
-        /* A slot gets no more than a thread's share of the rows, and a peer than all of them. */
-        uint64_t share = min_u64(most_rows, round_up(divide_up(most_rows, threads), BATCH_ROWS));
-        shape.slots = route->way == WAY_TO_ALL ? 1 : nodes - 1;
-        shape.slot_bytes = round_up(max_u64(min_u64(wanted, share * widest), widest), LINE);
-        shape.inbox_bytes =
-            (nodes - 1) * min_u64(threads * shape.slot_bytes, round_up(most_rows * widest, LINE));
-    }
-    return shape;
-}
-
-/* With one thread its slots are the buffer that is sent, and it has no one to consume meanwhile. */
-static bool has_helpers(ExchangeShape shape) {
-    return shape.threads > 1;
-}
-
-static size_t outbox_bytes(ExchangeShape shape) {
-    return (size_t)shape.threads * shape.slots * shape.slot_bytes;
-}
-
-static size_t slots_per_thread(ExchangeShape shape) {
-    return shape.slots ? round_up(shape.nodes + (size_t)1, 64 / sizeof(Slot)) : 0;
-}
-
-static size_t buffer_bytes(ExchangeShape shape) {
-    size_t slots = (size_t)shape.threads * slots_per_thread(shape);
-    return (has_helpers(shape) ? 2 : 1) * (outbox_bytes(shape) + shape.inbox_bytes) +
-           slots * (sizeof(Slot) + sizeof(size_t));
-}
-
-static size_t state_bytes(ExchangeShape shape) {
-    return round_up(sizeof(Exchange), 64) + (size_t)shape.threads * sizeof(Sender);
-}
-
-size_t exchange_bytes(ExchangeShape shape) {
-    return round_up(state_bytes(shape) + buffer_bytes(shape), ARENA_ALIGNMENT) +
-           (shape.slots ? transfer_bytes(shape.nodes) : 0);
-}
-
-uint64_t exchange_margin(ExchangeShape shape, uint64_t row_bytes) {
-    return (uint64_t)shape.threads * BATCH_ROWS * (row_bytes + shape.small_tuple_bytes);
-}
-
-uint64_t exchange_least_room(ExchangeShape shape, uint64_t row_bytes) {
-    uint64_t arriving = shape.inbox_bytes / sizeof(Row) * row_bytes +
-                        (shape.small_tuple_bytes ? shape.inbox_bytes : 0);
-    return max_u64(arriving, exchange_margin(shape, row_bytes));
-}
+_Static_assert(sizeof(Exchange) <= EXCHANGE_HEADER_BYTES, "the budget reserves too little");
+_Static_assert(sizeof(Sender) <= EXCHANGE_THREAD_BYTES, "the budget reserves too little");
+_Static_assert(sizeof(Slot) <= EXCHANGE_SLOT_STATE_BYTES, "the budget reserves too little");
 
 Exchange *exchange_open(const Cluster *cluster, Arena *arena, ExchangeShape shape, const Rows *rows,
                         const Route *route, RowConsumer stopped) {
     size_t threads = (size_t)shape.threads;
-    size_t extra = has_helpers(shape);
-    char *block = arena_take(arena, state_bytes(shape) + buffer_bytes(shape), 1);
+    size_t extra = exchange_is_double_buffered(shape);
+    char *block = arena_take(arena, exchange_buffer_bytes(shape), 1);
     Exchange *exchange = (Exchange *)block;
     *exchange =
         (Exchange){shape,
                    {*route, rows_in_batches(rows), .stopped = stopped, .sender_count = threads},
-                   .outboxes = block + state_bytes(shape)};
-    exchange->sending.senders = (Sender *)(block + round_up(sizeof(Exchange), 64));
-    exchange->grouped = exchange->outboxes + extra * outbox_bytes(shape);
-    exchange->inboxes[0] = exchange->grouped + outbox_bytes(shape);
+                   .outboxes = block + exchange_state_bytes(shape)};
+    exchange->sending.senders = (Sender *)(block + EXCHANGE_HEADER_BYTES);
+    exchange->grouped = exchange->outboxes + extra * exchange_outbox_bytes(shape);
+    exchange->inboxes[0] = exchange->grouped + exchange_outbox_bytes(shape);
     exchange->inboxes[1] = exchange->inboxes[0] + extra * shape.inbox_bytes;
     Slot *slots = (Slot *)(exchange->inboxes[1] + shape.inbox_bytes);
-    exchange->places = (size_t *)(slots + threads * slots_per_thread(shape));
+    exchange->places = (size_t *)(slots + threads * exchange_slots_per_thread(shape));
     for (size_t thread = 0; thread < threads; thread++) {
         sender_open(&exchange->sending.senders[thread], &exchange->sending,
-                    slots + thread * slots_per_thread(shape),
+                    slots + thread * exchange_slots_per_thread(shape),
                     exchange->outboxes + thread * shape.slots * shape.slot_bytes, shape.slot_bytes);
     }
     if (shape.slots) {
@@ -241,7 +172,7 @@ static bool lay_out_parcels(Exchange *exchange) {
         if (!first) {
             continue;
         }
-        bool in_place = !has_helpers(exchange->shape) || route->way == WAY_TO_ALL;
+        bool in_place = !exchange_is_double_buffered(exchange->shape) || route->way == WAY_TO_ALL;
         size_t start = place = in_place ? (size_t)(first->start - exchange->outboxes) : place;
         size_t tuples = 0;
         for (size_t thread = 0; thread < exchange->sending.sender_count; thread++) {
@@ -263,7 +194,7 @@ static bool lay_out_parcels(Exchange *exchange) {
 static void group_slots(const Exchange *exchange, size_t thread) {
     for (uint32_t rank = 0; rank < exchange->shape.nodes; rank++) {
         Slot *slot = slot_for(exchange, thread, rank);
-        if (slot && has_helpers(exchange->shape)) {
+        if (slot && exchange_is_double_buffered(exchange->shape)) {
             memcpy(exchange->grouped + exchange->places[thread * exchange->shape.nodes + rank],
                    slot->start, (size_t)(slot->next - slot->start));
         }
@@ -316,7 +247,7 @@ bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, Intake *i
     while (run.state == RANK_IS_BUSY) {
         run.state = 0;
         admit_arrivals(&run);
-        if (!has_helpers(exchange->shape)) {
+        if (!exchange_is_double_buffered(exchange->shape)) {
             consume_arrivals(&run);
         }
         fill_slots(&run);

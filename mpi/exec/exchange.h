@@ -3,27 +3,9 @@
 #pragma once
 
 #include "kernels/base/meter.h"
-#include "kernels/rows/hold.h"
-#include "mpi/plan/join_spec.h"
-#include "mpi/plan/route.h"
-
-/* Fills in the zeros. */
-Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const Machine *machine);
-
-/* The size of an exchange's buffers. The same on every rank. */
-typedef struct {
-    int threads, peers_per_call;
-    uint32_t nodes;
-    uint32_t slots; /* that each thread fills; none if every row stays */
-    size_t slot_bytes;
-    size_t small_tuple_bytes; /* the most that a small tuple has; 0 for narrow rows */
-    size_t inbox_bytes;       /* the most that can arrive in a round */
-} ExchangeShape;
-
-/* For a route from shards of which none has more than `most_rows`. Keeps to a small part of the
- * memory limit. */
-ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t most_rows);
-size_t exchange_bytes(ExchangeShape shape);
+#include "kernels/join/partitioner.h"
+#include "mpi/plan/cost/work.h"
+#include "mpi/plan/memory/exchange_shape.h"
 
 /* Where the rows go that end up on this rank. */
 typedef struct {
@@ -42,17 +24,6 @@ static const uint64_t UNLIMITED_ROOM = INT64_MAX;
 static inline Receiver receiver_of(RowConsumer consumer, Phase phase) {
     return (Receiver){consumer, consumer, phase, UNLIMITED_ROOM, 1, NULL};
 }
-
-/* With less room than this, an exchange might get nowhere. */
-uint64_t exchange_least_room(ExchangeShape shape, uint64_t row_bytes);
-
-/* Rows that leave this much of the room free are sure to come in one run. */
-uint64_t exchange_margin(ExchangeShape shape, uint64_t row_bytes);
-
-typedef struct {
-    uint64_t bytes_sent, bytes_received;
-    uint64_t unfilled_bytes; /* by which its rounds' parcels fell short of the largest in each */
-} Traffic;
 
 typedef struct Exchange Exchange;
 

@@ -17,7 +17,7 @@
 #include "kernels/base/numbers.h"
 #include "kernels/join/local_join.h"
 #include "kernels/join/shared_table.h"
-#include "mpi/exec/settle.h"
+#include "mpi/exec/match_tracker.h"
 
 typedef struct {
     const HashJoin *join;
@@ -194,17 +194,10 @@ static bool sweep(Execution *run, Side side, JoinOutput output) {
     return is_whole;
 }
 
-bool hash_join_builds_in_place(const Plan *plan, const Budget *budget) {
-    Side side = budget->build_side;
-    return budget->partitions == 1 && budget->passes == 1 && !budget->may_overflow &&
-           plan_keeps_local(plan, side) && !plan->inputs[side].filter_words &&
-           !plan_routes_hot(plan, side);
-}
-
 /* Returns false if the build side needs a hold. */
 static bool join_in_place(Execution *run, const JoinOutput *output) {
     Side side = run->join->budget->build_side;
-    if (!hash_join_builds_in_place(run->join->plan, run->join->budget)) {
+    if (!budget_builds_in_place(run->join->budget, run->join->plan)) {
         return false;
     }
     Partition rows = rows_in_batches(&run->join->tables[side].shards[0].keyed);

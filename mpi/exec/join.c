@@ -1,7 +1,7 @@
 #include "mpi/exec/join.h"
 
 #include "kernels/base/numbers.h"
-#include "kernels/rows/sink.h"
+#include "kernels/join/sink.h"
 #include "mpi/plan/strategy.h"
 
 #include <omp.h>

@@ -6,19 +6,18 @@
 
 enum { OUT, IN, INT_ARRAYS = 7 };
 
+_Static_assert(INT_ARRAYS * sizeof(int) + 2 * sizeof(Notice) <= EXCHANGE_PEER_BYTES,
+               "the budget reserves too little");
+
 static uint64_t *watched_bytes_to;
 
 void transfer_watch(uint64_t *bytes_to) {
     watched_bytes_to = bytes_to;
 }
 
-size_t transfer_bytes(uint32_t ranks) {
-    return round_up(ranks * (INT_ARRAYS * sizeof(int) + 2 * sizeof(Notice)), ARENA_ALIGNMENT);
-}
-
 Transfer transfer_open(const Cluster *cluster, int peers_per_call, Arena *arena) {
     size_t ranks = (size_t)cluster->size;
-    int *ints = arena_take_zeroed(arena, transfer_bytes((uint32_t)ranks), 1);
+    int *ints = arena_take_zeroed(arena, exchange_transfer_bytes((uint32_t)ranks), 1);
     Notice *notices = (Notice *)(ints + INT_ARRAYS * ranks);
     return (Transfer){.cluster = cluster,
                       .peers_per_call = peers_per_call,

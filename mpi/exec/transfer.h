@@ -1,8 +1,8 @@
 /* One round of an exchange on the wire. */
 #pragma once
 
-#include "kernels/base/arena.h"
 #include "mpi/comm/cluster.h"
+#include "mpi/plan/memory/exchange_shape.h"
 
 /* What a rank says of itself before a round. */
 enum { RANK_IS_BUSY = 1, RANK_IS_FULL = 2 };
@@ -24,7 +24,6 @@ typedef struct {
 } Transfer;
 
 Transfer transfer_open(const Cluster *cluster, int peers_per_call, Arena *arena);
-size_t transfer_bytes(uint32_t ranks);
 
 /* Tells every rank what is coming, and returns the OR of all ranks' states. Collective. */
 unsigned transfer_announce(Transfer *transfer, unsigned state);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/base/machine.h"
-#include "mpi/plan/speeds.h"
+#include "mpi/plan/cost/speeds.h"
 #include "mpi/plan/statistics.h"
 
 /* How an exchange's rounds are cut. A zero asks for what suits the cluster. */
@@ -20,6 +20,7 @@ typedef struct {
     bool counts_exactly;      /* whatever `detection` says; to judge how good that is */
     const uint64_t *hot_keys; /* if not NULL, used in place of detection */
     size_t hot_key_count;
+    bool is_in_query;
     bool splits_groups;  /* it plans an aggregate's exchange, of the left rows alone */
     Side broadcast_side; /* SIDES for the one with fewer bytes */
     uint64_t seed;

@@ -66,7 +66,7 @@ typedef struct {
 
     bool splits_groups; /* an aggregate's: whatever a strategy asks for, a grid is one line, and no
                            hot row stays */
-    bool trusts_copies; /* the control's mistake: every copy of a row reports its own verdict */
+    bool has_local_matches; /* match bitmaps are not merged, which only the control asks for */
 
     Estimate estimates[MAX_ESTIMATES];
     size_t estimate_count, chosen;

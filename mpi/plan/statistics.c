@@ -7,9 +7,9 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/plan/sample.h"
-#include "mpi/plan/survey/overlap.h"
-#include "mpi/plan/survey/recount.h"
-#include "mpi/plan/survey/risk.h"
+#include "mpi/plan/sampling/overlap.h"
+#include "mpi/plan/sampling/recount.h"
+#include "mpi/plan/sampling/risk.h"
 
 #include <math.h>
 #include <stdlib.h>

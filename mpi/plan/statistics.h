@@ -3,7 +3,7 @@
 #pragma once
 
 #include "mpi/comm/cluster.h"
-#include "mpi/plan/survey/ranking.h"
+#include "mpi/plan/sampling/ranking.h"
 #include "mpi/relation/evenness.h"
 #include "mpi/relation/table.h"
 

@@ -4,7 +4,7 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/rows/vectors.h"
-#include "mpi/query/modelled/law.h"
+#include "mpi/query/modelled/key_distribution.h"
 
 #include <stdlib.h>
 

@@ -21,6 +21,7 @@ Execution execution_open(PreparedQuery *prepared, const JoinSpec *spec, const Qu
                      .meter = meter_start(taps->hook, taps->hook_context),
                      .charged = query_root(prepared->query),
                      .since = omp_get_wtime()};
+    run.spec.is_in_query = true;
     run.spec.memory_limit /= LIMIT_PER_DEPOT;
     pool_empty(pool);
     return run;

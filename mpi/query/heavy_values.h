@@ -3,7 +3,7 @@
 #pragma once
 
 #include "mpi/query/execution.h"
-#include "mpi/query/modelled/mix.h"
+#include "mpi/query/modelled/frequencies.h"
 
 /* Samples these columns of an operator's input as it passes, if the run was asked to. */
 Stream *heavy_values_watch(Stream *input, size_t number, Side side, const uint16_t *places,

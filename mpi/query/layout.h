@@ -3,7 +3,8 @@
 #pragma once
 
 #include "kernels/base/bits.h"
-#include "mpi/exec/budget.h"
+#include "mpi/plan/route.h"
+#include "mpi/plan/semantics.h"
 #include "mpi/query/column_hash.h"
 #include "mpi/query/query.h"
 

@@ -3,7 +3,7 @@
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/query/modelled/law.h"
+#include "mpi/query/modelled/key_distribution.h"
 #include "mpi/query/operators/operators.h"
 
 #include <omp.h>

@@ -3,7 +3,7 @@
 #include "mpi/query/pricing.h"
 
 #include "kernels/base/numbers.h"
-#include "mpi/model/stage.h"
+#include "mpi/plan/cost/stage.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
  * one process that stands in for all nodes, which is a prediction. */
 #pragma once
 
-#include "mpi/model/effort.h"
-#include "mpi/model/forecast.h"
+#include "mpi/plan/cost/forecast.h"
+#include "mpi/plan/cost/step_counts.h"
 #include "mpi/query/answer.h"
 #include "mpi/query/base_table.h"
 

@@ -9,7 +9,7 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/verify/ledger.h"
+#include "mpi/verify/sum_table.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/memory.h"
-#include "mpi/verify/ledger.h"
+#include "mpi/verify/sum_table.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
  * exchange's own rounds run on all of them, and their simulated time is compared with the model's.
  */
 #include "harness/calibrate/links.h"
-#include "mpi/model/stage.h"
+#include "mpi/plan/cost/stage.h"
 
 #include <mpi.h>
 #include <stdio.h>

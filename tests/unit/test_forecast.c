@@ -1,7 +1,7 @@
 /* The model of time, on work whose time can be worked out by hand, and the fit of its rates. */
 #include "harness/calibrate/calibration.h"
 #include "harness/calibrate/fit.h"
-#include "mpi/model/stage.h"
+#include "mpi/plan/cost/stage.h"
 #include "tests/unit/support/random.h"
 
 #include <stdlib.h>

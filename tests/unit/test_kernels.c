@@ -2,6 +2,7 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/sketch.h"
 #include "kernels/join/bloom.h"
+#include "kernels/join/hash_table.h"
 #include "kernels/rows/checksum.h"
 #include "kernels/simd/loops.h"
 #include "tests/unit/support/support.h"

@@ -2,9 +2,9 @@
  * so it also runs for other processors under an emulator. */
 #include "kernels/base/memory.h"
 #include "kernels/join/local_join.h"
+#include "kernels/join/partitioner.h"
 #include "kernels/join/shared_table.h"
-#include "kernels/rows/hold.h"
-#include "kernels/rows/sink.h"
+#include "kernels/join/sink.h"
 #include "kernels/rows/tuple.h"
 #include "kernels/simd/loops.h"
 #include "tests/unit/support/random.h"

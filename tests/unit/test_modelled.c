@@ -1,7 +1,7 @@
 /* Modelled predictions against exact ones. */
 #include "datasets/generate/generate.h"
-#include "mpi/model/census/census.h"
-#include "mpi/model/predict.h"
+#include "mpi/predict/modelled/join_histogram.h"
+#include "mpi/predict/predict.h"
 #include "tests/unit/support/join_case.h"
 #include "tests/unit/support/support.h"
 

@@ -2,8 +2,8 @@
 #include "datasets/databases/key_placement.h"
 #include "datasets/generate/generate.h"
 #include "datasets/generate/key_rules.h"
-#include "mpi/model/census/key_class.h"
-#include "mpi/model/predict.h"
+#include "mpi/predict/modelled/key_class.h"
+#include "mpi/predict/predict.h"
 #include "tests/unit/support/join_case.h"
 #include "tests/unit/support/support.h"
 

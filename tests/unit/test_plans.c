@@ -1,6 +1,6 @@
 /* Plans and distributions, which need no ranks. */
 #include "kernels/base/numbers.h"
-#include "mpi/exec/budget.h"
+#include "mpi/plan/memory/budget.h"
 #include "tests/unit/support/support.h"
 
 #include <string.h>

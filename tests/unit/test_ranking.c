@@ -1,5 +1,5 @@
 #include "kernels/base/memory.h"
-#include "mpi/plan/survey/ranking.h"
+#include "mpi/plan/sampling/ranking.h"
 #include "tests/unit/support/support.h"
 
 /* The variance of the rows on a line, when `rows` random ones are counted in `slots`. */

@@ -5,6 +5,7 @@
 #include "harness/advise/cost.h"
 #include "harness/advise/databases/dialect.h"
 #include "kernels/base/region.h"
+#include "mpi/plan/cost/speeds.h"
 #include "mpi/plan/semantics.h"
 
 typedef struct {

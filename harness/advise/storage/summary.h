@@ -5,7 +5,7 @@
 #include "datasets/databases/stored_column.h"
 #include "datasets/profile/key_profile.h"
 #include "harness/advise/databases/dialect.h"
-#include "mpi/plan/speeds.h"
+#include "mpi/plan/cost/speeds.h"
 
 /* How suitable a column is as a key, apart from skew, from best to worst. Timestamps change when a
  * row is updated, and are rarely joined on, as are amounts. Databases refuse to hash JSON, and some

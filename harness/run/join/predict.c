@@ -5,8 +5,8 @@
 #include "harness/run/plan_record.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"
-#include "mpi/model/needed_limit.h"
-#include "mpi/model/predict.h"
+#include "mpi/plan/memory/needed_limit.h"
+#include "mpi/predict/predict.h"
 
 #include <stdlib.h>
 

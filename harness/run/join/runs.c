@@ -5,7 +5,7 @@
 #include "harness/run/timing.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"
-#include "mpi/model/needed_limit.h"
+#include "mpi/plan/memory/needed_limit.h"
 #include "mpi/verify/verify.h"
 
 #include <omp.h>

@@ -6,7 +6,7 @@
 #include "harness/host/host_memory.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
-#include "mpi/model/key_counts.h"
+#include "mpi/predict/key_counts.h"
 
 #include <omp.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Drafts several plans from one set of statistics, prices them at the measured speeds of the cores
  * and the exchange, and takes the cheapest that fits in memory. */
 #include "kernels/base/numbers.h"
-#include "mpi/model/estimate.h"
+#include "mpi/plan/cost/estimate.h"
 #include "mpi/plan/strategy.h"
 
 #include <math.h>

@@ -6,7 +6,7 @@
  * The light keys are hashed to buckets, and buckets fill up what unevenness remains. */
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/model/estimate.h"
+#include "mpi/plan/cost/estimate.h"
 #include "mpi/plan/packing.h"
 #include "mpi/plan/strategy.h"
 

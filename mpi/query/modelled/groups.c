@@ -1,7 +1,7 @@
 #include "mpi/query/modelled/groups.h"
 
 #include "kernels/base/memory.h"
-#include "mpi/model/census/luck.h"
+#include "mpi/predict/modelled/rng.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/model/census/piles.h"
-#include "mpi/model/predict.h"
+#include "mpi/predict/modelled/modelled_table.h"
+#include "mpi/predict/predict.h"
 #include "mpi/query/heavy_values.h"
 #include "mpi/query/modelled/modelled.h"
 #include "mpi/relation/store.h"

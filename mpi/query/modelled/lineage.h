@@ -4,7 +4,7 @@
  * of the driving table's, its root, or follows from that by a chain of lookups. */
 #pragma once
 
-#include "mpi/query/modelled/law.h"
+#include "mpi/query/modelled/key_distribution.h"
 #include "mpi/query/prepared.h"
 
 /* Rows with one value of `column` are on one node, unless the plan takes it for hot. */

@@ -1,5 +1,5 @@
 /* Predicts a query whose tables have laws in place of rows. Its operators are planned as in a run,
- * on modelled tables (mpi/model/census), and hand up only how many rows each node has.
+ * on modelled tables (mpi/predict/modelled), and hand up only how many rows each node has.
  *
  * The query is a chain of joins as in lineage.h, each on one column, under one aggregate. */
 #pragma once

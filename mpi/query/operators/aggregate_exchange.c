@@ -2,6 +2,7 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/exec/exchange.h"
 #include "mpi/plan/strategy.h"
 #include "mpi/query/operators/aggregate_states.h"
 

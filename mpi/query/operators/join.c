@@ -3,8 +3,8 @@
 #include "mpi/query/operators/join.h"
 
 #include "mpi/exec/hash_join.h"
-#include "mpi/exec/settle.h"
-#include "mpi/model/needed_limit.h"
+#include "mpi/plan/memory/match_bits.h"
+#include "mpi/plan/memory/needed_limit.h"
 #include "mpi/plan/strategy.h"
 #include "mpi/query/heavy_values.h"
 
@@ -54,10 +54,6 @@ static void make_plan(PlannedJoin *join, Plan *plan) {
     /* One node has nothing to plan, and its rows have no ids to be sampled by. */
     join->spec.strategy = run->nodes == 1 ? &strategy_redistribute : run->spec.strategy;
     *plan = strategy_plan(run->cluster, join->tables, &join->spec, &run->meter);
-    if (plan->trusts_copies && join->spec.type == JOIN_LEFT) {
-        /* The control's whole mistake: `small LEFT JOIN big` is run as `big RIGHT JOIN small`. */
-        plan_broadcast(plan, LEFT);
-    }
     join->plan = plan;
     if (plan_check(plan, join->spec.strategy->name, run->error) != STATUS_OK) {
         return;

@@ -3,8 +3,8 @@
  * rows would have met. */
 #include "kernels/base/numbers.h"
 #include "mpi/exec/hash_join.h"
-#include "mpi/model/predict.h"
 #include "mpi/plan/strategy.h"
+#include "mpi/predict/predict.h"
 #include "mpi/query/operators/join.h"
 
 #include <stdlib.h>

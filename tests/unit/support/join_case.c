@@ -4,8 +4,8 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/exec/join.h"
-#include "mpi/model/needed_limit.h"
-#include "mpi/model/predict.h"
+#include "mpi/plan/memory/needed_limit.h"
+#include "mpi/predict/predict.h"
 #include "mpi/relation/colocation.h"
 #include "mpi/verify/verify.h"
 

@@ -1,7 +1,0 @@
-/* Routes the rows of modelled tables. */
-#pragma once
-
-#include "mpi/model/prediction.h"
-
-/* Fills in an open prediction, with its copies. */
-void pile_routes_count(Prediction *prediction);

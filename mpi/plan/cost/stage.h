@@ -1,0 +1,42 @@
+/* The time of a join or an aggregate, in which all nodes keep step. Each phase takes as long as it
+ * does on its slowest node, and the exchange as long as its busiest link needs. */
+#pragma once
+
+#include "mpi/plan/cost/forecast.h"
+#include "mpi/plan/cost/step_counts.h"
+
+/* How the ranks talk in a stage. Starts zeroed. */
+typedef struct {
+    double collectives[PHASES]; /* small ones */
+    double sample_bytes;        /* that a node sends and receives while it detects */
+    double exchanges;           /* each ends with a round that has no rows */
+    double peer_bytes;          /* the most that a round has for one peer */
+    int peers_per_call;
+} Talk;
+
+void talk_add_planning(Talk *talk, const Plan *plan);
+void talk_add_exchanges(Talk *talk, ExchangeShape shape, double count);
+void talk_add_join(Talk *talk, const Plan *plan, const Budget *budget);
+
+/* A sender's bytes, and the sum of its rounds' largest parcels, which says how many it needs. */
+typedef struct {
+    double sent, parcels;
+} Pace;
+
+/* Made by stage_open. */
+typedef struct {
+    const Speeds *speeds;
+    uint32_t nodes, added;
+    double slowest[PHASES][BOUNDS], sums[PHASES];
+    double longest[OCCASIONS];
+    double node_bytes, node_seconds; /* the most on a rank, and within its host */
+    Pace densest, longest_sending;
+    double host_sent, host_received, host_seconds;
+} Stage;
+
+Stage stage_open(const Speeds *speeds, uint32_t nodes);
+
+/* Nodes come in order, and those in a row share a host. Any that are left out do as the rest do. */
+void stage_add_node(Stage *stage, const Effort *effort, Traffic traffic);
+
+Forecast stage_forecast(const Stage *stage, const Talk *talk);

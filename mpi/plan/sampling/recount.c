@@ -1,0 +1,274 @@
+#include "mpi/plan/sampling/recount.h"
+
+#include "kernels/base/heartbeat.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "kernels/join/hash_table.h"
+#include "kernels/simd/loops.h"
+#include "mpi/plan/sample.h"
+#include "mpi/plan/sampling/risk.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+
+/* A key that is counted. On each side a count of 0 comes first, and then one for each slot. */
+typedef struct {
+    KeyFacts *facts;
+    size_t first[SIDES];
+    uint32_t slots[SIDES];
+} Counted;
+
+/* The counts are one array: each key's, and then each side's buckets'. */
+typedef struct {
+    RecountFacts *facts;
+    const Table *tables;
+    const Survey *survey;
+    Counted *keys;
+    size_t key_count;
+    uint32_t ranked_count, buckets;
+    HashTable numbers; /* of the keys, from 1 */
+    size_t first_bucket[SIDES], count_total;
+} Recount;
+
+static bool is_ranked(const Counted *key) {
+    return key->slots[LEFT] > 1 || key->slots[RIGHT] > 1;
+}
+
+/* A sample of every row has the keys' counts already. */
+static void choose_keys(Recount *recount, Statistics *statistics) {
+    JoinScale scale = risk_scale(statistics, recount->survey);
+    size_t capacity = 0;
+    bool are_known = statistics->tables[LEFT].stride == 1 &&
+                     statistics->tables[RIGHT].stride == 1 && !recount->buckets;
+    for (size_t i = 0; i < statistics->key_count; i++) {
+        Counted key = {.facts = &statistics->keys[i]};
+        for (Side side = LEFT; side < SIDES; side++) {
+            key.slots[side] = recount->facts->ranks ? risk_slots(scale, key.facts, side) : 1;
+        }
+        if (is_ranked(&key) || !are_known) {
+            recount->keys =
+                memory_grow(recount->keys, &capacity, recount->key_count + 1, sizeof key);
+            recount->keys[recount->key_count++] = key;
+        }
+    }
+}
+
+/* Ranks get coarser rather than take more than a small part of the memory. */
+static void lay_out(Recount *recount) {
+    double wanted = 0;
+    for (size_t i = 0; i < recount->key_count; i++) {
+        wanted += recount->keys[i].slots[LEFT] + recount->keys[i].slots[RIGHT] - SIDES;
+    }
+    double granted = fmin((double)recount->survey->memory_limit / (double)KIB / fmax(wanted, 1), 1);
+    for (Counted *key = recount->keys; key && key < recount->keys + recount->key_count; key++) {
+        for (Side side = LEFT; side < SIDES; side++) {
+            key->slots[side] = 1 + (uint32_t)((key->slots[side] - 1) * granted);
+            key->first[side] = recount->count_total;
+            recount->count_total += recount->facts->strides[side] ? key->slots[side] + 1 : 0;
+        }
+        key->facts->ranking = is_ranked(key) ? ++recount->ranked_count : 0;
+    }
+    for (Side side = LEFT; side < SIDES; side++) {
+        recount->first_bucket[side] = recount->count_total;
+        recount->count_total += recount->facts->strides[side] ? recount->buckets : 0;
+    }
+}
+
+static HashTable number_keys(const Recount *recount) {
+    uint64_t *values = memory_new(recount->key_count, sizeof *values);
+    for (size_t i = 0; i < recount->key_count; i++) {
+        values[i] = recount->keys[i].facts->key;
+    }
+    HashTable numbers = hash_table_of_keys(values, recount->key_count);
+    free(values);
+    return numbers;
+}
+
+static void count_batch(const Recount *recount, Side side, Batch batch, uint64_t *counts) {
+    LINE_ALIGNED uint32_t buckets[BATCH_ROOM];
+    uint64_t *bucket_counts = counts + recount->first_bucket[side];
+    if (recount->buckets) {
+        loops->place(batch, recount->buckets, buckets);
+        for (size_t i = 0; i < batch.count; i++) {
+            bucket_counts[buckets[i]]++;
+        }
+    }
+    LINE_ALIGNED uint64_t numbers[BATCH_ROOM];
+    LINE_ALIGNED uint64_t found[BATCH_ROOM];
+    if (!recount->key_count || loops->look_up(&recount->numbers, batch, false, numbers) == 0) {
+        return;
+    }
+    uint64_t salt = ranking_salt(recount->survey->seed, side);
+    for (size_t at = 0, count = loops->list_found(numbers, batch.count, found); at < count; at++) {
+        const Counted *key = &recount->keys[numbers[found[at]] - 1];
+        uint32_t slots = key->slots[side];
+        uint64_t id = slots > 1 ? table_row_id(&recount->tables[side], batch.rows[found[at]]) : 0;
+        counts[key->first[side] + 1 + hash_pick(ranking_hash(salt, id), slots)]++;
+        if (recount->buckets) {
+            bucket_counts[buckets[found[at]]]--;
+        }
+    }
+}
+
+/* A row from each of a batch of runs of `stride` rows. */
+static Batch draw_batch(const Rows *rows, uint64_t stride, uint64_t salt, size_t index,
+                        Row *space) {
+    size_t count = 0;
+    for (uint64_t run = index * BATCH_ROWS; run < (index + 1) * BATCH_ROWS; run++) {
+        space[count].ref = sample_place(salt, stride, run);
+        count += space[count].ref < rows->count;
+    }
+    /* A loop of loads alone keeps many of them under way. */
+    for (size_t i = 0; i < count; i++) {
+        space[i] = rows->rows[space[i].ref];
+    }
+    return batch_of(space, count);
+}
+
+/* Called by every thread of a parallel region. */
+static void count_side(const Recount *recount, Side side, uint64_t *counts) {
+    const Table *table = &recount->tables[side];
+    uint64_t stride = recount->facts->strides[side];
+    LINE_ALIGNED Row drawn[BATCH_ROOM];
+    for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
+        const Rows *rows = &table->shards[shard].keyed;
+        Partition all = rows_in_batches(rows);
+        /* Not the first sample's, which is biased towards the keys that it listed. */
+        uint64_t salt = hash_mix(sample_salt(recount->survey->seed, table, shard, side));
+#pragma omp for nowait
+        for (size_t index = 0; index < divide_up(all.batches, stride); index++) {
+            count_batch(recount, side,
+                        stride > 1 ? draw_batch(rows, stride, salt, index, drawn)
+                                   : partition_batch(&all, index),
+                        counts);
+            heartbeat();
+        }
+    }
+}
+
+/* A model has no ids to rank, and deals its rows by the number of slots alone. */
+static void count_modelled(const Recount *recount, Side side, uint64_t *counts) {
+    const Table *table = &recount->tables[side];
+    KeyIndex index = {0};
+    for (size_t i = 0; i < recount->key_count; i++) {
+        key_index_add(&index, recount->keys[i].facts->key);
+    }
+    uint64_t *hits = memory_new(recount->key_count, sizeof *hits);
+    table->model->recount(table, &index, recount->facts->strides[side], hits,
+                          recount->buckets ? counts + recount->first_bucket[side] : NULL);
+    for (size_t i = 0; i < recount->key_count; i++) {
+        counts[recount->keys[i].first[side] + 1] = hits[i];
+    }
+    free(hits);
+    key_index_free(&index);
+}
+
+/* Each thread has counts of its own, which must be worth their memory and their merging. */
+static int threads_for(const Recount *recount) {
+    const Table *table = &recount->tables[LEFT];
+    uint64_t own_rows = recount->facts->rows / table->nodes * table->shard_count;
+    uint64_t room = min_u64(own_rows, recount->survey->memory_limit / 16 / sizeof(uint64_t));
+    return (int)clamp_u64(room / recount->count_total, 1, (uint64_t)omp_get_max_threads());
+}
+
+static uint64_t *count_rows(const Recount *recount) {
+    uint64_t *counts = memory_new(recount->count_total, sizeof *counts);
+#pragma omp parallel num_threads(threads_for(recount))
+    {
+        bool is_first = omp_get_thread_num() == 0;
+        uint64_t *own = is_first ? counts : memory_new(recount->count_total, sizeof *own);
+        for (Side side = LEFT; side < SIDES; side++) {
+            if (recount->facts->strides[side] && !recount->tables[side].model) {
+                count_side(recount, side, own);
+            } else if (recount->facts->strides[side] && is_first) {
+                count_modelled(recount, side, own);
+            }
+        }
+#pragma omp barrier
+        if (!is_first) {
+#pragma omp critical
+            for (size_t i = 0; i < recount->count_total; i++) {
+                counts[i] += own[i];
+            }
+            free(own);
+        }
+    }
+    return counts;
+}
+
+/* Turns each key's counts into running totals, the last of which gives its rows. */
+static void keep_keys(const Recount *recount, Side side, uint64_t *counts, Rankings *rankings) {
+    for (size_t i = 0; i < recount->key_count; i++) {
+        const Counted *key = &recount->keys[i];
+        uint64_t *before = counts + key->first[side];
+        uint32_t slots = key->slots[side];
+        for (uint32_t slot = 0; slot < slots; slot++) {
+            before[slot + 1] += before[slot];
+        }
+        key->facts->rows[side] = sample_rows(before[slots], recount->facts->strides[side]);
+        key->facts->even[side] &= slots == 1; /* storage is no more even than hashing */
+        if (is_ranked(key)) {
+            rankings->keys[key->facts->ranking - 1][side] = (Ranking){before, slots};
+        }
+    }
+}
+
+/* NULL if there are no cold rows to go by. */
+static double *shares_of(const uint64_t *counts, uint32_t buckets) {
+    uint64_t total = 0;
+    for (uint32_t bucket = 0; bucket < buckets; bucket++) {
+        total += counts[bucket];
+    }
+    double *shares = total ? memory_new(buckets, sizeof *shares) : NULL;
+    for (uint32_t bucket = 0; shares && bucket < buckets; bucket++) {
+        shares[bucket] = (double)counts[bucket] / (double)total;
+    }
+    return shares;
+}
+
+/* Takes `counts`. */
+static void keep_results(const Recount *recount, uint64_t *counts, Statistics *statistics) {
+    Rankings *rankings = &statistics->rankings;
+    *rankings = (Rankings){memory_new(recount->ranked_count, sizeof *rankings->keys), counts};
+    recount->facts->bytes = recount->count_total * sizeof *counts;
+    statistics->bytes += recount->facts->bytes + recount->ranked_count * sizeof *rankings->keys;
+    for (Side side = LEFT; side < SIDES; side++) {
+        if (recount->facts->strides[side]) {
+            keep_keys(recount, side, counts, rankings);
+            statistics->bucket_shares[side] =
+                shares_of(counts + recount->first_bucket[side], recount->buckets);
+            statistics->bytes += recount->buckets * sizeof(double);
+        }
+    }
+}
+
+/* Where a row lies in an operator's output depends on threads, so all of those are counted. */
+static void settle_strides(RecountFacts *facts, const Table tables[SIDES],
+                           const Statistics *statistics) {
+    enum { ROWS_PER_LINE = LINE_BYTES / sizeof(Row) };
+    for (Side side = LEFT; side < SIDES; side++) {
+        uint64_t *stride = &facts->strides[side];
+        *stride = tables[side].is_unordered ? min_u64(*stride, 1) : *stride;
+        facts->rows +=
+            *stride ? statistics->tables[side].keyed_rows / divide_up(*stride, ROWS_PER_LINE) : 0;
+    }
+}
+
+void recount_take(const Cluster *cluster, const Table tables[SIDES], const Survey *survey,
+                  Statistics *statistics) {
+    RecountFacts *facts = &statistics->recount;
+    Recount recount = {facts, tables, survey,
+                       .buckets = facts->weighs_buckets ? statistics->nodes * BUCKETS_PER_NODE : 0};
+    choose_keys(&recount, statistics);
+    lay_out(&recount);
+    if (recount.count_total) {
+        settle_strides(facts, tables, statistics);
+        recount.numbers = recount.key_count ? number_keys(&recount) : (HashTable){0};
+        uint64_t *counts = count_rows(&recount);
+        cluster_sum(cluster, counts, recount.count_total);
+        keep_results(&recount, counts, statistics);
+    }
+    free(recount.keys);
+    hash_table_free(&recount.numbers);
+}

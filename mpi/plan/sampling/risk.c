@@ -1,0 +1,173 @@
+/* A node's load is off by the sample's error in the listed keys that it gets, by the luck of
+ * hashing their rows to lines, and by the luck of hashing the other keys to nodes. These are
+ * independent, so their variances add up. */
+#include "mpi/plan/sampling/risk.h"
+
+#include "kernels/base/numbers.h"
+#include "mpi/plan/packing.h"
+
+#include <math.h>
+
+/* As parts of a node's share: the overload that is risked to spare a recount, and the standard
+ * deviation that one key's luck may keep after it. */
+static const double RISKED_OVERLOAD = 0.03, KEPT_LUCK = 0.0004;
+
+/* A few percent of fewer rows than this take less time than one more collective. */
+static const double LEAST_SHARE = 100000;
+
+/* These leave a node's load a standard deviation of about 0.5%. */
+enum { DRAWS_PER_NODE = 32768 };
+
+static double output_of(JoinScale scale, const double rows[SIDES]) {
+    return scale.has_pairs ? rows[LEFT] * rows[RIGHT] : rows[LEFT];
+}
+
+static double load_of(JoinScale scale, const double rows[SIDES]) {
+    return rows[LEFT] + rows[RIGHT] + output_of(scale, rows);
+}
+
+static double cold_output(JoinScale scale, const TableFacts tables[SIDES]) {
+    return scale.has_pairs ? cold_pairs(tables) : tables[LEFT].cold_rows;
+}
+
+JoinScale risk_scale(const Statistics *statistics, const Survey *survey) {
+    const TableFacts *tables = statistics->tables;
+    JoinScale scale = {statistics->nodes, .has_pairs = survey->weighs_pairs};
+    double rows =
+        (double)(tables[LEFT].keyed_rows + tables[RIGHT].keyed_rows) + cold_output(scale, tables);
+    for (size_t i = 0; i < statistics->key_count; i++) {
+        rows += output_of(scale, statistics->keys[i].rows);
+    }
+    scale.share = rows / statistics->nodes;
+    return scale;
+}
+
+/* The key's grid will have about this many cells, and this many lines on a side. */
+static double cells_of(JoinScale scale, const KeyFacts *key) {
+    return fmin(fmax(load_of(scale, key->rows) / (scale.share * CELL_SHARE), 1), scale.nodes);
+}
+
+static double lines_of(JoinScale scale, const KeyFacts *key, Side side) {
+    double cells = cells_of(scale, key);
+    double squareness = key->rows[side] / fmax(key->rows[other_side(side)], 1);
+    return fmin(fmax(sqrt(cells * squareness), 1), cells);
+}
+
+/* The variance in a cell's pairs that comes of hashing a side's rows to lines. */
+static double luck_of(JoinScale scale, const KeyFacts *key, Side side) {
+    double partners = key->rows[other_side(side)] / lines_of(scale, key, other_side(side));
+    return scale.has_pairs ? partners * partners *
+                                 ranking_variance(key->rows[side], lines_of(scale, key, side), 1)
+                           : 0;
+}
+
+uint32_t risk_slots(JoinScale scale, const KeyFacts *key, Side side) {
+    double kept = KEPT_LUCK * scale.share;
+    if (luck_of(scale, key, side) <= kept * kept) {
+        return 1;
+    }
+    /* A grid of all the nodes may be a single line, as their number may be prime. */
+    double across = cells_of(scale, key) < scale.nodes ? lines_of(scale, key, other_side(side)) : 1;
+    double kept_rows = kept * across / key->rows[other_side(side)];
+    double slots = key->rows[side] / (3 * kept_rows * kept_rows); /* by ranking_variance */
+    return (uint32_t)ceil(
+        fmin(fmin(fmax(slots, lines_of(scale, key, side)), key->rows[side]), INT32_MAX));
+}
+
+/* The most rows that a side is known to have of one key. */
+static double most_repeats(const Statistics *statistics, Side side) {
+    double most = statistics->tables[side].cold_repeats;
+    for (size_t i = 0; i < statistics->key_count; i++) {
+        most = fmax(most, statistics->keys[i].rows[side]);
+    }
+    return most;
+}
+
+/* How much more than the sample says the key may well weigh: two standard deviations. */
+static double error_of(JoinScale scale, const TableFacts tables[SIDES], const KeyFacts *key,
+                       const double repeats[SIDES]) {
+    double most[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        double unseen = (double)tables[side].stride - 1;
+        double rows = key->rows[side];
+        most[side] =
+            rows > 1 ? rows + 2 * sqrt(rows * unseen) : fmin(1 + 4 * unseen, repeats[side]);
+    }
+    return load_of(scale, most) - load_of(scale, key->rows);
+}
+
+/* The share of the nodes that will have a part of the key. */
+static double covered_by(JoinScale scale, const KeyFacts *key) {
+    Side larger = key->rows[RIGHT] > key->rows[LEFT] ? RIGHT : LEFT;
+    double copies = key->rows[other_side(larger)] * scale.nodes;
+    bool stays = key->even[larger] && copies <= STAYING_OVERHEAD * load_of(scale, key->rows);
+    return stays ? 1 : cells_of(scale, key) / scale.nodes;
+}
+
+/* The busiest node in dozens of such joins is this many standard deviations above the mean. */
+static double deviations_of(JoinScale scale) {
+    return sqrt(2 * log(10.0 * scale.nodes));
+}
+
+static double listed_variance(JoinScale scale, const Statistics *statistics,
+                              const double repeats[SIDES]) {
+    double variance = 0;
+    double worst = 0;
+    for (size_t i = 0; i < statistics->key_count; i++) {
+        const KeyFacts *key = &statistics->keys[i];
+        double covered = covered_by(scale, key);
+        /* An error that all nodes share overloads none. */
+        double error = error_of(scale, statistics->tables, key, repeats) / (covered * scale.nodes) *
+                       (1 - covered);
+        variance += covered * error * error / 4 +
+                    cells_of(scale, key) / scale.nodes *
+                        (luck_of(scale, key, LEFT) + luck_of(scale, key, RIGHT));
+        worst = fmax(worst, error / deviations_of(scale));
+    }
+    return fmax(variance, worst * worst);
+}
+
+/* The rows of one key come together, and bring their output. */
+static double cold_variance(JoinScale scale, const TableFacts tables[SIDES]) {
+    const TableFacts *many = &tables[side_of_most_repeats(tables)];
+    double load = tables[LEFT].cold_rows + tables[RIGHT].cold_rows + cold_output(scale, tables);
+    return load * load * many->cold_repeats / fmax(many->cold_rows, 1) / scale.nodes;
+}
+
+static double overload_of(JoinScale scale, double variance) {
+    return deviations_of(scale) * sqrt(variance) / fmax(scale.share, 1);
+}
+
+RecountFacts risk_recount(const Statistics *statistics, const Survey *survey) {
+    const TableFacts *tables = statistics->tables;
+    if (!survey->balances || statistics->nodes == 1 || tables[LEFT].distribution.is_replicated ||
+        tables[RIGHT].distribution.is_replicated) {
+        return (RecountFacts){0};
+    }
+    JoinScale scale = risk_scale(statistics, survey);
+    double repeats[SIDES] = {most_repeats(statistics, LEFT), most_repeats(statistics, RIGHT)};
+    /* There a key weighs the product of two counts, and each of its rows makes many pairs. */
+    bool is_many_to_many = scale.has_pairs && repeats[LEFT] > 1 && repeats[RIGHT] > 1;
+    bool is_large = scale.share >= LEAST_SHARE;
+    double listed = is_large || is_many_to_many ? listed_variance(scale, statistics, repeats) : 0;
+    double cold = is_large ? cold_variance(scale, tables) : 0;
+    /* Beside an output that dwarfs the tables, even a scan costs next to nothing. */
+    double input = (double)(tables[LEFT].keyed_rows + tables[RIGHT].keyed_rows) / scale.nodes;
+    double risked = 20 * input < scale.share ? RISKED_OVERLOAD / 2 : RISKED_OVERLOAD;
+    if (overload_of(scale, listed + cold) <= risked) {
+        return (RecountFacts){0};
+    }
+    RecountFacts recount = {.weighs_buckets = overload_of(scale, cold) > RISKED_OVERLOAD / 3,
+                            .ranks = is_many_to_many};
+    for (Side side = LEFT; side < SIDES; side++) {
+        uint64_t stride = max_u64(tables[side].keyed_rows / scale.nodes / DRAWS_PER_NODE, 1);
+        recount.strides[side] = is_many_to_many ? 1 : repeats[side] > 1 ? stride : 0;
+    }
+    return recount;
+}
+
+bool risk_in_rare_keys(const Statistics *statistics, const Survey *survey, uint32_t hits) {
+    const TableFacts *tables = statistics->tables;
+    return (double)(hits * tables[LEFT].stride) * (double)(hits * tables[RIGHT].stride) >
+           RISKED_OVERLOAD / 8 * risk_scale(statistics, survey).share;
+}

@@ -1,0 +1,29 @@
+/* Two tables told by their keys' counts alone, which is enough to predict their join at any size.
+ */
+#pragma once
+
+#include "mpi/predict/modelled/modelled_table.h"
+
+typedef struct {
+    uint64_t key;
+    uint64_t rows[SIDES];
+} ListedKey;
+
+typedef struct {
+    uint64_t null_rows;
+    uint32_t row_bytes; /* with the key and the id; anything up to 16 is a narrow row */
+    Storage storage;    /* any but by key or replicated spreads a key's rows at random */
+} CensusSide;
+
+typedef struct {
+    const ListedKey *keys;
+    size_t key_count;
+    const KeyClass *classes; /* of the keys that are not listed */
+    size_t class_count;
+    CensusSide sides[SIDES];
+    const PlacementFunction *placement; /* of a side stored by key; NULL for our own */
+} Census;
+
+/* Makes modelled tables, which strategy_plan and predict_work take like any others. They keep
+ * nothing of the census. A class of few keys is given made-up ones, as each may be hot. */
+void census_tables(const Census *census, uint32_t nodes, uint64_t seed, Table tables[SIDES]);

@@ -1,0 +1,7 @@
+/* Routes the rows of modelled tables. */
+#pragma once
+
+#include "mpi/predict/prediction.h"
+
+/* Fills in an open prediction, with its copies. */
+void pile_routes_count(Prediction *prediction);

@@ -1,0 +1,10 @@
+/* How a modelled table answers the real sampler. See TableModel. */
+#pragma once
+
+#include "mpi/predict/modelled/modelled_table.h"
+
+/* Once the shards have their counts. */
+void pile_survey_prepare(Table *table);
+
+uint64_t pile_survey_key_at(const Table *table, uint32_t shard, uint64_t place);
+void pile_survey_count(const Table *table, const KeyIndex *keys, uint64_t *rows);

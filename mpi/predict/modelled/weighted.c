@@ -1,0 +1,47 @@
+#include "mpi/predict/modelled/weighted.h"
+
+#include "mpi/predict/modelled/modelled_table.h"
+#include "mpi/relation/store.h"
+
+static bool has_weights(const Table *table) {
+    bool has = false;
+    for (const Shard *shard = table->shards; shard < table->shards + table->shard_count; shard++) {
+        has |= shard->keyed.weights || shard->nulls.weights;
+    }
+    return has;
+}
+
+/* A row without a weight is where it is, and so is a line that was placed by its values. */
+static void pile_up(const Table *table, uint32_t node, bool are_null, Table *modelled) {
+    const Rows *rows = are_null ? &table->shards[node].nulls : &table->shards[node].keyed;
+    bool is_placed =
+        !rows->weights || table->storage == STORED_BY_COLUMN || table->storage == STORED_BY_KEY;
+    for (size_t i = 0; i < rows->count; i++) {
+        Pile pile = {rows->rows[i].key, rows_weight(rows, i), is_placed ? node : ANY_NODE,
+                     .row_bytes = (uint32_t)format_row_bytes(table->format, rows->rows[i])};
+        uint64_t first = table_row_id(table, rows->rows[i]) - 1;
+        if (are_null) {
+            piles_add_nulls(modelled, pile);
+        } else {
+            piles_add_within(modelled, pile, first, first + pile.rows);
+        }
+    }
+}
+
+void weighted_tables_model(Table tables[SIDES], uint64_t seed) {
+    for (Table *table = tables; table < tables + SIDES; table++) {
+        Table modelled =
+            store_open(&(Cluster){.size = 1}, table->storage,
+                       (RowFormat){false, table->format.most_payload_bytes}, table->nodes);
+        modelled.distribution = table->distribution;
+        modelled.total_rows = table->total_rows;
+        piles_open(&modelled, has_weights(table), (RowSource){0});
+        for (uint32_t node = 0; node < table->shard_count; node++) {
+            pile_up(table, node, false, &modelled);
+            pile_up(table, node, true, &modelled);
+        }
+        table_free(table);
+        *table = modelled;
+    }
+    piles_close(tables, NULL, 0, seed);
+}

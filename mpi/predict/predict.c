@@ -1,0 +1,226 @@
+/* Every row goes through the real router. A row that goes to one node brings there its own output:
+ * as many pairs as the other side has rows with its key. Copied rows are only counted per line of
+ * their grid, and the grids are added up at the end. */
+#include "mpi/predict/predict.h"
+
+#include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
+#include "mpi/predict/modelled/routing.h"
+
+#include <stdlib.h>
+
+/* The round that a node is filling, which ends when one peer's part of it is full. */
+typedef struct {
+    uint64_t *parcels; /* per node */
+    uint64_t bytes, largest;
+} OpenRound;
+
+typedef struct {
+    const Prediction *prediction;
+    const KeyCounts *counts;
+    SpotConsumer spots; /* optional */
+    Bloom filter;
+    OpenRound *round; /* the thread's own */
+} RowCounter;
+
+static void end_round(OpenRound *round, const Route *route, NodeCounts *nodes) {
+    if (round->bytes) {
+        uint32_t count = route->plan->nodes;
+        nodes[route->home].unfilled_bytes += round->largest * (count - 1) - round->bytes;
+        memset(round->parcels, 0, count * sizeof *round->parcels);
+        round->bytes = round->largest = 0;
+    }
+}
+
+static void add_to_round(const RowCounter *counter, const Route *route, uint32_t node,
+                         uint64_t bytes, NodeCounts *nodes) {
+    const ExchangeShape *shape = &counter->prediction->budget.keyed[route->side];
+    OpenRound *round = counter->round;
+    bytes = node == route->home ? 0 : bytes;
+    if (round->parcels[node] + bytes > shape->slot_bytes) {
+        end_round(round, route, nodes);
+    }
+    round->bytes += bytes;
+    round->largest = max_u64(round->largest, round->parcels[node] += bytes);
+}
+
+static void tell_spot(const RowCounter *counter, Side side, const Row *row, RowSpot spot) {
+    if (counter->spots.take) {
+        counter->spots.take(counter->spots.context, side, row, spot);
+    }
+}
+
+static bool line_crosses(const HotKey *hot, Side side, uint32_t line, uint32_t node,
+                         uint32_t nodes) {
+    uint32_t cell = (node + nodes - hot->first_node) % nodes;
+    uint32_t lines[SIDES] = {cell / hot->lines[RIGHT], cell % hot->lines[RIGHT]};
+    return lines[LEFT] < hot->lines[LEFT] && lines[side] == line;
+}
+
+/* All the nodes that get copies are later said to receive them, which home does not. */
+static void send_copies(const Route *route, Amount amount, uint32_t copies, bool one_stays,
+                        NodeCounts *nodes) {
+    nodes[route->home].bytes_sent += copies * amount.bytes;
+    nodes[route->home].unsent_bytes[route->side] += one_stays ? amount.bytes : 0;
+    nodes[route->home].own_tuple_bytes[route->side] += one_stays ? amount.small_bytes : 0;
+}
+
+static void count_copied(const Prediction *prediction, const Route *route, CopiedRow row,
+                         Amount amount, NodeCounts *nodes) {
+    const Plan *plan = prediction->plan;
+    Amount *line = prediction_line(prediction, row.hot, route->side, row.line);
+    __atomic_fetch_add(&line->rows, amount.rows, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&line->bytes, amount.bytes, __ATOMIC_RELAXED);
+    send_copies(route, amount, hot_key_copies(row.hot, route->side),
+                line_crosses(row.hot, route->side, row.line, route->home, plan->nodes), nodes);
+}
+
+static Amount amount_of(const Route *route, const Row *row) {
+    uint64_t bytes = format_row_bytes(route->format, *row);
+    return (Amount){1, bytes, bytes <= SMALL_TUPLE_BYTES ? bytes : 0};
+}
+
+static void count_arrival(const Prediction *prediction, const Route *route, uint32_t node,
+                          uint64_t key, Amount amount, NodeCounts *nodes) {
+    uint64_t bytes = node == route->home ? 0 : amount.bytes;
+    nodes[node].keyed[route->side] += amount.rows;
+    nodes[node].keyed_bytes_received[route->side] += bytes;
+    nodes[node].own_tuple_bytes[route->side] += node == route->home ? amount.small_bytes : 0;
+    nodes[route->home].bytes_sent += bytes;
+    prediction_add_to_group(prediction, route->side, node, key, amount.rows);
+}
+
+static void count_keyed(const RowCounter *counter, const Route *route, Batch batch,
+                        NodeCounts *nodes) {
+    const Prediction *prediction = counter->prediction;
+    const Plan *plan = prediction->plan;
+    Side side = route->side;
+    Routed routed;
+    uint64_t partners[BATCH_ROWS];
+    uint64_t stopped[BATCH_ROOM] = {0};
+    if (route->filter) {
+        bloom_test(route->filter, batch, stopped);
+    }
+    route_place(route, batch, &routed);
+    key_counts_partners(counter->counts, side, batch, partners);
+    for (size_t i = 0; i < batch.count; i++) {
+        Amount amount = amount_of(route, &batch.rows[i]);
+        uint64_t output = prediction_emits_alone(prediction, side, partners[i]);
+        uint32_t node = table_owner(&prediction->tables[side], batch.rows[i], route->home);
+        if (plan_copies_all(plan, side)) {
+            prediction_add_to_group(prediction, side, plan->nodes, batch.rows[i].key, amount.rows);
+            send_copies(route, route->is_local ? (Amount){0} : amount, plan->nodes, true, nodes);
+            nodes[plan->nodes].own_tuple_bytes[side] += route->is_local ? amount.small_bytes : 0;
+        } else if (!stopped[i] && routed.nodes[i] < plan->nodes) {
+            node = routed.nodes[i];
+            count_arrival(prediction, route, node, batch.rows[i].key, amount, nodes);
+            add_to_round(counter, route, node, amount.bytes, nodes);
+            output +=
+                prediction_brings_pairs(prediction, side, batch.rows[i].key) ? partners[i] : 0;
+        }
+        nodes[node].output_rows += output;
+        tell_spot(counter, side, &batch.rows[i],
+                  (RowSpot){plan_copies_all(plan, side) ? plan->nodes : node, 0, node});
+    }
+    for (size_t i = 0; i < routed.copied_count; i++) {
+        CopiedRow row = routed.copied[i];
+        if (!stopped[row.index]) {
+            const Row *copied = &batch.rows[row.index];
+            tell_spot(counter, side, copied,
+                      (RowSpot){plan->nodes, row.line,
+                                table_owner(&prediction->tables[side], *copied, route->home)});
+            count_copied(prediction, route, row, amount_of(route, copied), nodes);
+        }
+    }
+}
+
+static void count_nulls(const RowCounter *counter, const Route *route, Batch batch,
+                        NodeCounts *nodes) {
+    const Prediction *prediction = counter->prediction;
+    Routed routed;
+    route_place(route, batch, &routed);
+    for (size_t i = 0; i < batch.count; i++) {
+        Amount amount = amount_of(route, &batch.rows[i]);
+        uint32_t node =
+            table_owner(&prediction->tables[route->side], batch.rows[i], routed.nodes[i]);
+        uint64_t bytes = routed.nodes[i] == route->home ? 0 : amount.bytes;
+        add_to_round(counter, route, routed.nodes[i], bytes, nodes);
+        tell_spot(counter, route->side, &batch.rows[i], (RowSpot){node, 0, node});
+        nodes[node].nulls[route->side] += amount.rows;
+        nodes[node].output_rows += amount.rows;
+        nodes[node].null_bytes_received += bytes;
+        nodes[route->home].bytes_sent += bytes;
+    }
+}
+
+/* Called by every thread of a parallel region. */
+static void count_shard(const RowCounter *counter, Side side, uint32_t home, NodeCounts *nodes) {
+    const Prediction *prediction = counter->prediction;
+    const Shard *shard = &prediction->tables[side].shards[home];
+    Route keyed_route =
+        route_keyed(prediction->plan, side, home, &counter->filter, prediction->seed);
+    Partition keyed = rows_in_batches(&shard->keyed);
+#pragma omp for nowait
+    for (size_t index = 0; index < keyed.batches; index++) {
+        count_keyed(counter, &keyed_route, partition_batch(&keyed, index), nodes);
+    }
+    end_round(counter->round, &keyed_route, nodes);
+    Route null_route = route_nulls(prediction->plan, side, home);
+    Partition nulls = prediction->budget.semantics.keeps_nulls[side]
+                          ? rows_in_batches(&shard->nulls)
+                          : (Partition){0};
+#pragma omp for nowait
+    for (size_t index = 0; index < nulls.batches; index++) {
+        count_nulls(counter, &null_route, partition_batch(&nulls, index), nodes);
+    }
+    end_round(counter->round, &null_route, nodes);
+}
+
+static void count_all_rows(const Prediction *prediction, const KeyCounts *counts,
+                           SpotConsumer spots) {
+    uint64_t *filter_words = memory_new(plan_filter_words(prediction->plan), sizeof(uint64_t));
+    RowCounter counter = {prediction, counts, spots,
+                          route_build_filter(prediction->plan, prediction->tables, filter_words),
+                          NULL};
+    NodeCounts *nodes = prediction->nodes;
+    size_t count = prediction->plan->nodes + (size_t)1;
+    size_t words = count * sizeof *nodes / sizeof(uint64_t);
+#pragma omp parallel firstprivate(counter)
+    {
+        counter.round = &(OpenRound){.parcels = memory_new(count, sizeof(uint64_t))};
+        NodeCounts *own = memory_new(count, sizeof *own);
+        for (Side side = LEFT; side < SIDES; side++) {
+            for (uint32_t home = 0; home < prediction->tables[side].shard_count; home++) {
+                count_shard(&counter, side, home, own);
+            }
+        }
+#pragma omp critical
+        for (size_t i = 0; i < words; i++) {
+            ((uint64_t *)nodes)[i] += ((const uint64_t *)own)[i];
+        }
+        free(counter.round->parcels);
+        free(own);
+    }
+    free(filter_words);
+    prediction_add_copies(prediction);
+}
+
+Work *predict_work(const Table tables[SIDES], const KeyCounts *counts, const JoinSpec *spec,
+                   const Plan *plan) {
+    return predict_work_and_spots(tables, counts, spec, plan, (SpotConsumer){0});
+}
+
+Work *predict_work_and_spots(const Table tables[SIDES], const KeyCounts *counts,
+                             const JoinSpec *spec, const Plan *plan, SpotConsumer spots) {
+    Prediction prediction = prediction_open(tables, spec, plan);
+    if (semantics_emit_nothing(&prediction.budget.semantics)) {
+        return prediction_close(&prediction);
+    }
+    if (tables[LEFT].model) {
+        pile_routes_count(&prediction);
+    } else {
+        count_all_rows(&prediction, counts, spots);
+    }
+    return prediction_close(&prediction);
+}

@@ -1,0 +1,58 @@
+/* The sums that a prediction keeps as rows are routed, one by one or in piles, and how they become
+ * each node's work. */
+#pragma once
+
+#include "mpi/plan/cost/work.h"
+
+/* The build side's partitions are counted in this many groups, which bounds the largest. */
+enum { PARTITION_GROUPS = 64 };
+
+/* Some rows, their size when they travel, and what a hold copies of them if they do not. */
+typedef struct {
+    uint64_t rows, bytes, small_bytes;
+} Amount;
+
+typedef struct {
+    uint64_t keyed[SIDES], nulls[SIDES], output_rows;
+    uint64_t bytes_sent, keyed_bytes_received[SIDES], null_bytes_received;
+    uint64_t unsent_bytes[SIDES]; /* counted as both sent and received, but the node's own */
+    uint64_t own_tuple_bytes[SIDES];
+    uint64_t unfilled_bytes; /* as in Traffic; known only where the rows have an order */
+} NodeCounts;
+
+typedef struct {
+    const Table *tables;
+    const Plan *plan;
+    uint64_t seed;
+    Budget budget;
+    /* Per node; the one past the last is for what every node has as well. */
+    NodeCounts *nodes;
+    uint64_t (*groups)[PARTITION_GROUPS];
+    size_t (*first_line)[SIDES]; /* per hot key, where its copied sides start in `lines` */
+    Amount *lines;
+} Prediction;
+
+Prediction prediction_open(const Table tables[SIDES], const JoinSpec *spec, const Plan *plan);
+
+/* Whether a row with this many partners comes out by itself. */
+bool prediction_emits_alone(const Prediction *prediction, Side side, uint64_t partners);
+
+/* Pairs are counted with the left row, unless that is the one that was copied. */
+bool prediction_brings_pairs(const Prediction *prediction, Side side, uint64_t key);
+
+/* Notes in which partition a node has these rows. Threads may call it at once. */
+void prediction_add_to_group(const Prediction *prediction, Side side, uint32_t node, uint64_t key,
+                             uint64_t rows);
+
+/* The rows that picked one line of a grid, for a side that is copied. */
+static inline Amount *prediction_line(const Prediction *prediction, const HotKey *hot, Side side,
+                                      uint32_t line) {
+    return &prediction
+                ->lines[prediction->first_line[hot - prediction->plan->hot_keys][side] + line];
+}
+
+/* Once all rows are routed, gives the nodes the grids' lines and the tables that go to all. */
+void prediction_add_copies(const Prediction *prediction);
+
+/* Returns the work of each node. */
+Work *prediction_close(Prediction *prediction);
