@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     const Generator *generator;
     Table *tables;
-    Luck luck;
+    Rng rng;
     Progress sides[SIDES];
     KeyClass *classes;
     size_t class_count, capacity;
@@ -87,10 +87,11 @@ static void open_side(Modeller *modeller, Side side, Storage storage, Placement 
      * no longer follows from the key's share. */
     bool is_picked = side == LEFT && (workload->has_nulls || workload->unmatched_share > 0);
     bool is_regular = is_in_order && !is_picked;
-    piles_open(table, is_regular, (RowSource){key_of_row, copy});
-    ScannedRows *counts = !is_regular && piles_can_scan(table) ? count_rows(*copy, side) : NULL;
+    modelled_table_open(table, is_regular, (RowSource){key_of_row, copy});
+    ScannedRows *counts =
+        !is_regular && modelled_table_can_scan(table) ? count_rows(*copy, side) : NULL;
     uint64_t nulls = null_rows(workload, side, counts);
-    piles_add_nulls(table, (Pile){NULL_KEY, nulls, .home = ANY_NODE});
+    modelled_table_add_nulls(table, (KeyEntry){NULL_KEY, nulls, .home = ANY_NODE});
     modeller->sides[side] =
         (Progress){table->total_rows - nulls, .is_drawn = is_drawn, is_in_order, counts};
 }
@@ -106,9 +107,9 @@ static uint64_t take_rows(Modeller *modeller, Side side, uint64_t number) {
     if (progress->counts && number <= KEYS_WORTH_LISTING) {
         rows = progress->counts->rows[number];
     } else if (progress->is_drawn && number > KEYS_AS_EXPECTED && left) {
-        rows =
-            luck_count(&modeller->luck, left,
-                       share < 1 ? (share - progress->share_done) / (1 - progress->share_done) : 1);
+        rows = rng_binomial(&modeller->rng, left,
+                            share < 1 ? (share - progress->share_done) / (1 - progress->share_done)
+                                      : 1);
     }
     progress->rows_done += rows;
     progress->share_done = share;
@@ -119,13 +120,13 @@ static uint64_t take_unmatched(Modeller *modeller, uint64_t number, uint64_t *ro
     double share = modeller->generator->workload.unmatched_share;
     const ScannedRows *counts = modeller->sides[LEFT].counts;
     uint64_t unmatched = counts && number <= KEYS_WORTH_LISTING ? counts->unmatched[number]
-                         : number > KEYS_AS_EXPECTED ? luck_count(&modeller->luck, *rows, share)
+                         : number > KEYS_AS_EXPECTED ? rng_binomial(&modeller->rng, *rows, share)
                                                      : share_of(*rows, share);
     *rows -= unmatched;
     return unmatched;
 }
 
-static void add_piles(Modeller *modeller, Side side, uint64_t number) {
+static void add_entries(Modeller *modeller, Side side, uint64_t number) {
     const Generator *generator = modeller->generator;
     const Progress *progress = &modeller->sides[side];
     Table *table = &modeller->tables[side];
@@ -137,15 +138,16 @@ static void add_piles(Modeller *modeller, Side side, uint64_t number) {
     if (generator->workload.unmatched_share > 0) {
         uint64_t twin = generator_spell(generator, generator_twin(generator, number));
         uint64_t unmatched = side == LEFT ? take_unmatched(modeller, number, &rows) : 0;
-        piles_add_within(table, (Pile){twin, unmatched, .home = ANY_NODE}, first, last);
+        modelled_table_add_within(table, (KeyEntry){twin, unmatched, .home = ANY_NODE}, first,
+                                  last);
     }
-    Pile pile = {generator_spell(generator, number), rows, .home = ANY_NODE};
+    KeyEntry entry = {generator_spell(generator, number), rows, .home = ANY_NODE};
     if (rule->id_of && rows == 1) {
         /* Where that row lies, all its partners' pairs may come out. */
-        pile.home = store_node_of(table, pile.key, rule->id_of(generator, side, number));
+        entry.home = store_node_of(table, entry.key, rule->id_of(generator, side, number));
         first = last;
     }
-    piles_add_within(table, pile, first, last);
+    modelled_table_add_within(table, entry, first, last);
 }
 
 static void add_class(Modeller *modeller, KeyClass class) {
@@ -186,20 +188,20 @@ static bool has_rows_left(const Modeller *modeller) {
 
 void generate_modelled_tables(const Generator *generator, const Storage storages[SIDES],
                               Placement placement, uint64_t seed, Table tables[SIDES]) {
-    Modeller modeller = {generator, tables, .luck = luck_open(seed, LUCK_OF_COUNTS)};
+    Modeller modeller = {generator, tables, .rng = rng_open(seed, RNG_FOR_COUNTS)};
     for (Side side = LEFT; side < SIDES; side++) {
         open_side(&modeller, side, storages[side], placement);
     }
     uint64_t done = 0;
     for (; done < KEYS_WORTH_LISTING && has_rows_left(&modeller); done++) {
-        add_piles(&modeller, LEFT, done + 1);
-        add_piles(&modeller, RIGHT, done + 1);
+        add_entries(&modeller, LEFT, done + 1);
+        add_entries(&modeller, RIGHT, done + 1);
     }
     for (uint64_t end = 0; has_rows_left(&modeller); done = end) {
         end = end_of_range(generator, done);
         add_range(&modeller, done, end);
     }
-    piles_close(tables, modeller.classes, modeller.class_count, seed);
+    modelled_tables_close(tables, modeller.classes, modeller.class_count, seed);
     free(modeller.classes);
     free(modeller.sides[LEFT].counts);
     free(modeller.sides[RIGHT].counts);

@@ -74,8 +74,9 @@ static void deal_group(MatchSearch *search, Side side, ChunkGroup group) {
             }
         }
     }
-    Bytes arrived = cluster_deal(search->cluster, hashes.data, sizeof(HashPair),
-                                 hashes.length / sizeof(HashPair), (const uint32_t *)ranks.data);
+    Bytes arrived =
+        cluster_send_to_ranks(search->cluster, hashes.data, sizeof(HashPair),
+                              hashes.length / sizeof(HashPair), (const uint32_t *)ranks.data);
     for (size_t i = 0; i < arrived.size / sizeof(HashPair); i++) {
         note(search, ((const HashPair *)arrived.data)[i], side);
     }

@@ -64,7 +64,7 @@ static void add_bundle(Spool *spool, Chunk *chunks) {
 
 /* Takes a bundle from the first rank to `holder`. Returns false for NO_MORE_GROUPS. Collective. */
 static bool pass_group(const Cluster *cluster, Spool *spool, int holder, Bytes group) {
-    cluster_rest(cluster);
+    cluster_sleeping_barrier(cluster);
     cluster_broadcast(cluster, &holder, sizeof holder, 0);
     if (holder == NO_MORE_GROUPS) {
         return false;

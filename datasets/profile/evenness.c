@@ -21,7 +21,7 @@ Evenness evenness_of(const uint64_t *node_rows, uint32_t nodes, uint32_t partiti
         squares += (rows - mean) * (rows - mean);
         evenness.empty_nodes += rows == 0;
         evenness.off_nodes += fabs(rows - mean) > mean / 10;
-        evenness.is_uneven |= is_off_due(rows, due, nodes, REPORTING_TOLERANCE);
+        evenness.is_uneven |= evenness_deviates(rows, due, nodes, REPORTING_TOLERANCE);
     }
     if (total > 0) {
         evenness.skew_coefficient = nodes > 1 ? 100 * sqrt(squares / (nodes - 1)) / mean : 0;

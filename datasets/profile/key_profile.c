@@ -235,8 +235,8 @@ static bool has_uneven_bytes(const KeyProfile *profile) {
     double most = most_bytes(profile);
     double due = (double)profile->bytes * (double)divide_up(layout.partitions, layout.nodes) /
                  layout.partitions;
-    return most > due && is_off_due(most / profile->row_bytes, due / profile->row_bytes,
-                                    layout.nodes, REPORTING_TOLERANCE);
+    return most > due && evenness_deviates(most / profile->row_bytes, due / profile->row_bytes,
+                                           layout.nodes, REPORTING_TOLERANCE);
 }
 
 double key_profile_load(const KeyProfile *profile) {
@@ -255,8 +255,8 @@ void key_profile_judge(KeyProfile *profile) {
     bool is_too_small_to_tell =
         profile->verdict == VERDICT_UNSUITABLE
             ? 2 * values >= profile->rows
-            : !is_off_due((double)profile->top[0].rows, (double)profile->rows / layout.partitions,
-                          layout.partitions, 0);
+            : !evenness_deviates((double)profile->top[0].rows,
+                                 (double)profile->rows / layout.partitions, layout.partitions, 0);
     profile->is_good = !profile->evenness.is_uneven && !profile->has_uneven_bytes &&
                        (profile->verdict == VERDICT_SUITABLE || is_too_small_to_tell);
 }

@@ -218,11 +218,11 @@ static void fill_table(BaseTable *table, uint64_t rows, Maker maker) {
         return;
     }
     table->total_rows = rows;
-    table->law = memory_new(1, sizeof(TableLaw));
-    table->law->make = make_row;
-    table->law->context = memcpy(memory_new(1, sizeof maker), &maker, sizeof maker);
-    if (maker.table->mix) {
-        maker.table->mix(&maker.data, table->law->mixes);
+    table->distribution = memory_new(1, sizeof(KeyDistribution));
+    table->distribution->make = make_row;
+    table->distribution->context = memcpy(memory_new(1, sizeof maker), &maker, sizeof maker);
+    if (maker.table->frequencies) {
+        maker.table->frequencies(&maker.data, table->distribution->frequencies);
     }
 }
 

@@ -20,8 +20,9 @@ typedef struct {
     const char *name;
     uint64_t rows; /* at scale 1; a table of a few hundred stays so at any scale */
     void (*make)(const BuiltinData *data, uint64_t number, Word *words);
-    /* What `make` comes to, for the columns that a TableLaw needs. NULL if the rows are few. */
-    void (*mix)(const BuiltinData *data, Mix *columns);
+    /* What `make` comes to, for the columns that a KeyDistribution needs. NULL if the rows are few.
+     */
+    void (*frequencies)(const BuiltinData *data, Frequencies *columns);
     BuiltinColumn columns[MOST_BUILTIN_COLUMNS + 1];
 
     /* Optional: the query reads an expression of the last column, which is stored in its place. */

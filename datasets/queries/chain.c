@@ -20,8 +20,8 @@ static void make_line(const BuiltinData *data, uint64_t number, Word *words) {
     words[2] = 100 + (Word)builtin_draw(data, number, 6, 100000);
 }
 
-static void mix_lines(const BuiltinData *data, Mix *columns) {
-    columns[0] = mix_hot(HOT_KEYS, 1.0 / ONE_HOT_IN, data->rows[ORDERS]);
+static void frequencies_lines(const BuiltinData *data, Frequencies *columns) {
+    columns[0] = frequencies_hot(HOT_KEYS, 1.0 / ONE_HOT_IN, data->rows[ORDERS]);
 }
 
 static void make_order(const BuiltinData *data, uint64_t number, Word *words) {
@@ -33,9 +33,9 @@ static void make_order(const BuiltinData *data, uint64_t number, Word *words) {
     words[1] = skewed_key(data, number, CUSTOMERS, is_hot);
 }
 
-static void mix_orders(const BuiltinData *data, Mix *columns) {
-    columns[0] = mix_unique(data->rows[ORDERS]);
-    columns[1] = mix_hot(HOT_KEYS, 1.0 / ONE_HOT_IN, data->rows[CUSTOMERS]);
+static void frequencies_orders(const BuiltinData *data, Frequencies *columns) {
+    columns[0] = frequencies_unique(data->rows[ORDERS]);
+    columns[1] = frequencies_hot(HOT_KEYS, 1.0 / ONE_HOT_IN, data->rows[CUSTOMERS]);
 }
 
 static void make_customer(const BuiltinData *data, uint64_t number, Word *words) {
@@ -43,8 +43,8 @@ static void make_customer(const BuiltinData *data, uint64_t number, Word *words)
     words[0] = (Word)number + 1;
 }
 
-static void mix_customers(const BuiltinData *data, Mix *columns) {
-    columns[0] = mix_unique(data->rows[CUSTOMERS]);
+static void frequencies_customers(const BuiltinData *data, Frequencies *columns) {
+    columns[0] = frequencies_unique(data->rows[CUSTOMERS]);
 }
 
 static void build(QueryBuilder *builder) {
@@ -59,11 +59,12 @@ static void build(QueryBuilder *builder) {
 
 const BuiltinQuery builtin_chain = {
     "chain",
-    {{"lines", 32 * MIB, make_line, mix_lines,
+    {{"lines", 32 * MIB, make_line, frequencies_lines,
       .columns = {{.name = "order_id"}, {.name = "quantity"}, {.name = "amount"}}},
-     {"orders", 8 * MIB, make_order, mix_orders,
+     {"orders", 8 * MIB, make_order, frequencies_orders,
       .columns = {{.name = "order_id"}, {.name = "customer_id"}}},
-     {"customers", MIB, make_customer, mix_customers, .columns = {{.name = "customer_id"}}}},
+     {"customers", MIB, make_customer, frequencies_customers,
+      .columns = {{.name = "customer_id"}}}},
     build,
     "SELECT customers.customer_id, sum(quantity) AS quantity, sum(amount) AS amount\n"
     "FROM lines\n"

@@ -61,8 +61,8 @@ static void make_account(const BuiltinData *data, uint64_t number, Word *words) 
     words[1] = 1 + (Word)builtin_draw(data, number, 13, countries);
 }
 
-static void mix_accounts(const BuiltinData *data, Mix *columns) {
-    columns[0] = mix_unique(data->rows[ACCOUNTS]);
+static void frequencies_accounts(const BuiltinData *data, Frequencies *columns) {
+    columns[0] = frequencies_unique(data->rows[ACCOUNTS]);
 }
 
 static void make_country(const BuiltinData *data, uint64_t number, Word *words) {
@@ -70,8 +70,8 @@ static void make_country(const BuiltinData *data, uint64_t number, Word *words) 
     words[1] = 1 + (Word)builtin_draw(data, number, 14, REGIONS);
 }
 
-static void mix_countries(const BuiltinData *data, Mix *columns) {
-    columns[0] = mix_unique(data->rows[COUNTRIES]);
+static void frequencies_countries(const BuiltinData *data, Frequencies *columns) {
+    columns[0] = frequencies_unique(data->rows[COUNTRIES]);
 }
 
 static void make_order(const BuiltinData *data, uint64_t number, Word *words) {
@@ -79,8 +79,8 @@ static void make_order(const BuiltinData *data, uint64_t number, Word *words) {
     words[1] = 1 + (Word)builtin_draw(data, number, 15, 5);
 }
 
-static void mix_orders(const BuiltinData *data, Mix *columns) {
-    columns[0] = mix_unique(data->rows[ORDERS]);
+static void frequencies_orders(const BuiltinData *data, Frequencies *columns) {
+    columns[0] = frequencies_unique(data->rows[ORDERS]);
 }
 
 /* No country is called "other", so the padded column serves as the next join's key too. */
@@ -113,14 +113,14 @@ const BuiltinQuery builtin_clickhouse_cube = {
                   {.name = "amount"},
                   {"day", spell_day},
                   {"pay_method", spell_pay_method}}},
-     {"accounts", 53912447, make_account, mix_accounts,
+     {"accounts", 53912447, make_account, frequencies_accounts,
       .columns = {{.name = "user_id"}, {"country", spell_country}}},
-     {"countries", 265, make_country, mix_countries,
+     {"countries", 265, make_country, frequencies_countries,
       .columns = {{"country", spell_country}, {"region", spell_region}}},
      {"orders",
       61966255,
       make_order,
-      mix_orders,
+      frequencies_orders,
       {{.name = "order_id"}, {.name = "device_type"}},
       app_of,
       {"app", spell_app}}},

@@ -5,54 +5,60 @@
 #include "mpi/predict/modelled/key_class.h"
 #include "mpi/query/modelled/key_distribution.h"
 
-static Mix mix_of_range(Word first, uint64_t count) {
-    return (Mix){.width = 1, .range = {first, first + (Word)count - 1}};
+static Frequencies frequencies_of_range(Word first, uint64_t count) {
+    return (Frequencies){.width = 1, .range = {first, first + (Word)count - 1}};
 }
 
-Mix mix_unique(uint64_t rows) {
-    Mix mix = mix_of_range(1, rows);
-    mix.is_unique = true;
-    return mix;
+Frequencies frequencies_unique(uint64_t rows) {
+    Frequencies frequencies = frequencies_of_range(1, rows);
+    frequencies.is_unique = true;
+    return frequencies;
 }
 
-static void add_evenly(Mix *mix, uint64_t count, double share) {
-    for (Word word = mix->range.least; count <= FEW_ROWS && word <= mix->range.most; word++) {
-        mix_add_value(mix, &word, share / (double)count);
+static void add_evenly(Frequencies *frequencies, uint64_t count, double share) {
+    for (Word word = frequencies->range.least; count <= FEW_ROWS && word <= frequencies->range.most;
+         word++) {
+        frequencies_add_value(frequencies, &word, share / (double)count);
     }
     if (count > FEW_ROWS) {
-        mix_add_class(mix, (MixPart){.values = (double)(count - mix_listed(mix)), .share = share});
+        frequencies_add_class(
+            frequencies,
+            (FrequencyEntry){.values = (double)(count - frequencies_listed(frequencies)),
+                             .share = share});
     }
 }
 
-Mix mix_even(Word first, uint64_t count) {
-    Mix mix = mix_of_range(first, count);
-    add_evenly(&mix, count, 1);
-    return mix;
+Frequencies frequencies_even(Word first, uint64_t count) {
+    Frequencies frequencies = frequencies_of_range(first, count);
+    add_evenly(&frequencies, count, 1);
+    return frequencies;
 }
 
-Mix mix_hot(uint64_t hot, double share, uint64_t count) {
-    Mix mix = mix_of_range(1, count);
+Frequencies frequencies_hot(uint64_t hot, double share, uint64_t count) {
+    Frequencies frequencies = frequencies_of_range(1, count);
     for (uint64_t place = 0; place < hot; place++) {
-        mix_add_value(&mix, &(Word){builtin_key(place, count)}, share / (double)hot);
+        frequencies_add_value(&frequencies, &(Word){builtin_key(place, count)},
+                              share / (double)hot);
     }
-    add_evenly(&mix, count, 1 - share);
-    return mix;
+    add_evenly(&frequencies, count, 1 - share);
+    return frequencies;
 }
 
 /* The ranks of a class are within a quarter of each other. */
-Mix mix_zipf(const Zipf *zipf) {
+Frequencies frequencies_zipf(const Zipf *zipf) {
     uint64_t count = (uint64_t)zipf->ranks;
-    Mix mix = mix_of_range(1, count);
+    Frequencies frequencies = frequencies_of_range(1, count);
     double before = 0;
     for (uint64_t done = 0, end = 0; done < count; done = end) {
         end = done < KEYS_WORTH_LISTING ? done + 1 : min_u64(done + done / 4, count);
         double share = zipf_drawn_share(zipf, end) - before;
         before += share;
         if (done < KEYS_WORTH_LISTING) {
-            mix_add_value(&mix, &(Word){builtin_key(done, count)}, share);
+            frequencies_add_value(&frequencies, &(Word){builtin_key(done, count)}, share);
         } else {
-            mix_add_class(&mix, (MixPart){.values = (double)(end - done), .share = share});
+            frequencies_add_class(&frequencies,
+                                  (FrequencyEntry){.values = (double)(end - done), .share = share});
         }
     }
-    return mix;
+    return frequencies;
 }

@@ -5,14 +5,14 @@
 #include "mpi/query/modelled/frequencies.h"
 
 /* Row n has n + 1. */
-Mix mix_unique(uint64_t rows);
+Frequencies frequencies_unique(uint64_t rows);
 
 /* Of `first` plus a builtin_draw. */
-Mix mix_even(Word first, uint64_t count);
+Frequencies frequencies_even(Word first, uint64_t count);
 
 /* Of a builtin_key whose place is one of the first `hot` for this share of the rows, and any for
  * the others. */
-Mix mix_hot(uint64_t hot, double share, uint64_t count);
+Frequencies frequencies_hot(uint64_t hot, double share, uint64_t count);
 
 /* Of builtin_zipf_key. */
-Mix mix_zipf(const Zipf *zipf);
+Frequencies frequencies_zipf(const Zipf *zipf);

@@ -17,13 +17,13 @@ static void make_t2(const BuiltinData *data, uint64_t number, Word *words) {
 }
 
 /* Only the value 1 has partners, so it does not matter that the others have gaps between them. */
-static void mix_t1(const BuiltinData *data, Mix *columns) {
-    columns[0] = columns[1] = mix_unique(data->rows[T1]);
+static void frequencies_t1(const BuiltinData *data, Frequencies *columns) {
+    columns[0] = columns[1] = frequencies_unique(data->rows[T1]);
 }
 
-static void mix_t2(const BuiltinData *data, Mix *columns) {
-    columns[0] = mix_unique(data->rows[T2]);
-    columns[1] = mix_even(1, 1);
+static void frequencies_t2(const BuiltinData *data, Frequencies *columns) {
+    columns[0] = frequencies_unique(data->rows[T2]);
+    columns[1] = frequencies_even(1, 1);
 }
 
 static void build(QueryBuilder *builder) {
@@ -39,8 +39,8 @@ static void build(QueryBuilder *builder) {
 
 const BuiltinQuery builtin_gaussdb_count = {
     "gaussdb-count",
-    {{"t1", 128000, make_t1, mix_t1, .columns = {{.name = "a"}, {.name = "b"}}},
-     {"t2", 128000, make_t2, mix_t2, .columns = {{.name = "a"}, {.name = "b"}}}},
+    {{"t1", 128000, make_t1, frequencies_t1, .columns = {{.name = "a"}, {.name = "b"}}},
+     {"t2", 128000, make_t2, frequencies_t2, .columns = {{.name = "a"}, {.name = "b"}}}},
     build,
     "SELECT count(*) AS matches\n"
     "FROM t1\n"

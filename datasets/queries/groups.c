@@ -16,9 +16,9 @@ static void make_visit(const BuiltinData *data, uint64_t number, Word *words) {
     words[2] = 1 + (Word)builtin_draw(data, number, 2, 600);
 }
 
-static void mix_visits(const BuiltinData *data, Mix *columns) {
-    columns[0] = mix_zipf(&data->groups);
-    columns[1] = mix_even(1, visitors(data));
+static void frequencies_visits(const BuiltinData *data, Frequencies *columns) {
+    columns[0] = frequencies_zipf(&data->groups);
+    columns[1] = frequencies_even(1, visitors(data));
 }
 
 static void build(QueryBuilder *builder) {
@@ -29,7 +29,7 @@ static void build(QueryBuilder *builder) {
 
 const BuiltinQuery builtin_groups = {
     "groups",
-    {{"visits", 32 * MIB, make_visit, mix_visits,
+    {{"visits", 32 * MIB, make_visit, frequencies_visits,
       .columns = {{.name = "page_id"}, {.name = "visitor_id"}, {.name = "duration"}}}},
     build,
     "SELECT page_id, count(DISTINCT visitor_id) AS visitors, sum(duration) AS duration\n"

@@ -14,9 +14,9 @@ static void make_fact(const BuiltinData *data, uint64_t number, Word *words) {
     *words = 1 + (Word)builtin_draw(data, number, 4, 50);
 }
 
-static void mix_facts(const BuiltinData *data, Mix *columns) {
+static void frequencies_facts(const BuiltinData *data, Frequencies *columns) {
     for (size_t table = CUSTOMERS; table <= STORES; table++) {
-        *columns++ = mix_zipf(&data->popularity[table]);
+        *columns++ = frequencies_zipf(&data->popularity[table]);
     }
 }
 
@@ -25,9 +25,9 @@ static void make_customer(const BuiltinData *data, uint64_t number, Word *words)
     words[1] = (Word)builtin_draw(data, number, 5, NATIONS);
 }
 
-static void mix_customers(const BuiltinData *data, Mix *columns) {
-    columns[0] = mix_unique(data->rows[CUSTOMERS]);
-    columns[1] = mix_even(0, NATIONS);
+static void frequencies_customers(const BuiltinData *data, Frequencies *columns) {
+    columns[0] = frequencies_unique(data->rows[CUSTOMERS]);
+    columns[1] = frequencies_even(0, NATIONS);
 }
 
 static void make_product(const BuiltinData *data, uint64_t number, Word *words) {
@@ -35,8 +35,8 @@ static void make_product(const BuiltinData *data, uint64_t number, Word *words) 
     words[1] = 100 + (Word)builtin_draw(data, number, 6, 100000);
 }
 
-static void mix_products(const BuiltinData *data, Mix *columns) {
-    columns[0] = mix_unique(data->rows[PRODUCTS]);
+static void frequencies_products(const BuiltinData *data, Frequencies *columns) {
+    columns[0] = frequencies_unique(data->rows[PRODUCTS]);
 }
 
 static void make_store(const BuiltinData *data, uint64_t number, Word *words) {
@@ -44,9 +44,9 @@ static void make_store(const BuiltinData *data, uint64_t number, Word *words) {
     words[1] = (Word)builtin_draw(data, number, 7, DISTRICTS);
 }
 
-static void mix_stores(const BuiltinData *data, Mix *columns) {
-    columns[0] = mix_unique(data->rows[STORES]);
-    columns[1] = mix_even(0, DISTRICTS);
+static void frequencies_stores(const BuiltinData *data, Frequencies *columns) {
+    columns[0] = frequencies_unique(data->rows[STORES]);
+    columns[1] = frequencies_even(0, DISTRICTS);
 }
 
 static void build(QueryBuilder *builder) {
@@ -62,16 +62,16 @@ static void build(QueryBuilder *builder) {
 
 const BuiltinQuery builtin_star = {
     "star",
-    {{"facts", 32 * MIB, make_fact, mix_facts,
+    {{"facts", 32 * MIB, make_fact, frequencies_facts,
       .columns = {{.name = "customer_id"},
                   {.name = "product_id"},
                   {.name = "store_id"},
                   {.name = "quantity"}}},
-     {"customers", MIB, make_customer, mix_customers,
+     {"customers", MIB, make_customer, frequencies_customers,
       .columns = {{.name = "customer_id"}, {.name = "nation"}}},
-     {"products", 64 * KIB, make_product, mix_products,
+     {"products", 64 * KIB, make_product, frequencies_products,
       .columns = {{.name = "product_id"}, {.name = "price"}}},
-     {"stores", 256, make_store, mix_stores,
+     {"stores", 256, make_store, frequencies_stores,
       .columns = {{.name = "store_id"}, {.name = "district"}}}},
     build,
     "SELECT nation, district, sum(quantity) AS quantity, sum(price) AS price\n"

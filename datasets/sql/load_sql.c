@@ -211,7 +211,7 @@ Status sql_load(const Cluster *cluster, const SqlRequest *request, uint32_t node
     const char *slash = strrchr(request->path, '/');
     loaded->name = memory_printf("%s", slash ? slash + 1 : request->path);
     SqlQuery *own = cluster->rank == 0 ? prepare(request, loaded) : NULL;
-    cluster_rest(cluster);
+    cluster_sleeping_barrier(cluster);
     if (agree(cluster, own, error) != STATUS_OK) {
         return error->status;
     }

@@ -45,7 +45,7 @@ static double distinct_values(const ColumnStatistics *column, double rows) {
 }
 
 static bool is_beyond_chance(double sampled, double all_sampled, double values) {
-    return is_off_due(sampled, all_sampled / values, (uint32_t)fmin(values, UINT32_MAX), 0);
+    return evenness_deviates(sampled, all_sampled / values, (uint32_t)fmin(values, UINT32_MAX), 0);
 }
 
 /* Sampling makes some of several equally frequent values look more common. Returns how many of the

@@ -177,15 +177,15 @@ static void add_classes(const ValueClass *values, const Histogram sides[SIDES],
     }
 }
 
-static void make_tables(const Cluster *cluster, const KeySide keys[SIDES], Census census,
+static void make_tables(const Cluster *cluster, const KeySide keys[SIDES], JoinHistogram histogram,
                         uint64_t seed, Dataset *dataset) {
     Histogram sides[SIDES];
     Rounding roundings[SIDES] = {0};
     for (Side side = LEFT; side < SIDES; side++) {
         sides[side] =
             histogram_of(keys[side].table->rows, keys[side].parts, keys[side].count, NULLS_APART);
-        census.sides[side].null_rows = rounding_next(&roundings[side], sides[side].null_rows);
-        dataset->has_null_keys |= census.sides[side].null_rows > 0;
+        histogram.sides[side].null_rows = rounding_next(&roundings[side], sides[side].null_rows);
+        dataset->has_null_keys |= histogram.sides[side].null_rows > 0;
     }
     if (dataset->shape.parts > 1) {
         limit_combinations(sides);
@@ -194,13 +194,13 @@ static void make_tables(const Cluster *cluster, const KeySide keys[SIDES], Censu
     ListedKey *listed = list_keys(cluster, &overlap, sides, roundings, dataset);
     KeyClass classes[2 * VALUE_CLASSES] = {0};
     for (size_t kind = 0; kind < VALUE_CLASSES; kind++) {
-        add_classes(&overlap.others[kind], sides, roundings, classes, &census.class_count);
+        add_classes(&overlap.others[kind], sides, roundings, classes, &histogram.class_count);
     }
-    census.keys = listed;
-    census.key_count = overlap.known_count;
-    census.classes = classes;
-    census.placement = key_placement_function(&dataset->placement);
-    census_tables(&census, dataset->shape.nodes, seed, dataset->tables);
+    histogram.keys = listed;
+    histogram.key_count = overlap.known_count;
+    histogram.classes = classes;
+    histogram.placement = key_placement_function(&dataset->placement);
+    join_histogram_tables(&histogram, dataset->shape.nodes, seed, dataset->tables);
     free(listed);
     free(overlap.known);
     histogram_free(&sides[LEFT]);
@@ -227,15 +227,17 @@ Status load_statistics(const Cluster *cluster, const Catalog *catalog, const Fil
         shape_key(keys, rules, dataset, error) != STATUS_OK) {
         return error->status;
     }
-    Census census = {0};
+    JoinHistogram histogram = {0};
     for (Side side = LEFT; side < SIDES; side++) {
-        census.sides[side].row_bytes = row_bytes(&keys[side], &sides[side], &dataset->shape, error);
-        census.sides[side].storage = storage_of(&keys[side], &sides[side], rules, dataset, error);
+        histogram.sides[side].row_bytes =
+            row_bytes(&keys[side], &sides[side], &dataset->shape, error);
+        histogram.sides[side].storage =
+            storage_of(&keys[side], &sides[side], rules, dataset, error);
     }
     if (error->status == STATUS_OK) {
         dataset->is_estimate = true;
         name_tables(catalog, keys, dataset);
-        make_tables(cluster, keys, census, rules->seed, dataset);
+        make_tables(cluster, keys, histogram, rules->seed, dataset);
     }
     return error->status;
 }

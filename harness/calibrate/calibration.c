@@ -19,7 +19,7 @@ static Calibration describe_launch(const Cluster *cluster, const Pinning *pinnin
     uint64_t sharers = (uint64_t)cluster->link_sharers;
     cluster_max(cluster, &sharers, 1);
     calibration.speeds.machine = pinning->machine;
-    calibration.speeds.crowding = fmax(pinning->crowding, 1);
+    calibration.speeds.threads_per_core = fmax(pinning->threads_per_core, 1);
     calibration.speeds.ranks_per_host = (uint32_t)sharers;
     return calibration;
 }
@@ -63,25 +63,26 @@ static double misfit(const Equations *equations, const double step_seconds[STEPS
 }
 
 /* Returns the seconds that it took. */
-static double measure_cores(Calibration *calibration, Bench bench, bool with_queries) {
+static double measure_cores(Calibration *calibration, TrialSet trials, bool with_queries) {
     double start = omp_get_wtime();
     /* Threads split work unevenly when they take turns on a core, or have little to do. One then
      * stands for them all. */
-    int threads = bench.machine.threads;
-    bench.machine.threads = calibration->speeds.crowding > 1 || bench.is_brief ? 1 : threads;
-    omp_set_num_threads(bench.machine.threads);
-    trials_of_joins(&bench);
+    int threads = trials.machine.threads;
+    trials.machine.threads =
+        calibration->speeds.threads_per_core > 1 || trials.is_brief ? 1 : threads;
+    omp_set_num_threads(trials.machine.threads);
+    trials_of_joins(&trials);
     if (with_queries) {
-        trials_of_queries(&bench);
+        trials_of_queries(&trials);
     }
     omp_set_num_threads(threads);
     Speeds fitted = speeds_nominal(1);
-    fit_rates(&bench.equations, fitted.step_seconds);
+    fit_rates(&trials.equations, fitted.step_seconds);
     memcpy(calibration->speeds.step_seconds, fitted.step_seconds, sizeof fitted.step_seconds);
-    calibration->misfit = misfit(&bench.equations, fitted.step_seconds);
-    calibration->trial_rows = bench.rows;
-    free(bench.equations.items);
-    return cluster_slowest(bench.cluster, omp_get_wtime() - start);
+    calibration->misfit = misfit(&trials.equations, fitted.step_seconds);
+    calibration->trial_rows = trials.rows;
+    free(trials.equations.items);
+    return cluster_slowest(trials.cluster, omp_get_wtime() - start);
 }
 
 /* For a full round of the exchange, by which measurements of a link are ranked. */
@@ -121,16 +122,16 @@ Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, doub
     /* A small try says how many rows there is time for. */
     uint64_t most = min_u64(MOST_ROWS * (uint64_t)pinning->machine.threads, rows_that_fit(cluster));
     uint64_t first = (uint64_t)((double)most / TO_FIRST_TRY * fmin(seconds / USUAL_SECONDS, 1));
-    Bench bench = {cluster, pinning->machine, max_u64(first, FEWEST_ROWS),
-                   .repetitions = REPETITIONS, .deadline = start + seconds - link_seconds};
-    double taken = measure_cores(&calibration, bench, true);
+    TrialSet trials = {cluster, pinning->machine, max_u64(first, FEWEST_ROWS),
+                       .repetitions = REPETITIONS, .deadline = start + seconds - link_seconds};
+    double taken = measure_cores(&calibration, trials, true);
     measure_links(&calibration, cluster, UINT64_MAX, seconds / TO_LINKS);
     Speeds later = *speeds;
-    double left = -cluster_slowest(cluster, omp_get_wtime() - bench.deadline);
-    double rows = fmin((double)bench.rows * left / taken, (double)most);
-    if (rows > (double)bench.rows) {
-        bench.rows = (uint64_t)rows;
-        measure_cores(&calibration, bench, true);
+    double left = -cluster_slowest(cluster, omp_get_wtime() - trials.deadline);
+    double rows = fmin((double)trials.rows * left / taken, (double)most);
+    if (rows > (double)trials.rows) {
+        trials.rows = (uint64_t)rows;
+        measure_cores(&calibration, trials, true);
     }
     measure_links(&calibration, cluster, UINT64_MAX, seconds / TO_LINKS);
     speeds->network = middle_link(early.network, later.network, speeds->network);
@@ -146,7 +147,7 @@ Status calibration_check(const Calibration *calibration, Error *error) {
     const Speeds *speeds = &calibration->speeds;
     char *fault = NULL;
     /* The launch's own threads may take turns on a core, which is no fault. */
-    if ((1 - calibration->queued_share) * ceil(speeds->crowding) < LEAST_CORE_SHARE) {
+    if ((1 - calibration->queued_share) * ceil(speeds->threads_per_core) < LEAST_CORE_SHARE) {
         fault = memory_printf("a thread waited for its core for %.0f%% of the time",
                               100 * calibration->queued_share);
     } else if (calibration->knows_memory && speeds->memory.latency > MOST_MEMORY_LATENCY) {
@@ -184,7 +185,7 @@ Calibration calibrate_briefly(const Cluster *cluster, const Pinning *pinning, Jo
         Calibration calibration = describe_launch(cluster, pinning);
         calibration.is_brief = true;
         measure_cores(&calibration,
-                      (Bench){cluster, pinning->machine, rows, true, 1, .deadline = INFINITY},
+                      (TrialSet){cluster, pinning->machine, rows, true, 1, .deadline = INFINITY},
                       job.has_query);
         measure_links(&calibration, cluster, rows * sizeof(Row),
                       0.1 * (double)rows / (double)BRIEF_ROWS);

@@ -10,7 +10,7 @@ typedef struct {
     uint32_t nodes;
     const Strategy *strategy;
     JoinType type;
-    bool is_cramped; /* so that it takes several passes */
+    bool has_low_limit; /* so that it takes several passes */
 } Attempt;
 
 enum { MOST_ATTEMPTS = 6 };
@@ -22,20 +22,20 @@ typedef struct {
     uint32_t width;
     double unmatched, nulls;
     uint32_t hot_keys, repeats;
-    bool is_telling; /* its first attempt is in a brief measurement */
+    bool is_in_brief; /* its first attempt is in a brief measurement */
     Attempt attempts[MOST_ATTEMPTS + 1];
-} Shape;
+} JoinShape;
 
 #define HASHED(count)                                                                              \
     { count, .strategy = &strategy_redistribute }
 
-static const Shape SHAPES[] = {
-    {0.8, 0.3, .is_telling = true,
+static const JoinShape SHAPES[] = {
+    {0.8, 0.3, .is_in_brief = true,
      .attempts = {{4, .strategy = &strategy_balanced},
                   HASHED(1),
                   HASHED(2),
                   HASHED(32),
-                  {2, &strategy_redistribute, .is_cramped = true}}},
+                  {2, &strategy_redistribute, .has_low_limit = true}}},
     {0.8, 0.3, .unmatched = 0.9, .nulls = 0.3,
      .attempts = {HASHED(2),
                   {4, .strategy = &strategy_filter},
@@ -50,21 +50,21 @@ static const Shape SHAPES[] = {
                   {4, &strategy_prpd, .type = JOIN_SEMI},
                   {64, &strategy_balanced, .type = JOIN_SEMI}}},
     {0.06, 0.015, .attempts = {HASHED(1), HASHED(4)}},
-    {0.03, 0.03, .repeats = 256, .is_telling = true, .attempts = {HASHED(2)}},
+    {0.03, 0.03, .repeats = 256, .is_in_brief = true, .attempts = {HASHED(2)}},
     {0.003, 0.003, .repeats = 3000, .attempts = {HASHED(1)}},
     {0.03, 0.03, .width = 80, .repeats = 64, .attempts = {HASHED(2)}},
     {0.4, 0.1, .width = 24, .attempts = {HASHED(2)}},
     {0.4, 0.1, .width = 72, .attempts = {HASHED(1)}},
     {0.4, 0.1, .width = 40, .attempts = {HASHED(1), HASHED(4)}},
     {0.4, .cached = 0.25, .width = 48, .attempts = {HASHED(1), HASHED(4)}},
-    {0.2, 0.05, .width = 160, .is_telling = true, .attempts = {HASHED(4), HASHED(1)}},
+    {0.2, 0.05, .width = 160, .is_in_brief = true, .attempts = {HASHED(4), HASHED(1)}},
     {0.08, 0.02, .width = 640, .attempts = {HASHED(1), HASHED(4)}},
 };
 
-static Generator generator_of(const Bench *bench, const Shape *shape) {
+static Generator generator_of(const TrialSet *trials, const JoinShape *shape) {
     Workload workload = *workload_named(shape->hot_keys ? "warm-keys" : "uniform");
-    double rows = (double)bench->rows;
-    double cached = shape->cached * (double)bench->machine.private_cache / TABLE_HOT_ROW_BYTES;
+    double rows = (double)trials->rows;
+    double cached = shape->cached * (double)trials->machine.private_cache / TABLE_HOT_ROW_BYTES;
     workload.rows[LEFT] = (uint64_t)(shape->left * rows);
     workload.rows[RIGHT] = (uint64_t)(shape->right * rows + fmin(cached, rows / 8));
     workload.payload_bytes[LEFT] = workload.payload_bytes[RIGHT] =
@@ -86,14 +86,14 @@ typedef struct {
     Cluster mirror;
     Table tables[SIDES];
     JoinSpec spec;
-    Depot *memory;
+    PageArena *memory;
     Work work;
-} JoinTrial;
+} MirroredJoin;
 
 static void run_join(void *context, PhaseHook *hook, void *hook_context) {
-    JoinTrial *trial = context;
+    MirroredJoin *trial = context;
     trial->work = join_run(&trial->mirror, trial->tables, &trial->spec, trial->memory,
-                           &(JoinTaps){.hook = hook, .hook_context = hook_context})
+                           &(JoinHooks){.hook = hook, .hook_context = hook_context})
                       .work;
 }
 
@@ -104,39 +104,40 @@ static Table as_one_of(Table table, uint32_t nodes) {
     return table;
 }
 
-static void add_equations(Bench *bench, JoinTrial *trial, const Plan *plan, const Budget *budget) {
+static void add_equations(TrialSet *trials, MirroredJoin *trial, const Plan *plan,
+                          const Budget *budget) {
     double seconds[PHASES];
-    trial_time(bench, run_join, trial, seconds);
-    JoinTerms terms = join_terms(plan, budget, &bench->machine);
-    Effort effort = {0};
-    effort_of_join(&effort, &trial->work, &terms);
-    effort_of_checksum(&effort, &trial->work, &terms);
+    trial_time(trials, run_join, trial, seconds);
+    JoinCostInput terms = join_cost_input(plan, budget, &trials->machine);
+    StepCounts counts = {0};
+    step_counts_add_join(&counts, &trial->work, &terms);
+    step_counts_add_checksum(&counts, &trial->work, &terms);
     for (Phase phase = 0; phase < PHASES; phase++) {
         /* A short phase counts for less than a long one, but still settles its own rates. */
         Equation equation = {.seconds = seconds[phase],
                              .scale = (3 * seconds[phase] + trial_work_seconds(seconds) / 4) / 2};
-        trial_count(bench, &effort, phase, &equation);
+        trial_count(trials, &counts, phase, &equation);
         if (phase_is_work(phase)) {
-            LIST_ADD(&bench->equations, equation);
+            LIST_ADD(&trials->equations, equation);
         }
     }
 }
 
 /* As a sample would find it. */
-static double rows_to_a_key(const Shape *shape, Side side) {
+static double rows_to_a_key(const JoinShape *shape, Side side) {
     double drawn = side == LEFT && shape->right > 0 ? shape->left / shape->right : 0;
     return 1 + (shape->repeats ? shape->repeats : drawn);
 }
 
-static void try_join(Bench *bench, const Shape *shape, const Table tables[SIDES],
-                     const Attempt *attempt, Depot *memory) {
-    JoinTrial trial = {
+static void try_join(TrialSet *trials, const JoinShape *shape, const Table tables[SIDES],
+                     const Attempt *attempt, PageArena *memory) {
+    MirroredJoin trial = {
         cluster_mirrored((int)attempt->nodes),
         {as_one_of(tables[LEFT], attempt->nodes), as_one_of(tables[RIGHT], attempt->nodes)},
-        trial_spec(bench, attempt->nodes, attempt->strategy),
+        trial_spec(trials, attempt->nodes, attempt->strategy),
         .memory = memory};
     trial.spec.type = attempt->type;
-    if (attempt->is_cramped) {
+    if (attempt->has_low_limit) {
         trial.spec.memory_limit = tables[RIGHT].total_rows * BUILD_ROW_BYTES / 2;
     }
     Meter meter = meter_start(NULL, NULL);
@@ -149,35 +150,35 @@ static void try_join(Bench *bench, const Shape *shape, const Table tables[SIDES]
         plan.inputs[side].table.cold_repeats = rows_to_a_key(shape, side);
     }
     if (budget.fits) {
-        add_equations(bench, &trial, &plan, &budget);
+        add_equations(trials, &trial, &plan, &budget);
     }
     plan_free(&plan);
 }
 
-static void try_shape(Bench *bench, const Shape *shape, Depot *memory) {
+static void try_shape(TrialSet *trials, const JoinShape *shape, PageArena *memory) {
     Cluster alone = cluster_alone();
-    Generator generator = generator_of(bench, shape);
+    Generator generator = generator_of(trials, shape);
     Table tables[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         tables[side] = generate_table(&alone, &generator, side, STORED_BY_ID,
                                       (Placement){&placement_hash, 1, NULL}, false);
     }
     for (const Attempt *attempt = shape->attempts;
-         attempt->nodes && (!bench->is_brief || attempt == shape->attempts); attempt++) {
-        try_join(bench, shape, tables, attempt, memory);
+         attempt->nodes && (!trials->is_brief || attempt == shape->attempts); attempt++) {
+        try_join(trials, shape, tables, attempt, memory);
     }
     table_free(&tables[LEFT]);
     table_free(&tables[RIGHT]);
 }
 
-void trials_of_joins(Bench *bench) {
+void trials_of_joins(TrialSet *trials) {
     /* As large as any budget, so that its pages serve every trial. */
-    Depot memory = {0};
-    depot_open(&memory, trial_spec(bench, 1, NULL).memory_limit);
-    for (const Shape *shape = SHAPES; shape < SHAPES + LENGTH(SHAPES); shape++) {
-        if (shape->is_telling || !bench->is_brief) {
-            try_shape(bench, shape, &memory);
+    PageArena memory = {0};
+    page_arena_open(&memory, trial_spec(trials, 1, NULL).memory_limit);
+    for (const JoinShape *shape = SHAPES; shape < SHAPES + LENGTH(SHAPES); shape++) {
+        if (shape->is_in_brief || !trials->is_brief) {
+            try_shape(trials, shape, &memory);
         }
     }
-    depot_close(&memory);
+    page_arena_close(&memory);
 }

@@ -52,7 +52,7 @@ static double run_round(void *context) {
         ((char *)rounds->transfer.send.items)[at]++;
     }
     if (pause > 0) {
-        cluster_nap(pause);
+        cluster_sleep(pause);
     }
     double idle = cluster_clock() - start;
     transfer_announce(&rounds->transfer, RANK_IS_BUSY);
@@ -70,7 +70,7 @@ double pattern_time(const Pattern *pattern, double seconds) {
     arena_open(&arena, exchange_transfer_bytes((uint32_t)cluster->size));
     Rounds rounds = {
         pattern, .transfer = transfer_open(cluster, (int)pattern->schedule.peers_per_call, &arena)};
-    Parcels *send = &rounds.transfer.send;
+    Messages *send = &rounds.transfer.send;
     for (int peer = 0; peer < cluster->size; peer++) {
         send->offsets[peer] = (int)(rounds.sent_bytes / sizeof(uint64_t));
         send->counts[peer] = (int)(pattern_bytes(pattern, cluster->rank, peer) / sizeof(uint64_t));
@@ -100,35 +100,35 @@ static size_t to_first(const void *bytes, int from, int to) {
 /* The seconds of a collective, and of a round: with a word for each peer; with a full parcel for
  * each, or for one rank alone; with several times as much; and after a pause. */
 typedef struct {
-    double collective, empty, even, gather, long_even, rested;
+    double collective, empty, even, gather, long_even, after_pause;
 } Timings;
 
-enum { LONG_PARCELS = 3 };
+enum { LONG_MESSAGES = 3 };
 
-static Timings time_rounds(const Cluster *cluster, Schedule schedule, size_t parcel,
+static Timings time_rounds(const Cluster *cluster, Schedule schedule, size_t message,
                            double seconds) {
-    void *space = memory_new((size_t)cluster->size * 2 * LONG_PARCELS, parcel);
+    void *space = memory_new((size_t)cluster->size * 2 * LONG_MESSAGES, message);
     size_t bytes = sizeof(uint64_t);
     Pattern pattern = {cluster, schedule, space, to_all, .context = &bytes};
     Timings timings = {.collective =
                            time_steps(cluster, sum_a_word, (void *)cluster, seconds / 16)};
     timings.empty = pattern_time(&pattern, seconds / 16);
-    bytes = LONG_PARCELS * parcel;
+    bytes = LONG_MESSAGES * message;
     timings.long_even = pattern_time(&pattern, seconds / 4);
-    bytes = parcel;
+    bytes = message;
     timings.even = pattern_time(&pattern, seconds / 4);
     pattern.pause = timings.even;
-    timings.rested = pattern_time(&pattern, seconds / 8);
+    timings.after_pause = pattern_time(&pattern, seconds / 8);
     timings.gather =
-        pattern_time(&(Pattern){cluster, schedule, space, to_first, &parcel, 0}, seconds / 4);
+        pattern_time(&(Pattern){cluster, schedule, space, to_first, &message, 0}, seconds / 4);
     free(space);
     return timings;
 }
 
 Link link_measure(const Cluster *cluster, uint32_t sharers, Schedule schedule, double seconds) {
     uint32_t nodes = (uint32_t)cluster->size;
-    size_t parcel = round_up(divide_up(schedule.round_bytes, nodes - 1), sizeof(uint64_t));
-    Timings took = time_rounds(cluster, schedule, parcel, seconds);
+    size_t message = round_up(divide_up(schedule.round_bytes, nodes - 1), sizeof(uint64_t));
+    Timings took = time_rounds(cluster, schedule, message, seconds);
 
     /* An empty round is a collective, and a latency for each call. */
     double calls = (double)divide_up(nodes - 1, schedule.peers_per_call);
@@ -136,11 +136,11 @@ Link link_measure(const Cluster *cluster, uint32_t sharers, Schedule schedule, d
     double latency = fmax((took.empty - took.collective) / calls, hop / 2);
     /* What a full one takes besides its bytes shows against a long one, unless the link makes up
      * for it as it does for a pause. */
-    double regained = fmax(took.even - took.rested, 0);
-    double fixed = took.even - (took.long_even - took.even) / (LONG_PARCELS - 1);
+    double regained = fmax(took.even - took.after_pause, 0);
+    double fixed = took.even - (took.long_even - took.even) / (LONG_MESSAGES - 1);
     double waits =
         fmin(fmax(fmax(fixed, took.empty) - regained, 0), fmin(took.even, took.gather) / 2);
-    double bytes = (double)parcel * (nodes - sharers);
+    double bytes = (double)message * (nodes - sharers);
     double both_ways = (took.even - waits) / bytes / sharers;
     double one_way = fmin((took.gather - waits) / bytes, both_ways);
     return (Link){.byte_seconds = one_way,

@@ -72,19 +72,19 @@ typedef struct {
     size_t tables;
     uint32_t nodes;
     double rows; /* as a share of the bench's */
-} Shape;
+} QueryShape;
 
 /* The first two are for a brief measurement too. */
-static const Shape SHAPES[] = {
+static const QueryShape SHAPES[] = {
     {two_joins, 3, 4, 0.3}, {distinct_items, 1, 4, 0.2},   {one_join, 2, 2, 0.5},
     {two_joins, 3, 1, 0.5}, {by_kind, 1, 4, 0.5},          {by_item, 1, 2, 0.5},
     {by_code, 1, 4, 0.5},   {by_item_and_code, 1, 1, 0.3},
 };
 
-enum { TELLING_SHAPES = 2 };
+enum { BRIEF_SHAPES = 2 };
 
-static BuiltinQuery query_of(const Bench *bench, const Shape *shape) {
-    uint64_t rows = (uint64_t)(shape->rows * (double)bench->rows);
+static BuiltinQuery query_of(const TrialSet *trials, const QueryShape *shape) {
+    uint64_t rows = (uint64_t)(shape->rows * (double)trials->rows);
     BuiltinQuery query = {
         "trial",
         {{"events", rows, make_event,
@@ -100,36 +100,37 @@ static BuiltinQuery query_of(const Bench *bench, const Shape *shape) {
 typedef struct {
     PreparedQuery *prepared;
     JoinSpec spec;
-    Effort *efforts;
+    StepCounts *step_counts;
     size_t operators;
-} QueryTrial;
+} MirroredQuery;
 
 static void run_query(void *context, PhaseHook *hook, void *hook_context) {
-    QueryTrial *trial = context;
-    memset(trial->efforts, 0, trial->operators * sizeof(Effort));
-    QueryRun run = query_run(
-        trial->prepared, &trial->spec,
-        &(QueryTaps){.hook = hook, .hook_context = hook_context, .efforts = trial->efforts},
-        &(Error){0});
+    MirroredQuery *trial = context;
+    memset(trial->step_counts, 0, trial->operators * sizeof(StepCounts));
+    QueryRun run = query_run(trial->prepared, &trial->spec,
+                             &(QueryHooks){.hook = hook,
+                                           .hook_context = hook_context,
+                                           .step_counts = trial->step_counts},
+                             &(Error){0});
     query_run_free(&run);
 }
 
 /* Operators run inside one another's phases, so only the whole time tells. */
-static void add_equation(Bench *bench, QueryTrial *trial) {
+static void add_equation(TrialSet *trials, MirroredQuery *trial) {
     double seconds[PHASES];
-    trial_time(bench, run_query, trial, seconds);
+    trial_time(trials, run_query, trial, seconds);
     Equation equation = {.seconds = trial_work_seconds(seconds),
                          .scale = trial_work_seconds(seconds)};
     for (size_t number = 0; number < trial->operators; number++) {
-        trial_count(bench, &trial->efforts[number], PHASE_NONE, &equation);
+        trial_count(trials, &trial->step_counts[number], PHASE_NONE, &equation);
     }
-    LIST_ADD(&bench->equations, equation);
+    LIST_ADD(&trials->equations, equation);
 }
 
-static void try_shape(Bench *bench, const Shape *shape) {
+static void try_shape(TrialSet *trials, const QueryShape *shape) {
     Cluster alone = cluster_alone();
     Cluster mirror = cluster_mirrored((int)shape->nodes);
-    BuiltinQuery query = query_of(bench, shape);
+    BuiltinQuery query = query_of(trials, shape);
     BuiltinData data = builtin_data(&query, 1, 0);
     LoadedQuery loaded = {0};
     builtin_load(&alone, &data, 1, &loaded);
@@ -138,17 +139,17 @@ static void try_shape(Bench *bench, const Shape *shape) {
         loaded.tables[scan].total_rows *= shape->nodes;
     }
     size_t operators = loaded.query->operator_count;
-    QueryTrial trial = {query_prepare(&mirror, loaded.query, loaded.tables),
-                        trial_spec(bench, shape->nodes, &strategy_redistribute),
-                        memory_new(operators, sizeof(Effort)), operators};
-    add_equation(bench, &trial);
-    free(trial.efforts);
+    MirroredQuery trial = {query_prepare(&mirror, loaded.query, loaded.tables),
+                           trial_spec(trials, shape->nodes, &strategy_redistribute),
+                           memory_new(operators, sizeof(StepCounts)), operators};
+    add_equation(trials, &trial);
+    free(trial.step_counts);
     query_release(trial.prepared);
     loaded_query_free(&loaded);
 }
 
-void trials_of_queries(Bench *bench) {
-    for (size_t i = 0; i < (bench->is_brief ? TELLING_SHAPES : LENGTH(SHAPES)); i++) {
-        try_shape(bench, &SHAPES[i]);
+void trials_of_queries(TrialSet *trials) {
+    for (size_t i = 0; i < (trials->is_brief ? BRIEF_SHAPES : LENGTH(SHAPES)); i++) {
+        try_shape(trials, &SHAPES[i]);
     }
 }

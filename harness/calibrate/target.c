@@ -35,7 +35,7 @@ static void describe_assumptions(Target *target, const Calibration *calibration,
         text_printf(&text, "; nodes with %d of this machine's cores, measured briefly",
                     speeds->machine.threads);
     }
-    if (speeds->crowding < calibration->speeds.crowding) {
+    if (speeds->threads_per_core < calibration->speeds.threads_per_core) {
         text_printf(&text, "; a core for each thread");
     }
     bool lacks_network = nodes > speeds->ranks_per_host && !calibration_spans_hosts(calibration);
@@ -80,11 +80,11 @@ Target target_of(const Calibration *calibration, const TargetOptions *given, uin
     if (calibration->is_for_other_cores || nodes != calibration->ranks ||
         speeds->ranks_per_host != calibration->speeds.ranks_per_host ||
         !is_laid_out_as_launched(calibration, given, nodes)) {
-        speeds->crowding = 1;
+        speeds->threads_per_core = 1;
     }
     take_given_links(speeds, given);
-    target.steady = calibration->is_brief ? nominal_speeds(&speeds->machine, given) : *speeds;
-    target.advice = target.steady;
+    target.repeatable = calibration->is_brief ? nominal_speeds(&speeds->machine, given) : *speeds;
+    target.advice = target.repeatable;
     if (calibration->is_brief) {
         target.advice.machine = speeds_nominal(speeds->machine.threads).machine;
     }

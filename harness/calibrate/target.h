@@ -15,7 +15,7 @@ TargetOptions target_options_new(void);
 typedef struct {
     Speeds speeds;
     /* For a predicted `auto`, which must repeat: nominal, unless there is a file. */
-    Speeds steady;
+    Speeds repeatable;
     Speeds advice;     /* the same with nominal caches too, so that it is alike on every machine */
     char assumed[400]; /* a sentence about all that was neither in a file nor given; may be empty */
 } Target;

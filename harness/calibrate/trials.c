@@ -6,13 +6,13 @@
 #include <omp.h>
 #include <time.h>
 
-JoinSpec trial_spec(const Bench *bench, uint32_t nodes, const Strategy *strategy) {
+JoinSpec trial_spec(const TrialSet *trials, uint32_t nodes, const Strategy *strategy) {
     return (JoinSpec){.strategy = strategy,
                       .broadcast_side = SIDES,
-                      .memory_limit = 64 * MIB + bench->rows * TRIAL_RESERVED_ROW_BYTES,
-                      .machine = bench->machine,
-                      .schedule = exchange_schedule((Schedule){0}, nodes, true, &bench->machine),
-                      .speeds = speeds_nominal(bench->machine.threads)};
+                      .memory_limit = 64 * MIB + trials->rows * TRIAL_RESERVED_ROW_BYTES,
+                      .machine = trials->machine,
+                      .schedule = exchange_schedule((Schedule){0}, nodes, true, &trials->machine),
+                      .speeds = speeds_nominal(trials->machine.threads)};
 }
 
 /* Unlike a Meter's, its time stands still while another process has the core. */
@@ -34,11 +34,11 @@ static void turn_to(void *context, int thread, Phase phase) {
     }
 }
 
-void trial_time(const Bench *bench, TrialRun *run, void *context, double seconds[PHASES]) {
+void trial_time(const TrialSet *trials, TrialRun *run, void *context, double seconds[PHASES]) {
     Samples samples[PHASES] = {0};
     run(context, NULL, NULL);
-    bool is_late = cluster_slowest(bench->cluster, omp_get_wtime() - bench->deadline) > 0;
-    for (int repetition = 0; repetition < (is_late ? 1 : bench->repetitions); repetition++) {
+    bool is_late = cluster_slowest(trials->cluster, omp_get_wtime() - trials->deadline) > 0;
+    for (int repetition = 0; repetition < (is_late ? 1 : trials->repetitions); repetition++) {
         Stopwatch watch = {.phase = PHASE_NONE};
         run(context, turn_to, &watch);
         for (Phase phase = 0; phase < PHASES; phase++) {
@@ -49,7 +49,7 @@ void trial_time(const Bench *bench, TrialRun *run, void *context, double seconds
     for (Phase phase = 0; phase < PHASES; phase++) {
         nanoseconds[phase] = (uint64_t)(1e9 * samples_take_median(&samples[phase]));
     }
-    cluster_max(bench->cluster, nanoseconds, PHASES);
+    cluster_max(trials->cluster, nanoseconds, PHASES);
     for (Phase phase = 0; phase < PHASES; phase++) {
         seconds[phase] = 1e-9 * (double)nanoseconds[phase];
     }
@@ -63,10 +63,11 @@ double trial_work_seconds(const double seconds[PHASES]) {
     return sum;
 }
 
-void trial_count(const Bench *bench, const Effort *effort, Phase phase, Equation *equation) {
-    for (const Task *task = effort->tasks; task < effort->tasks + effort->count; task++) {
+void trial_count(const TrialSet *trials, const StepCounts *counts, Phase phase,
+                 Equation *equation) {
+    for (const StepCount *task = counts->tasks; task < counts->tasks + counts->count; task++) {
         if (phase == PHASE_NONE || task->phase == phase) {
-            equation->counts[task->step] += task_share(task, bench->machine.threads);
+            equation->counts[task->step] += step_count_per_thread(task, trials->machine.threads);
         }
     }
 }

@@ -16,23 +16,23 @@ typedef struct {
     int repetitions; /* after a run that warms up */
     double deadline; /* past which there is only one */
     Equations equations;
-} Bench;
+} TrialSet;
 
 /* For each of the bench's rows: the most memory that a trial takes, and its memory limit. */
 enum { TRIAL_ROW_BYTES = 256, TRIAL_RESERVED_ROW_BYTES = 4 * TRIAL_ROW_BYTES };
 
 /* Both add to the equations. Collective. */
-void trials_of_joins(Bench *bench);
-void trials_of_queries(Bench *bench);
+void trials_of_joins(TrialSet *trials);
+void trials_of_queries(TrialSet *trials);
 
 /* For those two: */
 
-JoinSpec trial_spec(const Bench *bench, uint32_t nodes, const Strategy *strategy);
+JoinSpec trial_spec(const TrialSet *trials, uint32_t nodes, const Strategy *strategy);
 
 typedef void TrialRun(void *context, PhaseHook *hook, void *hook_context);
 
 /* The processor time of a rank's first thread, by phase. Collective. */
-void trial_time(const Bench *bench, TrialRun *run, void *context, double seconds[PHASES]);
+void trial_time(const TrialSet *trials, TrialRun *run, void *context, double seconds[PHASES]);
 
 /* The phases in which cores work and do not wait. */
 static inline bool phase_is_work(Phase phase) {
@@ -42,4 +42,4 @@ static inline bool phase_is_work(Phase phase) {
 double trial_work_seconds(const double seconds[PHASES]);
 
 /* Adds the effort's tasks of one phase, or with PHASE_NONE of all. */
-void trial_count(const Bench *bench, const Effort *effort, Phase phase, Equation *equation);
+void trial_count(const TrialSet *trials, const StepCounts *counts, Phase phase, Equation *equation);

@@ -101,8 +101,8 @@ static void warn_of_sharing(Pinning *pinning, const Cluster *cluster, const int 
         threads > 1 && host_cores > 1 && cores_in(pinning->topology, pinning->allowed) == 1;
     hwloc_bitmap_free(used);
     cluster_max(cluster, &is_confined, 1);
-    pinning->crowding = cluster_slowest(cluster, host_threads / (double)processors);
-    pinning->shares_processors = pinning->crowding > 1;
+    pinning->threads_per_core = cluster_slowest(cluster, host_threads / (double)processors);
+    pinning->shares_processors = pinning->threads_per_core > 1;
     if (is_confined) {
         char *advice = launcher_advise_cores(threads);
         warn_once("the launcher has confined a rank's %d threads to one core. %s", threads, advice);

@@ -14,7 +14,8 @@ typedef struct {
     uint64_t quota;  /* the processors' worth of time that the cgroup gives the host's ranks */
     Machine machine; /* the least of all ranks, as they must cut their work alike */
     int *cpus;       /* per thread */
-    double crowding; /* the most threads to a processor, or to one of the quota, on any host */
+    double
+        threads_per_core; /* the most threads to a processor, or to one of the quota, on any host */
     bool shares_processors; /* that is above 1 */
 } Pinning;
 

@@ -73,7 +73,7 @@ typedef struct {
 /* The time that the model gives a plan. It has one if `predicted_seconds` is above 0. */
 typedef struct {
     double predicted_seconds;
-    double predicted_phase_seconds[PHASES], bound_seconds[BOUNDS]; /* each adds up to that */
+    double predicted_phase_seconds[PHASES], bound_seconds[BOTTLENECKS]; /* each adds up to that */
     char *bound; /* the name of the largest of those */
 
     /* What it is for; an operator has none of these. */

@@ -73,8 +73,8 @@ static const Schema DETECTION = {STRUCT_OF(DetectionRecord,
     {FIELD(DetectionRecord, needless)},
     {FIELD(DetectionRecord, largest_missed_share)})};
 
-static const Schema BY_BOUND = {FORM_TABLE, BOUNDS * sizeof(double), .item = &schema_number,
-    .names = bound_names, .name_count = BOUNDS, .omits_empty = true};
+static const Schema BY_BOUND = {FORM_TABLE, BOTTLENECKS * sizeof(double), .item = &schema_number,
+    .names = bottleneck_names, .name_count = BOTTLENECKS, .omits_empty = true};
 
 static const Schema FORECAST = {STRUCT_OF(ForecastRecord,
     {FIELD(ForecastRecord, predicted_seconds), OPTIONAL},

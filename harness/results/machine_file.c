@@ -109,7 +109,7 @@ Status machine_file_write(const Calibration *calibration, const Context *context
                             .private_cache = speeds->machine.private_cache,
                             .shared_cache = speeds->machine.shared_cache,
                             .trial_rows = calibration->trial_rows,
-                            .threads_per_core = speeds->crowding,
+                            .threads_per_core = speeds->threads_per_core,
                             .misfit = calibration->misfit,
                             .network = record_of_link(&speeds->network),
                             .shared_memory = record_of_link(&speeds->memory),
@@ -152,7 +152,7 @@ static bool take_record(const MachineRecord *record, Calibration *calibration) {
                       .trial_rows = record->trial_rows, .misfit = record->misfit};
     Speeds *speeds = &calibration->speeds;
     speeds->machine = (Machine){(int)record->threads, record->private_cache, record->shared_cache};
-    speeds->crowding = record->threads_per_core;
+    speeds->threads_per_core = record->threads_per_core;
     speeds->ranks_per_host = (uint32_t)record->ranks_per_host;
     speeds->network = record->has_network ? link_of(&record->network) : speeds->network;
     speeds->memory = record->has_shared_memory ? link_of(&record->shared_memory) : speeds->memory;

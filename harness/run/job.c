@@ -55,7 +55,7 @@ void job_set_spec(Job *job) {
                    .memory_limit = memory_limit(job->cluster, request->memory_limit, job->predicts),
                    .machine = *machine,
                    .schedule = exchange_schedule(request->schedule, job->nodes, one_host, machine),
-                   .speeds = job->predicts ? job->target.steady : job->target.speeds};
+                   .speeds = job->predicts ? job->target.repeatable : job->target.speeds};
 }
 
 /* Chooses the vector loops, pins the threads and reads the machine file. */
@@ -83,7 +83,7 @@ static Status set_up_ranks(Job *job, Error *error) {
     Speeds *speeds = &job->calibration.speeds;
     if (!path || !job->predicts) {
         speeds->machine = job->pinning->machine;
-        speeds->crowding = fmax(job->pinning->crowding, 1);
+        speeds->threads_per_core = fmax(job->pinning->threads_per_core, 1);
     } else if (request->threads && (int)request->threads != speeds->machine.threads) {
         job->calibration.is_for_other_cores = true;
         speeds->machine.threads = (int)request->threads;

@@ -97,7 +97,7 @@ ForecastRecord record_of_forecast(const Forecast *forecast) {
         return (ForecastRecord){0};
     }
     ForecastRecord record = {forecast->seconds,
-                             .bound = text_copy(bound_names[forecast_bound(forecast)])};
+                             .bound = text_copy(bottleneck_names[forecast_bottleneck(forecast)])};
     memcpy(record.predicted_phase_seconds, forecast->phase_seconds, sizeof forecast->phase_seconds);
     memcpy(record.bound_seconds, forecast->bound_seconds, sizeof forecast->bound_seconds);
     return record;

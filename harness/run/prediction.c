@@ -10,7 +10,7 @@ static void predict_case(const Predictor *predictor, const PredictedCase *which,
     TargetOptions *given = &predictor->options->request->target;
     given->gigabits = which->link_rate;
     job->target = target_of(&job->calibration, given, which->nodes);
-    job->spec.speeds = job->target.steady;
+    job->spec.speeds = job->target.repeatable;
     job->spec.strategy = which->strategy;
 
     progress("predicting %s on %s nodes", which->strategy->name, format_count(which->nodes).text);

@@ -46,7 +46,7 @@ Status recorder_save(const Recorder *recorder, const Cluster *cluster, Error *er
         result_write(recorder->result, recorder->unfinished ? recorder->unfinished : recorder->path,
                      error);
     }
-    cluster_rest(cluster);
+    cluster_sleeping_barrier(cluster);
     return cluster_agree(cluster, error);
 }
 

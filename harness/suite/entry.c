@@ -184,7 +184,7 @@ Status entry_try_files(const SuiteEntry *entry, const Cluster *cluster, Pinning 
         job_close(&job);
         cluster_close(&subset);
     }
-    cluster_rest(cluster);
+    cluster_sleeping_barrier(cluster);
     return cluster_agree(cluster, error);
 }
 
@@ -261,6 +261,6 @@ Status entry_run(SuiteEntry *entry, const EntryRun *run, Error *error) {
         run_on(entry, run, &subset, error);
         cluster_close(&subset);
     }
-    cluster_rest(run->cluster);
+    cluster_sleeping_barrier(run->cluster);
     return cluster_agree(run->cluster, error);
 }

@@ -43,7 +43,7 @@ Fixture *fixture_open(const Cluster *cluster, const Machine *machine) {
     Arena *arena = &fixture->lasting;
     *fixture = (Fixture){.cluster = cluster, .machine = machine, .keys = keys};
     arena_open(arena, 4 * count * sizeof(Row));
-    depot_open(&fixture->depot, 4 * count * sizeof(Row));
+    page_arena_open(&fixture->pages, 4 * count * sizeof(Row));
     fixture->foreign = make_rows(arena, count, keys, true);
     fixture->unique = make_rows(arena, count, count, false);
     fixture->table = make_table(arena, keys, keys);
@@ -73,7 +73,7 @@ void fixture_close(Fixture *fixture) {
     plan_free(&fixture->on_ranks);
     plan_free(&fixture->on_nodes);
     plan_free(&fixture->with_hot_keys);
-    depot_close(&fixture->depot);
+    page_arena_close(&fixture->pages);
     arena_close(&fixture->lasting);
     free(fixture);
 }

@@ -34,8 +34,8 @@ struct Fixture {
     Plan on_ranks, on_nodes, with_hot_keys;
     ThreadLoad *threads;
     Arena lasting;
-    Depot depot;
-    Hold hold;
+    PageArena pages;
+    Partitioner partitioner;
 };
 
 static inline uint64_t fixture_key(uint64_t number) {

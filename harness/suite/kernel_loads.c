@@ -46,7 +46,7 @@ static bool check_route_hot(const Fixture *fixture, int thread) {
 
 static void hold_all(Fixture *fixture, const Route *route, uint32_t partitions) {
     const Cluster *cluster = fixture->cluster;
-    Arena *arena = &fixture->depot.arena;
+    Arena *arena = &fixture->pages.arena;
     JoinSpec spec = {.memory_limit = arena->capacity, .machine = *fixture->machine};
     spec.schedule = exchange_schedule((Schedule){0}, (uint32_t)cluster->size,
                                       cluster->shares_memory, fixture->machine);
@@ -55,12 +55,14 @@ static void hold_all(Fixture *fixture, const Route *route, uint32_t partitions) 
     Exchange *exchange =
         exchange_open(cluster, arena, exchange_shape(&spec, route, fixture->unique.count),
                       &fixture->unique, route, (RowConsumer){0});
-    hold_open(&fixture->hold, &fixture->depot,
-              hold_shape(fixture->machine, partitions, fixture->unique.count * sizeof(Row), 0));
-    Intake intake;
-    exchange_run(exchange, receiver_of(hold_consumer(&fixture->hold), PHASE_PARTITION), &meter,
-                 &intake, &(Traffic){0});
-    hold_close(&fixture->hold, intake);
+    partitioner_open(
+        &fixture->partitioner, &fixture->pages,
+        partitioner_shape(fixture->machine, partitions, fixture->unique.count * sizeof(Row), 0));
+    RowVolume volume;
+    exchange_run(exchange,
+                 receiver_of(partitioner_consumer(&fixture->partitioner), PHASE_PARTITION), &meter,
+                 &volume, &(Traffic){0});
+    partitioner_close(&fixture->partitioner, volume);
 }
 
 static void run_scatter(Fixture *fixture, int thread) {
@@ -81,16 +83,16 @@ static void run_exchange(Fixture *fixture, int thread) {
 /* Every row is whole and in its partition, and all ranks together have all of them. */
 static bool check_held(const Fixture *fixture, int thread) {
     (void)thread;
-    const Hold *hold = &fixture->hold;
+    const Partitioner *partitioner = &fixture->partitioner;
     uint64_t sums[2] = {0};
-    for (uint32_t partition = 0; partition < hold->shape.scatter.partitions; partition++) {
-        for (size_t index = 0; index < hold->partitions[partition].batches; index++) {
-            Batch batch = partition_batch(&hold->partitions[partition], index);
+    for (uint32_t partition = 0; partition < partitioner->shape.scatter.partitions; partition++) {
+        for (size_t index = 0; index < partitioner->partitions[partition].batches; index++) {
+            Batch batch = partition_batch(&partitioner->partitions[partition], index);
             for (const Row *row = batch.rows; row < batch.rows + batch.count; row++) {
                 sums[0] += row->ref;
                 sums[1] += row->key != fixture_key(row->ref - 1) ||
-                           key_pick(partition_picker(hold->shape.scatter.partitions), row->key) !=
-                               partition;
+                           key_pick(partition_picker(partitioner->shape.scatter.partitions),
+                                    row->key) != partition;
             }
         }
     }

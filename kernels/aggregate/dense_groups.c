@@ -18,14 +18,14 @@ typedef struct {
     Vector *vectors;
     uint64_t rows;
     bool has_overflowed;
-} Share;
+} DenseShare;
 
 struct DenseGroups {
     const GroupShape *shape;
     Pool *pool;
     size_t bytes, slots, state_count;
     int threads;
-    Share shares[];
+    DenseShare shares[];
 };
 
 static uint64_t digits_of(WordRange range) {
@@ -46,7 +46,7 @@ static size_t slots_for(const GroupShape *shape) {
     return slots <= MOST_SLOTS ? slots : SIZE_MAX;
 }
 
-static void clear_share(const DenseGroups *groups, const Share *share) {
+static void clear_share(const DenseGroups *groups, const DenseShare *share) {
     size_t count = groups->state_count;
     memset(share->states, 0, groups->slots * (count * sizeof(Word) + 1));
     for (size_t state = 0; state < count; state++) {
@@ -58,7 +58,7 @@ static void clear_share(const DenseGroups *groups, const Share *share) {
 }
 
 static size_t head_bytes(int threads) {
-    return round_up(sizeof(DenseGroups) + (size_t)threads * sizeof(Share), 128);
+    return round_up(sizeof(DenseGroups) + (size_t)threads * sizeof(DenseShare), 128);
 }
 
 size_t dense_groups_bytes(const GroupShape *shape, int threads, uint64_t expected_rows) {
@@ -89,7 +89,7 @@ DenseGroups *dense_groups_open(const GroupShape *shape, Pool *pool, int threads,
         Vector *vectors = (Vector *)((char *)groups + head + (size_t)thread * share_bytes);
         Word *first = (Word *)(vectors + shape->width);
         groups->shares[thread] =
-            (Share){first, (uint8_t *)(first + slots * states), .vectors = vectors};
+            (DenseShare){first, (uint8_t *)(first + slots * states), .vectors = vectors};
         clear_share(groups, &groups->shares[thread]);
     }
     return groups;
@@ -119,7 +119,7 @@ static bool merge_words(StateKind kind, Word *restrict states, size_t stride, co
 static void take_vectors(void *context, Vectors vectors) {
     DenseGroups *groups = context;
     const GroupShape *shape = groups->shape;
-    Share *share = &groups->shares[omp_get_thread_num()];
+    DenseShare *share = &groups->shares[omp_get_thread_num()];
     uint64_t slots[VECTOR_ROWS] = {0};
     for (size_t key = 0; key < shape->keys; key++) {
         loops->add_digit(vectors.columns[key], vectors.count, shape->ranges[key].least - 1,
@@ -164,7 +164,7 @@ static void read_keys(const GroupShape *shape, const uint64_t *slots, size_t cou
 /* Merges some slots into the first thread's, and pushes those that are used. Returns how many. */
 static size_t push_slots(DenseGroups *groups, size_t first, size_t end, VectorConsumer consumer) {
     const GroupShape *shape = groups->shape;
-    Share *own = &groups->shares[omp_get_thread_num()];
+    DenseShare *own = &groups->shares[omp_get_thread_num()];
     const Word *columns[MAX_GROUP_WORDS];
     uint64_t slots[VECTOR_ROWS];
     size_t count = 0;

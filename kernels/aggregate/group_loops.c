@@ -11,11 +11,11 @@
 typedef struct {
     size_t keys, width;
     const uint8_t *kinds;
-} Form;
+} LoopShape;
 
 /* The top bits pick a partition and the low ones a slot. It is unrelated to the hash that picks a
  * node. */
-INLINE uint64_t hash_row(Form form, const Word *row) {
+INLINE uint64_t hash_row(LoopShape form, const Word *row) {
     uint64_t hash = 0x2d358dccaa6c78a5U;
     for (size_t word = 0; word < form.keys; word++) {
         unsigned __int128 product =
@@ -25,7 +25,7 @@ INLINE uint64_t hash_row(Form form, const Word *row) {
     return hash;
 }
 
-INLINE bool same_keys(Form form, const Word *group, const Word *row) {
+INLINE bool same_keys(LoopShape form, const Word *group, const Word *row) {
     Word difference = 0;
     for (size_t word = 0; word < form.keys; word++) {
         difference |= group[word] ^ row[word];
@@ -33,7 +33,7 @@ INLINE bool same_keys(Form form, const Word *group, const Word *row) {
     return difference == 0;
 }
 
-INLINE void copy_row(Form form, Word *restrict to, const Word *restrict row) {
+INLINE void copy_row(LoopShape form, Word *restrict to, const Word *restrict row) {
     for (size_t word = 0; word < form.width; word++) {
         to[word] = row[word];
     }
@@ -51,7 +51,7 @@ INLINE void merge_wide(StateKind kind, Word *state, const Word *more) {
 }
 
 /* Returns whether a sum overflowed. */
-INLINE bool merge_row(Form form, Word *restrict group, const Word *restrict row) {
+INLINE bool merge_row(LoopShape form, Word *restrict group, const Word *restrict row) {
     bool overflows = false;
     for (size_t word = form.keys; word < form.width; word++) {
         if (!form.kinds || form.kinds[word] == STATE_SUM) {
@@ -68,7 +68,7 @@ INLINE bool merge_row(Form form, Word *restrict group, const Word *restrict row)
     return overflows;
 }
 
-INLINE void transpose(Form form, Vectors vectors, Word *restrict rows) {
+INLINE void transpose(LoopShape form, Vectors vectors, Word *restrict rows) {
     for (size_t i = 0; i < vectors.count; i++) {
         for (size_t word = 0; word < form.width; word++) {
             rows[i * form.width + word] = vectors.columns[word][i];
@@ -76,7 +76,7 @@ INLINE void transpose(Form form, Vectors vectors, Word *restrict rows) {
     }
 }
 
-INLINE size_t merge_found(Form form, GroupTable *table, const Word *rows, size_t count,
+INLINE size_t merge_found(LoopShape form, GroupTable *table, const Word *rows, size_t count,
                           uint32_t *restrict missed) {
     const uint32_t *index = table->index;
     Word *groups = table->rows;
@@ -101,7 +101,7 @@ INLINE size_t merge_found(Form form, GroupTable *table, const Word *rows, size_t
     return count - hits;
 }
 
-INLINE void insert(Form form, GroupTable *table, const Word *rows, const uint32_t *listed,
+INLINE void insert(LoopShape form, GroupTable *table, const Word *rows, const uint32_t *listed,
                    size_t count) {
     uint32_t *index = table->index;
     Word *groups = table->rows;
@@ -127,7 +127,7 @@ INLINE void insert(Form form, GroupTable *table, const Word *rows, const uint32_
 
 /* Each partition's next line is asked for as it comes near: there are too many of them for the
  * hardware to follow. */
-INLINE void spill_rows(Form form, Spill *spill, const Word *rows, const uint32_t *listed,
+INLINE void spill_rows(LoopShape form, Spill *spill, const Word *rows, const uint32_t *listed,
                        size_t count) {
     enum { WORDS_AHEAD = 12 };
     Cursor *cursors = spill->cursors;
@@ -145,7 +145,7 @@ INLINE void spill_rows(Form form, Spill *spill, const Word *rows, const uint32_t
     }
 }
 
-INLINE void reindex(Form form, GroupTable *table) {
+INLINE void reindex(LoopShape form, GroupTable *table) {
     for (size_t number = 1; number <= table->count; number++) {
         size_t slot = hash_row(form, table->rows + number * form.width) & table->mask;
         while (table->index[slot]) {
@@ -157,7 +157,7 @@ INLINE void reindex(Form form, GroupTable *table) {
 
 /* `form` may speak of `shape`. */
 #define DEFINE_LOOPS(name, form)                                                                   \
-    INLINE Form form_##name(__attribute__((unused)) const GroupShape *shape) {                     \
+    INLINE LoopShape form_##name(__attribute__((unused)) const GroupShape *shape) {                \
         return form;                                                                               \
     }                                                                                              \
     static void transpose_##name(const GroupShape *shape, Vectors vectors, Word *rows) {           \
@@ -188,11 +188,12 @@ enum { MOST_KEYS = 3, MOST_SUMS = 3 };
     EACH_COUNT_OF_SUMS(X, 0)                                                                       \
     EACH_COUNT_OF_SUMS(X, 1) EACH_COUNT_OF_SUMS(X, 2) EACH_COUNT_OF_SUMS(X, 3)
 
-#define DEFINE_COMMON(keys, sums) DEFINE_LOOPS(keys##_##sums, ((Form){keys, (keys) + (sums), NULL}))
+#define DEFINE_COMMON(keys, sums)                                                                  \
+    DEFINE_LOOPS(keys##_##sums, ((LoopShape){keys, (keys) + (sums), NULL}))
 #define LIST_COMMON(keys, sums) [keys][sums] = &loops_##keys##_##sums,
 
 EACH_COMMON_SHAPE(DEFINE_COMMON)
-DEFINE_LOOPS(any, ((Form){shape->keys, shape->width, shape->kinds}))
+DEFINE_LOOPS(any, ((LoopShape){shape->keys, shape->width, shape->kinds}))
 
 const GroupLoops *group_loops_for(const GroupShape *shape) {
     static const GroupLoops *const common[MOST_KEYS + 1][MOST_SUMS + 1] = {

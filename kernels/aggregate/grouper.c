@@ -18,18 +18,18 @@ enum { ROWS_PER_WORTHWHILE_HIT = 4, MOST_PARTITION_BITS = 10 };
 /* What a sample finds depends on the order of the rows. Fewer than these are cheap to merge. */
 enum { LEAST_SAMPLED_ROWS = 1 << 16 };
 
-typedef struct Page {
-    struct Page *earlier;
+typedef struct SpillPage {
+    struct SpillPage *earlier;
     size_t rows; /* once it is no longer being filled */
     Word words[];
-} Page;
+} SpillPage;
 
 /* What one thread has. */
 typedef struct {
     _Alignas(64) Spill spill;
     const Grouper *grouper;
-    Page **pages; /* per partition, the latest */
-    Page *spare_pages, *lost_page;
+    SpillPage **pages; /* per partition, the latest */
+    SpillPage *spare_pages, *lost_page;
     Slabs slabs;
     size_t page_count, most_pages;
     Word *rows;
@@ -55,7 +55,7 @@ struct Grouper {
 };
 
 static void seal_page(Worker *worker, size_t partition) {
-    Page *page = worker->pages[partition];
+    SpillPage *page = worker->pages[partition];
     Cursor *cursor = &worker->spill.cursors[partition];
     if (page &&
         cursor->end == page->words + worker->grouper->page_rows * worker->cache.shape->width) {
@@ -68,15 +68,15 @@ static void seal_page(Worker *worker, size_t partition) {
 static void turn_page(Spill *spill, Cursor *cursor) {
     Worker *worker = (Worker *)spill;
     const Grouper *grouper = worker->grouper;
-    Page **latest = &worker->pages[cursor - spill->cursors];
-    Page *page = worker->spare_pages;
+    SpillPage **latest = &worker->pages[cursor - spill->cursors];
+    SpillPage *page = worker->spare_pages;
     if (page) {
         worker->spare_pages = page->earlier;
     } else if (!worker->slabs.was_refused) {
         page = slabs_take(&worker->slabs, grouper->page_bytes);
     }
     if (page) {
-        *page = (Page){*latest, grouper->page_rows};
+        *page = (SpillPage){*latest, grouper->page_rows};
         *latest = page;
         worker->page_count++;
         worker->spilled_rows += grouper->page_rows;
@@ -96,13 +96,13 @@ static void spill_table(Worker *worker, GroupTable *table) {
 }
 
 /* Pages lie all over memory, where no hardware prefetcher finds the next. */
-static void prefetch_page(const Grouper *grouper, const Page *page) {
+static void prefetch_page(const Grouper *grouper, const SpillPage *page) {
     for (size_t at = 0; page && at < grouper->page_bytes; at += 64) {
         __builtin_prefetch((const char *)page + at, 0, 2);
     }
 }
 
-static void merge_pages(Worker *worker, const Page *page) {
+static void merge_pages(Worker *worker, const SpillPage *page) {
     const Grouper *grouper = worker->grouper;
     GroupTable *table = &worker->merged;
     uint32_t missed[VECTOR_ROWS];
@@ -120,7 +120,7 @@ static void compact(Worker *worker) {
     for (size_t partition = 0; partition < worker->grouper->partitions; partition++) {
         seal_page(worker, partition);
         merge_pages(worker, worker->pages[partition]);
-        for (Page *page; (page = worker->pages[partition]); worker->page_count--) {
+        for (SpillPage *page; (page = worker->pages[partition]); worker->page_count--) {
             worker->pages[partition] = page->earlier;
             page->earlier = worker->spare_pages;
             worker->spare_pages = page;
@@ -209,14 +209,14 @@ static Grouper size_grouper(const GroupShape *shape, Pool *pool, const Machine *
     grouper.partitions = (size_t)1 << clamp_u64(bits, 1, MOST_PARTITION_BITS);
     size_t page_bytes = min_u64(affordable / grouper.partitions, 4 * KIB);
     grouper.page_rows =
-        clamp_u64((max_u64(page_bytes, KIB) - sizeof(Page)) / row_bytes, 4, VECTOR_ROWS);
-    grouper.page_bytes = round_up(sizeof(Page) + grouper.page_rows * row_bytes, 64);
+        clamp_u64((max_u64(page_bytes, KIB) - sizeof(SpillPage)) / row_bytes, 4, VECTOR_ROWS);
+    grouper.page_bytes = round_up(sizeof(SpillPage) + grouper.page_rows * row_bytes, 64);
     return grouper;
 }
 
 static size_t worker_bytes(const Grouper *grouper) {
     return round_up(grouper->shape->width * (sizeof(Vector) + sizeof(Word *)) +
-                        grouper->partitions * (sizeof(Cursor) + sizeof(Page *)) +
+                        grouper->partitions * (sizeof(Cursor) + sizeof(SpillPage *)) +
                         grouper->page_bytes,
                     128);
 }
@@ -232,9 +232,9 @@ static void open_worker(Worker *worker, const Grouper *grouper, void *space) {
     worker->columns = (const Word **)((Vector *)space + grouper->shape->width);
     worker->spill = (Spill){(Cursor *)(worker->columns + grouper->shape->width),
                             bits_for(grouper->partitions), turn_page};
-    worker->pages = (Page **)(worker->spill.cursors + grouper->partitions);
-    worker->lost_page = (Page *)(worker->pages + grouper->partitions);
-    memset(worker->spill.cursors, 0, grouper->partitions * (sizeof(Cursor) + sizeof(Page *)));
+    worker->pages = (SpillPage **)(worker->spill.cursors + grouper->partitions);
+    worker->lost_page = (SpillPage *)(worker->pages + grouper->partitions);
+    memset(worker->spill.cursors, 0, grouper->partitions * (sizeof(Cursor) + sizeof(SpillPage *)));
 }
 
 Grouper *grouper_open(const GroupShape *shape, Pool *pool, const Machine *machine,
@@ -278,7 +278,7 @@ static void push_partition(Grouper *grouper, size_t partition, bool merges,
                            VectorConsumer consumer) {
     Worker *worker = &grouper->workers[omp_get_thread_num()];
     for (int thread = 0; thread < grouper->threads; thread++) {
-        const Page *page = grouper->workers[thread].pages[partition];
+        const SpillPage *page = grouper->workers[thread].pages[partition];
         if (merges) {
             merge_pages(worker, page);
         }

@@ -46,7 +46,7 @@ uint32_t local_join_fan_out(const Machine *machine, JoinSize build, JoinSize pro
     uint64_t wanted = divide_up(bytes, room);
     /* The partitions' stages need the same room, and suffer more without it. So tables grow first,
      * and past four times their room both share the strain. */
-    uint64_t easy = divide_up(room, LONG_STAGE_ROWS * sizeof(Row));
+    uint64_t easy = divide_up(room, LONG_BUFFER_ROWS * sizeof(Row));
     uint64_t bearable = max_u64(easy, (uint64_t)ceil(sqrt((double)wanted * (double)easy / 4)));
     return (uint32_t)min_u64(max_u64(min_u64(wanted, bearable), 4 * (uint64_t)machine->threads),
                              MAX_PARTITIONS);
@@ -109,13 +109,13 @@ typedef void BuildTable(HashTable *table, const Partition *rows, uint32_t partit
 static void join_partition(const LocalJoin *join, uint32_t index, Side side, HashTable *table,
                            BuildTable *build) {
     const Partition *rows = &join->partitions[side][index];
-    const Verdicts *verdicts = &join->output->verdicts[side];
+    const MatchReporting *reporting = &join->output->reporting[side];
     meter_enter(join->meter, PHASE_BUILD);
     build(table, rows, join->partition_count, join->output->pairs.take != NULL);
     meter_enter(join->meter, PHASE_PROBE);
     probe_partition(join, table, other_side(side), &join->partitions[other_side(side)][index]);
-    for (size_t batch = 0; verdicts->report != REPORT_NONE && batch < rows->batches; batch++) {
-        probe_judge_built(table, verdicts, rows, batch);
+    for (size_t batch = 0; reporting->report != REPORT_NONE && batch < rows->batches; batch++) {
+        probe_report_built(table, reporting, rows, batch);
     }
 }
 

@@ -4,43 +4,44 @@
 #include "kernels/simd/loops.h"
 
 /* A row has matched if its entry has any of `bits`. */
-static void report(const Verdicts *verdicts, Batch batch, const uint64_t *entries, uint64_t bits) {
+static void report(const MatchReporting *reporting, Batch batch, const uint64_t *entries,
+                   uint64_t bits) {
     LINE_ALIGNED Row chosen[BATCH_ROOM];
-    size_t count = loops->select(batch, entries, bits, verdicts->report == REPORT_MATCHED, chosen);
+    size_t count = loops->select(batch, entries, bits, reporting->report == REPORT_MATCHED, chosen);
     if (count) {
-        verdicts->consumer.take(verdicts->consumer.context, batch_of(chosen, count));
+        reporting->consumer.take(reporting->consumer.context, batch_of(chosen, count));
     }
 }
 
-static uint8_t *notes_of(const Verdicts *verdicts, const Partition *rows, size_t index) {
-    return verdicts->notes
-               ? verdicts->notes + (rows->extents + index - verdicts->first_extent) * BATCH_ROWS
+static uint8_t *flags_of(const MatchReporting *reporting, const Partition *rows, size_t index) {
+    return reporting->flags
+               ? reporting->flags + (rows->extents + index - reporting->first_extent) * BATCH_ROWS
                : NULL;
 }
 
-static void judge(const Verdicts *verdicts, Batch batch, uint8_t *notes, const uint64_t *entries,
-                  uint64_t bits) {
-    if (!notes) {
-        report(verdicts, batch, entries, bits);
+static void report_or_flag(const MatchReporting *reporting, Batch batch, uint8_t *flags,
+                           const uint64_t *entries, uint64_t bits) {
+    if (!flags) {
+        report(reporting, batch, entries, bits);
         return;
     }
     for (size_t i = 0; i < batch.count; i++) {
-        notes[i] |= (entries[i] & bits) != 0;
+        flags[i] |= (entries[i] & bits) != 0;
     }
 }
 
 static void probe(const HashTable *table, const JoinOutput *output, Side side, Batch batch,
-                  uint8_t *notes) {
+                  uint8_t *flags) {
     LINE_ALIGNED uint64_t entries[BATCH_ROOM];
-    bool marks = output->verdicts[other_side(side)].report != REPORT_NONE;
+    bool marks = output->reporting[other_side(side)].report != REPORT_NONE;
     size_t found = loops->look_up(table, batch, marks, entries);
     if (output->pairs.take && found) {
         loops->emit_pairs(table, batch, entries, found, side, output->pairs);
     }
-    const Verdicts *verdicts = &output->verdicts[side];
-    bool none_to_report = found == (verdicts->report == REPORT_MATCHED ? 0 : batch.count);
-    if (verdicts->report != REPORT_NONE && (notes || !none_to_report)) {
-        judge(verdicts, batch, notes, entries, UINT64_MAX);
+    const MatchReporting *reporting = &output->reporting[side];
+    bool none_to_report = found == (reporting->report == REPORT_MATCHED ? 0 : batch.count);
+    if (reporting->report != REPORT_NONE && (flags || !none_to_report)) {
+        report_or_flag(reporting, batch, flags, entries, UINT64_MAX);
     }
     heartbeat();
 }
@@ -52,24 +53,24 @@ void probe_batch(const HashTable *table, const JoinOutput *output, Side side, Ba
 void probe_held(const HashTable *table, const JoinOutput *output, Side side, const Partition *rows,
                 size_t index) {
     probe(table, output, side, partition_batch(rows, index),
-          notes_of(&output->verdicts[side], rows, index));
+          flags_of(&output->reporting[side], rows, index));
 }
 
-void probe_judge_built(const HashTable *table, const Verdicts *verdicts, const Partition *rows,
-                       size_t index) {
+void probe_report_built(const HashTable *table, const MatchReporting *reporting,
+                        const Partition *rows, size_t index) {
     LINE_ALIGNED uint64_t entries[BATCH_ROOM];
     Batch batch = partition_batch(rows, index);
     loops->look_up(table, batch, false, entries);
-    judge(verdicts, batch, notes_of(verdicts, rows, index), entries, ENTRY_MATCHED);
+    report_or_flag(reporting, batch, flags_of(reporting, rows, index), entries, ENTRY_MATCHED);
     heartbeat();
 }
 
-void probe_report_noted(const Verdicts *verdicts, const Partition *rows, size_t index) {
+void probe_report_flagged(const MatchReporting *reporting, const Partition *rows, size_t index) {
     LINE_ALIGNED uint64_t entries[BATCH_ROOM];
     Batch batch = partition_batch(rows, index);
-    const uint8_t *notes = notes_of(verdicts, rows, index);
+    const uint8_t *flags = flags_of(reporting, rows, index);
     for (size_t i = 0; i < batch.count; i++) {
-        entries[i] = notes[i];
+        entries[i] = flags[i];
     }
-    report(verdicts, batch, entries, 1);
+    report(reporting, batch, entries, 1);
 }

@@ -4,22 +4,22 @@
 #include "kernels/join/hash_table.h"
 
 /* Which of a side's rows the caller wants to hear about, each once. */
-typedef enum { REPORT_NONE, REPORT_MATCHED, REPORT_UNMATCHED } Report;
+typedef enum { REPORT_NONE, REPORT_MATCHED, REPORT_UNMATCHED } MatchReport;
 
 /* What is wanted of a side's rows. */
 typedef struct {
-    Report report;
+    MatchReport report;
     RowConsumer consumer;
     /* Optional, for held rows that have more partners to meet: instead of being reported, a row
      * that matches is noted here. There are BATCH_ROWS notes for each extent from `first_extent`
      * on. */
-    uint8_t *notes;
+    uint8_t *flags;
     const Extent *first_extent;
-} Verdicts;
+} MatchReporting;
 
 typedef struct {
     PairConsumer pairs; /* optional */
-    Verdicts verdicts[SIDES];
+    MatchReporting reporting[SIDES];
 } JoinOutput;
 
 /* Looks up rows of `side`. Emits their pairs, gives their verdicts, and marks the keys that were
@@ -31,8 +31,8 @@ void probe_held(const HashTable *table, const JoinOutput *output, Side side, con
                 size_t index);
 
 /* Gives the verdicts of a batch that the table was built from, once it has been probed. */
-void probe_judge_built(const HashTable *table, const Verdicts *verdicts, const Partition *rows,
-                       size_t index);
+void probe_report_built(const HashTable *table, const MatchReporting *reporting,
+                        const Partition *rows, size_t index);
 
 /* Reports a batch's rows by what has been noted of them. */
-void probe_report_noted(const Verdicts *verdicts, const Partition *rows, size_t index);
+void probe_report_flagged(const MatchReporting *reporting, const Partition *rows, size_t index);

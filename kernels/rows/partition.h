@@ -5,7 +5,7 @@
 #include "kernels/rows/batch.h"
 
 /* A packet is a batch, and a page: shorter ones are slow to read back from all over memory. */
-enum { PACKET_ROWS = BATCH_ROWS, PACKET_BYTES = PACKET_ROWS * sizeof(Row) };
+enum { PAGE_ROWS = BATCH_ROWS, PAGE_BYTES = PAGE_ROWS * sizeof(Row) };
 
 /* The rows of a packet, counted from its partition's base. */
 typedef struct {

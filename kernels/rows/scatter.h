@@ -15,56 +15,56 @@
 /* A place that holds no packet has no rows. */
 typedef struct {
     uint16_t partition, rows;
-} Tag;
+} PageTag;
 
 enum { MAX_PARTITIONS = UINT16_MAX };
 
 /* An arena with a tag for every place where a packet could lie. */
 typedef struct {
     Arena arena;
-    Tag *tags;
-} Depot;
+    PageTag *tags;
+} PageArena;
 
-void depot_open(Depot *depot, size_t bytes);
+void page_arena_open(PageArena *pages, size_t bytes);
 
 /* Takes one that is zeroed, too. */
-void depot_close(Depot *depot);
+void page_arena_close(PageArena *pages);
 
-static inline Row *depot_rows(const Depot *depot) {
-    return (Row *)depot->arena.base;
+static inline Row *page_arena_rows(const PageArena *pages) {
+    return (Row *)pages->arena.base;
 }
 
 /* A larger tuple is worth a trip to wherever it lies, and is not partitioned. */
 enum { SMALL_TUPLE_BYTES = 256 };
 
-enum { LINE_BYTES = 64, LONG_STAGE_ROWS = 32 };
+enum { LINE_BYTES = 64, LONG_BUFFER_ROWS = 32 };
 
 typedef struct {
     uint32_t partitions;
-    uint32_t stage_rows; /* LONG_STAGE_ROWS, a half or a quarter of it */
-    size_t slab_packets; /* how many a thread takes at a time */
+    uint32_t buffer_rows; /* LONG_BUFFER_ROWS, a half or a quarter of it */
+    size_t slab_pages;    /* how many a thread takes at a time */
     bool has_tuples;
     bool fits_cache; /* then rows are not streamed past it */
 } ScatterShape;
 
 typedef struct {
     _Alignas(64) ScatterShape shape;
-    Row *stages;
-    uint32_t *cursors;  /* per partition, at which byte of `stages` its next row goes */
+    Row *buffers;
+    uint32_t *cursors;  /* per partition, at which byte of `buffers` its next row goes */
     size_t *ends;       /* per partition, at which row of the depot its next stage goes */
     size_t *tuple_ends; /* per partition, at which byte of the depot its next tuple will be */
-    Depot *depot;
-    size_t next_packet, slab_end;
+    PageArena *pages;
+    size_t next_page, slab_end;
 } Scatter;
 
-Scatter scatter_open(Depot *depot, ScatterShape shape);
+Scatter scatter_open(PageArena *pages, ScatterShape shape);
 size_t scatter_bytes(ScatterShape shape);
 
 /* Starts a packet for tuples, and returns the place of its first byte. */
-size_t scatter_open_tuple_packet(Scatter *scatter);
+size_t scatter_open_tuple_page(Scatter *scatter);
 
 /* Starts a packet for the partition, and returns the place of its first row. */
-size_t scatter_open_packet(Scatter *scatter, uint32_t partition);
+size_t scatter_open_page(Scatter *scatter, uint32_t partition);
 
 /* Empties the stages, and makes all packets visible to other threads. */
 void scatter_drain(Scatter *scatter);

@@ -4,19 +4,19 @@
 #include "kernels/rows/tuple.h"
 #include "kernels/simd/lanes.h"
 
-INLINE void ship_stage(Scatter *scatter, uint32_t partition, uint32_t stage_rows) {
+INLINE void ship_stage(Scatter *scatter, uint32_t partition, uint32_t buffer_rows) {
     size_t end = scatter->ends[partition];
-    end = end % PACKET_ROWS ? end : scatter_open_packet(scatter, partition);
-    scatter->ends[partition] = end + stage_rows;
-    const Row *stage = scatter->stages + (size_t)partition * stage_rows;
-    Row *packet = depot_rows(scatter->depot) + end;
+    end = end % PAGE_ROWS ? end : scatter_open_page(scatter, partition);
+    scatter->ends[partition] = end + buffer_rows;
+    const Row *stage = scatter->buffers + (size_t)partition * buffer_rows;
+    Row *page = page_arena_rows(scatter->pages) + end;
     if (scatter->shape.fits_cache) {
-        for (size_t row = 0; row < stage_rows; row += ROWS_PER_LINE) {
-            memcpy(packet + row, stage + row, LINE_BYTES);
+        for (size_t row = 0; row < buffer_rows; row += ROWS_PER_LINE) {
+            memcpy(page + row, stage + row, LINE_BYTES);
         }
     } else {
-        for (size_t row = 0; row < stage_rows; row += ROWS_PER_LINE) {
-            stream_line(packet + row, stage + row);
+        for (size_t row = 0; row < buffer_rows; row += ROWS_PER_LINE) {
+            stream_line(page + row, stage + row);
         }
     }
 }
@@ -24,46 +24,47 @@ INLINE void ship_stage(Scatter *scatter, uint32_t partition, uint32_t stage_rows
 /* The stages are too many for L1, so the line that a later row will land in is fetched early. */
 enum { STAGES_AHEAD = BATCH_SLACK };
 
-INLINE void stage_row(Scatter *scatter, char *stages, uint32_t *cursors, const uint64_t *picks,
-                      const Row *row, uint32_t stage_rows) {
-    uint32_t stage_bytes = stage_rows * (uint32_t)sizeof(Row);
-    __builtin_prefetch(stages + cursors[picks[STAGES_AHEAD]], 1);
+INLINE void stage_row(Scatter *scatter, char *buffers, uint32_t *cursors, const uint64_t *picks,
+                      const Row *row, uint32_t buffer_rows) {
+    uint32_t stage_bytes = buffer_rows * (uint32_t)sizeof(Row);
+    __builtin_prefetch(buffers + cursors[picks[STAGES_AHEAD]], 1);
     uint64_t partition = picks[0];
     uint32_t cursor = cursors[partition];
-    *(Row *)(stages + cursor) = *row;
+    *(Row *)(buffers + cursor) = *row;
     cursors[partition] = cursor += (uint32_t)sizeof(Row);
     if (__builtin_expect(cursor % stage_bytes == 0, 0)) {
         cursors[partition] = cursor - stage_bytes;
-        ship_stage(scatter, (uint32_t)partition, stage_rows);
+        ship_stage(scatter, (uint32_t)partition, buffer_rows);
     }
 }
 
-INLINE void stage_rows(Scatter *scatter, Batch batch, uint32_t stage_rows) {
+INLINE void buffer_rows(Scatter *scatter, Batch batch, uint32_t buffer_rows) {
     LINE_ALIGNED uint64_t picks[BATCH_ROOM];
     Picking picking = picking_start(batch, partition_picker(scatter->shape.partitions), 0, picks);
-    char *stages = (char *)scatter->stages;
+    char *buffers = (char *)scatter->buffers;
     uint32_t *cursors = scatter->cursors;
     size_t i = 0;
     for (; i + STEP <= batch.count; i += STEP) {
         picking_step(picking, i);
 #pragma GCC unroll 8
         for (size_t row = 0; row < STEP; row++) {
-            stage_row(scatter, stages, cursors, picks + i + row, batch.rows + i + row, stage_rows);
+            stage_row(scatter, buffers, cursors, picks + i + row, batch.rows + i + row,
+                      buffer_rows);
         }
     }
     for (; i < batch.count; i++) {
-        stage_row(scatter, stages, cursors, picks + i, batch.rows + i, stage_rows);
+        stage_row(scatter, buffers, cursors, picks + i, batch.rows + i, buffer_rows);
     }
 }
 
 /* With a constant length, a stage is shipped without a loop. */
 static void scatter(Scatter *scatter, Batch batch) {
-    if (scatter->shape.stage_rows == LONG_STAGE_ROWS) {
-        stage_rows(scatter, batch, LONG_STAGE_ROWS);
-    } else if (scatter->shape.stage_rows == LONG_STAGE_ROWS / 2) {
-        stage_rows(scatter, batch, LONG_STAGE_ROWS / 2);
+    if (scatter->shape.buffer_rows == LONG_BUFFER_ROWS) {
+        buffer_rows(scatter, batch, LONG_BUFFER_ROWS);
+    } else if (scatter->shape.buffer_rows == LONG_BUFFER_ROWS / 2) {
+        buffer_rows(scatter, batch, LONG_BUFFER_ROWS / 2);
     } else {
-        stage_rows(scatter, batch, LONG_STAGE_ROWS / 4);
+        buffer_rows(scatter, batch, LONG_BUFFER_ROWS / 4);
     }
 }
 
@@ -79,8 +80,8 @@ INLINE void prefetch_span(uint64_t start, size_t bytes) {
 INLINE char *take_tuple_place(Scatter *scatter, size_t *ends, char *base, uint64_t partition,
                               size_t bytes) {
     size_t end = ends[partition];
-    if (__builtin_expect(-end % PACKET_BYTES < bytes, 0)) {
-        end = scatter_open_tuple_packet(scatter);
+    if (__builtin_expect(-end % PAGE_BYTES < bytes, 0)) {
+        end = scatter_open_tuple_page(scatter);
     }
     ends[partition] = end + bytes;
     prefetch_span((uintptr_t)base + end, bytes);
@@ -104,7 +105,7 @@ INLINE size_t place_tuples(Scatter *scatter, Batch batch, bool all, char **place
     LINE_ALIGNED uint64_t picks[BATCH_ROOM];
     pick_batch(batch, partition_picker(scatter->shape.partitions), picks);
     size_t *ends = scatter->tuple_ends;
-    Arena *arena = &scatter->depot->arena;
+    Arena *arena = &scatter->pages->arena;
     char *base = arena->base;
     size_t total = 0;
     for (size_t i = 0; i < batch.count; i++) {

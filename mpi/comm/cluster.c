@@ -14,9 +14,9 @@
 /* MPI counts are ints, and its reductions allocate a buffer as large as the message. */
 enum { CALL_BYTES = 1 << 20 };
 
-typedef struct Group {
+typedef struct Communicator {
     MPI_Comm comm;
-} Group;
+} Communicator;
 
 static uint64_t wire_bytes;
 
@@ -28,7 +28,7 @@ static uint64_t wire_bytes;
 
 static void meet(const Cluster *cluster) {
     if (cluster->group && cluster->size > 1) {
-        waiting_meet(cluster->group->comm);
+        waiting_barrier(cluster->group->comm);
     }
 }
 
@@ -41,7 +41,7 @@ uint64_t cluster_wire_bytes(void) {
 }
 
 static Cluster cluster_open(MPI_Comm comm) {
-    Group *groups = memory_new(2, sizeof *groups);
+    Communicator *groups = memory_new(2, sizeof *groups);
     Cluster cluster = {.group = &groups[0], .host_group = &groups[1]};
     MPI_Comm *host = &cluster.host_group->comm;
     cluster.group->comm = comm;
@@ -148,9 +148,9 @@ void cluster_barrier(const Cluster *cluster) {
     TOGETHER(cluster, MPI_Barrier(cluster->group->comm));
 }
 
-void cluster_rest(const Cluster *cluster) {
+void cluster_sleeping_barrier(const Cluster *cluster) {
     if (cluster->group && cluster->size > 1) {
-        waiting_rest(cluster->group->comm);
+        waiting_sleeping_barrier(cluster->group->comm);
     }
 }
 
@@ -220,19 +220,19 @@ double cluster_clock(void) {
     return MPI_Wtime();
 }
 
-void cluster_nap(double seconds) {
+void cluster_sleep(double seconds) {
     struct timespec length = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
     nanosleep(&length, NULL);
 }
 
 /* Lays parcels of the given counts end to end, and returns the total. */
-static size_t parcels_lay_out(Parcels *parcels, const size_t *counts, int ranks) {
-    parcels->counts = memory_new(2 * (size_t)ranks, sizeof(int));
-    parcels->offsets = parcels->counts + ranks;
+static size_t messages_lay_out(Messages *messages, const size_t *counts, int ranks) {
+    messages->counts = memory_new(2 * (size_t)ranks, sizeof(int));
+    messages->offsets = messages->counts + ranks;
     size_t total = 0;
     for (int rank = 0; rank < ranks; rank++) {
-        parcels->counts[rank] = (int)counts[rank];
-        parcels->offsets[rank] = (int)total;
+        messages->counts[rank] = (int)counts[rank];
+        messages->offsets[rank] = (int)total;
         total += counts[rank];
     }
     if (total > INT_MAX) {
@@ -254,8 +254,8 @@ Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) 
     keep_own(cluster, sizes, &size, sizeof size);
     TOGETHER(cluster, MPI_Allgather(&size, sizeof size, MPI_BYTE, sizes, sizeof size, MPI_BYTE,
                                     cluster->group->comm));
-    Parcels all = {0};
-    size_t total = parcels_lay_out(&all, sizes, cluster->size);
+    Messages all = {0};
+    size_t total = messages_lay_out(&all, sizes, cluster->size);
     all.items = memory_new(total, 1);
     keep_own(cluster, all.items, data, size);
     WATCHED(cluster, MPI_Allgatherv(data, (int)size, MPI_BYTE, all.items, all.counts, all.offsets,
@@ -272,7 +272,7 @@ void cluster_transpose(const Cluster *cluster, const void *send, void *receive, 
                                    cluster->group->comm));
 }
 
-void cluster_all_to_all(const Cluster *cluster, Parcels send, Parcels receive, size_t item_size) {
+void cluster_all_to_all(const Cluster *cluster, Messages send, Messages receive, size_t item_size) {
     if (!cluster->group) {
         for (int rank = 0; rank < cluster->size; rank++) {
             if (send.counts[rank]) { /* without items there may be no array to point into */
@@ -298,10 +298,10 @@ Bytes cluster_shuffle(const Cluster *cluster, const void *items, size_t item_siz
                       const size_t *counts, size_t *counts_from) {
     size_t *arriving = memory_new((size_t)cluster->size, sizeof *arriving);
     cluster_transpose(cluster, counts, arriving, sizeof *counts);
-    Parcels send = {.items = (void *)items};
-    Parcels receive = {0};
-    parcels_lay_out(&send, counts, cluster->size);
-    size_t total = parcels_lay_out(&receive, arriving, cluster->size);
+    Messages send = {.items = (void *)items};
+    Messages receive = {0};
+    messages_lay_out(&send, counts, cluster->size);
+    size_t total = messages_lay_out(&receive, arriving, cluster->size);
     receive.items = memory_resize(NULL, total, item_size);
     cluster_all_to_all(cluster, send, receive, item_size);
     if (counts_from) {
@@ -313,8 +313,8 @@ Bytes cluster_shuffle(const Cluster *cluster, const void *items, size_t item_siz
     return (Bytes){receive.items, total * item_size};
 }
 
-Bytes cluster_deal(const Cluster *cluster, const void *items, size_t item_size, size_t count,
-                   const uint32_t *ranks) {
+Bytes cluster_send_to_ranks(const Cluster *cluster, const void *items, size_t item_size,
+                            size_t count, const uint32_t *ranks) {
     size_t *counts = memory_new(2 * (size_t)cluster->size, sizeof *counts);
     size_t *next = counts + cluster->size;
     for (size_t i = 0; i < count; i++) {

@@ -9,9 +9,9 @@
 #include <stdint.h>
 
 typedef struct {
-    struct Group *group; /* NULL in a process that has not started MPI */
+    struct Communicator *group; /* NULL in a process that has not started MPI */
     int rank, size;
-    struct Group *host_group; /* the ranks that share this rank's cores and memory */
+    struct Communicator *host_group; /* the ranks that share this rank's cores and memory */
     int host_rank, host_size;
     int link_sharers;   /* the ranks behind this rank's link; `host_size`, unless emulated */
     bool shares_memory; /* no message crosses a network */
@@ -65,7 +65,7 @@ Status cluster_agree(const Cluster *cluster, Error *error);
 void cluster_barrier(const Cluster *cluster);
 
 /* A barrier for ranks with nothing to do: they sleep, and leave their cores to those that work. */
-void cluster_rest(const Cluster *cluster);
+void cluster_sleeping_barrier(const Cluster *cluster);
 
 void cluster_broadcast(const Cluster *cluster, void *data, size_t size, int root);
 
@@ -80,7 +80,7 @@ double cluster_slowest(const Cluster *cluster, double seconds);
 /* MPI's clock, in seconds, which under a simulator is the simulated one; and a sleep by it. Not
  * collective. */
 double cluster_clock(void);
-void cluster_nap(double seconds);
+void cluster_sleep(double seconds);
 
 /* Every rank's bytes, joined in rank order, for all. For summaries: under 2 GiB in total. */
 Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size);
@@ -93,12 +93,12 @@ typedef struct {
     void *items;
     int *counts;
     int *offsets;
-} Parcels;
+} Messages;
 
 /* MPI_Alltoallv on items of `item_size` bytes, and nothing else, since this is the call that is
  * being measured. The watchdog hears no heartbeats during it: where a rank may have worked for long
  * since the last call in this header, put cluster_barrier first. */
-void cluster_all_to_all(const Cluster *cluster, Parcels send, Parcels receive, size_t item_size);
+void cluster_all_to_all(const Cluster *cluster, Messages send, Messages receive, size_t item_size);
 
 /* Sends counts[r] items to each rank r from consecutive places in `items`, and returns what arrives
  * in rank order. `counts_from`, unless NULL, gets the count from each rank. Callers work in slices:
@@ -108,5 +108,5 @@ Bytes cluster_shuffle(const Cluster *cluster, const void *items, size_t item_siz
 
 /* Like cluster_shuffle for items in any order: item i goes to ranks[i]. Items from one rank arrive
  * in the order they had. */
-Bytes cluster_deal(const Cluster *cluster, const void *items, size_t item_size, size_t count,
-                   const uint32_t *ranks);
+Bytes cluster_send_to_ranks(const Cluster *cluster, const void *items, size_t item_size,
+                            size_t count, const uint32_t *ranks);

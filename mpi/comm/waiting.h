@@ -6,10 +6,10 @@
 
 /* Returns when all ranks of `comm` have come, however long one of them works first. A blocking
  * call that follows is therefore short, unless something is broken. */
-void waiting_meet(MPI_Comm comm);
+void waiting_barrier(MPI_Comm comm);
 
 /* The same, but asleep. */
-void waiting_rest(MPI_Comm comm);
+void waiting_sleeping_barrier(MPI_Comm comm);
 
 /* Around a blocking call, in which no other rank's heartbeat can be heard. */
 void waiting_begin(void);

@@ -18,20 +18,20 @@ enum { TICKS_TO_STALL = 8 };
 static struct {
     unsigned limit; /* in seconds; 0 while there is no watchdog */
     void (*on_stall)(unsigned seconds);
-    atomic_ulong news; /* odd during a wait */
+    atomic_ulong events; /* odd during a wait */
     atomic_bool all_have_met;
     MPI_Comm comm; /* for pulses */
     int rank, size;
-    MPI_Request *pulses; /* the latest to each rank */
+    MPI_Request *heartbeats; /* the latest to each rank */
 } watchdog;
 
 static void *watch(void *unused) {
     unsigned long last = 0;
     for (unsigned silent = 0; silent < TICKS_TO_STALL;) {
-        cluster_nap((double)watchdog.limit / TICKS_TO_STALL);
-        unsigned long news = watchdog.news;
-        silent = news == last && news % 2 == 1 ? silent + 1 : 0;
-        last = news;
+        cluster_sleep((double)watchdog.limit / TICKS_TO_STALL);
+        unsigned long events = watchdog.events;
+        silent = events == last && events % 2 == 1 ? silent + 1 : 0;
+        last = events;
         heartbeat_is_due = !atomic_exchange(&watchdog.all_have_met, false);
     }
     watchdog.on_stall(watchdog.limit);
@@ -45,21 +45,21 @@ static bool is_done(MPI_Request *request) {
 }
 
 /* The sends are synchronous, so pulses do not pile up at a rank that is not listening. */
-static void send_pulses(void) {
+static void send_heartbeats(void) {
     for (int rank = 0; rank < watchdog.size; rank++) {
-        if (rank != watchdog.rank && is_done(&watchdog.pulses[rank])) {
-            MPI_Issend(NULL, 0, MPI_BYTE, rank, 0, watchdog.comm, &watchdog.pulses[rank]);
+        if (rank != watchdog.rank && is_done(&watchdog.heartbeats[rank])) {
+            MPI_Issend(NULL, 0, MPI_BYTE, rank, 0, watchdog.comm, &watchdog.heartbeats[rank]);
         }
     }
 }
 
-static void hear_pulse(void) {
+static void receive_heartbeat(void) {
     int has_come = 0;
     MPI_Status status;
     MPI_Iprobe(MPI_ANY_SOURCE, 0, watchdog.comm, &has_come, &status);
     if (has_come) {
         MPI_Recv(NULL, 0, MPI_BYTE, status.MPI_SOURCE, 0, watchdog.comm, MPI_STATUS_IGNORE);
-        watchdog.news += 2;
+        watchdog.events += 2;
     }
 }
 
@@ -67,13 +67,13 @@ void watchdog_start(unsigned seconds, void (*on_stall)(unsigned seconds)) {
     MPI_Comm_dup(MPI_COMM_WORLD, &watchdog.comm);
     MPI_Comm_rank(watchdog.comm, &watchdog.rank);
     MPI_Comm_size(watchdog.comm, &watchdog.size);
-    watchdog.pulses = memory_new((size_t)watchdog.size, sizeof(MPI_Request));
+    watchdog.heartbeats = memory_new((size_t)watchdog.size, sizeof(MPI_Request));
     for (int rank = 0; rank < watchdog.size; rank++) {
-        watchdog.pulses[rank] = MPI_REQUEST_NULL;
+        watchdog.heartbeats[rank] = MPI_REQUEST_NULL;
     }
     watchdog.limit = seconds;
     watchdog.on_stall = on_stall;
-    heartbeat_answer_with(send_pulses);
+    heartbeat_answer_with(send_heartbeats);
     pthread_t thread;
     if (pthread_create(&thread, NULL, watch, NULL) == 0) {
         pthread_detach(thread);
@@ -81,13 +81,13 @@ void watchdog_start(unsigned seconds, void (*on_stall)(unsigned seconds)) {
 }
 
 void waiting_begin(void) {
-    watchdog.news++;
+    watchdog.events++;
 }
 
 void waiting_end(MPI_Comm comm) {
     int size = 0;
     MPI_Comm_size(comm, &size);
-    watchdog.news++;
+    watchdog.events++;
     if (size == watchdog.size) {
         watchdog.all_have_met = true;
     } else {
@@ -100,10 +100,10 @@ static void listen_until(MPI_Request *request, bool sleeps) {
     for (double start = MPI_Wtime(); !is_done(request);) {
         double waited = MPI_Wtime() - start;
         if (watchdog.limit && waited > SHORT_WAIT) {
-            hear_pulse();
+            receive_heartbeat();
         }
         if (sleeps) { /* naps grow with the wait, so they add only a few percent to it */
-            cluster_nap(fmin(waited / 32, 0.01));
+            cluster_sleep(fmin(waited / 32, 0.01));
         } else if (waited > SHORT_WAIT) { /* the rank that is late may need this core */
             sched_yield();
         }
@@ -118,13 +118,13 @@ static void meet(MPI_Comm comm, bool sleeps) {
     waiting_end(comm);
 }
 
-void waiting_meet(MPI_Comm comm) {
+void waiting_barrier(MPI_Comm comm) {
     if (watchdog.limit) {
         meet(comm, false);
     }
 }
 
-void waiting_rest(MPI_Comm comm) {
+void waiting_sleeping_barrier(MPI_Comm comm) {
     meet(comm, true);
 }
 
@@ -133,12 +133,12 @@ void waiting_finalize(void) {
         heartbeat_answer_with(NULL);
         waiting_begin();
         for (int rank = 0; rank < watchdog.size; rank++) {
-            listen_until(&watchdog.pulses[rank], true);
+            listen_until(&watchdog.heartbeats[rank], true);
         }
         waiting_end(watchdog.comm);
         meet(watchdog.comm, true);
         MPI_Comm_free(&watchdog.comm);
-        free(watchdog.pulses);
+        free(watchdog.heartbeats);
     }
     waiting_begin();
     MPI_Finalize();

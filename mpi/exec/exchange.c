@@ -34,7 +34,7 @@ struct Exchange {
 
 _Static_assert(sizeof(Exchange) <= EXCHANGE_HEADER_BYTES, "the budget reserves too little");
 _Static_assert(sizeof(Sender) <= EXCHANGE_THREAD_BYTES, "the budget reserves too little");
-_Static_assert(sizeof(Slot) <= EXCHANGE_SLOT_STATE_BYTES, "the budget reserves too little");
+_Static_assert(sizeof(SendSlot) <= EXCHANGE_SLOT_STATE_BYTES, "the budget reserves too little");
 
 Exchange *exchange_open(const Cluster *cluster, Arena *arena, ExchangeShape shape, const Rows *rows,
                         const Route *route, RowConsumer stopped) {
@@ -50,7 +50,7 @@ Exchange *exchange_open(const Cluster *cluster, Arena *arena, ExchangeShape shap
     exchange->grouped = exchange->outboxes + extra * exchange_outbox_bytes(shape);
     exchange->inboxes[0] = exchange->grouped + exchange_outbox_bytes(shape);
     exchange->inboxes[1] = exchange->inboxes[0] + extra * shape.inbox_bytes;
-    Slot *slots = (Slot *)(exchange->inboxes[1] + shape.inbox_bytes);
+    SendSlot *slots = (SendSlot *)(exchange->inboxes[1] + shape.inbox_bytes);
     exchange->places = (size_t *)(slots + threads * exchange_slots_per_thread(shape));
     for (size_t thread = 0; thread < threads; thread++) {
         sender_open(&exchange->sending.senders[thread], &exchange->sending,
@@ -69,13 +69,13 @@ typedef struct {
     Exchange *exchange;
     Receiver receiver; /* its room goes down */
     Meter *meter;
-    Intake *intake;
+    RowVolume *volume;
     Traffic *traffic;
     Arrivals admitted;
     unsigned state;
-} Run;
+} ExchangeRun;
 
-static void admit_arrivals(Run *run) {
+static void admit_arrivals(ExchangeRun *run) {
     Arrivals *waiting = &run->exchange->waiting;
     uint64_t tuples = run->exchange->sending.route.format.has_tuples
                           ? (uint64_t)(waiting->end - waiting->next)
@@ -86,8 +86,8 @@ static void admit_arrivals(Run *run) {
         return;
     }
     run->receiver.room -= cost;
-    run->intake->rows += waiting->rows;
-    run->intake->tuple_bytes += tuples;
+    run->volume->rows += waiting->rows;
+    run->volume->tuple_bytes += tuples;
     run->admitted = *waiting;
     *waiting = (Arrivals){0};
 }
@@ -113,7 +113,7 @@ static Batch claim_arrivals(Arrivals *arrivals, bool has_tuples, Row *space) {
     return batch;
 }
 
-static void consume_arrivals(Run *run) {
+static void consume_arrivals(ExchangeRun *run) {
     RowConsumer consumer = run->receiver.arrived_rows;
     bool has_tuples = run->exchange->sending.route.format.has_tuples;
     Row space[BATCH_ROWS];
@@ -123,14 +123,14 @@ static void consume_arrivals(Run *run) {
     }
 }
 
-static uint64_t room_in_own_rows(const Run *run) {
+static uint64_t room_in_own_rows(const ExchangeRun *run) {
     const Receiver *receiver = &run->receiver;
     return receiver->room /
            (receiver->row_bytes +
             (receiver->own_tuple_bytes ? run->exchange->shape.small_tuple_bytes : 0));
 }
 
-static void fill_slots(Run *run) {
+static void fill_slots(ExchangeRun *run) {
     const Sending *sending = &run->exchange->sending;
     uint64_t most_own_rows = run->state & RANK_IS_FULL ? 0 : room_in_own_rows(run);
     most_own_rows /= sending->may_steal ? 1 : sending->sender_count;
@@ -148,27 +148,27 @@ static void fill_slots(Run *run) {
     uint64_t tuples =
         run->receiver.own_tuple_bytes ? atomic_exchange(run->receiver.own_tuple_bytes, 0) : 0;
     run->receiver.room -= own_rows * run->receiver.row_bytes + tuples;
-    run->intake->tuple_bytes += tuples;
-    run->intake->rows += own_rows;
+    run->volume->tuple_bytes += tuples;
+    run->volume->rows += own_rows;
     run->state |= finished ? 0 : RANK_IS_BUSY | (most_own_rows < BATCH_ROWS ? RANK_IS_FULL : 0);
 }
 
 /* The slot that a thread fills for a rank; NULL for the rank itself. */
-static Slot *slot_for(const Exchange *exchange, size_t thread, uint32_t rank) {
+static SendSlot *slot_for(const Exchange *exchange, size_t thread, uint32_t rank) {
     const Route *route = &exchange->sending.route;
-    Slot *slots = exchange->sending.senders[thread].slots;
+    SendSlot *slots = exchange->sending.senders[thread].slots;
     return rank == route->home ? NULL : &slots[route->way == WAY_TO_ALL ? route->home : rank];
 }
 
 /* Sets what goes to each rank, and returns whether anything does. In a broadcast, all peers get the
  * same rows. */
-static bool lay_out_parcels(Exchange *exchange) {
+static bool lay_out_messages(Exchange *exchange) {
     const Route *route = &exchange->sending.route;
     Transfer *transfer = &exchange->transfer;
     size_t place = 0;
     size_t total = 0;
     for (uint32_t rank = 0; rank < exchange->shape.nodes; rank++) {
-        const Slot *first = slot_for(exchange, 0, rank);
+        const SendSlot *first = slot_for(exchange, 0, rank);
         if (!first) {
             continue;
         }
@@ -176,7 +176,7 @@ static bool lay_out_parcels(Exchange *exchange) {
         size_t start = place = in_place ? (size_t)(first->start - exchange->outboxes) : place;
         size_t tuples = 0;
         for (size_t thread = 0; thread < exchange->sending.sender_count; thread++) {
-            const Slot *slot = slot_for(exchange, thread, rank);
+            const SendSlot *slot = slot_for(exchange, thread, rank);
             exchange->places[thread * exchange->shape.nodes + rank] = place;
             place += (size_t)(slot->next - slot->start);
             tuples += slot->tuples;
@@ -193,18 +193,18 @@ static bool lay_out_parcels(Exchange *exchange) {
 /* Empties a thread's slots into the buffer that is sent. */
 static void group_slots(const Exchange *exchange, size_t thread) {
     for (uint32_t rank = 0; rank < exchange->shape.nodes; rank++) {
-        Slot *slot = slot_for(exchange, thread, rank);
+        SendSlot *slot = slot_for(exchange, thread, rank);
         if (slot && exchange_is_double_buffered(exchange->shape)) {
             memcpy(exchange->grouped + exchange->places[thread * exchange->shape.nodes + rank],
                    slot->start, (size_t)(slot->next - slot->start));
         }
         if (slot) {
-            *slot = (Slot){slot->start, slot->start, slot->end, 0};
+            *slot = (SendSlot){slot->start, slot->start, slot->end, 0};
         }
     }
 }
 
-static void transfer(Run *run) {
+static void transfer(ExchangeRun *run) {
     Exchange *exchange = run->exchange;
     char *inbox = exchange->inboxes[exchange->rounds++ % 2];
     Transferred done = transfer_rows(&exchange->transfer, inbox);
@@ -212,14 +212,14 @@ static void transfer(Run *run) {
     run->traffic->bytes_sent += done.bytes_sent;
     run->traffic->bytes_received += done.bytes_received;
     run->traffic->unfilled_bytes +=
-        done.largest_parcel * (exchange->shape.nodes - 1) - done.bytes_sent;
+        done.largest_message * (exchange->shape.nodes - 1) - done.bytes_sent;
 }
 
 /* Leaves the state of all ranks together. If one is full, the slots keep their rows. */
-static void trade(Run *run) {
+static void exchange_round(ExchangeRun *run) {
     Exchange *exchange = run->exchange;
     meter_enter_all(run->meter, PHASE_EXCHANGE);
-    run->state |= lay_out_parcels(exchange) ? RANK_IS_BUSY : 0;
+    run->state |= lay_out_messages(exchange) ? RANK_IS_BUSY : 0;
     run->state = transfer_announce(&exchange->transfer, run->state);
 #pragma omp parallel
     {
@@ -235,11 +235,11 @@ static void trade(Run *run) {
     }
 }
 
-bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, Intake *intake,
+bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, RowVolume *volume,
                   Traffic *traffic) {
     Sending *sending = &exchange->sending;
-    Run run = {exchange, receiver, meter, intake, traffic, .state = RANK_IS_BUSY};
-    *intake = (Intake){0};
+    ExchangeRun run = {exchange, receiver, meter, volume, traffic, .state = RANK_IS_BUSY};
+    *volume = (RowVolume){0};
     sending->own_rows = receiver.own_rows;
     /* Where a run pauses must not depend on which thread was quicker. */
     sending->may_steal =
@@ -252,7 +252,7 @@ bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, Intake *i
         }
         fill_slots(&run);
         if (!sending->route.is_local) {
-            trade(&run);
+            exchange_round(&run);
         }
     }
     return run.state == 0;

@@ -35,5 +35,5 @@ Exchange *exchange_open(const Cluster *cluster, Arena *arena, ExchangeShape shap
  * through, or false when a rank's receiver is full; another call then goes on from there. Sets what
  * the receiver got, and adds to `traffic`. Collective, with the same answer on all ranks, unless
  * the route is local. */
-bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, Intake *intake,
+bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, RowVolume *volume,
                   Traffic *traffic);

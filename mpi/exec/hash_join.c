@@ -23,59 +23,59 @@ typedef struct {
     const HashJoin *join;
     Arena *arena;
     Bloom filter;
-    Settlement settlements[SIDES];
+    MatchTracker trackers[SIDES];
     Work work;
     uint32_t pass;
     /* In this pass. A side may be routed many times, but its rows count, and are stopped, once. */
     bool was_routed[SIDES];
-    Intake intakes[SIDES];
-} Execution;
+    RowVolume volumes[SIDES];
+} JoinState;
 
-static Exchange *open_exchange(Execution *run, Side side) {
+static Exchange *open_exchange(JoinState *run, Side side) {
     const HashJoin *join = run->join;
     const Table *table = &join->tables[side];
     Route route = route_keyed(join->plan, side, table->first_node, &run->filter, join->seed);
     route.pass = run->pass;
     route.passes = join->budget->passes;
-    route.hot_seen = settle_hot_notes(&run->settlements[other_side(side)]);
-    RowConsumer stopped =
-        run->was_routed[side] ? (RowConsumer){0} : settle_stopped_rows(&run->settlements[side]);
+    route.hot_seen = match_tracker_hot_bits(&run->trackers[other_side(side)]);
+    RowConsumer stopped = run->was_routed[side] ? (RowConsumer){0}
+                                                : match_tracker_filtered_rows(&run->trackers[side]);
     run->was_routed[side] = true;
-    run->intakes[side] = (Intake){0};
+    run->volumes[side] = (RowVolume){0};
     run->work.scanned_rows += table->shards[0].keyed.count;
     return exchange_open(join->cluster, run->arena, join->budget->keyed[side],
                          &table->shards[0].keyed, &route, stopped);
 }
 
-static bool receive(Execution *run, Exchange *exchange, Side side, Receiver receiver,
-                    Intake *intake) {
-    bool finished = exchange_run(exchange, receiver, run->join->meter, intake, &run->work.traffic);
-    run->intakes[side].rows += intake->rows;
-    run->intakes[side].tuple_bytes += intake->tuple_bytes;
+static bool receive(JoinState *run, Exchange *exchange, Side side, Receiver receiver,
+                    RowVolume *volume) {
+    bool finished = exchange_run(exchange, receiver, run->join->meter, volume, &run->work.traffic);
+    run->volumes[side].rows += volume->rows;
+    run->volumes[side].tuple_bytes += volume->tuple_bytes;
     return finished;
 }
 
 /* Some of one side's rows, in partitions. */
 typedef struct {
     Side side;
-    Hold hold;
-    Intake intake;
+    Partitioner partitioner;
+    RowVolume volume;
     bool is_last;
-} Held;
+} PartitionedRows;
 
-static void hold_rows(Execution *run, Exchange *exchange, uint64_t room, uint64_t row_bytes,
-                      Held *held) {
+static void partition_rows(JoinState *run, Exchange *exchange, uint64_t room, uint64_t row_bytes,
+                           PartitionedRows *held) {
     const HashJoin *join = run->join;
     meter_enter_all(join->meter, PHASE_PARTITION);
-    hold_open(&held->hold, join->depot, join->budget->holds[held->side]);
-    Receiver receiver = {hold_consumer(&held->hold),
-                         hold_copying_consumer(&held->hold),
+    partitioner_open(&held->partitioner, join->pages, join->budget->partitioners[held->side]);
+    Receiver receiver = {partitioner_consumer(&held->partitioner),
+                         partitioner_copying_consumer(&held->partitioner),
                          PHASE_PARTITION,
                          room,
                          row_bytes,
-                         &held->hold.lasting_bytes};
-    held->is_last = receive(run, exchange, held->side, receiver, &held->intake);
-    hold_close(&held->hold, held->intake);
+                         &held->partitioner.lasting_bytes};
+    held->is_last = receive(run, exchange, held->side, receiver, &held->volume);
+    partitioner_close(&held->partitioner, held->volume);
 }
 
 typedef struct {
@@ -89,70 +89,70 @@ static void probe_rows(void *context, Batch batch) {
     probe_batch(&prober->table, prober->output, prober->side, batch);
 }
 
-static void probe_as_they_come(Execution *run, const Held *built, void *space,
+static void probe_as_they_come(JoinState *run, const PartitionedRows *built, void *space,
                                const JoinOutput *output) {
-    const Partition *rows = built->hold.partitions;
+    const Partition *rows = built->partitioner.partitions;
     meter_enter_all(run->join->meter, PHASE_BUILD);
     Prober prober = {shared_table_of(space, rows, output->pairs.take != NULL), output,
                      other_side(built->side)};
     receive(run, open_exchange(run, prober.side), prober.side,
-            receiver_of((RowConsumer){probe_rows, &prober}, PHASE_PROBE), &(Intake){0});
-    const Verdicts *verdicts = &output->verdicts[built->side];
-    size_t batches = verdicts->report == REPORT_NONE ? 0 : rows->batches;
+            receiver_of((RowConsumer){probe_rows, &prober}, PHASE_PROBE), &(RowVolume){0});
+    const MatchReporting *reporting = &output->reporting[built->side];
+    size_t batches = reporting->report == REPORT_NONE ? 0 : rows->batches;
 #pragma omp parallel for if (batches > 1)
     for (size_t index = 0; index < batches; index++) {
-        probe_judge_built(&prober.table, verdicts, rows, index);
+        probe_report_built(&prober.table, reporting, rows, index);
     }
 }
 
-static void report_noted(const Hold *hold, const Verdicts *verdicts) {
+static void report_flagged(const Partitioner *partitioner, const MatchReporting *reporting) {
 #pragma omp parallel for schedule(dynamic)
-    for (uint32_t partition = 0; partition < hold->shape.scatter.partitions; partition++) {
-        for (size_t index = 0; index < hold->partitions[partition].batches; index++) {
-            probe_report_noted(verdicts, &hold->partitions[partition], index);
+    for (uint32_t partition = 0; partition < partitioner->shape.scatter.partitions; partition++) {
+        for (size_t index = 0; index < partitioner->partitions[partition].batches; index++) {
+            probe_report_flagged(reporting, &partitioner->partitions[partition], index);
         }
     }
 }
 
-static void probe_in_chunks(Execution *run, const Held *built, void *space, uint64_t largest,
-                            JoinOutput output) {
+static void probe_in_chunks(JoinState *run, const PartitionedRows *built, void *space,
+                            uint64_t largest, JoinOutput output) {
     const Budget *budget = run->join->budget;
-    Verdicts *verdicts = &output.verdicts[built->side];
-    size_t note_bytes = budget_note_bytes(budget, built->side, built->intake.rows);
-    void *notes = arena_take(run->arena, note_bytes, 1);
-    Held chunk = {.side = other_side(built->side)};
+    MatchReporting *reporting = &output.reporting[built->side];
+    size_t flag_bytes = budget_flag_bytes(budget, built->side, built->volume.rows);
+    void *flags = arena_take(run->arena, flag_bytes, 1);
+    PartitionedRows chunk = {.side = other_side(built->side)};
     Exchange *exchange = open_exchange(run, chunk.side);
-    uint64_t room = budget_chunk_room(budget, built->side, built->intake, largest);
+    uint64_t room = budget_chunk_room(budget, built->side, built->volume, largest);
     while (!chunk.is_last) {
         ArenaMark mark = arena_mark(run->arena);
-        hold_rows(run, exchange, room, HOLD_ROW_BYTES, &chunk);
-        if (!chunk.is_last && verdicts->report != REPORT_NONE && !verdicts->notes) {
-            verdicts->notes = memset(notes, 0, note_bytes);
-            verdicts->first_extent = built->hold.partitions[0].extents;
+        partition_rows(run, exchange, room, PARTITIONED_ROW_BYTES, &chunk);
+        if (!chunk.is_last && reporting->report != REPORT_NONE && !reporting->flags) {
+            reporting->flags = memset(flags, 0, flag_bytes);
+            reporting->first_extent = built->partitioner.partitions[0].extents;
         }
         LocalJoin local = {.partition_count = budget->partitions,
-                           .threads = built->hold.shape.threads,
+                           .threads = built->partitioner.shape.threads,
                            .build_side = built->side,
                            .output = &output,
                            .meter = run->join->meter};
-        local.partitions[built->side] = built->hold.partitions;
-        local.partitions[chunk.side] = chunk.hold.partitions;
+        local.partitions[built->side] = built->partitioner.partitions;
+        local.partitions[chunk.side] = chunk.partitioner.partitions;
         local_join_run(&local, space);
         arena_rewind(run->arena, mark);
     }
-    if (verdicts->notes) {
-        report_noted(&built->hold, verdicts);
+    if (reporting->flags) {
+        report_flagged(&built->partitioner, reporting);
     }
 }
 
-static void join_block(Execution *run, const Held *built, const JoinOutput *output) {
+static void join_block(JoinState *run, const PartitionedRows *built, const JoinOutput *output) {
     const Budget *budget = run->join->budget;
     uint64_t largest = 0;
     for (uint32_t index = 0; index < budget->partitions; index++) {
-        largest = max_u64(largest, built->hold.partitions[index].rows);
+        largest = max_u64(largest, built->partitioner.partitions[index].rows);
     }
     void *space =
-        arena_take(run->arena, budget_table_bytes(budget, built->intake.rows, largest), 1);
+        arena_take(run->arena, budget_table_bytes(budget, built->volume.rows, largest), 1);
     if (budget->partitions == 1) {
         probe_as_they_come(run, built, space, output);
     } else {
@@ -162,7 +162,7 @@ static void join_block(Execution *run, const Held *built, const JoinOutput *outp
     run->work.passes++;
 }
 
-static bool all_agree(const Execution *run, bool is_true) {
+static bool all_agree(const JoinState *run, bool is_true) {
     uint64_t all = is_true;
     cluster_min(run->join->cluster, &all, 1);
     return all;
@@ -170,20 +170,20 @@ static bool all_agree(const Execution *run, bool is_true) {
 
 /* Holds a side, block by block, and streams the other past it. Returns false if there was more than
  * one block, in which case the streamed side has had no verdicts. */
-static bool sweep(Execution *run, Side side, JoinOutput output) {
+static bool sweep(JoinState *run, Side side, JoinOutput output) {
     const Budget *budget = run->join->budget;
     ArenaMark start = arena_mark(run->arena);
     Exchange *exchange = open_exchange(run, side);
     bool is_whole = true;
     for (bool goes_on = true; goes_on;) {
         ArenaMark mark = arena_mark(run->arena);
-        Held built = {.side = side};
-        hold_rows(run, exchange, budget->build_room, BUILD_ROW_BYTES, &built);
+        PartitionedRows built = {.side = side};
+        partition_rows(run, exchange, budget->build_room, BUILD_ROW_BYTES, &built);
         goes_on = budget->may_overflow && !all_agree(run, built.is_last);
         is_whole &= !goes_on;
-        output.verdicts[other_side(side)].report =
-            is_whole ? output.verdicts[other_side(side)].report : REPORT_NONE;
-        if (is_whole || output.pairs.take || output.verdicts[side].report != REPORT_NONE) {
+        output.reporting[other_side(side)].report =
+            is_whole ? output.reporting[other_side(side)].report : REPORT_NONE;
+        if (is_whole || output.pairs.take || output.reporting[side].report != REPORT_NONE) {
             join_block(run, &built, &output);
         } else {
             goes_on = false;
@@ -195,55 +195,58 @@ static bool sweep(Execution *run, Side side, JoinOutput output) {
 }
 
 /* Returns false if the build side needs a hold. */
-static bool join_in_place(Execution *run, const JoinOutput *output) {
+static bool join_in_place(JoinState *run, const JoinOutput *output) {
     Side side = run->join->budget->build_side;
     if (!budget_builds_in_place(run->join->budget, run->join->plan)) {
         return false;
     }
     Partition rows = rows_in_batches(&run->join->tables[side].shards[0].keyed);
     ArenaMark mark = arena_mark(run->arena);
-    run->intakes[side] = (Intake){rows.rows, 0};
+    run->volumes[side] = (RowVolume){rows.rows, 0};
     run->work.scanned_rows += rows.rows;
-    join_block(run, &(Held){side, .hold.partitions = &rows, .intake = run->intakes[side]}, output);
+    join_block(
+        run,
+        &(PartitionedRows){side, .partitioner.partitions = &rows, .volume = run->volumes[side]},
+        output);
     arena_rewind(run->arena, mark);
     return true;
 }
 
-static void run_pass(Execution *run) {
+static void run_pass(JoinState *run) {
     const Budget *budget = run->join->budget;
     Side probe_side = other_side(budget->build_side);
-    JoinOutput output = {
-        budget->semantics.emits_pairs ? run->join->output : (PairConsumer){0},
-        {settle_verdicts(&run->settlements[LEFT]), settle_verdicts(&run->settlements[RIGHT])}};
+    JoinOutput output = {budget->semantics.emits_pairs ? run->join->output : (PairConsumer){0},
+                         {match_tracker_reporting(&run->trackers[LEFT]),
+                          match_tracker_reporting(&run->trackers[RIGHT])}};
     run->was_routed[LEFT] = run->was_routed[RIGHT] = false;
     if (!join_in_place(run, &output) && !sweep(run, budget->build_side, output) &&
-        output.verdicts[probe_side].report != REPORT_NONE) {
-        JoinOutput verdicts_alone = {0};
-        verdicts_alone.verdicts[probe_side] = output.verdicts[probe_side];
-        sweep(run, probe_side, verdicts_alone);
+        output.reporting[probe_side].report != REPORT_NONE) {
+        JoinOutput reporting_alone = {0};
+        reporting_alone.reporting[probe_side] = output.reporting[probe_side];
+        sweep(run, probe_side, reporting_alone);
     }
     for (Side side = LEFT; side < SIDES; side++) {
-        run->work.rows[side] += run->intakes[side].rows;
-        run->work.keyed[side].rows += run->intakes[side].rows;
-        run->work.keyed[side].tuple_bytes += run->intakes[side].tuple_bytes;
+        run->work.rows[side] += run->volumes[side].rows;
+        run->work.keyed[side].rows += run->volumes[side].rows;
+        run->work.keyed[side].tuple_bytes += run->volumes[side].tuple_bytes;
     }
 }
 
-static void emit_nulls(Execution *run, Side side) {
+static void emit_nulls(JoinState *run, Side side) {
     const HashJoin *join = run->join;
     const Rows *rows = &join->tables[side].shards[0].nulls;
     Route route = route_nulls(join->plan, side, join->tables[side].first_node);
     ArenaMark mark = arena_mark(run->arena);
     exchange_run(exchange_open(join->cluster, run->arena, join->budget->nulls[side], rows, &route,
                                (RowConsumer){0}),
-                 receiver_of(settle_null_rows(&run->settlements[side]), PHASE_SETTLE), join->meter,
-                 &(Intake){0}, &run->work.traffic);
+                 receiver_of(match_tracker_null_rows(&run->trackers[side]), PHASE_SETTLE),
+                 join->meter, &(RowVolume){0}, &run->work.traffic);
     run->work.scanned_rows += rows->count;
-    run->work.rows[side] += run->settlements[side].null_rows;
+    run->work.rows[side] += run->trackers[side].null_rows;
     arena_rewind(run->arena, mark);
 }
 
-static void build_filter(Execution *run) {
+static void build_filter(JoinState *run) {
     const HashJoin *join = run->join;
     uint32_t words = plan_filter_words(join->plan);
     meter_enter_all(join->meter, PHASE_FILTER);
@@ -254,7 +257,7 @@ static void build_filter(Execution *run) {
 
 Work hash_join_run(const HashJoin *join) {
     const Semantics *semantics = &join->budget->semantics;
-    Execution run = {.join = join, .arena = &join->depot->arena};
+    JoinState run = {.join = join, .arena = &join->pages->arena};
     if (semantics_emit_nothing(semantics)) {
         return run.work;
     }
@@ -263,8 +266,8 @@ Work hash_join_run(const HashJoin *join) {
         build_filter(&run);
     }
     for (Side side = LEFT; side < SIDES; side++) {
-        run.settlements[side] =
-            settle_open(join->plan, semantics, &join->tables[side], side, join->output, run.arena);
+        run.trackers[side] = match_tracker_open(join->plan, semantics, &join->tables[side], side,
+                                                join->output, run.arena);
         if (semantics->keeps_nulls[side] && join->plan->inputs[side].table.null_rows) {
             emit_nulls(&run, side);
         }
@@ -272,10 +275,10 @@ Work hash_join_run(const HashJoin *join) {
     for (run.pass = 0; run.pass < join->budget->passes; run.pass++) {
         run_pass(&run);
     }
-    settle_copies(join->cluster, &run.settlements[LEFT], join->meter);
-    settle_copies(join->cluster, &run.settlements[RIGHT], join->meter);
-    run.work.traffic.bytes_sent += settle_merge_traffic(join->plan, semantics);
-    run.work.traffic.bytes_received += settle_merge_traffic(join->plan, semantics);
+    match_tracker_finish(join->cluster, &run.trackers[LEFT], join->meter);
+    match_tracker_finish(join->cluster, &run.trackers[RIGHT], join->meter);
+    run.work.traffic.bytes_sent += match_bits_traffic(join->plan, semantics);
+    run.work.traffic.bytes_received += match_bits_traffic(join->plan, semantics);
     arena_rewind(run.arena, mark);
     return run.work;
 }

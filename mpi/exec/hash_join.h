@@ -9,7 +9,7 @@ typedef struct {
     const Plan *plan;
     const Budget *budget; /* that fits */
     uint64_t seed;
-    Depot *depot; /* with the budget's arena_bytes free; it is left as it was found */
+    PageArena *pages; /* with the budget's arena_bytes free; it is left as it was found */
     Meter *meter;
     PairConsumer output;
 } HashJoin;

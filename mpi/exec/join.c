@@ -13,8 +13,8 @@ static Sink open_sink(const Plan *plan, const JoinSpec *spec, PairConsumer write
 }
 
 JoinRun join_run(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
-                 Depot *memory, const JoinTaps *taps) {
-    Meter meter = meter_start(taps->hook, taps->hook_context);
+                 PageArena *memory, const JoinHooks *hooks) {
+    Meter meter = meter_start(hooks->hook, hooks->hook_context);
     cluster_barrier(cluster);
     double start = omp_get_wtime();
     uint64_t wire_before = cluster_wire_bytes();
@@ -22,11 +22,11 @@ JoinRun join_run(const Cluster *cluster, const Table tables[SIDES], const JoinSp
     Plan plan = strategy_plan(cluster, tables, spec, &meter);
     Budget budget = budget_of(spec, &plan);
     if (memory->arena.capacity < budget.arena_bytes) {
-        depot_close(memory);
-        depot_open(memory, budget.arena_bytes);
+        page_arena_close(memory);
+        page_arena_open(memory, budget.arena_bytes);
     }
     memory->arena.peak = 0;
-    Sink sink = open_sink(&plan, spec, taps->writer);
+    Sink sink = open_sink(&plan, spec, hooks->writer);
     JoinRun run = {.work = hash_join_run(&(HashJoin){cluster, tables, &plan, &budget, spec->seed,
                                                      memory, &meter, sink_consumer(&sink)})};
     run.answer = sink_close(&sink);

@@ -17,10 +17,10 @@ typedef struct {
     PairConsumer writer; /* gets the rows' ids */
     PhaseHook *hook;
     void *hook_context;
-} JoinTaps;
+} JoinHooks;
 
 /* Detects, plans, exchanges, builds and probes. The plan must be valid and its budget must fit;
  * both are the same in every run. `memory` starts zeroed and keeps its pages from one run to the
- * next, until depot_close. Collective. */
+ * next, until page_arena_close. Collective. */
 JoinRun join_run(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
-                 Depot *memory, const JoinTaps *taps);
+                 PageArena *memory, const JoinHooks *hooks);

@@ -4,74 +4,74 @@
 #include "kernels/base/heartbeat.h"
 #include "kernels/simd/loops.h"
 
-Settlement settle_open(const Plan *plan, const Semantics *semantics, const Table *table, Side side,
-                       PairConsumer output, Arena *arena) {
-    size_t words = settle_words(plan, semantics, side);
-    return (Settlement){plan,   table,
-                        side,   semantics->lone_rows[side],
-                        output, words ? arena_take_zeroed(arena, words, sizeof(uint64_t)) : NULL,
-                        words,  0};
+MatchTracker match_tracker_open(const Plan *plan, const Semantics *semantics, const Table *table,
+                                Side side, PairConsumer output, Arena *arena) {
+    size_t words = match_bits_words(plan, semantics, side);
+    return (MatchTracker){plan,   table,
+                          side,   semantics->reported_rows[side],
+                          output, words ? arena_take_zeroed(arena, words, sizeof(uint64_t)) : NULL,
+                          words,  0};
 }
 
-static bool notes_by_row(const Settlement *settlement) {
-    return settlement->matched && plan_copies_all(settlement->plan, settlement->side);
+static bool has_bit_per_row(const MatchTracker *tracker) {
+    return tracker->matched && plan_copies_all(tracker->plan, tracker->side);
 }
 
-static void emit(const Settlement *settlement, const uint64_t *refs, size_t count) {
+static void emit(const MatchTracker *tracker, const uint64_t *refs, size_t count) {
     static const uint64_t NO_ROWS[BATCH_ROWS];
-    pairs_push(settlement->output, settlement->side, refs, NO_ROWS, count);
+    pairs_push(tracker->output, tracker->side, refs, NO_ROWS, count);
 }
 
 /* For each row, the number of the note that decides it, from 1; 0 if it needs none. */
-static void find_notes(const Settlement *settlement, Batch batch, uint64_t *notes) {
-    const Plan *plan = settlement->plan;
-    if (notes_by_row(settlement)) {
+static void find_bits(const MatchTracker *tracker, Batch batch, uint64_t *flags) {
+    const Plan *plan = tracker->plan;
+    if (has_bit_per_row(tracker)) {
         for (size_t i = 0; i < batch.count; i++) {
-            notes[i] = table_row_id(settlement->table, batch.rows[i]) + 1;
+            flags[i] = table_row_id(tracker->table, batch.rows[i]) + 1;
         }
         return;
     }
-    loops->look_up(&plan->hot_table, batch, false, notes);
+    loops->look_up(&plan->hot_table, batch, false, flags);
     for (size_t i = 0; i < batch.count; i++) {
-        notes[i] = notes[i] && hot_key_copies(&plan->hot_keys[notes[i] - 1], settlement->side) > 1
-                       ? notes[i]
+        flags[i] = flags[i] && hot_key_copies(&plan->hot_keys[flags[i] - 1], tracker->side) > 1
+                       ? flags[i]
                        : 0;
     }
 }
 
-static void note_matched_rows(void *context, Batch batch) {
-    const Settlement *settlement = context;
+static void mark_matched_rows(void *context, Batch batch) {
+    const MatchTracker *tracker = context;
     for (size_t i = 0; i < batch.count; i++) {
-        bits_add(settlement->matched, table_row_id(settlement->table, batch.rows[i]));
+        bits_add(tracker->matched, table_row_id(tracker->table, batch.rows[i]));
     }
 }
 
-static void emit_all(void *settlement, Batch batch) {
+static void emit_all(void *tracker, Batch batch) {
     LINE_ALIGNED uint64_t refs[BATCH_ROWS];
     for (size_t i = 0; i < batch.count; i++) {
         refs[i] = batch.rows[i].ref;
     }
-    emit(settlement, refs, batch.count);
+    emit(tracker, refs, batch.count);
 }
 
-static void emit_uncopied(void *settlement, Batch batch) {
-    LINE_ALIGNED uint64_t notes[BATCH_ROOM];
+static void emit_uncopied(void *tracker, Batch batch) {
+    LINE_ALIGNED uint64_t flags[BATCH_ROOM];
     LINE_ALIGNED Row rows[BATCH_ROOM];
-    find_notes(settlement, batch, notes);
-    emit_all(settlement, batch_of(rows, loops->select(batch, notes, UINT64_MAX, false, rows)));
+    find_bits(tracker, batch, flags);
+    emit_all(tracker, batch_of(rows, loops->select(batch, flags, UINT64_MAX, false, rows)));
 }
 
-Verdicts settle_verdicts(Settlement *settlement) {
-    if (notes_by_row(settlement)) {
-        return (Verdicts){REPORT_MATCHED, .consumer = {note_matched_rows, settlement}};
+MatchReporting match_tracker_reporting(MatchTracker *tracker) {
+    if (has_bit_per_row(tracker)) {
+        return (MatchReporting){REPORT_MATCHED, .consumer = {mark_matched_rows, tracker}};
     }
-    return (Verdicts){settlement->lone_rows,
-                      .consumer = {settlement->matched ? emit_uncopied : emit_all, settlement}};
+    return (MatchReporting){tracker->reported_rows,
+                            .consumer = {tracker->matched ? emit_uncopied : emit_all, tracker}};
 }
 
-RowConsumer settle_stopped_rows(Settlement *settlement) {
-    return settlement->lone_rows == REPORT_UNMATCHED ? settle_verdicts(settlement).consumer
-                                                     : (RowConsumer){0};
+RowConsumer match_tracker_filtered_rows(MatchTracker *tracker) {
+    return tracker->reported_rows == REPORT_UNMATCHED ? match_tracker_reporting(tracker).consumer
+                                                      : (RowConsumer){0};
 }
 
 static bool owns(const Table *table, Row row) {
@@ -79,65 +79,65 @@ static bool owns(const Table *table, Row row) {
 }
 
 static void emit_null_rows(void *context, Batch batch) {
-    Settlement *settlement = context;
+    MatchTracker *tracker = context;
     LINE_ALIGNED uint64_t refs[BATCH_ROWS];
     size_t count = 0;
     for (size_t i = 0; i < batch.count; i++) {
         __builtin_prefetch(batch.ahead + i, 0, 2);
         refs[count] = batch.rows[i].ref;
-        count += owns(settlement->table, batch.rows[i]);
+        count += owns(tracker->table, batch.rows[i]);
     }
-    emit(settlement, refs, count);
-    __atomic_fetch_add(&settlement->null_rows, count, __ATOMIC_RELAXED);
+    emit(tracker, refs, count);
+    __atomic_fetch_add(&tracker->null_rows, count, __ATOMIC_RELAXED);
 }
 
-RowConsumer settle_null_rows(Settlement *settlement) {
-    return (RowConsumer){emit_null_rows, settlement};
+RowConsumer match_tracker_null_rows(MatchTracker *tracker) {
+    return (RowConsumer){emit_null_rows, tracker};
 }
 
-uint64_t *settle_hot_notes(const Settlement *settlement) {
+uint64_t *match_tracker_hot_bits(const MatchTracker *tracker) {
     /* A hot key that the other side has at all is a match for every row of it on this side. */
-    return notes_by_row(settlement) ? NULL : settlement->matched;
+    return has_bit_per_row(tracker) ? NULL : tracker->matched;
 }
 
 /* With hot keys the notes usually show that nothing is due, which spares a scan of the table. */
-static bool any_due(const Settlement *settlement) {
-    const Plan *plan = settlement->plan;
-    bool due = notes_by_row(settlement);
+static bool any_due(const MatchTracker *tracker) {
+    const Plan *plan = tracker->plan;
+    bool due = has_bit_per_row(tracker);
     for (size_t i = 0; !due && i < plan_hot_count(plan); i++) {
-        due = hot_key_copies(&plan->hot_keys[i], settlement->side) > 1 &&
-              bits_has(settlement->matched, i) == (settlement->lone_rows == REPORT_MATCHED);
+        due = hot_key_copies(&plan->hot_keys[i], tracker->side) > 1 &&
+              bits_has(tracker->matched, i) == (tracker->reported_rows == REPORT_MATCHED);
     }
     return due;
 }
 
-static void emit_due(const Settlement *settlement, Batch batch) {
-    bool wanted = settlement->lone_rows == REPORT_MATCHED;
-    LINE_ALIGNED uint64_t notes[BATCH_ROOM];
+static void emit_due(const MatchTracker *tracker, Batch batch) {
+    bool wanted = tracker->reported_rows == REPORT_MATCHED;
+    LINE_ALIGNED uint64_t flags[BATCH_ROOM];
     LINE_ALIGNED uint64_t refs[BATCH_ROWS];
     size_t count = 0;
-    find_notes(settlement, batch, notes);
+    find_bits(tracker, batch, flags);
     for (size_t i = 0; i < batch.count; i++) {
         refs[count] = batch.rows[i].ref;
-        count += notes[i] && bits_has(settlement->matched, notes[i] - 1) == wanted &&
-                 owns(settlement->table, batch.rows[i]);
+        count += flags[i] && bits_has(tracker->matched, flags[i] - 1) == wanted &&
+                 owns(tracker->table, batch.rows[i]);
     }
-    emit(settlement, refs, count);
+    emit(tracker, refs, count);
     heartbeat();
 }
 
-void settle_copies(const Cluster *cluster, const Settlement *settlement, Meter *meter) {
-    if (!settlement->matched) {
+void match_tracker_finish(const Cluster *cluster, const MatchTracker *tracker, Meter *meter) {
+    if (!tracker->matched) {
         return;
     }
     meter_enter_all(meter, PHASE_WAIT);
     cluster_barrier(cluster);
     meter_enter_all(meter, PHASE_SETTLE);
-    cluster_or(cluster, settlement->matched, settlement->words);
+    cluster_or(cluster, tracker->matched, tracker->words);
     Partition rows =
-        any_due(settlement) ? rows_in_batches(&settlement->table->shards[0].keyed) : (Partition){0};
+        any_due(tracker) ? rows_in_batches(&tracker->table->shards[0].keyed) : (Partition){0};
 #pragma omp parallel for
     for (size_t index = 0; index < rows.batches; index++) {
-        emit_due(settlement, partition_batch(&rows, index));
+        emit_due(tracker, partition_batch(&rows, index));
     }
 }

@@ -15,27 +15,27 @@ typedef struct {
     const Plan *plan;
     const Table *table;
     Side side;
-    Report lone_rows;
+    MatchReport reported_rows;
     PairConsumer output;
     uint64_t *matched; /* NULL when no row waits for the other ranks */
     size_t words;
     uint64_t null_rows; /* emitted so far */
-} Settlement;
+} MatchTracker;
 
-Settlement settle_open(const Plan *plan, const Semantics *semantics, const Table *table, Side side,
-                       PairConsumer output, Arena *arena);
+MatchTracker match_tracker_open(const Plan *plan, const Semantics *semantics, const Table *table,
+                                Side side, PairConsumer output, Arena *arena);
 
 /* What the local join must report of the side, and to whom. */
-Verdicts settle_verdicts(Settlement *settlement);
+MatchReporting match_tracker_reporting(MatchTracker *tracker);
 
 /* Takes the rows that a filter has stopped, if any of them come out. */
-RowConsumer settle_stopped_rows(Settlement *settlement);
+RowConsumer match_tracker_filtered_rows(MatchTracker *tracker);
 
 /* Takes NULL-key rows, and emits them. */
-RowConsumer settle_null_rows(Settlement *settlement);
+RowConsumer match_tracker_null_rows(MatchTracker *tracker);
 
 /* Where the other side's route must note the hot keys that it meets, or NULL. */
-uint64_t *settle_hot_notes(const Settlement *settlement);
+uint64_t *match_tracker_hot_bits(const MatchTracker *tracker);
 
 /* Emits the copied rows. Collective. */
-void settle_copies(const Cluster *cluster, const Settlement *settlement, Meter *meter);
+void match_tracker_finish(const Cluster *cluster, const MatchTracker *tracker, Meter *meter);

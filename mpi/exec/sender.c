@@ -4,11 +4,11 @@
 #include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
 
-static Slot slot_in(void *start, size_t bytes) {
-    return (Slot){start, start, (char *)start + bytes, 0};
+static SendSlot slot_in(void *start, size_t bytes) {
+    return (SendSlot){start, start, (char *)start + bytes, 0};
 }
 
-void sender_open(Sender *sender, const Sending *sending, Slot *slots, char *space,
+void sender_open(Sender *sender, const Sending *sending, SendSlot *slots, char *space,
                  size_t slot_bytes) {
     const Route *route = &sending->route;
     size_t number = (size_t)(sender - sending->senders);
@@ -95,13 +95,13 @@ static bool deal_by_node(const Sender *sender) {
     enum { FEW_NODES = 3 };
     const Route *route = &sender->sending->route;
     bool to_all = route->way == WAY_TO_ALL;
-    Slot *first = &sender->slots[to_all ? route->home : 0];
-    Slot *end = first + (to_all ? 1 : route->plan->nodes);
+    SendSlot *first = &sender->slots[to_all ? route->home : 0];
+    SendSlot *end = first + (to_all ? 1 : route->plan->nodes);
     bool suits = sender->next_row == 0 && end - first <= FEW_NODES;
-    for (Slot *slot = first; suits && slot < end; slot++) {
+    for (SendSlot *slot = first; suits && slot < end; slot++) {
         suits = (size_t)(slot->end - slot->next) >= sizeof sender->own;
     }
-    for (Slot *slot = first; suits && slot < end; slot++) {
+    for (SendSlot *slot = first; suits && slot < end; slot++) {
         slot->next +=
             sizeof(Row) * loops->select_place(sender->queue, sender->routed.nodes,
                                               (uint32_t)(slot - sender->slots), (Row *)slot->next);
@@ -111,11 +111,11 @@ static bool deal_by_node(const Sender *sender) {
 
 /* Returns where in the queue it stopped. The rows are copied in a loop of their own, or each load
  * of a cursor would wait to learn where the row before it goes. */
-static size_t deal_rows(Batch queue, const uint32_t *nodes, size_t first, Slot *slots) {
+static size_t deal_rows(Batch queue, const uint32_t *nodes, size_t first, SendSlot *slots) {
     Row *places[BATCH_ROWS];
     size_t end = first;
     for (; end < queue.count && slots[nodes[end]].next != slots[nodes[end]].end; end++) {
-        Slot *slot = &slots[nodes[end]];
+        SendSlot *slot = &slots[nodes[end]];
         places[end] = (Row *)slot->next;
         slot->next += sizeof(Row);
     }
@@ -143,7 +143,7 @@ static size_t deal_tuples(Sender *sender, uint32_t own_node) {
         for (; asked < count && asked <= at + TUPLES_AHEAD; asked++) {
             tuple_prefetch_at(queue.rows[leaving[asked]].ref, bytes);
         }
-        Slot *slot = &sender->slots[nodes[leaving[at]]];
+        SendSlot *slot = &sender->slots[nodes[leaving[at]]];
         const Tuple *tuple = tuple_at(queue.rows[leaving[at]].ref);
         bytes = tuple_bytes(tuple);
         if (bytes > (size_t)(slot->end - slot->next)) {
@@ -175,7 +175,7 @@ static bool deal_queue(Sender *sender) {
     give_own_rows(sender,
                   (Batch){sender->own, (size_t)((Row *)sender->slots[own_node].next - sender->own),
                           sender->queue.ahead + sender->queue.count / 2});
-    sender->slots[own_node] = sender->slots[route->plan->nodes] = (Slot){0};
+    sender->slots[own_node] = sender->slots[route->plan->nodes] = (SendSlot){0};
     return sender->next_row == sender->queue.count;
 }
 

@@ -10,7 +10,7 @@
 typedef struct {
     char *start, *next, *end;
     size_t tuples;
-} Slot;
+} SendSlot;
 
 typedef struct Sender Sender;
 
@@ -32,7 +32,7 @@ struct Sender {
 
     _Alignas(64) const Sending *sending;
     size_t next_batch, end_batch; /* claimed */
-    Slot *slots;                  /* one per node, and one more for the rows that are copied */
+    SendSlot *slots;              /* one per node, and one more for the rows that are copied */
     uint64_t own_count;           /* given to the consumer since the caller last cleared this */
     bool finished;
 
@@ -46,7 +46,7 @@ struct Sender {
 };
 
 /* `space` has a slot of `slot_bytes` for each other node, or just one for a broadcast. */
-void sender_open(Sender *sender, const Sending *sending, Slot *slots, char *space,
+void sender_open(Sender *sender, const Sending *sending, SendSlot *slots, char *space,
                  size_t slot_bytes);
 
 /* Works until a slot is full, until another batch might bring `own_count` past `most_own_rows`, or

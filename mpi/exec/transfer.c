@@ -6,7 +6,7 @@
 
 enum { OUT, IN, INT_ARRAYS = 7 };
 
-_Static_assert(INT_ARRAYS * sizeof(int) + 2 * sizeof(Notice) <= EXCHANGE_PEER_BYTES,
+_Static_assert(INT_ARRAYS * sizeof(int) + 2 * sizeof(RoundHeader) <= EXCHANGE_PEER_BYTES,
                "the budget reserves too little");
 
 static uint64_t *watched_bytes_to;
@@ -18,7 +18,7 @@ void transfer_watch(uint64_t *bytes_to) {
 Transfer transfer_open(const Cluster *cluster, int peers_per_call, Arena *arena) {
     size_t ranks = (size_t)cluster->size;
     int *ints = arena_take_zeroed(arena, exchange_transfer_bytes((uint32_t)ranks), 1);
-    Notice *notices = (Notice *)(ints + INT_ARRAYS * ranks);
+    RoundHeader *notices = (RoundHeader *)(ints + INT_ARRAYS * ranks);
     return (Transfer){.cluster = cluster,
                       .peers_per_call = peers_per_call,
                       .send = {NULL, ints, ints + ranks},
@@ -32,10 +32,10 @@ unsigned transfer_announce(Transfer *transfer, unsigned state) {
     const Cluster *cluster = transfer->cluster;
     for (int rank = 0; rank < cluster->size; rank++) {
         transfer->notices[OUT][rank] =
-            (Notice){(uint32_t)transfer->send.counts[rank],
-                     (uint32_t)transfer->send_rows[rank] & 0x3fffffff, state & 3};
+            (RoundHeader){(uint32_t)transfer->send.counts[rank],
+                          (uint32_t)transfer->send_rows[rank] & 0x3fffffff, state & 3};
     }
-    cluster_transpose(cluster, transfer->notices[OUT], transfer->notices[IN], sizeof(Notice));
+    cluster_transpose(cluster, transfer->notices[OUT], transfer->notices[IN], sizeof(RoundHeader));
     for (int rank = 0; rank < cluster->size; rank++) {
         state |= transfer->notices[IN][rank].state;
     }
@@ -46,9 +46,9 @@ unsigned transfer_announce(Transfer *transfer, unsigned state) {
  * With one peer a call, no link has two senders competing for it. */
 static void call_peers(const Transfer *transfer, int nearest) {
     const Cluster *cluster = transfer->cluster;
-    Parcels send = {transfer->send.items, transfer->call_counts[OUT], transfer->send.offsets};
-    Parcels receive = {transfer->receive.items, transfer->call_counts[IN],
-                       transfer->receive.offsets};
+    Messages send = {transfer->send.items, transfer->call_counts[OUT], transfer->send.offsets};
+    Messages receive = {transfer->receive.items, transfer->call_counts[IN],
+                        transfer->receive.offsets};
     memset(send.counts, 0, (size_t)cluster->size * sizeof(int));
     memset(receive.counts, 0, (size_t)cluster->size * sizeof(int));
     for (int step = nearest; step < cluster->size && step - nearest < transfer->peers_per_call;
@@ -65,14 +65,14 @@ Transferred transfer_rows(Transfer *transfer, void *inbox) {
     Transferred done = {0};
     transfer->receive.items = inbox;
     for (int rank = 0; rank < transfer->cluster->size; rank++) {
-        Notice in = transfer->notices[IN][rank];
+        RoundHeader in = transfer->notices[IN][rank];
         transfer->receive.counts[rank] = (int)in.words;
         transfer->receive.offsets[rank] = (int)(done.bytes_received / sizeof(uint64_t));
         done.rows += in.rows;
         done.bytes_received += in.words * sizeof(uint64_t);
         done.bytes_sent += transfer->notices[OUT][rank].words * sizeof(uint64_t);
-        done.largest_parcel =
-            max_u64(done.largest_parcel, transfer->notices[OUT][rank].words * sizeof(uint64_t));
+        done.largest_message =
+            max_u64(done.largest_message, transfer->notices[OUT][rank].words * sizeof(uint64_t));
     }
     for (int rank = 0; watched_bytes_to && rank < transfer->cluster->size; rank++) {
         watched_bytes_to[rank] += transfer->notices[OUT][rank].words * sizeof(uint64_t);

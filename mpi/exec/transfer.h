@@ -11,16 +11,16 @@ enum { RANK_IS_BUSY = 1, RANK_IS_FULL = 2 };
 typedef struct {
     uint32_t words;
     uint32_t rows : 30, state : 2;
-} Notice;
+} RoundHeader;
 
 typedef struct {
     const Cluster *cluster;
     int peers_per_call;
-    Parcels send; /* the caller sets the items, counts and offsets, in words, for each round */
+    Messages send; /* the caller sets the items, counts and offsets, in words, for each round */
     int *send_rows;
-    Parcels receive;
+    Messages receive;
     int *call_counts[2];
-    Notice *notices[2];
+    RoundHeader *notices[2];
 } Transfer;
 
 Transfer transfer_open(const Cluster *cluster, int peers_per_call, Arena *arena);
@@ -30,7 +30,7 @@ unsigned transfer_announce(Transfer *transfer, unsigned state);
 
 typedef struct {
     uint64_t rows, bytes_sent, bytes_received;
-    uint64_t largest_parcel; /* of those sent, in bytes */
+    uint64_t largest_message; /* of those sent, in bytes */
 } Transferred;
 
 /* Sends what was announced. What arrives lies end to end in `inbox`. Collective. */

@@ -62,10 +62,10 @@ void plan_move_nulls(Plan *plan, Side side, NullMove move) {
     plan->inputs[side].null_move = plan->inputs[side].move == MOVE_REPLICATED ? NULLS_STAY : move;
 }
 
-void plan_deal_buckets(Plan *plan, uint32_t *bucket_nodes) {
+void plan_assign_buckets(Plan *plan, uint32_t *bucket_nodes) {
     free(plan->placement.bucket_nodes);
     plan->placement = (Placement){&placement_hash, plan->nodes, bucket_nodes};
-    plan->offsets_luck = plan->recount.weighs_buckets;
+    plan->packs_by_counts = plan->recount.weighs_buckets;
 }
 
 void plan_filter(Plan *plan, Side filtered, double keys, double matching, uint64_t memory_limit) {

@@ -55,8 +55,8 @@ enum { MAX_ESTIMATES = 6 };
 typedef struct {
     uint32_t nodes;
     Movement inputs[SIDES];
-    Placement placement; /* of the rows that are hashed */
-    bool offsets_luck;   /* its buckets were packed by the rows that they were seen to have */
+    Placement placement;  /* of the rows that are hashed */
+    bool packs_by_counts; /* its buckets were packed by the rows that they were seen to have */
 
     HotKey *hot_keys;
     size_t hot_capacity;
@@ -89,7 +89,7 @@ void plan_broadcast(Plan *plan, Side side);
 void plan_move_nulls(Plan *plan, Side side, NullMove move);
 
 /* Hashes by our own function, to these buckets' nodes. Takes the array, which may be NULL. */
-void plan_deal_buckets(Plan *plan, uint32_t *bucket_nodes);
+void plan_assign_buckets(Plan *plan, uint32_t *bucket_nodes);
 
 /* Filters a side by the other's keys, of which there are about `keys`. `matching` is the share of
  * its cold rows that are expected to have a partner. */

@@ -9,28 +9,28 @@
 typedef struct {
     uint64_t stride, salt;
     Draw like; /* the side and node */
-} Drawing;
+} ShardSampler;
 
-static uint64_t drawn_place(const Drawing *drawing, uint64_t run) {
-    return sample_place(drawing->salt, drawing->stride, run);
+static uint64_t drawn_place(const ShardSampler *sampler, uint64_t run) {
+    return sample_place(sampler->salt, sampler->stride, run);
 }
 
-static void add_draw(Sample *sample, const Drawing *drawing, uint64_t key, uint64_t hits) {
+static void add_draw(Sample *sample, const ShardSampler *sampler, uint64_t key, uint64_t hits) {
     sample->draws[sample->count++] =
-        (Draw){key, (uint32_t)hits, drawing->like.node, drawing->like.side};
+        (Draw){key, (uint32_t)hits, sampler->like.node, sampler->like.side};
 }
 
-static void draw_rows(Sample *sample, const Drawing *drawing, const Rows *rows) {
+static void draw_rows(Sample *sample, const ShardSampler *sampler, const Rows *rows) {
     enum { RUNS_AHEAD = 32 };
-    uint64_t runs = divide_up(rows->count, drawing->stride);
+    uint64_t runs = divide_up(rows->count, sampler->stride);
     sample->draws =
         memory_grow(sample->draws, &sample->capacity, sample->count + runs, sizeof(Draw));
     for (uint64_t run = 0; run < runs; run++) {
-        uint64_t later = drawn_place(drawing, run + RUNS_AHEAD);
+        uint64_t later = drawn_place(sampler, run + RUNS_AHEAD);
         __builtin_prefetch(&rows->rows[min_u64(later, rows->count - 1)]);
-        uint64_t place = drawn_place(drawing, run);
+        uint64_t place = drawn_place(sampler, run);
         if (place < rows->count) {
-            add_draw(sample, drawing, rows->rows[place].key, 1);
+            add_draw(sample, sampler, rows->rows[place].key, 1);
         }
     }
 }
@@ -42,13 +42,13 @@ static int compare_refs(const void *a, const void *b) {
 }
 
 /* Takes a scan, but the draws and their order then depend on the rows alone. */
-static void draw_by_id(Sample *sample, const Drawing *drawing, const Table *table,
+static void draw_by_id(Sample *sample, const ShardSampler *sampler, const Table *table,
                        const Rows *rows) {
-    uint64_t highest = UINT64_MAX / drawing->stride;
+    uint64_t highest = UINT64_MAX / sampler->stride;
     Rows drawn = {0};
 #pragma omp parallel for if (rows->count > 1 << 16)
     for (size_t i = 0; i < rows->count; i++) {
-        uint64_t hash = hash_mix(drawing->salt + table_row_id(table, rows->rows[i]));
+        uint64_t hash = hash_mix(sampler->salt + table_row_id(table, rows->rows[i]));
         if (hash <= highest) {
 #pragma omp critical(drawn)
             {
@@ -63,37 +63,37 @@ static void draw_by_id(Sample *sample, const Drawing *drawing, const Table *tabl
     sample->draws =
         memory_grow(sample->draws, &sample->capacity, sample->count + drawn.count, sizeof(Draw));
     for (size_t i = 0; i < drawn.count; i++) {
-        add_draw(sample, drawing, drawn.rows[i].key, 1);
+        add_draw(sample, sampler, drawn.rows[i].key, 1);
     }
     free(drawn.rows);
 }
 
 /* Draws from the same places as draw_rows. */
-static void draw_modelled(Sample *sample, const Drawing *drawing, const Table *table) {
-    uint32_t shard = drawing->like.node;
+static void draw_modelled(Sample *sample, const ShardSampler *sampler, const Table *table) {
+    uint32_t shard = sampler->like.node;
     uint64_t rows = table->shards[shard].keyed.count;
-    uint64_t runs = rows / drawing->stride;
-    runs += drawn_place(drawing, runs) < rows;
+    uint64_t runs = rows / sampler->stride;
+    runs += drawn_place(sampler, runs) < rows;
     sample->draws =
         memory_grow(sample->draws, &sample->capacity, sample->count + runs, sizeof(Draw));
 #pragma omp parallel for if (runs > 1024)
     for (uint64_t run = 0; run < runs; run++) {
         sample->draws[sample->count + run] =
-            (Draw){table->model->key_at(table, shard, drawn_place(drawing, run)), 1,
-                   drawing->like.node, drawing->like.side};
+            (Draw){table->model->key_at(table, shard, drawn_place(sampler, run)), 1,
+                   sampler->like.node, sampler->like.side};
     }
     sample->count += runs;
 }
 
 /* Replaces the draws from `first` on with the counts that a sketch of them can vouch for. */
-static void sketch_draws(Sample *sample, const Drawing *drawing, size_t first) {
+static void sketch_draws(Sample *sample, const ShardSampler *sampler, size_t first) {
     Sketch sketch = {0};
     for (size_t i = first; i < sample->count; i++) {
         sketch_add(&sketch, sample->draws[i].key, sample->draws[i].hits);
     }
     sample->count = first;
     for (size_t i = 0; i < sketch.used; i++) {
-        add_draw(sample, drawing, sketch.keys[i], sketch.counts[i] - sketch.inherited[i]);
+        add_draw(sample, sampler, sketch.keys[i], sketch.counts[i] - sketch.inherited[i]);
     }
 }
 
@@ -120,20 +120,20 @@ void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride,
                  bool sketched) {
     for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
         uint32_t node = table->first_node + shard;
-        Drawing drawing = {stride,
-                           sample_salt(seed, table, shard, side),
-                           {.node = (uint16_t)node, .side = (uint16_t)side}};
+        ShardSampler sampler = {stride,
+                                sample_salt(seed, table, shard, side),
+                                {.node = (uint16_t)node, .side = (uint16_t)side}};
         const Rows *rows = &table->shards[shard].keyed;
         size_t first = sample->count;
         if (table->model) {
-            draw_modelled(sample, &drawing, table);
+            draw_modelled(sample, &sampler, table);
         } else if (table->is_unordered) {
-            draw_by_id(sample, &drawing, table, rows);
+            draw_by_id(sample, &sampler, table, rows);
         } else {
-            draw_rows(sample, &drawing, rows);
+            draw_rows(sample, &sampler, rows);
         }
         if (sketched) {
-            sketch_draws(sample, &drawing, first);
+            sketch_draws(sample, &sampler, first);
         } else {
             merge_draws(sample, first);
         }

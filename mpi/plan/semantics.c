@@ -18,12 +18,12 @@ Semantics semantics_of(JoinType type, const TableFacts *right) {
     /* A comparison with NULL is unknown, and NOT IN needs every comparison to be false. */
     Semantics semantics = {0};
     if (right->null_rows == 0) {
-        semantics.lone_rows[LEFT] = REPORT_UNMATCHED;
+        semantics.reported_rows[LEFT] = REPORT_UNMATCHED;
         semantics.keeps_nulls[LEFT] = right->keyed_rows == 0;
     }
     return semantics;
 }
 
 bool semantics_emit_nothing(const Semantics *semantics) {
-    return !semantics->emits_pairs && semantics->lone_rows[LEFT] == REPORT_NONE;
+    return !semantics->emits_pairs && semantics->reported_rows[LEFT] == REPORT_NONE;
 }

@@ -8,8 +8,8 @@ extern const char *const join_type_names[JOIN_TYPES + 1]; /* ends with NULL */
 
 typedef struct {
     bool emits_pairs;
-    Report lone_rows[SIDES]; /* the keyed rows that come out without a partner */
-    bool keeps_nulls[SIDES]; /* whether the NULL-key rows do */
+    MatchReport reported_rows[SIDES]; /* the keyed rows that come out without a partner */
+    bool keeps_nulls[SIDES];          /* whether the NULL-key rows do */
 } Semantics;
 
 /* NOT IN depends on the right table as a whole, hence the facts. */

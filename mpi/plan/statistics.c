@@ -64,16 +64,16 @@ static void count_rows(const Cluster *cluster, const Table tables[SIDES], Statis
     }
 }
 
-static uint64_t stride_for(const Survey *survey, const Statistics *statistics, Side side) {
+static uint64_t stride_for(const SamplingSpec *sampling, const Statistics *statistics, Side side) {
     uint64_t rows = statistics->tables[side].keyed_rows;
     uint64_t nodes = statistics->nodes;
     uint64_t size =
-        max_u64(survey->samples_per_node * nodes, min_u64(survey->least_sample, rows / 64));
+        max_u64(sampling->samples_per_node * nodes, min_u64(sampling->least_sample, rows / 64));
     double share =
         2.0 * (double)(statistics->tables[LEFT].keyed_rows + statistics->tables[RIGHT].keyed_rows) /
         (double)nodes;
-    double hits = survey->detection == DETECT_EXACT ? EXACT_OUTPUT_HITS : survey->output_hits;
-    uint64_t affordable = clamp_u64(survey->memory_limit / KIB, 256, LARGEST_SAMPLE) * nodes;
+    double hits = sampling->detection == DETECT_EXACT ? EXACT_OUTPUT_HITS : sampling->output_hits;
+    uint64_t affordable = clamp_u64(sampling->memory_limit / KIB, 256, LARGEST_SAMPLE) * nodes;
     size = min_u64(max_u64(size, (uint64_t)((double)rows * hits / sqrt(share + 1))), affordable);
     return max_u64(rows / min_u64(size, LARGEST_SAMPLE), 1);
 }
@@ -88,20 +88,21 @@ typedef struct {
 typedef struct {
     uint64_t key;
     Hits sides[SIDES];
-} Tally;
+} KeyHits;
 
 typedef struct {
     KeyIndex index;
-    Tally *items;
+    KeyHits *items;
     size_t capacity;
-} Tallies;
+} KeyHitTable;
 
-static Tally *tally_of(Tallies *tallies, uint64_t key) {
+static KeyHits *tally_of(KeyHitTable *tallies, uint64_t key) {
     size_t known = tallies->index.count;
     size_t number = key_index_add(&tallies->index, key);
     if (number == known) {
-        tallies->items = memory_grow(tallies->items, &tallies->capacity, known + 1, sizeof(Tally));
-        tallies->items[number] = (Tally){.key = key};
+        tallies->items =
+            memory_grow(tallies->items, &tallies->capacity, known + 1, sizeof(KeyHits));
+        tallies->items[number] = (KeyHits){.key = key};
     }
     return &tallies->items[number];
 }
@@ -115,7 +116,7 @@ static void add_hits(Hits *hits, Draw draw) {
 
 /* Most keys are drawn once. A byte counter per hash value finds nearly all of those, at a fraction
  * of the cost of a tally. */
-static void tally_repeated(Tallies *tallies, const Draw *draws, size_t count) {
+static void tally_repeated(KeyHitTable *tallies, const Draw *draws, size_t count) {
     size_t mask = ((size_t)1 << bits_for(8 * count + 1)) - 1;
     uint8_t *seen = memory_new(mask + 1, 1);
     for (size_t i = 0; i < tallies->index.count; i++) {
@@ -134,12 +135,12 @@ static void tally_repeated(Tallies *tallies, const Draw *draws, size_t count) {
 }
 
 /* Draws this rank's sample, and returns the draws of all ranks whose keys are this rank's. */
-static Bytes draw_and_deal(const Cluster *cluster, const Table tables[SIDES], const Survey *survey,
-                           const uint64_t strides[SIDES]) {
+static Bytes draw_and_deal(const Cluster *cluster, const Table tables[SIDES],
+                           const SamplingSpec *sampling, const uint64_t strides[SIDES]) {
     Sample sample = {0};
     for (Side side = LEFT; side < SIDES; side++) {
-        sample_draw(&sample, &tables[side], side, strides[side], survey->seed,
-                    survey->detection == DETECT_SKETCH);
+        sample_draw(&sample, &tables[side], side, strides[side], sampling->seed,
+                    sampling->detection == DETECT_SKETCH);
     }
     if (cluster->size == 1) {
         return (Bytes){sample.draws, sample.count * sizeof(Draw)};
@@ -148,7 +149,7 @@ static Bytes draw_and_deal(const Cluster *cluster, const Table tables[SIDES], co
     for (size_t i = 0; i < sample.count; i++) {
         ranks[i] = node_of_key(sample.draws[i].key, (uint32_t)cluster->size);
     }
-    Bytes arrived = cluster_deal(cluster, sample.draws, sizeof(Draw), sample.count, ranks);
+    Bytes arrived = cluster_send_to_ranks(cluster, sample.draws, sizeof(Draw), sample.count, ranks);
     free(ranks);
     free(sample.draws);
     return arrived;
@@ -186,7 +187,7 @@ static void doubt_untested_keys(Statistics *statistics, Side side) {
 }
 
 /* A key that repeats on both sides makes many pairs, so then its hits count together. */
-static bool is_frequent(const Tally *tally, const uint64_t strides[SIDES]) {
+static bool is_frequent(const KeyHits *tally, const uint64_t strides[SIDES]) {
     uint32_t left = tally->sides[LEFT].hits;
     uint32_t right = tally->sides[RIGHT].hits;
     return left >= (strides[LEFT] == 1 ? 2 : FREQUENT_HITS) ||
@@ -217,14 +218,14 @@ static void describe_cold_keys(Statistics *statistics) {
 }
 
 /* The keys to describe come first in `tallies`, if the user listed them. */
-static void describe_keys(const Cluster *cluster, const Tallies *tallies, size_t listed,
+static void describe_keys(const Cluster *cluster, const KeyHitTable *tallies, size_t listed,
                           const uint64_t strides[SIDES], bool lists_suspects,
                           Statistics *statistics) {
     KeyFacts *keys = memory_new(tallies->index.count, sizeof *keys);
     size_t count = 0;
     uint64_t sharing[SIDES] = {0};
     for (size_t i = 0; i < tallies->index.count; i++) {
-        const Tally *tally = &tallies->items[i];
+        const KeyHits *tally = &tallies->items[i];
         bool is_suspect =
             lists_suspects && tally->sides[LEFT].hits + tally->sides[RIGHT].hits >= SUSPECT_HITS;
         bool described =
@@ -254,20 +255,21 @@ static void describe_keys(const Cluster *cluster, const Tallies *tallies, size_t
 }
 
 /* Enters this rank's share of the user's keys, and returns how many; KEY_ABSENT without a list. */
-static size_t tally_listed(const Cluster *cluster, const Survey *survey, Tallies *tallies) {
-    for (size_t i = 0; i < survey->listed_count; i++) {
-        if (node_of_key(survey->listed_keys[i], (uint32_t)cluster->size) ==
+static size_t tally_listed(const Cluster *cluster, const SamplingSpec *sampling,
+                           KeyHitTable *tallies) {
+    for (size_t i = 0; i < sampling->listed_count; i++) {
+        if (node_of_key(sampling->listed_keys[i], (uint32_t)cluster->size) ==
             (uint32_t)cluster->rank) {
-            tally_of(tallies, survey->listed_keys[i]);
+            tally_of(tallies, sampling->listed_keys[i]);
         }
     }
-    return survey->listed_keys ? tallies->index.count : KEY_ABSENT;
+    return sampling->listed_keys ? tallies->index.count : KEY_ABSENT;
 }
 
 /* What the busiest node takes, in figures that a prediction shares with a real run. */
-static size_t gathering_bytes(const Cluster *cluster, Bytes draws, const Tallies *tallies,
+static size_t gathering_bytes(const Cluster *cluster, Bytes draws, const KeyHitTable *tallies,
                               uint32_t nodes) {
-    const size_t tally_bytes = sizeof(Tally) + 2 * sizeof(KeySlot);
+    const size_t tally_bytes = sizeof(KeyHits) + 2 * sizeof(KeySlot);
     uint64_t *bytes = memory_new(nodes, sizeof *bytes);
     uint64_t most = 0;
     for (size_t i = 0; i < draws.size / sizeof(Draw); i++) {
@@ -275,7 +277,7 @@ static size_t gathering_bytes(const Cluster *cluster, Bytes draws, const Tallies
             2 * sizeof(Draw) + tally_bytes / 8;
     }
     for (size_t i = 0; i < tallies->index.count; i++) {
-        const Tally *tally = &tallies->items[i];
+        const KeyHits *tally = &tallies->items[i];
         bool repeats = (uint64_t)tally->sides[LEFT].hits + tally->sides[RIGHT].hits > 1;
         bytes[node_of_key(tally->key, nodes)] += repeats ? tally_bytes : 0;
     }
@@ -289,19 +291,19 @@ static size_t gathering_bytes(const Cluster *cluster, Bytes draws, const Tallies
 
 /* Also decides on the recount. */
 static void find_frequent_keys(const Cluster *cluster, const Table tables[SIDES],
-                               const Survey *survey, Statistics *statistics) {
+                               const SamplingSpec *sampling, Statistics *statistics) {
     uint64_t strides[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
-        strides[side] = statistics->tables[side].stride = stride_for(survey, statistics, side);
+        strides[side] = statistics->tables[side].stride = stride_for(sampling, statistics, side);
         statistics->sampled_rows += statistics->tables[side].keyed_rows / strides[side];
     }
-    Bytes draws = draw_and_deal(cluster, tables, survey, strides);
-    Tallies tallies = {0};
-    size_t listed = tally_listed(cluster, survey, &tallies);
+    Bytes draws = draw_and_deal(cluster, tables, sampling, strides);
+    KeyHitTable tallies = {0};
+    size_t listed = tally_listed(cluster, sampling, &tallies);
     tally_repeated(&tallies, draws.data, draws.size / sizeof(Draw));
     describe_keys(cluster, &tallies, listed, strides, false, statistics);
-    statistics->recount = risk_recount(statistics, survey);
-    if (statistics->recount.ranks && risk_in_rare_keys(statistics, survey, SUSPECT_HITS)) {
+    statistics->recount = risk_recount(statistics, sampling);
+    if (statistics->recount.ranks && risk_in_rare_keys(statistics, sampling, SUSPECT_HITS)) {
         describe_keys(cluster, &tallies, listed, strides, true, statistics);
     }
     statistics->bytes = gathering_bytes(cluster, draws, &tallies, statistics->nodes) +
@@ -312,25 +314,25 @@ static void find_frequent_keys(const Cluster *cluster, const Table tables[SIDES]
 }
 
 Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
-                             const Survey *survey) {
+                             const SamplingSpec *sampling) {
     Statistics statistics = {.nodes = tables[LEFT].nodes};
     count_rows(cluster, tables, &statistics);
-    if (survey->measures_overlap) {
+    if (sampling->measures_overlap) {
         Side larger = other_side(smaller_table(&statistics));
         statistics.larger_matching =
             overlap_measure(cluster, &tables[larger], statistics.tables[larger].keyed_rows,
-                            &tables[other_side(larger)], survey->seed);
+                            &tables[other_side(larger)], sampling->seed);
     }
-    if (survey->detection == DETECT_NOTHING) {
+    if (sampling->detection == DETECT_NOTHING) {
         return statistics;
     }
-    find_frequent_keys(cluster, tables, survey, &statistics);
+    find_frequent_keys(cluster, tables, sampling, &statistics);
     uint64_t *strides = statistics.recount.strides;
-    if (survey->detection == DETECT_EXACT) {
+    if (sampling->detection == DETECT_EXACT) {
         strides[LEFT] = strides[RIGHT] = 1;
     }
     if (strides[LEFT] || strides[RIGHT]) {
-        recount_take(cluster, tables, survey, &statistics);
+        recount_take(cluster, tables, sampling, &statistics);
         describe_cold_keys(&statistics);
     }
     return statistics;

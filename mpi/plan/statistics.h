@@ -103,14 +103,14 @@ typedef struct {
     const uint64_t *listed_keys;
     size_t listed_count;
     uint64_t seed;
-} Survey;
+} SamplingSpec;
 
 /* Collective. */
 Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
-                             const Survey *survey);
+                             const SamplingSpec *sampling);
 
 void statistics_free(Statistics *statistics);
 
 static inline bool shards_are_even(uint64_t largest, uint64_t total, uint32_t nodes) {
-    return !is_overloaded((double)largest, (double)total, nodes, PLANNING_TOLERANCE);
+    return !evenness_is_overloaded((double)largest, (double)total, nodes, PLANNING_TOLERANCE);
 }

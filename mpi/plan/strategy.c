@@ -6,37 +6,38 @@
 const Strategy *const strategies[STRATEGIES] = {EACH_SOUND_STRATEGY(LIST_STRATEGY)
                                                     LIST_STRATEGY(naive_broadcast)};
 
-static Survey survey_for(const JoinSpec *spec) {
-    Survey survey = spec->strategy->survey;
-    survey.seed = spec->seed;
-    survey.memory_limit = spec->memory_limit;
-    if (survey.detection == DETECT_NOTHING) {
-        return survey;
+static SamplingSpec survey_for(const JoinSpec *spec) {
+    SamplingSpec sampling = spec->strategy->sampling;
+    sampling.seed = spec->seed;
+    sampling.memory_limit = spec->memory_limit;
+    if (sampling.detection == DETECT_NOTHING) {
+        return sampling;
     }
-    survey.weighs_pairs = survey.balances && semantics_of(spec->type, &(TableFacts){0}).emits_pairs;
-    survey.listed_keys = spec->hot_keys;
-    survey.listed_count = spec->hot_key_count;
+    sampling.weighs_pairs =
+        sampling.balances && semantics_of(spec->type, &(TableFacts){0}).emits_pairs;
+    sampling.listed_keys = spec->hot_keys;
+    sampling.listed_count = spec->hot_key_count;
     if (spec->detection != DETECT_SAMPLE || spec->hot_keys) {
-        survey.detection = spec->detection;
+        sampling.detection = spec->detection;
     }
     if (spec->counts_exactly) {
-        survey.detection = DETECT_EXACT;
+        sampling.detection = DETECT_EXACT;
     }
-    return survey;
+    return sampling;
 }
 
 Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
                    Meter *meter) {
     meter_enter_all(meter, PHASE_DETECT);
-    Survey survey = survey_for(spec);
-    Statistics statistics = statistics_gather(cluster, tables, &survey);
+    SamplingSpec sampling = survey_for(spec);
+    Statistics statistics = statistics_gather(cluster, tables, &sampling);
     for (size_t i = 0; spec->splits_groups && i < statistics.key_count; i++) {
         statistics.keys[i].even[LEFT] = false;
     }
     meter_enter_all(meter, PHASE_PLAN);
     Plan plan = plan_open(&statistics);
     plan.splits_groups = spec->splits_groups;
-    plan.knows_overlap = survey.measures_overlap;
+    plan.knows_overlap = sampling.measures_overlap;
     spec->strategy->plan(&plan, &statistics, spec);
     plan.rankings = statistics.rankings;
     statistics.rankings = (Rankings){0};
@@ -46,7 +47,7 @@ Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const Join
 }
 
 const Strategy *strategy_for_groups(const Strategy *strategy) {
-    if (strategy->survey.detection == DETECT_NOTHING) {
+    if (strategy->sampling.detection == DETECT_NOTHING) {
         return &strategy_redistribute;
     }
     return strategy == &strategy_auto ? &strategy_balanced : strategy;
@@ -64,7 +65,7 @@ Side strategy_hot_side(const Plan *plan, const Statistics *statistics, const Joi
         share = 2.0 / (statistics->nodes + 2); /* f / (1 - f) * P + 1 >= 3, solved for f */
         Semantics semantics = semantics_of(spec->type, &statistics->tables[RIGHT]);
         if (plan_hot_count(plan) == GAUSSDB_MOST_KEYS ||
-            semantics.lone_rows[other_side(larger)] != REPORT_NONE) {
+            semantics.reported_rows[other_side(larger)] != REPORT_NONE) {
             return SIDES;
         }
     }

@@ -9,7 +9,7 @@
 
 struct Strategy {
     const char *name;
-    Survey survey; /* the statistics it needs; the user's options are added to it */
+    SamplingSpec sampling; /* the statistics it needs; the user's options are added to it */
     void (*plan)(Plan *plan, const Statistics *statistics, const JoinSpec *spec);
 };
 
@@ -35,7 +35,7 @@ extern const Strategy *const strategies[STRATEGIES];
 
 /* `auto` plans with `balanced`, so both need a sample fine enough to find a key that is rare in the
  * input and heavy in the output. */
-#define BALANCED_SURVEY                                                                            \
+#define BALANCED_SAMPLING                                                                          \
     {                                                                                              \
         .detection = DETECT_SAMPLE, .samples_per_node = 2048, .least_sample = 32768,               \
         .output_hits = 12, .balances = true                                                        \

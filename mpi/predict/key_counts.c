@@ -42,7 +42,7 @@ uint64_t key_counts_bytes(const Table tables[SIDES]) {
 
 KeyCounts key_counts_take(const Table tables[SIDES]) {
     if (tables[LEFT].model) {
-        return (KeyCounts){.pairs = piles_pairs(piles_of(&tables[LEFT]))};
+        return (KeyCounts){.pairs = modelled_table_pairs(modelled_table_of(&tables[LEFT]))};
     }
     Side smaller = rows_held(&tables[LEFT]) < rows_held(&tables[RIGHT]) ? LEFT : RIGHT;
     KeyCounts counts = {.rows = memory_new(rows_held(&tables[smaller]), sizeof *counts.rows)};

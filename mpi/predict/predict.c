@@ -12,14 +12,14 @@
 
 /* The round that a node is filling, which ends when one peer's part of it is full. */
 typedef struct {
-    uint64_t *parcels; /* per node */
+    uint64_t *messages; /* per node */
     uint64_t bytes, largest;
 } OpenRound;
 
 typedef struct {
     const Prediction *prediction;
     const KeyCounts *counts;
-    SpotConsumer spots; /* optional */
+    LocationConsumer locations; /* optional */
     Bloom filter;
     OpenRound *round; /* the thread's own */
 } RowCounter;
@@ -28,7 +28,7 @@ static void end_round(OpenRound *round, const Route *route, NodeCounts *nodes) {
     if (round->bytes) {
         uint32_t count = route->plan->nodes;
         nodes[route->home].unfilled_bytes += round->largest * (count - 1) - round->bytes;
-        memset(round->parcels, 0, count * sizeof *round->parcels);
+        memset(round->messages, 0, count * sizeof *round->messages);
         round->bytes = round->largest = 0;
     }
 }
@@ -38,16 +38,17 @@ static void add_to_round(const RowCounter *counter, const Route *route, uint32_t
     const ExchangeShape *shape = &counter->prediction->budget.keyed[route->side];
     OpenRound *round = counter->round;
     bytes = node == route->home ? 0 : bytes;
-    if (round->parcels[node] + bytes > shape->slot_bytes) {
+    if (round->messages[node] + bytes > shape->slot_bytes) {
         end_round(round, route, nodes);
     }
     round->bytes += bytes;
-    round->largest = max_u64(round->largest, round->parcels[node] += bytes);
+    round->largest = max_u64(round->largest, round->messages[node] += bytes);
 }
 
-static void tell_spot(const RowCounter *counter, Side side, const Row *row, RowSpot spot) {
-    if (counter->spots.take) {
-        counter->spots.take(counter->spots.context, side, row, spot);
+static void tell_location(const RowCounter *counter, Side side, const Row *row,
+                          RowLocation location) {
+    if (counter->locations.take) {
+        counter->locations.take(counter->locations.context, side, row, location);
     }
 }
 
@@ -59,7 +60,7 @@ static bool line_crosses(const HotKey *hot, Side side, uint32_t line, uint32_t n
 }
 
 /* All the nodes that get copies are later said to receive them, which home does not. */
-static void send_copies(const Route *route, Amount amount, uint32_t copies, bool one_stays,
+static void send_copies(const Route *route, RowsAndBytes amount, uint32_t copies, bool one_stays,
                         NodeCounts *nodes) {
     nodes[route->home].bytes_sent += copies * amount.bytes;
     nodes[route->home].unsent_bytes[route->side] += one_stays ? amount.bytes : 0;
@@ -67,22 +68,22 @@ static void send_copies(const Route *route, Amount amount, uint32_t copies, bool
 }
 
 static void count_copied(const Prediction *prediction, const Route *route, CopiedRow row,
-                         Amount amount, NodeCounts *nodes) {
+                         RowsAndBytes amount, NodeCounts *nodes) {
     const Plan *plan = prediction->plan;
-    Amount *line = prediction_line(prediction, row.hot, route->side, row.line);
+    RowsAndBytes *line = prediction_line(prediction, row.hot, route->side, row.line);
     __atomic_fetch_add(&line->rows, amount.rows, __ATOMIC_RELAXED);
     __atomic_fetch_add(&line->bytes, amount.bytes, __ATOMIC_RELAXED);
     send_copies(route, amount, hot_key_copies(row.hot, route->side),
                 line_crosses(row.hot, route->side, row.line, route->home, plan->nodes), nodes);
 }
 
-static Amount amount_of(const Route *route, const Row *row) {
+static RowsAndBytes amount_of(const Route *route, const Row *row) {
     uint64_t bytes = format_row_bytes(route->format, *row);
-    return (Amount){1, bytes, bytes <= SMALL_TUPLE_BYTES ? bytes : 0};
+    return (RowsAndBytes){1, bytes, bytes <= SMALL_TUPLE_BYTES ? bytes : 0};
 }
 
 static void count_arrival(const Prediction *prediction, const Route *route, uint32_t node,
-                          uint64_t key, Amount amount, NodeCounts *nodes) {
+                          uint64_t key, RowsAndBytes amount, NodeCounts *nodes) {
     uint64_t bytes = node == route->home ? 0 : amount.bytes;
     nodes[node].keyed[route->side] += amount.rows;
     nodes[node].keyed_bytes_received[route->side] += bytes;
@@ -105,12 +106,13 @@ static void count_keyed(const RowCounter *counter, const Route *route, Batch bat
     route_place(route, batch, &routed);
     key_counts_partners(counter->counts, side, batch, partners);
     for (size_t i = 0; i < batch.count; i++) {
-        Amount amount = amount_of(route, &batch.rows[i]);
+        RowsAndBytes amount = amount_of(route, &batch.rows[i]);
         uint64_t output = prediction_emits_alone(prediction, side, partners[i]);
         uint32_t node = table_owner(&prediction->tables[side], batch.rows[i], route->home);
         if (plan_copies_all(plan, side)) {
             prediction_add_to_group(prediction, side, plan->nodes, batch.rows[i].key, amount.rows);
-            send_copies(route, route->is_local ? (Amount){0} : amount, plan->nodes, true, nodes);
+            send_copies(route, route->is_local ? (RowsAndBytes){0} : amount, plan->nodes, true,
+                        nodes);
             nodes[plan->nodes].own_tuple_bytes[side] += route->is_local ? amount.small_bytes : 0;
         } else if (!stopped[i] && routed.nodes[i] < plan->nodes) {
             node = routed.nodes[i];
@@ -120,16 +122,17 @@ static void count_keyed(const RowCounter *counter, const Route *route, Batch bat
                 prediction_brings_pairs(prediction, side, batch.rows[i].key) ? partners[i] : 0;
         }
         nodes[node].output_rows += output;
-        tell_spot(counter, side, &batch.rows[i],
-                  (RowSpot){plan_copies_all(plan, side) ? plan->nodes : node, 0, node});
+        tell_location(counter, side, &batch.rows[i],
+                      (RowLocation){plan_copies_all(plan, side) ? plan->nodes : node, 0, node});
     }
     for (size_t i = 0; i < routed.copied_count; i++) {
         CopiedRow row = routed.copied[i];
         if (!stopped[row.index]) {
             const Row *copied = &batch.rows[row.index];
-            tell_spot(counter, side, copied,
-                      (RowSpot){plan->nodes, row.line,
-                                table_owner(&prediction->tables[side], *copied, route->home)});
+            tell_location(
+                counter, side, copied,
+                (RowLocation){plan->nodes, row.line,
+                              table_owner(&prediction->tables[side], *copied, route->home)});
             count_copied(prediction, route, row, amount_of(route, copied), nodes);
         }
     }
@@ -141,12 +144,12 @@ static void count_nulls(const RowCounter *counter, const Route *route, Batch bat
     Routed routed;
     route_place(route, batch, &routed);
     for (size_t i = 0; i < batch.count; i++) {
-        Amount amount = amount_of(route, &batch.rows[i]);
+        RowsAndBytes amount = amount_of(route, &batch.rows[i]);
         uint32_t node =
             table_owner(&prediction->tables[route->side], batch.rows[i], routed.nodes[i]);
         uint64_t bytes = routed.nodes[i] == route->home ? 0 : amount.bytes;
         add_to_round(counter, route, routed.nodes[i], bytes, nodes);
-        tell_spot(counter, route->side, &batch.rows[i], (RowSpot){node, 0, node});
+        tell_location(counter, route->side, &batch.rows[i], (RowLocation){node, 0, node});
         nodes[node].nulls[route->side] += amount.rows;
         nodes[node].output_rows += amount.rows;
         nodes[node].null_bytes_received += bytes;
@@ -178,9 +181,9 @@ static void count_shard(const RowCounter *counter, Side side, uint32_t home, Nod
 }
 
 static void count_all_rows(const Prediction *prediction, const KeyCounts *counts,
-                           SpotConsumer spots) {
+                           LocationConsumer locations) {
     uint64_t *filter_words = memory_new(plan_filter_words(prediction->plan), sizeof(uint64_t));
-    RowCounter counter = {prediction, counts, spots,
+    RowCounter counter = {prediction, counts, locations,
                           route_build_filter(prediction->plan, prediction->tables, filter_words),
                           NULL};
     NodeCounts *nodes = prediction->nodes;
@@ -188,7 +191,7 @@ static void count_all_rows(const Prediction *prediction, const KeyCounts *counts
     size_t words = count * sizeof *nodes / sizeof(uint64_t);
 #pragma omp parallel firstprivate(counter)
     {
-        counter.round = &(OpenRound){.parcels = memory_new(count, sizeof(uint64_t))};
+        counter.round = &(OpenRound){.messages = memory_new(count, sizeof(uint64_t))};
         NodeCounts *own = memory_new(count, sizeof *own);
         for (Side side = LEFT; side < SIDES; side++) {
             for (uint32_t home = 0; home < prediction->tables[side].shard_count; home++) {
@@ -199,7 +202,7 @@ static void count_all_rows(const Prediction *prediction, const KeyCounts *counts
         for (size_t i = 0; i < words; i++) {
             ((uint64_t *)nodes)[i] += ((const uint64_t *)own)[i];
         }
-        free(counter.round->parcels);
+        free(counter.round->messages);
         free(own);
     }
     free(filter_words);
@@ -208,19 +211,20 @@ static void count_all_rows(const Prediction *prediction, const KeyCounts *counts
 
 Work *predict_work(const Table tables[SIDES], const KeyCounts *counts, const JoinSpec *spec,
                    const Plan *plan) {
-    return predict_work_and_spots(tables, counts, spec, plan, (SpotConsumer){0});
+    return predict_work_and_locations(tables, counts, spec, plan, (LocationConsumer){0});
 }
 
-Work *predict_work_and_spots(const Table tables[SIDES], const KeyCounts *counts,
-                             const JoinSpec *spec, const Plan *plan, SpotConsumer spots) {
+Work *predict_work_and_locations(const Table tables[SIDES], const KeyCounts *counts,
+                                 const JoinSpec *spec, const Plan *plan,
+                                 LocationConsumer locations) {
     Prediction prediction = prediction_open(tables, spec, plan);
     if (semantics_emit_nothing(&prediction.budget.semantics)) {
         return prediction_close(&prediction);
     }
     if (tables[LEFT].model) {
-        pile_routes_count(&prediction);
+        modelled_route_all(&prediction);
     } else {
-        count_all_rows(&prediction, counts, spots);
+        count_all_rows(&prediction, counts, locations);
     }
     return prediction_close(&prediction);
 }

@@ -14,13 +14,14 @@ Work *predict_work(const Table tables[SIDES], const KeyCounts *counts, const Joi
  * is joined on a node past the last, and has its line if its key is hot. */
 typedef struct {
     uint32_t joined, line, alone;
-} RowSpot;
+} RowLocation;
 
 /* Called by many threads at once, for each row that may come out. */
 typedef struct {
-    void (*take)(void *context, Side side, const Row *row, RowSpot spot);
+    void (*take)(void *context, Side side, const Row *row, RowLocation location);
     void *context;
-} SpotConsumer;
+} LocationConsumer;
 
-Work *predict_work_and_spots(const Table tables[SIDES], const KeyCounts *counts,
-                             const JoinSpec *spec, const Plan *plan, SpotConsumer spots);
+Work *predict_work_and_locations(const Table tables[SIDES], const KeyCounts *counts,
+                                 const JoinSpec *spec, const Plan *plan,
+                                 LocationConsumer locations);

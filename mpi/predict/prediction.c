@@ -18,7 +18,7 @@ static void make_room_for_lines(Prediction *prediction) {
                 hot_key_copies(&plan->hot_keys[i], side) > 1 ? plan->hot_keys[i].lines[side] : 0;
         }
     }
-    prediction->lines = memory_new(lines, sizeof(Amount));
+    prediction->lines = memory_new(lines, sizeof(RowsAndBytes));
 }
 
 Prediction prediction_open(const Table tables[SIDES], const JoinSpec *spec, const Plan *plan) {
@@ -34,7 +34,7 @@ Prediction prediction_open(const Table tables[SIDES], const JoinSpec *spec, cons
 }
 
 bool prediction_emits_alone(const Prediction *prediction, Side side, uint64_t partners) {
-    return prediction->budget.semantics.lone_rows[side] ==
+    return prediction->budget.semantics.reported_rows[side] ==
            (partners ? REPORT_MATCHED : REPORT_UNMATCHED);
 }
 
@@ -57,7 +57,7 @@ void prediction_add_to_group(const Prediction *prediction, Side side, uint32_t n
 }
 
 static void receive_copies(const Prediction *prediction, Side side, uint32_t node, uint64_t key,
-                           Amount amount, NodeCounts *nodes) {
+                           RowsAndBytes amount, NodeCounts *nodes) {
     nodes[node].keyed[side] += amount.rows;
     nodes[node].keyed_bytes_received[side] += amount.bytes;
     prediction_add_to_group(prediction, side, node, key, amount.rows);
@@ -66,7 +66,7 @@ static void receive_copies(const Prediction *prediction, Side side, uint32_t nod
 static void add_grid(const Prediction *prediction, size_t number, NodeCounts *nodes) {
     const HotKey *hot = &prediction->plan->hot_keys[number];
     uint32_t node_count = prediction->plan->nodes;
-    const Amount *lines[SIDES];
+    const RowsAndBytes *lines[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         lines[side] = hot_key_copies(hot, side) > 1
                           ? prediction->lines + prediction->first_line[number][side]
@@ -78,8 +78,9 @@ static void add_grid(const Prediction *prediction, size_t number, NodeCounts *no
     }
     for (uint32_t cell = 0; cell < hot->lines[LEFT] * hot->lines[RIGHT]; cell++) {
         uint32_t node = (hot->first_node + cell) % node_count;
-        Amount left = lines[LEFT] ? lines[LEFT][cell / hot->lines[RIGHT]] : (Amount){0};
-        Amount right = lines[RIGHT] ? lines[RIGHT][cell % hot->lines[RIGHT]] : (Amount){0};
+        RowsAndBytes left = lines[LEFT] ? lines[LEFT][cell / hot->lines[RIGHT]] : (RowsAndBytes){0};
+        RowsAndBytes right =
+            lines[RIGHT] ? lines[RIGHT][cell % hot->lines[RIGHT]] : (RowsAndBytes){0};
         receive_copies(prediction, LEFT, node, hot->key, left, nodes);
         receive_copies(prediction, RIGHT, node, hot->key, right, nodes);
         nodes[node].output_rows +=
@@ -102,7 +103,7 @@ void prediction_add_copies(const Prediction *prediction) {
         add_grid(prediction, number, prediction->nodes);
     }
     everywhere->bytes_sent = everywhere->null_bytes_received =
-        settle_merge_traffic(plan, &prediction->budget.semantics);
+        match_bits_traffic(plan, &prediction->budget.semantics);
 }
 
 static Work work_of(const Prediction *prediction, uint32_t node) {
@@ -122,10 +123,10 @@ static Work work_of(const Prediction *prediction, uint32_t node) {
         received -= unsent;
         work.traffic.bytes_sent -= min_u64(unsent, work.traffic.bytes_sent);
         work.keyed[side] =
-            (Intake){own->keyed[side] + everywhere->keyed[side],
-                     format_is_wide(table->format)
-                         ? received + own->own_tuple_bytes[side] + everywhere->own_tuple_bytes[side]
-                         : 0};
+            (RowVolume){own->keyed[side] + everywhere->keyed[side],
+                        format_is_wide(table->format) ? received + own->own_tuple_bytes[side] +
+                                                            everywhere->own_tuple_bytes[side]
+                                                      : 0};
         work.rows[side] = work.keyed[side].rows + own->nulls[side];
         work.traffic.bytes_received += received;
         stored_rows += table->distribution.is_replicated ? table->total_rows
@@ -158,12 +159,12 @@ static const uint64_t UNLIMITED_BYTES = (uint64_t)1 << 60;
 /* A side that is joined in blocks may take all of the limit. Without one, it takes a full block. */
 static uint64_t peak_of_a_block(const Budget *budget, Work work) {
     Side held = budget->build_side;
-    Intake *built = &work.keyed[held];
+    RowVolume *built = &work.keyed[held];
     double part = fmin(0.99 * (double)budget->build_room /
                            (double)(built->rows * BUILD_ROW_BYTES + built->tuple_bytes + 1),
                        1);
-    *built = (Intake){(uint64_t)(part * (double)built->rows),
-                      (uint64_t)(part * (double)built->tuple_bytes)};
+    *built = (RowVolume){(uint64_t)(part * (double)built->rows),
+                         (uint64_t)(part * (double)built->tuple_bytes)};
     return budget_peak(budget, held, work.keyed, built->rows);
 }
 

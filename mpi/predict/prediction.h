@@ -10,7 +10,7 @@ enum { PARTITION_GROUPS = 64 };
 /* Some rows, their size when they travel, and what a hold copies of them if they do not. */
 typedef struct {
     uint64_t rows, bytes, small_bytes;
-} Amount;
+} RowsAndBytes;
 
 typedef struct {
     uint64_t keyed[SIDES], nulls[SIDES], output_rows;
@@ -29,7 +29,7 @@ typedef struct {
     NodeCounts *nodes;
     uint64_t (*groups)[PARTITION_GROUPS];
     size_t (*first_line)[SIDES]; /* per hot key, where its copied sides start in `lines` */
-    Amount *lines;
+    RowsAndBytes *lines;
 } Prediction;
 
 Prediction prediction_open(const Table tables[SIDES], const JoinSpec *spec, const Plan *plan);
@@ -45,8 +45,8 @@ void prediction_add_to_group(const Prediction *prediction, Side side, uint32_t n
                              uint64_t rows);
 
 /* The rows that picked one line of a grid, for a side that is copied. */
-static inline Amount *prediction_line(const Prediction *prediction, const HotKey *hot, Side side,
-                                      uint32_t line) {
+static inline RowsAndBytes *prediction_line(const Prediction *prediction, const HotKey *hot,
+                                            Side side, uint32_t line) {
     return &prediction
                 ->lines[prediction->first_line[hot - prediction->plan->hot_keys][side] + line];
 }

@@ -47,11 +47,11 @@ void base_table_free(BaseTable *table) {
         }
         free(table->shards[shard].columns);
     }
-    for (size_t column = 0; table->law && column < table->scan.columns.count; column++) {
-        mix_free(&table->law->mixes[column]);
+    for (size_t column = 0; table->distribution && column < table->scan.columns.count; column++) {
+        frequencies_free(&table->distribution->frequencies[column]);
     }
-    free(table->law ? table->law->context : NULL);
-    free(table->law);
+    free(table->distribution ? table->distribution->context : NULL);
+    free(table->distribution);
     free(table->shards);
     *table = (BaseTable){0};
 }
@@ -98,7 +98,7 @@ static uint32_t node_of_row(const BaseTable *table, uint64_t number, const Word 
     return hash ? hash->node(hash, parts, table->nodes) : node_of_key(key, table->nodes);
 }
 
-uint64_t rows_before_rank(const Cluster *cluster, uint64_t rows) {
+uint64_t base_table_rows_before(const Cluster *cluster, uint64_t rows) {
     uint64_t *counts = cluster_gather_all(cluster, &rows, sizeof rows).data;
     uint64_t before = 0;
     for (int rank = 0; rank < cluster->rank; rank++) {
@@ -113,7 +113,7 @@ void base_table_add(const Cluster *cluster, BaseTable *table, const Word *const 
     /* On its way a row ends with its node, so even one without columns has a size. */
     size_t width = table->scan.columns.count + 1;
     size_t row_bytes = width * sizeof(Word);
-    uint64_t first = table->total_rows + rows_before_rank(cluster, count);
+    uint64_t first = table->total_rows + base_table_rows_before(cluster, count);
     uint64_t added = count;
     cluster_sum(cluster, &added, 1);
     table->total_rows += added;
@@ -130,7 +130,7 @@ void base_table_add(const Cluster *cluster, BaseTable *table, const Word *const 
         Bytes own = rows;
         rows = table->scan.storage == STORED_REPLICATED
                    ? cluster_gather_all(cluster, own.data, own.size)
-                   : cluster_deal(cluster, own.data, row_bytes, count, nodes);
+                   : cluster_send_to_ranks(cluster, own.data, row_bytes, count, nodes);
         free(own.data);
     }
     for (size_t i = 0; i < rows.size / row_bytes; i++) {

@@ -11,7 +11,7 @@ typedef struct {
     size_t rows, capacity;
 } BaseShard;
 
-typedef struct TableLaw TableLaw;
+typedef struct KeyDistribution KeyDistribution;
 
 /* As in a Table, each rank is one node, or a single rank stands in for them all. */
 typedef struct {
@@ -23,7 +23,8 @@ typedef struct {
     /* Optional, and to be set before there are rows: a database's hash for each of the query's
      * operators. Like `nodes`, it is the same in all its tables. */
     const ColumnHash *const *hashes;
-    TableLaw *law; /* if not NULL, the shards are empty, and only a prediction can use the table */
+    KeyDistribution *distribution; /* if not NULL, the shards are empty, and only a prediction can
+                                      use the table */
 } BaseTable;
 
 /* The scan must be complete, and so must the query: a table is kept whole on every node only where
@@ -43,4 +44,4 @@ typedef void RowMaker(const void *context, uint64_t number, Word *words);
 void base_table_make(BaseTable *table, uint64_t rows, RowMaker *make, const void *context);
 
 /* The sum of `rows` over the ranks before this one. Collective. */
-uint64_t rows_before_rank(const Cluster *cluster, uint64_t rows);
+uint64_t base_table_rows_before(const Cluster *cluster, uint64_t rows);

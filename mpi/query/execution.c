@@ -6,28 +6,28 @@
 #include <omp.h>
 #include <stdlib.h>
 
-Execution execution_open(PreparedQuery *prepared, const JoinSpec *spec, const QueryTaps *taps,
-                         Pool *pool) {
-    Execution run = {prepared,
-                     prepared->cluster,
-                     prepared->query,
-                     taps,
-                     *spec,
-                     prepared->nodes,
-                     prepared->cluster->size == 1 ? prepared->nodes : 1,
-                     prepared->salt,
-                     .pool = pool,
-                     .small_things = slabs_open(pool, 1),
-                     .meter = meter_start(taps->hook, taps->hook_context),
-                     .charged = query_root(prepared->query),
-                     .since = omp_get_wtime()};
+QueryExecution execution_open(PreparedQuery *prepared, const JoinSpec *spec,
+                              const QueryHooks *hooks, Pool *pool) {
+    QueryExecution run = {prepared,
+                          prepared->cluster,
+                          prepared->query,
+                          hooks,
+                          *spec,
+                          prepared->nodes,
+                          prepared->cluster->size == 1 ? prepared->nodes : 1,
+                          prepared->salt,
+                          .pool = pool,
+                          .small_things = slabs_open(pool, 1),
+                          .meter = meter_start(hooks->hook, hooks->hook_context),
+                          .charged = query_root(prepared->query),
+                          .since = omp_get_wtime()};
     run.spec.is_in_query = true;
-    run.spec.memory_limit /= LIMIT_PER_DEPOT;
+    run.spec.memory_limit /= LIMIT_PER_ARENA;
     pool_empty(pool);
     return run;
 }
 
-void execution_close(Execution *run) {
+void execution_close(QueryExecution *run) {
     for (size_t i = 0; i < run->overflow_count; i++) {
         free(run->overflow[i]);
     }
@@ -39,7 +39,7 @@ void execution_close(Execution *run) {
     free(run->held_bytes);
 }
 
-void *execution_take(Execution *run, size_t bytes) {
+void *execution_take(QueryExecution *run, size_t bytes) {
     void *block = slabs_take(&run->small_things, round_up(max_u64(bytes, 1), 64));
     if (!block) {
         run->overflow = memory_grow(run->overflow, &run->overflow_capacity, run->overflow_count + 1,
@@ -49,11 +49,11 @@ void *execution_take(Execution *run, size_t bytes) {
     return memset(block, 0, bytes);
 }
 
-void execution_need_depot(Execution *run, uint64_t bytes) {
-    run->troubles.needed_bytes = max_u64(run->troubles.needed_bytes, bytes * LIMIT_PER_DEPOT);
+void execution_need_arena(QueryExecution *run, uint64_t bytes) {
+    run->faults.needed_bytes = max_u64(run->faults.needed_bytes, bytes * LIMIT_PER_ARENA);
 }
 
-bool execution_is_sound(Execution *run) {
+bool execution_can_continue(QueryExecution *run) {
     if (run->has_failed) {
         return false;
     }
@@ -61,17 +61,17 @@ bool execution_is_sound(Execution *run) {
     if (pool->refused) {
         /* Slabs grow with the limit, and so do their unused ends. */
         uint64_t bytes = max_u64(pool->reach + pool->refused, pool->range.capacity) / 8 * 9;
-        execution_need_depot(run, bytes / (LIMIT_PER_DEPOT - 1));
+        execution_need_arena(run, bytes / (LIMIT_PER_ARENA - 1));
     }
     meter_enter_all(&run->meter, PHASE_WAIT);
-    cluster_max(run->cluster, (uint64_t *)&run->troubles, sizeof(Troubles) / sizeof(uint64_t));
-    const Troubles *all = &run->troubles;
+    cluster_max(run->cluster, (uint64_t *)&run->faults, sizeof(QueryFaults) / sizeof(uint64_t));
+    const QueryFaults *all = &run->faults;
     run->has_failed = all->needed_bytes || all->keys_collide || all->words_overflow ||
                       all->overflowing_sum || run->error->status != STATUS_OK;
     return !run->has_failed;
 }
 
-size_t execution_charge(Execution *run, size_t number) {
+size_t execution_charge(QueryExecution *run, size_t number) {
     if (omp_get_thread_num() > 0) {
         return number;
     }
@@ -83,38 +83,38 @@ size_t execution_charge(Execution *run, size_t number) {
     return before;
 }
 
-static void note_peak(const Execution *run, uint32_t node, uint64_t bytes) {
+static void note_peak(const QueryExecution *run, uint32_t node, uint64_t bytes) {
     Work *work = &query_work(run->result, run->charged, node)->work;
     work->peak_bytes = max_u64(work->peak_bytes, bytes);
 }
 
-void execution_note_memory(Execution *run) {
+void execution_note_memory(QueryExecution *run) {
     if (run->result && !run->predicts) {
-        Arena *arena = &run->prepared->depot.arena;
+        Arena *arena = &run->prepared->pages.arena;
         note_peak(run, 0, run->pool->peak + arena->peak + run->working_bytes);
         run->pool->peak = run->pool->used;
         arena->peak = run->working_bytes = 0;
     }
 }
 
-static void predict_limit(const Execution *run, uint64_t bytes) {
+static void predict_limit(const QueryExecution *run, uint64_t bytes) {
     run->result->needed_limit = max_u64(run->result->needed_limit, bytes);
 }
 
-void execution_predict_memory(const Execution *run, uint32_t node, uint64_t pool_bytes,
-                              uint64_t depot_bytes) {
+void execution_predict_memory(const QueryExecution *run, uint32_t node, uint64_t pool_bytes,
+                              uint64_t arena_bytes) {
     if (run->predicts) {
         uint64_t pooled = run->held_bytes[node] + pool_bytes;
-        note_peak(run, node, pooled + depot_bytes);
+        note_peak(run, node, pooled + arena_bytes);
         /* A real pool needs about half as much again, for its holes and its slabs' unused ends. */
-        predict_limit(run, (pooled + pooled / 2) / (LIMIT_PER_DEPOT - 1) * LIMIT_PER_DEPOT);
+        predict_limit(run, (pooled + pooled / 2) / (LIMIT_PER_ARENA - 1) * LIMIT_PER_ARENA);
     }
 }
 
-void execution_exceed_depot(Execution *run, uint64_t bytes) {
+void execution_exceed_arena(QueryExecution *run, uint64_t bytes) {
     if (run->predicts) {
-        predict_limit(run, bytes * LIMIT_PER_DEPOT);
+        predict_limit(run, bytes * LIMIT_PER_ARENA);
     } else {
-        execution_need_depot(run, bytes);
+        execution_need_arena(run, bytes);
     }
 }

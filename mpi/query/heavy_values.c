@@ -16,9 +16,9 @@ static const double LEAST_SHARE = 0.002;
 typedef struct {
     uint64_t key, rows, hits;
     size_t number;
-} Tally;
+} ValueCounter;
 
-struct Watch {
+struct ValueSample {
     uint16_t places[MAX_GROUP_COLUMNS + 1];
     size_t count, hidden; /* the number of a grouping set comes first, and is not shown */
     uint64_t salt;
@@ -26,102 +26,104 @@ struct Watch {
     uint32_t nodes;
     uint64_t stride, skipped, draws;
     KeyIndex index;
-    Tally *tallies;
+    ValueCounter *tallies;
     Word *words; /* `count` for each tally */
     size_t tally_capacity, word_capacity;
 };
 
-static Tally *tally_of(Watch *watch, const Word *words) {
+static ValueCounter *tally_of(ValueSample *sample, const Word *words) {
     uint64_t key = 0;
-    size_t known = watch->index.count;
-    watch->words =
-        memory_grow(watch->words, &watch->word_capacity, (known + 1) * watch->count, sizeof(Word));
-    for (size_t part = 0; part < watch->count; part++) {
-        watch->words[known * watch->count + part] = words[part];
-        key = part ? key_fold(key, words[part], watch->salt) : (uint64_t)words[part];
+    size_t known = sample->index.count;
+    sample->words = memory_grow(sample->words, &sample->word_capacity, (known + 1) * sample->count,
+                                sizeof(Word));
+    for (size_t part = 0; part < sample->count; part++) {
+        sample->words[known * sample->count + part] = words[part];
+        key = part ? key_fold(key, words[part], sample->salt) : (uint64_t)words[part];
     }
-    if (column_hash_marks_keys(watch->hash, watch->count)) {
-        key = column_hash_mark(watch->hash, words, key, watch->nodes);
+    if (column_hash_marks_keys(sample->hash, sample->count)) {
+        key = column_hash_mark(sample->hash, words, key, sample->nodes);
     }
-    size_t number = key_index_add(&watch->index, key);
+    size_t number = key_index_add(&sample->index, key);
     if (number == known) {
-        watch->tallies =
-            memory_grow(watch->tallies, &watch->tally_capacity, known + 1, sizeof(Tally));
-        watch->tallies[number] = (Tally){.key = key, .number = number};
+        sample->tallies =
+            memory_grow(sample->tallies, &sample->tally_capacity, known + 1, sizeof(ValueCounter));
+        sample->tallies[number] = (ValueCounter){.key = key, .number = number};
     }
-    return &watch->tallies[number];
+    return &sample->tallies[number];
 }
 
-static void draw_row(Watch *watch, Vectors input, size_t i) {
-    Word words[LENGTH(watch->places)];
-    for (size_t part = 0; part < watch->count; part++) {
-        words[part] = input.columns[watch->places[part]][i];
+static void draw_row(ValueSample *sample, Vectors input, size_t i) {
+    Word words[LENGTH(sample->places)];
+    for (size_t part = 0; part < sample->count; part++) {
+        words[part] = input.columns[sample->places[part]][i];
     }
-    Tally *tally = tally_of(watch, words);
-    tally->rows += watch->stride;
+    ValueCounter *tally = tally_of(sample, words);
+    tally->rows += sample->stride;
     tally->hits++;
     /* The input may be far larger than was expected. */
-    watch->stride <<= ++watch->draws % (2 * (uint64_t)SAMPLE_ROWS) == 0;
+    sample->stride <<= ++sample->draws % (2 * (uint64_t)SAMPLE_ROWS) == 0;
 }
 
-static void draw_rows(const void *context, Vectors input, Desk *desk, VectorConsumer consumer) {
-    Watch *watch = (Watch *)context;
-    (void)desk;
-#pragma omp critical(watch)
+static void draw_rows(const void *context, Vectors input, VectorBuffer *buffer,
+                      VectorConsumer consumer) {
+    ValueSample *sample = (ValueSample *)context;
+    (void)buffer;
+#pragma omp critical(sample)
     {
-        for (; watch->skipped < input.count;
-             watch->skipped += 1 + hash_mix(watch->draws) % (2 * watch->stride - 1)) {
-            draw_row(watch, input, watch->skipped);
+        for (; sample->skipped < input.count;
+             sample->skipped += 1 + hash_mix(sample->draws) % (2 * sample->stride - 1)) {
+            draw_row(sample, input, sample->skipped);
         }
-        watch->skipped -= input.count;
+        sample->skipped -= input.count;
     }
     vectors_push(consumer, input);
 }
 
 /* NULL if there is nothing to find. */
-static Watch *open_watch(Execution *run, size_t number, Side side, size_t count) {
-    if (!run->taps->finds_heavy_values || count == 0) {
+static ValueSample *open_watch(QueryExecution *run, size_t number, Side side, size_t count) {
+    if (!run->hooks->finds_heavy_values || count == 0) {
         return NULL;
     }
-    Watch *watch = run->watches[number][side] = memory_new(1, sizeof *watch);
-    watch->count = count;
+    ValueSample *sample = run->samples[number][side] = memory_new(1, sizeof *sample);
+    sample->count = count;
     const Operator *op = &run->query->operators[number];
-    watch->hidden = op->kind == OPERATOR_AGGREGATE && op->aggregation.set_count > 1;
-    watch->salt = op->kind == OPERATOR_JOIN ? run->salt : 0;
-    watch->hash = run->prepared->operators[number].hash;
-    watch->nodes = run->nodes;
-    watch->stride = 1;
-    return watch;
+    sample->hidden = op->kind == OPERATOR_AGGREGATE && op->aggregation.set_count > 1;
+    sample->salt = op->kind == OPERATOR_JOIN ? run->salt : 0;
+    sample->hash = run->prepared->operators[number].hash;
+    sample->nodes = run->nodes;
+    sample->stride = 1;
+    return sample;
 }
 
-Stream *heavy_values_watch(Stream *input, size_t number, Side side, const uint16_t *places,
-                           size_t count) {
-    Watch *watch = open_watch(input->run, number, side, count);
-    if (!watch) {
+VectorStream *heavy_values_sample(VectorStream *input, size_t number, Side side,
+                                  const uint16_t *places, size_t count) {
+    ValueSample *sample = open_watch(input->run, number, side, count);
+    if (!sample) {
         return input;
     }
-    memcpy(watch->places, places, count * sizeof *places);
-    Stream *watched = stream_map(input, 0, draw_rows, watch);
+    memcpy(sample->places, places, count * sizeof *places);
+    VectorStream *watched = stream_map(input, 0, draw_rows, sample);
     watched->width = input->width;
     return watched;
 }
 
-void heavy_values_tell(Execution *run, size_t number, Side side, const Mix *mix, double rows) {
-    Watch *watch = open_watch(run, number, side, mix->width);
-    for (size_t i = 0; watch && i < mix_listed(mix); i++) {
-        if (mix->listed[i].share >= LEAST_SHARE / 4) {
-            Tally *tally = tally_of(watch, mix_words(mix, i));
-            tally->rows = tally->hits = (uint64_t)(mix->listed[i].share * rows + 0.5);
+void heavy_values_from_model(QueryExecution *run, size_t number, Side side,
+                             const Frequencies *frequencies, double rows) {
+    ValueSample *sample = open_watch(run, number, side, frequencies->width);
+    for (size_t i = 0; sample && i < frequencies_listed(frequencies); i++) {
+        if (frequencies->listed[i].share >= LEAST_SHARE / 4) {
+            ValueCounter *tally = tally_of(sample, frequencies_words(frequencies, i));
+            tally->rows = tally->hits = (uint64_t)(frequencies->listed[i].share * rows + 0.5);
         }
     }
 }
 
-void heavy_values_free(Watch *watch) {
-    if (watch) {
-        key_index_free(&watch->index);
-        free(watch->tallies);
-        free(watch->words);
-        free(watch);
+void heavy_values_free(ValueSample *sample) {
+    if (sample) {
+        key_index_free(&sample->index);
+        free(sample->tallies);
+        free(sample->words);
+        free(sample);
     }
 }
 
@@ -132,35 +134,35 @@ typedef struct {
 } Candidate;
 
 static int compare_most_rows_first(const void *a, const void *b) {
-    const Tally *first = a;
-    const Tally *second = b;
+    const ValueCounter *first = a;
+    const ValueCounter *second = b;
     return (first->rows < second->rows) - (first->rows > second->rows);
 }
 
-static size_t nominate(const Watch *watch, Candidate *candidates) {
-    size_t known = watch ? watch->index.count : 0;
+static size_t nominate(const ValueSample *sample, Candidate *candidates) {
+    size_t known = sample ? sample->index.count : 0;
     if (known == 0) {
         return 0;
     }
-    Tally *sorted =
-        memcpy(memory_new(known, sizeof *sorted), watch->tallies, known * sizeof *sorted);
+    ValueCounter *sorted =
+        memcpy(memory_new(known, sizeof *sorted), sample->tallies, known * sizeof *sorted);
     qsort(sorted, known, sizeof *sorted, compare_most_rows_first);
     size_t count = min_u64(known, CANDIDATES);
     for (size_t i = 0; i < count; i++) {
         candidates[i] = (Candidate){.key = sorted[i].key};
         memcpy(candidates[i].value.words,
-               watch->words + sorted[i].number * watch->count + watch->hidden,
-               (watch->count - watch->hidden) * sizeof(Word));
+               sample->words + sorted[i].number * sample->count + sample->hidden,
+               (sample->count - sample->hidden) * sizeof(Word));
     }
     free(sorted);
     return count;
 }
 
 /* Every rank's candidates, each once. */
-static size_t gather_candidates(const Execution *run, size_t number, Candidate **candidates) {
+static size_t gather_candidates(const QueryExecution *run, size_t number, Candidate **candidates) {
     Candidate own[SIDES * CANDIDATES];
-    size_t count = nominate(run->watches[number][LEFT], own);
-    count += nominate(run->watches[number][RIGHT], own + count);
+    size_t count = nominate(run->samples[number][LEFT], own);
+    count += nominate(run->samples[number][RIGHT], own + count);
     Bytes all = cluster_gather_all(run->cluster, own, count * sizeof(Candidate));
     KeyIndex index = {0};
     *candidates = all.data;
@@ -173,13 +175,13 @@ static size_t gather_candidates(const Execution *run, size_t number, Candidate *
 }
 
 /* A few hits show that a value exists, and say little of its rows. */
-static void count_side(const Execution *run, const Watch *watch, Side side, Candidate *candidates,
-                       size_t count) {
+static void count_side(const QueryExecution *run, const ValueSample *sample, Side side,
+                       Candidate *candidates, size_t count) {
     uint64_t(*sums)[2] = memory_new(count, sizeof *sums);
-    for (size_t i = 0; watch && i < count; i++) {
-        size_t number = key_index_find(&watch->index, candidates[i].key);
-        sums[i][0] = number == KEY_ABSENT ? 0 : watch->tallies[number].rows;
-        sums[i][1] = number == KEY_ABSENT ? 0 : watch->tallies[number].hits;
+    for (size_t i = 0; sample && i < count; i++) {
+        size_t number = key_index_find(&sample->index, candidates[i].key);
+        sums[i][0] = number == KEY_ABSENT ? 0 : sample->tallies[number].rows;
+        sums[i][1] = number == KEY_ABSENT ? 0 : sample->tallies[number].hits;
     }
     cluster_sum(run->cluster, (uint64_t *)sums, 2 * count);
     for (size_t i = 0; i < count; i++) {
@@ -204,7 +206,7 @@ static int compare_costliest_first(const void *a, const void *b) {
                                        : (first->key > second->key) - (first->key < second->key);
 }
 
-void heavy_values_report(Execution *run, size_t number) {
+void heavy_values_report(QueryExecution *run, size_t number) {
     const Operator *op = &run->query->operators[number];
     OperatorFacts *facts = &run->result->facts[number];
     if (op->kind == OPERATOR_AGGREGATE) {
@@ -216,7 +218,7 @@ void heavy_values_report(Execution *run, size_t number) {
     Candidate *candidates = NULL;
     size_t count = gather_candidates(run, number, &candidates);
     for (Side side = LEFT; side < SIDES; side++) {
-        count_side(run, run->watches[number][side], side, candidates, count);
+        count_side(run, run->samples[number][side], side, candidates, count);
     }
     for (size_t i = 0; i < count; i++) {
         candidates[i].cost = cost_of(op, &candidates[i].value);

@@ -6,13 +6,14 @@
 #include "mpi/query/modelled/frequencies.h"
 
 /* Samples these columns of an operator's input as it passes, if the run was asked to. */
-Stream *heavy_values_watch(Stream *input, size_t number, Side side, const uint16_t *places,
-                           size_t count);
+VectorStream *heavy_values_sample(VectorStream *input, size_t number, Side side,
+                                  const uint16_t *places, size_t count);
 
 /* In place of that, for an input that is modelled. */
-void heavy_values_tell(Execution *run, size_t number, Side side, const Mix *mix, double rows);
+void heavy_values_from_model(QueryExecution *run, size_t number, Side side,
+                             const Frequencies *frequencies, double rows);
 
 /* Puts what all ranks have seen in the operator's facts. Collective. */
-void heavy_values_report(Execution *run, size_t number);
+void heavy_values_report(QueryExecution *run, size_t number);
 
-void heavy_values_free(Watch *watch);
+void heavy_values_free(ValueSample *sample);

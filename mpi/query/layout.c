@@ -1,7 +1,7 @@
 #include "mpi/query/layout.h"
 
-Layout layout_by(const Column *columns, size_t count, const ColumnHash *hash, const Plan *plan) {
-    Layout layout = {count <= MAX_LAYOUT_PARTS ? count : 0, .types = column_hash_types(hash)};
+RowLayout layout_by(const Column *columns, size_t count, const ColumnHash *hash, const Plan *plan) {
+    RowLayout layout = {count <= MAX_LAYOUT_PARTS ? count : 0, .types = column_hash_types(hash)};
     layout.is_private = plan && (plan->placement.bucket_nodes ||
                                  plan->placement.function != column_hash_function(hash, count));
     for (size_t part = 0; part < layout.part_count; part++) {
@@ -10,7 +10,7 @@ Layout layout_by(const Column *columns, size_t count, const ColumnHash *hash, co
     return layout;
 }
 
-bool layout_keeps_together(const Layout *layout, const Columns *columns) {
+bool layout_keeps_together(const RowLayout *layout, const Columns *columns) {
     bool keeps = layout->part_count > 0 && !layout->nulls_stray;
     for (size_t part = 0; part < layout->part_count; part++) {
         bool has_part = false;
@@ -22,38 +22,38 @@ bool layout_keeps_together(const Layout *layout, const Columns *columns) {
     return keeps;
 }
 
-static bool holds(const Layout *layout, size_t part, const JoinKey *key, Side side) {
+static bool partitioners(const RowLayout *layout, size_t part, const JoinKey *key, Side side) {
     return bits_has(layout->parts[part], key->columns[side]);
 }
 
 /* Whether the rows are where the hash of the whole key puts them. */
-static bool is_hashed_by_key(const Layout *layout, JoinKeying keying, Side side) {
+static bool is_hashed_by_key(const RowLayout *layout, JoinKeying keying, Side side) {
     const Join *join = keying.join;
     bool is_hashed = !layout->is_private && layout->part_count == join->key_count &&
                      layout->types == column_hash_types(keying.hash) &&
                      (join->key_count == 1 || keying.salt == 0);
     for (size_t part = 0; is_hashed && part < layout->part_count; part++) {
-        is_hashed = holds(layout, part, &join->keys[part], side);
+        is_hashed = partitioners(layout, part, &join->keys[part], side);
     }
     return is_hashed;
 }
 
 /* Whether both are hashed by the same keys, which may be only some, or in another order. */
-static bool are_hashed_alike(const Layout inputs[SIDES], const Join *join) {
+static bool are_hashed_alike(const RowLayout inputs[SIDES], const Join *join) {
     bool alike = !inputs[LEFT].is_private && !inputs[RIGHT].is_private &&
                  inputs[LEFT].types == inputs[RIGHT].types && inputs[LEFT].part_count > 0 &&
                  inputs[LEFT].part_count == inputs[RIGHT].part_count;
     for (size_t part = 0; alike && part < inputs[LEFT].part_count; part++) {
         alike = false;
         for (const JoinKey *key = join->keys; key < join->keys + join->key_count; key++) {
-            alike |=
-                holds(&inputs[LEFT], part, key, LEFT) && holds(&inputs[RIGHT], part, key, RIGHT);
+            alike |= partitioners(&inputs[LEFT], part, key, LEFT) &&
+                     partitioners(&inputs[RIGHT], part, key, RIGHT);
         }
     }
     return alike;
 }
 
-void layout_meet(const Layout inputs[SIDES], JoinKeying keying, Table tables[SIDES]) {
+void layout_meet(const RowLayout inputs[SIDES], JoinKeying keying, Table tables[SIDES]) {
     const Join *join = keying.join;
     bool is_hashed[SIDES] = {is_hashed_by_key(&inputs[LEFT], keying, LEFT),
                              is_hashed_by_key(&inputs[RIGHT], keying, RIGHT)};
@@ -70,45 +70,45 @@ void layout_meet(const Layout inputs[SIDES], JoinKeying keying, Table tables[SID
 }
 
 /* What is known of the output by way of one side's columns. */
-static Layout layout_of_side(const Layout *input, JoinKeying keying, const Plan *plan,
-                             const Semantics *semantics, Side side) {
+static RowLayout layout_of_side(const RowLayout *input, JoinKeying keying, const Plan *plan,
+                                const Semantics *semantics, Side side) {
     const Join *join = keying.join;
     const Movement *movement = &plan->inputs[side];
     bool emits_nulls = semantics->keeps_nulls[side] && movement->table.null_rows > 0;
     if (plan_copies_all(plan, side) || join_pads(join, side) ||
         (side == RIGHT && !join_emits_pairs(join))) {
-        return (Layout){0};
+        return (RowLayout){0};
     }
     if (plan_keeps_local(plan, side)) {
-        return !emits_nulls || route_nulls(plan, side, 0).is_local ? *input : (Layout){0};
+        return !emits_nulls || route_nulls(plan, side, 0).is_local ? *input : (RowLayout){0};
     }
     /* Hot keys lie on grids, and rows that a filter has stopped come out where they were. */
     if (plan_hot_count(plan) ||
-        (movement->filter_words && semantics->lone_rows[side] == REPORT_UNMATCHED)) {
-        return (Layout){0};
+        (movement->filter_words && semantics->reported_rows[side] == REPORT_UNMATCHED)) {
+        return (RowLayout){0};
     }
     Column keys[MAX_JOIN_KEYS] = {0};
     for (size_t i = 0; i < join->key_count; i++) {
         keys[i] = join->keys[i].columns[side];
     }
-    Layout layout = layout_by(keys, join->key_count, keying.hash, plan);
+    RowLayout layout = layout_by(keys, join->key_count, keying.hash, plan);
     layout.is_private |= join->key_count > 1 && keying.salt;
     layout.nulls_stray = emits_nulls;
     return layout;
 }
 
-Layout layout_after_join(const Layout inputs[SIDES], JoinKeying keying, const Plan *plan,
-                         const Semantics *semantics) {
+RowLayout layout_after_join(const RowLayout inputs[SIDES], JoinKeying keying, const Plan *plan,
+                            const Semantics *semantics) {
     const Join *join = keying.join;
     Side side = LEFT;
-    Layout layout = layout_of_side(&inputs[side], keying, plan, semantics, side);
+    RowLayout layout = layout_of_side(&inputs[side], keying, plan, semantics, side);
     if (!layout.part_count) {
         side = RIGHT;
         layout = layout_of_side(&inputs[side], keying, plan, semantics, side);
     }
     for (size_t part = 0; join->type == JOIN_INNER && part < layout.part_count; part++) {
         for (const JoinKey *key = join->keys; key < join->keys + join->key_count; key++) {
-            if (holds(&layout, part, key, side)) {
+            if (partitioners(&layout, part, key, side)) {
                 bits_add(layout.parts[part], key->columns[other_side(side)]);
             }
         }

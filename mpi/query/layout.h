@@ -19,13 +19,13 @@ typedef struct {
         is_private; /* the function is one plan's own, and not the hash that tables are stored by */
     bool nulls_stray; /* rows with a NULL in a part may be anywhere */
     uint64_t types;   /* as which a database has hashed the parts (column_hash.h) */
-} Layout;
+} RowLayout;
 
 /* Of rows that are stored by `hash`; or that `plan`, unless it is NULL, was to move by it. */
-Layout layout_by(const Column *columns, size_t count, const ColumnHash *hash, const Plan *plan);
+RowLayout layout_by(const Column *columns, size_t count, const ColumnHash *hash, const Plan *plan);
 
 /* Whether rows that agree in these columns are on one node. */
-bool layout_keeps_together(const Layout *layout, const Columns *columns);
+bool layout_keeps_together(const RowLayout *layout, const Columns *columns);
 
 /* How a join's key is made and placed. */
 typedef struct {
@@ -35,8 +35,8 @@ typedef struct {
 } JoinKeying;
 
 /* Sets how the two inputs lie with regard to the join's key. */
-void layout_meet(const Layout inputs[SIDES], JoinKeying keying, Table tables[SIDES]);
+void layout_meet(const RowLayout inputs[SIDES], JoinKeying keying, Table tables[SIDES]);
 
 /* How the output of a join lies. */
-Layout layout_after_join(const Layout inputs[SIDES], JoinKeying keying, const Plan *plan,
-                         const Semantics *semantics);
+RowLayout layout_after_join(const RowLayout inputs[SIDES], JoinKeying keying, const Plan *plan,
+                            const Semantics *semantics);

@@ -118,8 +118,8 @@ static uint64_t rows_on_rank(const BaseTable *table) {
 
 /* Collective. */
 static ColumnFacts survey_column(const Cluster *cluster, const BaseTable *table, size_t place) {
-    if (table->law) {
-        return (ColumnFacts){table->law->mixes[place].range, false};
+    if (table->distribution) {
+        return (ColumnFacts){table->distribution->frequencies[place].range, false};
     }
     ColumnFacts own = {{INT64_MAX, NULL_WORD}, false};
     for (const BaseShard *shard = table->shards; shard < table->shards + table->shard_count;
@@ -140,7 +140,7 @@ static ColumnFacts survey_column(const Cluster *cluster, const BaseTable *table,
 
 static void survey_scan(PreparedQuery *prepared, size_t number) {
     const BaseTable *table = &prepared->tables[number];
-    uint64_t before = rows_before_rank(prepared->cluster, rows_on_rank(table));
+    uint64_t before = base_table_rows_before(prepared->cluster, rows_on_rank(table));
     prepared->operators[number].first_id =
         1 + (table->scan.storage == STORED_REPLICATED ? 0 : before);
     for (size_t place = 0; place < table->scan.columns.count; place++) {
@@ -182,7 +182,7 @@ static void store_tables(PreparedQuery *prepared) {
     /* These are only addresses, with room for the slabs' unused ends. */
     uint64_t spare = (16 + 2 * (uint64_t)spec.machine.threads) * MIB;
     pool_open(&prepared->storage, 2 * stored_bytes(prepared) + spare);
-    Execution run = execution_open(prepared, &spec, &(QueryTaps){0}, &prepared->storage);
+    QueryExecution run = execution_open(prepared, &spec, &(QueryHooks){0}, &prepared->storage);
     for (size_t number = 0; number < prepared->query->operator_count; number++) {
         if (is_stored(prepared, number)) {
             Packing packing = join_packing(prepared, number);
@@ -223,7 +223,7 @@ size_t query_row_bytes(const PreparedQuery *prepared, size_t number) {
 
 void query_drop_pages(PreparedQuery *prepared) {
     pool_close(&prepared->pool);
-    depot_close(&prepared->depot);
+    page_arena_close(&prepared->pages);
 }
 
 void query_release(PreparedQuery *prepared) {

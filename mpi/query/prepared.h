@@ -34,7 +34,7 @@ struct PreparedQuery {
 
     uint64_t salt; /* with which no two keys of several columns have yet been seen to collide */
     Pool storage, pool;
-    Depot depot;
+    PageArena pages;
 };
 
 /* Of a column as an operator hands it up. */

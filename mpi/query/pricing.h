@@ -5,10 +5,11 @@
 
 /* Notes steps that no record of work shows, for the operator that is charged. For the main thread.
  */
-void pricing_note(const Execution *run, uint32_t node, Step step, double count);
+void pricing_note(const QueryExecution *run, uint32_t node, Step step, double count);
 
 /* What one node did for an operator. */
-void pricing_effort(Effort *effort, const Execution *run, size_t number, const OperatorWork *work);
+void pricing_step_counts(StepCounts *counts, const QueryExecution *run, size_t number,
+                         const OperatorWork *work);
 
 /* Collective. */
-Forecast pricing_forecast(const Execution *run, size_t number, const Speeds *speeds);
+Forecast pricing_forecast(const QueryExecution *run, size_t number, const Speeds *speeds);

@@ -28,17 +28,17 @@ typedef struct {
     size_t rows, nulls;
     uint32_t node;
     Row *keyed_place, *null_place;
-} Segment;
+} TupleRun;
 
 typedef struct {
-    _Alignas(64) Segment *segments;
+    _Alignas(64) TupleRun *segments;
     size_t count, capacity;
     uint64_t lost_rows;
 } Writer;
 
 typedef struct {
     Relation *relation;
-    Execution *run;
+    QueryExecution *run;
     Writer *writers;
 } Collector;
 
@@ -65,7 +65,7 @@ static void mark_keys(const Packing *packing, Vectors vectors, uint32_t nodes, u
     }
 }
 
-static void write_tuples(const Packing *packing, Vectors vectors, const Execution *run,
+static void write_tuples(const Packing *packing, Vectors vectors, const QueryExecution *run,
                          Word *restrict tuples) {
     uint64_t keys[VECTOR_ROWS];
     size_t words = packing->words;
@@ -102,13 +102,13 @@ static void take_vectors(void *context, Vectors vectors) {
         return;
     }
     write_tuples(packing, vectors, collector->run, tuples);
-    Segment *last = writer->count ? &writer->segments[writer->count - 1] : NULL;
+    TupleRun *last = writer->count ? &writer->segments[writer->count - 1] : NULL;
     if (!last || last->start + last->rows * packing->words != tuples ||
         last->node != collector->run->node || last->rows >= MOST_SEGMENT_ROWS) {
         writer->segments =
-            memory_grow(writer->segments, &writer->capacity, writer->count + 1, sizeof(Segment));
+            memory_grow(writer->segments, &writer->capacity, writer->count + 1, sizeof(TupleRun));
         last = &writer->segments[writer->count++];
-        *last = (Segment){tuples, .node = collector->run->node};
+        *last = (TupleRun){tuples, .node = collector->run->node};
     }
     last->rows += vectors.count;
     last->nulls += packing->sets_nulls_apart ? count_nulls(packing, vectors) : 0;
@@ -122,7 +122,7 @@ static bool has_null_key(const Packing *packing, const Word *tuple) {
     return has_null;
 }
 
-static void list_rows(const Packing *packing, Segment segment) {
+static void list_rows(const Packing *packing, TupleRun segment) {
     size_t words = packing->words;
     bool is_narrow = packing->is_narrow;
     for (const Word *at = segment.start; at < segment.start + segment.rows * words; at += words) {
@@ -140,7 +140,7 @@ static Writer gather_segments(const Collector *collector) {
     for (int thread = 0; thread < collector->run->spec.machine.threads; thread++) {
         const Writer *writer = &collector->writers[thread];
         all.segments =
-            memory_grow(all.segments, &all.capacity, all.count + writer->count, sizeof(Segment));
+            memory_grow(all.segments, &all.capacity, all.count + writer->count, sizeof(TupleRun));
         for (size_t i = 0; i < writer->count; i++) {
             all.segments[all.count++] = writer->segments[i];
         }
@@ -153,7 +153,7 @@ static Writer gather_segments(const Collector *collector) {
 /* Gives each shard, and then each segment, its part of the rows. */
 static void lay_out(Relation *relation, const Writer *all) {
     Shard *shards = relation->table.shards;
-    for (const Segment *segment = all->segments; segment < all->segments + all->count; segment++) {
+    for (const TupleRun *segment = all->segments; segment < all->segments + all->count; segment++) {
         shards[segment->node].keyed.capacity += segment->rows - segment->nulls;
         shards[segment->node].nulls.capacity += segment->nulls;
     }
@@ -168,7 +168,7 @@ static void lay_out(Relation *relation, const Writer *all) {
         }
         shard->partly_null_rows = relation->packing.key_count > 1 ? shard->nulls.capacity : 0;
     }
-    for (Segment *segment = all->segments; segment < all->segments + all->count; segment++) {
+    for (TupleRun *segment = all->segments; segment < all->segments + all->count; segment++) {
         Shard *shard = &shards[segment->node];
         segment->keyed_place = shard->keyed.rows + shard->keyed.count;
         segment->null_place = shard->nulls.rows + shard->nulls.count;
@@ -195,7 +195,7 @@ static void list_all_rows(Relation *relation, const Writer *all) {
     }
 }
 
-Table relation_open_table(Execution *run, const Packing *packing, bool is_replicated) {
+Table relation_open_table(QueryExecution *run, const Packing *packing, bool is_replicated) {
     Table table = {
         .storage = is_replicated ? STORED_REPLICATED : STORED_BY_COLUMN,
         .distribution = {.placement = {column_hash_function(packing->hash, packing->key_count),
@@ -212,14 +212,14 @@ Table relation_open_table(Execution *run, const Packing *packing, bool is_replic
     return table;
 }
 
-static void give_back_tuples(Relation *relation, const Execution *run) {
+static void give_back_tuples(Relation *relation, const QueryExecution *run) {
     for (int thread = 0; thread < run->spec.machine.threads; thread++) {
         slabs_give_back(&relation->slabs[thread]);
     }
 }
 
 /* In a prediction one pool has the rows of all nodes, so each node's are counted apart. */
-static void count_held(const Relation *relation, Execution *run, int64_t sign) {
+static void count_held(const Relation *relation, QueryExecution *run, int64_t sign) {
     const Packing *packing = &relation->packing;
     for (uint32_t node = 0; run->held_bytes && node < relation->table.shard_count; node++) {
         const Shard *shard = &relation->table.shards[node];
@@ -229,11 +229,11 @@ static void count_held(const Relation *relation, Execution *run, int64_t sign) {
     }
 }
 
-void relation_note_freed(const Relation *relation, Execution *run) {
+void relation_note_freed(const Relation *relation, QueryExecution *run) {
     count_held(relation, run, -1);
 }
 
-void relation_note_kept(const Relation *relation, Execution *run) {
+void relation_note_kept(const Relation *relation, QueryExecution *run) {
     count_held(relation, run, 1);
     for (uint32_t node = 0; node < relation->table.shard_count; node++) {
         const Shard *shard = &relation->table.shards[node];
@@ -243,8 +243,8 @@ void relation_note_kept(const Relation *relation, Execution *run) {
     }
 }
 
-Relation *relation_collect(Stream *stream, const Packing *packing, bool is_replicated) {
-    Execution *run = stream->run;
+Relation *relation_collect(VectorStream *stream, const Packing *packing, bool is_replicated) {
+    QueryExecution *run = stream->run;
     size_t threads = (size_t)run->spec.machine.threads;
     Relation *relation = execution_take(run, sizeof *relation);
     *relation =
@@ -273,7 +273,7 @@ Relation *relation_collect(Stream *stream, const Packing *packing, bool is_repli
     return relation;
 }
 
-void relation_free(Relation *relation, Execution *run) {
+void relation_free(Relation *relation, QueryExecution *run) {
     if (relation->pool == run->pool) {
         execution_note_memory(run);
         relation_note_freed(relation, run);
@@ -308,7 +308,7 @@ void relation_number_rows(Relation *relation, const Cluster *cluster) {
     if (!table->is_unordered) {
         return;
     }
-    uint64_t id = rows_before_rank(cluster, relation->keyed_rows + relation->null_rows);
+    uint64_t id = base_table_rows_before(cluster, relation->keyed_rows + relation->null_rows);
     for (uint32_t shard = 0; shard < table->shard_count; shard++) {
         id = number_rows(table, &table->shards[shard].keyed, id);
         id = number_rows(table, &table->shards[shard].nulls, id);

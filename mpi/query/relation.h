@@ -26,7 +26,7 @@ void packing_close(Packing *packing);
 typedef struct {
     Table table; /* its rows lie together: every node's keyed ones, and then every node's NULLs */
     Packing packing;
-    Layout layout;
+    RowLayout layout;
     uint64_t keyed_rows, null_rows; /* on this rank */
 
     Pool *pool;
@@ -35,15 +35,15 @@ typedef struct {
 } Relation;
 
 /* Drains the stream. If the pool refuses, the relation is empty. Collective. */
-Relation *relation_collect(Stream *stream, const Packing *packing, bool is_replicated);
+Relation *relation_collect(VectorStream *stream, const Packing *packing, bool is_replicated);
 
 /* Gives its memory back to the run's pool, if it came from there. */
-void relation_free(Relation *relation, Execution *run);
+void relation_free(Relation *relation, QueryExecution *run);
 
 /* The steps of those two that a modelled relation takes too. The table has no shards yet. */
-Table relation_open_table(Execution *run, const Packing *packing, bool is_replicated);
-void relation_note_kept(const Relation *relation, Execution *run);
-void relation_note_freed(const Relation *relation, Execution *run);
+Table relation_open_table(QueryExecution *run, const Packing *packing, bool is_replicated);
+void relation_note_kept(const Relation *relation, QueryExecution *run);
+void relation_note_freed(const Relation *relation, QueryExecution *run);
 
 /* What a row takes. */
 static inline size_t packing_row_bytes(const Packing *packing) {

@@ -18,7 +18,7 @@ typedef struct {
 } ResultShare;
 
 typedef struct {
-    Execution *run;
+    QueryExecution *run;
     uint16_t places[MAX_QUERY_COLUMNS]; /* of the outputs in the root's stream */
     ResultShare *shares;
     size_t word_capacity;
@@ -55,13 +55,13 @@ static void take_result(void *context, Vectors vectors) {
     }
     answer.rows += vectors.count;
     sink->shares[omp_get_thread_num()].answer = answer;
-    if (sink->run->taps->keeps_rows) {
+    if (sink->run->hooks->keeps_rows) {
 #pragma omp critical(result_rows)
         keep_rows(sink, vectors);
     }
 }
 
-static void make_result(Execution *run) {
+static void make_result(QueryExecution *run) {
     const Query *query = run->query;
     size_t threads = (size_t)run->spec.machine.threads;
     ResultSink sink = {run, .shares = execution_take(run, threads * sizeof(ResultShare))};
@@ -75,14 +75,14 @@ static void make_result(Execution *run) {
         answer->rows += sink.shares[thread].answer.rows;
         answer->checksum += sink.shares[thread].answer.checksum;
     }
-    execution_is_sound(run);
+    execution_can_continue(run);
     cluster_sum(run->cluster, (uint64_t *)answer, sizeof *answer / sizeof(uint64_t));
     execution_charge(run, query_root(query));
     meter_enter_all(&run->meter, PHASE_NONE);
 }
 
 /* Makes the facts that each rank knows a part of the same on all. */
-static void share_facts(Execution *run, size_t number) {
+static void share_facts(QueryExecution *run, size_t number) {
     OperatorFacts *facts = &run->result->facts[number];
     if (run->query->operators[number].kind == OPERATOR_AGGREGATE) {
         uint64_t sums[] = {0, facts->merges_first};
@@ -94,40 +94,41 @@ static void share_facts(Execution *run, size_t number) {
         facts->input_rows += sums[0];
         facts->merges_first = sums[1];
     }
-    if (run->taps->finds_heavy_values && !run->has_failed) {
+    if (run->hooks->finds_heavy_values && !run->has_failed) {
         heavy_values_report(run, number);
     }
-    heavy_values_free(run->watches[number][LEFT]);
-    heavy_values_free(run->watches[number][RIGHT]);
+    heavy_values_free(run->samples[number][LEFT]);
+    heavy_values_free(run->samples[number][RIGHT]);
 }
 
-static void price(const Execution *run, size_t number) {
-    const QueryTaps *taps = run->taps;
+static void price(const QueryExecution *run, size_t number) {
+    const QueryHooks *hooks = run->hooks;
     if (run->has_failed || run->query->operators[number].kind == OPERATOR_SCAN) {
         return;
     }
-    if (taps->speeds) {
-        run->result->facts[number].forecast = pricing_forecast(run, number, taps->speeds);
+    if (hooks->speeds) {
+        run->result->facts[number].forecast = pricing_forecast(run, number, hooks->speeds);
     }
-    if (taps->efforts) {
-        pricing_effort(&taps->efforts[number], run, number, query_work(run->result, number, 0));
+    if (hooks->step_counts) {
+        pricing_step_counts(&hooks->step_counts[number], run, number,
+                            query_work(run->result, number, 0));
     }
 }
 
 typedef struct {
     PreparedQuery *prepared;
     const JoinSpec *spec;
-    const QueryTaps *taps;
+    const QueryHooks *hooks;
     bool predicts, sums_are_wide;
     double start;
     uint64_t wire_before;
     double phase_seconds[PHASES];
 } Attempts;
 
-static Troubles attempt(Attempts *attempts, QueryRun *result, Error *error) {
+static QueryFaults attempt(Attempts *attempts, QueryRun *result, Error *error) {
     PreparedQuery *prepared = attempts->prepared;
     size_t operators = prepared->query->operator_count;
-    Execution run = execution_open(prepared, attempts->spec, attempts->taps, &prepared->pool);
+    QueryExecution run = execution_open(prepared, attempts->spec, attempts->hooks, &prepared->pool);
     *result = (QueryRun){.facts = memory_new(operators, sizeof(OperatorFacts)),
                          .node_count = run.node_count,
                          .works = memory_new(operators * run.node_count, sizeof(OperatorWork))};
@@ -136,7 +137,7 @@ static Troubles attempt(Attempts *attempts, QueryRun *result, Error *error) {
     run.sums_are_wide = attempts->sums_are_wide;
     run.predicts = attempts->predicts;
     run.held_bytes = run.predicts ? memory_new(run.nodes, sizeof(uint64_t)) : NULL;
-    if (prepared->tables->law) {
+    if (prepared->tables->distribution) {
         modelled_aggregate(&run, query_root(prepared->query));
     } else {
         make_result(&run);
@@ -151,15 +152,15 @@ static Troubles attempt(Attempts *attempts, QueryRun *result, Error *error) {
         price(&run, number);
     }
     execution_close(&run);
-    return run.troubles;
+    return run.faults;
 }
 
 static void open_memory(PreparedQuery *prepared, uint64_t limit) {
-    uint64_t depot_bytes = max_u64(limit / LIMIT_PER_DEPOT, 1);
-    if (prepared->depot.arena.capacity != depot_bytes) {
+    uint64_t arena_bytes = max_u64(limit / LIMIT_PER_ARENA, 1);
+    if (prepared->pages.arena.capacity != arena_bytes) {
         query_drop_pages(prepared);
-        depot_open(&prepared->depot, depot_bytes);
-        pool_open(&prepared->pool, limit - min_u64(depot_bytes, limit));
+        page_arena_open(&prepared->pages, arena_bytes);
+        pool_open(&prepared->pool, limit - min_u64(arena_bytes, limit));
     }
 }
 
@@ -170,36 +171,36 @@ static QueryRun run_to_the_end(Attempts attempts, uint64_t own_bytes, Error *err
     attempts.start = omp_get_wtime();
     attempts.wire_before = cluster_wire_bytes();
     QueryRun result;
-    Troubles troubles = attempt(&attempts, &result, error);
-    while (!troubles.needed_bytes && (troubles.keys_collide || troubles.words_overflow)) {
-        if (troubles.keys_collide) {
+    QueryFaults faults = attempt(&attempts, &result, error);
+    while (!faults.needed_bytes && (faults.keys_collide || faults.words_overflow)) {
+        if (faults.keys_collide) {
             prepared_change_salt(prepared);
         }
-        attempts.sums_are_wide |= troubles.words_overflow > 0;
+        attempts.sums_are_wide |= faults.words_overflow > 0;
         query_run_free(&result);
-        troubles = attempt(&attempts, &result, error);
+        faults = attempt(&attempts, &result, error);
     }
-    if (troubles.overflowing_sum && !troubles.needed_bytes) {
-        query_report_overflow(prepared->query, (Column)troubles.overflowing_sum, error);
+    if (faults.overflowing_sum && !faults.needed_bytes) {
+        query_report_overflow(prepared->query, (Column)faults.overflowing_sum, error);
     }
-    result.needed_bytes = troubles.needed_bytes;
-    result.status = troubles.needed_bytes ? STATUS_NO_MEMORY : error->status;
+    result.needed_bytes = faults.needed_bytes;
+    result.status = faults.needed_bytes ? STATUS_NO_MEMORY : error->status;
     return result;
 }
 
-QueryRun query_run(PreparedQuery *prepared, const JoinSpec *spec, const QueryTaps *taps,
+QueryRun query_run(PreparedQuery *prepared, const JoinSpec *spec, const QueryHooks *hooks,
                    Error *error) {
-    return run_to_the_end((Attempts){prepared, spec, .taps = taps}, spec->memory_limit, error);
+    return run_to_the_end((Attempts){prepared, spec, .hooks = hooks}, spec->memory_limit, error);
 }
 
 /* A run on one node says exactly whether the query fits a limit. If it does not, the limit is
  * raised until it does, for the other figures. */
 static QueryRun predict_by_running(PreparedQuery *prepared, JoinSpec spec, uint64_t own_bytes,
-                                   const QueryTaps *taps, Error *error) {
+                                   const QueryHooks *hooks, Error *error) {
     uint64_t given = spec.memory_limit;
     for (;;) {
         spec.memory_limit = min_u64(spec.memory_limit, own_bytes);
-        QueryRun run = query_run(prepared, &spec, taps, error);
+        QueryRun run = query_run(prepared, &spec, hooks, error);
         if (run.status != STATUS_NO_MEMORY || spec.memory_limit == own_bytes) {
             run.needed_limit = spec.memory_limit > given ? spec.memory_limit : 0;
             return run;
@@ -210,12 +211,12 @@ static QueryRun predict_by_running(PreparedQuery *prepared, JoinSpec spec, uint6
 }
 
 QueryRun query_predict(PreparedQuery *prepared, const JoinSpec *spec, uint64_t own_bytes,
-                       const QueryTaps *taps, Error *error) {
-    if (prepared->nodes == 1 && !prepared->tables->law) {
-        return predict_by_running(prepared, *spec, own_bytes, taps, error);
+                       const QueryHooks *hooks, Error *error) {
+    if (prepared->nodes == 1 && !prepared->tables->distribution) {
+        return predict_by_running(prepared, *spec, own_bytes, hooks, error);
     }
     QueryRun run =
-        run_to_the_end((Attempts){prepared, spec, taps, .predicts = true}, own_bytes, error);
+        run_to_the_end((Attempts){prepared, spec, hooks, .predicts = true}, own_bytes, error);
     /* A larger limit allows larger samples, whose plans may need a little more. */
     uint64_t needed = run.needed_limit;
     run.needed_limit = needed > spec->memory_limit ? needed + needed / 16 : 0;

@@ -74,8 +74,8 @@ typedef struct {
     PhaseHook *hook;
     void *hook_context;
     bool finds_heavy_values;
-    const Speeds *speeds; /* to price each operator with */
-    Effort *efforts;      /* for each operator, gets this rank's */
+    const Speeds *speeds;    /* to price each operator with */
+    StepCounts *step_counts; /* for each operator, gets this rank's */
 
     /* Shown the plan of each join that has one, perhaps more than once. On a single node most have
      * none: their rows stream past a table. */
@@ -84,7 +84,7 @@ typedef struct {
     void *plan_context;
 
     bool keeps_rows; /* outside the limit */
-} QueryTaps;
+} QueryHooks;
 
 /* A query that is ready to run any number of times. It keeps its pages from one run to the next. */
 typedef struct PreparedQuery PreparedQuery;
@@ -105,16 +105,16 @@ size_t query_row_bytes(const PreparedQuery *prepared, size_t number);
 void query_drop_pages(PreparedQuery *prepared);
 
 /* A limit that is all but sure to do, given the rows that each operator hands up. */
-uint64_t query_ample_limit(const PreparedQuery *prepared, const uint64_t *operator_rows,
-                           int threads);
+uint64_t query_sufficient_limit(const PreparedQuery *prepared, const uint64_t *operator_rows,
+                                int threads);
 
 /* `spec` is for every operator, but for its type, and its limit is for the whole query. Collective.
  */
-QueryRun query_run(PreparedQuery *prepared, const JoinSpec *spec, const QueryTaps *taps,
+QueryRun query_run(PreparedQuery *prepared, const JoinSpec *spec, const QueryHooks *hooks,
                    Error *error);
 
 /* For tables that hold the shards of all nodes. Rows and bytes equal those of a real run, and the
  * memory is an estimate. It makes every operator's output, in at most `own_bytes`; if that is too
  * little, the status is STATUS_NO_MEMORY. */
 QueryRun query_predict(PreparedQuery *prepared, const JoinSpec *spec, uint64_t own_bytes,
-                       const QueryTaps *taps, Error *error);
+                       const QueryHooks *hooks, Error *error);

@@ -5,28 +5,29 @@
 
 #include <omp.h>
 
-Desk *desks_open(Execution *run, size_t width) {
+VectorBuffer *stream_buffers_open(QueryExecution *run, size_t width) {
     size_t threads = (size_t)run->spec.machine.threads;
     size_t share = round_up(width * (sizeof(Vector) + sizeof(Word *)), 64);
-    Desk *desks = execution_take(run, threads * (sizeof(Desk) + share));
+    VectorBuffer *buffers = execution_take(run, threads * (sizeof(VectorBuffer) + share));
     for (size_t thread = 0; thread < threads; thread++) {
-        desks[thread].vectors = (Vector *)((char *)(desks + threads) + thread * share);
-        desks[thread].columns = (const Word **)(desks[thread].vectors + width);
+        buffers[thread].vectors = (Vector *)((char *)(buffers + threads) + thread * share);
+        buffers[thread].columns = (const Word **)(buffers[thread].vectors + width);
     }
-    return desks;
+    return buffers;
 }
 
 typedef struct {
-    Stream stream;
-    Stream *input;
-    Desk *desks;
+    VectorStream stream;
+    VectorStream *input;
+    VectorBuffer *buffers;
     VectorConsumer consumer;
     StreamStep *step; /* of a map */
     const void *context;
     size_t number, offset; /* of a count */
 } Relay;
 
-static Relay *relay_open(Stream *input, void (*push)(Stream *, uint32_t, VectorConsumer)) {
+static Relay *relay_open(VectorStream *input,
+                         void (*push)(VectorStream *, uint32_t, VectorConsumer)) {
     Relay *relay = execution_take(input->run, sizeof *relay);
     *relay = (Relay){*input, .input = input};
     relay->stream.push = push;
@@ -35,19 +36,19 @@ static Relay *relay_open(Stream *input, void (*push)(Stream *, uint32_t, VectorC
 
 static void take_mapped(void *context, Vectors vectors) {
     const Relay *relay = context;
-    relay->step(relay->context, vectors, &relay->desks[omp_get_thread_num()], relay->consumer);
+    relay->step(relay->context, vectors, &relay->buffers[omp_get_thread_num()], relay->consumer);
 }
 
-static void push_mapped(Stream *stream, uint32_t node, VectorConsumer consumer) {
+static void push_mapped(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
     Relay *relay = (Relay *)stream;
     relay->consumer = consumer;
     relay->input->push(relay->input, node, (VectorConsumer){take_mapped, relay});
 }
 
-Stream *stream_map(Stream *input, size_t width, StreamStep *step, const void *context) {
+VectorStream *stream_map(VectorStream *input, size_t width, StreamStep *step, const void *context) {
     Relay *relay = relay_open(input, push_mapped);
     relay->stream.width = width;
-    relay->desks = desks_open(input->run, width);
+    relay->buffers = stream_buffers_open(input->run, width);
     relay->step = step;
     relay->context = context;
     return &relay->stream;
@@ -55,42 +56,42 @@ Stream *stream_map(Stream *input, size_t width, StreamStep *step, const void *co
 
 static void take_counted(void *context, Vectors vectors) {
     const Relay *relay = context;
-    relay->desks[omp_get_thread_num()].tally += vectors.count;
+    relay->buffers[omp_get_thread_num()].tally += vectors.count;
     vectors_push(relay->consumer, vectors);
 }
 
-static void push_counted(Stream *stream, uint32_t node, VectorConsumer consumer) {
+static void push_counted(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
     Relay *relay = (Relay *)stream;
     relay->consumer = consumer;
     relay->input->push(relay->input, node, (VectorConsumer){take_counted, relay});
     Work *work = &query_work(stream->run->result, relay->number, node)->work;
     for (int thread = 0; thread < stream->run->spec.machine.threads; thread++) {
-        *(uint64_t *)((char *)work + relay->offset) += relay->desks[thread].tally;
-        relay->desks[thread].tally = 0;
+        *(uint64_t *)((char *)work + relay->offset) += relay->buffers[thread].tally;
+        relay->buffers[thread].tally = 0;
     }
 }
 
-Stream *stream_counted(Stream *input, size_t number, size_t offset) {
+VectorStream *stream_counted(VectorStream *input, size_t number, size_t offset) {
     Relay *relay = relay_open(input, push_counted);
-    relay->desks = desks_open(input->run, 0);
+    relay->buffers = stream_buffers_open(input->run, 0);
     relay->number = number;
     relay->offset = offset;
     return &relay->stream;
 }
 
-static void push_nothing(Stream *stream, uint32_t node, VectorConsumer consumer) {
+static void push_nothing(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
     (void)stream;
     (void)node;
     (void)consumer;
 }
 
-Stream *stream_empty(Execution *run, size_t width) {
-    Stream *stream = execution_take(run, sizeof *stream);
-    *stream = (Stream){run, push_nothing, .width = width};
+VectorStream *stream_empty(QueryExecution *run, size_t width) {
+    VectorStream *stream = execution_take(run, sizeof *stream);
+    *stream = (VectorStream){run, push_nothing, .width = width};
     return stream;
 }
 
-void stream_drain(Stream *stream, VectorConsumer consumer) {
+void stream_drain(VectorStream *stream, VectorConsumer consumer) {
     for (uint32_t node = 0; node < stream->run->node_count; node++) {
         stream->run->node = node;
         stream->push(stream, node, consumer);

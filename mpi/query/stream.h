@@ -8,15 +8,15 @@
 #include "kernels/rows/vectors.h"
 #include "mpi/query/layout.h"
 
-typedef struct Execution Execution;
-typedef struct Stream Stream;
+typedef struct QueryExecution QueryExecution;
+typedef struct VectorStream VectorStream;
 
-struct Stream {
-    Execution *run;
-    void (*push)(Stream *stream, uint32_t node, VectorConsumer consumer);
+struct VectorStream {
+    QueryExecution *run;
+    void (*push)(VectorStream *stream, uint32_t node, VectorConsumer consumer);
     size_t width;           /* its count of columns */
     uint64_t expected_rows; /* over all nodes; a guess */
-    Layout layout;
+    RowLayout layout;
 };
 
 /* Where one thread puts together the vectors that it pushes. */
@@ -24,22 +24,23 @@ typedef struct {
     _Alignas(64) const Word **columns;
     Vector *vectors;
     uint64_t tally; /* for the stream's own use */
-} Desk;
+} VectorBuffer;
 
 /* One for each thread, each with `width` columns and as many vectors. */
-Desk *desks_open(Execution *run, size_t width);
+VectorBuffer *stream_buffers_open(QueryExecution *run, size_t width);
 
 /* Makes rows from rows, on any thread. */
-typedef void StreamStep(const void *context, Vectors input, Desk *desk, VectorConsumer consumer);
+typedef void StreamStep(const void *context, Vectors input, VectorBuffer *buffer,
+                        VectorConsumer consumer);
 
 /* Its desks have `width` columns. */
-Stream *stream_map(Stream *input, size_t width, StreamStep *step, const void *context);
+VectorStream *stream_map(VectorStream *input, size_t width, StreamStep *step, const void *context);
 
 /* Adds the rows that pass to a count in the operator's Work, as in offsetof(Work, output_rows). */
-Stream *stream_counted(Stream *input, size_t number, size_t offset);
+VectorStream *stream_counted(VectorStream *input, size_t number, size_t offset);
 
 /* Stands in for an operator that was not run, because the query has already failed. */
-Stream *stream_empty(Execution *run, size_t width);
+VectorStream *stream_empty(QueryExecution *run, size_t width);
 
 /* Pushes it for every node. */
-void stream_drain(Stream *stream, VectorConsumer consumer);
+void stream_drain(VectorStream *stream, VectorConsumer consumer);

@@ -32,8 +32,8 @@ static double aggregate_bytes(const PreparedQuery *prepared, size_t number,
     return rows * row_bytes + words * FIXED_BYTES_PER_WORD * threads;
 }
 
-uint64_t query_ample_limit(const PreparedQuery *prepared, const uint64_t *operator_rows,
-                           int threads) {
+uint64_t query_sufficient_limit(const PreparedQuery *prepared, const uint64_t *operator_rows,
+                                int threads) {
     const Query *query = prepared->query;
     double share = fmin(MOST_SHARES / prepared->nodes, 1);
     double bytes = 0;
@@ -51,5 +51,5 @@ uint64_t query_ample_limit(const PreparedQuery *prepared, const uint64_t *operat
         }
     }
     /* A quarter more for slabs' ends and for groups that wait to be merged. */
-    return (uint64_t)fmin(bytes * 1.25 * LIMIT_PER_DEPOT / (LIMIT_PER_DEPOT - 1), 0x1p62);
+    return (uint64_t)fmin(bytes * 1.25 * LIMIT_PER_ARENA / (LIMIT_PER_ARENA - 1), 0x1p62);
 }

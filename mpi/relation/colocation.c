@@ -13,7 +13,7 @@ enum { REPORTS_AT_A_TIME = 1 << 15, BYTES_PER_KEY = 112 };
 
 typedef struct {
     uint64_t key, node;
-} Sighting;
+} KeyNode;
 
 typedef struct {
     const Cluster *cluster;
@@ -22,53 +22,52 @@ typedef struct {
     KeyIndex keys;
     uint32_t *nodes;
     size_t capacity;
-} Witness;
+} KeyNodeMap;
 
 /* Returns whether all agree with what was known. */
-static bool remember(Witness *witness, const Sighting *sightings, size_t count) {
+static bool remember(KeyNodeMap *map, const KeyNode *key_nodes, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        size_t known = witness->keys.count;
-        size_t number = key_index_add(&witness->keys, sightings[i].key);
+        size_t known = map->keys.count;
+        size_t number = key_index_add(&map->keys, key_nodes[i].key);
         if (number == known) {
-            witness->nodes =
-                memory_grow(witness->nodes, &witness->capacity, known + 1, sizeof(uint32_t));
-            witness->nodes[number] = (uint32_t)sightings[i].node;
+            map->nodes = memory_grow(map->nodes, &map->capacity, known + 1, sizeof(uint32_t));
+            map->nodes[number] = (uint32_t)key_nodes[i].node;
         }
-        if (witness->nodes[number] != sightings[i].node) {
+        if (map->nodes[number] != key_nodes[i].node) {
             return false;
         }
     }
     return true;
 }
 
-static bool report_rows(Witness *witness, const Row *rows, size_t count, uint32_t node) {
-    const Cluster *cluster = witness->cluster;
-    Sighting *sightings = memory_resize(NULL, count, sizeof *sightings);
+static bool report_rows(KeyNodeMap *map, const Row *rows, size_t count, uint32_t node) {
+    const Cluster *cluster = map->cluster;
+    KeyNode *key_nodes = memory_resize(NULL, count, sizeof *key_nodes);
     uint32_t *ranks = memory_resize(NULL, count, sizeof *ranks);
     size_t listed = 0;
     for (size_t i = 0; i < count; i++) {
-        sightings[listed] = (Sighting){rows[i].key, node};
+        key_nodes[listed] = (KeyNode){rows[i].key, node};
         ranks[listed] = node_of_key(rows[i].key, (uint32_t)cluster->size);
-        listed += key_pick(witness->slices, rows[i].key) == witness->slice;
+        listed += key_pick(map->slices, rows[i].key) == map->slice;
     }
-    Bytes heard = cluster_deal(cluster, sightings, sizeof *sightings, listed, ranks);
-    uint64_t agree = remember(witness, heard.data, heard.size / sizeof *sightings);
+    Bytes heard = cluster_send_to_ranks(cluster, key_nodes, sizeof *key_nodes, listed, ranks);
+    uint64_t agree = remember(map, heard.data, heard.size / sizeof *key_nodes);
     cluster_min(cluster, &agree, 1);
     free(heard.data);
     free(ranks);
-    free(sightings);
+    free(key_nodes);
     return agree;
 }
 
-static bool report_table(Witness *witness, const Table *table) {
+static bool report_table(KeyNodeMap *map, const Table *table) {
     bool agree = true;
     for (uint32_t shard = 0; agree && shard < table->shard_count; shard++) {
         const Rows *rows = &table->shards[shard].keyed;
         uint64_t longest = rows->count;
-        cluster_max(witness->cluster, &longest, 1);
+        cluster_max(map->cluster, &longest, 1);
         for (size_t done = 0; agree && done < longest; done += REPORTS_AT_A_TIME) {
             size_t count = min_u64(rows->count - min_u64(done, rows->count), REPORTS_AT_A_TIME);
-            agree = report_rows(witness, count ? rows->rows + done : NULL, count,
+            agree = report_rows(map, count ? rows->rows + done : NULL, count,
                                 table->first_node + shard);
         }
     }
@@ -88,10 +87,10 @@ void colocation_observe(const Cluster *cluster, Table tables[SIDES], uint64_t me
     cluster_max(cluster, &slices, 1);
     bool agree = true;
     for (uint32_t slice = 0; agree && slice < slices; slice++) {
-        Witness witness = {cluster, {PASS_FACTOR, (uint32_t)slices}, .slice = slice};
-        agree = report_table(&witness, &tables[LEFT]) && report_table(&witness, &tables[RIGHT]);
-        key_index_free(&witness.keys);
-        free(witness.nodes);
+        KeyNodeMap map = {cluster, {PASS_FACTOR, (uint32_t)slices}, .slice = slice};
+        agree = report_table(&map, &tables[LEFT]) && report_table(&map, &tables[RIGHT]);
+        key_index_free(&map.keys);
+        free(map.nodes);
     }
     for (Side side = LEFT; agree && side < SIDES; side++) {
         tables[side].distribution.columns = BY_KEY;

@@ -9,8 +9,9 @@
 static const double PLANNING_TOLERANCE = 0.03, REPORTING_TOLERANCE = 0.1;
 
 /* Whether one of `nodes` is off its due, in either direction. */
-bool is_off_due(double rows, double due, uint32_t nodes, double tolerance);
+bool evenness_deviates(double rows, double due, uint32_t nodes, double tolerance);
 
-static inline bool is_overloaded(double busiest, double total, uint32_t nodes, double tolerance) {
-    return busiest > total / nodes && is_off_due(busiest, total / nodes, nodes, tolerance);
+static inline bool evenness_is_overloaded(double busiest, double total, uint32_t nodes,
+                                          double tolerance) {
+    return busiest > total / nodes && evenness_deviates(busiest, total / nodes, nodes, tolerance);
 }

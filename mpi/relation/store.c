@@ -61,7 +61,7 @@ typedef struct {
     Addition *additions;
     size_t tuple_bytes, most_bytes;
     char *tuples;
-} Share;
+} NewRowShare;
 
 static size_t list_of(const Table *table, const NewRow *row) {
     return 2 * (size_t)(table->shard_count > 1 ? row->node : 0) + row->is_null;
@@ -71,11 +71,11 @@ static Rows *list_rows(const Table *table, size_t list) {
     return list % 2 ? &table->shards[list / 2].nulls : &table->shards[list / 2].keyed;
 }
 
-static Share measure_share(const Table *table, const NewRow *rows, size_t count) {
+static NewRowShare measure_share(const Table *table, const NewRow *rows, size_t count) {
     enum { PADDING = 8 }; /* keeps two threads' counts off one cache line */
-    Share share = {rows, count,
-                   .additions =
-                       memory_new(2 * (size_t)table->shard_count + PADDING, sizeof(Addition))};
+    NewRowShare share = {
+        rows, count,
+        .additions = memory_new(2 * (size_t)table->shard_count + PADDING, sizeof(Addition))};
     for (const NewRow *row = rows; row < rows + count; row++) {
         Addition *addition = &share.additions[list_of(table, row)];
         size_t bytes = format_row_bytes(table->format, row->row);
@@ -91,10 +91,10 @@ static Share measure_share(const Table *table, const NewRow *rows, size_t count)
     return share;
 }
 
-static void make_room(Table *table, Share *shares, size_t share_count, bool are_weighted) {
+static void make_room(Table *table, NewRowShare *shares, size_t share_count, bool are_weighted) {
     for (size_t list = 0; list < 2 * (size_t)table->shard_count; list++) {
         Rows *rows = list_rows(table, list);
-        for (Share *share = shares; share < shares + share_count; share++) {
+        for (NewRowShare *share = shares; share < shares + share_count; share++) {
             Addition *addition = &share->additions[list];
             rows->count += addition->rows;
             addition->rows = rows->count - addition->rows;
@@ -109,14 +109,15 @@ static void make_room(Table *table, Share *shares, size_t share_count, bool are_
             rows->weights = memory_resize(rows->weights, rows->capacity, sizeof(uint64_t));
         }
     }
-    for (Share *share = shares; table->format.has_tuples && share < shares + share_count; share++) {
+    for (NewRowShare *share = shares; table->format.has_tuples && share < shares + share_count;
+         share++) {
         share->tuples = table_take_tuples(table, share->tuple_bytes);
         table->format.most_payload_bytes =
             (uint32_t)max_u64(table->format.most_payload_bytes, share->most_bytes - sizeof(Tuple));
     }
 }
 
-static void append_share(const Table *table, Share share) {
+static void append_share(const Table *table, NewRowShare share) {
     for (const NewRow *new_row = share.rows; new_row < share.rows + share.count; new_row++) {
         size_t list = list_of(table, new_row);
         const Rows *rows = list_rows(table, list);
@@ -143,7 +144,7 @@ static void append(Table *table, const NewRow *rows, size_t count) {
         return;
     }
     size_t share_count = min_u64(divide_up(count, LEAST_SHARE), (uint64_t)omp_get_max_threads());
-    Share *shares = memory_new(share_count, sizeof *shares);
+    NewRowShare *shares = memory_new(share_count, sizeof *shares);
 #pragma omp parallel for if (share_count > 1)
     for (size_t i = 0; i < share_count; i++) {
         size_t first = share_start(count, i, share_count);
@@ -231,28 +232,28 @@ void store_rows(const Cluster *cluster, Table *table, const NewRow *rows, size_t
 typedef struct {
     size_t at, end;
     uint64_t id; /* of the row at `at` */
-} Run;
+} SortedRun;
 
 /* Restores a heap that has the least id on top. */
-static void sift_down(Run *runs, size_t count, size_t at) {
+static void sift_down(SortedRun *runs, size_t count, size_t at) {
     for (size_t child = 0; (child = 2 * at + 1) < count; at = child) {
         child += child + 1 < count && runs[child + 1].id < runs[child].id;
         if (runs[at].id < runs[child].id) {
             return;
         }
-        Run passed = runs[at];
+        SortedRun passed = runs[at];
         runs[at] = runs[child];
         runs[child] = passed;
     }
 }
 
 static void merge_runs(const Table *table, Rows *rows, size_t run_count) {
-    Run *runs = memory_new(run_count, sizeof *runs);
+    SortedRun *runs = memory_new(run_count, sizeof *runs);
     uint64_t last_id = UINT64_MAX;
     for (size_t i = 0, found = 0; i < rows->count; i++) {
         uint64_t id = table_row_id(table, rows->rows[i]);
         if (id < last_id) {
-            runs[found++] = (Run){i, i, id};
+            runs[found++] = (SortedRun){i, i, id};
         }
         runs[found - 1].end++;
         last_id = id;

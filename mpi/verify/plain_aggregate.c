@@ -15,17 +15,17 @@ enum { TOTAL_WORDS = sizeof(Total) / sizeof(Word), DISTINCT_WORDS = 3 };
 
 /* A key is the number of a grouping set, and a word for each column of the groups. */
 typedef struct {
-    WordSet keys;
+    WordRowSet keys;
     WordRows totals;
-} Groups;
+} PlainGroups;
 
 typedef struct {
-    Groups own, merged;
-    WordSet distinct; /* a key, the number of an aggregate, and a value's two words */
+    PlainGroups own, merged;
+    WordRowSet distinct; /* a key, the number of an aggregate, and a value's two words */
     size_t next;
 } PlainAggregate;
 
-static void groups_free(Groups *groups) {
+static void groups_free(PlainGroups *groups) {
     word_set_free(&groups->keys);
     word_rows_free(&groups->totals);
 }
@@ -38,7 +38,7 @@ void plain_aggregate_free(void *state) {
     free(aggregate);
 }
 
-static Total *totals_of(Groups *groups, const Word *key) {
+static Total *totals_of(PlainGroups *groups, const Word *key) {
     size_t number = word_set_add(&groups->keys, key);
     if (number == groups->totals.count) {
         memset(word_rows_add(&groups->totals), 0, groups->totals.width * sizeof(Word));
@@ -100,7 +100,7 @@ static void deal_by(const Cluster *cluster, WordRows *rows, size_t words) {
     for (size_t i = 0; i < rows->count; i++) {
         ranks[i] = word_key_rank(cluster, word_rows_at(rows, i), words);
     }
-    word_rows_deal(cluster, rows, ranks);
+    word_rows_send_to_ranks(cluster, rows, ranks);
 }
 
 static void count_new_values(PlainOperator *plain, WordRows *values) {
@@ -149,10 +149,10 @@ static void merge_totals(PlainOperator *plain) {
     const Verifier *verifier = plain->verifier;
     const Aggregation *aggregation = &plain->op->aggregation;
     PlainAggregate *state = plain->state;
-    const Groups *own = &state->own;
+    const PlainGroups *own = &state->own;
     size_t key_words = own->keys.rows.width;
     WordRows slice = {.width = key_words + own->totals.width};
-    for (size_t next = 0; on_any_rank(verifier->cluster, next < own->totals.count);) {
+    for (size_t next = 0; plain_on_any_rank(verifier->cluster, next < own->totals.count);) {
         for (slice.count = 0; next < own->totals.count && slice.count < verifier->slice_rows;
              next++) {
             memcpy(mempcpy(word_rows_add(&slice), word_rows_at(&own->keys.rows, next),
@@ -204,7 +204,7 @@ bool plain_aggregate_next(PlainOperator *plain, WordRows *rows) {
             merge_totals(plain);
         }
     }
-    const Groups *groups = &state->merged;
+    const PlainGroups *groups = &state->merged;
     for (; state->next < groups->totals.count && rows->count < plain->verifier->slice_rows;
          state->next++) {
         const Word *key = word_rows_at(&groups->keys.rows, state->next);
@@ -220,5 +220,5 @@ bool plain_aggregate_next(PlainOperator *plain, WordRows *rows) {
             put_result(plain, &aggregation->aggregates[i], totals[i], row);
         }
     }
-    return on_any_rank(plain->verifier->cluster, rows->count > 0);
+    return plain_on_any_rank(plain->verifier->cluster, rows->count > 0);
 }

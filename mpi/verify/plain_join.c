@@ -11,7 +11,7 @@ typedef struct {
     Side held;
     bool has_streamed_all;
 
-    WordSet keys;
+    WordRowSet keys;
     size_t *first, *next; /* rows of a key, from 1 */
     bool *is_matched;     /* per key */
     size_t row, partner;  /* where it had to stop */
@@ -56,7 +56,7 @@ static bool read_slice(PlainOperator *plain, Side side, WordRows *slice) {
             is_whole ? word_key_rank(cluster, key, join->keys.rows.width) : (uint32_t)cluster->rank;
         counts[1] += !is_whole;
     }
-    word_rows_deal(cluster, slice, ranks);
+    word_rows_send_to_ranks(cluster, slice, ranks);
     cluster_sum(cluster, counts, 2);
     join->seen[side] += counts[0];
     join->seen_null[side] += counts[1];
@@ -172,7 +172,7 @@ bool plain_join_next(PlainOperator *plain, WordRows *rows) {
     if (verifier->error->status != STATUS_OK) {
         return false;
     }
-    if (!on_any_rank(verifier->cluster, join->row < join->rows[side].count)) {
+    if (!plain_on_any_rank(verifier->cluster, join->row < join->rows[side].count)) {
         if (join->has_streamed_all) {
             return false;
         }

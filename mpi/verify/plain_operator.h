@@ -51,4 +51,4 @@ static inline bool plain_value(const PlainOperator *plain, const Word *row, Valu
     return low != NULL_WORD;
 }
 
-bool on_any_rank(const Cluster *cluster, bool is_true);
+bool plain_on_any_rank(const Cluster *cluster, bool is_true);

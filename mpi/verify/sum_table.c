@@ -11,29 +11,29 @@ static const uint64_t MATCHED = (uint64_t)1 << 62;
 
 enum { SUMS_AHEAD = 32, GROUP = 1024, LINE_BYTES = 64 };
 
-size_t ledger_bytes(uint64_t keys) {
+size_t sum_table_bytes(uint64_t keys) {
     return (2 * keys + 1024) * sizeof(KeySum);
 }
 
-Ledger ledger_open(uint64_t keys) {
-    char *block = memory_new(ledger_bytes(keys) + LINE_BYTES, 1);
-    return (Ledger){block, (KeySum *)(block + LINE_BYTES - (uintptr_t)block % LINE_BYTES),
-                    ledger_bytes(keys) / sizeof(KeySum)};
+SumTable sum_table_open(uint64_t keys) {
+    char *block = memory_new(sum_table_bytes(keys) + LINE_BYTES, 1);
+    return (SumTable){block, (KeySum *)(block + LINE_BYTES - (uintptr_t)block % LINE_BYTES),
+                      sum_table_bytes(keys) / sizeof(KeySum)};
 }
 
-void ledger_close(Ledger *ledger) {
-    free(ledger->block);
+void sum_table_close(SumTable *table) {
+    free(table->block);
 }
 
-/* The first of a line. Hashed again, because the keys that reach one rank have bits of ledger_hash
- * in common. */
-static size_t home_slot(const Ledger *ledger, uint64_t key) {
+/* The first of a line. Hashed again, because the keys that reach one rank have bits of
+ * sum_table_hash in common. */
+static size_t home_slot(const SumTable *table, uint64_t key) {
     __extension__ typedef unsigned __int128 Wide;
-    return (size_t)(((Wide)ledger_hash(~key) * ledger->slot_count) >> 64) & ~(size_t)1;
+    return (size_t)(((Wide)sum_table_hash(~key) * table->slot_count) >> 64) & ~(size_t)1;
 }
 
-static size_t next_slot(const Ledger *ledger, size_t at) {
-    return at + 1 == ledger->slot_count ? 0 : at + 1;
+static size_t next_slot(const SumTable *table, size_t at) {
+    return at + 1 == table->slot_count ? 0 : at + 1;
 }
 
 /* Returns false if the slot holds another key. */
@@ -59,17 +59,17 @@ static bool enter_at(KeySum *slot, KeySum sum) {
     return true;
 }
 
-void ledger_enter(Ledger *ledger, const KeySum *sums, size_t count) {
+void sum_table_add(SumTable *table, const KeySum *sums, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (i + SUMS_AHEAD < count) {
-            __builtin_prefetch(&ledger->slots[home_slot(ledger, sums[i + SUMS_AHEAD].key)], 1);
+            __builtin_prefetch(&table->slots[home_slot(table, sums[i + SUMS_AHEAD].key)], 1);
         }
-        size_t at = home_slot(ledger, sums[i].key);
-        for (size_t tried = 1; !enter_at(&ledger->slots[at], sums[i]); tried++) {
-            if (tried == ledger->slot_count) {
-                memory_exhausted(2 * ledger->slot_count * sizeof(KeySum));
+        size_t at = home_slot(table, sums[i].key);
+        for (size_t tried = 1; !enter_at(&table->slots[at], sums[i]); tried++) {
+            if (tried == table->slot_count) {
+                memory_exhausted(2 * table->slot_count * sizeof(KeySum));
             }
-            at = next_slot(ledger, at);
+            at = next_slot(table, at);
         }
     }
 }
@@ -78,17 +78,18 @@ void ledger_enter(Ledger *ledger, const KeySum *sums, size_t count) {
 typedef struct {
     const KeySum *sum;
     KeySum *line;
-} Search;
+} SlotSearch;
 
 /* Tries one line for each search, and keeps those that must try the next. Returns how many. The
  * misses of the cache overlap, as no branch waits for one. */
-static size_t try_lines(const Ledger *ledger, Search *searches, size_t count, Matches *matches) {
+static size_t try_lines(const SumTable *table, SlotSearch *searches, size_t count,
+                        Matches *matches) {
     Totals pairs = matches->pairs;
     Totals looked_up = matches->looked_up;
     size_t remaining = 0;
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(searches[i + SUMS_AHEAD < count ? i + SUMS_AHEAD : i].line);
-        Search search = searches[i];
+        SlotSearch search = searches[i];
         KeySum *slot = search.line + (search.line->key != search.sum->key);
         uint64_t state = __atomic_load_n(&slot->totals.rows, __ATOMIC_RELAXED);
         uint64_t found = (uint64_t)(slot->key == search.sum->key) & (state != 0);
@@ -101,7 +102,7 @@ static size_t try_lines(const Ledger *ledger, Search *searches, size_t count, Ma
                                             own.weights * slot->totals.weights,
                                             own.payload_weights * slot->totals.payload_weights});
         looked_up = totals_plus(looked_up, own);
-        search.line = &ledger->slots[next_slot(ledger, (size_t)(search.line - ledger->slots) + 1)];
+        search.line = &table->slots[next_slot(table, (size_t)(search.line - table->slots) + 1)];
         searches[remaining] = search;
         remaining += !found & (state != 0);
     }
@@ -110,30 +111,30 @@ static size_t try_lines(const Ledger *ledger, Search *searches, size_t count, Ma
     return remaining;
 }
 
-void ledger_look_up(Ledger *ledger, const KeySum *sums, size_t count, Matches *matches) {
-    Search searches[GROUP];
+void sum_table_look_up(SumTable *table, const KeySum *sums, size_t count, Matches *matches) {
+    SlotSearch searches[GROUP];
     for (size_t first = 0; first < count; first += GROUP) {
         size_t open = count - first < GROUP ? count - first : GROUP;
         for (size_t i = 0; i < open; i++) {
-            searches[i] =
-                (Search){&sums[first + i], &ledger->slots[home_slot(ledger, sums[first + i].key)]};
+            searches[i] = (SlotSearch){&sums[first + i],
+                                       &table->slots[home_slot(table, sums[first + i].key)]};
         }
         while (open) {
             for (size_t i = 0; i < open && i < SUMS_AHEAD; i++) {
                 __builtin_prefetch(searches[i].line);
             }
-            open = try_lines(ledger, searches, open, matches);
+            open = try_lines(table, searches, open, matches);
         }
     }
 }
 
 #pragma omp declare reduction(+ : Totals : omp_out = totals_plus(omp_out, omp_in))
 
-void ledger_empty(Ledger *ledger, Matches *matches) {
+void sum_table_drain(SumTable *table, Matches *matches) {
     Totals entered = matches->entered;
 #pragma omp parallel for reduction(+ : entered)
-    for (size_t at = 0; at < ledger->slot_count; at++) {
-        Totals *totals = &ledger->slots[at].totals;
+    for (size_t at = 0; at < table->slot_count; at++) {
+        Totals *totals = &table->slots[at].totals;
         uint64_t matched = (totals->rows & MATCHED) != 0;
         entered = totals_plus(entered, (Totals){(totals->rows & ~MATCHED) * matched,
                                                 totals->weights * matched,

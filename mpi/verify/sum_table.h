@@ -27,25 +27,25 @@ typedef struct {
     void *block;
     KeySum *slots; /* two to a cache line */
     size_t slot_count;
-} Ledger;
+} SumTable;
 
 /* Unrelated to the join's hashes. */
-static inline uint64_t ledger_hash(uint64_t key) {
+static inline uint64_t sum_table_hash(uint64_t key) {
     key = (key ^ (key >> 31)) * 0x7fb5d329728ea185U;
     key = (key ^ (key >> 27)) * 0x81dadef4bc2dd44dU;
     return key ^ (key >> 33);
 }
 
 /* For about `keys` distinct keys. */
-size_t ledger_bytes(uint64_t keys);
-Ledger ledger_open(uint64_t keys);
-void ledger_close(Ledger *ledger);
+size_t sum_table_bytes(uint64_t keys);
+SumTable sum_table_open(uint64_t keys);
+void sum_table_close(SumTable *table);
 
 /* Any threads may enter sums at once, and later look sums up at once. */
-void ledger_enter(Ledger *ledger, const KeySum *sums, size_t count);
+void sum_table_add(SumTable *table, const KeySum *sums, size_t count);
 
 /* Adds to `pairs` and `looked_up`. */
-void ledger_look_up(Ledger *ledger, const KeySum *sums, size_t count, Matches *matches);
+void sum_table_look_up(SumTable *table, const KeySum *sums, size_t count, Matches *matches);
 
 /* Adds to `entered`, and leaves the ledger empty. It uses all threads. */
-void ledger_empty(Ledger *ledger, Matches *matches);
+void sum_table_drain(SumTable *table, Matches *matches);

@@ -18,7 +18,7 @@ enum { BLOCK_ROWS = 1024 };
 /* Everything that any join type is made of. */
 typedef struct {
     Totals pairs, keyed[SIDES], matched[SIDES], nulls[SIDES];
-} Parts;
+} AnswerParts;
 
 #pragma omp declare reduction(+ : Totals : omp_out = totals_plus(omp_out, omp_in))
 
@@ -44,7 +44,7 @@ static Totals total_of(const Table *table, const Rows *rows, Side side) {
 typedef struct {
     const Cluster *cluster;
     const Table *tables;
-    Ledger ledger;
+    SumTable table;
     Side entered;
     uint32_t slice, slices;
     size_t chunk_rows;
@@ -52,12 +52,12 @@ typedef struct {
     uint32_t *ranks;
     Matches matches;
     Totals keyed[SIDES];
-} Reader;
+} ShardReader;
 
 /* Sums up the rows of the current slice. Sums that will be sent or entered are merged while a small
  * cache still holds their key, which keeps a hot key from swamping a rank or a slot. */
-static size_t sum_rows(const Reader *reader, Side side, const Row *rows, size_t count, KeySum *sums,
-                       Totals *total) {
+static size_t sum_rows(const ShardReader *reader, Side side, const Row *rows, size_t count,
+                       KeySum *sums, Totals *total) {
     enum { CACHE_SLOTS = 1024 };
     uint16_t recent[CACHE_SLOTS] = {0};
     bool has_tuples = reader->tables[side].format.has_tuples;
@@ -66,7 +66,7 @@ static size_t sum_rows(const Reader *reader, Side side, const Row *rows, size_t 
     Totals all = *total;
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t hash = merges || slices > 1 ? ledger_hash(rows[i].key) : 0;
+        uint64_t hash = merges || slices > 1 ? sum_table_hash(rows[i].key) : 0;
         if (slices > 1 && ((hash & 0xffff) * slices) >> 16 != reader->slice) {
             continue;
         }
@@ -84,11 +84,12 @@ static size_t sum_rows(const Reader *reader, Side side, const Row *rows, size_t 
     return used;
 }
 
-static void book(Reader *reader, Side side, const KeySum *sums, size_t count, Matches *matches) {
+static void book(ShardReader *reader, Side side, const KeySum *sums, size_t count,
+                 Matches *matches) {
     if (side == reader->entered) {
-        ledger_enter(&reader->ledger, sums, count);
+        sum_table_add(&reader->table, sums, count);
     } else {
-        ledger_look_up(&reader->ledger, sums, count, matches);
+        sum_table_look_up(&reader->table, sums, count, matches);
     }
 }
 
@@ -100,7 +101,7 @@ static Matches matches_plus(Matches a, Matches b) {
 #pragma omp declare reduction(+ : Matches : omp_out = matches_plus(omp_out, omp_in))
 
 /* A lone rank books its sums at once. Others list them for sending; returns how many. */
-static size_t sum_chunk(Reader *reader, Side side, const Row *rows, size_t count) {
+static size_t sum_chunk(ShardReader *reader, Side side, const Row *rows, size_t count) {
     uint64_t ranks = (uint64_t)reader->cluster->size;
     Matches matches = reader->matches;
     Totals total = reader->keyed[side];
@@ -118,7 +119,7 @@ static size_t sum_chunk(Reader *reader, Side side, const Row *rows, size_t count
         for (size_t i = 0; i < summed; i++) {
             reader->sums[place + i] = sums[i];
             reader->ranks[place + i] =
-                (uint32_t)(((ledger_hash(sums[i].key) >> 16 & 0xffffff) * ranks) >> 24);
+                (uint32_t)(((sum_table_hash(sums[i].key) >> 16 & 0xffffff) * ranks) >> 24);
         }
     }
     reader->matches = matches;
@@ -126,9 +127,9 @@ static size_t sum_chunk(Reader *reader, Side side, const Row *rows, size_t count
     return used;
 }
 
-static void send_and_book(Reader *reader, Side side, size_t listed) {
+static void send_and_book(ShardReader *reader, Side side, size_t listed) {
     Bytes arrived =
-        cluster_deal(reader->cluster, reader->sums, sizeof(KeySum), listed, reader->ranks);
+        cluster_send_to_ranks(reader->cluster, reader->sums, sizeof(KeySum), listed, reader->ranks);
     const KeySum *sums = arrived.data;
     size_t count = arrived.size / sizeof *sums;
     Matches matches = reader->matches;
@@ -140,7 +141,7 @@ static void send_and_book(Reader *reader, Side side, size_t listed) {
     free(arrived.data);
 }
 
-static void read_table(Reader *reader, const Rows *rows, Side side) {
+static void read_table(ShardReader *reader, const Rows *rows, Side side) {
     uint64_t longest = rows->count;
     cluster_max(reader->cluster, &longest, 1);
     for (size_t done = 0; done < longest; done += reader->chunk_rows) {
@@ -155,31 +156,31 @@ static void read_table(Reader *reader, const Rows *rows, Side side) {
 }
 
 static void find_matches(const Cluster *cluster, const Table tables[SIDES], const Rows keyed[SIDES],
-                         uint64_t memory_limit, Parts *parts) {
+                         uint64_t memory_limit, AnswerParts *parts) {
     uint64_t counts[SIDES] = {keyed[LEFT].count, keyed[RIGHT].count};
     cluster_sum(cluster, counts, SIDES);
     Side entered = counts[LEFT] < counts[RIGHT] ? LEFT : RIGHT;
     uint64_t keys_per_rank = counts[entered] / (uint64_t)cluster->size;
-    Reader reader = {cluster, tables, .entered = entered, .chunk_rows = 4 * MIB};
-    reader.slices =
-        (uint32_t)clamp_u64(divide_up(ledger_bytes(keys_per_rank), memory_limit / 2 + 1), 1, 4096);
+    ShardReader reader = {cluster, tables, .entered = entered, .chunk_rows = 4 * MIB};
+    reader.slices = (uint32_t)clamp_u64(
+        divide_up(sum_table_bytes(keys_per_rank), memory_limit / 2 + 1), 1, 4096);
     if (cluster->size > 1) {
         reader.chunk_rows = clamp_u64(memory_limit / 16 / sizeof(KeySum), 1024, 64 * KIB);
         reader.sums = memory_new(reader.chunk_rows, sizeof(KeySum));
         reader.ranks = memory_new(reader.chunk_rows, sizeof(uint32_t));
     }
-    reader.ledger = ledger_open(keys_per_rank / reader.slices);
+    reader.table = sum_table_open(keys_per_rank / reader.slices);
     for (reader.slice = 0; reader.slice < reader.slices; reader.slice++) {
         read_table(&reader, &keyed[entered], entered);
         read_table(&reader, &keyed[other_side(entered)], other_side(entered));
-        ledger_empty(&reader.ledger, &reader.matches);
+        sum_table_drain(&reader.table, &reader.matches);
     }
     parts->pairs = reader.matches.pairs;
     parts->matched[entered] = reader.matches.entered;
     parts->matched[other_side(entered)] = reader.matches.looked_up;
     parts->keyed[LEFT] = reader.keyed[LEFT];
     parts->keyed[RIGHT] = reader.keyed[RIGHT];
-    ledger_close(&reader.ledger);
+    sum_table_close(&reader.table);
     free(reader.sums);
     free(reader.ranks);
 }
@@ -194,7 +195,7 @@ static void add_lone(Answer *answer, Side side, Totals rows) {
     answer->payload_checksum += rows.payload_weights * checksum_weight(other_side(side), NO_ROW);
 }
 
-static Answer answer_from(const Parts *parts, JoinType type) {
+static Answer answer_from(const AnswerParts *parts, JoinType type) {
     Answer answer = {0};
     bool right_is_empty = parts->keyed[RIGHT].rows + parts->nulls[RIGHT].rows == 0;
     bool keeps[SIDES] = {type == JOIN_LEFT || type == JOIN_FULL || type == JOIN_ANTI ||
@@ -231,7 +232,7 @@ static Rows own_rows(const Cluster *cluster, const Table *table, Rows rows) {
 
 Expected verify_expected(const Cluster *cluster, const Table tables[SIDES], JoinType type,
                          uint64_t memory_limit) {
-    Parts parts = {0};
+    AnswerParts parts = {0};
     Rows keyed[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         keyed[side] = own_rows(cluster, &tables[side], tables[side].shards[0].keyed);

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-bool on_any_rank(const Cluster *cluster, bool is_true) {
+bool plain_on_any_rank(const Cluster *cluster, bool is_true) {
     uint64_t any = is_true;
     cluster_max(cluster, &any, 1);
     return any;
@@ -25,7 +25,7 @@ static bool scan_next(PlainOperator *plain, WordRows *rows) {
             row[column] = shard->columns[column][*next];
         }
     }
-    return on_any_rank(verifier->cluster, rows->count > 0);
+    return plain_on_any_rank(verifier->cluster, rows->count > 0);
 }
 
 static bool meets_conditions(const PlainOperator *plain, const Word *row) {

@@ -21,10 +21,10 @@ void word_rows_free(WordRows *rows) {
     *rows = (WordRows){.width = rows->width};
 }
 
-void word_rows_deal(const Cluster *cluster, WordRows *rows, uint32_t *ranks) {
+void word_rows_send_to_ranks(const Cluster *cluster, WordRows *rows, uint32_t *ranks) {
     if (cluster->size > 1) {
-        Bytes arrived =
-            cluster_deal(cluster, rows->words, rows->width * sizeof(Word), rows->count, ranks);
+        Bytes arrived = cluster_send_to_ranks(cluster, rows->words, rows->width * sizeof(Word),
+                                              rows->count, ranks);
         free(rows->words);
         size_t words = arrived.size / sizeof(Word);
         *rows = (WordRows){rows->width, arrived.data, words / rows->width, words};
@@ -35,14 +35,14 @@ void word_rows_deal(const Cluster *cluster, WordRows *rows, uint32_t *ranks) {
 static uint64_t hash_of(const Word *row, size_t width) {
     uint64_t hash = 0;
     for (size_t i = 0; i < width; i++) {
-        hash = ledger_hash(hash + (uint64_t)row[i] + 1);
+        hash = sum_table_hash(hash + (uint64_t)row[i] + 1);
     }
     return hash;
 }
 
 uint32_t word_key_rank(const Cluster *cluster, const Word *key, size_t width) {
     return cluster->size > 1
-               ? (uint32_t)(ledger_hash(hash_of(key, width)) % (uint64_t)cluster->size)
+               ? (uint32_t)(sum_table_hash(hash_of(key, width)) % (uint64_t)cluster->size)
                : 0;
 }
 
@@ -55,7 +55,7 @@ static bool are_equal(const Word *a, const Word *b, size_t width) {
 }
 
 /* The slot that has the row, or else the free one where it belongs. */
-static uint64_t *slot_of(const WordSet *set, const Word *row, uint64_t hash) {
+static uint64_t *slot_of(const WordRowSet *set, const Word *row, uint64_t hash) {
     for (size_t at = hash;; at++) {
         uint64_t *slot = &set->slots[at & (set->slot_count - 1)];
         if (!*slot || ((*slot ^ hash) <= NUMBER_BITS &&
@@ -66,7 +66,7 @@ static uint64_t *slot_of(const WordSet *set, const Word *row, uint64_t hash) {
     }
 }
 
-static void grow(WordSet *set) {
+static void grow(WordRowSet *set) {
     free(set->slots);
     set->slot_count = set->slot_count ? 2 * set->slot_count : 4096;
     set->slots = memory_new(set->slot_count, sizeof *set->slots);
@@ -78,7 +78,7 @@ static void grow(WordSet *set) {
     }
 }
 
-size_t word_set_add(WordSet *set, const Word *row) {
+size_t word_set_add(WordRowSet *set, const Word *row) {
     if (2 * set->rows.count >= set->slot_count) {
         grow(set);
     }
@@ -94,13 +94,13 @@ size_t word_set_add(WordSet *set, const Word *row) {
     return (*slot & NUMBER_BITS) - 1;
 }
 
-size_t word_set_find(const WordSet *set, const Word *row) {
+size_t word_set_find(const WordRowSet *set, const Word *row) {
     return set->slots ? (*slot_of(set, row, hash_of(row, set->rows.width)) & NUMBER_BITS) - 1
                       : NOT_IN_SET;
 }
 
-void word_set_free(WordSet *set) {
+void word_set_free(WordRowSet *set) {
     word_rows_free(&set->rows);
     free(set->slots);
-    *set = (WordSet){.rows = set->rows};
+    *set = (WordRowSet){.rows = set->rows};
 }

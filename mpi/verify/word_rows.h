@@ -20,7 +20,7 @@ Word *word_rows_add(WordRows *rows);
 void word_rows_free(WordRows *rows);
 
 /* Moves row i to ranks[i], and frees `ranks`. Collective. */
-void word_rows_deal(const Cluster *cluster, WordRows *rows, uint32_t *ranks);
+void word_rows_send_to_ranks(const Cluster *cluster, WordRows *rows, uint32_t *ranks);
 
 /* The rank that answers for a key. */
 uint32_t word_key_rank(const Cluster *cluster, const Word *key, size_t width);
@@ -30,19 +30,19 @@ typedef struct {
     WordRows rows;
     uint64_t *slots; /* a row's number from 1, below some bits of its hash */
     size_t slot_count;
-} WordSet;
+} WordRowSet;
 
 #define NOT_IN_SET SIZE_MAX
 
-size_t word_set_add(WordSet *set, const Word *row);
-size_t word_set_find(const WordSet *set, const Word *row);
-void word_set_free(WordSet *set);
+size_t word_set_add(WordRowSet *set, const Word *row);
+size_t word_set_find(const WordRowSet *set, const Word *row);
+void word_set_free(WordRowSet *set);
 
 /* The most that a list or a set may take once it has grown again. */
 static inline uint64_t word_rows_bytes(const WordRows *rows) {
     return rows->capacity * sizeof(Word) * 3 / 2;
 }
 
-static inline uint64_t word_set_bytes(const WordSet *set) {
+static inline uint64_t word_set_bytes(const WordRowSet *set) {
     return word_rows_bytes(&set->rows) + 2 * set->slot_count * sizeof(uint64_t);
 }

@@ -44,12 +44,12 @@ static double predicted_round(const Speeds *speeds, int nodes, Schedule schedule
             traffic.bytes_sent += peer == node ? 0 : ROUNDS * parcel_bytes(skew, node, peer);
             traffic.bytes_received += peer == node ? 0 : ROUNDS * parcel_bytes(skew, peer, node);
         }
-        stage_add_node(&stage, &(Effort){0}, traffic);
+        stage_add_node(&stage, &(StepCounts){0}, traffic);
     }
-    Talk talk = {.exchanges = 1,
-                 .peer_bytes = (double)round_up(skew->full_bytes, sizeof(uint64_t)),
-                 .peers_per_call = (int)schedule.peers_per_call};
-    return stage_forecast(&stage, &talk).seconds / ROUNDS;
+    CommCost comm = {.exchanges = 1,
+                     .peer_bytes = (double)round_up(skew->full_bytes, sizeof(uint64_t)),
+                     .peers_per_call = (int)schedule.peers_per_call};
+    return stage_forecast(&stage, &comm).seconds / ROUNDS;
 }
 
 static Schedule schedule_for(int nodes, const Speeds *speeds) {

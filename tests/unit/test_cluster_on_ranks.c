@@ -30,7 +30,7 @@ static void wire_bytes_are_those_for_other_ranks(void **state) {
     assert_int_equal(sent_by_all(), 16 * pairs);
     free(cluster_gather_all(&world, values, 5).data);
     assert_int_equal(sent_by_all(), (sizeof(size_t) + 5) * pairs);
-    free(cluster_deal(&world, values, 16, ranks, targets).data);
+    free(cluster_send_to_ranks(&world, values, 16, ranks, targets).data);
     assert_int_equal(sent_by_all(), (sizeof(size_t) + 16) * pairs);
     free(targets);
     free(values);
@@ -52,8 +52,9 @@ static void a_process_without_mpi_talks_to_itself(void **state) {
     uint64_t before = cluster_wire_bytes();
     uint64_t values[] = {7, 9};
     cluster_sum(&alone, values, 2);
-    Bytes arrived[] = {cluster_gather_all(&alone, values, sizeof values),
-                       cluster_deal(&alone, values, sizeof *values, 2, (uint32_t[]){0, 0})};
+    Bytes arrived[] = {
+        cluster_gather_all(&alone, values, sizeof values),
+        cluster_send_to_ranks(&alone, values, sizeof *values, 2, (uint32_t[]){0, 0})};
     for (size_t i = 0; i < LENGTH(arrived); i++) {
         assert_int_equal(arrived[i].size, sizeof values);
         assert_memory_equal(arrived[i].data, ((uint64_t[]){7, 9}), sizeof values);

@@ -12,7 +12,7 @@ enum { GIGABYTE = 1000000000 };
 static Speeds plain_speeds(void) {
     return (Speeds){.step_seconds = {[STEP_PROBE] = 1e-9, [STEP_OUTPUT] = 1e-9},
                     .machine.threads = 1,
-                    .crowding = 1,
+                    .threads_per_core = 1,
                     .network = {1e-9, .hop = 1, .call = 1},
                     .ranks_per_host = 1};
 }
@@ -22,14 +22,14 @@ typedef struct {
     Traffic traffic;
 } Node;
 
-static const Talk ONE_EXCHANGE = {.exchanges = 1, .peer_bytes = 1e6, .peers_per_call = 1};
+static const CommCost ONE_EXCHANGE = {.exchanges = 1, .peer_bytes = 1e6, .peers_per_call = 1};
 
-static Forecast forecast_of(const Speeds *speeds, const Node nodes[4], Occasion occasion) {
+static Forecast forecast_of(const Speeds *speeds, const Node nodes[4], StepTiming timing) {
     Stage stage = stage_open(speeds, 4);
     for (const Node *node = nodes; node < nodes + 4; node++) {
-        Effort effort = {0};
-        effort_add_task(&effort, (Task){STEP_PROBE, PHASE_PROBE, occasion, node->rows});
-        stage_add_node(&stage, &effort, node->traffic);
+        StepCounts counts = {0};
+        step_counts_append(&counts, (StepCount){STEP_PROBE, PHASE_PROBE, timing, node->rows});
+        stage_add_node(&stage, &counts, node->traffic);
     }
     Forecast forecast = stage_forecast(&stage, &ONE_EXCHANGE);
     double by_phase = 0;
@@ -37,7 +37,7 @@ static Forecast forecast_of(const Speeds *speeds, const Node nodes[4], Occasion 
     for (Phase phase = 0; phase < PHASES; phase++) {
         by_phase += forecast.phase_seconds[phase];
     }
-    for (Bound bound = 0; bound < BOUNDS; bound++) {
+    for (Bottleneck bound = 0; bound < BOTTLENECKS; bound++) {
         by_bound += forecast.bound_seconds[bound];
     }
     assert_true(fabs(by_phase - forecast.seconds) < 1e-6);
@@ -45,9 +45,9 @@ static Forecast forecast_of(const Speeds *speeds, const Node nodes[4], Occasion 
     return forecast;
 }
 
-static void expect(Forecast forecast, double seconds, Bound bound) {
+static void expect(Forecast forecast, double seconds, Bottleneck bound) {
     assert_true(fabs(forecast.seconds - seconds) < 1e-4);
-    assert_int_equal(forecast_bound(&forecast), bound);
+    assert_int_equal(forecast_bottleneck(&forecast), bound);
 }
 
 #define SENDS(sent, received)                                                                      \
@@ -61,42 +61,42 @@ static void the_busiest_link_and_the_slowest_core_set_the_time(void **state) {
     Speeds speeds = plain_speeds();
     const Node nodes[] = {
         {1e9, SENDS(0, 6)}, {2e9, SENDS(2, 0)}, {1e9, SENDS(2, 0)}, {1e9, SENDS(2, 0)}};
-    expect(forecast_of(&speeds, nodes, DONE_APART), 6 + 2, BOUND_LINK);
+    expect(forecast_of(&speeds, nodes, OUTSIDE_EXCHANGE), 6 + 2, BOTTLENECK_LINK);
     speeds.network.byte_seconds /= 10;
-    expect(forecast_of(&speeds, nodes, DONE_APART), 0.6 + 2, BOUND_ROWS);
-    speeds.crowding = 2;
-    expect(forecast_of(&speeds, nodes, DONE_APART), 0.6 + 2 + 1, BOUND_ROWS);
+    expect(forecast_of(&speeds, nodes, OUTSIDE_EXCHANGE), 0.6 + 2, BOTTLENECK_ROWS);
+    speeds.threads_per_core = 2;
+    expect(forecast_of(&speeds, nodes, OUTSIDE_EXCHANGE), 0.6 + 2 + 1, BOTTLENECK_ROWS);
 }
 
 static void ranks_share_their_hosts_link(void **state) {
     (void)state;
     Speeds speeds = plain_speeds();
     speeds.ranks_per_host = 2; /* two of each rank's three gigabytes leave the host */
-    expect(forecast_of(&speeds, EVEN, DONE_APART), 2 * 2 + 1, BOUND_LINK);
+    expect(forecast_of(&speeds, EVEN, OUTSIDE_EXCHANGE), 2 * 2 + 1, BOTTLENECK_LINK);
     speeds.ranks_per_host = 4;
     speeds.memory.byte_seconds = 1e-10;
-    expect(forecast_of(&speeds, EVEN, DONE_APART), 0.3 + 1, BOUND_ROWS);
+    expect(forecast_of(&speeds, EVEN, OUTSIDE_EXCHANGE), 0.3 + 1, BOTTLENECK_ROWS);
 }
 
 static void each_round_pays_for_a_collective_and_its_calls(void **state) {
     (void)state;
     Speeds speeds = plain_speeds();
     speeds.network.latency = 1e-3;
-    expect(forecast_of(&speeds, EVEN, DONE_APART), 3 + 1 + 1001 * 4e-3 + 1000 * 3e-3,
-           BOUND_LATENCY);
+    expect(forecast_of(&speeds, EVEN, OUTSIDE_EXCHANGE), 3 + 1 + 1001 * 4e-3 + 1000 * 3e-3,
+           BOTTLENECK_LATENCY);
 }
 
 static void links_work_beside_cores_only_where_they_can(void **state) {
     (void)state;
     Speeds speeds = plain_speeds();
-    expect(forecast_of(&speeds, EVEN, DONE_ON_ARRIVAL), 3 + 1, BOUND_LINK);
+    expect(forecast_of(&speeds, EVEN, WHILE_RECEIVING), 3 + 1, BOTTLENECK_LINK);
     speeds.network.slack = 0.25e-3;
-    expect(forecast_of(&speeds, EVEN, DONE_SENDING), 3 + 0.75, BOUND_LINK);
-    expect(forecast_of(&speeds, EVEN, DONE_APART), 3 + 1 - 0.25e-3, BOUND_LINK);
+    expect(forecast_of(&speeds, EVEN, WHILE_SENDING), 3 + 0.75, BOTTLENECK_LINK);
+    expect(forecast_of(&speeds, EVEN, OUTSIDE_EXCHANGE), 3 + 1 - 0.25e-3, BOTTLENECK_LINK);
     speeds.network.slack = 0;
     speeds.machine.threads = 4;
-    expect(forecast_of(&speeds, EVEN, DONE_SENDING), 3 + 0.25, BOUND_LINK);
-    expect(forecast_of(&speeds, EVEN, DONE_ON_ARRIVAL), 3, BOUND_LINK);
+    expect(forecast_of(&speeds, EVEN, WHILE_SENDING), 3 + 0.25, BOTTLENECK_LINK);
+    expect(forecast_of(&speeds, EVEN, WHILE_RECEIVING), 3, BOTTLENECK_LINK);
 }
 
 static void a_sender_of_sorted_rows_goes_on_after_the_others(void **state) {
@@ -104,7 +104,7 @@ static void a_sender_of_sorted_rows_goes_on_after_the_others(void **state) {
     Speeds speeds = plain_speeds();
     Node nodes[] = {EVEN[0], EVEN[1], EVEN[2], EVEN[3]};
     nodes[2].traffic.unfilled_bytes = (uint64_t)6 * GIGABYTE; /* one parcel in each round */
-    expect(forecast_of(&speeds, nodes, DONE_APART), 3 + 2 + 1, BOUND_LINK);
+    expect(forecast_of(&speeds, nodes, OUTSIDE_EXCHANGE), 3 + 2 + 1, BOTTLENECK_LINK);
 }
 
 static void the_fit_finds_the_rates_behind_the_times(void **state) {
@@ -151,7 +151,7 @@ static void an_implausible_calibration_is_refused(void **state) {
     Calibration queued = sound;
     queued.queued_share = 0.5;
     assert_int_equal(checked(queued), STATUS_WRONG);
-    queued.speeds.crowding = 2;
+    queued.speeds.threads_per_core = 2;
     assert_int_equal(checked(queued), STATUS_OK);
 }
 

@@ -51,19 +51,21 @@ static Input *random_input(Random *random, Side side, uint64_t step) {
     return input;
 }
 
-static void hold_input(const Input *input, Depot *depot, uint32_t partitions, Random *random,
-                       Hold *hold) {
+static void hold_input(const Input *input, PageArena *pages, uint32_t partitions, Random *random,
+                       Partitioner *partitioner) {
     const Machine machine = {THREADS, KIB << random_below(random, 10), MIB};
-    Intake intake = {input->count, input->count * input->width};
-    hold_open(hold, depot,
-              hold_shape(&machine, partitions, input->count * sizeof(Row), input->width));
-    RowConsumer consumer = one_in(random, 2) ? hold_consumer(hold) : hold_copying_consumer(hold);
+    RowVolume volume = {input->count, input->count * input->width};
+    partitioner_open(
+        partitioner, pages,
+        partitioner_shape(&machine, partitions, input->count * sizeof(Row), input->width));
+    RowConsumer consumer = one_in(random, 2) ? partitioner_consumer(partitioner)
+                                             : partitioner_copying_consumer(partitioner);
     Partition all = partition_in_place(input->rows, input->count);
 #pragma omp parallel for
     for (size_t index = 0; index < all.batches; index++) {
         consumer.take(consumer.context, partition_batch(&all, index));
     }
-    hold_close(hold, intake);
+    partitioner_close(partitioner, volume);
 }
 
 static void count_rows(void *count, Batch batch) {
@@ -89,15 +91,15 @@ static void expect_answer(Input *const inputs[SIDES], Answer answer,
     assert_memory_equal(unmatched, alone, sizeof alone);
 }
 
-static void check_full_join(uint64_t seed, Depot *depot) {
+static void check_full_join(uint64_t seed, PageArena *pages) {
     Random random = {seed << 32};
     uint64_t step = (uint64_t)1 << random_below(&random, 50);
     uint32_t partitions = 2 + (uint32_t)random_below(&random, 40);
     Input *inputs[SIDES];
-    Hold holds[SIDES];
+    Partitioner partitioners[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         inputs[side] = random_input(&random, side, step);
-        hold_input(inputs[side], depot, partitions, &random, &holds[side]);
+        hold_input(inputs[side], pages, partitions, &random, &partitioners[side]);
     }
     Sink sink = sink_open(THREADS, (size_t[]){inputs[LEFT]->width, inputs[RIGHT]->width},
                           (PairConsumer){0});
@@ -106,7 +108,7 @@ static void check_full_join(uint64_t seed, Depot *depot) {
                          {{REPORT_UNMATCHED, .consumer = {count_rows, &unmatched[LEFT]}},
                           {REPORT_UNMATCHED, .consumer = {count_rows, &unmatched[RIGHT]}}}};
     Meter meter = meter_start(NULL, NULL);
-    LocalJoin join = {{holds[LEFT].partitions, holds[RIGHT].partitions},
+    LocalJoin join = {{partitioners[LEFT].partitions, partitioners[RIGHT].partitions},
                       partitions,
                       THREADS,
                       (Side)(seed % SIDES),
@@ -114,9 +116,9 @@ static void check_full_join(uint64_t seed, Depot *depot) {
                       &meter};
     size_t rows = inputs[join.build_side]->count;
     local_join_run(&join,
-                   arena_take(&depot->arena, local_join_bytes(THREADS, partitions, rows, rows), 1));
+                   arena_take(&pages->arena, local_join_bytes(THREADS, partitions, rows, rows), 1));
     expect_answer(inputs, sink_close(&sink), unmatched);
-    arena_rewind(&depot->arena, (ArenaMark){0});
+    arena_rewind(&pages->arena, (ArenaMark){0});
     for (Side side = LEFT; side < SIDES; side++) {
         free(inputs[side]->tuples);
         free(inputs[side]->rows);
@@ -126,16 +128,16 @@ static void check_full_join(uint64_t seed, Depot *depot) {
 
 static void random_joins_give_the_sums_of_their_keys(void **state) {
     (void)state;
-    Depot depot;
-    depot_open(&depot, 32 * MIB);
+    PageArena pages;
+    page_arena_open(&pages, 32 * MIB);
     omp_set_num_threads(THREADS);
     for (const Loops *const *set = loops_available(); *set; set++) {
         loops = *set;
         for (uint64_t seed = 0; seed < 100; seed++) {
-            check_full_join(seed, &depot);
+            check_full_join(seed, &pages);
         }
     }
-    depot_close(&depot);
+    page_arena_close(&pages);
 }
 
 /* Row i has id i + 1, and the key of row i % keys. Returns the table's ring_mask. */

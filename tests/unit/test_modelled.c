@@ -130,10 +130,10 @@ static void a_table_too_large_to_scan_keeps_its_shares(void **state) {
 static void a_filter_stops_a_heavy_key_without_a_partner(void **state) {
     (void)state;
     for (uint64_t key = 0; key < 60; key++) {
-        Census census = {&(ListedKey){key, {600000, 0}}, 1, &(KeyClass){500, .rows = {400000, 500}},
-                         .class_count = 1};
+        JoinHistogram histogram = {&(ListedKey){key, {600000, 0}}, 1,
+                                   &(KeyClass){500, .rows = {400000, 500}}, .class_count = 1};
         Table tables[SIDES];
-        census_tables(&census, NODES, 1, tables);
+        join_histogram_tables(&histogram, NODES, 1, tables);
         JoinSpec spec = test_spec(JOIN_INNER, &strategy_filter);
         assert_true(predict(tables, NULL, spec).bytes_sent < 400000.0 * sizeof(Row));
         free_tables(tables);

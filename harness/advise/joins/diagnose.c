@@ -6,7 +6,7 @@
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
-#include "mpi/model/census/piles.h"
+#include "mpi/predict/modelled/modelled_table.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -54,8 +54,8 @@ static JoinInput input_of(const Job *job, const Plan *plan, Side side, Region *r
  * Collective. */
 static uint64_t *count_partly_null_rows(const Job *job, const Table *table, const Plan *plan) {
     uint64_t *rows = memory_new(plan->nodes, sizeof *rows);
-    for (size_t i = 0; table->model && i < piles_of(table)->partly_null.count; i++) {
-        const Pile *pile = &piles_of(table)->partly_null.items[i];
+    for (size_t i = 0; table->model && i < modelled_table_of(table)->partly_null.count; i++) {
+        const KeyEntry *pile = &modelled_table_of(table)->partly_null.items[i];
         rows[placement_node(&plan->placement, pile->key)] += pile->rows;
     }
     for (uint32_t shard = 0; !table->model && shard < table_counted_shards(table); shard++) {
@@ -84,7 +84,7 @@ static void find_partly_null_skew(JoinCase *join, const Job *job, const Plan *pl
     }
     double excess = ((double)rows[busiest] * nodes - all) / (nodes - 1);
     if (excess > size->colliding_nulls &&
-        is_overloaded((double)rows[busiest], all, join->nodes, REPORTING_TOLERANCE)) {
+        evenness_is_overloaded((double)rows[busiest], all, join->nodes, REPORTING_TOLERANCE)) {
         size->colliding_nulls = excess;
         join->inputs[side].has_partly_null_skew = true;
         join->null_node = busiest;
@@ -138,10 +138,10 @@ static void add_values(JoinCase *join, const Job *job, Statistics *statistics, c
 /* Collective. */
 static JoinCase case_of(const Job *job, Region *region) {
     const Dataset *dataset = &job->dataset;
-    Survey survey = strategy_balanced.survey;
-    survey.detection = DETECT_EXACT;
-    survey.memory_limit = job->spec.memory_limit;
-    Statistics statistics = statistics_gather(job->cluster, dataset->tables, &survey);
+    SamplingSpec sampling = strategy_balanced.sampling;
+    sampling.detection = DETECT_EXACT;
+    sampling.memory_limit = job->spec.memory_limit;
+    Statistics statistics = statistics_gather(job->cluster, dataset->tables, &sampling);
     Plan plan = plan_open(&statistics);
     const DatabaseChoice *database = &job->request->database.choice;
     JoinCase join = {.region = region,
@@ -167,7 +167,7 @@ static JoinCase case_of(const Job *job, Region *region) {
 
 static void check_storage(Findings *findings, const JoinCase *join, const JoinInput *input) {
     double busiest = round(input->size.stored_load * input->size.rows / join->nodes);
-    if (is_overloaded(busiest, input->size.rows, join->nodes, REPORTING_TOLERANCE)) {
+    if (evenness_is_overloaded(busiest, input->size.rows, join->nodes, REPORTING_TOLERANCE)) {
         findings_add(
             findings, "storage",
             "Storage skew: one node stores %s rows of %s, %.1f times its share. 'skewbench "

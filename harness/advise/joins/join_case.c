@@ -3,8 +3,8 @@
 double join_case_value_output(const JoinCase *join, const FrequentValue *value) {
     double output = join->semantics.emits_pairs * value->rows[LEFT] * value->rows[RIGHT];
     for (Side side = LEFT; side < SIDES; side++) {
-        Report verdict = value->rows[other_side(side)] > 0 ? REPORT_MATCHED : REPORT_UNMATCHED;
-        output += join->semantics.lone_rows[side] == verdict ? value->rows[side] : 0;
+        MatchReport verdict = value->rows[other_side(side)] > 0 ? REPORT_MATCHED : REPORT_UNMATCHED;
+        output += join->semantics.reported_rows[side] == verdict ? value->rows[side] : 0;
     }
     return output;
 }
@@ -23,7 +23,7 @@ ColdKeys join_case_cold_keys(const JoinCase *join) {
     cold.output = join->semantics.emits_pairs * cold.pairs;
     for (Side side = LEFT; side < SIDES; side++) {
         double matched = fmin(cold.rows[side], cold.pairs);
-        Report report = join->semantics.lone_rows[side];
+        MatchReport report = join->semantics.reported_rows[side];
         cold.output += report == REPORT_MATCHED     ? matched
                        : report == REPORT_UNMATCHED ? cold.rows[side] - matched
                                                     : 0;

@@ -58,7 +58,7 @@ static inline double join_input_keyed(const JoinInput *input) {
 /* Whether the join emits rows of this side without a partner, as an outer, semi or anti join does.
  * A database cannot broadcast such a side, since every node would emit its own copy. */
 static inline bool join_case_preserves(const JoinCase *join, Side side) {
-    return join->semantics.lone_rows[side] != REPORT_NONE;
+    return join->semantics.reported_rows[side] != REPORT_NONE;
 }
 
 static inline Side join_case_smaller(const JoinCase *join) {

@@ -12,7 +12,7 @@ enum { VALUES_IN_A_SENTENCE = 5 };
 /* Skew is not reported in a table that is tiny beside the other, since it costs nothing. */
 static bool is_uneven(const JoinCase *join, double busiest, double total) {
     double share = (join->inputs[LEFT].size.rows + join->inputs[RIGHT].size.rows) / join->nodes;
-    return is_overloaded(busiest, total, join->nodes, REPORTING_TOLERANCE) &&
+    return evenness_is_overloaded(busiest, total, join->nodes, REPORTING_TOLERANCE) &&
            busiest - total / join->nodes > REPORTING_TOLERANCE / 2 * share;
 }
 

@@ -180,7 +180,7 @@ static void review_aggregate(QueryDiagnosis *diagnosis, size_t number,
     bool is_treated = false;
     if (counts_distinct(aggregation) && group.before.seconds >= diagnosis->least_seconds &&
         cost_gains(group.before, group.after) &&
-        is_overloaded(group.busiest, group.share * nodes, nodes, REPORTING_TOLERANCE)) {
+        evenness_is_overloaded(group.busiest, group.share * nodes, nodes, REPORTING_TOLERANCE)) {
         Finding *finding =
             findings_add(diagnosis->findings, "group",
                          "Group skew: count(DISTINCT) brings all the values of a group together, "

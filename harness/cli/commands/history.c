@@ -66,12 +66,12 @@ static void show(const History *history, const Strings *left_out, const HistoryR
 }
 
 static void conclude(const History *history, Error *error) {
-    if (history_count(history, STANDING_WORSE) + history_count(history, STANDING_FAILED)) {
+    if (history_count(history, SERIES_WORSE) + history_count(history, SERIES_FAILED)) {
         error_set(error, STATUS_WRONG, "%s", "");
-    } else if (history_count(history, STANDING_UNCLEAR)) {
+    } else if (history_count(history, SERIES_UNCLEAR)) {
         error_set(error, STATUS_CANNOT_TELL,
                   "%zu benchmark(s) became slower, but so did the machine",
-                  history_count(history, STANDING_UNCLEAR));
+                  history_count(history, SERIES_UNCLEAR));
     }
 }
 

@@ -18,16 +18,16 @@ typedef struct {
     const Run *nearest;
     ptrdiff_t way;
     size_t count;
-} Flank;
+} RunWindow;
 
 /* A state of the machine is known by its copy's seconds. */
 static const double ANY_STATE = -1;
 
 /* Free `items`. */
-static Benchmarks nearby_records(Flank flank, double state) {
+static Benchmarks nearby_records(RunWindow window, double state) {
     Benchmarks records = {0};
-    for (size_t i = 0; i < flank.count && records.count < NEARBY_RUNS; i++) {
-        const Run *run = flank.nearest + flank.way * (ptrdiff_t)i;
+    for (size_t i = 0; i < window.count && records.count < NEARBY_RUNS; i++) {
+        const Run *run = window.nearest + window.way * (ptrdiff_t)i;
         if (state == ANY_STATE || copies_are_alike(run->copy_seconds, state)) {
             LIST_ADD(&records, run->record);
         }
@@ -35,9 +35,9 @@ static Benchmarks nearby_records(Flank flank, double state) {
     return records;
 }
 
-typedef double Reader(const Benchmark *record, size_t which);
+typedef double SecondsReader(const Benchmark *record, size_t which);
 
-static double median_of(const Benchmarks *records, Reader *read, size_t which) {
+static double median_of(const Benchmarks *records, SecondsReader *read, size_t which) {
     Samples values = {0};
     for (size_t i = 0; i < records->count; i++) {
         LIST_ADD(&values, read(records->items[i], which));
@@ -157,8 +157,10 @@ static void note_differences(Change *change, const Run *old, const Run *new) {
 }
 
 /* How many runs, on the side that has fewer, show the change within this state. */
-static size_t count_witnesses(const Change *change, const Flank flanks[2], double state) {
-    Benchmarks sides[2] = {nearby_records(flanks[OLD], state), nearby_records(flanks[NEW], state)};
+static size_t count_confirming_runs(const Change *change, const RunWindow windows[2],
+                                    double state) {
+    Benchmarks sides[2] = {nearby_records(windows[OLD], state),
+                           nearby_records(windows[NEW], state)};
     size_t count = min_u64(sides[OLD].count, sides[NEW].count);
     double seen =
         median_of(&sides[NEW], whole_seconds, 0) / median_of(&sides[OLD], whole_seconds, 0);
@@ -168,24 +170,25 @@ static size_t count_witnesses(const Change *change, const Flank flanks[2], doubl
 }
 
 /* The one that shows the change best, if any does. */
-static double common_state(const Change *change, const Flank flanks[2]) {
+static double common_state(const Change *change, const RunWindow windows[2]) {
     double best = ANY_STATE;
     size_t most = ENOUGH_RUNS - 1;
-    for (size_t i = 0; i < flanks[NEW].count && most < NEARBY_RUNS; i++) {
-        double state = flanks[NEW].nearest[i].copy_seconds;
-        size_t count = count_witnesses(change, flanks, state);
+    for (size_t i = 0; i < windows[NEW].count && most < NEARBY_RUNS; i++) {
+        double state = windows[NEW].nearest[i].copy_seconds;
+        size_t count = count_confirming_runs(change, windows, state);
         best = count > most ? state : best;
         most = max_u64(most, count);
     }
     return best;
 }
 
-static bool explain_time(Change *change, const Flank flanks[2]) {
-    double state = common_state(change, flanks);
-    Benchmarks sides[2] = {nearby_records(flanks[OLD], state), nearby_records(flanks[NEW], state)};
+static bool explain_time(Change *change, const RunWindow windows[2]) {
+    double state = common_state(change, windows);
+    Benchmarks sides[2] = {nearby_records(windows[OLD], state),
+                           nearby_records(windows[NEW], state)};
     find_phase(change, sides);
-    note_operator(change, sides, flanks[NEW].nearest->record);
-    bool is_the_machine = note_machine(change, sides, flanks[NEW].nearest->record);
+    note_operator(change, sides, windows[NEW].nearest->record);
+    bool is_the_machine = note_machine(change, sides, windows[NEW].nearest->record);
     free(sides[OLD].items);
     free(sides[NEW].items);
     return is_the_machine;
@@ -193,9 +196,9 @@ static bool explain_time(Change *change, const Flank flanks[2]) {
 
 bool causes_explain(Change *change, const RunSeries *series, size_t start, size_t end) {
     const Run *runs = series->runs.items;
-    const Flank flanks[2] = {{&runs[change->previous], -1, change->previous + 1 - start},
-                             {&runs[change->last], 1, end - change->last}};
-    bool is_the_machine = change->measure == MEASURE_TIME && explain_time(change, flanks);
+    const RunWindow windows[2] = {{&runs[change->previous], -1, change->previous + 1 - start},
+                                  {&runs[change->last], 1, end - change->last}};
+    bool is_the_machine = change->measure == MEASURE_TIME && explain_time(change, windows);
     note_differences(change, &runs[change->previous], &runs[change->last]);
     return is_the_machine;
 }

@@ -58,12 +58,12 @@ static TrendRules rules_for(const RunSeries *series, Measure measure, double thr
     return (TrendRules){.least_shift = log(EXACT_TOLERANCE), .may_repeat = true};
 }
 
-static Standing standing_of(const RunSeries *series, const Shift *shift, bool is_the_machine) {
-    return shift->to < shift->from ? STANDING_BETTER
-           : shift->was_undone     ? STANDING_MENDED
-           : series->has_ended     ? STANDING_ENDED
-           : is_the_machine        ? STANDING_UNCLEAR
-                                   : STANDING_WORSE;
+static SeriesVerdict verdict_of(const RunSeries *series, const Shift *shift, bool is_the_machine) {
+    return shift->to < shift->from ? SERIES_BETTER
+           : shift->was_undone     ? SERIES_MENDED
+           : series->has_ended     ? SERIES_ENDED
+           : is_the_machine        ? SERIES_UNCLEAR
+                                   : SERIES_WORSE;
 }
 
 static void drop_latest_change(RunSeries *series) {
@@ -94,7 +94,7 @@ static void find_in_measure(RunSeries *series, Measure measure, TrendRules rules
         size_t start = i ? places[shift[-1].last] : 0;
         size_t end = i + 1 < trend.shifts.count ? places[shift[1].first] : series->runs.count;
         bool is_the_machine = causes_explain(&change, series, start, end);
-        change.standing = standing_of(series, shift, is_the_machine);
+        change.standing = verdict_of(series, shift, is_the_machine);
         LIST_ADD(&series->changes, change);
         /* A spell in which the machine was faster is no change, and its end no slowdown. */
         if (machine_was_faster && is_the_machine &&
@@ -103,7 +103,7 @@ static void find_in_measure(RunSeries *series, Measure measure, TrendRules rules
             drop_latest_change(series);
             is_the_machine = false;
         }
-        machine_was_faster = is_the_machine && change.standing == STANDING_BETTER;
+        machine_was_faster = is_the_machine && change.standing == SERIES_BETTER;
     }
     series->latest_is_slow |= measure == MEASURE_TIME && trend.ends_high;
     free(trend.shifts.items);

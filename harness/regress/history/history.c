@@ -87,21 +87,21 @@ static void read_work(RunSeries *series) {
  * weekly one, or two links in turn, so a series has ended only once it is long overdue. */
 typedef struct {
     size_t latest, longest_gap;
-} Rhythm;
+} Cadence;
 
-typedef LIST(Rhythm) Rhythms;
+typedef LIST(Cadence) Cadences;
 
-static void note_appearance(Rhythms *rhythms, size_t series, size_t result) {
-    if (series < rhythms->count) {
-        Rhythm *own = &rhythms->items[series];
-        *own = (Rhythm){result, max_u64(own->longest_gap, result - own->latest)};
+static void note_appearance(Cadences *cadences, size_t series, size_t result) {
+    if (series < cadences->count) {
+        Cadence *own = &cadences->items[series];
+        *own = (Cadence){result, max_u64(own->longest_gap, result - own->latest)};
     } else {
-        LIST_ADD(rhythms, (Rhythm){.latest = result});
+        LIST_ADD(cadences, (Cadence){.latest = result});
     }
 }
 
-static bool is_overdue(Rhythm rhythm, size_t latest_result) {
-    return latest_result - rhythm.latest > 2 * max_u64(rhythm.longest_gap, 1);
+static bool is_overdue(Cadence cadence, size_t latest_result) {
+    return latest_result - cadence.latest > 2 * max_u64(cadence.longest_gap, 1);
 }
 
 static bool counts(const Result *result, const Benchmark *record) {
@@ -110,7 +110,7 @@ static bool counts(const Result *result, const Benchmark *record) {
 
 static void gather(History *history, const Results *results) {
     KeyIndex index = {0};
-    Rhythms rhythms = {0};
+    Cadences cadences = {0};
     size_t counted = 0;
     for (const Result *result = results->items; result < results->items + results->count;
          result++) {
@@ -123,14 +123,14 @@ static void gather(History *history, const Results *results) {
             setting = setting == SIZE_MAX ? setting_of(history, &result->context) : setting;
             RunSeries *series = series_of(history, &index, record->name, setting);
             add_run(series, result, record);
-            note_appearance(&rhythms, (size_t)(series - history->series.items), counted);
+            note_appearance(&cadences, (size_t)(series - history->series.items), counted);
         }
         counted += setting != SIZE_MAX;
     }
-    for (size_t i = 0; i < rhythms.count; i++) {
-        history->series.items[i].has_ended = is_overdue(rhythms.items[i], counted - 1);
+    for (size_t i = 0; i < cadences.count; i++) {
+        history->series.items[i].has_ended = is_overdue(cadences.items[i], counted - 1);
     }
-    free(rhythms.items);
+    free(cadences.items);
     key_index_free(&index);
 }
 
@@ -150,9 +150,9 @@ void history_accept(History *history, double when) {
         RunSeries *series = &history->series.items[i];
         for (size_t j = 0; j < series->changes.count; j++) {
             Change *change = &series->changes.items[j];
-            if (change->standing > STANDING_ACCEPTED &&
+            if (change->standing > SERIES_ACCEPTED &&
                 series->runs.items[change->last].when < when) {
-                change->standing = STANDING_ACCEPTED;
+                change->standing = SERIES_ACCEPTED;
             }
         }
     }
@@ -164,19 +164,19 @@ static bool has_failed(const RunSeries *series) {
     return record && !series->has_ended && (record->status == ENDING_WRONG || series->runs.count);
 }
 
-Standing series_standing(const RunSeries *series) {
-    Standing worst = has_failed(series) ? STANDING_FAILED : STANDING_STEADY;
+SeriesVerdict series_verdict(const RunSeries *series) {
+    SeriesVerdict worst = has_failed(series) ? SERIES_FAILED : SERIES_STEADY;
     for (size_t i = 0; i < series->changes.count; i++) {
-        Standing own = series->changes.items[i].standing;
+        SeriesVerdict own = series->changes.items[i].standing;
         worst = own > worst ? own : worst;
     }
     return worst;
 }
 
-size_t history_count(const History *history, Standing standing) {
+size_t history_count(const History *history, SeriesVerdict standing) {
     size_t count = 0;
     for (size_t i = 0; i < history->series.count; i++) {
-        count += series_standing(&history->series.items[i]) == standing;
+        count += series_verdict(&history->series.items[i]) == standing;
     }
     return count;
 }

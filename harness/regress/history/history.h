@@ -25,16 +25,16 @@ typedef enum { CHANGE_STEP, CHANGE_DRIFT, CHANGE_KINDS } ChangeKind;
 
 /* From the best to the worst. */
 typedef enum {
-    STANDING_STEADY, /* of a series that has no change */
-    STANDING_BETTER,
-    STANDING_MENDED,   /* worse, and then back */
-    STANDING_ENDED,    /* worse, in a series that is no longer run */
-    STANDING_ACCEPTED, /* worse still, and the user knows */
-    STANDING_UNCLEAR,  /* worse still, but the machine's state could be the cause */
-    STANDING_WORSE,
-    STANDING_FAILED, /* of a series that is now wrong, or no longer fits */
-    STANDINGS
-} Standing;
+    SERIES_STEADY, /* of a series that has no change */
+    SERIES_BETTER,
+    SERIES_MENDED,   /* worse, and then back */
+    SERIES_ENDED,    /* worse, in a series that is no longer run */
+    SERIES_ACCEPTED, /* worse still, and the user knows */
+    SERIES_UNCLEAR,  /* worse still, but the machine's state could be the cause */
+    SERIES_WORSE,
+    SERIES_FAILED, /* of a series that is now wrong, or no longer fits */
+    SERIES_VERDICTS
+} SeriesVerdict;
 
 typedef struct {
     Measure measure;
@@ -43,7 +43,7 @@ typedef struct {
      * the new one. The last two are the same for a step. */
     size_t previous, first, last;
     double before, after; /* the levels */
-    Standing standing;
+    SeriesVerdict standing;
     Phase phase; /* of a change in time: the one that moved most, or PHASE_NONE */
     double phase_before, phase_after; /* its seconds */
     Strings notes;                    /* sentences on what else changed there */
@@ -83,10 +83,10 @@ void history_free(History *history);
 void history_accept(History *history, double when);
 
 /* The worst of its changes' standings, unless it has failed. */
-Standing series_standing(const RunSeries *series);
+SeriesVerdict series_verdict(const RunSeries *series);
 
 /* The number of series with this standing. */
-size_t history_count(const History *history, Standing standing);
+size_t history_count(const History *history, SeriesVerdict standing);
 
 /* Zero if it has no run. */
 static inline double series_latest_seconds(const RunSeries *series) {

@@ -8,9 +8,9 @@
 typedef struct {
     size_t start, foot, top, end;
     double from, to;
-} Stretch;
+} TrendPiece;
 
-typedef LIST(Stretch) Stretches;
+typedef LIST(TrendPiece) TrendPieces;
 
 /* The treads, with a ramp in place of those that one fits better. Free `items`. */
-Stretches ramps_fit(const Staircase *stairs);
+TrendPieces ramps_fit(const StepFit *steps);

@@ -22,7 +22,7 @@ static ChangeRecord record_of_change(const RunSeries *series, const Change *chan
         .setting = series->setting + 1,
         .measure = text_copy(measure_names[change->measure]),
         .kind = text_copy(change->kind == CHANGE_STEP ? "step" : "drift"),
-        .standing = text_copy(standing_names[change->standing]),
+        .standing = text_copy(series_verdict_names[change->standing]),
         .arrival = record_of_run(series, change->last),
         .previous = record_of_run(series, change->previous),
         .first = record_of_run(series, change->first),
@@ -38,7 +38,7 @@ static ChangeRecord record_of_change(const RunSeries *series, const Change *chan
 static SeriesRecord record_of_series(const RunSeries *series) {
     return (SeriesRecord){.name = text_copy(series->name),
                           .setting = series->setting + 1,
-                          .standing = text_copy(standing_names[series_standing(series)]),
+                          .standing = text_copy(series_verdict_names[series_verdict(series)]),
                           .runs = series->runs.count,
                           .latest_seconds = series_latest_seconds(series),
                           .notes = series_remarks(series)};

@@ -6,13 +6,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-static double cost_of(const Staircase *stairs, size_t index, double level) {
-    double distance = (stairs->values->items[index] - level) / stairs->noise;
-    return distance * distance < stairs->outlier_cost ? distance * distance : stairs->outlier_cost;
+static double cost_of(const StepFit *steps, size_t index, double level) {
+    double distance = (steps->values->items[index] - level) / steps->noise;
+    return distance * distance < steps->outlier_cost ? distance * distance : steps->outlier_cost;
 }
 
-bool steps_is_outlier(const Staircase *stairs, size_t index, double level) {
-    return cost_of(stairs, index, level) == stairs->outlier_cost;
+bool steps_is_outlier(const StepFit *steps, size_t index, double level) {
+    return cost_of(steps, index, level) == steps->outlier_cost;
 }
 
 /* The best way to have come to a level. */
@@ -24,12 +24,12 @@ typedef struct {
 typedef LIST(Path) Paths;
 
 /* The levels are the values themselves, thinned to a fraction of the noise. */
-static Paths start_paths(const Staircase *stairs) {
-    Samples sorted = samples_copy(stairs->values->items, stairs->values->count);
+static Paths start_paths(const StepFit *steps) {
+    Samples sorted = samples_copy(steps->values->items, steps->values->count);
     samples_median(&sorted);
     Paths paths = {0};
     for (size_t i = 0; i < sorted.count; i++) {
-        if (i == 0 || sorted.items[i] > paths.items[paths.count - 1].level + stairs->noise / 8) {
+        if (i == 0 || sorted.items[i] > paths.items[paths.count - 1].level + steps->noise / 8) {
             LIST_ADD(&paths, (Path){.level = sorted.items[i]});
         }
     }
@@ -38,39 +38,39 @@ static Paths start_paths(const Staircase *stairs) {
 }
 
 /* Takes the level off the grid: to the mean of the values that belong to it. */
-static Tread settled(const Staircase *stairs, Tread tread) {
+static Segment with_mean_level(const StepFit *steps, Segment segment) {
     double sum = 0;
     double count = 0;
-    for (size_t i = tread.start; i < tread.end; i++) {
-        if (!steps_is_outlier(stairs, i, tread.level)) {
-            sum += stairs->values->items[i] - tread.level;
+    for (size_t i = segment.start; i < segment.end; i++) {
+        if (!steps_is_outlier(steps, i, segment.level)) {
+            sum += steps->values->items[i] - segment.level;
             count++;
         }
     }
-    tread.level += sum / fmax(count, 1);
-    return tread;
+    segment.level += sum / fmax(count, 1);
+    return segment;
 }
 
-void steps_fit(Staircase *stairs) {
-    size_t count = stairs->values->count;
-    Paths paths = start_paths(stairs);
+void steps_fit(StepFit *steps) {
+    size_t count = steps->values->count;
+    Paths paths = start_paths(steps);
     Path *best = memory_new(count + 1, sizeof *best); /* through the first so many values */
     for (size_t i = 0; i < count; i++) {
-        double after_step = best[i].cost + stairs->step_cost;
+        double after_step = best[i].cost + steps->step_cost;
         best[i + 1].cost = INFINITY;
         for (Path *path = paths.items; path < paths.items + paths.count; path++) {
             *path = path->cost > after_step ? (Path){path->level, after_step, i} : *path;
-            path->cost += cost_of(stairs, i, path->level);
+            path->cost += cost_of(steps, i, path->level);
             best[i + 1] = path->cost < best[i + 1].cost ? *path : best[i + 1];
         }
     }
-    stairs->treads.count = 0;
+    steps->segments.count = 0;
     for (size_t end = count; end > 0; end = best[end].since) {
-        LIST_ADD(&stairs->treads, (Tread){0});
+        LIST_ADD(&steps->segments, (Segment){0});
     }
-    for (size_t end = count, at = stairs->treads.count; at > 0; end = best[end].since) {
-        stairs->treads.items[--at] =
-            settled(stairs, (Tread){best[end].since, end, best[end].level});
+    for (size_t end = count, at = steps->segments.count; at > 0; end = best[end].since) {
+        steps->segments.items[--at] =
+            with_mean_level(steps, (Segment){best[end].since, end, best[end].level});
     }
     free(best);
     free(paths.items);

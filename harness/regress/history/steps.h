@@ -10,18 +10,18 @@
 typedef struct {
     size_t start, end;
     double level;
-} Tread;
+} Segment;
 
 /* Costs are squared distances, in units of the noise. */
 typedef struct {
     const Samples *values;
-    double noise;        /* the values' standard deviation about their level */
-    double step_cost;    /* what a step must save */
-    double outlier_cost; /* the most that one value can cost */
-    LIST(Tread) treads;  /* free `items` */
-} Staircase;
+    double noise;           /* the values' standard deviation about their level */
+    double step_cost;       /* what a step must save */
+    double outlier_cost;    /* the most that one value can cost */
+    LIST(Segment) segments; /* free `items` */
+} StepFit;
 
 /* Finds the treads of least total cost. */
-void steps_fit(Staircase *stairs);
+void steps_fit(StepFit *steps);
 
-bool steps_is_outlier(const Staircase *stairs, size_t index, double level);
+bool steps_is_outlier(const StepFit *steps, size_t index, double level);

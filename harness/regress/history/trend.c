@@ -37,18 +37,18 @@ static bool repeats(const Samples *values) {
 }
 
 /* Each value is a level, unless it lies alone between two that agree. */
-static Stretches exact_stretches(const Samples *values) {
-    Stretches stretches = {0};
+static TrendPieces exact_pieces(const Samples *values) {
+    TrendPieces pieces = {0};
     const double *x = values->items;
     for (size_t i = 0; i < values->count; i++) {
-        Stretch *open = i ? &stretches.items[stretches.count - 1] : NULL;
+        TrendPiece *open = i ? &pieces.items[pieces.count - 1] : NULL;
         if (open && (x[i] == open->to || (i + 1 < values->count && x[i + 1] == open->to))) {
             open->end++;
         } else {
-            LIST_ADD(&stretches, (Stretch){i, i, i, i + 1, x[i], x[i]});
+            LIST_ADD(&pieces, (TrendPiece){i, i, i, i + 1, x[i], x[i]});
         }
     }
-    return stretches;
+    return pieces;
 }
 
 /* Noise far below the threshold is rounded up, so that nearly exact values have no tiny steps. */
@@ -59,19 +59,19 @@ static double least_noise(TrendRules rules) {
 /* The best of N places for a step saves about 2 ln N by chance, so a step costs that and a margin.
  * Few values give an unsure noise, and need more. Two outliers cost just less than one step: so it
  * takes three values to make a level at either end, and five to make one that is left again. */
-static Staircase staircase_for(const Samples *values, TrendRules rules) {
+static StepFit step_fit_for(const Samples *values, TrendRules rules) {
     static const double MARGIN = 4, UNSURE_VALUES = 10;
     double count = (double)values->count;
     double step_cost =
         (2 * log(count * (double)rules.series_count) + MARGIN) * (1 + UNSURE_VALUES / count);
-    return (Staircase){values, fmax(noise_of(values), least_noise(rules)), step_cost,
-                       .outlier_cost = step_cost / 2.1};
+    return (StepFit){values, fmax(noise_of(values), least_noise(rules)), step_cost,
+                     .outlier_cost = step_cost / 2.1};
 }
 
-static Shifts shifts_between(const Stretches *stretches) {
+static Shifts shifts_between(const TrendPieces *pieces) {
     Shifts shifts = {0};
-    for (size_t i = 0; i < stretches->count; i++) {
-        const Stretch *own = &stretches->items[i];
+    for (size_t i = 0; i < pieces->count; i++) {
+        const TrendPiece *own = &pieces->items[i];
         if (i > 0) {
             LIST_ADD(&shifts, (Shift){own->start, own->start, own[-1].to, .to = own->from});
         }
@@ -82,12 +82,12 @@ static Shifts shifts_between(const Stretches *stretches) {
     return shifts;
 }
 
-static double level_at(const Stretch *stretch, size_t at) {
-    if (at <= stretch->foot || at >= stretch->top) {
-        return at <= stretch->foot ? stretch->from : stretch->to;
+static double level_at(const TrendPiece *piece, size_t at) {
+    if (at <= piece->foot || at >= piece->top) {
+        return at <= piece->foot ? piece->from : piece->to;
     }
-    double done = (double)(at - stretch->foot) / (double)(stretch->top - stretch->foot);
-    return stretch->from + done * (stretch->to - stretch->from);
+    double done = (double)(at - piece->foot) / (double)(piece->top - piece->foot);
+    return piece->from + done * (piece->to - piece->from);
 }
 
 /* In the units of noise_cost. Besides the price of the best of N places, a shift pays more the
@@ -103,22 +103,22 @@ static double shift_cost(const Shift *shift, double count, TrendRules rules) {
 }
 
 typedef struct {
-    Stretches stretches;
+    TrendPieces pieces;
     size_t shift_count;
     double cost;
 } TrendFit;
 
-static TrendFit fit_trend(Staircase *stairs, TrendRules rules) {
-    steps_fit(stairs);
-    Stretches stretches = ramps_fit(stairs);
+static TrendFit fit_trend(StepFit *steps, TrendRules rules) {
+    steps_fit(steps);
+    TrendPieces pieces = ramps_fit(steps);
     Samples residuals = {0};
-    for (const Stretch *own = stretches.items; own < stretches.items + stretches.count; own++) {
+    for (const TrendPiece *own = pieces.items; own < pieces.items + pieces.count; own++) {
         for (size_t at = own->start; at < own->end; at++) {
-            LIST_ADD(&residuals, stairs->values->items[at] - level_at(own, at));
+            LIST_ADD(&residuals, steps->values->items[at] - level_at(own, at));
         }
     }
-    Shifts shifts = shifts_between(&stretches);
-    TrendFit fit = {stretches, shifts.count, noise_cost(&residuals, least_noise(rules))};
+    Shifts shifts = shifts_between(&pieces);
+    TrendFit fit = {pieces, shifts.count, noise_cost(&residuals, least_noise(rules))};
     for (size_t i = 0; i < shifts.count; i++) {
         fit.cost += shift_cost(&shifts.items[i], (double)residuals.count, rules);
     }
@@ -127,18 +127,18 @@ static TrendFit fit_trend(Staircase *stairs, TrendRules rules) {
     return fit;
 }
 
-static Stretches best_stretches(Staircase *stairs, TrendRules rules) {
+static TrendPieces best_pieces(StepFit *steps, TrendRules rules) {
     static const double PENALTY_GROWTH = 1.4;
-    TrendFit best = fit_trend(stairs, rules);
+    TrendFit best = fit_trend(steps, rules);
     for (size_t shifts = best.shift_count; shifts > 0;) {
-        stairs->step_cost *= PENALTY_GROWTH;
-        TrendFit simpler = fit_trend(stairs, rules);
+        steps->step_cost *= PENALTY_GROWTH;
+        TrendFit simpler = fit_trend(steps, rules);
         bool is_better = simpler.shift_count < shifts && simpler.cost < best.cost;
         shifts = simpler.shift_count;
-        free(is_better ? best.stretches.items : simpler.stretches.items);
+        free(is_better ? best.pieces.items : simpler.pieces.items);
         best = is_better ? simpler : best;
     }
-    return best.stretches;
+    return best.pieces;
 }
 
 /* Small shifts add up to a drift, from the lowest or highest level since the last large shift. */
@@ -159,11 +159,11 @@ static Shifts large_shifts(const Shifts *all, double least) {
 }
 
 /* Whether a later level is nearer to the old one than to the new, and no real rise over it. */
-static bool was_undone(const Shift *rise, const Stretches *stretches, double noise, double least) {
+static bool was_undone(const Shift *rise, const TrendPieces *pieces, double noise, double least) {
     static const double SURE = 3;
     double old_count = 1;
     bool is_back = false;
-    for (const Stretch *own = stretches->items; own < stretches->items + stretches->count; own++) {
+    for (const TrendPiece *own = pieces->items; own < pieces->items + pieces->count; own++) {
         double count = (double)(own->end - own->start);
         old_count = own->start < rise->first ? count : old_count;
         double room = fmax(least, SURE * noise * sqrt(1 / old_count + 1 / count));
@@ -178,26 +178,26 @@ Trend trend_of(const Samples *values, TrendRules rules) {
     if (values->count == 0) {
         return trend;
     }
-    Staircase stairs = {0};
-    Stretches stretches = {0};
+    StepFit steps = {0};
+    TrendPieces pieces = {0};
     if (rules.may_repeat && repeats(values)) {
-        stretches = exact_stretches(values);
+        pieces = exact_pieces(values);
     } else {
-        stairs = staircase_for(values, rules);
-        stretches = best_stretches(&stairs, rules);
-        double level = stretches.items[stretches.count - 1].to;
+        steps = step_fit_for(values, rules);
+        pieces = best_pieces(&steps, rules);
+        double level = pieces.items[pieces.count - 1].to;
         trend.ends_high = values->items[values->count - 1] > level + rules.least_shift &&
-                          steps_is_outlier(&stairs, values->count - 1, level);
+                          steps_is_outlier(&steps, values->count - 1, level);
     }
-    Shifts all = shifts_between(&stretches);
+    Shifts all = shifts_between(&pieces);
     trend.shifts = large_shifts(&all, rules.least_shift);
     for (Shift *shift = trend.shifts.items; shift < trend.shifts.items + trend.shifts.count;
          shift++) {
-        shift->was_undone = shift->to > shift->from &&
-                            was_undone(shift, &stretches, stairs.noise, rules.least_shift);
+        shift->was_undone =
+            shift->to > shift->from && was_undone(shift, &pieces, steps.noise, rules.least_shift);
     }
     free(all.items);
-    free(stretches.items);
-    free(stairs.treads.items);
+    free(pieces.items);
+    free(steps.segments.items);
     return trend;
 }

@@ -5,10 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-const char *const standing_names[STANDINGS] = {"steady",   "better",  "mended",    "ended",
-                                               "accepted", "unclear", "regressed", "failed"};
-const char *const standing_verdicts[STANDINGS] = {"ok",       "better",  "mended",    "ended",
-                                                  "accepted", "UNCLEAR", "REGRESSED", "FAILED"};
+const char *const series_verdict_names[SERIES_VERDICTS] = {
+    "steady", "better", "mended", "ended", "accepted", "unclear", "regressed", "failed"};
+const char *const series_verdict_labels[SERIES_VERDICTS] = {
+    "ok", "better", "mended", "ended", "accepted", "UNCLEAR", "REGRESSED", "FAILED"};
 
 static Figure format_level(Measure measure, double level) {
     Figure ratio;
@@ -94,11 +94,11 @@ char *history_describe(const History *history) {
     }
     Text text = {0};
     text_printf(&text, "%zu series in %zu result(s): %zu regressed", history->series.count, results,
-                history_count(history, STANDING_WORSE));
-    for (Standing standing = STANDINGS - 1; standing > STANDING_STEADY; standing--) {
+                history_count(history, SERIES_WORSE));
+    for (SeriesVerdict standing = SERIES_VERDICTS - 1; standing > SERIES_STEADY; standing--) {
         size_t count = history_count(history, standing);
-        if (count && standing != STANDING_WORSE) {
-            text_printf(&text, ", %zu %s", count, standing_names[standing]);
+        if (count && standing != SERIES_WORSE) {
+            text_printf(&text, ", %zu %s", count, series_verdict_names[standing]);
         }
     }
     return text.data;

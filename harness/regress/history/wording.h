@@ -6,7 +6,8 @@
 #include "kernels/base/format.h"
 
 /* As in the JSON; and as verdicts, where those that need attention are in capitals. */
-extern const char *const standing_names[STANDINGS], *const standing_verdicts[STANDINGS];
+extern const char *const series_verdict_names[SERIES_VERDICTS],
+    *const series_verdict_labels[SERIES_VERDICTS];
 
 /* "time +10.2%: 12.0 ms -> 13.2 ms" */
 Figure change_format(const Change *change);

@@ -14,10 +14,10 @@ static const char *setting_of(const ReportPage *page, const RunSeries *series) {
     return setting_label(&page->settings, series->runs.items[0].record);
 }
 
-static unsigned style_of(Standing standing) {
-    return standing >= STANDING_UNCLEAR  ? TEXT_BAD
-           : standing == STANDING_BETTER ? TEXT_GOOD
-                                         : TEXT_PLAIN;
+static unsigned style_of(SeriesVerdict standing) {
+    return standing >= SERIES_UNCLEAR  ? TEXT_BAD
+           : standing == SERIES_BETTER ? TEXT_GOOD
+                                       : TEXT_PLAIN;
 }
 
 static void add_name(ReportPage *page, const RunSeries *series) {
@@ -38,7 +38,7 @@ static void add_findings_cell(ReportPage *page, const RunSeries *series) {
         const Change *change = &series->changes.items[i];
         char *text = change_describe(series, change);
         doc_styled(page->doc, TEXT_STRONG | style_of(change->standing), "%s",
-                   standing_names[change->standing]);
+                   series_verdict_names[change->standing]);
         doc_text(page->doc, ": %s.\n", text);
         add_sentences(page, &change->notes);
         free(text);
@@ -90,11 +90,11 @@ typedef LIST(const RunSeries *) SeriesList;
 /* The worst first. */
 static SeriesList select_series(const History *history, bool is_steady) {
     SeriesList selection = {0};
-    for (int standing = STANDINGS - 1; standing >= 0; standing--) {
-        for (size_t i = 0; (standing == STANDING_STEADY) == is_steady && i < history->series.count;
+    for (int standing = SERIES_VERDICTS - 1; standing >= 0; standing--) {
+        for (size_t i = 0; (standing == SERIES_STEADY) == is_steady && i < history->series.count;
              i++) {
             const RunSeries *series = &history->series.items[i];
-            if (has_history(series) && series_standing(series) == (Standing)standing) {
+            if (has_history(series) && series_verdict(series) == (SeriesVerdict)standing) {
                 LIST_ADD(&selection, series);
             }
         }
@@ -144,7 +144,7 @@ static bool summarise_regressions(ReportPage *page, const RunSeries *series) {
     int count = 0;
     for (size_t i = 0; i < series->changes.count; i++) {
         const Change *change = &series->changes.items[i];
-        if (change->standing == STANDING_WORSE) {
+        if (change->standing == SERIES_WORSE) {
             largest = !largest || change_size(change) > change_size(largest) ? change : largest;
             count++;
         }

@@ -78,9 +78,9 @@ static void add_hints(Plot *plot, const RunSeries *series) {
 }
 
 static void add_mark(Plot *plot, const RunSeries *series, const Change *change) {
-    const char *colour = change->standing == STANDING_BETTER    ? COLOUR_GOOD
-                         : change->standing >= STANDING_UNCLEAR ? COLOUR_BAD
-                                                                : COLOUR_MUTED;
+    const char *colour = change->standing == SERIES_BETTER    ? COLOUR_GOOD
+                         : change->standing >= SERIES_UNCLEAR ? COLOUR_BAD
+                                                              : COLOUR_MUTED;
     double percent = 100 * change_size(change);
     Shown commit = short_commit(&series->runs.items[change->last]);
     char *text = change->before > 0

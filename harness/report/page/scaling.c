@@ -108,11 +108,11 @@ static void add_plots(ReportPage *page, const Study *study, const RecordGroups *
 
 static void warn_if_crowded(ReportPage *page, const RecordGroups *steps, const char *axis) {
     for (const RecordGroup *step = steps->items; step < steps->items + steps->count; step++) {
-        Figure crowding = format_crowding(page, step->records.items[0]);
-        if (*crowding.text) {
+        Figure threads_per_core = format_crowding(page, step->records.items[0]);
+        if (*threads_per_core.text) {
             doc_start(page->doc, BLOCK_PARAGRAPH)->style = TEXT_BAD;
             doc_text(page->doc, "With %s %s, %s, so the time says little about scaling.",
-                     step->label, axis, crowding.text);
+                     step->label, axis, threads_per_core.text);
             return;
         }
     }

@@ -35,8 +35,8 @@ void print_calibration(const Calibration *calibration) {
     Document doc = {0};
     doc_paragraph(&doc, "", "%" PRIu32 " rank(s) x %d thread(s), with %" PRIu32 " on a host",
                   calibration->ranks, threads, speeds->ranks_per_host);
-    if (speeds->crowding > 1) {
-        doc_text(&doc, " and %.3g threads to a core", speeds->crowding);
+    if (speeds->threads_per_core > 1) {
+        doc_text(&doc, " and %.3g threads to a core", speeds->threads_per_core);
     }
     doc_gap(&doc);
     doc_resume_table(&doc, "<:14|<");

@@ -151,8 +151,8 @@ Status report_write_comparison(const Comparison *comparison, const char *path, E
 }
 
 static void start_series_row(Document *doc, const History *history, const RunSeries *series,
-                             Standing standing) {
-    start_row(doc, standing_verdicts[standing], series->name);
+                             SeriesVerdict standing) {
+    start_row(doc, series_verdict_labels[standing], series->name);
     if (history->settings.count > 1) {
         doc_text(doc, " in setting %zu", series->setting + 1);
     }
@@ -161,12 +161,12 @@ static void start_series_row(Document *doc, const History *history, const RunSer
 static void add_series(PullRequestSummary *summary, const History *history,
                        const RunSeries *series) {
     Document *doc = &summary->doc;
-    if (series_standing(series) == STANDING_FAILED) {
-        start_series_row(doc, history, series, STANDING_FAILED);
+    if (series_verdict(series) == SERIES_FAILED) {
+        start_series_row(doc, history, series, SERIES_FAILED);
         doc_cell(doc, "%s", ending_names[series->failure.record->status]);
         add_code_cell(doc, doc_keep(doc, run_describe(&series->failure)));
         doc_start_cell(doc);
-        rank_row(summary, STANDING_FAILED, 0);
+        rank_row(summary, SERIES_FAILED, 0);
     }
     for (size_t i = 0; i < series->changes.count; i++) {
         const Change *change = &series->changes.items[i];
@@ -178,7 +178,7 @@ static void add_series(PullRequestSummary *summary, const History *history,
         add_code_cell(doc, doc_keep(doc, run_describe(&series->runs.items[change->first])));
         doc_cell(doc, "%s", change_format_phase(change).text);
         rank_row(summary, (int)change->standing, change_size(change));
-        if (change->standing >= STANDING_UNCLEAR) {
+        if (change->standing >= SERIES_UNCLEAR) {
             add_notes(summary, "", &change->notes);
         }
     }

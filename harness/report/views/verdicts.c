@@ -50,15 +50,15 @@ void print_comparison(const Comparison *comparison) {
 
 static void add_series(Document *doc, const RunSeries *series) {
     double seconds = series_latest_seconds(series);
-    Standing standing = series_standing(series);
-    start_row(doc, standing_verdicts[standing], series->name);
+    SeriesVerdict standing = series_verdict(series);
+    start_row(doc, series_verdict_labels[standing], series->name);
     doc_cell(doc, "%zu", series->setting + 1);
     doc_cell(doc, "%zu", series->runs.count);
     doc_cell(doc, "%s", seconds > 0 ? format_seconds(seconds).text : "-");
     for (size_t i = 0; i < series->changes.count; i++) {
         const Change *change = &series->changes.items[i];
         doc_paragraph(doc, REASON_INDENT, change->standing == standing ? "%.0s" : "%s: ",
-                      standing_names[change->standing]);
+                      series_verdict_names[change->standing]);
         doc_text(doc, "%s", doc_keep(doc, change_describe(series, change)));
         add_sentences(doc, "              ", "", &change->notes);
     }

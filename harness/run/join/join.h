@@ -36,7 +36,7 @@ void join_record_totals(Execution *execution, const Job *job, const Work *works,
 /* output_rows.c: writes a join's output rows as CSV. */
 
 /* Runs the join, and returns whether its answer was right. */
-typedef bool JoinRunner(void *context, const JoinTaps *taps);
+typedef bool JoinRunner(void *context, const JoinHooks *hooks);
 
 /* Runs the join twice, untimed: once to learn how long each rank's part of the file is, and once to
  * write it. Collective. */

@@ -13,7 +13,7 @@
 
 typedef struct {
     SizedPlan planned;
-    Depot memory;
+    PageArena memory;
     Work work; /* of the latest run */
 } JoinRuns;
 
@@ -76,10 +76,10 @@ static double time_copy(const Job *job) {
     return copy_time(job->cluster, job->dataset.tables, &job->spec);
 }
 
-static RunSummary run_with(Trial *trial, const JoinTaps *taps) {
+static RunSummary run_with(Trial *trial, const JoinHooks *hooks) {
     const Job *job = trial->job;
     JoinRuns *join = trial->state;
-    JoinRun run = join_run(job->cluster, job->dataset.tables, &job->spec, &join->memory, taps);
+    JoinRun run = join_run(job->cluster, job->dataset.tables, &job->spec, &join->memory, hooks);
     join->work = run.work;
     RunSummary summary = {ENDING_OK, record_of_answer(run.answer), run.seconds,
                           .wire_bytes = run.wire_bytes};
@@ -88,11 +88,11 @@ static RunSummary run_with(Trial *trial, const JoinTaps *taps) {
 }
 
 static RunSummary run(Trial *trial, PhaseHook *hook, void *hook_context) {
-    return run_with(trial, &(JoinTaps){.hook = hook, .hook_context = hook_context});
+    return run_with(trial, &(JoinHooks){.hook = hook, .hook_context = hook_context});
 }
 
-static bool run_for_output(void *context, const JoinTaps *taps) {
-    trial_check(context, run_with(context, taps));
+static bool run_for_output(void *context, const JoinHooks *hooks) {
+    trial_check(context, run_with(context, hooks));
     return trial_goes_on(context);
 }
 
@@ -112,7 +112,7 @@ static void describe(Trial *trial, RankRecord *own) {
 
 static void end(Trial *trial) {
     JoinRuns *join = trial->state;
-    depot_close(&join->memory);
+    page_arena_close(&join->memory);
     plan_free(&join->planned.plan);
     free(join);
 }

@@ -107,9 +107,9 @@ static Status find_hot_keys(Job *job, Error *error) {
 }
 
 static void sample_tables(Job *job) {
-    Survey survey = {DETECT_SAMPLE, .samples_per_node = 1, .least_sample = 32 * KIB,
-                     .memory_limit = job->spec.memory_limit, .seed = job->spec.seed};
-    Statistics statistics = statistics_gather(job->cluster, job->dataset.tables, &survey);
+    SamplingSpec sampling = {DETECT_SAMPLE, .samples_per_node = 1, .least_sample = 32 * KIB,
+                             .memory_limit = job->spec.memory_limit, .seed = job->spec.seed};
+    Statistics statistics = statistics_gather(job->cluster, job->dataset.tables, &sampling);
     memcpy(job->sampled, statistics.tables, sizeof job->sampled);
     free(statistics.keys);
 }

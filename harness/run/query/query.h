@@ -20,7 +20,7 @@ typedef struct {
 } ShownPlans;
 
 /* Taps for the one run that is described, which fills `plans`. */
-QueryTaps query_describing_taps(const Job *job, ShownPlans *plans);
+QueryHooks query_describing_taps(const Job *job, ShownPlans *plans);
 
 /* Sets the operators and the load ratio, on the first rank. `works` has each node's operators in
  * turn. Takes the plans. */

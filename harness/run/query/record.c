@@ -14,18 +14,18 @@ static void keep_plan(void *context, size_t number, const JoinSpec *spec, const 
     *kept = record_of_plan(spec, plan, budget);
 }
 
-QueryTaps query_describing_taps(const Job *job, ShownPlans *plans) {
-    return (QueryTaps){.finds_heavy_values = true,
-                       .speeds = &job->target.speeds,
-                       .show_plan = keep_plan,
-                       .plan_context = plans};
+QueryHooks query_describing_taps(const Job *job, ShownPlans *plans) {
+    return (QueryHooks){.finds_heavy_values = true,
+                        .speeds = &job->target.speeds,
+                        .show_plan = keep_plan,
+                        .plan_context = plans};
 }
 
 void query_record_label(const Job *job, Benchmark *record) {
     const LoadedQuery *loaded = &job->loaded;
     const QueryChoice *choice = &job->request->query;
     record->kind = BENCHMARK_QUERY;
-    record->modelled = loaded->tables->law;
+    record->modelled = loaded->tables->distribution;
     record->nodes = nodes_record_of(&loaded->placing.note, &loaded->placing.node_names);
     record->query = (QueryRecord){.query = request_subject_name(job->request),
                                   .seed = job->request->seed,

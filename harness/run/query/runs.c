@@ -45,10 +45,10 @@ static double time_copy(const Job *job) {
     return seconds;
 }
 
-static RunSummary run_with(Trial *trial, const QueryTaps *taps) {
+static RunSummary run_with(Trial *trial, const QueryHooks *hooks) {
     QueryRun *run = &((QueryRuns *)trial->state)->run;
     query_run_free(run);
-    *run = query_run(trial->job->prepared, &trial->job->spec, taps, trial->error);
+    *run = query_run(trial->job->prepared, &trial->job->spec, hooks, trial->error);
     RunSummary summary = {run->status == STATUS_NO_MEMORY ? ENDING_DOES_NOT_FIT : ENDING_OK,
                           {run->answer.rows, .checksum = run->answer.checksum},
                           run->seconds,
@@ -59,7 +59,7 @@ static RunSummary run_with(Trial *trial, const QueryTaps *taps) {
 
 static RunSummary run(Trial *trial, PhaseHook *hook, void *hook_context) {
     QueryRuns *query = trial->state;
-    RunSummary summary = run_with(trial, &(QueryTaps){.hook = hook, .hook_context = hook_context});
+    RunSummary summary = run_with(trial, &(QueryHooks){.hook = hook, .hook_context = hook_context});
     for (size_t number = 0; trial->is_timed && number < trial->job->loaded.query->operator_count;
          number++) {
         LIST_ADD(&query->operator_seconds[number], query->run.works[number].seconds);
@@ -81,16 +81,16 @@ static void describe(Trial *trial, RankRecord *own) {
         cluster_gather_all(job->cluster, query->run.works, operators * sizeof *works).data;
 
     bool was_right = trial_goes_on(trial);
-    QueryTaps taps = query_describing_taps(job, &query->plans);
-    taps.keeps_rows = was_right && query_result_is_wanted(job, trial->measurer,
-                                                          query->run.answer.rows, trial->error);
+    QueryHooks hooks = query_describing_taps(job, &query->plans);
+    hooks.keeps_rows = was_right && query_result_is_wanted(job, trial->measurer,
+                                                           query->run.answer.rows, trial->error);
     if (trial->error->status == STATUS_OK) {
-        RunSummary described = run_with(trial, &taps);
+        RunSummary described = run_with(trial, &hooks);
         if (was_right) {
             trial_check(trial, described);
         }
     }
-    if (taps.keeps_rows && trial_goes_on(trial)) {
+    if (hooks.keeps_rows && trial_goes_on(trial)) {
         query_result_finish(job, trial->measurer, &query->run, trial->error);
     }
     query_record_operators(&trial->record.execution, job, query->run.facts, &query->plans, works);
@@ -106,8 +106,8 @@ static void end(Trial *trial) {
     } else if (record->status == ENDING_DOES_NOT_FIT) {
         record->needed_bytes =
             max_u64(query->run.needed_bytes,
-                    query_ample_limit(job->prepared, trial->measurer->operator_rows,
-                                      job->spec.machine.threads));
+                    query_sufficient_limit(job->prepared, trial->measurer->operator_rows,
+                                           job->spec.machine.threads));
     }
     query_run_free(&query->run);
     query_drop_pages(job->prepared);
@@ -134,16 +134,16 @@ static void record_prediction(Benchmark *record, const Job *job, const QueryRun 
 
 static Status predict(Job *job, Measurer *measurer, Benchmark *record, Error *error) {
     ShownPlans *plans = memory_new(1, sizeof *plans);
-    QueryTaps taps = query_describing_taps(job, plans);
+    QueryHooks hooks = query_describing_taps(job, plans);
     uint64_t own_bytes = host_memory_to_reserve(job->cluster);
-    QueryRun run = query_predict(job->prepared, &job->spec, own_bytes, &taps, error);
+    QueryRun run = query_predict(job->prepared, &job->spec, own_bytes, &hooks, error);
     record_prediction(record, job, &run, plans);
     if (run.needed_limit) {
         benchmark_predict_unfit(record, run.needed_limit);
     }
     if (run.status == STATUS_OK && query_result_is_wanted(job, measurer, run.answer.rows, error)) {
         query_run_free(&run);
-        run = query_predict(job->prepared, &job->spec, own_bytes, &(QueryTaps){.keeps_rows = true},
+        run = query_predict(job->prepared, &job->spec, own_bytes, &(QueryHooks){.keeps_rows = true},
                             error);
         if (run.status == STATUS_OK) {
             query_result_finish(job, measurer, &run, error);

@@ -22,24 +22,24 @@ enum { KEYED, ARRIVING = KEYED + SIDES, NULLS = ARRIVING + SIDES, OUTPUT = NULLS
 
 typedef struct {
     double of[COUNTS];
-} Counts;
+} RowCounts;
 
 typedef struct {
     const Plan *plan;
     const Budget *budget;
-    Counts everywhere;
-    Counts *nodes;
+    RowCounts everywhere;
+    RowCounts *nodes;
     double travelling[SIDES]; /* rows, over all nodes */
-    double lump;              /* the most build rows of one key on one node */
-} Model;
+    double largest_key_rows;  /* the most build rows of one key on one node */
+} LoadModel;
 
 /* Adds `counts` in equal parts to `count` nodes around the ring. */
-static void spread(Model *model, uint32_t first, uint32_t count, Counts counts) {
+static void spread(LoadModel *model, uint32_t first, uint32_t count, RowCounts counts) {
     uint32_t nodes = model->plan->nodes;
     model->travelling[LEFT] += counts.of[ARRIVING + LEFT];
     model->travelling[RIGHT] += counts.of[ARRIVING + RIGHT];
     for (uint32_t i = 0; i < (count == nodes ? 1 : count); i++) {
-        Counts *sum = count == nodes ? &model->everywhere : &model->nodes[(first + i) % nodes];
+        RowCounts *sum = count == nodes ? &model->everywhere : &model->nodes[(first + i) % nodes];
         for (size_t kind = 0; kind < COUNTS; kind++) {
             sum->of[kind] += counts.of[kind] / count;
         }
@@ -47,14 +47,14 @@ static void spread(Model *model, uint32_t first, uint32_t count, Counts counts) 
 }
 
 /* `rows` of a side, each of which is joined on `copies` nodes. */
-static Counts counts_of(const Plan *plan, Side side, double rows, double copies, bool travels) {
-    Counts counts = {0};
+static RowCounts counts_of(const Plan *plan, Side side, double rows, double copies, bool travels) {
+    RowCounts counts = {0};
     counts.of[KEYED + side] = rows * copies;
     counts.of[ARRIVING + side] = travels ? rows * copies * (plan->nodes - 1) / plan->nodes : 0;
     return counts;
 }
 
-static Counts unplanned_counts(const Plan *plan, Side side, double rows) {
+static RowCounts unplanned_counts(const Plan *plan, Side side, double rows) {
     return counts_of(plan, side, rows, plan_copies_all(plan, side) ? plan->nodes : 1,
                      !plan_keeps_cold_rows(plan, side));
 }
@@ -65,7 +65,7 @@ static bool is_scattered(const Plan *plan, Side side) {
            plan->inputs[side].table.distribution.columns != BY_KEY;
 }
 
-static void add_key(Model *model, const KeyFacts *key, double output_rows) {
+static void add_key(LoadModel *model, const KeyFacts *key, double output_rows) {
     const Plan *plan = model->plan;
     const HotKey *hot = plan_hot_key(plan, key->key);
     uint32_t first = hot ? hot->first_node : placement_node(&plan->placement, key->key);
@@ -76,20 +76,21 @@ static void add_key(Model *model, const KeyFacts *key, double output_rows) {
     uint32_t sharers = plan->placement.bucket_nodes ? plan->nodes : holders;
     for (Side side = LEFT; side < SIDES; side++) {
         bool is_everywhere = plan_copies_all(plan, side);
-        Counts counts = hot && !is_everywhere
-                            ? counts_of(plan, side, key->rows[side], hot_key_copies(hot, side),
-                                        !hot->stays[side])
-                            : unplanned_counts(plan, side, key->rows[side]);
+        RowCounts counts = hot && !is_everywhere
+                               ? counts_of(plan, side, key->rows[side], hot_key_copies(hot, side),
+                                           !hot->stays[side])
+                               : unplanned_counts(plan, side, key->rows[side]);
         spread(model, first, is_everywhere ? plan->nodes : sharers, counts);
         if (side == model->budget->build_side) {
-            model->lump = fmax(model->lump,
-                               counts.of[KEYED + side] / (is_everywhere ? plan->nodes : holders));
+            model->largest_key_rows =
+                fmax(model->largest_key_rows,
+                     counts.of[KEYED + side] / (is_everywhere ? plan->nodes : holders));
         }
     }
-    spread(model, first, sharers, (Counts){.of[OUTPUT] = output_rows});
+    spread(model, first, sharers, (RowCounts){.of[OUTPUT] = output_rows});
 }
 
-static void add_cold_rows(Model *model, Side side) {
+static void add_cold_rows(LoadModel *model, Side side) {
     const Plan *plan = model->plan;
     const Movement *input = &plan->inputs[side];
     const TableFacts *table = &input->table;
@@ -100,13 +101,13 @@ static void add_cold_rows(Model *model, Side side) {
     spread(model, 0, plan->nodes, unplanned_counts(plan, side, rows));
     if (model->budget->semantics.keeps_nulls[side]) {
         Route route = route_nulls(plan, side, 0);
-        Counts nulls = counts_of(plan, side, (double)table->null_rows, 1, !route.is_local);
+        RowCounts nulls = counts_of(plan, side, (double)table->null_rows, 1, !route.is_local);
         nulls.of[OUTPUT] = nulls.of[NULLS + side] = nulls.of[KEYED + side];
         nulls.of[KEYED + side] = 0;
         double together = input->null_move == NULLS_HASH
                               ? (double)table->wholly_null_rows / fmax((double)table->null_rows, 1)
                               : 0;
-        Counts on_one_node = nulls;
+        RowCounts on_one_node = nulls;
         for (size_t kind = 0; kind < COUNTS; kind++) {
             on_one_node.of[kind] *= together;
             nulls.of[kind] -= on_one_node.of[kind];
@@ -121,16 +122,16 @@ static uint64_t whole(double count) {
 }
 
 /* A node that has the most of everything. */
-static Work busiest_work(const Model *model, const double sender_excess[SIDES]) {
+static Work busiest_work(const LoadModel *model, const double sender_excess[SIDES]) {
     const Plan *plan = model->plan;
-    Counts most = model->everywhere;
+    RowCounts most = model->everywhere;
     for (uint32_t node = 0; node < plan->nodes; node++) {
         for (size_t kind = 0; kind < COUNTS; kind++) {
             most.of[kind] =
                 fmax(most.of[kind], model->everywhere.of[kind] + model->nodes[node].of[kind]);
         }
     }
-    uint64_t merging = settle_merge_traffic(plan, &model->budget->semantics);
+    uint64_t merging = match_bits_traffic(plan, &model->budget->semantics);
     Work work = {.output_rows = whole(most.of[OUTPUT]), .traffic = {merging, merging, 0}};
     uint64_t stored_rows = 0;
     for (Side side = LEFT; side < SIDES; side++) {
@@ -138,26 +139,26 @@ static Work busiest_work(const Model *model, const double sender_excess[SIDES]) 
         uint64_t arriving = whole(most.of[ARRIVING + side] * table->row_bytes);
         work.rows[side] = whole(most.of[KEYED + side] + most.of[NULLS + side]);
         work.keyed[side] =
-            (Intake){whole(most.of[KEYED + side]),
-                     whole(most.of[KEYED + side] * (double)model->budget->tuple_bytes[side])};
+            (RowVolume){whole(most.of[KEYED + side]),
+                        whole(most.of[KEYED + side] * (double)model->budget->tuple_bytes[side])};
         work.traffic.bytes_received += arriving;
         work.traffic.bytes_sent += whole(model->travelling[side] * table->row_bytes / plan->nodes *
                                          (1 + sender_excess[side]));
         stored_rows += table->largest_shard;
     }
     uint64_t built = work.keyed[model->budget->build_side].rows;
-    work.largest_partition =
-        whole(fmin((double)built, model->lump + (double)built / model->budget->partitions));
+    work.largest_partition = whole(
+        fmin((double)built, model->largest_key_rows + (double)built / model->budget->partitions));
     work_complete(&work, model->budget, stored_rows);
     return work;
 }
 
-static double load_of(const Counts *counts) {
+static double load_of(const RowCounts *counts) {
     const double *of = counts->of;
     return of[KEYED + LEFT] + of[KEYED + RIGHT] + of[NULLS + LEFT] + of[NULLS + RIGHT] + of[OUTPUT];
 }
 
-static double busiest_load(const Model *model) {
+static double busiest_load(const LoadModel *model) {
     double most = 0;
     for (uint32_t node = 0; node < model->plan->nodes; node++) {
         most = fmax(most, load_of(&model->nodes[node]));
@@ -167,8 +168,8 @@ static double busiest_load(const Model *model) {
 
 Estimate estimate_plan(const Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
     Budget budget = budget_of(spec, plan);
-    Model model = {
-        .plan = plan, .budget = &budget, .nodes = memory_new(plan->nodes, sizeof(Counts))};
+    LoadModel model = {
+        .plan = plan, .budget = &budget, .nodes = memory_new(plan->nodes, sizeof(RowCounts))};
     const double *known = statistics->output_rows;
     for (size_t i = 0; i < statistics->key_count; i++) {
         const KeyFacts *key = &statistics->keys[i];
@@ -178,7 +179,7 @@ Estimate estimate_plan(const Plan *plan, const Statistics *statistics, const Joi
     add_cold_rows(&model, RIGHT);
     double cold_output = known ? known[statistics->key_count]
                                : estimate_cold_output(&budget.semantics, statistics->tables);
-    spread(&model, 0, plan->nodes, (Counts){.of[OUTPUT] = cold_output});
+    spread(&model, 0, plan->nodes, (RowCounts){.of[OUTPUT] = cold_output});
     Work work = busiest_work(&model, statistics->sender_excess);
     Forecast time = forecast_join((Works){&work, 1}, plan, &budget, &spec->speeds);
     Estimate estimate = {
@@ -186,9 +187,10 @@ Estimate estimate_plan(const Plan *plan, const Statistics *statistics, const Joi
         .busiest_rows = (double)(work.rows[LEFT] + work.rows[RIGHT]),
         .busiest_bytes = fmax((double)work.traffic.bytes_sent, (double)work.traffic.bytes_received),
         .fits = budget.fits,
-        .fixed_seconds = time.bound_seconds[BOUND_LATENCY] + time.bound_seconds[BOUND_PLANNING],
+        .fixed_seconds =
+            time.bound_seconds[BOTTLENECK_LATENCY] + time.bound_seconds[BOTTLENECK_PLANNING],
         .busiest_load = busiest_load(&model),
-        .bytes_sent = (double)settle_merge_traffic(plan, &budget.semantics) * plan->nodes};
+        .bytes_sent = (double)match_bits_traffic(plan, &budget.semantics) * plan->nodes};
     for (Side side = LEFT; side < SIDES; side++) {
         estimate.bytes_sent += model.travelling[side] * plan->inputs[side].table.row_bytes;
     }

@@ -6,20 +6,20 @@
 
 /* What time is spent on, whatever the phase. */
 typedef enum {
-    BOUND_LINK,     /* bytes on the busiest link, or through shared memory */
-    BOUND_LATENCY,  /* the rounds' messages, and collectives */
-    BOUND_ROWS,     /* cores that route, partition, build, probe and merge */
-    BOUND_OUTPUT,   /* cores that emit rows */
-    BOUND_PLANNING, /* cores that sample and plan */
-    BOUNDS,
-} Bound;
+    BOTTLENECK_LINK,     /* bytes on the busiest link, or through shared memory */
+    BOTTLENECK_LATENCY,  /* the rounds' messages, and collectives */
+    BOTTLENECK_ROWS,     /* cores that route, partition, build, probe and merge */
+    BOTTLENECK_OUTPUT,   /* cores that emit rows */
+    BOTTLENECK_PLANNING, /* cores that sample and plan */
+    BOTTLENECKS,
+} Bottleneck;
 
-extern const char *const bound_names[BOUNDS];
+extern const char *const bottleneck_names[BOTTLENECKS];
 
 /* Both arrays add up to `seconds`. */
 typedef struct {
     double seconds;
-    double phase_seconds[PHASES], bound_seconds[BOUNDS];
+    double phase_seconds[PHASES], bound_seconds[BOTTLENECKS];
 } Forecast;
 
 /* The work of a plan's nodes. Any past `count` do as these do. */
@@ -34,4 +34,4 @@ Forecast forecast_join(Works works, const Plan *plan, const Budget *budget, cons
 void forecast_add(Forecast *total, const Forecast *part);
 
 /* What takes the most time. */
-Bound forecast_bound(const Forecast *forecast);
+Bottleneck forecast_bottleneck(const Forecast *forecast);

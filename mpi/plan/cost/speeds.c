@@ -10,7 +10,7 @@ const Phase step_phases[STEPS] = {EACH_STEP(PLACE_STEP)};
 Speeds speeds_nominal(int threads) {
     return (Speeds){.step_seconds = {EACH_STEP(PRICE_STEP)},
                     .machine = {threads, MIB, 32 * MIB},
-                    .crowding = 1,
+                    .threads_per_core = 1,
                     .network = {8e-9 / 10, .duplex = 0.05, .latency = 10e-6, .hop = 1, .call = 3},
                     .memory = {8e-9 / 80, .duplex = 0.2, .latency = 1e-6, .hop = 1, .call = 3},
                     .ranks_per_host = 1};

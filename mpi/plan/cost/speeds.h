@@ -77,7 +77,7 @@ typedef struct {
 typedef struct {
     double step_seconds[STEPS]; /* for a thread that has a core to itself */
     Machine machine;            /* of a rank */
-    double crowding;            /* threads to a core; at least 1 */
+    double threads_per_core;    /* threads to a core; at least 1 */
     Link network;               /* between hosts; a host's ranks share its rate */
     Link memory;                /* between the ranks of a host */
     uint32_t ranks_per_host;

@@ -6,34 +6,35 @@
 
 #include <string.h>
 
-void talk_add_planning(Talk *talk, const Plan *plan) {
+void comm_cost_add_planning(CommCost *comm, const Plan *plan) {
     enum { FOR_SIZES = 2, FOR_SAMPLE = 5, FOR_SCAN = 3 };
-    talk->collectives[PHASE_DETECT] += FOR_SIZES + (plan->sampled_rows ? FOR_SAMPLE : 0) +
+    comm->collectives[PHASE_DETECT] += FOR_SIZES + (plan->sampled_rows ? FOR_SAMPLE : 0) +
                                        FOR_SCAN * ((plan->recount.rows > 0) + plan->knows_overlap);
     /* A hot key's draws travel as one. */
-    double cold =
-        (cold_share(&plan->inputs[LEFT].table) + cold_share(&plan->inputs[RIGHT].table)) / 2;
-    talk->sample_bytes += cold * (double)plan->sampled_rows / plan->nodes * sizeof(Draw) +
+    double cold = (table_facts_cold_share(&plan->inputs[LEFT].table) +
+                   table_facts_cold_share(&plan->inputs[RIGHT].table)) /
+                  2;
+    comm->sample_bytes += cold * (double)plan->sampled_rows / plan->nodes * sizeof(Draw) +
                           (double)plan_hot_count(plan) * sizeof(KeyFacts) +
                           2 * (double)plan->recount.bytes;
 }
 
-void talk_add_exchanges(Talk *talk, ExchangeShape shape, double count) {
+void comm_cost_add_exchanges(CommCost *comm, ExchangeShape shape, double count) {
     if (shape.slots) {
-        talk->exchanges += count;
-        talk->peer_bytes = fmax(talk->peer_bytes, (double)shape.slot_bytes * shape.threads);
-        talk->peers_per_call = shape.peers_per_call;
+        comm->exchanges += count;
+        comm->peer_bytes = fmax(comm->peer_bytes, (double)shape.slot_bytes * shape.threads);
+        comm->peers_per_call = shape.peers_per_call;
     }
 }
 
-void talk_add_join(Talk *talk, const Plan *plan, const Budget *budget) {
-    talk_add_planning(talk, plan);
-    talk->collectives[PHASE_FILTER] += plan_filter_words(plan) > 0;
-    talk->collectives[PHASE_WAIT] += 1 + (budget->may_overflow ? budget->passes : 0);
+void comm_cost_add_join(CommCost *comm, const Plan *plan, const Budget *budget) {
+    comm_cost_add_planning(comm, plan);
+    comm->collectives[PHASE_FILTER] += plan_filter_words(plan) > 0;
+    comm->collectives[PHASE_WAIT] += 1 + (budget->may_overflow ? budget->passes : 0);
     for (Side side = LEFT; side < SIDES; side++) {
-        talk_add_exchanges(talk, budget->keyed[side], budget->passes);
-        talk_add_exchanges(talk, budget->nulls[side], budget->semantics.keeps_nulls[side]);
-        talk->collectives[PHASE_SETTLE] += settle_words(plan, &budget->semantics, side) ? 2 : 0;
+        comm_cost_add_exchanges(comm, budget->keyed[side], budget->passes);
+        comm_cost_add_exchanges(comm, budget->nulls[side], budget->semantics.keeps_nulls[side]);
+        comm->collectives[PHASE_SETTLE] += match_bits_words(plan, &budget->semantics, side) ? 2 : 0;
     }
 }
 
@@ -41,27 +42,29 @@ Stage stage_open(const Speeds *speeds, uint32_t nodes) {
     return (Stage){speeds, .nodes = nodes};
 }
 
-static Bound bound_of(Step step) {
-    return step <= STEP_SURVEY ? BOUND_PLANNING : step >= STEP_OUTPUT ? BOUND_OUTPUT : BOUND_ROWS;
+static Bottleneck bound_of(Step step) {
+    return step <= STEP_SURVEY   ? BOTTLENECK_PLANNING
+           : step >= STEP_OUTPUT ? BOTTLENECK_OUTPUT
+                                 : BOTTLENECK_ROWS;
 }
 
-static double sum_of(const double seconds[BOUNDS]) {
+static double sum_of(const double seconds[BOTTLENECKS]) {
     double sum = 0;
-    for (Bound bound = 0; bound < BOUNDS; bound++) {
+    for (Bottleneck bound = 0; bound < BOTTLENECKS; bound++) {
         sum += seconds[bound];
     }
     return sum;
 }
 
-static void add_effort(Stage *stage, const Effort *effort) {
+static void add_step_counts(Stage *stage, const StepCounts *counts) {
     const Speeds *speeds = stage->speeds;
-    double own[PHASES][BOUNDS] = {{0}};
-    double occasions[OCCASIONS] = {0};
-    for (const Task *task = effort->tasks; task < effort->tasks + effort->count; task++) {
+    double own[PHASES][BOTTLENECKS] = {{0}};
+    double timings[STEP_TIMINGS] = {0};
+    for (const StepCount *task = counts->tasks; task < counts->tasks + counts->count; task++) {
         double seconds =
-            task_share(task, speeds->machine.threads) * speeds->step_seconds[task->step];
+            step_count_per_thread(task, speeds->machine.threads) * speeds->step_seconds[task->step];
         own[task->phase][bound_of(task->step)] += seconds;
-        occasions[task->occasion] += seconds;
+        timings[task->timing] += seconds;
     }
     for (Phase phase = 0; phase < PHASES; phase++) {
         stage->sums[phase] += sum_of(own[phase]);
@@ -69,8 +72,8 @@ static void add_effort(Stage *stage, const Effort *effort) {
             memcpy(stage->slowest[phase], own[phase], sizeof own[phase]);
         }
     }
-    for (Occasion occasion = 0; occasion < OCCASIONS; occasion++) {
-        stage->longest[occasion] = fmax(stage->longest[occasion], occasions[occasion]);
+    for (StepTiming timing = 0; timing < STEP_TIMINGS; timing++) {
+        stage->longest[timing] = fmax(stage->longest[timing], timings[timing]);
     }
 }
 
@@ -97,30 +100,31 @@ static double peer_count(const Stage *stage) {
     return fmax(stage->nodes - 1, 1);
 }
 
-static void add_pace(Stage *stage, Traffic traffic) {
+static void add_send_volume(Stage *stage, Traffic traffic) {
     double sent = (double)traffic.bytes_sent;
-    Pace pace = {sent, (sent + (double)traffic.unfilled_bytes) / peer_count(stage)};
-    if (pace.sent - pace.parcels > stage->densest.sent - stage->densest.parcels) {
-        stage->densest = pace;
+    SendVolume volume = {sent, (sent + (double)traffic.unfilled_bytes) / peer_count(stage)};
+    if (volume.sent - volume.messages > stage->densest.sent - stage->densest.messages) {
+        stage->densest = volume;
     }
-    if (pace.parcels > stage->longest_sending.parcels) {
-        stage->longest_sending = pace;
+    if (volume.messages > stage->longest_sending.messages) {
+        stage->longest_sending = volume;
     }
 }
 
 /* Sorted rows fill one peer's parcel at a time. Their sender gets little into the long rounds of
  * those who fill all, and goes on when they have finished. */
 static double stretch_by_order(const Stage *stage) {
-    Pace last = stage->longest_sending;
-    double after = last.parcels > 0 ? last.sent * (1 - stage->densest.parcels / last.parcels) : 0;
+    SendVolume last = stage->longest_sending;
+    double after =
+        last.messages > 0 ? last.sent * (1 - stage->densest.messages / last.messages) : 0;
     return fmax((stage->densest.sent + after) / fmax(stage->node_bytes, 1), 1);
 }
 
-void stage_add_node(Stage *stage, const Effort *effort, Traffic traffic) {
+void stage_add_node(Stage *stage, const StepCounts *counts, Traffic traffic) {
     double sent = (double)traffic.bytes_sent;
     double received = (double)traffic.bytes_received;
-    add_effort(stage, effort);
-    add_pace(stage, traffic);
+    add_step_counts(stage, counts);
+    add_send_volume(stage, traffic);
     if (stage->added++ % neighbours(stage) == 0) {
         stage->host_sent = stage->host_received = 0;
     }
@@ -133,7 +137,7 @@ void stage_add_node(Stage *stage, const Effort *effort, Traffic traffic) {
              near_share(stage) * link_seconds(&stage->speeds->memory, sent, received));
 }
 
-static void charge(Forecast *forecast, Phase phase, Bound bound, double seconds) {
+static void charge(Forecast *forecast, Phase phase, Bottleneck bound, double seconds) {
     forecast->seconds += seconds;
     forecast->phase_seconds[phase] += seconds;
     forecast->bound_seconds[bound] += seconds;
@@ -145,8 +149,9 @@ static void charge_cores(Forecast *forecast, const Stage *stage) {
         double slowest = sum_of(stage->slowest[phase]);
         double usual =
             stage->added > 1 ? (stage->sums[phase] - slowest) / (stage->added - 1) : slowest;
-        double stretch = slowest > 0 ? 1 + (stage->speeds->crowding - 1) * usual / slowest : 1;
-        for (Bound bound = 0; bound < BOUNDS; bound++) {
+        double stretch =
+            slowest > 0 ? 1 + (stage->speeds->threads_per_core - 1) * usual / slowest : 1;
+        for (Bottleneck bound = 0; bound < BOTTLENECKS; bound++) {
             charge(forecast, phase, bound, stage->slowest[phase][bound] * stretch);
         }
     }
@@ -166,47 +171,50 @@ static double even_seconds(const Stage *stage, double bytes) {
 
 /* The cores' work is charged in full, so the exchange is what the links add to that. They go on
  * through a short pause between rounds, and while a rank's other threads take what has arrived. */
-static void charge_exchange(Forecast *forecast, const Stage *stage, const Talk *talk, double rest) {
+static void charge_exchange(Forecast *forecast, const Stage *stage, const CommCost *comm,
+                            double rest) {
     const Speeds *speeds = stage->speeds;
     const Link *link = speeds_link(speeds, stage->nodes);
     double hosted = fmin(stage->added, neighbours(stage));
     double wire = stretch_by_order(stage) *
                   fmax(stage->host_seconds * neighbours(stage) / hosted, stage->node_seconds);
     double peers = peer_count(stage);
-    double parcels = fmax(stage->node_bytes / peers, stage->longest_sending.parcels);
-    double rounds = talk->exchanges > 0 ? ceil(parcels / talk->peer_bytes) : 0;
-    double calls = talk->exchanges > 0 ? ceil(peers / talk->peers_per_call) : 0;
-    double waits = (rounds + talk->exchanges) * collective_seconds(stage) +
+    double messages = fmax(stage->node_bytes / peers, stage->longest_sending.messages);
+    double rounds = comm->exchanges > 0 ? ceil(messages / comm->peer_bytes) : 0;
+    double calls = comm->exchanges > 0 ? ceil(peers / comm->peers_per_call) : 0;
+    double waits = (rounds + comm->exchanges) * collective_seconds(stage) +
                    rounds * calls * link->call * link->latency;
-    double arriving = stage->longest[DONE_ON_ARRIVAL] * speeds->crowding;
+    double arriving = stage->longest[WHILE_RECEIVING] * speeds->threads_per_core;
     double beside = fmin(arriving, wire * (speeds->machine.threads - 1) / speeds->machine.threads);
-    double pauses = waits + stage->longest[DONE_SENDING] * speeds->crowding + arriving - beside;
+    double pauses =
+        waits + stage->longest[WHILE_SENDING] * speeds->threads_per_core + arriving - beside;
     double hidden = fmin(beside + fmin(pauses, rounds * link->slack), wire);
     wire -= fmin(rest, wire - hidden);
-    charge(forecast, PHASE_EXCHANGE, BOUND_LATENCY, waits);
-    charge(forecast, PHASE_EXCHANGE, BOUND_LINK, wire - hidden);
+    charge(forecast, PHASE_EXCHANGE, BOTTLENECK_LATENCY, waits);
+    charge(forecast, PHASE_EXCHANGE, BOTTLENECK_LINK, wire - hidden);
     /* Quicker cores would not win that time back, so it is the link's. */
-    for (Bound bound = BOUND_LATENCY; bound <= BOUND_OUTPUT; bound++) {
-        double part = fmin(hidden, bound == BOUND_LATENCY ? waits : forecast->bound_seconds[bound]);
+    for (Bottleneck bound = BOTTLENECK_LATENCY; bound <= BOTTLENECK_OUTPUT; bound++) {
+        double part =
+            fmin(hidden, bound == BOTTLENECK_LATENCY ? waits : forecast->bound_seconds[bound]);
         forecast->bound_seconds[bound] -= part;
-        forecast->bound_seconds[BOUND_LINK] += part;
+        forecast->bound_seconds[BOTTLENECK_LINK] += part;
         hidden -= part;
     }
 }
 
-Forecast stage_forecast(const Stage *stage, const Talk *talk) {
+Forecast stage_forecast(const Stage *stage, const CommCost *comm) {
     Forecast forecast = {0};
     charge_cores(&forecast, stage);
-    double idle = stage->longest[DONE_APART] * stage->speeds->crowding;
+    double idle = stage->longest[OUTSIDE_EXCHANGE] * stage->speeds->threads_per_core;
     for (Phase phase = 0; phase < PHASES; phase++) {
-        double seconds = talk->collectives[phase] * collective_seconds(stage);
-        charge(&forecast, phase, BOUND_LATENCY, seconds);
+        double seconds = comm->collectives[phase] * collective_seconds(stage);
+        charge(&forecast, phase, BOTTLENECK_LATENCY, seconds);
         idle += seconds;
     }
     /* A link starts rested from the time outside exchanges, which is one more pause. */
     double rest = fmin(idle, speeds_link(stage->speeds, stage->nodes)->slack);
-    double sampling = even_seconds(stage, talk->sample_bytes);
-    charge(&forecast, PHASE_DETECT, BOUND_LINK, fmax(sampling - rest, 0));
-    charge_exchange(&forecast, stage, talk, fmax(rest - sampling, 0));
+    double sampling = even_seconds(stage, comm->sample_bytes);
+    charge(&forecast, PHASE_DETECT, BOTTLENECK_LINK, fmax(sampling - rest, 0));
+    charge_exchange(&forecast, stage, comm, fmax(rest - sampling, 0));
     return forecast;
 }

@@ -12,31 +12,31 @@ typedef struct {
     double exchanges;           /* each ends with a round that has no rows */
     double peer_bytes;          /* the most that a round has for one peer */
     int peers_per_call;
-} Talk;
+} CommCost;
 
-void talk_add_planning(Talk *talk, const Plan *plan);
-void talk_add_exchanges(Talk *talk, ExchangeShape shape, double count);
-void talk_add_join(Talk *talk, const Plan *plan, const Budget *budget);
+void comm_cost_add_planning(CommCost *comm, const Plan *plan);
+void comm_cost_add_exchanges(CommCost *comm, ExchangeShape shape, double count);
+void comm_cost_add_join(CommCost *comm, const Plan *plan, const Budget *budget);
 
 /* A sender's bytes, and the sum of its rounds' largest parcels, which says how many it needs. */
 typedef struct {
-    double sent, parcels;
-} Pace;
+    double sent, messages;
+} SendVolume;
 
 /* Made by stage_open. */
 typedef struct {
     const Speeds *speeds;
     uint32_t nodes, added;
-    double slowest[PHASES][BOUNDS], sums[PHASES];
-    double longest[OCCASIONS];
+    double slowest[PHASES][BOTTLENECKS], sums[PHASES];
+    double longest[STEP_TIMINGS];
     double node_bytes, node_seconds; /* the most on a rank, and within its host */
-    Pace densest, longest_sending;
+    SendVolume densest, longest_sending;
     double host_sent, host_received, host_seconds;
 } Stage;
 
 Stage stage_open(const Speeds *speeds, uint32_t nodes);
 
 /* Nodes come in order, and those in a row share a host. Any that are left out do as the rest do. */
-void stage_add_node(Stage *stage, const Effort *effort, Traffic traffic);
+void stage_add_node(Stage *stage, const StepCounts *counts, Traffic traffic);
 
-Forecast stage_forecast(const Stage *stage, const Talk *talk);
+Forecast stage_forecast(const Stage *stage, const CommCost *comm);

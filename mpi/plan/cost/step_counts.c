@@ -4,23 +4,24 @@
 
 #include "kernels/base/numbers.h"
 
-void effort_add_task(Effort *effort, Task task) {
-    if (task.count > 0 && effort->count < MOST_TASKS) {
-        effort->tasks[effort->count++] = task;
+void step_counts_append(StepCounts *counts, StepCount task) {
+    if (task.count > 0 && counts->count < MOST_STEP_COUNTS) {
+        counts->tasks[counts->count++] = task;
     }
 }
 
-void effort_of_planning(Effort *effort, const Plan *plan) {
+void step_counts_add_planning(StepCounts *counts, const Plan *plan) {
     double left = (double)plan->inputs[LEFT].table.largest_shard;
     double right = (double)plan->inputs[RIGHT].table.largest_shard;
-    effort_add(effort, STEP_START, 1);
-    effort_add(effort, STEP_SURVEY,
-               (double)plan->recount.rows / plan->nodes + plan->knows_overlap * fmin(left, right));
-    effort_add(effort, STEP_SAMPLE, (double)plan->sampled_rows / plan->nodes);
-    effort_add(effort, STEP_PLAN, (double)max_u64(plan_items(plan), plan->drafted_items));
+    step_counts_add(counts, STEP_START, 1);
+    step_counts_add(counts, STEP_SURVEY,
+                    (double)plan->recount.rows / plan->nodes +
+                        plan->knows_overlap * fmin(left, right));
+    step_counts_add(counts, STEP_SAMPLE, (double)plan->sampled_rows / plan->nodes);
+    step_counts_add(counts, STEP_PLAN, (double)max_u64(plan_items(plan), plan->drafted_items));
 }
 
-static Outflow flow_of(const Plan *plan, Side side) {
+static SentRows flow_of(const Plan *plan, Side side) {
     const Movement *input = &plan->inputs[side];
     double staying = 0;
     double moving = 0;
@@ -33,32 +34,34 @@ static Outflow flow_of(const Plan *plan, Side side) {
                     : plan_copies_all(plan, side)      ? plan->nodes
                     : plan_keeps_cold_rows(plan, side) ? moving
                                                        : fmax(1 - staying, 0.01);
-    return (Outflow){fmin(moving, 1),
-                     (double)input->table.keyed_bytes * input->filter_passes * copies};
+    return (SentRows){fmin(moving, 1),
+                      (double)input->table.keyed_bytes * input->filter_passes * copies};
 }
 
-JoinTerms join_terms(const Plan *plan, const Budget *budget, const Machine *machine) {
-    return (JoinTerms){plan, budget, machine, {flow_of(plan, LEFT), flow_of(plan, RIGHT)}};
+JoinCostInput join_cost_input(const Plan *plan, const Budget *budget, const Machine *machine) {
+    return (JoinCostInput){plan, budget, machine, {flow_of(plan, LEFT), flow_of(plan, RIGHT)}};
 }
 
 typedef struct {
-    Effort *effort;
+    StepCounts *counts;
     const Work *work;
     const Plan *plan;
     const Budget *budget;
     const Machine *machine;
-    const Outflow *flows;
-} Node;
+    const SentRows *flows;
+} NodeCost;
 
 /* Whether the side is probed as it is scanned or arrives, and never held. */
-static bool streams(const Budget *budget, Side side) {
+static bool is_streamed(const Budget *budget, Side side) {
     return budget->partitions == 1 && side != budget->build_side;
 }
 
-static void add_for_side(const Node *node, Side side, Occasion occasion, Step step, double count) {
-    effort_add_task(node->effort,
-                    (Task){step, streams(node->budget, side) ? PHASE_PROBE : PHASE_PARTITION,
-                           plan_keeps_local(node->plan, side) ? DONE_APART : occasion, count});
+static void add_for_side(const NodeCost *node, Side side, StepTiming timing, Step step,
+                         double count) {
+    step_counts_append(
+        node->counts,
+        (StepCount){step, is_streamed(node->budget, side) ? PHASE_PROBE : PHASE_PARTITION,
+                    plan_keeps_local(node->plan, side) ? OUTSIDE_EXCHANGE : timing, count});
 }
 
 static double share_of(double own, double other) {
@@ -67,66 +70,67 @@ static double share_of(double own, double other) {
 
 /* A run counts the NULL keys that it emits among the rows that it scans, and a prediction does not;
  * so neither says more than how a node's shards compare with the largest. */
-static double stored_rows(const Node *node, Side side) {
+static double stored_rows(const NodeCost *node, Side side) {
     double own = (double)node->plan->inputs[side].table.largest_shard;
     double other = (double)node->plan->inputs[other_side(side)].table.largest_shard;
     double scanned = (double)node->work->scanned_rows / (double)max_u64(node->work->passes, 1);
     return fmin(scanned * share_of(own, other), own);
 }
 
-static void count_filtering(const Node *node, Side side, double rows) {
-    double far = rows * far_share((double)plan_filter_words(node->plan) * sizeof(uint64_t),
-                                  node->machine->private_cache);
+static void count_filtering(const NodeCost *node, Side side, double rows) {
+    double far = rows * cache_miss_share((double)plan_filter_words(node->plan) * sizeof(uint64_t),
+                                         node->machine->private_cache);
     if (side == plan_filtered_side(node->plan)) {
-        add_for_side(node, side, DONE_SENDING, STEP_FILTER_TEST, rows);
-        add_for_side(node, side, DONE_SENDING, STEP_FILTER_FAR, far);
+        add_for_side(node, side, WHILE_SENDING, STEP_FILTER_TEST, rows);
+        add_for_side(node, side, WHILE_SENDING, STEP_FILTER_FAR, far);
     } else if (plan_filter_words(node->plan)) {
-        effort_add(node->effort, STEP_FILTER_ADD, rows);
-        effort_add_task(node->effort, (Task){STEP_FILTER_FAR, PHASE_FILTER, DONE_APART, far});
+        step_counts_add(node->counts, STEP_FILTER_ADD, rows);
+        step_counts_append(node->counts,
+                           (StepCount){STEP_FILTER_FAR, PHASE_FILTER, OUTSIDE_EXCHANGE, far});
     }
 }
 
-static void count_routing(const Node *node, Side side, double rows) {
+static void count_routing(const NodeCost *node, Side side, double rows) {
     const Plan *plan = node->plan;
     const TableFacts *table = &plan->inputs[side].table;
-    const Outflow *flow = &node->flows[side];
+    const SentRows *flow = &node->flows[side];
     bool to_all = plan_copies_all(plan, side);
     bool is_wide = format_is_wide(table->format);
     double bytes = (double)node->work->traffic.bytes_sent *
                    share_of(flow->sent_bytes, node->flows[other_side(side)].sent_bytes) /
                    (to_all ? fmax(plan->nodes - 1, 1) : 1);
-    add_for_side(node, side, DONE_SENDING, STEP_ROUTE, rows);
+    add_for_side(node, side, WHILE_SENDING, STEP_ROUTE, rows);
     /* Rows go more slowly to more slots, but ever less so. */
-    add_for_side(node, side, DONE_SENDING, STEP_FAN_OUT,
+    add_for_side(node, side, WHILE_SENDING, STEP_FAN_OUT,
                  to_all || is_wide ? 0 : rows * sqrt(bits_for(plan->nodes)));
-    add_for_side(node, side, DONE_SENDING, STEP_FIND_HOT, rows * plan_routes_hot(plan, side));
-    add_for_side(node, side, DONE_SENDING, STEP_SPREAD_HOT, rows * flow->hot_moving);
-    add_for_side(node, side, DONE_SENDING, STEP_SEND_TUPLE, is_wide * bytes / table->row_bytes);
-    add_for_side(node, side, DONE_SENDING, STEP_SEND_BYTE, is_wide * bytes);
+    add_for_side(node, side, WHILE_SENDING, STEP_FIND_HOT, rows * plan_routes_hot(plan, side));
+    add_for_side(node, side, WHILE_SENDING, STEP_SPREAD_HOT, rows * flow->hot_moving);
+    add_for_side(node, side, WHILE_SENDING, STEP_SEND_TUPLE, is_wide * bytes / table->row_bytes);
+    add_for_side(node, side, WHILE_SENDING, STEP_SEND_BYTE, is_wide * bytes);
 }
 
-static void count_scanning(const Node *node, Side side) {
+static void count_scanning(const NodeCost *node, Side side) {
     const Movement *input = &node->plan->inputs[side];
     double stored = stored_rows(node, side);
     double passes = node->budget->passes;
-    add_for_side(node, side, DONE_SENDING, STEP_SCAN, stored * passes);
-    add_for_side(node, side, DONE_SENDING, STEP_PASS, passes > 1 ? stored * passes : 0);
+    add_for_side(node, side, WHILE_SENDING, STEP_SCAN, stored * passes);
+    add_for_side(node, side, WHILE_SENDING, STEP_PASS, passes > 1 ? stored * passes : 0);
     count_filtering(node, side, stored);
     if (!plan_keeps_local(node->plan, side)) {
         count_routing(node, side, stored * input->filter_passes);
     }
 }
 
-static void count_holding(const Node *node, Side side) {
-    Intake intake = node->work->keyed[side];
+static void count_holding(const NodeCost *node, Side side) {
+    RowVolume volume = node->work->keyed[side];
     double row_bytes = node->plan->inputs[side].table.row_bytes;
-    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_HOLD, (double)intake.rows);
-    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_HOLD_TUPLE,
-                 (double)intake.tuple_bytes / row_bytes);
-    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_HOLD_BYTE, (double)intake.tuple_bytes);
+    add_for_side(node, side, WHILE_RECEIVING, STEP_HOLD, (double)volume.rows);
+    add_for_side(node, side, WHILE_RECEIVING, STEP_HOLD_TUPLE,
+                 (double)volume.tuple_bytes / row_bytes);
+    add_for_side(node, side, WHILE_RECEIVING, STEP_HOLD_BYTE, (double)volume.tuple_bytes);
 }
 
-static double cold_probes(const Node *node, double probed) {
+static double cold_probes(const NodeCost *node, double probed) {
     const Plan *plan = node->plan;
     Side side = other_side(node->budget->build_side);
     double sharers = plan_copies_all(plan, side) ? 1 : plan->nodes;
@@ -135,29 +139,29 @@ static double cold_probes(const Node *node, double probed) {
 
 /* A whole table may be past one cache or both; so may the tuples that it points to. Those of
  * hot keys stay in cache. */
-static void count_whole_table(const Node *node, double built, double probed) {
+static void count_whole_table(const NodeCost *node, double built, double probed) {
     Side side = other_side(node->budget->build_side);
     double rows = built / node->budget->passes;
     double width = (double)table_facts_width(&node->plan->inputs[node->budget->build_side].table);
-    double far = far_share(rows * TABLE_HOT_ROW_BYTES, node->machine->private_cache);
+    double far = cache_miss_share(rows * TABLE_HOT_ROW_BYTES, node->machine->private_cache);
     double remote =
-        far_share(rows * (TABLE_HOT_ROW_BYTES + width), node->machine->shared_cache / 2);
+        cache_miss_share(rows * (TABLE_HOT_ROW_BYTES + width), node->machine->shared_cache / 2);
     double cold = cold_probes(node, probed);
-    effort_add(node->effort, STEP_BUILD, built);
-    effort_add(node->effort, STEP_BUILD_FAR, built * far);
-    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_TABLE_REMOTE, cold * remote);
-    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_PROBE_WHOLE, probed);
-    add_for_side(node, side, DONE_ON_ARRIVAL, STEP_TABLE_FAR, cold * far);
+    step_counts_add(node->counts, STEP_BUILD, built);
+    step_counts_add(node->counts, STEP_BUILD_FAR, built * far);
+    add_for_side(node, side, WHILE_RECEIVING, STEP_TABLE_REMOTE, cold * remote);
+    add_for_side(node, side, WHILE_RECEIVING, STEP_PROBE_WHOLE, probed);
+    add_for_side(node, side, WHILE_RECEIVING, STEP_TABLE_FAR, cold * far);
 }
 
 /* The tables are built anew for each chunk of the probe side. */
 static double chunks_in_a_pass(const Work *work, const Budget *budget) {
     Side held = budget->build_side;
     uint64_t passes = max_u64(work->passes, 1);
-    Intake built = {work->keyed[held].rows / passes, work->keyed[held].tuple_bytes / passes};
-    Intake probed = work->keyed[other_side(held)];
+    RowVolume built = {work->keyed[held].rows / passes, work->keyed[held].tuple_bytes / passes};
+    RowVolume probed = work->keyed[other_side(held)];
     double room = (double)budget_chunk_room(budget, held, built, built.rows / budget->partitions);
-    double bytes = (double)probed.rows * HOLD_ROW_BYTES + (double)probed.tuple_bytes;
+    double bytes = (double)probed.rows * PARTITIONED_ROW_BYTES + (double)probed.tuple_bytes;
     return fmax(ceil(bytes / budget->passes / fmax(room, 1)), 1);
 }
 
@@ -172,17 +176,17 @@ static double repeated_rows(const Work *work) {
     return fmax((double)work->output_rows - null_rows(work) - single, 0);
 }
 
-static void add_output(Effort *effort, const Plan *plan, const Budget *budget, Step step,
+static void add_output(StepCounts *counts, const Plan *plan, const Budget *budget, Step step,
                        double count) {
     Side side = other_side(budget->build_side);
-    bool overlaps = streams(budget, side) && !plan_keeps_local(plan, side);
-    effort_add_task(effort,
-                    (Task){step, PHASE_PROBE, overlaps ? DONE_ON_ARRIVAL : DONE_APART, count});
+    bool overlaps = is_streamed(budget, side) && !plan_keeps_local(plan, side);
+    step_counts_append(counts, (StepCount){step, PHASE_PROBE,
+                                           overlaps ? WHILE_RECEIVING : OUTSIDE_EXCHANGE, count});
 }
 
 /* The share of a node's build rows whose table must list repeated keys. A few repeats are enough to
  * make it do so. Rows that stay where they are meet only those of their own node. */
-static double listed_share(const Node *node) {
+static double listed_share(const NodeCost *node) {
     enum { PER_REPEAT = 3 };
     const Plan *plan = node->plan;
     Side side = node->budget->build_side;
@@ -190,7 +194,7 @@ static double listed_share(const Node *node) {
     bool is_scattered =
         plan->inputs[side].move == MOVE_STAY && table->distribution.columns != BY_KEY;
     double repeats = (table->cold_repeats - 1) / (is_scattered ? plan->nodes : 1);
-    double cold = cold_share(table);
+    double cold = table_facts_cold_share(table);
     return 1 - cold + cold * fmin(PER_REPEAT * repeats, 1);
 }
 
@@ -199,7 +203,7 @@ static double probes_that_emit(double probed, double pairs) {
     return probed * (1 - exp(-BATCH_ROWS * pairs / fmax(probed, 1)));
 }
 
-static void count_joining(const Node *node) {
+static void count_joining(const NodeCost *node) {
     enum { SHORT_RUN = 256 }; /* a longer one costs no more to start */
     const Work *work = node->work;
     const Budget *budget = node->budget;
@@ -210,47 +214,47 @@ static void count_joining(const Node *node) {
     } else {
         /* A partition that no row probes gets no table. */
         double reached = 1 - exp(-(cold_probes(node, probed) + 1) / budget->partitions);
-        effort_add(node->effort, STEP_BUILD, built * reached * chunks_in_a_pass(work, budget));
-        effort_add(node->effort, STEP_PROBE, probed);
+        step_counts_add(node->counts, STEP_BUILD, built * reached * chunks_in_a_pass(work, budget));
+        step_counts_add(node->counts, STEP_PROBE, probed);
     }
     for (Side side = LEFT; side < SIDES; side++) {
-        bool is_judged = budget->semantics.lone_rows[side] != REPORT_NONE;
-        effort_add(node->effort, STEP_JUDGE, is_judged ? (double)work->keyed[side].rows : 0);
+        bool is_judged = budget->semantics.reported_rows[side] != REPORT_NONE;
+        step_counts_add(node->counts, STEP_JUDGE, is_judged ? (double)work->keyed[side].rows : 0);
     }
     double repeated = repeated_rows(work);
-    add_output(node->effort, node->plan, budget, STEP_OUTPUT,
+    add_output(node->counts, node->plan, budget, STEP_OUTPUT,
                (double)work->output_rows - null_rows(work) - repeated);
-    add_output(node->effort, node->plan, budget, STEP_OUTPUT_RUN, repeated);
+    add_output(node->counts, node->plan, budget, STEP_OUTPUT_RUN, repeated);
     if (budget->semantics.emits_pairs) {
         double pairs = (double)work->output_rows - null_rows(work);
         double emitting = probes_that_emit(probed, pairs);
-        add_output(node->effort, node->plan, budget, STEP_PROBE_MISS, emitting - pairs);
-        add_output(node->effort, node->plan, budget, STEP_PROBE_RUN,
+        add_output(node->counts, node->plan, budget, STEP_PROBE_MISS, emitting - pairs);
+        add_output(node->counts, node->plan, budget, STEP_PROBE_RUN,
                    probed * repeated / fmax(repeated + SHORT_RUN * probed, 1));
-        add_output(node->effort, node->plan, budget, STEP_PROBE_LISTED,
+        add_output(node->counts, node->plan, budget, STEP_PROBE_LISTED,
                    emitting * listed_share(node));
-        effort_add(node->effort, STEP_BUILD_RUN, built * listed_share(node));
+        step_counts_add(node->counts, STEP_BUILD_RUN, built * listed_share(node));
     }
-    effort_add(node->effort, STEP_OUTPUT_NULL, null_rows(work));
+    step_counts_add(node->counts, STEP_OUTPUT_NULL, null_rows(work));
 }
 
-void effort_of_join(Effort *effort, const Work *work, const JoinTerms *terms) {
-    Node node = {effort, work, terms->plan, terms->budget, terms->machine, terms->flows};
-    effort_of_planning(effort, terms->plan);
+void step_counts_add_join(StepCounts *counts, const Work *work, const JoinCostInput *terms) {
+    NodeCost node = {counts, work, terms->plan, terms->budget, terms->machine, terms->flows};
+    step_counts_add_planning(counts, terms->plan);
     for (Side side = LEFT; side < SIDES; side++) {
         if (side == terms->budget->build_side &&
             budget_builds_in_place(terms->budget, terms->plan)) {
             continue;
         }
         count_scanning(&node, side);
-        if (!streams(terms->budget, side)) {
+        if (!is_streamed(terms->budget, side)) {
             count_holding(&node, side);
         }
     }
     count_joining(&node);
 }
 
-void effort_of_checksum(Effort *effort, const Work *work, const JoinTerms *terms) {
+void step_counts_add_checksum(StepCounts *counts, const Work *work, const JoinCostInput *terms) {
     const Plan *plan = terms->plan;
     const Budget *budget = terms->budget;
     double tuples = 0;
@@ -258,13 +262,13 @@ void effort_of_checksum(Effort *effort, const Work *work, const JoinTerms *terms
     for (Side side = LEFT; side < SIDES; side++) {
         size_t width = table_facts_width(&plan->inputs[side].table);
         bool comes_out =
-            budget->semantics.emits_pairs || budget->semantics.lone_rows[side] != REPORT_NONE;
+            budget->semantics.emits_pairs || budget->semantics.reported_rows[side] != REPORT_NONE;
         tuples += comes_out && width;
         bytes += comes_out ? (double)width : 0;
     }
     double rows = (double)work->output_rows;
     double repeated = repeated_rows(work);
-    add_output(effort, plan, budget, STEP_OUTPUT_TUPLE, rows * tuples);
-    add_output(effort, plan, budget, STEP_OUTPUT_BYTE, (rows - repeated) * bytes);
-    add_output(effort, plan, budget, STEP_OUTPUT_RUN_BYTE, repeated * bytes);
+    add_output(counts, plan, budget, STEP_OUTPUT_TUPLE, rows * tuples);
+    add_output(counts, plan, budget, STEP_OUTPUT_BYTE, (rows - repeated) * bytes);
+    add_output(counts, plan, budget, STEP_OUTPUT_RUN_BYTE, repeated * bytes);
 }

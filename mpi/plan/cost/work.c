@@ -3,7 +3,7 @@
 #include "kernels/base/numbers.h"
 
 void work_complete(Work *work, const Budget *budget, uint64_t stored_rows) {
-    Intake built = work->keyed[budget->build_side];
+    RowVolume built = work->keyed[budget->build_side];
     uint64_t blocks =
         divide_up(built.rows * BUILD_ROW_BYTES + built.tuple_bytes, budget->build_room + 1);
     work->passes = max_u64(budget->passes, blocks);

@@ -11,8 +11,8 @@ typedef struct {
 
 /* What one node does in a join. */
 typedef struct {
-    uint64_t rows[SIDES]; /* joined after the exchange, with copies and NULL keys */
-    Intake keyed[SIDES];  /* of those, the ones that meet a hash table */
+    uint64_t rows[SIDES];   /* joined after the exchange, with copies and NULL keys */
+    RowVolume keyed[SIDES]; /* of those, the ones that meet a hash table */
     uint64_t output_rows;
     Traffic traffic;
     uint64_t scanned_rows;      /* read from its shards, over all passes */

@@ -32,9 +32,10 @@ static double building_cost(const Budget *budget, const Plan *plan, Side side, u
            (plan->inputs[side].filter_words ? 3 : 1);
 }
 
-/* What a hold takes besides HOLD_ROW_BYTES for each row. */
-static uint64_t hold_overhead(HoldShape shape) {
-    return hold_bytes(shape, (Intake){(uint64_t)shape.threads * shape.scatter.partitions, 1}) +
+/* What a hold takes besides PARTITIONED_ROW_BYTES for each row. */
+static uint64_t partitioner_overhead(PartitionerShape shape) {
+    return partitioner_bytes(shape,
+                             (RowVolume){(uint64_t)shape.threads * shape.scatter.partitions, 1}) +
            ARENA_ALIGNMENT;
 }
 
@@ -42,72 +43,74 @@ static uint64_t least_room(const Budget *budget, Side side, uint64_t row_bytes) 
     return exchange_least_room(budget->keyed[side], row_bytes);
 }
 
-/* The memory that gives any hold this much room; see hold_usable. */
-static uint64_t with_packet_ends(const Budget *budget, uint64_t room) {
-    bool has_tuples =
-        budget->holds[LEFT].scatter.has_tuples || budget->holds[RIGHT].scatter.has_tuples;
+/* The memory that gives any hold this much room; see partitioner_usable. */
+static uint64_t with_page_ends(const Budget *budget, uint64_t room) {
+    bool has_tuples = budget->partitioners[LEFT].scatter.has_tuples ||
+                      budget->partitioners[RIGHT].scatter.has_tuples;
     return has_tuples ? (room / 14 + 1) * 15 : room;
 }
 
 uint64_t budget_table_bytes(const Budget *budget, uint64_t rows, uint64_t largest_partition) {
-    return local_join_bytes(budget->holds[LEFT].threads, budget->partitions, rows,
+    return local_join_bytes(budget->partitioners[LEFT].threads, budget->partitions, rows,
                             largest_partition);
 }
 
-uint64_t budget_note_bytes(const Budget *budget, Side held, uint64_t rows) {
-    bool has_notes = budget->partitions > 1 && budget->semantics.lone_rows[held] != REPORT_NONE;
-    return has_notes ? round_up(hold_most_batches(budget->holds[held], rows) * BATCH_ROWS,
-                                ARENA_ALIGNMENT)
-                     : 0;
+uint64_t budget_flag_bytes(const Budget *budget, Side held, uint64_t rows) {
+    bool has_flags = budget->partitions > 1 && budget->semantics.reported_rows[held] != REPORT_NONE;
+    return has_flags
+               ? round_up(partitioner_most_batches(budget->partitioners[held], rows) * BATCH_ROWS,
+                          ARENA_ALIGNMENT)
+               : 0;
 }
 
 /* Everything but a chunk. */
-static uint64_t block_bytes(const Budget *budget, Side held, Intake intake,
+static uint64_t block_bytes(const Budget *budget, Side held, RowVolume volume,
                             uint64_t largest_partition) {
-    return budget->plan_bytes + budget->lasting_bytes + hold_bytes(budget->holds[held], intake) +
-           budget_table_bytes(budget, intake.rows, largest_partition) +
-           budget_note_bytes(budget, held, intake.rows);
+    return budget->plan_bytes + budget->lasting_bytes +
+           partitioner_bytes(budget->partitioners[held], volume) +
+           budget_table_bytes(budget, volume.rows, largest_partition) +
+           budget_flag_bytes(budget, held, volume.rows);
 }
 
-static uint64_t ample_chunk_room(const Budget *budget, Side streamed, uint64_t build_rows) {
+static uint64_t useful_chunk_room(const Budget *budget, Side streamed, uint64_t build_rows) {
     uint64_t rows = min_u64(CHUNK_TO_BUILD_ROWS * max_u64(build_rows, budget->pass_rows), MAX_ROWS);
-    return rows * (HOLD_ROW_BYTES + min_u64(budget->tuple_bytes[streamed], 4 * KIB)) +
-           least_room(budget, streamed, HOLD_ROW_BYTES);
+    return rows * (PARTITIONED_ROW_BYTES + min_u64(budget->tuple_bytes[streamed], 4 * KIB)) +
+           least_room(budget, streamed, PARTITIONED_ROW_BYTES);
 }
 
-uint64_t budget_chunk_room(const Budget *budget, Side held, Intake intake,
+uint64_t budget_chunk_room(const Budget *budget, Side held, RowVolume volume,
                            uint64_t largest_partition) {
     Side streamed = other_side(held);
-    uint64_t taken = block_bytes(budget, held, intake, largest_partition) +
-                     hold_overhead(budget->holds[streamed]);
-    return min_u64(hold_usable(budget->holds[streamed], budget->limit - taken),
-                   ample_chunk_room(budget, streamed, intake.rows));
+    uint64_t taken = block_bytes(budget, held, volume, largest_partition) +
+                     partitioner_overhead(budget->partitioners[streamed]);
+    return min_u64(partitioner_usable(budget->partitioners[streamed], budget->limit - taken),
+                   useful_chunk_room(budget, streamed, volume.rows));
 }
 
-static bool overflows(const Budget *budget, Side held, Intake intake) {
+static bool overflows(const Budget *budget, Side held, RowVolume volume) {
     uint64_t margin = exchange_margin(budget->keyed[held], BUILD_ROW_BYTES);
-    return intake.rows * BUILD_ROW_BYTES + intake.tuple_bytes + margin > budget->build_room;
+    return volume.rows * BUILD_ROW_BYTES + volume.tuple_bytes + margin > budget->build_room;
 }
 
-bool budget_may_reverse(const Budget *budget, Intake built) {
+bool budget_may_reverse(const Budget *budget, RowVolume built) {
     Side held = budget->build_side;
-    return budget->semantics.lone_rows[other_side(held)] != REPORT_NONE &&
+    return budget->semantics.reported_rows[other_side(held)] != REPORT_NONE &&
            overflows(budget, held, built);
 }
 
-uint64_t budget_peak(const Budget *budget, Side held, const Intake intakes[SIDES],
+uint64_t budget_peak(const Budget *budget, Side held, const RowVolume volumes[SIDES],
                      uint64_t largest_partition) {
     Side streamed = other_side(held);
-    if (overflows(budget, held, intakes[held])) {
+    if (overflows(budget, held, volumes[held])) {
         return budget->limit;
     }
-    uint64_t bytes = block_bytes(budget, held, intakes[held], largest_partition);
+    uint64_t bytes = block_bytes(budget, held, volumes[held], largest_partition);
     if (budget->partitions > 1) {
-        HoldShape shape = budget->holds[streamed];
+        PartitionerShape shape = budget->partitioners[streamed];
         bytes += min_u64(
-            hold_bytes(shape, intakes[streamed]),
-            hold_overhead(shape) +
-                with_packet_ends(budget, ample_chunk_room(budget, streamed, intakes[held].rows)));
+            partitioner_bytes(shape, volumes[streamed]),
+            partitioner_overhead(shape) +
+                with_page_ends(budget, useful_chunk_room(budget, streamed, volumes[held].rows)));
     }
     return min_u64(bytes, budget->limit);
 }
@@ -116,16 +119,16 @@ uint64_t budget_peak(const Budget *budget, Side held, const Intake intakes[SIDES
 static uint64_t block_overhead(const Budget *budget) {
     uint64_t most = 0;
     for (Side held = LEFT; held < SIDES; held++) {
-        HoldShape shape = budget->holds[held];
+        PartitionerShape shape = budget->partitioners[held];
         uint64_t rows = (uint64_t)shape.threads * budget->partitions;
         uint64_t tables =
             (budget->partitions > 1 ? (uint64_t)shape.threads : 1) * hash_table_bytes(BATCH_ROWS);
         uint64_t chunk =
-            hold_overhead(budget->holds[other_side(held)]) +
-            with_packet_ends(budget, least_room(budget, other_side(held), HOLD_ROW_BYTES));
-        most =
-            max_u64(most, hold_overhead(shape) + tables + budget_note_bytes(budget, held, rows) +
-                              2 * (uint64_t)ARENA_ALIGNMENT + (budget->partitions > 1 ? chunk : 0));
+            partitioner_overhead(budget->partitioners[other_side(held)]) +
+            with_page_ends(budget, least_room(budget, other_side(held), PARTITIONED_ROW_BYTES));
+        most = max_u64(
+            most, partitioner_overhead(shape) + tables + budget_flag_bytes(budget, held, rows) +
+                      2 * (uint64_t)ARENA_ALIGNMENT + (budget->partitions > 1 ? chunk : 0));
     }
     return budget->plan_bytes + budget->lasting_bytes + most;
 }
@@ -141,28 +144,28 @@ static void cut_into_passes(Budget *budget, const JoinSpec *spec, const Plan *pl
     }
     budget->partitions = local_join_fan_out(&spec->machine, sizes[held], sizes[other_side(held)]);
     for (Side side = LEFT; side < SIDES; side++) {
-        budget->holds[side] =
-            hold_shape(&spec->machine, budget->partitions,
-                       min_u64(rows[side] * sizeof(Row), spec->memory_limit), sizes[side].width);
+        budget->partitioners[side] = partitioner_shape(
+            &spec->machine, budget->partitions,
+            min_u64(rows[side] * sizeof(Row), spec->memory_limit), sizes[side].width);
     }
     uint64_t overhead = block_overhead(budget);
     budget->needed_bytes =
-        overhead + with_packet_ends(budget, max_u64(least_room(budget, LEFT, BUILD_ROW_BYTES),
-                                                    least_room(budget, RIGHT, BUILD_ROW_BYTES)));
+        overhead + with_page_ends(budget, max_u64(least_room(budget, LEFT, BUILD_ROW_BYTES),
+                                                  least_room(budget, RIGHT, BUILD_ROW_BYTES)));
     budget->fits = budget->needed_bytes <= budget->limit;
     uint64_t free = min_u64(budget->limit - min_u64(overhead, budget->limit),
                             (uint64_t)TABLE_MAX_ROWS * BUILD_ROW_BYTES);
-    budget->build_room =
-        min_u64(hold_usable(budget->holds[LEFT], free), hold_usable(budget->holds[RIGHT], free));
+    budget->build_room = min_u64(partitioner_usable(budget->partitioners[LEFT], free),
+                                 partitioner_usable(budget->partitioners[RIGHT], free));
 }
 
 /* Leaves a margin for chance, and for keys that repeat. */
-static bool holds_a_pass(const Budget *budget) {
+static bool fits_a_pass(const Budget *budget) {
     uint64_t rows =
         (uint64_t)(1.03 * (double)budget->pass_rows + 4 * sqrt((double)budget->pass_rows));
     Side held = budget->build_side;
     return budget->fits &&
-           !overflows(budget, held, (Intake){rows, rows * budget->tuple_bytes[held]});
+           !overflows(budget, held, (RowVolume){rows, rows * budget->tuple_bytes[held]});
 }
 
 /* Each pass scans the tables, which is not worth it for less than a batch of narrow rows. */
@@ -191,7 +194,7 @@ static void size_buffers(Budget *budget, const JoinSpec *spec, const Plan *plan)
         nulls = max_u64(
             nulls, budget->semantics.keeps_nulls[side] ? exchange_bytes(budget->nulls[side]) : 0);
         budget->lasting_bytes += round_up(
-            settle_words(plan, &budget->semantics, side) * sizeof(uint64_t), ARENA_ALIGNMENT);
+            match_bits_words(plan, &budget->semantics, side) * sizeof(uint64_t), ARENA_ALIGNMENT);
     }
     budget->lasting_bytes += max_u64(keyed, nulls);
 }
@@ -207,7 +210,7 @@ static Budget divide_memory(const JoinSpec *spec, const Plan *plan) {
                             ? LEFT
                             : RIGHT;
     cut_into_passes(&budget, spec, plan, rows, 1);
-    while (!holds_a_pass(&budget) && is_worth_cutting(&budget)) {
+    while (!fits_a_pass(&budget) && is_worth_cutting(&budget)) {
         cut_into_passes(&budget, spec, plan, rows, budget.passes + 1 + budget.passes / 16);
     }
     return budget;
@@ -220,15 +223,15 @@ Budget budget_of(const JoinSpec *spec, const Plan *plan) {
     for (Budget trial = budget; !trial.fits; trial = divide_memory(&larger, plan)) {
         budget.needed_bytes = larger.memory_limit = trial.needed_bytes + trial.needed_bytes / 32;
     }
-    Intake everything[SIDES];
+    RowVolume everything[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         const TableFacts *table = &plan->inputs[side].table;
         uint64_t most = budget.keyed[side].slots
                             ? table->keyed_bytes
                             : table->keyed_rows * budget.keyed[side].small_tuple_bytes;
         everything[side] =
-            (Intake){table->keyed_rows,
-                     format_is_wide(table->format) ? min_u64(most, table->keyed_bytes) : 0};
+            (RowVolume){table->keyed_rows,
+                        format_is_wide(table->format) ? min_u64(most, table->keyed_bytes) : 0};
     }
     Side held = budget.build_side;
     budget.may_overflow = overflows(&budget, held, everything[held]);

@@ -2,9 +2,10 @@
 
 #include "kernels/base/bits.h"
 
-size_t settle_words(const Plan *plan, const Semantics *semantics, Side side) {
+size_t match_bits_words(const Plan *plan, const Semantics *semantics, Side side) {
     const TableFacts *table = &plan->inputs[side].table;
-    if (semantics->lone_rows[side] == REPORT_NONE || plan->nodes == 1 || plan->has_local_matches) {
+    if (semantics->reported_rows[side] == REPORT_NONE || plan->nodes == 1 ||
+        plan->has_local_matches) {
         return 0;
     }
     if (plan_copies_all(plan, side)) {
@@ -19,8 +20,8 @@ size_t settle_words(const Plan *plan, const Semantics *semantics, Side side) {
 }
 
 /* An OR over all nodes is a reduce-scatter and an all-gather. */
-uint64_t settle_merge_traffic(const Plan *plan, const Semantics *semantics) {
-    uint64_t words = plan_filter_words(plan) + settle_words(plan, semantics, LEFT) +
-                     settle_words(plan, semantics, RIGHT);
+uint64_t match_bits_traffic(const Plan *plan, const Semantics *semantics) {
+    uint64_t words = plan_filter_words(plan) + match_bits_words(plan, semantics, LEFT) +
+                     match_bits_words(plan, semantics, RIGHT);
     return 2 * words * sizeof(uint64_t) * (plan->nodes - 1) / plan->nodes;
 }

@@ -7,7 +7,7 @@
 
 /* The 64-bit words of a side's bitmap: a bit for each row if the whole side is copied, and
  * otherwise one for each hot key. Zero if the side needs none. */
-size_t settle_words(const Plan *plan, const Semantics *semantics, Side side);
+size_t match_bits_words(const Plan *plan, const Semantics *semantics, Side side);
 
 /* The bytes that each node sends, and receives, to OR the bitmaps and any Bloom filter. */
-uint64_t settle_merge_traffic(const Plan *plan, const Semantics *semantics);
+uint64_t match_bits_traffic(const Plan *plan, const Semantics *semantics);

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     RecountFacts *facts;
     const Table *tables;
-    const Survey *survey;
+    const SamplingSpec *sampling;
     Counted *keys;
     size_t key_count;
     uint32_t ranked_count, buckets;
@@ -37,7 +37,7 @@ static bool is_ranked(const Counted *key) {
 
 /* A sample of every row has the keys' counts already. */
 static void choose_keys(Recount *recount, Statistics *statistics) {
-    JoinScale scale = risk_scale(statistics, recount->survey);
+    JoinScale scale = risk_scale(statistics, recount->sampling);
     size_t capacity = 0;
     bool are_known = statistics->tables[LEFT].stride == 1 &&
                      statistics->tables[RIGHT].stride == 1 && !recount->buckets;
@@ -60,7 +60,8 @@ static void lay_out(Recount *recount) {
     for (size_t i = 0; i < recount->key_count; i++) {
         wanted += recount->keys[i].slots[LEFT] + recount->keys[i].slots[RIGHT] - SIDES;
     }
-    double granted = fmin((double)recount->survey->memory_limit / (double)KIB / fmax(wanted, 1), 1);
+    double granted =
+        fmin((double)recount->sampling->memory_limit / (double)KIB / fmax(wanted, 1), 1);
     for (Counted *key = recount->keys; key && key < recount->keys + recount->key_count; key++) {
         for (Side side = LEFT; side < SIDES; side++) {
             key->slots[side] = 1 + (uint32_t)((key->slots[side] - 1) * granted);
@@ -99,7 +100,7 @@ static void count_batch(const Recount *recount, Side side, Batch batch, uint64_t
     if (!recount->key_count || loops->look_up(&recount->numbers, batch, false, numbers) == 0) {
         return;
     }
-    uint64_t salt = ranking_salt(recount->survey->seed, side);
+    uint64_t salt = ranking_salt(recount->sampling->seed, side);
     for (size_t at = 0, count = loops->list_found(numbers, batch.count, found); at < count; at++) {
         const Counted *key = &recount->keys[numbers[found[at]] - 1];
         uint32_t slots = key->slots[side];
@@ -135,7 +136,7 @@ static void count_side(const Recount *recount, Side side, uint64_t *counts) {
         const Rows *rows = &table->shards[shard].keyed;
         Partition all = rows_in_batches(rows);
         /* Not the first sample's, which is biased towards the keys that it listed. */
-        uint64_t salt = hash_mix(sample_salt(recount->survey->seed, table, shard, side));
+        uint64_t salt = hash_mix(sample_salt(recount->sampling->seed, table, shard, side));
 #pragma omp for nowait
         for (size_t index = 0; index < divide_up(all.batches, stride); index++) {
             count_batch(recount, side,
@@ -168,7 +169,7 @@ static void count_modelled(const Recount *recount, Side side, uint64_t *counts) 
 static int threads_for(const Recount *recount) {
     const Table *table = &recount->tables[LEFT];
     uint64_t own_rows = recount->facts->rows / table->nodes * table->shard_count;
-    uint64_t room = min_u64(own_rows, recount->survey->memory_limit / 16 / sizeof(uint64_t));
+    uint64_t room = min_u64(own_rows, recount->sampling->memory_limit / 16 / sizeof(uint64_t));
     return (int)clamp_u64(room / recount->count_total, 1, (uint64_t)omp_get_max_threads());
 }
 
@@ -244,8 +245,8 @@ static void keep_results(const Recount *recount, uint64_t *counts, Statistics *s
 }
 
 /* Where a row lies in an operator's output depends on threads, so all of those are counted. */
-static void settle_strides(RecountFacts *facts, const Table tables[SIDES],
-                           const Statistics *statistics) {
+static void fix_strides(RecountFacts *facts, const Table tables[SIDES],
+                        const Statistics *statistics) {
     enum { ROWS_PER_LINE = LINE_BYTES / sizeof(Row) };
     for (Side side = LEFT; side < SIDES; side++) {
         uint64_t *stride = &facts->strides[side];
@@ -255,15 +256,15 @@ static void settle_strides(RecountFacts *facts, const Table tables[SIDES],
     }
 }
 
-void recount_take(const Cluster *cluster, const Table tables[SIDES], const Survey *survey,
+void recount_take(const Cluster *cluster, const Table tables[SIDES], const SamplingSpec *sampling,
                   Statistics *statistics) {
     RecountFacts *facts = &statistics->recount;
-    Recount recount = {facts, tables, survey,
+    Recount recount = {facts, tables, sampling,
                        .buckets = facts->weighs_buckets ? statistics->nodes * BUCKETS_PER_NODE : 0};
     choose_keys(&recount, statistics);
     lay_out(&recount);
     if (recount.count_total) {
-        settle_strides(facts, tables, statistics);
+        fix_strides(facts, tables, statistics);
         recount.numbers = recount.key_count ? number_keys(&recount) : (HashTable){0};
         uint64_t *counts = count_rows(&recount);
         cluster_sum(cluster, counts, recount.count_total);

@@ -7,5 +7,5 @@
 
 /* Takes the recount that `statistics->recount` describes. Replaces the keys' rows, and fills in the
  * rankings and the buckets' shares if it asks for them. Collective. */
-void recount_take(const Cluster *cluster, const Table tables[SIDES], const Survey *survey,
+void recount_take(const Cluster *cluster, const Table tables[SIDES], const SamplingSpec *sampling,
                   Statistics *statistics);

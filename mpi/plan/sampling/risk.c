@@ -10,7 +10,7 @@
 
 /* As parts of a node's share: the overload that is risked to spare a recount, and the standard
  * deviation that one key's luck may keep after it. */
-static const double RISKED_OVERLOAD = 0.03, KEPT_LUCK = 0.0004;
+static const double RISKED_OVERLOAD = 0.03, KEPT_DEVIATION = 0.0004;
 
 /* A few percent of fewer rows than this take less time than one more collective. */
 static const double LEAST_SHARE = 100000;
@@ -30,9 +30,9 @@ static double cold_output(JoinScale scale, const TableFacts tables[SIDES]) {
     return scale.has_pairs ? cold_pairs(tables) : tables[LEFT].cold_rows;
 }
 
-JoinScale risk_scale(const Statistics *statistics, const Survey *survey) {
+JoinScale risk_scale(const Statistics *statistics, const SamplingSpec *sampling) {
     const TableFacts *tables = statistics->tables;
-    JoinScale scale = {statistics->nodes, .has_pairs = survey->weighs_pairs};
+    JoinScale scale = {statistics->nodes, .has_pairs = sampling->weighs_pairs};
     double rows =
         (double)(tables[LEFT].keyed_rows + tables[RIGHT].keyed_rows) + cold_output(scale, tables);
     for (size_t i = 0; i < statistics->key_count; i++) {
@@ -54,7 +54,7 @@ static double lines_of(JoinScale scale, const KeyFacts *key, Side side) {
 }
 
 /* The variance in a cell's pairs that comes of hashing a side's rows to lines. */
-static double luck_of(JoinScale scale, const KeyFacts *key, Side side) {
+static double hashing_variance(JoinScale scale, const KeyFacts *key, Side side) {
     double partners = key->rows[other_side(side)] / lines_of(scale, key, other_side(side));
     return scale.has_pairs ? partners * partners *
                                  ranking_variance(key->rows[side], lines_of(scale, key, side), 1)
@@ -62,8 +62,8 @@ static double luck_of(JoinScale scale, const KeyFacts *key, Side side) {
 }
 
 uint32_t risk_slots(JoinScale scale, const KeyFacts *key, Side side) {
-    double kept = KEPT_LUCK * scale.share;
-    if (luck_of(scale, key, side) <= kept * kept) {
+    double kept = KEPT_DEVIATION * scale.share;
+    if (hashing_variance(scale, key, side) <= kept * kept) {
         return 1;
     }
     /* A grid of all the nodes may be a single line, as their number may be prime. */
@@ -121,7 +121,7 @@ static double listed_variance(JoinScale scale, const Statistics *statistics,
                        (1 - covered);
         variance += covered * error * error / 4 +
                     cells_of(scale, key) / scale.nodes *
-                        (luck_of(scale, key, LEFT) + luck_of(scale, key, RIGHT));
+                        (hashing_variance(scale, key, LEFT) + hashing_variance(scale, key, RIGHT));
         worst = fmax(worst, error / deviations_of(scale));
     }
     return fmax(variance, worst * worst);
@@ -138,13 +138,13 @@ static double overload_of(JoinScale scale, double variance) {
     return deviations_of(scale) * sqrt(variance) / fmax(scale.share, 1);
 }
 
-RecountFacts risk_recount(const Statistics *statistics, const Survey *survey) {
+RecountFacts risk_recount(const Statistics *statistics, const SamplingSpec *sampling) {
     const TableFacts *tables = statistics->tables;
-    if (!survey->balances || statistics->nodes == 1 || tables[LEFT].distribution.is_replicated ||
+    if (!sampling->balances || statistics->nodes == 1 || tables[LEFT].distribution.is_replicated ||
         tables[RIGHT].distribution.is_replicated) {
         return (RecountFacts){0};
     }
-    JoinScale scale = risk_scale(statistics, survey);
+    JoinScale scale = risk_scale(statistics, sampling);
     double repeats[SIDES] = {most_repeats(statistics, LEFT), most_repeats(statistics, RIGHT)};
     /* There a key weighs the product of two counts, and each of its rows makes many pairs. */
     bool is_many_to_many = scale.has_pairs && repeats[LEFT] > 1 && repeats[RIGHT] > 1;
@@ -166,8 +166,8 @@ RecountFacts risk_recount(const Statistics *statistics, const Survey *survey) {
     return recount;
 }
 
-bool risk_in_rare_keys(const Statistics *statistics, const Survey *survey, uint32_t hits) {
+bool risk_in_rare_keys(const Statistics *statistics, const SamplingSpec *sampling, uint32_t hits) {
     const TableFacts *tables = statistics->tables;
     return (double)(hits * tables[LEFT].stride) * (double)(hits * tables[RIGHT].stride) >
-           RISKED_OVERLOAD / 8 * risk_scale(statistics, survey).share;
+           RISKED_OVERLOAD / 8 * risk_scale(statistics, sampling).share;
 }

@@ -11,13 +11,13 @@ typedef struct {
     double share; /* of a node: rows in and out */
 } JoinScale;
 
-JoinScale risk_scale(const Statistics *statistics, const Survey *survey);
+JoinScale risk_scale(const Statistics *statistics, const SamplingSpec *sampling);
 
 /* The recount that the risk calls for. Its strides are 0 if there is none. */
-RecountFacts risk_recount(const Statistics *statistics, const Survey *survey);
+RecountFacts risk_recount(const Statistics *statistics, const SamplingSpec *sampling);
 
 /* Whether a key with so few hits in each table might make enough pairs to be worth counting too. */
-bool risk_in_rare_keys(const Statistics *statistics, const Survey *survey, uint32_t hits);
+bool risk_in_rare_keys(const Statistics *statistics, const SamplingSpec *sampling, uint32_t hits);
 
 /* In how many slots a side of a key must be ranked to keep luck from showing; 1 for none. */
 uint32_t risk_slots(JoinScale scale, const KeyFacts *key, Side side);

@@ -36,7 +36,7 @@ static bool is_better(const Estimate *candidate, const Estimate *best) {
 static Plan draft_of(const Strategy *strategy, const Statistics *statistics, const JoinSpec *spec) {
     Plan draft = plan_open(statistics);
     strategy->plan(&draft, statistics, spec);
-    if (strategy->survey.detection == DETECT_NOTHING && !budget_of(spec, &draft).fits) {
+    if (strategy->sampling.detection == DETECT_NOTHING && !budget_of(spec, &draft).fits) {
         draft.statistics_bytes = 0;
     }
     return draft;
@@ -72,4 +72,4 @@ static void plan_auto(Plan *plan, const Statistics *statistics, const JoinSpec *
     plan->chosen = chosen;
 }
 
-const Strategy strategy_auto = {"auto", BALANCED_SURVEY, plan_auto};
+const Strategy strategy_auto = {"auto", BALANCED_SAMPLING, plan_auto};

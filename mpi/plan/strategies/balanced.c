@@ -40,7 +40,7 @@ static double key_weight(const Balance *balance, const KeyFacts *key) {
 typedef struct {
     uint32_t lines[SIDES];
     double bytes, cell_weight; /* `bytes` counts copies */
-    double harm;               /* what it adds to the busiest node */
+    double added_load;         /* what it adds to the busiest node */
 } Grid;
 
 static Grid grid_of(const Balance *balance, const KeyFacts *key, uint32_t left, uint32_t right) {
@@ -53,7 +53,7 @@ static Grid grid_of(const Balance *balance, const KeyFacts *key, uint32_t left, 
     double weight = grid.bytes + output_weight(balance, key);
     grid.cell_weight = weight / cells;
     /* A cell sticks out above the mean by less the more nodes have one. */
-    grid.harm =
+    grid.added_load =
         weight / nodes + fmax(0, grid.cell_weight - balance->cell_weight) * (1 - cells / nodes);
     return grid;
 }
@@ -68,7 +68,7 @@ static Grid best_grid(const Balance *balance, const KeyFacts *key) {
             Grid grid = larger_side_of(balance->statistics, key) == LEFT
                             ? grid_of(balance, key, many, few)
                             : grid_of(balance, key, few, many);
-            best = grid.harm < best.harm ? grid : best;
+            best = grid.added_load < best.added_load ? grid : best;
         }
     }
     return best;
@@ -76,7 +76,7 @@ static Grid best_grid(const Balance *balance, const KeyFacts *key) {
 
 /* Grows with the square of a node's weight above `level`. By plain weight, the few nodes that a
  * large grid left out would draw run after run onto their neighbours. */
-static double crowding(double weight, double level) {
+static double overload_penalty(double weight, double level) {
     return weight > level ? (weight - level) * (weight - level) : 0;
 }
 
@@ -88,8 +88,8 @@ static uint32_t lightest_run(const Balance *balance, uint32_t length) {
     uint32_t best = 0;
     double above_best = 0;
     for (uint32_t first = 1, last = length; first < nodes; first++, last++) {
-        above_best += crowding(weights[last < nodes ? last : last - nodes], level) -
-                      crowding(weights[first - 1], level);
+        above_best += overload_penalty(weights[last < nodes ? last : last - nodes], level) -
+                      overload_penalty(weights[first - 1], level);
         best = above_best < 0 ? first : best;
         above_best = above_best < 0 ? 0 : above_best;
     }
@@ -195,10 +195,10 @@ static void plan_balanced(Plan *plan, const Statistics *statistics, const JoinSp
     bool lies_well = (plan_keeps_cold_rows(plan, LEFT) || plan_keeps_cold_rows(plan, RIGHT)) &&
                      is_stored_evenly(plan, LEFT) && is_stored_evenly(plan, RIGHT);
     if (plan->placement.function == &placement_hash || !lies_well) {
-        plan_deal_buckets(
+        plan_assign_buckets(
             plan, packing_place_buckets(balance.node_weights, balance.bucket_weights, plan->nodes));
     }
     free(balance.node_weights);
 }
 
-const Strategy strategy_balanced = {"balanced", BALANCED_SURVEY, plan_balanced};
+const Strategy strategy_balanced = {"balanced", BALANCED_SAMPLING, plan_balanced};

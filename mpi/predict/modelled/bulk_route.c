@@ -6,224 +6,228 @@
 
 #include <stdlib.h>
 
-typedef enum { LEAVING, STAYING, ARRIVING, DOINGS } Doing;
+typedef enum { LEAVING, STAYING, ARRIVING, ROW_ACTIONS } RowAction;
 
 /* What some rows add to the node that they fall on. */
-typedef struct Pooled {
+typedef struct RowTotals {
     uint64_t rows, even_rows, bytes, sent_bytes, output_rows;
-} Pooled;
+} RowTotals;
 
 /* Rows share a pool if their copies and their output are alike within a factor of two. */
-enum { COPY_LEVELS = 18, OUTPUT_LEVELS = 49, POOLS_PER_DOING = COPY_LEVELS * OUTPUT_LEVELS };
+enum { COPY_LEVELS = 18, OUTPUT_LEVELS = 49, TOTALS_PER_ACTION = COPY_LEVELS * OUTPUT_LEVELS };
 
-Lots lots_open(Prediction *prediction, Side side, Luck luck) {
+BulkRouter bulk_route_open(Prediction *prediction, Side side, Rng rng) {
     size_t nodes = prediction->plan->nodes;
     uint64_t *counts = memory_new(4 * nodes + 1, sizeof *counts);
-    memcpy(counts, piles_of(&prediction->tables[side])->room, nodes * sizeof *counts);
-    return (Lots){prediction,
-                  side,
-                  luck,
-                  .room = counts,
-                  .own_bytes = counts + nodes,
-                  .parts = counts + 2 * nodes,
-                  .loose_bytes = counts + 3 * nodes,
-                  .pools = memory_new((size_t)DOINGS * POOLS_PER_DOING, sizeof(Pooled)),
-                  .hot_lots = memory_new(plan_hot_count(prediction->plan), sizeof(Lot))};
+    memcpy(counts, modelled_table_of(&prediction->tables[side])->room, nodes * sizeof *counts);
+    return (BulkRouter){prediction,
+                        side,
+                        rng,
+                        .room = counts,
+                        .own_bytes = counts + nodes,
+                        .parts = counts + 2 * nodes,
+                        .loose_bytes = counts + 3 * nodes,
+                        .pools =
+                            memory_new((size_t)ROW_ACTIONS * TOTALS_PER_ACTION, sizeof(RowTotals)),
+                        .hot_sets = memory_new(plan_hot_count(prediction->plan), sizeof(RowSet))};
 }
 
 /* A hold copies a node's own tuples only if they are small. */
-static uint64_t copied_bytes(const Lots *lots, uint64_t bytes) {
-    return lots->prediction->plan->inputs[lots->side].table.row_bytes <= SMALL_TUPLE_BYTES ? bytes
+static uint64_t copied_bytes(const BulkRouter *bulk, uint64_t bytes) {
+    return bulk->prediction->plan->inputs[bulk->side].table.row_bytes <= SMALL_TUPLE_BYTES ? bytes
                                                                                            : 0;
 }
 
-static void add_to_node(Lots *lots, Doing doing, Pooled part, uint32_t node) {
-    NodeCounts *counts = &lots->prediction->nodes[node];
+static void add_to_node(BulkRouter *bulk, RowAction action, RowTotals part, uint32_t node) {
+    NodeCounts *counts = &bulk->prediction->nodes[node];
     counts->bytes_sent += part.sent_bytes;
     counts->output_rows += part.output_rows;
-    counts->keyed[lots->side] += doing == LEAVING ? 0 : part.rows;
-    counts->keyed_bytes_received[lots->side] += doing == ARRIVING ? part.bytes : 0;
-    counts->own_tuple_bytes[lots->side] += doing == STAYING ? copied_bytes(lots, part.bytes) : 0;
+    counts->keyed[bulk->side] += action == LEAVING ? 0 : part.rows;
+    counts->keyed_bytes_received[bulk->side] += action == ARRIVING ? part.bytes : 0;
+    counts->own_tuple_bytes[bulk->side] += action == STAYING ? copied_bytes(bulk, part.bytes) : 0;
 }
 
-static void add_lot(Lots *lots, Doing doing, Lot lot, uint32_t copies, uint32_t node) {
-    Pooled part = {lot.rows, lot.even_rows, lot.bytes, copies * lot.bytes, lot.pairs + lot.alone};
+static void add_set(BulkRouter *bulk, RowAction action, RowSet set, uint32_t copies,
+                    uint32_t node) {
+    RowTotals part = {set.rows, set.even_rows, set.bytes, copies * set.bytes,
+                      set.pairs + set.alone};
     if (node != ANY_NODE) {
-        add_to_node(lots, doing, part, node);
-    } else if (lot.rows) {
-        uint64_t level = min_u64(bits_for(part.output_rows / lot.rows + 1), OUTPUT_LEVELS - 1);
-        Pooled *pool = &lots->pools[(size_t)doing * POOLS_PER_DOING + level * COPY_LEVELS +
-                                    bits_for(copies + 1)];
-        *pool = (Pooled){pool->rows + part.rows, pool->even_rows + part.even_rows,
-                         pool->bytes + part.bytes, pool->sent_bytes + part.sent_bytes,
-                         pool->output_rows + part.output_rows};
+        add_to_node(bulk, action, part, node);
+    } else if (set.rows) {
+        uint64_t level = min_u64(bits_for(part.output_rows / set.rows + 1), OUTPUT_LEVELS - 1);
+        RowTotals *pool = &bulk->pools[(size_t)action * TOTALS_PER_ACTION + level * COPY_LEVELS +
+                                       bits_for(copies + 1)];
+        *pool = (RowTotals){pool->rows + part.rows, pool->even_rows + part.even_rows,
+                            pool->bytes + part.bytes, pool->sent_bytes + part.sent_bytes,
+                            pool->output_rows + part.output_rows};
     }
 }
 
-static Lot without_output(Lot lot) {
-    lot.pairs = lot.alone = 0;
-    return lot;
+static RowSet without_output(RowSet set) {
+    set.pairs = set.alone = 0;
+    return set;
 }
 
 /* `node` is one past the last for all of them. */
-static void note_own_bytes(Lots *lots, Lot lot, uint32_t node) {
-    if (lot.home == ANY_NODE) {
-        lots->loose_bytes[node] += lot.bytes;
-    } else if (lot.home == node || node == lots->prediction->plan->nodes) {
-        lots->own_bytes[lot.home] += lot.bytes;
+static void note_own_bytes(BulkRouter *bulk, RowSet set, uint32_t node) {
+    if (set.home == ANY_NODE) {
+        bulk->loose_bytes[node] += set.bytes;
+    } else if (set.home == node || node == bulk->prediction->plan->nodes) {
+        bulk->own_bytes[set.home] += set.bytes;
     }
 }
 
-void lots_send(Lots *lots, Lot lot, uint32_t node) {
-    add_lot(lots, LEAVING, without_output(lot), 1, lot.home);
-    add_lot(lots, ARRIVING, lot, 0, node);
-    note_own_bytes(lots, lot, node);
+void bulk_route_to_node(BulkRouter *bulk, RowSet set, uint32_t node) {
+    add_set(bulk, LEAVING, without_output(set), 1, set.home);
+    add_set(bulk, ARRIVING, set, 0, node);
+    note_own_bytes(bulk, set, node);
 }
 
-void lots_send_to_all(Lots *lots, Lot lot) {
-    const Plan *plan = lots->prediction->plan;
-    bool is_there = plan_keeps_local(plan, lots->side);
-    lot.pairs = 0;
-    add_lot(lots, LEAVING, lot, is_there ? 0 : plan->nodes, lot.home);
+void bulk_route_to_all(BulkRouter *bulk, RowSet set) {
+    const Plan *plan = bulk->prediction->plan;
+    bool is_there = plan_keeps_local(plan, bulk->side);
+    set.pairs = 0;
+    add_set(bulk, LEAVING, set, is_there ? 0 : plan->nodes, set.home);
     if (is_there) {
-        lots->prediction->nodes[plan->nodes].own_tuple_bytes[lots->side] +=
-            copied_bytes(lots, lot.bytes);
+        bulk->prediction->nodes[plan->nodes].own_tuple_bytes[bulk->side] +=
+            copied_bytes(bulk, set.bytes);
     } else {
-        note_own_bytes(lots, lot, plan->nodes);
+        note_own_bytes(bulk, set, plan->nodes);
     }
 }
 
-void lots_send_to_grid(Lots *lots, Lot lot, const HotKey *hot) {
-    const Plan *plan = lots->prediction->plan;
-    uint32_t copies = hot_key_copies(hot, lots->side);
-    Lot leaving = without_output(lot);
-    leaving.alone = copies > 1 ? lot.alone : 0;
-    add_lot(lots, LEAVING, leaving, copies, lot.home);
-    Lot *all = &lots->hot_lots[hot - plan->hot_keys];
-    *all = (Lot){all->rows + lot.rows, all->bytes + lot.bytes, all->pairs + lot.pairs,
-                 all->alone + lot.alone, .home = lot.home};
-    uint32_t lines = hot->lines[lots->side];
-    if (lot.home != ANY_NODE &&
-        (lot.home + plan->nodes - hot->first_node) % plan->nodes < lines * copies) {
-        lots->own_bytes[lot.home] += luck_part(&lots->luck, lot.bytes, 1, lines);
+void bulk_route_to_grid(BulkRouter *bulk, RowSet set, const HotKey *hot) {
+    const Plan *plan = bulk->prediction->plan;
+    uint32_t copies = hot_key_copies(hot, bulk->side);
+    RowSet leaving = without_output(set);
+    leaving.alone = copies > 1 ? set.alone : 0;
+    add_set(bulk, LEAVING, leaving, copies, set.home);
+    RowSet *all = &bulk->hot_sets[hot - plan->hot_keys];
+    *all = (RowSet){all->rows + set.rows, all->bytes + set.bytes, all->pairs + set.pairs,
+                    all->alone + set.alone, .home = set.home};
+    uint32_t lines = hot->lines[bulk->side];
+    if (set.home != ANY_NODE &&
+        (set.home + plan->nodes - hot->first_node) % plan->nodes < lines * copies) {
+        bulk->own_bytes[set.home] += rng_scale(&bulk->rng, set.bytes, 1, lines);
     }
 }
 
-void lots_keep(Lots *lots, Lot lot) {
-    add_lot(lots, STAYING, lot, 0, lot.home);
+void bulk_route_stay(BulkRouter *bulk, RowSet set) {
+    add_set(bulk, STAYING, set, 0, set.home);
 }
 
-void lots_stop(Lots *lots, Lot lot) {
-    add_lot(lots, LEAVING, lot, 0, lot.home);
+void bulk_route_filtered(BulkRouter *bulk, RowSet set) {
+    add_set(bulk, LEAVING, set, 0, set.home);
 }
 
 /* Takes out `rows` of the rows, with their share of the rest. */
-static Pooled take_part(Luck *luck, Pooled *pool, uint64_t rows) {
-    Pooled part = {rows, .bytes = luck_part(luck, pool->bytes, rows, pool->rows),
-                   .sent_bytes = luck_part(luck, pool->sent_bytes, rows, pool->rows),
-                   .output_rows = luck_part(luck, pool->output_rows, rows, pool->rows)};
-    *pool = (Pooled){pool->rows - rows, 0, pool->bytes - part.bytes,
-                     pool->sent_bytes - part.sent_bytes, pool->output_rows - part.output_rows};
+static RowTotals take_part(Rng *rng, RowTotals *pool, uint64_t rows) {
+    RowTotals part = {rows, .bytes = rng_scale(rng, pool->bytes, rows, pool->rows),
+                      .sent_bytes = rng_scale(rng, pool->sent_bytes, rows, pool->rows),
+                      .output_rows = rng_scale(rng, pool->output_rows, rows, pool->rows)};
+    *pool = (RowTotals){pool->rows - rows, 0, pool->bytes - part.bytes,
+                        pool->sent_bytes - part.sent_bytes, pool->output_rows - part.output_rows};
     return part;
 }
 
 /* The rows of a hot key that the router deals to `lines` with nothing left to chance. */
-static uint64_t evenly_dealt(const Lots *lots, const HotKey *hot, uint64_t rows) {
-    uint32_t lines = hot->lines[lots->side];
-    if (piles_of(&lots->prediction->tables[lots->side])->is_ordered) {
+static uint64_t evenly_dealt(const BulkRouter *bulk, const HotKey *hot, uint64_t rows) {
+    uint32_t lines = hot->lines[bulk->side];
+    if (modelled_table_of(&bulk->prediction->tables[bulk->side])->is_ordered) {
         return rows - rows % lines;
     }
     /* A line varies by as much as the rows that it gets by chance. */
     uint32_t slots =
-        rankings_get(&lots->prediction->plan->rankings, hot->ranking, lots->side).slots;
+        rankings_get(&bulk->prediction->plan->rankings, hot->ranking, bulk->side).slots;
     double each = (double)rows / lines - ranking_variance((double)rows, lines, slots);
     return slots > 1 ? min_u64((uint64_t)(each + 0.5), rows / lines) * lines : 0;
 }
 
-static void deal_to_grid(Lots *lots, const HotKey *hot, Lot lot) {
-    Prediction *prediction = lots->prediction;
-    Side side = lots->side;
+static void deal_to_grid(BulkRouter *bulk, const HotKey *hot, RowSet set) {
+    Prediction *prediction = bulk->prediction;
+    Side side = bulk->side;
     uint32_t nodes = prediction->plan->nodes;
     uint32_t lines = hot->lines[side];
     uint32_t copies = hot_key_copies(hot, side);
-    lot.even_rows = evenly_dealt(lots, hot, lot.rows);
-    uint64_t loose_bytes = lot.home == ANY_NODE ? lot.bytes / lines : 0;
-    lots->loose_bytes[nodes] += lines * copies == nodes ? loose_bytes : 0;
+    set.even_rows = evenly_dealt(bulk, hot, set.rows);
+    uint64_t loose_bytes = set.home == ANY_NODE ? set.bytes / lines : 0;
+    bulk->loose_bytes[nodes] += lines * copies == nodes ? loose_bytes : 0;
     for (uint32_t cell = 0; lines * copies < nodes && cell < lines * copies; cell++) {
-        lots->loose_bytes[(hot->first_node + cell) % nodes] += loose_bytes;
+        bulk->loose_bytes[(hot->first_node + cell) % nodes] += loose_bytes;
     }
     if (lines == nodes) {
-        prediction_add_to_group(prediction, side, nodes, hot->key, lot.rows / nodes);
-        add_lot(lots, ARRIVING, lot, 0, ANY_NODE);
+        prediction_add_to_group(prediction, side, nodes, hot->key, set.rows / nodes);
+        add_set(bulk, ARRIVING, set, 0, ANY_NODE);
         return;
     }
-    piles_scatter(&lots->luck, lot.rows, lot.even_rows, NULL, lines, lots->parts);
-    Pooled left = {lot.rows, 0, lot.bytes, 0, lot.pairs + lot.alone};
+    modelled_scatter_rows(&bulk->rng, set.rows, set.even_rows, NULL, lines, bulk->parts);
+    RowTotals left = {set.rows, 0, set.bytes, 0, set.pairs + set.alone};
     for (uint32_t line = 0; line < lines; line++) {
-        Pooled part = take_part(&lots->luck, &left, lots->parts[line]);
+        RowTotals part = take_part(&bulk->rng, &left, bulk->parts[line]);
         if (copies > 1) {
-            *prediction_line(prediction, hot, side, line) = (Amount){part.rows, part.bytes, 0};
+            *prediction_line(prediction, hot, side, line) =
+                (RowsAndBytes){part.rows, part.bytes, 0};
         } else {
             uint32_t node = hot_key_node(hot, side, line, 0, nodes);
             prediction_add_to_group(prediction, side, node, hot->key, part.rows);
-            add_to_node(lots, ARRIVING, part, node);
+            add_to_node(bulk, ARRIVING, part, node);
         }
     }
 }
 
-static void deal_pool(Lots *lots, Doing doing, Pooled pool) {
-    uint32_t nodes = lots->prediction->plan->nodes;
-    piles_scatter(&lots->luck, pool.rows, pool.even_rows, doing == ARRIVING ? NULL : lots->room,
-                  nodes, lots->parts);
+static void deal_pool(BulkRouter *bulk, RowAction action, RowTotals pool) {
+    uint32_t nodes = bulk->prediction->plan->nodes;
+    modelled_scatter_rows(&bulk->rng, pool.rows, pool.even_rows,
+                          action == ARRIVING ? NULL : bulk->room, nodes, bulk->parts);
     for (uint32_t node = 0; node < nodes; node++) {
-        add_to_node(lots, doing, take_part(&lots->luck, &pool, lots->parts[node]), node);
+        add_to_node(bulk, action, take_part(&bulk->rng, &pool, bulk->parts[node]), node);
     }
 }
 
 /* The even rows of all pools go first, while the nodes still have equal room for them. */
-static void deal_pools(Lots *lots) {
-    const size_t count = (size_t)DOINGS * POOLS_PER_DOING;
+static void deal_pools(BulkRouter *bulk) {
+    const size_t count = (size_t)ROW_ACTIONS * TOTALS_PER_ACTION;
     for (size_t i = 0; i < count; i++) {
-        if (lots->pools[i].even_rows) {
-            Pooled even = take_part(&lots->luck, &lots->pools[i], lots->pools[i].even_rows);
+        if (bulk->pools[i].even_rows) {
+            RowTotals even = take_part(&bulk->rng, &bulk->pools[i], bulk->pools[i].even_rows);
             even.even_rows = even.rows;
-            deal_pool(lots, (Doing)(i / POOLS_PER_DOING), even);
+            deal_pool(bulk, (RowAction)(i / TOTALS_PER_ACTION), even);
         }
     }
     for (size_t i = 0; i < count; i++) {
-        if (lots->pools[i].rows) {
-            deal_pool(lots, (Doing)(i / POOLS_PER_DOING), lots->pools[i]);
+        if (bulk->pools[i].rows) {
+            deal_pool(bulk, (RowAction)(i / TOTALS_PER_ACTION), bulk->pools[i]);
         }
     }
 }
 
 /* Of the loose rows that a node gets, it stores the same share as of all loose rows. */
-static void take_back_own_bytes(Lots *lots) {
-    uint32_t nodes = lots->prediction->plan->nodes;
-    const uint64_t *room = piles_of(&lots->prediction->tables[lots->side])->room;
+static void take_back_own_bytes(BulkRouter *bulk) {
+    uint32_t nodes = bulk->prediction->plan->nodes;
+    const uint64_t *room = modelled_table_of(&bulk->prediction->tables[bulk->side])->room;
     uint64_t all_room = 0;
     for (uint32_t node = 0; node < nodes; node++) {
         all_room += room[node];
     }
     for (uint32_t node = 0; node < nodes; node++) {
-        NodeCounts *counts = &lots->prediction->nodes[node];
-        uint64_t loose = lots->loose_bytes[node] + lots->loose_bytes[nodes];
-        uint64_t own = lots->own_bytes[node] + luck_part(&lots->luck, loose, room[node], all_room);
-        counts->unsent_bytes[lots->side] = own;
-        counts->own_tuple_bytes[lots->side] += copied_bytes(lots, own);
+        NodeCounts *counts = &bulk->prediction->nodes[node];
+        uint64_t loose = bulk->loose_bytes[node] + bulk->loose_bytes[nodes];
+        uint64_t own = bulk->own_bytes[node] + rng_scale(&bulk->rng, loose, room[node], all_room);
+        counts->unsent_bytes[bulk->side] = own;
+        counts->own_tuple_bytes[bulk->side] += copied_bytes(bulk, own);
     }
 }
 
-void lots_close(Lots *lots) {
-    const Plan *plan = lots->prediction->plan;
+void bulk_route_close(BulkRouter *bulk) {
+    const Plan *plan = bulk->prediction->plan;
     for (size_t i = 0; i < plan_hot_count(plan); i++) {
-        if (lots->hot_lots[i].rows) {
-            deal_to_grid(lots, &plan->hot_keys[i], lots->hot_lots[i]);
+        if (bulk->hot_sets[i].rows) {
+            deal_to_grid(bulk, &plan->hot_keys[i], bulk->hot_sets[i]);
         }
     }
-    deal_pools(lots);
-    take_back_own_bytes(lots);
-    free(lots->room);
-    free(lots->pools);
-    free(lots->hot_lots);
+    deal_pools(bulk);
+    take_back_own_bytes(bulk);
+    free(bulk->room);
+    free(bulk->pools);
+    free(bulk->hot_sets);
 }

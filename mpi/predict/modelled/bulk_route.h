@@ -12,29 +12,29 @@ typedef struct {
     uint64_t pairs, alone; /* the output that they bring, with partners and without */
     uint32_t home;         /* or ANY_NODE */
     uint64_t even_rows;    /* those that leave nothing to chance when dealt to all nodes */
-} Lot;
+} RowSet;
 
 typedef struct {
     Prediction *prediction;
     Side side;
-    Luck luck;
+    Rng rng;
     uint64_t *room;      /* as in Piles, less what has been accounted for */
     uint64_t *own_bytes; /* counted as sent and received, but by the same node */
     /* Of the loose rows that each node gets, and that all get. Some were there already. */
     uint64_t *loose_bytes;
-    struct Pooled *pools;
-    Lot *hot_lots; /* by hot key: what is to be dealt to its grid */
+    struct RowTotals *pools;
+    RowSet *hot_sets; /* by hot key: what is to be dealt to its grid */
     uint64_t *parts;
-} Lots;
+} BulkRouter;
 
-Lots lots_open(Prediction *prediction, Side side, Luck luck);
+BulkRouter bulk_route_open(Prediction *prediction, Side side, Rng rng);
 
-void lots_send(Lots *lots, Lot lot, uint32_t node);
-void lots_send_to_all(Lots *lots, Lot lot);
-void lots_send_to_grid(Lots *lots, Lot lot, const HotKey *hot);
-void lots_keep(Lots *lots, Lot lot);
+void bulk_route_to_node(BulkRouter *bulk, RowSet set, uint32_t node);
+void bulk_route_to_all(BulkRouter *bulk, RowSet set);
+void bulk_route_to_grid(BulkRouter *bulk, RowSet set, const HotKey *hot);
+void bulk_route_stay(BulkRouter *bulk, RowSet set);
 
 /* A filter stops them. */
-void lots_stop(Lots *lots, Lot lot);
+void bulk_route_filtered(BulkRouter *bulk, RowSet set);
 
-void lots_close(Lots *lots);
+void bulk_route_close(BulkRouter *bulk);

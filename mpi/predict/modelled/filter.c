@@ -9,7 +9,7 @@
 
 /* Finer than bloom_false_share, which is for planning: words differ in how many keys they have, and
  * a key's four bits may coincide. */
-static double share_of_strays(double keys, uint32_t words) {
+static double false_positive_rate(double keys, uint32_t words) {
     enum { SATURATED = 200 };
     double mean = keys / words;
     double share = 0;
@@ -22,66 +22,68 @@ static double share_of_strays(double keys, uint32_t words) {
     return mean < SATURATED ? share : 1;
 }
 
-static double keys_in_classes(const Piles *piles) {
+static double keys_in_classes(const ModelledTable *model) {
     double keys = 0;
-    for (size_t i = 0; i < piles->class_count; i++) {
+    for (size_t i = 0; i < model->class_count; i++) {
         keys +=
-            (double)piles->classes[i].keys * key_class_presence(&piles->classes[i], piles->side);
+            (double)model->classes[i].keys * key_class_presence(&model->classes[i], model->side);
     }
     return keys;
 }
 
-static void add_piles(const Bloom *bloom, const Piles *piles) {
-    for (const Pile *pile = piles->items; pile < piles->items + piles->count; pile++) {
-        bloom_add(bloom, batch_of(&(Row){pile->key, 1}, pile->rows > 0));
+static void add_entries(const Bloom *bloom, const ModelledTable *model) {
+    for (const KeyEntry *entry = model->items; entry < model->items + model->count; entry++) {
+        bloom_add(bloom, batch_of(&(Row){entry->key, 1}, entry->rows > 0));
     }
 }
 
-static void add_every_row(const Bloom *bloom, const Piles *piles, uint64_t count) {
+static void add_every_row(const Bloom *bloom, const ModelledTable *model, uint64_t count) {
 #pragma omp parallel for
     for (uint64_t done = 0; done < count; done += BATCH_ROWS) {
         LINE_ALIGNED Row rows[BATCH_ROOM] = {0};
         size_t keyed = 0;
         for (uint64_t id = done + 1; id <= min_u64(done + BATCH_ROWS, count); id++) {
-            keyed += piles->source.key(piles->source.context, piles->side, id, &rows[keyed].key);
+            keyed += model->source.key(model->source.context, model->side, id, &rows[keyed].key);
         }
         bloom_add(bloom, batch_of(rows, keyed));
     }
 }
 
-PileFilter pile_filter_of(const Table *table, uint32_t words) {
+ModelledFilter modelled_filter_of(const Table *table, uint32_t words) {
     enum { HEAVY_PER_SHARE = 50, LEAST_HEAVY_ROWS = 1000 };
-    const Piles *piles = piles_of(table);
-    PileFilter filter = {.strays = 1,
-                         .seed = piles->seed,
-                         .heavy_rows = max_u64(table->total_rows / table->nodes / HEAVY_PER_SHARE,
-                                               LEAST_HEAVY_ROWS)};
+    const ModelledTable *model = modelled_table_of(table);
+    ModelledFilter filter = {
+        .false_positives = 1,
+        .seed = model->seed,
+        .heavy_rows =
+            max_u64(table->total_rows / table->nodes / HEAVY_PER_SHARE, LEAST_HEAVY_ROWS)};
     if (words == 0) {
         return filter;
     }
-    double unlisted = keys_in_classes(piles);
+    double unlisted = keys_in_classes(model);
     double keys = unlisted;
-    for (const Pile *pile = piles->items; pile < piles->items + piles->count; pile++) {
-        keys += pile->rows > 0;
+    for (const KeyEntry *entry = model->items; entry < model->items + model->count; entry++) {
+        keys += entry->rows > 0;
     }
-    filter.strays = share_of_strays(keys, words);
-    if ((unlisted == 0 && !piles->has_made_up_keys) || piles_can_scan(table)) {
+    filter.false_positives = false_positive_rate(keys, words);
+    if ((unlisted == 0 && !model->has_made_up_keys) || modelled_table_can_scan(table)) {
         filter.bloom = (Bloom){memory_new(words, sizeof(uint64_t)), words};
-        add_piles(&filter.bloom, piles);
-        add_every_row(&filter.bloom, piles, unlisted > 0 ? table->total_rows : 0);
+        add_entries(&filter.bloom, model);
+        add_every_row(&filter.bloom, model, unlisted > 0 ? table->total_rows : 0);
     }
     return filter;
 }
 
-void pile_filter_test(const PileFilter *filter, const Pile *piles, Batch keys, uint64_t *lacking) {
+void modelled_filter_test(const ModelledFilter *filter, const KeyEntry *model, Batch keys,
+                          uint64_t *lacking) {
     if (filter->bloom.words) {
         bloom_test(&filter->bloom, keys, lacking);
         return;
     }
     for (size_t i = 0; i < keys.count; i++) {
-        double draw = piles[i].rows > filter->heavy_rows
+        double draw = model[i].rows > filter->heavy_rows
                           ? 0.5
-                          : luck_fraction(hash_seeded(filter->seed, piles[i].key));
-        lacking[i] = !piles[i].partners && draw >= filter->strays;
+                          : rng_fraction_of(hash_seeded(filter->seed, model[i].key));
+        lacking[i] = !model[i].partners && draw >= filter->false_positives;
     }
 }

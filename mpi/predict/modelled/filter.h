@@ -5,15 +5,16 @@
 #include "mpi/predict/modelled/modelled_table.h"
 
 typedef struct {
-    Bloom bloom;   /* has words if all its keys could be found; the caller frees them */
-    double strays; /* the share of absent keys that get through */
+    Bloom bloom;            /* has words if all its keys could be found; the caller frees them */
+    double false_positives; /* the share of absent keys that get through */
     uint64_t seed;
     /* Without words, a pile with more rows gets the likelier fate, and not one that is drawn. */
     uint64_t heavy_rows;
-} PileFilter;
+} ModelledFilter;
 
 /* With no words it stops nothing. */
-PileFilter pile_filter_of(const Table *table, uint32_t words);
+ModelledFilter modelled_filter_of(const Table *table, uint32_t words);
 
 /* Sets `lacking` for the piles of the other table that it stops. `keys` are theirs. */
-void pile_filter_test(const PileFilter *filter, const Pile *piles, Batch keys, uint64_t *lacking);
+void modelled_filter_test(const ModelledFilter *filter, const KeyEntry *model, Batch keys,
+                          uint64_t *lacking);

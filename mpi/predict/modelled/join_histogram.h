@@ -13,17 +13,18 @@ typedef struct {
     uint64_t null_rows;
     uint32_t row_bytes; /* with the key and the id; anything up to 16 is a narrow row */
     Storage storage;    /* any but by key or replicated spreads a key's rows at random */
-} CensusSide;
+} JoinHistogramSide;
 
 typedef struct {
     const ListedKey *keys;
     size_t key_count;
     const KeyClass *classes; /* of the keys that are not listed */
     size_t class_count;
-    CensusSide sides[SIDES];
+    JoinHistogramSide sides[SIDES];
     const PlacementFunction *placement; /* of a side stored by key; NULL for our own */
-} Census;
+} JoinHistogram;
 
 /* Makes modelled tables, which strategy_plan and predict_work take like any others. They keep
  * nothing of the census. A class of few keys is given made-up ones, as each may be hot. */
-void census_tables(const Census *census, uint32_t nodes, uint64_t seed, Table tables[SIDES]);
+void join_histogram_tables(const JoinHistogram *histogram, uint32_t nodes, uint64_t seed,
+                           Table tables[SIDES]);

@@ -22,20 +22,21 @@ double key_class_presence(const KeyClass *class, Side side);
 uint64_t key_class_key(size_t number, uint64_t index);
 
 /* How many of a side's rows fall on places that have these numbers of the keys. */
-void key_class_deal_rows(const KeyClass *class, Side side, Luck *luck, Shares keys, uint64_t *rows);
+void key_class_split_rows(const KeyClass *class, Side side, Rng *rng, BinSizes keys,
+                          uint64_t *rows);
 
 /* What each node gets of a class that is hashed. */
 typedef struct {
     uint64_t *keys, *rows[SIDES];
-} ClassParts;
+} KeyClassParts;
 
-ClassParts class_parts_new(uint32_t nodes);
-void class_parts_free(ClassParts *parts);
+KeyClassParts key_class_parts_new(uint32_t nodes);
+void key_class_parts_free(KeyClassParts *parts);
 
 /* `nodes` has their shares of the hash range. The same arguments give the same parts. */
-void key_class_hash(const KeyClass *classes, size_t number, uint64_t seed, Shares nodes,
-                    const ClassParts *parts);
+void key_class_hash(const KeyClass *classes, size_t number, uint64_t seed, BinSizes nodes,
+                    const KeyClassParts *parts);
 
 /* The same with nothing left to chance. */
-void key_class_spread(const KeyClass *classes, size_t number, Shares nodes,
-                      const ClassParts *parts);
+void key_class_spread(const KeyClass *classes, size_t number, BinSizes nodes,
+                      const KeyClassParts *parts);

@@ -12,116 +12,119 @@
 
 #include <stdlib.h>
 
-static void free_piles(TableModel *model) {
-    Piles *piles = (Piles *)model;
-    free(piles->source.context);
-    free(piles->items);
-    free(piles->partly_null.items);
-    free(piles->ends);
-    free(piles->guide);
-    free(piles->classes);
-    free(piles->key_shares);
-    free(piles->starts);
-    free(piles->room);
-    free(piles);
+static void free_model(TableModel *interface) {
+    ModelledTable *model = (ModelledTable *)interface;
+    free(model->source.context);
+    free(model->items);
+    free(model->partly_null.items);
+    free(model->ends);
+    free(model->guide);
+    free(model->classes);
+    free(model->key_shares);
+    free(model->starts);
+    free(model->room);
+    free(model);
 }
 
-void piles_open(Table *table, bool is_ordered, RowSource source) {
-    Piles *piles = memory_new(1, sizeof *piles);
-    *piles = (Piles){.model = {pile_survey_key_at, pile_survey_count, pile_recount, free_piles},
-                     .source = source,
-                     .is_ordered = is_ordered};
-    table->model = &piles->model;
+void modelled_table_open(Table *table, bool is_ordered, RowSource source) {
+    ModelledTable *model = memory_new(1, sizeof *model);
+    *model = (ModelledTable){.interface = {modelled_sampling_key_at, modelled_sampling_count,
+                                           modelled_recount, free_model},
+                             .source = source,
+                             .is_ordered = is_ordered};
+    table->model = &model->interface;
 }
 
 /* Completes the pile, and returns the shard that has it. */
-static Shard *settle_pile(Table *table, Pile *pile) {
-    pile->row_bytes = pile->row_bytes ? pile->row_bytes : (uint32_t)format_widest(table->format);
+static Shard *complete_entry(Table *table, KeyEntry *entry) {
+    entry->row_bytes = entry->row_bytes ? entry->row_bytes : (uint32_t)format_widest(table->format);
     if (table->distribution.is_replicated) {
-        pile->home = ANY_NODE;
-    } else if (pile->home == ANY_NODE && table->storage == STORED_BY_KEY) {
-        pile->home = placement_node(&table->distribution.placement, pile->key);
+        entry->home = ANY_NODE;
+    } else if (entry->home == ANY_NODE && table->storage == STORED_BY_KEY) {
+        entry->home = placement_node(&table->distribution.placement, entry->key);
     }
-    return pile->home == ANY_NODE ? &((Piles *)table->model)->loose : &table->shards[pile->home];
+    return entry->home == ANY_NODE ? &((ModelledTable *)table->model)->loose
+                                   : &table->shards[entry->home];
 }
 
-void piles_add(Table *table, Pile pile) {
-    Piles *piles = (Piles *)table->model;
-    Shard *shard = settle_pile(table, &pile);
-    rows_add_alike(&shard->keyed, pile.rows, pile.row_bytes);
-    piles->are_out_of_place |=
-        pile.home == ANY_NODE || (piles->count && pile.home < piles->items[piles->count - 1].home);
-    LIST_ADD(piles, pile);
+void modelled_table_add(Table *table, KeyEntry entry) {
+    ModelledTable *model = (ModelledTable *)table->model;
+    Shard *shard = complete_entry(table, &entry);
+    rows_add_alike(&shard->keyed, entry.rows, entry.row_bytes);
+    model->are_out_of_place |= entry.home == ANY_NODE ||
+                               (model->count && entry.home < model->items[model->count - 1].home);
+    LIST_ADD(model, entry);
 }
 
-void piles_add_nulls(Table *table, Pile pile) {
-    Shard *shard = settle_pile(table, &pile);
-    rows_add_alike(&shard->nulls, pile.rows, pile.row_bytes);
-    if (pile.key != NULL_KEY) {
-        shard->partly_null_rows += pile.rows;
-        LIST_ADD(&((Piles *)table->model)->partly_null, pile);
+void modelled_table_add_nulls(Table *table, KeyEntry entry) {
+    Shard *shard = complete_entry(table, &entry);
+    rows_add_alike(&shard->nulls, entry.rows, entry.row_bytes);
+    if (entry.key != NULL_KEY) {
+        shard->partly_null_rows += entry.rows;
+        LIST_ADD(&((ModelledTable *)table->model)->partly_null, entry);
     }
 }
 
-void piles_add_within(Table *table, Pile pile, uint64_t first, uint64_t last) {
+void modelled_table_add_within(Table *table, KeyEntry entry, uint64_t first, uint64_t last) {
     if (table->storage != STORED_IN_ORDER || first == last) {
-        piles_add(table, pile);
+        modelled_table_add(table, entry);
         return;
     }
-    for (uint64_t left = pile.rows; first < last; left -= pile.rows) {
-        pile.home = store_node_of(table, pile.key, first + 1);
-        uint64_t end = min_u64(table_id_at(table, pile.home + 1, 0) - 1, last);
-        pile.rows = (uint64_t)((Wide)left * (end - first) / (last - first));
-        piles_add(table, pile);
+    for (uint64_t left = entry.rows; first < last; left -= entry.rows) {
+        entry.home = store_node_of(table, entry.key, first + 1);
+        uint64_t end = min_u64(table_id_at(table, entry.home + 1, 0) - 1, last);
+        entry.rows = (uint64_t)((Wide)left * (end - first) / (last - first));
+        modelled_table_add(table, entry);
         first = end;
     }
 }
 
-static void count_partners(Piles *fewer, Piles *more) {
+static void count_partners(ModelledTable *fewer, ModelledTable *more) {
     KeyIndex index = {0};
     key_index_reserve(&index, fewer->count);
     uint64_t(*rows)[SIDES] = memory_new(fewer->count, sizeof *rows);
-    for (Pile *pile = fewer->items; pile < fewer->items + fewer->count; pile++) {
-        pile->partners = key_index_add(&index, pile->key);
-        rows[pile->partners][fewer->side] += pile->rows;
+    for (KeyEntry *entry = fewer->items; entry < fewer->items + fewer->count; entry++) {
+        entry->partners = key_index_add(&index, entry->key);
+        rows[entry->partners][fewer->side] += entry->rows;
     }
-    for (Pile *pile = more->items; pile < more->items + more->count; pile++) {
-        size_t number = key_index_find(&index, pile->key);
+    for (KeyEntry *entry = more->items; entry < more->items + more->count; entry++) {
+        size_t number = key_index_find(&index, entry->key);
         if (number != KEY_ABSENT) {
-            rows[number][more->side] += pile->rows;
-            pile->partners = rows[number][fewer->side];
+            rows[number][more->side] += entry->rows;
+            entry->partners = rows[number][fewer->side];
         }
     }
-    for (Pile *pile = fewer->items; pile < fewer->items + fewer->count; pile++) {
-        pile->partners = rows[pile->partners][more->side];
+    for (KeyEntry *entry = fewer->items; entry < fewer->items + fewer->count; entry++) {
+        entry->partners = rows[entry->partners][more->side];
     }
     free(rows);
     key_index_free(&index);
 }
 
-void piles_close(Table tables[SIDES], const KeyClass *classes, size_t class_count, uint64_t seed) {
-    Luck luck = luck_open(seed, LUCK_OF_STORAGE);
-    Piles *piles[SIDES];
+void modelled_tables_close(Table tables[SIDES], const KeyClass *classes, size_t class_count,
+                           uint64_t seed) {
+    Rng rng = rng_open(seed, RNG_FOR_STORAGE);
+    ModelledTable *model[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         Table *table = &tables[side];
-        piles[side] = (Piles *)table->model;
-        piles[side]->side = side;
-        piles[side]->seed = seed;
-        pile_storage_fill(table, classes, class_count, &luck);
+        model[side] = (ModelledTable *)table->model;
+        model[side]->side = side;
+        model[side]->seed = seed;
+        modelled_storage_fill(table, classes, class_count, &rng);
     }
-    Side fewer = piles[LEFT]->count < piles[RIGHT]->count ? LEFT : RIGHT;
-    count_partners(piles[fewer], piles[other_side(fewer)]);
-    pile_survey_prepare(&tables[LEFT]);
-    pile_survey_prepare(&tables[RIGHT]);
+    Side fewer = model[LEFT]->count < model[RIGHT]->count ? LEFT : RIGHT;
+    count_partners(model[fewer], model[other_side(fewer)]);
+    modelled_sampling_prepare(&tables[LEFT]);
+    modelled_sampling_prepare(&tables[RIGHT]);
 }
 
-double piles_pairs(const Piles *piles) {
+double modelled_table_pairs(const ModelledTable *model) {
     double pairs = 0;
-    for (const Pile *pile = piles->items; pile < piles->items + piles->count; pile++) {
-        pairs += (double)pile->rows * (double)pile->partners;
+    for (const KeyEntry *entry = model->items; entry < model->items + model->count; entry++) {
+        pairs += (double)entry->rows * (double)entry->partners;
     }
-    for (size_t i = 0; i < piles->class_count; i++) {
-        const KeyClass *class = &piles->classes[i];
+    for (size_t i = 0; i < model->class_count; i++) {
+        const KeyClass *class = &model->classes[i];
         pairs += (double)class->rows[LEFT] * (double)class->rows[RIGHT] / (double)class->keys;
     }
     return pairs;

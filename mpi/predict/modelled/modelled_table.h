@@ -14,8 +14,8 @@ typedef struct {
     uint64_t key, rows;
     uint32_t home;      /* with ANY_NODE, the table's storage rule decides */
     uint32_t row_bytes; /* 0 for the widest of the table's format */
-    uint64_t partners;  /* the other table's rows with the key; piles_close counts them */
-} Pile;
+    uint64_t partners;  /* the other table's rows with the key; modelled_tables_close counts them */
+} KeyEntry;
 
 /* The key of any row by its id, if that is known. A sample then draws the rows that a run would. */
 typedef struct {
@@ -28,20 +28,21 @@ typedef struct {
 enum { ROWS_WORTH_SCANNING = 1 << 26 };
 
 typedef struct {
-    TableModel model;
+    TableModel interface;
     Side side;
     uint64_t seed;
     RowSource source;
     bool is_ordered; /* a pile's rows have consecutive ids, and so are dealt evenly */
 
-    Pile *items;
+    KeyEntry *items;
     size_t count, capacity;
     uint64_t *ends; /* the rows up to and with each pile */
     size_t *guide;  /* the pile of every `guide_step`th row */
     uint64_t guide_step;
-    bool are_out_of_place;  /* unless the piles come node by node */
-    bool has_made_up_keys;  /* which stand for a small class */
-    LIST(Pile) partly_null; /* composite keys with a NULL part, which hash by their other parts */
+    bool are_out_of_place; /* unless the piles come node by node */
+    bool has_made_up_keys; /* which stand for a small class */
+    LIST(KeyEntry)
+    partly_null; /* composite keys with a NULL part, which hash by their other parts */
     KeyClass *classes;
     size_t class_count;
     uint64_t *key_shares; /* in which the table's placement gives the classes' keys to the nodes */
@@ -53,28 +54,29 @@ typedef struct {
     uint64_t shuffle_step; /* has no factor in common with `keyed_rows` */
     uint64_t *room;        /* each node's rows that are in classes or in loose piles */
     Shard loose;           /* until they are dealt to the shards */
-} Piles;
+} ModelledTable;
 
-static inline const Piles *piles_of(const Table *table) {
-    return (const Piles *)table->model;
+static inline const ModelledTable *modelled_table_of(const Table *table) {
+    return (const ModelledTable *)table->model;
 }
 
-static inline bool piles_can_scan(const Table *table) {
-    return piles_of(table)->source.key && table->total_rows <= ROWS_WORTH_SCANNING;
+static inline bool modelled_table_can_scan(const Table *table) {
+    return modelled_table_of(table)->source.key && table->total_rows <= ROWS_WORTH_SCANNING;
 }
 
 /* Makes a modelled table of an empty one from store_open. */
-void piles_open(Table *table, bool is_ordered, RowSource source);
+void modelled_table_open(Table *table, bool is_ordered, RowSource source);
 
 /* Piles come in the order of their rows. NULLs have a key, as in a shard. */
-void piles_add(Table *table, Pile pile);
-void piles_add_nulls(Table *table, Pile pile);
+void modelled_table_add(Table *table, KeyEntry entry);
+void modelled_table_add_nulls(Table *table, KeyEntry entry);
 
 /* Adds rows that are evenly mixed into those with ids from `first` + 1 to `last`. That tells where
  * they lie if the table is stored in order, for which it must have its `total_rows`. */
-void piles_add_within(Table *table, Pile pile, uint64_t first, uint64_t last);
+void modelled_table_add_within(Table *table, KeyEntry entry, uint64_t first, uint64_t last);
 
-void piles_close(Table tables[SIDES], const KeyClass *classes, size_t class_count, uint64_t seed);
+void modelled_tables_close(Table tables[SIDES], const KeyClass *classes, size_t class_count,
+                           uint64_t seed);
 
 /* The rows of an inner join with the other table. */
-double piles_pairs(const Piles *piles);
+double modelled_table_pairs(const ModelledTable *model);

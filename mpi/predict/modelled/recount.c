@@ -6,35 +6,35 @@
  * model then deals them as evenly, as if the plan had seen their luck and made up for it. */
 static void count_buckets(const Table *table, const KeyIndex *keys, uint64_t *key_rows,
                           uint64_t *bucket_rows) {
-    const Piles *piles = piles_of(table);
+    const ModelledTable *model = modelled_table_of(table);
     uint32_t buckets = table->nodes * BUCKETS_PER_NODE;
-    uint64_t class_rows = piles->keyed_rows;
-    for (const Pile *pile = piles->items; pile < piles->items + piles->count; pile++) {
-        size_t number = key_index_find(keys, pile->key);
-        *(number == KEY_ABSENT ? &bucket_rows[bucket_of_key(pile->key, table->nodes)]
-                               : &key_rows[number]) += pile->rows;
-        class_rows -= pile->rows;
+    uint64_t class_rows = model->keyed_rows;
+    for (const KeyEntry *entry = model->items; entry < model->items + model->count; entry++) {
+        size_t number = key_index_find(keys, entry->key);
+        *(number == KEY_ABSENT ? &bucket_rows[bucket_of_key(entry->key, table->nodes)]
+                               : &key_rows[number]) += entry->rows;
+        class_rows -= entry->rows;
     }
     for (uint32_t bucket = 0; bucket < buckets; bucket++) {
         bucket_rows[bucket] += class_rows / buckets;
     }
 }
 
-static void draw_from(Luck *luck, uint64_t *rows, size_t count, uint64_t stride) {
+static void draw_from(Rng *rng, uint64_t *rows, size_t count, uint64_t stride) {
     for (size_t i = 0; stride > 1 && i < count; i++) {
-        rows[i] = luck_count(luck, rows[i], 1 / (double)stride);
+        rows[i] = rng_binomial(rng, rows[i], 1 / (double)stride);
     }
 }
 
-void pile_recount(const Table *table, const KeyIndex *keys, uint64_t stride, uint64_t *key_hits,
-                  uint64_t *bucket_hits) {
-    const Piles *piles = piles_of(table);
-    Luck luck = luck_open(hash_seeded(piles->seed, piles->side), LUCK_OF_COUNTS);
+void modelled_recount(const Table *table, const KeyIndex *keys, uint64_t stride, uint64_t *key_hits,
+                      uint64_t *bucket_hits) {
+    const ModelledTable *model = modelled_table_of(table);
+    Rng rng = rng_open(hash_seeded(model->seed, model->side), RNG_FOR_COUNTS);
     if (bucket_hits) {
         count_buckets(table, keys, key_hits, bucket_hits);
-        draw_from(&luck, bucket_hits, (size_t)table->nodes * BUCKETS_PER_NODE, stride);
+        draw_from(&rng, bucket_hits, (size_t)table->nodes * BUCKETS_PER_NODE, stride);
     } else {
         table->model->count(table, keys, key_hits);
     }
-    draw_from(&luck, key_hits, keys->count, stride);
+    draw_from(&rng, key_hits, keys->count, stride);
 }

@@ -6,18 +6,18 @@
 
 #include <math.h>
 
-Luck luck_open(uint64_t seed, uint64_t stream) {
-    return (Luck){hash_seeded(seed, ~stream), 0};
+Rng rng_open(uint64_t seed, uint64_t stream) {
+    return (Rng){hash_seeded(seed, ~stream), 0};
 }
 
-static double next_fraction(Luck *luck) {
-    return luck_fraction(hash_seeded(luck->salt, luck->draws++));
+static double next_fraction(Rng *rng) {
+    return rng_fraction_of(hash_seeded(rng->salt, rng->draws++));
 }
 
 /* Walks up the binomial distribution, which takes about as many steps as the result. */
-static uint64_t count_few(Luck *luck, uint64_t trials, double chance) {
+static uint64_t count_few(Rng *rng, uint64_t trials, double chance) {
     double term = exp((double)trials * log1p(-chance));
-    double left = next_fraction(luck);
+    double left = next_fraction(rng);
     uint64_t count = 0;
     for (; left > term && term > 0 && count < trials; count++) {
         left -= term;
@@ -27,34 +27,34 @@ static uint64_t count_few(Luck *luck, uint64_t trials, double chance) {
 }
 
 /* A normal draw, with the binomial's skewness: the busiest node lies far out in the tail. */
-static uint64_t count_many(Luck *luck, uint64_t trials, double chance) {
-    double radius = sqrt(-2 * log(1 - next_fraction(luck)));
-    double normal = radius * cos(2 * M_PI * next_fraction(luck));
+static uint64_t count_many(Rng *rng, uint64_t trials, double chance) {
+    double radius = sqrt(-2 * log(1 - next_fraction(rng)));
+    double normal = radius * cos(2 * M_PI * next_fraction(rng));
     double mean = (double)trials * chance;
     double count =
         mean + normal * sqrt(mean * (1 - chance)) + (normal * normal - 1) * (1 - 2 * chance) / 6;
     return min_u64((uint64_t)fmax(count + 0.5, 0), trials);
 }
 
-uint64_t luck_count(Luck *luck, uint64_t trials, double chance) {
+uint64_t rng_binomial(Rng *rng, uint64_t trials, double chance) {
     enum { MANY = 16 };
     double rarer = fmin(chance, 1 - chance);
     uint64_t count = rarer <= 0 || trials == 0       ? 0
-                     : (double)trials * rarer < MANY ? count_few(luck, trials, rarer)
-                                                     : count_many(luck, trials, rarer);
+                     : (double)trials * rarer < MANY ? count_few(rng, trials, rarer)
+                                                     : count_many(rng, trials, rarer);
     return chance > 0.5 ? trials - count : count;
 }
 
-uint64_t luck_part(Luck *luck, uint64_t amount, uint64_t part, uint64_t whole) {
-    uint64_t nudge = (uint64_t)(next_fraction(luck) * (double)whole);
+uint64_t rng_scale(Rng *rng, uint64_t amount, uint64_t part, uint64_t whole) {
+    uint64_t nudge = (uint64_t)(next_fraction(rng) * (double)whole);
     return whole ? (uint64_t)(((Wide)amount * part + nudge) / whole) : 0;
 }
 
-static uint64_t size_of(Shares places, size_t index) {
+static uint64_t size_of(BinSizes places, size_t index) {
     return places.sizes ? places.sizes[index] : 1;
 }
 
-static uint64_t size_of_all(Shares places) {
+static uint64_t size_of_all(BinSizes places) {
     uint64_t total = 0;
     for (size_t i = 0; i < places.count; i++) {
         total += size_of(places, i);
@@ -62,24 +62,24 @@ static uint64_t size_of_all(Shares places) {
     return total;
 }
 
-void luck_deal(Luck *luck, uint64_t items, Shares places, uint64_t *parts) {
+void rng_multinomial(Rng *rng, uint64_t items, BinSizes places, uint64_t *parts) {
     uint64_t later = size_of_all(places);
     for (size_t i = 0; i < places.count; i++) {
         uint64_t size = size_of(places, i);
-        parts[i] = size ? luck_count(luck, items, (double)size / (double)later) : 0;
+        parts[i] = size ? rng_binomial(rng, items, (double)size / (double)later) : 0;
         items -= parts[i];
         later -= size;
     }
 }
 
 /* The hypergeometric distribution is taken for the binomial that is nearest to it. */
-void luck_fill(Luck *luck, uint64_t items, Shares places, uint64_t *parts) {
+void rng_hypergeometric(Rng *rng, uint64_t items, BinSizes places, uint64_t *parts) {
     uint64_t later = size_of_all(places);
     for (size_t i = 0; i < places.count; i++) {
         uint64_t size = size_of(places, i);
         uint64_t most = min_u64(size, items);
         uint64_t count =
-            most ? luck_count(luck, most, (double)max_u64(size, items) / (double)later) : 0;
+            most ? rng_binomial(rng, most, (double)max_u64(size, items) / (double)later) : 0;
         later -= size;
         parts[i] = clamp_u64(count, items - min_u64(items, later), most);
         items -= parts[i];

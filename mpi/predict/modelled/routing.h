@@ -4,4 +4,4 @@
 #include "mpi/predict/prediction.h"
 
 /* Fills in an open prediction, with its copies. */
-void pile_routes_count(Prediction *prediction);
+void modelled_route_all(Prediction *prediction);

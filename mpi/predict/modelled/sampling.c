@@ -15,116 +15,116 @@ static bool share_a_factor(uint64_t a, uint64_t b) {
     return a > 1;
 }
 
-static uint64_t rows_in_piles(const Piles *piles) {
-    return piles->count ? piles->ends[piles->count - 1] : 0;
+static uint64_t rows_in_entries(const ModelledTable *model) {
+    return model->count ? model->ends[model->count - 1] : 0;
 }
 
 /* A sample makes millions of searches, which the guide cuts to a step or two each. */
-static void index_rows(Piles *piles) {
-    piles->ends = memory_resize(NULL, piles->count, sizeof(uint64_t));
-    for (size_t i = 0; i < piles->count; i++) {
-        piles->ends[i] = (i ? piles->ends[i - 1] : 0) + piles->items[i].rows;
+static void index_rows(ModelledTable *model) {
+    model->ends = memory_resize(NULL, model->count, sizeof(uint64_t));
+    for (size_t i = 0; i < model->count; i++) {
+        model->ends[i] = (i ? model->ends[i - 1] : 0) + model->items[i].rows;
     }
-    size_t entries = piles->count / 4 + 2;
-    piles->guide = memory_new(entries, sizeof *piles->guide);
-    piles->guide_step = rows_in_piles(piles) / (entries - 1) + 1;
-    for (size_t entry = 0, pile = 0; entry < entries; entry++) {
-        while (pile < piles->count && piles->ends[pile] <= entry * piles->guide_step) {
-            pile++;
+    size_t slot_count = model->count / 4 + 2;
+    model->guide = memory_new(slot_count, sizeof *model->guide);
+    model->guide_step = rows_in_entries(model) / (slot_count - 1) + 1;
+    for (size_t slot = 0, entry = 0; slot < slot_count; slot++) {
+        while (entry < model->count && model->ends[entry] <= slot * model->guide_step) {
+            entry++;
         }
-        piles->guide[entry] = pile;
+        model->guide[slot] = entry;
     }
 }
 
-static const Pile *pile_of_row(const Piles *piles, uint64_t row) {
-    const size_t *guide = &piles->guide[row / piles->guide_step];
+static const KeyEntry *entry_of_row(const ModelledTable *model, uint64_t row) {
+    const size_t *guide = &model->guide[row / model->guide_step];
     size_t low = guide[0];
     for (size_t high = guide[1]; low < high;) {
         size_t middle = (low + high) / 2;
-        low = piles->ends[middle] <= row ? middle + 1 : low;
-        high = piles->ends[middle] <= row ? high : middle;
+        low = model->ends[middle] <= row ? middle + 1 : low;
+        high = model->ends[middle] <= row ? high : middle;
     }
-    return &piles->items[low];
+    return &model->items[low];
 }
 
-void pile_survey_prepare(Table *table) {
-    Piles *piles = (Piles *)table->model;
-    index_rows(piles);
-    piles->starts = memory_new(table->shard_count, sizeof(uint64_t));
+void modelled_sampling_prepare(Table *table) {
+    ModelledTable *model = (ModelledTable *)table->model;
+    index_rows(model);
+    model->starts = memory_new(table->shard_count, sizeof(uint64_t));
     for (uint32_t shard = 0; shard < table->shard_count; shard++) {
-        piles->starts[shard] = piles->keyed_rows;
-        piles->keyed_rows += table->shards[shard].keyed.count;
+        model->starts[shard] = model->keyed_rows;
+        model->keyed_rows += table->shards[shard].keyed.count;
     }
-    piles->shuffle_step = 1 + (uint64_t)((double)piles->keyed_rows * 0.6180339887498949);
-    while (share_a_factor(piles->shuffle_step, piles->keyed_rows)) {
-        piles->shuffle_step++;
+    model->shuffle_step = 1 + (uint64_t)((double)model->keyed_rows * 0.6180339887498949);
+    while (share_a_factor(model->shuffle_step, model->keyed_rows)) {
+        model->shuffle_step++;
     }
 }
 
 /* The key of keyed row number `row`, where the piles come first and then the classes. */
-static uint64_t key_of_row(const Piles *piles, uint64_t row) {
-    if (row < rows_in_piles(piles)) {
-        return pile_of_row(piles, row)->key;
+static uint64_t key_of_row(const ModelledTable *model, uint64_t row) {
+    if (row < rows_in_entries(model)) {
+        return entry_of_row(model, row)->key;
     }
-    row -= rows_in_piles(piles);
-    const KeyClass *class = piles->classes;
-    for (; row >= class->rows[piles->side]; class ++) {
-        row -= class->rows[piles->side];
+    row -= rows_in_entries(model);
+    const KeyClass *class = model->classes;
+    for (; row >= class->rows[model->side]; class ++) {
+        row -= class->rows[model->side];
     }
-    uint64_t index = class->at_random[piles->side] ? hash_seeded(piles->side, row) : row;
-    return key_class_key((size_t)(class - piles->classes), index % class->keys);
+    uint64_t index = class->at_random[model->side] ? hash_seeded(model->side, row) : row;
+    return key_class_key((size_t)(class - model->classes), index % class->keys);
 }
 
 /* Where a shard's rows are not known, it is given a part of the shuffled table. No row then comes
  * twice, and a key's hits vary as they do in a real sample. */
-uint64_t pile_survey_key_at(const Table *table, uint32_t shard, uint64_t place) {
-    const Piles *piles = piles_of(table);
-    uint64_t row = piles->starts[shard] + place;
-    uint64_t shuffled = (uint64_t)((Wide)row * piles->shuffle_step % piles->keyed_rows);
+uint64_t modelled_sampling_key_at(const Table *table, uint32_t shard, uint64_t place) {
+    const ModelledTable *model = modelled_table_of(table);
+    uint64_t row = model->starts[shard] + place;
+    uint64_t shuffled = (uint64_t)((Wide)row * model->shuffle_step % model->keyed_rows);
     bool knows_ids = table->storage != STORED_BY_KEY;
-    if (piles->source.key) {
+    if (model->source.key) {
         uint64_t index = (uint64_t)((Wide)place * table_rows_on(table, shard) /
                                     table->shards[shard].keyed.count);
         uint64_t id = knows_ids
                           ? table_id_at(table, shard, index)
-                          : 1 + (uint64_t)((Wide)shuffled * table->total_rows / piles->keyed_rows);
+                          : 1 + (uint64_t)((Wide)shuffled * table->total_rows / model->keyed_rows);
         uint64_t key = 0;
-        piles->source.key(piles->source.context, piles->side, id, &key);
+        model->source.key(model->source.context, model->side, id, &key);
         return key;
     }
-    if (!piles->are_out_of_place && piles->class_count == 0) {
-        return key_of_row(piles, row);
+    if (!model->are_out_of_place && model->class_count == 0) {
+        return key_of_row(model, row);
     }
-    return key_of_row(piles, piles->is_ordered && knows_ids
-                                 ? (table_id_at(table, shard, place) - 1) % piles->keyed_rows
+    return key_of_row(model, model->is_ordered && knows_ids
+                                 ? (table_id_at(table, shard, place) - 1) % model->keyed_rows
                                  : shuffled);
 }
 
 /* A key that has no pile was drawn from a class, which is picked as the other table's sample would
  * pick it. */
-static uint64_t guess_rows(const Piles *piles, uint64_t key) {
-    Side other = other_side(piles->side);
-    Luck luck = luck_open(key, LUCK_OF_COUNTS);
+static uint64_t guess_rows(const ModelledTable *model, uint64_t key) {
+    Side other = other_side(model->side);
+    Rng rng = rng_open(key, RNG_FOR_COUNTS);
     const KeyClass *picked = NULL;
     uint64_t rows = 0;
-    for (const KeyClass *class = piles->classes; class < piles->classes + piles->class_count;
+    for (const KeyClass *class = model->classes; class < model->classes + model->class_count;
          class ++) {
         rows += class->rows[other];
-        picked = luck_part(&luck, 1, class->rows[other], rows) ? class : picked;
+        picked = rng_scale(&rng, 1, class->rows[other], rows) ? class : picked;
     }
     if (!picked) {
         return 0;
     }
-    return picked->at_random[piles->side]
-               ? luck_count(&luck, picked->rows[piles->side], 1 / (double)picked->keys)
-               : luck_part(&luck, picked->rows[piles->side], 1, picked->keys);
+    return picked->at_random[model->side]
+               ? rng_binomial(&rng, picked->rows[model->side], 1 / (double)picked->keys)
+               : rng_scale(&rng, picked->rows[model->side], 1, picked->keys);
 }
 
 static void count_every_row(const Table *table, const KeyIndex *keys, uint64_t *rows) {
-    const Piles *piles = piles_of(table);
+    const ModelledTable *model = modelled_table_of(table);
     for (uint64_t id = 1; id <= table->total_rows; id++) {
         uint64_t key = 0;
-        size_t number = piles->source.key(piles->source.context, piles->side, id, &key)
+        size_t number = model->source.key(model->source.context, model->side, id, &key)
                             ? key_index_find(keys, key)
                             : KEY_ABSENT;
         if (number != KEY_ABSENT) {
@@ -133,25 +133,25 @@ static void count_every_row(const Table *table, const KeyIndex *keys, uint64_t *
     }
 }
 
-void pile_survey_count(const Table *table, const KeyIndex *keys, uint64_t *rows) {
+void modelled_sampling_count(const Table *table, const KeyIndex *keys, uint64_t *rows) {
     enum { FEW_KEYS = 256 }; /* so few that the luck of guessing them may decide a plan */
-    const Piles *piles = piles_of(table);
-    if (keys->count <= FEW_KEYS && piles->class_count && piles_can_scan(table)) {
+    const ModelledTable *model = modelled_table_of(table);
+    if (keys->count <= FEW_KEYS && model->class_count && modelled_table_can_scan(table)) {
         count_every_row(table, keys, rows);
         return;
     }
-    bool *has_pile = memory_new(keys->count, sizeof *has_pile);
-    for (const Pile *pile = piles->items; pile < piles->items + piles->count; pile++) {
-        size_t number = key_index_find(keys, pile->key);
+    bool *has_entry = memory_new(keys->count, sizeof *has_entry);
+    for (const KeyEntry *entry = model->items; entry < model->items + model->count; entry++) {
+        size_t number = key_index_find(keys, entry->key);
         if (number != KEY_ABSENT) {
-            rows[number] += pile->rows;
-            has_pile[number] = true;
+            rows[number] += entry->rows;
+            has_entry[number] = true;
         }
     }
     for (const KeySlot *slot = keys->slots; slot && slot <= keys->slots + keys->mask; slot++) {
-        if (slot->number_plus_one && !has_pile[slot->number_plus_one - 1]) {
-            rows[slot->number_plus_one - 1] = guess_rows(piles, slot->key);
+        if (slot->number_plus_one && !has_entry[slot->number_plus_one - 1]) {
+            rows[slot->number_plus_one - 1] = guess_rows(model, slot->key);
         }
     }
-    free(has_pile);
+    free(has_entry);
 }

@@ -4,7 +4,7 @@
 #include "mpi/predict/modelled/modelled_table.h"
 
 /* Once the shards have their counts. */
-void pile_survey_prepare(Table *table);
+void modelled_sampling_prepare(Table *table);
 
-uint64_t pile_survey_key_at(const Table *table, uint32_t shard, uint64_t place);
-void pile_survey_count(const Table *table, const KeyIndex *keys, uint64_t *rows);
+uint64_t modelled_sampling_key_at(const Table *table, uint32_t shard, uint64_t place);
+void modelled_sampling_count(const Table *table, const KeyIndex *keys, uint64_t *rows);

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-void piles_scatter(Luck *luck, uint64_t rows, uint64_t even_rows, uint64_t *room, uint32_t nodes,
-                   uint64_t *parts) {
+void modelled_scatter_rows(Rng *rng, uint64_t rows, uint64_t even_rows, uint64_t *room,
+                           uint32_t nodes, uint64_t *parts) {
     uint64_t each = even_rows / max_u64(nodes, 1);
     for (uint32_t node = 0; room && node < nodes; node++) {
         each = min_u64(each, room[node]);
@@ -14,7 +14,8 @@ void piles_scatter(Luck *luck, uint64_t rows, uint64_t even_rows, uint64_t *room
     for (uint32_t node = 0; room && node < nodes; node++) {
         room[node] -= each;
     }
-    (room ? luck_fill : luck_deal)(luck, rows - each * nodes, (Shares){room, nodes}, parts);
+    (room ? rng_hypergeometric : rng_multinomial)(rng, rows - each * nodes, (BinSizes){room, nodes},
+                                                  parts);
     for (uint32_t node = 0; node < nodes; node++) {
         if (room) {
             room[node] -= parts[node];
@@ -26,7 +27,7 @@ void piles_scatter(Luck *luck, uint64_t rows, uint64_t even_rows, uint64_t *room
 /* A database's function may favour some nodes, as a plain modulo does with keys that have a stride.
  * Many listed keys show that, if they fall less evenly than chance would have it. */
 static void find_key_shares(const Table *table, uint64_t *shares) {
-    const Piles *listed = piles_of(table);
+    const ModelledTable *listed = modelled_table_of(table);
     const Placement *placement = &table->distribution.placement;
     bool may_favour = placement->function != &placement_hash && listed->class_count > 0 &&
                       listed->count >= KEYS_WORTH_LISTING;
@@ -44,33 +45,33 @@ static void find_key_shares(const Table *table, uint64_t *shares) {
 }
 
 static void add_classes(Table *table, const KeyClass *classes, size_t count) {
-    Piles *piles = (Piles *)table->model;
-    piles->classes = memory_new(count, sizeof *classes);
-    piles->class_count = count;
-    piles->key_shares = memory_new(table->nodes, sizeof(uint64_t));
-    find_key_shares(table, piles->key_shares);
-    ClassParts parts = class_parts_new(table->nodes);
+    ModelledTable *model = (ModelledTable *)table->model;
+    model->classes = memory_new(count, sizeof *classes);
+    model->class_count = count;
+    model->key_shares = memory_new(table->nodes, sizeof(uint64_t));
+    find_key_shares(table, model->key_shares);
+    KeyClassParts parts = key_class_parts_new(table->nodes);
     for (size_t number = 0; number < count; number++) {
-        piles->classes[number] = classes[number];
+        model->classes[number] = classes[number];
         if (table->storage != STORED_BY_KEY) {
-            rows_add_alike(&piles->loose.keyed, classes[number].rows[piles->side],
+            rows_add_alike(&model->loose.keyed, classes[number].rows[model->side],
                            format_widest(table->format));
             continue;
         }
-        key_class_hash(classes, number, piles->seed, (Shares){piles->key_shares, table->nodes},
+        key_class_hash(classes, number, model->seed, (BinSizes){model->key_shares, table->nodes},
                        &parts);
         for (uint32_t node = 0; node < table->nodes; node++) {
-            rows_add_alike(&table->shards[node].keyed, parts.rows[piles->side][node],
+            rows_add_alike(&table->shards[node].keyed, parts.rows[model->side][node],
                            format_widest(table->format));
-            piles->room[node] += parts.rows[piles->side][node];
+            model->room[node] += parts.rows[model->side][node];
         }
     }
-    class_parts_free(&parts);
+    key_class_parts_free(&parts);
 }
 
 /* Moves `count` of the rows, with their part of the payload. */
-static void move_rows(Rows *from, uint64_t count, Rows *to, Luck *luck) {
-    uint64_t payload = luck_part(luck, from->payload_bytes, count, from->count);
+static void move_rows(Rows *from, uint64_t count, Rows *to, Rng *rng) {
+    uint64_t payload = rng_scale(rng, from->payload_bytes, count, from->count);
     from->count -= count;
     from->payload_bytes -= payload;
     to->count += count;
@@ -79,7 +80,7 @@ static void move_rows(Rows *from, uint64_t count, Rows *to, Luck *luck) {
 
 /* Of a replicated table, these are the rows that each node answers for. */
 static void find_shard_sizes(const Table *table, uint64_t *sizes) {
-    const double *proportions = piles_of(table)->sizes;
+    const double *proportions = modelled_table_of(table)->sizes;
     Table dealt = *table;
     dealt.storage = table->distribution.is_replicated ? STORED_BY_ID : table->storage;
     double whole = 0;
@@ -88,18 +89,20 @@ static void find_shard_sizes(const Table *table, uint64_t *sizes) {
     }
     double sum = 0;
     for (uint32_t node = 0; node < table->nodes; node++) {
-        sizes[node] = proportions && whole > 0
-                          ? take_whole(&sum, proportions[node] / whole * (double)table->total_rows)
-                          : table_rows_on(&dealt, node);
+        sizes[node] =
+            proportions && whole > 0
+                ? rng_round_with_carry(&sum, proportions[node] / whole * (double)table->total_rows)
+                : table_rows_on(&dealt, node);
     }
 }
 
 /* A generator's NULL rows lie among all the others, so each shard gets its share of them, as far as
  * it has room. Returns how many are placed. */
-static uint64_t mix_in_nulls(const Table *table, Luck *luck, uint64_t *room, uint64_t *nulls) {
+static uint64_t mix_in_nulls(const Table *table, Rng *rng, uint64_t *room, uint64_t *nulls) {
     uint64_t *sizes = memory_new(table->nodes, sizeof *sizes);
     find_shard_sizes(table, sizes);
-    luck_fill(luck, piles_of(table)->loose.nulls.count, (Shares){sizes, table->nodes}, nulls);
+    rng_hypergeometric(rng, modelled_table_of(table)->loose.nulls.count,
+                       (BinSizes){sizes, table->nodes}, nulls);
     free(sizes);
     uint64_t placed = 0;
     for (uint32_t node = 0; node < table->nodes; node++) {
@@ -111,9 +114,9 @@ static uint64_t mix_in_nulls(const Table *table, Luck *luck, uint64_t *room, uin
 }
 
 /* Loose rows fill the shards up to their sizes. */
-static void store_loose_rows(Table *table, Luck *luck) {
-    Piles *piles = (Piles *)table->model;
-    Shard *loose = &piles->loose;
+static void store_loose_rows(Table *table, Rng *rng) {
+    ModelledTable *model = (ModelledTable *)table->model;
+    Shard *loose = &model->loose;
     uint32_t nodes = table->nodes;
     uint64_t *room = memory_new(4 * (size_t)nodes, sizeof *room);
     uint64_t *nulls = room + nodes;
@@ -125,31 +128,32 @@ static void store_loose_rows(Table *table, Luck *luck) {
         room[node] -= min_u64(room[node], shard->keyed.count + shard->nulls.count);
     }
     uint64_t other_nulls = loose->nulls.count;
-    if (piles->source.key && other_nulls) {
-        other_nulls -= mix_in_nulls(table, luck, room, mixed);
+    if (model->source.key && other_nulls) {
+        other_nulls -= mix_in_nulls(table, rng, room, mixed);
     }
-    piles_scatter(luck, other_nulls, piles->is_ordered ? other_nulls : 0, room, nodes, nulls);
-    piles_scatter(luck, loose->keyed.count, 0, room, nodes, keyed);
+    modelled_scatter_rows(rng, other_nulls, model->is_ordered ? other_nulls : 0, room, nodes,
+                          nulls);
+    modelled_scatter_rows(rng, loose->keyed.count, 0, room, nodes, keyed);
     for (uint32_t node = 0; node < nodes; node++) {
         Shard *shard = &table->shards[node % table->shard_count];
         nulls[node] += mixed[node];
-        uint64_t partly = luck_part(luck, loose->partly_null_rows, nulls[node], loose->nulls.count);
+        uint64_t partly = rng_scale(rng, loose->partly_null_rows, nulls[node], loose->nulls.count);
         loose->partly_null_rows -= partly;
         shard->partly_null_rows += partly;
-        move_rows(&loose->nulls, nulls[node], &shard->nulls, luck);
-        move_rows(&loose->keyed, keyed[node], &shard->keyed, luck);
-        piles->room[node] += keyed[node];
+        move_rows(&loose->nulls, nulls[node], &shard->nulls, rng);
+        move_rows(&loose->keyed, keyed[node], &shard->keyed, rng);
+        model->room[node] += keyed[node];
     }
     free(room);
 }
 
-void pile_storage_fill(Table *table, const KeyClass *classes, size_t class_count, Luck *luck) {
-    Piles *piles = (Piles *)table->model;
-    piles->room = memory_new(table->nodes, sizeof(uint64_t));
+void modelled_storage_fill(Table *table, const KeyClass *classes, size_t class_count, Rng *rng) {
+    ModelledTable *model = (ModelledTable *)table->model;
+    model->room = memory_new(table->nodes, sizeof(uint64_t));
     add_classes(table, classes, class_count);
-    table->total_rows = piles->loose.keyed.count + piles->loose.nulls.count;
+    table->total_rows = model->loose.keyed.count + model->loose.nulls.count;
     for (const Shard *shard = table->shards; shard < table->shards + table->shard_count; shard++) {
         table->total_rows += shard->keyed.count + shard->nulls.count;
     }
-    store_loose_rows(table, luck);
+    store_loose_rows(table, rng);
 }

@@ -9,9 +9,9 @@ static inline void rows_add_alike(Rows *rows, uint64_t count, uint64_t row_bytes
 }
 
 /* Once the table has all its piles: adds the classes, and deals the loose rows to the shards. */
-void pile_storage_fill(Table *table, const KeyClass *classes, size_t class_count, Luck *luck);
+void modelled_storage_fill(Table *table, const KeyClass *classes, size_t class_count, Rng *rng);
 
 /* Takes `rows` out of the nodes' `room` into `parts`: `even_rows` of them evenly, and the others by
  * chance. Without `room`, any node takes any number. */
-void piles_scatter(Luck *luck, uint64_t rows, uint64_t even_rows, uint64_t *room, uint32_t nodes,
-                   uint64_t *parts);
+void modelled_scatter_rows(Rng *rng, uint64_t rows, uint64_t even_rows, uint64_t *room,
+                           uint32_t nodes, uint64_t *parts);

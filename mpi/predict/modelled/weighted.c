@@ -12,18 +12,18 @@ static bool has_weights(const Table *table) {
 }
 
 /* A row without a weight is where it is, and so is a line that was placed by its values. */
-static void pile_up(const Table *table, uint32_t node, bool are_null, Table *modelled) {
+static void add_shard(const Table *table, uint32_t node, bool are_null, Table *modelled) {
     const Rows *rows = are_null ? &table->shards[node].nulls : &table->shards[node].keyed;
     bool is_placed =
         !rows->weights || table->storage == STORED_BY_COLUMN || table->storage == STORED_BY_KEY;
     for (size_t i = 0; i < rows->count; i++) {
-        Pile pile = {rows->rows[i].key, rows_weight(rows, i), is_placed ? node : ANY_NODE,
-                     .row_bytes = (uint32_t)format_row_bytes(table->format, rows->rows[i])};
+        KeyEntry entry = {rows->rows[i].key, rows_weight(rows, i), is_placed ? node : ANY_NODE,
+                          .row_bytes = (uint32_t)format_row_bytes(table->format, rows->rows[i])};
         uint64_t first = table_row_id(table, rows->rows[i]) - 1;
         if (are_null) {
-            piles_add_nulls(modelled, pile);
+            modelled_table_add_nulls(modelled, entry);
         } else {
-            piles_add_within(modelled, pile, first, first + pile.rows);
+            modelled_table_add_within(modelled, entry, first, first + entry.rows);
         }
     }
 }
@@ -35,13 +35,13 @@ void weighted_tables_model(Table tables[SIDES], uint64_t seed) {
                        (RowFormat){false, table->format.most_payload_bytes}, table->nodes);
         modelled.distribution = table->distribution;
         modelled.total_rows = table->total_rows;
-        piles_open(&modelled, has_weights(table), (RowSource){0});
+        modelled_table_open(&modelled, has_weights(table), (RowSource){0});
         for (uint32_t node = 0; node < table->shard_count; node++) {
-            pile_up(table, node, false, &modelled);
-            pile_up(table, node, true, &modelled);
+            add_shard(table, node, false, &modelled);
+            add_shard(table, node, true, &modelled);
         }
         table_free(table);
         *table = modelled;
     }
-    piles_close(tables, NULL, 0, seed);
+    modelled_tables_close(tables, NULL, 0, seed);
 }

@@ -14,9 +14,9 @@
 #include <stdlib.h>
 
 typedef struct {
-    Execution *run;
+    QueryExecution *run;
     const States *states;
-    Groups groups;
+    ModelledGroups groups;
     double *room; /* for the arrays of each node's figures */
 } Aggregator;
 
@@ -43,7 +43,7 @@ static double cache_groups(const Aggregator *aggregator, const GroupShape *shape
 /* Of rows that come to more groups than the cache has, those that it does not catch are spilled. */
 static void merge_on_node(const Aggregator *aggregator, uint32_t node, const GroupShape *shape,
                           double rows, double groups, double cached_share) {
-    Execution *run = aggregator->run;
+    QueryExecution *run = aggregator->run;
     int threads = run->spec.machine.threads;
     double cached = fmin(groups, cache_groups(aggregator, shape));
     double spilled = groups > cached ? rows * (1 - cached_share) : 0;
@@ -61,7 +61,7 @@ static void merge_on_node(const Aggregator *aggregator, uint32_t node, const Gro
 /* Merges each node's input into `cells`. */
 static void merge_input(const Aggregator *aggregator, const double *cells) {
     const States *states = aggregator->states;
-    const Groups *groups = &aggregator->groups;
+    const ModelledGroups *groups = &aggregator->groups;
     double cached = groups_cached_share(groups, cache_groups(aggregator, &states->first));
     for (uint32_t node = 0; node < aggregator->run->nodes; node++) {
         double rows = groups->input->node_rows[node];
@@ -81,7 +81,7 @@ static double *put_out(Aggregator *aggregator, const Placement *last) {
     double owed = 0;
     for (uint32_t node = 0; node < aggregator->run->nodes; node++) {
         aggregator->run->result->answer.rows += work_of(aggregator, node)->output_rows =
-            take_whole(&owed, deal.stayed[node]);
+            rng_round_with_carry(&owed, deal.stayed[node]);
     }
     return deal.stayed;
 }
@@ -89,24 +89,24 @@ static double *put_out(Aggregator *aggregator, const Placement *last) {
 /* `part_cells` are on the nodes as `node_cells` says. */
 static void fill_tables(const Aggregator *aggregator, const GroupMove *move,
                         const double *part_cells, const double *node_cells, Table tables[SIDES]) {
-    const Mix *mix = &aggregator->groups.mix;
-    Execution *run = aggregator->run;
+    const Frequencies *frequencies = &aggregator->groups.frequencies;
+    QueryExecution *run = aggregator->run;
     Packing packing = group_move_packing(run, move);
     tables[LEFT] = modelled_relation(run, &packing, STORED_BY_ID, node_cells)->table;
     tables[RIGHT] = modelled_relation(run, &packing, STORED_BY_ID, NULL)->table;
-    KeyClass *classes = memory_new(mix->class_count, sizeof *classes);
+    KeyClass *classes = memory_new(frequencies->class_count, sizeof *classes);
     double owed = 0;
-    for (size_t i = 0; i < mix_parts(mix); i++) {
-        uint64_t rows = take_whole(&owed, part_cells[i]);
-        if (i < mix_listed(mix)) {
-            uint64_t key = modelled_key(run, move->number, mix, i);
-            piles_add(&tables[LEFT], (Pile){key, rows, .home = ANY_NODE});
+    for (size_t i = 0; i < frequencies_count(frequencies); i++) {
+        uint64_t rows = rng_round_with_carry(&owed, part_cells[i]);
+        if (i < frequencies_listed(frequencies)) {
+            uint64_t key = modelled_key(run, move->number, frequencies, i);
+            modelled_table_add(&tables[LEFT], (KeyEntry){key, rows, .home = ANY_NODE});
         } else {
-            classes[i - mix_listed(mix)] =
-                (KeyClass){whole(mix_part(mix, i)->values), {rows}, {true}};
+            classes[i - frequencies_listed(frequencies)] =
+                (KeyClass){whole(frequencies_entry(frequencies, i)->values), {rows}, {true}};
         }
     }
-    piles_close(tables, classes, mix->class_count, run->spec.seed);
+    modelled_tables_close(tables, classes, frequencies->class_count, run->spec.seed);
     free(classes);
 }
 
@@ -125,7 +125,7 @@ static void record_move(const Aggregator *aggregator, Plan *plan, uint32_t node,
 
 static Plan *plan_move(const Aggregator *aggregator, const GroupMove *move,
                        const double *part_cells, const double *node_cells, Work **works) {
-    Execution *run = aggregator->run;
+    QueryExecution *run = aggregator->run;
     Table tables[SIDES];
     fill_tables(aggregator, move, part_cells, node_cells, tables);
     Plan *plan = &run->plans[move->number][move->follows != NULL];
@@ -142,20 +142,20 @@ static Plan *plan_move(const Aggregator *aggregator, const GroupMove *move,
 
 /* Groups that a join has gathered are one row each, and move only if it had other buckets. */
 static Plan *exchange_cells(Aggregator *aggregator, ModelledRows *input, double *arrived) {
-    const Groups *groups = &aggregator->groups;
+    const ModelledGroups *groups = &aggregator->groups;
     const States *states = aggregator->states;
-    Execution *run = aggregator->run;
-    double *part_cells = memory_new(mix_parts(&groups->mix), sizeof *part_cells);
+    QueryExecution *run = aggregator->run;
+    double *part_cells = memory_new(frequencies_count(&groups->frequencies), sizeof *part_cells);
     double *cells = take_array(aggregator);
     groups_merge_scattered(groups, part_cells, cells);
     GroupMove move = {groups->number, &states->first, states->group_keys,
                       .may_split = states->distinct_count > 0};
     Work *works = NULL;
     Plan *plan = plan_move(aggregator, &move, part_cells, cells, &works);
-    GroupDeal deal = {
-        {groups->by_group ? &input->gathering.plan->placement : &plan->placement, &plan->placement},
-        {cells, arrived},
-        take_array(aggregator)};
+    GroupDeal deal = {{groups->by_group ? &input->colocation.plan->placement : &plan->placement,
+                       &plan->placement},
+                      {cells, arrived},
+                      take_array(aggregator)};
     groups_deal(groups, true, &deal);
     merge_input(aggregator, cells);
     modelled_rows_release(input, run);
@@ -163,7 +163,7 @@ static Plan *exchange_cells(Aggregator *aggregator, ModelledRows *input, double 
     for (uint32_t node = 0; node < run->nodes; node++) {
         double scattered = (double)works[node].rows[LEFT];
         double gathered_stay =
-            input->gathering.is_at_partner ? arrived[node] / run->nodes : deal.stayed[node];
+            input->colocation.is_at_partner ? arrived[node] / run->nodes : deal.stayed[node];
         double stay =
             gathered_stay + scattered - (double)works[node].traffic.bytes_received / row_bytes;
         arrived[node] += scattered;
@@ -182,8 +182,9 @@ static void exchange_counts(Aggregator *aggregator, const Plan *first, const dou
     const States *states = aggregator->states;
     GroupMove move = {aggregator->groups.number, &states->last, states->group_keys,
                       .follows = first};
-    double *part_cells = memory_new(mix_parts(&aggregator->groups.mix), sizeof *part_cells);
-    for (size_t i = 0; i < mix_parts(&aggregator->groups.mix); i++) {
+    double *part_cells =
+        memory_new(frequencies_count(&aggregator->groups.frequencies), sizeof *part_cells);
+    for (size_t i = 0; i < frequencies_count(&aggregator->groups.frequencies); i++) {
         part_cells[i] = groups_present(&aggregator->groups, i);
     }
     Plan *plan = plan_move(aggregator, &move, part_cells, groups, NULL);
@@ -225,23 +226,23 @@ static void merge_everywhere(Aggregator *aggregator, ModelledRows *input) {
     }
 }
 
-void modelled_aggregate(Execution *run, size_t number) {
+void modelled_aggregate(QueryExecution *run, size_t number) {
     ModelledRows input = modelled_rows(run, run->query->operators[number].inputs[LEFT]);
     execution_charge(run, number);
     const States *states = states_open(run, number);
     double *arrays = memory_new(NODE_ARRAYS * (size_t)run->nodes, sizeof *arrays);
     Aggregator aggregator = {run, states, groups_open(states, number, &input), arrays};
-    heavy_values_tell(run, number, LEFT, &aggregator.groups.mix, input.rows);
+    heavy_values_from_model(run, number, LEFT, &aggregator.groups.frequencies, input.rows);
     if (run->nodes == 1) {
         merge_input(&aggregator, put_out(&aggregator, &(Placement){&placement_hash, 1, NULL}));
     } else if (aggregator.groups.by_group &&
                layout_keeps_together(&input.layout, &states->aggregation->groups)) {
-        merge_input(&aggregator, put_out(&aggregator, &input.gathering.plan->placement));
+        merge_input(&aggregator, put_out(&aggregator, &input.colocation.plan->placement));
     } else if (!run->has_failed) {
         merge_everywhere(&aggregator, &input);
     }
     modelled_rows_release(&input, run);
-    mix_free(&aggregator.groups.mix);
+    frequencies_free(&aggregator.groups.frequencies);
     free(input.node_rows);
     free(arrays);
 }

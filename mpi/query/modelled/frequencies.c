@@ -6,33 +6,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-MixPart *mix_add_value(Mix *mix, const Word *words, double share) {
+FrequencyEntry *frequencies_add_value(Frequencies *frequencies, const Word *words, double share) {
     uint64_t key = 0;
-    for (size_t i = 0; i < mix->width; i++) {
+    for (size_t i = 0; i < frequencies->width; i++) {
         key = i ? key_fold(key, words[i], 0) : (uint64_t)words[i];
     }
-    size_t known = mix_listed(mix);
-    size_t number = key_index_add(&mix->index, key);
+    size_t known = frequencies_listed(frequencies);
+    size_t number = key_index_add(&frequencies->index, key);
     if (number == known) {
-        mix->listed = memory_grow(mix->listed, &mix->listed_capacity, known + 1, sizeof(MixPart));
-        mix->words = memory_grow(mix->words, &mix->word_capacity, (known + 1) * mix->width + 1,
-                                 sizeof(Word));
-        mix->listed[number] = (MixPart){key, .values = 1};
-        memcpy(mix->words + number * mix->width, words, mix->width * sizeof(Word));
+        frequencies->listed = memory_grow(frequencies->listed, &frequencies->listed_capacity,
+                                          known + 1, sizeof(FrequencyEntry));
+        frequencies->words = memory_grow(frequencies->words, &frequencies->word_capacity,
+                                         (known + 1) * frequencies->width + 1, sizeof(Word));
+        frequencies->listed[number] = (FrequencyEntry){key, .values = 1};
+        memcpy(frequencies->words + number * frequencies->width, words,
+               frequencies->width * sizeof(Word));
     }
-    mix->listed[number].share += share;
-    return &mix->listed[number];
+    frequencies->listed[number].share += share;
+    return &frequencies->listed[number];
 }
 
-void mix_add_class(Mix *mix, MixPart class) {
-    mix->classes =
-        memory_grow(mix->classes, &mix->class_capacity, mix->class_count + 1, sizeof class);
-    mix->classes[mix->class_count++] = class;
+void frequencies_add_class(Frequencies *frequencies, FrequencyEntry class) {
+    frequencies->classes = memory_grow(frequencies->classes, &frequencies->class_capacity,
+                                       frequencies->class_count + 1, sizeof class);
+    frequencies->classes[frequencies->class_count++] = class;
 }
 
-void mix_free(Mix *mix) {
-    key_index_free(&mix->index);
-    free(mix->listed);
-    free(mix->classes);
-    free(mix->words);
+void frequencies_free(Frequencies *frequencies) {
+    key_index_free(&frequencies->index);
+    free(frequencies->listed);
+    free(frequencies->classes);
+    free(frequencies->words);
 }

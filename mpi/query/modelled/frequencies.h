@@ -13,7 +13,7 @@ typedef struct {
     /* For each value: how many keys lead to it, if it is looked up; and how many values another
      * column has in its rows, if that was asked. Otherwise 0. */
     double parents, arguments;
-} MixPart;
+} FrequencyEntry;
 
 /* Starts zeroed but for its width. */
 typedef struct {
@@ -22,30 +22,32 @@ typedef struct {
     bool is_unique;  /* row n has the value n + 1, and there are no parts */
     bool is_counted; /* the shares are of real rows, and not chances */
     KeyIndex index;  /* numbers the listed values */
-    MixPart *listed, *classes;
+    FrequencyEntry *listed, *classes;
     Word *words; /* `width` for each listed value */
     size_t class_count, listed_capacity, class_capacity, word_capacity;
-} Mix;
+} Frequencies;
 
 /* Adds to the value's share, and returns its part, which lasts until the next is added. */
-MixPart *mix_add_value(Mix *mix, const Word *words, double share);
-void mix_add_class(Mix *mix, MixPart class);
-void mix_free(Mix *mix);
+FrequencyEntry *frequencies_add_value(Frequencies *frequencies, const Word *words, double share);
+void frequencies_add_class(Frequencies *frequencies, FrequencyEntry class);
+void frequencies_free(Frequencies *frequencies);
 
-static inline size_t mix_listed(const Mix *mix) {
-    return mix->index.count;
+static inline size_t frequencies_listed(const Frequencies *frequencies) {
+    return frequencies->index.count;
 }
 
 /* The listed values come first. */
-static inline size_t mix_parts(const Mix *mix) {
-    return mix_listed(mix) + mix->class_count;
+static inline size_t frequencies_count(const Frequencies *frequencies) {
+    return frequencies_listed(frequencies) + frequencies->class_count;
 }
 
-static inline const MixPart *mix_part(const Mix *mix, size_t number) {
-    return number < mix_listed(mix) ? &mix->listed[number]
-                                    : &mix->classes[number - mix_listed(mix)];
+static inline const FrequencyEntry *frequencies_entry(const Frequencies *frequencies,
+                                                      size_t number) {
+    return number < frequencies_listed(frequencies)
+               ? &frequencies->listed[number]
+               : &frequencies->classes[number - frequencies_listed(frequencies)];
 }
 
-static inline const Word *mix_words(const Mix *mix, size_t number) {
-    return mix->words + number * mix->width;
+static inline const Word *frequencies_words(const Frequencies *frequencies, size_t number) {
+    return frequencies->words + number * frequencies->width;
 }

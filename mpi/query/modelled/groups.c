@@ -6,12 +6,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-static Selection selection_of(const States *states, size_t set, Gathering gathering) {
+static ColumnSelection selection_of(const States *states, size_t set, Colocation colocation) {
     const Columns *columns = &states->aggregation->groups;
     size_t first = states->set_count > 1;
-    Selection selection = {.constants = {(Word)set},
-                           .argument = states->distinct_count ? states->distincts->low : NO_COLUMN,
-                           .gathering = gathering};
+    ColumnSelection selection = {.constants = {(Word)set},
+                                 .argument =
+                                     states->distinct_count ? states->distincts->low : NO_COLUMN,
+                                 .colocation = colocation};
     for (size_t i = 0; i < columns->count; i++) {
         selection.columns[first + i] = states->sets[set] >> i & 1 ? columns->items[i] : NO_COLUMN;
         selection.constants[first + i] = NULL_WORD;
@@ -19,14 +20,14 @@ static Selection selection_of(const States *states, size_t set, Gathering gather
     return selection;
 }
 
-Groups groups_open(const States *states, size_t number, const ModelledRows *input) {
+ModelledGroups groups_open(const States *states, size_t number, const ModelledRows *input) {
     const PreparedQuery *prepared = states->run->prepared;
     const Columns *columns = &states->aggregation->groups;
-    Column gathered = input->gathering.column;
-    Groups groups = {states->run, number, input, .mix.width = states->group_keys};
+    Column gathered = input->colocation.column;
+    ModelledGroups groups = {states->run, number, input, .frequencies.width = states->group_keys};
     for (size_t set = 0; set < states->set_count; set++) {
-        Selection selection = selection_of(states, set, input->gathering);
-        lineage_add_mix(prepared, &selection, &groups.mix);
+        ColumnSelection selection = selection_of(states, set, input->colocation);
+        lineage_add_frequencies(prepared, &selection, &groups.frequencies);
     }
     for (size_t i = 0; i < columns->count; i++) {
         groups.by_group |=
@@ -36,20 +37,22 @@ Groups groups_open(const States *states, size_t number, const ModelledRows *inpu
     return groups;
 }
 
-static uint64_t key_of(const Groups *groups, size_t part) {
-    return modelled_key(groups->run, groups->number, &groups->mix, part);
+static uint64_t key_of(const ModelledGroups *groups, size_t part) {
+    return modelled_key(groups->run, groups->number, &groups->frequencies, part);
 }
 
-bool groups_are_gathered(const Groups *groups, size_t part) {
-    return groups->by_group && (part >= mix_listed(&groups->mix) ||
-                                !plan_hot_key(groups->input->gathering.plan, key_of(groups, part)));
+bool groups_are_gathered(const ModelledGroups *groups, size_t part) {
+    return groups->by_group &&
+           (part >= frequencies_listed(&groups->frequencies) ||
+            !plan_hot_key(groups->input->colocation.plan, key_of(groups, part)));
 }
 
 /* How many of `cells` like ones have a row among this fraction of all. Rows that have one parent
  * come to a cell together, and so find fewer cells than as many that each drew their own. */
-static double cells_met(const Groups *groups, const MixPart *part, double cells, double fraction) {
+static double cells_met(const ModelledGroups *groups, const FrequencyEntry *part, double cells,
+                        double fraction) {
     double rows = part->share * groups->input->rows / cells;
-    if (groups->mix.is_counted) {
+    if (groups->frequencies.is_counted) {
         return cells * (1 - pow(1 - fraction, rows));
     }
     double together = part->parents > 0 ? rows / part->parents : 0;
@@ -58,13 +61,14 @@ static double cells_met(const Groups *groups, const MixPart *part, double cells,
     return cells * -expm1(-draws);
 }
 
-static double cells_of(const MixPart *part) {
+static double cells_of(const FrequencyEntry *part) {
     return part->values * fmax(part->arguments, 1);
 }
 
-double groups_present(const Groups *groups, size_t number) {
-    MixPart part = *mix_part(&groups->mix, number);
-    part.parents = number < mix_listed(&groups->mix) ? 0 : part.parents; /* those were found */
+double groups_present(const ModelledGroups *groups, size_t number) {
+    FrequencyEntry part = *frequencies_entry(&groups->frequencies, number);
+    part.parents =
+        number < frequencies_listed(&groups->frequencies) ? 0 : part.parents; /* those were found */
     return cells_met(groups, &part, part.values, 1);
 }
 
@@ -80,7 +84,7 @@ static size_t level_of(double rows) {
     return (size_t)fmin(LEVELS_PER_E * log1p(rows), LEVELS - 1);
 }
 
-void groups_merge_scattered(const Groups *groups, double *part_cells, double *node_cells) {
+void groups_merge_scattered(const ModelledGroups *groups, double *part_cells, double *node_cells) {
     const double *node_rows = groups->input->node_rows;
     Level *levels = memory_new(LEVELS, sizeof *levels);
     for (uint32_t node = 0; node < groups->run->nodes; node++) {
@@ -88,8 +92,8 @@ void groups_merge_scattered(const Groups *groups, double *part_cells, double *no
         levels[level_of(node_rows[node])].rows += node_rows[node];
     }
     for (Level *level = levels; level < levels + LEVELS; level++) {
-        for (size_t i = 0; level->rows > 0 && i < mix_parts(&groups->mix); i++) {
-            const MixPart *part = mix_part(&groups->mix, i);
+        for (size_t i = 0; level->rows > 0 && i < frequencies_count(&groups->frequencies); i++) {
+            const FrequencyEntry *part = frequencies_entry(&groups->frequencies, i);
             double fraction = level->rows / level->nodes / groups->input->rows;
             double cells = groups_are_gathered(groups, i)
                                ? 0
@@ -115,13 +119,13 @@ static uint32_t node_of_bucket(const Placement *placement, uint32_t bucket) {
     return placement->bucket_nodes ? placement->bucket_nodes[bucket] : bucket / BUCKETS_PER_NODE;
 }
 
-void groups_deal(const Groups *groups, bool only_gathered, const GroupDeal *deal) {
+void groups_deal(const ModelledGroups *groups, bool only_gathered, const GroupDeal *deal) {
     const Placement *const *placements = deal->placements;
     double unlisted = 0;
-    for (size_t i = 0; i < mix_parts(&groups->mix); i++) {
+    for (size_t i = 0; i < frequencies_count(&groups->frequencies); i++) {
         double present =
             !only_gathered || groups_are_gathered(groups, i) ? groups_present(groups, i) : 0;
-        if (i < mix_listed(&groups->mix)) {
+        if (i < frequencies_listed(&groups->frequencies)) {
             uint64_t key = key_of(groups, i);
             deal_to(deal,
                     (uint32_t[]){placement_node(placements[0], key),
@@ -133,8 +137,8 @@ void groups_deal(const Groups *groups, bool only_gathered, const GroupDeal *deal
     }
     uint32_t count = groups->run->nodes * BUCKETS_PER_NODE;
     uint64_t *buckets = memory_new(count, sizeof *buckets);
-    Luck luck = luck_open(groups->run->spec.seed, LUCK_OF_CLASSES);
-    luck_deal(&luck, (uint64_t)llround(unlisted), (Shares){NULL, count}, buckets);
+    Rng rng = rng_open(groups->run->spec.seed, RNG_FOR_CLASSES);
+    rng_multinomial(&rng, (uint64_t)llround(unlisted), (BinSizes){NULL, count}, buckets);
     for (uint32_t bucket = 0; bucket < count; bucket++) {
         deal_to(deal,
                 (uint32_t[]){node_of_bucket(placements[0], bucket),
@@ -144,11 +148,11 @@ void groups_deal(const Groups *groups, bool only_gathered, const GroupDeal *deal
     free(buckets);
 }
 
-double groups_cached_share(const Groups *groups, double cells) {
+double groups_cached_share(const ModelledGroups *groups, double cells) {
     double cached = 0;
     double all = 0;
-    for (size_t i = 0; i < mix_parts(&groups->mix); i++) {
-        const MixPart *part = mix_part(&groups->mix, i);
+    for (size_t i = 0; i < frequencies_count(&groups->frequencies); i++) {
+        const FrequencyEntry *part = frequencies_entry(&groups->frequencies, i);
         cached += part->share * -expm1(-cells * part->share / cells_of(part));
         all += part->share;
     }

@@ -11,27 +11,28 @@
 
 #include <stdlib.h>
 
-Relation *modelled_relation(Execution *run, const Packing *packing, Storage storage,
+Relation *modelled_relation(QueryExecution *run, const Packing *packing, Storage storage,
                             const double *node_rows) {
     Relation *relation = execution_take(run, sizeof *relation);
     *relation = (Relation){relation_open_table(run, packing, false), .packing = *packing};
     relation->table.storage = storage;
     relation->table.is_unordered = false;
     relation->table.shards = memory_new(run->nodes, sizeof(Shard));
-    piles_open(&relation->table, false, (RowSource){0});
-    ((Piles *)relation->table.model)->sizes = node_rows;
+    modelled_table_open(&relation->table, false, (RowSource){0});
+    ((ModelledTable *)relation->table.model)->sizes = node_rows;
     return relation;
 }
 
-uint64_t modelled_key(const Execution *run, size_t number, const Mix *mix, size_t value) {
+uint64_t modelled_key(const QueryExecution *run, size_t number, const Frequencies *frequencies,
+                      size_t value) {
     const ColumnHash *hash = run->prepared->operators[number].hash;
-    uint64_t key = mix->listed[value].key;
-    return column_hash_marks_keys(hash, mix->width)
-               ? column_hash_mark(hash, mix_words(mix, value), key, run->nodes)
+    uint64_t key = frequencies->listed[value].key;
+    return column_hash_marks_keys(hash, frequencies->width)
+               ? column_hash_mark(hash, frequencies_words(frequencies, value), key, run->nodes)
                : key;
 }
 
-static ModelledRows scanned_rows(const Execution *run, size_t number) {
+static ModelledRows scanned_rows(const QueryExecution *run, size_t number) {
     const BaseTable *table = &run->prepared->tables[number];
     ModelledRows rows = {memory_new(run->nodes, sizeof(double)), .rows = (double)table->total_rows};
     Table by_id = {.storage = STORED_BY_ID, .nodes = run->nodes, .total_rows = table->total_rows};
@@ -45,7 +46,7 @@ static ModelledRows scanned_rows(const Execution *run, size_t number) {
     return rows;
 }
 
-void modelled_rows_release(ModelledRows *rows, Execution *run) {
+void modelled_rows_release(ModelledRows *rows, QueryExecution *run) {
     for (Side side = LEFT; side < SIDES; side++) {
         if (rows->held[side]) {
             relation_note_freed(rows->held[side], run);
@@ -60,12 +61,13 @@ static Storage looked_up_storage(const BaseTable *table) {
     const Scan *scan = &table->scan;
     bool is_by_key =
         scan->storage == STORED_BY_COLUMN &&
-        table->law->mixes[columns_find(&scan->columns, scan->stored_by.items[0])].is_unique;
+        table->distribution->frequencies[columns_find(&scan->columns, scan->stored_by.items[0])]
+            .is_unique;
     return is_by_key ? STORED_BY_KEY : STORED_BY_ID;
 }
 
 typedef struct {
-    Execution *run;
+    QueryExecution *run;
     size_t number;
     Side unique, driving;
     Relation *inputs[SIDES];
@@ -73,25 +75,29 @@ typedef struct {
 } Filling;
 
 /* Returns whether the value has a partner. */
-static bool add_value(const Filling *filling, const Mix *keys, size_t value, uint64_t rows) {
+static bool add_value(const Filling *filling, const Frequencies *keys, size_t value,
+                      uint64_t rows) {
     Table *unique = &filling->inputs[filling->unique]->table;
     uint64_t key = modelled_key(filling->run, filling->number, keys, value);
-    uint64_t id = (uint64_t)*mix_words(keys, value);
+    uint64_t id = (uint64_t)*frequencies_words(keys, value);
     bool has_partner = id >= 1 && id <= filling->rows[filling->unique];
-    piles_add(&filling->inputs[filling->driving]->table, (Pile){key, rows, .home = ANY_NODE});
-    piles_add(unique, (Pile){key, has_partner, .home = store_node_of(unique, key, id)});
+    modelled_table_add(&filling->inputs[filling->driving]->table,
+                       (KeyEntry){key, rows, .home = ANY_NODE});
+    modelled_table_add(unique,
+                       (KeyEntry){key, has_partner, .home = store_node_of(unique, key, id)});
     return has_partner;
 }
 
-static void fill_tables(const Filling *filling, const Mix *keys) {
+static void fill_tables(const Filling *filling, const Frequencies *keys) {
     KeyClass *classes = memory_new(keys->class_count + 1, sizeof *classes);
     size_t count = 0;
     uint64_t unused = filling->rows[filling->unique];
     double owed = 0;
-    for (size_t i = 0; i < mix_parts(keys); i++) {
-        const MixPart *part = mix_part(keys, i);
-        uint64_t rows = take_whole(&owed, part->share * (double)filling->rows[filling->driving]);
-        if (i < mix_listed(keys)) {
+    for (size_t i = 0; i < frequencies_count(keys); i++) {
+        const FrequencyEntry *part = frequencies_entry(keys, i);
+        uint64_t rows =
+            rng_round_with_carry(&owed, part->share * (double)filling->rows[filling->driving]);
+        if (i < frequencies_listed(keys)) {
             unused -= add_value(filling, keys, i, rows);
             continue;
         }
@@ -103,16 +109,16 @@ static void fill_tables(const Filling *filling, const Mix *keys) {
     }
     classes[count].keys = classes[count].rows[filling->unique] = unused;
     Table tables[SIDES] = {filling->inputs[LEFT]->table, filling->inputs[RIGHT]->table};
-    piles_close(tables, classes, count + (unused > 0), filling->run->spec.seed);
+    modelled_tables_close(tables, classes, count + (unused > 0), filling->run->spec.seed);
     filling->inputs[LEFT]->table = tables[LEFT];
     filling->inputs[RIGHT]->table = tables[RIGHT];
     free(classes);
 }
 
 /* Takes what the inputs hand up, and returns how the driving one was gathered. */
-static Gathering keep_inputs(Filling *filling, const JoinColumns *columns,
-                             const ModelledRows *earlier) {
-    Execution *run = filling->run;
+static Colocation keep_inputs(Filling *filling, const JoinColumns *columns,
+                              const ModelledRows *earlier) {
+    QueryExecution *run = filling->run;
     const Operator *op = &run->query->operators[filling->number];
     ModelledRows inputs[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
@@ -125,21 +131,23 @@ static Gathering keep_inputs(Filling *filling, const JoinColumns *columns,
             drives ? inputs[side].node_rows : NULL);
         filling->inputs[side]->layout = inputs[side].layout;
     }
-    Mix keys = {.width = 1};
-    lineage_add_mix(run->prepared,
-                    &(Selection){.columns = {op->join.keys->columns[filling->driving]}}, &keys);
+    Frequencies keys = {.width = 1};
+    lineage_add_frequencies(
+        run->prepared, &(ColumnSelection){.columns = {op->join.keys->columns[filling->driving]}},
+        &keys);
     fill_tables(filling, &keys);
-    heavy_values_tell(run, filling->number, filling->driving, &keys, inputs[filling->driving].rows);
-    mix_free(&keys);
+    heavy_values_from_model(run, filling->number, filling->driving, &keys,
+                            inputs[filling->driving].rows);
+    frequencies_free(&keys);
     for (Side side = LEFT; side < SIDES; side++) {
         modelled_rows_release(&inputs[side], run);
         free(inputs[side].node_rows);
     }
-    return inputs[filling->driving].gathering;
+    return inputs[filling->driving].colocation;
 }
 
-static void predict_nodes(const PlannedJoin *join, ModelledRows *output) {
-    Execution *run = join->stream.run;
+static void predict_nodes(const JoinOperator *join, ModelledRows *output) {
+    QueryExecution *run = join->stream.run;
     Work *works = predict_work(join->tables, NULL, &join->spec, join->plan);
     for (uint32_t node = 0; node < run->nodes; node++) {
         join_record_predicted(join, node, works[node]);
@@ -149,26 +157,26 @@ static void predict_nodes(const PlannedJoin *join, ModelledRows *output) {
     free(works);
 }
 
-static ModelledRows joined_rows(Execution *run, size_t number, const ModelledRows *earlier) {
+static ModelledRows joined_rows(QueryExecution *run, size_t number, const ModelledRows *earlier) {
     const Operator *op = &run->query->operators[number];
     JoinColumns *columns = join_columns_open(run, number);
     Side unique = lineage_looked_up(run->prepared, op);
     Filling filling = {run, number, unique, .driving = other_side(unique)};
     ModelledRows output = {memory_new(run->nodes, sizeof(double)),
-                           .gathering = keep_inputs(&filling, columns, earlier)};
+                           .colocation = keep_inputs(&filling, columns, earlier)};
     execution_charge(run, number);
     for (Side side = LEFT; side < SIDES; side++) {
         if (!run->prepared->operators[op->inputs[side]].stored) {
             relation_note_kept(output.held[side] = filling.inputs[side], run);
         }
     }
-    const PlannedJoin *join = run->has_failed ? NULL : join_plan(columns, filling.inputs);
+    const JoinOperator *join = run->has_failed ? NULL : join_plan(columns, filling.inputs);
     if (join) {
         predict_nodes(join, &output);
         Move move = join->plan->inputs[filling.driving].move;
         Column key = lineage_origin(run->prepared, op->join.keys->columns[filling.driving]);
         if (move != MOVE_STAY) {
-            output.gathering = (Gathering){key, join->plan, .is_at_partner = move != MOVE_HASH};
+            output.colocation = (Colocation){key, join->plan, .is_at_partner = move != MOVE_HASH};
         }
     }
     for (Side side = LEFT; side < SIDES; side++) {
@@ -179,7 +187,7 @@ static ModelledRows joined_rows(Execution *run, size_t number, const ModelledRow
     return output;
 }
 
-ModelledRows modelled_rows(Execution *run, size_t last) {
+ModelledRows modelled_rows(QueryExecution *run, size_t last) {
     ModelledRows rows[MAX_OPERATORS] = {0};
     for (size_t number = 0; number <= last; number++) {
         rows[number] = run->query->operators[number].kind == OPERATOR_SCAN

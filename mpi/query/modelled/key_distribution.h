@@ -9,8 +9,8 @@ enum { FEW_ROWS = 4096 };
 
 /* Columns are independent of one another. Only those that are keys, groups or counted as distinct
  * need a mix. */
-struct TableLaw {
+struct KeyDistribution {
     RowMaker *make;
     void *context; /* freed with the law */
-    Mix mixes[MAX_QUERY_COLUMNS];
+    Frequencies frequencies[MAX_QUERY_COLUMNS];
 };

@@ -7,27 +7,28 @@ typedef struct {
     size_t place;
     const Join *join; /* that looks its table up, or NULL for the driving table */
     Side side;        /* of its table in that */
-} Source;
+} LineageStep;
 
-static const Mix *stored_mix(Source source) {
-    return &source.table->law->mixes[source.place];
+static const Frequencies *stored_frequencies(LineageStep source) {
+    return &source.table->distribution->frequencies[source.place];
 }
 
-static Source stored_in(const PreparedQuery *prepared, Column column) {
+static LineageStep stored_in(const PreparedQuery *prepared, Column column) {
     const BaseTable *table = prepared->tables;
     while (!columns_have(&table->scan.columns, column)) {
         table++;
     }
-    return (Source){table, .place = columns_find(&table->scan.columns, column)};
+    return (LineageStep){table, .place = columns_find(&table->scan.columns, column)};
 }
 
 Side lineage_looked_up(const PreparedQuery *prepared, const Operator *join) {
-    return stored_mix(stored_in(prepared, join->join.keys->columns[RIGHT]))->is_unique ? RIGHT
-                                                                                       : LEFT;
+    return stored_frequencies(stored_in(prepared, join->join.keys->columns[RIGHT]))->is_unique
+               ? RIGHT
+               : LEFT;
 }
 
-static Source source_of(const PreparedQuery *prepared, Column column) {
-    Source source = stored_in(prepared, column);
+static LineageStep source_of(const PreparedQuery *prepared, Column column) {
+    LineageStep source = stored_in(prepared, column);
     size_t scan = (size_t)(source.table - prepared->tables);
     const Operator *reader = &prepared->query->operators[prepared->operators[scan].reader];
     if (reader->kind == OPERATOR_JOIN) {
@@ -37,31 +38,31 @@ static Source source_of(const PreparedQuery *prepared, Column column) {
     return source;
 }
 
-static Column parent_of(Source source) {
+static Column parent_of(LineageStep source) {
     return source.join->keys->columns[other_side(source.side)];
 }
 
 Column lineage_origin(const PreparedQuery *prepared, Column column) {
-    Source source = source_of(prepared, column);
-    return source.join && stored_mix(source)->is_unique ? parent_of(source) : column;
+    LineageStep source = source_of(prepared, column);
+    return source.join && stored_frequencies(source)->is_unique ? parent_of(source) : column;
 }
 
 Column lineage_root(const PreparedQuery *prepared, Column column) {
-    for (Source source; (source = source_of(prepared, column)).join;) {
+    for (LineageStep source; (source = source_of(prepared, column)).join;) {
         column = parent_of(source);
     }
     return column;
 }
 
-static Word stored_word(Source source, uint64_t row) {
+static Word stored_word(LineageStep source, uint64_t row) {
     Word words[MAX_QUERY_COLUMNS];
-    source.table->law->make(source.table->law->context, row, words);
+    source.table->distribution->make(source.table->distribution->context, row, words);
     return words[source.place];
 }
 
 /* The lookups that lead to a column: its own first, and its root's last. */
 typedef struct {
-    Source sources[MAX_OPERATORS];
+    LineageStep sources[MAX_OPERATORS];
     size_t lookups;
 } Chain;
 
@@ -74,7 +75,7 @@ static void chain_open(Chain *chain, const PreparedQuery *prepared, Column colum
 
 static Word chain_follow(const Chain *chain, Word word) {
     for (size_t i = chain->lookups; i-- > 0;) {
-        Source source = chain->sources[i];
+        LineageStep source = chain->sources[i];
         word = word >= 1 && (uint64_t)word <= source.table->total_rows
                    ? stored_word(source, (uint64_t)word - 1)
                    : join_padding(source.join, source.table->scan.columns.items[source.place]);
@@ -88,17 +89,17 @@ static Word word_of_row(const PreparedQuery *prepared, Column column, uint64_t r
     return chain_follow(&chain, stored_word(chain.sources[chain.lookups], row));
 }
 
-static void add_every_row(const PreparedQuery *prepared, const Selection *selection, uint64_t rows,
-                          Mix *mix) {
+static void add_every_row(const PreparedQuery *prepared, const ColumnSelection *selection,
+                          uint64_t rows, Frequencies *frequencies) {
     KeyIndex arguments = {0};
-    mix->is_counted = true;
+    frequencies->is_counted = true;
     for (uint64_t row = 0; row < rows; row++) {
         Word words[MAX_GROUP_COLUMNS + 1];
-        for (size_t i = 0; i < mix->width; i++) {
+        for (size_t i = 0; i < frequencies->width; i++) {
             Column column = selection->columns[i];
             words[i] = column ? word_of_row(prepared, column, row) : selection->constants[i];
         }
-        MixPart *part = mix_add_value(mix, words, 1 / (double)rows);
+        FrequencyEntry *part = frequencies_add_value(frequencies, words, 1 / (double)rows);
         if (selection->argument) {
             size_t known = arguments.count;
             Word argument = word_of_row(prepared, selection->argument, row);
@@ -109,109 +110,118 @@ static void add_every_row(const PreparedQuery *prepared, const Selection *select
 }
 
 /* Adds `from`, of one column, for rows that come from all these values of the root. */
-static void add_scaled(Mix *mix, const Mix *from, MixPart roots) {
-    for (size_t i = 0; roots.share > 0 && i < mix_parts(from); i++) {
-        MixPart part = *mix_part(from, i);
+static void add_scaled(Frequencies *frequencies, const Frequencies *from, FrequencyEntry roots) {
+    for (size_t i = 0; roots.share > 0 && i < frequencies_count(from); i++) {
+        FrequencyEntry part = *frequencies_entry(from, i);
         double parents = roots.values * part.share / part.values;
-        if (i < mix_listed(from)) {
-            mix_add_value(mix, mix_words(from, i), part.share * roots.share)->parents += parents;
+        if (i < frequencies_listed(from)) {
+            frequencies_add_value(frequencies, frequencies_words(from, i), part.share * roots.share)
+                ->parents += parents;
         } else {
-            mix_add_class(mix, (MixPart){0, part.values, part.share * roots.share, parents, 0});
+            frequencies_add_class(
+                frequencies,
+                (FrequencyEntry){0, part.values, part.share * roots.share, parents, 0});
         }
     }
 }
 
 /* The root's listed values are looked up. The others find rows like any of the column's table. */
-static Mix mix_of_column(const PreparedQuery *prepared, Column column, Gathering gathering) {
+static Frequencies frequencies_of_column(const PreparedQuery *prepared, Column column,
+                                         Colocation colocation) {
     Chain chain;
     chain_open(&chain, prepared, lineage_origin(prepared, column));
-    Mix mix = {.width = 1};
+    Frequencies frequencies = {.width = 1};
     if (chain.lookups == 0) {
-        add_scaled(&mix, stored_mix(chain.sources[0]), (MixPart){.share = 1});
-        return mix;
+        add_scaled(&frequencies, stored_frequencies(chain.sources[0]),
+                   (FrequencyEntry){.share = 1});
+        return frequencies;
     }
-    const Mix *root = stored_mix(chain.sources[chain.lookups]);
-    bool is_gathered = gathering.plan && gathering.column == lineage_root(prepared, column);
-    for (size_t i = 0; i < mix_listed(root); i++) {
-        Word word = chain_follow(&chain, *mix_words(root, i));
-        bool is_hot = is_gathered && plan_hot_key(gathering.plan, root->listed[i].key);
-        mix_add_value(&mix, &word, root->listed[i].share)->parents += is_hot ? INFINITY : 1;
+    const Frequencies *root = stored_frequencies(chain.sources[chain.lookups]);
+    bool is_gathered = colocation.plan && colocation.column == lineage_root(prepared, column);
+    for (size_t i = 0; i < frequencies_listed(root); i++) {
+        Word word = chain_follow(&chain, *frequencies_words(root, i));
+        bool is_hot = is_gathered && plan_hot_key(colocation.plan, root->listed[i].key);
+        frequencies_add_value(&frequencies, &word, root->listed[i].share)->parents +=
+            is_hot ? INFINITY : 1;
     }
-    MixPart others = {0};
+    FrequencyEntry others = {0};
     for (size_t i = 0; i < root->class_count; i++) {
         others.values += root->classes[i].values;
         others.share += root->classes[i].share;
     }
-    add_scaled(&mix, stored_mix(chain.sources[0]), others);
-    return mix;
+    add_scaled(&frequencies, stored_frequencies(chain.sources[0]), others);
+    return frequencies;
 }
 
 static double count_values(const PreparedQuery *prepared, Column column) {
-    Mix mix = mix_of_column(prepared, column, (Gathering){0});
+    Frequencies frequencies = frequencies_of_column(prepared, column, (Colocation){0});
     double values = 0;
-    for (size_t i = 0; i < mix_parts(&mix); i++) {
-        values += mix_part(&mix, i)->values;
+    for (size_t i = 0; i < frequencies_count(&frequencies); i++) {
+        values += frequencies_entry(&frequencies, i)->values;
     }
-    mix_free(&mix);
+    frequencies_free(&frequencies);
     return values;
 }
 
 /* Every combination of the two. Its parents are those of `more` if it has the deciding ones. */
-static void add_product(Mix *mix, const Mix *some, const Mix *more, bool decides) {
+static void add_product(Frequencies *frequencies, const Frequencies *some, const Frequencies *more,
+                        bool decides) {
     Word words[MAX_GROUP_COLUMNS + 1];
-    for (size_t i = 0; i < mix_parts(some); i++) {
-        for (size_t j = 0; j < mix_parts(more); j++) {
-            const MixPart *a = mix_part(some, i);
-            const MixPart *b = mix_part(more, j);
-            MixPart part = {0, a->values * b->values, a->share * b->share,
-                            decides ? b->parents : a->parents, a->arguments};
-            if (i >= mix_listed(some) || j >= mix_listed(more)) {
-                mix_add_class(mix, part);
+    for (size_t i = 0; i < frequencies_count(some); i++) {
+        for (size_t j = 0; j < frequencies_count(more); j++) {
+            const FrequencyEntry *a = frequencies_entry(some, i);
+            const FrequencyEntry *b = frequencies_entry(more, j);
+            FrequencyEntry part = {0, a->values * b->values, a->share * b->share,
+                                   decides ? b->parents : a->parents, a->arguments};
+            if (i >= frequencies_listed(some) || j >= frequencies_listed(more)) {
+                frequencies_add_class(frequencies, part);
                 continue;
             }
-            memcpy(words, mix_words(some, i), some->width * sizeof(Word));
-            memcpy(words + some->width, mix_words(more, j), more->width * sizeof(Word));
-            MixPart *listed = mix_add_value(mix, words, part.share);
+            memcpy(words, frequencies_words(some, i), some->width * sizeof(Word));
+            memcpy(words + some->width, frequencies_words(more, j), more->width * sizeof(Word));
+            FrequencyEntry *listed = frequencies_add_value(frequencies, words, part.share);
             listed->parents = part.parents;
             listed->arguments = part.arguments;
         }
     }
 }
 
-static Mix mix_of_constants(const Word *words, size_t width) {
-    Mix mix = {.width = width};
-    mix_add_value(&mix, words, 1);
-    return mix;
+static Frequencies frequencies_of_constants(const Word *words, size_t width) {
+    Frequencies frequencies = {.width = width};
+    frequencies_add_value(&frequencies, words, 1);
+    return frequencies;
 }
 
-static void add_independent(const PreparedQuery *prepared, const Selection *selection, Mix *mix) {
-    Mix none = mix_of_constants(selection->constants, 0);
-    Mix so_far = mix_of_constants(selection->constants, 0);
+static void add_independent(const PreparedQuery *prepared, const ColumnSelection *selection,
+                            Frequencies *frequencies) {
+    Frequencies none = frequencies_of_constants(selection->constants, 0);
+    Frequencies so_far = frequencies_of_constants(selection->constants, 0);
     so_far.listed->arguments =
         selection->argument ? count_values(prepared, selection->argument) : 0;
-    for (size_t i = 0; i < mix->width; i++) {
+    for (size_t i = 0; i < frequencies->width; i++) {
         Column column = selection->columns[i];
-        Mix next = column ? mix_of_column(prepared, column, selection->gathering)
-                          : mix_of_constants(&selection->constants[i], 1);
-        Mix product = {.width = i + 1};
+        Frequencies next = column ? frequencies_of_column(prepared, column, selection->colocation)
+                                  : frequencies_of_constants(&selection->constants[i], 1);
+        Frequencies product = {.width = i + 1};
         add_product(&product, &so_far, &next,
                     column &&
-                        (i == 0 || lineage_root(prepared, column) == selection->gathering.column));
-        mix_free(&next);
-        mix_free(&so_far);
+                        (i == 0 || lineage_root(prepared, column) == selection->colocation.column));
+        frequencies_free(&next);
+        frequencies_free(&so_far);
         so_far = product;
     }
-    add_product(mix, &so_far, &none, false);
-    mix_free(&so_far);
-    mix_free(&none);
+    add_product(frequencies, &so_far, &none, false);
+    frequencies_free(&so_far);
+    frequencies_free(&none);
 }
 
-void lineage_add_mix(const PreparedQuery *prepared, const Selection *selection, Mix *mix) {
+void lineage_add_frequencies(const PreparedQuery *prepared, const ColumnSelection *selection,
+                             Frequencies *frequencies) {
     Column driving = lineage_root(prepared, prepared->tables[0].scan.columns.items[0]);
     uint64_t rows = stored_in(prepared, driving).table->total_rows;
     if (rows <= FEW_ROWS) {
-        add_every_row(prepared, selection, rows, mix);
+        add_every_row(prepared, selection, rows, frequencies);
     } else {
-        add_independent(prepared, selection, mix);
+        add_independent(prepared, selection, frequencies);
     }
 }

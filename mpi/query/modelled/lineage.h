@@ -12,7 +12,7 @@ typedef struct {
     Column column;      /* NO_COLUMN if there is none */
     const Plan *plan;   /* that moved them */
     bool is_at_partner; /* they were broadcast, and came out where their one partner is stored */
-} Gathering;
+} Colocation;
 
 /* The side whose key is unique. */
 Side lineage_looked_up(const PreparedQuery *prepared, const Operator *join);
@@ -26,8 +26,9 @@ typedef struct {
     Column columns[MAX_GROUP_COLUMNS + 1];
     Word constants[MAX_GROUP_COLUMNS + 1]; /* in place of each NO_COLUMN */
     Column argument;                       /* optional: whose values to count within each */
-    Gathering gathering;                   /* a value with a hot parent counts as having none */
-} Selection;
+    Colocation colocation;                 /* a value with a hot parent counts as having none */
+} ColumnSelection;
 
 /* Adds shares that come to 1. The selection has as many columns as the mix is wide. */
-void lineage_add_mix(const PreparedQuery *prepared, const Selection *selection, Mix *mix);
+void lineage_add_frequencies(const PreparedQuery *prepared, const ColumnSelection *selection,
+                             Frequencies *frequencies);

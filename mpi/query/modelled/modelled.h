@@ -10,23 +10,24 @@
 typedef struct {
     double *node_rows; /* the caller frees it */
     double rows;
-    Layout layout;
-    Gathering gathering;
+    RowLayout layout;
+    Colocation colocation;
     Relation *held[SIDES]; /* the inputs of the join that is making them */
 } ModelledRows;
 
 /* Predicts the scans and joins up to `last`, which reads them all, and returns what it hands up. */
-ModelledRows modelled_rows(Execution *run, size_t last);
+ModelledRows modelled_rows(QueryExecution *run, size_t last);
 
 /* Lets go of what was held to make them. */
-void modelled_rows_release(ModelledRows *rows, Execution *run);
+void modelled_rows_release(ModelledRows *rows, QueryExecution *run);
 
 /* Records the work of every operator, and the number of rows in the answer. */
-void modelled_aggregate(Execution *run, size_t number);
+void modelled_aggregate(QueryExecution *run, size_t number);
 
 /* An empty relation. Its loose rows will lie as `node_rows` says, or evenly if that is NULL. */
-Relation *modelled_relation(Execution *run, const Packing *packing, Storage storage,
+Relation *modelled_relation(QueryExecution *run, const Packing *packing, Storage storage,
                             const double *node_rows);
 
 /* The key under which a listed value is routed. */
-uint64_t modelled_key(const Execution *run, size_t number, const Mix *mix, size_t value);
+uint64_t modelled_key(const QueryExecution *run, size_t number, const Frequencies *frequencies,
+                      size_t value);

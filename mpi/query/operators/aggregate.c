@@ -11,27 +11,27 @@
 #include "mpi/query/pricing.h"
 
 typedef struct {
-    Stream stream;
-    Stream *input;
+    VectorStream stream;
+    VectorStream *input;
     const GroupShape *shape;
     bool *has_merged; /* if not NULL, rows may pass unmerged where merging would not reduce them */
 } Merger;
 
-void aggregate_note_merging(const Execution *run, uint32_t node, const GroupShape *shape,
+void aggregate_note_merging(const QueryExecution *run, uint32_t node, const GroupShape *shape,
                             Grouped grouped, bool is_dense) {
     execution_predict_memory(run, node, grouped.bytes, 0);
     const Machine *machine = &run->spec.machine;
     double width = (double)shape->width;
     double rows = (double)grouped.rows;
-    double far = far_share((double)grouped.bytes / machine->threads, machine->private_cache);
+    double far = cache_miss_share((double)grouped.bytes / machine->threads, machine->private_cache);
     pricing_note(run, node, is_dense ? STEP_DENSE_WORD : STEP_GROUP_WORD, rows * width);
     pricing_note(run, node, STEP_DENSE_FAR, is_dense ? rows * far : 0);
     pricing_note(run, node, STEP_SPILL_WORD, (double)grouped.spilled_rows * width);
 }
 
-static void push_merged(Stream *stream, uint32_t node, VectorConsumer consumer) {
+static void push_merged(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
     const Merger *merger = (Merger *)stream;
-    Execution *run = stream->run;
+    QueryExecution *run = stream->run;
     uint64_t rows = merger->input->expected_rows / run->nodes;
     meter_enter_all(&run->meter, PHASE_PARTITION);
     DenseGroups *dense =
@@ -47,13 +47,13 @@ static void push_merged(Stream *stream, uint32_t node, VectorConsumer consumer) 
                       : grouper ? grouper_finish(grouper, merger->has_merged, consumer)
                                 : (Grouped){0};
     aggregate_note_merging(run, node, merger->shape, grouped, dense != NULL);
-    run->troubles.words_overflow |= grouped.has_overflowed;
+    run->faults.words_overflow |= grouped.has_overflowed;
     if (merger->has_merged) {
         *merger->has_merged |= grouped.has_merged;
     }
 }
 
-static Stream *merge(Stream *input, const GroupShape *shape, bool *has_merged) {
+static VectorStream *merge(VectorStream *input, const GroupShape *shape, bool *has_merged) {
     Merger *merger = execution_take(input->run, sizeof *merger);
     *merger = (Merger){*input, input, shape, has_merged};
     merger->stream.push = push_merged;
@@ -61,10 +61,10 @@ static Stream *merge(Stream *input, const GroupShape *shape, bool *has_merged) {
     return &merger->stream;
 }
 
-Stream *aggregate_drop_repeats(Stream *input, bool has_ids) {
+VectorStream *aggregate_drop_repeats(VectorStream *input, bool has_ids) {
     GroupShape *shape = execution_take(input->run, sizeof *shape);
     shape->keys = shape->width = input->width - has_ids;
-    Stream *merged = merge(input, shape, NULL);
+    VectorStream *merged = merge(input, shape, NULL);
     return has_ids ? stream_with_ids(merged, shape) : merged;
 }
 
@@ -90,12 +90,13 @@ typedef struct {
     const Plan *latest; /* that moved the rows, or NULL */
 } Stages;
 
-static Stream *merge_everywhere(Stages *stages, Stream *input, const GroupShape *shape) {
-    Execution *run = input->run;
+static VectorStream *merge_everywhere(Stages *stages, VectorStream *input,
+                                      const GroupShape *shape) {
+    QueryExecution *run = input->run;
     Plan *plan = &run->plans[stages->number][stages->latest != NULL];
     GroupMove move = {stages->number, shape, stages->states->group_keys,
                       shape->keys > stages->states->group_keys, stages->latest};
-    Stream *arrived =
+    VectorStream *arrived =
         aggregate_exchange(merge(input, shape, &stages->facts->merges_first), move, plan);
 
     stages->facts->exchanges = true;
@@ -104,15 +105,15 @@ static Stream *merge_everywhere(Stages *stages, Stream *input, const GroupShape 
     return merge(arrived, shape, NULL);
 }
 
-static Stream *count_distinct(Stages *stages, Stream *started, const Layout *layout,
-                              bool lie_together) {
+static VectorStream *count_distinct(Stages *stages, VectorStream *started, const RowLayout *layout,
+                                    bool lie_together) {
     const States *states = stages->states;
     Columns with_values = common_groups(states);
     if (states->distinct_count == 1) {
         columns_add_value(&with_values, states->distincts[0]);
     }
     bool values_lie_together = lie_together || layout_keeps_together(layout, &with_values);
-    Stream *counted = states_count_distinct(
+    VectorStream *counted = states_count_distinct(
         states, values_lie_together ? merge(started, &states->first, NULL)
                                     : merge_everywhere(stages, started, &states->first));
     bool is_whole = values_lie_together ? lie_together : plan_hot_count(stages->latest) == 0;
@@ -120,25 +121,25 @@ static Stream *count_distinct(Stages *stages, Stream *started, const Layout *lay
                     : merge_everywhere(stages, counted, &states->last);
 }
 
-Stream *aggregate_open(Execution *run, size_t number) {
+VectorStream *aggregate_open(QueryExecution *run, size_t number) {
     const States *states = states_open(run, number);
     const Columns *groups = &states->aggregation->groups;
-    Stream *input = operator_open(run, run->query->operators[number].inputs[LEFT]);
+    VectorStream *input = operator_open(run, run->query->operators[number].inputs[LEFT]);
     uint16_t places[MAX_GROUP_COLUMNS + 1];
     for (uint16_t key = 0; key < states->group_keys; key++) {
         places[key] = key;
     }
-    Stream *started = heavy_values_watch(
+    VectorStream *started = heavy_values_sample(
         states_start(states, stream_counted(input, number, offsetof(Work, rows))), number, LEFT,
         places, states->group_keys);
     Columns common = common_groups(states);
     bool lie_together = run->nodes == 1 || layout_keeps_together(&input->layout, &common);
     Stages stages = {states, number, &run->result->facts[number], NULL};
-    Stream *merged = states->distinct_count
-                         ? count_distinct(&stages, started, &input->layout, lie_together)
-                     : lie_together ? merge(started, &states->last, NULL)
-                                    : merge_everywhere(&stages, started, &states->last);
-    Stream *finished = states_finish(states, merged);
+    VectorStream *merged = states->distinct_count
+                               ? count_distinct(&stages, started, &input->layout, lie_together)
+                           : lie_together ? merge(started, &states->last, NULL)
+                                          : merge_everywhere(&stages, started, &states->last);
+    VectorStream *finished = states_finish(states, merged);
     if (stages.latest) {
         bool is_by_groups = states->set_count == 1 && common.count == groups->count;
         finished->layout = layout_by(groups->items, is_by_groups ? groups->count : 0,

@@ -9,11 +9,11 @@
 #include <omp.h>
 
 typedef struct {
-    Stream stream;
+    VectorStream stream;
     GroupMove move;
     Relation *relation;
     Plan plan;
-    Desk *desks;
+    VectorBuffer *buffers;
     VectorConsumer consumer;
 
     /* In a prediction: the rows, node by node as they arrive. */
@@ -22,7 +22,7 @@ typedef struct {
 } Mover;
 
 /* A split group's rows pick their node by id, so equal values meet. */
-Packing group_move_packing(const Execution *run, const GroupMove *move) {
+Packing group_move_packing(const QueryExecution *run, const GroupMove *move) {
     Packing packing = {.width = move->shape->width + move->may_split,
                        .key_count = move->group_keys,
                        .id = move->may_split ? (uint16_t)move->shape->width : NO_PLACE,
@@ -34,14 +34,14 @@ Packing group_move_packing(const Execution *run, const GroupMove *move) {
     return packing;
 }
 
-static Relation *keep_partials(Stream *input, const GroupMove *move) {
+static Relation *keep_partials(VectorStream *input, const GroupMove *move) {
     Packing packing = group_move_packing(input->run, move);
     return relation_collect(move->may_split ? stream_with_ids(input, move->shape) : input, &packing,
                             false);
 }
 
 /* To a strategy, merging groups weighs what a semi join with an empty table does. */
-Plan group_move_plan(Execution *run, const GroupMove *move, const Table tables[SIDES]) {
+Plan group_move_plan(QueryExecution *run, const GroupMove *move, const Table tables[SIDES]) {
     JoinSpec spec = run->spec;
     spec.type = JOIN_SEMI;
     spec.splits_groups = true;
@@ -51,7 +51,7 @@ Plan group_move_plan(Execution *run, const GroupMove *move, const Table tables[S
     const uint32_t *buckets = move->follows ? move->follows->placement.bucket_nodes : NULL;
     if (buckets) {
         size_t count = (size_t)plan.nodes * BUCKETS_PER_NODE;
-        plan_deal_buckets(
+        plan_assign_buckets(
             &plan, memcpy(memory_new(count, sizeof *buckets), buckets, count * sizeof *buckets));
     }
     return plan;
@@ -59,17 +59,17 @@ Plan group_move_plan(Execution *run, const GroupMove *move, const Table tables[S
 
 static void take_rows(void *context, Batch batch) {
     const Mover *mover = context;
-    Desk *desk = &mover->desks[omp_get_thread_num()];
+    VectorBuffer *buffer = &mover->buffers[omp_get_thread_num()];
     uint64_t refs[BATCH_ROWS];
     for (size_t i = 0; i < batch.count; i++) {
         refs[i] = batch.rows[i].ref;
     }
     for (size_t place = 0; place < mover->stream.width; place++) {
         tuples_read(refs, batch.count, mover->relation->packing.offsets[place],
-                    desk->vectors[place]);
-        desk->columns[place] = desk->vectors[place];
+                    buffer->vectors[place]);
+        buffer->columns[place] = buffer->vectors[place];
     }
-    vectors_push(mover->consumer, (Vectors){desk->columns, batch.count});
+    vectors_push(mover->consumer, (Vectors){buffer->columns, batch.count});
 }
 
 static Route route_from(const Mover *mover, uint32_t node) {
@@ -82,23 +82,23 @@ static ExchangeShape shape_of(const Mover *mover) {
                           mover->plan.inputs[LEFT].table.largest_shard);
 }
 
-static void push_exchanged(Stream *stream, uint32_t node, VectorConsumer consumer) {
+static void push_exchanged(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
     Mover *mover = (Mover *)stream;
-    Execution *run = stream->run;
-    Arena *arena = &run->prepared->depot.arena;
+    QueryExecution *run = stream->run;
+    Arena *arena = &run->prepared->pages.arena;
     ArenaMark mark = arena_mark(arena);
     Route route = route_from(mover, (uint32_t)run->cluster->rank);
     mover->consumer = consumer;
     exchange_run(exchange_open(run->cluster, arena, shape_of(mover),
                                &mover->relation->table.shards[0].keyed, &route, (RowConsumer){0}),
                  receiver_of((RowConsumer){take_rows, mover}, PHASE_PARTITION), &run->meter,
-                 &(Intake){0}, &query_work(run->result, mover->move.number, node)->work.traffic);
+                 &(RowVolume){0}, &query_work(run->result, mover->move.number, node)->work.traffic);
     arena_rewind(arena, mark);
     run->working_bytes = plan_bytes(&mover->plan);
     relation_free(mover->relation, run);
 }
 
-static void push_predicted(Stream *stream, uint32_t node, VectorConsumer consumer) {
+static void push_predicted(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
     Mover *mover = (Mover *)stream;
     Partition rows = partition_in_place(mover->arrived + mover->starts[node],
                                         mover->starts[node + 1] - mover->starts[node]);
@@ -138,7 +138,7 @@ static void route_shard(Mover *mover, uint32_t home, bool counts) {
 }
 
 static void predict_exchange(Mover *mover) {
-    Execution *run = mover->stream.run;
+    QueryExecution *run = mover->stream.run;
     mover->stream.push = push_predicted;
     mover->starts = execution_take(run, (run->nodes + (size_t)2) * sizeof(uint64_t));
     mover->arrived = pool_take(run->pool, mover->relation->keyed_rows * sizeof(Row));
@@ -153,14 +153,14 @@ static void predict_exchange(Mover *mover) {
     }
 }
 
-Stream *aggregate_exchange(Stream *input, GroupMove move, Plan *plan) {
-    Execution *run = input->run;
+VectorStream *aggregate_exchange(VectorStream *input, GroupMove move, Plan *plan) {
+    QueryExecution *run = input->run;
     Mover *mover = execution_take(run, sizeof *mover);
     *mover = (Mover){{run, push_exchanged, .width = input->width},
                      move,
                      keep_partials(input, &move),
-                     .desks = desks_open(run, input->width)};
-    if (!execution_is_sound(run)) {
+                     .buffers = stream_buffers_open(run, input->width)};
+    if (!execution_can_continue(run)) {
         return stream_empty(run, input->width);
     }
     Table tables[SIDES] = {mover->relation->table, mover->relation->table};
@@ -171,12 +171,12 @@ Stream *aggregate_exchange(Stream *input, GroupMove move, Plan *plan) {
     uint64_t bytes = exchange_bytes(shape_of(mover)) + plan_bytes(plan);
     if (bytes > run->spec.memory_limit) {
         bytes += bytes / 2; /* buffers grow with the limit */
-        execution_exceed_depot(run, bytes);
+        execution_exceed_arena(run, bytes);
     }
     if (run->predicts) {
         predict_exchange(mover);
     }
-    return execution_is_sound(run) ? stream_counted(&mover->stream, move.number,
-                                                    offsetof(Work, rows) + sizeof(uint64_t))
-                                   : stream_empty(run, input->width);
+    return execution_can_continue(run) ? stream_counted(&mover->stream, move.number,
+                                                        offsetof(Work, rows) + sizeof(uint64_t))
+                                       : stream_empty(run, input->width);
 }

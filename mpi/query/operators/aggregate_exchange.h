@@ -15,10 +15,10 @@ typedef struct {
     const Plan *follows;
 } GroupMove;
 
-Packing group_move_packing(const Execution *run, const GroupMove *move);
+Packing group_move_packing(const QueryExecution *run, const GroupMove *move);
 
 /* The right table is empty. Collective. */
-Plan group_move_plan(Execution *run, const GroupMove *move, const Table tables[SIDES]);
+Plan group_move_plan(QueryExecution *run, const GroupMove *move, const Table tables[SIDES]);
 
 /* Keeps the input, and plans on it. The stream has the rows that arrive. Collective. */
-Stream *aggregate_exchange(Stream *input, GroupMove move, Plan *plan);
+VectorStream *aggregate_exchange(VectorStream *input, GroupMove move, Plan *plan);

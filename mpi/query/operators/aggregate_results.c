@@ -14,14 +14,15 @@ static const Word *ids_of_keys(Vectors vectors, size_t count, Word *ids) {
     return ids;
 }
 
-static void add_ids(const void *context, Vectors input, Desk *desk, VectorConsumer consumer) {
+static void add_ids(const void *context, Vectors input, VectorBuffer *buffer,
+                    VectorConsumer consumer) {
     const GroupShape *shape = context;
-    memcpy(desk->columns, input.columns, shape->width * sizeof *desk->columns);
-    desk->columns[shape->width] = ids_of_keys(input, shape->keys, desk->vectors[shape->width]);
-    vectors_push(consumer, (Vectors){desk->columns, input.count});
+    memcpy(buffer->columns, input.columns, shape->width * sizeof *buffer->columns);
+    buffer->columns[shape->width] = ids_of_keys(input, shape->keys, buffer->vectors[shape->width]);
+    vectors_push(consumer, (Vectors){buffer->columns, input.count});
 }
 
-Stream *stream_with_ids(Stream *input, const GroupShape *shape) {
+VectorStream *stream_with_ids(VectorStream *input, const GroupShape *shape) {
     return stream_map(input, shape->width + 1, add_ids, shape);
 }
 
@@ -48,8 +49,8 @@ static const Word *finish_sum(const States *states, size_t number, Vectors input
         results[i] = counts && counts[i] == 0 ? NULL_WORD : gives_high ? (Word)high : wide_low(low);
     }
     if (!fits) {
-        trouble_set(&states->run->troubles.overflowing_sum,
-                    states->aggregation->aggregates[number].result.low);
+        query_fault_set(&states->run->faults.overflowing_sum,
+                        states->aggregation->aggregates[number].result.low);
     }
     return results;
 }
@@ -90,15 +91,16 @@ static const Word *finish_column(const States *states, Column column, Vectors in
     return has_sets ? input.columns[0] : space;
 }
 
-static void finish(const void *context, Vectors input, Desk *desk, VectorConsumer consumer) {
+static void finish(const void *context, Vectors input, VectorBuffer *buffer,
+                   VectorConsumer consumer) {
     const States *states = context;
     for (size_t place = 0; place < states->made->count; place++) {
-        desk->columns[place] =
-            finish_column(states, states->made->items[place], input, desk->vectors[place]);
+        buffer->columns[place] =
+            finish_column(states, states->made->items[place], input, buffer->vectors[place]);
     }
-    vectors_push(consumer, (Vectors){desk->columns, input.count});
+    vectors_push(consumer, (Vectors){buffer->columns, input.count});
 }
 
-Stream *states_finish(const States *states, Stream *input) {
+VectorStream *states_finish(const States *states, VectorStream *input) {
     return stream_map(input, states->made->count, finish, states);
 }

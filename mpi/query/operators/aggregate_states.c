@@ -112,7 +112,7 @@ static void bound_keys(States *states, size_t input) {
     states->first.ranges = states->last.ranges = states->ranges;
 }
 
-States *states_open(Execution *run, size_t number) {
+States *states_open(QueryExecution *run, size_t number) {
     const Operator *op = &run->query->operators[number];
     const Aggregation *aggregation = &op->aggregation;
     States *states = execution_take(run, sizeof *states);
@@ -139,9 +139,9 @@ States *states_open(Execution *run, size_t number) {
     return states;
 }
 
-static const Word *filled(Desk *desk, size_t word, size_t count, Word with) {
-    vector_fill(desk->vectors[word], count, with);
-    return desk->vectors[word];
+static const Word *filled(VectorBuffer *buffer, size_t word, size_t count, Word with) {
+    vector_fill(buffer->vectors[word], count, with);
+    return buffer->vectors[word];
 }
 
 static const Word *start_state(StateSource source, Vectors input, Word *restrict words) {
@@ -165,118 +165,121 @@ static const Word *start_state(StateSource source, Vectors input, Word *restrict
 }
 
 /* With no input, the states are those that change nothing. */
-static void set_states(const States *states, const Vectors *input, size_t count, Desk *desk) {
+static void set_states(const States *states, const Vectors *input, size_t count,
+                       VectorBuffer *buffer) {
     for (size_t word = states->first.keys; word < states->first.width; word++) {
         StateKind kind = states->first.kinds[word];
-        desk->columns[word] =
+        buffer->columns[word] =
             input ? start_state(states->sources[word - states->first.keys], *input,
-                                desk->vectors[word])
-                  : filled(desk, word, count,
+                                buffer->vectors[word])
+                  : filled(buffer, word, count,
                            kind == STATE_MAX || kind == STATE_WIDE_MAX ? NULL_WORD : 0);
     }
 }
 
-static void set_key(const States *states, const Vectors *input, size_t count, Desk *desk,
+static void set_key(const States *states, const Vectors *input, size_t count, VectorBuffer *buffer,
                     size_t word, Column column) {
-    desk->columns[word] = input && column ? input->columns[columns_find(states->input, column)]
-                                          : filled(desk, word, count, NULL_WORD);
+    buffer->columns[word] = input && column ? input->columns[columns_find(states->input, column)]
+                                            : filled(buffer, word, count, NULL_WORD);
 }
 
-static void set_group(const States *states, const Vectors *input, size_t count, Desk *desk,
-                      size_t set) {
+static void set_group(const States *states, const Vectors *input, size_t count,
+                      VectorBuffer *buffer, size_t set) {
     const Columns *groups = &states->aggregation->groups;
     size_t first = states->set_count > 1;
     if (first) {
-        desk->columns[0] = filled(desk, 0, count, (Word)set);
+        buffer->columns[0] = filled(buffer, 0, count, (Word)set);
     }
     for (size_t i = 0; i < groups->count; i++) {
-        set_key(states, input, count, desk, first + i,
+        set_key(states, input, count, buffer, first + i,
                 states->sets[set] >> i & 1 ? groups->items[i] : NO_COLUMN);
     }
 }
 
-static void set_distinct(const States *states, const Vectors *input, size_t count, Desk *desk,
-                         size_t number) {
+static void set_distinct(const States *states, const Vectors *input, size_t count,
+                         VectorBuffer *buffer, size_t number) {
     size_t word = states->group_keys;
     if (states->distinct_count > 1) {
-        desk->columns[word] = filled(desk, word, count, (Word)number);
+        buffer->columns[word] = filled(buffer, word, count, (Word)number);
         word++;
     }
     const Column parts[] = {states->distincts[number].low, states->distincts[number].high};
     for (size_t part = 0; part < 2 && word < states->first.keys; part++) {
-        set_key(states, input, count, desk, word++, parts[part]);
+        set_key(states, input, count, buffer, word++, parts[part]);
     }
 }
 
 /* The other aggregates ride with the first distinct argument. */
-static void expand(const void *context, Vectors input, Desk *desk, VectorConsumer consumer) {
+static void expand(const void *context, Vectors input, VectorBuffer *buffer,
+                   VectorConsumer consumer) {
     const States *states = context;
     for (size_t number = 0; number == 0 || number < states->distinct_count; number++) {
-        set_states(states, number == 0 ? &input : NULL, input.count, desk);
-        set_distinct(states, &input, input.count, desk, number);
+        set_states(states, number == 0 ? &input : NULL, input.count, buffer);
+        set_distinct(states, &input, input.count, buffer, number);
         for (size_t set = 0; set < states->set_count; set++) {
-            set_group(states, &input, input.count, desk, set);
-            vectors_push(consumer, (Vectors){desk->columns, input.count});
+            set_group(states, &input, input.count, buffer, set);
+            vectors_push(consumer, (Vectors){buffer->columns, input.count});
         }
     }
 }
 
 typedef struct {
-    Stream stream;
+    VectorStream stream;
     const States *states;
-    Stream *expanded;
-    Desk *desk;
+    VectorStream *expanded;
+    VectorBuffer *buffer;
 } Starter;
 
-static void push_started(Stream *stream, uint32_t node, VectorConsumer consumer) {
+static void push_started(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
     const Starter *starter = (Starter *)stream;
     const States *states = starter->states;
     starter->expanded->push(starter->expanded, node, consumer);
     for (size_t set = 0; node == 0 && stream->run->cluster->rank == 0 && set < states->set_count;
          set++) {
         if (states->sets[set] == 0) {
-            set_states(states, NULL, 1, starter->desk);
-            set_distinct(states, NULL, 1, starter->desk, 0);
-            set_group(states, NULL, 1, starter->desk, set);
-            vectors_push(consumer, (Vectors){starter->desk->columns, 1});
+            set_states(states, NULL, 1, starter->buffer);
+            set_distinct(states, NULL, 1, starter->buffer, 0);
+            set_group(states, NULL, 1, starter->buffer, set);
+            vectors_push(consumer, (Vectors){starter->buffer->columns, 1});
         }
     }
 }
 
-Stream *states_start(const States *states, Stream *input) {
-    Stream *expanded = stream_map(input, states->first.width, expand, states);
+VectorStream *states_start(const States *states, VectorStream *input) {
+    VectorStream *expanded = stream_map(input, states->first.width, expand, states);
     expanded->expected_rows *=
         states->set_count * (states->distinct_count + !states->distinct_count);
     if (!has_empty_set(states)) {
         return expanded;
     }
     Starter *starter = execution_take(states->run, sizeof *starter);
-    *starter = (Starter){*expanded, states, expanded, desks_open(states->run, expanded->width)};
+    *starter =
+        (Starter){*expanded, states, expanded, stream_buffers_open(states->run, expanded->width)};
     starter->stream.push = push_started;
     return &starter->stream;
 }
 
-static void count_distinct(const void *context, Vectors input, Desk *desk,
+static void count_distinct(const void *context, Vectors input, VectorBuffer *buffer,
                            VectorConsumer consumer) {
     const States *states = context;
     size_t carried = states->group_keys + states->state_count;
     for (size_t word = 0; word < carried; word++) {
-        desk->columns[word] =
+        buffer->columns[word] =
             input.columns[word < states->group_keys ? word : word + states->distinct_keys];
     }
     bool has_numbers = states->distinct_count > 1;
     const Word *numbers = input.columns[states->group_keys];
     const Word *values = input.columns[states->group_keys + has_numbers];
     for (size_t number = 0; number < states->distinct_count; number++) {
-        Word *restrict counts = desk->vectors[carried + number];
+        Word *restrict counts = buffer->vectors[carried + number];
         for (size_t i = 0; i < input.count; i++) {
             counts[i] = (values[i] != NULL_WORD) & (!has_numbers | (numbers[i] == (Word)number));
         }
-        desk->columns[carried + number] = counts;
+        buffer->columns[carried + number] = counts;
     }
-    vectors_push(consumer, (Vectors){desk->columns, input.count});
+    vectors_push(consumer, (Vectors){buffer->columns, input.count});
 }
 
-Stream *states_count_distinct(const States *states, Stream *input) {
+VectorStream *states_count_distinct(const States *states, VectorStream *input) {
     return stream_map(input, states->last.width, count_distinct, states);
 }

@@ -30,7 +30,7 @@ typedef struct {
 } AggregateWords;
 
 typedef struct {
-    Execution *run;
+    QueryExecution *run;
     const Aggregation *aggregation;
     const Columns *input, *made;
     uint32_t sets[MAX_GROUPING_SETS];
@@ -48,16 +48,16 @@ typedef struct {
     GroupShape first, last;                  /* the same without count(distinct) */
 } States;
 
-States *states_open(Execution *run, size_t number);
+States *states_open(QueryExecution *run, size_t number);
 
 /* From the input to the first shape. A set without columns gets a row even from no input. */
-Stream *states_start(const States *states, Stream *input);
+VectorStream *states_start(const States *states, VectorStream *input);
 
 /* From the first shape, merged, to the last. */
-Stream *states_count_distinct(const States *states, Stream *input);
+VectorStream *states_count_distinct(const States *states, VectorStream *input);
 
 /* From the last shape, merged, to the columns that the operator makes. */
-Stream *states_finish(const States *states, Stream *input);
+VectorStream *states_finish(const States *states, VectorStream *input);
 
 /* Rows of this shape, with an id after them that depends on their keys alone. */
-Stream *stream_with_ids(Stream *input, const GroupShape *shape);
+VectorStream *stream_with_ids(VectorStream *input, const GroupShape *shape);

@@ -9,15 +9,15 @@
 #include "mpi/query/heavy_values.h"
 
 static Relation *keep_input(const JoinColumns *columns, Side side) {
-    Execution *run = columns->run;
+    QueryExecution *run = columns->run;
     size_t input = run->query->operators[columns->number].inputs[side];
     const Packing *packing = &columns->packings[side];
     Relation *stored = run->prepared->operators[input].stored;
-    if (stored && !run->taps->finds_heavy_values) {
+    if (stored && !run->hooks->finds_heavy_values) {
         return stored;
     }
-    Stream *stream = heavy_values_watch(operator_open(run, input), columns->number, side,
-                                        packing->keys, packing->key_count);
+    VectorStream *stream = heavy_values_sample(operator_open(run, input), columns->number, side,
+                                               packing->keys, packing->key_count);
     if (stored) {
         stream_drain(stream, VECTORS_IGNORED);
         return stored;
@@ -28,18 +28,18 @@ static Relation *keep_input(const JoinColumns *columns, Side side) {
     return relation_collect(stream, packing, false);
 }
 
-void join_close(PlannedJoin *join) {
+void join_close(JoinOperator *join) {
     relation_free(join->inputs[LEFT], join->stream.run);
     relation_free(join->inputs[RIGHT], join->stream.run);
 }
 
-static void push_joined(Stream *stream, uint32_t node, VectorConsumer consumer) {
-    PlannedJoin *join = (PlannedJoin *)stream;
-    Execution *run = stream->run;
+static void push_joined(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
+    JoinOperator *join = (JoinOperator *)stream;
+    QueryExecution *run = stream->run;
     join->columns->consumer = consumer;
     join->budget.semantics = join_checked_semantics(join->columns->join, join->budget.semantics);
     Work work = hash_join_run(&(HashJoin){run->cluster, join->tables, join->plan, &join->budget,
-                                          join->spec.seed, &run->prepared->depot, &run->meter,
+                                          join->spec.seed, &run->prepared->pages, &run->meter,
                                           join_columns_consumer(join->columns)});
     Work *recorded = &query_work(run->result, join->columns->number, node)->work;
     work.peak_bytes = recorded->peak_bytes;
@@ -48,8 +48,8 @@ static void push_joined(Stream *stream, uint32_t node, VectorConsumer consumer) 
     join_close(join);
 }
 
-static void make_plan(PlannedJoin *join, Plan *plan) {
-    Execution *run = join->stream.run;
+static void make_plan(JoinOperator *join, Plan *plan) {
+    QueryExecution *run = join->stream.run;
     join->spec.type = join->columns->join->type;
     /* One node has nothing to plan, and its rows have no ids to be sampled by. */
     join->spec.strategy = run->nodes == 1 ? &strategy_redistribute : run->spec.strategy;
@@ -60,33 +60,33 @@ static void make_plan(PlannedJoin *join, Plan *plan) {
     }
     join->budget = budget_of(&join->spec, plan);
     if (!join->budget.fits) {
-        execution_exceed_depot(run, needed_limit(run->cluster, join->tables, join->spec));
+        execution_exceed_arena(run, needed_limit(run->cluster, join->tables, join->spec));
     }
-    if (run->taps->show_plan) {
-        run->taps->show_plan(run->taps->plan_context, join->columns->number, &join->spec, plan,
-                             &join->budget);
+    if (run->hooks->show_plan) {
+        run->hooks->show_plan(run->hooks->plan_context, join->columns->number, &join->spec, plan,
+                              &join->budget);
     }
 }
 
-PlannedJoin *join_plan(JoinColumns *columns, Relation *const inputs[SIDES]) {
-    Execution *run = columns->run;
-    PlannedJoin *join = execution_take(run, sizeof *join);
-    *join = (PlannedJoin){{run, push_joined, .width = columns->width},
-                          columns,
-                          {inputs[LEFT], inputs[RIGHT]},
-                          {inputs[LEFT]->table, inputs[RIGHT]->table},
-                          .spec = run->spec};
-    const Layout layouts[SIDES] = {inputs[LEFT]->layout, inputs[RIGHT]->layout};
+JoinOperator *join_plan(JoinColumns *columns, Relation *const inputs[SIDES]) {
+    QueryExecution *run = columns->run;
+    JoinOperator *join = execution_take(run, sizeof *join);
+    *join = (JoinOperator){{run, push_joined, .width = columns->width},
+                           columns,
+                           {inputs[LEFT], inputs[RIGHT]},
+                           {inputs[LEFT]->table, inputs[RIGHT]->table},
+                           .spec = run->spec};
+    const RowLayout layouts[SIDES] = {inputs[LEFT]->layout, inputs[RIGHT]->layout};
     JoinKeying keying = {columns->join, columns->packings[LEFT].hash, run->salt};
     layout_meet(layouts, keying, join->tables);
     make_plan(join, &run->plans[columns->number][0]);
-    if (run->troubles.needed_bytes || run->error->status != STATUS_OK) {
-        execution_is_sound(run);
+    if (run->faults.needed_bytes || run->error->status != STATUS_OK) {
+        execution_can_continue(run);
         return NULL;
     }
     const Semantics *semantics = &join->budget.semantics;
     for (Side side = LEFT; side < SIDES; side++) {
-        if (plan_copies_all(join->plan, side) && settle_words(join->plan, semantics, side)) {
+        if (plan_copies_all(join->plan, side) && match_bits_words(join->plan, semantics, side)) {
             relation_number_rows(inputs[side], run->cluster);
         }
     }
@@ -99,7 +99,7 @@ PlannedJoin *join_plan(JoinColumns *columns, Relation *const inputs[SIDES]) {
 }
 
 /* The input to keep first, which on a single node may be the only one. */
-static Side smaller_input(const Execution *run, const Operator *op) {
+static Side smaller_input(const QueryExecution *run, const Operator *op) {
     const PreparedOperator *operators = run->prepared->operators;
     return !join_needs_distinct_right(&op->join) && operators[op->inputs[LEFT]].expected_rows <
                                                         operators[op->inputs[RIGHT]].expected_rows
@@ -107,20 +107,20 @@ static Side smaller_input(const Execution *run, const Operator *op) {
                : RIGHT;
 }
 
-Stream *join_open(Execution *run, size_t number) {
+VectorStream *join_open(QueryExecution *run, size_t number) {
     JoinColumns *columns = join_columns_open(run, number);
     Side first = smaller_input(run, &run->query->operators[number]);
     Relation *inputs[SIDES];
     inputs[first] = keep_input(columns, first);
-    if (!execution_is_sound(run)) {
+    if (!execution_can_continue(run)) {
         return stream_empty(run, columns->width);
     }
-    Stream *streamed = run->nodes == 1 ? join_in_stream(columns, inputs[first], first) : NULL;
+    VectorStream *streamed = run->nodes == 1 ? join_in_stream(columns, inputs[first], first) : NULL;
     if (streamed) {
         return streamed;
     }
     inputs[other_side(first)] = keep_input(columns, other_side(first));
-    PlannedJoin *join = execution_is_sound(run) ? join_plan(columns, inputs) : NULL;
+    JoinOperator *join = execution_can_continue(run) ? join_plan(columns, inputs) : NULL;
     if (!join) {
         return stream_empty(run, columns->width);
     }

@@ -9,10 +9,10 @@
 #include "mpi/query/operators/join.h"
 
 typedef struct {
-    Stream stream;
+    VectorStream stream;
     JoinColumns *columns;
     Relation *built;
-    Stream *input;
+    VectorStream *input;
     Side side; /* that streams */
     Semantics semantics;
 
@@ -30,9 +30,9 @@ typedef struct {
 
 static void push_refs(const StreamedJoin *join, const Vectors *vectors, const uint64_t *streamed,
                       const uint64_t *built, size_t count) {
-    Half halves[SIDES];
-    halves[join->side] = (Half){streamed, vectors};
-    halves[other_side(join->side)] = (Half){built, NULL};
+    JoinSide halves[SIDES];
+    halves[join->side] = (JoinSide){streamed, vectors};
+    halves[other_side(join->side)] = (JoinSide){built, NULL};
     join_columns_push(join->columns, halves, count);
 }
 
@@ -59,8 +59,8 @@ static void probe_hashed(void *context, Vectors vectors) {
     Origin origin = {join, join->side, &vectors};
     JoinOutput output = {.pairs = {join->semantics.emits_pairs ? take_pairs : NULL, &origin}};
     for (Side side = LEFT; side < SIDES; side++) {
-        output.verdicts[side] =
-            (Verdicts){join->semantics.lone_rows[side], .consumer = {take_lone_rows, &origin}};
+        output.reporting[side] = (MatchReporting){join->semantics.reported_rows[side],
+                                                  .consumer = {take_lone_rows, &origin}};
     }
     uint64_t keys[VECTOR_ROWS];
     vectors_keys(vectors, packing->keys, packing->key_count, join->stream.run->salt, keys);
@@ -89,8 +89,8 @@ static void probe_dense(void *context, Vectors vectors) {
     uint64_t slots[VECTOR_ROWS];
     size_t found = dense_index_look_up(&join->index, keys, vectors.count, slots);
     bool keeps_matched =
-        semantics->emits_pairs || semantics->lone_rows[join->side] == REPORT_MATCHED;
-    bool keeps_unmatched = semantics->lone_rows[join->side] == REPORT_UNMATCHED;
+        semantics->emits_pairs || semantics->reported_rows[join->side] == REPORT_MATCHED;
+    bool keeps_unmatched = semantics->reported_rows[join->side] == REPORT_UNMATCHED;
     bool keeps_nulls = semantics->keeps_nulls[join->side];
     if (keeps_matched && (found == vectors.count || keeps_unmatched)) {
         push_refs(join, &vectors, NULL, slots, vectors.count);
@@ -112,24 +112,25 @@ static void settle_built_rows(const StreamedJoin *join) {
     Side side = other_side(join->side);
     const Shard *shard = &join->built->table.shards[0];
     Origin origin = {join, side, NULL};
-    Verdicts verdicts = {join->semantics.lone_rows[side], .consumer = {take_lone_rows, &origin}};
+    MatchReporting reporting = {join->semantics.reported_rows[side],
+                                .consumer = {take_lone_rows, &origin}};
     Partition keyed =
-        verdicts.report == REPORT_NONE ? (Partition){0} : rows_in_batches(&shard->keyed);
+        reporting.report == REPORT_NONE ? (Partition){0} : rows_in_batches(&shard->keyed);
     Partition nulls =
         join->semantics.keeps_nulls[side] ? rows_in_batches(&shard->nulls) : (Partition){0};
 #pragma omp parallel for
     for (size_t index = 0; index < keyed.batches + nulls.batches; index++) {
         if (index < keyed.batches) {
-            probe_judge_built(&join->table, &verdicts, &keyed, index);
+            probe_report_built(&join->table, &reporting, &keyed, index);
         } else {
             take_lone_rows(&origin, partition_batch(&nulls, index - keyed.batches));
         }
     }
 }
 
-static void push_streamed(Stream *stream, uint32_t node, VectorConsumer consumer) {
+static void push_streamed(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
     StreamedJoin *join = (StreamedJoin *)stream;
-    Execution *run = stream->run;
+    QueryExecution *run = stream->run;
     size_t number = join->columns->number;
     join->columns->consumer = consumer;
     meter_enter_all(&run->meter, PHASE_PROBE);
@@ -177,7 +178,7 @@ static bool build_dense(StreamedJoin *join) {
         }
     }
     bool is_built =
-        packing->key_count == 1 && join->semantics.lone_rows[side] == REPORT_NONE &&
+        packing->key_count == 1 && join->semantics.reported_rows[side] == REPORT_NONE &&
         dense_index_build(&join->index, join->stream.run->pool, join->built->rows,
                           join->built->keyed_rows, offsets, width, join->semantics.emits_pairs);
     if (is_built) {
@@ -190,7 +191,7 @@ static bool build_dense(StreamedJoin *join) {
 }
 
 static bool build_hashed(StreamedJoin *join, uint64_t probe_rows) {
-    Execution *run = join->stream.run;
+    QueryExecution *run = join->stream.run;
     Partition rows = rows_in_batches(&join->built->table.shards[0].keyed);
     size_t bytes = hash_table_bytes(rows.rows);
     bool is_quick = local_join_fan_out(&run->spec.machine, (JoinSize){rows.rows, 0},
@@ -204,8 +205,8 @@ static bool build_hashed(StreamedJoin *join, uint64_t probe_rows) {
     return space;
 }
 
-Stream *join_in_stream(JoinColumns *columns, Relation *built, Side build_side) {
-    Execution *run = columns->run;
+VectorStream *join_in_stream(JoinColumns *columns, Relation *built, Side build_side) {
+    QueryExecution *run = columns->run;
     Side side = other_side(build_side);
     size_t input = run->query->operators[columns->number].inputs[side];
     if (columns->join->type == JOIN_NOT_IN && side == RIGHT) {
@@ -224,8 +225,8 @@ Stream *join_in_stream(JoinColumns *columns, Relation *built, Side build_side) {
         return NULL;
     }
     const Packing *packing = &columns->packings[side];
-    join->input = stream_counted(heavy_values_watch(operator_open(run, input), columns->number,
-                                                    side, packing->keys, packing->key_count),
+    join->input = stream_counted(heavy_values_sample(operator_open(run, input), columns->number,
+                                                     side, packing->keys, packing->key_count),
                                  columns->number, offsetof(Work, rows) + side * sizeof(uint64_t));
     return &join->stream;
 }

@@ -51,7 +51,7 @@ Packing join_packing(const PreparedQuery *prepared, size_t input) {
     return packing;
 }
 
-JoinColumns *join_columns_open(Execution *run, size_t number) {
+JoinColumns *join_columns_open(QueryExecution *run, size_t number) {
     const Operator *op = &run->query->operators[number];
     const Columns *made = &run->prepared->operators[number].made;
     JoinColumns *columns = execution_take(run, sizeof *columns);
@@ -61,7 +61,7 @@ JoinColumns *join_columns_open(Execution *run, size_t number) {
                              made->count,
                              .packings = {join_packing(run->prepared, op->inputs[LEFT]),
                                           join_packing(run->prepared, op->inputs[RIGHT])},
-                             .desks = desks_open(run, made->count)};
+                             .buffers = stream_buffers_open(run, made->count)};
     for (size_t i = 0; i < made->count; i++) {
         columns->sources[i] = source_of(run->prepared, number, made->items[i]);
     }
@@ -78,9 +78,9 @@ bool join_columns_read(const JoinColumns *columns, Side side, size_t place) {
 
 /* Returns the words, which are in `space` unless they could stay where they are. `padding` is NULL
  * if no reference is NO_ROW. */
-static const Word *read_column(const JoinColumns *columns, const Half *halves, Side side,
+static const Word *read_column(const JoinColumns *columns, const JoinSide *halves, Side side,
                                size_t place, size_t count, const Word *padding, Word *space) {
-    Half half = halves[side];
+    JoinSide half = halves[side];
     if (half.vectors && !half.refs) {
         return half.vectors->columns[place];
     }
@@ -100,7 +100,7 @@ static const Word *read_column(const JoinColumns *columns, const Half *halves, S
     return space;
 }
 
-static void check_keys(const JoinColumns *columns, const Half *halves, size_t count) {
+static void check_keys(const JoinColumns *columns, const JoinSide *halves, size_t count) {
     bool differ = false;
     for (size_t part = 0; part < columns->join->key_count; part++) {
         Vector space[SIDES];
@@ -115,12 +115,12 @@ static void check_keys(const JoinColumns *columns, const Half *halves, size_t co
         }
     }
     if (differ) {
-        trouble_set(&columns->run->troubles.keys_collide, true);
+        query_fault_set(&columns->run->faults.keys_collide, true);
     }
 }
 
 /* Ids are wanted only where both sides are relations. */
-static const Word *make_ids(const JoinColumns *columns, const Half *halves, size_t count,
+static const Word *make_ids(const JoinColumns *columns, const JoinSide *halves, size_t count,
                             Word *ids) {
     for (size_t i = 0; i < count; i++) {
         uint64_t hash = columns->number;
@@ -134,7 +134,7 @@ static const Word *make_ids(const JoinColumns *columns, const Half *halves, size
     return ids;
 }
 
-static const Word *merge_keys(const JoinColumns *columns, const Half *halves,
+static const Word *merge_keys(const JoinColumns *columns, const JoinSide *halves,
                               const ColumnSource *source, size_t count, Word *merged) {
     Vector space;
     const Word *left =
@@ -147,7 +147,7 @@ static const Word *merge_keys(const JoinColumns *columns, const Half *halves,
     return merged;
 }
 
-static const Word *make_column(const JoinColumns *columns, const Half *halves,
+static const Word *make_column(const JoinColumns *columns, const JoinSide *halves,
                                const ColumnSource *source, size_t count, Word *space) {
     bool has_left = source->places[LEFT] != NO_PLACE;
     if (has_left == (source->places[RIGHT] != NO_PLACE)) {
@@ -159,22 +159,22 @@ static const Word *make_column(const JoinColumns *columns, const Half *halves,
                        join_pads(columns->join, side) ? &source->paddings[side] : NULL, space);
 }
 
-void join_columns_push(const JoinColumns *columns, const Half halves[SIDES], size_t count) {
+void join_columns_push(const JoinColumns *columns, const JoinSide halves[SIDES], size_t count) {
     if (count && columns->join->key_count > 1) {
         check_keys(columns, halves, count);
         /* Pairs that were made only to be checked come in calls of their own. */
         count = join_emits_pairs(columns->join) || halves[RIGHT].refs[0] == NO_ROW ? count : 0;
     }
-    Desk *desk = &columns->desks[omp_get_thread_num()];
+    VectorBuffer *buffer = &columns->buffers[omp_get_thread_num()];
     for (size_t i = 0; count && i < columns->width; i++) {
-        desk->columns[i] =
-            make_column(columns, halves, &columns->sources[i], count, desk->vectors[i]);
+        buffer->columns[i] =
+            make_column(columns, halves, &columns->sources[i], count, buffer->vectors[i]);
     }
-    vectors_push(columns->consumer, (Vectors){desk->columns, count});
+    vectors_push(columns->consumer, (Vectors){buffer->columns, count});
 }
 
 static void take_pairs(void *columns, Pairs pairs) {
-    join_columns_push(columns, (Half[]){{pairs.refs[LEFT], NULL}, {pairs.refs[RIGHT], NULL}},
+    join_columns_push(columns, (JoinSide[]){{pairs.refs[LEFT], NULL}, {pairs.refs[RIGHT], NULL}},
                       pairs.count);
 }
 

@@ -10,26 +10,26 @@ typedef struct {
 } ColumnSource;
 
 typedef struct {
-    Execution *run;
+    QueryExecution *run;
     size_t number;
     const Join *join;
     size_t width;
     ColumnSource sources[MAX_QUERY_COLUMNS];
     Packing packings[SIDES];
-    Desk *desks;
+    VectorBuffer *buffers;
     VectorConsumer consumer;
 } JoinColumns;
 
-JoinColumns *join_columns_open(Execution *run, size_t number);
+JoinColumns *join_columns_open(QueryExecution *run, size_t number);
 
 /* One side of some output rows. Its references are tuples; or, with `vectors`, places in those,
  * from 1. Without references it is all the vectors' rows, in order. */
 typedef struct {
     const uint64_t *refs;
     const Vectors *vectors;
-} Half;
+} JoinSide;
 
-void join_columns_push(const JoinColumns *columns, const Half halves[SIDES], size_t count);
+void join_columns_push(const JoinColumns *columns, const JoinSide halves[SIDES], size_t count);
 
 /* For pairs of tuples. */
 PairConsumer join_columns_consumer(JoinColumns *columns);

@@ -10,11 +10,11 @@
 #include <stdlib.h>
 
 typedef struct {
-    Stream stream;
-    PlannedJoin *join;
-    RowSpot *spots[SIDES];   /* one for each of the relation's rows */
-    uint64_t *refs[SIDES];   /* the output, node by node */
-    uint64_t *starts, *ends; /* per node */
+    VectorStream stream;
+    JoinOperator *join;
+    RowLocation *locations[SIDES]; /* one for each of the relation's rows */
+    uint64_t *refs[SIDES];         /* the output, node by node */
+    uint64_t *starts, *ends;       /* per node */
     size_t output_bytes;
 } PredictedJoin;
 
@@ -22,29 +22,32 @@ static uint64_t row_count(const Relation *relation) {
     return relation->keyed_rows + relation->null_rows;
 }
 
-static void note_spot(void *context, Side side, const Row *row, RowSpot spot) {
+static void note_location(void *context, Side side, const Row *row, RowLocation location) {
     const PredictedJoin *predicted = context;
-    predicted->spots[side][row - predicted->join->inputs[side]->rows] = spot;
+    predicted->locations[side][row - predicted->join->inputs[side]->rows] = location;
 }
 
 /* References here are places in the relations, from 1. */
 static uint32_t node_of_pair(const PredictedJoin *predicted, uint64_t left, uint64_t right) {
     const Plan *plan = predicted->join->plan;
     if (!left || !right) {
-        return (left ? predicted->spots[LEFT][left - 1] : predicted->spots[RIGHT][right - 1]).alone;
+        return (left ? predicted->locations[LEFT][left - 1]
+                     : predicted->locations[RIGHT][right - 1])
+            .alone;
     }
-    RowSpot spots[SIDES] = {predicted->spots[LEFT][left - 1], predicted->spots[RIGHT][right - 1]};
-    uint32_t node = (uint32_t)min_u64(spots[LEFT].joined, spots[RIGHT].joined);
+    RowLocation locations[SIDES] = {predicted->locations[LEFT][left - 1],
+                                    predicted->locations[RIGHT][right - 1]};
+    uint32_t node = (uint32_t)min_u64(locations[LEFT].joined, locations[RIGHT].joined);
     if (node < plan->nodes) {
         return node;
     }
     const HotKey *hot = plan_hot_key(plan, predicted->join->inputs[LEFT]->rows[left - 1].key);
-    return hot_key_node(hot, LEFT, spots[LEFT].line, spots[RIGHT].line, plan->nodes);
+    return hot_key_node(hot, LEFT, locations[LEFT].line, locations[RIGHT].line, plan->nodes);
 }
 
 static void deal_pairs(void *context, Pairs pairs) {
     const PredictedJoin *predicted = context;
-    const PlannedJoin *join = predicted->join;
+    const JoinOperator *join = predicted->join;
     uint64_t refs[SIDES][MOST_PAIRS];
     for (Side side = LEFT; side < SIDES; side++) {
         for (size_t i = 0; i < pairs.count; i++) {
@@ -54,7 +57,7 @@ static void deal_pairs(void *context, Pairs pairs) {
     }
     if (!join->budget.semantics.emits_pairs && pairs.refs[RIGHT][0] != NO_ROW) {
         /* These are only to be checked. */
-        join_columns_push(join->columns, (Half[]){{refs[LEFT], NULL}, {refs[RIGHT], NULL}},
+        join_columns_push(join->columns, (JoinSide[]){{refs[LEFT], NULL}, {refs[RIGHT], NULL}},
                           pairs.count);
         return;
     }
@@ -82,14 +85,14 @@ static Table table_of_places(const Relation *relation, Row *rows, Shard *shard) 
 }
 
 static void join_in_one_place(PredictedJoin *predicted, Row *const rows[SIDES]) {
-    const PlannedJoin *join = predicted->join;
-    Execution *run = join->stream.run;
+    const JoinOperator *join = predicted->join;
+    QueryExecution *run = join->stream.run;
     Shard shards[SIDES];
     Table tables[SIDES] = {table_of_places(join->inputs[LEFT], rows[LEFT], &shards[LEFT]),
                            table_of_places(join->inputs[RIGHT], rows[RIGHT], &shards[RIGHT])};
     JoinSpec spec = join->spec;
     spec.strategy = &strategy_redistribute;
-    spec.memory_limit = run->prepared->depot.arena.capacity;
+    spec.memory_limit = run->prepared->pages.arena.capacity;
     Plan plan = strategy_plan(run->cluster, tables, &spec, &run->meter);
     Budget budget = budget_of(&spec, &plan);
     budget.semantics = join_checked_semantics(join->columns->join, budget.semantics);
@@ -99,17 +102,17 @@ static void join_in_one_place(PredictedJoin *predicted, Row *const rows[SIDES]) 
                                   &plan,
                                   &budget,
                                   spec.seed,
-                                  &run->prepared->depot,
+                                  &run->prepared->pages,
                                   &run->meter,
                                   {deal_pairs, predicted}});
     } else {
-        execution_need_depot(run, budget.needed_bytes);
+        execution_need_arena(run, budget.needed_bytes);
     }
     plan_free(&plan);
 }
 
-void join_record_predicted(const PlannedJoin *join, uint32_t node, Work work) {
-    const Execution *run = join->stream.run;
+void join_record_predicted(const JoinOperator *join, uint32_t node, Work work) {
+    const QueryExecution *run = join->stream.run;
     Work *recorded = &query_work(run->result, join->columns->number, node)->work;
     uint64_t bytes = join->budget.fits ? work.peak_bytes : join->budget.needed_bytes;
     work.passes = join->budget.fits ? work.passes : 1;
@@ -120,11 +123,11 @@ void join_record_predicted(const PlannedJoin *join, uint32_t node, Work work) {
 
 /* Records each node's work, and returns the rows of the output. */
 static uint64_t predict_nodes(PredictedJoin *predicted) {
-    const PlannedJoin *join = predicted->join;
-    Execution *run = join->stream.run;
+    const JoinOperator *join = predicted->join;
+    QueryExecution *run = join->stream.run;
     KeyCounts counts = key_counts_take(join->tables);
-    Work *works = predict_work_and_spots(join->tables, &counts, &join->spec, join->plan,
-                                         (SpotConsumer){note_spot, predicted});
+    Work *works = predict_work_and_locations(join->tables, &counts, &join->spec, join->plan,
+                                             (LocationConsumer){note_location, predicted});
     uint64_t rows = 0;
     for (uint32_t node = 0; node < run->nodes; node++) {
         predicted->starts[node] = predicted->ends[node] = rows;
@@ -137,15 +140,15 @@ static uint64_t predict_nodes(PredictedJoin *predicted) {
     return counts.pairs > 0x1p56 && join->budget.semantics.emits_pairs ? (uint64_t)1 << 56 : rows;
 }
 
-static void push_node(Stream *stream, uint32_t node, VectorConsumer consumer) {
+static void push_node(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
     PredictedJoin *predicted = (PredictedJoin *)stream;
     JoinColumns *columns = predicted->join->columns;
     uint64_t end = predicted->ends[node];
     columns->consumer = consumer;
 #pragma omp parallel for schedule(dynamic, 16)
     for (uint64_t first = predicted->starts[node]; first < end; first += VECTOR_ROWS) {
-        const Half halves[] = {{predicted->refs[LEFT] + first, NULL},
-                               {predicted->refs[RIGHT] + first, NULL}};
+        const JoinSide halves[] = {{predicted->refs[LEFT] + first, NULL},
+                                   {predicted->refs[RIGHT] + first, NULL}};
         join_columns_push(columns, halves, min_u64(end - first, VECTOR_ROWS));
     }
     if (execution_is_last(stream->run, node)) {
@@ -154,8 +157,8 @@ static void push_node(Stream *stream, uint32_t node, VectorConsumer consumer) {
     }
 }
 
-Stream *join_predict(PlannedJoin *join) {
-    Execution *run = join->stream.run;
+VectorStream *join_predict(JoinOperator *join) {
+    QueryExecution *run = join->stream.run;
     PredictedJoin *predicted = execution_take(run, sizeof *predicted);
     *predicted = (PredictedJoin){join->stream, join,
                                  .starts = execution_take(run, run->nodes * sizeof(uint64_t)),
@@ -164,11 +167,11 @@ Stream *join_predict(PlannedJoin *join) {
     uint64_t left = row_count(join->inputs[LEFT]);
     uint64_t both = left + row_count(join->inputs[RIGHT]);
     /* The counts are on the heap, but must leave as much of the pool untouched. */
-    size_t bytes = both * (sizeof(Row) + sizeof(RowSpot)) + key_counts_bytes(join->tables);
+    size_t bytes = both * (sizeof(Row) + sizeof(RowLocation)) + key_counts_bytes(join->tables);
     Row *rows = pool_take(run->pool, bytes);
     if (rows) {
-        predicted->spots[LEFT] = (RowSpot *)(rows + both);
-        predicted->spots[RIGHT] = predicted->spots[LEFT] + left;
+        predicted->locations[LEFT] = (RowLocation *)(rows + both);
+        predicted->locations[RIGHT] = predicted->locations[LEFT] + left;
         uint64_t output_rows = predict_nodes(predicted);
         predicted->output_bytes = SIDES * output_rows * sizeof(uint64_t);
         predicted->refs[LEFT] = pool_take(run->pool, predicted->output_bytes);
@@ -179,5 +182,5 @@ Stream *join_predict(PlannedJoin *join) {
     }
     pool_give(run->pool, rows, bytes);
 
-    return execution_is_sound(run) ? &predicted->stream : stream_empty(run, join->stream.width);
+    return execution_can_continue(run) ? &predicted->stream : stream_empty(run, join->stream.width);
 }

@@ -3,9 +3,9 @@
 typedef struct {
     const Operator *op;
     const PreparedOperator *prepared;
-} Filter;
+} ConditionFilter;
 
-static size_t keep_meeting(const Filter *filter, const Condition *condition, Vectors input,
+static size_t keep_meeting(const ConditionFilter *filter, const Condition *condition, Vectors input,
                            uint32_t *kept, size_t count) {
     const Columns *made = &filter->prepared->made;
     const Word *lows = input.columns[columns_find(made, condition->value.low)];
@@ -21,8 +21,9 @@ static size_t keep_meeting(const Filter *filter, const Condition *condition, Vec
     return left;
 }
 
-static void filter_rows(const void *context, Vectors input, Desk *desk, VectorConsumer consumer) {
-    const Filter *filter = context;
+static void filter_rows(const void *context, Vectors input, VectorBuffer *buffer,
+                        VectorConsumer consumer) {
+    const ConditionFilter *filter = context;
     uint32_t kept[VECTOR_ROWS];
     size_t count = input.count;
     for (uint32_t i = 0; i < count; i++) {
@@ -33,17 +34,17 @@ static void filter_rows(const void *context, Vectors input, Desk *desk, VectorCo
     }
     for (size_t place = 0; place < filter->prepared->handed.count; place++) {
         for (size_t at = 0; at < count; at++) {
-            desk->vectors[place][at] = input.columns[place][kept[at]];
+            buffer->vectors[place][at] = input.columns[place][kept[at]];
         }
-        desk->columns[place] = desk->vectors[place];
+        buffer->columns[place] = buffer->vectors[place];
     }
-    vectors_push(consumer, (Vectors){desk->columns, count});
+    vectors_push(consumer, (Vectors){buffer->columns, count});
 }
 
 /* The edge of an operator, where the clock changes hands. */
 typedef struct {
-    Stream stream;
-    Stream *inside;
+    VectorStream stream;
+    VectorStream *inside;
     size_t number, reader;
     VectorConsumer consumer;
 } Outlet;
@@ -55,12 +56,12 @@ static void hand_up(void *context, Vectors vectors) {
     execution_charge(outlet->stream.run, before);
 }
 
-static size_t enter(Execution *run, size_t number) {
+static size_t enter(QueryExecution *run, size_t number) {
     execution_note_memory(run);
     return execution_charge(run, number);
 }
 
-static void push_outlet(Stream *stream, uint32_t node, VectorConsumer consumer) {
+static void push_outlet(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
     Outlet *outlet = (Outlet *)stream;
     outlet->consumer = consumer;
     outlet->reader = enter(stream->run, outlet->number);
@@ -68,8 +69,8 @@ static void push_outlet(Stream *stream, uint32_t node, VectorConsumer consumer) 
     enter(stream->run, outlet->reader);
 }
 
-Stream *operator_open(Execution *run, size_t number) {
-    static Stream *(*const opens[])(Execution *, size_t) = {
+VectorStream *operator_open(QueryExecution *run, size_t number) {
+    static VectorStream *(*const opens[])(QueryExecution *, size_t) = {
         [OPERATOR_JOIN] = join_open, [OPERATOR_AGGREGATE] = aggregate_open};
     const Operator *op = &run->query->operators[number];
     const PreparedOperator *prepared = &run->prepared->operators[number];
@@ -80,11 +81,11 @@ Stream *operator_open(Execution *run, size_t number) {
         return scan_open(run, number); /* its time is its reader's */
     }
     size_t reader = enter(run, number);
-    Stream *inside =
+    VectorStream *inside =
         stream_counted(opens[op->kind](run, number), number, offsetof(Work, output_rows));
     if (op->condition_count) {
-        Filter *filter = execution_take(run, sizeof *filter);
-        *filter = (Filter){op, prepared};
+        ConditionFilter *filter = execution_take(run, sizeof *filter);
+        *filter = (ConditionFilter){op, prepared};
         inside = stream_map(inside, prepared->handed.count, filter_rows, filter);
     }
     enter(run, reader);

@@ -8,21 +8,21 @@
 #include "mpi/query/execution.h"
 
 /* What the operator above sees: the rows that meet the conditions, counted and timed. */
-Stream *operator_open(Execution *run, size_t number);
+VectorStream *operator_open(QueryExecution *run, size_t number);
 
-Stream *scan_open(Execution *run, size_t number);
-Stream *join_open(Execution *run, size_t number);
-Stream *aggregate_open(Execution *run, size_t number);
+VectorStream *scan_open(QueryExecution *run, size_t number);
+VectorStream *join_open(QueryExecution *run, size_t number);
+VectorStream *aggregate_open(QueryExecution *run, size_t number);
 
 /* Each thread takes one stretch of the rows, in order of thread. */
-Stream *scan_open_in_order(Execution *run, size_t number);
+VectorStream *scan_open_in_order(QueryExecution *run, size_t number);
 
 /* How this operator's rows become an input of the join that reads them. */
 Packing join_packing(const PreparedQuery *prepared, size_t input);
 
 /* The stream's rows without their repeats on each node, with a new id if the last column is one. */
-Stream *aggregate_drop_repeats(Stream *input, bool has_ids);
+VectorStream *aggregate_drop_repeats(VectorStream *input, bool has_ids);
 
 /* Notes the memory and the steps that a node's merge took. */
-void aggregate_note_merging(const Execution *run, uint32_t node, const GroupShape *shape,
+void aggregate_note_merging(const QueryExecution *run, uint32_t node, const GroupShape *shape,
                             Grouped grouped, bool is_dense);

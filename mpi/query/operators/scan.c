@@ -6,35 +6,35 @@
 #include <omp.h>
 
 typedef struct {
-    Stream stream;
+    VectorStream stream;
     const BaseTable *table;
     uint16_t places[MAX_QUERY_COLUMNS]; /* of each column in the table; NO_PLACE for the id */
     uint64_t next_id;
     bool is_in_order;
-    Desk *desks;
-} Scanner;
+    VectorBuffer *buffers;
+} ScanStream;
 
-static void push_stretch(const Scanner *scanner, const BaseShard *shard, size_t first, size_t end,
-                         VectorConsumer consumer) {
-    Desk *desk = &scanner->desks[omp_get_thread_num()];
+static void push_stretch(const ScanStream *scanner, const BaseShard *shard, size_t first,
+                         size_t end, VectorConsumer consumer) {
+    VectorBuffer *buffer = &scanner->buffers[omp_get_thread_num()];
     for (; first < end; first += VECTOR_ROWS) {
         size_t count = min_u64(end - first, VECTOR_ROWS);
         for (size_t place = 0; place < scanner->stream.width; place++) {
             bool is_id = scanner->places[place] == NO_PLACE;
             for (size_t i = 0; is_id && i < count; i++) {
-                desk->vectors[place][i] = (Word)(scanner->next_id + first + i);
+                buffer->vectors[place][i] = (Word)(scanner->next_id + first + i);
             }
-            desk->columns[place] =
-                is_id ? desk->vectors[place] : shard->columns[scanner->places[place]] + first;
+            buffer->columns[place] =
+                is_id ? buffer->vectors[place] : shard->columns[scanner->places[place]] + first;
         }
-        vectors_push(consumer, (Vectors){desk->columns, count});
+        vectors_push(consumer, (Vectors){buffer->columns, count});
         heartbeat();
     }
 }
 
-static void push_scan(Stream *stream, uint32_t node, VectorConsumer consumer) {
+static void push_scan(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
     enum { STRETCH_ROWS = 128 * VECTOR_ROWS };
-    Scanner *scanner = (Scanner *)stream;
+    ScanStream *scanner = (ScanStream *)stream;
     if (node >= scanner->table->shard_count) {
         return;
     }
@@ -57,14 +57,15 @@ static void push_scan(Stream *stream, uint32_t node, VectorConsumer consumer) {
     scanner->next_id += shard->rows;
 }
 
-Stream *scan_open(Execution *run, size_t number) {
+VectorStream *scan_open(QueryExecution *run, size_t number) {
     const PreparedOperator *prepared = &run->prepared->operators[number];
     const BaseTable *table = &run->prepared->tables[number];
-    Scanner *scanner = execution_take(run, sizeof *scanner);
-    *scanner = (Scanner){{run, push_scan, prepared->made.count, .expected_rows = table->total_rows},
-                         table,
-                         .next_id = prepared->first_id,
-                         .desks = desks_open(run, prepared->made.count)};
+    ScanStream *scanner = execution_take(run, sizeof *scanner);
+    *scanner =
+        (ScanStream){{run, push_scan, prepared->made.count, .expected_rows = table->total_rows},
+                     table,
+                     .next_id = prepared->first_id,
+                     .buffers = stream_buffers_open(run, prepared->made.count)};
     for (size_t place = 0; place < prepared->made.count; place++) {
         Column column = prepared->made.items[place];
         scanner->places[place] =
@@ -77,8 +78,8 @@ Stream *scan_open(Execution *run, size_t number) {
     return &scanner->stream;
 }
 
-Stream *scan_open_in_order(Execution *run, size_t number) {
-    Stream *stream = scan_open(run, number);
-    ((Scanner *)stream)->is_in_order = true;
+VectorStream *scan_open_in_order(QueryExecution *run, size_t number) {
+    VectorStream *stream = scan_open(run, number);
+    ((ScanStream *)stream)->is_in_order = true;
     return stream;
 }

@@ -211,8 +211,8 @@ static void swap_payloads(const Table *table) {
 }
 
 static bool repeats(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
-                    Depot *memory, const JoinRun *first) {
-    JoinRun again = join_run(cluster, tables, spec, memory, &(JoinTaps){0});
+                    PageArena *memory, const JoinRun *first) {
+    JoinRun again = join_run(cluster, tables, spec, memory, &(JoinHooks){0});
     uint64_t same = answers_equal(again.answer, first->answer) &&
                     memcmp(&again.work, &first->work, sizeof again.work) == 0;
     cluster_min(cluster, &same, 1);
@@ -226,13 +226,13 @@ static const char *run_and_judge(const Cluster *cluster, const JoinCase *test,
     if (test->swaps_payloads) {
         swap_payloads(&tables[LEFT]);
     }
-    Depot memory = {0};
+    PageArena memory = {0};
     PairList pairs = {0};
     JoinRun run =
         join_run(cluster, tables, spec, &memory,
-                 &(JoinTaps){.writer = {test->skips_nested_loop ? NULL : collect, &pairs}});
+                 &(JoinHooks){.writer = {test->skips_nested_loop ? NULL : collect, &pairs}});
     bool is_steady = !test->runs_twice || repeats(cluster, tables, spec, &memory, &run);
-    depot_close(&memory);
+    page_arena_close(&memory);
     Work *works = cluster_gather_all(cluster, &run.work, sizeof run.work).data;
     outcome->rows = run.answer.rows;
     outcome->had_blocks = run.work.passes > outcome->passes;
@@ -290,7 +290,7 @@ CaseOutcome join_case_check(const Cluster *world, const JoinCase *test) {
         outcome = check_on(&cluster, test);
         cluster_close(&cluster);
     }
-    cluster_rest(world);
+    cluster_sleeping_barrier(world);
     cluster_broadcast(world, &outcome, sizeof outcome, 0);
     return outcome;
 }

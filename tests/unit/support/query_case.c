@@ -110,7 +110,7 @@ static const char *check_prediction(const QueryCase *test, const JoinSpec *spec,
     Cluster alone = cluster_alone();
     Stored stored = store(&alone, test);
     QueryRun run =
-        query_predict(stored.prepared, spec, spec->memory_limit, &(QueryTaps){0}, &(Error){0});
+        query_predict(stored.prepared, spec, spec->memory_limit, &(QueryHooks){0}, &(Error){0});
     const char *problem =
         run.answer.checksum != answer.checksum ? "the prediction has other rows" : "";
     size_t operators = test->query->operator_count;
@@ -161,11 +161,11 @@ static void run_and_judge(const Cluster *cluster, const QueryCase *test, QueryOu
     Stored stored = store(cluster, test);
     Error verifying = {0};
     ExpectedOfQuery expected = verify_query(cluster, test->query, stored.tables, GIB, &verifying);
-    QueryTaps taps = {.keeps_rows = !test->skips_nested_loop,
-                      .finds_heavy_values = spec.seed % 4 == 0};
-    QueryRun run = query_run(stored.prepared, &spec, &taps, &(Error){0});
+    QueryHooks hooks = {.keeps_rows = !test->skips_nested_loop,
+                        .finds_heavy_values = spec.seed % 4 == 0};
+    QueryRun run = query_run(stored.prepared, &spec, &hooks, &(Error){0});
     *outcome = (QueryOutcome){"", run.status, run.answer.rows, .needed_bytes = run.needed_bytes,
-                              .ample_bytes = query_ample_limit(
+                              .ample_bytes = query_sufficient_limit(
                                   stored.prepared, expected.operator_rows, spec.machine.threads)};
     const char *problem = run.status == verifying.status || run.status == STATUS_NO_MEMORY
                               ? ""
@@ -194,7 +194,7 @@ QueryOutcome query_case_check(const Cluster *world, const QueryCase *test) {
         run_and_judge(&subset, test, &outcome);
         cluster_close(&subset);
     }
-    cluster_rest(world);
+    cluster_sleeping_barrier(world);
     cluster_broadcast(world, &outcome, sizeof outcome, 0);
     return outcome;
 }

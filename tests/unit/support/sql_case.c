@@ -14,7 +14,7 @@ static QueryRun execute(const Cluster *alone, const LoadedQuery *loaded, Error *
     JoinSpec spec = test_spec(JOIN_INNER, &strategy_redistribute);
     spec.schedule = exchange_schedule(spec.schedule, 1, true, &spec.machine);
     PreparedQuery *prepared = query_prepare(alone, loaded->query, loaded->tables);
-    QueryRun run = query_run(prepared, &spec, &(QueryTaps){.keeps_rows = true}, error);
+    QueryRun run = query_run(prepared, &spec, &(QueryHooks){.keeps_rows = true}, error);
     query_release(prepared);
     assert_int_equal(run.status, STATUS_OK);
     QueryAnswer expected = verify_query(alone, loaded->query, loaded->tables, GIB, error).answer;
