@@ -159,4 +159,7 @@ SUBPARTITION OPTIONS (available_partition_num = 4)"]'
     run -0 skewbench inspect t.csv --nodes 4 --database postgres --fail-on-skew
     says "Storage by (kind) would be skewed."
     run -1 skewbench inspect t.csv --nodes 4 --database postgres --fail-on-skew --key kind
+    cp t.csv u.csv
+    skewbench inspect t.csv u.csv --nodes 4 --database postgres --join t.id=u.id --fail-on-skew --json out.json
+    holds '(.design.text | contains("taken to have no hash key")) and all(.tables[].advice[].text; contains("skewed") | not)'
 }

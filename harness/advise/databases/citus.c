@@ -13,17 +13,20 @@ static const char DESCRIBE[] =
 "            UNION SELECT CASE WHEN ev_class IS NULL THEN classid ELSE 'pg_class'::regclass END,\n"
 "                coalesce(ev_class, objid)\n"
 "            FROM part JOIN pg_depend ON (refclassid, refobjid) = (class, id)\n"
-"            LEFT JOIN pg_rewrite r ON (r.tableoid, r.oid, rulename) = (classid, objid, '_RETURN'))\n"
+"            LEFT JOIN pg_rewrite r ON (r.tableoid, r.oid, rulename)\n"
+"                = (classid, objid, '_RETURN'))\n"
 "        SELECT array_agg(concat_ws(' ', pg_describe_object(class, id, 0), relowner::regrole,\n"
 "            (SELECT array_agg(a::text ORDER BY a::text) FROM unnest(relacl) a), reloptions,\n"
-"            relreplident, relrowsecurity, relforcerowsecurity, nullif(reltablespace, 0), tgenabled,\n"
+"            relreplident, relrowsecurity, relforcerowsecurity,\n"
+"            nullif(reltablespace, 0), tgenabled,\n"
 "            (SELECT array_agg(attname || attacl::text ORDER BY attname) FROM pg_attribute\n"
 "                WHERE attrelid = c.oid AND attacl IS NOT NULL AND NOT attisdropped),\n"
 "            (SELECT array_agg(description ORDER BY description) FROM pg_description\n"
 "                WHERE (classoid, objoid) = (class, id))))\n"
 "        INTO after FROM part LEFT JOIN pg_class c ON (c.tableoid, c.oid) = (class, id)\n"
 "        LEFT JOIN pg_trigger t ON (t.tableoid, t.oid) = (class, id)\n"
-"        WHERE tgisinternal IS NOT TRUE AND relnamespace IS DISTINCT FROM 'pg_toast'::regnamespace;\n";
+"        WHERE tgisinternal IS NOT TRUE\n"
+"            AND relnamespace IS DISTINCT FROM 'pg_toast'::regnamespace;\n";
 // clang-format on
 
 /* The functions replace the table, and drop with no more than a warning what they cannot carry

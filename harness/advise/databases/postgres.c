@@ -40,7 +40,8 @@ static const char REFUSE_LOSSES[] =
 "        UNION SELECT 'replication slot ' || slot_name FROM pg_replication_slots\n"
 "        WHERE database = current_database() AND plugin <> 'pgoutput'\n"
 "        UNION SELECT CASE\n"
-"            WHEN relkind NOT IN ('r', 'p', 'i', 'I', 'S', 't') OR relpersistence <> 'p' THEN 'kind'\n"
+"            WHEN relkind NOT IN ('r', 'p', 'i', 'I', 'S', 't') OR relpersistence <> 'p'\n"
+"                THEN 'kind'\n"
 "            WHEN partstrat <> 'h' THEN 'range or list partitions'\n"
 "            WHEN relrowsecurity OR relforcerowsecurity THEN 'row security'\n"
 "            WHEN relkind IN ('r', 'p') AND relreplident <> 'd' THEN 'replica identity'\n"
@@ -53,7 +54,8 @@ static const char REFUSE_LOSSES[] =
 "                AND (indrelid IS NULL OR oid IN (SELECT conindid FROM pg_constraint))\n"
 "                THEN 'settings' END || ' of ' || oid::regclass\n"
 "        FROM pg_class LEFT JOIN pg_index ON indexrelid = oid\n"
-"        LEFT JOIN pg_partitioned_table ON partrelid = oid LEFT JOIN pg_attribute ON attrelid = oid\n"
+"        LEFT JOIN pg_partitioned_table ON partrelid = oid\n"
+"        LEFT JOIN pg_attribute ON attrelid = oid\n"
 "        LEFT JOIN aclexplode(relacl || attacl) ON true\n"
 "        WHERE oid = ANY (tree || named) OR indrelid = ANY (tree)\n"
 "            OR oid IN (SELECT reltoastrelid FROM pg_class WHERE oid = ANY (tree))) AS found(what);\n"
@@ -66,7 +68,8 @@ static const char REFUSE_LOSSES[] =
  * one gives up its indexes, whose names are needed, and its foreign keys, which would block changes
  * to the tables that they refer to. */
 static const char SAVE_DEFINITIONS[] =
-"    SELECT array_agg(undo ORDER BY step DESC), array_agg(redo ORDER BY step) INTO drops, adds FROM (\n"
+"    SELECT array_agg(undo ORDER BY step DESC), array_agg(redo ORDER BY step)\n"
+"    INTO drops, adds FROM (\n"
 "        SELECT 1 + 2 * (contype = 'f')::int,\n"
 "            format('ALTER TABLE %s DROP CONSTRAINT %I', source, conname),\n"
 "            format('ALTER TABLE %s ADD CONSTRAINT %I ', source, conname)\n"
@@ -88,7 +91,8 @@ static const char SAVE_DEFINITIONS[] =
 "                UNION SELECT tableoid, oid FROM pg_constraint WHERE conrelid = source)\n"
 "        UNION SELECT 5, '', format('REVOKE ALL ON %s FROM %s', oid::regclass, owner)\n"
 "        FROM pg_class WHERE oid = ANY (named) AND relacl IS NOT NULL\n"
-"        UNION SELECT 6, '', format('GRANT %s %s ON %s TO %s %s', privilege_type, part, oid::regclass,\n"
+"        UNION SELECT 6, '', format('GRANT %s %s ON %s TO %s %s',\n"
+"            privilege_type, part, oid::regclass,\n"
 "            CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,\n"
 "            CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END)\n"
 "        FROM (SELECT oid, '', relacl FROM pg_class WHERE oid = ANY (named)\n"
@@ -96,7 +100,8 @@ static const char SAVE_DEFINITIONS[] =
 "            WHERE attrelid = source AND NOT attisdropped) AS acls(oid, part, acl), aclexplode(acl)\n"
 "    ) AS steps(step, undo, redo);\n"
 "    FOREACH statement IN ARRAY coalesce(drops, '{}') LOOP EXECUTE statement; END LOOP;\n"
-"    FOR c IN SELECT oid::regclass, relname FROM pg_class WHERE oid = ANY (tree) AND oid <> source LOOP\n"
+"    FOR c IN SELECT oid::regclass, relname FROM pg_class\n"
+"        WHERE oid = ANY (tree) AND oid <> source LOOP\n"
 "        EXECUTE format('ALTER TABLE %s RENAME TO %I', c.oid, c.relname || '_old');\n"
 "    END LOOP;\n";
 

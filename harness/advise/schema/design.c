@@ -11,7 +11,7 @@
 enum { SMALL_ROWS = 1000000, SMALL_BYTES = 256 << 20, SMALL_PART = 10 };
 
 /* The ways in which a table could be stored. The first is how it is stored now. */
-typedef LIST(TableStorage) StorageOptions;
+typedef LIST(StorageOption) StorageOptions;
 
 typedef struct {
     Region region;
@@ -110,12 +110,12 @@ static void charge_changes(DesignBuilder *builder, size_t table, uint64_t times)
 /* A replicated table that is joined to a larger one meets its smaller partners as a part of that
  * join's output, which is distributed like the larger table. */
 static JoinChoice plan_in_schema(const Design *design, const TableJoin *join,
-                                 TableStorage sides[SIDES], SkewModel skew) {
+                                 StorageOption sides[SIDES], SkewModel skew) {
     for (Side side = LEFT; side < SIDES; side++) {
         if (sides[side].storage_kind == STORE_REPLICATED &&
             design->tables[join->tables[side]].has_larger_partner &&
             rows_of(design, join->tables[side]) > rows_of(design, join->tables[other_side(side)])) {
-            sides[side] = (TableStorage){sides[side].table, .storage_kind = STORE_WITHOUT_KEY};
+            sides[side] = (StorageOption){sides[side].table, .storage_kind = STORE_WITHOUT_KEY};
         }
     }
     return join_plan_choose(join, sides, skew);
@@ -130,8 +130,8 @@ static void charge_join(DesignBuilder *builder, const CountedJoin *counted) {
     double *costs = is_self_join ? builder->costs.choices[tables[LEFT]].costs
                                  : region_new(&builder->region, count * sizeof(double));
     for (size_t i = 0; i < count; i++) {
-        TableStorage sides[SIDES] = {left->items[is_self_join ? i : i / right->count],
-                                     right->items[i % right->count]};
+        StorageOption sides[SIDES] = {left->items[is_self_join ? i : i / right->count],
+                                      right->items[i % right->count]};
         costs[i] +=
             (double)counted->times *
             plan_in_schema(builder->design, &counted->join, sides, SKEW_WITHOUT_NOISE).cost.seconds;
@@ -180,7 +180,7 @@ static DesignProblem only_even(DesignBuilder *builder) {
     for (size_t table = 0; table < even.choice_count; table++) {
         DesignVariable *choice = &even.choices[table];
         *choice = builder->costs.choices[table];
-        if (choice->option_count > 1 && !table_storage_is_even(builder->options[table].items)) {
+        if (choice->option_count > 1 && !storage_option_is_even(builder->options[table].items)) {
             size_t size = choice->option_count * sizeof(double);
             choice->costs = memcpy(region_new(region, size), choice->costs, size);
             choice->costs[0] = INFINITY;
@@ -216,7 +216,7 @@ void design_choose(Design *design) {
 }
 
 JoinChoice design_join_plan(const Design *design, const TableJoin *join, bool as_advised) {
-    TableStorage sides[SIDES];
+    StorageOption sides[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         const DesignedTable *table = &design->tables[join->tables[side]];
         sides[side] = as_advised ? table->advised : table->present;

@@ -4,7 +4,7 @@
 #include "harness/advise/schema/join_plan.h"
 
 typedef struct {
-    TableStorage present, advised;
+    StorageOption present, advised;
     const KeyList *keys;     /* that joins could use; a table without any takes no part */
     bool has_larger_partner; /* design_choose sets it */
 } DesignedTable;
@@ -28,6 +28,6 @@ static inline bool design_changes(const DesignedTable *table) {
            table->advised.spread != table->present.spread;
 }
 
-static inline bool table_storage_is_even(const TableStorage *storage) {
+static inline bool storage_option_is_even(const StorageOption *storage) {
     return !storage->spread || summary_is_nearly_even(storage->spread);
 }

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-TableStorage design_present_storage(const InspectedTable *inspected) {
+StorageOption design_present_storage(const InspectedTable *inspected) {
     const GivenTable *given = inspected->given;
     const TableSummary *summary = &inspected->inspection.summary;
     const KeyProfile *now = summary->keys.items, *key = NULL;
@@ -20,7 +20,7 @@ TableStorage design_present_storage(const InspectedTable *inspected) {
     }
     StorageKind storage_kind =
         given->storage_kind == STORE_BY_KEY && !key ? STORE_WITHOUT_KEY : given->storage_kind;
-    return (TableStorage){summary, storage_kind, key, now};
+    return (StorageOption){summary, storage_kind, key, now};
 }
 
 static bool is_local(JoinChoice plan) {
@@ -59,8 +59,8 @@ typedef struct {
 } KeyedJoins;
 
 static void note_keyed_join(KeyedJoins *keyed, const Design *design, const TableJoin *join) {
-    const TableStorage *sides[] = {&design->tables[join->tables[LEFT]].advised,
-                                   &design->tables[join->tables[RIGHT]].advised};
+    const StorageOption *sides[] = {&design->tables[join->tables[LEFT]].advised,
+                                    &design->tables[join->tables[RIGHT]].advised};
     for (Side side = LEFT; side < SIDES && sides[LEFT]->key && sides[RIGHT]->key; side++) {
         keyed->has_any = true;
         for (size_t part = 0; part < sides[side]->key->column_count; part++) {
@@ -98,14 +98,16 @@ static void add_type_mismatch(Text *text, const Design *design, const TableJoin 
 DesignRecord design_record(const Design *design) {
     DesignRecord record = {.is_best = design->is_best};
     CostEstimate totals[2] = {0};
-    size_t were_local = 0, are_local = 0, changes = 0;
+    size_t were_local = 0, are_local = 0, changes = 0, unknown = 0;
     for (size_t i = 0; i < design->joins->count; i++) {
         LIST_ADD(&record.joins, join_record(design, &design->joins->items[i], totals));
         were_local += record.joins.items[i].before.local;
         are_local += record.joins.items[i].after.local;
     }
     for (size_t table = 0; table < design->table_count; table++) {
+        const TableSummary *summary = design->tables[table].present.table;
         changes += design_changes(&design->tables[table]);
+        unknown += summary && summary->partitioning == PARTITIONING_UNKNOWN;
     }
     Text text = {0};
     if (changes) {
@@ -126,6 +128,9 @@ DesignRecord design_record(const Design *design) {
         }
     }
     add_needs(&text, design, keyed);
+    if (unknown) {
+        text_printf(&text, " A table is taken to have no hash key unless --stored-by names one.");
+    }
     if (!design->is_best) {
         text_printf(&text, " The joins are too tangled to try every design; a better may exist.");
     }
@@ -178,7 +183,7 @@ static void add_partners(Text *text, const Strings *names) {
     }
 }
 
-static void add_storage(Text *text, const TableStorage *storage) {
+static void add_storage(Text *text, const StorageOption *storage) {
     if (storage->key) {
         text_printf(text, "by (%s)", key_advice_shown(storage->table, storage->key).text);
     } else {
@@ -189,7 +194,7 @@ static void add_storage(Text *text, const TableStorage *storage) {
 }
 
 static Text describe(const DesignedTable *table) {
-    const TableStorage *advised = &table->advised;
+    const StorageOption *advised = &table->advised;
     const KeyProfile *now = table->present.spread;
     Text text = {0};
     text_printf(&text, design_changes(table) ? "Store it " : "Keep it ");
@@ -200,7 +205,7 @@ static Text describe(const DesignedTable *table) {
     } else if (advised->spread) {
         text_printf(&text, ", which leaves %.1f%% idle", key_advice_idle(advised->spread));
     }
-    if (!table_storage_is_even(&table->present)) {
+    if (!storage_option_is_even(&table->present)) {
         text_printf(&text,
                     design_changes(table) ? ". It is skewed now, with %.1f%% idle"
                                           : ". That is skewed, but even storage is predicted to "
@@ -215,12 +220,12 @@ static Text describe(const DesignedTable *table) {
 void design_advise(TableRecord *record, const Design *design, size_t table, const Finding *whole,
                    uint32_t partitions) {
     const DesignedTable *designed = &design->tables[table];
-    const TableStorage *advised = &designed->advised;
+    const StorageOption *advised = &designed->advised;
     const TableSummary *summary = advised->table;
     bool changes = design_changes(designed);
     record->replicate = advised->storage_kind == STORE_REPLICATED;
     record->needs_new_key =
-        changes ? !summary->keys.items->is_good : !table_storage_is_even(advised);
+        changes ? !summary->keys.items->is_good : !storage_option_is_even(advised);
     if (advised->key) {
         record->has_best = true;
         record->best = key_record_in_summary(summary, advised->key);

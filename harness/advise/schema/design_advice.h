@@ -5,7 +5,7 @@
 #include "harness/advise/schema/inspected_table.h"
 
 /* How the table is stored, as far as is known. */
-TableStorage design_present_storage(const InspectedTable *inspected);
+StorageOption design_present_storage(const InspectedTable *inspected);
 
 DesignRecord design_record(const Design *design);
 

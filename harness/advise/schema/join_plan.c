@@ -8,7 +8,7 @@
 
 /* One input of the join. */
 typedef struct {
-    TableStorage stored;
+    StorageOption stored;
     const KeyProfile *key;  /* the join's */
     bool is_preserved;      /* rows without a partner come out, NULL keys among them */
     double rows, kept_rows; /* the second without the NULL keys that it drops */
@@ -27,7 +27,7 @@ static bool counts_as_even(const KeyProfile *key, SkewModel skew) {
     return !key || (skew == SKEW_WITHOUT_NOISE && key->is_good);
 }
 
-static SchemaJoinInput input_of(const TableJoin *join, Side side, TableStorage stored,
+static SchemaJoinInput input_of(const TableJoin *join, Side side, StorageOption stored,
                                 SkewModel skew) {
     SchemaJoinInput input = {
         stored, summary_find_key(stored.table, join->columns[side], join->column_count),
@@ -192,7 +192,7 @@ static void try_hashing(const SchemaJoin *pair, Side side, const KeyProfile *by,
     }
 }
 
-JoinChoice join_plan_choose(const TableJoin *join, const TableStorage sides[SIDES],
+JoinChoice join_plan_choose(const TableJoin *join, const StorageOption sides[SIDES],
                             SkewModel skew) {
     SchemaJoin pair = {
         join,

@@ -11,7 +11,7 @@ typedef struct {
     StorageKind storage_kind;
     const KeyProfile *key;    /* for STORE_BY_KEY */
     const KeyProfile *spread; /* how its rows then lie; NULL if evenly */
-} TableStorage;
+} StorageOption;
 
 /* The difference between two even keys is noise from the hash and from today's rows, so the search
  * treats both as perfectly even. */
@@ -22,7 +22,8 @@ typedef struct {
     CostEstimate cost;
 } JoinChoice;
 
-JoinChoice join_plan_choose(const TableJoin *join, const TableStorage sides[SIDES], SkewModel skew);
+JoinChoice join_plan_choose(const TableJoin *join, const StorageOption sides[SIDES],
+                            SkewModel skew);
 
 /* Whether this pair of the join's columns can make it local. */
 bool join_plan_types_match(const TableJoin *join, const TableSummary *const tables[SIDES],
