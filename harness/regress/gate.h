@@ -1,5 +1,5 @@
-/* Decides whether a benchmark has regressed. docs/regressions.md gives the method and its measured
- * rates of error. */
+/* Decides whether a benchmark has regressed. docs/regressions.md gives the method, and
+ * docs/figures.md its measured rates of error. */
 #pragma once
 
 #include "harness/results/benchmark.h"

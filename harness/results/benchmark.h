@@ -1,5 +1,5 @@
 /* The record of one benchmark. The terminal, `compare` and `report` all show this struct, whether
- * it was just measured or was loaded from a file. docs/regressions.md says what the members mean.
+ * it was just measured or was loaded from a file. docs/formats.md says what the members mean.
  *
  * To add a member, add it here and to its table in benchmark_schema.c. To add a kind, add it to
  * BenchmarkKind and give it a section there. */

@@ -1,4 +1,4 @@
-/* What `history --json` writes. docs/history.md says what the members mean. */
+/* What `history --json` writes. docs/formats.md says what the members mean. */
 #pragma once
 
 #include "harness/results/schema.h"

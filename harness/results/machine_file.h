@@ -1,4 +1,4 @@
-/* What `calibrate` found out about a launch, and the file that keeps it. docs/predict.md says what
+/* What `calibrate` found out about a launch, and the file that keeps it. docs/formats.md says what
  * the file's members mean. */
 #pragma once
 

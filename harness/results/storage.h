@@ -1,5 +1,5 @@
 /* The records of how tables are stored: what `inspect` finds, and a suite's storage cases.
- * docs/inspect.md says what the members mean. */
+ * docs/formats.md says what the members mean. */
 #pragma once
 
 #include "datasets/profile/key_profile.h"
@@ -95,7 +95,7 @@ typedef struct {
     JoinPlanRecord before, after;
 } SchemaJoinRecord;
 
-/* The joins that keys were chosen for. docs/schemas.md says what the members mean. */
+/* The joins that keys were chosen for. docs/formats.md says what the members mean. */
 typedef struct {
     LIST(SchemaJoinRecord) joins;
     Finding finding; /* of all the changes together, whose statements are with their tables */

@@ -1,5 +1,5 @@
 /* The search for steps and drifts, on seeded histories whose truth is known. With a PROPERTY_FACTOR
- * it prints the rates that docs/history.md gives. */
+ * it prints the rates that docs/figures.md gives. */
 #include "harness/regress/history/history.h"
 #include "harness/regress/history/trend.h"
 #include "kernels/base/numbers.h"

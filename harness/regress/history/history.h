@@ -1,5 +1,5 @@
 /* Follows each benchmark through many results, and finds where its figures changed.
- * docs/history.md gives the method and its measured rates of error. */
+ * docs/regressions.md gives the method, and docs/figures.md its measured rates of error. */
 #pragma once
 
 #include "harness/results/result.h"
