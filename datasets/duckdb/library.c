@@ -89,6 +89,7 @@ static bool is_out_of_memory(const char *message) {
 static bool is_unsupported(const char *message) {
     return strstr(message, "Unsupported compression codec") ||
            strstr(message, "Unsupported page encoding") || strstr(message, "is encrypted") ||
+           strstr(message, "encoding is only supported") ||
            strstr(message, "Not implemented Error");
 }
 

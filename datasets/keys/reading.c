@@ -265,6 +265,10 @@ ValueKind reading_typed(const ColumnType *type, Notation said, KeyType key_type,
     *lacks = is_typed ? reading_lacks(&pair, LEFT) : NULL;
     *reading = reading_alone(type, said, *lacks || type->is_text ? KEY_TYPE_TEXT : key_type);
     if (!is_typed || *lacks) {
+        if (key_type != KEY_TYPE_LOOSE) { /* a text must equal the literal that it was written as */
+            reading->kind = KIND_TEXT;
+            reading->normalization = NORMALIZE_NOTHING;
+        }
         return KIND_TEXT;
     }
     reading->kind = kind;

@@ -26,9 +26,11 @@ static bool is_companion(const char *path) {
 
 /* Such a file has only part of its rows, or another file's rows again. */
 static bool is_temporary(const char *path) {
-    return span_matches_any(span_of(path),
-                            "*._copying_|*.partial|*.tmp|*.inprogress|*.in-progress|*.pending|"
-                            "*.crdownload|*.filepart|*.bak|*.orig|*~");
+    return span_matches_any(
+        span_of(path),
+        "*._copying_|*.partial|*.tmp|*.inprogress|*.in-progress|*.pending|"
+        "*.inprogress.*|*.crdownload|*.download|*.filepart|*.csv.part|*.tsv.part|*.gz.part|"
+        "*.parquet.part|*.bak|*.old|*.orig|*~");
 }
 
 Status parts_list(const char *path, Parts *parts, Error *error) {

@@ -13,22 +13,29 @@ typedef struct {
     const char *name;
     const char *entries; /* any of these in a folder shows the format, as for span_matches_any */
     const char *inner;   /* optional: but only if that is a folder with one of these */
-    const char *reader;  /* Spark's call that reads the table's present rows */
+    const char *export;  /* a call that writes out the table's present rows */
     bool marks_root;     /* the entry is one name at the top of the table, not in each folder */
 } TableFormat;
 
 static const TableFormat FORMATS[] = {
-    {"a Delta table", "_delta_log", NULL, "read.format('delta').load(PATH)", true},
-    {"a Hudi table", ".hoodie", NULL, "read.format('hudi').load(PATH)", true},
-    {"a Hudi table", ".hoodie_partition_metadata*", NULL, "read.format('hudi').load(PATH)", false},
-    {"an Iceberg table", "metadata",
-     "*.metadata.json|*.metadata.json.gz|version-hint.text|snap-#-*", "table(NAME)", true},
-    {"a Paimon table", "snapshot", "snapshot-#", "read.format('paimon').load(PATH)", true},
-    {"a streaming job's output with a commit log", "_spark_metadata", NULL, "read.load(PATH)",
+    {"a Delta table", "_delta_log", NULL, "spark.read.format('delta').load(PATH).write.parquet",
      true},
-    {"a table with commit markers", "_committed_*|_started_*", NULL, "read.load(PATH)", false},
-    {"a Hive ACID table", "delta_#_#|delta_#_#_*|delete_delta_#_*|_orc_acid_version", NULL,
-     "table(NAME)", false},
+    {"a Hudi table", ".hoodie", NULL, "spark.read.format('hudi').load(PATH).write.parquet", true},
+    {"a Hudi table", ".hoodie_partition_metadata*", NULL,
+     "spark.read.format('hudi').load(PATH).write.parquet", false},
+    {"an Iceberg table", "metadata",
+     "*.metadata.json|*.metadata.json.gz|version-hint.text|snap-#-*",
+     "spark.table(NAME).write.parquet", true},
+    {"a Paimon table", "snapshot", "snapshot-#",
+     "spark.read.format('paimon').load(PATH).write.parquet", true},
+    {"a streaming job's output with a commit log", "_spark_metadata", NULL,
+     "spark.read.load(PATH).write.parquet", true},
+    {"a table with commit markers", "_committed_*|_started_*", NULL,
+     "spark.read.load(PATH).write.parquet", false},
+    {"a Hive ACID table",
+     "base_00#|base_00#_v#|delta_#_#|delta_#_#_*|delete_delta_#_*|_orc_acid_version", NULL,
+     "spark.table(NAME).write.parquet", false},
+    {"a DuckLake table", "ducklake-01*", NULL, "duckdb.table(NAME).write_parquet", false},
 };
 
 static bool folder_has(const char *folder, const char *patterns) {
@@ -50,27 +57,26 @@ static void check(const char *table, const TableFormat *format, const char *fold
         error_set(
             error, STATUS_BAD_INPUT,
             "%s belongs to %s (it has %s), so its files may hold deleted or uncommitted rows. "
-            "Export the table with the engine that wrote it, as in "
-            "spark.%s.write.parquet(NEW_PATH), and give the exported data files",
-            table, format->name, path, format->reader);
+            "Export the table with the engine that wrote it, as in %s(NEW_PATH), and give the "
+            "exported data files",
+            table, format->name, path, format->export);
     }
     free(path);
 }
 
-Status table_format_check_entry(const char *table, const char *folder, const char *name,
-                                Error *error) {
+static void check_name(const char *table, const char *folder, const char *name, Error *error) {
     for (const TableFormat *format = FORMATS; format < FORMATS + LENGTH(FORMATS); format++) {
         if (span_matches_any(span_of(name), format->entries)) {
             check(table, format, folder, name, error);
         }
     }
-    return error->status;
 }
 
-Status table_format_check_parents(const char *table, Error *error) {
-    char *folder = realpath(table, NULL);
+static void check_parents(const char *table, const char *path, Error *error) {
+    char *folder = realpath(path, NULL);
     for (char *slash = NULL; folder && (slash = strrchr(folder, '/'));) {
         *slash = '\0';
+        check_name(table, folder, slash + 1, error);
         for (const TableFormat *format = FORMATS; format < FORMATS + LENGTH(FORMATS); format++) {
             if (format->marks_root) {
                 check(table, format, folder, format->entries, error);
@@ -78,5 +84,20 @@ Status table_format_check_parents(const char *table, Error *error) {
         }
     }
     free(folder);
+}
+
+Status table_format_check_entry(const char *table, const char *folder, const char *name,
+                                Error *error) {
+    check_name(table, folder, name, error);
+    char *path = memory_printf("%s/%s", folder, name);
+    if (readlink(path, &(char){0}, 1) > 0 && folder_has(path, "*")) {
+        check_parents(table, path, error);
+    }
+    free(path);
+    return error->status;
+}
+
+Status table_format_check_parents(const char *table, Error *error) {
+    check_parents(table, table, error);
     return error->status;
 }

@@ -40,7 +40,7 @@ static void translate(SqlQuery *own, const SqlRequest *request, Query *query) {
     own->statement = syntax_parse(session, sql);
     mention_storage(&session->region, request, &own->statement);
     own->tables = tables_open(session, request, &own->statement);
-    Headings outputs = tables_describe(session, request, &own->tables, sql);
+    Headings outputs = tables_describe(session, request, &own->tables, &own->statement, sql);
     Finish finish = bind_statement(tree, &own->tables, own->statement.select);
     if (session_failed(session)) {
         return;

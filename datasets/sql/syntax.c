@@ -269,3 +269,18 @@ Statement syntax_parse(Session *session, const char *sql) {
     tree.hides_names |= tree.renames && tree.has_star;
     return tree;
 }
+
+const char *syntax_without_sought_columns(Session *session, const char *sql) {
+    static const char COLUMN[] =
+        "\"child\":\\{\"class\":\"COLUMN_REF\"[^{}]*\\},\"comparison_type\"";
+    static const char CONSTANT[] =
+        "\"child\":{\"class\":\"CONSTANT\",\"type\":\"VALUE_CONSTANT\",\"value\":"
+        "{\"type\":{\"id\":\"NULL\"},\"is_null\":true}},\"comparison_type\"";
+    const char *changed = session_text(
+        session, region_printf(
+                     &session->region,
+                     "SELECT json_deserialize_sql(regexp_replace(tree, '%1$s', '%2$s', 'g')) FROM "
+                     "(SELECT json_serialize_sql(%3$s) AS tree) WHERE regexp_matches(tree, '%1$s')",
+                     COLUMN, CONSTANT, sql_string(&session->region, sql)));
+    return changed ? changed : sql;
+}

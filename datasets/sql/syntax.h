@@ -24,6 +24,14 @@ json_t *syntax_parse_all(Session *session, const char *sql);
 /* As SQL compares them. */
 bool names_have(const Names *names, const char *name);
 
+static inline bool statement_may_name(const Statement *statement, const char *column) {
+    return statement->hides_names || names_have(&statement->columns, column);
+}
+
+/* The statement with NULL for each column before IN (SELECT ...). DuckDB would refuse to compare a
+ * text with a number there, but as a join's keys they are ours to match. */
+const char *syntax_without_sought_columns(Session *session, const char *sql);
+
 /* Whether `word` is among the words, which spaces part. */
 bool word_list_contains(const char *words, const char *word);
 

@@ -187,6 +187,10 @@ bool moment_parse(Span text, DateOrder order, Moment *moment) {
 bool moment_parse_time(Span text, Moment *moment) {
     text = span_trimmed(text);
     *moment = (Moment){0};
+    if (span_matches_any(text, "24:00|24:00:00")) { /* the end of the day, as PostgreSQL has it */
+        *moment = (Moment){.second = DAY, .style = (uint32_t)text.length};
+        return true;
+    }
     Span rest = text;
     /* 10.30.00 may be a version, and 9:05.5 is minutes and seconds. */
     return scan_digits(&rest).length && scan_byte(&rest, ':') && scan_digits(&rest).length &&

@@ -17,7 +17,7 @@ static void take_sign(Span *text, Number *number) {
 }
 
 /* Groups of three, or as in India of two and then three. */
-static void rng_round_with_carry(Span *text, DecimalMark mark, Number *number) {
+static void take_whole(Span *text, DecimalMark mark, Number *number) {
     number->whole = scan_digits(text);
     bool may_group =
         number->whole.length > 0 && number->whole.length <= 3 && number->whole.data[0] != '0';
@@ -77,7 +77,7 @@ bool number_parse(Span text, DecimalMark mark, Number *number) {
             take_sign(&text, number);
         }
     }
-    rng_round_with_carry(&text, mark, number);
+    take_whole(&text, mark, number);
     bool has_mark = scan_byte(&text, mark == MARK_COMMA ? ',' : '.');
     number->fraction = has_mark ? scan_digits(&text) : (Span){text.data, 0};
     if (number->whole.length + number->fraction.length == 0) {

@@ -131,7 +131,10 @@ static FILE *open_beside(WholeFile *file) {
     if (exists ? access(file->path, W_OK) != 0 : errno != ENOENT || !*file->path) {
         return NULL;
     }
-    file->temporary = memory_printf("%s.%ld.partial", file->path, (long)getpid());
+    enum { MOST_NAME_BYTES = NAME_MAX - 32 }; /* which leaves room for the suffix */
+    const char *slash = strrchr(file->path, '/'), *name = slash ? slash + 1 : file->path;
+    int kept = (int)(name - file->path) + (int)strnlen(name, MOST_NAME_BYTES);
+    file->temporary = memory_printf("%.*s.%ld.partial", kept, file->path, (long)getpid());
     catch_ending_signals();
     bool is_listed = replace_temporary(NULL, file->temporary);
     assert(is_listed);

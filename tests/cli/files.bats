@@ -232,9 +232,16 @@ snapshot/snapshot-1 a Paimon table
 _spark_metadata/0 a commit log
 data/day=1/_committed_4711 commit markers
 data/day=1/delete_delta_2_2_0000/bucket_0 a Hive ACID table
+data/day=1/ducklake-01-delete.parquet a DuckLake table
+data/day=1/more.csv.part more.csv.part is named like an unfinished file
 data/day=1/more.csv._COPYING_ more.csv._COPYING_ is named like an unfinished file
 data/day=1/more.csv.123.partial more.csv.123.partial is named like an unfinished file
 CASES
+    mkdir -p acid/base_0000001 delta/_delta_log delta/day=1 links
+    printf 'id\n1\n' | tee acid/base_0000001/part.csv >delta/day=1/part.csv
+    ln -s ../delta/day=1 links
+    refuses "a Hive ACID table" skewbench inspect acid/base_0000001 --nodes 2
+    refuses "a Delta table" skewbench inspect links --nodes 2
 }
 
 @test "a partition's column may start with an underscore, and a folder may be called metadata" {

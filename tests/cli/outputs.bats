@@ -87,6 +87,12 @@ quick=("${small[@]}" --strategy redistribute --repetitions 1)
     [[ ! -e out.json.unfinished ]]
 }
 
+@test "a file may have the longest name that the file system allows" {
+    name=$(printf 'n%.0s' {1..250}).json
+    skewbench predict uniform --nodes 2 --json "$name"
+    [[ -s $name ]]
+}
+
 @test "an option takes one value, however it is spelled" {
     refuses "--right is given twice, as 'a.csv' and as 'b.csv'" skewbench join --right a.csv --right b.csv
     refuses "--type is given twice" skewbench predict --nodes 2 zipf --type left --type full

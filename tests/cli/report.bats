@@ -218,7 +218,7 @@ variant() {
     skewbench report out.json --output out.html --plots plots
     variant out.json '.joins[0].traffic = {band_ranks: [1, 1], bytes: [[0, 400], [600, 0]]}'
     page out.json
-    says "Node 0 receives 600 B, 1.2 times the mean. "$'\n'
+    says "Node 0 receives 600 B, 1.2 times the mean."$'\n'
     variant out.json 'on(200) | .joins[0].traffic = {band_ranks: [150, 1, 49], bytes: [[22350, 1500, 7350], [150, 0, 49], [7350, 490, 2352]]}'
     page out.json
     says "Node 150 receives 1.94 KiB"

@@ -234,17 +234,13 @@ static void keys_match_by_value_or_ask(void **state) {
     support_remove_folder(folder);
 }
 
-/* SQL must also know what each value is, so it may ask about a column where a join has no need to.
- */
 static bool sql_agrees(const char *joined, const char *csv, const Error *error) {
     char *end = NULL;
     unsigned long pairs = strtoul(joined, &end, 10);
     if (end == joined) {
         return error->status == STATUS_BAD_INPUT;
     }
-    return csv ? strtoul(csv + strlen("n\n"), NULL, 10) == pairs
-               : strstr(error->message, ", column k: ") ||
-                     strstr(error->message, "column k can be read in two ways");
+    return csv && strtoul(csv + strlen("n\n"), NULL, 10) == pairs;
 }
 
 static void sql_matches_the_keys_that_a_join_does(void **state) {

@@ -200,8 +200,13 @@ static void columns_have_the_values_that_a_join_would_see(void **state) {
     static const Example examples[] = {
         {"select max(t.at) m from t", "m\n23:00:00\n"},
         {"select t.at a, u.n from t join u on t.at = u.at", "a,n\n09:30:00,1\n23:00:00,2\n"},
-        {"select count(distinct id) a, count(distinct name) b from t", "a,b\n1,1\n"},
-
+        {"select count(*) n from t a join t b using (id, name)", "n\n4\n"},
+        {"select name from t where name like 'Jose%' and id = "
+         "'123E4567-E89B-12D3-A456-426614174000'",
+         "name\nJose\u0301\n"},
+        {"select substr(t.at, 1, 2) h from t where month >= 2 and cost like '$%'", "h\n23\n9:\n"},
+        {"select t.month m from t, u where t.month >= 3 and u.month like '0%' and n = t.month - 10",
+         "m\n11\n"},
         {"select month || '!' m from t", "m\n02!\n11!\n"},
         {"select t.month, u.month m from t join u using (month) where t.month between 2 and 10",
          "month,m\n2,02\n"},
@@ -217,6 +222,39 @@ static void columns_have_the_values_that_a_join_would_see(void **state) {
           &(Example){"select sum(n) s from t", "s\n1254.75\n"}, 1);
     check("k,word\n1,\"DE\"\n2,\"NA\"\n3,NA\n", u, KEY_TYPE_DETECT,
           &(Example){"from t", "k,word\n1,DE\n2,NA\n3,\n"}, 1);
+}
+
+static void columns_of_two_tables_are_equal_wherever_they_would_join(void **state) {
+    (void)state;
+    static const char t[] = "id,n,zip\nA0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11,1,007\n";
+    static const char u[] = "id,n,zip\na0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,1,7\n,A12,8\n";
+    static const Example examples[] = {
+        {"select t.id = u.id a, t.id <> u.id b from t join u using (id)", "a,b\ntrue,false\n"},
+        {"select count(*) c from t where n in (select n from u)", "c\n1\n"},
+        {"select n from t where id in (select max(id) from u)", "spell their keys differently"},
+        {"select n from t where zip in (select min(zip) from u)", "may be one value"},
+        {"select n from t where id in (select max(id) from t)", "n\n1\n"},
+    };
+    check(t, u, KEY_TYPE_DETECT, examples, LENGTH(examples));
+}
+
+static void texts_that_hold_numbers_are_not_silently_ordered_as_texts(void **state) {
+    (void)state;
+    static const char t[] = "end_of_day,month,even,hours,cost,x,street\n"
+                            "9:30:00,02,02,9:30:00,$9,9.5,9 Elm Road\n"
+                            "24:00:00,9,09,100:00:00,$10,-inf,10 Elm Road\n"
+                            "23:00:00,10,10,23:00:00,$11,10.5,11 Elm Road\n";
+    static const Example examples[] = {
+        {"select max(end_of_day) a, max(even) b, max(street) c from t",
+         "a,b,c\n24:00:00,10,9 Elm Road\n"},
+        {"select max(month) from t", "it orders t.month, which is text, so that 9 comes after 10"},
+        {"select min(hours) from t", "23:00:00 comes after 100:00:00"},
+        {"select max(x) from t", "9.5 comes after 10.5"},
+        {"select cost from t order by cost limit 1", "$9 comes after $11"},
+    };
+    check(t, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
+    check(t, U, KEY_TYPE_LOOSE, &(Example){"select max(month) m from t", "m\n10\n"}, 1);
+    check(t, U, KEY_TYPE_STRICT, &(Example){"select max(month) m from t", "m\n9\n"}, 1);
 }
 
 static void values_that_sql_takes_for_equal_come_back_as_they_were(void **state) {
@@ -272,6 +310,45 @@ static void parquet_values_are_exact_or_refused(void **state) {
     check_parquet(mixed, &(Example){"select small from t", "small\n0.5\n3.0\n"});
 }
 
+static void parquet_values_keep_their_signs_and_meanings(void **state) {
+    (void)state;
+    const char *zeros[] = {
+        "SELECT k, x, [x] AS list FROM (VALUES (1, 0.0::DOUBLE), (2, -(0.0::DOUBLE))) t(k, x)",
+        NULL};
+    check_parquet(zeros, &(Example){"select k, list from t", "k,list\n1,[0.0]\n2,[-0.0]\n"});
+    check_parquet(
+        (const char *[]){"SELECT [{'s': 'a, ''b', 'i': i}] AS v FROM (VALUES (INTERVAL 1 MONTH), "
+                         "(INTERVAL 30 DAY)) t(i)",
+                         NULL},
+        &(Example){"select cast(v as varchar) like '%30 days%' d from t", "d\nfalse\ntrue\n"});
+    check_parquet(zeros, &(Example){"select x from t where k = 2", "x\n-0.0\n"});
+    check_parquet(zeros, &(Example){"select count(distinct list) from t", "are equal in SQL"});
+    const char *parts[] = {
+        "SELECT true AS a, 0.1::FLOAT AS b, TIMESTAMP '2024-03-01' AS c",
+        "SELECT 1 AS a, 0.1::DOUBLE AS b, TIMESTAMPTZ '2024-03-01 00:00:00Z' AS c", NULL};
+    check_parquet(parts, &(Example){"select a from t", "cannot hold its value true"});
+    check_parquet(parts, &(Example){"select b from t", "cannot hold its value 0.1"});
+    check_parquet(parts, &(Example){"select c from t", "cannot hold its value 2024-03-01"});
+}
+
+static void parquet_numbers_of_different_types_join_exactly(void **state) {
+    (void)state;
+    const char *numbers[] = {
+        "SELECT d::DOUBLE AS d, i, f::FLOAT AS f, w::DECIMAL(38, 0) AS wide, 1::DECIMAL(38, 30) AS "
+        "fine "
+        "FROM (VALUES (1, 1, 1, '1'), (2, 3, 4, repeat('9', 38))) t(d, i, f, w)",
+        NULL};
+    check_parquet(numbers, &(Example){"select k, count(*) n from (select d k from t) full join "
+                                      "(select i k from t) using (k) group by k",
+                                      "k,n\n1.0,1\n2.0,1\n3.0,1\n"});
+    check_parquet(
+        numbers,
+        &(Example){"select k from (select f k from t) full join (select i k from t) using (k)",
+                   "k\n1.0\n3.0\n4.0\n"});
+    check_parquet(numbers,
+                  &(Example){"select count(*) n from t a join t b on a.wide = b.fine", "n\n2\n"});
+}
+
 static void folders_of_parquet_give_typed_columns(void **state) {
     (void)state;
     Duck *duck = support_open_duck(1, 0);
@@ -323,8 +400,12 @@ int main(void) {
         cmocka_unit_test(other_constructs_are_refused_by_name),
         cmocka_unit_test(columns_of_text_files_get_sound_types),
         cmocka_unit_test(columns_have_the_values_that_a_join_would_see),
+        cmocka_unit_test(columns_of_two_tables_are_equal_wherever_they_would_join),
+        cmocka_unit_test(texts_that_hold_numbers_are_not_silently_ordered_as_texts),
         cmocka_unit_test(values_that_sql_takes_for_equal_come_back_as_they_were),
         cmocka_unit_test(parquet_values_are_exact_or_refused),
+        cmocka_unit_test(parquet_values_keep_their_signs_and_meanings),
+        cmocka_unit_test(parquet_numbers_of_different_types_join_exactly),
         cmocka_unit_test(folders_of_parquet_give_typed_columns),
         cmocka_unit_test(tables_beyond_the_memory_do_not_fit),
         cmocka_unit_test(doubts_about_a_file_are_asked_only_of_columns_that_are_named),

@@ -106,6 +106,7 @@ static const Expr *add_function(Tree *tree, size_t number, Function function, co
                       function < FUNCTION_SUM ? COUNT_TYPE : tree_type_of(tree, call));
     result->is_wide = function == FUNCTION_SUM;
     if (function > FUNCTION_SUM && argument) {
+        tree_check_order(tree, input);
         slot_share_domain(argument, result);
     }
     const Expr *expr = tree_result(tree, number, result);

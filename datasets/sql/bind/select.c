@@ -216,6 +216,9 @@ Finish bind_statement(Tree *tree, const SqlTables *tables, const json_t *select)
     const json_t *modifier = find_modifier(select, "LIMIT_MODIFIER");
     const json_t *limit = syntax_member(modifier, "limit"),
                  *offset = syntax_member(modifier, "offset");
+    for (size_t i = 0; modifier && i < finish.order.count; i++) { /* it picks the rows */
+        tree_check_order(tree, finish.order.items[i]);
+    }
     finish.limit = limit ? bind_scalar(&context, limit) : NULL;
     finish.offset = offset ? bind_scalar(&context, offset) : NULL;
     if (syntax_count(select, "modifiers") >

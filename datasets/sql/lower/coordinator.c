@@ -2,6 +2,8 @@
 
 #include "datasets/duckdb/writer.h"
 #include "datasets/sql/lower/encoding.h"
+#include "datasets/sql/tree/joined_columns.h"
+#include "datasets/values/vocabulary.h"
 
 static const char ROLE[] = "the output";
 
@@ -11,6 +13,14 @@ static const Expr *take_slot(Coordinator *coordinator, ValueSlot *slot) {
     slots_add(region, &coordinator->carried, slot->count ? slot->sum : slot);
     slots_add(region, &coordinator->carried, slot->count ? slot->count : slot);
     return expr_literal(region, region_printf(region, "s%zu", slot->number), NULL);
+}
+
+/* Outside a join's condition too, two tables' columns are equal if they would join. */
+static bool equates_two_tables(const Expr *call) {
+    return call->kind == EXPR_CALL &&
+           span_matches_any(span_of(call->form),
+                            "(? = ?)|(? <> ?)|(? is distinct from ?)|(? is not distinct from ?)") &&
+           expr_core(call->arguments.items[0])->node != expr_core(call->arguments.items[1])->node;
 }
 
 /* The same in terms of the root's output. It is computed here rather than in the scans, where it
@@ -33,7 +43,13 @@ static const Expr *rewrite(Coordinator *coordinator, const Expr *expr) {
     }
     Expr call = {EXPR_CALL, .form = expr->form};
     for (size_t i = 0; i < expr->arguments.count; i++) {
-        LIST_ADD_IN(tree->region, &call.arguments, rewrite(coordinator, expr->arguments.items[i]));
+        LIST_ADD_IN(tree->region, &call.arguments, expr->arguments.items[i]);
+    }
+    if (equates_two_tables(expr)) {
+        joined_columns_match(tree, call.arguments.items);
+    }
+    for (size_t i = 0; i < call.arguments.count; i++) {
+        call.arguments.items[i] = rewrite(coordinator, call.arguments.items[i]);
     }
     return expr_make(tree->region, call);
 }

@@ -10,7 +10,9 @@ const char *encoding_dictionary_table(Region *region, ValueSlot *slot) {
 
 static void check_exact(Tree *tree, const SqlTable *table, const Expr *leaf) {
     const SqlColumn *column = tree_column_of(tree, leaf);
-    if (column && column->is_rounded) {
+    if (column && column->question) {
+        error_set(&tree->session->error, STATUS_BAD_INPUT, "%s", column->question);
+    } else if (column && column->is_rounded) {
         session_refuse(tree->session,
                        "%s, whose numbers need over 37 digits and would be rounded; add --key-type "
                        "text, and CAST the columns that are numbers",
@@ -113,27 +115,41 @@ static bool is_compared(const Tree *tree, const ValueSlot *slot) {
     return compared;
 }
 
-/* SQL takes some different values for equal: 1 month and 30 days, or -0.0 and 0.0. With one code
- * for both, the result would show one in place of the other. */
-static void keep_equal_values_apart(Tree *tree, ValueSlot *domain, const char *values) {
-    const char *type = domain->type.name;
-    bool has_intervals = strstr(type, "INTERVAL");
-    if (!has_intervals && !strstr(type, "DOUBLE") && !strstr(type, "FLOAT")) {
-        return;
+/* An example of values that SQL takes for equal although they differ, or NULL. */
+static const char *find_equal_values(Tree *tree, const char *type, const char *values) {
+    const char *found = NULL;
+    if (strstr(type, "DOUBLE") || strstr(type, "FLOAT")) {
+        const char *suspects =
+            word_list_contains("DOUBLE FLOAT", type) ? "value = 0 OR isnan(value)" : "true";
+        found = session_text(
+            tree->session, region_printf(tree->region,
+                                         "SELECT '-0.0 and 0.0' FROM (%s) WHERE (%s) AND "
+                                         "regexp_matches(value::VARCHAR, '-0\\.0\\b|-nan') LIMIT 1",
+                                         values, suspects));
     }
-    const char *pair = session_text(
-        tree->session,
-        region_printf(tree->region,
-                      "SELECT min(value::VARCHAR) || ' and ' || max(value::VARCHAR) FROM (%s) "
-                      "WHERE %s GROUP BY value HAVING count(DISTINCT value::VARCHAR) > 1 LIMIT 1",
-                      values,
-                      word_list_contains("DOUBLE FLOAT", type) ? "value = 0 OR isnan(value)"
-                                                               : "true"));
+    if (!found && strstr(type, "INTERVAL")) {
+        found = session_text(
+            tree->session,
+            region_printf(tree->region,
+                          "SELECT min(value::VARCHAR) || ' and ' || max(value::VARCHAR) FROM (%s) "
+                          "GROUP BY value HAVING count(DISTINCT value::VARCHAR) > 1 LIMIT 1",
+                          values));
+    }
+    return found;
+}
+
+/* With one code for 1 month and 30 days, the result would show one in place of the other. Within a
+ * list or a struct, DuckDB takes -0.0 and 0.0 for equal in a join, but not in DISTINCT. */
+static void keep_equal_values_apart(Tree *tree, ValueSlot *domain, const char *values,
+                                    bool is_output) {
+    const char *type = domain->type.name;
+    bool is_plain = word_list_contains("DOUBLE FLOAT INTERVAL", type);
+    const char *pair = is_output || !is_plain ? find_equal_values(tree, type, values) : NULL;
     domain->is_coded_by_text = pair && !is_compared(tree, domain);
-    if (pair && has_intervals && !domain->is_coded_by_text) {
+    if (pair && !domain->is_coded_by_text && !word_list_contains("DOUBLE FLOAT", type)) {
         session_refuse(
             tree->session,
-            "an output of %s that is also compared, since %s are equal in SQL; CAST it to VARCHAR",
+            "comparing %s and keeping its values, since %s are equal in SQL; CAST it to VARCHAR",
             domain->label, span_shown(span_of(pair), 100).text);
     }
 }
@@ -144,19 +160,16 @@ static void create_dictionary(Tree *tree, ValueSlot *domain, const char *values,
     for (size_t i = 0; i < outputs->count; i++) {
         is_output |= slot_domain(outputs->items[i]) == domain;
     }
-    if (is_output) {
-        keep_equal_values_apart(tree, domain, values);
-    }
+    keep_equal_values_apart(tree, domain, values, is_output);
+    const char *type = domain->type.name;
     session_run(
         tree->session,
         region_printf(tree->region,
-                      domain->is_coded_by_text
-                          ? "CREATE TABLE %s AS SELECT row_number() OVER (ORDER BY value::VARCHAR) "
-                            "AS code, value FROM (SELECT DISTINCT ON (value::VARCHAR) value FROM "
-                            "(%s) WHERE value IS NOT NULL)"
-                          : "CREATE TABLE %s AS SELECT row_number() OVER (ORDER BY value) AS code, "
-                            "value FROM (SELECT DISTINCT value FROM (%s) WHERE value IS NOT NULL)",
-                      encoding_dictionary_table(tree->region, domain), values));
+                      "CREATE TABLE %s AS SELECT row_number() OVER (ORDER BY key) AS code, "
+                      "CAST(key AS %s) AS value "
+                      "FROM (SELECT DISTINCT value%s AS key FROM (%s) WHERE value IS NOT NULL)",
+                      encoding_dictionary_table(tree->region, domain), type,
+                      domain->is_coded_by_text ? "::VARCHAR" : "", values));
 }
 
 void encoding_choose(Tree *tree, const ValueSlots *outputs) {

@@ -131,7 +131,8 @@ void parquet_table_open(Session *session, const SqlRequest *request, const Parts
     rename_columns(session, table);
 }
 
-/* DuckDB gives all parts one type, which for integers beside doubles is DOUBLE. */
+/* DuckDB gives all parts one type, which for integers beside doubles is DOUBLE. A value must keep
+ * its digits in that, and its meaning: true is not 1, and a local time has no zone. */
 static void check_part(Session *session, const char *file, const char *column,
                        const char *common_type) {
     Region *region = &session->region;
@@ -145,10 +146,13 @@ static void check_part(Session *session, const char *file, const char *column,
         }
         const char *changed = session_text(
             session,
-            region_printf(region,
-                          "SELECT CAST(%1$s AS VARCHAR) FROM %2$s WHERE TRY_CAST(TRY_CAST(%1$s AS "
-                          "%3$s) AS %4$s) IS DISTINCT FROM %1$s LIMIT 1",
-                          column, source, common_type, type));
+            region_printf(
+                region,
+                "SELECT CAST(%1$s AS VARCHAR) FROM %2$s WHERE TRY_CAST(TRY_CAST(%1$s AS "
+                "%3$s) AS %4$s) IS DISTINCT FROM %1$s OR TRY_CAST(%1$s::VARCHAR AS %3$s) IS "
+                "DISTINCT FROM TRY_CAST(%1$s AS %3$s) OR (%5$s AND %1$s IS NOT NULL) LIMIT 1",
+                column, source, common_type, type,
+                !strstr(type, "ZONE") != !strstr(common_type, "ZONE") ? "true" : "false"));
         if (changed) {
             error_set(&session->error, STATUS_BAD_INPUT,
                       "%s: column %s is %s here, but %s over all parts, which cannot hold its "

@@ -35,9 +35,8 @@ static void create_view(Session *session, SqlTable *table) {
     session_run(session, region_text(region, &sql));
     table->columns = session_describe(session, region_printf(region, "FROM %s", name));
     for (size_t i = 0; i < table->columns.count; i++) {
-        const Typing *typing = table->stored.items[i].typing;
-        if (typing && typing_is_empty(typing)) { /* which DESCRIBE calls an integer */
-            table->columns.items[i].type = "\"NULL\"";
+        if (table->stored.items[i].typing) { /* DESCRIBE calls a column of NULLs an integer */
+            table->columns.items[i].type = table->stored.items[i].type;
         }
     }
 }
@@ -89,7 +88,7 @@ SqlTables tables_open(Session *session, const SqlRequest *request, const Stateme
     return tables;
 }
 
-/* A column of text that has another type if its doubtful spellings are taken as values. */
+/* A column that can have another type: 02 as a number, or 9:30 as a text. */
 typedef struct {
     SqlTable *table;
     SqlColumn *column;
@@ -98,16 +97,20 @@ typedef struct {
 
 typedef LIST(Retyping) Retypings;
 
-static Retypings find_retypings(Session *session, SqlTables *tables) {
+static Retypings find_retypings(Session *session, SqlTables *tables, const Statement *statement) {
+    enum { MOST_RETYPINGS = 8 }; /* every subset of them may be tried */
     Retypings found = {0};
-    for (size_t t = 0; t < tables->count; t++) {
-        SqlTable *table = &tables->items[t];
-        for (size_t i = 0; i < table->columns.count; i++) {
-            Retyping retyping = {table, &table->stored.items[i], table->stored.items[i]};
-            if (retyping.other.typing && strcmp(table->columns.items[i].type, "VARCHAR") == 0) {
-                typing_choose(session, table->source, &retyping.other, table->options.notation,
-                              KEY_TYPE_LOOSE);
-                LIST_ADD_IN(&session->region, &found, retyping);
+    for (SqlTable *table = tables->items; table < tables->items + tables->count; table++) {
+        for (size_t i = 0; i < table->stored.count && found.count < MOST_RETYPINGS; i++) {
+            SqlColumn *column = &table->stored.items[i], other = *column;
+            if (!column->typing || !statement_may_name(statement, column->name) ||
+                !word_list_contains("VARCHAR TIME", column->type)) {
+                continue;
+            }
+            typing_choose(session, table->source, &other, table->options.notation,
+                          typing_is_text(column) ? KEY_TYPE_LOOSE : KEY_TYPE_TEXT);
+            if (strcmp(other.type, column->type) != 0) {
+                LIST_ADD_IN(&session->region, &found, (Retyping){table, column, other});
             }
         }
     }
@@ -129,8 +132,9 @@ static bool binds(Session *session, const char *sql) {
 
 /* Leading zeros cannot change a number's value, but $5, (5) or 1/2/24 are the user's to explain. */
 static void allow_retyping(Session *session, const Retyping *retyping, KeyType key_type) {
-    if (key_type != KEY_TYPE_DETECT ||
-        retyping->column->typing->seen.quirks != QUIRK_LEADING_ZERO) {
+    if (!typing_is_text(retyping->column) &&
+        (key_type != KEY_TYPE_DETECT ||
+         retyping->column->typing->seen.quirks != QUIRK_LEADING_ZERO)) {
         session_fail(
             session,
             "it computes with %s.%s, which is text because its values may be codes; CAST it, or "
@@ -139,21 +143,45 @@ static void allow_retyping(Session *session, const Retyping *retyping, KeyType k
     }
 }
 
-Headings tables_describe(Session *session, const SqlRequest *request, SqlTables *tables,
-                         const char *sql) {
-    Retypings retypings = session_failed(session) || binds(session, sql)
-                              ? (Retypings){0}
-                              : find_retypings(session, tables);
-    for (size_t i = 0; i < retypings.count; i++) {
-        swap_typing(session, &retypings.items[i]);
-    }
-    /* Each goes back to text, unless the statement needs its type. */
-    for (size_t i = 0; i < retypings.count; i++) {
-        bool was_valid = binds(session, sql);
-        swap_typing(session, &retypings.items[i]);
-        if (was_valid && !binds(session, sql)) {
+/* Counts through the subsets, so that each is tried before any that holds it. */
+static bool retype_until_valid(Session *session, Retypings retypings, const char *sql,
+                               KeyType key_type) {
+    unsigned subsets = 1U << retypings.count;
+    for (unsigned subset = 1; subset <= subsets; subset++) {
+        for (size_t i = 0; i < retypings.count && i <= (size_t)__builtin_ctz(subset); i++) {
             swap_typing(session, &retypings.items[i]);
-            allow_retyping(session, &retypings.items[i], request->key_type);
+        }
+        if (subset < subsets && binds(session, sql)) {
+            for (size_t i = 0; i < retypings.count; i++) {
+                if (subset >> i & 1) {
+                    allow_retyping(session, &retypings.items[i], key_type);
+                }
+            }
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An open question leaves a column text, which is the likely reason for an invalid statement. */
+static void ask_open_questions(Session *session, const SqlTables *tables) {
+    for (const SqlTable *table = tables->items; table < tables->items + tables->count; table++) {
+        for (size_t i = 0; i < table->stored.count; i++) {
+            if (table->stored.items[i].question) {
+                error_set(&session->error, STATUS_BAD_INPUT, "%s", table->stored.items[i].question);
+            }
+        }
+    }
+}
+
+Headings tables_describe(Session *session, const SqlRequest *request, SqlTables *tables,
+                         const Statement *statement, const char *sql) {
+    if (!binds(session, sql)) {
+        sql = syntax_without_sought_columns(session, sql);
+        if (!binds(session, sql) && !session_failed(session) &&
+            !retype_until_valid(session, find_retypings(session, tables, statement), sql,
+                                request->key_type)) {
+            ask_open_questions(session, tables);
         }
     }
     return session_describe(session, sql);

@@ -27,10 +27,10 @@ typedef LIST(SqlTable) SqlTables;
 /* Opens those that the statement mentions, and then shuts DuckDB off from every other file. */
 SqlTables tables_open(Session *session, const SqlRequest *request, const Statement *statement);
 
-/* The statement's outputs. A column of digits such as 02 is text, unless the statement is valid
- * only with numbers there; this then makes it one of numbers. */
+/* The statement's outputs. A column of digits such as 02 is text, and one of 9:30 is a time, unless
+ * the statement is valid only with the other type; this then changes it. */
 Headings tables_describe(Session *session, const SqlRequest *request, SqlTables *tables,
-                         const char *sql);
+                         const Statement *statement, const char *sql);
 
 /* Fails if there is none of that name. */
 const SqlTable *tables_find(Session *session, const SqlTables *tables, const char *name);

@@ -51,10 +51,6 @@ static void name_columns(Copy *copy) {
     }
 }
 
-static bool is_named(const Copy *copy, const Statement *statement, size_t column) {
-    return statement->hides_names || names_have(&statement->columns, copy->names.items[column]);
-}
-
 /* DuckDB takes the first of two columns for their name, and makes up another for the second. */
 static bool has_twins(Copy *copy, const Statement *statement) {
     bool found = false;
@@ -75,7 +71,7 @@ static bool has_twins(Copy *copy, const Statement *statement) {
 static void choose_columns(Copy *copy, const Statement *statement) {
     bool takes_all = has_twins(copy, statement) || statement->has_star;
     for (size_t i = 0; i < copy->file.columns.count; i++) {
-        if (takes_all || is_named(copy, statement, i)) {
+        if (takes_all || statement_may_name(statement, copy->names.items[i])) {
             LIST_ADD_IN(&copy->session->region, &copy->chosen, i);
         }
     }
@@ -124,30 +120,26 @@ static void copy_rows(Copy *copy) {
     }
 }
 
-static void ask_about_nulls(Copy *copy, const SqlColumn *column) {
+static const char *question_about(Copy *copy, const SqlColumn *column, const char *lacks) {
+    Region *region = &copy->session->region;
+    Shown name = span_shown(span_of(column->name), 60);
+    if (lacks && copy->request->key_type != KEY_TYPE_STRICT) {
+        return region_printf(
+            region,
+            "%s: column %s can be read in two ways. Add --%s %s, or --key-type strict to take "
+            "it as text",
+            copy->file.name, name.text, lacks,
+            strcmp(lacks, "date-order") == 0 ? "dmy or mdy" : "point or comma");
+    }
     const ColumnType *seen = &column->typing->seen;
     NullWords words =
         reading_doubtful_words(&(ColumnPair){.types = {seen, seen}}, &column->reading, LEFT);
-    if (words && !typing_is_empty(column->typing)) {
-        char *question = null_question(words, words, column_type_idly_quoted(seen));
-        error_set(&copy->session->error, STATUS_BAD_INPUT, "%s, column %s: %s", copy->file.name,
-                  span_shown(span_of(column->name), 60).text, question);
-        free(question);
+    if (!words || typing_is_empty(column->typing)) {
+        return NULL;
     }
-}
-
-static void ask_about_column(Copy *copy, const SqlColumn *column, const char *lacks,
-                             Strings *notes) {
-    if (lacks && copy->request->key_type != KEY_TYPE_STRICT) {
-        error_set(
-            &copy->session->error, STATUS_BAD_INPUT,
-            "%s: column %s can be read in two ways. Add --%s %s, or --key-type strict to take "
-            "it as text",
-            copy->file.name, span_shown(span_of(column->name), 60).text, lacks,
-            strcmp(lacks, "date-order") == 0 ? "dmy or mdy" : "point or comma");
-    }
-    ask_about_nulls(copy, column);
-    column_type_explain(&column->typing->seen, &copy->file, column->name, notes);
+    return region_printf(
+        region, "%s, column %s: %s", copy->file.name, name.text,
+        (char *)region_keep(region, null_question(words, words, column_type_idly_quoted(seen))));
 }
 
 /* A column that only * reads can be passed on as it is written, so there is nothing to ask. */
@@ -164,7 +156,8 @@ static void add_column(Copy *copy, size_t place, bool is_asked_about, Strings *n
     const char *lacks = typing_choose(session, table->source, &column, table->options.notation,
                                       copy->request->key_type);
     if (is_asked_about) {
-        ask_about_column(copy, &column, lacks, notes);
+        column.question = question_about(copy, &column, lacks);
+        column_type_explain(&column.typing->seen, &copy->file, column.name, notes);
     } else if (column.is_rounded) {
         typing_choose(session, table->source, &column, table->options.notation, KEY_TYPE_TEXT);
     }
@@ -177,7 +170,7 @@ static void add_columns(Copy *copy, const Statement *statement) {
     table_file_describe(&copy->file, &description);
     LIST_ADD(&notes, description.data);
     for (size_t place = 0; place < copy->names.count; place++) {
-        add_column(copy, place, is_named(copy, statement, place), &notes);
+        add_column(copy, place, statement_may_name(statement, copy->names.items[place]), &notes);
     }
     for (size_t i = 0; i < notes.count && !session_failed(copy->session); i++) {
         warn_once("%s", notes.items[i]);

@@ -186,8 +186,9 @@ const char *typing_choose(Session *session, const char *source, SqlColumn *colum
     Typing typing = *column->typing;
     const char *lacks = NULL;
     if (typing_is_empty(&typing)) {
-        column->value =
-            "NULL"; /* of no type yet, so that it fits whatever the query does with it */
+        /* It has no type yet, so that it fits whatever the query does with it. */
+        column->value = "NULL";
+        column->type = "\"NULL\"";
         return NULL;
     }
     bool is_letter = typing.has_single_capitals &&
@@ -202,6 +203,7 @@ const char *typing_choose(Session *session, const char *source, SqlColumn *colum
                        : kind == KIND_TRUTH ? "BOOLEAN"
                        : kind == KIND_TEXT  ? "VARCHAR"
                                             : time_type(&typing, kind);
+    column->type = type;
     column->is_rounded =
         strcmp(type, "DOUBLE") == 0 && !measure_spelled(session, source, column, true, &typing);
     const char *text = column->is_respelled
@@ -209,4 +211,29 @@ const char *typing_choose(Session *session, const char *source, SqlColumn *colum
                            : column->written;
     column->value = region_printf(&session->region, "CAST(%s AS %s)", text, type);
     return lacks;
+}
+
+const char *typing_find_misordered(Session *session, const char *source, const SqlColumn *column,
+                                   Notation said) {
+    Region *region = &session->region;
+    SqlColumn loose = *column;
+    typing_choose(session, source, &loose, said, KEY_TYPE_LOOSE);
+    const char *rank =
+        !typing_is_text(&loose)
+            ? loose.value
+            : region_printf(region, "TRY_CAST(regexp_replace(%s, ':\\d\\d.*', '') AS DOUBLE)",
+                            column->value);
+    const char *values =
+        region_printf(region, "(SELECT %s AS text, %s AS rank FROM %s) WHERE text IS NOT NULL",
+                      column->value, rank, source);
+    if (session_text(session, region_printf(region, "SELECT text FROM %s AND rank IS NULL LIMIT 1",
+                                            values))) {
+        return NULL;
+    }
+    return session_text(session, region_printf(region,
+                                               "SELECT text || ' comes after ' || lag(text) OVER "
+                                               "texts FROM (SELECT DISTINCT * FROM %s) "
+                                               "WINDOW texts AS (ORDER BY text) QUALIFY rank < "
+                                               "lag(rank) OVER texts ORDER BY text LIMIT 1",
+                                               values));
 }

@@ -27,15 +27,26 @@ typedef struct {
     const char *written;  /* SQL for its values as text, in the file's spelling */
     const char *value;    /* SQL for its values */
     const Typing *typing; /* NULL if the file declares its type */
-    KeyReading reading;   /* these three are for a column with a typing */
+    const char *type;     /* the rest are for a column with a typing */
+    KeyReading reading;
+    const char *question; /* to be answered before its values are used, other than as a join key */
     bool is_respelled;
     bool is_rounded; /* its type is DOUBLE, which cannot hold all its digits */
 } SqlColumn;
+
+static inline bool typing_is_text(const SqlColumn *column) {
+    return strcmp(column->type, "VARCHAR") == 0;
+}
 
 /* Sets the column's value and reading from its typing. Returns the option, such as "date-order",
  * without which it has to stay text; or NULL. */
 const char *typing_choose(Session *session, const char *source, SqlColumn *column, Notation said,
                           KeyType key_type);
+
+/* If all values of a VARCHAR column are also numbers, dates or hours, and have another order as
+ * those, returns an example, such as "9 comes after 10"; or NULL. */
+const char *typing_find_misordered(Session *session, const char *source, const SqlColumn *column,
+                                   Notation said);
 
 /* SQL for `written` as the reading spells it. `seen` is what its values have shown. */
 const char *typing_spell(Session *session, const char *written, const ColumnType *seen,

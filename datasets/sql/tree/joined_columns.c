@@ -1,6 +1,7 @@
 #include "datasets/sql/tree/joined_columns.h"
 
 #include "datasets/load/load.h"
+#include "kernels/base/numbers.h"
 
 typedef struct {
     const SqlTable *table;
@@ -25,20 +26,48 @@ static bool is_plain_number(const KeyColumn *key) {
 }
 
 /* Most joins are on integers, and deciding takes another reading of both files. */
-static bool needs_decision(const KeyColumn *left, const KeyColumn *right) {
+static bool needs_decision(const KeyColumn *left, const KeyColumn *right, KeyType key_type) {
     bool are_declared_alike = !left->column->typing && !right->column->typing &&
-                              strcmp(left->type.name, right->type.name) == 0;
-    return !are_declared_alike && !(is_plain_number(left) && is_plain_number(right)) &&
-           !is_type(left, "\"null\"") && !is_type(right, "\"null\"");
+                              strcmp(left->type.name, right->type.name) == 0 &&
+                              !(key_type == KEY_TYPE_LOOSE && is_type(left, "varchar|blob"));
+    bool are_plain =
+        is_plain_number(left) && is_plain_number(right) && left->type.scale == right->type.scale;
+    return !are_declared_alike && !are_plain && !is_type(left, "\"null\"") &&
+           !is_type(right, "\"null\"");
+}
+
+/* Whether casting both to one type keeps every digit. */
+static bool numbers_fit_one_type(const KeyColumn keys[SIDES], const KeyMatch *match) {
+    enum { DOUBLE_DIGITS = 15, INT64_DIGITS = 19, DECIMAL_DIGITS = 38 };
+    bool fit = true;
+    for (Side side = LEFT; side < SIDES; side++) {
+        const ColumnType *seen = &match->types[side];
+        const KeyColumn *other = &keys[other_side(side)];
+        if (is_type(&keys[side], "double")) {
+            fit &= is_exact_number(other) && !keys[side].column->typing;
+        } else if (is_type(other, "double")) {
+            fit &= is_exact_number(&keys[side]) && seen->lengths.most <= DOUBLE_DIGITS &&
+                   seen->zigzags >> 53 == 0;
+        } else {
+            uint64_t digits =
+                max_u64(seen->lengths.most, INT64_DIGITS) + (uint64_t)other->type.scale;
+            fit &= is_exact_number(&keys[side]) &&
+                   (other->type.scale <= keys[side].type.scale || digits <= DECIMAL_DIGITS);
+        }
+    }
+    return fit;
 }
 
 /* Whether SQL's equality matches the same keys. The columns then stay as they are, so that a table
  * which is stored by one is still known to be. */
-static bool equality_agrees(const KeyColumn *left, const KeyColumn *right, const KeyMatch *match,
-                            KeyType key_type) {
+static bool equality_agrees(const KeyColumn keys[SIDES], const KeyMatch *match, KeyType key_type) {
     static const char LOCAL_TIMES[] = "date|timestamp|timestamp_*";
-    if (is_exact_number(left) && is_exact_number(right)) {
-        return match->readings[LEFT].kind == KIND_NUMBER &&
+    const KeyColumn *left = &keys[LEFT], *right = &keys[RIGHT];
+    if (left->column->question || right->column->question) {
+        return false;
+    }
+    if (is_exact_number(left) || is_exact_number(right)) {
+        return numbers_fit_one_type(keys, match) && match->readings[LEFT].kind == KIND_NUMBER &&
                !((match->types[LEFT].quirks | match->types[RIGHT].quirks) & QUIRK_AFFIX);
     }
     if (is_type(left, LOCAL_TIMES) && is_type(right, LOCAL_TIMES)) {
@@ -51,7 +80,7 @@ static bool equality_agrees(const KeyColumn *left, const KeyColumn *right, const
         return !left->column->is_respelled && !right->column->is_respelled &&
                match->readings[LEFT].kind == KIND_TEXT && !match->readings[LEFT].normalization;
     }
-    return is_type(left, "boolean") ? key_type != KEY_TYPE_STRICT : !is_type(left, "double");
+    return is_type(left, "boolean") ? key_type != KEY_TYPE_STRICT : !is_type(left, "double|blob");
 }
 
 static Status decide(const SqlRequest *request, const KeyColumn keys[SIDES], KeyMatch *match,
@@ -85,7 +114,7 @@ static size_t find_or_decide(Tree *tree, const KeyColumn keys[SIDES],
         error_set(&tree->session->error, error.status, "%s: joining %s to %s: %s",
                   tree->session->file, expr_label(tree->region, sides[LEFT]),
                   expr_label(tree->region, sides[RIGHT]), error.message);
-    } else if (!equality_agrees(&keys[LEFT], &keys[RIGHT], &match, tree->request->key_type)) {
+    } else if (!equality_agrees(keys, &match, tree->request->key_type)) {
         for (Side side = LEFT; side < SIDES; side++) {
             joined.spellings[side] = typing_spell(tree->session, keys[side].column->written,
                                                   &match.types[side], &match.readings[side]);
@@ -130,22 +159,49 @@ static const Expr *respell(Tree *tree, const Expr *expr, const KeyColumn *key, s
                      respell(tree, expr->arguments.items[0], key, decision, side));
 }
 
-void joined_columns_match(Tree *tree, const Expr *sides[SIDES]) {
+/* The column that the expression is, or that it is the min or max of. Otherwise itself. */
+static const Expr *source_of(const Tree *tree, const Expr *expr) {
+    const Expr *core = expr_core(expr);
+    const TreeNode *node = &tree->nodes[core->node];
+    for (size_t i = 0; core->kind == EXPR_RESULT && i < node->aggregates.count; i++) {
+        const TreeAggregate *aggregate = &node->aggregates.items[i];
+        if (aggregate->result == core->slot && aggregate->function > FUNCTION_SUM &&
+            aggregate->argument->expr) {
+            return aggregate->argument->expr;
+        }
+    }
+    return expr;
+}
+
+bool joined_columns_match(Tree *tree, const Expr *sides[SIDES]) {
     KeyColumn keys[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
-        const SqlColumn *column =
-            session_failed(tree->session) ? NULL : tree_column_of(tree, sides[side]);
+        const Expr *source = session_failed(tree->session) ? NULL : source_of(tree, sides[side]);
+        const SqlColumn *column = source ? tree_column_of(tree, source) : NULL;
         if (!column) {
-            return;
+            return false;
         }
-        keys[side] = (KeyColumn){tree->nodes[expr_core(sides[side])->node].table, column,
-                                 tree_type_of(tree, sides[side])};
+        keys[side] = (KeyColumn){tree->nodes[expr_core(source)->node].table, column,
+                                 tree_type_of(tree, source)};
     }
-    if (needs_decision(&keys[LEFT], &keys[RIGHT])) {
-        size_t decision = find_or_decide(tree, keys, sides);
-        for (Side side = LEFT; side < SIDES && tree->joined.items[decision].spellings[side];
-             side++) {
-            sides[side] = respell(tree, sides[side], &keys[side], decision, side);
-        }
+    bool is_aggregated = !tree_column_of(tree, sides[LEFT]) || !tree_column_of(tree, sides[RIGHT]);
+    if ((is_aggregated && keys[LEFT].column == keys[RIGHT].column) ||
+        !needs_decision(&keys[LEFT], &keys[RIGHT], tree->request->key_type)) {
+        return false;
     }
+    size_t decision = find_or_decide(tree, keys, sides);
+    if (!tree->joined.items[decision].spellings[LEFT]) {
+        return false;
+    }
+    if (is_aggregated) {
+        session_refuse(
+            tree->session,
+            "a join of %s to %s, whose files spell their keys differently; CAST both to one type",
+            expr_label(tree->region, sides[LEFT]), expr_label(tree->region, sides[RIGHT]));
+        return false;
+    }
+    for (Side side = LEFT; side < SIDES; side++) {
+        sides[side] = respell(tree, sides[side], &keys[side], decision, side);
+    }
+    return true;
 }

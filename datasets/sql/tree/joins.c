@@ -70,6 +70,12 @@ static TreeKey *add_key(Tree *tree, size_t join, Equality equality) {
 
 const Expr *join_merge(Tree *tree, size_t join, const Expr *left, const Expr *right) {
     Equality equality = {{left, right}};
+    /* The keys' spelling can stand for two texts, but not for values of other types. */
+    if (joined_columns_match(tree, equality.sides) &&
+        !(is_text(tree_type_of(tree, left)) && is_text(tree_type_of(tree, right)))) {
+        add_key(tree, join, equality);
+        return expr_call(tree->region, "coalesce(?, ?)", left, right);
+    }
     SqlType type = align(tree, &equality);
     for (Side side = LEFT; side < SIDES; side++) { /* so that no other use gives it a padding */
         equality.sides[side] = tree_guard(tree, join, side, equality.sides[side]);

@@ -68,6 +68,23 @@ const SqlColumn *tree_column_of(const Tree *tree, const Expr *expr) {
     return column && column->value == core->stored ? column : NULL;
 }
 
+void tree_check_order(Tree *tree, const Expr *expr) {
+    const SqlColumn *column = session_failed(tree->session) ? NULL : tree_column_of(tree, expr);
+    if (!column || !column->typing || column->question || column->typing->seen.is_text ||
+        tree->request->key_type != KEY_TYPE_DETECT || !typing_is_text(column)) {
+        return;
+    }
+    const SqlTable *table = tree->nodes[expr_core(expr)->node].table;
+    const char *pair =
+        typing_find_misordered(tree->session, table->source, column, table->options.notation);
+    if (pair) {
+        session_fail(tree->session,
+                     "it orders %s, which is text, so that %s; CAST it, or add --key-type loose to "
+                     "read numbers and dates as such, or --key-type strict to order it as text",
+                     expr_label(tree->region, expr), span_shown(span_of(pair), 100).text);
+    }
+}
+
 ValueSlot *tree_add_slot(Tree *tree, const char *label, SqlType type) {
     ValueSlot *slot = region_new(tree->region, sizeof *slot);
     *slot = (ValueSlot){tree->slots.count, label, type, .domain = slot};

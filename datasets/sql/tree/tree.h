@@ -122,6 +122,9 @@ SqlType tree_type_of(Tree *tree, const Expr *expr);
 /* The table's column that an expression is, or NULL. A join key in another spelling is none. */
 const SqlColumn *tree_column_of(const Tree *tree, const Expr *expr);
 
+/* Fails if it is a column of text whose order would surprise, as 9 after 10 does. */
+void tree_check_order(Tree *tree, const Expr *expr);
+
 ValueSlot *tree_add_slot(Tree *tree, const char *label, SqlType type);
 
 /* The expression for a slot that this node makes. */
