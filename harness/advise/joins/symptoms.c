@@ -89,7 +89,7 @@ static void check_shuffle(Findings *findings, const JoinCase *join, Side side) {
     HeavyHitters hitters = find_heavy_hitters(join, side, join_input_keyed(&join->inputs[side]));
     if (hitters.count) {
         findings_add(findings, "shuffle",
-                     "Shuffle skew: hashing %s gives %s %.1f times its share. Hot values, of its "
+                     "Shuffle skew: hashing %s gives %s about %.1f times its share. Hot values, of its "
                      "non-NULL keys:%s",
                      join->inputs[side].name, node_in_words(join, hitters.node),
                      hitters.busiest * join->nodes / hitters.total, list_hitters(join, &hitters));
