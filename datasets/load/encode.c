@@ -1,5 +1,6 @@
-/* The ranks take a bundle each at a time. Their threads make a row of every line, the dictionary
- * makes the keys exact, and the rows go to their nodes: a histogram's as often as their lines say.
+/* The ranks take a group of chunks each at a time. Their threads make a row of every line, the
+ * dictionary makes the keys exact, and the rows go to their nodes: a histogram's as often as their
+ * lines say.
  *
  * A row's payload is its key's values, unless the key is an integer, and then the carried ones,
  * with a zero byte between one value and the next. */
@@ -201,7 +202,7 @@ static void store_histogram(const Encoder *encoder) {
     free(rows);
 }
 
-static void encode_bundle(Encoder *encoder, ChunkGroup group, Dataset *dataset) {
+static void encode_group(Encoder *encoder, ChunkGroup group, Dataset *dataset) {
     uint64_t steps = divide_up(group.count, encoder->backing_count);
     cluster_max(encoder->cluster, &steps, 1);
     for (size_t step = 0; step < steps; step++) {
@@ -300,7 +301,7 @@ Status encode_table(const Cluster *cluster, const LoadRules *rules, const TableS
         ChunkGroup *group = i < spool->groups.count ? &spool->groups.items[i] : &(ChunkGroup){0};
         progress("storing the %s table: %zu%%", side_name(side), (size_t)(100 * i / steps));
         store_expect(table, encoder.weighs ? 0 : facts->rows);
-        encode_bundle(&encoder, *group, dataset);
+        encode_group(&encoder, *group, dataset);
         free(group->chunks);
         *group = (ChunkGroup){0};
     }

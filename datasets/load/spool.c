@@ -1,5 +1,5 @@
-/* Ranks that all see the file keep what they read. Otherwise the first reads, and deals its bundles
- * to the ranks in turn. */
+/* Ranks that all see the file keep what they read. Otherwise the first reads, and deals its groups
+ * of chunks to the ranks in turn. */
 #include "datasets/load/spool.h"
 
 #include "datasets/load/chunk.h"
@@ -17,7 +17,7 @@ typedef struct {
     TableFile file;
     ChunkLayout layout;
     size_t *columns;
-    uint64_t bundles_made, bytes_made;
+    uint64_t groups_made, bytes_made;
     struct {
         uint64_t place;
         char text[1024];
@@ -58,11 +58,11 @@ static Status draft_take(void *context, void *state, const RowBatch *batch, Erro
     return chunk_add_batch(state, &spooler->layout, batch, error);
 }
 
-static void add_bundle(Spool *spool, Chunk *chunks) {
+static void add_group(Spool *spool, Chunk *chunks) {
     LIST_ADD(&spool->groups, (ChunkGroup){chunks, chunks[0].start / sizeof(Chunk)});
 }
 
-/* Takes a bundle from the first rank to `holder`. Returns false for NO_MORE_GROUPS. Collective. */
+/* Takes a group from the first rank to `holder`. Returns false for NO_MORE_GROUPS. Collective. */
 static bool pass_group(const Cluster *cluster, Spool *spool, int holder, Bytes group) {
     cluster_sleeping_barrier(cluster);
     cluster_broadcast(cluster, &holder, sizeof holder, 0);
@@ -74,7 +74,7 @@ static bool pass_group(const Cluster *cluster, Spool *spool, int holder, Bytes g
     Bytes arrived = cluster_shuffle(cluster, group.data, sizeof(uint64_t), words, NULL);
     free(words);
     if (cluster->rank == holder) {
-        add_bundle(spool, arrived.data);
+        add_group(spool, arrived.data);
     } else {
         free(arrived.data);
     }
@@ -82,7 +82,7 @@ static bool pass_group(const Cluster *cluster, Spool *spool, int holder, Bytes g
 }
 
 /* One block, so that it can have huge pages and travel whole. */
-static Bytes make_bundle(const Piece *pieces, size_t count) {
+static Bytes make_group(const Piece *pieces, size_t count) {
     size_t size = count * sizeof(Chunk);
     for (size_t i = 0; i < count; i++) {
         ChunkDraft *draft = pieces[i].state;
@@ -141,11 +141,11 @@ static Status keep_drafts(void *context, const Piece *pieces, size_t count, Erro
         }
     }
     if (count && spooler->readers->size == spooler->cluster->size) {
-        add_bundle(spooler->spool, make_bundle(pieces, count).data);
+        add_group(spooler->spool, make_group(pieces, count).data);
     } else if (count) {
-        Bytes group = make_bundle(pieces, count);
+        Bytes group = make_group(pieces, count);
         pass_group(spooler->cluster, spooler->spool,
-                   (int)(spooler->bundles_made++ % (uint64_t)spooler->cluster->size), group);
+                   (int)(spooler->groups_made++ % (uint64_t)spooler->cluster->size), group);
         free(group.data);
     }
     if (spooler->spool->labels.names.count > spooler->layout.rules->nodes) {

@@ -45,7 +45,7 @@ typedef struct {
     uint64_t place, first_id;
     uint64_t lines, rows;
     uint64_t written_bytes; /* of the keys and the carried values, a separator after each */
-    size_t start, size;     /* in its bundle */
+    size_t start, size;     /* in its group */
 } Chunk;
 
 /* The chunks that a rank read in one round. They lie at the start of the block. */

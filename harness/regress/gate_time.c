@@ -167,9 +167,10 @@ static void judge_within_bounds(Judgement *judgement, ComparedRounds evidence[2]
                     100 * judgement_change(judgement), 100 * least);
     } else if (most > threshold) {
         judgement->outcome = OUTCOME_UNCLEAR;
-        text_printf(&judgement->reasons, "time may have changed by anything from %+.0f%%",
-                    100 * least);
-        text_printf(&judgement->reasons, isinf(most) ? " up" : " to %+.0f%%", 100 * most);
+        text_printf(&judgement->reasons,
+                    isinf(most) ? "the old run was too disturbed to show how time has changed"
+                                : "time may have changed by anything from %+.0f%% to %+.0f%%",
+                    100 * least, 100 * most);
     } else if (most < -fmax(threshold, LAUNCH_NOISE)) {
         judgement->outcome = OUTCOME_FASTER;
     }
