@@ -1,7 +1,8 @@
-/* Key numbers are taken in order, and each range of them gets its share of the rows. The first
- * numbers are the heaviest and become piles. The others become classes, of ranges short enough for
- * their keys to be alike. */
+/* Key numbers are visited in order, and each range of them gets its share of the rows. The first
+ * numbers are the most frequent, and each becomes a key entry. The others become key classes,
+ * over ranges short enough for their keys to have about the same frequency. */
 #include "datasets/generate/generate.h"
+#include "kernels/base/list.h"
 
 #include "datasets/generate/key_rules.h"
 #include "kernels/base/memory.h"
@@ -12,8 +13,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The heaviest keys get just the rows that they are expected to have. One of them often decides the
- * load, and a draw of our own would on average be further from a run's. */
+/* The most frequent keys get exactly their expected number of rows. One of them often decides
+ * the load, and an independent random draw would on average be further from a real run's count. */
 enum { KEYS_AS_EXPECTED = 64 };
 
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
     uint64_t rows[KEYS_WORTH_LISTING + 1], unmatched[KEYS_WORTH_LISTING + 1]; /* by number */
 } ScannedRows;
 
-/* How far through a side's keyed rows the numbers so far have come. */
+/* How many of a side's keyed rows the key numbers so far account for. */
 typedef struct {
     uint64_t rows, rows_done;
     double share_done;
@@ -34,8 +35,7 @@ typedef struct {
     Table *tables;
     Rng rng;
     Progress sides[SIDES];
-    KeyClass *classes;
-    size_t class_count, capacity;
+    LIST(KeyClass) classes;
 } Modeller;
 
 static bool key_of_row(const void *generator, Side side, uint64_t id, uint64_t *key) {
@@ -143,7 +143,7 @@ static void add_entries(Modeller *modeller, Side side, uint64_t number) {
     }
     KeyEntry entry = {generator_spell(generator, number), rows, .home = ANY_NODE};
     if (rule->id_of && rows == 1) {
-        /* Where that row lies, all its partners' pairs may come out. */
+        /* All pairs of that row may be emitted on the node that stores it. */
         entry.home = store_node_of(table, entry.key, rule->id_of(generator, side, number));
         first = last;
     }
@@ -152,9 +152,7 @@ static void add_entries(Modeller *modeller, Side side, uint64_t number) {
 
 static void add_class(Modeller *modeller, KeyClass class) {
     if (class.rows[LEFT] || class.rows[RIGHT]) {
-        modeller->classes = memory_grow(modeller->classes, &modeller->capacity,
-                                        modeller->class_count + 1, sizeof class);
-        modeller->classes[modeller->class_count++] = class;
+        LIST_ADD(&modeller->classes, class);
     }
 }
 
@@ -201,8 +199,8 @@ void generate_modelled_tables(const Generator *generator, const Storage storages
         end = end_of_range(generator, done);
         add_range(&modeller, done, end);
     }
-    modelled_tables_close(tables, modeller.classes, modeller.class_count, seed);
-    free(modeller.classes);
+    modelled_tables_close(tables, modeller.classes.items, modeller.classes.count, seed);
+    free(modeller.classes.items);
     free(modeller.sides[LEFT].counts);
     free(modeller.sides[RIGHT].counts);
 }

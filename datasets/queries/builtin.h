@@ -60,7 +60,7 @@ struct BuiltinData {
     size_t table_count;
     uint64_t rows[MOST_BUILTIN_TABLES];
     Zipf popularity[MOST_BUILTIN_TABLES]; /* of each table's rows */
-    bool is_modelled;                     /* its tables get laws, and no rows */
+    bool is_modelled;                     /* its tables have distributions, not rows */
     Zipf groups;                          /* one for each 32 rows of the first table */
     const DatabaseChoice *database;       /* optional: places the rows */
 };

@@ -11,7 +11,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
-/* For a rank's trials. The most, for each thread, are well past any cache. */
+/* Bounds on the rows of a rank's trials. The upper one is per thread, and far exceeds any cache. */
 static const uint64_t FEWEST_ROWS = 8 * KIB, BRIEF_ROWS = 256 * KIB, MOST_ROWS = 4 * MIB;
 
 static Calibration describe_launch(const Cluster *cluster, const Pinning *pinning) {
@@ -40,17 +40,17 @@ static void measure_links(Calibration *calibration, const Cluster *cluster, uint
         speeds->network = measure_link(cluster, &speeds->machine, false, speeds->ranks_per_host,
                                        most_bytes, seconds);
     }
-    /* Emulated hosts have no group of their own. */
+    /* Emulated hosts have no communicator of their own. */
     calibration->knows_memory = host.size > 1 && host.size == cluster->link_sharers;
     if (calibration->knows_memory) {
         speeds->memory = measure_link(&host, &speeds->machine, true, 1, most_bytes, seconds / 4);
-        speeds->memory.slack = 0; /* the cores do the copying */
+        speeds->memory.slack = 0; /* the cores do the copying, so no pause is made up for */
     }
     /* Hosts differ a little, and all ranks must plan alike. */
     cluster_broadcast(cluster, calibration, sizeof *calibration, 0);
 }
 
-/* The share of the trials' time by which the rates miss it, phase by phase. */
+/* The model's error over the trials and their phases, as a fraction of their total time. */
 static double misfit(const Equations *equations, const double step_seconds[STEPS]) {
     double missed = 0;
     double total = 0;
@@ -65,8 +65,8 @@ static double misfit(const Equations *equations, const double step_seconds[STEPS
 /* Returns the seconds that it took. */
 static double measure_cores(Calibration *calibration, TrialSet trials, bool with_queries) {
     double start = omp_get_wtime();
-    /* Threads split work unevenly when they take turns on a core, or have little to do. One then
-     * stands for them all. */
+    /* Threads split work unevenly when they share a core or have little to do. The trials then
+     * run on one thread. */
     int threads = trials.machine.threads;
     trials.machine.threads =
         calibration->speeds.threads_per_core > 1 || trials.is_brief ? 1 : threads;
@@ -85,7 +85,7 @@ static double measure_cores(Calibration *calibration, TrialSet trials, bool with
     return cluster_slowest(trials.cluster, omp_get_wtime() - start);
 }
 
-/* For a full round of the exchange, by which measurements of a link are ranked. */
+/* The seconds of a full exchange round, by which measurements of a link are compared. */
 static double round_seconds(const Link *link) {
     return link->byte_seconds * (1 + link->duplex) * (double)(128 * KIB) +
            link->call * link->latency;
@@ -100,7 +100,8 @@ static Link middle_link(Link a, Link b, Link c) {
                                                       : c;
 }
 
-/* A trial touches at most TRIAL_ROW_BYTES a row, but reserves several times the addresses. */
+/* A trial touches at most TRIAL_ROW_BYTES per row, but reserves several times as much address
+ * space. */
 static uint64_t rows_that_fit(const Cluster *cluster) {
     uint64_t addresses = host_memory_address_room() / 2 / TRIAL_RESERVED_ROW_BYTES;
     cluster_min(cluster, &addresses, 1);
@@ -114,12 +115,13 @@ Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, doub
     Speeds *speeds = &calibration.speeds;
     progress("measuring the cores and links");
     run_queue_longest_wait();
-    /* The links are measured three times, apart, so that one bad moment does not count. */
+    /* The links are measured at three separate times, so that a brief disturbance does not
+     * affect the result. */
     measure_links(&calibration, cluster, UINT64_MAX, seconds / TO_LINKS);
     Speeds early = *speeds;
     double link_seconds = omp_get_wtime() - start;
 
-    /* A small try says how many rows there is time for. */
+    /* A small first run shows how many rows fit in the time. */
     uint64_t most = min_u64(MOST_ROWS * (uint64_t)pinning->machine.threads, rows_that_fit(cluster));
     uint64_t first = (uint64_t)((double)most / TO_FIRST_TRY * fmin(seconds / USUAL_SECONDS, 1));
     TrialSet trials = {cluster, pinning->machine, max_u64(first, FEWEST_ROWS),
@@ -142,11 +144,12 @@ Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, doub
 }
 
 Status calibration_check(const Calibration *calibration, Error *error) {
-    /* Shared memory has a latency of about a microsecond, and sound trials fit to about a tenth. */
+    /* Shared memory has a latency of about a microsecond, and the model fits undisturbed trials
+     * to about 10%. */
     static const double LEAST_CORE_SHARE = 0.7, MOST_MEMORY_LATENCY = 200e-6, MOST_MISFIT = 0.5;
     const Speeds *speeds = &calibration->speeds;
     char *fault = NULL;
-    /* The launch's own threads may take turns on a core, which is no fault. */
+    /* Waiting for the launch's own threads on an oversubscribed core is expected. */
     if ((1 - calibration->queued_share) * ceil(speeds->threads_per_core) < LEAST_CORE_SHARE) {
         fault = memory_printf("a thread waited for its core for %.0f%% of the time",
                               100 * calibration->queued_share);

@@ -1,13 +1,20 @@
-/* Least squares, by improving one rate at a time. Each rate is also drawn weakly to its guess,
- * which settles those that only ever occur together. */
+/* Weighted least squares with a ridge penalty, solved by coordinate descent. The unknowns are
+ * the rates r, in seconds per step. With g the first guess, scaled to the trials' total time, it
+ * minimises
+ *
+ *   sum over equations of ((seconds - sum of count * r) / scale)^2
+ *       + PULL * sum over steps of ((r - g) / g)^2
+ *
+ * subject to r >= LEAST_SHARE * g. The penalty decides the rates of steps that always occur
+ * together. */
 #include "harness/calibrate/fit.h"
 
 #include <math.h>
 
-/* Doubling a rate weighs as much as missing a trial by the root of this, 4%. */
+/* Doubling a rate costs as much as an error of sqrt(PULL) = 4% in one equation. */
 static const double PULL = 0.0016;
 
-/* No step is free. One that the trials cannot tell from its neighbours keeps this part of its
+/* No step is free. A rate that the trials cannot separate from others keeps this fraction of its
  * guess. */
 static const double LEAST_SHARE = 1.0 / 16;
 
@@ -21,7 +28,7 @@ double equation_seconds(const Equation *equation, const double step_seconds[STEP
     return seconds;
 }
 
-/* How many times slower than the guess the trials were on the whole. */
+/* The trials' total measured time over their total time at the guessed rates. */
 static double slowness(const Equations *equations, const double guesses[STEPS]) {
     double measured = 0;
     double guessed = 0;

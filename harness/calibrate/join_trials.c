@@ -1,5 +1,5 @@
-/* Between them the trials vary every step of a join apart from the others. Their keys are uniform,
- * or have a few hot ones: no user's workload is among them. */
+/* Together the trials vary each step of a join independently of the others. Their keys are
+ * uniform or have a few hot values, and none of them is a user's workload. */
 #include "datasets/generate/generate.h"
 #include "harness/calibrate/trials.h"
 #include "kernels/base/numbers.h"
@@ -17,12 +17,13 @@ enum { MOST_ATTEMPTS = 6 };
 
 /* A pair of tables, and the attempts to join them. */
 typedef struct {
-    double left, right; /* as shares of the bench's rows */
-    double cached;      /* in place of `right`: its hash table's size, in private caches */
+    double left, right; /* as fractions of the trial set's rows */
+    /* replaces `right`: its hash table's size, in multiples of the private cache */
+    double cached;
     uint32_t width;
     double unmatched, nulls;
     uint32_t hot_keys, repeats;
-    bool is_in_brief; /* its first attempt is in a brief measurement */
+    bool is_in_brief; /* a brief calibration runs its first attempt */
     Attempt attempts[MOST_ATTEMPTS + 1];
 } JoinShape;
 
@@ -97,7 +98,7 @@ static void run_join(void *context, PhaseHook *hook, void *hook_context) {
                       .work;
 }
 
-/* The table becomes the first of several like shards. */
+/* Makes the table the first of several identical shards. */
 static Table as_one_of(Table table, uint32_t nodes) {
     table.nodes = table.distribution.placement.nodes = nodes;
     table.total_rows *= nodes;
@@ -108,12 +109,12 @@ static void add_equations(TrialSet *trials, MirroredJoin *trial, const Plan *pla
                           const Budget *budget) {
     double seconds[PHASES];
     trial_time(trials, run_join, trial, seconds);
-    JoinCostInput terms = join_cost_input(plan, budget, &trials->machine);
+    JoinCostInput input = join_cost_input(plan, budget, &trials->machine);
     StepCounts counts = {0};
-    step_counts_add_join(&counts, &trial->work, &terms);
-    step_counts_add_checksum(&counts, &trial->work, &terms);
+    step_counts_add_join(&counts, &trial->work, &input);
+    step_counts_add_checksum(&counts, &trial->work, &input);
     for (Phase phase = 0; phase < PHASES; phase++) {
-        /* A short phase counts for less than a long one, but still settles its own rates. */
+        /* A short phase has less weight than a long one, but enough to determine its own rates. */
         Equation equation = {.seconds = seconds[phase],
                              .scale = (3 * seconds[phase] + trial_work_seconds(seconds) / 4) / 2};
         trial_count(trials, &counts, phase, &equation);
@@ -123,7 +124,7 @@ static void add_equations(TrialSet *trials, MirroredJoin *trial, const Plan *pla
     }
 }
 
-/* As a sample would find it. */
+/* The rows per key, as a sample would estimate them. */
 static double rows_to_a_key(const JoinShape *shape, Side side) {
     double drawn = side == LEFT && shape->right > 0 ? shape->left / shape->right : 0;
     return 1 + (shape->repeats ? shape->repeats : drawn);
@@ -144,7 +145,7 @@ static void try_join(TrialSet *trials, const JoinShape *shape, const Table table
     Plan plan = strategy_plan(&trial.mirror, trial.tables, &trial.spec, &meter);
     Budget budget = budget_of(&trial.spec, &plan);
     for (size_t i = 0; i < plan_hot_count(&plan); i++) {
-        plan.hot_keys[i].rows[LEFT] *= attempt->nodes; /* the sample had only this rank's */
+        plan.hot_keys[i].rows[LEFT] *= attempt->nodes; /* the sample saw only this rank's rows */
     }
     for (Side side = LEFT; side < SIDES; side++) {
         plan.inputs[side].table.cold_repeats = rows_to_a_key(shape, side);

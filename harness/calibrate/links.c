@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Does one step, and returns the seconds of it that do not count. */
+/* Runs one step, and returns the seconds that are to be excluded from its time. */
 typedef double Timed(void *context);
 
 static double time_batch(const Cluster *cluster, Timed *step, void *context, uint64_t count) {
@@ -19,7 +19,8 @@ static double time_batch(const Cluster *cluster, Timed *step, void *context, uin
     return cluster_slowest(cluster, cluster_clock() - start) / (double)count;
 }
 
-/* The median of some batches, after steps that open connections and use up any burst. */
+/* Seconds per step: the median of a few batches, after warm-up steps that open connections and
+ * use up any burst allowance. */
 static double time_steps(const Cluster *cluster, Timed *step, void *context, double seconds) {
     enum { BATCHES = 3, MOST_STEPS = 2000 };
     time_batch(cluster, step, context, 1);
@@ -42,7 +43,7 @@ typedef struct {
     void *inbox;
 } Rounds;
 
-/* Each line is written anew, as in a join, so that none is in its receiver's cache. */
+/* Every cache line is written first, as in a join, so that none is in its receiver's cache. */
 static double run_round(void *context) {
     enum { LINE = 64 };
     Rounds *rounds = context;
@@ -97,8 +98,9 @@ static size_t to_first(const void *bytes, int from, int to) {
     return to == 0 ? to_all(bytes, from, to) : 0;
 }
 
-/* The seconds of a collective, and of a round: with a word for each peer; with a full parcel for
- * each, or for one rank alone; with several times as much; and after a pause. */
+/* The seconds of one collective, and of five kinds of round: one word to each peer (`empty`); a
+ * full message to each (`even`); a full message to rank 0 alone (`gather`); LONG_MESSAGES times
+ * as much to each (`long_even`); and a full message to each after a pause. */
 typedef struct {
     double collective, empty, even, gather, long_even, after_pause;
 } Timings;
@@ -130,12 +132,12 @@ Link link_measure(const Cluster *cluster, uint32_t sharers, Schedule schedule, d
     size_t message = round_up(divide_up(schedule.round_bytes, nodes - 1), sizeof(uint64_t));
     Timings took = time_rounds(cluster, schedule, message, seconds);
 
-    /* An empty round is a collective, and a latency for each call. */
+    /* An empty round takes one collective, plus one latency for each call. */
     double calls = (double)divide_up(nodes - 1, schedule.peers_per_call);
     double hop = took.collective / collective_hops(nodes);
     double latency = fmax((took.empty - took.collective) / calls, hop / 2);
-    /* What a full one takes besides its bytes shows against a long one, unless the link makes up
-     * for it as it does for a pause. */
+    /* The fixed cost of a full round is the intercept of the line through `even` and
+     * `long_even`, less what the token bucket makes up for. */
     double regained = fmax(took.even - took.after_pause, 0);
     double fixed = took.even - (took.long_even - took.even) / (LONG_MESSAGES - 1);
     double waits =

@@ -1,9 +1,15 @@
-/* Measures a link with the exchange's own rounds, but without rows. */
+/* Measures the parameters of a Link (mpi/plan/cost/speeds.h) by timing the exchange's own rounds
+ * on dummy data. Times are in seconds, and `waits` is a round's fixed cost:
+ *
+ *   byte_seconds  = (a round in which all ranks send to one - waits) / bytes on that link
+ *   duplex        = seconds per byte when all send to all / byte_seconds - 1
+ *   latency       = (a round of one-word messages - a collective) / calls per round
+ *   slack         = about how much quicker a round is after a pause */
 #pragma once
 
 #include "mpi/plan/join_spec.h"
 
-/* Rounds of one pattern. */
+/* A traffic pattern: the bytes that each rank sends to each other in one round. */
 typedef struct {
     const Cluster *cluster;
     Schedule schedule;
@@ -13,9 +19,9 @@ typedef struct {
     double pause; /* before each round, in seconds */
 } Pattern;
 
-/* The seconds that a round takes, besides its pause, over about this long. Collective. */
+/* The seconds of one round without its pause, measured for about `seconds`. Collective. */
 double pattern_time(const Pattern *pattern, double seconds);
 
-/* The link between the cluster's hosts, which have `sharers` ranks each; with one host, pass 1. The
- * cluster has at least two ranks. Collective. */
+/* Measures the link between the cluster's hosts, which have `sharers` ranks each. On one host,
+ * pass 1. The cluster must have at least two ranks. Collective. */
 Link link_measure(const Cluster *cluster, uint32_t sharers, Schedule schedule, double seconds);

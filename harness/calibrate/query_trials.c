@@ -1,5 +1,5 @@
-/* Small queries for the steps that only queries have: keeping an operator's rows, making columns,
- * and each way of merging groups. All read the same two tables. */
+/* Small queries that exercise the steps that only queries have: materialising an operator's
+ * rows, producing columns, and each method of merging groups. All read the same two tables. */
 #include "datasets/queries/builtin.h"
 #include "harness/calibrate/trials.h"
 #include "kernels/base/memory.h"
@@ -16,7 +16,7 @@ static void make_event(const BuiltinData *data, uint64_t number, Word *words) {
     uint64_t kind = builtin_draw(data, number, 1, KIND_COUNT);
     words[0] = (Word)builtin_draw(data, number, 0, divide_up(data->rows[EVENTS], EVENTS_PER_ITEM));
     words[1] = (Word)kind;
-    words[2] = (Word)(hash_mix(kind) >> 1); /* too far apart for a slot each */
+    words[2] = (Word)(hash_mix(kind) >> 1); /* too sparse for dense aggregation */
     words[3] = (Word)builtin_draw(data, number, 2, 1000);
 }
 
@@ -71,10 +71,10 @@ typedef struct {
     void (*build)(QueryBuilder *builder);
     size_t tables;
     uint32_t nodes;
-    double rows; /* as a share of the bench's */
+    double rows; /* as a fraction of the trial set's rows */
 } QueryShape;
 
-/* The first two are for a brief measurement too. */
+/* A brief calibration runs only the first two. */
 static const QueryShape SHAPES[] = {
     {two_joins, 3, 4, 0.3}, {distinct_items, 1, 4, 0.2},   {one_join, 2, 2, 0.5},
     {two_joins, 3, 1, 0.5}, {by_kind, 1, 4, 0.5},          {by_item, 1, 2, 0.5},
@@ -115,7 +115,7 @@ static void run_query(void *context, PhaseHook *hook, void *hook_context) {
     query_run_free(&run);
 }
 
-/* Operators run inside one another's phases, so only the whole time tells. */
+/* The operators' phases are interleaved, so only the total time is used. */
 static void add_equation(TrialSet *trials, MirroredQuery *trial) {
     double seconds[PHASES];
     trial_time(trials, run_query, trial, seconds);

@@ -11,7 +11,8 @@ TargetOptions target_options_new(void) {
     return (TargetOptions){.gigabits = -1, .microseconds = -1};
 }
 
-/* A launch on one host says nothing of how a cluster is laid out, so it stands only for itself. */
+/* A launch on one host says nothing about a cluster's ranks per host, so its layout applies only
+ * to itself. */
 static bool is_laid_out_as_launched(const Calibration *calibration, const TargetOptions *given,
                                     uint32_t nodes) {
     return calibration_spans_hosts(calibration) ||
@@ -76,7 +77,7 @@ Target target_of(const Calibration *calibration, const TargetOptions *given, uin
     Target target = {.speeds = calibration->speeds};
     Speeds *speeds = &target.speeds;
     speeds->ranks_per_host = ranks_per_host(calibration, given, nodes);
-    /* Threads share cores only in the very launch that was measured. */
+    /* Oversubscription applies only to the very launch that was measured. */
     if (calibration->is_for_other_cores || nodes != calibration->ranks ||
         speeds->ranks_per_host != calibration->speeds.ranks_per_host ||
         !is_laid_out_as_launched(calibration, given, nodes)) {

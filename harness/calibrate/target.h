@@ -1,4 +1,5 @@
-/* The cluster that times are predicted for: a calibration, and what the user says of the links. */
+/* The cluster that times are predicted for: a calibration, and the links as the user specifies
+ * them. */
 #pragma once
 
 #include "harness/results/machine_file.h"
@@ -14,10 +15,13 @@ TargetOptions target_options_new(void);
 
 typedef struct {
     Speeds speeds;
-    /* For a predicted `auto`, which must repeat: nominal, unless there is a file. */
+    /* For a predicted `auto`, whose plan must be reproducible: nominal speeds, unless there is a
+     * machine file. */
     Speeds repeatable;
-    Speeds advice;     /* the same with nominal caches too, so that it is alike on every machine */
-    char assumed[400]; /* a sentence about all that was neither in a file nor given; may be empty */
+    Speeds advice; /* the same with nominal caches too, so that it is alike on every machine */
+    /* A sentence that lists what was assumed because neither a file nor an option gave it. It
+     * may be empty. */
+    char assumed[400];
 } Target;
 
 /* Pure, so one calibration serves any number of nodes and links. */

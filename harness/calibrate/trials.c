@@ -15,7 +15,8 @@ JoinSpec trial_spec(const TrialSet *trials, uint32_t nodes, const Strategy *stra
                       .speeds = speeds_nominal(trials->machine.threads)};
 }
 
-/* Unlike a Meter's, its time stands still while another process has the core. */
+/* Measures thread CPU time, which unlike a Meter's does not advance while another process has
+ * the core. */
 typedef struct {
     double seconds[PHASES + 1];
     Phase phase;
@@ -65,9 +66,9 @@ double trial_work_seconds(const double seconds[PHASES]) {
 
 void trial_count(const TrialSet *trials, const StepCounts *counts, Phase phase,
                  Equation *equation) {
-    for (const StepCount *task = counts->tasks; task < counts->tasks + counts->count; task++) {
-        if (phase == PHASE_NONE || task->phase == phase) {
-            equation->counts[task->step] += step_count_per_thread(task, trials->machine.threads);
+    for (const StepCount *item = counts->items; item < counts->items + counts->count; item++) {
+        if (phase == PHASE_NONE || item->phase == phase) {
+            equation->counts[item->step] += step_count_per_thread(item, trials->machine.threads);
         }
     }
 }

@@ -1,7 +1,7 @@
-/* The joins and queries from which the cores' rates are found. Each rank runs them by itself, as
- * one node of a mirrored cluster, so no link takes part and any number of nodes can be tried. All
- * ranks do so at once, and share their host's memory as they will in a join. For this folder alone.
- */
+/* The joins and queries from which the cost of each step is fitted. Each rank runs them alone,
+ * as one node of a mirrored cluster (cluster_mirrored), so no link is involved and any number of
+ * nodes can be tried. All ranks run at once, so they compete for memory bandwidth as in a real
+ * join. Private to this folder. */
 #pragma once
 
 #include "harness/calibrate/fit.h"
@@ -12,20 +12,20 @@ typedef struct {
     const Cluster *cluster; /* the real one */
     Machine machine;
     uint64_t rows;   /* of a narrow trial's larger table */
-    bool is_brief;   /* only the trials that tell most */
+    bool is_brief;   /* only the most informative trials run */
     int repetitions; /* after a run that warms up */
-    double deadline; /* past which there is only one */
+    double deadline; /* after this time, each trial has one repetition */
     Equations equations;
 } TrialSet;
 
-/* For each of the bench's rows: the most memory that a trial takes, and its memory limit. */
+/* Bytes for each of the trial set's rows: the most that a trial touches, and its memory limit. */
 enum { TRIAL_ROW_BYTES = 256, TRIAL_RESERVED_ROW_BYTES = 4 * TRIAL_ROW_BYTES };
 
 /* Both add to the equations. Collective. */
 void trials_of_joins(TrialSet *trials);
 void trials_of_queries(TrialSet *trials);
 
-/* For those two: */
+/* The rest serves those two functions. */
 
 JoinSpec trial_spec(const TrialSet *trials, uint32_t nodes, const Strategy *strategy);
 
@@ -41,5 +41,5 @@ static inline bool phase_is_work(Phase phase) {
 
 double trial_work_seconds(const double seconds[PHASES]);
 
-/* Adds the effort's tasks of one phase, or with PHASE_NONE of all. */
+/* Adds the step counts of one phase to the equation, or those of all phases for PHASE_NONE. */
 void trial_count(const TrialSet *trials, const StepCounts *counts, Phase phase, Equation *equation);

@@ -15,7 +15,7 @@ static uint64_t limit_in(const char *folder, const char *name) {
     return system_file_number(folder, name, "", UINT64_MAX);
 }
 
-/* Cached files are dropped to make room. */
+/* The page cache can be reclaimed, so it counts as room. */
 static uint64_t room_under(uint64_t limit, const char *folder, const char *usage,
                            const char *const cached[2]) {
     uint64_t used = system_file_number(folder, usage, "", 0);

@@ -61,8 +61,8 @@ typedef struct {
     unsigned *on_unit, *on_core, *on_node;
 } Usage;
 
-/* Several NUMA nodes may serve the same cores, as with high-bandwidth or CXL memory. The one with
- * the fewest cores, and then the first, stands for them. */
+/* Several NUMA nodes may serve the same cores, as with high-bandwidth or CXL memory. The one
+ * with the fewest cores, or the first of those, represents them. */
 static bool stands_for_its_cores(hwloc_topology_t topology, hwloc_obj_t node) {
     for (hwloc_obj_t other = NULL;
          (other = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, other));) {
@@ -76,7 +76,7 @@ static bool stands_for_its_cores(hwloc_topology_t topology, hwloc_obj_t node) {
     return true;
 }
 
-/* Books the rank on the NUMA node that has the most cores left for it. */
+/* Assigns the rank to the NUMA node that has the most free cores for it. */
 static hwloc_const_cpuset_t take_node(const Usage *usage, hwloc_const_cpuset_t allowed,
                                       int threads) {
     hwloc_obj_t best = NULL;
@@ -116,8 +116,9 @@ static int take_processor(const Usage *usage, hwloc_const_cpuset_t allowed,
     return (int)best->os_index;
 }
 
-/* Pins the ranks that may use `choice` processors. They take turns, a thread at a time, so that
- * none takes the free cores of another's NUMA node before that one has had them. */
+/* Pins the ranks that are allowed exactly `choice` processors. They pick in turns, one thread at
+ * a time, so that no rank takes free cores of another's NUMA node before that rank has had its
+ * turn. */
 static void pin_alike(const Usage *usage, const hwloc_const_cpuset_t *allowed, int ranks,
                       int threads, int choice, int *cpus) {
     hwloc_const_cpuset_t *homes = memory_new((size_t)ranks, sizeof(hwloc_const_cpuset_t));
@@ -141,7 +142,7 @@ void cores_choose(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed
     size_t nodes = (size_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE);
     unsigned *counts = memory_new(2 * units + nodes, sizeof *counts);
     Usage usage = {topology, counts, counts + units, counts + 2 * units};
-    /* Ranks with the least choice go first. */
+    /* The ranks with the fewest allowed processors go first. */
     for (int choice = 1; choice <= (int)units; choice++) {
         pin_alike(&usage, allowed, ranks, threads, choice, cpus);
     }
@@ -169,7 +170,8 @@ Machine cores_machine(hwloc_topology_t topology, const int *cpus, int ranks, int
             size_t share = cache_per_thread(above, cpus, ranks * threads);
             machine.private_cache =
                 above->type == HWLOC_OBJ_L2CACHE ? share : machine.private_cache;
-            /* Threads under several such caches each need the shared table in their own. */
+            /* Threads under different last-level caches each need a copy of the shared hash
+             * table in their own. */
             machine.shared_cache = min_u64(share * (size_t)threads, above->attr->cache.size);
         }
     }

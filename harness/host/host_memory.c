@@ -60,8 +60,8 @@ uint64_t host_memory_to_reserve(const Cluster *cluster) {
     return least_share(cluster, 6);
 }
 
-/* The kernel's high-water mark also serves /usr/bin/time and Slurm, so it is never reset. It gives
- * a peak that passes all earlier ones; a thread samples for those that do not. */
+/* The kernel's high-water mark is also read by /usr/bin/time and Slurm, so it is never reset. It
+ * gives any peak that exceeds all earlier ones, and a sampling thread finds the lower peaks. */
 static struct {
     pthread_t thread;
     bool is_sampling;
@@ -69,7 +69,8 @@ static struct {
     uint64_t earlier_mark, highest;
 } peak;
 
-/* Samples grow rare as time passes, since the repetitions only do again what the first run did. */
+/* The sampling interval grows with time, since later repetitions use the same memory as the
+ * first. */
 static void *sample(void *unused) {
     enum { SECOND = 1000000000 };
     struct timespec due;

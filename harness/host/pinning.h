@@ -12,11 +12,12 @@ typedef struct {
     hwloc_topology_t topology;
     hwloc_cpuset_t allowed; /* what the launcher and the cgroup gave this rank */
     uint64_t quota;  /* the processors' worth of time that the cgroup gives the host's ranks */
-    Machine machine; /* the least of all ranks, as they must cut their work alike */
+    Machine machine; /* the minimum over all ranks, which must size their work identically */
     int *cpus;       /* per thread */
     double
-        threads_per_core; /* the most threads to a processor, or to one of the quota, on any host */
-    bool shares_processors; /* that is above 1 */
+        /* the most threads per processor, or per processor of quota, on any host */
+        threads_per_core;
+    bool shares_processors; /* threads_per_core is above 1 */
 } Pinning;
 
 /* Reads the topology, before any thread is pinned. */

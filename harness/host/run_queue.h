@@ -1,4 +1,4 @@
-/* Shows whether other work got in the way of a measurement. */
+/* Detects whether other processes disturbed a measurement. */
 #pragma once
 
 /* The longest that one of this rank's OpenMP threads has, since the last call, been ready to run

@@ -1,4 +1,5 @@
-/* A group's slot is its keys as the digits of one number. The digit 0 stands for NULL. */
+/* A group's slot number is a mixed-radix number whose digits are its keys. The digit 0 stands
+ * for NULL. */
 #include "kernels/aggregate/dense_groups.h"
 
 #include "kernels/base/heartbeat.h"
@@ -11,7 +12,7 @@
 /* Clearing and merging a thread's slot costs about what hashing one row does. */
 enum { ROWS_PER_SLOT = 4, FREE_SLOTS = 64, MOST_SLOTS = 1 << 23 };
 
-/* What one thread has. */
+/* One thread's slots. */
 typedef struct {
     _Alignas(64) Word *states; /* slot by slot */
     uint8_t *is_used;

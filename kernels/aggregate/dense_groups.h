@@ -1,15 +1,18 @@
-/* Merges rows whose keys can take few values, as codes and surrogate keys do. Each thread has a
- * slot for every possible group, so a row is neither hashed nor compared, and never spilled. */
+/* Aggregation by direct indexing (a perfect hash), for keys that can take few values, such as
+ * dictionary codes and surrogate keys. Each thread has a slot for every possible group, so a row
+ * is never hashed, compared or spilled. */
 #pragma once
 
 #include "kernels/aggregate/grouper.h"
 
 typedef struct DenseGroups DenseGroups;
 
-/* What they take; 0 if the shape's ranges allow too many groups for `expected_rows` to pay for. */
+/* The bytes that the slots take; 0 if the shape's key ranges allow too many groups to be
+ * worthwhile for `expected_rows`. */
 size_t dense_groups_bytes(const GroupShape *shape, int threads, uint64_t expected_rows);
 
-/* NULL if they do not pay, or the pool cannot spare them. Otherwise all is as for a grouper. */
+/* NULL if dense slots are not worthwhile, or the pool cannot spare them. The other functions
+ * work like a grouper's. */
 DenseGroups *dense_groups_open(const GroupShape *shape, Pool *pool, int threads,
                                uint64_t expected_rows);
 VectorConsumer dense_groups_consumer(DenseGroups *groups);

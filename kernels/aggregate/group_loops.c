@@ -1,8 +1,9 @@
-/* The inner loops of aggregation. Each is written once for any shape, and compiled again for the
+/* The inner loops of aggregation. Each is written once for any shape, and specialised for the
  * common ones, a few keys and a few sums, where the loops over words unroll into registers.
  *
- * Whether a row finds its group is a coin toss on skewed data. So the first loop only lists the
- * rows that do and those that do not, without a branch, and a loop for each list does the rest. */
+ * On skewed data, a branch on whether a row finds its group would be mispredicted. So the first
+ * loop only lists the rows that do and those that do not, without a branch, and a loop for each
+ * list does the rest. */
 #include "kernels/aggregate/group_table.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -125,8 +126,8 @@ INLINE void insert(LoopShape form, GroupTable *table, const Word *rows, const ui
     table->has_overflowed |= overflows;
 }
 
-/* Each partition's next line is asked for as it comes near: there are too many of them for the
- * hardware to follow. */
+/* Prefetches each partition's next cache line, because there are too many streams for the
+ * hardware prefetcher. */
 INLINE void spill_rows(LoopShape form, Spill *spill, const Word *rows, const uint32_t *listed,
                        size_t count) {
     enum { WORDS_AHEAD = 12 };
@@ -155,7 +156,7 @@ INLINE void reindex(LoopShape form, GroupTable *table) {
     }
 }
 
-/* `form` may speak of `shape`. */
+/* The expression `form` may refer to `shape`. */
 #define DEFINE_LOOPS(name, form)                                                                   \
     INLINE LoopShape form_##name(__attribute__((unused)) const GroupShape *shape) {                \
         return form;                                                                               \

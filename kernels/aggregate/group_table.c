@@ -21,7 +21,7 @@ void group_table_close(GroupTable *table) {
 }
 
 static bool move_to_larger(GroupTable *table, size_t capacity) {
-    /* Row numbers have 32 bits, and no pool has as much as this asks for beyond them. */
+    /* Row numbers have 32 bits. A larger table asks for more than any pool has, and is refused. */
     uint32_t *index =
         pool_take(table->pool, capacity > INT32_MAX ? SIZE_MAX / 4 : table_bytes(table, capacity));
     if (!index) {

@@ -1,15 +1,16 @@
-/* A hash table of groups. A group is a row of words: its keys, and then its states. Input rows look
- * the same, as groups of one, so there is a single operation: merging a row into its group.
+/* A hash table of groups. A group is a row of words: its keys, and then its aggregate states.
+ * Input rows have the same layout, as groups of one row, so there is a single operation: merging
+ * a row into its group.
  *
- * The rows lie together in order of arrival, and an index that is at most a quarter full finds
- * them, so nearly every row is settled by its first slot. */
+ * The groups are stored contiguously in order of arrival. An open-addressing index that is at
+ * most a quarter full finds them, so nearly every lookup ends at its first slot. */
 #pragma once
 
 #include "kernels/base/pool.h"
 #include "kernels/rows/vectors.h"
 
-/* How two states merge. NULL is the least word, so a greatest value ignores it unasked, and a least
- * value is the greatest of the negations. The wide kinds take two words. */
+/* How two states merge. NULL is the smallest word, so a maximum ignores it without a test, and a
+ * minimum is kept as the maximum of the negated values. The wide kinds take two words. */
 typedef enum {
     STATE_SUM, /* may overflow, which the table reports */
     STATE_MAX,
@@ -37,7 +38,7 @@ typedef struct {
     bool has_overflowed;
 } GroupTable;
 
-/* Where rows go that are put aside, by the top bits of their hash. */
+/* The partitions for spilled rows, chosen by the top bits of their hash. */
 typedef struct {
     Word *next, *end;
 } Cursor;

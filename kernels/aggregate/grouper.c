@@ -1,10 +1,11 @@
-/* Each thread merges its rows in a table that fits its cache. Once that is full it keeps the groups
- * it has, which under skew are the hot ones, and spills the rows of all others to partitions. When
- * too few rows find their group, the table is spilled and starts afresh; and if it hardly merged
- * any, rows go straight to the partitions for a while, twice as long each time.
+/* Adaptive pre-aggregation. Each thread merges its rows in a table that fits its cache. Once
+ * that is full it keeps the groups that it has, which under skew are the hot ones, and spills
+ * the rows of all others to partitions in memory. When too few rows find their group, the table
+ * is spilled and starts empty. If it merged hardly any, rows bypass it for a while, twice as
+ * long each time.
  *
- * In the end each partition is merged by itself, again in cache. A thread that has spilled more
- * than its part of the pool merges its own partitions early, and uses their pages again. */
+ * At the end each partition is merged separately, again in cache. A thread that has spilled more
+ * than its share of the pool merges its own partitions early, and reuses their pages. */
 #include "kernels/aggregate/grouper.h"
 
 #include "kernels/base/heartbeat.h"
@@ -24,7 +25,7 @@ typedef struct SpillPage {
     Word words[];
 } SpillPage;
 
-/* What one thread has. */
+/* One thread's state. */
 typedef struct {
     _Alignas(64) Spill spill;
     const Grouper *grouper;
@@ -38,8 +39,8 @@ typedef struct {
     GroupTable cache, merged;
     uint64_t taken_rows, spilled_rows;
     uint64_t cached_rows;                /* that have gone into the cache since it was empty */
-    uint64_t recent_rows, recent_hits;   /* since it was last judged */
-    uint64_t passing_rows, next_passing; /* that are to go past it */
+    uint64_t recent_rows, recent_hits;   /* since the hit rate was last checked */
+    uint64_t passing_rows, next_passing; /* rows that are to bypass the cache */
     bool has_merged;
 } Worker;
 
@@ -130,7 +131,7 @@ static void compact(Worker *worker) {
     worker->most_pages = max_u64(worker->most_pages, 2 * worker->page_count);
 }
 
-static void judge_full_cache(Worker *worker, size_t rows, size_t hits) {
+static void check_hit_rate(Worker *worker, size_t rows, size_t hits) {
     size_t groups = worker->cache.count;
     worker->recent_rows += rows;
     worker->recent_hits += hits;
@@ -162,7 +163,7 @@ static void take_through_cache(Worker *worker, size_t count) {
     grouper->loops->spill(grouper->shape, &worker->spill, worker->rows, missed, misses);
     worker->has_merged |= misses < count;
     worker->cached_rows += count - misses;
-    judge_full_cache(worker, count, count - misses);
+    check_hit_rate(worker, count, count - misses);
 }
 
 static void take_vectors(void *context, Vectors vectors) {

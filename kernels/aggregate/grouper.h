@@ -24,7 +24,7 @@ typedef struct {
     bool has_overflowed; /* a STATE_SUM has, so the groups are wrong */
 } Grouped;
 
-/* Pushes the groups to the consumer, on all threads, and frees the grouper. With `may_pass`, rows
- * among which no two were seen to share a group are pushed as they came, for a later step to merge.
- */
+/* Pushes the groups to the consumer, on all threads, and frees the grouper. With `may_pass`, if
+ * a sample finds no two rows of one group, the rows are pushed unmerged, for a later step to
+ * merge. */
 Grouped grouper_finish(Grouper *grouper, bool may_pass, VectorConsumer consumer);

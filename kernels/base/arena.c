@@ -19,7 +19,7 @@ void arena_open(Arena *arena, size_t capacity) {
     munmap(start, lead);
     munmap(start + lead + mapped - HUGE_PAGE, HUGE_PAGE - lead);
     *arena = (Arena){.base = start + lead, .capacity = capacity};
-    /* The odd end stays in small pages: a huge one there would pass the capacity. */
+    /* The remainder stays in small pages, because a huge page there would exceed the capacity. */
     madvise(arena->base, capacity / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 

@@ -1,6 +1,6 @@
-/* The memory of a join. Blocks are taken in order and given back by lifetime, all at once, so the
- * high-water mark is exact. Pages stay mapped from one run to the next, as in a database's buffer
- * pool: faulting them in again would cost more than the join. */
+/* A bump allocator for the memory of a join. Blocks are freed in reverse order, by rewinding to
+ * a mark, so the high-water mark is exact. Pages stay mapped from one run to the next, as in a
+ * database's buffer pool: faulting them in again would cost more than the join. */
 #pragma once
 
 #include <stdatomic.h>
@@ -30,8 +30,8 @@ void arena_close(Arena *arena);
 void *arena_take(Arena *arena, size_t count, size_t size);
 void *arena_take_zeroed(Arena *arena, size_t count, size_t size);
 
-/* Exactly `bytes`, a multiple of 8, from the other end. That leaves the blocks that arena_take
- * gives meanwhile next to each other. */
+/* Takes exactly `bytes`, a multiple of 8, from the far end of the arena. The blocks that
+ * arena_take returns meanwhile thus stay contiguous. */
 void *arena_take_from_end(Arena *arena, size_t bytes);
 
 ArenaMark arena_mark(const Arena *arena);

@@ -1,4 +1,4 @@
-/* What the kernels size themselves by. */
+/* The thread count and cache sizes by which the kernels size their data structures. */
 #pragma once
 
 #include <stddef.h>

@@ -9,7 +9,7 @@ typedef enum {
     PHASE_EXCHANGE,
     PHASE_BUILD,
     PHASE_PROBE,
-    PHASE_SETTLE, /* rows that leave without a partner: NULL keys, and copied rows */
+    PHASE_SETTLE, /* emitting rows without a partner: NULL keys and copied rows */
     PHASE_WAIT,   /* for slower ranks */
     PHASES,
     PHASE_NONE = PHASES,
@@ -17,7 +17,7 @@ typedef enum {
 
 extern const char *const phase_names[PHASES];
 
-/* Called by a thread, on that thread, when it turns to `phase`. */
+/* Called on a thread when it enters `phase`. */
 typedef void PhaseHook(void *context, int thread, Phase phase);
 
 /* The times are those of the rank's first thread, so they add up to the rank's wall time. */
@@ -31,8 +31,8 @@ typedef struct {
 
 Meter meter_start(PhaseHook *hook, void *context);
 
-/* The calling thread turns to `phase`. */
+/* The calling thread enters `phase`. */
 void meter_enter(Meter *meter, Phase phase);
 
-/* Every thread turns to `phase`. Call it outside parallel regions. */
+/* Every thread enters `phase`. Call it outside parallel regions. */
 void meter_enter_all(Meter *meter, Phase phase);

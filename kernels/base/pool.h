@@ -1,7 +1,7 @@
-/* The memory of a query, whose blocks are not given back in the order they were taken. They all lie
- * in one reserved range, so the pages touched can never pass its size, and those pages stay mapped
- * from one run to the next. Running out is no error here: the taker is refused, drops its rows, and
- * the query ends as one that does not fit. */
+/* A first-fit allocator for the memory of a query, whose blocks are freed in any order. All
+ * blocks lie in one reserved range, so the touched pages never exceed its size, and they stay
+ * mapped from one run to the next. Running out is not fatal: the caller gets NULL and drops its
+ * rows, and the query ends as one that does not fit. */
 #pragma once
 
 #include "kernels/base/arena.h"
@@ -14,36 +14,36 @@ typedef struct {
 
 typedef struct {
     Arena range;
-    Hole *holes; /* in order */
+    Hole *holes; /* the free ranges, by address */
     size_t hole_count, hole_capacity;
     size_t used;
     size_t peak;    /* of `used`; the caller may lower it */
     size_t reach;   /* the end of the highest block so far */
-    size_t refused; /* the sum of what could not be had */
+    size_t refused; /* the total bytes of the requests that failed */
 } Pool;
 
 void pool_open(Pool *pool, size_t capacity);
 
-/* Takes one that is zeroed, too. */
+/* Also accepts a zeroed pool. */
 void pool_close(Pool *pool);
 
 /* Takes back every block. */
 void pool_empty(Pool *pool);
 
-/* The lowest block that is free, not zeroed and on an ARENA_ALIGNMENT; or NULL. Threads may call
- * these at once. Giving NULL does nothing. */
+/* Returns the lowest free block that fits, not zeroed and aligned to ARENA_ALIGNMENT; or NULL.
+ * Both functions are thread-safe. Giving back NULL does nothing. */
 void *pool_take(Pool *pool, size_t bytes);
 void pool_give(Pool *pool, void *block, size_t bytes);
 
-/* For something that is nice to have: NULL is then no refusal. */
+/* For an optional allocation: a failure is not counted in `refused`. */
 void *pool_try(Pool *pool, size_t bytes);
 
 static inline size_t pool_free_bytes(const Pool *pool) {
     return pool->range.capacity - pool->used;
 }
 
-/* One thread's blocks, which it takes bit by bit and gives back together. They grow as it goes, so
- * that little is wasted and the pool is seldom asked. */
+/* One thread's bump allocator over blocks of the pool, which are freed together. The blocks grow
+ * in size, so that little is wasted and the pool is seldom called. */
 typedef struct {
     Pool *pool;
     size_t largest; /* of its blocks, unless one piece needs more */

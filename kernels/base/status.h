@@ -18,6 +18,7 @@ typedef struct {
     char message[2048];
 } Error;
 
-/* Records a failure and returns its status. The first one wins: later ones are its echoes. */
+/* Records a failure and returns its status. The first failure is kept, since later ones are
+ * usually its consequences. */
 Status error_set(Error *error, Status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -26,7 +26,7 @@ void bloom_add(const Bloom *bloom, Batch batch) {
         __builtin_prefetch(&filter[words[i]], 1);
     }
     for (size_t i = 0; i < batch.count; i++) {
-        /* Looking first keeps threads from fighting over a hot key's word. */
+        /* Reading first avoids contention for a hot key's word. */
         if (~__atomic_load_n(&filter[words[i]], __ATOMIC_RELAXED) & bits[i]) {
             __atomic_fetch_or(&filter[words[i]], bits[i], __ATOMIC_RELAXED);
         }

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t word_count;
 } Bloom;
 
-/* About the share of absent keys that get through a filter of this many keys. */
+/* The approximate false-positive rate of a filter of this many keys. */
 double bloom_false_share(double keys, uint32_t word_count);
 
 /* Threads may add at the same time. */

@@ -21,7 +21,7 @@ static void find_range(DenseIndex *index, const Row *rows, size_t count) {
     index->key_range = count ? min_u64((uint64_t)most - (uint64_t)least, UINT64_MAX - 1) + 1 : 0;
 }
 
-/* Threads that meet in a slot have a repeated key, and then its words are never read. */
+/* Two threads write the same slot only if a key repeats, and then its words are never read. */
 static void fill_slot(const DenseIndex *index, Row row, const uint16_t *offsets) {
     uint64_t slot = row.key - index->first_key;
     __atomic_store_n(&index->filled[slot], 1, __ATOMIC_RELAXED);
@@ -34,18 +34,18 @@ static void fill_slot(const DenseIndex *index, Row row, const uint16_t *offsets)
 /* Returns how many slots are filled. */
 static size_t fill_slots(const DenseIndex *index, const Row *rows, size_t count,
                          const uint16_t *offsets) {
-    enum { STRETCH = 1 << 16 };
+    enum { MORSEL = 1 << 16 };
     size_t filled = 0;
 #pragma omp parallel
     {
 #pragma omp for
-        for (size_t first = 0; first < index->key_range; first += STRETCH) {
-            memset(index->filled + first, 0, min_u64(index->key_range - first, STRETCH));
+        for (size_t first = 0; first < index->key_range; first += MORSEL) {
+            memset(index->filled + first, 0, min_u64(index->key_range - first, MORSEL));
         }
 #pragma omp for schedule(dynamic)
-        for (size_t first = 0; first < count; first += STRETCH) {
+        for (size_t first = 0; first < count; first += MORSEL) {
             const DenseIndex own = *index;
-            for (size_t i = first, end = min_u64(first + STRETCH, count); i < end; i++) {
+            for (size_t i = first, end = min_u64(first + MORSEL, count); i < end; i++) {
                 fill_slot(&own, rows[i], offsets);
             }
             heartbeat();

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Small tables get more than their share, since they cost nothing and overflow less. */
+/* Small tables get extra buckets, which cost little and make overflows rarer. */
 size_t hash_table_buckets(size_t rows) {
     enum { SPARE_BUCKETS = 128 };
     return rows * TABLE_HOT_ROW_BYTES / sizeof(Bucket) + min_u64(rows + 1, SPARE_BUCKETS);

@@ -11,8 +11,9 @@
 #include "kernels/rows/buckets.h"
 #include "kernels/rows/partition.h"
 
-/* What a row adds to hash_table_bytes at most, and how much of that a probe of unique keys touches.
- * With a third of the slots in use one key in 70 overflows; more would cost more than the space. */
+/* The most that a row adds to hash_table_bytes, and how much of that a probe of unique keys
+ * touches. At a load factor of one third, one key in 70 overflows its bucket. A fuller table
+ * would lose more time than it saves space. */
 enum {
     TABLE_HOT_ROW_BYTES = 3 * sizeof(Bucket) / BUCKET_SLOTS,
     TABLE_ROW_BYTES = TABLE_HOT_ROW_BYTES + sizeof(uint64_t) + 1,

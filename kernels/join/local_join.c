@@ -30,8 +30,8 @@ static bool is_quick_from_cache(const Machine *machine, JoinSize build, JoinSize
            (bytes <= shared && probe.rows >= 3 * build.rows);
 }
 
-/* A table in memory costs each probe a line for its bucket and one for its partner. That is no more
- * than to write and read back a row and a tuple that fill a line. */
+/* Probing a table in main memory costs one cache line for the bucket and one for the partner.
+ * That is no more than partitioning costs for a row and tuple that fill a line. */
 static bool is_too_wide_to_partition(JoinSize probe) {
     return sizeof(Row) + probe.width >= LINE_BYTES;
 }
@@ -44,8 +44,8 @@ uint32_t local_join_fan_out(const Machine *machine, JoinSize build, JoinSize pro
     /* A table gets most of the cache; the rest is for the rows that stream through. */
     uint64_t room = machine->private_cache * 5 / 8;
     uint64_t wanted = divide_up(bytes, room);
-    /* The partitions' stages need the same room, and suffer more without it. So tables grow first,
-     * and past four times their room both share the strain. */
+    /* The write-combining buffers need the same cache, and suffer more without it. So the tables
+     * outgrow the cache first, and beyond four times its size both grow. */
     uint64_t easy = divide_up(room, LONG_BUFFER_ROWS * sizeof(Row));
     uint64_t bearable = max_u64(easy, (uint64_t)ceil(sqrt((double)wanted * (double)easy / 4)));
     return (uint32_t)min_u64(max_u64(min_u64(wanted, bearable), 4 * (uint64_t)machine->threads),

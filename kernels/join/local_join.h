@@ -9,7 +9,8 @@ typedef struct {
     const Partition *partitions[SIDES];
     uint32_t partition_count; /* at least two */
     int threads;
-    Side build_side; /* but in a partition where that is oversized, the smaller side */
+    /* except in a partition where it is oversized, which builds on the smaller side */
+    Side build_side;
     const JoinOutput *output;
     Meter *meter;
 } LocalJoin;

@@ -10,7 +10,8 @@ PartitionerShape partitioner_shape(const Machine *machine, uint32_t partitions, 
                                    size_t width) {
     ScatterShape shape = {partitions, LONG_BUFFER_ROWS, .has_tuples = width > 0};
     shape.fits_cache = bytes <= machine->private_cache * (size_t)machine->threads;
-    /* Longer stages are shipped less often, but are slower to fill as they crowd the cache. */
+    /* Longer write-combining buffers are flushed less often, but are slower to fill once they
+     * crowd the cache. */
     while (shape.buffer_rows > LONG_BUFFER_ROWS / 4 &&
            scatter_bytes(shape) > machine->private_cache * 3 / 2) {
         shape.buffer_rows /= 2;
@@ -22,12 +23,13 @@ PartitionerShape partitioner_shape(const Machine *machine, uint32_t partitions, 
     return (PartitionerShape){machine->threads, shape};
 }
 
-/* Each thread may leave a packet of each partition short. */
+/* Each thread may leave one page of each partition partly filled. */
 uint64_t partitioner_most_batches(PartitionerShape shape, uint64_t rows) {
     return rows / PAGE_ROWS + min_u64((uint64_t)shape.threads * shape.scatter.partitions, rows);
 }
 
-/* The same goes for tuples, and the ends of their packets and of the slabs may stay unused. */
+/* The same holds for pages of tuples, and the ends of those pages and of the slabs may stay
+ * unused. */
 static uint64_t most_pages(PartitionerShape shape, RowVolume volume) {
     uint64_t for_tuples = divide_up(volume.tuple_bytes, PAGE_BYTES - SMALL_TUPLE_BYTES) +
                           min_u64((uint64_t)shape.threads * shape.scatter.partitions, volume.rows);
@@ -36,7 +38,7 @@ static uint64_t most_pages(PartitionerShape shape, RowVolume volume) {
            (uint64_t)shape.threads * shape.scatter.slab_pages;
 }
 
-/* What one thread's share of the packets holds of one partition. */
+/* The pages and rows of one partition within one thread's share of the pages. */
 typedef struct {
     size_t page_count, rows;
 } PageCount;
@@ -86,7 +88,7 @@ RowConsumer partitioner_copying_consumer(Partitioner *partitioner) {
                          partitioner};
 }
 
-/* One thread's share of the places for packets. */
+/* One thread's share of the arena's pages. */
 typedef struct {
     size_t begin, end;
     PageCount *tallies;
@@ -108,8 +110,8 @@ static void count_pages(const PageTag *tags, PageShare share) {
     }
 }
 
-/* Sizes a partition whose extents start at `place`, and turns each of its tallies' packet count
- * into that thread's place. */
+/* Sizes a partition whose extents start at `place`, and replaces each thread's page count with
+ * that thread's starting index. */
 static void lay_out(Partition *partition, PageCount *tallies, PartitionerShape shape,
                     size_t place) {
     for (size_t thread = 0; thread < (size_t)shape.threads; thread++) {
@@ -163,7 +165,7 @@ void partitioner_close(Partitioner *partitioner, RowVolume volume) {
     }
     partitioner->end_page = arena->used / PAGE_BYTES;
     partitioner->partitions = index_pages(partitioner);
-    /* Rounding the two ends apart would let the total depend on the threads. */
+    /* Rounding the two ends of the arena separately would make the total depend on the threads. */
     arena_take_from_end(arena,
                         -(arena->used_at_end - partitioner->start.used_at_end) % ARENA_ALIGNMENT);
     size_t taken =

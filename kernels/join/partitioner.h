@@ -1,14 +1,14 @@
-/* A consumer that keeps the rows it is given, cut into partitions.
+/* A consumer that materialises the rows that it is given, in radix partitions.
  *
- * Its memory is a function of what it holds, not of which thread brought it, so it repeats from run
- * to run and can be predicted. */
+ * Its memory depends only on the rows, and not on which thread delivered them, so it is the same
+ * in every run and can be predicted. */
 #pragma once
 
 #include "kernels/base/machine.h"
 #include "kernels/rows/scatter.h"
 
-/* An amount of rows, and of the tuples that are kept with them: the small ones, and those that came
- * from other ranks. The rest stay where they are stored. */
+/* A number of rows, and the bytes of the tuples that are copied with them: the small ones, and
+ * those that came from other ranks. Other tuples stay where they are stored. */
 typedef struct {
     uint64_t rows, tuple_bytes;
 } RowVolume;
@@ -23,7 +23,7 @@ typedef struct {
     PageArena *pages;
     Scatter *scatters; /* one per thread */
     ArenaMark start;
-    size_t first_page, end_page; /* its places in the depot */
+    size_t first_page, end_page; /* its range of pages in the arena */
     atomic_size_t lasting_bytes; /* of the tuples copied by partitioner_consumer */
     const Partition *partitions; /* once it is closed */
 } Partitioner;
@@ -32,7 +32,7 @@ typedef struct {
 PartitionerShape partitioner_shape(const Machine *machine, uint32_t partitions, uint64_t bytes,
                                    size_t width);
 
-/* Of some memory, what rows and tuples can use. The rest goes on the ends of packets. */
+/* How much of this memory rows and tuples can use. The rest is lost at the ends of pages. */
 static inline uint64_t partitioner_usable(PartitionerShape shape, uint64_t bytes) {
     return shape.scatter.has_tuples ? bytes / 15 * 14 : bytes;
 }
@@ -40,18 +40,19 @@ static inline uint64_t partitioner_usable(PartitionerShape shape, uint64_t bytes
 /* What a row adds to partitioner_bytes at most, besides its tuple. */
 enum { PARTITIONED_ROW_BYTES = sizeof(Row) + 1 };
 
-/* What a closed hold has of its depot. */
+/* The bytes of the page arena that a closed partitioner occupies. */
 uint64_t partitioner_bytes(PartitionerShape shape, RowVolume volume);
 
 /* The most batches that its partitions have together. */
 uint64_t partitioner_most_batches(PartitionerShape shape, uint64_t rows);
 
-/* Nothing else may take from the depot until the hold is closed. */
+/* Nothing else may allocate from the page arena until the partitioner is closed. */
 void partitioner_open(Partitioner *partitioner, PageArena *pages, PartitionerShape shape);
 
-/* For rows whose tuples last, and for rows whose tuples must all be copied. */
+/* The first is for rows whose tuples stay valid, and the second for rows whose tuples must all
+ * be copied. */
 RowConsumer partitioner_consumer(Partitioner *partitioner);
 RowConsumer partitioner_copying_consumer(Partitioner *partitioner);
 
-/* Lists the packets of each partition. `volume` is all that it was given. */
+/* Lists the pages of each partition. `volume` is the total that the partitioner was given. */
 void partitioner_close(Partitioner *partitioner, RowVolume volume);

@@ -3,16 +3,16 @@
 
 #include "kernels/join/hash_table.h"
 
-/* Which of a side's rows the caller wants to hear about, each once. */
+/* Which of a side's rows are reported to the caller, each once. */
 typedef enum { REPORT_NONE, REPORT_MATCHED, REPORT_UNMATCHED } MatchReport;
 
-/* What is wanted of a side's rows. */
+/* How a side's matched or unmatched rows are reported. */
 typedef struct {
     MatchReport report;
     RowConsumer consumer;
-    /* Optional, for held rows that have more partners to meet: instead of being reported, a row
-     * that matches is noted here. There are BATCH_ROWS notes for each extent from `first_extent`
-     * on. */
+    /* Optional, for partitioned rows that will meet further chunks: a row that matches is
+     * flagged here and reported later. There are BATCH_ROWS flags for each extent from
+     * `first_extent` on. */
     uint8_t *flags;
     const Extent *first_extent;
 } MatchReporting;
@@ -22,17 +22,17 @@ typedef struct {
     MatchReporting reporting[SIDES];
 } JoinOutput;
 
-/* Looks up rows of `side`. Emits their pairs, gives their verdicts, and marks the keys that were
- * found if the other side wants verdicts too. Threads may share the table. */
+/* Looks up rows of `side`, emits their pairs and reports them as matched or unmatched. If the
+ * other side is reported too, marks the keys that were found. Threads may share the table. */
 void probe_batch(const HashTable *table, const JoinOutput *output, Side side, Batch batch);
 
-/* The same for a batch of a partition, which may have notes. */
+/* The same for a batch of a partition, which may have match flags. */
 void probe_held(const HashTable *table, const JoinOutput *output, Side side, const Partition *rows,
                 size_t index);
 
-/* Gives the verdicts of a batch that the table was built from, once it has been probed. */
+/* Reports a batch of build rows as matched or unmatched, once the table has been probed. */
 void probe_report_built(const HashTable *table, const MatchReporting *reporting,
                         const Partition *rows, size_t index);
 
-/* Reports a batch's rows by what has been noted of them. */
+/* Reports a batch's rows according to their match flags. */
 void probe_report_flagged(const MatchReporting *reporting, const Partition *rows, size_t index);

@@ -1,10 +1,10 @@
-/* The buckets are cut into a slice for each thread. A thread reads all the rows and inserts those
- * of its slice, which takes no locks and no memory besides the table. Reading a row is cheap beside
- * the cache miss of inserting it.
+/* The buckets are divided into one slice per thread. Each thread reads all the rows and inserts
+ * those of its slice, which needs no locks and no memory besides the table. Reading a row is
+ * cheap compared with the cache miss of inserting it.
  *
- * A key that overflows must not leave its slice, so it goes round a ring of buckets. A ring has
- * room for three times its share of the keys. Only keys made to collide can fill one, and then one
- * thread builds the table again. */
+ * A key that overflows must stay in its slice, so linear probing wraps around within a ring of
+ * buckets. A ring has room for three times its share of the keys. Only adversarial keys can fill
+ * one, and then a single thread rebuilds the table. */
 #include "kernels/join/shared_table.h"
 
 #include "kernels/base/heartbeat.h"
@@ -63,7 +63,7 @@ static void build_slice(HashTable *view, SliceReader *reader, bool lists_rows,
 static void build_slices(HashTable *table, const Partition *rows, Picker slices, bool lists_rows) {
     const HashTable empty = *table;
     atomic_size_t listed = 0;
-    /* The caller builds the last slice itself, as only its heartbeats are heard. */
+    /* The caller builds the last slice itself, because only its heartbeats reach other ranks. */
     for (uint32_t slice = 0; slice < slices.count; slice++) {
 #pragma omp task shared(listed) if (slice + 1 < slices.count)
         {

@@ -16,9 +16,9 @@ enum { BATCH_SLACK = 8, BATCH_ROOM = BATCH_ROWS + BATCH_SLACK };
 typedef struct {
     const Row *rows;
     size_t count;
-    /* Rows that the reader will soon come to. A loop prefetches them a line at a time as it goes:
-     * packets lie far apart, where no hardware prefetcher finds them, and a burst of prefetches
-     * would stall until the memory answered. */
+    /* Rows that the reader will need soon. A loop prefetches them one cache line at a time as it
+     * goes: pages are scattered, which defeats the hardware prefetcher, and a burst of
+     * prefetches would stall. */
     const Row *ahead;
 } Batch;
 

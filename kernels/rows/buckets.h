@@ -36,8 +36,8 @@ typedef struct {
     uint64_t *runs;
     Picker picker;
     size_t cleared_buckets;
-    /* A key that overflows stays among the buckets whose numbers differ only in these bits. If they
-     * are all full the table is jammed, and must not be used. */
+    /* Linear probing wraps around among the buckets whose numbers differ only in these bits. If
+     * they are all full the table is jammed, and must not be used. */
     size_t ring_mask;
     bool has_repeats, has_overflows, is_jammed;
 } HashTable;

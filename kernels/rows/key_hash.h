@@ -1,6 +1,6 @@
-/* The hash by which a rank sorts its own rows into passes, partitions and buckets. It is unrelated
- * to the one that picks a node, and takes only 32-bit multiplications, which every vector set has.
- * That makes it cheaper to work out again at each stage than to carry along. */
+/* The hash by which a rank assigns its own rows to passes, partitions and buckets. It is
+ * independent of the one that picks a node, and uses only 32-bit multiplications, which every
+ * vector instruction set has. That makes it cheaper to recompute at each step than to store. */
 #pragma once
 
 #include <stdint.h>
@@ -26,7 +26,7 @@ static inline Picker partition_picker(uint32_t partitions) {
     return (Picker){PARTITION_FACTOR, partitions};
 }
 
-/* Takes up the bits where the choice among `partitions` left off. */
+/* Uses the hash bits that follow those which chose among `partitions`. */
 static inline Picker bucket_picker(uint32_t partitions, uint32_t buckets) {
     return (Picker){PARTITION_FACTOR * partitions, buckets};
 }

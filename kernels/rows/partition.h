@@ -1,13 +1,14 @@
-/* Rows that are read in batches: a stretch of memory, or the packets of one of the groups into
- * which a rank cuts its rows so that each group's hash table fits in cache. */
+/* Rows that are read in batches: either a contiguous array, or the pages of one radix partition.
+ * A rank partitions its rows so that each partition's hash table fits in cache. */
 #pragma once
 
 #include "kernels/rows/batch.h"
 
-/* A packet is a batch, and a page: shorter ones are slow to read back from all over memory. */
+/* A page holds one batch, and has the size of a memory page. Smaller ones would be slow to read
+ * back from scattered addresses. */
 enum { PAGE_ROWS = BATCH_ROWS, PAGE_BYTES = PAGE_ROWS * sizeof(Row) };
 
-/* The rows of a packet, counted from its partition's base. */
+/* The rows of one page, as an offset from the partition's base. */
 typedef struct {
     uint64_t first : 48;
     uint64_t rows : 16;
@@ -28,8 +29,8 @@ static inline Partition partition_in_place(const Row *rows, size_t count) {
     return (Partition){rows, NULL, (count + BATCH_ROWS - 1) / BATCH_ROWS, count};
 }
 
-/* The first look at a page costs a walk of the page tables, for which even a prefetch waits. A core
- * makes several walks at once, so the packets to come are looked at in groups. Inlining is forced
+/* The first access to a page misses the TLB, and even a prefetch waits for the page walk. A core
+ * can do several walks at once, so the coming pages are touched in groups. Inlining is forced
  * because GCC drops a call to a function that only prefetches. */
 static inline __attribute__((always_inline)) void partition_touch(const Partition *partition,
                                                                   size_t index) {

@@ -59,8 +59,8 @@ static inline Row tuple_write(void *place, uint64_t key, uint64_t id, const void
     return tuple_row(tuple);
 }
 
-/* Asks for the first lines of a tuple that is taken to have about `bytes`. Inlining is forced
- * because GCC drops a call to a function that only prefetches. */
+/* Prefetches the first cache lines of a tuple of about `bytes`. Inlining is forced because GCC
+ * drops a call to a function that only prefetches. */
 static inline __attribute__((always_inline)) void tuple_prefetch_at(uint64_t ref, size_t bytes) {
     enum { LINE = 64, MOST_BYTES = 16 * LINE };
     for (size_t at = 0; at < bytes && at < MOST_BYTES; at += 2 * (size_t)LINE) {

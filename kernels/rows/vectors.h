@@ -10,8 +10,8 @@ enum { VECTOR_ROWS = MOST_PAIRS };
 /* Room for one column. The extra line keeps neighbours out of each other's cache sets. */
 typedef Word Vector[VECTOR_ROWS + 8];
 
-/* Slots that take more than this are asked for, a vector's worth, before any is used. The second
- * level of cache has room for far more loads in flight than a loop that waits for each. */
+/* If the slots take more bytes than this, those of a whole vector are prefetched before any is
+ * used. The L2 cache allows far more loads in flight than a loop that waits for each. */
 enum { CACHED_BYTES = 1 << 20 };
 
 /* At most VECTOR_ROWS rows. The producer and the consumer have agreed on the columns. */

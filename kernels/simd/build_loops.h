@@ -72,8 +72,8 @@ static void insert_all(HashTable *table, Batch batch) {
     }
 }
 
-/* Once keys are known to repeat, whether one is new would be a coin toss, so a lookup first sorts
- * them into the known and the new. */
+/* Once keys are known to repeat, a branch on whether one is new would be mispredicted. So a
+ * lookup first separates the known keys from the new. */
 static void insert(HashTable *table, Batch batch) {
     if (!table->has_repeats) {
         insert_all(table, batch);

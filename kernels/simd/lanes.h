@@ -111,8 +111,9 @@ INLINE void pick_batch(Batch batch, Picker picker, uint64_t *picks) {
     }
 }
 
-/* Hashing keeps the arithmetic units busy, and what follows it waits for memory. A loop therefore
- * does both: it takes STEP rows at a time, while it picks for those that are LEAD further on. */
+/* Hashing is bound by arithmetic, and the work that follows it by memory. So the loops are
+ * software-pipelined: they process STEP rows at a time while they hash the rows that are LEAD
+ * further on. */
 enum { STEP = 8, LEAD = 32 };
 
 typedef struct {
@@ -122,7 +123,8 @@ typedef struct {
     uint64_t *picks;
 } Picking;
 
-/* Picks for the rows that no step will reach. The BATCH_SLACK picks past the last are zero. */
+/* Hashes the first rows, which the pipelined steps do not. The BATCH_SLACK picks past the last
+ * are zero. */
 INLINE Picking picking_start(Batch batch, Picker picker, unsigned shift, uint64_t *picks) {
     size_t whole = batch.count / STEP * STEP;
     for (size_t i = 0; i < LEAD && i < whole; i += LANES) {

@@ -42,8 +42,8 @@ typedef struct {
     /* Adds keys to a table. A key that comes again gets a run, of which only the length is set. */
     void (*insert)(HashTable *table, Batch batch);
 
-    /* The second pass over rows that were inserted: puts those of repeated keys in their runs.
-     * Takes and returns how much of `runs` is spoken for. */
+    /* The second pass over inserted rows: puts those of repeated keys in their runs. Takes and
+     * returns how much of `runs` is allocated. */
     size_t (*fill_runs)(HashTable *table, Batch batch, size_t listed);
 
     /* Gives each row its key's entry, and returns how many have one. With `marks`, those entries

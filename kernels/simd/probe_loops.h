@@ -53,17 +53,18 @@ INLINE size_t follow_overflows(const HashTable *table, const Row *rows, const Ro
     return found;
 }
 
-/* As far as the picks reach, which is enough to keep the memory busy if the table lies there. */
+/* The prefetch distance, which is as far as the hashes are computed ahead. It is enough to keep
+ * main memory busy. */
 enum { BUCKETS_AHEAD = LEAD - STEP };
 
-/* How many rows' buckets are asked for ahead: none of a table so small that they are near anyway.
- */
+/* The number of rows whose buckets are prefetched: none if the table is small enough to be in
+ * cache. */
 INLINE size_t rows_to_prefetch(Picking picking) {
     enum { NEAR_BUCKETS = 2048 };
     return picking.picker.count > NEAR_BUCKETS ? picking.batch.count : 0;
 }
 
-/* Picking that also asks for the buckets. */
+/* Starts the hashing, and prefetches the first buckets. */
 INLINE Picking start_to_buckets(const HashTable *table, Batch batch, uint64_t *offsets) {
     Picking picking = picking_start(batch, table->picker, BUCKET_SHIFT, offsets);
     for (size_t i = 0; i < BUCKETS_AHEAD && i < rows_to_prefetch(picking); i++) {
@@ -166,7 +167,7 @@ INLINE size_t pair_singles(Batch batch, const uint64_t *entries, PairBuffer *pai
     size_t i = 0;
     for (; i + LANES <= batch.count; i += LANES) {
         Lanes refs = lanes_load(entries + i);
-        /* Both NO_ROW and a run have the bit, once one is taken from them. */
+        /* After subtracting one, both NO_ROW and a run have this bit. */
         unsigned singles = zero_lanes((refs - 1) & ENTRY_RUN);
         store_chosen(pairs->own + count, singles, refs_of(batch.rows + i));
         count += store_chosen(pairs->partners + count, singles, refs);

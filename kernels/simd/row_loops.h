@@ -65,8 +65,8 @@ static size_t select_rows(Batch batch, const uint64_t *values, uint64_t bits, bo
     return count;
 }
 
-/* The lines of a buffer that has been sent may be in another core's cache, so they are claimed
- * early. */
+/* The lines of a buffer that has been sent may be in another core's cache, so they are
+ * prefetched for writing. */
 static size_t select_place(Batch batch, const uint32_t *places, uint32_t place, Row *chosen) {
     enum { ROWS_AHEAD = 64 };
     size_t count = 0;
@@ -106,7 +106,7 @@ static void mark_bloom(Batch batch, uint32_t word_count, uint64_t *words, uint64
     }
 }
 
-/* A large filter is slow to answer, so each word is asked for as soon as it is known. */
+/* A large filter misses the cache, so each word is prefetched as soon as its address is known. */
 static void test_bloom(Batch batch, const uint64_t *filter, uint32_t word_count,
                        uint64_t *lacking) {
     LINE_ALIGNED uint64_t words[BATCH_ROOM];

@@ -21,13 +21,14 @@ INLINE void ship_stage(Scatter *scatter, uint32_t partition, uint32_t buffer_row
     }
 }
 
-/* The stages are too many for L1, so the line that a later row will land in is fetched early. */
-enum { STAGES_AHEAD = BATCH_SLACK };
+/* The write-combining buffers do not all fit in L1, so the line that a later row will go to is
+ * prefetched. */
+enum { BUFFERS_AHEAD = BATCH_SLACK };
 
 INLINE void stage_row(Scatter *scatter, char *buffers, uint32_t *cursors, const uint64_t *picks,
                       const Row *row, uint32_t buffer_rows) {
     uint32_t stage_bytes = buffer_rows * (uint32_t)sizeof(Row);
-    __builtin_prefetch(buffers + cursors[picks[STAGES_AHEAD]], 1);
+    __builtin_prefetch(buffers + cursors[picks[BUFFERS_AHEAD]], 1);
     uint64_t partition = picks[0];
     uint32_t cursor = cursors[partition];
     *(Row *)(buffers + cursor) = *row;
@@ -57,7 +58,7 @@ INLINE void buffer_rows(Scatter *scatter, Batch batch, uint32_t buffer_rows) {
     }
 }
 
-/* With a constant length, a stage is shipped without a loop. */
+/* With a constant length, a buffer is flushed without a loop. */
 static void scatter(Scatter *scatter, Batch batch) {
     if (scatter->shape.buffer_rows == LONG_BUFFER_ROWS) {
         buffer_rows(scatter, batch, LONG_BUFFER_ROWS);
@@ -68,7 +69,7 @@ static void scatter(Scatter *scatter, Batch batch) {
     }
 }
 
-/* Asks for the lines of a tuple, but for one that it shares with the tuple before. */
+/* Prefetches the lines of a tuple, except one that it shares with the previous tuple. */
 INLINE void prefetch_span(uint64_t start, size_t bytes) {
     __builtin_prefetch(tuple_at(start + bytes - 1), 0, 2);
     for (size_t back = LINE_BYTES; back < bytes; back += LINE_BYTES) {
@@ -120,8 +121,8 @@ INLINE size_t place_tuples(Scatter *scatter, Batch batch, bool all, char **place
     return total;
 }
 
-/* All places are found and asked for before the first is written. Meanwhile the next batch's tuples
- * are guessed to follow these, as stored ones do. */
+/* All destinations are computed and prefetched before the first is written. The next batch's
+ * tuples are prefetched on the assumption that they follow these, as stored ones do. */
 static size_t scatter_tuples(Scatter *into, Batch batch, bool all) {
     char *places[BATCH_ROWS];
     LINE_ALIGNED Row rows[BATCH_ROWS];

@@ -41,7 +41,7 @@ typedef struct {
     uint64_t *ids, *digests;
     size_t count;
     size_t width; /* of most tuples */
-    size_t ahead; /* how many are asked for before their turn */
+    size_t ahead; /* the prefetch distance, in tuples */
 } TupleList;
 
 static void read_singly(const TupleList *shared_list, size_t first, size_t end) {
@@ -97,7 +97,7 @@ INLINE size_t read_together(TupleList list, size_t first, size_t end, size_t wor
 
 /* Short text keys make tuples of three or four words, for which a loop is too much. Long tuples
  * fill vectors by themselves. */
-static void read_stretch(const TupleList *list, size_t first, size_t end) {
+static void read_range(const TupleList *list, size_t first, size_t end) {
     enum { LONG_TUPLE_BYTES = 128 };
     size_t words = list->width / sizeof(uint64_t);
     if (words == 3) {
@@ -132,25 +132,25 @@ static void read_repeated(const TupleList *list) {
 /* One side's tuples mostly come from memory and the other's from the cache. Reading them in turn
  * keeps the memory busy all the while. */
 static void read_tuples(Pairs pairs, const size_t widths[SIDES], TupleReading *read) {
-    size_t stretch = clamp_u64(4 * KIB / (widths[LEFT] + widths[RIGHT]), 1, 32);
+    size_t range_rows = clamp_u64(4 * KIB / (widths[LEFT] + widths[RIGHT]), 1, 32);
     TupleList lists[SIDES];
     size_t unread = 0;
     for (Side side = LEFT; side < SIDES; side++) {
         TupleList list = {pairs.refs[side], read->ids[side], read->digests[side],
-                          pairs.count,      widths[side],    stretch};
+                          pairs.count,      widths[side],    range_rows};
         if (list.width && are_all_alike(list.refs, list.count)) {
             read_repeated(&list);
         } else if (list.width) {
-            for (size_t i = 0; i < stretch && i < list.count; i++) {
+            for (size_t i = 0; i < range_rows && i < list.count; i++) {
                 tuple_prefetch_at(list.refs[i], list.width);
             }
             lists[unread++] = list;
         }
     }
-    stretch = round_up(stretch, LANES);
-    for (size_t first = 0; first < pairs.count; first += stretch) {
+    range_rows = round_up(range_rows, LANES);
+    for (size_t first = 0; first < pairs.count; first += range_rows) {
         for (size_t at = 0; at < unread; at++) {
-            read_stretch(&lists[at], first, min_u64(first + stretch, pairs.count));
+            read_range(&lists[at], first, min_u64(first + range_rows, pairs.count));
         }
     }
 }

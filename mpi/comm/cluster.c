@@ -5,8 +5,10 @@
 #include "mpi/comm/launcher.h"
 #include "mpi/comm/waiting.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -26,7 +28,14 @@ static uint64_t wire_bytes;
                       : (void)0)
 #define TOGETHER(cluster, call) (meet(cluster), WATCHED(cluster, call))
 
+/* MPI_THREAD_FUNNELED allows calls from the main thread alone. */
+static void assert_is_main_thread(const Cluster *cluster) {
+    assert(cluster->size > 0 && cluster->rank < cluster->size);
+    assert(!cluster->group || omp_get_thread_num() == 0);
+}
+
 static void meet(const Cluster *cluster) {
+    assert_is_main_thread(cluster);
     if (cluster->group && cluster->size > 1) {
         waiting_barrier(cluster->group->comm);
     }
@@ -88,6 +97,7 @@ Cluster cluster_alone(void) {
 }
 
 Cluster cluster_mirrored(int size) {
+    assert(size > 0);
     return (Cluster){.size = size, .host_size = 1, .link_sharers = 1, .shares_memory = true};
 }
 
@@ -109,6 +119,7 @@ _Noreturn void cluster_abort(Status status) {
 }
 
 bool cluster_first_ranks(const Cluster *cluster, int size, Cluster *subset) {
+    assert(size > 0 && size <= cluster->size);
     bool member = cluster->rank < size;
     MPI_Comm comm = MPI_COMM_NULL;
     TOGETHER(cluster, MPI_Comm_split(cluster->group->comm, member ? 0 : MPI_UNDEFINED,
@@ -149,12 +160,15 @@ void cluster_barrier(const Cluster *cluster) {
 }
 
 void cluster_sleeping_barrier(const Cluster *cluster) {
+    assert_is_main_thread(cluster);
     if (cluster->group && cluster->size > 1) {
         waiting_sleeping_barrier(cluster->group->comm);
     }
 }
 
 void cluster_broadcast(const Cluster *cluster, void *data, size_t size, int root) {
+    assert(root >= 0 && root < cluster->size);
+    assert(data || size == 0);
     count_for_each_other(cluster, cluster->rank == root ? size : 0);
     meet(cluster);
     for (size_t done = 0; done < size; done += CALL_BYTES) {
@@ -167,6 +181,7 @@ void cluster_broadcast(const Cluster *cluster, void *data, size_t size, int root
 /* `values` are of a `type` of 8 bytes. */
 static void reduce(const Cluster *cluster, void *values, size_t count, MPI_Datatype type,
                    MPI_Op operation) {
+    assert(values || count == 0);
     size_t size = count * sizeof(uint64_t);
     wire_bytes += 2 * size * (uint64_t)(cluster->size - 1) / (uint64_t)cluster->size;
     meet(cluster);
@@ -225,7 +240,7 @@ void cluster_sleep(double seconds) {
     nanosleep(&length, NULL);
 }
 
-/* Lays parcels of the given counts end to end, and returns the total. */
+/* Lays out messages of the given counts end to end, and returns the total. */
 static size_t messages_lay_out(Messages *messages, const size_t *counts, int ranks) {
     messages->counts = memory_new(2 * (size_t)ranks, sizeof(int));
     messages->offsets = messages->counts + ranks;
@@ -241,7 +256,7 @@ static size_t messages_lay_out(Messages *messages, const size_t *counts, int ran
     return total;
 }
 
-/* Does by hand what MPI would do with a rank's part for itself. */
+/* Without MPI, copies a rank's own part as the collective would. */
 static void keep_own(const Cluster *cluster, void *to, const void *from, size_t size) {
     if (!cluster->group && size) {
         memcpy(to, from, size);
@@ -249,6 +264,7 @@ static void keep_own(const Cluster *cluster, void *to, const void *from, size_t 
 }
 
 Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) {
+    assert(data || size == 0);
     count_for_each_other(cluster, sizeof size + size);
     size_t *sizes = memory_new((size_t)cluster->size, sizeof *sizes);
     keep_own(cluster, sizes, &size, sizeof size);
@@ -266,6 +282,7 @@ Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) 
 }
 
 void cluster_transpose(const Cluster *cluster, const void *send, void *receive, size_t size) {
+    assert(size <= INT_MAX && send != receive);
     count_for_each_other(cluster, size);
     keep_own(cluster, receive, send, size * (size_t)cluster->size);
     TOGETHER(cluster, MPI_Alltoall(send, (int)size, MPI_BYTE, receive, (int)size, MPI_BYTE,
@@ -273,6 +290,9 @@ void cluster_transpose(const Cluster *cluster, const void *send, void *receive, 
 }
 
 void cluster_all_to_all(const Cluster *cluster, Messages send, Messages receive, size_t item_size) {
+    assert_is_main_thread(cluster);
+    assert(item_size > 0 && item_size <= INT_MAX);
+    assert(send.counts[cluster->rank] == receive.counts[cluster->rank]);
     if (!cluster->group) {
         for (int rank = 0; rank < cluster->size; rank++) {
             if (send.counts[rank]) { /* without items there may be no array to point into */
@@ -318,6 +338,7 @@ Bytes cluster_send_to_ranks(const Cluster *cluster, const void *items, size_t it
     size_t *counts = memory_new(2 * (size_t)cluster->size, sizeof *counts);
     size_t *next = counts + cluster->size;
     for (size_t i = 0; i < count; i++) {
+        assert(ranks[i] < (uint32_t)cluster->size);
         counts[ranks[i]]++;
     }
     for (int rank = 1; rank < cluster->size; rank++) {

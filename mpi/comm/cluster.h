@@ -1,5 +1,6 @@
-/* The ranks of a job and the ways they talk. All communication is behind this header.
- * All of it is collective, and is called from a rank's main thread. */
+/* The ranks of a job and their collective operations. All communication goes through this
+ * header. Unless it says otherwise, each function is collective, and must be called by the
+ * rank's main thread. */
 #pragma once
 
 #include "kernels/base/status.h"
@@ -37,9 +38,10 @@ Status cluster_check_threads(const Cluster *world, Error *error);
 /* A cluster of this process alone, which needs no MPI. It may be stopped, and need not be. */
 Cluster cluster_alone(void);
 
-/* This process as the first of `size` ranks that all do as it does: what it sends to one comes back
- * from that one, a sum is a multiple, and only this rank has something to gather. A join then costs
- * what it does one rank of a real cluster, without the links. It needs no MPI either. */
+/* This process as the first of `size` simulated ranks that all behave as it does. What it sends
+ * to a rank comes back from that rank, a sum is multiplied by `size`, and only this rank
+ * contributes to a gather. A join then has the CPU cost of one rank of a real cluster, without
+ * the links. It needs no MPI either. */
 Cluster cluster_mirrored(int size);
 
 /* A running count of the bytes that this rank has handed MPI for other ranks, in every call below.
@@ -96,8 +98,8 @@ typedef struct {
 } Messages;
 
 /* MPI_Alltoallv on items of `item_size` bytes, and nothing else, since this is the call that is
- * being measured. The watchdog hears no heartbeats during it: where a rank may have worked for long
- * since the last call in this header, put cluster_barrier first. */
+ * being measured. The watchdog receives no heartbeats during it. If a rank may have worked for
+ * long since the last call in this header, call cluster_barrier first. */
 void cluster_all_to_all(const Cluster *cluster, Messages send, Messages receive, size_t item_size);
 
 /* Sends counts[r] items to each rank r from consecutive places in `items`, and returns what arrives

@@ -62,7 +62,8 @@ Status launcher_check(int ranks, Error *error) {
         return STATUS_OK;
     }
     if (number_in(LAUNCHERS[used].rank) > 0) {
-        sleep(1); /* or the launcher might kill the first process before it has spoken */
+        /* or the launcher might kill the first process before it has printed the message */
+        sleep(1);
         return error_set(error, STATUS_BAD_INPUT, "%s", "");
     }
     return error_set(

@@ -11,8 +11,8 @@ bool launcher_is_first(void);
 /* Whether no launcher has left a trace, so that this process is the whole job. */
 bool launcher_is_absent(void);
 
-/* Another MPI's launcher starts processes that each take themselves for the whole job. Fails if the
- * launcher's count is not MPI's `ranks`, with a message on the first process alone. */
+/* Under another MPI's launcher, each process takes itself for the whole job. Fails if the
+ * launcher's count of processes is not MPI's `ranks`, with a message on the first process alone. */
 Status launcher_check(int ranks, Error *error);
 
 /* Whether the launcher is MPICH's, which has no flow control for standard input: it ends the job

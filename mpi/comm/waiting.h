@@ -11,7 +11,7 @@ void waiting_barrier(MPI_Comm comm);
 /* The same, but asleep. */
 void waiting_sleeping_barrier(MPI_Comm comm);
 
-/* Around a blocking call, in which no other rank's heartbeat can be heard. */
+/* Call these around a blocking MPI call, during which no heartbeat can be received. */
 void waiting_begin(void);
 void waiting_end(MPI_Comm comm);
 

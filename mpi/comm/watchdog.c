@@ -1,6 +1,7 @@
-/* A thread counts the ticks for which the main thread has waited without news. News is the end of
- * the wait, or a pulse: an empty message from a rank that is still working. A rank sends pulses
- * only after a whole tick in which the ranks have not all met, so a usual run has none. */
+/* A thread counts the ticks for which the main thread has waited without a sign of progress.
+ * Such a sign is the end of the wait, or a heartbeat: an empty message from a rank that is still
+ * working. A rank sends heartbeats only after a whole tick without a collective, so a usual run
+ * has none. */
 #include "mpi/comm/watchdog.h"
 
 #include "kernels/base/heartbeat.h"
@@ -20,7 +21,7 @@ static struct {
     void (*on_stall)(unsigned seconds);
     atomic_ulong events; /* odd during a wait */
     atomic_bool all_have_met;
-    MPI_Comm comm; /* for pulses */
+    MPI_Comm comm; /* for heartbeats */
     int rank, size;
     MPI_Request *heartbeats; /* the latest to each rank */
 } watchdog;
@@ -44,7 +45,8 @@ static bool is_done(MPI_Request *request) {
     return done;
 }
 
-/* The sends are synchronous, so pulses do not pile up at a rank that is not listening. */
+/* The sends are synchronous, so heartbeats do not accumulate at a rank that is not receiving
+ * them. */
 static void send_heartbeats(void) {
     for (int rank = 0; rank < watchdog.size; rank++) {
         if (rank != watchdog.rank && is_done(&watchdog.heartbeats[rank])) {
@@ -102,7 +104,7 @@ static void listen_until(MPI_Request *request, bool sleeps) {
         if (watchdog.limit && waited > SHORT_WAIT) {
             receive_heartbeat();
         }
-        if (sleeps) { /* naps grow with the wait, so they add only a few percent to it */
+        if (sleeps) { /* the sleeps grow with the wait, and add a few percent to it */
             cluster_sleep(fmin(waited / 32, 0.01));
         } else if (waited > SHORT_WAIT) { /* the rank that is late may need this core */
             sched_yield();

@@ -1,11 +1,12 @@
 /* A round has three steps. Every thread routes rows until one of its slots is full; the threads
- * copy their slots into one buffer, grouped by rank; and the main thread trades that buffer with
- * the other ranks. Meanwhile the other threads consume what the round before brought. A rank's own
- * rows never enter a buffer, and the buffers are small enough to stay in cache.
+ * copy their slots into one buffer, grouped by rank; and the main thread exchanges that buffer
+ * with the other ranks. Meanwhile the other threads consume what the previous round delivered. A
+ * rank's own rows never enter a buffer, and the buffers are small enough to stay in cache.
  *
- * Each round starts with every rank saying whether it has more, and whether it has room for more,
- * so all ranks make the same calls in the same order, and none can wait for a message that is not
- * coming. Rounds and pauses depend on counts alone, so they repeat from run to run. */
+ * Each round starts with every rank announcing whether it has more rows, and whether it has room
+ * for more. So all ranks make the same calls in the same order, and none can wait for a message
+ * that is not coming. Rounds and pauses depend only on counts, so they are the same in every
+ * run. */
 #include "mpi/exec/exchange.h"
 
 #include "kernels/base/numbers.h"
@@ -215,7 +216,8 @@ static void transfer(ExchangeRun *run) {
         done.largest_message * (exchange->shape.nodes - 1) - done.bytes_sent;
 }
 
-/* Leaves the state of all ranks together. If one is full, the slots keep their rows. */
+/* Sets the run's state to the OR of all ranks' states. If a receiver is full, the slots keep
+ * their rows. */
 static void exchange_round(ExchangeRun *run) {
     Exchange *exchange = run->exchange;
     meter_enter_all(run->meter, PHASE_EXCHANGE);

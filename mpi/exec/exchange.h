@@ -11,8 +11,9 @@
 typedef struct {
     RowConsumer own_rows;
     RowConsumer arrived_rows; /* a batch's tuples lie end to end, and are soon overwritten */
-    Phase phase;              /* to charge that, and the routing, to */
-    /* It takes no more than `room`, where a row counts `row_bytes` and the tuple it arrived in. */
+    Phase phase;              /* the phase that consuming and routing are charged to */
+    /* The receiver accepts at most `room` bytes. A row counts as `row_bytes` plus the tuple that
+     * it arrived in. */
     uint64_t room, row_bytes;
     /* Optional: where `own_rows` adds up the small tuples that it copies, which count as well. */
     atomic_size_t *own_tuple_bytes;
@@ -20,7 +21,7 @@ typedef struct {
 
 static const uint64_t UNLIMITED_ROOM = INT64_MAX;
 
-/* A receiver that keeps nothing. */
+/* A receiver that stores nothing, and so is never full. */
 static inline Receiver receiver_of(RowConsumer consumer, Phase phase) {
     return (Receiver){consumer, consumer, phase, UNLIMITED_ROOM, 1, NULL};
 }

@@ -1,23 +1,27 @@
-/* Only the build side is held. A run goes: the filter and the NULL keys; then for each pass, over a
- * slice of the keys, the build side is exchanged into a hold and the probe side streams past it;
- * and last the copied rows that had to wait for every rank's verdict.
+/* Only the build side is materialised. A run first builds the Bloom filter and emits the NULL
+ * keys. Then, in one pass for each slice of the hash range, it exchanges the build side into
+ * partitions and streams the probe side past them. Last it emits the copied rows whose match
+ * status depends on all ranks.
  *
- * A table that fits the cache, or one that wide rows meet, is probed as the rows are scanned or
- * arrive. Otherwise the probe side is partitioned like the hold, in chunks as large as the budget
- * allows.
+ * A hash table that fits the cache, or one that wide rows probe, is probed as the rows are
+ * scanned or arrive. Otherwise the probe side is partitioned like the build side, in chunks as
+ * large as the budget allows.
  *
- * Passes are planned from estimates, so a hot key can still overflow a hold. The pass is then
- * joined in blocks, and the probe side streams past each. No block can tell that a probe row is
- * unmatched, so if that matters the sides change places for a second sweep, which emits no pairs.
+ * Passes are planned from estimates, so a hot key can still overflow the memory for the build
+ * side. The pass is then joined in blocks, as a block nested loop, and the probe side streams
+ * past each. No single block can tell that a probe row is unmatched. If the join type needs
+ * that, the sides swap roles for a second sweep, which emits no pairs.
  *
- * Whether a collective step happens depends only on what all ranks share. All memory comes from the
- * depot, and each function gives back what it took. */
+ * Whether a collective step happens depends only on state that all ranks share. All memory comes
+ * from the page arena, and each function frees what it took. */
 #include "mpi/exec/hash_join.h"
 
 #include "kernels/base/numbers.h"
 #include "kernels/join/local_join.h"
 #include "kernels/join/shared_table.h"
 #include "mpi/exec/match_tracker.h"
+
+#include <assert.h>
 
 typedef struct {
     const HashJoin *join;
@@ -26,7 +30,8 @@ typedef struct {
     MatchTracker trackers[SIDES];
     Work work;
     uint32_t pass;
-    /* In this pass. A side may be routed many times, but its rows count, and are stopped, once. */
+    /* In this pass. A side may be routed several times, but its rows are counted, and its
+     * filtered rows emitted, only once. */
     bool was_routed[SIDES];
     RowVolume volumes[SIDES];
 } JoinState;
@@ -168,8 +173,9 @@ static bool all_agree(const JoinState *run, bool is_true) {
     return all;
 }
 
-/* Holds a side, block by block, and streams the other past it. Returns false if there was more than
- * one block, in which case the streamed side has had no verdicts. */
+/* Materialises one side, block by block, and streams the other past each block. Returns false if
+ * there was more than one block, in which case the streamed side's matches have not been
+ * reported. */
 static bool sweep(JoinState *run, Side side, JoinOutput output) {
     const Budget *budget = run->join->budget;
     ArenaMark start = arena_mark(run->arena);
@@ -194,7 +200,7 @@ static bool sweep(JoinState *run, Side side, JoinOutput output) {
     return is_whole;
 }
 
-/* Returns false if the build side needs a hold. */
+/* Returns false if the build side must be exchanged or partitioned. */
 static bool join_in_place(JoinState *run, const JoinOutput *output) {
     Side side = run->join->budget->build_side;
     if (!budget_builds_in_place(run->join->budget, run->join->plan)) {
@@ -256,6 +262,9 @@ static void build_filter(JoinState *run) {
 }
 
 Work hash_join_run(const HashJoin *join) {
+    assert(join->budget->fits);
+    assert(join->plan->nodes == (uint32_t)join->cluster->size);
+    assert(join->pages->arena.capacity >= join->budget->arena_bytes);
     const Semantics *semantics = &join->budget->semantics;
     JoinState run = {.join = join, .arena = &join->pages->arena};
     if (semantics_emit_nothing(semantics)) {

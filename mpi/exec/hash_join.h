@@ -7,13 +7,13 @@ typedef struct {
     const Cluster *cluster;
     const Table *tables;
     const Plan *plan;
-    const Budget *budget; /* that fits */
+    const Budget *budget; /* must fit */
     uint64_t seed;
     PageArena *pages; /* with the budget's arena_bytes free; it is left as it was found */
     Meter *meter;
     PairConsumer output;
 } HashJoin;
 
-/* Pushes this rank's share of the output to the consumer, and returns what the rank did. The output
- * and the memory are for the caller to fill in. Collective. */
+/* Pushes this rank's share of the output to the consumer, and returns the rank's work. The
+ * caller fills in its `output_rows` and `peak_bytes`. Collective. */
 Work hash_join_run(const HashJoin *join);

@@ -22,7 +22,7 @@ static void emit(const MatchTracker *tracker, const uint64_t *refs, size_t count
     pairs_push(tracker->output, tracker->side, refs, NO_ROWS, count);
 }
 
-/* For each row, the number of the note that decides it, from 1; 0 if it needs none. */
+/* For each row, the number of its match bit, from 1; or 0 if it needs none. */
 static void find_bits(const MatchTracker *tracker, Batch batch, uint64_t *flags) {
     const Plan *plan = tracker->plan;
     if (has_bit_per_row(tracker)) {
@@ -96,11 +96,13 @@ RowConsumer match_tracker_null_rows(MatchTracker *tracker) {
 }
 
 uint64_t *match_tracker_hot_bits(const MatchTracker *tracker) {
-    /* A hot key that the other side has at all is a match for every row of it on this side. */
+    /* If the other side has a hot key at all, every row of that key on this side has a match. So
+     * one bit per key is enough, unless the whole side is copied. */
     return has_bit_per_row(tracker) ? NULL : tracker->matched;
 }
 
-/* With hot keys the notes usually show that nothing is due, which spares a scan of the table. */
+/* With hot keys, the bitmap usually shows that no row is to be emitted, which saves a scan of
+ * the table. */
 static bool any_due(const MatchTracker *tracker) {
     const Plan *plan = tracker->plan;
     bool due = has_bit_per_row(tracker);

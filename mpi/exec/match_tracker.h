@@ -1,9 +1,9 @@
-/* Decides the rows that come out without a partner.
+/* Decides which rows an outer, semi or anti join emits without a partner.
  *
- * A row that was joined on one node is settled there. A copied row is not: each copy saw only part
- * of the other side. For those, every rank notes the matches it knows of, the notes are OR-ed over
- * the ranks, and the node that stores the row emits it, once. A note is a bit per hot key, or a bit
- * per row when the whole side is copied. */
+ * A row that was joined on one node is decided there. A copied row cannot be, because each copy
+ * met only part of the other side. For those rows every rank sets bits for the matches that it
+ * found, the bitmaps are OR-ed over all ranks, and the node that stores the row emits it once.
+ * There is a bit per hot key, or a bit per row if the whole side is copied. */
 #pragma once
 
 #include "kernels/base/arena.h"
@@ -17,7 +17,7 @@ typedef struct {
     Side side;
     MatchReport reported_rows;
     PairConsumer output;
-    uint64_t *matched; /* NULL when no row waits for the other ranks */
+    uint64_t *matched; /* the bitmap; NULL if no row depends on other ranks */
     size_t words;
     uint64_t null_rows; /* emitted so far */
 } MatchTracker;
@@ -25,16 +25,16 @@ typedef struct {
 MatchTracker match_tracker_open(const Plan *plan, const Semantics *semantics, const Table *table,
                                 Side side, PairConsumer output, Arena *arena);
 
-/* What the local join must report of the side, and to whom. */
+/* Which of the side's rows the local join must report, and to which consumer. */
 MatchReporting match_tracker_reporting(MatchTracker *tracker);
 
-/* Takes the rows that a filter has stopped, if any of them come out. */
+/* Consumes the rows that the Bloom filter rejected, if the join type emits them. */
 RowConsumer match_tracker_filtered_rows(MatchTracker *tracker);
 
 /* Takes NULL-key rows, and emits them. */
 RowConsumer match_tracker_null_rows(MatchTracker *tracker);
 
-/* Where the other side's route must note the hot keys that it meets, or NULL. */
+/* The bitmap in which the other side's route must record the hot keys that occur, or NULL. */
 uint64_t *match_tracker_hot_bits(const MatchTracker *tracker);
 
 /* Emits the copied rows. Collective. */

@@ -28,7 +28,7 @@ void sender_open(Sender *sender, const Sending *sending, SendSlot *slots, char *
     }
 }
 
-/* Takes some batches of its own share or, if it may, of another's. */
+/* Claims batches from the thread's own share or, if work stealing is allowed, from another's. */
 static bool claim_batches(Sender *sender) {
     const Sending *sending = sender->sending;
     size_t count = clamp_u64(sending->source.batches / sending->sender_count / 64, 1, 64);
@@ -89,9 +89,9 @@ static void queue_copies(Sender *sender) {
     sender->next_row = 0;
 }
 
-/* With few nodes, row after row waits for the same slot's cursor. It is quicker to pick out each
- * node's rows with vectors, if the whole queue is sure to fit. */
-static bool deal_by_node(const Sender *sender) {
+/* With few nodes, consecutive rows stall on the same slot's cursor. It is quicker to select each
+ * node's rows with vector instructions, if the whole queue is sure to fit. */
+static bool copy_by_node(const Sender *sender) {
     enum { FEW_NODES = 3 };
     const Route *route = &sender->sending->route;
     bool to_all = route->way == WAY_TO_ALL;
@@ -109,9 +109,9 @@ static bool deal_by_node(const Sender *sender) {
     return suits;
 }
 
-/* Returns where in the queue it stopped. The rows are copied in a loop of their own, or each load
- * of a cursor would wait to learn where the row before it goes. */
-static size_t deal_rows(Batch queue, const uint32_t *nodes, size_t first, SendSlot *slots) {
+/* Returns the position in the queue at which it stopped. The rows are copied in a separate loop;
+ * otherwise each load of a cursor would wait for the address of the previous row's store. */
+static size_t copy_rows(Batch queue, const uint32_t *nodes, size_t first, SendSlot *slots) {
     Row *places[BATCH_ROWS];
     size_t end = first;
     for (; end < queue.count && slots[nodes[end]].next != slots[nodes[end]].end; end++) {
@@ -128,7 +128,7 @@ static size_t deal_rows(Batch queue, const uint32_t *nodes, size_t first, SendSl
 
 /* The same for tuples. Only those that leave are read here, and they are listed first, to spare a
  * branch. */
-static size_t deal_tuples(Sender *sender, uint32_t own_node) {
+static size_t copy_tuples(Sender *sender, uint32_t own_node) {
     enum { TUPLES_AHEAD = 16 };
     const uint32_t *nodes = sender->routed.nodes;
     Batch queue = sender->queue;
@@ -153,25 +153,25 @@ static size_t deal_tuples(Sender *sender, uint32_t own_node) {
         slot->next = mempcpy(slot->next, tuple, bytes);
         slot->tuples++;
     }
-    Batch dealt = {queue.rows + sender->next_row, end - sender->next_row, queue.ahead};
+    Batch pending = {queue.rows + sender->next_row, end - sender->next_row, queue.ahead};
     sender->slots[own_node].next +=
-        sizeof(Row) * loops->select_place(dealt, nodes + sender->next_row, own_node, sender->own);
+        sizeof(Row) * loops->select_place(pending, nodes + sender->next_row, own_node, sender->own);
     return end;
 }
 
 /* Returns false if a slot is full. */
-static bool deal_queue(Sender *sender) {
+static bool copy_queue(Sender *sender) {
     const Route *route = &sender->sending->route;
     /* In a broadcast the consumer has had the rows, and home's slot is the one that is sent. */
     uint32_t own_node = route->way == WAY_TO_ALL ? route->plan->nodes : route->home;
     Row unsent[BATCH_ROWS];
     sender->slots[route->plan->nodes] = slot_in(unsent, sizeof unsent);
     sender->slots[own_node] = slot_in(sender->own, sizeof sender->own);
-    sender->next_row = route->format.has_tuples ? deal_tuples(sender, own_node)
-                       : deal_by_node(sender)   ? sender->queue.count
-                                                : deal_rows(sender->queue, sender->routed.nodes,
+    sender->next_row = route->format.has_tuples ? copy_tuples(sender, own_node)
+                       : copy_by_node(sender)   ? sender->queue.count
+                                                : copy_rows(sender->queue, sender->routed.nodes,
                                                             sender->next_row, sender->slots);
-    /* The consumer goes on with the prefetching, so that memory stays busy meanwhile. */
+    /* The consumer continues the prefetching, so that memory stays busy meanwhile. */
     give_own_rows(sender,
                   (Batch){sender->own, (size_t)((Row *)sender->slots[own_node].next - sender->own),
                           sender->queue.ahead + sender->queue.count / 2});
@@ -189,7 +189,7 @@ void sender_fill(Sender *sender, uint64_t most_own_rows) {
     while (!(sender->finished = !has_work(sender)) &&
            sender->own_count + BATCH_ROWS <= most_own_rows) {
         if (sender->next_row < sender->queue.count) {
-            if (!deal_queue(sender)) {
+            if (!copy_queue(sender)) {
                 return;
             }
         } else if (sender->next_copied < sender->routed.copied_count) {

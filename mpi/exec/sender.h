@@ -40,7 +40,7 @@ struct Sender {
     Routed routed;
     size_t next_copied;
     uint32_t next_copy;
-    Batch queue; /* rows with a node in routed.nodes, dealt up to `next_row` */
+    Batch queue; /* routed rows; those before `next_row` are in their slots */
     size_t next_row;
     Row selected[BATCH_ROOM], copies[BATCH_ROWS], own[BATCH_ROOM];
 };

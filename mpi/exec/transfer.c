@@ -42,8 +42,8 @@ unsigned transfer_announce(Transfer *transfer, unsigned state) {
     return state;
 }
 
-/* Sends to the ranks from `nearest` places on around the ring, and so receives from as far back.
- * With one peer a call, no link has two senders competing for it. */
+/* Sends to the ranks that are `nearest` or more places ahead, wrapping around, and receives from
+ * those as far behind. With one peer per call, no two senders compete for a link. */
 static void call_peers(const Transfer *transfer, int nearest) {
     const Cluster *cluster = transfer->cluster;
     Messages send = {transfer->send.items, transfer->call_counts[OUT], transfer->send.offsets};

@@ -4,10 +4,10 @@
 #include "mpi/comm/cluster.h"
 #include "mpi/plan/memory/exchange_shape.h"
 
-/* What a rank says of itself before a round. */
+/* The state that a rank announces before a round. */
 enum { RANK_IS_BUSY = 1, RANK_IS_FULL = 2 };
 
-/* What each rank tells each other before the rows follow. */
+/* What each rank sends to every other before the rows. */
 typedef struct {
     uint32_t words;
     uint32_t rows : 30, state : 2;

@@ -5,7 +5,7 @@
 #include "mpi/plan/cost/speeds.h"
 #include "mpi/plan/statistics.h"
 
-/* How an exchange's rounds are cut. A zero asks for what suits the cluster. */
+/* The size of an exchange's rounds. A zero asks for the default for the cluster. */
 typedef struct {
     uint64_t round_bytes;    /* the most that a rank sends in a round */
     uint64_t peers_per_call; /* how many ranks one MPI_Alltoallv addresses */
@@ -17,11 +17,11 @@ typedef struct {
     JoinType type;
     const Strategy *strategy;
     Detection detection;
-    bool counts_exactly;      /* whatever `detection` says; to judge how good that is */
+    bool counts_exactly;      /* overrides `detection`, to measure its accuracy */
     const uint64_t *hot_keys; /* if not NULL, used in place of detection */
     size_t hot_key_count;
     bool is_in_query;
-    bool splits_groups;  /* it plans an aggregate's exchange, of the left rows alone */
+    bool splits_groups;  /* the plan is for an aggregate's exchange, which has only a left input */
     Side broadcast_side; /* SIDES for the one with fewer bytes */
     uint64_t seed;
     uint64_t memory_limit;

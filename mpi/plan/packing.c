@@ -35,9 +35,10 @@ static void sift_down(Weighed *heap, size_t count) {
     }
 }
 
-/* Gives the buckets, heaviest first, each to the node that is lightest by then. */
-static void deal_out(Weighed *buckets, size_t count, const double *node_weights, uint32_t nodes,
-                     uint32_t *bucket_nodes) {
+/* Longest-processing-time scheduling: each bucket, heaviest first, goes to the least loaded
+ * node. */
+static void assign_to_lightest(Weighed *buckets, size_t count, const double *node_weights,
+                               uint32_t nodes, uint32_t *bucket_nodes) {
     Weighed *heap = memory_new(nodes, sizeof *heap);
     for (uint32_t node = 0; node < nodes; node++) {
         heap[node] = (Weighed){node_weights[node], node};
@@ -93,7 +94,7 @@ uint32_t *packing_place_buckets(double *node_weights, const double *bucket_weigh
         for (uint32_t bucket = 0; bucket < buckets; bucket++) {
             bucket_nodes[bucket] = bucket / BUCKETS_PER_NODE;
         }
-        deal_out(displaced, count, node_weights, nodes, bucket_nodes);
+        assign_to_lightest(displaced, count, node_weights, nodes, bucket_nodes);
     }
     free(displaced);
     return bucket_nodes;

@@ -1,15 +1,17 @@
-/* Deals the buckets of the hash range to nodes, by weight. */
+/* Assigns the buckets of the hash range to nodes so that their weights are balanced. */
 #pragma once
 
 #include <stdint.h>
 
-/* A grid's cells are this part of a node's share, so no one error in a key's weight shows. */
+/* A grid's cell weighs this fraction of a node's even share, so that an error in one key's
+ * estimated weight has little effect on any node. */
 static const double CELL_SHARE = 1.0 / 32;
 
-/* A key's rows may stay if the copies that takes add no more than this to its weight. */
+/* A key's rows may stay in place if broadcasting their partners adds at most this fraction to
+ * the key's weight. */
 static const double STAYING_OVERHEAD = 1.0 / 16;
 
-/* Returns each bucket's node, or NULL if hashing is already even enough. Each node has
- * BUCKETS_PER_NODE buckets of its own, and keeps as many as it can: rows stored by the join key are
- * there already. `node_weights` holds what the nodes carry besides, and is used up. */
+/* Returns each bucket's node, or NULL if plain hashing is already even enough. Each node starts
+ * with BUCKETS_PER_NODE buckets and keeps as many as it can, because rows that are stored by the
+ * join key then need not move. `node_weights` has each node's other load, and is overwritten. */
 uint32_t *packing_place_buckets(double *node_weights, const double *bucket_weights, uint32_t nodes);

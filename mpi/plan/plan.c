@@ -9,11 +9,11 @@
 /* A filter past this size costs more to merge than any exchange it could spare. */
 static const uint64_t LARGEST_FILTER = 256 * MIB;
 
-/* These cost nothing, and make the filter of a small table all but exact. */
+/* These few extra words make the filter of a small table nearly exact. */
 enum { SPARE_FILTER_WORDS = 256 };
 
-/* Both sides are hashed by their database's function if it is known, or if they are placed alike
- * already, and else by our own. */
+/* Uses the database's hash function if it is known or if both sides are already placed by it,
+ * and otherwise our own. */
 static Placement common_placement(const Statistics *statistics) {
     const Distribution *left = &statistics->tables[LEFT].distribution;
     bool alike = left->columns == BY_KEY && !left->placement.bucket_nodes &&
@@ -138,7 +138,7 @@ size_t plan_bytes(const Plan *plan) {
            buckets * sizeof(uint32_t);
 }
 
-/* How the plan wants a side's cold rows to lie. */
+/* The distribution that the plan requires of a side's cold rows. */
 static Distribution wanted_distribution(const Plan *plan, Side side) {
     return (Distribution){plan->inputs[side].move == MOVE_HASH ? BY_KEY : BY_NO_COLUMN,
                           plan->placement, .is_replicated = plan_copies_all(plan, side)};

@@ -14,39 +14,42 @@ typedef enum {
     MOVE_REPLICATED, /* they stay, and are on every node already */
 } Move;
 
-/* What a preserved side's NULL keys do. Other NULL keys are dropped where they are. */
+/* How the NULL-key rows of a preserved side move. Other NULL-key rows are dropped in place. */
 typedef enum { NULLS_HASH, NULLS_SPREAD, NULLS_STAY } NullMove;
 
 typedef struct {
     TableFacts table;
     Move move;
     NullMove null_move;
-    bool hot_rows_stay; /* of every hot key; the plan_add functions keep this */
-    /* With words, a Bloom filter of the other input's keys stops rows before they move. */
+    bool hot_rows_stay; /* true if they do for every hot key; the plan_add functions maintain it */
+    /* If not 0, the size of a Bloom filter of the other input's keys, which drops rows before
+     * they move. */
     uint32_t filter_words;
-    double filter_passes; /* the share of cold rows expected to get through */
+    double filter_passes; /* the fraction of cold rows expected to pass the filter */
 } Movement;
 
-/* A hot key is joined on a grid of lines[LEFT] x lines[RIGHT] distinct nodes, counted row by row
- * around the ring from `first_node`. A row picks one of its side's lines and is copied to every
- * node on it, so each pair of rows meets exactly once. Round robin with broadcast is the grid P
- * x 1. */
+/* A hot key is joined on a grid of lines[LEFT] x lines[RIGHT] distinct nodes (fragment and
+ * replicate). A line is a row or a column of the grid, and its nodes are numbered consecutively
+ * from `first_node`, wrapping around. Each table row picks one of its side's lines and is copied
+ * to every node on it, so each pair of rows meets exactly once. Round robin with broadcast is
+ * the grid P x 1. */
 typedef struct {
     uint64_t key;
     uint32_t first_node;
     uint32_t lines[SIDES];
-    bool stays[SIDES];  /* this side has P lines from node 0, and a row picks its own node's */
+    /* this side has P lines from node 0, and each row picks that of its own node */
+    bool stays[SIDES];
     uint32_t ranking;   /* as in KeyFacts */
     double rows[SIDES]; /* as estimated */
 } HotKey;
 
-/* What `auto`, or advice, expects of a plan that it considered. */
+/* The estimated cost of a plan that `auto`, or advice, considered. */
 typedef struct {
     const char *name;
     double seconds, busiest_rows, busiest_bytes;
     bool fits;
-    double fixed_seconds; /* of `seconds`, those for latency and planning */
-    double busiest_load;  /* rows in and out, on the node that has most */
+    double fixed_seconds; /* the part of `seconds` that is latency and planning */
+    double busiest_load;  /* rows joined plus rows emitted, on the busiest node */
     double bytes_sent;    /* by all nodes */
 } Estimate;
 
@@ -56,30 +59,31 @@ typedef struct {
     uint32_t nodes;
     Movement inputs[SIDES];
     Placement placement;  /* of the rows that are hashed */
-    bool packs_by_counts; /* its buckets were packed by the rows that they were seen to have */
+    bool packs_by_counts; /* buckets were assigned by their counted rows */
 
     HotKey *hot_keys;
     size_t hot_capacity;
-    KeyIndex hot_index;  /* numbers them, and holds their count */
-    HashTable hot_table; /* the same from 1, for whole batches, once the plan is closed */
+    KeyIndex hot_index;  /* numbers the hot keys from 0 */
+    HashTable hot_table; /* the same numbers from 1, for batch lookups; built by plan_close */
     Rankings rankings;
 
-    bool splits_groups; /* an aggregate's: whatever a strategy asks for, a grid is one line, and no
-                           hot row stays */
+    /* For an aggregate. Whatever the strategy asks for, a grid has one line and no hot row stays
+     * in place. */
+    bool splits_groups;
     bool has_local_matches; /* match bitmaps are not merged, which only the control asks for */
 
     Estimate estimates[MAX_ESTIMATES];
     size_t estimate_count, chosen;
-    size_t drafted_items; /* the plan_items of the largest draft, which may have lost */
+    size_t candidate_items; /* the plan_items of the largest candidate plan, chosen or not */
 
     uint64_t sampled_rows;
     RecountFacts recount;
-    bool knows_overlap; /* the smaller table has been scanned for that */
+    bool knows_overlap; /* the smaller table was scanned to measure the overlap of keys */
     size_t statistics_bytes;
 } Plan;
 
-/* Hashes both sides, as far as their storage allows: beside a replicated table nothing need move,
- * and tables that are placed alike by their keys stay so. */
+/* Starts a plan that redistributes both sides by hash, unless storage makes that unnecessary:
+ * nothing moves if one table is replicated, or if both are already colocated by their keys. */
 Plan plan_open(const Statistics *statistics);
 void plan_free(Plan *plan);
 
@@ -88,7 +92,8 @@ void plan_broadcast(Plan *plan, Side side);
 
 void plan_move_nulls(Plan *plan, Side side, NullMove move);
 
-/* Hashes by our own function, to these buckets' nodes. Takes the array, which may be NULL. */
+/* Hashes by our own function, and sends each bucket to its node in the array. The plan takes
+ * ownership of the array, which may be NULL. */
 void plan_assign_buckets(Plan *plan, uint32_t *bucket_nodes);
 
 /* Filters a side by the other's keys, of which there are about `keys`. `matching` is the share of
@@ -115,7 +120,7 @@ static inline size_t plan_hot_count(const Plan *plan) {
     return plan->hot_index.count;
 }
 
-/* The hot keys and buckets that a planner has had to place. */
+/* The number of hot keys and buckets that the planner had to place. */
 static inline size_t plan_items(const Plan *plan) {
     return plan_hot_count(plan) +
            (plan->placement.bucket_nodes ? (size_t)plan->nodes * BUCKETS_PER_NODE : 0);
@@ -153,8 +158,7 @@ static inline uint32_t plan_filter_words(const Plan *plan) {
     return plan->inputs[LEFT].filter_words + plan->inputs[RIGHT].filter_words;
 }
 
-/* Whether a side's cold rows are where the plan wants them already, and whether all its keyed rows
- * are. */
+/* Whether a side's cold rows need not move; and whether none of its keyed rows need. */
 bool plan_keeps_cold_rows(const Plan *plan, Side side);
 bool plan_keeps_local(const Plan *plan, Side side);
 

@@ -1,4 +1,4 @@
-/* A strategy's mistakes end here, with a message, and not in the executor. */
+/* Validates a plan, so that a strategy's mistake gives a message before the executor runs. */
 #include "mpi/plan/plan.h"
 
 static const char *fault_of_moves(const Plan *plan) {

@@ -71,7 +71,7 @@ static void place_hot_rows(const Route *shared_route, Batch batch, Routed *route
         }
         return;
     }
-    /* The hot rows are listed without a branch, which on skewed data would be a coin toss. */
+    /* The hot rows are listed without a branch, which would be mispredicted on skewed data. */
     LINE_ALIGNED uint64_t hot_rows[BATCH_ROOM];
     for (size_t at = 0, count = loops->list_found(numbers, batch.count, hot_rows); at < count;
          at++) {

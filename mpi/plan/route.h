@@ -1,5 +1,5 @@
-/* Applies a plan to rows. Runs and predictions both route with this, so they agree exactly. A row's
- * way depends on the data, the plan and the seed alone. */
+/* Applies a plan to rows. Runs and exact predictions share this router, so they agree exactly. A
+ * row's destination depends only on the data, the plan and the seed. */
 #pragma once
 
 #include "kernels/join/bloom.h"
@@ -9,10 +9,10 @@ typedef enum {
     WAY_HOME,
     WAY_BY_KEY,
     WAY_BY_ID,
-    WAY_TO_ALL, /* they are placed at home, and go to every other node as well */
+    WAY_TO_ALL, /* broadcast: they are joined on their own node and on every other */
 } Way;
 
-/* The way of one input's keyed or NULL-key rows, from the node `home`. */
+/* How one input's keyed rows, or its NULL-key rows, are routed from the node `home`. */
 typedef struct {
     const Plan *plan;
     Side side;
@@ -24,15 +24,16 @@ typedef struct {
     const Bloom *filter; /* optional */
     uint32_t pass, passes;
     uint64_t salt;
-    uint64_t *hot_seen; /* optional: gets the number of each hot key that is met */
+    uint64_t *hot_seen; /* optional: a bitmap of the hot keys that occur */
 } Route;
 
 /* `filter` is used if the plan filters this side. Both start as a single pass. */
 Route route_keyed(const Plan *plan, Side side, uint32_t home, const Bloom *filter, uint64_t seed);
 Route route_nulls(const Plan *plan, Side side, uint32_t home);
 
-/* The rows of the route's pass that its filter lets through; they may be put in `space`, which has
- * BATCH_ROOM. `stopped`, which is optional, takes those that the filter does not. */
+/* Returns the rows that belong to the route's pass and pass its filter. They may be copied to
+ * `space`, which has BATCH_ROOM. The optional `stopped` receives the rows that the filter
+ * rejects. */
 Batch route_select(const Route *route, Batch batch, Row *space, RowConsumer stopped);
 
 /* A hot row that goes to every node of a line. */

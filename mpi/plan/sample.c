@@ -1,5 +1,6 @@
 #include "mpi/plan/sample.h"
 
+#include "kernels/base/list.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/base/sketch.h"
@@ -41,34 +42,32 @@ static int compare_refs(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-/* Takes a scan, but the draws and their order then depend on the rows alone. */
+/* Samples by a hash of the row id. That takes a scan, but makes the sample independent of the
+ * rows' order. */
 static void draw_by_id(Sample *sample, const ShardSampler *sampler, const Table *table,
                        const Rows *rows) {
     uint64_t highest = UINT64_MAX / sampler->stride;
-    Rows drawn = {0};
+    LIST(Row) drawn = {0};
 #pragma omp parallel for if (rows->count > 1 << 16)
     for (size_t i = 0; i < rows->count; i++) {
         uint64_t hash = hash_mix(sampler->salt + table_row_id(table, rows->rows[i]));
         if (hash <= highest) {
 #pragma omp critical(drawn)
-            {
-                drawn.rows = memory_grow(drawn.rows, &drawn.capacity, drawn.count + 1, sizeof(Row));
-                drawn.rows[drawn.count++] = (Row){rows->rows[i].key, hash};
-            }
+            LIST_ADD(&drawn, (Row){rows->rows[i].key, hash});
         }
     }
     if (drawn.count) {
-        qsort(drawn.rows, drawn.count, sizeof(Row), compare_refs);
+        qsort(drawn.items, drawn.count, sizeof(Row), compare_refs);
     }
     sample->draws =
         memory_grow(sample->draws, &sample->capacity, sample->count + drawn.count, sizeof(Draw));
     for (size_t i = 0; i < drawn.count; i++) {
-        add_draw(sample, sampler, drawn.rows[i].key, 1);
+        add_draw(sample, sampler, drawn.items[i].key, 1);
     }
-    free(drawn.rows);
+    free(drawn.items);
 }
 
-/* Draws from the same places as draw_rows. */
+/* Samples a modelled table at the same positions as draw_rows. */
 static void draw_modelled(Sample *sample, const ShardSampler *sampler, const Table *table) {
     uint32_t shard = sampler->like.node;
     uint64_t rows = table->shards[shard].keyed.count;
@@ -85,7 +84,8 @@ static void draw_modelled(Sample *sample, const ShardSampler *sampler, const Tab
     sample->count += runs;
 }
 
-/* Replaces the draws from `first` on with the counts that a sketch of them can vouch for. */
+/* Replaces the draws from `first` on with the lower bounds that a SpaceSaving sketch of them
+ * gives. */
 static void sketch_draws(Sample *sample, const ShardSampler *sampler, size_t first) {
     Sketch sketch = {0};
     for (size_t i = first; i < sample->count; i++) {
@@ -97,8 +97,8 @@ static void sketch_draws(Sample *sample, const ShardSampler *sampler, size_t fir
     }
 }
 
-/* Merges the draws, from `first` on, of each key that a small cache still holds. That keeps a hot
- * key from swamping the rank that counts it. */
+/* Pre-aggregates the draws from `first` on through a small cache of keys, so that a hot key does
+ * not flood the rank that counts it. */
 static void merge_draws(Sample *sample, size_t first) {
     enum { CACHE_SLOTS = 512 };
     size_t recent[CACHE_SLOTS] = {0}; /* places, from 1 */

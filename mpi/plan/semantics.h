@@ -1,4 +1,4 @@
-/* What each join type puts out, in the terms of the executor. */
+/* What each join type emits, in the terms of the executor. */
 #pragma once
 
 #include "kernels/join/probe.h"
@@ -8,8 +8,8 @@ extern const char *const join_type_names[JOIN_TYPES + 1]; /* ends with NULL */
 
 typedef struct {
     bool emits_pairs;
-    MatchReport reported_rows[SIDES]; /* the keyed rows that come out without a partner */
-    bool keeps_nulls[SIDES];          /* whether the NULL-key rows do */
+    MatchReport reported_rows[SIDES]; /* which keyed rows are emitted without a partner */
+    bool keeps_nulls[SIDES];          /* whether the NULL-key rows are emitted */
 } Semantics;
 
 /* NOT IN depends on the right table as a whole, hence the facts. */

@@ -17,7 +17,7 @@
 /* Fewer hits than this say little about a key. */
 enum { FREQUENT_HITS = 6 };
 
-/* These do make a key worth counting, if a recount is taken anyway. */
+/* A key with this many hits is included if a recount is taken anyway. */
 enum { SUSPECT_HITS = 3 };
 
 /* With this many, a key that weighs a thirtieth of a node's share is all but sure to be counted. */
@@ -114,8 +114,8 @@ static void add_hits(Hits *hits, Draw draw) {
                    (uint32_t)after, draw.node};
 }
 
-/* Most keys are drawn once. A byte counter per hash value finds nearly all of those, at a fraction
- * of the cost of a tally. */
+/* Most keys are sampled once. A one-byte counter per hash value filters out nearly all of those,
+ * at a fraction of the cost of a hash table entry. */
 static void tally_repeated(KeyHitTable *tallies, const Draw *draws, size_t count) {
     size_t mask = ((size_t)1 << bits_for(8 * count + 1)) - 1;
     uint8_t *seen = memory_new(mask + 1, 1);
@@ -134,9 +134,10 @@ static void tally_repeated(KeyHitTable *tallies, const Draw *draws, size_t count
     free(seen);
 }
 
-/* Draws this rank's sample, and returns the draws of all ranks whose keys are this rank's. */
-static Bytes draw_and_deal(const Cluster *cluster, const Table tables[SIDES],
-                           const SamplingSpec *sampling, const uint64_t strides[SIDES]) {
+/* Takes this rank's sample and shuffles it by key. Returns all ranks' draws of the keys that
+ * this rank owns. */
+static Bytes draw_and_shuffle(const Cluster *cluster, const Table tables[SIDES],
+                              const SamplingSpec *sampling, const uint64_t strides[SIDES]) {
     Sample sample = {0};
     for (Side side = LEFT; side < SIDES; side++) {
         sample_draw(&sample, &tables[side], side, strides[side], sampling->seed,
@@ -266,7 +267,8 @@ static size_t tally_listed(const Cluster *cluster, const SamplingSpec *sampling,
     return sampling->listed_keys ? tallies->index.count : KEY_ABSENT;
 }
 
-/* What the busiest node takes, in figures that a prediction shares with a real run. */
+/* The memory that the busiest node takes, computed from figures that a prediction and a real run
+ * share. */
 static size_t gathering_bytes(const Cluster *cluster, Bytes draws, const KeyHitTable *tallies,
                               uint32_t nodes) {
     const size_t tally_bytes = sizeof(KeyHits) + 2 * sizeof(KeySlot);
@@ -297,7 +299,7 @@ static void find_frequent_keys(const Cluster *cluster, const Table tables[SIDES]
         strides[side] = statistics->tables[side].stride = stride_for(sampling, statistics, side);
         statistics->sampled_rows += statistics->tables[side].keyed_rows / strides[side];
     }
-    Bytes draws = draw_and_deal(cluster, tables, sampling, strides);
+    Bytes draws = draw_and_shuffle(cluster, tables, sampling, strides);
     KeyHitTable tallies = {0};
     size_t listed = tally_listed(cluster, sampling, &tallies);
     tally_repeated(&tallies, draws.data, draws.size / sizeof(Draw));

@@ -25,19 +25,20 @@ typedef struct {
     double row_bytes; /* on average */
     RowFormat format;
     Distribution distribution;
-    /* Of the keys too rare to be listed: their rows, and how many rows share one. */
+    /* Of the cold keys, which are too rare to be listed: their rows, and the rows per key. */
     double cold_rows, cold_repeats;
-    double sharing_pairs; /* the ordered pairs of those rows that have one key */
-    uint64_t stride;      /* the rows that a draw of the sample stands for */
+    double sharing_pairs; /* the number of ordered pairs of cold rows with equal keys */
+    uint64_t stride;      /* the rows that one sampled row stands for */
 } TableFacts;
 
-/* The textbook guess: the side with fewer distinct keys finds them all in the other. */
+/* The textbook containment assumption: every key of the side with fewer distinct keys occurs in
+ * the other. */
 static inline double cold_pairs(const TableFacts tables[SIDES]) {
     return fmin(tables[LEFT].cold_rows * tables[RIGHT].cold_repeats,
                 tables[RIGHT].cold_rows * tables[LEFT].cold_repeats);
 }
 
-/* The output of the cold keys lies as this side's rows do. */
+/* The side whose distribution the output of the cold keys follows. */
 static inline Side side_of_most_repeats(const TableFacts tables[SIDES]) {
     return tables[RIGHT].cold_repeats > tables[LEFT].cold_repeats ? RIGHT : LEFT;
 }
@@ -54,11 +55,11 @@ typedef struct {
     uint32_t ranking; /* its number among the rankings, from 1; 0 without */
 } KeyFacts;
 
-/* A second look at the tables, after the sample. */
+/* Describes the recount (sampling/recount.h), which follows the sample. */
 typedef struct {
     uint64_t strides[SIDES]; /* it counts one row in so many; 0 for none */
     bool ranks, weighs_buckets;
-    uint64_t rows, bytes; /* what it reads over all nodes, and sums on each */
+    uint64_t rows, bytes; /* the rows read on all nodes, and the bytes all-reduced */
 } RecountFacts;
 
 static inline bool recount_is_whole(const RecountFacts *recount) {
@@ -74,7 +75,7 @@ typedef struct {
     Rankings rankings;
     double *bucket_shares[SIDES]; /* of the cold rows; NULL if they are taken to be even */
     double larger_matching; /* if asked for: the share of the larger table's rows with a partner */
-    double sender_excess[SIDES]; /* if known: the fullest node sends 1 + this many even shares */
+    double sender_excess[SIDES]; /* if known: the busiest sender sends 1 + this many even shares */
     const double *output_rows;   /* if they are known: of each key, and then of all cold keys */
     uint64_t sampled_rows;
     size_t bytes; /* the most memory that gathering them takes on a node */
@@ -89,15 +90,16 @@ static inline Side smaller_table(const Statistics *statistics) {
 typedef struct {
     Detection detection;
     bool measures_overlap;
-    /* How fine the sample is. A key with a node's share of a table appears about this often. */
+    /* The sample's resolution: a key with one node's share of a table gets about this many hits. */
     uint32_t samples_per_node;
     /* A sample of at least this many rows, where it costs little beside the join. */
     uint32_t least_sample;
     /* If not 0, a key whose pairs alone make a node's share appears at least about this often. Such
      * a key needs only the square root of a share in each table. */
     uint32_t output_hits;
-    bool balances;     /* so a recount is taken if the sample leaves too much to chance */
-    bool weighs_pairs; /* it balances, and the join puts out pairs */
+    /* the strategy balances load, so a sample that is too uncertain is followed by a recount */
+    bool balances;
+    bool weighs_pairs; /* it balances load, and the join emits pairs */
     uint64_t memory_limit;
     /* If not NULL, the keys to describe in place of the frequent ones. */
     const uint64_t *listed_keys;

@@ -6,7 +6,7 @@
 const Strategy *const strategies[STRATEGIES] = {EACH_SOUND_STRATEGY(LIST_STRATEGY)
                                                     LIST_STRATEGY(naive_broadcast)};
 
-static SamplingSpec survey_for(const JoinSpec *spec) {
+static SamplingSpec sampling_for(const JoinSpec *spec) {
     SamplingSpec sampling = spec->strategy->sampling;
     sampling.seed = spec->seed;
     sampling.memory_limit = spec->memory_limit;
@@ -29,7 +29,7 @@ static SamplingSpec survey_for(const JoinSpec *spec) {
 Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
                    Meter *meter) {
     meter_enter_all(meter, PHASE_DETECT);
-    SamplingSpec sampling = survey_for(spec);
+    SamplingSpec sampling = sampling_for(spec);
     Statistics statistics = statistics_gather(cluster, tables, &sampling);
     for (size_t i = 0; spec->splits_groups && i < statistics.key_count; i++) {
         statistics.keys[i].even[LEFT] = false;
@@ -56,7 +56,8 @@ const Strategy *strategy_for_groups(const Strategy *strategy) {
 Side strategy_hot_side(const Plan *plan, const Statistics *statistics, const JoinSpec *spec,
                        const KeyFacts *key, double share) {
     enum { GAUSSDB_MOST_KEYS = 10 };
-    /* Wide partners must not make a scheme copy the hot rows themselves. */
+    /* By rows and not bytes, so that wide partners do not make a scheme broadcast the hot rows
+     * themselves. */
     Side larger = key->rows[RIGHT] > key->rows[LEFT] ? RIGHT : LEFT;
     if (spec->hot_keys) {
         return larger;

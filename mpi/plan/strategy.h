@@ -13,7 +13,8 @@ struct Strategy {
     void (*plan)(Plan *plan, const Statistics *statistics, const JoinSpec *spec);
 };
 
-/* The one list. Each line names a `strategy_NAME`; options, help, reports and tests follow it. */
+/* The registry of strategies. Each line names a `strategy_NAME`; options, help, reports and
+ * tests are derived from it. */
 #define EACH_SOUND_STRATEGY(X)                                                                     \
     X(redistribute)                                                                                \
     X(broadcast)                                                                                   \
@@ -28,7 +29,7 @@ struct Strategy {
 EACH_SOUND_STRATEGY(DECLARE_STRATEGY)
 DECLARE_STRATEGY(naive_broadcast)
 
-/* The sound ones come first, and then the control. */
+/* The correct strategies come first, and the deliberately wrong control last. */
 #define NUMBER_STRATEGY(name) STRATEGY_NUMBER_##name,
 enum { EACH_SOUND_STRATEGY(NUMBER_STRATEGY) SOUND_STRATEGIES, STRATEGIES };
 extern const Strategy *const strategies[STRATEGIES];
@@ -53,7 +54,7 @@ static inline double key_bytes(const Statistics *statistics, const KeyFacts *key
     return key->rows[side] * statistics->tables[side].row_bytes;
 }
 
-/* The side that has more bytes of the key, and so is dearer to copy. */
+/* The side that has more bytes of the key, and so costs more to copy. */
 static inline Side larger_side_of(const Statistics *statistics, const KeyFacts *key) {
     return key_bytes(statistics, key, RIGHT) > key_bytes(statistics, key, LEFT) ? RIGHT : LEFT;
 }

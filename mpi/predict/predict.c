@@ -1,6 +1,6 @@
-/* Every row goes through the real router. A row that goes to one node brings there its own output:
- * as many pairs as the other side has rows with its key. Copied rows are only counted per line of
- * their grid, and the grids are added up at the end. */
+/* An exact prediction sends every row through the real router. A row that goes to one node adds
+ * its output there: as many pairs as the other side has rows with its key. Copied rows are only
+ * counted per line of their grid, and the grids are added up at the end. */
 #include "mpi/predict/predict.h"
 
 #include "kernels/base/memory.h"
@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-/* The round that a node is filling, which ends when one peer's part of it is full. */
+/* The round that a node is filling. It ends when the message for one peer is full. */
 typedef struct {
     uint64_t *messages; /* per node */
     uint64_t bytes, largest;
@@ -59,7 +59,8 @@ static bool line_crosses(const HotKey *hot, Side side, uint32_t line, uint32_t n
     return lines[LEFT] < hot->lines[LEFT] && lines[side] == line;
 }
 
-/* All the nodes that get copies are later said to receive them, which home does not. */
+/* Every node that joins a copy is later charged for receiving it, so the row's own node is
+ * credited here. */
 static void send_copies(const Route *route, RowsAndBytes amount, uint32_t copies, bool one_stays,
                         NodeCounts *nodes) {
     nodes[route->home].bytes_sent += copies * amount.bytes;

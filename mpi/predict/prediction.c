@@ -153,10 +153,11 @@ static void allow_for_second_sweep(const Budget *budget, Work *works, uint32_t n
     }
 }
 
-/* A limit that was not given, or a query's part of it. */
+/* A limit this large means that none was given, even after a query has divided it. */
 static const uint64_t UNLIMITED_BYTES = (uint64_t)1 << 60;
 
-/* A side that is joined in blocks may take all of the limit. Without one, it takes a full block. */
+/* A side that is joined in blocks may use the whole limit. Without a limit, it uses one full
+ * block. */
 static uint64_t peak_of_a_block(const Budget *budget, Work work) {
     Side held = budget->build_side;
     RowVolume *built = &work.keyed[held];

@@ -1,5 +1,5 @@
-/* The sums that a prediction keeps as rows are routed, one by one or in piles, and how they become
- * each node's work. */
+/* The sums that a prediction accumulates as rows are routed, singly or in sets, and their
+ * conversion into each node's Work. */
 #pragma once
 
 #include "mpi/plan/cost/work.h"
@@ -7,7 +7,8 @@
 /* The build side's partitions are counted in this many groups, which bounds the largest. */
 enum { PARTITION_GROUPS = 64 };
 
-/* Some rows, their size when they travel, and what a hold copies of them if they do not. */
+/* A number of rows, their bytes if they are sent, and the bytes that a partitioner copies if
+ * they stay. */
 typedef struct {
     uint64_t rows, bytes, small_bytes;
 } RowsAndBytes;
@@ -25,7 +26,7 @@ typedef struct {
     const Plan *plan;
     uint64_t seed;
     Budget budget;
-    /* Per node; the one past the last is for what every node has as well. */
+    /* Per node. The extra one past the last has what every node receives in addition. */
     NodeCounts *nodes;
     uint64_t (*groups)[PARTITION_GROUPS];
     size_t (*first_line)[SIDES]; /* per hot key, where its copied sides start in `lines` */
@@ -34,13 +35,13 @@ typedef struct {
 
 Prediction prediction_open(const Table tables[SIDES], const JoinSpec *spec, const Plan *plan);
 
-/* Whether a row with this many partners comes out by itself. */
+/* Whether a row with this many partners is emitted without one. */
 bool prediction_emits_alone(const Prediction *prediction, Side side, uint64_t partners);
 
 /* Pairs are counted with the left row, unless that is the one that was copied. */
 bool prediction_brings_pairs(const Prediction *prediction, Side side, uint64_t key);
 
-/* Notes in which partition a node has these rows. Threads may call it at once. */
+/* Records the group of partitions in which a node has these rows. Thread-safe. */
 void prediction_add_to_group(const Prediction *prediction, Side side, uint32_t node, uint64_t key,
                              uint64_t rows);
 
@@ -51,7 +52,8 @@ static inline RowsAndBytes *prediction_line(const Prediction *prediction, const 
                 ->lines[prediction->first_line[hot - prediction->plan->hot_keys][side] + line];
 }
 
-/* Once all rows are routed, gives the nodes the grids' lines and the tables that go to all. */
+/* Once all rows are routed, adds the grids' lines and the broadcast tables to the nodes that
+ * receive them. */
 void prediction_add_copies(const Prediction *prediction);
 
 /* Returns the work of each node. */

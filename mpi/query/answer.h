@@ -1,4 +1,4 @@
-/* What a query must come to: its count of rows, and a checksum that ignores their order. */
+/* A query's expected result: its count of rows, and a checksum that ignores their order. */
 #pragma once
 
 #include "kernels/rows/vectors.h"

@@ -12,7 +12,7 @@ static bool wants_replicas(const Operator *op) {
     return op->kind == OPERATOR_SCAN && op->scan.storage == STORED_REPLICATED;
 }
 
-/* Anywhere else, every node would put out the same rows. */
+/* Only then may a table be replicated. Anywhere else, every node would emit the same rows. */
 static bool joins_a_spread_input(const Query *query, size_t scan) {
     for (size_t number = scan + 1; number < query->operator_count; number++) {
         const Operator *join = &query->operators[number];
@@ -110,7 +110,7 @@ uint64_t base_table_rows_before(const Cluster *cluster, uint64_t rows) {
 
 void base_table_add(const Cluster *cluster, BaseTable *table, const Word *const *columns,
                     size_t count) {
-    /* On its way a row ends with its node, so even one without columns has a size. */
+    /* In transit a row ends with its node, so even one without columns has a size. */
     size_t width = table->scan.columns.count + 1;
     size_t row_bytes = width * sizeof(Word);
     uint64_t first = table->total_rows + base_table_rows_before(cluster, count);
@@ -141,7 +141,7 @@ void base_table_add(const Cluster *cluster, BaseTable *table, const Word *const 
     free(nodes);
 }
 
-/* Each run of `nodes` rows gives a node one. This is the number of that row. */
+/* Each run of `nodes` rows gives every node one row. Returns the number of this node's. */
 static uint64_t row_of_run(const BaseTable *table, uint32_t node, uint64_t run) {
     uint32_t nodes = table->nodes;
     if (table->scan.storage == STORED_REPLICATED) {

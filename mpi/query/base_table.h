@@ -23,8 +23,8 @@ typedef struct {
     /* Optional, and to be set before there are rows: a database's hash for each of the query's
      * operators. Like `nodes`, it is the same in all its tables. */
     const ColumnHash *const *hashes;
-    KeyDistribution *distribution; /* if not NULL, the shards are empty, and only a prediction can
-                                      use the table */
+    /* If not NULL, the shards are empty, and only a prediction can use the table. */
+    KeyDistribution *distribution;
 } BaseTable;
 
 /* The scan must be complete, and so must the query: a table is kept whole on every node only where

@@ -16,7 +16,7 @@ static inline uint64_t column_hash_types(const ColumnHash *hash) {
     return hash ? hash->types : 0;
 }
 
-/* The key of several words is only a hash of them, so it can be chosen to carry their node. */
+/* The key of several words is only a hash of them, so it can be altered to encode their node. */
 static inline bool column_hash_marks_keys(const ColumnHash *hash, size_t count) {
     return hash && count > 1;
 }

@@ -28,23 +28,22 @@ QueryExecution execution_open(PreparedQuery *prepared, const JoinSpec *spec,
 }
 
 void execution_close(QueryExecution *run) {
-    for (size_t i = 0; i < run->overflow_count; i++) {
-        free(run->overflow[i]);
+    for (size_t i = 0; i < run->overflow.count; i++) {
+        free(run->overflow.items[i]);
     }
     for (size_t number = 0; number < run->query->operator_count; number++) {
         plan_free(&run->plans[number][0]);
         plan_free(&run->plans[number][1]);
     }
-    free(run->overflow);
+    free(run->overflow.items);
     free(run->held_bytes);
 }
 
 void *execution_take(QueryExecution *run, size_t bytes) {
     void *block = slabs_take(&run->small_things, round_up(max_u64(bytes, 1), 64));
     if (!block) {
-        run->overflow = memory_grow(run->overflow, &run->overflow_capacity, run->overflow_count + 1,
-                                    sizeof(void *));
-        block = run->overflow[run->overflow_count++] = memory_aligned(bytes);
+        block = memory_aligned(bytes);
+        LIST_ADD(&run->overflow, block);
     }
     return memset(block, 0, bytes);
 }
@@ -59,7 +58,7 @@ bool execution_can_continue(QueryExecution *run) {
     }
     const Pool *pool = run->pool;
     if (pool->refused) {
-        /* Slabs grow with the limit, and so do their unused ends. */
+        /* Slabs grow with the limit, and so does the space that is unused at their ends. */
         uint64_t bytes = max_u64(pool->reach + pool->refused, pool->range.capacity) / 8 * 9;
         execution_need_arena(run, bytes / (LIMIT_PER_ARENA - 1));
     }
@@ -106,7 +105,7 @@ void execution_predict_memory(const QueryExecution *run, uint32_t node, uint64_t
     if (run->predicts) {
         uint64_t pooled = run->held_bytes[node] + pool_bytes;
         note_peak(run, node, pooled + arena_bytes);
-        /* A real pool needs about half as much again, for its holes and its slabs' unused ends. */
+        /* A real pool needs about 50% more, for fragmentation and the unused ends of slabs. */
         predict_limit(run, (pooled + pooled / 2) / (LIMIT_PER_ARENA - 1) * LIMIT_PER_ARENA);
     }
 }

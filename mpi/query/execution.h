@@ -2,18 +2,20 @@
  */
 #pragma once
 
+#include "kernels/base/list.h"
 #include "mpi/query/prepared.h"
 
-/* A quarter of the limit is the depot, for the join or the exchange that is running, which cuts its
- * work to fit. The rest is the pool, for rows between operators and for groups, which cannot. */
+/* A quarter of the limit is the page arena, for the join or exchange that is running, which can
+ * split its work to fit. The rest is the pool, for intermediate results and groups, which cannot
+ * be split. */
 enum { LIMIT_PER_ARENA = 4 };
 
-/* What a rank may find that ends or repeats the run. */
+/* Conditions on one rank that end or restart the run. */
 typedef struct {
     uint64_t needed_bytes;
     uint64_t keys_collide;    /* two keys of several columns have one hash */
     uint64_t words_overflow;  /* a sum needs more than the word that it was given */
-    uint64_t overflowing_sum; /* the column of one that is not wide_fits */
+    uint64_t overflowing_sum; /* the column of a sum that fails wide_fits */
 } QueryFaults;
 
 typedef struct ValueSample ValueSample;
@@ -23,16 +25,15 @@ struct QueryExecution {
     const Cluster *cluster;
     const Query *query;
     const QueryHooks *hooks;
-    JoinSpec spec; /* with the depot's limit */
+    JoinSpec spec; /* with the page arena's limit */
     uint32_t nodes, node_count;
     uint64_t salt;
     bool predicts, sums_are_wide;
 
     Pool *pool;
     Slabs small_things;
-    void **overflow; /* those that the pool refused */
-    size_t overflow_count, overflow_capacity;
-    uint64_t working_bytes; /* outside the pool and the depot */
+    LIST(void *) overflow;  /* blocks from the heap, where the pool refused */
+    uint64_t working_bytes; /* outside the pool and the page arena */
     uint64_t *held_bytes;   /* in a prediction: per node, those of its relations */
 
     QueryFaults faults; /* any thread may set them */
@@ -41,8 +42,8 @@ struct QueryExecution {
 
     QueryRun *result;
     Meter meter;
-    uint32_t node;  /* that rows are being made for, among the rank's */
-    size_t charged; /* the operator whose time runs */
+    uint32_t node;  /* the node, among this rank's, whose rows are being produced */
+    size_t charged; /* the operator that time is being charged to */
     double since;
     Plan plans[MAX_OPERATORS][2]; /* kept to the end; an aggregate may exchange twice */
     ValueSample *samples[MAX_OPERATORS][SIDES];
@@ -57,10 +58,10 @@ void execution_close(QueryExecution *run);
  * NULL, but may make the run fail. For the main thread. */
 void *execution_take(QueryExecution *run, size_t bytes);
 
-/* Notes that the query takes at least this much in its depot. */
+/* Records that the query needs at least this many bytes in its page arena. */
 void execution_need_arena(QueryExecution *run, uint64_t bytes);
 
-/* Tells all ranks of each other's troubles, and returns whether to go on. Collective. */
+/* Combines all ranks' faults, and returns whether the run can continue. Collective. */
 bool execution_can_continue(QueryExecution *run);
 
 /* Charges the time from now on to another operator, and returns the one before. Only the first
@@ -74,14 +75,14 @@ void execution_note_memory(QueryExecution *run);
 void execution_predict_memory(const QueryExecution *run, uint32_t node, uint64_t pool_bytes,
                               uint64_t arena_bytes);
 
-/* Notes that a node's depot must have this size, which it lacks. A run then fails, and a prediction
- * goes on. */
+/* Records that a node needs a page arena of this size, which exceeds its limit. A run then
+ * fails, and a prediction continues. */
 void execution_exceed_arena(QueryExecution *run, uint64_t bytes);
 
 static inline bool execution_is_last(const QueryExecution *run, uint32_t node) {
     return node + 1 == run->node_count;
 }
 
-static inline void query_fault_set(uint64_t *trouble, uint64_t value) {
-    __atomic_store_n(trouble, value, __ATOMIC_RELAXED);
+static inline void query_fault_set(uint64_t *fault, uint64_t value) {
+    __atomic_store_n(fault, value, __ATOMIC_RELAXED);
 }

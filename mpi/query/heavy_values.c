@@ -1,5 +1,5 @@
-/* Each rank tallies a sample of each input. Its most frequent values are the candidates, and all
- * ranks' tallies of those are added up. */
+/* Each rank counts the values in a sample of each input. Its most frequent values are the
+ * candidates, and all ranks' counts of those are added up. */
 #include "mpi/query/heavy_values.h"
 
 #include "kernels/base/memory.h"
@@ -27,7 +27,7 @@ struct ValueSample {
     uint64_t stride, skipped, draws;
     KeyIndex index;
     ValueCounter *tallies;
-    Word *words; /* `count` for each tally */
+    Word *words; /* `count` for each counted value */
     size_t tally_capacity, word_capacity;
 };
 

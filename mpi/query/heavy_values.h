@@ -1,5 +1,5 @@
-/* Finds the values of an operator's keys that make most of its work, whatever its strategy saw. It
- * is for the plan that is printed, and has no part in a timed run. */
+/* Finds the key values that cause most of an operator's work, independently of what its strategy
+ * detected. They are for the printed plan, and are not looked for in a timed run. */
 #pragma once
 
 #include "mpi/query/execution.h"
@@ -9,7 +9,7 @@
 VectorStream *heavy_values_sample(VectorStream *input, size_t number, Side side,
                                   const uint16_t *places, size_t count);
 
-/* In place of that, for an input that is modelled. */
+/* Replaces sampling for a modelled input. */
 void heavy_values_from_model(QueryExecution *run, size_t number, Side side,
                              const Frequencies *frequencies, double rows);
 

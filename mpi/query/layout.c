@@ -69,7 +69,7 @@ void layout_meet(const RowLayout inputs[SIDES], JoinKeying keying, Table tables[
     }
 }
 
-/* What is known of the output by way of one side's columns. */
+/* What is known of the output's distribution through one side's columns. */
 static RowLayout layout_of_side(const RowLayout *input, JoinKeying keying, const Plan *plan,
                                 const Semantics *semantics, Side side) {
     const Join *join = keying.join;
@@ -82,7 +82,8 @@ static RowLayout layout_of_side(const RowLayout *input, JoinKeying keying, const
     if (plan_keeps_local(plan, side)) {
         return !emits_nulls || route_nulls(plan, side, 0).is_local ? *input : (RowLayout){0};
     }
-    /* Hot keys lie on grids, and rows that a filter has stopped come out where they were. */
+    /* Hot keys are joined on grids, and rows that a filter rejected are emitted where they were
+     * stored. */
     if (plan_hot_count(plan) ||
         (movement->filter_words && semantics->reported_rows[side] == REPORT_UNMATCHED)) {
         return (RowLayout){0};

@@ -1,5 +1,5 @@
-/* Which columns decide where an operator's rows lie, so that the next one can tell whether they
- * must move. */
+/* The partitioning property of an operator's output: which columns decide a row's node. The next
+ * operator uses it to tell whether it needs an exchange. */
 #pragma once
 
 #include "kernels/base/bits.h"
@@ -10,18 +10,19 @@
 
 enum { MAX_LAYOUT_PARTS = MAX_JOIN_KEYS };
 
-/* A row's node is a function of some values, its parts. Zeroed, nothing is known. */
+/* A row's node is a function of some values, called its parts. A zeroed layout means that
+ * nothing is known. */
 typedef struct {
     size_t part_count;
     uint64_t parts[MAX_LAYOUT_PARTS]
-                  [MAX_QUERY_COLUMNS / 64]; /* each the set of columns that hold it */
-    bool
-        is_private; /* the function is one plan's own, and not the hash that tables are stored by */
+                  [MAX_QUERY_COLUMNS / 64]; /* for each part, the set of columns that equal it */
+    bool is_private;  /* the function is specific to one plan, and not the storage hash */
     bool nulls_stray; /* rows with a NULL in a part may be anywhere */
     uint64_t types;   /* as which a database has hashed the parts (column_hash.h) */
 } RowLayout;
 
-/* Of rows that are stored by `hash`; or that `plan`, unless it is NULL, was to move by it. */
+/* The layout of rows that are stored by `hash`, or that `plan`, unless it is NULL, has
+ * redistributed by it. */
 RowLayout layout_by(const Column *columns, size_t count, const ColumnHash *hash, const Plan *plan);
 
 /* Whether rows that agree in these columns are on one node. */
@@ -34,9 +35,9 @@ typedef struct {
     uint64_t salt; /* with which it was folded */
 } JoinKeying;
 
-/* Sets how the two inputs lie with regard to the join's key. */
+/* Sets each input's distribution with respect to the join key. */
 void layout_meet(const RowLayout inputs[SIDES], JoinKeying keying, Table tables[SIDES]);
 
-/* How the output of a join lies. */
+/* The layout of a join's output. */
 RowLayout layout_after_join(const RowLayout inputs[SIDES], JoinKeying keying, const Plan *plan,
                             const Semantics *semantics);

@@ -66,7 +66,7 @@ static void guess_rows(PreparedQuery *prepared, size_t number) {
     if (op->kind == OPERATOR_JOIN && join_emits_pairs(&op->join)) {
         rows = max_u64(rows, prepared->operators[op->inputs[RIGHT]].expected_rows);
     }
-    /* Its groups must be held anyway, so of two like inputs it is the one to build on. */
+    /* Its groups are materialised anyway, so of two similar inputs it is the one to build on. */
     prepared->operators[number].expected_rows = op->kind == OPERATOR_AGGREGATE ? rows / 2 : rows;
 }
 
@@ -117,7 +117,7 @@ static uint64_t rows_on_rank(const BaseTable *table) {
 }
 
 /* Collective. */
-static ColumnFacts survey_column(const Cluster *cluster, const BaseTable *table, size_t place) {
+static ColumnFacts measure_column(const Cluster *cluster, const BaseTable *table, size_t place) {
     if (table->distribution) {
         return (ColumnFacts){table->distribution->frequencies[place].range, false};
     }
@@ -129,7 +129,7 @@ static ColumnFacts survey_column(const Cluster *cluster, const BaseTable *table,
         }
         heartbeat();
     }
-    /* As numbers without a sign, of which the largest tells. */
+    /* With the sign bit flipped, an unsigned maximum gives the signed one. */
     const uint64_t sign = (uint64_t)NULL_WORD;
     uint64_t all[] = {~((uint64_t)own.range.least ^ sign), (uint64_t)own.range.most ^ sign,
                       own.may_be_null};
@@ -138,14 +138,14 @@ static ColumnFacts survey_column(const Cluster *cluster, const BaseTable *table,
     return (ColumnFacts){range.least <= range.most ? range : (WordRange){0, 0}, all[2]};
 }
 
-static void survey_scan(PreparedQuery *prepared, size_t number) {
+static void measure_scan(PreparedQuery *prepared, size_t number) {
     const BaseTable *table = &prepared->tables[number];
     uint64_t before = base_table_rows_before(prepared->cluster, rows_on_rank(table));
     prepared->operators[number].first_id =
         1 + (table->scan.storage == STORED_REPLICATED ? 0 : before);
     for (size_t place = 0; place < table->scan.columns.count; place++) {
         prepared->stored_columns[table->scan.columns.items[place]] =
-            survey_column(prepared->cluster, table, place);
+            measure_column(prepared->cluster, table, place);
     }
 }
 
@@ -202,7 +202,7 @@ PreparedQuery *query_prepare(const Cluster *cluster, const Query *query, const B
     for (size_t number = 0; number < query->operator_count; number++) {
         prepared->operators[number].hash = tables[0].hashes ? tables[0].hashes[number] : NULL;
         if (query->operators[number].kind == OPERATOR_SCAN) {
-            survey_scan(prepared, number);
+            measure_scan(prepared, number);
         }
     }
 

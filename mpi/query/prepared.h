@@ -8,9 +8,9 @@
 enum { ID_COLUMN = NO_COLUMN };
 
 typedef struct {
-    size_t reader; /* the operator above; none for the root */
-    /* Only the columns that are still needed: those that it hands up; and those that it makes,
-     * which are the same and then any that only its conditions read. */
+    size_t reader; /* the parent operator; none for the root */
+    /* Only the columns that are still needed. `handed` are those that the parent reads; `made`
+     * are the same, followed by any that only this operator's conditions read. */
     Columns handed, made;
     const ColumnHash *hash; /* of its key */
     uint64_t expected_rows;
@@ -37,7 +37,7 @@ struct PreparedQuery {
     PageArena pages;
 };
 
-/* Of a column as an operator hands it up. */
+/* The facts of a column in an operator's output. */
 ColumnFacts prepared_column(const PreparedQuery *prepared, size_t number, Column column);
 
 /* Lays the stored tables out anew, with the next salt. Collective. */

@@ -1,5 +1,7 @@
-/* A join is priced as one of two tables is, with columns in place of the checksum. Keeping its
- * inputs, and an aggregate's merges, are noted as they happen, in a run and a prediction alike. */
+/* Prices a query as the sum of its operators' stages, in seconds (mpi/plan/cost/stage.h). A join
+ * has the step counts of a join of two tables, with producing columns in place of the checksum.
+ * The steps of materialising its inputs, and of an aggregate's merges, are counted as they
+ * happen, in a run and in a prediction alike. */
 #include "mpi/query/pricing.h"
 
 #include "kernels/base/numbers.h"
@@ -19,7 +21,7 @@ typedef struct {
     size_t number;
     const Plan *plans; /* one that was not made has no nodes */
     Budget budget;
-    JoinCostInput terms;
+    JoinCostInput input;
 } Priced;
 
 static bool is_join(const Priced *priced) {
@@ -32,7 +34,7 @@ static void priced_open(Priced *priced, const QueryExecution *run, size_t number
         JoinSpec spec = run->spec;
         spec.type = run->query->operators[number].join.type;
         priced->budget = budget_of(&spec, priced->plans);
-        priced->terms = join_cost_input(priced->plans, &priced->budget, &run->spec.machine);
+        priced->input = join_cost_input(priced->plans, &priced->budget, &run->spec.machine);
     }
 }
 
@@ -48,12 +50,12 @@ static void count_streamed_join(StepCounts *counts, const Priced *priced, const 
 }
 
 /* An operator's output is sampled by a scan. */
-static void count_surveys(StepCounts *counts, const Priced *priced) {
+static void count_sampling_scans(StepCounts *counts, const Priced *priced) {
     const Operator *op = &priced->run->query->operators[priced->number];
     for (const Plan *plan = priced->plans; plan < priced->plans + 2; plan++) {
         for (Side side = LEFT; plan->sampled_rows && side < operator_input_count(op); side++) {
             bool is_stored = priced->run->prepared->operators[op->inputs[side]].stored;
-            step_counts_add(counts, STEP_SURVEY,
+            step_counts_add(counts, STEP_RECOUNT,
                             is_stored ? 0 : (double)plan->inputs[side].table.largest_shard);
         }
     }
@@ -64,15 +66,15 @@ static void count_moved_groups(StepCounts *counts, const Priced *priced, const W
     double row_bytes = plan->inputs[LEFT].table.row_bytes;
     double sent = (double)work->traffic.bytes_sent;
     double routed = sent / row_bytes * plan->nodes / fmax(plan->nodes - 1, 1);
-    const StepCount tasks[] = {
+    const StepCount items[] = {
         {STEP_ROUTE, PHASE_PARTITION, WHILE_SENDING, routed},
         {STEP_FIND_HOT, PHASE_PARTITION, WHILE_SENDING, routed * plan_routes_hot(plan, LEFT)},
         {STEP_SEND_TUPLE, PHASE_PARTITION, WHILE_SENDING, sent / row_bytes},
         {STEP_SEND_BYTE, PHASE_PARTITION, WHILE_SENDING, sent},
         {STEP_OUTPUT_WORD, PHASE_PARTITION, WHILE_RECEIVING,
          (double)work->rows[RIGHT] * row_bytes / sizeof(Word)}};
-    for (size_t i = 0; i < LENGTH(tasks); i++) {
-        step_counts_append(counts, tasks[i]);
+    for (size_t i = 0; i < LENGTH(items); i++) {
+        step_counts_append(counts, items[i]);
     }
     step_counts_add_planning(counts, plan);
 }
@@ -83,11 +85,11 @@ static void count_steps(StepCounts *counts, const Priced *priced, const Operator
     for (Step step = 0; step < STEPS; step++) {
         step_counts_add(counts, step, own->steps[step]);
     }
-    count_surveys(counts, priced);
+    count_sampling_scans(counts, priced);
     step_counts_add(counts, is_join(priced) ? STEP_OUTPUT_WORD : STEP_OUTPUT_GROUP,
                     (double)work->output_rows * (double)columns);
     if (is_join(priced) && priced->plans->nodes) {
-        step_counts_add_join(counts, work, &priced->terms);
+        step_counts_add_join(counts, work, &priced->input);
     } else if (is_join(priced)) {
         count_streamed_join(counts, priced, work);
     } else if (priced->plans->nodes) {

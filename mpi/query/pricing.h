@@ -3,8 +3,7 @@
 
 #include "mpi/query/execution.h"
 
-/* Notes steps that no record of work shows, for the operator that is charged. For the main thread.
- */
+/* Counts steps that a Work does not imply, for the operator being charged. For the main thread. */
 void pricing_note(const QueryExecution *run, uint32_t node, Step step, double count);
 
 /* What one node did for an operator. */

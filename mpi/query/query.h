@@ -1,8 +1,9 @@
 /* A query, as a tree of operators over columns of words (word.h).
  *
- * Columns are numbered across the whole query. A scan makes its own, so a table that is read twice
- * is two scans; an aggregate makes those of its results; all others are handed up under the number
- * that they have. The executor works out which of them each operator must carry.
+ * Columns are numbered across the whole query. A scan defines its own, so a table that is read
+ * twice is two scans. An aggregate defines those of its results, and all other columns keep
+ * their numbers as they pass through operators. The executor works out which of them each
+ * operator must carry.
  *
  * A Query holds no pointers, so one rank can make it and broadcast the bytes. */
 #pragma once
@@ -52,7 +53,7 @@ typedef struct {
     Column merged; /* optional, for USING: a new column with whichever of the two is not NULL */
 } JoinKey;
 
-/* A semi, anti or NOT IN join hands up only the left input's columns. NOT IN on several keys is
+/* A semi, anti or NOT IN join outputs only the left input's columns. NOT IN on several keys is
  * right only if they have no NULLs, or are the two words of one number. */
 typedef struct {
     JoinType type;
@@ -137,7 +138,7 @@ Column query_add_column(Query *query, const char *name);
  * more columns, paddings and conditions. */
 size_t query_add(Query *query, const Operator *op);
 
-/* All the columns that an operator could hand up. */
+/* All the columns that an operator could output. */
 Columns query_columns(const Query *query, size_t number);
 
 /* Each adds the columns that are not there yet. */
@@ -169,12 +170,12 @@ static inline bool join_needs_distinct_right(const Join *join) {
     return !join_emits_pairs(join) && join->key_count > 1;
 }
 
-/* Whether the join can put out a row that lacks this side. */
+/* Whether the join can emit a row in which this side is padded with NULLs. */
 static inline bool join_pads(const Join *join, Side side) {
     return join->type == JOIN_FULL || join->type == (side == LEFT ? JOIN_RIGHT : JOIN_LEFT);
 }
 
-/* What the column then holds. */
+/* The column's value in such a row. */
 Word join_padding(const Join *join, Column column);
 
 /* The columns of a grouping set, as bits. Set 0 is there even if none are listed. */

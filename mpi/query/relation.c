@@ -3,6 +3,7 @@
 #include "mpi/query/relation.h"
 
 #include "kernels/base/heartbeat.h"
+#include "kernels/base/list.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/query/pricing.h"
@@ -31,8 +32,7 @@ typedef struct {
 } TupleRun;
 
 typedef struct {
-    _Alignas(64) TupleRun *segments;
-    size_t count, capacity;
+    _Alignas(64) LIST(TupleRun) segments;
     uint64_t lost_rows;
 } Writer;
 
@@ -102,13 +102,12 @@ static void take_vectors(void *context, Vectors vectors) {
         return;
     }
     write_tuples(packing, vectors, collector->run, tuples);
-    TupleRun *last = writer->count ? &writer->segments[writer->count - 1] : NULL;
+    TupleRun *last =
+        writer->segments.count ? &writer->segments.items[writer->segments.count - 1] : NULL;
     if (!last || last->start + last->rows * packing->words != tuples ||
         last->node != collector->run->node || last->rows >= MOST_SEGMENT_ROWS) {
-        writer->segments =
-            memory_grow(writer->segments, &writer->capacity, writer->count + 1, sizeof(TupleRun));
-        last = &writer->segments[writer->count++];
-        *last = (TupleRun){tuples, .node = collector->run->node};
+        LIST_ADD(&writer->segments, (TupleRun){tuples, .node = collector->run->node});
+        last = &writer->segments.items[writer->segments.count - 1];
     }
     last->rows += vectors.count;
     last->nulls += packing->sets_nulls_apart ? count_nulls(packing, vectors) : 0;
@@ -139,13 +138,11 @@ static Writer gather_segments(const Collector *collector) {
     Writer all = {0};
     for (int thread = 0; thread < collector->run->spec.machine.threads; thread++) {
         const Writer *writer = &collector->writers[thread];
-        all.segments =
-            memory_grow(all.segments, &all.capacity, all.count + writer->count, sizeof(TupleRun));
-        for (size_t i = 0; i < writer->count; i++) {
-            all.segments[all.count++] = writer->segments[i];
+        for (size_t i = 0; i < writer->segments.count; i++) {
+            LIST_ADD(&all.segments, writer->segments.items[i]);
         }
         all.lost_rows += writer->lost_rows;
-        free(writer->segments);
+        free(writer->segments.items);
     }
     return all;
 }
@@ -153,7 +150,8 @@ static Writer gather_segments(const Collector *collector) {
 /* Gives each shard, and then each segment, its part of the rows. */
 static void lay_out(Relation *relation, const Writer *all) {
     Shard *shards = relation->table.shards;
-    for (const TupleRun *segment = all->segments; segment < all->segments + all->count; segment++) {
+    for (const TupleRun *segment = all->segments.items;
+         segment < all->segments.items + all->segments.count; segment++) {
         shards[segment->node].keyed.capacity += segment->rows - segment->nulls;
         shards[segment->node].nulls.capacity += segment->nulls;
     }
@@ -168,7 +166,8 @@ static void lay_out(Relation *relation, const Writer *all) {
         }
         shard->partly_null_rows = relation->packing.key_count > 1 ? shard->nulls.capacity : 0;
     }
-    for (TupleRun *segment = all->segments; segment < all->segments + all->count; segment++) {
+    for (TupleRun *segment = all->segments.items;
+         segment < all->segments.items + all->segments.count; segment++) {
         Shard *shard = &shards[segment->node];
         segment->keyed_place = shard->keyed.rows + shard->keyed.count;
         segment->null_place = shard->nulls.rows + shard->nulls.count;
@@ -178,9 +177,9 @@ static void lay_out(Relation *relation, const Writer *all) {
 }
 
 static void list_all_rows(Relation *relation, const Writer *all) {
-    for (size_t i = 0; i < all->count; i++) {
-        relation->keyed_rows += all->segments[i].rows - all->segments[i].nulls;
-        relation->null_rows += all->segments[i].nulls;
+    for (size_t i = 0; i < all->segments.count; i++) {
+        relation->keyed_rows += all->segments.items[i].rows - all->segments.items[i].nulls;
+        relation->null_rows += all->segments.items[i].nulls;
     }
     uint64_t rows = relation->keyed_rows + relation->null_rows + all->lost_rows;
     relation->rows = pool_take(relation->pool, rows * sizeof(Row));
@@ -190,8 +189,8 @@ static void list_all_rows(Relation *relation, const Writer *all) {
     }
     lay_out(relation, all);
 #pragma omp parallel for schedule(dynamic)
-    for (size_t i = 0; i < all->count; i++) {
-        list_rows(&relation->packing, all->segments[i]);
+    for (size_t i = 0; i < all->segments.count; i++) {
+        list_rows(&relation->packing, all->segments.items[i]);
     }
 }
 
@@ -259,7 +258,7 @@ Relation *relation_collect(VectorStream *stream, const Packing *packing, bool is
     meter_enter_all(&run->meter, PHASE_PARTITION);
     Writer all = gather_segments(&collector);
     list_all_rows(relation, &all);
-    free(all.segments);
+    free(all.segments.items);
     execution_note_memory(run);
     if (packing->is_narrow) {
         give_back_tuples(relation, run);

@@ -1,4 +1,4 @@
-/* A stream's rows, kept as the Table that statistics, joins and the exchange take. */
+/* Materialises a stream's rows as the Table that statistics, joins and the exchange take. */
 #pragma once
 
 #include "kernels/base/pool.h"
@@ -40,7 +40,8 @@ Relation *relation_collect(VectorStream *stream, const Packing *packing, bool is
 /* Gives its memory back to the run's pool, if it came from there. */
 void relation_free(Relation *relation, QueryExecution *run);
 
-/* The steps of those two that a modelled relation takes too. The table has no shards yet. */
+/* The parts of those two functions that a modelled relation needs too. The table has no shards
+ * yet. */
 Table relation_open_table(QueryExecution *run, const Packing *packing, bool is_replicated);
 void relation_note_kept(const Relation *relation, QueryExecution *run);
 void relation_note_freed(const Relation *relation, QueryExecution *run);
@@ -63,7 +64,8 @@ static inline void tuples_read(const uint64_t *refs, size_t count, size_t offset
     }
 }
 
-/* An id for a row that an operator makes. Such ids are as good as unique, but are not 1, 2, 3. */
+/* An id for a row that an operator produces. Such ids are almost surely unique, but not
+ * consecutive. */
 static inline Word made_id(uint64_t hash) {
     return (Word)(hash >> (64 - TUPLE_ID_BITS) | 1);
 }

@@ -1,6 +1,6 @@
-/* A run is hopeful in two ways: it sums in one word, and takes a hash for a key of several columns.
- * Both are checked on every row, and if either fails the run starts again, with the clock running.
- */
+/* A run is optimistic in two ways: it keeps a sum in one word, and it joins a key of several
+ * columns by its hash. Both are checked on every row. If either fails the run restarts, and the
+ * lost time counts. */
 #include "mpi/query/run.h"
 
 #include "kernels/base/memory.h"
@@ -81,7 +81,7 @@ static void make_result(QueryExecution *run) {
     meter_enter_all(&run->meter, PHASE_NONE);
 }
 
-/* Makes the facts that each rank knows a part of the same on all. */
+/* Combines the facts of which each rank knows a part, so that all ranks have the same. */
 static void share_facts(QueryExecution *run, size_t number) {
     OperatorFacts *facts = &run->result->facts[number];
     if (run->query->operators[number].kind == OPERATOR_AGGREGATE) {

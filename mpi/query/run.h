@@ -12,22 +12,22 @@
 typedef struct {
     Work work; /* `output_rows` before the conditions; `peak_bytes` with all that the query held */
     double seconds;
-    double steps[STEPS]; /* of keeping rows and merging groups */
+    double steps[STEPS]; /* counts for materialising rows and merging groups */
 } OperatorWork;
 
 /* The values of an operator's keys, or of its groups. */
 typedef struct {
     Word words[MAX_GROUP_COLUMNS];
     double rows[SIDES]; /* as estimated from a sample */
-    bool is_split;      /* the plan takes it for hot */
+    bool is_split;      /* the plan treats it as hot */
 } HeavyValue;
 
 enum { MOST_HEAVY_VALUES = 10 };
 
 /* How an operator ran. The same on every rank. */
 typedef struct {
-    uint64_t input_rows; /* what an even share is taken of: its rows in, without those that copying
-                            or splitting adds */
+    /* The base of an even share: its input rows, without those that copying or splitting adds. */
+    uint64_t input_rows;
     size_t hot_key_count;
     Side build_side; /* a join's */
     /* An aggregate's: whether rows left their node, and whether any were merged there first. */
@@ -75,7 +75,7 @@ typedef struct {
     void *hook_context;
     bool finds_heavy_values;
     const Speeds *speeds;    /* to price each operator with */
-    StepCounts *step_counts; /* for each operator, gets this rank's */
+    StepCounts *step_counts; /* receives this rank's counts, per operator */
 
     /* Shown the plan of each join that has one, perhaps more than once. On a single node most have
      * none: their rows stream past a table. */
@@ -98,13 +98,13 @@ uint64_t query_stored_bytes(const Query *query, const BaseTable *tables);
 PreparedQuery *query_prepare(const Cluster *cluster, const Query *query, const BaseTable *tables);
 void query_release(PreparedQuery *prepared);
 
-/* What a row that the operator hands up takes when it travels. */
+/* The bytes of one of the operator's output rows when it is sent. */
 size_t query_row_bytes(const PreparedQuery *prepared, size_t number);
 
 /* Gives back the pages that runs have touched, so that the next is a cold one. */
 void query_drop_pages(PreparedQuery *prepared);
 
-/* A limit that is all but sure to do, given the rows that each operator hands up. */
+/* A limit that is almost sure to suffice, given each operator's output rows. */
 uint64_t query_sufficient_limit(const PreparedQuery *prepared, const uint64_t *operator_rows,
                                 int threads);
 

@@ -1,8 +1,9 @@
-/* Rows that are yet to be made. Opening an operator does all that its first row must wait for, and
- * gives a stream; pushing the stream makes the rows and hands them straight to a consumer.
+/* A stream is an operator's output before it is produced. Opening an operator does all its
+ * blocking work and returns a stream; pushing the stream produces the rows and passes them
+ * straight to a consumer.
  *
  * A stream is pushed once for each node that the rank stands for, in order: once in a real run.
- * After the last it gives back its memory. Both steps are collective. */
+ * After the last it frees its memory. Both steps are collective. */
 #pragma once
 
 #include "kernels/rows/vectors.h"
@@ -33,7 +34,7 @@ VectorBuffer *stream_buffers_open(QueryExecution *run, size_t width);
 typedef void StreamStep(const void *context, Vectors input, VectorBuffer *buffer,
                         VectorConsumer consumer);
 
-/* Its desks have `width` columns. */
+/* Its vector buffers have `width` columns. */
 VectorStream *stream_map(VectorStream *input, size_t width, StreamStep *step, const void *context);
 
 /* Adds the rows that pass to a count in the operator's Work, as in offsetof(Work, output_rows). */

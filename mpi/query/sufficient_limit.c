@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* Desks, tables and open pages that are there however few the rows. */
+/* Vector buffers, hash tables and partly filled pages, which exist however few the rows are. */
 static const double FIXED_BYTES_PER_OPERATOR = 256 * KIB, FIXED_BYTES_PER_WORD = 32 * KIB;
 
 /* No rank is taken to have more than this many even shares. */

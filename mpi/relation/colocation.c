@@ -1,8 +1,10 @@
-/* Each key's rows report their node to the rank that answers for the key, which remembers the first
- * node that it hears of. The keys are taken a slice at a time if they would not fit. */
+/* Each row reports its node to the rank that owns its key, which compares it with the first node
+ * that was reported for the key. The keys are taken a slice at a time if they would not fit in
+ * memory. */
 #include "mpi/relation/colocation.h"
 
 #include "kernels/base/key_index.h"
+#include "kernels/base/list.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/rows/key_hash.h"
@@ -20,8 +22,7 @@ typedef struct {
     Picker slices;
     uint32_t slice;
     KeyIndex keys;
-    uint32_t *nodes;
-    size_t capacity;
+    LIST(uint32_t) nodes; /* by key number */
 } KeyNodeMap;
 
 /* Returns whether all agree with what was known. */
@@ -30,10 +31,9 @@ static bool remember(KeyNodeMap *map, const KeyNode *key_nodes, size_t count) {
         size_t known = map->keys.count;
         size_t number = key_index_add(&map->keys, key_nodes[i].key);
         if (number == known) {
-            map->nodes = memory_grow(map->nodes, &map->capacity, known + 1, sizeof(uint32_t));
-            map->nodes[number] = (uint32_t)key_nodes[i].node;
+            LIST_ADD(&map->nodes, (uint32_t)key_nodes[i].node);
         }
-        if (map->nodes[number] != key_nodes[i].node) {
+        if (map->nodes.items[number] != key_nodes[i].node) {
             return false;
         }
     }
@@ -90,7 +90,7 @@ void colocation_observe(const Cluster *cluster, Table tables[SIDES], uint64_t me
         KeyNodeMap map = {cluster, {PASS_FACTOR, (uint32_t)slices}, .slice = slice};
         agree = report_table(&map, &tables[LEFT]) && report_table(&map, &tables[RIGHT]);
         key_index_free(&map.keys);
-        free(map.nodes);
+        free(map.nodes.items);
     }
     for (Side side = LEFT; agree && side < SIDES; side++) {
         tables[side].distribution.columns = BY_KEY;

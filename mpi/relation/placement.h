@@ -13,14 +13,16 @@ enum { MAX_NODES = 65536 };
  * partly NULL has the key of all its parts instead, and such rows spread out. */
 static const uint64_t NULL_KEY = 0x4f767548754a6ea5U;
 
-/* A database's function (datasets/databases) is the start of a struct with all that it needs. */
+/* A database's hash function (datasets/databases) embeds this as the first member of its own
+ * struct. */
 typedef struct PlacementFunction PlacementFunction;
 struct PlacementFunction {
     /* Each row's node. NULL if the function is only known to exist. */
     void (*place)(const PlacementFunction *function, Batch batch, uint32_t nodes, uint32_t *places);
 };
 
-/* Our own, and whatever put two tables' equal keys together in the database they came from. */
+/* Our own hash; and the unknown function that colocated two tables in the database that they
+ * came from. */
 extern const PlacementFunction placement_hash, placement_observed;
 
 /* placement_hash, for one key. */
@@ -63,7 +65,7 @@ uint32_t placement_node(const Placement *placement, uint64_t key);
 /* The columns that decide a row's node. */
 typedef enum { BY_NO_COLUMN, BY_KEY, BY_OTHER_COLUMNS } PlacingColumns;
 
-/* How a relation lies on the nodes, or how an operator needs it to. */
+/* How a relation is distributed over the nodes, or how an operator requires it to be. */
 typedef struct {
     PlacingColumns columns;
     Placement placement;
@@ -71,5 +73,5 @@ typedef struct {
     bool is_replicated;
 } Distribution;
 
-/* Whether rows that lie as `actual` says need no exchange to lie as `wanted` says. */
+/* Whether rows that are distributed as `actual` satisfy `wanted` without an exchange. */
 bool distribution_satisfies(const Distribution *actual, const Distribution *wanted);

@@ -64,7 +64,8 @@ typedef struct {
 
 typedef struct Table Table;
 
-/* Answers for rows that are too many to hold, which only a prediction can use. */
+/* Answers the sampler's questions about a table that is too large to hold. Only a prediction can
+ * use one. */
 typedef struct TableModel {
     /* The key of one of a shard's keyed rows. */
     uint64_t (*key_at)(const Table *table, uint32_t shard, uint64_t place);
@@ -90,8 +91,8 @@ struct Table {
     TupleBlock *blocks;
     size_t block_count, block_capacity;
     uint64_t total_rows; /* over all nodes, with NULL keys and weights, without replicas */
-    /* An operator's output, whose rows lie as its threads happened to make them. Its ids are
-     * hashes, and samples are drawn by those. */
+    /* An operator's output, whose order depends on thread timing. Its ids are hashes, and it is
+     * sampled by id. */
     bool is_unordered;
     TableModel *model; /* if not NULL, the shards have their counts and no rows */
 };
@@ -122,8 +123,9 @@ void *table_take_tuples(Table *table, size_t bytes);
 /* Hands every batch of the counted shards' keyed rows to a consumer, on all threads. */
 void table_scan(const Table *table, RowConsumer consumer);
 
-/* Each run of `nodes` ids is dealt to the nodes from a hashed starting point. No pattern in the
- * data survives that, yet a node can list its ids without trying everyone's. */
+/* Each run of `nodes` ids goes round robin to the nodes from a hashed starting node. That breaks
+ * up any pattern in the data, and still lets a node list its own ids without hashing all of
+ * them. */
 static inline uint32_t node_of_run_start(uint64_t run, uint32_t nodes) {
     return hash_pick(hash_seeded(0, run), nodes);
 }
@@ -138,8 +140,8 @@ static inline uint32_t node_of_id(uint64_t id, uint32_t nodes) {
 uint64_t table_id_at(const Table *table, uint32_t node, uint64_t index);
 size_t table_rows_on(const Table *table, uint32_t node);
 
-/* The one node that answers for a row which `home` stores. Of a replicated table, each node answers
- * for a share. */
+/* The one node that owns a row which `home` stores. Of a replicated table, each node owns a
+ * share. */
 static inline uint32_t table_owner(const Table *table, Row row, uint32_t home) {
     return table->distribution.is_replicated ? node_of_id(table_row_id(table, row), table->nodes)
                                              : home;

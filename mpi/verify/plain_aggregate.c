@@ -95,7 +95,7 @@ static void total_row(PlainOperator *plain, size_t set, const Word *row, WordRow
 }
 
 /* Sends each row to the rank of its first words. */
-static void deal_by(const Cluster *cluster, WordRows *rows, size_t words) {
+static void send_by_key(const Cluster *cluster, WordRows *rows, size_t words) {
     uint32_t *ranks = memory_new(rows->count, sizeof *ranks);
     for (size_t i = 0; i < rows->count; i++) {
         ranks[i] = word_key_rank(cluster, word_rows_at(rows, i), words);
@@ -105,7 +105,7 @@ static void deal_by(const Cluster *cluster, WordRows *rows, size_t words) {
 
 static void count_new_values(PlainOperator *plain, WordRows *values) {
     PlainAggregate *state = plain->state;
-    deal_by(plain->verifier->cluster, values, values->width);
+    send_by_key(plain->verifier->cluster, values, values->width);
     for (size_t i = 0; i < values->count; i++) {
         const Word *value = word_rows_at(values, i);
         size_t known = state->distinct.rows.count;
@@ -159,7 +159,7 @@ static void merge_totals(PlainOperator *plain) {
                            key_words * sizeof(Word)),
                    word_rows_at(&own->totals, next), own->totals.width * sizeof(Word));
         }
-        deal_by(verifier->cluster, &slice, key_words);
+        send_by_key(verifier->cluster, &slice, key_words);
         for (size_t row = 0; row < slice.count; row++) {
             Total *totals = totals_of(&state->merged, word_rows_at(&slice, row));
             const Total *more = (const Total *)(word_rows_at(&slice, row) + key_words);

@@ -1,5 +1,6 @@
-/* Both inputs are read in step until one ends. That one is held, with its rows chained by key, and
- * the rest of the other streams past it. The held rows that stand alone come last. */
+/* Both inputs are read in step until one ends. That one is kept, with its rows chained by key,
+ * and the rest of the other streams past it. The kept rows that are emitted without a partner
+ * come last. */
 #include "kernels/base/memory.h"
 #include "mpi/verify/plain_operator.h"
 
@@ -123,7 +124,8 @@ static void put_out(const PlainOperator *plain, Side side, const Word *own, cons
     }
 }
 
-/* A left row is asked about only once the right input has been read whole. */
+/* Whether a row is emitted without a partner. For a left row, the right input must have been
+ * read completely. */
 static bool stands_alone(const PlainOperator *plain, Side side, bool is_whole, bool is_matched) {
     const PlainJoin *join = plain->state;
     switch (plain->op->join.type) {
@@ -139,7 +141,8 @@ static bool stands_alone(const PlainOperator *plain, Side side, bool is_whole, b
     }
 }
 
-/* Puts out the row's next pair, or what there is of it alone. Returns whether it is done with. */
+/* Emits the row's next pair, or the row without a partner if that is due. Returns whether the
+ * row is finished. */
 static bool step(PlainOperator *plain, Side side, WordRows *rows) {
     PlainJoin *join = plain->state;
     const Word *row = word_rows_at(&join->rows[side], join->row);

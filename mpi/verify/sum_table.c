@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* A slot's row count doubles as its state: 0 is free, and the top bits say the following. */
+/* A slot's row count doubles as its state: 0 is free, and the top bits are these flags. */
 static const uint64_t CLAIMED = (uint64_t)1 << 63; /* its key is still being written */
 static const uint64_t MATCHED = (uint64_t)1 << 62;
 
@@ -25,8 +25,8 @@ void sum_table_close(SumTable *table) {
     free(table->block);
 }
 
-/* The first of a line. Hashed again, because the keys that reach one rank have bits of
- * sum_table_hash in common. */
+/* The first slot of a cache line. The hash is mixed again, because the keys that reach one rank
+ * have bits of sum_table_hash in common. */
 static size_t home_slot(const SumTable *table, uint64_t key) {
     __extension__ typedef unsigned __int128 Wide;
     return (size_t)(((Wide)sum_table_hash(~key) * table->slot_count) >> 64) & ~(size_t)1;

@@ -47,5 +47,5 @@ void sum_table_add(SumTable *table, const KeySum *sums, size_t count);
 /* Adds to `pairs` and `looked_up`. */
 void sum_table_look_up(SumTable *table, const KeySum *sums, size_t count, Matches *matches);
 
-/* Adds to `entered`, and leaves the ledger empty. It uses all threads. */
+/* Adds to `entered`, and leaves the table empty. It uses all threads. */
 void sum_table_drain(SumTable *table, Matches *matches);

@@ -1,7 +1,7 @@
 /* The checksum factors by key: a key's pairs add up to the product of its two sides' sums of
- * weights. So each rank sums up its rows by key and sends the sums to the rank that answers for the
- * key. The smaller table's sums fill a ledger there, and the larger's are looked up in it. The keys
- * are taken a slice at a time when the ledger would pass the memory limit.
+ * weights. So each rank sums its rows by key and sends the sums to the rank that owns the key.
+ * The smaller table's sums fill a SumTable there, and the larger's are looked up in it. The keys
+ * are taken a slice at a time if that table would exceed the memory limit.
  *
  * Nothing here comes from the join's routing, hash tables or treatment of join types, so that a
  * mistake in those cannot cancel out. */
@@ -15,7 +15,7 @@
 
 enum { BLOCK_ROWS = 1024 };
 
-/* Everything that any join type is made of. */
+/* The totals from which the answer of every join type is derived. */
 typedef struct {
     Totals pairs, keyed[SIDES], matched[SIDES], nulls[SIDES];
 } AnswerParts;
@@ -100,7 +100,8 @@ static Matches matches_plus(Matches a, Matches b) {
 
 #pragma omp declare reduction(+ : Matches : omp_out = matches_plus(omp_out, omp_in))
 
-/* A lone rank books its sums at once. Others list them for sending; returns how many. */
+/* A single rank applies its sums at once. With more ranks they are listed for sending; returns
+ * how many. */
 static size_t sum_chunk(ShardReader *reader, Side side, const Row *rows, size_t count) {
     uint64_t ranks = (uint64_t)reader->cluster->size;
     Matches matches = reader->matches;

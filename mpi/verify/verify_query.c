@@ -16,7 +16,7 @@ static bool scan_next(PlainOperator *plain, WordRows *rows) {
     const BaseShard *shard = &table->shards[0];
     plain->state = plain->state ? plain->state : memory_new(1, sizeof(size_t));
     size_t *next = plain->state;
-    /* One rank speaks for the replicas. */
+    /* One rank reads a replicated table for all. */
     size_t end =
         table->scan.storage == STORED_REPLICATED && verifier->cluster->rank ? 0 : shard->rows;
     for (; *next < end && rows->count < verifier->slice_rows; ++*next) {

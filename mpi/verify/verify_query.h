@@ -6,7 +6,7 @@
 
 typedef struct {
     QueryAnswer answer;
-    uint64_t operator_rows[MAX_OPERATORS]; /* what each hands up */
+    uint64_t operator_rows[MAX_OPERATORS]; /* each operator's output rows */
 } ExpectedOfQuery;
 
 /* Each rank holds a share of the smaller input of each join, and of each aggregate's groups; all

@@ -22,7 +22,7 @@ void word_rows_free(WordRows *rows);
 /* Moves row i to ranks[i], and frees `ranks`. Collective. */
 void word_rows_send_to_ranks(const Cluster *cluster, WordRows *rows, uint32_t *ranks);
 
-/* The rank that answers for a key. */
+/* The rank that owns a key. */
 uint32_t word_key_rank(const Cluster *cluster, const Word *key, size_t width);
 
 /* Numbers its rows in order of arrival. Starts zeroed, but for the rows' width. */

@@ -21,13 +21,13 @@ static const double MOST_ERROR = 0.3;
 /* What a round has for each peer. */
 typedef struct {
     const char *name;
-    int hot_nodes;      /* these get a full parcel */
+    int hot_nodes;      /* these get a full message */
     size_t cold_shares; /* and the others one of so many shares of it */
-    bool is_sent;       /* it is the hot nodes' parcels for others that are full */
+    bool is_sent;       /* it is the hot nodes' messages for others that are full */
     size_t full_bytes;
 } Skew;
 
-static size_t parcel_bytes(const void *context, int from, int to) {
+static size_t message_bytes(const void *context, int from, int to) {
     enum { APART = 5 };
     const Skew *skew = context;
     int node = skew->is_sent ? from : to;
@@ -41,8 +41,8 @@ static double predicted_round(const Speeds *speeds, int nodes, Schedule schedule
     for (int node = 0; node < nodes; node++) {
         Traffic traffic = {0};
         for (int peer = 0; peer < nodes; peer++) {
-            traffic.bytes_sent += peer == node ? 0 : ROUNDS * parcel_bytes(skew, node, peer);
-            traffic.bytes_received += peer == node ? 0 : ROUNDS * parcel_bytes(skew, peer, node);
+            traffic.bytes_sent += peer == node ? 0 : ROUNDS * message_bytes(skew, node, peer);
+            traffic.bytes_received += peer == node ? 0 : ROUNDS * message_bytes(skew, peer, node);
         }
         stage_add_node(&stage, &(StepCounts){0}, traffic);
     }
@@ -84,7 +84,7 @@ int main(int argc, char **argv) {
     for (Skew *skew = skews; skew < skews + LENGTH(skews); skew++) {
         skew->full_bytes = schedule.round_bytes / max_u64((uint64_t)world.size - 1, 1);
         double simulated =
-            pattern_time(&(Pattern){&world, schedule, space, parcel_bytes, skew, 0}, 0);
+            pattern_time(&(Pattern){&world, schedule, space, message_bytes, skew, 0}, 0);
         if (world.rank == 0) {
             double predicted = predicted_round(&speeds, world.size, schedule, skew);
             printf("  %-20s %8.3f ms simulated, %8.3f ms predicted, %+4.0f%%\n", skew->name,

@@ -1,4 +1,4 @@
-/* SMPI's own MPI_Alltoallv sends a message for every empty parcel, and each call of a round has
+/* SMPI's own MPI_Alltoallv sends a message for every empty buffer, and each call of a round has
  * mostly those. Simulating them would take hours, so this one takes its place and sends the rest.
  */
 #include "kernels/base/memory.h"

@@ -103,7 +103,7 @@ static void a_sender_of_sorted_rows_goes_on_after_the_others(void **state) {
     (void)state;
     Speeds speeds = plain_speeds();
     Node nodes[] = {EVEN[0], EVEN[1], EVEN[2], EVEN[3]};
-    nodes[2].traffic.unfilled_bytes = (uint64_t)6 * GIGABYTE; /* one parcel in each round */
+    nodes[2].traffic.unfilled_bytes = (uint64_t)6 * GIGABYTE; /* one message in each round */
     expect(forecast_of(&speeds, nodes, OUTSIDE_EXCHANGE), 3 + 2 + 1, BOTTLENECK_LINK);
 }
 

@@ -1,4 +1,4 @@
-/* The distributed join against a nested loop. Runs on 6 ranks, and uses any number of them. */
+/* The distributed join against a nested loop. Runs on 6 ranks, and needs at least 4. */
 #include "kernels/base/memory.h"
 #include "kernels/simd/loops.h"
 #include "tests/unit/support/join_case.h"
@@ -147,7 +147,7 @@ static void random_joins_equal_a_nested_loop(void **state) {
     assert_true(with_hot_keys >= case_count(100) && with_partitions >= case_count(50));
 }
 
-/* Gives half of each side a key of its own, which hashing piles on one node. */
+/* Gives half of each side a key of its own, which hashing puts on one node. */
 static void pile_up_keys(JoinCase *test) {
     for (Side side = LEFT; side < SIDES; side++) {
         for (size_t i = 0; i < test->tables[side].count; i += 2) {
@@ -156,7 +156,7 @@ static void pile_up_keys(JoinCase *test) {
     }
 }
 
-/* Large enough for full packets, many rounds, shared probing and several memory passes. */
+/* Large enough for full pages, many rounds, shared probing and several memory passes. */
 static void large_random_joins_keep_within_tight_limits(void **state) {
     (void)state;
     uint64_t with_passes = 0;

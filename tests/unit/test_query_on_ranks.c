@@ -1,4 +1,4 @@
-/* Whole queries against nested loops. Runs on 6 ranks, and uses any number of them. */
+/* Whole queries against nested loops. Runs on 6 ranks, and needs at least 4. */
 #include "kernels/base/memory.h"
 #include "mpi/plan/strategy.h"
 #include "tests/unit/support/query_case.h"

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Enough for a steady median, and few enough to speak of this change alone. */
+/* Enough runs for a stable median, and few enough to reflect this change alone. */
 enum { NEARBY_RUNS = 10, ENOUGH_RUNS = 3 };
 
 #define NOTE(change, ...) LIST_ADD(&(change)->notes, memory_printf(__VA_ARGS__))
@@ -20,7 +20,7 @@ typedef struct {
     size_t count;
 } RunWindow;
 
-/* A state of the machine is known by its copy's seconds. */
+/* A state of the machine is identified by the seconds of its memory-copy benchmark. */
 static const double ANY_STATE = -1;
 
 /* Free `items`. */
@@ -98,16 +98,16 @@ static void note_operator(Change *change, const Benchmarks sides[2], const Bench
     }
 }
 
-/* The run queue and the copy yardstick do not depend on the build. One of them accounts for the
- * change if, at the machine's earlier state, little of it would be left. */
+/* Run-queue waits and the memory-copy benchmark do not depend on the build. One of them accounts
+ * for a change if little of the change would remain with the machine in its earlier state. */
 static bool accounts_for(const Change *change, double after_in_old_state) {
     double whole = log(change->after / change->before);
     double left = log(fmax(after_in_old_state, 0) / change->before) * copysign(1, whole);
     return left < fmin(fabs(whole) / 2, log1p(LAUNCH_NOISE));
 }
 
-/* On a machine that has become busier, or is crowded, each thread may have waited as long, and at
- * another time. */
+/* On a busier or oversubscribed machine, each thread may have waited that long, and at different
+ * times, so the waits may add up. */
 static bool queue_could_account_for(const Change *change, const double queued[2],
                                     const Benchmark *record) {
     static const double CROWDED_SHARE = 0.25;
@@ -117,7 +117,7 @@ static bool queue_could_account_for(const Change *change, const double queued[2]
     return accounts_for(change, change->after - threads * queued[NEW] + queued[OLD]);
 }
 
-/* In another state a join may be slower or faster, whichever way the copy went. */
+/* A change of state may make a join slower or faster, whichever way the copy benchmark moved. */
 static bool copy_could_account_for(const Change *change, const double copies[2]) {
     return accounts_for(change, change->after * copies[OLD] / copies[NEW]) ||
            (!copies_are_alike(copies[OLD], copies[NEW]) &&
@@ -156,7 +156,8 @@ static void note_differences(Change *change, const Run *old, const Run *new) {
     context_add_incidents(&change->notes, &old->result->context, &new->result->context);
 }
 
-/* How many runs, on the side that has fewer, show the change within this state. */
+/* The number of runs that show the change within this state, on the side of the change that has
+ * fewer. */
 static size_t count_confirming_runs(const Change *change, const RunWindow windows[2],
                                     double state) {
     Benchmarks sides[2] = {nearby_records(windows[OLD], state),
@@ -169,7 +170,8 @@ static size_t count_confirming_runs(const Change *change, const RunWindow window
     return count && log(seen) / log(change->after / change->before) > 0.5 ? count : 0;
 }
 
-/* The one that shows the change best, if any does. */
+/* The machine state, seen both before and after the change, that confirms it best, if there is
+ * one. */
 static double common_state(const Change *change, const RunWindow windows[2]) {
     double best = ANY_STATE;
     size_t most = ENOUGH_RUNS - 1;

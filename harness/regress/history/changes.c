@@ -8,11 +8,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Stands in for a figure of zero, which has no logarithm. The others are whole numbers or ratios.
- */
+/* Replaces a figure of zero, which has no logarithm. All other figures are far larger. */
 static const double NEXT_TO_NOTHING = 1e-12;
 
-/* The logarithms of the runs that have the measure, and those runs' places in the series. */
+/* The logarithm of the measure in each run that has it, and those runs' positions in the series. */
 typedef struct {
     Samples logs;
     Counts places;
@@ -96,7 +95,8 @@ static void find_in_measure(RunSeries *series, Measure measure, TrendRules rules
         bool is_the_machine = causes_explain(&change, series, start, end);
         change.standing = verdict_of(series, shift, is_the_machine);
         LIST_ADD(&series->changes, change);
-        /* A spell in which the machine was faster is no change, and its end no slowdown. */
+        /* A period in which the machine was faster is not an improvement, and its end is not a
+         * regression. */
         if (machine_was_faster && is_the_machine &&
             fabs(shift->to - shift[-1].from) < rules.least_shift) {
             drop_latest_change(series);

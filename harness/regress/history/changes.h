@@ -1,7 +1,8 @@
-/* Finds a series' changes, and judges whether each still stands. */
+/* Finds the change points of a series, and decides whether each change is still in effect. */
 #pragma once
 
 #include "harness/regress/history/history.h"
 
-/* `series_count` is that of the whole history, among whose series the false alarms are shared. */
+/* `series_count` is the number of series in the whole history. The more there are, the stronger
+ * the evidence that a change needs. */
 void changes_find(RunSeries *series, double threshold, size_t series_count);

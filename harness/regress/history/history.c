@@ -47,7 +47,7 @@ static RunSeries *series_of(History *history, KeyIndex *index, const char *name,
     return &history->series.items[at];
 }
 
-/* As in `latest.json` beside the file that it was copied from. */
+/* Recognises a duplicate, such as `latest.json` beside the file that it was copied from. */
 static bool is_copy(const Run *run, const Run *earlier) {
     return run->when == earlier->when &&
            run->values[MEASURE_TIME] == earlier->values[MEASURE_TIME] &&
@@ -158,7 +158,7 @@ void history_accept(History *history, double when) {
     }
 }
 
-/* One that never fitted has not become worse. */
+/* A benchmark that never fitted in memory has not regressed. */
 static bool has_failed(const RunSeries *series) {
     const Benchmark *record = series->failure.record;
     return record && !series->has_ended && (record->status == ENDING_WRONG || series->runs.count);

@@ -4,10 +4,10 @@
 
 #include "harness/results/result.h"
 
-/* The change of time from which one counts, unless the user names another. */
+/* The smallest relative change of time that is reported, unless the user sets another. */
 static const double HISTORY_THRESHOLD = 0.05;
 
-/* In each of them, less is better. */
+/* Lower is better in each. */
 typedef enum { MEASURE_TIME, MEASURE_BYTES, MEASURE_MEMORY, MEASURE_BALANCE, MEASURES } Measure;
 extern const char *const measure_names[MEASURES];
 
@@ -18,7 +18,7 @@ typedef struct {
     double when;             /* seconds since 1970 */
     double values[MEASURES]; /* seconds, bytes sent, peak bytes, load ratio; NAN for none */
     Interval interval;       /* of the seconds */
-    double copy_seconds;     /* the yardstick; 0 for none */
+    double copy_seconds;     /* of the memory-copy benchmark; 0 if it was not run */
 } Run;
 
 typedef enum { CHANGE_STEP, CHANGE_DRIFT, CHANGE_KINDS } ChangeKind;
@@ -29,8 +29,8 @@ typedef enum {
     SERIES_BETTER,
     SERIES_MENDED,   /* worse, and then back */
     SERIES_ENDED,    /* worse, in a series that is no longer run */
-    SERIES_ACCEPTED, /* worse still, and the user knows */
-    SERIES_UNCLEAR,  /* worse still, but the machine's state could be the cause */
+    SERIES_ACCEPTED, /* still worse, and the user has accepted it */
+    SERIES_UNCLEAR,  /* still worse, but the machine's state could be the cause */
     SERIES_WORSE,
     SERIES_FAILED, /* of a series that is now wrong, or no longer fits */
     SERIES_VERDICTS
@@ -39,8 +39,8 @@ typedef enum {
 typedef struct {
     Measure measure;
     ChangeKind kind;
-    /* Among the series' runs: the last at the old level, the first that left it, and the first at
-     * the new one. The last two are the same for a step. */
+    /* Indexes into the series' runs: the last at the old level, the first that left it, and the
+     * first at the new level. The last two are equal for a step, and differ for a drift. */
     size_t previous, first, last;
     double before, after; /* the levels */
     SeriesVerdict standing;
@@ -56,10 +56,10 @@ typedef struct {
     size_t setting;       /* in the history's list */
     LIST(Run) runs;       /* oldest first; none if it always failed */
     LIST(Change) changes; /* by measure, and then oldest first */
-    bool is_discounted;   /* its levels of time are those of the machine's usual state */
+    bool is_discounted;   /* its times are adjusted to the machine's usual state */
     bool has_ended;       /* later results no longer have it */
     Run failure;          /* if it now fails, the first of those runs; else `record` is NULL */
-    bool latest_is_slow;  /* beyond its noise, but in too few runs to be a step */
+    bool latest_is_slow;  /* beyond the noise, but in too few runs to count as a step */
 } RunSeries;
 
 /* Hardware, link, MPI, compiler and rank count. Times compare only within one setting. */
@@ -82,10 +82,10 @@ void history_free(History *history);
 /* Accepts the changes that had arrived before `when`, in seconds since 1970. */
 void history_accept(History *history, double when);
 
-/* The worst of its changes' standings, unless it has failed. */
+/* The worst verdict among its changes, or SERIES_FAILED. */
 SeriesVerdict series_verdict(const RunSeries *series);
 
-/* The number of series with this standing. */
+/* The number of series with this verdict. */
 size_t history_count(const History *history, SeriesVerdict standing);
 
 /* Zero if it has no run. */

@@ -4,8 +4,8 @@
  *   autocorrelated   r[i] = phi * r[i - 1] + e[i], an AR(1) process
  *   two modes        r[i] = mode[s[i]] + e[i], where the states s are independent or a Markov chain
  *
- * The errors e are normal with standard deviation sigma, so a run costs (e / sigma)^2 + 2 ln sigma,
- * but never more than an outlier does. */
+ * The errors e are normal with standard deviation sigma, so a run costs (e / sigma)^2 + 2 ln
+ * sigma, but never more than an outlier does. */
 #include "harness/regress/history/noise.h"
 
 #include "kernels/base/numbers.h"

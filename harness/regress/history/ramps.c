@@ -1,6 +1,7 @@
-/* Each run of treads that go one way is tried as a ramp, by least squares over the values that are
- * no outliers. The steps have proved already that something moved there, so the two shapes compete
- * on nearly equal terms. Within a single tread a ramp must pay for itself, as a step does. */
+/* Each monotonic sequence of segments is also fitted as one linear ramp, by least squares
+ * without the outliers. The steps have already shown that the level moved there, so the ramp and
+ * the steps compete on nearly equal terms. Within a single segment, a ramp pays the same penalty
+ * as a step. */
 #include "harness/regress/history/ramps.h"
 
 #include "kernels/base/numbers.h"
@@ -8,17 +9,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A shorter ramp could be a step in noise, and would then hide its commit. */
+/* A shorter ramp could be a step in noise, and calling it a drift would hide the commit that
+ * caused it. */
 enum { SHORTEST_RAMP = 16, TRIED_CORNERS = 32 };
 
 static const double KEPT_STEP_COST = 6, RAMP_COST = 7;
 
-/* Over values x at places t. */
+/* Sums over values x at positions t. */
 typedef struct {
     double count, t, tt, x, tx, xx;
 } Sums;
 
-/* For each place, the sums over the values before it, in units of the noise. */
+/* Prefix sums of the values, in units of the noise. */
 static Sums *running_sums(const StepFit *steps) {
     Sums *sums = memory_new(steps->values->count + 1, sizeof *sums);
     for (size_t i = 0; i < steps->segments.count; i++) {
@@ -84,10 +86,10 @@ static Fit best_ramp(const StepFit *steps, const Sums *sums, size_t start, size_
     return best;
 }
 
-/* The best stretches for the first so many treads: the last one, which follows `segments_before`.
- */
+/* The best fit of a prefix of the segments, given by its last piece, which follows
+ * `segments_before` segments. */
 typedef struct {
-    Fit fit; /* its cost is that of them all */
+    Fit fit; /* its cost is that of the whole prefix */
     size_t segments_before;
 } Choice;
 
@@ -98,7 +100,7 @@ static void offer(Choice *best, size_t first, size_t last, Fit fit, double price
     }
 }
 
-/* 1 if the step onto this tread rises, -1 if it falls, and 0 if there is none. */
+/* 1 if the step into this segment rises, -1 if it falls, and 0 if there is none. */
 static int way_into(const StepFit *steps, size_t segment) {
     if (segment == 0 || segment == steps->segments.count) {
         return 0;
@@ -116,7 +118,7 @@ static void choose_up_to(const StepFit *steps, const Sums *sums, Choice *best, s
     offer(best, last, last, best_ramp(steps, sums, start, end), steps->step_cost);
     int way = way_into(steps, last);
     for (size_t first = last; way != 0 && way_into(steps, first--) == way;) {
-        /* Part ramp and part steps can be bent to fit either, so such a mixture pays more. */
+        /* A mixture of ramps and steps can fit either shape, so it pays a higher penalty. */
         int cuts = (way_into(steps, first) == way) + (way_into(steps, last + 1) == way);
         offer(best, first, last, best_ramp(steps, sums, segments[first].start, end),
               RAMP_COST + cuts * steps->step_cost);

@@ -1,10 +1,10 @@
-/* Tells a slow drift from the staircase that was fitted to it. */
+/* Distinguishes a gradual drift from the piecewise-constant fit (steps.h) that approximates it. */
 #pragma once
 
 #include "harness/regress/history/steps.h"
 
-/* The values in [start, end). They lie at `from` up to and with `foot`, climb or fall in a line,
- * and lie at `to` from `top` on. On a level stretch, `foot` and `top` are the same. */
+/* Fits the values in [start, end). The fit is `from` up to and including `foot`, then linear,
+ * and `to` from `top` on. In a constant piece, `foot` equals `top`. */
 typedef struct {
     size_t start, foot, top, end;
     double from, to;
@@ -12,5 +12,5 @@ typedef struct {
 
 typedef LIST(TrendPiece) TrendPieces;
 
-/* The treads, with a ramp in place of those that one fits better. Free `items`. */
+/* Returns the segments as pieces, with a ramp wherever one fits better. Free `items`. */
 TrendPieces ramps_fit(const StepFit *steps);

@@ -1,6 +1,7 @@
-/* A virtual machine keeps one state for a while and then another, as when its processors are moved.
- * The copy yardstick tells the states apart, but not what they do to a join, which may even be
- * faster where the copy is slower. So that is learned from nearby runs whose copies differ. */
+/* A virtual machine switches between performance states, as when its processors are migrated.
+ * The memory-copy benchmark tells the states apart, but not how they affect a join, which may
+ * even be faster where the copy is slower. That effect is estimated from nearby runs whose copy
+ * times differ. */
 #include "harness/regress/history/states.h"
 
 #include "harness/regress/gate.h"
@@ -10,8 +11,8 @@
 
 enum { NEARBY = 10, MOST_VOTES = 10 };
 
-/* How far the time moves with the copy, where the copy rises (1) or falls (-1). The further the
- * copy moves, the more a pair of runs counts. */
+/* The slope of log time against log copy time, over the pairs of runs in which the copy time
+ * rises (1) or falls (-1). A pair with a larger difference has more weight. */
 static double slope_where(const Samples *times, const Samples *copies, double way) {
     Samples slopes = {0};
     for (size_t later = 1; later < times->count; later++) {
@@ -26,8 +27,9 @@ static double slope_where(const Samples *times, const Samples *copies, double wa
 }
 
 bool states_discount(Samples *times, const Samples *copies) {
-    /* A regression may come with a change of state, but it does not leave with it. So only what
-     * both ways agree on is the machine's. */
+    /* A regression may coincide with a change of state, but does not go away when the state
+     * changes back. So only the slope that both directions agree on is attributed to the
+     * machine. */
     double rising = slope_where(times, copies, 1);
     double falling = slope_where(times, copies, -1);
     if (rising * falling <= 0) {

@@ -1,10 +1,10 @@
-/* Takes the machine's changes of state out of a series of times. */
+/* Removes the effect of the machine's performance states from a series of times. */
 #pragma once
 
 #include "harness/results/samples.h"
 
 #include <stdbool.h>
 
-/* Both have a logarithm for each run. Moves each time to what it would be at the median copy, if
- * the history shows how. Returns whether it did. */
+/* Both arrays have a logarithm for each run. Adjusts each time to what it would be at the median
+ * copy time, if the history allows that estimate. Returns whether it did. */
 bool states_discount(Samples *times, const Samples *copies);

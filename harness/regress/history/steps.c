@@ -1,6 +1,8 @@
-/* The cheapest path through a grid of levels, as in Viterbi's algorithm: at each value a path stays
- * on its level, or pays for a step from the best path so far. A value's cost is capped, so that an
- * outlier cannot buy a step however far out it is. */
+/* Dynamic programming over a grid of levels, as in Viterbi's algorithm. It minimises
+ *
+ *   sum over values of min(((value - level) / noise)^2, outlier_cost) + steps * step_cost
+ *
+ * The cap keeps a single outlier from justifying a step, however large it is. */
 #include "harness/regress/history/steps.h"
 
 #include <math.h>
@@ -15,7 +17,7 @@ bool steps_is_outlier(const StepFit *steps, size_t index, double level) {
     return cost_of(steps, index, level) == steps->outlier_cost;
 }
 
-/* The best way to have come to a level. */
+/* The cheapest path that ends at a level. */
 typedef struct {
     double level, cost;
     size_t since;
@@ -23,7 +25,8 @@ typedef struct {
 
 typedef LIST(Path) Paths;
 
-/* The levels are the values themselves, thinned to a fraction of the noise. */
+/* The candidate levels are the values themselves, thinned to a spacing of a fraction of the
+ * noise. */
 static Paths start_paths(const StepFit *steps) {
     Samples sorted = samples_copy(steps->values->items, steps->values->count);
     samples_median(&sorted);
@@ -37,7 +40,7 @@ static Paths start_paths(const StepFit *steps) {
     return paths;
 }
 
-/* Takes the level off the grid: to the mean of the values that belong to it. */
+/* Replaces the segment's grid level with the mean of its values. */
 static Segment with_mean_level(const StepFit *steps, Segment segment) {
     double sum = 0;
     double count = 0;
@@ -54,7 +57,8 @@ static Segment with_mean_level(const StepFit *steps, Segment segment) {
 void steps_fit(StepFit *steps) {
     size_t count = steps->values->count;
     Paths paths = start_paths(steps);
-    Path *best = memory_new(count + 1, sizeof *best); /* through the first so many values */
+    /* the best path through each prefix of the values */
+    Path *best = memory_new(count + 1, sizeof *best);
     for (size_t i = 0; i < count; i++) {
         double after_step = best[i].cost + steps->step_cost;
         best[i + 1].cost = INFINITY;

@@ -1,4 +1,4 @@
-/* Fits a staircase to noisy values. */
+/* Fits a piecewise-constant function to noisy values. */
 #pragma once
 
 #include "harness/results/samples.h"
@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* The values in [start, end) lie about one level. */
+/* The values in [start, end) have one level. */
 typedef struct {
     size_t start, end;
     double level;
@@ -16,12 +16,12 @@ typedef struct {
 typedef struct {
     const Samples *values;
     double noise;           /* the values' standard deviation about their level */
-    double step_cost;       /* what a step must save */
+    double step_cost;       /* the penalty for each step */
     double outlier_cost;    /* the most that one value can cost */
     LIST(Segment) segments; /* free `items` */
 } StepFit;
 
-/* Finds the treads of least total cost. */
+/* Finds the segments of least total cost. */
 void steps_fit(StepFit *steps);
 
 bool steps_is_outlier(const StepFit *steps, size_t index, double level);

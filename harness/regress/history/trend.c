@@ -10,8 +10,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* From the differences of neighbours, which a step or an outlier changes only once or twice. Their
- * median gives a first scale, and their mean square within a few of that a steadier one. */
+/* Estimates the noise from the differences of neighbours, of which a step or an outlier affects
+ * only one or two. Their median gives a first scale, and the root mean square of those within a
+ * few times that scale gives a more stable one. */
 static double noise_of(const Samples *values) {
     static const double MEDIAN_TO_DEVIATION = 1.4826, REACH = 3.5;
     Samples jumps = {0};
@@ -36,7 +37,8 @@ static bool repeats(const Samples *values) {
     return 2 * changes <= values->count;
 }
 
-/* Each value is a level, unless it lies alone between two that agree. */
+/* For a figure without noise. Each new value starts a level, unless it is a single one between
+ * two equal values. */
 static TrendPieces exact_pieces(const Samples *values) {
     TrendPieces pieces = {0};
     const double *x = values->items;
@@ -56,9 +58,10 @@ static double least_noise(TrendRules rules) {
     return fmax(0.2 * rules.least_shift, 1e-6);
 }
 
-/* The best of N places for a step saves about 2 ln N by chance, so a step costs that and a margin.
- * Few values give an unsure noise, and need more. Two outliers cost just less than one step: so it
- * takes three values to make a level at either end, and five to make one that is left again. */
+/* The best of N positions for a step saves about 2 ln N by chance, so a step's penalty is that
+ * plus a margin. The margin is larger for few values, whose noise estimate is uncertain. Two
+ * outliers cost just less than one step, so a new level needs three values at either end of the
+ * series, and five in the middle. */
 static StepFit step_fit_for(const Samples *values, TrendRules rules) {
     static const double MARGIN = 4, UNSURE_VALUES = 10;
     double count = (double)values->count;
@@ -158,7 +161,8 @@ static Shifts large_shifts(const Shifts *all, double least) {
     return large;
 }
 
-/* Whether a later level is nearer to the old one than to the new, and no real rise over it. */
+/* Whether a later level is nearer to the old level than to the new one, and not significantly
+ * above the old. */
 static bool was_undone(const Shift *rise, const TrendPieces *pieces, double noise, double least) {
     static const double SURE = 3;
     double old_count = 1;

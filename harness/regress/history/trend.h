@@ -8,9 +8,10 @@
 #include <stdbool.h>
 
 typedef struct {
-    double least_shift;  /* a smaller one counts only as a part of a drift */
+    double least_shift;  /* a smaller shift counts only as part of a drift */
     size_t series_count; /* of those that are searched together; more need stronger evidence */
-    bool may_repeat;     /* the figure may be exact, and then one value is enough for a step */
+    /* the figure may be deterministic, and then one value is enough for a step */
+    bool may_repeat;
 } TrendRules;
 
 typedef struct {

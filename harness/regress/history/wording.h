@@ -5,7 +5,7 @@
 #include "harness/regress/history/history.h"
 #include "kernels/base/format.h"
 
-/* As in the JSON; and as verdicts, where those that need attention are in capitals. */
+/* The names in the JSON; and the labels for people, in capitals where they need attention. */
 extern const char *const series_verdict_names[SERIES_VERDICTS],
     *const series_verdict_labels[SERIES_VERDICTS];
 
@@ -21,7 +21,7 @@ char *run_describe(const Run *run);
 /* A sentence on its size, place and phase. Free it. */
 char *change_describe(const RunSeries *series, const Change *change);
 
-/* Sentences on what is no change, such as a failure. Free them with schema_texts. */
+/* Sentences on findings other than changes, such as a failure. Free them with schema_texts. */
 Strings series_remarks(const RunSeries *series);
 
 /* "13 series in 60 result(s): 1 regressed, ...". Free it. */

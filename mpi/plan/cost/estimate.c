@@ -1,4 +1,12 @@
-/* Cold keys are taken to be even; frequent keys count where the plan puts them. */
+/* The inputs are counts of rows, and the result is a Work in rows and bytes. A frequent key (one
+ * that the statistics list) is charged to the nodes on which the plan joins it. All other keys
+ * are cold, and are assumed to hash evenly over the P nodes:
+ *
+ *   rows on a node   = cold rows / P + sum over its frequent keys of rows * copies / nodes used
+ *   bytes received   = rows that move to the node * (P - 1) / P * bytes per row
+ *   output of a key  = left rows * right rows, or the left rows alone in a semi or anti join
+ *
+ * The estimate prices one node that has the maximum of each count. */
 #include "mpi/plan/cost/estimate.h"
 
 #include "kernels/base/memory.h"
@@ -17,7 +25,7 @@ double estimate_cold_output(const Semantics *semantics, const TableFacts tables[
     return semantics->emits_pairs ? cold_pairs(tables) : tables[LEFT].cold_rows;
 }
 
-/* Counts of rows on a node, which need not be whole. */
+/* Expected numbers of rows on a node. They may be fractional. */
 enum { KEYED, ARRIVING = KEYED + SIDES, NULLS = ARRIVING + SIDES, OUTPUT = NULLS + SIDES, COUNTS };
 
 typedef struct {
@@ -29,11 +37,11 @@ typedef struct {
     const Budget *budget;
     RowCounts everywhere;
     RowCounts *nodes;
-    double travelling[SIDES]; /* rows, over all nodes */
+    double travelling[SIDES]; /* rows that change node, summed over all nodes */
     double largest_key_rows;  /* the most build rows of one key on one node */
 } LoadModel;
 
-/* Adds `counts` in equal parts to `count` nodes around the ring. */
+/* Divides `counts` evenly among `count` consecutive nodes from `first`, wrapping around. */
 static void spread(LoadModel *model, uint32_t first, uint32_t count, RowCounts counts) {
     uint32_t nodes = model->plan->nodes;
     model->travelling[LEFT] += counts.of[ARRIVING + LEFT];
@@ -46,7 +54,7 @@ static void spread(LoadModel *model, uint32_t first, uint32_t count, RowCounts c
     }
 }
 
-/* `rows` of a side, each of which is joined on `copies` nodes. */
+/* The counts for `rows` of a side, each of which is joined on `copies` nodes. */
 static RowCounts counts_of(const Plan *plan, Side side, double rows, double copies, bool travels) {
     RowCounts counts = {0};
     counts.of[KEYED + side] = rows * copies;
@@ -59,7 +67,7 @@ static RowCounts unplanned_counts(const Plan *plan, Side side, double rows) {
                      !plan_keeps_cold_rows(plan, side));
 }
 
-/* Whether a side stays where something other than its key has put it. */
+/* Whether a side stays in place although it is not distributed by its join key. */
 static bool is_scattered(const Plan *plan, Side side) {
     return plan->inputs[side].move == MOVE_STAY &&
            plan->inputs[side].table.distribution.columns != BY_KEY;
@@ -72,7 +80,8 @@ static void add_key(LoadModel *model, const KeyFacts *key, double output_rows) {
     uint32_t holders = hot ? hot->lines[LEFT] * hot->lines[RIGHT]
                        : is_scattered(plan, LEFT) || is_scattered(plan, RIGHT) ? plan->nodes
                                                                                : 1;
-    /* Buckets are packed around what is on the nodes, so then only the total tells. */
+    /* A plan that reassigns buckets evens out the load around this key, so only the total
+     * matters. */
     uint32_t sharers = plan->placement.bucket_nodes ? plan->nodes : holders;
     for (Side side = LEFT; side < SIDES; side++) {
         bool is_everywhere = plan_copies_all(plan, side);
@@ -121,7 +130,7 @@ static uint64_t whole(double count) {
     return (uint64_t)fmin(count, 0x1p56);
 }
 
-/* A node that has the most of everything. */
+/* The work of a node that has the maximum of every count. */
 static Work busiest_work(const LoadModel *model, const double sender_excess[SIDES]) {
     const Plan *plan = model->plan;
     RowCounts most = model->everywhere;

@@ -5,12 +5,12 @@
 const char *const bottleneck_names[BOTTLENECKS] = {"link", "latency", "rows", "output", "planning"};
 
 Forecast forecast_join(Works works, const Plan *plan, const Budget *budget, const Speeds *speeds) {
-    JoinCostInput terms = join_cost_input(plan, budget, &speeds->machine);
+    JoinCostInput input = join_cost_input(plan, budget, &speeds->machine);
     Stage stage = stage_open(speeds, plan->nodes);
     for (const Work *work = works.items; work < works.items + works.count; work++) {
         StepCounts counts = {0};
-        step_counts_add_join(&counts, work, &terms);
-        step_counts_add_checksum(&counts, work, &terms);
+        step_counts_add_join(&counts, work, &input);
+        step_counts_add_checksum(&counts, work, &input);
         stage_add_node(&stage, &counts, work->traffic);
     }
     CommCost comm = {0};
@@ -23,15 +23,15 @@ void forecast_add(Forecast *total, const Forecast *part) {
     for (Phase phase = 0; phase < PHASES; phase++) {
         total->phase_seconds[phase] += part->phase_seconds[phase];
     }
-    for (Bottleneck bound = 0; bound < BOTTLENECKS; bound++) {
-        total->bound_seconds[bound] += part->bound_seconds[bound];
+    for (Bottleneck resource = 0; resource < BOTTLENECKS; resource++) {
+        total->bound_seconds[resource] += part->bound_seconds[resource];
     }
 }
 
 Bottleneck forecast_bottleneck(const Forecast *forecast) {
     Bottleneck most = 0;
-    for (Bottleneck bound = 1; bound < BOTTLENECKS; bound++) {
-        most = forecast->bound_seconds[bound] > forecast->bound_seconds[most] ? bound : most;
+    for (Bottleneck resource = 1; resource < BOTTLENECKS; resource++) {
+        most = forecast->bound_seconds[resource] > forecast->bound_seconds[most] ? resource : most;
     }
     return most;
 }

@@ -1,28 +1,37 @@
-/* Turns the nodes' work into time. Predictions, `auto` and advice all come here. Every
- * function is pure. */
+/* The entry point of the cost model: it converts the nodes' work into seconds. Predictions,
+ * `auto` and advice all use it, and every function is pure. The model has four parts:
+ *
+ *   work.h          the rows and bytes of each node
+ *   step_counts.h   Work -> how often the node does each elementary step
+ *   speeds.h        the seconds for one step, one byte and one message
+ *   stage.h         the step counts and traffic of all nodes -> seconds
+ *
+ *   seconds = sum over phases of the slowest node's CPU time
+ *           + the latency of collectives and exchange rounds
+ *           + the busiest link's transfer time that neither of those overlaps */
 #pragma once
 
 #include "mpi/plan/cost/work.h"
 
-/* What time is spent on, whatever the phase. */
+/* The resource that time is spent on, in any phase. */
 typedef enum {
-    BOTTLENECK_LINK,     /* bytes on the busiest link, or through shared memory */
-    BOTTLENECK_LATENCY,  /* the rounds' messages, and collectives */
-    BOTTLENECK_ROWS,     /* cores that route, partition, build, probe and merge */
-    BOTTLENECK_OUTPUT,   /* cores that emit rows */
-    BOTTLENECK_PLANNING, /* cores that sample and plan */
+    BOTTLENECK_LINK,     /* bandwidth of the busiest link, or of shared memory */
+    BOTTLENECK_LATENCY,  /* latency of exchange rounds and collectives */
+    BOTTLENECK_ROWS,     /* CPU: routing, partitioning, building, probing, merging */
+    BOTTLENECK_OUTPUT,   /* CPU: emitting rows */
+    BOTTLENECK_PLANNING, /* CPU: sampling and planning */
     BOTTLENECKS,
 } Bottleneck;
 
 extern const char *const bottleneck_names[BOTTLENECKS];
 
-/* Both arrays add up to `seconds`. */
+/* In seconds. Each array adds up to `seconds`. */
 typedef struct {
     double seconds;
     double phase_seconds[PHASES], bound_seconds[BOTTLENECKS];
 } Forecast;
 
-/* The work of a plan's nodes. Any past `count` do as these do. */
+/* The work of a plan's first `count` nodes. Any further nodes are assumed to be like them. */
 typedef struct {
     const Work *items;
     uint32_t count;
@@ -30,8 +39,8 @@ typedef struct {
 
 Forecast forecast_join(Works works, const Plan *plan, const Budget *budget, const Speeds *speeds);
 
-/* One after the other. */
+/* Adds a part that runs after those already in `total`. */
 void forecast_add(Forecast *total, const Forecast *part);
 
-/* What takes the most time. */
+/* The resource with the most seconds. */
 Bottleneck forecast_bottleneck(const Forecast *forecast);

@@ -18,7 +18,8 @@ Speeds speeds_nominal(int threads) {
 
 double speeds_row_seconds(const Speeds *speeds) {
     const double *seconds = speeds->step_seconds;
-    return (seconds[STEP_SCAN] + seconds[STEP_ROUTE] + seconds[STEP_FAN_OUT] + seconds[STEP_HOLD] +
+    return (seconds[STEP_SCAN] + seconds[STEP_ROUTE] + seconds[STEP_FAN_OUT] +
+            seconds[STEP_PARTITION] +
             (seconds[STEP_BUILD] + seconds[STEP_PROBE] + seconds[STEP_OUTPUT]) / 2) /
            speeds->machine.threads;
 }

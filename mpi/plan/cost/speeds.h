@@ -1,4 +1,10 @@
-/* What work is priced with: the rates of a cluster's cores and links. */
+/* The parameters of the cost model: the speed of a cluster's cores and links. They come from
+ * `calibrate`, from a machine file or from speeds_nominal. All times are in seconds.
+ *
+ *   CPU time of a step    = count * step_seconds[step] / threads
+ *   transfer time         = (max(sent, received) + duplex * min(sent, received)) * byte_seconds
+ *   one small collective  = 2 * ceil(log2(nodes)) * hop * latency
+ *   one MPI_Alltoallv     = call * latency, in addition to its transfer time */
 #pragma once
 
 #include "kernels/base/machine.h"
@@ -8,14 +14,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The kinds of work that have a rate of their own: its name in a machine's file, its usual phase,
- * and a nominal count of nanoseconds for one thread, from which a calibration starts. "Far" work is
- * the part that misses a cache, and is charged on top. */
+/* The elementary steps. Each has its name in a machine file, its usual phase, and its nominal
+ * cost in nanoseconds on one thread, which is a calibration's first guess. Most names end in the
+ * unit that is counted. A FAR step is the extra cost of a miss in the core's private cache, and
+ * a REMOTE step that of a miss in the shared cache. A RUN is the list of a repeated key's rows
+ * in a hash table. */
 #define EACH_STEP(X)                                                                               \
     X(STEP_START, "start_operator", PHASE_DETECT, 5000)                                            \
     X(STEP_SAMPLE, "sample_row", PHASE_DETECT, 35)                                                 \
     X(STEP_PLAN, "plan_item", PHASE_PLAN, 50)                                                      \
-    X(STEP_SURVEY, "survey_row", PHASE_DETECT, 1.9)                                                \
+    X(STEP_RECOUNT, "survey_row", PHASE_DETECT, 1.9)                                               \
     X(STEP_FILTER_ADD, "filter_add_row", PHASE_FILTER, 2.7)                                        \
     X(STEP_FILTER_TEST, "filter_test_row", PHASE_PARTITION, 2)                                     \
     X(STEP_FILTER_FAR, "filter_far_row", PHASE_PARTITION, 1)                                       \
@@ -27,9 +35,9 @@
     X(STEP_SPREAD_HOT, "spread_hot_row", PHASE_PARTITION, 2.5)                                     \
     X(STEP_SEND_TUPLE, "send_tuple", PHASE_PARTITION, 4.5)                                         \
     X(STEP_SEND_BYTE, "send_tuple_byte", PHASE_PARTITION, 0.12)                                    \
-    X(STEP_HOLD, "hold_row", PHASE_PARTITION, 1.8)                                                 \
-    X(STEP_HOLD_TUPLE, "hold_tuple", PHASE_PARTITION, 11)                                          \
-    X(STEP_HOLD_BYTE, "hold_tuple_byte", PHASE_PARTITION, 0.06)                                    \
+    X(STEP_PARTITION, "hold_row", PHASE_PARTITION, 1.8)                                            \
+    X(STEP_PARTITION_TUPLE, "hold_tuple", PHASE_PARTITION, 11)                                     \
+    X(STEP_PARTITION_BYTE, "hold_tuple_byte", PHASE_PARTITION, 0.06)                               \
     X(STEP_BUILD, "build_row", PHASE_BUILD, 3.4)                                                   \
     X(STEP_BUILD_FAR, "build_far_row", PHASE_BUILD, 4)                                             \
     X(STEP_BUILD_RUN, "build_repeated_row", PHASE_BUILD, 7.5)                                      \
@@ -40,7 +48,7 @@
     X(STEP_PROBE_WHOLE, "probe_streamed_row", PHASE_PROBE, 1)                                      \
     X(STEP_TABLE_FAR, "table_far_row", PHASE_PROBE, 0.6)                                           \
     X(STEP_TABLE_REMOTE, "table_remote_row", PHASE_PROBE, 14)                                      \
-    X(STEP_JUDGE, "judge_row", PHASE_PROBE, 0.5)                                                   \
+    X(STEP_REPORT_MATCH, "judge_row", PHASE_PROBE, 0.5)                                            \
     X(STEP_KEEP_WORD, "keep_word", PHASE_PARTITION, 2.6)                                           \
     X(STEP_DENSE_WORD, "dense_group_word", PHASE_BUILD, 1)                                         \
     X(STEP_DENSE_FAR, "dense_group_far_row", PHASE_BUILD, 2)                                       \
@@ -61,40 +69,46 @@ typedef enum { EACH_STEP(NUMBER_STEP) STEPS } Step;
 extern const char *const step_names[STEPS];
 extern const Phase step_phases[STEPS];
 
-/* A rank's main thread samples and plans alone. */
+/* A rank's main thread samples and plans alone, so more threads do not speed these steps up. */
 static inline bool step_is_serial(Step step) {
     return step <= STEP_PLAN;
 }
 
 typedef struct {
-    double byte_seconds; /* one way */
-    double duplex;       /* what a byte the other way adds, as a share of that */
-    double latency;      /* of a small message, one way */
-    double hop, call; /* in latencies: a step of a collective; a round's call besides its bytes */
-    double slack;     /* the seconds of a pause between rounds that buffers or bursts make up for */
+    double byte_seconds; /* seconds per byte in one direction */
+    /* the cost of a byte in the less busy direction: 0 is full duplex, 1 half */
+    double duplex;
+    double latency; /* seconds for a small message, one way */
+    /* In units of `latency`: one level of a collective's tree, and the fixed cost of one
+     * MPI_Alltoallv. */
+    double hop, call;
+    /* The depth of the link's token bucket, in seconds of traffic. Socket buffers and a shaper's
+     * burst let the link make up for a pause of up to this length. */
+    double slack;
 } Link;
 
 typedef struct {
     double step_seconds[STEPS]; /* for a thread that has a core to itself */
     Machine machine;            /* of a rank */
-    double threads_per_core;    /* threads to a core; at least 1 */
-    Link network;               /* between hosts; a host's ranks share its rate */
+    double threads_per_core;    /* above 1 if the cores are oversubscribed */
+    Link network;               /* between hosts; a host's ranks share its bandwidth */
     Link memory;                /* between the ranks of a host */
     uint32_t ranks_per_host;
 } Speeds;
 
-/* The same on every machine: a rank on each host, and links of 10 Gbit/s. */
+/* Fixed speeds that are the same on every machine: one rank per host, and links of 10 Gbit/s. */
 Speeds speeds_nominal(int threads);
 
-/* The link that sets the pace of an exchange between this many nodes. */
+/* The link whose latency an exchange between this many nodes has. */
 static inline const Link *speeds_link(const Speeds *speeds, uint32_t nodes) {
     return nodes > speeds->ranks_per_host ? &speeds->network : &speeds->memory;
 }
 
-/* For a rank to route, partition and join one narrow row. */
+/* The seconds for a rank to route, partition and join one narrow row. */
 double speeds_row_seconds(const Speeds *speeds);
 
-/* A collective is a barrier and then a reduction or a gather of a few words, each along a tree. */
+/* A collective is a barrier followed by a reduction or a gather of a few words. Each of the two
+ * takes ceil(log2(nodes)) levels of a tree. */
 static inline double collective_hops(uint32_t nodes) {
     return 2.0 * bits_for(nodes);
 }

@@ -4,13 +4,15 @@
 #include "mpi/plan/memory/match_bits.h"
 #include "mpi/plan/sample.h"
 
+#include <assert.h>
 #include <string.h>
 
 void comm_cost_add_planning(CommCost *comm, const Plan *plan) {
     enum { FOR_SIZES = 2, FOR_SAMPLE = 5, FOR_SCAN = 3 };
     comm->collectives[PHASE_DETECT] += FOR_SIZES + (plan->sampled_rows ? FOR_SAMPLE : 0) +
                                        FOR_SCAN * ((plan->recount.rows > 0) + plan->knows_overlap);
-    /* A hot key's draws travel as one. */
+    /* The sampled rows of a hot key are merged before they are sent, so only the cold ones
+     * count. */
     double cold = (table_facts_cold_share(&plan->inputs[LEFT].table) +
                    table_facts_cold_share(&plan->inputs[RIGHT].table)) /
                   2;
@@ -39,19 +41,20 @@ void comm_cost_add_join(CommCost *comm, const Plan *plan, const Budget *budget) 
 }
 
 Stage stage_open(const Speeds *speeds, uint32_t nodes) {
+    assert(nodes > 0 && speeds->ranks_per_host > 0 && speeds->machine.threads > 0);
     return (Stage){speeds, .nodes = nodes};
 }
 
-static Bottleneck bound_of(Step step) {
-    return step <= STEP_SURVEY   ? BOTTLENECK_PLANNING
+static Bottleneck bottleneck_of(Step step) {
+    return step <= STEP_RECOUNT  ? BOTTLENECK_PLANNING
            : step >= STEP_OUTPUT ? BOTTLENECK_OUTPUT
                                  : BOTTLENECK_ROWS;
 }
 
 static double sum_of(const double seconds[BOTTLENECKS]) {
     double sum = 0;
-    for (Bottleneck bound = 0; bound < BOTTLENECKS; bound++) {
-        sum += seconds[bound];
+    for (Bottleneck resource = 0; resource < BOTTLENECKS; resource++) {
+        sum += seconds[resource];
     }
     return sum;
 }
@@ -60,11 +63,11 @@ static void add_step_counts(Stage *stage, const StepCounts *counts) {
     const Speeds *speeds = stage->speeds;
     double own[PHASES][BOTTLENECKS] = {{0}};
     double timings[STEP_TIMINGS] = {0};
-    for (const StepCount *task = counts->tasks; task < counts->tasks + counts->count; task++) {
+    for (const StepCount *item = counts->items; item < counts->items + counts->count; item++) {
         double seconds =
-            step_count_per_thread(task, speeds->machine.threads) * speeds->step_seconds[task->step];
-        own[task->phase][bound_of(task->step)] += seconds;
-        timings[task->timing] += seconds;
+            step_count_per_thread(item, speeds->machine.threads) * speeds->step_seconds[item->step];
+        own[item->phase][bottleneck_of(item->step)] += seconds;
+        timings[item->timing] += seconds;
     }
     for (Phase phase = 0; phase < PHASES; phase++) {
         stage->sums[phase] += sum_of(own[phase]);
@@ -85,12 +88,13 @@ static uint32_t neighbours(const Stage *stage) {
     return (uint32_t)min_u64(stage->speeds->ranks_per_host, stage->nodes);
 }
 
-/* Of a rank's bytes, the share that stays on its host. */
+/* The fraction of a rank's traffic that goes to ranks on the same host. */
 static double near_share(const Stage *stage) {
     return (neighbours(stage) - 1) / fmax(stage->nodes - 1, 1);
 }
 
-/* The time of the latest host's link, for the ranks of it that have been added. */
+/* The transfer time of the current host's network link, for those of its ranks that have been
+ * added. */
 static double host_seconds(const Stage *stage, double scale) {
     return scale * (1 - near_share(stage)) *
            link_seconds(&stage->speeds->network, stage->host_sent, stage->host_received);
@@ -111,9 +115,10 @@ static void add_send_volume(Stage *stage, Traffic traffic) {
     }
 }
 
-/* Sorted rows fill one peer's parcel at a time. Their sender gets little into the long rounds of
- * those who fill all, and goes on when they have finished. */
-static double stretch_by_order(const Stage *stage) {
+/* The factor, at least 1, by which sorted input lengthens the exchange. A node with sorted rows
+ * fills one peer's message at a time, so it sends little per round. It shares its first rounds
+ * with the nodes that fill every message, and sends the rest after they have finished. */
+static double sorted_input_factor(const Stage *stage) {
     SendVolume last = stage->longest_sending;
     double after =
         last.messages > 0 ? last.sent * (1 - stage->densest.messages / last.messages) : 0;
@@ -121,6 +126,7 @@ static double stretch_by_order(const Stage *stage) {
 }
 
 void stage_add_node(Stage *stage, const StepCounts *counts, Traffic traffic) {
+    assert(stage->added < stage->nodes);
     double sent = (double)traffic.bytes_sent;
     double received = (double)traffic.bytes_received;
     add_step_counts(stage, counts);
@@ -137,22 +143,23 @@ void stage_add_node(Stage *stage, const StepCounts *counts, Traffic traffic) {
              near_share(stage) * link_seconds(&stage->speeds->memory, sent, received));
 }
 
-static void charge(Forecast *forecast, Phase phase, Bottleneck bound, double seconds) {
+static void charge(Forecast *forecast, Phase phase, Bottleneck resource, double seconds) {
     forecast->seconds += seconds;
     forecast->phase_seconds[phase] += seconds;
-    forecast->bound_seconds[bound] += seconds;
+    forecast->bound_seconds[resource] += seconds;
 }
 
-/* Where threads outnumber cores, the slowest node shares its own with ordinary ones. */
+/* Charges each phase the CPU time of its slowest node. With oversubscribed cores, that node also
+ * waits for the work of the average nodes that share its cores. */
 static void charge_cores(Forecast *forecast, const Stage *stage) {
     for (Phase phase = 0; phase < PHASES; phase++) {
         double slowest = sum_of(stage->slowest[phase]);
         double usual =
             stage->added > 1 ? (stage->sums[phase] - slowest) / (stage->added - 1) : slowest;
-        double stretch =
+        double slowdown =
             slowest > 0 ? 1 + (stage->speeds->threads_per_core - 1) * usual / slowest : 1;
-        for (Bottleneck bound = 0; bound < BOTTLENECKS; bound++) {
-            charge(forecast, phase, bound, stage->slowest[phase][bound] * stretch);
+        for (Bottleneck resource = 0; resource < BOTTLENECKS; resource++) {
+            charge(forecast, phase, resource, stage->slowest[phase][resource] * slowdown);
         }
     }
 }
@@ -161,7 +168,7 @@ static double collective_seconds(const Stage *stage) {
     return link_collective_seconds(speeds_link(stage->speeds, stage->nodes), stage->nodes);
 }
 
-/* For all ranks to send this much at once. */
+/* The transfer time when every rank sends and receives `bytes` at once. */
 static double even_seconds(const Stage *stage, double bytes) {
     Stage even = stage_open(stage->speeds, stage->nodes);
     even.host_sent = even.host_received = bytes;
@@ -169,15 +176,15 @@ static double even_seconds(const Stage *stage, double bytes) {
                 near_share(stage) * link_seconds(&stage->speeds->memory, bytes, bytes));
 }
 
-/* The cores' work is charged in full, so the exchange is what the links add to that. They go on
- * through a short pause between rounds, and while a rank's other threads take what has arrived. */
+/* CPU time has been charged in full, so the exchange adds only its latency and the transfer time
+ * that is not overlapped. `credit` is what the token bucket holds at the start, in seconds. */
 static void charge_exchange(Forecast *forecast, const Stage *stage, const CommCost *comm,
-                            double rest) {
+                            double credit) {
     const Speeds *speeds = stage->speeds;
     const Link *link = speeds_link(speeds, stage->nodes);
     double hosted = fmin(stage->added, neighbours(stage));
-    double wire = stretch_by_order(stage) *
-                  fmax(stage->host_seconds * neighbours(stage) / hosted, stage->node_seconds);
+    double transfer = sorted_input_factor(stage) *
+                      fmax(stage->host_seconds * neighbours(stage) / hosted, stage->node_seconds);
     double peers = peer_count(stage);
     double messages = fmax(stage->node_bytes / peers, stage->longest_sending.messages);
     double rounds = comm->exchanges > 0 ? ceil(messages / comm->peer_bytes) : 0;
@@ -185,24 +192,26 @@ static void charge_exchange(Forecast *forecast, const Stage *stage, const CommCo
     double waits = (rounds + comm->exchanges) * collective_seconds(stage) +
                    rounds * calls * link->call * link->latency;
     double arriving = stage->longest[WHILE_RECEIVING] * speeds->threads_per_core;
-    double beside = fmin(arriving, wire * (speeds->machine.threads - 1) / speeds->machine.threads);
+    double parallel =
+        fmin(arriving, transfer * (speeds->machine.threads - 1) / speeds->machine.threads);
     double pauses =
-        waits + stage->longest[WHILE_SENDING] * speeds->threads_per_core + arriving - beside;
-    double hidden = fmin(beside + fmin(pauses, rounds * link->slack), wire);
-    wire -= fmin(rest, wire - hidden);
+        waits + stage->longest[WHILE_SENDING] * speeds->threads_per_core + arriving - parallel;
+    double overlap = fmin(parallel + fmin(pauses, rounds * link->slack), transfer);
+    transfer -= fmin(credit, transfer - overlap);
     charge(forecast, PHASE_EXCHANGE, BOTTLENECK_LATENCY, waits);
-    charge(forecast, PHASE_EXCHANGE, BOTTLENECK_LINK, wire - hidden);
-    /* Quicker cores would not win that time back, so it is the link's. */
-    for (Bottleneck bound = BOTTLENECK_LATENCY; bound <= BOTTLENECK_OUTPUT; bound++) {
-        double part =
-            fmin(hidden, bound == BOTTLENECK_LATENCY ? waits : forecast->bound_seconds[bound]);
-        forecast->bound_seconds[bound] -= part;
+    charge(forecast, PHASE_EXCHANGE, BOTTLENECK_LINK, transfer - overlap);
+    /* Faster cores would not shorten the overlapped time, so it is attributed to the link. */
+    for (Bottleneck resource = BOTTLENECK_LATENCY; resource <= BOTTLENECK_OUTPUT; resource++) {
+        double part = fmin(
+            overlap, resource == BOTTLENECK_LATENCY ? waits : forecast->bound_seconds[resource]);
+        forecast->bound_seconds[resource] -= part;
         forecast->bound_seconds[BOTTLENECK_LINK] += part;
-        hidden -= part;
+        overlap -= part;
     }
 }
 
 Forecast stage_forecast(const Stage *stage, const CommCost *comm) {
+    assert(stage->added > 0);
     Forecast forecast = {0};
     charge_cores(&forecast, stage);
     double idle = stage->longest[OUTSIDE_EXCHANGE] * stage->speeds->threads_per_core;
@@ -211,10 +220,11 @@ Forecast stage_forecast(const Stage *stage, const CommCost *comm) {
         charge(&forecast, phase, BOTTLENECK_LATENCY, seconds);
         idle += seconds;
     }
-    /* A link starts rested from the time outside exchanges, which is one more pause. */
-    double rest = fmin(idle, speeds_link(stage->speeds, stage->nodes)->slack);
+    /* The link is a token bucket. It refills while no exchange runs, by up to `slack` seconds of
+     * traffic. The sample uses that credit first, and the exchange gets what is left. */
+    double credit = fmin(idle, speeds_link(stage->speeds, stage->nodes)->slack);
     double sampling = even_seconds(stage, comm->sample_bytes);
-    charge(&forecast, PHASE_DETECT, BOTTLENECK_LINK, fmax(sampling - rest, 0));
-    charge_exchange(&forecast, stage, comm, fmax(rest - sampling, 0));
+    charge(&forecast, PHASE_DETECT, BOTTLENECK_LINK, fmax(sampling - credit, 0));
+    charge_exchange(&forecast, stage, comm, fmax(credit - sampling, 0));
     return forecast;
 }

@@ -1,16 +1,29 @@
-/* The time of a join or an aggregate, in which all nodes keep step. Each phase takes as long as it
- * does on its slowest node, and the exchange as long as its busiest link needs. */
+/* The time of one bulk-synchronous stage, which is a join or an aggregate. The inputs are each
+ * node's step counts and bytes, and the result is in seconds. With T threads per rank, and the
+ * formulas of speeds.h:
+ *
+ *   seconds   = cpu + collectives + waits + transfer - overlap
+ *   cpu       = sum over phases of the slowest node's CPU time in the phase
+ *   transfer  = the transfer time of the busiest host's link, or of shared memory if longer
+ *   rounds    = ceil(the busiest node's bytes per peer / peer_bytes)
+ *   waits     = (rounds + exchanges) * collective + rounds * calls per round * call * latency
+ *   overlap   = min(transfer, parallel + min(pauses, rounds * slack))
+ *
+ * `parallel` is the CPU time for received rows that a rank's other threads spend while its main
+ * thread is in MPI, at most transfer * (T - 1) / T. `pauses` is the rest of the time between two
+ * rounds' transfers: the waits, and the remaining CPU time for sending and receiving. stage.c
+ * adds corrections for oversubscribed cores, for sorted input and for the sample's traffic. */
 #pragma once
 
 #include "mpi/plan/cost/forecast.h"
 #include "mpi/plan/cost/step_counts.h"
 
-/* How the ranks talk in a stage. Starts zeroed. */
+/* The communication of a stage, apart from the bytes of its rows. Starts zeroed. */
 typedef struct {
-    double collectives[PHASES]; /* small ones */
-    double sample_bytes;        /* that a node sends and receives while it detects */
-    double exchanges;           /* each ends with a round that has no rows */
-    double peer_bytes;          /* the most that a round has for one peer */
+    double collectives[PHASES]; /* the number of small collectives in each phase */
+    double sample_bytes;        /* that a node sends, and receives, to find the hot keys */
+    double exchanges;           /* their number; each ends with an empty round */
+    double peer_bytes;          /* the largest message to one peer in one round */
     int peers_per_call;
 } CommCost;
 
@@ -18,25 +31,28 @@ void comm_cost_add_planning(CommCost *comm, const Plan *plan);
 void comm_cost_add_exchanges(CommCost *comm, ExchangeShape shape, double count);
 void comm_cost_add_join(CommCost *comm, const Plan *plan, const Budget *budget);
 
-/* A sender's bytes, and the sum of its rounds' largest parcels, which says how many it needs. */
+/* The bytes that a node sends, and the sum over its rounds of each round's largest message, also
+ * in bytes. The second decides how many rounds it needs. */
 typedef struct {
     double sent, messages;
 } SendVolume;
 
-/* Made by stage_open. */
+/* Maxima and sums over the nodes that have been added. Made by stage_open. */
 typedef struct {
     const Speeds *speeds;
     uint32_t nodes, added;
     double slowest[PHASES][BOTTLENECKS], sums[PHASES];
     double longest[STEP_TIMINGS];
-    double node_bytes, node_seconds; /* the most on a rank, and within its host */
+    /* The most bytes that one rank sends or receives, and its transfer time in shared memory. */
+    double node_bytes, node_seconds;
     SendVolume densest, longest_sending;
     double host_sent, host_received, host_seconds;
 } Stage;
 
 Stage stage_open(const Speeds *speeds, uint32_t nodes);
 
-/* Nodes come in order, and those in a row share a host. Any that are left out do as the rest do. */
+/* Add the nodes in order: consecutive ones share a host. Nodes that are not added are assumed to
+ * be like those that are. */
 void stage_add_node(Stage *stage, const StepCounts *counts, Traffic traffic);
 
 Forecast stage_forecast(const Stage *stage, const CommCost *comm);

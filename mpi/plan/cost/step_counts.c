@@ -1,12 +1,26 @@
-/* Follows mpi/exec/hash_join.c. A record of work has a node's totals, so what belongs to one side
- * is split off in the proportions of the whole tables. */
+/* Counts the steps of mpi/exec/hash_join.c on one node. For each side, with S rows stored on the
+ * node and J rows joined there, the main counts are:
+ *
+ *   scan       S * passes
+ *   route      S * the fraction that passes the Bloom filter, unless the side stays in place
+ *   partition  J, unless the side is probed as it arrives
+ *   build      J of the build side * the chunks of the probe side in a pass
+ *   probe      J of the probe side
+ *   output     the output rows
+ *   FAR steps  random accesses * max(1 - cache bytes / bytes of the structure, 0)
+ *
+ * Wide rows add steps per tuple and per byte. A Work has some figures only for both sides
+ * together, and those are split in the proportions of the whole tables. */
 #include "mpi/plan/cost/step_counts.h"
 
 #include "kernels/base/numbers.h"
 
-void step_counts_append(StepCounts *counts, StepCount task) {
-    if (task.count > 0 && counts->count < MOST_STEP_COUNTS) {
-        counts->tasks[counts->count++] = task;
+#include <assert.h>
+
+void step_counts_append(StepCounts *counts, StepCount item) {
+    if (item.count > 0) {
+        assert(counts->count < MOST_STEP_COUNTS);
+        counts->items[counts->count++] = item;
     }
 }
 
@@ -14,11 +28,11 @@ void step_counts_add_planning(StepCounts *counts, const Plan *plan) {
     double left = (double)plan->inputs[LEFT].table.largest_shard;
     double right = (double)plan->inputs[RIGHT].table.largest_shard;
     step_counts_add(counts, STEP_START, 1);
-    step_counts_add(counts, STEP_SURVEY,
+    step_counts_add(counts, STEP_RECOUNT,
                     (double)plan->recount.rows / plan->nodes +
                         plan->knows_overlap * fmin(left, right));
     step_counts_add(counts, STEP_SAMPLE, (double)plan->sampled_rows / plan->nodes);
-    step_counts_add(counts, STEP_PLAN, (double)max_u64(plan_items(plan), plan->drafted_items));
+    step_counts_add(counts, STEP_PLAN, (double)max_u64(plan_items(plan), plan->candidate_items));
 }
 
 static SentRows flow_of(const Plan *plan, Side side) {
@@ -51,7 +65,7 @@ typedef struct {
     const SentRows *flows;
 } NodeCost;
 
-/* Whether the side is probed as it is scanned or arrives, and never held. */
+/* Whether the side is probed as it is scanned or arrives, without being partitioned. */
 static bool is_streamed(const Budget *budget, Side side) {
     return budget->partitions == 1 && side != budget->build_side;
 }
@@ -68,8 +82,9 @@ static double share_of(double own, double other) {
     return own > 0 ? own / (own + other) : 0;
 }
 
-/* A run counts the NULL keys that it emits among the rows that it scans, and a prediction does not;
- * so neither says more than how a node's shards compare with the largest. */
+/* The rows of one side that the node stores. `scanned_rows` covers both sides, and includes NULL
+ * keys in a run but not in a prediction. So it is split in proportion to the largest shards, and
+ * capped at this side's. */
 static double stored_rows(const NodeCost *node, Side side) {
     double own = (double)node->plan->inputs[side].table.largest_shard;
     double other = (double)node->plan->inputs[other_side(side)].table.largest_shard;
@@ -100,7 +115,7 @@ static void count_routing(const NodeCost *node, Side side, double rows) {
                    share_of(flow->sent_bytes, node->flows[other_side(side)].sent_bytes) /
                    (to_all ? fmax(plan->nodes - 1, 1) : 1);
     add_for_side(node, side, WHILE_SENDING, STEP_ROUTE, rows);
-    /* Rows go more slowly to more slots, but ever less so. */
+    /* The cost of writing to many send slots grows with the square root of log2(nodes). */
     add_for_side(node, side, WHILE_SENDING, STEP_FAN_OUT,
                  to_all || is_wide ? 0 : rows * sqrt(bits_for(plan->nodes)));
     add_for_side(node, side, WHILE_SENDING, STEP_FIND_HOT, rows * plan_routes_hot(plan, side));
@@ -121,13 +136,13 @@ static void count_scanning(const NodeCost *node, Side side) {
     }
 }
 
-static void count_holding(const NodeCost *node, Side side) {
+static void count_partitioning(const NodeCost *node, Side side) {
     RowVolume volume = node->work->keyed[side];
     double row_bytes = node->plan->inputs[side].table.row_bytes;
-    add_for_side(node, side, WHILE_RECEIVING, STEP_HOLD, (double)volume.rows);
-    add_for_side(node, side, WHILE_RECEIVING, STEP_HOLD_TUPLE,
+    add_for_side(node, side, WHILE_RECEIVING, STEP_PARTITION, (double)volume.rows);
+    add_for_side(node, side, WHILE_RECEIVING, STEP_PARTITION_TUPLE,
                  (double)volume.tuple_bytes / row_bytes);
-    add_for_side(node, side, WHILE_RECEIVING, STEP_HOLD_BYTE, (double)volume.tuple_bytes);
+    add_for_side(node, side, WHILE_RECEIVING, STEP_PARTITION_BYTE, (double)volume.tuple_bytes);
 }
 
 static double cold_probes(const NodeCost *node, double probed) {
@@ -137,8 +152,8 @@ static double cold_probes(const NodeCost *node, double probed) {
     return fmin(probed, plan->inputs[side].table.cold_rows / sharers);
 }
 
-/* A whole table may be past one cache or both; so may the tuples that it points to. Those of
- * hot keys stay in cache. */
+/* Builds and probes one unpartitioned hash table. It may exceed the private cache, and with its
+ * tuples the shared one. Only probes of cold keys miss: the entries of hot keys stay in cache. */
 static void count_whole_table(const NodeCost *node, double built, double probed) {
     Side side = other_side(node->budget->build_side);
     double rows = built / node->budget->passes;
@@ -154,7 +169,8 @@ static void count_whole_table(const NodeCost *node, double built, double probed)
     add_for_side(node, side, WHILE_RECEIVING, STEP_TABLE_FAR, cold * far);
 }
 
-/* The tables are built anew for each chunk of the probe side. */
+/* The number of chunks into which a pass cuts the probe side. The hash tables are rebuilt for
+ * each. */
 static double chunks_in_a_pass(const Work *work, const Budget *budget) {
     Side held = budget->build_side;
     uint64_t passes = max_u64(work->passes, 1);
@@ -170,7 +186,8 @@ static double null_rows(const Work *work) {
                     work->keyed[RIGHT].rows);
 }
 
-/* Pairs beyond one for each row of the larger side come from runs of a key, which are in cache. */
+/* The output rows beyond one for each row of the larger side. They come from runs of a repeated
+ * key, which are read from cache and so are cheaper. */
 static double repeated_rows(const Work *work) {
     double single = (double)max_u64(work->keyed[LEFT].rows, work->keyed[RIGHT].rows);
     return fmax((double)work->output_rows - null_rows(work) - single, 0);
@@ -184,8 +201,9 @@ static void add_output(StepCounts *counts, const Plan *plan, const Budget *budge
                                            overlaps ? WHILE_RECEIVING : OUTSIDE_EXCHANGE, count});
 }
 
-/* The share of a node's build rows whose table must list repeated keys. A few repeats are enough to
- * make it do so. Rows that stay where they are meet only those of their own node. */
+/* The fraction of a node's build rows that are in a hash table with repeated keys, which takes a
+ * second pass to build. A few repeats are enough for that. If the rows stay in place, a key's
+ * repeats are divided among the nodes. */
 static double listed_share(const NodeCost *node) {
     enum { PER_REPEAT = 3 };
     const Plan *plan = node->plan;
@@ -198,13 +216,14 @@ static double listed_share(const NodeCost *node) {
     return 1 - cold + cold * fmin(PER_REPEAT * repeats, 1);
 }
 
-/* The probes in batches that have any pair. The others are done once they are looked up. */
+/* The number of probes in batches that produce at least one pair. The other batches end after
+ * the lookup. With Poisson matches, a batch has none with probability exp(-pairs per batch). */
 static double probes_that_emit(double probed, double pairs) {
     return probed * (1 - exp(-BATCH_ROWS * pairs / fmax(probed, 1)));
 }
 
 static void count_joining(const NodeCost *node) {
-    enum { SHORT_RUN = 256 }; /* a longer one costs no more to start */
+    enum { SHORT_RUN = 256 }; /* a longer run costs no more to start */
     const Work *work = node->work;
     const Budget *budget = node->budget;
     double built = (double)work->keyed[budget->build_side].rows;
@@ -212,14 +231,16 @@ static void count_joining(const NodeCost *node) {
     if (budget->partitions == 1) {
         count_whole_table(node, built, probed);
     } else {
-        /* A partition that no row probes gets no table. */
+        /* A partition that no row probes gets no hash table. This is the fraction that some row
+         * does. */
         double reached = 1 - exp(-(cold_probes(node, probed) + 1) / budget->partitions);
         step_counts_add(node->counts, STEP_BUILD, built * reached * chunks_in_a_pass(work, budget));
         step_counts_add(node->counts, STEP_PROBE, probed);
     }
     for (Side side = LEFT; side < SIDES; side++) {
-        bool is_judged = budget->semantics.reported_rows[side] != REPORT_NONE;
-        step_counts_add(node->counts, STEP_JUDGE, is_judged ? (double)work->keyed[side].rows : 0);
+        bool is_reported = budget->semantics.reported_rows[side] != REPORT_NONE;
+        step_counts_add(node->counts, STEP_REPORT_MATCH,
+                        is_reported ? (double)work->keyed[side].rows : 0);
     }
     double repeated = repeated_rows(work);
     add_output(node->counts, node->plan, budget, STEP_OUTPUT,
@@ -238,25 +259,25 @@ static void count_joining(const NodeCost *node) {
     step_counts_add(node->counts, STEP_OUTPUT_NULL, null_rows(work));
 }
 
-void step_counts_add_join(StepCounts *counts, const Work *work, const JoinCostInput *terms) {
-    NodeCost node = {counts, work, terms->plan, terms->budget, terms->machine, terms->flows};
-    step_counts_add_planning(counts, terms->plan);
+void step_counts_add_join(StepCounts *counts, const Work *work, const JoinCostInput *input) {
+    NodeCost node = {counts, work, input->plan, input->budget, input->machine, input->flows};
+    step_counts_add_planning(counts, input->plan);
     for (Side side = LEFT; side < SIDES; side++) {
-        if (side == terms->budget->build_side &&
-            budget_builds_in_place(terms->budget, terms->plan)) {
+        if (side == input->budget->build_side &&
+            budget_builds_in_place(input->budget, input->plan)) {
             continue;
         }
         count_scanning(&node, side);
-        if (!is_streamed(terms->budget, side)) {
-            count_holding(&node, side);
+        if (!is_streamed(input->budget, side)) {
+            count_partitioning(&node, side);
         }
     }
     count_joining(&node);
 }
 
-void step_counts_add_checksum(StepCounts *counts, const Work *work, const JoinCostInput *terms) {
-    const Plan *plan = terms->plan;
-    const Budget *budget = terms->budget;
+void step_counts_add_checksum(StepCounts *counts, const Work *work, const JoinCostInput *input) {
+    const Plan *plan = input->plan;
+    const Budget *budget = input->budget;
     double tuples = 0;
     double bytes = 0;
     for (Side side = LEFT; side < SIDES; side++) {

@@ -1,12 +1,17 @@
-/* A node's work as counts of the steps that have rates. A forecast multiplies the counts by the
- * rates, and a calibration solves for the rates that explain its trials' times. */
+/* Converts a node's Work into counts of the elementary steps of speeds.h. A count is in its
+ * step's own unit: rows, tuples, bytes or words. The model is linear:
+ *
+ *   CPU seconds = sum over steps of count * step_seconds[step] / threads
+ *
+ * Serial steps are not divided by the threads. A forecast evaluates this sum, and a calibration
+ * solves it for the step_seconds that explain its trials' times. */
 #pragma once
 
 #include "mpi/plan/cost/work.h"
 
 #include <math.h>
 
-/* What a task is done beside, and so whether a link can be busy meanwhile. */
+/* When a step runs relative to the exchange, which decides whether a transfer can overlap it. */
 typedef enum { OUTSIDE_EXCHANGE, WHILE_SENDING, WHILE_RECEIVING, STEP_TIMINGS } StepTiming;
 
 typedef struct {
@@ -18,25 +23,25 @@ typedef struct {
 
 enum { MOST_STEP_COUNTS = 3 * STEPS };
 
-/* Starts with a count of zero. */
+/* Starts zeroed. */
 typedef struct {
     size_t count;
-    StepCount tasks[MOST_STEP_COUNTS];
+    StepCount items[MOST_STEP_COUNTS];
 } StepCounts;
 
-void step_counts_append(StepCounts *counts, StepCount task);
+void step_counts_append(StepCounts *counts, StepCount item);
 
-/* In the step's usual phase. */
+/* Adds steps that run in their usual phase, outside the exchange. */
 static inline void step_counts_add(StepCounts *counts, Step step, double count) {
     step_counts_append(counts, (StepCount){step, step_phases[step], OUTSIDE_EXCHANGE, count});
 }
 
-/* How many of a task's steps each of a rank's threads does. */
-static inline double step_count_per_thread(const StepCount *task, int threads) {
-    return step_is_serial(task->step) ? task->count : task->count / threads;
+/* How many of these steps each of a rank's threads does. */
+static inline double step_count_per_thread(const StepCount *item, int threads) {
+    return step_is_serial(item->step) ? item->count : item->count / threads;
 }
 
-/* The share of random reads in this many bytes that miss a cache. */
+/* The fraction of uniformly random reads in `bytes` of memory that miss a cache of this size. */
 static inline double cache_miss_share(double bytes, size_t cache_bytes) {
     return 1 - fmin((double)cache_bytes / fmax(bytes, 1), 1);
 }
@@ -49,11 +54,11 @@ static inline double table_facts_cold_share(const TableFacts *table) {
 void step_counts_add_planning(StepCounts *counts, const Plan *plan);
 
 typedef struct {
-    double hot_moving; /* the share of a side's rows that are hot, and do not stay */
+    double hot_moving; /* the fraction of a side's rows that are hot and change node */
     double sent_bytes; /* roughly, over all nodes */
 } SentRows;
 
-/* What is the same for all nodes of a join. */
+/* The inputs that are the same for all nodes of a join. */
 typedef struct {
     const Plan *plan;
     const Budget *budget;
@@ -63,7 +68,7 @@ typedef struct {
 
 JoinCostInput join_cost_input(const Plan *plan, const Budget *budget, const Machine *machine);
 
-/* All of a join but reading the tuples of its output, which is its consumer's work; and that work,
- * where the consumer is a checksum. */
-void step_counts_add_join(StepCounts *counts, const Work *work, const JoinCostInput *terms);
-void step_counts_add_checksum(StepCounts *counts, const Work *work, const JoinCostInput *terms);
+/* The first counts all of a join except reading its output's tuples, which the consumer does.
+ * The second counts that reading when the consumer is the checksum. */
+void step_counts_add_join(StepCounts *counts, const Work *work, const JoinCostInput *input);
+void step_counts_add_checksum(StepCounts *counts, const Work *work, const JoinCostInput *input);

@@ -1,16 +1,25 @@
-/* The build side gets room for the worst case, in which all its rows fall in one partition and need
- * one large table. That seldom happens, and what the tables leave goes to the probe side's chunks.
- */
+/* All sizes are bytes on one rank. The limit is divided as follows:
+ *
+ *   limit >= plan_bytes + lasting_bytes + build partitions + hash tables + match flags
+ *            + one chunk of the probe side
+ *   build_room = limit - the fixed costs of all those parts
+ *   passes     = about the fewest for which the expected build rows of one pass, with a margin
+ *                of 3% and four standard deviations, fit in build_room
+ *
+ * The build side is budgeted for the worst case, in which all its rows fall in one partition and
+ * need one large hash table. That seldom happens, and the memory that the tables leave goes to
+ * the probe side's chunk. */
 #include "mpi/plan/memory/budget.h"
 
 #include "kernels/base/numbers.h"
 #include "kernels/join/local_join.h"
 #include "mpi/plan/memory/match_bits.h"
 
+#include <assert.h>
 #include <math.h>
 
-/* Tables are built anew for each chunk. With chunks this many times the build side that hardly
- * shows, so larger ones would only waste memory. */
+/* The hash tables are rebuilt for each chunk of the probe side. With chunks of this many times
+ * the build rows that cost is negligible, so larger ones would only waste memory. */
 enum { CHUNK_TO_BUILD_ROWS = 32 };
 
 static uint64_t rows_per_node(const Plan *plan, Side side) {
@@ -25,14 +34,14 @@ static uint64_t rows_per_node(const Plan *plan, Side side) {
            min_u64(rows, (uint64_t)(table->cold_rows * (1 - input->filter_passes) / plan->nodes));
 }
 
-/* A filtered side is the one that refers to the other, so its keys are likely to repeat, which
- * makes a table slower to build. */
+/* A filtered side usually has the foreign key, so its keys are likely to repeat, which makes a
+ * hash table slower to build. */
 static double building_cost(const Budget *budget, const Plan *plan, Side side, uint64_t rows) {
     return (double)rows * (double)(BUILD_ROW_BYTES + budget->tuple_bytes[side]) *
            (plan->inputs[side].filter_words ? 3 : 1);
 }
 
-/* What a hold takes besides PARTITIONED_ROW_BYTES for each row. */
+/* The bytes that a partitioner takes in addition to PARTITIONED_ROW_BYTES for each row. */
 static uint64_t partitioner_overhead(PartitionerShape shape) {
     return partitioner_bytes(shape,
                              (RowVolume){(uint64_t)shape.threads * shape.scatter.partitions, 1}) +
@@ -43,7 +52,7 @@ static uint64_t least_room(const Budget *budget, Side side, uint64_t row_bytes) 
     return exchange_least_room(budget->keyed[side], row_bytes);
 }
 
-/* The memory that gives any hold this much room; see partitioner_usable. */
+/* The memory that gives either side's partitioner this much room. See partitioner_usable. */
 static uint64_t with_page_ends(const Budget *budget, uint64_t room) {
     bool has_tuples = budget->partitioners[LEFT].scatter.has_tuples ||
                       budget->partitioners[RIGHT].scatter.has_tuples;
@@ -63,7 +72,7 @@ uint64_t budget_flag_bytes(const Budget *budget, Side held, uint64_t rows) {
                : 0;
 }
 
-/* Everything but a chunk. */
+/* All the memory in use while a block is joined, except for the probe side's chunk. */
 static uint64_t block_bytes(const Budget *budget, Side held, RowVolume volume,
                             uint64_t largest_partition) {
     return budget->plan_bytes + budget->lasting_bytes +
@@ -80,6 +89,7 @@ static uint64_t useful_chunk_room(const Budget *budget, Side streamed, uint64_t 
 
 uint64_t budget_chunk_room(const Budget *budget, Side held, RowVolume volume,
                            uint64_t largest_partition) {
+    assert(budget->partitions > 1 && largest_partition <= volume.rows);
     Side streamed = other_side(held);
     uint64_t taken = block_bytes(budget, held, volume, largest_partition) +
                      partitioner_overhead(budget->partitioners[streamed]);
@@ -115,7 +125,7 @@ uint64_t budget_peak(const Budget *budget, Side held, const RowVolume volumes[SI
     return min_u64(bytes, budget->limit);
 }
 
-/* What a block takes besides its room, whichever side it holds. */
+/* The fixed part of a block's memory, whichever side it is built on. */
 static uint64_t block_overhead(const Budget *budget) {
     uint64_t most = 0;
     for (Side held = LEFT; held < SIDES; held++) {
@@ -159,7 +169,7 @@ static void cut_into_passes(Budget *budget, const JoinSpec *spec, const Plan *pl
                                  partitioner_usable(budget->partitioners[RIGHT], free));
 }
 
-/* Leaves a margin for chance, and for keys that repeat. */
+/* Leaves a margin for the random variation of hashing, and for repeated keys. */
 static bool fits_a_pass(const Budget *budget) {
     uint64_t rows =
         (uint64_t)(1.03 * (double)budget->pass_rows + 4 * sqrt((double)budget->pass_rows));
@@ -168,7 +178,8 @@ static bool fits_a_pass(const Budget *budget) {
            !overflows(budget, held, (RowVolume){rows, rows * budget->tuple_bytes[held]});
 }
 
-/* Each pass scans the tables, which is not worth it for less than a batch of narrow rows. */
+/* Each pass scans the tables again, which is not worthwhile for less than a batch of narrow
+ * rows. */
 static bool is_worth_cutting(const Budget *budget) {
     uint64_t row_bytes = BUILD_ROW_BYTES + budget->tuple_bytes[budget->build_side];
     return budget->pass_rows * row_bytes > (uint64_t)BATCH_ROWS * BUILD_ROW_BYTES &&
@@ -217,8 +228,9 @@ static Budget divide_memory(const JoinSpec *spec, const Plan *plan) {
 }
 
 Budget budget_of(const JoinSpec *spec, const Plan *plan) {
+    assert(spec->machine.threads > 0 && plan->nodes > 0);
     Budget budget = divide_memory(spec, plan);
-    /* Buffers grow with the limit, so the least that would do is found by trying. */
+    /* Buffers grow with the limit, so the least limit that fits is found by iteration. */
     JoinSpec larger = *spec;
     for (Budget trial = budget; !trial.fits; trial = divide_memory(&larger, plan)) {
         budget.needed_bytes = larger.memory_limit = trial.needed_bytes + trial.needed_bytes / 32;
@@ -233,6 +245,8 @@ Budget budget_of(const JoinSpec *spec, const Plan *plan) {
             (RowVolume){table->keyed_rows,
                         format_is_wide(table->format) ? min_u64(most, table->keyed_bytes) : 0};
     }
+    assert(budget.passes > 0 && budget.partitions > 0);
+    assert(budget.fits == (budget.needed_bytes <= budget.limit));
     Side held = budget.build_side;
     budget.may_overflow = overflows(&budget, held, everything[held]);
     uint64_t most = budget_peak(&budget, held, everything, everything[held].rows);

@@ -4,12 +4,13 @@
 #include "kernels/rows/scatter.h"
 
 Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const Machine *machine) {
-    /* A round is read back twice, so it should stay in cache; but each peer's part of it must be
-     * worth a message, and the round worth the ranks' meeting. */
+    /* A round's buffer is read twice, so it should fit in cache. But each message must be large
+     * enough to amortise its latency, and the round to amortise its synchronisation. */
     uint64_t per_thread = max_u64(machine->private_cache / 2, 512 * KIB);
     uint64_t in_cache = per_thread * (uint64_t)machine->threads;
     uint64_t round_bytes = max_u64(in_cache, min_u64((nodes - 1) * (128 * KIB), 16 * MIB));
-    /* Each call walks all ranks, so a large cluster takes its peers several at a time. */
+    /* Each MPI_Alltoallv loops over all ranks, so a large cluster addresses several peers per
+     * call. */
     uint64_t peers = one_host ? nodes : divide_up(nodes, 16);
     return (Schedule){wanted.round_bytes ? wanted.round_bytes : round_bytes,
                       min_u64(wanted.peers_per_call ? wanted.peers_per_call : peers, nodes)};
@@ -28,7 +29,8 @@ ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t 
         uint64_t widest = format_widest(route->format);
         uint64_t round = min_u64(spec->schedule.round_bytes, spec->memory_limit / 32);
         uint64_t wanted = max_u64(round / (nodes - 1) / threads, LEAST_SLOT);
-        /* A slot gets no more than a thread's share of the rows, and a peer than all of them. */
+        /* A slot needs no more room than one thread's share of the rows, nor a peer than all of
+         * them. */
         uint64_t share = min_u64(most_rows, round_up(divide_up(most_rows, threads), BATCH_ROWS));
         shape.slots = route->way == WAY_TO_ALL ? 1 : nodes - 1;
         shape.slot_bytes = round_up(max_u64(min_u64(wanted, share * widest), widest), LINE);

@@ -27,8 +27,8 @@ typedef struct {
     size_t inbox_bytes;       /* the most that can arrive in a round */
 } ExchangeShape;
 
-/* For a route from shards of which none has more than `most_rows`. Keeps to a small part of the
- * memory limit. */
+/* The shape for a route whose largest shard has `most_rows`. The buffers take only a small part
+ * of the memory limit. */
 ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t most_rows);
 
 /* All the memory of an exchange, which is the sum of the next two. */
@@ -55,8 +55,9 @@ static inline size_t exchange_slots_per_thread(ExchangeShape shape) {
     return shape.slots ? round_up(shape.nodes + (size_t)1, 64 / EXCHANGE_SLOT_STATE_BYTES) : 0;
 }
 
-/* With less room than this, an exchange might get nowhere. */
+/* The least room in which a receiver is sure to make progress. */
 uint64_t exchange_least_room(ExchangeShape shape, uint64_t row_bytes);
 
-/* Rows that leave this much of the room free are sure to come in one run. */
+/* If the rows leave this much of a receiver's room free, one call of exchange_run delivers them
+ * all. */
 uint64_t exchange_margin(ExchangeShape shape, uint64_t row_bytes);

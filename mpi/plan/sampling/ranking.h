@@ -1,7 +1,8 @@
-/* Deals a heavy key's rows evenly over the lines of its grid. Hashing leaves a line of n rows off
- * by the square root of n, and each of those rows makes many pairs. Round robin would need a
- * counter that all threads and nodes share. So a recount counts the rows in slots of their hashed
- * ids, and the counts give any row its rank among them, to within a few. */
+/* Distributes a heavy key's rows evenly over the lines of its grid. Hashing gives a line of n
+ * rows an error of sqrt(n), and each of those rows makes many pairs. Round robin would need a
+ * counter that all threads and nodes share. Instead, the recount builds a histogram of the key's
+ * hashed row ids. Its prefix sums give each row its position among the key's rows, to within a
+ * few. */
 #pragma once
 
 #include "kernels/base/hash.h"
@@ -12,7 +13,7 @@
 
 /* One key's rows on one side. */
 typedef struct {
-    const uint64_t *before; /* for each slot, and one past the last: the rows in earlier slots */
+    const uint64_t *before; /* prefix sums: the rows in earlier slots, with the total at the end */
     uint32_t slots;
 } Ranking;
 
@@ -26,12 +27,14 @@ static inline void rankings_free(Rankings *rankings) {
     free(rankings->counts);
 }
 
-/* `number` counts from 1. Key 0 stands for those whose rows are hashed, which have one slot. */
+/* `number` counts from 1. Number 0 stands for keys whose rows are simply hashed, and has one
+ * slot. */
 static inline Ranking rankings_get(const Rankings *rankings, uint32_t number, Side side) {
     return number ? rankings->keys[number - 1][side] : (Ranking){NULL, 1};
 }
 
-/* The variance of the rows on one line, when they were counted in `slots`: 1 if they are hashed. */
+/* The variance of the number of rows on one line, given a histogram of `slots` slots. One slot
+ * is plain hashing. */
 static inline double ranking_variance(double rows, double lines, double slots) {
     return fmin(rows * (lines - 1) / (lines * lines), (rows / slots + 1) / 3);
 }
@@ -45,7 +48,7 @@ static inline uint64_t ranking_hash(uint64_t salt, uint64_t id) {
     return (id + salt) * 0x9e3779b97f4a7c15U;
 }
 
-/* Within its slot a row is ranked by its hash, as if the slot's rows were evenly spaced. */
+/* Interpolates a row's position within its slot from its hash. */
 static inline uint32_t ranking_line(Ranking ranking, uint64_t hash, uint32_t lines) {
     if (ranking.slots == 1) {
         return hash_pick(hash, lines);

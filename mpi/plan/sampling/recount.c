@@ -1,6 +1,7 @@
 #include "mpi/plan/sampling/recount.h"
 
 #include "kernels/base/heartbeat.h"
+#include "kernels/base/list.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/join/hash_table.h"
@@ -24,8 +25,7 @@ typedef struct {
     RecountFacts *facts;
     const Table *tables;
     const SamplingSpec *sampling;
-    Counted *keys;
-    size_t key_count;
+    LIST(Counted) keys;
     uint32_t ranked_count, buckets;
     HashTable numbers; /* of the keys, from 1 */
     size_t first_bucket[SIDES], count_total;
@@ -38,7 +38,6 @@ static bool is_ranked(const Counted *key) {
 /* A sample of every row has the keys' counts already. */
 static void choose_keys(Recount *recount, Statistics *statistics) {
     JoinScale scale = risk_scale(statistics, recount->sampling);
-    size_t capacity = 0;
     bool are_known = statistics->tables[LEFT].stride == 1 &&
                      statistics->tables[RIGHT].stride == 1 && !recount->buckets;
     for (size_t i = 0; i < statistics->key_count; i++) {
@@ -47,22 +46,21 @@ static void choose_keys(Recount *recount, Statistics *statistics) {
             key.slots[side] = recount->facts->ranks ? risk_slots(scale, key.facts, side) : 1;
         }
         if (is_ranked(&key) || !are_known) {
-            recount->keys =
-                memory_grow(recount->keys, &capacity, recount->key_count + 1, sizeof key);
-            recount->keys[recount->key_count++] = key;
+            LIST_ADD(&recount->keys, key);
         }
     }
 }
 
-/* Ranks get coarser rather than take more than a small part of the memory. */
+/* The histograms are made coarser if they would take more than a small part of the memory. */
 static void lay_out(Recount *recount) {
     double wanted = 0;
-    for (size_t i = 0; i < recount->key_count; i++) {
-        wanted += recount->keys[i].slots[LEFT] + recount->keys[i].slots[RIGHT] - SIDES;
+    for (size_t i = 0; i < recount->keys.count; i++) {
+        wanted += recount->keys.items[i].slots[LEFT] + recount->keys.items[i].slots[RIGHT] - SIDES;
     }
     double granted =
         fmin((double)recount->sampling->memory_limit / (double)KIB / fmax(wanted, 1), 1);
-    for (Counted *key = recount->keys; key && key < recount->keys + recount->key_count; key++) {
+    for (Counted *key = recount->keys.items; key && key < recount->keys.items + recount->keys.count;
+         key++) {
         for (Side side = LEFT; side < SIDES; side++) {
             key->slots[side] = 1 + (uint32_t)((key->slots[side] - 1) * granted);
             key->first[side] = recount->count_total;
@@ -77,11 +75,11 @@ static void lay_out(Recount *recount) {
 }
 
 static HashTable number_keys(const Recount *recount) {
-    uint64_t *values = memory_new(recount->key_count, sizeof *values);
-    for (size_t i = 0; i < recount->key_count; i++) {
-        values[i] = recount->keys[i].facts->key;
+    uint64_t *values = memory_new(recount->keys.count, sizeof *values);
+    for (size_t i = 0; i < recount->keys.count; i++) {
+        values[i] = recount->keys.items[i].facts->key;
     }
-    HashTable numbers = hash_table_of_keys(values, recount->key_count);
+    HashTable numbers = hash_table_of_keys(values, recount->keys.count);
     free(values);
     return numbers;
 }
@@ -97,12 +95,12 @@ static void count_batch(const Recount *recount, Side side, Batch batch, uint64_t
     }
     LINE_ALIGNED uint64_t numbers[BATCH_ROOM];
     LINE_ALIGNED uint64_t found[BATCH_ROOM];
-    if (!recount->key_count || loops->look_up(&recount->numbers, batch, false, numbers) == 0) {
+    if (!recount->keys.count || loops->look_up(&recount->numbers, batch, false, numbers) == 0) {
         return;
     }
     uint64_t salt = ranking_salt(recount->sampling->seed, side);
     for (size_t at = 0, count = loops->list_found(numbers, batch.count, found); at < count; at++) {
-        const Counted *key = &recount->keys[numbers[found[at]] - 1];
+        const Counted *key = &recount->keys.items[numbers[found[at]] - 1];
         uint32_t slots = key->slots[side];
         uint64_t id = slots > 1 ? table_row_id(&recount->tables[side], batch.rows[found[at]]) : 0;
         counts[key->first[side] + 1 + hash_pick(ranking_hash(salt, id), slots)]++;
@@ -112,7 +110,7 @@ static void count_batch(const Recount *recount, Side side, Batch batch, uint64_t
     }
 }
 
-/* A row from each of a batch of runs of `stride` rows. */
+/* Samples one row from each of a batch of runs of `stride` rows. */
 static Batch draw_batch(const Rows *rows, uint64_t stride, uint64_t salt, size_t index,
                         Row *space) {
     size_t count = 0;
@@ -120,7 +118,7 @@ static Batch draw_batch(const Rows *rows, uint64_t stride, uint64_t salt, size_t
         space[count].ref = sample_place(salt, stride, run);
         count += space[count].ref < rows->count;
     }
-    /* A loop of loads alone keeps many of them under way. */
+    /* A loop that only loads keeps many cache misses in flight. */
     for (size_t i = 0; i < count; i++) {
         space[i] = rows->rows[space[i].ref];
     }
@@ -135,7 +133,7 @@ static void count_side(const Recount *recount, Side side, uint64_t *counts) {
     for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
         const Rows *rows = &table->shards[shard].keyed;
         Partition all = rows_in_batches(rows);
-        /* Not the first sample's, which is biased towards the keys that it listed. */
+        /* A new seed, because the first sample overcounts the keys that it selected. */
         uint64_t salt = hash_mix(sample_salt(recount->sampling->seed, table, shard, side));
 #pragma omp for nowait
         for (size_t index = 0; index < divide_up(all.batches, stride); index++) {
@@ -148,24 +146,25 @@ static void count_side(const Recount *recount, Side side, uint64_t *counts) {
     }
 }
 
-/* A model has no ids to rank, and deals its rows by the number of slots alone. */
+/* A modelled table has no row ids, so only the number of slots is recorded. */
 static void count_modelled(const Recount *recount, Side side, uint64_t *counts) {
     const Table *table = &recount->tables[side];
     KeyIndex index = {0};
-    for (size_t i = 0; i < recount->key_count; i++) {
-        key_index_add(&index, recount->keys[i].facts->key);
+    for (size_t i = 0; i < recount->keys.count; i++) {
+        key_index_add(&index, recount->keys.items[i].facts->key);
     }
-    uint64_t *hits = memory_new(recount->key_count, sizeof *hits);
+    uint64_t *hits = memory_new(recount->keys.count, sizeof *hits);
     table->model->recount(table, &index, recount->facts->strides[side], hits,
                           recount->buckets ? counts + recount->first_bucket[side] : NULL);
-    for (size_t i = 0; i < recount->key_count; i++) {
-        counts[recount->keys[i].first[side] + 1] = hits[i];
+    for (size_t i = 0; i < recount->keys.count; i++) {
+        counts[recount->keys.items[i].first[side] + 1] = hits[i];
     }
     free(hits);
     key_index_free(&index);
 }
 
-/* Each thread has counts of its own, which must be worth their memory and their merging. */
+/* Each thread has private counters, so it must have enough rows to pay for their memory and
+ * merging. */
 static int threads_for(const Recount *recount) {
     const Table *table = &recount->tables[LEFT];
     uint64_t own_rows = recount->facts->rows / table->nodes * table->shard_count;
@@ -200,22 +199,23 @@ static uint64_t *count_rows(const Recount *recount) {
 
 /* Turns each key's counts into running totals, the last of which gives its rows. */
 static void keep_keys(const Recount *recount, Side side, uint64_t *counts, Rankings *rankings) {
-    for (size_t i = 0; i < recount->key_count; i++) {
-        const Counted *key = &recount->keys[i];
+    for (size_t i = 0; i < recount->keys.count; i++) {
+        const Counted *key = &recount->keys.items[i];
         uint64_t *before = counts + key->first[side];
         uint32_t slots = key->slots[side];
         for (uint32_t slot = 0; slot < slots; slot++) {
             before[slot + 1] += before[slot];
         }
         key->facts->rows[side] = sample_rows(before[slots], recount->facts->strides[side]);
-        key->facts->even[side] &= slots == 1; /* storage is no more even than hashing */
+        /* leaving the rows in place is no more even than hashing them */
+        key->facts->even[side] &= slots == 1;
         if (is_ranked(key)) {
             rankings->keys[key->facts->ranking - 1][side] = (Ranking){before, slots};
         }
     }
 }
 
-/* NULL if there are no cold rows to go by. */
+/* NULL if no cold rows were counted. */
 static double *shares_of(const uint64_t *counts, uint32_t buckets) {
     uint64_t total = 0;
     for (uint32_t bucket = 0; bucket < buckets; bucket++) {
@@ -228,7 +228,7 @@ static double *shares_of(const uint64_t *counts, uint32_t buckets) {
     return shares;
 }
 
-/* Takes `counts`. */
+/* Takes ownership of `counts`. */
 static void keep_results(const Recount *recount, uint64_t *counts, Statistics *statistics) {
     Rankings *rankings = &statistics->rankings;
     *rankings = (Rankings){memory_new(recount->ranked_count, sizeof *rankings->keys), counts};
@@ -244,7 +244,7 @@ static void keep_results(const Recount *recount, uint64_t *counts, Statistics *s
     }
 }
 
-/* Where a row lies in an operator's output depends on threads, so all of those are counted. */
+/* The order of an operator's output depends on thread timing, so all of its rows are counted. */
 static void fix_strides(RecountFacts *facts, const Table tables[SIDES],
                         const Statistics *statistics) {
     enum { ROWS_PER_LINE = LINE_BYTES / sizeof(Row) };
@@ -265,11 +265,11 @@ void recount_take(const Cluster *cluster, const Table tables[SIDES], const Sampl
     lay_out(&recount);
     if (recount.count_total) {
         fix_strides(facts, tables, statistics);
-        recount.numbers = recount.key_count ? number_keys(&recount) : (HashTable){0};
+        recount.numbers = recount.keys.count ? number_keys(&recount) : (HashTable){0};
         uint64_t *counts = count_rows(&recount);
         cluster_sum(cluster, counts, recount.count_total);
         keep_results(&recount, counts, statistics);
     }
-    free(recount.keys);
+    free(recount.keys.items);
     hash_table_free(&recount.numbers);
 }

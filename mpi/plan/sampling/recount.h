@@ -1,6 +1,6 @@
-/* A second look at the tables, once the frequent keys are listed. Each node counts those keys, and
- * perhaps the hash buckets of the others, in its own rows or a dense sample of them. One sum then
- * gives every node all the counts. */
+/* A second, more precise count after the sample has listed the frequent keys. Each node counts
+ * those keys, and optionally the hash buckets of all others, in its own rows or a dense sample
+ * of them. One all-reduce then gives every node the totals. */
 #pragma once
 
 #include "mpi/plan/statistics.h"

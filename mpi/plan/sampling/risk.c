@@ -1,6 +1,11 @@
-/* A node's load is off by the sample's error in the listed keys that it gets, by the luck of
- * hashing their rows to lines, and by the luck of hashing the other keys to nodes. These are
- * independent, so their variances add up. */
+/* Loads are in rows: those that a node joins plus those that it emits. A node's load differs
+ * from the plan's estimate for three independent reasons, whose variances add up: sampling error
+ * in the frequent keys, hashing those keys' rows to the lines of their grids, and hashing the
+ * cold keys to nodes. On P nodes,
+ *
+ *   overload = sqrt(2 ln(10 P)) * sqrt(variance) / a node's even share
+ *
+ * and a recount is taken if that exceeds RISKED_OVERLOAD. */
 #include "mpi/plan/sampling/risk.h"
 
 #include "kernels/base/numbers.h"
@@ -8,14 +13,15 @@
 
 #include <math.h>
 
-/* As parts of a node's share: the overload that is risked to spare a recount, and the standard
- * deviation that one key's luck may keep after it. */
+/* As fractions of a node's even share: the overload that is accepted to avoid a recount, and the
+ * standard deviation that hashing one key's rows may still cause after it. */
 static const double RISKED_OVERLOAD = 0.03, KEPT_DEVIATION = 0.0004;
 
-/* A few percent of fewer rows than this take less time than one more collective. */
+/* Below this many rows per node, an overload of a few percent costs less than one more
+ * collective. */
 static const double LEAST_SHARE = 100000;
 
-/* These leave a node's load a standard deviation of about 0.5%. */
+/* A recount of this many rows per node leaves its load a standard deviation of about 0.5%. */
 enum { DRAWS_PER_NODE = 32768 };
 
 static double output_of(JoinScale scale, const double rows[SIDES]) {
@@ -53,7 +59,7 @@ static double lines_of(JoinScale scale, const KeyFacts *key, Side side) {
     return fmin(fmax(sqrt(cells * squareness), 1), cells);
 }
 
-/* The variance in a cell's pairs that comes of hashing a side's rows to lines. */
+/* The variance of a cell's output that is due to hashing one side's rows to lines. */
 static double hashing_variance(JoinScale scale, const KeyFacts *key, Side side) {
     double partners = key->rows[other_side(side)] / lines_of(scale, key, other_side(side));
     return scale.has_pairs ? partners * partners *
@@ -83,7 +89,7 @@ static double most_repeats(const Statistics *statistics, Side side) {
     return most;
 }
 
-/* How much more than the sample says the key may well weigh: two standard deviations. */
+/* How far the key's load may exceed the sample's estimate, at two standard deviations. */
 static double error_of(JoinScale scale, const TableFacts tables[SIDES], const KeyFacts *key,
                        const double repeats[SIDES]) {
     double most[SIDES];
@@ -96,7 +102,7 @@ static double error_of(JoinScale scale, const TableFacts tables[SIDES], const Ke
     return load_of(scale, most) - load_of(scale, key->rows);
 }
 
-/* The share of the nodes that will have a part of the key. */
+/* The fraction of the nodes that will join a part of the key. */
 static double covered_by(JoinScale scale, const KeyFacts *key) {
     Side larger = key->rows[RIGHT] > key->rows[LEFT] ? RIGHT : LEFT;
     double copies = key->rows[other_side(larger)] * scale.nodes;
@@ -104,7 +110,8 @@ static double covered_by(JoinScale scale, const KeyFacts *key) {
     return stays ? 1 : cells_of(scale, key) / scale.nodes;
 }
 
-/* The busiest node in dozens of such joins is this many standard deviations above the mean. */
+/* A bound on the maximum of 10 P normal variables, in standard deviations: the busiest node of
+ * ten joins. */
 static double deviations_of(JoinScale scale) {
     return sqrt(2 * log(10.0 * scale.nodes));
 }
@@ -116,7 +123,7 @@ static double listed_variance(JoinScale scale, const Statistics *statistics,
     for (size_t i = 0; i < statistics->key_count; i++) {
         const KeyFacts *key = &statistics->keys[i];
         double covered = covered_by(scale, key);
-        /* An error that all nodes share overloads none. */
+        /* An error that all nodes share equally causes no imbalance. */
         double error = error_of(scale, statistics->tables, key, repeats) / (covered * scale.nodes) *
                        (1 - covered);
         variance += covered * error * error / 4 +
@@ -127,7 +134,8 @@ static double listed_variance(JoinScale scale, const Statistics *statistics,
     return fmax(variance, worst * worst);
 }
 
-/* The rows of one key come together, and bring their output. */
+/* The variance of a node's load from cold keys. All rows of a key, and its output, fall on one
+ * node. */
 static double cold_variance(JoinScale scale, const TableFacts tables[SIDES]) {
     const TableFacts *many = &tables[side_of_most_repeats(tables)];
     double load = tables[LEFT].cold_rows + tables[RIGHT].cold_rows + cold_output(scale, tables);
@@ -146,12 +154,13 @@ RecountFacts risk_recount(const Statistics *statistics, const SamplingSpec *samp
     }
     JoinScale scale = risk_scale(statistics, sampling);
     double repeats[SIDES] = {most_repeats(statistics, LEFT), most_repeats(statistics, RIGHT)};
-    /* There a key weighs the product of two counts, and each of its rows makes many pairs. */
+    /* In a many-to-many join a key's load is the product of two estimates, so errors are
+     * magnified. */
     bool is_many_to_many = scale.has_pairs && repeats[LEFT] > 1 && repeats[RIGHT] > 1;
     bool is_large = scale.share >= LEAST_SHARE;
     double listed = is_large || is_many_to_many ? listed_variance(scale, statistics, repeats) : 0;
     double cold = is_large ? cold_variance(scale, tables) : 0;
-    /* Beside an output that dwarfs the tables, even a scan costs next to nothing. */
+    /* If the output is far larger than the tables, a recount is cheap, so less risk is accepted. */
     double input = (double)(tables[LEFT].keyed_rows + tables[RIGHT].keyed_rows) / scale.nodes;
     double risked = 20 * input < scale.share ? RISKED_OVERLOAD / 2 : RISKED_OVERLOAD;
     if (overload_of(scale, listed + cold) <= risked) {

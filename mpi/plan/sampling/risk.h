@@ -1,14 +1,14 @@
-/* Judges whether the sample's error, or luck, might overload a node enough to be worth a recount.
- */
+/* Decides whether sampling error or the randomness of hashing could overload a node enough to
+ * justify a recount. risk.c gives the formula. */
 #pragma once
 
 #include "mpi/plan/statistics.h"
 
-/* A join's size, as the sample has it. */
+/* A join's size, as estimated from the sample. */
 typedef struct {
     uint32_t nodes;
     bool has_pairs;
-    double share; /* of a node: rows in and out */
+    double share; /* a node's even share of the input and output rows */
 } JoinScale;
 
 JoinScale risk_scale(const Statistics *statistics, const SamplingSpec *sampling);
@@ -19,5 +19,6 @@ RecountFacts risk_recount(const Statistics *statistics, const SamplingSpec *samp
 /* Whether a key with so few hits in each table might make enough pairs to be worth counting too. */
 bool risk_in_rare_keys(const Statistics *statistics, const SamplingSpec *sampling, uint32_t hits);
 
-/* In how many slots a side of a key must be ranked to keep luck from showing; 1 for none. */
+/* The number of histogram slots (ranking.h) that one side of a key needs to be spread evenly
+ * enough. 1 means that hashing will do. */
 uint32_t risk_slots(JoinScale scale, const KeyFacts *key, Side side);

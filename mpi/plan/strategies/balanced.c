@@ -1,9 +1,10 @@
-/* Balances input and output together, and moves as little as that allows.
+/* Balances input and output together, and moves as few rows as that allows.
  *
- * A key weighs the bytes of its rows on both sides and of the rows that it puts out. A key whose
- * rows are already spread evenly stays where it is, if that saves traffic. Any other heavy key is
- * cut into a grid of cells small enough to pack, laid on the lightest run of nodes around the ring.
- * The light keys are hashed to buckets, and buckets fill up what unevenness remains. */
+ * A key's weight is the bytes of its rows on both sides plus those of its output. A key whose
+ * rows are already spread evenly stays in place if that saves traffic. Any other heavy key is
+ * cut into a grid of small cells, which is placed on the least loaded run of consecutive nodes.
+ * The light keys are hashed to buckets, and the buckets are assigned so as to even out the
+ * remaining differences. */
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/plan/cost/estimate.h"
@@ -52,7 +53,7 @@ static Grid grid_of(const Balance *balance, const KeyFacts *key, uint32_t left, 
                  0};
     double weight = grid.bytes + output_weight(balance, key);
     grid.cell_weight = weight / cells;
-    /* A cell sticks out above the mean by less the more nodes have one. */
+    /* The more nodes have a cell, the less each of them exceeds the mean. */
     grid.added_load =
         weight / nodes + fmax(0, grid.cell_weight - balance->cell_weight) * (1 - cells / nodes);
     return grid;
@@ -74,13 +75,13 @@ static Grid best_grid(const Balance *balance, const KeyFacts *key) {
     return best;
 }
 
-/* Grows with the square of a node's weight above `level`. By plain weight, the few nodes that a
- * large grid left out would draw run after run onto their neighbours. */
+/* Grows with the square of a node's weight above `level`. With a linear penalty, the few light
+ * nodes that a large grid left out would attract grid after grid, and overload their neighbours. */
 static double overload_penalty(double weight, double level) {
     return weight > level ? (weight - level) * (weight - level) : 0;
 }
 
-/* Where the least crowded run of `length` nodes around the ring starts. */
+/* The start of the least loaded run of `length` consecutive nodes, wrapping around. */
 static uint32_t lightest_run(const Balance *balance, uint32_t length) {
     const double *weights = balance->node_weights;
     uint32_t nodes = balance->plan->nodes;
@@ -101,8 +102,9 @@ static void place_grid(Balance *balance, const KeyFacts *key, const Grid *grid) 
     uint32_t cells = grid->lines[LEFT] * grid->lines[RIGHT];
     uint32_t first = cells == nodes ? 0 : lightest_run(balance, cells);
     plan_add_grid(balance->plan, key, first, grid->lines);
-    /* A few nodes left out cost the others little. Filling them up would cost much, if the key's
-     * weight is overestimated, so they count as covered. */
+    /* If a grid leaves out only a few nodes, they count as covered. Leaving them light costs the
+     * others little, while filling them up would overload them if the key's weight is
+     * overestimated. */
     uint32_t covered =
         !recount_is_whole(&balance->statistics->recount) && nodes - cells <= nodes / 16 ? nodes
                                                                                         : cells;
@@ -133,7 +135,8 @@ static bool is_stored_evenly(const Plan *plan, Side side) {
     return shards_are_even(table->largest_shard, table->keyed_rows, plan->nodes);
 }
 
-/* NULLs stay if they are even, and so does the table beside a replicated one. */
+/* NULL-key rows stay in place if they are spread evenly, and so does a table that is joined with
+ * a replicated one. */
 static void choose_moves(Plan *plan) {
     for (Side side = LEFT; side < SIDES; side++) {
         const TableFacts *table = &plan->inputs[side].table;
@@ -145,7 +148,7 @@ static void choose_moves(Plan *plan) {
     }
 }
 
-/* `cold` gets the weight of the cold keys, as it goes with each side's rows. */
+/* `cold` receives the weight of the cold keys, split by the side whose rows it follows. */
 static void weigh_tables(Balance *balance, double cold[SIDES]) {
     const Statistics *statistics = balance->statistics;
     const TableFacts *tables = statistics->tables;

@@ -7,7 +7,7 @@
 
 static const double HOT_SHARE = 0.01;
 
-/* The way to lay out all nodes that copies the fewest bytes. */
+/* Chooses the grid of all nodes that copies the fewest bytes. */
 static void add_whole_grid(Plan *plan, const Statistics *statistics, const KeyFacts *key) {
     uint32_t best[SIDES] = {0};
     double fewest = INFINITY;

@@ -8,12 +8,13 @@
 
 typedef enum { LEAVING, STAYING, ARRIVING, ROW_ACTIONS } RowAction;
 
-/* What some rows add to the node that they fall on. */
+/* What a set of rows adds to the node that receives it. */
 typedef struct RowTotals {
     uint64_t rows, even_rows, bytes, sent_bytes, output_rows;
 } RowTotals;
 
-/* Rows share a pool if their copies and their output are alike within a factor of two. */
+/* Row sets are pooled if their copies per row and their output per row agree within a factor of
+ * two. */
 enum { COPY_LEVELS = 18, OUTPUT_LEVELS = 49, TOTALS_PER_ACTION = COPY_LEVELS * OUTPUT_LEVELS };
 
 BulkRouter bulk_route_open(Prediction *prediction, Side side, Rng rng) {
@@ -26,13 +27,13 @@ BulkRouter bulk_route_open(Prediction *prediction, Side side, Rng rng) {
                         .room = counts,
                         .own_bytes = counts + nodes,
                         .parts = counts + 2 * nodes,
-                        .loose_bytes = counts + 3 * nodes,
+                        .unplaced_bytes = counts + 3 * nodes,
                         .pools =
                             memory_new((size_t)ROW_ACTIONS * TOTALS_PER_ACTION, sizeof(RowTotals)),
                         .hot_sets = memory_new(plan_hot_count(prediction->plan), sizeof(RowSet))};
 }
 
-/* A hold copies a node's own tuples only if they are small. */
+/* A partitioner copies a node's own tuples only if they are small. */
 static uint64_t copied_bytes(const BulkRouter *bulk, uint64_t bytes) {
     return bulk->prediction->plan->inputs[bulk->side].table.row_bytes <= SMALL_TUPLE_BYTES ? bytes
                                                                                            : 0;
@@ -68,10 +69,10 @@ static RowSet without_output(RowSet set) {
     return set;
 }
 
-/* `node` is one past the last for all of them. */
+/* A `node` of one past the last stands for all nodes. */
 static void note_own_bytes(BulkRouter *bulk, RowSet set, uint32_t node) {
     if (set.home == ANY_NODE) {
-        bulk->loose_bytes[node] += set.bytes;
+        bulk->unplaced_bytes[node] += set.bytes;
     } else if (set.home == node || node == bulk->prediction->plan->nodes) {
         bulk->own_bytes[set.home] += set.bytes;
     }
@@ -120,7 +121,7 @@ void bulk_route_filtered(BulkRouter *bulk, RowSet set) {
     add_set(bulk, LEAVING, set, 0, set.home);
 }
 
-/* Takes out `rows` of the rows, with their share of the rest. */
+/* Removes `rows` rows from the set, with their proportion of its bytes and output. */
 static RowTotals take_part(Rng *rng, RowTotals *pool, uint64_t rows) {
     RowTotals part = {rows, .bytes = rng_scale(rng, pool->bytes, rows, pool->rows),
                       .sent_bytes = rng_scale(rng, pool->sent_bytes, rows, pool->rows),
@@ -130,30 +131,30 @@ static RowTotals take_part(Rng *rng, RowTotals *pool, uint64_t rows) {
     return part;
 }
 
-/* The rows of a hot key that the router deals to `lines` with nothing left to chance. */
-static uint64_t evenly_dealt(const BulkRouter *bulk, const HotKey *hot, uint64_t rows) {
+/* How many of a hot key's rows the router spreads over `lines` exactly evenly. */
+static uint64_t evenly_spread_rows(const BulkRouter *bulk, const HotKey *hot, uint64_t rows) {
     uint32_t lines = hot->lines[bulk->side];
     if (modelled_table_of(&bulk->prediction->tables[bulk->side])->is_ordered) {
         return rows - rows % lines;
     }
-    /* A line varies by as much as the rows that it gets by chance. */
+    /* A line's variance equals the number of rows that it receives at random. */
     uint32_t slots =
         rankings_get(&bulk->prediction->plan->rankings, hot->ranking, bulk->side).slots;
     double each = (double)rows / lines - ranking_variance((double)rows, lines, slots);
     return slots > 1 ? min_u64((uint64_t)(each + 0.5), rows / lines) * lines : 0;
 }
 
-static void deal_to_grid(BulkRouter *bulk, const HotKey *hot, RowSet set) {
+static void distribute_to_grid(BulkRouter *bulk, const HotKey *hot, RowSet set) {
     Prediction *prediction = bulk->prediction;
     Side side = bulk->side;
     uint32_t nodes = prediction->plan->nodes;
     uint32_t lines = hot->lines[side];
     uint32_t copies = hot_key_copies(hot, side);
-    set.even_rows = evenly_dealt(bulk, hot, set.rows);
-    uint64_t loose_bytes = set.home == ANY_NODE ? set.bytes / lines : 0;
-    bulk->loose_bytes[nodes] += lines * copies == nodes ? loose_bytes : 0;
+    set.even_rows = evenly_spread_rows(bulk, hot, set.rows);
+    uint64_t unplaced_bytes = set.home == ANY_NODE ? set.bytes / lines : 0;
+    bulk->unplaced_bytes[nodes] += lines * copies == nodes ? unplaced_bytes : 0;
     for (uint32_t cell = 0; lines * copies < nodes && cell < lines * copies; cell++) {
-        bulk->loose_bytes[(hot->first_node + cell) % nodes] += loose_bytes;
+        bulk->unplaced_bytes[(hot->first_node + cell) % nodes] += unplaced_bytes;
     }
     if (lines == nodes) {
         prediction_add_to_group(prediction, side, nodes, hot->key, set.rows / nodes);
@@ -175,7 +176,7 @@ static void deal_to_grid(BulkRouter *bulk, const HotKey *hot, RowSet set) {
     }
 }
 
-static void deal_pool(BulkRouter *bulk, RowAction action, RowTotals pool) {
+static void distribute_pool(BulkRouter *bulk, RowAction action, RowTotals pool) {
     uint32_t nodes = bulk->prediction->plan->nodes;
     modelled_scatter_rows(&bulk->rng, pool.rows, pool.even_rows,
                           action == ARRIVING ? NULL : bulk->room, nodes, bulk->parts);
@@ -184,24 +185,25 @@ static void deal_pool(BulkRouter *bulk, RowAction action, RowTotals pool) {
     }
 }
 
-/* The even rows of all pools go first, while the nodes still have equal room for them. */
-static void deal_pools(BulkRouter *bulk) {
+/* The evenly spread rows of all pools go first, while the nodes still have equal room for them. */
+static void distribute_pools(BulkRouter *bulk) {
     const size_t count = (size_t)ROW_ACTIONS * TOTALS_PER_ACTION;
     for (size_t i = 0; i < count; i++) {
         if (bulk->pools[i].even_rows) {
             RowTotals even = take_part(&bulk->rng, &bulk->pools[i], bulk->pools[i].even_rows);
             even.even_rows = even.rows;
-            deal_pool(bulk, (RowAction)(i / TOTALS_PER_ACTION), even);
+            distribute_pool(bulk, (RowAction)(i / TOTALS_PER_ACTION), even);
         }
     }
     for (size_t i = 0; i < count; i++) {
         if (bulk->pools[i].rows) {
-            deal_pool(bulk, (RowAction)(i / TOTALS_PER_ACTION), bulk->pools[i]);
+            distribute_pool(bulk, (RowAction)(i / TOTALS_PER_ACTION), bulk->pools[i]);
         }
     }
 }
 
-/* Of the loose rows that a node gets, it stores the same share as of all loose rows. */
+/* Of the unplaced rows that a node receives, it is assumed to store the same fraction as of all
+ * unplaced rows. Those are not sent. */
 static void take_back_own_bytes(BulkRouter *bulk) {
     uint32_t nodes = bulk->prediction->plan->nodes;
     const uint64_t *room = modelled_table_of(&bulk->prediction->tables[bulk->side])->room;
@@ -211,8 +213,9 @@ static void take_back_own_bytes(BulkRouter *bulk) {
     }
     for (uint32_t node = 0; node < nodes; node++) {
         NodeCounts *counts = &bulk->prediction->nodes[node];
-        uint64_t loose = bulk->loose_bytes[node] + bulk->loose_bytes[nodes];
-        uint64_t own = bulk->own_bytes[node] + rng_scale(&bulk->rng, loose, room[node], all_room);
+        uint64_t unplaced = bulk->unplaced_bytes[node] + bulk->unplaced_bytes[nodes];
+        uint64_t own =
+            bulk->own_bytes[node] + rng_scale(&bulk->rng, unplaced, room[node], all_room);
         counts->unsent_bytes[bulk->side] = own;
         counts->own_tuple_bytes[bulk->side] += copied_bytes(bulk, own);
     }
@@ -222,10 +225,10 @@ void bulk_route_close(BulkRouter *bulk) {
     const Plan *plan = bulk->prediction->plan;
     for (size_t i = 0; i < plan_hot_count(plan); i++) {
         if (bulk->hot_sets[i].rows) {
-            deal_to_grid(bulk, &plan->hot_keys[i], bulk->hot_sets[i]);
+            distribute_to_grid(bulk, &plan->hot_keys[i], bulk->hot_sets[i]);
         }
     }
-    deal_pools(bulk);
+    distribute_pools(bulk);
     take_back_own_bytes(bulk);
     free(bulk->room);
     free(bulk->pools);

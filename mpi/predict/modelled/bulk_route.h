@@ -1,29 +1,31 @@
-/* Adds to a prediction what lots of a modelled table's rows do: at the nodes that store them, and
- * at those that they go to. Loose lots that do much the same are pooled, and each pool is dealt to
- * the nodes once, so the time is that of the lots plus the nodes, not of their product. */
+/* Routes whole sets of a modelled table's rows, and adds their work to the nodes that store them
+ * and to those that receive them. Sets of unplaced rows with similar effects are pooled, and
+ * each pool is distributed over the nodes once, so the time is O(sets + nodes) and not O(sets *
+ * nodes). */
 #pragma once
 
 #include "mpi/predict/modelled/modelled_table.h"
 #include "mpi/predict/prediction.h"
 
-/* Rows of one side that all go the same way. */
+/* Rows of one side that all take the same route. */
 typedef struct {
     uint64_t rows, bytes;
-    uint64_t pairs, alone; /* the output that they bring, with partners and without */
-    uint32_t home;         /* or ANY_NODE */
-    uint64_t even_rows;    /* those that leave nothing to chance when dealt to all nodes */
+    uint64_t pairs, alone; /* their output rows, with partners and without */
+    uint32_t home;         /* the node that stores them, or ANY_NODE */
+    uint64_t even_rows;    /* those that are split exactly evenly when spread over all nodes */
 } RowSet;
 
 typedef struct {
     Prediction *prediction;
     Side side;
     Rng rng;
-    uint64_t *room;      /* as in Piles, less what has been accounted for */
+    uint64_t *room;      /* as in ModelledTable, less the rows already routed */
     uint64_t *own_bytes; /* counted as sent and received, but by the same node */
-    /* Of the loose rows that each node gets, and that all get. Some were there already. */
-    uint64_t *loose_bytes;
+    /* The bytes of unplaced rows that each node receives, and that all receive. Some of them
+     * were stored on that node already. */
+    uint64_t *unplaced_bytes;
     struct RowTotals *pools;
-    RowSet *hot_sets; /* by hot key: what is to be dealt to its grid */
+    RowSet *hot_sets; /* by hot key: the rows to spread over its grid */
     uint64_t *parts;
 } BulkRouter;
 
@@ -34,7 +36,7 @@ void bulk_route_to_all(BulkRouter *bulk, RowSet set);
 void bulk_route_to_grid(BulkRouter *bulk, RowSet set, const HotKey *hot);
 void bulk_route_stay(BulkRouter *bulk, RowSet set);
 
-/* A filter stops them. */
+/* For rows that the Bloom filter rejects. */
 void bulk_route_filtered(BulkRouter *bulk, RowSet set);
 
 void bulk_route_close(BulkRouter *bulk);

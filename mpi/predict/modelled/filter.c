@@ -1,5 +1,5 @@
-/* A single heavy key that gets through may decide a node's load, so the real filter is built where
- * that is quick. */
+/* One frequent key that passes the filter may decide a node's load, so the real Bloom filter is
+ * built whenever that is cheap. */
 #include "mpi/predict/modelled/filter.h"
 
 #include "kernels/base/memory.h"
@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-/* Finer than bloom_false_share, which is for planning: words differ in how many keys they have, and
- * a key's four bits may coincide. */
+/* More exact than bloom_false_share, which is for planning: the number of keys per word varies,
+ * and a key's four bits may coincide. */
 static double false_positive_rate(double keys, uint32_t words) {
     enum { SATURATED = 200 };
     double mean = keys / words;
@@ -66,7 +66,7 @@ ModelledFilter modelled_filter_of(const Table *table, uint32_t words) {
         keys += entry->rows > 0;
     }
     filter.false_positives = false_positive_rate(keys, words);
-    if ((unlisted == 0 && !model->has_made_up_keys) || modelled_table_can_scan(table)) {
+    if ((unlisted == 0 && !model->has_synthetic_keys) || modelled_table_can_scan(table)) {
         filter.bloom = (Bloom){memory_new(words, sizeof(uint64_t)), words};
         add_entries(&filter.bloom, model);
         add_every_row(&filter.bloom, model, unlisted > 0 ? table->total_rows : 0);

@@ -27,7 +27,7 @@ static void list_class(const KeyClass *class, size_t number, Rng *rng, Table tab
         ones[i] = 1;
     }
     for (Side side = LEFT; side < SIDES; side++) {
-        ((ModelledTable *)tables[side].model)->has_made_up_keys |= class->rows[side] > 0;
+        ((ModelledTable *)tables[side].model)->has_synthetic_keys |= class->rows[side] > 0;
         key_class_split_rows(class, side, rng, (BinSizes){ones, class->keys}, rows);
         for (size_t i = 0; i < class->keys; i++) {
             modelled_table_add(&tables[side],

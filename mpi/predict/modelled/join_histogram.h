@@ -1,5 +1,5 @@
-/* Two tables told by their keys' counts alone, which is enough to predict their join at any size.
- */
+/* Describes two tables by the row counts of their keys alone, which is enough to predict their
+ * join at any size. */
 #pragma once
 
 #include "mpi/predict/modelled/modelled_table.h"
@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     uint64_t null_rows;
     uint32_t row_bytes; /* with the key and the id; anything up to 16 is a narrow row */
-    Storage storage;    /* any but by key or replicated spreads a key's rows at random */
+    Storage storage;    /* any rule but by key or replicated spreads a key's rows at random */
 } JoinHistogramSide;
 
 typedef struct {
@@ -24,7 +24,8 @@ typedef struct {
     const PlacementFunction *placement; /* of a side stored by key; NULL for our own */
 } JoinHistogram;
 
-/* Makes modelled tables, which strategy_plan and predict_work take like any others. They keep
- * nothing of the census. A class of few keys is given made-up ones, as each may be hot. */
+/* Makes modelled tables, which strategy_plan and predict_work accept like any others. They keep
+ * no pointer into the histogram. A class of only a few keys is expanded into synthetic keys,
+ * since each of them may be hot. */
 void join_histogram_tables(const JoinHistogram *histogram, uint32_t nodes, uint64_t seed,
                            Table tables[SIDES]);

@@ -46,7 +46,7 @@ void key_class_hash(const KeyClass *classes, size_t number, uint64_t seed, BinSi
     }
 }
 
-/* The parts add up, and the rows follow the keys. */
+/* The parts add up to the whole, and rows are split in proportion to keys. */
 static void split_evenly(uint64_t amount, BinSizes places, uint64_t *parts) {
     Rng rng = rng_open(amount, RNG_FOR_CLASSES);
     uint64_t whole = 0;

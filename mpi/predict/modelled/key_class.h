@@ -1,31 +1,33 @@
-/* Many keys that are alike, and each too light for a plan to notice. */
+/* A key class is a histogram bucket: many keys of the same frequency, each too rare for a plan
+ * to treat separately. */
 #pragma once
 
 #include "kernels/rows/row.h"
 #include "mpi/predict/modelled/rng.h"
 
-/* A key after this many heavier ones has at most a quarter of a node's share of the rows, on the
- * largest cluster. */
+/* A key with this many more frequent keys before it has at most a quarter of a node's share of
+ * the rows, even on the largest cluster. */
 enum { KEYS_WORTH_LISTING = 1 << 18 };
 
-/* Which keys have rows on one side says nothing about the other. */
+/* Whether a key has rows on one side is independent of the other side. */
 typedef struct {
     uint64_t keys;
-    uint64_t rows[SIDES];  /* of all the keys together; fewer than `keys` leave some without */
-    bool at_random[SIDES]; /* each row draws its key; otherwise the counts are as even as can be */
+    uint64_t rows[SIDES]; /* of all the keys together; fewer than `keys` leave some without */
+    /* each row picks its key at random; otherwise the counts are as even as possible */
+    bool at_random[SIDES];
 } KeyClass;
 
 /* The share of the keys that have rows on a side. */
 double key_class_presence(const KeyClass *class, Side side);
 
-/* A made-up key for member `index` of the class with this number. */
+/* A synthetic key for member `index` of the class with this number. */
 uint64_t key_class_key(size_t number, uint64_t index);
 
-/* How many of a side's rows fall on places that have these numbers of the keys. */
+/* Splits a side's rows among bins that have these numbers of the class's keys. */
 void key_class_split_rows(const KeyClass *class, Side side, Rng *rng, BinSizes keys,
                           uint64_t *rows);
 
-/* What each node gets of a class that is hashed. */
+/* Each node's part of a class that is hashed. */
 typedef struct {
     uint64_t *keys, *rows[SIDES];
 } KeyClassParts;
@@ -37,6 +39,6 @@ void key_class_parts_free(KeyClassParts *parts);
 void key_class_hash(const KeyClass *classes, size_t number, uint64_t seed, BinSizes nodes,
                     const KeyClassParts *parts);
 
-/* The same with nothing left to chance. */
+/* The same with the expected values, and no random variation. */
 void key_class_spread(const KeyClass *classes, size_t number, BinSizes nodes,
                       const KeyClassParts *parts);

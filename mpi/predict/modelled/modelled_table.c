@@ -35,7 +35,7 @@ void modelled_table_open(Table *table, bool is_ordered, RowSource source) {
     table->model = &model->interface;
 }
 
-/* Completes the pile, and returns the shard that has it. */
+/* Fills in the entry's defaults, and returns the shard that stores it. */
 static Shard *complete_entry(Table *table, KeyEntry *entry) {
     entry->row_bytes = entry->row_bytes ? entry->row_bytes : (uint32_t)format_widest(table->format);
     if (table->distribution.is_replicated) {
@@ -43,7 +43,7 @@ static Shard *complete_entry(Table *table, KeyEntry *entry) {
     } else if (entry->home == ANY_NODE && table->storage == STORED_BY_KEY) {
         entry->home = placement_node(&table->distribution.placement, entry->key);
     }
-    return entry->home == ANY_NODE ? &((ModelledTable *)table->model)->loose
+    return entry->home == ANY_NODE ? &((ModelledTable *)table->model)->unplaced
                                    : &table->shards[entry->home];
 }
 

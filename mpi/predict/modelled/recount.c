@@ -2,8 +2,9 @@
 
 #include "mpi/predict/modelled/modelled_table.h"
 
-/* A class's keys have no buckets, so its rows count evenly in all, even those of a listed key. The
- * model then deals them as evenly, as if the plan had seen their luck and made up for it. */
+/* The keys of a class are not known, so its rows count evenly in all buckets, even those of a
+ * listed key. Routing later spreads them evenly too, as if the plan had measured their random
+ * variation and corrected it. */
 static void count_buckets(const Table *table, const KeyIndex *keys, uint64_t *key_rows,
                           uint64_t *bucket_rows) {
     const ModelledTable *model = modelled_table_of(table);

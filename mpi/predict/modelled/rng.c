@@ -14,7 +14,7 @@ static double next_fraction(Rng *rng) {
     return rng_fraction_of(hash_seeded(rng->salt, rng->draws++));
 }
 
-/* Walks up the binomial distribution, which takes about as many steps as the result. */
+/* Inverts the binomial distribution function, in about as many steps as the result. */
 static uint64_t count_few(Rng *rng, uint64_t trials, double chance) {
     double term = exp((double)trials * log1p(-chance));
     double left = next_fraction(rng);
@@ -26,7 +26,8 @@ static uint64_t count_few(Rng *rng, uint64_t trials, double chance) {
     return count;
 }
 
-/* A normal draw, with the binomial's skewness: the busiest node lies far out in the tail. */
+/* A normal approximation with a correction for skewness, because the busiest node is far out in
+ * the tail. */
 static uint64_t count_many(Rng *rng, uint64_t trials, double chance) {
     double radius = sqrt(-2 * log(1 - next_fraction(rng)));
     double normal = radius * cos(2 * M_PI * next_fraction(rng));
@@ -72,7 +73,7 @@ void rng_multinomial(Rng *rng, uint64_t items, BinSizes places, uint64_t *parts)
     }
 }
 
-/* The hypergeometric distribution is taken for the binomial that is nearest to it. */
+/* Approximates each hypergeometric draw by the nearest binomial one. */
 void rng_hypergeometric(Rng *rng, uint64_t items, BinSizes places, uint64_t *parts) {
     uint64_t later = size_of_all(places);
     for (size_t i = 0; i < places.count; i++) {

@@ -1,4 +1,5 @@
-/* Draws how rows fall when chance decides, in a time that does not depend on how many they are. */
+/* Seeded random draws of how many rows fall where. Their time does not depend on the number of
+ * rows. */
 #pragma once
 
 #include <stddef.h>
@@ -8,7 +9,8 @@ typedef struct {
     uint64_t salt, draws;
 } Rng;
 
-/* Each has a stream of its own, so that keys fall alike under every plan. Classes follow on. */
+/* Each purpose has its own stream, so that keys are placed identically under every plan. The
+ * streams of the classes follow the last. */
 enum { RNG_FOR_COUNTS, RNG_FOR_STORAGE, RNG_FOR_ROUTING, RNG_FOR_CLASSES };
 
 Rng rng_open(uint64_t seed, uint64_t stream);
@@ -21,24 +23,27 @@ static inline double rng_fraction_of(uint64_t hash) {
 /* How many of the trials succeed. */
 uint64_t rng_binomial(Rng *rng, uint64_t trials, double chance);
 
-/* amount * part / whole, rounded up or down so that the mean is right. */
+/* amount * part / whole, with stochastic rounding so that the mean is exact. */
 uint64_t rng_scale(Rng *rng, uint64_t amount, uint64_t part, uint64_t whole);
 
-/* Rounds a series of amounts so that their sum stays right. `owed` starts at 0. */
+/* Rounds a series of amounts and carries the error forward, so that their sum stays right.
+ * `owed` starts at 0. */
 static inline uint64_t rng_round_with_carry(double *owed, double amount) {
     uint64_t whole = (uint64_t)(*owed + amount + 0.5);
     *owed += amount - (double)whole;
     return whole;
 }
 
-/* The sizes of `count` places; NULL if they are alike. */
+/* The sizes of `count` bins; NULL if they are equal. */
 typedef struct {
     const uint64_t *sizes;
     size_t count;
 } BinSizes;
 
-/* Each item falls on a place with a chance that follows its size. `parts` gets their numbers. */
+/* Each item falls in a bin with a probability proportional to its size. `parts` receives the
+ * counts. */
 void rng_multinomial(Rng *rng, uint64_t items, BinSizes places, uint64_t *parts);
 
-/* The same where each item takes up one of the size. The places must have room for all. */
+/* The same without replacement: a bin takes at most its size. The bins must have room for all
+ * items. */
 void rng_hypergeometric(Rng *rng, uint64_t items, BinSizes places, uint64_t *parts);

@@ -1,5 +1,5 @@
-/* A pile goes where the real router sends its key. A class has no keys to ask about, so it is dealt
- * to the nodes as a hash would deal it. */
+/* A key entry goes where the real router sends its key. The keys of a class are not known, so
+ * they are distributed over the nodes at random, as a hash would distribute them. */
 #include "mpi/predict/modelled/routing.h"
 
 #include "kernels/base/memory.h"
@@ -35,9 +35,9 @@ static void route_entry(Router *router, const KeyEntry *entry, bool is_stopped, 
     } else if (is_stopped) {
         bulk_route_filtered(&router->bulk, set);
     } else if (hot ? hot->stays[side] : router->route.way == WAY_HOME) {
-        bool is_loose = entry->home == ANY_NODE;
-        prediction_add_to_group(prediction, side, is_loose ? plan->nodes : entry->home, entry->key,
-                                is_loose ? set.rows / plan->nodes : set.rows);
+        bool is_unplaced = entry->home == ANY_NODE;
+        prediction_add_to_group(prediction, side, is_unplaced ? plan->nodes : entry->home,
+                                entry->key, is_unplaced ? set.rows / plan->nodes : set.rows);
         bulk_route_stay(&router->bulk, set);
     } else if (hot) {
         bulk_route_to_grid(&router->bulk, set, hot);
@@ -105,7 +105,8 @@ static void route_set(Router *router, RowSet set, bool is_stopped, uint32_t node
     }
 }
 
-/* Routes rows of a class that hash to `node`: those that it stores, and then the loose ones. */
+/* Routes the rows of a class that hash to `node`: first those that it stores, and then the
+ * unplaced ones. */
 static void route_class_rows(Router *router, const NodeBuckets *buckets, uint32_t node, RowSet set,
                              bool is_stopped) {
     BulkRouter *bulk = &router->bulk;
@@ -126,7 +127,7 @@ static void route_class_rows(Router *router, const NodeBuckets *buckets, uint32_
     route_set(router, set, is_stopped, node);
 }
 
-/* `class` is the part of one that hashes to `node`. */
+/* `class` is the part of a class that hashes to `node`. */
 static void route_class(Router *router, const NodeBuckets *buckets, uint32_t node, KeyClass class) {
     const Prediction *prediction = router->prediction;
     Side side = router->route.side;
@@ -152,9 +153,9 @@ static void route_class(Router *router, const NodeBuckets *buckets, uint32_t nod
                      (RowSet){stopped, .alone = keeps_unmatched ? stopped : 0}, true);
 }
 
-/* The nodes' shares of the classes under a plan that offsets their luck. It moves whole buckets,
- * and so leaves a node up to half of one off. If any have moved, that is in their counts already.
- */
+/* The nodes' shares of the classes under a plan that assigns buckets by their counted rows. Such
+ * a plan moves whole buckets, which leaves a node's load off by up to half a bucket. If any
+ * buckets have moved, their counts already include that error. */
 static uint64_t *offset_shares(Router *router, const NodeBuckets *buckets) {
     enum { STEPS_PER_BUCKET = 1024 };
     const Placement *placement = &router->prediction->plan->placement;
@@ -203,7 +204,7 @@ static void add_nulls(NodeCounts *node, Side side, uint64_t rows, uint64_t recei
     node->null_bytes_received += received_bytes;
 }
 
-/* A node's NULL rows. Of a replicated table a node answers for a share. */
+/* A node's NULL-key rows. Of a replicated table, each node owns an even share. */
 static RowsAndBytes stored_nulls(const Table *table, uint32_t node) {
     const Rows *nulls = &table->shards[node % table->shard_count].nulls;
     uint64_t rows = nulls->count;
@@ -285,7 +286,7 @@ static void route_side(Prediction *prediction, Side side, Rng *rng) {
     Router router = {prediction, modelled_table_of(&prediction->tables[side]),
                      .route = route_keyed(prediction->plan, side, 0, NULL, prediction->seed),
                      .bulk = bulk_route_open(prediction, side, *rng)};
-    router.route.has_hot_keys = false; /* a pile of them has many ids, and takes many ways */
+    router.route.has_hot_keys = false; /* an entry's rows have many ids, and so many destinations */
     router.filter = modelled_filter_of(&prediction->tables[other_side(side)],
                                        prediction->plan->inputs[side].filter_words);
     for (size_t done = 0; done < router.model->count; done += BATCH_ROWS) {
@@ -301,7 +302,7 @@ static void route_side(Prediction *prediction, Side side, Rng *rng) {
     free(router.filter.bloom.words);
 }
 
-/* The build rows whose keys are not known fall on the groups of partitions by chance. */
+/* Build rows whose keys are not known are assigned to the groups of partitions at random. */
 static void fill_groups(const Prediction *prediction, Rng *rng) {
     uint32_t nodes = prediction->plan->nodes;
     Side side = prediction->budget.build_side;

@@ -3,5 +3,5 @@
 
 #include "mpi/predict/prediction.h"
 
-/* Fills in an open prediction, with its copies. */
+/* Routes all rows into an open prediction, including their copies. */
 void modelled_route_all(Prediction *prediction);

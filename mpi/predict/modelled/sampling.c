@@ -19,7 +19,7 @@ static uint64_t rows_in_entries(const ModelledTable *model) {
     return model->count ? model->ends[model->count - 1] : 0;
 }
 
-/* A sample makes millions of searches, which the guide cuts to a step or two each. */
+/* A sample makes millions of searches, and the guide table cuts each to a step or two. */
 static void index_rows(ModelledTable *model) {
     model->ends = memory_resize(NULL, model->count, sizeof(uint64_t));
     for (size_t i = 0; i < model->count; i++) {
@@ -61,7 +61,7 @@ void modelled_sampling_prepare(Table *table) {
     }
 }
 
-/* The key of keyed row number `row`, where the piles come first and then the classes. */
+/* The key of keyed row number `row`, counting the entries' rows first and then the classes'. */
 static uint64_t key_of_row(const ModelledTable *model, uint64_t row) {
     if (row < rows_in_entries(model)) {
         return entry_of_row(model, row)->key;
@@ -75,8 +75,8 @@ static uint64_t key_of_row(const ModelledTable *model, uint64_t row) {
     return key_class_key((size_t)(class - model->classes), index % class->keys);
 }
 
-/* Where a shard's rows are not known, it is given a part of the shuffled table. No row then comes
- * twice, and a key's hits vary as they do in a real sample. */
+/* A shard whose rows are not known is given a slice of a permutation of the table. No row is
+ * then sampled twice, and a key's hits vary as they do in a real sample. */
 uint64_t modelled_sampling_key_at(const Table *table, uint32_t shard, uint64_t place) {
     const ModelledTable *model = modelled_table_of(table);
     uint64_t row = model->starts[shard] + place;
@@ -100,8 +100,8 @@ uint64_t modelled_sampling_key_at(const Table *table, uint32_t shard, uint64_t p
                                  : shuffled);
 }
 
-/* A key that has no pile was drawn from a class, which is picked as the other table's sample would
- * pick it. */
+/* A key without an entry was sampled from a class. The class is chosen with the probabilities
+ * that the other table's sample has. */
 static uint64_t guess_rows(const ModelledTable *model, uint64_t key) {
     Side other = other_side(model->side);
     Rng rng = rng_open(key, RNG_FOR_COUNTS);
@@ -134,7 +134,8 @@ static void count_every_row(const Table *table, const KeyIndex *keys, uint64_t *
 }
 
 void modelled_sampling_count(const Table *table, const KeyIndex *keys, uint64_t *rows) {
-    enum { FEW_KEYS = 256 }; /* so few that the luck of guessing them may decide a plan */
+    /* with so few keys, an error in guessing their rows may decide the plan */
+    enum { FEW_KEYS = 256 };
     const ModelledTable *model = modelled_table_of(table);
     if (keys->count <= FEW_KEYS && model->class_count && modelled_table_can_scan(table)) {
         count_every_row(table, keys, rows);

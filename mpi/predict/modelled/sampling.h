@@ -1,9 +1,9 @@
-/* How a modelled table answers the real sampler. See TableModel. */
+/* Lets the real sampler read a modelled table. See TableModel. */
 #pragma once
 
 #include "mpi/predict/modelled/modelled_table.h"
 
-/* Once the shards have their counts. */
+/* Call it once the shards have their counts. */
 void modelled_sampling_prepare(Table *table);
 
 uint64_t modelled_sampling_key_at(const Table *table, uint32_t shard, uint64_t place);

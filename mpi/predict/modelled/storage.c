@@ -54,7 +54,7 @@ static void add_classes(Table *table, const KeyClass *classes, size_t count) {
     for (size_t number = 0; number < count; number++) {
         model->classes[number] = classes[number];
         if (table->storage != STORED_BY_KEY) {
-            rows_add_alike(&model->loose.keyed, classes[number].rows[model->side],
+            rows_add_alike(&model->unplaced.keyed, classes[number].rows[model->side],
                            format_widest(table->format));
             continue;
         }
@@ -78,11 +78,11 @@ static void move_rows(Rows *from, uint64_t count, Rows *to, Rng *rng) {
     to->payload_bytes += payload;
 }
 
-/* Of a replicated table, these are the rows that each node answers for. */
+/* For a replicated table, these are the rows that each node owns. */
 static void find_shard_sizes(const Table *table, uint64_t *sizes) {
     const double *proportions = modelled_table_of(table)->sizes;
-    Table dealt = *table;
-    dealt.storage = table->distribution.is_replicated ? STORED_BY_ID : table->storage;
+    Table unreplicated = *table;
+    unreplicated.storage = table->distribution.is_replicated ? STORED_BY_ID : table->storage;
     double whole = 0;
     for (uint32_t node = 0; proportions && node < table->nodes; node++) {
         whole += proportions[node];
@@ -92,7 +92,7 @@ static void find_shard_sizes(const Table *table, uint64_t *sizes) {
         sizes[node] =
             proportions && whole > 0
                 ? rng_round_with_carry(&sum, proportions[node] / whole * (double)table->total_rows)
-                : table_rows_on(&dealt, node);
+                : table_rows_on(&unreplicated, node);
     }
 }
 
@@ -101,7 +101,7 @@ static void find_shard_sizes(const Table *table, uint64_t *sizes) {
 static uint64_t mix_in_nulls(const Table *table, Rng *rng, uint64_t *room, uint64_t *nulls) {
     uint64_t *sizes = memory_new(table->nodes, sizeof *sizes);
     find_shard_sizes(table, sizes);
-    rng_hypergeometric(rng, modelled_table_of(table)->loose.nulls.count,
+    rng_hypergeometric(rng, modelled_table_of(table)->unplaced.nulls.count,
                        (BinSizes){sizes, table->nodes}, nulls);
     free(sizes);
     uint64_t placed = 0;
@@ -113,10 +113,10 @@ static uint64_t mix_in_nulls(const Table *table, Rng *rng, uint64_t *room, uint6
     return placed;
 }
 
-/* Loose rows fill the shards up to their sizes. */
-static void store_loose_rows(Table *table, Rng *rng) {
+/* Unplaced rows fill the shards up to their sizes. */
+static void store_unplaced_rows(Table *table, Rng *rng) {
     ModelledTable *model = (ModelledTable *)table->model;
-    Shard *loose = &model->loose;
+    Shard *unplaced = &model->unplaced;
     uint32_t nodes = table->nodes;
     uint64_t *room = memory_new(4 * (size_t)nodes, sizeof *room);
     uint64_t *nulls = room + nodes;
@@ -127,21 +127,22 @@ static void store_loose_rows(Table *table, Rng *rng) {
         const Shard *shard = &table->shards[node % table->shard_count];
         room[node] -= min_u64(room[node], shard->keyed.count + shard->nulls.count);
     }
-    uint64_t other_nulls = loose->nulls.count;
+    uint64_t other_nulls = unplaced->nulls.count;
     if (model->source.key && other_nulls) {
         other_nulls -= mix_in_nulls(table, rng, room, mixed);
     }
     modelled_scatter_rows(rng, other_nulls, model->is_ordered ? other_nulls : 0, room, nodes,
                           nulls);
-    modelled_scatter_rows(rng, loose->keyed.count, 0, room, nodes, keyed);
+    modelled_scatter_rows(rng, unplaced->keyed.count, 0, room, nodes, keyed);
     for (uint32_t node = 0; node < nodes; node++) {
         Shard *shard = &table->shards[node % table->shard_count];
         nulls[node] += mixed[node];
-        uint64_t partly = rng_scale(rng, loose->partly_null_rows, nulls[node], loose->nulls.count);
-        loose->partly_null_rows -= partly;
+        uint64_t partly =
+            rng_scale(rng, unplaced->partly_null_rows, nulls[node], unplaced->nulls.count);
+        unplaced->partly_null_rows -= partly;
         shard->partly_null_rows += partly;
-        move_rows(&loose->nulls, nulls[node], &shard->nulls, rng);
-        move_rows(&loose->keyed, keyed[node], &shard->keyed, rng);
+        move_rows(&unplaced->nulls, nulls[node], &shard->nulls, rng);
+        move_rows(&unplaced->keyed, keyed[node], &shard->keyed, rng);
         model->room[node] += keyed[node];
     }
     free(room);
@@ -151,9 +152,9 @@ void modelled_storage_fill(Table *table, const KeyClass *classes, size_t class_c
     ModelledTable *model = (ModelledTable *)table->model;
     model->room = memory_new(table->nodes, sizeof(uint64_t));
     add_classes(table, classes, class_count);
-    table->total_rows = model->loose.keyed.count + model->loose.nulls.count;
+    table->total_rows = model->unplaced.keyed.count + model->unplaced.nulls.count;
     for (const Shard *shard = table->shards; shard < table->shards + table->shard_count; shard++) {
         table->total_rows += shard->keyed.count + shard->nulls.count;
     }
-    store_loose_rows(table, rng);
+    store_unplaced_rows(table, rng);
 }

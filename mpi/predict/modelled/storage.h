@@ -8,10 +8,11 @@ static inline void rows_add_alike(Rows *rows, uint64_t count, uint64_t row_bytes
     rows->payload_bytes += count * (row_bytes - sizeof(Row));
 }
 
-/* Once the table has all its piles: adds the classes, and deals the loose rows to the shards. */
+/* Call it once the table has all its entries. Adds the classes, and distributes the unplaced
+ * rows over the shards. */
 void modelled_storage_fill(Table *table, const KeyClass *classes, size_t class_count, Rng *rng);
 
-/* Takes `rows` out of the nodes' `room` into `parts`: `even_rows` of them evenly, and the others by
- * chance. Without `room`, any node takes any number. */
+/* Distributes `rows` over the nodes, into `parts`: `even_rows` of them evenly, and the others at
+ * random. They are subtracted from each node's `room`; if that is NULL, there is no limit. */
 void modelled_scatter_rows(Rng *rng, uint64_t rows, uint64_t even_rows, uint64_t *room,
                            uint32_t nodes, uint64_t *parts);

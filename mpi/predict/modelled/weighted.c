@@ -11,7 +11,7 @@ static bool has_weights(const Table *table) {
     return has;
 }
 
-/* A row without a weight is where it is, and so is a line that was placed by its values. */
+/* An unweighted row keeps its node, and so does a histogram line that was placed by its values. */
 static void add_shard(const Table *table, uint32_t node, bool are_null, Table *modelled) {
     const Rows *rows = are_null ? &table->shards[node].nulls : &table->shards[node].keyed;
     bool is_placed =

@@ -1,4 +1,5 @@
-/* Modelled tables from loaded ones, in which a histogram's line is one row with a weight. */
+/* Makes modelled tables from loaded ones, in which each line of a histogram file is one row with
+ * a weight. */
 #pragma once
 
 #include "mpi/relation/table.h"

@@ -1,5 +1,5 @@
-/* The stages are those of operators/aggregate.c. What the nodes have left after merging is a
- * modelled table, whose exchange is planned and routed like one side of a join. */
+/* The stages are those of operators/aggregate.c. The nodes' partial results form a modelled
+ * table, whose exchange is planned and routed like one side of a join. */
 #include "kernels/aggregate/dense_groups.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -40,7 +40,7 @@ static double cache_groups(const Aggregator *aggregator, const GroupShape *shape
     return (double)grouper_cache_groups(shape, aggregator->run->spec.machine.private_cache);
 }
 
-/* Of rows that come to more groups than the cache has, those that it does not catch are spilled. */
+/* If the rows form more groups than fit in the cache, those that miss it are spilled. */
 static void merge_on_node(const Aggregator *aggregator, uint32_t node, const GroupShape *shape,
                           double rows, double groups, double cached_share) {
     QueryExecution *run = aggregator->run;
@@ -75,15 +75,15 @@ static void merge_input(const Aggregator *aggregator, const double *cells) {
 
 /* Counts the groups on their nodes under `last`, and returns them. */
 static double *put_out(Aggregator *aggregator, const Placement *last) {
-    GroupDeal deal = {
+    GroupAssignment assignment = {
         {last, last}, {take_array(aggregator), take_array(aggregator)}, take_array(aggregator)};
-    groups_deal(&aggregator->groups, false, &deal);
+    groups_assign(&aggregator->groups, false, &assignment);
     double owed = 0;
     for (uint32_t node = 0; node < aggregator->run->nodes; node++) {
         aggregator->run->result->answer.rows += work_of(aggregator, node)->output_rows =
-            rng_round_with_carry(&owed, deal.stayed[node]);
+            rng_round_with_carry(&owed, assignment.stayed[node]);
     }
-    return deal.stayed;
+    return assignment.stayed;
 }
 
 /* `part_cells` are on the nodes as `node_cells` says. */
@@ -94,7 +94,7 @@ static void fill_tables(const Aggregator *aggregator, const GroupMove *move,
     Packing packing = group_move_packing(run, move);
     tables[LEFT] = modelled_relation(run, &packing, STORED_BY_ID, node_cells)->table;
     tables[RIGHT] = modelled_relation(run, &packing, STORED_BY_ID, NULL)->table;
-    KeyClass *classes = memory_new(frequencies->class_count, sizeof *classes);
+    KeyClass *classes = memory_new(frequencies->classes.count, sizeof *classes);
     double owed = 0;
     for (size_t i = 0; i < frequencies_count(frequencies); i++) {
         uint64_t rows = rng_round_with_carry(&owed, part_cells[i]);
@@ -106,11 +106,12 @@ static void fill_tables(const Aggregator *aggregator, const GroupMove *move,
                 (KeyClass){whole(frequencies_entry(frequencies, i)->values), {rows}, {true}};
         }
     }
-    modelled_tables_close(tables, classes, frequencies->class_count, run->spec.seed);
+    modelled_tables_close(tables, classes, frequencies->classes.count, run->spec.seed);
     free(classes);
 }
 
-/* A node keeps `rows`, sends all but those that `stay`, and gets `arriving` with them. */
+/* Records that a node has `rows`, sends all but those that `stay`, and ends up with `arriving`,
+ * which includes them. */
 static void record_move(const Aggregator *aggregator, Plan *plan, uint32_t node, double rows,
                         double stay, double arriving) {
     TableFacts *table = &plan->inputs[LEFT].table;
@@ -140,7 +141,8 @@ static Plan *plan_move(const Aggregator *aggregator, const GroupMove *move,
     return plan;
 }
 
-/* Groups that a join has gathered are one row each, and move only if it had other buckets. */
+/* Groups that a join has colocated are one row each, and move only if the join's plan assigned
+ * buckets differently. */
 static Plan *exchange_cells(Aggregator *aggregator, ModelledRows *input, double *arrived) {
     const ModelledGroups *groups = &aggregator->groups;
     const States *states = aggregator->states;
@@ -152,20 +154,21 @@ static Plan *exchange_cells(Aggregator *aggregator, ModelledRows *input, double 
                       .may_split = states->distinct_count > 0};
     Work *works = NULL;
     Plan *plan = plan_move(aggregator, &move, part_cells, cells, &works);
-    GroupDeal deal = {{groups->by_group ? &input->colocation.plan->placement : &plan->placement,
-                       &plan->placement},
-                      {cells, arrived},
-                      take_array(aggregator)};
-    groups_deal(groups, true, &deal);
+    GroupAssignment assignment = {
+        {groups->by_group ? &input->colocation.plan->placement : &plan->placement,
+         &plan->placement},
+        {cells, arrived},
+        take_array(aggregator)};
+    groups_assign(groups, true, &assignment);
     merge_input(aggregator, cells);
     modelled_rows_release(input, run);
     double row_bytes = (double)format_widest(plan->inputs[LEFT].table.format);
     for (uint32_t node = 0; node < run->nodes; node++) {
         double scattered = (double)works[node].rows[LEFT];
-        double gathered_stay =
-            input->colocation.is_at_partner ? arrived[node] / run->nodes : deal.stayed[node];
+        double colocated_stay =
+            input->colocation.is_at_partner ? arrived[node] / run->nodes : assignment.stayed[node];
         double stay =
-            gathered_stay + scattered - (double)works[node].traffic.bytes_received / row_bytes;
+            colocated_stay + scattered - (double)works[node].traffic.bytes_received / row_bytes;
         arrived[node] += scattered;
         record_move(aggregator, plan, node, cells[node], stay, arrived[node]);
         run->held_bytes[node] += whole(cells[node] * (row_bytes + sizeof(Row)));
@@ -176,7 +179,7 @@ static Plan *exchange_cells(Aggregator *aggregator, ModelledRows *input, double 
     return plan;
 }
 
-/* Each node of a split group has a count of it, which goes to the group's own node. */
+/* Each node of a split group has a partial count, which it sends to the group's own node. */
 static void exchange_counts(Aggregator *aggregator, const Plan *first, const double *groups) {
     uint32_t nodes = aggregator->run->nodes;
     const States *states = aggregator->states;

@@ -27,14 +27,12 @@ FrequencyEntry *frequencies_add_value(Frequencies *frequencies, const Word *word
 }
 
 void frequencies_add_class(Frequencies *frequencies, FrequencyEntry class) {
-    frequencies->classes = memory_grow(frequencies->classes, &frequencies->class_capacity,
-                                       frequencies->class_count + 1, sizeof class);
-    frequencies->classes[frequencies->class_count++] = class;
+    LIST_ADD(&frequencies->classes, class);
 }
 
 void frequencies_free(Frequencies *frequencies) {
     key_index_free(&frequencies->index);
     free(frequencies->listed);
-    free(frequencies->classes);
+    free(frequencies->classes.items);
     free(frequencies->words);
 }

@@ -23,7 +23,7 @@ static ColumnSelection selection_of(const States *states, size_t set, Colocation
 ModelledGroups groups_open(const States *states, size_t number, const ModelledRows *input) {
     const PreparedQuery *prepared = states->run->prepared;
     const Columns *columns = &states->aggregation->groups;
-    Column gathered = input->colocation.column;
+    Column colocated = input->colocation.column;
     ModelledGroups groups = {states->run, number, input, .frequencies.width = states->group_keys};
     for (size_t set = 0; set < states->set_count; set++) {
         ColumnSelection selection = selection_of(states, set, input->colocation);
@@ -31,8 +31,8 @@ ModelledGroups groups_open(const States *states, size_t number, const ModelledRo
     }
     for (size_t i = 0; i < columns->count; i++) {
         groups.by_group |=
-            states->group_keys == 1 && lineage_origin(prepared, columns->items[i]) == gathered;
-        groups.by_parent |= lineage_root(prepared, columns->items[i]) == gathered;
+            states->group_keys == 1 && lineage_origin(prepared, columns->items[i]) == colocated;
+        groups.by_parent |= lineage_root(prepared, columns->items[i]) == colocated;
     }
     return groups;
 }
@@ -41,14 +41,15 @@ static uint64_t key_of(const ModelledGroups *groups, size_t part) {
     return modelled_key(groups->run, groups->number, &groups->frequencies, part);
 }
 
-bool groups_are_gathered(const ModelledGroups *groups, size_t part) {
+bool groups_are_colocated(const ModelledGroups *groups, size_t part) {
     return groups->by_group &&
            (part >= frequencies_listed(&groups->frequencies) ||
             !plan_hot_key(groups->input->colocation.plan, key_of(groups, part)));
 }
 
-/* How many of `cells` like ones have a row among this fraction of all. Rows that have one parent
- * come to a cell together, and so find fewer cells than as many that each drew their own. */
+/* The expected number of `cells` equally frequent cells that have a row in this fraction of the
+ * input. Rows with the same parent key fall in the same cell, so they reach fewer cells than
+ * independent rows would. */
 static double cells_met(const ModelledGroups *groups, const FrequencyEntry *part, double cells,
                         double fraction) {
     double rows = part->share * groups->input->rows / cells;
@@ -95,7 +96,7 @@ void groups_merge_scattered(const ModelledGroups *groups, double *part_cells, do
         for (size_t i = 0; level->rows > 0 && i < frequencies_count(&groups->frequencies); i++) {
             const FrequencyEntry *part = frequencies_entry(&groups->frequencies, i);
             double fraction = level->rows / level->nodes / groups->input->rows;
-            double cells = groups_are_gathered(groups, i)
+            double cells = groups_are_colocated(groups, i)
                                ? 0
                                : level->nodes * cells_met(groups, part, cells_of(part), fraction);
             part_cells[i] += cells;
@@ -109,28 +110,29 @@ void groups_merge_scattered(const ModelledGroups *groups, double *part_cells, do
     free(levels);
 }
 
-static void deal_to(const GroupDeal *deal, const uint32_t nodes[2], double groups) {
-    deal->groups[0][nodes[0]] += groups;
-    deal->groups[1][nodes[1]] += groups;
-    deal->stayed[nodes[0]] += nodes[0] == nodes[1] ? groups : 0;
+static void assign_to(const GroupAssignment *assignment, const uint32_t nodes[2], double groups) {
+    assignment->groups[0][nodes[0]] += groups;
+    assignment->groups[1][nodes[1]] += groups;
+    assignment->stayed[nodes[0]] += nodes[0] == nodes[1] ? groups : 0;
 }
 
 static uint32_t node_of_bucket(const Placement *placement, uint32_t bucket) {
     return placement->bucket_nodes ? placement->bucket_nodes[bucket] : bucket / BUCKETS_PER_NODE;
 }
 
-void groups_deal(const ModelledGroups *groups, bool only_gathered, const GroupDeal *deal) {
-    const Placement *const *placements = deal->placements;
+void groups_assign(const ModelledGroups *groups, bool only_colocated,
+                   const GroupAssignment *assignment) {
+    const Placement *const *placements = assignment->placements;
     double unlisted = 0;
     for (size_t i = 0; i < frequencies_count(&groups->frequencies); i++) {
         double present =
-            !only_gathered || groups_are_gathered(groups, i) ? groups_present(groups, i) : 0;
+            !only_colocated || groups_are_colocated(groups, i) ? groups_present(groups, i) : 0;
         if (i < frequencies_listed(&groups->frequencies)) {
             uint64_t key = key_of(groups, i);
-            deal_to(deal,
-                    (uint32_t[]){placement_node(placements[0], key),
-                                 placement_node(placements[1], key)},
-                    present);
+            assign_to(assignment,
+                      (uint32_t[]){placement_node(placements[0], key),
+                                   placement_node(placements[1], key)},
+                      present);
         } else {
             unlisted += present;
         }
@@ -140,10 +142,10 @@ void groups_deal(const ModelledGroups *groups, bool only_gathered, const GroupDe
     Rng rng = rng_open(groups->run->spec.seed, RNG_FOR_CLASSES);
     rng_multinomial(&rng, (uint64_t)llround(unlisted), (BinSizes){NULL, count}, buckets);
     for (uint32_t bucket = 0; bucket < count; bucket++) {
-        deal_to(deal,
-                (uint32_t[]){node_of_bucket(placements[0], bucket),
-                             node_of_bucket(placements[1], bucket)},
-                (double)buckets[bucket]);
+        assign_to(assignment,
+                  (uint32_t[]){node_of_bucket(placements[0], bucket),
+                               node_of_bucket(placements[1], bucket)},
+                  (double)buckets[bucket]);
     }
     free(buckets);
 }

@@ -1,4 +1,5 @@
-/* One side of a join has each key once, and the other's keys follow from their lineage. */
+/* A modelled join is a lookup: one side's key is unique, and the frequencies of the other's come
+ * from lineage.h. */
 #include "mpi/query/operators/join.h"
 
 #include "kernels/base/memory.h"
@@ -56,7 +57,7 @@ void modelled_rows_release(ModelledRows *rows, QueryExecution *run) {
     }
 }
 
-/* All unique columns have the same values, so one is as good as the key to be stored by. */
+/* All unique columns have the same values, so storage by any of them is storage by the key. */
 static Storage looked_up_storage(const BaseTable *table) {
     const Scan *scan = &table->scan;
     bool is_by_key =
@@ -89,7 +90,7 @@ static bool add_value(const Filling *filling, const Frequencies *keys, size_t va
 }
 
 static void fill_tables(const Filling *filling, const Frequencies *keys) {
-    KeyClass *classes = memory_new(keys->class_count + 1, sizeof *classes);
+    KeyClass *classes = memory_new(keys->classes.count + 1, sizeof *classes);
     size_t count = 0;
     uint64_t unused = filling->rows[filling->unique];
     double owed = 0;
@@ -115,7 +116,7 @@ static void fill_tables(const Filling *filling, const Frequencies *keys) {
     free(classes);
 }
 
-/* Takes what the inputs hand up, and returns how the driving one was gathered. */
+/* Takes the inputs' rows, and returns how the driving input was colocated. */
 static Colocation keep_inputs(Filling *filling, const JoinColumns *columns,
                               const ModelledRows *earlier) {
     QueryExecution *run = filling->run;

@@ -1,4 +1,4 @@
-/* A base table that is too large to make, told by how its rows would be made. */
+/* Describes a base table that is too large to generate, by the distributions of its columns. */
 #pragma once
 
 #include "mpi/query/base_table.h"
@@ -7,10 +7,10 @@
 /* Of a table with no more rows than this, every row is looked at. */
 enum { FEW_ROWS = 4096 };
 
-/* Columns are independent of one another. Only those that are keys, groups or counted as distinct
- * need a mix. */
+/* Columns are independent of one another. Only those that are keys, groups or counted as
+ * distinct need frequencies. */
 struct KeyDistribution {
     RowMaker *make;
-    void *context; /* freed with the law */
+    void *context; /* freed with the distribution */
     Frequencies frequencies[MAX_QUERY_COLUMNS];
 };

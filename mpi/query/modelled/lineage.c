@@ -5,8 +5,8 @@
 typedef struct {
     const BaseTable *table;
     size_t place;
-    const Join *join; /* that looks its table up, or NULL for the driving table */
-    Side side;        /* of its table in that */
+    const Join *join; /* the join that looks up its table, or NULL for the driving table */
+    Side side;        /* its table's side in that join */
 } LineageStep;
 
 static const Frequencies *stored_frequencies(LineageStep source) {
@@ -125,7 +125,8 @@ static void add_scaled(Frequencies *frequencies, const Frequencies *from, Freque
     }
 }
 
-/* The root's listed values are looked up. The others find rows like any of the column's table. */
+/* The root's listed values are looked up exactly. The others are assumed to match typical rows
+ * of the column's table. */
 static Frequencies frequencies_of_column(const PreparedQuery *prepared, Column column,
                                          Colocation colocation) {
     Chain chain;
@@ -137,17 +138,17 @@ static Frequencies frequencies_of_column(const PreparedQuery *prepared, Column c
         return frequencies;
     }
     const Frequencies *root = stored_frequencies(chain.sources[chain.lookups]);
-    bool is_gathered = colocation.plan && colocation.column == lineage_root(prepared, column);
+    bool is_colocated = colocation.plan && colocation.column == lineage_root(prepared, column);
     for (size_t i = 0; i < frequencies_listed(root); i++) {
         Word word = chain_follow(&chain, *frequencies_words(root, i));
-        bool is_hot = is_gathered && plan_hot_key(colocation.plan, root->listed[i].key);
+        bool is_hot = is_colocated && plan_hot_key(colocation.plan, root->listed[i].key);
         frequencies_add_value(&frequencies, &word, root->listed[i].share)->parents +=
             is_hot ? INFINITY : 1;
     }
     FrequencyEntry others = {0};
-    for (size_t i = 0; i < root->class_count; i++) {
-        others.values += root->classes[i].values;
-        others.share += root->classes[i].share;
+    for (size_t i = 0; i < root->classes.count; i++) {
+        others.values += root->classes.items[i].values;
+        others.share += root->classes.items[i].share;
     }
     add_scaled(&frequencies, stored_frequencies(chain.sources[0]), others);
     return frequencies;
@@ -163,7 +164,8 @@ static double count_values(const PreparedQuery *prepared, Column column) {
     return values;
 }
 
-/* Every combination of the two. Its parents are those of `more` if it has the deciding ones. */
+/* The product of two independent distributions. Its parent counts are those of `more` if that
+ * has the deciding ones. */
 static void add_product(Frequencies *frequencies, const Frequencies *some, const Frequencies *more,
                         bool decides) {
     Word words[MAX_GROUP_COLUMNS + 1];

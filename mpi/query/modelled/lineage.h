@@ -7,11 +7,11 @@
 #include "mpi/query/modelled/key_distribution.h"
 #include "mpi/query/prepared.h"
 
-/* Rows with one value of `column` are on one node, unless the plan takes it for hot. */
+/* Rows with one value of `column` are on one node, unless the plan treats the value as hot. */
 typedef struct {
     Column column;      /* NO_COLUMN if there is none */
     const Plan *plan;   /* that moved them */
-    bool is_at_partner; /* they were broadcast, and came out where their one partner is stored */
+    bool is_at_partner; /* they were broadcast, and emitted where their one partner is stored */
 } Colocation;
 
 /* The side whose key is unique. */
@@ -29,6 +29,6 @@ typedef struct {
     Colocation colocation;                 /* a value with a hot parent counts as having none */
 } ColumnSelection;
 
-/* Adds shares that come to 1. The selection has as many columns as the mix is wide. */
+/* Adds shares that sum to 1. The selection has as many columns as the frequencies are wide. */
 void lineage_add_frequencies(const PreparedQuery *prepared, const ColumnSelection *selection,
                              Frequencies *frequencies);

@@ -1,7 +1,8 @@
-/* Predicts a query whose tables have laws in place of rows. Its operators are planned as in a run,
- * on modelled tables (mpi/predict/modelled), and hand up only how many rows each node has.
+/* Predicts a query whose tables have distributions (key_distribution.h) in place of rows. Its
+ * operators are planned as in a run, on modelled tables (mpi/predict/modelled), and output only
+ * the number of rows on each node.
  *
- * The query is a chain of joins as in lineage.h, each on one column, under one aggregate. */
+ * The query must be a chain of joins as in lineage.h, each on one column, under one aggregate. */
 #pragma once
 
 #include "mpi/query/execution.h"
@@ -15,16 +16,17 @@ typedef struct {
     Relation *held[SIDES]; /* the inputs of the join that is making them */
 } ModelledRows;
 
-/* Predicts the scans and joins up to `last`, which reads them all, and returns what it hands up. */
+/* Predicts the scans and joins up to `last`, which reads them all, and returns its output. */
 ModelledRows modelled_rows(QueryExecution *run, size_t last);
 
-/* Lets go of what was held to make them. */
+/* Releases the inputs that were held to produce the rows. */
 void modelled_rows_release(ModelledRows *rows, QueryExecution *run);
 
 /* Records the work of every operator, and the number of rows in the answer. */
 void modelled_aggregate(QueryExecution *run, size_t number);
 
-/* An empty relation. Its loose rows will lie as `node_rows` says, or evenly if that is NULL. */
+/* An empty relation. Its unplaced rows will be distributed as `node_rows` says, or evenly if
+ * that is NULL. */
 Relation *modelled_relation(QueryExecution *run, const Packing *packing, Storage storage,
                             const double *node_rows);
 

@@ -1,9 +1,10 @@
-/* Each node first merges its own rows, so that a hot group costs it one row. What is left goes to
- * the node that the group hashes to, unless the rows of each group lay together already.
+/* Two-phase aggregation. Each node first merges its own rows, so that a hot group costs it one
+ * row. The partial results go to the node that the group hashes to, unless the input was already
+ * colocated by group.
  *
- * count(distinct) cannot be merged so far: a hot group's values would all go to one node. A
- * skew-aware strategy splits that group by value. Its nodes each count their own values, and a
- * second exchange adds up the counts. */
+ * count(distinct) cannot be reduced that far: all of a hot group's values would go to one node.
+ * A skew-aware strategy splits that group by value. Each of its nodes counts its own values, and
+ * a second exchange adds up the counts. */
 #include "kernels/aggregate/dense_groups.h"
 #include "mpi/query/heavy_values.h"
 #include "mpi/query/operators/aggregate_exchange.h"

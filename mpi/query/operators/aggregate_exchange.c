@@ -40,7 +40,7 @@ static Relation *keep_partials(VectorStream *input, const GroupMove *move) {
                             false);
 }
 
-/* To a strategy, merging groups weighs what a semi join with an empty table does. */
+/* The strategy plans the exchange as a semi join with an empty table, which has the same cost. */
 Plan group_move_plan(QueryExecution *run, const GroupMove *move, const Table tables[SIDES]) {
     JoinSpec spec = run->spec;
     spec.type = JOIN_SEMI;

@@ -20,5 +20,5 @@ Packing group_move_packing(const QueryExecution *run, const GroupMove *move);
 /* The right table is empty. Collective. */
 Plan group_move_plan(QueryExecution *run, const GroupMove *move, const Table tables[SIDES]);
 
-/* Keeps the input, and plans on it. The stream has the rows that arrive. Collective. */
+/* Materialises the input, and plans on it. The stream has the rows that arrive. Collective. */
 VectorStream *aggregate_exchange(VectorStream *input, GroupMove move, Plan *plan);

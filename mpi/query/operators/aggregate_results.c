@@ -34,7 +34,7 @@ static Wide sum_at(const States *states, Vectors input, uint16_t state, size_t i
                      (uint64_t)input.columns[word][i];
 }
 
-/* The two words of a wide argument were summed apart, so no order of rows can overflow. */
+/* The two words of a wide argument were summed separately, so no order of rows can overflow. */
 static const Word *finish_sum(const States *states, size_t number, Vectors input, bool gives_high,
                               Word *results) {
     AggregateWords words = states->words[number];

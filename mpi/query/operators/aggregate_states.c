@@ -164,7 +164,7 @@ static const Word *start_state(StateSource source, Vectors input, Word *restrict
     return words;
 }
 
-/* With no input, the states are those that change nothing. */
+/* With no input, each state is its identity value. */
 static void set_states(const States *states, const Vectors *input, size_t count,
                        VectorBuffer *buffer) {
     for (size_t word = states->first.keys; word < states->first.width; word++) {
@@ -209,7 +209,7 @@ static void set_distinct(const States *states, const Vectors *input, size_t coun
     }
 }
 
-/* The other aggregates ride with the first distinct argument. */
+/* The other aggregates are computed in the rows of the first distinct argument. */
 static void expand(const void *context, Vectors input, VectorBuffer *buffer,
                    VectorConsumer consumer) {
     const States *states = context;

@@ -1,5 +1,5 @@
-/* A join keeps both its inputs, samples them, and plans on what they really hold, as a join of two
- * tables does. Its output is not kept, but goes straight to the operator above. */
+/* A join materialises both its inputs, samples them, and plans on their actual contents, as a
+ * join of two tables does. Its output streams to the parent operator. */
 #include "mpi/query/operators/join.h"
 
 #include "mpi/exec/hash_join.h"
@@ -98,7 +98,7 @@ JoinOperator *join_plan(JoinColumns *columns, Relation *const inputs[SIDES]) {
     return join;
 }
 
-/* The input to keep first, which on a single node may be the only one. */
+/* The input to materialise first, which on a single node may be the only one. */
 static Side smaller_input(const QueryExecution *run, const Operator *op) {
     const PreparedOperator *operators = run->prepared->operators;
     return !join_needs_distinct_right(&op->join) && operators[op->inputs[LEFT]].expected_rows <

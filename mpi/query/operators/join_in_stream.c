@@ -1,6 +1,7 @@
-/* On a single node no row can move, so there is nothing to sample or to plan, and only the smaller
- * input need be kept. The other streams past its table, and a chain of such joins is one pass over
- * the largest table. Where every row finds one partner, its columns are not even copied. */
+/* On a single node no row can move, so there is nothing to sample or to plan, and only the
+ * smaller input is materialised. The other streams past its hash table, and a chain of such
+ * joins is one pass over the largest table. Where every row finds one partner, its columns are
+ * not even copied. */
 #include "kernels/base/numbers.h"
 #include "kernels/join/dense_index.h"
 #include "kernels/join/local_join.h"
@@ -21,7 +22,7 @@ typedef struct {
     size_t table_bytes;
 } StreamedJoin;
 
-/* Some rows of one side that come out alone. */
+/* Rows of one side that are emitted without a partner. */
 typedef struct {
     const StreamedJoin *join;
     Side side;
@@ -107,8 +108,8 @@ static void probe_dense(void *context, Vectors vectors) {
     push_refs(join, &vectors, places, slots, count);
 }
 
-/* The built rows that come out alone, now that all have been probed for. */
-static void settle_built_rows(const StreamedJoin *join) {
+/* Emits the build rows that appear without a partner, once probing has finished. */
+static void report_built_rows(const StreamedJoin *join) {
     Side side = other_side(join->side);
     const Shard *shard = &join->built->table.shards[0];
     Origin origin = {join, side, NULL};
@@ -136,7 +137,7 @@ static void push_streamed(VectorStream *stream, uint32_t node, VectorConsumer co
     meter_enter_all(&run->meter, PHASE_PROBE);
     join->input->push(join->input, node,
                       (VectorConsumer){join->table_bytes ? probe_hashed : probe_dense, join});
-    settle_built_rows(join);
+    report_built_rows(join);
     Work *work = &query_work(run->result, number, node)->work;
     work->rows[other_side(join->side)] = join->built->table.total_rows;
     work->passes = 1;
@@ -210,7 +211,7 @@ VectorStream *join_in_stream(JoinColumns *columns, Relation *built, Side build_s
     Side side = other_side(build_side);
     size_t input = run->query->operators[columns->number].inputs[side];
     if (columns->join->type == JOIN_NOT_IN && side == RIGHT) {
-        return NULL; /* what comes out depends on the right input as a whole */
+        return NULL; /* the result depends on the right input as a whole */
     }
     TableFacts facts = {.keyed_rows = built->keyed_rows, .null_rows = built->null_rows};
     StreamedJoin *join = execution_take(run, sizeof *join);

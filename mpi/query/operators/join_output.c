@@ -1,5 +1,6 @@
-/* A key of several columns is joined by its hash, so each pair is checked here. If none differs the
- * join was exact, verdicts and all; otherwise the query starts again with another hash. */
+/* A key of several columns is joined by its hash, so each pair's columns are compared here. If
+ * none differs, the join was exact, including its unmatched rows. Otherwise the query restarts
+ * with another hash. */
 #include "mpi/query/operators/join_output.h"
 
 #include <omp.h>

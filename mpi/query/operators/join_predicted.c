@@ -1,6 +1,6 @@
-/* The model routes every row, and says where it is joined. The next operator needs the output too,
- * so all rows are joined here in one place, and each pair is dealt to the node on which its two
- * rows would have met. */
+/* The prediction routes every row, which gives the node on which it is joined. The next operator
+ * needs the output too, so all rows are joined here in one process, and each pair is assigned to
+ * the node on which its two rows would have met. */
 #include "kernels/base/numbers.h"
 #include "mpi/exec/hash_join.h"
 #include "mpi/plan/strategy.h"
@@ -45,7 +45,7 @@ static uint32_t node_of_pair(const PredictedJoin *predicted, uint64_t left, uint
     return hot_key_node(hot, LEFT, locations[LEFT].line, locations[RIGHT].line, plan->nodes);
 }
 
-static void deal_pairs(void *context, Pairs pairs) {
+static void assign_pairs(void *context, Pairs pairs) {
     const PredictedJoin *predicted = context;
     const JoinOperator *join = predicted->join;
     uint64_t refs[SIDES][MOST_PAIRS];
@@ -104,7 +104,7 @@ static void join_in_one_place(PredictedJoin *predicted, Row *const rows[SIDES]) 
                                   spec.seed,
                                   &run->prepared->pages,
                                   &run->meter,
-                                  {deal_pairs, predicted}});
+                                  {assign_pairs, predicted}});
     } else {
         execution_need_arena(run, budget.needed_bytes);
     }
@@ -166,7 +166,7 @@ VectorStream *join_predict(JoinOperator *join) {
     predicted->stream.push = push_node;
     uint64_t left = row_count(join->inputs[LEFT]);
     uint64_t both = left + row_count(join->inputs[RIGHT]);
-    /* The counts are on the heap, but must leave as much of the pool untouched. */
+    /* The counts are on the heap, so the same amount of the pool is set aside. */
     size_t bytes = both * (sizeof(Row) + sizeof(RowLocation)) + key_counts_bytes(join->tables);
     Row *rows = pool_take(run->pool, bytes);
     if (rows) {

@@ -41,7 +41,7 @@ static void filter_rows(const void *context, Vectors input, VectorBuffer *buffer
     vectors_push(consumer, (Vectors){buffer->columns, count});
 }
 
-/* The edge of an operator, where the clock changes hands. */
+/* The boundary between two operators, where time starts to be charged to the other. */
 typedef struct {
     VectorStream stream;
     VectorStream *inside;
@@ -78,7 +78,7 @@ VectorStream *operator_open(QueryExecution *run, size_t number) {
         return stream_empty(run, prepared->handed.count);
     }
     if (op->kind == OPERATOR_SCAN) {
-        return scan_open(run, number); /* its time is its reader's */
+        return scan_open(run, number); /* its time is charged to its parent */
     }
     size_t reader = enter(run, number);
     VectorStream *inside =

@@ -14,13 +14,14 @@ VectorStream *scan_open(QueryExecution *run, size_t number);
 VectorStream *join_open(QueryExecution *run, size_t number);
 VectorStream *aggregate_open(QueryExecution *run, size_t number);
 
-/* Each thread takes one stretch of the rows, in order of thread. */
+/* Each thread takes one contiguous range of rows, in order of thread. */
 VectorStream *scan_open_in_order(QueryExecution *run, size_t number);
 
 /* How this operator's rows become an input of the join that reads them. */
 Packing join_packing(const PreparedQuery *prepared, size_t input);
 
-/* The stream's rows without their repeats on each node, with a new id if the last column is one. */
+/* Removes the stream's duplicate rows on each node, and gives each row a new id if the last
+ * column is an id. */
 VectorStream *aggregate_drop_repeats(VectorStream *input, bool has_ids);
 
 /* Notes the memory and the steps that a node's merge took. */

@@ -14,8 +14,8 @@ typedef struct {
     VectorBuffer *buffers;
 } ScanStream;
 
-static void push_stretch(const ScanStream *scanner, const BaseShard *shard, size_t first,
-                         size_t end, VectorConsumer consumer) {
+static void push_morsel(const ScanStream *scanner, const BaseShard *shard, size_t first, size_t end,
+                        VectorConsumer consumer) {
     VectorBuffer *buffer = &scanner->buffers[omp_get_thread_num()];
     for (; first < end; first += VECTOR_ROWS) {
         size_t count = min_u64(end - first, VECTOR_ROWS);
@@ -33,25 +33,25 @@ static void push_stretch(const ScanStream *scanner, const BaseShard *shard, size
 }
 
 static void push_scan(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
-    enum { STRETCH_ROWS = 128 * VECTOR_ROWS };
+    enum { MORSEL_ROWS = 128 * VECTOR_ROWS };
     ScanStream *scanner = (ScanStream *)stream;
     if (node >= scanner->table->shard_count) {
         return;
     }
     const BaseShard *shard = &scanner->table->shards[node];
     size_t threads = (size_t)stream->run->spec.machine.threads;
-    size_t stretches = max_u64(shard->rows / STRETCH_ROWS, threads);
+    size_t morsels = max_u64(shard->rows / MORSEL_ROWS, threads);
     if (scanner->is_in_order) {
 #pragma omp parallel for schedule(static)
         for (size_t index = 0; index < threads; index++) {
-            push_stretch(scanner, shard, share_start(shard->rows, index, threads),
-                         share_start(shard->rows, index + 1, threads), consumer);
+            push_morsel(scanner, shard, share_start(shard->rows, index, threads),
+                        share_start(shard->rows, index + 1, threads), consumer);
         }
     } else {
 #pragma omp parallel for schedule(dynamic)
-        for (size_t index = 0; index < stretches; index++) {
-            push_stretch(scanner, shard, share_start(shard->rows, index, stretches),
-                         share_start(shard->rows, index + 1, stretches), consumer);
+        for (size_t index = 0; index < morsels; index++) {
+            push_morsel(scanner, shard, share_start(shard->rows, index, morsels),
+                        share_start(shard->rows, index + 1, morsels), consumer);
         }
     }
     scanner->next_id += shard->rows;
