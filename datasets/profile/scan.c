@@ -24,7 +24,7 @@ static void sample_rows(const Pass *pass, Piece piece) {
 }
 
 static Status merge_sheet(Pass *pass, const Sheet *sheet, Error *error) {
-    const Scan *scan = pass->scan;
+    const ProfileScan *scan = pass->scan;
     for (size_t slot = 0; slot < pass->slot_count; slot++) {
         column_type_merge(&scan->types[pass->columns[slot]], &sheet->cells[slot].type);
     }
@@ -64,7 +64,7 @@ static int compare_largest_first(const void *a, const void *b) {
 
 static Status keep_sheets(void *context, const Piece *pieces, size_t count, Error *error) {
     Pass *pass = context;
-    const Scan *scan = pass->scan;
+    const ProfileScan *scan = pass->scan;
     for (size_t i = 0; i < count && merge_sheet(pass, pieces[i].state, error) == STATUS_OK; i++) {
     }
     if (error->status != STATUS_OK) {
@@ -95,7 +95,7 @@ static Status keep_sheets(void *context, const Piece *pieces, size_t count, Erro
     return error->status;
 }
 
-const Predicate *scan_predicate_on(const Scan *scan, size_t column) {
+const Predicate *scan_predicate_on(const ProfileScan *scan, size_t column) {
     for (size_t i = 0; i < scan->predicate_count; i++) {
         if (scan->predicates[i].column == column) {
             return &scan->predicates[i];
@@ -104,7 +104,7 @@ const Predicate *scan_predicate_on(const Scan *scan, size_t column) {
     return NULL;
 }
 
-bool scan_prunes_partitions(const Scan *scan) {
+bool scan_prunes_partitions(const ProfileScan *scan) {
     bool all_fixed = scan->stored_by != NULL;
     for (size_t part = 0; all_fixed && part < scan->stored_by->column_count; part++) {
         all_fixed = scan_predicate_on(scan, scan->stored_by->columns[part]) != NULL;
@@ -113,7 +113,7 @@ bool scan_prunes_partitions(const Scan *scan) {
 }
 
 static uint32_t wanted_partition(const Pass *pass) {
-    const Scan *scan = pass->scan;
+    const ProfileScan *scan = pass->scan;
     const KeyProfile *stored_by = scan->stored_by;
     KeyParts parts = {0};
     Datum values[MAX_KEY_PARTS];
@@ -131,7 +131,7 @@ static uint32_t wanted_partition(const Pass *pass) {
 }
 
 static void read_predicates(Pass *pass) {
-    const Scan *scan = pass->scan;
+    const ProfileScan *scan = pass->scan;
     Text scratch = {0};
     pass->wanted_keys = memory_new(scan->predicate_count, sizeof(uint64_t));
     for (size_t i = 0; i < scan->predicate_count; i++) {
@@ -156,7 +156,7 @@ static void use_column(Pass *pass, size_t column) {
     }
 }
 
-static Pass pass_open(const TableFile *file, const Scan *scan) {
+static Pass pass_open(const TableFile *file, const ProfileScan *scan) {
     Pass pass = {.scan = scan, .file = file};
     pass.columns = memory_new(file->columns.count, sizeof(size_t));
     pass.slots = memory_new(file->columns.count, sizeof(size_t));
@@ -189,7 +189,7 @@ static size_t add_weighed_columns(Pass *pass) {
     return count;
 }
 
-Status scan_table(TableFile *file, const Scan *scan, Error *error) {
+Status scan_table(TableFile *file, const ProfileScan *scan, Error *error) {
     /* Enough shares to keep many threads busy. They depend on no thread count, so no estimate does.
      */
     enum { TASKS = 4 };

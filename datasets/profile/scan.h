@@ -33,12 +33,12 @@ typedef struct {
     ProfilePlacing *placing;
     Periods *periods; /* without a period column, a single one */
     RowSample *sample;
-} Scan;
+} ProfileScan;
 
 /* Starts, fills and finishes the keys. */
-Status scan_table(TableFile *file, const Scan *scan, Error *error);
+Status scan_table(TableFile *file, const ProfileScan *scan, Error *error);
 
 /* Whether the predicates fix every column of the key, so that one partition holds their rows. */
-bool scan_prunes_partitions(const Scan *scan);
+bool scan_prunes_partitions(const ProfileScan *scan);
 
-const Predicate *scan_predicate_on(const Scan *scan, size_t column);
+const Predicate *scan_predicate_on(const ProfileScan *scan, size_t column);

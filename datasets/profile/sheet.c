@@ -149,7 +149,7 @@ static uint32_t partition_at(const Pass *pass, const Sheet *sheet, const KeyProf
 }
 
 static bool satisfies(const Pass *pass, const Sheet *sheet, size_t row, int64_t period) {
-    const Scan *scan = pass->scan;
+    const ProfileScan *scan = pass->scan;
     bool all = true;
     for (size_t i = 0; all && i < scan->predicate_count; i++) {
         size_t column = scan->predicates[i].column;
@@ -162,7 +162,7 @@ static bool satisfies(const Pass *pass, const Sheet *sheet, size_t row, int64_t 
 
 static void count_period(const Pass *pass, Sheet *sheet, const RowBatch *batch, size_t i,
                          Error *error) {
-    const Scan *scan = pass->scan;
+    const ProfileScan *scan = pass->scan;
     size_t row = sheet->rows + i;
     uint64_t weight = sheet->weights ? sheet->weights[row] : 1;
     int64_t number = NULL_PERIOD;
@@ -194,7 +194,7 @@ static void count_period(const Pass *pass, Sheet *sheet, const RowBatch *batch, 
 
 /* Reads the rows' counts and nodes. Returns how many rows come before the first that is wrong. */
 static size_t weigh_rows(const Pass *pass, Sheet *sheet, const RowBatch *batch, Error *error) {
-    const Scan *scan = pass->scan;
+    const ProfileScan *scan = pass->scan;
     for (size_t i = 0, row = sheet->rows; (sheet->weights || sheet->labels) && i < batch->rows;
          i++, row++) {
         uint64_t weight = 1;

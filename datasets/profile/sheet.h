@@ -35,7 +35,7 @@ typedef struct {
 } Sheet;
 
 typedef struct {
-    const Scan *scan;
+    const ProfileScan *scan;
     const TableFile *file;
     size_t *columns, *slots; /* by slot, and by column */
     size_t slot_count;

@@ -4,7 +4,8 @@
 #include "datasets/generate/workload.h"
 #include "harness/results/result.h"
 
-/* NAN where the record has none. */
+/* NAN where the record has none. A new member would shift the later columns of the CSV, so a new
+ * column goes at the end of write_line in report/csv.c instead. */
 typedef struct {
     double median_seconds, low_seconds, high_seconds, rows_per_second, copies, output_rows,
         load_ratio, bytes_sent, peak_join_bytes, passes, first_seconds, encode_seconds, wire_bytes,

@@ -158,7 +158,7 @@ static inline size_t query_root(const Query *query) {
 }
 
 static inline size_t operator_input_count(const Operator *op) {
-    return op->kind == OPERATOR_JOIN ? 2 : op->kind == OPERATOR_AGGREGATE;
+    return op->kind == OPERATOR_JOIN ? 2 : op->kind != OPERATOR_SCAN;
 }
 
 static inline bool join_emits_pairs(const Join *join) {

@@ -310,11 +310,11 @@ Strings csv_split(const char *line) {
     return words;
 }
 
-size_t csv_add_fields(Strings *words, const char *line) {
+size_t csv_add_fields(Strings *fields, const char *line) {
     Strings added = csv_split(line ? line : "");
     size_t count = added.count;
     for (size_t i = 0; i < count; i++) {
-        strings_add(words, span_of(added.items[i]));
+        strings_add(fields, span_of(added.items[i]));
     }
     strings_free(&added);
     return count;

@@ -137,14 +137,14 @@ static const Datum *share_dictionary(const Cluster *cluster, Tree *tree,
     all.data = region_keep(memory, memory_resize(all.data, all.length + 1, 1));
     cluster_broadcast(cluster, all.data, all.length, 0);
     StoredColumn stored = {findings->forms[column].type, .notation = findings->notations[column]};
-    Datum *values = NULL;
-    for (size_t at = 0, count = 0, capacity = 0; at < all.length; count++) {
+    LIST(Datum) values = {0};
+    for (size_t at = 0; at < all.length;) {
         Span text = {all.data + at + sizeof text.length, bytes_load(all.data + at, sizeof(size_t))};
-        values = memory_grow(values, &capacity, count + 1, sizeof *values);
-        values[count] = stored_column_read_text(&stored, text, count);
+        Datum value = stored_column_read_text(&stored, text, values.count);
+        LIST_ADD(&values, value);
         at += sizeof text.length + text.length;
     }
-    return region_keep(memory, values);
+    return region_keep(memory, values.items);
 }
 
 /* Collective. */

@@ -55,8 +55,8 @@ static JoinInput input_of(const Job *job, const Plan *plan, Side side, Region *r
 static uint64_t *count_partly_null_rows(const Job *job, const Table *table, const Plan *plan) {
     uint64_t *rows = memory_new(plan->nodes, sizeof *rows);
     for (size_t i = 0; table->model && i < modelled_table_of(table)->partly_null.count; i++) {
-        const KeyEntry *pile = &modelled_table_of(table)->partly_null.items[i];
-        rows[placement_node(&plan->placement, pile->key)] += pile->rows;
+        const KeyEntry *entry = &modelled_table_of(table)->partly_null.items[i];
+        rows[placement_node(&plan->placement, entry->key)] += entry->rows;
     }
     for (uint32_t shard = 0; !table->model && shard < table_counted_shards(table); shard++) {
         const Rows *nulls = &table->shards[shard].nulls;

@@ -103,7 +103,7 @@ static void find_used_columns(Inspection *inspection, const TableFile *file, Err
 
 static void find_predicates(Inspection *inspection, const TableFile *file, Error *error) {
     const Names *given = &inspection->request->predicates;
-    Scan *scan = &inspection->scan;
+    ProfileScan *scan = &inspection->scan;
     scan->predicates = inspection->predicates = memory_new(given->count, sizeof(Predicate));
     for (size_t i = 0; i < given->count; i++) {
         const char *equals = strchr(given->items[i], '=');
@@ -150,10 +150,10 @@ static void prepare_scan(Inspection *inspection, const TableFile *file) {
     }
     inspection->summary.columns = memory_new(count, sizeof(ColumnSummary));
     inspection->types = memory_new(count, sizeof(ColumnType));
-    inspection->scan = (Scan){.layout = request_layout(request),
-                              .memory = request->memory,
-                              .readings = inspection->readings,
-                              .types = inspection->types};
+    inspection->scan = (ProfileScan){.layout = request_layout(request),
+                                     .memory = request->memory,
+                                     .readings = inspection->readings,
+                                     .types = inspection->types};
 }
 
 Status columns_choose(Inspection *inspection, const TableFile *file, Error *error) {
@@ -163,7 +163,7 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
     }
     prepare_scan(inspection, file);
     TableSummary *summary = &inspection->summary;
-    Scan *scan = &inspection->scan;
+    ProfileScan *scan = &inspection->scan;
     scan->count_column = find_optional(file, request->flags.count_column, error);
     scan->node_column = find_optional(file, request->flags.node_column, error);
     if (!request->flags.node_column && !inspection->ignores_segments) {

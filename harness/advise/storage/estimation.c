@@ -20,8 +20,8 @@ Status inspection_open_statistics(Inspection *inspection, const InspectRequest *
     summary->is_estimate = true;
     summary->columns = memory_new(table->columns.count, sizeof(ColumnSummary));
     inspection->is_left_out = memory_new(table->columns.count, sizeof(bool));
-    inspection->scan = (Scan){request_layout(request), .count_column = NO_COLUMN,
-                              .node_column = NO_COLUMN, .period_column = NO_COLUMN};
+    inspection->scan = (ProfileScan){request_layout(request), .count_column = NO_COLUMN,
+                                     .node_column = NO_COLUMN, .period_column = NO_COLUMN};
     for (size_t column = 0; column < table->columns.count; column++) {
         strings_add(&summary->names, span_of(table->columns.items[column].name));
         inspection->is_left_out[column] =

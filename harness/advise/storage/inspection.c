@@ -95,7 +95,7 @@ static void describe(Inspection *inspection, const TableFile *file) {
 }
 
 Status inspection_pass(Inspection *inspection, size_t first, RowSample *sample, Error *error) {
-    Scan scan = inspection->scan;
+    ProfileScan scan = inspection->scan;
     scan.keys = inspection->summary.keys.items + first;
     scan.key_count = inspection->summary.keys.count - first;
     scan.sample = sample;

@@ -39,7 +39,7 @@ typedef struct {
     Notation notation;
     ColumnType *types;
     Predicate *predicates;
-    Scan scan; /* what the passes share */
+    ProfileScan scan; /* what the passes share */
     ProfilePlacing placing;
     Periods periods;
     bool ignores_segments; /* a gp_segment_id that nobody named is not of this cluster */

@@ -151,7 +151,7 @@ static void describe_periods(TableRecord *table, const Inspection *inspection) {
 }
 
 TableDesign partitioning_design(const Inspection *inspection) {
-    const Scan *scan = &inspection->scan;
+    const ProfileScan *scan = &inspection->scan;
     TableDesign design = {.partitions =
                               inspection->request->partitions ? even_count(scan->layout) : 0};
     if (scan->period_column != NO_COLUMN) {
@@ -187,7 +187,7 @@ static void add_statement(TableRecord *table, const Inspection *inspection) {
 }
 
 static void describe_pruning(TableRecord *table, const Inspection *inspection) {
-    Scan scan = inspection->scan;
+    ProfileScan scan = inspection->scan;
     scan.stored_by = inspection_stored_by(inspection);
     const Predicate *on_period = scan_predicate_on(&scan, scan.period_column);
     int64_t wanted = 0;

@@ -6,6 +6,7 @@
 #include "harness/results/curves.h"
 #include "kernels/base/numbers.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -103,6 +104,7 @@ void view_curves(Document *doc, const Benchmarks *records) {
     for (size_t i = 0; i < records->count; i++) {
         groups_add(&links, benchmark_job_name(records->items[i], "ranks:"), "", records->items[i]);
     }
+    assert(links.count > 0);
     char *job =
         benchmark_name_without(&(Benchmark){.name = links.items[0].label}, "link:", "threads:");
     doc_paragraph(doc, "", "%s: PREDICTED%s for %s rows", span_shown(span_of(job), 200).text,

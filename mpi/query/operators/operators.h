@@ -1,7 +1,6 @@
 /* The operators. Each opens as a stream with the columns that it has been prepared to make.
  *
- * To add one, give it a kind in query.h, say in prepared.c which columns it needs, write its file
- * in this folder, and list it in operators.c. The verifier needs its own. */
+ * docs/design.md lists the steps to add one. */
 #pragma once
 
 #include "kernels/aggregate/grouper.h"
