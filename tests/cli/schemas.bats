@@ -199,4 +199,8 @@ END
     skewbench inspect a.csv b.csv --nodes 4 --join a.k=b.k --database spark --column-type a.k=int4 --column-type b.k=int8 \
         --json out.json
     holds '.design.joins[0].after.local | not'
+    { echo k && seq -f '%g-01-02 03:00:00' 1000 9999; } >a.csv
+    sed '2,$s/$/+00/' a.csv >b.csv
+    skewbench inspect a.csv b.csv --nodes 4 --join a.k=b.k --database greenplum --json out.json
+    holds '.design.joins[0].after.local | not'
 }

@@ -88,6 +88,17 @@ END
     [[ $(sql -c 'SELECT max(id), count(DISTINCT "No"), sum(twice) FROM other.t') == '801|401|806' ]]
 }
 
+@test "PostgreSQL's statement keeps constants exact, however the session prints them" {
+    start_afresh
+    advise postgres
+    sql -c "CREATE TABLE t (kind int, id int, at timestamptz CHECK (at >= '2020-01-01 00:00+00'),
+        x float8 CHECK (x < '0.30000000000000004'::float8))"
+    local checks="SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 't'::regclass ORDER BY 1"
+    sql -c "$checks" >before.txt
+    sql -c "SET DateStyle = 'SQL, DMY'; SET TimeZone = 'Asia/Kolkata'; SET extra_float_digits = 0" -f advice.sql
+    sql -c 'TABLE t_old' -c "$checks" | cmp before.txt -
+}
+
 @test "PostgreSQL's old table holds no foreign key, and a superuser's copy keeps its owner" {
     start_afresh
     advise postgres
@@ -155,6 +166,12 @@ range or list partitions of u|PARTITIONED PARTITION BY LIST (id)
 index i|PARTITIONED; CREATE INDEX i ON u (id)
 constraint c|PARTITIONED; ALTER TABLE u ADD CONSTRAINT c CHECK (id > 0)
 view v|PARTITIONED; CREATE VIEW v AS TABLE u
+settings of u.kind|PARTITIONED; ALTER TABLE u ALTER kind SET NOT NULL
+settings of u.kind|PARTITIONED; ALTER TABLE u ALTER kind SET DEFAULT 1
+settings of u.kind|PARTITIONED; ALTER TABLE u ALTER kind SET STATISTICS 5
+grants, owner or comments of u|PARTITIONED; GRANT SELECT ON u TO reader
+grants, owner or comments of u|PARTITIONED; ALTER TABLE u OWNER TO reader
+grants, owner or comments of u|PARTITIONED; COMMENT ON COLUMN u.id IS 'a'
 END
 }
 

@@ -152,6 +152,7 @@ static void few_histories_have_a_false_alarm(void **state) {
 typedef struct {
     double deviation, correlation; /* of an AR(1) process */
     double gap, slow_share;        /* a second mode, into which each run falls by chance */
+    double last_rise;              /* a true step, in the last four runs */
 } RoughNoise;
 
 static bool is_called_regressed(Random *random, RoughNoise noise, size_t runs) {
@@ -160,7 +161,8 @@ static bool is_called_regressed(Random *random, RoughNoise noise, size_t runs) {
     for (size_t i = 0; i < runs; i++) {
         wander = noise.correlation * wander + sqrt(1 - pow(noise.correlation, 2)) * normal(random);
         double mode = uniform(random) < noise.slow_share ? log1p(noise.gap) : 0;
-        LIST_ADD(&values, noise.deviation * wander + mode);
+        LIST_ADD(&values,
+                 noise.deviation * wander + mode + (i + 4 >= runs) * log1p(noise.last_rise));
     }
     Trend trend = trend_of(&values, (TrendRules){log1p(HISTORY_THRESHOLD), 1, false});
     bool is_regressed = false;
@@ -205,6 +207,15 @@ static void two_modes_are_seldom_a_regression(void **state) {
     assert_few_false_alarms((RoughNoise){0.01, .gap = 0.1, .slow_share = 0.5});
     assert_few_false_alarms((RoughNoise){0.03, .gap = 0.3, .slow_share = 0.3});
     assert_few_false_alarms((RoughNoise){0.02, .gap = 1, .slow_share = 0.75});
+}
+
+static void a_step_above_both_modes_is_a_regression(void **state) {
+    (void)state;
+    Random random = {1};
+    for (int trial = 0; trial < 300; trial++) {
+        RoughNoise noise = {0.01, .gap = 0.3, .slow_share = 0.5, .last_rise = 1 + trial % 20};
+        assert_true(is_called_regressed(&random, noise, 10 + random_below(&random, 50)));
+    }
 }
 
 static void a_slowdown_that_returns_is_no_second_mode(void **state) {
@@ -270,6 +281,7 @@ int main(void) {
         cmocka_unit_test(few_histories_have_a_false_alarm),
         cmocka_unit_test(autocorrelated_noise_is_seldom_a_regression),
         cmocka_unit_test(two_modes_are_seldom_a_regression),
+        cmocka_unit_test(a_step_above_both_modes_is_a_regression),
         cmocka_unit_test(a_slowdown_that_returns_is_no_second_mode),
         cmocka_unit_test(a_step_is_found_within_two_runs),
         cmocka_unit_test(three_steps_are_not_taken_for_a_drift),

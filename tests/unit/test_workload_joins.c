@@ -57,6 +57,7 @@ static const char *const cases[][2] = {
     {"select 1 from dw.a, c where dw.a.x = k and y = $1; select 1 from a, c where x = k;",
      "a.x=c.k;a.x=c.k;"},
     {"select 1 from a, lost l, c where l.id = a.id and x = k", "?a.x=c.k;"},
+    {"select 1 from a, b, c where (x, 1, a.y) = (k, 2, b.y)", "a.x=c.k;a.y=b.y;"},
 
     /* As PostgreSQL prints views. */
     {"SELECT 1 FROM (a JOIN b ON (((a.x)::text = (b.y)::text)))", "a.x=b.y;"},

@@ -106,14 +106,31 @@ static void add_mentions(Region *region, const NameScope *scope, const json_t *n
     }
 }
 
-void join_predicates_add_implied(Region *region, const NameScope *scope, const json_t *condition,
-                                 JoinType type, JoinPredicates *list) {
-    ColumnRef a = name_scope_resolve(scope, syntax_member(condition, "left"));
-    ColumnRef b = name_scope_resolve(scope, syntax_member(condition, "right"));
-    if (syntax_is(condition, "type", "COMPARE_EQUAL") && *a.name && *b.name) {
+/* Adds an equality of two columns, or of two rows of them. Returns false for anything else. */
+static bool add_equality(Region *region, const NameScope *scope, const json_t *left,
+                         const json_t *right, JoinType type, JoinPredicates *list) {
+    if (syntax_is(left, "function_name", "row") && syntax_is(right, "function_name", "row")) {
+        bool all = true;
+        for (size_t i = 0; i < syntax_count(left, "children"); i++) {
+            all &= add_equality(region, scope, syntax_item(left, "children", i),
+                                syntax_item(right, "children", i), type, list);
+        }
+        return all;
+    }
+    ColumnRef a = name_scope_resolve(scope, left), b = name_scope_resolve(scope, right);
+    if (*a.name && *b.name) {
         bool is_correlated = a.item < scope->first_item || b.item < scope->first_item;
         join_predicates_add(region, list, a, b, is_correlated ? JOIN_SEMI : type);
-    } else if (!syntax_is(condition, "type", "CONJUNCTION_AND")) {
+    }
+    return *a.name && *b.name;
+}
+
+void join_predicates_add_implied(Region *region, const NameScope *scope, const json_t *condition,
+                                 JoinType type, JoinPredicates *list) {
+    bool is_equality = syntax_is(condition, "type", "COMPARE_EQUAL") &&
+                       add_equality(region, scope, syntax_member(condition, "left"),
+                                    syntax_member(condition, "right"), type, list);
+    if (!is_equality && !syntax_is(condition, "type", "CONJUNCTION_AND")) {
         add_mentions(region, scope, condition, &(ColumnRef){0}, list);
     }
     bool is_or = syntax_is(condition, "type", "CONJUNCTION_OR");

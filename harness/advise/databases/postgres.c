@@ -10,6 +10,11 @@
 #include <stdlib.h>
 
 // clang-format off
+/* Definitions are saved as text, and only these settings print every constant exactly. */
+static const char PIN_FORMATS[] =
+"    SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres;\n"
+"    SET LOCAL extra_float_digits = 3; SET LOCAL array_nulls = on;\n";
+
 static const char FIND_PARTS[] =
 "    tree := ARRAY(SELECT relid FROM pg_partition_tree(source) UNION SELECT source);\n"
 "    named := source::oid || ARRAY(SELECT objid FROM pg_depend JOIN pg_class ON oid = objid\n"
@@ -39,6 +44,15 @@ static const char REFUSE_LOSSES[] =
 "            SELECT (pg_identify_object(class, unnest(tree), 0)).identity)\n"
 "        UNION SELECT 'replication slot ' || slot_name FROM pg_replication_slots\n"
 "        WHERE database = current_database() AND plugin <> 'pgoutput'\n"
+"        UNION SELECT format('settings of %s.%I', own.attrelid::regclass, attname)\n"
+"        FROM pg_attribute own JOIN pg_attribute root USING (attname)\n"
+"        LEFT JOIN pg_attrdef ON (adrelid, adnum) = (own.attrelid, own.attnum)\n"
+"        WHERE own.attrelid = ANY (tree) AND root.attrelid = source\n"
+"            AND (own.attnotnull > root.attnotnull OR own.attstorage <> root.attstorage\n"
+"                OR own.attstattarget NOT IN (-1, coalesce(root.attstattarget, -1))\n"
+"                OR adbin IS NOT NULL AND pg_get_expr(adbin, adrelid) NOT IN (\n"
+"                    SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef\n"
+"                    WHERE (adrelid, adnum) = (source, root.attnum)))\n"
 "        UNION SELECT CASE\n"
 "            WHEN relkind NOT IN ('r', 'p', 'i', 'I', 'S', 't') OR relpersistence <> 'p'\n"
 "                THEN 'kind'\n"
@@ -48,6 +62,9 @@ static const char REFUSE_LOSSES[] =
 "            WHEN oid IN (SELECT srrelid FROM pg_subscription_rel) THEN 'subscription'\n"
 "            WHEN oid IN (SELECT objoid FROM pg_seclabel) THEN 'security label'\n"
 "            WHEN grantor <> relowner THEN 'grants by ' || grantor::regrole\n"
+"            WHEN relispartition AND (grantee <> owner OR relowner <> owner OR oid IN (\n"
+"                SELECT objoid FROM pg_description WHERE classoid = class))\n"
+"                THEN 'grants, owner or comments'\n"
 "            WHEN reltablespace <> 0 THEN 'tablespace'\n"
 "            WHEN indisclustered OR NOT indisvalid OR attoptions IS NOT NULL\n"
 "                OR indrelid IS NOT NULL AND attstattarget > 0 OR reloptions IS NOT NULL\n"
@@ -209,8 +226,8 @@ static char *rekey(const DesignSql *sql) {
         "    LOCK TABLE %s;\n"
         "    source := %s;\n"
         "    SELECT relowner, relnamespace INTO owner, home FROM pg_class WHERE oid = source;\n"
-        "%s%s%s",
-        sql->table, source, FIND_PARTS, REFUSE_LOSSES, SAVE_DEFINITIONS);
+        "%s%s%s%s",
+        sql->table, source, PIN_FORMATS, FIND_PARTS, REFUSE_LOSSES, SAVE_DEFINITIONS);
     add_new_table(&body, sql);
     text_printf(&body, "%s%s%s", KEEP_OWNER, KEEP_SEQUENCES, COPY_ROWS);
     add_swap(&body, sql);
@@ -227,10 +244,11 @@ const SqlDialect dialect_postgres = {
     .database = DATABASE_postgres,
     .statements[STORE_BY_KEY] =
         {rekey, "It copies the table under an exclusive lock, with its indexes, constraints, "
-                "sequences, owner and grants, and leaves the old rows in a table whose name ends "
-                "in _old. If anything else would be lost, such as a view or a trigger, it names "
+                "sequences, owner and grants, leaves the old rows in a table whose name ends "
+                "in _old, and commits. If anything else would be lost, such as a view or a "
+                "trigger, it names "
                 "that and changes nothing. Every primary key and unique constraint must contain "
-                "the key."},
+                "the key. In a partitioned table, ONLY finds no rows and COPY TO needs a SELECT."},
     .has_no_default_key = true,
     .partition_levels = 1,
     .local_join_needs = "enable_partitionwise_join = on, and equal numbers of partitions",

@@ -56,6 +56,7 @@ void columns_describe(TableSummary *summary, const KeyProfile *key, const Column
         ColumnTraits traits = traits_of(type, key);
         column->role = summary_column_role(summary->names.items[key->columns[0]], traits);
         column->kind = traits.kind;
+        column->has_zone = traits.kind == KIND_MOMENT && (type->quirks & QUIRK_ZONE);
         column->stored = stored;
         column->type_name = type_name;
     }

@@ -118,7 +118,8 @@ bool summary_types_match(const SqlDialect *dialect, const ColumnSummary *a,
     }
     return a->type_name && b->type_name
                ? type_names_match(a->type_name, b->type_name)
-               : type == b->stored.type && (type != TYPE_OTHER || a->kind == b->kind);
+               : type == b->stored.type &&
+                     (type != TYPE_OTHER || (a->kind == b->kind && a->has_zone == b->has_zone));
 }
 
 bool summary_is_nearly_even(const KeyProfile *key) {

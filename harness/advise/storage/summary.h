@@ -26,9 +26,11 @@ typedef struct {
     bool is_used;  /* by joins or predicates */
     bool is_named; /* as a key by the user, who may know better than `role` */
 
-    /* Its type in the database. `kind` tells apart the types that StoredType does not. */
+    /* Its type in the database. `kind` and `has_zone` tell apart the types that StoredType does
+     * not. */
     StoredColumn stored;
     ValueKind kind;
+    bool has_zone;
     const char *type_name; /* optional */
 } ColumnSummary;
 

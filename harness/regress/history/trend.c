@@ -144,6 +144,33 @@ static TrendPieces best_pieces(StepFit *steps, TrendRules rules) {
     return best.pieces;
 }
 
+/* Where the times have two modes, the fit may take a new level for a few outliers. It is none if
+ * the latest values all lie well above every earlier one. */
+static void split_off_high_end(TrendPieces *pieces, const Samples *values, double least_shift) {
+    enum { FEWEST_VALUES = 3 };
+    TrendPiece *last = &pieces->items[pieces->count - 1];
+    const double *x = values->items;
+    double low = INFINITY, high = -INFINITY;
+    for (size_t at = last->start + 1; at + FEWEST_VALUES <= last->end; at++) {
+        low = fmin(low, x[at - 1]);
+        high = fmax(high, x[at - 1]);
+        double border = high + fmax(least_shift, (high - low) / 2);
+        size_t above = at;
+        while (above < last->end && x[above] > border) {
+            above++;
+        }
+        if (above == last->end && at > last->top && at >= last->start + FEWEST_VALUES) {
+            Samples later = samples_copy(x + at, above - at);
+            double level = samples_take_median(&later);
+            *last =
+                (TrendPiece){last->start,         last->foot, last->top, at, fmin(last->from, high),
+                             fmin(last->to, high)};
+            LIST_ADD(pieces, (TrendPiece){at, at, at, above, level, level});
+            return;
+        }
+    }
+}
+
 /* Small shifts add up to a drift, from the lowest or highest level since the last large shift. */
 static Shifts large_shifts(const Shifts *all, double least) {
     Shifts large = {0};
@@ -189,6 +216,7 @@ Trend trend_of(const Samples *values, TrendRules rules) {
     } else {
         steps = step_fit_for(values, rules);
         pieces = best_pieces(&steps, rules);
+        split_off_high_end(&pieces, values, rules.least_shift);
         double level = pieces.items[pieces.count - 1].to;
         trend.ends_high = values->items[values->count - 1] > level + rules.least_shift &&
                           steps_is_outlier(&steps, values->count - 1, level);
