@@ -3,17 +3,15 @@
 #include "datasets/read/text/dialect.h"
 #include "kernels/base/numbers.h"
 
-#include <stdlib.h>
-
 void database_options_add(Options *options, DatabaseOptions *database) {
     const Option list[] = {
         {"database", "NAME", "place rows as this database does, and advise in its SQL: {}",
-         OPTION_CHOICE, &database->given.database, .choices = database_names},
+         OPTION_CHOICE, &database->choice.id, .choices = database_names},
         {"column-type", "COL=TYPE",
          "a key column's type there, where the values do not show it: {}; may be repeated",
-         OPTION_LIST, &database->given.column_types, .choices = stored_type_names},
+         OPTION_LIST, &database->column_types, .choices = stored_type_names},
         {"sharding", "HOW", "ClickHouse's expression: plain, intHash64 or cityHash64 (default)",
-         OPTION_CHOICE, &database->given.sharding, .choices = sharding_names},
+         OPTION_CHOICE, &database->choice.sharding, .choices = sharding_names},
     };
     options_add(options, TOPIC_DATABASE, list, LENGTH(list));
 }
@@ -36,13 +34,10 @@ static void declare_type(DatabaseChoice *choice, const char *given, Error *error
     choice->declared[choice->declared_count++] = declared;
 }
 
-Status database_options_resolve(DatabaseOptions *database, Error *error) {
-    const Names *types = &database->given.column_types;
+Status database_options_resolve(DatabaseOptions *database, Region *region, Error *error) {
+    const Names *types = &database->column_types;
     DatabaseChoice *choice = &database->choice;
-    free(choice->declared);
-    *choice =
-        (DatabaseChoice){(DatabaseId)database->given.database, (Sharding)database->given.sharding,
-                         .declared = memory_new(types->count, sizeof(DeclaredType))};
+    choice->declared = region_new(region, types->count * sizeof(DeclaredType));
     if (choice->sharding && choice->id != DATABASE_clickhouse) {
         error_set(error, STATUS_BAD_INPUT, "--sharding needs --database clickhouse");
     }
@@ -53,9 +48,4 @@ Status database_options_resolve(DatabaseOptions *database, Error *error) {
         declare_type(choice, types->items[i], error);
     }
     return error->status;
-}
-
-void database_options_free(DatabaseOptions *database) {
-    free(database->choice.declared);
-    free(database->given.column_types.items);
 }

@@ -6,13 +6,9 @@
 
 /* Starts zeroed. */
 typedef struct {
-    DatabaseChoice choice; /* once resolved */
-    struct {
-        int database, sharding;
-        Names column_types;
-    } given;
+    DatabaseChoice choice;
+    Names column_types; /* as given; resolving puts them in `choice` */
 } DatabaseOptions;
 
 void database_options_add(Options *options, DatabaseOptions *database);
-Status database_options_resolve(DatabaseOptions *database, Error *error);
-void database_options_free(DatabaseOptions *database);
+Status database_options_resolve(DatabaseOptions *database, Region *region, Error *error);

@@ -5,7 +5,7 @@
 #include "datasets/statistics/catalog.h"
 #include "harness/options/options.h"
 
-/* As given. Free `nulls.items`. */
+/* As given. */
 typedef struct {
     const char *delimiter, *count_column, *node_column, *carry;
     bool header, no_header, no_quotes;
@@ -28,7 +28,7 @@ Status file_flags_read(const FileFlags *flags, FileOptions *options, Error *erro
 /* statistics_options.c: the options that put a database's statistics in place of rows, for
  * `inspect` and `predict`. */
 
-/* Starts zeroed. Free `rows.items`. */
+/* Starts zeroed. */
 typedef struct {
     const char *path;
     Names rows;

@@ -1,8 +1,5 @@
 #include "harness/options/options.h"
 
-#include "kernels/base/memory.h"
-#include "kernels/base/text.h"
-
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
@@ -97,16 +94,14 @@ void options_read_value(const Option *option, const char *text, Error *error) {
     case OPTION_TEXT:
         *(const char **)option->target = text;
         break;
-    case OPTION_LIST:
-        LIST_ADD((Names *)option->target, text);
-        break;
     case OPTION_COUNT:
         read_count(option, text, error);
         break;
     case OPTION_NUMBER:
         read_number(option, text, error);
         break;
-    case OPTION_CHOICE:
+    default:
+        assert(option->kind == OPTION_CHOICE);
         *(int *)option->target = options_choose(option->name, text, option->choices, error);
         break;
     }
@@ -135,7 +130,9 @@ static void read_again(const Option *option, const char *earlier, const char *te
 
 static void read_option(Options *options, size_t index, const char *text, Error *error) {
     const Option *option = &options->options[index];
-    if (options->given[index] && option->kind != OPTION_LIST) {
+    if (option->kind == OPTION_LIST) {
+        LIST_ADD_IN(options->region, (Names *)option->target, text);
+    } else if (options->given[index]) {
         read_again(option, options->given[index], text, error);
     } else {
         options_read_value(option, text, error);

@@ -3,20 +3,16 @@
  * different values. */
 #pragma once
 
-#include "kernels/base/list.h"
+#include "kernels/base/region.h"
 #include "kernels/base/status.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 typedef enum {
     OPTION_FLAG,   /* bool */
     OPTION_TEXT,   /* const char * */
-    OPTION_LIST,   /* Names: the option may be repeated; free `items` */
+    OPTION_LIST,   /* Names: the option may be repeated */
     OPTION_COUNT,  /* uint64_t within min..max; takes K M G T and Ki Mi Gi Ti, and a final B */
     OPTION_NUMBER, /* double within min..max */
-    OPTION_CHOICE, /* int: an index into `choices` */
+    OPTION_CHOICE, /* int or an enum: an index into `choices` */
 } OptionKind;
 
 typedef struct {
@@ -46,6 +42,7 @@ typedef struct {
     const char *usage;        /* opens the help */
     const char *operand_help; /* optional: follows it, with {} standing for: */
     const char *const *operand_choices;
+    Region *region; /* owns the values of lists; only those options need it */
     Option options[MAX_OPTIONS];
     OptionTopic topics[MAX_OPTIONS];
     char names[MAX_OPTIONS][MAX_OPTION_NAME];
@@ -66,7 +63,8 @@ void options_add_prefixed(Options *options, OptionTopic topic, const char *prefi
 /* Reads argv[1..]. After --help it sets `help_wanted`, and prints the help if `prints`. */
 Status options_parse(Options *options, int argc, char **argv, bool prints, Error *error);
 
-/* Reads one value into the option's target. Its name starts any message, and so has its dashes. */
+/* Reads a value into the target of an option that is no list. Its name starts any message, and so
+ * has its dashes. */
 void options_read_value(const Option *option, const char *text, Error *error);
 
 /* The index of `text` in `choices`, or -1 and an error that lists them. `what` is the thing chosen,

@@ -25,7 +25,15 @@ typedef struct {
     SqlOptions sql;
 } QueryChoice;
 
+/* What one record is predicted for. */
 typedef struct {
+    uint32_t nodes;
+    const Strategy *strategy;
+    double link_rate; /* negative if not given */
+} PredictedCase;
+
+typedef struct {
+    Region region; /* owns all its lists, so it is the `region` of its Options */
     bool is_query;
     QueryChoice query;
 
@@ -49,32 +57,38 @@ typedef struct {
     uint64_t seed, memory_limit, threads, repetitions;
     const char *vector;
     TargetOptions target;
-    int method;             /* a prediction's Method */
     bool rows_are_per_core; /* for weak scaling: the caller multiplies them */
+
+    /* A prediction's. */
+    Method method;
+    LIST(PredictedCase) cases; /* by nodes, then strategy, then rate; numbers rise */
+    bool has_lists;            /* of nodes or of rates */
     bool is_suite_prediction;
 
     /* The options as given, where the above need more than a conversion. */
     struct {
         FileFlags common, sides[SIDES];
-        const char *stored_by[SIDES + 1], *strategies;
+        const char *stored_by[SIDES + 1], *strategies, *nodes, *link_rates;
         uint64_t rows[SIDES], hot_count;
         uint64_t widths[SIDES + 1]; /* 0 if not given; the last is for both sides */
         double knobs[KNOBS];        /* negative if not given */
-        int type, style, detection, broadcast_side, key_type;
+        int type, style;            /* negative if not given */
     } given;
 } Request;
 
+/* Free its region. */
 Request request_new(void);
-void request_free(Request *request);
 
 /* A command declares the groups of options that it takes. */
 void request_add_join_options(Request *request, Options *options);
 void request_add_query_options(Request *request, Options *options); /* sets `is_query` */
 void request_add_workload_options(Request *request, Options *options);
 void request_add_scale_option(Request *request, Options *options);
-void request_add_link_options(Request *request, Options *options);
-void request_add_schedule_options(Request *request, Options *options);
-void request_add_run_options(Request *request, Options *options); /* includes the schedule's */
+void request_add_run_options(Request *request, Options *options);
+
+/* All those of `predict`. A query has options of its own, some under a join's names, so this looks
+ * at the words. */
+void request_add_predict_options(Request *request, Options *options, int argc, char **argv);
 
 /* For --output, which takes one strategy. */
 Status request_pick_output_strategy(Request *request, Error *error);
@@ -84,6 +98,9 @@ const char *request_shaping_option(const Request *request);
 
 /* Fills in the request from the parsed options and the operands. */
 Status request_resolve(Request *request, const Options *options, Error *error);
+
+/* The same for `predict`, which also lists the cases. */
+Status request_resolve_prediction(Request *request, const Options *options, Error *error);
 
 void request_claim_inputs(const Request *request, Claims *claims);
 

@@ -3,8 +3,6 @@
 #include "kernels/base/numbers.h"
 #include "mpi/relation/table.h"
 
-#include <stdlib.h>
-
 void schema_request_add_options(SchemaRequest *request, Options *options) {
     const Option list[] = {
         {"table", "NAME", "the table's name in SQL (default: the file's); for several, NAME=PATH",
@@ -42,12 +40,4 @@ void schema_request_claim_inputs(const SchemaRequest *request, const Options *op
     for (int i = 0; i < options->operand_count && !request->statistics.path; i++) {
         claim_input(claims, options->operands[i]);
     }
-}
-
-void schema_request_free(SchemaRequest *request) {
-    free(request->tables.items);
-    free(request->stored_by.items);
-    free(request->columns.items);
-    free(request->joins.items);
-    free(request->statistics.rows.items);
 }

@@ -16,7 +16,6 @@ typedef struct {
 void schema_request_add_options(SchemaRequest *request, Options *options);
 void schema_request_claim_inputs(const SchemaRequest *request, const Options *options,
                                  Claims *claims);
-void schema_request_free(SchemaRequest *request);
 
 static inline bool schema_request_has_joins(const SchemaRequest *request) {
     return request->joins.count || request->sql_path;

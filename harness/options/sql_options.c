@@ -4,10 +4,8 @@
 #include "harness/host/host_memory.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
-#include "kernels/base/region.h"
 
 #include <omp.h>
-#include <stdlib.h>
 #include <strings.h>
 
 void sql_options_add(Options *options, SqlOptions *sql) {
@@ -31,12 +29,6 @@ void sql_options_add(Options *options, SqlOptions *sql) {
     options_add(options, TOPIC_TABLES, list, LENGTH(list));
     file_flags_add_dialect(options, "", &sql->common);
 }
-
-typedef struct {
-    Region region;
-    TableRequest *items;
-    size_t count, capacity;
-} Tables;
 
 /* What follows the table's name and the mark, or NULL if `given` is for another table. */
 static const char *for_table(const char *given, const char *name, char mark) {
@@ -69,20 +61,20 @@ static void read_file_options(const SqlOptions *sql, Region *region, TableReques
     }
     LIST_ADD_IN(region, &words, NULL);
     Options *options = region_new(region, sizeof *options);
+    options->region = region;
     FileFlags own = {0};
     file_flags_add_dialect(options, "", &own);
     options_parse(options, (int)words.count - 1, words.items, false, error);
-    region_keep(region, own.nulls.items);
     FileFlags flags = file_flags_merge(&own, &sql->common);
     file_flags_read(&flags, &table->options, error);
 }
 
-static void require_tables(const Tables *tables, const Names *list, const char *option, char mark,
+static void require_tables(const SqlOptions *sql, const Names *list, const char *option, char mark,
                            Error *error) {
     for (size_t i = 0; i < list->count; i++) {
         bool is_known = false;
-        for (size_t t = 0; t < tables->count; t++) {
-            is_known |= for_table(list->items[i], tables->items[t].name, mark) != NULL;
+        for (size_t t = 0; t < sql->resolved.count; t++) {
+            is_known |= for_table(list->items[i], sql->resolved.items[t].name, mark) != NULL;
         }
         if (!is_known) {
             error_set(error, STATUS_BAD_INPUT,
@@ -92,28 +84,26 @@ static void require_tables(const Tables *tables, const Names *list, const char *
     }
 }
 
-static Tables read_tables(const SqlOptions *sql, Error *error) {
-    Tables tables = {0};
+static void read_tables(SqlOptions *sql, Region *region, Error *error) {
     for (size_t i = 0; i < sql->tables.count && error->status == STATUS_OK; i++) {
         const char *given = sql->tables.items[i];
         int length = (int)strcspn(given, "=");
-        TableRequest table = {.name = region_printf(&tables.region, "%.*s", length, given)};
+        TableRequest table = {.name = region_printf(region, "%.*s", length, given)};
         if (!length || !given[length] || !given[length + 1] || !span_is_utf8(span_of(table.name))) {
             error_set(error, STATUS_BAD_INPUT, "--table takes NAME=PATH, not '%s'", given);
         }
         table.path = find_one(&sql->tables, "table", table.name, error);
         table.stored_by = find_one(&sql->stored_by, "stored-by", table.name, error);
         table.columns = find_one(&sql->columns, "columns", table.name, error);
-        read_file_options(sql, &tables.region, &table, error);
-        LIST_ADD_IN(&tables.region, &tables, table);
+        read_file_options(sql, region, &table, error);
+        LIST_ADD_IN(region, &sql->resolved, table);
     }
-    require_tables(&tables, &sql->stored_by, "stored-by", '=', error);
-    require_tables(&tables, &sql->columns, "columns", '=', error);
-    require_tables(&tables, &sql->table_options, "table-option", '.', error);
-    return tables;
+    require_tables(sql, &sql->stored_by, "stored-by", '=', error);
+    require_tables(sql, &sql->columns, "columns", '=', error);
+    require_tables(sql, &sql->table_options, "table-option", '.', error);
 }
 
-Status sql_options_check(const SqlOptions *sql, Error *error) {
+Status sql_options_resolve(SqlOptions *sql, Region *region, Error *error) {
     if (!sql->path != !sql->tables.count) {
         return error_set(error, STATUS_BAD_INPUT, "--sql FILE and --table NAME=PATH go together");
     }
@@ -122,48 +112,27 @@ Status sql_options_check(const SqlOptions *sql, Error *error) {
             error, STATUS_BAD_INPUT,
             "with --sql, --key-type is loose, strict or text; CAST a column to make it a number");
     }
-    Tables tables = read_tables(sql, error);
+    read_tables(sql, region, error);
     size_t piped = sql->path && strcmp(sql->path, "-") == 0;
-    for (size_t i = 0; i < tables.count && error->status == STATUS_OK; i++) {
-        piped += strcmp(tables.items[i].path, "-") == 0;
+    for (size_t i = 0; i < sql->resolved.count && error->status == STATUS_OK; i++) {
+        piped += strcmp(sql->resolved.items[i].path, "-") == 0;
     }
-    region_free(&tables.region);
     return piped > 1
                ? error_set(error, STATUS_BAD_INPUT, "only one file can come from standard input")
                : error->status;
 }
 
-void sql_options_claim_inputs(const SqlOptions *sql, Claims *claims) {
-    claim_input(claims, sql->path);
-    for (size_t i = 0; i < sql->tables.count; i++) {
-        const char *mark = strchr(sql->tables.items[i], '=');
-        claim_input(claims, mark ? mark + 1 : NULL);
-    }
-}
-
-Status sql_options_load(const Cluster *cluster, const SqlOptions *sql, uint32_t nodes,
-                        LoadedQuery *loaded, Error *error) {
-    Tables tables = read_tables(sql, error);
+Status sql_options_load(const Cluster *cluster, const SqlOptions *sql,
+                        const DatabaseChoice *database, uint32_t nodes, LoadedQuery *loaded,
+                        Error *error) {
     const SqlRequest request = {.path = sql->path,
-                                .tables = tables.items,
-                                .table_count = tables.count,
-                                .key_type = (KeyType)sql->key_type,
+                                .tables = sql->resolved.items,
+                                .table_count = sql->resolved.count,
+                                .key_type = sql->key_type,
                                 .threads = omp_get_max_threads(),
                                 .memory_bytes = host_memory_share(cluster),
-
-                                .database = sql->database};
-    if (error->status == STATUS_OK) {
-        progress("reading the tables");
-        sql_load(cluster, &request, nodes, loaded, error);
-    }
-    region_free(&tables.region);
+                                .database = database};
+    progress("reading the tables");
+    sql_load(cluster, &request, nodes, loaded, error);
     return error->status;
-}
-
-void sql_options_free(SqlOptions *sql) {
-    free(sql->tables.items);
-    free(sql->stored_by.items);
-    free(sql->columns.items);
-    free(sql->table_options.items);
-    free(sql->common.nulls.items);
 }

@@ -2,27 +2,24 @@
 #pragma once
 
 #include "datasets/queries/loaded_query.h"
-#include "harness/host/claims.h"
+#include "datasets/sql/request.h"
 #include "harness/options/file_options.h"
 
-/* As given. Starts zeroed. */
+/* Starts zeroed. */
 typedef struct {
     const char *path; /* NULL without --sql */
     Names tables, stored_by, columns, table_options;
     FileFlags common;
-    int key_type;
-    const DatabaseChoice *database; /* optional: places the rows */
+    KeyType key_type;
+    LIST(TableRequest) resolved; /* each --table, with the options that name it */
 } SqlOptions;
 
 void sql_options_add(Options *options, SqlOptions *sql);
 
-/* Checks them, without reading any file. */
-Status sql_options_check(const SqlOptions *sql, Error *error);
-
-void sql_options_claim_inputs(const SqlOptions *sql, Claims *claims);
+/* Checks them and fills in `resolved`, without reading any file. */
+Status sql_options_resolve(SqlOptions *sql, Region *region, Error *error);
 
 /* Free `loaded` even after an error. Collective. */
-Status sql_options_load(const Cluster *cluster, const SqlOptions *sql, uint32_t nodes,
-                        LoadedQuery *loaded, Error *error);
-
-void sql_options_free(SqlOptions *sql);
+Status sql_options_load(const Cluster *cluster, const SqlOptions *sql,
+                        const DatabaseChoice *database, uint32_t nodes, LoadedQuery *loaded,
+                        Error *error);

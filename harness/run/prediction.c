@@ -7,7 +7,7 @@
 static void predict_case(const Predictor *predictor, const PredictedCase *which, Job *job,
                          Measurer *measurer, Error *error) {
     /* The request names the record, so it too has the case's link. */
-    TargetOptions *given = &predictor->options->request->target;
+    TargetOptions *given = &predictor->request->target;
     given->gigabits = which->link_rate;
     job->target = target_of(&job->calibration, given, which->nodes);
     job->spec.speeds = job->target.repeatable;
@@ -19,22 +19,21 @@ static void predict_case(const Predictor *predictor, const PredictedCase *which,
     const Benchmark *added =
         result_add(is_made ? predictor->recorder->result : NULL, &record, NULL);
     if (predictor->show && added) {
-        predictor->show(added, which == predictor->options->cases.items);
+        predictor->show(added, which == predictor->request->cases.items);
     }
 }
 
 Status predictor_run(const Predictor *predictor, Error *error) {
-    const PredictOptions *options = predictor->options;
-    const PredictedCase *which = options->cases.items;
-    const PredictedCase *end = which + options->cases.count;
+    Request *request = predictor->request;
+    const PredictedCase *which = request->cases.items;
+    const PredictedCase *end = which + request->cases.count;
     Measurer measurer = {0};
     while (which < end && error->status == STATUS_OK) {
         /* Whether a rate is given decides which nodes share a host, and so the exchange's rounds.
          */
-        options->request->target.gigabits = which->link_rate;
+        request->target.gigabits = which->link_rate;
         Job job;
-        job_open(&job, predictor->cluster, predictor->pinning, options->request, which->nodes,
-                 error);
+        job_open(&job, predictor->cluster, predictor->pinning, request, which->nodes, error);
         for (; which < end && which->nodes == job.nodes && error->status == STATUS_OK; which++) {
             predict_case(predictor, which, &job, &measurer, error);
         }

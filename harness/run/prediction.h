@@ -1,12 +1,11 @@
 /* Predicts a join or a query for each of its cases, in one process. */
 #pragma once
 
-#include "harness/options/predict_options.h"
 #include "harness/run/job.h"
 #include "harness/run/recorder.h"
 
 typedef struct {
-    const PredictOptions *options;
+    Request *request;       /* its link rate becomes that of each case in turn */
     const Cluster *cluster; /* of one rank */
     Pinning *pinning;
     const Recorder *recorder;

@@ -60,7 +60,7 @@ static Status parse_planned(SuiteEntry *entry, bool is_query, const Strings *wor
         {is_query ? "control" : "rows-per-core", NULL, NULL, OPTION_FLAG,
          .target = is_query ? &entry->measurer.is_control : &request->rows_are_per_core},
     };
-    Options options = {0};
+    Options options = {.region = &request->region};
     options_add(&options, TOPIC_COMMON, own, LENGTH(own));
     request_add_run_options(request, &options);
     (is_query ? request_add_query_options : request_add_join_options)(request, &options);
@@ -102,12 +102,10 @@ static Status settle_predicted_threads(Request *request, const SuiteSettings *se
 static Status parse_prediction(SuiteEntry *entry, const Strings *words,
                                const SuiteSettings *settings, Error *error) {
     Request *request = &entry->request;
-    PredictOptions *predicted = &entry->predicted;
-    *predicted = (PredictOptions){.request = request};
-    Options options = {0};
-    predict_options_add(predicted, &options, (int)words->count, words->items);
+    Options options = {.region = &request->region};
+    request_add_predict_options(request, &options, (int)words->count, words->items);
     if (options_parse(&options, (int)words->count, words->items, false, error) != STATUS_OK ||
-        predict_options_resolve(predicted, &options, error) != STATUS_OK ||
+        request_resolve_prediction(request, &options, error) != STATUS_OK ||
         settle_predicted_threads(request, settings, error) != STATUS_OK) {
         return error->status;
     }
@@ -117,12 +115,15 @@ static Status parse_prediction(SuiteEntry *entry, const Strings *words,
     entry->ranks = 1;
     request->is_suite_prediction = true;
     size_t kept = 0;
-    for (size_t i = 0; i < predicted->cases.count; i++) {
-        PredictedCase which = predicted->cases.items[kept] = predicted->cases.items[i];
-        kept += offer_name(entry, settings,
-                           predict_options_name(predicted, which, (int)request->threads));
+    for (size_t i = 0; i < request->cases.count; i++) {
+        PredictedCase which = request->cases.items[kept] = request->cases.items[i];
+        Request named = *request;
+        named.target.gigabits = which.link_rate;
+        kept += offer_name(
+            entry, settings,
+            request_benchmark_name(&named, which.strategy, which.nodes, (int)request->threads));
     }
-    predicted->cases.count = kept;
+    request->cases.count = kept;
     return STATUS_OK;
 }
 
@@ -163,9 +164,8 @@ Status entry_parse(SuiteEntry *entry, const SweepLine *line, const SuiteSettings
 }
 
 void entry_free(SuiteEntry *entry) {
-    request_free(&entry->request);
+    region_free(&entry->request.region);
     strings_free(&entry->names);
-    free(entry->predicted.cases.items);
 }
 
 Status entry_try_files(const SuiteEntry *entry, const Cluster *cluster, Pinning *pinning,
@@ -178,7 +178,7 @@ Status entry_try_files(const SuiteEntry *entry, const Cluster *cluster, Pinning 
     cluster_max(cluster, &has_pipe, 1);
     Cluster subset;
     if (!has_pipe && cluster_first_ranks(cluster, (int)entry->ranks, &subset)) {
-        uint32_t nodes = entry->predicted.cases.count ? entry->predicted.cases.items[0].nodes : 0;
+        uint32_t nodes = request->cases.count ? request->cases.items[0].nodes : 0;
         Job job;
         job_open(&job, &subset, pinning, request, nodes, error);
         job_close(&job);
@@ -215,10 +215,9 @@ static void run_strategies(SuiteEntry *entry, const EntryRun *run, const Cluster
 /* Another round would give the same, so only the first predicts, and the last shows that. */
 static void run_prediction(SuiteEntry *entry, const EntryRun *run, const Cluster *cluster,
                            Error *error) {
-    if (!entry->has_predicted &&
-        predictor_run(
-            &(Predictor){&entry->predicted, cluster, run->pinning, .recorder = run->recorder},
-            error) == STATUS_OK) {
+    if (!entry->has_predicted && predictor_run(&(Predictor){&entry->request, cluster, run->pinning,
+                                                            .recorder = run->recorder},
+                                               error) == STATUS_OK) {
         recorder_save(run->recorder, cluster, error);
     }
     entry->has_predicted = true;
@@ -230,7 +229,7 @@ static void run_prediction(SuiteEntry *entry, const EntryRun *run, const Cluster
         LIST_ADD(&records,
                  benchmarks_find(&run->recorder->result->benchmarks, entry->names.items[i]));
     }
-    print_suite_predictions(run->printer, &records, entry->predicted.has_lists);
+    print_suite_predictions(run->printer, &records, entry->request.has_lists);
     free(records.items);
 }
 
@@ -248,7 +247,7 @@ static void run_on(SuiteEntry *entry, const EntryRun *run, const Cluster *cluste
             print_suite_storage(run->printer, record);
         }
         recorder_save(run->recorder, cluster, error);
-    } else if (entry->predicted.cases.count) {
+    } else if (entry->request.cases.count) {
         run_prediction(entry, run, cluster, error);
     } else {
         run_strategies(entry, run, cluster, error);

@@ -23,8 +23,7 @@ typedef struct {
 typedef struct {
     const KernelBench *kernel; /* or else: */
     const char *storage_case;  /* or else a join or a query: */
-    Request request;
-    PredictOptions predicted; /* if it has cases, the join or the query is predicted for them */
+    Request request;           /* if it has cases, it is predicted for them */
     bool has_predicted;
     uint64_t ranks;
     Strings names; /* of its benchmarks that pass the filter */

@@ -7,7 +7,7 @@
 #include "harness/options/database_options.h"
 #include "harness/options/file_options.h"
 
-/* The command line. Free the lists' items. */
+/* The command line. */
 typedef struct {
     uint64_t nodes, partitions, keep, memory;
     Names keys, predicates, used_by;

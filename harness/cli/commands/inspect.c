@@ -133,10 +133,11 @@ static void run(const InspectCommand *command, const Options *options, Error *er
 Status command_inspect(const Cluster *cluster, int argc, char **argv, Error *error) {
     (void)cluster;
     InspectCommand command = {.schema.replicate_limit = USUAL_LIMIT};
-    Options options = {.usage = USAGE};
+    Region region = {0};
+    Options options = {.usage = USAGE, .region = &region};
     add_options(&command, &options);
     if (options_parse(&options, argc, argv, true, error) == STATUS_OK && !options.help_wanted &&
-        database_options_resolve(&command.request.database, error) == STATUS_OK) {
+        database_options_resolve(&command.request.database, &region, error) == STATUS_OK) {
         if (command.prints_query) {
             char *query = export_query(command.request.database.choice.id, error);
             if (query) {
@@ -147,12 +148,7 @@ Status command_inspect(const Cluster *cluster, int argc, char **argv, Error *err
             run(&command, &options, error);
         }
     }
-    schema_request_free(&command.schema);
-    database_options_free(&command.request.database);
+    region_free(&region);
     claims_free(&command.claims);
-    free(command.request.keys.items);
-    free(command.request.predicates.items);
-    free(command.request.used_by.items);
-    free(command.request.flags.nulls.items);
     return error->status;
 }

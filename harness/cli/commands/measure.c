@@ -111,7 +111,7 @@ static Status parse_and_run(const Cluster *cluster, bool is_query, int argc, cha
                             Error *error) {
     MeasureCommand command = {.request = request_new()};
     Request *request = &command.request;
-    Options options = {.usage = is_query ? QUERY_USAGE : JOIN_USAGE};
+    Options options = {.usage = is_query ? QUERY_USAGE : JOIN_USAGE, .region = &request->region};
     const Option own[] = {
         {"output", "FILE",
          is_query ? "write one strategy's result as CSV, or as Parquet to FILE.parquet\n(default "
@@ -140,7 +140,7 @@ static Status parse_and_run(const Cluster *cluster, bool is_query, int argc, cha
          request_pick_output_strategy(request, error) == STATUS_OK)) {
         run(cluster, &command, error);
     }
-    request_free(request);
+    region_free(&request->region);
     return error->status;
 }
 

@@ -3,8 +3,6 @@
 #include "harness/report/report.h"
 #include "harness/run/prediction.h"
 
-#include <stdlib.h>
-
 static const char JOIN_USAGE[] =
     "Usage: skewbench predict --nodes N WORKLOAD [options]\n"
     "       skewbench predict --nodes N --left FILE --left-key COLS "
@@ -20,27 +18,23 @@ static const char QUERY_USAGE[] =
     "       skewbench predict --nodes N --sql FILE --table NAME=PATH... [options]\n\n"
     "Works out each node's rows, bytes and memory in each operator of a query, and the time.\n";
 
-static void print_details(const PredictOptions *predicted, const Result *result, bool brief) {
-    if (predicted->has_lists) {
-        print_job_curves(result);
-    } else {
-        print_job_details(result, brief);
-    }
-}
-
-static void run(const Cluster *cluster, const PredictOptions *predicted, Recorder *recorder,
-                bool brief, Error *error) {
+static void run(const Cluster *cluster, Request *request, Recorder *recorder, bool brief,
+                Error *error) {
     Pinning pinning = pinning_open();
-    request_claim_inputs(predicted->request, &recorder->claims);
+    request_claim_inputs(request, &recorder->claims);
 
     if (recorder_open(recorder, cluster, &pinning, error) == STATUS_OK) {
-        predictor_run(&(Predictor){predicted, cluster, &pinning, recorder,
-                                   recorder->prints && !predicted->has_lists ? print_job_row : NULL,
+        predictor_run(&(Predictor){request, cluster, &pinning, recorder,
+                                   recorder->prints && !request->has_lists ? print_job_row : NULL,
                                    diagnose_job},
                       error);
     }
     if (recorder_finish(recorder, cluster, error) == STATUS_OK && recorder->prints) {
-        print_details(predicted, recorder->result, brief);
+        if (request->has_lists) {
+            print_job_curves(recorder->result);
+        } else {
+            print_job_details(recorder->result, brief);
+        }
     }
     pinning_close(&pinning);
     recorder_close(recorder);
@@ -48,12 +42,10 @@ static void run(const Cluster *cluster, const PredictOptions *predicted, Recorde
 
 Status command_predict(const Cluster *cluster, int argc, char **argv, Error *error) {
     Request request = request_new();
-    PredictOptions predicted = {.request = &request};
     Recorder recorder = {.predicts = true};
     bool brief = false;
-    Options options = {0};
-    predict_options_add(&predicted, &options, argc, argv);
-
+    Options options = {.region = &request.region};
+    request_add_predict_options(&request, &options, argc, argv);
     options_add(&options, TOPIC_COMMON,
                 &(Option){"brief", NULL, "print the comparison without the plans", OPTION_FLAG,
                           .target = &brief},
@@ -61,10 +53,9 @@ Status command_predict(const Cluster *cluster, int argc, char **argv, Error *err
     recorder_add_option(&recorder, &options);
     options.usage = request.is_query ? QUERY_USAGE : JOIN_USAGE;
     if (options_parse(&options, argc, argv, true, error) == STATUS_OK && !options.help_wanted &&
-        predict_options_resolve(&predicted, &options, error) == STATUS_OK) {
-        run(cluster, &predicted, &recorder, brief, error);
+        request_resolve_prediction(&request, &options, error) == STATUS_OK) {
+        run(cluster, &request, &recorder, brief, error);
     }
-    free(predicted.cases.items);
-    request_free(&request);
+    region_free(&request.region);
     return error->status;
 }

@@ -3,35 +3,23 @@
 #include "harness/options/request/parts.h"
 #include "kernels/base/numbers.h"
 
-#include <stdlib.h>
-
 const char *const style_names[] = {"sparse", "dense", "strided", "sorted", NULL};
 const char *const detection_names[] = {"sample", "exact", "gaussdb", NULL};
 const char *const broadcast_side_names[] = {"left", "right", "smaller", NULL};
 const char *const width_options[SIDES + 1] = {"left-width", "right-width", "width"};
 
 Request request_new(void) {
-    Request request = {
-        .query.scale = -1,
-        .seed = DEFAULT_SEED,
-        .repetitions = 5,
-        .method = METHOD_BY_SIZE,
-        .target = target_options_new(),
-        .given = {
-            .rows = {NOT_GIVEN, NOT_GIVEN}, .type = -1, .style = -1, .broadcast_side = SIDES}};
+    Request request = {.query.scale = -1,
+                       .seed = DEFAULT_SEED,
+                       .repetitions = 5,
+                       .method = METHOD_BY_SIZE,
+                       .target = target_options_new(),
+                       .broadcast_side = SIDES,
+                       .given = {.rows = {NOT_GIVEN, NOT_GIVEN}, .type = -1, .style = -1}};
     for (Knob knob = 0; knob < KNOBS; knob++) {
         request.given.knobs[knob] = -1;
     }
     return request;
-}
-
-void request_free(Request *request) {
-    database_options_free(&request->database);
-    sql_options_free(&request->query.sql);
-    free(request->statistics.rows.items);
-    free(request->given.common.nulls.items);
-    free(request->given.sides[LEFT].nulls.items);
-    free(request->given.sides[RIGHT].nulls.items);
 }
 
 static Option knob_option(Request *request, Knob knob, const char *value, uint64_t most,
@@ -96,7 +84,7 @@ static void add_table_options(Request *request, Options *options) {
         {"key-type", "TYPE",
          "compare keys as number or text; or say whether 007 and 7, and other\ndoubtful spellings, "
          "match: loose or strict (default: detect)",
-         OPTION_CHOICE, &request->given.key_type, .choices = key_type_names},
+         OPTION_CHOICE, &request->key_type, .choices = key_type_names},
         {"stored-by", "RULE",
          "where rows start: row-id (default), join-key, round-robin,\nin-order, replicated, or a "
          "file's columns",
@@ -135,9 +123,9 @@ static void add_strategy_options(Request *request, Options *options) {
     };
     const Option tuning[] = {
         {"detect", "HOW", "find hot keys by sample (default), exact counts, or gaussdb's rule",
-         OPTION_CHOICE, &request->given.detection, .choices = detection_names},
+         OPTION_CHOICE, &request->detection, .choices = detection_names},
         {"broadcast-side", "SIDE", "what broadcast sends: left, right or smaller (default)",
-         OPTION_CHOICE, &request->given.broadcast_side, .choices = broadcast_side_names},
+         OPTION_CHOICE, &request->broadcast_side, .choices = broadcast_side_names},
     };
     options_add(options, TOPIC_COMMON, list, LENGTH(list));
     options_add(options, TOPIC_TUNING, tuning, LENGTH(tuning));
@@ -199,14 +187,4 @@ void request_add_run_options(Request *request, Options *options) {
     options_add(options, TOPIC_COMMON, list, LENGTH(list));
     options_add(options, TOPIC_TUNING, tuning, LENGTH(tuning));
     request_add_schedule_options(request, options);
-}
-
-void request_add_link_options(Request *request, Options *options) {
-    const Option list[] = {
-        {"link-latency", "MICROSECONDS", "of a small message (default: the machine's, or 10)",
-         OPTION_NUMBER, &request->target.microseconds, .max = 1000000},
-        {"ranks-per-host", "N", "nodes that share a host's link (default: the machine's, or 1)",
-         OPTION_COUNT, &request->target.ranks_per_host, 1, .max = MAX_NODES},
-    };
-    options_add(options, TOPIC_TUNING, list, LENGTH(list));
 }

@@ -55,8 +55,8 @@ static void name_database(Text *name, const DatabaseOptions *database) {
     const DatabaseChoice *choice = &database->choice;
     name_text(name, "database", choice->id ? database_names[choice->id] : NULL);
     name_text(name, "sharding", choice->sharding ? sharding_names[choice->sharding] : NULL);
-    for (size_t i = 0; i < database->given.column_types.count; i++) {
-        name_text(name, "type", database->given.column_types.items[i]);
+    for (size_t i = 0; i < database->column_types.count; i++) {
+        name_text(name, "type", database->column_types.items[i]);
     }
 }
 

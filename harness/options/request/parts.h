@@ -12,5 +12,6 @@ static const uint64_t NOT_GIVEN = UINT64_MAX;
 const char *const *strategy_choices(void);
 extern const char *const storage_names[];
 
+void request_add_schedule_options(Request *request, Options *options);
 Status request_check_statistics(const Request *request, Error *error);
 Status request_resolve_query(Request *request, const Options *options, Error *error);

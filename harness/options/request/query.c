@@ -10,7 +10,7 @@ Status request_resolve_query(Request *request, const Options *options, Error *er
                          "unexpected '%s': give one built-in query, or --sql",
                          options->operand_count > used ? options->operands[used] : choice->name);
     }
-    if (sql_options_check(&choice->sql, error) != STATUS_OK) {
+    if (sql_options_resolve(&choice->sql, &request->region, error) != STATUS_OK) {
         return error->status;
     }
     if (choice->sql.path && choice->scale >= 0) {
@@ -24,14 +24,13 @@ Status request_resolve_query(Request *request, const Options *options, Error *er
         choice->builtin =
             builtin_query(options_choose("query", choice->name, builtin_query_names(), error));
     }
-    if (choice->builtin && request->database.given.column_types.count) {
+    if (choice->builtin && request->database.column_types.count) {
         error_set(error, STATUS_BAD_INPUT,
                   "--column-type is for --sql; a built-in query's integers are int8");
     }
     if (choice->builtin) {
         request_builtin_data(request, &(BuiltinData){0}, error);
     }
-    choice->sql.database = &request->database.choice;
     return error->status;
 }
 

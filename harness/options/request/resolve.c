@@ -19,8 +19,6 @@ static void add_strategy(Request *request, const Strategy *strategy) {
 }
 
 static Status resolve_strategies(Request *request, Error *error) {
-    request->detection = (Detection)request->given.detection;
-    request->broadcast_side = (Side)request->given.broadcast_side;
     const char *const *names = strategy_choices();
     Strings given = csv_split(request->given.strategies ? request->given.strategies : "all");
     for (size_t i = 0; i < max_u64(given.count, 1); i++) {
@@ -33,7 +31,7 @@ static Status resolve_strategies(Request *request, Error *error) {
         }
     }
     strings_free(&given);
-    return database_options_resolve(&request->database, error);
+    return database_options_resolve(&request->database, &request->region, error);
 }
 
 Status request_pick_output_strategy(Request *request, Error *error) {
@@ -72,7 +70,7 @@ static Status resolve_workload(Request *request, const char *name, Error *error)
         request->given.sides[RIGHT].carry) {
         return error_set(error, STATUS_BAD_INPUT, "--carry is for files; a workload takes --width");
     }
-    if (request->database.given.column_types.count) {
+    if (request->database.column_types.count) {
         return error_set(error, STATUS_BAD_INPUT,
                          "--column-type is for files; a workload's keys are int8");
     }
@@ -186,7 +184,6 @@ static Status resolve_join(Request *request, const Options *options, Error *erro
     }
     request->type =
         request->given.type >= 0 ? (JoinType)request->given.type : request->workload.type;
-    request->key_type = (KeyType)request->given.key_type;
     return error->status;
 }
 
@@ -203,14 +200,18 @@ void request_claim_inputs(const Request *request, Claims *claims) {
     for (Side side = LEFT; side < SIDES && !request->statistics.path; side++) {
         claim_input(claims, request->files[side].path);
     }
-    sql_options_claim_inputs(&request->query.sql, claims);
+    const SqlOptions *sql = &request->query.sql;
+    claim_input(claims, sql->path);
+    for (size_t i = 0; i < sql->resolved.count; i++) {
+        claim_input(claims, sql->resolved.items[i].path);
+    }
 }
 
 bool request_reads_stream(const Request *request) {
     const SqlOptions *sql = &request->query.sql;
     bool reads = sql->path && whole_file_is_stream(sql->path);
-    for (size_t i = 0; i < sql->tables.count; i++) {
-        reads |= whole_file_is_stream(strchr(sql->tables.items[i], '=') + 1);
+    for (size_t i = 0; i < sql->resolved.count; i++) {
+        reads |= whole_file_is_stream(sql->resolved.items[i].path);
     }
     for (Side side = LEFT; side < SIDES && request->on_files; side++) {
         reads |= whole_file_is_stream(request->files[side].path);

@@ -32,7 +32,7 @@ static Status generate_tables(Job *job, Error *error) {
     const uint64_t *rows = request->workload.rows;
     uint64_t needed =
         generated_bytes(job) + (job->predicts ? key_counts_bytes_for(rows[LEFT], rows[RIGHT]) : 0);
-    bool is_modelled = job->predicts && method_is_modelled((Method)request->method, (double)needed);
+    bool is_modelled = job->predicts && method_is_modelled(request->method, (double)needed);
     if (job_check_room(job, is_modelled ? 0 : needed, error) != STATUS_OK) {
         return error->status;
     }
@@ -66,7 +66,7 @@ static Status read_tables(Job *job, Error *error) {
                        job->nodes,
                        host_memory_share(job->cluster),
                        .database = &request->database.choice,
-                       .method = job->predicts ? (Method)request->method : METHOD_EXACT,
+                       .method = job->predicts ? request->method : METHOD_EXACT,
                        .seed = request->seed};
     if ((request->statistics.path
              ? request_load_statistics(request, job->cluster, &rules, dataset, error)

@@ -13,7 +13,7 @@ static Status load_builtin(Job *job, Error *error) {
     request_builtin_data(job->request, &data, error);
     data.database = &job->request->database.choice;
     uint64_t bytes = builtin_bytes(&data) / (uint64_t)job->cluster->size;
-    data.is_modelled = job->predicts && method_is_modelled((Method)job->request->method,
+    data.is_modelled = job->predicts && method_is_modelled(job->request->method,
                                                            EXACT_BYTES_PER_BYTE * (double)bytes);
     if (job_check_room(job, data.is_modelled ? 0 : bytes, error) == STATUS_OK) {
         progress("generating the tables of %s", data.builtin->name);
@@ -26,8 +26,8 @@ static Status load_sql(Job *job, Error *error) {
     return job->request->method == METHOD_MODELLED
                ? error_set(error, STATUS_BAD_INPUT,
                            "--method modelled is for built-in queries, not --sql")
-               : sql_options_load(job->cluster, &job->request->query.sql, job->nodes, &job->loaded,
-                                  error);
+               : sql_options_load(job->cluster, &job->request->query.sql,
+                                  &job->request->database.choice, job->nodes, &job->loaded, error);
 }
 
 Status query_job_open(Job *job, Error *error) {

@@ -1,5 +1,5 @@
-#include "harness/options/predict_options.h"
-
+/* The part of request.h that is for predictions. */
+#include "harness/options/request/parts.h"
 #include "harness/results/samples.h"
 #include "kernels/base/numbers.h"
 
@@ -19,22 +19,27 @@ static bool names_a_query(int argc, char **argv) {
     return names;
 }
 
-void predict_options_add(PredictOptions *predicted, Options *options, int argc, char **argv) {
+void request_add_predict_options(Request *request, Options *options, int argc, char **argv) {
     static const char *const methods[] = {"exact", "modelled", "auto", NULL};
-    Request *request = predicted->request;
     const Option list[] = {
         {"nodes", "N,N", "the datanodes to predict for; a list gives time against nodes",
-         OPTION_TEXT, .target = &predicted->given.nodes},
+         OPTION_TEXT, .target = &request->given.nodes},
         {"link-rate", "GBIT,GBIT",
          "a host's link in Gbit/s, each way (default: the machine's, or 10)", OPTION_TEXT,
-         .target = &predicted->given.link_rates},
+         .target = &request->given.link_rates},
         {"method", "HOW", "{} (default): every row is routed, unless that takes about 2 GiB",
          OPTION_CHOICE, &request->method, .choices = methods},
         /* Taken so that a run's command line can be predicted as it is. */
         {"repetitions", "N", NULL, OPTION_COUNT, &request->repetitions, 1, .max = UINT32_MAX},
     };
+    const Option link[] = {
+        {"link-latency", "MICROSECONDS", "of a small message (default: the machine's, or 10)",
+         OPTION_NUMBER, &request->target.microseconds, .max = 1000000},
+        {"ranks-per-host", "N", "nodes that share a host's link (default: the machine's, or 1)",
+         OPTION_COUNT, &request->target.ranks_per_host, 1, .max = MAX_NODES},
+    };
     options_add(options, TOPIC_COMMON, list, LENGTH(list));
-    request_add_link_options(request, options);
+    options_add(options, TOPIC_TUNING, link, LENGTH(link));
     request_add_schedule_options(request, options);
     if (names_a_query(argc, argv)) {
         options_add(options, TOPIC_COMMON,
@@ -93,11 +98,10 @@ static Samples read_link_rates(const char *text, Error *error) {
     return rates;
 }
 
-static Status list_cases(PredictOptions *predicted, Error *error) {
-    const Request *request = predicted->request;
+static Status list_cases(Request *request, Error *error) {
     Samples nodes = read_values((Option){"--nodes", .kind = OPTION_COUNT, .min = 1, MAX_NODES},
-                                predicted->given.nodes, error);
-    Samples rates = read_link_rates(predicted->given.link_rates, error);
+                                request->given.nodes, error);
+    Samples rates = read_link_rates(request->given.link_rates, error);
     if (nodes.count > 1 && request_reads_stream(request)) {
         error_set(error, STATUS_BAD_INPUT,
                   "the files are read again for each number of nodes, so a list of --nodes takes "
@@ -106,24 +110,23 @@ static Status list_cases(PredictOptions *predicted, Error *error) {
     for (size_t n = 0; n < nodes.count && error->status == STATUS_OK; n++) {
         for (size_t s = 0; s < request->strategy_count; s++) {
             for (size_t r = 0; r < rates.count; r++) {
-                LIST_ADD(&predicted->cases,
-                         (PredictedCase){(uint32_t)nodes.items[n], request->strategies[s],
-                                         rates.items[r]});
+                LIST_ADD_IN(&request->region, &request->cases,
+                            (PredictedCase){(uint32_t)nodes.items[n], request->strategies[s],
+                                            rates.items[r]});
             }
         }
     }
-    predicted->has_lists = nodes.count > 1 || rates.count > 1;
+    request->has_lists = nodes.count > 1 || rates.count > 1;
     free(nodes.items);
     free(rates.items);
     return error->status;
 }
 
-Status predict_options_resolve(PredictOptions *predicted, const Options *options, Error *error) {
-    Request *request = predicted->request;
+Status request_resolve_prediction(Request *request, const Options *options, Error *error) {
     if (request_resolve(request, options, error) != STATUS_OK) {
         return error->status;
     }
-    if (!predicted->given.nodes) {
+    if (!request->given.nodes) {
         return error_set(error, STATUS_BAD_INPUT, "predict needs --nodes N");
     }
     for (size_t i = 0; i < request->strategy_count; i++) {
@@ -132,11 +135,5 @@ Status predict_options_resolve(PredictOptions *predicted, const Options *options
                              "naive-broadcast is wrong on purpose, and only a real run shows how");
         }
     }
-    return list_cases(predicted, error);
-}
-
-char *predict_options_name(const PredictOptions *predicted, PredictedCase which, int threads) {
-    Request request = *predicted->request;
-    request.target.gigabits = which.link_rate;
-    return request_benchmark_name(&request, which.strategy, which.nodes, threads);
+    return list_cases(request, error);
 }
