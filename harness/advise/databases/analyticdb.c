@@ -6,29 +6,28 @@
 #include "harness/advise/databases/dialect.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* Version 2.0 sub-partitions by an integer, which needs a column of its own. */
-static char *clauses(const DesignSql *sql) {
+static const char *clauses(const DesignSql *sql) {
     const TableDesign *design = sql->design;
     Text text = {0};
     text_printf(&text, "PARTITION BY HASH KEY (%s) PARTITION NUM %u", sql->key, design->partitions);
     if (design->period_column) {
-        char *name = memory_printf("%s%s%s", design->period_column, design->period_grain ? "_" : "",
-                                   design->period_grain ? design->period_grain : "");
-        char *column = sql_identifier(QUOTING_BACKQUOTES, name);
+        const char *name = region_printf(sql->region, "%s%s%s", design->period_column,
+                                         design->period_grain ? "_" : "",
+                                         design->period_grain ? design->period_grain : "");
+        const char *column = sql_identifier(sql->region, QUOTING_BACKQUOTES, name);
         text_printf(&text,
                     "\nSUBPARTITION BY LIST KEY (%s long)\n"
                     "SUBPARTITION OPTIONS (available_partition_num = %" PRIu64 ")",
                     column, design->kept_periods);
-        free(column);
-        free(name);
     }
-    return text.data;
+    return region_text(sql->region, &text);
 }
 
-static void add_periods(Text *text, const TableDesign *design) {
-    char *column = sql_identifier(QUOTING_BACKQUOTES, design->period_column);
+static void add_periods(Text *text, const DesignSql *sql) {
+    const TableDesign *design = sql->design;
+    const char *column = sql_identifier(sql->region, QUOTING_BACKQUOTES, design->period_column);
     const char *grain = design->period_grain;
     if (grain) {
         text_printf(text, "\n    PARTITION BY VALUE(DATE_FORMAT(%s, '%%Y%s'))", column,
@@ -41,10 +40,9 @@ static void add_periods(Text *text, const TableDesign *design) {
     if (design->drops_periods) {
         text_printf(text, " LIFECYCLE %" PRIu64, design->kept_periods);
     }
-    free(column);
 }
 
-static char *with_copy(const DesignSql *sql) {
+static const char *with_copy(const DesignSql *sql) {
     Text text = {0};
     text_printf(&text,
                 "Create %s from SHOW CREATE TABLE %s. Keep its primary key and indexes, with:\n"
@@ -53,16 +51,17 @@ static char *with_copy(const DesignSql *sql) {
     text_printf(&text, sql->design->storage_kind == STORE_BY_KEY ? "HASH(%s)" : "BROADCAST",
                 sql->key);
     if (sql->design->period_column) {
-        add_periods(&text, sql->design);
+        add_periods(&text, sql);
     }
-    return sql_manual_copy(sql, text.data,
-                           memory_printf("INSERT INTO %s SELECT * FROM %s\n"
+    return sql_manual_copy(sql, region_text(sql->region, &text),
+                           region_printf(sql->region,
+                                         "INSERT INTO %s SELECT * FROM %s\n"
                                          "WHERE NOT EXISTS (SELECT 1 FROM %s);",
                                          sql->copy, sql->table, sql->copy),
                            "");
 }
 
-static char *rekey(const DesignSql *sql) {
+static const char *rekey(const DesignSql *sql) {
     return sql->design->partitions ? clauses(sql) : with_copy(sql);
 }
 

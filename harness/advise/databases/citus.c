@@ -2,8 +2,6 @@
  * name. */
 #include "harness/advise/databases/dialect.h"
 
-#include <stdlib.h>
-
 /* Describes the table and all that depends on it, directly or not. TOAST tables and internal
  * triggers are named after object ids, and are made anew with the table. */
 // clang-format off
@@ -32,8 +30,9 @@ static const char DESCRIBE[] =
 /* The functions replace the table, and drop with no more than a warning what they cannot carry
  * over, such as foreign keys. So the block compares the catalog before and after the calls, and
  * undoes them by failing. */
-static char *guarded(const char *table, const char *calls) {
-    char *body = memory_printf(
+static const char *guarded(const DesignSql *sql, const char *table, const char *calls) {
+    const char *body = region_printf(
+        sql->region,
         " DECLARE source text := %s; before text[]; after text[]; lost text;\n"
         "BEGIN\n"
         "    LOOP\n"
@@ -50,15 +49,13 @@ static char *guarded(const char *table, const char *calls) {
         "    END IF;\n"
         "END ",
         table, DESCRIBE, calls);
-    char *block = sql_do_block(body);
-    free(body);
-    return block;
+    return sql_do_block(sql->region, body);
 }
 
-static char *rekey(const DesignSql *sql) {
+static const char *rekey(const DesignSql *sql) {
     const TableDesign *design = sql->design;
-    char *table = sql_literal(QUOTING_STANDARD, sql->table);
-    char *column = sql_literal(QUOTING_STANDARD, design->key->items[0]);
+    const char *table = sql_literal(sql->region, QUOTING_STANDARD, sql->table);
+    const char *column = sql_literal(sql->region, QUOTING_STANDARD, design->key->items[0]);
     Text calls = {0};
     if (design->is_replicated_now) {
         text_printf(&calls, "        PERFORM undistribute_table(%s);\n", table);
@@ -66,29 +63,21 @@ static char *rekey(const DesignSql *sql) {
     text_printf(&calls, "        PERFORM %s_distributed_table(%s, distribution_column := %s",
                 design->is_replicated_now ? "create" : "alter", table, column);
     if (design->joined_to) {
-        char *name = sql_table(QUOTING_STANDARD, design->joined_to, "");
-        char *partner = sql_literal(QUOTING_STANDARD, name);
+        const char *name = sql_table(sql->region, QUOTING_STANDARD, design->joined_to, "");
+        const char *partner = sql_literal(sql->region, QUOTING_STANDARD, name);
         text_printf(&calls, ", colocate_with := %s", partner);
-        free(partner);
-        free(name);
     }
     text_printf(&calls, ");\n");
-    char *text = guarded(table, calls.data);
-    free(calls.data);
-    free(column);
-    free(table);
-    return text;
+    return guarded(sql, table, region_text(sql->region, &calls));
 }
 
-static char *replicate(const DesignSql *sql) {
-    char *table = sql_literal(QUOTING_STANDARD, sql->table);
-    char *calls = memory_printf("        PERFORM undistribute_table(%s);\n"
-                                "        PERFORM create_reference_table(%s);\n",
-                                table, table);
-    char *text = guarded(table, calls);
-    free(calls);
-    free(table);
-    return text;
+static const char *replicate(const DesignSql *sql) {
+    const char *table = sql_literal(sql->region, QUOTING_STANDARD, sql->table);
+    const char *calls = region_printf(sql->region,
+                                      "        PERFORM undistribute_table(%s);\n"
+                                      "        PERFORM create_reference_table(%s);\n",
+                                      table, table);
+    return guarded(sql, table, calls);
 }
 
 const SqlDialect dialect_citus = {

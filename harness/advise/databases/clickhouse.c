@@ -3,14 +3,13 @@
  * tables, so the user creates the new ones and switches to them. */
 #include "harness/advise/databases/dialect.h"
 
-#include <stdlib.h>
-
 /* Since 25.7 each shard would by default copy its own rows, and ignore the new key. Without `final`
  * the versions of a row could part, and deduplication would drop blocks that are equal. */
-static char *with_copy(const DesignSql *sql, char *instructions) {
+static const char *with_copy(const DesignSql *sql, const char *instructions) {
     return sql_manual_copy(
         sql, instructions,
-        memory_printf(
+        region_printf(
+            sql->region,
             "INSERT INTO %s SELECT * FROM %s\n"
             "WHERE NOT throwIf((SELECT count() FROM %s) > 0, 'the new table has rows')\n"
             "SETTINGS parallel_distributed_insert_select = 0, insert_distributed_sync = 1,\n"
@@ -19,49 +18,46 @@ static char *with_copy(const DesignSql *sql, char *instructions) {
         " SETTINGS final = 1");
 }
 
-static char *reshard(const DesignSql *sql, const char *expression, const char *merging_rule) {
+static const char *reshard(const DesignSql *sql, const char *expression, const char *merging_rule) {
     const char *table = sql->design->table;
-    Strings parts = sql_table_parts(table);
-    char *local = sql_table(QUOTING_CLICKHOUSE, table, "_new_local");
-    char *bare_name = memory_printf("%s_new_local", parts.items[parts.count - 1]);
-    char *name = sql_literal(QUOTING_CLICKHOUSE, bare_name);
-    char *database = parts.count > 1 ? sql_literal(QUOTING_CLICKHOUSE, parts.items[parts.count - 2])
-                                     : memory_printf("currentDatabase()");
-    char *instructions = memory_printf(
+    Strings parts = sql_table_parts(sql->region, table);
+    const char *local = sql_table(sql->region, QUOTING_CLICKHOUSE, table, "_new_local");
+    const char *bare_name =
+        region_printf(sql->region, "%s_new_local", parts.items[parts.count - 1]);
+    const char *name = sql_literal(sql->region, QUOTING_CLICKHOUSE, bare_name);
+    const char *database =
+        parts.count > 1 ? sql_literal(sql->region, QUOTING_CLICKHOUSE, parts.items[parts.count - 2])
+                        : "currentDatabase()";
+    const char *instructions = region_printf(
+        sql->region,
         "On every shard, create %s from SHOW CREATE TABLE of the local table. Keep its\n"
         "engine, and give it a Keeper path of its own if it is replicated. An engine that merges\n"
         "rows, such as ReplacingMergeTree, does so only within a shard: %s.\n"
         "Create %s from SHOW CREATE TABLE %s, with your cluster's name in:\n"
         "    ENGINE = Distributed('{cluster}', %s, %s, %s)",
         local, merging_rule, sql->copy, sql->table, database, name, expression);
-    free(database);
-    free(name);
-    free(bare_name);
-    free(local);
-    strings_free(&parts);
     return with_copy(sql, instructions);
 }
 
-static char *rekey(const DesignSql *sql) {
+static const char *rekey(const DesignSql *sql) {
     Sharding sharding = sql->design->key->count == 1 ? sql->design->sharding : SHARDING_CITY_HASH;
-    char *expression =
+    const char *expression =
         sharding == SHARDING_PLAIN
-            ? memory_printf("%s", sql->key)
-            : memory_printf("%s(%s)", sharding == SHARDING_INT_HASH ? "intHash64" : "cityHash64",
-                            sql->key);
-    char *text = reshard(sql, expression, "ORDER BY must have the key");
-    free(expression);
-    return text;
+            ? sql->key
+            : region_printf(sql->region, "%s(%s)",
+                            sharding == SHARDING_INT_HASH ? "intHash64" : "cityHash64", sql->key);
+    return reshard(sql, expression, "ORDER BY must have the key");
 }
 
-static char *scatter(const DesignSql *sql) {
+static const char *scatter(const DesignSql *sql) {
     return reshard(sql, "rand()", "it cannot do without a key");
 }
 
 /* With no shard in its path, every server is a replica of one table. */
-static char *replicate(const DesignSql *sql) {
+static const char *replicate(const DesignSql *sql) {
     return with_copy(
-        sql, memory_printf(
+        sql, region_printf(
+                 sql->region,
                  "On every server, create %s from SHOW CREATE TABLE of the local table. Keep its\n"
                  "ORDER BY, and take the Replicated form of its engine "
                  "(ReplicatedReplacingMergeTree for\n"

@@ -1,7 +1,5 @@
 #include "harness/advise/databases/dialect.h"
 
-#include <stdlib.h>
-
 const SqlDialect *sql_dialect(DatabaseId database, DatabaseId usual) {
 #define LIST_DIALECT(name) [DATABASE_##name] = &dialect_##name,
     static const SqlDialect *const dialects[DATABASES] = {EACH_DATABASE(LIST_DIALECT)};
@@ -23,8 +21,8 @@ static void add_comment(Text *text, const char *lines) {
     }
 }
 
-char *sql_manual_copy(const DesignSql *sql, char *instructions, char *insert,
-                      const char *settings) {
+const char *sql_manual_copy(const DesignSql *sql, const char *instructions, const char *insert,
+                            const char *settings) {
     Text text = {0};
     add_comment(&text, instructions);
     text_printf(&text,
@@ -33,9 +31,7 @@ char *sql_manual_copy(const DesignSql *sql, char *instructions, char *insert,
                 "SELECT (SELECT count(*) FROM %s) AS old_rows,\n"
                 "    (SELECT count(*) FROM %s) AS new_rows%s;",
                 insert, sql->table, sql->copy, settings);
-    free(insert);
-    free(instructions);
-    return text.data;
+    return region_text(sql->region, &text);
 }
 
 char *sql_for_design(const SqlDialect *dialect, const TableDesign *design) {
@@ -44,13 +40,11 @@ char *sql_for_design(const SqlDialect *dialect, const TableDesign *design) {
         return NULL;
     }
     Quoting quoting = dialect->quoting;
-    DesignSql sql = {.design = design,
-                     .table = sql_table(quoting, design->table, ""),
-                     .copy = sql_table(quoting, design->table, "_new"),
-                     .key = design->key ? sql_identifiers(quoting, NULL, design->key) : NULL};
-    char *text = statement->write(&sql);
-    free(sql.table);
-    free(sql.copy);
-    free(sql.key);
+    Region region = {0};
+    DesignSql sql = {design, &region, .table = sql_table(&region, quoting, design->table, ""),
+                     .copy = sql_table(&region, quoting, design->table, "_new"),
+                     .key = design->key ? sql_identifiers(&region, quoting, design->key) : NULL};
+    char *text = text_copy(statement->write(&sql));
+    region_free(&region);
     return text;
 }

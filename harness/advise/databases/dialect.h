@@ -29,16 +29,18 @@ typedef struct {
 /* The same with its names in SQL. `copy` names the new table, where one is needed. */
 typedef struct {
     const TableDesign *design;
-    char *table, *copy, *key;
+    Region *region; /* owns all the text that is written for it */
+    const char *table, *copy, *key;
 } DesignSql;
 
 /* A script that replaces nothing: the instructions for the user's own CREATE TABLE as a comment,
  * the INSERT that fills that table if it is empty, and a count of both tables' rows, which ends
- * with `settings`. Frees `instructions` and `insert`. */
-char *sql_manual_copy(const DesignSql *sql, char *instructions, char *insert, const char *settings);
+ * with `settings`. */
+const char *sql_manual_copy(const DesignSql *sql, const char *instructions, const char *insert,
+                            const char *settings);
 
 typedef struct {
-    char *(*write)(const DesignSql *sql); /* NULL if the database has no such storage */
+    const char *(*write)(const DesignSql *sql); /* NULL if the database has no such storage */
     const char *cost;
 } StorageStatement;
 
@@ -54,14 +56,15 @@ typedef struct {
 extern const Salting sql_postgres_salting;
 
 /* How the database runs joins and aggregates, and which hints it has. All members are optional. A
- * hint is returned without its comment marks, and the caller frees it. */
+ * hint is returned without its comment marks. */
 typedef struct {
     /* `tables` together make one side of a join. Empty if it cannot be said. */
-    char *(*broadcast_hint)(const Strings *tables);
+    const char *(*broadcast_hint)(Region *region, const Strings *tables);
     bool hints_subqueries;
 
     /* `values` is a list in SQL; NULL for a GROUP BY. */
-    char *(*skew_hint)(const Strings *tables, const Strings *columns, const char *values);
+    const char *(*skew_hint)(Region *region, const Strings *tables, const Strings *columns,
+                             const char *values);
     bool (*hint_takes)(const char *value, bool is_number);
     size_t most_hinted; /* values */
 

@@ -1,51 +1,50 @@
 /* GaussDB(DWS) 8.1 and later. */
 #include "harness/advise/databases/dialect.h"
 
-#include <stdlib.h>
-
-static char *rekey(const DesignSql *sql) {
-    return memory_printf("ALTER TABLE %s DISTRIBUTE BY HASH (%s);", sql->table, sql->key);
+static const char *rekey(const DesignSql *sql) {
+    return region_printf(sql->region, "ALTER TABLE %s DISTRIBUTE BY HASH (%s);", sql->table,
+                         sql->key);
 }
 
-static char *replicate(const DesignSql *sql) {
-    return memory_printf("ALTER TABLE %s DISTRIBUTE BY REPLICATION;", sql->table);
+static const char *replicate(const DesignSql *sql) {
+    return region_printf(sql->region, "ALTER TABLE %s DISTRIBUTE BY REPLICATION;", sql->table);
 }
 
-static char *scatter(const DesignSql *sql) {
-    return memory_printf("ALTER TABLE %s DISTRIBUTE BY ROUNDROBIN;", sql->table);
+static const char *scatter(const DesignSql *sql) {
+    return region_printf(sql->region, "ALTER TABLE %s DISTRIBUTE BY ROUNDROBIN;", sql->table);
 }
 
 /* GaussDB parses hints with a separate lexer, which has these keywords. */
-static void add_names(Text *hint, const Strings *names, bool has_parentheses) {
+static void add_names(Region *region, Text *hint, const Strings *names, bool has_parentheses) {
     text_printf(hint, has_parentheses ? "(" : "");
     for (size_t i = 0; i < names->count; i++) {
-        char *name = sql_identifier(QUOTING_STANDARD, names->items[i]);
+        const char *name = sql_identifier(region, QUOTING_STANDARD, names->items[i]);
         bool is_keyword = sql_is_among(
             name,
             " blockname broadcast gather hashjoin indexonlyscan indexscan mergejoin multinode "
             "nestloop no no_expand no_gpc predpush redistribute rewrite_rule rows set skew "
             "tablescan use_cplan use_gplan ");
         text_printf(hint, is_keyword ? "%s\"%s\"" : "%s%s", i ? " " : "", name);
-        free(name);
     }
     text_printf(hint, has_parentheses ? ")" : "");
 }
 
-static char *broadcast_hint(const Strings *tables) {
+static const char *broadcast_hint(Region *region, const Strings *tables) {
     Text hint = {0};
     text_printf(&hint, "broadcast");
-    add_names(&hint, tables, true);
-    return hint.data;
+    add_names(region, &hint, tables, true);
+    return region_text(region, &hint);
 }
 
-static char *skew_hint(const Strings *tables, const Strings *columns, const char *values) {
+static const char *skew_hint(Region *region, const Strings *tables, const Strings *columns,
+                             const char *values) {
     Text hint = {0};
     text_printf(&hint, "skew(");
-    add_names(&hint, tables, tables->count > 1);
+    add_names(region, &hint, tables, tables->count > 1);
     text_printf(&hint, " ");
-    add_names(&hint, columns, true);
+    add_names(region, &hint, columns, true);
     text_printf(&hint, values ? " (%s))" : ")", values);
-    return hint.data;
+    return region_text(region, &hint);
 }
 
 /* The hint grammar has no negative numbers, and in Oracle mode an empty string is NULL. */

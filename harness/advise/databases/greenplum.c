@@ -1,18 +1,19 @@
 /* Greenplum 6 and later, and Cloudberry. */
 #include "harness/advise/databases/dialect.h"
 
-static char *rekey(const DesignSql *sql) {
-    return memory_printf("ALTER TABLE %s SET DISTRIBUTED BY (%s);", sql->table, sql->key);
+static const char *rekey(const DesignSql *sql) {
+    return region_printf(sql->region, "ALTER TABLE %s SET DISTRIBUTED BY (%s);", sql->table,
+                         sql->key);
 }
 
-static char *replicate(const DesignSql *sql) {
-    return memory_printf("ALTER TABLE %s SET DISTRIBUTED REPLICATED;", sql->table);
+static const char *replicate(const DesignSql *sql) {
+    return region_printf(sql->region, "ALTER TABLE %s SET DISTRIBUTED REPLICATED;", sql->table);
 }
 
 /* Without REORGANIZE, only rows that are added later are dealt at random. */
-static char *scatter(const DesignSql *sql) {
-    return memory_printf("ALTER TABLE %s SET WITH (REORGANIZE=TRUE) DISTRIBUTED RANDOMLY;",
-                         sql->table);
+static const char *scatter(const DesignSql *sql) {
+    return region_printf(
+        sql->region, "ALTER TABLE %s SET WITH (REORGANIZE=TRUE) DISTRIBUTED RANDOMLY;", sql->table);
 }
 
 const SqlDialect dialect_greenplum = {

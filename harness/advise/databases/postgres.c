@@ -7,7 +7,6 @@
 #include "harness/advise/databases/dialect.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 // clang-format off
 /* Definitions are saved as text, and only these settings print every constant exactly. */
@@ -159,27 +158,26 @@ static const char COPY_ROWS[] =
 
 /* A partition is named after the table, and is short enough to keep its number. The hash tells
  * apart tables whose long names start alike. */
-static char *partition_prefix(const DesignSql *sql) {
+static const char *partition_prefix(const DesignSql *sql) {
     enum { MOST_BYTES = 48 };
-    Strings parts = sql_table_parts(sql->design->table);
+    Strings parts = sql_table_parts(sql->region, sql->design->table);
     const char *name = parts.items[parts.count - 1];
     int length = (int)strnlen(name, MOST_BYTES);
     while ((name[length] & 0xc0) == 0x80) {
         length--;
     }
-    char *prefix = memory_printf("%.*s_%04" PRIx64 "_", length, name,
-                                 (span_hash(span_of(sql->key)) + span_hash(span_of(name))) >> 48);
-    char *literal = sql_literal(QUOTING_STANDARD, prefix);
-    free(prefix);
-    strings_free(&parts);
-    return literal;
+    const char *prefix =
+        region_printf(sql->region, "%.*s_%04" PRIx64 "_", length, name,
+                      (span_hash(span_of(sql->key)) + span_hash(span_of(name))) >> 48);
+    return sql_literal(sql->region, QUOTING_STANDARD, prefix);
 }
 
 /* An unqualified name is created in the first schema of search_path, so that is made the table's
  * own for this step. */
 static void add_new_table(Text *body, const DesignSql *sql) {
     const TableDesign *design = sql->design;
-    char *target = sql_literal(QUOTING_STANDARD, sql->copy), *prefix = partition_prefix(sql);
+    const char *target = sql_literal(sql->region, QUOTING_STANDARD, sql->copy),
+               *prefix = partition_prefix(sql);
     uint32_t count = design->partitions ? design->partitions : design->nodes;
     text_printf(body,
                 "    PERFORM set_config('search_path', home::text, true),\n"
@@ -192,14 +190,13 @@ static void add_new_table(Text *body, const DesignSql *sql) {
                 "    END LOOP;\n"
                 "    PERFORM set_config('search_path', path, true);\n",
                 sql->copy, sql->table, sql->key, target, count - 1, count, prefix);
-    free(prefix);
-    free(target);
 }
 
 /* Autovacuum never analyses a partitioned table. */
 static void add_swap(Text *body, const DesignSql *sql) {
-    char *name = sql_bare_table(QUOTING_STANDARD, sql->design->table, "");
-    char *old_name = sql_bare_table(QUOTING_STANDARD, sql->design->table, "_old");
+    const char *name = sql_bare_table(sql->region, QUOTING_STANDARD, sql->design->table, "");
+    const char *old_name =
+        sql_bare_table(sql->region, QUOTING_STANDARD, sql->design->table, "_old");
     text_printf(body,
                 "    ALTER TABLE %s RENAME TO %s;\n"
                 "    ALTER TABLE %s RENAME TO %s;\n"
@@ -207,14 +204,12 @@ static void add_swap(Text *body, const DesignSql *sql) {
                 "END LOOP;\n"
                 "    ANALYZE %s;\n",
                 sql->table, old_name, sql->copy, name, sql->table);
-    free(old_name);
-    free(name);
 }
 
 /* At a stricter isolation level, the copy would miss rows that were written while it waited for the
  * lock. */
-static char *rekey(const DesignSql *sql) {
-    char *source = sql_literal(QUOTING_STANDARD, sql->table);
+static const char *rekey(const DesignSql *sql) {
+    const char *source = sql_literal(sql->region, QUOTING_STANDARD, sql->table);
     Text body = {0};
     text_printf(
         &body,
@@ -232,12 +227,8 @@ static char *rekey(const DesignSql *sql) {
     text_printf(&body, "%s%s%s", KEEP_OWNER, KEEP_SEQUENCES, COPY_ROWS);
     add_swap(&body, sql);
     text_printf(&body, "END ");
-    char *block = sql_do_block(body.data);
-    char *text = memory_printf("BEGIN ISOLATION LEVEL READ COMMITTED;\n%s\nCOMMIT;", block);
-    free(block);
-    free(body.data);
-    free(source);
-    return text;
+    const char *block = sql_do_block(sql->region, region_text(sql->region, &body));
+    return region_printf(sql->region, "BEGIN ISOLATION LEVEL READ COMMITTED;\n%s\nCOMMIT;", block);
 }
 
 const SqlDialect dialect_postgres = {

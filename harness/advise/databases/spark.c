@@ -2,45 +2,41 @@
  * partitions and properties, so the user creates the new table and switches to it. */
 #include "harness/advise/databases/dialect.h"
 
-#include <stdlib.h>
-
-/* Takes over `clause` and `hint`. */
-static char *with_copy(const DesignSql *sql, char *clause, char *hint) {
-    char *text = sql_manual_copy(
+static const char *with_copy(const DesignSql *sql, const char *clause, const char *hint) {
+    return sql_manual_copy(
         sql,
-        memory_printf("Create %s from SHOW CREATE TABLE %s, in a LOCATION of its own, %s",
+        region_printf(sql->region,
+                      "Create %s from SHOW CREATE TABLE %s, in a LOCATION of its own, %s",
                       sql->copy, sql->table, clause),
-        memory_printf("INSERT INTO %s SELECT /*+ %s */ * FROM %s\n"
+        region_printf(sql->region,
+                      "INSERT INTO %s SELECT /*+ %s */ * FROM %s\n"
                       "WHERE (SELECT assert_true(count(*) = 0, 'the new table has rows') FROM %s) "
                       "IS NULL;",
                       sql->copy, hint, sql->table, sql->copy),
         "");
-    free(hint);
-    free(clause);
-    return text;
 }
 
 /* Without the hint, every task writes a file for every bucket. */
-static char *rekey(const DesignSql *sql) {
+static const char *rekey(const DesignSql *sql) {
     uint32_t buckets = sql->design->partitions ? sql->design->partitions : sql->design->nodes;
-    return with_copy(
-        sql, memory_printf("with:\n    CLUSTERED BY (%s) INTO %u BUCKETS", sql->key, buckets),
-        sql_breaks_comment(sql->key) ? memory_printf("REPARTITION(%u)", buckets)
-                                     : memory_printf("REPARTITION(%u, %s)", buckets, sql->key));
+    return with_copy(sql,
+                     region_printf(sql->region, "with:\n    CLUSTERED BY (%s) INTO %u BUCKETS",
+                                   sql->key, buckets),
+                     sql_breaks_comment(sql->key)
+                         ? region_printf(sql->region, "REPARTITION(%u)", buckets)
+                         : region_printf(sql->region, "REPARTITION(%u, %s)", buckets, sql->key));
 }
 
-static char *scatter(const DesignSql *sql) {
-    return with_copy(sql, memory_printf("without CLUSTERED BY."),
-                     memory_printf("REPARTITION(%u)", sql->design->nodes));
+static const char *scatter(const DesignSql *sql) {
+    return with_copy(sql, "without CLUSTERED BY.",
+                     region_printf(sql->region, "REPARTITION(%u)", sql->design->nodes));
 }
 
 /* The hint would broadcast each of several tables, and not their join, so it is written only for
  * one. */
-static char *broadcast_hint(const Strings *tables) {
-    char *name = sql_identifier(QUOTING_BACKQUOTES, tables->items[0]);
-    char *hint = memory_printf(tables->count == 1 ? "BROADCAST(%s)" : "%.0s", name);
-    free(name);
-    return hint;
+static const char *broadcast_hint(Region *region, const Strings *tables) {
+    const char *name = sql_identifier(region, QUOTING_BACKQUOTES, tables->items[0]);
+    return tables->count == 1 ? region_printf(region, "BROADCAST(%s)", name) : "";
 }
 
 static const char COST[] = "It copies the rows into a table that you create, and renames nothing. "

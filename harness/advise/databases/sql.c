@@ -1,7 +1,5 @@
 #include "harness/advise/databases/sql.h"
 
-#include "kernels/base/memory.h"
-
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,7 +58,8 @@ static bool is_plain_name(Quoting quoting, const char *name) {
 }
 
 /* Escapes keep a text with a line break on its line, and a terminal's codes out of the output. */
-static char *escaped(const char *prefix, const char *text, char quote, const char *code_format) {
+static const char *escaped(Region *region, const char *prefix, const char *text, char quote,
+                           const char *code_format) {
     Text sql = {0};
     text_printf(&sql, "%s%c", prefix, quote);
     for (; *text; text++) {
@@ -73,32 +72,29 @@ static char *escaped(const char *prefix, const char *text, char quote, const cha
         }
     }
     text_add(&sql, &quote, 1);
-    return sql.data;
+    return region_text(region, &sql);
 }
 
-static char *quoted(const char *text, char quote) {
-    Text sql = {0};
-    text_add_quoted(&sql, text, quote);
-    return sql.data;
-}
-
-char *sql_identifier(Quoting quoting, const char *name) {
-    return is_plain_name(quoting, name)    ? memory_printf("%s", name)
-           : quoting == QUOTING_CLICKHOUSE ? escaped("", name, '`', "\\x%02X")
-           : quoting == QUOTING_BACKQUOTES ? quoted(name, '`')
-           : has_control(name)             ? escaped("U&", name, '"', "\\%04X")
-                                           : quoted(name, '"');
-}
-
-char *sql_identifiers(Quoting quoting, const char *owner, const Strings *names) {
-    Text list = {0};
-    text_add(&list, "", 0);
-    for (size_t i = 0; i < names->count; i++) {
-        char *name = sql_identifier(quoting, names->items[i]);
-        text_printf(&list, "%s%s%s%s", i ? ", " : "", owner ? owner : "", owner ? "." : "", name);
-        free(name);
+const char *sql_identifier(Region *region, Quoting quoting, const char *name) {
+    if (is_plain_name(quoting, name)) {
+        return region_printf(region, "%s", name);
     }
-    return list.data;
+    if (quoting == QUOTING_BACKQUOTES) {
+        Text sql = {0};
+        text_add_quoted(&sql, name, '`');
+        return region_text(region, &sql);
+    }
+    return quoting == QUOTING_CLICKHOUSE ? escaped(region, "", name, '`', "\\x%02X")
+           : has_control(name)           ? escaped(region, "U&", name, '"', "\\%04X")
+                                         : sql_name(region, name);
+}
+
+const char *sql_identifiers(Region *region, Quoting quoting, const Strings *names) {
+    Text list = {0};
+    for (size_t i = 0; i < names->count; i++) {
+        text_printf(&list, "%s%s", i ? ", " : "", sql_identifier(region, quoting, names->items[i]));
+    }
+    return region_text(region, &list);
 }
 
 /* Returns what follows the part, or NULL if the text does not start with one. */
@@ -119,7 +115,7 @@ static const char *take_part(const char *text, Strings *parts) {
     return *text && part.length ? text + 1 : NULL;
 }
 
-Strings sql_table_parts(const char *table) {
+Strings sql_table_parts(Region *region, const char *table) {
     enum { MOST_PARTS = 3 };
     Strings parts = {0};
     const char *rest = take_part(table, &parts);
@@ -130,58 +126,53 @@ Strings sql_table_parts(const char *table) {
         strings_free(&parts);
         strings_add(&parts, span_of(table));
     }
+    region_keep_strings(region, &parts);
     return parts;
 }
 
-static char *table_from(Quoting quoting, const char *table, const char *suffix, bool is_bare) {
-    Strings parts = sql_table_parts(table);
+const char *sql_bare_table(Region *region, Quoting quoting, const char *table, const char *suffix) {
+    Strings parts = sql_table_parts(region, table);
+    return sql_identifier(region, quoting,
+                          region_printf(region, "%s%s", parts.items[parts.count - 1], suffix));
+}
+
+const char *sql_table(Region *region, Quoting quoting, const char *table, const char *suffix) {
+    Strings parts = sql_table_parts(region, table);
     Text sql = {0};
-    for (size_t i = is_bare ? parts.count - 1 : 0; i < parts.count; i++) {
-        char *whole = memory_printf("%s%s", parts.items[i], i + 1 == parts.count ? suffix : "");
-        char *name = sql_identifier(quoting, whole);
-        text_printf(&sql, "%s%s", sql.data ? "." : "", name);
-        free(name);
-        free(whole);
+    for (size_t i = 0; i + 1 < parts.count; i++) {
+        text_printf(&sql, "%s.", sql_identifier(region, quoting, parts.items[i]));
     }
-    strings_free(&parts);
-    return sql.data;
-}
-
-char *sql_table(Quoting quoting, const char *table, const char *suffix) {
-    return table_from(quoting, table, suffix, false);
-}
-
-char *sql_bare_table(Quoting quoting, const char *table, const char *suffix) {
-    return table_from(quoting, table, suffix, true);
+    text_printf(&sql, "%s", sql_bare_table(region, quoting, table, suffix));
+    return region_text(region, &sql);
 }
 
 /* Spark replaces ${name} even within a literal, before it parses the statement. */
-static char *without_variables(char *literal) {
+static const char *without_variables(Region *region, const char *literal) {
     Text sql = {0};
     for (const char *at = literal; *at; at++) {
         text_add(&sql, at, 1);
         text_add(&sql, "\\", at[0] == '$' && at[1] == '{');
     }
-    free(literal);
-    return sql.data;
+    return region_text(region, &sql);
 }
 
 /* An E string means the same whatever standard_conforming_strings is. */
-char *sql_literal(Quoting quoting, const char *value) {
-    return quoting == QUOTING_BACKQUOTES   ? without_variables(escaped("", value, '\'', NULL))
-           : quoting == QUOTING_CLICKHOUSE ? escaped("", value, '\'', NULL)
-           : has_control(value) || strchr(value, '\\') ? escaped("E", value, '\'', "\\x%02X")
-                                                       : quoted(value, '\'');
+const char *sql_literal(Region *region, Quoting quoting, const char *value) {
+    if (quoting == QUOTING_STANDARD) {
+        return has_control(value) || strchr(value, '\\')
+                   ? escaped(region, "E", value, '\'', "\\x%02X")
+                   : sql_string(region, value);
+    }
+    const char *literal = escaped(region, "", value, '\'', NULL);
+    return quoting == QUOTING_BACKQUOTES ? without_variables(region, literal) : literal;
 }
 
-char *sql_do_block(const char *body) {
-    Text tag = {0};
-    for (text_printf(&tag, "$$"); strstr(body, tag.data); text_printf(&tag, "x$")) {
-        tag.length--;
+const char *sql_do_block(Region *region, const char *body) {
+    const char *tag = "$$";
+    while (strstr(body, tag)) {
+        tag = region_printf(region, "$x%s", tag + 1);
     }
-    char *block = memory_printf("DO %s%s%s;", tag.data, body, tag.data);
-    free(tag.data);
-    return block;
+    return region_printf(region, "DO %s%s%s;", tag, body, tag);
 }
 
 bool sql_breaks_comment(const char *text) {

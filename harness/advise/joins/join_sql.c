@@ -6,7 +6,7 @@ static const char *sql_of_part(const JoinCase *join, const FrequentValue *value,
     const char *text = value->parts[part];
     return join->is_number[part] && !text[strspn(text, "0123456789+-.eE")]
                ? text
-               : region_keep(join->region, sql_literal(join->dialect->quoting, text));
+               : sql_literal(join->region, join->dialect->quoting, text);
 }
 
 const char *join_sql_value(const JoinCase *join, const FrequentValue *value, const char *between) {
@@ -113,9 +113,8 @@ const char *join_sql_hint(const JoinCase *join, const Remedy *remedy, Side side,
                           const Strings *tables, const Strings *columns) {
     const JoinTraits *traits = &join->dialect->joins;
     if (remedy->kind == REMEDY_BROADCAST) {
-        return side == remedy->side ? region_keep(join->region, traits->broadcast_hint(tables))
-                                    : NULL;
+        return side == remedy->side ? traits->broadcast_hint(join->region, tables) : NULL;
     }
     const char *values = hinted_values(join, remedy, side);
-    return values ? region_keep(join->region, traits->skew_hint(tables, columns, values)) : NULL;
+    return values ? traits->skew_hint(join->region, tables, columns, values) : NULL;
 }

@@ -81,8 +81,7 @@ static const char *broadcast_hint(const JoinRewriter *writer, Side side) {
     char *alias = (char *)ALIASES[side];
     return traits->hints_subqueries
                ? region_printf(writer->region, "/*+ %s */ ",
-                               (char *)region_keep(writer->region, traits->broadcast_hint(
-                                                                       &(Strings){&alias, 1, 1})))
+                               traits->broadcast_hint(writer->region, &(Strings){&alias, 1, 1}))
                : "";
 }
 
@@ -195,13 +194,12 @@ static const char *write_hint(const JoinCase *join, const JoinedTable tables[SID
                               const Remedy *remedy) {
     Text text = {0};
     for (Side side = LEFT; side < SIDES; side++) {
-        Strings parts = sql_table_parts(tables[side].table);
+        Strings parts = sql_table_parts(join->region, tables[side].table);
         const char *hint = join_sql_hint(
             join, remedy, side, &(Strings){&parts.items[parts.count - 1], 1, 1}, tables[side].key);
         if (hint) {
             text_printf(&text, "%s ", hint);
         }
-        strings_free(&parts);
     }
     const char *hints = region_text(join->region, &text);
     return sql_breaks_comment(hints) ? NULL : region_printf(join->region, "/*+ %s*/", hints);
@@ -221,11 +219,10 @@ const char *rewrite_join(const JoinCase *join, const JoinedTable tables[SIDES],
     Quoting quoting = join->dialect->quoting;
     JoinRewriter writer = {join, remedy, .region = region};
     for (Side side = LEFT; side < SIDES; side++) {
-        writer.tables[side] = region_keep(region, sql_table(quoting, tables[side].table, ""));
+        writer.tables[side] = sql_table(region, quoting, tables[side].table, "");
         for (size_t part = 0; part < join->key_parts; part++) {
-            LIST_ADD_IN(
-                region, &writer.keys[side],
-                region_keep(region, sql_identifier(quoting, tables[side].key->items[part])));
+            LIST_ADD_IN(region, &writer.keys[side],
+                        sql_identifier(region, quoting, tables[side].key->items[part]));
         }
     }
     (join->semantics.emits_pairs ? rewrite_pairs : rewrite_semi_join)(&writer);

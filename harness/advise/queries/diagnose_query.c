@@ -134,9 +134,8 @@ static bool hint_groups(QueryDiagnosis *diagnosis, const Operator *op) {
     bool is_written =
         traits->skew_hint && select && groups->count && op->aggregation.set_count <= 1 &&
         revision_name_columns(revision, op->inputs[LEFT], groups, &columns) &&
-        query_edit_add_hint(
-            diagnosis->region, &change, select,
-            region_keep(diagnosis->region, traits->skew_hint(&tables, &columns, NULL))) &&
+        query_edit_add_hint(diagnosis->region, &change, select,
+                            traits->skew_hint(diagnosis->region, &tables, &columns, NULL)) &&
         revision_accept(revision, &change);
     strings_free(&tables);
     strings_free(&columns);

@@ -88,7 +88,7 @@ const char *revision_column_sql(const Revision *revision, Column column) {
             return token_sql(script, at);
         }
     }
-    return region_keep(script->region, sql_identifier(QUOTING_STANDARD, name));
+    return sql_identifier(script->region, QUOTING_STANDARD, name);
 }
 
 size_t revision_scan_of(const Revision *revision, Column column) {

@@ -102,9 +102,10 @@ typedef struct {
 
 Shown key_advice_shown(const TableSummary *summary, const KeyProfile *key) {
     Strings names = summary_key_names(summary, key);
-    char *list = sql_identifiers(summary_dialect(summary)->quoting, NULL, &names);
+    Region region = {0};
+    const char *list = sql_identifiers(&region, summary_dialect(summary)->quoting, &names);
     Shown shown = span_shown(span_of(list), 120);
-    free(list);
+    region_free(&region);
     strings_free(&names);
     return shown;
 }
