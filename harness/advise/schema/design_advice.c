@@ -9,9 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-StorageOption design_present_storage(const InspectedTable *inspected) {
-    const GivenTable *given = inspected->given;
-    const TableSummary *summary = &inspected->inspection.summary;
+StorageOption design_present_storage(const GivenTable *given) {
+    const TableSummary *summary = &given->inspection.summary;
     const KeyProfile *now = summary->keys.items, *key = NULL;
     if (given->storage_kind == STORE_BY_KEY) {
         const KeyColumns *said = given->is_storage_known ? given->keys.items : NULL;

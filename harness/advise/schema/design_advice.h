@@ -2,10 +2,9 @@
 #pragma once
 
 #include "harness/advise/schema/design.h"
-#include "harness/advise/schema/inspected_table.h"
 
 /* How the table is stored, as far as is known. */
-StorageOption design_present_storage(const InspectedTable *inspected);
+StorageOption design_present_storage(const GivenTable *given);
 
 DesignRecord design_record(const Design *design);
 

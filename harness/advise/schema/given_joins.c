@@ -1,16 +1,11 @@
-#include "harness/advise/schema/given_joins.h"
-
+/* The joins that --join and --sql name, and the keys that could make them local. */
 #include "harness/advise/schema/given_tables.h"
+
 #include "kernels/base/messages.h"
 
 /* Bounds the candidate keys that a table inherits from its partners. Only joins on many columns in
  * many orders come near it. */
 enum { MOST_KEYS_PASSED_ON = 128 };
-
-typedef struct {
-    GivenTables *tables;
-    GivenJoins *joins;
-} JoinReader;
 
 KeyColumns given_joins_partner_key(const TableJoin *join, Side side, const KeyColumns *key) {
     KeyColumns partner = {.count = key->count};
@@ -50,18 +45,18 @@ static bool are_the_same(const TableJoin *a, const TableJoin *b) {
 }
 
 static void take_join(void *context, const TableJoin *join) {
-    const JoinReader *reader = context;
-    GivenJoins *joins = reader->joins;
+    GivenTables *tables = context;
+    GivenJoins *joins = &tables->joins;
     for (CountedJoin *known = joins->items; known < joins->items + joins->count; known++) {
         if (are_the_same(&known->join, join)) {
             known->times++;
             return;
         }
     }
-    LIST_ADD_IN(&reader->tables->region, joins, {*join, 1});
+    LIST_ADD_IN(&tables->region, joins, {*join, 1});
 }
 
-static void read_join(JoinReader *reader, const char *text, Error *error) {
+static void read_join(GivenTables *tables, const char *text, Error *error) {
     const char *equals = strchr(text, '=');
     if (!equals || strchr(equals + 1, '=')) {
         error_set(error, STATUS_BAD_INPUT, "--join takes TABLE.COLS=TABLE.COLS, not '%s'", text);
@@ -71,8 +66,7 @@ static void read_join(JoinReader *reader, const char *text, Error *error) {
     KeyColumns keys[SIDES] = {0};
     TableJoin join = {.type = JOIN_INNER};
     for (Side side = LEFT; side < SIDES; side++) {
-        join.tables[side] =
-            given_tables_find_key(reader->tables, written[side], &keys[side], error);
+        join.tables[side] = given_tables_find_key(tables, written[side], &keys[side], error);
         memcpy(join.columns[side], keys[side].items, sizeof keys[side].items);
     }
     join.column_count = keys[LEFT].count;
@@ -80,7 +74,7 @@ static void read_join(JoinReader *reader, const char *text, Error *error) {
         error_set(error, STATUS_BAD_INPUT, "--join %s: the two sides' columns must pair up", text);
     }
     if (error->status == STATUS_OK) {
-        take_join(reader, &join);
+        take_join(tables, &join);
     }
 }
 
@@ -117,19 +111,18 @@ static bool pass_keys_on(GivenTables *tables, const TableJoin *join, Side side) 
     return has_new;
 }
 
-Status given_joins_read(GivenJoins *joins, GivenTables *tables, const SchemaRequest *schema,
-                        Error *error) {
-    *joins = (GivenJoins){0};
-    JoinReader reader = {tables, joins};
-    for (size_t i = 0; i < schema->joins.count && error->status == STATUS_OK; i++) {
-        read_join(&reader, schema->joins.items[i], error);
+Status given_joins_read(GivenTables *tables, Error *error) {
+    const InspectRequest *request = &tables->request;
+    const GivenJoins *joins = &tables->joins;
+    for (size_t i = 0; i < request->joins.count && error->status == STATUS_OK; i++) {
+        read_join(tables, request->joins.items[i], error);
     }
-    if (schema->sql_path && error->status == STATUS_OK &&
-        workload_joins_read(schema->sql_path, &tables->names,
-                            (JoinConsumer){take_join, &reader, warn_once}, error) == STATUS_OK &&
+    if (request->sql_path && error->status == STATUS_OK &&
+        workload_joins_read(request->sql_path, &tables->names,
+                            (JoinConsumer){take_join, tables, warn_once}, error) == STATUS_OK &&
         !joins->count) {
         error_set(error, STATUS_BAD_INPUT, "%s has no join on equal columns of the tables in %s",
-                  source_name(schema->sql_path), tables->names.source);
+                  source_name(request->sql_path), tables->names.source);
     }
     for (size_t i = 0; i < SIDES * joins->count; i++) {
         add_own_keys(tables, &joins->items[i / SIDES].join, (Side)(i % SIDES), error);

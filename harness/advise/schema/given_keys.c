@@ -118,14 +118,15 @@ static void add_named_key(GivenTables *tables, const char *text, Error *error) {
     }
 }
 
-Status given_tables_resolve_keys(GivenTables *tables, const SchemaRequest *schema, Error *error) {
-    for (size_t i = 0; i < schema->columns.count; i++) {
-        rename_columns(tables, schema->columns.items[i], error);
+Status given_tables_resolve_keys(GivenTables *tables, Error *error) {
+    const InspectRequest *request = &tables->request;
+    for (size_t i = 0; i < request->columns.count; i++) {
+        rename_columns(tables, request->columns.items[i], error);
     }
-    for (size_t i = 0; i < schema->stored_by.count; i++) {
+    for (size_t i = 0; i < request->stored_by.count; i++) {
         size_t at = 0;
         const char *rule =
-            find_assigned(tables, "stored-by", schema->stored_by.items[i], &at, error);
+            find_assigned(tables, "stored-by", request->stored_by.items[i], &at, error);
         if (rule) {
             set_storage(tables, at, rule, error);
         }
@@ -137,8 +138,8 @@ Status given_tables_resolve_keys(GivenTables *tables, const SchemaRequest *schem
             set_storage(tables, at, table->statistics->stored_by, &(Error){0});
         }
     }
-    for (size_t i = 0; i < tables->request->keys.count && error->status == STATUS_OK; i++) {
-        add_named_key(tables, tables->request->keys.items[i], error);
+    for (size_t i = 0; i < request->keys.count && error->status == STATUS_OK; i++) {
+        add_named_key(tables, request->keys.items[i], error);
     }
     return error->status;
 }

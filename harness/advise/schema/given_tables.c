@@ -5,9 +5,14 @@
 
 #include <stdlib.h>
 
-/* Without `needs_columns`, a file's faults are left for its inspection to name. */
-static void add_file(GivenTables *tables, const char *name, const char *path, bool needs_columns,
-                     Error *error) {
+const char *inspect_table_path(const InspectRequest *request, size_t at) {
+    const char *equals = strchr(request->tables.items[at], '=');
+    bool may_have_path = !request->operand_count || inspect_has_joins(request);
+    return equals && may_have_path && !request->statistics.path ? equals + 1 : NULL;
+}
+
+/* Unless columns are resolved here, a file's faults are left for its inspection to name. */
+static void add_file(GivenTables *tables, const char *name, const char *path, Error *error) {
     Region *region = &tables->region;
     GivenTable table = {name ? name : region_keep(region, table_file_table_name(path)), path,
                         region_keep(region, source_make_rereadable(path, error)),
@@ -15,8 +20,8 @@ static void add_file(GivenTables *tables, const char *name, const char *path, bo
     NamedTable names = {"", .name = table.name};
     TableFile file = {0};
     if (error->status == STATUS_OK &&
-        table_file_open(&file, table.copy, source_name(path), &tables->request->file_options,
-                        &(Strings){0}, needs_columns ? error : &(Error){0}) == STATUS_OK) {
+        table_file_open(&file, table.copy, source_name(path), &tables->request.file_options,
+                        &(Strings){0}, tables->are_resolved ? error : &(Error){0}) == STATUS_OK) {
         table.has_header = file.has_header;
         for (size_t i = 0; i < file.columns.count; i++) {
             strings_add(&names.columns, span_of(file.columns.items[i]));
@@ -27,15 +32,15 @@ static void add_file(GivenTables *tables, const char *name, const char *path, bo
     LIST_ADD_IN(region, &tables->names, names);
 }
 
-static void add_files(GivenTables *tables, const SchemaRequest *schema, const Options *options,
-                      Error *error) {
+static void add_files(GivenTables *tables, Error *error) {
+    const InspectRequest *request = &tables->request;
     const char *only_name = NULL;
-    for (size_t i = 0; i < schema->tables.count && error->status == STATUS_OK; i++) {
-        const char *text = schema->tables.items[i], *path = schema_request_path(schema, options, i);
+    for (size_t i = 0; i < request->tables.count && error->status == STATUS_OK; i++) {
+        const char *text = request->tables.items[i], *path = inspect_table_path(request, i);
         if (path) {
             add_file(tables, region_printf(&tables->region, "%.*s", (int)(path - text - 1), text),
-                     path, tables->are_resolved, error);
-        } else if (options->operand_count != 1 || (only_name && strcmp(only_name, text) != 0)) {
+                     path, error);
+        } else if (request->operand_count != 1 || (only_name && strcmp(only_name, text) != 0)) {
             error_set(error, STATUS_BAD_INPUT,
                       "--table names one table; give its parts as one folder, or several tables "
                       "as --table NAME=PATH");
@@ -43,8 +48,8 @@ static void add_files(GivenTables *tables, const SchemaRequest *schema, const Op
             only_name = text;
         }
     }
-    for (int i = 0; i < options->operand_count && error->status == STATUS_OK; i++) {
-        add_file(tables, only_name, options->operands[i], tables->are_resolved, error);
+    for (int i = 0; i < request->operand_count && error->status == STATUS_OK; i++) {
+        add_file(tables, only_name, request->operands[i], error);
     }
 }
 
@@ -55,18 +60,18 @@ static void drop_files(GivenTables *tables) {
     tables->count = 0;
 }
 
-static Status add_statistics(GivenTables *tables, const SchemaRequest *schema, const char *path,
-                             const char *name, Error *error) {
+static Status add_statistics(GivenTables *tables, const char *path, const char *name,
+                             Error *error) {
     Catalog *catalog = &tables->catalog;
-    const InspectRequest *request = tables->request;
+    const InspectRequest *request = &tables->request;
     if (request->period_column || request->predicates.count || request->flags.node_column ||
-        request->flags.count_column || schema->columns.count) {
+        request->flags.count_column || request->columns.count) {
         return error_set(error, STATUS_BAD_INPUT,
                          "--subpartition-by, --where, --node-column, --count-column and --columns "
                          "need the rows, which statistics do not have");
     }
     if (catalog_read(catalog, path, name, &request->file_options, error) != STATUS_OK ||
-        statistics_options_apply(&schema->statistics, catalog, error) != STATUS_OK) {
+        statistics_options_apply(&request->statistics, catalog, error) != STATUS_OK) {
         return error->status;
     }
     tables->names = catalog->names;
@@ -80,7 +85,7 @@ static Status add_statistics(GivenTables *tables, const SchemaRequest *schema, c
     return STATUS_OK;
 }
 
-static void recognise_statistics(GivenTables *tables, const SchemaRequest *schema, Error *error) {
+static void recognise_statistics(GivenTables *tables, Error *error) {
     for (size_t i = 0; i < tables->count; i++) {
         GivenTable file = tables->items[i];
         if (!catalog_has_header(&tables->names.items[i].columns)) {
@@ -92,11 +97,11 @@ static void recognise_statistics(GivenTables *tables, const SchemaRequest *schem
         tables->items[i].is_chosen = false;
         if (tables->count == 1) {
             drop_files(tables);
-            add_statistics(tables, schema, file.copy, source_name(file.path), error);
+            add_statistics(tables, file.copy, source_name(file.path), error);
             return;
         }
     }
-    if (schema->statistics.rows.count) {
+    if (tables->request.statistics.rows.count) {
         error_set(error, STATUS_BAD_INPUT, "--rows goes with --stats; a file's rows are counted");
     }
 }
@@ -134,7 +139,7 @@ static void choose_rest(GivenTables *tables, Error *error) {
     size_t chosen = 0, left_out = 0;
     for (GivenTable *table = tables->items; table < tables->items + tables->count; table++) {
         bool is_wanted = table->statistics->columns.count &&
-                         (!tables->request->keys.count || table->has_named_key);
+                         (!tables->request.keys.count || table->has_named_key);
         table->is_chosen = is_wanted && table->statistics->has_rows;
         chosen += table->is_chosen;
         left_out += is_wanted && !table->is_chosen;
@@ -151,37 +156,35 @@ static void choose_rest(GivenTables *tables, Error *error) {
     }
 }
 
-static void choose_statistics(GivenTables *tables, const SchemaRequest *schema,
-                              const Options *options, Error *error) {
-    int operands = schema->statistics.path ? options->operand_count : 0;
+static void choose_statistics(GivenTables *tables, Error *error) {
+    const InspectRequest *request = &tables->request;
+    int operands = request->statistics.path ? request->operand_count : 0;
     for (int i = 0; i < operands; i++) {
-        choose_named(tables, options->operands[i], error);
+        choose_named(tables, request->operands[i], error);
     }
-    for (size_t i = 0; i < schema->tables.count; i++) {
-        choose_named(tables, schema->tables.items[i], error);
+    for (size_t i = 0; i < request->tables.count; i++) {
+        choose_named(tables, request->tables.items[i], error);
     }
-    if (!operands && !schema->tables.count && !schema_request_has_joins(schema)) {
+    if (!operands && !request->tables.count && !inspect_has_joins(request)) {
         choose_rest(tables, error);
     }
 }
 
-Status given_tables_open(GivenTables *tables, const InspectRequest *request,
-                         const SchemaRequest *schema, const Options *options, Error *error) {
-    *tables = (GivenTables){.request = request,
+Status given_tables_open(GivenTables *tables, const InspectRequest *request, Error *error) {
+    *tables = (GivenTables){.request = *request,
                             .names.source = "the files given",
-                            .are_resolved = schema_request_has_joins(schema) ||
-                                            schema->stored_by.count || schema->columns.count};
-    const char *path = schema->statistics.path;
+                            .are_resolved = inspect_has_joins(request) ||
+                                            request->stored_by.count || request->columns.count};
+    const char *path = request->statistics.path;
     if (path) {
-        add_statistics(tables, schema, path, source_name(path), error);
+        add_statistics(tables, path, source_name(path), error);
     } else {
-        add_files(tables, schema, options, error);
-        recognise_statistics(tables, schema, error);
+        add_files(tables, error);
+        recognise_statistics(tables, error);
     }
     if (error->status == STATUS_OK && tables->are_resolved &&
-        given_tables_resolve_keys(tables, schema, error) == STATUS_OK &&
-        tables->catalog.tables.count) {
-        choose_statistics(tables, schema, options, error);
+        given_tables_resolve_keys(tables, error) == STATUS_OK && tables->catalog.tables.count) {
+        choose_statistics(tables, error);
     }
     return error->status;
 }

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "datasets/load/dataset.h"
+#include "datasets/sql/workload/workload_joins.h"
 #include "harness/advise/storage/inspection.h"
-#include "harness/options/schema_options.h"
-#include "kernels/base/region.h"
 
 /* A key, as positions among a table's columns. */
 typedef struct {
@@ -46,27 +45,47 @@ typedef struct {
     bool is_storage_known, has_named_key;
     KeyList keys;   /* the present one, if that is known, and those of --key */
     KeyList joined; /* that joins could use */
+
+    Inspection inspection;
 } GivenTable;
 
 typedef struct {
+    TableJoin join;
+    uint64_t times; /* that it is named, which is its weight */
+} CountedJoin;
+
+typedef LIST(CountedJoin) GivenJoins;
+
+typedef struct {
     Region region;
-    const InspectRequest *request;
+    InspectRequest request;
     Catalog catalog;
     GivenTable *items;
     size_t count, capacity;
     NamedTables names; /* of the same tables */
+    GivenJoins joins;
     bool are_resolved; /* columns have been looked up here, and not left to each inspection */
 } GivenTables;
 
-/* The operands are files, or with --stats the names of tables. A file that turns out to be an
- * export of pg_stats is taken as one. Close them even after an error. */
-Status given_tables_open(GivenTables *tables, const InspectRequest *request,
-                         const SchemaRequest *schema, const Options *options, Error *error);
+/* A file that turns out to be an export of pg_stats is taken as one. Close them even after an
+ * error. */
+Status given_tables_open(GivenTables *tables, const InspectRequest *request, Error *error);
 void given_tables_close(GivenTables *tables);
 
 /* Applies --columns, --stored-by and --key, and the storage that statistics tell of. */
-Status given_tables_resolve_keys(GivenTables *tables, const SchemaRequest *schema, Error *error);
+Status given_tables_resolve_keys(GivenTables *tables, Error *error);
 
 /* Reads TABLE.COLS. Returns the table's place, or their count after an error. */
 size_t given_tables_find_key(const GivenTables *tables, Span written, KeyColumns *key,
                              Error *error);
+
+/* Reads the joins that --join and --sql name. Chooses their tables, and gives each its `joined`
+ * keys. */
+Status given_joins_read(GivenTables *tables, Error *error);
+
+/* The columns that the join pairs with a side's `key`. None unless it joins on all of the key. */
+KeyColumns given_joins_partner_key(const TableJoin *join, Side side, const KeyColumns *key);
+
+/* Inspects a table by its rows or its statistics. Its summary then has the keys that joins could
+ * use, and is ranked. Close its `inspection` even after an error. */
+Status given_table_inspect(GivenTables *tables, size_t table, Error *error);

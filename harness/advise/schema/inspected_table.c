@@ -1,10 +1,8 @@
-#include "harness/advise/schema/inspected_table.h"
+/* Inspects one of the given tables, by its rows or its statistics. */
+#include "harness/advise/schema/given_tables.h"
 
 #include "harness/advise/storage/columns.h"
-#include "harness/advise/storage/inspection.h"
 #include "kernels/base/messages.h"
-
-#include <stdlib.h>
 
 /* Returns whether any was new. */
 static bool add_keys(TableSummary *summary, const KeyList *keys) {
@@ -31,31 +29,27 @@ static Names keys_as_options(Region *region, const KeyList *keys) {
     return list;
 }
 
-static void inspect_file(InspectedTable *inspected, GivenTables *tables, const Strings *names,
-                         Error *error) {
-    const GivenTable *given = inspected->given;
-    InspectRequest *request = &inspected->request;
+static void inspect_file(GivenTables *tables, size_t table, InspectRequest *request, Error *error) {
+    GivenTable *given = &tables->items[table];
     request->copy = given->copy;
-    request->column_names = given->is_renamed ? names : NULL;
+    request->column_names = given->is_renamed ? &tables->names.items[table].columns : NULL;
     if (tables->are_resolved) {
         request->keys = keys_as_options(&tables->region, &given->keys);
         request->file_options.header = given->has_header;
         request->file_options.no_header = !given->has_header;
     }
-    TableSummary *summary = &inspected->inspection.summary;
-    if (inspection_run(&inspected->inspection, request, given->path, error) == STATUS_OK) {
+    TableSummary *summary = &given->inspection.summary;
+    if (inspection_run(&given->inspection, request, given->path, error) == STATUS_OK) {
         size_t first = summary->keys.count;
         if (add_keys(summary, &given->joined)) {
-            inspection_pass(&inspected->inspection, first, NULL, error);
+            inspection_pass(&given->inspection, first, NULL, error);
         }
     }
 }
 
-static void inspect_statistics(InspectedTable *inspected, Error *error) {
-    const GivenTable *given = inspected->given;
-    TableSummary *summary = &inspected->inspection.summary;
-    inspection_open_statistics(&inspected->inspection, &inspected->request, given->statistics,
-                               error);
+static void inspect_statistics(GivenTable *given, const InspectRequest *request, Error *error) {
+    TableSummary *summary = &given->inspection.summary;
+    inspection_open_statistics(&given->inspection, request, given->statistics, error);
     add_keys(summary, &given->keys);
     for (size_t i = 0; i < summary->keys.count; i++) {
         for (size_t part = 0; part < summary->keys.items[i].column_count; part++) {
@@ -63,9 +57,9 @@ static void inspect_statistics(InspectedTable *inspected, Error *error) {
         }
     }
     size_t named = summary->keys.count;
-    columns_add_singles(&inspected->inspection, false);
+    columns_add_singles(&given->inspection, false);
     add_keys(summary, &given->joined);
-    inspection_estimate(&inspected->inspection, given->statistics);
+    inspection_estimate(&given->inspection, given->statistics);
     summary->asked_count = given->has_named_key ? named : summary->keys.count;
     summary->present_is_assumed = !named;
     if (!summary->keys.count) {
@@ -123,23 +117,22 @@ static void mark_joined_columns(TableSummary *summary, const KeyList *joined) {
     }
 }
 
-Status inspected_table_open(InspectedTable *inspected, GivenTables *tables, size_t table,
-                            const InspectRequest *request, Error *error) {
-    const GivenTable *given = &tables->items[table];
-    *inspected = (InspectedTable){given, .request = *request};
-    inspected->request.table_name = given->name;
+Status given_table_inspect(GivenTables *tables, size_t table, Error *error) {
+    GivenTable *given = &tables->items[table];
+    InspectRequest request = tables->request;
+    request.table_name = given->name;
     if (given->statistics) {
-        inspect_statistics(inspected, error);
+        inspect_statistics(given, &request, error);
     } else {
-        inspect_file(inspected, tables, &tables->names.items[table].columns, error);
+        inspect_file(tables, table, &request, error);
     }
     if (error->status != STATUS_OK) {
         return error->status;
     }
-    for (size_t i = 0; i < inspected->inspection.notes.count; i++) {
-        warn_once("%s", inspected->inspection.notes.items[i]);
+    for (size_t i = 0; i < given->inspection.notes.count; i++) {
+        warn_once("%s", given->inspection.notes.items[i]);
     }
-    TableSummary *summary = &inspected->inspection.summary;
+    TableSummary *summary = &given->inspection.summary;
     if (given->storage_kind != STORE_BY_KEY && !summary->keys.items[0].is_placement) {
         store_without_key(summary, given->storage_kind == STORE_REPLICATED);
     }
@@ -147,8 +140,4 @@ Status inspected_table_open(InspectedTable *inspected, GivenTables *tables, size
     mark_joined_columns(summary, &given->joined);
     summary_rank(summary);
     return STATUS_OK;
-}
-
-void inspected_table_close(InspectedTable *inspected) {
-    inspection_close(&inspected->inspection);
 }

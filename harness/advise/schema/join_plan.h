@@ -2,7 +2,7 @@
  * each side stays, is hashed to other nodes, or is broadcast. */
 #pragma once
 
-#include "harness/advise/schema/given_joins.h"
+#include "harness/advise/schema/given_tables.h"
 #include "harness/results/storage.h"
 
 /* A way to store a table. */

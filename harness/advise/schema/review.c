@@ -1,4 +1,4 @@
-#include "harness/advise/schema/review.h"
+#include "harness/advise/inspect.h"
 
 #include "datasets/databases/typing.h"
 #include "harness/advise/findings.h"
@@ -6,11 +6,8 @@
 #include "harness/advise/storage/partitioning.h"
 #include "harness/advise/storage/table_record.h"
 
-#include <stdlib.h>
-
 typedef struct {
     GivenTables *tables;
-    InspectRequest request;
     TableViewer *view;
     InspectResult *result;
 } SchemaReview;
@@ -31,9 +28,9 @@ static void insert_by_badness(InspectResult *result, const TableRecord *table) {
     tables[at] = *table;
 }
 
-static void advise_alone(TableRecord *record, const InspectedTable *inspected) {
-    const Inspection *inspection = &inspected->inspection;
-    record->replicate = inspected->given->storage_kind == STORE_REPLICATED;
+static void advise_alone(TableRecord *record, const GivenTable *given) {
+    const Inspection *inspection = &given->inspection;
+    record->replicate = given->storage_kind == STORE_REPLICATED;
     if (record->replicate) {
         findings_add(&record->advice, "keep", "It is on every node: no change needed.");
     } else {
@@ -43,36 +40,34 @@ static void advise_alone(TableRecord *record, const InspectedTable *inspected) {
 }
 
 /* `design` is NULL unless the table is joined. */
-static void record_table(const SchemaReview *review, const InspectedTable *inspected,
+static void record_table(const SchemaReview *review, const GivenTable *given,
                          const Design *design) {
     InspectResult *result = review->result;
     size_t first_key = result->keys.count;
-    TableRecord record = table_record_of(&inspected->inspection.summary, &result->keys);
+    TableRecord record = table_record_of(&given->inspection.summary, &result->keys);
     if (design) {
-        design_advise(&record, design, (size_t)(inspected->given - review->tables->items),
-                      &result->design.finding, (uint32_t)review->request.partitions);
-        partitioning_judge_count(&record, &inspected->inspection);
+        design_advise(&record, design, (size_t)(given - review->tables->items),
+                      &result->design.finding, (uint32_t)review->tables->request.partitions);
+        partitioning_judge_count(&record, &given->inspection);
     } else {
-        advise_alone(&record, inspected);
+        advise_alone(&record, given);
     }
     if (review->view) {
         review->view(&record, result->keys.items + first_key, result->keys.count - first_key,
-                     review->request.has_many_tables);
+                     review->tables->request.has_many_tables);
     }
     insert_by_badness(result, &record);
 }
 
-static void review_joined(const SchemaReview *review, const GivenJoins *joins,
-                          uint64_t replicate_limit, Error *error) {
+static void review_joined(const SchemaReview *review, Error *error) {
     GivenTables *tables = review->tables;
-    InspectedTable *inspected = memory_new(tables->count, sizeof *inspected);
-    Design design = {memory_new(tables->count, sizeof(DesignedTable)), tables->count, joins,
-                     .replicate_limit = replicate_limit};
+    Design design = {region_new(&tables->region, tables->count * sizeof(DesignedTable)),
+                     tables->count, &tables->joins,
+                     .replicate_limit = tables->request.replicate_limit};
     for (size_t i = 0; i < tables->count && error->status == STATUS_OK; i++) {
         design.tables[i].keys = &tables->items[i].joined;
-        if (tables->items[i].joined.count &&
-            inspected_table_open(&inspected[i], tables, i, &review->request, error) == STATUS_OK) {
-            design.tables[i].present = design_present_storage(&inspected[i]);
+        if (tables->items[i].joined.count && given_table_inspect(tables, i, error) == STATUS_OK) {
+            design.tables[i].present = design_present_storage(&tables->items[i]);
         }
     }
     if (error->status == STATUS_OK) {
@@ -81,40 +76,44 @@ static void review_joined(const SchemaReview *review, const GivenJoins *joins,
         review->result->has_design = true;
     }
     for (size_t i = 0; i < tables->count && error->status == STATUS_OK; i++) {
-        if (inspected[i].given) {
-            record_table(review, &inspected[i], &design);
+        if (tables->items[i].joined.count) {
+            record_table(review, &tables->items[i], &design);
         }
     }
     for (size_t i = 0; i < tables->count; i++) {
-        inspected_table_close(&inspected[i]);
+        inspection_close(&tables->items[i].inspection);
     }
-    free(design.tables);
-    free(inspected);
 }
 
-Status review_tables(GivenTables *tables, const SchemaRequest *schema, TableViewer *view,
-                     InspectResult *result, Error *error) {
-    GivenJoins joins;
-    if (given_joins_read(&joins, tables, schema, error) != STATUS_OK) {
-        return error->status;
-    }
-    SchemaReview review = {tables, *tables->request, view, result};
+static void review_tables(const SchemaReview *review, Error *error) {
+    GivenTables *tables = review->tables;
     size_t chosen = 0;
     for (size_t i = 0; i < tables->count; i++) {
         chosen += tables->items[i].is_chosen;
     }
-    review.request.has_many_tables = chosen > 1 || joins.count;
-    if (joins.count) {
-        review_joined(&review, &joins, schema->replicate_limit, error);
+    tables->request.has_many_tables = chosen > 1 || tables->joins.count;
+    if (tables->joins.count) {
+        review_joined(review, error);
     }
     for (size_t i = 0; i < tables->count && error->status == STATUS_OK; i++) {
-        if (tables->items[i].is_chosen && !tables->items[i].joined.count) {
-            InspectedTable inspected;
-            if (inspected_table_open(&inspected, tables, i, &review.request, error) == STATUS_OK) {
-                record_table(&review, &inspected, NULL);
+        GivenTable *given = &tables->items[i];
+        if (given->is_chosen && !given->joined.count) {
+            if (given_table_inspect(tables, i, error) == STATUS_OK) {
+                record_table(review, given, NULL);
             }
-            inspected_table_close(&inspected);
+            inspection_close(&given->inspection);
         }
     }
-    return stored_types_check_names(&review.request.database.choice, error);
+    stored_types_check_names(&tables->request.database.choice, error);
+}
+
+Status inspect_tables(const InspectRequest *request, TableViewer *view, InspectResult *result,
+                      Error *error) {
+    GivenTables tables;
+    if (given_tables_open(&tables, request, error) == STATUS_OK &&
+        given_joins_read(&tables, error) == STATUS_OK) {
+        review_tables(&(SchemaReview){&tables, view, result}, error);
+    }
+    given_tables_close(&tables);
+    return error->status;
 }

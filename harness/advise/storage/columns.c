@@ -89,12 +89,12 @@ static size_t find_optional(const TableFile *file, const char *name, Error *erro
 
 static void find_used_columns(Inspection *inspection, const TableFile *file, Error *error) {
     Strings names = {0};
-    for (size_t i = 0; i < inspection->request->used_by.count; i++) {
-        csv_add_fields(&names, inspection->request->used_by.items[i]);
+    for (size_t i = 0; i < inspection->request.used_by.count; i++) {
+        csv_add_fields(&names, inspection->request.used_by.items[i]);
     }
     for (size_t i = 0; i < names.count; i++) {
         size_t column = find_optional(file, names.items[i],
-                                      inspection->request->has_many_tables ? &(Error){0} : error);
+                                      inspection->request.has_many_tables ? &(Error){0} : error);
         if (column != NO_COLUMN) {
             inspection->summary.columns[column].is_used = true;
         }
@@ -103,19 +103,21 @@ static void find_used_columns(Inspection *inspection, const TableFile *file, Err
 }
 
 static void find_predicates(Inspection *inspection, const TableFile *file, Error *error) {
-    const Names *given = &inspection->request->predicates;
+    const Names *given = &inspection->request.predicates;
     ProfileScan *scan = &inspection->scan;
-    scan->predicates = inspection->predicates = memory_new(given->count, sizeof(Predicate));
+    Region *region = &inspection->region;
+    Predicate *predicates = region_new(region, given->count * sizeof *predicates);
+    scan->predicates = predicates;
     for (size_t i = 0; i < given->count; i++) {
         const char *equals = strchr(given->items[i], '=');
-        char *name = memory_printf("%.*s", (int)(equals - given->items[i]), given->items[i]);
+        const char *name =
+            region_printf(region, "%.*s", (int)(equals - given->items[i]), given->items[i]);
         Span value = span_of(equals + 1);
         bool is_quoted =
             value.length >= 2 && value.data[0] == '\'' && value.data[value.length - 1] == '\'';
-        strings_add(&inspection->predicate_values,
-                    is_quoted ? (Span){value.data + 1, value.length - 2} : value);
+        value = is_quoted ? (Span){value.data + 1, value.length - 2} : value;
         Predicate predicate = {find_optional(file, name, error),
-                               inspection->predicate_values.items[i]};
+                               region_printf(region, "%.*s", (int)value.length, value.data)};
         if (scan_predicate_on(scan, predicate.column)) {
             error_set(error, STATUS_BAD_INPUT, "--where names %s twice; a row has one value there",
                       name);
@@ -124,22 +126,21 @@ static void find_predicates(Inspection *inspection, const TableFile *file, Error
             error_set(error, STATUS_BAD_INPUT,
                       "--where %s: give a whole number, or a date as 2024-03-01", given->items[i]);
         }
-        inspection->predicates[scan->predicate_count++] = predicate;
-        free(name);
+        predicates[scan->predicate_count++] = predicate;
     }
 }
 
 static void prepare_scan(Inspection *inspection, const TableFile *file) {
-    const InspectRequest *request = inspection->request;
+    const InspectRequest *request = &inspection->request;
     size_t count = file->columns.count;
     const Strings *given = request->column_names;
     const Strings *names = given && given->count == count ? given : &file->columns;
     for (size_t column = 0; column < count; column++) {
         strings_add(&inspection->summary.names, span_of(names->items[column]));
     }
-    inspection->readings = memory_new(count, sizeof(KeyReading));
-    inspection->is_settled = memory_new(count, sizeof(bool));
-    inspection->is_left_out = memory_new(count, sizeof(bool));
+    inspection->readings = region_new(&inspection->region, count * sizeof(KeyReading));
+    inspection->is_settled = region_new(&inspection->region, count * sizeof(bool));
+    inspection->is_left_out = region_new(&inspection->region, count * sizeof(bool));
     inspection->notation = file->options.notation;
     for (size_t column = 0; column < count; column++) {
         ColumnKind kind = table_file_kind(file, column);
@@ -150,7 +151,7 @@ static void prepare_scan(Inspection *inspection, const TableFile *file) {
         inspection->is_left_out[column] = table_file_obstacle(file, column) != NULL;
     }
     inspection->summary.columns = memory_new(count, sizeof(ColumnSummary));
-    inspection->types = memory_new(count, sizeof(ColumnType));
+    inspection->types = region_new(&inspection->region, count * sizeof(ColumnType));
     inspection->scan = (ProfileScan){.layout = request_layout(request),
                                      .memory = request->memory,
                                      .readings = inspection->readings,
@@ -158,7 +159,7 @@ static void prepare_scan(Inspection *inspection, const TableFile *file) {
 }
 
 Status columns_choose(Inspection *inspection, const TableFile *file, Error *error) {
-    const InspectRequest *request = inspection->request;
+    const InspectRequest *request = &inspection->request;
     if (file->columns.count == 0) {
         return error_set(error, STATUS_BAD_INPUT, "%s is empty", inspection->name);
     }
@@ -172,7 +173,7 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
         summary->lists_placement_last = request->keys.count && scan->node_column != NO_COLUMN;
     }
     inspection->placing = profile_placing_open(
-        &request->database.choice, (KeyType)request->key_type, summary->table, file,
+        &request->database.choice, request->key_type, summary->table, file,
         scan->node_column == NO_COLUMN ? NULL : file->columns.items[scan->node_column]);
     scan->placing = &inspection->placing;
     if (!request->has_many_tables) {

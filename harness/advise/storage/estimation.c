@@ -19,7 +19,7 @@ Status inspection_open_statistics(Inspection *inspection, const InspectRequest *
     TableSummary *summary = &inspection->summary;
     summary->is_estimate = true;
     summary->columns = memory_new(table->columns.count, sizeof(ColumnSummary));
-    inspection->is_left_out = memory_new(table->columns.count, sizeof(bool));
+    inspection->is_left_out = region_new(&inspection->region, table->columns.count * sizeof(bool));
     inspection->scan = (ProfileScan){request_layout(request), .count_column = NO_COLUMN,
                                      .node_column = NO_COLUMN, .period_column = NO_COLUMN};
     for (size_t column = 0; column < table->columns.count; column++) {
@@ -90,8 +90,7 @@ static void try_combinations(const KeyEstimator *estimator) {
 void inspection_estimate(Inspection *inspection, const TableStatistics *table) {
     TableSummary *summary = &inspection->summary;
     KeyEstimator estimator = {
-        summary, table,
-        typed_columns_of(table, &summary->database, (KeyType)inspection->request->key_type),
+        summary, table, typed_columns_of(table, &summary->database, inspection->request.key_type),
         inspection->scan.layout};
 #pragma omp parallel for schedule(dynamic)
     for (size_t i = 0; i < summary->keys.count; i++) {

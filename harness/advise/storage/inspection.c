@@ -11,7 +11,7 @@
 
 static Status open_file(const Inspection *inspection, TableFile *file, Error *error) {
     return table_file_open(file, inspection->path, inspection->name,
-                           &inspection->request->file_options, &inspection->wanted, error);
+                           &inspection->request.file_options, &inspection->wanted, error);
 }
 
 /* Decides how a column's values are read, as a self-join on it would. The first pass assumes plain
@@ -19,7 +19,7 @@ static Status open_file(const Inspection *inspection, TableFile *file, Error *er
 static bool settle_reading(const Inspection *inspection, const ColumnType *type,
                            KeyReading *reading) {
     KeyReading hoped = *reading;
-    *reading = reading_alone(type, inspection->notation, (KeyType)inspection->request->key_type);
+    *reading = reading_alone(type, inspection->notation, inspection->request.key_type);
     bool merged_wrongly =
         hoped.kind == KIND_NUMBER && reading->kind != KIND_NUMBER && type->respells;
     return merged_wrongly || !reading_is_plain(reading) ||
@@ -45,13 +45,13 @@ static char *doubt_about_nulls(const Inspection *inspection, size_t column) {
     const ColumnType *type = &inspection->types[column];
     ColumnPair pair =
         column_pair(type, type, (Notation[]){inspection->notation, inspection->notation},
-                    (KeyType)inspection->request->key_type);
+                    inspection->request.key_type);
     KeyReading readings[2];
     readings_strict(&pair, readings);
     NullWords words = reading_doubtful_words(&pair, readings, 0);
     char *question =
         words ? null_question(words, words, column_type_idly_quoted(type))
-              : null_question_about_strays(type, type, &inspection->request->file_options);
+              : null_question_about_strays(type, type, &inspection->request.file_options);
     if (!question) {
         return NULL;
     }
@@ -71,26 +71,25 @@ static void describe(Inspection *inspection, const TableFile *file) {
     if (inspection->scan.count_column == NO_COLUMN && table_file_hint_at_counts(file, &note)) {
         strings_add(&inspection->notes, span_of(note.data));
     }
+    free(note.data);
     for (size_t column = 0; column < file->columns.count; column++) {
         const char *obstacle = table_file_obstacle(file, column);
         if (obstacle) {
-            note.length = 0;
-            text_printf(&note, "%s: column %s %s, so it is no candidate", file->name,
-                        span_shown(span_of(file->columns.items[column]), 40).text, obstacle);
-            strings_add(&inspection->notes, span_of(note.data));
+            LIST_ADD(&inspection->notes,
+                     memory_printf("%s: column %s %s, so it is no candidate", file->name,
+                                   span_shown(span_of(file->columns.items[column]), 40).text,
+                                   obstacle));
         }
     }
-    free(note.data);
     for (size_t column = 0;
-         inspection->request->key_type == KEY_TYPE_DETECT && column < file->columns.count;
+         inspection->request.key_type == KEY_TYPE_DETECT && column < file->columns.count;
          column++) {
         column_type_explain(&inspection->types[column], file, file->columns.items[column],
                             &inspection->notes);
         char *doubt = doubt_about_nulls(inspection, column);
         if (doubt) {
-            strings_add(&inspection->notes, span_of(doubt));
+            LIST_ADD(&inspection->notes, doubt);
         }
-        free(doubt);
     }
 }
 
@@ -132,8 +131,7 @@ Status inspection_pass(Inspection *inspection, size_t first, RowSample *sample, 
         const ColumnType *type = &inspection->types[column];
         columns_describe(&inspection->summary, &scan.keys[i], type,
                          stored_column_of(inspection->placing.declared[column], type,
-                                          inspection->notation,
-                                          (KeyType)inspection->request->key_type),
+                                          inspection->notation, inspection->request.key_type),
                          NULL);
     }
     return error->status;
@@ -147,8 +145,7 @@ const KeyProfile *inspection_stored_by(const Inspection *inspection) {
 /* A key that the user names is read as `join` reads it, so an ambiguous NULL marker is an error in
  * both. */
 static Status check_named_keys(const Inspection *inspection, Error *error) {
-    for (size_t i = 0; inspection->request->keys.count && i < inspection->summary.asked_count;
-         i++) {
+    for (size_t i = 0; inspection->request.keys.count && i < inspection->summary.asked_count; i++) {
         const KeyProfile *key = &inspection->summary.keys.items[i];
         for (size_t part = 0; part < key->column_count && !key->is_placement; part++) {
             char *doubt = doubt_about_nulls(inspection, key->columns[part]);
@@ -185,7 +182,7 @@ static Status profile_keys(Inspection *inspection, Error *error) {
 }
 
 static Status inspect_file(Inspection *inspection, Error *error) {
-    const InspectRequest *request = inspection->request;
+    const InspectRequest *request = &inspection->request;
     for (size_t i = 0; i < request->keys.count; i++) {
         csv_add_fields(&inspection->wanted, request->keys.items[i]);
     }
@@ -201,7 +198,7 @@ static Status inspect_file(Inspection *inspection, Error *error) {
 }
 
 Inspection inspection_start(const InspectRequest *request) {
-    return (Inspection){.request = request,
+    return (Inspection){.request = *request,
                         .summary = {.table = text_copy(request->table_name),
                                     .database = request->database.choice,
                                     .speeds = speeds_nominal(1)}};
@@ -231,21 +228,15 @@ Status inspection_run(Inspection *inspection, const InspectRequest *request, con
     inspection->ignores_segments = true;
     *error = (Error){0};
     inspect_file(inspection, error);
-    strings_add(&inspection->notes, span_of(note));
-    free(note);
+    LIST_ADD(&inspection->notes, note);
     return error->status;
 }
 
 void inspection_close(Inspection *inspection) {
     summary_free(&inspection->summary);
     strings_free(&inspection->wanted);
-    strings_free(&inspection->predicate_values);
     strings_free(&inspection->notes);
     profile_placing_close(&inspection->placing);
     periods_free(&inspection->periods);
-    free(inspection->readings);
-    free(inspection->is_settled);
-    free(inspection->is_left_out);
-    free(inspection->types);
-    free(inspection->predicates);
+    region_free(&inspection->region);
 }

@@ -3,23 +3,8 @@
 
 #include "datasets/profile/scan.h"
 #include "datasets/statistics/catalog.h"
+#include "harness/advise/inspect.h"
 #include "harness/advise/storage/summary.h"
-#include "harness/options/database_options.h"
-#include "harness/options/file_options.h"
-
-/* The command line. */
-typedef struct {
-    uint64_t nodes, partitions, keep, memory;
-    Names keys, predicates, used_by;
-    const char *period_column, *table_name;
-    const char *copy;            /* the table's file, or for a pipe a copy that can be read again */
-    const Strings *column_names; /* optional: in place of the file's */
-    int key_type;
-    DatabaseOptions database;
-    FileFlags flags;
-    FileOptions file_options;
-    bool has_many_tables; /* so a --used-by column need not be in each */
-} InspectRequest;
 
 static inline Layout request_layout(const InspectRequest *request) {
     return (Layout){(uint32_t)request->nodes,
@@ -27,18 +12,18 @@ static inline Layout request_layout(const InspectRequest *request) {
 }
 
 typedef struct {
-    const InspectRequest *request;
+    InspectRequest request;
+    Region region; /* owns the arrays below */
     TableSummary summary;
     const char *name; /* of the file, for messages */
     const char *path; /* that can be read again */
-    Strings wanted, notes, predicate_values;
+    Strings wanted, notes;
     bool has_empty_last_column; /* lines end with a delimiter */
     KeyReading *readings;
     bool *is_settled;  /* the column has been seen whole, and its reading is final */
     bool *is_left_out; /* nested or unreadable, so it is no candidate */
     Notation notation;
     ColumnType *types;
-    Predicate *predicates;
     ProfileScan scan; /* what the passes share */
     ProfilePlacing placing;
     Periods periods;

@@ -36,8 +36,7 @@ static void leave_out_unreadable(Inspection *inspection, const KeyProfile *keys,
     char *note = memory_printf("column %s is no candidate: %s",
                                span_shown(span_of(summary->names.items[keys->columns[0]]), 40).text,
                                error->message);
-    strings_add(&inspection->notes, span_of(note));
-    free(note);
+    LIST_ADD(&inspection->notes, note);
 }
 
 /* Profiles single columns. Gives up after MOST_UNREADABLE of them turn out to be unreadable. */
@@ -138,7 +137,7 @@ void inspection_search_keys(Inspection *inspection, RowSample *sample) {
             try_combinations(inspection, sample, true);
         }
     }
-    if (inspection->request->keys.count == 0) {
+    if (inspection->request.keys.count == 0) {
         summary->asked_count = summary->keys.count;
     }
 }

@@ -53,7 +53,7 @@ static void judge_count(TableRecord *table, const TableSummary *summary, Layout 
 }
 
 static bool is_kept(const Inspection *inspection, size_t index) {
-    return !inspection->request->keep || index < inspection->request->keep ||
+    return !inspection->request.keep || index < inspection->request.keep ||
            inspection->periods.items[index].period == NULL_PERIOD;
 }
 
@@ -95,7 +95,7 @@ static PeriodSizes measure_periods(const Inspection *inspection) {
         }
     }
     own.typical = own.kept.count ? samples_median(&own.kept) : 0;
-    own.advised_count = max_u64(inspection->request->keep, own.kept.count);
+    own.advised_count = max_u64(inspection->request.keep, own.kept.count);
     own.are_too_small = own.kept.count && own.typical < FEWEST_PERIOD_ROWS && own.advised_count > 1;
     if (grain != GRAIN_OTHER) {
         own.advised_grain = names[grain + own.are_too_small];
@@ -153,13 +153,13 @@ static void describe_periods(TableRecord *table, const Inspection *inspection) {
 TableDesign partitioning_design(const Inspection *inspection) {
     const ProfileScan *scan = &inspection->scan;
     TableDesign design = {.partitions =
-                              inspection->request->partitions ? even_count(scan->layout) : 0};
+                              inspection->request.partitions ? even_count(scan->layout) : 0};
     if (scan->period_column != NO_COLUMN) {
         PeriodSizes sizes = measure_periods(inspection);
         design.period_column = inspection->summary.names.items[scan->period_column];
         design.period_grain = sizes.advised_grain;
         design.kept_periods = sizes.advised_count;
-        design.drops_periods = inspection->request->keep > 0;
+        design.drops_periods = inspection->request.keep > 0;
         free(sizes.kept.items);
     }
     return design;
@@ -217,7 +217,7 @@ static void describe_pruning(TableRecord *table, const Inspection *inspection) {
 }
 
 void partitioning_judge_count(TableRecord *table, const Inspection *inspection) {
-    if (inspection->request->partitions) {
+    if (inspection->request.partitions) {
         judge_count(table, &inspection->summary, inspection->scan.layout);
     }
 }

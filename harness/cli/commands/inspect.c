@@ -1,5 +1,5 @@
+#include "harness/advise/inspect.h"
 #include "datasets/statistics/export.h"
-#include "harness/advise/schema/review.h"
 #include "harness/cli/commands.h"
 #include "harness/host/host_memory.h"
 #include "harness/host/pinning.h"
@@ -21,7 +21,6 @@ static const char USAGE[] =
 
 typedef struct {
     InspectRequest request;
-    SchemaRequest schema;
     const char *json_path;
     Claims claims;
     bool fails_on_skew, prints_query;
@@ -60,26 +59,52 @@ static void add_options(InspectCommand *command, Options *options) {
          &request->key_type, .choices = key_type_names},
         {"threads", "N", "threads that read and count (default: all cores)", OPTION_COUNT,
          &command->threads, 1, .max = MAX_THREADS},
+        {"stats-query", NULL, "print the SQL that exports the statistics of --database",
+         OPTION_FLAG, .target = &command->prints_query},
+    };
+    const Option tables[] = {
+        {"table", "NAME", "the table's name in SQL (default: the file's); for several, NAME=PATH",
+         OPTION_LIST, .target = &request->tables},
+        {"join", "T.COLS=U.COLS", "choose the tables' keys together for this join; may be repeated",
+         OPTION_LIST, .target = &request->joins},
+        {"sql", "FILE", "the same for the joins in this file of SQL", OPTION_TEXT,
+         .target = &request->sql_path},
+        {"stored-by", "T=COLS", "a table's present key, or replicated or round-robin", OPTION_LIST,
+         .target = &request->stored_by},
+        {"columns", "T=COLS", "names for the columns of a table that has no header", OPTION_LIST,
+         .target = &request->columns},
+        {"replicate-limit", "N",
+         "the most rows of a table that may be replicated\n(default: a tenth of the largest "
+         "table's, up to 1M)",
+         OPTION_COUNT, &request->replicate_limit, .max = MAX_ROWS},
     };
     options_add(options, TOPIC_COMMON, list, LENGTH(list));
-    schema_request_add_options(&command->schema, options);
-    options_add(options, TOPIC_COMMON,
-                &(Option){"stats-query", NULL,
-                          "print the SQL that exports the statistics of --database", OPTION_FLAG,
-                          .target = &command->prints_query},
-                1);
+    options_add(options, TOPIC_TABLES, tables, LENGTH(tables));
+    statistics_options_add(options, &request->statistics);
     database_options_add(options, &request->database);
     file_flags_add(options, "", &request->flags);
 }
 
+static void claim_inputs(const InspectRequest *request, Claims *claims) {
+    claim_input(claims, request->sql_path);
+    claim_input(claims, request->statistics.path);
+    for (size_t i = 0; i < request->tables.count; i++) {
+        claim_input(claims, inspect_table_path(request, i));
+    }
+    for (int i = 0; i < request->operand_count && !request->statistics.path; i++) {
+        claim_input(claims, request->operands[i]);
+    }
+}
+
 static Status check(InspectCommand *command, const Options *options, Error *error) {
     InspectRequest *request = &command->request;
-    const SchemaRequest *schema = &command->schema;
-    if (!(options->operand_count || schema->tables.count || schema->statistics.path) ||
+    request->operands = options->operands;
+    request->operand_count = options->operand_count;
+    if (!(options->operand_count || request->tables.count || request->statistics.path) ||
         !request->nodes) {
         return error_set(error, STATUS_BAD_INPUT, "inspect needs a file and --nodes N");
     }
-    if (schema_request_has_joins(schema) && (request->period_column || request->predicates.count)) {
+    if (inspect_has_joins(request) && (request->period_column || request->predicates.count)) {
         return error_set(
             error, STATUS_BAD_INPUT,
             "--subpartition-by and --where are for a table by itself, without --join or --sql");
@@ -94,7 +119,7 @@ static Status check(InspectCommand *command, const Options *options, Error *erro
                              "--where takes COL=VALUE and no other comparison, not '%s'", text);
         }
     }
-    schema_request_claim_inputs(schema, options, &command->claims);
+    claim_inputs(request, &command->claims);
     if (claim_output(&command->claims, command->json_path, &kind_inspection, error) != STATUS_OK) {
         return error->status;
     }
@@ -104,19 +129,13 @@ static Status check(InspectCommand *command, const Options *options, Error *erro
     return error->status;
 }
 
-static void run(const InspectCommand *command, const Options *options, Error *error) {
+static void run(const InspectCommand *command, Error *error) {
     bool prints = !command->json_path || strcmp(command->json_path, "-") != 0;
     InspectResult result = {0};
     if (command->threads) {
         omp_set_num_threads((int)command->threads);
     }
-    GivenTables tables;
-    if (given_tables_open(&tables, &command->request, &command->schema, options, error) ==
-        STATUS_OK) {
-        review_tables(&tables, &command->schema, prints ? print_table_findings : NULL, &result,
-                      error);
-    }
-    given_tables_close(&tables);
+    inspect_tables(&command->request, prints ? print_table_findings : NULL, &result, error);
     if (error->status == STATUS_OK && prints && result.tables.count) {
         print_inspection(&result, command->request.database.choice.id != NO_DATABASE);
     }
@@ -132,7 +151,7 @@ static void run(const InspectCommand *command, const Options *options, Error *er
 
 Status command_inspect(const Cluster *cluster, int argc, char **argv, Error *error) {
     (void)cluster;
-    InspectCommand command = {.schema.replicate_limit = USUAL_LIMIT};
+    InspectCommand command = {.request.replicate_limit = USUAL_LIMIT};
     Region region = {0};
     Options options = {.usage = USAGE, .region = &region};
     add_options(&command, &options);
@@ -145,7 +164,7 @@ Status command_inspect(const Cluster *cluster, int argc, char **argv, Error *err
             }
             free(query);
         } else if (check(&command, &options, error) == STATUS_OK) {
-            run(&command, &options, error);
+            run(&command, error);
         }
     }
     region_free(&region);
