@@ -1,15 +1,15 @@
 #include "harness/advise/findings.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 static void add_words(Finding *finding, const char *format, va_list arguments) {
-    char words[8192];
-    vsnprintf(words, sizeof words, format, arguments);
+    char *words = NULL;
+    memory_vprintf(&words, format, arguments);
     char *earlier = finding->text;
     finding->text = earlier ? memory_printf("%s %s", earlier, words) : text_copy(words);
     free(earlier);
+    free(words);
 }
 
 Finding *findings_add(Findings *findings, const char *kind, const char *format, ...) {

@@ -109,8 +109,8 @@ static void charge_changes(DesignBuilder *builder, size_t table, uint64_t times)
 
 /* A replicated table that is joined to a larger one meets its smaller partners as a part of that
  * join's output, which is distributed like the larger table. */
-static JoinChoice plan_in_schema(const Design *design, const TableJoin *join,
-                                 StorageOption sides[SIDES], SkewModel skew) {
+static JoinPlanRecord plan_in_schema(const Design *design, const TableJoin *join,
+                                     StorageOption sides[SIDES], SkewModel skew) {
     for (Side side = LEFT; side < SIDES; side++) {
         if (sides[side].storage_kind == STORE_REPLICATED &&
             design->tables[join->tables[side]].has_larger_partner &&
@@ -132,9 +132,9 @@ static void charge_join(DesignBuilder *builder, const CountedJoin *counted) {
     for (size_t i = 0; i < count; i++) {
         StorageOption sides[SIDES] = {left->items[is_self_join ? i : i / right->count],
                                       right->items[i % right->count]};
-        costs[i] +=
-            (double)counted->times *
-            plan_in_schema(builder->design, &counted->join, sides, SKEW_WITHOUT_NOISE).cost.seconds;
+        costs[i] += (double)counted->times *
+                    plan_in_schema(builder->design, &counted->join, sides, SKEW_WITHOUT_NOISE)
+                        .estimate.seconds;
     }
     if (!is_self_join) {
         builder->costs.pairings[builder->costs.pairing_count++] =
@@ -167,7 +167,8 @@ static double total_seconds(const Design *design, bool as_advised) {
     double seconds = 0;
     for (const CountedJoin *at = design->joins->items;
          at < design->joins->items + design->joins->count; at++) {
-        seconds += (double)at->times * design_join_plan(design, &at->join, as_advised).cost.seconds;
+        seconds +=
+            (double)at->times * design_join_plan(design, &at->join, as_advised).estimate.seconds;
     }
     return seconds;
 }
@@ -215,7 +216,7 @@ void design_choose(Design *design) {
     region_free(&builder.region);
 }
 
-JoinChoice design_join_plan(const Design *design, const TableJoin *join, bool as_advised) {
+JoinPlanRecord design_join_plan(const Design *design, const TableJoin *join, bool as_advised) {
     StorageOption sides[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         const DesignedTable *table = &design->tables[join->tables[side]];

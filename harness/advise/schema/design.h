@@ -20,7 +20,7 @@ typedef struct {
 /* Sets each table's `advised`. It differs from `present` only if that makes the joins faster. */
 void design_choose(Design *design);
 
-JoinChoice design_join_plan(const Design *design, const TableJoin *join, bool as_advised);
+JoinPlanRecord design_join_plan(const Design *design, const TableJoin *join, bool as_advised);
 
 static inline bool design_changes(const DesignedTable *table) {
     return table->advised.storage_kind != table->present.storage_kind ||

@@ -22,29 +22,16 @@ StorageOption design_present_storage(const GivenTable *given) {
     return (StorageOption){summary, storage_kind, key, now};
 }
 
-static bool is_local(JoinChoice plan) {
-    return plan.flows[LEFT] == FLOW_STAYS && plan.flows[RIGHT] == FLOW_STAYS;
-}
-
-/* Also adds the join to the total. */
-static JoinPlanRecord plan_record(JoinChoice plan, uint64_t times, CostEstimate *total) {
-    cost_add(total, plan.cost, (double)times);
-    return (JoinPlanRecord){plan.flows[LEFT], plan.flows[RIGHT], is_local(plan), plan.cost};
-}
-
-static SchemaJoinRecord join_record(const Design *design, const CountedJoin *counted,
-                                    CostEstimate totals[2]) {
+static SchemaJoinRecord join_record(const Design *design, const CountedJoin *counted) {
     const TableJoin *join = &counted->join;
     const TableSummary *left = design->tables[join->tables[LEFT]].present.table;
     const TableSummary *right = design->tables[join->tables[RIGHT]].present.table;
-    SchemaJoinRecord record = {
-        text_copy(left->table),
-        text_copy(right->table),
-        text_copy(join_type_names[join->type]),
-        .times = counted->times,
-        .before =
-            plan_record(design_join_plan(design, join, false), counted->times, &totals[false]),
-        .after = plan_record(design_join_plan(design, join, true), counted->times, &totals[true])};
+    SchemaJoinRecord record = {text_copy(left->table),
+                               text_copy(right->table),
+                               text_copy(join_type_names[join->type]),
+                               .times = counted->times,
+                               .before = design_join_plan(design, join, false),
+                               .after = design_join_plan(design, join, true)};
     for (size_t part = 0; part < join->column_count; part++) {
         LIST_ADD(&record.left_columns, text_copy(left->names.items[join->columns[LEFT][part]]));
         LIST_ADD(&record.right_columns, text_copy(right->names.items[join->columns[RIGHT][part]]));
@@ -69,72 +56,78 @@ static void note_keyed_join(KeyedJoins *keyed, const Design *design, const Table
     }
 }
 
-static void add_needs(Text *text, const Design *design, KeyedJoins keyed) {
+static void add_needs(Finding *finding, const Design *design, KeyedJoins keyed) {
     if (keyed.has_any) {
         const TableSummary *any =
             design->tables[design->joins->items->join.tables[LEFT]].present.table;
-        key_advice_add_needs(text, summary_dialect(any), keyed.has_guessed_type);
+        key_advice_add_needs(finding, summary_dialect(any), keyed.has_guessed_type);
     }
 }
 
-static void add_type_mismatch(Text *text, const Design *design, const TableJoin *join) {
+static Shown shown(const char *name) {
+    return span_shown(span_of(name), 64);
+}
+
+static void add_type_mismatch(Finding *finding, const Design *design, const TableJoin *join) {
     const TableSummary *tables[] = {design->tables[join->tables[LEFT]].present.table,
                                     design->tables[join->tables[RIGHT]].present.table};
     for (size_t part = 0; part < join->column_count; part++) {
         if (!join_plan_types_match(join, tables, part)) {
-            for (Side side = LEFT; side < SIDES; side++) {
-                text_printf(
-                    text, "%s %s.%s", side == LEFT ? "" : " and",
-                    span_shown(span_of(tables[side]->table), 64).text,
-                    span_shown(span_of(tables[side]->names.items[join->columns[side][part]]), 64)
-                        .text);
-            }
-            text_printf(text, " differ in type or are cast, so no key co-locates them.");
+            finding_add_words(
+                finding, "%s.%s and %s.%s differ in type or are cast, so no key co-locates them.",
+                shown(tables[LEFT]->table).text,
+                shown(tables[LEFT]->names.items[join->columns[LEFT][part]]).text,
+                shown(tables[RIGHT]->table).text,
+                shown(tables[RIGHT]->names.items[join->columns[RIGHT][part]]).text);
         }
     }
 }
 
 DesignRecord design_record(const Design *design) {
-    DesignRecord record = {.is_best = design->is_best};
-    CostEstimate totals[2] = {0};
+    DesignRecord record = {.is_best = design->is_best, .finding.has_estimates = true};
+    Finding *finding = &record.finding;
     size_t were_local = 0, are_local = 0, changes = 0, unknown = 0;
     for (size_t i = 0; i < design->joins->count; i++) {
-        LIST_ADD(&record.joins, join_record(design, &design->joins->items[i], totals));
-        were_local += record.joins.items[i].before.local;
-        are_local += record.joins.items[i].after.local;
+        SchemaJoinRecord join = join_record(design, &design->joins->items[i]);
+        LIST_ADD(&record.joins, join);
+        cost_add(&finding->before, join.before.estimate, (double)join.times);
+        cost_add(&finding->after, join.after.estimate, (double)join.times);
+        were_local += join.before.local;
+        are_local += join.after.local;
     }
     for (size_t table = 0; table < design->table_count; table++) {
         const TableSummary *summary = design->tables[table].present.table;
         changes += design_changes(&design->tables[table]);
         unknown += summary && summary->partitioning == PARTITIONING_UNKNOWN;
     }
-    Text text = {0};
+    finding->kind = text_copy(changes ? "design" : "keep");
     if (changes) {
-        text_printf(&text,
-                    "Changing %zu table%s makes %zu of the %zu joins local, where %zu %s now.",
-                    changes, changes > 1 ? "s together" : "", are_local, record.joins.count,
-                    were_local, were_local == 1 ? "is" : "are");
+        finding_add_words(
+            finding, "Changing %zu table%s makes %zu of the %zu joins local, where %zu %s now.",
+            changes, changes > 1 ? "s together" : "", are_local, record.joins.count, were_local,
+            were_local == 1 ? "is" : "are");
     } else {
-        text_printf(&text, "%zu of the %zu joins %s local, and no change is predicted to gain.",
-                    were_local, record.joins.count, were_local == 1 ? "is" : "are");
+        finding_add_words(finding,
+                          "%zu of the %zu joins %s local, and no change is predicted to gain.",
+                          were_local, record.joins.count, were_local == 1 ? "is" : "are");
     }
     KeyedJoins keyed = {0};
     for (size_t i = 0; i < design->joins->count; i++) {
         if (record.joins.items[i].after.local) {
             note_keyed_join(&keyed, design, &design->joins->items[i].join);
         } else {
-            add_type_mismatch(&text, design, &design->joins->items[i].join);
+            add_type_mismatch(finding, design, &design->joins->items[i].join);
         }
     }
-    add_needs(&text, design, keyed);
+    add_needs(finding, design, keyed);
     if (unknown) {
-        text_printf(&text, " A table is taken to have no hash key unless --stored-by names one.");
+        finding_add_words(finding,
+                          "A table is taken to have no hash key unless --stored-by names one.");
     }
     if (!design->is_best) {
-        text_printf(&text, " The joins are too tangled to try every design; a better may exist.");
+        finding_add_words(finding,
+                          "The joins are too tangled to try every design; a better may exist.");
     }
-    record.finding = (Finding){text_copy(changes ? "design" : "keep"), .text = text.data};
-    finding_set_estimates(&record.finding, totals[false], totals[true]);
     return record;
 }
 
@@ -151,7 +144,7 @@ static Partners partners_of(const Design *design, size_t table) {
         const TableJoin *join = &design->joins->items[i].join;
         const DesignedTable *other = &design->tables[join->tables[join->tables[LEFT] == table]];
         if ((join->tables[LEFT] != table && join->tables[RIGHT] != table) ||
-            !is_local(design_join_plan(design, join, true))) {
+            !design_join_plan(design, join, true).local) {
             continue;
         }
         note_keyed_join(&partners.keyed, design, join);
@@ -175,7 +168,7 @@ static void add_partners(Text *text, const Strings *names) {
                     !i                      ? " It joins "
                     : i + 1 == names->count ? " and "
                                             : ", ",
-                    span_shown(span_of(names->items[i]), 64).text);
+                    shown(names->items[i]).text);
     }
     if (names->count) {
         text_printf(text, "%s locally.", names->count > MOST_NAMED ? " and more" : "");
@@ -232,12 +225,12 @@ void design_advise(TableRecord *record, const Design *design, size_t table, cons
     Partners partners = partners_of(design, table);
     Text text = describe(designed);
     add_partners(&text, &partners.names);
-    add_needs(&text, design, partners.keyed);
     Finding *finding = findings_add(&record->advice,
                                     !changes            ? "keep"
                                     : record->replicate ? "replicate"
                                                         : "new-key",
                                     "%s", text.data);
+    add_needs(finding, design, partners.keyed);
     if (changes) {
         finding_set_estimates(finding, whole->before, whole->after);
         /* Joins are local only among tables with as many partitions, so their count stays. */

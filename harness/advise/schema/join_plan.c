@@ -96,10 +96,11 @@ static double busiest_by(const SchemaJoinInput *input, const KeyProfile *key, Sk
 /* Prices a plan, and keeps it if it is the fastest so far. `keys` are those that the rows are
  * hashed by, or NULL if one side is on every node. */
 static void try_plan(const SchemaJoin *pair, const Flow flows[SIDES], const KeyProfile *const *keys,
-                     JoinChoice *best) {
+                     JoinPlanRecord *best) {
     JoinStatistics join = {(uint32_t)pair->nodes, pair->join->type,
                            .speeds = &pair->inputs[LEFT].stored.table->speeds};
     double busiest[SIDES], shares[SIDES];
+    bool is_local = flows[LEFT] == FLOW_STAYS && flows[RIGHT] == FLOW_STAYS;
     Side broadcast = SIDES;
     for (Side side = LEFT; side < SIDES; side++) {
         const SchemaJoinInput *input = &pair->inputs[side];
@@ -111,14 +112,13 @@ static void try_plan(const SchemaJoin *pair, const Flow flows[SIDES], const KeyP
                                                       : stored_share * input->kept_rows;
         shares[side] = busiest[side] / fmax(input->kept_rows, 1);
         broadcast = flows[side] == FLOW_BROADCAST ? side : broadcast;
-        join.inputs[side] =
-            (InputSize){input->rows,
-                        sizeof(Row),
-                        input->rows - input->kept_rows,
-                        .stored_load = stored_share * pair->nodes,
-                        .is_placed = flows[side] == FLOW_STAYS,
-                        .is_replicated = flows[LEFT] == FLOW_STAYS && flows[RIGHT] == FLOW_STAYS &&
-                                         input->stored.storage_kind == STORE_REPLICATED};
+        join.inputs[side] = (InputSize){input->rows,
+                                        sizeof(Row),
+                                        input->rows - input->kept_rows,
+                                        .stored_load = stored_share * pair->nodes,
+                                        .is_placed = flows[side] == FLOW_STAYS,
+                                        .is_replicated = is_local && input->stored.storage_kind ==
+                                                                         STORE_REPLICATED};
     }
     Side larger = pair->inputs[RIGHT].rows > pair->inputs[LEFT].rows ? RIGHT : LEFT;
     double output = keys ? fmax(pair->output_rows * shares[larger], pair->hottest_output)
@@ -127,12 +127,12 @@ static void try_plan(const SchemaJoin *pair, const Flow flows[SIDES], const KeyP
         busiest[side] = side == broadcast || join.inputs[side].is_replicated ? 0 : busiest[side];
     }
     cost_set_busiest(&join, busiest, output, pair->output_rows);
-    JoinChoice choice = {{flows[LEFT], flows[RIGHT]}, cost_of_join(&join, broadcast)};
-    *best = choice.cost.seconds < best->cost.seconds ? choice : *best;
+    JoinPlanRecord choice = {flows[LEFT], flows[RIGHT], is_local, cost_of_join(&join, broadcast)};
+    *best = choice.estimate.seconds < best->estimate.seconds ? choice : *best;
 }
 
 /* A preserved side cannot be broadcast, since every node would emit its unmatched rows. */
-static void try_copying(const SchemaJoin *pair, Side side, JoinChoice *best) {
+static void try_copying(const SchemaJoin *pair, Side side, JoinPlanRecord *best) {
     const SchemaJoinInput *input = &pair->inputs[side];
     bool is_there = input->stored.storage_kind == STORE_REPLICATED || pair->nodes == 1;
     bool meets_whole =
@@ -175,7 +175,8 @@ static bool key_types_match(const SchemaJoin *pair, Side side, const KeyProfile 
 }
 
 /* Where the keys' types differ, one side must be converted and moved. */
-static void try_hashing(const SchemaJoin *pair, Side side, const KeyProfile *by, JoinChoice *best) {
+static void try_hashing(const SchemaJoin *pair, Side side, const KeyProfile *by,
+                        JoinPlanRecord *best) {
     KeyColumns own = key_columns_of(by->columns, by->column_count);
     KeyColumns partner = given_joins_partner_key(pair->join, side, &own);
     const SchemaJoinInput *other = &pair->inputs[other_side(side)];
@@ -192,15 +193,15 @@ static void try_hashing(const SchemaJoin *pair, Side side, const KeyProfile *by,
     }
 }
 
-JoinChoice join_plan_choose(const TableJoin *join, const StorageOption sides[SIDES],
-                            SkewModel skew) {
+JoinPlanRecord join_plan_choose(const TableJoin *join, const StorageOption sides[SIDES],
+                                SkewModel skew) {
     SchemaJoin pair = {
         join,
         skew,
         {input_of(join, LEFT, sides[LEFT], skew), input_of(join, RIGHT, sides[RIGHT], skew)},
         .nodes = sides[LEFT].table->keys.items->layout.nodes};
     estimate_output(&pair);
-    JoinChoice best = {.cost.seconds = INFINITY};
+    JoinPlanRecord best = {.estimate.seconds = INFINITY};
     for (Side side = LEFT; side < SIDES && pair.nodes > 1; side++) {
         if (sides[side].key) {
             try_hashing(&pair, side, sides[side].key, &best);

@@ -17,13 +17,8 @@ typedef struct {
  * treats both as perfectly even. */
 typedef enum { SKEW_AS_COUNTED, SKEW_WITHOUT_NOISE } SkewModel;
 
-typedef struct {
-    Flow flows[SIDES];
-    CostEstimate cost;
-} JoinChoice;
-
-JoinChoice join_plan_choose(const TableJoin *join, const StorageOption sides[SIDES],
-                            SkewModel skew);
+JoinPlanRecord join_plan_choose(const TableJoin *join, const StorageOption sides[SIDES],
+                                SkewModel skew);
 
 /* Whether this pair of the join's columns can make it local. */
 bool join_plan_types_match(const TableJoin *join, const TableSummary *const tables[SIDES],

@@ -3,6 +3,7 @@
 #include "datasets/databases/typing.h"
 #include "harness/advise/findings.h"
 #include "harness/advise/schema/design_advice.h"
+#include "harness/advise/storage/key_advice.h"
 #include "harness/advise/storage/partitioning.h"
 #include "harness/advise/storage/table_record.h"
 
@@ -34,7 +35,7 @@ static void advise_alone(TableRecord *record, const GivenTable *given) {
     if (record->replicate) {
         findings_add(&record->advice, "keep", "It is on every node: no change needed.");
     } else {
-        table_record_advise(record, &inspection->summary, partitioning_design(inspection));
+        key_advice_give(record, &inspection->summary, partitioning_design(inspection));
         partitioning_describe(record, inspection);
     }
 }

@@ -4,6 +4,7 @@
 #include "harness/advise/storage/key_advice.h"
 
 #include "harness/advise/findings.h"
+#include "harness/advise/storage/table_record.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 
@@ -154,51 +155,53 @@ double key_advice_idle(const KeyProfile *key) {
     return 100 * (1 - 1 / key_profile_load(key));
 }
 
-void key_advice_add_needs(Text *text, const SqlDialect *dialect, bool doubts_types) {
+void key_advice_add_needs(Finding *finding, const SqlDialect *dialect, bool doubts_types) {
     const char *needs = dialect->local_join_needs;
     if (needs) {
-        text_printf(text, " A local join needs %s%s.", doubts_types ? "keys of one type, " : "",
-                    needs);
+        finding_add_words(finding, "A local join needs %s%s.",
+                          doubts_types ? "keys of one type, " : "", needs);
     } else if (doubts_types && !dialect->joins_type_families) {
-        text_printf(text, " A local join needs keys of one type.");
+        finding_add_words(finding, "A local join needs keys of one type.");
     }
 }
 
 static void advise_new_key(const KeyDecision *decision, CostEstimate after) {
     const TableSummary *summary = decision->summary;
     const KeyProfile *best = decision->best;
-    Text text = {0};
+    Finding *finding = NULL;
     if (decision->now->is_good) {
-        text_printf(&text, "%s, but joins or predicates use (%s), which leaves %.1f%% idle.",
-                    decision->state.data, key_advice_shown(summary, best).text,
-                    key_advice_idle(best));
+        finding = findings_add(decision->advice, "new-key",
+                               "%s, but joins or predicates use (%s), which leaves %.1f%% idle.",
+                               decision->state.data, key_advice_shown(summary, best).text,
+                               key_advice_idle(best));
     } else if (best) {
-        text_printf(&text, "%s. By (%s) the nodes are %.1f%% idle, not %.1f%%.",
-                    decision->state.data, key_advice_shown(summary, best).text,
-                    key_advice_idle(best), key_advice_idle(decision->now));
+        finding = findings_add(decision->advice, "new-key",
+                               "%s. By (%s) the nodes are %.1f%% idle, not %.1f%%.",
+                               decision->state.data, key_advice_shown(summary, best).text,
+                               key_advice_idle(best), key_advice_idle(decision->now));
     } else {
-        text_printf(&text,
-                    "%s, and no column or combination in this file makes an even key. Without a "
-                    "key, storage is even but every join moves rows.",
-                    decision->state.data);
+        finding = findings_add(
+            decision->advice, "new-key",
+            "%s, and no column or combination in this file makes an even key. Without a "
+            "key, storage is even but every join moves rows.",
+            decision->state.data);
     }
     const KeyProfile *present = decision->present;
     if (present && present->verdict != VERDICT_UNSUITABLE && !summary_is_used(summary, present)) {
-        text_printf(&text, " If joins use (%s), name it in --used-by first.",
-                    key_advice_shown(summary, present).text);
+        finding_add_words(finding, "If joins use (%s), name it in --used-by first.",
+                          key_advice_shown(summary, present).text);
     }
     if (summary->present_is_assumed) {
-        text_printf(&text, " The present key is only assumed: check it first.");
+        finding_add_words(finding, "The present key is only assumed: check it first.");
     } else if (!present && decision->now->is_good && is_exported_placement(decision->now)) {
-        text_printf(&text, " The file does not show the present key: if it is this one, keep it.");
+        finding_add_words(finding,
+                          "The file does not show the present key: if it is this one, keep it.");
     }
     if (after.bytes_sent < decision->before.bytes_sent) {
-        key_advice_add_needs(&text, summary_dialect(summary), true);
+        key_advice_add_needs(finding, summary_dialect(summary), true);
     }
-    Finding *finding = findings_add(decision->advice, "new-key", "%s", text.data);
     finding_set_estimates(finding, decision->before, after);
     key_advice_set_sql(finding, summary, best, decision->design);
-    free(text.data);
 }
 
 static void advise_no_change(const KeyDecision *decision) {
@@ -266,8 +269,7 @@ static bool answer(const KeyDecision *decision) {
     return !now->is_good;
 }
 
-const KeyProfile *key_advice_give(TableRecord *table, const TableSummary *summary,
-                                  TableDesign design) {
+void key_advice_give(TableRecord *table, const TableSummary *summary, TableDesign design) {
     KeyDecision decision = {.summary = summary,
                             .now = summary->keys.items,
                             .present = key_advice_present(summary),
@@ -290,5 +292,8 @@ const KeyProfile *key_advice_give(TableRecord *table, const TableSummary *summar
         table->needs_new_key = answer(&decision) && !is_conditional(summary);
         free(decision.state.data);
     }
-    return decision.best;
+    if (decision.best) {
+        table->has_best = true;
+        table->best = key_record_in_summary(summary, decision.best);
+    }
 }

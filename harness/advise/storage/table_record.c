@@ -1,7 +1,5 @@
 #include "harness/advise/storage/table_record.h"
 
-#include "harness/advise/storage/key_advice.h"
-
 KeyRecord key_record_of(const char *table, const Strings *columns, const KeyProfile *key) {
     KeyRecord record = {
         .table = text_copy(table),
@@ -57,12 +55,4 @@ TableRecord table_record_of(const TableSummary *summary, KeyRecords *keys) {
         }
     }
     return table;
-}
-
-void table_record_advise(TableRecord *table, const TableSummary *summary, TableDesign design) {
-    const KeyProfile *best = key_advice_give(table, summary, design);
-    if (best) {
-        table->has_best = true;
-        table->best = key_record_in_summary(summary, best);
-    }
 }

@@ -11,7 +11,3 @@ KeyRecord key_record_in_summary(const TableSummary *summary, const KeyProfile *k
 /* How the table is stored now. Adds the keys that were asked for to `keys`, best first. The summary
  * is ranked already. */
 TableRecord table_record_of(const TableSummary *summary, KeyRecords *keys);
-
-/* Adds what is wrong, and the advice on its key. `design` has the partitions that new storage
- * should get, and may be zero. */
-void table_record_advise(TableRecord *table, const TableSummary *summary, TableDesign design);
