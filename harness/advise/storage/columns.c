@@ -1,9 +1,8 @@
 #include "harness/advise/storage/columns.h"
 
 #include "datasets/values/vocabulary.h"
-#include "kernels/base/memory.h"
-#include "kernels/base/messages.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,28 +34,68 @@ void columns_add_singles(Inspection *inspection, bool only_used) {
     }
 }
 
-static ColumnTraits traits_of(const ColumnType *type, const KeyProfile *key) {
-    ColumnTraits traits = {KIND_TEXT, type->has_fractions, .width = type->lengths.most};
+/* The kind that most of its values have, or else text. */
+static ValueKind kind_of(const ColumnType *type) {
+    ValueKind found = KIND_TEXT;
     for (ValueKind kind = KIND_NUMBER; kind < KINDS; kind++) {
         uint64_t count = type->kinds[kind] + (kind == KIND_NUMBER ? type->numbers : 0);
-        traits.kind = 2 * count > type->numbers + type->others ? kind : traits.kind;
+        found = 2 * count > type->numbers + type->others ? kind : found;
     }
-    for (size_t i = 0; i < TOP_VALUES && traits.kind == KIND_TEXT; i++) {
+    return found;
+}
+
+/* Whether a frequent value is JSON, XML or an array. */
+static bool holds_documents(const KeyProfile *key) {
+    bool holds = false;
+    for (size_t i = 0; i < TOP_VALUES; i++) {
         Text top = key->top[i].text;
-        traits.is_document |=
+        holds |=
             top.length && strchr("{[<", top.data[0]) && strchr("}]>", top.data[top.length - 1]);
     }
-    return traits;
+    return holds;
+}
+
+/* In lower case: at for updated_at and for updatedAt. */
+static void last_word(const char *name, char word[16]) {
+    size_t end = strlen(name);
+    size_t start = end;
+    while (start > 0 && end - start < 15 && isalpha((unsigned char)name[start - 1]) &&
+           !(isupper((unsigned char)name[start]) && islower((unsigned char)name[start - 1]))) {
+        start--;
+    }
+    for (size_t i = start; i <= end; i++) {
+        word[i - start] = (char)tolower((unsigned char)name[i]);
+    }
+}
+
+static ColumnRole role_of(const char *name, ValueKind kind, const ColumnType *type,
+                          const KeyProfile *key) {
+    enum { LONGEST_KEY = 100 };
+    char word[16];
+    last_word(name, word);
+    if ((kind == KIND_TEXT && holds_documents(key)) ||
+        (kind == KIND_NUMBER && type->has_fractions)) {
+        return ROLE_UNFIT;
+    }
+    /* Only the name distinguishes a Unix time, or an amount in cents, from an id. */
+    if (kind == KIND_MOMENT || kind == KIND_TIME || type->lengths.most > LONGEST_KEY ||
+        sql_is_among(word, " at on ts time date timestamp epoch ms created updated modified price "
+                           "amount total cost balance cents quantity qty ")) {
+        return ROLE_POOR;
+    }
+    return kind == KIND_UUID || sql_is_among(word, " id no number pk sk uuid guid ") ||
+                   span_matches_any(span_of(word), "*key")
+               ? ROLE_IDENTIFIER
+               : ROLE_PLAIN;
 }
 
 void columns_describe(TableSummary *summary, const KeyProfile *key, const ColumnType *type,
                       StoredColumn stored, const char *type_name) {
     if (key->column_count == 1) {
         ColumnSummary *column = &summary->columns[key->columns[0]];
-        ColumnTraits traits = traits_of(type, key);
-        column->role = summary_column_role(summary->names.items[key->columns[0]], traits);
-        column->kind = traits.kind;
-        column->has_zone = traits.kind == KIND_MOMENT && (type->quirks & QUIRK_ZONE);
+        column->kind = kind_of(type);
+        column->role = role_of(summary->names.items[key->columns[0]], column->kind, type, key);
+        column->has_zone = column->kind == KIND_MOMENT && (type->quirks & QUIRK_ZONE);
         column->stored = stored;
         column->type_name = type_name;
     }

@@ -2,44 +2,11 @@
 
 #include "kernels/base/numbers.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 /* A key whose fullest node has a third more than its share is still preferred to a column of
  * ROLE_POOR. */
 static const double MOST_TOLERATED_LOAD = 4.0 / 3;
-
-/* In lower case: at for updated_at and for updatedAt. */
-static void last_word(const char *name, char word[16]) {
-    size_t end = strlen(name);
-    size_t start = end;
-    while (start > 0 && end - start < 15 && isalpha((unsigned char)name[start - 1]) &&
-           !(isupper((unsigned char)name[start]) && islower((unsigned char)name[start - 1]))) {
-        start--;
-    }
-    for (size_t i = start; i <= end; i++) {
-        word[i - start] = (char)tolower((unsigned char)name[i]);
-    }
-}
-
-ColumnRole summary_column_role(const char *name, ColumnTraits traits) {
-    enum { LONGEST_KEY = 100 };
-    char word[16];
-    last_word(name, word);
-    if (traits.is_document || (traits.kind == KIND_NUMBER && traits.has_fractions)) {
-        return ROLE_UNFIT;
-    }
-    /* Only the name distinguishes a Unix time, or an amount in cents, from an id. */
-    if (traits.kind == KIND_MOMENT || traits.kind == KIND_TIME || traits.width > LONGEST_KEY ||
-        sql_is_among(word, " at on ts time date timestamp epoch ms created updated modified price "
-                           "amount total cost balance cents quantity qty ")) {
-        return ROLE_POOR;
-    }
-    return traits.kind == KIND_UUID || sql_is_among(word, " id no number pk sk uuid guid ") ||
-                   span_matches_any(span_of(word), "*key")
-               ? ROLE_IDENTIFIER
-               : ROLE_PLAIN;
-}
 
 KeyProfile *summary_add_key(TableSummary *summary, KeyProfile key) {
     LIST_ADD(&summary->keys, key);

@@ -13,15 +13,6 @@
 typedef enum { ROLE_IDENTIFIER, ROLE_PLAIN, ROLE_POOR, ROLE_UNFIT } ColumnRole;
 
 typedef struct {
-    ValueKind kind;
-    bool has_fractions;
-    bool is_document; /* JSON, XML or an array */
-    double width;     /* of its longer values, in bytes */
-} ColumnTraits;
-
-ColumnRole summary_column_role(const char *name, ColumnTraits traits);
-
-typedef struct {
     ColumnRole role;
     bool is_used;  /* by joins or predicates */
     bool is_named; /* as a key by the user, who may know better than `role` */
