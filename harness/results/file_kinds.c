@@ -1,6 +1,6 @@
 #include "harness/results/file_kinds.h"
 
-#include "harness/results/result.h"
+#include "harness/results/json.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -14,12 +14,26 @@ static bool opens_like(FILE *file, const void *pattern) {
 }
 
 static bool is_our_json_with(FILE *file, const void *list) {
-    return result_file_has_list(file, list);
+    json_t *json = json_loadf(file, 0, NULL);
+    bool is_ours = json_is_integer(json_object_get(json, "format_version")) &&
+                   json_is_array(json_object_get(json, list));
+    json_decref(json);
+    return is_ours;
 }
 
 static bool has_only_predictions(FILE *file, const void *unused) {
     (void)unused;
-    return result_file_is_predicted(file);
+    json_t *json = json_loadf(file, 0, NULL);
+    size_t records = 0;
+    size_t predicted = 0;
+    for (BenchmarkKind kind = 0; kind < BENCHMARK_KINDS; kind++) {
+        const json_t *section = json_object_get(json, benchmark_sections[kind].name);
+        for (size_t i = 0; i < json_array_size(section); i++, records++) {
+            predicted += json_is_true(json_object_get(json_array_get(section, i), "predicted"));
+        }
+    }
+    json_decref(json);
+    return records > 0 && predicted == records;
 }
 
 static const char MARK[] = "user.skewbench";

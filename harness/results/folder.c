@@ -45,35 +45,6 @@ static Entries read_entries(const char *path, bool with_unfinished, Error *error
     return entries;
 }
 
-static void take_result(Results *results, FolderEntry *entry) {
-    LIST_ADD(results, entry->read.items[0]);
-    entry->read.count = 0;
-}
-
-static void entries_free(Entries *entries) {
-    for (size_t i = 0; i < entries->count; i++) {
-        results_free(&entries->items[i].read);
-        free(entries->items[i].path);
-        free(entries->items[i].problem);
-    }
-    free(entries->items);
-}
-
-Status folder_read_all(const char *path, Results *results, Claims *claims, Error *error) {
-    Entries entries = read_entries(path, false, error);
-    for (size_t i = 0; i < entries.count; i++) {
-        FolderEntry *entry = &entries.items[i];
-        claim_input(claims, entry->path);
-        if (entry->problem) {
-            error_set(error, STATUS_BAD_INPUT, "%s", entry->problem);
-        } else {
-            take_result(results, entry);
-        }
-    }
-    entries_free(&entries);
-    return error->status;
-}
-
 static char *why_unusable(const FolderEntry *entry) {
     const Result *result = entry->read.items;
     if (entry->problem) {
@@ -88,22 +59,32 @@ static char *why_unusable(const FolderEntry *entry) {
     return NULL;
 }
 
-Status folder_read_usable(const char *path, Results *results, Strings *left_out, Claims *claims,
-                          Error *error) {
-    Entries entries = read_entries(path, true, error);
+/* Without `left_out`, a damaged file is an error and any other is taken. */
+static void take_entry(FolderEntry *entry, Results *results, Strings *left_out, Error *error) {
+    char *reason = left_out ? why_unusable(entry) : NULL;
+    if (reason) {
+        LIST_ADD(left_out, reason);
+    } else if (entry->problem) {
+        error_set(error, STATUS_BAD_INPUT, "%s", entry->problem);
+    } else {
+        LIST_ADD(results, entry->read.items[0]);
+        entry->read.count = 0;
+    }
+}
+
+Status folder_read(const char *path, Results *results, Strings *left_out, Claims *claims,
+                   Error *error) {
+    Entries entries = read_entries(path, left_out != NULL, error);
     for (size_t i = 0; i < entries.count; i++) {
         FolderEntry *entry = &entries.items[i];
-        if (entry->problem && file_is_of_kind(entry->path, &kind_history)) {
-            continue;
+        if (!(left_out && entry->problem && file_is_of_kind(entry->path, &kind_history))) {
+            claim_input(claims, entry->path);
+            take_entry(entry, results, left_out, error);
         }
-        claim_input(claims, entry->path);
-        char *reason = why_unusable(entry);
-        if (reason) {
-            LIST_ADD(left_out, reason);
-        } else {
-            take_result(results, entry);
-        }
+        results_free(&entry->read);
+        free(entry->path);
+        free(entry->problem);
     }
-    entries_free(&entries);
+    free(entries.items);
     return error->status;
 }

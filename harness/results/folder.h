@@ -4,10 +4,8 @@
 #include "harness/host/claims.h"
 #include "harness/results/result.h"
 
-/* Adds the results in order of name, and claims their files. Fails at the first damaged one. */
-Status folder_read_all(const char *path, Results *results, Claims *claims, Error *error);
-
-/* The same, but for a file that is damaged, unfinished or undated it adds a sentence to `left_out`.
- * It passes over what `history` wrote there. */
-Status folder_read_usable(const char *path, Results *results, Strings *left_out, Claims *claims,
-                          Error *error);
+/* Adds the results in order of name, and claims their files. Without `left_out` it fails at the
+ * first damaged one. With it, a file that is damaged, unfinished or undated gets a sentence there,
+ * and what `history` wrote in the folder is passed over. */
+Status folder_read(const char *path, Results *results, Strings *left_out, Claims *claims,
+                   Error *error);

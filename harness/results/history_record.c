@@ -1,7 +1,5 @@
 #include "harness/results/history_record.h"
 
-#include "harness/results/json.h"
-
 // clang-format off
 static const Schema RUN = {STRUCT_OF(RunRecord,
     {FIELD(RunRecord, commit)},
@@ -42,17 +40,9 @@ static const Schema SETTING = {STRUCT_OF(SettingRecord,
     {FIELD(SettingRecord, label)},
     {FIELD(SettingRecord, results)})};
 
-static const Schema HISTORY = {STRUCT_OF(HistoryRecord,
+const Schema history_record_schema = {STRUCT_OF(HistoryRecord,
     {FIELD_AS(HistoryRecord, changes, LIST_OF(&CHANGE))},
     {FIELD_AS(HistoryRecord, series, LIST_OF(&SERIES))},
     {FIELD_AS(HistoryRecord, settings, LIST_OF(&SETTING))},
     {FIELD(HistoryRecord, left_out)})};
 // clang-format on
-
-Status history_record_write(const HistoryRecord *record, const char *path, Error *error) {
-    return json_write(json_store(&HISTORY, record), path, error);
-}
-
-void history_record_free(HistoryRecord *record) {
-    schema_free(&HISTORY, record);
-}

@@ -36,5 +36,4 @@ typedef struct {
     Strings left_out;
 } HistoryRecord;
 
-Status history_record_write(const HistoryRecord *record, const char *path, Error *error);
-void history_record_free(HistoryRecord *record);
+extern const Schema history_record_schema;

@@ -172,25 +172,3 @@ void results_free(Results *results) {
     }
     free(results->items);
 }
-
-bool result_file_is_predicted(FILE *file) {
-    json_t *json = json_loadf(file, 0, NULL);
-    size_t records = 0;
-    size_t predicted = 0;
-    for (BenchmarkKind kind = 0; kind < BENCHMARK_KINDS; kind++) {
-        const json_t *section = json_object_get(json, benchmark_sections[kind].name);
-        for (size_t i = 0; i < json_array_size(section); i++, records++) {
-            predicted += json_is_true(json_object_get(json_array_get(section, i), "predicted"));
-        }
-    }
-    json_decref(json);
-    return records > 0 && predicted == records;
-}
-
-bool result_file_has_list(FILE *file, const char *list) {
-    json_t *json = json_loadf(file, 0, NULL);
-    bool is_ours = json_is_integer(json_object_get(json, "format_version")) &&
-                   json_is_array(json_object_get(json, list));
-    json_decref(json);
-    return is_ours;
-}

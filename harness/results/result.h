@@ -40,9 +40,3 @@ Benchmarks results_named(const Results *results, const char *name);
 /* Oldest first; those of one date keep their order. */
 void results_sort(Results *results);
 void results_free(Results *results);
-
-/* Whether the file is JSON of ours that has this list. */
-bool result_file_has_list(FILE *file, const char *list);
-
-/* Whether it has records, and all are predictions. */
-bool result_file_is_predicted(FILE *file);

@@ -49,7 +49,7 @@ static Round round_of(const Benchmark *benchmark) {
     return round;
 }
 
-double rounds_copy_seconds(const Timing *timing) {
+static double median_copy_seconds(const Timing *timing) {
     Samples copies = {0};
     for (size_t i = 0; i < timing->rounds.count; i++) {
         LIST_ADD(&copies, timing->rounds.items[i].copy_seconds);
@@ -63,7 +63,7 @@ static void summarise(Benchmark *benchmark) {
     timing->median_interval = samples_median_interval(&seconds);
     timing->median_seconds = samples_take_median(&seconds);
     timing->rows_per_second = (double)benchmark->input_rows / timing->median_seconds;
-    timing->copy_seconds = rounds_copy_seconds(timing);
+    timing->copy_seconds = median_copy_seconds(timing);
     timing->copies = timing->copy_seconds > 0 ? timing->median_seconds / timing->copy_seconds : 0;
 }
 

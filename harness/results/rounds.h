@@ -24,9 +24,6 @@ typedef struct {
 
 PlanTimes rounds_of_plan(const Benchmark *benchmark, const Execution *execution);
 
-/* The copy yardstick, as the median over rounds; 0 without any. */
-double rounds_copy_seconds(const Timing *timing);
-
 /* A phase's time on the rank where it is longest, as the median over rounds. */
 double rounds_phase_seconds(const Benchmark *benchmark, Phase phase);
 

@@ -342,3 +342,7 @@ Status json_write(json_t *document, const char *path, Error *error) {
     json_decref(document);
     return own.status == STATUS_OK ? STATUS_OK : error_set(error, own.status, "%s", own.message);
 }
+
+Status schema_write(const Schema *schema, const void *value, const char *path, Error *error) {
+    return json_write(json_store(schema, value), path, error);
+}

@@ -83,6 +83,9 @@ extern const Schema schema_flag, schema_count, schema_checksum, schema_number, s
 #define CHOICE_OF(its_names, count)                                                                \
     (&(const Schema){FORM_CHOICE, sizeof(int), .names = (its_names), .name_count = (count)})
 
+/* Writes the value as a JSON file of its own. */
+Status schema_write(const Schema *schema, const void *value, const char *path, Error *error);
+
 /* Frees what the value owns, and zeroes its members. */
 void schema_free(const Schema *schema, void *value);
 

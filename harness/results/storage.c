@@ -1,7 +1,5 @@
 #include "harness/results/storage.h"
 
-#include "harness/results/json.h"
-
 // clang-format off
 static const Schema TOP_VALUE = {STRUCT_OF(TopValueRecord,
     {FIELD_AS(TopValueRecord, value, &schema_text_or_null)},
@@ -122,16 +120,8 @@ static const Schema DESIGN = {STRUCT_OF(DesignRecord,
     {FIELD(DesignRecord, is_best)},
     {FIELD_AS(DesignRecord, joins, LIST_OF(&SCHEMA_JOIN))})};
 
-static const Schema INSPECT_RESULT = {STRUCT_OF(InspectResult,
+const Schema inspect_result_schema = {STRUCT_OF(InspectResult,
     {FIELD_AS(InspectResult, keys, LIST_OF(&KEY))},
     {FIELD_AS(InspectResult, tables, LIST_OF(&TABLE))},
     {FIELD_AS(InspectResult, design, &DESIGN), FLAGGED_BY(InspectResult, has_design)})};
 // clang-format on
-
-Status inspect_result_write(const InspectResult *result, const char *path, Error *error) {
-    return json_write(json_store(&INSPECT_RESULT, result), path, error);
-}
-
-void inspect_result_free(InspectResult *result) {
-    schema_free(&INSPECT_RESULT, result);
-}

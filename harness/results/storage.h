@@ -109,7 +109,4 @@ typedef struct {
     bool has_design;
 } InspectResult;
 
-extern const Schema storage_schema, finding_schema;
-
-Status inspect_result_write(const InspectResult *result, const char *path, Error *error);
-void inspect_result_free(InspectResult *result);
+extern const Schema storage_schema, finding_schema, inspect_result_schema;

@@ -6,7 +6,6 @@
 #include "kernels/base/numbers.h"
 
 #include <omp.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { TRIALS = 5, FEWEST_TRIALS = 3 };
@@ -78,8 +77,6 @@ double copy_time(const Cluster *cluster, const Table tables[SIDES], const JoinSp
         copy_tables(tables, destination.base, part);
         LIST_ADD(&seconds, cluster_slowest(cluster, omp_get_wtime() - start));
     }
-    double median = samples_median(&seconds);
-    free(seconds.items);
     arena_close(&destination);
-    return median;
+    return samples_take_median(&seconds);
 }

@@ -100,8 +100,7 @@ const Benchmark *kernel_bench_run(const KernelBench *kernel, const char *name,
     count_per_row(&bench, &record.kernel);
     record.timing.copy_seconds = time_copy(bench.fixture);
     if (strcmp(kernel->name, phase_names[PHASE_EXCHANGE]) == 0) {
-        Samples seconds = samples_copy(record.timing.seconds.items, record.timing.seconds.count);
-        record.kernel.phase_seconds[PHASE_EXCHANGE] = samples_take_median(&seconds);
+        record.kernel.phase_seconds[PHASE_EXCHANGE] = samples_median_of(&record.timing.seconds);
     }
     bool is_right = came_out_right(&bench);
     fixture_close(bench.fixture);

@@ -67,12 +67,12 @@ Status command_compare(const Cluster *cluster, int argc, char **argv, Error *err
                          "compare takes two result files: OLD.json NEW.json");
     }
     Results launches[2] = {{0}};
-    folder_read_all(options.operands[OLD], &launches[OLD], &claims, error);
+    folder_read(options.operands[OLD], &launches[OLD], NULL, &claims, error);
     if (!has_benchmarks(&launches[OLD])) {
         error_set(error, STATUS_BAD_INPUT, "%s holds no benchmark to compare with",
                   options.operands[OLD]);
     }
-    folder_read_all(options.operands[NEW], &launches[NEW], &claims, error);
+    folder_read(options.operands[NEW], &launches[NEW], NULL, &claims, error);
     if (claim_output(&claims, summary_path, &kind_summary, error) == STATUS_OK) {
         compare(launches, percent / 100, summary_path, error);
     }

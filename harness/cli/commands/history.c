@@ -57,8 +57,8 @@ static void show(const History *history, const Strings *left_out, const HistoryR
     }
     if (request->json_path) {
         HistoryRecord record = history_record_of(history, left_out);
-        history_record_write(&record, request->json_path, error);
-        history_record_free(&record);
+        schema_write(&history_record_schema, &record, request->json_path, error);
+        schema_free(&history_record_schema, &record);
     }
     if (request->summary_path) {
         report_write_history(history, left_out, request->summary_path, error);
@@ -101,7 +101,7 @@ Status command_history(const Cluster *cluster, int argc, char **argv, Error *err
     Results results = {0};
     Strings left_out = {0};
     for (int i = 0; i < options.operand_count; i++) {
-        folder_read_usable(options.operands[i], &results, &left_out, &request.claims, error);
+        folder_read(options.operands[i], &results, &left_out, &request.claims, error);
     }
     results_sort(&results);
     claim_output(&request.claims, request.json_path, &kind_history, error);

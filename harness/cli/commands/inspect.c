@@ -140,13 +140,13 @@ static void run(const InspectCommand *command, Error *error) {
         print_inspection(&result, command->request.database.choice.id != NO_DATABASE);
     }
     if (error->status == STATUS_OK && command->json_path) {
-        inspect_result_write(&result, command->json_path, error);
+        schema_write(&inspect_result_schema, &result, command->json_path, error);
     }
     if (command->fails_on_skew && result.tables.count && result.tables.items[0].needs_new_key) {
         error_set(error, STATUS_WRONG, "%s needs a new distribution key",
                   result.tables.items[0].table);
     }
-    inspect_result_free(&result);
+    schema_free(&inspect_result_schema, &result);
 }
 
 Status command_inspect(const Cluster *cluster, int argc, char **argv, Error *error) {

@@ -36,7 +36,7 @@ static Status read_results(const Options *options, Results *results, Outputs *ou
         const char *path = options->operands[i];
         struct stat status;
         if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
-            folder_read_usable(path, results, &outputs->left_out, &outputs->claims, error);
+            folder_read(path, results, &outputs->left_out, &outputs->claims, error);
         } else {
             claim_input(&outputs->claims, path);
             results_read(results, path, error);
