@@ -1,8 +1,7 @@
 /* Names the skew in a join or a query that has been run or predicted, and what to do about it. */
 #pragma once
 
-#include "harness/results/result.h"
-#include "harness/run/job.h"
+#include "harness/run/run.h"
 
 /* A join is judged from exact counts on the job's nodes, and a generated workload only if a
  * database is named. A query is judged from the records in `result`. */

@@ -2,8 +2,7 @@
  * itself. */
 #pragma once
 
-#include "harness/options/database_options.h"
-#include "harness/options/file_options.h"
+#include "harness/options/groups.h"
 #include "harness/results/storage.h"
 
 static const uint64_t USUAL_LIMIT = UINT64_MAX;

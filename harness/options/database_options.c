@@ -1,4 +1,5 @@
-#include "harness/options/database_options.h"
+/* The options that name a database, which `inspect`, `join`, `predict` and `query` share. */
+#include "harness/options/groups.h"
 
 #include "datasets/read/text/dialect.h"
 #include "kernels/base/numbers.h"

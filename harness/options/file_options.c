@@ -1,4 +1,5 @@
-#include "harness/options/file_options.h"
+/* The options that say how to read a file, which every command that reads tables shares. */
+#include "harness/options/groups.h"
 
 #include "kernels/base/numbers.h"
 

@@ -7,8 +7,7 @@
 #include "datasets/queries/builtin.h"
 #include "harness/calibrate/target.h"
 #include "harness/host/claims.h"
-#include "harness/options/database_options.h"
-#include "harness/options/file_options.h"
+#include "harness/options/groups.h"
 #include "harness/options/sql_options.h"
 #include "mpi/plan/strategy.h"
 

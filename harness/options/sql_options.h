@@ -3,7 +3,7 @@
 
 #include "datasets/queries/loaded_query.h"
 #include "datasets/sql/request.h"
-#include "harness/options/file_options.h"
+#include "harness/options/groups.h"
 
 /* Starts zeroed. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* The options that put a database's statistics in place of rows, for `inspect` and `predict`. */
-#include "harness/options/file_options.h"
+#include "harness/options/groups.h"
 
 #include "kernels/base/numbers.h"
 #include "mpi/relation/table.h"

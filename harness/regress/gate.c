@@ -2,7 +2,7 @@
  * its exact figures have not grown. Time is in gate_time.c. */
 #include "harness/regress/gate.h"
 
-#include "harness/results/rounds.h"
+#include "harness/results/figures.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 

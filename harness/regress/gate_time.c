@@ -8,7 +8,7 @@
  * compared. Otherwise the change is known only within bounds, and a verdict must hold for both. */
 #include "harness/regress/gate.h"
 
-#include "harness/results/rounds.h"
+#include "harness/results/figures.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 

@@ -5,9 +5,7 @@
 #include "datasets/generate/workload.h"
 #include "harness/results/benchmark.h"
 #include "harness/results/context.h"
-#include "harness/results/events.h"
 #include "harness/results/figures.h"
-#include "harness/results/rounds.h"
 #include "kernels/base/numbers.h"
 
 #include <csv.h>

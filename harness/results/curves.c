@@ -1,4 +1,5 @@
-#include "harness/results/curves.h"
+/* Predicted time against nodes, and where more nodes stop helping. */
+#include "harness/results/figures.h"
 
 #include "datasets/read/text/records.h"
 

@@ -1,4 +1,5 @@
-#include "harness/results/events.h"
+/* The events that the processor and the kernel count, and a record's counts of them per row. */
+#include "harness/results/figures.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,5 @@
 #include "harness/results/figures.h"
 
-#include "harness/results/benchmark.h"
-
 #include <math.h>
 
 #define COLUMN(figure)                                                                             \

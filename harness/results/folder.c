@@ -1,4 +1,5 @@
-#include "harness/results/folder.h"
+/* Reads the results of many launches: a file, or a folder of them at any depth. */
+#include "harness/results/result.h"
 
 #include "datasets/read/source.h"
 #include "harness/results/file_kinds.h"

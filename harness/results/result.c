@@ -1,7 +1,6 @@
-#include "harness/results/result.h"
 
+#include "harness/results/figures.h"
 #include "harness/results/json.h"
-#include "harness/results/rounds.h"
 
 #include <math.h>
 #include <stdlib.h>

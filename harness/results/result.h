@@ -1,6 +1,7 @@
 /* All that one launch found. Its file is Google Benchmark's JSON, with our members added. */
 #pragma once
 
+#include "harness/host/claims.h"
 #include "harness/results/benchmark.h"
 #include "harness/results/context.h"
 #include "harness/results/storage.h"
@@ -40,3 +41,11 @@ Benchmarks results_named(const Results *results, const char *name);
 /* Oldest first; those of one date keep their order. */
 void results_sort(Results *results);
 void results_free(Results *results);
+
+/* folder.c: reads the results of many launches: a file, or a folder of them at any depth. */
+
+/* Adds the results in order of name, and claims their files. Without `left_out` it fails at the
+ * first damaged one. With it, a file that is damaged, unfinished or undated gets a sentence there,
+ * and what `history` wrote in the folder is passed over. */
+Status folder_read(const char *path, Results *results, Strings *left_out, Claims *claims,
+                   Error *error);

@@ -1,4 +1,5 @@
-#include "harness/results/rounds.h"
+/* Makes one record of a benchmark's rounds, and reads figures across them. */
+#include "harness/results/figures.h"
 
 #include <math.h>
 #include <stdlib.h>

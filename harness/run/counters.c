@@ -24,7 +24,7 @@ void counters_finish(Counters *counters, EventCounts phases[PHASES]) {
 
 #else
 
-#include "harness/results/events.h"
+#include "harness/results/figures.h"
 #include "kernels/base/memory.h"
 
 #include <omp.h>

@@ -1,3 +1,5 @@
+/* A job is a join or a query with its tables loaded, ready to run or be predicted under any
+ * strategy. */
 #include "harness/run/job_kind.h"
 
 #include "harness/host/host_memory.h"

@@ -2,7 +2,8 @@
  * of functions, which join/ and query/ fill in. */
 #pragma once
 
-#include "harness/run/measure.h"
+#include "harness/run/run.h"
+#include "mpi/exec/join.h"
 
 /* The figures of one run that every kind has. */
 typedef struct {
@@ -67,3 +68,19 @@ void job_set_spec(Job *job);
 
 /* A new record for the job's strategy. */
 Benchmark job_record(const Job *job);
+
+/* plan_record.c: turns the engine's figures into a record's, for joins and queries, run or
+ * predicted. */
+
+PlanRecord record_of_plan(const JoinSpec *spec, const Plan *plan, const Budget *budget);
+
+/* Sets the figures of a rank that repeat exactly. */
+void record_work(RankRecord *rank, const Work *work);
+
+/* An operator's predicted time; and that of a whole join or query, with what it is for. */
+ForecastRecord record_of_forecast(const Forecast *forecast);
+void record_forecast(Execution *execution, const Forecast *forecast, const Target *target,
+                     uint32_t nodes);
+
+/* Adds a part to the name of a key. A key of several parts is a line of CSV. */
+void record_key_part(Text *name, const char *part, size_t index, size_t parts);

@@ -1,4 +1,5 @@
-#include "harness/run/plan_record.h"
+/* Turns the engine's figures into a record's, for joins and queries, run or predicted. */
+#include "harness/run/job_kind.h"
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"

@@ -1,4 +1,4 @@
-#include "harness/run/prediction.h"
+/* Predicts a join or a query for each of its cases, in one process. */
 
 #include "harness/run/job_kind.h"
 #include "kernels/base/format.h"

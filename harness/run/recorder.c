@@ -1,4 +1,5 @@
-#include "harness/run/recorder.h"
+/* The result file of a running command. */
+#include "harness/run/run.h"
 
 #include "harness/host/whole_file.h"
 #include "harness/results/file_kinds.h"

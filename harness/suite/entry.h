@@ -2,10 +2,7 @@
 #pragma once
 
 #include "harness/report/report.h"
-#include "harness/results/result.h"
-#include "harness/run/measure.h"
-#include "harness/run/prediction.h"
-#include "harness/run/recorder.h"
+#include "harness/run/run.h"
 #include "harness/suite/kernel_bench.h"
 #include "harness/suite/sweep.h"
 

@@ -2,7 +2,7 @@
 #include "harness/suite/entry.h"
 
 #include "datasets/generate/examples.h"
-#include "harness/advise/storage/table_record.h"
+#include "harness/advise/storage/summary.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 

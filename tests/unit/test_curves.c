@@ -1,4 +1,4 @@
-#include "harness/results/curves.h"
+#include "harness/results/figures.h"
 #include "kernels/base/numbers.h"
 #include "tests/unit/support/support.h"
 

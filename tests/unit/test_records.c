@@ -1,5 +1,5 @@
+#include "harness/results/figures.h"
 #include "harness/results/result.h"
-#include "harness/results/rounds.h"
 #include "tests/unit/support/support.h"
 
 #include <jansson.h>

@@ -1,8 +1,8 @@
 #include "harness/advise/diagnose.h"
 
 #include "harness/advise/findings.h"
+#include "harness/advise/joins/joins.h"
 #include "harness/advise/joins/rewrite.h"
-#include "harness/advise/joins/symptoms.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"

@@ -1,4 +1,5 @@
-#include "harness/advise/joins/join_case.h"
+/* The sizes and frequent values of one join, of two files or within a query. */
+#include "harness/advise/joins/joins.h"
 
 double join_case_value_output(const JoinCase *join, const FrequentValue *value) {
     double output = join->semantics.emits_pairs * value->rows[LEFT] * value->rows[RIGHT];

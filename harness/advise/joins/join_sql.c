@@ -1,4 +1,5 @@
-#include "harness/advise/joins/join_sql.h"
+/* The predicates and hints that rewrites are made of. */
+#include "harness/advise/joins/joins.h"
 
 #include "kernels/base/numbers.h"
 

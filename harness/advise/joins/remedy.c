@@ -1,4 +1,5 @@
-#include "harness/advise/joins/remedy.h"
+/* The hints, rewrites and storage changes that can speed up a join, and the choice among them. */
+#include "harness/advise/joins/joins.h"
 
 #include "harness/advise/findings.h"
 #include "kernels/base/format.h"

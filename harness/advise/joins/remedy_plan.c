@@ -1,6 +1,6 @@
 /* The plan that a database would run for a remedy. A hint is the plan of the strategy `broadcast`
  * or `partial`, a split that of `prpd`, and a key filter that of `filter`. */
-#include "harness/advise/joins/remedy.h"
+#include "harness/advise/joins/joins.h"
 
 #include "kernels/base/numbers.h"
 #include "mpi/plan/strategy.h"

@@ -3,7 +3,7 @@
  * Only standard SQL is used, and nothing random. */
 #include "harness/advise/joins/rewrite.h"
 
-#include "harness/advise/joins/join_sql.h"
+#include "harness/advise/joins/joins.h"
 
 static const char *const ALIASES[SIDES] = {"l", "r"};
 

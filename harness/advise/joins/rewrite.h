@@ -1,7 +1,7 @@
 /* Advice on a join of two whole tables. */
 #pragma once
 
-#include "harness/advise/joins/remedy.h"
+#include "harness/advise/joins/joins.h"
 
 /* As the user wrote them. */
 typedef struct {

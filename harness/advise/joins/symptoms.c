@@ -1,7 +1,7 @@
-#include "harness/advise/joins/symptoms.h"
+/* Diagnoses a join that redistributes both sides by hash. */
+#include "harness/advise/joins/joins.h"
 
 #include "harness/advise/findings.h"
-#include "harness/advise/joins/join_sql.h"
 #include "kernels/base/format.h"
 
 #include <math.h>
@@ -88,11 +88,12 @@ static const char *list_hitters(const JoinCase *join, const HeavyHitters *hitter
 static void check_shuffle(Findings *findings, const JoinCase *join, Side side) {
     HeavyHitters hitters = find_heavy_hitters(join, side, join_input_keyed(&join->inputs[side]));
     if (hitters.count) {
-        findings_add(findings, "shuffle",
-                     "Shuffle skew: hashing %s gives %s about %.1f times its share. Hot values, of its "
-                     "non-NULL keys:%s",
-                     join->inputs[side].name, node_in_words(join, hitters.node),
-                     hitters.busiest * join->nodes / hitters.total, list_hitters(join, &hitters));
+        findings_add(
+            findings, "shuffle",
+            "Shuffle skew: hashing %s gives %s about %.1f times its share. Hot values, of its "
+            "non-NULL keys:%s",
+            join->inputs[side].name, node_in_words(join, hitters.node),
+            hitters.busiest * join->nodes / hitters.total, list_hitters(join, &hitters));
     }
 }
 

@@ -4,7 +4,7 @@
 #include "harness/advise/diagnose.h"
 
 #include "harness/advise/findings.h"
-#include "harness/advise/joins/symptoms.h"
+#include "harness/advise/joins/joins.h"
 #include "harness/advise/queries/query_edit.h"
 #include "harness/advise/queries/query_facts.h"
 #include "kernels/base/format.h"

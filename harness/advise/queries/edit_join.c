@@ -2,7 +2,7 @@
  */
 #include "harness/advise/queries/query_edit.h"
 
-#include "harness/advise/joins/join_sql.h"
+#include "harness/advise/joins/joins.h"
 
 typedef struct {
     const Revision *revision;

@@ -1,7 +1,7 @@
 /* Writes remedies into the text of a query. */
 #pragma once
 
-#include "harness/advise/joins/remedy.h"
+#include "harness/advise/joins/joins.h"
 #include "harness/advise/queries/revision.h"
 
 /* The remedies that can be written without moving the join within the query's text. */

@@ -1,10 +1,9 @@
 /* The inputs and frequent values of a query's operators, as a database would run them. */
 #pragma once
 
-#include "harness/advise/joins/join_case.h"
+#include "harness/advise/joins/joins.h"
 #include "harness/advise/queries/revision.h"
-#include "harness/results/result.h"
-#include "harness/run/job.h"
+#include "harness/run/run.h"
 
 typedef struct {
     const Job *job;

@@ -1,3 +1,4 @@
+/* Chooses how all the joined tables are stored, for the least predicted time of their joins. */
 #include "harness/advise/schema/design.h"
 
 #include "harness/advise/findings.h"

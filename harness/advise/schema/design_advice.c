@@ -1,8 +1,7 @@
-#include "harness/advise/schema/design_advice.h"
+/* Turns the design of a schema into records: of its joins, and of what each table should do. */
+#include "harness/advise/schema/design.h"
 
 #include "harness/advise/findings.h"
-#include "harness/advise/storage/key_advice.h"
-#include "harness/advise/storage/table_record.h"
 #include "kernels/base/format.h"
 #include "mpi/plan/semantics.h"
 

@@ -1,7 +1,6 @@
 /* Inspects one of the given tables, by its rows or its statistics. */
 #include "harness/advise/schema/given_tables.h"
 
-#include "harness/advise/storage/columns.h"
 #include "kernels/base/messages.h"
 
 /* Returns whether any was new. */

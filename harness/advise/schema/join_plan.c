@@ -1,4 +1,6 @@
-#include "harness/advise/schema/join_plan.h"
+/* The quickest plan that any of the databases has for a join whose tables are stored in given ways:
+ * each side stays, is hashed to other nodes, or is broadcast. */
+#include "harness/advise/schema/design.h"
 
 #include "datasets/databases/key_placement.h"
 #include "harness/advise/cost.h"

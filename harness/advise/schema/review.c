@@ -2,10 +2,8 @@
 
 #include "datasets/databases/typing.h"
 #include "harness/advise/findings.h"
-#include "harness/advise/schema/design_advice.h"
-#include "harness/advise/storage/key_advice.h"
-#include "harness/advise/storage/partitioning.h"
-#include "harness/advise/storage/table_record.h"
+#include "harness/advise/schema/design.h"
+#include "harness/advise/storage/inspection.h"
 
 typedef struct {
     GivenTables *tables;

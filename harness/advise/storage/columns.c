@@ -1,4 +1,5 @@
-#include "harness/advise/storage/columns.h"
+/* Turns the column names of an inspect command into the keys and columns of one table. */
+#include "harness/advise/storage/inspection.h"
 
 #include "datasets/values/vocabulary.h"
 

@@ -1,7 +1,6 @@
 #include "harness/advise/storage/inspection.h"
 
 #include "datasets/statistics/estimated_profile.h"
-#include "harness/advise/storage/columns.h"
 #include "kernels/base/numbers.h"
 
 #include <stdlib.h>

@@ -2,7 +2,6 @@
 #include "harness/advise/storage/inspection.h"
 
 #include "datasets/keys/column_type.h"
-#include "harness/advise/storage/columns.h"
 #include "kernels/base/list.h"
 
 #include <inttypes.h>

@@ -56,3 +56,28 @@ Status inspection_open_statistics(Inspection *inspection, const InspectRequest *
 /* Profiles the keys that have been added. If none is even, it tries a few
  * combinations. */
 void inspection_estimate(Inspection *inspection, const TableStatistics *table);
+
+/* columns.c: turns the column names of an inspect command into the keys and columns of one table.
+ */
+
+/* Sets up the inspection's scan and its first keys. */
+Status columns_choose(Inspection *inspection, const TableFile *file, Error *error);
+
+/* Adds each column that is not yet a key by itself, or only those that joins and predicates use. */
+void columns_add_singles(Inspection *inspection, bool only_used);
+
+/* Sets the role and the type of a key's column, if it has only one. `type_name` may be NULL. */
+void columns_describe(TableSummary *summary, const KeyProfile *key, const ColumnType *type,
+                      StoredColumn stored, const char *type_name);
+
+/* partitioning.c: judges a table's two levels of partitions, and what a query would scan of them.
+ */
+
+/* Adds `partitions`, `subpartitions` and `pruning`, as far as they were asked for, and advice. */
+void partitioning_describe(TableRecord *table, const Inspection *inspection);
+
+/* Only `partitions` and its advice, without a statement. */
+void partitioning_judge_count(TableRecord *table, const Inspection *inspection);
+
+/* The partitions that the table should have. */
+TableDesign partitioning_design(const Inspection *inspection);

@@ -1,10 +1,9 @@
 /* A new key evens out scans, but a join on the old key must then move every row, and is as skewed
  * as before. So both are priced. The other table of such a join is unknown, and is taken to be
  * empty. */
-#include "harness/advise/storage/key_advice.h"
+#include "harness/advise/storage/summary.h"
 
 #include "harness/advise/findings.h"
-#include "harness/advise/storage/table_record.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 

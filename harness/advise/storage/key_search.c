@@ -2,8 +2,6 @@
  * even, the other columns follow, and then a few combinations. */
 #include "harness/advise/storage/inspection.h"
 
-#include "harness/advise/storage/columns.h"
-
 #include <math.h>
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
-#include "harness/advise/storage/partitioning.h"
+/* Judges a table's two levels of partitions, and what a query would scan of them. */
+#include "harness/advise/storage/inspection.h"
 
 #include "harness/advise/findings.h"
-#include "harness/advise/storage/key_advice.h"
 #include "harness/results/samples.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"

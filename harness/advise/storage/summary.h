@@ -5,6 +5,7 @@
 #include "datasets/databases/stored_column.h"
 #include "datasets/profile/key_profile.h"
 #include "harness/advise/databases/dialect.h"
+#include "harness/results/storage.h"
 #include "mpi/plan/cost/speeds.h"
 
 /* How suitable a column is as a key, apart from skew, from best to worst. Timestamps change when a
@@ -93,3 +94,40 @@ void summary_rank(TableSummary *summary);
 /* The first in the ranking among those of the best grade, or NULL if none does. */
 const KeyProfile *summary_best(const TableSummary *summary);
 bool summary_has_even_key(const TableSummary *summary);
+
+/* table_record.c: turns the summary of a table into records: figures for each key, and advice for
+ * the table. */
+
+KeyRecord key_record_of(const char *table, const Strings *columns, const KeyProfile *key);
+
+KeyRecord key_record_in_summary(const TableSummary *summary, const KeyProfile *key);
+
+/* How the table is stored now. Adds the keys that were asked for to `keys`, best first. The summary
+ * is ranked already. */
+TableRecord table_record_of(const TableSummary *summary, KeyRecords *keys);
+
+/* key_advice.c: decides whether a table should be stored otherwise, and says how. */
+
+/* The key that the table is stored by, as far as is known; NULL for a real placement that follows
+ * no column. */
+const KeyProfile *key_advice_present(const TableSummary *summary);
+
+/* The cost of one scan and of one join on each used column, if the table were stored by `key`, or
+ * at random for NULL. `load` replaces the key's own load ratio unless it is 0. */
+CostEstimate key_advice_cost(const TableSummary *summary, const KeyProfile *key, double load);
+
+/* Adds a finding to the table's advice, and sets `needs_new_key` and `best`. `design` has the
+ * partitions that new storage should get. */
+void key_advice_give(TableRecord *table, const TableSummary *summary, TableDesign design);
+
+/* For a sentence: the key's columns, and the share of the nodes' time that it leaves idle, in %. */
+Shown key_advice_shown(const TableSummary *summary, const KeyProfile *key);
+double key_advice_idle(const KeyProfile *key);
+
+/* Adds a sentence on the settings that a join of co-located tables needs, if there are any. */
+void key_advice_add_needs(Finding *finding, const SqlDialect *dialect, bool doubts_types);
+
+/* Gives a finding the statements that store the table by `key`. For NULL it is stored at random,
+ * unless `design` replicates it. */
+void key_advice_set_sql(Finding *finding, const TableSummary *summary, const KeyProfile *key,
+                        TableDesign design);

@@ -1,4 +1,5 @@
-#include "harness/advise/storage/table_record.h"
+/* Turns the summary of a table into records: figures for each key, and advice for the table. */
+#include "harness/advise/storage/summary.h"
 
 KeyRecord key_record_of(const char *table, const Strings *columns, const KeyProfile *key) {
     KeyRecord record = {

@@ -3,7 +3,7 @@
 #include "harness/options/options.h"
 #include "harness/report/report.h"
 #include "harness/results/file_kinds.h"
-#include "harness/results/folder.h"
+#include "harness/results/result.h"
 
 static const char USAGE[] =
     "Usage: skewbench compare OLD.json NEW.json [options]\n\n"

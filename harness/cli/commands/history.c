@@ -4,7 +4,7 @@
 #include "harness/regress/history/record.h"
 #include "harness/report/report.h"
 #include "harness/results/file_kinds.h"
-#include "harness/results/folder.h"
+#include "harness/results/result.h"
 
 #include <math.h>
 

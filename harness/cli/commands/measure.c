@@ -1,12 +1,11 @@
 /* The commands `join` and `query`. */
-#include "harness/run/measure.h"
 #include "harness/advise/diagnose.h"
 #include "harness/cli/commands.h"
 #include "harness/host/shared_file.h"
 #include "harness/report/report.h"
 #include "harness/results/figures.h"
 #include "harness/results/file_kinds.h"
-#include "harness/run/recorder.h"
+#include "harness/run/run.h"
 #include "kernels/base/numbers.h"
 
 static const char JOIN_USAGE[] =

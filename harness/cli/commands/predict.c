@@ -1,7 +1,7 @@
 #include "harness/advise/diagnose.h"
 #include "harness/cli/commands.h"
 #include "harness/report/report.h"
-#include "harness/run/prediction.h"
+#include "harness/run/run.h"
 
 static const char JOIN_USAGE[] =
     "Usage: skewbench predict --nodes N WORKLOAD [options]\n"

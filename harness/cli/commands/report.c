@@ -3,7 +3,7 @@
 #include "harness/host/whole_file.h"
 #include "harness/options/options.h"
 #include "harness/results/file_kinds.h"
-#include "harness/results/folder.h"
+#include "harness/results/result.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 

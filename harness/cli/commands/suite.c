@@ -5,7 +5,6 @@
 #include "harness/cli/commands.h"
 #include "harness/report/report.h"
 #include "harness/results/figures.h"
-#include "harness/run/recorder.h"
 #include "harness/suite/entry.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/messages.h"

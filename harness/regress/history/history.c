@@ -4,7 +4,7 @@
 #include "harness/regress/gate.h"
 #include "harness/regress/history/changes.h"
 #include "harness/results/context.h"
-#include "harness/results/rounds.h"
+#include "harness/results/figures.h"
 #include "kernels/base/key_index.h"
 #include "kernels/base/numbers.h"
 #include "kernels/base/text.h"

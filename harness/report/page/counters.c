@@ -1,7 +1,7 @@
 /* The counted events per input row: in all, and by phase. */
 #include "harness/report/page/page.h"
 
-#include "harness/results/events.h"
+#include "harness/results/figures.h"
 
 #include <math.h>
 #include <stdlib.h>

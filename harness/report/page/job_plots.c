@@ -2,7 +2,6 @@
 #include "harness/report/page/page.h"
 
 #include "harness/results/figures.h"
-#include "harness/results/rounds.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>

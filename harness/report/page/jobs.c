@@ -2,7 +2,6 @@
 #include "harness/report/page/page.h"
 
 #include "harness/results/figures.h"
-#include "harness/results/rounds.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #include "harness/report/page/page.h"
 
 #include "harness/results/benchmark.h"
-#include "harness/results/curves.h"
+#include "harness/results/figures.h"
 
 #include <math.h>
 #include <stdlib.h>

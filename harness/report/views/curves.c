@@ -3,7 +3,7 @@
 #include "harness/report/views/views.h"
 
 #include "harness/report/views/groups.h"
-#include "harness/results/curves.h"
+#include "harness/results/figures.h"
 #include "kernels/base/numbers.h"
 
 #include <assert.h>

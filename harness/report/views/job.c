@@ -2,7 +2,6 @@
 #include "harness/report/views/views.h"
 
 #include "harness/results/figures.h"
-#include "harness/results/rounds.h"
 
 #include <inttypes.h>
 

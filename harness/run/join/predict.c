@@ -2,7 +2,6 @@
 #include "harness/run/join/join.h"
 
 #include "harness/host/host_memory.h"
-#include "harness/run/plan_record.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"
 #include "mpi/plan/memory/needed_limit.h"

@@ -1,7 +1,6 @@
 /* Turns a join's plan and work into a record, for runs and predictions alike. */
 #include "harness/run/join/join.h"
 
-#include "harness/run/plan_record.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>

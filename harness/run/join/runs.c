@@ -1,7 +1,6 @@
 /* How a join is planned, verified and run. */
 #include "harness/run/join/join.h"
 
-#include "harness/run/plan_record.h"
 #include "harness/run/timing.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"

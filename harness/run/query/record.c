@@ -1,7 +1,6 @@
 /* Turns a query's runs into a record, for measurements and predictions alike. */
 #include "harness/run/query/query.h"
 
-#include "harness/run/plan_record.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>

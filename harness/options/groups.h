@@ -1,9 +1,13 @@
-/* The options that say how to read a file, which every command that reads tables shares. */
+/* The groups of options that several commands share. */
 #pragma once
 
+#include "datasets/databases/database.h"
 #include "datasets/keys/reading.h"
 #include "datasets/statistics/catalog.h"
 #include "harness/options/options.h"
+
+/* file_options.c: the options that say how to read a file, which every command that reads tables
+ * shares. */
 
 /* As given. */
 typedef struct {
@@ -39,3 +43,15 @@ void statistics_options_add(Options *options, StatisticsOptions *statistics);
 /* Gives the catalog's tables the sizes that --rows names. */
 Status statistics_options_apply(const StatisticsOptions *statistics, Catalog *catalog,
                                 Error *error);
+
+/* database_options.c: the options that name a database, which `inspect`, `join`, `predict` and
+ * `query` share. */
+
+/* Starts zeroed. */
+typedef struct {
+    DatabaseChoice choice;
+    Names column_types; /* as given; resolving puts them in `choice` */
+} DatabaseOptions;
+
+void database_options_add(Options *options, DatabaseOptions *database);
+Status database_options_resolve(DatabaseOptions *database, Region *region, Error *error);
