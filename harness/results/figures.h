@@ -33,7 +33,7 @@ void figures_print_lines(const Result *result);
 void rounds_start(Benchmark *benchmark);
 
 /* Takes a later measurement of the same benchmark. One failed round fails the benchmark. */
-void rounds_add(Benchmark *standing, Benchmark *later);
+void rounds_add(Benchmark *merged, Benchmark *later);
 
 /* The benchmark's `execution` is number 0, and its other plans follow. NULL past the last. */
 const Execution *rounds_execution(const Benchmark *benchmark, size_t number);

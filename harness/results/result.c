@@ -24,21 +24,21 @@ static Benchmark *keep(Result *result, const Benchmark *benchmark) {
 }
 
 const Benchmark *result_add(Result *result, Benchmark *benchmark, char *report) {
-    Benchmark *standing =
+    Benchmark *merged =
         result ? (Benchmark *)benchmarks_find(&result->benchmarks, benchmark->name) : NULL;
-    if (standing) {
-        rounds_add(standing, benchmark);
+    if (merged) {
+        rounds_add(merged, benchmark);
     } else if (result) {
-        standing = keep(result, benchmark);
-        rounds_start(standing);
+        merged = keep(result, benchmark);
+        rounds_start(merged);
     } else {
         benchmark_free(benchmark);
     }
-    if (standing) {
-        library_report_add(result, standing, report);
+    if (merged) {
+        library_report_add(result, merged, report);
     }
     free(report);
-    return standing;
+    return merged;
 }
 
 Status result_write(const Result *result, const char *path, Error *error) {

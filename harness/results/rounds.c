@@ -68,9 +68,9 @@ static void summarise(Benchmark *benchmark) {
     timing->copies = timing->copy_seconds > 0 ? timing->median_seconds / timing->copy_seconds : 0;
 }
 
-static void add_phases(Execution *standing, const Execution *round) {
+static void add_phases(Execution *merged, const Execution *round) {
     for (size_t i = 0; i < round->per_rank.count; i++) {
-        RankRecord *rank = &standing->per_rank.items[i];
+        RankRecord *rank = &merged->per_rank.items[i];
         for (Phase phase = 0; phase < PHASES; phase++) {
             LIST_ADD(&rank->phase_rounds[phase], round->per_rank.items[i].phase_seconds[phase]);
             rank->phase_seconds[phase] = samples_median(&rank->phase_rounds[phase]);
@@ -78,10 +78,10 @@ static void add_phases(Execution *standing, const Execution *round) {
     }
 }
 
-static void add_round(Benchmark *standing, const Benchmark *measured) {
+static void add_round(Benchmark *merged, const Benchmark *measured) {
     Round round = round_of(measured);
     round.chosen = text_copy(measured->execution.plan.chosen);
-    LIST_ADD(&standing->timing.rounds, round);
+    LIST_ADD(&merged->timing.rounds, round);
 }
 
 void rounds_start(Benchmark *benchmark) {
@@ -92,21 +92,20 @@ void rounds_start(Benchmark *benchmark) {
     }
 }
 
-/* Files the round under its plan, and keeps the plan that most rounds ran in front. */
-static void file_execution(Benchmark *standing, Execution *round) {
-    Execution *own = (Execution *)rounds_execution_of(standing, round->plan.chosen);
+/* Adds the round to the execution of its plan, and keeps the plan that most rounds ran in front. */
+static void merge_execution(Benchmark *merged, Execution *round) {
+    Execution *own = (Execution *)rounds_execution_of(merged, round->plan.chosen);
     if (own) {
         add_phases(own, round);
     } else {
         add_phases(round, round);
-        LIST_ADD(&standing->other_plans, *round);
+        LIST_ADD(&merged->other_plans, *round);
         *round = (Execution){0};
-        own = &standing->other_plans.items[standing->other_plans.count - 1];
+        own = &merged->other_plans.items[merged->other_plans.count - 1];
     }
-    if (rounds_of_plan(standing, own).rounds >
-        rounds_of_plan(standing, &standing->execution).rounds) {
-        Execution former = standing->execution;
-        standing->execution = *own;
+    if (rounds_of_plan(merged, own).rounds > rounds_of_plan(merged, &merged->execution).rounds) {
+        Execution former = merged->execution;
+        merged->execution = *own;
         *own = former;
     }
 }
@@ -117,17 +116,17 @@ static void append(Samples *to, const Samples *from) {
     }
 }
 
-void rounds_add(Benchmark *standing, Benchmark *later) {
-    if (benchmark_is_timed(standing) && !benchmark_is_timed(later)) {
-        Benchmark former = *standing;
-        *standing = *later;
+void rounds_add(Benchmark *merged, Benchmark *later) {
+    if (benchmark_is_timed(merged) && !benchmark_is_timed(later)) {
+        Benchmark former = *merged;
+        *merged = *later;
         *later = former;
-    } else if (benchmark_is_timed(standing)) {
-        add_round(standing, later);
-        append(&standing->timing.seconds, &later->timing.seconds);
-        append(&standing->timing.queued_seconds, &later->timing.queued_seconds);
-        file_execution(standing, &later->execution);
-        summarise(standing);
+    } else if (benchmark_is_timed(merged)) {
+        add_round(merged, later);
+        append(&merged->timing.seconds, &later->timing.seconds);
+        append(&merged->timing.queued_seconds, &later->timing.queued_seconds);
+        merge_execution(merged, &later->execution);
+        summarise(merged);
     }
     benchmark_free(later);
 }

@@ -16,12 +16,12 @@ static const double STEADY_SECONDS = 0.01;
 /* Far beyond any cache, so a larger destination would be no slower. */
 static const uint64_t LARGEST_DESTINATION = 512 * MIB;
 
-/* A table's bytes lie in stretches: its blocks of tuples if it has any, or else its rows. */
-static size_t stretch_count(const Table *table) {
+/* A table's bytes lie in extents: its blocks of tuples if it has any, or else its rows. */
+static size_t extent_count(const Table *table) {
     return table->format.has_tuples ? table->block_count : 2;
 }
 
-static Bytes stretch(const Table *table, size_t index) {
+static Bytes extent(const Table *table, size_t index) {
     if (table->format.has_tuples) {
         return (Bytes){table->blocks[index].start, table->blocks[index].used};
     }
@@ -37,8 +37,8 @@ static void copy_tables(const Table tables[SIDES], char *space, size_t part) {
         size_t threads = (size_t)omp_get_num_threads();
         size_t filled = 0;
         for (Side side = LEFT; side < SIDES; side++) {
-            for (size_t i = 0; i < stretch_count(&tables[side]); i++) {
-                Bytes from = stretch(&tables[side], i);
+            for (size_t i = 0; i < extent_count(&tables[side]); i++) {
+                Bytes from = extent(&tables[side], i);
                 size_t at = share_start(from.size / sizeof(Row), thread, threads) * sizeof(Row);
                 size_t end =
                     share_start(from.size / sizeof(Row), thread + 1, threads) * sizeof(Row);
@@ -57,8 +57,8 @@ static void copy_tables(const Table tables[SIDES], char *space, size_t part) {
 double copy_time(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec) {
     uint64_t bytes = 0;
     for (Side side = LEFT; side < SIDES; side++) {
-        for (size_t i = 0; i < stretch_count(&tables[side]); i++) {
-            bytes += stretch(&tables[side], i).size;
+        for (size_t i = 0; i < extent_count(&tables[side]); i++) {
+            bytes += extent(&tables[side], i).size;
         }
     }
     size_t threads = (size_t)spec->machine.threads;

@@ -44,7 +44,7 @@ static bool check_route_hot(const Fixture *fixture, int thread) {
     return was_routed(&fixture->threads[thread], &fixture->with_hot_keys);
 }
 
-static void hold_all(Fixture *fixture, const Route *route, uint32_t partitions) {
+static void partition_all(Fixture *fixture, const Route *route, uint32_t partitions) {
     const Cluster *cluster = fixture->cluster;
     Arena *arena = &fixture->pages.arena;
     JoinSpec spec = {.memory_limit = arena->capacity, .machine = *fixture->machine};
@@ -71,17 +71,17 @@ static void run_scatter(Fixture *fixture, int thread) {
     staying.inputs[LEFT].move = MOVE_STAY;
     Route route = route_keyed(&staying, LEFT, (uint32_t)fixture->cluster->rank, NULL, 0);
     JoinSize large = {16 * MIB, 0};
-    hold_all(fixture, &route, local_join_fan_out(fixture->machine, large, large));
+    partition_all(fixture, &route, local_join_fan_out(fixture->machine, large, large));
 }
 
 static void run_exchange(Fixture *fixture, int thread) {
     (void)thread;
     Route route = route_keyed(&fixture->on_ranks, LEFT, (uint32_t)fixture->cluster->rank, NULL, 0);
-    hold_all(fixture, &route, 2);
+    partition_all(fixture, &route, 2);
 }
 
 /* Every row is whole and in its partition, and all ranks together have all of them. */
-static bool check_held(const Fixture *fixture, int thread) {
+static bool check_partitioned(const Fixture *fixture, int thread) {
     (void)thread;
     const Partitioner *partitioner = &fixture->partitioner;
     uint64_t sums[2] = {0};
@@ -257,7 +257,7 @@ static bool check_sketch(const Fixture *fixture, int thread) {
 
 const KernelBench kernel_benches[] = {
     {"hash", run_hash, check_hash, false},
-    {"scatter", run_scatter, check_held, true},
+    {"scatter", run_scatter, check_partitioned, true},
     {"build", run_build, check_built, false},
     {"probe", run_probe, check_probe, false},
     {"build-repeats", run_build_repeats, check_built, false},
@@ -267,6 +267,6 @@ const KernelBench kernel_benches[] = {
     {"bloom-test", run_bloom_test, check_bloom_test, false},
     {"sketch", run_sketch, check_sketch, false},
     {"route-hot", run_route_hot, check_route_hot, false},
-    {"exchange", run_exchange, check_held, true},
+    {"exchange", run_exchange, check_partitioned, true},
     {0},
 };

@@ -16,22 +16,22 @@ static double *random_costs(Random *random, Region *region, size_t count, uint64
     return costs;
 }
 
-static DesignProblem random_choices(Random *random, Region *region, size_t count, size_t pairings) {
+static DesignProblem random_problem(Random *random, Region *region, size_t count, size_t pairs) {
     DesignProblem all = {region_new(region, count * sizeof(DesignVariable)), count,
-                         region_new(region, pairings * sizeof(PairCost)), pairings};
+                         region_new(region, pairs * sizeof(PairCost)), pairs};
     uint64_t range = one_in(random, 3) ? 4 : 1000;
-    for (DesignVariable *choice = all.choices; choice < all.choices + count; choice++) {
-        choice->option_count = 1 + random_below(random, 4);
-        choice->costs = random_costs(random, region, choice->option_count, range);
-        if (choice->option_count > 1 && one_in(random, 4)) {
-            choice->costs[random_below(random, choice->option_count)] = INFINITY;
+    for (DesignVariable *variable = all.variables; variable < all.variables + count; variable++) {
+        variable->option_count = 1 + random_below(random, 4);
+        variable->costs = random_costs(random, region, variable->option_count, range);
+        if (variable->option_count > 1 && one_in(random, 4)) {
+            variable->costs[random_below(random, variable->option_count)] = INFINITY;
         }
     }
-    for (size_t i = 0; i < pairings; i++) {
+    for (size_t i = 0; i < pairs; i++) {
         size_t first = random_below(random, count);
         size_t second = (first + 1 + random_below(random, count - 1)) % count;
-        size_t cells = all.choices[first].option_count * all.choices[second].option_count;
-        all.pairings[i] = (PairCost){{first, second}, random_costs(random, region, cells, range)};
+        size_t cells = all.variables[first].option_count * all.variables[second].option_count;
+        all.pairs[i] = (PairCost){{first, second}, random_costs(random, region, cells, range)};
     }
     return all;
 }
@@ -39,9 +39,9 @@ static DesignProblem random_choices(Random *random, Region *region, size_t count
 static double least_of_all(const DesignProblem *all) {
     size_t options[MOST_TABLES] = {0};
     double least = INFINITY;
-    for (size_t at = 0; at < all->choice_count;) {
+    for (size_t at = 0; at < all->variable_count;) {
         least = fmin(least, search_total(all, options));
-        for (at = 0; at < all->choice_count && ++options[at] == all->choices[at].option_count;
+        for (at = 0; at < all->variable_count && ++options[at] == all->variables[at].option_count;
              at++) {
             options[at] = 0;
         }
@@ -54,7 +54,7 @@ static void the_search_finds_the_least_total(void **state) {
     Random random = {1};
     for (uint64_t i = 0; i < case_count(1000); i++) {
         Region region = {0};
-        DesignProblem all = random_choices(&random, &region, 2 + random_below(&random, 7),
+        DesignProblem all = random_problem(&random, &region, 2 + random_below(&random, 7),
                                            random_below(&random, 24));
         size_t options[MOST_TABLES];
         assert_true(search_least(&all, SEARCH_EFFORT, options));
@@ -69,7 +69,7 @@ static void with_too_little_effort_it_comes_close_and_says_so(void **state) {
     size_t doubted = 0, missed = 0;
     for (uint64_t i = 0; i < case_count(200); i++) {
         Region region = {0};
-        DesignProblem all = random_choices(&random, &region, 9, 30);
+        DesignProblem all = random_problem(&random, &region, 9, 30);
         size_t options[MOST_TABLES];
         bool is_least = search_least(&all, 32, options);
         double total = search_total(&all, options), least = least_of_all(&all);
@@ -85,13 +85,13 @@ static void in_a_large_tangle_no_single_change_is_better(void **state) {
     (void)state;
     Random random = {3};
     Region region = {0};
-    DesignProblem all = random_choices(&random, &region, MOST_TABLES, 1600);
+    DesignProblem all = random_problem(&random, &region, MOST_TABLES, 1600);
     size_t options[MOST_TABLES];
     assert_false(search_least(&all, SEARCH_EFFORT, options));
     double total = search_total(&all, options);
     for (size_t i = 0; i < MOST_TABLES; i++) {
         size_t chosen = options[i];
-        for (options[i] = 0; options[i] < all.choices[i].option_count; options[i]++) {
+        for (options[i] = 0; options[i] < all.variables[i].option_count; options[i]++) {
             assert_true(search_total(&all, options) >= total);
         }
         options[i] = chosen;

@@ -102,9 +102,9 @@ static void charge_changes(DesignBuilder *builder, size_t table, uint64_t times)
                           .inputs = {{rows, sizeof(Row), .stored_load = 1, .is_placed = true},
                                      {0, sizeof(Row), .is_placed = true}}};
     double seconds = cost_of_join(&own, SIDES).seconds;
-    DesignVariable *choice = &builder->costs.choices[table];
-    for (size_t option = 1; option < choice->option_count; option++) {
-        choice->costs[option] += LEAST_GAIN * (double)times * seconds;
+    DesignVariable *variable = &builder->costs.variables[table];
+    for (size_t option = 1; option < variable->option_count; option++) {
+        variable->costs[option] += LEAST_GAIN * (double)times * seconds;
     }
 }
 
@@ -128,7 +128,7 @@ static void charge_join(DesignBuilder *builder, const CountedJoin *counted) {
     const StorageOptions *right = &builder->options[tables[RIGHT]];
     bool is_self_join = left == right;
     size_t count = left->count * (is_self_join ? 1 : right->count);
-    double *costs = is_self_join ? builder->costs.choices[tables[LEFT]].costs
+    double *costs = is_self_join ? builder->costs.variables[tables[LEFT]].costs
                                  : region_new(&builder->region, count * sizeof(double));
     for (size_t i = 0; i < count; i++) {
         StorageOption sides[SIDES] = {left->items[is_self_join ? i : i / right->count],
@@ -138,7 +138,7 @@ static void charge_join(DesignBuilder *builder, const CountedJoin *counted) {
                         .estimate.seconds;
     }
     if (!is_self_join) {
-        builder->costs.pairings[builder->costs.pairing_count++] =
+        builder->costs.pairs[builder->costs.pair_count++] =
             (PairCost){{tables[LEFT], tables[RIGHT]}, costs};
     }
     charge_changes(builder, tables[LEFT], counted->times);
@@ -156,7 +156,7 @@ static void price_options(DesignBuilder *builder) {
     for (size_t table = 0; table < count; table++) {
         builder->options[table] = options_of(builder, &design->tables[table]);
         size_t options = builder->options[table].count;
-        builder->costs.choices[table] =
+        builder->costs.variables[table] =
             (DesignVariable){options, region_new(region, options * sizeof(double))};
     }
     for (size_t i = 0; i < design->joins->count; i++) {
@@ -178,29 +178,29 @@ static double total_seconds(const Design *design, bool as_advised) {
 static DesignProblem only_even(DesignBuilder *builder) {
     Region *region = &builder->region;
     DesignProblem even = builder->costs;
-    even.choices = region_new(region, even.choice_count * sizeof(DesignVariable));
-    for (size_t table = 0; table < even.choice_count; table++) {
-        DesignVariable *choice = &even.choices[table];
-        *choice = builder->costs.choices[table];
-        if (choice->option_count > 1 && !storage_option_is_even(builder->options[table].items)) {
-            size_t size = choice->option_count * sizeof(double);
-            choice->costs = memcpy(region_new(region, size), choice->costs, size);
-            choice->costs[0] = INFINITY;
+    even.variables = region_new(region, even.variable_count * sizeof(DesignVariable));
+    for (size_t table = 0; table < even.variable_count; table++) {
+        DesignVariable *variable = &even.variables[table];
+        *variable = builder->costs.variables[table];
+        if (variable->option_count > 1 && !storage_option_is_even(builder->options[table].items)) {
+            size_t size = variable->option_count * sizeof(double);
+            variable->costs = memcpy(region_new(region, size), variable->costs, size);
+            variable->costs[0] = INFINITY;
         }
     }
     return even;
 }
 
-/* Advises the cheapest of these choices, and returns whether that gains. */
-static bool try_choices(DesignBuilder *builder, DesignProblem choices) {
+/* Advises the cheapest solution of this problem, and returns whether that gains. */
+static bool try_problem(DesignBuilder *builder, DesignProblem problem) {
     Design *design = builder->design;
     size_t *chosen = region_new(&builder->region, design->table_count * sizeof(size_t));
     double as_it_is = search_total(&builder->costs, chosen);
-    design->is_best = search_least(&choices, SEARCH_EFFORT, chosen);
+    design->is_best = search_least(&problem, SEARCH_EFFORT, chosen);
     for (size_t table = 0; table < design->table_count; table++) {
         design->tables[table].advised = builder->options[table].items[chosen[table]];
     }
-    return search_total(&choices, chosen) < as_it_is &&
+    return search_total(&problem, chosen) < as_it_is &&
            total_seconds(design, true) < total_seconds(design, false);
 }
 
@@ -209,7 +209,7 @@ void design_choose(Design *design) {
     DesignBuilder builder = {.design = design};
     compare_sizes(&builder);
     price_options(&builder);
-    if (!try_choices(&builder, only_even(&builder)) && !try_choices(&builder, builder.costs)) {
+    if (!try_problem(&builder, only_even(&builder)) && !try_problem(&builder, builder.costs)) {
         for (size_t table = 0; table < design->table_count; table++) {
             design->tables[table].advised = design->tables[table].present;
         }

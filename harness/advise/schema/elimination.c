@@ -9,9 +9,9 @@ static const size_t FIXED = SIZE_MAX;
 typedef struct {
     Indexes neighbours;  /* the variables that are left and share a term with it */
     double combinations; /* of its values and theirs */
-    size_t turn;         /* its place in the order, or FIXED */
-    bool is_gone;
-    CostTerms terms; /* those of which it is the first variable to be eliminated */
+    size_t position;     /* its place in the order, or FIXED */
+    bool is_removed;
+    CostTerms terms; /* its bucket: those of which it is the first variable to be eliminated */
 } Variable;
 
 typedef struct {
@@ -53,37 +53,37 @@ static void count_combinations(Elimination *own, size_t variable) {
 static void make_neighbours(Elimination *own, const Indexes *group) {
     for (const size_t *a = group->items; a < group->items + group->count; a++) {
         for (const size_t *b = group->items; b < group->items + group->count; b++) {
-            if (a != b && !own->variables[*a].is_gone && !own->variables[*b].is_gone) {
+            if (a != b && !own->variables[*a].is_removed && !own->variables[*b].is_removed) {
                 add_once(&own->region, &own->variables[*a].neighbours, *b);
             }
         }
     }
 }
 
-static void take_out(Elimination *own, size_t variable, bool is_fixed) {
-    Variable *gone = &own->variables[variable];
-    gone->is_gone = true;
+static void remove_variable(Elimination *own, size_t variable, bool is_fixed) {
+    Variable *removed = &own->variables[variable];
+    removed->is_removed = true;
     own->fixes_some |= is_fixed;
     if (!is_fixed) {
-        gone->turn = own->order.count;
+        removed->position = own->order.count;
         LIST_ADD_IN(&own->region, &own->order, variable);
-        make_neighbours(own, &gone->neighbours);
+        make_neighbours(own, &removed->neighbours);
     }
-    for (size_t i = 0; i < gone->neighbours.count; i++) {
-        Indexes *theirs = &own->variables[gone->neighbours.items[i]].neighbours;
+    for (size_t i = 0; i < removed->neighbours.count; i++) {
+        Indexes *theirs = &own->variables[removed->neighbours.items[i]].neighbours;
         indexes_remove_at(theirs, place_in(theirs, variable));
-        count_combinations(own, gone->neighbours.items[i]);
+        count_combinations(own, removed->neighbours.items[i]);
     }
 }
 
 /* Removes the variable that is cheapest to eliminate. If that exceeds `effort`, it fixes one at its
  * present value instead, preferring those with many neighbours. Returns false when none is left. */
-static bool take_next(Elimination *own, size_t effort, uint64_t seed) {
+static bool remove_next(Elimination *own, size_t effort, uint64_t seed) {
     size_t cheapest = 0, busiest = 0;
     double fewest = INFINITY, most = -1;
     for (size_t i = 0; i < own->sum->variable_count; i++) {
         const Variable *variable = &own->variables[i];
-        if (variable->is_gone) {
+        if (variable->is_removed) {
             continue;
         }
         double weight = (double)variable->neighbours.count * (double)hash_seeded(seed, i);
@@ -94,16 +94,16 @@ static bool take_next(Elimination *own, size_t effort, uint64_t seed) {
     }
     if (most >= 0) {
         bool is_fixed = fewest > (double)effort && most > 0;
-        take_out(own, is_fixed ? busiest : cheapest, is_fixed);
+        remove_variable(own, is_fixed ? busiest : cheapest, is_fixed);
     }
     return most >= 0;
 }
 
-static Elimination plan(const CostFunction *sum, size_t effort, uint64_t seed) {
+static Elimination choose_order(const CostFunction *sum, size_t effort, uint64_t seed) {
     Elimination own = {.sum = sum};
     own.variables = region_new(&own.region, sum->variable_count * sizeof(Variable));
     for (size_t i = 0; i < sum->variable_count; i++) {
-        own.variables[i] = (Variable){.turn = FIXED, .is_gone = sum->value_counts[i] == 1};
+        own.variables[i] = (Variable){.position = FIXED, .is_removed = sum->value_counts[i] == 1};
     }
     for (size_t i = 0; i < sum->terms.count; i++) {
         make_neighbours(&own, &sum->terms.items[i].variables);
@@ -111,16 +111,16 @@ static Elimination plan(const CostFunction *sum, size_t effort, uint64_t seed) {
     for (size_t i = 0; i < sum->variable_count; i++) {
         count_combinations(&own, i);
     }
-    while (take_next(&own, effort, seed)) {
+    while (remove_next(&own, effort, seed)) {
     }
     return own;
 }
 
-static void file_term(Elimination *own, CostTerm term) {
+static void add_to_bucket(Elimination *own, CostTerm term) {
     size_t first = FIXED;
     for (size_t i = 0; i < term.variables.count; i++) {
-        size_t turn = own->variables[term.variables.items[i]].turn;
-        first = turn < first ? turn : first;
+        size_t position = own->variables[term.variables.items[i]].position;
+        first = position < first ? position : first;
     }
     if (first != FIXED) {
         LIST_ADD_IN(&own->region, &own->variables[own->order.items[first]].terms, term);
@@ -138,7 +138,7 @@ static double cost_of(const CostFunction *sum, const CostTerm *term, const size_
 
 /* Gives the variable its optimal value for the present values of the others, and returns the sum of
  * its terms. */
-static double settle(const Elimination *own, size_t variable, size_t *values) {
+static double minimise(const Elimination *own, size_t variable, size_t *values) {
     const CostTerms *terms = &own->variables[variable].terms;
     double least = INFINITY;
     size_t best = 0;
@@ -159,7 +159,7 @@ static void eliminate(Elimination *own, size_t variable, size_t *values) {
     const Indexes *neighbours = &own->variables[variable].neighbours;
     CostTerm least = {0};
     for (size_t i = 0; i < neighbours->count; i++) {
-        if (own->variables[neighbours->items[i]].turn != FIXED) {
+        if (own->variables[neighbours->items[i]].position != FIXED) {
             LIST_ADD_IN(&own->region, &least.variables, neighbours->items[i]);
         }
     }
@@ -171,34 +171,34 @@ static void eliminate(Elimination *own, size_t variable, size_t *values) {
             values[other] = rest % own->sum->value_counts[other];
             rest /= own->sum->value_counts[other];
         }
-        least.costs[cell] = settle(own, variable, values);
+        least.costs[cell] = minimise(own, variable, values);
     }
-    file_term(own, least);
+    add_to_bucket(own, least);
 }
 
-static void carry_out(Elimination *own, size_t *values) {
+static void eliminate_all(Elimination *own, size_t *values) {
     for (size_t i = 0; i < own->sum->terms.count; i++) {
-        file_term(own, own->sum->terms.items[i]);
+        add_to_bucket(own, own->sum->terms.items[i]);
     }
-    for (size_t turn = 0; turn < own->order.count; turn++) {
-        eliminate(own, own->order.items[turn], values);
+    for (size_t position = 0; position < own->order.count; position++) {
+        eliminate(own, own->order.items[position], values);
     }
-    for (size_t turn = own->order.count; turn-- > 0;) {
-        settle(own, own->order.items[turn], values);
+    for (size_t position = own->order.count; position-- > 0;) {
+        minimise(own, own->order.items[position], values);
     }
 }
 
 bool elimination_solve(const CostFunction *sum, size_t effort, size_t *values) {
-    Elimination own = plan(sum, effort, 0);
+    Elimination own = choose_order(sum, effort, 0);
     if (!own.fixes_some) {
-        carry_out(&own, values);
+        eliminate_all(&own, values);
     }
     region_free(&own.region);
     return !own.fixes_some;
 }
 
 void elimination_improve(const CostFunction *sum, size_t effort, uint64_t seed, size_t *values) {
-    Elimination own = plan(sum, effort, seed);
-    carry_out(&own, values);
+    Elimination own = choose_order(sum, effort, seed);
+    eliminate_all(&own, values);
     region_free(&own.region);
 }

@@ -11,15 +11,15 @@ typedef struct {
 } DesignVariable;
 
 typedef struct {
-    size_t choices[2]; /* two different ones */
-    double *costs;     /* finite; by the first one's option, and within that by the second's */
+    size_t variables[2]; /* two different ones */
+    double *costs;       /* finite; by the first one's option, and within that by the second's */
 } PairCost;
 
 typedef struct {
-    DesignVariable *choices;
-    size_t choice_count;
-    PairCost *pairings;
-    size_t pairing_count;
+    DesignVariable *variables;
+    size_t variable_count;
+    PairCost *pairs;
+    size_t pair_count;
 } DesignProblem;
 
 /* How many combinations of options one step may try. */

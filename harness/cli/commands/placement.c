@@ -14,29 +14,29 @@ static const char USAGE[] = "Usage: skewbench placement [--threads N]\n\n"
 typedef struct {
     char host[256];
     int rank, thread, core, cpu, numa;
-} Seat;
+} ThreadPlacement;
 
 /* Collective. */
-static void print_seats(const Cluster *cluster, const Pinning *pinning) {
+static void print_placements(const Cluster *cluster, const Pinning *pinning) {
     size_t threads = (size_t)pinning->machine.threads;
-    Seat *own = memory_new(threads, sizeof *own);
+    ThreadPlacement *own = memory_new(threads, sizeof *own);
     for (int thread = 0; thread < pinning->machine.threads; thread++) {
         hwloc_obj_t core = cores_holding(pinning->topology, pinning->cpus[thread]);
-        own[thread] = (Seat){"",
-                             cluster->rank,
-                             thread,
-                             (int)core->logical_index,
-                             pinning->cpus[thread],
-                             hwloc_bitmap_first(core->nodeset)};
+        own[thread] = (ThreadPlacement){"",
+                                        cluster->rank,
+                                        thread,
+                                        (int)core->logical_index,
+                                        pinning->cpus[thread],
+                                        hwloc_bitmap_first(core->nodeset)};
         gethostname(own[thread].host, sizeof own->host - 1);
     }
     Bytes all = cluster_gather_all(cluster, own, threads * sizeof *own);
     if (cluster->rank == 0) {
         printf("%-24s %6s %6s %6s %6s %6s\n", "host", "rank", "thread", "core", "cpu", "numa");
-        for (size_t i = 0; i < all.size / sizeof(Seat); i++) {
-            const Seat *seat = (const Seat *)all.data + i;
-            printf("%-24s %6d %6d %6d %6d %6d\n", seat->host, seat->rank, seat->thread, seat->core,
-                   seat->cpu, seat->numa);
+        for (size_t i = 0; i < all.size / sizeof(ThreadPlacement); i++) {
+            const ThreadPlacement *placed = (const ThreadPlacement *)all.data + i;
+            printf("%-24s %6d %6d %6d %6d %6d\n", placed->host, placed->rank, placed->thread,
+                   placed->core, placed->cpu, placed->numa);
         }
     }
     free(all.data);
@@ -60,7 +60,7 @@ Status command_placement(const Cluster *cluster, int argc, char **argv, Error *e
     }
     Pinning pinning = pinning_open();
     pinning_apply(&pinning, cluster, (int)threads);
-    print_seats(cluster, &pinning);
+    print_placements(cluster, &pinning);
     pinning_close(&pinning);
     return STATUS_OK;
 }

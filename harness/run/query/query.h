@@ -19,8 +19,8 @@ typedef struct {
     PlanRecord plans[MAX_OPERATORS];
 } ShownPlans;
 
-/* Taps for the one run that is described, which fills `plans`. */
-QueryHooks query_describing_taps(const Job *job, ShownPlans *plans);
+/* Hooks for the one run that is described, which fills `plans`. */
+QueryHooks query_describing_hooks(const Job *job, ShownPlans *plans);
 
 /* Sets the operators and the load ratio, on the first rank. `works` has each node's operators in
  * turn. Takes the plans. */

@@ -13,7 +13,7 @@ static void keep_plan(void *context, size_t number, const JoinSpec *spec, const 
     *kept = record_of_plan(spec, plan, budget);
 }
 
-QueryHooks query_describing_taps(const Job *job, ShownPlans *plans) {
+QueryHooks query_describing_hooks(const Job *job, ShownPlans *plans) {
     return (QueryHooks){.finds_heavy_values = true,
                         .speeds = &job->target.speeds,
                         .show_plan = keep_plan,

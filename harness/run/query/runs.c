@@ -81,7 +81,7 @@ static void describe(Trial *trial, RankRecord *own) {
         cluster_gather_all(job->cluster, query->run.works, operators * sizeof *works).data;
 
     bool was_right = trial_goes_on(trial);
-    QueryHooks hooks = query_describing_taps(job, &query->plans);
+    QueryHooks hooks = query_describing_hooks(job, &query->plans);
     hooks.keeps_rows = was_right && query_result_is_wanted(job, trial->measurer,
                                                            query->run.answer.rows, trial->error);
     if (trial->error->status == STATUS_OK) {
@@ -134,7 +134,7 @@ static void record_prediction(Benchmark *record, const Job *job, const QueryRun 
 
 static Status predict(Job *job, Measurer *measurer, Benchmark *record, Error *error) {
     ShownPlans *plans = memory_new(1, sizeof *plans);
-    QueryHooks hooks = query_describing_taps(job, plans);
+    QueryHooks hooks = query_describing_hooks(job, plans);
     uint64_t own_bytes = host_memory_to_reserve(job->cluster);
     QueryRun run = query_predict(job->prepared, &job->spec, own_bytes, &hooks, error);
     record_prediction(record, job, &run, plans);
