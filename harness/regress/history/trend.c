@@ -154,7 +154,7 @@ static void split_off_high_end(TrendPieces *pieces, const Samples *values, doubl
     for (size_t at = last->start + 1; at + FEWEST_VALUES <= last->end; at++) {
         low = fmin(low, x[at - 1]);
         high = fmax(high, x[at - 1]);
-        double border = high + fmax(least_shift, (high - low) / 2);
+        double border = high + fmax(least_shift, (high - low) / 3);
         size_t above = at;
         while (above < last->end && x[above] > border) {
             above++;
