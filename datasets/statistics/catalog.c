@@ -36,6 +36,7 @@ typedef struct {
 } ExportRow;
 
 typedef struct {
+    Region *memory; /* the catalog's */
     TableFile file;
     size_t columns[FIELDS], column_count;
     size_t choices[FIELDS]; /* each field's place in `columns`, or FIELDS */
@@ -70,12 +71,13 @@ static Span field_of(const ExportReader *reader, StatsField field) {
                : text;
 }
 
-static char *copy_of(Span text) {
-    return memory_printf("%.*s", (int)text.length, text.data);
+static char *copy_of(const ExportReader *reader, StatsField field) {
+    Span text = field_of(reader, field);
+    return region_printf(reader->memory, "%.*s", (int)text.length, text.data);
 }
 
-static char *copy_if_given(Span text) {
-    return text.length ? copy_of(text) : NULL;
+static char *copy_if_given(const ExportReader *reader, StatsField field) {
+    return field_of(reader, field).length ? copy_of(reader, field) : NULL;
 }
 
 static void refuse(const ExportReader *reader, StatsField field, Span text, const char *due,
@@ -94,7 +96,7 @@ static bool parse_within(const char *text, double least, double most, double *nu
 static double read_number(const ExportReader *reader, StatsField field, double least, double most,
                           const char *due, Error *error) {
     Span text = field_of(reader, field);
-    char *copy = copy_of(text);
+    char *copy = memory_printf("%.*s", (int)text.length, text.data);
     double number = 0;
     if (text.length && !parse_within(copy, least, most, &number)) {
         refuse(reader, field, text, due, error);
@@ -116,7 +118,7 @@ static Strings read_array(const ExportReader *reader, StatsField field, Error *e
 static void read_common_values(const ExportReader *reader, ColumnStatistics *column, Error *error) {
     column->common = read_array(reader, COMMON, error);
     Strings shares = read_array(reader, SHARES, error);
-    column->shares = memory_new(shares.count, sizeof(double));
+    column->shares = region_new(reader->memory, shares.count * sizeof(double));
     double total = column->null_share;
     for (size_t i = 0; i < shares.count; i++) {
         if (!parse_within(shares.items[i], 0, 1, &column->shares[i])) {
@@ -136,13 +138,15 @@ static void read_common_values(const ExportReader *reader, ColumnStatistics *col
 }
 
 static ColumnStatistics read_column(const ExportReader *reader, Error *error) {
-    ColumnStatistics column = {.name = copy_of(field_of(reader, COLUMN)),
-                               .type = copy_if_given(field_of(reader, TYPE))};
+    ColumnStatistics column = {.name = copy_of(reader, COLUMN),
+                               .type = copy_if_given(reader, TYPE)};
     column.null_share = read_number(reader, NULL_SHARE, 0, 1, "a number from 0 to 1", error);
     column.distinct = read_number(reader, DISTINCT, -1, 1e30, "a number from -1 up", error);
     column.width = read_number(reader, WIDTH, 0, INT32_MAX, "a number of bytes", error);
     read_common_values(reader, &column, error);
     column.bounds = read_array(reader, BOUNDS, error);
+    region_keep_strings(reader->memory, &column.common);
+    region_keep_strings(reader->memory, &column.bounds);
     return column;
 }
 
@@ -159,10 +163,11 @@ static Status take_row(void *context, const Value *values, Error *error) {
     }
     /* A table with statistics had rows, so a count of 0 or -1 is one that was never taken. */
     double rows = read_number(reader, ROWS, -1, (double)MAX_ROWS, "a number of rows", error);
-    ExportRow entry = {.table = {.schema = copy_of(field_of(reader, SCHEMA)),
-                                 .name = copy_of(field_of(reader, TABLE)),
-                                 .stored_by = export_storage_rule(field_of(reader, DISTRIBUTION)),
-                                 .distributed_by = copy_if_given(field_of(reader, DISTRIBUTION)),
+    char *stored_by = export_storage_rule(field_of(reader, DISTRIBUTION));
+    ExportRow entry = {.table = {.schema = copy_of(reader, SCHEMA),
+                                 .name = copy_of(reader, TABLE),
+                                 .stored_by = region_keep(reader->memory, stored_by),
+                                 .distributed_by = copy_if_given(reader, DISTRIBUTION),
                                  .rows = (uint64_t)round(fmax(rows, 0)),
                                  .has_rows = rows >= 1},
                        .column = read_column(reader, error),
@@ -211,26 +216,7 @@ static int compare_entries(const void *first, const void *second) {
     return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
-static void free_column(ColumnStatistics *column) {
-    free(column->name);
-    free(column->type);
-    free(column->shares);
-    strings_free(&column->common);
-    strings_free(&column->bounds);
-}
-
-static void free_table(TableStatistics *table) {
-    for (size_t i = 0; i < table->columns.count; i++) {
-        free_column(&table->columns.items[i]);
-    }
-    free(table->columns.items);
-    free(table->schema);
-    free(table->name);
-    free(table->stored_by);
-    free(table->distributed_by);
-}
-
-static void add_column(const Catalog *catalog, TableStatistics *table, ColumnStatistics column,
+static void add_column(Catalog *catalog, TableStatistics *table, ColumnStatistics column,
                        Error *error) {
     for (size_t i = 0; i < table->columns.count; i++) {
         if (strcmp(table->columns.items[i].name, column.name) == 0) {
@@ -241,7 +227,7 @@ static void add_column(const Catalog *catalog, TableStatistics *table, ColumnSta
                       span_shown(span_of(table->name), 60).text);
         }
     }
-    LIST_ADD(&table->columns, column);
+    LIST_ADD_IN(&catalog->memory, &table->columns, column);
 }
 
 /* A parent has two sets of statistics. The inherited one is of the rows that a query sees. */
@@ -250,28 +236,24 @@ static void group_entries(Catalog *catalog, ExportRow *entries, size_t count, Er
     TableStatistics *table = NULL;
     bool is_inherited = false;
     for (ExportRow *entry = entries; entry < entries + count; entry++) {
-        if (table && compare_tables(table, &entry->table) == 0) {
-            free_table(&entry->table);
-        } else {
-            LIST_ADD(&catalog->tables, entry->table);
+        if (!table || compare_tables(table, &entry->table) != 0) {
+            LIST_ADD_IN(&catalog->memory, &catalog->tables, entry->table);
             table = &catalog->tables.items[catalog->tables.count - 1];
             is_inherited = entry->is_inherited;
         }
         if (entry->is_inherited == is_inherited && *entry->column.name) {
             add_column(catalog, table, entry->column, error);
-        } else {
-            free_column(&entry->column);
         }
     }
 }
 
 static void list_names(Catalog *catalog) {
-    NamedTable *names = memory_new(catalog->tables.count, sizeof *names);
+    NamedTable *names = region_new(&catalog->memory, catalog->tables.count * sizeof *names);
     for (size_t i = 0; i < catalog->tables.count; i++) {
         const TableStatistics *table = &catalog->tables.items[i];
         names[i] = (NamedTable){.schema = table->schema, .name = table->name};
         for (size_t column = 0; column < table->columns.count; column++) {
-            strings_add(&names[i].columns, span_of(table->columns.items[column].name));
+            LIST_ADD_IN(&catalog->memory, &names[i].columns, table->columns.items[column].name);
         }
     }
     catalog->names = (NamedTables){names, catalog->tables.count, .source = catalog->name};
@@ -297,7 +279,7 @@ static Status choose_columns(ExportReader *reader, Error *error) {
 Status catalog_read(Catalog *catalog, const char *path, const char *name,
                     const FileOptions *options, Error *error) {
     *catalog = (Catalog){.name = name};
-    ExportReader reader = {0};
+    ExportReader reader = {.memory = &catalog->memory};
     Strings wanted = csv_split("tablename,attname");
     if (table_file_open(&reader.file, path, name, options, &wanted, error) == STATUS_OK &&
         choose_columns(&reader, error) == STATUS_OK) {
@@ -321,12 +303,7 @@ Status catalog_read(Catalog *catalog, const char *path, const char *name,
 }
 
 void catalog_free(Catalog *catalog) {
-    for (size_t i = 0; i < catalog->tables.count; i++) {
-        free_table(&catalog->tables.items[i]);
-        strings_free(&catalog->names.items[i].columns);
-    }
-    free(catalog->names.items);
-    free(catalog->tables.items);
+    region_free(&catalog->memory);
 }
 
 /* ANALYZE samples 300 rows for each unit of the statistics target, which is 100 by default. */

@@ -3,6 +3,7 @@
 
 #include "datasets/read/table_file.h"
 #include "datasets/read/table_names.h"
+#include "kernels/base/region.h"
 
 typedef struct {
     char *name;
@@ -29,6 +30,7 @@ typedef struct {
     const char *name; /* of the file, for messages */
     LIST(TableStatistics) tables;
     NamedTables names; /* of the same tables */
+    Region memory;     /* owns all of the above but `name` */
 } Catalog;
 
 /* Whether these are the columns of an export of pg_stats. */

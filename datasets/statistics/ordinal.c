@@ -12,8 +12,7 @@ bool ordinal_parse(const char *text, Ordinal *ordinal) {
     *ordinal = (Ordinal){.is_date = moment_usual_form(span) == 1 &&
                                     moment_parse(span, ORDER_UNKNOWN, &day)};
     if (ordinal->is_date) {
-        struct tm parts = {.tm_year = day.year - 1900, .tm_mon = day.month - 1, .tm_mday = day.day};
-        ordinal->number = timegm(&parts) / DAY_SECONDS;
+        ordinal->number = moment_days(&day);
     }
     return ordinal->is_date || integer_parse(span, &ordinal->number);
 }
