@@ -4,14 +4,9 @@
 
 /* The index of the name, which is `likely` unless the columns are in another order. */
 static size_t find_name(const Strings *names, const char *name, size_t likely) {
-    for (size_t i = 0; i <= names->count; i++) {
-        size_t index = i ? i - 1 : likely;
-        if (index < names->count &&
-            dialect_names_match(span_of(names->items[index]), span_of(name))) {
-            return index;
-        }
-    }
-    return names->count;
+    bool is_there =
+        likely < names->count && dialect_names_match(span_of(names->items[likely]), span_of(name));
+    return is_there ? likely : dialect_find_name(names, name);
 }
 
 Value column_places_folder_value(const FileOptions *options, bool is_parquet, Span text) {
@@ -36,7 +31,7 @@ Status column_places_find(ColumnPlaces *places, const TableFile *file, size_t pa
         if (places->fields[choice] < (names ? names->count : file->own_columns)) {
             continue;
         }
-        size_t folder = find_name(&folder_names, name, 0);
+        size_t folder = dialect_find_name(&folder_names, name);
         if (folder == folder_names.count) {
             error_set(error, STATUS_BAD_INPUT,
                       "%s has no column '%s': its header or path differs from that of the folder's "

@@ -67,11 +67,7 @@ Status table_file_open_part(TableFile *file, size_t index, Error *error) {
 }
 
 static bool has_column(const Strings *names, const char *name) {
-    bool found = false;
-    for (size_t i = 0; i < names->count && !found; i++) {
-        found = dialect_names_match(span_of(names->items[i]), span_of(name));
-    }
-    return found;
+    return dialect_find_name(names, name) < names->count;
 }
 
 /* If the parts have a header, another part starts with the same names. */

@@ -61,14 +61,12 @@ size_t named_tables_find(const NamedTables *tables, Span written, Error *error) 
 
 size_t named_table_column(const NamedTable *table, const char *written) {
     const Strings *columns = &table->columns;
-    size_t found = columns->count;
     for (size_t i = 0; i < columns->count; i++) {
         if (strcmp(columns->items[i], written) == 0) {
             return i;
         }
-        bool matches = dialect_names_match(span_of(columns->items[i]), span_of(written));
-        found = matches && found == columns->count ? i : found;
     }
+    size_t found = dialect_find_name(columns, written);
     size_t position = dialect_position(written);
     return found == columns->count && position && position <= columns->count ? position - 1 : found;
 }

@@ -44,19 +44,10 @@ typedef struct {
     LIST(ExportRow) rows;
 } ExportReader;
 
-static size_t place_of(const Strings *columns, StatsField field) {
-    size_t at = 0;
-    while (at < columns->count &&
-           !dialect_names_match(span_of(columns->items[at]), span_of(field_names[field]))) {
-        at++;
-    }
-    return at;
-}
-
 bool catalog_has_header(const Strings *columns) {
     bool has_all = true;
     for (StatsField field = 0; field <= DISTINCT; field++) {
-        has_all &= place_of(columns, field) < columns->count;
+        has_all &= dialect_find_name(columns, field_names[field]) < columns->count;
     }
     return has_all;
 }
@@ -262,7 +253,7 @@ static void list_names(Catalog *catalog) {
 static Status choose_columns(ExportReader *reader, Error *error) {
     const Strings *columns = &reader->file.columns;
     for (StatsField field = 0; field < FIELDS; field++) {
-        size_t place = place_of(columns, field);
+        size_t place = dialect_find_name(columns, field_names[field]);
         reader->choices[field] = place < columns->count ? reader->column_count : FIELDS;
         if (place < columns->count) {
             reader->columns[reader->column_count++] = place;

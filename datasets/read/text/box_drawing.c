@@ -25,11 +25,11 @@ static bool is_all_drawing(Span line) {
 }
 
 size_t box_redraw(char *line, size_t length) {
-    bool vocabulary_is_rule = is_all_drawing((Span){line, length});
+    bool is_rule = is_all_drawing((Span){line, length});
     size_t kept = 0;
     for (size_t at = 0; at < length;) {
         char plain = plain_form((Span){line + at, length - at});
-        bool changes = plain == '|' || (plain && vocabulary_is_rule);
+        bool changes = plain == '|' || (plain && is_rule);
         line[kept++] = (char)(changes ? plain : line[at]);
         at += changes ? BOX_BYTES : 1;
     }

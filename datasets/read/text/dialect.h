@@ -87,7 +87,11 @@ size_t dialect_count_names(const Strings *columns);
 /* Names match without regard to letter case or surrounding spaces. */
 bool dialect_names_match(Span a, Span b);
 
-/* The same, and without regard to what parts the words: Customer Id is customer_id. */
+/* The index of the first of `names` that matches, or their count. */
+size_t dialect_find_name(const Strings *names, const char *name);
+
+/* Like dialect_names_match, and without regard to what separates the words: Customer Id is
+ * customer_id. */
 bool dialect_names_resemble(Span a, Span b);
 
 const char *dialect_delimiter_name(const Dialect *dialect);

@@ -55,6 +55,14 @@ bool dialect_names_match(Span a, Span b) {
     return names_agree(span_trimmed(a), span_trimmed(b), "");
 }
 
+size_t dialect_find_name(const Strings *names, const char *name) {
+    size_t at = 0;
+    while (at < names->count && !dialect_names_match(span_of(names->items[at]), span_of(name))) {
+        at++;
+    }
+    return at;
+}
+
 /* Hive writes table.column, and some tools start the header with #. */
 bool dialect_names_resemble(Span a, Span b) {
     static const char IGNORED[] = " _-.#\r\n";
