@@ -68,7 +68,7 @@ static void builder_scan(QueryBuilder *builder, const BuiltinTable *table) {
     query_add(builder->query, &op);
 }
 
-Column builder_column(const QueryBuilder *builder, const char *name) {
+static Column builder_column(const QueryBuilder *builder, const char *name) {
     Column column = (Column)builder->query->column_count;
     while (column && strcmp(builder->query->column_names[column], name) != 0) {
         column--;
@@ -221,6 +221,12 @@ static void fill_table(BaseTable *table, uint64_t rows, Maker maker) {
     table->distribution = memory_new(1, sizeof(KeyDistribution));
     table->distribution->make = make_row;
     table->distribution->context = memcpy(memory_new(1, sizeof maker), &maker, sizeof maker);
+    for (size_t column = 0; column < maker.width; column++) {
+        if (maker.table->columns[column].is_unique) {
+            table->distribution->frequencies[column] =
+                (Frequencies){.width = 1, .range = {1, (Word)rows}, .is_unique = true};
+        }
+    }
     if (maker.table->frequencies) {
         maker.table->frequencies(&maker.data, table->distribution->frequencies);
     }

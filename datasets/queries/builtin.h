@@ -12,6 +12,7 @@ enum { MOST_BUILTIN_TABLES = 4, MOST_BUILTIN_COLUMNS = 5 };
 typedef struct {
     const char *name;
     Spelling *spell; /* NULL for an integer */
+    bool is_unique;  /* modelled as the numbers from 1, each in one row */
 } BuiltinColumn;
 
 typedef struct BuiltinData BuiltinData;
@@ -20,8 +21,8 @@ typedef struct {
     const char *name;
     uint64_t rows; /* at scale 1; a table of a few hundred stays so at any scale */
     void (*make)(const BuiltinData *data, uint64_t number, Word *words);
-    /* What `make` comes to, for the columns that a KeyDistribution needs. NULL if the rows are few.
-     */
+    /* Optional: the distributions that `make` gives those columns that a KeyDistribution needs and
+     * that are not unique. A table of few rows needs none. */
     void (*frequencies)(const BuiltinData *data, Frequencies *columns);
     BuiltinColumn columns[MOST_BUILTIN_COLUMNS + 1];
 
@@ -95,10 +96,8 @@ static inline Word builtin_zipf_key(const BuiltinData *data, uint64_t number, ui
                        (uint64_t)zipf->ranks);
 }
 
-/* A column by its "table.column". */
-Column builder_column(const QueryBuilder *builder, const char *name);
-
-/* Each returns the new operator. A join's right input is a table, by its number. */
+/* A column is named as "table.column". Each returns the new operator. A join's right input is a
+ * table, by its number. */
 size_t builder_join(QueryBuilder *builder, JoinType type, size_t left, const char *left_key,
                     size_t right, const char *right_key);
 size_t builder_aggregate(QueryBuilder *builder, size_t input, const char *const *groups);

@@ -34,17 +34,12 @@ static void make_order(const BuiltinData *data, uint64_t number, Word *words) {
 }
 
 static void frequencies_orders(const BuiltinData *data, Frequencies *columns) {
-    columns[0] = frequencies_unique(data->rows[ORDERS]);
     columns[1] = frequencies_hot(HOT_KEYS, 1.0 / ONE_HOT_IN, data->rows[CUSTOMERS]);
 }
 
 static void make_customer(const BuiltinData *data, uint64_t number, Word *words) {
     (void)data;
     words[0] = (Word)number + 1;
-}
-
-static void frequencies_customers(const BuiltinData *data, Frequencies *columns) {
-    columns[0] = frequencies_unique(data->rows[CUSTOMERS]);
 }
 
 static void build(QueryBuilder *builder) {
@@ -62,9 +57,8 @@ const BuiltinQuery builtin_chain = {
     {{"lines", 32 * MIB, make_line, frequencies_lines,
       .columns = {{.name = "order_id"}, {.name = "quantity"}, {.name = "amount"}}},
      {"orders", 8 * MIB, make_order, frequencies_orders,
-      .columns = {{.name = "order_id"}, {.name = "customer_id"}}},
-     {"customers", MIB, make_customer, frequencies_customers,
-      .columns = {{.name = "customer_id"}}}},
+      .columns = {{"order_id", .is_unique = true}, {.name = "customer_id"}}},
+     {"customers", MIB, make_customer, .columns = {{"customer_id", .is_unique = true}}}},
     build,
     "SELECT customers.customer_id, sum(quantity) AS quantity, sum(amount) AS amount\n"
     "FROM lines\n"

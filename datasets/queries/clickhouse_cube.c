@@ -61,26 +61,14 @@ static void make_account(const BuiltinData *data, uint64_t number, Word *words) 
     words[1] = 1 + (Word)builtin_draw(data, number, 13, countries);
 }
 
-static void frequencies_accounts(const BuiltinData *data, Frequencies *columns) {
-    columns[0] = frequencies_unique(data->rows[ACCOUNTS]);
-}
-
 static void make_country(const BuiltinData *data, uint64_t number, Word *words) {
     words[0] = (Word)number + 1;
     words[1] = 1 + (Word)builtin_draw(data, number, 14, REGIONS);
 }
 
-static void frequencies_countries(const BuiltinData *data, Frequencies *columns) {
-    columns[0] = frequencies_unique(data->rows[COUNTRIES]);
-}
-
 static void make_order(const BuiltinData *data, uint64_t number, Word *words) {
     words[0] = (Word)number + 1;
     words[1] = 1 + (Word)builtin_draw(data, number, 15, 5);
-}
-
-static void frequencies_orders(const BuiltinData *data, Frequencies *columns) {
-    columns[0] = frequencies_unique(data->rows[ORDERS]);
 }
 
 /* No country is called "other", so the padded column serves as the next join's key too. */
@@ -111,19 +99,19 @@ const BuiltinQuery builtin_clickhouse_cube = {
       .columns = {{.name = "user_id"},
                   {.name = "order_id"},
                   {.name = "amount"},
-                  {"day", spell_day},
-                  {"pay_method", spell_pay_method}}},
-     {"accounts", 53912447, make_account, frequencies_accounts,
-      .columns = {{.name = "user_id"}, {"country", spell_country}}},
-     {"countries", 265, make_country, frequencies_countries,
-      .columns = {{"country", spell_country}, {"region", spell_region}}},
+                  {"day", .spell = spell_day},
+                  {"pay_method", .spell = spell_pay_method}}},
+     {"accounts", 53912447, make_account,
+      .columns = {{"user_id", .is_unique = true}, {"country", .spell = spell_country}}},
+     {"countries", 265, make_country,
+      .columns = {{"country", .spell = spell_country, .is_unique = true},
+                  {"region", .spell = spell_region}}},
      {"orders",
       61966255,
       make_order,
-      frequencies_orders,
-      {{.name = "order_id"}, {.name = "device_type"}},
+      .columns = {{"order_id", .is_unique = true}, {.name = "device_type"}},
       app_of,
-      {"app", spell_app}}},
+      {"app", .spell = spell_app}}},
     build,
     "SELECT region, country, app, day, pay_method,\n"
     "       count(DISTINCT user_id) AS users, sum(amount) AS amount\n"

@@ -9,12 +9,6 @@ static Frequencies frequencies_of_range(Word first, uint64_t count) {
     return (Frequencies){.width = 1, .range = {first, first + (Word)count - 1}};
 }
 
-Frequencies frequencies_unique(uint64_t rows) {
-    Frequencies frequencies = frequencies_of_range(1, rows);
-    frequencies.is_unique = true;
-    return frequencies;
-}
-
 static void add_evenly(Frequencies *frequencies, uint64_t count, double share) {
     for (Word word = frequencies->range.least; count <= FEW_ROWS && word <= frequencies->range.most;
          word++) {

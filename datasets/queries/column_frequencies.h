@@ -4,9 +4,6 @@
 #include "datasets/generate/zipf.h"
 #include "mpi/query/modelled/frequencies.h"
 
-/* Row n has the value n + 1. */
-Frequencies frequencies_unique(uint64_t rows);
-
 /* The distribution of `first` plus a builtin_draw. */
 Frequencies frequencies_even(Word first, uint64_t count);
 

@@ -16,13 +16,9 @@ static void make_t2(const BuiltinData *data, uint64_t number, Word *words) {
     words[1] = 1;
 }
 
-/* Only the value 1 has partners, so it does not matter that the others have gaps between them. */
-static void frequencies_t1(const BuiltinData *data, Frequencies *columns) {
-    columns[0] = columns[1] = frequencies_unique(data->rows[T1]);
-}
-
+/* Only the value 1 has partners, so it does not matter that t1's others have gaps between them. */
 static void frequencies_t2(const BuiltinData *data, Frequencies *columns) {
-    columns[0] = frequencies_unique(data->rows[T2]);
+    (void)data;
     columns[1] = frequencies_even(1, 1);
 }
 
@@ -39,8 +35,8 @@ static void build(QueryBuilder *builder) {
 
 const BuiltinQuery builtin_gaussdb_count = {
     "gaussdb-count",
-    {{"t1", 128000, make_t1, frequencies_t1, .columns = {{.name = "a"}, {.name = "b"}}},
-     {"t2", 128000, make_t2, frequencies_t2, .columns = {{.name = "a"}, {.name = "b"}}}},
+    {{"t1", 128000, make_t1, .columns = {{"a", .is_unique = true}, {"b", .is_unique = true}}},
+     {"t2", 128000, make_t2, frequencies_t2, .columns = {{"a", .is_unique = true}, {.name = "b"}}}},
     build,
     "SELECT count(*) AS matches\n"
     "FROM t1\n"

@@ -26,7 +26,7 @@ static void make_customer(const BuiltinData *data, uint64_t number, Word *words)
 }
 
 static void frequencies_customers(const BuiltinData *data, Frequencies *columns) {
-    columns[0] = frequencies_unique(data->rows[CUSTOMERS]);
+    (void)data;
     columns[1] = frequencies_even(0, NATIONS);
 }
 
@@ -35,17 +35,13 @@ static void make_product(const BuiltinData *data, uint64_t number, Word *words) 
     words[1] = 100 + (Word)builtin_draw(data, number, 6, 100000);
 }
 
-static void frequencies_products(const BuiltinData *data, Frequencies *columns) {
-    columns[0] = frequencies_unique(data->rows[PRODUCTS]);
-}
-
 static void make_store(const BuiltinData *data, uint64_t number, Word *words) {
     words[0] = (Word)number + 1;
     words[1] = (Word)builtin_draw(data, number, 7, DISTRICTS);
 }
 
 static void frequencies_stores(const BuiltinData *data, Frequencies *columns) {
-    columns[0] = frequencies_unique(data->rows[STORES]);
+    (void)data;
     columns[1] = frequencies_even(0, DISTRICTS);
 }
 
@@ -68,11 +64,11 @@ const BuiltinQuery builtin_star = {
                   {.name = "store_id"},
                   {.name = "quantity"}}},
      {"customers", MIB, make_customer, frequencies_customers,
-      .columns = {{.name = "customer_id"}, {.name = "nation"}}},
-     {"products", 64 * KIB, make_product, frequencies_products,
-      .columns = {{.name = "product_id"}, {.name = "price"}}},
+      .columns = {{"customer_id", .is_unique = true}, {.name = "nation"}}},
+     {"products", 64 * KIB, make_product,
+      .columns = {{"product_id", .is_unique = true}, {.name = "price"}}},
      {"stores", 256, make_store, frequencies_stores,
-      .columns = {{.name = "store_id"}, {.name = "district"}}}},
+      .columns = {{"store_id", .is_unique = true}, {.name = "district"}}}},
     build,
     "SELECT nation, district, sum(quantity) AS quantity, sum(price) AS price\n"
     "FROM facts\n"
