@@ -28,16 +28,12 @@ static Claim describe(const char *path, int standard_stream) {
     return claim;
 }
 
-static void add(Claims *claims, Claim claim) {
-    LIST_ADD(claims, claim);
-}
-
 /* A folder's parts may be links to files and folders elsewhere. */
 static void claim_contents(Claims *claims, const char *folder) {
     FTS *tree = fts_open((char *[]){(char *)folder, NULL}, FTS_LOGICAL, NULL);
     for (const FTSENT *entry = NULL; tree && (entry = fts_read(tree));) {
         if (entry->fts_level > 0 && entry->fts_info != FTS_DP) {
-            add(claims, describe(entry->fts_path, STDIN_FILENO));
+            LIST_ADD(claims, describe(entry->fts_path, STDIN_FILENO));
         }
     }
     if (tree) {
@@ -51,7 +47,7 @@ void claim_input(Claims *claims, const char *path) {
     }
     if (path) {
         Claim input = describe(path, STDIN_FILENO);
-        add(claims, input);
+        LIST_ADD(claims, input);
         if (input.exists && S_ISDIR(input.status.st_mode)) {
             claim_contents(claims, path);
         }
@@ -104,7 +100,7 @@ Status claim_output(Claims *claims, const char *path, const FileKind *kind, Erro
                       output.name, claims->items[i].name);
         }
     }
-    add(claims, output);
+    LIST_ADD(claims, output);
     if (error->status == STATUS_OK && whole_file_try(path, error) == STATUS_OK && !claims->force &&
         holds_something_else(&output, kind)) {
         error_set(error, STATUS_BAD_INPUT,

@@ -35,16 +35,6 @@ int cores_in(hwloc_topology_t topology, hwloc_const_cpuset_t set) {
     return count;
 }
 
-int cores_count(hwloc_topology_t topology, const int *cpus, int count) {
-    hwloc_cpuset_t set = hwloc_bitmap_alloc();
-    for (int i = 0; i < count; i++) {
-        hwloc_bitmap_set(set, (unsigned)cpus[i]);
-    }
-    int cores = cores_in(topology, set);
-    hwloc_bitmap_free(set);
-    return cores;
-}
-
 int cores_default_threads(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed, int ranks,
                           int rank) {
     int sharers = 1;

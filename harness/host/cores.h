@@ -22,8 +22,5 @@ hwloc_obj_t cores_holding(hwloc_topology_t topology, int cpu);
 /* How many cores have a processor in the set. */
 int cores_in(hwloc_topology_t topology, hwloc_const_cpuset_t set);
 
-/* How many different cores these processors are on. */
-int cores_count(hwloc_topology_t topology, const int *cpus, int count);
-
 /* The caches of `rank`, given all the host's threads. */
 Machine cores_machine(hwloc_topology_t topology, const int *cpus, int ranks, int threads, int rank);

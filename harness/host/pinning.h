@@ -14,9 +14,8 @@ typedef struct {
     uint64_t quota;  /* the processors' worth of time that the cgroup gives the host's ranks */
     Machine machine; /* the minimum over all ranks, which must size their work identically */
     int *cpus;       /* per thread */
-    double
-        /* the most threads per processor, or per processor of quota, on any host */
-        threads_per_core;
+    /* the most threads per processor, or per processor of quota, on any host */
+    double threads_per_core;
     bool shares_processors; /* threads_per_core is above 1 */
 } Pinning;
 

@@ -24,12 +24,12 @@ static long number_in(const char *variable) {
     return value ? strtol(value, NULL, 10) : 0;
 }
 
-/* Not by SLURM_PROCID: plain srun also starts tasks that each have work of their own. */
 bool launcher_drops_input(void) {
     struct stat input;
     return getenv("HYDI_CONTROL_FD") && fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode);
 }
 
+/* Not by SLURM_PROCID: plain srun also starts tasks that each have work of their own. */
 bool launcher_is_first(void) {
     static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"};
     for (size_t i = 0; i < LENGTH(ranks); i++) {
