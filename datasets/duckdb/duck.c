@@ -1,7 +1,6 @@
 #include "datasets/duckdb/duck.h"
 
 #include "datasets/duckdb/library.h"
-#include "datasets/duckdb/rows.h"
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
-#include "datasets/duckdb/function.h"
+/* Lets SQL call a C function that turns a text, or a blob, into a text. */
+#include "datasets/duckdb/duck.h"
 
 #include "datasets/duckdb/library.h"
 

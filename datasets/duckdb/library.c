@@ -1,6 +1,5 @@
 #include "datasets/duckdb/library.h"
 
-#include "datasets/duckdb/duck.h"
 #include "duckdb_library.h" /* the Makefile writes it: DUCKDB_LIBRARY */
 #include "kernels/base/memory.h"
 
@@ -110,4 +109,25 @@ Status duck_api_failure(const char *message, Error *error) {
                               is_unsupported(line) ? DUCK_UNSUPPORTED : "", line);
     free(line);
     return status;
+}
+
+DuckColumn duck_column_of(DuckApiType *type) {
+    DuckColumn column = {.type = (DuckType)duck_api.get_type_id(type)};
+    switch (column.type) {
+    case DUCK_DECIMAL:
+        column.stored = (DuckType)duck_api.decimal_internal_type(type);
+        column.scale = duck_api.decimal_scale(type);
+        break;
+    case DUCK_DATE:
+        column.stored = DUCK_INT32;
+        break;
+    case DUCK_TIME:
+    case DUCK_TIMESTAMP:
+    case DUCK_TIMESTAMP_TZ:
+        column.stored = DUCK_INT64;
+        break;
+    default:
+        column.stored = column.type;
+    }
+    return column;
 }

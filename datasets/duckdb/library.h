@@ -3,10 +3,7 @@
  * part that we call is declared here. Only this folder includes this file. */
 #pragma once
 
-#include "kernels/base/status.h"
-
-#include <stdbool.h>
-#include <stdint.h>
+#include "datasets/duckdb/duck.h"
 
 typedef struct DuckApiConfig DuckApiConfig;
 typedef struct DuckApiDatabase DuckApiDatabase;
@@ -103,3 +100,6 @@ struct Duck {
 
 /* Records DuckDB's `message` on one line, without the SQL that it quotes, which is ours. */
 Status duck_api_failure(const char *message, Error *error);
+
+/* A column of that type, without a name or values. */
+DuckColumn duck_column_of(DuckApiType *type);

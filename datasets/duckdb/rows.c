@@ -1,4 +1,6 @@
-#include "datasets/duckdb/rows.h"
+/* A statement's result, which arrives in batches as it is computed: *     DuckRows rows;
+ * duck_query(duck, sql, &rows, error); while (duck_rows_next(&rows, error)) { ... */
+#include "datasets/duckdb/duck.h"
 
 #include "datasets/duckdb/library.h"
 #include "kernels/base/heartbeat.h"

@@ -1,4 +1,5 @@
-#include "datasets/duckdb/writer.h"
+/* Adds rows to a table. */
+#include "datasets/duckdb/duck.h"
 
 #include "datasets/duckdb/library.h"
 #include "kernels/base/heartbeat.h"

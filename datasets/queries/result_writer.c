@@ -1,6 +1,6 @@
 #include "datasets/queries/result_writer.h"
 
-#include "datasets/duckdb/rows.h"
+#include "datasets/duckdb/duck.h"
 #include "datasets/values/decimal.h"
 #include "datasets/values/vocabulary.h"
 

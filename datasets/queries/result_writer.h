@@ -2,7 +2,7 @@
  * value, row by row, as SQL would cast it to text. */
 #pragma once
 
-#include "datasets/duckdb/writer.h"
+#include "datasets/duckdb/duck.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
  * nothing and steps hand on harmless stand-ins, so that only a step's caller has to check. */
 #pragma once
 
-#include "datasets/duckdb/rows.h"
+#include "datasets/duckdb/duck.h"
 #include "kernels/base/region.h"
 
 typedef struct {

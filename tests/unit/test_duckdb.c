@@ -1,5 +1,4 @@
-#include "datasets/duckdb/rows.h"
-#include "datasets/duckdb/writer.h"
+#include "datasets/duckdb/duck.h"
 #include "tests/unit/support/duck.h"
 #include "tests/unit/support/support.h"
 

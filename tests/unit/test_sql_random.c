@@ -1,5 +1,5 @@
 /* Random SQL gives DuckDB's own answer, to the last character, or is refused by name. */
-#include "datasets/duckdb/rows.h"
+#include "datasets/duckdb/duck.h"
 #include "tests/unit/support/duck.h"
 #include "tests/unit/support/random_sql.h"
 #include "tests/unit/support/sql_case.h"

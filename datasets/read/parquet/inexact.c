@@ -1,6 +1,6 @@
 #include "datasets/read/parquet/inexact.h"
 
-#include "datasets/duckdb/rows.h"
+#include "datasets/duckdb/duck.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 #include "datasets/read/parquet/parquet.h"
 
-#include "datasets/duckdb/function.h"
+#include "datasets/duckdb/duck.h"
 #include "datasets/values/vocabulary.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Parquet files, which DuckDB's library decodes. parquet_format.c reads their rows. */
 #pragma once
 
-#include "datasets/duckdb/rows.h"
+#include "datasets/duckdb/duck.h"
 #include "datasets/read/parquet/inexact.h"
 #include "datasets/read/text/records.h"
 

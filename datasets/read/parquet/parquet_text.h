@@ -2,7 +2,7 @@
  * and its copies cost more than decoding the values does. */
 #pragma once
 
-#include "datasets/duckdb/column.h"
+#include "datasets/duckdb/duck.h"
 
 enum { PARQUET_TEXT_BYTES = 48 };
 

@@ -1,6 +1,6 @@
 #include "datasets/sql/lower/coordinator.h"
 
-#include "datasets/duckdb/writer.h"
+#include "datasets/duckdb/duck.h"
 #include "datasets/sql/lower/encoding.h"
 #include "datasets/sql/tree/joined_columns.h"
 #include "datasets/values/vocabulary.h"

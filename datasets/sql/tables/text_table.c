@@ -1,7 +1,7 @@
 /* Copies a text file into DuckDB through our own reader, as text, and gives its columns the types
  * that the values have shown. */
 #include "datasets/databases/typing.h"
-#include "datasets/duckdb/writer.h"
+#include "datasets/duckdb/duck.h"
 #include "datasets/keys/column_type.h"
 #include "datasets/sql/tables/tables.h"
 #include "kernels/base/messages.h"

@@ -1,6 +1,6 @@
 #include "datasets/sql/tables/typing.h"
 
-#include "datasets/duckdb/function.h"
+#include "datasets/duckdb/duck.h"
 #include "datasets/values/number.h"
 #include "kernels/base/numbers.h"
 
