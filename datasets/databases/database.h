@@ -4,6 +4,7 @@
 
 #include "kernels/base/text.h"
 #include "kernels/rows/batch.h"
+#include "mpi/relation/placement.h"
 
 #define EACH_DATABASE(X)                                                                           \
     X(greenplum)                                                                                   \
@@ -127,3 +128,23 @@ static inline uint32_t database_node(const DatabaseChoice *choice, const Datum *
 /* The same for a batch of keys of an integer type, in which `null_key` stands for NULL. */
 void database_place_integers(const DatabaseChoice *choice, StoredType type, uint64_t null_key,
                              Batch batch, uint32_t nodes, uint32_t *places);
+
+/* key_placement.c: a database's placement of a join's keys, for its tables and its exchange.
+ *
+ * An integer is its own key, so the database's hash is taken of it whenever a row is routed. Any
+ * other key is only a hash of its value, and is chosen at load time to carry its node
+ * (key_on_node). */
+
+typedef struct {
+    PlacementFunction function;
+    const DatabaseChoice *choice;
+    StoredType type; /* of keys that are integers, or TYPE_UNSAID if they carry their node */
+    size_t parts;
+} KeyPlacement;
+
+KeyPlacement key_placement_of(const DatabaseChoice *choice, StoredType type, size_t parts);
+
+/* What a table is to be placed by: ours, if the placement is zeroed or its database has no hash. */
+static inline const PlacementFunction *key_placement_function(const KeyPlacement *placement) {
+    return database_places(placement->choice) ? &placement->function : &placement_hash;
+}

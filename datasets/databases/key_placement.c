@@ -1,4 +1,5 @@
-#include "datasets/databases/key_placement.h"
+/* A database's placement of a join's keys, for its tables and its exchange. */
+#include "datasets/databases/database.h"
 
 #include "datasets/databases/stored_column.h"
 #include "datasets/keys/key.h"

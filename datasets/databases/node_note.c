@@ -1,4 +1,5 @@
-#include "datasets/databases/node_note.h"
+/* Whether the node numbers that we print are the database's own, and if not, why. */
+#include "datasets/databases/stored_column.h"
 
 #include "datasets/keys/key.h"
 

@@ -1,4 +1,6 @@
-#include "datasets/databases/typing.h"
+/* Which type a column has in the database: as the user or its file says, or as its values suggest.
+ */
+#include "datasets/databases/stored_column.h"
 
 #include <stdlib.h>
 

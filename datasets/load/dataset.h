@@ -1,8 +1,8 @@
 /* The two tables of a join, and the way back from their keys to what the user wrote. */
 #pragma once
 
-#include "datasets/databases/key_placement.h"
-#include "datasets/databases/node_note.h"
+#include "datasets/databases/database.h"
+#include "datasets/databases/stored_column.h"
 #include "datasets/keys/dictionary.h"
 #include "datasets/keys/key.h"
 #include "mpi/relation/table.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "datasets/databases/node_labels.h"
-#include "datasets/databases/typing.h"
+#include "datasets/databases/stored_column.h"
 #include "datasets/load/dataset.h"
 #include "mpi/predict/method.h"
 

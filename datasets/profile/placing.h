@@ -5,7 +5,7 @@
 #pragma once
 
 #include "datasets/databases/node_labels.h"
-#include "datasets/databases/typing.h"
+#include "datasets/databases/stored_column.h"
 #include "datasets/profile/key_profile.h"
 
 /* What the passes over one table share. */

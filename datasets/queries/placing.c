@@ -1,7 +1,7 @@
 #include "datasets/queries/placing.h"
 
 #include "datasets/databases/node_labels.h"
-#include "datasets/databases/typing.h"
+#include "datasets/databases/stored_column.h"
 #include "datasets/load/dataset.h"
 
 _Static_assert((int)MAX_GROUP_COLUMNS <= MAX_KEY_PARTS && (int)MAX_JOIN_KEYS <= MAX_KEY_PARTS,

@@ -2,7 +2,7 @@
  * and aggregate exchanges. */
 #pragma once
 
-#include "datasets/databases/node_note.h"
+#include "datasets/databases/stored_column.h"
 #include "datasets/read/text/records.h"
 #include "kernels/base/region.h"
 #include "mpi/query/column_hash.h"

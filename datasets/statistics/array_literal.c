@@ -1,4 +1,5 @@
-#include "datasets/statistics/array_literal.h"
+/* An array as PostgreSQL writes it: {1,"a b","say \"hi\""}. */
+#include "datasets/statistics/catalog.h"
 
 #include <stdlib.h>
 

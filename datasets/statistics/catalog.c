@@ -1,7 +1,5 @@
 #include "datasets/statistics/catalog.h"
 
-#include "datasets/statistics/array_literal.h"
-#include "datasets/statistics/export.h"
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/numbers.h"
 #include "mpi/relation/table.h"

@@ -1,4 +1,5 @@
-#include "datasets/statistics/estimated_profile.h"
+/* What storing a table by a key would do, judged from statistics. */
+#include "datasets/statistics/catalog.h"
 
 #include "datasets/databases/node_labels.h"
 #include "datasets/statistics/histogram.h"

@@ -1,4 +1,5 @@
-#include "datasets/statistics/export.h"
+/* The query that exports a database's statistics, and what it adds to pg_stats. */
+#include "datasets/statistics/catalog.h"
 
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"

@@ -1,7 +1,6 @@
 #include "datasets/statistics/histogram.h"
 
 #include "datasets/load/dataset.h"
-#include "datasets/statistics/ordinal.h"
 #include "kernels/base/key_index.h"
 #include "kernels/base/numbers.h"
 #include "mpi/relation/evenness.h"

@@ -3,7 +3,8 @@
  * remaining rows equally. */
 #pragma once
 
-#include "datasets/statistics/typed_column.h"
+#include "datasets/statistics/catalog.h"
+#include "datasets/values/integer.h"
 
 typedef struct {
     uint64_t key;
@@ -54,3 +55,41 @@ static inline uint64_t rounding_next(Rounding *rounding, double amount) {
     rounding->owed -= (double)whole;
     return whole;
 }
+
+/* ordinal.c: discrete values that can be enumerated: integers, and dates written as 2024-03-01. */
+
+typedef struct {
+    int64_t number; /* of a date, the days since 1970 */
+    bool is_date;
+} Ordinal;
+
+enum { ORDINAL_BYTES = INTEGER_BYTES };
+
+bool ordinal_parse(const char *text, Ordinal *ordinal);
+Span ordinal_spell(Ordinal ordinal, char room[ORDINAL_BYTES]);
+
+/* overlap.c: estimates which values two histograms share. Unless their ranges rule it out, a common
+ * value is assumed to have partners, and the side with fewer values to be contained in the other.
+ */
+
+typedef struct {
+    Side side; /* whose histogram has it as: */
+    const KnownValue *known;
+    const char *text;
+    double rows[SIDES];
+} SharedValue;
+
+/* A class of unlisted values, each of which has these rows. */
+typedef struct {
+    double count, rows[SIDES];
+} ValueClass;
+
+enum { IN_LEFT_ALONE = LEFT, IN_RIGHT_ALONE = RIGHT, IN_BOTH, VALUE_CLASSES };
+
+typedef struct {
+    SharedValue *known; /* the caller frees it */
+    size_t known_count;
+    ValueClass others[VALUE_CLASSES];
+} Overlap;
+
+Overlap overlap_of(const Histogram sides[SIDES]);

@@ -1,9 +1,9 @@
-#include "datasets/statistics/load_statistics.h"
+/* The two tables of a join as models, from their statistics. */
+#include "datasets/statistics/catalog.h"
 
-#include "datasets/databases/typing.h"
+#include "datasets/databases/stored_column.h"
 
-#include "datasets/statistics/estimated_profile.h"
-#include "datasets/statistics/overlap.h"
+#include "datasets/statistics/histogram.h"
 #include "kernels/base/numbers.h"
 #include "mpi/predict/modelled/join_histogram.h"
 

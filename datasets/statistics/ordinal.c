@@ -1,4 +1,5 @@
-#include "datasets/statistics/ordinal.h"
+/* Discrete values that can be enumerated: integers, and dates written as 2024-03-01. */
+#include "datasets/statistics/histogram.h"
 
 #include "datasets/values/moment.h"
 

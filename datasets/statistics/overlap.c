@@ -1,6 +1,6 @@
-#include "datasets/statistics/overlap.h"
+/* Estimates which values two histograms share. */
+#include "datasets/statistics/histogram.h"
 
-#include "datasets/statistics/ordinal.h"
 #include "kernels/base/key_index.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
-#include "datasets/statistics/typed_column.h"
+/* A column of the statistics, with its values read as those of a file's column would be. */
+#include "datasets/statistics/catalog.h"
 
-#include "datasets/databases/typing.h"
+#include "datasets/databases/stored_column.h"
 #include "datasets/load/dataset.h"
 #include "datasets/values/vocabulary.h"
 

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { EVENTS, ITEMS, KINDS };
+enum { EVENTS, ITEMS, ITEM_KINDS };
 enum { EVENTS_PER_ITEM = 8, KIND_COUNT = 500 };
 
 static void make_event(const BuiltinData *data, uint64_t number, Word *words) {
@@ -61,10 +61,10 @@ static void one_join(QueryBuilder *builder) {
 }
 
 static void two_joins(QueryBuilder *builder) {
-    sum_by(
-        builder,
-        builder_join(builder, JOIN_INNER, join_items(builder), "items.kind", KINDS, "kinds.kind"),
-        "kinds.family");
+    sum_by(builder,
+           builder_join(builder, JOIN_INNER, join_items(builder), "items.kind", ITEM_KINDS,
+                        "kinds.kind"),
+           "kinds.family");
 }
 
 typedef struct {

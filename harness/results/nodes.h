@@ -1,7 +1,7 @@
 /* What a record's nodes are. Empty if they are skewbench's own, numbered from 0. */
 #pragma once
 
-#include "datasets/databases/node_note.h"
+#include "datasets/databases/stored_column.h"
 #include "datasets/read/text/records.h"
 #include "harness/results/schema.h"
 

@@ -1,5 +1,5 @@
 /* Modelled predictions against exact ones, under seeded choices of every option of `predict`. */
-#include "datasets/databases/key_placement.h"
+#include "datasets/databases/database.h"
 #include "datasets/generate/generate.h"
 #include "datasets/generate/key_rules.h"
 #include "mpi/predict/modelled/key_class.h"

@@ -1,8 +1,6 @@
 /* Reading pg_stats, and what is concluded from it. */
-#include "datasets/statistics/array_literal.h"
-#include "datasets/statistics/estimated_profile.h"
-#include "datasets/statistics/export.h"
-#include "datasets/statistics/overlap.h"
+#include "datasets/statistics/catalog.h"
+#include "datasets/statistics/histogram.h"
 #include "tests/unit/support/support.h"
 
 #include <math.h>

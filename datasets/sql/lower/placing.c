@@ -1,6 +1,6 @@
 #include "datasets/sql/lower/placing.h"
 
-#include "datasets/databases/typing.h"
+#include "datasets/databases/stored_column.h"
 #include "datasets/sql/lower/encoding.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Copies a text file into DuckDB through our own reader, as text, and gives its columns the types
  * that the values have shown. */
-#include "datasets/databases/typing.h"
+#include "datasets/databases/stored_column.h"
 #include "datasets/duckdb/duck.h"
 #include "datasets/keys/column_type.h"
 #include "datasets/sql/tables/tables.h"

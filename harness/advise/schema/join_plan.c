@@ -2,7 +2,7 @@
  * each side stays, is hashed to other nodes, or is broadcast. */
 #include "harness/advise/schema/design.h"
 
-#include "datasets/databases/key_placement.h"
+#include "datasets/databases/database.h"
 #include "harness/advise/cost.h"
 #include "kernels/base/numbers.h"
 

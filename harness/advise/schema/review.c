@@ -1,6 +1,6 @@
 #include "harness/advise/inspect.h"
 
-#include "datasets/databases/typing.h"
+#include "datasets/databases/stored_column.h"
 #include "harness/advise/findings.h"
 #include "harness/advise/schema/design.h"
 #include "harness/advise/storage/inspection.h"

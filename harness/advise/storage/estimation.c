@@ -1,6 +1,6 @@
 #include "harness/advise/storage/inspection.h"
 
-#include "datasets/statistics/estimated_profile.h"
+#include "datasets/statistics/catalog.h"
 #include "kernels/base/numbers.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 #include "harness/advise/inspect.h"
-#include "datasets/statistics/export.h"
+#include "datasets/statistics/catalog.h"
 #include "harness/cli/commands.h"
 #include "harness/host/host_memory.h"
 #include "harness/host/pinning.h"

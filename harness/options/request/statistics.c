@@ -1,5 +1,5 @@
 /* The part of request.h that takes a join's tables from a database's statistics. */
-#include "datasets/statistics/load_statistics.h"
+#include "datasets/statistics/catalog.h"
 #include "harness/options/request/parts.h"
 
 Status request_check_statistics(const Request *request, Error *error) {
