@@ -1,4 +1,5 @@
-#include "datasets/profile/combine.h"
+/* Looks for columns that are even together, in a sample of rows. */
+#include "datasets/profile/scan.h"
 
 #include "datasets/keys/key.h"
 #include "kernels/base/memory.h"

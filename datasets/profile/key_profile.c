@@ -200,6 +200,32 @@ static uint64_t merge_shares(KeyProfile *profile) {
     return min_u64(values, profile->rows);
 }
 
+Evenness evenness_of(const uint64_t *node_rows, uint32_t nodes, uint32_t partitions) {
+    double total = 0;
+    double most = 0;
+    for (uint32_t node = 0; node < nodes; node++) {
+        total += (double)node_rows[node];
+        most = fmax(most, (double)node_rows[node]);
+    }
+    Evenness evenness = {0};
+    double mean = total / nodes;
+    double squares = 0;
+    for (uint32_t node = 0; node < nodes; node++) {
+        double rows = (double)node_rows[node];
+        uint32_t held = partitions / nodes + (node < partitions % nodes);
+        double due = total * held / partitions;
+        squares += (rows - mean) * (rows - mean);
+        evenness.empty_nodes += rows == 0;
+        evenness.off_nodes += fabs(rows - mean) > mean / 10;
+        evenness.is_uneven |= evenness_deviates(rows, due, nodes, REPORTING_TOLERANCE);
+    }
+    if (total > 0) {
+        evenness.skew_coefficient = nodes > 1 ? 100 * sqrt(squares / (nodes - 1)) / mean : 0;
+        evenness.idle_fraction = 1 - mean / most;
+    }
+    return evenness;
+}
+
 /* AnalyticDB's rule. NULL hashes like any other value, so here it counts as one. */
 static Verdict verdict_of(const KeyProfile *profile, uint64_t values) {
     uint64_t partitions = max_u64(profile->layout.partitions, 1);

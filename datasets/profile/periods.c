@@ -1,4 +1,5 @@
-#include "datasets/profile/periods.h"
+/* Second-level partitions: a table's rows by the day, or other period, that a column names. */
+#include "datasets/profile/scan.h"
 
 #include "datasets/values/decimal.h"
 #include "datasets/values/moment.h"

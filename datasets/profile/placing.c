@@ -1,4 +1,5 @@
-#include "datasets/profile/placing.h"
+/* How the rows of a profiled table find their nodes: by a node column, or by a database's hash. */
+#include "datasets/profile/scan.h"
 
 #include <stdio.h>
 #include <stdlib.h>

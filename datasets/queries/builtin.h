@@ -3,9 +3,9 @@
 #pragma once
 
 #include "datasets/generate/zipf.h"
-#include "datasets/queries/column_frequencies.h"
 #include "datasets/queries/loaded_query.h"
 #include "kernels/base/text.h"
+#include "mpi/query/modelled/frequencies.h"
 
 enum { MOST_BUILTIN_TABLES = 4, MOST_BUILTIN_COLUMNS = 5 };
 
@@ -106,3 +106,16 @@ size_t builder_aggregate(QueryBuilder *builder, size_t input, const char *const 
 void builder_pad(QueryBuilder *builder, const char *column, Word word);
 void builder_result(QueryBuilder *builder, const char *name, Function function,
                     const char *argument);
+
+/* column_frequencies.c: how often the built-in queries' columns have each value, for modelled
+ * predictions. */
+
+/* The distribution of `first` plus a builtin_draw. */
+Frequencies frequencies_even(Word first, uint64_t count);
+
+/* The distribution of a builtin_key that is one of the first `hot` for this share of the rows,
+ * and uniform for the others. */
+Frequencies frequencies_hot(uint64_t hot, double share, uint64_t count);
+
+/* The distribution of builtin_zipf_key. */
+Frequencies frequencies_zipf(const Zipf *zipf);

@@ -1,6 +1,6 @@
-#include "datasets/queries/column_frequencies.h"
-
+/* How often the built-in queries' columns have each value, for modelled predictions. */
 #include "datasets/queries/builtin.h"
+
 #include "kernels/base/numbers.h"
 #include "mpi/predict/modelled/key_class.h"
 #include "mpi/query/modelled/key_distribution.h"

@@ -1,4 +1,6 @@
-#include "datasets/queries/placing.h"
+/* A database's placement of a query's rows: the hash with which each scan is stored, and each join
+ * and aggregate exchanges. */
+#include "datasets/queries/loaded_query.h"
 
 #include "datasets/databases/node_labels.h"
 #include "datasets/databases/stored_column.h"

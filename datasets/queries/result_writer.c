@@ -1,4 +1,5 @@
-#include "datasets/queries/result_writer.h"
+/* Writes a query's result as CSV or as Parquet. */
+#include "datasets/queries/loaded_query.h"
 
 #include "datasets/duckdb/duck.h"
 #include "datasets/values/decimal.h"

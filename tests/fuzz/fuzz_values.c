@@ -1,7 +1,7 @@
 /* Reads any bytes as a key of each kind, as a period and as a suite's lines. A key's spelling must
  * read as itself. */
 #include "datasets/keys/reading.h"
-#include "datasets/profile/periods.h"
+#include "datasets/profile/scan.h"
 #include "datasets/values/moment.h"
 #include "harness/suite/sweep.h"
 

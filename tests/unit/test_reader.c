@@ -1,6 +1,6 @@
 /* The file reader: known forms, random tables written in every dialect, and random bytes. */
 #include "datasets/keys/column_type.h"
-#include "datasets/profile/periods.h"
+#include "datasets/profile/scan.h"
 #include "harness/suite/sweep.h"
 #include "kernels/base/memory.h"
 #include "tests/unit/support/reading.h"

@@ -1,4 +1,4 @@
-#include "datasets/profile/evenness.h"
+#include "datasets/profile/key_profile.h"
 #include "datasets/profile/value_counts.h"
 #include "harness/results/samples.h"
 #include "tests/unit/support/support.h"
