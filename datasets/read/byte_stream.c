@@ -1,4 +1,5 @@
-#include "datasets/read/byte_stream.h"
+/* The bytes of one file, which may be compressed with gzip or zstd. */
+#include "datasets/read/source.h"
 
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"

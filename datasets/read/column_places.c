@@ -1,4 +1,5 @@
-#include "datasets/read/column_places.h"
+/* Where the chosen columns of a table are in one of its parts. */
+#include "datasets/read/table_file.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,6 @@
-#include "datasets/read/parts.h"
+/* The files that make up a table, and the columns that their folders' names give them, as in
+ * sales/year=2024/region=EU/part-0.csv. */
+#include "datasets/read/source.h"
 
 #include "datasets/values/vocabulary.h"
 

@@ -1,9 +1,30 @@
 /* The bytes of a table: a file, a folder of files, or standard input, compressed or not. */
 #pragma once
 
-#include "datasets/read/byte_stream.h"
 #include "datasets/read/text/records.h"
 #include "kernels/base/status.h"
+
+/* byte_stream.c: the bytes of one file, which may be compressed with gzip or zstd. Every byte of a
+ * compressed file must belong to a whole, sound member. */
+
+typedef struct ByteStream ByteStream;
+
+/* Takes over the descriptor. */
+ByteStream *byte_stream_open(int descriptor, const char *path);
+
+/* The size of an ordinary file that is not compressed, and otherwise 0. A pipe is not opened. */
+uint64_t byte_stream_plain_size(const char *path);
+
+/* Such a file from `offset` on. */
+ByteStream *byte_stream_open_plain(int descriptor, uint64_t offset);
+
+/* Returns less than `size` only at the end of the file, or when it sets `problem`. */
+size_t byte_stream_read(ByteStream *stream, char *bytes, size_t size, const char **problem);
+
+/* Takes NULL too. */
+void byte_stream_close(ByteStream *stream);
+
+/* source.c */
 
 /* Is shown each entry, hidden or not, of each folder from `root` down. */
 typedef Status EntryCheck(const char *root, const char *folder, const char *name, Error *error);
@@ -42,3 +63,34 @@ void source_close(Source *source);
 char *source_make_rereadable(const char *path, Error *error);
 
 const char *source_name(const char *path);
+
+/* parts.c: the files that make up a table, and the columns that their folders' names give them, as
+ * in sales/year=2024/region=EU/part-0.csv. */
+
+typedef struct {
+    Strings paths;
+    size_t root_length; /* what the paths share, whose folders name no columns */
+    size_t skipped;     /* manifests, checksums and the like */
+} Parts;
+
+/* The data files of `path`, in order of name. "-" is standard input. Free them even after an error.
+ */
+Status parts_list(const char *path, Parts *parts, Error *error);
+
+/* Exporters leave some parts empty, so the largest says most. `other_than` may be SIZE_MAX. */
+size_t parts_largest(const Parts *parts, size_t other_than);
+
+/* Adds the columns in a part's path, outermost first. A NULL is an empty value. */
+void parts_folder_columns(const Parts *parts, size_t index, Strings *names, Strings *values);
+
+/* table_format.c: table formats, such as Delta and Iceberg, keep deleted, replaced and uncommitted
+ * rows in their folders, and a log that says which files count. Reading every file would give other
+ * rows than the table has, so such a folder is recognised and refused. */
+
+/* Fails if `name`, an entry of `folder`, shows that the folder holds a table in such a format.
+ * `table` is the path that the user gave. */
+Status table_format_check_entry(const char *table, const char *folder, const char *name,
+                                Error *error);
+
+/* Fails if the folder `table` lies within such a table, as its data folder or a partition does. */
+Status table_format_check_parents(const char *table, Error *error);

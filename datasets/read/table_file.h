@@ -3,9 +3,11 @@
 #pragma once
 
 #include "datasets/read/parquet/parquet.h"
-#include "datasets/read/parts.h"
+#include "datasets/read/source.h"
 #include "datasets/read/text/outline.h"
+#include "datasets/read/text/records.h"
 #include "datasets/values/value.h"
+#include "kernels/base/status.h"
 
 typedef struct {
     const char *name; /* for messages */
@@ -65,3 +67,49 @@ void table_file_close(TableFile *file);
 
 /* The table that a path is named after: orders for /data/orders.csv.gz. The caller frees it. */
 char *table_file_table_name(const char *path);
+
+/* column_places.c: where the chosen columns of a table are in one of its parts. */
+
+static const size_t IN_FOLDER_NAME = SIZE_MAX;
+
+/* Both arrays are by choice. */
+typedef struct {
+    size_t *fields;   /* its place among the part's own columns, or IN_FOLDER_NAME */
+    Value *constants; /* the value of each that is in a folder's name */
+    Strings folder_values;
+} ColumnPlaces;
+
+/* Finds them among the part's `names` or, if that is NULL, by position; or else in its path. Free
+ * them even after an error. */
+Status column_places_find(ColumnPlaces *places, const TableFile *file, size_t part,
+                          const Strings *names, const size_t *columns, size_t count, Error *error);
+void column_places_free(ColumnPlaces *places);
+
+/* The value that a folder's name gives its column. */
+Value column_places_folder_value(const FileOptions *options, bool is_parquet, Span text);
+
+/* table_names.c: finds the table that a user means, among several. */
+
+typedef struct {
+    const char *schema, *name; /* the schema may be empty */
+    Strings columns;
+} NamedTable;
+
+typedef struct {
+    NamedTable *items;
+    size_t count, capacity;
+    const char *source; /* for messages: where the tables come from */
+} NamedTables;
+
+/* `written` is NAME or SCHEMA.NAME, with or without SQL's quotes. Letter case, and then the schema
+ * public, decide only between several that fit. Returns tables->count after an error. */
+size_t named_tables_find(const NamedTables *tables, Span written, Error *error);
+
+/* Likewise, or by its position from 1. Returns the number of columns if there is none. */
+size_t named_table_column(const NamedTable *table, const char *written);
+
+void named_table_refuse_column(const NamedTable *table, const char *written, Error *error);
+
+/* The places of a comma-separated list of columns, of which there may be `most`. */
+size_t named_table_columns(const NamedTable *table, const char *list, size_t *columns, size_t most,
+                           Error *error);

@@ -1,6 +1,6 @@
 /* Table formats, such as Delta and Iceberg, keep deleted, replaced and uncommitted rows in their
  * folders, and a log that says which files count. */
-#include "datasets/read/parts.h"
+#include "datasets/read/source.h"
 
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/numbers.h"

@@ -1,4 +1,5 @@
-#include "datasets/read/table_names.h"
+/* Finds the table that a user means, among several. */
+#include "datasets/read/table_file.h"
 
 #include "datasets/read/text/dialect.h"
 

@@ -7,7 +7,6 @@
 #include "datasets/load/spool.h"
 #include "datasets/profile/key_profile.h"
 #include "datasets/read/table_file.h"
-#include "datasets/read/table_names.h"
 #include "datasets/read/text/records.h"
 #include "kernels/base/region.h"
 #include "kernels/base/status.h"

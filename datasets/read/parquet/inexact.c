@@ -1,4 +1,5 @@
-#include "datasets/read/parquet/inexact.h"
+/* The columns of Parquet files that DuckDB cannot read exactly. */
+#include "datasets/read/parquet/parquet.h"
 
 #include "datasets/duckdb/duck.h"
 

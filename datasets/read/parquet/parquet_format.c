@@ -3,8 +3,8 @@
  * value has one key in either format. */
 #include "datasets/read/split.h"
 
-#include "datasets/read/column_places.h"
-#include "datasets/read/parquet/parquet_text.h"
+#include "datasets/read/parquet/parquet.h"
+#include "datasets/read/table_file.h"
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/numbers.h"
 

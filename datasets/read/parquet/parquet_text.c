@@ -1,4 +1,5 @@
-#include "datasets/read/parquet/parquet_text.h"
+/* The text of Parquet's commonest typed values, as DuckDB's cast to VARCHAR gives it. */
+#include "datasets/read/parquet/parquet.h"
 
 #include "datasets/values/integer.h"
 #include "kernels/base/numbers.h"

@@ -1,6 +1,6 @@
 /* Aligned tables whose lines are drawn with Unicode's box characters, as by psql's `\pset linestyle
  * unicode`. */
-#include "datasets/read/text/ruler.h"
+#include "datasets/read/text/records.h"
 
 #include "datasets/values/scanning.h"
 

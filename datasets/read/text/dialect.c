@@ -2,7 +2,7 @@
  * row, and cuts the rows below it to the same width. */
 #include "datasets/read/text/dialect.h"
 
-#include "datasets/read/text/ruler.h"
+#include "datasets/read/text/records.h"
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"

@@ -1,4 +1,6 @@
-#include "datasets/read/text/non_rows.h"
+/* Lines among and below the rows that are not rows: repeated headers, rules, footers, totals,
+ * trailers, comments and notes. */
+#include "datasets/read/text/outline.h"
 
 #include "datasets/values/scanning.h"
 #include "datasets/values/vocabulary.h"

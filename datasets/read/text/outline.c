@@ -2,7 +2,6 @@
  * a number there is data. */
 #include "datasets/read/text/outline.h"
 
-#include "datasets/read/text/non_rows.h"
 #include "datasets/values/moment.h"
 #include "datasets/values/number.h"
 #include "datasets/values/uuid.h"

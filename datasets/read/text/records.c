@@ -1,6 +1,5 @@
 #include "datasets/read/text/records.h"
 
-#include "datasets/read/text/ruler.h"
 #include "kernels/base/memory.h"
 
 #include <stdlib.h>

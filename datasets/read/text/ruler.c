@@ -1,4 +1,5 @@
-#include "datasets/read/text/ruler.h"
+/* Tables that a client printed for the eye: psql, mysql, sqlcmd, Spark's show(), Markdown. */
+#include "datasets/read/text/records.h"
 
 #include "datasets/values/vocabulary.h"
 

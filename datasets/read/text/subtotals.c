@@ -1,5 +1,5 @@
 /* Totals above or among the rows, as spreadsheets and ROLLUP write them. */
-#include "datasets/read/text/non_rows.h"
+#include "datasets/read/text/outline.h"
 
 #include "datasets/values/vocabulary.h"
 

@@ -1,7 +1,7 @@
 /* Turns the records of a split of text into rows of values, and leaves out those that are none. */
 #include "datasets/read/text/text_reading.h"
 
-#include "datasets/read/text/non_rows.h"
+#include "datasets/read/text/outline.h"
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/numbers.h"
 

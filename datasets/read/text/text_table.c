@@ -1,4 +1,6 @@
-#include "datasets/read/text/text_table.h"
+/* A table of delimited text, cut into splits: a plain file into ranges of bytes, while a compressed
+ * file or a pipe stays whole. */
+#include "datasets/read/text/text_reading.h"
 
 #include "kernels/base/heartbeat.h"
 

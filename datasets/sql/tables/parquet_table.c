@@ -1,6 +1,6 @@
 /* DuckDB reads Parquet itself. We list the files, and give folders' names their columns, so that a
  * folder means the same as in every other command. */
-#include "datasets/read/column_places.h"
+#include "datasets/read/table_file.h"
 #include "datasets/sql/tables/tables.h"
 
 #include <strings.h>

@@ -1,7 +1,7 @@
 /* The user's tables, each of which becomes a view of its name in DuckDB. */
 #pragma once
 
-#include "datasets/read/parquet/inexact.h"
+#include "datasets/read/parquet/parquet.h"
 #include "datasets/sql/request.h"
 #include "datasets/sql/syntax.h"
 #include "datasets/sql/tables/typing.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "datasets/load/dataset.h"
-#include "datasets/read/table_names.h"
+#include "datasets/read/table_file.h"
 #include "kernels/rows/row.h"
 
 typedef enum { CAST_NONE, CAST_TO_TEXT, CAST_TO_NUMBER } KeyCast;
