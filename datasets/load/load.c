@@ -4,8 +4,8 @@
 #include "datasets/load/steps.h"
 #include "kernels/base/numbers.h"
 #include "mpi/predict/key_counts.h"
-#include "mpi/predict/modelled/weighted.h"
-#include "mpi/relation/colocation.h"
+#include "mpi/predict/modelled/join_histogram.h"
+#include "mpi/relation/store.h"
 
 #include <stdlib.h>
 

@@ -10,8 +10,8 @@
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
+#include "mpi/comm/cluster.h"
 #include "mpi/comm/launcher.h"
-#include "mpi/comm/watchdog.h"
 
 #include <errno.h>
 #include <locale.h>

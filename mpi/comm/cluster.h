@@ -112,3 +112,10 @@ Bytes cluster_shuffle(const Cluster *cluster, const void *items, size_t item_siz
  * in the order they had. */
 Bytes cluster_send_to_ranks(const Cluster *cluster, const void *items, size_t item_size,
                             size_t count, const uint32_t *ranks);
+
+/* watchdog.c: ends the job when no rank makes progress. A cut link or a hung host would otherwise
+ * leave MPI waiting for ever. */
+
+/* Collective over all ranks; cluster_stop ends it. `on_stall` is called on another thread, where
+ * MPI is forbidden, and must end the process. */
+void watchdog_start(unsigned seconds, void (*on_stall)(unsigned seconds));

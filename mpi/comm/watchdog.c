@@ -2,11 +2,10 @@
  * Such a sign is the end of the wait, or a heartbeat: an empty message from a rank that is still
  * working. A rank sends heartbeats only after a whole tick without a collective, so a usual run
  * has none. */
-#include "mpi/comm/watchdog.h"
+#include "mpi/comm/cluster.h"
 
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/memory.h"
-#include "mpi/comm/cluster.h"
 #include "mpi/comm/waiting.h"
 
 #include <math.h>

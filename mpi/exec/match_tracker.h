@@ -8,7 +8,7 @@
 
 #include "kernels/base/arena.h"
 #include "kernels/base/meter.h"
-#include "mpi/plan/memory/match_bits.h"
+#include "mpi/plan/memory/budget.h"
 
 /* For one side. */
 typedef struct {

@@ -6,10 +6,7 @@
 #include "kernels/base/key_index.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/plan/sample.h"
-#include "mpi/plan/sampling/overlap.h"
-#include "mpi/plan/sampling/recount.h"
-#include "mpi/plan/sampling/risk.h"
+#include "mpi/plan/sampling/sample.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -55,7 +55,7 @@ typedef struct {
     uint32_t ranking; /* its number among the rankings, from 1; 0 without */
 } KeyFacts;
 
-/* Describes the recount (sampling/recount.h), which follows the sample. */
+/* Describes the recount (sampling/recount.c), which follows the sample. */
 typedef struct {
     uint64_t strides[SIDES]; /* it counts one row in so many; 0 for none */
     bool ranks, weighs_buckets;

@@ -2,7 +2,7 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/plan/memory/match_bits.h"
+#include "mpi/plan/memory/budget.h"
 
 #include <math.h>
 #include <stdlib.h>

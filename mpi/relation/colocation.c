@@ -1,7 +1,7 @@
 /* Each row reports its node to the rank that owns its key, which compares it with the first node
  * that was reported for the key. The keys are taken a slice at a time if they would not fit in
  * memory. */
-#include "mpi/relation/colocation.h"
+#include "mpi/relation/store.h"
 
 #include "kernels/base/key_index.h"
 #include "kernels/base/list.h"

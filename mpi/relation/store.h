@@ -30,3 +30,10 @@ void store_rows(const Cluster *cluster, Table *table, const NewRow *rows, size_t
 /* Puts each shard in order of id, which is quick if its rows arrived in long runs, and sets
  * `total_rows` and the format's size. Collective. */
 void store_close(const Cluster *cluster, Table *table);
+
+/* colocation.c: tells whether a database has stored two tables by their join keys, from where their
+ * rows are. */
+
+/* If every key has all its rows, of both tables, on one node, says so in their distributions. Keeps
+ * to about `memory` on a rank. Collective. */
+void colocation_observe(const Cluster *cluster, Table tables[SIDES], uint64_t memory);

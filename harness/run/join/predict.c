@@ -4,7 +4,7 @@
 #include "harness/host/host_memory.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"
-#include "mpi/plan/memory/needed_limit.h"
+#include "mpi/plan/memory/budget.h"
 #include "mpi/predict/predict.h"
 
 #include <stdlib.h>

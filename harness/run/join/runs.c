@@ -4,7 +4,7 @@
 #include "harness/run/timing.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"
-#include "mpi/plan/memory/needed_limit.h"
+#include "mpi/plan/memory/budget.h"
 #include "mpi/verify/verify.h"
 
 #include <omp.h>

@@ -11,7 +11,7 @@
 
 #include "kernels/base/memory.h"
 #include "mpi/plan/cost/forecast.h"
-#include "mpi/plan/memory/match_bits.h"
+#include "mpi/plan/memory/budget.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "mpi/plan/cost/stage.h"
 
 #include "kernels/base/numbers.h"
-#include "mpi/plan/memory/match_bits.h"
-#include "mpi/plan/sample.h"
+#include "mpi/plan/memory/budget.h"
+#include "mpi/plan/sampling/sample.h"
 
 #include <assert.h>
 #include <string.h>

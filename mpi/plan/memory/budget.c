@@ -13,7 +13,6 @@
 
 #include "kernels/base/numbers.h"
 #include "kernels/join/local_join.h"
-#include "mpi/plan/memory/match_bits.h"
 
 #include <assert.h>
 #include <math.h>

@@ -7,7 +7,9 @@
 #pragma once
 
 #include "kernels/join/partitioner.h"
+#include "mpi/plan/join_spec.h"
 #include "mpi/plan/memory/exchange_shape.h"
+#include "mpi/plan/plan.h"
 #include "mpi/plan/semantics.h"
 
 /* The most that a build row takes: the row, its share of a hash table, and a match flag. */
@@ -54,3 +56,20 @@ bool budget_may_reverse(const Budget *budget, RowVolume built);
 /* Whether the build side is small and entirely local, so that it is neither partitioned nor
  * copied. */
 bool budget_builds_in_place(const Budget *budget, const Plan *plan);
+
+/* match_bits.c: outer, semi and anti joins must know whether any copy of a row found a partner, so
+ * the ranks OR a bitmap of matches (mpi/exec/match_tracker.h). These functions give its size. */
+
+/* The 64-bit words of a side's bitmap: a bit for each row if the whole side is copied, and
+ * otherwise one for each hot key. Zero if the side needs none. */
+size_t match_bits_words(const Plan *plan, const Semantics *semantics, Side side);
+
+/* The bytes that each node sends, and receives, to OR the bitmaps and any Bloom filter. */
+uint64_t match_bits_traffic(const Plan *plan, const Semantics *semantics);
+
+/* needed_limit.c: finds the memory limit to suggest when a join does not fit. */
+
+/* Returns the join's own limit if it fits, and otherwise about the least limit that does. A
+ * plan's sample and filter grow with the limit, so the join is planned again for each limit that
+ * is tried. Collective. */
+uint64_t needed_limit(const Cluster *cluster, const Table tables[SIDES], JoinSpec spec);

@@ -1,4 +1,6 @@
-#include "mpi/plan/memory/match_bits.h"
+/* Outer, semi and anti joins must know whether any copy of a row found a partner, so the ranks OR a
+ * bitmap of matches (mpi/exec/match_tracker.h). */
+#include "mpi/plan/memory/budget.h"
 
 #include "kernels/base/bits.h"
 

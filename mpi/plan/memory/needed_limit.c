@@ -1,6 +1,6 @@
-#include "mpi/plan/memory/needed_limit.h"
-
+/* Finds the memory limit to suggest when a join does not fit. */
 #include "mpi/plan/memory/budget.h"
+
 #include "mpi/plan/strategy.h"
 
 uint64_t needed_limit(const Cluster *cluster, const Table tables[SIDES], JoinSpec spec) {

@@ -1,13 +1,12 @@
 /* Two samples would seldom hold the same rare key, so one table is sampled and all of the other is
  * looked up in the sample. */
-#include "mpi/plan/sampling/overlap.h"
+#include "mpi/plan/sampling/sample.h"
 
 #include "kernels/base/key_index.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/join/hash_table.h"
 #include "kernels/simd/loops.h"
-#include "mpi/plan/sample.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,5 @@
-#include "mpi/plan/sampling/recount.h"
+/* A second, more precise count after the sample has listed the frequent keys. */
+#include "mpi/plan/sampling/sample.h"
 
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/list.h"
@@ -6,8 +7,6 @@
 #include "kernels/base/numbers.h"
 #include "kernels/join/hash_table.h"
 #include "kernels/simd/loops.h"
-#include "mpi/plan/sample.h"
-#include "mpi/plan/sampling/risk.h"
 
 #include <math.h>
 #include <omp.h>

@@ -6,7 +6,7 @@
  *   overload = sqrt(2 ln(10 P)) * sqrt(variance) / a node's even share
  *
  * and a recount is taken if that exceeds RISKED_OVERLOAD. */
-#include "mpi/plan/sampling/risk.h"
+#include "mpi/plan/sampling/sample.h"
 
 #include "kernels/base/numbers.h"
 #include "mpi/plan/packing.h"

@@ -1,4 +1,6 @@
-#include "mpi/predict/modelled/bulk_route.h"
+/* Routes whole sets of a modelled table's rows, and adds their work to the nodes that store them
+ * and to those that receive them. */
+#include "mpi/predict/modelled/routing.h"
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"

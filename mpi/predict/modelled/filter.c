@@ -1,6 +1,6 @@
 /* One frequent key that passes the filter may decide a node's load, so the real Bloom filter is
  * built whenever that is cheap. */
-#include "mpi/predict/modelled/filter.h"
+#include "mpi/predict/modelled/routing.h"
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"

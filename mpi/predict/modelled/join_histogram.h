@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mpi/predict/modelled/modelled_table.h"
+#include "mpi/relation/table.h"
 
 typedef struct {
     uint64_t key;
@@ -29,3 +30,9 @@ typedef struct {
  * since each of them may be hot. */
 void join_histogram_tables(const JoinHistogram *histogram, uint32_t nodes, uint64_t seed,
                            Table tables[SIDES]);
+
+/* weighted.c: makes modelled tables from loaded ones, in which each line of a histogram file is one
+ * row with a weight. */
+
+/* Replaces both tables. One of them may have plain rows. */
+void weighted_tables_model(Table tables[SIDES], uint64_t seed);

@@ -5,8 +5,6 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/rows/word.h"
-#include "mpi/predict/modelled/recount.h"
-#include "mpi/predict/modelled/sampling.h"
 #include "mpi/predict/modelled/storage.h"
 #include "mpi/relation/store.h"
 

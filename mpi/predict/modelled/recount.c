@@ -1,4 +1,5 @@
-#include "mpi/predict/modelled/recount.h"
+/* Lets the real recount read a modelled table. */
+#include "mpi/predict/modelled/storage.h"
 
 #include "mpi/predict/modelled/modelled_table.h"
 

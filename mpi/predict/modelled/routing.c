@@ -4,8 +4,6 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/predict/modelled/bulk_route.h"
-#include "mpi/predict/modelled/filter.h"
 
 #include <stdlib.h>
 

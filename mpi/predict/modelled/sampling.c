@@ -1,4 +1,5 @@
-#include "mpi/predict/modelled/sampling.h"
+/* Lets the real sampler read a modelled table. */
+#include "mpi/predict/modelled/storage.h"
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"

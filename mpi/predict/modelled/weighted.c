@@ -1,4 +1,6 @@
-#include "mpi/predict/modelled/weighted.h"
+/* Makes modelled tables from loaded ones, in which each line of a histogram file is one row with a
+ * weight. */
+#include "mpi/predict/modelled/join_histogram.h"
 
 #include "mpi/predict/modelled/modelled_table.h"
 #include "mpi/relation/store.h"

@@ -3,8 +3,7 @@
 #include "mpi/query/operators/join.h"
 
 #include "mpi/exec/hash_join.h"
-#include "mpi/plan/memory/match_bits.h"
-#include "mpi/plan/memory/needed_limit.h"
+#include "mpi/plan/memory/budget.h"
 #include "mpi/plan/strategy.h"
 #include "mpi/query/heavy_values.h"
 

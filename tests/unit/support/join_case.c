@@ -4,9 +4,9 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/exec/join.h"
-#include "mpi/plan/memory/needed_limit.h"
+#include "mpi/plan/memory/budget.h"
 #include "mpi/predict/predict.h"
-#include "mpi/relation/colocation.h"
+#include "mpi/relation/store.h"
 #include "mpi/verify/verify.h"
 
 #include <omp.h>

@@ -1,4 +1,4 @@
-#include "mpi/plan/sample.h"
+#include "mpi/plan/sampling/sample.h"
 
 #include "kernels/base/list.h"
 #include "kernels/base/memory.h"
