@@ -3,7 +3,7 @@
 #include "harness/calibrate/links.h"
 #include "harness/calibrate/trials.h"
 #include "harness/host/host_memory.h"
-#include "harness/host/run_queue.h"
+#include "harness/host/system_file.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"

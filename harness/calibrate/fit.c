@@ -7,7 +7,7 @@
  *
  * subject to r >= LEAST_SHARE * g. The penalty decides the rates of steps that always occur
  * together. */
-#include "harness/calibrate/fit.h"
+#include "harness/calibrate/trials.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "harness/cli/generated_tables.h"
 
-#include "harness/host/shared_file.h"
+#include "harness/host/whole_file.h"
 #include "harness/results/file_kinds.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"

@@ -1,6 +1,6 @@
-#include "harness/host/cgroup.h"
-
+/* The limits that Linux's control groups put on this process. */
 #include "harness/host/system_file.h"
+
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 

@@ -1,4 +1,5 @@
-#include "harness/host/cores.h"
+/* Chooses a processor for each thread of each rank on a host. */
+#include "harness/host/pinning.h"
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"

@@ -1,6 +1,5 @@
 #include "harness/host/host_memory.h"
 
-#include "harness/host/cgroup.h"
 #include "harness/host/system_file.h"
 #include "kernels/base/numbers.h"
 

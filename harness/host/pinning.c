@@ -1,7 +1,6 @@
 #include "harness/host/pinning.h"
 
-#include "harness/host/cgroup.h"
-#include "harness/host/cores.h"
+#include "harness/host/system_file.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"

@@ -1,5 +1,4 @@
-#include "harness/host/run_queue.h"
-
+/* Detects whether other processes disturbed a measurement. */
 #include "harness/host/system_file.h"
 
 #include <stdlib.h>

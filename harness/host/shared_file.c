@@ -1,4 +1,5 @@
-#include "harness/host/shared_file.h"
+/* A file that all ranks and threads write at once, so that no rank has to gather the rows. */
+#include "harness/host/whole_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

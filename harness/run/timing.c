@@ -1,6 +1,6 @@
 #include "harness/run/timing.h"
 
-#include "harness/host/run_queue.h"
+#include "harness/host/system_file.h"
 
 typedef struct {
     const Cluster *cluster;

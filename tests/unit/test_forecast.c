@@ -1,6 +1,6 @@
 /* The model of time, on work whose time can be worked out by hand, and the fit of its rates. */
 #include "harness/calibrate/calibration.h"
-#include "harness/calibrate/fit.h"
+#include "harness/calibrate/trials.h"
 #include "mpi/plan/cost/stage.h"
 #include "tests/unit/support/random.h"
 

@@ -1,7 +1,7 @@
 /* Pinning on described machines, and memory limits in described cgroups. */
-#include "harness/host/cgroup.h"
-#include "harness/host/cores.h"
 #include "harness/host/host_memory.h"
+#include "harness/host/pinning.h"
+#include "harness/host/system_file.h"
 #include "tests/unit/support/support.h"
 
 #include <stdlib.h>

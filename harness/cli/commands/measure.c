@@ -1,7 +1,7 @@
 /* The commands `join` and `query`. */
 #include "harness/advise/diagnose.h"
 #include "harness/cli/commands.h"
-#include "harness/host/shared_file.h"
+#include "harness/host/whole_file.h"
 #include "harness/report/report.h"
 #include "harness/results/figures.h"
 #include "harness/results/file_kinds.h"

@@ -1,5 +1,4 @@
 #include "harness/cli/commands.h"
-#include "harness/host/cores.h"
 #include "harness/host/pinning.h"
 #include "harness/options/options.h"
 #include "kernels/base/memory.h"

@@ -1,7 +1,7 @@
 /* Writes a join's output rows as CSV. */
 #include "harness/run/join/join.h"
 
-#include "harness/host/shared_file.h"
+#include "harness/host/whole_file.h"
 #include "kernels/base/format.h"
 
 #include <string.h>
