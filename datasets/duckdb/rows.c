@@ -1,5 +1,4 @@
-/* A statement's result, which arrives in batches as it is computed: *     DuckRows rows;
- * duck_query(duck, sql, &rows, error); while (duck_rows_next(&rows, error)) { ... */
+/* A statement's result, which arrives in batches as it is computed. */
 #include "datasets/duckdb/duck.h"
 
 #include "datasets/duckdb/library.h"

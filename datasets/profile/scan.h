@@ -121,7 +121,7 @@ Status profile_placing_fix_type(ProfilePlacing *placing, const TableFile *file, 
 void profile_placing_describe(const ProfilePlacing *placing, const TableFile *file,
                               KeyProfile *key);
 
-/* scan.c */
+/* scan.c: the pass itself. */
 
 #define NO_COLUMN SIZE_MAX
 

@@ -79,7 +79,7 @@ void result_writer_put(ResultWriter *writer, Span text);
 /* Completes the file, unless there has been an error, and frees the writer's memory. */
 Status result_writer_close(ResultWriter *writer);
 
-/* loaded_query.c */
+/* loaded_query.c: the query and its source. */
 
 /* The root's rows on the coordinator, in no order: row by row, a word for each of the outputs. */
 typedef struct {

@@ -1,4 +1,5 @@
-/* The bytes of a table: a file, a folder of files, or standard input, compressed or not. */
+/* The files of a table and their bytes: a file, a folder of files, or standard input, compressed or
+ * not. */
 #pragma once
 
 #include "datasets/read/text/records.h"
@@ -24,7 +25,7 @@ size_t byte_stream_read(ByteStream *stream, char *bytes, size_t size, const char
 /* Takes NULL too. */
 void byte_stream_close(ByteStream *stream);
 
-/* source.c */
+/* source.c: lists a path's files, and reads one in blocks. */
 
 /* Is shown each entry, hidden or not, of each folder from `root` down. */
 typedef Status EntryCheck(const char *root, const char *folder, const char *name, Error *error);

@@ -25,7 +25,7 @@ void fit_rates(const Equations *equations, double step_seconds[STEPS]);
 
 double equation_seconds(const Equation *equation, const double step_seconds[STEPS]);
 
-/* trials.c */
+/* trials.c, join_trials.c and query_trials.c: run the trials. */
 
 /* What the trials share. */
 typedef struct {

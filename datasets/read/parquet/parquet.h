@@ -25,7 +25,7 @@ const char *inexact_columns_reason(const InexactColumns *inexact, const char *co
 
 void inexact_columns_free(InexactColumns *inexact);
 
-/* parquet.c */
+/* parquet.c: a file and its schema. */
 
 typedef enum {
     COLUMN_UNDECLARED, /* as all are in a file of text */

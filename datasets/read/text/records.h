@@ -41,7 +41,7 @@ bool box_starts(Span text);
 /* Likewise its lower left corner. */
 bool box_ends(Span text);
 
-/* records.c */
+/* records.c: the parser. */
 
 enum { MAX_COLUMNS = 16384, MAX_RECORD_BYTES = 64 << 20 };
 

@@ -1,5 +1,4 @@
-/* The reading of one split of text: text_format.c finds its records, and table_rows.c turns them
- * into rows. */
+/* How the splits of a table of text are read. Private to this folder. */
 #pragma once
 
 #include "datasets/read/split.h"
@@ -50,7 +49,7 @@ TextPart *text_table_part(const TextTable *table, size_t index, Error *error);
 
 void text_table_close_parts_before(TextTable *table, size_t first_part);
 
-/* text_reading.c */
+/* table_rows.c: turns the records of one split, which text_format.c finds, into rows. */
 
 typedef struct {
     const TextPart *part;

@@ -1,4 +1,4 @@
-/* Routes the rows of modelled tables. */
+/* Routes the rows of modelled tables. Only modelled_route_all is for use outside this folder. */
 #pragma once
 
 #include "kernels/join/bloom.h"
