@@ -15,21 +15,21 @@ static uint64_t *row_at(const RowSample *sample, size_t row) {
     return sample->rows + row * (sample->columns + 1);
 }
 
-uint64_t *row_sample_place(RowSample *sample, uint64_t lot) {
+uint64_t *row_sample_place(RowSample *sample, uint64_t priority) {
     while (sample->count == sample->capacity) {
         sample->zeros++;
         sample->count = 0;
         for (size_t row = 0; row < sample->capacity; row++) {
             if (row_sample_wants(sample, *row_at(sample, row))) {
                 memmove(row_at(sample, sample->count++), row_at(sample, row),
-                        (sample->columns + 1) * sizeof lot);
+                        (sample->columns + 1) * sizeof priority);
             }
         }
     }
-    if (!row_sample_wants(sample, lot)) {
+    if (!row_sample_wants(sample, priority)) {
         return NULL;
     }
-    *row_at(sample, sample->count) = lot;
+    *row_at(sample, sample->count) = priority;
     return row_at(sample, sample->count++) + 1;
 }
 

@@ -12,11 +12,11 @@
 static void sample_rows(const Pass *pass, Piece piece) {
     const Sheet *sheet = piece.state;
     for (size_t row = 0; row < sheet->rows; row++) {
-        uint64_t lot = hash_seeded(piece.place, row);
-        uint64_t *kept =
-            row_sample_wants(pass->scan->sample, lot) && (!sheet->weights || sheet->weights[row])
-                ? row_sample_place(pass->scan->sample, lot)
-                : NULL;
+        uint64_t priority = hash_seeded(piece.place, row);
+        uint64_t *kept = row_sample_wants(pass->scan->sample, priority) &&
+                                 (!sheet->weights || sheet->weights[row])
+                             ? row_sample_place(pass->scan->sample, priority)
+                             : NULL;
         for (size_t slot = 0; kept && slot < pass->slot_count; slot++) {
             kept[pass->columns[slot]] = sheet->cells[slot].keys[row];
         }

@@ -11,22 +11,22 @@
 
 /* combine.c: looks for columns that are even together, in a sample of rows. */
 
-/* Each row draws a lot, and those with the lowest are kept, so the order of the rows plays no part.
- */
+/* Each row gets a random priority, and those with the lowest are kept, so the order of the rows
+ * plays no part. */
 typedef struct {
-    uint64_t *rows; /* each is its lot and then the keys of its columns */
+    uint64_t *rows; /* each is its priority and then the keys of its columns */
     size_t columns, count, capacity;
-    unsigned zeros; /* that a kept lot starts with */
+    unsigned zeros; /* that a kept priority starts with */
 } RowSample;
 
 RowSample row_sample_open(size_t columns);
 
-static inline bool row_sample_wants(const RowSample *sample, uint64_t lot) {
-    return lot <= UINT64_MAX >> sample->zeros;
+static inline bool row_sample_wants(const RowSample *sample, uint64_t priority) {
+    return priority <= UINT64_MAX >> sample->zeros;
 }
 
-/* Where the keys of a row with a wanted lot go, or NULL if it is not kept after all. */
-uint64_t *row_sample_place(RowSample *sample, uint64_t lot);
+/* Where the keys of a row with a wanted priority go, or NULL if it is not kept after all. */
+uint64_t *row_sample_place(RowSample *sample, uint64_t priority);
 
 /* How many sampled rows repeat an earlier one's value in `column`; but 0 if any two with equal
  * values there differ in `dependent`. */

@@ -17,7 +17,7 @@
 
 enum { TURN_BITS = 32 };
 
-/* How a split of the window stands. */
+/* The state of one split of the window. */
 typedef struct {
     bool must_read, has_piece;
     bool is_trusted;  /* it starts where it should */
@@ -40,7 +40,7 @@ typedef struct {
 
     size_t first, count, per_rank; /* the window; each rank has consecutive splits of it */
     size_t closed;                 /* of those */
-    SplitState *standings;
+    SplitState *states;
     char *tallies;
 } TableScanner;
 
@@ -76,7 +76,7 @@ static void start_split(TableScanner *scanner, size_t index, uint64_t start, boo
     tally->start = split.begin && scanner->format->guesses_starts ? start : split.begin;
     tally->lines = split.begin ? tally->lines : 0;
     tally->is_done = false;
-    scanner->standings[index] = (SplitState){
+    scanner->states[index] = (SplitState){
         .must_read = true, .is_trusted = tally->start != START_UNKNOWN, .is_informed = is_informed};
     SplitJob *job = own_job(scanner, index);
     if (job) {
@@ -94,7 +94,7 @@ static void read_round(TableScanner *scanner) {
 #pragma omp parallel for schedule(dynamic) if (count > 1)
     for (size_t i = 0; i < count; i++) {
         SplitJob *job = &scanner->jobs[i];
-        if (scanner->standings[first + i].must_read) {
+        if (scanner->states[first + i].must_read) {
             if (scanner->sink->clear) {
                 scanner->sink->clear(scanner->sink->context, job->piece);
             }
@@ -107,25 +107,25 @@ static void read_round(TableScanner *scanner) {
     memcpy(scanner->tallies, all.data, all.size);
     free(all.data);
     for (size_t index = 0; index < scanner->count; index++) {
-        SplitState *standing = &scanner->standings[index];
-        standing->has_piece |= standing->must_read;
-        standing->turn += standing->must_read;
-        standing->must_read = false;
+        SplitState *state = &scanner->states[index];
+        state->has_piece |= state->must_read;
+        state->turn += state->must_read;
+        state->must_read = false;
     }
 }
 
 static void check_starts(TableScanner *scanner) {
     for (size_t index = 0; index < scanner->count; index++) {
-        SplitState *standing = &scanner->standings[index];
-        const SplitTotals *before = standing->is_trusted ? NULL : tally_at(scanner, index - 1);
-        if (before && standing[-1].is_trusted && before->is_done && !before->has_failed) {
-            standing->is_trusted = true;
+        SplitState *state = &scanner->states[index];
+        const SplitTotals *before = state->is_trusted ? NULL : tally_at(scanner, index - 1);
+        if (before && state[-1].is_trusted && before->is_done && !before->has_failed) {
+            state->is_trusted = true;
             if (tally_at(scanner, index)->start != before->end) {
                 start_split(scanner, index, before->end, false);
             }
         }
         const SplitTotals *tally = tally_at(scanner, index);
-        standing->must_read = standing->is_trusted && !tally->is_done && !tally->has_failed;
+        state->must_read = state->is_trusted && !tally->is_done && !tally->has_failed;
     }
 }
 
@@ -159,24 +159,24 @@ static void add_to_history(const TableScanner *scanner, const SplitTotals *tally
 static Status close_splits(TableScanner *scanner, Error *error) {
     for (; scanner->closed < scanner->count; scanner->closed++) {
         size_t index = scanner->closed;
-        SplitState *standing = &scanner->standings[index];
+        SplitState *state = &scanner->states[index];
         const SplitTotals *tally = tally_at(scanner, index);
-        if (tally->has_failed && standing->is_informed) {
+        if (tally->has_failed && state->is_informed) {
             *error = own_job(scanner, index) ? own_job(scanner, index)->error : *error;
             return cluster_agree(scanner->readers, error);
         }
         if (tally->has_failed || (tally->is_done && nulls_conflict(scanner, tally))) {
             start_split(scanner, index, scanner->history->end, true);
-            standing->must_fail = true;
+            state->must_fail = true;
         }
         if (!tally->is_done) {
             return STATUS_OK;
         }
-        if (standing->must_fail) {
+        if (state->must_fail) {
             return error_set(error, STATUS_BAD_INPUT, "%s changed while it was being read",
                              scanner->file->name);
         }
-        if (standing->is_informed) {
+        if (state->is_informed) {
             memcpy(scanner->history, tally, scanner->tally_bytes);
         } else {
             add_to_history(scanner, tally, split_at(scanner, index).begin == 0);
@@ -189,13 +189,13 @@ static Status keep_pieces(const TableScanner *scanner, Error *error) {
     Piece *pieces = memory_new(own_count(scanner), sizeof *pieces);
     size_t count = 0;
     for (size_t index = 0; index < scanner->count; index++) {
-        SplitState *standing = &scanner->standings[index];
-        if (standing->has_piece && standing->is_trusted && !standing->must_fail &&
+        SplitState *state = &scanner->states[index];
+        if (state->has_piece && state->is_trusted && !state->must_fail &&
             !tally_at(scanner, index)->has_failed && own_job(scanner, index)) {
-            pieces[count++] = (Piece){(scanner->first + index) << TURN_BITS | standing->turn,
+            pieces[count++] = (Piece){(scanner->first + index) << TURN_BITS | state->turn,
                                       own_job(scanner, index)->piece};
         }
-        standing->has_piece &= !standing->is_trusted;
+        state->has_piece &= !state->is_trusted;
     }
     scanner->sink->keep(scanner->sink->context, pieces, count, error);
     free(pieces);
@@ -205,7 +205,7 @@ static Status keep_pieces(const TableScanner *scanner, Error *error) {
 static void count_rows(const TableScanner *scanner) {
     uint64_t rows = scanner->history->rows;
     for (size_t index = scanner->closed; index < scanner->count; index++) {
-        rows = tally_at(scanner, index)->rows + (scanner->standings[index].is_informed ? 0 : rows);
+        rows = tally_at(scanner, index)->rows + (scanner->states[index].is_informed ? 0 : rows);
     }
     scanner->file->rows = rows;
 }
@@ -255,7 +255,7 @@ static void scanner_close(TableScanner *scanner) {
     free(scanner->splits.items);
     free(scanner->jobs);
     free(scanner->history);
-    free(scanner->standings);
+    free(scanner->states);
     free(scanner->tallies);
 }
 
@@ -278,7 +278,7 @@ Status scanner_run(const Cluster *readers, TableFile *file, const ScanRequest *r
         scanner.jobs[i].sink = sink;
     }
     scanner.history = memory_new(1, scanner.tally_bytes);
-    scanner.standings = memory_new(scanner.job_count * (size_t)readers->size, sizeof(SplitState));
+    scanner.states = memory_new(scanner.job_count * (size_t)readers->size, sizeof(SplitState));
     scanner.tallies = memory_new(scanner.job_count * (size_t)readers->size, scanner.tally_bytes);
     for (; scanner.first < scanner.splits.count && error->status == STATUS_OK;
          scanner.first += scanner.count) {

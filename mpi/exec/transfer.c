@@ -18,26 +18,26 @@ void transfer_watch(uint64_t *bytes_to) {
 Transfer transfer_open(const Cluster *cluster, int peers_per_call, Arena *arena) {
     size_t ranks = (size_t)cluster->size;
     int *ints = arena_take_zeroed(arena, exchange_transfer_bytes((uint32_t)ranks), 1);
-    RoundHeader *notices = (RoundHeader *)(ints + INT_ARRAYS * ranks);
+    RoundHeader *headers = (RoundHeader *)(ints + INT_ARRAYS * ranks);
     return (Transfer){.cluster = cluster,
                       .peers_per_call = peers_per_call,
                       .send = {NULL, ints, ints + ranks},
                       .send_rows = ints + 2 * ranks,
                       .receive = {NULL, ints + 3 * ranks, ints + 4 * ranks},
                       .call_counts = {ints + 5 * ranks, ints + 6 * ranks},
-                      .notices = {notices, notices + ranks}};
+                      .headers = {headers, headers + ranks}};
 }
 
 unsigned transfer_announce(Transfer *transfer, unsigned state) {
     const Cluster *cluster = transfer->cluster;
     for (int rank = 0; rank < cluster->size; rank++) {
-        transfer->notices[OUT][rank] =
+        transfer->headers[OUT][rank] =
             (RoundHeader){(uint32_t)transfer->send.counts[rank],
                           (uint32_t)transfer->send_rows[rank] & 0x3fffffff, state & 3};
     }
-    cluster_transpose(cluster, transfer->notices[OUT], transfer->notices[IN], sizeof(RoundHeader));
+    cluster_transpose(cluster, transfer->headers[OUT], transfer->headers[IN], sizeof(RoundHeader));
     for (int rank = 0; rank < cluster->size; rank++) {
-        state |= transfer->notices[IN][rank].state;
+        state |= transfer->headers[IN][rank].state;
     }
     return state;
 }
@@ -65,17 +65,17 @@ Transferred transfer_rows(Transfer *transfer, void *inbox) {
     Transferred done = {0};
     transfer->receive.items = inbox;
     for (int rank = 0; rank < transfer->cluster->size; rank++) {
-        RoundHeader in = transfer->notices[IN][rank];
+        RoundHeader in = transfer->headers[IN][rank];
         transfer->receive.counts[rank] = (int)in.words;
         transfer->receive.offsets[rank] = (int)(done.bytes_received / sizeof(uint64_t));
         done.rows += in.rows;
         done.bytes_received += in.words * sizeof(uint64_t);
-        done.bytes_sent += transfer->notices[OUT][rank].words * sizeof(uint64_t);
+        done.bytes_sent += transfer->headers[OUT][rank].words * sizeof(uint64_t);
         done.largest_message =
-            max_u64(done.largest_message, transfer->notices[OUT][rank].words * sizeof(uint64_t));
+            max_u64(done.largest_message, transfer->headers[OUT][rank].words * sizeof(uint64_t));
     }
     for (int rank = 0; watched_bytes_to && rank < transfer->cluster->size; rank++) {
-        watched_bytes_to[rank] += transfer->notices[OUT][rank].words * sizeof(uint64_t);
+        watched_bytes_to[rank] += transfer->headers[OUT][rank].words * sizeof(uint64_t);
     }
     for (int nearest = 1; nearest < transfer->cluster->size; nearest += transfer->peers_per_call) {
         call_peers(transfer, nearest);

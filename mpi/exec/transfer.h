@@ -20,7 +20,7 @@ typedef struct {
     int *send_rows;
     Messages receive;
     int *call_counts[2];
-    RoundHeader *notices[2];
+    RoundHeader *headers[2];
 } Transfer;
 
 Transfer transfer_open(const Cluster *cluster, int peers_per_call, Arena *arena);

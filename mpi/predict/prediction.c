@@ -57,13 +57,13 @@ void prediction_add_to_group(const Prediction *prediction, Side side, uint32_t n
 }
 
 static void receive_copies(const Prediction *prediction, Side side, uint32_t node, uint64_t key,
-                           RowsAndBytes amount, NodeCounts *nodes) {
-    nodes[node].keyed[side] += amount.rows;
-    nodes[node].keyed_bytes_received[side] += amount.bytes;
+                           RowsAndBytes amount) {
+    prediction->nodes[node].keyed[side] += amount.rows;
+    prediction->nodes[node].keyed_bytes_received[side] += amount.bytes;
     prediction_add_to_group(prediction, side, node, key, amount.rows);
 }
 
-static void add_grid(const Prediction *prediction, size_t number, NodeCounts *nodes) {
+static void add_grid(const Prediction *prediction, size_t number) {
     const HotKey *hot = &prediction->plan->hot_keys[number];
     uint32_t node_count = prediction->plan->nodes;
     const RowsAndBytes *lines[SIDES];
@@ -72,7 +72,7 @@ static void add_grid(const Prediction *prediction, size_t number, NodeCounts *no
                           ? prediction->lines + prediction->first_line[number][side]
                           : NULL;
         if (lines[side] && hot_key_copies(hot, side) == node_count) {
-            receive_copies(prediction, side, node_count, hot->key, lines[side][0], nodes);
+            receive_copies(prediction, side, node_count, hot->key, lines[side][0]);
             return;
         }
     }
@@ -81,9 +81,9 @@ static void add_grid(const Prediction *prediction, size_t number, NodeCounts *no
         RowsAndBytes left = lines[LEFT] ? lines[LEFT][cell / hot->lines[RIGHT]] : (RowsAndBytes){0};
         RowsAndBytes right =
             lines[RIGHT] ? lines[RIGHT][cell % hot->lines[RIGHT]] : (RowsAndBytes){0};
-        receive_copies(prediction, LEFT, node, hot->key, left, nodes);
-        receive_copies(prediction, RIGHT, node, hot->key, right, nodes);
-        nodes[node].output_rows +=
+        receive_copies(prediction, LEFT, node, hot->key, left);
+        receive_copies(prediction, RIGHT, node, hot->key, right);
+        prediction->nodes[node].output_rows +=
             prediction->budget.semantics.emits_pairs ? left.rows * right.rows : 0;
     }
 }
@@ -100,7 +100,7 @@ void prediction_add_copies(const Prediction *prediction) {
         }
     }
     for (size_t number = 0; number < plan_hot_count(plan); number++) {
-        add_grid(prediction, number, prediction->nodes);
+        add_grid(prediction, number);
     }
     everywhere->bytes_sent = everywhere->null_bytes_received =
         match_bits_traffic(plan, &prediction->budget.semantics);

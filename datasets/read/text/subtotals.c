@@ -58,7 +58,7 @@ static bool adds_up(const SampledRows *rows, const Record *total, const Record *
 /* Every label that ends a group must hold its sum. Small numbers may add up once by chance, so that
  * is enough only for a label that says more than "Total". */
 static bool ends_groups(const SampledRows *rows) {
-    size_t file_head = 0;
+    size_t evidence = 0;
     bool has_rows_below = false;
     const Record *group = rows->start;
     for (const Record *total = NULL; (total = next_labelled(rows, group)) < rows->end;
@@ -71,10 +71,10 @@ static bool ends_groups(const SampledRows *rows) {
         }
         bool is_telling =
             span_matches_any(span_trimmed(record_field(total, rows->column)), "sub*|* total");
-        file_head += total - group > 1 ? 1U + is_telling : is_telling;
+        evidence += total - group > 1 ? 1U + is_telling : is_telling;
         has_rows_below |= total + 1 < rows->end;
     }
-    return file_head >= 2 && has_rows_below;
+    return evidence >= 2 && has_rows_below;
 }
 
 /* The sample may hold only some of the rows that a total at the top stands for. */

@@ -74,16 +74,16 @@ ModelledFilter modelled_filter_of(const Table *table, uint32_t words) {
     return filter;
 }
 
-void modelled_filter_test(const ModelledFilter *filter, const KeyEntry *model, Batch keys,
+void modelled_filter_test(const ModelledFilter *filter, const KeyEntry *entries, Batch keys,
                           uint64_t *lacking) {
     if (filter->bloom.words) {
         bloom_test(&filter->bloom, keys, lacking);
         return;
     }
     for (size_t i = 0; i < keys.count; i++) {
-        double draw = model[i].rows > filter->heavy_rows
+        double draw = entries[i].rows > filter->heavy_rows
                           ? 0.5
-                          : rng_fraction_of(hash_seeded(filter->seed, model[i].key));
-        lacking[i] = !model[i].partners && draw >= filter->false_positives;
+                          : rng_fraction_of(hash_seeded(filter->seed, entries[i].key));
+        lacking[i] = !entries[i].partners && draw >= filter->false_positives;
     }
 }

@@ -45,18 +45,18 @@ static void route_entry(Router *router, const KeyEntry *entry, bool is_stopped, 
     }
 }
 
-static void route_entries(Router *router, const KeyEntry *model, size_t count) {
+static void route_entries(Router *router, const KeyEntry *entries, size_t count) {
     LINE_ALIGNED Row rows[BATCH_ROOM];
     LINE_ALIGNED uint64_t lacking[BATCH_ROOM];
     for (size_t i = 0; i < count; i++) {
-        rows[i] = (Row){model[i].key, 1};
+        rows[i] = (Row){entries[i].key, 1};
     }
-    modelled_filter_test(&router->filter, model, batch_of(rows, count), lacking);
+    modelled_filter_test(&router->filter, entries, batch_of(rows, count), lacking);
     Routed routed;
     route_place(&router->route, batch_of(rows, count), &routed);
     for (size_t i = 0; i < count; i++) {
-        if (model[i].rows) {
-            route_entry(router, &model[i], lacking[i], routed.nodes[i]);
+        if (entries[i].rows) {
+            route_entry(router, &entries[i], lacking[i], routed.nodes[i]);
         }
     }
 }

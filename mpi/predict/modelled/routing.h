@@ -63,5 +63,5 @@ ModelledFilter modelled_filter_of(const Table *table, uint32_t words);
 
 /* Sets `lacking` for those of the other table's key entries that the filter rejects. `keys` has
  * their keys. */
-void modelled_filter_test(const ModelledFilter *filter, const KeyEntry *model, Batch keys,
+void modelled_filter_test(const ModelledFilter *filter, const KeyEntry *entries, Batch keys,
                           uint64_t *lacking);
