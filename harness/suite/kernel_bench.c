@@ -19,44 +19,39 @@ const KernelBench *kernel_bench_named(const char *name, Error *error) {
     return chosen < 0 ? NULL : &kernel_benches[chosen];
 }
 
-typedef struct {
-    const KernelBench *kernel;
-    Fixture *fixture;
-} KernelRun;
-
-static void run_once(const KernelRun *bench) {
-    if (bench->kernel->is_collective) {
-        bench->kernel->run(bench->fixture, 0);
+static void run_once(Fixture *fixture) {
+    if (fixture->kernel->is_collective) {
+        fixture->kernel->run(fixture, 0);
         return;
     }
 #pragma omp parallel
-    bench->kernel->run(bench->fixture, omp_get_thread_num());
+    fixture->kernel->run(fixture, omp_get_thread_num());
 }
 
-static bool came_out_right(const KernelRun *bench) {
-    int parts = bench->kernel->is_collective ? 1 : bench->fixture->machine->threads;
+static bool came_out_right(const Fixture *fixture) {
+    int parts = fixture->kernel->is_collective ? 1 : fixture->machine->threads;
     uint64_t right = true;
     for (int thread = 0; thread < parts; thread++) {
-        right &= bench->kernel->check(bench->fixture, thread);
+        right &= fixture->kernel->check(fixture, thread);
     }
-    cluster_min(bench->fixture->cluster, &right, 1);
+    cluster_min(fixture->cluster, &right, 1);
     return right;
 }
 
 static double timed_run(void *context) {
-    const KernelRun *bench = context;
-    cluster_barrier(bench->fixture->cluster);
+    Fixture *fixture = context;
+    cluster_barrier(fixture->cluster);
     double start = omp_get_wtime();
-    run_once(bench);
-    return cluster_slowest(bench->fixture->cluster, omp_get_wtime() - start);
+    run_once(fixture);
+    return cluster_slowest(fixture->cluster, omp_get_wtime() - start);
 }
 
 /* This rank's events, summed over its threads, for each of its rows. */
-static void count_per_row(const KernelRun *bench, KernelRecord *record) {
-    Counters *counters = counters_start(bench->fixture->machine->threads);
+static void count_per_row(Fixture *fixture, KernelRecord *record) {
+    Counters *counters = counters_start(fixture->machine->threads);
     Meter meter = meter_start(counters ? counters_enter : NULL, counters);
     meter_enter_all(&meter, PHASE_PROBE);
-    run_once(bench);
+    run_once(fixture);
     meter_enter_all(&meter, PHASE_NONE);
     RankRecord own = {0};
     counters_finish(counters, own.counters);
@@ -66,9 +61,8 @@ static void count_per_row(const KernelRun *bench, KernelRecord *record) {
         for (size_t thread = 0; thread < event->threads.count; thread++) {
             total += (double)event->threads.items[thread];
         }
-        LIST_ADD(
-            &record->counters_per_row,
-            (EventRate){text_copy(event->event), total / (double)bench->fixture->unique.count});
+        LIST_ADD(&record->counters_per_row,
+                 (EventRate){text_copy(event->event), total / (double)fixture->unique.count});
     }
     schema_free(&rank_schema, &own);
 }
@@ -86,24 +80,24 @@ const Benchmark *kernel_bench_run(const KernelBench *kernel, const char *name,
                                   Result *result, Error *error) {
     progress("%s", name);
     loops_select(NULL);
-    KernelRun bench = {kernel, fixture_open(cluster, &pinning->machine)};
+    Fixture *fixture = fixture_open(kernel, cluster, &pinning->machine);
     Benchmark record = {
         .kind = BENCHMARK_KERNEL,
         .name = text_copy(name),
         .vector = text_copy(loops->name),
         .ranks = (uint64_t)cluster->size,
         .threads = (uint64_t)pinning->machine.threads,
-        .input_rows = bench.fixture->unique.count * (uint64_t)cluster->size,
+        .input_rows = fixture->unique.count * (uint64_t)cluster->size,
     };
-    record.timing.first_seconds = timed_run(&bench);
-    char *report = timing_repeat(cluster, pinning, &record, repetitions, timed_run, &bench);
-    count_per_row(&bench, &record.kernel);
-    record.timing.copy_seconds = time_copy(bench.fixture);
+    record.timing.first_seconds = timed_run(fixture);
+    char *report = timing_repeat(cluster, pinning, &record, repetitions, timed_run, fixture);
+    count_per_row(fixture, &record.kernel);
+    record.timing.copy_seconds = time_copy(fixture);
     if (strcmp(kernel->name, phase_names[PHASE_EXCHANGE]) == 0) {
         record.kernel.phase_seconds[PHASE_EXCHANGE] = samples_median_of(&record.timing.seconds);
     }
-    bool is_right = came_out_right(&bench);
-    fixture_close(bench.fixture);
+    bool is_right = came_out_right(fixture);
+    fixture_close(fixture);
     if (!is_right) {
         error_set(error, STATUS_WRONG, "%s gave a wrong result", name);
     }

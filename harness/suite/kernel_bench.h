@@ -13,6 +13,7 @@ typedef struct {
     /* Whether that part of the latest repetition came out right. */
     bool (*check)(const Fixture *fixture, int thread);
     bool is_collective;
+    bool is_skewed; /* its fixture has hot keys to route, and tables whose keys repeat */
 } KernelBench;
 
 /* NULL, and an error that lists the names, if there is none. */

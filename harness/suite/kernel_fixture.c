@@ -35,19 +35,19 @@ static Plan make_plan(const Fixture *fixture, uint32_t nodes, size_t hot_keys) {
     return plan;
 }
 
-Fixture *fixture_open(const Cluster *cluster, const Machine *machine) {
+Fixture *fixture_open(const KernelBench *kernel, const Cluster *cluster, const Machine *machine) {
     Fixture *fixture = memory_new(1, sizeof *fixture);
     size_t threads = (size_t)machine->threads;
     size_t count = threads * FIXTURE_ROWS_PER_THREAD;
     size_t keys = round_up(machine->private_cache / 2 / TABLE_HOT_ROW_BYTES, FIXTURE_REPEATS);
     Arena *arena = &fixture->lasting;
-    *fixture = (Fixture){.cluster = cluster, .machine = machine, .keys = keys};
+    *fixture = (Fixture){kernel, cluster, machine, .keys = keys};
     arena_open(arena, 4 * count * sizeof(Row));
     page_arena_open(&fixture->pages, 4 * count * sizeof(Row));
     fixture->foreign = make_rows(arena, count, keys, true);
     fixture->unique = make_rows(arena, count, count, false);
-    fixture->table = make_table(arena, keys, keys);
-    fixture->repeating = make_table(arena, keys, keys / FIXTURE_REPEATS);
+    fixture->table_keys = kernel->is_skewed ? keys / FIXTURE_REPEATS : keys;
+    fixture->table = make_table(arena, keys, fixture->table_keys);
     fixture->bloom.word_count = (uint32_t)(count / BLOOM_KEYS_PER_WORD);
     fixture->bloom.words = arena_take_zeroed(arena, fixture->bloom.word_count, sizeof(uint64_t));
     Partition unique = rows_in_batches(&fixture->unique);
@@ -64,15 +64,13 @@ Fixture *fixture_open(const Cluster *cluster, const Machine *machine) {
         own->space = arena_take(arena, hash_table_bytes(keys), 1);
     }
     fixture->on_ranks = make_plan(fixture, (uint32_t)cluster->size, 0);
-    fixture->on_nodes = make_plan(fixture, FIXTURE_NODES, 0);
-    fixture->with_hot_keys = make_plan(fixture, FIXTURE_NODES, keys / 2);
+    fixture->on_nodes = make_plan(fixture, FIXTURE_NODES, kernel->is_skewed ? keys / 2 : 0);
     return fixture;
 }
 
 void fixture_close(Fixture *fixture) {
     plan_free(&fixture->on_ranks);
     plan_free(&fixture->on_nodes);
-    plan_free(&fixture->with_hot_keys);
     page_arena_close(&fixture->pages);
     arena_close(&fixture->lasting);
     free(fixture);

@@ -6,8 +6,9 @@
 #include "kernels/join/local_join.h"
 #include "kernels/simd/loops.h"
 
-static void route_all(ThreadLoad *own, const Plan *plan) {
-    Route route = route_keyed(plan, LEFT, 0, NULL, 0);
+static void run_route(Fixture *fixture, int thread) {
+    ThreadLoad *own = &fixture->threads[thread];
+    Route route = route_keyed(&fixture->on_nodes, LEFT, 0, NULL, 0);
     Routed routed;
     uint64_t sum = 0;
     for (size_t index = 0; index < own->foreign.batches; index++) {
@@ -19,29 +20,14 @@ static void route_all(ThreadLoad *own, const Plan *plan) {
     own->sum = sum;
 }
 
-static bool was_routed(const ThreadLoad *own, const Plan *plan) {
+static bool check_route(const Fixture *fixture, int thread) {
+    const ThreadLoad *own = &fixture->threads[thread];
     uint64_t sum = 0;
     for (size_t i = 0; i < own->foreign.rows; i++) {
         uint64_t key = own->foreign.base[i].key;
-        sum += plan_hot_key(plan, key) ? 0 : node_of_key(key, FIXTURE_NODES);
+        sum += plan_hot_key(&fixture->on_nodes, key) ? 0 : node_of_key(key, FIXTURE_NODES);
     }
     return sum == own->sum;
-}
-
-static void run_hash(Fixture *fixture, int thread) {
-    route_all(&fixture->threads[thread], &fixture->on_nodes);
-}
-
-static bool check_hash(const Fixture *fixture, int thread) {
-    return was_routed(&fixture->threads[thread], &fixture->on_nodes);
-}
-
-static void run_route_hot(Fixture *fixture, int thread) {
-    route_all(&fixture->threads[thread], &fixture->with_hot_keys);
-}
-
-static bool check_route_hot(const Fixture *fixture, int thread) {
-    return was_routed(&fixture->threads[thread], &fixture->with_hot_keys);
 }
 
 static void partition_all(Fixture *fixture, const Route *route, uint32_t partitions) {
@@ -103,21 +89,15 @@ static bool check_partitioned(const Fixture *fixture, int thread) {
 
 /* The tables of `unique` have no key in common, like a join's partitions, so they need no clearing.
  */
-static void build_tables(const Fixture *fixture, ThreadLoad *own, const Partition *all) {
+static void run_build(Fixture *fixture, int thread) {
+    ThreadLoad *own = &fixture->threads[thread];
+    const Partition *all = fixture->kernel->is_skewed ? &own->foreign : &own->unique;
     for (size_t first = 0; first + fixture->keys <= all->rows; first += fixture->keys) {
         own->table = first == 0 || all != &own->unique ? hash_table_open(own->space, fixture->keys)
                                                        : own->table;
         own->built = partition_in_place(all->base + first, fixture->keys);
         hash_table_build(&own->table, &own->built, 1, true);
     }
-}
-
-static void run_build(Fixture *fixture, int thread) {
-    build_tables(fixture, &fixture->threads[thread], &fixture->threads[thread].unique);
-}
-
-static void run_build_repeats(Fixture *fixture, int thread) {
-    build_tables(fixture, &fixture->threads[thread], &fixture->threads[thread].foreign);
 }
 
 static bool check_built(const Fixture *fixture, int thread) {
@@ -140,16 +120,18 @@ static void add_pairs(void *answer, Pairs pairs) {
         loops->checksum(pairs.refs[LEFT], pairs.refs[RIGHT], pairs.count);
 }
 
-static void probe_all(ThreadLoad *own, const HashTable *table) {
+static void run_probe(Fixture *fixture, int thread) {
+    ThreadLoad *own = &fixture->threads[thread];
     JoinOutput output = {.pairs = {add_pairs, &own->answer}};
     own->answer = (Answer){0};
     for (size_t index = 0; index < own->foreign.batches; index++) {
-        probe_batch(table, &output, LEFT, partition_batch(&own->foreign, index));
+        probe_batch(&fixture->table, &output, LEFT, partition_batch(&own->foreign, index));
     }
 }
 
-/* The table's row i has key number i % keys. */
-static bool has_pairs(const Fixture *fixture, const ThreadLoad *own, uint64_t keys) {
+static bool check_probe(const Fixture *fixture, int thread) {
+    const ThreadLoad *own = &fixture->threads[thread];
+    uint64_t keys = fixture->table_keys;
     Answer expected = {0};
     for (const Row *row = own->foreign.base; row < own->foreign.base + own->foreign.rows; row++) {
         uint64_t number = fixture_foreign_key(fixture, row->ref - 1);
@@ -159,22 +141,6 @@ static bool has_pairs(const Fixture *fixture, const ThreadLoad *own, uint64_t ke
         }
     }
     return answers_equal(expected, own->answer);
-}
-
-static void run_probe(Fixture *fixture, int thread) {
-    probe_all(&fixture->threads[thread], &fixture->table);
-}
-
-static bool check_probe(const Fixture *fixture, int thread) {
-    return has_pairs(fixture, &fixture->threads[thread], fixture->keys);
-}
-
-static void run_probe_repeats(Fixture *fixture, int thread) {
-    probe_all(&fixture->threads[thread], &fixture->repeating);
-}
-
-static bool check_probe_repeats(const Fixture *fixture, int thread) {
-    return has_pairs(fixture, &fixture->threads[thread], fixture->keys / FIXTURE_REPEATS);
 }
 
 /* Any words will do for ids: those of the thread's first rows. */
@@ -256,17 +222,17 @@ static bool check_sketch(const Fixture *fixture, int thread) {
 }
 
 const KernelBench kernel_benches[] = {
-    {"hash", run_hash, check_hash, false},
-    {"scatter", run_scatter, check_partitioned, true},
-    {"build", run_build, check_built, false},
-    {"probe", run_probe, check_probe, false},
-    {"build-repeats", run_build_repeats, check_built, false},
-    {"probe-repeats", run_probe_repeats, check_probe_repeats, false},
-    {"checksum", run_checksum, check_checksum, false},
-    {"bloom-add", run_bloom_add, check_bloom_add, false},
-    {"bloom-test", run_bloom_test, check_bloom_test, false},
-    {"sketch", run_sketch, check_sketch, false},
-    {"route-hot", run_route_hot, check_route_hot, false},
-    {"exchange", run_exchange, check_partitioned, true},
+    {"hash", run_route, check_route, .is_skewed = false},
+    {"scatter", run_scatter, check_partitioned, .is_collective = true},
+    {"build", run_build, check_built, .is_skewed = false},
+    {"probe", run_probe, check_probe, .is_skewed = false},
+    {"build-repeats", run_build, check_built, .is_skewed = true},
+    {"probe-repeats", run_probe, check_probe, .is_skewed = true},
+    {"checksum", run_checksum, check_checksum, .is_skewed = false},
+    {"bloom-add", run_bloom_add, check_bloom_add, .is_skewed = false},
+    {"bloom-test", run_bloom_test, check_bloom_test, .is_skewed = false},
+    {"sketch", run_sketch, check_sketch, .is_skewed = false},
+    {"route-hot", run_route, check_route, .is_skewed = true},
+    {"exchange", run_exchange, check_partitioned, .is_collective = true},
     {0},
 };
