@@ -243,6 +243,13 @@ char *benchmark_name_without(const Benchmark *benchmark, const char *first, cons
  * part that starts with `varying`, which may be NULL. The caller frees it. */
 char *benchmark_job_name(const Benchmark *benchmark, const char *varying);
 
+/* A name's options are its parts of the form "/label:value". This finds the next from `*at` on, and
+ * moves past it. Returns false if there is none. */
+bool benchmark_name_next_option(const char **at, Span *label, Span *value);
+
+/* NAN if the name has no such option. */
+double benchmark_name_number(const char *name, const char *label);
+
 typedef struct {
     double min, max, sum;
 } Spread;
@@ -259,12 +266,3 @@ uint64_t rank_load(const RankRecord *rank);
 
 /* The first with the most of those. */
 size_t execution_busiest_rank(const Execution *execution);
-
-/* name_parts.c: reads the options in a benchmark's name, which are its parts of the form
- * "/label:value". */
-
-/* Finds the next option from `*at` on, and moves past it. Returns false if there is none. */
-bool benchmark_name_next_option(const char **at, Span *label, Span *value);
-
-/* NAN if the name has no such option. */
-double benchmark_name_number(const char *name, const char *label);
