@@ -24,6 +24,7 @@ typedef struct {
     /* inspect_tables sets these in each table's copy of the request. */
     bool has_many_tables; /* so a --used-by column need not be in each */
     const char *table_name;
+    const char *file_name;       /* for messages */
     const char *copy;            /* the table's file, or for a pipe a copy that can be read again */
     const Strings *column_names; /* optional: in place of the file's */
 } InspectRequest;

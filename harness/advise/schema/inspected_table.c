@@ -30,6 +30,7 @@ static Names keys_as_options(Region *region, const KeyList *keys) {
 
 static void inspect_file(GivenTables *tables, size_t table, InspectRequest *request, Error *error) {
     GivenTable *given = &tables->items[table];
+    request->file_name = source_name(given->path);
     request->copy = given->copy;
     request->column_names = given->is_renamed ? &tables->names.items[table].columns : NULL;
     if (tables->are_resolved) {
@@ -38,7 +39,7 @@ static void inspect_file(GivenTables *tables, size_t table, InspectRequest *requ
         request->file_options.no_header = !given->has_header;
     }
     TableSummary *summary = &given->inspection.summary;
-    if (inspection_run(&given->inspection, request, given->path, error) == STATUS_OK) {
+    if (inspection_run(&given->inspection, request, error) == STATUS_OK) {
         size_t first = summary->keys.count;
         if (add_keys(summary, &given->joined)) {
             inspection_pass(&given->inspection, first, NULL, error);

@@ -201,7 +201,7 @@ static void prepare_scan(Inspection *inspection, const TableFile *file) {
 Status columns_choose(Inspection *inspection, const TableFile *file, Error *error) {
     const InspectRequest *request = &inspection->request;
     if (file->columns.count == 0) {
-        return error_set(error, STATUS_BAD_INPUT, "%s is empty", inspection->name);
+        return error_set(error, STATUS_BAD_INPUT, "%s is empty", inspection->request.file_name);
     }
     prepare_scan(inspection, file);
     TableSummary *summary = &inspection->summary;
@@ -239,7 +239,8 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
     summary->has_more_columns = scan->count_column != NO_COLUMN;
     if (inspection->summary.keys.count == 0) {
         error_set(error, STATUS_BAD_INPUT,
-                  "%s has no column besides the count, or only nested ones", inspection->name);
+                  "%s has no column besides the count, or only nested ones",
+                  inspection->request.file_name);
     }
     return error->status;
 }

@@ -9,7 +9,7 @@
 #include <string.h>
 
 static Status open_file(const Inspection *inspection, TableFile *file, Error *error) {
-    return table_file_open(file, inspection->path, inspection->name,
+    return table_file_open(file, inspection->request.copy, inspection->request.file_name,
                            &inspection->request.file_options, &inspection->wanted, error);
 }
 
@@ -55,7 +55,7 @@ static char *doubt_about_nulls(const Inspection *inspection, size_t column) {
         return NULL;
     }
     char *doubt = memory_printf(
-        "%s, column %s: %s", inspection->name,
+        "%s, column %s: %s", inspection->request.file_name,
         span_shown(span_of(inspection->summary.names.items[column]), 40).text, question);
     free(question);
     return doubt;
@@ -203,18 +203,10 @@ Inspection inspection_start(const InspectRequest *request) {
                                     .speeds = speeds_nominal(1)}};
 }
 
-static Inspection inspection_of(const InspectRequest *request, const char *path) {
-    Inspection inspection = inspection_start(request);
-    inspection.name = source_name(path);
-    inspection.path = request->copy;
-    return inspection;
-}
-
 /* Keys may be tried on a different number of nodes than the table was exported from. So with --key,
  * a node column such as gp_segment_id is ignored if it does not fit --nodes. */
-Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path,
-                      Error *error) {
-    *inspection = inspection_of(request, path);
+Status inspection_run(Inspection *inspection, const InspectRequest *request, Error *error) {
+    *inspection = inspection_start(request);
     if (inspect_file(inspection, error) == STATUS_OK || !inspection->summary.lists_placement_last) {
         return error->status;
     }
@@ -223,7 +215,7 @@ Status inspection_run(Inspection *inspection, const InspectRequest *request, con
                                inspection->summary.names.items[inspection->scan.node_column],
                                error->message);
     inspection_close(inspection);
-    *inspection = inspection_of(request, path);
+    *inspection = inspection_start(request);
     inspection->ignores_segments = true;
     *error = (Error){0};
     inspect_file(inspection, error);

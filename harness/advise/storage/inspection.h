@@ -15,8 +15,6 @@ typedef struct {
     InspectRequest request;
     Region region; /* owns the arrays below */
     TableSummary summary;
-    const char *name; /* of the file, for messages */
-    const char *path; /* that can be read again */
     Strings wanted, notes;
     bool has_empty_last_column; /* lines end with a delimiter */
     KeyReading *readings;
@@ -34,8 +32,7 @@ typedef struct {
 Inspection inspection_start(const InspectRequest *request);
 
 /* Close it even after an error. */
-Status inspection_run(Inspection *inspection, const InspectRequest *request, const char *path,
-                      Error *error);
+Status inspection_run(Inspection *inspection, const InspectRequest *request, Error *error);
 void inspection_close(Inspection *inspection);
 
 /* Reads the table, and profiles the keys from `first` on. `sample` may be NULL. */
