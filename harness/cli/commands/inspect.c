@@ -27,6 +27,27 @@ typedef struct {
     uint64_t threads;
 } InspectCommand;
 
+static void add_table_options(InspectRequest *request, Options *options) {
+    const Option list[] = {
+        {"table", "NAME", "the table's name in SQL (default: the file's); for several, NAME=PATH",
+         OPTION_LIST, .target = &request->tables},
+        {"join", "T.COLS=U.COLS", "choose the tables' keys together for this join; may be repeated",
+         OPTION_LIST, .target = &request->joins},
+        {"sql", "FILE", "the same for the joins in this file of SQL", OPTION_TEXT,
+         .target = &request->sql_path},
+        {"stored-by", "T=COLS", "a table's present key, or replicated or round-robin", OPTION_LIST,
+         .target = &request->stored_by},
+        {"columns", "T=COLS", "names for the columns of a table that has no header", OPTION_LIST,
+         .target = &request->columns},
+        {"replicate-limit", "N",
+         "the most rows of a table that may be replicated\n(default: a tenth of the largest "
+         "table's, up to 1M)",
+         OPTION_COUNT, &request->replicate_limit, .max = MAX_ROWS},
+    };
+    options_add(options, TOPIC_TABLES, list, LENGTH(list));
+    statistics_options_add(options, &request->statistics);
+}
+
 static void add_options(InspectCommand *command, Options *options) {
     InspectRequest *request = &command->request;
     const Option list[] = {
@@ -62,25 +83,8 @@ static void add_options(InspectCommand *command, Options *options) {
         {"stats-query", NULL, "print the SQL that exports the statistics of --database",
          OPTION_FLAG, .target = &command->prints_query},
     };
-    const Option tables[] = {
-        {"table", "NAME", "the table's name in SQL (default: the file's); for several, NAME=PATH",
-         OPTION_LIST, .target = &request->tables},
-        {"join", "T.COLS=U.COLS", "choose the tables' keys together for this join; may be repeated",
-         OPTION_LIST, .target = &request->joins},
-        {"sql", "FILE", "the same for the joins in this file of SQL", OPTION_TEXT,
-         .target = &request->sql_path},
-        {"stored-by", "T=COLS", "a table's present key, or replicated or round-robin", OPTION_LIST,
-         .target = &request->stored_by},
-        {"columns", "T=COLS", "names for the columns of a table that has no header", OPTION_LIST,
-         .target = &request->columns},
-        {"replicate-limit", "N",
-         "the most rows of a table that may be replicated\n(default: a tenth of the largest "
-         "table's, up to 1M)",
-         OPTION_COUNT, &request->replicate_limit, .max = MAX_ROWS},
-    };
     options_add(options, TOPIC_COMMON, list, LENGTH(list));
-    options_add(options, TOPIC_TABLES, tables, LENGTH(tables));
-    statistics_options_add(options, &request->statistics);
+    add_table_options(request, options);
     database_options_add(options, &request->database);
     file_flags_add(options, "", &request->flags);
 }
