@@ -116,11 +116,11 @@ static void list_top(KeyProfile *profile, const Histogram *histogram) {
     }
 }
 
-static void describe(const ProfileEstimator *estimator) {
+static void describe(const ProfileEstimator *estimator, const TypedColumn *columns) {
     KeyProfile *profile = estimator->profile;
     double keyed = 1;
     for (size_t part = 0; part < profile->column_count; part++) {
-        const TypedColumn *column = &estimator->parts[part];
+        const TypedColumn *column = &columns[profile->columns[part]];
         keyed *= 1 - column->statistics->null_share;
         profile->has_text |= column->reading.kind != KIND_NUMBER;
     }
@@ -145,7 +145,7 @@ void profile_estimate(KeyProfile *profile, uint64_t rows, const TypedColumn *col
     profile->rows = rows;
     place_rows(&estimator);
     list_top(profile, &estimator.histogram);
-    describe(&estimator);
+    describe(&estimator, columns);
     key_profile_judge(profile);
     histogram_free(&estimator.histogram);
 }
