@@ -148,8 +148,8 @@ run-fuzzers: $(FUZZERS)
 $(FUZZERS): $(BUILD)/%: $(BUILD)/%.o $(BUILD)/tests/unit/support/transcript.o $(BUILD)/libskewbench.a
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) $(LDLIBS)
 
-$(BUILD)/libskewbench.a: $(filter $(addprefix $(BUILD)/,kernels/% mpi/comm/% mpi/relation/% \
-		datasets/% harness/suite/sweep.o),$(OBJECTS))
+$(BUILD)/libskewbench.a: $(filter $(addprefix $(BUILD)/,kernels/% mpi/% datasets/% \
+		harness/suite/sweep.o),$(OBJECTS))
 	rm -f $@ && $(AR) rcs $@ $^
 
 # Checks the model's network term on simulated hosts. It needs SimGrid's SMPI (libsimgrid-dev).
