@@ -45,7 +45,7 @@ static NodeNote doubt_about_types(const DatabaseChoice *choice, const StoredColu
                                   const char *const *names, size_t count) {
     const char *title = databases[choice->id]->title;
     for (size_t part = 0; part < count; part++) {
-        Shown name = span_shown(span_of(names[part]), 40);
+        DisplayText name = span_shown(span_of(names[part]), 40);
         const char *rival = rival_of(choice, &columns[part]);
         if (columns[part].type == TYPE_OTHER) {
             return node_note_inexact("%s is no int4, int8, text or date, and %s's hash of other "

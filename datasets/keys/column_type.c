@@ -268,7 +268,7 @@ static void add_shell_word(Text *text, const char *word) {
         *word &&
         strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/.-") ==
             strlen(word);
-    Shown shown = span_shown(span_of(word), 100);
+    DisplayText shown = span_shown(span_of(word), 100);
     text_add(text, "'", !is_plain);
     for (const char *at = shown.text; *at; at++) {
         text_add(text, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);

@@ -24,7 +24,7 @@ enum { CHUNKS_PER_THREAD = 1 };
 typedef struct {
     Text tuples, spellings;
     size_t first_line;
-} Backing;
+} ChunkBuffers;
 
 typedef struct {
     const Cluster *cluster;
@@ -39,7 +39,7 @@ typedef struct {
     NewRow *lines;
     Lookup *lookups;
     size_t count, capacity;
-    Backing *backings;
+    ChunkBuffers *backings;
     size_t backing_count;
 } Encoder;
 
@@ -86,7 +86,7 @@ static uint32_t node_of_line(const Encoder *encoder, const SpooledRow *line, uin
 }
 
 /* A spelling's address is known only once its buffer has stopped growing. */
-static void point_at_spellings(const Encoder *encoder, const Backing *backing, size_t end) {
+static void point_at_spellings(const Encoder *encoder, const ChunkBuffers *backing, size_t end) {
     const char *at = backing->spellings.data;
     for (size_t i = backing->first_line; i < end; i++) {
         encoder->lookups[i].text.data = encoder->lines[i].is_null ? NULL : at;
@@ -94,14 +94,15 @@ static void point_at_spellings(const Encoder *encoder, const Backing *backing, s
     }
 }
 
-static void encode_chunk(const Encoder *encoder, ChunkGroup group, size_t index, Backing *backing) {
+static void encode_chunk(const Encoder *encoder, ChunkGroup group, size_t index,
+                         ChunkBuffers *backing) {
     const KeyShape *shape = encoder->shape;
     const Chunk *chunk = &group.chunks[index];
     ChunkCursor cursor = chunk_open(encoder->spool, shape->readings[encoder->side], group, index);
     cursor.placing = encoder->placing->readings;
     cursor.omits_digits = shape->is_integer && !encoder->placing->count;
     bool has_tuples = encoder->table->format.has_tuples;
-    Backing own = *backing;
+    ChunkBuffers own = *backing;
     own.tuples.length = own.spellings.length = 0;
     own.tuples.data = memory_grow(
         own.tuples.data, &own.tuples.capacity,
@@ -292,7 +293,7 @@ Status encode_table(const Cluster *cluster, const LoadRules *rules, const TableS
                        placing,
                        .weighs = weighs && facts->has_counts,
                        .backing_count = CHUNKS_PER_THREAD * (size_t)omp_get_max_threads()};
-    encoder.backings = memory_new(encoder.backing_count, sizeof(Backing));
+    encoder.backings = memory_new(encoder.backing_count, sizeof(ChunkBuffers));
     *held += bytes_for_table(&encoder);
     uint64_t steps = spool->groups.count;
     cluster_max(cluster, &steps, 1);

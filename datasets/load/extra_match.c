@@ -88,7 +88,7 @@ static void deal_group(MatchSearch *search, Side side, ChunkGroup group) {
 
 typedef struct {
     uint64_t place, stricter;
-    Shown shown;
+    DisplayText shown;
 } ExampleKey;
 
 static void look_for_example(MatchSearch *search, Side side, ChunkCursor cursor, uint64_t avoided,
@@ -112,7 +112,7 @@ static void look_for_example(MatchSearch *search, Side side, ChunkCursor cursor,
 
 /* The side's first key with the gained meaning, preferring one that is not spelled as `avoided`.
  * Returns its stricter hash. */
-static uint64_t find_example(MatchSearch *search, Side side, uint64_t avoided, Shown *shown) {
+static uint64_t find_example(MatchSearch *search, Side side, uint64_t avoided, DisplayText *shown) {
     ExampleKey own = {.place = UINT64_MAX};
     const Spool *spool = &search->spools[side];
     for (size_t i = 0; i < spool->groups.count; i++) {

@@ -196,7 +196,7 @@ static void learn_columns(const Spooler *spooler, Side side) {
         facts->declared[i] = file->columns.count ? declared[spooler->columns[i]] : TYPE_UNSAID;
         facts->types[i].is_text = facts->declared[i] == TYPE_TEXT ||
                                   table_file_kind(file, spooler->columns[i]) == COLUMN_TEXT;
-        Shown name = span_shown(span_of(column_name(spooler, i)), sizeof facts->names[i] / 2);
+        DisplayText name = span_shown(span_of(column_name(spooler, i)), sizeof facts->names[i] / 2);
         *stpncpy(facts->names[i], name.text, sizeof facts->names[i] - 1) = '\0';
     }
     if (facts->has_nodes) {

@@ -18,7 +18,7 @@ Status matching_choose(const Cluster *cluster, const FileSide files[SIDES], cons
 /* A left and a right key that only the looser reading takes for equal, as written. */
 typedef struct {
     bool found;
-    Shown keys[SIDES];
+    DisplayText keys[SIDES];
 } ExtraMatch;
 
 /* With `needs_loss`, a value counts only if the stricter reading matches none of its spellings.

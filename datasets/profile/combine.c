@@ -65,10 +65,10 @@ size_t row_sample_repeats(const RowSample *sample, size_t column, size_t depende
 typedef struct {
     KeyProfile key;
     uint64_t collisions;
-} Best;
+} BestCombination;
 
 static void try_extending(const RowSample *sample, KeyProfile key, const size_t *columns,
-                          size_t count, Best *best) {
+                          size_t count, BestCombination *best) {
     size_t added = key.column_count++;
     for (size_t i = 0; i < count; i++) {
         bool is_new = true;
@@ -78,7 +78,7 @@ static void try_extending(const RowSample *sample, KeyProfile key, const size_t 
         key.columns[added] = columns[i];
         uint64_t pairs = is_new ? repeats_of(sample, &key).pairs : UINT64_MAX;
         if (pairs < best->collisions) {
-            *best = (Best){key, pairs};
+            *best = (BestCombination){key, pairs};
         }
     }
 }
@@ -88,7 +88,7 @@ size_t combine_columns(const RowSample *sample, const size_t *columns, size_t co
     enum { FIRST_COLUMNS_TRIED = 8 };
     size_t found = 0;
     for (; found < COMBINATIONS && found + 2 <= count; found++) {
-        Best best = {.collisions = UINT64_MAX};
+        BestCombination best = {.collisions = UINT64_MAX};
         for (size_t i = 0; found == 0 && i < min_u64(count, FIRST_COLUMNS_TRIED); i++) {
             try_extending(sample, (KeyProfile){.columns = {columns[i]}, .column_count = 1}, columns,
                           count, &best);

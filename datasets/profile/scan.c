@@ -149,7 +149,7 @@ static void read_predicates(Pass *pass) {
 }
 
 static void use_column(Pass *pass, size_t column) {
-    if (column != NO_COLUMN &&
+    if (column != MISSING_COLUMN &&
         (pass->slot_count == 0 || pass->columns[pass->slots[column]] != column)) {
         pass->slots[column] = pass->slot_count;
         pass->columns[pass->slot_count++] = column;

@@ -123,7 +123,7 @@ void profile_placing_describe(const ProfilePlacing *placing, const TableFile *fi
 
 /* scan.c: the pass itself. */
 
-#define NO_COLUMN SIZE_MAX
+#define MISSING_COLUMN SIZE_MAX
 
 typedef struct {
     size_t column;

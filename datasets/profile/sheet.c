@@ -52,12 +52,12 @@ static void sheet_make_room(const Pass *pass, Sheet *sheet, size_t rows) {
         cells->keys = memory_resize(cells->keys, capacity, sizeof(uint64_t));
         cells->text_ends = memory_resize(cells->text_ends, capacity, sizeof(uint32_t));
     }
-    if (pass->scan->count_column != NO_COLUMN) {
+    if (pass->scan->count_column != MISSING_COLUMN) {
         sheet->weights = memory_resize(sheet->weights, capacity, sizeof(uint64_t));
     } else {
         sheet->bytes = memory_resize(sheet->bytes, capacity, sizeof(uint32_t));
     }
-    if (pass->scan->node_column != NO_COLUMN) {
+    if (pass->scan->node_column != MISSING_COLUMN) {
         sheet->labels = memory_resize(sheet->labels, capacity, sizeof(uint64_t));
     }
 }
@@ -166,7 +166,7 @@ static void count_period(const Pass *pass, Sheet *sheet, const RowBatch *batch, 
     size_t row = sheet->rows + i;
     uint64_t weight = sheet->weights ? sheet->weights[row] : 1;
     int64_t number = NULL_PERIOD;
-    const Value *value = scan->period_column == NO_COLUMN
+    const Value *value = scan->period_column == MISSING_COLUMN
                              ? NULL
                              : &row_batch_column(batch, pass->slots[scan->period_column])[i];
     if (weight == 0) {

@@ -190,10 +190,10 @@ typedef struct {
     BuiltinData data;
     const BuiltinTable *table;
     size_t width;
-} Maker;
+} TableGenerator;
 
 static void make_row(const void *context, uint64_t number, Word *words) {
-    const Maker *maker = context;
+    const TableGenerator *maker = context;
     maker->table->make(&maker->data, number, words);
     if (maker->table->expression) {
         words[maker->width - 1] = maker->table->expression(words[maker->width - 1]);
@@ -212,7 +212,7 @@ static void place(const QueryBuilder *builder, const DatabaseChoice *database, u
     query_placing_choose(placing, database, builder->query, forms, nodes);
 }
 
-static void fill_table(BaseTable *table, uint64_t rows, Maker maker) {
+static void fill_table(BaseTable *table, uint64_t rows, TableGenerator maker) {
     if (!maker.data.is_modelled) {
         base_table_make(table, rows, make_row, &maker);
         return;
@@ -252,7 +252,8 @@ void builtin_load(const Cluster *cluster, const BuiltinData *data, uint32_t node
         const BuiltinTable *table = &builtin->tables[scan];
         loaded->tables[scan] = base_table_open(cluster, loaded->query, scan, nodes);
         loaded->tables[scan].hashes = loaded->placing.hashes;
-        fill_table(&loaded->tables[scan], data->rows[scan], (Maker){*data, table, width_of(table)});
+        fill_table(&loaded->tables[scan], data->rows[scan],
+                   (TableGenerator){*data, table, width_of(table)});
         if (table->expression) {
             loaded->untimed =
                 memory_printf("The expression that gives %s.%s is stored with its table.",

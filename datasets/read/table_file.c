@@ -253,7 +253,7 @@ bool table_file_hint_at_counts(const TableFile *file, Text *hint) {
         if (span_matches_any(
                 span_of(file->columns.items[i]),
                 "count|count(*)|count()|count(#)|count_star()|cnt|row_count|rows|freq")) {
-            Shown name = span_shown(span_of(file->columns.items[i]), 40);
+            DisplayText name = span_shown(span_of(file->columns.items[i]), 40);
             const char *quote = strchr(name.text, '(') ? "'" : "";
             text_printf(
                 hint, "%s has a column named %s; if it is a histogram, add --%scount-column %s%s%s",

@@ -41,7 +41,7 @@ static void translate(SqlQuery *own, const SqlRequest *request, Query *query) {
     mention_storage(&session->region, request, &own->statement);
     own->tables = tables_open(session, request, &own->statement);
     Headings outputs = tables_describe(session, request, &own->tables, &own->statement, sql);
-    Finish finish = bind_statement(tree, &own->tables, own->statement.select);
+    FinalSteps finish = bind_statement(tree, &own->tables, own->statement.select);
     if (session_failed(session)) {
         return;
     }
@@ -161,7 +161,7 @@ static void close_query(void *context) {
 static const QuerySource sql_source = {describe_word, finish_query, close_query, column_origin};
 
 static char *describe_untimed(const SqlQuery *own) {
-    const Finish *finish = &own->coordinator.finish;
+    const FinalSteps *finish = &own->coordinator.finish;
     size_t filters = 0, expressions = 0, coded = 0;
     for (size_t number = 0; number < own->tree.node_count; number++) {
         filters += own->tree.nodes[number].filters.count;

@@ -337,7 +337,7 @@ Status column_statistics_need_values(const ColumnStatistics *column, Error *erro
 }
 
 Status table_statistics_need_rows(const TableStatistics *table, Error *error) {
-    Shown name = span_shown(span_of(table->name), 64);
+    DisplayText name = span_shown(span_of(table->name), 64);
     if (!table->columns.count) {
         return error_set(error, STATUS_BAD_INPUT,
                          "%s has no statistics: run ANALYZE on it, which autovacuum never does for "

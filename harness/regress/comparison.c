@@ -100,7 +100,7 @@ Comparison comparison_of(const Results launches[2], double threshold) {
     add_distinct(&all, &launches[NEW]);
     for (size_t i = 0; i < all.count; i++) {
         Judgement judgement = judge(all.items[i], launches, threshold);
-        LIST_ADD(&comparison.benchmarks, (Compared){all.items[i]->name, judgement});
+        LIST_ADD(&comparison.benchmarks, (ComparedBenchmark){all.items[i]->name, judgement});
         comparison.outcomes[judgement.outcome]++;
         comparison.has_few_rounds |= judgement.has_few_rounds;
     }

@@ -7,12 +7,12 @@
 typedef struct {
     const char *name; /* borrowed from the results */
     Judgement judgement;
-} Compared;
+} ComparedBenchmark;
 
 typedef struct {
-    LIST(Compared) benchmarks; /* those of either side, the old ones first */
-    Strings differences;       /* between the latest launches' circumstances */
-    Strings unfinished;        /* a sentence for each launch that was cut short */
+    LIST(ComparedBenchmark) benchmarks; /* those of either side, the old ones first */
+    Strings differences;                /* between the latest launches' circumstances */
+    Strings unfinished;                 /* a sentence for each launch that was cut short */
     size_t outcomes[OUTCOMES];
     bool has_few_rounds;
 } Comparison;

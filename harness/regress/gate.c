@@ -141,8 +141,8 @@ static Judgement judge_exact_figures(const Benchmarks sides[2]) {
 static const char *fault_of(const Benchmarks *records) {
     for (size_t i = 0; i < records->count; i++) {
         const Benchmark *record = records->items[i];
-        if (record->status != ENDING_OK) {
-            return record->status == ENDING_DOES_NOT_FIT ? "does not fit in memory" : "is wrong";
+        if (record->status != RUN_OK) {
+            return record->status == RUN_DOES_NOT_FIT ? "does not fit in memory" : "is wrong";
         }
         if (record->strategy && !record->verified && !benchmark_is_suite_prediction(record)) {
             return record->predicted ? "is a prediction, so unverified" : "is unverified";

@@ -74,7 +74,7 @@ static void add_identity(Line *line, const Result *result, const Benchmark *reco
     add_text(line, "workload", is_query ? record->query.query : record->join.workload);
     add_text(line, "type", is_query ? "query" : record->join.type);
     add_text(line, "strategy", record->strategy);
-    add_text(line, "status", ending_names[record->status]);
+    add_text(line, "status", run_status_names[record->status]);
     add_flag(line, "predicted", record->predicted);
     add_count(line, "ranks", record->ranks, true);
     add_count(line, "threads", record->threads, true);

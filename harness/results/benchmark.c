@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-const char *const ending_names[ENDINGS] = {"ok", "wrong", "does-not-fit"};
+const char *const run_status_names[RUN_STATUSES] = {"ok", "wrong", "does-not-fit"};
 
 void benchmark_free(Benchmark *benchmark) {
     schema_free(benchmark_sections[benchmark->kind].schema, benchmark);
@@ -20,7 +20,7 @@ static void drop_forecast(Execution *execution) {
 
 void benchmark_predict_unfit(Benchmark *prediction, uint64_t needed_bytes) {
     Execution *execution = &prediction->execution;
-    prediction->status = ENDING_DOES_NOT_FIT;
+    prediction->status = RUN_DOES_NOT_FIT;
     prediction->needed_bytes = needed_bytes;
     drop_forecast(execution);
     for (size_t i = 0; i < execution->operators.count; i++) {
@@ -32,15 +32,15 @@ void benchmark_predict_unfit(Benchmark *prediction, uint64_t needed_bytes) {
 }
 
 bool benchmark_was_refused(const Benchmark *benchmark) {
-    return benchmark->status == ENDING_DOES_NOT_FIT && !benchmark->predicted;
+    return benchmark->status == RUN_DOES_NOT_FIT && !benchmark->predicted;
 }
 
 bool benchmark_is_timed(const Benchmark *benchmark) {
-    return benchmark->status == ENDING_OK && !benchmark->predicted;
+    return benchmark->status == RUN_OK && !benchmark->predicted;
 }
 
 bool benchmark_is_wrong_on_purpose(const Benchmark *benchmark) {
-    return benchmark->is_control && benchmark->status == ENDING_WRONG;
+    return benchmark->is_control && benchmark->status == RUN_WRONG;
 }
 
 bool benchmark_is_suite_prediction(const Benchmark *benchmark) {

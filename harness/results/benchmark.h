@@ -14,8 +14,8 @@
 
 typedef enum { BENCHMARK_JOIN, BENCHMARK_QUERY, BENCHMARK_KERNEL, BENCHMARK_KINDS } BenchmarkKind;
 
-typedef enum { ENDING_OK, ENDING_WRONG, ENDING_DOES_NOT_FIT, ENDINGS } Ending;
-extern const char *const ending_names[ENDINGS];
+typedef enum { RUN_OK, RUN_WRONG, RUN_DOES_NOT_FIT, RUN_STATUSES } RunStatus;
+extern const char *const run_status_names[RUN_STATUSES];
 
 typedef struct {
     char *event;
@@ -181,7 +181,7 @@ typedef struct {
     size_t run; /* not stored: the place of its file among those that were loaded together */
     char *name, *vector, *reported;
     uint64_t ranks, threads, input_rows;
-    Ending status;
+    RunStatus status;
     Timing timing;
 
     /* Of the kinds that run under a strategy and give an answer. */

@@ -179,7 +179,7 @@ const Schema timing_schema = {STRUCT_OF(Timing,
 /* What every kind has. */
 static const Schema COMMON = {STRUCT_OF(Benchmark,
     {FIELD(Benchmark, name)},
-    {FIELD_AS(Benchmark, status, CHOICE_OF(ending_names, ENDINGS))},
+    {FIELD_AS(Benchmark, status, CHOICE_OF(run_status_names, RUN_STATUSES))},
     {FIELD(Benchmark, ranks)},
     {FIELD(Benchmark, threads)},
     {FIELD(Benchmark, vector), OPTIONAL},
@@ -205,7 +205,7 @@ static bool ran(const void *benchmark) {
 }
 
 static bool is_wrong(const void *benchmark) {
-    return ((const Benchmark *)benchmark)->status == ENDING_WRONG;
+    return ((const Benchmark *)benchmark)->status == RUN_WRONG;
 }
 
 /* What the kinds that run under a strategy add. */
@@ -235,7 +235,7 @@ static const char *damage_in(const void *loaded) {
     if (benchmark_is_timed(benchmark) && !has_times(&benchmark->timing)) {
         return "seconds";
     }
-    bool needs_ranks = benchmark->strategy && (benchmark->status == ENDING_OK || benchmark->predicted);
+    bool needs_ranks = benchmark->strategy && (benchmark->status == RUN_OK || benchmark->predicted);
     return needs_ranks && (ranks == 0 || ranks != benchmark->ranks) ? "per_rank" : NULL;
 }
 

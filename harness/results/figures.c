@@ -79,7 +79,7 @@ void figures_print_lines(const Result *result) {
     for (size_t i = 0; i < result->benchmarks.count; i++) {
         const Benchmark *benchmark = result->benchmarks.items[i];
         printf("%sRESULT name=%s status=%s", i ? "" : "\n", benchmark->name,
-               ending_names[benchmark->status]);
+               run_status_names[benchmark->status]);
         Figures figures = figures_of(benchmark);
         for (size_t column = 0; column < FIGURES; column++) {
             if (!isnan(figure_in(&figures, column))) {

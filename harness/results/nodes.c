@@ -9,7 +9,7 @@ NodesRecord nodes_record_of(const NodeNote *note, const Strings *names) {
     return record;
 }
 
-Shown node_shown(const Strings *names, size_t node, size_t width) {
+DisplayText node_shown(const Strings *names, size_t node, size_t width) {
     char digits[INTEGER_BYTES];
     return span_shown(node < names->count ? span_of(names->items[node])
                                           : integer_spell((int64_t)node, digits),

@@ -14,6 +14,6 @@ typedef struct {
 NodesRecord nodes_record_of(const NodeNote *note, const Strings *names);
 
 /* A node's name, or its number if there are no names, in at most `width` characters. */
-Shown node_shown(const Strings *names, size_t node, size_t width);
+DisplayText node_shown(const Strings *names, size_t node, size_t width);
 
 extern const Schema nodes_schema;

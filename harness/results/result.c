@@ -141,21 +141,21 @@ typedef struct {
     double when;
     size_t place;
     Result result;
-} Dated;
+} DatedResult;
 
 static int compare_dated(const void *first, const void *second) {
-    const Dated *a = first;
-    const Dated *b = second;
+    const DatedResult *a = first;
+    const DatedResult *b = second;
     return a->when != b->when ? (a->when > b->when) - (a->when < b->when)
                               : (a->place > b->place) - (a->place < b->place);
 }
 
 void results_sort(Results *results) {
-    Dated *dated = memory_new(results->count, sizeof *dated);
+    DatedResult *dated = memory_new(results->count, sizeof *dated);
     for (size_t i = 0; i < results->count; i++) {
         /* One whose date cannot be read comes first. */
-        dated[i] = (Dated){fmax(date_seconds(results->items[i].context.date), -INFINITY), i,
-                           results->items[i]};
+        dated[i] = (DatedResult){fmax(date_seconds(results->items[i].context.date), -INFINITY), i,
+                                 results->items[i]};
     }
     qsort(dated, results->count, sizeof *dated, compare_dated);
     for (size_t run = 0; run < results->count; run++) {

@@ -7,7 +7,7 @@
 
 /* The figures of one run that every kind has. */
 typedef struct {
-    Ending ending;
+    RunStatus status;
     AnswerRecord answer;
     double seconds, phase_seconds[PHASES];
     uint64_t wire_bytes;
@@ -38,7 +38,7 @@ typedef struct JobKind {
     void (*expect)(Job *job, Measurer *measurer, Error *error);
     /* The seconds that a plain copy of the tables takes. */
     double (*time_copy)(const Job *job);
-    /* Runs once. Its ending says only whether the run fitted in memory. `hook` may be NULL. */
+    /* Runs once. Its status says only whether the run fitted in memory. `hook` may be NULL. */
     RunSummary (*run)(Trial *trial, PhaseHook *hook, void *hook_context);
     /* Records the latest run's work, adds this rank's to `own`, and writes any output file. */
     void (*describe)(Trial *trial, RankRecord *own);
@@ -53,7 +53,7 @@ typedef struct JobKind {
 extern const JobKind job_kind_join, job_kind_query;
 
 static inline bool trial_goes_on(const Trial *trial) {
-    return trial->latest.ending == ENDING_OK && trial->error->status == STATUS_OK;
+    return trial->latest.status == RUN_OK && trial->error->status == STATUS_OK;
 }
 
 /* Keeps a run as the latest, once its answer has been checked. */

@@ -19,8 +19,8 @@ void trial_check(Trial *trial, RunSummary run) {
                     run.answer.checksum == right->checksum &&
                     run.answer.payload_checksum == right->payload_checksum;
     trial->latest = run;
-    if (run.ending == ENDING_OK && !is_right) {
-        trial->latest.ending = ENDING_WRONG;
+    if (run.status == RUN_OK && !is_right) {
+        trial->latest.status = RUN_WRONG;
     }
 }
 
@@ -40,7 +40,7 @@ static void warm_up(Trial *trial) {
     transfer_watch(bytes_to);
     trial->record.timing.first_seconds = run_checked(trial, NULL, NULL);
     transfer_watch(NULL);
-    if (trial->latest.ending != ENDING_DOES_NOT_FIT) {
+    if (trial->latest.status != RUN_DOES_NOT_FIT) {
         trial->record.execution.traffic = traffic_map_gather(cluster, bytes_to);
     }
     free(bytes_to);
@@ -88,7 +88,7 @@ static char *run_trial(Trial *trial) {
     const Job *job = trial->job;
     uint64_t resident_before = host_memory_reset_peak();
     warm_up(trial);
-    if (trial->latest.ending == ENDING_DOES_NOT_FIT || trial->error->status != STATUS_OK) {
+    if (trial->latest.status == RUN_DOES_NOT_FIT || trial->error->status != STATUS_OK) {
         return NULL;
     }
     char *report = trial_goes_on(trial)
@@ -121,13 +121,13 @@ static void take_references(Job *job, Measurer *measurer, Error *error) {
     }
 }
 
-static void record_ending(Trial *trial) {
+static void record_status(Trial *trial) {
     Benchmark *record = &trial->record;
-    record->status = trial->latest.ending;
-    record->verified = record->status == ENDING_OK;
+    record->status = trial->latest.status;
+    record->verified = record->status == RUN_OK;
     record->answer = trial->latest.answer;
     record->timing.copy_seconds = trial->measurer->copy_seconds;
-    if (record->status == ENDING_WRONG) {
+    if (record->status == RUN_WRONG) {
         record->expected = trial->measurer->expected;
     }
     if (!record->verified) {
@@ -148,7 +148,7 @@ const Benchmark *measure_strategy(Job *job, Measurer *measurer, const Strategy *
         take_references(job, measurer, error);
     }
     char *report = trial_goes_on(&trial) ? run_trial(&trial) : NULL;
-    record_ending(&trial);
+    record_status(&trial);
     job->kind->end(&trial);
     return result_add(error->status == STATUS_OK ? result : NULL, &trial.record, report);
 }
@@ -161,15 +161,14 @@ Status measure_verdict(const Result *result, bool tolerant, Error *error) {
         if (benchmark_is_wrong_on_purpose(record)) {
             continue;
         }
-        if (record->status == ENDING_WRONG &&
-            record->answer.checksum == record->expected.checksum &&
+        if (record->status == RUN_WRONG && record->answer.checksum == record->expected.checksum &&
             record->answer.output_rows == record->expected.output_rows) {
             return error_set(
                 error, STATUS_WRONG,
                 "%s gave a wrong result: the right rows came out with the wrong payloads",
                 record->strategy);
         }
-        if (record->status == ENDING_WRONG) {
+        if (record->status == RUN_WRONG) {
             return error_set(error, STATUS_WRONG,
                              "%s gave a wrong result: expected %s rows with checksum %016" PRIx64
                              ", got %s rows with checksum %016" PRIx64,
@@ -178,7 +177,7 @@ Status measure_verdict(const Result *result, bool tolerant, Error *error) {
                              format_count(record->answer.output_rows).text,
                              record->answer.checksum);
         }
-        any_fits |= record->strategy && record->status == ENDING_OK;
+        any_fits |= record->strategy && record->status == RUN_OK;
         if (benchmark_was_refused(record) &&
             (!unfit || record->needed_bytes < unfit->needed_bytes)) {
             unfit = record;

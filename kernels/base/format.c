@@ -4,10 +4,10 @@
 #include <math.h>
 #include <stdio.h>
 
-Figure format_count(uint64_t count) {
+Formatted format_count(uint64_t count) {
     char digits[24];
     int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    Figure figure = {0};
+    Formatted figure = {0};
     char *out = figure.text;
     for (int i = 0; i < length; i++) {
         if (i > 0 && (length - i) % 3 == 0) {
@@ -20,33 +20,33 @@ Figure format_count(uint64_t count) {
 
 /* Three significant digits in the largest of `units` that the value reaches; the first unit is too
  * fine to have decimals. */
-static Figure scaled(double value, double step, const char *const *units) {
+static Formatted scaled(double value, double step, const char *const *units) {
     const char *const *unit = units;
     for (; value >= 999.5 && unit[1]; unit++) {
         value /= step;
     }
     int decimals = unit == units ? 0 : (value < 99.95) + (value < 9.995);
-    Figure figure;
+    Formatted figure;
     snprintf(figure.text, sizeof figure.text, "%.*f%s", decimals, value, *unit);
     return figure;
 }
 
-Figure format_bytes(uint64_t bytes) {
+Formatted format_bytes(uint64_t bytes) {
     static const char *const units[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", NULL};
     return scaled((double)bytes, 1024, units);
 }
 
-Figure format_seconds(double seconds) {
+Formatted format_seconds(double seconds) {
     static const char *const units[] = {" us", " ms", " s", NULL};
-    Figure figure = scaled(seconds * 1e6, 1000, units);
+    Formatted figure = scaled(seconds * 1e6, 1000, units);
     if (seconds > 0 && seconds < 9.95e-6) {
         snprintf(figure.text, sizeof figure.text, "%.2g us", seconds * 1e6);
     }
     return figure;
 }
 
-Figure format_seconds_range(double low, double high) {
-    Figure figure;
+Formatted format_seconds_range(double low, double high) {
+    Formatted figure;
     snprintf(figure.text, sizeof figure.text, "[%.60s, %.60s]", format_seconds(low).text,
              format_seconds(high).text);
     return figure;
@@ -67,15 +67,15 @@ char *format_integer(char *out, int64_t number) {
     return out;
 }
 
-Figure format_rate(double per_second) {
+Formatted format_rate(double per_second) {
     static const char *const units[] = {"", " K", " M", " G", " T", NULL};
     return scaled(per_second, 1000, units);
 }
 
-Figure format_bar(double value, double full, int width) {
+Formatted format_bar(double value, double full, int width) {
     /* Anything above nothing shows, so that a light node differs from an empty one. */
     double filled = value > 0 ? fmax(1, round(value / full * width)) : 0;
-    Figure figure = {0};
+    Formatted figure = {0};
     for (int i = 0; i < width; i++) {
         figure.text[i] = i < filled ? '#' : ' ';
     }

@@ -10,7 +10,7 @@ static size_t block_bytes(size_t bytes) {
     return round_up(max_u64(bytes, 1), ARENA_ALIGNMENT);
 }
 
-static void insert_hole(Pool *pool, size_t place, Hole hole) {
+static void insert_hole(Pool *pool, size_t place, FreeRange hole) {
     pool->holes = memory_grow(pool->holes, &pool->hole_capacity, pool->hole_count + 1, sizeof hole);
     memmove(pool->holes + place + 1, pool->holes + place,
             (pool->hole_count++ - place) * sizeof hole);
@@ -19,7 +19,7 @@ static void insert_hole(Pool *pool, size_t place, Hole hole) {
 
 static void remove_hole(Pool *pool, size_t place) {
     memmove(pool->holes + place, pool->holes + place + 1,
-            (--pool->hole_count - place) * sizeof(Hole));
+            (--pool->hole_count - place) * sizeof(FreeRange));
 }
 
 void pool_open(Pool *pool, size_t capacity) {
@@ -38,7 +38,7 @@ void pool_close(Pool *pool) {
 
 void pool_empty(Pool *pool) {
     pool->hole_count = pool->used = pool->peak = pool->reach = pool->refused = 0;
-    insert_hole(pool, 0, (Hole){0, pool->range.capacity});
+    insert_hole(pool, 0, (FreeRange){0, pool->range.capacity});
 }
 
 void *pool_try(Pool *pool, size_t bytes) {
@@ -46,7 +46,7 @@ void *pool_try(Pool *pool, size_t bytes) {
     bytes = block_bytes(bytes);
 #pragma omp critical(pool)
     for (size_t place = 0; !block && place < pool->hole_count; place++) {
-        Hole *hole = &pool->holes[place];
+        FreeRange *hole = &pool->holes[place];
         if (hole->end - hole->start >= bytes) {
             block = pool->range.base + hole->start;
             hole->start += bytes;
@@ -73,7 +73,7 @@ void *pool_take(Pool *pool, size_t bytes) {
     return block;
 }
 
-static void free_range(Pool *pool, Hole freed) {
+static void free_range(Pool *pool, FreeRange freed) {
     size_t place = 0;
     while (place < pool->hole_count && pool->holes[place].end < freed.start) {
         place++;
@@ -91,7 +91,7 @@ void pool_give(Pool *pool, void *block, size_t bytes) {
     if (block) {
         size_t start = (size_t)((char *)block - pool->range.base);
 #pragma omp critical(pool)
-        free_range(pool, (Hole){start, start + block_bytes(bytes)});
+        free_range(pool, (FreeRange){start, start + block_bytes(bytes)});
     }
 }
 

@@ -10,11 +10,11 @@
 
 typedef struct {
     size_t start, end;
-} Hole;
+} FreeRange;
 
 typedef struct {
     Arena range;
-    Hole *holes; /* the free ranges, by address */
+    FreeRange *holes; /* the free ranges, by address */
     size_t hole_count, hole_capacity;
     size_t used;
     size_t peak;    /* of `used`; the caller may lower it */

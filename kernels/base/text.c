@@ -63,8 +63,8 @@ bool span_is_utf8(Span span) {
     return taken >= 0;
 }
 
-Shown span_shown(Span span, size_t width) {
-    Shown shown = {0};
+DisplayText span_shown(Span span, size_t width) {
+    DisplayText shown = {0};
     bool is_utf8 = span_is_utf8(span);
     size_t used = 0;
     for (size_t i = 0, characters = 0; i < span.length; i++) {

@@ -114,6 +114,6 @@ static inline uint64_t span_hash(Span span) {
  * not UTF-8 spelled out. Use it within one statement. */
 typedef struct {
     char text[512];
-} Shown;
+} DisplayText;
 
-Shown span_shown(Span span, size_t width);
+DisplayText span_shown(Span span, size_t width);

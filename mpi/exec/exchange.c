@@ -158,7 +158,7 @@ static void fill_slots(ExchangeRun *run) {
 static SendSlot *slot_for(const Exchange *exchange, size_t thread, uint32_t rank) {
     const Route *route = &exchange->sending.route;
     SendSlot *slots = exchange->sending.senders[thread].slots;
-    return rank == route->home ? NULL : &slots[route->way == WAY_TO_ALL ? route->home : rank];
+    return rank == route->home ? NULL : &slots[route->way == ROUTE_BROADCAST ? route->home : rank];
 }
 
 /* Sets what goes to each rank, and returns whether anything does. In a broadcast, all peers get the
@@ -173,7 +173,8 @@ static bool lay_out_messages(Exchange *exchange) {
         if (!first) {
             continue;
         }
-        bool in_place = !exchange_is_double_buffered(exchange->shape) || route->way == WAY_TO_ALL;
+        bool in_place =
+            !exchange_is_double_buffered(exchange->shape) || route->way == ROUTE_BROADCAST;
         size_t start = place = in_place ? (size_t)(first->start - exchange->outboxes) : place;
         size_t tuples = 0;
         for (size_t thread = 0; thread < exchange->sending.sender_count; thread++) {

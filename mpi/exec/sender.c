@@ -19,7 +19,7 @@ void sender_open(Sender *sender, const Sending *sending, SendSlot *slots, char *
     sender->share_end = share_start(sending->source.batches, number + 1, sending->sender_count);
     sender->sending = sending;
     sender->slots = slots;
-    if (route->way == WAY_TO_ALL) {
+    if (route->way == ROUTE_BROADCAST) {
         slots[route->home] = slot_in(space, slot_bytes);
         return;
     }
@@ -61,7 +61,7 @@ static void route_next_batch(Sender *sender) {
     if (!route->is_local || (route->has_hot_keys && route->hot_seen)) {
         route_place(route, batch, &sender->routed);
     }
-    if (route->is_local || route->way == WAY_TO_ALL) {
+    if (route->is_local || route->way == ROUTE_BROADCAST) {
         give_own_rows(sender, batch);
     }
     sender->batch = batch;
@@ -94,7 +94,7 @@ static void queue_copies(Sender *sender) {
 static bool copy_by_node(const Sender *sender) {
     enum { FEW_NODES = 3 };
     const Route *route = &sender->sending->route;
-    bool to_all = route->way == WAY_TO_ALL;
+    bool to_all = route->way == ROUTE_BROADCAST;
     SendSlot *first = &sender->slots[to_all ? route->home : 0];
     SendSlot *end = first + (to_all ? 1 : route->plan->nodes);
     bool suits = sender->next_row == 0 && end - first <= FEW_NODES;
@@ -163,7 +163,7 @@ static size_t copy_tuples(Sender *sender, uint32_t own_node) {
 static bool copy_queue(Sender *sender) {
     const Route *route = &sender->sending->route;
     /* In a broadcast the consumer has had the rows, and home's slot is the one that is sent. */
-    uint32_t own_node = route->way == WAY_TO_ALL ? route->plan->nodes : route->home;
+    uint32_t own_node = route->way == ROUTE_BROADCAST ? route->plan->nodes : route->home;
     Row unsent[BATCH_ROWS];
     sender->slots[route->plan->nodes] = slot_in(unsent, sizeof unsent);
     sender->slots[own_node] = slot_in(sender->own, sizeof sender->own);

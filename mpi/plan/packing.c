@@ -11,25 +11,25 @@ static const double TOLERANCE = 1.015;
 typedef struct {
     double weight;
     uint32_t number;
-} Weighed;
+} WeightedItem;
 
 /* Ties go by number, so that every rank and every C library sorts alike. */
 static int compare_lightest_first(const void *a, const void *b) {
-    const Weighed *first = a;
-    const Weighed *second = b;
+    const WeightedItem *first = a;
+    const WeightedItem *second = b;
     if (first->weight != second->weight) {
         return first->weight < second->weight ? -1 : 1;
     }
     return (first->number > second->number) - (first->number < second->number);
 }
 
-static void sift_down(Weighed *heap, size_t count) {
+static void sift_down(WeightedItem *heap, size_t count) {
     for (size_t at = 0, child = 1; child < count; at = child, child = 2 * at + 1) {
         child += child + 1 < count && heap[child + 1].weight < heap[child].weight;
         if (heap[at].weight <= heap[child].weight) {
             return;
         }
-        Weighed lighter = heap[child];
+        WeightedItem lighter = heap[child];
         heap[child] = heap[at];
         heap[at] = lighter;
     }
@@ -37,11 +37,11 @@ static void sift_down(Weighed *heap, size_t count) {
 
 /* Longest-processing-time scheduling: each bucket, heaviest first, goes to the least loaded
  * node. */
-static void assign_to_lightest(Weighed *buckets, size_t count, const double *node_weights,
+static void assign_to_lightest(WeightedItem *buckets, size_t count, const double *node_weights,
                                uint32_t nodes, uint32_t *bucket_nodes) {
-    Weighed *heap = memory_new(nodes, sizeof *heap);
+    WeightedItem *heap = memory_new(nodes, sizeof *heap);
     for (uint32_t node = 0; node < nodes; node++) {
-        heap[node] = (Weighed){node_weights[node], node};
+        heap[node] = (WeightedItem){node_weights[node], node};
     }
     qsort(heap, nodes, sizeof *heap, compare_lightest_first);
     qsort(buckets, count, sizeof *buckets, compare_lightest_first);
@@ -56,11 +56,11 @@ static void assign_to_lightest(Weighed *buckets, size_t count, const double *nod
 /* Gives a node those of its own buckets that fit under `ceiling`, heaviest first, so that light
  * ones are left to even out the rest. Appends the others to `displaced`, and returns how many. */
 static size_t keep_own(uint32_t node, double *node_weight, const double *bucket_weights,
-                       double ceiling, Weighed *displaced) {
-    Weighed own[BUCKETS_PER_NODE];
+                       double ceiling, WeightedItem *displaced) {
+    WeightedItem own[BUCKETS_PER_NODE];
     for (uint32_t i = 0; i < BUCKETS_PER_NODE; i++) {
         uint32_t bucket = node * BUCKETS_PER_NODE + i;
-        own[i] = (Weighed){bucket_weights[bucket], bucket};
+        own[i] = (WeightedItem){bucket_weights[bucket], bucket};
     }
     qsort(own, BUCKETS_PER_NODE, sizeof *own, compare_lightest_first);
     size_t count = 0;
@@ -82,7 +82,7 @@ uint32_t *packing_place_buckets(double *node_weights, const double *bucket_weigh
         total +=
             bucket_weights[bucket] + node_weights[bucket / BUCKETS_PER_NODE] / BUCKETS_PER_NODE;
     }
-    Weighed *displaced = memory_new(buckets, sizeof *displaced);
+    WeightedItem *displaced = memory_new(buckets, sizeof *displaced);
     size_t count = 0;
     for (uint32_t node = 0; node < nodes; node++) {
         count += keep_own(node, &node_weights[node], bucket_weights, TOLERANCE * total / nodes,

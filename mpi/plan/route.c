@@ -4,7 +4,7 @@
 #include "kernels/simd/loops.h"
 
 static Route route_open(const Plan *plan, Side side, uint32_t home) {
-    return (Route){plan, side, plan->inputs[side].table.format, home, WAY_HOME, .passes = 1};
+    return (Route){plan, side, plan->inputs[side].table.format, home, ROUTE_LOCAL, .passes = 1};
 }
 
 Route route_keyed(const Plan *plan, Side side, uint32_t home, const Bloom *filter, uint64_t seed) {
@@ -14,7 +14,7 @@ Route route_keyed(const Plan *plan, Side side, uint32_t home, const Bloom *filte
     route.is_local = plan_keeps_local(plan, side);
     route.has_hot_keys = plan_routes_hot(plan, side);
     if (!plan_keeps_cold_rows(plan, side)) {
-        route.way = plan->inputs[side].move == MOVE_BROADCAST ? WAY_TO_ALL : WAY_BY_KEY;
+        route.way = plan->inputs[side].move == MOVE_BROADCAST ? ROUTE_BROADCAST : ROUTE_BY_KEY;
     }
     return route;
 }
@@ -26,7 +26,7 @@ Route route_nulls(const Plan *plan, Side side, uint32_t home) {
                      input->table.null_rows == 0 ||
                      (input->null_move == NULLS_HASH && plan_keeps_cold_rows(plan, side));
     if (!route.is_local) {
-        route.way = input->null_move == NULLS_HASH ? WAY_BY_KEY : WAY_BY_ID;
+        route.way = input->null_move == NULLS_HASH ? ROUTE_BY_KEY : ROUTE_BY_ID;
     }
     return route;
 }
@@ -96,9 +96,9 @@ static void place_hot_rows(const Route *shared_route, Batch batch, Routed *route
 void route_place(const Route *route, Batch batch, Routed *routed) {
     uint32_t home = route->home;
     routed->copied_count = 0;
-    if (route->way == WAY_BY_KEY) {
+    if (route->way == ROUTE_BY_KEY) {
         placement_place(&route->plan->placement, batch, routed->nodes);
-    } else if (route->way == WAY_BY_ID) {
+    } else if (route->way == ROUTE_BY_ID) {
         for (size_t i = 0; i < batch.count; i++) {
             routed->nodes[i] =
                 node_of_key(row_id(route->format.has_tuples, batch.rows[i]), route->plan->nodes);

@@ -6,11 +6,11 @@
 #include "mpi/plan/plan.h"
 
 typedef enum {
-    WAY_HOME,
-    WAY_BY_KEY,
-    WAY_BY_ID,
-    WAY_TO_ALL, /* broadcast: they are joined on their own node and on every other */
-} Way;
+    ROUTE_LOCAL,
+    ROUTE_BY_KEY,
+    ROUTE_BY_ID,
+    ROUTE_BROADCAST, /* broadcast: they are joined on their own node and on every other */
+} RouteKind;
 
 /* How one input's keyed rows, or its NULL-key rows, are routed from the node `home`. */
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
     Side side;
     RowFormat format;
     uint32_t home;
-    Way way; /* of rows that are not hot */
+    RouteKind way; /* of rows that are not hot */
     bool has_hot_keys;
     bool is_local;       /* no row leaves its node, on any node */
     const Bloom *filter; /* optional */

@@ -22,14 +22,14 @@ typedef struct {
     const Plan *plans; /* one that was not made has no nodes */
     Budget budget;
     JoinCostInput input;
-} Priced;
+} OperatorCostInput;
 
-static bool is_join(const Priced *priced) {
+static bool is_join(const OperatorCostInput *priced) {
     return priced->run->query->operators[priced->number].kind == OPERATOR_JOIN;
 }
 
-static void priced_open(Priced *priced, const QueryExecution *run, size_t number) {
-    *priced = (Priced){run, number, .plans = run->plans[number]};
+static void priced_open(OperatorCostInput *priced, const QueryExecution *run, size_t number) {
+    *priced = (OperatorCostInput){run, number, .plans = run->plans[number]};
     if (is_join(priced) && priced->plans->nodes) {
         JoinSpec spec = run->spec;
         spec.type = run->query->operators[number].join.type;
@@ -38,7 +38,8 @@ static void priced_open(Priced *priced, const QueryExecution *run, size_t number
     }
 }
 
-static void count_streamed_join(StepCounts *counts, const Priced *priced, const Work *work) {
+static void count_streamed_join(StepCounts *counts, const OperatorCostInput *priced,
+                                const Work *work) {
     Side side = priced->run->result->facts[priced->number].build_side;
     double built = (double)work->rows[side];
     double probed = (double)work->rows[other_side(side)];
@@ -50,7 +51,7 @@ static void count_streamed_join(StepCounts *counts, const Priced *priced, const 
 }
 
 /* An operator's output is sampled by a scan. */
-static void count_sampling_scans(StepCounts *counts, const Priced *priced) {
+static void count_sampling_scans(StepCounts *counts, const OperatorCostInput *priced) {
     const Operator *op = &priced->run->query->operators[priced->number];
     for (const Plan *plan = priced->plans; plan < priced->plans + 2; plan++) {
         for (Side side = LEFT; plan->sampled_rows && side < operator_input_count(op); side++) {
@@ -61,7 +62,8 @@ static void count_sampling_scans(StepCounts *counts, const Priced *priced) {
     }
 }
 
-static void count_moved_groups(StepCounts *counts, const Priced *priced, const Work *work) {
+static void count_moved_groups(StepCounts *counts, const OperatorCostInput *priced,
+                               const Work *work) {
     const Plan *plan = priced->plans;
     double row_bytes = plan->inputs[LEFT].table.row_bytes;
     double sent = (double)work->traffic.bytes_sent;
@@ -79,7 +81,8 @@ static void count_moved_groups(StepCounts *counts, const Priced *priced, const W
     step_counts_add_planning(counts, plan);
 }
 
-static void count_steps(StepCounts *counts, const Priced *priced, const OperatorWork *own) {
+static void count_steps(StepCounts *counts, const OperatorCostInput *priced,
+                        const OperatorWork *own) {
     const Work *work = &own->work;
     size_t columns = priced->run->prepared->operators[priced->number].made.count;
     for (Step step = 0; step < STEPS; step++) {
@@ -99,12 +102,12 @@ static void count_steps(StepCounts *counts, const Priced *priced, const Operator
 
 void pricing_step_counts(StepCounts *counts, const QueryExecution *run, size_t number,
                          const OperatorWork *work) {
-    Priced priced;
+    OperatorCostInput priced;
     priced_open(&priced, run, number);
     count_steps(counts, &priced, work);
 }
 
-static CommCost comm_cost_of(const Priced *priced) {
+static CommCost comm_cost_of(const OperatorCostInput *priced) {
     enum { FOR_KEPT_INPUT = 2 };
     CommCost comm = {0};
     for (const Plan *plan = priced->plans; plan < priced->plans + 2 && plan->nodes; plan++) {
@@ -122,7 +125,7 @@ static CommCost comm_cost_of(const Priced *priced) {
 }
 
 Forecast pricing_forecast(const QueryExecution *run, size_t number, const Speeds *speeds) {
-    Priced priced;
+    OperatorCostInput priced;
     priced_open(&priced, run, number);
     Bytes all = cluster_gather_all(run->cluster, query_work(run->result, number, 0),
                                    run->node_count * sizeof(OperatorWork));

@@ -24,29 +24,29 @@ typedef struct {
     StreamStep *step; /* of a map */
     const void *context;
     size_t number, offset; /* of a count */
-} Relay;
+} WrappedStream;
 
-static Relay *relay_open(VectorStream *input,
-                         void (*push)(VectorStream *, uint32_t, VectorConsumer)) {
-    Relay *relay = execution_take(input->run, sizeof *relay);
-    *relay = (Relay){*input, .input = input};
+static WrappedStream *relay_open(VectorStream *input,
+                                 void (*push)(VectorStream *, uint32_t, VectorConsumer)) {
+    WrappedStream *relay = execution_take(input->run, sizeof *relay);
+    *relay = (WrappedStream){*input, .input = input};
     relay->stream.push = push;
     return relay;
 }
 
 static void take_mapped(void *context, Vectors vectors) {
-    const Relay *relay = context;
+    const WrappedStream *relay = context;
     relay->step(relay->context, vectors, &relay->buffers[omp_get_thread_num()], relay->consumer);
 }
 
 static void push_mapped(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
-    Relay *relay = (Relay *)stream;
+    WrappedStream *relay = (WrappedStream *)stream;
     relay->consumer = consumer;
     relay->input->push(relay->input, node, (VectorConsumer){take_mapped, relay});
 }
 
 VectorStream *stream_map(VectorStream *input, size_t width, StreamStep *step, const void *context) {
-    Relay *relay = relay_open(input, push_mapped);
+    WrappedStream *relay = relay_open(input, push_mapped);
     relay->stream.width = width;
     relay->buffers = stream_buffers_open(input->run, width);
     relay->step = step;
@@ -55,13 +55,13 @@ VectorStream *stream_map(VectorStream *input, size_t width, StreamStep *step, co
 }
 
 static void take_counted(void *context, Vectors vectors) {
-    const Relay *relay = context;
+    const WrappedStream *relay = context;
     relay->buffers[omp_get_thread_num()].tally += vectors.count;
     vectors_push(relay->consumer, vectors);
 }
 
 static void push_counted(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
-    Relay *relay = (Relay *)stream;
+    WrappedStream *relay = (WrappedStream *)stream;
     relay->consumer = consumer;
     relay->input->push(relay->input, node, (VectorConsumer){take_counted, relay});
     Work *work = &query_work(stream->run->result, relay->number, node)->work;
@@ -72,7 +72,7 @@ static void push_counted(VectorStream *stream, uint32_t node, VectorConsumer con
 }
 
 VectorStream *stream_counted(VectorStream *input, size_t number, size_t offset) {
-    Relay *relay = relay_open(input, push_counted);
+    WrappedStream *relay = relay_open(input, push_counted);
     relay->buffers = stream_buffers_open(input->run, 0);
     relay->number = number;
     relay->offset = offset;

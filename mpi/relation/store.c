@@ -52,13 +52,13 @@ void store_expect(Table *table, uint64_t rows) {
 typedef struct {
     size_t rows; /* once there is room, the place of the next */
     uint64_t payload_bytes, partly_null_rows;
-} Addition;
+} ThreadAppend;
 
 /* One thread's share of the new rows. */
 typedef struct {
     const NewRow *rows;
     size_t count;
-    Addition *additions;
+    ThreadAppend *additions;
     size_t tuple_bytes, most_bytes;
     char *tuples;
 } NewRowShare;
@@ -75,9 +75,9 @@ static NewRowShare measure_share(const Table *table, const NewRow *rows, size_t 
     enum { PADDING = 8 }; /* keeps two threads' counts off one cache line */
     NewRowShare share = {
         rows, count,
-        .additions = memory_new(2 * (size_t)table->shard_count + PADDING, sizeof(Addition))};
+        .additions = memory_new(2 * (size_t)table->shard_count + PADDING, sizeof(ThreadAppend))};
     for (const NewRow *row = rows; row < rows + count; row++) {
-        Addition *addition = &share.additions[list_of(table, row)];
+        ThreadAppend *addition = &share.additions[list_of(table, row)];
         size_t bytes = format_row_bytes(table->format, row->row);
         addition->rows++;
         if (bytes > sizeof(Tuple) || row->is_null) {
@@ -95,7 +95,7 @@ static void make_room(Table *table, NewRowShare *shares, size_t share_count, boo
     for (size_t list = 0; list < 2 * (size_t)table->shard_count; list++) {
         Rows *rows = list_rows(table, list);
         for (NewRowShare *share = shares; share < shares + share_count; share++) {
-            Addition *addition = &share->additions[list];
+            ThreadAppend *addition = &share->additions[list];
             rows->count += addition->rows;
             addition->rows = rows->count - addition->rows;
             rows->payload_bytes += addition->payload_bytes;

@@ -58,9 +58,9 @@ static void one_failed_round_fails_the_benchmark(void **state) {
     (void)state;
     Result result = {0};
     add(&result, round_with(NULL, PHASE_PROBE, 1, 0));
-    add(&result, (Benchmark){.name = text_copy("a"), .status = ENDING_WRONG});
+    add(&result, (Benchmark){.name = text_copy("a"), .status = RUN_WRONG});
     const Benchmark *record = add(&result, round_with(NULL, PHASE_PROBE, 1, 0));
-    assert_int_equal(record->status, ENDING_WRONG);
+    assert_int_equal(record->status, RUN_WRONG);
     assert_int_equal(record->timing.seconds.count, 0);
     result_free(&result);
 }

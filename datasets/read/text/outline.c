@@ -126,10 +126,10 @@ typedef struct {
     size_t words, typed;
     size_t years, units, names; /* of those, the ones that look so */
     size_t spelled;             /* words without digits */
-} Tops;
+} HeaderEvidence;
 
-static Tops tops_of(const Outline *outline, const Record *record) {
-    Tops tops = {0};
+static HeaderEvidence tops_of(const Outline *outline, const Record *record) {
+    HeaderEvidence tops = {0};
     for (size_t column = 0; column < outline->width; column++) {
         Span text = span_trimmed(record_field(record, column));
         double number = 0;
@@ -175,7 +175,7 @@ static size_t find_top(Outline *outline, const RecordList *sample) {
         first = first == sample->count && !looks_like_title(record, width) ? i : first;
         if (i > first && record->count == width && 3 * fullest <= 2 * filled) {
             take_hints(outline, sample, i);
-            Tops tops = tops_of(outline, record);
+            HeaderEvidence tops = tops_of(outline, record);
             if (tops.words > tops.units && tops.typed == 0) {
                 return i;
             }
@@ -237,7 +237,7 @@ static void decide_header(const FileHead *file_head, const Syntax *syntax, const
     bool expects_one = file_head->wanted->count == 0 && syntax->delimiter != '\001' &&
                        (format == FORMAT_DETECT || (syntax->has_quotes && format != FORMAT_SPARK));
     const Record *first = &sample->items[top];
-    Tops tops = tops_of(outline, first);
+    HeaderEvidence tops = tops_of(outline, first);
     bool has_types = top + 1 < sample->count && first->count > 1 &&
                      all_filled_are(first + 1, vocabulary_is_type_name) &&
                      !all_filled_are(first, vocabulary_is_type_name) &&
@@ -274,7 +274,7 @@ static bool is_subheading(const FileHead *file_head, const RecordList *sample, s
         return false;
     }
     take_hints(outline, sample, index);
-    Tops tops = tops_of(outline, record);
+    HeaderEvidence tops = tops_of(outline, record);
     bool next_has_types =
         index + 1 < sample->count && vocabulary_is_type_name(record_field(record + 1, 0));
     bool has_types = all_filled_are(record, vocabulary_is_type_name) && !next_has_types &&

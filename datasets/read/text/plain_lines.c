@@ -60,7 +60,7 @@ static inline uint64_t running_parity(uint64_t bits) {
 /* The masks of the block before. Only their top bits matter. */
 typedef struct {
     uint64_t separators, in_quotes, closing, returns, escapes;
-} Before;
+} PreviousMasks;
 
 static inline uint64_t following(uint64_t mask, uint64_t before) {
     return mask << 1 | before >> (BLOCK - 1);
@@ -68,13 +68,14 @@ static inline uint64_t following(uint64_t mask, uint64_t before) {
 
 /* Drops the separators that are within quotes, and returns the bytes that break a rule. */
 static inline uint64_t apply_marks(const Syntax *syntax, const ByteBlock *block, uint64_t feeds,
-                                   uint64_t *separators, Before *before, PlainLines *lines) {
+                                   uint64_t *separators, PreviousMasks *before, PlainLines *lines) {
     uint64_t quotes = syntax->has_quotes ? mask_of(block, '"') : 0;
     uint64_t any_returns = mask_of(block, '\r');
     uint64_t backslashes = mask_of(block, '\\');
-    Before now = {.returns = syntax->return_is_text ? 0 : any_returns,
-                  .escapes = syntax->escapes >= ESCAPES_QUOTED ? backslashes : 0,
-                  .in_quotes = running_parity(quotes) ^ (0 - (before->in_quotes >> (BLOCK - 1)))};
+    PreviousMasks now = {.returns = syntax->return_is_text ? 0 : any_returns,
+                         .escapes = syntax->escapes >= ESCAPES_QUOTED ? backslashes : 0,
+                         .in_quotes =
+                             running_parity(quotes) ^ (0 - (before->in_quotes >> (BLOCK - 1)))};
     now.closing = quotes & ~now.in_quotes;
     now.separators = *separators & ~now.in_quotes;
     uint64_t after_closing = following(now.closing, before->closing);
@@ -109,7 +110,7 @@ static inline bool count_lines(PlainLines *lines, uint64_t feeds, uint32_t offse
 void plain_lines_find(const Syntax *syntax, char *text, size_t length, size_t most_lines,
                       PlainLines *lines) {
     PlainLines found = {text, lines->width, .ends = lines->ends};
-    Before before = {.separators = UINT64_MAX};
+    PreviousMasks before = {.separators = UINT64_MAX};
     Vector high_bits = {0};
     size_t fields = 0;
     bool goes_on = true;

@@ -73,6 +73,6 @@ typedef struct {
     Names directions; /* of `order`, such as "DESC NULLS FIRST" */
     bool is_distinct;
     const Expr *limit, *offset; /* optional */
-} Finish;
+} FinalSteps;
 
-Finish bind_statement(Tree *tree, const SqlTables *tables, const json_t *select);
+FinalSteps bind_statement(Tree *tree, const SqlTables *tables, const json_t *select);

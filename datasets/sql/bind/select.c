@@ -198,10 +198,10 @@ static void require_sorting_outputs(Tree *tree, const Select *bound) {
     }
 }
 
-Finish bind_statement(Tree *tree, const SqlTables *tables, const json_t *select) {
+FinalSteps bind_statement(Tree *tree, const SqlTables *tables, const json_t *select) {
     const BindContext context = {tree, tables, .scope = &(Scope){0}};
     Select bound = bind_select(&context, select, NULL);
-    Finish finish = {.is_distinct = find_modifier(select, "DISTINCT_MODIFIER") != NULL};
+    FinalSteps finish = {.is_distinct = find_modifier(select, "DISTINCT_MODIFIER") != NULL};
     if (finish.is_distinct && can_spread_distinct(tree, &bound)) {
         apply_distinct(tree, &bound);
         finish.is_distinct = false;

@@ -63,9 +63,9 @@ static void carry_something(Coordinator *coordinator) {
     }
 }
 
-Coordinator coordinator_plan(Tree *tree, const Finish *finish, Headings outputs) {
+Coordinator coordinator_plan(Tree *tree, const FinalSteps *finish, Headings outputs) {
     Coordinator coordinator = {tree, *finish, .outputs = outputs};
-    Finish *own = &coordinator.finish;
+    FinalSteps *own = &coordinator.finish;
     for (size_t i = 0; i < own->outputs.count; i++) {
         own->outputs.items[i].expr = rewrite(&coordinator, own->outputs.items[i].expr);
     }
@@ -121,7 +121,7 @@ static void add_decoded(const Coordinator *coordinator, Text *sql) {
 /* The outputs are o0, o1, ..., and what they are sorted by follows as k0, k1, .... */
 static const char *select_outputs(const Coordinator *coordinator) {
     Region *region = coordinator->tree->region;
-    const Finish *finish = &coordinator->finish;
+    const FinalSteps *finish = &coordinator->finish;
     Text sql = {0};
     text_printf(&sql, "SELECT%s", finish->is_distinct ? " DISTINCT" : "");
     for (size_t i = 0; i < finish->outputs.count; i++) {
@@ -159,7 +159,7 @@ void coordinator_check(Coordinator *coordinator) {
 /* Ties are broken by the outputs, so that the rows do not depend on the nodes that made them. */
 static const char *select_texts(const Coordinator *coordinator, bool is_written) {
     Region *region = coordinator->tree->region;
-    const Finish *finish = &coordinator->finish;
+    const FinalSteps *finish = &coordinator->finish;
     Text sql = {0};
     for (size_t i = 0; i < finish->outputs.count; i++) {
         text_printf(&sql, "%s CAST(o%zu AS VARCHAR)", i ? "," : "SELECT", i);

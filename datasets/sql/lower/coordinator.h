@@ -7,14 +7,14 @@
 
 typedef struct {
     Tree *tree;
-    Finish finish;      /* in terms of the inputs */
+    FinalSteps finish;  /* in terms of the inputs */
     ValueSlots inputs;  /* the values that it needs */
     ValueSlots carried; /* those that the root puts out: the same, but an average is two */
     Headings outputs;   /* as DuckDB would name and type them */
 } Coordinator;
 
 /* Has the root carry what is needed. */
-Coordinator coordinator_plan(Tree *tree, const Finish *finish, Headings outputs);
+Coordinator coordinator_plan(Tree *tree, const FinalSteps *finish, Headings outputs);
 
 /* Fails unless the outputs get the types that DuckDB gives the statement. */
 void coordinator_check(Coordinator *coordinator);

@@ -53,7 +53,7 @@ static void add_values(Columns *columns, const ValueSlots *slots) {
 }
 
 static void lower_scan(const TreeNode *node, Scan *scan) {
-    Shown name = span_shown(span_of(node->name), (NAME_BYTES - 1) / 4);
+    DisplayText name = span_shown(span_of(node->name), (NAME_BYTES - 1) / 4);
     snprintf(scan->name, sizeof scan->name, "%.*s", NAME_BYTES - 1,
              strlen(node->name) < NAME_BYTES ? node->name : name.text);
     scan->storage = storage_of(node->table->request);

@@ -122,7 +122,7 @@ static void copy_rows(Copy *copy) {
 
 static const char *question_about(Copy *copy, const SqlColumn *column, const char *lacks) {
     Region *region = &copy->session->region;
-    Shown name = span_shown(span_of(column->name), 60);
+    DisplayText name = span_shown(span_of(column->name), 60);
     if (lacks && copy->request->key_type != KEY_TYPE_STRICT) {
         return region_printf(
             region,

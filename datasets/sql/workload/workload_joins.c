@@ -198,7 +198,7 @@ static ColumnRefs walk_query(JoinFinder *finder, const NameScope *outer, const j
     return outputs_of(finder, &scope, query);
 }
 
-static Shown column_shown(Region *region, const ColumnRef *column) {
+static DisplayText column_shown(Region *region, const ColumnRef *column) {
     const char *name = *column->name ? column->name : "an expression";
     return span_shown(span_of(region_printf(region, "%s%s%s", column->qualifier,
                                             *column->qualifier && *column->name ? "." : "", name)),

@@ -24,7 +24,7 @@ static JoinedTable table_of(const Dataset *dataset, Side side) {
 static const char *name_of(const Job *job, Side side, Region *region) {
     const char *name = table_of(&job->dataset, side).table;
     bool is_twice = strcmp(name, table_of(&job->dataset, other_side(side)).table) == 0;
-    Shown shown = span_shown(span_of(name), 100);
+    DisplayText shown = span_shown(span_of(name), 100);
     return !job->request->on_files ? region_printf(region, "the %s table", name)
            : is_twice              ? region_printf(region, "the %s %s", side_name(side), shown.text)
                                    : region_printf(region, "%s", shown.text);

@@ -172,7 +172,7 @@ const char *remedy_in_words(const JoinCase *join, const Remedy *remedy) {
     Region *region = join->region;
     const char *own = join->inputs[remedy->side].name;
     const char *other = join->inputs[other_side(remedy->side)].name;
-    Figure rows = format_count((uint64_t)join->inputs[remedy->side].size.rows);
+    Formatted rows = format_count((uint64_t)join->inputs[remedy->side].size.rows);
     const char *spread = spread_in_words(region, remedy);
     switch (remedy->kind) {
     case REMEDY_BROADCAST:

@@ -139,8 +139,8 @@ static void check_traffic(Findings *findings, const JoinCase *join, CostEstimate
                     (remedy->kind != REMEDY_FILTER && remedy->kind != REMEDY_UNMATCHED)))) {
         return;
     }
-    Figure few = format_count((uint64_t)inputs[small].size.rows);
-    Figure many = format_count((uint64_t)large->size.rows);
+    Formatted few = format_count((uint64_t)inputs[small].size.rows);
+    Formatted many = format_count((uint64_t)large->size.rows);
     if (hashes) {
         findings_add(findings, "traffic",
                      "Needless traffic: all %s rows of %s are hashed for the %s rows of %s, which "

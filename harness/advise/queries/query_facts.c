@@ -12,7 +12,7 @@ static const OperatorRecord *record_in(const Benchmark *record, const Query *que
         index += query->operators[earlier].kind != OPERATOR_SCAN;
     }
     const OperatorRecords *operators = &record->execution.operators;
-    return (record->status == ENDING_OK || record->predicted) && index < operators->count
+    return (record->status == RUN_OK || record->predicted) && index < operators->count
                ? &operators->items[index]
                : NULL;
 }

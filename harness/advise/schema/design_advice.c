@@ -63,7 +63,7 @@ static void add_needs(Finding *finding, const Design *design, KeyedJoins keyed) 
     }
 }
 
-static Shown shown(const char *name) {
+static DisplayText shown(const char *name) {
     return span_shown(span_of(name), 64);
 }
 

@@ -19,7 +19,7 @@ static size_t find_node_column(const TableFile *file) {
             return column;
         }
     }
-    return NO_COLUMN;
+    return MISSING_COLUMN;
 }
 
 void columns_add_singles(Inspection *inspection, bool only_used) {
@@ -120,7 +120,7 @@ static Status add_listed_key(Inspection *inspection, const TableFile *file, cons
 }
 
 static size_t find_optional(const TableFile *file, const char *name, Error *error) {
-    size_t column = NO_COLUMN;
+    size_t column = MISSING_COLUMN;
     if (name && error->status == STATUS_OK) {
         table_file_find(file, name, &column, error);
     }
@@ -135,7 +135,7 @@ static void find_used_columns(Inspection *inspection, const TableFile *file, Err
     for (size_t i = 0; i < names.count; i++) {
         size_t column = find_optional(file, names.items[i],
                                       inspection->request.has_many_tables ? &(Error){0} : error);
-        if (column != NO_COLUMN) {
+        if (column != MISSING_COLUMN) {
             inspection->summary.columns[column].is_used = true;
         }
     }
@@ -210,11 +210,11 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
     scan->node_column = find_optional(file, request->flags.node_column, error);
     if (!request->flags.node_column && !inspection->ignores_segments) {
         scan->node_column = find_node_column(file);
-        summary->lists_placement_last = request->keys.count && scan->node_column != NO_COLUMN;
+        summary->lists_placement_last = request->keys.count && scan->node_column != MISSING_COLUMN;
     }
     inspection->placing = profile_placing_open(
         &request->database.choice, request->key_type, summary->table, file,
-        scan->node_column == NO_COLUMN ? NULL : file->columns.items[scan->node_column]);
+        scan->node_column == MISSING_COLUMN ? NULL : file->columns.items[scan->node_column]);
     scan->placing = &inspection->placing;
     if (!request->has_many_tables) {
         stored_types_check_names(&request->database.choice, error);
@@ -222,7 +222,7 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
     scan->period_column = find_optional(file, request->period_column, error);
     find_used_columns(inspection, file, error);
     find_predicates(inspection, file, error);
-    if (scan->node_column != NO_COLUMN) {
+    if (scan->node_column != MISSING_COLUMN) {
         summary_add_key(
             summary,
             (KeyProfile){.columns = {scan->node_column}, .column_count = 1, .is_placement = true});
@@ -235,8 +235,8 @@ Status columns_choose(Inspection *inspection, const TableFile *file, Error *erro
         columns_add_singles(inspection, false);
     }
     summary->asked_count = summary->keys.count;
-    summary->present_is_assumed = scan->node_column == NO_COLUMN && request->keys.count == 0;
-    summary->has_more_columns = scan->count_column != NO_COLUMN;
+    summary->present_is_assumed = scan->node_column == MISSING_COLUMN && request->keys.count == 0;
+    summary->has_more_columns = scan->count_column != MISSING_COLUMN;
     if (inspection->summary.keys.count == 0) {
         error_set(error, STATUS_BAD_INPUT,
                   "%s has no column besides the count, or only nested ones",

@@ -19,8 +19,9 @@ Status inspection_open_statistics(Inspection *inspection, const InspectRequest *
     summary->is_estimate = true;
     summary->columns = memory_new(table->columns.count, sizeof(ColumnSummary));
     inspection->is_left_out = region_new(&inspection->region, table->columns.count * sizeof(bool));
-    inspection->scan = (ProfileScan){request_layout(request), .count_column = NO_COLUMN,
-                                     .node_column = NO_COLUMN, .period_column = NO_COLUMN};
+    inspection->scan =
+        (ProfileScan){request_layout(request), .count_column = MISSING_COLUMN,
+                      .node_column = MISSING_COLUMN, .period_column = MISSING_COLUMN};
     for (size_t column = 0; column < table->columns.count; column++) {
         strings_add(&summary->names, span_of(table->columns.items[column].name));
         inspection->is_left_out[column] =

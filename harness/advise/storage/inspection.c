@@ -67,7 +67,7 @@ static void describe(Inspection *inspection, const TableFile *file) {
     strings_free(&inspection->notes);
     strings_add(&inspection->notes, span_of(note.data));
     note.length = 0;
-    if (inspection->scan.count_column == NO_COLUMN && table_file_hint_at_counts(file, &note)) {
+    if (inspection->scan.count_column == MISSING_COLUMN && table_file_hint_at_counts(file, &note)) {
         strings_add(&inspection->notes, span_of(note.data));
     }
     free(note.data);
@@ -98,7 +98,7 @@ Status inspection_pass(Inspection *inspection, size_t first, RowSample *sample, 
     scan.key_count = inspection->summary.keys.count - first;
     scan.sample = sample;
     bool counts_periods =
-        first == 0 && (scan.period_column != NO_COLUMN || scan.predicate_count > 0);
+        first == 0 && (scan.period_column != MISSING_COLUMN || scan.predicate_count > 0);
     scan.periods = counts_periods ? &inspection->periods : NULL;
     scan.stored_by = counts_periods ? inspection_stored_by(inspection) : NULL;
     for (bool must_repeat = true; must_repeat && error->status == STATUS_OK;) {

@@ -100,11 +100,11 @@ typedef struct {
     CostEstimate before;
 } KeyDecision;
 
-Shown key_advice_shown(const TableSummary *summary, const KeyProfile *key) {
+DisplayText key_advice_shown(const TableSummary *summary, const KeyProfile *key) {
     Strings names = summary_key_names(summary, key);
     Region region = {0};
     const char *list = sql_identifiers(&region, summary_dialect(summary)->quoting, &names);
-    Shown shown = span_shown(span_of(list), 120);
+    DisplayText shown = span_shown(span_of(list), 120);
     region_free(&region);
     strings_free(&names);
     return shown;

@@ -109,7 +109,7 @@ static PeriodSizes measure_periods(const Inspection *inspection) {
 }
 
 static void advise_on_grain(TableRecord *table, const PeriodSizes *sizes) {
-    Figure typical = format_count((uint64_t)sizes->typical);
+    Formatted typical = format_count((uint64_t)sizes->typical);
     if (!sizes->advised_grain) {
         findings_add(&table->advice, "subpartitions",
                      "Second-level partitions of %s rows are too small. Use a coarser grain, with "
@@ -154,7 +154,7 @@ TableDesign partitioning_design(const Inspection *inspection) {
     const ProfileScan *scan = &inspection->scan;
     TableDesign design = {.partitions =
                               inspection->request.partitions ? even_count(scan->layout) : 0};
-    if (scan->period_column != NO_COLUMN) {
+    if (scan->period_column != MISSING_COLUMN) {
         PeriodSizes sizes = measure_periods(inspection);
         design.period_column = inspection->summary.names.items[scan->period_column];
         design.period_grain = sizes.advised_grain;
@@ -224,7 +224,7 @@ void partitioning_judge_count(TableRecord *table, const Inspection *inspection) 
 
 void partitioning_describe(TableRecord *table, const Inspection *inspection) {
     partitioning_judge_count(table, inspection);
-    if (inspection->scan.period_column != NO_COLUMN) {
+    if (inspection->scan.period_column != MISSING_COLUMN) {
         describe_periods(table, inspection);
     }
     if (inspection->scan.predicate_count) {

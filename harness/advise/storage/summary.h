@@ -121,7 +121,7 @@ CostEstimate key_advice_cost(const TableSummary *summary, const KeyProfile *key,
 void key_advice_give(TableRecord *table, const TableSummary *summary, TableDesign design);
 
 /* For a sentence: the key's columns, and the share of the nodes' time that it leaves idle, in %. */
-Shown key_advice_shown(const TableSummary *summary, const KeyProfile *key);
+DisplayText key_advice_shown(const TableSummary *summary, const KeyProfile *key);
 double key_advice_idle(const KeyProfile *key);
 
 /* Adds a sentence on the settings that a join of co-located tables needs, if there are any. */

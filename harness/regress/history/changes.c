@@ -15,10 +15,10 @@ static const double NEXT_TO_NOTHING = 1e-12;
 typedef struct {
     Samples logs;
     Counts places;
-} Measured;
+} LogSeries;
 
-static Measured measured_in(const RunSeries *series, Measure measure) {
-    Measured measured = {0};
+static LogSeries measured_in(const RunSeries *series, Measure measure) {
+    LogSeries measured = {0};
     for (size_t i = 0; i < series->runs.count; i++) {
         double value = series->runs.items[i].values[measure];
         if (!isnan(value)) {
@@ -70,7 +70,7 @@ static void drop_latest_change(RunSeries *series) {
 }
 
 static void find_in_measure(RunSeries *series, Measure measure, TrendRules rules) {
-    Measured measured = measured_in(series, measure);
+    LogSeries measured = measured_in(series, measure);
     const uint64_t *places = measured.places.items;
     if (!places) {
         return;

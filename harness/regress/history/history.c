@@ -56,7 +56,7 @@ static bool is_copy(const Run *run, const Run *earlier) {
 
 static void add_run(RunSeries *series, const Result *result, const Benchmark *record) {
     Run run = {result, record, .when = date_seconds(result->context.date)};
-    if (record->status != ENDING_OK) {
+    if (record->status != RUN_OK) {
         series->failure = series->failure.record ? series->failure : run;
         return;
     }
@@ -161,7 +161,7 @@ void history_accept(History *history, double when) {
 /* A benchmark that never fitted in memory has not regressed. */
 static bool has_failed(const RunSeries *series) {
     const Benchmark *record = series->failure.record;
-    return record && !series->has_ended && (record->status == ENDING_WRONG || series->runs.count);
+    return record && !series->has_ended && (record->status == RUN_WRONG || series->runs.count);
 }
 
 SeriesVerdict series_verdict(const RunSeries *series) {

@@ -10,20 +10,20 @@ const char *const series_verdict_names[SERIES_VERDICTS] = {
 const char *const series_verdict_labels[SERIES_VERDICTS] = {
     "ok", "better", "mended", "ended", "accepted", "UNCLEAR", "REGRESSED", "FAILED"};
 
-static Figure format_level(Measure measure, double level) {
-    Figure ratio;
+static Formatted format_level(Measure measure, double level) {
+    Formatted ratio;
     snprintf(ratio.text, sizeof ratio.text, "%.3f", level);
     return measure == MEASURE_TIME      ? format_seconds(level)
            : measure == MEASURE_BALANCE ? ratio
                                         : format_bytes((uint64_t)round(level));
 }
 
-Figure change_format(const Change *change) {
+Formatted change_format(const Change *change) {
     char size[32] = "";
     if (change->before > 0) {
         snprintf(size, sizeof size, " %+.1f%%", 100 * change_size(change));
     }
-    Figure figure;
+    Formatted figure;
     snprintf(figure.text, sizeof figure.text, "%.10s%s: %.30s -> %.30s",
              measure_names[change->measure], size,
              format_level(change->measure, change->before).text,
@@ -31,8 +31,8 @@ Figure change_format(const Change *change) {
     return figure;
 }
 
-Figure change_format_phase(const Change *change) {
-    Figure figure = {0};
+Formatted change_format_phase(const Change *change) {
+    Formatted figure = {0};
     if (change->phase != PHASE_NONE) {
         snprintf(figure.text, sizeof figure.text, "%.20s: %.30s -> %.30s",
                  phase_names[change->phase], format_seconds(change->phase_before).text,
@@ -70,7 +70,7 @@ Strings series_remarks(const RunSeries *series) {
     Strings remarks = {0};
     if (series->failure.record) {
         char *since = run_describe(&series->failure);
-        bool is_wrong = series->failure.record->status == ENDING_WRONG;
+        bool is_wrong = series->failure.record->status == RUN_WRONG;
         LIST_ADD(&remarks, memory_printf("It has %s since %s",
                                          is_wrong ? "been wrong" : "not fitted in memory", since));
         free(since);

@@ -10,10 +10,10 @@ extern const char *const series_verdict_names[SERIES_VERDICTS],
     *const series_verdict_labels[SERIES_VERDICTS];
 
 /* "time +10.2%: 12.0 ms -> 13.2 ms" */
-Figure change_format(const Change *change);
+Formatted change_format(const Change *change);
 
 /* "probe: 4.00 ms -> 5.20 ms", or empty. */
-Figure change_format_phase(const Change *change);
+Formatted change_format_phase(const Change *change);
 
 /* "3f2a9c1 (2026-03-01)". Free it. */
 char *run_describe(const Run *run);

@@ -5,7 +5,7 @@
  * how to escape the two characters that could end a span or its cell, so they are spelled out. */
 static void write_code(FILE *out, const char *text) {
     enum { MOST_CHARACTERS = 300 };
-    Shown shown = span_shown(span_of(*text ? text : " "), MOST_CHARACTERS);
+    DisplayText shown = span_shown(span_of(*text ? text : " "), MOST_CHARACTERS);
     fputc('`', out);
     for (const char *at = shown.text; *at; at++) {
         fprintf(out, strchr("`|", *at) ? "\\x%02x" : "%c", *at);

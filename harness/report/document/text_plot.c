@@ -15,7 +15,7 @@ void text_print_line(Text *line) {
     line->length = 0;
 }
 
-static Shown bar_name(const Plot *plot, size_t bar, size_t width) {
+static DisplayText bar_name(const Plot *plot, size_t bar, size_t width) {
     return span_shown(span_of(plot->y.ticks.items[bar].text), width);
 }
 
@@ -38,7 +38,7 @@ static void print_bar_names(const Plot *plot, size_t bars, size_t group) {
     enum { STEP = 8, MOST_NAME_WIDTH = 23 };
     printf("   ");
     for (size_t bar = 0, used = 0; bar < bars; bar = round_up(used + 1, STEP)) {
-        Shown name = bar_name(plot, bar * group, MOST_NAME_WIDTH);
+        DisplayText name = bar_name(plot, bar * group, MOST_NAME_WIDTH);
         if (bar + strlen(name.text) <= TERMINAL_WIDTH - 3) {
             printf("%*s%s", (int)(bar - used), "", name.text);
         }

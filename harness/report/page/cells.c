@@ -41,10 +41,10 @@ void cell_keys(ReportPage *page, const Strings *named, uint64_t count) {
     }
 }
 
-Figure format_interval(const Benchmark *record) {
+Formatted format_interval(const Benchmark *record) {
     Interval interval = record->timing.median_interval;
     return record->timing.seconds.count > 1 ? format_seconds_range(interval.low, interval.high)
-                                            : (Figure){"one run"};
+                                            : (Formatted){"one run"};
 }
 
 /* The share of a typical repetition for which a thread waited for its core. */
@@ -53,7 +53,7 @@ static double queued_share(const Timing *timing) {
     return samples_take_median(&queued) / timing->median_seconds;
 }
 
-Figure format_crowding(const ReportPage *page, const Benchmark *record) {
+Formatted format_crowding(const ReportPage *page, const Benchmark *record) {
     const Context *context = page_context(page, record);
     uint64_t processors = 0;
     /* Emulated hosts are all one machine. */
@@ -61,7 +61,7 @@ Figure format_crowding(const ReportPage *page, const Benchmark *record) {
         processors += context->hosts.items[i].topology.processors;
     }
     const double notable_share = 0.1;
-    Figure figure = {0};
+    Formatted figure = {0};
     if (benchmark_is_timed(record) && queued_share(&record->timing) > notable_share) {
         snprintf(figure.text, sizeof figure.text, "other work took a core for %.0f%% of the time",
                  100 * fmin(queued_share(&record->timing), 1));

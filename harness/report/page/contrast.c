@@ -41,11 +41,11 @@ void contrast_add_table(ReportPage *page, const char *corner, const RecordGroups
         for (size_t i = 0; i < columns.count; i++) {
             const Benchmark *record = group_find(row, columns.items[i]);
             doc_start_cell(page->doc);
-            if (record && record->status == ENDING_OK) {
+            if (record && record->status == RUN_OK) {
                 add_time(page, record, row, longest);
                 doc_styled(page->doc, TEXT_SMALL, "%s", remark(record, rows).text);
             } else if (record) {
-                doc_styled(page->doc, TEXT_BAD, "%s", ending_names[record->status]);
+                doc_styled(page->doc, TEXT_BAD, "%s", run_status_names[record->status]);
             }
         }
     }
@@ -57,7 +57,7 @@ void contrast_add_lines(Plot *plot, const RecordGroups *steps, PlottedValue *rea
     for (size_t i = 0; i < strategies.count; i++) {
         for (const RecordGroup *step = steps->items; step < steps->items + steps->count; step++) {
             const Benchmark *record = group_find(step, strategies.items[i]);
-            double value = record && record->status == ENDING_OK ? read(record, steps) : NAN;
+            double value = record && record->status == RUN_OK ? read(record, steps) : NAN;
             if (isfinite(value)) {
                 series_add(plot_strategy(plot, STYLE_MARKED_LINE, strategies.items[i]->strategy),
                            step->position, value);
@@ -82,8 +82,8 @@ Axis contrast_count_axis(const char *title, const RecordGroups *steps) {
     return axis;
 }
 
-Figure contrast_remark_load(const Benchmark *record, const RecordGroups *rows) {
-    Figure figure;
+Formatted contrast_remark_load(const Benchmark *record, const RecordGroups *rows) {
+    Formatted figure;
     snprintf(figure.text, sizeof figure.text, "load %.2f", contrast_load_ratio(record, rows));
     return figure;
 }

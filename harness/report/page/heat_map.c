@@ -176,7 +176,7 @@ static void add_labels(MapDrawing *drawing) {
     size_t step =
         (size_t)1 << bits_for(divide_up(map->count, letters > 3 ? MOST_TICKS / 2 : MOST_TICKS));
     for (size_t i = 0; i < map->count; i += step) {
-        Shown name = span_shown(span_of(map->bands[i].first_name.text), 8);
+        DisplayText name = span_shown(span_of(map->bands[i].first_name.text), 8);
         add_text(drawing, LEFT_EDGE + middle_of(drawing, i), TOP + SIDE + 10, "middle", "#222",
                  name.text);
         add_text(drawing, LEFT_EDGE - GAP, TOP + middle_of(drawing, i), "end", "#222", name.text);

@@ -8,7 +8,7 @@
 typedef enum { SENDING, RECEIVING, DIRECTIONS } Direction;
 
 typedef struct {
-    Figure name, first_name; /* "17", or "32 to 63"; and that of its first rank */
+    Formatted name, first_name; /* "17", or "32 to 63"; and that of its first rank */
     double ranks;
     double each[DIRECTIONS]; /* a rank's bytes */
 } Band;

@@ -20,7 +20,7 @@ static const Quantity QUANTITIES[MEASURES] = {
     [MEASURE_BALANCE] = PLAIN_NUMBERS,
 };
 
-static Shown short_commit(const Run *run) {
+static DisplayText short_commit(const Run *run) {
     enum { DIGITS = 7, OTHER_LETTERS = 10 };
     const char *commit = run->result->context.build.commit;
     bool is_hash = strspn(commit, "0123456789abcdef") >= DIGITS;
@@ -28,7 +28,7 @@ static Shown short_commit(const Run *run) {
 }
 
 /* The day; or the hour and minute, where all runs are of the same day. */
-static Shown short_date(const Run *run, const RunSeries *series) {
+static DisplayText short_date(const Run *run, const RunSeries *series) {
     enum { DAY = sizeof "2026-03-01" - 1, MINUTE = sizeof "12:00" - 1 };
     const char *date = run->result->context.date;
     const char *first = series->runs.items[0].result->context.date;
@@ -82,7 +82,7 @@ static void add_mark(Plot *plot, const RunSeries *series, const Change *change) 
                          : change->standing >= SERIES_UNCLEAR ? COLOUR_BAD
                                                               : COLOUR_MUTED;
     double percent = 100 * change_size(change);
-    Shown commit = short_commit(&series->runs.items[change->last]);
+    DisplayText commit = short_commit(&series->runs.items[change->last]);
     char *text = change->before > 0
                      ? memory_printf("%+.*f%% %s", fabs(percent) < 2, percent, commit.text)
                      : text_copy(commit.text);

@@ -99,7 +99,7 @@ void page_add_job_plots(ReportPage *page, const Benchmarks *records) {
     const Benchmark *any = records->items[0];
     for (size_t i = 0; i < records->count; i++) {
         const Benchmark *record = records->items[i];
-        if (record->status != ENDING_OK) {
+        if (record->status != RUN_OK) {
             continue;
         }
         any = record;

@@ -14,9 +14,9 @@ static void add_time_cells(ReportPage *page, const Benchmark *record) {
 static void add_row(ReportPage *page, const Benchmark *record) {
     doc_row(page->doc);
     cell_subject(page, record);
-    if (record->status != ENDING_OK) {
+    if (record->status != RUN_OK) {
         doc_start_cell(page->doc);
-        doc_styled(page->doc, TEXT_BAD, "%s", ending_names[record->status]);
+        doc_styled(page->doc, TEXT_BAD, "%s", run_status_names[record->status]);
         return;
     }
     Figures figures = figures_of(record);
@@ -79,7 +79,7 @@ static void add_introduction(ReportPage *page, const Benchmark *record) {
         doc_text(page->doc, " Encoding the text keys took %s, outside the timer.",
                  format_seconds(record->encode_seconds).text);
     }
-    Figure threads_per_core = format_crowding(page, record);
+    Formatted threads_per_core = format_crowding(page, record);
     if (*threads_per_core.text) {
         doc_text(page->doc, " Rows and bytes are exact, but time is distorted: %s.",
                  threads_per_core.text);

@@ -70,10 +70,10 @@ void cell_count(ReportPage *page, double count);
 /* The first of the `named` keys, and how many more there are of `count`. Pointing shows more. */
 void cell_keys(ReportPage *page, const Strings *named, uint64_t count);
 
-Figure format_interval(const Benchmark *record);
+Formatted format_interval(const Benchmark *record);
 
 /* "96 threads shared 2 processors", or that other work took them. Empty if each had its own. */
-Figure format_crowding(const ReportPage *page, const Benchmark *record);
+Formatted format_crowding(const ReportPage *page, const Benchmark *record);
 
 /* A sentence, after a space, if its rows and bytes are not exact; else empty. */
 const char *prediction_basis(const Benchmark *record);
@@ -81,7 +81,7 @@ const char *prediction_basis(const Benchmark *record);
 /* contrast.c: strategies against each other over several rows or steps, as a table or as lines. */
 
 /* What stands beneath a record's time. */
-typedef Figure Remark(const Benchmark *record, const RecordGroups *rows);
+typedef Formatted Remark(const Benchmark *record, const RecordGroups *rows);
 
 /* A row for each group, and a column for each strategy. `corner` says what the rows are. */
 void contrast_add_table(ReportPage *page, const char *corner, const RecordGroups *rows,

@@ -12,9 +12,9 @@ static double read_seconds(const Benchmark *record, const RecordGroups *steps) {
     return record_seconds(record) > 0 ? record_seconds(record) : NAN;
 }
 
-static Figure remark_bound(const Benchmark *record, const RecordGroups *steps) {
+static Formatted remark_bound(const Benchmark *record, const RecordGroups *steps) {
     const char *bound = record->execution.forecast.bound;
-    Figure figure;
+    Formatted figure;
     snprintf(figure.text, sizeof figure.text, "%.20s%s%.60s", bound ? bound : "", bound ? ", " : "",
              contrast_remark_load(record, steps).text);
     return figure;

@@ -11,21 +11,21 @@
 typedef struct {
     bool is_weak, is_over_threads;
     const char *heading;
-} Study;
+} ScalingStudy;
 
-static const Study STUDIES[] = {
+static const ScalingStudy STUDIES[] = {
     {false, false, "Strong scaling over ranks"},
     {true, false, "Weak scaling over ranks"},
     {false, true, "Strong scaling over threads"},
     {true, true, "Weak scaling over threads"},
 };
 
-static uint64_t workers_of(const Benchmark *record, const Study *study) {
+static uint64_t workers_of(const Benchmark *record, const ScalingStudy *study) {
     return max_u64(study->is_over_threads ? record->threads : record->ranks, 1);
 }
 
 /* It states the size that stays the same, so only the records of one study share it. */
-static char *label_of(const Benchmark *record, const Study *study) {
+static char *label_of(const Benchmark *record, const ScalingStudy *study) {
     const char *varying[] = {
         study->is_over_threads ? "threads:" : "ranks:", "left:", "right:", "scale:", NULL};
     uint64_t shares = study->is_weak ? workers_of(record, study) : 1;
@@ -76,12 +76,12 @@ static double read_efficiency(const Benchmark *record, const RecordGroups *steps
            cores_of(record);
 }
 
-static Figure remark_efficiency(const Benchmark *record, const RecordGroups *steps) {
+static Formatted remark_efficiency(const Benchmark *record, const RecordGroups *steps) {
     double percent = read_efficiency(record, steps);
-    Figure figure;
+    Formatted figure;
     snprintf(figure.text, sizeof figure.text, "%.*f%% efficient", percent < 1 ? 2 : 0, percent);
-    return isnan(percent)                                     ? (Figure){"no baseline"}
-           : record == group_find(baseline_of(steps), record) ? (Figure){"baseline"}
+    return isnan(percent)                                     ? (Formatted){"no baseline"}
+           : record == group_find(baseline_of(steps), record) ? (Formatted){"baseline"}
                                                               : figure;
 }
 
@@ -91,7 +91,7 @@ static void add_ideal(Plot *plot, const RecordGroups *steps, double first, doubl
     series_add(ideal, steps->items[steps->count - 1].position, last);
 }
 
-static void add_plots(ReportPage *page, const Study *study, const RecordGroups *steps,
+static void add_plots(ReportPage *page, const ScalingStudy *study, const RecordGroups *steps,
                       const char *axis) {
     Plot plot = {contrast_count_axis(axis, steps), .y = {"gain in throughput", .scale = SCALE_LOG}};
     contrast_add_lines(&plot, steps, read_speedup);
@@ -108,7 +108,7 @@ static void add_plots(ReportPage *page, const Study *study, const RecordGroups *
 
 static void warn_if_crowded(ReportPage *page, const RecordGroups *steps, const char *axis) {
     for (const RecordGroup *step = steps->items; step < steps->items + steps->count; step++) {
-        Figure threads_per_core = format_crowding(page, step->records.items[0]);
+        Formatted threads_per_core = format_crowding(page, step->records.items[0]);
         if (*threads_per_core.text) {
             doc_start(page->doc, BLOCK_PARAGRAPH)->style = TEXT_BAD;
             doc_text(page->doc, "With %s %s, %s, so the time says little about scaling.",
@@ -118,7 +118,7 @@ static void warn_if_crowded(ReportPage *page, const RecordGroups *steps, const c
     }
 }
 
-static void add_job(ReportPage *page, const Study *study, const RecordGroup *job) {
+static void add_job(ReportPage *page, const ScalingStudy *study, const RecordGroup *job) {
     RecordGroups steps = {0};
     for (size_t i = 0; i < job->records.count; i++) {
         steps_add(&steps, (double)workers_of(job->records.items[i], study), job->records.items[i]);
@@ -144,7 +144,7 @@ static void add_job(ReportPage *page, const Study *study, const RecordGroup *job
 }
 
 void page_add_scaling(ReportPage *page) {
-    for (const Study *study = STUDIES; study < STUDIES + LENGTH(STUDIES); study++) {
+    for (const ScalingStudy *study = STUDIES; study < STUDIES + LENGTH(STUDIES); study++) {
         RecordGroups jobs = {0};
         for (size_t i = 0; i < page->newest.count; i++) {
             const Benchmark *record = page->newest.items[i];

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static Figure remark_interval(const Benchmark *record, const RecordGroups *rows) {
+static Formatted remark_interval(const Benchmark *record, const RecordGroups *rows) {
     (void)rows;
     return format_interval(record);
 }

@@ -10,7 +10,7 @@ static void add_failure(ReportPage *page, const Benchmark *record) {
     char *label = label_of_name(record->name);
     doc_start(page->doc, BLOCK_ITEM)->style = is_expected ? TEXT_PLAIN : TEXT_BAD;
     page_add_title(page, TEXT_PLAIN, label, setting_label(&page->settings, record));
-    if (record->status == ENDING_WRONG) {
+    if (record->status == RUN_WRONG) {
         doc_text(page->doc, " %s.",
                  is_expected ? "is a control, and was caught as wrong" : "gave a wrong result");
     } else {
@@ -34,7 +34,7 @@ static void add_endings(ReportPage *page) {
         timed[record->kind] +=
             benchmark_is_timed(record) && (record->verified || !record->strategy);
         predicted += record->predicted;
-        if (record->status != ENDING_OK) {
+        if (record->status != RUN_OK) {
             add_failure(page, record);
         }
     }
@@ -65,7 +65,7 @@ static StrategyGap gap_of(RecordGroup *job) {
     for (size_t i = 0; i < job->records.count; i++) {
         const Benchmark *record = job->records.items[i];
         double cost = cost_of(record, job);
-        if (cost > 0 && record->status == ENDING_OK) {
+        if (cost > 0 && record->status == RUN_OK) {
             gap.best = !gap.best || cost < cost_of(gap.best, job) ? record : gap.best;
             bool is_worse =
                 !gap.baseline || (cost > cost_of(gap.baseline, job) && !hashes(gap.baseline));
@@ -100,7 +100,7 @@ static void add_gap(ReportPage *page, const StrategyGap *gap) {
     } else {
         doc_text(page->doc, "is best balanced");
     }
-    Figure threads_per_core = format_crowding(page, best);
+    Formatted threads_per_core = format_crowding(page, best);
     doc_text(page->doc, *threads_per_core.text ? ", while %s" : "%s", threads_per_core.text);
     doc_text(page->doc, ". Its busiest node has %.2f times an even share",
              best->execution.load_ratio);

@@ -38,7 +38,7 @@ void page_add_traffic_maps(ReportPage *page, const Benchmarks *records) {
     bool has_any = false;
     for (size_t i = 0; i < records->count; i++) {
         const Benchmark *record = records->items[i];
-        if (record->status != ENDING_OK || !record->execution.traffic.bytes.count) {
+        if (record->status != RUN_OK || !record->execution.traffic.bytes.count) {
             continue;
         }
         if (!has_any) {

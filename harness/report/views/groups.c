@@ -117,7 +117,7 @@ Spread group_seconds(const RecordGroup *group) {
 }
 
 double record_seconds(const Benchmark *record) {
-    return record->status != ENDING_OK ? 0
-           : record->predicted         ? record->execution.forecast.predicted_seconds
-                                       : record->timing.median_seconds;
+    return record->status != RUN_OK ? 0
+           : record->predicted      ? record->execution.forecast.predicted_seconds
+                                    : record->timing.median_seconds;
 }

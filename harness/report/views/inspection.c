@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-Shown key_record_name(const KeyRecord *key, size_t width) {
+DisplayText key_record_name(const KeyRecord *key, size_t width) {
     Text name = {0};
     for (size_t i = 0; i < key->columns.count; i++) {
         text_printf(&name, "%s%s", i ? "," : "", key->columns.items[i]);
@@ -16,7 +16,7 @@ Shown key_record_name(const KeyRecord *key, size_t width) {
     const char *placement = key->columns.count ? "(real placement)"
                             : is_replicated    ? "(replicated)"
                                                : "(no key)";
-    Shown shown = span_shown(
+    DisplayText shown = span_shown(
         key->real_placement ? span_of(placement) : (Span){name.data, name.length}, width);
     free(name.data);
     return shown;

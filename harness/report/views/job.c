@@ -48,7 +48,7 @@ void view_job_titles(Document *doc, const Benchmark *record) {
 static void add_predicted_cells(Document *doc, const Benchmark *record, const Figures *figures) {
     const Execution *execution = &record->execution;
     const ForecastRecord *forecast = &execution->forecast;
-    bool is_over = record->status == ENDING_DOES_NOT_FIT;
+    bool is_over = record->status == RUN_DOES_NOT_FIT;
     doc_cell(doc, "%.2f", execution->load_ratio);
     doc_cell(doc, "%s",
              format_count(rank_load(&execution->per_rank.items[execution_busiest_rank(execution)]))
@@ -99,13 +99,13 @@ void view_job_row(Document *doc, const Benchmark *record) {
     doc_cell(doc, "%s", record->strategy);
     if (record->predicted) {
         add_predicted_cells(doc, record, &figures);
-    } else if (record->status == ENDING_WRONG) {
+    } else if (record->status == RUN_WRONG) {
         doc_cell(
             doc, "WRONG RESULT%s: expected %s rows, got %s%s", record->is_control ? ", caught" : "",
             format_count(record->expected.output_rows).text,
             format_count(record->answer.output_rows).text,
             record->expected.output_rows == record->answer.output_rows ? " with other values" : "");
-    } else if (record->status == ENDING_DOES_NOT_FIT) {
+    } else if (record->status == RUN_DOES_NOT_FIT) {
         doc_cell(doc, "does not fit: needs %s on a rank, and the limit is %s",
                  format_bytes(record->needed_bytes).text, format_bytes(record->memory_limit).text);
     } else {

@@ -19,8 +19,8 @@ static void add_rows(Document *doc, const char *indent, const char *label, Sprea
                   format_count((uint64_t)rows.max).text);
 }
 
-static Figure format_bytes_range(Spread bytes) {
-    Figure figure;
+static Formatted format_bytes_range(Spread bytes) {
+    Formatted figure;
     snprintf(figure.text, sizeof figure.text, "[%.30s, %.30s]",
              format_bytes((uint64_t)bytes.min).text, format_bytes((uint64_t)bytes.max).text);
     return figure;
@@ -32,7 +32,7 @@ static void add_skew_filter(Document *doc, const char *indent, const char *colum
     doc_paragraph(doc, indent, "Skew Filter: %s", column);
     size_t named = 0;
     for (size_t used = 0; named < min_u64(keys->count, most_named); named++) {
-        Shown key = span_shown(span_of(keys->items[named]), min_u64(room, 48));
+        DisplayText key = span_shown(span_of(keys->items[named]), min_u64(room, 48));
         if (named && used + strlen(key.text) > room) {
             break;
         }

@@ -113,7 +113,7 @@ static Status write_summary(PullRequestSummary *summary, const char *path, Error
     return error->status;
 }
 
-static void add_compared(PullRequestSummary *summary, const Compared *compared) {
+static void add_compared(PullRequestSummary *summary, const ComparedBenchmark *compared) {
     Document *doc = &summary->doc;
     const Judgement *judgement = &compared->judgement;
     double change = judgement->seconds[OLD] > 0 ? judgement_change(judgement) : 0;
@@ -163,7 +163,7 @@ static void add_series(PullRequestSummary *summary, const History *history,
     Document *doc = &summary->doc;
     if (series_verdict(series) == SERIES_FAILED) {
         start_series_row(doc, history, series, SERIES_FAILED);
-        doc_cell(doc, "%s", ending_names[series->failure.record->status]);
+        doc_cell(doc, "%s", run_status_names[series->failure.record->status]);
         add_code_cell(doc, doc_keep(doc, run_describe(&series->failure)));
         doc_start_cell(doc);
         rank_row(summary, SERIES_FAILED, 0);

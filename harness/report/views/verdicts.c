@@ -18,7 +18,7 @@ static void add_sentences(Document *doc, const char *indent, const char *label,
     }
 }
 
-static void add_compared(Document *doc, const Compared *compared) {
+static void add_compared(Document *doc, const ComparedBenchmark *compared) {
     const Judgement *judgement = &compared->judgement;
     start_row(doc, outcome_verdicts[judgement->outcome], compared->name);
     if (judgement->seconds[OLD] > 0) {

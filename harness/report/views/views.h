@@ -34,7 +34,7 @@ void view_finding(Document *doc, const Finding *finding);
 void view_diagnosis(Document *doc, const Findings *findings);
 
 /* inspection.c */
-Shown key_record_name(const KeyRecord *key, size_t width);
+DisplayText key_record_name(const KeyRecord *key, size_t width);
 void view_advice(Document *doc, const Finding *finding,
                  const char *table); /* `table` may be NULL */
 

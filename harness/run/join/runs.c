@@ -43,7 +43,7 @@ static void begin(Trial *trial) {
         join_record_detection(&trial->record.execution, job, plan);
     }
     if (!join->planned.budget.fits) {
-        trial->latest.ending = ENDING_DOES_NOT_FIT;
+        trial->latest.status = RUN_DOES_NOT_FIT;
         trial->record.needed_bytes = needed_limit(job->cluster, job->dataset.tables, job->spec);
     }
 }
@@ -80,7 +80,7 @@ static RunSummary run_with(Trial *trial, const JoinHooks *hooks) {
     JoinRuns *join = trial->state;
     JoinRun run = join_run(job->cluster, job->dataset.tables, &job->spec, &join->memory, hooks);
     join->work = run.work;
-    RunSummary summary = {ENDING_OK, record_of_answer(run.answer), run.seconds,
+    RunSummary summary = {RUN_OK, record_of_answer(run.answer), run.seconds,
                           .wire_bytes = run.wire_bytes};
     memcpy(summary.phase_seconds, run.phase_seconds, sizeof run.phase_seconds);
     return summary;

@@ -49,7 +49,7 @@ static RunSummary run_with(Trial *trial, const QueryHooks *hooks) {
     QueryRun *run = &((QueryRuns *)trial->state)->run;
     query_run_free(run);
     *run = query_run(trial->job->prepared, &trial->job->spec, hooks, trial->error);
-    RunSummary summary = {run->status == STATUS_NO_MEMORY ? ENDING_DOES_NOT_FIT : ENDING_OK,
+    RunSummary summary = {run->status == STATUS_NO_MEMORY ? RUN_DOES_NOT_FIT : RUN_OK,
                           {run->answer.rows, .checksum = run->answer.checksum},
                           run->seconds,
                           .wire_bytes = run->wire_bytes};
@@ -103,7 +103,7 @@ static void end(Trial *trial) {
     Benchmark *record = &trial->record;
     if (record->verified) {
         record->answer.output_rows = trial->measurer->final_rows;
-    } else if (record->status == ENDING_DOES_NOT_FIT) {
+    } else if (record->status == RUN_DOES_NOT_FIT) {
         record->needed_bytes =
             max_u64(query->run.needed_bytes,
                     query_sufficient_limit(job->prepared, trial->measurer->operator_rows,

@@ -32,7 +32,7 @@ ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t 
         /* A slot needs no more room than one thread's share of the rows, nor a peer than all of
          * them. */
         uint64_t share = min_u64(most_rows, round_up(divide_up(most_rows, threads), BATCH_ROWS));
-        shape.slots = route->way == WAY_TO_ALL ? 1 : nodes - 1;
+        shape.slots = route->way == ROUTE_BROADCAST ? 1 : nodes - 1;
         shape.slot_bytes = round_up(max_u64(min_u64(wanted, share * widest), widest), LINE);
         shape.inbox_bytes =
             (nodes - 1) * min_u64(threads * shape.slot_bytes, round_up(most_rows * widest, LINE));

@@ -32,7 +32,7 @@ static void route_entry(Router *router, const KeyEntry *entry, bool is_stopped, 
         bulk_route_to_all(&router->bulk, set);
     } else if (is_stopped) {
         bulk_route_filtered(&router->bulk, set);
-    } else if (hot ? hot->stays[side] : router->route.way == WAY_HOME) {
+    } else if (hot ? hot->stays[side] : router->route.way == ROUTE_LOCAL) {
         bool is_unplaced = entry->home == ANY_NODE;
         prediction_add_to_group(prediction, side, is_unplaced ? plan->nodes : entry->home,
                                 entry->key, is_unplaced ? set.rows / plan->nodes : set.rows);
@@ -71,7 +71,7 @@ static NodeBuckets count_buckets(const Router *router) {
     const Table *table = &router->prediction->tables[router->route.side];
     uint64_t *counts = memory_new(2 * (size_t)placement->nodes, sizeof *counts);
     NodeBuckets buckets = {counts, counts + placement->nodes};
-    bool is_hashed = router->route.way == WAY_BY_KEY;
+    bool is_hashed = router->route.way == ROUTE_BY_KEY;
     bool is_alike = table->storage == STORED_BY_KEY &&
                     (!is_hashed || table->distribution.placement.function == placement->function);
     if (!is_hashed || (!placement->bucket_nodes &&
@@ -96,7 +96,7 @@ static void route_set(Router *router, RowSet set, bool is_stopped, uint32_t node
         bulk_route_to_all(&router->bulk, set);
     } else if (is_stopped) {
         bulk_route_filtered(&router->bulk, set);
-    } else if (router->route.way == WAY_HOME) {
+    } else if (router->route.way == ROUTE_LOCAL) {
         bulk_route_stay(&router->bulk, set);
     } else {
         bulk_route_to_node(&router->bulk, set, node);
@@ -172,7 +172,7 @@ static void route_classes(Router *router) {
     uint32_t nodes = router->prediction->plan->nodes;
     NodeBuckets buckets = count_buckets(router);
     KeyClassParts parts = key_class_parts_new(nodes);
-    bool is_offset = router->prediction->plan->packs_by_counts && router->route.way == WAY_BY_KEY;
+    bool is_offset = router->prediction->plan->packs_by_counts && router->route.way == ROUTE_BY_KEY;
     uint64_t *shares = is_offset ? offset_shares(router, &buckets) : NULL;
     for (size_t number = 0; number < model->class_count; number++) {
         KeyClass part = model->classes[number];
@@ -268,9 +268,9 @@ static void hash_null_rows(Prediction *prediction, Side side, Rng *rng) {
 
 static void route_null_rows(Prediction *prediction, Side side, Rng *rng) {
     Route route = route_nulls(prediction->plan, side, 0);
-    if (route.way == WAY_BY_ID) {
+    if (route.way == ROUTE_BY_ID) {
         spread_null_rows(prediction, side, rng);
-    } else if (route.way == WAY_BY_KEY) {
+    } else if (route.way == ROUTE_BY_KEY) {
         hash_null_rows(prediction, side, rng);
     } else {
         for (uint32_t home = 0; home < prediction->plan->nodes; home++) {

@@ -73,10 +73,10 @@ typedef struct {
     Side unique, driving;
     Relation *inputs[SIDES];
     uint64_t rows[SIDES];
-} Filling;
+} ModelledInputs;
 
 /* Returns whether the value has a partner. */
-static bool add_value(const Filling *filling, const Frequencies *keys, size_t value,
+static bool add_value(const ModelledInputs *filling, const Frequencies *keys, size_t value,
                       uint64_t rows) {
     Table *unique = &filling->inputs[filling->unique]->table;
     uint64_t key = modelled_key(filling->run, filling->number, keys, value);
@@ -89,7 +89,7 @@ static bool add_value(const Filling *filling, const Frequencies *keys, size_t va
     return has_partner;
 }
 
-static void fill_tables(const Filling *filling, const Frequencies *keys) {
+static void fill_tables(const ModelledInputs *filling, const Frequencies *keys) {
     KeyClass *classes = memory_new(keys->classes.count + 1, sizeof *classes);
     size_t count = 0;
     uint64_t unused = filling->rows[filling->unique];
@@ -117,7 +117,7 @@ static void fill_tables(const Filling *filling, const Frequencies *keys) {
 }
 
 /* Takes the inputs' rows, and returns how the driving input was colocated. */
-static Colocation keep_inputs(Filling *filling, const JoinColumns *columns,
+static Colocation keep_inputs(ModelledInputs *filling, const JoinColumns *columns,
                               const ModelledRows *earlier) {
     QueryExecution *run = filling->run;
     const Operator *op = &run->query->operators[filling->number];
@@ -162,7 +162,7 @@ static ModelledRows joined_rows(QueryExecution *run, size_t number, const Modell
     const Operator *op = &run->query->operators[number];
     JoinColumns *columns = join_columns_open(run, number);
     Side unique = lineage_looked_up(run->prepared, op);
-    Filling filling = {run, number, unique, .driving = other_side(unique)};
+    ModelledInputs filling = {run, number, unique, .driving = other_side(unique)};
     ModelledRows output = {memory_new(run->nodes, sizeof(double)),
                            .colocation = keep_inputs(&filling, columns, earlier)};
     execution_charge(run, number);

@@ -19,7 +19,7 @@ typedef struct {
     /* In a prediction: the rows, node by node as they arrive. */
     Row *arrived;
     uint64_t *starts;
-} Mover;
+} GroupExchange;
 
 /* A split group's rows pick their node by id, so equal values meet. */
 Packing group_move_packing(const QueryExecution *run, const GroupMove *move) {
@@ -58,7 +58,7 @@ Plan group_move_plan(QueryExecution *run, const GroupMove *move, const Table tab
 }
 
 static void take_rows(void *context, Batch batch) {
-    const Mover *mover = context;
+    const GroupExchange *mover = context;
     VectorBuffer *buffer = &mover->buffers[omp_get_thread_num()];
     uint64_t refs[BATCH_ROWS];
     for (size_t i = 0; i < batch.count; i++) {
@@ -72,18 +72,18 @@ static void take_rows(void *context, Batch batch) {
     vectors_push(mover->consumer, (Vectors){buffer->columns, batch.count});
 }
 
-static Route route_from(const Mover *mover, uint32_t node) {
+static Route route_from(const GroupExchange *mover, uint32_t node) {
     return route_keyed(&mover->plan, LEFT, node, NULL, mover->stream.run->spec.seed);
 }
 
-static ExchangeShape shape_of(const Mover *mover) {
+static ExchangeShape shape_of(const GroupExchange *mover) {
     Route route = route_from(mover, 0);
     return exchange_shape(&mover->stream.run->spec, &route,
                           mover->plan.inputs[LEFT].table.largest_shard);
 }
 
 static void push_exchanged(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
-    Mover *mover = (Mover *)stream;
+    GroupExchange *mover = (GroupExchange *)stream;
     QueryExecution *run = stream->run;
     Arena *arena = &run->prepared->pages.arena;
     ArenaMark mark = arena_mark(arena);
@@ -99,7 +99,7 @@ static void push_exchanged(VectorStream *stream, uint32_t node, VectorConsumer c
 }
 
 static void push_predicted(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
-    Mover *mover = (Mover *)stream;
+    GroupExchange *mover = (GroupExchange *)stream;
     Partition rows = partition_in_place(mover->arrived + mover->starts[node],
                                         mover->starts[node + 1] - mover->starts[node]);
     mover->consumer = consumer;
@@ -114,7 +114,7 @@ static void push_predicted(VectorStream *stream, uint32_t node, VectorConsumer c
 }
 
 /* The first pass counts what arrives at each node, and the second puts it there. */
-static void route_shard(Mover *mover, uint32_t home, bool counts) {
+static void route_shard(GroupExchange *mover, uint32_t home, bool counts) {
     const QueryRun *result = mover->stream.run->result;
     size_t bytes = format_widest(mover->relation->table.format);
     Route route = route_from(mover, home);
@@ -137,7 +137,7 @@ static void route_shard(Mover *mover, uint32_t home, bool counts) {
     }
 }
 
-static void predict_exchange(Mover *mover) {
+static void predict_exchange(GroupExchange *mover) {
     QueryExecution *run = mover->stream.run;
     mover->stream.push = push_predicted;
     mover->starts = execution_take(run, (run->nodes + (size_t)2) * sizeof(uint64_t));
@@ -155,11 +155,11 @@ static void predict_exchange(Mover *mover) {
 
 VectorStream *aggregate_exchange(VectorStream *input, GroupMove move, Plan *plan) {
     QueryExecution *run = input->run;
-    Mover *mover = execution_take(run, sizeof *mover);
-    *mover = (Mover){{run, push_exchanged, .width = input->width},
-                     move,
-                     keep_partials(input, &move),
-                     .buffers = stream_buffers_open(run, input->width)};
+    GroupExchange *mover = execution_take(run, sizeof *mover);
+    *mover = (GroupExchange){{run, push_exchanged, .width = input->width},
+                             move,
+                             keep_partials(input, &move),
+                             .buffers = stream_buffers_open(run, input->width)};
     if (!execution_can_continue(run)) {
         return stream_empty(run, input->width);
     }

@@ -53,7 +53,7 @@ static AggregateWords add_aggregate(States *states, const Aggregate *aggregate, 
     uint16_t high = (uint16_t)columns_find(states->input, aggregate->argument.high);
     bool is_wide = aggregate->argument.high != NO_COLUMN;
     AggregateWords words = {NO_PLACE, NO_PLACE, NO_PLACE};
-    Start start = aggregate->function == FUNCTION_MIN ? START_NEGATED : START_WORD;
+    StateInit start = aggregate->function == FUNCTION_MIN ? START_NEGATED : START_WORD;
     switch (aggregate->function) {
     case FUNCTION_COUNT_DISTINCT:
         words.low = add_distinct(states, aggregate->argument);
@@ -228,10 +228,10 @@ typedef struct {
     const States *states;
     VectorStream *expanded;
     VectorBuffer *buffer;
-} Starter;
+} InitialStates;
 
 static void push_started(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
-    const Starter *starter = (Starter *)stream;
+    const InitialStates *starter = (InitialStates *)stream;
     const States *states = starter->states;
     starter->expanded->push(starter->expanded, node, consumer);
     for (size_t set = 0; node == 0 && stream->run->cluster->rank == 0 && set < states->set_count;
@@ -252,9 +252,9 @@ VectorStream *states_start(const States *states, VectorStream *input) {
     if (!has_empty_set(states)) {
         return expanded;
     }
-    Starter *starter = execution_take(states->run, sizeof *starter);
-    *starter =
-        (Starter){*expanded, states, expanded, stream_buffers_open(states->run, expanded->width)};
+    InitialStates *starter = execution_take(states->run, sizeof *starter);
+    *starter = (InitialStates){*expanded, states, expanded,
+                               stream_buffers_open(states->run, expanded->width)};
     starter->stream.push = push_started;
     return &starter->stream;
 }

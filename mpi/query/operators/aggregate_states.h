@@ -17,10 +17,10 @@ typedef enum {
     START_SIGN,    /* the high half of that */
     START_WORD,
     START_NEGATED,
-} Start;
+} StateInit;
 
 typedef struct {
-    Start start;
+    StateInit start;
     uint16_t place; /* of its input column */
 } StateSource;
 

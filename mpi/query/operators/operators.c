@@ -47,10 +47,10 @@ typedef struct {
     VectorStream *inside;
     size_t number, reader;
     VectorConsumer consumer;
-} Outlet;
+} OperatorOutput;
 
 static void hand_up(void *context, Vectors vectors) {
-    const Outlet *outlet = context;
+    const OperatorOutput *outlet = context;
     size_t before = execution_charge(outlet->stream.run, outlet->reader);
     vectors_push(outlet->consumer, vectors);
     execution_charge(outlet->stream.run, before);
@@ -62,7 +62,7 @@ static size_t enter(QueryExecution *run, size_t number) {
 }
 
 static void push_outlet(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
-    Outlet *outlet = (Outlet *)stream;
+    OperatorOutput *outlet = (OperatorOutput *)stream;
     outlet->consumer = consumer;
     outlet->reader = enter(stream->run, outlet->number);
     outlet->inside->push(outlet->inside, node, (VectorConsumer){hand_up, outlet});
@@ -89,8 +89,8 @@ VectorStream *operator_open(QueryExecution *run, size_t number) {
         inside = stream_map(inside, prepared->handed.count, filter_rows, filter);
     }
     enter(run, reader);
-    Outlet *outlet = execution_take(run, sizeof *outlet);
-    *outlet = (Outlet){*inside, inside, .number = number};
+    OperatorOutput *outlet = execution_take(run, sizeof *outlet);
+    *outlet = (OperatorOutput){*inside, inside, .number = number};
     outlet->stream.push = push_outlet;
     outlet->stream.expected_rows = prepared->expected_rows;
     return &outlet->stream;
