@@ -10,27 +10,57 @@ build=$(realpath "$1")
 shift
 [[ $# -gt 0 ]] || set -- unit cli cluster packaging
 export SKEWBENCH=$build/skewbench CMOCKA_MESSAGE_OUTPUT=TAP
-log=$(mktemp)
-trap 'rm -f "$log"' EXIT
+scratch=$(mktemp -d)
+log=$scratch/log
+trap 'rm -rf "$scratch"' EXIT
 
-run_unit_tests() {
-    local source program
-    cd "$tests/.." # some read files of the checkout
-    for source in "$tests"/unit/test_*.c; do
-        program=$build/tests/unit/$(basename "$source" .c)
-        launcher=()
-        [[ $program != *_on_ranks ]] || choose_launcher 6 3
-        timeout 1200 "${launcher[@]}" "$program" </dev/null || echo "not ok - $program ended with status $?"
+# A group is a folder of this one, and a single file may be named in its place.
+shared=() alone=()
+for group in "$@"; do
+    files=("$tests/$group")
+    [[ ! -d $tests/$group ]] || files=("$tests/$group"/*.bats)
+    [[ $group != unit ]] || files=("$tests"/unit/test_*.c)
+    for file in "${files[@]}"; do
+        case $file in
+        */cluster/* | */calibrate.bats) alone+=("$file") ;; # they measure time, or need idle cores
+        *) shared+=("$file") ;;
+        esac
     done
+done
+
+run_file() {
+    local program launcher=()
+    program=$build/tests/unit/$(basename "$1" .c)
+    if [[ $1 == *.bats ]]; then
+        env --default-signal=INT bats --tap "$1" # a background job would ignore Ctrl-C
+    else
+        cd "$tests/.." # some read files of the checkout
+        [[ $program != *_on_ranks ]] || choose_launcher 6 3
+        timeout 1200 "${launcher[@]}" "$program"
+    fi
 }
 
-for group in "$@"; do
-    if [[ $group == unit ]]; then
-        run_unit_tests
-    else
-        bats --tap "$tests/$group" </dev/null || echo "not ok - the $group tests ended with status $?"
-    fi
-done 2>&1 | tee "$log"
+# run_files JOBS FILES...: each has a TMPDIR of its own, since two launches of Open MPI can remove
+# the session folder under each other. Its output is printed whole.
+run_files() {
+    local file own
+    for file in "${@:2}"; do
+        while [[ $(jobs -pr | wc -l) -ge $1 ]]; do wait -n || true; done
+        own=$(mktemp -d "$scratch/XXX")
+        {
+            (TMPDIR=$own run_file "$file") </dev/null >"$own.log" 2>&1 ||
+                echo "not ok - ${file#"$tests"/} ended with status $?" >>"$own.log"
+            flock "$scratch" cat "$own.log"
+        } &
+    done
+    wait
+}
+
+# A test spends much of its time waiting for MPI to start, so two files run at once.
+{
+    run_files "${TEST_JOBS:-2}" "${shared[@]}"
+    run_files 1 "${alone[@]}"
+} | tee "$log"
 
 skipped=$(grep -c '^ok .* # skip' "$log" || true)
 passed=$(($(grep -c '^ok ' "$log" || true) - skipped))

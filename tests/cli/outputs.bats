@@ -89,7 +89,7 @@ quick=("${small[@]}" --strategy redistribute --repetitions 1)
 
 @test "a file may have the longest name that the file system allows" {
     name=$(printf 'n%.0s' {1..250}).json
-    skewbench predict uniform --nodes 2 --json "$name"
+    skewbench predict uniform --left-rows 1K --right-rows 1K --nodes 2 --json "$name"
     [[ -s $name ]]
 }
 

@@ -17,10 +17,16 @@ with_slurm() {
     timeout --signal=KILL 280 "$BATS_TEST_DIRNAME/one_node_slurm.sh" . "$@"
 }
 
+# sbatch --wait would sleep for up to 32 s between its looks at the queue.
+run_job() {
+    with_slurm bash -c 'sbatch "$@" && while squeue --noheader | grep -q .; do sleep 0.2; done &&
+        scontrol show job | grep -q JobState=COMPLETED' run_job --ntasks=2 --cpus-per-task=2 "$@"
+}
+
 @test "the job script runs strong and weak scaling with mpirun and with srun" {
     for starter in mpirun srun; do
         PATH=$BUILD:$PATH MPIRUN=$starter OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_WAIT_POLICY=passive \
-            with_slurm sbatch --wait --ntasks=2 --cpus-per-task=2 "$project/harness/scripts/scaling.sbatch" --rounds 1 --repetitions 1 --filter balanced
+            run_job "$project/harness/scripts/scaling.sbatch" --rounds 1 --repetitions 1 --filter balanced
         holds '.complete and all(.joins[]; .verified) and [.joins[] | [.ranks, .threads]] == ([[1, 1], [1, 2], [2, 1], [2, 2]] | . + .)' skewbench-*.json
         holds '.joins[7].left_table_rows == 4 * .joins[4].left_table_rows' skewbench-*.json
         run -1 grep $'\e' skewbench-*.log
@@ -36,7 +42,7 @@ MPIRUN=srun "$project/run.sh" join gaussdb --strategy partial --json srun.json
 CXX=no-such-compiler "$project/run.sh" join gaussdb
 echo "status \$?"
 EOF
-    OMP_WAIT_POLICY=passive with_slurm sbatch --wait --ntasks=2 --cpus-per-task=2 --output=log job.sh
+    OMP_WAIT_POLICY=passive run_job --output=log job.sh
     holds '.joins[0] | .ranks == 2 and .threads == 2' mpirun.json
     holds '.joins[0] | .ranks == 2 and .threads == 2' srun.json
     run -0 cat log
