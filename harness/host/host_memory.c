@@ -13,7 +13,7 @@ static uint64_t own_bytes(const char *label) {
     return system_file_number("/proc/self", "status", label, 0) * KIB;
 }
 
-static uint64_t room_under_rlimit(int resource, const char *usage_label) {
+static uint64_t room_under_rlimit(unsigned resource, const char *usage_label) {
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
         return UINT64_MAX;
