@@ -173,7 +173,11 @@ joined() {
     hand_over_standard_input join --left - <keys.csv
     # shellcheck disable=SC2154
     input=$([[ ${launcher[*]} == *PMI_RANK* ]] && echo /dev/null || echo keys.csv)
-    "${launcher[@]}" "$SKEWBENCH" join --left - --left-key 1 --right keys.csv --right-key 1 --strategy partial --repetitions 1 --json out.json <"$input"
+    for _ in 1 2 3; do # the mpirun of Open MPI 4.1 itself now and then crashes while it forwards input
+        run "${launcher[@]}" "$SKEWBENCH" join --left - --left-key 1 --right keys.csv --right-key 1 --strategy partial --repetitions 1 --json out.json <"$input"
+        [[ $output == *orte_iof_hnp_read_local_handler* ]] || break
+    done
+    [[ $status -eq 0 ]]
     holds '.joins[0].output_rows == 200000'
 }
 
