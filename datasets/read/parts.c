@@ -41,7 +41,7 @@ Status parts_list(const char *path, Parts *parts, Error *error) {
     source_list(path, table_format_check_entry, &all, error);
     bool is_folder = all.count && strcmp(all.items[0], path) != 0;
     if (is_folder) {
-        table_format_check_parents(path, error);
+        table_format_check_parents(path, path, error);
     }
     for (size_t i = 0; i < all.count && error->status == STATUS_OK; i++) {
         if (is_folder && is_companion(all.items[i])) {

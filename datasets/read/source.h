@@ -93,5 +93,5 @@ void parts_folder_columns(const Parts *parts, size_t index, Strings *names, Stri
 Status table_format_check_entry(const char *table, const char *folder, const char *name,
                                 Error *error);
 
-/* Fails if the folder `table` lies within such a table, as its data folder or a partition does. */
-Status table_format_check_parents(const char *table, Error *error);
+/* Fails if the folder `path` lies within such a table, as its data folder or a partition does. */
+void table_format_check_parents(const char *table, const char *path, Error *error);

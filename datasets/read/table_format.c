@@ -72,7 +72,7 @@ static void check_name(const char *table, const char *folder, const char *name, 
     }
 }
 
-static void check_parents(const char *table, const char *path, Error *error) {
+void table_format_check_parents(const char *table, const char *path, Error *error) {
     char *folder = realpath(path, NULL);
     for (char *slash = NULL; folder && (slash = strrchr(folder, '/'));) {
         *slash = '\0';
@@ -91,13 +91,8 @@ Status table_format_check_entry(const char *table, const char *folder, const cha
     check_name(table, folder, name, error);
     char *path = memory_printf("%s/%s", folder, name);
     if (readlink(path, &(char){0}, 1) > 0 && folder_has(path, "*")) {
-        check_parents(table, path, error);
+        table_format_check_parents(table, path, error);
     }
     free(path);
-    return error->status;
-}
-
-Status table_format_check_parents(const char *table, Error *error) {
-    check_parents(table, table, error);
     return error->status;
 }

@@ -2,6 +2,7 @@
 
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/key_index.h"
+#include "kernels/base/text.h"
 
 #include <omp.h>
 #include <stdarg.h>
@@ -72,12 +73,8 @@ void warn_once(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    uint64_t hash = 0;
-    for (const char *at = text; *at; at++) {
-        hash = hash_seeded(hash, (unsigned char)*at);
-    }
     size_t known = state.warnings.count;
-    if (key_index_add(&state.warnings, hash) == known) {
+    if (key_index_add(&state.warnings, span_hash(span_of(text))) == known) {
         progress_done();
         fprintf(stderr, "skewbench: %s\n", text);
     }
