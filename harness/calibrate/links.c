@@ -3,6 +3,7 @@
 #include "harness/results/samples.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/exec/channel.h"
 #include "mpi/exec/transfer.h"
 
 #include <math.h>

@@ -1,66 +1,37 @@
-/* A round has three steps. Every thread routes rows until one of its slots is full; the threads
- * copy their slots into one buffer, grouped by rank; and the main thread exchanges that buffer
- * with the other ranks. Meanwhile the other threads consume what the previous round delivered. A
- * rank's own rows never enter a buffer, and the buffers are small enough to stay in cache.
- *
- * Each round starts with every rank announcing whether it has more rows, and whether it has room
- * for more. So all ranks make the same calls in the same order, and none can wait for a message
- * that is not coming. Rounds and pauses depend only on counts, so they are the same in every
- * run. */
+/* Every thread routes rows until one of its slots is full, and a round of the channel then sends
+ * them. Meanwhile the other threads consume what the previous round delivered. A rank's own rows
+ * never enter a buffer, and the buffers are small enough to stay in cache. Rounds and pauses
+ * depend only on counts, so they are the same in every run. */
 #include "mpi/exec/exchange.h"
 
 #include "kernels/base/numbers.h"
 #include "mpi/exec/sender.h"
-#include "mpi/exec/transfer.h"
 
 #include <omp.h>
-
-/* Rows that have arrived and are yet to be consumed. */
-typedef struct {
-    char *next, *end;
-    uint64_t rows;
-} Arrivals;
 
 struct Exchange {
     ExchangeShape shape;
     Sending sending;
-    Transfer transfer;
-    char *outboxes; /* the threads' slots */
-    char *grouped;
-    size_t *places; /* per thread and node, where its slot goes in `grouped` */
-    char *inboxes[2];
-    size_t rounds;
+    Channel *channel; /* NULL if the route is local */
     Arrivals waiting;
 };
 
 _Static_assert(sizeof(Exchange) <= EXCHANGE_HEADER_BYTES, "the budget reserves too little");
 _Static_assert(sizeof(Sender) <= EXCHANGE_THREAD_BYTES, "the budget reserves too little");
-_Static_assert(sizeof(SendSlot) <= EXCHANGE_SLOT_STATE_BYTES, "the budget reserves too little");
 
 Exchange *exchange_open(const Cluster *cluster, Arena *arena, ExchangeShape shape, const Rows *rows,
                         const Route *route, RowConsumer stopped) {
     size_t threads = (size_t)shape.threads;
-    size_t extra = exchange_is_double_buffered(shape);
-    char *block = arena_take(arena, exchange_buffer_bytes(shape), 1);
+    char *block = arena_take(arena, exchange_state_bytes(shape), 1);
     Exchange *exchange = (Exchange *)block;
-    *exchange =
-        (Exchange){shape,
-                   {*route, rows_in_batches(rows), .stopped = stopped, .sender_count = threads},
-                   .outboxes = block + exchange_state_bytes(shape)};
-    exchange->sending.senders = (Sender *)(block + EXCHANGE_HEADER_BYTES);
-    exchange->grouped = exchange->outboxes + extra * exchange_outbox_bytes(shape);
-    exchange->inboxes[0] = exchange->grouped + exchange_outbox_bytes(shape);
-    exchange->inboxes[1] = exchange->inboxes[0] + extra * shape.inbox_bytes;
-    SendSlot *slots = (SendSlot *)(exchange->inboxes[1] + shape.inbox_bytes);
-    exchange->places = (size_t *)(slots + threads * exchange_slots_per_thread(shape));
+    *exchange = (Exchange){shape, .sending = {*route, rows_in_batches(rows), .stopped = stopped,
+                                              .sender_count = threads}};
+    Sending *sending = &exchange->sending;
+    sending->senders = (Sender *)(block + EXCHANGE_HEADER_BYTES);
+    exchange->channel = shape.slots ? channel_open(cluster, arena, shape, &sending->route) : NULL;
     for (size_t thread = 0; thread < threads; thread++) {
-        sender_open(&exchange->sending.senders[thread], &exchange->sending,
-                    slots + thread * exchange_slots_per_thread(shape),
-                    exchange->outboxes + thread * shape.slots * shape.slot_bytes, shape.slot_bytes);
-    }
-    if (shape.slots) {
-        exchange->transfer = transfer_open(cluster, shape.peers_per_call, arena);
-        exchange->transfer.send.items = exchange->grouped;
+        sender_open(&sending->senders[thread], sending,
+                    shape.slots ? channel_slots(exchange->channel, thread) : NULL);
     }
     return exchange;
 }
@@ -114,7 +85,8 @@ static Batch claim_arrivals(Arrivals *arrivals, bool has_tuples, Row *space) {
     return batch;
 }
 
-static void consume_arrivals(ExchangeRun *run) {
+static void consume_arrivals(void *context) {
+    ExchangeRun *run = context;
     RowConsumer consumer = run->receiver.arrived_rows;
     bool has_tuples = run->exchange->sending.route.format.has_tuples;
     Row space[BATCH_ROWS];
@@ -154,88 +126,12 @@ static void fill_slots(ExchangeRun *run) {
     run->state |= finished ? 0 : RANK_IS_BUSY | (most_own_rows < BATCH_ROWS ? RANK_IS_FULL : 0);
 }
 
-/* The slot that a thread fills for a rank; NULL for the rank itself. */
-static SendSlot *slot_for(const Exchange *exchange, size_t thread, uint32_t rank) {
-    const Route *route = &exchange->sending.route;
-    SendSlot *slots = exchange->sending.senders[thread].slots;
-    return rank == route->home ? NULL : &slots[route->way == ROUTE_BROADCAST ? route->home : rank];
-}
-
-/* Sets what goes to each rank, and returns whether anything does. In a broadcast, all peers get the
- * same rows. */
-static bool lay_out_messages(Exchange *exchange) {
-    const Route *route = &exchange->sending.route;
-    Transfer *transfer = &exchange->transfer;
-    size_t place = 0;
-    size_t total = 0;
-    for (uint32_t rank = 0; rank < exchange->shape.nodes; rank++) {
-        const SendSlot *first = slot_for(exchange, 0, rank);
-        if (!first) {
-            continue;
-        }
-        bool in_place =
-            !exchange_is_double_buffered(exchange->shape) || route->way == ROUTE_BROADCAST;
-        size_t start = place = in_place ? (size_t)(first->start - exchange->outboxes) : place;
-        size_t tuples = 0;
-        for (size_t thread = 0; thread < exchange->sending.sender_count; thread++) {
-            const SendSlot *slot = slot_for(exchange, thread, rank);
-            exchange->places[thread * exchange->shape.nodes + rank] = place;
-            place += (size_t)(slot->next - slot->start);
-            tuples += slot->tuples;
-        }
-        transfer->send.offsets[rank] = (int)(start / sizeof(uint64_t));
-        transfer->send.counts[rank] = (int)((place - start) / sizeof(uint64_t));
-        transfer->send_rows[rank] =
-            (int)(route->format.has_tuples ? tuples : (place - start) / sizeof(Row));
-        total += place - start;
-    }
-    return total > 0;
-}
-
-/* Empties a thread's slots into the buffer that is sent. */
-static void group_slots(const Exchange *exchange, size_t thread) {
-    for (uint32_t rank = 0; rank < exchange->shape.nodes; rank++) {
-        SendSlot *slot = slot_for(exchange, thread, rank);
-        if (slot && exchange_is_double_buffered(exchange->shape)) {
-            memcpy(exchange->grouped + exchange->places[thread * exchange->shape.nodes + rank],
-                   slot->start, (size_t)(slot->next - slot->start));
-        }
-        if (slot) {
-            *slot = (SendSlot){slot->start, slot->start, slot->end, 0};
-        }
-    }
-}
-
-static void transfer(ExchangeRun *run) {
-    Exchange *exchange = run->exchange;
-    char *inbox = exchange->inboxes[exchange->rounds++ % 2];
-    Transferred done = transfer_rows(&exchange->transfer, inbox);
-    exchange->waiting = (Arrivals){inbox, inbox + done.bytes_received, done.rows};
-    run->traffic->bytes_sent += done.bytes_sent;
-    run->traffic->bytes_received += done.bytes_received;
-    run->traffic->unfilled_bytes +=
-        done.largest_message * (exchange->shape.nodes - 1) - done.bytes_sent;
-}
-
-/* Sets the run's state to the OR of all ranks' states. If a receiver is full, the slots keep
- * their rows. */
+/* If a receiver is full, the slots keep their rows. */
 static void exchange_round(ExchangeRun *run) {
     Exchange *exchange = run->exchange;
     meter_enter_all(run->meter, PHASE_EXCHANGE);
-    run->state |= lay_out_messages(exchange) ? RANK_IS_BUSY : 0;
-    run->state = transfer_announce(&exchange->transfer, run->state);
-#pragma omp parallel
-    {
-        if (run->state == RANK_IS_BUSY) {
-#pragma omp for
-            for (size_t thread = 0; thread < exchange->sending.sender_count; thread++) {
-                group_slots(exchange, thread);
-            }
-#pragma omp master
-            transfer(run);
-        }
-        consume_arrivals(run);
-    }
+    run->state = channel_round(exchange->channel, (Round){run->state, &exchange->waiting,
+                                                          run->traffic, consume_arrivals, run});
 }
 
 bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, RowVolume *volume,

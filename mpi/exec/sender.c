@@ -8,9 +8,7 @@ static SendSlot slot_in(void *start, size_t bytes) {
     return (SendSlot){start, start, (char *)start + bytes, 0};
 }
 
-void sender_open(Sender *sender, const Sending *sending, SendSlot *slots, char *space,
-                 size_t slot_bytes) {
-    const Route *route = &sending->route;
+void sender_open(Sender *sender, const Sending *sending, SendSlot *slots) {
     size_t number = (size_t)(sender - sending->senders);
     memset(sender, 0, offsetof(Sender, routed));
     sender->routed.copied_count = sender->next_copied = sender->next_row = sender->queue.count = 0;
@@ -19,13 +17,6 @@ void sender_open(Sender *sender, const Sending *sending, SendSlot *slots, char *
     sender->share_end = share_start(sending->source.batches, number + 1, sending->sender_count);
     sender->sending = sending;
     sender->slots = slots;
-    if (route->way == ROUTE_BROADCAST) {
-        slots[route->home] = slot_in(space, slot_bytes);
-        return;
-    }
-    for (uint32_t node = 0; !route->is_local && node < route->plan->nodes; node++) {
-        slots[node] = slot_in(space + (node - (node > route->home)) * slot_bytes, slot_bytes);
-    }
 }
 
 /* Claims batches from the thread's own share or, if work stealing is allowed, from another's. */

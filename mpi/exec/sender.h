@@ -2,15 +2,10 @@
  * the consumer, and the others into a slot for their node. It pauses when a slot is full. */
 #pragma once
 
+#include "mpi/exec/channel.h"
 #include "mpi/plan/route.h"
 
 #include <stdatomic.h>
-
-/* Rows, or tuples, for one node. */
-typedef struct {
-    char *start, *next, *end;
-    size_t tuples;
-} SendSlot;
 
 typedef struct Sender Sender;
 
@@ -45,9 +40,7 @@ struct Sender {
     Row selected[BATCH_ROOM], copies[BATCH_ROWS], own[BATCH_ROOM];
 };
 
-/* `space` has a slot of `slot_bytes` for each other node, or just one for a broadcast. */
-void sender_open(Sender *sender, const Sending *sending, SendSlot *slots, char *space,
-                 size_t slot_bytes);
+void sender_open(Sender *sender, const Sending *sending, SendSlot *slots);
 
 /* Works until a slot is full, until another batch might bring `own_count` past `most_own_rows`, or
  * until it has finished. */

@@ -4,9 +4,6 @@
 #include "mpi/comm/cluster.h"
 #include "mpi/plan/memory/exchange_shape.h"
 
-/* The state that a rank announces before a round. */
-enum { RANK_IS_BUSY = 1, RANK_IS_FULL = 2 };
-
 /* What each rank sends to every other before the rows. */
 typedef struct {
     uint32_t words;

@@ -43,7 +43,7 @@ ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t 
 size_t exchange_buffer_bytes(ExchangeShape shape) {
     size_t slots = (size_t)shape.threads * exchange_slots_per_thread(shape);
     size_t copies = exchange_is_double_buffered(shape) ? 2 : 1;
-    return round_up(exchange_state_bytes(shape) +
+    return round_up(EXCHANGE_HEADER_BYTES +
                         copies * (exchange_outbox_bytes(shape) + shape.inbox_bytes) +
                         slots * (EXCHANGE_SLOT_STATE_BYTES + sizeof(size_t)),
                     ARENA_ALIGNMENT);
@@ -53,8 +53,12 @@ size_t exchange_transfer_bytes(uint32_t ranks) {
     return round_up((size_t)ranks * EXCHANGE_PEER_BYTES, ARENA_ALIGNMENT);
 }
 
+size_t exchange_channel_bytes(ExchangeShape shape) {
+    return shape.slots ? exchange_buffer_bytes(shape) + exchange_transfer_bytes(shape.nodes) : 0;
+}
+
 size_t exchange_bytes(ExchangeShape shape) {
-    return exchange_buffer_bytes(shape) + (shape.slots ? exchange_transfer_bytes(shape.nodes) : 0);
+    return round_up(exchange_state_bytes(shape), ARENA_ALIGNMENT) + exchange_channel_bytes(shape);
 }
 
 uint64_t exchange_margin(ExchangeShape shape, uint64_t row_bytes) {

@@ -31,8 +31,9 @@ typedef struct {
  * of the memory limit. */
 ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t most_rows);
 
-/* All the memory of an exchange, which is the sum of the next two. */
+/* All the memory of an exchange; and that of its channel, which is the sum of the next two. */
 size_t exchange_bytes(ExchangeShape shape);
+size_t exchange_channel_bytes(ExchangeShape shape);
 size_t exchange_buffer_bytes(ExchangeShape shape);
 size_t exchange_transfer_bytes(uint32_t ranks);
 
