@@ -14,20 +14,26 @@
 /* Bounds on the rows of a rank's trials. The upper one is per thread, and far exceeds any cache. */
 static const uint64_t FEWEST_ROWS = 8 * KIB, BRIEF_ROWS = 256 * KIB, MOST_ROWS = 4 * MIB;
 
-static Calibration describe_launch(const Cluster *cluster, const Pinning *pinning) {
+static Calibration describe_launch(const Cluster *cluster, const Pinning *pinning,
+                                   Transport transport) {
     Calibration calibration = {speeds_nominal(1), .ranks = (uint32_t)cluster->size};
     uint64_t sharers = (uint64_t)cluster->link_sharers;
     cluster_max(cluster, &sharers, 1);
     calibration.speeds.machine = pinning->machine;
     calibration.speeds.threads_per_core = fmax(pinning->threads_per_core, 1);
     calibration.speeds.ranks_per_host = (uint32_t)sharers;
+    calibration.transport = exchange_schedule((Schedule){.transport = transport}, calibration.ranks,
+                                              cluster->shares_memory, &pinning->machine)
+                                .transport;
     return calibration;
 }
 
-static Link measure_link(const Cluster *cluster, const Machine *machine, bool one_host,
-                         uint32_t sharers, uint64_t most_bytes, double seconds) {
-    Schedule schedule =
-        exchange_schedule((Schedule){0}, (uint32_t)cluster->size, one_host, machine);
+static Link measure_link(const Cluster *cluster, const Calibration *calibration, bool one_host,
+                         uint64_t most_bytes, double seconds) {
+    const Speeds *speeds = &calibration->speeds;
+    uint32_t sharers = one_host ? 1 : speeds->ranks_per_host;
+    Schedule schedule = exchange_schedule((Schedule){.transport = calibration->transport},
+                                          (uint32_t)cluster->size, one_host, &speeds->machine);
     schedule.round_bytes = min_u64(schedule.round_bytes, most_bytes);
     return link_measure(cluster, sharers, schedule, seconds);
 }
@@ -37,13 +43,12 @@ static void measure_links(Calibration *calibration, const Cluster *cluster, uint
     Speeds *speeds = &calibration->speeds;
     Cluster host = cluster_host(cluster);
     if (calibration_spans_hosts(calibration)) {
-        speeds->network = measure_link(cluster, &speeds->machine, false, speeds->ranks_per_host,
-                                       most_bytes, seconds);
+        speeds->network = measure_link(cluster, calibration, false, most_bytes, seconds);
     }
     /* Emulated hosts have no communicator of their own. */
     calibration->knows_memory = host.size > 1 && host.size == cluster->link_sharers;
     if (calibration->knows_memory) {
-        speeds->memory = measure_link(&host, &speeds->machine, true, 1, most_bytes, seconds / 4);
+        speeds->memory = measure_link(&host, calibration, true, most_bytes, seconds / 4);
         speeds->memory.slack = 0; /* the cores do the copying, so no pause is made up for */
     }
     /* Hosts differ a little, and all ranks must plan alike. */
@@ -108,10 +113,11 @@ static uint64_t rows_that_fit(const Cluster *cluster) {
     return min_u64(host_memory_share(cluster) / 2 / TRIAL_ROW_BYTES, addresses);
 }
 
-Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, double seconds) {
+Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, Transport transport,
+                            double seconds) {
     enum { REPETITIONS = 3, TO_FIRST_TRY = 64, USUAL_SECONDS = 15, TO_LINKS = 24 };
     double start = omp_get_wtime();
-    Calibration calibration = describe_launch(cluster, pinning);
+    Calibration calibration = describe_launch(cluster, pinning, transport);
     Speeds *speeds = &calibration.speeds;
     progress("measuring the cores and links");
     run_queue_longest_wait();
@@ -170,7 +176,8 @@ Status calibration_check(const Calibration *calibration, Error *error) {
     return error->status;
 }
 
-Calibration calibrate_briefly(const Cluster *cluster, const Pinning *pinning, JobSize job) {
+Calibration calibrate_briefly(const Cluster *cluster, const Pinning *pinning, Transport transport,
+                              JobSize job) {
     static struct {
         Calibration calibration;
         bool has_query;
@@ -179,13 +186,14 @@ Calibration calibrate_briefly(const Cluster *cluster, const Pinning *pinning, Jo
         min_u64(min_u64(job.rows / (uint64_t)cluster->size / 8, rows_that_fit(cluster) / 2),
                 job.memory_limit / 2 / TRIAL_ROW_BYTES);
     uint64_t rows = clamp_u64((uint64_t)1 << bits_for(wanted), FEWEST_ROWS, BRIEF_ROWS);
-    uint64_t is_known = latest.calibration.trial_rows == rows &&
+    Calibration calibration = describe_launch(cluster, pinning, transport);
+    uint64_t is_known = latest.calibration.transport == calibration.transport &&
+                        latest.calibration.trial_rows == rows &&
                         latest.has_query >= job.has_query &&
                         latest.calibration.ranks == (uint32_t)cluster->size &&
                         latest.calibration.speeds.machine.threads == pinning->machine.threads;
     cluster_min(cluster, &is_known, 1);
     if (!is_known) {
-        Calibration calibration = describe_launch(cluster, pinning);
         calibration.is_brief = true;
         measure_cores(&calibration,
                       (TrialSet){cluster, pinning->machine, rows, true, 1, .deadline = INFINITY},

@@ -6,7 +6,8 @@
 #include "harness/results/machine_file.h"
 
 /* Takes about this many seconds. Collective. */
-Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, double seconds);
+Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, Transport transport,
+                            double seconds);
 
 /* Fails if other work disturbed a full calibration, or if its figures cannot be right. */
 Status calibration_check(const Calibration *calibration, Error *error);
@@ -21,4 +22,5 @@ typedef struct {
 
 /* Takes a fraction of a second. Similar jobs reuse the result, so that their predictions agree.
  * Collective. */
-Calibration calibrate_briefly(const Cluster *cluster, const Pinning *pinning, JobSize job);
+Calibration calibrate_briefly(const Cluster *cluster, const Pinning *pinning, Transport transport,
+                              JobSize job);

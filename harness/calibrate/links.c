@@ -3,8 +3,8 @@
 #include "harness/results/samples.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/exec/channel.h"
 #include "mpi/exec/transfer.h"
+#include "mpi/plan/cost/stage.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -40,46 +40,56 @@ static double time_steps(const Cluster *cluster, Timed *step, void *context, dou
 typedef struct {
     const Pattern *pattern;
     Transfer transfer;
-    size_t sent_bytes;
-    void *inbox;
 } Rounds;
 
 /* Every cache line is written first, as in a join, so that none is in its receiver's cache. */
-static double run_round(void *context) {
+static void write_messages(const Pattern *pattern, Messages send) {
     enum { LINE = 64 };
-    Rounds *rounds = context;
-    double pause = rounds->pattern->pause;
-    double start = cluster_clock();
-    for (size_t at = 0; at < rounds->sent_bytes; at += LINE) {
-        ((char *)rounds->transfer.send.items)[at]++;
+    const Cluster *cluster = pattern->cluster;
+    size_t total = 0;
+    for (int peer = 0; peer < cluster->size; peer++) {
+        size_t bytes =
+            peer == cluster->rank ? 0 : pattern->bytes(pattern->context, cluster->rank, peer);
+        send.offsets[peer] = (int)(total / sizeof(uint64_t));
+        send.counts[peer] = (int)(bytes / sizeof(uint64_t));
+        total += bytes;
     }
-    if (pause > 0) {
-        cluster_sleep(pause);
+    for (size_t at = 0; at < total; at += LINE) {
+        ((char *)send.items)[at]++;
+    }
+}
+
+/* Each round is completed before the next, so that a pause leaves the link idle. */
+static double run_round(void *context) {
+    Rounds *rounds = context;
+    Transfer *transfer = &rounds->transfer;
+    double start = cluster_clock();
+    write_messages(rounds->pattern, transfer->current.send);
+    if (rounds->pattern->pause > 0) {
+        cluster_sleep(rounds->pattern->pause);
     }
     double idle = cluster_clock() - start;
-    transfer_announce(&rounds->transfer, RANK_IS_BUSY);
-    transfer_rows(&rounds->transfer, rounds->inbox);
+    transfer_announce(transfer, RANK_IS_BUSY);
+    transfer_rows(transfer, &(Traffic){0});
+    transfer_finish();
     return idle;
 }
 
-static size_t pattern_bytes(const Pattern *pattern, int from, int to) {
-    return from == to ? 0 : pattern->bytes(pattern->context, from, to);
+ExchangeShape pattern_shape(Schedule schedule, uint32_t nodes, size_t message_bytes) {
+    return (ExchangeShape){schedule.transport,
+                           1,
+                           (int)schedule.peers_per_call,
+                           nodes,
+                           nodes - 1,
+                           .slot_bytes = message_bytes,
+                           .inbox_bytes = (nodes - 1) * message_bytes};
 }
 
 double pattern_time(const Pattern *pattern, double seconds) {
     const Cluster *cluster = pattern->cluster;
     Arena arena;
-    arena_open(&arena, exchange_transfer_bytes((uint32_t)cluster->size));
-    Rounds rounds = {
-        pattern, .transfer = transfer_open(cluster, (int)pattern->schedule.peers_per_call, &arena)};
-    Messages *send = &rounds.transfer.send;
-    for (int peer = 0; peer < cluster->size; peer++) {
-        send->offsets[peer] = (int)(rounds.sent_bytes / sizeof(uint64_t));
-        send->counts[peer] = (int)(pattern_bytes(pattern, cluster->rank, peer) / sizeof(uint64_t));
-        rounds.sent_bytes += pattern_bytes(pattern, cluster->rank, peer);
-    }
-    send->items = pattern->space;
-    rounds.inbox = (char *)send->items + rounds.sent_bytes;
+    arena_open(&arena, exchange_transfer_bytes(pattern->shape.nodes));
+    Rounds rounds = {pattern, transfer_open(cluster, pattern->shape, &arena, pattern->space)};
     double round = time_steps(cluster, run_round, &rounds, seconds);
     arena_close(&arena);
     return round;
@@ -108,23 +118,27 @@ typedef struct {
 
 enum { LONG_MESSAGES = 3 };
 
+static double time_round(Pattern pattern, Schedule schedule, size_t message, double seconds) {
+    pattern.shape = pattern_shape(schedule, (uint32_t)pattern.cluster->size, message);
+    pattern.space = memory_new(exchange_buffer_bytes(pattern.shape), 1);
+    pattern.context = &message;
+    double round = pattern_time(&pattern, seconds);
+    free(pattern.space);
+    return round;
+}
+
 static Timings time_rounds(const Cluster *cluster, Schedule schedule, size_t message,
                            double seconds) {
-    void *space = memory_new((size_t)cluster->size * 2 * LONG_MESSAGES, message);
-    size_t bytes = sizeof(uint64_t);
-    Pattern pattern = {cluster, schedule, space, to_all, .context = &bytes};
+    Pattern even = {cluster, .bytes = to_all};
     Timings timings = {.collective =
                            time_steps(cluster, sum_a_word, (void *)cluster, seconds / 16)};
-    timings.empty = pattern_time(&pattern, seconds / 16);
-    bytes = LONG_MESSAGES * message;
-    timings.long_even = pattern_time(&pattern, seconds / 4);
-    bytes = message;
-    timings.even = pattern_time(&pattern, seconds / 4);
-    pattern.pause = timings.even;
-    timings.after_pause = pattern_time(&pattern, seconds / 8);
+    timings.empty = time_round(even, schedule, sizeof(uint64_t), seconds / 16);
+    timings.long_even = time_round(even, schedule, LONG_MESSAGES * message, seconds / 4);
+    timings.even = time_round(even, schedule, message, seconds / 4);
+    even.pause = timings.even;
+    timings.after_pause = time_round(even, schedule, message, seconds / 8);
     timings.gather =
-        pattern_time(&(Pattern){cluster, schedule, space, to_first, &message, 0}, seconds / 4);
-    free(space);
+        time_round((Pattern){cluster, .bytes = to_first}, schedule, message, seconds / 4);
     return timings;
 }
 
@@ -133,10 +147,11 @@ Link link_measure(const Cluster *cluster, uint32_t sharers, Schedule schedule, d
     size_t message = round_up(divide_up(schedule.round_bytes, nodes - 1), sizeof(uint64_t));
     Timings took = time_rounds(cluster, schedule, message, seconds);
 
-    /* An empty round takes one collective, plus one latency for each call. */
-    double calls = (double)divide_up(nodes - 1, schedule.peers_per_call);
+    /* An empty round takes its announcement, plus one latency for each call. */
+    double calls = comm_cost_calls(schedule.transport, nodes, (int)schedule.peers_per_call);
     double hop = took.collective / collective_hops(nodes);
-    double latency = fmax((took.empty - took.collective) / calls, hop / 2);
+    double latency =
+        fmax((took.empty - ANNOUNCEMENT_COLLECTIVES * took.collective) / calls, hop / 2);
     /* The fixed cost of a full round is the intercept of the line through `even` and
      * `long_even`, less what the token bucket makes up for. */
     double regained = fmax(took.even - took.after_pause, 0);

@@ -71,7 +71,7 @@ typedef struct {
         uint64_t rows[SIDES], hot_count;
         uint64_t widths[SIDES + 1]; /* 0 if not given; the last is for both sides */
         double knobs[KNOBS];        /* negative if not given */
-        int type, style;            /* negative if not given */
+        int type, style, exchange;  /* negative if not given */
     } given;
 } Request;
 
@@ -88,6 +88,13 @@ void request_add_run_options(Request *request, Options *options);
 /* All those of `predict`. A query has options of its own, some under a join's names, so this looks
  * at the words. */
 void request_add_predict_options(Request *request, Options *options, int argc, char **argv);
+
+/* --exchange, whose target starts as -1; and the transport that it then names. */
+Option exchange_option(int *choice);
+
+static inline Transport transport_chosen(int choice) {
+    return (Transport)(TRANSPORT_ALLTOALLV + choice);
+}
 
 /* For --output, which takes one strategy. */
 Status request_pick_output_strategy(Request *request, Error *error);

@@ -104,7 +104,7 @@ static void add_sizes(Line *line, const Benchmark *record) {
 static bool has_own_column(Span label) {
     static const char *const recorded[] = {"left",  "right", "left-width", "right-width", "width",
                                            "scale", "seed",  "limit",      "link",        "latency",
-                                           "as",    "ranks", "threads"};
+                                           "as",    "ranks", "threads",    "exchange"};
     bool has = false;
     for (size_t i = 0; i < LENGTH(recorded); i++) {
         has |= span_equals(label, recorded[i]);
@@ -206,6 +206,7 @@ static void write_line(Line line, const Result *result, const Benchmark *record)
     for (Phase phase = 0; phase < PHASES; phase++) {
         add_events(&line, record, phase);
     }
+    add_text(&line, "exchange", record->exchange);
     fputc('\n', line.out);
 }
 

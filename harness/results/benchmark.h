@@ -186,6 +186,7 @@ typedef struct {
 
     /* Of the kinds that run under a strategy and give an answer. */
     char *strategy;
+    char *exchange; /* the transport; NULL on one node, and in older files */
     bool verified, predicted;
     bool modelled;   /* predicted from the keys' counts, without routing every row */
     bool estimated;  /* and those counts come from a database's statistics */

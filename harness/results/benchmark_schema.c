@@ -211,6 +211,7 @@ static bool is_wrong(const void *benchmark) {
 /* What the kinds that run under a strategy add. */
 static const Schema PLANNED = {STRUCT_OF(Benchmark,
     {FIELD(Benchmark, strategy)},
+    {FIELD(Benchmark, exchange), OPTIONAL},
     {FIELD(Benchmark, predicted), OPTIONAL},
     {FIELD(Benchmark, modelled), OPTIONAL},
     {FIELD(Benchmark, estimated), OPTIONAL},

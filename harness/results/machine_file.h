@@ -3,12 +3,13 @@
 #pragma once
 
 #include "harness/results/context.h"
-#include "mpi/plan/cost/speeds.h"
+#include "mpi/plan/join_spec.h"
 
 typedef struct {
     Speeds speeds; /* with nominal values for a link that was not measured */
     uint32_t ranks;
-    bool knows_memory; /* the link within a host was measured */
+    Transport transport; /* under which the links were measured */
+    bool knows_memory;   /* the link within a host was measured */
     bool is_brief;
     bool is_for_other_cores; /* a prediction uses its rates for nodes unlike the launch's */
     uint64_t trial_rows;

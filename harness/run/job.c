@@ -42,7 +42,8 @@ void job_set_spec(Job *job) {
     if (!request->target.path) {
         JobSize size = {job->nodes, .rows = job->input_rows, .has_query = request->is_query,
                         .memory_limit = request->memory_limit ? request->memory_limit : UINT64_MAX};
-        job->calibration = calibrate_briefly(job->cluster, job->pinning, size);
+        job->calibration =
+            calibrate_briefly(job->cluster, job->pinning, request->schedule.transport, size);
         job->calibration.is_for_other_cores = job->predicts;
     }
     job->target = target_of(&job->calibration, &request->target, job->nodes);
@@ -115,6 +116,8 @@ Benchmark job_record(const Job *job) {
     Benchmark record = {
         .name = request_benchmark_name(job->request, job->spec.strategy, job->nodes, threads),
         .strategy = text_copy(job->spec.strategy->name),
+        .exchange =
+            job->nodes > 1 ? text_copy(transport_names[job->spec.schedule.transport]) : NULL,
         .ranks = job->nodes,
         .threads = (uint64_t)threads,
         .input_rows = job->input_rows,

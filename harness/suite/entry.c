@@ -135,6 +135,7 @@ Status entry_parse(SuiteEntry *entry, const SweepLine *line, const SuiteSettings
     *entry = (SuiteEntry){.request = request_new(), .ranks = (uint64_t)settings->cluster->size};
     entry->request.seed = settings->seed;
     entry->request.memory_limit = settings->memory_limit;
+    entry->request.given.exchange = settings->exchange;
     entry->request.repetitions = settings->repetitions;
     int kind = options_choose("kind of benchmark", words->items[0], kinds, error);
     if (kind == JOIN || kind == QUERY) {

@@ -14,6 +14,7 @@ typedef struct {
     int threads;
     uint64_t repetitions;
     uint64_t seed, memory_limit;
+    int exchange;          /* as exchange_option sets it */
     const regex_t *filter; /* optional */
 } SuiteSettings;
 

@@ -18,6 +18,7 @@ enum { CALL_BYTES = 1 << 20 };
 
 typedef struct Communicator {
     MPI_Comm comm;
+    MPI_Comm background; /* a duplicate, for calls that need not be in order with the others */
 } Communicator;
 
 static uint64_t wire_bytes;
@@ -45,8 +46,20 @@ static void count_for_each_other(const Cluster *cluster, size_t bytes) {
     wire_bytes += bytes * (uint64_t)(cluster->size - 1);
 }
 
+static void count_reduction(const Cluster *cluster, size_t bytes) {
+    wire_bytes += 2 * bytes * (uint64_t)(cluster->size - 1) / (uint64_t)cluster->size;
+}
+
 uint64_t cluster_wire_bytes(void) {
     return wire_bytes;
+}
+
+static int *list_links(const Cluster *cluster) {
+    int *link_of = memory_new((size_t)cluster->size, sizeof *link_of);
+    int first = cluster->rank;
+    WATCHED(cluster, MPI_Bcast(&first, 1, MPI_INT, 0, cluster->host_group->comm));
+    WATCHED(cluster, MPI_Allgather(&first, 1, MPI_INT, link_of, 1, MPI_INT, cluster->group->comm));
+    return link_of;
 }
 
 static Cluster cluster_open(MPI_Comm comm) {
@@ -60,12 +73,15 @@ static Cluster cluster_open(MPI_Comm comm) {
     MPI_Comm_size(*host, &cluster.host_size);
     cluster.link_sharers = cluster.host_size;
     cluster.shares_memory = cluster.host_size == cluster.size;
+    cluster.link_of = list_links(&cluster);
     if (getenv(EMULATION_VARIABLE)) {
         MPI_Comm_free(host);
         WATCHED(&cluster, MPI_Comm_dup(comm, host));
         cluster.host_size = cluster.size;
     }
     MPI_Comm_rank(*host, &cluster.host_rank);
+    WATCHED(&cluster, MPI_Comm_dup(comm, &cluster.group->background));
+    WATCHED(&cluster, MPI_Comm_dup(*host, &cluster.host_group->background));
     return cluster;
 }
 
@@ -101,10 +117,18 @@ Cluster cluster_mirrored(int size) {
     return (Cluster){.size = size, .host_size = 1, .link_sharers = 1, .shares_memory = true};
 }
 
+/* Frees all that cluster_open made. */
+static void free_groups(Cluster *cluster) {
+    MPI_Comm_free(&cluster->host_group->background);
+    MPI_Comm_free(&cluster->host_group->comm);
+    MPI_Comm_free(&cluster->group->background);
+    free(cluster->group);
+    free(cluster->link_of);
+}
+
 void cluster_stop(Cluster *world) {
     if (world->group) {
-        MPI_Comm_free(&world->host_group->comm);
-        free(world->group);
+        free_groups(world);
         waiting_finalize();
     }
 }
@@ -132,9 +156,8 @@ bool cluster_first_ranks(const Cluster *cluster, int size, Cluster *subset) {
 
 void cluster_close(Cluster *cluster) {
     if (cluster->group) {
-        MPI_Comm_free(&cluster->host_group->comm);
         MPI_Comm_free(&cluster->group->comm);
-        free(cluster->group);
+        free_groups(cluster);
     }
 }
 
@@ -143,6 +166,7 @@ Cluster cluster_host(const Cluster *cluster) {
     host.group = cluster->host_group;
     host.rank = cluster->host_rank;
     host.size = cluster->host_size;
+    host.link_of = NULL;
     return host;
 }
 
@@ -183,7 +207,7 @@ static void reduce(const Cluster *cluster, void *values, size_t count, MPI_Datat
                    MPI_Op operation) {
     assert(values || count == 0);
     size_t size = count * sizeof(uint64_t);
-    wire_bytes += 2 * size * (uint64_t)(cluster->size - 1) / (uint64_t)cluster->size;
+    count_reduction(cluster, size);
     meet(cluster);
     for (size_t done = 0; done < size; done += CALL_BYTES) {
         int part = (int)(min_u64(size - done, CALL_BYTES) / sizeof(uint64_t));
@@ -282,36 +306,99 @@ Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) 
 }
 
 void cluster_transpose(const Cluster *cluster, const void *send, void *receive, size_t size) {
+    assert_is_main_thread(cluster);
     assert(size <= INT_MAX && send != receive);
     count_for_each_other(cluster, size);
     keep_own(cluster, receive, send, size * (size_t)cluster->size);
-    TOGETHER(cluster, MPI_Alltoall(send, (int)size, MPI_BYTE, receive, (int)size, MPI_BYTE,
-                                   cluster->group->comm));
+    if (cluster->group) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Ialltoall(send, (int)size, MPI_BYTE, receive, (int)size, MPI_BYTE, cluster->group->comm,
+                      &request);
+        waiting_for(&request, cluster->group->comm);
+    }
 }
 
-void cluster_all_to_all(const Cluster *cluster, Messages send, Messages receive, size_t item_size) {
+unsigned cluster_or_flags(const Cluster *cluster, unsigned flags) {
+    assert_is_main_thread(cluster);
+    count_reduction(cluster, sizeof flags);
+    if (cluster->group) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Iallreduce(MPI_IN_PLACE, &flags, 1, MPI_UNSIGNED, MPI_BOR, cluster->group->comm,
+                       &request);
+        waiting_for(&request, cluster->group->comm);
+    }
+    return flags;
+}
+
+/* Counts an all-to-all's bytes, or without MPI copies its messages. Returns whether MPI is to send
+ * them. */
+static bool prepare_all_to_all(const Cluster *cluster, Messages send, Messages receive,
+                               size_t item_size) {
     assert_is_main_thread(cluster);
     assert(item_size > 0 && item_size <= INT_MAX);
     assert(send.counts[cluster->rank] == receive.counts[cluster->rank]);
-    if (!cluster->group) {
-        for (int rank = 0; rank < cluster->size; rank++) {
-            if (send.counts[rank]) { /* without items there may be no array to point into */
-                memcpy((char *)receive.items + (size_t)receive.offsets[rank] * item_size,
-                       (char *)send.items + (size_t)send.offsets[rank] * item_size,
-                       (size_t)send.counts[rank] * item_size);
-            }
-        }
-        return;
-    }
     for (int rank = 0; rank < cluster->size; rank++) {
-        wire_bytes += rank == cluster->rank ? 0 : (uint64_t)send.counts[rank] * item_size;
+        size_t bytes = (size_t)send.counts[rank] * item_size;
+        if (cluster->group) {
+            wire_bytes += rank == cluster->rank ? 0 : bytes;
+        } else if (bytes) { /* without items there may be no array to point into */
+            memcpy((char *)receive.items + (size_t)receive.offsets[rank] * item_size,
+                   (char *)send.items + (size_t)send.offsets[rank] * item_size, bytes);
+        }
     }
-    MPI_Datatype item = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous((int)item_size, MPI_BYTE, &item);
-    MPI_Type_commit(&item);
-    WATCHED(cluster, MPI_Alltoallv(send.items, send.counts, send.offsets, item, receive.items,
-                                   receive.counts, receive.offsets, item, cluster->group->comm));
-    MPI_Type_free(&item);
+    return cluster->group;
+}
+
+void cluster_all_to_all(const Cluster *cluster, Messages send, Messages receive, size_t item_size) {
+    if (prepare_all_to_all(cluster, send, receive, item_size)) {
+        MPI_Datatype item = MPI_DATATYPE_NULL;
+        MPI_Type_contiguous((int)item_size, MPI_BYTE, &item);
+        MPI_Type_commit(&item);
+        WATCHED(cluster,
+                MPI_Alltoallv(send.items, send.counts, send.offsets, item, receive.items,
+                              receive.counts, receive.offsets, item, cluster->group->comm));
+        MPI_Type_free(&item);
+    }
+}
+
+_Static_assert(sizeof(MPI_Request) <= sizeof(uint64_t), "a PendingCall has no room for a request");
+
+static PendingCall pending_call(MPI_Request request) {
+    PendingCall call = {.is_active = request != MPI_REQUEST_NULL};
+    memcpy(&call.request, &request, sizeof(MPI_Request));
+    return call;
+}
+
+static MPI_Request request_of(const PendingCall *call) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    memcpy(&request, &call->request, sizeof(MPI_Request));
+    return request;
+}
+
+PendingCall cluster_start_all_to_all(const Cluster *cluster, Messages send, Messages receive) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (prepare_all_to_all(cluster, send, receive, sizeof(uint64_t))) {
+        MPI_Ialltoallv(send.items, send.counts, send.offsets, MPI_UINT64_T, receive.items,
+                       receive.counts, receive.offsets, MPI_UINT64_T, cluster->group->background,
+                       &request);
+    }
+    return pending_call(request);
+}
+
+void cluster_advance(PendingCall *call) {
+    if (call->is_active) {
+        MPI_Request request = request_of(call);
+        MPI_Test(&request, &(int){0}, MPI_STATUS_IGNORE);
+        *call = pending_call(request);
+    }
+}
+
+void cluster_finish(const Cluster *cluster, PendingCall *call) {
+    if (call->is_active) {
+        MPI_Request request = request_of(call);
+        waiting_for(&request, cluster->group->comm);
+        *call = (PendingCall){0};
+    }
 }
 
 Bytes cluster_shuffle(const Cluster *cluster, const void *items, size_t item_size,

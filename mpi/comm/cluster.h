@@ -16,6 +16,7 @@ typedef struct {
     int host_rank, host_size;
     int link_sharers;   /* the ranks behind this rank's link; `host_size`, unless emulated */
     bool shares_memory; /* no message crosses a network */
+    int *link_of;       /* per rank, the first rank behind the same link; NULL if not known */
 } Cluster;
 
 /* Set, to a description, when the hosts are namespaces of one machine. MPI then takes them for
@@ -87,8 +88,10 @@ void cluster_sleep(double seconds);
 /* Every rank's bytes, joined in rank order, for all. For summaries: under 2 GiB in total. */
 Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size);
 
-/* Sends `size` bytes to each rank from consecutive places in `send`, and receives likewise. */
+/* Sends `size` bytes to each rank from consecutive places in `send`, and receives likewise. This
+ * and the next need no barrier for the watchdog, so an exchange can afford one in every round. */
 void cluster_transpose(const Cluster *cluster, const void *send, void *receive, size_t size);
+unsigned cluster_or_flags(const Cluster *cluster, unsigned flags);
 
 /* One direction of an all-to-all: per rank, a count of items and their offset in `items`. */
 typedef struct {
@@ -101,6 +104,22 @@ typedef struct {
  * being measured. The watchdog receives no heartbeats during it. If a rank may have worked for
  * long since the last call in this header, call cluster_barrier first. */
 void cluster_all_to_all(const Cluster *cluster, Messages send, Messages receive, size_t item_size);
+
+/* A non-blocking call. Zeroed, it is one that has finished. */
+typedef struct {
+    uint64_t request; /* the bytes of an MPI_Request */
+    bool is_active;
+} PendingCall;
+
+/* MPI_Ialltoallv on 8-byte words. The messages and their arrays must last until it has finished.
+ * All ranks start these calls in the same order, but other collectives may come between them on one
+ * rank and not on another. */
+PendingCall cluster_start_all_to_all(const Cluster *cluster, Messages send, Messages receive);
+
+/* Most MPI libraries move data only while they are called, so call this now and then. Not
+ * collective. */
+void cluster_advance(PendingCall *call);
+void cluster_finish(const Cluster *cluster, PendingCall *call);
 
 /* Sends counts[r] items to each rank r from consecutive places in `items`, and returns what arrives
  * in rank order. `counts_from`, unless NULL, gets the count from each rank. Callers work in slices:

@@ -11,6 +11,9 @@ void waiting_barrier(MPI_Comm comm);
 /* The same, but asleep. */
 void waiting_sleeping_barrier(MPI_Comm comm);
 
+/* MPI_Wait for a collective on `comm`, however long another rank works first. */
+void waiting_for(MPI_Request *request, MPI_Comm comm);
+
 /* Call these around a blocking MPI call, during which no heartbeat can be received. */
 void waiting_begin(void);
 void waiting_end(MPI_Comm comm);

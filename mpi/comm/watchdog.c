@@ -119,6 +119,16 @@ static void meet(MPI_Comm comm, bool sleeps) {
     waiting_end(comm);
 }
 
+void waiting_for(MPI_Request *request, MPI_Comm comm) {
+    waiting_begin();
+    if (watchdog.limit) {
+        listen_until(request, false);
+    } else {
+        MPI_Wait(request, MPI_STATUS_IGNORE);
+    }
+    waiting_end(comm);
+}
+
 void waiting_barrier(MPI_Comm comm) {
     if (watchdog.limit) {
         meet(comm, false);

@@ -3,25 +3,38 @@
 #include "mpi/exec/channel.h"
 
 #include "kernels/base/numbers.h"
-#include "mpi/exec/transfer.h"
+
+#include <omp.h>
 
 struct Channel {
-    ExchangeShape shape;
     const Route *route;
     Transfer transfer;
     SendSlot *slots;
-    char *outboxes; /* the threads' slots */
-    char *grouped;
-    size_t *places; /* per thread and node, where its slot goes in `grouped` */
-    char *inboxes[2];
-    size_t rounds;
+    char *slot_space; /* if the slots are grouped */
+    size_t *places;   /* per thread and node, where its slot goes in the buffer that is sent */
+    OversizedRow *oversized;
+    unsigned advances;
 };
 
 _Static_assert(sizeof(Channel) <= EXCHANGE_HEADER_BYTES, "the budget reserves too little");
-_Static_assert(sizeof(SendSlot) <= EXCHANGE_SLOT_STATE_BYTES, "the budget reserves too little");
+_Static_assert(sizeof(SendSlot) <= EXCHANGE_SLOT_STATE_BYTES &&
+                   sizeof(OversizedRow) <= EXCHANGE_SLOT_STATE_BYTES,
+               "the budget reserves too little");
 
 SendSlot *channel_slots(const Channel *channel, size_t thread) {
-    return channel->slots + thread * exchange_slots_per_thread(channel->shape);
+    return channel->slots + thread * exchange_slots_per_thread(channel->transfer.shape);
+}
+
+OversizedRow *channel_oversized(const Channel *channel, size_t thread) {
+    return &channel->oversized[thread];
+}
+
+/* Over TCP each call of MPI is a system call, which would cost as much as a batch. */
+void channel_advance(Channel *channel) {
+    enum { BATCHES_PER_CALL = 32 };
+    if (omp_get_thread_num() == 0 && ++channel->advances % BATCHES_PER_CALL == 0) {
+        transfer_advance();
+    }
 }
 
 /* The slot that a thread fills for a rank; NULL for the rank itself. */
@@ -34,56 +47,62 @@ static SendSlot *slot_for(const Channel *channel, size_t thread, uint32_t rank) 
 /* Sets what goes to each rank, and returns whether anything does. In a broadcast, all peers get the
  * same rows. */
 static bool lay_out_messages(Channel *channel) {
-    const Route *route = channel->route;
     Transfer *transfer = &channel->transfer;
+    ExchangeShape shape = transfer->shape;
+    Messages *send = &transfer->current.send;
     size_t place = 0;
     size_t total = 0;
-    for (uint32_t rank = 0; rank < channel->shape.nodes; rank++) {
+    for (uint32_t rank = 0; rank < shape.nodes; rank++) {
         const SendSlot *first = slot_for(channel, 0, rank);
         if (!first) {
             continue;
         }
-        bool in_place =
-            !exchange_is_double_buffered(channel->shape) || route->way == ROUTE_BROADCAST;
-        size_t start = place = in_place ? (size_t)(first->start - channel->outboxes) : place;
+        size_t start = place = shape.is_broadcast ? 0
+                               : exchange_groups_slots(shape)
+                                   ? place
+                                   : (size_t)(first->start - (char *)send->items);
         size_t tuples = 0;
-        for (size_t thread = 0; thread < (size_t)channel->shape.threads; thread++) {
+        for (size_t thread = 0; thread < (size_t)shape.threads; thread++) {
             const SendSlot *slot = slot_for(channel, thread, rank);
-            channel->places[thread * channel->shape.nodes + rank] = place;
+            channel->places[thread * shape.nodes + rank] = place;
             place += (size_t)(slot->next - slot->start);
             tuples += slot->tuples;
         }
-        transfer->send.offsets[rank] = (int)(start / sizeof(uint64_t));
-        transfer->send.counts[rank] = (int)((place - start) / sizeof(uint64_t));
+        send->offsets[rank] = (int)(start / sizeof(uint64_t));
+        send->counts[rank] = (int)((place - start) / sizeof(uint64_t));
         transfer->send_rows[rank] =
-            (int)(route->format.has_tuples ? tuples : (place - start) / sizeof(Row));
+            (int)(channel->route->format.has_tuples ? tuples : (place - start) / sizeof(Row));
         total += place - start;
     }
     return total > 0;
 }
 
-/* Empties a thread's slots into the buffer that is sent. */
+/* Copies a thread's slots to the buffer that is sent. */
 static void group_slots(const Channel *channel, size_t thread) {
-    for (uint32_t rank = 0; rank < channel->shape.nodes; rank++) {
+    uint32_t nodes = channel->transfer.shape.nodes;
+    char *outbox = channel->transfer.current.send.items;
+    for (uint32_t rank = 0; rank < nodes; rank++) {
         SendSlot *slot = slot_for(channel, thread, rank);
-        if (slot && exchange_is_double_buffered(channel->shape)) {
-            memcpy(channel->grouped + channel->places[thread * channel->shape.nodes + rank],
-                   slot->start, (size_t)(slot->next - slot->start));
-        }
         if (slot) {
-            *slot = (SendSlot){slot->start, slot->start, slot->end, 0};
+            memcpy(outbox + channel->places[thread * nodes + rank], slot->start,
+                   (size_t)(slot->next - slot->start));
+            slot->next = slot->start;
         }
     }
 }
 
-static void open_slots(const Channel *channel, size_t thread) {
-    ExchangeShape shape = channel->shape;
-    char *start = channel->outboxes + thread * shape.slots * shape.slot_bytes;
-    for (uint32_t rank = 0; rank < shape.nodes; rank++) {
-        SendSlot *slot = slot_for(channel, thread, rank);
-        if (slot) {
-            *slot = (SendSlot){start, start, start + shape.slot_bytes, 0};
-            start += shape.slots > 1 ? shape.slot_bytes : 0;
+static void empty_slots(const Channel *channel) {
+    ExchangeShape shape = channel->transfer.shape;
+    char *space =
+        exchange_groups_slots(shape) ? channel->slot_space : channel->transfer.current.send.items;
+    for (size_t thread = 0; thread < (size_t)shape.threads; thread++) {
+        char *start = space + thread * shape.slots * shape.slot_bytes;
+        for (uint32_t rank = 0; rank < shape.nodes; rank++) {
+            SendSlot *slot = slot_for(channel, thread, rank);
+            if (slot) {
+                *slot = (SendSlot){start, start, start + shape.slot_bytes, 0};
+                start += shape.is_broadcast ? 0 : shape.slot_bytes;
+            }
         }
     }
 }
@@ -92,49 +111,52 @@ Channel *channel_open(const Cluster *cluster, Arena *arena, ExchangeShape shape,
                       const Route *route) {
     size_t threads = (size_t)shape.threads;
     size_t slots = threads * exchange_slots_per_thread(shape);
-    size_t extra = exchange_is_double_buffered(shape);
-    char *block = arena_take(arena, exchange_buffer_bytes(shape), 1);
+    char *buffers = arena_take(arena, exchange_buffer_bytes(shape), 1);
+    char *block = arena_take(arena, exchange_slots_bytes(shape), 1);
     Channel *channel = (Channel *)block;
-    *channel = (Channel){shape, route, transfer_open(cluster, shape.peers_per_call, arena),
-                         .outboxes = block + EXCHANGE_HEADER_BYTES};
-    channel->grouped = channel->outboxes + extra * exchange_outbox_bytes(shape);
-    channel->inboxes[0] = channel->grouped + exchange_outbox_bytes(shape);
-    channel->inboxes[1] = channel->inboxes[0] + extra * shape.inbox_bytes;
-    channel->slots = memset(channel->inboxes[1] + shape.inbox_bytes, 0, slots * sizeof(SendSlot));
-    channel->places = (size_t *)(channel->slots + slots);
-    channel->transfer.send.items = channel->grouped;
-    for (size_t thread = 0; thread < threads; thread++) {
-        open_slots(channel, thread);
-    }
+    *channel = (Channel){route, transfer_open(cluster, shape, arena, buffers),
+                         .slot_space = block + EXCHANGE_HEADER_BYTES};
+    size_t slot_space_bytes = exchange_groups_slots(shape) ? exchange_outbox_bytes(shape) : 0;
+    channel->slots = memset(channel->slot_space + slot_space_bytes, 0, slots * sizeof(SendSlot));
+    channel->oversized = memset(channel->slots + slots, 0, threads * sizeof(OversizedRow));
+    channel->places = (size_t *)(channel->oversized + threads);
+    empty_slots(channel);
     return channel;
 }
 
-static void transfer(Channel *channel, Round round) {
-    char *inbox = channel->inboxes[channel->rounds++ % 2];
-    Transferred done = transfer_rows(&channel->transfer, inbox);
-    *round.arrivals = (Arrivals){inbox, inbox + done.bytes_received, done.rows};
-    round.traffic->bytes_sent += done.bytes_sent;
-    round.traffic->bytes_received += done.bytes_received;
-    round.traffic->unfilled_bytes +=
-        done.largest_message * (channel->shape.nodes - 1) - done.bytes_sent;
+static OversizedRow *next_oversized(const Channel *channel) {
+    return oversized_next(channel->oversized, (size_t)channel->transfer.shape.threads);
+}
+
+static void move_rows(Channel *channel, Round round, unsigned state) {
+    Transfer *transfer = &channel->transfer;
+    *round.arrivals = transfer_rows(transfer, round.traffic);
+    empty_slots(channel);
+    if (state & RANK_HAS_OVERSIZED) {
+        oversized_send(transfer->cluster, transfer->shape.is_broadcast, next_oversized(channel),
+                       round.arrivals, round.traffic);
+    }
 }
 
 unsigned channel_round(Channel *channel, Round round) {
-    unsigned own = round.state | (lay_out_messages(channel) ? RANK_IS_BUSY : 0);
+    ExchangeShape shape = channel->transfer.shape;
+    unsigned own = round.state | (lay_out_messages(channel) ? RANK_IS_BUSY : 0) |
+                   (next_oversized(channel) ? RANK_IS_BUSY | RANK_HAS_OVERSIZED : 0);
     unsigned state = transfer_announce(&channel->transfer, own);
-#pragma omp parallel
+#pragma omp parallel if (shape.threads > 1)
     {
-        if (state == RANK_IS_BUSY) {
+        if (round_moves_rows(state)) {
 #pragma omp for
-            for (size_t thread = 0; thread < (size_t)channel->shape.threads; thread++) {
-                group_slots(channel, thread);
+            for (int thread = 0; thread < (exchange_groups_slots(shape) ? shape.threads : 0);
+                 thread++) {
+                group_slots(channel, (size_t)thread);
             }
 #pragma omp master
-            transfer(channel, round);
+            move_rows(channel, round, state);
         }
         if (round.meanwhile) {
             round.meanwhile(round.context);
         }
     }
-    return state;
+    return state & (RANK_IS_BUSY | RANK_IS_FULL);
 }

@@ -6,25 +6,13 @@
  * that is not coming. */
 #pragma once
 
-#include "kernels/base/arena.h"
-#include "mpi/comm/cluster.h"
-#include "mpi/plan/cost/work.h"
-#include "mpi/plan/memory/exchange_shape.h"
+#include "mpi/exec/oversized.h"
 
 /* Rows, or tuples, for one node. */
 typedef struct {
     char *start, *next, *end;
     size_t tuples;
 } SendSlot;
-
-/* Rows that have arrived, end to end. They last until the next round. */
-typedef struct {
-    char *next, *end;
-    uint64_t rows;
-} Arrivals;
-
-/* The state that a rank announces before a round. */
-enum { RANK_IS_BUSY = 1, RANK_IS_FULL = 2 };
 
 typedef struct Channel Channel;
 
@@ -37,6 +25,12 @@ Channel *channel_open(const Cluster *cluster, Arena *arena, ExchangeShape shape,
  * a broadcast, where it is the only one and goes to every other rank. Rounds may move the slots'
  * buffers. */
 SendSlot *channel_slots(const Channel *channel, size_t thread);
+
+/* Where a thread puts a tuple that is wider than a slot. Fixed-width rows never are. */
+OversizedRow *channel_oversized(const Channel *channel, size_t thread);
+
+/* Lets a transfer in flight make progress. Any thread may call it for each batch of rows. */
+void channel_advance(Channel *channel);
 
 typedef struct {
     unsigned state;     /* this rank's, apart from the rows that the channel holds */

@@ -1,6 +1,6 @@
 /* Every thread routes rows until one of its slots is full, and a round of the channel then sends
- * them. Meanwhile the other threads consume what the previous round delivered. A rank's own rows
- * never enter a buffer, and the buffers are small enough to stay in cache. Rounds and pauses
+ * them. What a round delivers is consumed during the next transfer, or else before it. A rank's own
+ * rows never enter a buffer, and the buffers are small enough to stay in cache. Rounds and pauses
  * depend only on counts, so they are the same in every run. */
 #include "mpi/exec/exchange.h"
 
@@ -12,7 +12,6 @@
 struct Exchange {
     ExchangeShape shape;
     Sending sending;
-    Channel *channel; /* NULL if the route is local */
     Arrivals waiting;
 };
 
@@ -28,10 +27,9 @@ Exchange *exchange_open(const Cluster *cluster, Arena *arena, ExchangeShape shap
                                               .sender_count = threads}};
     Sending *sending = &exchange->sending;
     sending->senders = (Sender *)(block + EXCHANGE_HEADER_BYTES);
-    exchange->channel = shape.slots ? channel_open(cluster, arena, shape, &sending->route) : NULL;
+    sending->channel = shape.slots ? channel_open(cluster, arena, shape, &sending->route) : NULL;
     for (size_t thread = 0; thread < threads; thread++) {
-        sender_open(&sending->senders[thread], sending,
-                    shape.slots ? channel_slots(exchange->channel, thread) : NULL);
+        sender_open(&sending->senders[thread], sending);
     }
     return exchange;
 }
@@ -93,6 +91,7 @@ static void consume_arrivals(void *context) {
     meter_enter(run->meter, run->receiver.phase);
     for (Batch batch; (batch = claim_arrivals(&run->admitted, has_tuples, space)).count;) {
         consumer.take(consumer.context, batch);
+        channel_advance(run->exchange->sending.channel);
     }
 }
 
@@ -130,8 +129,9 @@ static void fill_slots(ExchangeRun *run) {
 static void exchange_round(ExchangeRun *run) {
     Exchange *exchange = run->exchange;
     meter_enter_all(run->meter, PHASE_EXCHANGE);
-    run->state = channel_round(exchange->channel, (Round){run->state, &exchange->waiting,
-                                                          run->traffic, consume_arrivals, run});
+    run->state =
+        channel_round(exchange->sending.channel,
+                      (Round){run->state, &exchange->waiting, run->traffic, consume_arrivals, run});
 }
 
 bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, RowVolume *volume,
@@ -146,7 +146,8 @@ bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, RowVolume
     while (run.state == RANK_IS_BUSY) {
         run.state = 0;
         admit_arrivals(&run);
-        if (!exchange_is_double_buffered(exchange->shape)) {
+        if (run.admitted.rows && !exchange_consumes_meanwhile(exchange->shape)) {
+#pragma omp parallel if (exchange->shape.threads > 1)
             consume_arrivals(&run);
         }
         fill_slots(&run);

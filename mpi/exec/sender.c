@@ -8,7 +8,7 @@ static SendSlot slot_in(void *start, size_t bytes) {
     return (SendSlot){start, start, (char *)start + bytes, 0};
 }
 
-void sender_open(Sender *sender, const Sending *sending, SendSlot *slots) {
+void sender_open(Sender *sender, const Sending *sending) {
     size_t number = (size_t)(sender - sending->senders);
     memset(sender, 0, offsetof(Sender, routed));
     sender->routed.copied_count = sender->next_copied = sender->next_row = sender->queue.count = 0;
@@ -16,7 +16,11 @@ void sender_open(Sender *sender, const Sending *sending, SendSlot *slots) {
     sender->unclaimed = share_start(sending->source.batches, number, sending->sender_count);
     sender->share_end = share_start(sending->source.batches, number + 1, sending->sender_count);
     sender->sending = sending;
-    sender->slots = slots;
+    if (sending->channel) {
+        sender->order = route_scan_order(sender->unclaimed, sender->share_end);
+        sender->slots = channel_slots(sending->channel, number);
+        sender->oversized = channel_oversized(sending->channel, number);
+    }
 }
 
 /* Claims batches from the thread's own share or, if work stealing is allowed, from another's. */
@@ -47,8 +51,9 @@ static void give_own_rows(Sender *sender, Batch batch) {
 static void route_next_batch(Sender *sender) {
     const Sending *sending = sender->sending;
     const Route *route = &sending->route;
-    Batch batch = route_select(route, partition_batch(&sending->source, sender->next_batch++),
-                               sender->selected, sending->stopped);
+    Batch batch =
+        route_select(route, route_scan(&sender->order, &sending->source, sender->next_batch++),
+                     sender->selected, sending->stopped);
     if (!route->is_local || (route->has_hot_keys && route->hot_seen)) {
         route_place(route, batch, &sender->routed);
     }
@@ -59,6 +64,9 @@ static void route_next_batch(Sender *sender) {
     sender->queue = route->is_local ? (Batch){0} : batch;
     sender->next_row = sender->next_copied = 0;
     heartbeat();
+    if (sending->channel) {
+        channel_advance(sending->channel);
+    }
 }
 
 /* Queues the next batch of copies of the latest batch's hot rows. */
@@ -117,6 +125,22 @@ static size_t copy_rows(Batch queue, const uint32_t *nodes, size_t first, SendSl
     return end;
 }
 
+/* Returns false if the tuple must wait for the next round. */
+static bool send_tuple(const Sender *sender, uint32_t node, const Tuple *tuple) {
+    SendSlot *slot = &sender->slots[node];
+    size_t bytes = tuple_bytes(tuple);
+    if (bytes <= (size_t)(slot->end - slot->next)) {
+        slot->next = mempcpy(slot->next, tuple, bytes);
+        slot->tuples++;
+        return true;
+    }
+    if (bytes <= (size_t)(slot->end - slot->start) || sender->oversized->tuple) {
+        return false;
+    }
+    *sender->oversized = (OversizedRow){tuple, node};
+    return true;
+}
+
 /* The same for tuples. Only those that leave are read here, and they are listed first, to spare a
  * branch. */
 static size_t copy_tuples(Sender *sender, uint32_t own_node) {
@@ -134,15 +158,12 @@ static size_t copy_tuples(Sender *sender, uint32_t own_node) {
         for (; asked < count && asked <= at + TUPLES_AHEAD; asked++) {
             tuple_prefetch_at(queue.rows[leaving[asked]].ref, bytes);
         }
-        SendSlot *slot = &sender->slots[nodes[leaving[at]]];
         const Tuple *tuple = tuple_at(queue.rows[leaving[at]].ref);
         bytes = tuple_bytes(tuple);
-        if (bytes > (size_t)(slot->end - slot->next)) {
+        if (!send_tuple(sender, nodes[leaving[at]], tuple)) {
             end = leaving[at];
             break;
         }
-        slot->next = mempcpy(slot->next, tuple, bytes);
-        slot->tuples++;
     }
     Batch pending = {queue.rows + sender->next_row, end - sender->next_row, queue.ahead};
     sender->slots[own_node].next +=

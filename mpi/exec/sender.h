@@ -13,6 +13,7 @@ typedef struct Sender Sender;
 typedef struct {
     Route route;
     Partition source;
+    Channel *channel; /* NULL if the route is local */
     RowConsumer own_rows;
     RowConsumer stopped; /* optional: takes the rows that the filter stops */
     Sender *senders;
@@ -27,8 +28,10 @@ struct Sender {
 
     _Alignas(64) const Sending *sending;
     size_t next_batch, end_batch; /* claimed */
-    SendSlot *slots;              /* one per node, and one more for the rows that are copied */
-    uint64_t own_count;           /* given to the consumer since the caller last cleared this */
+    ScanOrder order;
+    OversizedRow *oversized;
+    SendSlot *slots;    /* one per node, and one more for the rows that are copied */
+    uint64_t own_count; /* given to the consumer since the caller last cleared this */
     bool finished;
 
     Batch batch; /* the latest to be routed */
@@ -40,7 +43,7 @@ struct Sender {
     Row selected[BATCH_ROOM], copies[BATCH_ROWS], own[BATCH_ROOM];
 };
 
-void sender_open(Sender *sender, const Sending *sending, SendSlot *slots);
+void sender_open(Sender *sender, const Sending *sending);
 
 /* Works until a slot is full, until another batch might bring `own_count` past `most_own_rows`, or
  * until it has finished. */

@@ -2,12 +2,17 @@
 
 #include "kernels/base/numbers.h"
 
-#include <string.h>
+/* Two rounds' counts and offsets in both directions, and `send_rows`. */
+enum { ROUND_ARRAYS = 4, OWN_ARRAYS = 2 * ROUND_ARRAYS + 1 };
 
-enum { OUT, IN, INT_ARRAYS = 7 };
-
-_Static_assert(INT_ARRAYS * sizeof(int) + 2 * sizeof(RoundHeader) <= EXCHANGE_PEER_BYTES,
+_Static_assert((OWN_ARRAYS + EXCHANGE_TRANSPORT_ARRAYS) * sizeof(int) + 2 * sizeof(RoundHeader) <=
+                   EXCHANGE_PEER_BYTES,
                "the budget reserves too little");
+
+static const TransportFunctions *const TRANSPORT_FUNCTIONS[TRANSPORTS] = {
+    [TRANSPORT_ALLTOALLV] = &transport_alltoallv,
+    [TRANSPORT_OVERLAPPED] = &transport_overlapped,
+    [TRANSPORT_BY_HOST] = &transport_by_host};
 
 static uint64_t *watched_bytes_to;
 
@@ -15,70 +20,106 @@ void transfer_watch(uint64_t *bytes_to) {
     watched_bytes_to = bytes_to;
 }
 
-Transfer transfer_open(const Cluster *cluster, int peers_per_call, Arena *arena) {
-    size_t ranks = (size_t)cluster->size;
-    int *ints = arena_take_zeroed(arena, exchange_transfer_bytes((uint32_t)ranks), 1);
-    RoundHeader *headers = (RoundHeader *)(ints + INT_ARRAYS * ranks);
-    return (Transfer){.cluster = cluster,
-                      .peers_per_call = peers_per_call,
-                      .send = {NULL, ints, ints + ranks},
-                      .send_rows = ints + 2 * ranks,
-                      .receive = {NULL, ints + 3 * ranks, ints + 4 * ranks},
-                      .call_counts = {ints + 5 * ranks, ints + 6 * ranks},
-                      .headers = {headers, headers + ranks}};
+void transfer_count_sent(Traffic *traffic, int rank, uint64_t bytes) {
+    traffic->bytes_sent += bytes;
+    if (watched_bytes_to) {
+        watched_bytes_to[rank] += bytes;
+    }
 }
 
-unsigned transfer_announce(Transfer *transfer, unsigned state) {
+static RoundMessages round_in(char *outbox, char *inbox, int *arrays, size_t ranks) {
+    return (RoundMessages){{outbox, arrays, arrays + ranks},
+                           {inbox, arrays + 2 * ranks, arrays + 3 * ranks},
+                           .arrivals = {inbox, inbox, 0}};
+}
+
+Transfer transfer_open(const Cluster *cluster, ExchangeShape shape, Arena *arena, char *buffers) {
+    size_t ranks = (size_t)cluster->size;
+    RoundHeader *headers = arena_take_zeroed(arena, exchange_transfer_bytes(shape.nodes), 1);
+    int *arrays = (int *)(headers + 2 * ranks);
+    size_t inbox_bytes = shape.inbox_bytes + shape.oversized_bytes;
+    char *last_outbox = buffers + (exchange_outboxes(shape) - 1) * exchange_outbox_bytes(shape);
+    char *inbox = last_outbox + exchange_outbox_bytes(shape);
+    char *last_inbox = inbox + (exchange_inboxes(shape) - 1) * inbox_bytes;
+    bool can_relay = shape.transport != TRANSPORT_BY_HOST || cluster->link_of;
+    Transfer transfer = {cluster,
+                         TRANSPORT_FUNCTIONS[can_relay ? shape.transport : TRANSPORT_ALLTOALLV],
+                         shape,
+                         round_in(buffers, inbox, arrays, ranks),
+                         round_in(last_outbox, last_inbox, arrays + ROUND_ARRAYS * ranks, ranks),
+                         .send_rows = arrays + (OWN_ARRAYS - 1) * ranks,
+                         .headers_out = headers,
+                         .headers_in = headers + ranks,
+                         .arrays = arrays + OWN_ARRAYS * ranks,
+                         .relay_buffers = last_inbox + inbox_bytes};
+    if (transfer.transport->open) {
+        transfer.transport->open(&transfer);
+    }
+    return transfer;
+}
+
+unsigned transfer_swap_headers(Transfer *transfer, unsigned state) {
     const Cluster *cluster = transfer->cluster;
+    RoundMessages *round = &transfer->current;
     for (int rank = 0; rank < cluster->size; rank++) {
-        transfer->headers[OUT][rank] =
-            (RoundHeader){(uint32_t)transfer->send.counts[rank],
-                          (uint32_t)transfer->send_rows[rank] & 0x3fffffff, state & 3};
+        transfer->headers_out[rank] =
+            (RoundHeader){(uint32_t)round->send.counts[rank],
+                          (uint32_t)transfer->send_rows[rank] & 0x1fffffff, state & 7};
     }
-    cluster_transpose(cluster, transfer->headers[OUT], transfer->headers[IN], sizeof(RoundHeader));
+    cluster_transpose(cluster, transfer->headers_out, transfer->headers_in, sizeof(RoundHeader));
+    size_t words = 0;
+    uint64_t rows = 0;
     for (int rank = 0; rank < cluster->size; rank++) {
-        state |= transfer->headers[IN][rank].state;
+        RoundHeader header = transfer->headers_in[rank];
+        round->receive.counts[rank] = (int)header.words;
+        round->receive.offsets[rank] = (int)words;
+        words += header.words;
+        rows += header.rows;
+        state |= header.state;
     }
+    char *inbox = round->receive.items;
+    round->arrivals = (Arrivals){inbox, inbox + words * sizeof(uint64_t), rows};
     return state;
 }
 
-/* Sends to the ranks that are `nearest` or more places ahead, wrapping around, and receives from
- * those as far behind. With one peer per call, no two senders compete for a link. */
-static void call_peers(const Transfer *transfer, int nearest) {
+PeerMessages transfer_peer_messages(const Transfer *transfer, const RoundMessages *round,
+                                    int nearest) {
     const Cluster *cluster = transfer->cluster;
-    Messages send = {transfer->send.items, transfer->call_counts[OUT], transfer->send.offsets};
-    Messages receive = {transfer->receive.items, transfer->call_counts[IN],
-                        transfer->receive.offsets};
-    memset(send.counts, 0, (size_t)cluster->size * sizeof(int));
-    memset(receive.counts, 0, (size_t)cluster->size * sizeof(int));
-    for (int step = nearest; step < cluster->size && step - nearest < transfer->peers_per_call;
-         step++) {
+    PeerMessages call = {round->send, round->receive};
+    call.send.counts = memset(transfer->arrays, 0, 2 * (size_t)cluster->size * sizeof(int));
+    call.receive.counts = transfer_array(transfer, 1);
+    for (int step = nearest;
+         step < cluster->size && step - nearest < transfer->shape.peers_per_call; step++) {
         int to = (cluster->rank + step) % cluster->size;
         int from = (cluster->rank - step + cluster->size) % cluster->size;
-        send.counts[to] = transfer->send.counts[to];
-        receive.counts[from] = transfer->receive.counts[from];
+        call.send.counts[to] = round->send.counts[to];
+        call.receive.counts[from] = round->receive.counts[from];
     }
-    cluster_all_to_all(cluster, send, receive, sizeof(uint64_t));
+    return call;
 }
 
-Transferred transfer_rows(Transfer *transfer, void *inbox) {
-    Transferred done = {0};
-    transfer->receive.items = inbox;
+unsigned transfer_announce(Transfer *transfer, unsigned state) {
+    return transfer->transport->announce(transfer, state);
+}
+
+static void count_round(const Transfer *transfer, Traffic *traffic) {
+    uint64_t before = traffic->bytes_sent;
+    uint64_t largest = 0;
     for (int rank = 0; rank < transfer->cluster->size; rank++) {
-        RoundHeader in = transfer->headers[IN][rank];
-        transfer->receive.counts[rank] = (int)in.words;
-        transfer->receive.offsets[rank] = (int)(done.bytes_received / sizeof(uint64_t));
-        done.rows += in.rows;
-        done.bytes_received += in.words * sizeof(uint64_t);
-        done.bytes_sent += transfer->headers[OUT][rank].words * sizeof(uint64_t);
-        done.largest_message =
-            max_u64(done.largest_message, transfer->headers[OUT][rank].words * sizeof(uint64_t));
+        uint64_t bytes = (uint64_t)transfer->current.send.counts[rank] * sizeof(uint64_t);
+        transfer_count_sent(traffic, rank, bytes);
+        largest = max_u64(largest, bytes);
     }
-    for (int rank = 0; watched_bytes_to && rank < transfer->cluster->size; rank++) {
-        watched_bytes_to[rank] += transfer->headers[OUT][rank].words * sizeof(uint64_t);
-    }
-    for (int nearest = 1; nearest < transfer->cluster->size; nearest += transfer->peers_per_call) {
-        call_peers(transfer, nearest);
-    }
-    return done;
+    traffic->unfilled_bytes +=
+        largest * (transfer->shape.nodes - 1) - (traffic->bytes_sent - before);
+}
+
+Arrivals transfer_rows(Transfer *transfer, Traffic *traffic) {
+    count_round(transfer, traffic);
+    Arrivals arrivals = transfer->transport->move(transfer);
+    traffic->bytes_received += (uint64_t)(arrivals.end - arrivals.next);
+    RoundMessages sent = transfer->current;
+    transfer->current = transfer->previous;
+    transfer->previous = sent;
+    return arrivals;
 }

@@ -1,37 +1,95 @@
-/* One round of an exchange on the wire. */
+/* The rounds of an exchange on the wire, under any transport. */
 #pragma once
 
 #include "mpi/comm/cluster.h"
+#include "mpi/plan/cost/work.h"
 #include "mpi/plan/memory/exchange_shape.h"
+
+/* The state that a rank announces before a round. */
+enum { RANK_IS_BUSY = 1, RANK_IS_FULL = 2, RANK_HAS_OVERSIZED = 4 };
+
+/* Whether a round moves rows, given the OR of all ranks' states. */
+static inline bool round_moves_rows(unsigned state) {
+    return (state & (RANK_IS_BUSY | RANK_IS_FULL)) == RANK_IS_BUSY;
+}
+
+/* Rows that have arrived, end to end. They last until the next round. */
+typedef struct {
+    char *next, *end;
+    uint64_t rows;
+} Arrivals;
 
 /* What each rank sends to every other before the rows. */
 typedef struct {
     uint32_t words;
-    uint32_t rows : 30, state : 2;
+    uint32_t rows : 29, state : 3;
 } RoundHeader;
+
+/* One round's messages, in words. */
+typedef struct {
+    Messages send, receive;
+    Arrivals arrivals;
+} RoundMessages;
 
 typedef struct {
     const Cluster *cluster;
-    int peers_per_call;
-    Messages send; /* the caller sets the items, counts and offsets, in words, for each round */
+    const struct TransportFunctions *transport;
+    ExchangeShape shape;
+    /* For each round, the caller fills `current.send` and `send_rows`. */
+    RoundMessages current, previous;
     int *send_rows;
-    Messages receive;
-    int *call_counts[2];
-    RoundHeader *headers[2];
+    RoundHeader *headers_out, *headers_in;
+    int *arrays; /* for the transport: EXCHANGE_TRANSPORT_ARRAYS of one int per rank */
+    char *relay_buffers;
+
 } Transfer;
 
-Transfer transfer_open(const Cluster *cluster, int peers_per_call, Arena *arena);
+/* Takes exchange_transfer_bytes of the arena. `buffers` has exchange_buffer_bytes. */
+Transfer transfer_open(const Cluster *cluster, ExchangeShape shape, Arena *arena, char *buffers);
 
-/* Tells every rank what is coming, and returns the OR of all ranks' states. Collective. */
+/* Starts a round, and returns the OR of all ranks' states. Unless the round then moves rows, no
+ * message is left in flight. Collective. */
 unsigned transfer_announce(Transfer *transfer, unsigned state);
 
-typedef struct {
-    uint64_t rows, bytes_sent, bytes_received;
-    uint64_t largest_message; /* of those sent, in bytes */
-} Transferred;
+/* Sends what was announced, and adds to `traffic`. What it returns may be the rows of the round
+ * before. Collective. */
+Arrivals transfer_rows(Transfer *transfer, Traffic *traffic);
 
-/* Sends what was announced. What arrives lies end to end in `inbox`. Collective. */
-Transferred transfer_rows(Transfer *transfer, void *inbox);
+/* For the rank's round that is in flight, if any. The first lets it make progress, and the second,
+ * which is collective, waits for it. */
+void transfer_advance(void);
+void transfer_finish(void);
+
+/* Counts bytes that are sent to a rank by other means. */
+void transfer_count_sent(Traffic *traffic, int rank, uint64_t bytes);
 
 /* From now on, every transfer adds what it sends to a rank to that rank's entry. NULL ends that. */
 void transfer_watch(uint64_t *bytes_to);
+
+/* The rest is for the files of transports/. */
+
+typedef struct TransportFunctions {
+    void (*open)(Transfer *transfer); /* optional */
+    unsigned (*announce)(Transfer *transfer, unsigned state);
+    Arrivals (*move)(Transfer *transfer);
+} TransportFunctions;
+
+extern const TransportFunctions transport_alltoallv, transport_overlapped, transport_by_host;
+
+/* Announces a round by sending each rank a header, and lays out the messages that will arrive. */
+unsigned transfer_swap_headers(Transfer *transfer, unsigned state);
+
+/* The messages of one call. */
+typedef struct {
+    Messages send, receive;
+} PeerMessages;
+
+/* A round's messages to the ranks that are `nearest` or more places ahead, wrapping around, and
+ * from those as far behind. With one peer per call, no two senders compete for a link. Their counts
+ * are in the transport's first two arrays. */
+PeerMessages transfer_peer_messages(const Transfer *transfer, const RoundMessages *round,
+                                    int nearest);
+
+static inline int *transfer_array(const Transfer *transfer, size_t number) {
+    return transfer->arrays + number * (size_t)transfer->cluster->size;
+}

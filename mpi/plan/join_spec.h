@@ -5,10 +5,23 @@
 #include "mpi/plan/cost/speeds.h"
 #include "mpi/plan/statistics.h"
 
-/* The size of an exchange's rounds. A zero asks for the default for the cluster. */
+/* How an exchange's messages travel. mpi/exec/transports/ has a file for each. */
+typedef enum {
+    TRANSPORT_DEFAULT,
+    TRANSPORT_ALLTOALLV,
+    TRANSPORT_OVERLAPPED,
+    TRANSPORT_BY_HOST,
+    TRANSPORTS,
+} Transport;
+
+/* The default has no name, and the list ends with NULL. */
+extern const char *const transport_names[TRANSPORTS + 1];
+
+/* How an exchange's rounds are made. A zero asks for the default for the cluster. */
 typedef struct {
     uint64_t round_bytes;    /* the most that a rank sends in a round */
     uint64_t peers_per_call; /* how many ranks one MPI_Alltoallv addresses */
+    Transport transport;
 } Schedule;
 
 typedef struct Strategy Strategy;

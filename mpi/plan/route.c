@@ -1,6 +1,7 @@
 #include "mpi/plan/route.h"
 
 #include "kernels/base/bits.h"
+#include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
 
 static Route route_open(const Plan *plan, Side side, uint32_t home) {
@@ -29,6 +30,43 @@ Route route_nulls(const Plan *plan, Side side, uint32_t home) {
         route.way = input->null_move == NULLS_HASH ? ROUTE_BY_KEY : ROUTE_BY_ID;
     }
     return route;
+}
+
+enum { STRIPE_BATCHES = 4 };
+
+static bool are_coprime(size_t a, size_t b) {
+    while (b) {
+        size_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a == 1;
+}
+
+/* A stride of the golden ratio spreads any few consecutive stripes evenly over the range. */
+ScanOrder route_scan_order(size_t first, size_t end) {
+    ScanOrder order = {first, .stripes = min_u64((end - first) / STRIPE_BATCHES, UINT32_MAX)};
+    order.stride = (size_t)(0.618034 * (double)order.stripes);
+    while (!are_coprime(order.stripes, order.stride)) {
+        order.stride++;
+    }
+    return order;
+}
+
+static size_t place_in_order(const ScanOrder *order, size_t index) {
+    size_t stripe = (index - order->first) / STRIPE_BATCHES;
+    if (stripe >= order->stripes) {
+        return index;
+    }
+    return index + (stripe * order->stride % order->stripes - stripe) * STRIPE_BATCHES;
+}
+
+Batch route_scan(const ScanOrder *order, const Partition *rows, size_t index) {
+    Batch batch = partition_batch(rows, place_in_order(order, index));
+    if (index + 1 < rows->batches) {
+        batch.ahead = partition_batch(rows, place_in_order(order, index + 1)).rows;
+    }
+    return batch;
 }
 
 Batch route_select(const Route *route, Batch batch, Row *space, RowConsumer stopped) {

@@ -31,6 +31,18 @@ typedef struct {
 Route route_keyed(const Plan *plan, Side side, uint32_t home, const Bloom *filter, uint64_t seed);
 Route route_nulls(const Plan *plan, Side side, uint32_t home);
 
+/* The order in which a range of a table's batches is routed. In a sorted table, neighbouring rows
+ * go to the same node, so a round would fill one message and leave the other links idle. The range
+ * is therefore read in short stripes, from all over it. Zeroed, this is the stored order. */
+typedef struct {
+    size_t first, stripes, stride;
+} ScanOrder;
+
+ScanOrder route_scan_order(size_t first, size_t end);
+
+/* The batch of contiguous rows that is read in place of number `index`. */
+Batch route_scan(const ScanOrder *order, const Partition *rows, size_t index);
+
 /* Returns the rows that belong to the route's pass and pass its filter. They may be copied to
  * `space`, which has BATCH_ROOM. The optional `stopped` receives the rows that the filter
  * rejects. */

@@ -165,18 +165,20 @@ static void count_shard(const RowCounter *counter, Side side, uint32_t home, Nod
     Route keyed_route =
         route_keyed(prediction->plan, side, home, &counter->filter, prediction->seed);
     Partition keyed = rows_in_batches(&shard->keyed);
+    ScanOrder order = route_scan_order(0, keyed.batches);
 #pragma omp for nowait
     for (size_t index = 0; index < keyed.batches; index++) {
-        count_keyed(counter, &keyed_route, partition_batch(&keyed, index), nodes);
+        count_keyed(counter, &keyed_route, route_scan(&order, &keyed, index), nodes);
     }
     end_round(counter->round, &keyed_route, nodes);
     Route null_route = route_nulls(prediction->plan, side, home);
     Partition nulls = prediction->budget.semantics.keeps_nulls[side]
                           ? rows_in_batches(&shard->nulls)
                           : (Partition){0};
+    order = route_scan_order(0, nulls.batches);
 #pragma omp for nowait
     for (size_t index = 0; index < nulls.batches; index++) {
-        count_nulls(counter, &null_route, partition_batch(&nulls, index), nodes);
+        count_nulls(counter, &null_route, route_scan(&order, &nulls, index), nodes);
     }
     end_round(counter->round, &null_route, nodes);
 }

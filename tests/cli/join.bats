@@ -128,6 +128,27 @@ small=(--left-rows 60K --right-rows 20K --repetitions 1)
     refuses "--left-width must be from 16" skewbench join zipf --left-width 8
 }
 
+@test "every exchange gives the same rows and bytes, and is named in the result" {
+    cat >s.suite <<<'join zipf --left-rows 90K --right-rows 20K --strategy prpd,broadcast --exchange {alltoallv,overlapped,by-host}
+query star --scale 0.002 --strategy redistribute'
+    on 3 suite s.suite --exchange by-host --rounds 1 --repetitions 1 --json out.json
+    holds '[.joins[].exchange] == ["alltoallv", "alltoallv", "overlapped", "overlapped", "by-host", "by-host"]'
+    holds 'all(.joins[], .queries[]; .verified and (.exchange as $e | .name | contains("/exchange:" + $e)))'
+    holds '.queries[0].exchange == "by-host" and ([.joins[] | [.per_rank[].bytes_sent]] | unique | length) == 2'
+    skewbench predict --nodes 8 uniform --left-rows 90K --strategy redistribute --json predicted.json
+    holds '.joins[0].exchange == "overlapped"' predicted.json
+    refuses "alltoallv, overlapped" skewbench join zipf --exchange ring
+}
+
+@test "one very wide value does not size every node's buffers" {
+    { echo k,v && seq -f '%g,x' 9000 && printf '1,%01000000d\n' 1; } >wide.csv
+    files=(--left wide.csv --left-key k --left-carry v --right wide.csv --right-key k --strategy redistribute)
+    skewbench predict --nodes 1024 "${files[@]}" --threads 2 --json out.json
+    holds 'all(.joins[0].per_rank[]; .peak_join_bytes < 64 * 1048576)'
+    on 3 join "${files[@]}" --repetitions 1 --json out.json
+    holds '.joins[0] | .verified and .output_rows == 9003'
+}
+
 @test "broadcast sends the side with fewer bytes, and auto chooses by bytes" {
     chooses() {
         skewbench predict --nodes 16 "${@:2}" --strategy broadcast,auto --json out.json

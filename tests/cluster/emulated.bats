@@ -52,3 +52,9 @@ nothing_is_left() {
     skip_if_busy
     holds '.ranks == 4 and .ranks_per_host == 2 and .network.gigabits < 0.21'
 }
+
+@test "by-host relays between real hosts" {
+    emulate --hosts 2 --ranks 5 "$SKEWBENCH" join gaussdb --strategy redistribute,broadcast --exchange by-host \
+        --repetitions 1 --json out.json
+    holds 'all(.joins[]; .verified and .exchange == "by-host")'
+}

@@ -53,7 +53,8 @@ static double predicted_round(const Speeds *speeds, int nodes, Schedule schedule
 }
 
 static Schedule schedule_for(int nodes, const Speeds *speeds) {
-    return exchange_schedule((Schedule){0}, (uint32_t)nodes, false, &speeds->machine);
+    return exchange_schedule((Schedule){.transport = TRANSPORT_ALLTOALLV}, (uint32_t)nodes, false,
+                             &speeds->machine);
 }
 
 static Speeds calibrate(const Cluster *world) {
@@ -79,12 +80,15 @@ int main(int argc, char **argv) {
     Cluster world = cluster_start(&argc, &argv);
     Speeds speeds = calibrate(&world);
     Schedule schedule = schedule_for(world.size, &speeds);
-    void *space = SMPI_SHARED_MALLOC(3 * schedule.round_bytes);
+    size_t full_bytes = schedule.round_bytes / max_u64((uint64_t)world.size - 1, 1);
+    ExchangeShape shape =
+        pattern_shape(schedule, (uint32_t)world.size, round_up(full_bytes, sizeof(uint64_t)));
+    void *space = SMPI_SHARED_MALLOC(exchange_buffer_bytes(shape));
     bool is_close = true;
     for (Skew *skew = skews; skew < skews + LENGTH(skews); skew++) {
-        skew->full_bytes = schedule.round_bytes / max_u64((uint64_t)world.size - 1, 1);
+        skew->full_bytes = full_bytes;
         double simulated =
-            pattern_time(&(Pattern){&world, schedule, space, message_bytes, skew, 0}, 0);
+            pattern_time(&(Pattern){&world, shape, space, message_bytes, skew, 0}, 0);
         if (world.rank == 0) {
             double predicted = predicted_round(&speeds, world.size, schedule, skew);
             printf("  %-20s %8.3f ms simulated, %8.3f ms predicted, %+4.0f%%\n", skew->name,

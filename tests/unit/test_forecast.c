@@ -24,14 +24,15 @@ typedef struct {
 
 static const CommCost ONE_EXCHANGE = {.exchanges = 1, .peer_bytes = 1e6, .peers_per_call = 1};
 
-static Forecast forecast_of(const Speeds *speeds, const Node nodes[4], StepTiming timing) {
+static Forecast forecast_under(CommCost comm, const Speeds *speeds, const Node nodes[4],
+                               StepTiming timing) {
     Stage stage = stage_open(speeds, 4);
     for (const Node *node = nodes; node < nodes + 4; node++) {
         StepCounts counts = {0};
         step_counts_append(&counts, (StepCount){STEP_PROBE, PHASE_PROBE, timing, node->rows});
         stage_add_node(&stage, &counts, node->traffic);
     }
-    Forecast forecast = stage_forecast(&stage, &ONE_EXCHANGE);
+    Forecast forecast = stage_forecast(&stage, &comm);
     double by_phase = 0;
     double by_bound = 0;
     for (Phase phase = 0; phase < PHASES; phase++) {
@@ -43,6 +44,10 @@ static Forecast forecast_of(const Speeds *speeds, const Node nodes[4], StepTimin
     assert_true(fabs(by_phase - forecast.seconds) < 1e-6);
     assert_true(fabs(by_bound - forecast.seconds) < 1e-6);
     return forecast;
+}
+
+static Forecast forecast_of(const Speeds *speeds, const Node nodes[4], StepTiming timing) {
+    return forecast_under(ONE_EXCHANGE, speeds, nodes, timing);
 }
 
 static void expect(Forecast forecast, double seconds, Bottleneck bound) {
@@ -78,11 +83,11 @@ static void ranks_share_their_hosts_link(void **state) {
     expect(forecast_of(&speeds, EVEN, OUTSIDE_EXCHANGE), 0.3 + 1, BOTTLENECK_ROWS);
 }
 
-static void each_round_pays_for_a_collective_and_its_calls(void **state) {
+static void each_round_pays_for_an_announcement_and_its_calls(void **state) {
     (void)state;
     Speeds speeds = plain_speeds();
     speeds.network.latency = 1e-3;
-    expect(forecast_of(&speeds, EVEN, OUTSIDE_EXCHANGE), 3 + 1 + 1001 * 4e-3 + 1000 * 3e-3,
+    expect(forecast_of(&speeds, EVEN, OUTSIDE_EXCHANGE), 3 + 1 + 1001 * 2e-3 + 1000 * 3e-3,
            BOTTLENECK_LATENCY);
 }
 
@@ -97,6 +102,27 @@ static void links_work_beside_cores_only_where_they_can(void **state) {
     speeds.machine.threads = 4;
     expect(forecast_of(&speeds, EVEN, WHILE_SENDING), 3 + 0.25, BOTTLENECK_LINK);
     expect(forecast_of(&speeds, EVEN, WHILE_RECEIVING), 3, BOTTLENECK_LINK);
+}
+
+static void an_overlapped_exchange_hides_all_but_one_round_of_computing(void **state) {
+    (void)state;
+    Speeds speeds = plain_speeds();
+    CommCost comm = ONE_EXCHANGE;
+    comm.transport = TRANSPORT_OVERLAPPED;
+    expect(forecast_under(comm, &speeds, EVEN, WHILE_SENDING), 3 + 1e-3, BOTTLENECK_LINK);
+    expect(forecast_under(comm, &speeds, EVEN, OUTSIDE_EXCHANGE), 3 + 1, BOTTLENECK_LINK);
+}
+
+static void a_broadcast_by_host_crosses_each_link_once(void **state) {
+    (void)state;
+    Speeds speeds = plain_speeds();
+    speeds.ranks_per_host = 2;
+    speeds.memory.byte_seconds = 1e-10;
+    CommCost comm = ONE_EXCHANGE;
+    comm.is_broadcast = true;
+    expect(forecast_under(comm, &speeds, EVEN, OUTSIDE_EXCHANGE), 4 + 1, BOTTLENECK_LINK);
+    comm.transport = TRANSPORT_BY_HOST;
+    expect(forecast_under(comm, &speeds, EVEN, OUTSIDE_EXCHANGE), 2 + 0.3 + 1, BOTTLENECK_LINK);
 }
 
 static void a_sender_of_sorted_rows_goes_on_after_the_others(void **state) {
@@ -160,8 +186,10 @@ int main(void) {
         cmocka_unit_test(an_implausible_calibration_is_refused),
         cmocka_unit_test(the_busiest_link_and_the_slowest_core_set_the_time),
         cmocka_unit_test(ranks_share_their_hosts_link),
-        cmocka_unit_test(each_round_pays_for_a_collective_and_its_calls),
+        cmocka_unit_test(each_round_pays_for_an_announcement_and_its_calls),
         cmocka_unit_test(links_work_beside_cores_only_where_they_can),
+        cmocka_unit_test(an_overlapped_exchange_hides_all_but_one_round_of_computing),
+        cmocka_unit_test(a_broadcast_by_host_crosses_each_link_once),
         cmocka_unit_test(a_sender_of_sorted_rows_goes_on_after_the_others),
         cmocka_unit_test(the_fit_finds_the_rates_behind_the_times),
     };

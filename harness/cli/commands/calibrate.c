@@ -1,7 +1,7 @@
 #include "harness/calibrate/calibration.h"
 #include "harness/cli/commands.h"
 #include "harness/host/claims.h"
-#include "harness/options/options.h"
+#include "harness/options/request.h"
 #include "harness/report/report.h"
 #include "harness/results/file_kinds.h"
 #include "kernels/base/numbers.h"
@@ -16,6 +16,7 @@ static const char USAGE[] =
 typedef struct {
     const char *path;
     uint64_t threads, seconds;
+    int exchange;
     Claims claims;
 } CalibrateCommand;
 
@@ -23,7 +24,8 @@ static void run(const Cluster *cluster, const CalibrateCommand *command, Error *
     Pinning pinning = pinning_open();
     pinning_apply(&pinning, cluster, (int)command->threads);
     Context context = context_describe(cluster, &pinning);
-    Calibration calibration = calibrate_fully(cluster, &pinning, (double)command->seconds);
+    Calibration calibration = calibrate_fully(
+        cluster, &pinning, transport_chosen(command->exchange), (double)command->seconds);
     bool reports = calibration_check(&calibration, error) == STATUS_OK && cluster->rank == 0;
     if (reports && (!command->path || strcmp(command->path, "-") != 0)) {
         print_calibration(&calibration);
@@ -36,7 +38,7 @@ static void run(const Cluster *cluster, const CalibrateCommand *command, Error *
 }
 
 Status command_calibrate(const Cluster *cluster, int argc, char **argv, Error *error) {
-    CalibrateCommand command = {.seconds = 15};
+    CalibrateCommand command = {.seconds = 15, .exchange = -1};
     Options options = {.usage = USAGE};
     const Option list[] = {
         {"json", "FILE", "write the machine's file; with - it is all that is printed", OPTION_TEXT,
@@ -46,6 +48,7 @@ Status command_calibrate(const Cluster *cluster, int argc, char **argv, Error *e
          &command.threads, 1, .max = MAX_THREADS},
         {"seconds", "N", "about the longest to take; less means smaller trials (default 15)",
          OPTION_COUNT, &command.seconds, 1, .max = 3600},
+        exchange_option(&command.exchange),
     };
     options_add(&options, TOPIC_COMMON, list, LENGTH(list));
     if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||

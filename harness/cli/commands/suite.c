@@ -232,7 +232,7 @@ static void run(const Cluster *cluster, Suite *suite, Error *error) {
 }
 
 Status command_suite(const Cluster *cluster, int argc, char **argv, Error *error) {
-    Suite suite = {.settings = {.seed = DEFAULT_SEED}};
+    Suite suite = {.settings = {.seed = DEFAULT_SEED, .exchange = -1}};
     Options options = {.usage = USAGE};
     const Option own[] = {
         {"list", NULL, "name the suites, or a suite's benchmarks", OPTION_FLAG,
@@ -249,6 +249,7 @@ Status command_suite(const Cluster *cluster, int argc, char **argv, Error *error
          &suite.settings.seed, .max = INT64_MAX},
         {"memory-limit", "SIZE", "working memory per rank", OPTION_COUNT,
          &suite.settings.memory_limit, 1, .max = INT64_MAX},
+        exchange_option(&suite.settings.exchange),
     };
     options_add(&options, TOPIC_COMMON, own, LENGTH(own));
     recorder_add_option(&suite.recorder, &options);

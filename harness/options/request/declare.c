@@ -9,13 +9,14 @@ const char *const broadcast_side_names[] = {"left", "right", "smaller", NULL};
 const char *const width_options[SIDES + 1] = {"left-width", "right-width", "width"};
 
 Request request_new(void) {
-    Request request = {.query.scale = -1,
-                       .seed = DEFAULT_SEED,
-                       .repetitions = 5,
-                       .method = METHOD_BY_SIZE,
-                       .target = target_options_new(),
-                       .broadcast_side = SIDES,
-                       .given = {.rows = {NOT_GIVEN, NOT_GIVEN}, .type = -1, .style = -1}};
+    Request request = {
+        .query.scale = -1,
+        .seed = DEFAULT_SEED,
+        .repetitions = 5,
+        .method = METHOD_BY_SIZE,
+        .target = target_options_new(),
+        .broadcast_side = SIDES,
+        .given = {.rows = {NOT_GIVEN, NOT_GIVEN}, .type = -1, .style = -1, .exchange = -1}};
     for (Knob knob = 0; knob < KNOBS; knob++) {
         request.given.knobs[knob] = -1;
     }
@@ -165,12 +166,23 @@ void request_add_query_options(Request *request, Options *options) {
     options->operand_choices = builtin_query_names();
 }
 
+Option exchange_option(int *choice) {
+    return (Option){
+        "exchange",
+        "NAME",
+        "how rows travel: {}\n(default: the first within a host, the second between hosts)",
+        OPTION_CHOICE,
+        choice,
+        .choices = transport_names + TRANSPORT_ALLTOALLV};
+}
+
 void request_add_schedule_options(Request *request, Options *options) {
     const Option list[] = {
+        exchange_option(&request->given.exchange),
         {"round-size", "SIZE", "the most that a rank sends in one round of the exchange",
          OPTION_COUNT, &request->schedule.round_bytes, 1, .max = GIB},
-        {"peers-per-call", "N", "ranks addressed by one MPI_Alltoallv", OPTION_COUNT,
-         &request->schedule.peers_per_call, 1, .max = MAX_NODES},
+        {"peers-per-call", "N", "ranks addressed by one MPI_Alltoallv or MPI_Ialltoallv",
+         OPTION_COUNT, &request->schedule.peers_per_call, 1, .max = MAX_NODES},
     };
     options_add(options, TOPIC_TUNING, list, LENGTH(list));
 }

@@ -109,6 +109,8 @@ static void name_options(const Request *request, Text *name) {
                                                : NULL);
     name_text(name, "vector", request->vector);
     name_count(name, "limit", request->memory_limit, request->memory_limit > 0);
+    name_text(name, "exchange",
+              request->schedule.transport ? transport_names[request->schedule.transport] : NULL);
     name_count(name, "round", request->schedule.round_bytes, request->schedule.round_bytes > 0);
     name_count(name, "peers", request->schedule.peers_per_call,
                request->schedule.peers_per_call > 0);

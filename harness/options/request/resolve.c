@@ -188,6 +188,7 @@ static Status resolve_join(Request *request, const Options *options, Error *erro
 }
 
 Status request_resolve(Request *request, const Options *options, Error *error) {
+    request->schedule.transport = transport_chosen(request->given.exchange);
     return (request->is_query ? request_resolve_query : resolve_join)(request, options, error) ==
                    STATUS_OK
                ? resolve_strategies(request, error)

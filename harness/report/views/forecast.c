@@ -38,6 +38,9 @@ void print_calibration(const Calibration *calibration) {
     if (speeds->threads_per_core > 1) {
         doc_text(&doc, " and %.3g threads to a core", speeds->threads_per_core);
     }
+    if (calibration->ranks > 1) {
+        doc_text(&doc, ", under --exchange %s", transport_names[calibration->transport]);
+    }
     doc_gap(&doc);
     doc_resume_table(&doc, "<:14|<");
     doc_row(&doc);

@@ -113,6 +113,9 @@ static inline double collective_hops(uint32_t nodes) {
     return 2.0 * bits_for(nodes);
 }
 
+/* The announcement before each round of an exchange is a collective without the barrier. */
+static const double ANNOUNCEMENT_COLLECTIVES = 0.5;
+
 static inline double link_collective_seconds(const Link *link, uint32_t nodes) {
     return collective_hops(nodes) * link->hop * link->latency;
 }

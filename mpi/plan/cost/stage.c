@@ -24,9 +24,15 @@ void comm_cost_add_planning(CommCost *comm, const Plan *plan) {
 void comm_cost_add_exchanges(CommCost *comm, ExchangeShape shape, double count) {
     if (shape.slots) {
         comm->exchanges += count;
-        comm->peer_bytes = fmax(comm->peer_bytes, (double)shape.slot_bytes * shape.threads);
+        comm->peer_bytes = fmax(comm->peer_bytes, (double)exchange_message_bytes(shape));
         comm->peers_per_call = shape.peers_per_call;
+        comm->transport = shape.transport;
+        comm->is_broadcast = shape.is_broadcast;
     }
+}
+
+double comm_cost_calls(Transport transport, uint32_t nodes, int peers_per_call) {
+    return transport == TRANSPORT_BY_HOST ? 2 : ceil((nodes - 1.0) / peers_per_call);
 }
 
 void comm_cost_add_join(CommCost *comm, const Plan *plan, const Budget *budget) {
@@ -139,8 +145,7 @@ void stage_add_node(Stage *stage, const StepCounts *counts, Traffic traffic) {
     stage->host_seconds = fmax(stage->host_seconds, host_seconds(stage, 1));
     stage->node_bytes = fmax(stage->node_bytes, fmax(sent, received));
     stage->node_seconds =
-        fmax(stage->node_seconds,
-             near_share(stage) * link_seconds(&stage->speeds->memory, sent, received));
+        fmax(stage->node_seconds, link_seconds(&stage->speeds->memory, sent, received));
 }
 
 static void charge(Forecast *forecast, Phase phase, Bottleneck resource, double seconds) {
@@ -176,26 +181,56 @@ static double even_seconds(const Stage *stage, double bytes) {
                 near_share(stage) * link_seconds(&stage->speeds->memory, bytes, bytes));
 }
 
+/* The transfer time of the busiest link, or of shared memory. */
+static double transfer_seconds(const Stage *stage, const CommCost *comm) {
+    double hosted = fmin(stage->added, neighbours(stage));
+    double network = stage->host_seconds * neighbours(stage) / hosted;
+    if (comm->transport == TRANSPORT_BY_HOST) {
+        return network / (comm->is_broadcast ? neighbours(stage) : 1) + stage->node_seconds;
+    }
+    return fmax(network, near_share(stage) * stage->node_seconds);
+}
+
+static double round_waits(const Stage *stage, const CommCost *comm, double rounds) {
+    const Link *link = speeds_link(stage->speeds, stage->nodes);
+    const Link *memory = &stage->speeds->memory;
+    double calls =
+        rounds > 0 ? rounds * comm_cost_calls(comm->transport, stage->nodes, comm->peers_per_call)
+                   : 0;
+    double relaying = comm->transport == TRANSPORT_BY_HOST ? memory->call * memory->latency : 0;
+    return (rounds + comm->exchanges) * ANNOUNCEMENT_COLLECTIVES * collective_seconds(stage) +
+           calls * (link->call * link->latency + relaying);
+}
+
+/* The CPU time that passes while a transfer goes on. */
+static double parallel_seconds(const Stage *stage, const CommCost *comm, double transfer,
+                               double rounds) {
+    const Speeds *speeds = stage->speeds;
+    double arriving = stage->longest[WHILE_RECEIVING] * speeds->threads_per_core;
+    if (comm->transport != TRANSPORT_OVERLAPPED) {
+        return fmin(arriving, transfer * (speeds->machine.threads - 1) / speeds->machine.threads);
+    }
+    /* In shared memory the cores do the copying themselves. */
+    double between_hosts = stage->nodes > speeds->ranks_per_host ? transfer : 0;
+    double sending = stage->longest[WHILE_SENDING] * speeds->threads_per_core;
+    return fmin((sending + arriving) * fmax(1 - comm->exchanges / fmax(rounds, 1), 0),
+                between_hosts);
+}
+
 /* CPU time has been charged in full, so the exchange adds only its latency and the transfer time
  * that is not overlapped. `credit` is what the token bucket holds at the start, in seconds. */
 static void charge_exchange(Forecast *forecast, const Stage *stage, const CommCost *comm,
                             double credit) {
     const Speeds *speeds = stage->speeds;
     const Link *link = speeds_link(speeds, stage->nodes);
-    double hosted = fmin(stage->added, neighbours(stage));
-    double transfer = sorted_input_factor(stage) *
-                      fmax(stage->host_seconds * neighbours(stage) / hosted, stage->node_seconds);
-    double peers = peer_count(stage);
-    double messages = fmax(stage->node_bytes / peers, stage->longest_sending.messages);
+    double transfer = sorted_input_factor(stage) * transfer_seconds(stage, comm);
+    double messages = fmax(stage->node_bytes / peer_count(stage), stage->longest_sending.messages);
     double rounds = comm->exchanges > 0 ? ceil(messages / comm->peer_bytes) : 0;
-    double calls = comm->exchanges > 0 ? ceil(peers / comm->peers_per_call) : 0;
-    double waits = (rounds + comm->exchanges) * collective_seconds(stage) +
-                   rounds * calls * link->call * link->latency;
-    double arriving = stage->longest[WHILE_RECEIVING] * speeds->threads_per_core;
-    double parallel =
-        fmin(arriving, transfer * (speeds->machine.threads - 1) / speeds->machine.threads);
-    double pauses =
-        waits + stage->longest[WHILE_SENDING] * speeds->threads_per_core + arriving - parallel;
+    double waits = round_waits(stage, comm, rounds);
+    double parallel = parallel_seconds(stage, comm, transfer, rounds);
+    double pauses = waits - parallel +
+                    (stage->longest[WHILE_SENDING] + stage->longest[WHILE_RECEIVING]) *
+                        speeds->threads_per_core;
     double overlap = fmin(parallel + fmin(pauses, rounds * link->slack), transfer);
     transfer -= fmin(credit, transfer - overlap);
     charge(forecast, PHASE_EXCHANGE, BOTTLENECK_LATENCY, waits);

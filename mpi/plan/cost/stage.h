@@ -6,13 +6,16 @@
  *   cpu       = sum over phases of the slowest node's CPU time in the phase
  *   transfer  = the transfer time of the busiest host's link, or of shared memory if longer
  *   rounds    = ceil(the busiest node's bytes per peer / peer_bytes)
- *   waits     = (rounds + exchanges) * collective + rounds * calls per round * call * latency
+ *   waits     = (rounds + exchanges) * announcement + rounds * calls per round * call * latency
  *   overlap   = min(transfer, parallel + min(pauses, rounds * slack))
  *
- * `parallel` is the CPU time for received rows that a rank's other threads spend while its main
- * thread is in MPI, at most transfer * (T - 1) / T. `pauses` is the rest of the time between two
- * rounds' transfers: the waits, and the remaining CPU time for sending and receiving. stage.c
- * adds corrections for oversubscribed cores, for sorted input and for the sample's traffic. */
+ * `parallel` is the CPU time that passes during transfers. Under a blocking transport, that is what
+ * a rank's other threads spend on received rows, at most transfer * (T - 1) / T. Under `overlapped`
+ * it is all the CPU time for sending and receiving, but for the first and the last round's.
+ * `pauses` is the rest of the time between two rounds' transfers: the waits, and the remaining CPU
+ * time. `by-host` adds a transfer through shared memory, and divides a broadcast's bytes on the
+ * network by the ranks of a host. stage.c adds corrections for oversubscribed cores, for uneven
+ * messages and for the sample's traffic. */
 #pragma once
 
 #include "mpi/plan/cost/forecast.h"
@@ -25,11 +28,17 @@ typedef struct {
     double exchanges;           /* their number; each ends with an empty round */
     double peer_bytes;          /* the largest message to one peer in one round */
     int peers_per_call;
+    Transport transport;
+    bool is_broadcast; /* every peer gets the same rows */
 } CommCost;
 
 void comm_cost_add_planning(CommCost *comm, const Plan *plan);
 void comm_cost_add_exchanges(CommCost *comm, ExchangeShape shape, double count);
 void comm_cost_add_join(CommCost *comm, const Plan *plan, const Budget *budget);
+
+/* The calls of MPI in a round, apart from those by which `by-host` relays within a host. The eager
+ * pieces in which `overlapped` sends a message count as the one handshake that they replace. */
+double comm_cost_calls(Transport transport, uint32_t nodes, int peers_per_call);
 
 /* The bytes that a node sends, and the sum over its rounds of each round's largest message, also
  * in bytes. The second decides how many rounds it needs. */
@@ -43,7 +52,7 @@ typedef struct {
     uint32_t nodes, added;
     double slowest[PHASES][BOTTLENECKS], sums[PHASES];
     double longest[STEP_TIMINGS];
-    /* The most bytes that one rank sends or receives, and its transfer time in shared memory. */
+    /* The most bytes that one rank sends or receives, and their time in shared memory. */
     double node_bytes, node_seconds;
     SendVolume densest, longest_sending;
     double host_sent, host_received, host_seconds;

@@ -3,6 +3,10 @@
 #include "kernels/base/numbers.h"
 #include "kernels/rows/scatter.h"
 
+#include <math.h>
+
+const char *const transport_names[TRANSPORTS + 1] = {"", "alltoallv", "overlapped", "by-host"};
+
 Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const Machine *machine) {
     /* A round's buffer is read twice, so it should fit in cache. But each message must be large
      * enough to amortise its latency, and the round to amortise its synchronisation. */
@@ -12,40 +16,70 @@ Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const
     /* Each MPI_Alltoallv loops over all ranks, so a large cluster addresses several peers per
      * call. */
     uint64_t peers = one_host ? nodes : divide_up(nodes, 16);
+    /* In shared memory the cores do the copying, so there is nothing to overlap. */
+    Transport transport = one_host ? TRANSPORT_ALLTOALLV : TRANSPORT_OVERLAPPED;
     return (Schedule){wanted.round_bytes ? wanted.round_bytes : round_bytes,
-                      min_u64(wanted.peers_per_call ? wanted.peers_per_call : peers, nodes)};
+                      min_u64(wanted.peers_per_call ? wanted.peers_per_call : peers, nodes),
+                      wanted.transport ? wanted.transport : transport};
+}
+
+/* The widest row that every slot must hold. Wider ones are sent apart, one a round from each node,
+ * so they must be rare. By Markov's inequality they are at most one in RARE of the table's rows, or
+ * in a small table about one for each pair of nodes. */
+static uint64_t ordinary_row_bytes(const JoinSpec *spec, const Route *route) {
+    enum { RARE = 16 };
+    const TableFacts *table = &route->plan->inputs[route->side].table;
+    uint64_t widest = format_widest(route->format);
+    if (spec->is_in_query || table->row_bytes >= (double)widest) {
+        return widest;
+    }
+    double rows = (double)(table->keyed_rows + table->null_rows);
+    double pairs = (double)route->plan->nodes * route->plan->nodes;
+    return min_u64(widest, (uint64_t)(table->row_bytes * fmin(RARE, rows / pairs)));
 }
 
 ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t most_rows) {
     enum { LEAST_SLOT = 512, LINE = 64 };
     uint32_t nodes = route->plan->nodes;
-    ExchangeShape shape = {spec->machine.threads, (int)spec->schedule.peers_per_call,
-                           .nodes = nodes};
-    shape.small_tuple_bytes = format_is_wide(route->format)
-                                  ? min_u64(format_widest(route->format), SMALL_TUPLE_BYTES)
-                                  : 0;
-    if (!route->is_local) {
-        uint64_t threads = (uint64_t)shape.threads;
-        uint64_t widest = format_widest(route->format);
-        uint64_t round = min_u64(spec->schedule.round_bytes, spec->memory_limit / 32);
-        uint64_t wanted = max_u64(round / (nodes - 1) / threads, LEAST_SLOT);
-        /* A slot needs no more room than one thread's share of the rows, nor a peer than all of
-         * them. */
-        uint64_t share = min_u64(most_rows, round_up(divide_up(most_rows, threads), BATCH_ROWS));
-        shape.slots = route->way == ROUTE_BROADCAST ? 1 : nodes - 1;
-        shape.slot_bytes = round_up(max_u64(min_u64(wanted, share * widest), widest), LINE);
-        shape.inbox_bytes =
-            (nodes - 1) * min_u64(threads * shape.slot_bytes, round_up(most_rows * widest, LINE));
+    uint64_t widest = format_widest(route->format);
+    ExchangeShape shape = {spec->schedule.transport, spec->machine.threads,
+                           (int)spec->schedule.peers_per_call, .nodes = nodes};
+    shape.small_tuple_bytes =
+        format_is_wide(route->format) ? min_u64(widest, SMALL_TUPLE_BYTES) : 0;
+    if (route->is_local) {
+        return shape;
     }
+    uint64_t threads = (uint64_t)shape.threads;
+    /* Relaying takes buffers for four more rounds. */
+    uint64_t parts = shape.transport == TRANSPORT_BY_HOST ? 64 : 32;
+    uint64_t round = min_u64(spec->schedule.round_bytes, spec->memory_limit / parts);
+    uint64_t wanted = max_u64(round / (nodes - 1) / threads, LEAST_SLOT);
+    /* A slot needs no more room than one thread's share of the rows, nor a peer than all of them.
+     */
+    uint64_t share =
+        clamp_u64(round_up(divide_up(most_rows, threads), BATCH_ROWS), 1, max_u64(most_rows, 1));
+    shape.is_broadcast = route->way == ROUTE_BROADCAST;
+    shape.slots = shape.is_broadcast ? 1 : nodes - 1;
+    shape.slot_bytes =
+        round_up(max_u64(min_u64(wanted, share * widest), ordinary_row_bytes(spec, route)), LINE);
+    shape.inbox_bytes =
+        (nodes - 1) * min_u64(threads * shape.slot_bytes, round_up(most_rows * widest, LINE));
+    shape.oversized_bytes = widest > shape.slot_bytes ? round_up(widest, LINE) : 0;
     return shape;
 }
 
-size_t exchange_buffer_bytes(ExchangeShape shape) {
-    size_t slots = (size_t)shape.threads * exchange_slots_per_thread(shape);
-    size_t copies = exchange_is_double_buffered(shape) ? 2 : 1;
+size_t exchange_slots_bytes(ExchangeShape shape) {
+    size_t slots = (size_t)shape.threads * (exchange_slots_per_thread(shape) + 1);
     return round_up(EXCHANGE_HEADER_BYTES +
-                        copies * (exchange_outbox_bytes(shape) + shape.inbox_bytes) +
+                        (exchange_groups_slots(shape) ? exchange_outbox_bytes(shape) : 0) +
                         slots * (EXCHANGE_SLOT_STATE_BYTES + sizeof(size_t)),
+                    ARENA_ALIGNMENT);
+}
+
+size_t exchange_buffer_bytes(ExchangeShape shape) {
+    return round_up(exchange_outboxes(shape) * exchange_outbox_bytes(shape) +
+                        exchange_inboxes(shape) * (shape.inbox_bytes + shape.oversized_bytes) +
+                        2 * exchange_relay_bytes(shape),
                     ARENA_ALIGNMENT);
 }
 
@@ -54,7 +88,9 @@ size_t exchange_transfer_bytes(uint32_t ranks) {
 }
 
 size_t exchange_channel_bytes(ExchangeShape shape) {
-    return shape.slots ? exchange_buffer_bytes(shape) + exchange_transfer_bytes(shape.nodes) : 0;
+    return shape.slots ? exchange_slots_bytes(shape) + exchange_buffer_bytes(shape) +
+                             exchange_transfer_bytes(shape.nodes)
+                       : 0;
 }
 
 size_t exchange_bytes(ExchangeShape shape) {
@@ -67,6 +103,7 @@ uint64_t exchange_margin(ExchangeShape shape, uint64_t row_bytes) {
 
 uint64_t exchange_least_room(ExchangeShape shape, uint64_t row_bytes) {
     uint64_t arriving = shape.inbox_bytes / sizeof(Row) * row_bytes +
-                        (shape.small_tuple_bytes ? shape.inbox_bytes : 0);
+                        (shape.small_tuple_bytes ? shape.inbox_bytes : 0) +
+                        (shape.oversized_bytes ? row_bytes + shape.oversized_bytes : 0);
     return max_u64(arriving, exchange_margin(shape, row_bytes));
 }

@@ -27,8 +27,11 @@ static void filter_cold_rows(Plan *plan, const Statistics *statistics, const Joi
                 spec->memory_limit);
 }
 
-static bool is_better(const Estimate *candidate, const Estimate *best) {
-    return candidate->fits != best->fits ? candidate->fits : candidate->seconds < best->seconds;
+/* What a filter stops is only a guess, and a low one, so it must promise a clear gain. */
+static bool is_better(const Plan *plan, const Estimate *candidate, const Estimate *best) {
+    double margin = plan_filter_words(plan) ? 1.03 : 1;
+    return candidate->fits != best->fits ? candidate->fits
+                                         : margin * candidate->seconds < best->seconds;
 }
 
 /* The sample is freed before the join starts. A plan that does not depend on it may therefore
@@ -59,7 +62,7 @@ static void plan_auto(Plan *plan, const Statistics *statistics, const JoinSpec *
         candidates[i].candidate_items = plan_items(&candidates[BALANCED]);
         estimates[i] = estimate_plan(&candidates[i], statistics, spec);
         estimates[i].name = names[i];
-        chosen = is_better(&estimates[i], &estimates[chosen]) ? i : chosen;
+        chosen = is_better(&candidates[i], &estimates[i], &estimates[chosen]) ? i : chosen;
     }
     plan_free(plan);
     *plan = candidates[chosen];

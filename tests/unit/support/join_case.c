@@ -8,6 +8,7 @@
 #include "mpi/predict/predict.h"
 #include "mpi/relation/store.h"
 #include "mpi/verify/verify.h"
+#include "tests/unit/support/support.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -287,6 +288,9 @@ CaseOutcome join_case_check(const Cluster *world, const JoinCase *test) {
     CaseOutcome outcome = {0};
     Cluster cluster;
     if (cluster_first_ranks(world, test->ranks, &cluster)) {
+        if (test->host_seed) {
+            support_invent_hosts(&cluster, test->host_seed);
+        }
         outcome = check_on(&cluster, test);
         cluster_close(&cluster);
     }

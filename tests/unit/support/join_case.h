@@ -16,6 +16,7 @@ typedef struct {
     TestTable tables[SIDES];
     JoinSpec spec; /* its schedule as the user would give it */
     int ranks;
+    uint64_t host_seed;     /* if not 0, the ranks are taken to be on random hosts */
     int granted_threads;    /* if not 0, OpenMP gives this many, whatever the machine has */
     bool raises_limit;      /* to what a refusal would ask for */
     bool skips_nested_loop; /* for large tables: the verifier alone is the judge */

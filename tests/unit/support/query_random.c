@@ -161,6 +161,7 @@ QueryCase query_case_random(Random *random, int most_ranks, size_t most_rows) {
     int ranks = one_in(random, 5) ? 1 : 1 + (int)random_below(random, (uint64_t)most_ranks);
     QueryCase test = query_case_new(ranks, strategies[random_below(random, SOUND_STRATEGIES)]);
     test.spec.seed = random_next(random);
+    test.spec.schedule.transport = (Transport)(test.spec.seed % TRANSPORTS);
     test.spec.machine.threads = 1 + one_in(random, 4);
     test.spec.machine.private_cache = one_in(random, 2) ? 4 * KIB : 256 * KIB;
     test.spec.broadcast_side = (Side)random_below(random, SIDES + 1);

@@ -1,6 +1,8 @@
 #include "tests/unit/support/support.h"
 
+#include "kernels/base/hash.h"
 #include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -51,4 +53,12 @@ void support_remove_folder(char *folder) {
 uint64_t case_count(uint64_t usual) {
     const char *factor = getenv("PROPERTY_FACTOR");
     return (uint64_t)((double)usual * (factor ? strtod(factor, NULL) : 1));
+}
+
+void support_invent_hosts(Cluster *cluster, uint64_t seed) {
+    int firsts[] = {-1, -1, -1};
+    for (int rank = 0; cluster->link_of && rank < cluster->size; rank++) {
+        int *first = &firsts[hash_seeded(seed, (uint64_t)rank) % LENGTH(firsts)];
+        cluster->link_of[rank] = *first = *first < 0 ? rank : *first;
+    }
 }

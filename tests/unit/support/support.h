@@ -11,3 +11,6 @@ Cluster support_start_ranks(int *argc, char ***argv);
 char *support_make_folder(void);
 char *support_write_file(const char *folder, const char *name, const char *bytes, size_t length);
 void support_remove_folder(char *folder);
+
+/* Makes the ranks believe that they are on up to three hosts, of any sizes and in any order. */
+void support_invent_hosts(Cluster *cluster, uint64_t seed);
