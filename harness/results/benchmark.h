@@ -56,6 +56,7 @@ typedef struct {
 typedef struct {
     StreamRecord left, right;
     char *build_side;
+    char *table; /* in a query: "array" or "hash" */
     uint64_t partitions, passes;
     bool packs_buckets;
 

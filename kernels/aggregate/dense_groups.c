@@ -162,8 +162,8 @@ static void read_keys(const GroupShape *shape, const uint64_t *slots, size_t cou
     }
 }
 
-/* Merges some slots into the first thread's, and pushes those that are used. Returns how many. */
-static size_t push_slots(DenseGroups *groups, size_t first, size_t end, VectorConsumer consumer) {
+/* Merges some slots into the first thread's, and pushes those that are used. */
+static void push_slots(DenseGroups *groups, size_t first, size_t end, VectorConsumer consumer) {
     const GroupShape *shape = groups->shape;
     DenseShare *own = &groups->shares[omp_get_thread_num()];
     const Word *columns[MAX_GROUP_WORDS];
@@ -192,21 +192,20 @@ static size_t push_slots(DenseGroups *groups, size_t first, size_t end, VectorCo
     }
     vectors_push(consumer, (Vectors){columns, count});
     heartbeat();
-    return count;
 }
 
 Grouped dense_groups_finish(DenseGroups *groups, VectorConsumer consumer) {
-    uint64_t pushed = 0;
-#pragma omp parallel for schedule(dynamic, 8) reduction(+ : pushed)
+
+#pragma omp parallel for schedule(dynamic, 8)
     for (size_t first = 0; first < groups->slots; first += VECTOR_ROWS) {
-        pushed += push_slots(groups, first, min_u64(first + VECTOR_ROWS, groups->slots), consumer);
+        push_slots(groups, first, min_u64(first + VECTOR_ROWS, groups->slots), consumer);
     }
     Grouped grouped = {.bytes = groups->bytes};
     for (int thread = 0; thread < groups->threads; thread++) {
         grouped.rows += groups->shares[thread].rows;
         grouped.has_overflowed |= groups->shares[thread].has_overflowed;
     }
-    grouped.has_merged = pushed < grouped.rows;
+
     pool_give(groups->pool, groups, groups->bytes);
     return grouped;
 }

@@ -16,9 +16,6 @@
 
 /* Looking a row up costs about a quarter of spilling and merging it. */
 enum { ROWS_PER_WORTHWHILE_HIT = 4, MOST_PARTITION_BITS = 10 };
-/* What a sample finds depends on the order of the rows. Fewer than these are cheap to merge. */
-enum { LEAST_SAMPLED_ROWS = 1 << 16 };
-
 typedef struct SpillPage {
     struct SpillPage *earlier;
     size_t rows; /* once it is no longer being filled */
@@ -41,7 +38,7 @@ typedef struct {
     uint64_t cached_rows;                /* that have gone into the cache since it was empty */
     uint64_t recent_rows, recent_hits;   /* since the hit rate was last checked */
     uint64_t passing_rows, next_passing; /* rows that are to bypass the cache */
-    bool has_merged;
+
 } Worker;
 
 struct Grouper {
@@ -109,10 +106,10 @@ static void merge_pages(Worker *worker, const SpillPage *page) {
     uint32_t missed[VECTOR_ROWS];
     for (; page && group_table_reserve(table, table->count + page->rows); page = page->earlier) {
         prefetch_page(grouper, page->earlier);
-        size_t before = table->count;
+
         size_t misses = grouper->loops->merge_found(table, page->words, page->rows, missed);
         grouper->loops->insert(table, page->words, missed, misses);
-        worker->has_merged |= table->count - before < page->rows;
+
         heartbeat();
     }
 }
@@ -156,12 +153,12 @@ static void take_through_cache(Worker *worker, size_t count) {
     size_t misses = grouper->loops->merge_found(cache, worker->rows, count, missed);
     if (before + misses <= grouper->cache_groups && group_table_reserve(cache, before + misses)) {
         grouper->loops->insert(cache, worker->rows, missed, misses);
-        worker->has_merged |= cache->count - before < count;
+
         worker->cached_rows += count;
         return;
     }
     grouper->loops->spill(grouper->shape, &worker->spill, worker->rows, missed, misses);
-    worker->has_merged |= misses < count;
+
     worker->cached_rows += count - misses;
     check_hit_rate(worker, count, count - misses);
 }
@@ -261,32 +258,18 @@ Grouper *grouper_open(const GroupShape *shape, Pool *pool, const Machine *machin
 
 static void push_rows(Worker *worker, const Word *rows, size_t count, VectorConsumer consumer) {
     size_t width = worker->grouper->shape->width;
+    VectorBuffer buffer = {worker->columns, (Vector *)worker->rows};
     for (size_t done = 0; done < count; done += VECTOR_ROWS) {
-        Vectors vectors = {worker->columns, min_u64(count - done, VECTOR_ROWS)};
-        for (size_t word = 0; word < width; word++) {
-            Word *column = ((Vector *)worker->rows)[word];
-            for (size_t i = 0; i < vectors.count; i++) {
-                column[i] = rows[(done + i) * width + word];
-            }
-            worker->columns[word] = column;
-        }
-        vectors_push(consumer, vectors);
+        vectors_push(consumer, vectors_of_rows(rows + done * width, width,
+                                               min_u64(count - done, VECTOR_ROWS), &buffer));
         heartbeat();
     }
 }
 
-static void push_partition(Grouper *grouper, size_t partition, bool merges,
-                           VectorConsumer consumer) {
+static void push_partition(Grouper *grouper, size_t partition, VectorConsumer consumer) {
     Worker *worker = &grouper->workers[omp_get_thread_num()];
     for (int thread = 0; thread < grouper->threads; thread++) {
-        const SpillPage *page = grouper->workers[thread].pages[partition];
-        if (merges) {
-            merge_pages(worker, page);
-        }
-        for (; !merges && page; page = page->earlier) {
-            prefetch_page(grouper, page->earlier);
-            push_rows(worker, page->words, page->rows, consumer);
-        }
+        merge_pages(worker, grouper->workers[thread].pages[partition]);
     }
     if (worker->merged.count) {
         push_rows(worker, group_table_rows(&worker->merged), worker->merged.count, consumer);
@@ -302,25 +285,13 @@ static Grouped outcome_of(const Grouper *grouper) {
             worker->slabs.bytes + worker->merged.capacity * group_table_row_bytes(grouper->shape);
         grouped.rows += worker->taken_rows;
         grouped.spilled_rows += worker->spilled_rows;
-        grouped.has_merged |= worker->has_merged;
+
         grouped.has_overflowed |= worker->cache.has_overflowed || worker->merged.has_overflowed;
     }
     return grouped;
 }
 
-static void push_partitions(Grouper *grouper, size_t first, size_t end, bool merges,
-                            VectorConsumer consumer) {
-#pragma omp parallel for schedule(dynamic)
-    for (size_t partition = first; partition < end; partition++) {
-        push_partition(grouper, partition, merges, consumer);
-    }
-}
-
-static bool is_worth_sampling(const Grouper *grouper) {
-    return outcome_of(grouper).rows >= LEAST_SAMPLED_ROWS && grouper->partitions >= 64;
-}
-
-Grouped grouper_finish(Grouper *grouper, bool may_pass, VectorConsumer consumer) {
+Grouped grouper_finish(Grouper *grouper, VectorConsumer consumer) {
 #pragma omp parallel for
     for (int thread = 0; thread < grouper->threads; thread++) {
         Worker *worker = &grouper->workers[thread];
@@ -330,12 +301,11 @@ Grouped grouper_finish(Grouper *grouper, bool may_pass, VectorConsumer consumer)
             seal_page(worker, partition);
         }
     }
-    /* Some partitions are a fair sample of the groups. A small input is its own sample. */
-    size_t sampled =
-        may_pass && is_worth_sampling(grouper) ? grouper->partitions / 16 : grouper->partitions;
-    push_partitions(grouper, 0, sampled, true, consumer);
-    push_partitions(grouper, sampled, grouper->partitions, outcome_of(grouper).has_merged,
-                    consumer);
+
+#pragma omp parallel for schedule(dynamic)
+    for (size_t partition = 0; partition < grouper->partitions; partition++) {
+        push_partition(grouper, partition, consumer);
+    }
     Grouped grouped = outcome_of(grouper);
     for (int thread = 0; thread < grouper->threads; thread++) {
         group_table_close(&grouper->workers[thread].merged);

@@ -20,11 +20,8 @@ VectorConsumer grouper_consumer(Grouper *grouper);
 typedef struct {
     size_t bytes;                /* about the most that it took */
     uint64_t rows, spilled_rows; /* that came; and that went through the partitions */
-    bool has_merged;
-    bool has_overflowed; /* a STATE_SUM has, so the groups are wrong */
+    bool has_overflowed;         /* a STATE_SUM has, so the groups are wrong */
 } Grouped;
 
-/* Pushes the groups to the consumer, on all threads, and frees the grouper. With `may_pass`, if
- * a sample finds no two rows of one group, the rows are pushed unmerged, for a later step to
- * merge. */
-Grouped grouper_finish(Grouper *grouper, bool may_pass, VectorConsumer consumer);
+/* Pushes the groups to the consumer, on all threads, and frees the grouper. */
+Grouped grouper_finish(Grouper *grouper, VectorConsumer consumer);

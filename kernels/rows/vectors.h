@@ -40,14 +40,15 @@ static inline uint64_t key_fold(uint64_t key, Word word, uint64_t salt) {
     return hash_mix(key + salt) + (uint64_t)word;
 }
 
-/* Each row's key from these columns; 0 if there are none. */
+/* Each row's key from these columns, or without `places` from the first ones; 0 if there are none.
+ */
 static inline void vectors_keys(Vectors vectors, const uint16_t *places, size_t count,
                                 uint64_t salt, uint64_t *keys) {
     for (size_t i = 0; i < vectors.count; i++) {
-        keys[i] = count ? (uint64_t)vectors.columns[places[0]][i] : 0;
+        keys[i] = count ? (uint64_t)vectors.columns[places ? places[0] : 0][i] : 0;
     }
     for (size_t part = 1; part < count; part++) {
-        const Word *words = vectors.columns[places[part]];
+        const Word *words = vectors.columns[places ? places[part] : part];
         for (size_t i = 0; i < vectors.count; i++) {
             keys[i] = key_fold(keys[i], words[i], salt);
         }
@@ -57,5 +58,63 @@ static inline void vectors_keys(Vectors vectors, const uint16_t *places, size_t 
 static inline void vector_fill(Word *words, size_t count, Word word) {
     for (size_t i = 0; i < count; i++) {
         words[i] = word;
+    }
+}
+
+/* Copies the listed rows of a column. */
+static inline void vector_gather(const Word *column, const uint32_t *listed, size_t count,
+                                 Word *restrict words) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        words[i] = column[listed[i]];
+    }
+}
+
+/* Writes each listed row to its place, as `width` consecutive words. */
+static inline void vectors_scatter(Vectors vectors, size_t width, const uint32_t *listed,
+                                   size_t count, Word *const *places) {
+    for (size_t word = 0; word < width; word++) {
+        const Word *column = vectors.columns[word];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            places[i][word] = column[listed[i]];
+        }
+    }
+}
+
+/* Where one thread puts together the vectors that it pushes. */
+typedef struct {
+    _Alignas(64) const Word **columns;
+    Vector *vectors;
+} VectorBuffer;
+
+/* The listed rows of the first `width` columns. */
+static inline Vectors vectors_select(Vectors vectors, size_t width, const uint32_t *listed,
+                                     size_t count, const VectorBuffer *buffer) {
+    for (size_t word = 0; word < width; word++) {
+        vector_gather(vectors.columns[word], listed, count, buffer->vectors[word]);
+        buffer->columns[word] = buffer->vectors[word];
+    }
+    return (Vectors){buffer->columns, count};
+}
+
+/* From rows of `width` words that lie end to end. */
+static inline Vectors vectors_of_rows(const Word *rows, size_t width, size_t count,
+                                      const VectorBuffer *buffer) {
+    for (size_t word = 0; word < width; word++) {
+        Word *restrict column = buffer->vectors[word];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            column[i] = rows[i * width + word];
+        }
+        buffer->columns[word] = column;
+    }
+    return (Vectors){buffer->columns, count};
+}
+
+/* Lists every row of a vector. */
+static inline void vector_list_all(uint32_t *listed, size_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        listed[i] = i;
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/base/machine.h"
+#include "kernels/join/build_table.h"
 #include "mpi/plan/cost/speeds.h"
 #include "mpi/plan/statistics.h"
 
@@ -24,6 +25,12 @@ typedef struct {
     Transport transport;
 } Schedule;
 
+/* What the join of a query knows besides. Only its build side is held, in one table. */
+typedef struct {
+    BuildShape shapes[SIDES]; /* if that side is built on; with the range of its keys, if known */
+    uint64_t room;            /* the memory that the query has left on a node */
+} PipelineSpec;
+
 typedef struct Strategy Strategy;
 
 typedef struct {
@@ -33,7 +40,7 @@ typedef struct {
     bool counts_exactly;      /* overrides `detection`, to measure its accuracy */
     const uint64_t *hot_keys; /* if not NULL, used in place of detection */
     size_t hot_key_count;
-    bool is_in_query;
+    const PipelineSpec *pipeline; /* NULL outside a query */
     bool splits_groups;  /* the plan is for an aggregate's exchange, which has only a left input */
     Side broadcast_side; /* SIDES for the one with fewer bytes */
     uint64_t seed;

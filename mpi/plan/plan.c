@@ -69,7 +69,8 @@ void plan_assign_buckets(Plan *plan, uint32_t *bucket_nodes) {
 }
 
 void plan_filter(Plan *plan, Side filtered, double keys, double matching, uint64_t memory_limit) {
-    if (!plan_has_replica(plan)) {
+    /* The keys of rows that are not stored would take a second run of their pipeline. */
+    if (!plan_has_replica(plan) && !plan->inputs[other_side(filtered)].table.is_produced) {
         uint64_t most_words = min_u64(memory_limit / 4, LARGEST_FILTER) / sizeof(uint64_t);
         Movement *input = &plan->inputs[filtered];
         input->filter_words = (uint32_t)min_u64(

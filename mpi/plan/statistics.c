@@ -23,6 +23,14 @@ enum { EXACT_OUTPUT_HITS = 96 };
 /* Bounds the time and memory of a prediction for very many nodes. */
 static const uint64_t LARGEST_SAMPLE = 4 * MIB;
 
+/* Of many estimates, the largest is too large by chance. It is lowered by three standard
+ * deviations, so that even shards are not taken for uneven. */
+static uint64_t largest_count(const Table *table, uint64_t largest, uint64_t total) {
+    double unseen = table->stream ? (double)table->stream->counted_stride - 1 : 0;
+    uint64_t noise = (uint64_t)(3 * sqrt((double)largest * unseen));
+    return largest - min_u64(noise, largest - min_u64(divide_up(total, table->nodes), largest));
+}
+
 static void count_rows(const Cluster *cluster, const Table tables[SIDES], Statistics *statistics) {
     enum { KEYED, NULLS, WHOLLY_NULL, KEYED_PAYLOAD, NULL_PAYLOAD, KINDS };
     uint64_t sums[SIDES][KINDS] = {{0}};
@@ -44,20 +52,23 @@ static void count_rows(const Cluster *cluster, const Table tables[SIDES], Statis
     cluster_max(cluster, &largest[0][0], sizeof largest / sizeof(uint64_t));
     for (Side side = LEFT; side < SIDES; side++) {
         const uint64_t *sum = sums[side];
+        const TableStream *stream = tables[side].stream;
         double payload = (double)(sum[KEYED_PAYLOAD] + sum[NULL_PAYLOAD]) /
                          fmax((double)(sum[KEYED] + sum[NULLS]), 1);
-        statistics->tables[side] =
-            (TableFacts){.keyed_rows = sum[KEYED],
-                         .null_rows = sum[NULLS],
-                         .largest_shard = largest[side][KEYED],
-                         .most_nulls = largest[side][NULLS],
-                         .wholly_null_rows = sum[WHOLLY_NULL],
-                         .keyed_bytes = sum[KEYED] * sizeof(Row) + sum[KEYED_PAYLOAD],
-                         .row_bytes = sizeof(Row) + payload,
-                         .format = tables[side].format,
-                         .distribution = tables[side].distribution,
-                         .cold_rows = (double)sum[KEYED],
-                         .cold_repeats = 1};
+        statistics->tables[side] = (TableFacts){
+            .keyed_rows = sum[KEYED],
+            .null_rows = sum[NULLS],
+            .largest_shard = largest_count(&tables[side], largest[side][KEYED], sum[KEYED]),
+            .most_nulls = largest_count(&tables[side], largest[side][NULLS], sum[NULLS]),
+            .wholly_null_rows = sum[WHOLLY_NULL],
+            .keyed_bytes = sum[KEYED] * sizeof(Row) + sum[KEYED_PAYLOAD],
+            .row_bytes = sizeof(Row) + payload,
+            .format = tables[side].format,
+            .distribution = tables[side].distribution,
+            .cold_rows = (double)sum[KEYED],
+            .cold_repeats = 1,
+            .is_estimated = stream && (stream->counted_stride > 1 || tables[side].is_produced),
+            .is_produced = tables[side].is_produced};
     }
 }
 
@@ -293,7 +304,9 @@ static void find_frequent_keys(const Cluster *cluster, const Table tables[SIDES]
                                const SamplingSpec *sampling, Statistics *statistics) {
     uint64_t strides[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
-        strides[side] = statistics->tables[side].stride = stride_for(sampling, statistics, side);
+        uint64_t least = tables[side].stream ? tables[side].stream->least_stride : 1;
+        strides[side] = statistics->tables[side].stride =
+            max_u64(stride_for(sampling, statistics, side), least);
         statistics->sampled_rows += statistics->tables[side].keyed_rows / strides[side];
     }
     Bytes draws = draw_and_shuffle(cluster, tables, sampling, strides);

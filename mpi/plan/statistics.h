@@ -29,6 +29,8 @@ typedef struct {
     double cold_rows, cold_repeats;
     double sharing_pairs; /* the number of ordered pairs of cold rows with equal keys */
     uint64_t stride;      /* the rows that one sampled row stands for */
+    bool is_estimated;    /* the counts of rows are from a sample */
+    bool is_produced;     /* as in Table */
 } TableFacts;
 
 /* The textbook containment assumption: every key of the side with fewer distinct keys occurs in

@@ -16,7 +16,7 @@ static bool wants_replicas(const Operator *op) {
 static bool joins_a_spread_input(const Query *query, size_t scan) {
     for (size_t number = scan + 1; number < query->operator_count; number++) {
         const Operator *join = &query->operators[number];
-        if (join->kind == OPERATOR_JOIN && !join_needs_distinct_right(&join->join) &&
+        if (join->kind == OPERATOR_JOIN &&
             (join->inputs[RIGHT] == scan ||
              (join->inputs[LEFT] == scan &&
               !wants_replicas(&query->operators[join->inputs[RIGHT]])))) {

@@ -1,13 +1,17 @@
 #include "mpi/query/execution.h"
 
 #include "kernels/base/memory.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 
 #include <omp.h>
 #include <stdlib.h>
 
+static const double SECONDS_BETWEEN_PROGRESS = 2;
+
 QueryExecution execution_open(PreparedQuery *prepared, const JoinSpec *spec,
-                              const QueryHooks *hooks, Pool *pool) {
+                              const QueryHooks *hooks) {
+    pool_empty(&prepared->pool);
     QueryExecution run = {prepared,
                           prepared->cluster,
                           prepared->query,
@@ -16,14 +20,15 @@ QueryExecution execution_open(PreparedQuery *prepared, const JoinSpec *spec,
                           prepared->nodes,
                           prepared->cluster->size == 1 ? prepared->nodes : 1,
                           prepared->salt,
-                          .pool = pool,
-                          .small_things = slabs_open(pool, 1),
+                          .pool = &prepared->pool,
+                          .small_things = slabs_open(&prepared->pool, 1),
+                          .limit = spec->memory_limit,
                           .meter = meter_start(hooks->hook, hooks->hook_context),
                           .charged = query_root(prepared->query),
                           .since = omp_get_wtime()};
-    run.spec.is_in_query = true;
-    run.spec.memory_limit /= LIMIT_PER_ARENA;
-    pool_empty(pool);
+    run.progress_due = run.since + SECONDS_BETWEEN_PROGRESS;
+    run.spec.memory_limit /= LIMIT_PER_OPERATOR;
+    run.workers = execution_take(&run, execution_threads(&run) * sizeof *run.workers);
     return run;
 }
 
@@ -48,8 +53,18 @@ void *execution_take(QueryExecution *run, size_t bytes) {
     return memset(block, 0, bytes);
 }
 
-void execution_need_arena(QueryExecution *run, uint64_t bytes) {
-    run->faults.needed_bytes = max_u64(run->faults.needed_bytes, bytes * LIMIT_PER_ARENA);
+void *execution_borrow(QueryExecution *run, size_t bytes) {
+    void *block = pool_take(run->pool, bytes);
+    return block ? block : memory_aligned(max_u64(bytes, 1));
+}
+
+void execution_return(QueryExecution *run, void *block, size_t bytes) {
+    const Arena *range = &run->pool->range;
+    if ((uintptr_t)block - (uintptr_t)range->base < range->capacity) {
+        pool_give(run->pool, block, bytes);
+    } else {
+        free(block);
+    }
 }
 
 bool execution_can_continue(QueryExecution *run) {
@@ -59,8 +74,8 @@ bool execution_can_continue(QueryExecution *run) {
     const Pool *pool = run->pool;
     if (pool->refused) {
         /* Slabs grow with the limit, and so does the space that is unused at their ends. */
-        uint64_t bytes = max_u64(pool->reach + pool->refused, pool->range.capacity) / 8 * 9;
-        execution_need_arena(run, bytes / (LIMIT_PER_ARENA - 1));
+        run->faults.needed_bytes =
+            max_u64(pool->reach + pool->refused, pool->range.capacity) / 8 * 9;
     }
     meter_enter_all(&run->meter, PHASE_WAIT);
     cluster_max(run->cluster, (uint64_t *)&run->faults, sizeof(QueryFaults) / sizeof(uint64_t));
@@ -88,32 +103,42 @@ static void note_peak(const QueryExecution *run, uint32_t node, uint64_t bytes) 
 }
 
 void execution_note_memory(QueryExecution *run) {
-    if (run->result && !run->predicts) {
-        Arena *arena = &run->prepared->pages.arena;
-        note_peak(run, 0, run->pool->peak + arena->peak + run->working_bytes);
+    if (!run->predicts) {
+        note_peak(run, 0, run->pool->peak);
         run->pool->peak = run->pool->used;
-        arena->peak = run->working_bytes = 0;
     }
 }
 
-static void predict_limit(const QueryExecution *run, uint64_t bytes) {
-    run->result->needed_limit = max_u64(run->result->needed_limit, bytes);
-}
-
-void execution_predict_memory(const QueryExecution *run, uint32_t node, uint64_t pool_bytes,
-                              uint64_t arena_bytes) {
-    if (run->predicts) {
-        uint64_t pooled = run->held_bytes[node] + pool_bytes;
-        note_peak(run, node, pooled + arena_bytes);
-        /* A real pool needs about 50% more, for fragmentation and the unused ends of slabs. */
-        predict_limit(run, (pooled + pooled / 2) / (LIMIT_PER_ARENA - 1) * LIMIT_PER_ARENA);
+void execution_note_transient(QueryExecution *run, size_t bytes) {
+    pool_give(run->pool, pool_take(run->pool, bytes), bytes);
+    for (uint32_t node = 0; node < run->node_count; node++) {
+        execution_predict_memory(run, node, bytes);
     }
 }
 
-void execution_exceed_arena(QueryExecution *run, uint64_t bytes) {
+void execution_hold(const QueryExecution *run, uint32_t node, int64_t bytes) {
     if (run->predicts) {
-        predict_limit(run, bytes * LIMIT_PER_ARENA);
-    } else {
-        execution_need_arena(run, bytes);
+        run->held_bytes[node] += (uint64_t)bytes;
+        if (bytes > 0) {
+            execution_predict_memory(run, node, 0);
+        }
+    }
+}
+
+void execution_predict_memory(const QueryExecution *run, uint32_t node, uint64_t bytes) {
+    if (run->predicts) {
+        bytes += run->held_bytes[node] + run->lasting_bytes;
+        note_peak(run, node, bytes);
+        /* A real pool needs more, for fragmentation and the unused ends of slabs. */
+        run->result->needed_limit = max_u64(run->result->needed_limit, bytes + bytes / 4);
+    }
+}
+
+void execution_show_progress(QueryExecution *run, const char *source, double share) {
+    if (run->since > run->progress_due) {
+        run->progress_due = run->since + SECONDS_BETWEEN_PROGRESS;
+        share = (run->node + share) / run->node_count;
+        progress("operator %zu of %zu: %.0f%% of %s", query_shown_number(run->query, run->charged),
+                 query_shown_number(run->query, query_root(run->query)), 100 * share, source);
     }
 }

@@ -4,11 +4,12 @@
 
 #include "kernels/base/list.h"
 #include "mpi/query/prepared.h"
+#include "mpi/query/run.h"
+#include "mpi/query/stream.h"
 
-/* A quarter of the limit is the page arena, for the join or exchange that is running, which can
- * split its work to fit. The rest is the pool, for intermediate results and groups, which cannot
- * be split. */
-enum { LIMIT_PER_ARENA = 4 };
+/* The limit is one pool for the whole query. An operator sizes its sample, its filter and its
+ * exchange's buffers as a join of two tables would within this part of it. */
+enum { LIMIT_PER_OPERATOR = 4 };
 
 /* Conditions on one rank that end or restart the run. */
 typedef struct {
@@ -18,6 +19,13 @@ typedef struct {
     uint64_t overflowing_sum; /* the column of a sum that fails wide_fits */
 } QueryFaults;
 
+/* One thread's place in the pipeline that is running. */
+typedef struct {
+    _Alignas(64) size_t next;
+    size_t end; /* of its morsel */
+    bool is_paused;
+} PipelineWorker;
+
 typedef struct ValueSample ValueSample;
 
 struct QueryExecution {
@@ -25,16 +33,19 @@ struct QueryExecution {
     const Cluster *cluster;
     const Query *query;
     const QueryHooks *hooks;
-    JoinSpec spec; /* with the page arena's limit */
+    JoinSpec spec; /* with an operator's part of the limit */
     uint32_t nodes, node_count;
     uint64_t salt;
     bool predicts, sums_are_wide;
 
     Pool *pool;
     Slabs small_things;
-    LIST(void *) overflow;  /* blocks from the heap, where the pool refused */
-    uint64_t working_bytes; /* outside the pool and the page arena */
-    uint64_t *held_bytes;   /* in a prediction: per node, those of its relations */
+    LIST(void *) overflow; /* blocks from the heap, where the pool refused */
+    uint64_t limit;
+    uint64_t planned_bytes; /* what an average node holds, by figures that all ranks share */
+    uint64_t *held_bytes;   /* in a prediction: what each node holds */
+    uint64_t lasting_bytes; /* and what every node does, in vector buffers */
+    PipelineWorker *workers;
 
     QueryFaults faults; /* any thread may set them */
     bool has_failed;    /* all ranks know it */
@@ -44,22 +55,23 @@ struct QueryExecution {
     Meter meter;
     uint32_t node;  /* the node, among this rank's, whose rows are being produced */
     size_t charged; /* the operator that time is being charged to */
-    double since;
+    double since, progress_due;
     Plan plans[MAX_OPERATORS][2]; /* kept to the end; an aggregate may exchange twice */
+    Budget budgets[MAX_OPERATORS];
     ValueSample *samples[MAX_OPERATORS][SIDES];
 };
 
-/* Without a `result`, nothing is recorded. */
 QueryExecution execution_open(PreparedQuery *prepared, const JoinSpec *spec,
-                              const QueryHooks *hooks, Pool *pool);
+                              const QueryHooks *hooks);
 void execution_close(QueryExecution *run);
 
 /* A little zeroed memory, on a cache line, that lasts as long as the pool's blocks. It is never
  * NULL, but may make the run fail. For the main thread. */
 void *execution_take(QueryExecution *run, size_t bytes);
 
-/* Records that the query needs at least this many bytes in its page arena. */
-void execution_need_arena(QueryExecution *run, uint64_t bytes);
+/* The same for a block that is not zeroed, and is given back. */
+void *execution_borrow(QueryExecution *run, size_t bytes);
+void execution_return(QueryExecution *run, void *block, size_t bytes);
 
 /* Combines all ranks' faults, and returns whether the run can continue. Collective. */
 bool execution_can_continue(QueryExecution *run);
@@ -71,16 +83,19 @@ size_t execution_charge(QueryExecution *run, size_t number);
 /* Gives the charged operator the most memory that has been held since the last call. */
 void execution_note_memory(QueryExecution *run);
 
-/* In a prediction, notes what a node takes beside the relations that it holds. */
-void execution_predict_memory(const QueryExecution *run, uint32_t node, uint64_t pool_bytes,
-                              uint64_t arena_bytes);
+/* Counts memory that each node has just taken from the heap for a moment. */
+void execution_note_transient(QueryExecution *run, size_t bytes);
 
-/* Records that a node needs a page arena of this size, which exceeds its limit. A run then
- * fails, and a prediction continues. */
-void execution_exceed_arena(QueryExecution *run, uint64_t bytes);
+/* In a prediction one pool serves all nodes, so each node's memory is counted apart. The first
+ * changes what a node holds, and the second notes what it takes for a moment besides. */
+void execution_hold(const QueryExecution *run, uint32_t node, int64_t bytes);
+void execution_predict_memory(const QueryExecution *run, uint32_t node, uint64_t bytes);
 
-static inline bool execution_is_last(const QueryExecution *run, uint32_t node) {
-    return node + 1 == run->node_count;
+/* Says how far a scan has got, once the run has lasted a while. For the main thread. */
+void execution_show_progress(QueryExecution *run, const char *source, double share);
+
+static inline size_t execution_threads(const QueryExecution *run) {
+    return (size_t)run->spec.machine.threads;
 }
 
 static inline void query_fault_set(uint64_t *fault, uint64_t value) {

@@ -64,10 +64,8 @@ static void draw_row(ValueSample *sample, Vectors input, size_t i) {
     sample->stride <<= ++sample->draws % (2 * (uint64_t)SAMPLE_ROWS) == 0;
 }
 
-static void draw_rows(const void *context, Vectors input, VectorBuffer *buffer,
-                      VectorConsumer consumer) {
-    ValueSample *sample = (ValueSample *)context;
-    (void)buffer;
+static void draw_rows(void *context, Vectors input) {
+    ValueSample *sample = context;
 #pragma omp critical(sample)
     {
         for (; sample->skipped < input.count;
@@ -76,7 +74,6 @@ static void draw_rows(const void *context, Vectors input, VectorBuffer *buffer,
         }
         sample->skipped -= input.count;
     }
-    vectors_push(consumer, input);
 }
 
 /* NULL if there is nothing to find. */
@@ -96,15 +93,13 @@ static ValueSample *open_watch(QueryExecution *run, size_t number, Side side, si
 }
 
 VectorStream *heavy_values_sample(VectorStream *input, size_t number, Side side,
-                                  const uint16_t *places, size_t count) {
-    ValueSample *sample = open_watch(input->run, number, side, count);
+                                  const RowKey *key) {
+    ValueSample *sample = open_watch(input->run, number, side, key->count);
     if (!sample) {
         return input;
     }
-    memcpy(sample->places, places, count * sizeof *places);
-    VectorStream *watched = stream_map(input, 0, draw_rows, sample);
-    watched->width = input->width;
-    return watched;
+    memcpy(sample->places, key->places, sizeof key->places);
+    return stream_watched(input, (VectorConsumer){draw_rows, sample});
 }
 
 void heavy_values_from_model(QueryExecution *run, size_t number, Side side,

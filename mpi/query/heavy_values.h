@@ -4,10 +4,10 @@
 
 #include "mpi/query/execution.h"
 #include "mpi/query/modelled/frequencies.h"
+#include "mpi/query/row_key.h"
 
-/* Samples these columns of an operator's input as it passes, if the run was asked to. */
-VectorStream *heavy_values_sample(VectorStream *input, size_t number, Side side,
-                                  const uint16_t *places, size_t count);
+/* Samples the key of an operator's input as it passes, if the run was asked to. */
+VectorStream *heavy_values_sample(VectorStream *input, size_t number, Side side, const RowKey *key);
 
 /* Replaces sampling for a modelled input. */
 void heavy_values_from_model(QueryExecution *run, size_t number, Side side,

@@ -74,7 +74,10 @@ static RowLayout layout_of_side(const RowLayout *input, JoinKeying keying, const
                                 const Semantics *semantics, Side side) {
     const Join *join = keying.join;
     const Movement *movement = &plan->inputs[side];
-    bool emits_nulls = semantics->keeps_nulls[side] && movement->table.null_rows > 0;
+    /* A sample may have missed the NULLs. */
+    bool emits_nulls = semantics->keeps_nulls[side] &&
+                       (movement->table.null_rows > 0 ||
+                        (movement->table.is_estimated && keying.may_be_null[side]));
     if (plan_copies_all(plan, side) || join_pads(join, side) ||
         (side == RIGHT && !join_emits_pairs(join))) {
         return (RowLayout){0};

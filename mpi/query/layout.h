@@ -33,6 +33,7 @@ typedef struct {
     const Join *join;
     const ColumnHash *hash;
     uint64_t salt; /* with which it was folded */
+    bool may_be_null[SIDES];
 } JoinKeying;
 
 /* Sets each input's distribution with respect to the join key. */

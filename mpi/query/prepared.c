@@ -4,9 +4,7 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "mpi/query/modelled/key_distribution.h"
-#include "mpi/query/operators/operators.h"
 
-#include <omp.h>
 #include <stdlib.h>
 
 static Columns needed_by_join(const PreparedQuery *prepared, size_t number, Side side) {
@@ -56,30 +54,6 @@ static void choose_columns(PreparedQuery *prepared) {
                                                       : needed_by_aggregate(&op->aggregation);
         }
     }
-}
-
-/* Most joins follow a foreign key. Nothing that moves rows depends on this. */
-static void guess_rows(PreparedQuery *prepared, size_t number) {
-    const Operator *op = &prepared->query->operators[number];
-    uint64_t rows = op->kind == OPERATOR_SCAN ? prepared->tables[number].total_rows
-                                              : prepared->operators[op->inputs[LEFT]].expected_rows;
-    if (op->kind == OPERATOR_JOIN && join_emits_pairs(&op->join)) {
-        rows = max_u64(rows, prepared->operators[op->inputs[RIGHT]].expected_rows);
-    }
-    /* Its groups are materialised anyway, so of two similar inputs it is the one to build on. */
-    prepared->operators[number].expected_rows = op->kind == OPERATOR_AGGREGATE ? rows / 2 : rows;
-}
-
-static PreparedQuery *analyse(const Query *query, const BaseTable *tables) {
-    PreparedQuery *prepared = memory_new(1, sizeof *prepared);
-    prepared->query = query;
-    prepared->tables = tables;
-    prepared->nodes = tables[0].nodes;
-    choose_columns(prepared);
-    for (size_t number = 0; number < query->operator_count; number++) {
-        guess_rows(prepared, number);
-    }
-    return prepared;
 }
 
 static void facts_add(ColumnFacts *facts, Word word) {
@@ -149,56 +123,13 @@ static void measure_scan(PreparedQuery *prepared, size_t number) {
     }
 }
 
-static bool is_stored(const PreparedQuery *prepared, size_t number) {
-    const Query *query = prepared->query;
-    size_t reader = prepared->operators[number].reader;
-    return query->operators[number].kind == OPERATOR_SCAN && reader < query->operator_count &&
-           query->operators[reader].kind == OPERATOR_JOIN &&
-           !(join_needs_distinct_right(&query->operators[reader].join) &&
-             query->operators[reader].inputs[RIGHT] == number);
-}
-
-static uint64_t stored_bytes(const PreparedQuery *prepared) {
-    uint64_t bytes = 0;
-    for (size_t number = 0; number < prepared->query->operator_count; number++) {
-        if (is_stored(prepared, number)) {
-            Packing packing = join_packing(prepared, number);
-            bytes += rows_on_rank(&prepared->tables[number]) * packing_row_bytes(&packing);
-        }
-    }
-    return bytes;
-}
-
-uint64_t query_stored_bytes(const Query *query, const BaseTable *tables) {
-    PreparedQuery *prepared = analyse(query, tables);
-    uint64_t bytes = stored_bytes(prepared);
-    free(prepared);
-    return bytes;
-}
-
-static void store_tables(PreparedQuery *prepared) {
-    JoinSpec spec = {.machine.threads = omp_get_max_threads()};
-    pool_close(&prepared->storage);
-    /* These are only addresses, with room for the slabs' unused ends. */
-    uint64_t spare = (16 + 2 * (uint64_t)spec.machine.threads) * MIB;
-    pool_open(&prepared->storage, 2 * stored_bytes(prepared) + spare);
-    QueryExecution run = execution_open(prepared, &spec, &(QueryHooks){0}, &prepared->storage);
-    for (size_t number = 0; number < prepared->query->operator_count; number++) {
-        if (is_stored(prepared, number)) {
-            Packing packing = join_packing(prepared, number);
-            Relation *stored =
-                relation_collect(scan_open_in_order(&run, number), &packing,
-                                 prepared->tables[number].scan.storage == STORED_REPLICATED);
-            stored->table.is_unordered = false;
-            prepared->operators[number].stored = stored;
-        }
-    }
-    execution_close(&run);
-}
-
 PreparedQuery *query_prepare(const Cluster *cluster, const Query *query, const BaseTable *tables) {
-    PreparedQuery *prepared = analyse(query, tables);
+    PreparedQuery *prepared = memory_new(1, sizeof *prepared);
     prepared->cluster = cluster;
+    prepared->query = query;
+    prepared->tables = tables;
+    prepared->nodes = tables[0].nodes;
+    choose_columns(prepared);
     for (size_t number = 0; number < query->operator_count; number++) {
         prepared->operators[number].hash = tables[0].hashes ? tables[0].hashes[number] : NULL;
         if (query->operators[number].kind == OPERATOR_SCAN) {
@@ -206,30 +137,23 @@ PreparedQuery *query_prepare(const Cluster *cluster, const Query *query, const B
         }
     }
 
-    store_tables(prepared);
     return prepared;
 }
 
-void prepared_change_salt(PreparedQuery *prepared) {
-    prepared->salt++;
-    store_tables(prepared);
+void query_drop_pages(PreparedQuery *prepared) {
+    pool_close(&prepared->pool);
+}
+
+void query_release(PreparedQuery *prepared) {
+    if (prepared) {
+        query_drop_pages(prepared);
+
+        free(prepared);
+    }
 }
 
 size_t query_row_bytes(const PreparedQuery *prepared, size_t number) {
     const Columns *handed = &prepared->operators[number].handed;
     size_t words = handed->count + !columns_have(handed, ID_COLUMN);
     return max_u64(words * sizeof(Word), sizeof(Row));
-}
-
-void query_drop_pages(PreparedQuery *prepared) {
-    pool_close(&prepared->pool);
-    page_arena_close(&prepared->pages);
-}
-
-void query_release(PreparedQuery *prepared) {
-    if (prepared) {
-        query_drop_pages(prepared);
-        pool_close(&prepared->storage);
-        free(prepared);
-    }
 }

@@ -1,7 +1,7 @@
 /* What is known of a query before it runs, and what its runs share. For this folder alone. */
 #pragma once
 
-#include "mpi/query/relation.h"
+#include "mpi/query/column_hash.h"
 #include "mpi/query/run.h"
 
 /* Travels like a column, where rows may be exchanged. */
@@ -13,9 +13,7 @@ typedef struct {
      * are the same, followed by any that only this operator's conditions read. */
     Columns handed, made;
     const ColumnHash *hash; /* of its key */
-    uint64_t expected_rows;
-    uint64_t first_id; /* a scan's, on this rank */
-    Relation *stored;  /* a scan's, if a join reads it as it is */
+    uint64_t first_id;      /* a scan's, on this rank */
 } PreparedOperator;
 
 /* What a database's catalogue knows of a column. */
@@ -33,12 +31,9 @@ struct PreparedQuery {
     ColumnFacts stored_columns[MAX_QUERY_COLUMNS];
 
     uint64_t salt; /* with which no two keys of several columns have yet been seen to collide */
-    Pool storage, pool;
-    PageArena pages;
+    Pool pool;
+    uint64_t pool_limit;
 };
 
 /* The facts of a column in an operator's output. */
 ColumnFacts prepared_column(const PreparedQuery *prepared, size_t number, Column column);
-
-/* Lays the stored tables out anew, with the next salt. Collective. */
-void prepared_change_salt(PreparedQuery *prepared);

@@ -184,3 +184,11 @@ Status query_report_overflow(const Query *query, Column sum, Error *error) {
                      "within 8.5e37",
                      query->column_names[sum]);
 }
+
+size_t query_shown_number(const Query *query, size_t number) {
+    size_t shown = 0;
+    for (size_t earlier = 0; earlier <= number; earlier++) {
+        shown += query->operators[earlier].kind != OPERATOR_SCAN;
+    }
+    return shown;
+}

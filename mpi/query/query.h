@@ -141,6 +141,9 @@ size_t query_add(Query *query, const Operator *op);
 /* All the columns that an operator could output. */
 Columns query_columns(const Query *query, size_t number);
 
+/* For people, operators are numbered from 1, without the scans. */
+size_t query_shown_number(const Query *query, size_t number);
+
 /* Each adds the columns that are not there yet. */
 void columns_add(Columns *columns, Column column);
 void columns_add_value(Columns *columns, ValueColumns value);
@@ -163,11 +166,6 @@ static inline size_t operator_input_count(const Operator *op) {
 
 static inline bool join_emits_pairs(const Join *join) {
     return join->type < JOIN_SEMI;
-}
-
-/* A semi or anti join on several keys makes pairs, to check them; repeats would only add more. */
-static inline bool join_needs_distinct_right(const Join *join) {
-    return !join_emits_pairs(join) && join->key_count > 1;
 }
 
 /* Whether the join can emit a row in which this side is padded with NULLs. */

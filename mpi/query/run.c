@@ -69,7 +69,9 @@ static void make_result(QueryExecution *run) {
         sink.places[i] = (uint16_t)columns_find(&run->prepared->operators[query_root(query)].handed,
                                                 query->outputs.items[i]);
     }
-    stream_drain(operator_open(run, query_root(query)), (VectorConsumer){take_result, &sink});
+    VectorStream *root = operator_open(run, query_root(query));
+    stream_drain(root, (Push){{take_result, &sink}, .stride = 1});
+    stream_close(root);
     QueryAnswer *answer = &run->result->answer;
     for (size_t thread = 0; thread < threads; thread++) {
         answer->rows += sink.shares[thread].answer.rows;
@@ -81,18 +83,29 @@ static void make_result(QueryExecution *run) {
     meter_enter_all(&run->meter, PHASE_NONE);
 }
 
+/* A replicated table is scanned by every node, and counts once. */
+static uint64_t input_rows_on_rank(const QueryExecution *run, size_t number) {
+    const Operator *op = &run->query->operators[number];
+    uint64_t rows = 0;
+    for (uint32_t node = 0; node < run->node_count; node++) {
+        const Work *work = &query_work(run->result, number, node)->work;
+        rows += work->scanned_rows + (op->kind == OPERATOR_AGGREGATE ? work->rows[LEFT] : 0);
+    }
+    for (Side side = LEFT; run->cluster->rank > 0 && side < operator_input_count(op); side++) {
+        const BaseTable *table = &run->prepared->tables[op->inputs[side]];
+        rows -= table->scan.storage == STORED_REPLICATED ? min_u64(table->total_rows, rows) : 0;
+    }
+    return rows;
+}
+
 /* Combines the facts of which each rank knows a part, so that all ranks have the same. */
 static void share_facts(QueryExecution *run, size_t number) {
     OperatorFacts *facts = &run->result->facts[number];
-    if (run->query->operators[number].kind == OPERATOR_AGGREGATE) {
-        uint64_t sums[] = {0, facts->merges_first};
-        for (uint32_t node = 0; node < run->node_count; node++) {
-            const Work *work = &query_work(run->result, number, node)->work;
-            sums[0] += work->rows[LEFT];
-        }
+    if (run->query->operators[number].kind != OPERATOR_SCAN) {
+        uint64_t sums[] = {input_rows_on_rank(run, number), !facts->uses_array};
         cluster_sum(run->cluster, sums, LENGTH(sums));
         facts->input_rows += sums[0];
-        facts->merges_first = sums[1];
+        facts->uses_array = sums[1] == 0;
     }
     if (run->hooks->finds_heavy_values && !run->has_failed) {
         heavy_values_report(run, number);
@@ -128,7 +141,7 @@ typedef struct {
 static QueryFaults attempt(Attempts *attempts, QueryRun *result, Error *error) {
     PreparedQuery *prepared = attempts->prepared;
     size_t operators = prepared->query->operator_count;
-    QueryExecution run = execution_open(prepared, attempts->spec, attempts->hooks, &prepared->pool);
+    QueryExecution run = execution_open(prepared, attempts->spec, attempts->hooks);
     *result = (QueryRun){.facts = memory_new(operators, sizeof(OperatorFacts)),
                          .node_count = run.node_count,
                          .works = memory_new(operators * run.node_count, sizeof(OperatorWork))};
@@ -156,11 +169,10 @@ static QueryFaults attempt(Attempts *attempts, QueryRun *result, Error *error) {
 }
 
 static void open_memory(PreparedQuery *prepared, uint64_t limit) {
-    uint64_t arena_bytes = max_u64(limit / LIMIT_PER_ARENA, 1);
-    if (prepared->pages.arena.capacity != arena_bytes) {
+    if (prepared->pool_limit != limit || !prepared->pool.range.base) {
         query_drop_pages(prepared);
-        page_arena_open(&prepared->pages, arena_bytes);
-        pool_open(&prepared->pool, limit - min_u64(arena_bytes, limit));
+        pool_open(&prepared->pool, limit);
+        prepared->pool_limit = limit;
     }
 }
 
@@ -173,9 +185,7 @@ static QueryRun run_to_the_end(Attempts attempts, uint64_t own_bytes, Error *err
     QueryRun result;
     QueryFaults faults = attempt(&attempts, &result, error);
     while (!faults.needed_bytes && (faults.keys_collide || faults.words_overflow)) {
-        if (faults.keys_collide) {
-            prepared_change_salt(prepared);
-        }
+        prepared->salt += faults.keys_collide > 0;
         attempts.sums_are_wide |= faults.words_overflow > 0;
         query_run_free(&result);
         faults = attempt(&attempts, &result, error);

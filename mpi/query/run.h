@@ -8,11 +8,12 @@
 #include "mpi/query/base_table.h"
 
 /* What one node did for one operator. A join's rows are as in any Work. An aggregate's left rows
- * are its input, and its right rows the partial results that it merged after an exchange. */
+ * are its input, and its right rows the partial results that it merged after an exchange.
+ * The scanned rows are those that either operator has before its first exchange. */
 typedef struct {
     Work work; /* `output_rows` before the conditions; `peak_bytes` with all that the query held */
     double seconds;
-    double steps[STEPS]; /* counts for materialising rows and merging groups */
+    double steps[STEPS]; /* counts for storing rows and merging groups */
 } OperatorWork;
 
 /* The values of an operator's keys, or of its groups. */
@@ -29,7 +30,8 @@ typedef struct {
     /* The base of an even share: its input rows, without those that copying or splitting adds. */
     uint64_t input_rows;
     size_t hot_key_count;
-    Side build_side; /* a join's */
+    uint64_t pushes; /* how often it made its rows: more than once below a join in passes */
+    bool uses_array; /* a join's table is one, on every node */
     /* An aggregate's: whether rows left their node, and whether any were merged there first. */
     bool exchanges, merges_first;
     Forecast forecast; /* if the run was given speeds */
@@ -77,8 +79,7 @@ typedef struct {
     const Speeds *speeds;    /* to price each operator with */
     StepCounts *step_counts; /* receives this rank's counts, per operator */
 
-    /* Shown the plan of each join that has one, perhaps more than once. On a single node most have
-     * none: their rows stream past a table. */
+    /* Shown the plan of each join, perhaps more than once. */
     void (*show_plan)(void *context, size_t number, const JoinSpec *spec, const Plan *plan,
                       const Budget *budget);
     void *plan_context;
@@ -89,12 +90,9 @@ typedef struct {
 /* A query that is ready to run any number of times. It keeps its pages from one run to the next. */
 typedef struct PreparedQuery PreparedQuery;
 
-/* The bytes that query_prepare will add to this rank's tables. */
-uint64_t query_stored_bytes(const Query *query, const BaseTable *tables);
-
-/* Lays out the tables that joins read as the rows and tuples that a join takes. That is storage, so
- * it is outside the timer and the limit. The query and the tables, which are by the number of their
- * scan, must last. Collective. */
+/* Finds the columns that each operator needs, and what a database's catalogue would know of them:
+ * their ranges, and whether they have NULLs. The query and the tables, which are by the number of
+ * their scan, must last. Collective. */
 PreparedQuery *query_prepare(const Cluster *cluster, const Query *query, const BaseTable *tables);
 void query_release(PreparedQuery *prepared);
 
@@ -114,7 +112,7 @@ QueryRun query_run(PreparedQuery *prepared, const JoinSpec *spec, const QueryHoo
                    Error *error);
 
 /* For tables that hold the shards of all nodes. Rows and bytes equal those of a real run, and the
- * memory is an estimate. It makes every operator's output, in at most `own_bytes`; if that is too
- * little, the status is STATUS_NO_MEMORY. */
+ * memory is an estimate. It holds all nodes' tables, and the rows that an exchange moves, in at
+ * most `own_bytes`; if that is too little, the status is STATUS_NO_MEMORY. */
 QueryRun query_predict(PreparedQuery *prepared, const JoinSpec *spec, uint64_t own_bytes,
                        const QueryHooks *hooks, Error *error);

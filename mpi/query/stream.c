@@ -5,95 +5,142 @@
 
 #include <omp.h>
 
-VectorBuffer *stream_buffers_open(QueryExecution *run, size_t width) {
-    size_t threads = (size_t)run->spec.machine.threads;
-    size_t share = round_up(width * (sizeof(Vector) + sizeof(Word *)), 64);
-    VectorBuffer *buffers = execution_take(run, threads * (sizeof(VectorBuffer) + share));
+VectorStream stream_after(VectorStream *input, void (*push)(VectorStream *stream, Push push)) {
+    VectorStream stream = *input;
+    stream.push = push;
+    stream.close = NULL;
+    stream.input = input;
+    return stream;
+}
+
+void stream_drain(VectorStream *stream, Push push) {
+    for (push.node = 0; push.node < stream->run->node_count; push.node++) {
+        stream->push(stream, push);
+    }
+}
+
+void stream_close(VectorStream *stream) {
+    for (VectorStream *input; stream; stream = input) {
+        input = stream->input; /* closing may free the stream */
+        if (stream->close) {
+            stream->close(stream);
+        }
+    }
+}
+
+static size_t buffer_bytes(size_t width) {
+    return round_up(width * (sizeof(Vector) + sizeof(Word *)), 64);
+}
+
+size_t stream_buffers_bytes(const QueryExecution *run, size_t width) {
+    return execution_threads(run) * (sizeof(VectorBuffer) + buffer_bytes(width));
+}
+
+VectorBuffer *stream_buffers_in(const QueryExecution *run, size_t width, void *space) {
+    size_t threads = execution_threads(run);
+    VectorBuffer *buffers = space;
     for (size_t thread = 0; thread < threads; thread++) {
-        buffers[thread].vectors = (Vector *)((char *)(buffers + threads) + thread * share);
+        buffers[thread].vectors =
+            (Vector *)((char *)(buffers + threads) + thread * buffer_bytes(width));
         buffers[thread].columns = (const Word **)(buffers[thread].vectors + width);
     }
     return buffers;
 }
 
+VectorBuffer *stream_buffers_open(QueryExecution *run, size_t width) {
+    run->lasting_bytes += stream_buffers_bytes(run, width);
+    return stream_buffers_in(run, width, execution_take(run, stream_buffers_bytes(run, width)));
+}
+
+Tally *tallies_open(QueryExecution *run) {
+    return execution_take(run, execution_threads(run) * sizeof(Tally));
+}
+
+uint64_t tallies_take(const QueryExecution *run, Tally *tallies) {
+    uint64_t sum = 0;
+    for (Tally *tally = tallies; tally < tallies + execution_threads(run); tally++) {
+        sum += tally->count;
+        tally->count = 0;
+    }
+    return sum;
+}
+
 typedef struct {
     VectorStream stream;
-    VectorStream *input;
     VectorBuffer *buffers;
     VectorConsumer consumer;
-    StreamStep *step; /* of a map */
+    StreamStep *step;
     const void *context;
-    size_t number, offset; /* of a count */
-} WrappedStream;
-
-static WrappedStream *relay_open(VectorStream *input,
-                                 void (*push)(VectorStream *, uint32_t, VectorConsumer)) {
-    WrappedStream *relay = execution_take(input->run, sizeof *relay);
-    *relay = (WrappedStream){*input, .input = input};
-    relay->stream.push = push;
-    return relay;
-}
+} MappedStream;
 
 static void take_mapped(void *context, Vectors vectors) {
-    const WrappedStream *relay = context;
-    relay->step(relay->context, vectors, &relay->buffers[omp_get_thread_num()], relay->consumer);
+    const MappedStream *map = context;
+    map->step(map->context, vectors, &map->buffers[omp_get_thread_num()], map->consumer);
 }
 
-static void push_mapped(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
-    WrappedStream *relay = (WrappedStream *)stream;
-    relay->consumer = consumer;
-    relay->input->push(relay->input, node, (VectorConsumer){take_mapped, relay});
+static void push_mapped(VectorStream *stream, Push push) {
+    ((MappedStream *)stream)->consumer = push.consumer;
+    stream->input->push(stream->input, push_to(push, take_mapped, stream));
 }
 
 VectorStream *stream_map(VectorStream *input, size_t width, StreamStep *step, const void *context) {
-    WrappedStream *relay = relay_open(input, push_mapped);
-    relay->stream.width = width;
-    relay->buffers = stream_buffers_open(input->run, width);
-    relay->step = step;
-    relay->context = context;
-    return &relay->stream;
+    MappedStream *map = execution_take(input->run, sizeof *map);
+    *map = (MappedStream){stream_after(input, push_mapped), stream_buffers_open(input->run, width),
+                          .step = step, .context = context};
+    map->stream.width = width;
+    map->stream.stored_rows = NULL;
+    return &map->stream;
 }
 
-static void take_counted(void *context, Vectors vectors) {
-    const WrappedStream *relay = context;
-    relay->buffers[omp_get_thread_num()].tally += vectors.count;
-    vectors_push(relay->consumer, vectors);
+typedef struct {
+    VectorStream stream;
+    VectorConsumer watcher, consumer;
+    Tally *tallies; /* if it counts */
+    size_t number, offset;
+} WatchedStream;
+
+static void take_watched(void *context, Vectors vectors) {
+    const WatchedStream *watched = context;
+    vectors_push(watched->watcher, vectors);
+    if (watched->tallies) {
+        watched->tallies[omp_get_thread_num()].count += vectors.count;
+    }
+    vectors_push(watched->consumer, vectors);
 }
 
-static void push_counted(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
-    WrappedStream *relay = (WrappedStream *)stream;
-    relay->consumer = consumer;
-    relay->input->push(relay->input, node, (VectorConsumer){take_counted, relay});
-    Work *work = &query_work(stream->run->result, relay->number, node)->work;
-    for (int thread = 0; thread < stream->run->spec.machine.threads; thread++) {
-        *(uint64_t *)((char *)work + relay->offset) += relay->buffers[thread].tally;
-        relay->buffers[thread].tally = 0;
+static void push_watched(VectorStream *stream, Push push) {
+    WatchedStream *watched = (WatchedStream *)stream;
+    watched->consumer = push.consumer;
+    stream->input->push(stream->input,
+                        push.purpose == PUSH_FIRST ? push_to(push, take_watched, watched) : push);
+    if (watched->tallies) {
+        Work *work = &query_work(stream->run->result, watched->number, push.node)->work;
+        *(uint64_t *)((char *)work + watched->offset) +=
+            tallies_take(stream->run, watched->tallies);
     }
 }
 
-VectorStream *stream_counted(VectorStream *input, size_t number, size_t offset) {
-    WrappedStream *relay = relay_open(input, push_counted);
-    relay->buffers = stream_buffers_open(input->run, 0);
-    relay->number = number;
-    relay->offset = offset;
-    return &relay->stream;
+VectorStream *stream_watched(VectorStream *input, VectorConsumer watcher) {
+    WatchedStream *watched = execution_take(input->run, sizeof *watched);
+    *watched = (WatchedStream){stream_after(input, push_watched), .watcher = watcher};
+    return &watched->stream;
 }
 
-static void push_nothing(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
+VectorStream *stream_counted(VectorStream *input, size_t number, size_t offset) {
+    WatchedStream *watched = (WatchedStream *)stream_watched(input, VECTORS_IGNORED);
+    watched->tallies = tallies_open(input->run);
+    watched->number = number;
+    watched->offset = offset;
+    return &watched->stream;
+}
+
+static void push_nothing(VectorStream *stream, Push push) {
     (void)stream;
-    (void)node;
-    (void)consumer;
+    (void)push;
 }
 
 VectorStream *stream_empty(QueryExecution *run, size_t width) {
     VectorStream *stream = execution_take(run, sizeof *stream);
     *stream = (VectorStream){run, push_nothing, .width = width};
     return stream;
-}
-
-void stream_drain(VectorStream *stream, VectorConsumer consumer) {
-    for (uint32_t node = 0; node < stream->run->node_count; node++) {
-        stream->run->node = node;
-        stream->push(stream, node, consumer);
-    }
 }

@@ -27,9 +27,23 @@ static double aggregate_bytes(const PreparedQuery *prepared, size_t number,
     if (distincts == 0 && op->condition_count == 0) {
         rows = fmin(rows, 2.0 * threads * (double)operator_rows[number]);
     }
-    /* Spilled, then kept as tuples and rows for the exchange, and spilled again. */
+    /* Spilled, then stored for the exchange or the next operator, and spilled again. */
     double row_bytes = words * sizeof(Word) * (prepared->nodes > 1 ? 2 : 1.5) + 2 * sizeof(Row);
     return rows * row_bytes + words * FIXED_BYTES_PER_WORD * threads;
+}
+
+/* The smaller input is stored, and then built on in passes if need be. */
+static double join_bytes(const PreparedQuery *prepared, size_t number,
+                         const uint64_t *operator_rows, double share) {
+    const Operator *op = &prepared->query->operators[number];
+    double least = INFINITY;
+    for (Side side = LEFT; side < SIDES; side++) {
+        BuildShape shape = {.width = prepared->operators[op->inputs[side]].handed.count};
+        uint64_t rows = (uint64_t)(share * (double)operator_rows[op->inputs[side]]);
+        least = fmin(least,
+                     (double)(build_table_bytes(&shape, rows) + rows * shape.width * sizeof(Word)));
+    }
+    return least;
 }
 
 uint64_t query_sufficient_limit(const PreparedQuery *prepared, const uint64_t *operator_rows,
@@ -44,12 +58,10 @@ uint64_t query_sufficient_limit(const PreparedQuery *prepared, const uint64_t *o
         if (query->operators[number].kind == OPERATOR_AGGREGATE) {
             bytes += aggregate_bytes(prepared, number, operator_rows, threads, share);
         }
-        if (!own->stored && number < query_root(query) &&
-            query->operators[own->reader].kind == OPERATOR_JOIN) {
-            Packing packing = join_packing(prepared, number);
-            bytes += share * (double)operator_rows[number] * (double)packing_row_bytes(&packing);
+        if (query->operators[number].kind == OPERATOR_JOIN) {
+            bytes += join_bytes(prepared, number, operator_rows, share);
         }
     }
-    /* A quarter more for slabs' ends and for groups that wait to be merged. */
-    return (uint64_t)fmin(bytes * 1.25 * LIMIT_PER_ARENA / (LIMIT_PER_ARENA - 1), 0x1p62);
+    /* The rest is for exchange buffers, slabs' ends and groups that wait to be merged. */
+    return (uint64_t)fmin(bytes * 5 / 3, 0x1p62);
 }

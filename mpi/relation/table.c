@@ -79,6 +79,12 @@ void *table_take_tuples(Table *table, size_t bytes) {
 }
 
 void table_scan(const Table *table, RowConsumer consumer) {
+    if (table->stream) {
+        for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
+            table->stream->sample(table->stream, shard, 1, 0, consumer);
+        }
+        return;
+    }
 #pragma omp parallel
     for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
         Partition rows = rows_in_batches(&table->shards[shard].keyed);

@@ -78,6 +78,17 @@ typedef struct TableModel {
     void (*free)(struct TableModel *model);
 } TableModel;
 
+/* Gives the planner the keys of an input that is not held as Rows: that of a query's operator. */
+typedef struct TableStream {
+    /* Hands the consumer about one in `stride` of a shard's keyed rows, each with its id, on all
+     * threads and in no order. The salt decides which. It is called for each counted shard in turn,
+     * and is collective. */
+    void (*sample)(const struct TableStream *stream, uint32_t shard, uint64_t stride, uint64_t salt,
+                   RowConsumer consumer);
+    uint64_t least_stride;   /* a denser sample would cost a good part of producing them all */
+    uint64_t counted_stride; /* above 1, the shards' counts are estimated from such a sample */
+} TableStream;
+
 /* For a join each rank is one node and holds one shard. For a prediction a single rank holds the
  * shards of all nodes, or just one when they are all alike because the table is replicated. */
 struct Table {
@@ -91,10 +102,11 @@ struct Table {
     TupleBlock *blocks;
     size_t block_count, block_capacity;
     uint64_t total_rows; /* over all nodes, with NULL keys and weights, without replicas */
-    /* An operator's output, whose order depends on thread timing. Its ids are hashes, and it is
-     * sampled by id. */
-    bool is_unordered;
-    TableModel *model; /* if not NULL, the shards have their counts and no rows */
+    bool is_produced;    /* its rows are not stored, and each reading runs other operators */
+
+    /* With either of these, the shards have their counts and no rows. */
+    const TableStream *stream;
+    TableModel *model;
 };
 
 static inline uint64_t table_row_id(const Table *table, Row row) {

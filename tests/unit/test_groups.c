@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     size_t rows, groups;
-    bool is_sorted, may_pass, is_dense;
+    bool is_sorted, is_dense;
     size_t pool_bytes;
 } Load;
 
@@ -82,7 +82,7 @@ static Grouped group_rightly(Load load) {
         Grouper *grouper =
             grouper_open(&shape, &pool, &(Machine){THREADS, 64 * KIB, MIB}, load.rows);
         feed(&load, grouper_consumer(grouper));
-        grouped = grouper_finish(grouper, load.may_pass, (VectorConsumer){take_groups, found});
+        grouped = grouper_finish(grouper, (VectorConsumer){take_groups, found});
     }
     assert_int_equal(pool.refused + pool.used, 0);
     assert_false(grouped.has_overflowed);
@@ -98,17 +98,15 @@ static void skewed_and_sorted_rows_are_merged_by_both_kernels(void **state) {
     for (const Loops *const *set = loops_available(); *set; set++) {
         loops = *set;
         for (int kind = 0; kind < 4; kind++) {
-            Load load = {200000, 20000, .is_sorted = kind % 2, .may_pass = true,
-                         .is_dense = kind / 2};
-            assert_true(group_rightly(load).has_merged);
+            Load load = {200000, 20000, .is_sorted = kind % 2, .is_dense = kind / 2};
+            assert_int_equal(group_rightly(load).rows, load.rows);
         }
     }
 }
 
-static void rows_that_all_differ_pass_unmerged(void **state) {
+static void rows_that_all_differ_are_spilled(void **state) {
     (void)state;
-    assert_false(
-        group_rightly((Load){200000, 200000, .is_sorted = true, .may_pass = true}).has_merged);
+    assert_true(group_rightly((Load){200000, 200000, .is_sorted = true}).spilled_rows >= 200000);
 }
 
 static void memory_follows_the_groups_and_not_the_rows(void **state) {
@@ -138,7 +136,7 @@ int main(void) {
     omp_set_num_threads(THREADS);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(skewed_and_sorted_rows_are_merged_by_both_kernels),
-        cmocka_unit_test(rows_that_all_differ_pass_unmerged),
+        cmocka_unit_test(rows_that_all_differ_are_spilled),
         cmocka_unit_test(memory_follows_the_groups_and_not_the_rows),
         cmocka_unit_test(a_pool_joins_its_holes_and_counts_what_it_refuses),
     };

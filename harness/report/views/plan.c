@@ -188,10 +188,20 @@ enum { DETAIL = 5, STREAM_DETAIL = 7 };
 
 static void add_join_inputs(Document *doc, const OperatorRecord *op, int depth) {
     const PlanRecord *plan = &op->execution.plan;
-    doc_paragraph(doc, indent_at(doc, depth, DETAIL),
-                  "Built on the %s side in %" PRIu64 " partition(s) and %" PRIu64 " pass(es)%s%s",
-                  plan->build_side, plan->partitions, max_u64(op->execution.passes, 1),
-                  plan->chosen ? "; auto chose " : "", plan->chosen ? plan->chosen : "");
+    doc_paragraph(doc, indent_at(doc, depth, DETAIL), "Built on the %s side", plan->build_side);
+    if (plan->table) {
+        doc_text(doc, " as %s",
+                 strcmp(plan->table, "array") == 0 ? "an array of dense keys" : "a hash table");
+    }
+    if (plan->partitions > 1) {
+        doc_text(doc, " in %" PRIu64 " partitions", plan->partitions);
+    }
+    if (op->execution.passes > 1) {
+        doc_text(doc, ", in %" PRIu64 " passes", op->execution.passes);
+    }
+    if (plan->chosen) {
+        doc_text(doc, "; auto chose %s", plan->chosen);
+    }
     for (Side side = LEFT; side < SIDES; side++) {
         doc_start(doc, BLOCK_PARAGRAPH)->indent = indent_at(doc, depth, DETAIL);
         add_stream(doc, indent_at(doc, depth, STREAM_DETAIL), &op->execution, side, false);
@@ -205,7 +215,7 @@ static void add_aggregate_input(Document *doc, const OperatorRecord *op, int dep
     doc_paragraph(doc, indent_at(doc, depth, DETAIL), "Streaming(type: %s)", op->stream);
     if (partials.sum > 0) {
         doc_text(doc, op->merges_first ? ", after merging on each node"
-                                       : "; no rows could be merged first");
+                                       : ", as too few would merge first");
         add_rows(doc, indent_at(doc, depth, STREAM_DETAIL), "Rows", partials);
     }
 }

@@ -112,16 +112,6 @@ static void record_values(OperatorRecord *record, const LoadedQuery *loaded,
     }
 }
 
-/* A join that streamed has no plan of its own. */
-static PlanRecord plan_or_local(PlanRecord plan, const OperatorFacts *facts) {
-    return plan.build_side ? plan
-                           : (PlanRecord){{.stream = text_copy("LOCAL")},
-                                          {.stream = text_copy("LOCAL")},
-                                          text_copy(side_name(facts->build_side)),
-                                          .partitions = 1,
-                                          .passes = 1};
-}
-
 static char *stream_of_groups(const Aggregation *aggregation, const OperatorFacts *facts) {
     if (!facts->exchanges) {
         return text_copy("LOCAL");
@@ -130,22 +120,13 @@ static char *stream_of_groups(const Aggregation *aggregation, const OperatorFact
     return facts->hot_key_count ? memory_printf("PART %s PART SPLIT", whole) : text_copy(whole);
 }
 
-/* Operators are numbered from 1, without the scans. */
-static uint64_t shown_number(const Query *query, size_t number) {
-    uint64_t shown = 0;
-    for (size_t earlier = 0; earlier <= number; earlier++) {
-        shown += query->operators[earlier].kind != OPERATOR_SCAN;
-    }
-    return shown;
-}
-
 static OperatorRecord describe_operator(const LoadedQuery *loaded, size_t number,
                                         const OperatorFacts *facts, PlanRecord plan) {
     const Query *query = loaded->query;
     const Operator *op = &query->operators[number];
     bool is_join = op->kind == OPERATOR_JOIN;
     OperatorRecord record = {.kind = is_join ? RECORDED_JOIN : RECORDED_AGGREGATE,
-                             .number = shown_number(query, number),
+                             .number = query_shown_number(query, number),
                              .description = is_join ? describe_join(query, &op->join)
                                                     : describe_aggregation(query, &op->aggregation),
                              .input_rows = facts->input_rows,
@@ -155,12 +136,13 @@ static OperatorRecord describe_operator(const LoadedQuery *loaded, size_t number
         LIST_ADD(&record.inputs,
                  query->operators[op->inputs[side]].kind == OPERATOR_SCAN
                      ? (InputRecord){text_copy(table->scan.name), table->total_rows, 0}
-                     : (InputRecord){.from = shown_number(query, op->inputs[side])});
+                     : (InputRecord){.from = query_shown_number(query, op->inputs[side])});
     }
-    record.execution.has_plan = is_join;
-    if (is_join) {
-        record.execution.plan = plan_or_local(plan, facts);
-    } else {
+    record.execution.has_plan = plan.build_side != NULL;
+    if (record.execution.has_plan) {
+        record.execution.plan = plan;
+        record.execution.plan.table = text_copy(facts->uses_array ? "array" : "hash");
+    } else if (!is_join) {
         record.stream = stream_of_groups(&op->aggregation, facts);
         record.merges_first = facts->merges_first;
     }

@@ -38,12 +38,9 @@ Status query_job_open(Job *job, Error *error) {
     }
     double start = omp_get_wtime();
     if ((job->request->query.builtin ? load_builtin : load_sql)(job, error) != STATUS_OK ||
-        query_check(loaded->query, error) != STATUS_OK ||
-        job_check_room(job, query_stored_bytes(loaded->query, loaded->tables), error) !=
-            STATUS_OK) {
+        query_check(loaded->query, error) != STATUS_OK) {
         return error->status;
     }
-    progress("storing the tables");
     job->prepared = query_prepare(job->cluster, loaded->query, loaded->tables);
     job->load_seconds = omp_get_wtime() - start;
     for (size_t scan = 0; scan < loaded->query->operator_count; scan++) {

@@ -10,7 +10,9 @@ Forecast forecast_join(Works works, const Plan *plan, const Budget *budget, cons
     for (const Work *work = works.items; work < works.items + works.count; work++) {
         StepCounts counts = {0};
         step_counts_add_join(&counts, work, &input);
-        step_counts_add_checksum(&counts, work, &input);
+        if (!budget->is_pipelined) {
+            step_counts_add_checksum(&counts, work, &input);
+        }
         stage_add_node(&stage, &counts, work->traffic);
     }
     CommCost comm = {0};

@@ -260,6 +260,10 @@ static void count_joining(const NodeCost *node) {
 }
 
 void step_counts_add_join(StepCounts *counts, const Work *work, const JoinCostInput *input) {
+    if (input->budget->is_pipelined) {
+        step_counts_add_pipeline_join(counts, work, input);
+        return;
+    }
     NodeCost node = {counts, work, input->plan, input->budget, input->machine, input->flows};
     step_counts_add_planning(counts, input->plan);
     for (Side side = LEFT; side < SIDES; side++) {

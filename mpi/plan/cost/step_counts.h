@@ -72,3 +72,13 @@ JoinCostInput join_cost_input(const Plan *plan, const Budget *budget, const Mach
  * The second counts that reading when the consumer is the checksum. */
 void step_counts_add_join(StepCounts *counts, const Work *work, const JoinCostInput *input);
 void step_counts_add_checksum(StepCounts *counts, const Work *work, const JoinCostInput *input);
+
+/* pipeline_steps.c: the steps of a query's exchanges and joins. */
+
+/* A side's exchange, which has `rows` on this node and sends `bytes`. */
+void step_counts_add_pipeline_exchange(StepCounts *counts, const Plan *plan, Side side, double rows,
+                                       double bytes);
+
+/* step_counts_add_join turns to this. */
+void step_counts_add_pipeline_join(StepCounts *counts, const Work *work,
+                                   const JoinCostInput *input);

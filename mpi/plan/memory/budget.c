@@ -109,6 +109,9 @@ bool budget_may_reverse(const Budget *budget, RowVolume built) {
 
 uint64_t budget_peak(const Budget *budget, Side held, const RowVolume volumes[SIDES],
                      uint64_t largest_partition) {
+    if (budget->is_pipelined) {
+        return pipeline_budget_peak(budget, volumes[held].rows);
+    }
     Side streamed = other_side(held);
     if (overflows(budget, held, volumes[held])) {
         return budget->limit;
@@ -228,6 +231,9 @@ static Budget divide_memory(const JoinSpec *spec, const Plan *plan) {
 
 Budget budget_of(const JoinSpec *spec, const Plan *plan) {
     assert(spec->machine.threads > 0 && plan->nodes > 0);
+    if (spec->pipeline) {
+        return pipeline_budget(spec, plan);
+    }
     Budget budget = divide_memory(spec, plan);
     /* Buffers grow with the limit, so the least limit that fits is found by iteration. */
     JoinSpec larger = *spec;

@@ -33,6 +33,9 @@ typedef struct {
     uint64_t lasting_bytes; /* the Bloom filter, the match bitmaps and the exchange buffers */
     uint64_t build_room;    /* for rows of BUILD_ROW_BYTES, and their tuples */
     uint64_t arena_bytes;   /* the most that any node can take */
+
+    bool is_pipelined; /* the join is a query's */
+    BuildShape table;  /* of such a join */
 } Budget;
 
 Budget budget_of(const JoinSpec *spec, const Plan *plan);
@@ -56,6 +59,18 @@ bool budget_may_reverse(const Budget *budget, RowVolume built);
 /* Whether the build side is small and entirely local, so that it is neither partitioned nor
  * copied. */
 bool budget_builds_in_place(const Budget *budget, const Plan *plan);
+
+/* pipeline_budget.c: the budget of a query's join, which budget_of and budget_peak turn to. It has
+ * no blocks, chunks or partitions, and `fits` says whether one pass will do. */
+
+Budget pipeline_budget(const JoinSpec *spec, const Plan *plan);
+
+/* The memory of a node that builds on this many rows over all passes. */
+uint64_t pipeline_budget_peak(const Budget *budget, uint64_t rows);
+
+/* The exchange for a side of a join or an aggregate. It has no slots if no row moves. */
+ExchangeShape pipeline_exchange_shape(const JoinSpec *spec, const Plan *plan, Side side,
+                                      bool keeps_nulls);
 
 /* match_bits.c: outer, semi and anti joins must know whether any copy of a row found a partner, so
  * the ranks OR a bitmap of matches (mpi/exec/match_tracker.h). These functions give its size. */

@@ -1,7 +1,6 @@
 /* A second, more precise count after the sample has listed the frequent keys. */
 #include "mpi/plan/sampling/sample.h"
 
-#include "kernels/base/heartbeat.h"
 #include "kernels/base/list.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -109,42 +108,6 @@ static void count_batch(const Recount *recount, Side side, Batch batch, uint64_t
     }
 }
 
-/* Samples one row from each of a batch of runs of `stride` rows. */
-static Batch draw_batch(const Rows *rows, uint64_t stride, uint64_t salt, size_t index,
-                        Row *space) {
-    size_t count = 0;
-    for (uint64_t run = index * BATCH_ROWS; run < (index + 1) * BATCH_ROWS; run++) {
-        space[count].ref = sample_place(salt, stride, run);
-        count += space[count].ref < rows->count;
-    }
-    /* A loop that only loads keeps many cache misses in flight. */
-    for (size_t i = 0; i < count; i++) {
-        space[i] = rows->rows[space[i].ref];
-    }
-    return batch_of(space, count);
-}
-
-/* Called by every thread of a parallel region. */
-static void count_side(const Recount *recount, Side side, uint64_t *counts) {
-    const Table *table = &recount->tables[side];
-    uint64_t stride = recount->facts->strides[side];
-    LINE_ALIGNED Row drawn[BATCH_ROOM];
-    for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
-        const Rows *rows = &table->shards[shard].keyed;
-        Partition all = rows_in_batches(rows);
-        /* A new seed, because the first sample overcounts the keys that it selected. */
-        uint64_t salt = hash_mix(sample_salt(recount->sampling->seed, table, shard, side));
-#pragma omp for nowait
-        for (size_t index = 0; index < divide_up(all.batches, stride); index++) {
-            count_batch(recount, side,
-                        stride > 1 ? draw_batch(rows, stride, salt, index, drawn)
-                                   : partition_batch(&all, index),
-                        counts);
-            heartbeat();
-        }
-    }
-}
-
 /* A modelled table has no row ids, so only the number of slots is recorded. */
 static void count_modelled(const Recount *recount, Side side, uint64_t *counts) {
     const Table *table = &recount->tables[side];
@@ -162,37 +125,60 @@ static void count_modelled(const Recount *recount, Side side, uint64_t *counts) 
     key_index_free(&index);
 }
 
-/* Each thread has private counters, so it must have enough rows to pay for their memory and
- * merging. */
-static int threads_for(const Recount *recount) {
+/* Threads share copies of the counts, unless each has enough rows to pay for the memory and the
+ * merging of its own. */
+static int copies_for(const Recount *recount) {
     const Table *table = &recount->tables[LEFT];
     uint64_t own_rows = recount->facts->rows / table->nodes * table->shard_count;
     uint64_t room = min_u64(own_rows, recount->sampling->memory_limit / 16 / sizeof(uint64_t));
     return (int)clamp_u64(room / recount->count_total, 1, (uint64_t)omp_get_max_threads());
 }
 
+typedef struct {
+    _Alignas(64) omp_lock_t lock;
+    uint64_t *counts;
+} CountCopy;
+
+typedef struct {
+    const Recount *recount;
+    Side side;
+    CountCopy *copies;
+    int copy_count;
+} SideCounter;
+
+static void count_in_copy(void *context, Batch batch) {
+    const SideCounter *counter = context;
+    CountCopy *copy = &counter->copies[omp_get_thread_num() % counter->copy_count];
+    omp_set_lock(&copy->lock);
+    count_batch(counter->recount, counter->side, batch, copy->counts);
+    omp_unset_lock(&copy->lock);
+}
+
 static uint64_t *count_rows(const Recount *recount) {
-    uint64_t *counts = memory_new(recount->count_total, sizeof *counts);
-#pragma omp parallel num_threads(threads_for(recount))
-    {
-        bool is_first = omp_get_thread_num() == 0;
-        uint64_t *own = is_first ? counts : memory_new(recount->count_total, sizeof *own);
-        for (Side side = LEFT; side < SIDES; side++) {
-            if (recount->facts->strides[side] && !recount->tables[side].model) {
-                count_side(recount, side, own);
-            } else if (recount->facts->strides[side] && is_first) {
-                count_modelled(recount, side, own);
-            }
-        }
-#pragma omp barrier
-        if (!is_first) {
-#pragma omp critical
-            for (size_t i = 0; i < recount->count_total; i++) {
-                counts[i] += own[i];
-            }
-            free(own);
+    int count = copies_for(recount);
+    CountCopy *copies = memory_aligned((size_t)count * sizeof *copies);
+    for (CountCopy *copy = copies; copy < copies + count; copy++) {
+        omp_init_lock(&copy->lock);
+        copy->counts = memory_new(recount->count_total, sizeof *copy->counts);
+    }
+    uint64_t *counts = copies->counts;
+    for (Side side = LEFT; side < SIDES; side++) {
+        uint64_t stride = recount->facts->strides[side];
+        if (stride && recount->tables[side].model) {
+            count_modelled(recount, side, counts);
+        } else if (stride) {
+            sample_scan(&recount->tables[side], side, stride, recount->sampling->seed,
+                        (RowConsumer){count_in_copy, &(SideCounter){recount, side, copies, count}});
         }
     }
+    for (CountCopy *copy = copies; copy < copies + count; copy++) {
+        for (size_t i = 0; copy > copies && i < recount->count_total; i++) {
+            counts[i] += copy->counts[i];
+        }
+        omp_destroy_lock(&copy->lock);
+        free(copy > copies ? copy->counts : NULL);
+    }
+    free(copies);
     return counts;
 }
 
@@ -243,15 +229,13 @@ static void keep_results(const Recount *recount, uint64_t *counts, Statistics *s
     }
 }
 
-/* The order of an operator's output depends on thread timing, so all of its rows are counted. */
-static void fix_strides(RecountFacts *facts, const Table tables[SIDES],
-                        const Statistics *statistics) {
+/* Reading a row costs as much as reading its cache line. */
+static void count_rows_read(RecountFacts *facts, const Statistics *statistics) {
     enum { ROWS_PER_LINE = LINE_BYTES / sizeof(Row) };
     for (Side side = LEFT; side < SIDES; side++) {
-        uint64_t *stride = &facts->strides[side];
-        *stride = tables[side].is_unordered ? min_u64(*stride, 1) : *stride;
+        uint64_t stride = facts->strides[side];
         facts->rows +=
-            *stride ? statistics->tables[side].keyed_rows / divide_up(*stride, ROWS_PER_LINE) : 0;
+            stride ? statistics->tables[side].keyed_rows / divide_up(stride, ROWS_PER_LINE) : 0;
     }
 }
 
@@ -263,7 +247,7 @@ void recount_take(const Cluster *cluster, const Table tables[SIDES], const Sampl
     choose_keys(&recount, statistics);
     lay_out(&recount);
     if (recount.count_total) {
-        fix_strides(facts, tables, statistics);
+        count_rows_read(facts, statistics);
         recount.numbers = recount.keys.count ? number_keys(&recount) : (HashTable){0};
         uint64_t *counts = count_rows(&recount);
         cluster_sum(cluster, counts, recount.count_total);

@@ -1,5 +1,6 @@
 #include "mpi/plan/sampling/sample.h"
 
+#include "kernels/base/heartbeat.h"
 #include "kernels/base/list.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
@@ -36,28 +37,31 @@ static void draw_rows(Sample *sample, const ShardSampler *sampler, const Rows *r
     }
 }
 
-static int compare_refs(const void *a, const void *b) {
-    uint64_t first = ((const Row *)a)->ref;
-    uint64_t second = ((const Row *)b)->ref;
-    return (first > second) - (first < second);
+static int compare_rows(const void *a, const void *b) {
+    const Row *first = a;
+    const Row *second = b;
+    return first->ref != second->ref ? (first->ref > second->ref) - (first->ref < second->ref)
+                                     : (first->key > second->key) - (first->key < second->key);
 }
 
-/* Samples by a hash of the row id. That takes a scan, but makes the sample independent of the
- * rows' order. */
-static void draw_by_id(Sample *sample, const ShardSampler *sampler, const Table *table,
-                       const Rows *rows) {
-    uint64_t highest = UINT64_MAX / sampler->stride;
-    LIST(Row) drawn = {0};
-#pragma omp parallel for if (rows->count > 1 << 16)
-    for (size_t i = 0; i < rows->count; i++) {
-        uint64_t hash = hash_mix(sampler->salt + table_row_id(table, rows->rows[i]));
-        if (hash <= highest) {
+typedef LIST(Row) DrawnRows;
+
+static void keep_drawn(void *context, Batch batch) {
+    DrawnRows *drawn = context;
 #pragma omp critical(drawn)
-            LIST_ADD(&drawn, (Row){rows->rows[i].key, hash});
-        }
+    for (size_t i = 0; i < batch.count; i++) {
+        LIST_ADD(drawn, batch.rows[i]);
     }
+}
+
+/* The rows are sorted, so that the sample does not depend on which thread was quicker. */
+static void draw_streamed(Sample *sample, const ShardSampler *sampler, const TableStream *stream,
+                          uint32_t shard, uint64_t seed) {
+    DrawnRows drawn = {0};
+    stream->sample(stream, shard, max_u64(sampler->stride, stream->least_stride),
+                   hash_seeded(seed, sampler->like.side), (RowConsumer){keep_drawn, &drawn});
     if (drawn.count) {
-        qsort(drawn.items, drawn.count, sizeof(Row), compare_refs);
+        qsort(drawn.items, drawn.count, sizeof(Row), compare_rows);
     }
     sample->draws =
         memory_grow(sample->draws, &sample->capacity, sample->count + drawn.count, sizeof(Draw));
@@ -127,8 +131,8 @@ void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride,
         size_t first = sample->count;
         if (table->model) {
             draw_modelled(sample, &sampler, table);
-        } else if (table->is_unordered) {
-            draw_by_id(sample, &sampler, table, rows);
+        } else if (table->stream) {
+            draw_streamed(sample, &sampler, table->stream, shard, seed);
         } else {
             draw_rows(sample, &sampler, rows);
         }
@@ -136,6 +140,43 @@ void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride,
             sketch_draws(sample, &sampler, first);
         } else {
             merge_draws(sample, first);
+        }
+    }
+}
+
+/* Samples one row from each of a batch of runs of `stride` rows. */
+static Batch draw_batch(const Rows *rows, uint64_t stride, uint64_t salt, size_t index,
+                        Row *space) {
+    size_t count = 0;
+    for (uint64_t run = index * BATCH_ROWS; run < (index + 1) * BATCH_ROWS; run++) {
+        space[count].ref = sample_place(salt, stride, run);
+        count += space[count].ref < rows->count;
+    }
+    /* A loop that only loads keeps many cache misses in flight. */
+    for (size_t i = 0; i < count; i++) {
+        space[i] = rows->rows[space[i].ref];
+    }
+    return batch_of(space, count);
+}
+
+void sample_scan(const Table *table, Side side, uint64_t stride, uint64_t seed,
+                 RowConsumer consumer) {
+    for (uint32_t shard = 0; table->stream && shard < table_counted_shards(table); shard++) {
+        table->stream->sample(table->stream, shard, stride, hash_mix(hash_seeded(seed, side)),
+                              consumer);
+    }
+#pragma omp parallel if (!table->stream)
+    for (uint32_t shard = 0; !table->stream && shard < table_counted_shards(table); shard++) {
+        const Rows *rows = &table->shards[shard].keyed;
+        Partition all = rows_in_batches(rows);
+        uint64_t salt = hash_mix(sample_salt(seed, table, shard, side));
+#pragma omp for nowait
+        for (size_t index = 0; index < divide_up(all.batches, stride); index++) {
+            LINE_ALIGNED Row drawn[BATCH_ROOM];
+            consumer.take(consumer.context, stride > 1
+                                                ? draw_batch(rows, stride, salt, index, drawn)
+                                                : partition_batch(&all, index));
+            heartbeat();
         }
     }
 }

@@ -34,10 +34,14 @@ static inline double sample_rows(uint64_t hits, uint64_t stride) {
 
 /* Stratified sampling: adds one keyed row from each run of `stride` rows of each shard, at a
  * position that depends only on the seed and the node. With `sketched`, a sketch summarises each
- * shard's draws. An unordered table is scanned instead, and one row in `stride` is chosen by its
- * id. */
+ * shard's draws.  A stream chooses its own rows, which makes the call collective. */
 void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride, uint64_t seed,
                  bool sketched);
+
+/* Hands another such sample to a consumer, on all threads. It is independent of the first, which
+ * overcounts the keys that it has selected. */
+void sample_scan(const Table *table, Side side, uint64_t stride, uint64_t seed,
+                 RowConsumer consumer);
 
 /* overlap.c: how many of one table's rows have a partner in the other. */
 

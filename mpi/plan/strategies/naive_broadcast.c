@@ -6,7 +6,7 @@
 static void plan_naive(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
     (void)statistics;
     /* In a query, `small LEFT JOIN big` is run as `big RIGHT JOIN small`. */
-    plan_broadcast(plan, spec->is_in_query && spec->type == JOIN_LEFT ? LEFT : RIGHT);
+    plan_broadcast(plan, spec->pipeline && spec->type == JOIN_LEFT ? LEFT : RIGHT);
     plan->has_local_matches = true;
 }
 

@@ -9,6 +9,7 @@
 #include "mpi/query/modelled/groups.h"
 #include "mpi/query/operators/aggregate_exchange.h"
 #include "mpi/query/pricing.h"
+#include "mpi/query/stream_table.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -67,9 +68,9 @@ static void merge_input(const Aggregator *aggregator, const double *cells) {
         double rows = groups->input->node_rows[node];
         work_of(aggregator, node)->rows[LEFT] = whole(rows);
         rows *= (double)states->set_count;
-        merge_on_node(aggregator, node, &states->first, rows, cells[node], cached);
-        aggregator->run->result->facts[groups->number].merges_first |=
-            whole(cells[node]) < whole(rows);
+        if (groups->merges_first) {
+            merge_on_node(aggregator, node, &states->first, rows, cells[node], cached);
+        }
     }
 }
 
@@ -91,16 +92,18 @@ static void fill_tables(const Aggregator *aggregator, const GroupMove *move,
                         const double *part_cells, const double *node_cells, Table tables[SIDES]) {
     const Frequencies *frequencies = &aggregator->groups.frequencies;
     QueryExecution *run = aggregator->run;
-    Packing packing = group_move_packing(run, move);
-    tables[LEFT] = modelled_relation(run, &packing, STORED_BY_ID, node_cells)->table;
-    tables[RIGHT] = modelled_relation(run, &packing, STORED_BY_ID, NULL)->table;
+    RowKey key = group_move_key(run, move);
+    Table table = stream_table_open(run, &key, move->shape->width, false);
+    tables[LEFT] = modelled_input(table, STORED_BY_ID, node_cells);
+    tables[RIGHT] = modelled_input(table, STORED_BY_ID, NULL);
     KeyClass *classes = memory_new(frequencies->classes.count, sizeof *classes);
     double owed = 0;
     for (size_t i = 0; i < frequencies_count(frequencies); i++) {
         uint64_t rows = rng_round_with_carry(&owed, part_cells[i]);
         if (i < frequencies_listed(frequencies)) {
-            uint64_t key = modelled_key(run, move->number, frequencies, i);
-            modelled_table_add(&tables[LEFT], (KeyEntry){key, rows, .home = ANY_NODE});
+            modelled_table_add(&tables[LEFT],
+                               (KeyEntry){modelled_key(run, move->number, frequencies, i), rows,
+                                          .home = ANY_NODE});
         } else {
             classes[i - frequencies_listed(frequencies)] =
                 (KeyClass){whole(frequencies_entry(frequencies, i)->values), {rows}, {true}};
@@ -112,16 +115,17 @@ static void fill_tables(const Aggregator *aggregator, const GroupMove *move,
 
 /* Records that a node has `rows`, sends all but those that `stay`, and ends up with `arriving`,
  * which includes them. */
-static void record_move(const Aggregator *aggregator, Plan *plan, uint32_t node, double rows,
-                        double stay, double arriving) {
-    TableFacts *table = &plan->inputs[LEFT].table;
-    double row_bytes = (double)format_widest(table->format);
+static void record_move(const Aggregator *aggregator, const GroupMove *move, uint32_t node,
+                        double rows, double stay, double arriving) {
+    double row_bytes = (double)(move->shape->width * sizeof(Word));
     Work *work = work_of(aggregator, node);
     work->rows[RIGHT] += whole(arriving);
     work->traffic.bytes_sent += whole(fmax(rows - stay, 0) * row_bytes);
     work->traffic.bytes_received += whole(fmax(arriving - stay, 0) * row_bytes);
-    table->largest_shard = max_u64(table->largest_shard, whole(rows));
-    pricing_note(aggregator->run, node, STEP_KEEP_WORD, rows * row_bytes / sizeof(Word));
+    if (aggregator->groups.merges_first || move->follows) {
+        pricing_note(aggregator->run, node, STEP_KEEP_WORD, rows * row_bytes / sizeof(Word));
+        execution_hold(aggregator->run, node, (int64_t)(rows * row_bytes));
+    }
 }
 
 static Plan *plan_move(const Aggregator *aggregator, const GroupMove *move,
@@ -161,7 +165,7 @@ static Plan *exchange_cells(Aggregator *aggregator, ModelledRows *input, double 
         take_array(aggregator)};
     groups_assign(groups, true, &assignment);
     merge_input(aggregator, cells);
-    modelled_rows_release(input, run);
+
     double row_bytes = (double)format_widest(plan->inputs[LEFT].table.format);
     for (uint32_t node = 0; node < run->nodes; node++) {
         double scattered = (double)works[node].rows[LEFT];
@@ -170,9 +174,11 @@ static Plan *exchange_cells(Aggregator *aggregator, ModelledRows *input, double 
         double stay =
             colocated_stay + scattered - (double)works[node].traffic.bytes_received / row_bytes;
         arrived[node] += scattered;
-        record_move(aggregator, plan, node, cells[node], stay, arrived[node]);
-        run->held_bytes[node] += whole(cells[node] * (row_bytes + sizeof(Row)));
-        run->result->facts[move.number].input_rows += whole(cells[node]);
+        record_move(aggregator, &move, node, cells[node], stay, arrived[node]);
+        work_of(aggregator, node)->scanned_rows = whole(cells[node]);
+        execution_hold(run, node,
+                       (int64_t)exchange_channel_bytes(
+                           pipeline_exchange_shape(&run->spec, plan, LEFT, false)));
     }
     free(works);
     free(part_cells);
@@ -203,7 +209,7 @@ static void exchange_counts(Aggregator *aggregator, const Plan *first, const dou
         }
     }
     for (uint32_t node = 0; node < nodes; node++) {
-        record_move(aggregator, plan, node, groups[node] + leaving[node], groups[node],
+        record_move(aggregator, &move, node, groups[node] + leaving[node], groups[node],
                     groups[node] + coming[node]);
     }
     free(part_cells);
@@ -213,6 +219,10 @@ static void merge_everywhere(Aggregator *aggregator, ModelledRows *input) {
     const States *states = aggregator->states;
     OperatorFacts *facts = &aggregator->run->result->facts[aggregator->groups.number];
     double *arrived = take_array(aggregator);
+    facts->merges_first = aggregator->groups.merges_first =
+        group_move_merges_first(aggregator->run, &states->first,
+                                input->rows * (double)states->set_count / aggregator->run->nodes,
+                                groups_equal_pairs(&aggregator->groups));
     const Plan *plan = exchange_cells(aggregator, input, arrived);
     const double *groups = put_out(aggregator, &plan->placement);
     for (uint32_t node = 0; node < aggregator->run->nodes; node++) {
@@ -244,7 +254,7 @@ void modelled_aggregate(QueryExecution *run, size_t number) {
     } else if (!run->has_failed) {
         merge_everywhere(&aggregator, &input);
     }
-    modelled_rows_release(&input, run);
+
     frequencies_free(&aggregator.groups.frequencies);
     free(input.node_rows);
     free(arrays);

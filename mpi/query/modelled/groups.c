@@ -24,7 +24,8 @@ ModelledGroups groups_open(const States *states, size_t number, const ModelledRo
     const PreparedQuery *prepared = states->run->prepared;
     const Columns *columns = &states->aggregation->groups;
     Column colocated = input->colocation.column;
-    ModelledGroups groups = {states->run, number, input, .frequencies.width = states->group_keys};
+    ModelledGroups groups = {states->run, number, input, .frequencies.width = states->group_keys,
+                             .merges_first = true};
     for (size_t set = 0; set < states->set_count; set++) {
         ColumnSelection selection = selection_of(states, set, input->colocation);
         lineage_add_frequencies(prepared, &selection, &groups.frequencies);
@@ -73,6 +74,18 @@ double groups_present(const ModelledGroups *groups, size_t number) {
     return cells_met(groups, &part, part.values, 1);
 }
 
+double groups_equal_pairs(const ModelledGroups *groups) {
+    double pairs = 0;
+    double nodes = groups->run->nodes;
+    for (size_t i = 0; i < frequencies_count(&groups->frequencies); i++) {
+        const FrequencyEntry *part = frequencies_entry(&groups->frequencies, i);
+        double rows = part->share * groups->input->rows;
+        pairs += rows * rows / cells_of(part) / 2 /
+                 (groups_are_colocated(groups, i) ? nodes : nodes * nodes);
+    }
+    return pairs;
+}
+
 /* Nodes whose sizes are within 2% of each other merge alike. */
 enum { LEVELS = 2000 };
 static const double LEVELS_PER_E = 50;
@@ -96,8 +109,9 @@ void groups_merge_scattered(const ModelledGroups *groups, double *part_cells, do
         for (size_t i = 0; level->rows > 0 && i < frequencies_count(&groups->frequencies); i++) {
             const FrequencyEntry *part = frequencies_entry(&groups->frequencies, i);
             double fraction = level->rows / level->nodes / groups->input->rows;
-            double cells = groups_are_colocated(groups, i)
-                               ? 0
+            double cells = groups_are_colocated(groups, i) ? 0
+                           : !groups->merges_first
+                               ? part->share * level->rows
                                : level->nodes * cells_met(groups, part, cells_of(part), fraction);
             part_cells[i] += cells;
             level->cells += cells;

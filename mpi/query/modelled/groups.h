@@ -13,6 +13,7 @@ typedef struct {
     Frequencies frequencies; /* of all the grouping sets; each set's shares add up to 1 */
     bool by_group;           /* the input is colocated by the groups' only column */
     bool by_parent;          /* or by the key through which a group column is looked up */
+    bool merges_first; /* each node merges its own rows, as it does unless they are sent at once */
 } ModelledGroups;
 
 ModelledGroups groups_open(const States *states, size_t number, const ModelledRows *input);
@@ -22,6 +23,9 @@ bool groups_are_colocated(const ModelledGroups *groups, size_t part);
 
 /* The expected number of an entry's groups that have any row. */
 double groups_present(const ModelledGroups *groups, size_t number);
+
+/* The expected pairs of rows with the same cell on an average node. */
+double groups_equal_pairs(const ModelledGroups *groups);
 
 /* The result of local pre-aggregation for the groups that are not colocated: the cells of each
  * entry, and those on each node. */

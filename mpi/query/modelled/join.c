@@ -8,20 +8,17 @@
 #include "mpi/predict/predict.h"
 #include "mpi/query/heavy_values.h"
 #include "mpi/query/modelled/modelled.h"
+#include "mpi/query/stream_table.h"
 #include "mpi/relation/store.h"
 
 #include <stdlib.h>
 
-Relation *modelled_relation(QueryExecution *run, const Packing *packing, Storage storage,
-                            const double *node_rows) {
-    Relation *relation = execution_take(run, sizeof *relation);
-    *relation = (Relation){relation_open_table(run, packing, false), .packing = *packing};
-    relation->table.storage = storage;
-    relation->table.is_unordered = false;
-    relation->table.shards = memory_new(run->nodes, sizeof(Shard));
-    modelled_table_open(&relation->table, false, (RowSource){0});
-    ((ModelledTable *)relation->table.model)->sizes = node_rows;
-    return relation;
+Table modelled_input(Table table, Storage storage, const double *node_rows) {
+    table.storage = storage;
+    table.shards = memory_new(table.nodes, sizeof(Shard));
+    modelled_table_open(&table, false, (RowSource){0});
+    ((ModelledTable *)table.model)->sizes = node_rows;
+    return table;
 }
 
 uint64_t modelled_key(const QueryExecution *run, size_t number, const Frequencies *frequencies,
@@ -47,16 +44,6 @@ static ModelledRows scanned_rows(const QueryExecution *run, size_t number) {
     return rows;
 }
 
-void modelled_rows_release(ModelledRows *rows, QueryExecution *run) {
-    for (Side side = LEFT; side < SIDES; side++) {
-        if (rows->held[side]) {
-            relation_note_freed(rows->held[side], run);
-            table_free(&rows->held[side]->table);
-            rows->held[side] = NULL;
-        }
-    }
-}
-
 /* All unique columns have the same values, so storage by any of them is storage by the key. */
 static Storage looked_up_storage(const BaseTable *table) {
     const Scan *scan = &table->scan;
@@ -71,19 +58,18 @@ typedef struct {
     QueryExecution *run;
     size_t number;
     Side unique, driving;
-    Relation *inputs[SIDES];
+    Table *tables;
     uint64_t rows[SIDES];
 } ModelledInputs;
 
 /* Returns whether the value has a partner. */
 static bool add_value(const ModelledInputs *filling, const Frequencies *keys, size_t value,
                       uint64_t rows) {
-    Table *unique = &filling->inputs[filling->unique]->table;
+    Table *unique = &filling->tables[filling->unique];
     uint64_t key = modelled_key(filling->run, filling->number, keys, value);
     uint64_t id = (uint64_t)*frequencies_words(keys, value);
     bool has_partner = id >= 1 && id <= filling->rows[filling->unique];
-    modelled_table_add(&filling->inputs[filling->driving]->table,
-                       (KeyEntry){key, rows, .home = ANY_NODE});
+    modelled_table_add(&filling->tables[filling->driving], (KeyEntry){key, rows, .home = ANY_NODE});
     modelled_table_add(unique,
                        (KeyEntry){key, has_partner, .home = store_node_of(unique, key, id)});
     return has_partner;
@@ -109,81 +95,81 @@ static void fill_tables(const ModelledInputs *filling, const Frequencies *keys) 
         unused -= class->rows[filling->unique] = min_u64(class->keys, unused);
     }
     classes[count].keys = classes[count].rows[filling->unique] = unused;
-    Table tables[SIDES] = {filling->inputs[LEFT]->table, filling->inputs[RIGHT]->table};
-    modelled_tables_close(tables, classes, count + (unused > 0), filling->run->spec.seed);
-    filling->inputs[LEFT]->table = tables[LEFT];
-    filling->inputs[RIGHT]->table = tables[RIGHT];
+    modelled_tables_close(filling->tables, classes, count + (unused > 0), filling->run->spec.seed);
     free(classes);
 }
 
-/* Takes the inputs' rows, and returns how the driving input was colocated. */
-static Colocation keep_inputs(ModelledInputs *filling, const JoinColumns *columns,
-                              const ModelledRows *earlier) {
-    QueryExecution *run = filling->run;
-    const Operator *op = &run->query->operators[filling->number];
-    ModelledRows inputs[SIDES];
+static void model_inputs(JoinOperator *join, Side unique, const ModelledRows inputs[SIDES]) {
+    QueryExecution *run = join->stream.run;
+    const Operator *op = &run->query->operators[join->number];
+    ModelledInputs filling = {run, join->number, unique, other_side(unique),
+                              .tables = join->tables};
     for (Side side = LEFT; side < SIDES; side++) {
-        inputs[side] = earlier[op->inputs[side]];
-        bool drives = side == filling->driving;
-        filling->rows[side] = (uint64_t)inputs[side].rows;
-        filling->inputs[side] = modelled_relation(
-            run, &columns->packings[side],
-            drives ? STORED_BY_ID : looked_up_storage(&run->prepared->tables[op->inputs[side]]),
-            drives ? inputs[side].node_rows : NULL);
-        filling->inputs[side]->layout = inputs[side].layout;
+        size_t input = op->inputs[side];
+        Table table = stream_table_open(run, &join->columns->keys[side],
+                                        run->prepared->operators[input].handed.count, false);
+        table.is_produced =
+            inputs[side].is_produced && inputs[side].rows > inputs[other_side(side)].rows;
+        filling.rows[side] = (uint64_t)inputs[side].rows;
+        join->tables[side] =
+            side == unique
+                ? modelled_input(table, looked_up_storage(&run->prepared->tables[input]), NULL)
+                : modelled_input(table, STORED_BY_ID, inputs[side].node_rows);
     }
     Frequencies keys = {.width = 1};
     lineage_add_frequencies(
-        run->prepared, &(ColumnSelection){.columns = {op->join.keys->columns[filling->driving]}},
+        run->prepared, &(ColumnSelection){.columns = {op->join.keys->columns[filling.driving]}},
         &keys);
-    fill_tables(filling, &keys);
-    heavy_values_from_model(run, filling->number, filling->driving, &keys,
-                            inputs[filling->driving].rows);
+    fill_tables(&filling, &keys);
+    heavy_values_from_model(run, join->number, filling.driving, &keys,
+                            inputs[filling.driving].rows);
     frequencies_free(&keys);
-    for (Side side = LEFT; side < SIDES; side++) {
-        modelled_rows_release(&inputs[side], run);
-        free(inputs[side].node_rows);
-    }
-    return inputs[filling->driving].colocation;
 }
 
-static void predict_nodes(const JoinOperator *join, ModelledRows *output) {
+/* The table is held to the end, as it is if the probe side is the one that drives the query. */
+static void predict_nodes(const JoinOperator *join, const ModelledRows inputs[SIDES],
+                          ModelledRows *output) {
     QueryExecution *run = join->stream.run;
+    const Budget *budget = join->budget;
     Work *works = predict_work(join->tables, NULL, &join->spec, join->plan);
     for (uint32_t node = 0; node < run->nodes; node++) {
-        join_record_predicted(join, node, works[node]);
-        output->rows += output->node_rows[node] = (double)works[node].output_rows;
+        Work *work = &query_work(run->result, join->number, node)->work;
+        *work = works[node];
+        work->scanned_rows =
+            (uint64_t)(inputs[LEFT].node_rows[node] + inputs[RIGHT].node_rows[node]);
+        execution_predict_memory(run, node, work->peak_bytes);
+        uint64_t table = build_table_kept_bytes(
+            &budget->table, work->keyed[join->build_side].rows / budget->passes,
+            budget->semantics.reported_rows[join->build_side] != REPORT_NONE);
+        execution_hold(run, node,
+                       (int64_t)(table + exchange_channel_bytes(budget->keyed[join->probe_side])));
+        output->rows += output->node_rows[node] = (double)work->output_rows;
     }
+    join_claim_room(join, 1);
     output->layout = join->stream.layout;
     free(works);
 }
 
 static ModelledRows joined_rows(QueryExecution *run, size_t number, const ModelledRows *earlier) {
     const Operator *op = &run->query->operators[number];
-    JoinColumns *columns = join_columns_open(run, number);
-    Side unique = lineage_looked_up(run->prepared, op);
-    ModelledInputs filling = {run, number, unique, .driving = other_side(unique)};
+    const ModelledRows inputs[SIDES] = {earlier[op->inputs[LEFT]], earlier[op->inputs[RIGHT]]};
+    Side driving = other_side(lineage_looked_up(run->prepared, op));
     ModelledRows output = {memory_new(run->nodes, sizeof(double)),
-                           .colocation = keep_inputs(&filling, columns, earlier)};
+                           .colocation = inputs[driving].colocation, .is_produced = true};
     execution_charge(run, number);
-    for (Side side = LEFT; side < SIDES; side++) {
-        if (!run->prepared->operators[op->inputs[side]].stored) {
-            relation_note_kept(output.held[side] = filling.inputs[side], run);
-        }
-    }
-    const JoinOperator *join = run->has_failed ? NULL : join_plan(columns, filling.inputs);
-    if (join) {
-        predict_nodes(join, &output);
-        Move move = join->plan->inputs[filling.driving].move;
-        Column key = lineage_origin(run->prepared, op->join.keys->columns[filling.driving]);
+    JoinOperator *join = join_new(run, number);
+    model_inputs(join, other_side(driving), inputs);
+    if (join_plan(join, (RowLayout[]){inputs[LEFT].layout, inputs[RIGHT].layout})) {
+        predict_nodes(join, inputs, &output);
+        Move move = join->plan->inputs[driving].move;
+        Column key = lineage_origin(run->prepared, op->join.keys->columns[driving]);
         if (move != MOVE_STAY) {
             output.colocation = (Colocation){key, join->plan, .is_at_partner = move != MOVE_HASH};
         }
     }
     for (Side side = LEFT; side < SIDES; side++) {
-        if (!output.held[side]) {
-            table_free(&filling.inputs[side]->table);
-        }
+        table_free(&join->tables[side]);
+        free(inputs[side].node_rows);
     }
     return output;
 }

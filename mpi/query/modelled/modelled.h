@@ -13,22 +13,19 @@ typedef struct {
     double rows;
     RowLayout layout;
     Colocation colocation;
-    Relation *held[SIDES]; /* the inputs of the join that is making them */
+    bool is_produced; /* by a join */
+
 } ModelledRows;
 
 /* Predicts the scans and joins up to `last`, which reads them all, and returns its output. */
 ModelledRows modelled_rows(QueryExecution *run, size_t last);
 
-/* Releases the inputs that were held to produce the rows. */
-void modelled_rows_release(ModelledRows *rows, QueryExecution *run);
-
 /* Records the work of every operator, and the number of rows in the answer. */
 void modelled_aggregate(QueryExecution *run, size_t number);
 
-/* An empty relation. Its unplaced rows will be distributed as `node_rows` says, or evenly if
- * that is NULL. */
-Relation *modelled_relation(QueryExecution *run, const Packing *packing, Storage storage,
-                            const double *node_rows);
+/* Makes a modelled table of one from stream_table_open. Its unplaced rows will be distributed as
+ * `node_rows` says, or evenly if that is NULL. */
+Table modelled_input(Table table, Storage storage, const double *node_rows);
 
 /* The key under which a listed value is routed. */
 uint64_t modelled_key(const QueryExecution *run, size_t number, const Frequencies *frequencies,

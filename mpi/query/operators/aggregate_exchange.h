@@ -4,6 +4,7 @@
 
 #include "kernels/aggregate/group_table.h"
 #include "mpi/query/operators/operators.h"
+#include "mpi/query/row_key.h"
 
 typedef struct {
     size_t number; /* of the operator */
@@ -15,10 +16,19 @@ typedef struct {
     const Plan *follows;
 } GroupMove;
 
-Packing group_move_packing(const QueryExecution *run, const GroupMove *move);
+/* The key of rows of the move's shape, which have an id after them if they may be split. */
+RowKey group_move_key(const QueryExecution *run, const GroupMove *move);
 
 /* The right table is empty. Collective. */
 Plan group_move_plan(QueryExecution *run, const GroupMove *move, const Table tables[SIDES]);
 
-/* Materialises the input, and plans on it. The stream has the rows that arrive. Collective. */
+/* Whether a node merges its own rows before they move, given how many pairs of its rows have equal
+ * keys on average. */
+bool group_move_merges_first(const QueryExecution *run, const GroupShape *shape, double rows,
+                             double equal_pairs);
+
+/* Estimates those pairs from a sample, if they matter. Collective. */
+double group_move_equal_pairs(VectorStream *input, const GroupShape *shape);
+
+/* Plans on a sample of the input. The stream has the rows that arrive. Collective. */
 VectorStream *aggregate_exchange(VectorStream *input, GroupMove move, Plan *plan);

@@ -2,12 +2,9 @@
 #include "mpi/query/operators/aggregate_states.h"
 
 static const Word *ids_of_keys(Vectors vectors, size_t count, Word *ids) {
-    uint16_t places[MAX_GROUP_WORDS];
     uint64_t keys[VECTOR_ROWS];
-    for (size_t place = 0; place < count; place++) {
-        places[place] = (uint16_t)place;
-    }
-    vectors_keys(vectors, places, count, 0, keys);
+
+    vectors_keys(vectors, NULL, count, 0, keys);
     for (size_t i = 0; i < vectors.count; i++) {
         ids[i] = made_id(hash_mix(keys[i] + 1));
     }
@@ -23,7 +20,9 @@ static void add_ids(const void *context, Vectors input, VectorBuffer *buffer,
 }
 
 VectorStream *stream_with_ids(VectorStream *input, const GroupShape *shape) {
-    return stream_map(input, shape->width + 1, add_ids, shape);
+    VectorStream *stream = stream_map(input, shape->width + 1, add_ids, shape);
+    stream->stored_rows = input->stored_rows;
+    return stream;
 }
 
 static Wide sum_at(const States *states, Vectors input, uint16_t state, size_t i) {

@@ -1,5 +1,7 @@
 #include "mpi/query/operators/aggregate_states.h"
 
+#include "mpi/query/pipeline.h"
+
 static bool has_empty_set(const States *states) {
     bool has = false;
     for (size_t set = 0; set < states->set_count; set++) {
@@ -226,23 +228,31 @@ static void expand(const void *context, Vectors input, VectorBuffer *buffer,
 typedef struct {
     VectorStream stream;
     const States *states;
-    VectorStream *expanded;
     VectorBuffer *buffer;
+    VectorConsumer consumer;
 } InitialStates;
 
-static void push_started(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
-    const InitialStates *starter = (InitialStates *)stream;
+static void push_empty_group(const void *context, size_t set) {
+    const InitialStates *starter = context;
     const States *states = starter->states;
-    starter->expanded->push(starter->expanded, node, consumer);
-    for (size_t set = 0; node == 0 && stream->run->cluster->rank == 0 && set < states->set_count;
-         set++) {
-        if (states->sets[set] == 0) {
-            set_states(states, NULL, 1, starter->buffer);
-            set_distinct(states, NULL, 1, starter->buffer, 0);
-            set_group(states, NULL, 1, starter->buffer, set);
-            vectors_push(consumer, (Vectors){starter->buffer->columns, 1});
-        }
+    VectorBuffer *buffer = &starter->buffer[omp_get_thread_num()];
+    if (states->sets[set] == 0) {
+        set_states(states, NULL, 1, buffer);
+        set_distinct(states, NULL, 1, buffer, 0);
+        set_group(states, NULL, 1, buffer, set);
+        vectors_push(starter->consumer, (Vectors){buffer->columns, 1});
     }
+}
+
+static void push_started(VectorStream *stream, Push push) {
+    InitialStates *starter = (InitialStates *)stream;
+    stream->input->push(stream->input, push);
+    starter->consumer = push.consumer;
+    bool is_first =
+        push.node == 0 && stream->run->cluster->rank == 0 && push.purpose != PUSH_SAMPLE;
+    pipeline_run(stream->run, &push,
+                 (PipelineSource){is_first ? starter->states->set_count : 0, push_empty_group,
+                                  starter, "the grouping sets"});
 }
 
 VectorStream *states_start(const States *states, VectorStream *input) {
@@ -253,9 +263,8 @@ VectorStream *states_start(const States *states, VectorStream *input) {
         return expanded;
     }
     InitialStates *starter = execution_take(states->run, sizeof *starter);
-    *starter = (InitialStates){*expanded, states, expanded,
-                               stream_buffers_open(states->run, expanded->width)};
-    starter->stream.push = push_started;
+    *starter = (InitialStates){stream_after(expanded, push_started), states,
+                               .buffer = stream_buffers_open(states->run, expanded->width)};
     return &starter->stream;
 }
 

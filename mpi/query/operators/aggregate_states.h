@@ -8,6 +8,7 @@
 
 #include "kernels/aggregate/group_table.h"
 #include "mpi/query/operators/operators.h"
+#include "mpi/query/row_key.h"
 
 /* What a state starts as, for one input row. */
 typedef enum {

@@ -1,127 +1,196 @@
-/* A join materialises both its inputs, samples them, and plans on their actual contents, as a
- * join of two tables does. Its output streams to the parent operator. */
+/* A join holds only its build side. It plans on samples of both inputs, sends the build side
+ * through an exchange into a table on each node, and then becomes a step of the probe side's
+ * pipeline:
+ *
+ *   probe input -> exchange -> probe -> parent operator
+ *
+ * An input that need not move has no exchange, and on a single node that is every input.
+ *
+ * The build side is read from a table or from stored rows, so the planner knows its size and may
+ * scan it. If its table would not fit, each push joins the keys in several passes. */
 #include "mpi/query/operators/join.h"
 
-#include "mpi/exec/hash_join.h"
-#include "mpi/plan/memory/budget.h"
-#include "mpi/plan/strategy.h"
+#include "kernels/base/numbers.h"
 #include "mpi/query/heavy_values.h"
+#include "mpi/query/operators/operators.h"
+#include "mpi/query/stream_table.h"
 
-static Relation *keep_input(const JoinColumns *columns, Side side) {
-    QueryExecution *run = columns->run;
-    size_t input = run->query->operators[columns->number].inputs[side];
-    const Packing *packing = &columns->packings[side];
-    Relation *stored = run->prepared->operators[input].stored;
-    if (stored && !run->hooks->finds_heavy_values) {
-        return stored;
-    }
-    VectorStream *stream = heavy_values_sample(operator_open(run, input), columns->number, side,
-                                               packing->keys, packing->key_count);
-    if (stored) {
-        stream_drain(stream, VECTORS_IGNORED);
-        return stored;
-    }
-    if (side == RIGHT && join_needs_distinct_right(columns->join)) {
-        stream = aggregate_drop_repeats(stream, packing->id != NO_PLACE);
-    }
-    return relation_collect(stream, packing, false);
-}
-
-void join_close(JoinOperator *join) {
-    relation_free(join->inputs[LEFT], join->stream.run);
-    relation_free(join->inputs[RIGHT], join->stream.run);
-}
-
-static void push_joined(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
+/* Makes the rows of all the rank's nodes. */
+static void push_passes(VectorStream *stream, Push push) {
     JoinOperator *join = (JoinOperator *)stream;
-    QueryExecution *run = stream->run;
-    join->columns->consumer = consumer;
-    join->budget.semantics = join_checked_semantics(join->columns->join, join->budget.semantics);
-    Work work = hash_join_run(&(HashJoin){run->cluster, join->tables, join->plan, &join->budget,
-                                          join->spec.seed, &run->prepared->pages, &run->meter,
-                                          join_columns_consumer(join->columns)});
-    Work *recorded = &query_work(run->result, join->columns->number, node)->work;
-    work.peak_bytes = recorded->peak_bytes;
-    *recorded = work;
-    run->working_bytes = join->budget.plan_bytes;
-    join_close(join);
-}
-
-static void make_plan(JoinOperator *join, Plan *plan) {
-    QueryExecution *run = join->stream.run;
-    join->spec.type = join->columns->join->type;
-    /* One node has nothing to plan, and its rows have no ids to be sampled by. */
-    join->spec.strategy = run->nodes == 1 ? &strategy_redistribute : run->spec.strategy;
-    *plan = strategy_plan(run->cluster, join->tables, &join->spec, &run->meter);
-    join->plan = plan;
-    if (plan_check(plan, join->spec.strategy->name, run->error) != STATUS_OK) {
-        return;
-    }
-    join->budget = budget_of(&join->spec, plan);
-    if (!join->budget.fits) {
-        execution_exceed_arena(run, needed_limit(run->cluster, join->tables, join->spec));
-    }
-    if (run->hooks->show_plan) {
-        run->hooks->show_plan(run->hooks->plan_context, join->columns->number, &join->spec, plan,
-                              &join->budget);
-    }
-}
-
-JoinOperator *join_plan(JoinColumns *columns, Relation *const inputs[SIDES]) {
-    QueryExecution *run = columns->run;
-    JoinOperator *join = execution_take(run, sizeof *join);
-    *join = (JoinOperator){{run, push_joined, .width = columns->width},
-                           columns,
-                           {inputs[LEFT], inputs[RIGHT]},
-                           {inputs[LEFT]->table, inputs[RIGHT]->table},
-                           .spec = run->spec};
-    const RowLayout layouts[SIDES] = {inputs[LEFT]->layout, inputs[RIGHT]->layout};
-    JoinKeying keying = {columns->join, columns->packings[LEFT].hash, run->salt};
-    layout_meet(layouts, keying, join->tables);
-    make_plan(join, &run->plans[columns->number][0]);
-    if (run->faults.needed_bytes || run->error->status != STATUS_OK) {
-        execution_can_continue(run);
-        return NULL;
-    }
-    const Semantics *semantics = &join->budget.semantics;
-    for (Side side = LEFT; side < SIDES; side++) {
-        if (plan_copies_all(join->plan, side) && match_bits_words(join->plan, semantics, side)) {
-            relation_number_rows(inputs[side], run->cluster);
+    uint32_t passes = join->budget->passes;
+    for (uint32_t pass = 0; pass < passes; pass++) {
+        join->exchanges[LEFT].pass = join->exchanges[RIGHT].pass = pass;
+        if (passes > 1) {
+            join_build(join, push.purpose);
+        }
+        for (push.node = 0; push.node < stream->run->node_count; push.node++) {
+            join_probe(join, push);
+        }
+        join_push_build_rows(join, push);
+        if (passes > 1) {
+            join_drop_tables(join);
         }
     }
-    OperatorFacts *facts = &run->result->facts[columns->number];
-    facts->input_rows = inputs[LEFT]->table.total_rows + inputs[RIGHT]->table.total_rows;
-    facts->hot_key_count = plan_hot_count(join->plan);
-    facts->build_side = join->budget.build_side;
-    join->stream.layout = layout_after_join(layouts, keying, join->plan, semantics);
-    return join;
 }
 
-/* The input to materialise first, which on a single node may be the only one. */
-static Side smaller_input(const QueryExecution *run, const Operator *op) {
-    const PreparedOperator *operators = run->prepared->operators;
-    return !join_needs_distinct_right(&op->join) && operators[op->inputs[LEFT]].expected_rows <
-                                                        operators[op->inputs[RIGHT]].expected_rows
-               ? LEFT
-               : RIGHT;
+static void store_passes(VectorStream *stream, Push push, StoredRows *stored) {
+    push.consumer = stored_rows_consumer(stored);
+    push_passes(stream, push);
+}
+
+static void push_probed(VectorStream *stream, Push push) {
+    join_probe((JoinOperator *)stream, push);
+}
+
+static size_t filter_bytes(const JoinOperator *join) {
+    return plan_filter_words(join->plan) * sizeof(uint64_t);
+}
+
+/* The plan is on the heap, so as much of the pool is set aside for it. */
+static void hold_filter_and_plan(JoinOperator *join) {
+    QueryExecution *run = join->stream.run;
+    uint64_t *words = execution_borrow(run, filter_bytes(join) + join->budget->plan_bytes);
+    meter_enter_all(&run->meter, PHASE_FILTER);
+    join->filter =
+        route_build_filter(join->plan, join->tables, memset(words, 0, filter_bytes(join)));
+    if (join->filter.word_count) {
+        cluster_or(run->cluster, words, join->filter.word_count);
+    }
+    for (uint32_t node = 0; node < run->node_count; node++) {
+        Work *work = &query_work(run->result, join->number, node)->work;
+        work->passes = join->budget->passes;
+        work->traffic.bytes_sent += match_bits_traffic(join->plan, &join->budget->semantics);
+        work->traffic.bytes_received += match_bits_traffic(join->plan, &join->budget->semantics);
+        execution_hold(run, node, (int64_t)(filter_bytes(join) + join->budget->plan_bytes));
+    }
+}
+
+static void close_join(VectorStream *stream) {
+    JoinOperator *join = (JoinOperator *)stream;
+    size_t bytes = filter_bytes(join) + join->budget->plan_bytes;
+    join_drop_tables(join);
+    stream_close(join->build_input);
+    execution_return(stream->run, join->filter.words, bytes);
+    for (uint32_t node = 0; node < stream->run->node_count; node++) {
+        execution_hold(stream->run, node, -(int64_t)bytes);
+    }
+    join_claim_room(join, -1);
+}
+
+/* NOT IN depends on whether the right input has any row, and any NULL. */
+static void describe_input(JoinOperator *join, VectorStream *input, Side side) {
+    join->tables[side] = stream_table(input, &join->columns->keys[side], input->width,
+                                      join->spec.type == JOIN_NOT_IN && side == RIGHT);
+}
+
+static void store_input(JoinOperator *join, VectorStream *inputs[SIDES], Side side) {
+    inputs[side] = stream_stored(inputs[side]);
+    describe_input(join, inputs[side], side);
+}
+
+static Side smaller_input(const JoinOperator *join) {
+    uint64_t bytes[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        bytes[side] = join->tables[side].total_rows * format_widest(join->tables[side].format);
+    }
+    return bytes[RIGHT] < bytes[LEFT] ? RIGHT : LEFT;
+}
+
+/* The smaller input is stored as soon as both sizes are known. The plan can still ask to build on
+ * the other, if it is told to broadcast that. Returns false if the run has failed. */
+static bool open_and_plan(JoinOperator *join, VectorStream *inputs[SIDES]) {
+    QueryExecution *run = join->stream.run;
+    for (Side side = LEFT; side < SIDES; side++) {
+        inputs[side] = operator_open(run, run->query->operators[join->number].inputs[side]);
+        if (join->spec.type == JOIN_NOT_IN && side == RIGHT && !inputs[side]->stored_rows) {
+            inputs[side] = stream_stored(inputs[side]);
+        }
+        describe_input(join, inputs[side], side);
+    }
+    while (!inputs[smaller_input(join)]->stored_rows) {
+        store_input(join, inputs, smaller_input(join));
+    }
+    const RowLayout layouts[SIDES] = {inputs[LEFT]->layout, inputs[RIGHT]->layout};
+    while (join_plan(join, layouts) && !inputs[join->build_side]->stored_rows) {
+        store_input(join, inputs, join->build_side);
+    }
+    return !run->has_failed;
+}
+
+/* A copied row's bit in the bitmap of matches is its id. A scan's are consecutive already. */
+static void number_copied_rows(const JoinOperator *join, VectorStream *input) {
+    const Query *query = join->stream.run->query;
+    Side side = join->build_side;
+    if (plan_copies_all(join->plan, side) &&
+        match_bits_words(join->plan, &join->budget->semantics, side) &&
+        query->operators[query->operators[join->number].inputs[side]].kind != OPERATOR_SCAN) {
+        stream_number_rows(input, join->columns->keys[side].id);
+    }
+}
+
+static VectorStream *exchange_input(JoinOperator *join, VectorStream *input, Side side) {
+    const Budget *budget = join->budget;
+    const RowKey *key = &join->columns->keys[side];
+    join->exchanges[side] =
+        (ExchangeSpec){join->number,
+                       join->plan,
+                       side,
+                       key,
+                       input->width,
+                       budget->keyed[side],
+                       &join->filter,
+                       budget->semantics.keeps_nulls[side],
+                       budget->semantics.reported_rows[side] == REPORT_UNMATCHED,
+                       .passes = budget->passes};
+    VectorStream *counted = stream_counted(input, join->number, offsetof(Work, scanned_rows));
+    return exchange_stream(heavy_values_sample(counted, join->number, side, key),
+                           &join->exchanges[side]);
+}
+
+/* Most joins follow a foreign key. */
+static void describe_output(JoinOperator *join, const VectorStream *probe_input) {
+    join->stream.source_rows = probe_input->source_rows;
+    join->stream.expected_rows =
+        max_u64(join->tables[LEFT].total_rows,
+                join->budget->semantics.emits_pairs ? join->tables[RIGHT].total_rows : 0);
+}
+
+static void start(JoinOperator *join, VectorStream *inputs[SIDES]) {
+    QueryExecution *run = join->stream.run;
+    join_columns_build_on(join->columns, join->build_side);
+    join_claim_room(join, 1);
+    number_copied_rows(join, inputs[join->build_side]);
+    hold_filter_and_plan(join);
+    describe_output(join, inputs[join->probe_side]);
+    join->keyed_rows = tallies_open(run);
+    join->null_rows = tallies_open(run);
+
+    join->build_input = exchange_input(join, inputs[join->build_side], join->build_side);
+    join->keyed_buffers = stream_buffers_open(
+        run, join->columns->keys[join->build_side].may_be_null ? join->build_input->width : 0);
+    if (join->budget->passes == 1) {
+        join_build(join, PUSH_FIRST);
+        stream_close(join->build_input);
+        join->build_input = NULL;
+    }
+    join->stream.input = exchange_input(join, inputs[join->probe_side], join->probe_side);
+    join->stream.close = close_join;
+    join_probers_open(join);
 }
 
 VectorStream *join_open(QueryExecution *run, size_t number) {
-    JoinColumns *columns = join_columns_open(run, number);
-    Side first = smaller_input(run, &run->query->operators[number]);
-    Relation *inputs[SIDES];
-    inputs[first] = keep_input(columns, first);
-    if (!execution_can_continue(run)) {
-        return stream_empty(run, columns->width);
+    JoinOperator *join = join_new(run, number);
+    VectorStream *inputs[SIDES];
+    if (!open_and_plan(join, inputs) || semantics_emit_nothing(&join->budget->semantics)) {
+        stream_close(inputs[LEFT]);
+        stream_close(inputs[RIGHT]);
+        return stream_empty(run, join->stream.width);
     }
-    VectorStream *streamed = run->nodes == 1 ? join_in_stream(columns, inputs[first], first) : NULL;
-    if (streamed) {
-        return streamed;
-    }
-    inputs[other_side(first)] = keep_input(columns, other_side(first));
-    JoinOperator *join = execution_can_continue(run) ? join_plan(columns, inputs) : NULL;
-    if (!join) {
-        return stream_empty(run, columns->width);
-    }
-    return run->predicts ? join_predict(join) : &join->stream;
+    start(join, inputs);
+    bool only_probes = join->budget->passes == 1 &&
+                       join->budget->semantics.reported_rows[join->build_side] == REPORT_NONE;
+    join->stream.push = only_probes ? push_probed : push_passes;
+    return run->predicts && !only_probes ? stream_node_by_node(&join->stream, store_passes)
+                                         : &join->stream;
 }

@@ -1,6 +1,3 @@
-/* A key of several columns is joined by its hash, so each pair's columns are compared here. If
- * none differs, the join was exact, including its unmatched rows. Otherwise the query restarts
- * with another hash. */
 #include "mpi/query/operators/join_output.h"
 
 #include <omp.h>
@@ -8,15 +5,15 @@
 static ColumnSource source_of(const PreparedQuery *prepared, size_t number, Column column) {
     const Operator *op = &prepared->query->operators[number];
     const Join *join = &op->join;
-    ColumnSource source = {{NO_PLACE, NO_PLACE}, {NULL_WORD, NULL_WORD}};
-    for (Side side = LEFT; column != ID_COLUMN && side < SIDES; side++) {
+    ColumnSource source = {{NO_PLACE, NO_PLACE}, {NULL_WORD, NULL_WORD}, column == ID_COLUMN};
+    for (Side side = LEFT; side < SIDES; side++) {
         const Columns *input = &prepared->operators[op->inputs[side]].handed;
         if (columns_have(input, column)) {
             source.places[side] = (uint16_t)columns_find(input, column);
             source.paddings[side] = join_padding(join, column);
         }
         for (const JoinKey *key = join->keys; key < join->keys + join->key_count; key++) {
-            if (key->merged == column) {
+            if (key->merged == column && !source.is_id) {
                 source.places[side] = (uint16_t)columns_find(input, key->columns[side]);
             }
         }
@@ -24,161 +21,168 @@ static ColumnSource source_of(const PreparedQuery *prepared, size_t number, Colu
     return source;
 }
 
-static bool reads(const PreparedQuery *prepared, size_t number, Side side) {
-    const Columns *made = &prepared->operators[number].made;
-    bool is_read = prepared->query->operators[number].join.key_count > 1;
-    for (size_t i = 0; i < made->count; i++) {
-        is_read |= source_of(prepared, number, made->items[i]).places[side] != NO_PLACE;
+/* In an inner join the two keys are equal, so the table need not keep its own. */
+static ColumnSource built_on(const JoinColumns *columns, ColumnSource source, Side side) {
+    for (size_t part = 0; columns->join->type == JOIN_INNER && part < columns->join->key_count;
+         part++) {
+        if (source.places[side] == columns->keys[side].places[part]) {
+            source.places[side] = NO_PLACE;
+            source.places[other_side(side)] = columns->keys[other_side(side)].places[part];
+        }
     }
-    return is_read;
+    return source;
 }
 
-Packing join_packing(const PreparedQuery *prepared, size_t input) {
-    size_t number = prepared->operators[input].reader;
-    const Operator *op = &prepared->query->operators[number];
-    const Columns *columns = &prepared->operators[input].handed;
-    Side side = op->inputs[LEFT] == input ? LEFT : RIGHT;
-    Packing packing = {.width = columns->count,
-                       .key_count = op->join.key_count,
-                       .id = prepared->nodes > 1 ? (uint16_t)columns_find(columns, ID_COLUMN)
-                                                 : NO_PLACE,
-                       .hash = prepared->operators[number].hash,
-                       .sets_nulls_apart = true,
-                       .is_narrow = !reads(prepared, number, side)};
-    for (size_t i = 0; i < op->join.key_count; i++) {
-        packing.keys[i] = (uint16_t)columns_find(columns, op->join.keys[i].columns[side]);
+static RowKey key_of(const QueryExecution *run, size_t number, Side side) {
+    const PreparedQuery *prepared = run->prepared;
+    const Operator *op = &run->query->operators[number];
+    const Columns *input = &prepared->operators[op->inputs[side]].handed;
+    RowKey key = {.count = op->join.key_count,
+                  .id = run->nodes > 1 ? (uint16_t)columns_find(input, ID_COLUMN) : NO_PLACE,
+                  .hash = prepared->operators[number].hash,
+                  .salt = run->salt,
+                  .nodes = run->nodes};
+    for (size_t part = 0; part < key.count; part++) {
+        Column column = op->join.keys[part].columns[side];
+        key.places[part] = (uint16_t)columns_find(input, column);
+        key.may_be_null |= prepared_column(prepared, op->inputs[side], column).may_be_null;
     }
-    packing_close(&packing);
-    return packing;
+    return key;
+}
+
+static void keep(JoinColumns *columns, Side side, uint16_t place) {
+    KeptColumns *kept = &columns->kept[side];
+    size_t *width = &columns->pipeline.shapes[side].width;
+    if (place != NO_PLACE && kept->offsets[place] == NO_PLACE) {
+        kept->places[*width] = place;
+        kept->offsets[place] = (uint16_t)(*width)++;
+    }
+}
+
+/* A key of several columns is kept to be checked. The id comes last, as an array has no use for it
+ * unless its rows are emitted alone. */
+static void shape_table(JoinColumns *columns, Side side, WordRange keys) {
+    const RowKey *key = &columns->keys[side];
+    BuildShape *shape = &columns->pipeline.shapes[side];
+    Semantics semantics = semantics_of(columns->join->type, &(TableFacts){0});
+    bool is_reported = semantics.reported_rows[side] != REPORT_NONE;
+    bool makes_ids = false;
+    memset(columns->kept[side].offsets, 0xff, sizeof columns->kept[side].offsets);
+    for (const ColumnSource *source = columns->sources; source < columns->sources + columns->width;
+         source++) {
+        keep(columns, side,
+             source->is_id ? NO_PLACE : built_on(columns, *source, side).places[side]);
+        makes_ids |= source->is_id && semantics.emits_pairs;
+    }
+    for (size_t part = 0; key->count > 1 && part < key->count; part++) {
+        keep(columns, side, key->places[part]);
+    }
+    keep(columns, side, is_reported ? key->id : NO_PLACE);
+    shape->array_width = shape->width;
+    keep(columns, side, makes_ids ? key->id : NO_PLACE);
+
+    shape->keeps_repeats = semantics.emits_pairs || is_reported || key->count > 1;
+    shape->first_key = (uint64_t)keys.least;
+    shape->key_range = key->count > 1 ? 0 : (uint64_t)keys.most - (uint64_t)keys.least + 1;
 }
 
 JoinColumns *join_columns_open(QueryExecution *run, size_t number) {
     const Operator *op = &run->query->operators[number];
     const Columns *made = &run->prepared->operators[number].made;
     JoinColumns *columns = execution_take(run, sizeof *columns);
-    *columns = (JoinColumns){run,
-                             number,
-                             &op->join,
-                             made->count,
-                             .packings = {join_packing(run->prepared, op->inputs[LEFT]),
-                                          join_packing(run->prepared, op->inputs[RIGHT])},
+    *columns = (JoinColumns){&op->join, made->count,
+                             .keys = {key_of(run, number, LEFT), key_of(run, number, RIGHT)},
                              .buffers = stream_buffers_open(run, made->count)};
     for (size_t i = 0; i < made->count; i++) {
         columns->sources[i] = source_of(run->prepared, number, made->items[i]);
     }
+    for (Side side = LEFT; side < SIDES; side++) {
+        shape_table(
+            columns, side,
+            prepared_column(run->prepared, op->inputs[side], op->join.keys->columns[side]).range);
+    }
     return columns;
 }
 
-bool join_columns_read(const JoinColumns *columns, Side side, size_t place) {
-    bool is_read = false;
+void join_columns_build_on(JoinColumns *columns, Side side) {
+    columns->build_side = side;
     for (size_t i = 0; i < columns->width; i++) {
-        is_read |= columns->sources[i].places[side] == place;
+        columns->sources[i] = built_on(columns, columns->sources[i], side);
     }
-    return is_read;
 }
 
-/* Returns the words, which are in `space` unless they could stay where they are. `padding` is NULL
- * if no reference is NO_ROW. */
-static const Word *read_column(const JoinColumns *columns, const JoinSide *halves, Side side,
-                               size_t place, size_t count, const Word *padding, Word *space) {
-    JoinSide half = halves[side];
-    if (half.vectors && !half.refs) {
-        return half.vectors->columns[place];
-    }
-    uint64_t step = half.vectors ? sizeof(Word) : 1;
-    uint64_t base = half.vectors ? (uintptr_t)half.vectors->columns[place] - sizeof(Word)
-                                 : columns->packings[side].offsets[place] * sizeof(Word);
-    if (!half.vectors && !padding) {
-        tuples_read(half.refs, count, base / sizeof(Word), space);
-        return space;
+static void read_table(const uint64_t *refs, size_t count, size_t offset, const Word *padding,
+                       Word *restrict words) {
+    if (!padding) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            words[i] = ((const Word *)tuple_at(refs[i]))[offset];
+        }
+        return;
     }
     for (size_t i = 0; i < count; i++) {
-        uint64_t is_there = -(uint64_t)(half.refs[i] != NO_ROW);
+        uint64_t is_there = -(uint64_t)(refs[i] != NO_ROW);
         uint64_t address =
-            ((base + half.refs[i] * step) & is_there) | ((uintptr_t)padding & ~is_there);
-        space[i] = *(const Word *)tuple_at(address);
+            ((refs[i] + offset * sizeof(Word)) & is_there) | ((uintptr_t)padding & ~is_there);
+        words[i] = *(const Word *)tuple_at(address);
+    }
+}
+
+/* Returns the words, which are in `space` unless they could stay where they are. */
+static const Word *read_column(const JoinColumns *columns, const JoinSide *halves,
+                               const ColumnSource *source, Side side, size_t count, Word *space) {
+    JoinSide half = halves[side];
+    uint16_t place = source->places[side];
+    if (half.vectors && !half.listed) {
+        return half.vectors->columns[place];
+    }
+    if (half.vectors) {
+        vector_gather(half.vectors->columns[place], half.listed, count, space);
+    } else if (half.refs) {
+        read_table(half.refs, count, columns->kept[side].offsets[place],
+                   join_pads(columns->join, side) ? &source->paddings[side] : NULL, space);
+    } else {
+        vector_fill(space, count, source->paddings[side]);
     }
     return space;
 }
 
-static void check_keys(const JoinColumns *columns, const JoinSide *halves, size_t count) {
-    bool differ = false;
-    for (size_t part = 0; part < columns->join->key_count; part++) {
-        Vector space[SIDES];
-        const Word *words[SIDES];
-        for (Side side = LEFT; side < SIDES; side++) {
-            words[side] = read_column(columns, halves, side, columns->packings[side].keys[part],
-                                      count, &NULL_WORD, space[side]);
-        }
-        for (size_t i = 0; i < count; i++) {
-            differ |= (words[LEFT][i] != words[RIGHT][i]) & (halves[LEFT].refs[i] != NO_ROW) &
-                      (halves[RIGHT].refs[i] != NO_ROW);
-        }
-    }
-    if (differ) {
-        query_fault_set(&columns->run->faults.keys_collide, true);
-    }
-}
-
-/* Ids are wanted only where both sides are relations. */
-static const Word *make_ids(const JoinColumns *columns, const JoinSide *halves, size_t count,
-                            Word *ids) {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t hash = columns->number;
-        for (Side side = LEFT; side < SIDES; side++) {
-            uint64_t ref = halves[side].refs[i];
-            hash =
-                hash_mix(hash + row_id(ref && !columns->packings[side].is_narrow, (Row){0, ref}));
-        }
-        ids[i] = made_id(hash);
-    }
-    return ids;
-}
-
-static const Word *merge_keys(const JoinColumns *columns, const JoinSide *halves,
-                              const ColumnSource *source, size_t count, Word *merged) {
+/* For a merged key, or the id of a pair. */
+static const Word *combine_sides(const JoinColumns *columns, const JoinSide *halves,
+                                 const ColumnSource *source, size_t count, Word *combined) {
     Vector space;
-    const Word *left =
-        read_column(columns, halves, LEFT, source->places[LEFT], count, &NULL_WORD, space);
-    const Word *right =
-        read_column(columns, halves, RIGHT, source->places[RIGHT], count, &NULL_WORD, merged);
-    for (size_t i = 0; i < count; i++) {
-        merged[i] = left[i] == NULL_WORD ? right[i] : left[i];
+    const Word *left = read_column(columns, halves, source, LEFT, count, space);
+    const Word *right = read_column(columns, halves, source, RIGHT, count, combined);
+    for (size_t i = 0; source->is_id && i < count; i++) {
+        combined[i] = made_id(hash_mix(hash_mix((uint64_t)left[i]) + (uint64_t)right[i]));
     }
-    return merged;
+    for (size_t i = 0; !source->is_id && i < count; i++) {
+        combined[i] = left[i] == NULL_WORD ? right[i] : left[i];
+    }
+    return combined;
 }
 
-static const Word *make_column(const JoinColumns *columns, const JoinSide *halves,
-                               const ColumnSource *source, size_t count, Word *space) {
-    bool has_left = source->places[LEFT] != NO_PLACE;
-    if (has_left == (source->places[RIGHT] != NO_PLACE)) {
-        return has_left ? merge_keys(columns, halves, source, count, space)
-                        : make_ids(columns, halves, count, space);
+/* The side that a column is read from; SIDES if both. */
+static Side side_read(const JoinColumns *columns, const JoinSide *halves,
+                      const ColumnSource *source, bool has_repeats) {
+    Side probe_side = other_side(columns->build_side);
+    if (source->is_id && !has_repeats) {
+        return halves[probe_side].vectors ? probe_side : columns->build_side;
     }
-    Side side = has_left ? LEFT : RIGHT;
-    return read_column(columns, halves, side, source->places[side], count,
-                       join_pads(columns->join, side) ? &source->paddings[side] : NULL, space);
+    return source->places[LEFT] == NO_PLACE    ? RIGHT
+           : source->places[RIGHT] == NO_PLACE ? LEFT
+                                               : SIDES;
 }
 
-void join_columns_push(const JoinColumns *columns, const JoinSide halves[SIDES], size_t count) {
-    if (count && columns->join->key_count > 1) {
-        check_keys(columns, halves, count);
-        /* Pairs that were made only to be checked come in calls of their own. */
-        count = join_emits_pairs(columns->join) || halves[RIGHT].refs[0] == NO_ROW ? count : 0;
-    }
-    VectorBuffer *buffer = &columns->buffers[omp_get_thread_num()];
+Vectors join_columns_make(const JoinColumns *columns, const JoinSide halves[SIDES], size_t count,
+                          bool has_repeats) {
+    const VectorBuffer *buffer = &columns->buffers[omp_get_thread_num()];
     for (size_t i = 0; count && i < columns->width; i++) {
+        const ColumnSource *source = &columns->sources[i];
+        Side side = side_read(columns, halves, source, has_repeats);
         buffer->columns[i] =
-            make_column(columns, halves, &columns->sources[i], count, buffer->vectors[i]);
+            side == SIDES ? combine_sides(columns, halves, source, count, buffer->vectors[i])
+                          : read_column(columns, halves, source, side, count, buffer->vectors[i]);
     }
-    vectors_push(columns->consumer, (Vectors){buffer->columns, count});
-}
-
-static void take_pairs(void *columns, Pairs pairs) {
-    join_columns_push(columns, (JoinSide[]){{pairs.refs[LEFT], NULL}, {pairs.refs[RIGHT], NULL}},
-                      pairs.count);
-}
-
-PairConsumer join_columns_consumer(JoinColumns *columns) {
-    return (PairConsumer){take_pairs, columns};
+    return (Vectors){buffer->columns, count};
 }

@@ -1,38 +1,51 @@
-/* Turns a join's pairs of references into vectors with the columns that are still needed. */
+/* Turns the rows that a join has paired into vectors with the columns that are still needed. */
 #pragma once
 
-#include "mpi/query/operators/operators.h"
+#include "mpi/query/execution.h"
+#include "mpi/query/row_key.h"
 
-/* Where an output column comes from. A merged key has both places, and an id has neither. */
+/* Where an output column comes from. A merged key and an id have both places. */
 typedef struct {
     uint16_t places[SIDES]; /* among the input's columns, or NO_PLACE */
     Word paddings[SIDES];
+    bool is_id;
 } ColumnSource;
 
+/* The columns of an input that its table would keep. */
 typedef struct {
-    QueryExecution *run;
-    size_t number;
+    uint16_t places[MAX_QUERY_COLUMNS];  /* of each word of a row */
+    uint16_t offsets[MAX_QUERY_COLUMNS]; /* the word of each place that is kept */
+} KeptColumns;
+
+typedef struct {
     const Join *join;
     size_t width;
     ColumnSource sources[MAX_QUERY_COLUMNS];
-    Packing packings[SIDES];
+    RowKey keys[SIDES];
+    KeptColumns kept[SIDES];
+    PipelineSpec pipeline; /* without its room */
+    Side build_side;
     VectorBuffer *buffers;
-    VectorConsumer consumer;
 } JoinColumns;
 
 JoinColumns *join_columns_open(QueryExecution *run, size_t number);
 
-/* One side of some output rows. Its references are tuples; or, with `vectors`, places in those,
- * from 1. Without references it is all the vectors' rows, in order. */
+/* To be called once, before any row is made. */
+void join_columns_build_on(JoinColumns *columns, Side side);
+
+/* One side of some output rows. Zeroed, it pads them all. */
 typedef struct {
-    const uint64_t *refs;
-    const Vectors *vectors;
+    const Vectors *vectors; /* rows as they stream */
+    const uint32_t *listed; /* which of those; NULL for all, in order */
+    const uint64_t *refs;   /* or rows of the table, which may be NO_ROW if the join pads them */
 } JoinSide;
 
-void join_columns_push(const JoinColumns *columns, const JoinSide halves[SIDES], size_t count);
+/* The vectors last until the thread's next call. With `has_repeats`, a probe row may have several
+ * partners, and so cannot pass its id on. */
+Vectors join_columns_make(const JoinColumns *columns, const JoinSide halves[SIDES], size_t count,
+                          bool has_repeats);
 
-/* For pairs of tuples. */
-PairConsumer join_columns_consumer(JoinColumns *columns);
-
-/* Whether any output column is read from this side. */
-bool join_columns_read(const JoinColumns *columns, Side side, size_t place);
+/* A word of a row of the table. */
+static inline Word join_built_word(const JoinColumns *columns, uint64_t ref, size_t place) {
+    return ((const Word *)tuple_at(ref))[columns->kept[columns->build_side].offsets[place]];
+}

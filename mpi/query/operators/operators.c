@@ -1,5 +1,7 @@
 #include "mpi/query/operators/operators.h"
 
+#include "mpi/query/stored_rows.h"
+
 typedef struct {
     const Operator *op;
     const PreparedOperator *prepared;
@@ -26,25 +28,17 @@ static void filter_rows(const void *context, Vectors input, VectorBuffer *buffer
     const ConditionFilter *filter = context;
     uint32_t kept[VECTOR_ROWS];
     size_t count = input.count;
-    for (uint32_t i = 0; i < count; i++) {
-        kept[i] = i;
-    }
+    vector_list_all(kept, count);
     for (size_t i = 0; i < filter->op->condition_count; i++) {
         count = keep_meeting(filter, &filter->op->conditions[i], input, kept, count);
     }
-    for (size_t place = 0; place < filter->prepared->handed.count; place++) {
-        for (size_t at = 0; at < count; at++) {
-            buffer->vectors[place][at] = input.columns[place][kept[at]];
-        }
-        buffer->columns[place] = buffer->vectors[place];
-    }
-    vectors_push(consumer, (Vectors){buffer->columns, count});
+    vectors_push(consumer,
+                 vectors_select(input, filter->prepared->handed.count, kept, count, buffer));
 }
 
 /* The boundary between two operators, where time starts to be charged to the other. */
 typedef struct {
     VectorStream stream;
-    VectorStream *inside;
     size_t number, reader;
     VectorConsumer consumer;
 } OperatorOutput;
@@ -61,12 +55,15 @@ static size_t enter(QueryExecution *run, size_t number) {
     return execution_charge(run, number);
 }
 
-static void push_outlet(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
+static void push_outlet(VectorStream *stream, Push push) {
     OperatorOutput *outlet = (OperatorOutput *)stream;
-    outlet->consumer = consumer;
-    outlet->reader = enter(stream->run, outlet->number);
-    outlet->inside->push(outlet->inside, node, (VectorConsumer){hand_up, outlet});
-    enter(stream->run, outlet->reader);
+    QueryExecution *run = stream->run;
+    outlet->consumer = push.consumer;
+    outlet->reader = enter(run, outlet->number);
+    execution_predict_memory(run, push.node, 0);
+    run->result->facts[outlet->number].pushes += push.purpose != PUSH_SAMPLE && push.node == 0;
+    stream->input->push(stream->input, push_to(push, hand_up, outlet));
+    enter(run, outlet->reader);
 }
 
 VectorStream *operator_open(QueryExecution *run, size_t number) {
@@ -88,10 +85,11 @@ VectorStream *operator_open(QueryExecution *run, size_t number) {
         *filter = (ConditionFilter){op, prepared};
         inside = stream_map(inside, prepared->handed.count, filter_rows, filter);
     }
-    enter(run, reader);
     OperatorOutput *outlet = execution_take(run, sizeof *outlet);
-    *outlet = (OperatorOutput){*inside, inside, .number = number};
-    outlet->stream.push = push_outlet;
-    outlet->stream.expected_rows = prepared->expected_rows;
-    return &outlet->stream;
+    *outlet = (OperatorOutput){stream_after(inside, push_outlet), .number = number};
+    /* Groups are merged only once, but the operator above may sample them or read them again. */
+    bool is_stored = op->kind == OPERATOR_AGGREGATE && number < query_root(run->query);
+    VectorStream *output = is_stored ? stream_stored(&outlet->stream) : &outlet->stream;
+    enter(run, reader);
+    return output;
 }

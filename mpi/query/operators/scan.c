@@ -1,85 +1,107 @@
-/* A scan copies nothing: its vectors point into the stored columns. */
-#include "kernels/base/heartbeat.h"
+/* A scan copies nothing but a sample: its vectors point into the stored columns. */
 #include "kernels/base/numbers.h"
 #include "mpi/query/operators/operators.h"
-
-#include <omp.h>
+#include "mpi/query/pipeline.h"
+#include "mpi/query/row_key.h"
 
 typedef struct {
     VectorStream stream;
     const BaseTable *table;
     uint16_t places[MAX_QUERY_COLUMNS]; /* of each column in the table; NO_PLACE for the id */
-    uint64_t next_id;
-    bool is_in_order;
+    uint64_t *first_ids;                /* per shard */
     VectorBuffer *buffers;
+    Push push;
 } ScanStream;
 
-static void push_morsel(const ScanStream *scanner, const BaseShard *shard, size_t first, size_t end,
-                        VectorConsumer consumer) {
-    VectorBuffer *buffer = &scanner->buffers[omp_get_thread_num()];
-    for (; first < end; first += VECTOR_ROWS) {
-        size_t count = min_u64(end - first, VECTOR_ROWS);
-        for (size_t place = 0; place < scanner->stream.width; place++) {
-            bool is_id = scanner->places[place] == NO_PLACE;
-            for (size_t i = 0; is_id && i < count; i++) {
-                buffer->vectors[place][i] = (Word)(scanner->next_id + first + i);
-            }
-            buffer->columns[place] =
-                is_id ? buffer->vectors[place] : shard->columns[scanner->places[place]] + first;
+/* A sample's vector is drawn from so many rows that it is this full on average. */
+enum { SAMPLED_VECTOR_ROWS = VECTOR_ROWS * 3 / 4 };
+
+static void push_vector(const void *context, size_t index) {
+    const ScanStream *scan = context;
+    const BaseShard *shard = &scan->table->shards[scan->push.node];
+    const VectorBuffer *buffer = &scan->buffers[omp_get_thread_num()];
+    size_t first = index * VECTOR_ROWS;
+    size_t count = min_u64(shard->rows - first, VECTOR_ROWS);
+    Word first_id = (Word)(scan->first_ids[scan->push.node] + first);
+    for (size_t place = 0; place < scan->stream.width; place++) {
+        bool is_id = scan->places[place] == NO_PLACE;
+        Word *ids = buffer->vectors[place];
+        for (size_t i = 0; is_id && i < count; i++) {
+            ids[i] = first_id + (Word)i;
         }
-        vectors_push(consumer, (Vectors){buffer->columns, count});
-        heartbeat();
+        buffer->columns[place] = is_id ? ids : shard->columns[scan->places[place]] + first;
     }
+    vectors_push(scan->push.consumer, (Vectors){buffer->columns, count});
 }
 
-static void push_scan(VectorStream *stream, uint32_t node, VectorConsumer consumer) {
-    enum { MORSEL_ROWS = 128 * VECTOR_ROWS };
-    ScanStream *scanner = (ScanStream *)stream;
-    if (node >= scanner->table->shard_count) {
-        return;
+/* The gaps between the drawn rows are random, so that neighbours can be drawn together: an
+ * aggregate learns from the sample how often groups repeat. */
+static size_t draw_rows(const ScanStream *scan, size_t index, size_t *drawn) {
+    const Push *push = &scan->push;
+    uint64_t span = SAMPLED_VECTOR_ROWS * push->stride;
+    uint64_t end = min_u64((index + 1) * span, scan->table->shards[push->node].rows);
+    uint64_t salt = hash_seeded(push->salt, scan->first_ids[push->node] + index * span);
+    size_t count = 0;
+    for (uint64_t row = index * span + salt % (push->stride * 4 / 3);
+         row < end && count < VECTOR_ROWS;
+         row += 1 + hash_mix(salt + count) % (2 * push->stride - 1)) {
+        drawn[count++] = row;
     }
-    const BaseShard *shard = &scanner->table->shards[node];
-    size_t threads = (size_t)stream->run->spec.machine.threads;
-    size_t morsels = max_u64(shard->rows / MORSEL_ROWS, threads);
-    if (scanner->is_in_order) {
-#pragma omp parallel for schedule(static)
-        for (size_t index = 0; index < threads; index++) {
-            push_morsel(scanner, shard, share_start(shard->rows, index, threads),
-                        share_start(shard->rows, index + 1, threads), consumer);
+    return count;
+}
+
+static void push_sampled_vector(const void *context, size_t index) {
+    const ScanStream *scan = context;
+    const BaseShard *shard = &scan->table->shards[scan->push.node];
+    const VectorBuffer *buffer = &scan->buffers[omp_get_thread_num()];
+    size_t drawn[VECTOR_ROWS];
+    size_t count = draw_rows(scan, index, drawn);
+    for (size_t place = 0; place < scan->stream.width; place++) {
+        const Word *column =
+            scan->places[place] == NO_PLACE ? NULL : shard->columns[scan->places[place]];
+        for (size_t i = 0; i < count; i++) {
+            buffer->vectors[place][i] =
+                column ? column[drawn[i]] : (Word)(scan->first_ids[scan->push.node] + drawn[i]);
         }
-    } else {
-#pragma omp parallel for schedule(dynamic)
-        for (size_t index = 0; index < morsels; index++) {
-            push_morsel(scanner, shard, share_start(shard->rows, index, morsels),
-                        share_start(shard->rows, index + 1, morsels), consumer);
-        }
+        buffer->columns[place] = buffer->vectors[place];
     }
-    scanner->next_id += shard->rows;
+    vectors_push(scan->push.consumer, (Vectors){buffer->columns, count});
+}
+
+static void push_scan(VectorStream *stream, Push push) {
+    ScanStream *scan = (ScanStream *)stream;
+    uint64_t rows = stream->stored_rows[push.node];
+    bool is_whole = push.stride == 1;
+    scan->push = push;
+    pipeline_run(stream->run, &push,
+                 (PipelineSource){
+                     divide_up(rows, is_whole ? VECTOR_ROWS : SAMPLED_VECTOR_ROWS * push.stride),
+                     is_whole ? push_vector : push_sampled_vector, scan, scan->table->scan.name});
 }
 
 VectorStream *scan_open(QueryExecution *run, size_t number) {
     const PreparedOperator *prepared = &run->prepared->operators[number];
     const BaseTable *table = &run->prepared->tables[number];
-    ScanStream *scanner = execution_take(run, sizeof *scanner);
-    *scanner =
-        (ScanStream){{run, push_scan, prepared->made.count, .expected_rows = table->total_rows},
-                     table,
-                     .next_id = prepared->first_id,
-                     .buffers = stream_buffers_open(run, prepared->made.count)};
+    uint64_t *rows = execution_take(run, 2 * sizeof(uint64_t) * run->node_count);
+    ScanStream *scan = execution_take(run, sizeof *scan);
+    *scan = (ScanStream){{run, push_scan, .width = prepared->made.count, table->total_rows,
+                          table->total_rows, rows, table->scan.storage == STORED_REPLICATED},
+                         table,
+                         .first_ids = rows + run->node_count,
+                         .buffers = stream_buffers_open(run, prepared->made.count)};
+    for (uint32_t shard = 0; shard < table->shard_count; shard++) {
+        rows[shard] = table->shards[shard].rows;
+        scan->first_ids[shard] =
+            shard ? scan->first_ids[shard - 1] + rows[shard - 1] : prepared->first_id;
+    }
     for (size_t place = 0; place < prepared->made.count; place++) {
         Column column = prepared->made.items[place];
-        scanner->places[place] =
+        scan->places[place] =
             column == ID_COLUMN ? NO_PLACE : (uint16_t)columns_find(&table->scan.columns, column);
     }
     if (table->scan.storage == STORED_BY_COLUMN) {
-        scanner->stream.layout = layout_by(table->scan.stored_by.items, table->scan.stored_by.count,
-                                           prepared->hash, NULL);
+        scan->stream.layout = layout_by(table->scan.stored_by.items, table->scan.stored_by.count,
+                                        prepared->hash, NULL);
     }
-    return &scanner->stream;
-}
-
-VectorStream *scan_open_in_order(QueryExecution *run, size_t number) {
-    VectorStream *stream = scan_open(run, number);
-    ((ScanStream *)stream)->is_in_order = true;
-    return stream;
+    return &scan->stream;
 }

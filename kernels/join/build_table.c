@@ -1,0 +1,216 @@
+/* Only the rows tell whether a key repeats. So the array is tried first, and rows that find their
+ * slot taken are set aside. If there are any, the array's rows join them, and all are hashed. */
+#include "kernels/join/build_table.h"
+
+#include "kernels/base/heartbeat.h"
+#include "kernels/base/numbers.h"
+#include "kernels/join/shared_table.h"
+#include "kernels/rows/tuple.h"
+#include "kernels/simd/loops.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+uint64_t build_table_bytes(const BuildShape *shape, uint64_t rows) {
+    uint64_t words = shape->width * sizeof(Word);
+    return shape->key_range ? shape->key_range * (words + 1)
+                            : rows * (sizeof(Row) + words) + hash_table_bytes(rows);
+}
+
+uint64_t build_table_kept_bytes(const BuildShape *shape, uint64_t rows, bool is_read_again) {
+    uint64_t cold = shape->key_range * (shape->width - shape->array_width) * sizeof(Word);
+    return build_table_bytes(shape, rows) -
+           (shape->key_range || is_read_again ? cold : rows * sizeof(Row));
+}
+
+void build_table_open(BuildTable *table) {
+    const BuildShape *shape = table->shape;
+    table->array = (DenseIndex){shape->first_key, shape->key_range, shape->array_width,
+                                .cold_width = shape->width - shape->array_width};
+    if (shape->key_range) {
+        dense_index_open(&table->array, table->pool);
+    }
+}
+
+static const Row *first_row(const BuildTable *table) {
+    return (const Row *)table->pool->range.base;
+}
+
+/* Returns up to a batch of new rows that have their references, or NULL. */
+static Row *take_rows(const BuildTable *table, size_t count) {
+    BuildShare *share = &table->shares[omp_get_thread_num()];
+    size_t width = table->shape->width;
+    Row *rows = slabs_take(&share->rows, count * sizeof(Row));
+    Word *words = width ? slabs_take(&share->words, count * width * sizeof(Word)) : (Word *)rows;
+    share->hashed_rows += count;
+    if (!rows || !words) {
+        return NULL;
+    }
+    LIST_ADD(&share->extents,
+             (Extent){(uint64_t)(rows - first_row(table)) & (UINT64_MAX >> 16), (uint16_t)count});
+    for (size_t i = 0; i < count; i++) {
+        rows[i].ref = (uintptr_t)(words + i * width);
+    }
+    return rows;
+}
+
+static Word *words_of(Row row) {
+    return (Word *)tuple_at(row.ref);
+}
+
+static void add_hashed(const BuildTable *table, const uint64_t *keys, Vectors words,
+                       const uint32_t *listed, size_t count) {
+    Row *rows = take_rows(table, count);
+    Word *places[BATCH_ROWS];
+    for (size_t i = 0; rows && i < count; i++) {
+        rows[i].key = keys[listed[i]];
+        places[i] = words_of(rows[i]);
+    }
+    vectors_scatter(words, table->shape->width, listed, rows ? count : 0, places);
+}
+
+void build_table_add(BuildTable *table, const uint64_t *keys, Vectors words) {
+    uint32_t listed[VECTOR_ROWS];
+    size_t count = words.count;
+    if (table->array.slots) {
+        count = dense_index_add(&table->array, keys, words, listed);
+        table->shares[omp_get_thread_num()].array_rows += words.count - count;
+        count = table->shape->keeps_repeats ? count : 0;
+    } else {
+        vector_list_all(listed, count);
+    }
+    for (size_t done = 0; done < count; done += BATCH_ROWS) {
+        add_hashed(table, keys, words, listed + done, min_u64(count - done, BATCH_ROWS));
+    }
+}
+
+size_t build_table_batches(const BuildTable *table) {
+    return table->array.slots ? divide_up(table->array.key_range, BATCH_ROWS) : table->rows.batches;
+}
+
+static void read_array(const DenseIndex *array, size_t batch, BuiltRows *read) {
+    size_t end = min_u64((batch + 1) * BATCH_ROWS, array->key_range);
+    size_t count = 0;
+    for (size_t slot = batch * BATCH_ROWS; slot < end; slot++) {
+        read->rows[count] =
+            (Row){array->first_key + slot, (uintptr_t)(array->slots + slot * array->width)};
+        read->is_matched[count] = array->states[slot] == SLOT_MATCHED;
+        count += array->states[slot] != SLOT_EMPTY;
+    }
+    read->count = count;
+}
+
+void build_table_read(const BuildTable *table, size_t batch, BuiltRows *read) {
+    heartbeat();
+    if (table->array.slots) {
+        read_array(&table->array, batch, read);
+        return;
+    }
+    LINE_ALIGNED uint64_t entries[BATCH_ROOM];
+    Batch rows = partition_batch(&table->rows, batch);
+    loops->look_up(&table->hashed, rows, false, entries);
+    for (size_t i = 0; i < rows.count; i++) {
+        read->rows[i] = rows.rows[i];
+        read->is_matched[i] = entries[i] & ENTRY_MATCHED;
+    }
+    read->count = rows.count;
+}
+
+static void hash_array_rows(const BuildTable *table, size_t batch) {
+    const DenseIndex *array = &table->array;
+    BuiltRows read;
+    build_table_read(table, batch, &read);
+    Row *rows = read.count ? take_rows(table, read.count) : NULL;
+    for (size_t i = 0; rows && i < read.count; i++) {
+        size_t slot = (rows[i].key = read.rows[i].key) - array->first_key;
+        Word *cold =
+            mempcpy(words_of(rows[i]), words_of(read.rows[i]), array->width * sizeof(Word));
+        for (size_t word = 0; word < array->cold_width; word++) {
+            cold[word] = array->cold[slot * array->cold_width + word];
+        }
+    }
+}
+
+static void hash_rows(BuildTable *table) {
+    LIST(Extent) all = {0};
+    size_t rows = 0;
+    for (BuildShare *share = table->shares; share < table->shares + table->threads; share++) {
+        for (size_t i = 0; i < share->extents.count; i++) {
+            LIST_ADD(&all, share->extents.items[i]);
+        }
+        rows += share->hashed_rows;
+        free(share->extents.items);
+        *share = (BuildShare){share->rows, .words = share->words};
+    }
+    void *space = pool_take(table->pool, hash_table_bytes(rows));
+    table->rows = (Partition){first_row(table), all.items, space ? all.count : 0, rows};
+    table->is_far = rows * table->shape->width * sizeof(Word) > CACHED_BYTES;
+    if (space) {
+        table->hashed = shared_table_of(space, &table->rows, table->shape->keeps_repeats);
+    }
+}
+
+void build_table_close(BuildTable *table) {
+    uint64_t in_array = 0;
+    uint64_t repeated = 0;
+    for (BuildShare *share = table->shares; share < table->shares + table->threads; share++) {
+        in_array += share->array_rows;
+        repeated += share->hashed_rows;
+        share->array_rows = 0;
+    }
+    if (table->array.slots && repeated == 0) {
+        dense_index_drop_cold(&table->array, table->pool);
+        table->array.is_full = in_array == table->array.key_range;
+        table->is_far = table->array.key_range * table->array.width * sizeof(Word) > CACHED_BYTES;
+        return;
+    }
+    size_t batches = build_table_batches(table);
+#pragma omp parallel for if (batches > 1)
+    for (size_t batch = 0; batch < batches; batch++) {
+        hash_array_rows(table, batch);
+    }
+    dense_index_free(&table->array, table->pool);
+    hash_rows(table);
+}
+
+void build_table_free(BuildTable *table) {
+    dense_index_free(&table->array, table->pool);
+    pool_give(table->pool, table->hashed.buckets, hash_table_bytes(table->rows.rows));
+    free((void *)table->rows.extents);
+    table->hashed = (HashTable){0};
+    table->rows = (Partition){0};
+}
+
+static size_t look_up_hashed(const HashTable *table, const uint64_t *keys, size_t count, bool marks,
+                             uint64_t *entries) {
+    if (!table->buckets) { /* the pool has refused them */
+        memset(entries, NO_ROW, count * sizeof *entries);
+        return 0;
+    }
+    size_t found = 0;
+    for (size_t first = 0; first < count; first += BATCH_ROWS) {
+        LINE_ALIGNED Row rows[BATCH_ROOM];
+        Batch batch = batch_of(rows, min_u64(count - first, BATCH_ROWS));
+        for (size_t i = 0; i < batch.count; i++) {
+            rows[i] = (Row){keys[first + i], 1};
+        }
+        found += loops->look_up(table, batch, marks, entries + first);
+    }
+    for (size_t i = 0; i < count; i++) {
+        entries[i] &= ~ENTRY_MATCHED;
+    }
+    return found;
+}
+
+size_t build_table_look_up(const BuildTable *table, const uint64_t *keys, size_t count, bool marks,
+                           uint64_t *entries) {
+    size_t found = table->array.slots
+                       ? dense_index_look_up(&table->array, keys, count, marks, entries)
+                       : look_up_hashed(&table->hashed, keys, count, marks, entries);
+    /* An entry that is no address is harmless to prefetch, but slow. */
+    for (size_t i = 0; table->is_far && found > count / 4 && i < count; i++) {
+        __builtin_prefetch(tuple_at(entries[i]), 0, 2);
+    }
+    return found;
+}

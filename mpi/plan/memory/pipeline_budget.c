@@ -1,0 +1,102 @@
+/* The budget of a query's join, in bytes on one node. The probe side streams, so the join holds
+ *
+ *   plan + Bloom filter + exchange buffers + the table of its build side
+ *
+ * If that table would take over two thirds of the room that the query has left, the keys are joined
+ * in passes whose tables take a third. Each pass runs the probe side's pipeline again. */
+#include "mpi/plan/memory/budget.h"
+
+#include "kernels/base/numbers.h"
+
+/* Up to here an array takes about the room of a hash table. A few more slots are allowed, if there
+ * are enough probes to pay for clearing them. */
+enum { MOST_SLOTS_PER_ROW = 8, MOST_FREE_SLOTS = 16384, PROBES_PER_FREE_SLOT = 4 };
+
+/* A smaller table is not cut, as the join's other memory would then be the larger part. */
+enum { LEAST_PASS_BYTES = 64 * KIB };
+
+ExchangeShape pipeline_exchange_shape(const JoinSpec *spec, const Plan *plan, Side side,
+                                      bool keeps_nulls) {
+    const TableFacts *table = &plan->inputs[side].table;
+    Route route = route_keyed(plan, side, 0, NULL, 0);
+    if (route.is_local && keeps_nulls) {
+        route = route_nulls(plan, side, 0);
+    }
+    /* The shape trusts this bound only as far as it is not whole batches for every thread. */
+    uint64_t batches = (uint64_t)spec->machine.threads * BATCH_ROWS;
+    uint64_t rows = table->largest_shard + table->most_nulls;
+    return exchange_shape(spec, &route,
+                          table->is_estimated ? round_up(2 * rows + 1, batches) : rows);
+}
+
+/* A side that is on every node must be built on, and one that is not stored should not be. */
+static Side build_side_of(const Plan *plan) {
+    const TableFacts *left = &plan->inputs[LEFT].table;
+    const TableFacts *right = &plan->inputs[RIGHT].table;
+    if (plan->nodes > 1 && plan_copies_all(plan, LEFT) != plan_copies_all(plan, RIGHT)) {
+        return plan_copies_all(plan, LEFT) ? LEFT : RIGHT;
+    }
+    if (left->is_produced != right->is_produced) {
+        return left->is_produced ? RIGHT : LEFT;
+    }
+    return right->keyed_bytes < left->keyed_bytes ? RIGHT : LEFT;
+}
+
+static uint64_t rows_on_a_node(const Plan *plan, Side side) {
+    const TableFacts *table = &plan->inputs[side].table;
+    return plan_copies_all(plan, side)    ? table->keyed_rows
+           : plan_keeps_local(plan, side) ? table->largest_shard
+                                          : divide_up(table->keyed_rows, plan->nodes);
+}
+
+/* Keys surely repeat if the rows outnumber them. */
+static bool suits_an_array(const BuildShape *shape, const Plan *plan, Side side) {
+    uint64_t free_slots =
+        min_u64(rows_on_a_node(plan, other_side(side)) / PROBES_PER_FREE_SLOT, MOST_FREE_SLOTS);
+    return shape->key_range <=
+               min_u64(rows_on_a_node(plan, side) * MOST_SLOTS_PER_ROW + free_slots, UINT32_MAX) &&
+           (!shape->keeps_repeats || plan->inputs[side].table.keyed_rows <= shape->key_range);
+}
+
+static void size_buffers(Budget *budget, const JoinSpec *spec, const Plan *plan) {
+    uint64_t words = plan_filter_words(plan);
+    for (Side side = LEFT; side < SIDES; side++) {
+        budget->keyed[side] =
+            pipeline_exchange_shape(spec, plan, side, budget->semantics.keeps_nulls[side]);
+        budget->lasting_bytes =
+            max_u64(budget->lasting_bytes, exchange_channel_bytes(budget->keyed[side]));
+        words += match_bits_words(plan, &budget->semantics, side);
+    }
+    budget->lasting_bytes += words * sizeof(uint64_t);
+}
+
+Budget pipeline_budget(const JoinSpec *spec, const Plan *plan) {
+    Side side = build_side_of(plan);
+    Budget budget = {.semantics = semantics_of(spec->type, &plan->inputs[RIGHT].table),
+                     .build_side = side,
+                     .partitions = 1,
+                     .limit = spec->pipeline->room,
+                     .plan_bytes = plan_bytes(plan) - plan->statistics_bytes,
+                     .build_room = INT64_MAX,
+                     .is_pipelined = true,
+                     .table = spec->pipeline->shapes[side]};
+    size_buffers(&budget, spec, plan);
+    uint64_t rows = rows_on_a_node(plan, side);
+    uint64_t third = max_u64(budget.limit / 3, LEAST_PASS_BYTES);
+    if (!suits_an_array(&budget.table, plan, side) ||
+        build_table_bytes(&budget.table, rows) > 2 * third) {
+        budget.table.key_range = 0;
+    }
+    uint64_t bytes = build_table_bytes(&budget.table, rows);
+    uint64_t passes = max_u64(bytes <= 2 * third ? 1 : divide_up(bytes, third),
+                              budget.table.key_range ? 1 : divide_up(rows, TABLE_MAX_ROWS / 2));
+    budget.passes = (uint32_t)min_u64(passes, INT32_MAX);
+    budget.pass_rows = rows / budget.passes;
+    budget.fits = budget.passes == 1;
+    return budget;
+}
+
+uint64_t pipeline_budget_peak(const Budget *budget, uint64_t rows) {
+    return budget->plan_bytes + budget->lasting_bytes +
+           build_table_bytes(&budget->table, rows / budget->passes);
+}

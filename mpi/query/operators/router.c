@@ -1,0 +1,164 @@
+/* Applies a plan to vectors, with the router that joins of two tables use (mpi/plan/route.h). */
+#include "kernels/base/numbers.h"
+#include "mpi/query/operators/exchange.h"
+
+#include <omp.h>
+
+/* In place of a node. */
+enum { DROPPED = MAX_NODES + 1, EVERY_NODE };
+
+/* One vector on its way. */
+typedef struct {
+    const Router *router;
+    Vectors vectors;
+    bool has_nulls, is_null[VECTOR_ROWS];
+    uint32_t own[VECTOR_ROWS + 1], leaving[VECTOR_ROWS + 1], nodes[VECTOR_ROWS + 1];
+    size_t own_count, leaving_count;
+} RoutedVector;
+
+static void send_listed(RoutedVector *vector) {
+    const Router *router = vector->router;
+    if (vector->leaving_count) {
+        router->send(router->context, vector->vectors, vector->leaving, vector->nodes,
+                     vector->leaving_count);
+    }
+    vector->leaving_count = 0;
+}
+
+/* A copied row is not filtered, since the node that emits it expects it on its grid. */
+static void apply_filter(const Router *router, Batch batch, const bool *is_null, uint32_t *nodes) {
+    LINE_ALIGNED uint64_t lacking[BATCH_ROOM];
+    bloom_test(router->keyed.filter, batch, lacking);
+    uint32_t instead = router->spec->keeps_stopped ? router->keyed.home : DROPPED;
+    uint64_t stopped = 0;
+    for (size_t i = 0; i < batch.count; i++) {
+        bool stops = (lacking[i] != 0) & (nodes[i] < router->run->nodes) & !(is_null && is_null[i]);
+        nodes[i] = stops ? instead : nodes[i];
+        stopped += stops;
+    }
+    router->stopped[omp_get_thread_num()].count += router->spec->keeps_stopped ? stopped : 0;
+}
+
+static void place_nulls(const Router *router, Batch batch, const bool *is_null, uint32_t *nodes) {
+    Routed routed;
+    route_place(&router->nulls, batch, &routed);
+    for (size_t i = 0; i < batch.count; i++) {
+        nodes[i] = !is_null[i] ? nodes[i] : router->spec->keeps_nulls ? routed.nodes[i] : DROPPED;
+    }
+}
+
+static void drop_other_passes(const ExchangeSpec *spec, Batch batch, uint32_t *nodes) {
+    for (size_t i = 0; i < batch.count; i++) {
+        bool is_due =
+            key_pick((Picker){PASS_FACTOR, spec->passes}, batch.rows[i].key) == spec->pass;
+        nodes[i] = is_due ? nodes[i] : DROPPED;
+    }
+}
+
+static void list_rows(RoutedVector *vector, uint32_t first, const uint32_t *nodes, size_t count) {
+    uint32_t home = vector->router->keyed.home;
+    uint32_t node_count = vector->router->run->nodes;
+    size_t own = vector->own_count;
+    size_t leaving = vector->leaving_count;
+    for (uint32_t i = 0; i < count; i++) {
+        bool to_all = nodes[i] == EVERY_NODE;
+        vector->own[own] = vector->leaving[leaving] = first + i;
+        vector->nodes[leaving] = to_all ? home : nodes[i];
+        own += (nodes[i] == home) | to_all;
+        leaving += ((nodes[i] != home) & (nodes[i] < node_count)) | to_all;
+    }
+    vector->own_count = own;
+    vector->leaving_count = leaving;
+}
+
+static void list_copies(RoutedVector *vector, uint32_t first, CopiedRow row) {
+    const Route *route = &vector->router->keyed;
+    for (uint32_t copy = 0; copy < hot_key_copies(row.hot, route->side); copy++) {
+        uint32_t node = hot_key_node(row.hot, route->side, row.line, copy, route->plan->nodes);
+        if (vector->leaving_count >= BATCH_ROWS) {
+            send_listed(vector);
+        }
+        list_rows(vector, first + row.index, &node, 1);
+    }
+}
+
+static void route_batch(RoutedVector *vector, uint32_t first, Batch batch) {
+    const Router *router = vector->router;
+    const bool *is_null = vector->has_nulls ? vector->is_null + first : NULL;
+    Routed routed;
+    route_place(&router->keyed, batch, &routed);
+    for (size_t i = 0; router->keyed.way == ROUTE_BROADCAST && i < batch.count; i++) {
+        routed.nodes[i] = EVERY_NODE;
+    }
+    if (is_null) {
+        place_nulls(router, batch, is_null, routed.nodes);
+    }
+    if (router->spec->passes > 1) {
+        drop_other_passes(router->spec, batch, routed.nodes);
+    }
+    if (router->keyed.filter) {
+        apply_filter(router, batch, is_null, routed.nodes);
+    }
+    list_rows(vector, first, routed.nodes, batch.count);
+    for (const CopiedRow *row = routed.copied; row < routed.copied + routed.copied_count; row++) {
+        if (routed.nodes[row->index] != DROPPED) {
+            list_copies(vector, first, *row);
+        }
+    }
+}
+
+static void route_vectors(void *context, Vectors vectors) {
+    const Router *router = context;
+    const ExchangeSpec *spec = router->spec;
+    RoutedVector vector;
+    vector.router = router;
+    vector.vectors = vectors;
+    vector.own_count = vector.leaving_count = 0;
+    vector.has_nulls = row_key_nulls(spec->key, vectors, vector.is_null);
+    uint64_t space[VECTOR_ROWS];
+    const uint64_t *keys = row_key_values(spec->key, vectors, space);
+    for (uint32_t first = 0; first < vectors.count; first += BATCH_ROWS) {
+        LINE_ALIGNED Row rows[BATCH_ROOM];
+        route_batch(&vector, first, row_key_batch(spec->key, vectors, keys, first, rows));
+    }
+    send_listed(&vector);
+    vectors_push(router->own_rows,
+                 vector.own_count == vectors.count
+                     ? vectors
+                     : vectors_select(vectors, spec->width, vector.own, vector.own_count,
+                                      &router->buffers[omp_get_thread_num()]));
+}
+
+Router router_open(QueryExecution *run, const ExchangeSpec *spec, RowSender *send, void *context) {
+    return (Router){run,
+                    spec,
+                    stream_buffers_open(run, spec->width),
+                    tallies_open(run),
+                    .send = send,
+                    .context = context};
+}
+
+void router_start(Router *router, uint32_t node) {
+    const ExchangeSpec *spec = router->spec;
+    uint32_t home = (uint32_t)router->run->cluster->rank + node;
+    router->keyed = route_keyed(spec->plan, spec->side, home, spec->filter, router->run->spec.seed);
+    router->nulls = route_nulls(spec->plan, spec->side, home);
+    /* The channel of a broadcast cannot address one node. */
+    router->nulls.way = router->keyed.way == ROUTE_BROADCAST ? ROUTE_LOCAL : router->nulls.way;
+}
+
+void router_push(Router *router, VectorStream *input, Push push) {
+    const ExchangeSpec *spec = router->spec;
+    router->own_rows = push.consumer;
+    Push routed = push_to(push, route_vectors, router);
+    routed.purpose = spec->pass > 0 && push.purpose == PUSH_FIRST ? PUSH_AGAIN : push.purpose;
+    input->push(input, routed);
+
+    /* The join counts every row that it is given, and these are not joined. */
+    uint64_t stopped = tallies_take(router->run, router->stopped);
+    if (push.purpose == PUSH_FIRST) {
+        Work *work = &query_work(router->run->result, spec->number, push.node)->work;
+        work->rows[spec->side] -= stopped;
+        work->keyed[spec->side].rows -= stopped;
+    }
+}

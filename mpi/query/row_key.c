@@ -1,0 +1,44 @@
+#include "mpi/query/row_key.h"
+
+#include "kernels/base/numbers.h"
+
+const uint64_t *row_key_values(const RowKey *key, Vectors vectors, uint64_t *space) {
+    if (key->count == 1) {
+        return (const uint64_t *)vectors.columns[key->places[0]];
+    }
+    vectors_keys(vectors, key->places, key->count, key->salt, space);
+    for (size_t i = 0; column_hash_marks_keys(key->hash, key->count) && i < vectors.count; i++) {
+        Word words[LENGTH(key->places)];
+        for (size_t part = 0; part < key->count; part++) {
+            words[part] = vectors.columns[key->places[part]][i];
+        }
+        space[i] = column_hash_mark(key->hash, words, space[i], key->nodes);
+    }
+    return space;
+}
+
+size_t row_key_nulls(const RowKey *key, Vectors vectors, bool *restrict is_null) {
+    if (!key->may_be_null) {
+        return 0;
+    }
+    size_t nulls = 0;
+    memset(is_null, false, vectors.count);
+    for (size_t part = 0; part < key->count; part++) {
+        const Word *words = vectors.columns[key->places[part]];
+        for (size_t i = 0; i < vectors.count; i++) {
+            nulls += (words[i] == NULL_WORD) & !is_null[i];
+            is_null[i] |= words[i] == NULL_WORD;
+        }
+    }
+    return nulls;
+}
+
+Batch row_key_batch(const RowKey *key, Vectors vectors, const uint64_t *keys, size_t first,
+                    Row *restrict space) {
+    size_t count = min_u64(vectors.count - first, BATCH_ROWS);
+    const uint64_t *ids = key->id == NO_PLACE ? keys : (const uint64_t *)vectors.columns[key->id];
+    for (size_t i = 0; i < count; i++) {
+        space[i] = (Row){keys[first + i], ids[first + i]};
+    }
+    return batch_of(space, count);
+}

@@ -1,0 +1,35 @@
+/* The 64-bit key by which a stream's rows are routed and joined. */
+#pragma once
+
+#include "kernels/rows/tuple.h"
+#include "kernels/rows/vectors.h"
+#include "mpi/query/column_hash.h"
+#include "mpi/query/query.h"
+
+enum { NO_PLACE = UINT16_MAX };
+
+/* Places are those of columns in the stream. */
+typedef struct {
+    uint16_t places[MAX_GROUP_COLUMNS + 1];
+    size_t count;
+    uint16_t id; /* or NO_PLACE, where nothing will ask for ids */
+    const ColumnHash *hash;
+    uint64_t salt;
+    uint32_t nodes;
+    bool may_be_null; /* false for a group, whose NULL is a value like any other */
+} RowKey;
+
+/* Returns each row's key. They are in `space` unless a column has them already. */
+const uint64_t *row_key_values(const RowKey *key, Vectors vectors, uint64_t *space);
+
+/* Returns how many rows have a NULL in any part of the key. If there are some, says which. */
+size_t row_key_nulls(const RowKey *key, Vectors vectors, bool *is_null);
+
+/* The keys and ids of up to a batch of the rows from `first` on. */
+Batch row_key_batch(const RowKey *key, Vectors vectors, const uint64_t *keys, size_t first,
+                    Row *space);
+
+/* An id for a row that an operator produces. Such ids are well spread, but not consecutive. */
+static inline Word made_id(uint64_t hash) {
+    return (Word)(hash >> (64 - TUPLE_ID_BITS) | 1);
+}
