@@ -22,18 +22,37 @@ const BuiltinQuery *builtin_query(int number) {
     return number < 0 ? NULL : BUILTINS[number];
 }
 
+static ColumnDomain domain_of(const BuiltinData *data, size_t table, const BuiltinColumn *column,
+                              uint64_t seed) {
+    uint64_t count = column->per ? divide_up(data->rows[column->of], column->per) : column->count;
+    return (ColumnDomain){seed,  column->draw,      column->first,
+                          count, data->rows[table], zipf_open(max_u64(count, 1), 1)};
+}
+
 BuiltinData builtin_data(const BuiltinQuery *builtin, double scale, uint64_t seed) {
     enum { LEAST_SCALED_ROWS = 1000 };
-    BuiltinData data = {builtin, .seed = seed};
+    BuiltinData data = {.builtin = builtin};
     for (const BuiltinTable *table = builtin->tables; table->name; table++) {
-        uint64_t rows = table->rows < LEAST_SCALED_ROWS
-                            ? table->rows
-                            : (uint64_t)fmax(round((double)table->rows * scale), 1);
-        data.popularity[data.table_count] = zipf_open(rows, 1);
-        data.rows[data.table_count++] = rows;
+        data.rows[data.table_count++] = table->rows < LEAST_SCALED_ROWS
+                                            ? table->rows
+                                            : (uint64_t)fmax(round((double)table->rows * scale), 1);
     }
-    data.groups = zipf_open(divide_up(data.rows[0], 32), 1);
+    for (size_t table = 0; table < data.table_count; table++) {
+        const BuiltinColumn *columns = builtin->tables[table].columns;
+        for (size_t place = 0; columns[place].name; place++) {
+            data.domains[table][place] = domain_of(&data, table, &columns[place], seed);
+        }
+    }
     return data;
+}
+
+void builtin_make_row(const BuiltinData *data, const BuiltinTable *table, uint64_t number,
+                      Word *words) {
+    const ColumnDomain *domain = data->domains[table - data->builtin->tables];
+    for (const BuiltinColumn *column = table->columns; column->name; column++) {
+        *words++ =
+            column_spread(column->rule->word(domain++, number), data->is_sparse && column->is_key);
+    }
 }
 
 static size_t width_of(const BuiltinTable *table) {
@@ -194,7 +213,7 @@ typedef struct {
 
 static void make_row(const void *context, uint64_t number, Word *words) {
     const TableGenerator *maker = context;
-    maker->table->make(&maker->data, number, words);
+    builtin_make_row(&maker->data, maker->table, number, words);
     if (maker->table->expression) {
         words[maker->width - 1] = maker->table->expression(words[maker->width - 1]);
     }
@@ -212,23 +231,38 @@ static void place(const QueryBuilder *builder, const DatabaseChoice *database, u
     query_placing_choose(placing, database, builder->query, forms, nodes);
 }
 
-static void fill_table(BaseTable *table, uint64_t rows, TableGenerator maker) {
+static uint64_t find_row(const void *context, size_t place, Word word) {
+    const TableGenerator *maker = context;
+    bool is_sparse = maker->data.is_sparse && maker->table->columns[place].is_key;
+    uint64_t id = is_sparse ? hash_unmix((uint64_t)word) : (uint64_t)word;
+    return id <= maker->data.rows[maker->table - maker->data.builtin->tables] ? id : 0;
+}
+
+static ColumnDistribution distribution_of(const BuiltinColumn *column, const ColumnDomain *domain,
+                                          bool is_sparse) {
+    const ColumnRule *rule = column->rule;
+    Word first = rule->is_unique || rule->uneven_places ? 1 : domain->first;
+    uint64_t count = rule->is_unique ? domain->table_rows : domain->count;
+    return (ColumnDistribution){
+        is_sparse || count == 0 ? ANY_WORD : (WordRange){first, first + (Word)count - 1},
+        rule->is_unique, column_frequencies(rule, domain, is_sparse)};
+}
+
+static void fill_table(BaseTable *table, TableGenerator maker) {
     if (!maker.data.is_modelled) {
-        base_table_make(table, rows, make_row, &maker);
+        base_table_make(table, maker.data.rows[table->number], make_row, &maker);
         return;
     }
-    table->total_rows = rows;
+    table->total_rows = maker.data.rows[table->number];
     table->distribution = memory_new(1, sizeof(KeyDistribution));
     table->distribution->make = make_row;
+    table->distribution->find = find_row;
     table->distribution->context = memcpy(memory_new(1, sizeof maker), &maker, sizeof maker);
-    for (size_t column = 0; column < maker.width; column++) {
-        if (maker.table->columns[column].is_unique) {
-            table->distribution->frequencies[column] =
-                (Frequencies){.width = 1, .range = {1, (Word)rows}, .is_unique = true};
-        }
-    }
-    if (maker.table->frequencies) {
-        maker.table->frequencies(&maker.data, table->distribution->frequencies);
+    for (size_t place = 0; place < maker.width; place++) {
+        const BuiltinColumn *column = &maker.table->columns[place];
+        table->distribution->columns[place] =
+            distribution_of(column, &maker.data.domains[table->number][place],
+                            maker.data.is_sparse && column->is_key);
     }
 }
 
@@ -252,8 +286,7 @@ void builtin_load(const Cluster *cluster, const BuiltinData *data, uint32_t node
         const BuiltinTable *table = &builtin->tables[scan];
         loaded->tables[scan] = base_table_open(cluster, loaded->query, scan, nodes);
         loaded->tables[scan].hashes = loaded->placing.hashes;
-        fill_table(&loaded->tables[scan], data->rows[scan],
-                   (TableGenerator){*data, table, width_of(table)});
+        fill_table(&loaded->tables[scan], (TableGenerator){*data, table, width_of(table)});
         if (table->expression) {
             loaded->untimed =
                 memory_printf("The expression that gives %s.%s is stored with its table.",

@@ -1,29 +1,35 @@
-/* The built-in queries. Each is one file: its tables as functions of a row's number, its tree, and
+/* The built-in queries. Each is one file: the rules of its tables' columns, its tree, and
  * the same query in SQL. They need no DuckDB. */
 #pragma once
 
-#include "datasets/generate/zipf.h"
+#include "datasets/queries/column_rules.h"
 #include "datasets/queries/loaded_query.h"
 #include "kernels/base/text.h"
-#include "mpi/query/modelled/frequencies.h"
 
 enum { MOST_BUILTIN_TABLES = 4, MOST_BUILTIN_COLUMNS = 5 };
 
 typedef struct {
     const char *name;
+    const ColumnRule *rule;
+    uint64_t draw;
+    Word first;
+    /* How many words it can have: `count`, or else one for each `per` rows of the table `of`. */
+    uint64_t count, per;
+    size_t of;
+    bool is_key;     /* `--keys sparse` spreads it */
     Spelling *spell; /* NULL for an integer */
-    bool is_unique;  /* modelled as the numbers from 1, each in one row */
 } BuiltinColumn;
 
-typedef struct BuiltinData BuiltinData;
+/* The members of a table's own key, of a key into another table, and of a column of even draws. */
+#define PRIMARY_KEY .rule = &serial_column, .is_key = true
+#define FOREIGN_KEY(by, table)                                                                     \
+    .rule = &(by), .draw = (table), .per = 1, .of = (table), .is_key = true
+#define UNIFORM(number, least, words)                                                              \
+    .rule = &uniform_column, .draw = (number), .first = (least), .count = (words)
 
 typedef struct {
     const char *name;
     uint64_t rows; /* at scale 1; a table of a few hundred stays so at any scale */
-    void (*make)(const BuiltinData *data, uint64_t number, Word *words);
-    /* Optional: the distributions that `make` gives those columns that a KeyDistribution needs and
-     * that are not unique. A table of few rows needs none. */
-    void (*frequencies)(const BuiltinData *data, Frequencies *columns);
     BuiltinColumn columns[MOST_BUILTIN_COLUMNS + 1];
 
     /* Optional: the query reads an expression of the last column, which is stored in its place. */
@@ -55,46 +61,30 @@ const char *const *builtin_query_names(void);
 const BuiltinQuery *builtin_query(int number);
 
 /* A query's tables at some scale. */
-struct BuiltinData {
+typedef struct {
     const BuiltinQuery *builtin;
-    uint64_t seed;
     size_t table_count;
     uint64_t rows[MOST_BUILTIN_TABLES];
-    Zipf popularity[MOST_BUILTIN_TABLES]; /* of each table's rows */
-    bool is_modelled;                     /* its tables have distributions, not rows */
-    Zipf groups;                          /* one for each 32 rows of the first table */
-    const DatabaseChoice *database;       /* optional: places the rows */
-};
+    ColumnDomain domains[MOST_BUILTIN_TABLES][MOST_BUILTIN_COLUMNS];
+    bool is_sparse;                 /* its keys are spread over 64 bits */
+    bool is_modelled;               /* its tables have distributions, not rows */
+    const DatabaseChoice *database; /* optional: places the rows */
+} BuiltinData;
 
 BuiltinData builtin_data(const BuiltinQuery *builtin, double scale, uint64_t seed);
 
 /* The bytes of all its stored columns. */
 uint64_t builtin_bytes(const BuiltinData *data);
 
+/* A row of one of its tables, by its number from 0. */
+void builtin_make_row(const BuiltinData *data, const BuiltinTable *table, uint64_t number,
+                      Word *words);
+
 /* Each rank makes its own nodes' rows. */
 void builtin_load(const Cluster *cluster, const BuiltinData *data, uint32_t nodes,
                   LoadedQuery *loaded);
 
 /* For the queries' files: */
-
-/* One of `count` numbers from 0, for a row and one of its draws. */
-static inline uint64_t builtin_draw(const BuiltinData *data, uint64_t number, uint64_t draw,
-                                    uint64_t count) {
-    return (uint64_t)(((unsigned __int128)hash_seeded(data->seed * 16 + draw, number) * count) >>
-                      64);
-}
-
-/* The key, from 1 to `count`, that is at this place in popularity, from 0. The factor is a prime,
- * so hot keys lie apart and no two places share one. */
-static inline Word builtin_key(uint64_t place, uint64_t count) {
-    return (Word)((unsigned __int128)(place + 1) * 11400714819323198549U % count) + 1;
-}
-
-static inline Word builtin_zipf_key(const BuiltinData *data, uint64_t number, uint64_t draw,
-                                    const Zipf *zipf) {
-    return builtin_key(zipf_draw(zipf, hash_seeded(data->seed * 16 + draw, number)) - 1,
-                       (uint64_t)zipf->ranks);
-}
 
 /* A column is named as "table.column". Each returns the new operator. A join's right input is a
  * table, by its number. */
@@ -106,16 +96,3 @@ size_t builder_aggregate(QueryBuilder *builder, size_t input, const char *const 
 void builder_pad(QueryBuilder *builder, const char *column, Word word);
 void builder_result(QueryBuilder *builder, const char *name, Function function,
                     const char *argument);
-
-/* column_frequencies.c: how often the built-in queries' columns have each value, for modelled
- * predictions. */
-
-/* The distribution of `first` plus a builtin_draw. */
-Frequencies frequencies_even(Word first, uint64_t count);
-
-/* The distribution of a builtin_key that is one of the first `hot` for this share of the rows,
- * and uniform for the others. */
-Frequencies frequencies_hot(uint64_t hot, double share, uint64_t count);
-
-/* The distribution of builtin_zipf_key. */
-Frequencies frequencies_zipf(const Zipf *zipf);

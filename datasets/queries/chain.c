@@ -6,41 +6,6 @@
 #include "kernels/base/numbers.h"
 
 enum { LINES, ORDERS, CUSTOMERS };
-enum { HOT_KEYS = 5, ONE_HOT_IN = 4 };
-
-static Word skewed_key(const BuiltinData *data, uint64_t number, size_t table, bool is_hot) {
-    is_hot |= builtin_draw(data, number, table, ONE_HOT_IN) == 0;
-    return builtin_key(builtin_draw(data, number, 2 + table, is_hot ? HOT_KEYS : data->rows[table]),
-                       data->rows[table]);
-}
-
-static void make_line(const BuiltinData *data, uint64_t number, Word *words) {
-    words[0] = skewed_key(data, number, ORDERS, false);
-    words[1] = 1 + (Word)builtin_draw(data, number, 5, 50);
-    words[2] = 100 + (Word)builtin_draw(data, number, 6, 100000);
-}
-
-static void frequencies_lines(const BuiltinData *data, Frequencies *columns) {
-    columns[0] = frequencies_hot(HOT_KEYS, 1.0 / ONE_HOT_IN, data->rows[ORDERS]);
-}
-
-static void make_order(const BuiltinData *data, uint64_t number, Word *words) {
-    bool is_hot = false;
-    words[0] = (Word)number + 1;
-    for (uint64_t place = 0; place < HOT_KEYS; place++) {
-        is_hot |= words[0] == builtin_key(place, data->rows[ORDERS]);
-    }
-    words[1] = skewed_key(data, number, CUSTOMERS, is_hot);
-}
-
-static void frequencies_orders(const BuiltinData *data, Frequencies *columns) {
-    columns[1] = frequencies_hot(HOT_KEYS, 1.0 / ONE_HOT_IN, data->rows[CUSTOMERS]);
-}
-
-static void make_customer(const BuiltinData *data, uint64_t number, Word *words) {
-    (void)data;
-    words[0] = (Word)number + 1;
-}
 
 static void build(QueryBuilder *builder) {
     size_t rows =
@@ -54,11 +19,14 @@ static void build(QueryBuilder *builder) {
 
 const BuiltinQuery builtin_chain = {
     "chain",
-    {{"lines", 32 * MIB, make_line, frequencies_lines,
-      .columns = {{.name = "order_id"}, {.name = "quantity"}, {.name = "amount"}}},
-     {"orders", 8 * MIB, make_order, frequencies_orders,
-      .columns = {{"order_id", .is_unique = true}, {.name = "customer_id"}}},
-     {"customers", MIB, make_customer, .columns = {{"customer_id", .is_unique = true}}}},
+    {{"lines", 32 * MIB,
+      .columns = {{"order_id", FOREIGN_KEY(hot_column, ORDERS)},
+                  {"quantity", UNIFORM(5, 1, 50)},
+                  {"amount", UNIFORM(6, 100, 100000)}}},
+     {"orders", 8 * MIB,
+      .columns = {{"order_id", PRIMARY_KEY},
+                  {"customer_id", FOREIGN_KEY(hot_chain_column, CUSTOMERS)}}},
+     {"customers", MIB, .columns = {{"customer_id", PRIMARY_KEY}}}},
     build,
     "SELECT customers.customer_id, sum(quantity) AS quantity, sum(amount) AS amount\n"
     "FROM lines\n"

@@ -10,6 +10,7 @@ enum { OTHER = 0 };
 enum {
     REFUNDED_USERS = 200,
     COMMON_COUNTRIES = 12,
+    LISTED_COUNTRIES = 265,
     UNLISTED_COUNTRIES = 30,
     REGIONS = 7,
     DAYS = 7
@@ -40,36 +41,24 @@ static Word app_of(Word device_type) {
 }
 
 /* One key in eight is past the table's last. */
-static Word key_into(const BuiltinData *data, size_t table, uint64_t number) {
-    return 1 + (Word)(builtin_draw(data, number, table, data->rows[table]) +
-                      (builtin_draw(data, number, 4 + table, 8) ? 0 : data->rows[table]));
+static Word missing_word(const ColumnDomain *domain, uint64_t number) {
+    bool is_past = column_draw(domain, number, 4 + domain->draw, 8) == 0;
+    return 1 + (Word)(column_draw(domain, number, domain->draw, domain->count) +
+                      (is_past ? domain->count : 0));
 }
 
-static void make_refund(const BuiltinData *data, uint64_t number, Word *words) {
-    words[0] = key_into(data, ACCOUNTS, builtin_draw(data, number, 8, REFUNDED_USERS));
-    words[1] = key_into(data, ORDERS, number);
-    words[2] = 100 + (Word)builtin_draw(data, number, 9, 50000);
-    words[3] = 1 + (Word)builtin_draw(data, number, 10, DAYS);
-    words[4] = (Word)builtin_draw(data, number, 11, 3);
+static Word user_word(const ColumnDomain *domain, uint64_t number) {
+    return missing_word(domain, column_draw(domain, number, 8, REFUNDED_USERS));
 }
 
-static void make_account(const BuiltinData *data, uint64_t number, Word *words) {
-    uint64_t countries = builtin_draw(data, number, 12, 2)
-                             ? COMMON_COUNTRIES
-                             : data->rows[COUNTRIES] + UNLISTED_COUNTRIES;
-    words[0] = (Word)number + 1;
-    words[1] = 1 + (Word)builtin_draw(data, number, 13, countries);
+static Word country_word(const ColumnDomain *domain, uint64_t number) {
+    uint64_t countries = column_draw(domain, number, 12, 2) ? COMMON_COUNTRIES : domain->count;
+    return 1 + (Word)column_draw(domain, number, 13, countries);
 }
 
-static void make_country(const BuiltinData *data, uint64_t number, Word *words) {
-    words[0] = (Word)number + 1;
-    words[1] = 1 + (Word)builtin_draw(data, number, 14, REGIONS);
-}
-
-static void make_order(const BuiltinData *data, uint64_t number, Word *words) {
-    words[0] = (Word)number + 1;
-    words[1] = 1 + (Word)builtin_draw(data, number, 15, 5);
-}
+/* A model looks at each of the few refunds, and so needs no frequencies. */
+static const ColumnRule OFTEN_MISSING = {.word = missing_word}, REFUNDED_USER = {.word = user_word},
+                        COUNTRY = {.word = country_word};
 
 /* No country is called "other", so the padded column serves as the next join's key too. */
 static void build(QueryBuilder *builder) {
@@ -95,21 +84,22 @@ static void build(QueryBuilder *builder) {
 
 const BuiltinQuery builtin_clickhouse_cube = {
     "clickhouse-cube",
-    {{"refunds", 288, make_refund,
-      .columns = {{.name = "user_id"},
-                  {.name = "order_id"},
-                  {.name = "amount"},
-                  {"day", .spell = spell_day},
-                  {"pay_method", .spell = spell_pay_method}}},
-     {"accounts", 53912447, make_account,
-      .columns = {{"user_id", .is_unique = true}, {"country", .spell = spell_country}}},
-     {"countries", 265, make_country,
-      .columns = {{"country", .spell = spell_country, .is_unique = true},
-                  {"region", .spell = spell_region}}},
+    {{"refunds", 288,
+      .columns = {{"user_id", FOREIGN_KEY(REFUNDED_USER, ACCOUNTS)},
+                  {"order_id", FOREIGN_KEY(OFTEN_MISSING, ORDERS)},
+                  {"amount", UNIFORM(9, 100, 50000)},
+                  {"day", UNIFORM(10, 1, DAYS), .spell = spell_day},
+                  {"pay_method", UNIFORM(11, 0, 3), .spell = spell_pay_method}}},
+     {"accounts", 53912447,
+      .columns = {{"user_id", PRIMARY_KEY},
+                  {"country", &COUNTRY, .first = 1, .count = LISTED_COUNTRIES + UNLISTED_COUNTRIES,
+                   .spell = spell_country}}},
+     {"countries", LISTED_COUNTRIES,
+      .columns = {{"country", &serial_column, .spell = spell_country},
+                  {"region", UNIFORM(14, 1, REGIONS), .spell = spell_region}}},
      {"orders",
       61966255,
-      make_order,
-      .columns = {{"order_id", .is_unique = true}, {.name = "device_type"}},
+      .columns = {{"order_id", PRIMARY_KEY}, {"device_type", UNIFORM(15, 1, 5)}},
       app_of,
       {"app", .spell = spell_app}}},
     build,

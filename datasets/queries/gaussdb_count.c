@@ -6,21 +6,13 @@
 enum { T1, T2 };
 
 /* The numbers to 1,000, doubled again and again by adding 2,000, 4,000 and so on. */
-static void make_t1(const BuiltinData *data, uint64_t number, Word *words) {
-    (void)data;
-    words[0] = words[1] = (Word)(number % 1000 + 1 + number / 1000 * 2000);
+static Word doubled_word(const ColumnDomain *domain, uint64_t number) {
+    (void)domain;
+    return (Word)(number % 1000 + 1 + number / 1000 * 2000);
 }
 
-static void make_t2(const BuiltinData *data, uint64_t number, Word *words) {
-    make_t1(data, number, words);
-    words[1] = 1;
-}
-
-/* Only the value 1 has partners, so it does not matter that t1's others have gaps between them. */
-static void frequencies_t2(const BuiltinData *data, Frequencies *columns) {
-    (void)data;
-    columns[1] = frequencies_even(1, 1);
-}
+/* Only the value 1 has partners, so it does not matter to a model that the others have gaps. */
+static const ColumnRule DOUBLED = {doubled_word, .is_unique = true};
 
 static void build(QueryBuilder *builder) {
     for (size_t table = T1; table <= T2; table++) {
@@ -35,8 +27,9 @@ static void build(QueryBuilder *builder) {
 
 const BuiltinQuery builtin_gaussdb_count = {
     "gaussdb-count",
-    {{"t1", 128000, make_t1, .columns = {{"a", .is_unique = true}, {"b", .is_unique = true}}},
-     {"t2", 128000, make_t2, frequencies_t2, .columns = {{"a", .is_unique = true}, {.name = "b"}}}},
+    {{"t1", 128000, .columns = {{"a", &DOUBLED, .is_key = true}, {"b", &DOUBLED, .is_key = true}}},
+     {"t2", 128000,
+      .columns = {{"a", &DOUBLED, .is_key = true}, {"b", UNIFORM(0, 1, 1), .is_key = true}}}},
     build,
     "SELECT count(*) AS matches\n"
     "FROM t1\n"

@@ -6,21 +6,6 @@
 
 enum { VISITS };
 
-static uint64_t visitors(const BuiltinData *data) {
-    return divide_up(data->rows[VISITS], 8);
-}
-
-static void make_visit(const BuiltinData *data, uint64_t number, Word *words) {
-    words[0] = builtin_zipf_key(data, number, 0, &data->groups);
-    words[1] = 1 + (Word)builtin_draw(data, number, 1, visitors(data));
-    words[2] = 1 + (Word)builtin_draw(data, number, 2, 600);
-}
-
-static void frequencies_visits(const BuiltinData *data, Frequencies *columns) {
-    columns[0] = frequencies_zipf(&data->groups);
-    columns[1] = frequencies_even(1, visitors(data));
-}
-
 static void build(QueryBuilder *builder) {
     builder_aggregate(builder, VISITS, (const char *[]){"visits.page_id", NULL});
     builder_result(builder, "visitors", FUNCTION_COUNT_DISTINCT, "visits.visitor_id");
@@ -29,8 +14,11 @@ static void build(QueryBuilder *builder) {
 
 const BuiltinQuery builtin_groups = {
     "groups",
-    {{"visits", 32 * MIB, make_visit, frequencies_visits,
-      .columns = {{.name = "page_id"}, {.name = "visitor_id"}, {.name = "duration"}}}},
+    {{"visits", 32 * MIB,
+      .columns = {{"page_id", &zipf_column, .per = 32, .of = VISITS, .is_key = true},
+                  {"visitor_id", &uniform_column, .draw = 1, .first = 1, .per = 8, .of = VISITS,
+                   .is_key = true},
+                  {"duration", UNIFORM(2, 1, 600)}}}},
     build,
     "SELECT page_id, count(DISTINCT visitor_id) AS visitors, sum(duration) AS duration\n"
     "FROM visits\n"

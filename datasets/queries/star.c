@@ -7,44 +7,6 @@
 enum { FACTS, CUSTOMERS, PRODUCTS, STORES };
 enum { NATIONS = 25, DISTRICTS = 40 };
 
-static void make_fact(const BuiltinData *data, uint64_t number, Word *words) {
-    for (size_t table = CUSTOMERS; table <= STORES; table++) {
-        *words++ = builtin_zipf_key(data, number, table, &data->popularity[table]);
-    }
-    *words = 1 + (Word)builtin_draw(data, number, 4, 50);
-}
-
-static void frequencies_facts(const BuiltinData *data, Frequencies *columns) {
-    for (size_t table = CUSTOMERS; table <= STORES; table++) {
-        *columns++ = frequencies_zipf(&data->popularity[table]);
-    }
-}
-
-static void make_customer(const BuiltinData *data, uint64_t number, Word *words) {
-    words[0] = (Word)number + 1;
-    words[1] = (Word)builtin_draw(data, number, 5, NATIONS);
-}
-
-static void frequencies_customers(const BuiltinData *data, Frequencies *columns) {
-    (void)data;
-    columns[1] = frequencies_even(0, NATIONS);
-}
-
-static void make_product(const BuiltinData *data, uint64_t number, Word *words) {
-    words[0] = (Word)number + 1;
-    words[1] = 100 + (Word)builtin_draw(data, number, 6, 100000);
-}
-
-static void make_store(const BuiltinData *data, uint64_t number, Word *words) {
-    words[0] = (Word)number + 1;
-    words[1] = (Word)builtin_draw(data, number, 7, DISTRICTS);
-}
-
-static void frequencies_stores(const BuiltinData *data, Frequencies *columns) {
-    (void)data;
-    columns[1] = frequencies_even(0, DISTRICTS);
-}
-
 static void build(QueryBuilder *builder) {
     size_t rows = builder_join(builder, JOIN_INNER, FACTS, "facts.customer_id", CUSTOMERS,
                                "customers.customer_id");
@@ -58,17 +20,17 @@ static void build(QueryBuilder *builder) {
 
 const BuiltinQuery builtin_star = {
     "star",
-    {{"facts", 32 * MIB, make_fact, frequencies_facts,
-      .columns = {{.name = "customer_id"},
-                  {.name = "product_id"},
-                  {.name = "store_id"},
-                  {.name = "quantity"}}},
-     {"customers", MIB, make_customer, frequencies_customers,
-      .columns = {{"customer_id", .is_unique = true}, {.name = "nation"}}},
-     {"products", 64 * KIB, make_product,
-      .columns = {{"product_id", .is_unique = true}, {.name = "price"}}},
-     {"stores", 256, make_store, frequencies_stores,
-      .columns = {{"store_id", .is_unique = true}, {.name = "district"}}}},
+    {{"facts", 32 * MIB,
+      .columns = {{"customer_id", FOREIGN_KEY(zipf_column, CUSTOMERS)},
+                  {"product_id", FOREIGN_KEY(zipf_column, PRODUCTS)},
+                  {"store_id", FOREIGN_KEY(zipf_column, STORES)},
+                  {"quantity", UNIFORM(4, 1, 50)}}},
+     {"customers", MIB,
+      .columns = {{"customer_id", PRIMARY_KEY}, {"nation", UNIFORM(5, 0, NATIONS)}}},
+     {"products", 64 * KIB,
+      .columns = {{"product_id", PRIMARY_KEY}, {"price", UNIFORM(6, 100, 100000)}}},
+     {"stores", 256,
+      .columns = {{"store_id", PRIMARY_KEY}, {"district", UNIFORM(7, 0, DISTRICTS)}}}},
     build,
     "SELECT nation, district, sum(quantity) AS quantity, sum(price) AS price\n"
     "FROM facts\n"

@@ -43,19 +43,6 @@ static inline double histogram_distinct(const Histogram *histogram) {
     return (double)histogram->known.count + histogram->other_values;
 }
 
-/* Rounds a series of amounts, carrying the error forward so that their sum is kept. Starts zeroed.
- */
-typedef struct {
-    double owed;
-} Rounding;
-
-static inline uint64_t rounding_next(Rounding *rounding, double amount) {
-    rounding->owed += amount;
-    uint64_t whole = amount > 0 && rounding->owed > 0 ? (uint64_t)(rounding->owed + 0.5) : 0;
-    rounding->owed -= (double)whole;
-    return whole;
-}
-
 /* ordinal.c: discrete values that can be enumerated: integers, and dates written as 2024-03-01. */
 
 typedef struct {

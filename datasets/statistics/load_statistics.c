@@ -130,10 +130,8 @@ static void limit_combinations(Histogram sides[SIDES]) {
 
 /* Adds every listed value to the dictionary, so that it can tell them from the model's synthetic
  * keys. */
-static ListedKey *list_keys(const Cluster *cluster, const Overlap *overlap,
-                            const Histogram sides[SIDES], Rounding roundings[SIDES],
-                            Dataset *dataset) {
-    ListedKey *keys = memory_new(overlap->known_count, sizeof *keys);
+static void list_keys(const Cluster *cluster, const Overlap *overlap, const Histogram sides[SIDES],
+                      Frequencies keys[SIDES], Dataset *dataset) {
     Text scratch = {0}, text = {0};
     for (size_t i = 0; i < overlap->known_count; i++) {
         const SharedValue *value = &overlap->known[i];
@@ -144,20 +142,19 @@ static ListedKey *list_keys(const Cluster *cluster, const Overlap *overlap,
         lookup.key = dataset->shape.is_integer ? value->known->key : lookup.key;
         lookup.text = (Span){text.data, text.length};
         dictionary_resolve(&dataset->dictionary, cluster, &lookup, 1);
-        keys[i].key = lookup.key;
         for (Side side = LEFT; side < SIDES; side++) {
-            keys[i].rows[side] = rounding_next(&roundings[side], value->rows[side]);
+            frequencies_add_value(&keys[side], &(Word){(Word)lookup.key},
+                                  value->rows[side] / fmax(sides[side].rows, 1));
         }
     }
     free(scratch.data);
     free(text.data);
-    return keys;
 }
 
 /* Adds a heavy and a light class of keys, which together have the values' mean and variance. Values
  * that are frequent on one side are assumed to be so on the other. */
 static void add_classes(const ValueClass *values, const Histogram sides[SIDES],
-                        Rounding roundings[SIDES], KeyClass *classes, size_t *count) {
+                        Frequencies frequencies[SIDES]) {
     double spreads[SIDES]; /* the variance of a value's rows, over the square of their mean */
     for (Side side = LEFT; side < SIDES; side++) {
         spreads[side] =
@@ -167,12 +164,14 @@ static void add_classes(const ValueClass *values, const Histogram sides[SIDES],
     double heavy = floor(keys / (2 + 2 * fmax(spreads[LEFT], spreads[RIGHT])));
     double sizes[] = {heavy, keys - heavy};
     for (size_t i = heavy == 0; i < 2 && keys > 0; i++) {
-        KeyClass *class = &classes[(*count)++];
-        class->keys = (uint64_t)sizes[i];
+
         for (Side side = LEFT; side < SIDES; side++) {
             double excess = (i ? -1 : 1) * sqrt(spreads[side] * sizes[0] * sizes[1]);
-            class->rows[side] =
-                rounding_next(&roundings[side], (sizes[i] + excess) * values->rows[side]);
+            frequencies_add_class(
+                &frequencies[side],
+                (FrequencyEntry){.values = sizes[i],
+                                 .share = (sizes[i] + excess) * values->rows[side] /
+                                          fmax(sides[side].rows, 1)});
         }
     }
 }
@@ -180,31 +179,31 @@ static void add_classes(const ValueClass *values, const Histogram sides[SIDES],
 static void make_tables(const Cluster *cluster, const KeySide keys[SIDES], JoinHistogram histogram,
                         uint64_t seed, Dataset *dataset) {
     Histogram sides[SIDES];
-    Rounding roundings[SIDES] = {0};
+    Frequencies frequencies[SIDES] = {{.width = 1}, {.width = 1}};
     for (Side side = LEFT; side < SIDES; side++) {
         sides[side] =
             histogram_of(keys[side].table->rows, keys[side].parts, keys[side].count, NULLS_APART);
-        histogram.sides[side].null_rows = rounding_next(&roundings[side], sides[side].null_rows);
-        dataset->has_null_keys |= histogram.sides[side].null_rows > 0;
+        JoinHistogramSide *own = &histogram.sides[side];
+        own->keys = &frequencies[side];
+        own->rows = fmax(sides[side].rows, 1);
+        own->null_rows = (uint64_t)llround(sides[side].null_rows);
+        dataset->has_null_keys |= own->null_rows > 0;
     }
     if (dataset->shape.parts > 1) {
         limit_combinations(sides);
     }
     Overlap overlap = overlap_of(sides);
-    ListedKey *listed = list_keys(cluster, &overlap, sides, roundings, dataset);
-    KeyClass classes[2 * VALUE_CLASSES] = {0};
+    list_keys(cluster, &overlap, sides, frequencies, dataset);
     for (size_t kind = 0; kind < VALUE_CLASSES; kind++) {
-        add_classes(&overlap.others[kind], sides, roundings, classes, &histogram.class_count);
+        add_classes(&overlap.others[kind], sides, frequencies);
     }
-    histogram.keys = listed;
-    histogram.key_count = overlap.known_count;
-    histogram.classes = classes;
     histogram.placement = key_placement_function(&dataset->placement);
     join_histogram_tables(&histogram, dataset->shape.nodes, seed, dataset->tables);
-    free(listed);
     free(overlap.known);
-    histogram_free(&sides[LEFT]);
-    histogram_free(&sides[RIGHT]);
+    for (Side side = LEFT; side < SIDES; side++) {
+        frequencies_free(&frequencies[side]);
+        histogram_free(&sides[side]);
+    }
 }
 
 static void name_tables(const Catalog *catalog, const KeySide keys[SIDES], Dataset *dataset) {

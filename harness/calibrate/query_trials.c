@@ -1,5 +1,5 @@
-/* Small queries that exercise the steps that only queries have: materialising an operator's
- * rows, producing columns, and each method of merging groups. All read the same two tables. */
+/* Small queries that exercise the steps that only queries have: exchanging and probing vectors,
+ * producing columns, and each method of merging groups. All read the same two tables. */
 #include "datasets/queries/builtin.h"
 #include "harness/calibrate/trials.h"
 #include "kernels/base/memory.h"
@@ -11,19 +11,6 @@
 
 enum { EVENTS, ITEMS, ITEM_KINDS };
 enum { EVENTS_PER_ITEM = 8, KIND_COUNT = 500 };
-
-static void make_event(const BuiltinData *data, uint64_t number, Word *words) {
-    uint64_t kind = builtin_draw(data, number, 1, KIND_COUNT);
-    words[0] = (Word)builtin_draw(data, number, 0, divide_up(data->rows[EVENTS], EVENTS_PER_ITEM));
-    words[1] = (Word)kind;
-    words[2] = (Word)(hash_mix(kind) >> 1); /* too sparse for dense aggregation */
-    words[3] = (Word)builtin_draw(data, number, 2, 1000);
-}
-
-static void make_named(const BuiltinData *data, uint64_t number, Word *words) {
-    words[0] = (Word)number;
-    words[1] = (Word)builtin_draw(data, number, 3, KIND_COUNT);
-}
 
 static void sum_by(QueryBuilder *builder, size_t input, const char *group) {
     builder_aggregate(builder, input, (const char *[]){group, NULL});
@@ -71,28 +58,41 @@ typedef struct {
     void (*build)(QueryBuilder *builder);
     size_t tables;
     uint32_t nodes;
-    double rows; /* as a fraction of the trial set's rows */
+    double rows;       /* as a fraction of the trial set's rows */
+    bool hashes_items; /* their key is sparse, as a code always is */
 } QueryShape;
 
-/* A brief calibration runs only the first two. */
+/* A brief calibration runs only the first three. */
 static const QueryShape SHAPES[] = {
-    {two_joins, 3, 4, 0.3}, {distinct_items, 1, 4, 0.2},   {one_join, 2, 2, 0.5},
-    {two_joins, 3, 1, 0.5}, {by_kind, 1, 4, 0.5},          {by_item, 1, 2, 0.5},
-    {by_code, 1, 4, 0.5},   {by_item_and_code, 1, 1, 0.3},
+    {two_joins, 3, 4, 0.3, true},
+    {distinct_items, 1, 4, 0.2, false},
+    {two_joins, 3, 1, 0.5, false},
+    {one_join, 2, 2, 0.5, false},
+    {one_join, 2, 1, 1, true},
+    {by_kind, 1, 4, 0.5, false},
+    {by_item, 1, 2, 0.5, false},
+    {by_code, 1, 4, 0.5, false},
+    {by_item_and_code, 1, 1, 0.3, false},
 };
 
-enum { BRIEF_SHAPES = 2 };
+enum { BRIEF_SHAPES = 3 };
 
 static BuiltinQuery query_of(const TrialSet *trials, const QueryShape *shape) {
     uint64_t rows = (uint64_t)(shape->rows * (double)trials->rows);
     BuiltinQuery query = {
         "trial",
-        {{"events", rows, make_event,
-          .columns = {{.name = "item"}, {.name = "kind"}, {.name = "code"}, {.name = "amount"}}},
-         {"items", divide_up(rows, EVENTS_PER_ITEM), make_named,
-          .columns = {{.name = "item"}, {.name = "kind"}}},
-         {"kinds", KIND_COUNT, make_named, .columns = {{.name = "kind"}, {.name = "family"}}}},
+        {{"events", rows,
+          .columns = {{"item", &uniform_column, .first = 1, .per = EVENTS_PER_ITEM, .of = EVENTS},
+                      {"kind", UNIFORM(1, 1, KIND_COUNT)},
+                      {"code", UNIFORM(1, 1, KIND_COUNT), .is_key = true},
+                      {"amount", UNIFORM(2, 0, 1000)}}},
+         {"items", divide_up(rows, EVENTS_PER_ITEM),
+          .columns = {{"item", .rule = &serial_column}, {"kind", UNIFORM(3, 1, KIND_COUNT)}}},
+         {"kinds", KIND_COUNT,
+          .columns = {{"kind", .rule = &serial_column}, {"family", UNIFORM(3, 1, KIND_COUNT)}}}},
         .build = shape->build};
+    query.tables[EVENTS].columns[0].is_key = query.tables[ITEMS].columns[0].is_key =
+        shape->hashes_items;
     query.tables[shape->tables].name = NULL;
     return query;
 }
@@ -132,6 +132,7 @@ static void try_shape(TrialSet *trials, const QueryShape *shape) {
     Cluster mirror = cluster_mirrored((int)shape->nodes);
     BuiltinQuery query = query_of(trials, shape);
     BuiltinData data = builtin_data(&query, 1, 0);
+    data.is_sparse = true;
     LoadedQuery loaded = {0};
     builtin_load(&alone, &data, 1, &loaded);
     for (size_t scan = 0; scan < shape->tables; scan++) {

@@ -39,7 +39,7 @@ static char *format_date(char *out, int64_t date) {
 static char *format_query_row(const GeneratedTable *contents, uint64_t id, char *out) {
     Word words[MOST_BUILTIN_COLUMNS];
     const Word *word = words;
-    contents->table->make(contents->data, id - 1, words);
+    builtin_make_row(contents->data, contents->table, id - 1, words);
     for (const BuiltinColumn *column = contents->table->columns; column->name; column++) {
         out = (column->spell ? column->spell : format_integer)(out, *word++);
         *out++ = column[1].name ? ',' : '\n';

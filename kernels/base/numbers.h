@@ -43,3 +43,16 @@ static inline unsigned bits_for(uint64_t count) {
 static inline uint64_t share_start(uint64_t total, uint64_t index, uint64_t shares) {
     return total / shares * index + min_u64(index, total % shares);
 }
+
+/* Rounds a series of amounts, carrying the error forward so that their sum is kept. Starts zeroed.
+ */
+typedef struct {
+    double owed;
+} Rounding;
+
+static inline uint64_t rounding_next(Rounding *rounding, double amount) {
+    rounding->owed += amount;
+    uint64_t whole = amount > 0 && rounding->owed > 0 ? (uint64_t)(rounding->owed + 0.5) : 0;
+    rounding->owed -= (double)whole;
+    return whole;
+}

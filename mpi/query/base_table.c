@@ -48,7 +48,7 @@ void base_table_free(BaseTable *table) {
         free(table->shards[shard].columns);
     }
     for (size_t column = 0; table->distribution && column < table->scan.columns.count; column++) {
-        frequencies_free(&table->distribution->frequencies[column]);
+        frequencies_free(&table->distribution->columns[column].frequencies);
     }
     free(table->distribution ? table->distribution->context : NULL);
     free(table->distribution);

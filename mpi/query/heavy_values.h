@@ -2,8 +2,8 @@
  * detected. They are for the printed plan, and are not looked for in a timed run. */
 #pragma once
 
+#include "mpi/predict/modelled/frequencies.h"
 #include "mpi/query/execution.h"
-#include "mpi/query/modelled/frequencies.h"
 #include "mpi/query/row_key.h"
 
 /* Samples the key of an operator's input as it passes, if the run was asked to. */

@@ -93,7 +93,7 @@ static uint64_t rows_on_rank(const BaseTable *table) {
 /* Collective. */
 static ColumnFacts measure_column(const Cluster *cluster, const BaseTable *table, size_t place) {
     if (table->distribution) {
-        return (ColumnFacts){table->distribution->frequencies[place].range, false};
+        return (ColumnFacts){table->distribution->columns[place].range, false};
     }
     ColumnFacts own = {{INT64_MAX, NULL_WORD}, false};
     for (const BaseShard *shard = table->shards; shard < table->shards + table->shard_count;

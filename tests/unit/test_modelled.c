@@ -130,10 +130,18 @@ static void a_table_too_large_to_scan_keeps_its_shares(void **state) {
 static void a_filter_stops_a_heavy_key_without_a_partner(void **state) {
     (void)state;
     for (uint64_t key = 0; key < 60; key++) {
-        JoinHistogram histogram = {&(ListedKey){key, {600000, 0}}, 1,
-                                   &(KeyClass){500, .rows = {400000, 500}}, .class_count = 1};
+        Frequencies keys[SIDES] = {{.width = 1}, {.width = 1}};
+        for (Side side = LEFT; side < SIDES; side++) {
+            frequencies_add_value(&keys[side], &(Word){(Word)key}, side == LEFT ? 0.6 : 0);
+            frequencies_add_class(&keys[side],
+                                  (FrequencyEntry){.values = 500, .share = side == LEFT ? 0.4 : 1});
+        }
+        JoinHistogram histogram = {
+            .sides = {{&keys[LEFT], .rows = 1e6}, {&keys[RIGHT], .rows = 500}}};
         Table tables[SIDES];
         join_histogram_tables(&histogram, NODES, 1, tables);
+        frequencies_free(&keys[LEFT]);
+        frequencies_free(&keys[RIGHT]);
         JoinSpec spec = test_spec(JOIN_INNER, &strategy_filter);
         assert_true(predict(tables, NULL, spec).bytes_sent < 400000.0 * sizeof(Row));
         free_tables(tables);

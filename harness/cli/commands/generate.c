@@ -13,7 +13,7 @@
 
 static const char USAGE[] =
     "Usage: skewbench generate WORKLOAD --output DIR [options]\n"
-    "       skewbench generate QUERY --output DIR [--scale F]\n\n"
+    "       skewbench generate QUERY --output DIR [--scale F] [--keys STYLE]\n\n"
     "Writes a join's tables as left.csv and right.csv, with the header id,key; NULL is empty.\n"
     "Rows wider than 16 bytes get a third column, payload, to give to --left-carry or "
     "--right-carry.\n"
@@ -122,9 +122,10 @@ static Status resolve(Request *request, const Example *example, const Options *o
                         : request->given.rows[LEFT] <= MAX_ROWS  ? "left-rows"
                         : request->given.rows[RIGHT] <= MAX_ROWS ? "right-rows"
                                                                  : request_shaping_option(request);
-    return unfit ? error_set(error, STATUS_BAD_INPUT, "--%s is for a join's workloads, not %s",
-                             unfit, name)
-                 : STATUS_OK;
+    return unfit && !(choice->builtin && strcmp(unfit, "keys") == 0)
+               ? error_set(error, STATUS_BAD_INPUT, "--%s is for a join's workloads, not %s", unfit,
+                           name)
+               : STATUS_OK;
 }
 
 Status command_generate(const Cluster *cluster, int argc, char **argv, Error *error) {

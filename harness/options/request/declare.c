@@ -159,6 +159,12 @@ void request_add_scale_option(Request *request, Options *options) {
 void request_add_query_options(Request *request, Options *options) {
     request->is_query = true;
     request_add_scale_option(request, options);
+    static const char *const styles[] = {[KEYS_SPARSE] = "sparse", [KEYS_DENSE] = "dense", NULL};
+    options_add(options, TOPIC_COMMON,
+                &(Option){"keys", "STYLE",
+                          "a built-in query's keys: dense (default), or sparse (over 64 bits)",
+                          OPTION_CHOICE, &request->given.style, .choices = styles},
+                1);
     add_seed_option(request, options);
     add_strategy_options(request, options);
     sql_options_add(options, &request->query.sql);

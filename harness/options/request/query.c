@@ -13,8 +13,9 @@ Status request_resolve_query(Request *request, const Options *options, Error *er
     if (sql_options_resolve(&choice->sql, &request->region, error) != STATUS_OK) {
         return error->status;
     }
-    if (choice->sql.path && choice->scale >= 0) {
-        return error_set(error, STATUS_BAD_INPUT, "--scale is for built-in queries, not --sql");
+    if (choice->sql.path && (choice->scale >= 0 || request->given.style >= 0)) {
+        return error_set(error, STATUS_BAD_INPUT, "--%s is for built-in queries, not --sql",
+                         choice->scale >= 0 ? "scale" : "keys");
     }
     if (!choice->sql.path && !choice->name) {
         return error_set(error, STATUS_BAD_INPUT,
@@ -37,6 +38,10 @@ Status request_resolve_query(Request *request, const Options *options, Error *er
 Status request_builtin_data(const Request *request, BuiltinData *data, Error *error) {
     const QueryChoice *choice = &request->query;
     *data = builtin_data(choice->builtin, choice->scale < 0 ? 1 : choice->scale, request->seed);
+    data->is_sparse = request->given.style == KEYS_SPARSE;
+    if (request->given.style > KEYS_DENSE) {
+        return error_set(error, STATUS_BAD_INPUT, "a built-in query's --keys are dense or sparse");
+    }
     return choice->scale == 0 ? error_set(error, STATUS_BAD_INPUT, "--scale must be above 0")
                               : STATUS_OK;
 }

@@ -4,6 +4,7 @@
 #include "kernels/base/numbers.h"
 #include "mpi/relation/store.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static Table open_table(const JoinHistogram *histogram, Side side, uint32_t nodes) {
@@ -37,26 +38,56 @@ static void list_class(const KeyClass *class, size_t number, Rng *rng, Table tab
     free(ones);
 }
 
+static void add_listed(const JoinHistogramSide *side, Rounding *rounding, Table *table) {
+    for (size_t i = 0; i < frequencies_listed(side->keys); i++) {
+        const FrequencyEntry *entry = &side->keys->listed[i];
+        modelled_table_add(
+            table,
+            (KeyEntry){entry->key, rounding_next(rounding, entry->share * side->rows),
+                       .home = entry->id ? store_node_of(table, entry->key, entry->id) : ANY_NODE});
+    }
+}
+
+static KeyClass class_of(const JoinHistogram *histogram, size_t number, Rounding roundings[SIDES]) {
+    KeyClass class = {0};
+    for (Side side = LEFT; side < SIDES; side++) {
+        const Frequencies *keys = histogram->sides[side].keys;
+        if (number < keys->classes.count) {
+            const FrequencyEntry *entry = &keys->classes.items[number];
+            class.keys = (uint64_t)llround(entry->values);
+            class.rows[side] =
+                rounding_next(&roundings[side], entry->share * histogram->sides[side].rows);
+            class.at_random[side] = keys->is_drawn;
+        }
+    }
+    return class;
+}
+
+void join_histogram_fill(const JoinHistogram *histogram, uint64_t seed, Table tables[SIDES]) {
+    Rounding roundings[SIDES] = {0};
+    size_t classes = 0;
+    for (Side side = LEFT; side < SIDES; side++) {
+        add_listed(&histogram->sides[side], &roundings[side], &tables[side]);
+        classes = max_u64(classes, histogram->sides[side].keys->classes.count);
+    }
+    bool has_listed_enough = frequencies_listed(histogram->sides[LEFT].keys) >= KEYS_WORTH_LISTING;
+    LIST(KeyClass) large = {0};
+    Rng rng = rng_open(seed, RNG_FOR_COUNTS);
+    for (size_t i = 0; i < classes; i++) {
+        KeyClass class = class_of(histogram, i, roundings);
+        if (class.keys > (has_listed_enough ? 0 : KEYS_WORTH_LISTING)) {
+            LIST_ADD(&large, class);
+        } else {
+            list_class(&class, classes + i, &rng, tables);
+        }
+    }
+    modelled_tables_close(tables, large.items, large.count, seed);
+    free(large.items);
+}
+
 void join_histogram_tables(const JoinHistogram *histogram, uint32_t nodes, uint64_t seed,
                            Table tables[SIDES]) {
-    for (Side side = LEFT; side < SIDES; side++) {
-        tables[side] = open_table(histogram, side, nodes);
-        for (const ListedKey *key = histogram->keys; key < histogram->keys + histogram->key_count;
-             key++) {
-            modelled_table_add(&tables[side],
-                               (KeyEntry){key->key, key->rows[side], .home = ANY_NODE});
-        }
-    }
-    KeyClass *large = memory_new(histogram->class_count, sizeof *large);
-    size_t large_count = 0;
-    Rng rng = rng_open(seed, RNG_FOR_COUNTS);
-    for (size_t i = 0; i < histogram->class_count; i++) {
-        if (histogram->classes[i].keys > KEYS_WORTH_LISTING) {
-            large[large_count++] = histogram->classes[i];
-        } else {
-            list_class(&histogram->classes[i], histogram->class_count + i, &rng, tables);
-        }
-    }
-    modelled_tables_close(tables, large, large_count, seed);
-    free(large);
+    tables[LEFT] = open_table(histogram, LEFT, nodes);
+    tables[RIGHT] = open_table(histogram, RIGHT, nodes);
+    join_histogram_fill(histogram, seed, tables);
 }

@@ -2,25 +2,21 @@
  * join at any size. */
 #pragma once
 
+#include "mpi/predict/modelled/frequencies.h"
 #include "mpi/predict/modelled/modelled_table.h"
 #include "mpi/relation/table.h"
 
+/* A key that one side lists is in no class of the other, which lists it too, with any share.
+ * Classes of the same number have the same keys. */
 typedef struct {
-    uint64_t key;
-    uint64_t rows[SIDES];
-} ListedKey;
-
-typedef struct {
+    const Frequencies *keys;
+    double rows; /* that the shares are of */
     uint64_t null_rows;
     uint32_t row_bytes; /* with the key and the id; anything up to 16 is a narrow row */
     Storage storage;    /* any rule but by key or replicated spreads a key's rows at random */
 } JoinHistogramSide;
 
 typedef struct {
-    const ListedKey *keys;
-    size_t key_count;
-    const KeyClass *classes; /* of the keys that are not listed */
-    size_t class_count;
     JoinHistogramSide sides[SIDES];
     const PlacementFunction *placement; /* of a side stored by key; NULL for our own */
 } JoinHistogram;
@@ -30,6 +26,9 @@ typedef struct {
  * since each of them may be hot. */
 void join_histogram_tables(const JoinHistogram *histogram, uint32_t nodes, uint64_t seed,
                            Table tables[SIDES]);
+
+/* The same for modelled tables that the caller has opened. It reads only the keys and the rows. */
+void join_histogram_fill(const JoinHistogram *histogram, uint64_t seed, Table tables[SIDES]);
 
 /* weighted.c: makes modelled tables from loaded ones, in which each line of a histogram file is one
  * row with a weight. */

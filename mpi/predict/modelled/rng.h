@@ -26,14 +26,6 @@ uint64_t rng_binomial(Rng *rng, uint64_t trials, double chance);
 /* amount * part / whole, with stochastic rounding so that the mean is exact. */
 uint64_t rng_scale(Rng *rng, uint64_t amount, uint64_t part, uint64_t whole);
 
-/* Rounds a series of amounts and carries the error forward, so that their sum stays right.
- * `owed` starts at 0. */
-static inline uint64_t rng_round_with_carry(double *owed, double amount) {
-    uint64_t whole = (uint64_t)(*owed + amount + 0.5);
-    *owed += amount - (double)whole;
-    return whole;
-}
-
 /* The sizes of `count` bins; NULL if they are equal. */
 typedef struct {
     const uint64_t *sizes;

@@ -87,11 +87,11 @@ static void find_shard_sizes(const Table *table, uint64_t *sizes) {
     for (uint32_t node = 0; proportions && node < table->nodes; node++) {
         whole += proportions[node];
     }
-    double sum = 0;
+    Rounding rounding = {0};
     for (uint32_t node = 0; node < table->nodes; node++) {
         sizes[node] =
             proportions && whole > 0
-                ? rng_round_with_carry(&sum, proportions[node] / whole * (double)table->total_rows)
+                ? rounding_next(&rounding, proportions[node] / whole * (double)table->total_rows)
                 : table_rows_on(&unreplicated, node);
     }
 }

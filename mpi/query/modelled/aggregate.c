@@ -3,7 +3,7 @@
 #include "kernels/aggregate/dense_groups.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/predict/modelled/modelled_table.h"
+#include "mpi/predict/modelled/join_histogram.h"
 #include "mpi/predict/predict.h"
 #include "mpi/query/heavy_values.h"
 #include "mpi/query/modelled/groups.h"
@@ -79,10 +79,10 @@ static double *put_out(Aggregator *aggregator, const Placement *last) {
     GroupAssignment assignment = {
         {last, last}, {take_array(aggregator), take_array(aggregator)}, take_array(aggregator)};
     groups_assign(&aggregator->groups, false, &assignment);
-    double owed = 0;
+    Rounding rounding = {0};
     for (uint32_t node = 0; node < aggregator->run->nodes; node++) {
         aggregator->run->result->answer.rows += work_of(aggregator, node)->output_rows =
-            rng_round_with_carry(&owed, assignment.stayed[node]);
+            rounding_next(&rounding, assignment.stayed[node]);
     }
     return assignment.stayed;
 }
@@ -96,21 +96,24 @@ static void fill_tables(const Aggregator *aggregator, const GroupMove *move,
     Table table = stream_table_open(run, &key, move->shape->width, false);
     tables[LEFT] = modelled_input(table, STORED_BY_ID, node_cells);
     tables[RIGHT] = modelled_input(table, STORED_BY_ID, NULL);
-    KeyClass *classes = memory_new(frequencies->classes.count, sizeof *classes);
-    double owed = 0;
+    Frequencies cells = {.width = 1, .is_drawn = true};
+    double total = 0;
     for (size_t i = 0; i < frequencies_count(frequencies); i++) {
-        uint64_t rows = rng_round_with_carry(&owed, part_cells[i]);
+        total += part_cells[i];
+    }
+    for (size_t i = 0; i < frequencies_count(frequencies); i++) {
+        FrequencyEntry entry = *frequencies_entry(frequencies, i);
+        entry.share = part_cells[i] / fmax(total, 1);
         if (i < frequencies_listed(frequencies)) {
-            modelled_table_add(&tables[LEFT],
-                               (KeyEntry){modelled_key(run, move->number, frequencies, i), rows,
-                                          .home = ANY_NODE});
+            frequencies_add_value(&cells, &(Word){(Word)entry.key}, entry.share);
         } else {
-            classes[i - frequencies_listed(frequencies)] =
-                (KeyClass){whole(frequencies_entry(frequencies, i)->values), {rows}, {true}};
+            frequencies_add_class(&cells, entry);
         }
     }
-    modelled_tables_close(tables, classes, frequencies->classes.count, run->spec.seed);
-    free(classes);
+    JoinHistogram histogram = {
+        .sides = {{&cells, .rows = fmax(total, 1)}, {.keys = &(Frequencies){0}}}};
+    join_histogram_fill(&histogram, run->spec.seed, tables);
+    frequencies_free(&cells);
 }
 
 /* Records that a node has `rows`, sends all but those that `stay`, and ends up with `arriving`,

@@ -20,6 +20,16 @@ static ColumnSelection selection_of(const States *states, size_t set, Colocation
     return selection;
 }
 
+/* A database's hash decides the node of a key of several words. */
+static void mark_keys(Frequencies *frequencies, const ColumnHash *hash, uint32_t nodes) {
+    for (size_t i = 0;
+         column_hash_marks_keys(hash, frequencies->width) && i < frequencies_listed(frequencies);
+         i++) {
+        uint64_t *key = &frequencies->listed[i].key;
+        *key = column_hash_mark(hash, frequencies_words(frequencies, i), *key, nodes);
+    }
+}
+
 ModelledGroups groups_open(const States *states, size_t number, const ModelledRows *input) {
     const PreparedQuery *prepared = states->run->prepared;
     const Columns *columns = &states->aggregation->groups;
@@ -30,6 +40,7 @@ ModelledGroups groups_open(const States *states, size_t number, const ModelledRo
         ColumnSelection selection = selection_of(states, set, input->colocation);
         lineage_add_frequencies(prepared, &selection, &groups.frequencies);
     }
+    mark_keys(&groups.frequencies, prepared->operators[number].hash, prepared->nodes);
     for (size_t i = 0; i < columns->count; i++) {
         groups.by_group |=
             states->group_keys == 1 && lineage_origin(prepared, columns->items[i]) == colocated;
@@ -38,14 +49,10 @@ ModelledGroups groups_open(const States *states, size_t number, const ModelledRo
     return groups;
 }
 
-static uint64_t key_of(const ModelledGroups *groups, size_t part) {
-    return modelled_key(groups->run, groups->number, &groups->frequencies, part);
-}
-
 bool groups_are_colocated(const ModelledGroups *groups, size_t part) {
     return groups->by_group &&
            (part >= frequencies_listed(&groups->frequencies) ||
-            !plan_hot_key(groups->input->colocation.plan, key_of(groups, part)));
+            !plan_hot_key(groups->input->colocation.plan, groups->frequencies.listed[part].key));
 }
 
 /* The expected number of `cells` equally frequent cells that have a row in this fraction of the
@@ -54,7 +61,7 @@ bool groups_are_colocated(const ModelledGroups *groups, size_t part) {
 static double cells_met(const ModelledGroups *groups, const FrequencyEntry *part, double cells,
                         double fraction) {
     double rows = part->share * groups->input->rows / cells;
-    if (groups->frequencies.is_counted) {
+    if (!groups->frequencies.is_drawn) {
         return cells * (1 - pow(1 - fraction, rows));
     }
     double together = part->parents > 0 ? rows / part->parents : 0;
@@ -142,7 +149,7 @@ void groups_assign(const ModelledGroups *groups, bool only_colocated,
         double present =
             !only_colocated || groups_are_colocated(groups, i) ? groups_present(groups, i) : 0;
         if (i < frequencies_listed(&groups->frequencies)) {
-            uint64_t key = key_of(groups, i);
+            uint64_t key = groups->frequencies.listed[i].key;
             assign_to(assignment,
                       (uint32_t[]){placement_node(placements[0], key),
                                    placement_node(placements[1], key)},

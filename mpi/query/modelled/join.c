@@ -4,13 +4,14 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
-#include "mpi/predict/modelled/modelled_table.h"
+#include "mpi/predict/modelled/join_histogram.h"
 #include "mpi/predict/predict.h"
 #include "mpi/query/heavy_values.h"
 #include "mpi/query/modelled/modelled.h"
 #include "mpi/query/stream_table.h"
 #include "mpi/relation/store.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 Table modelled_input(Table table, Storage storage, const double *node_rows) {
@@ -19,15 +20,6 @@ Table modelled_input(Table table, Storage storage, const double *node_rows) {
     modelled_table_open(&table, false, (RowSource){0});
     ((ModelledTable *)table.model)->sizes = node_rows;
     return table;
-}
-
-uint64_t modelled_key(const QueryExecution *run, size_t number, const Frequencies *frequencies,
-                      size_t value) {
-    const ColumnHash *hash = run->prepared->operators[number].hash;
-    uint64_t key = frequencies->listed[value].key;
-    return column_hash_marks_keys(hash, frequencies->width)
-               ? column_hash_mark(hash, frequencies_words(frequencies, value), key, run->nodes)
-               : key;
 }
 
 static ModelledRows scanned_rows(const QueryExecution *run, size_t number) {
@@ -49,81 +41,57 @@ static Storage looked_up_storage(const BaseTable *table) {
     const Scan *scan = &table->scan;
     bool is_by_key =
         scan->storage == STORED_BY_COLUMN &&
-        table->distribution->frequencies[columns_find(&scan->columns, scan->stored_by.items[0])]
+        table->distribution->columns[columns_find(&scan->columns, scan->stored_by.items[0])]
             .is_unique;
     return is_by_key ? STORED_BY_KEY : STORED_BY_ID;
 }
 
-typedef struct {
-    QueryExecution *run;
-    size_t number;
-    Side unique, driving;
-    Table *tables;
-    uint64_t rows[SIDES];
-} ModelledInputs;
-
-/* Returns whether the value has a partner. */
-static bool add_value(const ModelledInputs *filling, const Frequencies *keys, size_t value,
-                      uint64_t rows) {
-    Table *unique = &filling->tables[filling->unique];
-    uint64_t key = modelled_key(filling->run, filling->number, keys, value);
-    uint64_t id = (uint64_t)*frequencies_words(keys, value);
-    bool has_partner = id >= 1 && id <= filling->rows[filling->unique];
-    modelled_table_add(&filling->tables[filling->driving], (KeyEntry){key, rows, .home = ANY_NODE});
-    modelled_table_add(unique,
-                       (KeyEntry){key, has_partner, .home = store_node_of(unique, key, id)});
-    return has_partner;
-}
-
-static void fill_tables(const ModelledInputs *filling, const Frequencies *keys) {
-    KeyClass *classes = memory_new(keys->classes.count + 1, sizeof *classes);
-    size_t count = 0;
-    uint64_t unused = filling->rows[filling->unique];
-    double owed = 0;
-    for (size_t i = 0; i < frequencies_count(keys); i++) {
-        const FrequencyEntry *part = frequencies_entry(keys, i);
-        uint64_t rows =
-            rng_round_with_carry(&owed, part->share * (double)filling->rows[filling->driving]);
-        if (i < frequencies_listed(keys)) {
-            unused -= add_value(filling, keys, i, rows);
-            continue;
-        }
-        KeyClass *class = &classes[count++];
-        class->keys = (uint64_t)part->values;
-        class->rows[filling->driving] = rows;
-        class->at_random[filling->driving] = true;
-        unused -= class->rows[filling->unique] = min_u64(class->keys, unused);
+/* The frequencies of a unique column, for the values and classes of the keys that look it up. */
+static Frequencies partners_of(const Frequencies *keys, const BaseTable *table, Column unique) {
+    Frequencies partners = {.width = 1};
+    double rows = (double)table->total_rows;
+    double unused = rows;
+    for (size_t i = 0; i < frequencies_listed(keys); i++) {
+        uint64_t id = lineage_find(table, unique, *frequencies_words(keys, i));
+        frequencies_add_value(&partners, frequencies_words(keys, i), id ? 1 / rows : 0)->id = id;
+        unused -= id > 0;
     }
-    classes[count].keys = classes[count].rows[filling->unique] = unused;
-    modelled_tables_close(filling->tables, classes, count + (unused > 0), filling->run->spec.seed);
-    free(classes);
+    for (size_t i = 0; i <= keys->classes.count; i++) {
+        double values = i < keys->classes.count ? keys->classes.items[i].values : unused;
+        frequencies_add_class(
+            &partners, (FrequencyEntry){.values = values, .share = fmin(values, unused) / rows});
+        unused -= fmin(values, unused);
+    }
+    return partners;
 }
 
 static void model_inputs(JoinOperator *join, Side unique, const ModelledRows inputs[SIDES]) {
     QueryExecution *run = join->stream.run;
     const Operator *op = &run->query->operators[join->number];
-    ModelledInputs filling = {run, join->number, unique, other_side(unique),
-                              .tables = join->tables};
+    Side driving = other_side(unique);
+    Frequencies keys[SIDES] = {{.width = 1}, {.width = 1}};
+    lineage_add_frequencies(run->prepared,
+                            &(ColumnSelection){.columns = {op->join.keys->columns[driving]}},
+                            &keys[driving]);
+    keys[unique] = partners_of(&keys[driving], &run->prepared->tables[op->inputs[unique]],
+                               op->join.keys->columns[unique]);
+    JoinHistogram histogram = {0};
     for (Side side = LEFT; side < SIDES; side++) {
         size_t input = op->inputs[side];
         Table table = stream_table_open(run, &join->columns->keys[side],
                                         run->prepared->operators[input].handed.count, false);
         table.is_produced =
             inputs[side].is_produced && inputs[side].rows > inputs[other_side(side)].rows;
-        filling.rows[side] = (uint64_t)inputs[side].rows;
+        histogram.sides[side] = (JoinHistogramSide){&keys[side], .rows = inputs[side].rows};
         join->tables[side] =
             side == unique
                 ? modelled_input(table, looked_up_storage(&run->prepared->tables[input]), NULL)
                 : modelled_input(table, STORED_BY_ID, inputs[side].node_rows);
     }
-    Frequencies keys = {.width = 1};
-    lineage_add_frequencies(
-        run->prepared, &(ColumnSelection){.columns = {op->join.keys->columns[filling.driving]}},
-        &keys);
-    fill_tables(&filling, &keys);
-    heavy_values_from_model(run, join->number, filling.driving, &keys,
-                            inputs[filling.driving].rows);
-    frequencies_free(&keys);
+    join_histogram_fill(&histogram, run->spec.seed, join->tables);
+    heavy_values_from_model(run, join->number, driving, &keys[driving], inputs[driving].rows);
+    frequencies_free(&keys[LEFT]);
+    frequencies_free(&keys[RIGHT]);
 }
 
 /* The table is held to the end, as it is if the probe side is the one that drives the query. */

@@ -9,8 +9,12 @@ typedef struct {
     Side side;        /* its table's side in that join */
 } LineageStep;
 
+static const ColumnDistribution *stored_column(LineageStep source) {
+    return &source.table->distribution->columns[source.place];
+}
+
 static const Frequencies *stored_frequencies(LineageStep source) {
-    return &source.table->distribution->frequencies[source.place];
+    return &stored_column(source)->frequencies;
 }
 
 static LineageStep stored_in(const PreparedQuery *prepared, Column column) {
@@ -22,9 +26,8 @@ static LineageStep stored_in(const PreparedQuery *prepared, Column column) {
 }
 
 Side lineage_looked_up(const PreparedQuery *prepared, const Operator *join) {
-    return stored_frequencies(stored_in(prepared, join->join.keys->columns[RIGHT]))->is_unique
-               ? RIGHT
-               : LEFT;
+    return stored_column(stored_in(prepared, join->join.keys->columns[RIGHT]))->is_unique ? RIGHT
+                                                                                          : LEFT;
 }
 
 static LineageStep source_of(const PreparedQuery *prepared, Column column) {
@@ -44,7 +47,7 @@ static Column parent_of(LineageStep source) {
 
 Column lineage_origin(const PreparedQuery *prepared, Column column) {
     LineageStep source = source_of(prepared, column);
-    return source.join && stored_frequencies(source)->is_unique ? parent_of(source) : column;
+    return source.join && stored_column(source)->is_unique ? parent_of(source) : column;
 }
 
 Column lineage_root(const PreparedQuery *prepared, Column column) {
@@ -52,6 +55,11 @@ Column lineage_root(const PreparedQuery *prepared, Column column) {
         column = parent_of(source);
     }
     return column;
+}
+
+uint64_t lineage_find(const BaseTable *table, Column unique, Word word) {
+    return table->distribution->find(table->distribution->context,
+                                     columns_find(&table->scan.columns, unique), word);
 }
 
 static Word stored_word(LineageStep source, uint64_t row) {
@@ -76,9 +84,9 @@ static void chain_open(Chain *chain, const PreparedQuery *prepared, Column colum
 static Word chain_follow(const Chain *chain, Word word) {
     for (size_t i = chain->lookups; i-- > 0;) {
         LineageStep source = chain->sources[i];
-        word = word >= 1 && (uint64_t)word <= source.table->total_rows
-                   ? stored_word(source, (uint64_t)word - 1)
-                   : join_padding(source.join, source.table->scan.columns.items[source.place]);
+        uint64_t id = lineage_find(source.table, source.join->keys->columns[source.side], word);
+        word = id ? stored_word(source, id - 1)
+                  : join_padding(source.join, source.table->scan.columns.items[source.place]);
     }
     return word;
 }
@@ -92,7 +100,6 @@ static Word word_of_row(const PreparedQuery *prepared, Column column, uint64_t r
 static void add_every_row(const PreparedQuery *prepared, const ColumnSelection *selection,
                           uint64_t rows, Frequencies *frequencies) {
     KeyIndex arguments = {0};
-    frequencies->is_counted = true;
     for (uint64_t row = 0; row < rows; row++) {
         Word words[MAX_GROUP_COLUMNS + 1];
         for (size_t i = 0; i < frequencies->width; i++) {
@@ -120,7 +127,7 @@ static void add_scaled(Frequencies *frequencies, const Frequencies *from, Freque
         } else {
             frequencies_add_class(
                 frequencies,
-                (FrequencyEntry){0, part.values, part.share * roots.share, parents, 0});
+                (FrequencyEntry){0, part.values, part.share * roots.share, .parents = parents});
         }
     }
 }
@@ -174,7 +181,7 @@ static void add_product(Frequencies *frequencies, const Frequencies *some, const
             const FrequencyEntry *a = frequencies_entry(some, i);
             const FrequencyEntry *b = frequencies_entry(more, j);
             FrequencyEntry part = {0, a->values * b->values, a->share * b->share,
-                                   decides ? b->parents : a->parents, a->arguments};
+                                   decides ? b->parents : a->parents, .arguments = a->arguments};
             if (i >= frequencies_listed(some) || j >= frequencies_listed(more)) {
                 frequencies_add_class(frequencies, part);
                 continue;
@@ -221,6 +228,7 @@ void lineage_add_frequencies(const PreparedQuery *prepared, const ColumnSelectio
                              Frequencies *frequencies) {
     Column driving = lineage_root(prepared, prepared->tables[0].scan.columns.items[0]);
     uint64_t rows = stored_in(prepared, driving).table->total_rows;
+    frequencies->is_drawn = rows > FEW_ROWS;
     if (rows <= FEW_ROWS) {
         add_every_row(prepared, selection, rows, frequencies);
     } else {

@@ -21,6 +21,9 @@ Side lineage_looked_up(const PreparedQuery *prepared, const Operator *join);
 Column lineage_origin(const PreparedQuery *prepared, Column column);
 Column lineage_root(const PreparedQuery *prepared, Column column);
 
+/* The id of the row that a lookup of this word finds; 0 if none. */
+uint64_t lineage_find(const BaseTable *table, Column unique, Word word);
+
 /* Some columns of the joined rows. */
 typedef struct {
     Column columns[MAX_GROUP_COLUMNS + 1];

@@ -26,7 +26,3 @@ void modelled_aggregate(QueryExecution *run, size_t number);
 /* Makes a modelled table of one from stream_table_open. Its unplaced rows will be distributed as
  * `node_rows` says, or evenly if that is NULL. */
 Table modelled_input(Table table, Storage storage, const double *node_rows);
-
-/* The key under which a listed value is routed. */
-uint64_t modelled_key(const QueryExecution *run, size_t number, const Frequencies *frequencies,
-                      size_t value);

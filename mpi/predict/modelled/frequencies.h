@@ -1,5 +1,5 @@
 /* The frequencies of the values of some columns: a list of the most common values, and classes
- * of values with equal frequency. */
+ * of values with equal frequency. Queries' generators and pg_stats are both put in this form. */
 #pragma once
 
 #include "kernels/base/key_index.h"
@@ -15,15 +15,16 @@ typedef struct {
     /* For each value: how many join keys map to it, if it comes from a lookup; and how many
      * distinct values another column has in its rows, if that was requested. Otherwise 0. */
     double parents, arguments;
+    uint64_t id; /* of the one row that has a listed value, if that is known; otherwise 0 */
 } FrequencyEntry;
 
 /* Starts zeroed but for its width. */
 typedef struct {
     size_t width;
-    WordRange range; /* of a stored column */
-    bool is_unique;  /* row n has the value n + 1, and there are no entries */
-    bool is_counted; /* the shares are counts of real rows, and not probabilities */
-    KeyIndex index;  /* numbers the listed values */
+    /* Each row picks its value at random, and the shares are probabilities. Otherwise they are
+     * counts, and a class's rows are spread as evenly as possible. */
+    bool is_drawn;
+    KeyIndex index; /* numbers the listed values */
     FrequencyEntry *listed;
     Word *words; /* `width` for each listed value */
     LIST(FrequencyEntry) classes;

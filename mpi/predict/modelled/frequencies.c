@@ -1,4 +1,4 @@
-#include "mpi/query/modelled/frequencies.h"
+#include "mpi/predict/modelled/frequencies.h"
 
 #include "kernels/base/memory.h"
 #include "kernels/rows/vectors.h"
