@@ -59,11 +59,11 @@ EOF
 }
 
 @test "a query keeps to the limit, or exits with 3 and names one that will do" {
-    run -3 on 2 query chain --scale 0.005 --strategy balanced --memory-limit 2Mi "${quick[@]}"
+    run -3 on 2 query chain --scale 0.005 --strategy balanced --memory-limit 256Ki "${quick[@]}"
     says "does not fit in memory"
     limit=$(jq '.queries[0].needed_bytes' out.json)
     on 2 query chain --scale 0.005 --strategy balanced --memory-limit "$limit" "${quick[@]}"
-    holds "all(.queries[0].per_rank[]; .peak_join_bytes > 2097152 and .peak_join_bytes <= $limit)"
+    holds "all(.queries[0].per_rank[]; .peak_join_bytes > 262144 and .peak_join_bytes <= $limit)"
 }
 
 @test "the naive swap is an error, but for the suite that is there to show it" {

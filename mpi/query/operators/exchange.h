@@ -10,6 +10,7 @@ typedef struct {
     size_t number; /* of the operator */
     const Plan *plan;
     Side side;
+    uint64_t seed; /* of the plan */
     const RowKey *key;
     size_t width; /* the first columns, which are all that travel */
     ExchangeShape shape;

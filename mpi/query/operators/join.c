@@ -136,6 +136,7 @@ static VectorStream *exchange_input(JoinOperator *join, VectorStream *input, Sid
         (ExchangeSpec){join->number,
                        join->plan,
                        side,
+                       join->spec.seed,
                        key,
                        input->width,
                        budget->keyed[side],

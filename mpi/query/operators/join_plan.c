@@ -12,6 +12,8 @@ JoinOperator *join_new(QueryExecution *run, size_t number) {
                            .spec = run->spec,
                            .budget = &run->budgets[number]};
     join->spec.type = columns->join->type;
+    /* A row keeps its id from join to join, and must not pick the same line of a grid in each. */
+    join->spec.seed = hash_seeded(run->spec.seed, number);
     join->spec.pipeline = &columns->pipeline;
     /* One node has nothing to plan, and its rows have no ids to be spread by. */
     join->spec.strategy = run->nodes == 1 ? &strategy_redistribute : run->spec.strategy;
