@@ -180,7 +180,7 @@ typedef struct {
 typedef struct {
     BenchmarkKind kind;
     size_t run; /* not stored: the place of its file among those that were loaded together */
-    char *name, *vector, *reported;
+    char *name, *vector, *prefetch, *reported;
     uint64_t ranks, threads, input_rows;
     RunStatus status;
     Timing timing;

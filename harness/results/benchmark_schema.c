@@ -184,6 +184,7 @@ static const Schema COMMON = {STRUCT_OF(Benchmark,
     {FIELD(Benchmark, ranks)},
     {FIELD(Benchmark, threads)},
     {FIELD(Benchmark, vector), OPTIONAL},
+    {FIELD(Benchmark, prefetch), OPTIONAL},
     {FIELD(Benchmark, reported), OPTIONAL},
     {FIELD(Benchmark, input_rows)},
     {FLATTENED(Benchmark, timing, &timing_schema)})};

@@ -140,6 +140,7 @@ const Benchmark *measure_strategy(Job *job, Measurer *measurer, const Strategy *
     job->spec.strategy = strategy;
     Trial trial = {job, measurer, error, .record = job_record(job)};
     trial.record.vector = text_copy(loops->name);
+    trial.record.prefetch = text_copy(prefetch_name());
     trial.record.reported = text_copy(measurer->reported);
     trial.record.is_control = measurer->is_control;
 

@@ -17,7 +17,7 @@ void bloom_add(const Bloom *bloom, Batch batch) {
     loops->mark_bloom(batch, bloom->word_count, words, bits);
     if (omp_get_num_threads() == 1) {
         for (size_t i = 0; i < batch.count; i++) {
-            __builtin_prefetch(batch.ahead + i, 0, 2);
+            prefetch_stream(batch.ahead + i);
             filter[words[i]] |= bits[i];
         }
         return;

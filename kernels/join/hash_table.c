@@ -9,10 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Small tables get extra buckets, which cost little and make overflows rarer. */
+/* Overflows cost a table in the cache more than space does, so the first rows get half as many
+ * buckets again, and the very first more still. */
 size_t hash_table_buckets(size_t rows) {
-    enum { SPARE_BUCKETS = 128 };
-    return rows * TABLE_HOT_ROW_BYTES / sizeof(Bucket) + min_u64(rows + 1, SPARE_BUCKETS);
+    enum { TINY_SPARE = 128, MOST_SPARE = 65536 };
+    return rows / 2 + min_u64(rows / 4, MOST_SPARE) + min_u64(rows + 1, TINY_SPARE);
 }
 
 size_t hash_table_bytes(size_t most_rows) {

@@ -12,8 +12,8 @@
 #include "kernels/rows/partition.h"
 
 /* The most that a row adds to hash_table_bytes, and how much of that a probe of unique keys
- * touches. At a load factor of one third, one key in 70 overflows its bucket. A fuller table
- * would lose more time than it saves space. */
+ * touches. That is in a small table, whose load factor is a third: one key in 70 overflows its
+ * bucket. A large one takes 16 bytes a row less, and one in 25 does. */
 enum {
     TABLE_HOT_ROW_BYTES = 3 * sizeof(Bucket) / BUCKET_SLOTS,
     TABLE_ROW_BYTES = TABLE_HOT_ROW_BYTES + sizeof(uint64_t) + 1,

@@ -45,8 +45,8 @@ uint32_t local_join_fan_out(const Machine *machine, JoinSize build, JoinSize pro
     uint64_t room = machine->private_cache * 5 / 8;
     uint64_t wanted = divide_up(bytes, room);
     /* The write-combining buffers need the same cache, and suffer more without it. So the tables
-     * outgrow the cache first, and beyond four times its size both grow. */
-    uint64_t easy = divide_up(room, LONG_BUFFER_ROWS * sizeof(Row));
+     * outgrow the cache first, and beyond four times their room both grow. */
+    uint64_t easy = divide_up(machine->private_cache * 3 / 8, LONG_BUFFER_ROWS * sizeof(Row));
     uint64_t bearable = max_u64(easy, (uint64_t)ceil(sqrt((double)wanted * (double)easy / 4)));
     return (uint32_t)min_u64(max_u64(min_u64(wanted, bearable), 4 * (uint64_t)machine->threads),
                              MAX_PARTITIONS);

@@ -3,7 +3,7 @@
  * cheap compared with the cache miss of inserting it.
  *
  * A key that overflows must stay in its slice, so linear probing wraps around within a ring of
- * buckets. A ring has room for three times its share of the keys. Only adversarial keys can fill
+ * buckets. A ring has room for at least twice its share of the keys. Only adversarial keys can fill
  * one, and then a single thread rebuilds the table. */
 #include "kernels/join/shared_table.h"
 

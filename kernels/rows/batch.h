@@ -1,6 +1,7 @@
 /* Rows move through the engine in batches, and each operator pushes its batches to a consumer. */
 #pragma once
 
+#include "kernels/rows/prefetch.h"
 #include "kernels/rows/row.h"
 
 /* How many rows the loops take at a time: their work arrays stay in L1. */

@@ -56,12 +56,13 @@ INLINE void insert_row(HashTable *table, Bucket *buckets, uint8_t *fills, const 
 
 static void insert_all(HashTable *table, Batch batch) {
     LINE_ALIGNED uint64_t offsets[BATCH_ROOM];
-    Picking picking = start_to_buckets(table, batch, offsets);
+    Fetching fetching = fetching_for(table);
+    Picking picking = start_to_buckets(table, batch, fetching, offsets);
     Bucket *buckets = table->buckets;
     uint8_t *fills = table->fills;
     size_t i = 0;
     for (; i + STEP <= batch.count; i += STEP) {
-        step_to_buckets(picking, buckets, i);
+        step_to_buckets(picking, fetching, buckets, i);
 #pragma GCC unroll 8
         for (size_t row = 0; row < STEP; row++) {
             insert_row(table, buckets, fills, offsets + i + row, batch.rows + i + row);

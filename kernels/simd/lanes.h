@@ -46,11 +46,6 @@ INLINE void lanes_store(uint64_t *to, Lanes lanes) {
     memcpy(to, &lanes, sizeof lanes);
 }
 
-/* Rows that are read once go no closer than L2, which has more room for loads in flight. */
-INLINE void prefetch_rows(const Row *rows) {
-    __builtin_prefetch(rows, 0, 2);
-}
-
 INLINE Lanes lane_numbers(void) {
     static const uint64_t NUMBERS[] = {0, 1, 2, 3, 4, 5, 6, 7};
     return lanes_load(NUMBERS);
@@ -137,7 +132,7 @@ INLINE Picking picking_start(Batch batch, Picker picker, unsigned shift, uint64_
     return (Picking){batch, picker, shift, picks};
 }
 
-INLINE void picking_step(Picking picking, size_t first) {
+INLINE void picking_hash(Picking picking, size_t first) {
     Batch batch = picking.batch;
     if (first + LEAD + STEP <= batch.count) {
         for (size_t lane = 0; lane < STEP; lane += LANES) {
@@ -146,8 +141,11 @@ INLINE void picking_step(Picking picking, size_t first) {
                                                << picking.shift);
         }
     }
+}
+
+INLINE void picking_prefetch(Picking picking, size_t first) {
     for (size_t line = 0; line < STEP; line += ROWS_PER_LINE) {
-        prefetch_rows(batch.ahead + first + line);
+        prefetch_stream(picking.batch.ahead + first + line);
     }
 }
 

@@ -21,6 +21,9 @@ const Loops *const *loops_available(void) {
 }
 
 bool loops_select(const char *name) {
+#ifdef __x86_64__
+    prefetch_goes_to_l1 = __builtin_cpu_is("amd");
+#endif
     bool found = false;
     for (const Loops *const *set = loops_available(); *set; set++) {
         if (!name || strcmp(name, (*set)->name) == 0) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/base/heartbeat.h"
+#include "kernels/base/numbers.h"
 #include "kernels/simd/lanes.h"
 
 /* A slot that was never filled has key 0 and no entry, so it may match and does no harm. */
@@ -12,6 +13,22 @@ INLINE uint64_t find_one(const Bucket *bucket, uint64_t key) {
     unsigned matches = bucket_matches(bucket, key);
     uint64_t entry = bucket->entries[__builtin_ctz(matches | 1U << (BUCKET_SLOTS - 1))];
     return entry & -(uint64_t)(matches != 0);
+}
+
+/* How a table's buckets reach the core. */
+typedef enum {
+    FETCH_ON_DEMAND,
+    FETCH_AHEAD, /* each is prefetched a few rows ahead */
+    /* A whole batch's are prefetched before any is read. In a large table most miss the TLB too,
+     * and a core walks several page tables at once only for prefetches that are close together. */
+    FETCH_IN_A_BURST,
+} Fetching;
+
+INLINE Fetching fetching_for(const HashTable *table) {
+    enum { L1_BUCKETS = 2048, L2_BUCKETS = 32768 };
+    return table->picker.count > L2_BUCKETS                           ? FETCH_IN_A_BURST
+           : table->picker.count > L1_BUCKETS && !prefetch_goes_to_l1 ? FETCH_AHEAD
+                                                                      : FETCH_ON_DEMAND;
 }
 
 /* A bit for each row of a batch. */
@@ -37,6 +54,9 @@ INLINE size_t follow_overflows(const HashTable *table, const Row *rows, const Ro
             listed += fills[offsets[i] >> BUCKET_SHIFT] == BUCKET_OVERFLOWED;
         }
     }
+    for (size_t at = 0; fetching_for(table) == FETCH_IN_A_BURST && at < listed; at++) {
+        __builtin_prefetch(bucket_at(buckets, offsets[going_on[at]]) + 1);
+    }
     size_t found = 0;
     for (size_t at = 0; at < listed; at++) {
         size_t i = going_on[at];
@@ -53,29 +73,33 @@ INLINE size_t follow_overflows(const HashTable *table, const Row *rows, const Ro
     return found;
 }
 
-/* The prefetch distance, which is as far as the hashes are computed ahead. It is enough to keep
- * main memory busy. */
+/* The prefetch distance, which is as far as the hashes are computed ahead. */
 enum { BUCKETS_AHEAD = LEAD - STEP };
 
-/* The number of rows whose buckets are prefetched: none if the table is small enough to be in
- * cache. */
-INLINE size_t rows_to_prefetch(Picking picking) {
-    enum { NEAR_BUCKETS = 2048 };
-    return picking.picker.count > NEAR_BUCKETS ? picking.batch.count : 0;
-}
-
 /* Starts the hashing, and prefetches the first buckets. */
-INLINE Picking start_to_buckets(const HashTable *table, Batch batch, uint64_t *offsets) {
+INLINE Picking start_to_buckets(const HashTable *table, Batch batch, Fetching fetching,
+                                uint64_t *offsets) {
     Picking picking = picking_start(batch, table->picker, BUCKET_SHIFT, offsets);
-    for (size_t i = 0; i < BUCKETS_AHEAD && i < rows_to_prefetch(picking); i++) {
-        __builtin_prefetch(bucket_at(table->buckets, offsets[i]));
+    size_t count = fetching == FETCH_IN_A_BURST ? batch.count
+                   : fetching == FETCH_AHEAD    ? min_u64(BUCKETS_AHEAD, batch.count)
+                                                : 0;
+    for (size_t i = 0; fetching == FETCH_IN_A_BURST && i < count; i += STEP) {
+        picking_hash(picking, i);
+    }
+    Bucket *buckets = table->buckets;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(bucket_at(buckets, offsets[i]));
     }
     return picking;
 }
 
-INLINE void step_to_buckets(Picking picking, Bucket *buckets, size_t first) {
-    picking_step(picking, first);
-    if (first + BUCKETS_AHEAD < rows_to_prefetch(picking)) {
+INLINE void step_to_buckets(Picking picking, Fetching fetching, Bucket *buckets, size_t first) {
+    if (fetching != FETCH_IN_A_BURST) {
+        picking_hash(picking, first);
+    }
+    picking_prefetch(picking, first);
+    if (fetching == FETCH_AHEAD && first + BUCKETS_AHEAD < picking.batch.count) {
         for (size_t i = 0; i < STEP; i++) {
             __builtin_prefetch(bucket_at(buckets, picking.picks[first + BUCKETS_AHEAD + i]));
         }
@@ -86,11 +110,12 @@ INLINE void step_to_buckets(Picking picking, Bucket *buckets, size_t first) {
 INLINE size_t find_entries(const HashTable *table, Batch batch, uint64_t *offsets,
                            uint64_t *entries) {
     Bucket *buckets = table->buckets;
-    Picking picking = start_to_buckets(table, batch, offsets);
+    Fetching fetching = fetching_for(table);
+    Picking picking = start_to_buckets(table, batch, fetching, offsets);
     RowBits missed = {0};
     size_t i = 0;
     for (; i + STEP <= batch.count; i += STEP) {
-        step_to_buckets(picking, buckets, i);
+        step_to_buckets(picking, fetching, buckets, i);
         unsigned misses = 0;
         for (size_t lane = 0; lane < STEP; lane += LANES) {
             Lanes found = find_lanes(buckets, offsets + i + lane, batch.rows + i + lane);

@@ -34,7 +34,7 @@ static size_t select_pick(Batch batch, Picker picker, uint32_t pick, Row *chosen
     size_t i = 0;
     for (; i + LANES <= batch.count; i += LANES) {
         for (size_t line = 0; line < LANES; line += ROWS_PER_LINE) {
-            prefetch_rows(batch.ahead + i + line);
+            prefetch_stream(batch.ahead + i + line);
         }
         count += store_chosen_rows(
             chosen + count, zero_lanes(pick_rows(picker, batch.rows + i) ^ pick), batch.rows + i);
@@ -53,7 +53,7 @@ static size_t select_rows(Batch batch, const uint64_t *values, uint64_t bits, bo
     size_t i = 0;
     for (; i + LANES <= batch.count; i += LANES) {
         for (size_t line = 0; line < LANES; line += ROWS_PER_LINE) {
-            prefetch_rows(batch.ahead + i + line);
+            prefetch_stream(batch.ahead + i + line);
         }
         count += store_chosen_rows(chosen + count, zero_lanes(lanes_load(values + i) & bits) ^ flip,
                                    batch.rows + i);
@@ -72,7 +72,7 @@ static size_t select_place(Batch batch, const uint32_t *places, uint32_t place, 
     size_t count = 0;
     size_t i = 0;
     for (; i + LANES <= batch.count; i += LANES) {
-        prefetch_rows(batch.ahead + i / 2);
+        prefetch_stream(batch.ahead + i / 2);
         __builtin_prefetch(chosen + count + ROWS_AHEAD, 1);
         count += store_chosen_rows(chosen + count, places_equal(places + i, place), batch.rows + i);
     }
@@ -114,7 +114,7 @@ static void test_bloom(Batch batch, const uint64_t *filter, uint32_t word_count,
     for (size_t i = 0; i < whole; i += LANES) {
         mark_lanes(batch.rows + i, word_count, words + i, lacking + i);
         for (size_t row = i; row < i + LANES; row++) {
-            __builtin_prefetch(&filter[words[row]], 0, 2);
+            prefetch_stream(&filter[words[row]]);
         }
     }
     mark_bloom(batch_of(batch.rows + whole, batch.count - whole), word_count, words + whole,

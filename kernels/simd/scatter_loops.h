@@ -22,13 +22,15 @@ INLINE void ship_stage(Scatter *scatter, uint32_t partition, uint32_t buffer_row
 }
 
 /* The write-combining buffers do not all fit in L1, so the line that a later row will go to is
- * prefetched. */
+ * prefetched, where that pays (prefetch.h). */
 enum { BUFFERS_AHEAD = BATCH_SLACK };
 
 INLINE void stage_row(Scatter *scatter, char *buffers, uint32_t *cursors, const uint64_t *picks,
-                      const Row *row, uint32_t buffer_rows) {
+                      const Row *row, uint32_t buffer_rows, bool prefetches) {
     uint32_t stage_bytes = buffer_rows * (uint32_t)sizeof(Row);
-    __builtin_prefetch(buffers + cursors[picks[BUFFERS_AHEAD]], 1);
+    if (prefetches) {
+        __builtin_prefetch(buffers + cursors[picks[BUFFERS_AHEAD]], 1);
+    }
     uint64_t partition = picks[0];
     uint32_t cursor = cursors[partition];
     *(Row *)(buffers + cursor) = *row;
@@ -39,41 +41,44 @@ INLINE void stage_row(Scatter *scatter, char *buffers, uint32_t *cursors, const 
     }
 }
 
-INLINE void buffer_rows(Scatter *scatter, Batch batch, uint32_t buffer_rows) {
+INLINE void buffer_rows(Scatter *scatter, Batch batch, uint32_t buffer_rows, bool prefetches) {
     LINE_ALIGNED uint64_t picks[BATCH_ROOM];
     Picking picking = picking_start(batch, partition_picker(scatter->shape.partitions), 0, picks);
     char *buffers = (char *)scatter->buffers;
     uint32_t *cursors = scatter->cursors;
     size_t i = 0;
     for (; i + STEP <= batch.count; i += STEP) {
-        picking_step(picking, i);
+        picking_hash(picking, i);
+        picking_prefetch(picking, i);
 #pragma GCC unroll 8
         for (size_t row = 0; row < STEP; row++) {
-            stage_row(scatter, buffers, cursors, picks + i + row, batch.rows + i + row,
-                      buffer_rows);
+            stage_row(scatter, buffers, cursors, picks + i + row, batch.rows + i + row, buffer_rows,
+                      prefetches);
         }
     }
     for (; i < batch.count; i++) {
-        stage_row(scatter, buffers, cursors, picks + i, batch.rows + i, buffer_rows);
+        stage_row(scatter, buffers, cursors, picks + i, batch.rows + i, buffer_rows, prefetches);
     }
 }
 
 /* With a constant length, a buffer is flushed without a loop. */
 static void scatter(Scatter *scatter, Batch batch) {
-    if (scatter->shape.buffer_rows == LONG_BUFFER_ROWS) {
-        buffer_rows(scatter, batch, LONG_BUFFER_ROWS);
+    if (scatter->shape.buffer_rows == LONG_BUFFER_ROWS && prefetch_goes_to_l1) {
+        buffer_rows(scatter, batch, LONG_BUFFER_ROWS, false);
+    } else if (scatter->shape.buffer_rows == LONG_BUFFER_ROWS) {
+        buffer_rows(scatter, batch, LONG_BUFFER_ROWS, true);
     } else if (scatter->shape.buffer_rows == LONG_BUFFER_ROWS / 2) {
-        buffer_rows(scatter, batch, LONG_BUFFER_ROWS / 2);
+        buffer_rows(scatter, batch, LONG_BUFFER_ROWS / 2, true);
     } else {
-        buffer_rows(scatter, batch, LONG_BUFFER_ROWS / 4);
+        buffer_rows(scatter, batch, LONG_BUFFER_ROWS / 4, true);
     }
 }
 
 /* Prefetches the lines of a tuple, except one that it shares with the previous tuple. */
 INLINE void prefetch_span(uint64_t start, size_t bytes) {
-    __builtin_prefetch(tuple_at(start + bytes - 1), 0, 2);
+    prefetch_stream(tuple_at(start + bytes - 1));
     for (size_t back = LINE_BYTES; back < bytes; back += LINE_BYTES) {
-        __builtin_prefetch(tuple_at(start + bytes - 1 - back), 0, 2);
+        prefetch_stream(tuple_at(start + bytes - 1 - back));
     }
 }
 

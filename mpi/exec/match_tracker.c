@@ -83,7 +83,7 @@ static void emit_null_rows(void *context, Batch batch) {
     LINE_ALIGNED uint64_t refs[BATCH_ROWS];
     size_t count = 0;
     for (size_t i = 0; i < batch.count; i++) {
-        __builtin_prefetch(batch.ahead + i, 0, 2);
+        prefetch_stream(batch.ahead + i);
         refs[count] = batch.rows[i].ref;
         count += owns(tracker->table, batch.rows[i]);
     }

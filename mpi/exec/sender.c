@@ -119,7 +119,7 @@ static size_t copy_rows(Batch queue, const uint32_t *nodes, size_t first, SendSl
         slot->next += sizeof(Row);
     }
     for (size_t i = first; i < end; i++) {
-        __builtin_prefetch(queue.ahead + i / 2, 0, 2);
+        prefetch_stream(queue.ahead + i / 2);
         *places[i] = queue.rows[i];
     }
     return end;

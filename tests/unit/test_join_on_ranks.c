@@ -131,6 +131,7 @@ static JoinCase random_case(uint64_t seed, size_t most_rows) {
     spec->hot_key_count = spec->hot_keys ? LENGTH(wrong_hot_keys) : 0;
     const Loops *const *sets = loops_available();
     loops = sets[random_below(&random, sets[2] ? 3 : sets[1] ? 2 : 1)];
+    prefetch_goes_to_l1 = seed % 3;
     return test;
 }
 

@@ -134,6 +134,7 @@ static void random_joins_give_the_sums_of_their_keys(void **state) {
     for (const Loops *const *set = loops_available(); *set; set++) {
         loops = *set;
         for (uint64_t seed = 0; seed < 100; seed++) {
+            prefetch_goes_to_l1 = seed % 2;
             check_full_join(seed, &pages);
         }
     }
@@ -161,7 +162,7 @@ static size_t check_shared_table(const Row *rows, size_t count, size_t keys) {
 
 static void threads_build_one_table_together(void **state) {
     (void)state;
-    enum { ROWS = 40000 };
+    enum { ROWS = 50000 };
     static const size_t key_counts[] = {ROWS, ROWS - 5000, 700, 1};
     Row *rows = memory_new(ROWS, sizeof *rows);
     omp_set_num_threads(3);
