@@ -19,6 +19,9 @@ static void place(Batch batch, uint32_t nodes, uint32_t *restrict places) {
     typedef uint32_t Places __attribute__((vector_size(LANES * sizeof(uint32_t))));
     size_t i = 0;
     for (; i + LANES <= batch.count; i += LANES) {
+        for (size_t line = 0; line < LANES; line += ROWS_PER_LINE) {
+            prefetch_stream(batch.ahead + i + line);
+        }
         Lanes keys = keys_of(batch.rows + i);
         Lanes high = mix_halves(mix_halves((TwoLanes){keys, keys >> 32})).second;
         Places picked = __builtin_convertvector(multiply_low(high, lanes_all(nodes)) >> 32, Places);
@@ -65,15 +68,10 @@ static size_t select_rows(Batch batch, const uint64_t *values, uint64_t bits, bo
     return count;
 }
 
-/* The lines of a buffer that has been sent may be in another core's cache, so they are
- * prefetched for writing. */
 static size_t select_place(Batch batch, const uint32_t *places, uint32_t place, Row *chosen) {
-    enum { ROWS_AHEAD = 64 };
     size_t count = 0;
     size_t i = 0;
     for (; i + LANES <= batch.count; i += LANES) {
-        prefetch_stream(batch.ahead + i / 2);
-        __builtin_prefetch(chosen + count + ROWS_AHEAD, 1);
         count += store_chosen_rows(chosen + count, places_equal(places + i, place), batch.rows + i);
     }
     for (; i < batch.count; i++) {

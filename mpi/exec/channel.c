@@ -1,5 +1,8 @@
-/* With several threads, they first copy their slots into one buffer, grouped by rank, and the main
- * thread then exchanges that buffer with the other ranks. */
+/* The threads first copy their slots into one buffer, grouped by rank, and the main thread then
+ * exchanges that buffer with the other ranks.
+ *
+ * Even one thread copies. A buffer that has been sent is in the cache of another core, from which
+ * a long copy takes it back much faster than the stores of single rows do. */
 #include "mpi/exec/channel.h"
 
 #include "kernels/base/numbers.h"
@@ -10,8 +13,7 @@ struct Channel {
     const Route *route;
     Transfer transfer;
     SendSlot *slots;
-    char *slot_space; /* if the slots are grouped */
-    size_t *places;   /* per thread and node, where its slot goes in the buffer that is sent */
+    size_t *places; /* per thread and node, where its slot goes in the buffer that is sent */
     OversizedRow *oversized;
     unsigned advances;
 };
@@ -57,10 +59,7 @@ static bool lay_out_messages(Channel *channel) {
         if (!first) {
             continue;
         }
-        size_t start = place = shape.is_broadcast ? 0
-                               : exchange_groups_slots(shape)
-                                   ? place
-                                   : (size_t)(first->start - (char *)send->items);
+        size_t start = place = shape.is_broadcast ? 0 : place;
         size_t tuples = 0;
         for (size_t thread = 0; thread < (size_t)shape.threads; thread++) {
             const SendSlot *slot = slot_for(channel, thread, rank);
@@ -77,7 +76,7 @@ static bool lay_out_messages(Channel *channel) {
     return total > 0;
 }
 
-/* Copies a thread's slots to the buffer that is sent. */
+/* Empties a thread's slots into the buffer that is sent. */
 static void group_slots(const Channel *channel, size_t thread) {
     uint32_t nodes = channel->transfer.shape.nodes;
     char *outbox = channel->transfer.current.send.items;
@@ -87,22 +86,19 @@ static void group_slots(const Channel *channel, size_t thread) {
             memcpy(outbox + channel->places[thread * nodes + rank], slot->start,
                    (size_t)(slot->next - slot->start));
             slot->next = slot->start;
+            slot->tuples = 0;
         }
     }
 }
 
-static void empty_slots(const Channel *channel) {
+static void open_slots(const Channel *channel, size_t thread, char *space) {
     ExchangeShape shape = channel->transfer.shape;
-    char *space =
-        exchange_groups_slots(shape) ? channel->slot_space : channel->transfer.current.send.items;
-    for (size_t thread = 0; thread < (size_t)shape.threads; thread++) {
-        char *start = space + thread * shape.slots * shape.slot_bytes;
-        for (uint32_t rank = 0; rank < shape.nodes; rank++) {
-            SendSlot *slot = slot_for(channel, thread, rank);
-            if (slot) {
-                *slot = (SendSlot){start, start, start + shape.slot_bytes, 0};
-                start += shape.is_broadcast ? 0 : shape.slot_bytes;
-            }
+    char *start = space + thread * shape.slots * shape.slot_bytes;
+    for (uint32_t rank = 0; rank < shape.nodes; rank++) {
+        SendSlot *slot = slot_for(channel, thread, rank);
+        if (slot) {
+            *slot = (SendSlot){start, start, start + shape.slot_bytes, 0};
+            start += shape.is_broadcast ? 0 : shape.slot_bytes;
         }
     }
 }
@@ -114,13 +110,14 @@ Channel *channel_open(const Cluster *cluster, Arena *arena, ExchangeShape shape,
     char *buffers = arena_take(arena, exchange_buffer_bytes(shape), 1);
     char *block = arena_take(arena, exchange_slots_bytes(shape), 1);
     Channel *channel = (Channel *)block;
-    *channel = (Channel){route, transfer_open(cluster, shape, arena, buffers),
-                         .slot_space = block + EXCHANGE_HEADER_BYTES};
-    size_t slot_space_bytes = exchange_groups_slots(shape) ? exchange_outbox_bytes(shape) : 0;
-    channel->slots = memset(channel->slot_space + slot_space_bytes, 0, slots * sizeof(SendSlot));
+    *channel = (Channel){route, .transfer = transfer_open(cluster, shape, arena, buffers)};
+    char *space = block + EXCHANGE_HEADER_BYTES;
+    channel->slots = memset(space + exchange_outbox_bytes(shape), 0, slots * sizeof(SendSlot));
     channel->oversized = memset(channel->slots + slots, 0, threads * sizeof(OversizedRow));
     channel->places = (size_t *)(channel->oversized + threads);
-    empty_slots(channel);
+    for (size_t thread = 0; thread < threads; thread++) {
+        open_slots(channel, thread, space);
+    }
     return channel;
 }
 
@@ -131,7 +128,6 @@ static OversizedRow *next_oversized(const Channel *channel) {
 static void move_rows(Channel *channel, Round round, unsigned state) {
     Transfer *transfer = &channel->transfer;
     *round.arrivals = transfer_rows(transfer, round.traffic);
-    empty_slots(channel);
     if (state & RANK_HAS_OVERSIZED) {
         oversized_send(transfer->cluster, transfer->shape.is_broadcast, next_oversized(channel),
                        round.arrivals, round.traffic);
@@ -147,8 +143,7 @@ unsigned channel_round(Channel *channel, Round round) {
     {
         if (round_moves_rows(state)) {
 #pragma omp for
-            for (int thread = 0; thread < (exchange_groups_slots(shape) ? shape.threads : 0);
-                 thread++) {
+            for (int thread = 0; thread < shape.threads; thread++) {
                 group_slots(channel, (size_t)thread);
             }
 #pragma omp master

@@ -63,23 +63,32 @@ static void admit_arrivals(ExchangeRun *run) {
 }
 
 /* The next rows of those that arrived. Only a tuple's header tells where the next one starts. */
-static Batch claim_arrivals(Arrivals *arrivals, bool has_tuples, Row *space) {
-    Batch batch = batch_of(space, 0);
-#pragma omp critical(arrivals)
-    {
-        batch.count = min_u64(arrivals->rows, BATCH_ROWS);
-        arrivals->rows -= batch.count;
-        for (size_t i = 0; has_tuples && i < batch.count; i++) {
-            __builtin_prefetch(arrivals->next + 1024);
-            space[i] = tuple_row((const Tuple *)arrivals->next);
-            arrivals->next += tuple_bytes((const Tuple *)arrivals->next);
-        }
-        if (!has_tuples && batch.count) {
-            batch.rows = (const Row *)arrivals->next;
-            arrivals->next += batch.count * sizeof(Row);
-            batch.ahead = (const Row *)arrivals->next;
-        }
+static Batch next_arrivals(Arrivals *arrivals, bool has_tuples, Row *space) {
+    Batch batch = batch_of(space, min_u64(arrivals->rows, BATCH_ROWS));
+    char *next = arrivals->next;
+    for (size_t i = 0; has_tuples && i < batch.count; i++) {
+        __builtin_prefetch(next + 1024);
+        space[i] = tuple_row((const Tuple *)next);
+        next += tuple_bytes((const Tuple *)next);
     }
+    if (!has_tuples && batch.count) {
+        batch.rows = (const Row *)next;
+        next += batch.count * sizeof(Row);
+        batch.ahead = (const Row *)next;
+    }
+    arrivals->next = next;
+    arrivals->rows -= batch.count;
+    return batch;
+}
+
+/* A lock waits for the thread's streaming stores to reach memory, so a lone thread takes none. */
+static Batch claim_arrivals(Arrivals *arrivals, bool has_tuples, Row *space) {
+    if (omp_get_num_threads() == 1) {
+        return next_arrivals(arrivals, has_tuples, space);
+    }
+    Batch batch;
+#pragma omp critical(arrivals)
+    batch = next_arrivals(arrivals, has_tuples, space);
     return batch;
 }
 

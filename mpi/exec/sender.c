@@ -4,8 +4,10 @@
 #include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
 
-static SendSlot slot_in(void *start, size_t bytes) {
-    return (SendSlot){start, start, (char *)start + bytes, 0};
+/* Field by field: copying a whole struct that was just built would wait for all earlier stores. */
+static void lend_space(SendSlot *slot, void *start, size_t bytes) {
+    slot->next = start;
+    slot->end = (char *)start + bytes;
 }
 
 void sender_open(Sender *sender, const Sending *sending) {
@@ -119,7 +121,6 @@ static size_t copy_rows(Batch queue, const uint32_t *nodes, size_t first, SendSl
         slot->next += sizeof(Row);
     }
     for (size_t i = first; i < end; i++) {
-        prefetch_stream(queue.ahead + i / 2);
         *places[i] = queue.rows[i];
     }
     return end;
@@ -177,17 +178,17 @@ static bool copy_queue(Sender *sender) {
     /* In a broadcast the consumer has had the rows, and home's slot is the one that is sent. */
     uint32_t own_node = route->way == ROUTE_BROADCAST ? route->plan->nodes : route->home;
     Row unsent[BATCH_ROWS];
-    sender->slots[route->plan->nodes] = slot_in(unsent, sizeof unsent);
-    sender->slots[own_node] = slot_in(sender->own, sizeof sender->own);
+    lend_space(&sender->slots[route->plan->nodes], unsent, sizeof unsent);
+    lend_space(&sender->slots[own_node], sender->own, sizeof sender->own);
     sender->next_row = route->format.has_tuples ? copy_tuples(sender, own_node)
                        : copy_by_node(sender)   ? sender->queue.count
                                                 : copy_rows(sender->queue, sender->routed.nodes,
                                                             sender->next_row, sender->slots);
-    /* The consumer continues the prefetching, so that memory stays busy meanwhile. */
     give_own_rows(sender,
                   (Batch){sender->own, (size_t)((Row *)sender->slots[own_node].next - sender->own),
-                          sender->queue.ahead + sender->queue.count / 2});
-    sender->slots[own_node] = sender->slots[route->plan->nodes] = (SendSlot){0};
+                          sender->queue.ahead});
+    lend_space(&sender->slots[own_node], NULL, 0);
+    lend_space(&sender->slots[route->plan->nodes], NULL, 0);
     return sender->next_row == sender->queue.count;
 }
 

@@ -70,8 +70,7 @@ ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t 
 
 size_t exchange_slots_bytes(ExchangeShape shape) {
     size_t slots = (size_t)shape.threads * (exchange_slots_per_thread(shape) + 1);
-    return round_up(EXCHANGE_HEADER_BYTES +
-                        (exchange_groups_slots(shape) ? exchange_outbox_bytes(shape) : 0) +
+    return round_up(EXCHANGE_HEADER_BYTES + exchange_outbox_bytes(shape) +
                         slots * (EXCHANGE_SLOT_STATE_BYTES + sizeof(size_t)),
                     ARENA_ALIGNMENT);
 }

@@ -48,11 +48,6 @@ size_t exchange_slots_bytes(ExchangeShape shape);
 size_t exchange_buffer_bytes(ExchangeShape shape);
 size_t exchange_transfer_bytes(uint32_t ranks);
 
-/* One thread's slots lie in the buffer that is sent. Those of several are copied to it. */
-static inline bool exchange_groups_slots(ExchangeShape shape) {
-    return shape.threads > 1;
-}
-
 /* A round's buffers are still in use while the next is prepared. */
 static inline bool exchange_overlaps(ExchangeShape shape) {
     return shape.transport == TRANSPORT_OVERLAPPED;
