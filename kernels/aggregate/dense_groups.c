@@ -12,6 +12,8 @@
 /* Clearing and merging a thread's slot costs about what hashing one row does. */
 enum { ROWS_PER_SLOT = 4, FREE_SLOTS = 64, MOST_SLOTS = 1 << 23 };
 
+enum { MOST_FUSED_SUMS = 3 };
+
 /* One thread's slots. */
 typedef struct {
     _Alignas(64) Word *states; /* slot by slot */
@@ -26,6 +28,7 @@ struct DenseGroups {
     Pool *pool;
     size_t bytes, slots, state_count;
     int threads;
+    size_t fused_sums;
     DenseShare shares[];
 };
 
@@ -84,7 +87,11 @@ DenseGroups *dense_groups_open(const GroupShape *shape, Pool *pool, int threads,
     size_t states = shape->width - shape->keys;
     size_t head = head_bytes(threads);
     size_t share_bytes = (bytes - head) / (size_t)threads;
-    *groups = (DenseGroups){shape, pool, bytes, slots, states, threads};
+    *groups = (DenseGroups){shape, pool, bytes, slots, states, .threads = threads};
+    while (groups->fused_sums < min_u64(states, MOST_FUSED_SUMS) &&
+           shape->kinds[shape->keys + groups->fused_sums] == STATE_SUM) {
+        groups->fused_sums++;
+    }
 #pragma omp parallel for
     for (int thread = 0; thread < threads; thread++) {
         Vector *vectors = (Vector *)((char *)groups + head + (size_t)thread * share_bytes);
@@ -117,6 +124,46 @@ static bool merge_words(StateKind kind, Word *restrict states, size_t stride, co
     return overflows;
 }
 
+/* Merges the first `sums` states row by row, so that a slot's line is visited once. Returns whether
+ * one overflowed. */
+static inline __attribute__((always_inline)) bool merge_sums(const DenseGroups *groups,
+                                                             const DenseShare *share,
+                                                             const uint64_t *slots, Vectors vectors,
+                                                             size_t sums) {
+    Word *restrict states = share->states;
+    uint8_t *restrict is_used = share->is_used;
+    size_t stride = groups->state_count;
+    const Word *columns[MOST_FUSED_SUMS];
+    memcpy(columns, vectors.columns + groups->shape->keys, sums * sizeof *columns);
+    bool overflows = false;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < vectors.count; i++) {
+        Word *state = &states[slots[i] * stride];
+        is_used[slots[i]] = 1;
+        for (size_t sum = 0; sum < sums; sum++) {
+            if (__builtin_expect(__builtin_add_overflow(state[sum], columns[sum][i], &state[sum]),
+                                 0)) {
+                overflows = true;
+            }
+        }
+    }
+    return overflows;
+}
+
+static bool merge_leading_sums(const DenseGroups *groups, const DenseShare *share,
+                               const uint64_t *slots, Vectors vectors) {
+    switch (groups->fused_sums) {
+    case 0:
+        return merge_sums(groups, share, slots, vectors, 0);
+    case 1:
+        return merge_sums(groups, share, slots, vectors, 1);
+    case 2:
+        return merge_sums(groups, share, slots, vectors, 2);
+    default:
+        return merge_sums(groups, share, slots, vectors, MOST_FUSED_SUMS);
+    }
+}
+
 static void take_vectors(void *context, Vectors vectors) {
     DenseGroups *groups = context;
     const GroupShape *shape = groups->shape;
@@ -132,12 +179,8 @@ static void take_vectors(void *context, Vectors vectors) {
             __builtin_prefetch((const char *)share->states + slots[i] * slot_bytes, 0, 2);
         }
     }
-    uint8_t *restrict is_used = share->is_used;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < vectors.count; i++) {
-        is_used[slots[i]] = 1;
-    }
-    for (size_t word = shape->keys; word < shape->width; word++) {
+    share->has_overflowed |= merge_leading_sums(groups, share, slots, vectors);
+    for (size_t word = shape->keys + groups->fused_sums; word < shape->width; word++) {
         share->has_overflowed |=
             merge_words(shape->kinds[word], share->states + word - shape->keys, groups->state_count,
                         slots, vectors.columns[word], vectors.count);

@@ -2,6 +2,7 @@
  * slot taken are set aside. If there are any, the array's rows join them, and all are hashed. */
 #include "kernels/join/build_table.h"
 
+#include "kernels/base/bits.h"
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/numbers.h"
 #include "kernels/join/shared_table.h"
@@ -13,9 +14,9 @@
 #include <string.h>
 
 uint64_t build_table_bytes(const BuildShape *shape, uint64_t rows) {
-    uint64_t words = shape->width * sizeof(Word);
-    return shape->key_range ? shape->key_range * (words + 1)
-                            : rows * (sizeof(Row) + words) + hash_table_bytes(rows);
+    return shape->key_range
+               ? dense_index_bytes(shape->key_range, shape->width)
+               : rows * (sizeof(Row) + shape->width * sizeof(Word)) + hash_table_bytes(rows);
 }
 
 uint64_t build_table_kept_bytes(const BuildShape *shape, uint64_t rows, bool is_read_again) {
@@ -95,8 +96,8 @@ static void read_array(const DenseIndex *array, size_t batch, BuiltRows *read) {
     for (size_t slot = batch * BATCH_ROWS; slot < end; slot++) {
         read->rows[count] =
             (Row){array->first_key + slot, (uintptr_t)(array->slots + slot * array->width)};
-        read->is_matched[count] = array->states[slot] == SLOT_MATCHED;
-        count += array->states[slot] != SLOT_EMPTY;
+        read->is_matched[count] = bits_has(array->matched, slot);
+        count += bits_has(array->filled, slot);
     }
     read->count = count;
 }

@@ -1,13 +1,14 @@
 #include "kernels/join/dense_index.h"
 
+#include "kernels/base/bits.h"
 #include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
 
 #include <omp.h>
 #include <string.h>
 
-static size_t slot_bytes(const DenseIndex *index) {
-    return index->key_range * (index->width * sizeof(Word) + 1);
+size_t dense_index_bytes(uint64_t key_range, size_t width) {
+    return (key_range * width + 2 * bits_words(key_range)) * sizeof(Word);
 }
 
 static size_t cold_bytes(const DenseIndex *index) {
@@ -15,18 +16,16 @@ static size_t cold_bytes(const DenseIndex *index) {
 }
 
 bool dense_index_open(DenseIndex *index, Pool *pool) {
-    enum { MORSEL = 1 << 18 };
-    index->slots = pool_try(pool, slot_bytes(index));
+    index->slots = pool_try(pool, dense_index_bytes(index->key_range, index->width));
     index->cold = index->cold_width ? pool_try(pool, cold_bytes(index)) : NULL;
     if (!index->slots || (index->cold_width && !index->cold)) {
         dense_index_free(index, pool);
         return false;
     }
-    index->states = (uint8_t *)(index->slots + index->key_range * index->width);
-#pragma omp parallel for if (index->key_range > MORSEL)
-    for (size_t first = 0; first < index->key_range; first += MORSEL) {
-        memset(index->states + first, SLOT_EMPTY, min_u64(index->key_range - first, MORSEL));
-    }
+    size_t words = bits_words(index->key_range);
+    index->filled =
+        memset(index->slots + index->key_range * index->width, 0, 2 * words * sizeof(uint64_t));
+    index->matched = index->filled + words;
     return true;
 }
 
@@ -37,19 +36,40 @@ void dense_index_drop_cold(DenseIndex *index, Pool *pool) {
 
 void dense_index_free(DenseIndex *index, Pool *pool) {
     dense_index_drop_cold(index, pool);
-    pool_give(pool, index->slots, slot_bytes(index));
+    pool_give(pool, index->slots, dense_index_bytes(index->key_range, index->width));
     index->slots = NULL;
 }
 
-/* Returns whether the slot was empty. Reading first avoids contention for a repeated key. */
-static inline bool claim_slot(uint8_t *state, bool is_shared) {
+/* Sets the bits, and returns the word as it was. Reading first avoids contention for a repeated
+ * key. */
+static inline uint64_t claim_slots(uint64_t *word, uint64_t bits, bool is_shared) {
+    uint64_t before = __atomic_load_n(word, __ATOMIC_RELAXED);
     if (is_shared) {
-        return !__atomic_load_n(state, __ATOMIC_RELAXED) &&
-               !__atomic_exchange_n(state, SLOT_FILLED, __ATOMIC_RELAXED);
+        return bits & ~before ? __atomic_fetch_or(word, bits, __ATOMIC_RELAXED) : before;
     }
-    bool was_empty = *state == SLOT_EMPTY;
-    *state = SLOT_FILLED;
-    return was_empty;
+    *word = before | bits;
+    return before;
+}
+
+/* Rows often come in the order of their keys, and neighbours then share one atomic operation. */
+static size_t list_fresh(const DenseIndex *index, const uint32_t *slots, uint32_t total,
+                         uint32_t *restrict fresh, uint32_t *restrict repeated) {
+    bool is_shared = omp_get_num_threads() > 1;
+    size_t count = 0;
+    for (uint32_t i = 0; i < total;) {
+        uint32_t word = slots[i] / 64;
+        uint32_t end = i;
+        uint64_t bits = 0;
+        for (; end < total && slots[end] / 64 == word; end++) {
+            bits |= (uint64_t)1 << slots[end] % 64;
+        }
+        for (uint64_t taken = claim_slots(&index->filled[word], bits, is_shared); i < end; i++) {
+            fresh[count] = repeated[i - count] = i;
+            count += ~taken >> slots[i] % 64 & 1;
+            taken |= (uint64_t)1 << slots[i] % 64;
+        }
+    }
+    return count;
 }
 
 static void write_words(Word *restrict array, size_t width, const Word *const *columns,
@@ -63,36 +83,15 @@ static void write_words(Word *restrict array, size_t width, const Word *const *c
 
 size_t dense_index_add(const DenseIndex *index, const uint64_t *keys, Vectors words,
                        uint32_t *repeated) {
-    uint8_t *restrict states = index->states;
-    bool is_shared = omp_get_num_threads() > 1;
     uint32_t slots[VECTOR_ROWS];
     for (size_t i = 0; i < words.count; i++) {
         slots[i] = (uint32_t)(keys[i] - index->first_key);
     }
-    /* An atomic exchange waits for its line, so the lines are fetched together beforehand. */
-    for (size_t i = 0; is_shared && index->key_range > CACHED_BYTES && i < words.count; i++) {
-        __builtin_prefetch(&states[slots[i]], 1);
-    }
     uint32_t fresh[VECTOR_ROWS];
-    size_t count = 0;
-    for (uint32_t i = 0; i < words.count; i++) {
-        fresh[count] = repeated[i - count] = i;
-        count += claim_slot(&states[slots[i]], is_shared);
-    }
+    size_t count = list_fresh(index, slots, (uint32_t)words.count, fresh, repeated);
     write_words(index->slots, index->width, words.columns, slots, fresh, count);
     write_words(index->cold, index->cold_width, words.columns + index->width, slots, fresh, count);
     return words.count - count;
-}
-
-/* Marking a slot again would bounce a hot one's cache line between threads. */
-static void mark_slots(const DenseIndex *index, const uint64_t *keys, size_t count,
-                       const uint64_t *addresses) {
-    for (size_t i = 0; i < count; i++) {
-        uint8_t *state = &index->states[addresses[i] == NO_ROW ? 0 : keys[i] - index->first_key];
-        if ((addresses[i] != NO_ROW) & (__atomic_load_n(state, __ATOMIC_RELAXED) == SLOT_FILLED)) {
-            __atomic_store_n(state, SLOT_MATCHED, __ATOMIC_RELAXED);
-        }
-    }
 }
 
 size_t dense_index_look_up(const DenseIndex *index, const uint64_t *keys, size_t count, bool marks,
@@ -100,15 +99,18 @@ size_t dense_index_look_up(const DenseIndex *index, const uint64_t *keys, size_t
     DenseSlots dense = {index->first_key, index->key_range, (uintptr_t)index->slots,
                         (uint32_t)(index->width * sizeof(Word))};
     size_t found = loops->address_slots((const Word *)keys, count, dense, addresses);
-    const uint8_t *states = index->is_full ? NULL : index->states;
-    for (size_t i = 0; states && i < count; i++) {
+    const uint64_t *filled = index->is_full ? NULL : index->filled;
+    for (size_t i = 0; filled && i < count; i++) {
         uint64_t has = addresses[i] != NO_ROW;
-        uint64_t is_empty = has & (states[(keys[i] - dense.first_key) & -has] == SLOT_EMPTY);
+        uint64_t slot = (keys[i] - dense.first_key) & -has;
+        uint64_t is_empty = has & ~(filled[slot / 64] >> slot % 64);
         addresses[i] &= is_empty - 1;
         found -= is_empty;
     }
-    if (marks) {
-        mark_slots(index, keys, count, addresses);
+    for (size_t i = 0; marks && i < count; i++) {
+        if (addresses[i] != NO_ROW) {
+            bits_add(index->matched, keys[i] - dense.first_key);
+        }
     }
     return found;
 }

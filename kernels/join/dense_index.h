@@ -6,17 +6,18 @@
 #include "kernels/base/pool.h"
 #include "kernels/rows/vectors.h"
 
-typedef enum { SLOT_EMPTY, SLOT_FILLED, SLOT_MATCHED } SlotState;
-
 /* The caller sets the first four members. */
 typedef struct {
     uint64_t first_key, key_range;
     size_t width;      /* of a slot, in words */
     size_t cold_width; /* of a row's further words, which no probe reads */
     Word *slots, *cold;
-    uint8_t *states;
-    bool is_full; /* the caller may set it if no slot is empty */
+    uint64_t *filled, *matched; /* a bit for each slot */
+    bool is_full;               /* the caller may set it if no slot is empty */
 } DenseIndex;
+
+/* What its slots take without the cold words. */
+size_t dense_index_bytes(uint64_t key_range, size_t width);
 
 /* False if the pool has no room. */
 bool dense_index_open(DenseIndex *index, Pool *pool);
@@ -31,6 +32,6 @@ size_t dense_index_add(const DenseIndex *index, const uint64_t *keys, Vectors wo
                        uint32_t *repeated);
 
 /* Gives each key the address of its slot, or NO_ROW, and returns how many have one. With `marks`,
- * those slots become SLOT_MATCHED. */
+ * those slots become matched. */
 size_t dense_index_look_up(const DenseIndex *index, const uint64_t *keys, size_t count, bool marks,
                            uint64_t *addresses);

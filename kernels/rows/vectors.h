@@ -82,6 +82,22 @@ static inline void vectors_scatter(Vectors vectors, size_t width, const uint32_t
     }
 }
 
+/* The same for places that lie end to end. The lines after them, which the next call will write,
+ * may be in another core's cache, and so are prefetched. */
+static inline void vectors_to_rows(Vectors vectors, size_t width, const uint32_t *listed,
+                                   size_t count, Word *restrict rows) {
+    for (size_t word = 0; word < width; word++) {
+        const Word *column = vectors.columns[word];
+        for (size_t i = 0; i < count; i += 8) {
+            __builtin_prefetch(rows + (width + word) * count + i, 1);
+        }
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            rows[i * width + word] = column[listed[i]];
+        }
+    }
+}
+
 /* Where one thread puts together the vectors that it pushes. */
 typedef struct {
     _Alignas(64) const Word **columns;

@@ -89,8 +89,12 @@ static VectorStream *merge_everywhere(Stages *stages, VectorStream *input, const
                                       bool is_merged_once) {
     QueryExecution *run = input->run;
     Plan *plan = &run->plans[stages->number][stages->latest != NULL];
-    GroupMove move = {stages->number, shape, stages->states->group_keys,
-                      shape->keys > stages->states->group_keys, stages->latest};
+    GroupMove move = {stages->number,
+                      shape,
+                      stages->states->group_keys,
+                      shape->keys > stages->states->group_keys,
+                      stages->states->group_keys + (stages->states->distinct_count > 1),
+                      stages->latest};
     /* Rows that have come from a merge cannot be sampled. */
     bool merges = is_merged_once ||
                   group_move_merges_first(run, shape, (double)input->expected_rows / run->nodes,

@@ -4,7 +4,6 @@
 #include "kernels/base/key_index.h"
 #include "kernels/base/numbers.h"
 #include "mpi/plan/strategy.h"
-#include "mpi/query/operators/aggregate_states.h"
 #include "mpi/query/operators/exchange.h"
 #include "mpi/query/stream_table.h"
 
@@ -19,10 +18,10 @@ enum { LEAST_UNMERGED_ROWS = 1 << 16 };
  */
 static const double WORTHWHILE_PAIRS_PER_ROW = 0.25;
 
-/* A split group's rows pick their node by id, so equal values meet. */
+/* A split group's rows pick their node by their value in place of an id, so equal values meet. */
 RowKey group_move_key(const QueryExecution *run, const GroupMove *move) {
     RowKey key = {.count = move->group_keys,
-                  .id = move->may_split ? (uint16_t)move->shape->width : NO_PLACE,
+                  .id = move->may_split ? (uint16_t)move->value_word : NO_PLACE,
                   .hash = run->prepared->operators[move->number].hash,
                   .nodes = run->nodes};
     for (uint16_t place = 0; place < move->group_keys; place++) {
@@ -107,7 +106,7 @@ VectorStream *aggregate_exchange(VectorStream *input, GroupMove move, Plan *plan
     size_t width = move.shape->width;
     GroupExchange *exchange = execution_take(run, sizeof *exchange);
     exchange->key = group_move_key(run, &move);
-    input = move.may_split ? stream_with_ids(input, move.shape) : input;
+
     Table tables[SIDES] = {stream_table(input, &exchange->key, width, false),
                            stream_table_open(run, &exchange->key, width, false)};
     tables[RIGHT].shard_count = 0;
@@ -117,14 +116,10 @@ VectorStream *aggregate_exchange(VectorStream *input, GroupMove move, Plan *plan
         stream_close(input);
         return stream_empty(run, width);
     }
-    exchange->spec = (ExchangeSpec){move.number,
-                                    plan,
-                                    LEFT,
-                                    run->spec.seed,
-                                    &exchange->key,
-                                    width,
-                                    pipeline_exchange_shape(&run->spec, plan, LEFT, false),
-                                    .passes = 1};
+    exchange->spec = (ExchangeSpec){
+        move.number,    plan,           LEFT,
+        run->spec.seed, &exchange->key, pipeline_exchange_shape(&run->spec, plan, LEFT, false),
+        .passes = 1};
     if (!move.follows) {
         input = stream_counted(input, move.number, offsetof(Work, scanned_rows));
     }

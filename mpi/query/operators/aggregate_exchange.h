@@ -10,13 +10,13 @@ typedef struct {
     size_t number; /* of the operator */
     const GroupShape *shape;
     size_t group_keys; /* the first words, which are hashed */
-    /* A strategy that looks for hot keys may split a group by the shape's other keys. */
+    /* A strategy that looks for hot keys may split a group by the word with its distinct value. */
     bool may_split;
+    size_t value_word;
     /* Optional: an earlier plan whose buckets to keep, so that only the groups it split move. */
     const Plan *follows;
 } GroupMove;
 
-/* The key of rows of the move's shape, which have an id after them if they may be split. */
 RowKey group_move_key(const QueryExecution *run, const GroupMove *move);
 
 /* The right table is empty. Collective. */

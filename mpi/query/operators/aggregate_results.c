@@ -11,20 +11,6 @@ static const Word *ids_of_keys(Vectors vectors, size_t count, Word *ids) {
     return ids;
 }
 
-static void add_ids(const void *context, Vectors input, VectorBuffer *buffer,
-                    VectorConsumer consumer) {
-    const GroupShape *shape = context;
-    memcpy(buffer->columns, input.columns, shape->width * sizeof *buffer->columns);
-    buffer->columns[shape->width] = ids_of_keys(input, shape->keys, buffer->vectors[shape->width]);
-    vectors_push(consumer, (Vectors){buffer->columns, input.count});
-}
-
-VectorStream *stream_with_ids(VectorStream *input, const GroupShape *shape) {
-    VectorStream *stream = stream_map(input, shape->width + 1, add_ids, shape);
-    stream->stored_rows = input->stored_rows;
-    return stream;
-}
-
 static Wide sum_at(const States *states, Vectors input, uint16_t state, size_t i) {
     size_t word = states->group_keys + state;
     return states->last.kinds[word] == STATE_SUM

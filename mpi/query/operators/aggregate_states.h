@@ -59,6 +59,3 @@ VectorStream *states_count_distinct(const States *states, VectorStream *input);
 
 /* From the last shape, merged, to the columns that the operator makes. */
 VectorStream *states_finish(const States *states, VectorStream *input);
-
-/* Rows of this shape, with an id after them that depends on their keys alone. */
-VectorStream *stream_with_ids(VectorStream *input, const GroupShape *shape);

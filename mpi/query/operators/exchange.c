@@ -34,12 +34,32 @@ static inline Word *take_place(SendSlot *slot, size_t bytes) {
     return fits ? (Word *)place : NULL;
 }
 
+/* In a broadcast, or from sorted rows, a whole vector goes to one slot. Moving its cursor row by
+ * row would make each wait for the one before. */
+static bool send_together(SendSlot *slots, Vectors vectors, size_t width, const uint32_t *listed,
+                          const uint32_t *nodes, size_t count) {
+    uint32_t differences = 0;
+    for (size_t i = 0; i < count; i++) {
+        differences |= nodes[i] ^ nodes[0];
+    }
+    size_t bytes = count * width * sizeof(Word);
+    Word *rows = differences ? NULL : take_place(&slots[nodes[0]], bytes);
+    if (rows) {
+        vectors_to_rows(vectors, width, listed, count, rows);
+    }
+    return rows;
+}
+
 static void send_rows(void *context, Vectors vectors, const uint32_t *listed, const uint32_t *nodes,
                       size_t count) {
     const ExchangeStream *exchange = context;
     size_t thread = (size_t)omp_get_thread_num();
     size_t width = exchange->stream.width;
     SendSlot *slots = channel_slots(exchange->channel, thread);
+    channel_advance(exchange->channel);
+    if (send_together(slots, vectors, width, listed, nodes, count)) {
+        return;
+    }
     Word *places[VECTOR_ROWS];
     size_t waiting = 0;
     for (size_t i = 0; i < count; i++) {
@@ -99,6 +119,7 @@ static bool resume(void *context) {
                      vectors_of_rows(exchange->arrived + first * width, width,
                                      min_u64(exchange->arrived_rows - first, VECTOR_ROWS),
                                      &exchange->router.buffers[thread]));
+        channel_advance(exchange->channel);
         heartbeat();
     }
     if (send_backlog(exchange, thread)) {
@@ -138,7 +159,7 @@ static void push_exchanged(VectorStream *stream, Push push) {
                                 : &query_work(stream->run->result, spec->number, 0)->work.traffic;
         push.pausable = &pausable;
     }
-    router_push(router, stream->input, push);
+    router_push(router, push);
 }
 
 static void close_exchanged(VectorStream *stream) {
@@ -160,11 +181,10 @@ VectorStream *exchange_stream(VectorStream *input, const ExchangeSpec *spec) {
     }
     ExchangeStream *exchange = execution_take(run, sizeof *exchange);
     *exchange = (ExchangeStream){
-        stream_after(input, push_exchanged), router_open(run, spec, send_rows, exchange),
+        stream_after(input, push_exchanged), router_open(input, spec, send_rows, exchange),
         execution_borrow(run, exchange_channel_bytes(spec->shape)),
         .backlogs = execution_take(run, execution_threads(run) * sizeof(Backlog))};
     exchange->stream.close = close_exchanged;
-    exchange->stream.width = spec->width;
     exchange->stream.stored_rows = NULL;
     return &exchange->stream;
 }

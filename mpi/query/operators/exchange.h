@@ -12,7 +12,6 @@ typedef struct {
     Side side;
     uint64_t seed; /* of the plan */
     const RowKey *key;
-    size_t width; /* the first columns, which are all that travel */
     ExchangeShape shape;
     const Bloom *filter; /* if the plan filters this side */
     /* Rows that cannot match are dropped, unless the join emits them. Those that the filter stops
@@ -34,6 +33,7 @@ typedef void RowSender(void *context, Vectors vectors, const uint32_t *listed,
 /* router.c: splits vectors into the rows that stay and those that leave. */
 typedef struct {
     QueryExecution *run;
+    VectorStream *input;
     const ExchangeSpec *spec;
     VectorBuffer *buffers;
     Tally *stopped;
@@ -43,13 +43,13 @@ typedef struct {
     void *context;
 } Router;
 
-Router router_open(QueryExecution *run, const ExchangeSpec *spec, RowSender *send, void *context);
+Router router_open(VectorStream *input, const ExchangeSpec *spec, RowSender *send, void *context);
 
 /* Sets the routes for the rows of one of the rank's nodes. */
 void router_start(Router *router, uint32_t node);
 
 /* Pushes the input through the router. The push's consumer gets the rows that stay. */
-void router_push(Router *router, VectorStream *input, Push push);
+void router_push(Router *router, Push push);
 
 /* exchange_predicted.c: moves rows between nodes that are all in this process. */
 VectorStream *exchange_predicted(VectorStream *input, const ExchangeSpec *spec);

@@ -32,7 +32,7 @@ static void add_traffic(const PredictedExchange *exchange, Push push, uint64_t s
     const ExchangeSpec *spec = exchange->router.spec;
     Traffic *traffic =
         &query_work(exchange->stream.run->result, spec->number, push.node)->work.traffic;
-    uint64_t row_bytes = push.purpose == PUSH_SAMPLE ? 0 : spec->width * sizeof(Word);
+    uint64_t row_bytes = push.purpose == PUSH_SAMPLE ? 0 : exchange->stream.width * sizeof(Word);
     traffic->bytes_sent += sent * row_bytes;
     traffic->bytes_received += received * row_bytes;
 }
@@ -40,7 +40,7 @@ static void add_traffic(const PredictedExchange *exchange, Push push, uint64_t s
 /* Returns how many of the node's rows leave it. */
 static uint64_t route_node(PredictedExchange *exchange, Push push) {
     router_start(&exchange->router, push.node);
-    router_push(&exchange->router, exchange->stream.input, push);
+    router_push(&exchange->router, push);
     return tallies_take(exchange->stream.run, exchange->sent);
 }
 
@@ -88,11 +88,10 @@ static void close_predicted(VectorStream *stream) {
 VectorStream *exchange_predicted(VectorStream *input, const ExchangeSpec *spec) {
     QueryExecution *run = input->run;
     PredictedExchange *exchange = execution_take(run, sizeof *exchange);
-    *exchange =
-        (PredictedExchange){stream_after(input, push_broadcast),
-                            router_open(run, spec, send_rows, exchange), .sent = tallies_open(run)};
+    *exchange = (PredictedExchange){stream_after(input, push_broadcast),
+                                    router_open(input, spec, send_rows, exchange),
+                                    .sent = tallies_open(run)};
     exchange->stream.close = close_predicted;
-    exchange->stream.width = spec->width;
     exchange->stream.stored_rows = NULL;
     count_buffers(exchange, 1);
     return plan_copies_all(spec->plan, spec->side)

@@ -138,7 +138,6 @@ static VectorStream *exchange_input(JoinOperator *join, VectorStream *input, Sid
                        side,
                        join->spec.seed,
                        key,
-                       input->width,
                        budget->keyed[side],
                        &join->filter,
                        budget->semantics.keeps_nulls[side],

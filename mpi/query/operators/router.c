@@ -125,15 +125,16 @@ static void route_vectors(void *context, Vectors vectors) {
     vectors_push(router->own_rows,
                  vector.own_count == vectors.count
                      ? vectors
-                     : vectors_select(vectors, spec->width, vector.own, vector.own_count,
+                     : vectors_select(vectors, router->input->width, vector.own, vector.own_count,
                                       &router->buffers[omp_get_thread_num()]));
 }
 
-Router router_open(QueryExecution *run, const ExchangeSpec *spec, RowSender *send, void *context) {
-    return (Router){run,
+Router router_open(VectorStream *input, const ExchangeSpec *spec, RowSender *send, void *context) {
+    return (Router){input->run,
+                    input,
                     spec,
-                    stream_buffers_open(run, spec->width),
-                    tallies_open(run),
+                    stream_buffers_open(input->run, input->width),
+                    tallies_open(input->run),
                     .send = send,
                     .context = context};
 }
@@ -147,12 +148,12 @@ void router_start(Router *router, uint32_t node) {
     router->nulls.way = router->keyed.way == ROUTE_BROADCAST ? ROUTE_LOCAL : router->nulls.way;
 }
 
-void router_push(Router *router, VectorStream *input, Push push) {
+void router_push(Router *router, Push push) {
     const ExchangeSpec *spec = router->spec;
     router->own_rows = push.consumer;
     Push routed = push_to(push, route_vectors, router);
     routed.purpose = spec->pass > 0 && push.purpose == PUSH_FIRST ? PUSH_AGAIN : push.purpose;
-    input->push(input, routed);
+    router->input->push(router->input, routed);
 
     /* The join counts every row that it is given, and these are not joined. */
     uint64_t stopped = tallies_take(router->run, router->stopped);
