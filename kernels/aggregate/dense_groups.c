@@ -170,6 +170,7 @@ static void take_vectors(void *context, Vectors vectors) {
     DenseShare *share = &groups->shares[omp_get_thread_num()];
     uint64_t slots[VECTOR_ROWS] = {0};
     for (size_t key = 0; key < shape->keys; key++) {
+        vector_prefetch_next(vectors.columns[key], vectors.count);
         loops->add_digit(vectors.columns[key], vectors.count, shape->ranges[key].least - 1,
                          digits_of(shape->ranges[key]), slots);
     }
@@ -178,6 +179,9 @@ static void take_vectors(void *context, Vectors vectors) {
         for (size_t i = 0; i < vectors.count; i++) {
             __builtin_prefetch((const char *)share->states + slots[i] * slot_bytes, 0, 2);
         }
+    }
+    for (size_t word = shape->keys; word < shape->width; word++) {
+        vector_prefetch_next(vectors.columns[word], vectors.count);
     }
     share->has_overflowed |= merge_leading_sums(groups, share, slots, vectors);
     for (size_t word = shape->keys + groups->fused_sums; word < shape->width; word++) {

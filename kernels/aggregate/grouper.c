@@ -172,6 +172,9 @@ static void take_vectors(void *context, Vectors vectors) {
     }
     worker->taken_rows += vectors.count;
     grouper->loops->transpose(grouper->shape, vectors, worker->rows);
+    for (size_t word = 0; word < grouper->shape->width; word++) {
+        vector_prefetch_next(vectors.columns[word], vectors.count);
+    }
     if (worker->passing_rows) {
         worker->passing_rows -= min_u64(worker->passing_rows, vectors.count);
         grouper->loops->spill(grouper->shape, &worker->spill, worker->rows, grouper->every_row,

@@ -75,6 +75,7 @@ static size_t list_fresh(const DenseIndex *index, const uint32_t *slots, uint32_
 static void write_words(Word *restrict array, size_t width, const Word *const *columns,
                         const uint32_t *slots, const uint32_t *listed, size_t count) {
     for (size_t word = 0; word < width; word++) {
+        vector_prefetch_next(columns[word], count);
         for (size_t i = 0; i < count; i++) {
             array[slots[listed[i]] * width + word] = columns[word][listed[i]];
         }

@@ -28,6 +28,19 @@ typedef struct {
 
 static const VectorConsumer VECTORS_IGNORED = {NULL, NULL};
 
+/* For whoever reads `count` words of a column. If it is a scan's, its next vector follows it in
+ * memory. Each column is read in a burst of its own, which is too short for the hardware
+ * prefetcher, and a core drops the prefetches of all columns at once. Inlining is forced because
+ * GCC drops a call to a function that only prefetches. */
+static inline __attribute__((always_inline)) void vector_prefetch_next(const Word *column,
+                                                                       size_t count) {
+    enum { LINE_WORDS = 8 };
+    for (size_t i = 0; count >= VECTOR_ROWS / LINE_WORDS && i < VECTOR_ROWS; i += LINE_WORDS) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        __builtin_prefetch((const void *)((uintptr_t)column + (VECTOR_ROWS + i) * sizeof(Word)));
+    }
+}
+
 static inline void vectors_push(VectorConsumer consumer, Vectors vectors) {
     if (vectors.count && consumer.take) {
         consumer.take(consumer.context, vectors);
@@ -64,6 +77,7 @@ static inline void vector_fill(Word *words, size_t count, Word word) {
 /* Copies the listed rows of a column. */
 static inline void vector_gather(const Word *column, const uint32_t *listed, size_t count,
                                  Word *restrict words) {
+    vector_prefetch_next(column, count);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         words[i] = column[listed[i]];
@@ -75,6 +89,7 @@ static inline void vectors_scatter(Vectors vectors, size_t width, const uint32_t
                                    size_t count, Word *const *places) {
     for (size_t word = 0; word < width; word++) {
         const Word *column = vectors.columns[word];
+        vector_prefetch_next(column, count);
 #pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {
             places[i][word] = column[listed[i]];
@@ -88,6 +103,7 @@ static inline void vectors_to_rows(Vectors vectors, size_t width, const uint32_t
                                    size_t count, Word *restrict rows) {
     for (size_t word = 0; word < width; word++) {
         const Word *column = vectors.columns[word];
+        vector_prefetch_next(column, count);
         for (size_t i = 0; i < count; i += 8) {
             __builtin_prefetch(rows + (width + word) * count + i, 1);
         }

@@ -3,6 +3,9 @@
 #include "kernels/base/numbers.h"
 
 const uint64_t *row_key_values(const RowKey *key, Vectors vectors, uint64_t *space) {
+    for (size_t part = 0; part < key->count; part++) {
+        vector_prefetch_next(vectors.columns[key->places[part]], vectors.count);
+    }
     if (key->count == 1) {
         return (const uint64_t *)vectors.columns[key->places[0]];
     }

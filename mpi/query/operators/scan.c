@@ -16,13 +16,6 @@ typedef struct {
 /* A sample's vector is drawn from so many rows that it is this full on average. */
 enum { SAMPLED_VECTOR_ROWS = VECTOR_ROWS * 3 / 4 };
 
-/* Operators read a column in bursts, between which the hardware prefetcher would stand idle. */
-static inline __attribute__((always_inline)) void prefetch_vector(const Word *words) {
-    for (size_t i = 0; i < VECTOR_ROWS; i += LINE_BYTES / sizeof(Word)) {
-        __builtin_prefetch(words + i, 0, 2);
-    }
-}
-
 static void push_vector(const void *context, size_t index) {
     const ScanStream *scan = context;
     const BaseShard *shard = &scan->table->shards[scan->push.node];
@@ -37,9 +30,6 @@ static void push_vector(const void *context, size_t index) {
             ids[i] = first_id + (Word)i;
         }
         buffer->columns[place] = is_id ? ids : shard->columns[scan->places[place]] + first;
-        if (!is_id && count == VECTOR_ROWS) {
-            prefetch_vector(buffer->columns[place] + VECTOR_ROWS);
-        }
     }
     vectors_push(scan->push.consumer, (Vectors){buffer->columns, count});
 }
