@@ -135,8 +135,7 @@ static void push_stored(VectorStream *stream, Push push) {
     StoredRows *stored = (StoredRows *)stream;
     stored->push = push;
     size_t pages = stored->starts[push.node + 1] - stored->starts[push.node];
-    pipeline_run(stream->run, &push,
-                 (PipelineSource){pages, push_page, stored, "an operator's rows"});
+    pipeline_run(stream->run, &push, (PipelineSource){pages, push_page, stored, "the stored rows"});
 }
 
 static void count_held(const StoredRows *stored, int64_t sign) {

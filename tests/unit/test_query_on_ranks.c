@@ -155,6 +155,70 @@ static void a_sum_overflows_only_if_its_total_does(void **state) {
     }
 }
 
+/* The middle rows are 30 times the limit, and one probe row's alone fill many rounds. */
+static void rows_between_two_exchanges_are_not_stored(void **state) {
+    (void)state;
+    for (int threads = 1; threads <= 2; threads++) {
+        QueryCase test = query_case_new(3, &strategy_redistribute);
+        test.skips_nested_loop = true;
+        test.spec.machine.threads = threads;
+        test.spec.memory_limit = MIB;
+        size_t first = add_numbered(&test, 1000, 1000, false);
+        size_t many = add_join(&test, JOIN_INNER, first, add_numbered(&test, 1000, 1000, false), 1);
+        size_t last = add_join(&test, JOIN_LEFT, many, add_numbered(&test, 500, 0, false), 1);
+        test.query->operators[last].join.keys->columns[LEFT] = column_of(&test, first, 1);
+        QueryOutcome outcome = expect_right(&test, 0);
+        assert_int_equal(outcome.status, STATUS_OK);
+        assert_int_equal(outcome.rows, 1000000);
+        assert_int_equal(outcome.passes[last], 1);
+        assert_true(outcome.bytes_sent[last] > 20 * MIB);
+        query_case_free(&test);
+    }
+}
+
+static void a_build_side_past_the_limit_is_joined_in_passes(void **state) {
+    (void)state;
+    for (JoinType type = 0; type < JOIN_TYPES; type++) {
+        QueryCase test = query_case_new(1 + (int)type % 3, strategies[type % 2]);
+        test.skips_nested_loop = true;
+        test.spec.memory_limit = MIB;
+        size_t first = add_numbered(&test, 45000, 0, false);
+        size_t probed = add_join(&test, JOIN_LEFT, first, add_numbered(&test, 10, 0, false), 1);
+        size_t last = add_join(&test, type, probed, add_numbered(&test, 40000, 0, false), 2);
+        QueryOutcome outcome = expect_right(&test, type);
+        assert_int_equal(outcome.status, STATUS_OK);
+        assert_true(outcome.passes[last] > 1);
+        query_case_free(&test);
+    }
+}
+
+static void dense_keys_index_an_array_unless_one_repeats(void **state) {
+    (void)state;
+    for (int round = 0; round < 2 * JOIN_FULL + 2; round++) {
+        bool repeats = round % 2;
+        QueryCase test = query_case_new(3, strategies[round / 2 % 2]);
+        size_t small = add_numbered(&test, 50, 0, false);
+        size_t built =
+            add_join(&test, JOIN_SEMI, add_numbered(&test, 100, 1 + repeats, false), small, 1);
+        size_t last =
+            add_join(&test, (JoinType)(round / 2), built, add_numbered(&test, 400, 30, false), 1);
+        assert_int_equal(expect_right(&test, 0).uses_array[last], !repeats);
+        query_case_free(&test);
+    }
+}
+
+static void groups_merge_before_they_move_only_if_rows_repeat(void **state) {
+    (void)state;
+    for (size_t hot_rows = 0; hot_rows <= 20000; hot_rows += 20000) {
+        QueryCase test = query_case_new(2, &strategy_redistribute);
+        test.skips_nested_loop = true;
+        size_t grouped =
+            add_aggregate(&test, add_numbered(&test, 140000, hot_rows, false), FUNCTION_SUM, false);
+        assert_int_equal(expect_right(&test, 0).merges_first[grouped], hot_rows > 0);
+        query_case_free(&test);
+    }
+}
+
 static void random_trees_equal_nested_loops(void **state) {
     (void)state;
     uint64_t with_rows = 0;
@@ -202,6 +266,10 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_hot_group_of_distinct_values_is_split),
         cmocka_unit_test(keys_with_one_hash_do_not_match),
         cmocka_unit_test(a_sum_overflows_only_if_its_total_does),
+        cmocka_unit_test(rows_between_two_exchanges_are_not_stored),
+        cmocka_unit_test(a_build_side_past_the_limit_is_joined_in_passes),
+        cmocka_unit_test(dense_keys_index_an_array_unless_one_repeats),
+        cmocka_unit_test(groups_merge_before_they_move_only_if_rows_repeat),
         cmocka_unit_test(random_trees_equal_nested_loops),
         cmocka_unit_test(large_random_trees_keep_to_the_limit_or_name_one_that_does),
     };

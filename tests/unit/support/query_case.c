@@ -109,8 +109,8 @@ static const char *check_prediction(const QueryCase *test, const JoinSpec *spec,
                                     const OperatorWork *real, QueryAnswer answer) {
     Cluster alone = cluster_alone();
     Stored stored = store(&alone, test);
-    QueryRun run =
-        query_predict(stored.prepared, spec, spec->memory_limit, &(QueryHooks){0}, &(Error){0});
+    QueryRun run = query_predict(stored.prepared, spec, max_u64(spec->memory_limit, GIB),
+                                 &(QueryHooks){0}, &(Error){0});
     const char *problem =
         run.answer.checksum != answer.checksum ? "the prediction has other rows" : "";
     size_t operators = test->query->operator_count;
@@ -143,11 +143,14 @@ static const char *judge_work(const Cluster *cluster, const QueryCase *test, con
             outcome->bytes_sent[number] += nodes[rank].traffic.bytes_sent;
             problem = nodes[rank].peak_bytes > spec->memory_limit ? "it passed the limit" : problem;
         }
+        outcome->passes[number] = nodes->passes;
+        outcome->uses_array[number] = run->facts[number].uses_array;
+        outcome->merges_first[number] = run->facts[number].merges_first;
         outcome->hot_keys[number] = run->facts[number].hot_key_count;
         outcome->load_ratios[number] =
             work_load_ratio(nodes, (uint32_t)cluster->size, run->facts[number].input_rows);
     }
-    if (!*problem && cluster->rank == 0 && !test->skips_nested_loop) {
+    if (!*problem && cluster->rank == 0 && spec->strategy != &strategy_naive_broadcast) {
         problem = check_prediction(test, spec, works, run->answer);
     }
     free(nodes);

@@ -39,7 +39,8 @@ typedef struct {
     char problem[160]; /* empty if all is well */
     Status status;
     uint64_t rows, needed_bytes, ample_bytes;
-    uint64_t bytes_sent[MAX_OPERATORS], hot_keys[MAX_OPERATORS];
+    uint64_t bytes_sent[MAX_OPERATORS], hot_keys[MAX_OPERATORS], passes[MAX_OPERATORS];
+    bool uses_array[MAX_OPERATORS], merges_first[MAX_OPERATORS];
     double load_ratios[MAX_OPERATORS];
 } QueryOutcome;
 

@@ -164,6 +164,7 @@ QueryCase query_case_random(Random *random, int most_ranks, size_t most_rows) {
     test.spec.schedule.transport = (Transport)(test.spec.seed % TRANSPORTS);
     test.spec.machine.threads = 1 + one_in(random, 4);
     test.spec.machine.private_cache = one_in(random, 2) ? 4 * KIB : 256 * KIB;
+    test.spec.schedule.round_bytes = one_in(random, 2); /* the least, so that threads pause */
     test.spec.broadcast_side = (Side)random_below(random, SIDES + 1);
     Builder builder = {random, &test, most_rows, .spread = one_in(random, 2) ? 1 : 0x100000001};
     Columns columns = query_columns(
