@@ -176,6 +176,17 @@ static void rows_between_two_exchanges_are_not_stored(void **state) {
     }
 }
 
+static void repeated_keys_behind_a_full_exchange_lose_no_pairs(void **state) {
+    (void)state;
+    QueryCase test = query_case_new(2, &strategy_redistribute);
+    test.skips_nested_loop = true;
+    test.spec.schedule.round_bytes = 1;
+    size_t first = add_numbered(&test, 5000, 0, false);
+    add_join(&test, JOIN_INNER, first, add_numbered(&test, 4000, 2, false), 1);
+    assert_int_equal(expect_right(&test, 0).rows, 4000);
+    query_case_free(&test);
+}
+
 static void a_build_side_past_the_limit_is_joined_in_passes(void **state) {
     (void)state;
     for (JoinType type = 0; type < JOIN_TYPES; type++) {
@@ -267,6 +278,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(keys_with_one_hash_do_not_match),
         cmocka_unit_test(a_sum_overflows_only_if_its_total_does),
         cmocka_unit_test(rows_between_two_exchanges_are_not_stored),
+        cmocka_unit_test(repeated_keys_behind_a_full_exchange_lose_no_pairs),
         cmocka_unit_test(a_build_side_past_the_limit_is_joined_in_passes),
         cmocka_unit_test(dense_keys_index_an_array_unless_one_repeats),
         cmocka_unit_test(groups_merge_before_they_move_only_if_rows_repeat),

@@ -8,6 +8,8 @@
 #include "mpi/query/operators/join.h"
 #include "mpi/query/pipeline.h"
 
+#include <assert.h>
+
 /* The rows of a vector that are emitted, and how far one thread has got with them. */
 struct Prober {
     LINE_ALIGNED uint64_t entries[VECTOR_ROWS + BATCH_SLACK];
@@ -64,7 +66,10 @@ static bool emit_runs(void *context) {
     const JoinOperator *join = context;
     const BuildTable *table = join_table(join, join->push.node);
     Prober *prober = &join->probers[omp_get_thread_num()];
-    while (prober->next < prober->count && !pipeline_is_paused(join->stream.run)) {
+    /* An exchange before the join may have paused the thread too, but nothing would resume it here.
+     */
+    while (prober->next < prober->count &&
+           !(join->push.pausable && pipeline_is_paused(join->stream.run))) {
         uint32_t listed[VECTOR_ROWS];
         uint64_t refs[VECTOR_ROWS];
         size_t count = pair_runs(&table->hashed, prober, listed, refs);
@@ -161,6 +166,7 @@ static void probe(void *context, Vectors vectors) {
     Prober *prober = &join->probers[thread];
     uint64_t space[VECTOR_ROWS];
     LookedUp rows;
+    assert(prober->next == prober->count);
     rows.vectors = vectors;
     rows.keys = row_key_values(key, vectors, space);
     rows.nulls = row_key_nulls(key, vectors, rows.is_null);
