@@ -58,7 +58,7 @@ static void generate_shard(const Generator *generator, Side side, Table *table, 
                                tuples + index * stride);
         rows[index] = (Row){made.row.key, made.row.ref | (made.is_null ? IS_NULL : 0)};
     }
-    shard->keyed = (Rows){rows, count, .capacity = count};
+    shard->keyed = (Rows){rows, count, .capacity = count, .are_packed = stride > 0};
     if (generator->workload.has_nulls) {
         set_nulls_apart(shard);
     }

@@ -43,7 +43,7 @@ static void partition_all(Fixture *fixture, const Route *route, uint32_t partiti
                       &fixture->unique, route, (RowConsumer){0});
     partitioner_open(
         &fixture->partitioner, &fixture->pages,
-        partitioner_shape(fixture->machine, partitions, fixture->unique.count * sizeof(Row), 0));
+        partitioner_shape(fixture->machine, partitions, (JoinSize){.rows = fixture->unique.count}));
     RowVolume volume;
     exchange_run(exchange,
                  receiver_of(partitioner_consumer(&fixture->partitioner), PHASE_PARTITION), &meter,
@@ -56,7 +56,7 @@ static void run_scatter(Fixture *fixture, int thread) {
     Plan staying = fixture->on_ranks;
     staying.inputs[LEFT].move = MOVE_STAY;
     Route route = route_keyed(&staying, LEFT, (uint32_t)fixture->cluster->rank, NULL, 0);
-    JoinSize large = {16 * MIB, 0};
+    JoinSize large = {.rows = 16 * MIB};
     partition_all(fixture, &route, local_join_fan_out(fixture->machine, large, large));
 }
 

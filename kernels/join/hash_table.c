@@ -39,13 +39,14 @@ void hash_table_build(HashTable *table, const Partition *rows, uint32_t partitio
     }
     memset(table->fills, 0, buckets);
     hash_table_reset(table, bucket_picker(partitions, (uint32_t)buckets), SIZE_MAX);
+    LINE_ALIGNED Row space[BATCH_ROWS];
     for (size_t index = 0; index < rows->batches; index++) {
-        loops->insert(table, partition_batch(rows, index));
+        loops->insert(table, partition_read(rows, index, space));
         heartbeat();
     }
     size_t listed = 0;
     for (size_t index = 0; lists_rows && table->has_repeats && index < rows->batches; index++) {
-        listed = loops->fill_runs(table, partition_batch(rows, index), listed);
+        listed = loops->fill_runs(table, partition_read(rows, index, space), listed);
         heartbeat();
     }
 }

@@ -31,9 +31,10 @@ static bool is_quick_from_cache(const Machine *machine, JoinSize build, JoinSize
 }
 
 /* Probing a table in main memory costs one cache line for the bucket and one for the partner.
- * That is no more than partitioning costs for a row and tuple that fill a line. */
+ * That is no more than partitioning costs for a row and tuple that fill a line. Short tuples of one
+ * length are partitioned at the speed of a copy, which is less. */
 static bool is_too_wide_to_partition(JoinSize probe) {
-    return sizeof(Row) + probe.width >= LINE_BYTES;
+    return !join_size_fixed_bytes(probe) && sizeof(Row) + probe.width >= LINE_BYTES;
 }
 
 uint32_t local_join_fan_out(const Machine *machine, JoinSize build, JoinSize probe) {
@@ -69,7 +70,8 @@ static uint64_t typical_pairs(const HashTable *table, const Partition *rows) {
         return 1;
     }
     LINE_ALIGNED uint64_t entries[BATCH_ROOM];
-    Batch batch = partition_batch(rows, 0);
+    LINE_ALIGNED Row space[BATCH_ROWS];
+    Batch batch = partition_read(rows, 0, space);
     uint64_t pairs = batch.count;
     loops->look_up(table, batch, false, entries);
     for (size_t i = 0; i < batch.count; i++) {

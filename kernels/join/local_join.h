@@ -3,6 +3,7 @@
 
 #include "kernels/base/machine.h"
 #include "kernels/base/meter.h"
+#include "kernels/join/partitioner.h"
 #include "kernels/join/probe.h"
 
 typedef struct {
@@ -14,12 +15,6 @@ typedef struct {
     const JoinOutput *output;
     Meter *meter;
 } LocalJoin;
-
-/* About how large one side of a join is. */
-typedef struct {
-    uint64_t rows;
-    size_t width; /* of a tuple; 0 for narrow rows */
-} JoinSize;
 
 /* Into how many partitions to cut the rows. One means that the table is quicker to probe whole, as
  * the rows come. */

@@ -6,14 +6,17 @@
 
 #include <omp.h>
 
-PartitionerShape partitioner_shape(const Machine *machine, uint32_t partitions, uint64_t bytes,
-                                   size_t width) {
-    ScatterShape shape = {partitions, LONG_BUFFER_ROWS, .has_tuples = width > 0};
+PartitionerShape partitioner_shape(const Machine *machine, uint32_t partitions, JoinSize size) {
+    enum { LONGEST_BUFFER_BYTES = 768 }; /* a page would end in too long a gap */
+    ScatterShape shape = {partitions, LONG_BUFFER_ROWS, .has_tuples = size.width > 0,
+                          .fixed_bytes = join_size_fixed_bytes(size)};
+    uint64_t bytes = size.rows * scatter_item_bytes(shape);
     shape.fits_cache = bytes <= machine->private_cache * (size_t)machine->threads;
     /* Longer write-combining buffers are flushed less often, but are slower to fill once they
      * crowd the cache. */
     while (shape.buffer_rows > LONG_BUFFER_ROWS / 4 &&
-           scatter_bytes(shape) > machine->private_cache * 3 / 2) {
+           (scatter_bytes(shape) > machine->private_cache * 3 / 2 ||
+            shape.buffer_rows * scatter_item_bytes(shape) > LONGEST_BUFFER_BYTES)) {
         shape.buffer_rows /= 2;
     }
     /* Up to a huge page, so that the thread which fills a slab is the first to touch it; less when
@@ -25,7 +28,8 @@ PartitionerShape partitioner_shape(const Machine *machine, uint32_t partitions, 
 
 /* Each thread may leave one page of each partition partly filled. */
 uint64_t partitioner_most_batches(PartitionerShape shape, uint64_t rows) {
-    return rows / PAGE_ROWS + min_u64((uint64_t)shape.threads * shape.scatter.partitions, rows);
+    return rows / scatter_page_rows(shape.scatter) +
+           min_u64((uint64_t)shape.threads * shape.scatter.partitions, rows);
 }
 
 /* The same holds for pages of tuples, and the ends of those pages and of the slabs may stay
@@ -34,7 +38,7 @@ static uint64_t most_pages(PartitionerShape shape, RowVolume volume) {
     uint64_t for_tuples = divide_up(volume.tuple_bytes, PAGE_BYTES - SMALL_TUPLE_BYTES) +
                           min_u64((uint64_t)shape.threads * shape.scatter.partitions, volume.rows);
     return partitioner_most_batches(shape, volume.rows) +
-           (shape.scatter.has_tuples ? for_tuples : 0) +
+           (scatter_has_tuple_pages(shape.scatter) ? for_tuples : 0) +
            (uint64_t)shape.threads * shape.scatter.slab_pages;
 }
 
@@ -68,9 +72,8 @@ static void take_rows(void *context, Batch batch) {
 }
 
 static void take_lasting_tuples(void *context, Batch batch) {
-    Partitioner *partitioner = context;
-    partitioner->lasting_bytes +=
-        loops->scatter_tuples(&partitioner->scatters[omp_get_thread_num()], batch, false);
+    Scatter *scatter = &((const Partitioner *)context)->scatters[omp_get_thread_num()];
+    scatter->copied_bytes += loops->scatter_tuples(scatter, batch, false);
 }
 
 static void take_passing_tuples(void *context, Batch batch) {
@@ -78,14 +81,34 @@ static void take_passing_tuples(void *context, Batch batch) {
     loops->scatter_tuples(&partitioner->scatters[omp_get_thread_num()], batch, true);
 }
 
-RowConsumer partitioner_consumer(Partitioner *partitioner) {
-    return (RowConsumer){partitioner->shape.scatter.has_tuples ? take_lasting_tuples : take_rows,
+static void take_fixed_tuples(void *context, Batch batch) {
+    const Partitioner *partitioner = context;
+    loops->scatter_fixed(&partitioner->scatters[omp_get_thread_num()], batch);
+}
+
+static RowConsumer consumer_with(Partitioner *partitioner, void (*take_tuples)(void *, Batch)) {
+    ScatterShape shape = partitioner->shape.scatter;
+    return (RowConsumer){shape.fixed_bytes  ? take_fixed_tuples
+                         : shape.has_tuples ? take_tuples
+                                            : take_rows,
                          partitioner};
 }
 
+RowConsumer partitioner_consumer(Partitioner *partitioner) {
+    return consumer_with(partitioner, take_lasting_tuples);
+}
+
 RowConsumer partitioner_copying_consumer(Partitioner *partitioner) {
-    return (RowConsumer){partitioner->shape.scatter.has_tuples ? take_passing_tuples : take_rows,
-                         partitioner};
+    return consumer_with(partitioner, take_passing_tuples);
+}
+
+uint64_t partitioner_copied_bytes(Partitioner *partitioner, uint64_t rows) {
+    uint64_t bytes = rows * partitioner->shape.scatter.fixed_bytes;
+    for (int thread = 0; thread < partitioner->shape.threads; thread++) {
+        bytes += partitioner->scatters[thread].copied_bytes;
+        partitioner->scatters[thread].copied_bytes = 0;
+    }
+    return bytes;
 }
 
 /* One thread's share of the arena's pages. */
@@ -146,8 +169,9 @@ static Partition *index_pages(const Partitioner *partitioner) {
     }
     for (size_t index = 0, place = 0; index < shape.scatter.partitions;
          place += partitions[index++].batches) {
-        partitions[index] =
-            (Partition){.base = page_arena_rows(partitioner->pages), .extents = extents + place};
+        partitions[index] = (Partition){.base = page_arena_rows(partitioner->pages),
+                                        .extents = extents + place,
+                                        .fixed_bytes = shape.scatter.fixed_bytes};
         lay_out(&partitions[index], tallies + index, shape, place);
     }
 #pragma omp parallel for if (shape.scatter.partitions > 1)

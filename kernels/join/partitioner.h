@@ -6,12 +6,25 @@
 
 #include "kernels/base/machine.h"
 #include "kernels/rows/scatter.h"
+#include "kernels/rows/tuple.h"
 
 /* A number of rows, and the bytes of the tuples that are copied with them: the small ones, and
  * those that came from other ranks. Other tuples stay where they are stored. */
 typedef struct {
     uint64_t rows, tuple_bytes;
 } RowVolume;
+
+/* About how large one side of a join is. */
+typedef struct {
+    uint64_t rows;
+    size_t width;  /* of a tuple; 0 for narrow rows */
+    bool is_fixed; /* all tuples have that width */
+} JoinSize;
+
+/* The size of tuples that are partitioned whole, in place of their rows; or 0. */
+static inline uint32_t join_size_fixed_bytes(JoinSize size) {
+    return size.is_fixed && is_short_fixed_size(size.width) ? (uint32_t)size.width : 0;
+}
 
 typedef struct {
     int threads;
@@ -24,13 +37,11 @@ typedef struct {
     Scatter *scatters; /* one per thread */
     ArenaMark start;
     size_t first_page, end_page; /* its range of pages in the arena */
-    atomic_size_t lasting_bytes; /* of the tuples copied by partitioner_consumer */
     const Partition *partitions; /* once it is closed */
 } Partitioner;
 
-/* For about `bytes` of rows, whose tuples have about `width`; 0 for narrow rows. */
-PartitionerShape partitioner_shape(const Machine *machine, uint32_t partitions, uint64_t bytes,
-                                   size_t width);
+/* For about this many rows at a time. */
+PartitionerShape partitioner_shape(const Machine *machine, uint32_t partitions, JoinSize size);
 
 /* How much of this memory rows and tuples can use. The rest is lost at the ends of pages. */
 static inline uint64_t partitioner_usable(PartitionerShape shape, uint64_t bytes) {
@@ -53,6 +64,10 @@ void partitioner_open(Partitioner *partitioner, PageArena *pages, PartitionerSha
  * be copied. */
 RowConsumer partitioner_consumer(Partitioner *partitioner);
 RowConsumer partitioner_copying_consumer(Partitioner *partitioner);
+
+/* The bytes of the tuples that the first of those has copied since the last call, during which it
+ * took `rows`. */
+uint64_t partitioner_copied_bytes(Partitioner *partitioner, uint64_t rows);
 
 /* Lists the pages of each partition. `volume` is the total that the partitioner was given. */
 void partitioner_close(Partitioner *partitioner, RowVolume volume);

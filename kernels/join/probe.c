@@ -52,14 +52,16 @@ void probe_batch(const HashTable *table, const JoinOutput *output, Side side, Ba
 
 void probe_held(const HashTable *table, const JoinOutput *output, Side side, const Partition *rows,
                 size_t index) {
-    probe(table, output, side, partition_batch(rows, index),
+    LINE_ALIGNED Row space[BATCH_ROWS];
+    probe(table, output, side, partition_read(rows, index, space),
           flags_of(&output->reporting[side], rows, index));
 }
 
 void probe_report_built(const HashTable *table, const MatchReporting *reporting,
                         const Partition *rows, size_t index) {
     LINE_ALIGNED uint64_t entries[BATCH_ROOM];
-    Batch batch = partition_batch(rows, index);
+    LINE_ALIGNED Row space[BATCH_ROWS];
+    Batch batch = partition_read(rows, index, space);
     loops->look_up(table, batch, false, entries);
     report_or_flag(reporting, batch, flags_of(reporting, rows, index), entries, ENTRY_MATCHED);
     heartbeat();
@@ -67,7 +69,8 @@ void probe_report_built(const HashTable *table, const MatchReporting *reporting,
 
 void probe_report_flagged(const MatchReporting *reporting, const Partition *rows, size_t index) {
     LINE_ALIGNED uint64_t entries[BATCH_ROOM];
-    Batch batch = partition_batch(rows, index);
+    LINE_ALIGNED Row space[BATCH_ROWS];
+    Batch batch = partition_read(rows, index, space);
     const uint8_t *flags = flags_of(reporting, rows, index);
     for (size_t i = 0; i < batch.count; i++) {
         entries[i] = flags[i];

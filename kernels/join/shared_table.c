@@ -29,11 +29,12 @@ typedef struct {
 
 /* An empty batch is the end, after which it starts again. */
 static Batch read_slice(SliceReader *reader) {
+    LINE_ALIGNED Row space[BATCH_ROWS];
     reader->count -= min_u64(reader->count, BATCH_ROWS);
     memcpy(reader->rows, reader->rows + BATCH_ROWS, reader->count * sizeof(Row));
     while (reader->count < BATCH_ROWS && reader->next_batch < reader->source->batches) {
         reader->count +=
-            loops->select_pick(partition_batch(reader->source, reader->next_batch++),
+            loops->select_pick(partition_read(reader->source, reader->next_batch++, space),
                                reader->slices, reader->slice, reader->rows + reader->count);
         heartbeat();
     }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 Sink sink_open(int threads, const size_t widths[SIDES], PairConsumer writer) {
-    Sink sink = {{widths[LEFT], widths[RIGHT]}, writer, threads, NULL};
+    Sink sink = {{widths[LEFT], widths[RIGHT]}, writer, threads, NULL, false};
     size_t bytes = (size_t)threads * sizeof(SinkShare);
     sink.shares = memset(memory_aligned(bytes), 0, bytes);
     return sink;
@@ -32,7 +32,7 @@ static void take_wide(void *context, Pairs pairs) {
     TupleReading read;
     Pairs ids = pairs;
     Pairs digests = pairs;
-    loops->read_tuples(pairs, sink->widths, &read);
+    loops->read_tuples(pairs, sink->widths, sink->are_cached, &read);
     for (Side side = LEFT; side < SIDES; side++) {
         if (sink->widths[side]) {
             ids.refs[side] = read.ids[side];

@@ -14,6 +14,7 @@ typedef struct {
     PairConsumer writer;  /* optional */
     int threads;
     SinkShare *shares;
+    bool are_cached; /* the caller may set this if the tuples come from partitions of fixed ones */
 } Sink;
 
 Sink sink_open(int threads, const size_t widths[SIDES], PairConsumer writer);

@@ -20,13 +20,15 @@ typedef struct {
     const Extent *extents;
     size_t batches;
     size_t rows;
+    /* If not 0, it holds no Rows but tuples of this size, and partition_read lists them. */
+    size_t fixed_bytes;
 } Partition;
 
 /* Enough to keep a loop busy while the memory answers. */
 enum { BATCHES_AHEAD = 1 };
 
 static inline Partition partition_in_place(const Row *rows, size_t count) {
-    return (Partition){rows, NULL, (count + BATCH_ROWS - 1) / BATCH_ROWS, count};
+    return (Partition){rows, NULL, (count + BATCH_ROWS - 1) / BATCH_ROWS, count, 0};
 }
 
 /* The first access to a page misses the TLB, and even a prefetch waits for the page walk. A core
@@ -51,6 +53,8 @@ static inline Batch partition_batch(const Partition *partition, size_t index) {
                        partition->base + partition->extents[later].first};
     }
     size_t left = partition->rows - index * BATCH_ROWS;
-    return (Batch){partition->base + index * BATCH_ROWS, left < BATCH_ROWS ? left : BATCH_ROWS,
-                   partition->base + later * BATCH_ROWS};
+    size_t stride =
+        partition->fixed_bytes ? partition->fixed_bytes * BATCH_ROWS / sizeof(Row) : BATCH_ROWS;
+    return (Batch){partition->base + index * stride, left < BATCH_ROWS ? left : BATCH_ROWS,
+                   partition->base + later * stride};
 }

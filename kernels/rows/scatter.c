@@ -24,21 +24,22 @@ void page_arena_close(PageArena *pages) {
 }
 
 size_t scatter_bytes(ScatterShape shape) {
-    size_t each = shape.buffer_rows * sizeof(Row) + sizeof(size_t) + sizeof(uint32_t) +
-                  (shape.has_tuples ? sizeof(size_t) : 0);
+    size_t each = shape.buffer_rows * scatter_item_bytes(shape) + sizeof(size_t) +
+                  sizeof(uint32_t) + (scatter_has_tuple_pages(shape) ? sizeof(size_t) : 0);
     return round_up(shape.partitions * each, ARENA_ALIGNMENT);
 }
 
 Scatter scatter_open(PageArena *pages, ScatterShape shape) {
-    size_t with_tuples = shape.has_tuples ? shape.partitions : 0;
+    size_t with_tuples = scatter_has_tuple_pages(shape) ? shape.partitions : 0;
     Scatter scatter = {shape, .pages = pages};
     scatter.buffers = arena_take(&pages->arena, scatter_bytes(shape), 1);
-    scatter.ends = (size_t *)(scatter.buffers + (size_t)shape.partitions * shape.buffer_rows);
+    scatter.ends = (size_t *)(scatter.buffers + (size_t)shape.partitions * shape.buffer_rows *
+                                                    scatter_item_bytes(shape));
     scatter.tuple_ends = scatter.ends + shape.partitions;
     scatter.cursors = (uint32_t *)(scatter.tuple_ends + with_tuples);
     memset(scatter.ends, 0, (shape.partitions + with_tuples) * sizeof(size_t));
     for (uint32_t partition = 0; partition < shape.partitions; partition++) {
-        scatter.cursors[partition] = partition * shape.buffer_rows * (uint32_t)sizeof(Row);
+        scatter.cursors[partition] = partition * shape.buffer_rows;
     }
     return scatter;
 }
@@ -57,8 +58,9 @@ static size_t take_page(Scatter *scatter) {
 
 size_t scatter_open_page(Scatter *scatter, uint32_t partition) {
     size_t page = take_page(scatter);
-    scatter->pages->tags[page] = (PageTag){(uint16_t)partition, PAGE_ROWS};
-    return page * PAGE_ROWS;
+    scatter->pages->tags[page] =
+        (PageTag){(uint16_t)partition, (uint16_t)scatter_page_rows(scatter->shape)};
+    return page * PAGE_BYTES;
 }
 
 size_t scatter_open_tuple_page(Scatter *scatter) {
@@ -67,15 +69,15 @@ size_t scatter_open_tuple_page(Scatter *scatter) {
 
 static void drain_rows(Scatter *scatter, uint32_t partition) {
     const PageArena *pages = scatter->pages;
-    size_t staged = scatter->cursors[partition] / sizeof(Row) % scatter->shape.buffer_rows;
-    size_t end = scatter->ends[partition];
-    if (end % PAGE_ROWS == 0 && staged == 0) {
-        return;
+    size_t item_bytes = scatter_item_bytes(scatter->shape);
+    size_t buffer_bytes = item_bytes * scatter->shape.buffer_rows;
+    size_t staged = scatter->cursors[partition] % scatter->shape.buffer_rows;
+    size_t end = staged ? scatter_end(scatter, partition, buffer_bytes) : scatter->ends[partition];
+    if (staged || end % PAGE_BYTES) {
+        memcpy(pages->arena.base + end, scatter->buffers + partition * buffer_bytes,
+               staged * item_bytes);
+        pages->tags[end / PAGE_BYTES].rows = (uint16_t)(end % PAGE_BYTES / item_bytes + staged);
     }
-    end = end % PAGE_ROWS ? end : scatter_open_page(scatter, partition);
-    memcpy(page_arena_rows(pages) + end,
-           scatter->buffers + (size_t)partition * scatter->shape.buffer_rows, staged * sizeof(Row));
-    pages->tags[end / PAGE_ROWS].rows = (uint16_t)(end % PAGE_ROWS + staged);
 }
 
 void scatter_drain(Scatter *scatter) {

@@ -6,8 +6,8 @@
  * taken in order from the thread's slab and tagged with their partition, so memory is used
  * without gaps however skewed the partitions are.
  *
- * A wide row's tuple is copied directly to separate pages of its partition. A join then reads a
- * partition's tuples sequentially. */
+ * Short tuples of one length go the same way, in place of their rows. Any other tuple is copied
+ * directly to separate pages of its partition. Either way a join reads them sequentially. */
 #pragma once
 
 #include "kernels/base/arena.h"
@@ -46,17 +46,33 @@ typedef struct {
     uint32_t buffer_rows; /* LONG_BUFFER_ROWS, a half or a quarter of it */
     size_t slab_pages;    /* how many a thread takes at a time */
     bool has_tuples;
-    bool fits_cache; /* then ordinary stores replace the non-temporal ones */
+    uint32_t fixed_bytes; /* if not 0, every tuple has this size, and no Row is stored */
+    bool fits_cache;      /* then ordinary stores replace the non-temporal ones */
 } ScatterShape;
+
+/* The size of what the buffers and pages hold. */
+static inline size_t scatter_item_bytes(ScatterShape shape) {
+    return shape.fixed_bytes ? shape.fixed_bytes : sizeof(Row);
+}
+
+/* A page takes whole buffers. */
+static inline size_t scatter_page_rows(ScatterShape shape) {
+    return PAGE_BYTES / (scatter_item_bytes(shape) * shape.buffer_rows) * shape.buffer_rows;
+}
+
+static inline bool scatter_has_tuple_pages(ScatterShape shape) {
+    return shape.has_tuples && !shape.fixed_bytes;
+}
 
 typedef struct {
     _Alignas(64) ScatterShape shape;
-    Row *buffers;
-    uint32_t *cursors;  /* per partition, at which byte of `buffers` its next row goes */
-    size_t *ends;       /* per partition, the row of the arena at which its next full buffer goes */
+    char *buffers;
+    uint32_t *cursors; /* per partition, the place in `buffers` of its next row */
+    size_t *ends;      /* per partition, the byte of the arena at which its next full buffer goes */
     size_t *tuple_ends; /* per partition, the byte of the arena at which its next tuple goes */
     PageArena *pages;
     size_t next_page, slab_end;
+    size_t copied_bytes; /* for its owner to count in */
 } Scatter;
 
 Scatter scatter_open(PageArena *pages, ScatterShape shape);
@@ -65,8 +81,14 @@ size_t scatter_bytes(ScatterShape shape);
 /* Starts a page for tuples, and returns the offset of its first byte. */
 size_t scatter_open_tuple_page(Scatter *scatter);
 
-/* Starts a page for the partition, and returns the index of its first row. */
+/* Starts a page for the partition, and returns the offset of its first byte. */
 size_t scatter_open_page(Scatter *scatter, uint32_t partition);
+
+/* Where a partition's next buffer goes. */
+static inline size_t scatter_end(Scatter *scatter, uint32_t partition, size_t buffer_bytes) {
+    size_t end = scatter->ends[partition];
+    return -end % PAGE_BYTES < buffer_bytes ? scatter_open_page(scatter, partition) : end;
+}
 
 /* Flushes the write-combining buffers, and makes all pages visible to other threads. */
 void scatter_drain(Scatter *scatter);

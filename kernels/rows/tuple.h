@@ -16,6 +16,13 @@ typedef struct {
 
 enum { TUPLE_ID_BITS = 47, MAX_PAYLOAD_BYTES = ((1 << (64 - TUPLE_ID_BITS)) - 1) * 8 };
 
+/* Tables whose tuples all have one such size get loops of their own. */
+enum { MOST_FIXED_BYTES = 64 };
+
+static inline bool is_short_fixed_size(size_t bytes) {
+    return bytes > sizeof(Tuple) && bytes <= MOST_FIXED_BYTES;
+}
+
 static const uint64_t TUPLE_ID_MASK = ((uint64_t)1 << TUPLE_ID_BITS) - 1;
 
 /* The size of a tuple with this much payload, which is padded to whole words. */
@@ -67,6 +74,12 @@ static inline __attribute__((always_inline)) void tuple_prefetch_at(uint64_t ref
         __builtin_prefetch(tuple_at(ref + at));
         __builtin_prefetch(tuple_at(ref + at + LINE));
     }
+}
+
+/* Stored and received tuples lie end to end, so those that will be read later are further on. */
+static inline __attribute__((always_inline)) void tuple_prefetch_following(uint64_t ref) {
+    enum { BYTES_AHEAD = 4096 };
+    prefetch_stream(tuple_at(ref + BYTES_AHEAD));
 }
 
 static inline uint64_t row_id(bool is_wide, Row row) {

@@ -32,6 +32,19 @@
 
 enum { ALL_LANES = (1 << LANES) - 1, ROWS_PER_LINE = 4 };
 
+/* Runs LOOP(bytes) with the size of fixed-width tuples as a constant. */
+// clang-format off
+#define WITH_FIXED_BYTES(bytes, LOOP)                                                              \
+    switch (bytes) {                                                                               \
+    case 24: LOOP(24); break;                                                                      \
+    case 32: LOOP(32); break;                                                                      \
+    case 40: LOOP(40); break;                                                                      \
+    case 48: LOOP(48); break;                                                                      \
+    case 56: LOOP(56); break;                                                                      \
+    default: LOOP(MOST_FIXED_BYTES);                                                               \
+    }
+// clang-format on
+
 INLINE Lanes lanes_all(uint64_t value) {
     return (Lanes){0} + value;
 }

@@ -39,6 +39,16 @@ typedef struct {
      * bytes. */
     size_t (*scatter_tuples)(Scatter *scatter, Batch batch, bool all);
 
+    /* Copies the tuples alone, for a shape with `fixed_bytes`. */
+    void (*scatter_fixed)(Scatter *scatter, Batch batch);
+
+    /* Lists the rows of a batch that points at tuples of one size, end to end, and not at Rows. */
+    Batch (*list_fixed)(Batch tuples, size_t bytes, Row *rows);
+
+    /* Copies the listed rows' tuples, which have one size, each to its place. */
+    void (*copy_fixed)(const Row *rows, const uint32_t *listed, size_t count, size_t bytes,
+                       char *const *places);
+
     /* Adds keys to a table. A key that comes again gets a run, of which only the length is set. */
     void (*insert)(HashTable *table, Batch batch);
 
@@ -64,8 +74,10 @@ typedef struct {
     /* The bits that a filter lacks for each key. */
     void (*test_bloom)(Batch batch, const uint64_t *filter, uint32_t word_count, uint64_t *lacking);
 
-    /* Reads the sides that are wide, whose tuples have about `widths` bytes; 0 is a narrow side. */
-    void (*read_tuples)(Pairs pairs, const size_t widths[SIDES], TupleReading *read);
+    /* Reads the sides that are wide, whose tuples have about `widths` bytes; 0 is a narrow side.
+     * `are_cached` is as in Sink. */
+    void (*read_tuples)(Pairs pairs, const size_t widths[SIDES], bool are_cached,
+                        TupleReading *read);
 
     /* Takes any count. */
     uint64_t (*checksum)(const uint64_t *left, const uint64_t *right, size_t count);
@@ -85,3 +97,9 @@ const Loops *const *loops_available(void);
 
 /* Uses the set with this name, or the fastest for NULL. False if it is not available. */
 bool loops_select(const char *name);
+
+/* A batch of any partition. Its rows may be listed in `space`, which has BATCH_ROWS. */
+static inline Batch partition_read(const Partition *partition, size_t index, Row *space) {
+    Batch batch = partition_batch(partition, index);
+    return partition->fixed_bytes ? loops->list_fixed(batch, partition->fixed_bytes, space) : batch;
+}

@@ -4,19 +4,26 @@
 #include "kernels/rows/tuple.h"
 #include "kernels/simd/lanes.h"
 
-INLINE void ship_stage(Scatter *scatter, uint32_t partition, uint32_t buffer_rows) {
-    size_t end = scatter->ends[partition];
-    end = end % PAGE_ROWS ? end : scatter_open_page(scatter, partition);
-    scatter->ends[partition] = end + buffer_rows;
-    const Row *stage = scatter->buffers + (size_t)partition * buffer_rows;
-    Row *page = page_arena_rows(scatter->pages) + end;
+/* What a loop is compiled for. It is fastest if all of these are constants. */
+typedef struct {
+    size_t item_bytes; /* of a Row, or of the tuples that go in their place */
+    uint32_t buffer_rows;
+    bool prefetches_buffers;
+} Staging;
+
+INLINE void ship_stage(Scatter *scatter, uint32_t partition, Staging staging) {
+    size_t bytes = staging.buffer_rows * staging.item_bytes;
+    size_t end = scatter_end(scatter, partition, bytes);
+    scatter->ends[partition] = end + bytes;
+    const char *stage = scatter->buffers + partition * bytes;
+    char *page = scatter->pages->arena.base + end;
     if (scatter->shape.fits_cache) {
-        for (size_t row = 0; row < buffer_rows; row += ROWS_PER_LINE) {
-            memcpy(page + row, stage + row, LINE_BYTES);
+        for (size_t at = 0; at < bytes; at += LINE_BYTES) {
+            memcpy(page + at, stage + at, LINE_BYTES);
         }
     } else {
-        for (size_t row = 0; row < buffer_rows; row += ROWS_PER_LINE) {
-            stream_line(page + row, stage + row);
+        for (size_t at = 0; at < bytes; at += LINE_BYTES) {
+            stream_line(page + at, stage + at);
         }
     }
 }
@@ -26,52 +33,59 @@ INLINE void ship_stage(Scatter *scatter, uint32_t partition, uint32_t buffer_row
 enum { BUFFERS_AHEAD = BATCH_SLACK };
 
 INLINE void stage_row(Scatter *scatter, char *buffers, uint32_t *cursors, const uint64_t *picks,
-                      const Row *row, uint32_t buffer_rows, bool prefetches) {
-    uint32_t stage_bytes = buffer_rows * (uint32_t)sizeof(Row);
-    if (prefetches) {
-        __builtin_prefetch(buffers + cursors[picks[BUFFERS_AHEAD]], 1);
+                      const Row *row, Staging staging) {
+    if (staging.prefetches_buffers) {
+        __builtin_prefetch(buffers + cursors[picks[BUFFERS_AHEAD]] * staging.item_bytes, 1);
+    }
+    const void *item = row;
+    if (staging.item_bytes > sizeof(Row)) {
+        item = tuple_at(row->ref);
+        tuple_prefetch_following(row->ref);
     }
     uint64_t partition = picks[0];
     uint32_t cursor = cursors[partition];
-    *(Row *)(buffers + cursor) = *row;
-    cursors[partition] = cursor += (uint32_t)sizeof(Row);
-    if (__builtin_expect(cursor % stage_bytes == 0, 0)) {
-        cursors[partition] = cursor - stage_bytes;
-        ship_stage(scatter, (uint32_t)partition, buffer_rows);
+    memcpy(buffers + cursor * staging.item_bytes, item, staging.item_bytes);
+    cursors[partition] = ++cursor;
+    if (__builtin_expect((cursor & (staging.buffer_rows - 1)) == 0, 0)) {
+        cursors[partition] = cursor - staging.buffer_rows;
+        ship_stage(scatter, (uint32_t)partition, staging);
     }
 }
 
-INLINE void buffer_rows(Scatter *scatter, Batch batch, uint32_t buffer_rows, bool prefetches) {
+INLINE void stage_batch(Scatter *scatter, Batch batch, Staging staging) {
     LINE_ALIGNED uint64_t picks[BATCH_ROOM];
     Picking picking = picking_start(batch, partition_picker(scatter->shape.partitions), 0, picks);
-    char *buffers = (char *)scatter->buffers;
+    char *buffers = scatter->buffers;
     uint32_t *cursors = scatter->cursors;
     size_t i = 0;
     for (; i + STEP <= batch.count; i += STEP) {
         picking_hash(picking, i);
         picking_prefetch(picking, i);
 #pragma GCC unroll 8
-        for (size_t row = 0; row < STEP; row++) {
-            stage_row(scatter, buffers, cursors, picks + i + row, batch.rows + i + row, buffer_rows,
-                      prefetches);
+        for (size_t row = i; row < i + STEP; row++) {
+            stage_row(scatter, buffers, cursors, picks + row, batch.rows + row, staging);
         }
     }
     for (; i < batch.count; i++) {
-        stage_row(scatter, buffers, cursors, picks + i, batch.rows + i, buffer_rows, prefetches);
+        stage_row(scatter, buffers, cursors, picks + i, batch.rows + i, staging);
     }
 }
 
-/* With a constant length, a buffer is flushed without a loop. */
 static void scatter(Scatter *scatter, Batch batch) {
-    if (scatter->shape.buffer_rows == LONG_BUFFER_ROWS && prefetch_goes_to_l1) {
-        buffer_rows(scatter, batch, LONG_BUFFER_ROWS, false);
-    } else if (scatter->shape.buffer_rows == LONG_BUFFER_ROWS) {
-        buffer_rows(scatter, batch, LONG_BUFFER_ROWS, true);
-    } else if (scatter->shape.buffer_rows == LONG_BUFFER_ROWS / 2) {
-        buffer_rows(scatter, batch, LONG_BUFFER_ROWS / 2, true);
+    uint32_t buffer_rows = scatter->shape.buffer_rows;
+    if (buffer_rows != LONG_BUFFER_ROWS) {
+        stage_batch(scatter, batch, (Staging){sizeof(Row), buffer_rows, true});
+    } else if (prefetch_goes_to_l1) {
+        stage_batch(scatter, batch, (Staging){sizeof(Row), LONG_BUFFER_ROWS, false});
     } else {
-        buffer_rows(scatter, batch, LONG_BUFFER_ROWS / 4, true);
+        stage_batch(scatter, batch, (Staging){sizeof(Row), LONG_BUFFER_ROWS, true});
     }
+}
+
+static void scatter_fixed(Scatter *scatter, Batch batch) {
+#define STAGE_FIXED(bytes)                                                                         \
+    stage_batch(scatter, batch, (Staging){bytes, scatter->shape.buffer_rows, !prefetch_goes_to_l1})
+    WITH_FIXED_BYTES(scatter->shape.fixed_bytes, STAGE_FIXED);
 }
 
 /* Prefetches the lines of a tuple, except one that it shares with the previous tuple. */
@@ -94,10 +108,11 @@ INLINE char *take_tuple_place(Scatter *scatter, size_t *ends, char *base, uint64
     return base + end;
 }
 
-/* The last piece overlaps the one before, so that tuples of three and four words are copied alike.
- */
-INLINE void copy_tuple(char *to, const char *from, size_t bytes) {
+/* For short tuples, which are not worth a call. The last piece overlaps the one before, so that
+ * tuples of three and four words are copied alike. */
+INLINE void tuple_copy(char *to, const Tuple *tuple, size_t bytes) {
     enum { PIECE = sizeof(Tuple) };
+    const char *from = (const char *)tuple;
     memcpy(to, from, PIECE);
     for (size_t at = PIECE; at + PIECE < bytes; at += PIECE) {
         memcpy(to + at, from + at, PIECE);
@@ -138,11 +153,21 @@ static size_t scatter_tuples(Scatter *into, Batch batch, bool all) {
         size_t bytes = places[i] ? tuple_bytes(tuple_at(row.ref)) : sizeof(Tuple);
         prefetch_span(row.ref + span, bytes);
         if (places[i]) {
-            copy_tuple(places[i], (const char *)tuple_at(row.ref), bytes);
+            tuple_copy(places[i], tuple_at(row.ref), bytes);
             row.ref = (uintptr_t)places[i];
         }
         rows[i] = row;
     }
     scatter(into, (Batch){rows, batch.count, batch.ahead});
     return copied;
+}
+
+static void copy_fixed(const Row *rows, const uint32_t *listed, size_t count, size_t fixed_bytes,
+                       char *const *places) {
+#define COPY_FIXED(bytes)                                                                          \
+    for (size_t at = 0; at < count; at++) {                                                        \
+        tuple_prefetch_following(rows[listed[at]].ref);                                            \
+        memcpy(places[at], tuple_at(rows[listed[at]].ref), bytes);                                 \
+    }
+    WITH_FIXED_BYTES(fixed_bytes, COPY_FIXED);
 }

@@ -6,6 +6,36 @@
 #include "kernels/rows/tuple.h"
 #include "kernels/simd/lanes.h"
 
+/* The batch's own readers prefetch a Row's worth for each tuple of the next, and this the rest. */
+INLINE void list_tuples(Batch tuples, size_t bytes, Row *rows) {
+    const char *first = (const char *)tuples.rows;
+    const char *ahead = (const char *)(tuples.ahead + tuples.count);
+    size_t rest = bytes - sizeof(Row);
+    typedef uint64_t RowLanes __attribute__((vector_size(sizeof(Row)))); /* one store for a row */
+    RowLanes ref = {0, (uintptr_t)first};
+    size_t i = 0;
+    for (; i + STEP <= tuples.count; i += STEP) {
+        for (size_t at = 0; at < STEP * rest; at += LINE_BYTES) {
+            prefetch_stream(ahead + i * rest + at);
+        }
+#pragma GCC unroll 8
+        for (size_t row = i; row < i + STEP; row++) {
+            RowLanes listed = ref | (RowLanes){((const Tuple *)(first + row * bytes))->key, 0};
+            memcpy(&rows[row], &listed, sizeof listed);
+            ref += (RowLanes){0, bytes};
+        }
+    }
+    for (; i < tuples.count; i++) {
+        rows[i] = tuple_row((const Tuple *)(first + i * bytes));
+    }
+}
+
+static Batch list_fixed(Batch tuples, size_t fixed_bytes, Row *rows) {
+#define LIST_TUPLES(bytes) list_tuples(tuples, bytes, rows)
+    WITH_FIXED_BYTES(fixed_bytes, LIST_TUPLES);
+    return (Batch){rows, tuples.count, tuples.ahead};
+}
+
 /* The products of the words' two halves are added up apart, which saves a shift for each vector. */
 typedef struct {
     Lanes low, high, factors;
@@ -60,6 +90,22 @@ INLINE void prefetch_lanes(const uint64_t *refs, size_t word) {
     }
 }
 
+/* The digests of LANES tuples of `words` words, whose first two have been gathered. */
+INLINE Lanes digests_of(const uint64_t *refs, TwoLanes start, size_t words) {
+    Digest digest = {.factors = lanes_all(DIGEST_FACTOR)};
+    digest_add(&digest, start.first, 1);
+    digest_add(&digest, start.second, 1);
+    for (size_t word = 2; word + 1 < words; word += 2) {
+        TwoLanes next = gather_pairs(refs, word);
+        digest_add(&digest, next.first, 1);
+        digest_add(&digest, next.second, 1);
+    }
+    if (words % 2) {
+        digest_add(&digest, gather_pairs(refs, words - 2).second, 1);
+    }
+    return digest_lanes(digest);
+}
+
 /* Stops at the first tuple that is missing or has not `words` words, or a little before it. */
 INLINE size_t read_together(TupleList list, size_t first, size_t end, size_t words) {
     enum { LINE_WORDS = LINE_BYTES / sizeof(uint64_t) };
@@ -78,19 +124,8 @@ INLINE size_t read_together(TupleList list, size_t first, size_t end, size_t wor
             prefetch_lanes(later, word);
         }
         prefetch_lanes(later, words - 1);
-        Digest digest = {.factors = lanes_all(DIGEST_FACTOR)};
-        digest_add(&digest, start.first, 1);
-        digest_add(&digest, start.second, 1);
-        for (size_t word = 2; word + 1 < words; word += 2) {
-            TwoLanes next = gather_pairs(refs, word);
-            digest_add(&digest, next.first, 1);
-            digest_add(&digest, next.second, 1);
-        }
-        if (words % 2) {
-            digest_add(&digest, gather_pairs(refs, words - 2).second, 1);
-        }
         lanes_store(list.ids + i, start.second & TUPLE_ID_MASK);
-        lanes_store(list.digests + i, digest_lanes(digest));
+        lanes_store(list.digests + i, digests_of(refs, start, words));
     }
     return i;
 }
@@ -108,6 +143,25 @@ static void read_range(const TupleList *list, size_t first, size_t end) {
         first = read_together(*list, first, end, words);
     }
     read_singly(list, first, end);
+}
+
+/* For tuples that are in the cache, and are known to be alike. Stops near a missing one. */
+INLINE size_t read_cached_lanes(TupleList list, size_t words) {
+    size_t i = 0;
+    for (; i + LANES <= list.count && !zero_lanes(lanes_load(list.refs + i)); i += LANES) {
+        TwoLanes start = gather_pairs(list.refs + i, 0);
+        Lanes digests = digests_of(list.refs + i, start, words);
+        lanes_store(list.ids + i, start.second & TUPLE_ID_MASK);
+        lanes_store(list.digests + i, digests);
+    }
+    return i;
+}
+
+static __attribute__((noinline)) void read_cached(const TupleList *list) {
+    size_t done = 0;
+#define READ_CACHED(bytes) done = read_cached_lanes(*list, (bytes) / sizeof(uint64_t))
+    WITH_FIXED_BYTES(list->width, READ_CACHED);
+    read_singly(list, done, list->count);
 }
 
 INLINE bool are_all_alike(const uint64_t *refs, size_t count) {
@@ -131,7 +185,8 @@ static void read_repeated(const TupleList *list) {
 
 /* One side's tuples mostly come from memory and the other's from the cache. Reading them in turn
  * keeps the memory busy all the while. */
-static void read_tuples(Pairs pairs, const size_t widths[SIDES], TupleReading *read) {
+static void read_tuples(Pairs pairs, const size_t widths[SIDES], bool are_cached,
+                        TupleReading *read) {
     size_t range_rows = clamp_u64(4 * KIB / (widths[LEFT] + widths[RIGHT]), 1, 32);
     TupleList lists[SIDES];
     size_t unread = 0;
@@ -140,6 +195,8 @@ static void read_tuples(Pairs pairs, const size_t widths[SIDES], TupleReading *r
                           pairs.count,      widths[side],    range_rows};
         if (list.width && are_all_alike(list.refs, list.count)) {
             read_repeated(&list);
+        } else if (list.width && are_cached) {
+            read_cached(&list);
         } else if (list.width) {
             for (size_t i = 0; i < range_rows && i < list.count; i++) {
                 tuple_prefetch_at(list.refs[i], list.width);
@@ -148,7 +205,7 @@ static void read_tuples(Pairs pairs, const size_t widths[SIDES], TupleReading *r
         }
     }
     range_rows = round_up(range_rows, LANES);
-    for (size_t first = 0; first < pairs.count; first += range_rows) {
+    for (size_t first = 0; unread && first < pairs.count; first += range_rows) {
         for (size_t at = 0; at < unread; at++) {
             read_range(&lists[at], first, min_u64(first + range_rows, pairs.count));
         }

@@ -46,6 +46,13 @@ static SendSlot *slot_for(const Channel *channel, size_t thread, uint32_t rank) 
     return rank == route->home ? NULL : &slots[route->way == ROUTE_BROADCAST ? route->home : rank];
 }
 
+/* A slot's tuples are counted only if its bytes do not tell. */
+static size_t rows_in(const Route *route, size_t bytes, size_t counted) {
+    return route_has_short_tuples(route) ? bytes / route->fixed_bytes
+           : route->format.has_tuples    ? counted
+                                         : bytes / sizeof(Row);
+}
+
 /* Sets what goes to each rank, and returns whether anything does. In a broadcast, all peers get the
  * same rows. */
 static bool lay_out_messages(Channel *channel) {
@@ -69,8 +76,7 @@ static bool lay_out_messages(Channel *channel) {
         }
         send->offsets[rank] = (int)(start / sizeof(uint64_t));
         send->counts[rank] = (int)((place - start) / sizeof(uint64_t));
-        transfer->send_rows[rank] =
-            (int)(channel->route->format.has_tuples ? tuples : (place - start) / sizeof(Row));
+        transfer->send_rows[rank] = (int)rows_in(channel->route, place - start, tuples);
         total += place - start;
     }
     return total > 0;

@@ -22,8 +22,7 @@ Channel *channel_open(const Cluster *cluster, Arena *arena, ExchangeShape shape,
                       const Route *route);
 
 /* A thread's slots, by node, with a spare one past the last. The rank's own has no room, except in
- * a broadcast, where it is the only one and goes to every other rank. Rounds may move the slots'
- * buffers. */
+ * a broadcast, where it is the only one and goes to every other rank. */
 SendSlot *channel_slots(const Channel *channel, size_t thread);
 
 /* Where a thread puts a tuple that is wider than a slot. Fixed-width rows never are. */

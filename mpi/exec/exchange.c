@@ -5,6 +5,7 @@
 #include "mpi/exec/exchange.h"
 
 #include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
 #include "mpi/exec/sender.h"
 
 #include <omp.h>
@@ -18,12 +19,23 @@ struct Exchange {
 _Static_assert(sizeof(Exchange) <= EXCHANGE_HEADER_BYTES, "the budget reserves too little");
 _Static_assert(sizeof(Sender) <= EXCHANGE_THREAD_BYTES, "the budget reserves too little");
 
+/* Short tuples are read whole in any case, so reading their Rows as well would be a waste. */
+static Partition source_of(const Rows *rows, const Route *route) {
+    Partition source = rows_in_batches(rows);
+    if (rows->are_packed && rows->count && route_has_short_tuples(route) && !route->filter &&
+        route->passes == 1) {
+        source.base = (const Row *)tuple_at(rows->rows[0].ref);
+        source.fixed_bytes = route->fixed_bytes;
+    }
+    return source;
+}
+
 Exchange *exchange_open(const Cluster *cluster, Arena *arena, ExchangeShape shape, const Rows *rows,
                         const Route *route, RowConsumer stopped) {
     size_t threads = (size_t)shape.threads;
     char *block = arena_take(arena, exchange_state_bytes(shape), 1);
     Exchange *exchange = (Exchange *)block;
-    *exchange = (Exchange){shape, .sending = {*route, rows_in_batches(rows), .stopped = stopped,
+    *exchange = (Exchange){shape, .sending = {*route, source_of(rows, route), .stopped = stopped,
                                               .sender_count = threads}};
     Sending *sending = &exchange->sending;
     sending->senders = (Sender *)(block + EXCHANGE_HEADER_BYTES);
@@ -62,19 +74,26 @@ static void admit_arrivals(ExchangeRun *run) {
     *waiting = (Arrivals){0};
 }
 
-/* The next rows of those that arrived. Only a tuple's header tells where the next one starts. */
-static Batch next_arrivals(Arrivals *arrivals, bool has_tuples, Row *space) {
+/* The next rows of those that arrived, which are Rows or tuples of one size. */
+static Batch next_fixed(Arrivals *arrivals, size_t row_bytes) {
+    Batch batch = batch_of((const Row *)arrivals->next, min_u64(arrivals->rows, BATCH_ROWS));
+    arrivals->next += batch.count * row_bytes;
+    arrivals->rows -= batch.count;
+    batch.ahead = (const Row *)arrivals->next;
+    return batch;
+}
+
+/* Otherwise only a tuple's header tells where the next one starts. */
+static Batch next_arrivals(Arrivals *arrivals, size_t fixed_bytes, Row *space) {
+    if (fixed_bytes) {
+        return next_fixed(arrivals, fixed_bytes);
+    }
     Batch batch = batch_of(space, min_u64(arrivals->rows, BATCH_ROWS));
     char *next = arrivals->next;
-    for (size_t i = 0; has_tuples && i < batch.count; i++) {
+    for (size_t i = 0; i < batch.count; i++) {
         __builtin_prefetch(next + 1024);
         space[i] = tuple_row((const Tuple *)next);
         next += tuple_bytes((const Tuple *)next);
-    }
-    if (!has_tuples && batch.count) {
-        batch.rows = (const Row *)next;
-        next += batch.count * sizeof(Row);
-        batch.ahead = (const Row *)next;
     }
     arrivals->next = next;
     arrivals->rows -= batch.count;
@@ -82,23 +101,29 @@ static Batch next_arrivals(Arrivals *arrivals, bool has_tuples, Row *space) {
 }
 
 /* A lock waits for the thread's streaming stores to reach memory, so a lone thread takes none. */
-static Batch claim_arrivals(Arrivals *arrivals, bool has_tuples, Row *space) {
+static Batch claim_arrivals(Arrivals *arrivals, size_t fixed_bytes, Row *space) {
     if (omp_get_num_threads() == 1) {
-        return next_arrivals(arrivals, has_tuples, space);
+        return next_arrivals(arrivals, fixed_bytes, space);
     }
     Batch batch;
 #pragma omp critical(arrivals)
-    batch = next_arrivals(arrivals, has_tuples, space);
+    batch = next_arrivals(arrivals, fixed_bytes, space);
     return batch;
 }
 
 static void consume_arrivals(void *context) {
     ExchangeRun *run = context;
     RowConsumer consumer = run->receiver.arrived_rows;
-    bool has_tuples = run->exchange->sending.route.format.has_tuples;
-    Row space[BATCH_ROWS];
+    const Route *route = &run->exchange->sending.route;
+    size_t fixed_bytes = !route->format.has_tuples       ? sizeof(Row)
+                         : route_has_short_tuples(route) ? route->fixed_bytes
+                                                         : 0;
+    LINE_ALIGNED Row space[BATCH_ROWS];
     meter_enter(run->meter, run->receiver.phase);
-    for (Batch batch; (batch = claim_arrivals(&run->admitted, has_tuples, space)).count;) {
+    for (Batch batch; (batch = claim_arrivals(&run->admitted, fixed_bytes, space)).count;) {
+        if (fixed_bytes > sizeof(Row)) {
+            batch = loops->list_fixed(batch, fixed_bytes, space);
+        }
         consumer.take(consumer.context, batch);
         channel_advance(run->exchange->sending.channel);
     }
@@ -106,9 +131,8 @@ static void consume_arrivals(void *context) {
 
 static uint64_t room_in_own_rows(const ExchangeRun *run) {
     const Receiver *receiver = &run->receiver;
-    return receiver->room /
-           (receiver->row_bytes +
-            (receiver->own_tuple_bytes ? run->exchange->shape.small_tuple_bytes : 0));
+    return receiver->room / (receiver->row_bytes +
+                             (receiver->partitioner ? run->exchange->shape.small_tuple_bytes : 0));
 }
 
 static void fill_slots(ExchangeRun *run) {
@@ -126,8 +150,9 @@ static void fill_slots(ExchangeRun *run) {
         own_rows += sender->own_count;
         finished = finished && sender->finished;
     }
-    uint64_t tuples =
-        run->receiver.own_tuple_bytes ? atomic_exchange(run->receiver.own_tuple_bytes, 0) : 0;
+    uint64_t tuples = run->receiver.partitioner
+                          ? partitioner_copied_bytes(run->receiver.partitioner, own_rows)
+                          : 0;
     run->receiver.room -= own_rows * run->receiver.row_bytes + tuples;
     run->volume->tuple_bytes += tuples;
     run->volume->rows += own_rows;

@@ -15,8 +15,8 @@ typedef struct {
     /* The receiver accepts at most `room` bytes. A row counts as `row_bytes` plus the tuple that
      * it arrived in. */
     uint64_t room, row_bytes;
-    /* Optional: where `own_rows` adds up the small tuples that it copies, which count as well. */
-    atomic_size_t *own_tuple_bytes;
+    /* Optional: the one behind `own_rows`. The small tuples that it copies count as well. */
+    Partitioner *partitioner;
 } Receiver;
 
 static const uint64_t UNLIMITED_ROOM = INT64_MAX;

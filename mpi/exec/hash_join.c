@@ -78,7 +78,7 @@ static void partition_rows(JoinState *run, Exchange *exchange, uint64_t room, ui
                          PHASE_PARTITION,
                          room,
                          row_bytes,
-                         &held->partitioner.lasting_bytes};
+                         &held->partitioner};
     held->is_last = receive(run, exchange, held->side, receiver, &held->volume);
     partitioner_close(&held->partitioner, held->volume);
 }

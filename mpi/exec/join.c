@@ -6,10 +6,14 @@
 
 #include <omp.h>
 
-static Sink open_sink(const Plan *plan, const JoinSpec *spec, PairConsumer writer) {
+static Sink open_sink(const Plan *plan, const Budget *budget, PairConsumer writer) {
     size_t widths[SIDES] = {table_facts_width(&plan->inputs[LEFT].table),
                             table_facts_width(&plan->inputs[RIGHT].table)};
-    return sink_open(spec->machine.threads, widths, writer);
+    const PartitionerShape *shapes = budget->partitioners;
+    Sink sink = sink_open(shapes->threads, widths, writer);
+    sink.are_cached = budget->partitions > 1 && !scatter_has_tuple_pages(shapes[LEFT].scatter) &&
+                      !scatter_has_tuple_pages(shapes[RIGHT].scatter);
+    return sink;
 }
 
 JoinRun join_run(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
@@ -26,7 +30,7 @@ JoinRun join_run(const Cluster *cluster, const Table tables[SIDES], const JoinSp
         page_arena_open(memory, budget.arena_bytes);
     }
     memory->arena.peak = 0;
-    Sink sink = open_sink(&plan, spec, hooks->writer);
+    Sink sink = open_sink(&plan, &budget, hooks->writer);
     JoinRun run = {.work = hash_join_run(&(HashJoin){cluster, tables, &plan, &budget, spec->seed,
                                                      memory, &meter, sink_consumer(&sink)})};
     run.answer = sink_close(&sink);

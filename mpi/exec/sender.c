@@ -53,9 +53,11 @@ static void give_own_rows(Sender *sender, Batch batch) {
 static void route_next_batch(Sender *sender) {
     const Sending *sending = sender->sending;
     const Route *route = &sending->route;
-    Batch batch =
-        route_select(route, route_scan(&sender->order, &sending->source, sender->next_batch++),
-                     sender->selected, sending->stopped);
+    Batch batch = route_scan(&sender->order, &sending->source, sender->next_batch++);
+    if (sending->source.fixed_bytes) {
+        batch = loops->list_fixed(batch, sending->source.fixed_bytes, sender->selected);
+    }
+    batch = route_select(route, batch, sender->selected, sending->stopped);
     if (!route->is_local || (route->has_hot_keys && route->hot_seen)) {
         route_place(route, batch, &sender->routed);
     }
@@ -142,30 +144,57 @@ static bool send_tuple(const Sender *sender, uint32_t node, const Tuple *tuple) 
     return true;
 }
 
-/* The same for tuples. Only those that leave are read here, and they are listed first, to spare a
- * branch. */
-static size_t copy_tuples(Sender *sender, uint32_t own_node) {
+/* These two send the listed rows' tuples, and return how many they have sent. */
+static size_t send_tuples(const Sender *sender, const uint32_t *listed, size_t count) {
     enum { TUPLES_AHEAD = 16 };
+    const Row *rows = sender->queue.rows;
+    size_t at = 0;
+    for (size_t asked = 0, bytes = LINE_BYTES; at < count; at++) {
+        for (; asked < count && asked <= at + TUPLES_AHEAD; asked++) {
+            tuple_prefetch_at(rows[listed[asked]].ref, bytes);
+        }
+        const Tuple *tuple = tuple_at(rows[listed[at]].ref);
+        bytes = tuple_bytes(tuple);
+        if (!send_tuple(sender, sender->routed.nodes[listed[at]], tuple)) {
+            break;
+        }
+    }
+    return at;
+}
+
+static size_t send_fixed_tuples(const Sender *sender, const uint32_t *listed, size_t count) {
+    size_t bytes = sender->sending->route.fixed_bytes;
+    SendSlot *slots = sender->slots;
+    char *places[BATCH_ROWS];
+    size_t fitting = 0;
+    for (; fitting < count; fitting++) {
+        SendSlot *slot = &slots[sender->routed.nodes[listed[fitting]]];
+        if (bytes > (size_t)(slot->end - slot->next)) {
+            break;
+        }
+        places[fitting] = slot->next;
+        slot->next += bytes;
+    }
+    loops->copy_fixed(sender->queue.rows, listed, fitting, bytes, places);
+    return fitting;
+}
+
+/* As copy_rows, for tuples. Only those that leave are read here, and they are listed first, to
+ * spare a branch. */
+static size_t copy_tuples(Sender *sender, uint32_t own_node) {
+    const Route *route = &sender->sending->route;
     const uint32_t *nodes = sender->routed.nodes;
+    uint32_t nowhere = route->plan->nodes;
     Batch queue = sender->queue;
     uint32_t leaving[BATCH_ROWS];
     size_t count = 0;
     for (uint32_t i = (uint32_t)sender->next_row; i < queue.count; i++) {
         leaving[count] = i;
-        count += (nodes[i] != own_node) & (nodes[i] != sender->sending->route.plan->nodes);
+        count += (nodes[i] != own_node) & (nodes[i] != nowhere);
     }
-    size_t end = queue.count;
-    for (size_t asked = 0, bytes = LINE_BYTES, at = 0; at < count; at++) {
-        for (; asked < count && asked <= at + TUPLES_AHEAD; asked++) {
-            tuple_prefetch_at(queue.rows[leaving[asked]].ref, bytes);
-        }
-        const Tuple *tuple = tuple_at(queue.rows[leaving[at]].ref);
-        bytes = tuple_bytes(tuple);
-        if (!send_tuple(sender, nodes[leaving[at]], tuple)) {
-            end = leaving[at];
-            break;
-        }
-    }
+    size_t sent = route_has_short_tuples(route) ? send_fixed_tuples(sender, leaving, count)
+                                                : send_tuples(sender, leaving, count);
+    size_t end = sent < count ? leaving[sent] : queue.count;
     Batch pending = {queue.rows + sender->next_row, end - sender->next_row, queue.ahead};
     sender->slots[own_node].next +=
         sizeof(Row) * loops->select_place(pending, nodes + sender->next_row, own_node, sender->own);

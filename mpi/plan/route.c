@@ -5,7 +5,11 @@
 #include "kernels/simd/loops.h"
 
 static Route route_open(const Plan *plan, Side side, uint32_t home) {
-    return (Route){plan, side, plan->inputs[side].table.format, home, ROUTE_LOCAL, .passes = 1};
+    const TableFacts *table = &plan->inputs[side].table;
+    return (Route){plan,          side,
+                   table->format, table_facts_are_fixed(table) ? format_widest(table->format) : 0,
+                   home,          ROUTE_LOCAL,
+                   .passes = 1};
 }
 
 Route route_keyed(const Plan *plan, Side side, uint32_t home, const Bloom *filter, uint64_t seed) {

@@ -17,6 +17,7 @@ typedef struct {
     const Plan *plan;
     Side side;
     RowFormat format;
+    size_t fixed_bytes; /* of every row as it travels, if they are alike; otherwise 0 */
     uint32_t home;
     RouteKind way; /* of rows that are not hot */
     bool has_hot_keys;
@@ -26,6 +27,11 @@ typedef struct {
     uint64_t salt;
     uint64_t *hot_seen; /* optional: a bitmap of the hot keys that occur */
 } Route;
+
+/* Whether its rows are the short tuples of one size that the kernels have loops for. */
+static inline bool route_has_short_tuples(const Route *route) {
+    return route->format.has_tuples && is_short_fixed_size(route->fixed_bytes);
+}
 
 /* `filter` is used if the plan filters this side. Both start as a single pass. */
 Route route_keyed(const Plan *plan, Side side, uint32_t home, const Bloom *filter, uint64_t seed);

@@ -45,6 +45,11 @@ static inline Side side_of_most_repeats(const TableFacts tables[SIDES]) {
     return tables[RIGHT].cold_repeats > tables[LEFT].cold_repeats ? RIGHT : LEFT;
 }
 
+/* Whether all its rows have the same width. */
+static inline bool table_facts_are_fixed(const TableFacts *table) {
+    return table->row_bytes >= (double)format_widest(table->format);
+}
+
 /* About how many bytes its tuples have; 0 for a narrow table. */
 static inline size_t table_facts_width(const TableFacts *table) {
     return format_is_wide(table->format) ? (size_t)table->row_bytes : 0;

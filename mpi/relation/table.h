@@ -26,6 +26,7 @@ typedef struct {
     /* NULL, or the number of table rows that each stands for: a histogram on its way to a model. */
     uint64_t *weights;
     uint64_t payload_bytes; /* of all that they stand for */
+    bool are_packed;        /* their tuples lie end to end, in the same order */
 } Rows;
 
 /* What one node stores. */

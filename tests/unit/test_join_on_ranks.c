@@ -89,7 +89,8 @@ static TestTable random_table(Random *random, size_t most_rows, uint64_t pool, i
     TestTable table = {memory_new(count, sizeof(NewRow)), count,
                        (Storage)random_below(random, STORED_BY_COLUMN + 1),
                        one_in(random, 3) ? 1 + random_below(random, most_rows > 1000 ? 60 : 700)
-                                         : 0};
+                                         : 0,
+                       .is_fixed = count % 2};
     for (size_t i = 0; i < count; i++) {
         uint64_t number = random_below(random, 100) < hot_percent
                               ? first_hot + random_below(random, 3)
@@ -220,6 +221,7 @@ static void tuples_of_any_length_keep_within_the_least_limit(void **state) {
         JoinCase test = random_case(seed + 2000, 60);
         test.tables[seed % SIDES].most_payload = MAX_PAYLOAD_BYTES;
         test.tables[seed / SIDES % SIDES].most_payload = MAX_PAYLOAD_BYTES;
+        test.tables[LEFT].is_fixed = test.tables[RIGHT].is_fixed = false;
         test.raises_limit = true;
         test.spec.memory_limit = 1;
         expect_right(&test, join_case_check(&world, &test), seed);

@@ -18,12 +18,13 @@ typedef struct {
     Row *rows;
     size_t count, width; /* 0 for narrow rows */
     char *tuples;
+    bool is_fixed;
     /* By key number: its rows, and the sums of their ids' and their digests' weights. */
     Answer sums[KEYS];
 } Input;
 
 static Input *random_input(Random *random, Side side, uint64_t step) {
-    static const size_t most_payloads[] = {0, 0, 0, 8, 9, 40, 48, 112, 600};
+    static const size_t most_payloads[] = {0, 0, 0, 8, 9, 24, 32, 40, 48, 112, 600};
     size_t most_payload = most_payloads[random_below(random, LENGTH(most_payloads))];
     uint64_t odd_one_in = one_in(random, 2) ? 1 : 50;
     size_t stride = tuple_bytes_for(most_payload);
@@ -31,13 +32,15 @@ static Input *random_input(Random *random, Side side, uint64_t step) {
     Input *input = memory_new(1, sizeof *input);
     input->count = random_below(random, keys <= 40 ? 600 : 6000);
     input->width = most_payload ? stride : 0;
+    input->is_fixed = one_in(random, 2);
     input->rows = memory_new(input->count, sizeof(Row));
     input->tuples = memory_new(input->count, stride);
     for (size_t i = 0; i < input->count; i++) {
         uint64_t number = random_below(random, keys);
         uint64_t payload[80];
-        size_t length =
-            one_in(random, odd_one_in) ? random_below(random, most_payload + 1) : most_payload;
+        size_t length = !input->is_fixed && one_in(random, odd_one_in)
+                            ? random_below(random, most_payload + 1)
+                            : most_payload;
         for (size_t word = 0; word * 8 < length; word++) {
             payload[word] = random_next(random);
         }
@@ -55,9 +58,9 @@ static void hold_input(const Input *input, PageArena *pages, uint32_t partitions
                        Partitioner *partitioner) {
     const Machine machine = {THREADS, KIB << random_below(random, 10), MIB};
     RowVolume volume = {input->count, input->count * input->width};
-    partitioner_open(
-        partitioner, pages,
-        partitioner_shape(&machine, partitions, input->count * sizeof(Row), input->width));
+    partitioner_open(partitioner, pages,
+                     partitioner_shape(&machine, partitions,
+                                       (JoinSize){input->count, input->width, input->is_fixed}));
     RowConsumer consumer = one_in(random, 2) ? partitioner_consumer(partitioner)
                                              : partitioner_copying_consumer(partitioner);
     Partition all = partition_in_place(input->rows, input->count);
@@ -103,6 +106,8 @@ static void check_full_join(uint64_t seed, PageArena *pages) {
     }
     Sink sink = sink_open(THREADS, (size_t[]){inputs[LEFT]->width, inputs[RIGHT]->width},
                           (PairConsumer){0});
+    sink.are_cached = !scatter_has_tuple_pages(partitioners[LEFT].shape.scatter) &&
+                      !scatter_has_tuple_pages(partitioners[RIGHT].shape.scatter);
     uint64_t unmatched[SIDES] = {0};
     JoinOutput output = {sink_consumer(&sink),
                          {{REPORT_UNMATCHED, .consumer = {count_rows, &unmatched[LEFT]}},

@@ -152,13 +152,18 @@ static void cut_into_passes(Budget *budget, const JoinSpec *spec, const Plan *pl
     budget->pass_rows = rows[held] / passes;
     JoinSize sizes[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
-        sizes[side] = (JoinSize){rows[side] / passes, table_facts_width(&plan->inputs[side].table)};
+        const TableFacts *table = &plan->inputs[side].table;
+        sizes[side] =
+            (JoinSize){rows[side] / passes, table_facts_width(table), table_facts_are_fixed(table)};
     }
     budget->partitions = local_join_fan_out(&spec->machine, sizes[held], sizes[other_side(held)]);
     for (Side side = LEFT; side < SIDES; side++) {
-        budget->partitioners[side] = partitioner_shape(
-            &spec->machine, budget->partitions,
-            min_u64(rows[side] * sizeof(Row), spec->memory_limit), sizes[side].width);
+        JoinSize held_at_once = sizes[side];
+        held_at_once.rows =
+            min_u64(rows[side],
+                    spec->memory_limit / max_u64(sizeof(Row), join_size_fixed_bytes(held_at_once)));
+        budget->partitioners[side] =
+            partitioner_shape(&spec->machine, budget->partitions, held_at_once);
     }
     uint64_t overhead = block_overhead(budget);
     budget->needed_bytes =

@@ -30,7 +30,7 @@ static uint64_t ordinary_row_bytes(const JoinSpec *spec, const Route *route) {
     enum { RARE = 16 };
     const TableFacts *table = &route->plan->inputs[route->side].table;
     uint64_t widest = format_widest(route->format);
-    if (spec->pipeline || table->row_bytes >= (double)widest) {
+    if (spec->pipeline || route->fixed_bytes) {
         return widest;
     }
     double rows = (double)(table->keyed_rows + table->null_rows);

@@ -16,7 +16,7 @@
 #include <string.h>
 
 TestTable test_table(const uint64_t *keys, size_t count, uint64_t null_key, int ranks) {
-    TestTable table = {memory_new(count, sizeof(NewRow)), count, STORED_BY_COLUMN, 0};
+    TestTable table = {memory_new(count, sizeof(NewRow)), count, STORED_BY_COLUMN, 0, false};
     for (size_t i = 0; i < count; i++) {
         table.rows[i] =
             (NewRow){{keys[i], i + 1}, 0, (uint32_t)((i + 1) % (size_t)ranks), keys[i] == null_key};
@@ -121,6 +121,7 @@ static Row write_tuple(const TestTable *source, Row row, char *place) {
         /* Of every magnitude, and the first is as long as can be. */
         length = row.ref == 1 ? source->most_payload : length >> hash_seeded(1, row.ref) % 20;
     }
+    length = source->is_fixed ? source->most_payload : length;
     char *payload = memory_new(length, 1);
     for (size_t i = 0; i < length; i++) {
         payload[i] = (char)hash_seeded(row.ref, i);

@@ -10,6 +10,7 @@ typedef struct {
     size_t count;
     Storage storage;
     size_t most_payload; /* 0 for narrow rows; otherwise each has its own length, up to this */
+    bool is_fixed;       /* or all have that length */
 } TestTable;
 
 typedef struct {
