@@ -22,6 +22,10 @@ enum {
 size_t hash_table_buckets(size_t rows);
 size_t hash_table_bytes(size_t most_rows);
 
+static inline size_t hash_table_hot_bytes(size_t rows) {
+    return hash_table_buckets(rows) * sizeof(Bucket);
+}
+
 /* An empty table in `space`, which has hash_table_bytes and starts on a cache line. */
 HashTable hash_table_open(void *space, size_t most_rows);
 

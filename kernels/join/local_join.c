@@ -22,8 +22,8 @@ static const uint64_t WORK_PER_TASK = 1 << 18;
  * when there is much to probe. */
 static bool is_quick_from_cache(const Machine *machine, JoinSize build, JoinSize probe) {
     /* Partitioning leaves large tuples where they lie, so they make no difference. */
-    uint64_t bytes =
-        build.rows * (TABLE_HOT_ROW_BYTES + (build.width <= SMALL_TUPLE_BYTES ? build.width : 0));
+    uint64_t bytes = hash_table_hot_bytes(build.rows) +
+                     build.rows * (build.width <= SMALL_TUPLE_BYTES ? build.width : 0);
     uint64_t shared =
         max_u64(min_u64(24 * machine->private_cache, 6 * MIB), machine->shared_cache / 2);
     return bytes <= 3 * machine->private_cache / 2 / min_u64((uint64_t)machine->threads, 2) ||

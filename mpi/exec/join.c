@@ -9,10 +9,8 @@
 static Sink open_sink(const Plan *plan, const Budget *budget, PairConsumer writer) {
     size_t widths[SIDES] = {table_facts_width(&plan->inputs[LEFT].table),
                             table_facts_width(&plan->inputs[RIGHT].table)};
-    const PartitionerShape *shapes = budget->partitioners;
-    Sink sink = sink_open(shapes->threads, widths, writer);
-    sink.are_cached = budget->partitions > 1 && !scatter_has_tuple_pages(shapes[LEFT].scatter) &&
-                      !scatter_has_tuple_pages(shapes[RIGHT].scatter);
+    Sink sink = sink_open(budget->partitioners[LEFT].threads, widths, writer);
+    sink.are_cached = budget_caches_tuples(budget);
     return sink;
 }
 

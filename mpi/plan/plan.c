@@ -155,3 +155,15 @@ bool plan_keeps_local(const Plan *plan, Side side) {
     wanted.exceptions = plan->inputs[side].hot_rows_stay ? 0 : plan_hot_count(plan);
     return distribution_satisfies(&plan->inputs[side].table.distribution, &wanted);
 }
+
+/* A few repeats are enough for a second pass. If the rows stay in place, a key's repeats are
+ * divided among the nodes. */
+double plan_repeated_share(const Plan *plan, Side side) {
+    enum { PER_REPEAT = 3 };
+    const TableFacts *table = &plan->inputs[side].table;
+    bool is_scattered =
+        plan->inputs[side].move == MOVE_STAY && table->distribution.columns != BY_KEY;
+    double repeats = (table->cold_repeats - 1) / (is_scattered ? plan->nodes : 1);
+    double cold = table_facts_cold_share(table);
+    return 1 - cold + cold * fmin(PER_REPEAT * repeats, 1);
+}

@@ -162,6 +162,10 @@ static inline uint32_t plan_filter_words(const Plan *plan) {
 bool plan_keeps_cold_rows(const Plan *plan, Side side);
 bool plan_keeps_local(const Plan *plan, Side side);
 
+/* If a node builds on this side, the fraction of its rows that are in a hash table with repeated
+ * keys, which takes a second pass to build. It is 0 without a sample. */
+double plan_repeated_share(const Plan *plan, Side side);
+
 static inline uint32_t hot_key_copies(const HotKey *hot, Side side) {
     return hot->lines[other_side(side)];
 }

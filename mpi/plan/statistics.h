@@ -45,6 +45,10 @@ static inline Side side_of_most_repeats(const TableFacts tables[SIDES]) {
     return tables[RIGHT].cold_repeats > tables[LEFT].cold_repeats ? RIGHT : LEFT;
 }
 
+static inline double table_facts_cold_share(const TableFacts *table) {
+    return table->keyed_rows ? fmin(table->cold_rows / (double)table->keyed_rows, 1) : 1;
+}
+
 /* Whether all its rows have the same width. */
 static inline bool table_facts_are_fixed(const TableFacts *table) {
     return table->row_bytes >= (double)format_widest(table->format);

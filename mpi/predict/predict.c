@@ -37,7 +37,7 @@ static void add_to_round(const RowCounter *counter, const Route *route, uint32_t
                          uint64_t bytes, NodeCounts *nodes) {
     const ExchangeShape *shape = &counter->prediction->budget.keyed[route->side];
     OpenRound *round = counter->round;
-    bytes = node == route->home ? 0 : bytes;
+    bytes = node == route->home || bytes > shape->slot_bytes ? 0 : bytes;
     if (round->messages[node] + bytes > shape->slot_bytes) {
         end_round(round, route, nodes);
     }

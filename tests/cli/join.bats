@@ -144,7 +144,7 @@ query star --scale 0.002 --strategy redistribute'
     { echo k,v && seq -f '%g,x' 9000 && printf '1,%01000000d\n' 1; } >wide.csv
     files=(--left wide.csv --left-key k --left-carry v --right wide.csv --right-key k --strategy redistribute)
     skewbench predict --nodes 1024 "${files[@]}" --threads 2 --json out.json
-    holds 'all(.joins[0].per_rank[]; .peak_join_bytes < 64 * 1048576)'
+    holds 'all(.joins[0].per_rank[]; .peak_join_bytes < 32 * 1048576)'
     on 3 join "${files[@]}" --repetitions 1 --json out.json
     holds '.joins[0] | .verified and .output_rows == 9003'
 }

@@ -38,6 +38,7 @@
     X(STEP_PARTITION, "hold_row", PHASE_PARTITION, 1.8)                                            \
     X(STEP_PARTITION_TUPLE, "hold_tuple", PHASE_PARTITION, 11)                                     \
     X(STEP_PARTITION_BYTE, "hold_tuple_byte", PHASE_PARTITION, 0.06)                               \
+    X(STEP_PARTITION_FIXED, "hold_fixed_payload_byte", PHASE_PARTITION, 0.12)                      \
     X(STEP_BUILD, "build_row", PHASE_BUILD, 3.4)                                                   \
     X(STEP_BUILD_FAR, "build_far_row", PHASE_BUILD, 4)                                             \
     X(STEP_BUILD_RUN, "build_repeated_row", PHASE_BUILD, 7.5)                                      \

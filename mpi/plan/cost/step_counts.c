@@ -140,6 +140,11 @@ static void count_partitioning(const NodeCost *node, Side side) {
     RowVolume volume = node->work->keyed[side];
     double row_bytes = node->plan->inputs[side].table.row_bytes;
     add_for_side(node, side, WHILE_RECEIVING, STEP_PARTITION, (double)volume.rows);
+    if (node->budget->partitioners[side].scatter.fixed_bytes) {
+        add_for_side(node, side, WHILE_RECEIVING, STEP_PARTITION_FIXED,
+                     (double)volume.rows * (row_bytes - sizeof(Row)));
+        return;
+    }
     add_for_side(node, side, WHILE_RECEIVING, STEP_PARTITION_TUPLE,
                  (double)volume.tuple_bytes / row_bytes);
     add_for_side(node, side, WHILE_RECEIVING, STEP_PARTITION_BYTE, (double)volume.tuple_bytes);
@@ -158,9 +163,9 @@ static void count_whole_table(const NodeCost *node, double built, double probed)
     Side side = other_side(node->budget->build_side);
     double rows = built / node->budget->passes;
     double width = (double)table_facts_width(&node->plan->inputs[node->budget->build_side].table);
-    double far = cache_miss_share(rows * TABLE_HOT_ROW_BYTES, node->machine->private_cache);
-    double remote =
-        cache_miss_share(rows * (TABLE_HOT_ROW_BYTES + width), node->machine->shared_cache / 2);
+    double table_bytes = (double)hash_table_hot_bytes((size_t)rows);
+    double far = cache_miss_share(table_bytes, node->machine->private_cache);
+    double remote = cache_miss_share(table_bytes + rows * width, node->machine->shared_cache / 2);
     double cold = cold_probes(node, probed);
     step_counts_add(node->counts, STEP_BUILD, built);
     step_counts_add(node->counts, STEP_BUILD_FAR, built * far);
@@ -201,21 +206,6 @@ static void add_output(StepCounts *counts, const Plan *plan, const Budget *budge
                                            overlaps ? WHILE_RECEIVING : OUTSIDE_EXCHANGE, count});
 }
 
-/* The fraction of a node's build rows that are in a hash table with repeated keys, which takes a
- * second pass to build. A few repeats are enough for that. If the rows stay in place, a key's
- * repeats are divided among the nodes. */
-static double listed_share(const NodeCost *node) {
-    enum { PER_REPEAT = 3 };
-    const Plan *plan = node->plan;
-    Side side = node->budget->build_side;
-    const TableFacts *table = &plan->inputs[side].table;
-    bool is_scattered =
-        plan->inputs[side].move == MOVE_STAY && table->distribution.columns != BY_KEY;
-    double repeats = (table->cold_repeats - 1) / (is_scattered ? plan->nodes : 1);
-    double cold = table_facts_cold_share(table);
-    return 1 - cold + cold * fmin(PER_REPEAT * repeats, 1);
-}
-
 /* The number of probes in batches that produce at least one pair. The other batches end after
  * the lookup. With Poisson matches, a batch has none with probability exp(-pairs per batch). */
 static double probes_that_emit(double probed, double pairs) {
@@ -253,8 +243,9 @@ static void count_joining(const NodeCost *node) {
         add_output(node->counts, node->plan, budget, STEP_PROBE_RUN,
                    probed * repeated / fmax(repeated + SHORT_RUN * probed, 1));
         add_output(node->counts, node->plan, budget, STEP_PROBE_LISTED,
-                   emitting * listed_share(node));
-        step_counts_add(node->counts, STEP_BUILD_RUN, built * listed_share(node));
+                   emitting * plan_repeated_share(node->plan, budget->build_side));
+        step_counts_add(node->counts, STEP_BUILD_RUN,
+                        built * plan_repeated_share(node->plan, budget->build_side));
     }
     step_counts_add(node->counts, STEP_OUTPUT_NULL, null_rows(work));
 }
@@ -292,8 +283,9 @@ void step_counts_add_checksum(StepCounts *counts, const Work *work, const JoinCo
         bytes += comes_out ? (double)width : 0;
     }
     double rows = (double)work->output_rows;
-    double repeated = repeated_rows(work);
-    add_output(counts, plan, budget, STEP_OUTPUT_TUPLE, rows * tuples);
-    add_output(counts, plan, budget, STEP_OUTPUT_BYTE, (rows - repeated) * bytes);
-    add_output(counts, plan, budget, STEP_OUTPUT_RUN_BYTE, repeated * bytes);
+    bool are_cached = budget_caches_tuples(budget);
+    double cached = are_cached ? rows : repeated_rows(work);
+    add_output(counts, plan, budget, STEP_OUTPUT_TUPLE, are_cached ? 0 : rows * tuples);
+    add_output(counts, plan, budget, STEP_OUTPUT_BYTE, (rows - cached) * bytes);
+    add_output(counts, plan, budget, STEP_OUTPUT_RUN_BYTE, cached * bytes);
 }

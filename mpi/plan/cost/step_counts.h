@@ -46,10 +46,6 @@ static inline double cache_miss_share(double bytes, size_t cache_bytes) {
     return 1 - fmin((double)cache_bytes / fmax(bytes, 1), 1);
 }
 
-static inline double table_facts_cold_share(const TableFacts *table) {
-    return table->keyed_rows ? fmin(table->cold_rows / (double)table->keyed_rows, 1) : 1;
-}
-
 /* Sampling and planning, for a join or an aggregate. */
 void step_counts_add_planning(StepCounts *counts, const Plan *plan);
 

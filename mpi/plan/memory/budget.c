@@ -33,11 +33,14 @@ static uint64_t rows_per_node(const Plan *plan, Side side) {
            min_u64(rows, (uint64_t)(table->cold_rows * (1 - input->filter_passes) / plan->nodes));
 }
 
-/* A filtered side usually has the foreign key, so its keys are likely to repeat, which makes a
- * hash table slower to build. */
+/* A hash table takes about three times as long to build if its keys repeat. A filtered side usually
+ * has the foreign key, so its keys are likely to. */
 static double building_cost(const Budget *budget, const Plan *plan, Side side, uint64_t rows) {
+    double repeated = plan->inputs[side].filter_words ? 1
+                      : budget->semantics.emits_pairs ? plan_repeated_share(plan, side)
+                                                      : 0;
     return (double)rows * (double)(BUILD_ROW_BYTES + budget->tuple_bytes[side]) *
-           (plan->inputs[side].filter_words ? 3 : 1);
+           (1 + 2 * repeated);
 }
 
 /* The bytes that a partitioner takes in addition to PARTITIONED_ROW_BYTES for each row. */

@@ -56,6 +56,12 @@ uint64_t budget_peak(const Budget *budget, Side held, const RowVolume volumes[SI
  * second sweep, in which all nodes build on the probe side. */
 bool budget_may_reverse(const Budget *budget, RowVolume built);
 
+/* Whether every tuple that is emitted has just been read from a partition of short fixed ones. */
+static inline bool budget_caches_tuples(const Budget *budget) {
+    return budget->partitions > 1 && !scatter_has_tuple_pages(budget->partitioners[LEFT].scatter) &&
+           !scatter_has_tuple_pages(budget->partitioners[RIGHT].scatter);
+}
+
 /* Whether the build side is small and entirely local, so that it is neither partitioned nor
  * copied. */
 bool budget_builds_in_place(const Budget *budget, const Plan *plan);

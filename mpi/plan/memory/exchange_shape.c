@@ -23,23 +23,30 @@ Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const
                       wanted.transport ? wanted.transport : transport};
 }
 
-/* The widest row that every slot must hold. Wider ones are sent apart, one a round from each node,
- * so they must be rare. By Markov's inequality they are at most one in RARE of the table's rows, or
- * in a small table about one for each pair of nodes. */
-static uint64_t ordinary_row_bytes(const JoinSpec *spec, const Route *route) {
+enum { LEAST_SLOT = 512, LINE = 64 };
+
+/* A slot holds the `wanted` bytes, but needs no more room than one thread's `share` of the rows.
+ *
+ * If rows differ in width, it need not hold the widest either. Those that do not fit are sent
+ * apart, one a round from each node, so they must be rare. By Markov's inequality they are at most
+ * one in RARE of the table's rows, or in a small table about one for each pair of nodes. */
+static uint64_t slot_bytes(const JoinSpec *spec, const Route *route, uint64_t wanted,
+                           uint64_t share) {
     enum { RARE = 16 };
     const TableFacts *table = &route->plan->inputs[route->side].table;
     uint64_t widest = format_widest(route->format);
+    uint64_t most = min_u64(wanted, share * widest);
     if (spec->pipeline || route->fixed_bytes) {
-        return widest;
+        return max_u64(most, widest);
     }
     double rows = (double)(table->keyed_rows + table->null_rows);
     double pairs = (double)route->plan->nodes * route->plan->nodes;
-    return min_u64(widest, (uint64_t)(table->row_bytes * fmin(RARE, rows / pairs)));
+    uint64_t ordinary = min_u64(widest, (uint64_t)(table->row_bytes * fmin(RARE, rows / pairs)));
+    uint64_t likely = max_u64(2 * share * (uint64_t)table->row_bytes, LEAST_SLOT);
+    return max_u64(min_u64(most, likely), ordinary);
 }
 
 ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t most_rows) {
-    enum { LEAST_SLOT = 512, LINE = 64 };
     uint32_t nodes = route->plan->nodes;
     uint64_t widest = format_widest(route->format);
     ExchangeShape shape = {spec->schedule.transport, spec->machine.threads,
@@ -54,14 +61,11 @@ ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t 
     uint64_t parts = shape.transport == TRANSPORT_BY_HOST ? 64 : 32;
     uint64_t round = min_u64(spec->schedule.round_bytes, spec->memory_limit / parts);
     uint64_t wanted = max_u64(round / (nodes - 1) / threads, LEAST_SLOT);
-    /* A slot needs no more room than one thread's share of the rows, nor a peer than all of them.
-     */
     uint64_t share =
         clamp_u64(round_up(divide_up(most_rows, threads), BATCH_ROWS), 1, max_u64(most_rows, 1));
     shape.is_broadcast = route->way == ROUTE_BROADCAST;
     shape.slots = shape.is_broadcast ? 1 : nodes - 1;
-    shape.slot_bytes =
-        round_up(max_u64(min_u64(wanted, share * widest), ordinary_row_bytes(spec, route)), LINE);
+    shape.slot_bytes = round_up(slot_bytes(spec, route, wanted, share), LINE);
     shape.inbox_bytes =
         (nodes - 1) * min_u64(threads * shape.slot_bytes, round_up(most_rows * widest, LINE));
     shape.oversized_bytes = widest > shape.slot_bytes ? round_up(widest, LINE) : 0;

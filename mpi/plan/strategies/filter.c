@@ -2,12 +2,17 @@
  * cannot match; the preserved ones among them are emitted where they are. The rest is hashed. */
 #include "mpi/plan/strategy.h"
 
-/* With more matches than this, the filter costs more than the rows that it stops. */
-static const double MOST_MATCHING = 0.7;
+/* With more matches than this, the filter costs more than the rows that it stops. Narrow rows cost
+ * little to move within a host. */
+static double most_matching(const Plan *plan, Side filtered, const JoinSpec *spec) {
+    bool is_cheap = plan->nodes <= spec->speeds.ranks_per_host &&
+                    !format_is_wide(plan->inputs[filtered].table.format);
+    return is_cheap ? 0.45 : 0.7;
+}
 
 static void plan_filtered(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
     Side smaller = smaller_table(statistics);
-    if (statistics->larger_matching <= MOST_MATCHING) {
+    if (statistics->larger_matching <= most_matching(plan, other_side(smaller), spec)) {
         plan_filter(plan, other_side(smaller), (double)statistics->tables[smaller].keyed_rows,
                     statistics->larger_matching, spec->memory_limit);
     }
