@@ -19,10 +19,10 @@ uint64_t build_table_bytes(const BuildShape *shape, uint64_t rows) {
                : rows * (sizeof(Row) + shape->width * sizeof(Word)) + hash_table_bytes(rows);
 }
 
-uint64_t build_table_kept_bytes(const BuildShape *shape, uint64_t rows, bool is_read_again) {
+uint64_t build_table_kept_bytes(const BuildShape *shape, uint64_t rows) {
     uint64_t cold = shape->key_range * (shape->width - shape->array_width) * sizeof(Word);
     return build_table_bytes(shape, rows) -
-           (shape->key_range || is_read_again ? cold : rows * sizeof(Row));
+           (shape->key_range || shape->is_marked ? cold : rows * sizeof(Row));
 }
 
 void build_table_open(BuildTable *table) {
@@ -96,7 +96,8 @@ static void read_array(const DenseIndex *array, size_t batch, BuiltRows *read) {
     for (size_t slot = batch * BATCH_ROWS; slot < end; slot++) {
         read->rows[count] =
             (Row){array->first_key + slot, (uintptr_t)(array->slots + slot * array->width)};
-        read->is_matched[count] = bits_has(array->matched, slot);
+        read->entries[count] =
+            read->rows[count].ref | ENTRY_MATCHED * bits_has(array->matched, slot);
         count += bits_has(array->filled, slot);
     }
     read->count = count;
@@ -108,13 +109,9 @@ void build_table_read(const BuildTable *table, size_t batch, BuiltRows *read) {
         read_array(&table->array, batch, read);
         return;
     }
-    LINE_ALIGNED uint64_t entries[BATCH_ROOM];
     Batch rows = partition_batch(&table->rows, batch);
-    loops->look_up(&table->hashed, rows, false, entries);
-    for (size_t i = 0; i < rows.count; i++) {
-        read->rows[i] = rows.rows[i];
-        read->is_matched[i] = entries[i] & ENTRY_MATCHED;
-    }
+    loops->look_up(&table->hashed, rows, false, read->entries);
+    memcpy(read->rows, rows.rows, rows.count * sizeof(Row));
     read->count = rows.count;
 }
 
@@ -198,9 +195,7 @@ static size_t look_up_hashed(const HashTable *table, const uint64_t *keys, size_
         }
         found += loops->look_up(table, batch, marks, entries + first);
     }
-    for (size_t i = 0; i < count; i++) {
-        entries[i] &= ~ENTRY_MATCHED;
-    }
+
     return found;
 }
 
@@ -209,6 +204,10 @@ size_t build_table_look_up(const BuildTable *table, const uint64_t *keys, size_t
     size_t found = table->array.slots
                        ? dense_index_look_up(&table->array, keys, count, marks, entries)
                        : look_up_hashed(&table->hashed, keys, count, marks, entries);
+    /* A sample does not mark, but may meet the marks of an earlier push. */
+    for (size_t i = 0; table->shape->is_marked && !marks && i < count; i++) {
+        entries[i] &= ~ENTRY_MATCHED;
+    }
     /* An entry that is no address is harmless to prefetch, but slow. */
     for (size_t i = 0; table->is_far && found > count / 4 && i < count; i++) {
         __builtin_prefetch(tuple_at(entries[i]), 0, 2);

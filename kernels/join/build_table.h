@@ -16,11 +16,12 @@ typedef struct {
     uint64_t first_key, key_range;
     bool keeps_repeats; /* otherwise one row is enough for a key */
 
+    bool is_marked; /* its matched rows are told from the others, and so it is read again */
 } BuildShape;
 
 /* About the most that a table of these rows takes; and what it keeps once it is closed. */
 uint64_t build_table_bytes(const BuildShape *shape, uint64_t rows);
-uint64_t build_table_kept_bytes(const BuildShape *shape, uint64_t rows, bool is_read_again);
+uint64_t build_table_kept_bytes(const BuildShape *shape, uint64_t rows);
 
 /* One thread's hashed rows. Tables that are filled in turn and freed together may share these. */
 typedef struct {
@@ -62,10 +63,10 @@ static inline bool build_table_has_runs(const BuildTable *table) {
 size_t build_table_look_up(const BuildTable *table, const uint64_t *keys, size_t count, bool marks,
                            uint64_t *entries);
 
-/* Some of a table's rows, and whether each has been matched. */
+/* Some of a table's rows, and the entries of their keys, with ENTRY_MATCHED if they have been. */
 typedef struct {
     Row rows[BATCH_ROWS];
-    bool is_matched[BATCH_ROWS];
+    LINE_ALIGNED uint64_t entries[BATCH_ROOM];
     size_t count;
 } BuiltRows;
 

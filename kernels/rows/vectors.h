@@ -53,21 +53,6 @@ static inline uint64_t key_fold(uint64_t key, Word word, uint64_t salt) {
     return hash_mix(key + salt) + (uint64_t)word;
 }
 
-/* Each row's key from these columns, or without `places` from the first ones; 0 if there are none.
- */
-static inline void vectors_keys(Vectors vectors, const uint16_t *places, size_t count,
-                                uint64_t salt, uint64_t *keys) {
-    for (size_t i = 0; i < vectors.count; i++) {
-        keys[i] = count ? (uint64_t)vectors.columns[places ? places[0] : 0][i] : 0;
-    }
-    for (size_t part = 1; part < count; part++) {
-        const Word *words = vectors.columns[places ? places[part] : part];
-        for (size_t i = 0; i < vectors.count; i++) {
-            keys[i] = key_fold(keys[i], words[i], salt);
-        }
-    }
-}
-
 static inline void vector_fill(Word *words, size_t count, Word word) {
     for (size_t i = 0; i < count; i++) {
         words[i] = word;

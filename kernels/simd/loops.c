@@ -31,4 +31,6 @@ const Loops LOOPS_SYMBOL = {
     .checksum = checksum,
     .address_slots = address_slots,
     .add_digit = add_digit,
+    .fold_keys = fold_keys,
+    .list_between = list_between,
 };

@@ -6,6 +6,10 @@
 #include "kernels/rows/scatter.h"
 #include "kernels/rows/word.h"
 
+typedef struct {
+    uint32_t least, most, except;
+} NumberRange;
+
 /* Where each key of a range has its slot. */
 typedef struct {
     uint64_t first_key, key_range, address;
@@ -87,6 +91,14 @@ typedef struct {
      * digit by which its key exceeds `zero`. */
     size_t (*address_slots)(const Word *keys, size_t count, DenseSlots dense, uint64_t *addresses);
     void (*add_digit)(const Word *keys, size_t count, Word zero, uint64_t base, uint64_t *numbers);
+
+    /* key_fold for each key and word. */
+    void (*fold_keys)(uint64_t *keys, const Word *words, size_t count, uint64_t salt);
+
+    /* Lists the places, from `first`, of up to a batch of numbers that are in the range. Returns
+     * how many. */
+    size_t (*list_between)(const uint32_t *numbers, size_t count, NumberRange range, uint32_t first,
+                           uint32_t *listed);
 } Loops;
 
 /* The set in use. It starts as the portable one. */

@@ -1,6 +1,19 @@
 #include "mpi/query/row_key.h"
 
 #include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
+
+void vectors_keys(Vectors vectors, const uint16_t *places, size_t count, uint64_t salt,
+                  uint64_t *keys) {
+    if (count == 0) {
+        memset(keys, 0, vectors.count * sizeof *keys);
+        return;
+    }
+    memcpy(keys, vectors.columns[places ? places[0] : 0], vectors.count * sizeof *keys);
+    for (size_t part = 1; part < count; part++) {
+        loops->fold_keys(keys, vectors.columns[places ? places[part] : part], vectors.count, salt);
+    }
+}
 
 const uint64_t *row_key_values(const RowKey *key, Vectors vectors, uint64_t *space) {
     for (size_t part = 0; part < key->count; part++) {

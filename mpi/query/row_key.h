@@ -19,6 +19,11 @@ typedef struct {
     bool may_be_null; /* false for a group, whose NULL is a value like any other */
 } RowKey;
 
+/* Each row's key from these columns, or without `places` from the first ones; 0 if there are none.
+ */
+void vectors_keys(Vectors vectors, const uint16_t *places, size_t count, uint64_t salt,
+                  uint64_t *keys);
+
 /* Returns each row's key. They are in `space` unless a column has them already. */
 const uint64_t *row_key_values(const RowKey *key, Vectors vectors, uint64_t *space);
 

@@ -4,6 +4,7 @@
 #include "kernels/base/numbers.h"
 #include "mpi/query/pipeline.h"
 #include "mpi/query/pricing.h"
+#include "mpi/query/row_key.h"
 
 #include <stdlib.h>
 

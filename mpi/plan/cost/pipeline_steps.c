@@ -60,6 +60,11 @@ static void count_table(StepCounts *counts, const Work *work, const JoinCostInpu
     step_counts_add(counts, STEP_BUILD, is_array ? 0 : (double)built);
     step_counts_add(counts, STEP_BUILD_FAR, is_array ? 0 : (double)built * far);
     add_sending(counts, is_array ? STEP_PROBE_ARRAY : STEP_PROBE_VECTOR, probed);
+    /* A marked table is read once more, and twice if the ranks must merge their marks. */
+    double reads = shape->is_marked +
+                   (match_bits_words(input->plan, &budget->semantics, budget->build_side) > 0);
+    step_counts_add(counts, STEP_PROBE_VECTOR, reads * (double)built);
+    step_counts_add(counts, STEP_VECTOR_REMOTE, reads * (double)built * remote);
     add_sending(counts, STEP_TABLE_FAR, cold * far);
     add_sending(counts, STEP_VECTOR_REMOTE, cold * remote * (!is_array + (shape->array_width > 0)));
 }

@@ -29,19 +29,6 @@ ExchangeShape pipeline_exchange_shape(const JoinSpec *spec, const Plan *plan, Si
                           table->is_estimated ? round_up(2 * rows + 1, batches) : rows);
 }
 
-/* A side that is on every node must be built on, and one that is not stored should not be. */
-static Side build_side_of(const Plan *plan) {
-    const TableFacts *left = &plan->inputs[LEFT].table;
-    const TableFacts *right = &plan->inputs[RIGHT].table;
-    if (plan->nodes > 1 && plan_copies_all(plan, LEFT) != plan_copies_all(plan, RIGHT)) {
-        return plan_copies_all(plan, LEFT) ? LEFT : RIGHT;
-    }
-    if (left->is_produced != right->is_produced) {
-        return left->is_produced ? RIGHT : LEFT;
-    }
-    return right->keyed_bytes < left->keyed_bytes ? RIGHT : LEFT;
-}
-
 static uint64_t rows_on_a_node(const Plan *plan, Side side) {
     const TableFacts *table = &plan->inputs[side].table;
     return plan_copies_all(plan, side)    ? table->keyed_rows
@@ -58,6 +45,26 @@ static bool suits_an_array(const BuildShape *shape, const Plan *plan, Side side)
            (!shape->keeps_repeats || plan->inputs[side].table.keyed_rows <= shape->key_range);
 }
 
+/* Only where repeats do not matter is an array sure to stay one. */
+static uint64_t safe_table_bytes(const JoinSpec *spec, const Plan *plan, Side side) {
+    BuildShape shape = spec->pipeline->shapes[side];
+    shape.key_range *= !shape.keeps_repeats && suits_an_array(&shape, plan, side);
+    return build_table_bytes(&shape, rows_on_a_node(plan, side));
+}
+
+/* A side that is on every node must be built on, and one that is not stored should not be. */
+static Side build_side_of(const JoinSpec *spec, const Plan *plan) {
+    const TableFacts *left = &plan->inputs[LEFT].table;
+    const TableFacts *right = &plan->inputs[RIGHT].table;
+    if (plan->nodes > 1 && plan_copies_all(plan, LEFT) != plan_copies_all(plan, RIGHT)) {
+        return plan_copies_all(plan, LEFT) ? LEFT : RIGHT;
+    }
+    if (left->is_produced != right->is_produced) {
+        return left->is_produced ? RIGHT : LEFT;
+    }
+    return safe_table_bytes(spec, plan, RIGHT) < safe_table_bytes(spec, plan, LEFT) ? RIGHT : LEFT;
+}
+
 static void size_buffers(Budget *budget, const JoinSpec *spec, const Plan *plan) {
     uint64_t words = plan_filter_words(plan);
     for (Side side = LEFT; side < SIDES; side++) {
@@ -71,7 +78,7 @@ static void size_buffers(Budget *budget, const JoinSpec *spec, const Plan *plan)
 }
 
 Budget pipeline_budget(const JoinSpec *spec, const Plan *plan) {
-    Side side = build_side_of(plan);
+    Side side = build_side_of(spec, plan);
     Budget budget = {.semantics = semantics_of(spec->type, &plan->inputs[RIGHT].table),
                      .build_side = side,
                      .partitions = 1,

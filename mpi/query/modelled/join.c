@@ -106,9 +106,8 @@ static void predict_nodes(const JoinOperator *join, const ModelledRows inputs[SI
         work->scanned_rows =
             (uint64_t)(inputs[LEFT].node_rows[node] + inputs[RIGHT].node_rows[node]);
         execution_predict_memory(run, node, work->peak_bytes);
-        uint64_t table = build_table_kept_bytes(
-            &budget->table, work->keyed[join->build_side].rows / budget->passes,
-            budget->semantics.reported_rows[join->build_side] != REPORT_NONE);
+        uint64_t table = build_table_kept_bytes(&budget->table, work->keyed[join->build_side].rows /
+                                                                    budget->passes);
         execution_hold(run, node,
                        (int64_t)(table + exchange_channel_bytes(budget->keyed[join->probe_side])));
         output->rows += output->node_rows[node] = (double)work->output_rows;

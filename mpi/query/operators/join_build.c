@@ -75,18 +75,13 @@ static void take_rows(void *context, Vectors vectors) {
 static bool keys_collide(const JoinOperator *join, const BuildTable *table, size_t batch) {
     const RowKey *key = &join->columns->keys[join->build_side];
     BuiltRows read;
-    uint64_t keys[BATCH_ROWS];
-    LINE_ALIGNED uint64_t entries[BATCH_ROOM];
     build_table_read(table, batch, &read);
-    for (size_t i = 0; i < read.count; i++) {
-        keys[i] = read.rows[i].key;
-    }
-    build_table_look_up(table, keys, read.count, false, entries);
     bool differ = false;
     for (size_t i = 0; i < read.count; i++) {
-        for (const uint16_t *place = key->places; place < key->places + key->count; place++) {
-            differ |= join_built_word(join->columns, read.rows[i].ref, *place) !=
-                      join_built_word(join->columns, join_first_row(table, entries[i]), *place);
+        for (size_t part = 0; read.entries[i] & ENTRY_RUN && part < key->count; part++) {
+            differ |= join_built_word(join->columns, read.rows[i].ref, key->places[part]) !=
+                      join_built_word(join->columns, join_first_row(table, read.entries[i]),
+                                      key->places[part]);
         }
     }
     return differ;
@@ -118,8 +113,7 @@ static void note_table(JoinOperator *join, const Push *push, uint64_t rows) {
     shape.key_range = table->array.slots ? shape.key_range : 0;
     uint64_t most = build_table_bytes(&shape, rows);
     execution_predict_memory(run, push->node, most);
-    join->held_bytes[push->node] = build_table_kept_bytes(
-        &shape, rows, join->budget->semantics.reported_rows[join->build_side] != REPORT_NONE);
+    join->held_bytes[push->node] = build_table_kept_bytes(&shape, rows);
     execution_hold(run, push->node, (int64_t)join->held_bytes[push->node]);
 }
 
@@ -165,9 +159,7 @@ void join_build(JoinOperator *join, PushPurpose purpose) {
     free(rows);
 
     execution_note_memory(run);
-    for (size_t thread = 0;
-         join->budget->semantics.reported_rows[join->build_side] == REPORT_NONE &&
-         thread < execution_threads(run);
+    for (size_t thread = 0; !join->budget->table.is_marked && thread < execution_threads(run);
          thread++) {
         slabs_give_back(&join->shares[thread].rows);
     }

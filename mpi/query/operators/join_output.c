@@ -82,6 +82,7 @@ static void shape_table(JoinColumns *columns, Side side, WordRange keys) {
     keep(columns, side, makes_ids ? key->id : NO_PLACE);
 
     shape->keeps_repeats = semantics.emits_pairs || is_reported || key->count > 1;
+    shape->is_marked = is_reported;
     shape->first_key = (uint64_t)keys.least;
     shape->key_range = key->count > 1 ? 0 : (uint64_t)keys.most - (uint64_t)keys.least + 1;
 }

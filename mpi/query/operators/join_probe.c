@@ -5,6 +5,7 @@
  * those, the rest of the vector is held until it resumes. */
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
 #include "mpi/query/operators/join.h"
 #include "mpi/query/pipeline.h"
 
@@ -109,6 +110,16 @@ typedef struct {
     bool is_null[VECTOR_ROWS];
 } LookedUp;
 
+static size_t list_found(Prober *prober, size_t total) {
+    LINE_ALIGNED uint64_t places[VECTOR_ROWS + BATCH_SLACK];
+    size_t count = loops->list_found(prober->entries, total, places);
+    for (size_t i = 0; i < count; i++) {
+        prober->entries[i] = prober->entries[places[i]];
+        prober->listed[i] = (uint32_t)places[i];
+    }
+    return count;
+}
+
 /* Moves the entries of the rows that are emitted to the front, and returns how many there are. If
  * that is all of them, they may not be listed. */
 static size_t list_emitted(const JoinOperator *join, const LookedUp *rows, Prober *prober) {
@@ -118,8 +129,11 @@ static size_t list_emitted(const JoinOperator *join, const LookedUp *rows, Probe
     bool drops_nulls = rows->nulls && !semantics->keeps_nulls[join->probe_side];
     size_t total = rows->vectors.count;
     size_t count = emits[true] * rows->found + emits[false] * (total - rows->found);
-    if (!join->present_keys && !drops_nulls && (count == total || count == 0)) {
+    if (!join->present_keys && (count == 0 || (count == total && !drops_nulls))) {
         return count;
+    }
+    if (!join->present_keys && !emits[false]) {
+        return list_found(prober, total);
     }
     bool is_emitted[VECTOR_ROWS];
     for (size_t i = 0; i < total; i++) {
@@ -170,8 +184,7 @@ static void probe(void *context, Vectors vectors) {
     rows.vectors = vectors;
     rows.keys = row_key_values(key, vectors, space);
     rows.nulls = row_key_nulls(key, vectors, rows.is_null);
-    bool marks = semantics->reported_rows[join->build_side] != REPORT_NONE &&
-                 join->push.purpose != PUSH_SAMPLE;
+    bool marks = table->shape->is_marked && join->push.purpose != PUSH_SAMPLE;
     rows.found = build_table_look_up(table, rows.keys, vectors.count, marks, prober->entries);
     if (key->count > 1 && rows.found) {
         check_keys(join, vectors, prober->entries);

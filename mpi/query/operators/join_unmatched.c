@@ -85,7 +85,8 @@ static size_t bit_of(const JoinOperator *join, Row row) {
 static void note_matches(const Settling *settling, uint32_t node, const BuiltRows *read) {
     (void)node;
     for (size_t i = 0; i < read->count; i++) {
-        size_t bit = read->is_matched[i] ? bit_of(settling->join, read->rows[i]) : NO_BIT;
+        size_t bit =
+            read->entries[i] & ENTRY_MATCHED ? bit_of(settling->join, read->rows[i]) : NO_BIT;
         if (bit != NO_BIT) {
             bits_add(settling->matched, bit);
         }
@@ -122,7 +123,8 @@ static void store_due_rows(const Settling *settling, uint32_t node, const BuiltR
     size_t count = 0;
     for (size_t i = 0; i < read->count; i++) {
         refs[count] = read->rows[i].ref;
-        nodes[count] = emitting_node(settling, node, read->rows[i], read->is_matched[i]);
+        nodes[count] =
+            emitting_node(settling, node, read->rows[i], read->entries[i] & ENTRY_MATCHED);
         count += nodes[count] < join->stream.run->node_count;
     }
     JoinSide halves[SIDES] = {0};

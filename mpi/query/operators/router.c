@@ -1,18 +1,19 @@
 /* Applies a plan to vectors, with the router that joins of two tables use (mpi/plan/route.h). */
 #include "kernels/base/numbers.h"
+#include "kernels/simd/loops.h"
 #include "mpi/query/operators/exchange.h"
 
 #include <omp.h>
 
 /* In place of a node. */
-enum { DROPPED = MAX_NODES + 1, EVERY_NODE };
+enum { DROPPED = MAX_NODES + 1 };
 
 /* One vector on its way. */
 typedef struct {
     const Router *router;
     Vectors vectors;
     bool has_nulls, is_null[VECTOR_ROWS];
-    uint32_t own[VECTOR_ROWS + 1], leaving[VECTOR_ROWS + 1], nodes[VECTOR_ROWS + 1];
+    uint32_t own[VECTOR_ROWS], leaving[VECTOR_ROWS], nodes[VECTOR_ROWS];
     size_t own_count, leaving_count;
 } RoutedVector;
 
@@ -55,20 +56,29 @@ static void drop_other_passes(const ExchangeSpec *spec, Batch batch, uint32_t *n
     }
 }
 
+/* In a broadcast, a row that stays is also sent, unless its key is NULL. */
 static void list_rows(RoutedVector *vector, uint32_t first, const uint32_t *nodes, size_t count) {
-    uint32_t home = vector->router->keyed.home;
-    uint32_t node_count = vector->router->run->nodes;
-    size_t own = vector->own_count;
-    size_t leaving = vector->leaving_count;
-    for (uint32_t i = 0; i < count; i++) {
-        bool to_all = nodes[i] == EVERY_NODE;
-        vector->own[own] = vector->leaving[leaving] = first + i;
-        vector->nodes[leaving] = to_all ? home : nodes[i];
-        own += (nodes[i] == home) | to_all;
-        leaving += ((nodes[i] != home) & (nodes[i] < node_count)) | to_all;
+    const Route *route = &vector->router->keyed;
+    NumberRange own = {route->home, route->home, DROPPED};
+    NumberRange others = {0, route->plan->nodes - 1,
+                          route->way == ROUTE_BROADCAST ? DROPPED : route->home};
+    vector->own_count +=
+        loops->list_between(nodes, count, own, first, vector->own + vector->own_count);
+    uint32_t *leaving = vector->leaving + vector->leaving_count;
+    size_t listed = loops->list_between(nodes, count, others, first, leaving);
+    if (vector->has_nulls && route->way == ROUTE_BROADCAST) {
+        size_t keyed = 0;
+        for (size_t i = 0; i < listed; i++) {
+            leaving[keyed] = leaving[i];
+            keyed += !vector->is_null[leaving[i]];
+        }
+        listed = keyed;
     }
-    vector->own_count = own;
-    vector->leaving_count = leaving;
+    uint32_t *restrict leaving_nodes = vector->nodes + vector->leaving_count;
+    for (size_t i = 0; i < listed; i++) {
+        leaving_nodes[i] = nodes[leaving[i] - first];
+    }
+    vector->leaving_count += listed;
 }
 
 static void list_copies(RoutedVector *vector, uint32_t first, CopiedRow row) {
@@ -78,7 +88,12 @@ static void list_copies(RoutedVector *vector, uint32_t first, CopiedRow row) {
         if (vector->leaving_count >= BATCH_ROWS) {
             send_listed(vector);
         }
-        list_rows(vector, first + row.index, &node, 1);
+        if (node == route->home) {
+            vector->own[vector->own_count++] = first + row.index;
+        } else {
+            vector->leaving[vector->leaving_count] = first + row.index;
+            vector->nodes[vector->leaving_count++] = node;
+        }
     }
 }
 
@@ -87,9 +102,6 @@ static void route_batch(RoutedVector *vector, uint32_t first, Batch batch) {
     const bool *is_null = vector->has_nulls ? vector->is_null + first : NULL;
     Routed routed;
     route_place(&router->keyed, batch, &routed);
-    for (size_t i = 0; router->keyed.way == ROUTE_BROADCAST && i < batch.count; i++) {
-        routed.nodes[i] = EVERY_NODE;
-    }
     if (is_null) {
         place_nulls(router, batch, is_null, routed.nodes);
     }
