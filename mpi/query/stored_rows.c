@@ -22,7 +22,7 @@ typedef struct {
 
 struct StoredRows {
     VectorStream stream;
-    bool is_for_prediction;
+    bool is_for_prediction, is_everywhere;
     size_t page_rows;
     uint64_t planned_bytes;
     void *block; /* of the writers and the buffers */
@@ -30,6 +30,7 @@ struct StoredRows {
     PageWriter *writers;
     VectorBuffer *buffers;
     Push push;
+    size_t first_page; /* of that push */
     /* Once the rows are all there: the pages in order of node, and where each node's start. */
     LIST(RowPage *) pages;
     uint64_t *starts, *node_rows;
@@ -46,6 +47,7 @@ StoredRows *stored_rows_open(QueryExecution *run, size_t width, bool is_for_pred
     StoredRows *stored = memory_new(1, sizeof *stored);
     *stored = (StoredRows){{run, .width = width},
                            is_for_prediction,
+                           false,
                            clamp_u64(page_bytes / sizeof(Word) / max_u64(width, 1), 4, VECTOR_ROWS),
                            .block = block,
                            .block_bytes = bytes,
@@ -104,6 +106,10 @@ VectorConsumer stored_rows_consumer(StoredRows *stored) {
     return (VectorConsumer){take_vectors, stored};
 }
 
+void stored_rows_replicate(StoredRows *stored) {
+    stored->is_everywhere = true;
+}
+
 /* The order of the rows depends on the threads, so a sample is chosen by their words. */
 static Vectors sample_of(const StoredRows *stored, Vectors vectors, const VectorBuffer *buffer) {
     uint64_t hashes[VECTOR_ROWS];
@@ -125,7 +131,7 @@ static Vectors sample_of(const StoredRows *stored, Vectors vectors, const Vector
 
 static void push_page(const void *context, size_t index) {
     const StoredRows *stored = context;
-    const RowPage *page = stored->pages.items[stored->starts[stored->push.node] + index];
+    const RowPage *page = stored->pages.items[stored->first_page + index];
     const VectorBuffer *buffer = &stored->buffers[omp_get_thread_num()];
     Vectors vectors = vectors_of_rows(page->words, stored->stream.width, page->rows, buffer);
     vectors_push(stored->push.consumer,
@@ -135,7 +141,9 @@ static void push_page(const void *context, size_t index) {
 static void push_stored(VectorStream *stream, Push push) {
     StoredRows *stored = (StoredRows *)stream;
     stored->push = push;
-    size_t pages = stored->starts[push.node + 1] - stored->starts[push.node];
+    stored->first_page = stored->is_everywhere ? 0 : stored->starts[push.node];
+    size_t pages = stored->is_everywhere ? stored->pages.count
+                                         : stored->starts[push.node + 1] - stored->first_page;
     pipeline_run(stream->run, &push, (PipelineSource){pages, push_page, stored, "the stored rows"});
 }
 

@@ -17,6 +17,9 @@ void stored_rows_add(StoredRows *stored, Vectors vectors, const uint32_t *listed
 /* Adds rows to the node that is being pushed. */
 VectorConsumer stored_rows_consumer(StoredRows *stored);
 
+/* Makes every node read the rows of all. */
+void stored_rows_replicate(StoredRows *stored);
+
 /* Ends the adding. Closing the stream frees the rows. Its counts over all nodes are not set. */
 VectorStream *stored_rows_stream(StoredRows *stored);
 

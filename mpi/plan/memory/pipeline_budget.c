@@ -52,15 +52,23 @@ static uint64_t safe_table_bytes(const JoinSpec *spec, const Plan *plan, Side si
     return build_table_bytes(&shape, rows_on_a_node(plan, side));
 }
 
-/* A side that is on every node must be built on, and one that is not stored should not be. */
-static Side build_side_of(const JoinSpec *spec, const Plan *plan) {
-    const TableFacts *left = &plan->inputs[LEFT].table;
-    const TableFacts *right = &plan->inputs[RIGHT].table;
-    if (plan->nodes > 1 && plan_copies_all(plan, LEFT) != plan_copies_all(plan, RIGHT)) {
-        return plan_copies_all(plan, LEFT) ? LEFT : RIGHT;
+/* A side that is on every node is built on, as in a database. But a table that the user has asked
+ * to broadcast may be by far the larger, and then streams if none of its rows is emitted alone. */
+static bool streams_its_broadcast(const Plan *plan, const Semantics *semantics, Side side) {
+    const TableFacts *other = &plan->inputs[other_side(side)].table;
+    return plan->inputs[side].move == MOVE_BROADCAST && !other->is_produced &&
+           semantics->reported_rows[side] == REPORT_NONE &&
+           other->keyed_bytes < plan->inputs[side].table.keyed_bytes;
+}
+
+static Side build_side_of(const JoinSpec *spec, const Plan *plan, const Semantics *semantics) {
+    for (Side side = LEFT; side < SIDES && plan->nodes > 1; side++) {
+        if (plan_copies_all(plan, side)) {
+            return streams_its_broadcast(plan, semantics, side) ? other_side(side) : side;
+        }
     }
-    if (left->is_produced != right->is_produced) {
-        return left->is_produced ? RIGHT : LEFT;
+    if (plan->inputs[LEFT].table.is_produced != plan->inputs[RIGHT].table.is_produced) {
+        return plan->inputs[LEFT].table.is_produced ? RIGHT : LEFT;
     }
     return safe_table_bytes(spec, plan, RIGHT) < safe_table_bytes(spec, plan, LEFT) ? RIGHT : LEFT;
 }
@@ -78,8 +86,9 @@ static void size_buffers(Budget *budget, const JoinSpec *spec, const Plan *plan)
 }
 
 Budget pipeline_budget(const JoinSpec *spec, const Plan *plan) {
-    Side side = build_side_of(spec, plan);
-    Budget budget = {.semantics = semantics_of(spec->type, &plan->inputs[RIGHT].table),
+    Semantics semantics = semantics_of(spec->type, &plan->inputs[RIGHT].table);
+    Side side = build_side_of(spec, plan, &semantics);
+    Budget budget = {.semantics = semantics,
                      .build_side = side,
                      .partitions = 1,
                      .limit = spec->pipeline->room,

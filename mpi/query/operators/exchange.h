@@ -17,11 +17,12 @@ typedef struct {
     /* Rows that cannot match are dropped, unless the join emits them. Those that the filter stops
      * then stay where they are. */
     bool keeps_nulls, keeps_stopped;
+    bool is_built_on;
     uint32_t pass, passes; /* the caller may change `pass` between pushes */
 } ExchangeSpec;
 
 /* The spec must last. If there is nothing to route, returns the input. In a prediction, the rows
- * of a broadcast come once, each on the node that sends it. */
+ * of a broadcast build side come once, each on the node that sends it. */
 VectorStream *exchange_stream(VectorStream *input, const ExchangeSpec *spec);
 
 /* For exchange.c and its two helpers alone: */

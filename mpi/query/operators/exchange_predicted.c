@@ -8,7 +8,7 @@
 typedef struct {
     VectorStream stream;
     Router router;
-    StoredRows *stored; /* NULL for a broadcast, whose rows are only counted */
+    StoredRows *stored; /* NULL for a broadcast, whose rows are only counted here */
     Tally *sent;
     uint64_t *received; /* per thread and node */
     uint64_t broadcast_rows;
@@ -74,6 +74,12 @@ static void push_broadcast(VectorStream *stream, Push push) {
     }
 }
 
+static void broadcast_all(VectorStream *stream, Push push, StoredRows *stored) {
+    stored_rows_replicate(stored);
+    push.consumer = stored_rows_consumer(stored);
+    stream_drain(stream, push);
+}
+
 static void count_buffers(const PredictedExchange *exchange, int64_t sign) {
     for (uint32_t node = 0; node < exchange->stream.run->nodes; node++) {
         execution_hold(exchange->stream.run, node,
@@ -94,7 +100,9 @@ VectorStream *exchange_predicted(VectorStream *input, const ExchangeSpec *spec) 
     exchange->stream.close = close_predicted;
     exchange->stream.stored_rows = NULL;
     count_buffers(exchange, 1);
-    return plan_copies_all(spec->plan, spec->side)
-               ? &exchange->stream
-               : stream_node_by_node(&exchange->stream, route_all);
+    if (!plan_copies_all(spec->plan, spec->side)) {
+        return stream_node_by_node(&exchange->stream, route_all);
+    }
+    return spec->is_built_on ? &exchange->stream
+                             : stream_node_by_node(&exchange->stream, broadcast_all);
 }

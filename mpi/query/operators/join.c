@@ -142,6 +142,7 @@ static VectorStream *exchange_input(JoinOperator *join, VectorStream *input, Sid
                        &join->filter,
                        budget->semantics.keeps_nulls[side],
                        budget->semantics.reported_rows[side] == REPORT_UNMATCHED,
+                       side == join->build_side,
                        .passes = budget->passes};
     VectorStream *counted = stream_counted(input, join->number, offsetof(Work, scanned_rows));
     return exchange_stream(heavy_values_sample(counted, join->number, side, key),
