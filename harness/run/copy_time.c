@@ -13,8 +13,8 @@ enum { TRIALS = 5, FEWEST_TRIALS = 3 };
 /* A copy that takes this long is little disturbed by one interruption, and is repeated less. */
 static const double STEADY_SECONDS = 0.01;
 
-/* Far beyond any cache, so a larger destination would be no slower. */
-static const uint64_t LARGEST_DESTINATION = 512 * MIB;
+/* For a host, and at least for a rank. Far beyond any cache, so a larger one would be no slower. */
+static const uint64_t HOST_DESTINATION = 512 * MIB, RANK_DESTINATION = 64 * MIB;
 
 /* A table's bytes lie in extents: its blocks of tuples if it has any, or else its rows. */
 static size_t extent_count(const Table *table) {
@@ -62,10 +62,9 @@ double copy_time(const Cluster *cluster, const Table tables[SIDES], const JoinSp
         }
     }
     size_t threads = (size_t)spec->machine.threads;
-    size_t part =
-        round_up(min_u64(bytes, min_u64(spec->memory_limit, LARGEST_DESTINATION)) / threads +
-                     4 * sizeof(Row),
-                 64);
+    uint64_t largest = max_u64(HOST_DESTINATION / (uint64_t)cluster->host_size, RANK_DESTINATION);
+    size_t part = round_up(
+        min_u64(bytes, min_u64(spec->memory_limit, largest)) / threads + 4 * sizeof(Row), 64);
     Arena destination;
     arena_open(&destination, part * threads);
     copy_tables(tables, destination.base, part);
