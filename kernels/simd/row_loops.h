@@ -15,6 +15,15 @@ INLINE TwoLanes mix_halves(TwoLanes value) {
                                    multiply_low(value.second, factor_low)};
 }
 
+/* The high half of each key's hash_mix. Only AVX-512 multiplies whole words. */
+INLINE Lanes mixed_high_halves(Lanes keys) {
+    if (LANES < 8) {
+        return mix_halves(mix_halves((TwoLanes){keys, keys >> 32})).second;
+    }
+    Lanes once = (keys ^ keys >> 32) * HASH_MIX_FACTOR;
+    return (once ^ once >> 32) * HASH_MIX_FACTOR >> 32;
+}
+
 static void place(Batch batch, uint32_t nodes, uint32_t *restrict places) {
     typedef uint32_t Places __attribute__((vector_size(LANES * sizeof(uint32_t))));
     size_t i = 0;
@@ -23,7 +32,7 @@ static void place(Batch batch, uint32_t nodes, uint32_t *restrict places) {
             prefetch_stream(batch.ahead + i + line);
         }
         Lanes keys = keys_of(batch.rows + i);
-        Lanes high = mix_halves(mix_halves((TwoLanes){keys, keys >> 32})).second;
+        Lanes high = mixed_high_halves(keys);
         Places picked = __builtin_convertvector(multiply_low(high, lanes_all(nodes)) >> 32, Places);
         memcpy(places + i, &picked, sizeof picked);
     }

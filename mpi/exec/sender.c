@@ -18,8 +18,10 @@ void sender_open(Sender *sender, const Sending *sending) {
     sender->unclaimed = share_start(sending->source.batches, number, sending->sender_count);
     sender->share_end = share_start(sending->source.batches, number + 1, sending->sender_count);
     sender->sending = sending;
-    if (sending->channel) {
+    if (sending->scans_in_stripes) {
         sender->order = route_scan_order(sender->unclaimed, sender->share_end);
+    }
+    if (sending->channel) {
         sender->slots = channel_slots(sending->channel, number);
         sender->oversized = channel_oversized(sending->channel, number);
     }

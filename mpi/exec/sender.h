@@ -18,6 +18,7 @@ typedef struct {
     RowConsumer stopped; /* optional: takes the rows that the filter stops */
     Sender *senders;
     size_t sender_count;
+    bool scans_in_stripes;
     bool may_steal; /* a sender that has run out helps the others */
 } Sending;
 

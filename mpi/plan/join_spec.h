@@ -23,6 +23,7 @@ typedef struct {
     uint64_t round_bytes;    /* the most that a rank sends in a round */
     uint64_t peers_per_call; /* how many ranks one MPI_Alltoallv addresses */
     Transport transport;
+    bool one_host; /* not a choice: no message crosses a network */
 } Schedule;
 
 /* What the join of a query knows besides. Only its build side is held, in one table. */

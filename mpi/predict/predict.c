@@ -158,6 +158,10 @@ static void count_nulls(const RowCounter *counter, const Route *route, Batch bat
     }
 }
 
+static ScanOrder order_for(const ExchangeShape *shape, const Partition *rows) {
+    return route_scan_order(0, shape->scans_in_stripes ? rows->batches : 0);
+}
+
 /* Called by every thread of a parallel region. */
 static void count_shard(const RowCounter *counter, Side side, uint32_t home, NodeCounts *nodes) {
     const Prediction *prediction = counter->prediction;
@@ -165,7 +169,7 @@ static void count_shard(const RowCounter *counter, Side side, uint32_t home, Nod
     Route keyed_route =
         route_keyed(prediction->plan, side, home, &counter->filter, prediction->seed);
     Partition keyed = rows_in_batches(&shard->keyed);
-    ScanOrder order = route_scan_order(0, keyed.batches);
+    ScanOrder order = order_for(&prediction->budget.keyed[side], &keyed);
 #pragma omp for nowait
     for (size_t index = 0; index < keyed.batches; index++) {
         count_keyed(counter, &keyed_route, route_scan(&order, &keyed, index), nodes);
@@ -175,7 +179,7 @@ static void count_shard(const RowCounter *counter, Side side, uint32_t home, Nod
     Partition nulls = prediction->budget.semantics.keeps_nulls[side]
                           ? rows_in_batches(&shard->nulls)
                           : (Partition){0};
-    order = route_scan_order(0, nulls.batches);
+    order = order_for(&prediction->budget.nulls[side], &nulls);
 #pragma omp for nowait
     for (size_t index = 0; index < nulls.batches; index++) {
         count_nulls(counter, &null_route, route_scan(&order, &nulls, index), nodes);

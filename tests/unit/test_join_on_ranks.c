@@ -122,9 +122,9 @@ static JoinCase random_case(uint64_t seed, size_t most_rows) {
     spec->seed = seed;
     spec->machine = (Machine){1 + (int)random_below(&random, 3),
                               most_rows * (size_t)(1 + random_below(&random, 8)), 64 * most_rows};
-    spec->schedule =
-        (Schedule){one_in(&random, 2), random_below(&random, 3),
-                   (Transport)(TRANSPORT_ALLTOALLV + hash_mix(seed) % (TRANSPORTS - 1))};
+    spec->schedule = (Schedule){
+        one_in(&random, 2), random_below(&random, 3),
+        .transport = (Transport)(TRANSPORT_ALLTOALLV + hash_mix(seed) % (TRANSPORTS - 1))};
     test.host_seed = seed;
     spec->detection = (Detection)random_below(&random, DETECT_GAUSSDB + 1);
     spec->broadcast_side = (Side)random_below(&random, SIDES + 1);

@@ -20,7 +20,7 @@ Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const
     Transport transport = one_host ? TRANSPORT_ALLTOALLV : TRANSPORT_OVERLAPPED;
     return (Schedule){wanted.round_bytes ? wanted.round_bytes : round_bytes,
                       min_u64(wanted.peers_per_call ? wanted.peers_per_call : peers, nodes),
-                      wanted.transport ? wanted.transport : transport};
+                      wanted.transport ? wanted.transport : transport, one_host};
 }
 
 enum { LEAST_SLOT = 512, LINE = 64 };
@@ -64,6 +64,7 @@ ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t 
     uint64_t share =
         clamp_u64(round_up(divide_up(most_rows, threads), BATCH_ROWS), 1, max_u64(most_rows, 1));
     shape.is_broadcast = route->way == ROUTE_BROADCAST;
+    shape.scans_in_stripes = !shape.is_broadcast && !spec->schedule.one_host;
     shape.slots = shape.is_broadcast ? 1 : nodes - 1;
     shape.slot_bytes = round_up(slot_bytes(spec, route, wanted, share), LINE);
     shape.inbox_bytes =

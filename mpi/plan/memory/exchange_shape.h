@@ -30,6 +30,7 @@ typedef struct {
     uint32_t nodes;
     uint32_t slots; /* that each thread fills; none if every row stays */
     bool is_broadcast;
+    bool scans_in_stripes; /* as ScanOrder says; that costs time, and pays only on a network */
     size_t slot_bytes;
     size_t small_tuple_bytes; /* the most that a small tuple has; 0 for narrow rows */
     size_t inbox_bytes;       /* the most that can arrive from slots in a round */

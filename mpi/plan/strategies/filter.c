@@ -5,8 +5,7 @@
 /* With more matches than this, the filter costs more than the rows that it stops. Narrow rows cost
  * little to move within a host. */
 static double most_matching(const Plan *plan, Side filtered, const JoinSpec *spec) {
-    bool is_cheap = plan->nodes <= spec->speeds.ranks_per_host &&
-                    !format_is_wide(plan->inputs[filtered].table.format);
+    bool is_cheap = spec->schedule.one_host && !format_is_wide(plan->inputs[filtered].table.format);
     return is_cheap ? 0.45 : 0.7;
 }
 

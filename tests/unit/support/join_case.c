@@ -261,7 +261,8 @@ static const char *run_and_judge(const Cluster *cluster, const JoinCase *test,
 static CaseOutcome check_on(const Cluster *cluster, const JoinCase *test) {
     JoinSpec spec = test->spec;
     omp_set_num_threads(test->granted_threads ? test->granted_threads : spec.machine.threads);
-    spec.schedule = exchange_schedule(spec.schedule, (uint32_t)cluster->size, true, &spec.machine);
+    spec.schedule = exchange_schedule(spec.schedule, (uint32_t)cluster->size,
+                                      test->host_seed % 4 == 0, &spec.machine);
     Table tables[SIDES];
     store_tables(cluster, test, tables);
     spec.memory_limit =
