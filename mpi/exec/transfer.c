@@ -16,8 +16,10 @@ static const TransportFunctions *const TRANSPORT_FUNCTIONS[TRANSPORTS] = {
 
 static uint64_t *watched_bytes_to;
 
-void transfer_watch(uint64_t *bytes_to) {
+uint64_t *transfer_watch(uint64_t *bytes_to) {
+    uint64_t *before = watched_bytes_to;
     watched_bytes_to = bytes_to;
+    return before;
 }
 
 void transfer_count_sent(Traffic *traffic, int rank, uint64_t bytes) {

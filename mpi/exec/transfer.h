@@ -63,8 +63,9 @@ void transfer_finish(void);
 /* Counts bytes that are sent to a rank by other means. */
 void transfer_count_sent(Traffic *traffic, int rank, uint64_t bytes);
 
-/* From now on, every transfer adds what it sends to a rank to that rank's entry. NULL ends that. */
-void transfer_watch(uint64_t *bytes_to);
+/* From now on, every transfer adds what it sends to a rank to that rank's entry. NULL ends that.
+ * Returns the entries that were in use. */
+uint64_t *transfer_watch(uint64_t *bytes_to);
 
 /* The rest is for the files of transports/. */
 

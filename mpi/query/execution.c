@@ -7,6 +7,9 @@
 #include <omp.h>
 #include <stdlib.h>
 
+/* About what an operator takes on a thread however few its rows are, besides its vectors. */
+enum { OPERATOR_STATE_BYTES = 48 * KIB };
+
 static const double SECONDS_BETWEEN_PROGRESS = 2;
 
 QueryExecution execution_open(PreparedQuery *prepared, const JoinSpec *spec,
@@ -26,6 +29,8 @@ QueryExecution execution_open(PreparedQuery *prepared, const JoinSpec *spec,
                           .meter = meter_start(hooks->hook, hooks->hook_context),
                           .charged = query_root(prepared->query),
                           .since = omp_get_wtime()};
+    run.lasting_bytes = query_shown_number(run.query, query_root(run.query)) *
+                        OPERATOR_STATE_BYTES * execution_threads(&run);
     run.progress_due = run.since + SECONDS_BETWEEN_PROGRESS;
     run.spec.memory_limit /= LIMIT_PER_OPERATOR;
     run.workers = execution_take(&run, execution_threads(&run) * sizeof *run.workers);
@@ -80,8 +85,9 @@ bool execution_can_continue(QueryExecution *run) {
     meter_enter_all(&run->meter, PHASE_WAIT);
     cluster_max(run->cluster, (uint64_t *)&run->faults, sizeof(QueryFaults) / sizeof(uint64_t));
     const QueryFaults *all = &run->faults;
-    run->has_failed = all->needed_bytes || all->keys_collide || all->words_overflow ||
-                      all->overflowing_sum || run->error->status != STATUS_OK;
+    run->has_failed = all->needed_bytes || all->has_too_many_passes || all->keys_collide ||
+                      all->words_overflow || all->overflowing_sum ||
+                      run->error->status != STATUS_OK;
     return !run->has_failed;
 }
 
@@ -127,10 +133,7 @@ void execution_hold(const QueryExecution *run, uint32_t node, int64_t bytes) {
 
 void execution_predict_memory(const QueryExecution *run, uint32_t node, uint64_t bytes) {
     if (run->predicts) {
-        bytes += run->held_bytes[node] + run->lasting_bytes;
-        note_peak(run, node, bytes);
-        /* A real pool needs more, for fragmentation and the unused ends of slabs. */
-        run->result->needed_limit = max_u64(run->result->needed_limit, bytes + bytes / 4);
+        note_peak(run, node, bytes + run->held_bytes[node] + run->lasting_bytes);
     }
 }
 

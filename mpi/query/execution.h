@@ -17,6 +17,7 @@ typedef struct {
     uint64_t keys_collide;    /* two keys of several columns have one hash */
     uint64_t words_overflow;  /* a sum needs more than the word that it was given */
     uint64_t overflowing_sum; /* the column of a sum that fails wide_fits */
+    uint64_t has_too_many_passes;
 } QueryFaults;
 
 /* One thread's place in the pipeline that is running. */
@@ -44,7 +45,7 @@ struct QueryExecution {
     uint64_t limit;
     uint64_t planned_bytes; /* what an average node holds, by figures that all ranks share */
     uint64_t *held_bytes;   /* in a prediction: what each node holds */
-    uint64_t lasting_bytes; /* and what every node does, in vector buffers */
+    uint64_t lasting_bytes; /* and what every node does, whatever its rows */
     PipelineWorker *workers;
 
     QueryFaults faults; /* any thread may set them */

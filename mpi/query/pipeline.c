@@ -67,6 +67,7 @@ static bool take_rounds(QueryExecution *run, const Push *push, bool is_busy) {
 
 void pipeline_run(QueryExecution *run, const Push *push, PipelineSource source) {
     enum { MORSELS_PER_THREAD = 16, LONGEST_MORSEL = 128 };
+    source.vectors = run->has_failed ? 0 : source.vectors;
     size_t morsel = source.vectors / execution_threads(run) / MORSELS_PER_THREAD;
     PipelineRun pipeline = {run, push, source, clamp_u64(morsel, 1, LONGEST_MORSEL), 0};
     run->node = push->node;

@@ -52,9 +52,10 @@ size_t row_key_nulls(const RowKey *key, Vectors vectors, bool *restrict is_null)
 Batch row_key_batch(const RowKey *key, Vectors vectors, const uint64_t *keys, size_t first,
                     Row *restrict space) {
     size_t count = min_u64(vectors.count - first, BATCH_ROWS);
+    uint64_t factor = key->id_scramble + 1;
     const uint64_t *ids = key->id == NO_PLACE ? keys : (const uint64_t *)vectors.columns[key->id];
     for (size_t i = 0; i < count; i++) {
-        space[i] = (Row){keys[first + i], ids[first + i]};
+        space[i] = (Row){keys[first + i], ids[first + i] * factor};
     }
     return batch_of(space, count);
 }

@@ -13,6 +13,9 @@ typedef struct {
     uint16_t places[MAX_GROUP_COLUMNS + 1];
     size_t count;
     uint16_t id; /* or NO_PLACE, where nothing will ask for ids */
+    /* An even number. A row keeps its id from join to join, and must not pick the same line of a
+     * grid in each, so the router sees the id times one more than this. */
+    uint64_t id_scramble;
     const ColumnHash *hash;
     uint64_t salt;
     uint32_t nodes;

@@ -194,6 +194,7 @@ static QueryRun run_to_the_end(Attempts attempts, uint64_t own_bytes, Error *err
         query_report_overflow(prepared->query, (Column)faults.overflowing_sum, error);
     }
     result.needed_bytes = faults.needed_bytes;
+    result.exceeds_limit = faults.has_too_many_passes;
     result.status = faults.needed_bytes ? STATUS_NO_MEMORY : error->status;
     return result;
 }
@@ -203,33 +204,52 @@ QueryRun query_run(PreparedQuery *prepared, const JoinSpec *spec, const QueryHoo
     return run_to_the_end((Attempts){prepared, spec, .hooks = hooks}, spec->memory_limit, error);
 }
 
-/* A run on one node says exactly whether the query fits a limit. If it does not, the limit is
- * raised until it does, for the other figures. */
-static QueryRun predict_by_running(PreparedQuery *prepared, JoinSpec spec, uint64_t own_bytes,
-                                   const QueryHooks *hooks, Error *error) {
-    uint64_t given = spec.memory_limit;
-    for (;;) {
-        spec.memory_limit = min_u64(spec.memory_limit, own_bytes);
-        QueryRun run = query_run(prepared, &spec, hooks, error);
-        if (run.status != STATUS_NO_MEMORY || spec.memory_limit == own_bytes) {
-            run.needed_limit = spec.memory_limit > given ? spec.memory_limit : 0;
-            return run;
-        }
-        spec.memory_limit = max_u64(run.needed_bytes, spec.memory_limit + spec.memory_limit / 2);
-        query_run_free(&run);
+static uint64_t peak_bytes(const PreparedQuery *prepared, const QueryRun *run) {
+    uint64_t peak = 0;
+    for (size_t i = 0; i < prepared->query->operator_count * run->node_count; i++) {
+        peak = max_u64(peak, run->works[i].work.peak_bytes);
     }
+    return peak;
 }
 
+/* A run on one node says exactly whether the query fits a limit. */
+static QueryRun predict_within(PreparedQuery *prepared, JoinSpec spec, uint64_t own_bytes,
+                               const QueryHooks *hooks, Error *error) {
+    if (prepared->nodes > 1 || prepared->tables->distribution) {
+        QueryRun run =
+            run_to_the_end((Attempts){prepared, &spec, hooks, .predicts = true}, own_bytes, error);
+        /* A real pool needs more than it holds, for fragmentation and the unused ends of slabs. */
+        uint64_t peak = peak_bytes(prepared, &run);
+        run.exceeds_limit |= peak + peak / 4 > spec.memory_limit;
+        return run;
+    }
+    bool is_limited = spec.memory_limit < own_bytes;
+    spec.memory_limit = min_u64(spec.memory_limit, own_bytes);
+    QueryRun run = query_run(prepared, &spec, hooks, error);
+    run.exceeds_limit = is_limited && run.status == STATUS_NO_MEMORY;
+    return run;
+}
+
+/* A query that is held back takes more passes and smaller buffers, and so shows little of what it
+ * needs. The search for a limit starts from what it takes without one. */
 QueryRun query_predict(PreparedQuery *prepared, const JoinSpec *spec, uint64_t own_bytes,
                        const QueryHooks *hooks, Error *error) {
-    if (prepared->nodes == 1 && !prepared->tables->distribution) {
-        return predict_by_running(prepared, *spec, own_bytes, hooks, error);
+    JoinSpec trial = *spec;
+    QueryRun run = predict_within(prepared, trial, own_bytes, hooks, error);
+    if (!run.exceeds_limit) {
+        return run;
     }
-    QueryRun run =
-        run_to_the_end((Attempts){prepared, spec, hooks, .predicts = true}, own_bytes, error);
-    /* A larger limit allows larger samples, whose plans may need a little more. */
-    uint64_t needed = run.needed_limit;
-    run.needed_limit = needed > spec->memory_limit ? needed + needed / 16 : 0;
+    query_run_free(&run);
+    trial.memory_limit = (uint64_t)1 << 62;
+    run = predict_within(prepared, trial, own_bytes, hooks, error);
+    trial.memory_limit = max_u64(peak_bytes(prepared, &run), spec->memory_limit);
+    for (bool is_short = run.status == STATUS_OK; is_short; is_short = run.exceeds_limit) {
+        trial.memory_limit += trial.memory_limit / 3;
+        query_run_free(&run);
+        run = predict_within(prepared, trial, own_bytes, hooks, error);
+    }
+    run.exceeds_limit = true;
+    run.needed_limit = trial.memory_limit;
     return run;
 }
 

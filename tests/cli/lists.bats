@@ -54,7 +54,7 @@ small=(zipf --left-rows 200K --right-rows 50K)
         skewbench predict --nodes $nodes --query "${job[@]}" --memory-limit "$needed" --json out.json
         holds '.queries[0] | .status == "ok" and .predicted_seconds > 0'
         on $nodes query "${job[@]}" --memory-limit "$needed" --repetitions 1
-        run -3 on $nodes query "${job[@]}" --memory-limit "$((needed / 3))" --repetitions 1
+        run -3 on $nodes query "${job[@]}" --memory-limit "$((needed / 8))" --repetitions 1
     done
 }
 

@@ -138,7 +138,7 @@ static Status predict(Job *job, Measurer *measurer, Benchmark *record, Error *er
     uint64_t own_bytes = host_memory_to_reserve(job->cluster);
     QueryRun run = query_predict(job->prepared, &job->spec, own_bytes, &hooks, error);
     record_prediction(record, job, &run, plans);
-    if (run.needed_limit) {
+    if (run.exceeds_limit) {
         benchmark_predict_unfit(record, run.needed_limit);
     }
     if (run.status == STATUS_OK && query_result_is_wanted(job, measurer, run.answer.rows, error)) {

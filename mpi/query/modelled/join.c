@@ -126,7 +126,9 @@ static ModelledRows joined_rows(QueryExecution *run, size_t number, const Modell
     execution_charge(run, number);
     JoinOperator *join = join_new(run, number);
     model_inputs(join, other_side(driving), inputs);
-    if (join_plan(join, (RowLayout[]){inputs[LEFT].layout, inputs[RIGHT].layout})) {
+    if (join_plan(join, (RowLayout[]){inputs[LEFT].layout, inputs[RIGHT].layout}) &&
+        join_count_passes(join, inputs[join->probe_side].passes)) {
+        output.passes = join->stream.passes;
         predict_nodes(join, inputs, &output);
         Move move = join->plan->inputs[driving].move;
         Column key = lineage_origin(run->prepared, op->join.keys->columns[driving]);

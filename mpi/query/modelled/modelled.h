@@ -14,6 +14,7 @@ typedef struct {
     RowLayout layout;
     Colocation colocation;
     bool is_produced; /* by a join */
+    uint32_t passes;  /* as in VectorStream */
 
 } ModelledRows;
 

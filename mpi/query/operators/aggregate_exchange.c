@@ -116,10 +116,12 @@ VectorStream *aggregate_exchange(VectorStream *input, GroupMove move, Plan *plan
         stream_close(input);
         return stream_empty(run, width);
     }
-    exchange->spec = (ExchangeSpec){
-        move.number,    plan,           LEFT,
-        run->spec.seed, &exchange->key, pipeline_exchange_shape(&run->spec, plan, LEFT, false),
-        .passes = 1};
+    exchange->spec = (ExchangeSpec){move.number,
+                                    plan,
+                                    LEFT,
+                                    &exchange->key,
+                                    pipeline_exchange_shape(&run->spec, plan, LEFT, false),
+                                    .passes = 1};
     if (!move.follows) {
         input = stream_counted(input, move.number, offsetof(Work, scanned_rows));
     }

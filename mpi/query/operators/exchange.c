@@ -5,6 +5,7 @@
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/numbers.h"
 #include "mpi/exec/channel.h"
+#include "mpi/exec/transfer.h"
 #include "mpi/query/pipeline.h"
 
 #include <stdlib.h>
@@ -20,7 +21,7 @@ typedef struct {
     void *block; /* the channel's memory */
     Channel *channel;
     Backlog *backlogs;
-    Traffic *traffic;
+    bool is_sample;
     const Word *arrived;
     size_t arrived_rows;
     _Alignas(64) atomic_size_t consumed_rows;
@@ -132,8 +133,15 @@ static bool take_round(void *context, bool is_busy) {
     ExchangeStream *exchange = context;
     unsigned own = (is_busy ? RANK_IS_BUSY : 0) | (has_arrivals(exchange) ? RANK_IS_FULL : 0);
     Arrivals arrivals = {0};
-    unsigned state =
-        channel_round(exchange->channel, (Round){own, &arrivals, .traffic = exchange->traffic});
+    /* A sample's traffic is the planner's, as in a join of two tables. */
+    Traffic of_sample = {0};
+    Work *work = &query_work(exchange->stream.run->result, exchange->router.spec->number, 0)->work;
+    uint64_t *watched = transfer_watch(NULL);
+    transfer_watch(exchange->is_sample ? NULL : watched);
+    unsigned state = channel_round(
+        exchange->channel,
+        (Round){own, &arrivals, .traffic = exchange->is_sample ? &of_sample : &work->traffic});
+    transfer_watch(watched);
     if (arrivals.next != arrivals.end) {
         exchange->arrived = (const Word *)arrivals.next;
         exchange->arrived_rows =
@@ -148,15 +156,12 @@ static void push_exchanged(VectorStream *stream, Push push) {
     Router *router = &exchange->router;
     const ExchangeSpec *spec = router->spec;
     router_start(router, push.node);
-    Traffic of_sample = {0};
     Pausable pausable = {resume, take_round, exchange, spec->number, push.pausable};
     if (spec->shape.slots) {
         Arena view = {.base = exchange->block, .capacity = exchange_channel_bytes(spec->shape)};
         exchange->channel = channel_open(stream->run->cluster, &view, spec->shape,
                                          router->keyed.is_local ? &router->nulls : &router->keyed);
-        exchange->traffic = push.purpose == PUSH_SAMPLE
-                                ? &of_sample
-                                : &query_work(stream->run->result, spec->number, 0)->work.traffic;
+        exchange->is_sample = push.purpose == PUSH_SAMPLE;
         push.pausable = &pausable;
     }
     router_push(router, push);

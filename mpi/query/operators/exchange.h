@@ -10,7 +10,6 @@ typedef struct {
     size_t number; /* of the operator */
     const Plan *plan;
     Side side;
-    uint64_t seed; /* of the plan */
     const RowKey *key;
     ExchangeShape shape;
     const Bloom *filter; /* if the plan filters this side */

@@ -19,7 +19,7 @@
 static void push_passes(VectorStream *stream, Push push) {
     JoinOperator *join = (JoinOperator *)stream;
     uint32_t passes = join->budget->passes;
-    for (uint32_t pass = 0; pass < passes; pass++) {
+    for (uint32_t pass = 0; pass < passes && !stream->run->has_failed; pass++) {
         join->exchanges[LEFT].pass = join->exchanges[RIGHT].pass = pass;
         if (passes > 1) {
             join_build(join, push.purpose);
@@ -115,7 +115,7 @@ static bool open_and_plan(JoinOperator *join, VectorStream *inputs[SIDES]) {
     while (join_plan(join, layouts) && !inputs[join->build_side]->stored_rows) {
         store_input(join, inputs, join->build_side);
     }
-    return !run->has_failed;
+    return !run->has_failed && join_count_passes(join, inputs[join->probe_side]->passes);
 }
 
 /* A copied row's bit in the bitmap of matches is its id. A scan's are consecutive already. */
@@ -136,7 +136,7 @@ static VectorStream *exchange_input(JoinOperator *join, VectorStream *input, Sid
         (ExchangeSpec){join->number,
                        join->plan,
                        side,
-                       join->spec.seed,
+
                        key,
                        budget->keyed[side],
                        &join->filter,

@@ -42,6 +42,10 @@ JoinOperator *join_new(QueryExecution *run, size_t number);
  * called again. False if the run has failed. Collective. */
 bool join_plan(JoinOperator *join, const RowLayout layouts[SIDES]);
 
+/* Sets the passes of its stream from those of the probe input. False if they are too many, which
+ * fails the run. Collective. */
+bool join_count_passes(JoinOperator *join, uint32_t probe_passes);
+
 /* Counts the join's table against the memory that later joins plan with, or with -1 stops. */
 void join_claim_room(const JoinOperator *join, int sign);
 

@@ -164,6 +164,7 @@ void join_build(JoinOperator *join, PushPurpose purpose) {
         slabs_give_back(&join->shares[thread].rows);
     }
     join_find_present_keys(join);
+    execution_can_continue(run);
     meter_enter_all(&run->meter, phase);
 }
 

@@ -39,6 +39,9 @@ static RowKey key_of(const QueryExecution *run, size_t number, Side side) {
     const Columns *input = &prepared->operators[op->inputs[side]].handed;
     RowKey key = {.count = op->join.key_count,
                   .id = run->nodes > 1 ? (uint16_t)columns_find(input, ID_COLUMN) : NO_PLACE,
+                  .id_scramble = run->query->operators[op->inputs[side]].kind == OPERATOR_JOIN
+                                     ? 2 * hash_mix(number)
+                                     : 0,
                   .hash = prepared->operators[number].hash,
                   .salt = run->salt,
                   .nodes = run->nodes};

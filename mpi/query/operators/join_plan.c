@@ -12,8 +12,6 @@ JoinOperator *join_new(QueryExecution *run, size_t number) {
                            .spec = run->spec,
                            .budget = &run->budgets[number]};
     join->spec.type = columns->join->type;
-    /* A row keeps its id from join to join, and must not pick the same line of a grid in each. */
-    join->spec.seed = hash_seeded(run->spec.seed, number);
     join->spec.pipeline = &columns->pipeline;
     /* One node has nothing to plan, and its rows have no ids to be spread by. */
     join->spec.strategy = run->nodes == 1 ? &strategy_redistribute : run->spec.strategy;
@@ -52,6 +50,19 @@ bool join_plan(JoinOperator *join, const RowLayout layouts[SIDES]) {
                               join->budget);
     }
     return true;
+}
+
+/* Passes multiply along a pipeline, and past this many a query would seem to hang. */
+bool join_count_passes(JoinOperator *join, uint32_t probe_passes) {
+    enum { MOST_PASSES = 256 };
+    QueryExecution *run = join->stream.run;
+    uint64_t passes = (uint64_t)join->budget->passes * max_u64(probe_passes, 1);
+    join->stream.passes = (uint32_t)passes;
+    if (passes > MOST_PASSES) {
+        run->faults.has_too_many_passes = true;
+        run->faults.needed_bytes = run->predicts ? 0 : 2 * run->limit;
+    }
+    return passes <= MOST_PASSES || execution_can_continue(run);
 }
 
 void join_claim_room(const JoinOperator *join, int sign) {

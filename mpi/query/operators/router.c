@@ -154,7 +154,7 @@ Router router_open(VectorStream *input, const ExchangeSpec *spec, RowSender *sen
 void router_start(Router *router, uint32_t node) {
     const ExchangeSpec *spec = router->spec;
     uint32_t home = (uint32_t)router->run->cluster->rank + node;
-    router->keyed = route_keyed(spec->plan, spec->side, home, spec->filter, spec->seed);
+    router->keyed = route_keyed(spec->plan, spec->side, home, spec->filter, router->run->spec.seed);
     router->nulls = route_nulls(spec->plan, spec->side, home);
     /* The channel of a broadcast cannot address one node. */
     router->nulls.way = router->keyed.way == ROUTE_BROADCAST ? ROUTE_LOCAL : router->nulls.way;

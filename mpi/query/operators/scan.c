@@ -85,7 +85,8 @@ VectorStream *scan_open(QueryExecution *run, size_t number) {
     uint64_t *rows = execution_take(run, 2 * sizeof(uint64_t) * run->node_count);
     ScanStream *scan = execution_take(run, sizeof *scan);
     *scan = (ScanStream){{run, push_scan, .width = prepared->made.count, table->total_rows,
-                          table->total_rows, rows, table->scan.storage == STORED_REPLICATED},
+                          table->total_rows, .stored_rows = rows,
+                          table->scan.storage == STORED_REPLICATED},
                          table,
                          .first_ids = rows + run->node_count,
                          .buffers = stream_buffers_open(run, prepared->made.count)};
