@@ -35,7 +35,9 @@ const BuiltinSuite builtin_suites[] = {
      "query clickhouse-cube --strategy filter,auto --reported '0.477 GB for the right rows, by a "
      "key filter'\n"},
     {"queries", "the built-in queries, hashed and balanced", 3, 3,
-     "query {star,chain,groups} --scale 0.25 --strategy redistribute,balanced,auto\n"},
+     "query {star,chain,groups} --scale 0.25 --strategy redistribute,balanced,auto\n"
+     "query {star,chain,groups} --scale 0.25 --keys sparse --strategy "
+     "redistribute,balanced,auto\n"},
     {"skew", "Zipf exponents from 0 to 2 under every strategy", 1, 5,
      "join zipf --zipf {0,0.25,0.5,0.75,1,1.25,1.5,1.75,2}\n"},
     {"papers", "the papers' sweeps: one key's share, Zipf, row width and match rate", 1, 5,

@@ -19,7 +19,6 @@ typedef struct {
 typedef struct {
     const Prediction *prediction;
     const KeyCounts *counts;
-    LocationConsumer locations; /* optional */
     Bloom filter;
     OpenRound *round; /* the thread's own */
 } RowCounter;
@@ -43,13 +42,6 @@ static void add_to_round(const RowCounter *counter, const Route *route, uint32_t
     }
     round->bytes += bytes;
     round->largest = max_u64(round->largest, round->messages[node] += bytes);
-}
-
-static void tell_location(const RowCounter *counter, Side side, const Row *row,
-                          RowLocation location) {
-    if (counter->locations.take) {
-        counter->locations.take(counter->locations.context, side, row, location);
-    }
 }
 
 static bool line_crosses(const HotKey *hot, Side side, uint32_t line, uint32_t node,
@@ -123,18 +115,12 @@ static void count_keyed(const RowCounter *counter, const Route *route, Batch bat
                 prediction_brings_pairs(prediction, side, batch.rows[i].key) ? partners[i] : 0;
         }
         nodes[node].output_rows += output;
-        tell_location(counter, side, &batch.rows[i],
-                      (RowLocation){plan_copies_all(plan, side) ? plan->nodes : node, 0, node});
     }
     for (size_t i = 0; i < routed.copied_count; i++) {
         CopiedRow row = routed.copied[i];
         if (!stopped[row.index]) {
-            const Row *copied = &batch.rows[row.index];
-            tell_location(
-                counter, side, copied,
-                (RowLocation){plan->nodes, row.line,
-                              table_owner(&prediction->tables[side], *copied, route->home)});
-            count_copied(prediction, route, row, amount_of(route, copied), nodes);
+
+            count_copied(prediction, route, row, amount_of(route, &batch.rows[row.index]), nodes);
         }
     }
 }
@@ -150,7 +136,6 @@ static void count_nulls(const RowCounter *counter, const Route *route, Batch bat
             table_owner(&prediction->tables[route->side], batch.rows[i], routed.nodes[i]);
         uint64_t bytes = routed.nodes[i] == route->home ? 0 : amount.bytes;
         add_to_round(counter, route, routed.nodes[i], bytes, nodes);
-        tell_location(counter, route->side, &batch.rows[i], (RowLocation){node, 0, node});
         nodes[node].nulls[route->side] += amount.rows;
         nodes[node].output_rows += amount.rows;
         nodes[node].null_bytes_received += bytes;
@@ -187,10 +172,9 @@ static void count_shard(const RowCounter *counter, Side side, uint32_t home, Nod
     end_round(counter->round, &null_route, nodes);
 }
 
-static void count_all_rows(const Prediction *prediction, const KeyCounts *counts,
-                           LocationConsumer locations) {
+static void count_all_rows(const Prediction *prediction, const KeyCounts *counts) {
     uint64_t *filter_words = memory_new(plan_filter_words(prediction->plan), sizeof(uint64_t));
-    RowCounter counter = {prediction, counts, locations,
+    RowCounter counter = {prediction, counts,
                           route_build_filter(prediction->plan, prediction->tables, filter_words),
                           NULL};
     NodeCounts *nodes = prediction->nodes;
@@ -218,12 +202,6 @@ static void count_all_rows(const Prediction *prediction, const KeyCounts *counts
 
 Work *predict_work(const Table tables[SIDES], const KeyCounts *counts, const JoinSpec *spec,
                    const Plan *plan) {
-    return predict_work_and_locations(tables, counts, spec, plan, (LocationConsumer){0});
-}
-
-Work *predict_work_and_locations(const Table tables[SIDES], const KeyCounts *counts,
-                                 const JoinSpec *spec, const Plan *plan,
-                                 LocationConsumer locations) {
     Prediction prediction = prediction_open(tables, spec, plan);
     if (semantics_emit_nothing(&prediction.budget.semantics)) {
         return prediction_close(&prediction);
@@ -231,7 +209,7 @@ Work *predict_work_and_locations(const Table tables[SIDES], const KeyCounts *cou
     if (tables[LEFT].model) {
         modelled_route_all(&prediction);
     } else {
-        count_all_rows(&prediction, counts, locations);
+        count_all_rows(&prediction, counts);
     }
     return prediction_close(&prediction);
 }

@@ -10,19 +10,3 @@
  * draw. */
 Work *predict_work(const Table tables[SIDES], const KeyCounts *counts, const JoinSpec *spec,
                    const Plan *plan);
-
-/* The node on which a row meets its partners, and the one that emits it if it has none. A copied
- * row has a node past the last, and the number of its line if its key is hot. */
-typedef struct {
-    uint32_t joined, line, alone;
-} RowLocation;
-
-/* Called by many threads at once, for each row that may be emitted. */
-typedef struct {
-    void (*take)(void *context, Side side, const Row *row, RowLocation location);
-    void *context;
-} LocationConsumer;
-
-Work *predict_work_and_locations(const Table tables[SIDES], const KeyCounts *counts,
-                                 const JoinSpec *spec, const Plan *plan,
-                                 LocationConsumer locations);
