@@ -85,8 +85,8 @@ bool execution_can_continue(QueryExecution *run) {
     meter_enter_all(&run->meter, PHASE_WAIT);
     cluster_max(run->cluster, (uint64_t *)&run->faults, sizeof(QueryFaults) / sizeof(uint64_t));
     const QueryFaults *all = &run->faults;
-    run->has_failed = all->needed_bytes || all->has_too_many_passes || all->keys_collide ||
-                      all->words_overflow || all->overflowing_sum ||
+    run->has_failed = all->needed_bytes || all->has_too_many_passes || all->lost_array ||
+                      all->keys_collide || all->words_overflow || all->overflowing_sum ||
                       run->error->status != STATUS_OK;
     return !run->has_failed;
 }
@@ -122,7 +122,7 @@ void execution_note_transient(QueryExecution *run, size_t bytes) {
     }
 }
 
-void execution_hold(const QueryExecution *run, uint32_t node, int64_t bytes) {
+void execution_predict_held(const QueryExecution *run, uint32_t node, int64_t bytes) {
     if (run->predicts) {
         run->held_bytes[node] += (uint64_t)bytes;
         if (bytes > 0) {

@@ -18,6 +18,8 @@ typedef struct {
     uint64_t words_overflow;  /* a sum needs more than the word that it was given */
     uint64_t overflowing_sum; /* the column of a sum that fails wide_fits */
     uint64_t has_too_many_passes;
+    uint64_t lost_array; /* the number, from 1, of a join whose memory was planned for an array in
+                            vain */
 } QueryFaults;
 
 /* One thread's place in the pipeline that is running. */
@@ -38,6 +40,7 @@ struct QueryExecution {
     uint32_t nodes, node_count;
     uint64_t salt;
     bool predicts, sums_are_wide;
+    uint64_t hashed_joins; /* a bit for each join that is not to try an array */
 
     Pool *pool;
     Slabs small_things;
@@ -89,7 +92,7 @@ void execution_note_transient(QueryExecution *run, size_t bytes);
 
 /* In a prediction one pool serves all nodes, so each node's memory is counted apart. The first
  * changes what a node holds, and the second notes what it takes for a moment besides. */
-void execution_hold(const QueryExecution *run, uint32_t node, int64_t bytes);
+void execution_predict_held(const QueryExecution *run, uint32_t node, int64_t bytes);
 void execution_predict_memory(const QueryExecution *run, uint32_t node, uint64_t bytes);
 
 /* Says how far a scan has got, once the run has lasted a while. For the main thread. */

@@ -71,10 +71,10 @@ void pipeline_run(QueryExecution *run, const Push *push, PipelineSource source) 
     size_t morsel = source.vectors / execution_threads(run) / MORSELS_PER_THREAD;
     PipelineRun pipeline = {run, push, source, clamp_u64(morsel, 1, LONGEST_MORSEL), 0};
     run->node = push->node;
-    bool is_busy;
-    do {
-        is_busy = false;
+    for (bool goes_on = true; goes_on;) {
+        bool is_busy = false;
 #pragma omp parallel reduction(|| : is_busy) if (source.vectors > 1 || push->pausable)
-        is_busy = work_until_paused(&pipeline);
-    } while (take_rounds(run, push, is_busy));
+        is_busy |= work_until_paused(&pipeline);
+        goes_on = take_rounds(run, push, is_busy);
+    }
 }

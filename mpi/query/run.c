@@ -1,6 +1,6 @@
-/* A run is optimistic in two ways: it keeps a sum in one word, and it joins a key of several
- * columns by its hash. Both are checked on every row. If either fails the run restarts, and the
- * lost time counts. */
+/* A run is optimistic in three ways: it keeps a sum in one word, it joins a key of several columns
+ * by its hash, and it plans its memory as if dense keys did not repeat. Each is checked on every
+ * row. If one fails the run restarts, and the lost time counts. */
 #include "mpi/query/run.h"
 
 #include "kernels/base/memory.h"
@@ -133,6 +133,7 @@ typedef struct {
     const JoinSpec *spec;
     const QueryHooks *hooks;
     bool predicts, sums_are_wide;
+    uint64_t hashed_joins;
     double start;
     uint64_t wire_before;
     double phase_seconds[PHASES];
@@ -148,6 +149,7 @@ static QueryFaults attempt(Attempts *attempts, QueryRun *result, Error *error) {
     run.result = result;
     run.error = error;
     run.sums_are_wide = attempts->sums_are_wide;
+    run.hashed_joins = attempts->hashed_joins;
     run.predicts = attempts->predicts;
     run.held_bytes = run.predicts ? memory_new(run.nodes, sizeof(uint64_t)) : NULL;
     if (prepared->tables->distribution) {
@@ -184,7 +186,9 @@ static QueryRun run_to_the_end(Attempts attempts, uint64_t own_bytes, Error *err
     attempts.wire_before = cluster_wire_bytes();
     QueryRun result;
     QueryFaults faults = attempt(&attempts, &result, error);
-    while (!faults.needed_bytes && (faults.keys_collide || faults.words_overflow)) {
+    while (faults.lost_array ||
+           (!faults.needed_bytes && (faults.keys_collide || faults.words_overflow))) {
+        attempts.hashed_joins |= faults.lost_array ? (uint64_t)1 << (faults.lost_array - 1) : 0;
         prepared->salt += faults.keys_collide > 0;
         attempts.sums_are_wide |= faults.words_overflow > 0;
         query_run_free(&result);

@@ -150,7 +150,7 @@ static void push_stored(VectorStream *stream, Push push) {
 static void count_held(const StoredRows *stored, int64_t sign) {
     QueryExecution *run = stored->stream.run;
     for (uint32_t node = 0; !stored->is_for_prediction && node < run->node_count; node++) {
-        execution_hold(
+        execution_predict_held(
             run, node,
             sign * (int64_t)(stored->node_rows[node] * stored->stream.width * sizeof(Word)));
     }
@@ -193,22 +193,59 @@ VectorStream *stored_rows_stream(StoredRows *stored) {
     return &stored->stream;
 }
 
-VectorStream *stream_stored(VectorStream *input) {
+typedef struct {
+    StoredRows *stored;
+    uint64_t most_rows;
+    atomic_uint_least64_t rows; /* of the node so far */
+} CappedStore;
+
+static void take_up_to_cap(void *context, Vectors vectors) {
+    CappedStore *store = context;
+    if ((store->rows += vectors.count) <= store->most_rows) {
+        take_vectors(store->stored, vectors);
+    }
+}
+
+static void push_again(VectorStream *stream, Push push) {
+    push.purpose = push.purpose == PUSH_FIRST ? PUSH_AGAIN : push.purpose;
+    stream->input->push(stream->input, push);
+}
+
+VectorStream *stream_stored_if_few(VectorStream *input, uint64_t most_rows, uint64_t *node_rows) {
     QueryExecution *run = input->run;
     StoredRows *stored = stored_rows_open(run, input->width, false);
-    stream_drain(input, (Push){stored_rows_consumer(stored), .stride = 1});
-    VectorStream *stream = stored_rows_stream(stored);
-    stream->layout = input->layout;
-    stream_close(input);
-
+    struct {
+        uint64_t rows, full_nodes;
+    } all = {0};
     for (uint32_t node = 0; node < run->node_count; node++) {
-        stream->source_rows += stored->node_rows[node];
+        CappedStore store = {stored, most_rows, 0};
+        input->push(input, (Push){{take_up_to_cap, &store}, .stride = 1, .node = node});
+        all.rows += node_rows[node] = store.rows;
+        all.full_nodes += store.rows > most_rows;
     }
     meter_enter_all(&run->meter, PHASE_WAIT);
-    cluster_sum(run->cluster, &stream->source_rows, 1);
-    stream->expected_rows = stream->source_rows;
-    stored->planned_bytes = stream->source_rows / run->nodes * stream->width * sizeof(Word);
-    run->planned_bytes += stored->planned_bytes;
+    cluster_sum(run->cluster, (uint64_t *)&all, sizeof all / sizeof(uint64_t));
+
+    VectorStream *stream = stored_rows_stream(stored);
+    if (all.full_nodes) {
+        stream_close(stream);
+        stream = execution_take(run, sizeof *stream);
+        *stream = stream_after(input, push_again);
+    } else {
+        stream->layout = input->layout;
+        stream->source_rows = all.rows;
+        stored->planned_bytes = all.rows / run->nodes * stream->width * sizeof(Word);
+        run->planned_bytes += stored->planned_bytes;
+        stream_close(input);
+    }
+    stream->expected_rows = all.rows;
+    return stream;
+}
+
+VectorStream *stream_stored(VectorStream *input) {
+    uint64_t *node_rows = memory_new(input->run->node_count, sizeof *node_rows);
+    VectorStream *stream = stream_stored_if_few(input, UINT64_MAX, node_rows);
+    free(node_rows);
     return stream;
 }
 
@@ -222,7 +259,7 @@ void stream_number_rows(VectorStream *stream, uint16_t id_place) {
     for (uint32_t node = 0; node < stream->run->node_count; node++) {
         own_rows += stored->node_rows[node];
     }
-    Word **rows = memory_new(own_rows, sizeof *rows);
+    Word **rows = execution_borrow(stream->run, own_rows * sizeof *rows);
     Word id = (Word)base_table_rows_before(stream->run->cluster, own_rows);
     for (uint32_t node = 0; node < stream->run->node_count; node++) {
         size_t count = 0;
@@ -236,7 +273,7 @@ void stream_number_rows(VectorStream *stream, uint16_t id_place) {
             rows[i][id_place] = ++id;
         }
     }
-    free(rows);
+    execution_return(stream->run, rows, own_rows * sizeof *rows);
 }
 
 typedef struct {

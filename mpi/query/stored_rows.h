@@ -26,9 +26,14 @@ VectorStream *stored_rows_stream(StoredRows *stored);
 /* Drains and closes the input. Collective. */
 VectorStream *stream_stored(VectorStream *input);
 
+/* The same, unless some node has over `most_rows`. Then it returns a stream that makes the input's
+ * rows again, and whose `expected_rows` are exact. Either way it counts the rows of the rank's
+ * nodes. */
+VectorStream *stream_stored_if_few(VectorStream *input, uint64_t most_rows, uint64_t *node_rows);
+
 /* Replaces the ids of a stream from stream_stored with 1, 2, 3, ... over all nodes, in a way that
  * repeats. Collective. */
-void stream_number_rows(VectorStream *stored, uint16_t id_place);
+void stream_number_rows(VectorStream *stream, uint16_t id_place);
 
 /* In a prediction, an operator may be unable to make one node's rows without making all nodes'.
  * `fill` makes and adds them all, and the stream hands them out node by node. */

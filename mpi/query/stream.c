@@ -52,15 +52,15 @@ VectorBuffer *stream_buffers_open(QueryExecution *run, size_t width) {
     return stream_buffers_in(run, width, execution_take(run, stream_buffers_bytes(run, width)));
 }
 
-Tally *tallies_open(QueryExecution *run) {
-    return execution_take(run, execution_threads(run) * sizeof(Tally));
+ThreadCount *thread_counts_open(QueryExecution *run) {
+    return execution_take(run, execution_threads(run) * sizeof(ThreadCount));
 }
 
-uint64_t tallies_take(const QueryExecution *run, Tally *tallies) {
+uint64_t thread_counts_take(const QueryExecution *run, ThreadCount *counts) {
     uint64_t sum = 0;
-    for (Tally *tally = tallies; tally < tallies + execution_threads(run); tally++) {
-        sum += tally->count;
-        tally->count = 0;
+    for (ThreadCount *own = counts; own < counts + execution_threads(run); own++) {
+        sum += own->count;
+        own->count = 0;
     }
     return sum;
 }
@@ -95,15 +95,15 @@ VectorStream *stream_map(VectorStream *input, size_t width, StreamStep *step, co
 typedef struct {
     VectorStream stream;
     VectorConsumer watcher, consumer;
-    Tally *tallies; /* if it counts */
+    ThreadCount *counts; /* if it counts */
     size_t number, offset;
 } WatchedStream;
 
 static void take_watched(void *context, Vectors vectors) {
     const WatchedStream *watched = context;
     vectors_push(watched->watcher, vectors);
-    if (watched->tallies) {
-        watched->tallies[omp_get_thread_num()].count += vectors.count;
+    if (watched->counts) {
+        watched->counts[omp_get_thread_num()].count += vectors.count;
     }
     vectors_push(watched->consumer, vectors);
 }
@@ -113,10 +113,10 @@ static void push_watched(VectorStream *stream, Push push) {
     watched->consumer = push.consumer;
     stream->input->push(stream->input,
                         push.purpose == PUSH_FIRST ? push_to(push, take_watched, watched) : push);
-    if (watched->tallies) {
+    if (watched->counts) {
         Work *work = &query_work(stream->run->result, watched->number, push.node)->work;
         *(uint64_t *)((char *)work + watched->offset) +=
-            tallies_take(stream->run, watched->tallies);
+            thread_counts_take(stream->run, watched->counts);
     }
 }
 
@@ -128,7 +128,7 @@ VectorStream *stream_watched(VectorStream *input, VectorConsumer watcher) {
 
 VectorStream *stream_counted(VectorStream *input, size_t number, size_t offset) {
     WatchedStream *watched = (WatchedStream *)stream_watched(input, VECTORS_IGNORED);
-    watched->tallies = tallies_open(input->run);
+    watched->counts = thread_counts_open(input->run);
     watched->number = number;
     watched->offset = offset;
     return &watched->stream;

@@ -1,7 +1,7 @@
 /* A stream is an operator's output before it is produced. Opening an operator does its blocking
  * work, such as building a hash table, and returns a stream. Pushing the stream runs a pipeline:
  * the rows of a scan, or of stored groups, pass through any number of joins and exchanges to a
- * consumer, and are stored nowhere on the way (Neumann, 2011).
+ * consumer, without being stored on the way (Neumann, 2011).
  *
  * A stream may be pushed many times, in whole or as a sample, until it is closed. Each time it is
  * pushed for every node that the rank stands for, in order: for one, in a real run. Opening and
@@ -96,9 +96,9 @@ VectorStream *stream_empty(QueryExecution *run, size_t width);
 /* A count that each thread adds to on a cache line of its own. */
 typedef struct {
     _Alignas(64) uint64_t count;
-} Tally;
+} ThreadCount;
 
-Tally *tallies_open(QueryExecution *run);
+ThreadCount *thread_counts_open(QueryExecution *run);
 
 /* Returns the sum, and starts again from zero. */
-uint64_t tallies_take(const QueryExecution *run, Tally *tallies);
+uint64_t thread_counts_take(const QueryExecution *run, ThreadCount *counts);

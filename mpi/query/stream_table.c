@@ -5,7 +5,7 @@
 #include <omp.h>
 
 /* A sample that estimates a node's rows has this many, which gives them to about 2%. No sample is
- * over 1/16 of a pipeline's source, unless that is tiny. */
+ * over 1/16 of a pipeline's source, unless a node has only a few thousand rows of it. */
 enum { COUNTED_PER_NODE = 2048, LEAST_COUNTED = 16384, CHEAP_STRIDE = 16, FEW_DRAWS = 1024 };
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     VectorStream *stream;
     const RowKey *key;
     RowConsumer consumer;
-    Tally *keyed, *nulls;
+    ThreadCount *keyed, *nulls;
 } KeyStream;
 
 static void push_sample(KeyStream *keys, Push push) {
@@ -66,8 +66,8 @@ static Shard count_shard(KeyStream *keys, uint32_t node, size_t payload_bytes) {
                                  .salt = stream->run->spec.seed,
                                  .node = node});
     }
-    uint64_t nulls = tallies_take(stream->run, keys->nulls) * stride;
-    uint64_t rows = tallies_take(stream->run, keys->keyed) * stride + nulls;
+    uint64_t nulls = thread_counts_take(stream->run, keys->nulls) * stride;
+    uint64_t rows = thread_counts_take(stream->run, keys->keyed) * stride + nulls;
     if (stream->stored_rows) {
         double share = (double)nulls / (double)max_u64(rows, 1);
         rows = stream->stored_rows[node];
@@ -93,7 +93,7 @@ Table stream_table_open(const QueryExecution *run, const RowKey *key, size_t wid
 
 Table stream_table(VectorStream *stream, const RowKey *key, size_t width, bool counts_exactly) {
     QueryExecution *run = stream->run;
-    uint64_t cheap = clamp_u64(stream->source_rows / FEW_DRAWS, 1, CHEAP_STRIDE);
+    uint64_t cheap = clamp_u64(stream->source_rows / run->nodes / FEW_DRAWS, 1, CHEAP_STRIDE);
     uint64_t draws = max_u64((uint64_t)run->nodes * COUNTED_PER_NODE, LEAST_COUNTED);
     bool is_exact = counts_exactly || (stream->stored_rows && !key->may_be_null);
     KeyStream *keys = execution_take(run, sizeof *keys);
@@ -101,8 +101,8 @@ Table stream_table(VectorStream *stream, const RowKey *key, size_t width, bool c
                          is_exact ? 1 : max_u64(stream->source_rows / draws, cheap)},
                         stream,
                         key,
-                        .keyed = tallies_open(run),
-                        .nulls = tallies_open(run)};
+                        .keyed = thread_counts_open(run),
+                        .nulls = thread_counts_open(run)};
 
     Table table = stream_table_open(run, key, width, stream->is_replicated);
     table.stream = &keys->interface;
@@ -118,4 +118,13 @@ Table stream_table(VectorStream *stream, const RowKey *key, size_t width, bool c
         cluster_sum(run->cluster, &table.total_rows, 1);
     }
     return table;
+}
+
+void stream_table_correct(Table *table, const uint64_t *node_rows, uint64_t total_rows) {
+    for (uint32_t node = 0; node < table->shard_count; node++) {
+        Shard *shard = &table->shards[node];
+        shard->keyed.count = node_rows[node] - min_u64(shard->nulls.count, node_rows[node]);
+        shard->keyed.payload_bytes = shard->keyed.count * table->format.most_payload_bytes;
+    }
+    table->total_rows = total_rows;
 }

@@ -12,3 +12,6 @@ Table stream_table_open(const QueryExecution *run, const RowKey *key, size_t wid
 /* Counts or estimates each node's rows. The stream and the key must last as long as the table,
  * which needs no freeing. Collective. */
 Table stream_table(VectorStream *stream, const RowKey *key, size_t width, bool counts_exactly);
+
+/* Replaces the estimates of its rows, once they have been counted. */
+void stream_table_correct(Table *table, const uint64_t *node_rows, uint64_t total_rows);

@@ -203,6 +203,51 @@ static void a_build_side_past_the_limit_is_joined_in_passes(void **state) {
     }
 }
 
+static void a_repeated_dense_key_makes_no_limit_too_small(void **state) {
+    (void)state;
+    for (uint64_t limit = 512 * KIB; limit <= 4 * MIB; limit *= 2) {
+        QueryCase test = query_case_new(2, &strategy_redistribute);
+        test.skips_nested_loop = true;
+        test.spec.memory_limit = limit;
+        size_t first = add_numbered(&test, 70000, 0, false);
+        add_join(&test, JOIN_INNER, first, add_numbered(&test, 60000, 2, false), 1);
+        assert_int_equal(expect_right(&test, 0).status, STATUS_OK);
+        query_case_free(&test);
+    }
+}
+
+/* Ten of the first table's rows make all of the output, which most samples miss. */
+static void an_output_that_the_sample_missed_is_not_stored(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        QueryCase test = query_case_new(2, &strategy_broadcast);
+        test.skips_nested_loop = true;
+        test.spec.seed = seed;
+        test.spec.memory_limit = 4 * MIB;
+        size_t first = add_numbered(&test, 60000, 10, false);
+        size_t many =
+            add_join(&test, JOIN_INNER, first, add_numbered(&test, 30000, 30000, false), 1);
+        add_join(&test, JOIN_INNER, many, add_numbered(&test, 500, 0, false), 1);
+        QueryOutcome outcome = expect_right(&test, seed);
+        assert_int_equal(outcome.status, STATUS_OK);
+        assert_int_equal(outcome.rows, 300000);
+        query_case_free(&test);
+    }
+}
+
+static void passes_that_multiply_are_refused(void **state) {
+    (void)state;
+    QueryCase test = query_case_new(1, &strategy_redistribute);
+    test.skips_nested_loop = true;
+    test.spec.memory_limit = MIB;
+    size_t rows = add_numbered(&test, 60000, 0, false);
+    for (int join = 0; join < 4; join++) {
+        rows = add_join(&test, JOIN_INNER, rows, add_numbered(&test, 50000, 0, false), 2);
+    }
+    assert_int_equal(expect_right(&test, 0).status, STATUS_NO_MEMORY);
+    query_case_free(&test);
+}
+
 static void dense_keys_index_an_array_unless_one_repeats(void **state) {
     (void)state;
     for (int round = 0; round < 2 * JOIN_FULL + 2; round++) {
@@ -280,6 +325,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(rows_between_two_exchanges_are_not_stored),
         cmocka_unit_test(repeated_keys_behind_a_full_exchange_lose_no_pairs),
         cmocka_unit_test(a_build_side_past_the_limit_is_joined_in_passes),
+        cmocka_unit_test(a_repeated_dense_key_makes_no_limit_too_small),
+        cmocka_unit_test(an_output_that_the_sample_missed_is_not_stored),
+        cmocka_unit_test(passes_that_multiply_are_refused),
         cmocka_unit_test(dense_keys_index_an_array_unless_one_repeats),
         cmocka_unit_test(groups_merge_before_they_move_only_if_rows_repeat),
         cmocka_unit_test(random_trees_equal_nested_loops),

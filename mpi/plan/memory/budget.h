@@ -34,8 +34,9 @@ typedef struct {
     uint64_t build_room;    /* for rows of BUILD_ROW_BYTES, and their tuples */
     uint64_t arena_bytes;   /* the most that any node can take */
 
-    bool is_pipelined; /* the join is a query's */
-    BuildShape table;  /* of such a join */
+    bool is_pipelined;    /* the join is a query's */
+    BuildShape table;     /* of such a join */
+    bool needs_its_array; /* if a key repeats, the hash table would take passes */
 } Budget;
 
 Budget budget_of(const JoinSpec *spec, const Plan *plan);

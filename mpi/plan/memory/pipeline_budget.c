@@ -8,6 +8,8 @@
 
 #include "kernels/base/numbers.h"
 
+#include <math.h>
+
 /* Up to here an array takes about the room of a hash table. A few more slots are allowed, if there
  * are enough probes to pay for clearing them. */
 enum { MOST_SLOTS_PER_ROW = 8, MOST_FREE_SLOTS = 16384, PROBES_PER_FREE_SLOT = 4 };
@@ -15,18 +17,23 @@ enum { MOST_SLOTS_PER_ROW = 8, MOST_FREE_SLOTS = 16384, PROBES_PER_FREE_SLOT = 4
 /* A smaller table is not cut, as the join's other memory would then be the larger part. */
 enum { LEAST_PASS_BYTES = 64 * KIB };
 
+/* All the exchanges of a pipeline hold their buffers at once, and those take about four rounds. So
+ * a round is no larger than a quarter of what a node has to send. */
 ExchangeShape pipeline_exchange_shape(const JoinSpec *spec, const Plan *plan, Side side,
                                       bool keeps_nulls) {
+    enum { LEAST_ROUNDS = 4, SMALL_ROUND_BYTES = 128 * KIB };
     const TableFacts *table = &plan->inputs[side].table;
     Route route = route_keyed(plan, side, 0, NULL, 0);
     if (route.is_local && keeps_nulls) {
         route = route_nulls(plan, side, 0);
     }
-    /* The shape trusts this bound only as far as it is not whole batches for every thread. */
-    uint64_t batches = (uint64_t)spec->machine.threads * BATCH_ROWS;
     uint64_t rows = table->largest_shard + table->most_nulls;
-    return exchange_shape(spec, &route,
-                          table->is_estimated ? round_up(2 * rows + 1, batches) : rows);
+    double bytes =
+        (double)rows * table->row_bytes * (route.way == ROUTE_BROADCAST ? plan->nodes : 1);
+    JoinSpec smaller = *spec;
+    smaller.schedule.round_bytes = (uint64_t)fmin((double)spec->schedule.round_bytes,
+                                                  fmax(bytes / LEAST_ROUNDS, SMALL_ROUND_BYTES));
+    return exchange_shape(&smaller, &route, table->is_estimated ? MAX_ROWS / MIB : rows);
 }
 
 static uint64_t rows_on_a_node(const Plan *plan, Side side) {
@@ -85,6 +92,11 @@ static void size_buffers(Budget *budget, const JoinSpec *spec, const Plan *plan)
     budget->lasting_bytes += words * sizeof(uint64_t);
 }
 
+/* The rows that are emitted alone are copied out of the table. */
+static uint64_t table_bytes(const BuildShape *shape, uint64_t rows) {
+    return build_table_bytes(shape, rows) + shape->is_marked * rows * shape->width * sizeof(Word);
+}
+
 Budget pipeline_budget(const JoinSpec *spec, const Plan *plan) {
     Semantics semantics = semantics_of(spec->type, &plan->inputs[RIGHT].table);
     Side side = build_side_of(spec, plan, &semantics);
@@ -100,10 +112,13 @@ Budget pipeline_budget(const JoinSpec *spec, const Plan *plan) {
     uint64_t rows = rows_on_a_node(plan, side);
     uint64_t third = max_u64(budget.limit / 3, LEAST_PASS_BYTES);
     if (!suits_an_array(&budget.table, plan, side) ||
-        build_table_bytes(&budget.table, rows) > 2 * third) {
+        table_bytes(&budget.table, rows) > 2 * third) {
         budget.table.key_range = 0;
     }
-    uint64_t bytes = build_table_bytes(&budget.table, rows);
+    BuildShape hashed = budget.table;
+    hashed.key_range = 0;
+    budget.needs_its_array = budget.table.key_range && table_bytes(&hashed, rows) > 2 * third;
+    uint64_t bytes = table_bytes(&budget.table, rows);
     uint64_t passes = max_u64(bytes <= 2 * third ? 1 : divide_up(bytes, third),
                               budget.table.key_range ? 1 : divide_up(rows, TABLE_MAX_ROWS / 2));
     budget.passes = (uint32_t)min_u64(passes, INT32_MAX);

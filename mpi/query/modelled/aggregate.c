@@ -127,7 +127,7 @@ static void record_move(const Aggregator *aggregator, const GroupMove *move, uin
     work->traffic.bytes_received += whole(fmax(arriving - stay, 0) * row_bytes);
     if (aggregator->groups.merges_first || move->follows) {
         pricing_note(aggregator->run, node, STEP_KEEP_WORD, rows * row_bytes / sizeof(Word));
-        execution_hold(aggregator->run, node, (int64_t)(rows * row_bytes));
+        execution_predict_held(aggregator->run, node, (int64_t)(rows * row_bytes));
     }
 }
 
@@ -179,9 +179,9 @@ static Plan *exchange_cells(Aggregator *aggregator, ModelledRows *input, double 
         arrived[node] += scattered;
         record_move(aggregator, &move, node, cells[node], stay, arrived[node]);
         work_of(aggregator, node)->scanned_rows = whole(cells[node]);
-        execution_hold(run, node,
-                       (int64_t)exchange_channel_bytes(
-                           pipeline_exchange_shape(&run->spec, plan, LEFT, false)));
+        execution_predict_held(run, node,
+                               (int64_t)exchange_channel_bytes(
+                                   pipeline_exchange_shape(&run->spec, plan, LEFT, false)));
     }
     free(works);
     free(part_cells);

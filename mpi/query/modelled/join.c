@@ -108,8 +108,8 @@ static void predict_nodes(const JoinOperator *join, const ModelledRows inputs[SI
         execution_predict_memory(run, node, work->peak_bytes);
         uint64_t table = build_table_kept_bytes(&budget->table, work->keyed[join->build_side].rows /
                                                                     budget->passes);
-        execution_hold(run, node,
-                       (int64_t)(table + exchange_channel_bytes(budget->keyed[join->probe_side])));
+        execution_predict_held(
+            run, node, (int64_t)(table + exchange_channel_bytes(budget->keyed[join->probe_side])));
         output->rows += output->node_rows[node] = (double)work->output_rows;
     }
     join_claim_room(join, 1);

@@ -131,8 +131,8 @@ VectorStream *aggregate_open(QueryExecution *run, size_t number) {
     RowKey key =
         group_move_key(run, &(GroupMove){number, &states->first, .group_keys = states->group_keys});
     VectorStream *started = heavy_values_sample(
-        states_start(states, stream_counted(input, number, offsetof(Work, rows))), number, LEFT,
-        &key);
+        states_start(states, stream_counted(input, number, offsetof(Work, rows[LEFT]))), number,
+        LEFT, &key);
     RowLayout layout = input->layout; /* the input may be closed below */
 
     Columns common = common_groups(states);

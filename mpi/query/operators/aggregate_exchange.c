@@ -126,5 +126,5 @@ VectorStream *aggregate_exchange(VectorStream *input, GroupMove move, Plan *plan
         input = stream_counted(input, move.number, offsetof(Work, scanned_rows));
     }
     return stream_counted(exchange_stream(input, &exchange->spec), move.number,
-                          offsetof(Work, rows) + sizeof(uint64_t));
+                          offsetof(Work, rows[RIGHT]));
 }

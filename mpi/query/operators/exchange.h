@@ -36,7 +36,7 @@ typedef struct {
     VectorStream *input;
     const ExchangeSpec *spec;
     VectorBuffer *buffers;
-    Tally *stopped;
+    ThreadCount *stopped;
     Route keyed, nulls;
     VectorConsumer own_rows;
     RowSender *send; /* is given a broadcast's rows once, as rows for their own node */

@@ -9,7 +9,7 @@ typedef struct {
     VectorStream stream;
     Router router;
     StoredRows *stored; /* NULL for a broadcast, whose rows are only counted here */
-    Tally *sent;
+    ThreadCount *sent;
     uint64_t *received; /* per thread and node */
     uint64_t broadcast_rows;
 } PredictedExchange;
@@ -41,7 +41,7 @@ static void add_traffic(const PredictedExchange *exchange, Push push, uint64_t s
 static uint64_t route_node(PredictedExchange *exchange, Push push) {
     router_start(&exchange->router, push.node);
     router_push(&exchange->router, push);
-    return tallies_take(exchange->stream.run, exchange->sent);
+    return thread_counts_take(exchange->stream.run, exchange->sent);
 }
 
 static void route_all(VectorStream *stream, Push push, StoredRows *stored) {
@@ -82,8 +82,9 @@ static void broadcast_all(VectorStream *stream, Push push, StoredRows *stored) {
 
 static void count_buffers(const PredictedExchange *exchange, int64_t sign) {
     for (uint32_t node = 0; node < exchange->stream.run->nodes; node++) {
-        execution_hold(exchange->stream.run, node,
-                       sign * (int64_t)exchange_channel_bytes(exchange->router.spec->shape));
+        execution_predict_held(exchange->stream.run, node,
+                               sign *
+                                   (int64_t)exchange_channel_bytes(exchange->router.spec->shape));
     }
 }
 
@@ -96,7 +97,7 @@ VectorStream *exchange_predicted(VectorStream *input, const ExchangeSpec *spec) 
     PredictedExchange *exchange = execution_take(run, sizeof *exchange);
     *exchange = (PredictedExchange){stream_after(input, push_broadcast),
                                     router_open(input, spec, send_rows, exchange),
-                                    .sent = tallies_open(run)};
+                                    .sent = thread_counts_open(run)};
     exchange->stream.close = close_predicted;
     exchange->stream.stored_rows = NULL;
     count_buffers(exchange, 1);

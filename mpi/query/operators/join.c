@@ -62,7 +62,7 @@ static void hold_filter_and_plan(JoinOperator *join) {
         work->passes = join->budget->passes;
         work->traffic.bytes_sent += match_bits_traffic(join->plan, &join->budget->semantics);
         work->traffic.bytes_received += match_bits_traffic(join->plan, &join->budget->semantics);
-        execution_hold(run, node, (int64_t)(filter_bytes(join) + join->budget->plan_bytes));
+        execution_predict_held(run, node, (int64_t)(filter_bytes(join) + join->budget->plan_bytes));
     }
 }
 
@@ -73,7 +73,7 @@ static void close_join(VectorStream *stream) {
     stream_close(join->build_input);
     execution_return(stream->run, join->filter.words, bytes);
     for (uint32_t node = 0; node < stream->run->node_count; node++) {
-        execution_hold(stream->run, node, -(int64_t)bytes);
+        execution_predict_held(stream->run, node, -(int64_t)bytes);
     }
     join_claim_room(join, -1);
 }
@@ -97,6 +97,23 @@ static Side smaller_input(const JoinOperator *join) {
     return bytes[RIGHT] < bytes[LEFT] ? RIGHT : LEFT;
 }
 
+/* A sample can miss the few rows that make most of a join's output. So storing is given up if a
+ * node's rows far exceed the estimate, and tried again only if the input is still the smaller. */
+static void store_smaller_input(JoinOperator *join, VectorStream *inputs[SIDES]) {
+    enum { MOST_SHARES = 4, SPARE_ROWS = 4096 };
+    QueryExecution *run = join->stream.run;
+    Side side = smaller_input(join);
+    uint64_t *node_rows = execution_take(run, run->node_count * sizeof *node_rows);
+    uint64_t most_rows =
+        MOST_SHARES * join->tables[other_side(side)].total_rows / run->nodes + SPARE_ROWS;
+    inputs[side] = stream_stored_if_few(inputs[side], most_rows, node_rows);
+    if (!inputs[side]->stored_rows) {
+        stream_table_correct(&join->tables[side], node_rows, inputs[side]->expected_rows);
+    } else {
+        describe_input(join, inputs[side], side);
+    }
+}
+
 /* The smaller input is stored as soon as both sizes are known. The plan can still ask to build on
  * the other, if it is told to broadcast that. Returns false if the run has failed. */
 static bool open_and_plan(JoinOperator *join, VectorStream *inputs[SIDES]) {
@@ -107,6 +124,9 @@ static bool open_and_plan(JoinOperator *join, VectorStream *inputs[SIDES]) {
             inputs[side] = stream_stored(inputs[side]);
         }
         describe_input(join, inputs[side], side);
+    }
+    if (!inputs[smaller_input(join)]->stored_rows) {
+        store_smaller_input(join, inputs);
     }
     while (!inputs[smaller_input(join)]->stored_rows) {
         store_input(join, inputs, smaller_input(join));
@@ -133,16 +153,15 @@ static VectorStream *exchange_input(JoinOperator *join, VectorStream *input, Sid
     const Budget *budget = join->budget;
     const RowKey *key = &join->columns->keys[side];
     join->exchanges[side] =
-        (ExchangeSpec){join->number,
-                       join->plan,
-                       side,
-
-                       key,
-                       budget->keyed[side],
-                       &join->filter,
-                       budget->semantics.keeps_nulls[side],
-                       budget->semantics.reported_rows[side] == REPORT_UNMATCHED,
-                       side == join->build_side,
+        (ExchangeSpec){.number = join->number,
+                       .plan = join->plan,
+                       .side = side,
+                       .key = key,
+                       .shape = budget->keyed[side],
+                       .filter = &join->filter,
+                       .keeps_nulls = budget->semantics.keeps_nulls[side],
+                       .keeps_stopped = budget->semantics.reported_rows[side] == REPORT_UNMATCHED,
+                       .is_built_on = side == join->build_side,
                        .passes = budget->passes};
     VectorStream *counted = stream_counted(input, join->number, offsetof(Work, scanned_rows));
     return exchange_stream(heavy_values_sample(counted, join->number, side, key),
@@ -164,8 +183,8 @@ static void start(JoinOperator *join, VectorStream *inputs[SIDES]) {
     number_copied_rows(join, inputs[join->build_side]);
     hold_filter_and_plan(join);
     describe_output(join, inputs[join->probe_side]);
-    join->keyed_rows = tallies_open(run);
-    join->null_rows = tallies_open(run);
+    join->keyed_rows = thread_counts_open(run);
+    join->null_rows = thread_counts_open(run);
 
     join->build_input = exchange_input(join, inputs[join->build_side], join->build_side);
     join->keyed_buffers = stream_buffers_open(
@@ -184,8 +203,12 @@ VectorStream *join_open(QueryExecution *run, size_t number) {
     JoinOperator *join = join_new(run, number);
     VectorStream *inputs[SIDES];
     if (!open_and_plan(join, inputs) || semantics_emit_nothing(&join->budget->semantics)) {
-        stream_close(inputs[LEFT]);
-        stream_close(inputs[RIGHT]);
+        for (Side side = LEFT; side < SIDES; side++) {
+            /* The plan shows the rows of the operators below. */
+            stream_drain(stream_counted(inputs[side], number, offsetof(Work, scanned_rows)),
+                         (Push){.stride = 1});
+            stream_close(inputs[side]);
+        }
         return stream_empty(run, join->stream.width);
     }
     start(join, inputs);

@@ -17,7 +17,7 @@ typedef struct {
     Side build_side, probe_side;
     ExchangeSpec exchanges[SIDES];
     Bloom filter;
-    Tally *keyed_rows, *null_rows;
+    ThreadCount *keyed_rows, *null_rows;
 
     VectorStream *build_input;   /* as it arrives; NULL once it is no longer needed */
     VectorBuffer *keyed_buffers; /* for its rows, if some have NULL keys */
@@ -59,7 +59,7 @@ static inline BuildTable *join_table(const JoinOperator *join, uint32_t node) {
     return &join->built[join->built_count > 1 ? node : 0];
 }
 
-/* Adds the tallies to the node's rows of this side, if the push counts. */
+/* Adds the threads' counts to the node's rows of this side, if the push counts. */
 void join_count_rows(const JoinOperator *join, Side side, const Push *push);
 
 /* Any one of the rows that a lookup has found. */

@@ -7,8 +7,8 @@
 
 void join_count_rows(const JoinOperator *join, Side side, const Push *push) {
     const QueryExecution *run = join->stream.run;
-    uint64_t keyed = tallies_take(run, join->keyed_rows);
-    uint64_t nulls = tallies_take(run, join->null_rows);
+    uint64_t keyed = thread_counts_take(run, join->keyed_rows);
+    uint64_t nulls = thread_counts_take(run, join->null_rows);
     if (push->purpose == PUSH_FIRST) {
         Work *work = &query_work(run->result, join->number, push->node)->work;
         work->keyed[side].rows += keyed;
@@ -91,6 +91,9 @@ static void close_table(const JoinOperator *join, BuildTable *table) {
     QueryExecution *run = join->stream.run;
     build_table_close(table);
     run->result->facts[join->number].uses_array &= table->array.slots != NULL;
+    if (join->budget->needs_its_array && !table->array.slots) {
+        run->faults.lost_array = join->number + 1;
+    }
     bool may_collide = join->columns->join->key_count > 1 && build_table_has_runs(table);
     size_t batches = may_collide ? build_table_batches(table) : 0;
 #pragma omp parallel for if (batches > 1)
@@ -114,7 +117,7 @@ static void note_table(JoinOperator *join, const Push *push, uint64_t rows) {
     uint64_t most = build_table_bytes(&shape, rows);
     execution_predict_memory(run, push->node, most);
     join->held_bytes[push->node] = build_table_kept_bytes(&shape, rows);
-    execution_hold(run, push->node, (int64_t)join->held_bytes[push->node]);
+    execution_predict_held(run, push->node, (int64_t)join->held_bytes[push->node]);
 }
 
 static void open_tables(JoinOperator *join) {
@@ -147,7 +150,8 @@ void join_build(JoinOperator *join, PushPurpose purpose) {
     Push push = {{take_rows, join}, .purpose = purpose, .stride = 1};
     for (push.node = 0; push.node < run->node_count; push.node++) {
         join->build_input->push(join->build_input, push);
-        rows[join_table(join, push.node) - join->built] += tallies_take(run, join->keyed_rows);
+        rows[join_table(join, push.node) - join->built] +=
+            thread_counts_take(run, join->keyed_rows);
         if (join->built_count > 1 || push.node + 1 == run->node_count) {
             close_table(join, join_table(join, push.node));
         }
@@ -176,7 +180,7 @@ void join_drop_tables(JoinOperator *join) {
     execution_note_memory(run);
     for (uint32_t node = 0; node < run->node_count; node++) {
         build_table_free(join_table(join, node));
-        execution_hold(run, node, -(int64_t)join->held_bytes[node]);
+        execution_predict_held(run, node, -(int64_t)join->held_bytes[node]);
     }
     for (size_t thread = 0; thread < execution_threads(run); thread++) {
         slabs_give_back(&join->shares[thread].rows);

@@ -11,6 +11,9 @@ JoinOperator *join_new(QueryExecution *run, size_t number) {
                            columns,
                            .spec = run->spec,
                            .budget = &run->budgets[number]};
+    for (Side side = LEFT; side < SIDES && (run->hashed_joins >> number & 1); side++) {
+        columns->pipeline.shapes[side].key_range = 0;
+    }
     join->spec.type = columns->join->type;
     join->spec.pipeline = &columns->pipeline;
     /* One node has nothing to plan, and its rows have no ids to be spread by. */

@@ -67,8 +67,7 @@ static bool emit_runs(void *context) {
     const JoinOperator *join = context;
     const BuildTable *table = join_table(join, join->push.node);
     Prober *prober = &join->probers[omp_get_thread_num()];
-    /* An exchange before the join may have paused the thread too, but nothing would resume it here.
-     */
+    /* Only an exchange after the join is waited for. Without one, nothing would resume the join. */
     while (prober->next < prober->count &&
            !(join->push.pausable && pipeline_is_paused(join->stream.run))) {
         uint32_t listed[VECTOR_ROWS];

@@ -65,7 +65,7 @@ typedef struct {
     const Push *push;
     uint64_t *matched; /* the bitmap; NULL if no row depends on other ranks */
     StoredRows *output;
-} Settling;
+} TableReader;
 
 static Word id_of(const JoinOperator *join, Row row) {
     uint16_t place = join->columns->keys[join->build_side].id;
@@ -82,28 +82,28 @@ static size_t bit_of(const JoinOperator *join, Row row) {
     return hot ? (size_t)(hot - join->plan->hot_keys) : NO_BIT;
 }
 
-static void note_matches(const Settling *settling, uint32_t node, const BuiltRows *read) {
+static void note_matches(const TableReader *reader, uint32_t node, const BuiltRows *read) {
     (void)node;
     for (size_t i = 0; i < read->count; i++) {
         size_t bit =
-            read->entries[i] & ENTRY_MATCHED ? bit_of(settling->join, read->rows[i]) : NO_BIT;
+            read->entries[i] & ENTRY_MATCHED ? bit_of(reader->join, read->rows[i]) : NO_BIT;
         if (bit != NO_BIT) {
-            bits_add(settling->matched, bit);
+            bits_add(reader->matched, bit);
         }
     }
 }
 
 /* The one of the rank's nodes that emits a row of this node's table; `node_count` or more if none
  * does. A sample has met too few probe rows to tell, and so takes any row to be due. */
-static uint32_t emitting_node(const Settling *settling, uint32_t node, Row row, bool is_matched) {
-    const JoinOperator *join = settling->join;
+static uint32_t emitting_node(const TableReader *reader, uint32_t node, Row row, bool is_matched) {
+    const JoinOperator *join = reader->join;
     const QueryExecution *run = join->stream.run;
     Side side = join->build_side;
-    size_t bit = settling->matched ? bit_of(join, row) : NO_BIT;
-    is_matched = bit == NO_BIT ? is_matched : bits_has(settling->matched, bit);
+    size_t bit = reader->matched ? bit_of(join, row) : NO_BIT;
+    is_matched = bit == NO_BIT ? is_matched : bits_has(reader->matched, bit);
     bool is_due =
-        settling->push->purpose == PUSH_SAMPLE
-            ? push_samples(settling->push, (uint64_t)id_of(join, row))
+        reader->push->purpose == PUSH_SAMPLE
+            ? push_samples(reader->push, (uint64_t)id_of(join, row))
             : is_matched == (join->budget->semantics.reported_rows[side] == REPORT_MATCHED);
     if (!is_due || bit == NO_BIT) {
         return is_due ? node : run->node_count;
@@ -116,35 +116,34 @@ static uint32_t emitting_node(const Settling *settling, uint32_t node, Row row, 
                : run->node_count;
 }
 
-static void store_due_rows(const Settling *settling, uint32_t node, const BuiltRows *read) {
-    const JoinOperator *join = settling->join;
+static void store_due_rows(const TableReader *reader, uint32_t node, const BuiltRows *read) {
+    const JoinOperator *join = reader->join;
     uint64_t refs[BATCH_ROWS];
     uint32_t nodes[BATCH_ROWS];
     size_t count = 0;
     for (size_t i = 0; i < read->count; i++) {
         refs[count] = read->rows[i].ref;
-        nodes[count] =
-            emitting_node(settling, node, read->rows[i], read->entries[i] & ENTRY_MATCHED);
+        nodes[count] = emitting_node(reader, node, read->rows[i], read->entries[i] & ENTRY_MATCHED);
         count += nodes[count] < join->stream.run->node_count;
     }
     JoinSide halves[SIDES] = {0};
     halves[join->build_side].refs = refs;
     uint32_t listed[BATCH_ROWS];
     vector_list_all(listed, count);
-    stored_rows_add(settling->output, join_columns_make(join->columns, halves, count, false),
-                    listed, nodes, count);
+    stored_rows_add(reader->output, join_columns_make(join->columns, halves, count, false), listed,
+                    nodes, count);
 }
 
-static void read_tables(const Settling *settling,
-                        void (*take)(const Settling *, uint32_t node, const BuiltRows *)) {
-    const JoinOperator *join = settling->join;
+static void read_tables(const TableReader *reader,
+                        void (*take)(const TableReader *, uint32_t node, const BuiltRows *)) {
+    const JoinOperator *join = reader->join;
     for (uint32_t node = 0; node < join->built_count; node++) {
         size_t batches = build_table_batches(&join->built[node]);
 #pragma omp parallel for if (batches > 1)
         for (size_t batch = 0; batch < batches; batch++) {
             BuiltRows read;
             build_table_read(&join->built[node], batch, &read);
-            take(settling, node, &read);
+            take(reader, node, &read);
         }
     }
 }
@@ -155,22 +154,24 @@ void join_push_build_rows(JoinOperator *join, Push push) {
         return;
     }
     size_t words = bitmap_words(join, join->build_side);
-    Settling settling = {join, &push, words ? memory_new(words, sizeof(uint64_t)) : NULL,
-                         stored_rows_open(run, join->stream.width, false)};
+    size_t bytes = words * sizeof(uint64_t);
+    TableReader reader = {join, &push,
+                          words ? memset(execution_borrow(run, bytes), 0, bytes) : NULL,
+                          stored_rows_open(run, join->stream.width, false)};
     if (push.purpose != PUSH_SAMPLE) {
         meter_enter_all(&run->meter, PHASE_SETTLE);
     }
     if (push.purpose != PUSH_SAMPLE && words) {
-        read_tables(&settling, note_matches);
-        cluster_or(run->cluster, settling.matched, words);
+        read_tables(&reader, note_matches);
+        cluster_or(run->cluster, reader.matched, words);
     }
-    read_tables(&settling, store_due_rows);
-    free(settling.matched);
+    read_tables(&reader, store_due_rows);
+    execution_return(run, reader.matched, bytes);
 
     if (join->null_output) {
         stream_drain(join->null_output, push);
     }
-    VectorStream *due = stored_rows_stream(settling.output);
+    VectorStream *due = stored_rows_stream(reader.output);
     push.stride = 1;
     stream_drain(due, push);
     stream_close(due);

@@ -44,10 +44,10 @@ typedef struct {
 } OperatorOutput;
 
 static void hand_up(void *context, Vectors vectors) {
-    const OperatorOutput *outlet = context;
-    size_t before = execution_charge(outlet->stream.run, outlet->reader);
-    vectors_push(outlet->consumer, vectors);
-    execution_charge(outlet->stream.run, before);
+    const OperatorOutput *output = context;
+    size_t before = execution_charge(output->stream.run, output->reader);
+    vectors_push(output->consumer, vectors);
+    execution_charge(output->stream.run, before);
 }
 
 static size_t enter(QueryExecution *run, size_t number) {
@@ -55,15 +55,15 @@ static size_t enter(QueryExecution *run, size_t number) {
     return execution_charge(run, number);
 }
 
-static void push_outlet(VectorStream *stream, Push push) {
-    OperatorOutput *outlet = (OperatorOutput *)stream;
+static void push_output(VectorStream *stream, Push push) {
+    OperatorOutput *output = (OperatorOutput *)stream;
     QueryExecution *run = stream->run;
-    outlet->consumer = push.consumer;
-    outlet->reader = enter(run, outlet->number);
+    output->consumer = push.consumer;
+    output->reader = enter(run, output->number);
     execution_predict_memory(run, push.node, 0);
-    run->result->facts[outlet->number].pushes += push.purpose != PUSH_SAMPLE && push.node == 0;
-    stream->input->push(stream->input, push_to(push, hand_up, outlet));
-    enter(run, outlet->reader);
+    run->result->facts[output->number].pushes += push.purpose != PUSH_SAMPLE && push.node == 0;
+    stream->input->push(stream->input, push_to(push, hand_up, output));
+    enter(run, output->reader);
 }
 
 VectorStream *operator_open(QueryExecution *run, size_t number) {
@@ -85,11 +85,11 @@ VectorStream *operator_open(QueryExecution *run, size_t number) {
         *filter = (ConditionFilter){op, prepared};
         inside = stream_map(inside, prepared->handed.count, filter_rows, filter);
     }
-    OperatorOutput *outlet = execution_take(run, sizeof *outlet);
-    *outlet = (OperatorOutput){stream_after(inside, push_outlet), .number = number};
+    OperatorOutput *output = execution_take(run, sizeof *output);
+    *output = (OperatorOutput){stream_after(inside, push_output), .number = number};
     /* Groups are merged only once, but the operator above may sample them or read them again. */
     bool is_stored = op->kind == OPERATOR_AGGREGATE && number < query_root(run->query);
-    VectorStream *output = is_stored ? stream_stored(&outlet->stream) : &outlet->stream;
+    VectorStream *stream = is_stored ? stream_stored(&output->stream) : &output->stream;
     enter(run, reader);
-    return output;
+    return stream;
 }

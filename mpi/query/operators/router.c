@@ -146,7 +146,7 @@ Router router_open(VectorStream *input, const ExchangeSpec *spec, RowSender *sen
                     input,
                     spec,
                     stream_buffers_open(input->run, input->width),
-                    tallies_open(input->run),
+                    thread_counts_open(input->run),
                     .send = send,
                     .context = context};
 }
@@ -168,7 +168,7 @@ void router_push(Router *router, Push push) {
     router->input->push(router->input, routed);
 
     /* The join counts every row that it is given, and these are not joined. */
-    uint64_t stopped = tallies_take(router->run, router->stopped);
+    uint64_t stopped = thread_counts_take(router->run, router->stopped);
     if (push.purpose == PUSH_FIRST) {
         Work *work = &query_work(router->run->result, spec->number, push.node)->work;
         work->rows[spec->side] -= stopped;
