@@ -49,7 +49,8 @@ typedef struct {
      */
     Status status;
     uint64_t needed_bytes; /* if it did not fit: the limit that it takes to get further */
-    /* Of a prediction whose query would not fit the spec's limit: about the least that would do. */
+    /* Whether a predicted query would not fit the spec's limit. Its figures are then for a limit
+     * that would do. */
     bool exceeds_limit;
     uint64_t needed_limit;
     QueryAnswer answer;

@@ -114,7 +114,8 @@ static const char *check_prediction(const QueryCase *test, const JoinSpec *spec,
     const char *problem =
         run.answer.checksum != answer.checksum ? "the prediction has other rows" : "";
     size_t operators = test->query->operator_count;
-    for (size_t i = 0; !*problem && i < operators * run.node_count; i++) {
+    /* A prediction that doubts the limit is made for a larger one, with a larger sample. */
+    for (size_t i = 0; !*problem && !run.exceeds_limit && i < operators * run.node_count; i++) {
         const Work *own = &real[i].work;
         const Work *predicted = &query_work(&run, i % operators, (uint32_t)(i / operators))->work;
         if (own->rows[LEFT] != predicted->rows[LEFT] ||
