@@ -305,6 +305,8 @@ Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) 
     return (Bytes){all.items, total};
 }
 
+/* The analyser cannot see that waiting_for waits. */
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 void cluster_transpose(const Cluster *cluster, const void *send, void *receive, size_t size) {
     assert_is_main_thread(cluster);
     assert(size <= INT_MAX && send != receive);
@@ -329,6 +331,7 @@ unsigned cluster_or_flags(const Cluster *cluster, unsigned flags) {
     }
     return flags;
 }
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 /* Counts an all-to-all's bytes, or without MPI copies its messages. Returns whether MPI is to send
  * them. */

@@ -133,7 +133,7 @@ small=(--left-rows 60K --right-rows 20K --repetitions 1)
 query star --scale 0.002 --strategy redistribute'
     on 3 suite s.suite --exchange by-host --rounds 1 --repetitions 1 --json out.json
     holds '[.joins[].exchange] == ["alltoallv", "alltoallv", "overlapped", "overlapped", "by-host", "by-host"]'
-    holds 'all(.joins[], .queries[]; .verified and (.exchange as $e | .name | contains("/exchange:" + $e)))'
+    holds 'all(.joins[], .queries[]; .verified and .exchange == (.name | capture("/exchange:(?<given>[^/]+)").given))'
     holds '.queries[0].exchange == "by-host" and ([.joins[] | [.per_rank[].bytes_sent]] | unique | length) == 2'
     skewbench predict --nodes 8 uniform --left-rows 90K --strategy redistribute --json predicted.json
     holds '.joins[0].exchange == "overlapped"' predicted.json
