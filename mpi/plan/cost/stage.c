@@ -24,7 +24,7 @@ void comm_cost_add_planning(CommCost *comm, const Plan *plan) {
 void comm_cost_add_exchanges(CommCost *comm, ExchangeShape shape, double count) {
     if (shape.slots) {
         comm->exchanges += count;
-        comm->peer_bytes = fmax(comm->peer_bytes, (double)exchange_message_bytes(shape));
+        comm->peer_bytes = fmax(comm->peer_bytes, (double)shape.slot_bytes * shape.threads);
         comm->peers_per_call = shape.peers_per_call;
         comm->transport = shape.transport;
         comm->is_broadcast = shape.is_broadcast;
