@@ -98,16 +98,9 @@ size_t dense_index_add(const DenseIndex *index, const uint64_t *keys, Vectors wo
 size_t dense_index_look_up(const DenseIndex *index, const uint64_t *keys, size_t count, bool marks,
                            uint64_t *addresses) {
     DenseSlots dense = {index->first_key, index->key_range, (uintptr_t)index->slots,
-                        (uint32_t)(index->width * sizeof(Word))};
+                        (uint32_t)(index->width * sizeof(Word)),
+                        index->is_full ? NULL : index->filled};
     size_t found = loops->address_slots((const Word *)keys, count, dense, addresses);
-    const uint64_t *filled = index->is_full ? NULL : index->filled;
-    for (size_t i = 0; filled && i < count; i++) {
-        uint64_t has = addresses[i] != NO_ROW;
-        uint64_t slot = (keys[i] - dense.first_key) & -has;
-        uint64_t is_empty = has & ~(filled[slot / 64] >> slot % 64);
-        addresses[i] &= is_empty - 1;
-        found -= is_empty;
-    }
     for (size_t i = 0; marks && i < count; i++) {
         if (addresses[i] != NO_ROW) {
             bits_add(index->matched, keys[i] - dense.first_key);

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     uint64_t first_key, key_range, address;
     uint32_t slot_bytes;
+    const uint64_t *filled; /* a bit for each slot; NULL if all are */
 } DenseSlots;
 
 typedef struct {

@@ -2,15 +2,21 @@
  * instruction set. */
 #pragma once
 
+#include "kernels/base/numbers.h"
 #include "kernels/rows/vectors.h"
 #include "kernels/simd/lanes.h"
 
 static size_t address_slots(const Word *keys, size_t count, DenseSlots dense,
                             uint64_t *restrict addresses) {
+    LINE_ALIGNED uint64_t filled[VECTOR_ROWS];
+    for (size_t i = 0; dense.filled && i < count; i++) {
+        filled[i] =
+            dense.filled[min_u64((uint64_t)keys[i] - dense.first_key, dense.key_range - 1) / 64];
+    }
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t slot = (uint64_t)keys[i] - dense.first_key;
-        uint64_t has = slot < dense.key_range;
+        uint64_t has = (slot < dense.key_range) & (dense.filled ? filled[i] >> slot % 64 : 1);
         addresses[i] = (dense.address + (slot & UINT32_MAX) * dense.slot_bytes) & -has;
         found += has;
     }

@@ -56,7 +56,8 @@ static void count_table(StepCounts *counts, const Work *work, const JoinCostInpu
     double far = cache_miss_share(bytes, input->machine->private_cache);
     double remote = cache_miss_share(bytes, input->machine->shared_cache / 2);
     bool is_array = shape->key_range > 0;
-    step_counts_add(counts, STEP_KEEP_WORD, (double)(built * (shape->width + (is_array ? 1 : 2))));
+    step_counts_add(counts, is_array ? STEP_BUILD_ARRAY : STEP_KEEP_WORD,
+                    (double)(built * (shape->width + (is_array ? 1 : 2))));
     step_counts_add(counts, STEP_BUILD, is_array ? 0 : (double)built);
     step_counts_add(counts, STEP_BUILD_FAR, is_array ? 0 : (double)built * far);
     add_sending(counts, is_array ? STEP_PROBE_ARRAY : STEP_PROBE_VECTOR, probed);

@@ -51,7 +51,8 @@
     X(STEP_TABLE_REMOTE, "table_remote_row", PHASE_PROBE, 14)                                      \
     X(STEP_REPORT_MATCH, "judge_row", PHASE_PROBE, 0.5)                                            \
     X(STEP_KEEP_WORD, "keep_word", PHASE_PARTITION, 2.6)                                           \
-    X(STEP_EXCHANGE_WORD, "exchange_word", PHASE_PARTITION, 1.2)                                   \
+    X(STEP_EXCHANGE_WORD, "exchange_word", PHASE_PARTITION, 2)                                     \
+    X(STEP_BUILD_ARRAY, "build_array_word", PHASE_BUILD, 1)                                        \
     X(STEP_PROBE_ARRAY, "probe_array_row", PHASE_PROBE, 0.6)                                       \
     X(STEP_PROBE_VECTOR, "probe_vector_row", PHASE_PROBE, 2.5)                                     \
     X(STEP_VECTOR_REMOTE, "probe_vector_remote_row", PHASE_PROBE, 5)                               \

@@ -57,6 +57,7 @@ static void hold_filter_and_plan(JoinOperator *join) {
     if (join->filter.word_count) {
         cluster_or(run->cluster, words, join->filter.word_count);
     }
+    meter_enter_all(&run->meter, PHASE_BUILD);
     for (uint32_t node = 0; node < run->node_count; node++) {
         Work *work = &query_work(run->result, join->number, node)->work;
         work->passes = join->budget->passes;
