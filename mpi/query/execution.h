@@ -18,8 +18,8 @@ typedef struct {
     uint64_t words_overflow;  /* a sum needs more than the word that it was given */
     uint64_t overflowing_sum; /* the column of a sum that fails wide_fits */
     uint64_t has_too_many_passes;
-    uint64_t lost_array; /* the number, from 1, of a join whose memory was planned for an array in
-                            vain */
+    uint64_t
+        lost_array; /* the number, from 1, of a join that needed an array, and met a repeated key */
 } QueryFaults;
 
 /* One thread's place in the pipeline that is running. */

@@ -1,5 +1,5 @@
 /* A run is optimistic in three ways: it keeps a sum in one word, it joins a key of several columns
- * by its hash, and it plans its memory as if dense keys did not repeat. Each is checked on every
+ * by its hash, and it may plan as if dense keys did not repeat. Each is checked on every
  * row. If one fails the run restarts, and the lost time counts. */
 #include "mpi/query/run.h"
 

@@ -263,6 +263,19 @@ static void dense_keys_index_an_array_unless_one_repeats(void **state) {
     }
 }
 
+/* As many rows as keys in their range, of which one is missing and one repeats. */
+static void a_key_that_only_looks_primary_is_hashed(void **state) {
+    (void)state;
+    QueryCase test = query_case_new(2, &strategy_partial);
+    size_t first = add_numbered(&test, 300, 100, false);
+    size_t built = add_join(&test, JOIN_INNER, first, add_numbered(&test, 100, 2, false), 1);
+    add_join(&test, JOIN_INNER, built, add_numbered(&test, 10, 0, false), 1);
+    QueryOutcome outcome = expect_right(&test, 0);
+    assert_int_equal(outcome.rows, 200);
+    assert_false(outcome.uses_array[built]);
+    query_case_free(&test);
+}
+
 static void groups_merge_before_they_move_only_if_rows_repeat(void **state) {
     (void)state;
     for (size_t hot_rows = 0; hot_rows <= 20000; hot_rows += 20000) {
@@ -329,6 +342,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(an_output_that_the_sample_missed_is_not_stored),
         cmocka_unit_test(passes_that_multiply_are_refused),
         cmocka_unit_test(dense_keys_index_an_array_unless_one_repeats),
+        cmocka_unit_test(a_key_that_only_looks_primary_is_hashed),
         cmocka_unit_test(groups_merge_before_they_move_only_if_rows_repeat),
         cmocka_unit_test(random_trees_equal_nested_loops),
         cmocka_unit_test(large_random_trees_keep_to_the_limit_or_name_one_that_does),

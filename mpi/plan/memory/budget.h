@@ -36,7 +36,7 @@ typedef struct {
 
     bool is_pipelined;    /* the join is a query's */
     BuildShape table;     /* of such a join */
-    bool needs_its_array; /* if a key repeats, the hash table would take passes */
+    bool needs_its_array; /* if a key repeats, the join must be planned again */
 } Budget;
 
 Budget budget_of(const JoinSpec *spec, const Plan *plan);

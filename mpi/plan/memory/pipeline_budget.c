@@ -97,6 +97,23 @@ static uint64_t table_bytes(const BuildShape *shape, uint64_t rows) {
     return build_table_bytes(shape, rows) + shape->is_marked * rows * shape->width * sizeof(Word);
 }
 
+/* An array keeps what a hash table would need, in case a key repeats. It need not if it has just as
+ * many rows as slots, which is all but proof of a primary key. */
+static void choose_table(Budget *budget, const Plan *plan, uint64_t room) {
+    Side side = budget->build_side;
+    uint64_t rows = rows_on_a_node(plan, side);
+    BuildShape array = budget->table;
+    bool is_complete = plan->inputs[side].table.keyed_rows == array.key_range;
+    array.width = is_complete ? array.array_width : array.width;
+    budget->table.key_range = 0;
+    if (array.key_range && suits_an_array(&array, plan, side) &&
+        table_bytes(&array, rows) <= room) {
+        budget->needs_its_array =
+            array.width < budget->table.width || table_bytes(&budget->table, rows) > room;
+        budget->table = array;
+    }
+}
+
 Budget pipeline_budget(const JoinSpec *spec, const Plan *plan) {
     Semantics semantics = semantics_of(spec->type, &plan->inputs[RIGHT].table);
     Side side = build_side_of(spec, plan, &semantics);
@@ -111,13 +128,7 @@ Budget pipeline_budget(const JoinSpec *spec, const Plan *plan) {
     size_buffers(&budget, spec, plan);
     uint64_t rows = rows_on_a_node(plan, side);
     uint64_t third = max_u64(budget.limit / 3, LEAST_PASS_BYTES);
-    if (!suits_an_array(&budget.table, plan, side) ||
-        table_bytes(&budget.table, rows) > 2 * third) {
-        budget.table.key_range = 0;
-    }
-    BuildShape hashed = budget.table;
-    hashed.key_range = 0;
-    budget.needs_its_array = budget.table.key_range && table_bytes(&hashed, rows) > 2 * third;
+    choose_table(&budget, plan, 2 * third);
     uint64_t bytes = table_bytes(&budget.table, rows);
     uint64_t passes = max_u64(bytes <= 2 * third ? 1 : divide_up(bytes, third),
                               budget.table.key_range ? 1 : divide_up(rows, TABLE_MAX_ROWS / 2));
