@@ -54,18 +54,6 @@ static inline Row tuple_row(const Tuple *tuple) {
     return (Row){tuple->key, (uintptr_t)tuple};
 }
 
-/* Writes a tuple at `place`, which has tuple_bytes_for(length) bytes. */
-static inline Row tuple_write(void *place, uint64_t key, uint64_t id, const void *payload,
-                              size_t length) {
-    Tuple *tuple = place;
-    *tuple = (Tuple){key, tuple_header(id, length)};
-    if (length) {
-        tuple->payload[(length - 1) / 8] = 0;
-        memcpy(tuple->payload, payload, length);
-    }
-    return tuple_row(tuple);
-}
-
 /* Prefetches the first cache lines of a tuple of about `bytes`. Inlining is forced because GCC
  * drops a call to a function that only prefetches. */
 static inline __attribute__((always_inline)) void tuple_prefetch_at(uint64_t ref, size_t bytes) {

@@ -55,6 +55,7 @@ agree() {
     for query in star:0.01 chain:0.02 groups:0.01 gaussdb-count:1 clickhouse-cube:0.002; do
         agree --nodes 5 --query "${query%:*}" --scale "${query#*:}" --strategy redistribute,broadcast,partial
     done
+    agree --nodes 5 --query star --keys sparse --scale 0.01 --strategy redistribute,broadcast,partial
 }
 
 @test "a method that cannot be used is refused, without advice to add hosts" {

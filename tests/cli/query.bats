@@ -12,17 +12,30 @@ sums_by() {
 }
 
 @test "every built-in query keeps its rows and checksum, under every strategy" {
-    while read -r name rows checksum; do
-        on 3 query "$name" --scale 0.001 --brief "${quick[@]}" </dev/null
+    while read -r name keys rows checksum; do
+        on 3 query "$name" --keys "$keys" --scale 0.001 --brief "${quick[@]}" </dev/null
         holds "(.queries | length) == 8 and all(.queries[]; .query == \"$name\" and .verified and
             .output_rows == $rows and .checksum == \"$checksum\")"
     done <<EOF
-gaussdb-count 1 f3e1888f1e7e52bc
-clickhouse-cube 4029 3355976ef427823d
-star 993 fd38c9d0b10bc78f
-chain 1046 5fe78e69a86e1c98
-groups 1047 815a6db4c1973e47
+gaussdb-count dense 1 f3e1888f1e7e52bc
+clickhouse-cube dense 4029 3355976ef427823d
+star dense 993 fd38c9d0b10bc78f
+chain dense 1046 5fe78e69a86e1c98
+groups dense 1047 815a6db4c1973e47
+star sparse 993 fd38c9d0b10bc78f
+chain sparse 1046 5545c8d9a63907bf
+groups sparse 1047 67b45bcc3e3644f0
 EOF
+}
+
+@test "dense keys index an array and sparse keys a hash table, and the plan says which" {
+    run -0 on 2 query star --scale 0.001 --strategy broadcast "${quick[@]}"
+    says "as an array of dense keys"
+    holds '[.queries[0].operators[].plan.table] == ["array", "array", "array", null]'
+    run -0 on 2 query star --keys sparse --scale 0.001 --strategy broadcast "${quick[@]}"
+    says "as a hash table"
+    holds '.queries[0] | [.operators[].plan.table] == ["hash", "hash", "hash", null] and
+        (.name | contains("/keys:sparse/"))'
 }
 
 @test "the plan shows each operator's streams, and ends with what costs most" {
@@ -39,11 +52,13 @@ EOF
 }
 
 @test "--output has the sums of the tables that generate writes" {
-    skewbench generate groups --scale 0.001 --output tables
-    on 2 query groups --scale 0.001 --output result.csv "${quick[@]}"
-    [[ $(head -1 result.csv) == page_id,visitors,duration ]]
-    diff <(sums_by tables/visits.csv 1 3) <(sums_by result.csv 1 3)
-    diff <(cut -d, -f1,2 tables/visits.csv | sort -ur | sed 's/,.*/,1/' | sums_by - 1 2) <(sums_by result.csv 1 2)
+    for keys in dense sparse; do
+        skewbench generate groups --keys $keys --scale 0.001 --output $keys
+        on 2 query groups --keys $keys --scale 0.001 --output $keys.csv "${quick[@]}"
+        [[ $(head -1 $keys.csv) == page_id,visitors,duration ]]
+        diff <(sums_by $keys/visits.csv 1 3) <(sums_by $keys.csv 1 3)
+        diff <(cut -d, -f1,2 $keys/visits.csv | sort -ur | sed 's/,.*/,1/' | sums_by - 1 2) <(sums_by $keys.csv 1 2)
+    done
     skewbench query clickhouse-cube --scale 0.0001 --output - --repetitions 1 >cube.csv
     grep -q '^,,,,,[0-9]*,[0-9]*$' cube.csv
     grep -q '^other,other,' cube.csv
@@ -88,6 +103,7 @@ EOF
     refuses "name a query" skewbench query
     refuses "clickhouse-cube" skewbench query nothing
     refuses "--scale must be above 0" skewbench query star --scale 0
+    refuses "choose from sparse, dense" skewbench query star --keys strided
     refuses "predict needs --nodes" skewbench predict --query star
     refuses "one strategy" skewbench query star --strategy all --output rows.csv
     refuses "--scale is for built-in queries" skewbench generate zipf --scale 2 --output tables

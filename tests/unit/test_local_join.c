@@ -5,9 +5,9 @@
 #include "kernels/join/partitioner.h"
 #include "kernels/join/shared_table.h"
 #include "kernels/join/sink.h"
-#include "kernels/rows/tuple.h"
 #include "kernels/simd/loops.h"
 #include "tests/unit/support/random.h"
+#include "tests/unit/support/tuples.h"
 
 #include <omp.h>
 #include <stdlib.h>

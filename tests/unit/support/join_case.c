@@ -9,6 +9,7 @@
 #include "mpi/relation/store.h"
 #include "mpi/verify/verify.h"
 #include "tests/unit/support/support.h"
+#include "tests/unit/support/tuples.h"
 
 #include <omp.h>
 #include <stdio.h>
