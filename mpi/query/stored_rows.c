@@ -201,7 +201,7 @@ typedef struct {
 
 static void take_up_to_cap(void *context, Vectors vectors) {
     CappedStore *store = context;
-    if ((store->rows += vectors.count) <= store->most_rows) {
+    if (atomic_fetch_add(&store->rows, vectors.count) + vectors.count <= store->most_rows) {
         take_vectors(store->stored, vectors);
     }
 }

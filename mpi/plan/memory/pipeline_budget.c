@@ -132,7 +132,7 @@ Budget pipeline_budget(const JoinSpec *spec, const Plan *plan) {
     uint64_t bytes = table_bytes(&budget.table, rows);
     uint64_t passes = max_u64(bytes <= 2 * third ? 1 : divide_up(bytes, third),
                               budget.table.key_range ? 1 : divide_up(rows, TABLE_MAX_ROWS / 2));
-    budget.passes = (uint32_t)min_u64(passes, INT32_MAX);
+    budget.passes = (uint32_t)clamp_u64(passes, 1, INT32_MAX);
     budget.pass_rows = rows / budget.passes;
     budget.fits = budget.passes == 1;
     return budget;

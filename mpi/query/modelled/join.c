@@ -11,6 +11,7 @@
 #include "mpi/query/stream_table.h"
 #include "mpi/relation/store.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -120,6 +121,7 @@ static void predict_nodes(const JoinOperator *join, const ModelledRows inputs[SI
 static ModelledRows joined_rows(QueryExecution *run, size_t number, const ModelledRows *earlier) {
     const Operator *op = &run->query->operators[number];
     const ModelledRows inputs[SIDES] = {earlier[op->inputs[LEFT]], earlier[op->inputs[RIGHT]]};
+    assert(inputs[LEFT].node_rows && inputs[RIGHT].node_rows); /* inputs precede their operator */
     Side driving = other_side(lineage_looked_up(run->prepared, op));
     ModelledRows output = {memory_new(run->nodes, sizeof(double)),
                            .colocation = inputs[driving].colocation, .is_produced = true};
