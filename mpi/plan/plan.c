@@ -5,6 +5,7 @@
 #include "kernels/join/bloom.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A filter past this size costs more to merge than any exchange it could spare. */
 static const uint64_t LARGEST_FILTER = 256 * MIB;
@@ -44,6 +45,7 @@ Plan plan_open(const Statistics *statistics) {
 void plan_free(Plan *plan) {
     free(plan->placement.bucket_nodes);
     free(plan->hot_keys);
+    region_free(&plan->node_lists);
     rankings_free(&plan->rankings);
     hash_table_free(&plan->hot_table);
     key_index_free(&plan->hot_index);
@@ -97,17 +99,48 @@ static HotKey *add_hot_key(Plan *plan, const KeyFacts *key, uint32_t first_node,
     return &plan->hot_keys[number];
 }
 
-void plan_add_grid(Plan *plan, const KeyFacts *key, uint32_t first_node,
-                   const uint32_t lines[SIDES]) {
+static HotKey *add_grid(Plan *plan, const KeyFacts *key, uint32_t first_node,
+                        const uint32_t lines[SIDES]) {
     HotKey *hot = add_hot_key(plan, key, first_node, lines, SIDES);
     for (Side side = LEFT; side < SIDES; side++) {
         /* Every cell holds all of a replicated or an empty side, so the other side must not be
          * copied. */
         if (plan->inputs[side].move == MOVE_REPLICATED || (plan->splits_groups && side == RIGHT)) {
-            hot->lines[other_side(side)] *= hot->lines[side];
+            hot->lines[other_side(side)] =
+                (uint32_t)min_u64((uint64_t)hot->lines[LEFT] * hot->lines[RIGHT], UINT32_MAX);
             hot->lines[side] = 1;
         }
     }
+    return hot;
+}
+
+void plan_add_grid(Plan *plan, const KeyFacts *key, uint32_t first_node,
+                   const uint32_t lines[SIDES]) {
+    add_grid(plan, key, first_node, lines);
+}
+
+static const uint32_t *keep_nodes(Plan *plan, const uint32_t *nodes, size_t count) {
+    plan->listed_nodes += count;
+    return memcpy(region_new(&plan->node_lists, count * sizeof *nodes), nodes,
+                  count * sizeof *nodes);
+}
+
+void plan_add_grid_on(Plan *plan, const KeyFacts *key, const uint32_t *nodes,
+                      const uint32_t lines[SIDES]) {
+    /* plan_check refuses a larger grid before it reads the nodes. */
+    size_t cells = min_u64((uint64_t)lines[LEFT] * lines[RIGHT], plan->nodes);
+    add_grid(plan, key, 0, lines)->nodes = keep_nodes(plan, nodes, cells);
+}
+
+uint32_t hot_key_node_cell(const HotKey *hot, uint32_t node, uint32_t nodes) {
+    if (!hot->nodes) {
+        return (node + nodes - hot->first_node) % nodes;
+    }
+    uint32_t cell = 0;
+    while (cell < hot_key_cells(hot) && hot->nodes[cell] != node) {
+        cell++;
+    }
+    return cell;
 }
 
 void plan_add_spread(Plan *plan, const KeyFacts *key, Side side, bool stays) {
@@ -136,7 +169,7 @@ size_t plan_bytes(const Plan *plan) {
     size_t buckets = plan->placement.bucket_nodes ? (size_t)plan->nodes * BUCKETS_PER_NODE : 0;
     return plan->hot_capacity * sizeof(HotKey) + (plan->hot_index.mask + 1) * sizeof(KeySlot) +
            (count ? hash_table_bytes(count) : 0) + plan->statistics_bytes +
-           buckets * sizeof(uint32_t);
+           (buckets + plan->listed_nodes) * sizeof(uint32_t);
 }
 
 /* The distribution that the plan requires of a side's cold rows. */

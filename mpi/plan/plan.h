@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/base/key_index.h"
+#include "kernels/base/region.h"
 #include "kernels/join/hash_table.h"
 #include "mpi/plan/statistics.h"
 
@@ -29,12 +30,13 @@ typedef struct {
 } Movement;
 
 /* A hot key is joined on a grid of lines[LEFT] x lines[RIGHT] distinct nodes (fragment and
- * replicate). A line is a row or a column of the grid, and its nodes are numbered consecutively
- * from `first_node`, wrapping around. Each table row picks one of its side's lines and is copied
- * to every node on it, so each pair of rows meets exactly once. Round robin with broadcast is
- * the grid P x 1. */
+ * replicate). A line is a row or a column of the grid, and the cells are numbered row by row. Each
+ * table row picks one of its side's lines and is copied to every node on it, so each pair of rows
+ * meets exactly once. Round robin with broadcast is the grid P x 1. */
 typedef struct {
     uint64_t key;
+    /* Each cell's node. If NULL, they are consecutive from `first_node`, wrapping around. */
+    const uint32_t *nodes;
     uint32_t first_node;
     uint32_t lines[SIDES];
     /* this side has P lines from node 0, and each row picks that of its own node */
@@ -65,6 +67,8 @@ typedef struct {
     size_t hot_capacity;
     KeyIndex hot_index;  /* numbers the hot keys from 0 */
     HashTable hot_table; /* the same numbers from 1, for batch lookups; built by plan_close */
+    Region node_lists;   /* of the grids that have one */
+    size_t listed_nodes; /* in all of those */
     Rankings rankings;
 
     /* For an aggregate. Whatever the strategy asks for, a grid has one line and no hot row stays
@@ -102,6 +106,10 @@ void plan_filter(Plan *plan, Side filtered, double keys, double matching, uint64
 
 void plan_add_grid(Plan *plan, const KeyFacts *key, uint32_t first_node,
                    const uint32_t lines[SIDES]);
+
+/* The same on any distinct nodes, one for each cell. The array is copied. */
+void plan_add_grid_on(Plan *plan, const KeyFacts *key, const uint32_t *nodes,
+                      const uint32_t lines[SIDES]);
 
 /* Spreads the key's rows of one side over all nodes, or leaves them where they are, and broadcasts
  * those of the other. */
@@ -170,11 +178,27 @@ static inline uint32_t hot_key_copies(const HotKey *hot, Side side) {
     return hot->lines[other_side(side)];
 }
 
+static inline uint32_t hot_key_cells(const HotKey *hot) {
+    return hot->lines[LEFT] * hot->lines[RIGHT];
+}
+
+static inline uint32_t hot_key_cell_node(const HotKey *hot, uint32_t cell, uint32_t nodes) {
+    uint32_t node = hot->nodes ? hot->nodes[cell] : hot->first_node + cell;
+    return node < nodes ? node : node - nodes;
+}
+
+/* The cell that a node holds; hot_key_cells or more if it holds none. */
+uint32_t hot_key_node_cell(const HotKey *hot, uint32_t node, uint32_t nodes);
+
+/* The line of this side that passes through a cell. */
+static inline uint32_t hot_key_line(const HotKey *hot, Side side, uint32_t cell) {
+    return side == LEFT ? cell / hot->lines[RIGHT] : cell % hot->lines[RIGHT];
+}
+
 /* The node of a row's copy number `copy`, when the row has picked `line`. */
 static inline uint32_t hot_key_node(const HotKey *hot, Side side, uint32_t line, uint32_t copy,
                                     uint32_t nodes) {
     uint32_t cell =
         side == LEFT ? line * hot->lines[RIGHT] + copy : copy * hot->lines[RIGHT] + line;
-    uint32_t node = hot->first_node + cell;
-    return node < nodes ? node : node - nodes;
+    return hot_key_cell_node(hot, cell, nodes);
 }

@@ -1,6 +1,11 @@
 /* Validates a plan, so that a strategy's mistake gives a message before the executor runs. */
 #include "mpi/plan/plan.h"
 
+#include "kernels/base/bits.h"
+#include "kernels/base/memory.h"
+
+#include <stdlib.h>
+
 static const char *fault_of_moves(const Plan *plan) {
     for (Side side = LEFT; side < SIDES; side++) {
         const Movement *input = &plan->inputs[side];
@@ -32,6 +37,23 @@ static const char *fault_of_moves(const Plan *plan) {
     return NULL;
 }
 
+/* Two cells on one node would pool their rows, and so repeat pairs. */
+static const char *fault_of_nodes(const Plan *plan, const HotKey *hot) {
+    uint64_t *taken = memory_new(bits_words(plan->nodes), sizeof *taken);
+    const char *fault = NULL;
+    for (uint32_t cell = 0; !fault && cell < hot_key_cells(hot); cell++) {
+        if (hot->nodes[cell] >= plan->nodes) {
+            fault = "a hot key's grid has a node that the cluster does not have";
+        } else if (bits_has(taken, hot->nodes[cell])) {
+            fault = "a hot key's grid has a node twice";
+        } else {
+            bits_add(taken, hot->nodes[cell]);
+        }
+    }
+    free(taken);
+    return fault;
+}
+
 static const char *fault_of_grid(const Plan *plan, const HotKey *hot) {
     uint64_t cells = (uint64_t)hot->lines[LEFT] * hot->lines[RIGHT];
     if (cells == 0 || cells > plan->nodes) {
@@ -48,7 +70,7 @@ static const char *fault_of_grid(const Plan *plan, const HotKey *hot) {
             return "a hot key's rows are copied although their partners are on every node";
         }
     }
-    return NULL;
+    return hot->nodes ? fault_of_nodes(plan, hot) : NULL;
 }
 
 Status plan_check(const Plan *plan, const char *strategy, Error *error) {

@@ -125,8 +125,7 @@ static void place_hot_rows(const Route *shared_route, Batch batch, Routed *route
         if (hot->stays[route.side]) {
             routed->nodes[i] = route.home;
         } else if (hot_key_copies(hot, route.side) == 1) {
-            uint32_t node = hot->first_node + line_of(&route, hot, batch.rows[i]);
-            routed->nodes[i] = node < nodes ? node : node - nodes;
+            routed->nodes[i] = hot_key_cell_node(hot, line_of(&route, hot, batch.rows[i]), nodes);
         } else {
             routed->nodes[i] = nodes;
             routed->copied[routed->copied_count++] =

@@ -46,9 +46,8 @@ static void add_to_round(const RowCounter *counter, const Route *route, uint32_t
 
 static bool line_crosses(const HotKey *hot, Side side, uint32_t line, uint32_t node,
                          uint32_t nodes) {
-    uint32_t cell = (node + nodes - hot->first_node) % nodes;
-    uint32_t lines[SIDES] = {cell / hot->lines[RIGHT], cell % hot->lines[RIGHT]};
-    return lines[LEFT] < hot->lines[LEFT] && lines[side] == line;
+    uint32_t cell = hot_key_node_cell(hot, node, nodes);
+    return cell < hot_key_cells(hot) && hot_key_line(hot, side, cell) == line;
 }
 
 /* Every node that joins a copy is later charged for receiving it, so the row's own node is
@@ -119,7 +118,6 @@ static void count_keyed(const RowCounter *counter, const Route *route, Batch bat
     for (size_t i = 0; i < routed.copied_count; i++) {
         CopiedRow row = routed.copied[i];
         if (!stopped[row.index]) {
-
             count_copied(prediction, route, row, amount_of(route, &batch.rows[row.index]), nodes);
         }
     }

@@ -76,11 +76,12 @@ static void add_grid(const Prediction *prediction, size_t number) {
             return;
         }
     }
-    for (uint32_t cell = 0; cell < hot->lines[LEFT] * hot->lines[RIGHT]; cell++) {
-        uint32_t node = (hot->first_node + cell) % node_count;
-        RowsAndBytes left = lines[LEFT] ? lines[LEFT][cell / hot->lines[RIGHT]] : (RowsAndBytes){0};
+    for (uint32_t cell = 0; cell < hot_key_cells(hot); cell++) {
+        uint32_t node = hot_key_cell_node(hot, cell, node_count);
+        RowsAndBytes left =
+            lines[LEFT] ? lines[LEFT][hot_key_line(hot, LEFT, cell)] : (RowsAndBytes){0};
         RowsAndBytes right =
-            lines[RIGHT] ? lines[RIGHT][cell % hot->lines[RIGHT]] : (RowsAndBytes){0};
+            lines[RIGHT] ? lines[RIGHT][hot_key_line(hot, RIGHT, cell)] : (RowsAndBytes){0};
         receive_copies(prediction, LEFT, node, hot->key, left);
         receive_copies(prediction, RIGHT, node, hot->key, right);
         prediction->nodes[node].output_rows +=

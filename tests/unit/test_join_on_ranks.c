@@ -2,6 +2,7 @@
 #include "kernels/base/memory.h"
 #include "kernels/simd/loops.h"
 #include "tests/unit/support/join_case.h"
+#include "tests/unit/support/random_plan.h"
 #include "tests/unit/support/support.h"
 
 #include <stdlib.h>
@@ -150,6 +151,16 @@ static void random_joins_equal_a_nested_loop(void **state) {
         join_case_free(&test);
     }
     assert_true(with_hot_keys >= case_count(100) && with_partitions >= case_count(50));
+}
+
+static void random_plans_equal_a_nested_loop(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < case_count(10 * (uint64_t)JOIN_TYPES); seed++) {
+        JoinCase test = random_case(seed + 3000, 400);
+        test.spec.strategy = &strategy_random;
+        expect_right(&test, join_case_check(&world, &test), seed);
+        join_case_free(&test);
+    }
 }
 
 /* Gives half of each side a key of its own, which hashing puts on one node. */
@@ -306,6 +317,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_payload_that_reaches_the_wrong_row_is_caught),
         cmocka_unit_test(tables_that_lie_by_their_keys_stay_where_they_are),
         cmocka_unit_test(random_joins_equal_a_nested_loop),
+        cmocka_unit_test(random_plans_equal_a_nested_loop),
         cmocka_unit_test(large_random_joins_keep_within_tight_limits),
         cmocka_unit_test(random_joins_repeat_at_the_least_limit_that_fits),
         cmocka_unit_test(tuples_of_any_length_keep_within_the_least_limit),

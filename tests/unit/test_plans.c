@@ -34,6 +34,21 @@ static void a_grid_must_fit_the_cluster(void **state) {
     }
 }
 
+static void a_grid_may_be_on_any_distinct_nodes(void **state) {
+    (void)state;
+    const struct {
+        uint32_t nodes[4];
+        const char *fault;
+    } cases[] = {{{5, 0, 3, 1}, NULL},
+                 {{5, 0, 3, 0}, "a node twice"},
+                 {{5, 0, 6, 1}, "a node that the cluster does not have"}};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        Plan plan = open_plan();
+        plan_add_grid_on(&plan, &(KeyFacts){.key = 1}, cases[i].nodes, (uint32_t[]){2, 2});
+        expect_fault(&plan, cases[i].fault);
+    }
+}
+
 static void moves_that_would_lose_or_repeat_rows_are_refused(void **state) {
     (void)state;
     Plan plan = open_plan();
@@ -110,6 +125,7 @@ static void only_the_same_placement_of_the_key_spares_an_exchange(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_grid_must_fit_the_cluster),
+        cmocka_unit_test(a_grid_may_be_on_any_distinct_nodes),
         cmocka_unit_test(moves_that_would_lose_or_repeat_rows_are_refused),
         cmocka_unit_test(only_the_same_placement_of_the_key_spares_an_exchange),
         cmocka_unit_test(a_small_broadcast_takes_little_memory_on_many_threads),

@@ -108,10 +108,9 @@ void bulk_route_to_grid(BulkRouter *bulk, RowSet set, const HotKey *hot) {
     RowSet *all = &bulk->hot_sets[hot - plan->hot_keys];
     *all = (RowSet){all->rows + set.rows, all->bytes + set.bytes, all->pairs + set.pairs,
                     all->alone + set.alone, .home = set.home};
-    uint32_t lines = hot->lines[bulk->side];
     if (set.home != ANY_NODE &&
-        (set.home + plan->nodes - hot->first_node) % plan->nodes < lines * copies) {
-        bulk->own_bytes[set.home] += rng_scale(&bulk->rng, set.bytes, 1, lines);
+        hot_key_node_cell(hot, set.home, plan->nodes) < hot_key_cells(hot)) {
+        bulk->own_bytes[set.home] += rng_scale(&bulk->rng, set.bytes, 1, hot->lines[bulk->side]);
     }
 }
 
@@ -156,7 +155,7 @@ static void distribute_to_grid(BulkRouter *bulk, const HotKey *hot, RowSet set) 
     uint64_t unplaced_bytes = set.home == ANY_NODE ? set.bytes / lines : 0;
     bulk->unplaced_bytes[nodes] += lines * copies == nodes ? unplaced_bytes : 0;
     for (uint32_t cell = 0; lines * copies < nodes && cell < lines * copies; cell++) {
-        bulk->unplaced_bytes[(hot->first_node + cell) % nodes] += unplaced_bytes;
+        bulk->unplaced_bytes[hot_key_cell_node(hot, cell, nodes)] += unplaced_bytes;
     }
     if (lines == nodes) {
         prediction_add_to_group(prediction, side, nodes, hot->key, set.rows / nodes);

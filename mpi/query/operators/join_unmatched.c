@@ -19,9 +19,8 @@ static const HotKey *copying_grid(const JoinOperator *join, Side side, uint64_t 
 static bool has_deciding_copy(const JoinOperator *join, const HotKey *hot, Side side, uint32_t node,
                               Word id) {
     const QueryExecution *run = join->stream.run;
-    uint32_t cell =
-        ((uint32_t)run->cluster->rank + node + run->nodes - hot->first_node) % run->nodes;
-    uint32_t copy = side == LEFT ? cell % hot->lines[RIGHT] : cell / hot->lines[RIGHT];
+    uint32_t cell = hot_key_node_cell(hot, (uint32_t)run->cluster->rank + node, run->nodes);
+    uint32_t copy = hot_key_line(hot, other_side(side), cell);
     return copy == node_of_key((uint64_t)id, hot_key_copies(hot, side));
 }
 
