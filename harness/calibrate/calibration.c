@@ -1,5 +1,7 @@
 #include "harness/calibrate/calibration.h"
 
+#include "harness/calibrate/bandwidth.h"
+#include "harness/calibrate/fabric.h"
 #include "harness/calibrate/links.h"
 #include "harness/calibrate/trials.h"
 #include "harness/host/host_memory.h"
@@ -55,6 +57,25 @@ static void measure_links(Calibration *calibration, const Cluster *cluster, uint
     cluster_broadcast(cluster, calibration, sizeof *calibration, 0);
 }
 
+/* Measures an even all-to-all on the first 2, 4, ... hosts, short of all. The others sleep. */
+static void measure_fabric(Calibration *calibration, const Cluster *cluster, double seconds) {
+    uint32_t all = calibration_hosts(calibration);
+    double two_way_seconds[MOST_FABRIC_POINTS] = {0};
+    for (uint32_t hosts = 2; hosts < all; hosts *= 2) {
+        Cluster some;
+        if (cluster_first_hosts(cluster, (int)hosts, &some)) {
+            Link link = measure_link(&some, calibration, false, UINT64_MAX, seconds);
+            two_way_seconds[calibration->fabric_points] = link_two_way_seconds(&link);
+            cluster_close(&some);
+        }
+        cluster_sleeping_barrier(cluster);
+        calibration->fabric[calibration->fabric_points++].hosts = hosts;
+    }
+    calibration->fabric[calibration->fabric_points++].hosts = all;
+    cluster_broadcast(cluster, two_way_seconds, sizeof two_way_seconds, 0);
+    fabric_fit(calibration, two_way_seconds);
+}
+
 /* The model's error over the trials and their phases, as a fraction of their total time. */
 static double misfit(const Equations *equations, const double step_seconds[STEPS]) {
     double missed = 0;
@@ -92,8 +113,7 @@ static double measure_cores(Calibration *calibration, TrialSet trials, bool with
 
 /* The seconds of a full exchange round, by which measurements of a link are compared. */
 static double round_seconds(const Link *link) {
-    return link->byte_seconds * (1 + link->duplex) * (double)(128 * KIB) +
-           link->call * link->latency;
+    return link_two_way_seconds(link) * (double)(128 * KIB) + link->call * link->latency;
 }
 
 static Link middle_link(Link a, Link b, Link c) {
@@ -144,6 +164,13 @@ Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, Tran
     measure_links(&calibration, cluster, UINT64_MAX, seconds / TO_LINKS);
     speeds->network = middle_link(early.network, later.network, speeds->network);
     speeds->memory = middle_link(early.memory, later.memory, speeds->memory);
+    if (calibration_spans_hosts(&calibration)) {
+        measure_fabric(&calibration, cluster, seconds / TO_LINKS);
+    }
+    speeds->memory_bandwidth =
+        speeds->ranks_per_host *
+        bandwidth_measure(cluster, &pinning->machine, rows_that_fit(cluster) * TRIAL_ROW_BYTES);
+    calibration.bandwidth_cores = speeds_host_cores(speeds, calibration.ranks);
     calibration.queued_share =
         cluster_slowest(cluster, run_queue_longest_wait() / (omp_get_wtime() - start));
     return calibration;

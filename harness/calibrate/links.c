@@ -109,11 +109,12 @@ static size_t to_first(const void *bytes, int from, int to) {
     return to == 0 ? to_all(bytes, from, to) : 0;
 }
 
-/* The seconds of one collective, and of five kinds of round: one word to each peer (`empty`); a
- * full message to each (`even`); a full message to rank 0 alone (`gather`); LONG_MESSAGES times
- * as much to each (`long_even`); and a full message to each after a pause. */
+/* The seconds of one collective, and of six kinds of round: one word to each peer (`empty`); the
+ * same in one MPI_Alltoallv (`one_call`); a full message to each (`even`); a full message to rank 0
+ * alone (`gather`); LONG_MESSAGES times as much to each (`long_even`); and a full message to each
+ * after a pause. */
 typedef struct {
-    double collective, empty, even, gather, long_even, after_pause;
+    double collective, empty, one_call, even, gather, long_even, after_pause;
 } Timings;
 
 enum { LONG_MESSAGES = 3 };
@@ -133,6 +134,9 @@ static Timings time_rounds(const Cluster *cluster, Schedule schedule, size_t mes
     Timings timings = {.collective =
                            time_steps(cluster, sum_a_word, (void *)cluster, seconds / 16)};
     timings.empty = time_round(even, schedule, sizeof(uint64_t), seconds / 16);
+    Schedule at_once = {.peers_per_call = (uint64_t)cluster->size,
+                        .transport = TRANSPORT_ALLTOALLV};
+    timings.one_call = time_round(even, at_once, sizeof(uint64_t), seconds / 16);
     timings.long_even = time_round(even, schedule, LONG_MESSAGES * message, seconds / 4);
     timings.even = time_round(even, schedule, message, seconds / 4);
     even.pause = timings.even;
@@ -158,6 +162,7 @@ Link link_measure(const Cluster *cluster, uint32_t sharers, Schedule schedule, d
     double fixed = took.even - (took.long_even - took.even) / (LONG_MESSAGES - 1);
     double waits =
         fmin(fmax(fmax(fixed, took.empty) - regained, 0), fmin(took.even, took.gather) / 2);
+    double messages = fmin(took.one_call, took.empty) - ANNOUNCEMENT_COLLECTIVES * took.collective;
     double bytes = (double)message * (nodes - sharers);
     double both_ways = (took.even - waits) / bytes / sharers;
     double one_way = fmin((took.gather - waits) / bytes, both_ways);
@@ -166,5 +171,6 @@ Link link_measure(const Cluster *cluster, uint32_t sharers, Schedule schedule, d
                   .latency = latency,
                   .hop = hop / latency,
                   .call = 1 + fmax(waits - took.empty, 0) / calls / latency,
-                  .slack = regained + fmin(took.empty, regained)};
+                  .slack = regained + fmin(took.empty, regained),
+                  .message = fmax(messages, 0) / (nodes - 1) / adapter_contention(sharers)};
 }

@@ -4,6 +4,7 @@
  *   byte_seconds  = (a round in which all ranks send to one - waits) / bytes on that link
  *   duplex        = seconds per byte when all send to all / byte_seconds - 1
  *   latency       = (a round of one-word messages - its announcement) / calls per round
+ *   message       = (the same round in one call - its announcement) / peers
  *   slack         = about how much quicker a round is after a pause */
 #pragma once
 

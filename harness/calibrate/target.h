@@ -8,7 +8,9 @@
 typedef struct {
     const char *path;              /* optional: a machine's file */
     double gigabits, microseconds; /* negative if not given */
-    uint64_t ranks_per_host;       /* 0 if not given */
+    uint64_t ranks_per_host;       /* this and the rest are 0 if not given */
+    double oversubscription;
+    double memory_bandwidth; /* GB/s */
 } TargetOptions;
 
 TargetOptions target_options_new(void);
@@ -18,10 +20,12 @@ typedef struct {
     /* For a predicted `auto`, whose plan must be reproducible: nominal speeds, unless there is a
      * machine file. */
     Speeds repeatable;
-    Speeds advice; /* the same with nominal caches too, so that it is alike on every machine */
+    /* The same with nominal caches too, so that it is alike on every machine, and with no
+     * congestion that is only assumed. */
+    Speeds advice;
     /* A sentence that lists what was assumed because neither a file nor an option gave it. It
      * may be empty. */
-    char assumed[400];
+    char assumed[512];
 } Target;
 
 /* Pure, so one calibration serves any number of nodes and links. */

@@ -14,6 +14,7 @@ void benchmark_free(Benchmark *benchmark) {
 static void drop_forecast(Execution *execution) {
     free(execution->forecast.bound);
     free(execution->forecast.assumed);
+    free(execution->forecast.predicted_range_seconds.items);
     execution->forecast = (ForecastRecord){0};
     execution->passes = 1;
 }

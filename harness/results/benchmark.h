@@ -80,7 +80,8 @@ typedef struct {
     /* What it is for; an operator has none of these. */
     double link_rate, link_latency; /* in Gbit/s and microseconds; 0 if all nodes share a host */
     uint64_t ranks_per_host;
-    char *assumed; /* may be NULL */
+    char *assumed;                   /* may be NULL */
+    Samples predicted_range_seconds; /* its two ends; earlier files have none */
 } ForecastRecord;
 
 typedef struct OperatorRecord OperatorRecord;

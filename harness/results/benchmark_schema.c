@@ -77,15 +77,22 @@ static const Schema DETECTION = {STRUCT_OF(DetectionRecord,
 static const Schema BY_BOUND = {FORM_TABLE, BOTTLENECKS * sizeof(double), .item = &schema_number,
     .names = bottleneck_names, .name_count = BOTTLENECKS, .omits_empty = true};
 
+static const char *forecast_damage(const void *forecast) {
+    const Samples *range = &((const ForecastRecord *)forecast)->predicted_range_seconds;
+    bool is_sound = range->count == 0 || (range->count == 2 && range->items[0] <= range->items[1]);
+    return is_sound ? NULL : "predicted_range_seconds";
+}
+
 static const Schema FORECAST = {STRUCT_OF(ForecastRecord,
     {FIELD(ForecastRecord, predicted_seconds), OPTIONAL},
+    {FIELD(ForecastRecord, predicted_range_seconds), OPTIONAL},
     {FIELD_AS(ForecastRecord, predicted_phase_seconds, &SOME_PHASES), OPTIONAL},
     {FIELD(ForecastRecord, bound), OPTIONAL},
     {FIELD_AS(ForecastRecord, bound_seconds, &BY_BOUND), OPTIONAL},
     {FIELD(ForecastRecord, link_rate), OPTIONAL},
     {FIELD(ForecastRecord, link_latency), OPTIONAL},
     {FIELD(ForecastRecord, ranks_per_host), OPTIONAL},
-    {FIELD(ForecastRecord, assumed), OPTIONAL})};
+    {FIELD(ForecastRecord, assumed), OPTIONAL}), .fault = forecast_damage};
 
 static bool has_plan(const void *execution) {
     return ((const Execution *)execution)->has_plan;

@@ -5,12 +5,14 @@
 #include "kernels/base/text.h"
 #include "mpi/relation/table.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
     double gigabits, duplex, latency_microseconds, hop_latencies, call_latencies,
-        slack_microseconds;
+        slack_microseconds, message_microseconds;
+    bool has_message_microseconds;
 } LinkRecord;
 
 typedef struct {
@@ -20,11 +22,12 @@ typedef struct {
 
 typedef struct {
     uint64_t ranks, ranks_per_host, threads, private_cache, shared_cache, trial_rows;
-    double threads_per_core, misfit;
+    double threads_per_core, misfit, memory_bandwidth;
     LinkRecord network, shared_memory;
     bool has_network, has_shared_memory;
     int exchange; /* from TRANSPORT_ALLTOALLV, which older files used */
     LIST(RateRecord) rates;
+    LIST(FabricPoint) fabric;
 } MachineRecord;
 
 /* The bounds are far from any machine, and keep every time finite. */
@@ -40,6 +43,7 @@ static const char *link_damage(const void *loaded) {
            : !is_within(link->hop_latencies, 0)        ? "hop_latencies"
            : !is_within(link->call_latencies, 0)       ? "call_latencies"
            : !is_within(link->slack_microseconds, 0)   ? "slack_microseconds"
+           : !is_within(link->message_microseconds, 0) ? "message_microseconds"
                                                        : NULL;
 }
 
@@ -51,6 +55,16 @@ static bool counts_up_to(uint64_t count, uint64_t most) {
     return count >= 1 && count <= most;
 }
 
+static bool is_fabric_sound(const MachineRecord *machine) {
+    const FabricPoint *points = machine->fabric.items;
+    bool is_sound = machine->fabric.count <= (machine->has_network ? MOST_FABRIC_POINTS : 0);
+    for (size_t i = 0; i < machine->fabric.count; i++) {
+        is_sound &=
+            points[i].hosts > (i ? points[i - 1].hosts : 1) && is_within(points[i].congestion, 1);
+    }
+    return is_sound;
+}
+
 static const char *machine_damage(const void *loaded) {
     const MachineRecord *machine = loaded;
     return !counts_up_to(machine->ranks, INT32_MAX)                             ? "ranks"
@@ -60,7 +74,10 @@ static const char *machine_damage(const void *loaded) {
            : machine->shared_cache > KIB * GIB                                  ? "shared_cache"
            : !is_within(machine->threads_per_core, 1)                           ? "threads_per_core"
            : machine->has_network != (machine->ranks > machine->ranks_per_host) ? "network"
-                                                                                : NULL;
+           : !is_fabric_sound(machine)                                          ? "fabric"
+           : machine->memory_bandwidth && !is_within(machine->memory_bandwidth, 1e-9)
+               ? "memory_bandwidth"
+               : NULL;
 }
 
 // clang-format off
@@ -70,7 +87,13 @@ static const Schema LINK = {STRUCT_OF(LinkRecord,
     {FIELD(LinkRecord, latency_microseconds)},
     {FIELD(LinkRecord, hop_latencies)},
     {FIELD(LinkRecord, call_latencies)},
-    {FIELD(LinkRecord, slack_microseconds)}), .fault = link_damage};
+    {FIELD(LinkRecord, slack_microseconds)},
+    {FIELD(LinkRecord, message_microseconds), FLAGGED_BY(LinkRecord, has_message_microseconds)}),
+    .fault = link_damage};
+
+static const Schema FABRIC_POINT = {STRUCT_OF(FabricPoint,
+    {FIELD(FabricPoint, hosts)},
+    {FIELD(FabricPoint, congestion)})};
 
 static const Schema RATE = {STRUCT_OF(RateRecord,
     {FIELD(RateRecord, step)},
@@ -83,7 +106,9 @@ static const Schema MACHINE = {STRUCT_OF(MachineRecord,
     {FIELD(MachineRecord, threads_per_core)},
     {FIELD(MachineRecord, private_cache)},
     {FIELD(MachineRecord, shared_cache)},
+    {FIELD(MachineRecord, memory_bandwidth), OPTIONAL},
     {FIELD_AS(MachineRecord, network, &LINK), FLAGGED_BY(MachineRecord, has_network)},
+    {FIELD_AS(MachineRecord, fabric, LIST_OF(&FABRIC_POINT)), OPTIONAL},
     {FIELD_AS(MachineRecord, shared_memory, &LINK), FLAGGED_BY(MachineRecord, has_shared_memory)},
     {FIELD_AS(MachineRecord, exchange, CHOICE_OF(transport_names + TRANSPORT_ALLTOALLV, TRANSPORTS - TRANSPORT_ALLTOALLV)), ADDED},
     {FIELD(MachineRecord, trial_rows), ADDED},
@@ -92,14 +117,21 @@ static const Schema MACHINE = {STRUCT_OF(MachineRecord,
 // clang-format on
 
 static LinkRecord record_of_link(const Link *link) {
-    return (LinkRecord){link_gigabits(link), link->duplex, 1e6 * link->latency,
-                        link->hop,           link->call,   1e6 * link->slack};
+    return (LinkRecord){link_gigabits(link), link->duplex,      1e6 * link->latency, link->hop,
+                        link->call,          1e6 * link->slack, 1e6 * link->message, true};
 }
 
-static Link link_of(const LinkRecord *record) {
-    return (Link){
-        8e-9 / record->gigabits, record->duplex,         1e-6 * record->latency_microseconds,
-        record->hop_latencies,   record->call_latencies, 1e-6 * record->slack_microseconds};
+/* Earlier files give no cost for a message. It is then the nominal one, within the latency. */
+static Link link_of(const LinkRecord *record, const Link *nominal) {
+    double latency = 1e-6 * record->latency_microseconds;
+    return (Link){8e-9 / record->gigabits,
+                  record->duplex,
+                  latency,
+                  record->hop_latencies,
+                  record->call_latencies,
+                  1e-6 * record->slack_microseconds,
+                  record->has_message_microseconds ? 1e-6 * record->message_microseconds
+                                                   : fmin(nominal->message, latency)};
 }
 
 Status machine_file_write(const Calibration *calibration, const Context *context, const char *path,
@@ -113,6 +145,8 @@ Status machine_file_write(const Calibration *calibration, const Context *context
                             .trial_rows = calibration->trial_rows,
                             .threads_per_core = speeds->threads_per_core,
                             .misfit = calibration->misfit,
+                            .memory_bandwidth =
+                                calibration->bandwidth_cores ? 1e-9 * speeds->memory_bandwidth : 0,
                             .exchange = (int)calibration->transport - TRANSPORT_ALLTOALLV,
                             .network = record_of_link(&speeds->network),
                             .shared_memory = record_of_link(&speeds->memory),
@@ -121,6 +155,9 @@ Status machine_file_write(const Calibration *calibration, const Context *context
     for (Step step = 0; step < STEPS; step++) {
         LIST_ADD(&record.rates,
                  (RateRecord){text_copy(step_names[step]), 1e9 * speeds->step_seconds[step]});
+    }
+    for (size_t i = 0; i < calibration->fabric_points; i++) {
+        LIST_ADD(&record.fabric, calibration->fabric[i]);
     }
     json_t *document = json_store(&MACHINE, &record);
     json_object_set_new(document, "context", json_store(&context_schema, context));
@@ -160,8 +197,17 @@ static bool take_record(const MachineRecord *record, Calibration *calibration) {
     speeds->machine = (Machine){(int)record->threads, record->private_cache, record->shared_cache};
     speeds->threads_per_core = record->threads_per_core;
     speeds->ranks_per_host = (uint32_t)record->ranks_per_host;
-    speeds->network = record->has_network ? link_of(&record->network) : speeds->network;
-    speeds->memory = record->has_shared_memory ? link_of(&record->shared_memory) : speeds->memory;
+    speeds->network =
+        record->has_network ? link_of(&record->network, &speeds->network) : speeds->network;
+    speeds->memory = record->has_shared_memory ? link_of(&record->shared_memory, &speeds->memory)
+                                               : speeds->memory;
+    if (record->memory_bandwidth) {
+        speeds->memory_bandwidth = 1e9 * record->memory_bandwidth;
+        calibration->bandwidth_cores = speeds_host_cores(speeds, calibration->ranks);
+    }
+    for (size_t i = 0; i < record->fabric.count; i++) {
+        calibration->fabric[calibration->fabric_points++] = record->fabric.items[i];
+    }
     return take_rates(record, speeds->step_seconds);
 }
 

@@ -5,6 +5,14 @@
 #include "harness/results/context.h"
 #include "mpi/plan/join_spec.h"
 
+/* How much longer an even all-to-all takes on this many hosts than the link alone would need. */
+typedef struct {
+    uint64_t hosts;
+    double congestion;
+} FabricPoint;
+
+enum { MOST_FABRIC_POINTS = 32 };
+
 typedef struct {
     Speeds speeds; /* with nominal values for a link that was not measured */
     uint32_t ranks;
@@ -13,9 +21,17 @@ typedef struct {
     bool is_brief;
     bool is_for_other_cores; /* a prediction uses its rates for nodes unlike the launch's */
     uint64_t trial_rows;
-    double misfit;       /* the share of the trials' time that the rates do not explain */
-    double queued_share; /* the most of its time that a thread waited for a core; not stored */
+    double misfit;          /* the share of the trials' time that the rates do not explain */
+    double queued_share;    /* the most of its time that a thread waited for a core; not stored */
+    double bandwidth_cores; /* of a host, with which its memory was measured; 0 if it was not */
+    /* By rising hosts. Without any, the network's link includes the launch's congestion. */
+    FabricPoint fabric[MOST_FABRIC_POINTS];
+    size_t fabric_points;
 } Calibration;
+
+static inline uint32_t calibration_hosts(const Calibration *calibration) {
+    return (uint32_t)divide_up(calibration->ranks, calibration->speeds.ranks_per_host);
+}
 
 /* And so has measured the network. */
 static inline bool calibration_spans_hosts(const Calibration *calibration) {

@@ -114,6 +114,8 @@ void record_forecast(Execution *execution, const Forecast *forecast, const Targe
     const Speeds *speeds = &target->speeds;
     ForecastRecord *record = &execution->forecast;
     *record = record_of_forecast(forecast);
+    record->predicted_range_seconds =
+        samples_copy((double[]){forecast->low_seconds, forecast->high_seconds}, 2);
     record->ranks_per_host = min_u64(speeds->ranks_per_host, nodes);
     record->assumed = *target->assumed ? text_copy(target->assumed) : NULL;
     if (nodes > speeds->ranks_per_host || nodes == 1) {

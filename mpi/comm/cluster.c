@@ -142,9 +142,7 @@ _Noreturn void cluster_abort(Status status) {
     _Exit((int)status);
 }
 
-bool cluster_first_ranks(const Cluster *cluster, int size, Cluster *subset) {
-    assert(size > 0 && size <= cluster->size);
-    bool member = cluster->rank < size;
+static bool split(const Cluster *cluster, bool member, Cluster *subset) {
     MPI_Comm comm = MPI_COMM_NULL;
     TOGETHER(cluster, MPI_Comm_split(cluster->group->comm, member ? 0 : MPI_UNDEFINED,
                                      cluster->rank, &comm));
@@ -152,6 +150,20 @@ bool cluster_first_ranks(const Cluster *cluster, int size, Cluster *subset) {
         *subset = cluster->group ? cluster_open(comm) : cluster_alone();
     }
     return member;
+}
+
+bool cluster_first_ranks(const Cluster *cluster, int size, Cluster *subset) {
+    assert(size > 0 && size <= cluster->size);
+    return split(cluster, cluster->rank < size, subset);
+}
+
+bool cluster_first_hosts(const Cluster *cluster, int hosts, Cluster *subset) {
+    assert(hosts > 0 && cluster->link_of);
+    int earlier = 0;
+    for (int rank = 0; rank < cluster->link_of[cluster->rank]; rank++) {
+        earlier += cluster->link_of[rank] == rank;
+    }
+    return split(cluster, earlier < hosts, subset);
 }
 
 void cluster_close(Cluster *cluster) {

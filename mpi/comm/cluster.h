@@ -54,9 +54,10 @@ uint64_t cluster_wire_bytes(void);
 /* Ends the whole job from one rank. Not collective. */
 _Noreturn void cluster_abort(Status status);
 
-/* Makes a cluster of the first `size` ranks, and tells whether this rank is in it.
- * Its members close it. */
+/* Each makes a cluster, of the first `size` ranks or of those behind the first `hosts` links, and
+ * tells whether this rank is in it. Its members close it. */
 bool cluster_first_ranks(const Cluster *cluster, int size, Cluster *subset);
+bool cluster_first_hosts(const Cluster *cluster, int hosts, Cluster *subset);
 void cluster_close(Cluster *cluster);
 
 /* The ranks on this rank's host, as a view that needs no closing. Not collective. */

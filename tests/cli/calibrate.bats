@@ -21,6 +21,7 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
     run on 2 calibrate --seconds 1 --json out.json
     skip_if_busy
     holds '.ranks == 2 and .ranks_per_host == 2 and .threads == 1 and .shared_memory.gigabits > 0
+        and .shared_memory.message_microseconds >= 0 and .memory_bandwidth > 0
         and (has("network") | not) and ([.rates[].nanoseconds] | min > 0)'
     says "not measured, as there is one host"
     fits_100_columns
@@ -209,4 +210,31 @@ END
     output=${output//$'\n  '/ }
     says "time $(jq '.findings[0].before.total_seconds * 1e6 | round' out.json) us ->"
     says "at nominal rates. Latency and planning hide the gain"
+}
+
+@test "memory bandwidth is the file's, the option's, or assumed and named" {
+    many=(uniform --left-rows 1Gi --right-rows 256Mi --nodes 1 --strategy redistribute --json out.json)
+    machine '.threads = 128 | .memory_bandwidth = 100'
+    skewbench predict "${many[@]}" --machine m.json
+    holds "$near"'.joins[0] | .bound == "memory" and (has("assumed") | not) and (.predicted_seconds | near(0.64))'
+    skewbench predict "${many[@]}" --machine m.json --threads 256
+    holds "$near"'.joins[0] | (.assumed | test("300 GB/s")) and (.predicted_seconds | near(0.64 / 3))'
+    skewbench predict "${many[@]}" --machine m.json --memory-bandwidth 50
+    holds "$near"'.joins[0] | (.name | test("bandwidth:50")) and (.predicted_seconds | near(1.28))'
+    refuses "--memory-bandwidth" skewbench predict "${many[@]}" --memory-bandwidth 0
+}
+
+@test "a fabric is congested as measured, as given or as is typical, and the range says how sure that is" {
+    even=(uniform --left-rows 8Mi --right-rows 8Mi --method modelled --strategy redistribute --machine m.json)
+    machine '.network.gigabits = 0.01 | .fabric = [{hosts: 2, congestion: 1}, {hosts: 4, congestion: 1.5}]'
+    skewbench predict "${even[@]}" --nodes 4,24 --json own.json
+    skewbench predict "${even[@]}" --nodes 4,24 --oversubscription 1 --json full.json
+    jq -s 'map(.joins)' own.json full.json >out.json
+    holds "$near"'transpose | map(.[0].predicted_seconds / .[1].predicted_seconds) | (.[0] / 1.5 - 1 | fabs) < 0.03 and (.[1] / 3 - 1 | fabs) < 0.05'
+    holds '.joins | map(.predicted_range_seconds | .[1] / .[0]) as [$within, $beyond] | $within < 2 and $beyond > 2 and $beyond < 5
+        and all(.predicted_range_seconds[0] <= .predicted_seconds and .predicted_seconds < .predicted_range_seconds[1])
+        and (.[0] | has("assumed") | not) and (.[1].assumed | test("by a factor of 3"))' own.json
+    refuses "--oversubscription" skewbench predict "${even[@]}" --nodes 4 --oversubscription 0.5
+    machine '.fabric = [{hosts: 4, congestion: 1}, {hosts: 2, congestion: 1}]'
+    refuses "fabric" skewbench predict "${even[@]}" --nodes 4
 }

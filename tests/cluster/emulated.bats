@@ -48,9 +48,10 @@ nothing_is_left() {
 }
 
 @test "calibrate finds the hosts, their ranks and no more than their links' rate" {
-    run emulate --hosts 2 --ranks 4 --link 100mbit "$SKEWBENCH" calibrate --seconds 1 --json out.json
+    run emulate --hosts 3 --ranks 6 --link 100mbit "$SKEWBENCH" calibrate --seconds 1 --json out.json
     skip_if_busy
-    holds '.ranks == 4 and .ranks_per_host == 2 and .network.gigabits < 0.21'
+    holds '.ranks == 6 and .ranks_per_host == 2 and .network.gigabits < 0.21
+        and [.fabric[].hosts] == [2, 3] and all(.fabric[]; .congestion >= 1)'
 }
 
 @test "by-host relays between real hosts" {

@@ -14,7 +14,10 @@ static Speeds plain_speeds(void) {
                     .machine.threads = 1,
                     .threads_per_core = 1,
                     .network = {1e-9, .hop = 1, .call = 1},
-                    .ranks_per_host = 1};
+                    .ranks_per_host = 1,
+                    .congestion = 1,
+                    .memory_bandwidth = INFINITY,
+                    .uncertainty = {1, 1}};
 }
 
 typedef struct {
@@ -133,6 +136,41 @@ static void a_sender_of_sorted_rows_goes_on_after_the_others(void **state) {
     expect(forecast_of(&speeds, nodes, OUTSIDE_EXCHANGE), 3 + 2 + 1, BOTTLENECK_LINK);
 }
 
+static void congestion_slows_even_traffic_but_not_a_hot_host(void **state) {
+    (void)state;
+    Speeds speeds = plain_speeds();
+    speeds.congestion = 2;
+    expect(forecast_of(&speeds, EVEN, OUTSIDE_EXCHANGE), 2 * 3 + 1, BOTTLENECK_LINK);
+    const Node nodes[] = {{0, SENDS(0, 6)}, {0, SENDS(2, 0)}, {0, SENDS(2, 0)}, {0, SENDS(2, 0)}};
+    expect(forecast_of(&speeds, nodes, OUTSIDE_EXCHANGE), 6, BOTTLENECK_LINK);
+}
+
+static void each_message_costs_and_by_host_sends_fewer(void **state) {
+    (void)state;
+    Speeds speeds = plain_speeds();
+    speeds.network = (Link){.message = 1e-3};
+    speeds.ranks_per_host = 2;
+    CommCost comm = ONE_EXCHANGE;
+    expect(forecast_under(comm, &speeds, EVEN, OUTSIDE_EXCHANGE), 1000 * 3e-3 + 1,
+           BOTTLENECK_LATENCY);
+    comm.transport = TRANSPORT_BY_HOST;
+    expect(forecast_under(comm, &speeds, EVEN, OUTSIDE_EXCHANGE), 1000 * 2e-3 + 1,
+           BOTTLENECK_LATENCY);
+}
+
+static void a_hosts_ranks_and_threads_share_its_memory(void **state) {
+    (void)state;
+    Speeds speeds = plain_speeds();
+    speeds.memory_bandwidth = 160e9;
+    const Node nodes[] = {{.rows = 1e9}, {.rows = 1e9}, {.rows = 3e9}, {.rows = 1e9}};
+    speeds.machine.threads = 4;
+    expect(forecast_of(&speeds, nodes, OUTSIDE_EXCHANGE), 0.75, BOTTLENECK_ROWS);
+    speeds.machine.threads = 64;
+    expect(forecast_of(&speeds, nodes, OUTSIDE_EXCHANGE), 3 * 16 / 160.0, BOTTLENECK_MEMORY);
+    speeds.ranks_per_host = 2;
+    expect(forecast_of(&speeds, nodes, OUTSIDE_EXCHANGE), 4 * 16 / 160.0, BOTTLENECK_MEMORY);
+}
+
 static void the_fit_finds_the_rates_behind_the_times(void **state) {
     (void)state;
     Random random = {7};
@@ -191,6 +229,9 @@ int main(void) {
         cmocka_unit_test(an_overlapped_exchange_hides_all_but_one_round_of_computing),
         cmocka_unit_test(a_broadcast_by_host_crosses_each_link_once),
         cmocka_unit_test(a_sender_of_sorted_rows_goes_on_after_the_others),
+        cmocka_unit_test(congestion_slows_even_traffic_but_not_a_hot_host),
+        cmocka_unit_test(each_message_costs_and_by_host_sends_fewer),
+        cmocka_unit_test(a_hosts_ranks_and_threads_share_its_memory),
         cmocka_unit_test(the_fit_finds_the_rates_behind_the_times),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,6 +37,11 @@ void request_add_predict_options(Request *request, Options *options, int argc, c
          OPTION_NUMBER, &request->target.microseconds, .max = 1000000},
         {"ranks-per-host", "N", "nodes that share a host's link (default: the machine's, or 1)",
          OPTION_COUNT, &request->target.ranks_per_host, 1, .max = MAX_NODES},
+        {"oversubscription", "R",
+         "of the fabric; 1 is full bisection (default: measured, or typical)", OPTION_NUMBER,
+         &request->target.oversubscription, 1, .max = 1000},
+        {"memory-bandwidth", "GB", "a host's, in GB/s (default: the machine's, or 300)",
+         OPTION_NUMBER, &request->target.memory_bandwidth, 1, .max = 1000000},
     };
     options_add(options, TOPIC_COMMON, list, LENGTH(list));
     options_add(options, TOPIC_TUNING, link, LENGTH(link));

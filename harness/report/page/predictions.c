@@ -80,7 +80,7 @@ static void add_job(ReportPage *page, const RecordGroup *job, const RecordGroups
     if (page_start_section(page, "Predicted time against nodes")) {
         doc_paragraph(page->doc, "",
                       "Beneath each time stands what takes most of it: the link, latency, "
-                      "rows, output or planning.");
+                      "rows, output, memory or planning.");
     }
     page_add_heading(page, job->label, job->where);
     const Benchmark *largest = sizes->items[sizes->count - 1].records.items[0];

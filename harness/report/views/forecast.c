@@ -13,6 +13,16 @@ static void add_link(Document *doc, const char *name, const Link *link, uint32_t
              format_seconds(link_collective_seconds(link, ranks)).text, ranks);
 }
 
+static void add_fabric(Document *doc, const Calibration *calibration) {
+    for (size_t i = 0; i < calibration->fabric_points; i++) {
+        FabricPoint point = calibration->fabric[i];
+        doc_row(doc);
+        doc_cell(doc, "%" PRIu64 " hosts", point.hosts);
+        doc_cell(doc, "each send %.3g Gbit/s in an all-to-all",
+                 8e-9 / link_two_way_seconds(&calibration->speeds.network) / point.congestion);
+    }
+}
+
 static void add_steps(Document *doc, const Calibration *calibration) {
     doc_gap(doc);
     doc_paragraph(
@@ -48,8 +58,12 @@ void print_calibration(const Calibration *calibration) {
     doc_cell(&doc, "joins %s narrow rows/s, and emits %s pairs/s of a repeated key",
              format_rate(1 / speeds_row_seconds(speeds)).text,
              format_rate(threads / fmax(speeds->step_seconds[STEP_OUTPUT_RUN], 1e-12)).text);
+    doc_row(&doc);
+    doc_cell(&doc, "a host");
+    doc_cell(&doc, "reads and writes %.3g GB/s of memory", 1e-9 * speeds->memory_bandwidth);
     if (calibration_spans_hosts(calibration)) {
         add_link(&doc, "network", &speeds->network, calibration->ranks);
+        add_fabric(&doc, calibration);
     } else {
         doc_row(&doc);
         doc_cell(&doc, "network");
@@ -109,8 +123,14 @@ void view_forecast(Document *doc, const ForecastRecord *forecast) {
     if (forecast->predicted_seconds <= 0) {
         return;
     }
-    doc_paragraph(doc, "  ", "Predicted Time: %s, bound by %s",
-                  format_seconds(forecast->predicted_seconds).text, forecast->bound);
+    const Samples *range = &forecast->predicted_range_seconds;
+    doc_paragraph(doc, "  ", "Predicted Time: %s",
+                  format_seconds(forecast->predicted_seconds).text);
+    if (range->count) {
+        doc_text(doc, " (%s to %s)", format_seconds(range->items[0]).text,
+                 format_seconds(range->items[1]).text);
+    }
+    doc_text(doc, ", bound by %s", forecast->bound);
     const char *separator = ";";
     for (Phase phase = 0; phase < PHASES; phase++) {
         double seconds = forecast->predicted_phase_seconds[phase];

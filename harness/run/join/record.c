@@ -102,8 +102,8 @@ void join_record_totals(Execution *execution, const Job *job, const Work *works,
         informed.inputs[side].table.cold_repeats = job->sampled[side].cold_repeats;
     }
     if (planned->budget.fits) {
-        Forecast forecast = forecast_join((Works){works, job->nodes}, &informed, &planned->budget,
-                                          &job->target.speeds);
+        Forecast forecast = forecast_join((Works){works, .count = job->nodes}, &informed,
+                                          &planned->budget, &job->target.speeds);
         record_forecast(execution, &forecast, &job->target, job->nodes);
     }
 }

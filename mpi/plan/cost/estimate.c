@@ -190,7 +190,12 @@ Estimate estimate_plan(const Plan *plan, const Statistics *statistics, const Joi
                                : estimate_cold_output(&budget.semantics, statistics->tables);
     spread(&model, 0, plan->nodes, (RowCounts){.of[OUTPUT] = cold_output});
     Work work = busiest_work(&model, statistics->sender_excess);
-    Forecast time = forecast_join((Works){&work, 1}, plan, &budget, &spec->speeds);
+    double bytes_sent = (double)match_bits_traffic(plan, &budget.semantics) * plan->nodes;
+    for (Side side = LEFT; side < SIDES; side++) {
+        bytes_sent += model.travelling[side] * plan->inputs[side].table.row_bytes;
+    }
+    Forecast time =
+        forecast_join((Works){&work, 1, bytes_sent / plan->nodes}, plan, &budget, &spec->speeds);
     Estimate estimate = {
         .seconds = time.seconds,
         .busiest_rows = (double)(work.rows[LEFT] + work.rows[RIGHT]),
@@ -199,10 +204,7 @@ Estimate estimate_plan(const Plan *plan, const Statistics *statistics, const Joi
         .fixed_seconds =
             time.bound_seconds[BOTTLENECK_LATENCY] + time.bound_seconds[BOTTLENECK_PLANNING],
         .busiest_load = busiest_load(&model),
-        .bytes_sent = (double)match_bits_traffic(plan, &budget.semantics) * plan->nodes};
-    for (Side side = LEFT; side < SIDES; side++) {
-        estimate.bytes_sent += model.travelling[side] * plan->inputs[side].table.row_bytes;
-    }
+        .bytes_sent = bytes_sent};
     free(model.nodes);
     return estimate;
 }

@@ -2,7 +2,8 @@
 
 #include "mpi/plan/cost/stage.h"
 
-const char *const bottleneck_names[BOTTLENECKS] = {"link", "latency", "rows", "output", "planning"};
+const char *const bottleneck_names[BOTTLENECKS] = {"link",   "latency", "rows",
+                                                   "output", "memory",  "planning"};
 
 Forecast forecast_join(Works works, const Plan *plan, const Budget *budget, const Speeds *speeds) {
     JoinCostInput input = join_cost_input(plan, budget, &speeds->machine);
@@ -15,6 +16,7 @@ Forecast forecast_join(Works works, const Plan *plan, const Budget *budget, cons
         }
         stage_add_node(&stage, &counts, work->traffic);
     }
+    stage.mean_bytes = works.mean_bytes ? works.mean_bytes : stage.mean_bytes;
     CommCost comm = {0};
     comm_cost_add_join(&comm, plan, budget);
     return stage_forecast(&stage, &comm);
@@ -22,6 +24,8 @@ Forecast forecast_join(Works works, const Plan *plan, const Budget *budget, cons
 
 void forecast_add(Forecast *total, const Forecast *part) {
     total->seconds += part->seconds;
+    total->low_seconds += part->low_seconds;
+    total->high_seconds += part->high_seconds;
     for (Phase phase = 0; phase < PHASES; phase++) {
         total->phase_seconds[phase] += part->phase_seconds[phase];
     }

@@ -6,7 +6,7 @@
  *   speeds.h        the seconds for one step, one byte and one message
  *   stage.h         the step counts and traffic of all nodes -> seconds
  *
- *   seconds = sum over phases of the slowest node's CPU time
+ *   seconds = sum over phases of the slowest node's CPU time, or its host's time in memory
  *           + the latency of collectives and exchange rounds
  *           + the busiest link's transfer time that neither of those overlaps */
 #pragma once
@@ -19,22 +19,25 @@ typedef enum {
     BOTTLENECK_LATENCY,  /* latency of exchange rounds and collectives */
     BOTTLENECK_ROWS,     /* CPU: routing, partitioning, building, probing, merging */
     BOTTLENECK_OUTPUT,   /* CPU: emitting rows */
+    BOTTLENECK_MEMORY,   /* bandwidth of a host's memory, where that holds its cores back */
     BOTTLENECK_PLANNING, /* CPU: sampling and planning */
     BOTTLENECKS,
 } Bottleneck;
 
 extern const char *const bottleneck_names[BOTTLENECKS];
 
-/* In seconds. Each array adds up to `seconds`. */
+/* In seconds. The phases add up to `seconds`, and so do the bounds. */
 typedef struct {
     double seconds;
     double phase_seconds[PHASES], bound_seconds[BOTTLENECKS];
+    double low_seconds, high_seconds; /* the range that the speeds' uncertainty leaves */
 } Forecast;
 
 /* The work of a plan's first `count` nodes. Any further nodes are assumed to be like them. */
 typedef struct {
     const Work *items;
     uint32_t count;
+    double mean_bytes; /* that a node sends, if the others send less than these; otherwise 0 */
 } Works;
 
 Forecast forecast_join(Works works, const Plan *plan, const Budget *budget, const Speeds *speeds);

@@ -4,7 +4,8 @@
  *   CPU time of a step    = count * step_seconds[step] / threads
  *   transfer time         = (max(sent, received) + duplex * min(sent, received)) * byte_seconds
  *   one small collective  = 2 * ceil(log2(nodes)) * hop * latency
- *   one MPI_Alltoallv     = call * latency, in addition to its transfer time */
+ *   one MPI_Alltoallv     = call * latency, in addition to its transfer time
+ *   one message           = message * congestion * max(ranks of a host / 32, 1) */
 #pragma once
 
 #include "kernels/base/machine.h"
@@ -75,6 +76,9 @@ typedef enum { EACH_STEP(NUMBER_STEP) STEPS } Step;
 extern const char *const step_names[STEPS];
 extern const Phase step_phases[STEPS];
 
+/* The least bytes that a step reads from main memory and writes to it, beyond the caches. */
+extern const double step_memory_bytes[STEPS];
+
 /* A rank's main thread samples and plans alone, so more threads do not speed these steps up. */
 static inline bool step_is_serial(Step step) {
     return step <= STEP_PLAN;
@@ -91,7 +95,13 @@ typedef struct {
     /* The depth of the link's token bucket, in seconds of traffic. Socket buffers and a shaper's
      * burst let the link make up for a pause of up to this length. */
     double slack;
+    double message; /* seconds for which one small message of many occupies a rank */
 } Link;
+
+/* How well some speeds are known: the ratio of the longest likely time to the shortest. */
+typedef struct {
+    double cores, network;
+} Uncertainty;
 
 typedef struct {
     double step_seconds[STEPS]; /* for a thread that has a core to itself */
@@ -100,14 +110,25 @@ typedef struct {
     Link network;               /* between hosts; a host's ranks share its bandwidth */
     Link memory;                /* between the ranks of a host */
     uint32_t ranks_per_host;
+    /* The factor by which the fabric slows traffic that all hosts send at once; 1 or more. */
+    double congestion;
+    double memory_bandwidth; /* of a host, in bytes per second */
+    Uncertainty uncertainty;
 } Speeds;
 
-/* Fixed speeds that are the same on every machine: one rank per host, and links of 10 Gbit/s. */
+/* Fixed speeds that are the same on every machine: one rank per host, links of 10 Gbit/s, and a
+ * fabric of full bisection. */
 Speeds speeds_nominal(int threads);
 
 /* The link whose latency an exchange between this many nodes has. */
 static inline const Link *speeds_link(const Speeds *speeds, uint32_t nodes) {
     return nodes > speeds->ranks_per_host ? &speeds->network : &speeds->memory;
+}
+
+/* The cores that this many nodes use on their fullest host. */
+static inline double speeds_host_cores(const Speeds *speeds, uint32_t nodes) {
+    return (double)min_u64(speeds->ranks_per_host, nodes) * speeds->machine.threads /
+           speeds->threads_per_core;
 }
 
 /* The seconds for a rank to route, partition and join one narrow row. */
@@ -124,6 +145,17 @@ static const double ANNOUNCEMENT_COLLECTIVES = 0.5;
 
 static inline double link_collective_seconds(const Link *link, uint32_t nodes) {
     return collective_hops(nodes) * link->hop * link->latency;
+}
+
+/* A host's ranks share its adapter, which handles the messages of about this many at full rate. */
+static inline double adapter_contention(uint32_t ranks_per_host) {
+    enum { RANKS_AT_FULL_RATE = 32 };
+    return (double)max_u64(ranks_per_host, RANKS_AT_FULL_RATE) / RANKS_AT_FULL_RATE;
+}
+
+/* The seconds per byte when as much is received as is sent. */
+static inline double link_two_way_seconds(const Link *link) {
+    return link->byte_seconds * (1 + link->duplex);
 }
 
 static inline double link_gigabits(const Link *link) {

@@ -48,6 +48,7 @@ void comm_cost_add_join(CommCost *comm, const Plan *plan, const Budget *budget) 
 
 Stage stage_open(const Speeds *speeds, uint32_t nodes) {
     assert(nodes > 0 && speeds->ranks_per_host > 0 && speeds->machine.threads > 0);
+    assert(speeds->congestion >= 1 && speeds->memory_bandwidth > 0);
     return (Stage){speeds, .nodes = nodes};
 }
 
@@ -74,9 +75,12 @@ static void add_step_counts(Stage *stage, const StepCounts *counts) {
             step_count_per_thread(item, speeds->machine.threads) * speeds->step_seconds[item->step];
         own[item->phase][bottleneck_of(item->step)] += seconds;
         timings[item->timing] += seconds;
+        stage->host_memory_bytes[item->phase] += item->count * step_memory_bytes[item->step];
     }
     for (Phase phase = 0; phase < PHASES; phase++) {
         stage->sums[phase] += sum_of(own[phase]);
+        stage->most_memory_bytes[phase] =
+            fmax(stage->most_memory_bytes[phase], stage->host_memory_bytes[phase]);
         if (sum_of(own[phase]) > sum_of(stage->slowest[phase])) {
             memcpy(stage->slowest[phase], own[phase], sizeof own[phase]);
         }
@@ -99,11 +103,14 @@ static double near_share(const Stage *stage) {
     return (neighbours(stage) - 1) / fmax(stage->nodes - 1, 1);
 }
 
-/* The transfer time of the current host's network link, for those of its ranks that have been
- * added. */
-static double host_seconds(const Stage *stage, double scale) {
-    return scale * (1 - near_share(stage)) *
-           link_seconds(&stage->speeds->network, stage->host_sent, stage->host_received);
+/* The transfer time of a host's network link, if its ranks send and receive this much in all. */
+static double host_seconds(const Stage *stage, double sent, double received) {
+    return (1 - near_share(stage)) * link_seconds(&stage->speeds->network, sent, received);
+}
+
+/* Scales a sum over a host's ranks, if only some of them have been added. */
+static double whole_host(const Stage *stage, double sum) {
+    return sum * neighbours(stage) / fmin(stage->added, neighbours(stage));
 }
 
 static double peer_count(const Stage *stage) {
@@ -135,14 +142,17 @@ void stage_add_node(Stage *stage, const StepCounts *counts, Traffic traffic) {
     assert(stage->added < stage->nodes);
     double sent = (double)traffic.bytes_sent;
     double received = (double)traffic.bytes_received;
-    add_step_counts(stage, counts);
-    add_send_volume(stage, traffic);
     if (stage->added++ % neighbours(stage) == 0) {
         stage->host_sent = stage->host_received = 0;
+        memset(stage->host_memory_bytes, 0, sizeof stage->host_memory_bytes);
     }
+    add_step_counts(stage, counts);
+    add_send_volume(stage, traffic);
     stage->host_sent += sent;
     stage->host_received += received;
-    stage->host_seconds = fmax(stage->host_seconds, host_seconds(stage, 1));
+    stage->mean_bytes += (sent - stage->mean_bytes) / stage->added;
+    stage->host_seconds =
+        fmax(stage->host_seconds, host_seconds(stage, stage->host_sent, stage->host_received));
     stage->node_bytes = fmax(stage->node_bytes, fmax(sent, received));
     stage->node_seconds =
         fmax(stage->node_seconds, link_seconds(&stage->speeds->memory, sent, received));
@@ -154,8 +164,16 @@ static void charge(Forecast *forecast, Phase phase, Bottleneck resource, double 
     forecast->bound_seconds[resource] += seconds;
 }
 
+/* The time for the busiest host's memory to move the bytes that its caches cannot hold. */
+static double memory_seconds(const Stage *stage, Phase phase) {
+    const Speeds *speeds = stage->speeds;
+    double cached = (double)speeds->machine.shared_cache * neighbours(stage);
+    return (whole_host(stage, stage->most_memory_bytes[phase]) - cached) / speeds->memory_bandwidth;
+}
+
 /* Charges each phase the CPU time of its slowest node. With oversubscribed cores, that node also
- * waits for the work of the average nodes that share its cores. */
+ * waits for the work of the average nodes that share its cores. If memory takes longer, faster
+ * cores would not help, so the whole phase is attributed to memory. */
 static void charge_cores(Forecast *forecast, const Stage *stage) {
     for (Phase phase = 0; phase < PHASES; phase++) {
         double slowest = sum_of(stage->slowest[phase]);
@@ -163,6 +181,10 @@ static void charge_cores(Forecast *forecast, const Stage *stage) {
             stage->added > 1 ? (stage->sums[phase] - slowest) / (stage->added - 1) : slowest;
         double slowdown =
             slowest > 0 ? 1 + (stage->speeds->threads_per_core - 1) * usual / slowest : 1;
+        if (memory_seconds(stage, phase) > slowest * slowdown) {
+            charge(forecast, phase, BOTTLENECK_MEMORY, memory_seconds(stage, phase));
+            continue;
+        }
         for (Bottleneck resource = 0; resource < BOTTLENECKS; resource++) {
             charge(forecast, phase, resource, stage->slowest[phase][resource] * slowdown);
         }
@@ -173,22 +195,43 @@ static double collective_seconds(const Stage *stage) {
     return link_collective_seconds(speeds_link(stage->speeds, stage->nodes), stage->nodes);
 }
 
+/* All hosts share the fabric, so its congestion depends on their average traffic. Rows that go to
+ * one hot host are held up by that host's link alone. */
+static double fabric_seconds(const Stage *stage, double mean_bytes) {
+    double of_host = mean_bytes * neighbours(stage);
+    return host_seconds(stage, of_host, of_host) * stage->speeds->congestion;
+}
+
 /* The transfer time when every rank sends and receives `bytes` at once. */
 static double even_seconds(const Stage *stage, double bytes) {
-    Stage even = stage_open(stage->speeds, stage->nodes);
-    even.host_sent = even.host_received = bytes;
-    return fmax(host_seconds(&even, neighbours(stage)),
+    return fmax(fabric_seconds(stage, bytes),
                 near_share(stage) * link_seconds(&stage->speeds->memory, bytes, bytes));
 }
 
-/* The transfer time of the busiest link, or of shared memory. */
+/* The transfer time of the busiest link, of the fabric, or of shared memory. */
 static double transfer_seconds(const Stage *stage, const CommCost *comm) {
-    double hosted = fmin(stage->added, neighbours(stage));
-    double network = stage->host_seconds * neighbours(stage) / hosted;
+    double network =
+        fmax(whole_host(stage, stage->host_seconds), fabric_seconds(stage, stage->mean_bytes));
     if (comm->transport == TRANSPORT_BY_HOST) {
         return network / (comm->is_broadcast ? neighbours(stage) : 1) + stage->node_seconds;
     }
     return fmax(network, near_share(stage) * stage->node_seconds);
+}
+
+/* The time for a rank to handle this many messages, of which none is empty. */
+static double message_seconds(const Stage *stage, double messages, double bytes) {
+    const Speeds *speeds = stage->speeds;
+    double each = stage->nodes > speeds->ranks_per_host
+                      ? speeds->network.message * speeds->congestion *
+                            adapter_contention(speeds->ranks_per_host)
+                      : speeds->memory.message;
+    return fmin(messages, bytes / sizeof(Row)) * each;
+}
+
+static double round_messages(const Stage *stage, const CommCost *comm) {
+    double hosts = ceil((double)stage->nodes / neighbours(stage));
+    return comm->transport == TRANSPORT_BY_HOST ? hosts - 1 + neighbours(stage) - 1
+                                                : peer_count(stage);
 }
 
 static double round_waits(const Stage *stage, const CommCost *comm, double rounds) {
@@ -199,7 +242,8 @@ static double round_waits(const Stage *stage, const CommCost *comm, double round
                    : 0;
     double relaying = comm->transport == TRANSPORT_BY_HOST ? memory->call * memory->latency : 0;
     return (rounds + comm->exchanges) * ANNOUNCEMENT_COLLECTIVES * collective_seconds(stage) +
-           calls * (link->call * link->latency + relaying);
+           fmax(calls * (link->call * link->latency + relaying),
+                message_seconds(stage, rounds * round_messages(stage, comm), stage->node_bytes));
 }
 
 /* The CPU time that passes while a transfer goes on. */
@@ -236,12 +280,30 @@ static void charge_exchange(Forecast *forecast, const Stage *stage, const CommCo
     charge(forecast, PHASE_EXCHANGE, BOTTLENECK_LATENCY, waits);
     charge(forecast, PHASE_EXCHANGE, BOTTLENECK_LINK, transfer - overlap);
     /* Faster cores would not shorten the overlapped time, so it is attributed to the link. */
-    for (Bottleneck resource = BOTTLENECK_LATENCY; resource <= BOTTLENECK_OUTPUT; resource++) {
+    for (Bottleneck resource = BOTTLENECK_LATENCY; resource < BOTTLENECK_PLANNING; resource++) {
         double part = fmin(
             overlap, resource == BOTTLENECK_LATENCY ? waits : forecast->bound_seconds[resource]);
         forecast->bound_seconds[resource] -= part;
         forecast->bound_seconds[BOTTLENECK_LINK] += part;
         overlap -= part;
+    }
+}
+
+/* Each resource's time may be off by the square root of its uncertainty, either way. But no link
+ * runs above its nominal rate, so that part of the range moves upwards. */
+static void set_range(Forecast *forecast, const Stage *stage) {
+    const Speeds *speeds = stage->speeds;
+    double busiest = whole_host(stage, stage->host_seconds);
+    double at_nominal_rate =
+        busiest > 0 ? busiest / fmax(busiest, fabric_seconds(stage, stage->mean_bytes)) /
+                          (1 + speeds->network.duplex)
+                    : 0;
+    for (Bottleneck resource = 0; resource < BOTTLENECKS; resource++) {
+        bool is_network = resource <= BOTTLENECK_LATENCY && stage->nodes > speeds->ranks_per_host;
+        double ratio = is_network ? speeds->uncertainty.network : speeds->uncertainty.cores;
+        double low = fmax(1 / sqrt(ratio), resource == BOTTLENECK_LINK ? at_nominal_rate : 0);
+        forecast->low_seconds += forecast->bound_seconds[resource] * low;
+        forecast->high_seconds += forecast->bound_seconds[resource] * low * ratio;
     }
 }
 
@@ -260,6 +322,9 @@ Forecast stage_forecast(const Stage *stage, const CommCost *comm) {
     double credit = fmin(idle, speeds_link(stage->speeds, stage->nodes)->slack);
     double sampling = even_seconds(stage, comm->sample_bytes);
     charge(&forecast, PHASE_DETECT, BOTTLENECK_LINK, fmax(sampling - credit, 0));
+    charge(&forecast, PHASE_DETECT, BOTTLENECK_LATENCY,
+           message_seconds(stage, peer_count(stage), comm->sample_bytes));
     charge_exchange(&forecast, stage, comm, fmax(credit - sampling, 0));
+    set_range(&forecast, stage);
     return forecast;
 }

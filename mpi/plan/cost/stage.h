@@ -3,10 +3,13 @@
  * formulas of speeds.h:
  *
  *   seconds   = cpu + collectives + waits + transfer - overlap
- *   cpu       = sum over phases of the slowest node's CPU time in the phase
- *   transfer  = the transfer time of the busiest host's link, or of shared memory if longer
+ *   cpu       = sum over phases of max(the slowest node's CPU time,
+ *                                      the busiest host's bytes in memory / memory_bandwidth)
+ *   transfer  = max(the transfer time of the busiest host's link,
+ *                   that of the average host's link * congestion, that of shared memory)
  *   rounds    = ceil(the busiest node's bytes per peer / peer_bytes)
- *   waits     = (rounds + exchanges) * announcement + rounds * calls per round * call * latency
+ *   waits     = (rounds + exchanges) * announcement
+ *               + rounds * max(calls per round * call * latency, messages per round * message)
  *   overlap   = min(transfer, parallel + min(pauses, rounds * slack))
  *
  * `parallel` is the CPU time that passes during transfers. Under a blocking transport, that is what
@@ -55,7 +58,10 @@ typedef struct {
     /* The most bytes that one rank sends or receives, and their time in shared memory. */
     double node_bytes, node_seconds;
     SendVolume densest, longest_sending;
+    double mean_bytes; /* that a node sends */
+    /* Of the current host, and of the busiest one. */
     double host_sent, host_received, host_seconds;
+    double host_memory_bytes[PHASES], most_memory_bytes[PHASES];
 } Stage;
 
 Stage stage_open(const Speeds *speeds, uint32_t nodes);
