@@ -1,5 +1,5 @@
 # `make` builds build/skewbench and downloads nothing. docs/install.md lists the variables.
-VERSION = 0.2.0
+VERSION := $(shell sed -n 's/^.define SKEWBENCH_VERSION "\(.*\)"/\1/p' include/skewbench.h)
 
 MPICC ?= mpicc
 CFLAGS ?= -O3 -g
@@ -11,10 +11,11 @@ DUCKDB_LIBRARY ?=
 DUCKDB_FOLDER ?= build/duckdb
 
 # What the code needs stays out of CFLAGS, which belongs to whoever builds it. Plans must come out
-# the same on every rank, so arithmetic is never fused.
+# the same on every rank, so arithmetic is never fused. The program and the library share their
+# objects, and export only what include/skewbench.h declares.
 WARNINGS = -Wall -Wextra -Wconversion
 PROJECT_CPPFLAGS = -I. -I$(BUILD) -D_GNU_SOURCE $(if $(filter yes,$(PAPI)),,-DWITHOUT_PAPI)
-PROJECT_CFLAGS = -std=c11 -fopenmp -ffp-contract=off $(WARNINGS) -MMD -MP
+PROJECT_CFLAGS = -std=c11 -fopenmp -ffp-contract=off -fPIC -fvisibility=hidden $(WARNINGS) -MMD -MP
 LIBRARIES = -fopenmp -lhwloc $(if $(filter yes,$(PAPI)),-lpapi) -lbenchmark -lstdc++ -ljansson \
 	-lcsv -lz -lzstd -lutf8proc -lm -lpthread -ldl
 COMPILE = $(MPICC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
@@ -120,7 +121,7 @@ RELEASE = skewbench-$(VERSION)
 dist:
 	rm -rf $(BUILD)/$(RELEASE)
 	mkdir -p $(BUILD)/$(RELEASE)/results
-	cp -R $(LAYERS) tests docs Makefile run.sh README.md CHANGELOG.md .clang-format .clang-tidy \
+	cp -R $(LAYERS) include tests docs Makefile run.sh README.md CHANGELOG.md .clang-format .clang-tidy \
 		$(BUILD)/$(RELEASE)
 	cp -R results/reference $(BUILD)/$(RELEASE)/results
 	echo '$(COMMIT)' >$(BUILD)/$(RELEASE)/COMMIT

@@ -8,6 +8,7 @@ modules=(
     datasets/{sql,statistics,queries,profile,load,generate,databases,keys,read,duckdb,values}
     mpi/{verify,query,predict,exec,plan,relation,comm}
     kernels/{aggregate,join,simd,rows,base}
+    include/skewbench.h
 )
 
 grep -rE '^#include "[a-z]+/' harness datasets mpi kernels | awk -F '[/"]' -v list="${modules[*]}" '

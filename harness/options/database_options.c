@@ -23,7 +23,7 @@ static void declare_type(DatabaseChoice *choice, const char *given, Error *error
         error_set(error, STATUS_BAD_INPUT, "--column-type takes COL=TYPE, not '%s'", given);
         return;
     }
-    int type = options_choose("--column-type", mark + 1, stored_type_names, error);
+    int type = parse_choice("--column-type", mark + 1, stored_type_names, error);
     DeclaredType declared = {{given, (size_t)(mark - given)}, .type = (StoredType)type};
     for (size_t i = 0; i < choice->declared_count; i++) {
         if (choice->declared[i].type != declared.type &&

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* getopt_long returns this plus an option's index, clear of the characters it returns itself. */
 enum { FIRST_OPTION_CODE = 256 };
@@ -31,39 +30,11 @@ void options_add(Options *options, OptionTopic topic, const Option *list, size_t
     options_add_prefixed(options, topic, "", list, count);
 }
 
-int options_choose(const char *what, const char *text, const char *const *choices, Error *error) {
-    char known[512] = "";
-    for (int i = 0; choices[i]; i++) {
-        if (strcasecmp(text, choices[i]) == 0) {
-            return i;
-        }
-        size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", choices[i]);
-    }
-    error_set(error, STATUS_BAD_INPUT, "unknown %s '%s': choose from %s", what, text, known);
-    return -1;
-}
-
-/* What a suffix such as "Mi" or "GB" multiplies by; 0 if it is no suffix. */
-static uint64_t suffix_scale(const char *suffix) {
-    static const char units[] = "KMGT";
-    const char *unit = *suffix ? strchr(units, toupper((unsigned char)*suffix)) : NULL;
-    uint64_t scale = 1;
-    if (unit) {
-        bool binary = suffix[1] == 'i';
-        for (const char *step = units; step <= unit; step++) {
-            scale *= binary ? 1024 : 1000;
-        }
-        suffix += binary ? 2 : 1;
-    }
-    return *suffix == '\0' || strcmp(suffix, "B") == 0 ? scale : 0;
-}
-
 static void read_count(const Option *option, const char *text, Error *error) {
     char *suffix = NULL;
     errno = 0;
     uint64_t count = strtoull(text, &suffix, 10);
-    uint64_t scale = suffix_scale(suffix);
+    uint64_t scale = parse_suffix(suffix);
     if (!isdigit((unsigned char)*text) || !scale) {
         error_set(error, STATUS_BAD_INPUT,
                   "%s takes a whole number such as 8, 500K or 16Mi, not '%s'", option->name, text);
@@ -102,7 +73,7 @@ void options_read_value(const Option *option, const char *text, Error *error) {
         break;
     default:
         assert(option->kind == OPTION_CHOICE);
-        *(int *)option->target = options_choose(option->name, text, option->choices, error);
+        *(int *)option->target = parse_choice(option->name, text, option->choices, error);
         break;
     }
 }
@@ -168,8 +139,13 @@ static void print_paragraph(const char *help, const char *const *choices, int us
     free(text.data);
 }
 
-static void print_topic(const Options *options, OptionTopic topic) {
+void options_print_entry(const char *name, const char *value, const char *help,
+                         const char *const *choices) {
     enum { HELP_COLUMN = 26 };
+    print_paragraph(help, choices, printf("  %s %s", name, value ? value : ""), HELP_COLUMN);
+}
+
+static void print_topic(const Options *options, OptionTopic topic) {
     static const char *const HEADINGS[TOPICS] = {
         [TOPIC_COMMON] = "Options",         [TOPIC_WORKLOAD] = "Generated tables",
         [TOPIC_TABLES] = "Your own tables", [TOPIC_DATABASE] = "Your database",
@@ -181,8 +157,7 @@ static void print_topic(const Options *options, OptionTopic topic) {
         if (option->help && options->topics[i] == topic) {
             printf(has_heading ? "%.0s" : "\n%s:\n", HEADINGS[topic]);
             has_heading = true;
-            int used = printf("  %s %s", option->name, option->value ? option->value : "");
-            print_paragraph(option->help, option->choices, used, HELP_COLUMN);
+            options_print_entry(option->name, option->value, option->help, option->choices);
         }
     }
 }
@@ -194,6 +169,9 @@ static void print_help(const Options *options) {
     }
     for (OptionTopic topic = 0; topic < TOPICS; topic++) {
         print_topic(options, topic);
+    }
+    if (options->end_help) {
+        options->end_help(options->help_context);
     }
 }
 

@@ -3,8 +3,8 @@
  * different values. */
 #pragma once
 
+#include "kernels/base/parse.h"
 #include "kernels/base/region.h"
-#include "kernels/base/status.h"
 
 typedef enum {
     OPTION_FLAG,   /* bool */
@@ -42,6 +42,8 @@ typedef struct {
     const char *usage;        /* opens the help */
     const char *operand_help; /* optional: follows it, with {} standing for: */
     const char *const *operand_choices;
+    void (*end_help)(void *context); /* optional: prints what follows the options */
+    void *help_context;
     Region *region; /* owns the values of lists; only those options need it */
     Option options[MAX_OPTIONS];
     OptionTopic topics[MAX_OPTIONS];
@@ -67,9 +69,9 @@ Status options_parse(Options *options, int argc, char **argv, bool prints, Error
  * has its dashes. */
 void options_read_value(const Option *option, const char *text, Error *error);
 
-/* The index of `text` in `choices`, or -1 and an error that lists them. `what` is the thing chosen,
- * such as "--type" or "workload". */
-int options_choose(const char *what, const char *text, const char *const *choices, Error *error);
+/* Prints one entry of the help. `value` and `choices` are optional. */
+void options_print_entry(const char *name, const char *value, const char *help,
+                         const char *const *choices);
 
 /* Such a word asks for help even where a value is due, so that this is known before a command's
  * options are. As a value it is written --null=-h. */

@@ -9,7 +9,7 @@
 #include "harness/host/claims.h"
 #include "harness/options/groups.h"
 #include "harness/options/sql_options.h"
-#include "mpi/plan/strategy.h"
+#include "mpi/plan/registry.h"
 
 enum { DEFAULT_SEED = 1 };
 
@@ -46,8 +46,9 @@ typedef struct {
     DatabaseOptions database;
 
     JoinType type;
-    const Strategy *strategies[STRATEGIES];
-    size_t strategy_count;
+    Registry *registry;
+    const Strategy **strategies; /* each with the values of its parameters */
+    size_t strategy_count, strategy_capacity;
     bool all_strategies; /* so one that does not fit is no failure */
     Detection detection;
     const char *hot_keys;

@@ -179,6 +179,11 @@ typedef struct {
 } KernelRecord;
 
 typedef struct {
+    char *name;
+    double value;
+} ParameterRecord;
+
+typedef struct {
     BenchmarkKind kind;
     size_t run; /* not stored: the place of its file among those that were loaded together */
     char *name, *vector, *prefetch, *reported;
@@ -187,8 +192,9 @@ typedef struct {
     Timing timing;
 
     /* Of the kinds that run under a strategy and give an answer. */
-    char *strategy;
-    char *exchange; /* the transport; NULL on one node, and in older files */
+    char *strategy;                   /* with the parameters that differ from their defaults */
+    LIST(ParameterRecord) parameters; /* all that have a value */
+    char *exchange;                   /* the transport; NULL on one node, and in older files */
     bool verified, predicted;
     bool modelled;   /* predicted from the keys' counts, without routing every row */
     bool estimated;  /* and those counts come from a database's statistics */

@@ -217,9 +217,14 @@ static bool is_wrong(const void *benchmark) {
     return ((const Benchmark *)benchmark)->status == RUN_WRONG;
 }
 
+static const Schema PARAMETER = {STRUCT_OF(ParameterRecord,
+    {FIELD(ParameterRecord, name)},
+    {FIELD(ParameterRecord, value)})};
+
 /* What the kinds that run under a strategy add. */
 static const Schema PLANNED = {STRUCT_OF(Benchmark,
     {FIELD(Benchmark, strategy)},
+    {FIELD_AS(Benchmark, parameters, MAP_OF(&PARAMETER)), OPTIONAL},
     {FIELD(Benchmark, exchange), OPTIONAL},
     {FIELD(Benchmark, predicted), OPTIONAL},
     {FIELD(Benchmark, modelled), OPTIONAL},

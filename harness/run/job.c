@@ -125,6 +125,13 @@ Benchmark job_record(const Job *job) {
         .memory_limit = job->predicts ? job->request->memory_limit : job->spec.memory_limit,
         .load_seconds = job->load_seconds,
     };
+    for (size_t i = 0; i < strategy_parameter_count(job->spec.strategy); i++) {
+        const Parameter *parameter = &job->spec.strategy->parameters[i];
+        if (!isnan(parameter->value)) {
+            LIST_ADD(&record.parameters,
+                     (ParameterRecord){text_copy(parameter->name), parameter->value});
+        }
+    }
     job->kind->label(job, &record);
     return record;
 }

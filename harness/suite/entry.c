@@ -42,7 +42,7 @@ static Status refuse_stream(Error *error) {
 static Status check_query(const SuiteEntry *entry, Error *error) {
     const Request *request = &entry->request;
     if (entry->measurer.is_control &&
-        (request->strategy_count > 1 || request->strategies[0] != &strategy_naive_broadcast)) {
+        (request->strategy_count > 1 || !strategy_is_control(request->strategies[0]))) {
         return error_set(error, STATUS_BAD_INPUT,
                          "--control is for --strategy naive-broadcast alone");
     }
@@ -137,7 +137,7 @@ Status entry_parse(SuiteEntry *entry, const SweepLine *line, const SuiteSettings
     entry->request.memory_limit = settings->memory_limit;
     entry->request.given.exchange = settings->exchange;
     entry->request.repetitions = settings->repetitions;
-    int kind = options_choose("kind of benchmark", words->items[0], kinds, error);
+    int kind = parse_choice("kind of benchmark", words->items[0], kinds, error);
     if (kind == JOIN || kind == QUERY) {
         return parse_planned(entry, kind == QUERY, words, settings, error);
     }
@@ -154,7 +154,7 @@ Status entry_parse(SuiteEntry *entry, const SweepLine *line, const SuiteSettings
                                  settings->cluster->size, settings->threads));
     }
     int chosen = kind == STORAGE
-                     ? options_choose("storage case", words->items[1], storage_case_names, error)
+                     ? parse_choice("storage case", words->items[1], storage_case_names, error)
                      : -1;
     if (chosen >= 0) {
         entry->storage_case = storage_case_names[chosen];

@@ -15,7 +15,7 @@ const KernelBench *kernel_bench_named(const char *name, Error *error) {
     for (size_t i = 0; kernel_benches[i].name; i++) {
         names[i] = kernel_benches[i].name;
     }
-    int chosen = options_choose("kernel", name, names, error);
+    int chosen = parse_choice("kernel", name, names, error);
     return chosen < 0 ? NULL : &kernel_benches[chosen];
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "harness/suite/kernel_bench.h"
-#include "kernels/base/sketch.h"
 #include "kernels/join/sink.h"
 #include "mpi/exec/exchange.h"
 
@@ -18,7 +17,6 @@ typedef struct {
     Partition built; /* the last rows that `table` was built from */
     void *space;
     HashTable table;
-    Sketch sketch;
     uint64_t sum;
     Answer answer;
 } ThreadLoad;

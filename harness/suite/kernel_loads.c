@@ -3,6 +3,7 @@
 #include "harness/suite/kernel_fixture.h"
 
 #include "kernels/base/numbers.h"
+#include "kernels/base/sketch.h"
 #include "kernels/join/local_join.h"
 #include "kernels/simd/loops.h"
 
@@ -207,18 +208,19 @@ static bool check_bloom_test(const Fixture *fixture, int thread) {
 
 static void run_sketch(Fixture *fixture, int thread) {
     ThreadLoad *own = &fixture->threads[thread];
-    own->sketch = (Sketch){0};
+    Sketch sketch = sketch_open(SKETCH_COUNTERS);
     for (size_t i = 0; i < own->foreign.rows; i++) {
-        sketch_add(&own->sketch, own->foreign.base[i].key, 1);
+        sketch_add(&sketch, own->foreign.base[i].key);
     }
+    own->sum = 0;
+    for (size_t i = 0; i < sketch.used; i++) {
+        own->sum += sketch.counters[i].count;
+    }
+    sketch_close(&sketch);
 }
 
 static bool check_sketch(const Fixture *fixture, int thread) {
-    uint64_t total = 0;
-    for (size_t i = 0; i < SKETCH_COUNTERS; i++) {
-        total += fixture->threads[thread].sketch.counts[i];
-    }
-    return total == FIXTURE_ROWS_PER_THREAD;
+    return fixture->threads[thread].sum == FIXTURE_ROWS_PER_THREAD;
 }
 
 const KernelBench kernel_benches[] = {

@@ -1,16 +1,28 @@
 /* The SpaceSaving sketch (Metwally, Agrawal and El Abbadi, 2005): a fixed number of counters that
- * is sure to hold every key with more than one counter's share of the stream. */
+ * is sure to hold every key with more than one counter's share of the stream. Adding a key takes
+ * amortised constant time, however many counters there are. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-enum { SKETCH_COUNTERS = 128 };
+enum { SKETCH_COUNTERS = 128 }; /* Flow-Join's */
 
-/* Starts zeroed. Key i came at least counts[i] - inherited[i] and at most counts[i] times. */
+/* Its key came at least count - inherited and at most count times. */
+typedef struct SketchCounter {
+    uint64_t key, count, inherited;
+    struct SketchCounter *next; /* in its hash chain */
+} SketchCounter;
+
 typedef struct {
-    uint64_t keys[SKETCH_COUNTERS], counts[SKETCH_COUNTERS], inherited[SKETCH_COUNTERS];
-    size_t used;
+    SketchCounter *counters;
+    SketchCounter **chains;
+    uint32_t size, used;
+    /* No count is below `least`, and all before `cursor` are above it. */
+    uint64_t least;
+    uint32_t cursor;
 } Sketch;
 
-void sketch_add(Sketch *sketch, uint64_t key, uint64_t times);
+Sketch sketch_open(uint32_t counters);
+void sketch_add(Sketch *sketch, uint64_t key);
+void sketch_close(Sketch *sketch);

@@ -32,9 +32,9 @@ typedef struct {
     uint64_t room;            /* the memory that the query has left on a node */
 } PipelineSpec;
 
-typedef struct Strategy Strategy;
+typedef struct skewbench_strategy Strategy;
 
-typedef struct {
+typedef struct skewbench_spec {
     JoinType type;
     const Strategy *strategy;
     Detection detection;

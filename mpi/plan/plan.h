@@ -57,7 +57,7 @@ typedef struct {
 
 enum { MAX_ESTIMATES = 6 };
 
-typedef struct {
+typedef struct skewbench_plan {
     uint32_t nodes;
     Movement inputs[SIDES];
     Placement placement;  /* of the rows that are hashed */

@@ -149,7 +149,7 @@ static Bytes draw_and_shuffle(const Cluster *cluster, const Table tables[SIDES],
     Sample sample = {0};
     for (Side side = LEFT; side < SIDES; side++) {
         sample_draw(&sample, &tables[side], side, strides[side], sampling->seed,
-                    sampling->detection == DETECT_SKETCH);
+                    sampling->detection == DETECT_SKETCH ? sampling->sketch_counters : 0);
     }
     if (cluster->size == 1) {
         return (Bytes){sample.draws, sample.count * sizeof(Draw)};
@@ -333,7 +333,7 @@ Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
         Side larger = other_side(smaller_table(&statistics));
         statistics.larger_matching =
             overlap_measure(cluster, &tables[larger], statistics.tables[larger].keyed_rows,
-                            &tables[other_side(larger)], sampling->seed);
+                            &tables[other_side(larger)], sampling);
     }
     if (sampling->detection == DETECT_NOTHING) {
         return statistics;

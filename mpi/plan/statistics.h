@@ -77,7 +77,7 @@ static inline bool recount_is_whole(const RecountFacts *recount) {
     return recount->strides[LEFT] == 1 && recount->strides[RIGHT] == 1;
 }
 
-typedef struct {
+typedef struct skewbench_statistics {
     uint32_t nodes;
     TableFacts tables[SIDES];
     KeyFacts *keys; /* the frequent ones, by most rows first */
@@ -105,6 +105,7 @@ typedef struct {
     uint32_t samples_per_node;
     /* A sample of at least this many rows, where it costs little beside the join. */
     uint32_t least_sample;
+    uint32_t sketch_counters;
     /* If not 0, a key whose pairs alone make a node's share appears at least about this often. Such
      * a key needs only the square root of a share in each table. */
     uint32_t output_hits;

@@ -1,13 +1,67 @@
 #include "mpi/plan/strategy.h"
 
+#include "kernels/base/numbers.h"
+#include "kernels/base/sketch.h"
+
 #include <stdlib.h>
 
 #define LIST_STRATEGY(name) &strategy_##name,
 const Strategy *const strategies[STRATEGIES] = {EACH_SOUND_STRATEGY(LIST_STRATEGY)
                                                     LIST_STRATEGY(naive_broadcast)};
 
+size_t strategy_parameter_count(const Strategy *strategy) {
+    size_t count = 0;
+    while (count < SKEWBENCH_MOST_PARAMETERS && strategy->parameters[count].name) {
+        count++;
+    }
+    return count;
+}
+
+double strategy_parameter(const Strategy *strategy, const char *name, double otherwise) {
+    for (size_t i = 0; i < strategy_parameter_count(strategy); i++) {
+        const Parameter *parameter = &strategy->parameters[i];
+        if (strcmp(parameter->name, name) == 0 && !isnan(parameter->value)) {
+            return parameter->value;
+        }
+    }
+    return otherwise;
+}
+
+double skewbench_parameter_value(const JoinSpec *spec, const char *name) {
+    return strategy_parameter(spec->strategy, name, NAN);
+}
+
+static const SamplingSpec SAMPLINGS[] = {
+    [SKEWBENCH_SIZES] = {.detection = DETECT_NOTHING},
+    [SKEWBENCH_OVERLAP] = {.detection = DETECT_NOTHING, .measures_overlap = true},
+    [SKEWBENCH_SAMPLE] = {.detection = DETECT_SAMPLE},
+    [SKEWBENCH_SKETCH] = {.detection = DETECT_SKETCH},
+    /* Fine enough to find a key that is rare in the input and heavy in the output. */
+    [SKEWBENCH_WEIGHTS] = {.detection = DETECT_SAMPLE, .output_hits = 12, .balances = true},
+};
+
+bool strategy_detection_exists(const Strategy *strategy) {
+    return (size_t)strategy->detection < LENGTH(SAMPLINGS);
+}
+
+/* A plug-in may declare any range for these parameters. */
+static uint32_t size_parameter(const Strategy *strategy, const char *name, double otherwise,
+                               double most) {
+    return (uint32_t)fmin(fmax(strategy_parameter(strategy, name, otherwise), 1), most);
+}
+
+SamplingSpec strategy_sampling(const Strategy *strategy) {
+    SamplingSpec sampling = SAMPLINGS[strategy->detection];
+    sampling.samples_per_node = size_parameter(strategy, "sample", 1024, MOST_SAMPLE);
+    /* A small cluster draws as many rows as this many nodes would. */
+    uint32_t least_nodes = sampling.balances ? 16 : sampling.detection == DETECT_SKETCH ? 4 : 0;
+    sampling.least_sample = least_nodes * sampling.samples_per_node;
+    sampling.sketch_counters = size_parameter(strategy, "sketch", SKETCH_COUNTERS, MOST_SKETCH);
+    return sampling;
+}
+
 static SamplingSpec sampling_for(const JoinSpec *spec) {
-    SamplingSpec sampling = spec->strategy->sampling;
+    SamplingSpec sampling = strategy_sampling(spec->strategy);
     sampling.seed = spec->seed;
     sampling.memory_limit = spec->memory_limit;
     if (sampling.detection == DETECT_NOTHING) {
@@ -46,11 +100,13 @@ Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const Join
     return plan;
 }
 
-const Strategy *strategy_for_groups(const Strategy *strategy) {
-    if (strategy->sampling.detection == DETECT_NOTHING) {
-        return &strategy_redistribute;
+Strategy strategy_for_groups(const Strategy *strategy) {
+    Strategy chosen = *strategy;
+    if (strategy_sampling(strategy).detection == DETECT_NOTHING) {
+        return strategy_redistribute;
     }
-    return strategy == &strategy_auto ? &strategy_balanced : strategy;
+    chosen.plan = chosen.plan == strategy_auto.plan ? strategy_balanced.plan : chosen.plan;
+    return chosen;
 }
 
 Side strategy_hot_side(const Plan *plan, const Statistics *statistics, const JoinSpec *spec,
@@ -77,7 +133,7 @@ Side strategy_hot_side(const Plan *plan, const Statistics *statistics, const Joi
 
 void strategy_spread_hot_keys(Plan *plan, const Statistics *statistics, const JoinSpec *spec,
                               bool stays) {
-    double share = 1.0 / 16 / statistics->nodes;
+    double share = strategy_parameter(spec->strategy, "threshold", 1.0 / 16 / statistics->nodes);
     for (size_t i = 0; i < statistics->key_count; i++) {
         Side side = strategy_hot_side(plan, statistics, spec, &statistics->keys[i], share);
         if (side != SIDES) {

@@ -2,19 +2,15 @@
  * predicted nodes as it does for four real ones. Each is one file in strategies/. */
 #pragma once
 
+#include "include/skewbench.h"
 #include "kernels/base/meter.h"
 #include "mpi/plan/join_spec.h"
 #include "mpi/plan/plan.h"
 #include "mpi/plan/semantics.h"
 
-struct Strategy {
-    const char *name;
-    SamplingSpec sampling; /* the statistics it needs; the user's options are added to it */
-    void (*plan)(Plan *plan, const Statistics *statistics, const JoinSpec *spec);
-};
+typedef skewbench_parameter Parameter;
 
-/* The registry of strategies. Each line names a `strategy_NAME`; options, help, reports and
- * tests are derived from it. */
+/* Our own strategies. Each line names a `strategy_NAME`, which every registry starts with. */
 #define EACH_SOUND_STRATEGY(X)                                                                     \
     X(redistribute)                                                                                \
     X(broadcast)                                                                                   \
@@ -34,13 +30,29 @@ DECLARE_STRATEGY(naive_broadcast)
 enum { EACH_SOUND_STRATEGY(NUMBER_STRATEGY) SOUND_STRATEGIES, STRATEGIES };
 extern const Strategy *const strategies[STRATEGIES];
 
-/* `auto` plans with `balanced`, so both need a sample fine enough to find a key that is rare in the
- * input and heavy in the output. */
-#define BALANCED_SAMPLING                                                                          \
+static inline bool strategy_is_control(const Strategy *strategy) {
+    return strategy->plan == strategy_naive_broadcast.plan;
+}
+
+/* The parameters that several strategies have. */
+enum { MOST_SAMPLE = 1 << 22, MOST_SKETCH = 1 << 20 };
+#define SAMPLE_PARAMETER(rows)                                                                     \
+    { "sample", "rows drawn from each node's share of a table", rows, 1, MOST_SAMPLE, true }
+#define SPREAD_THRESHOLD_PARAMETER                                                                 \
     {                                                                                              \
-        .detection = DETECT_SAMPLE, .samples_per_node = 2048, .least_sample = 32768,               \
-        .output_hits = 12, .balances = true                                                        \
+        "threshold", "a hot key's least share of a table (default 1 / (16 x nodes))", NAN, 0, 1,   \
+            false                                                                                  \
     }
+
+size_t strategy_parameter_count(const Strategy *strategy);
+
+/* The parameter's value, or `otherwise` if it has none. */
+double strategy_parameter(const Strategy *strategy, const char *name, double otherwise);
+
+bool strategy_detection_exists(const Strategy *strategy);
+
+/* The statistics that it needs, before the join's options are added. */
+SamplingSpec strategy_sampling(const Strategy *strategy);
 
 /* Gathers statistics and plans. Collective. */
 Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
@@ -48,7 +60,7 @@ Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const Join
 
 /* The strategy that plans an aggregate's exchange for this one. An aggregate has no other side to
  * broadcast or to filter by, so it either hashes, or splits hot groups too. */
-const Strategy *strategy_for_groups(const Strategy *strategy);
+Strategy strategy_for_groups(const Strategy *strategy);
 
 static inline double key_bytes(const Statistics *statistics, const KeyFacts *key, Side side) {
     return key->rows[side] * statistics->tables[side].row_bytes;
@@ -72,6 +84,6 @@ static inline bool key_exceeds(const Statistics *statistics, const KeyFacts *key
 Side strategy_hot_side(const Plan *plan, const Statistics *statistics, const JoinSpec *spec,
                        const KeyFacts *key, double share);
 
-/* Spreads the keys that would take more than a small part of a node's share, and the NULLs. */
+/* Spreads the NULLs, and the keys above SPREAD_THRESHOLD_PARAMETER. */
 void strategy_spread_hot_keys(Plan *plan, const Statistics *statistics, const JoinSpec *spec,
                               bool stays);

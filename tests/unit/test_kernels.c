@@ -142,16 +142,20 @@ static void a_bloom_filter_passes_its_keys_and_as_few_others_as_it_says(void **s
 
 static void a_sketch_brackets_the_count_of_a_frequent_key(void **state) {
     (void)state;
-    Sketch sketch = {0};
-    for (uint64_t i = 0; i < 10000; i++) {
-        sketch_add(&sketch, i >= 5000 && i % 25 == 0 ? 0 : i + 1, 1);
+    for (uint32_t size = 64; size <= 4096; size *= 8) {
+        Sketch sketch = sketch_open(size);
+        for (uint64_t i = 0; i < 10000; i++) {
+            sketch_add(&sketch, i >= 5000 && i % 25 == 0 ? 0 : i + 1);
+        }
+        const SketchCounter *counter = sketch.counters;
+        while (counter < sketch.counters + size - 1 && counter->key != 0) {
+            counter++;
+        }
+        assert_int_equal(counter->key, 0);
+        assert_in_range(200, counter->count - counter->inherited, counter->count);
+        assert_true(counter->inherited <= 10000 / size);
+        sketch_close(&sketch);
     }
-    size_t at = 0;
-    while (at < SKETCH_COUNTERS - 1 && sketch.keys[at] != 0) {
-        at++;
-    }
-    assert_int_equal(sketch.keys[at], 0);
-    assert_in_range(200, sketch.counts[at] - sketch.inherited[at], sketch.counts[at]);
 }
 
 static void zipf_draws_follow_the_law(void **state) {

@@ -120,7 +120,7 @@ static void a_hot_group_of_distinct_values_is_split(void **state) {
         size_t grouped = add_aggregate(&test, add_numbered(&test, 12000, 11000, false),
                                        FUNCTION_COUNT_DISTINCT, false);
         QueryOutcome outcome = expect_right(&test, 0);
-        bool splits = strategies[i]->sampling.detection != DETECT_NOTHING;
+        bool splits = strategy_sampling(strategies[i]).detection != DETECT_NOTHING;
         assert_int_equal(outcome.rows, 1001);
         assert_true(splits ? outcome.load_ratios[grouped] < 1.1
                            : outcome.load_ratios[grouped] > 2.5);

@@ -138,7 +138,7 @@ static void add_values(JoinCase *join, const Job *job, Statistics *statistics, c
 /* Collective. */
 static JoinCase case_of(const Job *job, Region *region) {
     const Dataset *dataset = &job->dataset;
-    SamplingSpec sampling = strategy_balanced.sampling;
+    SamplingSpec sampling = strategy_sampling(&strategy_balanced);
     sampling.detection = DETECT_EXACT;
     sampling.memory_limit = job->spec.memory_limit;
     Statistics statistics = statistics_gather(job->cluster, dataset->tables, &sampling);

@@ -128,7 +128,7 @@ static void add_planning(Plan *plan, const Remedy *remedy) {
     for (Side side = LEFT; side < SIDES && samples; side++) {
         plan->sampled_rows +=
             min_u64(plan->inputs[side].table.keyed_rows,
-                    (uint64_t)strategy_partial.sampling.samples_per_node * plan->nodes);
+                    (uint64_t)strategy_sampling(&strategy_partial).samples_per_node * plan->nodes);
     }
     plan->knows_overlap = remedy->kind == REMEDY_FILTER;
 }

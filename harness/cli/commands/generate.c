@@ -111,7 +111,7 @@ static Status resolve(Request *request, const Example *example, const Options *o
     QueryChoice *choice = &request->query;
     const char *name = options->operand_count == 1 ? options->operands[0] : "";
     choice->builtin =
-        builtin_query(options_choose("query", name, builtin_query_names(), &(Error){0}));
+        builtin_query(parse_choice("query", name, builtin_query_names(), &(Error){0}));
     if (!choice->builtin && choice->scale >= 0) {
         return error_set(error, STATUS_BAD_INPUT, "--scale is for built-in queries, such as star");
     }

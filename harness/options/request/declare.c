@@ -103,18 +103,8 @@ static void add_table_options(Request *request, Options *options) {
     file_flags_add(options, "right-", &request->given.sides[RIGHT]);
 }
 
-const char *const *strategy_choices(void) {
-    static const char *names[STRATEGIES + 2] = {[STRATEGIES] = "all"};
-    for (size_t i = 0; i < STRATEGIES; i++) {
-        names[i] = strategies[i]->name;
-    }
-    return names;
-}
-
 static void add_strategy_options(Request *request, Options *options) {
     const Option list[] = {
-        {"strategy", "A,B", "{} (the default: every one that gives the right rows)", OPTION_TEXT,
-         &request->given.strategies, .choices = strategy_choices()},
         {"memory-limit", "SIZE", "working memory per rank (default: its share of what is free)",
          OPTION_COUNT, &request->memory_limit, 1, .max = INT64_MAX},
         {"threads", "N", "threads per rank (default: its share of the cores)", OPTION_COUNT,
@@ -128,6 +118,7 @@ static void add_strategy_options(Request *request, Options *options) {
         {"broadcast-side", "SIDE", "what broadcast sends: left, right or smaller (default)",
          OPTION_CHOICE, &request->broadcast_side, .choices = broadcast_side_names},
     };
+    request_add_strategy_option(request, options);
     options_add(options, TOPIC_COMMON, list, LENGTH(list));
     options_add(options, TOPIC_TUNING, tuning, LENGTH(tuning));
 

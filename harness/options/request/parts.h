@@ -8,10 +8,12 @@ extern const char *const width_options[SIDES + 1];
 
 static const uint64_t NOT_GIVEN = UINT64_MAX;
 
-/* Each strategy's, in their order, and then "all". */
-const char *const *strategy_choices(void);
 extern const char *const storage_names[];
 
 void request_add_schedule_options(Request *request, Options *options);
 Status request_check_statistics(const Request *request, Error *error);
 Status request_resolve_query(Request *request, const Options *options, Error *error);
+
+/* strategies.c: --strategy. */
+void request_add_strategy_option(Request *request, Options *options);
+Status request_resolve_strategies(Request *request, Error *error);

@@ -135,7 +135,7 @@ Status request_resolve_prediction(Request *request, const Options *options, Erro
         return error_set(error, STATUS_BAD_INPUT, "predict needs --nodes N");
     }
     for (size_t i = 0; i < request->strategy_count; i++) {
-        if (request->strategies[i] == &strategy_naive_broadcast) {
+        if (strategy_is_control(request->strategies[i])) {
             return error_set(error, STATUS_BAD_INPUT,
                              "naive-broadcast is wrong on purpose, and only a real run shows how");
         }

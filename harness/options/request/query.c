@@ -23,7 +23,7 @@ Status request_resolve_query(Request *request, const Options *options, Error *er
     }
     if (choice->name) {
         choice->builtin =
-            builtin_query(options_choose("query", choice->name, builtin_query_names(), error));
+            builtin_query(parse_choice("query", choice->name, builtin_query_names(), error));
     }
     if (choice->builtin && request->database.column_types.count) {
         error_set(error, STATUS_BAD_INPUT,

@@ -9,43 +9,6 @@
 const char *const storage_names[] = {"row-id",     "join-key", "round-robin",
                                      "replicated", "in-order", NULL};
 
-static void add_strategy(Request *request, const Strategy *strategy) {
-    for (size_t i = 0; i < request->strategy_count; i++) {
-        if (request->strategies[i] == strategy) {
-            return;
-        }
-    }
-    request->strategies[request->strategy_count++] = strategy;
-}
-
-static Status resolve_strategies(Request *request, Error *error) {
-    const char *const *names = strategy_choices();
-    Strings given = csv_split(request->given.strategies ? request->given.strategies : "all");
-    for (size_t i = 0; i < max_u64(given.count, 1); i++) {
-        int chosen = options_choose("strategy", given.count ? given.items[i] : "", names, error);
-        request->all_strategies |= chosen == STRATEGIES;
-        for (int index = 0; index < STRATEGIES; index++) {
-            if (index == chosen || (chosen == STRATEGIES && index < SOUND_STRATEGIES)) {
-                add_strategy(request, strategies[index]);
-            }
-        }
-    }
-    strings_free(&given);
-    return database_options_resolve(&request->database, &request->region, error);
-}
-
-Status request_pick_output_strategy(Request *request, Error *error) {
-    if (!request->given.strategies) {
-        request->strategies[0] = &strategy_auto;
-        request->strategy_count = 1;
-    }
-    if (request->strategy_count > 1) {
-        return error_set(error, STATUS_BAD_INPUT,
-                         "--output writes one strategy's rows; name one with --strategy");
-    }
-    return STATUS_OK;
-}
-
 static Status resolve_widths(Request *request, Error *error) {
     const uint64_t *given = request->given.widths;
     for (Side side = LEFT; side <= SIDES; side++) {
@@ -62,7 +25,7 @@ static Status resolve_widths(Request *request, Error *error) {
 }
 
 static Status resolve_workload(Request *request, const char *name, Error *error) {
-    int chosen = options_choose("workload", name, workload_names(KNOBS), error);
+    int chosen = parse_choice("workload", name, workload_names(KNOBS), error);
     if (chosen < 0) {
         return error->status;
     }
@@ -142,8 +105,8 @@ static Status resolve_storage(Request *request, Side side, Error *error) {
     }
     if (rule) {
         /* For a file, a word that names no rule names columns. */
-        int chosen = options_choose("--stored-by", rule, storage_names,
-                                    request->on_files ? &(Error){0} : error);
+        int chosen = parse_choice("--stored-by", rule, storage_names,
+                                  request->on_files ? &(Error){0} : error);
         request->storages[side] = chosen < 0 ? STORED_BY_COLUMN : (Storage)chosen;
         file->stored_by = chosen < 0 ? rule : NULL;
     }
@@ -189,10 +152,12 @@ static Status resolve_join(Request *request, const Options *options, Error *erro
 
 Status request_resolve(Request *request, const Options *options, Error *error) {
     request->schedule.transport = transport_chosen(request->given.exchange);
-    return (request->is_query ? request_resolve_query : resolve_join)(request, options, error) ==
-                   STATUS_OK
-               ? resolve_strategies(request, error)
-               : error->status;
+    if ((request->is_query ? request_resolve_query : resolve_join)(request, options, error) ==
+            STATUS_OK &&
+        request_resolve_strategies(request, error) == STATUS_OK) {
+        database_options_resolve(&request->database, &request->region, error);
+    }
+    return error->status;
 }
 
 void request_claim_inputs(const Request *request, Claims *claims) {

@@ -33,7 +33,7 @@ static FileSide side_of(const Request *request, const Catalog *catalog, Side sid
     size_t at = named_tables_find(&catalog->names, span_of(given.path), &(Error){0});
     const char *rule = at < catalog->tables.count ? catalog->tables.items[at].stored_by : NULL;
     if (rule && !request->given.stored_by[side] && !request->given.stored_by[SIDES]) {
-        int chosen = options_choose("", rule, storage_names, &(Error){0});
+        int chosen = parse_choice("", rule, storage_names, &(Error){0});
         Error unknown = {0};
         if (chosen < 0) {
             named_table_columns(&catalog->names.items[at], rule, (size_t[MAX_KEY_PARTS]){0},

@@ -5,9 +5,9 @@
 
 #include <inttypes.h>
 
-static const char MEASURED_COLUMNS[] = "<strategy:15|time:8|[interval]:19|rows/s:7|copies:6|load "
+static const char MEASURED_COLUMNS[] = "~strategy:15|time:8|[interval]:19|rows/s:7|copies:6|load "
                                        "ratio:10|bytes sent:10|peak memory:11";
-static const char PREDICTED_COLUMNS[] = "<predicted:12|load ratio:10|busiest node rows:17|bytes "
+static const char PREDICTED_COLUMNS[] = "~predicted:12|load ratio:10|busiest node rows:17|bytes "
                                         "sent:10|memory/node:11|output rows:15|time:8|<bound by";
 static const char REMARK_INDENT[] = "                ";
 

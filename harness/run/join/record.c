@@ -56,7 +56,7 @@ void join_record_plan(Benchmark *record, const Job *job, const SizedPlan *planne
 }
 
 void join_record_detection(Execution *execution, const Job *job, const Plan *plan) {
-    if (job->spec.strategy->sampling.detection == DETECT_NOTHING) {
+    if (strategy_sampling(job->spec.strategy).detection == DETECT_NOTHING) {
         return;
     }
     JoinSpec exact_spec = job->spec;

@@ -10,9 +10,6 @@
 
 #include <stdlib.h>
 
-/* Few enough for their table to stay in L1 and seldom overflow. */
-enum { DRAWS = 128 };
-
 static void mark_keys(void *table, Batch batch) {
     LINE_ALIGNED uint64_t entries[BATCH_ROOM];
     loops->look_up(table, batch, true, entries);
@@ -41,9 +38,10 @@ static uint64_t *find_modelled_keys(const KeyIndex *keys, const Table *other) {
 }
 
 double overlap_measure(const Cluster *cluster, const Table *table, uint64_t keyed_rows,
-                       const Table *other, uint64_t seed) {
+                       const Table *other, const SamplingSpec *sampling) {
     Sample sample = {0};
-    sample_draw(&sample, table, LEFT, max_u64(keyed_rows / DRAWS, 1), seed, false);
+    sample_draw(&sample, table, LEFT, max_u64(keyed_rows / sampling->samples_per_node, 1),
+                sampling->seed, 0);
     Bytes all = cluster_gather_all(cluster, sample.draws, sample.count * sizeof(Draw));
     const Draw *draws = all.data;
     size_t count = all.size / sizeof(Draw);

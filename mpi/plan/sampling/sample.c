@@ -90,15 +90,18 @@ static void draw_modelled(Sample *sample, const ShardSampler *sampler, const Tab
 
 /* Replaces the draws from `first` on with the lower bounds that a SpaceSaving sketch of them
  * gives. */
-static void sketch_draws(Sample *sample, const ShardSampler *sampler, size_t first) {
-    Sketch sketch = {0};
+static void sketch_draws(Sample *sample, const ShardSampler *sampler, size_t first,
+                         uint32_t counters) {
+    Sketch sketch = sketch_open((uint32_t)min_u64(counters, sample->count - first));
     for (size_t i = first; i < sample->count; i++) {
-        sketch_add(&sketch, sample->draws[i].key, sample->draws[i].hits);
+        sketch_add(&sketch, sample->draws[i].key);
     }
     sample->count = first;
     for (size_t i = 0; i < sketch.used; i++) {
-        add_draw(sample, sampler, sketch.keys[i], sketch.counts[i] - sketch.inherited[i]);
+        const SketchCounter *counter = &sketch.counters[i];
+        add_draw(sample, sampler, counter->key, counter->count - counter->inherited);
     }
+    sketch_close(&sketch);
 }
 
 /* Pre-aggregates the draws from `first` on through a small cache of keys, so that a hot key does
@@ -121,7 +124,7 @@ static void merge_draws(Sample *sample, size_t first) {
 }
 
 void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride, uint64_t seed,
-                 bool sketched) {
+                 uint32_t sketch_counters) {
     for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
         uint32_t node = table->first_node + shard;
         ShardSampler sampler = {stride,
@@ -136,8 +139,8 @@ void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride,
         } else {
             draw_rows(sample, &sampler, rows);
         }
-        if (sketched) {
-            sketch_draws(sample, &sampler, first);
+        if (sketch_counters) {
+            sketch_draws(sample, &sampler, first, sketch_counters);
         } else {
             merge_draws(sample, first);
         }

@@ -33,10 +33,10 @@ static inline double sample_rows(uint64_t hits, uint64_t stride) {
 }
 
 /* Stratified sampling: adds one keyed row from each run of `stride` rows of each shard, at a
- * position that depends only on the seed and the node. With `sketched`, a sketch summarises each
- * shard's draws.  A stream chooses its own rows, which makes the call collective. */
+ * position that depends only on the seed and the node. Unless `sketch_counters` is 0, a sketch
+ * summarises each shard's draws. A stream chooses its own rows, which makes the call collective. */
 void sample_draw(Sample *sample, const Table *table, Side side, uint64_t stride, uint64_t seed,
-                 bool sketched);
+                 uint32_t sketch_counters);
 
 /* Hands another such sample to a consumer, on all threads. It is independent of the first, which
  * overcounts the keys that it has selected. */
@@ -45,10 +45,10 @@ void sample_scan(const Table *table, Side side, uint64_t stride, uint64_t seed,
 
 /* overlap.c: how many of one table's rows have a partner in the other. */
 
-/* The share of `table`'s `keyed_rows`, to within a few percent. It takes one scan of `other`.
- * Collective. */
+/* The share of `table`'s `keyed_rows`, from `samples_per_node` of them in all. It takes one scan of
+ * `other`. Collective. */
 double overlap_measure(const Cluster *cluster, const Table *table, uint64_t keyed_rows,
-                       const Table *other, uint64_t seed);
+                       const Table *other, const SamplingSpec *sampling);
 
 /* risk.c: decides whether sampling error or the randomness of hashing could overload a node enough
  * to justify a recount. risk.c gives the formula. */

@@ -52,8 +52,10 @@ static bool is_better(size_t candidate, const Estimate *estimate, const Estimate
 static Plan candidate_of(const Strategy *strategy, const Statistics *statistics,
                          const JoinSpec *spec) {
     Plan candidate = plan_open(statistics);
-    strategy->plan(&candidate, statistics, spec);
-    if (strategy->sampling.detection == DETECT_NOTHING && !budget_of(spec, &candidate).fits) {
+    JoinSpec own = *spec;
+    own.strategy = strategy;
+    strategy->plan(&candidate, statistics, &own);
+    if (strategy->detection == SKEWBENCH_SIZES && !budget_of(spec, &candidate).fits) {
         candidate.statistics_bytes = 0;
     }
     return candidate;
@@ -94,4 +96,4 @@ static void plan_auto(Plan *plan, const Statistics *statistics, const JoinSpec *
     plan->chosen = chosen;
 }
 
-const Strategy strategy_auto = {"auto", BALANCED_SAMPLING, plan_auto};
+const Strategy strategy_auto = {"auto", SKEWBENCH_WEIGHTS, plan_auto, {SAMPLE_PARAMETER(2048)}};

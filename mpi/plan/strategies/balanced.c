@@ -204,4 +204,5 @@ static void plan_balanced(Plan *plan, const Statistics *statistics, const JoinSp
     free(balance.node_weights);
 }
 
-const Strategy strategy_balanced = {"balanced", BALANCED_SAMPLING, plan_balanced};
+const Strategy strategy_balanced = {
+    "balanced", SKEWBENCH_WEIGHTS, plan_balanced, {SAMPLE_PARAMETER(2048)}};

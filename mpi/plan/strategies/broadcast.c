@@ -6,5 +6,4 @@ static void plan_broadcast_join(Plan *plan, const Statistics *statistics, const 
                                                        : spec->broadcast_side);
 }
 
-const Strategy strategy_broadcast = {
-    "broadcast", {.detection = DETECT_NOTHING}, plan_broadcast_join};
+const Strategy strategy_broadcast = {"broadcast", SKEWBENCH_SIZES, .plan = plan_broadcast_join};

@@ -6,7 +6,7 @@
  * little to move within a host. */
 static double most_matching(const Plan *plan, Side filtered, const JoinSpec *spec) {
     bool is_cheap = spec->schedule.one_host && !format_is_wide(plan->inputs[filtered].table.format);
-    return is_cheap ? 0.45 : 0.7;
+    return strategy_parameter(spec->strategy, "threshold", is_cheap ? 0.45 : 0.7);
 }
 
 static void plan_filtered(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
@@ -20,4 +20,12 @@ static void plan_filtered(Plan *plan, const Statistics *statistics, const JoinSp
 }
 
 const Strategy strategy_filter = {
-    "filter", {.detection = DETECT_NOTHING, .measures_overlap = true}, plan_filtered};
+    "filter",
+    SKEWBENCH_OVERLAP,
+    plan_filtered,
+    {{"threshold",
+      "the most matches, as a share, with which it filters (default 0.7, or 0.45 for narrow rows "
+      "on one host)",
+      NAN, 0, 1, false},
+     {"sample", "rows drawn from the larger table, to measure that share", 128, 1, MOST_SAMPLE,
+      true}}};

@@ -1,11 +1,10 @@
 /* Flow-Join (Rödiger et al., 2016). A sketch finds the keys with over 1% of a table. Their rows
  * stay and the other side's are broadcast; a key that is hot on both sides gets a grid of all
  * nodes. */
+#include "kernels/base/sketch.h"
 #include "mpi/plan/strategy.h"
 
 #include <math.h>
-
-static const double HOT_SHARE = 0.01;
 
 /* Chooses the grid of all nodes that copies the fewest bytes. */
 static void add_whole_grid(Plan *plan, const Statistics *statistics, const KeyFacts *key) {
@@ -25,14 +24,15 @@ static void add_whole_grid(Plan *plan, const Statistics *statistics, const KeyFa
 }
 
 static void plan_flow(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
+    double share = skewbench_parameter_value(spec, "threshold");
     for (size_t i = 0; i < statistics->key_count; i++) {
         const KeyFacts *key = &statistics->keys[i];
-        Side side = strategy_hot_side(plan, statistics, spec, key, HOT_SHARE);
+        Side side = strategy_hot_side(plan, statistics, spec, key, share);
         if (side == SIDES) {
             continue;
         }
-        if (key_exceeds(statistics, key, LEFT, HOT_SHARE) &&
-            key_exceeds(statistics, key, RIGHT, HOT_SHARE)) {
+        if (key_exceeds(statistics, key, LEFT, share) &&
+            key_exceeds(statistics, key, RIGHT, share)) {
             add_whole_grid(plan, statistics, key);
         } else {
             plan_add_spread(plan, key, side, true);
@@ -44,5 +44,8 @@ static void plan_flow(Plan *plan, const Statistics *statistics, const JoinSpec *
 
 const Strategy strategy_flow = {
     "flow",
-    {.detection = DETECT_SKETCH, .samples_per_node = 1024, .least_sample = 4096},
-    plan_flow};
+    SKEWBENCH_SKETCH,
+    plan_flow,
+    {{"threshold", "a hot key's least share of a table", 0.01, 0, 1, false},
+     SAMPLE_PARAMETER(1024),
+     {"sketch", "counters in each node's sketch", SKETCH_COUNTERS, 1, MOST_SKETCH, true}}};

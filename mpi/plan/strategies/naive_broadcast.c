@@ -10,5 +10,4 @@ static void plan_naive(Plan *plan, const Statistics *statistics, const JoinSpec 
     plan->has_local_matches = true;
 }
 
-const Strategy strategy_naive_broadcast = {
-    "naive-broadcast", {.detection = DETECT_NOTHING}, plan_naive};
+const Strategy strategy_naive_broadcast = {"naive-broadcast", SKEWBENCH_SIZES, .plan = plan_naive};

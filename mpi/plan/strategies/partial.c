@@ -7,4 +7,4 @@ static void plan_partial(Plan *plan, const Statistics *statistics, const JoinSpe
 }
 
 const Strategy strategy_partial = {
-    "partial", {.detection = DETECT_SAMPLE, .samples_per_node = 512}, plan_partial};
+    "partial", SKEWBENCH_SAMPLE, plan_partial, {SPREAD_THRESHOLD_PARAMETER, SAMPLE_PARAMETER(512)}};

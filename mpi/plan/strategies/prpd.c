@@ -7,4 +7,4 @@ static void plan_prpd(Plan *plan, const Statistics *statistics, const JoinSpec *
 }
 
 const Strategy strategy_prpd = {
-    "prpd", {.detection = DETECT_SAMPLE, .samples_per_node = 512}, plan_prpd};
+    "prpd", SKEWBENCH_SAMPLE, plan_prpd, {SPREAD_THRESHOLD_PARAMETER, SAMPLE_PARAMETER(512)}};

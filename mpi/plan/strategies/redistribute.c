@@ -8,5 +8,4 @@ static void plan_redistribute(Plan *plan, const Statistics *statistics, const Jo
     (void)spec;
 }
 
-const Strategy strategy_redistribute = {
-    "redistribute", {.detection = DETECT_NOTHING}, plan_redistribute};
+const Strategy strategy_redistribute = {"redistribute", SKEWBENCH_SIZES, .plan = plan_redistribute};

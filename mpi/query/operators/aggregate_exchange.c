@@ -36,7 +36,9 @@ Plan group_move_plan(QueryExecution *run, const GroupMove *move, const Table tab
     spec.type = JOIN_SEMI;
     spec.splits_groups = true;
     spec.detection = spec.detection == DETECT_GAUSSDB ? DETECT_SAMPLE : spec.detection;
-    spec.strategy = move->may_split ? strategy_for_groups(spec.strategy) : &strategy_redistribute;
+    Strategy strategy =
+        move->may_split ? strategy_for_groups(spec.strategy) : strategy_redistribute;
+    spec.strategy = &strategy;
     Plan plan = strategy_plan(run->cluster, tables, &spec, &run->meter);
     const uint32_t *buckets = move->follows ? move->follows->placement.bucket_nodes : NULL;
     if (buckets) {

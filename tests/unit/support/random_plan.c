@@ -29,5 +29,4 @@ static void plan_random(Plan *plan, const Statistics *statistics, const JoinSpec
     }
 }
 
-const Strategy strategy_random = {
-    .name = "random", .sampling = {DETECT_SAMPLE, .samples_per_node = 512}, .plan = plan_random};
+const Strategy strategy_random = {"random", SKEWBENCH_SAMPLE, plan_random, {SAMPLE_PARAMETER(512)}};
