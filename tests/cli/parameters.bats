@@ -14,7 +14,7 @@ small=(--left-rows 400K --right-rows 40K)
     holds '.joins[1].parameters == {threshold: 0.001, sample: 4096, sketch: 128}'
     holds '[.joins[].hot_keys | length] | .[1] > .[0] and .[0] > .[2] and .[3] == 0'
     run -0 skewbench report out.json --csv -
-    says ",flow:sketch=1,"
+    says ',"flow:sketch=1",'
 }
 
 @test "each strategy's sample has the size that is asked for" {
