@@ -207,6 +207,9 @@ static void write_line(Line line, const Result *result, const Benchmark *record)
         add_events(&line, record, phase);
     }
     add_text(&line, "exchange", record->exchange);
+    const Samples *range = &record->execution.forecast.predicted_range_seconds;
+    add_number(&line, "predicted_low_seconds", range->count == 2 ? range->items[0] : NAN);
+    add_number(&line, "predicted_high_seconds", range->count == 2 ? range->items[1] : NAN);
     fputc('\n', line.out);
 }
 

@@ -43,6 +43,10 @@ static const Schema CACHE = {STRUCT_OF(CacheRecord,
     {FIELD(CacheRecord, size)},
     {FIELD(CacheRecord, num_sharing)})};
 
+static const Schema VARIABLE = {STRUCT_OF(VariableRecord,
+    {FIELD(VariableRecord, name)},
+    {FIELD(VariableRecord, value)})};
+
 static const char *damage_in(const void *context) {
     return ((const Context *)context)->hosts.count ? NULL : "hosts";
 }
@@ -54,6 +58,7 @@ const Schema context_schema = {.fault = damage_in, STRUCT_OF(Context,
     {FIELD(Context, ranks)},
     {FIELD_AS(Context, hosts, LIST_OF(&HOST))},
     {FIELD_AS(Context, emulated_cluster, &schema_text_or_false)},
+    {FIELD_AS(Context, environment, MAP_OF(&VARIABLE)), ADDED},
     {FIELD(Context, suite), OPTIONAL},
     {FIELD(Context, num_cpus), OPTIONAL},
     {FIELD_AS(Context, caches, LIST_OF(&CACHE)), OPTIONAL})};
@@ -62,9 +67,11 @@ const Schema context_schema = {.fault = damage_in, STRUCT_OF(Context,
 static struct {
     int count;
     char *words[256];
+    Variables environment;
 } command;
 
 void context_remember_command(int argc, char **argv) {
+    command.environment = context_read_variables();
     /* A copy, because getopt reorders argv. */
     for (; command.count < argc && (size_t)command.count < sizeof command.words / sizeof(char *);
          command.count++) {
@@ -159,5 +166,9 @@ Context context_describe(const Cluster *cluster, const Pinning *pinning) {
     }
     context.ranks = (uint64_t)cluster->size;
     context.emulated_cluster = text_copy(getenv(EMULATION_VARIABLE));
+    for (size_t i = 0; i < command.environment.count; i++) {
+        const VariableRecord *variable = &command.environment.items[i];
+        LIST_ADD(&context.environment, (VariableRecord){text_copy(variable->name), text_copy(variable->value)});
+    }
     return context;
 }

@@ -29,11 +29,18 @@ typedef struct {
 } CacheRecord;
 
 typedef struct {
+    char *name, *value;
+} VariableRecord;
+
+typedef LIST(VariableRecord) Variables;
+
+typedef struct {
     BuildRecord build;
     char *date, *suite, *emulated_cluster; /* the last two may be NULL */
     Strings command;
     uint64_t ranks;
-    LIST(HostRecord) hosts; /* at least one */
+    LIST(HostRecord) hosts;           /* at least one */
+    Variables environment; /* of the first rank: those of variables.c that are set */
 
     /* Google Benchmark adds these to the file, so only a loaded context has them. */
     uint64_t num_cpus;
@@ -42,7 +49,8 @@ typedef struct {
 
 extern const Schema build_schema, context_schema;
 
-/* Keeps the program's command line for context_describe. */
+/* Keeps the program's command line and environment for context_describe. Call it before MPI starts,
+ * which sets variables of its own. */
 void context_remember_command(int argc, char **argv);
 
 /* Returns the description on the first rank, and an empty one on the others. Collective. */
@@ -53,6 +61,17 @@ BuildRecord context_of_build(void);
 /* Seconds since 1970 of an ISO 8601 date, whose time and zone are optional. NAN for other text. */
 double date_seconds(const char *date);
 
+/* variables.c: the environment variables that change a launch's performance. */
+
+/* Both lists end with NULL. The first choose a transport or tune it, and are part of the setting.
+ * The second are set by launchers, and vary with the size of a launch. */
+extern const char *const fabric_variables[], *const launch_variables[];
+
+Variables context_read_variables(void);
+
+/* NULL if it was not set. */
+const char *context_variable(const Context *context, const char *name);
+
 /* link.c: what lay between a launch's ranks. */
 
 /* "shared memory", "network", or an emulated link's rate as it was given: "200mbit". */
@@ -62,7 +81,7 @@ const char *link_name(const Context *context);
 double link_rate(const Context *context);
 
 /* differences.c: says how the circumstances of two launches differ. Their setting is the hardware,
- * the link, MPI, the compiler with its flags, and the rank count. */
+ * the link, MPI with its transport, the compiler with its flags, and the rank count. */
 
 /* A sentence for each difference. Free it with schema_texts. */
 Strings context_differences(const Context *old, const Context *new);

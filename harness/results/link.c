@@ -5,11 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Open MPI's `btl` lists the transports to use, or after ^ those to avoid. */
+static bool avoids_shared_memory(const Context *context) {
+    const char *btl = context_variable(context, "OMPI_MCA_btl");
+    return context->ranks > 1 && btl && *btl &&
+           (*btl == '^') == (strstr(btl, "vader") || strstr(btl, "sm"));
+}
+
 const char *link_name(const Context *context) {
     static const char BEFORE_RATE[] = " at "; /* as in "4 hosts at 1gbit" */
     const char *emulated = context->emulated_cluster;
     if (!emulated) {
-        return context->hosts.count > 1 ? "network" : "shared memory";
+        return context->hosts.count > 1 || avoids_shared_memory(context) ? "network"
+                                                                         : "shared memory";
     }
     const char *rate = strstr(emulated, BEFORE_RATE);
     return rate ? rate + strlen(BEFORE_RATE) : emulated;

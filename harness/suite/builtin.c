@@ -2,7 +2,6 @@
 #include "harness/suite/entry.h"
 
 #define QUICK_SIZE " --left-rows 4Mi --right-rows 1Mi"
-#define WEAK_SIZE " --left-rows 4Mi --right-rows 1Mi --rows-per-core"
 /* With a small side, broadcasting it would win every sweep. */
 #define PAPER_SIZE " --left-rows 8Mi --right-rows 8Mi"
 /* A filter is made of the smaller side's keys, and it is left rows that lack a partner. */
@@ -53,9 +52,6 @@ const BuiltinSuite builtin_suites[] = {
      "kernel "
      "{hash,scatter,build,probe,build-repeats,probe-repeats,checksum,"
      "bloom-add,bloom-test,sketch,route-hot,exchange}\n"},
-    {"scaling", "strong and weak scaling over the launch's ranks and threads", 3, 3,
-     "join zipf --strategy redistribute,balanced --ranks {ranks} --threads {threads}\n"
-     "join zipf --strategy redistribute,balanced --ranks {ranks} --threads {threads}" WEAK_SIZE
-     "\n"},
+    {"scaling", "strong and weak scaling over the launch's ranks and threads", 3, 3, NULL},
     {0},
 };

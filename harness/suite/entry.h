@@ -14,6 +14,7 @@ typedef struct {
     int threads;
     uint64_t repetitions;
     uint64_t seed, memory_limit;
+    uint64_t rows[SIDES];  /* for strong scaling; 0 if not given */
     int exchange;          /* as exchange_option sets it */
     const regex_t *filter; /* optional */
 } SuiteSettings;
@@ -57,12 +58,20 @@ extern const char *const storage_case_names[];
  */
 const StorageRecord *storage_case_run(const char *case_name, const char *name, Result *result);
 
+/* scaling.c: the suite `scaling`, whose sizes follow the launch. */
+
+/* The caller frees it. Collective. */
+char *scaling_suite_text(const SuiteSettings *settings);
+
+/* About how long one round of one of its entries takes, with all that is outside the timer. */
+double scaling_round_seconds(const SuiteEntry *entry, const Calibration *calibration);
+
 /* builtin.c: the named suites. */
 
 typedef struct {
     const char *name, *summary;
     uint64_t rounds, repetitions;
-    const char *text; /* as sweep.h reads it */
+    const char *text; /* as sweep.h reads it; NULL for `scaling` */
 } BuiltinSuite;
 
 /* Ends with one that has no name. */

@@ -193,3 +193,22 @@ history() {
     says '`0\x7c\x60<b>@all\x0a# [x](y)`'
     run -1 grep '[@<]' <<<"$(awk '{ gsub(/`[^`]*`/, "") } 1' <<<"$output")"
 }
+
+@test "runs over another transport are another series, and no other variable is recorded" {
+    mkdir runs
+    job=(join uniform --left-rows 2K --right-rows 1K --strategy redistribute --repetitions 1)
+    OMPI_MCA_a_token=hush SLURM_JWT=hush FI_KEY=hush on 2 "${job[@]}" --json runs/shared.json
+    OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo on 2 "${job[@]}" --json runs/tcp.json
+    run -1 grep 'hush\|PSM2_DEVICES' runs/shared.json # Open MPI sets the latter for itself
+    holds '.context.environment.OMPI_MCA_btl == "self,tcp"' runs/tcp.json
+    run history
+    says "2 series in 2 result(s)"
+    skewbench report runs/tcp.json --csv out.csv
+    grep -q ',"network",' out.csv
+    nights 16 'from(8; $i; .context.environment.UCX_TLS = "tcp" | .joins[] |= slower(2))'
+    run -0 history
+    says "10 series"
+    nights 16 'from(8; $i; .context.environment.SLURM_JOB_PARTITION = "old" | .joins[1] |= slower(2))'
+    run -1 history
+    says "SLURM_JOB_PARTITION differs: unset -> old"
+}

@@ -48,9 +48,10 @@ quick=("${small[@]}" --strategy redistribute --repetitions 1)
     [[ ! -e both ]]
     skewbench report "$result" --output page.html --plots plots
     skewbench report "$result" --output page.html --plots plots
-    echo mine >plots/phases-1.svg
-    refuses "phases-1.svg exists" skewbench report "$result" --output page.html --plots plots
-    [[ $(<plots/phases-1.svg) == mine ]]
+    plot=$(compgen -G 'plots/time-per-phase_*' | head -1)
+    echo mine >"$plot"
+    refuses "$plot exists" skewbench report "$result" --output page.html --plots plots
+    [[ $(<"$plot") == mine ]]
 }
 
 @test "generate replaces its own tables, and nobody else's of the same name and header" {

@@ -69,7 +69,9 @@ variant() {
     says "is fastest at"
     says "<h2>Throughput against skew"
     [[ $output != *"<script"* && $output != *" src="* && $output != *"<link"* ]]
-    ls plots/{skew,load,phases,memory}-1.svg
+    ls plots/{throughput,load-ratio}-against-zipf_zipf-left-200000-right-50000-inner-ranks-2-threads-1.svg
+    ls plots/{load-per-node,time-per-phase,peak-memory}_zipf-zipf-0.5-left-200000-right-50000-inner-ranks-2-threads-1.svg
+    run -1 grep -r PREDICTED plots
 }
 
 @test "passes, the cold run and traffic reach the terminal, the page and the CSV" {
@@ -117,8 +119,8 @@ variant() {
         .node_names = ["[::1]#%s", "<i>&#x41;\\\"@`"])'
     page out.json
     says "a:b(id)+r(id), hot 12:30, inner, ranks 2"
-    grep -qF '>[::1]#%s<' plots/load-1.svg
-    grep -qF '>&#60;i&#62;&#38;#x41;\&#34;@`<' plots/load-1.svg
+    grep -qF '>[::1]#%s<' plots/load-per-node_a-b-id-r-id-hot-12-30-inner-ranks-2-threads-1.svg
+    grep -qF '>&#60;i&#62;&#38;#x41;\&#34;@`<' plots/load-per-node_*
 }
 
 @test "the summary says when a lead may be chance" {
@@ -156,9 +158,9 @@ variant() {
     says "has regressed: time +20"
     says "in a step at abcde120 (2026-02-20)"
     says "Left out: nights/cut.json"
-    grep -q '>+20% abcde12<' plots/history-1.svg
-    grep -q '>2026-02-28<' plots/history-1.svg
-    grep -q '<title>abcde107 (2026-02-07): ' plots/history-1.svg
+    grep -q '>+20% abcde12<' plots/history-of-time_*
+    grep -q '>2026-02-28<' plots/history-of-time_*
+    grep -q '<title>abcde107 (2026-02-07): ' plots/history-of-time_*
     mkdir empty
     refuses "empty" skewbench report empty --output out.html
 }
@@ -193,12 +195,25 @@ variant() {
     says "200,000 and 50,000 rows in all"
     says "|8|4.00 ms|75% efficient"
     [[ $output != *"Weak scaling"* && $output != *regress* ]]
-    ls plots/{ranks,efficiency}-1.svg
+    ls plots/strong-scaling-over-ranks-{throughput,speedup,efficiency}_*-200000-and-50000-rows-in-all.svg
     page two.json weak.json apart.json
     says "Weak scaling over ranks"
     says "100,000 and 25,000 rows for each rank"
     says "|4|15.0 ms|80% efficient"
     [[ $output != *"Strong scaling"* ]]
+}
+
+@test "measured points have error bars, and lines that coincide show each colour" {
+    twin='.joins += (.joins | .[] |= (.strategy = "balanced" | .name |= sub("redistribute"; "balanced")))'
+    variant two.json "takes(0.012) | .joins[0].median_interval += {low: 0.012, high: 0.012} | $twin"
+    variant four.json "on(4) | takes(0.008) | .joins[0].median_interval += {low: 0.008, high: 0.008} | $twin"
+    page two.json four.json
+    # The colours of the drawing's last four lines, of which the later two lie on top.
+    [[ $(grep -o "stroke='rgb([^)]*)'  d=" plots/strong-*throughput* | uniq | grep -v ' 85,  85' | tail -4 | sort | uniq -c | awk '{print $1}' | xargs) == "2 2" ]]
+    without=$(grep -c '<path' plots/strong-*throughput*)
+    jq '.joins[0].median_interval.high = 0.016' four.json >wide.json
+    page two.json wide.json
+    [[ $(grep -c '<path' plots/strong-*throughput*) -gt $without ]]
 }
 
 @test "counters are shown per row, in all and by phase" {
@@ -214,7 +229,7 @@ variant() {
     variant out.json 'on(4) | .joins[0].traffic = {band_ranks: [1, 1, 1, 1], bytes: [range(4) as $from | [range(4) | if . == $from then 0 elif . == 2 then 9216 else 1024 end]]}'
     page out.json
     says "36.0 KiB in all. |Node 2 receives 27.0 KiB, 3.0 times the mean."
-    grep -q '>9.00 KiB<' plots/map-1.svg
+    grep -q '>9.00 KiB<' plots/traffic-under-redistribute_*
     skewbench report out.json --output out.html --plots plots
     variant out.json '.joins[0].traffic = {band_ranks: [1, 1], bytes: [[0, 400], [600, 0]]}'
     page out.json
@@ -228,13 +243,17 @@ variant() {
 
 @test "predictions are plotted against nodes for each link, and stand beside a measurement" {
     job=(zipf --left-rows 20K --right-rows 5K --strategy "redistribute,balanced" --threads 1)
-    skewbench predict --nodes 4,64 --link-rate 25,100 "${job[@]}" --json lists.json
+    run -0 skewbench predict --nodes 4,64 --link-rate 25,100 "${job[@]}" --json lists.json
+    [[ $(grep -A2 -m1 '^ *64 ' <<<"$output" | awk '{print $1, NF}' | xargs) == "64 5 from 5 to 5" ]]
     page lists.json old.json
     [[ $(grep -m1 '^On ' <<<"$output") != *predicted* ]]
     says "Predicted time at 25 Gbit/s"
     says "Predicted time at 100 Gbit/s"
-    grep -q '>balanced<' plots/predicted-2.svg
+    grep -q '>balanced<' plots/predicted-time-at-100-gbit-s_*
+    [[ $(grep -l '>PREDICTED<' plots/*) == $(ls plots/predicted-*) && $(ls plots/*predicted.svg plots/*predicted_*) == $(ls plots/predicted-*) ]]
+    [[ $(grep -c "fill-opacity = '0.12" plots/predicted-time-at-100-*) -eq 2 ]]
     skewbench report lists.json --csv out.csv
+    holds ".joins[-1].predicted_range_seconds[1] / $(column predicted_high_seconds | sed 's/.*|//') - 1 | fabs < 1e-4" lists.json
     [[ $(column modelled) != *true* && $output != *modelled* ]]
     jq '.joins[] += {modelled: true, estimated: true}' lists.json >estimated.json
     page estimated.json
@@ -243,7 +262,7 @@ variant() {
     variant out.json 'takes(0.010) | .joins[0] += {predicted_seconds: 0.012, bound: "link", predicted_phase_seconds: {exchange: 0.012}}'
     page out.json
     says "|redistribute|10.0 ms|12.0 ms|+20%|link|"
-    grep -q '>(predicted)<' plots/phases-1.svg
+    grep -q '>(predicted)<' plots/time-per-phase_*
     jq '.joins[0] |= (.name |= sub("/inner"; "/machine:m.json/inner") | .predicted = true)' out.json >predicted.json
     variant ran.json 'takes(0.024) | .joins[0].queued_seconds = [0.012]'
     page predicted.json ran.json

@@ -101,7 +101,7 @@ starting_from() {
 }
 
 @test "auto's figures are gated plan by plan" {
-    jq '.joins |= map(select(.strategy == "auto"))[:1]' "$BATS_TEST_DIRNAME/../../results/reference/skew.json" >old.json
+    jq '.joins |= map(select(.strategy == "auto"))[:1]' "$BATS_TEST_DIRNAME/../data/format-1-skew.json" >old.json
     run -1 changed '.joins[0].per_rank[].peak_join_bytes *= 1.02'
     other='.joins[0] |= (.plan.chosen = "other" | .per_rank[].bytes_sent *= 3)'
     run -0 changed "$other"

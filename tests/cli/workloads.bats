@@ -49,7 +49,7 @@ size=(--left-rows 9000 --right-rows 3000)
         sed -E "s#/(left|right|ranks|threads):[^/]*##g; s#/inner/# ${size[*]} --strategy #; s#/([a-z-]+):# --\\1 #g; s/^/join /" >small.suite
     on 2 suite small.suite --rounds 1 --repetitions 1 --json out.json
     skewbench report out.json --output out.html --plots plots
-    ls plots/{hot-share-1,skew-1,balance-2,match-rate-1,width-1,traffic-2}.svg
+    ls plots/{throughput-against-{hot-share,zipf,match-rate,width},load-ratio-against-zipf,bytes-sent-against-width}_*.svg
 }
 
 @test "the help gives the common options first, and the file options under their own heading" {
@@ -58,4 +58,19 @@ size=(--left-rows 9000 --right-rows 3000)
         fits_100_columns
         [[ $output == *$'\nOptions:\n'*' --json '*$'\nFile options:\n'*' --delimiter '* ]]
     done
+}
+
+@test "the scaling suite is sized by its launch, or by the user" {
+    run -0 on 2 suite scaling --list
+    says $'\nzipf/inner/balanced/ranks:2/threads:1\n'
+    run -0 on 3 suite scaling --threads 8 --list
+    says "zipf/left:24Mi/right:6Mi/inner/balanced/ranks:3/threads:8"
+    [[ $(wc -l <<<"$output") -eq 24 ]]
+    run -0 on 2 suite scaling --threads 2 --left-rows 4096Gi --list --filter 'left:[0-9]{3,}.*balanced'
+    [[ $(xargs <<<"$output") == "zipf/left:128Mi/right:32Mi/inner/balanced/ranks:1/threads:"[12]" "*" zipf/left:4194304Mi/right:1048576Mi/inner/balanced/ranks:2/threads:2" ]]
+    [[ $(wc -l <<<"$output") -eq 3 ]]
+    run -0 skewbench suite scaling --threads 1 --left-rows 3K --right-rows 2K --filter left:3000 --json out.json
+    says "2 benchmark(s) in 3 round(s). Expected duration: about 1 s."
+    holds 'all(.joins[]; .left_table_rows == 3000 and .right_table_rows == 2000)'
+    refuses "are for the suite scaling" skewbench suite quick --left-rows 1K
 }

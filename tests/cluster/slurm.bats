@@ -14,22 +14,40 @@ setup() {
 }
 
 with_slurm() {
-    timeout --signal=KILL 280 "$BATS_TEST_DIRNAME/one_node_slurm.sh" . "$@"
+    timeout --signal=KILL 280 "$BATS_TEST_DIRNAME/local_slurm.sh" . "$@"
 }
 
 # sbatch --wait would sleep for up to 32 s between its looks at the queue.
 run_job() {
     with_slurm bash -c 'sbatch "$@" && while squeue --noheader | grep -q .; do sleep 0.2; done &&
-        scontrol show job | grep -q JobState=COMPLETED' run_job --ntasks=2 --cpus-per-task=2 "$@"
+        ! scontrol show job | grep JobState= | grep -v COMPLETED' run_job --nodes=1 --ntasks-per-node=2 --cpus-per-task=2 "$@"
 }
 
-@test "the job script runs strong and weak scaling with mpirun and with srun" {
+# scaling_job STARTER SBATCH_OPTIONS...
+scaling_job() {
+    PATH=$BUILD:$PATH MPIRUN=$1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_WAIT_POLICY=passive \
+        run_job "${@:2}" "$project/harness/scripts/scaling.sbatch" --rounds 1 --repetitions 1 --left-rows 64Ki
+}
+
+@test "the job script runs strong and weak scaling, and says first how long it will take" {
+    scaling_job srun
+    holds '.complete and all(.joins[]; .verified) and
+        [.joins[] | select(.strategy == "balanced") | [.ranks, .threads]] == ([[1, 1], [1, 2], [2, 2]] | . + .)' skewbench-*.json
+    holds '.joins[11].left_table_rows == 4 * .joins[6].left_table_rows' skewbench-*.json
+    holds '.context.environment | .SLURM_CLUSTER_NAME == "test" and .SLURM_CPUS_PER_TASK == "2"' skewbench-*.json
+    [[ $(grep -m1 'Expected duration\|^zipf' skewbench-*.log) == "12 benchmark(s)"* ]]
+    run -1 grep $'\e' skewbench-*.log
+}
+
+@test "the job array makes a launch for each host count, and one report, with mpirun and with srun" {
     for starter in mpirun srun; do
-        PATH=$BUILD:$PATH MPIRUN=$starter OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_WAIT_POLICY=passive \
-            run_job "$project/harness/scripts/scaling.sbatch" --rounds 1 --repetitions 1 --filter balanced
-        holds '.complete and all(.joins[]; .verified) and [.joins[] | [.ranks, .threads]] == ([[1, 1], [1, 2], [2, 1], [2, 2]] | . + .)' skewbench-*.json
-        holds '.joins[7].left_table_rows == 4 * .joins[4].left_table_rows' skewbench-*.json
-        run -1 grep $'\e' skewbench-*.log
+        scaling_job "$starter" --array=1,2 --nodes=2 --ntasks-per-node=1 --cpus-per-task=1
+        for hosts in 1 2; do
+            holds ".complete and (.context.hosts | length) == $hosts and all(.joins[]; .verified and .ranks == $hosts) and
+                [.joins[].left_table_rows] == [65536, 65536, $hosts * 4194304, $hosts * 4194304]" skewbench-*/hosts-$hosts.json
+        done
+        grep -q "Strong scaling over ranks" skewbench-*.html
+        grep -q "Weak scaling over ranks" skewbench-*.html
         rm -r skewbench-* slurm
     done
 }
@@ -53,6 +71,6 @@ EOF
 @test "a job that Slurm ends keeps the results it has finished" {
     printf 'join gaussdb --strategy partial\njoin zipf --strategy partial --repetitions 50000\n' >long.suite
     printf '#!/bin/bash\nsrun --mpi=pmix "%s" suite long.suite --json out.json\n' "$SKEWBENCH" >job.sh
-    with_slurm bash -c 'sbatch --ntasks=2 job.sh && until [[ -s out.json ]]; do sleep 0.2; done && scancel --user=root && sleep 2'
+    with_slurm bash -c 'sbatch --nodes=1 --ntasks=2 job.sh && until [[ -s out.json ]]; do sleep 0.2; done && scancel --user=root && sleep 2'
     holds '.complete == false and .joins[0].verified and .joins[0].ranks == 2'
 }

@@ -88,7 +88,8 @@ static bool covers(json_t *copy, json_t *original) { // NOLINT(misc-no-recursion
 
 static void released_files_lose_no_member_in_the_structs(void **state) {
     (void)state;
-    static const char *const paths[] = {"tests/data/format-1.json", "results/reference/skew.json"};
+    static const char *const paths[] = {"tests/data/format-1.json",
+                                        "tests/data/format-1-skew.json"};
     char *folder = support_make_folder();
     char *path = memory_printf("%s/copy.json", folder);
     for (size_t i = 0; i < LENGTH(paths); i++) {

@@ -10,6 +10,7 @@
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,7 +27,7 @@ static const char USAGE[] =
 typedef struct {
     const char *name, *filter;
     uint64_t rounds, threads;
-    bool lists, is_builtin;
+    bool lists, is_builtin, is_scaling;
     SuiteSettings settings;
     Recorder recorder;
     Sweep sweep;
@@ -62,8 +63,13 @@ static char *suite_text(const Cluster *cluster, Suite *suite, Error *error) {
                                   : builtin->name             ? builtin->repetitions
                                                               : 3;
     suite->is_builtin = builtin->name != NULL;
+    suite->is_scaling = builtin->name && !builtin->text;
+    if (!suite->is_scaling && (suite->settings.rows[LEFT] || suite->settings.rows[RIGHT])) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "--left-rows and --right-rows are for the suite scaling");
+    }
     if (builtin->name) {
-        return memory_printf("%s", builtin->text);
+        return suite->is_scaling ? scaling_suite_text(&suite->settings) : text_copy(builtin->text);
     }
     Text own = {0};
     if (cluster->rank == 0) {
@@ -172,6 +178,28 @@ static Status check_files(const Cluster *cluster, Suite *suite, Pinning *pinning
     return error->status;
 }
 
+/* So that a batch job whose time limit is too short can be cancelled at once. Collective. */
+static void print_duration(const Cluster *cluster, const Suite *suite, const Pinning *pinning) {
+    const Request *largest = &suite->entries[suite->entry_count - 1].request;
+    Calibration calibration =
+        calibrate_briefly(cluster, pinning, largest->schedule.transport,
+                          (JobSize){(uint32_t)cluster->size, largest->workload.rows[LEFT],
+                                    .memory_limit = UINT64_MAX});
+    double seconds = 0;
+    size_t benchmarks = 0;
+    for (size_t i = 0; i < suite->entry_count; i++) {
+        seconds += (double)suite->rounds * scaling_round_seconds(&suite->entries[i], &calibration);
+        benchmarks += suite->entries[i].names.count;
+    }
+    if (suite->recorder.prints) {
+        progress_done();
+        printf("%zu benchmark(s) in %d round(s). Expected duration: about %.0f %s.\n\n", benchmarks,
+               (int)suite->rounds, ceil(seconds < 120 ? seconds : seconds / 60),
+               seconds < 120 ? "s" : "minutes");
+        fflush(stdout);
+    }
+}
+
 static void run_rounds(const Cluster *cluster, Suite *suite, Pinning *pinning, Error *error) {
     Recorder *recorder = &suite->recorder;
     if (check_files(cluster, suite, pinning, error) != STATUS_OK) {
@@ -179,6 +207,9 @@ static void run_rounds(const Cluster *cluster, Suite *suite, Pinning *pinning, E
     }
     if (recorder->result) {
         recorder->result->context.suite = text_copy(suite->name);
+    }
+    if (suite->is_scaling) {
+        print_duration(cluster, suite, pinning);
     }
     SuitePrinter printer = {0};
     for (uint64_t round = 0; round < suite->rounds && error->status == STATUS_OK; round++) {
@@ -249,6 +280,10 @@ Status command_suite(const Cluster *cluster, int argc, char **argv, Error *error
          &suite.settings.seed, .max = INT64_MAX},
         {"memory-limit", "SIZE", "working memory per rank", OPTION_COUNT,
          &suite.settings.memory_limit, 1, .max = INT64_MAX},
+        {"left-rows", "N", "rows for strong scaling (default: 1Mi a core, at least 16Mi)",
+         OPTION_COUNT, &suite.settings.rows[LEFT], 1, .max = MAX_ROWS},
+        {"right-rows", "N", "rows in its right table (default: a quarter of that)", OPTION_COUNT,
+         &suite.settings.rows[RIGHT], 1, .max = MAX_ROWS},
         exchange_option(&suite.settings.exchange),
     };
     options_add(&options, TOPIC_COMMON, own, LENGTH(own));

@@ -72,7 +72,7 @@ typedef struct {
     bool starts_group; /* a row */
     bool is_open;      /* a fold */
 
-    /* A figure has a plot or finished SVG, and a word that names its file. */
+    /* A figure has a plot or finished SVG, and the name of its file without .svg. */
     Plot plot;
     const char *svg, *name;
 } DocBlock;

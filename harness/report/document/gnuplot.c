@@ -1,6 +1,7 @@
 #include "harness/report/document/gnuplot.h"
 
 #include "harness/report/document/escape.h"
+#include "kernels/base/numbers.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -12,14 +13,7 @@
 #include <unistd.h>
 
 /* In the SVG's units. Only a timeline has fixed margins, so that its hints lie over its points. */
-enum {
-    WIDTH = 520,
-    LINE = 18,
-    LEFT_MARGIN = 85,
-    RIGHT_MARGIN = 40,
-    KEY_COLUMNS = 3,
-    MARK_LINES = 2
-};
+enum { WIDTH = 520, LINE = 18, LEFT_MARGIN = 85, RIGHT_MARGIN = 40, MARK_LINES = 2 };
 
 /* Text may come from a result file, and none of it must be taken for a command, a tick's format or
  * markup. So gnuplot sees a stand-in for each ASCII sign that could mean something to it: the
@@ -100,12 +94,21 @@ static void write_marks(FILE *script, const Plot *plot) {
     }
 }
 
+static int key_columns(const Plot *plot) {
+    size_t longest = 0;
+    for (size_t i = 0; i < plot->series.count; i++) {
+        const char *title = plot->series.items[i].title;
+        longest = max_u64(longest, title ? strlen(title) : 0);
+    }
+    return longest <= 12 ? 3 : longest <= 20 ? 2 : 1;
+}
+
 static int key_lines(const Plot *plot) {
     int titles = 0;
     for (size_t i = 0; i < plot->series.count; i++) {
         titles += plot->series.items[i].title != NULL;
     }
-    return (titles + KEY_COLUMNS - 1) / KEY_COLUMNS;
+    return (titles + key_columns(plot) - 1) / key_columns(plot);
 }
 
 static int height_of(const Plot *plot) {
@@ -124,7 +127,17 @@ static void write_frame(FILE *script, const Plot *plot) {
     fprintf(script,
             key_lines(plot) ? "set key above horizontal Left reverse samplen 1.5 maxcols %d\n"
                             : "unset key\n",
-            KEY_COLUMNS);
+            key_columns(plot));
+    if (plot->y.scale == SCALE_ROWS && key_lines(plot)) { /* long labels would push it off */
+        fprintf(script,
+                "set key vertical maxrows %d at screen 0.5, 0.98 center top\nset tmargin %d\n",
+                key_lines(plot), key_lines(plot) + 1);
+    }
+    if (plot->is_predicted) {
+        fputs("set label 'PREDICTED' at screen 0.01, character 0.7 tc '#b00020' "
+              "font 'sans-serif Bold,13'\n",
+              script);
+    }
     if (plot->is_timeline) {
         fprintf(script, "set margins at screen %g, at screen %g, 3, %d\n",
                 (double)LEFT_MARGIN / WIDTH, 1 - (double)RIGHT_MARGIN / WIDTH,
@@ -137,13 +150,14 @@ static void write_style(FILE *script, const Series *series) {
         [STYLE_MARKED_LINE] = "1:2 with linespoints ps 0.6",
         [STYLE_LINE] = "1:2 with lines",
         [STYLE_GUIDE] = "1:2 with lines dt 2",
-        [STYLE_BAND] = "1:3:4 with filledcurves",
-        [STYLE_WHISKERS] = "1:2:3:4 with yerrorbars ps 0.5",
+        [STYLE_BAND] = "1:3:4 with filledcurves fs transparent solid 0.12",
+        [STYLE_WHISKERS] = "1:2:3:4 with yerrorbars pt -1",
         [STYLE_BARS] = "1:2:3:4:($2-0.36):($2+0.36) with boxxyerror",
+        [STYLE_BAR_WHISKERS] = "1:2:3:4 with xerrorbars pt -1",
     };
     fprintf(script, "'-' using %s lc '%s' lw %d", styles[series->style], series->colour,
             series->width ? series->width : 2);
-    if (series->style == STYLE_MARKED_LINE || series->style == STYLE_WHISKERS) {
+    if (series->style == STYLE_MARKED_LINE) {
         fprintf(script, " pt %d", 5 + 2 * series->marker); /* the filled ones */
     }
     fputs(" title ", script);
@@ -153,9 +167,18 @@ static void write_style(FILE *script, const Series *series) {
 static void write_points(FILE *script, const Series *series) {
     for (size_t i = 0; i < series->points.count; i++) {
         Point point = series->points.items[i];
-        fprintf(script, "%.9g %.9g %.9g %.9g\n", point.x, point.y, point.low, point.high);
+        fprintf(script, isnan(point.x) ? "\n" : "%.9g %.9g %.9g %.9g\n", point.x, point.y,
+                point.low, point.high);
     }
     fputs("e\n", script);
+}
+
+static bool has_ranges(const Series *series) {
+    bool has = false;
+    for (size_t i = 0; series->style == STYLE_MARKED_LINE && i < series->points.count; i++) {
+        has |= series->points.items[i].low < series->points.items[i].high;
+    }
+    return has;
 }
 
 static void write_script(FILE *script, const Plot *plot) {
@@ -163,14 +186,27 @@ static void write_script(FILE *script, const Plot *plot) {
     write_axis(script, &plot->x, 'x');
     write_axis(script, &plot->y, 'y');
     write_marks(script, plot);
+    /* The lines' ranges come first, to lie beneath all lines. */
+    LIST(Series) layers = {0};
     for (size_t i = 0; i < plot->series.count; i++) {
+        const Series *line = &plot->series.items[i];
+        if (has_ranges(line)) {
+            LIST_ADD(&layers, (Series){plot->is_predicted ? STYLE_BAND : STYLE_WHISKERS, NULL,
+                                       line->colour, line->marker, 1, line->points});
+        }
+    }
+    for (size_t i = 0; i < plot->series.count; i++) {
+        LIST_ADD(&layers, plot->series.items[i]);
+    }
+    for (size_t i = 0; i < layers.count; i++) {
         fputs(i ? ", " : "plot ", script);
-        write_style(script, &plot->series.items[i]);
+        write_style(script, &layers.items[i]);
     }
     fputc('\n', script);
-    for (size_t i = 0; i < plot->series.count; i++) {
-        write_points(script, &plot->series.items[i]);
+    for (size_t i = 0; i < layers.count; i++) {
+        write_points(script, &layers.items[i]);
     }
+    free(layers.items);
 }
 
 static bool run_gnuplot(FILE *script, FILE *drawing) {

@@ -89,7 +89,8 @@ static void save_figure(HtmlWriter *writer, const DocBlock *figure, const char *
     for (size_t i = 0; i < writer->saved.count; i++) {
         number += strcmp(writer->saved.items[i], figure->name) == 0;
     }
-    char *path = memory_printf("%s/%s-%d.svg", writer->plot_folder, figure->name, number);
+    char *path = memory_printf(number > 1 ? "%s/%s.%d.svg" : "%s/%s.svg", writer->plot_folder,
+                               figure->name, number);
     WholeFile file;
     if (claim_output(writer->claims, path, figure->svg ? &kind_map : &kind_plot, writer->error) ==
             STATUS_OK &&
@@ -103,6 +104,7 @@ static void save_figure(HtmlWriter *writer, const DocBlock *figure, const char *
 /* An empty plot is left out. */
 static void add_figure(HtmlWriter *writer, DocBlock *figure) {
     plot_fit_axes(&figure->plot);
+    plot_alternate_shared_lines(&figure->plot);
     char *drawn = figure->plot.series.count ? gnuplot_draw(&figure->plot) : NULL;
     const char *svg = figure->svg ? figure->svg : drawn;
     writer->lacks_gnuplot |= !svg && figure->plot.series.count > 0;

@@ -1,39 +1,49 @@
 #include "harness/report/document/plot.h"
 
+#include "kernels/base/key_index.h"
 #include "kernels/base/numbers.h"
 #include "kernels/base/text.h"
-#include "mpi/plan/strategy.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Okabe and Ito's colours, which most colour-blind readers can tell apart, and a few more. */
+static const struct {
+    const char *strategy, *colour;
+} COLOURS[] = {
+    {"redistribute", "#d55e00"}, {"broadcast", "#e69f00"}, {"partial", "#56b4e9"},
+    {"prpd", "#cc79a7"},         {"flow", "#7b5cc4"},      {"filter", "#333333"},
+    {"balanced", "#009e73"},     {"auto", "#0060a0"},      {"naive-broadcast", "#8c6d31"},
+    {"salt", "#a3b800"},         {"adaptive", "#a50f3c"},  {"", "#999999"}};
+
+/* Any other strategy, or one with parameters, gets the next number when it is first seen. */
 static size_t strategy_number(const char *name) {
-    size_t number = 0;
-    while (number < STRATEGIES && strcmp(strategies[number]->name, name) != 0) {
-        number++;
+    static KeyIndex others;
+    for (size_t number = 0; number < LENGTH(COLOURS); number++) {
+        if (strcmp(COLOURS[number].strategy, name) == 0) {
+            return number;
+        }
     }
-    return number;
+    return LENGTH(COLOURS) + key_index_add(&others, span_hash(span_of(name)));
 }
 
 const char *strategy_colour(const char *strategy) {
-    /* Okabe and Ito's colours, which most colour-blind readers can tell apart, and two more. */
-    static const char *const first[] = {"#d55e00", "#e69f00", "#56b4e9", "#cc79a7", "#7b5cc4",
-                                        "#8c6d31", "#009e73", "#0060a0", "#222222"};
-    static char later[STRATEGIES][sizeof "#rrggbb"];
+    static char others[64][sizeof "#rrggbb"];
     size_t number = strategy_number(strategy);
-    if (number == STRATEGIES || number < LENGTH(first)) {
-        return number == STRATEGIES ? "#999999" : first[number];
+    if (number < LENGTH(COLOURS)) {
+        return COLOURS[number].colour;
     }
     /* Steps of the golden angle keep any number of hues apart. */
-    double hue = (double)number * M_PI * (3 - sqrt(5));
+    number = (number - LENGTH(COLOURS)) % LENGTH(others);
+    double hue = (double)number * M_PI * (3 - sqrt(5)) - 1;
     unsigned rgb = 0;
     for (int channel = 0; channel < 3; channel++) {
-        rgb = rgb << 8 | (unsigned)(120 + 90 * cos(hue - channel * 2 * M_PI / 3));
+        rgb = rgb << 8 | (unsigned)(120 + 110 * cos(hue - channel * 2 * M_PI / 3));
     }
-    snprintf(later[number], sizeof *later, "#%06x", rgb & 0xffffff);
-    return later[number];
+    snprintf(others[number], sizeof *others, "#%06x", rgb & 0xffffff);
+    return others[number];
 }
 
 Series *plot_series(Plot *plot, SeriesStyle style, const char *title, const char *colour) {
@@ -49,8 +59,6 @@ Series *plot_series(Plot *plot, SeriesStyle style, const char *title, const char
 Series *plot_strategy(Plot *plot, SeriesStyle style, const char *strategy) {
     Series *series = plot_series(plot, style, strategy, strategy_colour(strategy));
     series->marker = (int)(strategy_number(strategy) % 5);
-    /* Strategies often coincide with plain hashing, which should still show beneath them. */
-    series->width = strategy_number(strategy) == 0 ? 4 : 0;
     return series;
 }
 
@@ -180,7 +188,9 @@ void plot_fit_axes(Plot *plot) {
     forget_unset_reach(&plot->y);
     for (size_t i = 0; i < plot->series.count; i++) {
         const Series *series = &plot->series.items[i];
-        Axis *ranged = series->style == STYLE_BARS ? &plot->x : &plot->y;
+        Axis *ranged = series->style == STYLE_BARS || series->style == STYLE_BAR_WHISKERS
+                           ? &plot->x
+                           : &plot->y;
         for (size_t j = 0; j < series->points.count; j++) {
             Point point = series->points.items[j];
             reach(&plot->x, point.x);

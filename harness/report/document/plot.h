@@ -6,17 +6,18 @@
 #include <stdbool.h>
 
 typedef enum {
-    STYLE_MARKED_LINE,
+    STYLE_MARKED_LINE, /* with error bars from `low` to `high`, or a band if it is predicted */
     STYLE_LINE,
     STYLE_GUIDE,
-    STYLE_BAND,     /* from `low` to `high` */
-    STYLE_WHISKERS, /* likewise */
-    STYLE_BARS,     /* lying on their side: at `y`, from `low` to `high` */
+    STYLE_BAND,         /* from `low` to `high` */
+    STYLE_WHISKERS,     /* likewise */
+    STYLE_BARS,         /* lying on their side: at `y`, from `low` to `high` */
+    STYLE_BAR_WHISKERS, /* likewise, around `x` */
 } SeriesStyle;
 
 typedef struct {
-    double x, y, low, high;
-    bool is_marked; /* it stands out from the others on its line */
+    double x, y, low, high; /* NAN breaks a line */
+    bool is_marked;         /* it stands out from the others on its line */
 } Point;
 
 typedef struct {
@@ -58,7 +59,8 @@ typedef struct {
     Axis x, y;
     LIST(Series) series;
 
-    bool is_small; /* it is one of many, and takes less of the page */
+    bool is_small;     /* it is one of many, and takes less of the page */
+    bool is_predicted; /* the drawing says so, since it may be shown without its page */
 
     bool is_timeline; /* its ticks have two lines, and it may have these: */
     Labels marks;     /* upright lines, with their text above the plot */
@@ -86,3 +88,7 @@ void axis_add_tick(Axis *axis, double at, char *text);
 
 /* Drops the series that have no points, sets how far the axes reach, and gives them their ticks. */
 void plot_fit_axes(Plot *plot);
+
+/* shared_lines.c: where lines coincide, adds pieces that show their colours in turn. The axes must
+ * have been fitted. */
+void plot_alternate_shared_lines(Plot *plot);

@@ -52,15 +52,25 @@ void contrast_add_table(ReportPage *page, const char *corner, const RecordGroups
     free(columns.items);
 }
 
+static void add_point(Plot *plot, const RecordGroups *steps, double x, const Benchmark *record,
+                      PlottedValue *read) {
+    Interval seconds = record_seconds_range(record);
+    double value = read(record, steps, record_seconds(record));
+    double ends[] = {read(record, steps, seconds.low), read(record, steps, seconds.high)};
+    if (isfinite(value)) {
+        series_add_range(plot_strategy(plot, STYLE_MARKED_LINE, record->strategy), x, value,
+                         fmin(value, fmin(ends[0], ends[1])), fmax(value, fmax(ends[0], ends[1])));
+        plot->is_predicted |= record->predicted;
+    }
+}
+
 void contrast_add_lines(Plot *plot, const RecordGroups *steps, PlottedValue *read) {
     Benchmarks strategies = groups_strategies(steps);
     for (size_t i = 0; i < strategies.count; i++) {
         for (const RecordGroup *step = steps->items; step < steps->items + steps->count; step++) {
             const Benchmark *record = group_find(step, strategies.items[i]);
-            double value = record && record->status == RUN_OK ? read(record, steps) : NAN;
-            if (isfinite(value)) {
-                series_add(plot_strategy(plot, STYLE_MARKED_LINE, strategies.items[i]->strategy),
-                           step->position, value);
+            if (record && record->status == RUN_OK) {
+                add_point(plot, steps, step->position, record, read);
             }
         }
     }
@@ -83,12 +93,18 @@ Axis contrast_count_axis(const char *title, const RecordGroups *steps) {
 }
 
 Formatted contrast_remark_load(const Benchmark *record, const RecordGroups *rows) {
+    (void)rows;
     Formatted figure;
-    snprintf(figure.text, sizeof figure.text, "load %.2f", contrast_load_ratio(record, rows));
+    snprintf(figure.text, sizeof figure.text, "load %.2f", record->execution.load_ratio);
     return figure;
 }
 
-double contrast_load_ratio(const Benchmark *record, const RecordGroups *steps) {
-    (void)steps;
+double contrast_load_ratio(const Benchmark *record, const RecordGroups *steps, double seconds) {
+    (void)steps, (void)seconds;
     return record->execution.load_ratio;
+}
+
+double contrast_throughput(const Benchmark *record, const RecordGroups *steps, double seconds) {
+    (void)steps;
+    return seconds > 0 ? (double)record->input_rows / seconds : NAN;
 }

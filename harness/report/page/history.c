@@ -74,11 +74,15 @@ static void add_plots(ReportPage *page, const RunSeries *series) {
     static const char *const subjects[MEASURES] = {"Time", "Bytes sent", "Peak memory",
                                                    "Load ratio"};
     char *label = label_of_name(series->name);
+    page_set_subject(page, label, setting_of(page, series));
     for (Measure measure = 0; measure < MEASURES; measure++) {
         if (measure == MEASURE_TIME || has_changed_in(series, measure)) {
             Plot plot = history_plot(series, measure);
             char *caption = memory_printf("%s: %s", subjects[measure], label);
-            page_add_plot(page, plot, "history", caption, setting_of(page, series));
+            plot.y.title = subjects[measure];
+            page_add_plot(page, plot,
+                          doc_keep(page->doc, memory_printf("history of %s", subjects[measure])),
+                          caption, setting_of(page, series));
             free(caption);
         }
     }

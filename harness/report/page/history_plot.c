@@ -53,8 +53,8 @@ static void add_ticks(Axis *axis, const RunSeries *series) {
     }
 }
 
-static void add_runs(Plot *plot, const RunSeries *series, Measure measure, Series drawn) {
-    Series *own = plot_series(plot, drawn.style, NULL, drawn.colour);
+static void add_runs(Plot *plot, const RunSeries *series, Measure measure, SeriesStyle style) {
+    Series *own = plot_series(plot, style, NULL, "#0060a0");
     own->width = 1;
     for (size_t i = 0; i < series->runs.count; i++) {
         const Run *run = &series->runs.items[i];
@@ -129,10 +129,11 @@ Plot history_plot(const RunSeries *series, Measure measure) {
                  .is_timeline = true};
     plot.y.ceiling = measure == MEASURE_TIME ? ceiling_of(series) : 0;
     add_ticks(&plot.x, series);
-    add_runs(&plot, series, measure,
-             series->runs.count > MOST_WHISKERS ? (Series){STYLE_BAND, .colour = "#b0d0e6"}
-                                                : (Series){STYLE_WHISKERS, .colour = "#0060a0"});
-    add_runs(&plot, series, measure, (Series){STYLE_LINE, .colour = "#0060a0"});
+    bool is_long = series->runs.count > MOST_WHISKERS;
+    if (is_long) {
+        add_runs(&plot, series, measure, STYLE_BAND);
+    }
+    add_runs(&plot, series, measure, is_long ? STYLE_LINE : STYLE_MARKED_LINE);
     add_changes(&plot, series, measure);
     add_hints(&plot, series);
     return plot;

@@ -41,7 +41,7 @@ static Axis node_axis(const Benchmark *record) {
 }
 
 static char *row_label(const Benchmark *record) {
-    return text_copy(span_shown(span_of(record->strategy), 16).text);
+    return text_copy(span_shown(span_of(record->strategy), 28).text);
 }
 
 /* Has a series for each phase, so that the key is in their order. */
@@ -50,7 +50,7 @@ static Plot phases_plot(void) {
     static const char *const colours[PHASES] = {"#f3e5ab", "#d9c27a", "#b5a58a",
                                                 "#a9c0d3", "#4f6478", "#b7cfb2",
                                                 "#77906f", "#c9b3bd", "#dddddd"};
-    Plot plot = {.x.quantity = IN_SECONDS, .y.scale = SCALE_ROWS, .is_small = true};
+    Plot plot = {.x = {"time", .quantity = IN_SECONDS}, .y.scale = SCALE_ROWS, .is_small = true};
     for (Phase phase = 0; phase < PHASES; phase++) {
         plot_series(&plot, STYLE_BARS, phase_names[phase], colours[phase]);
     }
@@ -76,6 +76,10 @@ static void add_times(Plot *plot, const ReportPage *page, const Benchmark *recor
         double seconds[PHASES];
         rounds_divide_time(record, seconds);
         add_phases(plot, row_label(record), seconds, record->timing.median_seconds);
+        Interval interval = record_seconds_range(record);
+        series_add_range(plot_series(plot, STYLE_BAR_WHISKERS, NULL, "#222222"),
+                         record->timing.median_seconds, (double)plot->y.ticks.count - 1,
+                         interval.low, interval.high);
     }
     if (forecast && forecast->predicted_seconds > 0) {
         add_phases(plot, record->predicted ? row_label(record) : text_copy("(predicted)"),
@@ -91,7 +95,7 @@ static void add_memory(Plot *plot, const Benchmark *record) {
 
 void page_add_job_plots(ReportPage *page, const Benchmarks *records) {
     Plot loads = {.y = {"rows in and out", .quantity = IN_COUNTS}, .is_small = true};
-    Plot received = {.y.quantity = IN_BYTES, .is_small = true};
+    Plot received = {.y = {"received", .quantity = IN_BYTES}, .is_small = true};
     Plot phases = phases_plot();
     Plot memory = {.x = {"on the fullest rank", .quantity = IN_BYTES},
                    .y.scale = SCALE_ROWS,
@@ -110,10 +114,12 @@ void page_add_job_plots(ReportPage *page, const Benchmarks *records) {
         add_times(&phases, page, record);
         add_memory(&memory, record);
     }
+    loads.is_predicted = received.is_predicted = phases.is_predicted = memory.is_predicted =
+        any->predicted;
     loads.x = node_axis(any);
     received.x = node_axis(any);
-    page_add_plot(page, loads, "load", "Load per node", "");
-    page_add_plot(page, received, "received", "Bytes received per node", "");
-    page_add_plot(page, phases, "phases", "Time per phase", "");
-    page_add_plot(page, memory, "memory", "Peak join memory", "");
+    page_add_plot(page, loads, "load per node", "Load per node", "");
+    page_add_plot(page, received, "bytes received", "Bytes received per node", "");
+    page_add_plot(page, phases, "time per phase", "Time per phase", "");
+    page_add_plot(page, memory, "peak memory", "Peak join memory", "");
 }

@@ -96,6 +96,7 @@ static void add_job(ReportPage *page, const RecordGroup *job, bool is_open) {
     const Benchmarks *records = &job->records;
     doc_fold(page->doc, is_open, "");
     page_add_title(page, TEXT_PLAIN, job->label, job->where);
+    page_set_subject(page, job->label, job->where);
     add_introduction(page, records->items[0]);
     add_table(page, records);
     for (size_t i = 0; i < records->count; i++) {

@@ -2,6 +2,7 @@
 
 #include "kernels/base/key_index.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 static void add_newest(ReportPage *page, bool predicted) {
@@ -58,11 +59,37 @@ void page_add_title(ReportPage *page, unsigned style, const char *what, const ch
 void page_add_heading(ReportPage *page, const char *what, const char *where) {
     doc_start(page->doc, BLOCK_HEADING);
     page_add_title(page, TEXT_PLAIN, what, where);
+    page_set_subject(page, what, where);
 }
 
-void page_add_plot(ReportPage *page, Plot plot, const char *name, const char *what,
+/* The text's letters, digits and decimal points, with one hyphen for any run of other signs. A
+ * comma within a number is dropped. */
+static const char *file_words(Document *doc, const char *text) {
+    enum { LONGEST = 90 }; /* two of these and a figure's own words fit in a file's name */
+    Text words = {0};
+    for (const char *at = text; *at && words.length < LONGEST; at++) {
+        if (isalnum((unsigned char)*at) || (*at == '.' && isdigit((unsigned char)at[1]))) {
+            text_printf(&words, "%c", tolower((unsigned char)*at));
+        } else if (words.length && *at != ',' && isalnum((unsigned char)at[1])) {
+            text_printf(&words, "-");
+        }
+    }
+    return region_text(&doc->region, &words);
+}
+
+void page_set_subject(ReportPage *page, const char *what, const char *where) {
+    page->subject = region_printf(&page->doc->region, "%s%s%s", file_words(page->doc, what),
+                                  *where ? "_" : "", file_words(page->doc, where));
+}
+
+const char *page_figure_name(ReportPage *page, const char *shown, bool is_predicted) {
+    return region_printf(&page->doc->region, "%s%.50s_%s", is_predicted ? "predicted-" : "",
+                         file_words(page->doc, shown), page->subject);
+}
+
+void page_add_plot(ReportPage *page, Plot plot, const char *shown, const char *what,
                    const char *where) {
-    doc_plot(page->doc, plot, name);
+    doc_plot(page->doc, plot, page_figure_name(page, shown, plot.is_predicted));
     page_add_title(page, TEXT_PLAIN, what, where);
 }
 

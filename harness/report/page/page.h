@@ -13,6 +13,7 @@ typedef struct {
     Benchmarks newest;
     Document *doc;
     const char *section; /* the present one's heading */
+    const char *subject; /* what the next figures are of, as a part of their files' names */
 } ReportPage;
 
 static inline const Context *page_context(const ReportPage *page, const Benchmark *record) {
@@ -28,7 +29,14 @@ bool page_start_section(ReportPage *page, const char *heading);
 /* Adds what something is, and in smaller letters where it ran, which may be empty. */
 void page_add_title(ReportPage *page, unsigned style, const char *what, const char *where);
 void page_add_heading(ReportPage *page, const char *what, const char *where);
-void page_add_plot(ReportPage *page, Plot plot, const char *name, const char *what,
+
+/* Says what the next figures are of. A heading does so too. */
+void page_set_subject(ReportPage *page, const char *what, const char *where);
+
+/* The name of the file of a figure that shows `shown` of the present subject. */
+const char *page_figure_name(ReportPage *page, const char *shown, bool is_predicted);
+
+void page_add_plot(ReportPage *page, Plot plot, const char *shown, const char *what,
                    const char *where);
 
 /* The sections. Each adds nothing if the results have nothing for it. */
@@ -87,15 +95,16 @@ typedef Formatted Remark(const Benchmark *record, const RecordGroups *rows);
 void contrast_add_table(ReportPage *page, const char *corner, const RecordGroups *rows,
                         Remark *remark);
 
-/* NAN leaves the point out. */
-typedef double PlottedValue(const Benchmark *record, const RecordGroups *steps);
+/* A record's value if it took these seconds, so the ends of its time's range give the value's.
+ * NAN leaves the point out. */
+typedef double PlottedValue(const Benchmark *record, const RecordGroups *steps, double seconds);
 void contrast_add_lines(Plot *plot, const RecordGroups *steps, PlottedValue *read);
 
 /* A logarithmic axis with ticks at the steps, as far as they have room. */
 Axis contrast_count_axis(const char *title, const RecordGroups *steps);
 
 #define LOAD_RATIO_CAPTION "The busiest node's load over an even share"
-PlottedValue contrast_load_ratio;
+PlottedValue contrast_load_ratio, contrast_throughput;
 Remark contrast_remark_load;
 
 /* history_plot.c */

@@ -7,9 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-static double read_seconds(const Benchmark *record, const RecordGroups *steps) {
-    (void)steps;
-    return record_seconds(record) > 0 ? record_seconds(record) : NAN;
+static double read_seconds(const Benchmark *record, const RecordGroups *steps, double seconds) {
+    (void)record, (void)steps;
+    return seconds > 0 ? seconds : NAN;
 }
 
 static Formatted remark_bound(const Benchmark *record, const RecordGroups *steps) {
@@ -22,9 +22,13 @@ static Formatted remark_bound(const Benchmark *record, const RecordGroups *steps
 
 /* The plots of a job's links share their scale, so that they can be compared. */
 static Axis time_axis(const RecordGroup *job) {
-    Spread seconds = group_seconds(job);
-    return (Axis){
-        .scale = SCALE_LOG, .quantity = IN_SECONDS, .least = seconds.min, .most = seconds.max};
+    Axis axis = {"time", SCALE_LOG, IN_SECONDS, .least = INFINITY};
+    for (size_t i = 0; i < job->records.count; i++) {
+        Interval seconds = record_seconds_range(job->records.items[i]);
+        axis.least = seconds.low > 0 ? fmin(axis.least, seconds.low) : axis.least;
+        axis.most = fmax(axis.most, seconds.high);
+    }
+    return axis;
 }
 
 static void add_plots(ReportPage *page, const RecordGroup *job, const RecordGroups *links) {
@@ -32,13 +36,14 @@ static void add_plots(ReportPage *page, const RecordGroup *job, const RecordGrou
         RecordGroups steps = steps_by_nodes(&links->items[i]);
         Plot plot = {contrast_count_axis("nodes", &steps), .y = time_axis(job)};
         contrast_add_lines(&plot, &steps, read_seconds);
-        page_add_plot(page, plot, "predicted", links->items[i].label, "");
+        const char *label = links->items[i].label;
+        page_add_plot(page, plot, label + strlen("Predicted "), label, "");
         groups_free(&steps);
     }
     RecordGroups steps = steps_by_nodes(&links->items[0]);
     Plot plot = {contrast_count_axis("nodes", &steps), .y = {"load ratio", .scale = SCALE_LOG}};
     contrast_add_lines(&plot, &steps, contrast_load_ratio);
-    page_add_plot(page, plot, "balance", LOAD_RATIO_CAPTION,
+    page_add_plot(page, plot, "load ratio", LOAD_RATIO_CAPTION,
                   links->count > 1 ? "at the first link rate" : "");
     groups_free(&steps);
 }
@@ -80,7 +85,7 @@ static void add_job(ReportPage *page, const RecordGroup *job, const RecordGroups
     if (page_start_section(page, "Predicted time against nodes")) {
         doc_paragraph(page->doc, "",
                       "Beneath each time stands what takes most of it: the link, latency, "
-                      "rows, output, memory or planning.");
+"rows, output, memory or planning. A band is the range of a prediction beyond what was calibrated.");
     }
     page_add_heading(page, job->label, job->where);
     const Benchmark *largest = sizes->items[sizes->count - 1].records.items[0];

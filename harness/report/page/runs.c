@@ -11,6 +11,11 @@ static void add_setting(ReportPage *page, const Context *context) {
                   context->emulated_cluster ? "emulated " : "", context->hosts.items[0].cpu,
                   link_name(context), context->build.compiler, context->build.flags,
                   context->build.mpi);
+    for (size_t i = 0; i < context->environment.count; i++) {
+        const VariableRecord *variable = &context->environment.items[i];
+        doc_text(page->doc, " ");
+        doc_styled(page->doc, TEXT_CODE, "%s=%s", variable->name, variable->value);
+    }
 }
 
 static void add_run(ReportPage *page, const Result *result) {

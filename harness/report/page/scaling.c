@@ -63,21 +63,21 @@ static double cores_of(const Benchmark *record) {
 }
 
 /* NAN for a strategy that has no time at the baseline. */
-static double read_speedup(const Benchmark *record, const RecordGroups *steps) {
+static double read_speedup(const Benchmark *record, const RecordGroups *steps, double seconds) {
     const Benchmark *base = group_find(baseline_of(steps), record);
     return base && benchmark_is_timed(base)
-               ? record->timing.rows_per_second / base->timing.rows_per_second
+               ? contrast_throughput(record, steps, seconds) / base->timing.rows_per_second
                : NAN;
 }
 
 /* As a percentage. One formula serves both kinds: it is the throughput of each core. */
-static double read_efficiency(const Benchmark *record, const RecordGroups *steps) {
-    return 100 * read_speedup(record, steps) * cores_of(baseline_of(steps)->records.items[0]) /
-           cores_of(record);
+static double read_efficiency(const Benchmark *record, const RecordGroups *steps, double seconds) {
+    return 100 * read_speedup(record, steps, seconds) *
+           cores_of(baseline_of(steps)->records.items[0]) / cores_of(record);
 }
 
 static Formatted remark_efficiency(const Benchmark *record, const RecordGroups *steps) {
-    double percent = read_efficiency(record, steps);
+    double percent = read_efficiency(record, steps, record_seconds(record));
     Formatted figure;
     snprintf(figure.text, sizeof figure.text, "%.*f%% efficient", percent < 1 ? 2 : 0, percent);
     return isnan(percent)                                     ? (Formatted){"no baseline"}
@@ -91,19 +91,30 @@ static void add_ideal(Plot *plot, const RecordGroups *steps, double first, doubl
     series_add(ideal, steps->items[steps->count - 1].position, last);
 }
 
+static void add_plot(ReportPage *page, const ScalingStudy *study, Plot plot, const char *caption) {
+    const char *shown = doc_keep(page->doc, memory_printf("%s %s", study->heading, caption));
+    page_add_plot(page, plot, shown, caption, "");
+}
+
 static void add_plots(ReportPage *page, const ScalingStudy *study, const RecordGroups *steps,
                       const char *axis) {
-    Plot plot = {contrast_count_axis(axis, steps), .y = {"gain in throughput", .scale = SCALE_LOG}};
+    /* An axis that spans less would make noise look like a trend. */
+    const RecordGroup *base = baseline_of(steps);
+    double first = contrast_throughput(base->records.items[0], steps, group_seconds(base).min);
+    Plot plot = {contrast_count_axis(axis, steps),
+                 .y = {"input rows/s", SCALE_LOG, IN_COUNTS, first / 2, .most = first * 2},
+                 .is_small = true};
+    contrast_add_lines(&plot, steps, contrast_throughput);
+    add_plot(page, study, plot, "Throughput");
+    plot = (Plot){contrast_count_axis(axis, steps),
+                  .y = {study->is_weak ? "scaled speedup" : "speedup", .scale = SCALE_LOG}};
     contrast_add_lines(&plot, steps, read_speedup);
-    add_ideal(&plot, steps, 1,
-              steps->items[steps->count - 1].position / baseline_of(steps)->position);
-    page_add_plot(page, plot, study->is_over_threads ? "threads" : "ranks",
-                  study->is_weak ? "Scaled speedup" : "Speedup", "");
-    plot = (Plot){contrast_count_axis(axis, steps), .y.title = "% of the ideal"};
+    add_ideal(&plot, steps, 1, steps->items[steps->count - 1].position / base->position);
+    add_plot(page, study, plot, study->is_weak ? "Scaled speedup" : "Speedup");
+    plot = (Plot){contrast_count_axis(axis, steps), .y.title = "efficiency, %"};
     contrast_add_lines(&plot, steps, read_efficiency);
     add_ideal(&plot, steps, 100, 100);
-    page_add_plot(page, plot, "efficiency",
-                  study->is_weak ? "Weak-scaling efficiency" : "Strong-scaling efficiency", "");
+    add_plot(page, study, plot, "Efficiency");
 }
 
 static void warn_if_crowded(ReportPage *page, const RecordGroups *steps, const char *axis) {
@@ -129,7 +140,7 @@ static void add_job(ReportPage *page, const ScalingStudy *study, const RecordGro
             doc_paragraph(
                 page->doc, "",
                 "%s Efficiency is the throughput of each core, against the same strategy's "
-                "at the baseline.",
+                "at the baseline. An error bar is the interval of that point's own median.",
                 study->is_weak
                     ? "The tables grow with the cores, so the ideal time stays the same."
                     : "The tables keep their size, so twice the cores would ideally halve the "

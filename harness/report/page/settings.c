@@ -48,7 +48,8 @@ static Context platform_of(const Context *context, HostRecord *host) {
     return (Context){.build = context->build,
                      .emulated_cluster =
                          context->emulated_cluster ? (char *)link_name(context) : NULL,
-                     .hosts = {host, 1, 1}};
+                     .hosts = {host, 1, 1},
+                     .environment = context->environment};
 }
 
 char *setting_links_label(const ForecastRecord *forecast) {

@@ -10,39 +10,36 @@
 
 /* An exact figure that is drawn beside the throughput, and explains it. */
 typedef struct {
-    const char *kind, *caption;
+    const char *caption;
     Axis axis;
     PlottedValue *read;
 } ExplainingFigure;
 
-static double read_bytes_sent(const Benchmark *record, const RecordGroups *steps) {
-    (void)steps;
+static double read_bytes_sent(const Benchmark *record, const RecordGroups *steps, double seconds) {
+    (void)steps, (void)seconds;
     return figures_of(record).bytes_sent;
 }
 
 static const ExplainingFigure BALANCE = {
-    "balance", LOAD_RATIO_CAPTION, {.title = "load ratio"}, contrast_load_ratio};
+    LOAD_RATIO_CAPTION, {.title = "load ratio"}, contrast_load_ratio};
 static const ExplainingFigure TRAFFIC = {
-    "traffic", "What all nodes send to the others", {.quantity = IN_BYTES}, read_bytes_sent};
+    "What all nodes send to the others", {"bytes sent", .quantity = IN_BYTES}, read_bytes_sent};
 
 typedef struct {
     const char *option; /* as in a benchmark's name */
-    const char *kind, *heading, *axis;
+    const char *heading, *axis;
     const ExplainingFigure *cause; /* optional */
 } SweptOption;
 
 static const SweptOption SWEEPS[] = {
-    {"zipf", "skew", "Throughput against skew", "Zipf exponent", &BALANCE},
-    {"right-zipf", "right-skew", "Throughput against the right table's skew", "right Zipf exponent",
-     &BALANCE},
-    {"hot-share", "hot-share", "Throughput against the hot keys' share", "share of left rows",
-     &BALANCE},
-    {"hot-count", "hot-count", "Throughput against the number of hot keys", "hot keys", &BALANCE},
-    {"null-share", "null-share", "Throughput against NULL keys", "share of left rows", &BALANCE},
-    {"match-rate", "match-rate", "Throughput against match rate",
-     "share of left rows with a partner", &TRAFFIC},
-    {"width", "width", "Throughput against row width", "bytes in a row", &TRAFFIC},
-    {"link", "link", "Throughput against link rate", "Gbit/s", NULL},
+    {"zipf", "Throughput against skew", "Zipf exponent", &BALANCE},
+    {"right-zipf", "Throughput against the right table's skew", "right Zipf exponent", &BALANCE},
+    {"hot-share", "Throughput against the hot keys' share", "share of left rows", &BALANCE},
+    {"hot-count", "Throughput against the number of hot keys", "hot keys", &BALANCE},
+    {"null-share", "Throughput against NULL keys", "share of left rows", &BALANCE},
+    {"match-rate", "Throughput against match rate", "share of left rows with a partner", &TRAFFIC},
+    {"width", "Throughput against row width", "bytes in a row", &TRAFFIC},
+    {"link", "Throughput against link rate", "Gbit/s", NULL},
 };
 
 static double position_of(const Benchmark *record, const SweptOption *sweep) {
@@ -51,21 +48,20 @@ static double position_of(const Benchmark *record, const SweptOption *sweep) {
                : benchmark_name_number(record->name, sweep->option);
 }
 
-static double read_throughput(const Benchmark *record, const RecordGroups *steps) {
-    (void)steps;
-    return record_seconds(record) > 0 ? (double)record->input_rows / record_seconds(record) : NAN;
+static const char *against(ReportPage *page, const char *value, const SweptOption *sweep) {
+    return doc_keep(page->doc, memory_printf("%s against %s", value, sweep->option));
 }
 
 static void add_plots(ReportPage *page, const SweptOption *sweep, const RecordGroup *job,
                       const RecordGroups *steps) {
     Plot plot = {.x = {sweep->axis, .scale = SCALE_FITTED},
                  .y = {"input rows/s", .quantity = IN_COUNTS}};
-    contrast_add_lines(&plot, steps, read_throughput);
-    page_add_plot(page, plot, sweep->kind, "Throughput", "");
+    contrast_add_lines(&plot, steps, contrast_throughput);
+    page_add_plot(page, plot, against(page, "throughput", sweep), "Throughput", "");
     if (sweep->cause && job->records.items[0]->ranks > 1) {
         plot = (Plot){.x = {sweep->axis, .scale = SCALE_FITTED}, .y = sweep->cause->axis};
         contrast_add_lines(&plot, steps, sweep->cause->read);
-        page_add_plot(page, plot, sweep->cause->kind, sweep->cause->caption, "");
+        page_add_plot(page, plot, against(page, plot.y.title, sweep), sweep->cause->caption, "");
     }
 }
 

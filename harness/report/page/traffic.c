@@ -20,7 +20,8 @@ static bool add_busiest(ReportPage *page, const HeatMap *map, Direction directio
 
 static void add_map(ReportPage *page, const Benchmark *record) {
     HeatMap map = heat_map_of(record);
-    doc_drawing(page->doc, heat_map_draw(&map), "map");
+    const char *shown = doc_keep(page->doc, memory_printf("traffic under %s", record->strategy));
+    doc_drawing(page->doc, heat_map_draw(&map), page_figure_name(page, shown, false));
     doc_text(page->doc, "%s", record->strategy);
     if (map.total > 0) {
         doc_styled(page->doc, TEXT_SMALL, "%s in all. ", format_bytes((uint64_t)map.total).text);

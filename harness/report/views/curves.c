@@ -10,6 +10,24 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Two rows beneath a number of nodes give the ends of its predictions' ranges, if they have any. */
+static void add_ranges(Document *doc, const Curves *curves, const RecordGroup *step) {
+    bool has_ranges = false;
+    for (size_t i = 0; i < step->records.count; i++) {
+        Interval range = record_seconds_range(step->records.items[i]);
+        has_ranges |= range.low < range.high;
+    }
+    for (int is_high = 0; has_ranges && is_high <= 1; is_high++) {
+        doc_row(doc);
+        doc_cell(doc, is_high ? "to" : "from");
+        for (size_t i = 0; i < curves->count; i++) {
+            const Benchmark *record = group_find(step, curves->items[i].items[0]);
+            Interval range = record ? record_seconds_range(record) : (Interval){0};
+            doc_cell(doc, "%s", range.low > 0 ? format_seconds(is_high ? range.high : range.low).text : "-");
+        }
+    }
+}
+
 /* A suite's filter may have left a record out. */
 static void add_times(Document *doc, const Curves *curves, const RecordGroups *steps) {
     double rate = 0;
@@ -21,7 +39,7 @@ static void add_times(Document *doc, const Curves *curves, const RecordGroups *s
     doc_table(doc, "nodes:6");
     for (size_t i = 0; i < curves->count; i++) {
         const char *strategy = curves->items[i].items[0]->strategy;
-        doc_column(doc, ALIGN_RIGHT, (int)max_u64(strlen(strategy), 9), strategy);
+        doc_column(doc, ALIGN_RIGHT, (int)max_u64(strlen(strategy), 7), strategy);
     }
     for (const RecordGroup *step = steps->items; step < steps->items + steps->count; step++) {
         doc_row(doc);
@@ -33,6 +51,7 @@ static void add_times(Document *doc, const Curves *curves, const RecordGroups *s
                      : record_seconds(record) > 0 ? format_seconds(record_seconds(record)).text
                                                   : ">limit");
         }
+        add_ranges(doc, curves, step);
     }
 }
 

@@ -121,3 +121,12 @@ double record_seconds(const Benchmark *record) {
            : record->predicted      ? record->execution.forecast.predicted_seconds
                                     : record->timing.median_seconds;
 }
+
+Interval record_seconds_range(const Benchmark *record) {
+    const Samples *ends = &record->execution.forecast.predicted_range_seconds;
+    Interval range = record->predicted && ends->count == 2
+                         ? (Interval){ends->items[0], .high = ends->items[1]}
+                         : record->timing.median_interval;
+    double seconds = record_seconds(record);
+    return seconds > 0 && range.low > 0 ? range : (Interval){seconds, .high = seconds};
+}

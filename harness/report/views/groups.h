@@ -40,5 +40,9 @@ const Benchmark *group_find(const RecordGroup *group, const Benchmark *like);
 /* Measured, or else predicted. 0 if it has no time. */
 double record_seconds(const Benchmark *record);
 
+/* The interval of a measured median, or the range of a prediction. Both ends are record_seconds if
+ * it has neither. */
+Interval record_seconds_range(const Benchmark *record);
+
 /* Of the records that have a time. */
 Spread group_seconds(const RecordGroup *group);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# one_node_slurm.sh FOLDER COMMAND...: runs the command beside a Slurm cluster of one node. The
+# local_slurm.sh FOLDER COMMAND...: runs the command beside a Slurm cluster of two nodes. The
 # daemons live in namespaces of their own, and end with the command.
 set -euo pipefail
 
@@ -8,9 +8,9 @@ if [[ $$ -ne 1 ]]; then
 fi
 
 state=$(realpath "$1")/slurm
-mkdir -p "$state"/{spool,state}
+mkdir -p "$state"/{{spool,tmp}/node{1,2},state}
 hostname node1
-echo '127.0.0.1 localhost node1' >"$state/hosts"
+echo '127.0.0.1 localhost node1 node2' >"$state/hosts"
 mount --bind "$state/hosts" /etc/hosts
 mount -t tmpfs tmpfs /run
 ip link set lo up
@@ -31,20 +31,25 @@ ClusterName=test
 SlurmctldHost=node1(127.0.0.1)
 SlurmUser=root
 StateSaveLocation=$state/state
-SlurmdSpoolDir=$state/spool
+SlurmdSpoolDir=$state/spool/%n
 SlurmctldLogFile=$state/controller.log
-SlurmdLogFile=$state/node.log
+SlurmdLogFile=$state/%n.log
+TmpFS=$state/tmp/%n
+SlurmdPidFile=/run/%n.pid
+SchedulerParameters=sched_interval=1,batch_sched_delay=0
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 MailProg=/bin/true
-NodeName=node1 NodeAddr=127.0.0.1 CPUs=4
-PartitionName=all Nodes=node1 Default=YES State=UP
+NodeName=node1 NodeAddr=127.0.0.1 Port=17001 CPUs=4
+NodeName=node2 NodeAddr=127.0.0.1 Port=17002 CPUs=4
+PartitionName=all Nodes=node[1-2] Default=YES State=UP
 EOF
 slurmctld
-slurmd
+slurmd -N node1
+unshare --uts sh -c 'hostname node2 && slurmd -N node2'
 for _ in $(seq 100); do
     [[ $(sinfo --noheader --format=%T 2>/dev/null) != idle ]] || break
     sleep 0.2
