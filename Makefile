@@ -15,7 +15,8 @@ DUCKDB_FOLDER ?= build/duckdb
 # objects, and export only what include/skewbench.h declares.
 WARNINGS = -Wall -Wextra -Wconversion
 PROJECT_CPPFLAGS = -I. -I$(BUILD) -D_GNU_SOURCE $(if $(filter yes,$(PAPI)),,-DWITHOUT_PAPI)
-PROJECT_CFLAGS = -std=c11 -fopenmp -ffp-contract=off -fPIC -fvisibility=hidden $(WARNINGS) -MMD -MP
+PROJECT_CFLAGS = -std=c11 -fopenmp -ffp-contract=off -fPIC -fvisibility=hidden -ffunction-sections \
+	$(WARNINGS) -MMD -MP
 LIBRARIES = -fopenmp -lhwloc $(if $(filter yes,$(PAPI)),-lpapi) -lbenchmark -lstdc++ -ljansson \
 	-lcsv -lz -lzstd -lutf8proc -lm -lpthread -ldl
 COMPILE = $(MPICC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
@@ -24,6 +25,7 @@ LINK = $(MPICC) $(CFLAGS) $(LDFLAGS) $(if $(DUCKDB_RUNTIME),$(RUNTIME_PATH))
 LAYERS = kernels mpi datasets harness
 SOURCES = $(wildcard $(LAYERS:=/*.c) $(LAYERS:=/*/*.c) $(LAYERS:=/*/*/*.c) harness/run/*.cc)
 OBJECTS = $(filter-out %/main.o,$(patsubst %,$(BUILD)/%.o,$(basename $(SOURCES)))) $(VECTOR_OBJECTS)
+LIBRARY_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard library/*.c))
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/support/*.c))
 
@@ -34,12 +36,19 @@ endif
 VECTOR_FLAGS_avx2 = -mavx2 -mbmi2 -mpopcnt -mprfchw
 VECTOR_FLAGS_avx512 = $(VECTOR_FLAGS_avx2) -mavx512f -mavx512dq -mavx512vl -mavx512bw
 
-all: $(BUILD)/skewbench $(BUILD)/libduckdb.so $(BUILD)/libstdc++.so.6
-objects: $(OBJECTS) $(BUILD)/harness/cli/main.o
+all: $(BUILD)/skewbench $(BUILD)/libskewbench.so $(BUILD)/libduckdb.so $(BUILD)/libstdc++.so.6
+objects: $(OBJECTS) $(LIBRARY_OBJECTS) $(BUILD)/harness/cli/main.o
 unit-tests: $(UNIT_TESTS) $(BUILD)/tests/unit/libduckdb.so $(BUILD)/tests/unit/libstdc++.so.6
 
 $(BUILD)/skewbench: $(BUILD)/harness/cli/main.o $(OBJECTS)
-	$(LINK) -o $@ $^ $(LIBRARIES) $(LDLIBS)
+	$(LINK) -rdynamic -o $@ $^ $(LIBRARIES) $(LDLIBS)
+
+# The linker keeps only the functions that the library calls, so it needs none of LIBRARIES.
+# library/recovery.c says why it wraps the allocator.
+SONAME = libskewbench.so.$(VERSION)
+$(BUILD)/libskewbench.so: $(LIBRARY_OBJECTS) $(filter $(addprefix $(BUILD)/,kernels/% mpi/%),$(OBJECTS))
+	$(MPICC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--gc-sections,--version-script=library/exports.map \
+		-Wl,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free -o $@ $^ -fopenmp -lm $(LDLIBS)
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/%.o $(TEST_SUPPORT) $(OBJECTS)
 	$(LINK) -o $@ $^ -lcmocka $(LIBRARIES) $(LDLIBS)
@@ -101,7 +110,16 @@ $(BUILD)/libstdc++.so.6 $(BUILD)/tests/unit/libstdc++.so.6: FORCE
 libduckdb:
 	harness/scripts/libduckdb.sh "$(DUCKDB_FOLDER)"
 
-install: all $(filter libduckdb,$(MAKECMDGOALS))
+# Paths in skewbench.pc are relative to it, so an installed copy can be moved.
+install-library: $(BUILD)/libskewbench.so
+	install -D -m 644 include/skewbench.h "$(DESTDIR)$(PREFIX)/include/skewbench.h"
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/lib/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(PREFIX)/lib/libskewbench.so"
+	sed 's/@VERSION@/$(VERSION)/' library/skewbench.pc.in >$(BUILD)/skewbench.pc
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/pkgconfig" $(BUILD)/skewbench.pc
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/skewbench/examples" examples/*
+
+install: all install-library $(filter libduckdb,$(MAKECMDGOALS))
 	install -D -m 755 $(BUILD)/skewbench "$(DESTDIR)$(PREFIX)/bin/skewbench"
 	install -m 755 harness/scripts/emulate.sh "$(DESTDIR)$(PREFIX)/bin/skewbench-emulate"
 	install -m 755 harness/scripts/versus.sh "$(DESTDIR)$(PREFIX)/bin/skewbench-versus"
@@ -121,7 +139,7 @@ RELEASE = skewbench-$(VERSION)
 dist:
 	rm -rf $(BUILD)/$(RELEASE)
 	mkdir -p $(BUILD)/$(RELEASE)/results
-	cp -R $(LAYERS) include tests docs Makefile run.sh README.md CHANGELOG.md .clang-format .clang-tidy \
+	cp -R $(LAYERS) include library examples tests docs Makefile run.sh README.md CHANGELOG.md .clang-format .clang-tidy \
 		$(BUILD)/$(RELEASE)
 	cp -R results/reference $(BUILD)/$(RELEASE)/results
 	echo '$(COMMIT)' >$(BUILD)/$(RELEASE)/COMMIT
@@ -168,7 +186,7 @@ $(BUILD)/tests/simulated/network: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/s
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(patsubst %.o,%.d,$(OBJECTS) $(TEST_SUPPORT) $(BUILD)/harness/cli/main.o) $(UNIT_TESTS:=.d) $(FUZZERS:=.d) \
+-include $(wildcard $(patsubst %.o,%.d,$(OBJECTS) $(LIBRARY_OBJECTS) $(TEST_SUPPORT) $(BUILD)/harness/cli/main.o) $(UNIT_TESTS:=.d) $(FUZZERS:=.d) \
 	$(BUILD)/tests/simulated/*.d)
 $(BUILD)/%.d: ;
-.PHONY: all objects unit-tests install dist libduckdb duckdb fuzz run-fuzzers simulate clean FORCE
+.PHONY: all objects unit-tests install install-library dist libduckdb duckdb fuzz run-fuzzers simulate clean FORCE

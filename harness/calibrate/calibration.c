@@ -11,6 +11,7 @@
 #include "kernels/base/numbers.h"
 
 #include <omp.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Bounds on the rows of a rank's trials. The upper one is per thread, and far exceeds any cache. */
@@ -27,6 +28,8 @@ static Calibration describe_launch(const Cluster *cluster, const Pinning *pinnin
     calibration.transport = exchange_schedule((Schedule){.transport = transport}, calibration.ranks,
                                               cluster->shares_memory, &pinning->machine)
                                 .transport;
+    snprintf(calibration.exchange, sizeof calibration.exchange, "%s",
+             registry_exchange_name(cluster->registry, calibration.transport));
     return calibration;
 }
 

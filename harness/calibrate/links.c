@@ -71,7 +71,7 @@ static double run_round(void *context) {
     double idle = cluster_clock() - start;
     transfer_announce(transfer, RANK_IS_BUSY);
     transfer_rows(transfer, &(Traffic){0});
-    transfer_finish();
+    transfer_finish(transfer->cluster);
     return idle;
 }
 

@@ -3,7 +3,7 @@
 #include "harness/cli/safe_output.h"
 #include "harness/host/host_memory.h"
 #include "harness/host/whole_file.h"
-#include "harness/options/options.h"
+#include "harness/options/plugins.h"
 #include "harness/results/context.h"
 #include "kernels/base/format.h"
 #include "kernels/base/memory.h"
@@ -158,6 +158,7 @@ int main(int argc, char **argv) {
         return STATUS_OK;
     }
     Cluster world = on_ranks ? cluster_start(&argc, &argv) : cluster_alone();
+    world.registry = plugins_registry();
     memory_on_exhaustion(end_job_for_memory);
     messages_start(world.rank == 0);
     start_watchdog(&world);

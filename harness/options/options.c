@@ -1,5 +1,7 @@
 #include "harness/options/options.h"
 
+#include "harness/options/plugins.h"
+
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
@@ -101,6 +103,9 @@ static void read_again(const Option *option, const char *earlier, const char *te
 
 static void read_option(Options *options, size_t index, const char *text, Error *error) {
     const Option *option = &options->options[index];
+    if (option->kind == OPTION_PLUGIN) {
+        return;
+    }
     if (option->kind == OPTION_LIST) {
         LIST_ADD_IN(options->region, (Names *)option->target, text);
     } else if (options->given[index]) {
@@ -171,7 +176,7 @@ static void print_help(const Options *options) {
         print_topic(options, topic);
     }
     if (options->end_help) {
-        options->end_help(options->help_context);
+        options->end_help();
     }
 }
 
@@ -196,6 +201,20 @@ bool options_is_help(const char *word) {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
+/* A plug-in adds to the choices of other options. With the "-", getopt leaves argv as it is. */
+static void load_plugins(const Options *options, const struct option *known, int argc, char **argv,
+                         Error *error) {
+    optind = 0;
+    for (int code; error->status == STATUS_OK &&
+                   (code = getopt_long(argc, argv, "-:h", known, NULL)) != -1;) {
+        if (code >= FIRST_OPTION_CODE &&
+            options->options[code - FIRST_OPTION_CODE].kind == OPTION_PLUGIN &&
+            !options_is_help(optarg)) {
+            plugins_load(optarg, error);
+        }
+    }
+}
+
 Status options_parse(Options *options, int argc, char **argv, bool prints, Error *error) {
     struct option known[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
     for (size_t i = 0; i < options->count; i++) {
@@ -203,6 +222,7 @@ Status options_parse(Options *options, int argc, char **argv, bool prints, Error
         known[i + 1] =
             (struct option){options->names[i] + 2, argument, NULL, FIRST_OPTION_CODE + (int)i};
     }
+    load_plugins(options, known, argc, argv, error);
     optind = 0; /* makes getopt start afresh, as a suite parses many command lines */
     int code = 0;
     while (error->status == STATUS_OK &&

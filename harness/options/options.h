@@ -13,6 +13,7 @@ typedef enum {
     OPTION_COUNT,  /* uint64_t within min..max; takes K M G T and Ki Mi Gi Ti, and a final B */
     OPTION_NUMBER, /* double within min..max */
     OPTION_CHOICE, /* int or an enum: an index into `choices` */
+    OPTION_PLUGIN, /* no target: the file is loaded before any other option is read */
 } OptionKind;
 
 typedef struct {
@@ -42,9 +43,8 @@ typedef struct {
     const char *usage;        /* opens the help */
     const char *operand_help; /* optional: follows it, with {} standing for: */
     const char *const *operand_choices;
-    void (*end_help)(void *context); /* optional: prints what follows the options */
-    void *help_context;
-    Region *region; /* owns the values of lists; only those options need it */
+    void (*end_help)(void); /* optional: prints what follows the options */
+    Region *region;         /* owns the values of lists; only those options need it */
     Option options[MAX_OPTIONS];
     OptionTopic topics[MAX_OPTIONS];
     char names[MAX_OPTIONS][MAX_OPTION_NAME];

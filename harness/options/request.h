@@ -8,8 +8,8 @@
 #include "harness/calibrate/target.h"
 #include "harness/host/claims.h"
 #include "harness/options/groups.h"
+#include "harness/options/plugins.h"
 #include "harness/options/sql_options.h"
-#include "mpi/plan/registry.h"
 
 enum { DEFAULT_SEED = 1 };
 
@@ -46,10 +46,10 @@ typedef struct {
     DatabaseOptions database;
 
     JoinType type;
-    Registry *registry;
     const Strategy **strategies; /* each with the values of its parameters */
     size_t strategy_count, strategy_capacity;
-    bool all_strategies; /* so one that does not fit is no failure */
+    bool all_strategies;                    /* so one that does not fit is no failure */
+    const skewbench_local_join *local_join; /* a plug-in's, for a join that runs; or NULL */
     Detection detection;
     const char *hot_keys;
     Side broadcast_side;
@@ -70,9 +70,9 @@ typedef struct {
         FileFlags common, sides[SIDES];
         const char *stored_by[SIDES + 1], *strategies, *nodes, *link_rates;
         uint64_t rows[SIDES], hot_count;
-        uint64_t widths[SIDES + 1]; /* 0 if not given; the last is for both sides */
-        double knobs[KNOBS];        /* negative if not given */
-        int type, style, exchange;  /* negative if not given */
+        uint64_t widths[SIDES + 1];            /* 0 if not given; the last is for both sides */
+        double knobs[KNOBS];                   /* negative if not given */
+        int type, style, exchange, local_join; /* negative if not given */
     } given;
 } Request;
 
@@ -84,18 +84,14 @@ void request_add_join_options(Request *request, Options *options);
 void request_add_query_options(Request *request, Options *options); /* sets `is_query` */
 void request_add_workload_options(Request *request, Options *options);
 void request_add_scale_option(Request *request, Options *options);
-void request_add_run_options(Request *request, Options *options);
+void request_add_run_options(Request *request, Options *options); /* after the first two */
 
 /* All those of `predict`. A query has options of its own, some under a join's names, so this looks
  * at the words. */
 void request_add_predict_options(Request *request, Options *options, int argc, char **argv);
 
-/* --exchange, whose target starts as -1; and the transport that it then names. */
+/* --exchange, whose target starts as -1, for transport_chosen. */
 Option exchange_option(int *choice);
-
-static inline Transport transport_chosen(int choice) {
-    return (Transport)(TRANSPORT_ALLTOALLV + choice);
-}
 
 /* For --output, which takes one strategy. */
 Status request_pick_output_strategy(Request *request, Error *error);

@@ -195,6 +195,7 @@ typedef struct {
     char *strategy;                   /* with the parameters that differ from their defaults */
     LIST(ParameterRecord) parameters; /* all that have a value */
     char *exchange;                   /* the transport; NULL on one node, and in older files */
+    char *local_join;                 /* a plug-in's, or NULL */
     bool verified, predicted;
     bool modelled;   /* predicted from the keys' counts, without routing every row */
     bool estimated;  /* and those counts come from a database's statistics */

@@ -25,7 +25,7 @@ typedef struct {
     double threads_per_core, misfit, memory_bandwidth;
     LinkRecord network, shared_memory;
     bool has_network, has_shared_memory;
-    int exchange; /* from TRANSPORT_ALLTOALLV, which older files used */
+    char *exchange;
     LIST(RateRecord) rates;
     LIST(FabricPoint) fabric;
 } MachineRecord;
@@ -110,7 +110,7 @@ static const Schema MACHINE = {STRUCT_OF(MachineRecord,
     {FIELD_AS(MachineRecord, network, &LINK), FLAGGED_BY(MachineRecord, has_network)},
     {FIELD_AS(MachineRecord, fabric, LIST_OF(&FABRIC_POINT)), OPTIONAL},
     {FIELD_AS(MachineRecord, shared_memory, &LINK), FLAGGED_BY(MachineRecord, has_shared_memory)},
-    {FIELD_AS(MachineRecord, exchange, CHOICE_OF(transport_names + TRANSPORT_ALLTOALLV, TRANSPORTS - TRANSPORT_ALLTOALLV)), ADDED},
+    {FIELD(MachineRecord, exchange), ADDED},
     {FIELD(MachineRecord, trial_rows), ADDED},
     {FIELD(MachineRecord, misfit), ADDED},
     {FIELD_AS(MachineRecord, rates, LIST_OF(&RATE))}), .fault = machine_damage};
@@ -147,7 +147,7 @@ Status machine_file_write(const Calibration *calibration, const Context *context
                             .misfit = calibration->misfit,
                             .memory_bandwidth =
                                 calibration->bandwidth_cores ? 1e-9 * speeds->memory_bandwidth : 0,
-                            .exchange = (int)calibration->transport - TRANSPORT_ALLTOALLV,
+                            .exchange = text_copy(calibration->exchange),
                             .network = record_of_link(&speeds->network),
                             .shared_memory = record_of_link(&speeds->memory),
                             .has_network = calibration_spans_hosts(calibration),
@@ -187,12 +187,9 @@ static bool take_rates(const MachineRecord *record, double step_seconds[STEPS]) 
 }
 
 static bool take_record(const MachineRecord *record, Calibration *calibration) {
-    *calibration = (Calibration){speeds_nominal(1),
-                                 (uint32_t)record->ranks,
-                                 (Transport)(TRANSPORT_ALLTOALLV + record->exchange),
-                                 record->has_shared_memory,
-                                 .trial_rows = record->trial_rows,
-                                 .misfit = record->misfit};
+    *calibration = (Calibration){speeds_nominal(1), (uint32_t)record->ranks,
+                                 .knows_memory = record->has_shared_memory,
+                                 .trial_rows = record->trial_rows, .misfit = record->misfit};
     Speeds *speeds = &calibration->speeds;
     speeds->machine = (Machine){(int)record->threads, record->private_cache, record->shared_cache};
     speeds->threads_per_core = record->threads_per_core;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/results/context.h"
-#include "mpi/plan/join_spec.h"
+#include "mpi/plan/registry.h"
 
 /* How much longer an even all-to-all takes on this many hosts than the link alone would need. */
 typedef struct {
@@ -16,8 +16,9 @@ enum { MOST_FABRIC_POINTS = 32 };
 typedef struct {
     Speeds speeds; /* with nominal values for a link that was not measured */
     uint32_t ranks;
-    Transport transport; /* under which the links were measured */
-    bool knows_memory;   /* the link within a host was measured */
+    Transport transport;            /* under which the links were measured; not stored */
+    char exchange[MOST_NAME_BYTES]; /* its name, which is written and not read */
+    bool knows_memory;              /* the link within a host was measured */
     bool is_brief;
     bool is_for_other_cores; /* a prediction uses its rates for nodes unlike the launch's */
     uint64_t trial_rows;

@@ -52,6 +52,7 @@ void job_set_spec(Job *job) {
                                   : job->cluster->shares_memory;
     job->spec =
         (JoinSpec){.type = request->type,
+                   .local_join = request->local_join,
                    .detection = request->detection,
                    .broadcast_side = request->broadcast_side,
                    .seed = request->seed,
@@ -116,8 +117,10 @@ Benchmark job_record(const Job *job) {
     Benchmark record = {
         .name = request_benchmark_name(job->request, job->spec.strategy, job->nodes, threads),
         .strategy = text_copy(job->spec.strategy->name),
-        .exchange =
-            job->nodes > 1 ? text_copy(transport_names[job->spec.schedule.transport]) : NULL,
+        .exchange = job->nodes > 1 ? text_copy(registry_exchange_name(plugins_registry(),
+                                                                      job->spec.schedule.transport))
+                                   : NULL,
+        .local_join = text_copy(job->spec.local_join ? job->spec.local_join->name : NULL),
         .ranks = job->nodes,
         .threads = (uint64_t)threads,
         .input_rows = job->input_rows,

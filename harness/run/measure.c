@@ -37,9 +37,9 @@ static void warm_up(Trial *trial) {
     const Cluster *cluster = trial->job->cluster;
     progress("%s: warming up", trial->record.strategy);
     uint64_t *bytes_to = memory_new((size_t)cluster->size, sizeof *bytes_to);
-    transfer_watch(bytes_to);
+    transfer_watch(cluster, bytes_to);
     trial->record.timing.first_seconds = run_checked(trial, NULL, NULL);
-    transfer_watch(NULL);
+    transfer_watch(cluster, NULL);
     if (trial->latest.status != RUN_DOES_NOT_FIT) {
         trial->record.execution.traffic = traffic_map_gather(cluster, bytes_to);
     }

@@ -44,6 +44,7 @@ need_test_packages() {
     need libcmocka-dev has_header cmocka.h
     need bats command -v bats
     need jq command -v jq
+    need pkg-config command -v pkg-config
     need zstd command -v zstd
     want postgresql compgen -G '/usr/lib/postgresql/*/bin/initdb'
     want gnuplot-nox command -v gnuplot

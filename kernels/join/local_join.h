@@ -25,3 +25,8 @@ uint64_t local_join_bytes(int threads, uint32_t partitions, uint64_t rows, uint6
 
 /* `space` has local_join_bytes for the build side. */
 void local_join_run(const LocalJoin *join, void *space);
+
+/* plugin_join.c: the same with a plug-in's local join, whose copies of the rows are on the heap.
+ * Returns 0, or the bytes of a partition that it had to leave out for lack of memory. */
+struct skewbench_local_join;
+uint64_t plugin_join_run(const LocalJoin *join, const struct skewbench_local_join *plugin);

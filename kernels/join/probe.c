@@ -77,3 +77,16 @@ void probe_report_flagged(const MatchReporting *reporting, const Partition *rows
     }
     report(reporting, batch, entries, 1);
 }
+
+void probe_report_matches(const MatchReporting *reporting, const Partition *rows,
+                          const uint8_t *matched) {
+    for (size_t index = 0; reporting->report != REPORT_NONE && index < rows->batches; index++) {
+        LINE_ALIGNED uint64_t entries[BATCH_ROOM];
+        LINE_ALIGNED Row space[BATCH_ROWS];
+        Batch batch = partition_read(rows, index, space);
+        for (size_t i = 0; i < batch.count; i++) {
+            entries[i] = *matched++;
+        }
+        report_or_flag(reporting, batch, flags_of(reporting, rows, index), entries, 1);
+    }
+}

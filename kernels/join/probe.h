@@ -36,3 +36,7 @@ void probe_report_built(const HashTable *table, const MatchReporting *reporting,
 
 /* Reports a batch's rows according to their match flags. */
 void probe_report_flagged(const MatchReporting *reporting, const Partition *rows, size_t index);
+
+/* Reports or flags all rows of a partition, given whether each has matched, in their order. */
+void probe_report_matches(const MatchReporting *reporting, const Partition *rows,
+                          const uint8_t *matched);

@@ -15,11 +15,18 @@ void page_arena_open(PageArena *pages, size_t bytes) {
     }
 }
 
-void page_arena_close(PageArena *pages) {
-    if (pages->tags) {
-        arena_close(&pages->arena);
-        free(pages->tags);
+void page_arena_reserve(PageArena *pages, size_t bytes) {
+    if (pages->arena.capacity < bytes) {
+        page_arena_close(pages);
+        page_arena_open(pages, bytes);
     }
+}
+
+void page_arena_close(PageArena *pages) {
+    if (pages->arena.base) {
+        arena_close(&pages->arena);
+    }
+    free(pages->tags);
     *pages = (PageArena){0};
 }
 

@@ -29,7 +29,8 @@ typedef struct {
 
 void page_arena_open(PageArena *pages, size_t bytes);
 
-/* Also accepts a zeroed one. */
+/* Opens it anew, unless it has `bytes` already. These two also accept a zeroed one. */
+void page_arena_reserve(PageArena *pages, size_t bytes);
 void page_arena_close(PageArena *pages);
 
 static inline Row *page_arena_rows(const PageArena *pages) {

@@ -2,6 +2,7 @@
 
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
+#include "mpi/comm/communicator.h"
 #include "mpi/comm/launcher.h"
 #include "mpi/comm/waiting.h"
 
@@ -19,9 +20,16 @@ enum { CALL_BYTES = 1 << 20 };
 typedef struct Communicator {
     MPI_Comm comm;
     MPI_Comm background; /* a duplicate, for calls that need not be in order with the others */
+    const skewbench_exchange *exchange; /* the plug-in's that ran last, and its state */
+    void *exchange_state;
 } Communicator;
 
-static uint64_t wire_bytes;
+/* All that a Cluster points to, as one block. */
+typedef struct {
+    Communicator group, host_group;
+    ClusterTraffic traffic;
+    int link_of[];
+} ClusterBlock;
 
 /* Without MPI there is one process and no call to make. */
 #define WATCHED(cluster, call)                                                                     \
@@ -29,42 +37,55 @@ static uint64_t wire_bytes;
                       : (void)0)
 #define TOGETHER(cluster, call) (meet(cluster), WATCHED(cluster, call))
 
-/* MPI_THREAD_FUNNELED allows calls from the main thread alone. */
-static void assert_is_main_thread(const Cluster *cluster) {
+/* Comes before each collective call. MPI_THREAD_FUNNELED allows those on the main thread alone. */
+static void enter(const Cluster *cluster) {
     assert(cluster->size > 0 && cluster->rank < cluster->size);
     assert(!cluster->group || omp_get_thread_num() == 0);
+    if (cluster->checkpoint) {
+        cluster->checkpoint();
+    }
 }
 
 static void meet(const Cluster *cluster) {
-    assert_is_main_thread(cluster);
+    enter(cluster);
     if (cluster->group && cluster->size > 1) {
         waiting_barrier(cluster->group->comm);
     }
 }
 
+static void count_sent(const Cluster *cluster, uint64_t bytes) {
+    if (cluster->traffic) {
+        cluster->traffic->wire_bytes += bytes;
+    }
+}
+
 static void count_for_each_other(const Cluster *cluster, size_t bytes) {
-    wire_bytes += bytes * (uint64_t)(cluster->size - 1);
+    count_sent(cluster, bytes * (uint64_t)(cluster->size - 1));
 }
 
 static void count_reduction(const Cluster *cluster, size_t bytes) {
-    wire_bytes += 2 * bytes * (uint64_t)(cluster->size - 1) / (uint64_t)cluster->size;
+    count_sent(cluster, 2 * bytes * (uint64_t)(cluster->size - 1) / (uint64_t)cluster->size);
 }
 
-uint64_t cluster_wire_bytes(void) {
-    return wire_bytes;
-}
-
-static int *list_links(const Cluster *cluster) {
-    int *link_of = memory_new((size_t)cluster->size, sizeof *link_of);
+static void list_links(const Cluster *cluster) {
     int first = cluster->rank;
     WATCHED(cluster, MPI_Bcast(&first, 1, MPI_INT, 0, cluster->host_group->comm));
-    WATCHED(cluster, MPI_Allgather(&first, 1, MPI_INT, link_of, 1, MPI_INT, cluster->group->comm));
-    return link_of;
+    WATCHED(cluster,
+            MPI_Allgather(&first, 1, MPI_INT, cluster->link_of, 1, MPI_INT, cluster->group->comm));
 }
 
-static Cluster cluster_open(MPI_Comm comm) {
-    Communicator *groups = memory_new(2, sizeof *groups);
-    Cluster cluster = {.group = &groups[0], .host_group = &groups[1]};
+static size_t block_bytes(MPI_Comm comm) {
+    int size = 0;
+    MPI_Comm_size(comm, &size);
+    return sizeof(ClusterBlock) + (size_t)size * sizeof(int);
+}
+
+/* Takes a zeroed block of block_bytes. */
+static Cluster cluster_open(MPI_Comm comm, ClusterBlock *block) {
+    Cluster cluster = {.group = &block->group,
+                       .host_group = &block->host_group,
+                       .link_of = block->link_of,
+                       .traffic = &block->traffic};
     MPI_Comm *host = &cluster.host_group->comm;
     cluster.group->comm = comm;
     MPI_Comm_rank(comm, &cluster.rank);
@@ -73,7 +94,7 @@ static Cluster cluster_open(MPI_Comm comm) {
     MPI_Comm_size(*host, &cluster.host_size);
     cluster.link_sharers = cluster.host_size;
     cluster.shares_memory = cluster.host_size == cluster.size;
-    cluster.link_of = list_links(&cluster);
+    list_links(&cluster);
     if (getenv(EMULATION_VARIABLE)) {
         MPI_Comm_free(host);
         WATCHED(&cluster, MPI_Comm_dup(comm, host));
@@ -93,13 +114,46 @@ Cluster cluster_start(int *argc, char ***argv) {
     }
     int provided = 0;
     MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
-    return cluster_open(MPI_COMM_WORLD);
+    return cluster_open(MPI_COMM_WORLD, memory_new(block_bytes(MPI_COMM_WORLD), 1));
+}
+
+static bool is_usable(MPI_Comm comm) {
+    int has_started = 0;
+    int has_ended = 0;
+    int is_inter = 1;
+    MPI_Initialized(&has_started);
+    MPI_Finalized(&has_ended);
+    return has_started && !has_ended && comm != MPI_COMM_NULL &&
+           MPI_Comm_test_inter(comm, &is_inter) == MPI_SUCCESS && !is_inter;
+}
+
+Status cluster_duplicate(MPI_Comm comm, Status own, Cluster *cluster) {
+    MPI_Comm copy = MPI_COMM_NULL;
+    if (!is_usable(comm) || MPI_Comm_dup(comm, &copy) != MPI_SUCCESS) {
+        return STATUS_BAD_INPUT;
+    }
+    /* No call here checks MPI's result, so an error that returned would become a wrong result. */
+    MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL);
+    ClusterBlock *block = calloc(1, block_bytes(copy));
+    int status = block ? (int)own : STATUS_NO_MEMORY;
+    MPI_Allreduce(MPI_IN_PLACE, &status, 1, MPI_INT, MPI_MAX, copy);
+    if (block && status == STATUS_OK) {
+        *cluster = cluster_open(copy, block);
+    } else {
+        free(block);
+        MPI_Comm_free(&copy);
+    }
+    return (Status)status;
+}
+
+bool cluster_allows_threads(void) {
+    int provided = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&provided);
+    return provided >= MPI_THREAD_FUNNELED;
 }
 
 Status cluster_check_threads(const Cluster *world, Error *error) {
-    int provided = MPI_THREAD_SINGLE;
-    MPI_Query_thread(&provided);
-    if (provided < MPI_THREAD_FUNNELED) {
+    if (!cluster_allows_threads()) {
         error_set(error, STATUS_BAD_INPUT,
                   "%s provides only MPI_THREAD_SINGLE, and skewbench needs MPI_THREAD_FUNNELED. "
                   "Build it with an MPI that supports threads",
@@ -117,13 +171,21 @@ Cluster cluster_mirrored(int size) {
     return (Cluster){.size = size, .host_size = 1, .link_sharers = 1, .shares_memory = true};
 }
 
+static void close_exchange(Communicator *group) {
+    if (group->exchange_state && group->exchange->close) {
+        group->exchange->close(group->exchange_state);
+    }
+    group->exchange_state = NULL;
+}
+
 /* Frees all that cluster_open made. */
 static void free_groups(Cluster *cluster) {
+    close_exchange(cluster->group);
+    close_exchange(cluster->host_group);
     MPI_Comm_free(&cluster->host_group->background);
     MPI_Comm_free(&cluster->host_group->comm);
     MPI_Comm_free(&cluster->group->background);
     free(cluster->group);
-    free(cluster->link_of);
 }
 
 void cluster_stop(Cluster *world) {
@@ -147,7 +209,9 @@ static bool split(const Cluster *cluster, bool member, Cluster *subset) {
     TOGETHER(cluster, MPI_Comm_split(cluster->group->comm, member ? 0 : MPI_UNDEFINED,
                                      cluster->rank, &comm));
     if (member) {
-        *subset = cluster->group ? cluster_open(comm) : cluster_alone();
+        *subset =
+            cluster->group ? cluster_open(comm, memory_new(block_bytes(comm), 1)) : cluster_alone();
+        subset->registry = cluster->registry;
     }
     return member;
 }
@@ -168,8 +232,9 @@ bool cluster_first_hosts(const Cluster *cluster, int hosts, Cluster *subset) {
 
 void cluster_close(Cluster *cluster) {
     if (cluster->group) {
-        MPI_Comm_free(&cluster->group->comm);
+        MPI_Comm comm = cluster->group->comm;
         free_groups(cluster);
+        MPI_Comm_free(&comm);
     }
 }
 
@@ -196,7 +261,7 @@ void cluster_barrier(const Cluster *cluster) {
 }
 
 void cluster_sleeping_barrier(const Cluster *cluster) {
-    assert_is_main_thread(cluster);
+    enter(cluster);
     if (cluster->group && cluster->size > 1) {
         waiting_sleeping_barrier(cluster->group->comm);
     }
@@ -262,6 +327,12 @@ void cluster_or(const Cluster *cluster, uint64_t *values, size_t count) {
     reduce(cluster, values, count, MPI_UINT64_T, MPI_BOR);
 }
 
+bool cluster_all_equal(const Cluster *cluster, uint64_t value) {
+    uint64_t least[] = {value, ~value};
+    cluster_min(cluster, least, 2);
+    return least[0] == ~least[1];
+}
+
 double cluster_slowest(const Cluster *cluster, double seconds) {
     reduce(cluster, &seconds, 1, MPI_DOUBLE, MPI_MAX);
     return seconds;
@@ -310,6 +381,7 @@ Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) 
     size_t total = messages_lay_out(&all, sizes, cluster->size);
     all.items = memory_new(total, 1);
     keep_own(cluster, all.items, data, size);
+    enter(cluster);
     WATCHED(cluster, MPI_Allgatherv(data, (int)size, MPI_BYTE, all.items, all.counts, all.offsets,
                                     MPI_BYTE, cluster->group->comm));
     free(all.counts);
@@ -320,7 +392,7 @@ Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) 
 /* The analyser cannot see that waiting_for waits. */
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 void cluster_transpose(const Cluster *cluster, const void *send, void *receive, size_t size) {
-    assert_is_main_thread(cluster);
+    enter(cluster);
     assert(size <= INT_MAX && send != receive);
     count_for_each_other(cluster, size);
     keep_own(cluster, receive, send, size * (size_t)cluster->size);
@@ -333,7 +405,7 @@ void cluster_transpose(const Cluster *cluster, const void *send, void *receive, 
 }
 
 unsigned cluster_or_flags(const Cluster *cluster, unsigned flags) {
-    assert_is_main_thread(cluster);
+    enter(cluster);
     count_reduction(cluster, sizeof flags);
     if (cluster->group) {
         MPI_Request request = MPI_REQUEST_NULL;
@@ -349,13 +421,13 @@ unsigned cluster_or_flags(const Cluster *cluster, unsigned flags) {
  * them. */
 static bool prepare_all_to_all(const Cluster *cluster, Messages send, Messages receive,
                                size_t item_size) {
-    assert_is_main_thread(cluster);
+    enter(cluster);
     assert(item_size > 0 && item_size <= INT_MAX);
     assert(send.counts[cluster->rank] == receive.counts[cluster->rank]);
     for (int rank = 0; rank < cluster->size; rank++) {
         size_t bytes = (size_t)send.counts[rank] * item_size;
         if (cluster->group) {
-            wire_bytes += rank == cluster->rank ? 0 : bytes;
+            count_sent(cluster, rank == cluster->rank ? 0 : bytes);
         } else if (bytes) { /* without items there may be no array to point into */
             memcpy((char *)receive.items + (size_t)receive.offsets[rank] * item_size,
                    (char *)send.items + (size_t)send.offsets[rank] * item_size, bytes);
@@ -373,6 +445,20 @@ void cluster_all_to_all(const Cluster *cluster, Messages send, Messages receive,
                 MPI_Alltoallv(send.items, send.counts, send.offsets, item, receive.items,
                               receive.counts, receive.offsets, item, cluster->group->comm));
         MPI_Type_free(&item);
+    }
+}
+
+void cluster_exchange(const Cluster *cluster, const skewbench_exchange *exchange, Messages send,
+                      Messages receive, size_t most_words) {
+    Communicator *group = cluster->group;
+    if (prepare_all_to_all(cluster, send, receive, sizeof(uint64_t))) {
+        if (group->exchange != exchange) {
+            close_exchange(group);
+            group->exchange = exchange;
+        }
+        skewbench_round round = {group->comm,   send.items,     send.counts,     send.offsets,
+                                 receive.items, receive.counts, receive.offsets, most_words};
+        WATCHED(cluster, exchange->move(&round, &group->exchange_state));
     }
 }
 

@@ -9,14 +9,42 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A non-blocking call. Zeroed, it is one that has finished. */
+typedef struct {
+    uint64_t request; /* the bytes of an MPI_Request */
+    bool is_active;
+} PendingCall;
+
+/* The round that mpi/exec/transports/overlapped.c has in flight. */
+typedef struct {
+    const struct Transfer *transfer; /* NULL if there is none */
+    int nearest, sent_words;         /* its next call's first peer, and place in their messages */
+    PendingCall call;
+} Flight;
+
+/* What changes as a rank sends. No two clusters share it, apart from a host's view. */
+typedef struct {
+    /* A running count of the bytes that this rank has handed MPI for other ranks, in every call
+     * below. Those of a broadcast or a gather count once for each rank that gets them, and a
+     * reduction over n ranks counts 2(n - 1)/n of its values: in sum, what a bandwidth-optimal
+     * algorithm sends. */
+    uint64_t wire_bytes;
+    uint64_t *bytes_to; /* optional: per rank, the bytes of rows that exchanges have sent it */
+    Flight flight;
+} ClusterTraffic;
+
 typedef struct {
     struct Communicator *group; /* NULL in a process that has not started MPI */
     int rank, size;
     struct Communicator *host_group; /* the ranks that share this rank's cores and memory */
     int host_rank, host_size;
-    int link_sharers;   /* the ranks behind this rank's link; `host_size`, unless emulated */
-    bool shares_memory; /* no message crosses a network */
-    int *link_of;       /* per rank, the first rank behind the same link; NULL if not known */
+    int link_sharers;        /* the ranks behind this rank's link; `host_size`, unless emulated */
+    bool shares_memory;      /* no message crosses a network */
+    int *link_of;            /* per rank, the first rank behind the same link; NULL if not known */
+    ClusterTraffic *traffic; /* NULL without MPI */
+    const struct skewbench_registry *registry; /* optional: has the exchanges of plug-ins */
+    /* Optional: runs before each collective call, and need not return (library/recovery.h). */
+    void (*checkpoint)(void);
 } Cluster;
 
 /* Set, to a description, when the hosts are namespaces of one machine. MPI then takes them for
@@ -45,11 +73,10 @@ Cluster cluster_alone(void);
  * the links. It needs no MPI either. */
 Cluster cluster_mirrored(int size);
 
-/* A running count of the bytes that this rank has handed MPI for other ranks, in every call below.
- * Those of a broadcast or a gather count once for each rank that gets them, and a reduction over n
- * ranks counts 2(n - 1)/n of its values: in sum, what a bandwidth-optimal algorithm sends. Not
- * collective. */
-uint64_t cluster_wire_bytes(void);
+/* Not collective. */
+static inline uint64_t cluster_wire_bytes(const Cluster *cluster) {
+    return cluster->traffic ? cluster->traffic->wire_bytes : 0;
+}
 
 /* Ends the whole job from one rank. Not collective. */
 _Noreturn void cluster_abort(Status status);
@@ -79,6 +106,7 @@ void cluster_min(const Cluster *cluster, uint64_t *values, size_t count);
 void cluster_max(const Cluster *cluster, uint64_t *values, size_t count);
 void cluster_or(const Cluster *cluster, uint64_t *values, size_t count);
 
+bool cluster_all_equal(const Cluster *cluster, uint64_t value);
 double cluster_slowest(const Cluster *cluster, double seconds);
 
 /* MPI's clock, in seconds, which under a simulator is the simulated one; and a sleep by it. Not
@@ -105,12 +133,6 @@ typedef struct {
  * being measured. The watchdog receives no heartbeats during it. If a rank may have worked for
  * long since the last call in this header, call cluster_barrier first. */
 void cluster_all_to_all(const Cluster *cluster, Messages send, Messages receive, size_t item_size);
-
-/* A non-blocking call. Zeroed, it is one that has finished. */
-typedef struct {
-    uint64_t request; /* the bytes of an MPI_Request */
-    bool is_active;
-} PendingCall;
 
 /* MPI_Ialltoallv on 8-byte words. The messages and their arrays must last until it has finished.
  * All ranks start these calls in the same order, but other collectives may come between them on one

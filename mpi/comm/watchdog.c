@@ -82,10 +82,15 @@ void watchdog_start(unsigned seconds, void (*on_stall)(unsigned seconds)) {
 }
 
 void waiting_begin(void) {
-    watchdog.events++;
+    if (watchdog.limit) {
+        watchdog.events++;
+    }
 }
 
 void waiting_end(MPI_Comm comm) {
+    if (!watchdog.limit) {
+        return;
+    }
     int size = 0;
     MPI_Comm_size(comm, &size);
     watchdog.events++;

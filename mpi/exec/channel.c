@@ -35,7 +35,7 @@ OversizedRow *channel_oversized(const Channel *channel, size_t thread) {
 void channel_advance(Channel *channel) {
     enum { BATCHES_PER_CALL = 32 };
     if (omp_get_thread_num() == 0 && ++channel->advances % BATCHES_PER_CALL == 0) {
-        transfer_advance();
+        transfer_advance(channel->transfer.cluster);
     }
 }
 

@@ -16,6 +16,7 @@
  * from the page arena, and each function frees what it took. */
 #include "mpi/exec/hash_join.h"
 
+#include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/join/local_join.h"
 #include "kernels/join/shared_table.h"
@@ -29,6 +30,7 @@ typedef struct {
     Bloom filter;
     MatchTracker trackers[SIDES];
     Work work;
+    uint64_t lacking_bytes; /* for a plug-in's local join; the rank goes on, since its peers do */
     uint32_t pass;
     /* In this pass. A side may be routed several times, but its rows are counted, and its
      * filtered rows emitted, only once. */
@@ -142,7 +144,12 @@ static void probe_in_chunks(JoinState *run, const PartitionedRows *built, void *
                            .meter = run->join->meter};
         local.partitions[built->side] = built->partitioner.partitions;
         local.partitions[chunk.side] = chunk.partitioner.partitions;
-        local_join_run(&local, space);
+        if (budget->local_join) {
+            run->lacking_bytes =
+                max_u64(run->lacking_bytes, plugin_join_run(&local, budget->local_join));
+        } else {
+            local_join_run(&local, space);
+        }
         arena_rewind(run->arena, mark);
     }
     if (reporting->flags) {
@@ -289,5 +296,8 @@ Work hash_join_run(const HashJoin *join) {
     run.work.traffic.bytes_sent += match_bits_traffic(join->plan, semantics);
     run.work.traffic.bytes_received += match_bits_traffic(join->plan, semantics);
     arena_rewind(run.arena, mark);
+    if (run.lacking_bytes) {
+        memory_exhausted(run.lacking_bytes);
+    }
     return run.work;
 }

@@ -19,14 +19,11 @@ JoinRun join_run(const Cluster *cluster, const Table tables[SIDES], const JoinSp
     Meter meter = meter_start(hooks->hook, hooks->hook_context);
     cluster_barrier(cluster);
     double start = omp_get_wtime();
-    uint64_t wire_before = cluster_wire_bytes();
+    uint64_t wire_before = cluster_wire_bytes(cluster);
 
     Plan plan = strategy_plan(cluster, tables, spec, &meter);
     Budget budget = budget_of(spec, &plan);
-    if (memory->arena.capacity < budget.arena_bytes) {
-        page_arena_close(memory);
-        page_arena_open(memory, budget.arena_bytes);
-    }
+    page_arena_reserve(memory, budget.arena_bytes);
     memory->arena.peak = 0;
     Sink sink = open_sink(&plan, &budget, hooks->writer);
     JoinRun run = {.work = hash_join_run(&(HashJoin){cluster, tables, &plan, &budget, spec->seed,
@@ -37,7 +34,7 @@ JoinRun join_run(const Cluster *cluster, const Table tables[SIDES], const JoinSp
     cluster_sum(cluster, (uint64_t *)&run.answer, sizeof run.answer / sizeof(uint64_t));
     meter_enter_all(&meter, PHASE_NONE);
 
-    run.wire_bytes = cluster_wire_bytes() - wire_before;
+    run.wire_bytes = cluster_wire_bytes(cluster) - wire_before;
     run.seconds = cluster_slowest(cluster, omp_get_wtime() - start);
     memcpy(run.phase_seconds, meter.seconds, sizeof meter.seconds);
     run.work.peak_bytes = memory->arena.peak + budget.plan_bytes;

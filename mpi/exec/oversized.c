@@ -40,7 +40,7 @@ void oversized_send(const Cluster *cluster, bool to_all, OversizedRow *row, Arri
         uint32_t bytes = (uint32_t)offers[to];
         if (row && from == cluster->rank && to != from) {
             send.counts[to] = (int)bytes;
-            transfer_count_sent(traffic, to, bytes);
+            transfer_count_sent(cluster, traffic, to, bytes);
             row->tuple = NULL;
         } else if (offers[to] != NO_OFFER && to == cluster->rank && to != from) {
             receive.counts[from] = (int)bytes;

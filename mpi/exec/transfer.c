@@ -9,23 +9,31 @@ _Static_assert((OWN_ARRAYS + EXCHANGE_TRANSPORT_ARRAYS) * sizeof(int) + 2 * size
                    EXCHANGE_PEER_BYTES,
                "the budget reserves too little");
 
-static const TransportFunctions *const TRANSPORT_FUNCTIONS[TRANSPORTS] = {
-    [TRANSPORT_ALLTOALLV] = &transport_alltoallv,
-    [TRANSPORT_OVERLAPPED] = &transport_overlapped,
-    [TRANSPORT_BY_HOST] = &transport_by_host};
+/* A mirrored cluster only copies its messages, whatever the transport. */
+static const TransportFunctions *functions_of(const Cluster *cluster, Transport transport) {
+    static const TransportFunctions *const OWN[TRANSPORTS] = {
+        [TRANSPORT_ALLTOALLV] = &transport_alltoallv,
+        [TRANSPORT_OVERLAPPED] = &transport_overlapped,
+        [TRANSPORT_BY_HOST] = &transport_by_host};
+    if (!cluster->group || (transport == TRANSPORT_BY_HOST && !cluster->link_of)) {
+        return &transport_alltoallv;
+    }
+    return transport < TRANSPORTS ? OWN[transport] : &transport_plugin;
+}
 
-static uint64_t *watched_bytes_to;
-
-uint64_t *transfer_watch(uint64_t *bytes_to) {
-    uint64_t *before = watched_bytes_to;
-    watched_bytes_to = bytes_to;
+uint64_t *transfer_watch(const Cluster *cluster, uint64_t *bytes_to) {
+    if (!cluster->traffic) {
+        return NULL;
+    }
+    uint64_t *before = cluster->traffic->bytes_to;
+    cluster->traffic->bytes_to = bytes_to;
     return before;
 }
 
-void transfer_count_sent(Traffic *traffic, int rank, uint64_t bytes) {
+void transfer_count_sent(const Cluster *cluster, Traffic *traffic, int rank, uint64_t bytes) {
     traffic->bytes_sent += bytes;
-    if (watched_bytes_to) {
-        watched_bytes_to[rank] += bytes;
+    if (cluster->traffic && cluster->traffic->bytes_to) {
+        cluster->traffic->bytes_to[rank] += bytes;
     }
 }
 
@@ -43,9 +51,8 @@ Transfer transfer_open(const Cluster *cluster, ExchangeShape shape, Arena *arena
     char *last_outbox = buffers + (exchange_outboxes(shape) - 1) * exchange_outbox_bytes(shape);
     char *inbox = last_outbox + exchange_outbox_bytes(shape);
     char *last_inbox = inbox + (exchange_inboxes(shape) - 1) * inbox_bytes;
-    bool can_relay = shape.transport != TRANSPORT_BY_HOST || cluster->link_of;
     Transfer transfer = {cluster,
-                         TRANSPORT_FUNCTIONS[can_relay ? shape.transport : TRANSPORT_ALLTOALLV],
+                         functions_of(cluster, shape.transport),
                          shape,
                          round_in(buffers, inbox, arrays, ranks),
                          round_in(last_outbox, last_inbox, arrays + ROUND_ARRAYS * ranks, ranks),
@@ -109,7 +116,7 @@ static void count_round(const Transfer *transfer, Traffic *traffic) {
     uint64_t largest = 0;
     for (int rank = 0; rank < transfer->cluster->size; rank++) {
         uint64_t bytes = (uint64_t)transfer->current.send.counts[rank] * sizeof(uint64_t);
-        transfer_count_sent(traffic, rank, bytes);
+        transfer_count_sent(transfer->cluster, traffic, rank, bytes);
         largest = max_u64(largest, bytes);
     }
     traffic->unfilled_bytes +=

@@ -31,7 +31,7 @@ typedef struct {
     Arrivals arrivals;
 } RoundMessages;
 
-typedef struct {
+typedef struct Transfer {
     const Cluster *cluster;
     const struct TransportFunctions *transport;
     ExchangeShape shape;
@@ -41,7 +41,6 @@ typedef struct {
     RoundHeader *headers_out, *headers_in;
     int *arrays; /* for the transport: EXCHANGE_TRANSPORT_ARRAYS of one int per rank */
     char *relay_buffers;
-
 } Transfer;
 
 /* Takes exchange_transfer_bytes of the arena. `buffers` has exchange_buffer_bytes. */
@@ -57,15 +56,15 @@ Arrivals transfer_rows(Transfer *transfer, Traffic *traffic);
 
 /* For the rank's round that is in flight, if any. The first lets it make progress, and the second,
  * which is collective, waits for it. */
-void transfer_advance(void);
-void transfer_finish(void);
+void transfer_advance(const Cluster *cluster);
+void transfer_finish(const Cluster *cluster);
 
 /* Counts bytes that are sent to a rank by other means. */
-void transfer_count_sent(Traffic *traffic, int rank, uint64_t bytes);
+void transfer_count_sent(const Cluster *cluster, Traffic *traffic, int rank, uint64_t bytes);
 
-/* From now on, every transfer adds what it sends to a rank to that rank's entry. NULL ends that.
- * Returns the entries that were in use. */
-uint64_t *transfer_watch(uint64_t *bytes_to);
+/* From now on, the cluster's transfers add what they send to a rank to that rank's entry. NULL ends
+ * that. Returns the entries that were in use. */
+uint64_t *transfer_watch(const Cluster *cluster, uint64_t *bytes_to);
 
 /* The rest is for the files of transports/. */
 
@@ -75,7 +74,8 @@ typedef struct TransportFunctions {
     Arrivals (*move)(Transfer *transfer);
 } TransportFunctions;
 
-extern const TransportFunctions transport_alltoallv, transport_overlapped, transport_by_host;
+extern const TransportFunctions transport_alltoallv, transport_overlapped, transport_by_host,
+    transport_plugin;
 
 /* Announces a round by sending each rank a header, and lays out the messages that will arrive. */
 unsigned transfer_swap_headers(Transfer *transfer, unsigned state);

@@ -12,7 +12,8 @@ typedef enum {
     TRANSPORT_ALLTOALLV,
     TRANSPORT_OVERLAPPED,
     TRANSPORT_BY_HOST,
-    TRANSPORTS,
+    TRANSPORTS, /* and the first of a registry's plug-ins, which are priced like the first of ours
+                 */
 } Transport;
 
 /* The default has no name, and the list ends with NULL. */
@@ -37,6 +38,7 @@ typedef struct skewbench_strategy Strategy;
 typedef struct skewbench_spec {
     JoinType type;
     const Strategy *strategy;
+    const struct skewbench_local_join *local_join; /* a plug-in's, or NULL; a query has none */
     Detection detection;
     bool counts_exactly;      /* overrides `detection`, to measure its accuracy */
     const uint64_t *hot_keys; /* if not NULL, used in place of detection */

@@ -74,6 +74,7 @@ typedef struct skewbench_plan {
     /* For an aggregate. Whatever the strategy asks for, a grid has one line and no hot row stays
      * in place. */
     bool splits_groups;
+    const char *fault;      /* the first mistake in a plug-in's calls, or NULL */
     bool has_local_matches; /* match bitmaps are not merged, which only the control asks for */
 
     Estimate estimates[MAX_ESTIMATES];

@@ -74,7 +74,7 @@ static const char *fault_of_grid(const Plan *plan, const HotKey *hot) {
 }
 
 Status plan_check(const Plan *plan, const char *strategy, Error *error) {
-    const char *fault = fault_of_moves(plan);
+    const char *fault = plan->fault ? plan->fault : fault_of_moves(plan);
     for (size_t i = 0; !fault && i < plan_hot_count(plan); i++) {
         fault = fault_of_grid(plan, &plan->hot_keys[i]);
     }

@@ -57,11 +57,27 @@ skewbench_status skewbench_register_strategy(Registry *registry, const Strategy 
                  fault ? fault : fault_of_strategy(strategy));
 }
 
+skewbench_status skewbench_register_exchange(Registry *registry,
+                                             const skewbench_exchange *exchange) {
+    return enter(registry, &registry->exchanges, exchange->name, exchange,
+                 fault_of_entry(&registry->exchanges, exchange->name, exchange->move));
+}
+
+skewbench_status skewbench_register_local_join(Registry *registry,
+                                               const skewbench_local_join *join) {
+    return enter(registry, &registry->local_joins, join->name, join,
+                 fault_of_entry(&registry->local_joins, join->name, join->join));
+}
+
 void registry_open(Registry *registry) {
     *registry = (Registry){0};
     for (size_t i = 0; i < STRATEGIES; i++) {
         skewbench_register_strategy(registry, strategies[i]);
     }
+    for (Transport transport = TRANSPORT_ALLTOALLV; transport < TRANSPORTS; transport++) {
+        enter(registry, &registry->exchanges, transport_names[transport], NULL, NULL);
+    }
+    enter(registry, &registry->local_joins, "hash", NULL, NULL);
 }
 
 static void read_value(const char *strategy, Parameter *parameter, const char *text, Error *error) {

@@ -27,10 +27,6 @@ double strategy_parameter(const Strategy *strategy, const char *name, double oth
     return otherwise;
 }
 
-double skewbench_parameter_value(const JoinSpec *spec, const char *name) {
-    return strategy_parameter(spec->strategy, name, NAN);
-}
-
 static const SamplingSpec SAMPLINGS[] = {
     [SKEWBENCH_SIZES] = {.detection = DETECT_NOTHING},
     [SKEWBENCH_OVERLAP] = {.detection = DETECT_NOTHING, .measures_overlap = true},
@@ -98,6 +94,54 @@ Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const Join
     plan_close(&plan);
     statistics_free(&statistics);
     return plan;
+}
+
+static bool is_our_own(const Strategy *strategy) {
+    bool is_own = false;
+    for (size_t i = 0; i < STRATEGIES; i++) {
+        is_own |= strategies[i]->plan == strategy->plan;
+    }
+    return is_own;
+}
+
+static uint64_t hash_with(uint64_t hash, uint64_t first, uint64_t second) {
+    return hash_mix(hash_mix(hash + first) + second);
+}
+
+/* A hash of all that decides where a row goes. The plan is valid. */
+static uint64_t fingerprint(const Plan *plan) {
+    uint64_t hash = 1;
+    for (const Movement *input = plan->inputs; input < plan->inputs + SIDES; input++) {
+        hash = hash_with(hash, input->move, input->null_move);
+        hash = hash_with(hash, input->filter_words, (uint64_t)(1e15 * input->filter_passes));
+    }
+    for (size_t i = 0; i < plan_hot_count(plan); i++) {
+        const HotKey *hot = &plan->hot_keys[i];
+        hash = hash_with(hash_with(hash, hot->key, hot->lines[LEFT]), hot->stays[LEFT],
+                         hot->stays[RIGHT]);
+        for (uint32_t cell = 0; cell < hot_key_cells(hot); cell++) {
+            hash = hash_with(hash, cell, hot_key_cell_node(hot, cell, plan->nodes));
+        }
+    }
+    const uint32_t *bucket_nodes = plan->placement.bucket_nodes;
+    for (size_t i = 0; bucket_nodes && i < (size_t)plan->nodes * BUCKETS_PER_NODE; i++) {
+        hash = hash_with(hash, i, bucket_nodes[i]);
+    }
+    return hash;
+}
+
+Status strategy_check(const Cluster *cluster, const Plan *plan, const Strategy *strategy,
+                      Error *error) {
+    bool is_valid = plan_check(plan, strategy->name, error) == STATUS_OK;
+    if (cluster->size > 1 && !is_our_own(strategy) &&
+        !cluster_all_equal(cluster, is_valid ? fingerprint(plan) : 0)) {
+        *error = (Error){0};
+        error_set(error, STATUS_WRONG,
+                  "%s made different plans on different ranks; a plan may depend only on the "
+                  "statistics and the parameters",
+                  strategy->name);
+    }
+    return error->status;
 }
 
 Strategy strategy_for_groups(const Strategy *strategy) {

@@ -58,6 +58,10 @@ SamplingSpec strategy_sampling(const Strategy *strategy);
 Plan strategy_plan(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
                    Meter *meter);
 
+/* plan_check, and for a plug-in also that all ranks have made the same plan. Collective. */
+Status strategy_check(const Cluster *cluster, const Plan *plan, const Strategy *strategy,
+                      Error *error);
+
 /* The strategy that plans an aggregate's exchange for this one. An aggregate has no other side to
  * broadcast or to filter by, so it either hashes, or splits hot groups too. */
 Strategy strategy_for_groups(const Strategy *strategy);

@@ -157,7 +157,7 @@ static QueryFaults attempt(Attempts *attempts, QueryRun *result, Error *error) {
     } else {
         make_result(&run);
     }
-    result->wire_bytes = cluster_wire_bytes() - attempts->wire_before;
+    result->wire_bytes = cluster_wire_bytes(run.cluster) - attempts->wire_before;
     result->seconds = cluster_slowest(run.cluster, omp_get_wtime() - attempts->start);
     for (Phase phase = 0; phase < PHASES; phase++) {
         result->phase_seconds[phase] = attempts->phase_seconds[phase] += run.meter.seconds[phase];
@@ -183,7 +183,7 @@ static QueryRun run_to_the_end(Attempts attempts, uint64_t own_bytes, Error *err
     open_memory(prepared, own_bytes);
     cluster_barrier(prepared->cluster);
     attempts.start = omp_get_wtime();
-    attempts.wire_before = cluster_wire_bytes();
+    attempts.wire_before = cluster_wire_bytes(prepared->cluster);
     QueryRun result;
     QueryFaults faults = attempt(&attempts, &result, error);
     while (faults.lost_array ||

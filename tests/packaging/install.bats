@@ -43,7 +43,7 @@ count_with() {
         count_with "$name"
         [[ $(<"$name.csv") == $'pairs\n4' ]]
     done
-    [[ ! -e $BATS_FILE_TMPDIR/own/opt/bench/lib ]]
+    [[ ! -e $BATS_FILE_TMPDIR/own/opt/bench/lib/skewbench ]]
     [[ $(ldd "$BATS_FILE_TMPDIR/fetched/opt/bench/bin/skewbench") != *duckdb* ]]
 }
 
@@ -59,6 +59,7 @@ count_with() {
     "$prefix/bin/skewbench-emulate" --help
     grep -q '^\.TH SKEWBENCH 1' "$prefix/share/man/man1/skewbench.1"
     [[ $(ldd "$installed") != *libpapi* ]]
+    [[ -e $prefix/include/skewbench.h && -e $prefix/lib/libskewbench.so && -e $prefix/lib/pkgconfig/skewbench.pc ]]
 }
 
 @test "skewbench-versus launches two builds in turn and compares them" {

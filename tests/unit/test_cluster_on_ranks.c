@@ -10,9 +10,9 @@ static Cluster world;
 /* What all ranks together have sent since the last call. */
 static uint64_t sent_by_all(void) {
     static uint64_t counted;
-    uint64_t sent = cluster_wire_bytes() - counted;
+    uint64_t sent = cluster_wire_bytes(&world) - counted;
     cluster_sum(&world, &sent, 1);
-    counted = cluster_wire_bytes();
+    counted = cluster_wire_bytes(&world);
     return sent;
 }
 
@@ -49,7 +49,6 @@ static void words_are_ordered_without_a_sign(void **state) {
 static void a_process_without_mpi_talks_to_itself(void **state) {
     (void)state;
     Cluster alone = cluster_alone();
-    uint64_t before = cluster_wire_bytes();
     uint64_t values[] = {7, 9};
     cluster_sum(&alone, values, 2);
     Bytes arrived[] = {
@@ -60,7 +59,7 @@ static void a_process_without_mpi_talks_to_itself(void **state) {
         assert_memory_equal(arrived[i].data, ((uint64_t[]){7, 9}), sizeof values);
         free(arrived[i].data);
     }
-    assert_int_equal(cluster_wire_bytes(), before);
+    assert_int_equal(cluster_wire_bytes(&alone), 0);
 }
 
 static bool pretends_single_thread;

@@ -51,8 +51,9 @@ Status command_calibrate(const Cluster *cluster, int argc, char **argv, Error *e
         exchange_option(&command.exchange),
     };
     options_add(&options, TOPIC_COMMON, list, LENGTH(list));
-    if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||
-        options.help_wanted) {
+    plugins_add_option(&options);
+    options_parse(&options, argc, argv, cluster->rank == 0, error);
+    if (cluster_agree(cluster, error) != STATUS_OK || options.help_wanted) {
         return error->status;
     }
     if (options.operand_count) {

@@ -133,8 +133,10 @@ static Status parse_and_run(const Cluster *cluster, bool is_query, int argc, cha
                           "run;\nkeep writes CSV exactly",
                           OPTION_CHOICE, &command.formulas, .choices = formulas},
                 is_query);
-    if (options_parse(&options, argc, argv, cluster->rank == 0, error) == STATUS_OK &&
-        !options.help_wanted && request_resolve(request, &options, error) == STATUS_OK &&
+    plugins_add_option(&options);
+    options_parse(&options, argc, argv, cluster->rank == 0, error);
+    if (cluster_agree(cluster, error) == STATUS_OK && !options.help_wanted &&
+        request_resolve(request, &options, error) == STATUS_OK &&
         (!command.measurer.output_path ||
          request_pick_output_strategy(request, error) == STATUS_OK)) {
         run(cluster, &command, error);

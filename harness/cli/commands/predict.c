@@ -51,6 +51,7 @@ Status command_predict(const Cluster *cluster, int argc, char **argv, Error *err
                           .target = &brief},
                 1);
     recorder_add_option(&recorder, &options);
+    plugins_add_option(&options);
     options.usage = request.is_query ? QUERY_USAGE : JOIN_USAGE;
     if (options_parse(&options, argc, argv, true, error) == STATUS_OK && !options.help_wanted &&
         request_resolve_prediction(&request, &options, error) == STATUS_OK) {

@@ -288,8 +288,9 @@ Status command_suite(const Cluster *cluster, int argc, char **argv, Error *error
     };
     options_add(&options, TOPIC_COMMON, own, LENGTH(own));
     recorder_add_option(&suite.recorder, &options);
-    if (options_parse(&options, argc, argv, cluster->rank == 0, error) != STATUS_OK ||
-        options.help_wanted) {
+    plugins_add_option(&options);
+    options_parse(&options, argc, argv, cluster->rank == 0, error);
+    if (cluster_agree(cluster, error) != STATUS_OK || options.help_wanted) {
         return error->status;
     }
     if (options.operand_count > 1 || (options.operand_count == 0 && !suite.lists)) {

@@ -9,14 +9,17 @@ const char *const broadcast_side_names[] = {"left", "right", "smaller", NULL};
 const char *const width_options[SIDES + 1] = {"left-width", "right-width", "width"};
 
 Request request_new(void) {
-    Request request = {
-        .query.scale = -1,
-        .seed = DEFAULT_SEED,
-        .repetitions = 5,
-        .method = METHOD_BY_SIZE,
-        .target = target_options_new(),
-        .broadcast_side = SIDES,
-        .given = {.rows = {NOT_GIVEN, NOT_GIVEN}, .type = -1, .style = -1, .exchange = -1}};
+    Request request = {.query.scale = -1,
+                       .seed = DEFAULT_SEED,
+                       .repetitions = 5,
+                       .method = METHOD_BY_SIZE,
+                       .target = target_options_new(),
+                       .broadcast_side = SIDES,
+                       .given = {.rows = {NOT_GIVEN, NOT_GIVEN},
+                                 .type = -1,
+                                 .style = -1,
+                                 .exchange = -1,
+                                 .local_join = -1}};
     for (Knob knob = 0; knob < KNOBS; knob++) {
         request.given.knobs[knob] = -1;
     }
@@ -170,7 +173,7 @@ Option exchange_option(int *choice) {
         "how rows travel: {}\n(default: the first within a host, the second between hosts)",
         OPTION_CHOICE,
         choice,
-        .choices = transport_names + TRANSPORT_ALLTOALLV};
+        .choices = plugins_registry()->exchanges.names};
 }
 
 void request_add_schedule_options(Request *request, Options *options) {
@@ -195,5 +198,10 @@ void request_add_run_options(Request *request, Options *options) {
     };
     options_add(options, TOPIC_COMMON, list, LENGTH(list));
     options_add(options, TOPIC_TUNING, tuning, LENGTH(tuning));
+    options_add(options, TOPIC_TUNING,
+                &(Option){"local-join", "NAME", "{} (default: the last; plug-ins add to these)",
+                          OPTION_CHOICE, &request->given.local_join,
+                          .choices = plugins_registry()->local_joins.names},
+                !request->is_query);
     request_add_schedule_options(request, options);
 }

@@ -112,7 +112,10 @@ static void name_options(const Request *request, Text *name) {
     name_text(name, "vector", request->vector);
     name_count(name, "limit", request->memory_limit, request->memory_limit > 0);
     name_text(name, "exchange",
-              request->schedule.transport ? transport_names[request->schedule.transport] : NULL);
+              request->schedule.transport
+                  ? registry_exchange_name(plugins_registry(), request->schedule.transport)
+                  : NULL);
+    name_text(name, "local-join", request->local_join ? request->local_join->name : NULL);
     name_count(name, "round", request->schedule.round_bytes, request->schedule.round_bytes > 0);
     name_count(name, "peers", request->schedule.peers_per_call,
                request->schedule.peers_per_call > 0);

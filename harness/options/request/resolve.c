@@ -1,6 +1,7 @@
 /* The part of request.h that checks the options, and fills in the request. */
 #include "harness/host/whole_file.h"
 #include "harness/options/request/parts.h"
+#include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>
@@ -152,6 +153,16 @@ static Status resolve_join(Request *request, const Options *options, Error *erro
 
 Status request_resolve(Request *request, const Options *options, Error *error) {
     request->schedule.transport = transport_chosen(request->given.exchange);
+    request->local_join = registry_local_join(plugins_registry(), request->given.local_join);
+    if (request->local_join && (request->is_query || request->given.nodes)) {
+        warn_once("queries and predictions use the hash join, and not %s",
+                  request->local_join->name);
+        request->local_join = NULL;
+    }
+    if (request->schedule.transport >= TRANSPORTS && request->given.nodes) {
+        warn_once("a plug-in's exchange is priced as alltoallv; for its own speed, calibrate with "
+                  "it and give --machine");
+    }
     if ((request->is_query ? request_resolve_query : resolve_join)(request, options, error) ==
             STATUS_OK &&
         request_resolve_strategies(request, error) == STATUS_OK) {

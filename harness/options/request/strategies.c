@@ -21,8 +21,8 @@ static void print_parameters(const Strategy *strategy) {
     }
 }
 
-static void end_help(void *request) {
-    const Entries *entries = &((Request *)request)->registry->strategies;
+static void end_help(void) {
+    const Entries *entries = &plugins_registry()->strategies;
     puts("\nParameters, as in --strategy flow:threshold=0.0001:sample=4Ki,balanced:");
     for (size_t i = 0; i < entries->count; i++) {
         print_parameters(entries->items[i]);
@@ -30,22 +30,19 @@ static void end_help(void *request) {
 }
 
 void request_add_strategy_option(Request *request, Options *options) {
-    request->registry = region_new(&request->region, sizeof(Registry));
-    registry_open(request->registry);
     options_add(options, TOPIC_COMMON,
                 &(Option){"strategy", "A,B",
                           "{}, all (the default: every one that gives the right rows); each takes "
                           "the parameters below",
                           OPTION_TEXT, &request->given.strategies,
-                          .choices = request->registry->strategies.names},
+                          .choices = plugins_registry()->strategies.names},
                 1);
     options->end_help = end_help;
-    options->help_context = request;
 }
 
 static void add_strategy(Request *request, const char *text, Error *error) {
     TunedStrategy *tuned = region_new(&request->region, sizeof *tuned);
-    if (registry_strategy(request->registry, text, tuned, error) != STATUS_OK) {
+    if (registry_strategy(plugins_registry(), text, tuned, error) != STATUS_OK) {
         return;
     }
     for (size_t i = 0; i < request->strategy_count; i++) {
@@ -60,7 +57,7 @@ static void add_strategy(Request *request, const char *text, Error *error) {
 }
 
 static void add_all(Request *request, Error *error) {
-    const Entries *entries = &request->registry->strategies;
+    const Entries *entries = &plugins_registry()->strategies;
     request->all_strategies = true;
     for (size_t i = 0; i < entries->count; i++) {
         if (!strategy_is_control(entries->items[i])) {

@@ -49,7 +49,7 @@ void print_calibration(const Calibration *calibration) {
         doc_text(&doc, " and %.3g threads to a core", speeds->threads_per_core);
     }
     if (calibration->ranks > 1) {
-        doc_text(&doc, ", under --exchange %s", transport_names[calibration->transport]);
+        doc_text(&doc, ", under --exchange %s", calibration->exchange);
     }
     doc_gap(&doc);
     doc_resume_table(&doc, "<:14|<");

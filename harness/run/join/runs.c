@@ -19,7 +19,7 @@ typedef struct {
 Status join_job_plan(const Job *job, SizedPlan *planned, Error *error) {
     Meter meter = meter_start(NULL, NULL);
     planned->plan = strategy_plan(job->cluster, job->dataset.tables, &job->spec, &meter);
-    if (plan_check(&planned->plan, job->spec.strategy->name, error) == STATUS_OK) {
+    if (strategy_check(job->cluster, &planned->plan, job->spec.strategy, error) == STATUS_OK) {
         double start = omp_get_wtime();
         planned->budget = budget_of(&job->spec, &planned->plan);
         planned->sizing_seconds = omp_get_wtime() - start;

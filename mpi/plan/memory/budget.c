@@ -160,6 +160,9 @@ static void cut_into_passes(Budget *budget, const JoinSpec *spec, const Plan *pl
             (JoinSize){rows[side] / passes, table_facts_width(table), table_facts_are_fixed(table)};
     }
     budget->partitions = local_join_fan_out(&spec->machine, sizes[held], sizes[other_side(held)]);
+    if (budget->local_join && budget->partitions == 1) {
+        budget->partitions = 4 * (uint32_t)spec->machine.threads;
+    }
     for (Side side = LEFT; side < SIDES; side++) {
         JoinSize held_at_once = sizes[side];
         held_at_once.rows =
@@ -222,6 +225,7 @@ static void size_buffers(Budget *budget, const JoinSpec *spec, const Plan *plan)
 
 static Budget divide_memory(const JoinSpec *spec, const Plan *plan) {
     Budget budget = {.semantics = semantics_of(spec->type, &plan->inputs[RIGHT].table),
+                     .local_join = spec->local_join,
                      .limit = spec->memory_limit,
                      .plan_bytes = plan_bytes(plan)};
     size_buffers(&budget, spec, plan);

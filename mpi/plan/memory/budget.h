@@ -20,6 +20,7 @@ typedef struct {
     uint64_t needed_bytes; /* if not, about the least limit with which this plan would fit */
     Semantics semantics;
     Side build_side;
+    const struct skewbench_local_join *local_join; /* as in JoinSpec; it needs partitions */
     uint32_t passes, partitions;
     uint64_t pass_rows; /* of the build side, expected on a node */
     bool may_overflow;  /* a node's build rows of one pass might not fit in `build_room` */

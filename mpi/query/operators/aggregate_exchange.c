@@ -40,6 +40,12 @@ Plan group_move_plan(QueryExecution *run, const GroupMove *move, const Table tab
         move->may_split ? strategy_for_groups(spec.strategy) : strategy_redistribute;
     spec.strategy = &strategy;
     Plan plan = strategy_plan(run->cluster, tables, &spec, &run->meter);
+    if (strategy_check(run->cluster, &plan, &strategy, run->error) != STATUS_OK) {
+        /* The query ends at its next check, and must route its rows until then. */
+        plan_free(&plan);
+        spec.strategy = &strategy_redistribute;
+        plan = strategy_plan(run->cluster, tables, &spec, &run->meter);
+    }
     const uint32_t *buckets = move->follows ? move->follows->placement.bucket_nodes : NULL;
     if (buckets) {
         size_t count = (size_t)plan.nodes * BUCKETS_PER_NODE;

@@ -136,12 +136,13 @@ static bool take_round(void *context, bool is_busy) {
     /* A sample's traffic is the planner's, as in a join of two tables. */
     Traffic of_sample = {0};
     Work *work = &query_work(exchange->stream.run->result, exchange->router.spec->number, 0)->work;
-    uint64_t *watched = transfer_watch(NULL);
-    transfer_watch(exchange->is_sample ? NULL : watched);
+    const Cluster *cluster = exchange->stream.run->cluster;
+    uint64_t *watched = transfer_watch(cluster, NULL);
+    transfer_watch(cluster, exchange->is_sample ? NULL : watched);
     unsigned state = channel_round(
         exchange->channel,
         (Round){own, &arrivals, .traffic = exchange->is_sample ? &of_sample : &work->traffic});
-    transfer_watch(watched);
+    transfer_watch(cluster, watched);
     if (arrivals.next != arrivals.end) {
         exchange->arrived = (const Word *)arrivals.next;
         exchange->arrived_rows =

@@ -36,7 +36,7 @@ bool join_plan(JoinOperator *join, const RowLayout layouts[SIDES]) {
     *plan = strategy_plan(run->cluster, join->tables, &join->spec, &run->meter);
     join->plan = plan;
     execution_note_transient(run, plan_bytes(plan));
-    plan_check(plan, join->spec.strategy->name, run->error);
+    strategy_check(run->cluster, plan, join->spec.strategy, run->error);
     if (!execution_can_continue(run)) {
         return false;
     }
