@@ -93,6 +93,19 @@ every_strategy() {
     grep -q 'two-choice:threshold=0.01' out.html
 }
 
+@test "the manual's commands lead from an empty file to a plot" {
+    mkdir bin
+    ln -s "$SKEWBENCH" bin/skewbench
+    choose_launcher 2 1
+    # The first block installs.
+    awk '/^```$/ { inside = 0 } inside && block > 1; /^```sh$/ { inside = 1; block++ }' "$BATS_TEST_DIRNAME/../../docs/plugins.md" |
+        sed "s|^mpirun -n 2|${launcher[*]}|; s|^mpicc|${MPICC:-mpicc}|" >page.sh
+    PATH=$PWD/bin:$PATH run -0 timeout 300 bash -e page.sh
+    says "Verified"
+    holds '[.joins[] | select(.zipf == 1.5) | {(.strategy): .load_ratio}] | add | .mine < 1.5 and .redistribute > 10' mine.json
+    ! command -v gnuplot || grep -q 'mine:piece=0.5' plots/predicted-load-ratio-against-zipf*.svg
+}
+
 @test "every call of a plug-in's strategy gives the right rows, in joins and in queries" {
     cat >calls.suite <<'END'
 join both-hot --left-rows 20K --right-rows 5K --null-share 0.1 --type {full,semi} --strategy trial:call={0,1,2,3,4}
@@ -113,6 +126,13 @@ END
     holds 'all(.joins[], .queries[]; .verified and .exchange == "put")'
     holds 'all(.joins[:-1][]; .local_join == "sort-merge" and (.name | contains("/exchange:put/local-join:sort-merge/")))'
     holds 'all(.joins[-1], .queries[]; .local_join == null)'
+}
+
+@test "calibrate measures the links under a plug-in's exchange, and its file needs no plug-in" {
+    run on 2 calibrate --seconds 1 --plugin "$built/put.so" --exchange put --json machine.json
+    skip_if_busy
+    holds '.exchange == "put"' machine.json
+    skewbench predict --nodes 4 gaussdb --strategy auto --machine machine.json
 }
 
 @test "a wrong exchange or local join fails verification" {
