@@ -171,7 +171,8 @@ typedef struct {
 SKEWBENCH_API skewbench_key skewbench_frequent_key(const skewbench_statistics *statistics,
                                                    size_t number);
 
-/* The rest change the plan. It is checked before it runs, so a mistake gets a message. */
+/* The rest change the plan. It is checked before it runs, so a mistake gets a message. If memory
+ * runs out, they do not return: the join fails as a whole. */
 
 /* Joins a frequent key on a grid of left_lines x right_lines distinct nodes, which are listed row
  * by row and are copied. Each left row is copied along one of the grid's rows, and each right row

@@ -1,5 +1,6 @@
 /* What include/skewbench.h lets a plug-in's strategy read and do. A mistake in an argument is left
- * in the plan, for plan_check to report. */
+ * in the plan, for plan_check to report. An aggregate's plan has only a left side, so nothing is
+ * broadcast or filtered there. */
 #include "kernels/base/memory.h"
 #include "mpi/plan/strategy.h"
 
@@ -63,11 +64,11 @@ void skewbench_plan_grid(Plan *plan, const Statistics *statistics, size_t number
 void skewbench_plan_spread(Plan *plan, const Statistics *statistics, size_t number,
                            skewbench_side side, bool stays) {
     if (is_new_key(plan, statistics, number) && is_side(plan, side)) {
-        plan_add_spread(plan, &statistics->keys[number], (Side)side, stays);
+        plan_add_spread(plan, &statistics->keys[number], plan->splits_groups ? LEFT : (Side)side,
+                        stays);
     }
 }
 
-/* An aggregate has no other side to broadcast or to filter by. */
 void skewbench_plan_broadcast(Plan *plan, skewbench_side side) {
     if (is_side(plan, side) && !plan->splits_groups) {
         plan_broadcast(plan, (Side)side);

@@ -35,7 +35,8 @@ static void plan_trial(skewbench_plan *plan, const skewbench_statistics *statist
         uint32_t nodes[] = {tables.nodes - (call != NO_SUCH_NODE), 0};
         nodes[1] = call == NODE_TWICE ? nodes[0] : 0;
         if (call == SPREAD || call == KEY_TWICE) {
-            skewbench_plan_spread(plan, statistics, i, SKEWBENCH_LEFT, i % 2);
+            skewbench_plan_spread(plan, statistics, i, i % 3 ? SKEWBENCH_LEFT : SKEWBENCH_RIGHT,
+                                  i % 2);
             skewbench_plan_nulls(plan, SKEWBENCH_LEFT, SKEWBENCH_NULLS_SPREAD);
         }
         if (call != SPREAD && call != BY_RANK) {

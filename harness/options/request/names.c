@@ -70,8 +70,9 @@ static void name_target(Text *name, const TargetOptions *target) {
     const char *slash = target->path ? strrchr(target->path, '/') : NULL;
     name_text(name, "machine", slash ? slash + 1 : target->path);
     name_count(name, "per-host", target->ranks_per_host, target->ranks_per_host > 0);
-    name_number(name, "bandwidth", target->memory_bandwidth ? target->memory_bandwidth : -1);
-    name_number(name, "oversubscription", target->oversubscription ? target->oversubscription : -1);
+    name_number(name, "bandwidth", target->memory_bandwidth > 0 ? target->memory_bandwidth : -1);
+    name_number(name, "oversubscription",
+                target->oversubscription > 0 ? target->oversubscription : -1);
     name_number(name, "latency", target->microseconds);
     name_number(name, "link", target->gigabits);
 }
