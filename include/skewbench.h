@@ -119,6 +119,7 @@ typedef enum {
     SKEWBENCH_SAMPLE,  /* the keys that are frequent in a sample */
     SKEWBENCH_SKETCH,  /* the same, after each node's sample has passed a SpaceSaving sketch */
     SKEWBENCH_WEIGHTS, /* also keys that make many pairs, recounted if an error could overload */
+    SKEWBENCH_BUCKETS, /* no keys, but the rows in each bucket of the hash range */
 } skewbench_detection;
 
 /* A number that users set with NAME:KEY=VALUE. Two names also steer the statistics: `sample`, the

@@ -59,6 +59,7 @@ typedef struct {
     char *table; /* in a query: "array" or "hash" */
     uint64_t partitions, passes;
     bool packs_buckets;
+    uint64_t split_buckets;
 
     /* Only `auto` has these. */
     LIST(EstimateRecord) estimates;

@@ -48,7 +48,7 @@ static StreamRecord describe_side(const Plan *plan, const Semantics *semantics, 
                                                       : null_moves[input->null_move];
     return (StreamRecord){
         .stream = stream.data,
-        .has_hot_keys = has_hot,
+        .has_hot_keys = has_hot && !plan->splits_buckets,
         .null_rows = null_rows,
         .nulls = null_rows ? text_copy(nulls) : NULL,
         .filter_bytes = input->filter_words * sizeof(uint64_t),
@@ -78,6 +78,7 @@ PlanRecord record_of_plan(const JoinSpec *spec, const Plan *plan, const Budget *
         .partitions = budget->partitions,
         .passes = budget->fits ? budget->passes : 1,
         .packs_buckets = plan->placement.bucket_nodes != NULL,
+        .split_buckets = plan->splits_buckets ? plan_hot_count(plan) : 0,
     };
     add_estimates(&record, plan, spec);
     return record;

@@ -13,5 +13,7 @@ static const double STAYING_OVERHEAD = 1.0 / 16;
 
 /* Returns each bucket's node, or NULL if plain hashing is already even enough. Each node starts
  * with BUCKETS_PER_NODE buckets and keeps as many as it can, because rows that are stored by the
- * join key then need not move. `node_weights` has each node's other load, and is overwritten. */
-uint32_t *packing_place_buckets(double *node_weights, const double *bucket_weights, uint32_t nodes);
+ * join key then need not move. `node_weights` has each node's other load. A
+ * node keeps its buckets up to `tolerance` above the mean, as a fraction of it. */
+uint32_t *packing_place_buckets(const double *node_weights, const double *bucket_weights,
+                                uint32_t nodes, double tolerance);

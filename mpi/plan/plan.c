@@ -1,9 +1,11 @@
 #include "mpi/plan/plan.h"
 
+#include "kernels/base/bits.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/join/bloom.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,7 +69,6 @@ void plan_move_nulls(Plan *plan, Side side, NullMove move) {
 void plan_assign_buckets(Plan *plan, uint32_t *bucket_nodes) {
     free(plan->placement.bucket_nodes);
     plan->placement = (Placement){&placement_hash, plan->nodes, bucket_nodes};
-    plan->packs_by_counts = plan->recount.weighs_buckets;
 }
 
 void plan_filter(Plan *plan, Side filtered, double keys, double matching, uint64_t memory_limit) {
@@ -119,17 +120,17 @@ void plan_add_grid(Plan *plan, const KeyFacts *key, uint32_t first_node,
     add_grid(plan, key, first_node, lines);
 }
 
-static const uint32_t *keep_nodes(Plan *plan, const uint32_t *nodes, size_t count) {
+static uint32_t *new_node_list(Plan *plan, size_t count) {
     plan->listed_nodes += count;
-    return memcpy(region_new(&plan->node_lists, count * sizeof *nodes), nodes,
-                  count * sizeof *nodes);
+    return region_new(&plan->node_lists, count * sizeof(uint32_t));
 }
 
 void plan_add_grid_on(Plan *plan, const KeyFacts *key, const uint32_t *nodes,
                       const uint32_t lines[SIDES]) {
     /* plan_check refuses a larger grid before it reads the nodes. */
     size_t cells = min_u64((uint64_t)lines[LEFT] * lines[RIGHT], plan->nodes);
-    add_grid(plan, key, 0, lines)->nodes = keep_nodes(plan, nodes, cells);
+    add_grid(plan, key, 0, lines)->nodes =
+        memcpy(new_node_list(plan, cells), nodes, cells * sizeof *nodes);
 }
 
 uint32_t hot_key_node_cell(const HotKey *hot, uint32_t node, uint32_t nodes) {
@@ -150,6 +151,36 @@ void plan_add_spread(Plan *plan, const KeyFacts *key, Side side, bool stays) {
     uint32_t lines[SIDES] = {1, 1};
     lines[side] = plan->nodes;
     add_hot_key(plan, key, 0, lines, stays && !plan->splits_groups ? side : SIDES);
+}
+
+void plan_add_salts(Plan *plan, const KeyFacts *key, Side side, uint32_t salts) {
+    if (plan->inputs[side].move == MOVE_REPLICATED) {
+        return;
+    }
+    uint64_t *is_salted = memory_new(bits_words(plan->nodes), sizeof *is_salted);
+    uint32_t *nodes = new_node_list(plan, salts);
+    uint32_t lines[SIDES] = {1, 1};
+    uint32_t distinct = 0, repeats = 0;
+    for (uint32_t salt = 0; salt < salts; salt++) {
+        uint32_t node = node_of_key(hash_seeded(key->key, salt), plan->nodes);
+        nodes[bits_has(is_salted, node) ? salts - ++repeats : distinct++] = node;
+        bits_add(is_salted, node);
+    }
+    free(is_salted);
+    lines[side] = distinct;
+    HotKey *hot = add_hot_key(plan, key, 0, lines, SIDES);
+    hot->nodes = nodes;
+    hot->repeats = repeats;
+}
+
+void plan_split_bucket(Plan *plan, const KeyFacts *bucket, Side side, uint32_t first_node,
+                       uint32_t pieces) {
+    assert(!plan_hot_key_count(plan) && !plan_has_replica(plan));
+    plan_assign_buckets(plan, NULL);
+    plan->splits_buckets = true;
+    uint32_t lines[SIDES] = {1, 1};
+    lines[side] = pieces;
+    add_hot_key(plan, bucket, first_node, lines, SIDES);
 }
 
 void plan_close(Plan *plan) {

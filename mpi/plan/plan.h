@@ -39,6 +39,9 @@ typedef struct {
     const uint32_t *nodes;
     uint32_t first_node;
     uint32_t lines[SIDES];
+    /* In a grid of one row or column, `nodes` may go on with this many of the same nodes again.
+     * The side that is not copied picks among them all, so those nodes get more of its rows. */
+    uint32_t repeats;
     /* this side has P lines from node 0, and each row picks that of its own node */
     bool stays[SIDES];
     uint32_t ranking;   /* as in KeyFacts */
@@ -64,6 +67,7 @@ typedef struct skewbench_plan {
     bool packs_by_counts; /* buckets were assigned by their counted rows */
 
     HotKey *hot_keys;
+    bool splits_buckets; /* each of those stands for a whole bucket, whose number is its `key` */
     size_t hot_capacity;
     KeyIndex hot_index;  /* numbers the hot keys from 0 */
     HashTable hot_table; /* the same numbers from 1, for batch lookups; built by plan_close */
@@ -116,6 +120,19 @@ void plan_add_grid_on(Plan *plan, const KeyFacts *key, const uint32_t *nodes,
  * those of the other. */
 void plan_add_spread(Plan *plan, const KeyFacts *key, Side side, bool stays);
 
+/* The number of salts that advice writes into SQL, and that `salt` has by default. */
+enum { SALTS = 256 };
+
+/* Spreads the key's rows of one side over salts, which are hashed to nodes. Those of the other go
+ * once to each node that has a salt. */
+void plan_add_salts(Plan *plan, const KeyFacts *key, Side side, uint32_t salts);
+
+/* Spreads one side's rows of the bucket numbered `bucket->key` over consecutive nodes, and copies
+ * the other side's to each. Matches of copied rows are tracked by key, so the join must emit none
+ * of the other side's rows alone. A plan has either hot keys or split buckets. */
+void plan_split_bucket(Plan *plan, const KeyFacts *bucket, Side side, uint32_t first_node,
+                       uint32_t pieces);
+
 /* Makes the plan ready for routing. */
 void plan_close(Plan *plan);
 
@@ -125,8 +142,14 @@ Status plan_check(const Plan *plan, const char *strategy, Error *error);
 /* The memory that making and holding the plan takes. */
 size_t plan_bytes(const Plan *plan);
 
+/* The number of grids. */
 static inline size_t plan_hot_count(const Plan *plan) {
     return plan->hot_index.count;
+}
+
+/* The number of those that are for single keys. */
+static inline size_t plan_hot_key_count(const Plan *plan) {
+    return plan->splits_buckets ? 0 : plan_hot_count(plan);
 }
 
 /* The number of hot keys and buckets that the planner had to place. */
@@ -135,9 +158,10 @@ static inline size_t plan_items(const Plan *plan) {
            (plan->placement.bucket_nodes ? (size_t)plan->nodes * BUCKETS_PER_NODE : 0);
 }
 
-/* The key's grid, or NULL. */
+/* The grid of the key or of its bucket, or NULL. */
 static inline const HotKey *plan_hot_key(const Plan *plan, uint64_t key) {
-    size_t number = key_index_find(&plan->hot_index, key);
+    size_t number = key_index_find(&plan->hot_index,
+                                   plan->splits_buckets ? bucket_of_key(key, plan->nodes) : key);
     return number == KEY_ABSENT ? NULL : &plan->hot_keys[number];
 }
 

@@ -91,10 +91,24 @@ Batch route_select(const Route *route, Batch batch, Row *space, RowConsumer stop
     return batch_of(space, loops->select(batch, values, UINT64_MAX, false, space));
 }
 
-static inline uint32_t line_of(const Route *route, const HotKey *hot, Row row) {
+static inline uint32_t line_of(const Route *route, const HotKey *hot, Row row, uint32_t lines) {
     uint64_t hash = ranking_hash(route->salt, row_id(route->format.has_tuples, row));
     return ranking_line(rankings_get(&route->plan->rankings, hot->ranking, route->side), hash,
-                        hot->lines[route->side]);
+                        lines);
+}
+
+/* Each row's hot key, or split bucket, as its number from 1. Returns how many rows have one. */
+static size_t look_up_grids(const Plan *plan, Batch batch, uint64_t *numbers) {
+    if (!plan->splits_buckets) {
+        return loops->look_up(&plan->hot_table, batch, false, numbers);
+    }
+    LINE_ALIGNED uint32_t buckets[BATCH_ROOM];
+    LINE_ALIGNED Row rows[BATCH_ROOM];
+    loops->place(batch, plan->nodes * BUCKETS_PER_NODE, buckets);
+    for (size_t i = 0; i < batch.count; i++) {
+        rows[i] = (Row){buckets[i], 1};
+    }
+    return loops->look_up(&plan->hot_table, batch_of(rows, batch.count), false, numbers);
 }
 
 static void place_hot_rows(const Route *shared_route, Batch batch, Routed *routed) {
@@ -103,7 +117,7 @@ static void place_hot_rows(const Route *shared_route, Batch batch, Routed *route
     const HotKey *hot_keys = route.plan->hot_keys;
     uint32_t nodes = route.plan->nodes;
     LINE_ALIGNED uint64_t numbers[BATCH_ROOM];
-    if (loops->look_up(&route.plan->hot_table, batch, false, numbers) == 0) {
+    if (look_up_grids(route.plan, batch, numbers) == 0) {
         return;
     }
     if (route.plan->inputs[route.side].hot_rows_stay && !route.hot_seen) {
@@ -125,11 +139,13 @@ static void place_hot_rows(const Route *shared_route, Batch batch, Routed *route
         if (hot->stays[route.side]) {
             routed->nodes[i] = route.home;
         } else if (hot_key_copies(hot, route.side) == 1) {
-            routed->nodes[i] = hot_key_cell_node(hot, line_of(&route, hot, batch.rows[i]), nodes);
+            uint32_t cell =
+                line_of(&route, hot, batch.rows[i], hot->lines[route.side] + hot->repeats);
+            routed->nodes[i] = hot_key_cell_node(hot, cell, nodes);
         } else {
             routed->nodes[i] = nodes;
             routed->copied[routed->copied_count++] =
-                (CopiedRow){i, line_of(&route, hot, batch.rows[i]), hot};
+                (CopiedRow){i, line_of(&route, hot, batch.rows[i], hot->lines[route.side]), hot};
         }
     }
 }

@@ -10,18 +10,23 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Fewer hits than this say little about a key. */
 enum { FREQUENT_HITS = 6 };
 
-/* A key with this many hits is included if a recount is taken anyway. */
+/* A key with this many hits may be included if a recount is taken anyway. */
 enum { SUSPECT_HITS = 3 };
 
 /* With this many, a key that weighs a thirtieth of a node's share is all but sure to be counted. */
 enum { EXACT_OUTPUT_HITS = 96 };
 
 /* Bounds the time and memory of a prediction for very many nodes. */
-static const uint64_t LARGEST_SAMPLE = 4 * MIB;
+static const uint64_t LARGEST_SAMPLE = 4 * MIB, LARGEST_SECOND_SAMPLE = 16 * MIB;
+
+/* A second sample is to give this many hits, in both tables together, to the rarest key that is
+ * worth counting. */
+static const double RARE_KEY_HITS = 4;
 
 /* Of many estimates, the largest is too large by chance. It is lowered by three standard
  * deviations, so that even shards are not taken for uneven. */
@@ -72,6 +77,14 @@ static void count_rows(const Cluster *cluster, const Table tables[SIDES], Statis
     }
 }
 
+static uint64_t least_stride(const Table *table) {
+    return table->stream ? table->stream->least_stride : 1;
+}
+
+static uint64_t affordable_draws(const SamplingSpec *sampling, const Statistics *statistics) {
+    return clamp_u64(sampling->memory_limit / KIB, 256, LARGEST_SAMPLE) * statistics->nodes;
+}
+
 static uint64_t stride_for(const SamplingSpec *sampling, const Statistics *statistics, Side side) {
     uint64_t rows = statistics->tables[side].keyed_rows;
     uint64_t nodes = statistics->nodes;
@@ -81,8 +94,8 @@ static uint64_t stride_for(const SamplingSpec *sampling, const Statistics *stati
         2.0 * (double)(statistics->tables[LEFT].keyed_rows + statistics->tables[RIGHT].keyed_rows) /
         (double)nodes;
     double hits = sampling->detection == DETECT_EXACT ? EXACT_OUTPUT_HITS : sampling->output_hits;
-    uint64_t affordable = clamp_u64(sampling->memory_limit / KIB, 256, LARGEST_SAMPLE) * nodes;
-    size = min_u64(max_u64(size, (uint64_t)((double)rows * hits / sqrt(share + 1))), affordable);
+    size = min_u64(max_u64(size, (uint64_t)((double)rows * hits / sqrt(share + 1))),
+                   affordable_draws(sampling, statistics));
     return max_u64(rows / min_u64(size, LARGEST_SAMPLE), 1);
 }
 
@@ -226,19 +239,27 @@ static void describe_cold_keys(Statistics *statistics) {
     }
 }
 
+/* The hits of the keys that this rank owns. */
+typedef struct {
+    uint64_t strides[SIDES];
+    KeyHitTable tallies;
+    size_t listed; /* as tally_listed returns it */
+    size_t bytes;
+} TalliedSample;
+
 /* The keys to describe come first in `tallies`, if the user listed them. */
-static void describe_keys(const Cluster *cluster, const KeyHitTable *tallies, size_t listed,
-                          const uint64_t strides[SIDES], bool lists_suspects,
+static void describe_keys(const Cluster *cluster, const TalliedSample *sample, double least_hits,
                           Statistics *statistics) {
+    const KeyHitTable *tallies = &sample->tallies;
+    const uint64_t *strides = sample->strides;
     KeyFacts *keys = memory_new(tallies->index.count, sizeof *keys);
     size_t count = 0;
     uint64_t sharing[SIDES] = {0};
     for (size_t i = 0; i < tallies->index.count; i++) {
         const KeyHits *tally = &tallies->items[i];
-        bool is_suspect =
-            lists_suspects && tally->sides[LEFT].hits + tally->sides[RIGHT].hits >= SUSPECT_HITS;
-        bool described =
-            listed == KEY_ABSENT ? is_suspect || is_frequent(tally, strides) : i < listed;
+        bool is_suspect = tally->sides[LEFT].hits + tally->sides[RIGHT].hits >= least_hits;
+        bool described = sample->listed == KEY_ABSENT ? is_suspect || is_frequent(tally, strides)
+                                                      : i < sample->listed;
         keys[count].key = tally->key;
         for (Side side = LEFT; side < SIDES; side++) {
             const Hits *hits = &tally->sides[side];
@@ -299,30 +320,77 @@ static size_t gathering_bytes(const Cluster *cluster, Bytes draws, const KeyHitT
     return most;
 }
 
-/* Also decides on the recount. */
+static void take_sample(const Cluster *cluster, const Table tables[SIDES],
+                        const SamplingSpec *sampling, TalliedSample *sample,
+                        Statistics *statistics) {
+    for (Side side = LEFT; side < SIDES; side++) {
+        statistics->tables[side].stride = sample->strides[side];
+        statistics->sampled_rows += statistics->tables[side].keyed_rows / sample->strides[side];
+    }
+    Bytes draws = draw_and_shuffle(cluster, tables, sampling, sample->strides);
+    sample->listed = tally_listed(cluster, sampling, &sample->tallies);
+    tally_repeated(&sample->tallies, draws.data, draws.size / sizeof(Draw));
+    sample->bytes = max_u64(sample->bytes,
+                            gathering_bytes(cluster, draws, &sample->tallies, statistics->nodes));
+    free(draws.data);
+}
+
+static void free_tallies(KeyHitTable *tallies) {
+    free(tallies->items);
+    key_index_free(&tallies->index);
+    *tallies = (KeyHitTable){0};
+}
+
+/* The fewest hits that are expected of a key which makes these pairs, however its rows divide. */
+static double hits_for_pairs(double pairs, const uint64_t strides[SIDES]) {
+    return 2 * sqrt(pairs / (double)strides[LEFT] / (double)strides[RIGHT]);
+}
+
+/* Shortens the strides so that a key that makes these pairs would be seen, as far as that is
+ * affordable. Returns whether the sample would grow enough to be worth drawing again. */
+static bool shorten_strides(const Table tables[SIDES], const SamplingSpec *sampling,
+                            const Statistics *statistics, double pairs, uint64_t strides[SIDES]) {
+    const double least_growth = 1.5;
+    double before = (double)strides[LEFT] * (double)strides[RIGHT];
+    double factor = fmin(hits_for_pairs(pairs, strides) / RARE_KEY_HITS, 1);
+    uint64_t most_draws = min_u64(affordable_draws(sampling, statistics), LARGEST_SECOND_SAMPLE);
+    uint64_t shorter[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        uint64_t least =
+            max_u64(statistics->tables[side].keyed_rows / most_draws, least_stride(&tables[side]));
+        shorter[side] = max_u64((uint64_t)((double)strides[side] * factor), least);
+    }
+    bool grows = least_growth * (double)shorter[LEFT] * (double)shorter[RIGHT] <= before;
+    if (grows) {
+        memcpy(strides, shorter, sizeof shorter);
+    }
+    return grows;
+}
+
+/* Also decides on the recount. If that reads every row of a many-to-many join, it should also count
+ * the keys that are rare in each table but make many pairs. The first sample could not aim at
+ * those, because it is what tells the size of the output. */
 static void find_frequent_keys(const Cluster *cluster, const Table tables[SIDES],
                                const SamplingSpec *sampling, Statistics *statistics) {
-    uint64_t strides[SIDES];
+    TalliedSample sample = {0};
     for (Side side = LEFT; side < SIDES; side++) {
-        uint64_t least = tables[side].stream ? tables[side].stream->least_stride : 1;
-        strides[side] = statistics->tables[side].stride =
-            max_u64(stride_for(sampling, statistics, side), least);
-        statistics->sampled_rows += statistics->tables[side].keyed_rows / strides[side];
+        sample.strides[side] =
+            max_u64(stride_for(sampling, statistics, side), least_stride(&tables[side]));
     }
-    Bytes draws = draw_and_shuffle(cluster, tables, sampling, strides);
-    KeyHitTable tallies = {0};
-    size_t listed = tally_listed(cluster, sampling, &tallies);
-    tally_repeated(&tallies, draws.data, draws.size / sizeof(Draw));
-    describe_keys(cluster, &tallies, listed, strides, false, statistics);
+    take_sample(cluster, tables, sampling, &sample, statistics);
+    describe_keys(cluster, &sample, INFINITY, statistics);
     statistics->recount = risk_recount(statistics, sampling);
-    if (statistics->recount.ranks && risk_in_rare_keys(statistics, sampling, SUSPECT_HITS)) {
-        describe_keys(cluster, &tallies, listed, strides, true, statistics);
+    double pairs = statistics->recount.ranks ? risk_least_pairs(statistics, sampling) : INFINITY;
+    if (hits_for_pairs(pairs, sample.strides) < FREQUENT_HITS) {
+        if (shorten_strides(tables, sampling, statistics, pairs, sample.strides)) {
+            free_tallies(&sample.tallies);
+            take_sample(cluster, tables, sampling, &sample, statistics);
+        }
+        describe_keys(cluster, &sample,
+                      fmax(round(hits_for_pairs(pairs, sample.strides)), SUSPECT_HITS), statistics);
     }
-    statistics->bytes = gathering_bytes(cluster, draws, &tallies, statistics->nodes) +
-                        statistics->key_count * sizeof(KeyFacts);
-    free(draws.data);
-    free(tallies.items);
-    key_index_free(&tallies.index);
+    statistics->bytes = sample.bytes + statistics->key_count * sizeof(KeyFacts);
+    free_tallies(&sample.tallies);
 }
 
 Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
@@ -334,6 +402,12 @@ Statistics statistics_gather(const Cluster *cluster, const Table tables[SIDES],
         statistics.larger_matching =
             overlap_measure(cluster, &tables[larger], statistics.tables[larger].keyed_rows,
                             &tables[other_side(larger)], sampling);
+    }
+    if (sampling->counts_buckets && statistics.nodes > 1 &&
+        !tables[LEFT].distribution.is_replicated && !tables[RIGHT].distribution.is_replicated) {
+        statistics.recount = (RecountFacts){
+            {least_stride(&tables[LEFT]), least_stride(&tables[RIGHT])}, .weighs_buckets = true};
+        recount_take(cluster, tables, sampling, &statistics);
     }
     if (sampling->detection == DETECT_NOTHING) {
         return statistics;

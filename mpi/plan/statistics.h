@@ -101,6 +101,7 @@ static inline Side smaller_table(const Statistics *statistics) {
 typedef struct {
     Detection detection;
     bool measures_overlap;
+    bool counts_buckets; /* without any detection: fills in `bucket_shares` for all rows */
     /* The sample's resolution: a key with one node's share of a table gets about this many hits. */
     uint32_t samples_per_node;
     /* A sample of at least this many rows, where it costs little beside the join. */

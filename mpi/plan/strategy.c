@@ -34,6 +34,7 @@ static const SamplingSpec SAMPLINGS[] = {
     [SKEWBENCH_SKETCH] = {.detection = DETECT_SKETCH},
     /* Fine enough to find a key that is rare in the input and heavy in the output. */
     [SKEWBENCH_WEIGHTS] = {.detection = DETECT_SAMPLE, .output_hits = 12, .balances = true},
+    [SKEWBENCH_BUCKETS] = {.detection = DETECT_NOTHING, .counts_buckets = true},
 };
 
 bool strategy_detection_exists(const Strategy *strategy) {
@@ -175,9 +176,13 @@ Side strategy_hot_side(const Plan *plan, const Statistics *statistics, const Joi
     return hot ? larger : SIDES;
 }
 
+double strategy_spread_threshold(const Statistics *statistics, const JoinSpec *spec) {
+    return strategy_parameter(spec->strategy, "threshold", 1.0 / 16 / statistics->nodes);
+}
+
 void strategy_spread_hot_keys(Plan *plan, const Statistics *statistics, const JoinSpec *spec,
                               bool stays) {
-    double share = strategy_parameter(spec->strategy, "threshold", 1.0 / 16 / statistics->nodes);
+    double share = strategy_spread_threshold(statistics, spec);
     for (size_t i = 0; i < statistics->key_count; i++) {
         Side side = strategy_hot_side(plan, statistics, spec, &statistics->keys[i], share);
         if (side != SIDES) {

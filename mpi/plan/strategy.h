@@ -19,7 +19,9 @@ typedef skewbench_parameter Parameter;
     X(flow)                                                                                        \
     X(filter)                                                                                      \
     X(balanced)                                                                                    \
-    X(auto)
+    X(auto)                                                                                        \
+    X(salt)                                                                                        \
+    X(adaptive)
 
 #define DECLARE_STRATEGY(name) extern const Strategy strategy_##name;
 EACH_SOUND_STRATEGY(DECLARE_STRATEGY)
@@ -88,6 +90,9 @@ static inline bool key_exceeds(const Statistics *statistics, const KeyFacts *key
 Side strategy_hot_side(const Plan *plan, const Statistics *statistics, const JoinSpec *spec,
                        const KeyFacts *key, double share);
 
-/* Spreads the NULLs, and the keys above SPREAD_THRESHOLD_PARAMETER. */
+/* The value of SPREAD_THRESHOLD_PARAMETER. */
+double strategy_spread_threshold(const Statistics *statistics, const JoinSpec *spec);
+
+/* Spreads the NULLs, and the keys above that threshold. */
 void strategy_spread_hot_keys(Plan *plan, const Statistics *statistics, const JoinSpec *spec,
                               bool stays);

@@ -6,6 +6,7 @@
 #include "kernels/base/memory.h"
 #include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
+#include "mpi/plan/strategy.h"
 #include "mpi/predict/modelled/routing.h"
 
 #include <stdlib.h>
@@ -196,6 +197,16 @@ static void count_all_rows(const Prediction *prediction, const KeyCounts *counts
     }
     free(filter_words);
     prediction_add_copies(prediction);
+}
+
+Status predict_check(const Table tables[SIDES], const JoinSpec *spec, const Plan *plan,
+                     Error *error) {
+    const char *objection = tables[LEFT].model ? modelled_objection(tables, plan) : NULL;
+    return objection ? error_set(error, STATUS_BAD_INPUT,
+                                 "the plan of %s for %u nodes cannot be modelled: %s. Use --method "
+                                 "exact, with fewer rows if need be",
+                                 spec->strategy->name, plan->nodes, objection)
+                     : STATUS_OK;
 }
 
 Work *predict_work(const Table tables[SIDES], const KeyCounts *counts, const JoinSpec *spec,

@@ -38,13 +38,15 @@ bool prediction_emits_alone(const Prediction *prediction, Side side, uint64_t pa
            (partners ? REPORT_MATCHED : REPORT_UNMATCHED);
 }
 
+bool prediction_side_brings_pairs(const Prediction *prediction, Side side, const HotKey *hot) {
+    return prediction->budget.semantics.emits_pairs &&
+           (side == LEFT || plan_copies_all(prediction->plan, LEFT) ||
+            (hot && hot_key_copies(hot, LEFT) > 1));
+}
+
 bool prediction_brings_pairs(const Prediction *prediction, Side side, uint64_t key) {
-    const Plan *plan = prediction->plan;
-    if (!prediction->budget.semantics.emits_pairs || side == LEFT || plan_copies_all(plan, LEFT)) {
-        return prediction->budget.semantics.emits_pairs;
-    }
-    const HotKey *hot = plan_hot_key(plan, key);
-    return hot && hot_key_copies(hot, LEFT) > 1;
+    return prediction_side_brings_pairs(prediction, side,
+                                        side == LEFT ? NULL : plan_hot_key(prediction->plan, key));
 }
 
 void prediction_add_to_group(const Prediction *prediction, Side side, uint32_t node, uint64_t key,
@@ -60,7 +62,11 @@ static void receive_copies(const Prediction *prediction, Side side, uint32_t nod
                            RowsAndBytes amount) {
     prediction->nodes[node].keyed[side] += amount.rows;
     prediction->nodes[node].keyed_bytes_received[side] += amount.bytes;
-    prediction_add_to_group(prediction, side, node, key, amount.rows);
+    if (!prediction->plan->splits_buckets) {
+        prediction_add_to_group(prediction, side, node, key, amount.rows);
+    } else if (side == prediction->budget.build_side) {
+        prediction->nodes[node].ungrouped_rows += amount.rows;
+    }
 }
 
 static void add_grid(const Prediction *prediction, size_t number) {
@@ -138,6 +144,7 @@ static Work work_of(const Prediction *prediction, uint32_t node) {
             max_u64(work.largest_partition, prediction->groups[node][group] +
                                                 prediction->groups[prediction->plan->nodes][group]);
     }
+    work.largest_partition += own->ungrouped_rows + everywhere->ungrouped_rows;
     work_complete(&work, &prediction->budget, stored_rows);
     return work;
 }

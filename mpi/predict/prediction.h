@@ -18,6 +18,7 @@ typedef struct {
     uint64_t bytes_sent, keyed_bytes_received[SIDES], null_bytes_received;
     uint64_t unsent_bytes[SIDES]; /* counted as both sent and received, but the node's own */
     uint64_t own_tuple_bytes[SIDES];
+    uint64_t ungrouped_rows; /* build rows that may be in any group of partitions */
     uint64_t unfilled_bytes; /* as in Traffic; known only where the rows have an order */
 } NodeCounts;
 
@@ -38,7 +39,9 @@ Prediction prediction_open(const Table tables[SIDES], const JoinSpec *spec, cons
 /* Whether a row with this many partners is emitted without one. */
 bool prediction_emits_alone(const Prediction *prediction, Side side, uint64_t partners);
 
-/* Pairs are counted with the left row, unless that is the one that was copied. */
+/* Pairs are counted with the left row, unless that is the one that was copied. `hot` is
+ * the row's grid, or NULL. */
+bool prediction_side_brings_pairs(const Prediction *prediction, Side side, const HotKey *hot);
 bool prediction_brings_pairs(const Prediction *prediction, Side side, uint64_t key);
 
 /* Records the group of partitions in which a node has these rows. Thread-safe. */

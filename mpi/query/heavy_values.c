@@ -217,7 +217,9 @@ void heavy_values_report(QueryExecution *run, size_t number) {
     }
     for (size_t i = 0; i < count; i++) {
         candidates[i].cost = cost_of(op, &candidates[i].value);
-        candidates[i].value.is_split = plan_hot_key(&run->plans[number][0], candidates[i].key);
+        const Plan *plan = &run->plans[number][0];
+        candidates[i].value.is_split =
+            !plan->splits_buckets && plan_hot_key(plan, candidates[i].key);
     }
     qsort(candidates, count, sizeof *candidates, compare_costliest_first);
     for (size_t i = 0; i < count && facts->heavy_count < MOST_HEAVY_VALUES; i++) {

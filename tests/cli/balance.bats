@@ -34,3 +34,29 @@ load ../helpers
     holds 'all(.load_ratio <= 1.05) and .[1].verified and .[2].verified'
     holds 'map([.per_rank[] | [.left_rows, .right_rows, .output_rows]]) | unique | length == 1'
 }
+
+@test "balanced finds the keys that are rare in both tables but make many pairs" {
+    skewbench predict --nodes 1024 both-hot --zipf 0.5 --left-rows 40M --right-rows 40M --strategy balanced --json out.json
+    holds '.joins[0].load_ratio <= 1.05'
+}
+
+@test "a hot key reaches no more nodes than it has salts, and its partner goes to each" {
+    skewbench predict --nodes 64 gaussdb --strategy salt:salts=1,salt:salts=8,salt,salt:salts=16Ki --json out.json
+    holds '[.joins[] | [.per_rank[] | select(.left_rows > 0)] | length] | .[0] == 1 and .[1] >= 6 and .[1] <= 8 and .[3] == 64'
+    holds 'all(.joins[]; ([.per_rank[].right_rows] | add) == 127999 + ([.per_rank[] | select(.left_rows > 0)] | length))'
+    holds '[.joins[].load_ratio] | . == (sort | reverse) and .[2] > 1.5 and .[3] < 1.2'
+}
+
+@test "adaptive splits large partitions at any size, and copies no preserved side" {
+    for rows in 200K 20G; do
+        skewbench predict --nodes 16 zipf --left-rows "$rows" --right-rows 50K --json out.json \
+            --strategy redistribute,adaptive,adaptive:factor=1000000,adaptive:threshold=1024Gi
+        holds '.joins | .[0].load_ratio > 3 and .[1].load_ratio < 1.3 and .[1].plan.split_buckets > 0 and .[1].hot_keys == [] and
+            all(.[2:][]; .plan.split_buckets == null)'
+    done
+    printf 'predict --nodes 16 %s --left-rows 64K --right-rows 64K --type {inner,left,right,full,semi} --strategy adaptive\n' \
+        zipf 'both-hot --zipf 0 --right-zipf 1.5' nulls >types.suite
+    skewbench suite types.suite --json out.json
+    holds '[.joins[:10][] | .plan.split_buckets > 0] == [true, true, false, false, true, true, false, true, false, false]'
+    holds '[.joins[11, 13].plan.left.nulls] == ["spread", "hashed to one node"]'
+}

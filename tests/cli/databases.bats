@@ -161,7 +161,7 @@ SQL
     printf 'k,v\na,1\na,2\n,3\nb,4\n' >t.csv
     echo 'SELECT count(*) FROM t LEFT JOIN t AS u USING (k)' >q.sql
     on 2 query --format postgres-csv --sql q.sql --table t=t.csv --database greenplum --repetitions 1 --json out.json
-    holds '.queries | length == 8 and all(.verified and .operators[0].output_rows == 6)'
+    holds '.queries | length == 10 and all(.verified and .operators[0].output_rows == 6)'
 }
 
 @test "Citus and GaussDB follow from the hash that a PostgreSQL server computes" {

@@ -6,7 +6,7 @@ small=(--left-rows 60K --right-rows 20K --repetitions 1)
 
 @test "gaussdb on 4 ranks has the rows of the field case" {
     on 4 join gaussdb --repetitions 2 --json out.json
-    holds '.format_version == 1 and (.joins | length) == 8 and all(.joins[]; .verified and .output_rows == 128000 and (.seconds | length) == 2)'
+    holds '.format_version == 1 and (.joins | length) == 10 and all(.joins[]; .verified and .output_rows == 128000 and (.seconds | length) == 2)'
     holds '.joins[0] | .strategy == "redistribute" and ([.per_rank[].left_rows] | max) == 128000'
     holds '.joins[1] | .strategy == "broadcast" and ([.per_rank[].left_rows] | add) == 512000'
     holds '.joins[2] | .hot_keys == ["1"] and ([.per_rank[].left_rows] | add) == 128000 and ([.per_rank[].right_rows] | add) == 128003'
@@ -89,7 +89,7 @@ small=(--left-rows 60K --right-rows 20K --repetitions 1)
     on 2 join uniform --left-rows 1M --right-rows 500K --repetitions 1 --memory-limit 4Mi --json out.json
     holds 'all(.joins[]; .verified and all(.per_rank[]; .peak_join_bytes <= 4194304)) and .joins[0].passes > 2'
     on 2 join zipf --left-rows 2M --right-rows 500K --repetitions 1 --memory-limit 4M --json out.json
-    holds '(.joins | length) == 8 and all(.joins[]; .verified and all(.per_rank[]; .peak_join_bytes <= 4000000))'
+    holds '(.joins | length) == 10 and all(.joins[]; .verified and all(.per_rank[]; .peak_join_bytes <= 4000000))'
     on 3 join clustered --left-rows 2M --right-rows 500K --type full --left-stored-by in-order --memory-limit 6M --strategy auto --repetitions 1
     filtered=(uniform --left-rows 500K --right-rows 200K --match-rate 0.2 --strategy filter --repetitions 1)
     run -3 on 2 join "${filtered[@]}" --memory-limit 50K --json refused.json

@@ -14,7 +14,7 @@ sums_by() {
 @test "every built-in query keeps its rows and checksum, under every strategy" {
     while read -r name keys rows checksum; do
         on 3 query "$name" --keys "$keys" --scale 0.001 --brief "${quick[@]}" </dev/null
-        holds "(.queries | length) == 8 and all(.queries[]; .query == \"$name\" and .verified and
+        holds "(.queries | length) == 10 and all(.queries[]; .query == \"$name\" and .verified and
             .output_rows == $rows and .checksum == \"$checksum\")"
     done <<EOF
 gaussdb-count dense 1 f3e1888f1e7e52bc

@@ -5,6 +5,7 @@
 #include "mpi/predict/modelled/key_class.h"
 #include "mpi/predict/predict.h"
 #include "tests/unit/support/join_case.h"
+#include "tests/unit/support/random_plan.h"
 #include "tests/unit/support/support.h"
 
 #include <math.h>
@@ -48,6 +49,9 @@ static Input random_input(Random *random, uint64_t number) {
     for (Side side = LEFT; side < SIDES; side++) {
         workload->payload_bytes[side] = (uint32_t)ONE_OF(random, 0, 0, 16, 112, 1008);
         input.storages[side] = (Storage)random_below(random, STORED_IN_ORDER + 1);
+    }
+    if (input.storages[LEFT] == STORED_REPLICATED && input.storages[RIGHT] == STORED_REPLICATED) {
+        input.storages[LEFT] = STORED_BY_ID; /* no plan is valid for two replicas */
     }
     /* The model does not know that every eighth row of this workload has no partner. */
     if (workload->keys[LEFT] == &clickhouse_keys && input.storages[LEFT] == STORED_ROUND_ROBIN) {
@@ -118,6 +122,15 @@ static double most_partners(const KeyCounts *counts, const Plan *plan) {
                                                      : RIGHT;
         most = max_u64(most, rows[other_side(copied)] ? rows[copied] : 0);
     }
+    for (const HotKey *hot = plan->hot_keys; hot < plan->hot_keys + plan_hot_key_count(plan);
+         hot++) {
+        size_t key = key_index_find(&counts->index, hot->key);
+        for (Side side = LEFT; key != KEY_ABSENT && side < SIDES; side++) {
+            most = max_u64(most, hot_key_copies(hot, side) > 1
+                                     ? counts->rows[key][side] / hot->lines[side]
+                                     : 0);
+        }
+    }
     return (double)most;
 }
 
@@ -126,19 +139,31 @@ typedef struct {
     KeyCounts counts;
 } Tables;
 
+/* How many random plans were modelled, and how many refused. */
+static size_t plans_modelled, plans_refused;
+
 /* Both follow one plan, since another sample may tip a planner that is at a threshold. */
 static size_t count_differences(const Input *input, const Tables *tables, const JoinSpec *spec) {
     Meter meter = meter_start(NULL, NULL);
     Plan plan = strategy_plan(&ALONE, tables->exact, spec, &meter);
+    if (spec->strategy == &strategy_random) {
+        assert_int_equal(plan_check(&plan, "random", &(Error){0}), STATUS_OK);
+        bool is_refused = predict_check(tables->modelled, spec, &plan, &(Error){0}) != STATUS_OK;
+        ++*(is_refused ? &plans_refused : &plans_modelled);
+        if (is_refused) {
+            plan_free(&plan);
+            return 0;
+        }
+    }
     Summary exact = predict(tables->exact, &tables->counts, spec, &plan);
     Summary modelled = predict(tables->modelled, NULL, spec, &plan);
     const uint32_t *payloads = input->workload.payload_bytes;
     double row_bytes = (double)(sizeof(Row) + max_u64(payloads[LEFT], payloads[RIGHT]));
-    bool broadcasts = plan_copies_all(&plan, LEFT) || plan_copies_all(&plan, RIGHT);
+    bool copies_many = plan_copies_all(&plan, LEFT) || plan_copies_all(&plan, RIGHT) || spec->strategy == &strategy_random;
     const double units[FIGURES] = {1,
                                    1,
                                    most_partners(&tables->counts, &plan),
-                                   row_bytes * (broadcasts ? plan.nodes : 1),
+                                   row_bytes * (copies_many ? plan.nodes : 1),
                                    row_bytes,
                                    row_bytes + BUILD_ROW_BYTES};
     size_t count = 0;
@@ -158,7 +183,7 @@ static size_t count_differences(const Input *input, const Tables *tables, const 
 }
 
 static size_t try_input(uint64_t number) {
-    enum { JOINS = 6 };
+    enum { JOINS = 6, RANDOM_PLANS = 3 };
     Random random = {number << 16};
     Input input = random_input(&random, number);
     Generator generator = generator_open(&input.workload, number);
@@ -173,9 +198,10 @@ static size_t try_input(uint64_t number) {
     tables.counts = key_counts_take(tables.exact);
     const uint64_t hot_keys[] = {generator_spell(&generator, 1), generator_spell(&generator, 3)};
     size_t differences = 0;
-    for (int join = 0; join < JOINS; join++) {
+    for (int join = 0; join < JOINS + RANDOM_PLANS; join++) {
         JoinSpec spec = random_spec(&random, hot_keys);
         spec.seed = number;
+        spec.strategy = join < JOINS ? spec.strategy : &strategy_random;
         differences += count_differences(&input, &tables, &spec);
     }
     key_counts_free(&tables.counts);
@@ -193,9 +219,49 @@ static void a_model_agrees_with_routing_every_row(void **state) {
         differences += try_input(number);
     }
     assert_int_equal(differences, 0);
+    assert_true(plans_modelled > 4 * plans_refused);
+}
+
+static void place_by_range(const PlacementFunction *function, Batch batch, uint32_t nodes,
+                           uint32_t *places) {
+    (void)function;
+    for (size_t i = 0; i < batch.count; i++) {
+        places[i] = hash_pick(batch.rows[i].key, nodes);
+    }
+}
+
+static void a_plan_that_depends_on_unknown_keys_is_refused(void **state) {
+    (void)state;
+    enum { NODES = 16, RARE_KEYS = 100000 };
+    Workload workload = *workload_named("uniform");
+    Generator generator = generator_open(&workload, 1);
+    Table tables[SIDES];
+    generate_modelled_tables(&generator, (Storage[]){STORED_BY_ID, STORED_BY_ID},
+                             (Placement){&placement_hash, NODES, NULL}, 1, tables);
+    JoinSpec spec = test_spec(JOIN_INNER, &strategy_redistribute);
+    Plan plan = plan_open(&(Statistics){.nodes = NODES});
+    Error error = {0};
+    plan.placement.function = &(PlacementFunction){place_by_range};
+    assert_int_equal(predict_check(tables, &spec, &plan, &error), STATUS_BAD_INPUT);
+    assert_non_null(strstr(error.message, "a function of its own"));
+    plan.placement.function = &placement_hash;
+    /* The model knows the first keys, and no others. */
+    for (uint64_t first = 0; first <= KEYS_WORTH_LISTING; first += KEYS_WORTH_LISTING) {
+        for (uint64_t number = first + 1; number <= first + RARE_KEYS; number++) {
+            plan_add_grid(&plan, &(KeyFacts){.key = generator_spell(&generator, number)}, 0,
+                          (uint32_t[]){1, 1});
+        }
+        assert_int_equal(predict_check(tables, &spec, &plan, &(Error){0}),
+                         first ? STATUS_BAD_INPUT : STATUS_OK);
+    }
+    plan_free(&plan);
+    table_free(&tables[LEFT]);
+    table_free(&tables[RIGHT]);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_model_agrees_with_routing_every_row)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_model_agrees_with_routing_every_row),
+        cmocka_unit_test(a_plan_that_depends_on_unknown_keys_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,6 +6,7 @@
 
 #include "datasets/databases/database.h"
 #include "harness/advise/databases/sql.h"
+#include "mpi/plan/plan.h"
 
 typedef enum { STORE_BY_KEY, STORE_REPLICATED, STORE_WITHOUT_KEY, STORAGE_KINDS } StorageKind;
 
@@ -43,8 +44,6 @@ typedef struct {
     const char *(*write)(const DesignSql *sql); /* NULL if the database has no such storage */
     const char *cost;
 } StorageStatement;
-
-enum { SALTS = 256 };
 
 /* One of SALTS values that spread a hot key's rows. */
 typedef struct {

@@ -122,7 +122,7 @@ static void write_frame(FILE *script, const Plot *plot) {
         "set encoding utf8\n"
         "set terminal svg size %d,%d dynamic noenhanced font 'sans-serif,14' background '#ffffff'\n"
         "set border 3 lc '#555555'\nset tics nomirror out\nset style fill solid noborder\n"
-        "set grid %ctics lc '#e4e4e4' lt 1\n",
+        "set pointintervalbox 0.01\nset grid %ctics lc '#e4e4e4' lt 1\n",
         WIDTH, height_of(plot), plot->y.scale == SCALE_ROWS ? 'x' : 'y');
     fprintf(script,
             key_lines(plot) ? "set key above horizontal Left reverse samplen 1.5 maxcols %d\n"

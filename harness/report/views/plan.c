@@ -56,6 +56,10 @@ static void add_stream(Document *doc, const char *indent, const Execution *execu
         add_skew_filter(doc, indent, "key", &execution->hot_keys, execution->hot_keys.count,
                         SIZE_MAX, KEY_ROOM);
     }
+    if (execution->plan.split_buckets && side == RIGHT) {
+        doc_paragraph(doc, indent, "Split Partitions: %s, of either side",
+                      format_count(execution->plan.split_buckets).text);
+    }
     if (stream->filter_bytes) {
         doc_paragraph(doc, indent, "Bloom Filter: %s of the %s keys",
                       format_bytes(stream->filter_bytes).text, side_name(other_side(side)));

@@ -61,7 +61,8 @@ static Status count_work(const Job *job, JoinPrediction *prediction, Error *erro
     const Plan *plan = &prediction->planned.plan;
     forget_work(prediction);
     prediction->strategy = job->spec.strategy;
-    if (join_job_plan(job, &prediction->planned, error) != STATUS_OK) {
+    if (join_job_plan(job, &prediction->planned, error) != STATUS_OK ||
+        predict_check(tables, &job->spec, plan, error) != STATUS_OK) {
         return error->status;
     }
     prediction->works = predict_work(tables, &prediction->counts, &job->spec, plan);

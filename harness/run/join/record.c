@@ -26,7 +26,7 @@ void join_record_label(const Job *job, Benchmark *record) {
 /* As the user wrote them. Collective. */
 static Strings name_hot_keys(const Job *job, const Plan *plan) {
     Counts keys = {0};
-    for (size_t i = 0; i < plan_hot_count(plan); i++) {
+    for (size_t i = 0; i < plan_hot_key_count(plan); i++) {
         LIST_ADD(&keys, plan->hot_keys[i].key);
     }
     Text *texts = dataset_key_texts(&job->dataset, job->cluster, keys.items, keys.count);

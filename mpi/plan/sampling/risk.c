@@ -175,8 +175,7 @@ RecountFacts risk_recount(const Statistics *statistics, const SamplingSpec *samp
     return recount;
 }
 
-bool risk_in_rare_keys(const Statistics *statistics, const SamplingSpec *sampling, uint32_t hits) {
-    const TableFacts *tables = statistics->tables;
-    return (double)(hits * tables[LEFT].stride) * (double)(hits * tables[RIGHT].stride) >
-           RISKED_OVERLOAD / 8 * risk_scale(statistics, sampling).share;
+/* A node has many keys just below any limit, and their deviations add up. */
+double risk_least_pairs(const Statistics *statistics, const SamplingSpec *sampling) {
+    return RISKED_OVERLOAD / 24 * risk_scale(statistics, sampling).share;
 }

@@ -65,8 +65,8 @@ JoinScale risk_scale(const Statistics *statistics, const SamplingSpec *sampling)
 /* The recount that the risk calls for. Its strides are 0 if there is none. */
 RecountFacts risk_recount(const Statistics *statistics, const SamplingSpec *sampling);
 
-/* Whether a key with so few hits in each table might make enough pairs to be worth counting too. */
-bool risk_in_rare_keys(const Statistics *statistics, const SamplingSpec *sampling, uint32_t hits);
+/* A key that makes this many pairs is worth counting. */
+double risk_least_pairs(const Statistics *statistics, const SamplingSpec *sampling);
 
 /* The number of histogram slots (ranking.h) that one side of a key needs to be spread evenly
  * enough. 1 means that hashing will do. */

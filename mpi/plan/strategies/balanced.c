@@ -120,7 +120,8 @@ static void place_key(Balance *balance, const KeyFacts *key) {
     Side larger = larger_side_of(balance->statistics, key);
     double weight = key_weight(balance, key);
     double copies = bytes_of(balance, key, other_side(larger)) * plan->nodes;
-    if (key->even[larger] && copies <= grid.bytes && copies <= STAYING_OVERHEAD * weight) {
+    bool lies_everywhere = key->even[larger] && key->rows[larger] >= plan->nodes;
+    if (lies_everywhere && copies <= grid.bytes && copies <= STAYING_OVERHEAD * weight) {
         plan_add_spread(plan, key, larger, true);
         balance->everywhere += (weight + copies) / plan->nodes;
     } else if (grid.lines[LEFT] * grid.lines[RIGHT] > 1) {
@@ -198,8 +199,12 @@ static void plan_balanced(Plan *plan, const Statistics *statistics, const JoinSp
     bool lies_well = (plan_keeps_cold_rows(plan, LEFT) || plan_keeps_cold_rows(plan, RIGHT)) &&
                      is_stored_evenly(plan, LEFT) && is_stored_evenly(plan, RIGHT);
     if (plan->placement.function == &placement_hash || !lies_well) {
-        plan_assign_buckets(
-            plan, packing_place_buckets(balance.node_weights, balance.bucket_weights, plan->nodes));
+        /* Weights from a sample are too uncertain to correct a small excess. */
+        double tolerance = recount_is_whole(&statistics->recount) ? 0.002 : 0.015;
+        plan_assign_buckets(plan,
+                            packing_place_buckets(balance.node_weights, balance.bucket_weights,
+                                                  plan->nodes, tolerance));
+        plan->packs_by_counts = statistics->recount.weighs_buckets;
     }
     free(balance.node_weights);
 }

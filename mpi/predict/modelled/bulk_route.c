@@ -15,6 +15,11 @@ typedef struct RowTotals {
     uint64_t rows, even_rows, bytes, sent_bytes, output_rows;
 } RowTotals;
 
+typedef struct GridRows {
+    RowSet all;
+    uint64_t unplaced_bytes;
+} GridRows;
+
 /* Row sets are pooled if their copies per row and their output per row agree within a factor of
  * two. */
 enum { COPY_LEVELS = 18, OUTPUT_LEVELS = 49, TOTALS_PER_ACTION = COPY_LEVELS * OUTPUT_LEVELS };
@@ -32,7 +37,7 @@ BulkRouter bulk_route_open(Prediction *prediction, Side side, Rng rng) {
                         .unplaced_bytes = counts + 3 * nodes,
                         .pools =
                             memory_new((size_t)ROW_ACTIONS * TOTALS_PER_ACTION, sizeof(RowTotals)),
-                        .hot_sets = memory_new(plan_hot_count(prediction->plan), sizeof(RowSet))};
+                        .grids = memory_new(plan_hot_count(prediction->plan), sizeof(GridRows))};
 }
 
 /* A partitioner copies a node's own tuples only if they are small. */
@@ -74,7 +79,7 @@ static RowSet without_output(RowSet set) {
 /* A `node` of one past the last stands for all nodes. */
 static void note_own_bytes(BulkRouter *bulk, RowSet set, uint32_t node) {
     if (set.home == ANY_NODE) {
-        bulk->unplaced_bytes[node] += set.bytes;
+        bulk->unplaced_bytes[node] += set.all_move ? 0 : set.bytes;
     } else if (set.home == node || node == bulk->prediction->plan->nodes) {
         bulk->own_bytes[set.home] += set.bytes;
     }
@@ -99,18 +104,36 @@ void bulk_route_to_all(BulkRouter *bulk, RowSet set) {
     }
 }
 
+/* The lines that a row of this side picks among, with those that repeat a node. */
+static uint32_t choices_of(const HotKey *hot, Side side) {
+    return hot->lines[side] + (hot_key_copies(hot, side) == 1 ? hot->repeats : 0);
+}
+
+/* How many of those pass through a node. */
+static uint32_t choices_through(const HotKey *hot, Side side, uint32_t node, uint32_t nodes) {
+    uint32_t count = hot_key_node_cell(hot, node, nodes) < hot_key_cells(hot);
+    for (uint32_t line = hot->lines[side]; line < choices_of(hot, side); line++) {
+        count += hot->nodes[line] == node;
+    }
+    return count;
+}
+
 void bulk_route_to_grid(BulkRouter *bulk, RowSet set, const HotKey *hot) {
     const Plan *plan = bulk->prediction->plan;
     uint32_t copies = hot_key_copies(hot, bulk->side);
     RowSet leaving = without_output(set);
     leaving.alone = copies > 1 ? set.alone : 0;
     add_set(bulk, LEAVING, leaving, copies, set.home);
-    RowSet *all = &bulk->hot_sets[hot - plan->hot_keys];
-    *all = (RowSet){all->rows + set.rows, all->bytes + set.bytes, all->pairs + set.pairs,
-                    all->alone + set.alone, .home = set.home};
-    if (set.home != ANY_NODE &&
-        hot_key_node_cell(hot, set.home, plan->nodes) < hot_key_cells(hot)) {
-        bulk->own_bytes[set.home] += rng_scale(&bulk->rng, set.bytes, 1, hot->lines[bulk->side]);
+    GridRows *grid = &bulk->grids[hot - plan->hot_keys];
+    grid->all =
+        (RowSet){grid->all.rows + set.rows, grid->all.bytes + set.bytes,
+                 grid->all.pairs + set.pairs, grid->all.alone + set.alone, .home = ANY_NODE};
+    if (set.home == ANY_NODE) {
+        grid->unplaced_bytes += set.bytes;
+    } else {
+        bulk->own_bytes[set.home] += rng_scale(
+            &bulk->rng, set.bytes, choices_through(hot, bulk->side, set.home, plan->nodes),
+            choices_of(hot, bulk->side));
     }
 }
 
@@ -133,8 +156,8 @@ static RowTotals take_part(Rng *rng, RowTotals *pool, uint64_t rows) {
 }
 
 /* How many of a hot key's rows the router spreads over `lines` exactly evenly. */
-static uint64_t evenly_spread_rows(const BulkRouter *bulk, const HotKey *hot, uint64_t rows) {
-    uint32_t lines = hot->lines[bulk->side];
+static uint64_t evenly_spread_rows(const BulkRouter *bulk, const HotKey *hot, uint64_t rows,
+                                   uint32_t lines) {
     if (modelled_table_of(&bulk->prediction->tables[bulk->side])->is_ordered) {
         return rows - rows % lines;
     }
@@ -145,36 +168,50 @@ static uint64_t evenly_spread_rows(const BulkRouter *bulk, const HotKey *hot, ui
     return slots > 1 ? min_u64((uint64_t)(each + 0.5), rows / lines) * lines : 0;
 }
 
-static void distribute_to_grid(BulkRouter *bulk, const HotKey *hot, RowSet set) {
+static void note_unplaced_bytes(BulkRouter *bulk, const HotKey *hot, uint64_t bytes) {
+    uint32_t nodes = bulk->prediction->plan->nodes;
+    uint32_t choices = choices_of(hot, bulk->side);
+    uint32_t cells = choices * hot_key_copies(hot, bulk->side);
+    if (cells == nodes && hot_key_cells(hot) == nodes) {
+        bulk->unplaced_bytes[nodes] += bytes / choices;
+        return;
+    }
+    for (uint32_t cell = 0; cell < cells; cell++) {
+        bulk->unplaced_bytes[hot_key_cell_node(hot, cell, nodes)] += bytes / choices;
+    }
+}
+
+static void distribute_to_grid(BulkRouter *bulk, const HotKey *hot, GridRows grid) {
     Prediction *prediction = bulk->prediction;
     Side side = bulk->side;
     uint32_t nodes = prediction->plan->nodes;
-    uint32_t lines = hot->lines[side];
+    uint32_t choices = choices_of(hot, side);
     uint32_t copies = hot_key_copies(hot, side);
-    set.even_rows = evenly_spread_rows(bulk, hot, set.rows);
-    uint64_t unplaced_bytes = set.home == ANY_NODE ? set.bytes / lines : 0;
-    bulk->unplaced_bytes[nodes] += lines * copies == nodes ? unplaced_bytes : 0;
-    for (uint32_t cell = 0; lines * copies < nodes && cell < lines * copies; cell++) {
-        bulk->unplaced_bytes[hot_key_cell_node(hot, cell, nodes)] += unplaced_bytes;
-    }
-    if (lines == nodes) {
-        prediction_add_to_group(prediction, side, nodes, hot->key, set.rows / nodes);
+    bool has_one_key = !prediction->plan->splits_buckets;
+    RowSet set = grid.all;
+    set.even_rows = evenly_spread_rows(bulk, hot, set.rows, choices);
+    note_unplaced_bytes(bulk, hot, grid.unplaced_bytes);
+    if (choices == nodes && hot->lines[side] == nodes) {
+        prediction_add_to_group(prediction, side, nodes, hot->key,
+                                has_one_key ? set.rows / nodes : 0);
         add_set(bulk, ARRIVING, set, 0, ANY_NODE);
         return;
     }
-    modelled_scatter_rows(&bulk->rng, set.rows, set.even_rows, NULL, lines, bulk->parts);
+    uint64_t *parts = memory_new(choices, sizeof *parts);
+    modelled_scatter_rows(&bulk->rng, set.rows, set.even_rows, NULL, choices, parts);
     RowTotals left = {set.rows, 0, set.bytes, 0, set.pairs + set.alone};
-    for (uint32_t line = 0; line < lines; line++) {
-        RowTotals part = take_part(&bulk->rng, &left, bulk->parts[line]);
+    for (uint32_t line = 0; line < choices; line++) {
+        RowTotals part = take_part(&bulk->rng, &left, parts[line]);
         if (copies > 1) {
             *prediction_line(prediction, hot, side, line) =
                 (RowsAndBytes){part.rows, part.bytes, 0};
         } else {
             uint32_t node = hot_key_node(hot, side, line, 0, nodes);
-            prediction_add_to_group(prediction, side, node, hot->key, part.rows);
+            prediction_add_to_group(prediction, side, node, hot->key, has_one_key ? part.rows : 0);
             add_to_node(bulk, ARRIVING, part, node);
         }
     }
+    free(parts);
 }
 
 static void distribute_pool(BulkRouter *bulk, RowAction action, RowTotals pool) {
@@ -225,13 +262,13 @@ static void take_back_own_bytes(BulkRouter *bulk) {
 void bulk_route_close(BulkRouter *bulk) {
     const Plan *plan = bulk->prediction->plan;
     for (size_t i = 0; i < plan_hot_count(plan); i++) {
-        if (bulk->hot_sets[i].rows) {
-            distribute_to_grid(bulk, &plan->hot_keys[i], bulk->hot_sets[i]);
+        if (bulk->grids[i].all.rows) {
+            distribute_to_grid(bulk, &plan->hot_keys[i], bulk->grids[i]);
         }
     }
     distribute_pools(bulk);
     take_back_own_bytes(bulk);
     free(bulk->room);
     free(bulk->pools);
-    free(bulk->hot_sets);
+    free(bulk->grids);
 }

@@ -35,6 +35,13 @@ typedef struct {
 KeyClassParts key_class_parts_new(uint32_t nodes);
 void key_class_parts_free(KeyClassParts *parts);
 
+static inline KeyClass key_class_part(KeyClass class, const KeyClassParts *parts, size_t number) {
+    class.keys = parts->keys[number];
+    class.rows[LEFT] = parts->rows[LEFT][number];
+    class.rows[RIGHT] = parts->rows[RIGHT][number];
+    return class;
+}
+
 /* `nodes` has their shares of the hash range. The same arguments give the same parts. */
 void key_class_hash(const KeyClass *classes, size_t number, uint64_t seed, BinSizes nodes,
                     const KeyClassParts *parts);

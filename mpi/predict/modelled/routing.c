@@ -13,7 +13,19 @@ typedef struct {
     Route route;
     BulkRouter bulk;
     ModelledFilter filter;
+    const HotKey *split; /* the grid of the part of a class that is being routed, or NULL */
 } Router;
+
+/* The keys of a split bucket fall in different groups of partitions, so each is added apart. */
+static void group_split_rows(const Router *router, const HotKey *split, const KeyEntry *entry) {
+    Side side = router->route.side;
+    uint64_t each = hot_key_copies(split, side) == 1 ? entry->rows / split->lines[side] : 0;
+    for (uint32_t cell = 0; each && cell < split->lines[side]; cell++) {
+        prediction_add_to_group(router->prediction, side,
+                                hot_key_cell_node(split, cell, router->route.plan->nodes),
+                                entry->key, each);
+    }
+}
 
 static void route_entry(Router *router, const KeyEntry *entry, bool is_stopped, uint32_t node) {
     Prediction *prediction = router->prediction;
@@ -25,7 +37,7 @@ static void route_entry(Router *router, const KeyEntry *entry, bool is_stopped, 
         prediction_brings_pairs(prediction, side, entry->key) ? entry->rows * entry->partners : 0,
         prediction_emits_alone(prediction, side, entry->partners) ? entry->rows : 0,
         entry->home,
-        router->model->is_ordered ? entry->rows - entry->rows % plan->nodes : 0};
+        .even_rows = router->model->is_ordered ? entry->rows - entry->rows % plan->nodes : 0};
     const HotKey *hot = plan_routes_hot(plan, side) ? plan_hot_key(plan, entry->key) : NULL;
     if (plan_copies_all(plan, side)) {
         prediction_add_to_group(prediction, side, plan->nodes, entry->key, set.rows);
@@ -38,6 +50,9 @@ static void route_entry(Router *router, const KeyEntry *entry, bool is_stopped, 
                                 entry->key, is_unplaced ? set.rows / plan->nodes : set.rows);
         bulk_route_stay(&router->bulk, set);
     } else if (hot) {
+        if (plan->splits_buckets) {
+            group_split_rows(router, hot, entry);
+        }
         bulk_route_to_grid(&router->bulk, set, hot);
     } else {
         prediction_add_to_group(prediction, side, node, entry->key, set.rows);
@@ -64,21 +79,23 @@ static void route_entries(Router *router, const KeyEntry *entries, size_t count)
 /* How many buckets each node has, and how many of those it had under the table's placement. */
 typedef struct {
     uint64_t *all, *kept;
+    bool is_alike; /* the table is stored by the same buckets */
 } NodeBuckets;
 
 static NodeBuckets count_buckets(const Router *router) {
     const Placement *placement = &router->prediction->plan->placement;
     const Table *table = &router->prediction->tables[router->route.side];
     uint64_t *counts = memory_new(2 * (size_t)placement->nodes, sizeof *counts);
-    NodeBuckets buckets = {counts, counts + placement->nodes};
+    NodeBuckets buckets = {counts, .kept = counts + placement->nodes};
     bool is_hashed = router->route.way == ROUTE_BY_KEY;
-    bool is_alike = table->storage == STORED_BY_KEY &&
-                    (!is_hashed || table->distribution.placement.function == placement->function);
+    buckets.is_alike =
+        table->storage == STORED_BY_KEY &&
+        (!is_hashed || table->distribution.placement.function == placement->function);
     if (!is_hashed || (!placement->bucket_nodes &&
                        table->distribution.placement.function == placement->function)) {
         for (uint32_t node = 0; node < placement->nodes; node++) {
             buckets.all[node] = router->model->key_shares[node];
-            buckets.kept[node] = is_alike ? buckets.all[node] : 0;
+            buckets.kept[node] = buckets.is_alike ? buckets.all[node] : 0;
         }
         return buckets;
     }
@@ -86,7 +103,7 @@ static NodeBuckets count_buckets(const Router *router) {
         uint32_t first = bucket / BUCKETS_PER_NODE;
         uint32_t node = placement->bucket_nodes ? placement->bucket_nodes[bucket] : first;
         buckets.all[node]++;
-        buckets.kept[node] += is_alike && node == first;
+        buckets.kept[node] += buckets.is_alike && node == first;
     }
     return buckets;
 }
@@ -96,6 +113,8 @@ static void route_set(Router *router, RowSet set, bool is_stopped, uint32_t node
         bulk_route_to_all(&router->bulk, set);
     } else if (is_stopped) {
         bulk_route_filtered(&router->bulk, set);
+    } else if (router->split) {
+        bulk_route_to_grid(&router->bulk, set, router->split);
     } else if (router->route.way == ROUTE_LOCAL) {
         bulk_route_stay(&router->bulk, set);
     } else {
@@ -122,6 +141,7 @@ static void route_class_rows(Router *router, const NodeBuckets *buckets, uint32_
     }
     set.bytes = set.rows * row_bytes;
     set.home = ANY_NODE;
+    set.all_move = buckets->is_alike && !plan_copies_all(router->route.plan, router->route.side);
     route_set(router, set, is_stopped, node);
 }
 
@@ -138,8 +158,7 @@ static void route_class(Router *router, const NodeBuckets *buckets, uint32_t nod
         rng_binomial(rng, class.rows[side] - matched, router->filter.false_positives);
     uint64_t stopped = class.rows[side] - matched - false_positives;
     bool keeps_unmatched = prediction_emits_alone(prediction, side, 0);
-    bool brings_pairs = prediction->budget.semantics.emits_pairs &&
-                        (side == LEFT || plan_copies_all(prediction->plan, LEFT));
+    bool brings_pairs = prediction_side_brings_pairs(prediction, side, router->split);
     route_class_rows(router, buckets, node,
                      (RowSet){matched, .pairs = brings_pairs ? pairs : 0,
                               .alone = prediction_emits_alone(prediction, side, 1) ? matched : 0},
@@ -149,6 +168,30 @@ static void route_class(Router *router, const NodeBuckets *buckets, uint32_t nod
                      false);
     route_class_rows(router, buckets, node,
                      (RowSet){stopped, .alone = keeps_unmatched ? stopped : 0}, true);
+}
+
+/* Routes what a node's part of a class has in split buckets, and returns the rest. */
+static KeyClass route_split_buckets(Router *router, const NodeBuckets *buckets, uint32_t node,
+                                    size_t number, KeyClass rest) {
+    const Plan *plan = router->prediction->plan;
+    uint64_t keys[2], rows[SIDES][2];
+    uint64_t sizes[2] = {1, BUCKETS_PER_NODE};
+    for (uint32_t bucket = node * BUCKETS_PER_NODE; bucket < (node + 1) * BUCKETS_PER_NODE;
+         bucket++) {
+        size_t grid = key_index_find(&plan->hot_index, bucket);
+        if (grid == KEY_ABSENT) {
+            continue;
+        }
+        sizes[1]--;
+        KeyClassParts parts = {keys, {rows[LEFT], rows[RIGHT]}};
+        key_class_hash(&rest, 0, hash_seeded(router->model->seed + number, bucket),
+                       (BinSizes){sizes, 2}, &parts);
+        router->split = &plan->hot_keys[grid];
+        route_class(router, buckets, node, key_class_part(rest, &parts, 0));
+        router->split = NULL;
+        rest = key_class_part(rest, &parts, 1);
+    }
+    return rest;
 }
 
 /* The nodes' shares of the classes under a plan that assigns buckets by their counted rows. Such
@@ -175,7 +218,6 @@ static void route_classes(Router *router) {
     bool is_offset = router->prediction->plan->packs_by_counts && router->route.way == ROUTE_BY_KEY;
     uint64_t *shares = is_offset ? offset_shares(router, &buckets) : NULL;
     for (size_t number = 0; number < model->class_count; number++) {
-        KeyClass part = model->classes[number];
         if (is_offset) {
             key_class_spread(model->classes, number, (BinSizes){shares, nodes}, &parts);
         } else {
@@ -183,9 +225,10 @@ static void route_classes(Router *router) {
                            &parts);
         }
         for (uint32_t node = 0; node < nodes; node++) {
-            part.keys = parts.keys[node];
-            part.rows[LEFT] = parts.rows[LEFT][node];
-            part.rows[RIGHT] = parts.rows[RIGHT][node];
+            KeyClass part = key_class_part(model->classes[number], &parts, node);
+            if (router->prediction->plan->splits_buckets) {
+                part = route_split_buckets(router, &buckets, node, number, part);
+            }
             if (part.rows[model->side]) {
                 route_class(router, &buckets, node, part);
             }
@@ -310,7 +353,9 @@ static void fill_groups(const Prediction *prediction, Rng *rng) {
             (prediction->budget.partitions + PARTITION_GROUPS - 1 - group) / PARTITION_GROUPS;
     }
     for (uint32_t node = 0; node < nodes; node++) {
-        uint64_t rows = prediction->nodes[node].keyed[side] + prediction->nodes[nodes].keyed[side];
+        const NodeCounts *own = &prediction->nodes[node], *everywhere = &prediction->nodes[nodes];
+        uint64_t rows = own->keyed[side] - own->ungrouped_rows + everywhere->keyed[side] -
+                        everywhere->ungrouped_rows;
         for (size_t group = 0; group < PARTITION_GROUPS; group++) {
             rows -=
                 min_u64(rows, prediction->groups[node][group] + prediction->groups[nodes][group]);

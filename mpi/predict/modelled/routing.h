@@ -1,4 +1,5 @@
-/* Routes the rows of modelled tables. Only modelled_route_all is for use outside this folder. */
+/* Routes the rows of modelled tables. Only the first two functions are for use outside this folder.
+ */
 #pragma once
 
 #include "kernels/join/bloom.h"
@@ -7,6 +8,9 @@
 
 /* Routes all rows into an open prediction, including their copies. */
 void modelled_route_all(Prediction *prediction);
+
+/* limits.c: why the model cannot tell what a plan would do; NULL if it can. */
+const char *modelled_objection(const Table tables[SIDES], const Plan *plan);
 
 /* bulk_route.c: routes whole sets of a modelled table's rows, and adds their work to the nodes that
  * store them and to those that receive them. Sets of unplaced rows with similar effects are pooled,
@@ -19,6 +23,7 @@ typedef struct {
     uint64_t pairs, alone; /* their output rows, with partners and without */
     uint32_t home;         /* the node that stores them, or ANY_NODE */
     uint64_t even_rows;    /* those that are split exactly evenly when spread over all nodes */
+    bool all_move;         /* they are unplaced, but none is stored on the node that it goes to */
 } RowSet;
 
 typedef struct {
@@ -31,7 +36,7 @@ typedef struct {
      * were stored on that node already. */
     uint64_t *unplaced_bytes;
     struct RowTotals *pools;
-    RowSet *hot_sets; /* by hot key: the rows to spread over its grid */
+    struct GridRows *grids; /* by hot key: the rows to spread over its grid */
     uint64_t *parts;
 } BulkRouter;
 

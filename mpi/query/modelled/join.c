@@ -129,6 +129,7 @@ static ModelledRows joined_rows(QueryExecution *run, size_t number, const Modell
     JoinOperator *join = join_new(run, number);
     model_inputs(join, other_side(driving), inputs);
     if (join_plan(join, (RowLayout[]){inputs[LEFT].layout, inputs[RIGHT].layout}) &&
+        predict_check(join->tables, &join->spec, join->plan, run->error) == STATUS_OK &&
         join_count_passes(join, inputs[join->probe_side].passes)) {
         output.passes = join->stream.passes;
         predict_nodes(join, inputs, &output);

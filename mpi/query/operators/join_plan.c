@@ -46,7 +46,7 @@ bool join_plan(JoinOperator *join, const RowLayout layouts[SIDES]) {
     join->stream.layout = layout_after_join(layouts, keying, plan, &join->budget->semantics);
 
     OperatorFacts *facts = &run->result->facts[join->number];
-    facts->hot_key_count = plan_hot_count(plan);
+    facts->hot_key_count = plan_hot_key_count(plan);
     facts->uses_array = join->budget->table.key_range > 0;
     if (run->hooks->show_plan) {
         run->hooks->show_plan(run->hooks->plan_context, join->number, &join->spec, plan,

@@ -3,6 +3,7 @@
 #include "kernels/base/memory.h"
 #include "mpi/plan/strategy.h"
 #include "tests/unit/support/query_case.h"
+#include "tests/unit/support/random_plan.h"
 
 #include <stdlib.h>
 
@@ -159,7 +160,9 @@ static size_t random_tree(Builder *builder, size_t operators) { // NOLINT(misc-n
 
 QueryCase query_case_random(Random *random, int most_ranks, size_t most_rows) {
     int ranks = one_in(random, 5) ? 1 : 1 + (int)random_below(random, (uint64_t)most_ranks);
-    QueryCase test = query_case_new(ranks, strategies[random_below(random, SOUND_STRATEGIES)]);
+    uint64_t choice = random_below(random, SOUND_STRATEGIES + 2);
+    QueryCase test =
+        query_case_new(ranks, choice < SOUND_STRATEGIES ? strategies[choice] : &strategy_random);
     test.spec.seed = random_next(random);
     test.spec.schedule.transport = (Transport)(test.spec.seed % TRANSPORTS);
     test.spec.machine.threads = 1 + one_in(random, 4);
