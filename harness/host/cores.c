@@ -46,98 +46,147 @@ int cores_default_threads(hwloc_topology_t topology, const hwloc_const_cpuset_t 
     return threads > 0 ? threads : 1;
 }
 
-/* How many threads each processor, core and NUMA node has so far, by logical index. */
+/* Narrows a set to the smallest subtree that still has a core for each thread. */
+static void tighten(hwloc_topology_t topology, hwloc_cpuset_t set, int threads) {
+    hwloc_cpuset_t part = hwloc_bitmap_alloc();
+    hwloc_obj_t child = hwloc_get_root_obj(topology);
+    while (child && child->type != HWLOC_OBJ_PU) {
+        hwloc_bitmap_and(part, set, child->cpuset);
+        bool has_room = cores_in(topology, part) >= threads;
+        hwloc_bitmap_copy(set, has_room ? part : set);
+        child = has_room ? child->first_child : child->next_sibling;
+    }
+    hwloc_bitmap_free(part);
+}
+
+/* Gives each of `count` ranks whole subtrees of the topology. Returns false if one is then short of
+ * cores, as when three ranks fill two sockets. */
+static bool split_into_subtrees(hwloc_topology_t topology, hwloc_const_cpuset_t set, int count,
+                                int threads, hwloc_cpuset_t *parts) {
+    hwloc_topology_t restricted = NULL;
+    if (hwloc_topology_dup(&restricted, topology) != 0) {
+        return false;
+    }
+    hwloc_topology_restrict(restricted, set, 0);
+    hwloc_obj_t root = hwloc_get_root_obj(restricted);
+    hwloc_distrib(restricted, &root, 1, parts, (unsigned)count, INT_MAX, 0);
+    hwloc_topology_destroy(restricted);
+    hwloc_cpuset_t taken = hwloc_bitmap_alloc();
+    bool has_room = true;
+    for (int part = 0; part < count; part++) {
+        int before = cores_in(topology, taken);
+        hwloc_bitmap_or(taken, taken, parts[part]);
+        has_room &= cores_in(topology, taken) - before >= threads;
+    }
+    hwloc_bitmap_free(taken);
+    return has_room;
+}
+
+/* Equal runs of consecutive cores, so that each boundary in the topology cuts one rank at most. */
+static void split_into_runs(hwloc_topology_t topology, hwloc_const_cpuset_t set, int count,
+                            hwloc_cpuset_t *parts) {
+    for (int part = 0; part < count; part++) {
+        hwloc_bitmap_free(parts[part]);
+        parts[part] = hwloc_bitmap_alloc();
+    }
+    int cores = cores_in(topology, set);
+    int core = -1;
+    hwloc_obj_t last = NULL;
+    for (hwloc_obj_t unit = NULL; (unit = next_unit(topology, set, unit));) {
+        core += core_of(topology, unit) != last;
+        last = core_of(topology, unit);
+        hwloc_bitmap_set(parts[core * count / cores], unit->os_index);
+    }
+}
+
+/* The ranks that may use the same processors as `first` divide those into their homes. */
+static void choose_homes(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed, int ranks,
+                         int threads, int first, hwloc_cpuset_t *homes) {
+    int count = 0;
+    for (int rank = first; rank < ranks; rank++) {
+        count += hwloc_bitmap_isequal(allowed[rank], allowed[first]);
+    }
+    hwloc_cpuset_t *parts = memory_new((size_t)count, sizeof(hwloc_cpuset_t));
+    if (count == 1 || !split_into_subtrees(topology, allowed[first], count, threads, parts)) {
+        split_into_runs(topology, allowed[first], count, parts);
+    }
+    for (int rank = first, next = 0; rank < ranks; rank++) {
+        if (hwloc_bitmap_isequal(allowed[rank], allowed[first])) {
+            homes[rank] = parts[next++];
+            tighten(topology, homes[rank], threads);
+        }
+    }
+    free(parts);
+}
+
 typedef struct {
     hwloc_topology_t topology;
-    unsigned *on_unit, *on_core, *on_node;
-} Usage;
+    const hwloc_const_cpuset_t *allowed;
+    hwloc_cpuset_t *homes;
+    int ranks, threads;
+    unsigned *on_unit, *on_core; /* the threads so far, by logical index */
+} Assignment;
 
-/* Several NUMA nodes may serve the same cores, as with high-bandwidth or CXL memory. The one
- * with the fewest cores, or the first of those, represents them. */
-static bool stands_for_its_cores(hwloc_topology_t topology, hwloc_obj_t node) {
-    for (hwloc_obj_t other = NULL;
-         (other = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, other));) {
-        bool goes_first = hwloc_bitmap_isequal(other->cpuset, node->cpuset)
-                              ? other->logical_index < node->logical_index
-                              : hwloc_bitmap_isincluded(other->cpuset, node->cpuset);
-        if (goes_first && !hwloc_bitmap_iszero(other->cpuset)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Assigns the rank to the NUMA node that has the most free cores for it. */
-static hwloc_const_cpuset_t take_node(const Usage *usage, hwloc_const_cpuset_t allowed,
-                                      int threads) {
-    hwloc_obj_t best = NULL;
-    int most = INT_MIN;
-    hwloc_cpuset_t usable = hwloc_bitmap_alloc();
-    for (hwloc_obj_t node = NULL;
-         (node = hwloc_get_next_obj_by_type(usage->topology, HWLOC_OBJ_NUMANODE, node));) {
-        hwloc_bitmap_and(usable, allowed, node->cpuset);
-        int room = cores_in(usage->topology, usable) - (int)usage->on_node[node->logical_index];
-        if (!hwloc_bitmap_iszero(usable) && room > most &&
-            stands_for_its_cores(usage->topology, node)) {
-            best = node;
-            most = room;
-        }
-    }
-    hwloc_bitmap_free(usable);
-    if (!best) {
-        return allowed;
-    }
-    usage->on_node[best->logical_index] += (unsigned)threads;
-    return best->cpuset;
-}
-
-static int take_processor(const Usage *usage, hwloc_const_cpuset_t allowed,
-                          hwloc_const_cpuset_t home) {
-    hwloc_obj_t best = next_unit(usage->topology, allowed, NULL);
+/* The least used processor, on the least used core, in the rank's home if possible. */
+static int take_processor(const Assignment *assignment, int rank) {
+    hwloc_topology_t topology = assignment->topology;
+    hwloc_obj_t best = next_unit(topology, assignment->allowed[rank], NULL);
     uint64_t least = UINT64_MAX;
-    for (hwloc_obj_t unit = NULL; (unit = next_unit(usage->topology, allowed, unit));) {
-        uint64_t on_core = usage->on_core[core_of(usage->topology, unit)->logical_index];
-        bool away = !hwloc_bitmap_isset(home, unit->os_index);
-        uint64_t cost = (uint64_t)usage->on_unit[unit->logical_index] << 32 | on_core << 1 | away;
+    for (hwloc_obj_t unit = NULL; (unit = next_unit(topology, assignment->allowed[rank], unit));) {
+        uint64_t cost = (uint64_t)assignment->on_unit[unit->logical_index] << 32 |
+                        (uint64_t)assignment->on_core[core_of(topology, unit)->logical_index] << 1 |
+                        !hwloc_bitmap_isset(assignment->homes[rank], unit->os_index);
         best = cost < least ? unit : best;
         least = min_u64(least, cost);
     }
-    usage->on_unit[best->logical_index]++;
-    usage->on_core[core_of(usage->topology, best)->logical_index]++;
+    assignment->on_unit[best->logical_index]++;
+    assignment->on_core[core_of(topology, best)->logical_index]++;
     return (int)best->os_index;
 }
 
-/* Pins the ranks that are allowed exactly `choice` processors. They pick in turns, one thread at
- * a time, so that no rank takes free cores of another's NUMA node before that rank has had its
- * turn. */
-static void pin_alike(const Usage *usage, const hwloc_const_cpuset_t *allowed, int ranks,
-                      int threads, int choice, int *cpus) {
-    hwloc_const_cpuset_t *homes = memory_new((size_t)ranks, sizeof(hwloc_const_cpuset_t));
-    for (int rank = 0; rank < ranks; rank++) {
-        homes[rank] = hwloc_bitmap_weight(allowed[rank]) == choice
-                          ? take_node(usage, allowed[rank], threads)
-                          : NULL;
-    }
-    for (int turn = 0; turn < ranks * threads; turn++) {
-        int rank = turn % ranks;
-        if (homes[rank]) {
-            cpus[rank * threads + turn / ranks] = take_processor(usage, allowed[rank], homes[rank]);
+/* Pins the ranks that are allowed exactly `choice` processors. They pick in turns, one thread at a
+ * time, so that no rank takes free cores of another's home before that rank has had its turn. */
+static void pin_alike(const Assignment *assignment, int choice, int *cpus) {
+    for (int thread = 0; thread < assignment->threads; thread++) {
+        for (int rank = 0; rank < assignment->ranks; rank++) {
+            if (hwloc_bitmap_weight(assignment->allowed[rank]) == choice) {
+                cpus[rank * assignment->threads + thread] = take_processor(assignment, rank);
+            }
         }
     }
-    free(homes);
 }
 
 void cores_choose(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed, int ranks,
                   int threads, int *cpus) {
     size_t units = (size_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
-    size_t nodes = (size_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE);
-    unsigned *counts = memory_new(2 * units + nodes, sizeof *counts);
-    Usage usage = {topology, counts, counts + units, counts + 2 * units};
+    unsigned *counts = memory_new(2 * units, sizeof *counts);
+    hwloc_cpuset_t *homes = memory_new((size_t)ranks, sizeof(hwloc_cpuset_t));
+    for (int rank = 0; rank < ranks; rank++) {
+        if (!homes[rank]) {
+            choose_homes(topology, allowed, ranks, threads, rank, homes);
+        }
+    }
+    Assignment assignment = {topology, allowed, homes, ranks, threads, counts, counts + units};
     /* The ranks with the fewest allowed processors go first. */
     for (int choice = 1; choice <= (int)units; choice++) {
-        pin_alike(&usage, allowed, ranks, threads, choice, cpus);
+        pin_alike(&assignment, choice, cpus);
     }
+    for (int rank = 0; rank < ranks; rank++) {
+        hwloc_bitmap_free(homes[rank]);
+    }
+    free(homes);
     free(counts);
+}
+
+/* Several NUMA nodes may serve the same cores, as with high-bandwidth or CXL memory. The first of
+ * the nearest is their ordinary memory. */
+int cores_numa_node(hwloc_topology_t topology, int cpu) {
+    hwloc_obj_t above = processor(topology, cpu);
+    while (!above->memory_first_child && above->parent) {
+        above = above->parent;
+    }
+    return hwloc_bitmap_first(
+        (above->memory_first_child ? above->memory_first_child : above)->nodeset);
 }
 
 /* The part of a cache that falls to each of the threads under it. */

@@ -24,7 +24,9 @@ static void add_openmp_places(hwloc_cpuset_t set) {
 }
 
 Pinning pinning_open(void) {
-    Pinning pinning = {.allowed = hwloc_bitmap_alloc(), .quota = cgroup_processors("")};
+    Pinning pinning = {.allowed = hwloc_bitmap_alloc(),
+                       .quota = cgroup_processors(""),
+                       .numa_nodes = hwloc_bitmap_alloc()};
     hwloc_topology_init(&pinning.topology);
     /* Ranks on one host may be in different cgroups, and each must see the others' processors. */
     hwloc_topology_set_flags(pinning.topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
@@ -36,11 +38,16 @@ Pinning pinning_open(void) {
     if (hwloc_bitmap_iszero(pinning.allowed)) {
         hwloc_bitmap_copy(pinning.allowed, cgroup);
     }
+    hwloc_membind_policy_t policy = HWLOC_MEMBIND_DEFAULT;
+    hwloc_get_membind(pinning.topology, pinning.numa_nodes, &policy,
+                      HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET);
+    pinning.places_memory = policy == HWLOC_MEMBIND_DEFAULT || policy == HWLOC_MEMBIND_FIRSTTOUCH;
     return pinning;
 }
 
 void pinning_close(Pinning *pinning) {
     hwloc_bitmap_free(pinning->allowed);
+    hwloc_bitmap_free(pinning->numa_nodes);
     hwloc_topology_destroy(pinning->topology);
     free(pinning->cpus);
 }
@@ -77,6 +84,11 @@ static int agree_on_threads(const Pinning *pinning, const Cluster *cluster,
 }
 
 static void bind_threads(const Pinning *pinning) {
+    hwloc_bitmap_zero(pinning->numa_nodes);
+    for (int thread = 0; thread < pinning->machine.threads; thread++) {
+        hwloc_bitmap_set(pinning->numa_nodes,
+                         (unsigned)cores_numa_node(pinning->topology, pinning->cpus[thread]));
+    }
     omp_set_dynamic(0);
     omp_set_num_threads(pinning->machine.threads);
 #pragma omp parallel
@@ -84,6 +96,7 @@ static void bind_threads(const Pinning *pinning) {
         hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(
             pinning->topology, (unsigned)pinning->cpus[omp_get_thread_num()]);
         hwloc_set_cpubind(pinning->topology, unit->cpuset, HWLOC_CPUBIND_THREAD);
+        numa_interleave(pinning);
     }
 }
 

@@ -16,7 +16,9 @@ typedef struct {
     int *cpus;       /* per thread */
     /* the most threads per processor, or per processor of quota, on any host */
     double threads_per_core;
-    bool shares_processors; /* threads_per_core is above 1 */
+    bool shares_processors;     /* threads_per_core is above 1 */
+    bool places_memory;         /* no policy was given from outside, as by numactl */
+    hwloc_nodeset_t numa_nodes; /* those of the rank's threads */
 } Pinning;
 
 /* Reads the topology, before any thread is pinned. */
@@ -28,6 +30,16 @@ void pinning_close(Pinning *pinning);
  * Collective. */
 void pinning_apply(Pinning *pinning, const Cluster *cluster, int threads);
 
+/* numa.c: a rank whose threads span NUMA nodes interleaves its memory over them, because any thread
+ * may read a hash table, a partition or a received row. Stored rows are the exception. */
+
+/* Sets the policy of the calling thread. */
+void numa_interleave(const Pinning *pinning);
+
+/* Moves each thread's share of an array to that thread's node. A scan starts each thread on its own
+ * share (kernels/base/morsels.h). */
+void numa_place_shares(const Pinning *pinning, const void *items, size_t count, size_t size);
+
 /* cores.c: chooses a processor for each thread of each rank on a host. It only computes, so it can
  * be tested on described machines. */
 
@@ -37,12 +49,15 @@ int cores_default_threads(hwloc_topology_t topology, const hwloc_const_cpuset_t 
                           int rank);
 
 /* Fills cpus[rank * threads + thread] with operating-system processor numbers. A free core goes
- * before a hyperthread, and subject to that a rank stays on one NUMA node. */
+ * before a hyperthread, and subject to that a rank stays in its own subtree of the topology. */
 void cores_choose(hwloc_topology_t topology, const hwloc_const_cpuset_t *allowed, int ranks,
                   int threads, int *cpus);
 
 /* The core that holds a processor; the processor itself where hwloc knows no cores. */
 hwloc_obj_t cores_holding(hwloc_topology_t topology, int cpu);
+
+/* The operating system's number of the NUMA node that is local to a processor. */
+int cores_numa_node(hwloc_topology_t topology, int cpu);
 
 /* How many cores have a processor in the set. */
 int cores_in(hwloc_topology_t topology, hwloc_const_cpuset_t set);

@@ -17,7 +17,8 @@ struct Exchange {
 };
 
 _Static_assert(sizeof(Exchange) <= EXCHANGE_HEADER_BYTES, "the budget reserves too little");
-_Static_assert(sizeof(Sender) <= EXCHANGE_THREAD_BYTES, "the budget reserves too little");
+_Static_assert(sizeof(Sender) + sizeof(MorselShare) <= EXCHANGE_THREAD_BYTES,
+               "the budget reserves too little");
 
 /* Short tuples are read whole in any case, so reading their Rows as well would be a waste. */
 static Partition source_of(const Rows *rows, const Route *route) {
@@ -36,10 +37,12 @@ Exchange *exchange_open(const Cluster *cluster, Arena *arena, ExchangeShape shap
     char *block = arena_take(arena, exchange_state_bytes(shape), 1);
     Exchange *exchange = (Exchange *)block;
     *exchange = (Exchange){shape, .sending = {*route, source_of(rows, route), .stopped = stopped,
-                                              .sender_count = threads,
+
                                               .scans_in_stripes = shape.scans_in_stripes}};
     Sending *sending = &exchange->sending;
     sending->senders = (Sender *)(block + EXCHANGE_HEADER_BYTES);
+    sending->morsels =
+        morsels_open((MorselShare *)(sending->senders + threads), threads, sending->source.batches);
     sending->channel = shape.slots ? channel_open(cluster, arena, shape, &sending->route) : NULL;
     for (size_t thread = 0; thread < threads; thread++) {
         sender_open(&sending->senders[thread], sending);
@@ -139,11 +142,11 @@ static uint64_t room_in_own_rows(const ExchangeRun *run) {
 static void fill_slots(ExchangeRun *run) {
     const Sending *sending = &run->exchange->sending;
     uint64_t most_own_rows = run->state & RANK_IS_FULL ? 0 : room_in_own_rows(run);
-    most_own_rows /= sending->may_steal ? 1 : sending->sender_count;
+    most_own_rows /= sending->morsels.may_steal ? 1 : sending->morsels.threads;
     uint64_t own_rows = 0;
     bool finished = true;
 #pragma omp parallel for reduction(+ : own_rows) reduction(&& : finished)
-    for (size_t thread = 0; thread < sending->sender_count; thread++) {
+    for (size_t thread = 0; thread < sending->morsels.threads; thread++) {
         Sender *sender = &sending->senders[thread];
         meter_enter(run->meter, run->receiver.phase);
         sender->own_count = 0;
@@ -176,7 +179,7 @@ bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, RowVolume
     *volume = (RowVolume){0};
     sending->own_rows = receiver.own_rows;
     /* Where a run pauses must not depend on which thread was quicker. */
-    sending->may_steal =
+    sending->morsels.may_steal =
         sending->route.is_local && room_in_own_rows(&run) >= sending->source.rows + BATCH_ROWS;
     while (run.state == RANK_IS_BUSY) {
         run.state = 0;

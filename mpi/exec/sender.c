@@ -15,33 +15,16 @@ void sender_open(Sender *sender, const Sending *sending) {
     memset(sender, 0, offsetof(Sender, routed));
     sender->routed.copied_count = sender->next_copied = sender->next_row = sender->queue.count = 0;
     sender->next_copy = 0;
-    sender->unclaimed = share_start(sending->source.batches, number, sending->sender_count);
-    sender->share_end = share_start(sending->source.batches, number + 1, sending->sender_count);
+    sender->number = number;
     sender->sending = sending;
     if (sending->scans_in_stripes) {
-        sender->order = route_scan_order(sender->unclaimed, sender->share_end);
+        const MorselShare *share = &sending->morsels.shares[number];
+        sender->order = route_scan_order(share->unclaimed, share->end);
     }
     if (sending->channel) {
         sender->slots = channel_slots(sending->channel, number);
         sender->oversized = channel_oversized(sending->channel, number);
     }
-}
-
-/* Claims batches from the thread's own share or, if work stealing is allowed, from another's. */
-static bool claim_batches(Sender *sender) {
-    const Sending *sending = sender->sending;
-    size_t count = clamp_u64(sending->source.batches / sending->sender_count / 64, 1, 64);
-    size_t own = (size_t)(sender - sending->senders);
-    for (size_t step = 0; step < (sending->may_steal ? sending->sender_count : 1); step++) {
-        Sender *owner = &sending->senders[(own + step) % sending->sender_count];
-        size_t first = atomic_fetch_add_explicit(&owner->unclaimed, count, memory_order_relaxed);
-        if (first < owner->share_end) {
-            sender->next_batch = first;
-            sender->end_batch = min_u64(first + count, owner->share_end);
-            return true;
-        }
-    }
-    return false;
 }
 
 static void give_own_rows(Sender *sender, Batch batch) {
@@ -55,7 +38,7 @@ static void give_own_rows(Sender *sender, Batch batch) {
 static void route_next_batch(Sender *sender) {
     const Sending *sending = sender->sending;
     const Route *route = &sending->route;
-    Batch batch = route_scan(&sender->order, &sending->source, sender->next_batch++);
+    Batch batch = route_scan(&sender->order, &sending->source, sender->morsel.next++);
     if (sending->source.fixed_bytes) {
         batch = loops->list_fixed(batch, sending->source.fixed_bytes, sender->selected);
     }
@@ -226,7 +209,7 @@ static bool copy_queue(Sender *sender) {
 static bool has_work(Sender *sender) {
     return sender->next_row < sender->queue.count ||
            sender->next_copied < sender->routed.copied_count ||
-           sender->next_batch < sender->end_batch || claim_batches(sender);
+           morsels_have_next(&sender->sending->morsels, sender->number, &sender->morsel);
 }
 
 void sender_fill(Sender *sender, uint64_t most_own_rows) {

@@ -2,10 +2,9 @@
  * the consumer, and the others into a slot for their node. It pauses when a slot is full. */
 #pragma once
 
+#include "kernels/base/morsels.h"
 #include "mpi/exec/channel.h"
 #include "mpi/plan/route.h"
-
-#include <stdatomic.h>
 
 typedef struct Sender Sender;
 
@@ -17,18 +16,14 @@ typedef struct {
     RowConsumer own_rows;
     RowConsumer stopped; /* optional: takes the rows that the filter stops */
     Sender *senders;
-    size_t sender_count;
+    Morsels morsels; /* of the source's batches */
     bool scans_in_stripes;
-    bool may_steal; /* a sender that has run out helps the others */
 } Sending;
 
 struct Sender {
-    /* The batches of its share that no thread has claimed. */
-    _Alignas(64) atomic_size_t unclaimed;
-    size_t share_end;
-
     _Alignas(64) const Sending *sending;
-    size_t next_batch, end_batch; /* claimed */
+    size_t number;
+    Morsel morsel;
     ScanOrder order;
     OversizedRow *oversized;
     SendSlot *slots;    /* one per node, and one more for the rows that are copied */

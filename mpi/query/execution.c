@@ -34,6 +34,7 @@ QueryExecution execution_open(PreparedQuery *prepared, const JoinSpec *spec,
     run.progress_due = run.since + SECONDS_BETWEEN_PROGRESS;
     run.spec.memory_limit /= LIMIT_PER_OPERATOR;
     run.workers = execution_take(&run, execution_threads(&run) * sizeof *run.workers);
+    run.morsel_shares = execution_take(&run, execution_threads(&run) * sizeof(MorselShare));
     return run;
 }
 

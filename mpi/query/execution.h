@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/base/list.h"
+#include "kernels/base/morsels.h"
 #include "mpi/query/prepared.h"
 #include "mpi/query/run.h"
 #include "mpi/query/stream.h"
@@ -24,8 +25,7 @@ typedef struct {
 
 /* One thread's place in the pipeline that is running. */
 typedef struct {
-    _Alignas(64) size_t next;
-    size_t end; /* of its morsel */
+    _Alignas(64) Morsel morsel;
     bool is_paused;
 } PipelineWorker;
 
@@ -50,6 +50,7 @@ struct QueryExecution {
     uint64_t *held_bytes;   /* in a prediction: what each node holds */
     uint64_t lasting_bytes; /* and what every node does, whatever its rows */
     PipelineWorker *workers;
+    MorselShare *morsel_shares;
 
     QueryFaults faults; /* any thread may set them */
     bool has_failed;    /* all ranks know it */

@@ -1,14 +1,15 @@
 #include "mpi/query/pipeline.h"
 
 #include "kernels/base/heartbeat.h"
-#include "kernels/base/numbers.h"
+
+#include <math.h>
 
 typedef struct {
     QueryExecution *run;
     const Push *push;
     PipelineSource source;
-    size_t morsel; /* in vectors */
-    atomic_size_t unclaimed;
+    Morsels morsels;
+    size_t first_threads_vectors; /* so far; its progress stands for that of all threads */
 } PipelineRun;
 
 /* The operators at the end go first, so that rows leave the pipeline before more enter it. */
@@ -24,25 +25,19 @@ static bool resume_from(QueryExecution *run, const Pausable *pausable) {
     return holds_rows;
 }
 
-static bool has_morsel(PipelineRun *pipeline, PipelineWorker *worker) {
-    if (worker->next >= worker->end) {
-        worker->next = atomic_fetch_add(&pipeline->unclaimed, pipeline->morsel);
-        worker->end = min_u64(worker->next + pipeline->morsel, pipeline->source.vectors);
-    }
-    return worker->next < worker->end;
-}
-
 /* Returns whether the thread has work left. */
 static bool work_until_paused(PipelineRun *pipeline) {
     QueryExecution *run = pipeline->run;
-    PipelineWorker *worker = &run->workers[omp_get_thread_num()];
+    size_t thread = (size_t)omp_get_thread_num();
+    PipelineWorker *worker = &run->workers[thread];
     worker->is_paused = false;
     bool holds_rows = resume_from(run, pipeline->push->pausable);
-    while (!worker->is_paused && has_morsel(pipeline, worker)) {
-        pipeline->source.produce(pipeline->source.context, worker->next++);
-        if (worker == run->workers) {
+    while (!worker->is_paused && morsels_have_next(&pipeline->morsels, thread, &worker->morsel)) {
+        pipeline->source.produce(pipeline->source.context, worker->morsel.next++);
+        if (thread == 0) {
+            size_t done = ++pipeline->first_threads_vectors * pipeline->morsels.threads;
             execution_show_progress(run, pipeline->source.name,
-                                    (double)worker->next / (double)pipeline->source.vectors);
+                                    fmin((double)done / (double)pipeline->source.vectors, 1));
         }
         heartbeat();
     }
@@ -66,10 +61,10 @@ static bool take_rounds(QueryExecution *run, const Push *push, bool is_busy) {
 }
 
 void pipeline_run(QueryExecution *run, const Push *push, PipelineSource source) {
-    enum { MORSELS_PER_THREAD = 16, LONGEST_MORSEL = 128 };
     source.vectors = run->has_failed ? 0 : source.vectors;
-    size_t morsel = source.vectors / execution_threads(run) / MORSELS_PER_THREAD;
-    PipelineRun pipeline = {run, push, source, clamp_u64(morsel, 1, LONGEST_MORSEL), 0};
+    PipelineRun pipeline = {
+        run, push, source,
+        .morsels = morsels_open(run->morsel_shares, execution_threads(run), source.vectors)};
     run->node = push->node;
     for (bool goes_on = true; goes_on;) {
         bool is_busy = false;

@@ -1,4 +1,4 @@
-/* Drives a pipeline from its source, morsel by morsel on all threads (Leis et al., 2014).
+/* Drives a pipeline from its source, morsel by morsel on all threads.
  *
  * A thread pauses when it has filled an exchange's buffer. Once all have paused or run out of rows,
  * every exchange of the pipeline takes a round, and the threads resume. So the rows between two

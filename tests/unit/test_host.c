@@ -3,6 +3,7 @@
 #include "harness/host/pinning.h"
 #include "harness/host/system_file.h"
 #include "tests/unit/support/support.h"
+#include "kernels/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,7 +67,7 @@ static void numa_nodes_that_share_cores_are_one_home(void **state) {
                               "[numa] pack:2 [numa] core:4 pu:1"};
     for (size_t i = 0; i < LENGTH(machines); i++) {
         assert_cpus(pin(machines[i], 4, BINDINGS("0-7", "0-7")), 0, 1, 2, 3, 4, 5, 6, 7);
-        assert_cpus(pin(machines[i], 2, BINDINGS("0-7", "0-7", "0-7", "0-7")), 0, 2, 4, 6, 1, 3, 5,
+        assert_cpus(pin(machines[i], 2, BINDINGS("0-7", "0-7", "0-7", "0-7")), 0, 1, 2, 3, 4, 5, 6,
                     7);
     }
 }
@@ -93,7 +94,7 @@ static void hyperthreads_are_used_last_and_split_the_cache(void **state) {
 static void an_odd_cpuset_is_respected(void **state) {
     (void)state;
     Pinned pinned = pin(TWO_SOCKETS_SMT, 3, BINDINGS("1,4,5,7"));
-    assert_cpus(pinned, 4, 7, 1);
+    assert_cpus(pinned, 1, 4, 7);
     assert_int_equal(pinned.default_threads, 3);
 }
 
@@ -104,7 +105,90 @@ static void a_confined_rank_gets_its_processor_first(void **state) {
 
 static void too_many_threads_are_spread_evenly(void **state) {
     (void)state;
-    assert_cpus(pin("pack:1 core:2 pu:1", 1, BINDINGS("0-1", "0-1", "0-1", "0-1")), 0, 1, 0, 1);
+    assert_cpus(pin("pack:1 core:2 pu:1", 1, BINDINGS("0-1", "0-1", "0-1", "0-1")), 0, 1, 1, 0);
+}
+
+enum { MOST_UNITS = 512 };
+
+/* Unbound ranks on a random host. */
+typedef struct {
+    hwloc_topology_t topology;
+    hwloc_cpuset_t allowed;
+    int ranks, threads, cpus[MOST_UNITS];
+} Launch;
+
+static void launch_at_random(Launch *launch, Random *random, bool in_cgroup) {
+    int counts[5];
+    for (size_t level = 0; level < LENGTH(counts); level++) {
+        counts[level] = 1 + (int)random_below(random, level < 4 ? 3 : 2);
+    }
+    char *description = memory_printf("pack:%d group:%d [numa] l3:%d core:%d pu:%d", counts[0],
+                                      counts[1], counts[2], 2 * counts[3], counts[4]);
+    hwloc_topology_init(&launch->topology);
+    assert_int_equal(hwloc_topology_set_synthetic(launch->topology, description), 0);
+    hwloc_topology_load(launch->topology);
+    free(description);
+    launch->allowed = hwloc_bitmap_dup(hwloc_get_root_obj(launch->topology)->cpuset);
+    for (int cpu = 1; in_cgroup && cpu < MOST_UNITS; cpu++) {
+        if (one_in(random, 3)) {
+            hwloc_bitmap_clr(launch->allowed, (unsigned)cpu);
+        }
+    }
+    uint64_t cores = (uint64_t)cores_in(launch->topology, launch->allowed);
+    launch->ranks = 1 + (int)random_below(random, min_u64(cores, 18));
+    uint64_t share = cores / (uint64_t)launch->ranks;
+    launch->threads = (int)(one_in(random, 2) ? share : 1 + random_below(random, share));
+    hwloc_const_cpuset_t allowed[MOST_UNITS];
+    for (int rank = 0; rank < launch->ranks; rank++) {
+        allowed[rank] = launch->allowed;
+    }
+    cores_choose(launch->topology, allowed, launch->ranks, launch->threads, launch->cpus);
+}
+
+/* The pairs of a rank and an object at this depth in which that rank has a thread. */
+static int count_overlaps(const Launch *launch, int depth) {
+    int overlaps = 0;
+    for (hwloc_obj_t object = NULL;
+         (object = hwloc_get_next_obj_by_depth(launch->topology, depth, object));) {
+        for (int rank = 0; rank < launch->ranks; rank++) {
+            bool has_thread = false;
+            for (int i = rank * launch->threads; i < (rank + 1) * launch->threads; i++) {
+                has_thread |= hwloc_bitmap_isset(object->cpuset, (unsigned)launch->cpus[i]);
+            }
+            overlaps += has_thread;
+        }
+    }
+    return overlaps;
+}
+
+static void ranks_keep_to_their_own_subtrees(void **state) {
+    (void)state;
+    Random random = {25};
+    for (uint64_t trial = 0; trial < case_count(400); trial++) {
+        bool in_cgroup = trial % 2;
+        Launch launch;
+        launch_at_random(&launch, &random, in_cgroup);
+        hwloc_cpuset_t used = hwloc_bitmap_alloc();
+        for (int i = 0; i < launch.ranks * launch.threads; i++) {
+            hwloc_bitmap_set(used, (unsigned)launch.cpus[i]);
+        }
+        assert_true(hwloc_bitmap_isincluded(used, launch.allowed));
+        assert_int_equal(cores_in(launch.topology, used), launch.ranks * launch.threads);
+        for (int depth = 0; depth < hwloc_get_type_depth(launch.topology, HWLOC_OBJ_CORE);
+             depth++) {
+            int objects = (int)hwloc_get_nbobjs_by_depth(launch.topology, depth);
+            int overlaps = count_overlaps(&launch, depth);
+            assert_true(overlaps < launch.ranks + objects);
+            if (!in_cgroup && launch.ranks % objects == 0) {
+                assert_int_equal(overlaps, launch.ranks);
+            } else if (!in_cgroup && objects % launch.ranks == 0) {
+                assert_true(overlaps <= objects);
+            }
+        }
+        hwloc_bitmap_free(used);
+        hwloc_bitmap_free(launch.allowed);
+        hwloc_topology_destroy(launch.topology);
+    }
 }
 
 static void write_text(const char *root, const char *name, const char *text) {
@@ -171,6 +255,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unbound_ranks_each_keep_to_a_socket),
         cmocka_unit_test(a_rank_across_two_caches_has_room_for_one),
+        cmocka_unit_test(ranks_keep_to_their_own_subtrees),
         cmocka_unit_test(numa_nodes_that_share_cores_are_one_home),
         cmocka_unit_test(a_free_core_goes_before_a_hyperthread),
         cmocka_unit_test(hyperthreads_are_used_last_and_split_the_cache),

@@ -26,7 +26,7 @@ static void print_placements(const Cluster *cluster, const Pinning *pinning) {
                                         thread,
                                         (int)core->logical_index,
                                         pinning->cpus[thread],
-                                        hwloc_bitmap_first(core->nodeset)};
+                                        cores_numa_node(pinning->topology, pinning->cpus[thread])};
         gethostname(own[thread].host, sizeof own->host - 1);
     }
     Bytes all = cluster_gather_all(cluster, own, threads * sizeof *own);

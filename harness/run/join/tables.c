@@ -114,10 +114,22 @@ static void sample_tables(Job *job) {
     free(statistics.keys);
 }
 
+static void place_near_threads(const Pinning *pinning, const Table *table) {
+    const Rows *rows = &table->shards[0].keyed;
+    numa_place_shares(pinning, rows->rows, rows->count, sizeof(Row));
+    if (rows->are_packed && rows->count) {
+        numa_place_shares(pinning, tuple_at(rows->rows[0].ref), rows->count,
+                          format_widest(table->format));
+    }
+}
+
 Status join_job_open(Job *job, Error *error) {
     double start = omp_get_wtime();
     if ((job->request->on_files ? read_tables : generate_tables)(job, error) != STATUS_OK) {
         return error->status;
+    }
+    for (Side side = LEFT; side < SIDES && !job->predicts; side++) {
+        place_near_threads(job->pinning, &job->dataset.tables[side]);
     }
     job->load_seconds = omp_get_wtime() - start;
     job->input_rows = job->dataset.tables[LEFT].total_rows + job->dataset.tables[RIGHT].total_rows;

@@ -30,6 +30,13 @@ static Status load_sql(Job *job, Error *error) {
                                   &job->request->database.choice, job->nodes, &job->loaded, error);
 }
 
+static void place_near_threads(const Pinning *pinning, const BaseTable *table) {
+    for (size_t column = 0; table->shards && column < table->scan.columns.count; column++) {
+        numa_place_shares(pinning, table->shards[0].columns[column], table->shards[0].rows,
+                          sizeof(Word));
+    }
+}
+
 Status query_job_open(Job *job, Error *error) {
     const LoadedQuery *loaded = &job->loaded;
     /* A prediction runs the operators, and so needs the threads that they are sized for. */
@@ -40,6 +47,9 @@ Status query_job_open(Job *job, Error *error) {
     if ((job->request->query.builtin ? load_builtin : load_sql)(job, error) != STATUS_OK ||
         query_check(loaded->query, error) != STATUS_OK) {
         return error->status;
+    }
+    for (size_t scan = 0; scan < loaded->query->operator_count && !job->predicts; scan++) {
+        place_near_threads(job->pinning, &loaded->tables[scan]);
     }
     job->prepared = query_prepare(job->cluster, loaded->query, loaded->tables);
     job->load_seconds = omp_get_wtime() - start;
