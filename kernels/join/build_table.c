@@ -142,7 +142,7 @@ static void hash_rows(BuildTable *table) {
         *share = (BuildShare){share->rows, .words = share->words};
     }
     void *space = pool_take(table->pool, hash_table_bytes(rows));
-    table->rows = (Partition){first_row(table), all.items, space ? all.count : 0, rows, 0};
+    table->rows = (Partition){first_row(table), all.items, space ? all.count : 0, .rows = rows};
     table->is_far = rows * table->shape->width * sizeof(Word) > CACHED_BYTES;
     if (space) {
         table->hashed = shared_table_of(space, &table->rows, table->shape->keeps_repeats);

@@ -105,15 +105,9 @@ static void probe_partition(const LocalJoin *join, const HashTable *table, Side 
 #pragma omp taskwait
 }
 
-typedef void BuildTable(HashTable *table, const Partition *rows, uint32_t partitions,
-                        bool lists_rows);
-
-static void join_partition(const LocalJoin *join, uint32_t index, Side side, HashTable *table,
-                           BuildTable *build) {
+static void probe_built(const LocalJoin *join, uint32_t index, Side side, const HashTable *table) {
     const Partition *rows = &join->partitions[side][index];
     const MatchReporting *reporting = &join->output->reporting[side];
-    meter_enter(join->meter, PHASE_BUILD);
-    build(table, rows, join->partition_count, join->output->pairs.take != NULL);
     meter_enter(join->meter, PHASE_PROBE);
     probe_partition(join, table, other_side(side), &join->partitions[other_side(side)][index]);
     for (size_t batch = 0; reporting->report != REPORT_NONE && batch < rows->batches; batch++) {
@@ -130,11 +124,19 @@ static Side build_side(const LocalJoin *join, uint32_t index, uint64_t ordinary)
     return other_rows == 0 || (rows > ordinary && other_rows < rows) ? other_side(side) : side;
 }
 
-static void join_oversized(const LocalJoin *join, uint64_t ordinary, HashTable table) {
+/* All threads call it, with the same table. */
+static void join_oversized(const LocalJoin *join, uint64_t ordinary, HashTable *table) {
     for (uint32_t index = 0; index < join->partition_count; index++) {
         Side side = build_side(join, index, ordinary);
-        if (join->partitions[side][index].rows > ordinary) {
-            join_partition(join, index, side, &table, shared_table_build);
+        const Partition *rows = &join->partitions[side][index];
+        if (rows->rows > ordinary) {
+            meter_enter(join->meter, PHASE_BUILD);
+            shared_table_build(table, rows, join->partition_count,
+                               join->output->pairs.take != NULL);
+            meter_enter(join->meter, PHASE_PROBE);
+#pragma omp master
+            probe_built(join, index, side, table);
+#pragma omp barrier
         }
     }
 }
@@ -147,19 +149,24 @@ void local_join_run(const LocalJoin *join, void *space) {
         largest = max_u64(largest, join->partitions[join->build_side][index].rows);
     }
     uint64_t ordinary = ordinary_rows(join->threads, join->partition_count, rows, largest);
+    HashTable shared = hash_table_open(space, largest);
+    meter_enter_all(join->meter, PHASE_PROBE);
 #pragma omp parallel
     {
-        meter_enter(join->meter, PHASE_PROBE);
-#pragma omp master
-        join_oversized(join, ordinary, hash_table_open(space, largest));
-#pragma omp barrier
+        if (largest > ordinary) {
+            join_oversized(join, ordinary, &shared);
+        }
         HashTable own = hash_table_open(
             (char *)space + hash_table_bytes(ordinary) * (size_t)omp_get_thread_num(), ordinary);
 #pragma omp for schedule(dynamic)
         for (uint32_t index = 0; index < join->partition_count; index++) {
             Side side = build_side(join, index, ordinary);
-            if (join->partitions[side][index].rows <= ordinary) {
-                join_partition(join, index, side, &own, hash_table_build);
+            const Partition *built = &join->partitions[side][index];
+            if (built->rows <= ordinary) {
+                meter_enter(join->meter, PHASE_BUILD);
+                hash_table_build(&own, built, join->partition_count,
+                                 join->output->pairs.take != NULL);
+                probe_built(join, index, side, &own);
             }
         }
     }

@@ -16,30 +16,49 @@ PartitionerShape partitioner_shape(const Machine *machine, uint32_t partitions, 
      * crowd the cache. */
     while (shape.buffer_rows > LONG_BUFFER_ROWS / 4 &&
            (scatter_bytes(shape) > machine->private_cache * 3 / 2 ||
-            shape.buffer_rows * scatter_item_bytes(shape) > LONGEST_BUFFER_BYTES)) {
+            scatter_buffer_bytes(shape) > LONGEST_BUFFER_BYTES)) {
         shape.buffer_rows /= 2;
     }
+    /* A thread has a buffer and an open page for each partition. Neither may outweigh the rows. */
+    uint64_t affordable =
+        max_u64(bytes / 3, 8 * machine->private_cache) / (uint64_t)machine->threads / partitions;
+    if (scatter_buffer_bytes(shape) > affordable && shape.buffer_rows == LONG_BUFFER_ROWS) {
+        shape.buffer_rows /= 2;
+    }
+    shape.has_small_pages =
+        affordable < PAGE_BYTES && scatter_buffer_bytes(shape) >= LEAST_PAGE_BYTES;
     /* Up to a huge page, so that the thread which fills a slab is the first to touch it; less when
      * the slabs' unused ends would be a noticeable part of the memory. */
-    shape.slab_pages =
-        clamp_u64(bytes / 64 / (uint64_t)machine->threads, PAGE_BYTES, 2 * MIB) / PAGE_BYTES;
+    size_t page_bytes = scatter_page_bytes(shape);
+    size_t unit = PAGE_BYTES * (page_bytes >> __builtin_ctzll(page_bytes));
+    shape.slab_bytes =
+        clamp_u64(bytes / 64 / (uint64_t)machine->threads, unit, 2 * MIB) / unit * unit;
     return (PartitionerShape){machine->threads, shape};
 }
 
-/* Each thread may leave one page of each partition partly filled. */
-uint64_t partitioner_most_batches(PartitionerShape shape, uint64_t rows) {
-    return rows / scatter_page_rows(shape.scatter) +
-           min_u64((uint64_t)shape.threads * shape.scatter.partitions, rows);
+/* Each thread may leave, of each partition, rows in a buffer and a page that is partly filled. */
+static uint64_t most_remainders(PartitionerShape shape, uint64_t rows) {
+    return min_u64((uint64_t)shape.threads * shape.scatter.partitions, rows);
 }
 
-/* The same holds for pages of tuples, and the ends of those pages and of the slabs may stay
- * unused. */
-static uint64_t most_pages(PartitionerShape shape, RowVolume volume) {
-    uint64_t for_tuples = divide_up(volume.tuple_bytes, PAGE_BYTES - SMALL_TUPLE_BYTES) +
-                          min_u64((uint64_t)shape.threads * shape.scatter.partitions, volume.rows);
-    return partitioner_most_batches(shape, volume.rows) +
-           (scatter_has_tuple_pages(shape.scatter) ? for_tuples : 0) +
-           (uint64_t)shape.threads * shape.scatter.slab_pages;
+static uint64_t most_row_pages(PartitionerShape shape, uint64_t rows) {
+    return rows / scatter_page_rows(shape.scatter) +
+           (shape.scatter.has_small_pages ? 0 : most_remainders(shape, rows));
+}
+
+uint64_t partitioner_most_extents(PartitionerShape shape, uint64_t rows) {
+    return most_row_pages(shape, rows) + most_remainders(shape, rows);
+}
+
+/* The same holds for pages of tuples, whose ends may stay unused. So may the last slabs. */
+static uint64_t most_slab_bytes(PartitionerShape shape, RowVolume volume) {
+    uint64_t threads = (uint64_t)shape.threads;
+    uint64_t groups = ((shape.scatter.partitions - 1) >> scatter_tuple_shift(shape.scatter)) + 1;
+    uint64_t tuple_pages = divide_up(volume.tuple_bytes, PAGE_BYTES - SMALL_TUPLE_BYTES) +
+                           min_u64(threads * groups, volume.rows);
+    uint64_t last_slabs = threads * shape.scatter.slab_bytes;
+    return most_row_pages(shape, volume.rows) * scatter_page_bytes(shape.scatter) + last_slabs +
+           (scatter_has_tuple_pages(shape.scatter) ? tuple_pages * PAGE_BYTES + last_slabs : 0);
 }
 
 /* The pages and rows of one partition within one thread's share of the pages. */
@@ -51,19 +70,22 @@ uint64_t partitioner_bytes(PartitionerShape shape, RowVolume volume) {
     uint64_t partitions = shape.scatter.partitions;
     uint64_t per_thread =
         sizeof(Scatter) + scatter_bytes(shape.scatter) + partitions * sizeof(PageCount);
-    uint64_t bytes = (uint64_t)shape.threads * per_thread + partitions * sizeof(Partition) +
-                     most_pages(shape, volume) * (PAGE_BYTES + sizeof(PageTag) + sizeof(Extent));
+    uint64_t bytes =
+        (uint64_t)shape.threads * per_thread + partitions * sizeof(Partition) +
+        most_slab_bytes(shape, volume) +
+        partitioner_most_extents(shape, volume.rows) * (sizeof(Extent) + sizeof(PageTag));
     return round_up(bytes, ARENA_ALIGNMENT) + 5 * (uint64_t)ARENA_ALIGNMENT;
 }
 
 void partitioner_open(Partitioner *partitioner, PageArena *pages, PartitionerShape shape) {
     *partitioner = (Partitioner){shape, pages, .start = arena_mark(&pages->arena)};
     partitioner->scatters = arena_take(&pages->arena, (size_t)shape.threads, sizeof(Scatter));
+    partitioner->origin = pages->arena.used + (size_t)shape.threads * scatter_bytes(shape.scatter);
 #pragma omp parallel for if (shape.scatter.partitions > 1)
     for (int thread = 0; thread < shape.threads; thread++) {
         partitioner->scatters[thread] = scatter_open(pages, shape.scatter);
+        partitioner->scatters[thread].origin = partitioner->origin;
     }
-    partitioner->first_page = pages->arena.used / PAGE_BYTES;
 }
 
 static void take_rows(void *context, Batch batch) {
@@ -111,84 +133,100 @@ uint64_t partitioner_copied_bytes(Partitioner *partitioner, uint64_t rows) {
     return bytes;
 }
 
-/* One thread's share of the arena's pages. */
+/* Lists the pages of each partition, by a counting sort of their tags. */
 typedef struct {
-    size_t begin, end;
-    PageCount *tallies;
-} PageShare;
+    const Partitioner *partitioner;
+    size_t page_count;
+    PageCount *tallies; /* per thread and partition */
+    Partition *partitions;
+} PageIndex;
 
-static PageShare share_of(const Partitioner *partitioner, PageCount *tallies, int thread) {
-    size_t page_count = partitioner->end_page - partitioner->first_page;
+/* Counts the extent; or, once its partition has room for extents, lists it. */
+static inline void add_extent(const Partition *partition, PageCount *tally, Extent extent) {
+    if (extent.rows && partition) {
+        ((Extent *)partition->extents)[tally->page_count] = extent;
+    }
+    tally->page_count += extent.rows != 0;
+    tally->rows += extent.rows;
+}
+
+/* Adds a thread's share of the pages, and its own remainders. */
+static inline void add_extents(const PageIndex *index, size_t thread, const Partition *partitions) {
+    const Partitioner *partitioner = index->partitioner;
+    ScatterShape shape = partitioner->shape.scatter;
     size_t threads = (size_t)partitioner->shape.threads;
-    return (PageShare){partitioner->first_page + share_start(page_count, (size_t)thread, threads),
-                       partitioner->first_page +
-                           share_start(page_count, (size_t)thread + 1, threads),
-                       tallies + (size_t)thread * partitioner->shape.scatter.partitions};
-}
-
-static void count_pages(const PageTag *tags, PageShare share) {
-    for (size_t page = share.begin; page < share.end; page++) {
-        share.tallies[tags[page].partition].page_count += tags[page].rows != 0;
-        share.tallies[tags[page].partition].rows += tags[page].rows;
+    PageCount *tallies = index->tallies + thread * shape.partitions;
+    size_t end = share_start(index->page_count, thread + 1, threads);
+    for (size_t page = share_start(index->page_count, thread, threads); page < end; page++) {
+        PageTag tag = partitioner->pages->tags[page];
+        size_t first = (partitioner->origin + page * scatter_page_bytes(shape)) / sizeof(Row);
+        add_extent(partitions ? &partitions[tag.partition] : NULL, &tallies[tag.partition],
+                   (Extent){first & (UINT64_MAX >> 16), tag.rows});
+    }
+    for (uint32_t number = 0; number < shape.partitions; number++) {
+        add_extent(partitions ? &partitions[number] : NULL, &tallies[number],
+                   scatter_remainder(&partitioner->scatters[thread], number));
     }
 }
 
-/* Sizes a partition whose extents start at `place`, and replaces each thread's page count with
- * that thread's starting index. */
-static void lay_out(Partition *partition, PageCount *tallies, PartitionerShape shape,
-                    size_t place) {
+/* Sizes a partition, and replaces each thread's page count with that thread's first extent. */
+static Partition size_partition(const PageIndex *index, size_t number) {
+    PartitionerShape shape = index->partitioner->shape;
+    Partition partition = {page_arena_rows(index->partitioner->pages),
+                           .fixed_bytes = shape.scatter.fixed_bytes};
     for (size_t thread = 0; thread < (size_t)shape.threads; thread++) {
-        PageCount *tally = &tallies[thread * shape.scatter.partitions];
+        PageCount *tally = &index->tallies[thread * shape.scatter.partitions + number];
         size_t page_count = tally->page_count;
-        tally->page_count = place + partition->batches;
-        partition->batches += page_count;
-        partition->rows += tally->rows;
+        tally->page_count = partition.page_count;
+        partition.page_count += page_count;
+        partition.rows += tally->rows;
     }
+    partition.pages_per_batch =
+        shape.scatter.has_small_pages ? BATCH_ROWS / shape.scatter.buffer_rows : 0;
+    partition.batches = divide_up(partition.page_count, max_u64(partition.pages_per_batch, 1));
+    return partition;
 }
 
-static void list_pages(const PageTag *tags, PageShare share, Extent *extents) {
-    for (size_t page = share.begin; page < share.end; page++) {
-        if (tags[page].rows) {
-            extents[share.tallies[tags[page].partition].page_count++] =
-                (Extent){page * PAGE_ROWS & (UINT64_MAX >> 16), tags[page].rows};
+static Partition *index_pages(const Partitioner *partitioner, uint64_t rows) {
+    PartitionerShape shape = partitioner->shape;
+    size_t threads = (size_t)shape.threads;
+    size_t count = shape.scatter.partitions;
+    Arena *arena = &partitioner->pages->arena;
+    PageIndex index = {partitioner, .page_count = (arena->used - partitioner->origin) /
+                                                  scatter_page_bytes(shape.scatter)};
+    index.tallies = arena_take(arena, threads * count, sizeof(PageCount));
+    index.partitions = arena_take(arena, count, sizeof(Partition));
+    Extent *extents = arena_take(arena, partitioner_most_extents(shape, rows), sizeof *extents);
+#pragma omp parallel if (count > 1)
+    {
+#pragma omp for
+        for (size_t thread = 0; thread < threads; thread++) {
+            memset(index.tallies + thread * count, 0, count * sizeof(PageCount));
+            add_extents(&index, thread, NULL);
+        }
+#pragma omp for
+        for (size_t number = 0; number < count; number++) {
+            index.partitions[number] = size_partition(&index, number);
+        }
+#pragma omp single
+        for (size_t number = 0; number < count; extents += index.partitions[number++].page_count) {
+            index.partitions[number].extents = extents;
+        }
+#pragma omp for nowait
+        for (size_t thread = 0; thread < threads; thread++) {
+            add_extents(&index, thread, index.partitions);
         }
     }
-}
-
-static Partition *index_pages(const Partitioner *partitioner) {
-    PartitionerShape shape = partitioner->shape;
-    Arena *arena = &partitioner->pages->arena;
-    Partition *partitions = arena_take(arena, shape.scatter.partitions, sizeof *partitions);
-    Extent *extents =
-        arena_take(arena, partitioner->end_page - partitioner->first_page, sizeof *extents);
-    PageCount *tallies =
-        arena_take_zeroed(arena, (size_t)shape.threads * shape.scatter.partitions, sizeof *tallies);
-#pragma omp parallel for if (shape.scatter.partitions > 1)
-    for (int thread = 0; thread < shape.threads; thread++) {
-        count_pages(partitioner->pages->tags, share_of(partitioner, tallies, thread));
-    }
-    for (size_t index = 0, place = 0; index < shape.scatter.partitions;
-         place += partitions[index++].batches) {
-        partitions[index] = (Partition){.base = page_arena_rows(partitioner->pages),
-                                        .extents = extents + place,
-                                        .fixed_bytes = shape.scatter.fixed_bytes};
-        lay_out(&partitions[index], tallies + index, shape, place);
-    }
-#pragma omp parallel for if (shape.scatter.partitions > 1)
-    for (int thread = 0; thread < shape.threads; thread++) {
-        list_pages(partitioner->pages->tags, share_of(partitioner, tallies, thread), extents);
-    }
-    return partitions;
+    return index.partitions;
 }
 
 void partitioner_close(Partitioner *partitioner, RowVolume volume) {
     Arena *arena = &partitioner->pages->arena;
 #pragma omp parallel for
     for (int thread = 0; thread < partitioner->shape.threads; thread++) {
-        scatter_drain(&partitioner->scatters[thread]);
+        scatter_close(&partitioner->scatters[thread]);
     }
-    partitioner->end_page = arena->used / PAGE_BYTES;
-    partitioner->partitions = index_pages(partitioner);
+    partitioner->partitions = index_pages(partitioner, volume.rows);
     /* Rounding the two ends of the arena separately would make the total depend on the threads. */
     arena_take_from_end(arena,
                         -(arena->used_at_end - partitioner->start.used_at_end) % ARENA_ALIGNMENT);

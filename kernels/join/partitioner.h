@@ -36,7 +36,7 @@ typedef struct {
     PageArena *pages;
     Scatter *scatters; /* one per thread */
     ArenaMark start;
-    size_t first_page, end_page; /* its range of pages in the arena */
+    size_t origin;               /* the byte of the arena at which its pages start */
     const Partition *partitions; /* once it is closed */
 } Partitioner;
 
@@ -54,8 +54,8 @@ enum { PARTITIONED_ROW_BYTES = sizeof(Row) + 1 };
 /* The bytes of the page arena that a closed partitioner occupies. */
 uint64_t partitioner_bytes(PartitionerShape shape, RowVolume volume);
 
-/* The most batches that its partitions have together. */
-uint64_t partitioner_most_batches(PartitionerShape shape, uint64_t rows);
+/* The most extents that its partitions have together. */
+uint64_t partitioner_most_extents(PartitionerShape shape, uint64_t rows);
 
 /* Nothing else may allocate from the page arena until the partitioner is closed. */
 void partitioner_open(Partitioner *partitioner, PageArena *pages, PartitionerShape shape);

@@ -11,10 +11,11 @@ typedef struct {
     MatchReport report;
     RowConsumer consumer;
     /* Optional, for partitioned rows that will meet further chunks: a row that matches is
-     * flagged here and reported later. There are BATCH_ROWS flags for each extent from
+     * flagged here and reported later. There are `page_rows` flags for each extent from
      * `first_extent` on. */
     uint8_t *flags;
     const Extent *first_extent;
+    size_t page_rows;
 } MatchReporting;
 
 typedef struct {

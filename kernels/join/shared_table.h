@@ -3,7 +3,8 @@
 
 #include "kernels/join/hash_table.h"
 
-/* As hash_table_build. One thread of a parallel region calls it, and the others take its tasks. */
+/* As hash_table_build. All threads of a parallel region call it, for the same table, which is
+ * complete when the first thread returns. */
 void shared_table_build(HashTable *table, const Partition *rows, uint32_t partitions,
                         bool lists_rows);
 

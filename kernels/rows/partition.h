@@ -4,9 +4,9 @@
 
 #include "kernels/rows/batch.h"
 
-/* A page holds one batch, and has the size of a memory page. Smaller ones would be slow to read
- * back from scattered addresses. */
-enum { PAGE_ROWS = BATCH_ROWS, PAGE_BYTES = PAGE_ROWS * sizeof(Row) };
+/* A page holds one batch, and has the size of a memory page. Smaller ones are slower to read back
+ * from scattered addresses, and are used only where they save much memory. */
+enum { PAGE_BYTES = BATCH_ROWS * sizeof(Row), LEAST_PAGE_BYTES = 256 };
 
 /* The rows of one page, as an offset from the partition's base. */
 typedef struct {
@@ -22,13 +22,15 @@ typedef struct {
     size_t rows;
     /* If not 0, it holds no Rows but tuples of this size, and partition_read lists them. */
     size_t fixed_bytes;
+    /* If not 0, its pages are small, and partition_read gathers this many into each batch. */
+    size_t pages_per_batch, page_count;
 } Partition;
 
 /* Enough to keep a loop busy while the memory answers. */
 enum { BATCHES_AHEAD = 1 };
 
 static inline Partition partition_in_place(const Row *rows, size_t count) {
-    return (Partition){rows, NULL, (count + BATCH_ROWS - 1) / BATCH_ROWS, count, 0};
+    return (Partition){rows, .batches = (count + BATCH_ROWS - 1) / BATCH_ROWS, .rows = count};
 }
 
 /* The first access to a page misses the TLB, and even a prefetch waits for the page walk. A core

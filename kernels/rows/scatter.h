@@ -6,6 +6,10 @@
  * taken in order from the thread's slab and tagged with their partition, so memory is used
  * without gaps however skewed the partitions are.
  *
+ * The rows that remain in a buffer at the end stay there, as a short page. Each thread also leaves
+ * a page of each partition partly filled. With many threads those would outweigh the rows, so then
+ * every full buffer makes a small page of its own.
+ *
  * Short tuples of one length go the same way, in place of their rows. Any other tuple is copied
  * directly to separate pages of its partition. Either way a join reads them sequentially. */
 #pragma once
@@ -21,7 +25,7 @@ typedef struct {
 
 enum { MAX_PARTITIONS = UINT16_MAX };
 
-/* An arena with a tag for each of its pages. */
+/* An arena, and a tag for each page that the open partitioner has taken from it. */
 typedef struct {
     Arena arena;
     PageTag *tags;
@@ -45,7 +49,8 @@ enum { LINE_BYTES = 64, LONG_BUFFER_ROWS = 32 };
 typedef struct {
     uint32_t partitions;
     uint32_t buffer_rows; /* LONG_BUFFER_ROWS, a half or a quarter of it */
-    size_t slab_pages;    /* how many a thread takes at a time */
+    size_t slab_bytes;    /* what a thread takes at a time: whole pages of both kinds */
+    bool has_small_pages; /* for its rows */
     bool has_tuples;
     uint32_t fixed_bytes; /* if not 0, every tuple has this size, and no Row is stored */
     bool fits_cache;      /* then ordinary stores replace the non-temporal ones */
@@ -56,23 +61,45 @@ static inline size_t scatter_item_bytes(ScatterShape shape) {
     return shape.fixed_bytes ? shape.fixed_bytes : sizeof(Row);
 }
 
+static inline size_t scatter_buffer_bytes(ScatterShape shape) {
+    return scatter_item_bytes(shape) * shape.buffer_rows;
+}
+
+static inline size_t scatter_page_bytes(ScatterShape shape) {
+    return shape.has_small_pages ? scatter_buffer_bytes(shape) : PAGE_BYTES;
+}
+
 /* A page takes whole buffers. */
 static inline size_t scatter_page_rows(ScatterShape shape) {
-    return PAGE_BYTES / (scatter_item_bytes(shape) * shape.buffer_rows) * shape.buffer_rows;
+    return scatter_page_bytes(shape) / scatter_buffer_bytes(shape) * shape.buffer_rows;
 }
 
 static inline bool scatter_has_tuple_pages(ScatterShape shape) {
     return shape.has_tuples && !shape.fixed_bytes;
 }
 
+/* Pages of tuples cannot be small, or too much would be lost at their ends. Instead, two to the
+ * power of this many neighbouring partitions share one. */
+static inline unsigned scatter_tuple_shift(ScatterShape shape) {
+    return shape.has_small_pages ? 4 : 0;
+}
+
+/* The free part of a slab, in bytes of the arena, and the tag of its next page of rows. */
+typedef struct {
+    size_t next, end;
+    PageTag *tag;
+} PageSlab;
+
 typedef struct {
     _Alignas(64) ScatterShape shape;
     char *buffers;
     uint32_t *cursors; /* per partition, the place in `buffers` of its next row */
     size_t *ends;      /* per partition, the byte of the arena at which its next full buffer goes */
-    size_t *tuple_ends; /* per partition, the byte of the arena at which its next tuple goes */
+    size_t *tuple_ends; /* the same for the next tuple of each group of partitions */
     PageArena *pages;
-    size_t next_page, slab_end;
+    size_t origin; /* the byte of the arena at which the first slab of any thread starts */
+    PageSlab row_slab, tuple_slab;
+    uint16_t page_rows;
     size_t copied_bytes; /* for its owner to count in */
 } Scatter;
 
@@ -88,8 +115,13 @@ size_t scatter_open_page(Scatter *scatter, uint32_t partition);
 /* Where a partition's next buffer goes. */
 static inline size_t scatter_end(Scatter *scatter, uint32_t partition, size_t buffer_bytes) {
     size_t end = scatter->ends[partition];
-    return -end % PAGE_BYTES < buffer_bytes ? scatter_open_page(scatter, partition) : end;
+    return scatter->shape.has_small_pages || -end % PAGE_BYTES < buffer_bytes
+               ? scatter_open_page(scatter, partition)
+               : end;
 }
 
-/* Flushes the write-combining buffers, and makes all pages visible to other threads. */
-void scatter_drain(Scatter *scatter);
+/* Tags the pages that are partly filled, and makes all pages visible to other threads. */
+void scatter_close(Scatter *scatter);
+
+/* The rows that remain in a partition's buffer. */
+Extent scatter_remainder(const Scatter *scatter, uint32_t partition);

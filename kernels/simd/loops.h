@@ -27,6 +27,9 @@ typedef struct {
     /* Each key's hash_pick(hash_mix(key), nodes). */
     void (*place)(Batch batch, uint32_t nodes, uint32_t *places);
 
+    /* Each key's key_pick. */
+    void (*pick)(Batch batch, Picker picker, uint64_t *picks);
+
     /* Copies the rows whose key_pick is this one, and returns how many. */
     size_t (*select_pick)(Batch batch, Picker picker, uint32_t pick, Row *chosen);
 
@@ -49,6 +52,9 @@ typedef struct {
 
     /* Lists the rows of a batch that points at tuples of one size, end to end, and not at Rows. */
     Batch (*list_fixed)(Batch tuples, size_t bytes, Row *rows);
+
+    /* Lists the rows of one batch of a partition that has small pages. */
+    Batch (*gather_pages)(const Partition *partition, size_t index, Row *rows);
 
     /* Copies the listed rows' tuples, which have one size, each to its place. */
     void (*copy_fixed)(const Row *rows, const uint32_t *listed, size_t count, size_t bytes,
@@ -113,6 +119,9 @@ bool loops_select(const char *name);
 
 /* A batch of any partition. Its rows may be listed in `space`, which has BATCH_ROWS. */
 static inline Batch partition_read(const Partition *partition, size_t index, Row *space) {
+    if (partition->pages_per_batch) {
+        return loops->gather_pages(partition, index, space);
+    }
     Batch batch = partition_batch(partition, index);
     return partition->fixed_bytes ? loops->list_fixed(batch, partition->fixed_bytes, space) : batch;
 }

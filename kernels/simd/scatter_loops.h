@@ -96,14 +96,14 @@ INLINE void prefetch_span(uint64_t start, size_t bytes) {
     }
 }
 
-/* Where a partition's next tuple goes. */
-INLINE char *take_tuple_place(Scatter *scatter, size_t *ends, char *base, uint64_t partition,
+/* Where the next tuple of a group of partitions goes. */
+INLINE char *take_tuple_place(Scatter *scatter, size_t *ends, char *base, uint64_t group,
                               size_t bytes) {
-    size_t end = ends[partition];
+    size_t end = ends[group];
     if (__builtin_expect(-end % PAGE_BYTES < bytes, 0)) {
         end = scatter_open_tuple_page(scatter);
     }
-    ends[partition] = end + bytes;
+    ends[group] = end + bytes;
     prefetch_span((uintptr_t)base + end, bytes);
     return base + end;
 }
@@ -126,13 +126,14 @@ INLINE size_t place_tuples(Scatter *scatter, Batch batch, bool all, char **place
     LINE_ALIGNED uint64_t picks[BATCH_ROOM];
     pick_batch(batch, partition_picker(scatter->shape.partitions), picks);
     size_t *ends = scatter->tuple_ends;
+    unsigned shift = scatter_tuple_shift(scatter->shape);
     Arena *arena = &scatter->pages->arena;
     char *base = arena->base;
     size_t total = 0;
     for (size_t i = 0; i < batch.count; i++) {
         size_t bytes = tuple_bytes(tuple_at(batch.rows[i].ref));
         if (bytes <= SMALL_TUPLE_BYTES) {
-            places[i] = take_tuple_place(scatter, ends, base, picks[i], bytes);
+            places[i] = take_tuple_place(scatter, ends, base, picks[i] >> shift, bytes);
         } else {
             places[i] = all ? arena_take_from_end(arena, bytes) : NULL;
         }

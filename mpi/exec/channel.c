@@ -6,6 +6,7 @@
 #include "mpi/exec/channel.h"
 
 #include "kernels/base/numbers.h"
+#include "mpi/exec/arrivals.h"
 
 #include <omp.h>
 
@@ -13,7 +14,7 @@ struct Channel {
     const Route *route;
     Transfer transfer;
     SendSlot *slots;
-    size_t *places; /* per thread and node, where its slot goes in the buffer that is sent */
+    size_t *places; /* per thread and node, where its slot goes in that node's message */
     OversizedRow *oversized;
     unsigned advances;
 };
@@ -53,43 +54,79 @@ static size_t rows_in(const Route *route, size_t bytes, size_t counted) {
                                          : bytes / sizeof(Row);
 }
 
+static size_t *place_of(const Channel *channel, size_t thread, uint32_t rank) {
+    return &channel->places[rank * (size_t)channel->transfer.shape.threads + thread];
+}
+
+/* The first of the threads whose slots make up a segment. */
+static size_t segment_start(ExchangeShape shape, size_t segment) {
+    return share_start((size_t)shape.threads, segment, shape.segments);
+}
+
+static void lay_out_message(Channel *channel, uint32_t rank) {
+    Transfer *transfer = &channel->transfer;
+    ExchangeShape shape = transfer->shape;
+    size_t bytes = 0;
+    size_t tuples = 0;
+    size_t segments = 0;
+    for (size_t thread = 0; thread < (size_t)shape.threads; thread++) {
+        const SendSlot *slot = slot_for(channel, thread, rank);
+        segments += segments < shape.segments && thread == segment_start(shape, segments);
+        *place_of(channel, thread, rank) = bytes + segments * sizeof(uint64_t);
+        bytes += (size_t)(slot->next - slot->start);
+        tuples += slot->tuples;
+    }
+    transfer->current.send.counts[rank] = (int)(bytes / sizeof(uint64_t) + (bytes ? segments : 0));
+    transfer->send_rows[rank] = (int)rows_in(channel->route, bytes, tuples);
+}
+
+static void write_segment_lengths(const Channel *channel, uint32_t rank) {
+    ExchangeShape shape = channel->transfer.shape;
+    Messages send = channel->transfer.current.send;
+    uint64_t *message = (uint64_t *)send.items + send.offsets[rank];
+    size_t end = (size_t)send.counts[rank];
+    for (size_t segment = end ? shape.segments : 0; segment-- > 0;) {
+        size_t first = *place_of(channel, segment_start(shape, segment), rank) / sizeof(uint64_t);
+        message[first - 1] = (end - first) * sizeof(uint64_t);
+        end = first - 1;
+    }
+}
+
+/* Whether a loop over every thread's slots is worth waking the threads for. */
+static bool has_many_slots(ExchangeShape shape) {
+    return shape.threads > 1 && (size_t)shape.threads * shape.nodes > 1024;
+}
+
 /* Sets what goes to each rank, and returns whether anything does. In a broadcast, all peers get the
  * same rows. */
 static bool lay_out_messages(Channel *channel) {
-    Transfer *transfer = &channel->transfer;
-    ExchangeShape shape = transfer->shape;
-    Messages *send = &transfer->current.send;
-    size_t place = 0;
-    size_t total = 0;
+    ExchangeShape shape = channel->transfer.shape;
+    Messages send = channel->transfer.current.send;
+#pragma omp parallel for if (has_many_slots(shape))
     for (uint32_t rank = 0; rank < shape.nodes; rank++) {
-        const SendSlot *first = slot_for(channel, 0, rank);
-        if (!first) {
-            continue;
+        if (slot_for(channel, 0, rank)) {
+            lay_out_message(channel, rank);
         }
-        size_t start = place = shape.is_broadcast ? 0 : place;
-        size_t tuples = 0;
-        for (size_t thread = 0; thread < (size_t)shape.threads; thread++) {
-            const SendSlot *slot = slot_for(channel, thread, rank);
-            channel->places[thread * shape.nodes + rank] = place;
-            place += (size_t)(slot->next - slot->start);
-            tuples += slot->tuples;
-        }
-        send->offsets[rank] = (int)(start / sizeof(uint64_t));
-        send->counts[rank] = (int)((place - start) / sizeof(uint64_t));
-        transfer->send_rows[rank] = (int)rows_in(channel->route, place - start, tuples);
-        total += place - start;
     }
-    return total > 0;
+    int words = 0;
+    for (uint32_t rank = 0; rank < shape.nodes; rank++) {
+        if (slot_for(channel, 0, rank)) {
+            send.offsets[rank] = shape.is_broadcast ? 0 : words;
+            words = send.offsets[rank] + send.counts[rank];
+            write_segment_lengths(channel, rank);
+        }
+    }
+    return words > 0;
 }
 
 /* Empties a thread's slots into the buffer that is sent. */
 static void group_slots(const Channel *channel, size_t thread) {
-    uint32_t nodes = channel->transfer.shape.nodes;
-    char *outbox = channel->transfer.current.send.items;
-    for (uint32_t rank = 0; rank < nodes; rank++) {
+    Messages send = channel->transfer.current.send;
+    for (uint32_t rank = 0; rank < channel->transfer.shape.nodes; rank++) {
         SendSlot *slot = slot_for(channel, thread, rank);
         if (slot) {
-            memcpy(outbox + channel->places[thread * nodes + rank], slot->start,
+            char *message = (char *)((uint64_t *)send.items + send.offsets[rank]);
+            memcpy(message + *place_of(channel, thread, rank), slot->start,
                    (size_t)(slot->next - slot->start));
             slot->next = slot->start;
             slot->tuples = 0;
@@ -99,6 +136,7 @@ static void group_slots(const Channel *channel, size_t thread) {
 
 static void open_slots(const Channel *channel, size_t thread, char *space) {
     ExchangeShape shape = channel->transfer.shape;
+    memset(channel_slots(channel, thread), 0, exchange_slots_per_thread(shape) * sizeof(SendSlot));
     char *start = space + thread * shape.slots * shape.slot_bytes;
     for (uint32_t rank = 0; rank < shape.nodes; rank++) {
         SendSlot *slot = slot_for(channel, thread, rank);
@@ -118,9 +156,10 @@ Channel *channel_open(const Cluster *cluster, Arena *arena, ExchangeShape shape,
     Channel *channel = (Channel *)block;
     *channel = (Channel){route, .transfer = transfer_open(cluster, shape, arena, buffers)};
     char *space = block + EXCHANGE_HEADER_BYTES;
-    channel->slots = memset(space + exchange_outbox_bytes(shape), 0, slots * sizeof(SendSlot));
+    channel->slots = (SendSlot *)(space + exchange_outbox_bytes(shape));
     channel->oversized = memset(channel->slots + slots, 0, threads * sizeof(OversizedRow));
     channel->places = (size_t *)(channel->oversized + threads);
+#pragma omp parallel for if (has_many_slots(shape))
     for (size_t thread = 0; thread < threads; thread++) {
         open_slots(channel, thread, space);
     }
@@ -134,9 +173,10 @@ static OversizedRow *next_oversized(const Channel *channel) {
 static void move_rows(Channel *channel, Round round, unsigned state) {
     Transfer *transfer = &channel->transfer;
     *round.arrivals = transfer_rows(transfer, round.traffic);
+    round.traffic->bytes_received -= arrivals_framing_bytes(*round.arrivals, transfer->shape);
     if (state & RANK_HAS_OVERSIZED) {
-        oversized_send(transfer->cluster, transfer->shape.is_broadcast, next_oversized(channel),
-                       round.arrivals, round.traffic);
+        oversized_send(transfer->cluster, transfer->shape, next_oversized(channel), round.arrivals,
+                       round.traffic);
     }
 }
 

@@ -5,10 +5,8 @@
 #include "mpi/exec/exchange.h"
 
 #include "kernels/base/numbers.h"
-#include "kernels/simd/loops.h"
+#include "mpi/exec/arrivals.h"
 #include "mpi/exec/sender.h"
-
-#include <omp.h>
 
 struct Exchange {
     ExchangeShape shape;
@@ -57,15 +55,17 @@ typedef struct {
     Meter *meter;
     RowVolume *volume;
     Traffic *traffic;
-    Arrivals admitted;
+    ArrivalQueue admitted;
     unsigned state;
 } ExchangeRun;
 
 static void admit_arrivals(ExchangeRun *run) {
     Arrivals *waiting = &run->exchange->waiting;
-    uint64_t tuples = run->exchange->sending.route.format.has_tuples
-                          ? (uint64_t)(waiting->end - waiting->next)
-                          : 0;
+    const Route *route = &run->exchange->sending.route;
+    ExchangeShape shape = run->exchange->shape;
+    uint64_t tuples = route->format.has_tuples ? (uint64_t)(waiting->end - waiting->next) -
+                                                     arrivals_framing_bytes(*waiting, shape)
+                                               : 0;
     uint64_t cost = waiting->rows * run->receiver.row_bytes + tuples;
     if (cost > run->receiver.room) {
         run->state |= RANK_IS_FULL;
@@ -74,60 +74,17 @@ static void admit_arrivals(ExchangeRun *run) {
     run->receiver.room -= cost;
     run->volume->rows += waiting->rows;
     run->volume->tuple_bytes += tuples;
-    run->admitted = *waiting;
+    arrivals_queue(&run->admitted, *waiting, shape, route);
     *waiting = (Arrivals){0};
-}
-
-/* The next rows of those that arrived, which are Rows or tuples of one size. */
-static Batch next_fixed(Arrivals *arrivals, size_t row_bytes) {
-    Batch batch = batch_of((const Row *)arrivals->next, min_u64(arrivals->rows, BATCH_ROWS));
-    arrivals->next += batch.count * row_bytes;
-    arrivals->rows -= batch.count;
-    batch.ahead = (const Row *)arrivals->next;
-    return batch;
-}
-
-/* Otherwise only a tuple's header tells where the next one starts. */
-static Batch next_arrivals(Arrivals *arrivals, size_t fixed_bytes, Row *space) {
-    if (fixed_bytes) {
-        return next_fixed(arrivals, fixed_bytes);
-    }
-    Batch batch = batch_of(space, min_u64(arrivals->rows, BATCH_ROWS));
-    char *next = arrivals->next;
-    for (size_t i = 0; i < batch.count; i++) {
-        __builtin_prefetch(next + 1024);
-        space[i] = tuple_row((const Tuple *)next);
-        next += tuple_bytes((const Tuple *)next);
-    }
-    arrivals->next = next;
-    arrivals->rows -= batch.count;
-    return batch;
-}
-
-/* A lock waits for the thread's streaming stores to reach memory, so a lone thread takes none. */
-static Batch claim_arrivals(Arrivals *arrivals, size_t fixed_bytes, Row *space) {
-    if (omp_get_num_threads() == 1) {
-        return next_arrivals(arrivals, fixed_bytes, space);
-    }
-    Batch batch;
-#pragma omp critical(arrivals)
-    batch = next_arrivals(arrivals, fixed_bytes, space);
-    return batch;
 }
 
 static void consume_arrivals(void *context) {
     ExchangeRun *run = context;
     RowConsumer consumer = run->receiver.arrived_rows;
-    const Route *route = &run->exchange->sending.route;
-    size_t fixed_bytes = !route->format.has_tuples       ? sizeof(Row)
-                         : route_has_short_tuples(route) ? route->fixed_bytes
-                                                         : 0;
     LINE_ALIGNED Row space[BATCH_ROWS];
+    ClaimedRows claimed = {0};
     meter_enter(run->meter, run->receiver.phase);
-    for (Batch batch; (batch = claim_arrivals(&run->admitted, fixed_bytes, space)).count;) {
-        if (fixed_bytes > sizeof(Row)) {
-            batch = loops->list_fixed(batch, fixed_bytes, space);
-        }
+    for (Batch batch; (batch = arrivals_next(&run->admitted, &claimed, space)).count;) {
         consumer.take(consumer.context, batch);
         channel_advance(run->exchange->sending.channel);
     }
@@ -184,7 +141,8 @@ bool exchange_run(Exchange *exchange, Receiver receiver, Meter *meter, RowVolume
     while (run.state == RANK_IS_BUSY) {
         run.state = 0;
         admit_arrivals(&run);
-        if (run.admitted.rows && !exchange_consumes_meanwhile(exchange->shape)) {
+        if (run.admitted.next != run.admitted.end &&
+            !exchange_consumes_meanwhile(exchange->shape)) {
 #pragma omp parallel if (exchange->shape.threads > 1)
             consume_arrivals(&run);
         }

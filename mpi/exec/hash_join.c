@@ -136,6 +136,7 @@ static void probe_in_chunks(JoinState *run, const PartitionedRows *built, void *
         if (!chunk.is_last && reporting->report != REPORT_NONE && !reporting->flags) {
             reporting->flags = memset(flags, 0, flag_bytes);
             reporting->first_extent = built->partitioner.partitions[0].extents;
+            reporting->page_rows = scatter_page_rows(built->partitioner.shape.scatter);
         }
         LocalJoin local = {.partition_count = budget->partitions,
                            .threads = built->partitioner.shape.threads,

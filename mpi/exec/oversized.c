@@ -28,13 +28,14 @@ static uint64_t *choose_offers(const Cluster *cluster, bool to_all, const Oversi
     return offers;
 }
 
-void oversized_send(const Cluster *cluster, bool to_all, OversizedRow *row, Arrivals *arrivals,
-                    Traffic *traffic) {
+void oversized_send(const Cluster *cluster, ExchangeShape shape, OversizedRow *row,
+                    Arrivals *arrivals, Traffic *traffic) {
     size_t ranks = (size_t)cluster->size;
-    uint64_t *offers = choose_offers(cluster, to_all, row);
+    uint64_t *offers = choose_offers(cluster, shape.is_broadcast, row);
+    size_t length_bytes = shape.segments ? sizeof(uint64_t) : 0; /* it is a segment of its own */
     int *offsets = memory_new(3 * ranks, sizeof *offsets);
     Messages send = {row ? (void *)row->tuple : offers, offsets + ranks, offsets};
-    Messages receive = {arrivals->end, offsets + 2 * ranks, offsets};
+    Messages receive = {arrivals->end + length_bytes, offsets + 2 * ranks, offsets};
     for (int to = 0; to < cluster->size; to++) {
         int from = (int)(offers[to] >> 32);
         uint32_t bytes = (uint32_t)offers[to];
@@ -45,7 +46,8 @@ void oversized_send(const Cluster *cluster, bool to_all, OversizedRow *row, Arri
         } else if (offers[to] != NO_OFFER && to == cluster->rank && to != from) {
             receive.counts[from] = (int)bytes;
             traffic->bytes_received += bytes;
-            arrivals->end += bytes;
+            memcpy(arrivals->end, &(uint64_t){bytes}, length_bytes);
+            arrivals->end += length_bytes + bytes;
             arrivals->rows++;
         }
     }

@@ -16,5 +16,5 @@ OversizedRow *oversized_next(OversizedRow *rows, size_t threads);
 
 /* Sends `row`, which may be NULL, and clears it, unless a lower rank has one for the same node.
  * Appends the row that this rank gets, if any, to `arrivals`. Collective. */
-void oversized_send(const Cluster *cluster, bool to_all, OversizedRow *row, Arrivals *arrivals,
-                    Traffic *traffic);
+void oversized_send(const Cluster *cluster, ExchangeShape shape, OversizedRow *row,
+                    Arrivals *arrivals, Traffic *traffic);

@@ -116,6 +116,7 @@ static void count_round(const Transfer *transfer, Traffic *traffic) {
     uint64_t largest = 0;
     for (int rank = 0; rank < transfer->cluster->size; rank++) {
         uint64_t bytes = (uint64_t)transfer->current.send.counts[rank] * sizeof(uint64_t);
+        bytes -= bytes ? exchange_framing_bytes(transfer->shape) : 0;
         transfer_count_sent(transfer->cluster, traffic, rank, bytes);
         largest = max_u64(largest, bytes);
     }

@@ -24,7 +24,8 @@ typedef struct {
     uint64_t round_bytes;    /* the most that a rank sends in a round */
     uint64_t peers_per_call; /* how many ranks one MPI_Alltoallv addresses */
     Transport transport;
-    bool one_host; /* not a choice: no message crosses a network */
+    bool one_host;              /* not a choice: no message crosses a network */
+    uint64_t spare_round_bytes; /* by which a round may be smaller, if there is little to send */
 } Schedule;
 
 /* What the join of a query knows besides. Only its build side is held, in one table. */

@@ -151,6 +151,7 @@ static size_t check_shared_table(const Row *rows, size_t count, size_t keys) {
     Partition all = partition_in_place(rows, count);
     void *space = memset(memory_aligned(hash_table_bytes(count)), 0xff, hash_table_bytes(count));
     HashTable table = shared_table_of(space, &all, true);
+    uint8_t *times_listed = memory_new(count, 1);
     for (size_t key = 0; key < keys; key++) {
         uint64_t entry[BATCH_ROOM];
         size_t length = (count - key + keys - 1) / keys;
@@ -158,9 +159,11 @@ static size_t check_shared_table(const Row *rows, size_t count, size_t keys) {
         assert_int_equal(*entry & ENTRY_RUN ? run_length(*entry) : 1, length);
         const uint64_t *refs = length > 1 ? table.runs + run_start(*entry) : entry;
         for (size_t i = 0; i < length; i++) {
-            assert_int_equal(refs[i], 1 + key + i * keys);
+            assert_true(refs[i] >= 1 && refs[i] <= count && (refs[i] - 1) % keys == key);
+            assert_int_equal(times_listed[refs[i] - 1]++, 0);
         }
     }
+    free(times_listed);
     free(space);
     return table.ring_mask;
 }
@@ -170,10 +173,10 @@ static void threads_build_one_table_together(void **state) {
     enum { ROWS = 50000 };
     static const size_t key_counts[] = {ROWS, ROWS - 5000, 700, 1};
     Row *rows = memory_new(ROWS, sizeof *rows);
-    omp_set_num_threads(3);
     for (const Loops *const *set = loops_available(); *set; set++) {
         loops = *set;
         for (size_t at = 0; at < LENGTH(key_counts); at++) {
+            omp_set_num_threads(at % 2 ? 3 : 7); /* several rounds; or more threads than slices */
             for (size_t i = 0; i < ROWS; i++) {
                 rows[i] = (Row){hash_mix(i % key_counts[at]), i + 1};
             }
@@ -197,7 +200,6 @@ static void oversized_partitions_are_built_in_turn(void **state) {
         }
         Partition all = partition_in_place(rows, count);
 #pragma omp parallel num_threads(THREADS)
-#pragma omp master
         shared_table_build(&table, &all, PARTITIONS, true);
         for (size_t i = 0; i < count; i++) {
             uint64_t entry[BATCH_ROOM];

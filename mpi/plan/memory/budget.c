@@ -68,10 +68,10 @@ uint64_t budget_table_bytes(const Budget *budget, uint64_t rows, uint64_t larges
 
 uint64_t budget_flag_bytes(const Budget *budget, Side held, uint64_t rows) {
     bool has_flags = budget->partitions > 1 && budget->semantics.reported_rows[held] != REPORT_NONE;
-    return has_flags
-               ? round_up(partitioner_most_batches(budget->partitioners[held], rows) * BATCH_ROWS,
-                          ARENA_ALIGNMENT)
-               : 0;
+    return has_flags ? round_up(partitioner_most_extents(budget->partitioners[held], rows) *
+                                    scatter_page_rows(budget->partitioners[held].scatter),
+                                ARENA_ALIGNMENT)
+                     : 0;
 }
 
 /* All the memory in use while a block is joined, except for the probe side's chunk. */

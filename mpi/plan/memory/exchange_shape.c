@@ -11,8 +11,9 @@ Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const
     /* A round's buffer is read twice, so it should fit in cache. But each message must be large
      * enough to amortise its latency, and the round to amortise its synchronisation. */
     uint64_t per_thread = max_u64(machine->private_cache / 2, 512 * KIB);
-    uint64_t in_cache = per_thread * (uint64_t)machine->threads;
-    uint64_t round_bytes = max_u64(in_cache, min_u64((nodes - 1) * (128 * KIB), 16 * MIB));
+    uint64_t least = max_u64(per_thread * min_u64((uint64_t)machine->threads, 2),
+                             min_u64((nodes - 1) * (128 * KIB), 16 * MIB));
+    uint64_t round_bytes = max_u64(per_thread * (uint64_t)machine->threads, least);
     /* Each MPI_Alltoallv loops over all ranks, so a large cluster addresses several peers per
      * call. */
     uint64_t peers = one_host ? nodes : divide_up(nodes, 16);
@@ -20,7 +21,8 @@ Schedule exchange_schedule(Schedule wanted, uint32_t nodes, bool one_host, const
     Transport transport = one_host ? TRANSPORT_ALLTOALLV : TRANSPORT_OVERLAPPED;
     return (Schedule){wanted.round_bytes ? wanted.round_bytes : round_bytes,
                       min_u64(wanted.peers_per_call ? wanted.peers_per_call : peers, nodes),
-                      wanted.transport ? wanted.transport : transport, one_host};
+                      wanted.transport ? wanted.transport : transport, one_host,
+                      wanted.round_bytes ? 0 : round_bytes - least};
 }
 
 enum { LEAST_SLOT = 512, LINE = 64 };
@@ -46,6 +48,16 @@ static uint64_t slot_bytes(const JoinSpec *spec, const Route *route, uint64_t wa
     return max_u64(min_u64(most, likely), ordinary);
 }
 
+/* Many threads' rounds are large, and their buffers would outweigh a small table. */
+static uint64_t round_bytes(Schedule schedule, const Route *route, uint64_t most_rows) {
+    enum { FEWEST_ROUNDS = 32 };
+    double bytes = (double)most_rows * route->plan->inputs[route->side].table.row_bytes *
+                   (route->way == ROUTE_BROADCAST ? route->plan->nodes : 1);
+    uint64_t least =
+        schedule.round_bytes - min_u64(schedule.spare_round_bytes, schedule.round_bytes);
+    return clamp_u64((uint64_t)(bytes / FEWEST_ROUNDS), least, schedule.round_bytes);
+}
+
 ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t most_rows) {
     uint32_t nodes = route->plan->nodes;
     uint64_t widest = format_widest(route->format);
@@ -59,7 +71,8 @@ ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t 
     uint64_t threads = (uint64_t)shape.threads;
     /* Relaying takes buffers for four more rounds. */
     uint64_t parts = shape.transport == TRANSPORT_BY_HOST ? 64 : 32;
-    uint64_t round = min_u64(spec->schedule.round_bytes, spec->memory_limit / parts);
+    uint64_t round =
+        min_u64(round_bytes(spec->schedule, route, most_rows), spec->memory_limit / parts);
     uint64_t wanted = max_u64(round / (nodes - 1) / threads, LEAST_SLOT);
     uint64_t share =
         clamp_u64(round_up(divide_up(most_rows, threads), BATCH_ROWS), 1, max_u64(most_rows, 1));
@@ -67,9 +80,16 @@ ExchangeShape exchange_shape(const JoinSpec *spec, const Route *route, uint64_t 
     shape.scans_in_stripes = !shape.is_broadcast && !spec->schedule.one_host;
     shape.slots = shape.is_broadcast ? 1 : nodes - 1;
     shape.slot_bytes = round_up(slot_bytes(spec, route, wanted, share), LINE);
+    /* About two segments arrive for each thread. */
+    bool needs_segments =
+        threads > 1 && route->format.has_tuples && !route->fixed_bytes && !spec->pipeline;
+    shape.segments =
+        needs_segments ? (uint32_t)clamp_u64(2 * threads / (nodes - 1), 1, threads) : 0;
     shape.inbox_bytes =
-        (nodes - 1) * min_u64(threads * shape.slot_bytes, round_up(most_rows * widest, LINE));
-    shape.oversized_bytes = widest > shape.slot_bytes ? round_up(widest, LINE) : 0;
+        (nodes - 1) * (min_u64(threads * shape.slot_bytes, round_up(most_rows * widest, LINE)) +
+                       round_up(exchange_framing_bytes(shape), LINE));
+    shape.oversized_bytes =
+        widest > shape.slot_bytes ? round_up(widest + needs_segments * sizeof(uint64_t), LINE) : 0;
     return shape;
 }
 

@@ -35,7 +35,15 @@ typedef struct {
     size_t small_tuple_bytes; /* the most that a small tuple has; 0 for narrow rows */
     size_t inbox_bytes;       /* the most that can arrive from slots in a round */
     size_t oversized_bytes;   /* the widest row, if a slot cannot hold it; otherwise 0 */
+    /* If not 0, a message has this many segments, each after a word with its length. Threads can
+     * then divide tuples of different sizes among them without reading them first. */
+    uint32_t segments;
 } ExchangeShape;
+
+/* What a message that is not empty has besides its rows. Traffic does not count it. */
+static inline size_t exchange_framing_bytes(ExchangeShape shape) {
+    return shape.segments * sizeof(uint64_t);
+}
 
 /* The shape for a route whose largest shard has `most_rows`. The buffers take only a small part
  * of the memory limit. */
@@ -72,7 +80,8 @@ static inline size_t exchange_state_bytes(ExchangeShape shape) {
 }
 
 static inline size_t exchange_outbox_bytes(ExchangeShape shape) {
-    return (size_t)shape.threads * shape.slots * shape.slot_bytes;
+    return shape.slots *
+           ((size_t)shape.threads * shape.slot_bytes + round_up(exchange_framing_bytes(shape), 64));
 }
 
 /* The most that one rank sends to another in a round. */

@@ -33,6 +33,7 @@ ExchangeShape pipeline_exchange_shape(const JoinSpec *spec, const Plan *plan, Si
     JoinSpec smaller = *spec;
     smaller.schedule.round_bytes = (uint64_t)fmin((double)spec->schedule.round_bytes,
                                                   fmax(bytes / LEAST_ROUNDS, SMALL_ROUND_BYTES));
+    smaller.schedule.spare_round_bytes = 0;
     return exchange_shape(&smaller, &route, table->is_estimated ? MAX_ROWS / MIB : rows);
 }
 
