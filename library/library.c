@@ -53,8 +53,8 @@ skewbench_status skewbench_open(MPI_Comm comm, skewbench_context **context) {
     if (context) {
         *context = opened;
     }
-    return (
-        skewbench_status)status; // NOLINT(clang-analyzer-unix.Malloc): it fails without `context`
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it fails without `context`
+    return (skewbench_status)status;
 }
 
 void skewbench_close(skewbench_context *context) {

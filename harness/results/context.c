@@ -168,7 +168,8 @@ Context context_describe(const Cluster *cluster, const Pinning *pinning) {
     context.emulated_cluster = text_copy(getenv(EMULATION_VARIABLE));
     for (size_t i = 0; i < command.environment.count; i++) {
         const VariableRecord *variable = &command.environment.items[i];
-        LIST_ADD(&context.environment, (VariableRecord){text_copy(variable->name), text_copy(variable->value)});
+        LIST_ADD(&context.environment,
+                 (VariableRecord){text_copy(variable->name), text_copy(variable->value)});
     }
     return context;
 }

@@ -39,8 +39,8 @@ typedef struct {
     char *date, *suite, *emulated_cluster; /* the last two may be NULL */
     Strings command;
     uint64_t ranks;
-    LIST(HostRecord) hosts;           /* at least one */
-    Variables environment; /* of the first rank: those of variables.c that are set */
+    LIST(HostRecord) hosts; /* at least one */
+    Variables environment;  /* of the first rank: those of variables.c that are set */
 
     /* Google Benchmark adds these to the file, so only a loaded context has them. */
     uint64_t num_cpus;

@@ -92,7 +92,8 @@ static double join_seconds(const SuiteEntry *entry, const Strategy *strategy,
     const Workload *workload = &entry->request.workload;
     double left = (double)workload->rows[LEFT], right = (double)workload->rows[RIGHT];
     Zipf zipf = zipf_open(workload->rows[RIGHT], workload->exponent);
-    double hot = strategy == &strategy_redistribute ? left * zipf_drawn_share(&zipf, 1) : 0;
+    double hot =
+        strategy->plan == strategy_redistribute.plan ? left * zipf_drawn_share(&zipf, 1) : 0;
     JoinStatistics join = {
         (uint32_t)entry->ranks, JOIN_INNER, speeds,
         .inputs = {{left, sizeof(Row), .stored_load = 1}, {right, sizeof(Row), .stored_load = 1}},

@@ -35,7 +35,6 @@ Exchange *exchange_open(const Cluster *cluster, Arena *arena, ExchangeShape shap
     char *block = arena_take(arena, exchange_state_bytes(shape), 1);
     Exchange *exchange = (Exchange *)block;
     *exchange = (Exchange){shape, .sending = {*route, source_of(rows, route), .stopped = stopped,
-
                                               .scans_in_stripes = shape.scans_in_stripes}};
     Sending *sending = &exchange->sending;
     sending->senders = (Sender *)(block + EXCHANGE_HEADER_BYTES);

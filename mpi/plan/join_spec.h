@@ -12,8 +12,7 @@ typedef enum {
     TRANSPORT_ALLTOALLV,
     TRANSPORT_OVERLAPPED,
     TRANSPORT_BY_HOST,
-    TRANSPORTS, /* and the first of a registry's plug-ins, which are priced like the first of ours
-                 */
+    TRANSPORTS, /* plug-ins are numbered from here, and priced as alltoallv */
 } Transport;
 
 /* The default has no name, and the list ends with NULL. */

@@ -2,8 +2,8 @@
 #include "harness/host/host_memory.h"
 #include "harness/host/pinning.h"
 #include "harness/host/system_file.h"
-#include "tests/unit/support/support.h"
 #include "kernels/base/memory.h"
+#include "tests/unit/support/support.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -159,7 +159,8 @@ static size_t count_differences(const Input *input, const Tables *tables, const 
     Summary modelled = predict(tables->modelled, NULL, spec, &plan);
     const uint32_t *payloads = input->workload.payload_bytes;
     double row_bytes = (double)(sizeof(Row) + max_u64(payloads[LEFT], payloads[RIGHT]));
-    bool copies_many = plan_copies_all(&plan, LEFT) || plan_copies_all(&plan, RIGHT) || spec->strategy == &strategy_random;
+    bool copies_many = plan_copies_all(&plan, LEFT) || plan_copies_all(&plan, RIGHT) ||
+                       spec->strategy == &strategy_random;
     const double units[FIGURES] = {1,
                                    1,
                                    most_partners(&tables->counts, &plan),

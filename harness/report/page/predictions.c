@@ -85,7 +85,8 @@ static void add_job(ReportPage *page, const RecordGroup *job, const RecordGroups
     if (page_start_section(page, "Predicted time against nodes")) {
         doc_paragraph(page->doc, "",
                       "Beneath each time stands what takes most of it: the link, latency, "
-"rows, output, memory or planning. A band is the range of a prediction beyond what was calibrated.");
+                      "rows, output, memory or planning. A band is the range of a prediction "
+                      "beyond what was calibrated.");
     }
     page_add_heading(page, job->label, job->where);
     const Benchmark *largest = sizes->items[sizes->count - 1].records.items[0];

@@ -23,7 +23,8 @@ static void add_ranges(Document *doc, const Curves *curves, const RecordGroup *s
         for (size_t i = 0; i < curves->count; i++) {
             const Benchmark *record = group_find(step, curves->items[i].items[0]);
             Interval range = record ? record_seconds_range(record) : (Interval){0};
-            doc_cell(doc, "%s", range.low > 0 ? format_seconds(is_high ? range.high : range.low).text : "-");
+            doc_cell(doc, "%s",
+                     range.low > 0 ? format_seconds(is_high ? range.high : range.low).text : "-");
         }
     }
 }

@@ -21,9 +21,11 @@ static void filter_cold_rows(Plan *plan, const Statistics *statistics, const Joi
     /* A sample cannot count rare keys, so each cold row is assumed to have its own, with a
      * margin for keys that it missed. */
     double keys = from->cold_rows + (double)from->keyed_rows / 256 + (double)statistics->key_count;
+    /* The keys that were drawn most often count as frequent, so the others' repeats are
+     * understated. */
+    double repeats = 1.5 * filtered->cold_repeats;
     plan_filter(plan, other_side(source), keys,
-                fmin(1, keys * filtered->cold_repeats / fmax(filtered->cold_rows, 1)),
-                spec->memory_limit);
+                fmin(1, keys * repeats / fmax(filtered->cold_rows, 1)), spec->memory_limit);
 }
 
 /* Whether the hot rows that a plan leaves in place are stored evenly, as its estimate assumes. */

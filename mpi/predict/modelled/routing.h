@@ -1,5 +1,4 @@
-/* Routes the rows of modelled tables. Only the first two functions are for use outside this folder.
- */
+/* Routes the rows of modelled tables. Other folders use only the first two functions. */
 #pragma once
 
 #include "kernels/join/bloom.h"
