@@ -6,6 +6,15 @@
 
 #include <omp.h>
 
+/* A whole page, or else a power of two of buffers. */
+static uint32_t page_bytes_within(uint64_t affordable, size_t buffer_bytes) {
+    size_t bytes = buffer_bytes;
+    while (bytes < LEAST_PAGE_BYTES || 2 * bytes <= min_u64(affordable, PAGE_BYTES)) {
+        bytes *= 2;
+    }
+    return affordable >= PAGE_BYTES ? PAGE_BYTES : (uint32_t)bytes;
+}
+
 PartitionerShape partitioner_shape(const Machine *machine, uint32_t partitions, JoinSize size) {
     enum { LONGEST_BUFFER_BYTES = 768 }; /* a page would end in too long a gap */
     ScatterShape shape = {partitions, LONG_BUFFER_ROWS, .has_tuples = size.width > 0,
@@ -25,25 +34,25 @@ PartitionerShape partitioner_shape(const Machine *machine, uint32_t partitions, 
     if (scatter_buffer_bytes(shape) > affordable && shape.buffer_rows == LONG_BUFFER_ROWS) {
         shape.buffer_rows /= 2;
     }
-    shape.has_small_pages =
-        affordable < PAGE_BYTES && scatter_buffer_bytes(shape) >= LEAST_PAGE_BYTES;
+    shape.page_bytes = page_bytes_within(affordable, scatter_buffer_bytes(shape));
     /* Up to a huge page, so that the thread which fills a slab is the first to touch it; less when
      * the slabs' unused ends would be a noticeable part of the memory. */
-    size_t page_bytes = scatter_page_bytes(shape);
-    size_t unit = PAGE_BYTES * (page_bytes >> __builtin_ctzll(page_bytes));
+    size_t unit = PAGE_BYTES * (size_t)(shape.page_bytes >> __builtin_ctz(shape.page_bytes));
     shape.slab_bytes =
         clamp_u64(bytes / 64 / (uint64_t)machine->threads, unit, 2 * MIB) / unit * unit;
     return (PartitionerShape){machine->threads, shape};
 }
 
-/* Each thread may leave, of each partition, rows in a buffer and a page that is partly filled. */
+/* Each thread may leave, of each partition, rows in a buffer and a page that has only one buffer.
+ */
 static uint64_t most_remainders(PartitionerShape shape, uint64_t rows) {
     return min_u64((uint64_t)shape.threads * shape.scatter.partitions, rows);
 }
 
 static uint64_t most_row_pages(PartitionerShape shape, uint64_t rows) {
-    return rows / scatter_page_rows(shape.scatter) +
-           (shape.scatter.has_small_pages ? 0 : most_remainders(shape, rows));
+    size_t page_rows = scatter_page_rows(shape.scatter);
+    uint64_t unused = most_remainders(shape, rows) * (page_rows - shape.scatter.buffer_rows);
+    return (rows + unused) / page_rows;
 }
 
 uint64_t partitioner_most_extents(PartitionerShape shape, uint64_t rows) {
@@ -57,7 +66,7 @@ static uint64_t most_slab_bytes(PartitionerShape shape, RowVolume volume) {
     uint64_t tuple_pages = divide_up(volume.tuple_bytes, PAGE_BYTES - SMALL_TUPLE_BYTES) +
                            min_u64(threads * groups, volume.rows);
     uint64_t last_slabs = threads * shape.scatter.slab_bytes;
-    return most_row_pages(shape, volume.rows) * scatter_page_bytes(shape.scatter) + last_slabs +
+    return most_row_pages(shape, volume.rows) * shape.scatter.page_bytes + last_slabs +
            (scatter_has_tuple_pages(shape.scatter) ? tuple_pages * PAGE_BYTES + last_slabs : 0);
 }
 
@@ -159,7 +168,7 @@ static inline void add_extents(const PageIndex *index, size_t thread, const Part
     size_t end = share_start(index->page_count, thread + 1, threads);
     for (size_t page = share_start(index->page_count, thread, threads); page < end; page++) {
         PageTag tag = partitioner->pages->tags[page];
-        size_t first = (partitioner->origin + page * scatter_page_bytes(shape)) / sizeof(Row);
+        size_t first = (partitioner->origin + page * shape.page_bytes) / sizeof(Row);
         add_extent(partitions ? &partitions[tag.partition] : NULL, &tallies[tag.partition],
                    (Extent){first & (UINT64_MAX >> 16), tag.rows});
     }
@@ -173,17 +182,15 @@ static inline void add_extents(const PageIndex *index, size_t thread, const Part
 static Partition size_partition(const PageIndex *index, size_t number) {
     PartitionerShape shape = index->partitioner->shape;
     Partition partition = {page_arena_rows(index->partitioner->pages),
-                           .fixed_bytes = shape.scatter.fixed_bytes};
+                           .fixed_bytes = shape.scatter.fixed_bytes,
+                           .further_ahead = PAGE_BYTES / 2 / shape.scatter.page_bytes};
     for (size_t thread = 0; thread < (size_t)shape.threads; thread++) {
         PageCount *tally = &index->tallies[thread * shape.scatter.partitions + number];
         size_t page_count = tally->page_count;
-        tally->page_count = partition.page_count;
-        partition.page_count += page_count;
+        tally->page_count = partition.batches;
+        partition.batches += page_count;
         partition.rows += tally->rows;
     }
-    partition.pages_per_batch =
-        shape.scatter.has_small_pages ? BATCH_ROWS / shape.scatter.buffer_rows : 0;
-    partition.batches = divide_up(partition.page_count, max_u64(partition.pages_per_batch, 1));
     return partition;
 }
 
@@ -193,7 +200,7 @@ static Partition *index_pages(const Partitioner *partitioner, uint64_t rows) {
     size_t count = shape.scatter.partitions;
     Arena *arena = &partitioner->pages->arena;
     PageIndex index = {partitioner, .page_count = (arena->used - partitioner->origin) /
-                                                  scatter_page_bytes(shape.scatter)};
+                                                  shape.scatter.page_bytes};
     index.tallies = arena_take(arena, threads * count, sizeof(PageCount));
     index.partitions = arena_take(arena, count, sizeof(Partition));
     Extent *extents = arena_take(arena, partitioner_most_extents(shape, rows), sizeof *extents);
@@ -209,7 +216,7 @@ static Partition *index_pages(const Partitioner *partitioner, uint64_t rows) {
             index.partitions[number] = size_partition(&index, number);
         }
 #pragma omp single
-        for (size_t number = 0; number < count; extents += index.partitions[number++].page_count) {
+        for (size_t number = 0; number < count; extents += index.partitions[number++].batches) {
             index.partitions[number].extents = extents;
         }
 #pragma omp for nowait

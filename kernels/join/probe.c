@@ -1,7 +1,6 @@
 #include "kernels/join/probe.h"
 
 #include "kernels/base/heartbeat.h"
-#include "kernels/base/numbers.h"
 #include "kernels/simd/loops.h"
 
 /* A row has matched if its entry has any of `bits`. */
@@ -15,11 +14,9 @@ static void report(const MatchReporting *reporting, Batch batch, const uint64_t 
 }
 
 static uint8_t *flags_of(const MatchReporting *reporting, const Partition *rows, size_t index) {
-    if (!reporting->flags) {
-        return NULL;
-    }
-    const Extent *extent = rows->extents + index * max_u64(rows->pages_per_batch, 1);
-    return reporting->flags + (size_t)(extent - reporting->first_extent) * reporting->page_rows;
+    size_t extent =
+        reporting->flags ? (size_t)(rows->extents + index - reporting->first_extent) : 0;
+    return reporting->flags ? reporting->flags + extent * reporting->page_rows : NULL;
 }
 
 static void report_or_flag(const MatchReporting *reporting, Batch batch, uint8_t *flags,

@@ -22,8 +22,7 @@ typedef struct {
     size_t rows;
     /* If not 0, it holds no Rows but tuples of this size, and partition_read lists them. */
     size_t fixed_bytes;
-    /* If not 0, its pages are small, and partition_read gathers this many into each batch. */
-    size_t pages_per_batch, page_count;
+    size_t further_ahead; /* smaller pages are prefetched this many batches sooner */
 } Partition;
 
 /* Enough to keep a loop busy while the memory answers. */
@@ -47,7 +46,8 @@ static inline __attribute__((always_inline)) void partition_touch(const Partitio
 }
 
 static inline Batch partition_batch(const Partition *partition, size_t index) {
-    size_t later = index + BATCHES_AHEAD < partition->batches ? index + BATCHES_AHEAD : index;
+    size_t later = index + BATCHES_AHEAD + partition->further_ahead;
+    later = later < partition->batches ? later : index;
     if (partition->extents) {
         partition_touch(partition, index);
         Extent extent = partition->extents[index];

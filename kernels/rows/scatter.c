@@ -31,19 +31,22 @@ void page_arena_close(PageArena *pages) {
 }
 
 size_t scatter_bytes(ScatterShape shape) {
-    size_t each = scatter_buffer_bytes(shape) + sizeof(size_t) + sizeof(uint32_t) +
+    size_t each = scatter_buffer_bytes(shape) + sizeof(OpenPage) + sizeof(uint32_t) +
                   (scatter_has_tuple_pages(shape) ? sizeof(size_t) : 0);
     return round_up(shape.partitions * each, ARENA_ALIGNMENT);
 }
 
 Scatter scatter_open(PageArena *pages, ScatterShape shape) {
     size_t with_tuples = scatter_has_tuple_pages(shape) ? shape.partitions : 0;
-    Scatter scatter = {shape, .pages = pages, .page_rows = (uint16_t)scatter_page_rows(shape)};
+    Scatter scatter = {shape, .pages = pages,
+                       .page_buffers = (uint8_t)(shape.page_bytes / scatter_buffer_bytes(shape))};
     scatter.buffers = arena_take(&pages->arena, scatter_bytes(shape), 1);
-    scatter.ends = (size_t *)(scatter.buffers + shape.partitions * scatter_buffer_bytes(shape));
-    scatter.tuple_ends = scatter.ends + shape.partitions;
+    scatter.open_pages =
+        (OpenPage *)(scatter.buffers + shape.partitions * scatter_buffer_bytes(shape));
+    scatter.tuple_ends = (size_t *)(scatter.open_pages + shape.partitions);
     scatter.cursors = (uint32_t *)(scatter.tuple_ends + with_tuples);
-    memset(scatter.ends, 0, (shape.partitions + with_tuples) * sizeof(size_t));
+    memset(scatter.open_pages, 0, shape.partitions * sizeof(OpenPage));
+    memset(scatter.tuple_ends, 0, with_tuples * sizeof(size_t));
     for (uint32_t partition = 0; partition < shape.partitions; partition++) {
         scatter.cursors[partition] = partition * shape.buffer_rows;
     }
@@ -51,7 +54,7 @@ Scatter scatter_open(PageArena *pages, ScatterShape shape) {
 }
 
 static PageTag *tag_at(const Scatter *scatter, size_t byte) {
-    return scatter->pages->tags + (byte - scatter->origin) / scatter_page_bytes(scatter->shape);
+    return scatter->pages->tags + (byte - scatter->origin) / scatter->shape.page_bytes;
 }
 
 static size_t take_page(Scatter *scatter, PageSlab *slab, size_t bytes) {
@@ -66,10 +69,11 @@ static size_t take_page(Scatter *scatter, PageSlab *slab, size_t bytes) {
     return slab->next - bytes;
 }
 
-size_t scatter_open_page(Scatter *scatter, uint32_t partition) {
-    size_t start = take_page(scatter, &scatter->row_slab, scatter_page_bytes(scatter->shape));
-    *scatter->row_slab.tag++ = (PageTag){(uint16_t)partition, scatter->page_rows};
-    return start;
+OpenPage scatter_open_page(Scatter *scatter, uint32_t partition) {
+    size_t start = take_page(scatter, &scatter->row_slab, scatter->shape.page_bytes);
+    *scatter->row_slab.tag++ = (PageTag){
+        (uint16_t)partition, (uint16_t)(scatter->page_buffers * scatter->shape.buffer_rows)};
+    return (OpenPage){start & UINT64_MAX >> 8, scatter->page_buffers};
 }
 
 size_t scatter_open_tuple_page(Scatter *scatter) {
@@ -78,11 +82,10 @@ size_t scatter_open_tuple_page(Scatter *scatter) {
 
 void scatter_close(Scatter *scatter) {
     ScatterShape shape = scatter->shape;
-    for (uint32_t partition = 0; !shape.has_small_pages && partition < shape.partitions;
-         partition++) {
-        size_t end = scatter->ends[partition];
-        if (end % PAGE_BYTES) {
-            tag_at(scatter, end)->rows = (uint16_t)(end % PAGE_BYTES / scatter_item_bytes(shape));
+    for (uint32_t partition = 0; partition < shape.partitions; partition++) {
+        OpenPage page = scatter->open_pages[partition];
+        if (page.free_buffers) {
+            tag_at(scatter, page.next)->rows -= (uint16_t)(page.free_buffers * shape.buffer_rows);
         }
     }
     atomic_thread_fence(memory_order_seq_cst);

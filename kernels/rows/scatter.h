@@ -8,13 +8,14 @@
  *
  * The rows that remain in a buffer at the end stay there, as a short page. Each thread also leaves
  * a page of each partition partly filled. With many threads those would outweigh the rows, so then
- * every full buffer makes a small page of its own.
+ * the pages are smaller, down to one buffer.
  *
  * Short tuples of one length go the same way, in place of their rows. Any other tuple is copied
  * directly to separate pages of its partition. Either way a join reads them sequentially. */
 #pragma once
 
 #include "kernels/base/arena.h"
+#include "kernels/base/numbers.h"
 #include "kernels/rows/key_hash.h"
 #include "kernels/rows/partition.h"
 
@@ -50,7 +51,7 @@ typedef struct {
     uint32_t partitions;
     uint32_t buffer_rows; /* LONG_BUFFER_ROWS, a half or a quarter of it */
     size_t slab_bytes;    /* what a thread takes at a time: whole pages of both kinds */
-    bool has_small_pages; /* for its rows */
+    uint32_t page_bytes;  /* for its rows: PAGE_BYTES, or fewer in whole buffers */
     bool has_tuples;
     uint32_t fixed_bytes; /* if not 0, every tuple has this size, and no Row is stored */
     bool fits_cache;      /* then ordinary stores replace the non-temporal ones */
@@ -65,13 +66,9 @@ static inline size_t scatter_buffer_bytes(ScatterShape shape) {
     return scatter_item_bytes(shape) * shape.buffer_rows;
 }
 
-static inline size_t scatter_page_bytes(ScatterShape shape) {
-    return shape.has_small_pages ? scatter_buffer_bytes(shape) : PAGE_BYTES;
-}
-
 /* A page takes whole buffers. */
 static inline size_t scatter_page_rows(ScatterShape shape) {
-    return scatter_page_bytes(shape) / scatter_buffer_bytes(shape) * shape.buffer_rows;
+    return shape.page_bytes / scatter_buffer_bytes(shape) * shape.buffer_rows;
 }
 
 static inline bool scatter_has_tuple_pages(ScatterShape shape) {
@@ -81,7 +78,7 @@ static inline bool scatter_has_tuple_pages(ScatterShape shape) {
 /* Pages of tuples cannot be small, or too much would be lost at their ends. Instead, two to the
  * power of this many neighbouring partitions share one. */
 static inline unsigned scatter_tuple_shift(ScatterShape shape) {
-    return shape.has_small_pages ? 4 : 0;
+    return bits_for(PAGE_BYTES / shape.page_bytes);
 }
 
 /* The free part of a slab, in bytes of the arena, and the tag of its next page of rows. */
@@ -90,16 +87,22 @@ typedef struct {
     PageTag *tag;
 } PageSlab;
 
+/* The page that a partition is filling. */
+typedef struct {
+    uint64_t next : 56;        /* the byte of the arena at which its next buffer goes */
+    uint64_t free_buffers : 8; /* 0 if there is no such page */
+} OpenPage;
+
 typedef struct {
     _Alignas(64) ScatterShape shape;
     char *buffers;
-    uint32_t *cursors; /* per partition, the place in `buffers` of its next row */
-    size_t *ends;      /* per partition, the byte of the arena at which its next full buffer goes */
-    size_t *tuple_ends; /* the same for the next tuple of each group of partitions */
+    uint32_t *cursors;    /* per partition, the place in `buffers` of its next row */
+    OpenPage *open_pages; /* per partition */
+    size_t *tuple_ends;   /* per group of partitions, the byte of the arena for its next tuple */
     PageArena *pages;
     size_t origin; /* the byte of the arena at which the first slab of any thread starts */
     PageSlab row_slab, tuple_slab;
-    uint16_t page_rows;
+    uint8_t page_buffers;
     size_t copied_bytes; /* for its owner to count in */
 } Scatter;
 
@@ -110,14 +113,15 @@ size_t scatter_bytes(ScatterShape shape);
 size_t scatter_open_tuple_page(Scatter *scatter);
 
 /* Starts a page for the partition, and returns the offset of its first byte. */
-size_t scatter_open_page(Scatter *scatter, uint32_t partition);
+OpenPage scatter_open_page(Scatter *scatter, uint32_t partition);
 
-/* Where a partition's next buffer goes. */
-static inline size_t scatter_end(Scatter *scatter, uint32_t partition, size_t buffer_bytes) {
-    size_t end = scatter->ends[partition];
-    return scatter->shape.has_small_pages || -end % PAGE_BYTES < buffer_bytes
-               ? scatter_open_page(scatter, partition)
-               : end;
+/* Takes the byte of the arena at which a partition's next buffer goes. */
+static inline size_t scatter_take_place(Scatter *scatter, uint32_t partition, size_t buffer_bytes) {
+    OpenPage page = scatter->open_pages[partition];
+    page = page.free_buffers ? page : scatter_open_page(scatter, partition);
+    scatter->open_pages[partition] =
+        (OpenPage){(page.next + buffer_bytes) & UINT64_MAX >> 8, (uint8_t)(page.free_buffers - 1)};
+    return page.next;
 }
 
 /* Tags the pages that are partly filled, and makes all pages visible to other threads. */

@@ -19,7 +19,6 @@ const Loops LOOPS_SYMBOL = {
     .scatter = scatter,
     .scatter_tuples = scatter_tuples,
     .scatter_fixed = scatter_fixed,
-    .gather_pages = gather_pages,
     .list_fixed = list_fixed,
     .copy_fixed = copy_fixed,
     .insert = insert,

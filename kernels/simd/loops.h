@@ -53,9 +53,6 @@ typedef struct {
     /* Lists the rows of a batch that points at tuples of one size, end to end, and not at Rows. */
     Batch (*list_fixed)(Batch tuples, size_t bytes, Row *rows);
 
-    /* Lists the rows of one batch of a partition that has small pages. */
-    Batch (*gather_pages)(const Partition *partition, size_t index, Row *rows);
-
     /* Copies the listed rows' tuples, which have one size, each to its place. */
     void (*copy_fixed)(const Row *rows, const uint32_t *listed, size_t count, size_t bytes,
                        char *const *places);
@@ -119,9 +116,6 @@ bool loops_select(const char *name);
 
 /* A batch of any partition. Its rows may be listed in `space`, which has BATCH_ROWS. */
 static inline Batch partition_read(const Partition *partition, size_t index, Row *space) {
-    if (partition->pages_per_batch) {
-        return loops->gather_pages(partition, index, space);
-    }
     Batch batch = partition_batch(partition, index);
     return partition->fixed_bytes ? loops->list_fixed(batch, partition->fixed_bytes, space) : batch;
 }

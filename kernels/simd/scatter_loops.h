@@ -13,8 +13,7 @@ typedef struct {
 
 INLINE void ship_stage(Scatter *scatter, uint32_t partition, Staging staging) {
     size_t bytes = staging.buffer_rows * staging.item_bytes;
-    size_t end = scatter_end(scatter, partition, bytes);
-    scatter->ends[partition] = end + bytes;
+    size_t end = scatter_take_place(scatter, partition, bytes);
     const char *stage = scatter->buffers + partition * bytes;
     char *page = scatter->pages->arena.base + end;
     if (scatter->shape.fits_cache) {

@@ -36,31 +36,6 @@ static Batch list_fixed(Batch tuples, size_t fixed_bytes, Row *rows) {
     return (Batch){rows, tuples.count, tuples.ahead};
 }
 
-/* No hardware prefetcher finds such short pages, so the next batch's are asked for here. */
-static Batch gather_pages(const Partition *partition, size_t index, Row *rows) {
-    size_t first = index * partition->pages_per_batch;
-    size_t item_bytes = partition->fixed_bytes ? partition->fixed_bytes : sizeof(Row);
-    size_t count = 0;
-    for (size_t at = first; at < first + partition->pages_per_batch && at < partition->page_count;
-         at++) {
-        if (at + partition->pages_per_batch < partition->page_count) {
-            Extent later = partition->extents[at + partition->pages_per_batch];
-            for (size_t byte = 0; byte < later.rows * item_bytes; byte += LINE_BYTES) {
-                __builtin_prefetch((const char *)(partition->base + later.first) + byte, 0, 2);
-            }
-        }
-        Batch page =
-            batch_of(partition->base + partition->extents[at].first, partition->extents[at].rows);
-        if (partition->fixed_bytes) {
-            list_fixed(page, item_bytes, rows + count);
-        } else {
-            memcpy(rows + count, page.rows, page.count * sizeof(Row));
-        }
-        count += page.count;
-    }
-    return batch_of(rows, count);
-}
-
 /* The products of the words' two halves are added up apart, which saves a shift for each vector. */
 typedef struct {
     Lanes low, high, factors;
