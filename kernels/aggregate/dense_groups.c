@@ -1,5 +1,9 @@
 /* A group's slot number is a mixed-radix number whose digits are its keys. The digit 0 stands
- * for NULL. */
+ * for NULL.
+ *
+ * Each thread has a copy of all slots, unless merging so many copies would outweigh the rows. Then
+ * the threads update one copy with atomic instructions. Each keeps its frequent groups in a small
+ * cache of its own, so that they do not contend for those (Cieslewicz and Ross, 2007). */
 #include "kernels/aggregate/dense_groups.h"
 
 #include "kernels/base/heartbeat.h"
@@ -7,6 +11,7 @@
 #include "kernels/simd/loops.h"
 
 #include <omp.h>
+#include <stdatomic.h>
 #include <string.h>
 
 /* Clearing and merging a thread's slot costs about what hashing one row does. */
@@ -14,10 +19,16 @@ enum { ROWS_PER_SLOT = 4, FREE_SLOTS = 64, MOST_SLOTS = 1 << 23 };
 
 enum { MOST_FUSED_SUMS = 3 };
 
-/* One thread's slots. */
+/* A cache is direct-mapped. After it comes a spare slot for each row of a vector, for those that
+ * miss. A sample of those replace an entry, which favours the frequent groups. */
+enum { CACHE_SLOTS = 8192, CACHE_ROOM = CACHE_SLOTS + VECTOR_ROWS, MISSES_PER_REPLACEMENT = 32 };
+static const uint32_t NO_SLOT = UINT32_MAX;
+
+/* A copy of the slots, or a thread's cache. */
 typedef struct {
     _Alignas(64) Word *states; /* slot by slot */
     uint8_t *is_used;
+    uint32_t *tags; /* of a cache: the slot that each entry stands for */
     Vector *vectors;
     uint64_t rows;
     bool has_overflowed;
@@ -29,6 +40,7 @@ struct DenseGroups {
     size_t bytes, slots, state_count;
     int threads;
     size_t fused_sums;
+    DenseShare shared; /* without states if each thread has a copy */
     DenseShare shares[];
 };
 
@@ -50,29 +62,66 @@ static size_t slots_for(const GroupShape *shape) {
     return slots <= MOST_SLOTS ? slots : SIZE_MAX;
 }
 
-static void clear_share(const DenseGroups *groups, const DenseShare *share) {
+static Word empty_state(const DenseGroups *groups, size_t state) {
+    return groups->shape->kinds[groups->shape->keys + state] == STATE_MAX ? NULL_WORD : 0;
+}
+
+static void clear_slots(const DenseGroups *groups, const DenseShare *share, size_t first,
+                        size_t end) {
     size_t count = groups->state_count;
-    memset(share->states, 0, groups->slots * (count * sizeof(Word) + 1));
+    memset(share->states + first * count, 0, (end - first) * count * sizeof(Word));
+    memset(share->is_used + first, 0, end - first);
     for (size_t state = 0; state < count; state++) {
-        bool is_max = groups->shape->kinds[groups->shape->keys + state] == STATE_MAX;
-        for (size_t slot = 0; is_max && slot < groups->slots; slot++) {
+        for (size_t slot = empty_state(groups, state) ? first : end; slot < end; slot++) {
             share->states[slot * count + state] = NULL_WORD;
         }
     }
 }
 
-static size_t head_bytes(int threads) {
-    return round_up(sizeof(DenseGroups) + (size_t)threads * sizeof(DenseShare), 128);
+/* Bytes of the head, of each thread's part, and of the shared copy. All 0 if there are too many
+ * slots. */
+typedef struct {
+    size_t head, own, shared;
+} DenseLayout;
+
+static DenseLayout layout_of(const GroupShape *shape, size_t threads, uint64_t expected_rows) {
+    size_t slots = slots_for(shape);
+    uint64_t most_slots = expected_rows / ROWS_PER_SLOT;
+    if (slots > most_slots + FREE_SLOTS) {
+        return (DenseLayout){0};
+    }
+    bool is_shared = slots > most_slots / threads + FREE_SLOTS;
+    if (is_shared && threads * CACHE_ROOM > most_slots) {
+        return (DenseLayout){0};
+    }
+    size_t slot_bytes = (shape->width - shape->keys) * sizeof(Word) + 1;
+    size_t own = is_shared ? CACHE_ROOM * (slot_bytes + sizeof(uint32_t)) : slots * slot_bytes;
+    return (DenseLayout){round_up(sizeof(DenseGroups) + threads * sizeof(DenseShare), 128),
+                         round_up(shape->width * sizeof(Vector) + own, 128),
+                         is_shared ? slots * slot_bytes : 0};
 }
 
 size_t dense_groups_bytes(const GroupShape *shape, int threads, uint64_t expected_rows) {
-    size_t slots = slots_for(shape);
-    if (slots > expected_rows / ROWS_PER_SLOT / (size_t)threads + FREE_SLOTS) {
-        return 0;
+    DenseLayout layout = layout_of(shape, (size_t)threads, expected_rows);
+    return layout.head + (size_t)threads * layout.own + layout.shared;
+}
+
+static DenseShare slots_at(const DenseGroups *groups, void *space, size_t slots) {
+    return (DenseShare){space, .is_used = (uint8_t *)((Word *)space + slots * groups->state_count)};
+}
+
+static void open_share(DenseGroups *groups, size_t thread, Vector *space) {
+    size_t slots = groups->shared.states ? CACHE_ROOM : groups->slots;
+    DenseShare *share = &groups->shares[thread];
+    *share = slots_at(groups, space + groups->shape->width, slots);
+    share->vectors = space;
+    clear_slots(groups, share, 0, slots);
+    if (groups->shared.states) {
+        share->tags = memset(share->is_used + slots, 0xff, slots * sizeof *share->tags);
+        size_t threads = (size_t)groups->threads;
+        clear_slots(groups, &groups->shared, share_start(groups->slots, thread, threads),
+                    share_start(groups->slots, thread + 1, threads));
     }
-    size_t slot_bytes = (shape->width - shape->keys) * sizeof(Word) + 1;
-    return head_bytes(threads) +
-           (size_t)threads * round_up(shape->width * sizeof(Vector) + slots * slot_bytes, 128);
 }
 
 DenseGroups *dense_groups_open(const GroupShape *shape, Pool *pool, int threads,
@@ -83,27 +132,24 @@ DenseGroups *dense_groups_open(const GroupShape *shape, Pool *pool, int threads,
     if (!groups) {
         return NULL;
     }
-    size_t slots = slots_for(shape);
     size_t states = shape->width - shape->keys;
-    size_t head = head_bytes(threads);
-    size_t share_bytes = (bytes - head) / (size_t)threads;
-    *groups = (DenseGroups){shape, pool, bytes, slots, states, .threads = threads};
+    *groups = (DenseGroups){shape, pool, bytes, slots_for(shape), states, .threads = threads};
     while (groups->fused_sums < min_u64(states, MOST_FUSED_SUMS) &&
            shape->kinds[shape->keys + groups->fused_sums] == STATE_SUM) {
         groups->fused_sums++;
     }
+    DenseLayout layout = layout_of(shape, (size_t)threads, expected_rows);
+    if (layout.shared) {
+        groups->shared = slots_at(groups, (char *)groups + bytes - layout.shared, groups->slots);
+    }
 #pragma omp parallel for
-    for (int thread = 0; thread < threads; thread++) {
-        Vector *vectors = (Vector *)((char *)groups + head + (size_t)thread * share_bytes);
-        Word *first = (Word *)(vectors + shape->width);
-        groups->shares[thread] =
-            (DenseShare){first, (uint8_t *)(first + slots * states), .vectors = vectors};
-        clear_share(groups, &groups->shares[thread]);
+    for (size_t thread = 0; thread < (size_t)threads; thread++) {
+        open_share(groups, thread, (Vector *)((char *)groups + layout.head + thread * layout.own));
     }
     return groups;
 }
 
-/* Returns whether a sum overflowed.  */
+/* Returns whether a sum overflowed. */
 static bool merge_words(StateKind kind, Word *restrict states, size_t stride, const uint64_t *slots,
                         const Word *words, size_t count) {
     bool overflows = false;
@@ -164,6 +210,80 @@ static bool merge_leading_sums(const DenseGroups *groups, const DenseShare *shar
     }
 }
 
+static void merge_vectors(const DenseGroups *groups, DenseShare *share, const uint64_t *slots,
+                          Vectors vectors) {
+    const GroupShape *shape = groups->shape;
+    for (size_t word = shape->keys; word < shape->width; word++) {
+        vector_prefetch_next(vectors.columns[word], vectors.count);
+    }
+    share->has_overflowed |= merge_leading_sums(groups, share, slots, vectors);
+    for (size_t word = shape->keys + groups->fused_sums; word < shape->width; word++) {
+        share->has_overflowed |=
+            merge_words(shape->kinds[word], share->states + word - shape->keys, groups->state_count,
+                        slots, vectors.columns[word], vectors.count);
+    }
+}
+
+/* Returns whether a sum overflowed. */
+static bool merge_atomically(StateKind kind, _Atomic Word *state, Word word) {
+    if (kind == STATE_SUM) {
+        return __builtin_add_overflow(atomic_fetch_add_explicit(state, word, memory_order_relaxed),
+                                      word, &word);
+    }
+    for (Word most = *state; word > most && !atomic_compare_exchange_weak(state, &most, word);) {
+    }
+    return false;
+}
+
+/* Moves the states of a cache's listed entries, which have tags, into the shared copy. */
+static void write_back(const DenseGroups *groups, DenseShare *cache, const uint32_t *entries,
+                       size_t count) {
+    size_t stride = groups->state_count;
+    for (size_t i = 0; i < count; i++) {
+        atomic_uchar *is_used = (atomic_uchar *)&groups->shared.is_used[cache->tags[entries[i]]];
+        /* A store would take the line from the other threads. */
+        if (!atomic_load_explicit(is_used, memory_order_relaxed)) {
+            atomic_store_explicit(is_used, 1, memory_order_relaxed);
+        }
+    }
+    for (size_t state = 0; state < stride; state++) {
+        StateKind kind = groups->shape->kinds[groups->shape->keys + state];
+        Word empty = empty_state(groups, state);
+        _Atomic Word *shared = (_Atomic Word *)groups->shared.states + state;
+        for (size_t i = 0; i < count; i++) {
+            Word *own = &cache->states[entries[i] * stride + state];
+            cache->has_overflowed |=
+                merge_atomically(kind, &shared[cache->tags[entries[i]] * stride], *own);
+            *own = empty;
+        }
+    }
+}
+
+/* Overwrites the slots with the entries that their rows are merged into. */
+static void merge_through_cache(const DenseGroups *groups, DenseShare *cache, uint64_t *slots,
+                                Vectors vectors) {
+    uint32_t missed[VECTOR_ROWS];
+    size_t misses = 0;
+    for (uint32_t i = 0; i < vectors.count; i++) {
+        uint32_t slot = (uint32_t)slots[i], spare = CACHE_SLOTS + i;
+        bool is_missing = cache->tags[slot % CACHE_SLOTS] != slot;
+        cache->tags[spare] = slot;
+        slots[i] = slot % CACHE_SLOTS + is_missing * (spare - slot % CACHE_SLOTS);
+        missed[misses] = spare;
+        misses += is_missing;
+    }
+    for (size_t i = 0; i < misses; i++) {
+        __builtin_prefetch(groups->shared.states + cache->tags[missed[i]] * groups->state_count, 1);
+    }
+    merge_vectors(groups, cache, slots, vectors);
+    write_back(groups, cache, missed, misses);
+    for (size_t i = 0; i < misses; i += MISSES_PER_REPLACEMENT) {
+        uint32_t slot = cache->tags[missed[i]], entry = slot % CACHE_SLOTS;
+        write_back(groups, cache, &entry, cache->tags[entry] != NO_SLOT);
+        cache->tags[entry] = slot;
+    }
+}
+
 static void take_vectors(void *context, Vectors vectors) {
     DenseGroups *groups = context;
     const GroupShape *shape = groups->shape;
@@ -174,22 +294,18 @@ static void take_vectors(void *context, Vectors vectors) {
         loops->add_digit(vectors.columns[key], vectors.count, shape->ranges[key].least - 1,
                          digits_of(shape->ranges[key]), slots);
     }
+    share->rows += vectors.count;
+    if (share->tags) {
+        merge_through_cache(groups, share, slots, vectors);
+        return;
+    }
     size_t slot_bytes = groups->state_count * sizeof(Word);
     if (groups->slots * slot_bytes > CACHED_BYTES) {
         for (size_t i = 0; i < vectors.count; i++) {
             __builtin_prefetch((const char *)share->states + slots[i] * slot_bytes, 0, 2);
         }
     }
-    for (size_t word = shape->keys; word < shape->width; word++) {
-        vector_prefetch_next(vectors.columns[word], vectors.count);
-    }
-    share->has_overflowed |= merge_leading_sums(groups, share, slots, vectors);
-    for (size_t word = shape->keys + groups->fused_sums; word < shape->width; word++) {
-        share->has_overflowed |=
-            merge_words(shape->kinds[word], share->states + word - shape->keys, groups->state_count,
-                        slots, vectors.columns[word], vectors.count);
-    }
-    share->rows += vectors.count;
+    merge_vectors(groups, share, slots, vectors);
 }
 
 VectorConsumer dense_groups_consumer(DenseGroups *groups) {
@@ -209,17 +325,19 @@ static void read_keys(const GroupShape *shape, const uint64_t *slots, size_t cou
     }
 }
 
-/* Merges some slots into the first thread's, and pushes those that are used. */
+/* Merges some slots into the first copy, and pushes those that are used. */
 static void push_slots(DenseGroups *groups, size_t first, size_t end, VectorConsumer consumer) {
     const GroupShape *shape = groups->shape;
     DenseShare *own = &groups->shares[omp_get_thread_num()];
+    const DenseShare *copies = groups->shared.states ? &groups->shared : groups->shares;
+    int copy_count = groups->shared.states ? 1 : groups->threads;
     const Word *columns[MAX_GROUP_WORDS];
     uint64_t slots[VECTOR_ROWS];
     size_t count = 0;
     for (size_t slot = first; slot < end; slot++) {
         bool is_used = false;
-        for (int thread = 0; thread < groups->threads; thread++) {
-            is_used |= groups->shares[thread].is_used[slot];
+        for (int copy = 0; copy < copy_count; copy++) {
+            is_used |= copies[copy].is_used[slot];
         }
         slots[count] = slot;
         count += is_used;
@@ -227,22 +345,39 @@ static void push_slots(DenseGroups *groups, size_t first, size_t end, VectorCons
     read_keys(shape, slots, count, own->vectors);
     for (size_t word = 0; word < shape->width; word++) {
         columns[word] = own->vectors[word];
-        for (int thread = groups->threads; word >= shape->keys && thread-- > 0;) {
-            const Word *states = groups->shares[thread].states + word - shape->keys;
+        for (int copy = copy_count; word >= shape->keys && copy-- > 0;) {
+            const Word *states = copies[copy].states + word - shape->keys;
             for (size_t i = 0; i < count; i++) {
                 own->vectors[word][i] = states[slots[i] * groups->state_count];
             }
             own->has_overflowed |=
-                merge_words(shape->kinds[word], groups->shares[0].states + word - shape->keys,
-                            groups->state_count, slots, own->vectors[word], thread ? count : 0);
+                merge_words(shape->kinds[word], copies->states + word - shape->keys,
+                            groups->state_count, slots, own->vectors[word], copy ? count : 0);
         }
     }
     vectors_push(consumer, (Vectors){columns, count});
     heartbeat();
 }
 
-Grouped dense_groups_finish(DenseGroups *groups, VectorConsumer consumer) {
+static void empty_cache(const DenseGroups *groups, DenseShare *cache) {
+    for (uint32_t first = 0; first < CACHE_SLOTS; first += VECTOR_ROWS) {
+        uint32_t entries[VECTOR_ROWS];
+        size_t count = 0;
+        for (uint32_t entry = first; entry < first + VECTOR_ROWS; entry++) {
+            entries[count] = entry;
+            count += cache->tags[entry] != NO_SLOT;
+        }
+        write_back(groups, cache, entries, count);
+    }
+}
 
+Grouped dense_groups_finish(DenseGroups *groups, VectorConsumer consumer) {
+    if (groups->shared.states) {
+#pragma omp parallel for
+        for (int thread = 0; thread < groups->threads; thread++) {
+            empty_cache(groups, &groups->shares[thread]);
+        }
+    }
 #pragma omp parallel for schedule(dynamic, 8)
     for (size_t first = 0; first < groups->slots; first += VECTOR_ROWS) {
         push_slots(groups, first, min_u64(first + VECTOR_ROWS, groups->slots), consumer);
@@ -252,7 +387,6 @@ Grouped dense_groups_finish(DenseGroups *groups, VectorConsumer consumer) {
         grouped.rows += groups->shares[thread].rows;
         grouped.has_overflowed |= groups->shares[thread].has_overflowed;
     }
-
     pool_give(groups->pool, groups, groups->bytes);
     return grouped;
 }

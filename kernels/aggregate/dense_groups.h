@@ -1,5 +1,5 @@
 /* Aggregation by direct indexing (a perfect hash), for keys that can take few values, such as
- * dictionary codes and surrogate keys. Each thread has a slot for every possible group, so a row
+ * dictionary codes and surrogate keys. There is a slot for every possible group, so a row
  * is never hashed, compared or spilled. */
 #pragma once
 

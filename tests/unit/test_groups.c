@@ -104,6 +104,32 @@ static void skewed_and_sorted_rows_are_merged_by_both_kernels(void **state) {
     }
 }
 
+static void threads_share_slots_that_are_too_many_to_copy(void **state) {
+    (void)state;
+    Load load = {400000, 90000, .is_dense = true};
+    size_t copy_bytes = load.groups * (2 * sizeof(Word) + 1);
+    assert_in_range(group_rightly(load).bytes, copy_bytes, copy_bytes * 3 / 2);
+    load.is_sorted = true;
+    group_rightly(load);
+}
+
+/* One row's group is missing from the cache, and the other's is in it. */
+static void a_sum_overflows_in_shared_slots_too(void **state) {
+    (void)state;
+    GroupShape shape = {1, 3, {[SUM] = STATE_SUM, [MAX] = STATE_MAX}, &(WordRange){0, 89999}};
+    Group found[1] = {0};
+    Pool pool;
+    pool_open(&pool, GIB);
+    DenseGroups *dense = dense_groups_open(&shape, &pool, THREADS, 400000);
+    Vector keys = {0}, values = {INT64_MAX};
+    for (int row = 0; row < 2; row++) {
+        vectors_push(dense_groups_consumer(dense),
+                     (Vectors){(const Word *[]){keys, values, values}, 1});
+    }
+    assert_true(dense_groups_finish(dense, (VectorConsumer){take_groups, found}).has_overflowed);
+    pool_close(&pool);
+}
+
 static void rows_that_all_differ_are_spilled(void **state) {
     (void)state;
     assert_true(group_rightly((Load){200000, 200000, .is_sorted = true}).spilled_rows >= 200000);
@@ -136,6 +162,8 @@ int main(void) {
     omp_set_num_threads(THREADS);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(skewed_and_sorted_rows_are_merged_by_both_kernels),
+        cmocka_unit_test(threads_share_slots_that_are_too_many_to_copy),
+        cmocka_unit_test(a_sum_overflows_in_shared_slots_too),
         cmocka_unit_test(rows_that_all_differ_are_spilled),
         cmocka_unit_test(memory_follows_the_groups_and_not_the_rows),
         cmocka_unit_test(a_pool_joins_its_holes_and_counts_what_it_refuses),
