@@ -249,9 +249,9 @@ variant() {
     [[ $(grep -m1 '^On ' <<<"$output") != *predicted* ]]
     says "Predicted time at 25 Gbit/s"
     says "Predicted time at 100 Gbit/s"
-    grep -q '>balanced<' plots/predicted-time-at-100-gbit-s_*
-    [[ $(grep -l '>PREDICTED<' plots/*) == $(ls plots/predicted-*) && $(ls plots/*predicted.svg plots/*predicted_*) == $(ls plots/predicted-*) ]]
-    [[ $(grep -c "fill-opacity = '0.12" plots/predicted-time-at-100-*) -eq 2 ]]
+    grep -q '>balanced<' plots/predicted-time-against-nodes-at-100-gbit-s_*
+    [[ $(grep -l '>PREDICTED<' plots/*) == $(ls plots/predicted-*) && $(ls plots) != *-predicted* ]]
+    [[ $(grep -c "fill-opacity = '0.12" plots/predicted-time-against-nodes-at-100-*) -eq 2 ]]
     skewbench report lists.json --csv out.csv
     holds ".joins[-1].predicted_range_seconds[1] / $(column predicted_high_seconds | sed 's/.*|//') - 1 | fabs < 1e-4" lists.json
     [[ $(column modelled) != *true* && $output != *modelled* ]]

@@ -181,6 +181,23 @@ static bool has_ranges(const Series *series) {
     return has;
 }
 
+/* Many bands would merge into one cloud, so then only the lines that end highest and lowest have
+ * theirs. */
+static bool shows_ranges(const Plot *plot, const Series *line) {
+    enum { MOST_BANDS = 3 };
+    size_t count = 0, above = 0;
+    for (const Series *other = plot->series.items;
+         has_ranges(line) && other < plot->series.items + plot->series.count; other++) {
+        if (has_ranges(other)) {
+            double rise = other->points.items[other->points.count - 1].y -
+                          line->points.items[line->points.count - 1].y;
+            count++;
+            above += rise > 0 || (rise == 0 && other < line);
+        }
+    }
+    return count && (!plot->is_predicted || count <= MOST_BANDS || !above || above + 1 == count);
+}
+
 static void write_script(FILE *script, const Plot *plot) {
     write_frame(script, plot);
     write_axis(script, &plot->x, 'x');
@@ -190,7 +207,7 @@ static void write_script(FILE *script, const Plot *plot) {
     LIST(Series) layers = {0};
     for (size_t i = 0; i < plot->series.count; i++) {
         const Series *line = &plot->series.items[i];
-        if (has_ranges(line)) {
+        if (shows_ranges(plot, line)) {
             LIST_ADD(&layers, (Series){plot->is_predicted ? STYLE_BAND : STYLE_WHISKERS, NULL,
                                        line->colour, line->marker, 1, line->points});
         }

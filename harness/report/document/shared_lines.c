@@ -34,30 +34,49 @@ static double height_at(const Plot *plot, const Series *line, double x) {
     return NAN;
 }
 
-/* A line's heights at the edges of a strip. */
+/* A line's heights at the edges of a strip, and between. */
+enum { HEIGHTS = 5 };
+
 typedef struct {
-    double left, right;
+    double heights[HEIGHTS];
 } Piece;
 
-/* NAN for a line that bends within the strip, or is none of the key's. */
+/* NAN for a line that is none of the key's. */
 static Piece piece_of(const Plot *plot, const Series *line, size_t strip) {
-    Piece piece = {height_at(plot, line, (double)strip / STRIPS),
-                   height_at(plot, line, (double)(strip + 1) / STRIPS)};
-    double middle = height_at(plot, line, ((double)strip + 0.5) / STRIPS);
     bool is_line = line->title && (line->style == STYLE_MARKED_LINE || line->style == STYLE_LINE);
-    return is_line && fabs(middle - (piece.left + piece.right) / 2) < NEAR / 2 ? piece
-                                                                               : (Piece){NAN, NAN};
+    Piece piece;
+    for (int i = 0; i < HEIGHTS; i++) {
+        double x = ((double)strip + i / (HEIGHTS - 1.0)) / STRIPS;
+        piece.heights[i] = is_line ? height_at(plot, line, x) : NAN;
+    }
+    return piece;
 }
 
 static bool has_turn(const Piece *pieces, size_t count, size_t line, size_t strip) {
     size_t sharing = 0, earlier = 0;
     for (size_t other = 0; other < count; other++) {
-        bool is_near = fabs(pieces[other].left - pieces[line].left) < NEAR &&
-                       fabs(pieces[other].right - pieces[line].right) < NEAR;
+        bool is_near = true;
+        for (int i = 0; i < HEIGHTS; i++) {
+            is_near &= fabs(pieces[other].heights[i] - pieces[line].heights[i]) < NEAR;
+        }
         sharing += is_near;
         earlier += is_near && other < line;
     }
     return sharing > 1 && strip % sharing == earlier;
+}
+
+static void add_piece(Series *top, const Plot *plot, const Series *line, Piece piece,
+                      size_t strip) {
+    double from = value_of(&plot->x, (double)strip / STRIPS);
+    double to = value_of(&plot->x, (double)(strip + 1) / STRIPS);
+    series_add(top, from, value_of(&plot->y, piece.heights[0]));
+    for (size_t i = 0; i < line->points.count; i++) {
+        if (from < line->points.items[i].x && line->points.items[i].x < to) {
+            series_add(top, line->points.items[i].x, line->points.items[i].y);
+        }
+    }
+    series_add(top, to, value_of(&plot->y, piece.heights[HEIGHTS - 1]));
+    series_add(top, NAN, NAN);
 }
 
 void plot_alternate_shared_lines(Plot *plot) {
@@ -70,11 +89,7 @@ void plot_alternate_shared_lines(Plot *plot) {
         }
         for (size_t line = 0; line < count; line++) {
             if (has_turn(pieces, count, line, strip)) {
-                series_add(&tops[line], value_of(&plot->x, (double)strip / STRIPS),
-                           value_of(&plot->y, pieces[line].left));
-                series_add(&tops[line], value_of(&plot->x, (double)(strip + 1) / STRIPS),
-                           value_of(&plot->y, pieces[line].right));
-                series_add(&tops[line], NAN, NAN);
+                add_piece(&tops[line], plot, &plot->series.items[line], pieces[line], strip);
             }
         }
     }

@@ -78,6 +78,9 @@ static const char *file_words(Document *doc, const char *text) {
 }
 
 void page_set_subject(ReportPage *page, const char *what, const char *where) {
+    /* A figure's name starts with that mark. */
+    const char *mark = strstr(what, PREDICTED_MARK);
+    what = mark ? region_printf(&page->doc->region, "%.*s", (int)(mark - what), what) : what;
     page->subject = region_printf(&page->doc->region, "%s%s%s", file_words(page->doc, what),
                                   *where ? "_" : "", file_words(page->doc, where));
 }

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+static const char TIME[] = "Predicted time";
+
 static double read_seconds(const Benchmark *record, const RecordGroups *steps, double seconds) {
     (void)record, (void)steps;
     return seconds > 0 ? seconds : NAN;
@@ -37,13 +39,16 @@ static void add_plots(ReportPage *page, const RecordGroup *job, const RecordGrou
         Plot plot = {contrast_count_axis("nodes", &steps), .y = time_axis(job)};
         contrast_add_lines(&plot, &steps, read_seconds);
         const char *label = links->items[i].label;
-        page_add_plot(page, plot, label + strlen("Predicted "), label, "");
+        page_add_plot(
+            page, plot,
+            region_printf(&page->doc->region, "time against nodes%s", label + strlen(TIME)), label,
+            "");
         groups_free(&steps);
     }
     RecordGroups steps = steps_by_nodes(&links->items[0]);
     Plot plot = {contrast_count_axis("nodes", &steps), .y = {"load ratio", .scale = SCALE_LOG}};
     contrast_add_lines(&plot, &steps, contrast_load_ratio);
-    page_add_plot(page, plot, "load ratio", LOAD_RATIO_CAPTION,
+    page_add_plot(page, plot, "load ratio against nodes", LOAD_RATIO_CAPTION,
                   links->count > 1 ? "at the first link rate" : "");
     groups_free(&steps);
 }
@@ -74,19 +79,19 @@ static RecordGroups links_of(const RecordGroup *job) {
     for (size_t i = 0; i < job->records.count; i++) {
         double rate = benchmark_name_number(job->records.items[i]->name, "link");
         groups_add(&links,
-                   isnan(rate) ? text_copy("Predicted time")
-                               : memory_printf("Predicted time at %g Gbit/s", rate),
-                   "", job->records.items[i]);
+                   isnan(rate) ? text_copy(TIME) : memory_printf("%s at %g Gbit/s", TIME, rate), "",
+                   job->records.items[i]);
     }
     return links;
 }
 
 static void add_job(ReportPage *page, const RecordGroup *job, const RecordGroups *sizes) {
     if (page_start_section(page, "Predicted time against nodes")) {
-        doc_paragraph(page->doc, "",
-                      "Beneath each time stands what takes most of it: the link, latency, "
-                      "rows, output, memory or planning. A band is the range of a prediction "
-                      "beyond what was calibrated.");
+        doc_paragraph(
+            page->doc, "",
+            "Beneath each time stands what takes most of it: the link, latency, "
+            "rows, output, memory or planning. A band is the range of a prediction "
+            "beyond what was calibrated. Of over three lines, only the outer two have one.");
     }
     page_add_heading(page, job->label, job->where);
     const Benchmark *largest = sizes->items[sizes->count - 1].records.items[0];
@@ -96,7 +101,8 @@ static void add_job(ReportPage *page, const RecordGroup *job, const RecordGroups
                       : "Weak scaling: the tables grow with the nodes, to %s rows.%s",
                   format_count(largest->input_rows).text, prediction_basis(largest));
     if (largest->execution.forecast.assumed) {
-        doc_paragraph(page->doc, "", "Assumed: %s.", largest->execution.forecast.assumed);
+        doc_paragraph(page->doc, "", "Assumed for %s nodes: %s.", format_count(largest->ranks).text,
+                      largest->execution.forecast.assumed);
     }
     RecordGroups links = links_of(job);
     add_plots(page, job, &links);

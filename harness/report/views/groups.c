@@ -52,7 +52,7 @@ char *label_of_job(const Benchmark *record, const char *const *varying) {
         name = shorter;
     }
     char *words = label_of_name(name);
-    char *label = memory_printf("%s%s", words, record->predicted ? " (predicted)" : "");
+    char *label = memory_printf("%s%s", words, record->predicted ? PREDICTED_MARK : "");
     free(words);
     free(name);
     return label;

@@ -21,6 +21,8 @@ void groups_free(RecordGroups *groups);
 /* A name as words, which read better and can be wrapped. The caller frees it. */
 char *label_of_name(const char *name);
 
+#define PREDICTED_MARK " (predicted)"
+
 /* What a record shares with the strategies that it is compared with. It lacks the parts of the name
  * that start with any of `varying`, a list that ends with NULL, or is NULL. */
 char *label_of_job(const Benchmark *record, const char *const *varying);

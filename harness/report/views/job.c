@@ -99,6 +99,8 @@ void view_job_row(Document *doc, const Benchmark *record) {
     doc_cell(doc, "%s", record->strategy);
     if (record->predicted) {
         add_predicted_cells(doc, record, &figures);
+    } else if (benchmark_had_bad_message(record)) {
+        doc_cell(doc, "WRONG RESULT: the exchange lost or changed a message");
     } else if (record->status == RUN_WRONG) {
         doc_cell(
             doc, "WRONG RESULT%s: expected %s rows, got %s%s", record->is_control ? ", caught" : "",
