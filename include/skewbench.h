@@ -172,6 +172,11 @@ typedef struct {
 SKEWBENCH_API skewbench_key skewbench_frequent_key(const skewbench_statistics *statistics,
                                                    size_t number);
 
+/* A side's rows in a bucket, without those of frequent keys. They are counted under
+ * SKEWBENCH_BUCKETS, and otherwise estimated. Past the last bucket, 0. */
+SKEWBENCH_API double skewbench_bucket_rows(const skewbench_statistics *statistics,
+                                           skewbench_side side, uint32_t bucket);
+
 /* The rest change the plan. It is checked before it runs, so a mistake gets a message. If memory
  * runs out, they do not return: the join fails as a whole. */
 

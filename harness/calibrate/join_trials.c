@@ -94,7 +94,7 @@ typedef struct {
 static void run_join(void *context, PhaseHook *hook, void *hook_context) {
     MirroredJoin *trial = context;
     trial->work = join_run(&trial->mirror, trial->tables, &trial->spec, trial->memory,
-                           &(JoinHooks){.hook = hook, .hook_context = hook_context})
+                           &(JoinHooks){.hook = hook, .hook_context = hook_context}, &(Error){0})
                       .work;
 }
 

@@ -44,6 +44,16 @@ bool benchmark_is_wrong_on_purpose(const Benchmark *benchmark) {
     return benchmark->is_control && benchmark->status == RUN_WRONG;
 }
 
+bool answers_are_equal(const AnswerRecord *a, const AnswerRecord *b) {
+    return a->output_rows == b->output_rows && a->checksum == b->checksum &&
+           a->payload_checksum == b->payload_checksum;
+}
+
+bool benchmark_had_bad_message(const Benchmark *benchmark) {
+    return benchmark->status == RUN_WRONG &&
+           answers_are_equal(&benchmark->answer, &benchmark->expected);
+}
+
 bool benchmark_is_suite_prediction(const Benchmark *benchmark) {
     return benchmark->predicted && strstr(benchmark->name, SUITE_PREDICTION_PART "/");
 }

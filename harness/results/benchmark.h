@@ -239,6 +239,11 @@ bool benchmark_is_timed(const Benchmark *benchmark);
 
 bool benchmark_is_wrong_on_purpose(const Benchmark *benchmark);
 
+bool answers_are_equal(const AnswerRecord *a, const AnswerRecord *b);
+
+/* Whether it is wrong only because its exchange lost or changed a message, which was sent again. */
+bool benchmark_had_bad_message(const Benchmark *benchmark);
+
 /* A suite may both run and predict one join, so its predictions have this in their names. */
 #define SUITE_PREDICTION_PART "/as:predicted"
 bool benchmark_is_suite_prediction(const Benchmark *benchmark);

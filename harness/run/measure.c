@@ -14,12 +14,8 @@
 #include <stdlib.h>
 
 void trial_check(Trial *trial, RunSummary run) {
-    const AnswerRecord *right = &trial->measurer->expected;
-    bool is_right = run.answer.output_rows == right->output_rows &&
-                    run.answer.checksum == right->checksum &&
-                    run.answer.payload_checksum == right->payload_checksum;
     trial->latest = run;
-    if (run.status == RUN_OK && !is_right) {
+    if (run.status == RUN_OK && !answers_are_equal(&run.answer, &trial->measurer->expected)) {
         trial->latest.status = RUN_WRONG;
     }
 }
@@ -31,14 +27,18 @@ static double run_checked(Trial *trial, PhaseHook *hook, void *hook_context) {
     return trial->latest.seconds;
 }
 
-/* Routing depends only on the data and the seed, so this run's traffic is that of all the others.
- */
+/* Routing depends only on the data and the seed, so this run's traffic is that of all the others,
+ * and its messages are too. */
 static void warm_up(Trial *trial) {
     const Cluster *cluster = trial->job->cluster;
     progress("%s: warming up", trial->record.strategy);
     uint64_t *bytes_to = memory_new((size_t)cluster->size, sizeof *bytes_to);
     transfer_watch(cluster, bytes_to);
+    transfer_start_checks(cluster);
     trial->record.timing.first_seconds = run_checked(trial, NULL, NULL);
+    if (!transfer_finish_checks(cluster) && trial->latest.status == RUN_OK) {
+        trial->latest.status = RUN_WRONG;
+    }
     transfer_watch(cluster, NULL);
     if (trial->latest.status != RUN_DOES_NOT_FIT) {
         trial->record.execution.traffic = traffic_map_gather(cluster, bytes_to);
@@ -154,6 +154,28 @@ const Benchmark *measure_strategy(Job *job, Measurer *measurer, const Strategy *
     return result_add(error->status == STATUS_OK ? result : NULL, &trial.record, report);
 }
 
+static Status refuse_wrong(const Benchmark *record, Error *error) {
+    const AnswerRecord *got = &record->answer, *right = &record->expected;
+    if (benchmark_had_bad_message(record)) {
+        return error_set(error, STATUS_WRONG,
+                         "the exchange %s failed verification: it lost or changed a message of %s",
+                         record->exchange, record->strategy);
+    }
+    const char *local_join = record->local_join ? record->local_join : "";
+    const char *with = *local_join ? " with the local join " : "";
+    if (got->checksum == right->checksum && got->output_rows == right->output_rows) {
+        return error_set(
+            error, STATUS_WRONG,
+            "%s%s%s gave a wrong result: the right rows came out with the wrong payloads",
+            record->strategy, with, local_join);
+    }
+    return error_set(error, STATUS_WRONG,
+                     "%s%s%s gave a wrong result: expected %s rows with checksum %016" PRIx64
+                     ", got %s rows with checksum %016" PRIx64,
+                     record->strategy, with, local_join, format_count(right->output_rows).text,
+                     right->checksum, format_count(got->output_rows).text, got->checksum);
+}
+
 Status measure_verdict(const Result *result, bool tolerant, Error *error) {
     const Benchmark *unfit = NULL; /* the one that came closest */
     bool any_fits = false;
@@ -162,21 +184,8 @@ Status measure_verdict(const Result *result, bool tolerant, Error *error) {
         if (benchmark_is_wrong_on_purpose(record)) {
             continue;
         }
-        if (record->status == RUN_WRONG && record->answer.checksum == record->expected.checksum &&
-            record->answer.output_rows == record->expected.output_rows) {
-            return error_set(
-                error, STATUS_WRONG,
-                "%s gave a wrong result: the right rows came out with the wrong payloads",
-                record->strategy);
-        }
         if (record->status == RUN_WRONG) {
-            return error_set(error, STATUS_WRONG,
-                             "%s gave a wrong result: expected %s rows with checksum %016" PRIx64
-                             ", got %s rows with checksum %016" PRIx64,
-                             record->strategy, format_count(record->expected.output_rows).text,
-                             record->expected.checksum,
-                             format_count(record->answer.output_rows).text,
-                             record->answer.checksum);
+            return refuse_wrong(record, error);
         }
         any_fits |= record->strategy && record->status == RUN_OK;
         if (benchmark_was_refused(record) &&

@@ -7,9 +7,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Takes `name`. Returns whether it passes the filter. */
+static uint64_t origin_of(const SweepLine *line) {
+    uint64_t hash = line->line;
+    for (char **word = line->words.items; word < line->words.items + line->words.count; word++) {
+        bool is_apart = strcmp(*word, "--strategy") == 0;
+        if (is_apart || strstr(*word, "--strategy=") == *word) {
+            word += is_apart && word + 1 < line->words.items + line->words.count;
+        } else {
+            hash = hash_seeded(hash, span_hash(span_of(*word)));
+        }
+    }
+    return hash;
+}
+
+/* Takes `name`. Returns whether it passes the filter, and is no repeat: a list of strategies in
+ * which one is swept names the others each time. */
 static bool offer_name(SuiteEntry *entry, const SuiteSettings *settings, char *name) {
     bool passes = !settings->filter || regexec(settings->filter, name, 0, NULL, 0) == 0;
+    size_t known = settings->offered->count;
+    uint64_t hash = hash_seeded(entry->origin, span_hash(span_of(name)));
+    passes = passes && key_index_add(settings->offered, hash) == known;
     if (passes) {
         strings_add(&entry->names, span_of(name));
     }
@@ -133,6 +150,7 @@ Status entry_parse(SuiteEntry *entry, const SweepLine *line, const SuiteSettings
     static const char *const kinds[] = {"join", "query", "predict", "kernel", "storage", NULL};
     const Strings *words = &line->words;
     *entry = (SuiteEntry){.request = request_new(), .ranks = (uint64_t)settings->cluster->size};
+    entry->origin = origin_of(line);
     entry->request.seed = settings->seed;
     entry->request.memory_limit = settings->memory_limit;
     entry->request.given.exchange = settings->exchange;

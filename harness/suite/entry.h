@@ -5,6 +5,7 @@
 #include "harness/run/run.h"
 #include "harness/suite/kernel_bench.h"
 #include "harness/suite/sweep.h"
+#include "kernels/base/key_index.h"
 
 #include <regex.h>
 
@@ -17,6 +18,7 @@ typedef struct {
     uint64_t rows[SIDES];  /* for strong scaling; 0 if not given */
     int exchange;          /* as exchange_option sets it */
     const regex_t *filter; /* optional */
+    KeyIndex *offered;     /* a hash of each benchmark so far, and of its `origin` */
 } SuiteSettings;
 
 typedef struct {
@@ -25,7 +27,8 @@ typedef struct {
     Request request;           /* if it has cases, it is predicted for them */
     bool has_predicted;
     uint64_t ranks;
-    Strings names; /* of its benchmarks that pass the filter */
+    uint64_t origin; /* a hash of its line's number and words, apart from the strategies */
+    Strings names;   /* of its benchmarks that pass the filter */
     Measurer measurer;
 } SuiteEntry;
 

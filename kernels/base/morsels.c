@@ -2,8 +2,11 @@
 
 #include "kernels/base/numbers.h"
 
+#include <assert.h>
+
 Morsels morsels_open(MorselShare *shares, size_t threads, size_t items) {
     enum { MORSELS_PER_SHARE = 32, LONGEST_MORSEL = 128 };
+    assert(threads > 0);
     for (size_t thread = 0; thread < threads; thread++) {
         shares[thread].unclaimed = share_start(items, thread, threads);
         shares[thread].end = share_start(items, thread + 1, threads);

@@ -31,6 +31,8 @@ typedef struct {
     uint64_t wire_bytes;
     uint64_t *bytes_to; /* optional: per rank, the bytes of rows that exchanges have sent it */
     Flight flight;
+    /* Whether to check the messages of a plug-in's exchange, and whether that found a bad one. */
+    bool checks_messages, saw_bad_message;
 } ClusterTraffic;
 
 typedef struct {

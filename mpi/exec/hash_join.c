@@ -134,6 +134,7 @@ static void probe_in_chunks(JoinState *run, const PartitionedRows *built, void *
         ArenaMark mark = arena_mark(run->arena);
         partition_rows(run, exchange, room, PARTITIONED_ROW_BYTES, &chunk);
         if (!chunk.is_last && reporting->report != REPORT_NONE && !reporting->flags) {
+            assert(built->partitioner.shape.scatter.buffer_rows > 0);
             reporting->flags = memset(flags, 0, flag_bytes);
             reporting->first_extent = built->partitioner.partitions[0].extents;
             reporting->page_rows = scatter_page_rows(built->partitioner.shape.scatter);

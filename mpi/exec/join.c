@@ -15,14 +15,24 @@ static Sink open_sink(const Plan *plan, const Budget *budget, PairConsumer write
 }
 
 JoinRun join_run(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
-                 PageArena *memory, const JoinHooks *hooks) {
+                 PageArena *memory, const JoinHooks *hooks, Error *error) {
     Meter meter = meter_start(hooks->hook, hooks->hook_context);
     cluster_barrier(cluster);
     double start = omp_get_wtime();
     uint64_t wire_before = cluster_wire_bytes(cluster);
 
     Plan plan = strategy_plan(cluster, tables, spec, &meter);
-    Budget budget = budget_of(spec, &plan);
+    Budget budget = {0};
+    if (strategy_check(cluster, &plan, spec->strategy, error) == STATUS_OK) {
+        budget = budget_of(spec, &plan);
+    }
+    if (!budget.fits) {
+        meter_enter_all(&meter, PHASE_NONE);
+        plan_free(&plan);
+        error_set(error, STATUS_WRONG, "%s made another plan than before, and it does not fit",
+                  spec->strategy->name);
+        return (JoinRun){0};
+    }
     page_arena_reserve(memory, budget.arena_bytes);
     memory->arena.peak = 0;
     Sink sink = open_sink(&plan, &budget, hooks->writer);

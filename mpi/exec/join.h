@@ -19,8 +19,8 @@ typedef struct {
     void *hook_context;
 } JoinHooks;
 
-/* Detects, plans, exchanges, builds and probes. The plan must be valid and its budget must fit;
- * both are the same in every run. `memory` starts zeroed and keeps its pages from one run to the
- * next, until page_arena_close. Collective. */
+/* Detects, plans, exchanges, builds and probes. The plan's budget must fit. A plug-in
+ * may plan differently in each run, so each is checked. `memory` starts zeroed and keeps its pages
+ * from one run to the next, until page_arena_close. Collective. */
 JoinRun join_run(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
-                 PageArena *memory, const JoinHooks *hooks);
+                 PageArena *memory, const JoinHooks *hooks, Error *error);

@@ -30,6 +30,20 @@ uint64_t *transfer_watch(const Cluster *cluster, uint64_t *bytes_to) {
     return before;
 }
 
+void transfer_start_checks(const Cluster *cluster) {
+    if (cluster->traffic) {
+        cluster->traffic->checks_messages = true;
+        cluster->traffic->saw_bad_message = false;
+    }
+}
+
+bool transfer_finish_checks(const Cluster *cluster) {
+    if (cluster->traffic) {
+        cluster->traffic->checks_messages = false;
+    }
+    return !cluster->traffic || !cluster->traffic->saw_bad_message;
+}
+
 void transfer_count_sent(const Cluster *cluster, Traffic *traffic, int rank, uint64_t bytes) {
     traffic->bytes_sent += bytes;
     if (cluster->traffic && cluster->traffic->bytes_to) {

@@ -66,6 +66,11 @@ void transfer_count_sent(const Cluster *cluster, Traffic *traffic, int rank, uin
  * that. Returns the entries that were in use. */
 uint64_t *transfer_watch(const Cluster *cluster, uint64_t *bytes_to);
 
+/* Between these two, the messages of a plug-in's exchange are checked, and bad ones are sent again
+ * by MPI_Alltoallv. The second returns whether all were good; if not, the checks go on. */
+void transfer_start_checks(const Cluster *cluster);
+bool transfer_finish_checks(const Cluster *cluster);
+
 /* The rest is for the files of transports/. */
 
 typedef struct TransportFunctions {

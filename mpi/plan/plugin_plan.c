@@ -38,6 +38,15 @@ skewbench_key skewbench_frequent_key(const Statistics *statistics, size_t number
                            .bucket = bucket_of_key(key.key, statistics->nodes)};
 }
 
+double skewbench_bucket_rows(const Statistics *statistics, skewbench_side side, uint32_t bucket) {
+    uint32_t buckets = statistics->nodes * BUCKETS_PER_NODE;
+    if ((unsigned)side >= SIDES || bucket >= buckets) {
+        return 0;
+    }
+    const double *shares = statistics->bucket_shares[side];
+    return statistics->tables[side].cold_rows * (shares ? shares[bucket] : 1.0 / buckets);
+}
+
 static bool check(Plan *plan, bool holds, const char *fault) {
     plan->fault = holds || plan->fault ? plan->fault : fault;
     return holds;

@@ -32,11 +32,16 @@ small=(--left-rows 400K --right-rows 40K)
 @test "queries take parameters, and suites sweep them" {
     cat >sweep.suite <<'END'
 query star --scale 0.01 --strategy auto:sample={64,2048}
-predict --nodes 32 zipf --left-rows 400K --right-rows 40K --strategy flow:threshold={0.01,0.001}
+predict --nodes 32 zipf --left-rows 400K --right-rows 40K --strategy flow:threshold={0.01,0.001}:sample={1Ki,4Ki},balanced
 END
     on 2 suite sweep.suite --rounds 1 --repetitions 1 --json out.json
     holds '[.queries[] | select(.verified).strategy] == ["auto:sample=64", "auto"]'
-    holds '[.joins[].parameters.threshold] == [0.01, 0.001]'
+    holds '[.joins[].parameters.threshold] == [0.01, null, 0.01, 0.001, 0.001]'
+    skewbench report out.json --output out.html --plots plots
+    if command -v gnuplot; then
+        ls plots/throughput-against-sample_star-*
+        grep -q '>flow:sample=4096<' plots/predicted-load-ratio-against-threshold_*
+    fi
 }
 
 @test "the help lists the parameters, and a bad one gets one message" {

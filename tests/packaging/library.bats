@@ -115,6 +115,21 @@ END
     holds '[.joins[], .queries[] | .verified] | length == 20 and all'
 }
 
+@test "a plug-in's query is modelled as it is run, or refused" {
+    job=(predict --nodes 16 --query chain --scale 0.05 --plugin "$built/trial.so")
+    for method in exact modelled; do
+        skewbench "${job[@]}" --strategy trial:call=12 --link-latency 1000 --method $method --json $method.json
+    done
+    jq -s 'map(.queries[0].operators[-1].predicted_seconds) | .[1] / .[0]' exact.json modelled.json >out.json
+    holds '. > 0.8 and . < 1.25'
+    refuses "more lines than the key has rows" skewbench "${job[@]}" --strategy trial:call=4 --method modelled
+}
+
+@test "a plug-in can weigh the buckets" {
+    skewbench predict --nodes 8 warm-keys --left-rows 400K --right-rows 40K --plugin "$built/trial.so" --strategy redistribute,greedy --json out.json
+    holds '[.joins[] | [.per_rank[].left_rows] | max] | .[1] < 0.9 * .[0]'
+}
+
 @test "a plug-in's exchange and local join are verified and recorded, also under a memory limit" {
     cat >parts.suite <<'END'
 join both-hot --left-rows 20K --right-rows 5K --null-share 0.1 --width {16,32,128} --type {full,semi,anti} --strategy balanced,broadcast
@@ -139,9 +154,17 @@ END
     plugin drops "$examples/sort_merge.c" 's/left + i, left_run,/left + i, left_run - (left_run > 9),/'
     run -1 skewbench join zipf "${small[@]}" --strategy balanced --plugin drops.so
     says "WRONG RESULT"
+    says "balanced with the local join sort-merge gave a wrong result"
     plugin swaps "$examples/put.c" 's/^    MPI_Win_fence(0, inbox->window);/&inbox->slots[(size_t)!rank * inbox->slot_words + 1] ^= 4;/'
     run -1 on 2 join zipf "${small[@]}" --strategy redistribute --plugin swaps.so --exchange put
     says "WRONG RESULT"
+    plugin loses "$examples/put.c" 's/^    MPI_Win_fence(0, inbox->window);/&if (rank) memset(inbox->slots, 0x55, inbox->slot_words * 8);/'
+    for job in "query star --scale 0.01" "join zipf --width 64 ${small[*]}"; do
+        # shellcheck disable=SC2086
+        run -1 on 2 $job --strategy redistribute --plugin loses.so --exchange put --json out.json
+        says "the exchange put failed verification"
+        holds '[.joins[]?, .queries[]? | .verified] == [false]'
+    done
 }
 
 @test "a plan that is invalid, or differs between the ranks, is not run" {
@@ -153,6 +176,8 @@ END
     done
     run -1 on 2 join gaussdb --plugin "$built/trial.so" --strategy trial:call=10
     says "different plans on different ranks"
+    run -1 on 2 join gaussdb --plugin "$built/trial.so" --strategy trial:call=11
+    says "${faults[6]}"
     run -1 on 2 query groups --scale 0.01 --plugin "$built/trial.so" --strategy trial:call=6
     says "${faults[6]}"
 }

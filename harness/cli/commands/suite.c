@@ -85,7 +85,8 @@ static char *suite_text(const Cluster *cluster, Suite *suite, Error *error) {
 
 static Status parse_entries(Suite *suite, Error *error) {
     suite->entries = memory_new(suite->sweep.count, sizeof(SuiteEntry));
-    size_t benchmarks = 0;
+    KeyIndex offered = {0};
+    suite->settings.offered = &offered;
     for (size_t i = 0; i < suite->sweep.count && error->status == STATUS_OK; i++) {
         Error own = {0};
         if (entry_parse(&suite->entries[suite->entry_count++], &suite->sweep.items[i],
@@ -93,14 +94,15 @@ static Status parse_entries(Suite *suite, Error *error) {
             error_set(error, own.status, "%s, line %zu: %s", suite->name,
                       suite->sweep.items[i].line, own.message);
         }
-        benchmarks += suite->entries[i].names.count;
     }
-    if (benchmarks == 0) {
+    if (offered.count == 0) {
         error_set(error, STATUS_BAD_INPUT,
                   suite->filter ? "no benchmark of %s matches --filter; --list shows their names"
                                 : "%s holds no benchmark",
                   suite->name);
     }
+    suite->settings.offered = NULL;
+    key_index_free(&offered);
     return error->status;
 }
 

@@ -78,7 +78,8 @@ static double time_copy(const Job *job) {
 static RunSummary run_with(Trial *trial, const JoinHooks *hooks) {
     const Job *job = trial->job;
     JoinRuns *join = trial->state;
-    JoinRun run = join_run(job->cluster, job->dataset.tables, &job->spec, &join->memory, hooks);
+    JoinRun run =
+        join_run(job->cluster, job->dataset.tables, &job->spec, &join->memory, hooks, trial->error);
     join->work = run.work;
     RunSummary summary = {RUN_OK, record_of_answer(run.answer), run.seconds,
                           .wire_bytes = run.wire_bytes};

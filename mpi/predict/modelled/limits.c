@@ -1,10 +1,11 @@
-/* A model knows neither the values of most keys nor which of them a plan has named. It refuses a
- * plan whose work depends on that. */
+/* A model knows neither the values of most keys, nor which of them a plan has named, nor the ids of
+ * rows. It refuses a plan whose work depends on that. */
 #include "mpi/predict/modelled/routing.h"
 
 #include "kernels/base/bits.h"
 #include "kernels/base/memory.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -45,6 +46,7 @@ static void bound_unrouted_rows(const Table tables[SIDES], const Plan *plan,
             }
         }
     }
+    assert(plan->hot_keys);
     for (size_t i = 0; i < plan_hot_count(plan); i++) {
         const HotKey *hot = &plan->hot_keys[i];
         if (!bits_has(has_entry, i)) {
@@ -58,18 +60,41 @@ static void bound_unrouted_rows(const Table tables[SIDES], const Plan *plan,
     free(has_entry);
 }
 
+/* A row's id picks its line of a grid. If a key has fewer rows than lines on the other side, this
+ * side's rows make pairs only on some of them. Returns the most pairs that one such row decides. */
+static double most_pairs_by_chance(const Table *table, const Plan *plan) {
+    const ModelledTable *model = modelled_table_of(table);
+    Side side = model->side, other = other_side(side);
+    double most = 0;
+    for (const KeyEntry *entry = model->items; entry < model->items + model->count; entry++) {
+        const HotKey *hot = plan_hot_key(plan, entry->key);
+        if (hot && !hot->stays[other] && entry->partners > 0 &&
+            entry->partners < min_u64(hot->lines[other], entry->rows)) {
+            most = fmax(most, (double)entry->rows / hot->lines[side]);
+        }
+    }
+    return most;
+}
+
 const char *modelled_objection(const Table tables[SIDES], const Plan *plan) {
     if (!knows_placement(tables, plan)) {
         return "it places keys by a function of its own";
     }
     const ModelledTable *left = modelled_table_of(&tables[LEFT]);
-    if (!left->class_count || !plan_hot_key_count(plan)) {
+    if (!plan_hot_key_count(plan)) {
         return NULL;
     }
     double all[] = {(double)tables[LEFT].total_rows, (double)tables[RIGHT].total_rows, 0};
     all[SIDES] = all[LEFT] + all[RIGHT] + modelled_table_pairs(left);
+    if (fmax(most_pairs_by_chance(&tables[LEFT], plan),
+             most_pairs_by_chance(&tables[RIGHT], plan)) >
+        MOST_ERROR * all[SIDES] / plan->nodes + FEW_ROWS) {
+        return "a hot key's grid has more lines than the key has rows to put on them";
+    }
     double unrouted[SIDES + 1] = {0};
-    bound_unrouted_rows(tables, plan, unrouted);
+    if (left->class_count) {
+        bound_unrouted_rows(tables, plan, unrouted);
+    }
     for (size_t i = 0; i <= SIDES; i++) {
         if (unrouted[i] > MOST_ERROR * all[i] / plan->nodes + FEW_ROWS) {
             return "it names too many keys that are too rare for the model to know";

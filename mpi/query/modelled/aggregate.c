@@ -168,8 +168,13 @@ static Plan *exchange_cells(Aggregator *aggregator, ModelledRows *input, double 
         take_array(aggregator)};
     groups_assign(groups, true, &assignment);
     merge_input(aggregator, cells);
+    /* The plan saw no colocated groups, but they decide the size of its rounds too. */
+    TableFacts *facts = &plan->inputs[LEFT].table;
+    for (uint32_t node = 0; node < run->nodes; node++) {
+        facts->largest_shard = max_u64(facts->largest_shard, whole(cells[node]));
+    }
 
-    double row_bytes = (double)format_widest(plan->inputs[LEFT].table.format);
+    double row_bytes = (double)format_widest(facts->format);
     for (uint32_t node = 0; node < run->nodes; node++) {
         double scattered = (double)works[node].rows[LEFT];
         double colocated_stay =

@@ -215,7 +215,7 @@ static void swap_payloads(const Table *table) {
 
 static bool repeats(const Cluster *cluster, const Table tables[SIDES], const JoinSpec *spec,
                     PageArena *memory, const JoinRun *first) {
-    JoinRun again = join_run(cluster, tables, spec, memory, &(JoinHooks){0});
+    JoinRun again = join_run(cluster, tables, spec, memory, &(JoinHooks){0}, &(Error){0});
     uint64_t same = answers_equal(again.answer, first->answer) &&
                     memcmp(&again.work, &first->work, sizeof again.work) == 0;
     cluster_min(cluster, &same, 1);
@@ -231,9 +231,9 @@ static const char *run_and_judge(const Cluster *cluster, const JoinCase *test,
     }
     PageArena memory = {0};
     PairList pairs = {0};
-    JoinRun run =
-        join_run(cluster, tables, spec, &memory,
-                 &(JoinHooks){.writer = {test->skips_nested_loop ? NULL : collect, &pairs}});
+    JoinRun run = join_run(
+        cluster, tables, spec, &memory,
+        &(JoinHooks){.writer = {test->skips_nested_loop ? NULL : collect, &pairs}}, &(Error){0});
     bool is_steady = !test->runs_twice || repeats(cluster, tables, spec, &memory, &run);
     page_arena_close(&memory);
     Work *works = cluster_gather_all(cluster, &run.work, sizeof run.work).data;

@@ -3,9 +3,11 @@
 #include "kernels/base/memory.h"
 #include "tests/unit/support/random.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static void add_random_grid(Plan *plan, const KeyFacts *key, Random *random) {
+    assert(plan->nodes > 0);
     uint32_t *nodes = memory_new(plan->nodes, sizeof *nodes);
     for (uint32_t node = 0; node < plan->nodes; node++) {
         uint64_t other = random_below(random, node + 1);
