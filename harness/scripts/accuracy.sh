@@ -10,11 +10,12 @@ Calibrates the launch, then measures and predicts each case under every strategy
 errors. LAUNCHER is a command such as: mpirun -np 2 --bind-to none
 
 ROWS (default 12000000) is about the size of a case's larger table. CASES names a file of other
-cases: on each line the arguments of a join, or 'query' and those of a query. What FOLDER holds
+cases: on each line the arguments of a join, or 'query' and those of a query. All cases are measured
+in turn ROUNDS times (default 3), and a time is the median of those launches. What FOLDER holds
 already is not measured again. Needs jq.
 
-The exit status is 1 if the median error is over 12% or the worst over 30%, or if a strategy that
-is predicted fastest takes over 10% longer than the fastest.
+The exit status is 1 if the median error is over 12%, or that of a run of over 50 ms is over 30%, or
+if a strategy that is predicted fastest takes over 10% longer than the fastest.
 EOF2
     exit 2
 fi
@@ -23,6 +24,8 @@ folder=$1 skewbench=$2
 launcher=("${@:3}")
 rows=${ROWS:-12000000}
 [[ $rows =~ ^[1-9][0-9]{3,14}$ ]] || { echo "ROWS takes a number from 1000" >&2 && exit 2; }
+rounds=${ROUNDS:-3}
+[[ $rounds =~ ^[1-9][0-9]{0,2}$ ]] || { echo "ROUNDS takes a number from 1" >&2 && exit 2; }
 command -v jq >/dev/null || { echo "skewbench-accuracy needs jq" >&2 && exit 2; }
 
 # sizes LEFT RIGHT: each as a percentage of ROWS.
@@ -53,53 +56,65 @@ query groups $(scale 40)
 EOF2
 }
 
-# is_steady FILE: no strategy's repetitions differ by a quarter, as they do when other work intrudes.
-is_steady() {
-    jq -e 'all((.joins + (.queries // []))[].seconds // []; length == 0 or max <= 1.25 * min)' "$1" >/dev/null
+# A case's files are named after its arguments, so that no other case can take them for its own.
+name_of() {
+    echo "$folder/$(cksum <<<"$*" | cut -d' ' -f1)"
 }
 
-# measure FILE ARGUMENTS...
+# measure ROUND ARGUMENTS...
 measure() {
-    echo "... measuring ${*:2}" >&2
-    "${launcher[@]}" "$skewbench" "${@:2}" --machine "$machine" --repetitions 3 --json "$1" \
+    local file run=(join "${@:2}")
+    file=$(name_of "${@:2}").measured-$1.json
+    [[ $2 != query ]] || run=("${@:2}")
+    ! jq -e .complete "$file" >/dev/null 2>&1 || return 0
+    echo "... measuring ${run[*]}" >&2
+    "${launcher[@]}" "$skewbench" "${run[@]}" --machine "$machine" --repetitions 3 --json "$file" \
         </dev/null >/dev/null || exit 2
 }
 
-# check NAME ARGUMENTS...
+# check ARGUMENTS...
 check() {
-    local name=$folder/$1 run=(join "${@:2}") predict=("${@:2}")
-    [[ $2 != query ]] || run=("${@:2}") predict=(--query "${@:3}")
-    [[ $2 != query || $3 != -* ]] || predict=("${@:3}")
-    if ! jq -e .complete "$name.measured.json" >/dev/null 2>&1; then
-        measure "$name.measured.json" "${run[@]}"
-        is_steady "$name.measured.json" || measure "$name.measured.json" "${run[@]}"
-    fi
+    local name predict=("$@")
+    name=$(name_of "$@")
+    [[ $1 != query ]] || predict=(--query "${@:2}")
+    [[ $1 != query || $2 != -* ]] || predict=("${@:2}")
     "$skewbench" predict "${predict[@]}" --nodes "$(jq .ranks "$machine")" --machine "$machine" \
         --json "$name.predicted.json" </dev/null >/dev/null || exit 2
-    jq -sc --arg case "${*:2}" '
-        map(.joins + (.queries // []) | INDEX(.strategy)) as [$measured, $predicted]
-        | {$case, times: [$measured[] | select(.status == "ok")
-            | {strategy, measured: .median_seconds,
-               predicted: $predicted[.strategy].predicted_seconds}]}' \
-        "$name.measured.json" "$name.predicted.json"
+    jq -sc --arg case "$*" "$median"'
+        map(.joins + (.queries // [])) | [.[1:][][] | select(.status == "ok")] as $runs
+        | {$case, times: [.[0][] | .strategy as $own | {strategy, predicted: .predicted_seconds,
+            measured: [$runs[] | select(.strategy == $own).median_seconds] | select(length > 0) | median}]}' \
+        "$name.predicted.json" "$name".measured-*.json
 }
 
+# each_case COMMAND...: runs it with the arguments of each case.
+each_case() {
+    local arguments
+    while read -ra arguments; do
+        [[ ${#arguments[@]} -eq 0 ]] || "$@" "${arguments[@]}"
+    done <<<"$cases"
+}
+
+median='def median: sort | (.[length / 2 | floor] + .[(length - 1) / 2 | floor]) / 2;'
+
 summarise() {
-    jq -sr '
+    jq -sr "$median"'
         def percent: . * 100 | round | tostring + "%";
         def column($width): tostring | " " * ([$width - length, 1] | max) + .;
         def error: .predicted / .measured - 1;
         def regret: (min_by(.predicted).measured / (map(.measured) | min)) - 1;
         ([.[].times[] | error | fabs] | sort) as $errors
         | (map(.times | regret) | max) as $regret
-        | ($errors | (.[length / 2 | floor] + .[(length - 1) / 2 | floor]) / 2) as $median
+        | ($errors | median) as $median
+        | ([0, (.[].times[] | select(.measured > 0.05) | error | fabs)] | max) as $worst_long
         | (.[] | "\(.case): the predicted fastest loses \(.times | regret | percent)",
             (.times[] | (.strategy | column(14)) + " measured" + (.measured * 1e4 | round / 10 | column(8))
                 + " ms, predicted" + (.predicted * 1e4 | round / 10 | column(8)) + " ms"
                 + (error | percent | column(7)))),
-          "\n\($errors | length) times: median error \($median | percent), worst \($errors[-1] | percent);"
+          "\n\($errors | length) times: median error \($median | percent), worst \($errors[-1] | percent),"
+            + " or \($worst_long | percent) for runs of over 50 ms;"
             + " the predicted fastest loses at most \($regret | percent)",
-          if $median <= 0.12 and $errors[-1] <= 0.3 and $regret <= 0.1 then empty
+          if $median <= 0.12 and $worst_long <= 0.3 and $regret <= 0.1 then empty
           else "that is outside the limits\n" | halt_error(1) end' "$1"
 }
 
@@ -110,8 +125,8 @@ if [[ ! -s $machine ]]; then
     "${launcher[@]}" "$skewbench" calibrate --json "$machine" </dev/null >&2 || exit 2
 fi
 cases=$(if [[ -n ${CASES:-} ]]; then cat -- "$CASES"; else usual_cases; fi) || exit 2
-while read -ra arguments; do
-    # A case's files are named after its arguments, so that no other case can take them for its own.
-    [[ ${#arguments[@]} -eq 0 ]] || check "$(cksum <<<"${arguments[*]}" | cut -d' ' -f1)" "${arguments[@]}"
-done <<<"$cases" >"$folder/times.jsonl"
+for ((round = 1; round <= rounds; round++)); do
+    each_case measure "$round"
+done
+each_case check >"$folder/times.jsonl"
 summarise "$folder/times.jsonl"

@@ -178,7 +178,7 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
     mkdir trial
     jq '.rates[].nanoseconds = 1e6' "$MACHINE" >trial/machine.json
     choose_launcher 2 1
-    CASES=cases run -1 "$root/harness/scripts/accuracy.sh" trial "$SKEWBENCH" "${launcher[@]}"
+    ROUNDS=2 CASES=cases run -1 "$root/harness/scripts/accuracy.sh" trial "$SKEWBENCH" "${launcher[@]}"
     says "2 times: median error"
     says "outside the limits"
 }

@@ -8,7 +8,7 @@ export OMP_WAIT_POLICY=passive
 
 @test "two ranks on two sockets of 64 cores each get a socket" {
     choose_launcher 2 1
-    run -0 "${launcher[@]}" env HWLOC_SYNTHETIC="pack:2 numa:4 l3:2 l2:8 core:1 pu:2" "$SKEWBENCH" placement
+    run -0 "${launcher[@]}" env HWLOC_SYNTHETIC="pack:2 numa:4 l3:2 l2:8 core:1 pu:2" "$SKEWBENCH" placement --threads 64
     [[ $(awk '$2 ~ /^[01]$/ { print $2, $NF }' <<<"$output" | sort -u | xargs) == "0 0 0 1 0 2 0 3 1 4 1 5 1 6 1 7" ]]
 }
 
