@@ -6,7 +6,7 @@
 side_by_side() {
     awk '
         NR == FNR && $1 == "nodes" && !columns { for (columns = 1; columns < NF; columns++) column[$(columns + 1)] = columns; next }
-        NR == FNR && columns && !ended { ended = !NF; if (NF) table[++counts] = $0; next }
+        NR == FNR && columns && !ended { ended = !NF; if ($1 ~ /^[0-9]/) table[++counts] = $0; next }
         NR == FNR { next }
         $2 == "(verified)" { names[++strategies] = $1; rank = 0 }
         $1 ~ /^[0-9]+$/ && $2 ~ /^\|/ {
