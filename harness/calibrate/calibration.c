@@ -14,6 +14,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { REPETITIONS = 3 }; /* of each trial */
+
 /* Bounds on the rows of a rank's trials. The upper one is per thread, and far exceeds any cache. */
 static const uint64_t FEWEST_ROWS = 8 * KIB, BRIEF_ROWS = 256 * KIB, MOST_ROWS = 4 * MIB;
 
@@ -138,7 +140,7 @@ static uint64_t rows_that_fit(const Cluster *cluster) {
 
 Calibration calibrate_fully(const Cluster *cluster, const Pinning *pinning, Transport transport,
                             double seconds) {
-    enum { REPETITIONS = 3, TO_FIRST_TRY = 64, USUAL_SECONDS = 15, TO_LINKS = 24 };
+    enum { TO_FIRST_TRY = 64, USUAL_SECONDS = 15, TO_LINKS = 24 };
     double start = omp_get_wtime();
     Calibration calibration = describe_launch(cluster, pinning, transport);
     Speeds *speeds = &calibration.speeds;
@@ -225,9 +227,10 @@ Calibration calibrate_briefly(const Cluster *cluster, const Pinning *pinning, Tr
     cluster_min(cluster, &is_known, 1);
     if (!is_known) {
         calibration.is_brief = true;
-        measure_cores(&calibration,
-                      (TrialSet){cluster, pinning->machine, rows, true, 1, .deadline = INFINITY},
-                      job.has_query);
+        measure_cores(
+            &calibration,
+            (TrialSet){cluster, pinning->machine, rows, true, REPETITIONS, .deadline = INFINITY},
+            job.has_query);
         measure_links(&calibration, cluster, rows * sizeof(Row),
                       0.1 * (double)rows / (double)BRIEF_ROWS);
         latest.calibration = calibration;

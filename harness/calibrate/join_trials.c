@@ -23,7 +23,7 @@ typedef struct {
     uint32_t width;
     double unmatched, nulls;
     uint32_t hot_keys, repeats;
-    bool is_in_brief; /* a brief calibration runs its first attempt */
+    int brief; /* how many of its attempts a brief calibration runs */
     Attempt attempts[MOST_ATTEMPTS + 1];
 } JoinShape;
 
@@ -31,7 +31,7 @@ typedef struct {
     { count, .strategy = &strategy_redistribute }
 
 static const JoinShape SHAPES[] = {
-    {0.8, 0.3, .is_in_brief = true,
+    {0.8, 0.3, .brief = 3,
      .attempts = {{4, .strategy = &strategy_balanced},
                   HASHED(1),
                   HASHED(2),
@@ -46,19 +46,19 @@ static const JoinShape SHAPES[] = {
     {1, .cached = 0.25, .unmatched = 0.95,
      .attempts = {HASHED(1), {4, .strategy = &strategy_filter}}},
     {1, .cached = 6, .attempts = {HASHED(1), HASHED(2)}},
-    {0.8, 0.3, .hot_keys = 4,
+    {0.8, 0.3, .hot_keys = 4, .brief = 2,
      .attempts = {{4, &strategy_partial, .type = JOIN_SEMI},
                   {4, &strategy_prpd, .type = JOIN_SEMI},
                   {64, &strategy_balanced, .type = JOIN_SEMI}}},
     {0.06, 0.015, .attempts = {HASHED(1), HASHED(4)}},
-    {0.03, 0.03, .repeats = 256, .is_in_brief = true, .attempts = {HASHED(2)}},
+    {0.03, 0.03, .repeats = 256, .brief = 1, .attempts = {HASHED(2)}},
     {0.003, 0.003, .repeats = 3000, .attempts = {HASHED(1)}},
     {0.03, 0.03, .width = 80, .repeats = 64, .attempts = {HASHED(2)}},
     {0.4, 0.1, .width = 24, .attempts = {HASHED(2)}},
     {0.4, 0.1, .width = 72, .attempts = {HASHED(1)}},
     {0.4, 0.1, .width = 40, .attempts = {HASHED(1), HASHED(4)}},
     {0.4, .cached = 0.25, .width = 48, .attempts = {HASHED(1), HASHED(4)}},
-    {0.2, 0.05, .width = 160, .is_in_brief = true, .attempts = {HASHED(4), HASHED(1)}},
+    {0.2, 0.05, .width = 160, .brief = 1, .attempts = {HASHED(4), HASHED(1)}},
     {0.08, 0.02, .width = 640, .attempts = {HASHED(1), HASHED(4)}},
 };
 
@@ -164,9 +164,8 @@ static void try_shape(TrialSet *trials, const JoinShape *shape, PageArena *memor
         tables[side] = generate_table(&alone, &generator, side, STORED_BY_ID,
                                       (Placement){&placement_hash, 1, NULL}, false);
     }
-    for (const Attempt *attempt = shape->attempts;
-         attempt->nodes && (!trials->is_brief || attempt == shape->attempts); attempt++) {
-        try_join(trials, shape, tables, attempt, memory);
+    for (int i = 0; shape->attempts[i].nodes && (!trials->is_brief || i < shape->brief); i++) {
+        try_join(trials, shape, tables, &shape->attempts[i], memory);
     }
     table_free(&tables[LEFT]);
     table_free(&tables[RIGHT]);
@@ -177,7 +176,7 @@ void trials_of_joins(TrialSet *trials) {
     PageArena memory = {0};
     page_arena_open(&memory, trial_spec(trials, 1, NULL).memory_limit);
     for (const JoinShape *shape = SHAPES; shape < SHAPES + LENGTH(SHAPES); shape++) {
-        if (shape->is_in_brief || !trials->is_brief) {
+        if (shape->brief || !trials->is_brief) {
             try_shape(trials, shape, &memory);
         }
     }

@@ -68,6 +68,11 @@ static double run_round(void *context) {
     if (rounds->pattern->pause > 0) {
         cluster_sleep(rounds->pattern->pause);
     }
+    /* The others' writing is not the link's time either. Between hosts, a barrier would hide the
+     * end of the last round. */
+    if (transfer->cluster->shares_memory) {
+        cluster_barrier(transfer->cluster);
+    }
     double idle = cluster_clock() - start;
     transfer_announce(transfer, RANK_IS_BUSY);
     transfer_rows(transfer, &(Traffic){0});
