@@ -173,6 +173,14 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
     "${predict[@]}"
 }
 
+@test "only the probes of repeated keys pay for starting a run" {
+    machine 'rate("probe_repeated_row"; 1e6)'
+    skewbench predict output-skew --left-rows 3200K --right-rows 800K --nodes 1 --strategy redistribute \
+        --machine m.json --json out.json
+    # Three keys have 2,000 probes each, at a millisecond a probe.
+    holds '.joins[0].predicted_seconds | . > 3 and . < 60'
+}
+
 @test "the accuracy script prints each error, and fails a model that is far off" {
     echo "zipf ${small[*]} --strategy redistribute,auto" >cases
     mkdir trial

@@ -212,8 +212,16 @@ static double probes_that_emit(double probed, double pairs) {
     return probed * (1 - exp(-BATCH_ROWS * pairs / fmax(probed, 1)));
 }
 
-static void count_joining(const NodeCost *node) {
+/* The number of probes that start a run, if runs make `repeated` output rows. A probe of a cold key
+ * starts one only if the build side repeats that key. */
+static double probes_of_runs(const NodeCost *node, double probed, double repeated) {
     enum { SHORT_RUN = 256 }; /* a longer run costs no more to start */
+    double unique = 1 - plan_repeated_share(node->plan, node->budget->build_side);
+    return fmin(probed * repeated / fmax(repeated + SHORT_RUN * probed, 1),
+                probed - cold_probes(node, probed) * unique);
+}
+
+static void count_joining(const NodeCost *node) {
     const Work *work = node->work;
     const Budget *budget = node->budget;
     double built = (double)work->keyed[budget->build_side].rows;
@@ -241,7 +249,7 @@ static void count_joining(const NodeCost *node) {
         double emitting = probes_that_emit(probed, pairs);
         add_output(node->counts, node->plan, budget, STEP_PROBE_MISS, emitting - pairs);
         add_output(node->counts, node->plan, budget, STEP_PROBE_RUN,
-                   probed * repeated / fmax(repeated + SHORT_RUN * probed, 1));
+                   probes_of_runs(node, probed, repeated));
         add_output(node->counts, node->plan, budget, STEP_PROBE_LISTED,
                    emitting * plan_repeated_share(node->plan, budget->build_side));
         step_counts_add(node->counts, STEP_BUILD_RUN,
