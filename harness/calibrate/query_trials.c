@@ -58,24 +58,29 @@ typedef struct {
     void (*build)(QueryBuilder *builder);
     size_t tables;
     uint32_t nodes;
-    double rows;       /* as a fraction of the trial set's rows */
-    bool hashes_items; /* their key is sparse, as a code always is */
+    double rows; /* as a fraction of the trial set's rows */
+    const Strategy *strategy;
+    bool hashes_items;  /* their key is sparse, as a code always is */
+    bool has_few_items; /* so that their table is in cache, and few events have one */
 } QueryShape;
 
-/* A brief calibration runs only the first three. */
+/* A brief calibration runs only the first five. */
 static const QueryShape SHAPES[] = {
-    {two_joins, 3, 4, 0.3, true},
-    {distinct_items, 1, 4, 0.2, false},
-    {two_joins, 3, 1, 0.5, false},
-    {one_join, 2, 2, 0.5, false},
-    {one_join, 2, 1, 1, true},
-    {by_kind, 1, 4, 0.5, false},
-    {by_item, 1, 2, 0.5, false},
-    {by_code, 1, 4, 0.5, false},
-    {by_item_and_code, 1, 1, 0.3, false},
+    {two_joins, 3, 4, 0.3, &strategy_redistribute, .hashes_items = true},
+    {distinct_items, 1, 4, 0.2, .strategy = &strategy_redistribute},
+    {two_joins, 3, 1, 0.5, .strategy = &strategy_redistribute},
+    {one_join, 2, 1, 1, &strategy_redistribute, true, true},
+    {one_join, 2, 2, 1, &strategy_filter, true, true},
+    {one_join, 2, 2, 0.5, .strategy = &strategy_redistribute},
+    {one_join, 2, 1, 1, &strategy_redistribute, .hashes_items = true},
+    {two_joins, 3, 2, 0.5, .strategy = &strategy_balanced},
+    {by_kind, 1, 4, 0.5, .strategy = &strategy_redistribute},
+    {by_item, 1, 2, 0.5, .strategy = &strategy_redistribute},
+    {by_code, 1, 4, 0.5, .strategy = &strategy_redistribute},
+    {by_item_and_code, 1, 1, 0.3, .strategy = &strategy_redistribute},
 };
 
-enum { BRIEF_SHAPES = 3 };
+enum { BRIEF_SHAPES = 5 };
 
 static BuiltinQuery query_of(const TrialSet *trials, const QueryShape *shape) {
     uint64_t rows = (uint64_t)(shape->rows * (double)trials->rows);
@@ -86,7 +91,7 @@ static BuiltinQuery query_of(const TrialSet *trials, const QueryShape *shape) {
                       {"kind", UNIFORM(1, 1, KIND_COUNT)},
                       {"code", UNIFORM(1, 1, KIND_COUNT), .is_key = true},
                       {"amount", UNIFORM(2, 0, 1000)}}},
-         {"items", divide_up(rows, EVENTS_PER_ITEM),
+         {"items", shape->has_few_items ? KIND_COUNT : divide_up(rows, EVENTS_PER_ITEM),
           .columns = {{"item", .rule = &serial_column}, {"kind", UNIFORM(3, 1, KIND_COUNT)}}},
          {"kinds", KIND_COUNT,
           .columns = {{"kind", .rule = &serial_column}, {"family", UNIFORM(3, 1, KIND_COUNT)}}}},
@@ -141,7 +146,7 @@ static void try_shape(TrialSet *trials, const QueryShape *shape) {
     }
     size_t operators = loaded.query->operator_count;
     MirroredQuery trial = {query_prepare(&mirror, loaded.query, loaded.tables),
-                           trial_spec(trials, shape->nodes, &strategy_redistribute),
+                           trial_spec(trials, shape->nodes, shape->strategy),
                            memory_new(operators, sizeof(StepCounts)), operators};
     add_equation(trials, &trial);
     free(trial.step_counts);

@@ -43,18 +43,30 @@ static Work work_of_all_pushes(const OperatorCostInput *priced, Work work) {
     return work;
 }
 
+/* The words that a join writes for an output row. A vector whose rows all find one partner keeps
+ * its columns, and only the table's are added. */
+static double words_written(const OperatorCostInput *priced, const Work *work, double columns) {
+    double probed = (double)work->keyed[other_side(priced->budget.build_side)].rows;
+    double irregular = fabs((double)work->output_rows - probed) / fmax(probed, 1);
+    double kept = fmax(columns - (double)priced->budget.table.array_width, 0);
+    return columns - kept * exp(-VECTOR_ROWS * irregular);
+}
+
 static void count_steps(StepCounts *counts, const OperatorCostInput *priced,
                         const OperatorWork *own) {
     Work work = work_of_all_pushes(priced, own->work);
-    size_t columns = priced->run->prepared->operators[priced->number].made.count;
+    double columns = (double)priced->run->prepared->operators[priced->number].made.count;
     for (Step step = 0; step < STEPS; step++) {
         step_counts_add(counts, step, own->steps[step]);
     }
-    step_counts_add(counts, is_join(priced) ? STEP_OUTPUT_WORD : STEP_OUTPUT_GROUP,
-                    (double)work.output_rows * (double)columns);
     if (is_join(priced)) {
+        step_counts_add(counts, STEP_OUTPUT_WORD,
+                        (double)work.output_rows * words_written(priced, &work, columns));
         step_counts_add_join(counts, &work, &priced->input);
-    } else if (priced->plans->nodes) {
+        return;
+    }
+    step_counts_add(counts, STEP_OUTPUT_GROUP, (double)work.output_rows * columns);
+    if (priced->plans->nodes) {
         step_counts_add_planning(counts, priced->plans);
         step_counts_add_pipeline_exchange(counts, priced->plans, LEFT, (double)work.scanned_rows,
                                           (double)work.traffic.bytes_sent);

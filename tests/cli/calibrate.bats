@@ -181,6 +181,23 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
     holds '.joins[0].predicted_seconds | . > 3 and . < 60'
 }
 
+# star_costs STEP STRATEGY: predicts a million facts on four nodes, where only the step takes time, a microsecond.
+star_costs() {
+    machine ".rates |= map(select(.step != \"$1\")) + [{step: \"$1\", nanoseconds: 1e3}]"
+    skewbench predict --query star --scale 0.03125 --nodes 4 --strategy "$2" --machine m.json --json out.json
+}
+
+@test "a query pays for the rows that it routes and samples, and for the columns that it writes" {
+    # Each of three joins routes a node's quarter of the facts, or more where they are skewed.
+    star_costs route_vector_row redistribute
+    holds '.queries[0].predicted_seconds | . > 0.78 and . < 2'
+    star_costs sample_vector_word balanced
+    holds '.queries[0].predicted_phase_seconds.detect > 0.02'
+    # Every fact finds one partner, so each join adds one column and copies none.
+    star_costs output_word broadcast
+    holds "$near"'.queries[0].predicted_seconds | near(3 * 0.262144)'
+}
+
 @test "the accuracy script prints each error, and fails a model that is far off" {
     echo "zipf ${small[*]} --strategy redistribute,auto" >cases
     mkdir trial

@@ -18,7 +18,7 @@ static void add_sending(StepCounts *counts, Step step, double count) {
 
 void step_counts_add_pipeline_exchange(StepCounts *counts, const Plan *plan, Side side, double rows,
                                        double bytes) {
-    add_sending(counts, STEP_ROUTE, rows);
+    add_sending(counts, STEP_ROUTE_VECTOR, rows);
     add_sending(counts, STEP_FIND_HOT, rows * plan_routes_hot(plan, side));
     add_sending(counts, STEP_EXCHANGE_WORD, bytes / sizeof(Word));
 }

@@ -24,6 +24,7 @@
     X(STEP_START, "start_operator", PHASE_DETECT, 5000)                                            \
     X(STEP_SAMPLE, "sample_row", PHASE_DETECT, 35)                                                 \
     X(STEP_PLAN, "plan_item", PHASE_PLAN, 50)                                                      \
+    X(STEP_DRAW_WORD, "sample_vector_word", PHASE_DETECT, 12)                                      \
     X(STEP_RECOUNT, "survey_row", PHASE_DETECT, 1.9)                                               \
     X(STEP_FILTER_ADD, "filter_add_row", PHASE_FILTER, 2.7)                                        \
     X(STEP_FILTER_TEST, "filter_test_row", PHASE_PARTITION, 2)                                     \
@@ -51,6 +52,7 @@
     X(STEP_TABLE_FAR, "table_far_row", PHASE_PROBE, 0.6)                                           \
     X(STEP_TABLE_REMOTE, "table_remote_row", PHASE_PROBE, 14)                                      \
     X(STEP_REPORT_MATCH, "judge_row", PHASE_PROBE, 0.5)                                            \
+    X(STEP_ROUTE_VECTOR, "route_vector_row", PHASE_PARTITION, 2.5)                                 \
     X(STEP_KEEP_WORD, "keep_word", PHASE_PARTITION, 2.6)                                           \
     X(STEP_EXCHANGE_WORD, "exchange_word", PHASE_PARTITION, 2)                                     \
     X(STEP_BUILD_ARRAY, "build_array_word", PHASE_BUILD, 1)                                        \

@@ -2,6 +2,7 @@
 #include "kernels/base/numbers.h"
 #include "mpi/query/operators/operators.h"
 #include "mpi/query/pipeline.h"
+#include "mpi/query/pricing.h"
 #include "mpi/query/row_key.h"
 
 typedef struct {
@@ -73,6 +74,10 @@ static void push_scan(VectorStream *stream, Push push) {
     uint64_t rows = stream->stored_rows[push.node];
     bool is_whole = push.stride == 1;
     scan->push = push;
+    if (!is_whole) {
+        pricing_note(stream->run, push.node, STEP_DRAW_WORD,
+                     (double)(rows * stream->width) / (double)push.stride);
+    }
     pipeline_run(stream->run, &push,
                  (PipelineSource){
                      divide_up(rows, is_whole ? VECTOR_ROWS : SAMPLED_VECTOR_ROWS * push.stride),
