@@ -68,6 +68,8 @@ add_host() {
     "${inside[@]}" ip link set lo up
     "${inside[@]}" ip address add "$SUBNET.$number/24" dev eth0
     "${inside[@]}" ip link set eth0 up
+    # Every kernel has Reno. BBR paces by its last estimate, which can halve a round's rate.
+    "${inside[@]}" sh -c 'echo reno >/proc/sys/net/ipv4/tcp_congestion_control'
     limit "port$number" env
     limit eth0 "${inside[@]}"
     export "SKEWBENCH_HOST_$number=$holder"

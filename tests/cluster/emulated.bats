@@ -29,6 +29,11 @@ nothing_is_left() {
     [[ $(awk '/^host[0-9]/ { print $5 }' <<<"$output" | sort -u | wc -l) -eq 2 ]]
 }
 
+@test "emulated hosts use one congestion control, whatever this machine's is" {
+    run -0 emulate --hosts 2 cat /proc/sys/net/ipv4/tcp_congestion_control
+    [[ $output == $'reno\nreno' ]]
+}
+
 @test "the program's exit status comes through" {
     refuses "unknown workload" emulate --hosts 2 "$SKEWBENCH" join nothing
 }
