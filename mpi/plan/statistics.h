@@ -28,9 +28,11 @@ typedef struct {
     /* Of the cold keys, which are too rare to be listed: their rows, and the rows per key. */
     double cold_rows, cold_repeats;
     double sharing_pairs; /* the number of ordered pairs of cold rows with equal keys */
-    uint64_t stride;      /* the rows that one sampled row stands for */
-    bool is_estimated;    /* the counts of rows are from a sample */
-    bool is_produced;     /* as in Table */
+    /* Of its rows, those whose neighbours have the same key. Only a prediction fills it in. */
+    double clustered_share;
+    uint64_t stride;   /* the rows that one sampled row stands for */
+    bool is_estimated; /* the counts of rows are from a sample */
+    bool is_produced;  /* as in Table */
 } TableFacts;
 
 /* The textbook containment assumption: every key of the side with fewer distinct keys occurs in

@@ -27,6 +27,23 @@ void table_free(Table *table) {
     *table = (Table){0};
 }
 
+uint64_t table_clustered_rows(const Table *table) {
+    enum { WINDOW = 16, WINDOWS = 256 };
+    uint64_t clustered = 0;
+    for (uint32_t shard = 0; shard < table_counted_shards(table); shard++) {
+        const Rows *keyed = &table->shards[shard].keyed;
+        size_t stride = max_u64(keyed->count / WINDOWS, WINDOW);
+        for (size_t first = 0; keyed->rows && first + stride <= keyed->count; first += stride) {
+            bool is_one_key = true;
+            for (size_t i = first + 1; i < first + WINDOW; i++) {
+                is_one_key &= keyed->rows[i].key == keyed->rows[first].key;
+            }
+            clustered += is_one_key ? stride : 0;
+        }
+    }
+    return clustered;
+}
+
 uint64_t rows_total(const Rows *rows) {
     uint64_t total = rows->weights ? 0 : rows->count;
     for (size_t i = 0; rows->weights && i < rows->count; i++) {

@@ -136,6 +136,9 @@ void *table_take_tuples(Table *table, size_t bytes);
 /* Hands every batch of the counted shards' keyed rows to a consumer, on all threads. */
 void table_scan(const Table *table, RowConsumer consumer);
 
+/* About how many keyed rows of the counted shards lie among others of the same key. */
+uint64_t table_clustered_rows(const Table *table);
+
 /* Each run of `nodes` ids goes round robin to the nodes from a hashed starting node. That breaks
  * up any pattern in the data, and still lets a node list its own ids without hashing all of
  * them. */

@@ -181,6 +181,17 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
     holds '.joins[0].predicted_seconds | . > 3 and . < 60'
 }
 
+@test "rows that lie among others of their key are priced apart" {
+    machine '.rates += [{step: "hold_clustered_row", nanoseconds: 1e3}]'
+    local workload
+    for workload in gaussdb clustered zipf; do
+        skewbench predict $workload --left-rows 1M --right-rows 1M --nodes 1 --strategy redistribute \
+            --machine m.json --json $workload.json
+    done
+    jq -s 'map(.joins[0].predicted_seconds)' {gaussdb,clustered,zipf}.json >out.json
+    holds "$near"'(.[0] | near(1)) and .[1] > 0.7 and .[1] < 1 and .[2] < 0.01'
+}
+
 # star_costs STEP STRATEGY: predicts a million facts on four nodes, where only the step takes time, a microsecond.
 star_costs() {
     machine ".rates |= map(select(.step != \"$1\")) + [{step: \"$1\", nanoseconds: 1e3}]"

@@ -100,6 +100,7 @@ void join_record_totals(Execution *execution, const Job *job, const Work *works,
     for (Side side = LEFT; side < SIDES; side++) {
         informed.inputs[side].table.cold_rows = job->sampled[side].cold_rows;
         informed.inputs[side].table.cold_repeats = job->sampled[side].cold_repeats;
+        informed.inputs[side].table.clustered_share = job->sampled[side].clustered_share;
     }
     if (planned->budget.fits) {
         Forecast forecast = forecast_join((Works){works, .count = job->nodes}, &informed,

@@ -112,6 +112,12 @@ static void sample_tables(Job *job) {
     Statistics statistics = statistics_gather(job->cluster, job->dataset.tables, &sampling);
     memcpy(job->sampled, statistics.tables, sizeof job->sampled);
     free(statistics.keys);
+    for (Side side = LEFT; side < SIDES; side++) {
+        uint64_t clustered = table_clustered_rows(&job->dataset.tables[side]);
+        cluster_sum(job->cluster, &clustered, 1);
+        job->sampled[side].clustered_share =
+            (double)clustered / (double)max_u64(job->sampled[side].keyed_rows, 1);
+    }
 }
 
 static void place_near_threads(const Pinning *pinning, const Table *table) {

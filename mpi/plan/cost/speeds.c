@@ -8,13 +8,17 @@ const char *const step_names[STEPS] = {EACH_STEP(NAME_STEP)};
 const Phase step_phases[STEPS] = {EACH_STEP(PLACE_STEP)};
 
 const double step_memory_bytes[STEPS] = {
-    [STEP_RECOUNT] = 16,        [STEP_FILTER_ADD] = 16, [STEP_SCAN] = 16,
-    [STEP_SEND_BYTE] = 1,       [STEP_PARTITION] = 16,  [STEP_PARTITION_BYTE] = 2,
-    [STEP_PARTITION_FIXED] = 2, [STEP_BUILD] = 16,      [STEP_PROBE] = 16,
-    [STEP_TABLE_REMOTE] = 64,   [STEP_KEEP_WORD] = 16,  [STEP_EXCHANGE_WORD] = 8,
-    [STEP_BUILD_ARRAY] = 16,    [STEP_PROBE_ARRAY] = 8, [STEP_PROBE_VECTOR] = 8,
-    [STEP_VECTOR_REMOTE] = 64,  [STEP_DENSE_WORD] = 4,  [STEP_GROUP_WORD] = 4,
-    [STEP_SPILL_WORD] = 16,     [STEP_OUTPUT_BYTE] = 1, [STEP_OUTPUT_NULL] = 16};
+    [STEP_RECOUNT] = 16,        [STEP_FILTER_ADD] = 16,
+    [STEP_SCAN] = 16,           [STEP_SEND_BYTE] = 1,
+    [STEP_PARTITION] = 16,      [STEP_PARTITION_BYTE] = 2,
+    [STEP_PARTITION_FIXED] = 2, [STEP_BUILD] = 16,
+    [STEP_PROBE] = 16,          [STEP_TABLE_REMOTE] = 64,
+    [STEP_KEEP_WORD] = 16,      [STEP_EXCHANGE_WORD] = 8,
+    [STEP_BUILD_ARRAY] = 16,    [STEP_PROBE_ARRAY] = 8,
+    [STEP_PROBE_VECTOR] = 8,    [STEP_VECTOR_REMOTE] = 64,
+    [STEP_DENSE_WORD] = 4,      [STEP_GROUP_WORD] = 4,
+    [STEP_SPILL_WORD] = 16,     [STEP_OUTPUT_BYTE] = 1,
+    [STEP_OUTPUT_NULL] = 16,    [STEP_PARTITION_CLUSTERED] = 16};
 
 /* Two hosts that send to each other get about 87% of their links' nominal rate. The bandwidth is
  * that of two sockets with eight channels of DDR4 each. */

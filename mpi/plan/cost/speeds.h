@@ -38,6 +38,7 @@
     X(STEP_SEND_TUPLE, "send_tuple", PHASE_PARTITION, 4.5)                                         \
     X(STEP_SEND_BYTE, "send_tuple_byte", PHASE_PARTITION, 0.12)                                    \
     X(STEP_PARTITION, "hold_row", PHASE_PARTITION, 1.8)                                            \
+    X(STEP_PARTITION_CLUSTERED, "hold_clustered_row", PHASE_PARTITION, 1.1)                        \
     X(STEP_PARTITION_TUPLE, "hold_tuple", PHASE_PARTITION, 11)                                     \
     X(STEP_PARTITION_BYTE, "hold_tuple_byte", PHASE_PARTITION, 0.06)                               \
     X(STEP_PARTITION_FIXED, "hold_fixed_payload_byte", PHASE_PARTITION, 0.12)                      \

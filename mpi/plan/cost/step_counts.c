@@ -115,9 +115,11 @@ static void count_routing(const NodeCost *node, Side side, double rows) {
                    share_of(flow->sent_bytes, node->flows[other_side(side)].sent_bytes) /
                    (to_all ? fmax(plan->nodes - 1, 1) : 1);
     add_for_side(node, side, WHILE_SENDING, STEP_ROUTE, rows);
-    /* The cost of writing to many send slots grows with the square root of log2(nodes). */
+    /* The cost of writing to many send slots grows with the square root of log2(nodes). Clustered
+     * rows go to one slot at a time. */
+    double scattered = rows * (1 - table->clustered_share);
     add_for_side(node, side, WHILE_SENDING, STEP_FAN_OUT,
-                 to_all || is_wide ? 0 : rows * sqrt(bits_for(plan->nodes)));
+                 to_all || is_wide ? 0 : scattered * sqrt(bits_for(plan->nodes)));
     add_for_side(node, side, WHILE_SENDING, STEP_FIND_HOT, rows * plan_routes_hot(plan, side));
     add_for_side(node, side, WHILE_SENDING, STEP_SPREAD_HOT, rows * flow->hot_moving);
     add_for_side(node, side, WHILE_SENDING, STEP_SEND_TUPLE, is_wide * bytes / table->row_bytes);
@@ -139,7 +141,10 @@ static void count_scanning(const NodeCost *node, Side side) {
 static void count_partitioning(const NodeCost *node, Side side) {
     RowVolume volume = node->work->keyed[side];
     double row_bytes = node->plan->inputs[side].table.row_bytes;
-    add_for_side(node, side, WHILE_RECEIVING, STEP_PARTITION, (double)volume.rows);
+    /* Clustered rows fill one write-combining buffer at a time, so no branch is mispredicted. */
+    double clustered = (double)volume.rows * node->plan->inputs[side].table.clustered_share;
+    add_for_side(node, side, WHILE_RECEIVING, STEP_PARTITION, (double)volume.rows - clustered);
+    add_for_side(node, side, WHILE_RECEIVING, STEP_PARTITION_CLUSTERED, clustered);
     if (node->budget->partitioners[side].scatter.fixed_bytes) {
         add_for_side(node, side, WHILE_RECEIVING, STEP_PARTITION_FIXED,
                      (double)volume.rows * (row_bytes - sizeof(Row)));
