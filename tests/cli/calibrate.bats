@@ -192,6 +192,17 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
     holds "$near"'(.[0] | near(1)) and .[1] > 0.7 and .[1] < 1 and .[2] < 0.01'
 }
 
+@test "the rows that a filter stops cost their output, in a join that emits them" {
+    machine 'rate("output_null_row"; 1e3)'
+    local type
+    for type in left inner; do
+        skewbench predict uniform --left-rows 4M --right-rows 100K --match-rate 0.2 --type $type --nodes 4 \
+            --strategy filter --machine m.json --json $type.json
+    done
+    jq -s 'map(.joins[0].predicted_seconds)' {left,inner}.json >out.json
+    holds '.[0] > 0.7 and .[0] < 0.9 and .[1] < 0.01'
+}
+
 # star_costs STEP STRATEGY: predicts a million facts on four nodes, where only the step takes time, a microsecond.
 star_costs() {
     machine ".rates |= map(select(.step != \"$1\")) + [{step: \"$1\", nanoseconds: 1e3}]"

@@ -92,12 +92,25 @@ static double stored_rows(const NodeCost *node, Side side) {
     return fmin(scanned * share_of(own, other), own);
 }
 
+/* An outer or anti join emits the rows that a filter stops, straight from the table as it does
+ * those with NULL keys. They lie among the others, so nearly all the tuples are read for them. */
+static void count_stopped_rows(const NodeCost *node, Side side, double rows) {
+    const Movement *input = &node->plan->inputs[side];
+    if (node->budget->semantics.reported_rows[side] == REPORT_UNMATCHED) {
+        double stopped = rows * (1 - input->filter_passes);
+        add_for_side(node, side, WHILE_SENDING, STEP_OUTPUT_NULL, stopped);
+        add_for_side(node, side, WHILE_SENDING, STEP_OUTPUT_BYTE,
+                     rows * (double)table_facts_width(&input->table));
+    }
+}
+
 static void count_filtering(const NodeCost *node, Side side, double rows) {
     double far = rows * cache_miss_share((double)plan_filter_words(node->plan) * sizeof(uint64_t),
                                          node->machine->private_cache);
     if (side == plan_filtered_side(node->plan)) {
         add_for_side(node, side, WHILE_SENDING, STEP_FILTER_TEST, rows);
         add_for_side(node, side, WHILE_SENDING, STEP_FILTER_FAR, far);
+        count_stopped_rows(node, side, rows);
     } else if (plan_filter_words(node->plan)) {
         step_counts_add(node->counts, STEP_FILTER_ADD, rows);
         step_counts_append(node->counts,
