@@ -60,3 +60,8 @@ load ../helpers
     holds '[.joins[:10][] | .plan.split_buckets > 0] == [true, true, false, false, true, true, false, true, false, false]'
     holds '[.joins[11, 13].plan.left.nulls] == ["spread", "hashed to one node"]'
 }
+
+@test "a few nodes do not trade even traffic for the last percent of load" {
+    skewbench predict both-hot --nodes 4 --strategy balanced --json out.json
+    holds '.joins[0] | .load_ratio <= 1.02 and ([.per_rank[].bytes_received] | max < 1.2 * add / length)'
+}

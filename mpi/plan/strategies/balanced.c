@@ -175,6 +175,15 @@ static void weigh_buckets(Balance *balance, Side side, double cold) {
     }
 }
 
+/* A small excess of output is worth many light rows, so correcting it makes the traffic uneven.
+ * That pays only if the weights are counted, and among so many nodes that the largest of their
+ * errors is several percent already. */
+static double tolerance_of(const Statistics *statistics) {
+    enum { MANY_NODES = 1024 };
+    return recount_is_whole(&statistics->recount) && statistics->nodes >= MANY_NODES ? 0.002
+                                                                                     : 0.015;
+}
+
 static void plan_balanced(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
     choose_moves(plan);
     if (plan->inputs[LEFT].move != MOVE_HASH && plan->inputs[RIGHT].move != MOVE_HASH) {
@@ -199,11 +208,9 @@ static void plan_balanced(Plan *plan, const Statistics *statistics, const JoinSp
     bool lies_well = (plan_keeps_cold_rows(plan, LEFT) || plan_keeps_cold_rows(plan, RIGHT)) &&
                      is_stored_evenly(plan, LEFT) && is_stored_evenly(plan, RIGHT);
     if (plan->placement.function == &placement_hash || !lies_well) {
-        /* Weights from a sample are too uncertain to correct a small excess. */
-        double tolerance = recount_is_whole(&statistics->recount) ? 0.002 : 0.015;
         plan_assign_buckets(plan,
                             packing_place_buckets(balance.node_weights, balance.bucket_weights,
-                                                  plan->nodes, tolerance));
+                                                  plan->nodes, tolerance_of(statistics)));
         plan->packs_by_counts = statistics->recount.weighs_buckets;
     }
     free(balance.node_weights);
