@@ -171,11 +171,12 @@ $(BUILD)/libskewbench.a: $(filter $(addprefix $(BUILD)/,kernels/% mpi/% datasets
 		harness/suite/sweep.o),$(OBJECTS))
 	rm -f $@ && $(AR) rcs $@ $^
 
-# Checks the model's network term on simulated hosts. It needs SimGrid's SMPI (libsimgrid-dev).
+# Checks the model's network term on simulated hosts. It needs SimGrid's SMPI (libsimgrid-dev),
+# which looks up `main` by name.
 SIMULATED_HOSTS ?= 64 256
 simulate:
 	$(MAKE) $(BUILD)/smpi/tests/simulated/network BUILD=$(BUILD)/smpi MPICC=smpicc \
-		CFLAGS=-O1 CPPFLAGS=-DSMPI_NO_OVERRIDE_MALLOC
+		CFLAGS='-O1 -fvisibility=default' CPPFLAGS=-DSMPI_NO_OVERRIDE_MALLOC
 	tests/simulated/run.sh $(BUILD)/smpi/tests/simulated/network $(SIMULATED_HOSTS)
 
 $(BUILD)/tests/simulated/network: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/simulated/*.c)) \
