@@ -235,26 +235,29 @@ static bool merge_atomically(StateKind kind, _Atomic Word *state, Word word) {
     return false;
 }
 
-/* Moves the states of a cache's listed entries, which have tags, into the shared copy. */
-static void write_back(const DenseGroups *groups, DenseShare *cache, const uint32_t *entries,
-                       size_t count) {
+/* Moves the states of some consecutive entries of a cache, which have tags, into the shared copy.
+ */
+static void write_back(const DenseGroups *groups, DenseShare *cache, size_t first, size_t count) {
+    /* In locals, since fields would be read again after every atomic instruction. */
     size_t stride = groups->state_count;
+    const uint32_t *tags = cache->tags + first;
+    atomic_uchar *is_used = (atomic_uchar *)groups->shared.is_used;
     for (size_t i = 0; i < count; i++) {
-        atomic_uchar *is_used = (atomic_uchar *)&groups->shared.is_used[cache->tags[entries[i]]];
         /* A store would take the line from the other threads. */
-        if (!atomic_load_explicit(is_used, memory_order_relaxed)) {
-            atomic_store_explicit(is_used, 1, memory_order_relaxed);
+        if (!atomic_load_explicit(&is_used[tags[i]], memory_order_relaxed)) {
+            atomic_store_explicit(&is_used[tags[i]], 1, memory_order_relaxed);
         }
     }
     for (size_t state = 0; state < stride; state++) {
         StateKind kind = groups->shape->kinds[groups->shape->keys + state];
         Word empty = empty_state(groups, state);
         _Atomic Word *shared = (_Atomic Word *)groups->shared.states + state;
+        Word *own = cache->states + first * stride + state;
         for (size_t i = 0; i < count; i++) {
-            Word *own = &cache->states[entries[i] * stride + state];
-            cache->has_overflowed |=
-                merge_atomically(kind, &shared[cache->tags[entries[i]] * stride], *own);
-            *own = empty;
+            if (merge_atomically(kind, &shared[tags[i] * stride], own[i * stride])) {
+                cache->has_overflowed = true;
+            }
+            own[i * stride] = empty;
         }
     }
 }
@@ -262,25 +265,24 @@ static void write_back(const DenseGroups *groups, DenseShare *cache, const uint3
 /* Overwrites the slots with the entries that their rows are merged into. */
 static void merge_through_cache(const DenseGroups *groups, DenseShare *cache, uint64_t *slots,
                                 Vectors vectors) {
-    uint32_t missed[VECTOR_ROWS];
-    size_t misses = 0;
-    for (uint32_t i = 0; i < vectors.count; i++) {
-        uint32_t slot = (uint32_t)slots[i], spare = CACHE_SLOTS + i;
-        bool is_missing = cache->tags[slot % CACHE_SLOTS] != slot;
-        cache->tags[spare] = slot;
-        slots[i] = slot % CACHE_SLOTS + is_missing * (spare - slot % CACHE_SLOTS);
-        missed[misses] = spare;
-        misses += is_missing;
+    uint32_t *tags = cache->tags;
+    size_t end = CACHE_SLOTS; /* of the spare entries in use */
+    for (size_t i = 0; i < vectors.count; i++) {
+        size_t entry = slots[i] % CACHE_SLOTS;
+        bool is_missing = tags[entry] != slots[i];
+        tags[end] = (uint32_t)slots[i];
+        slots[i] = entry + is_missing * (end - entry);
+        end += is_missing;
     }
-    for (size_t i = 0; i < misses; i++) {
-        __builtin_prefetch(groups->shared.states + cache->tags[missed[i]] * groups->state_count, 1);
+    for (size_t spare = CACHE_SLOTS; spare < end; spare++) {
+        __builtin_prefetch(groups->shared.states + tags[spare] * groups->state_count, 1);
     }
     merge_vectors(groups, cache, slots, vectors);
-    write_back(groups, cache, missed, misses);
-    for (size_t i = 0; i < misses; i += MISSES_PER_REPLACEMENT) {
-        uint32_t slot = cache->tags[missed[i]], entry = slot % CACHE_SLOTS;
-        write_back(groups, cache, &entry, cache->tags[entry] != NO_SLOT);
-        cache->tags[entry] = slot;
+    write_back(groups, cache, CACHE_SLOTS, end - CACHE_SLOTS);
+    for (size_t spare = CACHE_SLOTS; spare < end; spare += MISSES_PER_REPLACEMENT) {
+        size_t entry = tags[spare] % CACHE_SLOTS;
+        write_back(groups, cache, entry, tags[entry] != NO_SLOT);
+        tags[entry] = tags[spare];
     }
 }
 
@@ -360,14 +362,11 @@ static void push_slots(DenseGroups *groups, size_t first, size_t end, VectorCons
 }
 
 static void empty_cache(const DenseGroups *groups, DenseShare *cache) {
-    for (uint32_t first = 0; first < CACHE_SLOTS; first += VECTOR_ROWS) {
-        uint32_t entries[VECTOR_ROWS];
-        size_t count = 0;
-        for (uint32_t entry = first; entry < first + VECTOR_ROWS; entry++) {
-            entries[count] = entry;
-            count += cache->tags[entry] != NO_SLOT;
+    for (size_t first = 0, end = 0; end <= CACHE_SLOTS; end++) {
+        if (end == CACHE_SLOTS || cache->tags[end] == NO_SLOT) {
+            write_back(groups, cache, first, end - first);
+            first = end + 1;
         }
-        write_back(groups, cache, entries, count);
     }
 }
 
