@@ -50,7 +50,7 @@ static void describe_network(Text *text, const Speeds *speeds, const Calibration
     if (lacks_network && given->microseconds < 0) {
         text_printf(text, "; a latency of %g microseconds", 1e6 * speeds->network.latency);
     }
-    if (hosts > calibration_hosts(calibration) && !given->oversubscription &&
+    if (hosts > calibration_hosts(calibration) && given->oversubscription == 0 &&
         speeds->congestion > 1) {
         text_printf(text, "; a fabric that slows an all-to-all by a factor of %.2g",
                     speeds->congestion);
@@ -72,7 +72,7 @@ static void describe_assumptions(Target *target, const Calibration *calibration,
     }
     /* A few cores cannot use up the assumed bandwidth. */
     enum { FEW_CORES = 8 };
-    if (!given->memory_bandwidth && !has_measured_bandwidth(calibration, speeds, nodes) &&
+    if (given->memory_bandwidth == 0 && !has_measured_bandwidth(calibration, speeds, nodes) &&
         speeds_host_cores(speeds, nodes) > FEW_CORES) {
         text_printf(&text, "; a memory bandwidth of %.0f GB/s a host",
                     1e-9 * speeds->memory_bandwidth);
@@ -94,10 +94,10 @@ static void take_given(Speeds *speeds, const TargetOptions *given) {
     if (given->microseconds >= 0) {
         speeds->network.latency = 1e-6 * given->microseconds;
     }
-    if (given->oversubscription) {
+    if (given->oversubscription > 0) {
         speeds->congestion = given->oversubscription;
     }
-    if (given->memory_bandwidth) {
+    if (given->memory_bandwidth > 0) {
         speeds->memory_bandwidth = 1e9 * given->memory_bandwidth;
     }
 }

@@ -75,7 +75,7 @@ static const char *machine_damage(const void *loaded) {
            : !is_within(machine->threads_per_core, 1)                           ? "threads_per_core"
            : machine->has_network != (machine->ranks > machine->ranks_per_host) ? "network"
            : !is_fabric_sound(machine)                                          ? "fabric"
-           : machine->memory_bandwidth && !is_within(machine->memory_bandwidth, 1e-9)
+           : machine->memory_bandwidth != 0 && !is_within(machine->memory_bandwidth, 1e-9)
                ? "memory_bandwidth"
                : NULL;
 }
@@ -137,21 +137,21 @@ static Link link_of(const LinkRecord *record, const Link *nominal) {
 Status machine_file_write(const Calibration *calibration, const Context *context, const char *path,
                           Error *error) {
     const Speeds *speeds = &calibration->speeds;
-    MachineRecord record = {.ranks = calibration->ranks,
-                            .ranks_per_host = speeds->ranks_per_host,
-                            .threads = (uint64_t)speeds->machine.threads,
-                            .private_cache = speeds->machine.private_cache,
-                            .shared_cache = speeds->machine.shared_cache,
-                            .trial_rows = calibration->trial_rows,
-                            .threads_per_core = speeds->threads_per_core,
-                            .misfit = calibration->misfit,
-                            .memory_bandwidth =
-                                calibration->bandwidth_cores ? 1e-9 * speeds->memory_bandwidth : 0,
-                            .exchange = text_copy(calibration->exchange),
-                            .network = record_of_link(&speeds->network),
-                            .shared_memory = record_of_link(&speeds->memory),
-                            .has_network = calibration_spans_hosts(calibration),
-                            .has_shared_memory = calibration->knows_memory};
+    MachineRecord record = {
+        .ranks = calibration->ranks,
+        .ranks_per_host = speeds->ranks_per_host,
+        .threads = (uint64_t)speeds->machine.threads,
+        .private_cache = speeds->machine.private_cache,
+        .shared_cache = speeds->machine.shared_cache,
+        .trial_rows = calibration->trial_rows,
+        .threads_per_core = speeds->threads_per_core,
+        .misfit = calibration->misfit,
+        .memory_bandwidth = calibration->bandwidth_cores > 0 ? 1e-9 * speeds->memory_bandwidth : 0,
+        .exchange = text_copy(calibration->exchange),
+        .network = record_of_link(&speeds->network),
+        .shared_memory = record_of_link(&speeds->memory),
+        .has_network = calibration_spans_hosts(calibration),
+        .has_shared_memory = calibration->knows_memory};
     for (Step step = 0; step < STEPS; step++) {
         LIST_ADD(&record.rates,
                  (RateRecord){text_copy(step_names[step]), 1e9 * speeds->step_seconds[step]});
@@ -198,7 +198,7 @@ static bool take_record(const MachineRecord *record, Calibration *calibration) {
         record->has_network ? link_of(&record->network, &speeds->network) : speeds->network;
     speeds->memory = record->has_shared_memory ? link_of(&record->shared_memory, &speeds->memory)
                                                : speeds->memory;
-    if (record->memory_bandwidth) {
+    if (record->memory_bandwidth > 0) {
         speeds->memory_bandwidth = 1e9 * record->memory_bandwidth;
         calibration->bandwidth_cores = speeds_host_cores(speeds, calibration->ranks);
     }

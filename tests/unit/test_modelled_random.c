@@ -216,7 +216,8 @@ static size_t try_input(uint64_t number) {
 static void a_model_agrees_with_routing_every_row(void **state) {
     (void)state;
     size_t differences = 0;
-    for (uint64_t number = 0; number < case_count(63); number++) {
+    enum { INPUTS = 63 }; /* of fewer, the share that is refused would be chance */
+    for (uint64_t number = 0; number < max_u64(case_count(INPUTS), INPUTS); number++) {
         differences += try_input(number);
     }
     assert_int_equal(differences, 0);

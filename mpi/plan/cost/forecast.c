@@ -16,7 +16,7 @@ Forecast forecast_join(Works works, const Plan *plan, const Budget *budget, cons
         }
         stage_add_node(&stage, &counts, work->traffic);
     }
-    stage.mean_bytes = works.mean_bytes ? works.mean_bytes : stage.mean_bytes;
+    stage.mean_bytes = works.mean_bytes > 0 ? works.mean_bytes : stage.mean_bytes;
     CommCost comm = {0};
     comm_cost_add_join(&comm, plan, budget);
     return stage_forecast(&stage, &comm);
