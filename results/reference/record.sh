@@ -7,6 +7,7 @@ scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
 ../../run.sh --hosts 4 --link 1gbit suite skew --repetitions 3 --json skew.json
+sed -i 's|"/.*/build/skewbench"|"build/skewbench"|' skew.json # where the checkout lies is of no interest
 ../../run.sh report skew.json --output "$scratch/skew.html" --plots "$scratch"
 for plot in throughput-against-zipf_ load-ratio-against-zipf_ time-per-phase_zipf-zipf-1.25-; do
     cp "$scratch/$plot"*.svg "${plot%_*}.svg"
