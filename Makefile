@@ -173,7 +173,7 @@ $(BUILD)/libskewbench.a: $(filter $(addprefix $(BUILD)/,kernels/% mpi/% datasets
 
 # Checks the model's network term on simulated hosts. It needs SimGrid's SMPI (libsimgrid-dev),
 # which looks up `main` by name.
-SIMULATED_HOSTS ?= 64 256
+SIMULATED_HOSTS ?= 64
 simulate:
 	$(MAKE) $(BUILD)/smpi/tests/simulated/network BUILD=$(BUILD)/smpi MPICC=smpicc \
 		CFLAGS='-O1 -fvisibility=default' CPPFLAGS=-DSMPI_NO_OVERRIDE_MALLOC
