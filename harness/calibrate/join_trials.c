@@ -22,8 +22,9 @@ typedef struct {
     double cached;
     uint32_t width;
     double unmatched, nulls;
-    uint32_t hot_keys, repeats; /* a single hot key has all the left rows */
-    int brief;                  /* how many of its attempts a brief calibration runs */
+    uint32_t hot_keys, repeats;
+    bool is_clustered; /* its one hot key has all the left rows */
+    int brief;         /* how many of its attempts a brief calibration runs */
     Attempt attempts[MOST_ATTEMPTS + 1];
 } JoinShape;
 
@@ -50,7 +51,7 @@ static const JoinShape SHAPES[] = {
      .attempts = {{4, &strategy_partial, .type = JOIN_SEMI},
                   {4, &strategy_prpd, .type = JOIN_SEMI},
                   {64, &strategy_balanced, .type = JOIN_SEMI}}},
-    {0.8, 0.3, .hot_keys = 1, .brief = 1, .attempts = {HASHED(1)}},
+    {0.8, 0.3, .hot_keys = 1, .is_clustered = true, .brief = 1, .attempts = {HASHED(1)}},
     {0.06, 0.015, .attempts = {HASHED(1), HASHED(4)}},
     {0.03, 0.03, .repeats = 256, .brief = 1, .attempts = {HASHED(2)}},
     {0.003, 0.003, .repeats = 3000, .attempts = {HASHED(1)}},
@@ -74,7 +75,7 @@ static Generator generator_of(const TrialSet *trials, const JoinShape *shape) {
     const double knobs[KNOBS] = {[KNOB_ZIPF] = -1,
                                  [KNOB_RIGHT_ZIPF] = -1,
                                  [KNOB_HOT_COUNT] = shape->hot_keys ? (double)shape->hot_keys : -1,
-                                 [KNOB_HOT_SHARE] = shape->hot_keys == 1 ? 1 : -1,
+                                 [KNOB_HOT_SHARE] = shape->is_clustered ? 1 : -1,
                                  [KNOB_MATCH_RATE] = 1 - shape->unmatched,
                                  [KNOB_NULL_SHARE] = shape->nulls};
     workload_tune(&workload, knobs, &(Error){0});
@@ -151,7 +152,7 @@ static void try_join(TrialSet *trials, const JoinShape *shape, const Table table
     for (Side side = LEFT; side < SIDES; side++) {
         plan.inputs[side].table.cold_repeats = rows_to_a_key(shape, side);
     }
-    if (shape->hot_keys == 1) {
+    if (shape->is_clustered) {
         plan.inputs[LEFT].table.clustered_share = 1;
         plan.inputs[LEFT].table.cold_rows = 0;
     }
