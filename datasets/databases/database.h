@@ -85,8 +85,9 @@ typedef struct {
     /* Optional: why `node` is not exact for a key with these types or NULLs. */
     const char *(*objection)(StoredKey key);
 
-    uint32_t first_node;    /* the number that it gives its first */
-    const char *date_rival; /* optional: another type that a column of dates often has there */
+    uint32_t first_node;     /* the number that it gives its first */
+    const char *date_rival;  /* optional: another type that a column of dates often has there */
+    bool truncates_division; /* there 7 / 2 is 3 */
 } Database;
 
 #define DECLARE_DATABASE(name) extern const Database database_##name;

@@ -158,8 +158,7 @@ Status duck_confine(Duck *duck, const char *const *paths, size_t count, Error *e
         free(whole);
     }
     text_printf(&sql, "]");
-    const char *const steps[] = {sql.data, "SET enable_external_access = false",
-                                 "SET lock_configuration = true"};
+    const char *const steps[] = {sql.data, "SET enable_external_access = false"};
     for (size_t s = 0; s < sizeof steps / sizeof *steps && error->status == STATUS_OK; s++) {
         duck_run(duck, steps[s], error);
     }

@@ -20,7 +20,7 @@ Status duck_open(const DuckSettings *settings, Duck **duck, Error *error);
 Duck *duck_connect(const Duck *duck);
 void duck_close(Duck *duck);
 
-/* From now on no connection can read any file but these, or change a setting. */
+/* From now on no connection can read any file but these. DuckDB lets no setting undo that. */
 Status duck_confine(Duck *duck, const char *const *paths, size_t count, Error *error);
 
 /* Opens the message for a sound file with a codec, an encoding or encryption that DuckDB lacks. */

@@ -179,7 +179,7 @@ static StoredType type_of(Spelling *spelling) {
     return moment_parse(first, DAY_FIRST, &(Moment){0}) ? TYPE_DATE : TYPE_TEXT;
 }
 
-static Status finish(void *context, ResultRows rows, ResultWriter *writer, uint64_t *output_rows,
+static Status finish(void *context, ResultRows rows, ResultWriter *writer, QueryAnswer *answer,
                      Error *error) {
     const QueryBuilder *builder = context;
     for (size_t i = 0; writer && i < builder->result_count; i++) {
@@ -201,7 +201,7 @@ static Status finish(void *context, ResultRows rows, ResultWriter *writer, uint6
                           (Span){words[0] == NULL_WORD ? NULL : text, (size_t)(end - text)});
         words += value.high ? 2 : 1;
     }
-    *output_rows = rows.count;
+    answer->rows = rows.count;
     return error->status;
 }
 
@@ -268,25 +268,26 @@ static void fill_table(BaseTable *table, TableGenerator maker) {
 
 void builtin_load(const Cluster *cluster, const BuiltinData *data, uint32_t nodes,
                   LoadedQuery *loaded) {
-    static const QuerySource SOURCE = {describe, finish, free, origin};
+    static const QuerySource SOURCE = {describe, origin, finish, .close = free};
     const BuiltinQuery *builtin = data->builtin;
-    QueryBuilder *builder = loaded->context = memory_new(1, sizeof *builder);
-    loaded->source = &SOURCE;
-    loaded->sql = builtin->sql;
-    loaded->name = memory_printf("%s", builtin->name);
-    builder->query = loaded->query = memory_new(1, sizeof(Query));
+    Fragment *fragment = memory_new(1, sizeof *fragment);
+    QueryBuilder *builder = fragment->context = memory_new(1, sizeof *builder);
+    *loaded = (LoadedQuery){fragment, 1, .source = &SOURCE, builder, .sql = builtin->sql};
+    fragment->named_scans = UINT64_MAX;
+    builder->query = fragment->query = memory_new(1, sizeof(Query));
     for (size_t scan = 0; scan < data->table_count; scan++) {
         builder_scan(builder, &builtin->tables[scan]);
     }
     builtin->build(builder);
     if (database_is_named(data->database)) {
-        place(builder, data->database, nodes, &loaded->placing);
+        place(builder, data->database, nodes, &fragment->placing);
     }
     for (size_t scan = 0; scan < data->table_count; scan++) {
         const BuiltinTable *table = &builtin->tables[scan];
-        loaded->tables[scan] = base_table_open(cluster, loaded->query, scan, nodes);
-        loaded->tables[scan].hashes = loaded->placing.hashes;
-        fill_table(&loaded->tables[scan], (TableGenerator){*data, table, width_of(table)});
+        fragment->tables[scan] = base_table_open(cluster, fragment->query, scan, nodes);
+        fragment->tables[scan].hashes = fragment->placing.hashes;
+        fill_table(&fragment->tables[scan], (TableGenerator){*data, table, width_of(table)});
+        loaded->input_rows += fragment->tables[scan].total_rows;
         if (table->expression) {
             loaded->untimed =
                 memory_printf("The expression that gives %s.%s is stored with its table.",

@@ -8,7 +8,7 @@
 #include "kernels/base/region.h"
 #include "mpi/query/base_table.h"
 #include "mpi/query/column_hash.h"
-#include "mpi/query/query.h"
+#include "mpi/query/run.h"
 
 #include <stdio.h>
 
@@ -81,10 +81,12 @@ Status result_writer_close(ResultWriter *writer);
 
 /* loaded_query.c: the query and its source. */
 
-/* The root's rows on the coordinator, in no order: row by row, a word for each of the outputs. */
+/* A fragment's result on the coordinator, in no order: row by row, a word for each output. */
 typedef struct {
     const Word *words;
+    const Word *nodes; /* where each row was made */
     uint64_t count;
+    const RowLayout *layout;
 } ResultRows;
 
 /* What a column is in the query's text. */
@@ -93,39 +95,78 @@ typedef struct {
     bool is_number;
 } ColumnOrigin;
 
-/* All but `close` are called on the first rank alone. */
+/* How the rows of a scan are made outside the timer. */
+typedef struct {
+    const char *steps; /* such as "filter, window"; NULL if there are none */
+    Counts fragments;  /* whose results they read */
+} UntimedSteps;
+
+/* A part of a query that the ranks run without a break. */
+typedef struct {
+    Query *query;
+    BaseTable tables[MAX_OPERATORS]; /* by the number of their scan */
+    QueryPlacing placing;
+    PreparedQuery *prepared; /* NULL until the fragment is first run */
+    /* Some of its rows start where an earlier fragment left them, so it is loaded for each
+     * strategy, once that fragment has run. */
+    bool reads_fragments;
+
+    /* On the first rank. */
+    void *context; /* for the source */
+    UntimedSteps untimed[MAX_OPERATORS];
+    uint64_t filtered_scans; /* a bit for each that holds only some of its table's rows */
+    /* A bit for each that is all the plan's use of one mention of a table, and has its alias. Only
+     * then does a change to that mention affect this scan alone. */
+    uint64_t named_scans;
+} Fragment;
+
+/* `load` is collective, `close` is called on every rank, and the others on the first alone. Only
+ * those two get the query's context, and the others a fragment's. */
 typedef struct {
     /* The value as the user would write it, for a plan; the word is not NULL. The caller frees it.
      */
     char *(*describe)(void *context, Column column, Word word);
+    ColumnOrigin (*origin)(void *context, Column column);
 
-    /* Does what is left to the coordinator, counts the rows that then remain, and writes them to
-     * `writer`, unless that is NULL. */
-    Status (*finish)(void *context, ResultRows rows, ResultWriter *writer, uint64_t *output_rows,
+    /* For the last fragment. Does what is left to the coordinator, and writes the rows that then
+     * remain to `writer`, unless that is NULL. It may replace `answer`, which is the fragment's. */
+    Status (*finish)(void *context, ResultRows rows, ResultWriter *writer, QueryAnswer *answer,
                      Error *error);
-
     void (*close)(void *context);
 
-    ColumnOrigin (*origin)(void *context, Column column);
+    /* For a query of several fragments: takes the result of any but the last, and fills an empty
+     * one that reads such results. */
+    Status (*take)(void *context, ResultRows rows, Error *error);
+    Status (*load)(void *context, size_t fragment, Error *error);
 } QuerySource;
 
 typedef struct {
-    char *name; /* in the names of benchmarks; the same on every rank */
-    Query *query;
-    BaseTable tables[MAX_OPERATORS]; /* by the number of their scan */
-    QueryPlacing placing;
+    Fragment *fragments; /* each comes after those that it reads */
+    size_t fragment_count;
+    uint64_t input_rows; /* that the scans take from stored tables */
 
     const QuerySource *source;
     void *context;
     /* `finish` may drop rows or fail, so it is needed even if nobody wants them written. The same
      * on every rank. */
     bool must_finish;
-    char *untimed; /* optional, on the first rank: a sentence on what ran outside the timer */
 
-    /* On the first rank, for advice. */
+    /* On the first rank. */
+    char *untimed;           /* optional: a sentence on what ran outside the timer */
+    const char *final_steps; /* optional: those that make the result from the fragments' rows */
     const char *sql;
-    uint64_t filtered_scans; /* a bit for each that holds only some of its table's rows */
 } LoadedQuery;
+
+static inline Fragment *loaded_query_last(const LoadedQuery *loaded) {
+    return &loaded->fragments[loaded->fragment_count - 1];
+}
+
+/* For people, operators are numbered from 1 through all the fragments, without the scans. */
+size_t loaded_query_shown_number(const LoadedQuery *loaded, const Fragment *fragment,
+                                 size_t number);
+
+/* Frees its query, its tables and their placing. */
+void fragment_unload(Fragment *fragment);
 
 /* Takes one that is zeroed or half made, too. */
 void loaded_query_free(LoadedQuery *loaded);

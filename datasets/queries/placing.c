@@ -46,7 +46,7 @@ Columns query_hashed_columns(const Query *query) {
 static void settle_join(const Query *query, const Join *join, StoredColumn *columns, Error *error) {
     for (const JoinKey *key = join->keys; key < join->keys + join->key_count; key++) {
         StoredColumn sides[] = {columns[key->columns[LEFT]], columns[key->columns[RIGHT]]};
-        if (!stored_columns_meet(sides, &columns[key->merged])) {
+        if (!stored_columns_meet(sides, &(StoredColumn){0})) {
             error_set(error, STATUS_BAD_INPUT,
                       "of %s and %s only one is text; --column-type gives them one type",
                       query->column_names[key->columns[LEFT]],

@@ -1,21 +1,23 @@
 #include "datasets/sql/load_sql.h"
 
-#include "datasets/sql/bind/literals.h"
-#include "datasets/sql/lower/coordinator.h"
-#include "datasets/sql/lower/encoding.h"
-#include "datasets/sql/lower/lowering.h"
-#include "datasets/sql/lower/placing.h"
+#include "datasets/sql/answer.h"
+#include "datasets/sql/serialized/read_plan.h"
+#include "kernels/base/messages.h"
 
 #include <stdlib.h>
 
+/* The plan comes first, so that a fragment leads to the rest. The other ranks have none. */
 typedef struct {
+    CutPlan cut;
+    const Cluster *cluster;
+    SqlRequest request;
+    uint32_t nodes;
+    LoadedQuery *loaded;
     Session session;
     Statement statement;
     SqlTables tables;
-    Tree tree;
-    Coordinator coordinator;
-    const Query *query;
-    const char *sql;
+    LogicalPlan plan;
+    SqlAnswer answer;
 } SqlQuery;
 
 /* A table is stored by columns that the statement may not mention. */
@@ -32,199 +34,198 @@ static void mention_storage(Region *region, const SqlRequest *request, Statement
     }
 }
 
-static void translate(SqlQuery *own, const SqlRequest *request, Query *query) {
+static void open_tables(SqlQuery *own) {
     Session *session = &own->session;
-    Tree *tree = &own->tree;
+    const SqlRequest *request = &own->request;
     const char *sql = session_open(session, request->path, request->threads, request->memory_bytes);
-    own->sql = sql;
+    own->loaded->sql = sql;
+    if (database_is_named(request->database) &&
+        databases[request->database->id]->truncates_division) {
+        session_run(session, "SET integer_division = true");
+    }
     own->statement = syntax_parse(session, sql);
+    syntax_suggest_dialect(session, sql);
     mention_storage(&session->region, request, &own->statement);
     own->tables = tables_open(session, request, &own->statement);
-    Headings outputs = tables_describe(session, request, &own->tables, &own->statement, sql);
-    FinalSteps finish = bind_statement(tree, &own->tables, own->statement.select);
-    if (session_failed(session)) {
-        return;
-    }
-    own->coordinator = coordinator_plan(tree, &finish, outputs);
-    lowering_add_storage(tree);
-    encoding_stage(tree);
-    tables_drop(session, &own->tables);
-    encoding_choose(tree, &own->coordinator.inputs);
-    coordinator_check(&own->coordinator);
     if (!session_failed(session)) {
-        lowering_fill(tree, &own->coordinator.carried, query);
+        own->answer.outputs = tables_describe(session, request, &own->tables, &own->statement, sql);
+        syntax_suggest_dialect(session, sql);
+    }
+    for (size_t i = 0; i < own->tables.count && !session_failed(session); i++) {
+        storage_check(session, &own->tables.items[i]);
+    }
+    tables_copy(session, &own->tables, &own->statement);
+}
+
+static void translate(SqlQuery *own) {
+    Session *session = &own->session;
+    own->cut = (CutPlan){session, &session->region, &own->request, .plan = &own->plan};
+    own->answer.cut = &own->cut;
+    open_tables(own);
+    const PlanSource source = {session, &own->request, &own->statement, &own->tables};
+    own->answer.sql = plan_match_keys(&source, own->loaded->sql);
+    tables_drop_texts(session, &own->tables);
+    session_run(session, "BEGIN"); /* so that the plan and DuckDB's answer have one current_date */
+    plan_read(&source, own->answer.sql, own->answer.sql != own->loaded->sql, &own->plan);
+    session_run(session, "SET lock_configuration = true");
+    if (!session_failed(session)) {
+        cut_plan(&own->cut);
+        sql_check_declared_types(&own->cut, &own->tables);
+    }
+    progress("DuckDB is working out its own answer");
+    answer_expect(&own->answer);
+    session_run(session, "COMMIT");
+    for (size_t i = 0; i < own->cut.shared_tables.count; i++) {
+        session_run(session, own->cut.shared_tables.items[i]);
     }
 }
 
-enum { SLICE_ROWS = 1 << 16, MOST_BATCH_ROWS = 1 << 11 };
-
-/* Fills the columns, which have SLICE_ROWS words each and the order of lowering.h. */
-static size_t read_slice(Tree *tree, size_t scan, DuckRows *rows, Word *words) {
-    const ValueSlots *slots = &tree->nodes[scan].slots;
-    size_t count = 0;
-    while (count + MOST_BATCH_ROWS <= SLICE_ROWS && session_next(tree->session, rows)) {
-        Word *column = words + count;
-        for (size_t i = 0; i < slots->count; i++) {
-            bool is_wide = slots->items[i]->value.high != NO_COLUMN;
-            for (size_t row = 0; row < rows->count; row++) {
-                WordPair pair = encoding_words(&rows->columns[i], row, is_wide);
-                column[is_wide ? SLICE_ROWS + row : row] = pair.high;
-                column[row] = pair.low;
-            }
-            column += is_wide ? 2 * SLICE_ROWS : SLICE_ROWS;
-        }
-        count += rows->count;
-    }
-    return count;
+static Status pass_on_failure(const SqlQuery *own, Error *error) {
+    const Error *failure = &own->session.error;
+    return failure->status ? error_set(error, failure->status, "%s", failure->message)
+                           : error->status;
 }
 
-/* `tree` is NULL on all ranks but the first, which brings every row. */
-static void store_scan(const Cluster *cluster, Tree *tree, size_t scan, BaseTable *table) {
-    size_t width = table->scan.columns.count;
-    Word *words = memory_new(tree ? width * SLICE_ROWS : 0, sizeof(Word));
-    Word *columns[MAX_QUERY_COLUMNS] = {0};
-    for (size_t column = 0; tree && column < width; column++) {
-        columns[column] = words + column * SLICE_ROWS;
-    }
-    DuckRows rows = tree ? encoding_read_scan(tree, scan) : (DuckRows){0};
-    for (bool has_more = true; has_more;) {
-        size_t count = tree ? read_slice(tree, scan, &rows, words) : 0;
-        base_table_add(cluster, table, (const Word *const *)columns, count);
-        has_more = count + MOST_BATCH_ROWS > SLICE_ROWS;
-        cluster_broadcast(cluster, &has_more, sizeof has_more, 0);
-    }
-    duck_rows_close(&rows);
-    free(words);
-    if (tree) {
-        session_run(tree->session, region_printf(tree->region, "DROP TABLE %s",
-                                                 encoding_staged_table(tree->region, scan)));
-    }
+/* The other ranks sleep meanwhile, which leaves DuckDB the cores. Collective. */
+static Status agree(const SqlQuery *own, Error *error) {
+    cluster_sleeping_barrier(own->cluster);
+    pass_on_failure(own, error);
+    return cluster_agree(own->cluster, error);
 }
 
-static char *describe_word(void *context, Column column, Word word) {
+static Status load_fragment(void *context, size_t number, Error *error) {
     SqlQuery *own = context;
-    Region *region = &own->session.region;
-    const char *text = NULL;
-    for (size_t i = 0; i < own->tree.slots.count; i++) {
-        ValueSlot *slot = own->tree.slots.items[i];
-        if (slot->value.low != column) {
-            continue;
-        }
-        const char *number = literal_decimal(region, word, slot->type.scale, slot->type.scale + 1);
-        if (strcmp(slot->type.name, "BOOLEAN") == 0) {
-            text = word ? "true" : "false";
-        } else if (slot->type.is_number) {
-            text = number;
-        } else {
-            text = session_text(
-                &own->session,
-                region_printf(region, "SELECT CAST(value AS VARCHAR) FROM %s WHERE code = %s",
-                              encoding_dictionary_table(region, slot), number));
+    Fragment *loaded = &own->loaded->fragments[number];
+    SqlFragment *fragment = loaded->context;
+    loaded->query = memory_new(1, sizeof(Query));
+    if (fragment) {
+        encoding_stage(fragment);
+        lowering_fill(fragment, loaded->query);
+    }
+    if (agree(own, error) != STATUS_OK) {
+        return error->status;
+    }
+    cluster_broadcast(own->cluster, loaded->query, sizeof(Query), 0);
+    if (database_is_named(own->request.database)) {
+        sql_place(own->cluster, &own->request, fragment, own->nodes, loaded);
+    }
+    for (size_t scan = 0; scan < loaded->query->operator_count; scan++) {
+        if (loaded->query->operators[scan].kind == OPERATOR_SCAN) {
+            loaded->tables[scan] = base_table_open(own->cluster, loaded->query, scan, own->nodes);
+            loaded->tables[scan].hashes = loaded->placing.hashes;
+            storage_fill(own->cluster, fragment, &loaded->tables[scan]);
         }
     }
-    return memory_printf("%s", text ? text : literal_decimal(region, word, 0, 1));
+    return agree(own, error);
 }
 
-static ColumnOrigin column_origin(void *context, Column column) {
-    const Tree *tree = &((SqlQuery *)context)->tree;
-    for (size_t i = 0; i < tree->slots.count; i++) {
-        const ValueSlot *slot = tree->slots.items[i];
-        if (slot->value.low == column) {
-            const Expr *core = slot->expr ? expr_core(slot->expr) : NULL;
-            return (ColumnOrigin){
-                core && core->kind == EXPR_COLUMN
-                    ? tree->nodes[core->node].table->columns.items[core->table_place].name
-                    : NULL,
-                slot->type.is_number && strcmp(slot->type.name, "BOOLEAN") != 0};
-        }
-    }
-    return (ColumnOrigin){0};
+static char *describe_word(void *fragment, Column column, Word word) {
+    return encoding_describe(fragment, column, word);
+}
+
+static ColumnOrigin column_origin(void *fragment, Column column) {
+    const ValueSlot *slot = fragment_find_slot(fragment, column);
+    return slot ? (ColumnOrigin){slot->column->stored ? slot->column->stored->name : NULL,
+                                 slot->type.is_number && strcmp(slot->column->type, "BOOLEAN") != 0}
+                : (ColumnOrigin){0};
+}
+
+static Status take_rows(void *context, ResultRows rows, Error *error) {
+    SqlFragment *fragment = context;
+    const SqlQuery *own = (const SqlQuery *)fragment->cut;
+    results_store(fragment, own->loaded->fragments[fragment->number].query, rows);
+    return pass_on_failure(own, error);
 }
 
 static Status finish_query(void *context, ResultRows rows, ResultWriter *writer,
-                           uint64_t *output_rows, Error *error) {
-    SqlQuery *own = context;
-    *output_rows = coordinator_run(&own->coordinator, own->query, rows, writer);
-    const Error *failure = &own->session.error;
-    return failure->status ? error_set(error, failure->status, "%s", failure->message) : STATUS_OK;
+                           QueryAnswer *answer, Error *error) {
+    SqlQuery *own = (SqlQuery *)((SqlFragment *)context)->cut;
+    take_rows(context, rows, error);
+    *answer = answer_finish(&own->answer, writer);
+    return pass_on_failure(own, error);
 }
 
 static void close_query(void *context) {
-    SqlQuery *own = context;
-    if (own) {
-        json_decref(own->statement.root);
-        session_close(&own->session);
-        free(own);
+    session_close(&((SqlQuery *)context)->session);
+    free(context);
+}
+
+static const QuerySource sql_source = {describe_word, column_origin, finish_query,
+                                       close_query,   take_rows,     load_fragment};
+
+static void describe_scans(SqlFragment *fragment, Fragment *loaded) {
+    loaded->context = fragment;
+    loaded->reads_fragments = fragment->reads_fragments;
+    for (size_t scan = 0; scan < fragment->operators.count; scan++) {
+        const FragmentOperator *own = &fragment->operators.items[scan];
+        const TableMention *mention =
+            own->home && logical_is_scan(own->op) ? own->home->mention : NULL;
+        bool is_whole = mention != NULL;
+        for (const LogicalOp *op = own->op; is_whole && op; op = op->inputs[LEFT]) {
+            is_whole = op->kind != LOGICAL_FILTER;
+        }
+        loaded->untimed[scan] = own->untimed;
+        loaded->filtered_scans |= (uint64_t)!is_whole << scan;
+        loaded->named_scans |= (uint64_t)(mention && mention->alias && mention->reads == 1) << scan;
     }
 }
 
-static const QuerySource sql_source = {describe_word, finish_query, close_query, column_origin};
-
-static char *describe_untimed(const SqlQuery *own) {
-    const FinalSteps *finish = &own->coordinator.finish;
-    size_t filters = 0, expressions = 0, coded = 0;
-    for (size_t number = 0; number < own->tree.node_count; number++) {
-        filters += own->tree.nodes[number].filters.count;
+/* The rows of the scans that read no other fragment. It loads none. */
+static uint64_t count_input(const SqlFragment *fragment) {
+    Session *session = fragment->cut->session;
+    uint64_t rows = 0;
+    for (size_t scan = 0; scan < fragment->operators.count; scan++) {
+        const FragmentOperator *own = &fragment->operators.items[scan];
+        const char *count =
+            own->select && !own->untimed.fragments.count
+                ? session_text(session,
+                               region_printf(&session->region, "SELECT count(*)::VARCHAR FROM (%s)",
+                                             own->select))
+                : NULL;
+        rows += count ? strtoull(count, NULL, 10) : 0;
     }
-    for (size_t i = 0; i < own->tree.slots.count; i++) {
-        const ValueSlot *slot = own->tree.slots.items[i];
-        expressions += slot->expr && !expr_is_bare(slot->expr);
-        coded += slot->expr && !slot->type.is_number;
-    }
-    return memory_printf(
-        "Outside the timer, DuckDB applied %zu filter(s) and %zu expression(s) to single tables "
-        "and "
-        "numbered the values of %zu column(s); on the result it computes the outputs%s%s%s%s.",
-        filters, expressions, coded, finish->filters.count ? ", the rest of WHERE or HAVING" : "",
-        finish->is_distinct ? ", DISTINCT" : "", finish->order.count ? ", ORDER BY" : "",
-        finish->limit || finish->offset ? ", LIMIT" : "");
+    return rows;
 }
 
-static SqlQuery *prepare(const SqlRequest *request, LoadedQuery *loaded) {
-    SqlQuery *own = memory_new(1, sizeof *own);
-    own->tree.session = &own->session;
-    own->tree.region = &own->session.region;
-    own->tree.request = request;
-    own->query = loaded->query;
-    translate(own, request, loaded->query);
-    loaded->context = own;
-    loaded->untimed = describe_untimed(own);
-    loaded->sql = own->sql;
-    for (size_t number = 0; number < own->tree.node_count; number++) {
-        loaded->filtered_scans |= own->tree.nodes[number].filters.count ? node_bit(number) : 0;
+/* Collective. */
+static void list_fragments(const SqlQuery *own, LoadedQuery *loaded) {
+    const CutPlan *cut = &own->cut;
+    loaded->fragment_count = cut->fragments.count;
+    cluster_broadcast(own->cluster, &loaded->fragment_count, sizeof loaded->fragment_count, 0);
+    loaded->fragments = memory_new(loaded->fragment_count, sizeof(Fragment));
+    for (size_t number = 0; number < loaded->fragment_count; number++) {
+        Fragment *fragment = &loaded->fragments[number];
+        if (cut->fragments.count) {
+            describe_scans(cut->fragments.items[number], fragment);
+            loaded->input_rows += count_input(cut->fragments.items[number]);
+        }
+        cluster_broadcast(own->cluster, &fragment->reads_fragments, sizeof(bool), 0);
     }
-    return own;
-}
-
-static Status agree(const Cluster *cluster, const SqlQuery *own, Error *error) {
-    if (own && session_failed(&own->session)) {
-        error_set(error, own->session.error.status, "%s", own->session.error.message);
-    }
-    return cluster_agree(cluster, error);
+    cluster_broadcast(own->cluster, &loaded->input_rows, sizeof loaded->input_rows, 0);
+    loaded->final_steps = cut->final_steps;
+    loaded->untimed =
+        memory_printf("Outside the timer, DuckDB read the tables, numbered the values that are no "
+                      "numbers, and did "
+                      "the steps that the plan marks as untimed. The ranks ran %zu fragment(s).",
+                      loaded->fragment_count);
 }
 
 Status sql_load(const Cluster *cluster, const SqlRequest *request, uint32_t nodes,
                 LoadedQuery *loaded, Error *error) {
-    /* Even plain outputs may fail to be computed, and a query that fails must say so. */
-    *loaded = (LoadedQuery){
-        .query = memory_new(1, sizeof(Query)), .source = &sql_source, .must_finish = true};
-    const char *slash = strrchr(request->path, '/');
-    loaded->name = memory_printf("%s", slash ? slash + 1 : request->path);
-    SqlQuery *own = cluster->rank == 0 ? prepare(request, loaded) : NULL;
-    cluster_sleeping_barrier(cluster);
-    if (agree(cluster, own, error) != STATUS_OK) {
-        return error->status;
+    SqlQuery *own = memory_new(1, sizeof *own);
+    *own = (SqlQuery){.cluster = cluster, *request, nodes, loaded};
+    *loaded = (LoadedQuery){.source = &sql_source, own, .must_finish = true};
+    if (cluster->rank == 0) {
+        translate(own);
     }
-    cluster_broadcast(cluster, loaded->query, sizeof(Query), 0);
-    if (database_is_named(request->database)) {
-        sql_place(cluster, request, own ? &own->tree : NULL, nodes, loaded);
+    if (agree(own, error) == STATUS_OK) {
+        list_fragments(own, loaded);
     }
-    for (size_t number = 0; number < loaded->query->operator_count; number++) {
-        if (loaded->query->operators[number].kind == OPERATOR_SCAN) {
-            loaded->tables[number] = base_table_open(cluster, loaded->query, number, nodes);
-            loaded->tables[number].hashes = loaded->placing.hashes;
-            store_scan(cluster, own ? &own->tree : NULL, number, &loaded->tables[number]);
+    for (size_t number = 0; number < loaded->fragment_count && error->status == STATUS_OK;
+         number++) {
+        if (!loaded->fragments[number].reads_fragments) {
+            load_fragment(own, number, error);
         }
     }
-    return agree(cluster, own, error);
+    return error->status;
 }

@@ -11,6 +11,8 @@ typedef struct {
     FileOptions options;
 } TableRequest;
 
+typedef enum { JOIN_ORDER_OPTIMIZED, JOIN_ORDER_WRITTEN } JoinOrder;
+
 typedef struct {
     const char *path; /* of the SQL */
     const TableRequest *tables;
@@ -19,4 +21,5 @@ typedef struct {
     int threads;
     uint64_t memory_bytes;          /* for DuckDB; 0 for no limit */
     const DatabaseChoice *database; /* optional */
+    JoinOrder join_order;
 } SqlRequest;

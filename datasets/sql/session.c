@@ -102,6 +102,21 @@ const char *session_text(Session *session, const char *sql) {
     return text;
 }
 
+const char *session_define(Session *session, DuckTextFunction *function, const void *context) {
+    const char *name =
+        region_printf(&session->region, SESSION_FUNCTION "%zu", session->function_count++);
+    if (!session_failed(session)) {
+        duck_define_function(session->duck, name, DUCK_TEXT, function, context, &session->error);
+    }
+    return name;
+}
+
+bool session_binds(Session *session, const char *select) {
+    return !session_failed(session) &&
+           duck_run(session->duck, region_printf(&session->region, "DESCRIBE %s", select),
+                    &(Error){0}) == STATUS_OK;
+}
+
 Headings session_describe(Session *session, const char *select) {
     Headings headings = {0};
     DuckRows rows = session_query(session, region_printf(&session->region, "DESCRIBE %s", select));

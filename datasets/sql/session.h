@@ -39,6 +39,14 @@ bool session_next(Session *session, DuckRows *rows);
 /* The first value of a result of text; NULL if that is NULL, or after a failure. */
 const char *session_text(Session *session, const char *sql);
 
+#define SESSION_FUNCTION "skewbench_function_"
+
+/* Lets SQL call a function of a text, and returns its name, which starts with the above. */
+const char *session_define(Session *session, DuckTextFunction *function, const void *context);
+
+/* Whether DuckDB takes the SELECT for valid. That it does not is no failure. */
+bool session_binds(Session *session, const char *select);
+
 typedef struct {
     const char *name, *type;
 } Heading;

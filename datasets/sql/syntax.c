@@ -1,79 +1,11 @@
 #include "datasets/sql/syntax.h"
 
+#include "datasets/values/vocabulary.h"
 #include "kernels/base/numbers.h"
 
+#include <regex.h>
+#include <stdlib.h>
 #include <strings.h>
-
-/* A node's kind is its class, or else its type. The last entry is for the parts that have neither.
- */
-static const struct {
-    const char *kinds, *members;
-} known_nodes[] = {
-    {"SELECT_NODE", "modifiers cte_map select_list from_table where_clause group_expressions "
-                    "group_sets aggregate_handling having"},
-    {"CTE_NODE", "cte_map cte_name query child aliases materialized"},
-    {"DISTINCT_MODIFIER", ""},
-    {"ORDER_MODIFIER", "orders"},
-    {"ORDER_DEFAULT ASCENDING DESCENDING", "null_order expression"},
-    {"LIMIT_MODIFIER", "limit offset"},
-    {"BASE_TABLE", "table_name column_name_alias"},
-    {"JOIN", "left right condition join_type ref_type using_columns is_implicit"},
-    {"SUBQUERY", "subquery column_name_alias subquery_type child comparison_type"},
-    {"EMPTY", ""},
-    {"STAR", "relation_name columns"},
-    {"COLUMN_REF", "column_names"},
-    {"CONSTANT", "value"},
-    {"CAST", "child cast_type try_cast"},
-    {"FUNCTION", "function_name schema children filter order_bys distinct is_operator"},
-    {"COMPARISON", "left right"},
-    {"CONJUNCTION OPERATOR", "children"},
-    {"BETWEEN", "input lower upper"},
-    {"CASE", "case_checks else_expr"},
-    {"-", "node map key value aliases query materialized when_expr then_expr"},
-};
-
-static const struct {
-    const char *member, *values;
-} known_values[] = {
-    {"aggregate_handling", "STANDARD_HANDLING FORCE_AGGREGATES"},
-    {"join_type", "INNER LEFT RIGHT FULL OUTER SEMI ANTI"},
-    {"ref_type", "REGULAR CROSS NATURAL"},
-    {"subquery_type", "EXISTS ANY"},
-    {"comparison_type", "INVALID COMPARE_EQUAL"},
-    {"schema", "main"},
-};
-
-/* What users call the kinds, members and values that are refused most often. */
-static const struct {
-    const char *words, *construct;
-} constructs[] = {
-    {"SET_OPERATION_NODE", "UNION, INTERSECT or EXCEPT"},
-    {"RECURSIVE_CTE_NODE key_targets", "WITH RECURSIVE"},
-    {"TABLE_FUNCTION", "a table function; name each table with --table NAME=PATH"},
-    {"schema_name catalog_name", "a table in a schema; name each table with --table NAME=PATH"},
-    {"schema catalog", "a function in a schema, or called with a dot"},
-    {"EXPRESSION_LIST", "VALUES"},
-    {"SHOW_REF", "DESCRIBE, SHOW or SUMMARIZE"},
-    {"WINDOW", "a window function (OVER)"},
-    {"SCALAR", "a scalar subquery"},
-    {"COMPARE_NOTEQUAL COMPARE_LESSTHAN COMPARE_GREATERTHAN COMPARE_LESSTHANOREQUALTO "
-     "COMPARE_GREATERTHANOREQUALTO",
-     "ANY or ALL, other than as IN or NOT IN"},
-    {"PARAMETER named_param_map", "a parameter"},
-    {"LAMBDA", "a lambda, or the operator ->"},
-    {"POSITIONAL_REFERENCE", "a column given as #N"},
-    {"ASOF", "ASOF JOIN"},
-    {"POSITIONAL", "POSITIONAL JOIN"},
-    {"LIMIT_PERCENT_MODIFIER", "LIMIT in percent"},
-    {"distinct_on_targets", "DISTINCT ON"},
-    {"sample", "SAMPLE"},
-    {"qualify", "QUALIFY"},
-    {"at_clause", "AT"},
-    {"export_state", "EXPORT_STATE"},
-    {"exclude_list qualified_exclude_list replace_list rename_list",
-     "* with EXCLUDE, REPLACE or RENAME"},
-    {"expr", "COLUMNS"},
-};
 
 bool word_list_contains(const char *words, const char *word) {
     size_t length = strlen(word);
@@ -106,6 +38,14 @@ const char *syntax_text(const json_t *node, const char *name) {
     return text ? text : "";
 }
 
+Wide syntax_integer(const json_t *node, const char *name) {
+    const char *digits = json_string_value(json_object_get(node, name));
+    if (!digits) {
+        return json_integer_value(json_object_get(node, name));
+    }
+    return *digits == '-' ? (Wide)strtoll(digits, NULL, 10) : (Wide)strtoull(digits, NULL, 10);
+}
+
 /* WITH ... AS MATERIALIZED adds a node, whose child has the whole clause again. */
 const json_t *syntax_select(const json_t *statement) {
     const json_t *node = syntax_member(statement, "node");
@@ -115,102 +55,100 @@ const json_t *syntax_select(const json_t *statement) {
     return node;
 }
 
-static void refuse(Session *session, const char *word) {
-    for (size_t i = 0; i < LENGTH(constructs); i++) {
-        if (word_list_contains(constructs[i].words, word)) {
-            word = constructs[i].construct;
-            break;
-        }
+/* These give another value each time, or tell of the machine. */
+static const char REFUSED_FUNCTIONS[] =
+    "random setseed uuid uuidv4 uuidv7 gen_random_uuid nextval currval current_setting getenv "
+    "getvariable current_query write_log stats sleep_ms json_serialize_plan";
+
+static void refuse_constructs(Session *session, const json_t *node) {
+    const char *called = syntax_text(syntax_member(node, "function"), "function_name");
+    if (syntax_is(node, "type", "TABLE_FUNCTION") &&
+        !word_list_contains(SERIES_FUNCTIONS, called)) {
+        session_refuse(session, "a table function; name each table with --table NAME=PATH");
+    } else if (syntax_is(node, "type", "SHOW_REF")) {
+        session_refuse(session, "DESCRIBE, SHOW or SUMMARIZE");
+    } else if (syntax_is(node, "class", "PARAMETER")) {
+        session_refuse(session, "a parameter");
+    } else if (word_list_contains(REFUSED_FUNCTIONS, syntax_text(node, "function_name"))) {
+        session_refuse(session, "the function %s", syntax_text(node, "function_name"));
     }
-    session_refuse(session, "%s", word);
 }
 
-static bool is_unset(const json_t *member) {
-    return json_is_null(member) || json_is_false(member) ||
-           (json_is_string(member) && !json_string_length(member)) ||
-           (json_is_array(member) && !json_array_size(member));
+static const char *kept(Region *region, const char *text) {
+    return region_printf(region, "%s", text);
 }
 
-static void check_value(Session *session, const char *member, const char *value) {
-    for (size_t i = 0; i < LENGTH(known_values); i++) {
-        if (strcmp(known_values[i].member, member) == 0 &&
-            !word_list_contains(known_values[i].values, value)) {
-            refuse(session, strcmp(member, "schema") == 0 ? member : value);
-        }
-    }
+static void note_table(Region *region, Statement *tree, const json_t *node) {
+    const char *name = kept(region, syntax_text(node, "table_name"));
+    const char *alias = syntax_text(node, "alias");
+    LIST_ADD_IN(region, &tree->tables,
+                {kept(region, syntax_text(node, "catalog_name")),
+                 kept(region, syntax_text(node, "schema_name")), name,
+                 *alias ? kept(region, alias) : name});
+    tree->hides_names |= syntax_count(node, "column_name_alias") > 0;
 }
 
 static void note_mentions(Region *region, Statement *tree, const json_t *node) {
     size_t parts = syntax_count(node, "column_names");
     if (parts) {
-        LIST_ADD_IN(region, &tree->columns, syntax_word(node, "column_names", parts - 1));
+        LIST_ADD_IN(region, &tree->columns,
+                    kept(region, syntax_word(node, "column_names", parts - 1)));
+    }
+    for (size_t i = 0; i + 1 < parts; i++) { /* a table, or a struct */
+        LIST_ADD_IN(region, &tree->qualifiers, kept(region, syntax_word(node, "column_names", i)));
     }
     for (size_t i = 0; i < syntax_count(node, "using_columns"); i++) {
-        LIST_ADD_IN(region, &tree->columns, syntax_word(node, "using_columns", i));
+        LIST_ADD_IN(region, &tree->columns, kept(region, syntax_word(node, "using_columns", i)));
     }
     if (syntax_is(node, "type", "BASE_TABLE")) {
-        LIST_ADD_IN(region, &tree->tables, syntax_text(node, "table_name"));
+        note_table(region, tree, node);
     }
     if (*syntax_text(node, "key")) {
-        LIST_ADD_IN(region, &tree->with_names, syntax_text(node, "key"));
+        LIST_ADD_IN(region, &tree->with_names, kept(region, syntax_text(node, "key")));
+        tree->binds_out_of_order = true;
+    }
+    if (syntax_is(node, "class", "CAST")) {
+        LIST_ADD_IN(region, &tree->casts, (uint64_t)syntax_integer(node, "query_location"));
     }
     tree->renames |= syntax_count(node, "aliases") || syntax_count(node, "column_name_alias");
-    tree->hides_names |=
-        syntax_is(node, "ref_type", "NATURAL") ||
-        (syntax_is(node, "type", "BASE_TABLE") && syntax_count(node, "column_name_alias"));
+    tree->hides_names |= syntax_is(node, "ref_type", "NATURAL") ||
+                         syntax_is(node, "type", "PIVOT") ||
+                         syntax_is(node, "class", "POSITIONAL_REFERENCE") ||
+                         json_is_true(syntax_member(node, "columns"));
 }
 
 /* `idle_stars` is the select list of the nearest EXISTS, whose stars read nothing. */
-static void check(Session *session, Statement *tree, const json_t *node, const json_t *idle_stars);
-
-static void check_list(Session *session, Statement *tree, const json_t *list,
-                       const json_t *idle_stars) {
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *item = json_array_get(list, i);
-        tree->has_star |= list != idle_stars && syntax_is(item, "class", "STAR");
-        check(session, tree, item, idle_stars);
+static void walk(Session *session, Statement *tree, const json_t *node, const json_t *idle_stars) {
+    for (size_t i = 0; i < json_array_size(node); i++) {
+        const json_t *item = json_array_get(node, i);
+        tree->has_star |= node != idle_stars && syntax_is(item, "class", "STAR");
+        walk(session, tree, item, idle_stars);
     }
-}
-
-static const char *members_of(Session *session, const json_t *node) {
-    const char *kind = *syntax_text(node, "class")  ? syntax_text(node, "class")
-                       : *syntax_text(node, "type") ? syntax_text(node, "type")
-                                                    : "-";
-    for (size_t i = 0; i < LENGTH(known_nodes); i++) {
-        if (word_list_contains(known_nodes[i].kinds, kind)) {
-            return known_nodes[i].members;
-        }
-    }
-    refuse(session, kind);
-    return "";
-}
-
-static void check(Session *session, Statement *tree, const json_t *node, const json_t *idle_stars) {
-    if (!json_is_object(node)) {
-        check_list(session, tree, node, idle_stars);
-        return;
-    }
-    const char *members = members_of(session, node);
+    refuse_constructs(session, node);
     note_mentions(&session->region, tree, node);
     const json_t *select = syntax_select(syntax_member(node, "subquery"));
-    if (syntax_is(node, "subquery_type", "EXISTS") && !syntax_count(select, "group_sets") &&
-        !syntax_member(select, "having")) {
+    if (syntax_is(node, "subquery_type", "EXISTS") && syntax_is(select, "type", "SELECT_NODE") &&
+        !syntax_count(select, "group_sets") && !syntax_member(select, "having")) {
         idle_stars = syntax_member(select, "select_list");
     }
     const char *name = NULL;
     json_t *member = NULL;
     json_object_foreach((json_t *)node, name, member) {
-        if (is_unset(member) || word_list_contains("class type alias query_location", name)) {
-            continue;
-        }
-        if (!word_list_contains(members, name)) {
-            refuse(session, name);
-        } else if (json_is_string(member)) {
-            check_value(session, name, json_string_value(member));
-        } else if (!syntax_is(node, "class", "CONSTANT") && strcmp(name, "cast_type") != 0) {
-            check(session, tree, member, idle_stars); /* literals.c checks those two */
-        }
+        size_t before = tree->tables.count;
+        walk(session, tree, member, idle_stars);
+        tree->binds_out_of_order |=
+            tree->tables.count > before &&
+            word_list_contains("select_list modifiers having qualify group_expressions", name);
     }
+}
+
+bool statement_has_cast_at(const Statement *statement, const json_t *expression) {
+    Wide position = syntax_integer(expression, "query_location");
+    bool has = false;
+    for (size_t i = 0; i < statement->casts.count && position < UINT64_MAX; i++) {
+        has |= statement->casts.items[i] == position;
+    }
+    return has;
 }
 
 static void explain_failure(Session *session, const char *sql, const json_t *root) {
@@ -227,47 +165,119 @@ static void explain_failure(Session *session, const char *sql, const json_t *roo
     session_fail(session, "line %zu: %s", line, span_shown(span_of(message), 200).text);
 }
 
-/* Unlike the C interface, the tree changes between major versions. */
+/* Unlike the C interface, the trees change between versions. */
 static void check_version(Session *session) {
     const char *version = session_text(session, "SELECT version()");
-    if (version && strncmp(version, "v1.", strlen("v1.")) != 0) {
+    if (version && !span_matches_any(span_of(version), "v1.4.#|v1.5.#")) {
         error_set(&session->error, STATUS_BAD_INPUT,
-                  "--sql knows the syntax trees of DuckDB 1.4 and 1.5, and this is %s; build "
+                  "--sql knows the plans of DuckDB 1.4 and 1.5, and this is %s; build "
                   "without DUCKDB_LIBRARY, and run `make libduckdb`",
                   version);
     }
 }
 
-json_t *syntax_parse_all(Session *session, const char *sql) {
-    check_version(session);
-    /* Three members hold numbers too large for Jansson, which therefore become strings. */
+/* Jansson has no number for NaN, the infinities or more than 63 bits, so these become strings. In a
+ * string a quote follows a backslash, so the patterns match only members. */
+json_t *syntax_load(Session *session, const char *expression) {
     const char *json = session_text(
         session,
         region_printf(&session->region,
-                      "SELECT regexp_replace(json_serialize_sql(%s), "
-                      "'\"(query_location|lower|upper)\":(-?\\d+)', '\"\\1\":\"\\2\"', 'g')",
-                      sql_string(&session->region, sql)));
+                      "SELECT regexp_replace(regexp_replace(%s, "
+                      "'\"(query_location|lower|upper)\":(-?\\d+)', '\"\\1\":\"\\2\"', 'g'), "
+                      "'([a-z]\"):(-?(?:\\d{19,}|NaN|Infinity))([,}])', '\\1:\"\\2\"\\3', 'g')",
+                      expression));
     json_t *root = json ? json_loads(json, 0, NULL) : NULL;
     if (!root) {
-        session_refuse(session, "a statement nested this deeply, or a number this large");
-    } else if (json_is_true(json_object_get(root, "error"))) {
+        session_refuse(session, "a statement nested this deeply, or a text with a zero byte");
+    }
+    return root;
+}
+
+json_t *syntax_parse_all(Session *session, const char *sql) {
+    check_version(session);
+    json_t *root = syntax_load(session, region_printf(&session->region, "json_serialize_sql(%s)",
+                                                      sql_string(&session->region, sql)));
+    if (json_is_true(json_object_get(root, "error"))) {
         explain_failure(session, sql, root);
     }
     return root;
 }
 
 Statement syntax_parse(Session *session, const char *sql) {
-    Statement tree = {.root = syntax_parse_all(session, sql)};
-    size_t count = syntax_count(tree.root, "statements");
+    enum { MOST_TABLES = 256 };
+    json_t *root = syntax_parse_all(session, sql);
+    size_t count = syntax_count(root, "statements");
     if (count != 1) {
         session_fail(session, "it must hold one SELECT, and has %zu statements", count);
-    } else {
-        const json_t *statement = syntax_item(tree.root, "statements", 0);
-        check(session, &tree, statement, NULL);
-        tree.select = syntax_select(statement);
+    }
+    Statement tree = {0};
+    walk(session, &tree, syntax_item(root, "statements", 0), NULL);
+    json_decref(root);
+    if (tree.tables.count > MOST_TABLES) {
+        session_refuse(session, "more than %d tables in FROM clauses", MOST_TABLES);
     }
     tree.hides_names |= tree.renames && tree.has_star;
+    for (size_t i = 0; i < tree.tables.count; i++) { /* its name stands for its whole row */
+        tree.has_star |= names_have(&tree.columns, tree.tables.items[i].alias);
+    }
     return tree;
+}
+
+static json_t *order_by_position(size_t position) {
+    return json_pack("{s:s, s:s, s:{s:s, s:s, s:{s:{s:s}, s:b, s:I}}}", "type", "ASCENDING",
+                     "null_order", "ORDER_DEFAULT", "expression", "class", "CONSTANT", "type",
+                     "VALUE_CONSTANT", "value", "type", "id", "INTEGER", "is_null", 0, "value",
+                     (json_int_t)position);
+}
+
+const char *syntax_with_ties_broken(Session *session, const char *sql, size_t outputs) {
+    json_t *root = syntax_parse_all(session, sql);
+    json_t *modifiers =
+        json_object_get(syntax_select(syntax_item(root, "statements", 0)), "modifiers");
+    size_t place = syntax_is(json_array_get(modifiers, 0), "type", "DISTINCT_MODIFIER");
+    if (!syntax_is(json_array_get(modifiers, place), "type", "ORDER_MODIFIER")) {
+        json_array_insert_new(modifiers, place,
+                              json_pack("{s:s, s:[]}", "type", "ORDER_MODIFIER", "orders"));
+    }
+    json_t *orders = json_object_get(json_array_get(modifiers, place), "orders");
+    for (size_t position = 1; position <= outputs; position++) {
+        json_array_append_new(orders, order_by_position(position));
+    }
+    const char *json = region_keep(&session->region, json_dumps(root, JSON_COMPACT));
+    json_decref(root);
+    const char *changed = session_text(
+        session,
+        region_printf(&session->region,
+                      "SELECT json_deserialize_sql(regexp_replace(%s, "
+                      "'\"(query_location|lower|upper)\":\"(-?\\d+)\"', '\"\\1\":\\2', 'g'))",
+                      sql_string(&session->region, json ? json : "")));
+    return changed ? changed : sql;
+}
+
+void syntax_suggest_dialect(Session *session, const char *sql) {
+    static const char *const suggestions[][2] = {
+        {"`", "write \"name\" for `name`"},
+        {"\\bglobal\\s+((any|all|inner|left|right|full|outer|not)\\s+)*(join|in)\\b",
+         "leave out GLOBAL"},
+        {"\\bleft\\s+(semi|anti)\\s+join\\b", "write SEMI JOIN or ANTI JOIN without LEFT"},
+    };
+    Text all = {0};
+    for (size_t i = 0; i < LENGTH(suggestions); i++) {
+        regex_t pattern;
+        if (regcomp(&pattern, suggestions[i][0], REG_EXTENDED | REG_ICASE | REG_NOSUB) == 0) {
+            if (regexec(&pattern, sql, 0, NULL, 0) == 0) {
+                text_printf(&all, "%s%s", all.length ? ", and " : ". The dialect is DuckDB's: ",
+                            suggestions[i][1]);
+            }
+            regfree(&pattern);
+        }
+    }
+    Error failure = session->error;
+    if (failure.status == STATUS_BAD_INPUT && all.data) {
+        session->error = (Error){0};
+        error_set(&session->error, failure.status, "%s%s", failure.message, all.data);
+    }
+    free(all.data);
 }
 
 const char *syntax_without_sought_columns(Session *session, const char *sql) {

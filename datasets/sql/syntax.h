@@ -1,25 +1,47 @@
-/* DuckDB's syntax tree for a statement. Every kind of node, and every member that is set, must be
- * one that we know, so that no clause can be overlooked and change the answer. */
+/* DuckDB's syntax tree for a statement, and access to it and to a plan, which are JSON. */
 #pragma once
 
 #include "datasets/sql/session.h"
+#include "kernels/rows/word.h"
 
 #include <jansson.h>
 
-typedef struct {
-    json_t *root; /* release it */
-    const json_t *select;
+/* The only table functions that a statement may call. */
+#define SERIES_FUNCTIONS "range generate_series"
 
-    /* What the statement mentions anywhere, so that no more than that has to be read. */
-    Names tables, with_names, columns;
+typedef struct {
+    const char *catalog, *schema, *name; /* the first two may be empty */
+    const char *alias;                   /* or else the name */
+} TableName;
+
+/* What a statement mentions anywhere, so that no more than that has to be read. */
+typedef struct {
+    LIST(TableName) tables; /* in the order of the text */
+    Names with_names, columns, qualifiers;
+    Counts casts; /* their positions */
     bool has_star, renames;
     bool hides_names; /* by NATURAL or by renaming, it may compute with any column */
+    /* By WITH, or by a subquery that is not in FROM or WHERE, DuckDB may bind the tables in another
+     * order. */
+    bool binds_out_of_order;
 } Statement;
 
 Statement syntax_parse(Session *session, const char *sql);
 
 /* The tree of any number of SELECTs, in its member "statements", unchecked. Release it. */
 json_t *syntax_parse_all(Session *session, const char *sql);
+
+/* The JSON that an SQL expression gives. Release it. */
+json_t *syntax_load(Session *session, const char *expression);
+
+/* Whether the statement has a CAST where this expression of its plan has its position. */
+bool statement_has_cast_at(const Statement *statement, const json_t *expression);
+
+/* The statement with its outputs added to its ORDER BY. */
+const char *syntax_with_ties_broken(Session *session, const char *sql, size_t outputs);
+
+/* After a failure, says what to write in place of another dialect's syntax, if the SQL has some. */
+void syntax_suggest_dialect(Session *session, const char *sql);
 
 /* As SQL compares them. */
 bool names_have(const Names *names, const char *name);
@@ -43,6 +65,9 @@ const json_t *syntax_select(const json_t *statement);
 
 /* Empty if it is missing. */
 const char *syntax_text(const json_t *node, const char *name);
+
+/* 0 if it is missing. */
+Wide syntax_integer(const json_t *node, const char *name);
 
 static inline bool syntax_is(const json_t *node, const char *name, const char *text) {
     return strcmp(syntax_text(node, name), text) == 0;

@@ -140,12 +140,14 @@ static void try_shape(TrialSet *trials, const QueryShape *shape) {
     data.is_sparse = true;
     LoadedQuery loaded = {0};
     builtin_load(&alone, &data, 1, &loaded);
+    const Query *built = loaded.fragments->query;
+    BaseTable *tables = loaded.fragments->tables;
     for (size_t scan = 0; scan < shape->tables; scan++) {
-        loaded.tables[scan].nodes = shape->nodes;
-        loaded.tables[scan].total_rows *= shape->nodes;
+        tables[scan].nodes = shape->nodes;
+        tables[scan].total_rows *= shape->nodes;
     }
-    size_t operators = loaded.query->operator_count;
-    MirroredQuery trial = {query_prepare(&mirror, loaded.query, loaded.tables),
+    size_t operators = built->operator_count;
+    MirroredQuery trial = {query_prepare(&mirror, built, tables),
                            trial_spec(trials, shape->nodes, shape->strategy),
                            memory_new(operators, sizeof(StepCounts)), operators};
     add_equation(trials, &trial);

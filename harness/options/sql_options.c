@@ -8,6 +8,8 @@
 #include <omp.h>
 #include <strings.h>
 
+const char *const join_order_names[] = {"optimized", "written", NULL};
+
 void sql_options_add(Options *options, SqlOptions *sql) {
     const Option list[] = {
         {"sql", "FILE", "one SELECT, over the tables that --table names", OPTION_TEXT,
@@ -25,6 +27,8 @@ void sql_options_add(Options *options, SqlOptions *sql) {
         {"key-type", "TYPE",
          "whether doubtful spellings such as 007 are numbers: loose, strict or text", OPTION_CHOICE,
          &sql->key_type, .choices = key_type_names},
+        {"join-order", "ORDER", "optimized (default), as DuckDB's optimiser chooses; or written",
+         OPTION_CHOICE, &sql->join_order, .choices = join_order_names},
     };
     options_add(options, TOPIC_TABLES, list, LENGTH(list));
     file_flags_add_dialect(options, "", &sql->common);
@@ -131,7 +135,8 @@ Status sql_options_load(const Cluster *cluster, const SqlOptions *sql,
                                 .key_type = sql->key_type,
                                 .threads = omp_get_max_threads(),
                                 .memory_bytes = host_memory_share(cluster),
-                                .database = database};
+                                .database = database,
+                                .join_order = sql->join_order};
     progress("reading the tables");
     sql_load(cluster, &request, nodes, loaded, error);
     return error->status;

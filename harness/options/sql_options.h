@@ -11,8 +11,11 @@ typedef struct {
     Names tables, stored_by, columns, table_options;
     FileFlags common;
     KeyType key_type;
+    JoinOrder join_order;
     LIST(TableRequest) resolved; /* each --table, with the options that name it */
 } SqlOptions;
+
+extern const char *const join_order_names[];
 
 void sql_options_add(Options *options, SqlOptions *sql);
 

@@ -109,6 +109,8 @@ typedef enum { RECORDED_JOIN, RECORDED_AGGREGATE, RECORDED_KINDS } RecordedKind;
 typedef struct {
     char *table;
     uint64_t table_rows, from;
+    char *untimed; /* optional: the steps with which DuckDB made the table */
+    Counts reads;  /* the operators whose rows it was made from */
 } InputRecord;
 
 typedef struct {
@@ -122,7 +124,7 @@ struct OperatorRecord {
     char *description, *keys;
     LIST(InputRecord) inputs;
     uint64_t input_rows, output_rows;
-    uint64_t conditions; /* that its output must then meet */
+    uint64_t conditions; /* that its output then had to meet; only earlier files have any */
     char *stream;        /* an aggregate's */
     bool merges_first;
     uint64_t hot_key_count; /* `hot_keys` names those that are heavy values too */
@@ -166,7 +168,9 @@ typedef struct {
 typedef struct {
     char *query, *untimed;
     uint64_t seed;
-    double scale; /* 0 for SQL */
+    double scale;      /* 0 for SQL */
+    char *final_steps; /* optional: those with which DuckDB made the result from the operators' rows
+                        */
 } QueryRecord;
 
 typedef struct {

@@ -129,7 +129,9 @@ static const Schema EXECUTION = {STRUCT_OF(Execution,
 static const Schema INPUT = {STRUCT_OF(InputRecord,
     {FIELD(InputRecord, table), OPTIONAL},
     {FIELD(InputRecord, table_rows), OPTIONAL},
-    {FIELD(InputRecord, from), OPTIONAL})};
+    {FIELD(InputRecord, from), OPTIONAL},
+    {FIELD(InputRecord, untimed), OPTIONAL},
+    {FIELD(InputRecord, reads), OPTIONAL})};
 
 static const Schema HEAVY_VALUE = {STRUCT_OF(HeavyValueRecord,
     {FIELD(HeavyValueRecord, value)},
@@ -275,7 +277,8 @@ static const Schema QUERY_PART = {STRUCT_OF(QueryRecord,
     {FIELD(QueryRecord, query)},
     {FIELD(QueryRecord, scale), OPTIONAL},
     {FIELD(QueryRecord, seed)},
-    {FIELD(QueryRecord, untimed), OPTIONAL})};
+    {FIELD(QueryRecord, untimed), OPTIONAL},
+    {FIELD(QueryRecord, final_steps), OPTIONAL})};
 
 static const Schema QUERY = {.fault = damage_in, STRUCT_OF(Benchmark,
     {.schema = &COMMON},

@@ -5,7 +5,7 @@
 #include "harness/host/pinning.h"
 #include "harness/options/request.h"
 #include "harness/results/result.h"
-#include "mpi/query/run.h"
+#include "mpi/verify/verify_query.h"
 
 /* job.c: a job is a join or a query with its tables loaded, ready to run or be predicted under any
  * strategy. */
@@ -32,7 +32,6 @@ typedef struct {
 
     /* A query's. */
     LoadedQuery loaded;
-    PreparedQuery *prepared;
 } Job;
 
 /* Pins the threads and loads the tables. `predicted_nodes` is 0 for a real run. The job must not
@@ -60,10 +59,10 @@ typedef struct {
     uint32_t judged_choices; /* a bit for each plan that `auto` has chosen so far */
 
     /* A query's. */
-    bool writes_parquet, keeps_formulas;   /* in its output, which is a regular file if Parquet */
-    uint64_t operator_rows[MAX_OPERATORS]; /* that each should hand up */
-    bool has_finished;                     /* the coordinator has done its part */
-    uint64_t final_rows;                   /* that were left after it */
+    bool writes_parquet, keeps_formulas; /* in its output, which is a regular file if Parquet */
+    ExpectedOfQuery first_fragment;      /* the others' inputs may depend on the strategy */
+    bool has_finished;                   /* the coordinator has done its part */
+    QueryAnswer final;                   /* what was left after it */
 } Measurer;
 
 /* Adds the strategy's record to `result` and returns it, on the first rank; `result` is NULL on the

@@ -109,7 +109,7 @@ uint64_t base_table_rows_before(const Cluster *cluster, uint64_t rows) {
 }
 
 void base_table_add(const Cluster *cluster, BaseTable *table, const Word *const *columns,
-                    size_t count) {
+                    const Word *given, size_t count) {
     /* In transit a row ends with its node, so even one without columns has a size. */
     size_t width = table->scan.columns.count + 1;
     size_t row_bytes = width * sizeof(Word);
@@ -124,7 +124,9 @@ void base_table_add(const Cluster *cluster, BaseTable *table, const Word *const 
         for (size_t column = 0; column + 1 < width; column++) {
             row[column] = columns[column][i];
         }
-        row[width - 1] = nodes[i] = node_of_row(table, first + i, row);
+        row[width - 1] = nodes[i] = given && given[i] != NULL_WORD
+                                        ? (uint32_t)given[i]
+                                        : node_of_row(table, first + i, row);
     }
     if (cluster->size > 1) {
         Bytes own = rows;

@@ -33,9 +33,10 @@ BaseTable base_table_open(const Cluster *cluster, const Query *query, size_t sca
 void base_table_free(BaseTable *table);
 
 /* Sends the table's next rows to their nodes. Any rank may bring some, and they count in the order
- * of the ranks. All ranks' rows together must stay under 1 GiB. Collective. */
+ * of the ranks. All ranks' rows together must stay under 1 GiB. A row goes to its node in
+ * `given`, or where the scan's storage says if that is NULL or NULL_WORD. Collective. */
 void base_table_add(const Cluster *cluster, BaseTable *table, const Word *const *columns,
-                    size_t count);
+                    const Word *given, size_t count);
 
 /* Sets `words` to the row with this number, from 0. Called by many threads at once. */
 typedef void RowMaker(const void *context, uint64_t number, Word *words);

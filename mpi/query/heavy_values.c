@@ -188,7 +188,7 @@ static void count_side(const QueryExecution *run, const ValueSample *sample, Sid
 static double cost_of(const Operator *op, const HeavyValue *value) {
     bool makes_pairs = op->kind == OPERATOR_JOIN && join_emits_pairs(&op->join);
     for (size_t part = 0; makes_pairs && part < op->join.key_count; part++) {
-        makes_pairs = value->words[part] != NULL_WORD;
+        makes_pairs = value->words[part] != NULL_WORD || op->join.keys[part].nulls_match;
     }
     return value->rows[LEFT] + value->rows[RIGHT] +
            makes_pairs * fmax(value->rows[LEFT], 1) * fmax(value->rows[RIGHT], 1);

@@ -26,10 +26,14 @@ static bool partitioners(const RowLayout *layout, size_t part, const JoinKey *ke
     return bits_has(layout->parts[part], key->columns[side]);
 }
 
+static bool is_usable(const RowLayout *layout, const Join *join) {
+    return !layout->is_private && !(layout->nulls_stray && join_matches_nulls(join));
+}
+
 /* Whether the rows are where the hash of the whole key puts them. */
 static bool is_hashed_by_key(const RowLayout *layout, JoinKeying keying, Side side) {
     const Join *join = keying.join;
-    bool is_hashed = !layout->is_private && layout->part_count == join->key_count &&
+    bool is_hashed = is_usable(layout, join) && layout->part_count == join->key_count &&
                      layout->types == column_hash_types(keying.hash) &&
                      (join->key_count == 1 || keying.salt == 0);
     for (size_t part = 0; is_hashed && part < layout->part_count; part++) {
@@ -40,7 +44,7 @@ static bool is_hashed_by_key(const RowLayout *layout, JoinKeying keying, Side si
 
 /* Whether both are hashed by the same keys, which may be only some, or in another order. */
 static bool are_hashed_alike(const RowLayout inputs[SIDES], const Join *join) {
-    bool alike = !inputs[LEFT].is_private && !inputs[RIGHT].is_private &&
+    bool alike = is_usable(&inputs[LEFT], join) && is_usable(&inputs[RIGHT], join) &&
                  inputs[LEFT].types == inputs[RIGHT].types && inputs[LEFT].part_count > 0 &&
                  inputs[LEFT].part_count == inputs[RIGHT].part_count;
     for (size_t part = 0; alike && part < inputs[LEFT].part_count; part++) {

@@ -9,7 +9,7 @@
 
 static Columns needed_by_join(const PreparedQuery *prepared, size_t number, Side side) {
     const Operator *op = &prepared->query->operators[number];
-    const Columns *made = &prepared->operators[number].made;
+    const Columns *made = &prepared->operators[number].handed;
     Columns offered = query_columns(prepared->query, op->inputs[side]);
     Columns needed = {0};
     for (size_t i = 0; i < op->join.key_count; i++) {
@@ -42,11 +42,6 @@ static void choose_columns(PreparedQuery *prepared) {
     prepared->operators[query_root(query)].reader = query->operator_count;
     for (size_t number = query->operator_count; number-- > 0;) {
         const Operator *op = &query->operators[number];
-        PreparedOperator *own = &prepared->operators[number];
-        own->made = own->handed;
-        for (size_t i = 0; i < op->condition_count; i++) {
-            columns_add_value(&own->made, op->conditions[i].value);
-        }
         for (Side side = LEFT; side < operator_input_count(op); side++) {
             PreparedOperator *input = &prepared->operators[op->inputs[side]];
             input->reader = number;
@@ -142,6 +137,15 @@ PreparedQuery *query_prepare(const Cluster *cluster, const Query *query, const B
 
 void query_drop_pages(PreparedQuery *prepared) {
     pool_close(&prepared->pool);
+}
+
+void query_take_pages(PreparedQuery *prepared, PreparedQuery *from) {
+    if (from != prepared) {
+        query_drop_pages(prepared);
+        prepared->pool = from->pool;
+        prepared->pool_limit = from->pool_limit;
+        from->pool = (Pool){0};
+    }
 }
 
 void query_release(PreparedQuery *prepared) {

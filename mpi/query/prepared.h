@@ -8,10 +8,8 @@
 enum { ID_COLUMN = NO_COLUMN };
 
 typedef struct {
-    size_t reader; /* the parent operator; none for the root */
-    /* Only the columns that are still needed. `handed` are those that the parent reads; `made`
-     * are the same, followed by any that only this operator's conditions read. */
-    Columns handed, made;
+    size_t reader;          /* the parent operator; none for the root */
+    Columns handed;         /* only those that the parent reads */
     const ColumnHash *hash; /* of its key */
     uint64_t first_id;      /* a scan's, on this rank */
 } PreparedOperator;

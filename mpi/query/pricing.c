@@ -55,7 +55,7 @@ static double words_written(const OperatorCostInput *priced, const Work *work, d
 static void count_steps(StepCounts *counts, const OperatorCostInput *priced,
                         const OperatorWork *own) {
     Work work = work_of_all_pushes(priced, own->work);
-    double columns = (double)priced->run->prepared->operators[priced->number].made.count;
+    double columns = (double)priced->run->prepared->operators[priced->number].handed.count;
     for (Step step = 0; step < STEPS; step++) {
         step_counts_add(counts, step, own->steps[step]);
     }

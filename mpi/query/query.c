@@ -83,9 +83,6 @@ Columns query_columns(const Query *query, size_t number) {
     if (join_emits_pairs(&op->join)) {
         Columns right = query_columns(query, op->inputs[RIGHT]);
         columns_add_all(&columns, &right);
-        for (size_t i = 0; i < op->join.key_count; i++) {
-            columns_add_value(&columns, (ValueColumns){op->join.keys[i].merged, NO_COLUMN});
-        }
     }
     return columns;
 }
@@ -130,13 +127,9 @@ static bool aggregation_is_sound(const Query *query, const Operator *op) {
 static bool operator_is_sound(const Query *query, size_t number) {
     const Operator *op = &query->operators[number];
     Columns columns = query_columns(query, number);
-    bool is_sound = op->kind == OPERATOR_JOIN ? join_is_sound(query, op)
-                    : op->kind == OPERATOR_AGGREGATE
-                        ? aggregation_is_sound(query, op)
-                        : has_all(&columns, &op->scan.stored_by) && !op->condition_count;
-    for (size_t i = 0; i < op->condition_count; i++) {
-        is_sound &= has_value(&columns, op->conditions[i].value);
-    }
+    bool is_sound = op->kind == OPERATOR_JOIN        ? join_is_sound(query, op)
+                    : op->kind == OPERATOR_AGGREGATE ? aggregation_is_sound(query, op)
+                                                     : has_all(&columns, &op->scan.stored_by);
     return is_sound && (number < query_root(query) || has_all(&columns, &query->outputs));
 }
 

@@ -20,7 +20,6 @@ enum {
     MAX_GROUP_COLUMNS = 32,
     MAX_GROUPING_SETS = 256,
     MAX_AGGREGATES = 48,
-    MAX_CONDITIONS = 16,
     NAME_BYTES = 64,
 };
 
@@ -33,7 +32,7 @@ typedef struct {
     size_t count;
 } Columns;
 
-/* A number in one column, or a wide one in two. Only aggregates and conditions need to know: as a
+/* A number in one column, or a wide one in two. Only aggregates need to know: as a
  * key, a group or an output, a wide number is simply both its columns. */
 typedef struct {
     Column low, high;
@@ -47,10 +46,10 @@ typedef struct {
     Columns stored_by;
 } Scan;
 
-/* Equal values must have equal words on both sides. A row with a NULL in any key has no partner. */
+/* Equal values must have equal words on both sides. */
 typedef struct {
     Column columns[SIDES];
-    Column merged; /* optional, for USING: a new column with whichever of the two is not NULL */
+    bool nulls_match; /* as in IS NOT DISTINCT FROM; otherwise a row with a NULL has no partner */
 } JoinKey;
 
 /* A semi, anti or NOT IN join outputs only the left input's columns. NOT IN on several keys is
@@ -99,14 +98,6 @@ typedef struct {
     size_t aggregate_count;
 } Aggregation;
 
-/* Keeps the rows whose value is from `least` to `most`. A filter that must wait for an outer join
- * is a column of ones and zeros with a padding; HAVING in a subquery is a range. */
-typedef struct {
-    Wide least, most;
-    ValueColumns value;
-    bool keeps_null;
-} Condition;
-
 typedef enum { OPERATOR_SCAN, OPERATOR_JOIN, OPERATOR_AGGREGATE } OperatorKind;
 
 typedef struct {
@@ -117,8 +108,6 @@ typedef struct {
         Join join;
         Aggregation aggregation;
     };
-    Condition conditions[MAX_CONDITIONS]; /* on its output; a scan is stored filtered instead */
-    size_t condition_count;
 } Operator;
 
 /* Starts zeroed, and is large: keep it on the heap. The last operator is the root, and every other
@@ -135,7 +124,7 @@ typedef struct {
 Column query_add_column(Query *query, const char *name);
 
 /* Copies the operator, and returns its number, which is the last so far. The operator stays open to
- * more columns, paddings and conditions. */
+ * more columns and paddings. */
 size_t query_add(Query *query, const Operator *op);
 
 /* All the columns that an operator could output. */
@@ -169,11 +158,23 @@ static inline bool join_emits_pairs(const Join *join) {
 }
 
 /* Whether the join can emit a row in which this side is padded with NULLs. */
-static inline bool join_pads(const Join *join, Side side) {
-    return join->type == JOIN_FULL || join->type == (side == LEFT ? JOIN_RIGHT : JOIN_LEFT);
+static inline bool join_type_pads(JoinType type, Side side) {
+    return type == JOIN_FULL || type == (side == LEFT ? JOIN_RIGHT : JOIN_LEFT);
 }
 
-/* The column's value in such a row. */
+static inline bool join_pads(const Join *join, Side side) {
+    return join_type_pads(join->type, side);
+}
+
+static inline bool join_matches_nulls(const Join *join) {
+    bool matches = false;
+    for (size_t i = 0; i < join->key_count; i++) {
+        matches |= join->keys[i].nulls_match;
+    }
+    return matches;
+}
+
+/* The column's value in a padded row. */
 Word join_padding(const Join *join, Column column);
 
 /* The columns of a grouping set, as bits. Set 0 is there even if none are listed. */

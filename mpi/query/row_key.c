@@ -34,14 +34,14 @@ const uint64_t *row_key_values(const RowKey *key, Vectors vectors, uint64_t *spa
 }
 
 size_t row_key_nulls(const RowKey *key, Vectors vectors, bool *restrict is_null) {
-    if (!key->may_be_null) {
+    if (!key->null_parts) {
         return 0;
     }
     size_t nulls = 0;
     memset(is_null, false, vectors.count);
     for (size_t part = 0; part < key->count; part++) {
         const Word *words = vectors.columns[key->places[part]];
-        for (size_t i = 0; i < vectors.count; i++) {
+        for (size_t i = 0; key->null_parts >> part & 1 && i < vectors.count; i++) {
             nulls += (words[i] == NULL_WORD) & !is_null[i];
             is_null[i] |= words[i] == NULL_WORD;
         }

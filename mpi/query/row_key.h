@@ -19,7 +19,9 @@ typedef struct {
     const ColumnHash *hash;
     uint64_t salt;
     uint32_t nodes;
-    bool may_be_null; /* false for a group, whose NULL is a value like any other */
+    /* A bit for each part that may hold a NULL which matches nothing. In a group, NULL is a value
+     * like any other. */
+    uint32_t null_parts;
 } RowKey;
 
 /* Each row's key from these columns, or without `places` from the first ones; 0 if there are none.
@@ -30,7 +32,8 @@ void vectors_keys(Vectors vectors, const uint16_t *places, size_t count, uint64_
 /* Returns each row's key. They are in `space` unless a column has them already. */
 const uint64_t *row_key_values(const RowKey *key, Vectors vectors, uint64_t *space);
 
-/* Returns how many rows have a NULL in any part of the key. If there are some, says which. */
+/* Returns how many rows have a NULL in any of the key's `null_parts`. If there are some, says
+ * which. */
 size_t row_key_nulls(const RowKey *key, Vectors vectors, bool *is_null);
 
 /* The keys and ids of up to a batch of the rows from `first` on. */

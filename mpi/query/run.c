@@ -21,7 +21,8 @@ typedef struct {
     QueryExecution *run;
     uint16_t places[MAX_QUERY_COLUMNS]; /* of the outputs in the root's stream */
     ResultShare *shares;
-    size_t word_capacity;
+    size_t word_capacity, node_capacity;
+    uint32_t node;
 } ResultSink;
 
 static void keep_rows(ResultSink *sink, Vectors vectors) {
@@ -29,7 +30,10 @@ static void keep_rows(ResultSink *sink, Vectors vectors) {
     size_t width = sink->run->query->outputs.count;
     result->rows = memory_grow(result->rows, &sink->word_capacity,
                                (result->row_count + vectors.count) * width, sizeof(Word));
+    result->row_nodes = memory_grow(result->row_nodes, &sink->node_capacity,
+                                    result->row_count + vectors.count, sizeof(Word));
     for (size_t i = 0; i < vectors.count; i++, result->row_count++) {
+        result->row_nodes[result->row_count] = sink->node;
         for (size_t output = 0; output < width; output++) {
             result->rows[result->row_count * width + output] =
                 vectors.columns[sink->places[output]][i];
@@ -70,7 +74,11 @@ static void make_result(QueryExecution *run) {
                                                 query->outputs.items[i]);
     }
     VectorStream *root = operator_open(run, query_root(query));
-    stream_drain(root, (Push){{take_result, &sink}, .stride = 1});
+    for (uint32_t node = 0; node < run->node_count; node++) {
+        sink.node = (uint32_t)run->cluster->rank + node;
+        root->push(root, (Push){{take_result, &sink}, .stride = 1, .node = node});
+    }
+    run->result->layout = root->layout;
     stream_close(root);
     QueryAnswer *answer = &run->result->answer;
     for (size_t thread = 0; thread < threads; thread++) {
@@ -257,8 +265,15 @@ QueryRun query_predict(PreparedQuery *prepared, const JoinSpec *spec, uint64_t o
     return run;
 }
 
-void query_run_free(QueryRun *run) {
+void query_run_drop_rows(QueryRun *run) {
     free(run->rows);
+    free(run->row_nodes);
+    run->rows = run->row_nodes = NULL;
+    run->row_count = 0;
+}
+
+void query_run_free(QueryRun *run) {
+    query_run_drop_rows(run);
     free(run->facts);
     free(run->works);
     *run = (QueryRun){0};

@@ -6,12 +6,13 @@
 #include "mpi/plan/cost/step_counts.h"
 #include "mpi/query/answer.h"
 #include "mpi/query/base_table.h"
+#include "mpi/query/layout.h"
 
 /* What one node did for one operator. A join's rows are as in any Work. An aggregate's left rows
  * are its input, and its right rows the partial results that it merged after an exchange.
  * The scanned rows are those that either operator has before its first exchange. */
 typedef struct {
-    Work work; /* `output_rows` before the conditions; `peak_bytes` with all that the query held */
+    Work work; /* `peak_bytes` with all that the query held */
     double seconds;
     double steps[STEPS]; /* counts for storing rows and merging groups */
 } OperatorWork;
@@ -60,13 +61,16 @@ typedef struct {
 
     /* If asked for, this rank's share of the result: row by row, a word for each output. */
     Word *rows;
+    Word *row_nodes; /* the node that made each */
     uint64_t row_count;
+    RowLayout layout; /* of the result */
 
     OperatorFacts *facts; /* per operator */
     uint32_t node_count;  /* that this rank stands for: one, or all in a prediction */
     OperatorWork *works;  /* operator by operator, for each of those */
 } QueryRun;
 
+void query_run_drop_rows(QueryRun *run);
 void query_run_free(QueryRun *run);
 
 static inline OperatorWork *query_work(const QueryRun *run, size_t number, uint32_t node) {
@@ -103,6 +107,9 @@ size_t query_row_bytes(const PreparedQuery *prepared, size_t number);
 
 /* Gives back the pages that runs have touched, so that the next is a cold one. */
 void query_drop_pages(PreparedQuery *prepared);
+
+/* Takes over another query's pages, so that queries which run in turn share one limit. */
+void query_take_pages(PreparedQuery *prepared, PreparedQuery *from);
 
 /* A limit that is almost sure to suffice, given each operator's output rows. */
 uint64_t query_sufficient_limit(const PreparedQuery *prepared, const uint64_t *operator_rows,

@@ -60,7 +60,7 @@ static void count_keys(void *context, Vectors vectors) {
 static Shard count_shard(KeyStream *keys, uint32_t node, size_t payload_bytes) {
     const VectorStream *stream = keys->stream;
     uint64_t stride = keys->interface.counted_stride;
-    if (!stream->stored_rows || keys->key->may_be_null) {
+    if (!stream->stored_rows || keys->key->null_parts) {
         push_sample(keys, (Push){{count_keys, keys},
                                  .stride = stride,
                                  .salt = stream->run->spec.seed,
@@ -95,7 +95,7 @@ Table stream_table(VectorStream *stream, const RowKey *key, size_t width, bool c
     QueryExecution *run = stream->run;
     uint64_t cheap = clamp_u64(stream->source_rows / run->nodes / FEW_DRAWS, 1, CHEAP_STRIDE);
     uint64_t draws = max_u64((uint64_t)run->nodes * COUNTED_PER_NODE, LEAST_COUNTED);
-    bool is_exact = counts_exactly || (stream->stored_rows && !key->may_be_null);
+    bool is_exact = counts_exactly || (stream->stored_rows && !key->null_parts);
     KeyStream *keys = execution_take(run, sizeof *keys);
     *keys = (KeyStream){{sample_keys, stream->stored_rows ? 1 : cheap,
                          is_exact ? 1 : max_u64(stream->source_rows / draws, cheap)},

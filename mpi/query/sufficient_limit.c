@@ -24,7 +24,7 @@ static double aggregate_bytes(const PreparedQuery *prepared, size_t number,
     }
     double rows = share * (double)operator_rows[op->inputs[LEFT]] *
                   fmax((double)aggregation->set_count, 1) * fmax(distincts, 1);
-    if (distincts == 0 && op->condition_count == 0) {
+    if (distincts == 0) {
         rows = fmin(rows, 2.0 * threads * (double)operator_rows[number]);
     }
     /* Spilled, then stored for the exchange or the next operator, and spilled again. */
@@ -54,7 +54,7 @@ uint64_t query_sufficient_limit(const PreparedQuery *prepared, const uint64_t *o
     for (size_t number = 0; number < query->operator_count; number++) {
         const PreparedOperator *own = &prepared->operators[number];
         bytes +=
-            FIXED_BYTES_PER_OPERATOR + (double)(own->made.count * sizeof(Vector)) * 2 * threads;
+            FIXED_BYTES_PER_OPERATOR + (double)(own->handed.count * sizeof(Vector)) * 2 * threads;
         if (query->operators[number].kind == OPERATOR_AGGREGATE) {
             bytes += aggregate_bytes(prepared, number, operator_rows, threads, share);
         }

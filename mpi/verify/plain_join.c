@@ -29,13 +29,13 @@ void plain_join_free(void *state) {
     free(join);
 }
 
-/* False if a part is NULL. */
+/* False if a part is a NULL that matches nothing. */
 static bool key_of(const PlainOperator *plain, Side side, const Word *row, Word *key) {
     const PlainOperator *input = plain_input(plain, side);
     bool is_whole = true;
     for (size_t part = 0; part < plain->op->join.key_count; part++) {
         key[part] = row[input->places[plain->op->join.keys[part].columns[side]]];
-        is_whole &= key[part] != NULL_WORD;
+        is_whole &= key[part] != NULL_WORD || plain->op->join.keys[part].nulls_match;
     }
     return is_whole;
 }
@@ -114,12 +114,6 @@ static void put_out(const PlainOperator *plain, Side side, const Word *own, cons
         for (size_t i = 0; i < columns->count; i++) {
             row[plain->places[columns->items[i]]] =
                 halves[half] ? halves[half][i] : join_padding(join, columns->items[i]);
-        }
-    }
-    Side there = halves[LEFT] ? LEFT : RIGHT;
-    for (const JoinKey *key = join->keys; key < join->keys + join->key_count; key++) {
-        if (key->merged && join_emits_pairs(join)) {
-            row[plain->places[key->merged]] = row[plain->places[key->columns[there]]];
         }
     }
 }

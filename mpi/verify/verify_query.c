@@ -28,28 +28,6 @@ static bool scan_next(PlainOperator *plain, WordRows *rows) {
     return plain_on_any_rank(verifier->cluster, rows->count > 0);
 }
 
-static bool meets_conditions(const PlainOperator *plain, const Word *row) {
-    bool meets = true;
-    for (size_t i = 0; i < plain->op->condition_count; i++) {
-        const Condition *condition = &plain->op->conditions[i];
-        Wide value = 0;
-        meets &= plain_value(plain, row, condition->value, &value)
-                     ? value >= condition->least && value <= condition->most
-                     : condition->keeps_null;
-    }
-    return meets;
-}
-
-static void drop_failing_rows(const PlainOperator *plain, WordRows *rows) {
-    size_t kept = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        if (meets_conditions(plain, word_rows_at(rows, i))) {
-            memmove(word_rows_at(rows, kept++), word_rows_at(rows, i), rows->width * sizeof(Word));
-        }
-    }
-    rows->count = kept;
-}
-
 static bool is_sound(const Verifier *verifier) {
     uint64_t bytes = 0;
     for (size_t number = 0; number < verifier->query->operator_count; number++) {
@@ -86,9 +64,6 @@ bool plain_next(PlainOperator *plain, WordRows *rows) {
     if (!is_sound(verifier) || !nexts[plain->op->kind](plain, rows)) {
         forget(plain);
         return false;
-    }
-    if (plain->op->condition_count) {
-        drop_failing_rows(plain, rows);
     }
     verifier->expected.operator_rows[plain - verifier->operators] += rows->count;
     return true;

@@ -127,7 +127,8 @@ static void a_confined_database_reads_only_its_files(void **state) {
     assert_fails(duck, sql.data, STATUS_BAD_INPUT, "Error: named");
     char *other = memory_printf("FROM '%s/it''s1.parquet'", folder);
     assert_fails(duck, other, STATUS_BAD_INPUT, "Permission");
-    assert_fails(duck, "SET threads = 9", STATUS_BAD_INPUT, "locked");
+    assert_fails(duck, "SET enable_external_access = true", STATUS_BAD_INPUT, "Cannot");
+    assert_fails(duck, "SET allowed_directories = ['/']", STATUS_BAD_INPUT, "Cannot");
     free(other);
     free(sql.data);
     free(named);

@@ -15,5 +15,9 @@ static const char *objection(StoredKey key) {
 
 DEFINE_INTEGER_PLACER(place_integers, shard_of)
 
-const Database database_citus = {"Citus", "shard", .node = shard_of,
-                                 .place_integers = place_integers, .objection = objection};
+const Database database_citus = {"Citus",
+                                 "shard",
+                                 .node = shard_of,
+                                 .place_integers = place_integers,
+                                 .objection = objection,
+                                 .truncates_division = true};

@@ -45,4 +45,4 @@ static void place_integers(StoredType type, Sharding sharding, Batch batch, uint
 }
 
 const Database database_greenplum = {"Greenplum", "segment", .node = segment_of,
-                                     .place_integers = place_integers};
+                                     .place_integers = place_integers, .truncates_division = true};

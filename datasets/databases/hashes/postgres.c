@@ -17,4 +17,4 @@ static uint32_t partition_of(StoredKey key, uint32_t modulus) {
 DEFINE_INTEGER_PLACER(place_integers, partition_of)
 
 const Database database_postgres = {"PostgreSQL", "partition", .node = partition_of,
-                                    .place_integers = place_integers};
+                                    .place_integers = place_integers, .truncates_division = true};

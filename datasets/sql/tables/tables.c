@@ -1,44 +1,32 @@
 #include "datasets/sql/tables/tables.h"
 
 #include "datasets/read/parquet/parquet.h"
+#include "kernels/base/numbers.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
-static void refuse_table(Session *session, const char *name) {
-    session_fail(session,
-                 "it reads the table %s, which needs --table NAME=PATH; a query reaches "
-                 "only the tables that are named so",
-                 span_shown(span_of(name), 100).text);
-}
-
-const SqlTable *tables_find(Session *session, const SqlTables *tables, const char *name) {
-    for (size_t i = 0; i < tables->count; i++) {
-        if (strcasecmp(tables->items[i].request->name, name) == 0) {
-            return &tables->items[i];
-        }
+/* `values` are SQL for each column in terms of `source`; NULL for the table's own. */
+static void create_views(Session *session, const SqlTable *table, const Names *values,
+                         const char *source) {
+    Region *region = &session->region;
+    Text sql = {0};
+    for (size_t i = 0; i < table->stored.count; i++) {
+        text_printf(&sql, "%s %s AS %s", i ? "," : "",
+                    values ? values->items[i] : table->stored.items[i].value,
+                    sql_name(region, table->stored.items[i].name));
     }
-    refuse_table(session, name);
-    return NULL;
+    const char *columns = region_text(region, &sql);
+    for (size_t i = 0; i < table->views.count; i++) {
+        session_run(session, region_printf(region, "CREATE OR REPLACE VIEW %s AS SELECT%s FROM %s",
+                                           table->views.items[i], columns, source));
+    }
 }
 
 static void create_view(Session *session, SqlTable *table) {
-    Region *region = &session->region;
-    const char *name = sql_name(region, table->request->name);
-    Text sql = {0};
-    text_printf(&sql, "CREATE OR REPLACE VIEW %s AS SELECT", name);
-    for (size_t i = 0; i < table->stored.count; i++) {
-        const SqlColumn *column = &table->stored.items[i];
-        text_printf(&sql, "%s %s AS %s", i ? "," : "", column->value,
-                    sql_name(region, column->name));
-    }
-    text_printf(&sql, " FROM %s", table->source);
-    session_run(session, region_text(region, &sql));
-    table->columns = session_describe(session, region_printf(region, "FROM %s", name));
-    for (size_t i = 0; i < table->columns.count; i++) {
-        if (table->stored.items[i].typing) { /* DESCRIBE calls a column of NULLs an integer */
-            table->columns.items[i].type = table->stored.items[i].type;
-        }
-    }
+    create_views(session, table, NULL, table->source);
+    table->columns = session_describe(
+        session, region_printf(&session->region, "FROM %s", table->views.items[0]));
 }
 
 static void open_table(Session *session, const SqlRequest *request, const Statement *statement,
@@ -57,20 +45,86 @@ static void open_table(Session *session, const SqlRequest *request, const Statem
     }
 }
 
-SqlTables tables_open(Session *session, const SqlRequest *request, const Statement *statement) {
+/* public.orders is the --table of that name, or else the one called orders. */
+static const TableRequest *find_request(Region *region, const SqlRequest *request,
+                                        const TableName *name) {
+    const char *const spellings[] = {
+        region_printf(region, "%s.%s.%s", name->catalog, name->schema, name->name),
+        region_printf(region, "%s.%s", name->schema, name->name), name->name};
+    for (size_t spelling = 0; spelling < LENGTH(spellings); spelling++) {
+        for (size_t i = 0; i < request->table_count; i++) {
+            if (strcasecmp(request->tables[i].name, spellings[spelling]) == 0) {
+                return &request->tables[i];
+            }
+        }
+    }
+    return NULL;
+}
+
+/* Makes its catalog and its schema, and returns its whole name as SQL. */
+static const char *create_schema(Session *session, const TableName *name) {
+    Region *region = &session->region;
+    const char *prefix = "";
+    if (*name->catalog) {
+        prefix = region_printf(region, "%s.", sql_name(region, name->catalog));
+        session_run(session, region_printf(region, "ATTACH IF NOT EXISTS ':memory:' AS %s",
+                                           sql_name(region, name->catalog)));
+    }
+    if (*name->schema) {
+        const char *schema = region_printf(region, "%s%s", prefix, sql_name(region, name->schema));
+        session_run(session, region_printf(region, "CREATE SCHEMA IF NOT EXISTS %s", schema));
+        prefix = region_printf(region, "%s.", schema);
+    }
+    return region_printf(region, "%s%s", prefix, sql_name(region, name->name));
+}
+
+static void add_mention(Session *session, SqlTables *tables, const TableRequest *given,
+                        const TableName *name) {
+    Region *region = &session->region;
+    size_t place = 0;
+    while (place < tables->count && tables->items[place].request != given) {
+        place++;
+    }
+    if (place == tables->count) {
+        LIST_ADD_IN(region, tables,
+                    (SqlTable){given, .typed = region_printf(region, "=typed=%zu", place),
+                               .path = given->path, .options = given->options});
+    }
+    SqlTable *table = &tables->items[place];
+    if (*name->schema && table->schema && strcasecmp(table->schema, name->schema) != 0) {
+        session_fail(
+            session, "it reads a table %s in two schemas; name each as in --table %s.%s=PATH",
+            span_shown(span_of(name->name), 60).text, span_shown(span_of(name->schema), 60).text,
+            span_shown(span_of(name->name), 60).text);
+    }
+    table->schema = *name->schema ? name->schema : table->schema;
+    const char *view = create_schema(session, name);
+    if (!names_have(&table->views, view)) {
+        LIST_ADD_IN(region, &table->views, view);
+    }
+    LIST_ADD_IN(region, &table->aliases, name->alias);
+}
+
+static SqlTables find_tables(Session *session, const SqlRequest *request,
+                             const Statement *statement) {
     SqlTables tables = {0};
-    for (size_t i = 0; i < request->table_count; i++) {
-        const TableRequest *given = &request->tables[i];
-        if (names_have(&statement->tables, given->name)) {
-            LIST_ADD_IN(&session->region, &tables,
-                        (SqlTable){given, .path = given->path, .options = given->options});
-        }
-    }
     for (size_t i = 0; i < statement->tables.count; i++) {
-        if (!names_have(&statement->with_names, statement->tables.items[i])) {
-            tables_find(session, &tables, statement->tables.items[i]);
+        const TableName *name = &statement->tables.items[i];
+        const TableRequest *given = find_request(&session->region, request, name);
+        if (given) {
+            add_mention(session, &tables, given, name);
+        } else if (*name->schema || !names_have(&statement->with_names, name->name)) {
+            session_fail(session,
+                         "it reads the table %s, which needs --table NAME=PATH; a query reaches "
+                         "only the tables that are named so",
+                         span_shown(span_of(name->name), 100).text);
         }
     }
+    return tables;
+}
+
+SqlTables tables_open(Session *session, const SqlRequest *request, const Statement *statement) {
+    SqlTables tables = find_tables(session, request, statement);
     if (!session_failed(session)) {
         parquet_define_binary_text(session->duck, &session->error);
     }
@@ -124,12 +178,6 @@ static void swap_typing(Session *session, Retyping *retyping) {
     create_view(session, retyping->table);
 }
 
-static bool binds(Session *session, const char *sql) {
-    return !session_failed(session) &&
-           duck_run(session->duck, region_printf(&session->region, "DESCRIBE %s", sql),
-                    &(Error){0}) == STATUS_OK;
-}
-
 /* Leading zeros cannot change a number's value, but $5, (5) or 1/2/24 are the user's to explain. */
 static void allow_retyping(Session *session, const Retyping *retyping, KeyType key_type) {
     if (!typing_is_text(retyping->column) &&
@@ -151,7 +199,7 @@ static bool retype_until_valid(Session *session, Retypings retypings, const char
         for (size_t i = 0; i < retypings.count && i <= (size_t)__builtin_ctz(subset); i++) {
             swap_typing(session, &retypings.items[i]);
         }
-        if (subset < subsets && binds(session, sql)) {
+        if (subset < subsets && session_binds(session, sql)) {
             for (size_t i = 0; i < retypings.count; i++) {
                 if (subset >> i & 1) {
                     allow_retyping(session, &retypings.items[i], key_type);
@@ -176,9 +224,9 @@ static void ask_open_questions(Session *session, const SqlTables *tables) {
 
 Headings tables_describe(Session *session, const SqlRequest *request, SqlTables *tables,
                          const Statement *statement, const char *sql) {
-    if (!binds(session, sql)) {
+    if (!session_binds(session, sql)) {
         sql = syntax_without_sought_columns(session, sql);
-        if (!binds(session, sql) && !session_failed(session) &&
+        if (!session_binds(session, sql) && !session_failed(session) &&
             !retype_until_valid(session, find_retypings(session, tables, statement), sql,
                                 request->key_type)) {
             ask_open_questions(session, tables);
@@ -187,7 +235,59 @@ Headings tables_describe(Session *session, const SqlRequest *request, SqlTables 
     return session_describe(session, sql);
 }
 
-void tables_drop(Session *session, SqlTables *tables) {
+/* The others stay NULL in the view, and so fit whatever the query does with them. */
+static bool is_copied(const SqlColumn *column, const Statement *statement) {
+    return column->typing ? !typing_is_empty(column->typing)
+                          : statement->has_star || statement_may_name(statement, column->name) ||
+                                names_have(&statement->qualifiers, column->name);
+}
+
+static void copy_table(Session *session, const SqlTable *table, const Statement *statement) {
+    Region *region = &session->region;
+    const char *name = sql_name(region, table->typed);
+    Names values = {0};
+    Text sql = {0};
+    for (size_t i = 0; i < table->stored.count; i++) {
+        const SqlColumn *column = &table->stored.items[i];
+        bool is_needed = is_copied(column, statement);
+        LIST_ADD_IN(region, &values, is_needed ? region_printf(region, "t%zu", i) : "NULL");
+        if (is_needed) {
+            text_printf(&sql, "%s %s AS t%zu", sql.length ? "," : "", column->value, i);
+        }
+    }
+    const char *columns = sql.length ? region_text(region, &sql) : " true AS unused";
+    session_run(session, region_printf(region, "CREATE TABLE %s AS SELECT%s FROM %s", name, columns,
+                                       table->source));
+    create_views(session, table, &values, region_printf(region, "memory.main.%s", name));
+}
+
+void tables_copy(Session *session, SqlTables *tables, const Statement *statement) {
+    for (size_t i = 0; i < tables->count && !session_failed(session); i++) {
+        copy_table(session, &tables->items[i], statement);
+    }
+}
+
+const SqlColumn *tables_typed_column(const SqlTable *table, const char *name) {
+    return *name == 't' ? &table->stored.items[strtoul(name + 1, NULL, 10)] : NULL;
+}
+
+void tables_check_column(Session *session, const SqlTable *table, const SqlColumn *column,
+                         const char *label) {
+    if (!column) {
+        return;
+    }
+    if (column->question) {
+        error_set(&session->error, STATUS_BAD_INPUT, "%s", column->question);
+    } else if (column->is_rounded) {
+        session_refuse(session,
+                       "%s, whose numbers need over 37 digits and would be rounded; add --key-type "
+                       "text, and CAST the columns that are numbers",
+                       label);
+    }
+    parquet_table_check_column(session, table, (size_t)(column - table->stored.items));
+}
+
+void tables_drop_texts(Session *session, SqlTables *tables) {
     for (size_t i = 0; i < tables->count; i++) {
         SqlTable *table = &tables->items[i];
         if (!table->files.count) {

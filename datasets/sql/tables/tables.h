@@ -12,6 +12,11 @@ typedef struct {
     LIST(SqlColumn) stored;
     Headings columns; /* the same, as the view names and types them */
 
+    const char *typed;  /* the name of a table with the columns that the statement may use */
+    Names views;        /* SQL for the names by which the statement reaches it */
+    const char *schema; /* in the statement; may be NULL */
+    Names aliases;      /* of its mentions, in the order of the text */
+
     /* How to read the file again, as `join` would. */
     const char *path;
     FileOptions options;
@@ -32,11 +37,20 @@ SqlTables tables_open(Session *session, const SqlRequest *request, const Stateme
 Headings tables_describe(Session *session, const SqlRequest *request, SqlTables *tables,
                          const Statement *statement, const char *sql);
 
-/* Fails if there is none of that name. */
-const SqlTable *tables_find(Session *session, const SqlTables *tables, const char *name);
+/* Copies the columns that the statement may use, with their types, and points the views at the
+ * copies. The optimiser then has counts of rows and of distinct values, whatever the files' format.
+ */
+void tables_copy(Session *session, SqlTables *tables, const Statement *statement);
 
-/* Frees the rows, once the scans have been made. */
-void tables_drop(Session *session, SqlTables *tables);
+/* The column that has this name in such a copy; or NULL. */
+const SqlColumn *tables_typed_column(const SqlTable *table, const char *name);
+
+/* Fails if the values of a column, which the query uses, are in doubt or cannot be read exactly. */
+void tables_check_column(Session *session, const SqlTable *table, const SqlColumn *column,
+                         const char *label);
+
+/* Frees the texts of the files, which leaves the copies. */
+void tables_drop_texts(Session *session, SqlTables *tables);
 
 /* text_table.c. Columns that the statement cannot use are not read, and are NULL. */
 void text_table_load(Session *session, const SqlRequest *request, const Statement *statement,

@@ -104,7 +104,8 @@ static Status take_row(void *context, const Value *values, Error *error) {
 static void copy_rows(Copy *copy) {
     Session *session = copy->session;
     const char *name = region_printf(&session->region, "=%s", copy->table->request->name);
-    copy->table->source = sql_name(&session->region, name);
+    copy->table->source =
+        region_printf(&session->region, "memory.main.%s", sql_name(&session->region, name));
     Text sql = {0};
     text_printf(&sql, "CREATE TABLE %s (", copy->table->source);
     for (size_t i = 0; i < copy->chosen.count; i++) {

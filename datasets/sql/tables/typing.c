@@ -70,12 +70,8 @@ const char *typing_spell(Session *session, const char *written, const ColumnType
                          const KeyReading *reading) {
     Speller *speller = region_new(&session->region, sizeof *speller);
     *speller = speller_of(seen, reading);
-    const char *name =
-        region_printf(&session->region, "skewbench_spell_%zu", session->function_count++);
-    if (!session_failed(session)) {
-        duck_define_function(session->duck, name, DUCK_TEXT, spell, speller, &session->error);
-    }
-    return region_printf(&session->region, "%s(%s)", name, written);
+    return region_printf(&session->region, "%s(%s)", session_define(session, spell, speller),
+                         written);
 }
 
 /* Whether DuckDB can take every value as it is stored. */

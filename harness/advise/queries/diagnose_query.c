@@ -76,11 +76,11 @@ static Remedy treat_join(QueryDiagnosis *diagnosis, size_t number, const JoinCas
 /* In a database without a broadcast hint, replicating a small table beats any rewrite. */
 static void advise_replica(QueryDiagnosis *diagnosis, size_t number, const JoinCase *join,
                            CostEstimate before, const Remedy *remedy) {
-    const LoadedQuery *loaded = diagnosis->revision.loaded;
-    size_t scan = loaded->query->operators[number].inputs[remedy->side];
+    const Fragment *fragment = diagnosis->revision.fragment;
+    size_t scan = fragment->query->operators[number].inputs[remedy->side];
     TablePlace place = revision_find_table(&diagnosis->revision, scan);
     Finding *finding = &diagnosis->findings->items[diagnosis->findings->count - 1];
-    if (!place.select || loaded->filtered_scans >> scan & 1) {
+    if (!place.select || fragment->filtered_scans >> scan & 1) {
         finding_add_words(finding,
                           "The planner should broadcast %s: run ANALYZE, and check with EXPLAIN.",
                           join->inputs[remedy->side].name);
@@ -144,7 +144,7 @@ static bool hint_groups(QueryDiagnosis *diagnosis, const Operator *op) {
 
 static bool treat_groups(QueryDiagnosis *diagnosis, size_t number) {
     QueryEdit change = {0};
-    if (hint_groups(diagnosis, &diagnosis->facts.job->loaded.query->operators[number])) {
+    if (hint_groups(diagnosis, &diagnosis->revision.fragment->query->operators[number])) {
         add_step(diagnosis, number, remedy_names[REMEDY_SKEW_HINT],
                  "Have the planner aggregate in two stages",
                  "The hint needs skew_option to be on.");
@@ -200,11 +200,13 @@ static void review_aggregate(QueryDiagnosis *diagnosis, size_t number,
     add_estimates(diagnosis, group.before, is_treated ? group.after : group.before);
 }
 
-static bool has_frequent_values(const QueryFacts *facts) {
+static bool has_frequent_values(const Result *result) {
     bool found = false;
-    for (size_t number = 0; number < facts->job->loaded.query->operator_count; number++) {
-        const OperatorRecord *record = query_facts_record(facts, number);
-        found |= record && record->heavy_values.count > 0;
+    for (size_t i = 0; i < result->benchmarks.count; i++) {
+        const OperatorRecords *operators = &result->benchmarks.items[i]->execution.operators;
+        for (size_t index = 0; index < operators->count; index++) {
+            found |= operators->items[index].heavy_values.count > 0;
+        }
     }
     return found;
 }
@@ -217,7 +219,7 @@ static void conclude(QueryDiagnosis *diagnosis) {
     if (diagnosis->findings->count == 0) {
         findings_add(
             diagnosis->findings, "none",
-            has_frequent_values(&diagnosis->facts)
+            has_frequent_values(diagnosis->facts.result)
                 ? "This query is spread evenly over %u nodes. Its most frequent values may "
                   "overload a node of a larger cluster; 'predict --nodes N' shows that."
                 : "No skew: this query is spread evenly over %u nodes.",
@@ -236,12 +238,15 @@ static void conclude(QueryDiagnosis *diagnosis) {
 }
 
 static bool is_exchanging_join(const QueryDiagnosis *diagnosis, size_t number) {
-    return diagnosis->revision.loaded->query->operators[number].kind == OPERATOR_JOIN &&
+    return diagnosis->revision.fragment->query->operators[number].kind == OPERATOR_JOIN &&
            !query_facts_has_replica(&diagnosis->facts, number);
 }
 
-static void weigh_operators(QueryDiagnosis *diagnosis) {
-    const Query *query = diagnosis->revision.loaded->query;
+/* Turns to a fragment, and returns its seconds. */
+static double weigh_operators(QueryDiagnosis *diagnosis, const Fragment *fragment) {
+    diagnosis->revision.fragment = fragment;
+    memset(diagnosis->hashes, 0, sizeof diagnosis->hashes);
+    const Query *query = diagnosis->revision.fragment->query;
     double seconds = 0;
     for (size_t number = 0; number < query->operator_count; number++) {
         if (query->operators[number].kind == OPERATOR_AGGREGATE) {
@@ -252,12 +257,12 @@ static void weigh_operators(QueryDiagnosis *diagnosis) {
             diagnosis->hashes[BEFORE][number] = !join.dialect->joins.broadcasts_right;
         }
     }
-    diagnosis->least_seconds = LEAST_GAIN / 2 * seconds;
+    return seconds;
 }
 
-static void review_operators(QueryDiagnosis *diagnosis) {
-    const Query *query = diagnosis->revision.loaded->query;
-    weigh_operators(diagnosis);
+static void review_operators(QueryDiagnosis *diagnosis, const Fragment *fragment) {
+    const Query *query = fragment->query;
+    weigh_operators(diagnosis, fragment);
     for (size_t number = 0; number < query->operator_count; number++) {
         const Operator *op = &query->operators[number];
         if (op->kind == OPERATOR_AGGREGATE) {
@@ -266,14 +271,24 @@ static void review_operators(QueryDiagnosis *diagnosis) {
             review_join(diagnosis, number);
         }
     }
+}
+
+static void review_fragments(QueryDiagnosis *diagnosis, const LoadedQuery *loaded) {
+    for (size_t i = 0; i < loaded->fragment_count; i++) {
+        diagnosis->least_seconds +=
+            LEAST_GAIN / 2 * weigh_operators(diagnosis, &loaded->fragments[i]);
+    }
+    for (size_t i = 0; i < loaded->fragment_count; i++) {
+        review_operators(diagnosis, &loaded->fragments[i]);
+    }
     conclude(diagnosis);
 }
 
 /* Sets each stored table's load ratio. A modelled table has too few real rows to tell, and counts
- * as even. Collective. */
-static void weigh_tables(const Job *job, double *loads) {
+ * as even. So does an intermediate result, whose place depends on the strategy. Collective. */
+static void weigh_tables(const Job *job, const Fragment *fragment, double *loads) {
     uint64_t busiest[MAX_OPERATORS] = {0};
-    const BaseTable *tables = job->loaded.tables;
+    const BaseTable *tables = fragment->tables;
     for (size_t scan = 0; scan < MAX_OPERATORS; scan++) {
         for (uint32_t shard = 0; shard < tables[scan].shard_count; shard++) {
             busiest[scan] = max_u64(busiest[scan], tables[scan].shards[shard].rows);
@@ -282,7 +297,8 @@ static void weigh_tables(const Job *job, double *loads) {
     cluster_max(job->cluster, busiest, MAX_OPERATORS);
     for (size_t scan = 0; scan < MAX_OPERATORS; scan++) {
         double share = fmax((double)tables[scan].total_rows, 1) / job->nodes;
-        loads[scan] = fmax((double)busiest[scan] / share, 1);
+        loads[scan] =
+            fragment->untimed[scan].fragments.count ? 1 : fmax((double)busiest[scan] / share, 1);
     }
 }
 
@@ -290,14 +306,20 @@ void diagnose_query(const Job *job, Result *result) {
     Region region = {0};
     QueryDiagnosis diagnosis = {.facts = {job, &diagnosis.revision, .result = result},
                                 .region = &region};
-    weigh_tables(job, diagnosis.facts.stored_loads);
-    if (result && job->nodes > 1 &&
-        query_facts_record(&diagnosis.facts, query_root(job->loaded.query))) {
+    const LoadedQuery *loaded = &job->loaded;
+    const Fragment *last = diagnosis.revision.fragment = loaded_query_last(loaded);
+    diagnosis.facts.stored_loads =
+        region_new(&region, loaded->fragment_count * sizeof(double[MAX_OPERATORS]));
+    for (size_t i = 0; i < loaded->fragment_count; i++) {
+        weigh_tables(job, &loaded->fragments[i], diagnosis.facts.stored_loads[i]);
+    }
+    if (result && job->nodes > 1 && last->prepared &&
+        query_facts_record(&diagnosis.facts, query_root(last->query))) {
         diagnosis.findings = &result->findings;
-        diagnosis.revision = (Revision){
-            &job->loaded, sql_dialect(job->request->database.choice.id, DATABASE_gaussdb),
-            .script = script_read(&region, job->loaded.sql)};
-        review_operators(&diagnosis);
+        diagnosis.revision =
+            (Revision){loaded, sql_dialect(job->request->database.choice.id, DATABASE_gaussdb),
+                       .script = script_read(&region, loaded->sql)};
+        review_fragments(&diagnosis, loaded);
     }
     region_free(&region);
 }

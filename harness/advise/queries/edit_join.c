@@ -68,7 +68,7 @@ static TableKey find_key(const JoinEditor *editor, Side side) {
 
 /* Whether the input is a stored table, so that changing its rows affects this join alone. */
 static bool is_table(const JoinEditor *editor, Side side) {
-    return editor->revision->loaded->query->operators[editor->op->inputs[side]].kind ==
+    return editor->revision->fragment->query->operators[editor->op->inputs[side]].kind ==
            OPERATOR_SCAN;
 }
 
@@ -127,15 +127,15 @@ static size_t find_equality(const JoinEditor *editor, const TableKey keys[SIDES]
 }
 
 /* The table to compute a salt from: the input's largest one that no outer join pads with NULLs. */
-static size_t driving_scan(const LoadedQuery *loaded, size_t number) {
+static size_t driving_scan(const Fragment *fragment, size_t number) {
     size_t drivers[MAX_OPERATORS] = {0};
     for (size_t at = 0; at <= number; at++) {
-        const Operator *op = &loaded->query->operators[at];
+        const Operator *op = &fragment->query->operators[at];
         size_t left = drivers[op->inputs[LEFT]], right = drivers[op->inputs[RIGHT]];
         bool is_right = op->kind == OPERATOR_JOIN &&
                         (op->join.type == JOIN_RIGHT ||
                          (op->join.type == JOIN_INNER &&
-                          loaded->tables[right].total_rows > loaded->tables[left].total_rows));
+                          fragment->tables[right].total_rows > fragment->tables[left].total_rows));
         drivers[at] = op->kind != OPERATOR_JOIN ? at : is_right ? right : left;
     }
     return drivers[number];
@@ -178,7 +178,7 @@ static bool write_salt(const JoinEditor *editor) {
     Side side = editor->remedy->side, copied = other_side(side);
     const TableKey keys[SIDES] = {find_key(editor, LEFT), find_key(editor, RIGHT)};
     TablePlace driver = revision_find_table(
-        editor->revision, driving_scan(editor->revision->loaded, editor->op->inputs[side]));
+        editor->revision, driving_scan(editor->revision->fragment, editor->op->inputs[side]));
     if (!keys[copied].place.select || !is_table(editor, copied) || !driver.select ||
         driver.select != keys[side].place.select || editor->op->join.type == JOIN_NOT_IN) {
         return false;
@@ -216,10 +216,14 @@ bool query_edit_join(const Revision *revision, size_t number, const JoinCase *jo
     const JoinEditor editor = {revision,
                                &revision->script,
                                revision->script.region,
-                               &revision->loaded->query->operators[number],
+                               &revision->fragment->query->operators[number],
                                join,
                                remedy,
                                change};
+    /* The rewrites take a NULL key to have no partner. */
+    if (join_matches_nulls(&editor.op->join)) {
+        return false;
+    }
     switch (remedy->kind) {
     case REMEDY_FILTER:
         return write_filter(&editor);

@@ -5,12 +5,7 @@
 
 #include <math.h>
 
-/* The record of operator `number`. Scans have no records, so the numbering differs. */
-static const OperatorRecord *record_in(const Benchmark *record, const Query *query, size_t number) {
-    size_t index = 0;
-    for (size_t earlier = 0; earlier < number; earlier++) {
-        index += query->operators[earlier].kind != OPERATOR_SCAN;
-    }
+static const OperatorRecord *record_in(const Benchmark *record, size_t index) {
     const OperatorRecords *operators = &record->execution.operators;
     return (record->status == RUN_OK || record->predicted) && index < operators->count
                ? &operators->items[index]
@@ -21,9 +16,10 @@ static const OperatorRecord *record_in(const Benchmark *record, const Query *que
  * either. */
 const OperatorRecord *query_facts_record(const QueryFacts *facts, size_t number) {
     const OperatorRecord *best = NULL;
+    size_t shown =
+        loaded_query_shown_number(&facts->job->loaded, facts->revision->fragment, number);
     for (size_t i = 0; i < facts->result->benchmarks.count; i++) {
-        const OperatorRecord *record =
-            record_in(facts->result->benchmarks.items[i], facts->job->loaded.query, number);
+        const OperatorRecord *record = record_in(facts->result->benchmarks.items[i], shown - 1);
         record = facts->result->benchmarks.items[i]->ranks == facts->job->nodes ? record : NULL;
         best = record && (!best || (best->hot_key_count && !record->hot_key_count)) ? record : best;
     }
@@ -31,7 +27,7 @@ const OperatorRecord *query_facts_record(const QueryFacts *facts, size_t number)
 }
 
 bool query_facts_has_replica(const QueryFacts *facts, size_t number) {
-    const Operator *operators = facts->job->loaded.query->operators;
+    const Operator *operators = facts->revision->fragment->query->operators;
     bool has_replica = false;
     for (Side side = LEFT; side < SIDES; side++) {
         const Operator *input = &operators[operators[number].inputs[side]];
@@ -61,26 +57,27 @@ static bool is_placed_by(const Operator *op, const Columns *key, bool hashes) {
 
 /* A key filter reads the stored table that the key comes from, before any WHERE. */
 static double filter_keys(const QueryFacts *facts, Column column) {
-    const LoadedQuery *loaded = &facts->job->loaded;
+    const Fragment *fragment = facts->revision->fragment;
     size_t scan = revision_scan_of(facts->revision, column);
-    return scan == MAX_OPERATORS || loaded->filtered_scans >> scan & 1
+    return scan == MAX_OPERATORS || fragment->filtered_scans >> scan & 1
                ? (double)MAX_ROWS
-               : (double)loaded->tables[scan].total_rows;
+               : (double)fragment->tables[scan].total_rows;
 }
 
 static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const bool *hashes) {
-    const LoadedQuery *loaded = &facts->job->loaded;
+    const Fragment *fragment = facts->revision->fragment;
     Region *region = facts->revision->script.region;
-    size_t number = loaded->query->operators[join].inputs[side];
-    const Operator *op = &loaded->query->operators[number];
-    Columns key = query_edit_key_columns(&loaded->query->operators[join].join, side);
-    JoinInput input = {.size.row_bytes = (double)query_row_bytes(facts->job->prepared, number),
+    size_t number = fragment->query->operators[join].inputs[side];
+    const Operator *op = &fragment->query->operators[number];
+    Columns key = query_edit_key_columns(&fragment->query->operators[join].join, side);
+    JoinInput input = {.size.row_bytes = (double)query_row_bytes(fragment->prepared, number),
                        .size.is_placed = is_placed_by(op, &key, hashes[number]),
                        .distinct_keys = filter_keys(facts, key.items[0])};
     if (op->kind == OPERATOR_SCAN) {
         input.name = region_printf(region, "%s", span_shown(span_of(op->scan.name), 60).text);
-        input.size.rows = (double)loaded->tables[number].total_rows;
-        input.size.stored_load = facts->stored_loads[number];
+        input.size.rows = (double)fragment->tables[number].total_rows;
+        input.size.stored_load =
+            facts->stored_loads[fragment - facts->job->loaded.fragments][number];
     } else {
         const OperatorRecord *record = query_facts_record(facts, number);
         input.name = region_printf(region, "the output of operator %d", (int)record->number);
@@ -118,13 +115,14 @@ static void add_value(JoinCase *join, const HeavyValueRecord *heavy) {
 
 JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *hashes) {
     const Job *job = facts->job;
-    const Join *own = &job->loaded.query->operators[number].join;
+    const Join *own = &facts->revision->fragment->query->operators[number].join;
     const OperatorRecord *record = query_facts_record(facts, number);
     Region *region = facts->revision->script.region;
     bool *is_number = region_new(region, own->key_count);
     for (size_t part = 0; part < own->key_count; part++) {
         is_number[part] =
-            job->loaded.source->origin(job->loaded.context, own->keys[part].columns[LEFT])
+            job->loaded.source
+                ->origin(facts->revision->fragment->context, own->keys[part].columns[LEFT])
                 .is_number;
     }
     JoinCase join = {

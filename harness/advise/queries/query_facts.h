@@ -9,7 +9,7 @@ typedef struct {
     const Job *job;
     const Revision *revision;
     const Result *result;
-    double stored_loads[MAX_OPERATORS]; /* of the scans */
+    double (*stored_loads)[MAX_OPERATORS]; /* of each fragment's scans */
 } QueryFacts;
 
 /* The first record of an operator, or NULL if no strategy got that far. */

@@ -42,19 +42,11 @@ static TokenRange table_at(const Script *script, size_t at) {
     return (TokenRange){at, has_alias ? alias + 1 : at + 1};
 }
 
-static size_t count_scans(const Query *query, const char *name) {
-    size_t count = 0;
-    for (const Operator *op = query->operators; op < query->operators + query->operator_count;
-         op++) {
-        count += op->kind == OPERATOR_SCAN && strcasecmp(op->scan.name, name) == 0;
-    }
-    return count;
-}
-
 TablePlace revision_find_table(const Revision *revision, size_t scan) {
     const Script *script = &revision->script;
-    const Query *query = revision->loaded->query;
-    if (scan >= query->operator_count || query->operators[scan].kind != OPERATOR_SCAN) {
+    const Query *query = revision->fragment->query;
+    if (scan >= query->operator_count || query->operators[scan].kind != OPERATOR_SCAN ||
+        !(revision->fragment->named_scans >> scan & 1)) {
         return (TablePlace){0};
     }
     const char *name = query->operators[scan].scan.name;
@@ -68,8 +60,8 @@ TablePlace revision_find_table(const Revision *revision, size_t scan) {
         }
     }
     const Token *first = script_at(script, found.first);
-    if (count != 1 || count_scans(query, name) != 1 || first->select == NO_TOKEN ||
-        script_is(script, found.end, " ( ") || is_redefined(script, first->name)) {
+    if (count != 1 || first->select == NO_TOKEN || script_is(script, found.end, " ( ") ||
+        is_redefined(script, first->name)) {
         return (TablePlace){0};
     }
     return (TablePlace){found, first->select, token_sql(script, found.first),
@@ -77,7 +69,7 @@ TablePlace revision_find_table(const Revision *revision, size_t scan) {
 }
 
 const char *revision_column_name(const Revision *revision, Column column) {
-    return revision->loaded->source->origin(revision->loaded->context, column).name;
+    return revision->loaded->source->origin(revision->fragment->context, column).name;
 }
 
 const char *revision_column_sql(const Revision *revision, Column column) {
@@ -92,7 +84,7 @@ const char *revision_column_sql(const Revision *revision, Column column) {
 }
 
 size_t revision_scan_of(const Revision *revision, Column column) {
-    const Query *query = revision->loaded->query;
+    const Query *query = revision->fragment->query;
     for (size_t scan = 0; scan < query->operator_count; scan++) {
         const Operator *op = &query->operators[scan];
         if (op->kind == OPERATOR_SCAN && columns_have(&op->scan.columns, column) &&
@@ -105,7 +97,7 @@ size_t revision_scan_of(const Revision *revision, Column column) {
 
 /* Inputs come before the operators that read them. */
 size_t revision_find_tables(const Revision *revision, size_t number, Strings *names) {
-    const Operator *operators = revision->loaded->query->operators;
+    const Operator *operators = revision->fragment->query->operators;
     bool is_below[MAX_OPERATORS] = {false};
     is_below[number] = true;
     for (size_t at = number + 1; at-- > 0;) {
@@ -130,7 +122,7 @@ size_t revision_find_tables(const Revision *revision, size_t number, Strings *na
 
 bool revision_name_columns(const Revision *revision, size_t number, const Columns *columns,
                            Strings *names) {
-    Columns all = query_columns(revision->loaded->query, number);
+    Columns all = query_columns(revision->fragment->query, number);
     for (size_t i = 0; i < columns->count; i++) {
         const char *name = revision_column_name(revision, columns->items[i]);
         size_t namesakes = 0;

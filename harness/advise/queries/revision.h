@@ -15,7 +15,8 @@ typedef struct {
     const LoadedQuery *loaded;
     const SqlDialect *dialect;
     Script script;
-    QueryEdit change; /* so far */
+    QueryEdit change;         /* so far */
+    const Fragment *fragment; /* whose operators and columns the functions below take */
 } Revision;
 
 /* Where a FROM names a table. */

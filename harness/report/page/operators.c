@@ -41,6 +41,12 @@ static void add_inputs(ReportPage *page, const OperatorRecord *op) {
                                : region_printf(&page->doc->region, "operator %d", (int)input->from);
         const char *stream = i < SIDES ? streams[i] : NULL;
         doc_styled(page->doc, TEXT_SMALL, "%s%s%s", name, stream ? ": " : "", stream ? stream : "");
+        for (size_t read = 0; read < input->reads.count; read++) {
+            doc_styled(page->doc, TEXT_SMALL, "from operator %d", (int)input->reads.items[read]);
+        }
+        if (input->untimed) {
+            doc_styled(page->doc, TEXT_SMALL, "DuckDB, untimed: %s", input->untimed);
+        }
     }
 }
 

@@ -257,18 +257,48 @@ static void add_operator(Document *doc, const OperatorRecord *op, const NodesRec
     }
 }
 
-/* From the root down, each operator before its inputs. */
-/* NOLINTNEXTLINE(misc-no-recursion): a query has at most 64 operators. */
-static void add_tree(Document *doc, const Benchmark *record, InputRecord input, int depth) {
-    if (input.table) {
-        doc_paragraph(doc, indent_at(doc, depth, 0), "-> Scan on %s: %s rows",
-                      span_shown(span_of(input.table), 60).text,
-                      format_count(input.table_rows).text);
-    } else if (input.from) {
-        const OperatorRecord *op = &record->execution.operators.items[input.from - 1];
-        add_operator(doc, op, &record->nodes, depth);
-        for (size_t i = 0; i < op->inputs.count; i++) {
-            add_tree(doc, record, op->inputs.items[i], depth + 1);
+static void add_scan(Document *doc, const InputRecord *input, int depth) {
+    doc_paragraph(doc, indent_at(doc, depth, 0), "-> Scan on %s: %s rows",
+                  span_shown(span_of(input->table), 60).text, format_count(input->table_rows).text);
+    if (input->untimed) {
+        doc_paragraph(doc, indent_at(doc, depth, DETAIL), "DuckDB, untimed: %s", input->untimed);
+    }
+}
+
+/* From the root down, each operator before its inputs. One that several read is shown once. */
+/* NOLINTNEXTLINE(misc-no-recursion): it visits each operator once. */
+static void add_tree(Document *doc, const Benchmark *record, uint64_t number, int depth,
+                     bool *is_shown) {
+    const OperatorRecord *op = &record->execution.operators.items[number - 1];
+    if (is_shown[number - 1]) {
+        doc_paragraph(doc, indent_at(doc, depth, 0), "-> %" PRIu64 ", as above", number);
+        return;
+    }
+    is_shown[number - 1] = true;
+    add_operator(doc, op, &record->nodes, depth);
+    for (const InputRecord *input = op->inputs.items; input < op->inputs.items + op->inputs.count;
+         input++) {
+        if (input->table) {
+            add_scan(doc, input, depth + 1);
+        } else if (input->from) {
+            add_tree(doc, record, input->from, depth + 1, is_shown);
+        }
+        for (size_t i = 0; i < input->reads.count; i++) {
+            add_tree(doc, record, input->reads.items[i], depth + 2, is_shown);
+        }
+    }
+}
+
+static void add_query(Document *doc, const Benchmark *record) {
+    const char *final_steps = record->query.final_steps;
+    size_t count = record->execution.operators.count;
+    bool *is_shown = region_new(&doc->region, count + 1);
+    if (final_steps) {
+        doc_paragraph(doc, indent_at(doc, 0, 0), "-> DuckDB, untimed: %s", final_steps);
+    }
+    for (size_t number = count; number > 0; number--) {
+        if (!is_shown[number - 1]) {
+            add_tree(doc, record, number, final_steps != NULL, is_shown);
         }
     }
 }
@@ -290,7 +320,7 @@ void view_plan(Document *doc, const Benchmark *record, bool brief) {
         return;
     }
     if (!brief) {
-        add_tree(doc, record, (InputRecord){.from = record->execution.operators.count}, 0);
+        add_query(doc, record);
         view_forecast(doc, &record->execution.forecast);
     }
     view_query_costs(doc, "  ", &record->execution);

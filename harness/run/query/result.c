@@ -11,32 +11,32 @@
 
 #include <stdlib.h>
 
-static bool fits_first_rank(const Job *job, uint64_t rows) {
+static bool fits_first_rank(const Job *job, const Fragment *fragment, uint64_t rows) {
     /* As they were kept, with room to grow; as they are gathered; and as they are finished. */
     enum { COPIES = 4 };
-    return (double)rows * (double)(job->loaded.query->outputs.count * sizeof(Word)) * COPIES <=
+    return (double)rows * (double)((fragment->query->outputs.count + 1) * sizeof(Word)) * COPIES <=
            (double)host_memory_share(job->cluster) * job->cluster->host_size;
 }
 
-bool query_result_is_wanted(const Job *job, Measurer *measurer, uint64_t rows, Error *error) {
-    if (measurer->has_finished) {
+/* Every strategy gives one fragment the same rows, so its result is finished only once. */
+bool query_result_is_wanted(const Job *job, Measurer *measurer, const Fragment *fragment,
+                            QueryAnswer answer, Error *error) {
+    if (measurer->has_finished && job->loaded.fragment_count == 1) {
         return false;
     }
-    measurer->final_rows = rows;
+    measurer->final = answer;
     if (!measurer->output_path && !job->loaded.must_finish) {
         return false;
     }
-    bool can_gather = fits_first_rank(job, rows);
-    if (!can_gather && measurer->output_path) {
-        error_set(
-            error, STATUS_NO_MEMORY,
-            "the result's %s rows do not fit in the first rank's memory, so %s is not written",
-            format_count(rows).text, measurer->output_path);
-    } else if (!can_gather) {
-        warn_once("the result is too large to gather, so its rows are counted before any HAVING or "
-                  "LIMIT");
+    if (!fits_first_rank(job, fragment, answer.rows)) {
+        const Query *query = fragment->query;
+        error_set(error, STATUS_NO_MEMORY,
+                  "the %s rows of operator %zu do not fit in the first rank's memory, where the "
+                  "result is made",
+                  format_count(answer.rows).text,
+                  loaded_query_shown_number(&job->loaded, fragment, query_root(query)));
     }
-    return can_gather;
+    return error->status == STATUS_OK;
 }
 
 /* In slices, as one message has under 2 GiB. */
@@ -65,14 +65,12 @@ static Word *gather_words(const Cluster *cluster, const Word *own, size_t count,
     return all;
 }
 
-/* Returns the rows that the coordinator leaves. */
-static uint64_t finish_into_file(const LoadedQuery *loaded, const Measurer *measurer,
-                                 ResultRows rows, Error *error) {
+static void finish_into_file(const LoadedQuery *loaded, Measurer *measurer, ResultRows rows,
+                             Error *error) {
     const char *path = measurer->output_path;
-    uint64_t count = 0;
     WholeFile file;
     if (whole_file_open(&file, path, error) != STATUS_OK) {
-        return 0;
+        return;
     }
     ResultWriter writer = {error, .keeps_formulas = measurer->keeps_formulas};
     if (measurer->writes_parquet) {
@@ -80,7 +78,8 @@ static uint64_t finish_into_file(const LoadedQuery *loaded, const Measurer *meas
     } else {
         writer.csv = file.stream;
     }
-    loaded->source->finish(loaded->context, rows, &writer, &count, error);
+    loaded->source->finish(loaded_query_last(loaded)->context, rows, &writer, &measurer->final,
+                           error);
     result_writer_close(&writer);
     if (whole_file_close(&file, error) == STATUS_OK && !whole_file_is_stream(path)) {
         file_mark(path, &kind_query_rows);
@@ -91,22 +90,34 @@ static uint64_t finish_into_file(const LoadedQuery *loaded, const Measurer *meas
                   "--formulas keep, or an output named *.parquet, has them as they are",
                   format_count(writer.guarded).text);
     }
-    return count;
 }
 
-void query_result_finish(const Job *job, Measurer *measurer, const QueryRun *run, Error *error) {
-    progress("finishing the result");
-    const LoadedQuery *loaded = &job->loaded;
-    size_t width = loaded->query->outputs.count;
+static void take_rows(const LoadedQuery *loaded, Measurer *measurer, const Fragment *fragment,
+                      ResultRows rows, Error *error) {
+    if (fragment < loaded_query_last(loaded)) {
+        loaded->source->take(fragment->context, rows, error);
+    } else if (measurer->output_path && !measurer->has_finished) {
+        finish_into_file(loaded, measurer, rows, error);
+    } else {
+        loaded->source->finish(fragment->context, rows, NULL, &measurer->final, error);
+    }
+}
+
+void query_result_hand_over(const Job *job, Measurer *measurer, const Fragment *fragment,
+                            QueryRun *run, Error *error) {
+    progress("gathering %s rows", format_count(run->answer.rows).text);
+    size_t width = fragment->query->outputs.count;
     Word *words =
         gather_words(job->cluster, run->rows, run->row_count * width, run->answer.rows * width);
-    ResultRows rows = {words, run->answer.rows};
-    if (job->cluster->rank == 0 && measurer->output_path) {
-        measurer->final_rows = finish_into_file(loaded, measurer, rows, error);
-    } else if (job->cluster->rank == 0) {
-        loaded->source->finish(loaded->context, rows, NULL, &measurer->final_rows, error);
+    Word *nodes = gather_words(job->cluster, run->row_nodes, run->row_count, run->answer.rows);
+    query_run_drop_rows(run);
+    if (job->cluster->rank == 0) {
+        take_rows(&job->loaded, measurer, fragment,
+                  (ResultRows){words, nodes, run->answer.rows, &run->layout}, error);
     }
-    measurer->has_finished = true;
+    measurer->has_finished |= fragment == loaded_query_last(&job->loaded);
     free(words);
+    free(nodes);
+    cluster_sleeping_barrier(job->cluster);
     cluster_agree(job->cluster, error);
 }

@@ -1,38 +1,54 @@
-/* How a query is verified, run and predicted. */
+/* How a query is verified and measured. Its fragments run in turn, and their times add up. A
+ * strategy's first run also hands each fragment's rows over, from which the later ones are loaded.
+ */
 #include "harness/run/query/query.h"
 
 #include "harness/host/host_memory.h"
 #include "harness/run/timing.h"
-#include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
-#include "mpi/verify/verify_query.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    QueryRun run;                            /* the latest */
+    ExpectedOfQuery expected;
     Samples operator_seconds[MAX_OPERATORS]; /* of the timed runs */
-    ShownPlans plans;
+} FragmentTrial;
+
+typedef struct {
+    FragmentRun *runs; /* these two are for each fragment */
+    FragmentTrial *trials;
+    size_t prepared; /* how many are ready for this strategy */
+    size_t reached;  /* by the latest run, which stops after one that fails */
+    size_t paged;    /* the one that holds the memory */
 } QueryRuns;
 
 /* Each join is planned when its inputs are known, so nothing can be planned beforehand. */
 static void begin(Trial *trial) {
-    trial->state = memory_new(1, sizeof(QueryRuns));
+    size_t count = trial->job->loaded.fragment_count;
+    QueryRuns *query = trial->state = memory_new(1, sizeof *query);
+    query->runs = memory_new(count, sizeof *query->runs);
+    query->trials = memory_new(count, sizeof *query->trials);
+}
+
+static ExpectedOfQuery verify(const Job *job, const Fragment *fragment, Error *error) {
+    return verify_query(job->cluster, fragment->query, fragment->tables,
+                        host_memory_share(job->cluster), error);
 }
 
 static void expect(Job *job, Measurer *measurer, Error *error) {
-    ExpectedOfQuery expected = verify_query(job->cluster, job->loaded.query, job->loaded.tables,
-                                            host_memory_share(job->cluster), error);
-    measurer->expected = (AnswerRecord){expected.answer.rows, .checksum = expected.answer.checksum};
-    memcpy(measurer->operator_rows, expected.operator_rows, sizeof expected.operator_rows);
+    measurer->first_fragment = verify(job, job->loaded.fragments, error);
 }
 
-/* To copy_time, the stored columns are blocks like any others. */
+/* To copy_time, the stored columns are blocks like any others. Returns 0 while some are missing. */
 static double time_copy(const Job *job) {
+    if (!loaded_query_last(&job->loaded)->prepared) {
+        return 0;
+    }
     Table tables[SIDES] = {{.format.has_tuples = true}, {.format.has_tuples = true}};
     LIST(TupleBlock) columns = {0};
-    for (const BaseTable *table = job->loaded.tables; table < job->loaded.tables + MAX_OPERATORS;
-         table++) {
+    for (size_t scan = 0; scan < job->loaded.fragment_count * MAX_OPERATORS; scan++) {
+        const BaseTable *table =
+            &job->loaded.fragments[scan / MAX_OPERATORS].tables[scan % MAX_OPERATORS];
         for (size_t i = 0; i < table->scan.columns.count; i++) {
             LIST_ADD(&columns, (TupleBlock){(char *)table->shards[0].columns[i],
                                             table->shards[0].rows * sizeof(Word), 0});
@@ -45,26 +61,88 @@ static double time_copy(const Job *job) {
     return seconds;
 }
 
-static RunSummary run_with(Trial *trial, const QueryHooks *hooks) {
-    QueryRun *run = &((QueryRuns *)trial->state)->run;
+static bool prepare_next(Trial *trial) {
+    QueryRuns *query = trial->state;
+    size_t index = query->prepared++;
+    Fragment *fragment = &trial->job->loaded.fragments[index];
+    if (query_job_prepare(trial->job, fragment, trial->error) == STATUS_OK) {
+        query->trials[index].expected =
+            index ? verify(trial->job, fragment, trial->error) : trial->measurer->first_fragment;
+    }
+    return trial->error->status == STATUS_OK;
+}
+
+/* Returns whether it gave the right answer. */
+static bool run_fragment(Trial *trial, size_t index, QueryHooks hooks, bool hands_over) {
+    const Job *job = trial->job;
+    QueryRuns *query = trial->state;
+    const Fragment *fragment = &job->loaded.fragments[index];
+    QueryRun *run = &query->runs[index].run;
+    QueryAnswer expected = query->trials[index].expected.answer;
+    hooks.keeps_rows = hands_over && query_result_is_wanted(job, trial->measurer, fragment,
+                                                            expected, trial->error);
+    query_take_pages(fragment->prepared, job->loaded.fragments[query->paged].prepared);
+    query->paged = index;
     query_run_free(run);
-    *run = query_run(trial->job->prepared, &trial->job->spec, hooks, trial->error);
-    RunSummary summary = {run->status == STATUS_NO_MEMORY ? RUN_DOES_NOT_FIT : RUN_OK,
-                          {run->answer.rows, .checksum = run->answer.checksum},
-                          run->seconds,
-                          .wire_bytes = run->wire_bytes};
-    memcpy(summary.phase_seconds, run->phase_seconds, sizeof run->phase_seconds);
+    *run = query_run(fragment->prepared, &job->spec, &hooks, trial->error);
+    bool is_right = run->status == STATUS_OK && run->answer.rows == expected.rows &&
+                    run->answer.checksum == expected.checksum;
+    if (is_right && hooks.keeps_rows) {
+        query_result_hand_over(job, trial->measurer, fragment, run, trial->error);
+    }
+    return is_right && trial->error->status == STATUS_OK;
+}
+
+/* Of the first `count` fragments. Its answer is the last one's, which then becomes the one that is
+ * expected: the run went on only if those before were right. */
+static RunSummary summarize(Trial *trial, size_t count) {
+    const QueryRuns *query = trial->state;
+    RunSummary summary = {RUN_OK};
+    AnswerRecord *expected = &trial->measurer->expected;
+    for (size_t index = 0; index < count; index++) {
+        const QueryRun *run = &query->runs[index].run;
+        summary.status = run->status == STATUS_NO_MEMORY ? RUN_DOES_NOT_FIT : RUN_OK;
+        summary.answer = (AnswerRecord){run->answer.rows, .checksum = run->answer.checksum};
+        *expected = (AnswerRecord){query->trials[index].expected.answer.rows,
+                                   .checksum = query->trials[index].expected.answer.checksum};
+        summary.seconds += run->seconds;
+        summary.wire_bytes += run->wire_bytes;
+        for (Phase phase = 0; phase < PHASES; phase++) {
+            summary.phase_seconds[phase] += run->phase_seconds[phase];
+        }
+    }
     return summary;
 }
 
 static RunSummary run(Trial *trial, PhaseHook *hook, void *hook_context) {
+    const LoadedQuery *loaded = &trial->job->loaded;
     QueryRuns *query = trial->state;
-    RunSummary summary = run_with(trial, &(QueryHooks){.hook = hook, .hook_context = hook_context});
-    for (size_t number = 0; trial->is_timed && number < trial->job->loaded.query->operator_count;
-         number++) {
-        LIST_ADD(&query->operator_seconds[number], query->run.works[number].seconds);
+    bool is_first = query->prepared == 0, goes_on = true;
+    for (query->reached = 0; goes_on && query->reached < loaded->fragment_count;) {
+        if (is_first && !prepare_next(trial)) {
+            break;
+        }
+        size_t index = query->reached++;
+        goes_on = run_fragment(trial, index, (QueryHooks){.hook = hook, hook_context},
+                               is_first && query->reached < loaded->fragment_count);
+        for (size_t number = 0;
+             trial->is_timed && number < loaded->fragments[index].query->operator_count; number++) {
+            LIST_ADD(&query->trials[index].operator_seconds[number],
+                     query->runs[index].run.works[number].seconds);
+        }
     }
-    return summary;
+    return summarize(trial, query->reached);
+}
+
+/* Collective. */
+static void gather_works(const Job *job, QueryRuns *query, size_t index) {
+    size_t operators = job->loaded.fragments[index].query->operator_count;
+    OperatorWork *works = query->runs[index].run.works;
+    for (size_t number = 0; number < operators; number++) {
+        works[number].seconds = samples_take_median(&query->trials[index].operator_seconds[number]);
+    }
+    query->runs[index].works =
+        cluster_gather_all(job->cluster, works, operators * sizeof *works).data;
 }
 
 /* The plans and the heavy values take time to collect, so they get a run of their own. A wrong
@@ -72,29 +150,34 @@ static RunSummary run(Trial *trial, PhaseHook *hook, void *hook_context) {
 static void describe(Trial *trial, RankRecord *own) {
     const Job *job = trial->job;
     QueryRuns *query = trial->state;
-    size_t operators = job->loaded.query->operator_count;
-    for (size_t number = 0; number < operators; number++) {
-        query->run.works[number].seconds = samples_take_median(&query->operator_seconds[number]);
-    }
-    query_record_node(own, job->loaded.query, query->run.works);
-    OperatorWork *works =
-        cluster_gather_all(job->cluster, query->run.works, operators * sizeof *works).data;
-
-    bool was_right = trial_goes_on(trial);
-    QueryHooks hooks = query_describing_hooks(job, &query->plans);
-    hooks.keeps_rows = was_right && query_result_is_wanted(job, trial->measurer,
-                                                           query->run.answer.rows, trial->error);
-    if (trial->error->status == STATUS_OK) {
-        RunSummary described = run_with(trial, &hooks);
-        if (was_right) {
-            trial_check(trial, described);
+    for (size_t index = 0; index < query->reached && trial->error->status == STATUS_OK; index++) {
+        gather_works(job, query, index);
+        bool was_right = trial_goes_on(trial);
+        if (!run_fragment(trial, index, query_describing_hooks(job, &query->runs[index]),
+                          was_right && index + 1 == query->reached) &&
+            was_right) {
+            trial_check(trial, summarize(trial, index + 1));
         }
     }
-    if (hooks.keeps_rows && trial_goes_on(trial)) {
-        query_result_finish(job, trial->measurer, &query->run, trial->error);
+    if (trial->error->status != STATUS_OK) {
+        return;
     }
-    query_record_operators(&trial->record.execution, job, query->run.facts, &query->plans, works);
-    free(works);
+    query_record_node(own, job, query->runs, query->reached, (uint32_t)job->cluster->rank);
+    query_record_operators(&trial->record, job, query->runs, query->reached);
+    if (trial->measurer->copy_seconds == 0) {
+        trial->measurer->copy_seconds = time_copy(job);
+    }
+}
+
+static uint64_t sufficient_limit(const Job *job, const QueryRuns *query) {
+    uint64_t bytes = 0;
+    for (size_t index = 0; index < query->reached; index++) {
+        bytes = max_u64(bytes, query->runs[index].run.needed_bytes);
+        bytes = max_u64(bytes, query_sufficient_limit(job->loaded.fragments[index].prepared,
+                                                      query->trials[index].expected.operator_rows,
+                                                      job->spec.machine.threads));
+    }
+    return bytes;
 }
 
 static void end(Trial *trial) {
@@ -102,64 +185,20 @@ static void end(Trial *trial) {
     QueryRuns *query = trial->state;
     Benchmark *record = &trial->record;
     if (record->verified) {
-        record->answer.output_rows = trial->measurer->final_rows;
+        record->answer.output_rows = trial->measurer->final.rows;
+        record->answer.checksum = trial->measurer->final.checksum;
     } else if (record->status == RUN_DOES_NOT_FIT) {
-        record->needed_bytes =
-            max_u64(query->run.needed_bytes,
-                    query_sufficient_limit(job->prepared, trial->measurer->operator_rows,
-                                           job->spec.machine.threads));
+        record->needed_bytes = sufficient_limit(job, query);
     }
-    query_run_free(&query->run);
-    query_drop_pages(job->prepared);
+    query_drop_pages(job->loaded.fragments[query->paged].prepared);
+    for (size_t index = 0; index < job->loaded.fragment_count; index++) {
+        for (size_t number = 0; number < MAX_OPERATORS; number++) {
+            free(query->trials[index].operator_seconds[number].items);
+        }
+    }
+    fragment_runs_free(query->runs, job->loaded.fragment_count);
+    free(query->trials);
     free(query);
-}
-
-/* The times of a prediction's own run mean nothing, and are left out. */
-static void record_prediction(Benchmark *record, const Job *job, const QueryRun *run,
-                              ShownPlans *plans) {
-    const Query *query = job->loaded.query;
-    OperatorWork *works = memory_new(job->nodes * query->operator_count, sizeof *works);
-    for (uint32_t node = 0; node < job->nodes; node++) {
-        OperatorWork *own = works + node * query->operator_count;
-        for (size_t number = 0; number < query->operator_count; number++) {
-            own[number].work = query_work(run, number, node)->work;
-        }
-        RankRecord rank = {0};
-        query_record_node(&rank, query, own);
-        LIST_ADD(&record->execution.per_rank, rank);
-    }
-    query_record_operators(&record->execution, job, run->facts, plans, works);
-    free(works);
-}
-
-static Status predict(Job *job, Measurer *measurer, Benchmark *record, Error *error) {
-    ShownPlans *plans = memory_new(1, sizeof *plans);
-    QueryHooks hooks = query_describing_hooks(job, plans);
-    uint64_t own_bytes = host_memory_to_reserve(job->cluster);
-    QueryRun run = query_predict(job->prepared, &job->spec, own_bytes, &hooks, error);
-    record_prediction(record, job, &run, plans);
-    if (run.exceeds_limit) {
-        benchmark_predict_unfit(record, run.needed_limit);
-    }
-    if (run.status == STATUS_OK && query_result_is_wanted(job, measurer, run.answer.rows, error)) {
-        query_run_free(&run);
-        run = query_predict(job->prepared, &job->spec, own_bytes, &(QueryHooks){.keeps_rows = true},
-                            error);
-        if (run.status == STATUS_OK) {
-            query_result_finish(job, measurer, &run, error);
-        }
-    }
-    if (run.status == STATUS_NO_MEMORY) {
-        error_set(error, STATUS_NO_MEMORY,
-                  "the prediction does not fit in memory: it makes every operator's rows in this "
-                  "process, which takes over %s besides the tables, and %s is free",
-                  format_bytes(run.needed_bytes).text, format_bytes(own_bytes).text);
-    }
-    record->answer.output_rows = measurer->final_rows;
-    query_run_free(&run);
-    query_drop_pages(job->prepared);
-    free(plans);
-    return error->status;
 }
 
 const JobKind job_kind_query = {
@@ -171,6 +210,6 @@ const JobKind job_kind_query = {
     .run = run,
     .describe = describe,
     .end = end,
-    .predict = predict,
+    .predict = query_job_predict,
     .close = query_job_close,
 };

@@ -37,30 +37,39 @@ static void place_near_threads(const Pinning *pinning, const BaseTable *table) {
     }
 }
 
-Status query_job_open(Job *job, Error *error) {
+Status query_job_prepare(Job *job, Fragment *fragment, Error *error) {
     const LoadedQuery *loaded = &job->loaded;
+    if (fragment->reads_fragments) {
+        fragment_unload(fragment);
+        loaded->source->load(loaded->context, (size_t)(fragment - loaded->fragments), error);
+    }
+    if (error->status != STATUS_OK || fragment->prepared ||
+        query_check(fragment->query, error) != STATUS_OK) {
+        return error->status;
+    }
+    for (size_t scan = 0; scan < fragment->query->operator_count && !job->predicts; scan++) {
+        place_near_threads(job->pinning, &fragment->tables[scan]);
+    }
+    fragment->prepared = query_prepare(job->cluster, fragment->query, fragment->tables);
+    return STATUS_OK;
+}
+
+Status query_job_open(Job *job, Error *error) {
     /* A prediction runs the operators, and so needs the threads that they are sized for. */
     if (job->calibration.speeds.machine.threads != job->pinning->machine.threads) {
         pinning_apply(job->pinning, job->cluster, job->calibration.speeds.machine.threads);
     }
     double start = omp_get_wtime();
     if ((job->request->query.builtin ? load_builtin : load_sql)(job, error) != STATUS_OK ||
-        query_check(loaded->query, error) != STATUS_OK) {
+        query_job_prepare(job, job->loaded.fragments, error) != STATUS_OK) {
         return error->status;
     }
-    for (size_t scan = 0; scan < loaded->query->operator_count && !job->predicts; scan++) {
-        place_near_threads(job->pinning, &loaded->tables[scan]);
-    }
-    job->prepared = query_prepare(job->cluster, loaded->query, loaded->tables);
     job->load_seconds = omp_get_wtime() - start;
-    for (size_t scan = 0; scan < loaded->query->operator_count; scan++) {
-        job->input_rows += loaded->tables[scan].total_rows;
-    }
+    job->input_rows = job->loaded.input_rows;
     job_set_spec(job);
     return STATUS_OK;
 }
 
 void query_job_close(Job *job) {
-    query_release(job->prepared);
     loaded_query_free(&job->loaded);
 }

@@ -119,7 +119,7 @@ States *states_open(QueryExecution *run, size_t number) {
     const Aggregation *aggregation = &op->aggregation;
     States *states = execution_take(run, sizeof *states);
     *states = (States){run, aggregation, &run->prepared->operators[op->inputs[LEFT]].handed,
-                       &run->prepared->operators[number].made,
+                       &run->prepared->operators[number].handed,
                        .set_count = aggregation->set_count ? aggregation->set_count : 1};
     for (size_t set = 0; set < states->set_count; set++) {
         states->sets[set] = aggregation_set(aggregation, set);

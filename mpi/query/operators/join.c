@@ -189,7 +189,7 @@ static void start(JoinOperator *join, VectorStream *inputs[SIDES]) {
 
     join->build_input = exchange_input(join, inputs[join->build_side], join->build_side);
     join->keyed_buffers = stream_buffers_open(
-        run, join->columns->keys[join->build_side].may_be_null ? join->build_input->width : 0);
+        run, join->columns->keys[join->build_side].null_parts ? join->build_input->width : 0);
     if (join->budget->passes == 1) {
         join_build(join, PUSH_FIRST);
         stream_close(join->build_input);

@@ -136,7 +136,7 @@ static void open_tables(JoinOperator *join) {
         build_table_open(table);
     }
     if (join->budget->semantics.keeps_nulls[join->build_side] &&
-        join->columns->keys[join->build_side].may_be_null) {
+        join->columns->keys[join->build_side].null_parts) {
         join->null_keys = stored_rows_open(run, join->stream.width, false);
     }
 }

@@ -12,11 +12,6 @@ static ColumnSource source_of(const PreparedQuery *prepared, size_t number, Colu
             source.places[side] = (uint16_t)columns_find(input, column);
             source.paddings[side] = join_padding(join, column);
         }
-        for (const JoinKey *key = join->keys; key < join->keys + join->key_count; key++) {
-            if (key->merged == column && !source.is_id) {
-                source.places[side] = (uint16_t)columns_find(input, key->columns[side]);
-            }
-        }
     }
     return source;
 }
@@ -48,7 +43,10 @@ static RowKey key_of(const QueryExecution *run, size_t number, Side side) {
     for (size_t part = 0; part < key.count; part++) {
         Column column = op->join.keys[part].columns[side];
         key.places[part] = (uint16_t)columns_find(input, column);
-        key.may_be_null |= prepared_column(prepared, op->inputs[side], column).may_be_null;
+        key.null_parts |=
+            (uint32_t)(!op->join.keys[part].nulls_match &&
+                       prepared_column(prepared, op->inputs[side], column).may_be_null)
+            << part;
     }
     return key;
 }
@@ -64,7 +62,7 @@ static void keep(JoinColumns *columns, Side side, uint16_t place) {
 
 /* A key of several columns is kept to be checked. The id comes last, as an array has no use for it
  * unless its rows are emitted alone. */
-static void shape_table(JoinColumns *columns, Side side, WordRange keys) {
+static void shape_table(JoinColumns *columns, Side side, ColumnFacts keys) {
     const RowKey *key = &columns->keys[side];
     BuildShape *shape = &columns->pipeline.shapes[side];
     Semantics semantics = semantics_of(columns->join->type, &(TableFacts){0});
@@ -86,13 +84,14 @@ static void shape_table(JoinColumns *columns, Side side, WordRange keys) {
 
     shape->keeps_repeats = semantics.emits_pairs || is_reported || key->count > 1;
     shape->is_marked = is_reported;
-    shape->first_key = (uint64_t)keys.least;
-    shape->key_range = key->count > 1 ? 0 : (uint64_t)keys.most - (uint64_t)keys.least + 1;
+    shape->first_key = (uint64_t)keys.range.least;
+    bool has_range = key->count == 1 && !(keys.may_be_null && columns->join->keys->nulls_match);
+    shape->key_range = has_range ? (uint64_t)keys.range.most - shape->first_key + 1 : 0;
 }
 
 JoinColumns *join_columns_open(QueryExecution *run, size_t number) {
     const Operator *op = &run->query->operators[number];
-    const Columns *made = &run->prepared->operators[number].made;
+    const Columns *made = &run->prepared->operators[number].handed;
     JoinColumns *columns = execution_take(run, sizeof *columns);
     *columns = (JoinColumns){&op->join, made->count,
                              .keys = {key_of(run, number, LEFT), key_of(run, number, RIGHT)},
@@ -101,9 +100,8 @@ JoinColumns *join_columns_open(QueryExecution *run, size_t number) {
         columns->sources[i] = source_of(run->prepared, number, made->items[i]);
     }
     for (Side side = LEFT; side < SIDES; side++) {
-        shape_table(
-            columns, side,
-            prepared_column(run->prepared, op->inputs[side], op->join.keys->columns[side]).range);
+        shape_table(columns, side,
+                    prepared_column(run->prepared, op->inputs[side], op->join.keys->columns[side]));
     }
     return columns;
 }
@@ -151,17 +149,13 @@ static const Word *read_column(const JoinColumns *columns, const JoinSide *halve
     return space;
 }
 
-/* For a merged key, or the id of a pair. */
-static const Word *combine_sides(const JoinColumns *columns, const JoinSide *halves,
-                                 const ColumnSource *source, size_t count, Word *combined) {
+static const Word *ids_of_pairs(const JoinColumns *columns, const JoinSide *halves,
+                                const ColumnSource *source, size_t count, Word *combined) {
     Vector space;
     const Word *left = read_column(columns, halves, source, LEFT, count, space);
     const Word *right = read_column(columns, halves, source, RIGHT, count, combined);
-    for (size_t i = 0; source->is_id && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         combined[i] = made_id(hash_mix(hash_mix((uint64_t)left[i]) + (uint64_t)right[i]));
-    }
-    for (size_t i = 0; !source->is_id && i < count; i++) {
-        combined[i] = left[i] == NULL_WORD ? right[i] : left[i];
     }
     return combined;
 }
@@ -185,7 +179,7 @@ Vectors join_columns_make(const JoinColumns *columns, const JoinSide halves[SIDE
         const ColumnSource *source = &columns->sources[i];
         Side side = side_read(columns, halves, source, has_repeats);
         buffer->columns[i] =
-            side == SIDES ? combine_sides(columns, halves, source, count, buffer->vectors[i])
+            side == SIDES ? ids_of_pairs(columns, halves, source, count, buffer->vectors[i])
                           : read_column(columns, halves, source, side, count, buffer->vectors[i]);
     }
     return (Vectors){buffer->columns, count};

@@ -4,7 +4,7 @@
 #include "mpi/query/execution.h"
 #include "mpi/query/row_key.h"
 
-/* Where an output column comes from. A merged key and an id have both places. */
+/* Where an output column comes from. An id has both places. */
 typedef struct {
     uint16_t places[SIDES]; /* among the input's columns, or NO_PLACE */
     Word paddings[SIDES];

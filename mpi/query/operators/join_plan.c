@@ -27,7 +27,7 @@ bool join_plan(JoinOperator *join, const RowLayout layouts[SIDES]) {
     JoinKeying keying = {columns->join,
                          columns->keys[LEFT].hash,
                          run->salt,
-                         {columns->keys[LEFT].may_be_null, columns->keys[RIGHT].may_be_null}};
+                         {columns->keys[LEFT].null_parts, columns->keys[RIGHT].null_parts}};
     layout_meet(layouts, keying, join->tables);
     columns->pipeline.room = run->limit - min_u64(run->planned_bytes, run->limit);
 

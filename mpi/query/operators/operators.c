@@ -2,40 +2,6 @@
 
 #include "mpi/query/stored_rows.h"
 
-typedef struct {
-    const Operator *op;
-    const PreparedOperator *prepared;
-} ConditionFilter;
-
-static size_t keep_meeting(const ConditionFilter *filter, const Condition *condition, Vectors input,
-                           uint32_t *kept, size_t count) {
-    const Columns *made = &filter->prepared->made;
-    const Word *lows = input.columns[columns_find(made, condition->value.low)];
-    const Word *highs =
-        condition->value.high ? input.columns[columns_find(made, condition->value.high)] : NULL;
-    size_t left = 0;
-    for (size_t at = 0; at < count; at++) {
-        uint32_t i = kept[left] = kept[at];
-        Wide value = highs ? wide_of(highs[i], lows[i] & INT64_MAX) : lows[i];
-        left += lows[i] == NULL_WORD ? condition->keeps_null
-                                     : (value >= condition->least) & (value <= condition->most);
-    }
-    return left;
-}
-
-static void filter_rows(const void *context, Vectors input, VectorBuffer *buffer,
-                        VectorConsumer consumer) {
-    const ConditionFilter *filter = context;
-    uint32_t kept[VECTOR_ROWS];
-    size_t count = input.count;
-    vector_list_all(kept, count);
-    for (size_t i = 0; i < filter->op->condition_count; i++) {
-        count = keep_meeting(filter, &filter->op->conditions[i], input, kept, count);
-    }
-    vectors_push(consumer,
-                 vectors_select(input, filter->prepared->handed.count, kept, count, buffer));
-}
-
 /* The boundary between two operators, where time starts to be charged to the other. */
 typedef struct {
     VectorStream stream;
@@ -80,11 +46,6 @@ VectorStream *operator_open(QueryExecution *run, size_t number) {
     size_t reader = enter(run, number);
     VectorStream *inside =
         stream_counted(opens[op->kind](run, number), number, offsetof(Work, output_rows));
-    if (op->condition_count) {
-        ConditionFilter *filter = execution_take(run, sizeof *filter);
-        *filter = (ConditionFilter){op, prepared};
-        inside = stream_map(inside, prepared->handed.count, filter_rows, filter);
-    }
     OperatorOutput *output = execution_take(run, sizeof *output);
     *output = (OperatorOutput){stream_after(inside, push_output), .number = number};
     /* Groups are merged only once, but the operator above may sample them or read them again. */

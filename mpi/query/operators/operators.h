@@ -6,7 +6,7 @@
 #include "kernels/aggregate/grouper.h"
 #include "mpi/query/execution.h"
 
-/* What the operator above sees: the rows that meet the conditions, counted and timed. An
+/* What the operator above sees: its rows, counted and timed. An
  * aggregate's groups are stored, if there is an operator above. */
 VectorStream *operator_open(QueryExecution *run, size_t number);
 

@@ -89,19 +89,19 @@ VectorStream *scan_open(QueryExecution *run, size_t number) {
     const BaseTable *table = &run->prepared->tables[number];
     uint64_t *rows = execution_take(run, 2 * sizeof(uint64_t) * run->node_count);
     ScanStream *scan = execution_take(run, sizeof *scan);
-    *scan = (ScanStream){{run, push_scan, .width = prepared->made.count, table->total_rows,
+    *scan = (ScanStream){{run, push_scan, .width = prepared->handed.count, table->total_rows,
                           table->total_rows, .stored_rows = rows,
                           table->scan.storage == STORED_REPLICATED},
                          table,
                          .first_ids = rows + run->node_count,
-                         .buffers = stream_buffers_open(run, prepared->made.count)};
+                         .buffers = stream_buffers_open(run, prepared->handed.count)};
     for (uint32_t shard = 0; shard < table->shard_count; shard++) {
         rows[shard] = table->shards[shard].rows;
         scan->first_ids[shard] =
             shard ? scan->first_ids[shard - 1] + rows[shard - 1] : prepared->first_id;
     }
-    for (size_t place = 0; place < prepared->made.count; place++) {
-        Column column = prepared->made.items[place];
+    for (size_t place = 0; place < prepared->handed.count; place++) {
+        Column column = prepared->handed.items[place];
         scan->places[place] =
             column == ID_COLUMN ? NO_PLACE : (uint16_t)columns_find(&table->scan.columns, column);
     }

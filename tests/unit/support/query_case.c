@@ -50,7 +50,7 @@ static void store_scan(const Cluster *cluster, const TestRows *rows, BaseTable *
             words[i * count + row] = rows->items[first + row].words[columns->items[i]];
         }
     }
-    base_table_add(cluster, table, starts, count);
+    base_table_add(cluster, table, starts, NULL, count);
     free(words);
 }
 

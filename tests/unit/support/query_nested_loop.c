@@ -19,7 +19,9 @@ static Truth keys_equal(const Join *join, const TestRow *left, const TestRow *ri
     for (const JoinKey *key = join->keys; key < join->keys + join->key_count; key++) {
         Word a = left->words[key->columns[LEFT]];
         Word b = right->words[key->columns[RIGHT]];
-        Truth truth = a == NULL_WORD || b == NULL_WORD ? IS_UNKNOWN : a == b ? IS_TRUE : IS_FALSE;
+        Truth truth = !key->nulls_match && (a == NULL_WORD || b == NULL_WORD) ? IS_UNKNOWN
+                      : a == b                                                ? IS_TRUE
+                                                                              : IS_FALSE;
         all = truth < all ? truth : all;
     }
     return all;
@@ -35,11 +37,6 @@ static void add_joined(const Join *join, const Columns columns[SIDES], const Tes
             row.words[column] =
                 halves[side] ? halves[side]->words[column] : join_padding(join, column);
         }
-    }
-    for (const JoinKey *key = join->keys; key < join->keys + join->key_count; key++) {
-        Word word = left ? left->words[key->columns[LEFT]] : NULL_WORD;
-        row.words[key->merged] =
-            word == NULL_WORD && right ? right->words[key->columns[RIGHT]] : word;
     }
     add_row(rows, &row);
 }
@@ -160,18 +157,6 @@ static void aggregate_rows(const Aggregation *aggregation, const TestRows *input
     }
 }
 
-static void apply_condition(const Condition *condition, TestRows *rows) {
-    size_t kept = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        Wide number = 0;
-        rows->items[kept] = rows->items[i];
-        kept += number_in(&rows->items[i], condition->value, &number)
-                    ? number >= condition->least && number <= condition->most
-                    : condition->keeps_null;
-    }
-    rows->count = kept;
-}
-
 static bool evaluate(const QueryCase *test, size_t number, const TestRows *all, TestRows *rows) {
     const Operator *op = &test->query->operators[number];
     if (op->kind == OPERATOR_JOIN) {
@@ -183,11 +168,7 @@ static bool evaluate(const QueryCase *test, size_t number, const TestRows *all, 
     for (size_t i = 0; i < test->tables[number].count; i++) {
         add_row(rows, &test->tables[number].items[i]);
     }
-    bool is_whole = rows->count <= MOST_ROWS;
-    for (size_t i = 0; i < op->condition_count; i++) {
-        apply_condition(&op->conditions[i], rows);
-    }
-    return is_whole;
+    return rows->count <= MOST_ROWS;
 }
 
 bool query_nested_loop(const QueryCase *test, TestRows *rows) {

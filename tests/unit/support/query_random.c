@@ -80,16 +80,11 @@ static void make_join(Builder *builder, Operator *op) {
         for (Side side = LEFT; side < SIDES; side++) {
             join->keys[i].columns[side] = random_column(builder, &inputs[side], i + turn);
         }
-        if (join_emits_pairs(join) && one_in(random, 4)) {
-            join->keys[i].merged = query_add_column(query, "merged");
-        }
+        join->keys[i].nulls_match = join->type != JOIN_NOT_IN && one_in(random, 4);
     }
     for (Side side = LEFT; side < SIDES; side++) {
         Column column = inputs[side].items[inputs[side].count - 1];
         bool is_plain = !builder->high[column] && !builder->high[column - 1];
-        for (size_t i = 0; i < join->key_count; i++) {
-            is_plain &= join->keys[i].columns[side] != column || !join->keys[i].merged;
-        }
         if (is_plain && one_in(random, 3)) {
             join->paddings[join->padding_count].column = column;
             join->paddings[join->padding_count++].word = (Word)random_below(random, 3);
@@ -148,14 +143,7 @@ static size_t random_tree(Builder *builder, size_t operators) { // NOLINT(misc-n
     op.inputs[LEFT] = random_tree(builder, operators - 1 - on_right);
     op.inputs[RIGHT] = op.kind == OPERATOR_JOIN ? random_tree(builder, on_right) : 0;
     (op.kind == OPERATOR_JOIN ? make_join : make_aggregation)(builder, &op);
-    size_t number = query_add(query, &op);
-    if (one_in(random, 6)) {
-        Columns columns = query_columns(query, number);
-        query->operators[number].conditions[query->operators[number].condition_count++] =
-            (Condition){one_in(random, 2) ? 0 : -MOST_WIDE, (Wide)builder->spread * 40,
-                        random_value(builder, &columns), one_in(random, 2)};
-    }
-    return number;
+    return query_add(query, &op);
 }
 
 QueryCase query_case_random(Random *random, int most_ranks, size_t most_rows) {

@@ -1,0 +1,19 @@
+/* The query's result: made from the fragments' rows, compared with DuckDB's own answer to the whole
+ * statement, and written out. */
+#pragma once
+
+#include "datasets/sql/fragments/fragment.h"
+
+typedef struct {
+    const CutPlan *cut;
+    const char *sql;
+    Headings outputs; /* as DuckDB names and types them */
+    bool has_broken_ties;
+} SqlAnswer;
+
+/* Has DuckDB run the statement by itself, and keeps the rows. */
+void answer_expect(const SqlAnswer *answer);
+
+/* Call it once every fragment's result is stored. `writer` may be NULL. The checksum is of the
+ * values, but for floating-point ones, and so does not depend on the plan. */
+QueryAnswer answer_finish(SqlAnswer *answer, ResultWriter *writer);

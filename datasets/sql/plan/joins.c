@@ -1,0 +1,317 @@
+/* Builds joins. The ranks join on the equalities, and DuckDB applies any other condition to the
+ * pairs. A join without an equality is DuckDB's altogether. */
+#include "datasets/sql/plan/logical_plan.h"
+
+#include "kernels/base/numbers.h"
+
+static const char *const JOINERS[] = {"JOIN",      "LEFT JOIN", "RIGHT JOIN",
+                                      "FULL JOIN", "SEMI JOIN", "ANTI JOIN"};
+
+static bool is_correlation(const JoinTest *test) {
+    return strcmp(test->comparison, NOT_DISTINCT) == 0;
+}
+
+static bool is_key(const JoinTest *test) {
+    return strcmp(test->comparison, "=") == 0 || is_correlation(test);
+}
+
+bool join_condition_has_keys(const JoinCondition *condition) {
+    bool has = false;
+    for (size_t i = 0; i < condition->tests.count; i++) {
+        has |= is_key(&condition->tests.items[i]);
+    }
+    return has;
+}
+
+Expr join_test_expr(Region *region, const JoinTest *test) {
+    return EXPR(region, "BOOLEAN", "(? ? ?)", test->sides[LEFT],
+                expr_of_text(test->comparison, NULL), test->sides[RIGHT]);
+}
+
+JoinTest join_test_turned(JoinTest test) {
+    static const char *const opposites[][2] = {{"<", ">"}, {">", "<"}, {"<=", ">="}, {">=", "<="}};
+    JoinTest turned = {{test.sides[RIGHT], test.sides[LEFT]}, test.comparison};
+    for (size_t i = 0; i < LENGTH(opposites); i++) {
+        turned.comparison =
+            strcmp(test.comparison, opposites[i][0]) == 0 ? opposites[i][1] : turned.comparison;
+    }
+    return turned;
+}
+
+static Expr all_of(Region *region, Exprs parts) {
+    return parts.count ? EXPR(region, "BOOLEAN", "(?)", expr_joined(region, parts, " AND "))
+                       : expr_of_text("true", "BOOLEAN");
+}
+
+static Exprs conjuncts(Region *region, const JoinCondition *condition, bool with_keys) {
+    Exprs parts = {0};
+    for (size_t i = 0; i < condition->tests.count; i++) {
+        if (with_keys || !is_key(&condition->tests.items[i])) {
+            LIST_ADD_IN(region, &parts, join_test_expr(region, &condition->tests.items[i]));
+        }
+    }
+    for (size_t i = 0; i < condition->others.count; i++) {
+        LIST_ADD_IN(region, &parts, condition->others.items[i]);
+    }
+    return parts;
+}
+
+LogicalOp *logical_untimed_join(LogicalPlan *plan, JoinType type, const char *manner,
+                                const Relation inputs[SIDES], JoinCondition condition) {
+    Region *region = plan->region;
+    Exprs parts = conjuncts(region, &condition, true);
+    return logical_add(plan,
+                       (LogicalOp){LOGICAL_JOIN,
+                                   *manner       ? "ASOF join"
+                                   : parts.count ? "join on an inequality"
+                                                 : "cross product",
+                                   {inputs[LEFT].op, inputs[RIGHT].op},
+                                   .joiner = region_printf(region, "%s %s", manner, JOINERS[type]),
+                                   EXPR(region, NULL, "ON ?", all_of(region, parts)),
+                                   .type = type});
+}
+
+/* Looks for a filter that drops the rows in which the key is NULL. One that only spares the join
+ * such rows is removed if `may_remove`, since a database would send them. */
+static bool excludes_nulls(LogicalOp **at, const Expr *key, bool may_remove) {
+    LogicalOp *op = *at;
+    if (op->not_null && strcmp(op->not_null, key->sql) == 0) {
+        *at = may_remove ? op->inputs[LEFT] : op;
+        return true;
+    }
+    bool is_row_wise = op->kind == LOGICAL_COMPUTE || op->kind == LOGICAL_FILTER;
+    bool is_grouped = op->kind == LOGICAL_AGGREGATE && !op->sets.count;
+    return (is_row_wise || is_grouped) && logical_covers(op->inputs[LEFT], key) &&
+           excludes_nulls(&op->inputs[LEFT], key, may_remove && is_row_wise);
+}
+
+static LogicalOp *join_on_keys(LogicalPlan *plan, JoinType type, LogicalOp *left, LogicalOp *right,
+                               const JoinCondition *condition) {
+    Region *region = plan->region;
+    LogicalOp op = {LOGICAL_JOIN, .inputs = {left, right}, .is_on_ranks = true, .type = type};
+    Exprs equalities = {0};
+    for (size_t i = 0; i < condition->tests.count; i++) {
+        JoinTest test = condition->tests.items[i];
+        if (!is_key(&test)) {
+            continue;
+        }
+        if (is_correlation(&test) &&
+            excludes_nulls(&op.inputs[RIGHT], &test.sides[RIGHT], !join_type_pads(type, LEFT))) {
+            test.comparison = "=";
+        }
+        LogicalKey key = {.nulls_match = is_correlation(&test)};
+        for (Side side = LEFT; side < SIDES; side++) {
+            key.columns[side] = logical_compute(plan, &op.inputs[side], test.sides[side]);
+            test.sides[side] = expr_of_column(region, key.columns[side]);
+        }
+        LIST_ADD_IN(region, &op.keys, key);
+        LIST_ADD_IN(region, &equalities, join_test_expr(region, &test));
+    }
+    if (type == JOIN_NOT_IN) {
+        const LogicalColumn *const *key = op.keys.items->columns;
+        op.joiner = region_printf(region, "WHERE %s NOT IN (SELECT %s FROM", key[LEFT]->name,
+                                  key[RIGHT]->name);
+        op.clauses = all_of(region, equalities);
+        op.clauses.sql = ")";
+    } else {
+        op.joiner = JOINERS[type];
+        op.clauses = EXPR(region, NULL, "ON ?", all_of(region, equalities));
+    }
+    return logical_add(plan, op);
+}
+
+/* The pairs with equal keys, among which an outer or semi join has to find the rows that have no
+ * partner under the whole condition. */
+typedef struct {
+    LogicalOp *op;
+    Expr ids[SIDES];
+    Expr is_pair;
+} Candidates;
+
+static Candidates join_candidates(LogicalPlan *plan, JoinType type, const Relation inputs[SIDES],
+                                  const JoinCondition *condition) {
+    Region *region = plan->region;
+    Candidates all = {0};
+    LogicalOp *ops[] = {inputs[LEFT].op, inputs[RIGHT].op};
+    for (Side side = LEFT; side < SIDES; side++) {
+        all.ids[side] =
+            side == LEFT || type == JOIN_FULL
+                ? logical_append(plan, &ops[side], LOGICAL_OTHER, "row numbers",
+                                 expr_of_text("row_number() OVER ()", "BIGINT"))
+                : expr_of_column(
+                      region, logical_compute(plan, &ops[side], expr_of_text("true", "BOOLEAN")));
+    }
+    all.op = join_on_keys(plan, type, ops[LEFT], ops[RIGHT], condition);
+    all.is_pair = logical_append(
+        plan, &all.op, LOGICAL_COMPUTE, "rest of the join's condition",
+        EXPR(region, "BOOLEAN", "((? IS NOT NULL AND ? IS NOT NULL AND ?) IS TRUE)", all.ids[LEFT],
+             all.ids[RIGHT], all_of(region, conjuncts(region, condition, false))));
+    return all;
+}
+
+/* True for one of the candidates of each row of this side, which then stands for the row. */
+static Expr is_first(LogicalPlan *plan, Candidates *all, Side side) {
+    return logical_append(plan, &all->op, LOGICAL_OTHER, NULL,
+                          EXPR(plan->region, "BOOLEAN",
+                               "(? IS NOT NULL AND row_number() OVER (PARTITION BY ?) = 1)",
+                               all->ids[side], all->ids[side]));
+}
+
+static Expr has_partner(LogicalPlan *plan, Candidates *all, Side side) {
+    return logical_append(plan, &all->op, LOGICAL_OTHER, NULL,
+                          EXPR(plan->region, "BOOLEAN", "bool_or(?) OVER (PARTITION BY ?)",
+                               all->is_pair, all->ids[side]));
+}
+
+static Expr is_alone(LogicalPlan *plan, Candidates *all, Side side) {
+    Expr first = is_first(plan, all, side);
+    return EXPR(plan->region, "BOOLEAN", "(? AND NOT ?)", first, has_partner(plan, all, side));
+}
+
+static void add_outputs(Region *region, Exprs *outputs, const Relation *input, const Expr *guard) {
+    for (size_t i = 0; i < input->outputs.count; i++) {
+        Expr output = input->outputs.items[i];
+        if (guard) {
+            output = EXPR(region, output.type, "CASE WHEN ? THEN ? END", *guard, output);
+            output.label = input->outputs.items[i].label;
+        }
+        LIST_ADD_IN(region, outputs, output);
+    }
+}
+
+/* A left or full join. In the latter, a candidate may have to stand for both its rows, so each is
+ * made twice. */
+static LogicalOp *outer_join_with_others(LogicalPlan *plan, JoinType type,
+                                         const Relation inputs[SIDES],
+                                         const JoinCondition *condition, Exprs outputs[SIDES]) {
+    Region *region = plan->region;
+    Candidates all = join_candidates(plan, type, inputs, condition);
+    Expr keeps = EXPR(region, "BOOLEAN", "(? OR ?)", all.is_pair, is_alone(plan, &all, LEFT));
+    Expr has_left = {0}, has_right = all.is_pair;
+    if (type == JOIN_FULL) {
+        Expr right_is_alone = is_alone(plan, &all, RIGHT);
+        has_left = logical_append(plan, &all.op, LOGICAL_UNNEST, NULL,
+                                  expr_of_text("unnest([true, false])", "BOOLEAN"));
+        keeps = EXPR(region, "BOOLEAN", "if(?, ?, ?)", has_left, keeps, right_is_alone);
+        has_right = EXPR(region, "BOOLEAN", "(? OR NOT ?)", all.is_pair, has_left);
+    }
+    add_outputs(region, &outputs[LEFT], &inputs[LEFT], has_left.sql ? &has_left : NULL);
+    add_outputs(region, &outputs[RIGHT], &inputs[RIGHT], &has_right);
+    return logical_filter(plan, all.op, keeps);
+}
+
+static LogicalOp *join_with_others(LogicalPlan *plan, JoinType type, const Relation inputs[SIDES],
+                                   const JoinCondition *condition) {
+    Region *region = plan->region;
+    if (type == JOIN_INNER) {
+        return logical_filter(
+            plan, join_on_keys(plan, type, inputs[LEFT].op, inputs[RIGHT].op, condition),
+            all_of(region, conjuncts(region, condition, false)));
+    }
+    Candidates all =
+        join_candidates(plan, type == JOIN_SEMI ? JOIN_INNER : JOIN_LEFT, inputs, condition);
+    if (type == JOIN_SEMI) {
+        all.op = logical_filter(plan, all.op, all.is_pair);
+    }
+    Expr keeps = (type == JOIN_SEMI ? is_first : is_alone)(plan, &all, LEFT);
+    return logical_filter(plan, all.op, keeps);
+}
+
+static Relation side_by_side(Region *region, LogicalOp *op, Exprs left, Exprs right) {
+    return (Relation){op, .outputs = exprs_concatenated(region, left, right)};
+}
+
+static Relation right_join_with_others(LogicalPlan *plan, const Relation inputs[SIDES],
+                                       JoinCondition condition) {
+    for (size_t i = 0; i < condition.tests.count; i++) {
+        condition.tests.items[i] = join_test_turned(condition.tests.items[i]);
+    }
+    Exprs outputs[SIDES] = {0};
+    LogicalOp *op = outer_join_with_others(
+        plan, JOIN_LEFT, (Relation[]){inputs[RIGHT], inputs[LEFT]}, &condition, outputs);
+    return side_by_side(plan->region, op, outputs[RIGHT], outputs[LEFT]);
+}
+
+Relation relation_join(LogicalPlan *plan, JoinType type, const Relation inputs[SIDES],
+                       JoinCondition condition) {
+    Relation own[] = {inputs[LEFT], inputs[RIGHT]};
+    for (Side side = LEFT; side < SIDES; side++) {
+        if (join_type_pads(type, side)) { /* above the join, its expressions would not be NULL */
+            relation_compute(plan, &own[side]);
+        }
+    }
+    LogicalOp *op = NULL;
+    if (!plan->uses_ranks || !join_condition_has_keys(&condition)) {
+        op = logical_untimed_join(plan, type, "", own, condition);
+    } else if (!conjuncts(plan->region, &condition, false).count) {
+        op = join_on_keys(plan, type, own[LEFT].op, own[RIGHT].op, &condition);
+    } else if (type == JOIN_RIGHT) {
+        return right_join_with_others(plan, own, condition);
+    } else if (type == JOIN_LEFT || type == JOIN_FULL) {
+        Exprs outputs[SIDES] = {0};
+        op = outer_join_with_others(plan, type, own, &condition, outputs);
+        return side_by_side(plan->region, op, outputs[LEFT], outputs[RIGHT]);
+    } else {
+        op = join_with_others(plan, type, own, &condition);
+    }
+    return side_by_side(plan->region, op, own[LEFT].outputs,
+                        type < JOIN_SEMI ? own[RIGHT].outputs : (Exprs){0});
+}
+
+static Relation with_mark(Region *region, LogicalOp *op, const Relation *left, Expr mark) {
+    mark.label = "the subquery's outcome";
+    return side_by_side(region, op, left->outputs, (Exprs){&mark, .count = 1});
+}
+
+/* With only equalities, it is a left join to the right input's distinct keys. */
+Relation relation_match(LogicalPlan *plan, const Relation inputs[SIDES], JoinCondition condition) {
+    Region *region = plan->region;
+    if (conjuncts(region, &condition, false).count) {
+        Candidates all = join_candidates(plan, JOIN_LEFT, inputs, &condition);
+        Expr first = is_first(plan, &all, LEFT), mark = has_partner(plan, &all, LEFT);
+        return with_mark(region, logical_filter(plan, all.op, first), &inputs[LEFT], mark);
+    }
+    Exprs keys = {0};
+    for (size_t i = 0; i < condition.tests.count; i++) {
+        LIST_ADD_IN(region, &keys, condition.tests.items[i].sides[RIGHT]);
+    }
+    Relation groups = logical_group(plan, inputs[RIGHT].op, keys, (Counts){0});
+    for (size_t i = 0; i < condition.tests.count; i++) {
+        condition.tests.items[i].sides[RIGHT] = groups.outputs.items[i];
+    }
+    const LogicalColumn *count =
+        logical_define(plan, groups.op, (Definition){.expr = expr_of_text("count(*)", "BIGINT")});
+    return with_mark(region, join_on_keys(plan, JOIN_LEFT, inputs[LEFT].op, groups.op, &condition),
+                     &inputs[LEFT],
+                     EXPR(region, "BOOLEAN", "(? IS NOT NULL)", expr_of_column(region, count)));
+}
+
+Relation relation_mark(LogicalPlan *plan, const Relation inputs[SIDES], JoinCondition condition) {
+    Region *region = plan->region;
+    Exprs correlations = {0}, sought[SIDES] = {0};
+    const char *comparison = "";
+    for (size_t i = 0; i < condition.tests.count; i++) {
+        const JoinTest *test = &condition.tests.items[i];
+        if (is_correlation(test)) {
+            LIST_ADD_IN(region, &correlations, join_test_expr(region, test));
+        } else {
+            comparison = test->comparison;
+            LIST_ADD_IN(region, &sought[LEFT], test->sides[LEFT]);
+            LIST_ADD_IN(region, &sought[RIGHT], test->sides[RIGHT]);
+        }
+    }
+    Expr rows = EXPR(region, NULL, "FROM ? WHERE ?",
+                     expr_of_text(logical_share(plan, inputs[RIGHT].op), NULL),
+                     all_of(region, correlations));
+    Expr mark = *comparison
+                    ? EXPR(region, "BOOLEAN", "((?) ? ANY (SELECT ? ?))",
+                           expr_joined(region, sought[LEFT], ", "), expr_of_text(comparison, NULL),
+                           expr_joined(region, sought[RIGHT], ", "), rows)
+                    : EXPR(region, "BOOLEAN", "EXISTS (SELECT 1 ?)", rows);
+    LogicalOp *op = logical_add(plan, (LogicalOp){LOGICAL_JOIN,
+                                                  "outcome of a subquery",
+                                                  {inputs[LEFT].op, inputs[RIGHT].op},
+                                                  .type = JOIN_SEMI});
+    const LogicalColumn *column = logical_define(plan, op, (Definition){.expr = mark});
+    return with_mark(region, op, &inputs[LEFT], expr_of_column(region, column));
+}
