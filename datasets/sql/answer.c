@@ -1,5 +1,7 @@
 #include "datasets/sql/answer.h"
 
+#include "kernels/base/messages.h"
+
 /* Of a floating-point value, or of the largest number that was summed if that is more. Sums in
  * another order differ by far less. */
 static const double TOLERANCE = 1e-9;
@@ -11,7 +13,20 @@ static void store_expected(const SqlAnswer *answer, const char *sql) {
 }
 
 void answer_expect(const SqlAnswer *answer) {
+    Session *session = answer->cut->session;
+    if (answer->cut->request->predicts || session_failed(session)) {
+        return;
+    }
+    progress("DuckDB is working out its own answer");
     store_expected(answer, answer->sql);
+    Error failure = session->error;
+    if (failure.status == STATUS_NO_MEMORY) {
+        session->error = (Error){0};
+        error_set(
+            &session->error, failure.status,
+            "%s. That was for DuckDB's own answer, which verifies a run; 'predict' needs none",
+            failure.message);
+    }
 }
 
 /* Its columns are o0, o1 and so on. */
@@ -129,7 +144,9 @@ static uint64_t take_row(const SqlAnswer *answer, const DuckRows *rows, size_t r
 QueryAnswer answer_finish(SqlAnswer *answer, ResultWriter *writer) {
     Session *session = answer->cut->session;
     store_own(answer, writer != NULL);
-    check(answer);
+    if (!answer->cut->request->predicts) {
+        check(answer);
+    }
     for (size_t i = 0; writer && i < answer->outputs.count; i++) {
         result_writer_add_column(writer, answer->outputs.items[i].name,
                                  answer->outputs.items[i].type);

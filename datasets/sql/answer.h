@@ -11,7 +11,7 @@ typedef struct {
     bool has_broken_ties;
 } SqlAnswer;
 
-/* Has DuckDB run the statement by itself, and keeps the rows. */
+/* Has DuckDB run the statement by itself, and keeps the rows; but not for a prediction. */
 void answer_expect(const SqlAnswer *answer);
 
 /* Call it once every fragment's result is stored. `writer` may be NULL. The checksum is of the

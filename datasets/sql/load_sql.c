@@ -2,7 +2,6 @@
 
 #include "datasets/sql/answer.h"
 #include "datasets/sql/serialized/read_plan.h"
-#include "kernels/base/messages.h"
 
 #include <stdlib.h>
 
@@ -54,7 +53,7 @@ static void open_tables(SqlQuery *own) {
     for (size_t i = 0; i < own->tables.count && !session_failed(session); i++) {
         storage_check(session, &own->tables.items[i]);
     }
-    tables_copy(session, &own->tables, &own->statement);
+    tables_copy(session, &own->tables, false);
 }
 
 static void translate(SqlQuery *own) {
@@ -64,6 +63,7 @@ static void translate(SqlQuery *own) {
     open_tables(own);
     const PlanSource source = {session, &own->request, &own->statement, &own->tables};
     own->answer.sql = plan_match_keys(&source, own->loaded->sql);
+    tables_copy(session, &own->tables, true);
     tables_drop_texts(session, &own->tables);
     session_run(session, "BEGIN"); /* so that the plan and DuckDB's answer have one current_date */
     plan_read(&source, own->answer.sql, own->answer.sql != own->loaded->sql, &own->plan);
@@ -72,7 +72,6 @@ static void translate(SqlQuery *own) {
         cut_plan(&own->cut);
         sql_check_declared_types(&own->cut, &own->tables);
     }
-    progress("DuckDB is working out its own answer");
     answer_expect(&own->answer);
     session_run(session, "COMMIT");
     for (size_t i = 0; i < own->cut.shared_tables.count; i++) {

@@ -22,4 +22,5 @@ typedef struct {
     uint64_t memory_bytes;          /* for DuckDB; 0 for no limit */
     const DatabaseChoice *database; /* optional */
     JoinOrder join_order;
+    bool predicts; /* so the result is not compared with DuckDB's own */
 } SqlRequest;

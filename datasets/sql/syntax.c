@@ -94,9 +94,6 @@ static void note_mentions(Region *region, Statement *tree, const json_t *node) {
         LIST_ADD_IN(region, &tree->columns,
                     kept(region, syntax_word(node, "column_names", parts - 1)));
     }
-    for (size_t i = 0; i + 1 < parts; i++) { /* a table, or a struct */
-        LIST_ADD_IN(region, &tree->qualifiers, kept(region, syntax_word(node, "column_names", i)));
-    }
     for (size_t i = 0; i < syntax_count(node, "using_columns"); i++) {
         LIST_ADD_IN(region, &tree->columns, kept(region, syntax_word(node, "using_columns", i)));
     }

@@ -17,7 +17,7 @@ typedef struct {
 /* What a statement mentions anywhere, so that no more than that has to be read. */
 typedef struct {
     LIST(TableName) tables; /* in the order of the text */
-    Names with_names, columns, qualifiers;
+    Names with_names, columns;
     Counts casts; /* their positions */
     bool has_star, renames;
     bool hides_names; /* by NATURAL or by renaming, it may compute with any column */

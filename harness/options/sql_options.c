@@ -127,8 +127,8 @@ Status sql_options_resolve(SqlOptions *sql, Region *region, Error *error) {
 }
 
 Status sql_options_load(const Cluster *cluster, const SqlOptions *sql,
-                        const DatabaseChoice *database, uint32_t nodes, LoadedQuery *loaded,
-                        Error *error) {
+                        const DatabaseChoice *database, uint32_t predicted_nodes,
+                        LoadedQuery *loaded, Error *error) {
     const SqlRequest request = {.path = sql->path,
                                 .tables = sql->resolved.items,
                                 .table_count = sql->resolved.count,
@@ -136,8 +136,10 @@ Status sql_options_load(const Cluster *cluster, const SqlOptions *sql,
                                 .threads = omp_get_max_threads(),
                                 .memory_bytes = host_memory_share(cluster),
                                 .database = database,
-                                .join_order = sql->join_order};
+                                .join_order = sql->join_order,
+                                .predicts = predicted_nodes > 0};
     progress("reading the tables");
-    sql_load(cluster, &request, nodes, loaded, error);
+    sql_load(cluster, &request, predicted_nodes ? predicted_nodes : (uint32_t)cluster->size, loaded,
+             error);
     return error->status;
 }

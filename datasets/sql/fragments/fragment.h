@@ -96,7 +96,7 @@ char *encoding_describe(const SqlFragment *fragment, Column column, Word word);
 
 /* storage.c: where a scan's rows start. */
 
-/* Fails if --stored-by names a column that its table lacks. */
+/* Notes the columns that --stored-by names as used, and fails if the table lacks one. */
 void storage_check(Session *session, const SqlTable *table);
 
 /* Sets a new scan's home, and has it put out the columns by which a table is stored. */

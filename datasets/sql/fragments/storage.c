@@ -40,6 +40,7 @@ static StoredBy find_stored_by(Session *session, const SqlTable *table) {
 void storage_check(Session *session, const SqlTable *table) {
     StoredBy columns = find_stored_by(session, table);
     for (size_t i = 0; i < columns.count; i++) {
+        tables_use_column(table, columns.items[i]);
         tables_check_column(session, table, columns.items[i], columns.items[i]->name);
     }
 }

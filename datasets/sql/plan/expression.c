@@ -100,7 +100,7 @@ Expr relation_total_order(Region *region, const Relation *relation) {
         /* DuckDB puts out a sort key as it has normalised it, with 0.0 for -0.0. */
         bool may_change = strstr(output.type, "DOUBLE") || strstr(output.type, "FLOAT") ||
                           strstr(output.type, "INTERVAL");
-        if (output.values.count) {
+        if (output.values.count || output.keys.count) {
             LIST_ADD_IN(region, &keys,
                         {may_change ? EXPR(region, NULL, "[?]", output) : output, "ASC"});
         }

@@ -85,6 +85,13 @@ static bool excludes_nulls(LogicalOp **at, const Expr *key, bool may_remove) {
            excludes_nulls(&op->inputs[LEFT], key, may_remove && is_row_wise);
 }
 
+/* The same test as a plain equality, if the right input has no NULL to match. */
+static JoinTest without_null_test(JoinTest test, LogicalOp **right, bool may_remove) {
+    bool is_plain = is_correlation(&test) && excludes_nulls(right, &test.sides[RIGHT], may_remove);
+    test.comparison = is_plain ? "=" : test.comparison;
+    return test;
+}
+
 static LogicalOp *join_on_keys(LogicalPlan *plan, JoinType type, LogicalOp *left, LogicalOp *right,
                                const JoinCondition *condition) {
     Region *region = plan->region;
@@ -95,10 +102,7 @@ static LogicalOp *join_on_keys(LogicalPlan *plan, JoinType type, LogicalOp *left
         if (!is_key(&test)) {
             continue;
         }
-        if (is_correlation(&test) &&
-            excludes_nulls(&op.inputs[RIGHT], &test.sides[RIGHT], !join_type_pads(type, LEFT))) {
-            test.comparison = "=";
-        }
+        test = without_null_test(test, &op.inputs[RIGHT], !join_type_pads(type, LEFT));
         LogicalKey key = {.nulls_match = is_correlation(&test)};
         for (Side side = LEFT; side < SIDES; side++) {
             key.columns[side] = logical_compute(plan, &op.inputs[side], test.sides[side]);
@@ -200,21 +204,94 @@ static LogicalOp *outer_join_with_others(LogicalPlan *plan, JoinType type,
     return logical_filter(plan, all.op, keeps);
 }
 
+static Expr extreme_of(LogicalPlan *plan, LogicalOp *aggregate, Function function, Expr value) {
+    Definition definition = {.function = function,
+                             .argument = logical_compute(plan, &aggregate->inputs[LEFT], value)};
+    definition.expr = EXPR(plan->region, value.type, function == FUNCTION_MIN ? "min(?)" : "max(?)",
+                           expr_of_column(plan->region, definition.argument));
+    return expr_of_column(plan->region, logical_define(plan, aggregate, definition));
+}
+
+/* Some value of a group passes an inequality if its least or its greatest does. */
+static Expr group_passes(LogicalPlan *plan, LogicalOp *aggregate, JoinTest test) {
+    Exprs ways = {0};
+    for (Function function = FUNCTION_MIN; function <= FUNCTION_MAX; function++) {
+        if (strchr(test.comparison, function == FUNCTION_MIN ? '>' : '<')) {
+            JoinTest own = {
+                {test.sides[LEFT], extreme_of(plan, aggregate, function, test.sides[RIGHT])},
+                test.comparison};
+            LIST_ADD_IN(plan->region, &ways, join_test_expr(plan->region, &own));
+        }
+    }
+    return EXPR(plan->region, "BOOLEAN", "((?) IS TRUE)", expr_joined(plan->region, ways, " OR "));
+}
+
+/* Whether a summary of the right rows of each key tells if a left row has a partner. */
+static bool can_match_groups(const JoinCondition *condition) {
+    size_t inequalities = 0;
+    for (size_t i = 0; i < condition->tests.count; i++) {
+        const JoinTest *test = &condition->tests.items[i];
+        inequalities += is_key(test) ? 0 : strpbrk(test->comparison, "<>") ? 1 : 2;
+    }
+    return inequalities <= 1 && !condition->others.count;
+}
+
+/* Joins the left rows to those summaries, which makes no pairs of a hot key's rows. */
+static LogicalOp *match_groups(LogicalPlan *plan, JoinType type, const Relation inputs[SIDES],
+                               const JoinCondition *condition, Expr *is_matched) {
+    Region *region = plan->region;
+    JoinCondition equalities = {0};
+    Exprs keys = {0};
+    const JoinTest *inequality = NULL;
+    LogicalOp *right = inputs[RIGHT].op;
+    for (size_t i = 0; i < condition->tests.count; i++) {
+        const JoinTest *test = &condition->tests.items[i];
+        if (is_key(test)) {
+            LIST_ADD_IN(region, &equalities.tests, without_null_test(*test, &right, true));
+            LIST_ADD_IN(region, &keys, test->sides[RIGHT]);
+        } else {
+            inequality = test;
+        }
+    }
+    Relation groups = logical_group(plan, right, keys, (Counts){0});
+    for (size_t i = 0; i < keys.count; i++) {
+        equalities.tests.items[i].sides[RIGHT] = groups.outputs.items[i];
+    }
+    if (inequality) {
+        *is_matched = group_passes(plan, groups.op, *inequality);
+    } else {
+        const LogicalColumn *count = logical_define(
+            plan, groups.op, (Definition){.expr = expr_of_text("count(*)", "BIGINT")});
+        *is_matched = EXPR(region, "BOOLEAN", "(? IS NOT NULL)", expr_of_column(region, count));
+    }
+    return join_on_keys(plan, type, inputs[LEFT].op, groups.op, &equalities);
+}
+
+/* Each left row once, or with JOIN_INNER at least those that have a partner. */
+static LogicalOp *match_rows(LogicalPlan *plan, JoinType type, const Relation inputs[SIDES],
+                             const JoinCondition *condition, Expr *is_matched) {
+    if (can_match_groups(condition)) {
+        return match_groups(plan, type, inputs, condition, is_matched);
+    }
+    Candidates all = join_candidates(plan, type, inputs, condition);
+    Expr first = is_first(plan, &all, LEFT);
+    *is_matched = has_partner(plan, &all, LEFT);
+    return logical_filter(plan, all.op, first);
+}
+
+/* An inner, semi or anti join. */
 static LogicalOp *join_with_others(LogicalPlan *plan, JoinType type, const Relation inputs[SIDES],
                                    const JoinCondition *condition) {
     Region *region = plan->region;
-    if (type == JOIN_INNER) {
-        return logical_filter(
-            plan, join_on_keys(plan, type, inputs[LEFT].op, inputs[RIGHT].op, condition),
-            all_of(region, conjuncts(region, condition, false)));
-    }
-    Candidates all =
-        join_candidates(plan, type == JOIN_SEMI ? JOIN_INNER : JOIN_LEFT, inputs, condition);
-    if (type == JOIN_SEMI) {
-        all.op = logical_filter(plan, all.op, all.is_pair);
-    }
-    Expr keeps = (type == JOIN_SEMI ? is_first : is_alone)(plan, &all, LEFT);
-    return logical_filter(plan, all.op, keeps);
+    Expr holds = all_of(region, conjuncts(region, condition, false));
+    LogicalOp *op = type == JOIN_INNER
+                        ? join_on_keys(plan, type, inputs[LEFT].op, inputs[RIGHT].op, condition)
+                        : match_rows(plan, type == JOIN_SEMI ? JOIN_INNER : JOIN_LEFT, inputs,
+                                     condition, &holds);
+    op =
+        logical_filter(plan, op, EXPR(region, "BOOLEAN", type == JOIN_ANTI ? "NOT ?" : "?", holds));
+    op->title = "rest of the join's condition";
+    return op;
 }
 
 static Relation side_by_side(Region *region, LogicalOp *op, Exprs left, Exprs right) {
@@ -263,27 +340,10 @@ static Relation with_mark(Region *region, LogicalOp *op, const Relation *left, E
     return side_by_side(region, op, left->outputs, (Exprs){&mark, .count = 1});
 }
 
-/* With only equalities, it is a left join to the right input's distinct keys. */
 Relation relation_match(LogicalPlan *plan, const Relation inputs[SIDES], JoinCondition condition) {
-    Region *region = plan->region;
-    if (conjuncts(region, &condition, false).count) {
-        Candidates all = join_candidates(plan, JOIN_LEFT, inputs, &condition);
-        Expr first = is_first(plan, &all, LEFT), mark = has_partner(plan, &all, LEFT);
-        return with_mark(region, logical_filter(plan, all.op, first), &inputs[LEFT], mark);
-    }
-    Exprs keys = {0};
-    for (size_t i = 0; i < condition.tests.count; i++) {
-        LIST_ADD_IN(region, &keys, condition.tests.items[i].sides[RIGHT]);
-    }
-    Relation groups = logical_group(plan, inputs[RIGHT].op, keys, (Counts){0});
-    for (size_t i = 0; i < condition.tests.count; i++) {
-        condition.tests.items[i].sides[RIGHT] = groups.outputs.items[i];
-    }
-    const LogicalColumn *count =
-        logical_define(plan, groups.op, (Definition){.expr = expr_of_text("count(*)", "BIGINT")});
-    return with_mark(region, join_on_keys(plan, JOIN_LEFT, inputs[LEFT].op, groups.op, &condition),
-                     &inputs[LEFT],
-                     EXPR(region, "BOOLEAN", "(? IS NOT NULL)", expr_of_column(region, count)));
+    Expr mark = {0};
+    LogicalOp *op = match_rows(plan, JOIN_LEFT, inputs, &condition, &mark);
+    return with_mark(plan->region, op, &inputs[LEFT], mark);
 }
 
 Relation relation_mark(LogicalPlan *plan, const Relation inputs[SIDES], JoinCondition condition) {

@@ -191,6 +191,7 @@ Expr logical_append(LogicalPlan *plan, LogicalOp **top, LogicalKind kind, const 
                     Expr expr);
 
 LogicalOp *logical_filter(LogicalPlan *plan, LogicalOp *input, Expr condition);
+LogicalOp *logical_filter_nulls(LogicalPlan *plan, LogicalOp *input, Expr value);
 
 /* Groups by `groups`, which become its outputs, in these sets, or in one if there are none. */
 Relation logical_group(LogicalPlan *plan, LogicalOp *input, Exprs groups, Counts sets);

@@ -129,6 +129,13 @@ LogicalOp *logical_filter(LogicalPlan *plan, LogicalOp *input, Expr condition) {
                                    .clauses = EXPR(plan->region, NULL, "WHERE ?", condition)});
 }
 
+LogicalOp *logical_filter_nulls(LogicalPlan *plan, LogicalOp *input, Expr value) {
+    LogicalOp *op =
+        logical_filter(plan, input, EXPR(plan->region, "BOOLEAN", "? IS NOT NULL", value));
+    op->not_null = value.sql;
+    return op;
+}
+
 static Expr sets_clause(Region *region, const Exprs *groups, Counts sets) {
     Exprs all = {0};
     for (size_t set = 0; set < sets.count; set++) {

@@ -38,6 +38,7 @@ JoinCondition read_condition(PlanReader *reader, const Relation inputs[SIDES], c
                     read_test(reader, &inputs[LEFT].outputs, &inputs[RIGHT].outputs, test,
                               syntax_text(test, "comparison")));
     }
+    read_lifted_tests(reader, node, &condition);
     const json_t *rest =
         syntax_member(node, syntax_member(node, "predicate") ? "predicate" : "condition");
     if (rest) {

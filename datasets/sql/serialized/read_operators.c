@@ -122,12 +122,12 @@ static Relation read_filter(PlanReader *reader, const json_t *node) {
     Exprs others = {0};
     for (size_t i = 0; i < syntax_count(node, "expressions"); i++) {
         const json_t *json = syntax_item(node, "expressions", i);
-        Expr condition = read_expression(reader, &relation.outputs, json);
         if (syntax_is(json, "type", "OPERATOR_IS_NOT_NULL")) {
-            relation.op = logical_filter(reader->plan, relation.op, condition);
-            relation.op->not_null = read_uncast(reader, &relation.outputs, json_child(json, 0)).sql;
+            relation.op =
+                logical_filter_nulls(reader->plan, relation.op,
+                                     read_uncast(reader, &relation.outputs, json_child(json, 0)));
         } else if (i != applied) {
-            LIST_ADD_IN(reader->region, &others, condition);
+            LIST_ADD_IN(reader->region, &others, read_expression(reader, &relation.outputs, json));
         }
     }
     if (others.count) {

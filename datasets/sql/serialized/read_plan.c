@@ -48,14 +48,18 @@ static PlanReader reader_of(const PlanSource *source, LogicalPlan *plan) {
     return (PlanReader){source, plan->session, plan->region, .plan = plan};
 }
 
-static void check_used_columns(LogicalPlan *plan, Expr outputs, Expr order) {
-    Expr read = EXPR(plan->region, NULL, "??", outputs, order);
-    logical_prune(plan, plan->result.op, &read, false);
+/* A column that is only matched as a key may be in doubt as a value. */
+static void note_used_columns(LogicalPlan *plan, const Expr *read, bool with_keys) {
+    logical_prune(plan, plan->result.op, read, with_keys);
     for (size_t at = 0; at < plan->ops.count; at++) {
         const LogicalOp *op = plan->ops.items[at];
         for (size_t i = 0; op->kind == LOGICAL_TABLE && i < op->needed.count; i++) {
             const LogicalColumn *column = op->needed.items[i];
-            tables_check_column(plan->session, op->mention->table, column->stored, column->label);
+            tables_use_column(op->mention->table, column->stored);
+            if (!with_keys) {
+                tables_check_column(plan->session, op->mention->table, column->stored,
+                                    column->label);
+            }
         }
     }
 }
@@ -76,7 +80,9 @@ const char *plan_match_keys(const PlanSource *source, const char *sql) {
     }
     Expr outputs = expr_joined(plan.region, plan.result.outputs, ", ");
     Expr order = expr_of_order(plan.region, plan.result.order);
-    check_used_columns(&plan, outputs, order);
+    Expr read = relation_total_order(plan.region, &plan.result);
+    note_used_columns(&plan, &read, false);
+    note_used_columns(&plan, &read, true);
     return reader.has_respelled ? logical_statement(&plan, plan.result.op, outputs, order) : sql;
 }
 

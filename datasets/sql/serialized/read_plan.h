@@ -10,8 +10,8 @@ typedef struct {
     const SqlTables *tables;
 } PlanSource;
 
-/* Checks what the statement does with the columns of its tables. Returns it, rewritten if SQL's
- * equality would not match the keys that `join` matches. */
+/* Notes the columns that the statement uses, and checks what it does with them. Returns it,
+ * rewritten if SQL's equality would not match the keys that `join` matches. */
 const char *plan_match_keys(const PlanSource *source, const char *sql);
 
 /* Fills in a zeroed plan. `is_rewritten` says that plan_match_keys has changed the statement. */

@@ -76,25 +76,52 @@ static Side delim_side(const json_t *join) {
     return json_is_operator(json_child(join, LEFT), "DELIM_GET") ? LEFT : RIGHT;
 }
 
-/* The join's equality with this column of its DELIM_GET, or NULL. */
-static const json_t *find_partner(const json_t *join, size_t column) {
-    static const char *const sides[] = {"left", "right"};
+static const json_t *operand_of(const json_t *test, Side side) {
+    return syntax_member(test, side == LEFT ? "left" : "right");
+}
+
+static bool is_column(const json_t *node, Wide index) {
+    return syntax_is(node, "type", "BOUND_REF") && syntax_integer(node, "index") == index;
+}
+
+/* The join's condition on this column of its DELIM_GET, or NULL. */
+static const json_t *find_test(const json_t *join, size_t column) {
     for (size_t i = 0; i < syntax_count(join, "conditions"); i++) {
         const json_t *test = syntax_item(join, "conditions", i);
-        const json_t *own = syntax_member(test, sides[delim_side(join)]);
-        if (syntax_is(test, "comparison", "COMPARE_EQUAL") && syntax_is(own, "type", "BOUND_REF") &&
-            syntax_integer(own, "index") == column) {
-            return syntax_member(test, sides[other_side(delim_side(join))]);
+        if (is_column(operand_of(test, delim_side(join)), column)) {
+            return test;
         }
     }
     return NULL;
 }
 
-/* An EXISTS that is correlated by equalities alone is one semi join in any database. DuckDB first
- * joins the subquery's rows to the DELIM_GET, only to have fewer of them. Returns that join. */
+static bool is_exists(const json_t *join) {
+    bool is = true;
+    for (size_t i = 0; i < syntax_count(join, "conditions"); i++) {
+        is &= syntax_is(syntax_item(join, "conditions", i), "comparison",
+                        "COMPARE_NOT_DISTINCT_FROM");
+    }
+    return is;
+}
+
+/* Whether each column of the DELIM_GET has one condition, which can move up to the delim join. */
+static bool can_lift_tests(const json_t *delim_join, const json_t *join) {
+    const json_t *columns = syntax_member(delim_join, "duplicate_eliminated_columns");
+    bool can = syntax_count(join, "conditions") == json_array_size(columns), has_equality = false;
+    for (size_t i = 0; can && i < json_array_size(columns); i++) {
+        bool is_equality = syntax_is(find_test(join, i), "comparison", "COMPARE_EQUAL");
+        has_equality |= is_equality;
+        can = is_equality || (find_test(join, i) && is_exists(delim_join) &&
+                              is_column(operand_of(syntax_item(delim_join, "conditions", i), LEFT),
+                                        syntax_integer(json_array_get(columns, i), "index")));
+    }
+    return can && has_equality;
+}
+
+/* An EXISTS that only compares its columns with the outer query's is one semi join in any database.
+ * DuckDB first joins the subquery's rows to the DELIM_GET. Returns that join, or NULL. */
 static const json_t *find_idle_join(const json_t *delim_join) {
     const json_t *join = json_child(delim_join, RIGHT);
-    size_t columns = syntax_count(delim_join, "duplicate_eliminated_columns");
     bool is_idle = word_list_contains("SEMI ANTI MARK", syntax_text(delim_join, "join_type")) &&
                    count_delim_gets(join) == 1;
     while (json_is_operator(join, "PROJECTION") ||
@@ -103,29 +130,40 @@ static const json_t *find_idle_join(const json_t *delim_join) {
     }
     is_idle &= json_is_operator(join, "COMPARISON_JOIN") && syntax_is(join, "join_type", "INNER") &&
                json_is_operator(json_child(join, delim_side(join)), "DELIM_GET") &&
-               syntax_count(join, "conditions") == columns && !syntax_member(join, "predicate");
-    for (size_t column = 0; is_idle && column < columns; column++) {
-        is_idle = find_partner(join, column) != NULL;
-    }
-    return is_idle ? join : NULL;
+               !syntax_member(join, "predicate");
+    return is_idle && can_lift_tests(delim_join, join) ? join : NULL;
 }
 
-/* The subquery's own keys stand for the DELIM_GET's columns. */
+/* What the DELIM_GET's columns are compared with stands for them. */
 Relation read_idle_delim_join(PlanReader *reader, const json_t *node) {
     Region *region = reader->region;
     Side side = delim_side(node);
     Relation rows = read_operator(reader, json_child(node, other_side(side)));
     Exprs keys = {0};
     for (size_t column = 0; column < syntax_count(node, "conditions"); column++) {
-        Expr key = read_uncast(reader, &rows.outputs, find_partner(node, column));
-        rows.op =
-            logical_filter(reader->plan, rows.op, EXPR(region, "BOOLEAN", "(? IS NOT NULL)", key));
-        rows.op->not_null = key.sql;
+        const json_t *test = find_test(node, column);
+        Expr key = read_uncast(reader, &rows.outputs, operand_of(test, other_side(side)));
+        if (syntax_is(test, "comparison", "COMPARE_EQUAL")) {
+            rows.op = logical_filter_nulls(reader->plan, rows.op, key);
+        }
         LIST_ADD_IN(region, &keys, key);
     }
     rows.outputs = side == LEFT ? exprs_concatenated(region, keys, rows.outputs)
                                 : exprs_concatenated(region, rows.outputs, keys);
     return rows;
+}
+
+void read_lifted_tests(PlanReader *reader, const json_t *node, JoinCondition *condition) {
+    const json_t *join =
+        reader->delim && reader->delim->owner == node ? reader->idle_delim_join : NULL;
+    for (size_t i = 0; i < syntax_count(join, "conditions"); i++) {
+        JoinTest lifted = {
+            .comparison = read_comparison(reader, syntax_text(find_test(join, i), "comparison"))};
+        if (strcmp(lifted.comparison, "=") != 0) {
+            condition->tests.items[i].comparison =
+                (delim_side(join) == LEFT ? lifted : join_test_turned(lifted)).comparison;
+        }
+    }
 }
 
 Relation read_delim_join(PlanReader *reader, const json_t *node) {
@@ -141,15 +179,6 @@ Relation read_delim_join(PlanReader *reader, const json_t *node) {
     reader->delim = outer;
     reader->idle_delim_join = outer_idle;
     return joined;
-}
-
-static bool is_exists(const json_t *join) {
-    bool is = true;
-    for (size_t i = 0; i < syntax_count(join, "conditions"); i++) {
-        is &= syntax_is(syntax_item(join, "conditions", i), "comparison",
-                        "COMPARE_NOT_DISTINCT_FROM");
-    }
-    return is;
 }
 
 /* The ranks find the rows that have a partner. For the others, IN is false or NULL, as the

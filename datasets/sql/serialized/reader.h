@@ -116,6 +116,9 @@ Relation read_delim_get(PlanReader *reader, const json_t *node);
 Relation read_mark_join(PlanReader *reader, const json_t *node, Relation left);
 Relation read_idle_delim_join(PlanReader *reader, const json_t *node);
 
+/* Gives a delim join the inequalities of the join to its DELIM_GET, if that has been left out. */
+void read_lifted_tests(PlanReader *reader, const json_t *node, JoinCondition *condition);
+
 /* joined_columns.c */
 
 /* If both are stored columns whose keys SQL's equality would not match as `join` does, replaces

@@ -235,40 +235,41 @@ Headings tables_describe(Session *session, const SqlRequest *request, SqlTables 
     return session_describe(session, sql);
 }
 
-/* The others stay NULL in the view, and so fit whatever the query does with them. */
-static bool is_copied(const SqlColumn *column, const Statement *statement) {
-    return column->typing ? !typing_is_empty(column->typing)
-                          : statement->has_star || statement_may_name(statement, column->name) ||
-                                names_have(&statement->qualifiers, column->name);
-}
-
-static void copy_table(Session *session, const SqlTable *table, const Statement *statement) {
+/* A column that is not copied is NULL in the view, which fits whatever the query does with it. */
+static void copy_table(Session *session, const SqlTable *table, bool with_rows) {
     Region *region = &session->region;
     const char *name = sql_name(region, table->typed);
     Names values = {0};
     Text sql = {0};
     for (size_t i = 0; i < table->stored.count; i++) {
         const SqlColumn *column = &table->stored.items[i];
-        bool is_needed = is_copied(column, statement);
+        bool is_needed =
+            (column->is_used || !with_rows) && !(column->typing && typing_is_empty(column->typing));
         LIST_ADD_IN(region, &values, is_needed ? region_printf(region, "t%zu", i) : "NULL");
         if (is_needed) {
             text_printf(&sql, "%s %s AS t%zu", sql.length ? "," : "", column->value, i);
         }
     }
     const char *columns = sql.length ? region_text(region, &sql) : " true AS unused";
-    session_run(session, region_printf(region, "CREATE TABLE %s AS SELECT%s FROM %s", name, columns,
-                                       table->source));
+    session_run(session, region_printf(region, "CREATE OR REPLACE TABLE %s AS SELECT%s FROM %s%s",
+                                       name, columns, table->source, with_rows ? "" : " LIMIT 0"));
     create_views(session, table, &values, region_printf(region, "memory.main.%s", name));
 }
 
-void tables_copy(Session *session, SqlTables *tables, const Statement *statement) {
+void tables_copy(Session *session, const SqlTables *tables, bool with_rows) {
     for (size_t i = 0; i < tables->count && !session_failed(session); i++) {
-        copy_table(session, &tables->items[i], statement);
+        copy_table(session, &tables->items[i], with_rows);
     }
 }
 
 const SqlColumn *tables_typed_column(const SqlTable *table, const char *name) {
     return *name == 't' ? &table->stored.items[strtoul(name + 1, NULL, 10)] : NULL;
+}
+
+void tables_use_column(const SqlTable *table, const SqlColumn *column) {
+    if (column) {
+        table->stored.items[column - table->stored.items].is_used = true;
+    }
 }
 
 void tables_check_column(Session *session, const SqlTable *table, const SqlColumn *column,

@@ -12,7 +12,7 @@ typedef struct {
     LIST(SqlColumn) stored;
     Headings columns; /* the same, as the view names and types them */
 
-    const char *typed;  /* the name of a table with the columns that the statement may use */
+    const char *typed;  /* the name of a table with the columns that the plan uses */
     Names views;        /* SQL for the names by which the statement reaches it */
     const char *schema; /* in the statement; may be NULL */
     Names aliases;      /* of its mentions, in the order of the text */
@@ -37,13 +37,16 @@ SqlTables tables_open(Session *session, const SqlRequest *request, const Stateme
 Headings tables_describe(Session *session, const SqlRequest *request, SqlTables *tables,
                          const Statement *statement, const char *sql);
 
-/* Copies the columns that the statement may use, with their types, and points the views at the
- * copies. The optimiser then has counts of rows and of distinct values, whatever the files' format.
- */
-void tables_copy(Session *session, SqlTables *tables, const Statement *statement);
+/* Points the views at tables of DuckDB's own, with the columns' types. Without rows they have every
+ * column, and show what a plan uses. With rows they have those that have been found to be used, and
+ * give the optimiser counts of rows and of distinct values, whatever the files' format. */
+void tables_copy(Session *session, const SqlTables *tables, bool with_rows);
 
 /* The column that has this name in such a copy; or NULL. */
 const SqlColumn *tables_typed_column(const SqlTable *table, const char *name);
+
+/* Notes that the query needs a column. */
+void tables_use_column(const SqlTable *table, const SqlColumn *column);
 
 /* Fails if the values of a column, which the query uses, are in doubt or cannot be read exactly. */
 void tables_check_column(Session *session, const SqlTable *table, const SqlColumn *column,

@@ -30,7 +30,7 @@ typedef struct {
     const char *type;     /* the rest are for a column with a typing */
     KeyReading reading;
     const char *question; /* to be answered before its values are used, other than as a join key */
-    bool is_respelled;
+    bool is_respelled, is_used;
     bool is_rounded; /* its type is DOUBLE, which cannot hold all its digits */
 } SqlColumn;
 

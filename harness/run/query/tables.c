@@ -27,7 +27,8 @@ static Status load_sql(Job *job, Error *error) {
                ? error_set(error, STATUS_BAD_INPUT,
                            "--method modelled is for built-in queries, not --sql")
                : sql_options_load(job->cluster, &job->request->query.sql,
-                                  &job->request->database.choice, job->nodes, &job->loaded, error);
+                                  &job->request->database.choice, job->predicts ? job->nodes : 0,
+                                  &job->loaded, error);
 }
 
 static void place_near_threads(const Pinning *pinning, const BaseTable *table) {
