@@ -33,16 +33,17 @@ static void mention_storage(Region *region, const SqlRequest *request, Statement
     }
 }
 
-static void open_tables(SqlQuery *own) {
+/* Returns the statement. */
+static const char *open_tables(SqlQuery *own) {
     Session *session = &own->session;
     const SqlRequest *request = &own->request;
     const char *sql = session_open(session, request->path, request->threads, request->memory_bytes);
     own->loaded->sql = sql;
     if (database_is_named(request->database) &&
         databases[request->database->id]->truncates_division) {
-        session_run(session, "SET integer_division = true");
+        sql = statement_with_integer_division(session, sql);
     }
-    own->statement = syntax_parse(session, sql);
+    own->statement = statement_parse(session, sql);
     syntax_suggest_dialect(session, sql);
     mention_storage(&session->region, request, &own->statement);
     own->tables = tables_open(session, request, &own->statement);
@@ -54,19 +55,20 @@ static void open_tables(SqlQuery *own) {
         storage_check(session, &own->tables.items[i]);
     }
     tables_copy(session, &own->tables, false);
+    return sql;
 }
 
 static void translate(SqlQuery *own) {
     Session *session = &own->session;
     own->cut = (CutPlan){session, &session->region, &own->request, .plan = &own->plan};
     own->answer.cut = &own->cut;
-    open_tables(own);
+    const char *sql = open_tables(own);
     const PlanSource source = {session, &own->request, &own->statement, &own->tables};
-    own->answer.sql = plan_match_keys(&source, own->loaded->sql);
+    own->answer.sql = plan_match_keys(&source, sql);
     tables_copy(session, &own->tables, true);
     tables_drop_texts(session, &own->tables);
     session_run(session, "BEGIN"); /* so that the plan and DuckDB's answer have one current_date */
-    plan_read(&source, own->answer.sql, own->answer.sql != own->loaded->sql, &own->plan);
+    plan_read(&source, own->answer.sql, own->answer.sql != sql, &own->plan);
     session_run(session, "SET lock_configuration = true");
     if (!session_failed(session)) {
         cut_plan(&own->cut);

@@ -55,99 +55,6 @@ const json_t *syntax_select(const json_t *statement) {
     return node;
 }
 
-/* These give another value each time, or tell of the machine. */
-static const char REFUSED_FUNCTIONS[] =
-    "random setseed uuid uuidv4 uuidv7 gen_random_uuid nextval currval current_setting getenv "
-    "getvariable current_query write_log stats sleep_ms json_serialize_plan";
-
-static void refuse_constructs(Session *session, const json_t *node) {
-    const char *called = syntax_text(syntax_member(node, "function"), "function_name");
-    if (syntax_is(node, "type", "TABLE_FUNCTION") &&
-        !word_list_contains(SERIES_FUNCTIONS, called)) {
-        session_refuse(session, "a table function; name each table with --table NAME=PATH");
-    } else if (syntax_is(node, "type", "SHOW_REF")) {
-        session_refuse(session, "DESCRIBE, SHOW or SUMMARIZE");
-    } else if (syntax_is(node, "class", "PARAMETER")) {
-        session_refuse(session, "a parameter");
-    } else if (word_list_contains(REFUSED_FUNCTIONS, syntax_text(node, "function_name"))) {
-        session_refuse(session, "the function %s", syntax_text(node, "function_name"));
-    }
-}
-
-static const char *kept(Region *region, const char *text) {
-    return region_printf(region, "%s", text);
-}
-
-static void note_table(Region *region, Statement *tree, const json_t *node) {
-    const char *name = kept(region, syntax_text(node, "table_name"));
-    const char *alias = syntax_text(node, "alias");
-    LIST_ADD_IN(region, &tree->tables,
-                {kept(region, syntax_text(node, "catalog_name")),
-                 kept(region, syntax_text(node, "schema_name")), name,
-                 *alias ? kept(region, alias) : name});
-    tree->hides_names |= syntax_count(node, "column_name_alias") > 0;
-}
-
-static void note_mentions(Region *region, Statement *tree, const json_t *node) {
-    size_t parts = syntax_count(node, "column_names");
-    if (parts) {
-        LIST_ADD_IN(region, &tree->columns,
-                    kept(region, syntax_word(node, "column_names", parts - 1)));
-    }
-    for (size_t i = 0; i < syntax_count(node, "using_columns"); i++) {
-        LIST_ADD_IN(region, &tree->columns, kept(region, syntax_word(node, "using_columns", i)));
-    }
-    if (syntax_is(node, "type", "BASE_TABLE")) {
-        note_table(region, tree, node);
-    }
-    if (*syntax_text(node, "key")) {
-        LIST_ADD_IN(region, &tree->with_names, kept(region, syntax_text(node, "key")));
-        tree->binds_out_of_order = true;
-    }
-    if (syntax_is(node, "class", "CAST")) {
-        LIST_ADD_IN(region, &tree->casts, (uint64_t)syntax_integer(node, "query_location"));
-    }
-    tree->renames |= syntax_count(node, "aliases") || syntax_count(node, "column_name_alias");
-    tree->hides_names |= syntax_is(node, "ref_type", "NATURAL") ||
-                         syntax_is(node, "type", "PIVOT") ||
-                         syntax_is(node, "class", "POSITIONAL_REFERENCE") ||
-                         json_is_true(syntax_member(node, "columns"));
-}
-
-/* `idle_stars` is the select list of the nearest EXISTS, whose stars read nothing. */
-static void walk(Session *session, Statement *tree, const json_t *node, const json_t *idle_stars) {
-    for (size_t i = 0; i < json_array_size(node); i++) {
-        const json_t *item = json_array_get(node, i);
-        tree->has_star |= node != idle_stars && syntax_is(item, "class", "STAR");
-        walk(session, tree, item, idle_stars);
-    }
-    refuse_constructs(session, node);
-    note_mentions(&session->region, tree, node);
-    const json_t *select = syntax_select(syntax_member(node, "subquery"));
-    if (syntax_is(node, "subquery_type", "EXISTS") && syntax_is(select, "type", "SELECT_NODE") &&
-        !syntax_count(select, "group_sets") && !syntax_member(select, "having")) {
-        idle_stars = syntax_member(select, "select_list");
-    }
-    const char *name = NULL;
-    json_t *member = NULL;
-    json_object_foreach((json_t *)node, name, member) {
-        size_t before = tree->tables.count;
-        walk(session, tree, member, idle_stars);
-        tree->binds_out_of_order |=
-            tree->tables.count > before &&
-            word_list_contains("select_list modifiers having qualify group_expressions", name);
-    }
-}
-
-bool statement_has_cast_at(const Statement *statement, const json_t *expression) {
-    Wide position = syntax_integer(expression, "query_location");
-    bool has = false;
-    for (size_t i = 0; i < statement->casts.count && position < UINT64_MAX; i++) {
-        has |= statement->casts.items[i] == position;
-    }
-    return has;
-}
-
 static void explain_failure(Session *session, const char *sql, const json_t *root) {
     const char *message = syntax_text(root, "error_message");
     if (!syntax_is(root, "error_type", "parser")) {
@@ -198,26 +105,6 @@ json_t *syntax_parse_all(Session *session, const char *sql) {
         explain_failure(session, sql, root);
     }
     return root;
-}
-
-Statement syntax_parse(Session *session, const char *sql) {
-    enum { MOST_TABLES = 256 };
-    json_t *root = syntax_parse_all(session, sql);
-    size_t count = syntax_count(root, "statements");
-    if (count != 1) {
-        session_fail(session, "it must hold one SELECT, and has %zu statements", count);
-    }
-    Statement tree = {0};
-    walk(session, &tree, syntax_item(root, "statements", 0), NULL);
-    json_decref(root);
-    if (tree.tables.count > MOST_TABLES) {
-        session_refuse(session, "more than %d tables in FROM clauses", MOST_TABLES);
-    }
-    tree.hides_names |= tree.renames && tree.has_star;
-    for (size_t i = 0; i < tree.tables.count; i++) { /* its name stands for its whole row */
-        tree.has_star |= names_have(&tree.columns, tree.tables.items[i].alias);
-    }
-    return tree;
 }
 
 static json_t *order_by_position(size_t position) {

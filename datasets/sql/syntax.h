@@ -6,36 +6,11 @@
 
 #include <jansson.h>
 
-/* The only table functions that a statement may call. */
-#define SERIES_FUNCTIONS "range generate_series"
-
-typedef struct {
-    const char *catalog, *schema, *name; /* the first two may be empty */
-    const char *alias;                   /* or else the name */
-} TableName;
-
-/* What a statement mentions anywhere, so that no more than that has to be read. */
-typedef struct {
-    LIST(TableName) tables; /* in the order of the text */
-    Names with_names, columns;
-    Counts casts; /* their positions */
-    bool has_star, renames;
-    bool hides_names; /* by NATURAL or by renaming, it may compute with any column */
-    /* By WITH, or by a subquery that is not in FROM or WHERE, DuckDB may bind the tables in another
-     * order. */
-    bool binds_out_of_order;
-} Statement;
-
-Statement syntax_parse(Session *session, const char *sql);
-
 /* The tree of any number of SELECTs, in its member "statements", unchecked. Release it. */
 json_t *syntax_parse_all(Session *session, const char *sql);
 
 /* The JSON that an SQL expression gives. Release it. */
 json_t *syntax_load(Session *session, const char *expression);
-
-/* Whether the statement has a CAST where this expression of its plan has its position. */
-bool statement_has_cast_at(const Statement *statement, const json_t *expression);
 
 /* The statement with its outputs added to its ORDER BY. */
 const char *syntax_with_ties_broken(Session *session, const char *sql, size_t outputs);
@@ -45,10 +20,6 @@ void syntax_suggest_dialect(Session *session, const char *sql);
 
 /* As SQL compares them. */
 bool names_have(const Names *names, const char *name);
-
-static inline bool statement_may_name(const Statement *statement, const char *column) {
-    return statement->hides_names || names_have(&statement->columns, column);
-}
 
 /* The statement with NULL for each column before IN (SELECT ...). DuckDB would refuse to compare a
  * text with a number there, but as a join's keys they are ours to match. */

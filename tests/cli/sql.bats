@@ -23,6 +23,7 @@ SQL
         --repetitions 1 --json out.json
     says "Outside the timer, DuckDB"
     says "North, far"
+    says "DuckDB, untimed: expressions"
     holds '(.queries | length) == 2 and all(.queries[]; .verified and .output_rows == 2)'
     holds '[.queries[0].operators[].kind] == ["join", "aggregate"]'
     run -0 skewbench predict --nodes 16 --sql top.sql "${tables[@]}" --strategy redistribute,balanced --json out.json --force
@@ -74,8 +75,8 @@ skewbench join --left cells.csv --left-key k --right cells.csv --right-key k --s
 @test "a query that cannot be run gets one message on any number of ranks, and destroys nothing" {
     needs_duckdb
     write_tables
-    echo 'SELECT id FROM orders UNION SELECT id FROM customers' >union.sql
-    refuses "union.sql: not supported: UNION" on 2 query --sql union.sql "${tables[@]}"
+    echo 'SELECT id FROM orders USING SAMPLE 5' >sample.sql
+    refuses "sample.sql: not supported: SAMPLE" on 2 query --sql sample.sql "${tables[@]}"
     echo "SELECT CAST(region AS INTEGER) FROM customers" >cast.sql
     run -2 on 2 query --sql cast.sql "${tables[@]}" --strategy auto --output out.csv
     says "cast.sql: Conversion Error"

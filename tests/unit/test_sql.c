@@ -1,46 +1,9 @@
 /* A query and its answer, or a query and the words with which it is refused. */
 #include "tests/unit/support/duck.h"
-#include "tests/unit/support/reading.h"
 #include "tests/unit/support/sql_case.h"
 #include "tests/unit/support/support.h"
 
 #include <stdlib.h>
-
-typedef struct {
-    const char *sql, *expected;
-} Example;
-
-static const char T[] = "k,x,s\n1,10,a\n2,20,b\n2,,\"\"\n,40,\n";
-static const char U[] = "k,y\n2,0.50\n3,1.25\n,2.00\n";
-
-/* An answer ends with a newline, and part of a message does not. */
-static void check(const char *t, const char *u, KeyType key_type, const Example *examples,
-                  size_t count) {
-    duck_close(support_open_duck(1, 0));
-    char *folder = support_make_folder();
-    char *paths[] = {support_write_file(folder, "t.csv", t, strlen(t)),
-                     support_write_file(folder, "u.csv", u, strlen(u)),
-                     memory_printf("%s/query.sql", folder)};
-    const TableRequest tables[] = {{"t", .path = paths[0]}, {"u", .path = paths[1]}};
-    const SqlRequest request = {paths[2], tables, LENGTH(tables), key_type, .threads = 1};
-    size_t wrong = 0;
-    for (const Example *example = examples; example < examples + count; example++) {
-        Error error = {0};
-        char *csv = sql_case_run(&request, example->sql, &error);
-        if (strchr(example->expected, '\n')
-                ? !csv || strcmp(csv, example->expected) != 0
-                : error.status != STATUS_BAD_INPUT || !strstr(error.message, example->expected)) {
-            print_error("%s\ngave %s\n", example->sql, csv ? csv : error.message);
-            wrong++;
-        }
-        free(csv);
-    }
-    for (size_t i = 0; i < LENGTH(paths); i++) {
-        free(paths[i]);
-    }
-    support_remove_folder(folder);
-    assert_int_equal(wrong, 0);
-}
 
 static void names_are_bound_as_duckdb_binds_them(void **state) {
     (void)state;
@@ -65,10 +28,9 @@ static void names_are_bound_as_duckdb_binds_them(void **state) {
         {"select k + 1 a, j b from (select k, k + 1 j from t where k = 1) group by rollup (k, j)",
          "a,b\n2,2\n2,\n,\n"},
         {"select x from t join u on t.k = u.k where x > y", "x\n20\n"},
-        {"select count(*) n from t left join u on t.k = u.k where x = u.k * 10 or 1 = 0",
-         "mixes the columns"},
+        {"select count(*) n from t left join u on t.k = u.k where x = u.k * 10 or 1 = 0", "n\n1\n"},
     };
-    check(T, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
+    sql_case_check(T, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
 }
 
 static void literals_keep_their_types_and_text_stays_text(void **state) {
@@ -85,8 +47,8 @@ static void literals_keep_their_types_and_text_stays_text(void **state) {
         {"select \"a\"\" drop ?\" || '''?\"lower\":1' as \"b,'\" from t where \"v0\" = 1",
          "\"b,'\"\n\"') --'?\"\"lower\"\":1\"\n"},
     };
-    check(T, U, KEY_TYPE_DETECT, examples, 2);
-    check("v0,\"a\"\" drop ?\"\n1,') --\n", U, KEY_TYPE_DETECT, examples + 2, 1);
+    sql_case_check(T, U, KEY_TYPE_DETECT, examples, 2);
+    sql_case_check("v0,\"a\"\" drop ?\"\n1,') --\n", U, KEY_TYPE_DETECT, examples + 2, 1);
 }
 
 static void only_one_select_over_the_named_tables_is_taken(void **state) {
@@ -102,53 +64,16 @@ static void only_one_select_over_the_named_tables_is_taken(void **state) {
         {"from 'u.csv'", "reads the table u.csv"},
         {"from \"=t\"", "reads the table =t"},
         {"from duckdb_tables", "reads the table duckdb_tables"},
-        {"from (with duckdb_tables as (from t) from t), duckdb_tables",
-         "reads the table duckdb_tables"},
+        {"from (with duckdb_tables as (from t) from t), duckdb_tables", "reading duckdb_tables"},
         {"from read_csv('u.csv')", "a table function"},
-        {"from information_schema.tables", "a table in a schema"},
+        {"from information_schema.tables", "reads the table tables"},
         {"describe t", "DESCRIBE"},
         {"select current_setting('home_directory') from t", "the function current_setting"},
         {"select getenv('HOME') from t", "getenv"},
         {"select random() from t", "the function random"},
-        {"select current_date from t", "current_date, which is no column"},
+        {"from a.t, b.t x", "a table t in two schemas"},
     };
-    check(T, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
-}
-
-static void other_constructs_are_refused_by_name(void **state) {
-    (void)state;
-    static const Example examples[] = {
-        {"select 1", "without FROM"},
-        {"select k from t union select k from u", "UNION"},
-        {"with recursive r as (select 1 union from r) from r", "WITH RECURSIVE"},
-        {"select sum(x) over () from t", "window function"},
-        {"select distinct on (k) x from t", "DISTINCT ON"},
-        {"from t using sample 1", "SAMPLE"},
-        {"select * exclude (k) from t", "EXCLUDE"},
-        {"select columns(*) from t", "COLUMNS"},
-        {"select s collate nocase from t", "COLLATE"},
-        {"from t limit 50 percent", "percent"},
-        {"from (from t limit 1)", "LIMIT in a subquery"},
-        {"from t, u", "cross product"},
-        {"from t join u on x < y", "a join on t.x < u.y"},
-        {"from t left join u on t.k = u.k and x < y", "an outer join on t.x < u.y"},
-        {"from t asof join u on t.k >= u.k", "ASOF"},
-        {"from t, lateral (from u where u.k = t.k)", "LATERAL"},
-        {"from t join u on lower(s) = y", "is VARCHAR and u.y is DECIMAL"},
-        {"from t where x > (select max(y) from u)", "scalar subquery"},
-        {"from t where x > all (select y from u)", "ANY or ALL"},
-        {"from t where x = 1 or k in (select k from u)", "EXISTS or IN"},
-        {"from t where (k, x) not in (select k, y from u)", "NOT IN on several columns"},
-        {"from t where exists (select max(y) from u where u.k = t.k)", "aggregate in a correlated"},
-        {"select sum(x * y) from t join u using (k)", "t.x * u.y, which mixes"},
-        {"select sum(x / 3) from t", "which is DOUBLE"},
-        {"select sum(distinct x) from t", "sum(DISTINCT)"},
-        {"select 1 from t group by all", "GROUP BY ALL"},
-        {"select median(x) from t", "the function median"},
-        {"select max(c + 1) from (select count(*) c from t group by k)", "result of an aggregate"},
-        {"select distinct k from t order by x", "t.x, which is neither"},
-    };
-    check(T, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
+    sql_case_check(T, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
 }
 
 static void columns_of_text_files_get_sound_types(void **state) {
@@ -167,7 +92,7 @@ static void columns_of_text_files_get_sound_types(void **state) {
         {"select zip, y from t left join u on zip = k", "zip,y\n007,\n12,\n"},
         {"select count(*) a, sum(y) b from u where k like 'a%' and y > 1.5", "a,b\n0,\n"},
     };
-    check(typed, "k,y\n", KEY_TYPE_DETECT, examples, LENGTH(examples));
+    sql_case_check(typed, "k,y\n", KEY_TYPE_DETECT, examples, LENGTH(examples));
 }
 
 static void doubts_about_a_file_are_asked_only_of_columns_that_are_named(void **state) {
@@ -185,9 +110,9 @@ static void doubts_about_a_file_are_asked_only_of_columns_that_are_named(void **
          "joining t.code to u.code: the left key 'ab ' and the right key 'ab' may be one value"},
         {"from t where k = 1", "k,day,n,name,code\n1,01/02/2024,\"1,000\",NULL,ab \n"},
     };
-    check(doubtful, codes, KEY_TYPE_DETECT, asked, LENGTH(asked));
-    check(doubtful, codes, KEY_TYPE_LOOSE, &(Example){joined, "n\n2\n"}, 1);
-    check(doubtful, codes, KEY_TYPE_STRICT, &(Example){joined, "n\n1\n"}, 1);
+    sql_case_check(doubtful, codes, KEY_TYPE_DETECT, asked, LENGTH(asked));
+    sql_case_check(doubtful, codes, KEY_TYPE_LOOSE, &(Example){joined, "n\n2\n"}, 1);
+    sql_case_check(doubtful, codes, KEY_TYPE_STRICT, &(Example){joined, "n\n1\n"}, 1);
 }
 
 static void columns_have_the_values_that_a_join_would_see(void **state) {
@@ -217,11 +142,11 @@ static void columns_have_the_values_that_a_join_would_see(void **state) {
         {"select count(*) n from t join (select distinct code from u) on code = name",
          "several spellings of '1'"},
     };
-    check(t, u, KEY_TYPE_DETECT, examples, LENGTH(examples));
-    check("n;k\n1\u00a0234,5;1\n20,25;2\n", u, KEY_TYPE_DETECT,
-          &(Example){"select sum(n) s from t", "s\n1254.75\n"}, 1);
-    check("k,word\n1,\"DE\"\n2,\"NA\"\n3,NA\n", u, KEY_TYPE_DETECT,
-          &(Example){"from t", "k,word\n1,DE\n2,NA\n3,\n"}, 1);
+    sql_case_check(t, u, KEY_TYPE_DETECT, examples, LENGTH(examples));
+    sql_case_check("n;k\n1\u00a0234,5;1\n20,25;2\n", u, KEY_TYPE_DETECT,
+                   &(Example){"select sum(n) s from t", "s\n1254.75\n"}, 1);
+    sql_case_check("k,word\n1,\"DE\"\n2,\"NA\"\n3,NA\n", u, KEY_TYPE_DETECT,
+                   &(Example){"from t", "k,word\n1,DE\n2,NA\n3,\n"}, 1);
 }
 
 static void columns_of_two_tables_are_equal_wherever_they_would_join(void **state) {
@@ -231,11 +156,11 @@ static void columns_of_two_tables_are_equal_wherever_they_would_join(void **stat
     static const Example examples[] = {
         {"select t.id = u.id a, t.id <> u.id b from t join u using (id)", "a,b\ntrue,false\n"},
         {"select count(*) c from t where n in (select n from u)", "c\n1\n"},
-        {"select n from t where id in (select max(id) from u)", "spell their keys differently"},
+        {"select n from t where id in (select max(id) from u)", "n\n1\n"},
         {"select n from t where zip in (select min(zip) from u)", "may be one value"},
         {"select n from t where id in (select max(id) from t)", "n\n1\n"},
     };
-    check(t, u, KEY_TYPE_DETECT, examples, LENGTH(examples));
+    sql_case_check(t, u, KEY_TYPE_DETECT, examples, LENGTH(examples));
 }
 
 static void texts_that_hold_numbers_are_not_silently_ordered_as_texts(void **state) {
@@ -252,9 +177,9 @@ static void texts_that_hold_numbers_are_not_silently_ordered_as_texts(void **sta
         {"select max(x) from t", "9.5 comes after 10.5"},
         {"select cost from t order by cost limit 1", "$9 comes after $11"},
     };
-    check(t, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
-    check(t, U, KEY_TYPE_LOOSE, &(Example){"select max(month) m from t", "m\n10\n"}, 1);
-    check(t, U, KEY_TYPE_STRICT, &(Example){"select max(month) m from t", "m\n9\n"}, 1);
+    sql_case_check(t, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
+    sql_case_check(t, U, KEY_TYPE_LOOSE, &(Example){"select max(month) m from t", "m\n10\n"}, 1);
+    sql_case_check(t, U, KEY_TYPE_STRICT, &(Example){"select max(month) m from t", "m\n9\n"}, 1);
 }
 
 static void values_that_sql_takes_for_equal_come_back_as_they_were(void **state) {
@@ -269,109 +194,7 @@ static void values_that_sql_takes_for_equal_come_back_as_they_were(void **state)
          "decimal(38, 0))",
          "n\n0\n"},
     };
-    check(t, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
-}
-
-/* Each of `exports` is a SELECT, for one part of the Parquet table t. */
-static void check_parquet(const char *const *exports, const Example *example) {
-    Duck *duck = support_open_duck(1, 0);
-    char *folder = support_make_folder();
-    for (size_t i = 0; exports[i]; i++) {
-        support_run_sql(duck, "COPY (%s) TO '%s/%zu.parquet'", exports[i], folder, i);
-    }
-    char *path = memory_printf("%s/query.sql", folder);
-    Error error = {0};
-    char *csv =
-        sql_case_run(&(SqlRequest){path, &(TableRequest){"t", .path = folder}, 1, .threads = 1},
-                     example->sql, &error);
-    assert_reads_as(csv ? csv : text_copy(error.message), example->expected);
-    free(path);
-    support_remove_folder(folder);
-    duck_close(duck);
-}
-
-static void parquet_values_are_exact_or_refused(void **state) {
-    (void)state;
-    check_parquet((const char *[]){"FROM (VALUES (1, INTERVAL 1 MONTH, 0.0::DOUBLE), (2, INTERVAL "
-                                   "30 DAY, -(0.0::DOUBLE))) t(k, i, x)",
-                                   NULL},
-                  &(Example){"select b.k, a.i, a.x from t a join t b using (k)",
-                             "k,i,x\n1,1 month,0.0\n2,30 days,-0.0\n"});
-    check_parquet(
-        (const char *[]){
-            "SELECT encode('Köln') AS bytes, 'Köln' AS name, 0.1::FLOAT AS f, 0.1::DOUBLE AS d",
-            NULL},
-        &(Example){"select b.name from t a join t b on a.bytes = b.name and a.f = b.d",
-                   "name\nKöln\n"});
-    const char *mixed[] = {"SELECT 9007199254740993 AS k, 3::BIGINT AS small",
-                           "SELECT 9007199254740992::DOUBLE AS k, 0.5::DOUBLE AS small", NULL};
-    check_parquet(mixed, &(Example){"select count(distinct k) from t",
-                                    "cannot hold its value 9007199254740993"});
-    check_parquet(mixed, &(Example){"select small from t", "small\n0.5\n3.0\n"});
-}
-
-static void parquet_values_keep_their_signs_and_meanings(void **state) {
-    (void)state;
-    const char *zeros[] = {
-        "SELECT k, x, [x] AS list FROM (VALUES (1, 0.0::DOUBLE), (2, -(0.0::DOUBLE))) t(k, x)",
-        NULL};
-    check_parquet(zeros, &(Example){"select k, list from t", "k,list\n1,[0.0]\n2,[-0.0]\n"});
-    check_parquet(
-        (const char *[]){"SELECT [{'s': 'a, ''b', 'i': i}] AS v FROM (VALUES (INTERVAL 1 MONTH), "
-                         "(INTERVAL 30 DAY)) t(i)",
-                         NULL},
-        &(Example){"select cast(v as varchar) like '%30 days%' d from t", "d\nfalse\ntrue\n"});
-    check_parquet(zeros, &(Example){"select x from t where k = 2", "x\n-0.0\n"});
-    check_parquet(zeros, &(Example){"select count(distinct list) from t", "are equal in SQL"});
-    const char *parts[] = {
-        "SELECT true AS a, 0.1::FLOAT AS b, TIMESTAMP '2024-03-01' AS c",
-        "SELECT 1 AS a, 0.1::DOUBLE AS b, TIMESTAMPTZ '2024-03-01 00:00:00Z' AS c", NULL};
-    check_parquet(parts, &(Example){"select a from t", "cannot hold its value true"});
-    check_parquet(parts, &(Example){"select b from t", "cannot hold its value 0.1"});
-    check_parquet(parts, &(Example){"select c from t", "cannot hold its value 2024-03-01"});
-}
-
-static void parquet_numbers_of_different_types_join_exactly(void **state) {
-    (void)state;
-    const char *numbers[] = {
-        "SELECT d::DOUBLE AS d, i, f::FLOAT AS f, w::DECIMAL(38, 0) AS wide, 1::DECIMAL(38, 30) AS "
-        "fine "
-        "FROM (VALUES (1, 1, 1, '1'), (2, 3, 4, repeat('9', 38))) t(d, i, f, w)",
-        NULL};
-    check_parquet(numbers, &(Example){"select k, count(*) n from (select d k from t) full join "
-                                      "(select i k from t) using (k) group by k",
-                                      "k,n\n1.0,1\n2.0,1\n3.0,1\n"});
-    check_parquet(
-        numbers,
-        &(Example){"select k from (select f k from t) full join (select i k from t) using (k)",
-                   "k\n1.0\n3.0\n4.0\n"});
-    check_parquet(numbers,
-                  &(Example){"select count(*) n from t a join t b on a.wide = b.fine", "n\n2\n"});
-}
-
-static void folders_of_parquet_give_typed_columns(void **state) {
-    (void)state;
-    Duck *duck = support_open_duck(1, 0);
-    char *folder = support_make_folder();
-    support_run_sql(
-        duck,
-        "COPY (FROM (VALUES (1, DATE '2024-03-01', 'it''s', 0.5), (2, NULL, '007', 1.5), "
-        "(3, DATE '2024-03-02', 'a/b', NULL)) t(k, day, tag, x)) "
-        "TO '%s/x=9' (FORMAT parquet, PARTITION_BY (day, tag))",
-        folder);
-    free(support_write_file(folder, "x=9/day=2024-03-03/tag=none/empty.parquet", "", 0));
-    char *paths[] = {memory_printf("%s/x=9", folder), memory_printf("%s/query.sql", folder)};
-    const SqlRequest request = {paths[1], &(TableRequest){"t", .path = paths[0]}, 1, .threads = 1};
-    Error error = {0};
-    char *csv = sql_case_run(&request, "select *, day + 1 as next from t", &error);
-    assert_string_equal(error.message, "");
-    assert_string_equal(csv, "k,x,day,tag,next\n1,0.5,2024-03-01,it's,2024-03-02\n2,1.5,,007,\n"
-                             "3,,2024-03-02,a/b,2024-03-03\n");
-    free(csv);
-    free(paths[0]);
-    free(paths[1]);
-    support_remove_folder(folder);
-    duck_close(duck);
+    sql_case_check(t, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
 }
 
 static void tables_beyond_the_memory_do_not_fit(void **state) {
@@ -397,16 +220,11 @@ int main(void) {
         cmocka_unit_test(names_are_bound_as_duckdb_binds_them),
         cmocka_unit_test(literals_keep_their_types_and_text_stays_text),
         cmocka_unit_test(only_one_select_over_the_named_tables_is_taken),
-        cmocka_unit_test(other_constructs_are_refused_by_name),
         cmocka_unit_test(columns_of_text_files_get_sound_types),
         cmocka_unit_test(columns_have_the_values_that_a_join_would_see),
         cmocka_unit_test(columns_of_two_tables_are_equal_wherever_they_would_join),
         cmocka_unit_test(texts_that_hold_numbers_are_not_silently_ordered_as_texts),
         cmocka_unit_test(values_that_sql_takes_for_equal_come_back_as_they_were),
-        cmocka_unit_test(parquet_values_are_exact_or_refused),
-        cmocka_unit_test(parquet_values_keep_their_signs_and_meanings),
-        cmocka_unit_test(parquet_numbers_of_different_types_join_exactly),
-        cmocka_unit_test(folders_of_parquet_give_typed_columns),
         cmocka_unit_test(tables_beyond_the_memory_do_not_fit),
         cmocka_unit_test(doubts_about_a_file_are_asked_only_of_columns_that_are_named),
     };

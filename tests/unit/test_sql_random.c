@@ -1,4 +1,4 @@
-/* Random SQL gives DuckDB's own answer, to the last character, or is refused by name. */
+/* Random SQL gives DuckDB's own answer, to the last character, on any number of nodes. */
 #include "datasets/duckdb/duck.h"
 #include "tests/unit/support/duck.h"
 #include "tests/unit/support/random_sql.h"
@@ -69,8 +69,12 @@ static bool check_case(Duck *duck, const SqlRequest *request, const char *folder
     const char *sql = random_sql(&region, &(Random){seed << 20}, &is_ordered);
     const char *expected = answer_of_duckdb(&region, duck, sql, folder);
     Error error = {0};
-    const char *own = expected ? region_keep(&region, sql_case_run(request, sql, &error)) : NULL;
-    if (expected && !own && !strstr(error.message, "not supported: ")) {
+    const char *own =
+        expected
+            ? region_keep(&region, sql_case_run_on(request, sql, 1 + seed % 4,
+                                                   strategies[seed % SOUND_STRATEGIES], &error))
+            : NULL;
+    if (expected && !own) {
         fail_msg("seed %zu: %s\n%s", (size_t)seed, error.message, sql);
     }
     if (own && strcmp(is_ordered ? own : sorted(&region, own),
@@ -94,11 +98,12 @@ static void random_sql_gives_the_answer_of_duckdb(void **state) {
             .stored_by = t ? NULL : "a"};
         make_table(duck, t, tables[t].path);
     }
-    const SqlRequest request = {region_printf(&region, "%s/query.sql", folder), tables, TABLES,
-                                .threads = 1};
+    SqlRequest request = {region_printf(&region, "%s/query.sql", folder), tables, TABLES,
+                          .threads = 1};
     const char *factor = getenv("PROPERTY_FACTOR");
     uint64_t cases = (uint64_t)(USUAL_CASES * (factor ? strtod(factor, NULL) : 1)), compared = 0;
     for (uint64_t seed = 0; seed < cases; seed++) {
+        request.join_order = seed % 5 ? JOIN_ORDER_OPTIMIZED : JOIN_ORDER_WRITTEN;
         compared += check_case(duck, &request, folder, seed);
     }
     assert_in_range(compared, cases / 2, cases);

@@ -16,13 +16,24 @@ LogicalOp *logical_add(LogicalPlan *plan, LogicalOp op) {
     return added;
 }
 
+/* Takes off a pair that encloses all the rest. */
+static const char *without_parentheses(Region *region, const char *label) {
+    int depth = *label == '(', length = 1;
+    for (; depth > 0 && label[length]; length++) {
+        depth += (label[length] == '(') - (label[length] == ')');
+    }
+    return *label == '(' && !depth && !label[length]
+               ? region_printf(region, "%.*s", length - 2, label + 1)
+               : label;
+}
+
 const LogicalColumn *logical_define(LogicalPlan *plan, LogicalOp *op, Definition definition) {
     if (!definition.column) {
         const Expr *expr = &definition.expr;
         LogicalColumn *column = region_new(plan->region, sizeof *column);
         *column = expr->column ? *expr->column : (LogicalColumn){0};
         column->name = region_printf(plan->region, "c%zu", plan->column_count++);
-        column->label = expr->label;
+        column->label = without_parentheses(plan->region, expr->label);
         column->type = expr->type;
         definition.column = column;
     }

@@ -73,7 +73,7 @@ static Expr read_argument(PlanReader *reader, const Exprs *input, const json_t *
 /* Returns whether the ranks have the function. */
 static bool choose_function(PlanReader *reader, const Relation *input, const json_t *node,
                             AggregateCall *own) {
-    const char *name = syntax_text(node, "name");
+    const char *name = json_function(node);
     bool is_distinct = syntax_is(node, "aggregate_type", "DISTINCT");
     Definition *definition = &own->definition;
     if (syntax_count(node, "children") > 1) {

@@ -88,7 +88,7 @@ static Expr write_call(PlanReader *reader, const Exprs *input, const json_t *nod
 }
 
 Expr read_aggregate_call(PlanReader *reader, const Exprs *input, const json_t *node) {
-    const char *name = syntax_text(node, "name");
+    const char *name = json_function(node);
     Exprs arguments = read_arguments(reader, input, node);
     if (word_list_contains("min max", name) && arguments.count) {
         read_check_order(reader, arguments.items);

@@ -203,18 +203,6 @@ static Relation read_limit(PlanReader *reader, const json_t *node) {
     return relation;
 }
 
-static void refuse_operator(Session *session, const json_t *node) {
-    static const char *const constructs[][2] = {{"RECURSIVE_CTE", "WITH RECURSIVE"},
-                                                {"SAMPLE", "SAMPLE"},
-                                                {"POSITIONAL_JOIN", "POSITIONAL JOIN"},
-                                                {"PIVOT", "PIVOT"}};
-    const char *construct = syntax_text(node, "type");
-    for (size_t i = 0; i < LENGTH(constructs); i++) {
-        construct = json_is_operator(node, constructs[i][0]) ? constructs[i][1] : construct;
-    }
-    session_refuse(session, "%s", construct);
-}
-
 Relation read_operator(PlanReader *reader, const json_t *node) {
     static const struct {
         const char *kinds;
@@ -243,6 +231,6 @@ Relation read_operator(PlanReader *reader, const json_t *node) {
             return readers[i].read(reader, node);
         }
     }
-    refuse_operator(reader->session, node);
+    session_refuse(reader->session, "a plan with the step %s", syntax_text(node, "type"));
     return read_nothing(reader);
 }

@@ -1,36 +1,57 @@
 #include "datasets/sql/serialized/reader.h"
 
-/* These leave plans that DuckDB cannot serialize or read back, or add steps that serve only its own
- * executor. We prune the columns and choose the build sides ourselves. */
+#include "kernels/base/numbers.h"
+
+/* These leave plans that DuckDB cannot serialize, or add steps that serve only its own executor. We
+ * prune the columns and choose the build sides ourselves. */
 static const char UNUSED_OPTIMIZERS[] =
     "column_lifetime build_side_probe_side unused_columns compressed_materialization "
-    "statistics_propagation join_filter_pushdown late_materialization common_subplan top_n "
-    "top_n_window_elimination in_clause sum_rewriter limit_pushdown row_group_pruner "
-    "join_elimination window_self_join";
-
-/* DuckDB refuses a name that its version does not have. */
-static void disable_optimizers(Session *session, const char *names, const char *more) {
-    Region *region = &session->region;
-    const char *known = session_text(
-        session, region_printf(region,
-                               "SELECT string_agg(name) FROM duckdb_optimizers() WHERE name IN "
-                               "string_split('%s %s', ' ')",
-                               names, more));
-    session_run(session, region_printf(region, "SET disabled_optimizers = '%s'", known));
-}
+    "join_filter_pushdown late_materialization common_subplan top_n top_n_window_elimination "
+    "in_clause sum_rewriter limit_pushdown row_group_pruner join_elimination window_self_join";
 
 static json_t *serialize(Session *session, const char *sql, bool optimizes) {
-    json_t *root = syntax_load(
+    return syntax_load(
         session, region_printf(&session->region, "json_serialize_plan(%s, optimize := %s)",
                                sql_string(&session->region, sql), optimizes ? "true" : "false"));
-    if (json_is_true(json_object_get(root, "error"))) {
-        session_fail(session, "DuckDB gives no plan: %s",
-                     span_shown(span_of(syntax_text(root, "error_message")), 300).text);
+}
+
+/* DuckDB refuses the name of an optimiser that its version does not have. */
+static json_t *optimize_without(const PlanSource *source, const char *sql, const char *more) {
+    Session *session = source->session;
+    Region *region = &session->region;
+    const char *known = session_text(
+        session,
+        region_printf(region,
+                      "SELECT string_agg(name) FROM duckdb_optimizers() WHERE name IN "
+                      "string_split('%s %s %s', ' ')",
+                      UNUSED_OPTIMIZERS, more,
+                      source->request->join_order == JOIN_ORDER_WRITTEN ? "join_order" : ""));
+    session_run(session, region_printf(region, "SET disabled_optimizers = '%s'", known));
+    json_t *root = serialize(session, sql, true);
+    session_run(session, "RESET disabled_optimizers");
+    return root;
+}
+
+/* Propagating statistics drops conditions and joins that these very rows make idle, which a
+ * database would keep. But DuckDB fails to serialize some plans, whose types are out of date. That
+ * pass renews them, and most go stale when a WITH query is inlined. */
+static json_t *optimize(const PlanSource *source, const char *sql) {
+    static const char *const left_out[] = {"statistics_propagation", "",
+                                           "statistics_propagation cte_inlining"};
+    json_t *root = NULL;
+    for (size_t i = 0;
+         i < LENGTH(left_out) && (!root || json_is_true(json_object_get(root, "error"))); i++) {
+        json_decref(root);
+        root = optimize_without(source, sql, left_out[i]);
     }
     return root;
 }
 
 static void read_whole(PlanReader *reader, json_t *root, bool is_rewritten) {
+    if (json_is_true(json_object_get(root, "error"))) {
+        session_fail(reader->session, "DuckDB gives no plan: %s",
+                     span_shown(span_of(syntax_text(root, "error_message")), 300).text);
+    }
     const json_t *top = syntax_item(root, "plans", 0), *last = top;
     while (json_is_operator(last, "PROJECTION MATERIALIZED_CTE")) {
         last = json_child(last, syntax_count(last, "children") - 1);
@@ -71,7 +92,8 @@ const char *plan_match_keys(const PlanSource *source, const char *sql) {
     reader.matches_keys = true;
     /* DuckDB would refuse a text IN a subquery of numbers, but as keys they are ours to match. */
     bool must_cast = !session_binds(plan.session, sql);
-    session_run(plan.session, must_cast ? "SET old_implicit_casting = true" : "SELECT 1");
+    session_run(plan.session,
+                region_printf(plan.region, "SET old_implicit_casting = %d", must_cast));
     json_t *root = serialize(plan.session, sql, false);
     session_run(plan.session, "RESET old_implicit_casting");
     read_whole(&reader, root, false);
@@ -89,9 +111,5 @@ const char *plan_match_keys(const PlanSource *source, const char *sql) {
 void plan_read(const PlanSource *source, const char *sql, bool is_rewritten, LogicalPlan *plan) {
     PlanReader reader = reader_of(source, plan);
     plan->uses_ranks = true;
-    disable_optimizers(plan->session, UNUSED_OPTIMIZERS,
-                       source->request->join_order == JOIN_ORDER_WRITTEN ? "join_order" : "");
-    json_t *root = serialize(plan->session, sql, true);
-    session_run(plan->session, "RESET disabled_optimizers");
-    read_whole(&reader, root, is_rewritten);
+    read_whole(&reader, optimize(source, sql), is_rewritten);
 }

@@ -127,21 +127,29 @@ static LogicalOp *read_source(PlanReader *reader, const json_t *node) {
         }
     }
     const char *name = syntax_text(node, "name");
-    if (!word_list_contains(SERIES_FUNCTIONS, name) || json_child(node, 0)) {
+    if (!word_list_contains(SERIES_FUNCTIONS, name)) {
         session_refuse(reader->session, "reading %s; name each table with --table NAME=PATH", name);
     }
     Exprs parameters = {0};
     for (size_t i = 0; i < syntax_count(node, "parameters"); i++) {
         LIST_ADD_IN(region, &parameters, read_constant(reader, syntax_item(node, "parameters", i)));
     }
-    return logical_add(reader->plan, (LogicalOp){LOGICAL_OTHER, "series",
-                                                 .source = region_printf(
-                                                     region, "%s(%s)", name,
-                                                     expr_joined(region, parameters, ", ").sql)});
+    return logical_add(
+        reader->plan,
+        (LogicalOp){LOGICAL_OTHER, "series",
+                    .source = region_printf(region, "%s(%s) AS series(%s)", name,
+                                            expr_joined(region, parameters, ", ").sql,
+                                            sql_name(region, syntax_word(node, "names", 0)))});
 }
 
 Relation read_get(PlanReader *reader, const json_t *node) {
     Region *region = reader->region;
+    if (json_child(node, 0)) {
+        /* DuckDB leaves the columns of its input unresolved. */
+        session_refuse(
+            reader->session,
+            "a table function of another table's columns; put unnest() in a select list");
+    }
     Relation scan = {.op = read_source(reader, node)};
     Exprs columns = define_columns(reader, node, scan.op), conditions = {0};
     const json_t *filters = syntax_member(syntax_member(node, "table_filters"), "filters");

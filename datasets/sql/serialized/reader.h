@@ -49,6 +49,11 @@ static inline bool json_is_operator(const json_t *node, const char *kinds) {
     return kind && word_list_contains(kinds, kind + 1);
 }
 
+/* A function's name. DuckDB has one of its own for a sum that it knows to be small. */
+static inline const char *json_function(const json_t *call) {
+    return syntax_is(call, "name", "sum_no_overflow") ? "sum" : syntax_text(call, "name");
+}
+
 /* read_values.c */
 
 const char *read_type(PlanReader *reader, const json_t *type);

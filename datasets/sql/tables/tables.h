@@ -3,7 +3,7 @@
 
 #include "datasets/read/parquet/parquet.h"
 #include "datasets/sql/request.h"
-#include "datasets/sql/syntax.h"
+#include "datasets/sql/statement.h"
 #include "datasets/sql/tables/typing.h"
 
 typedef struct {

@@ -10,7 +10,6 @@ typedef struct {
 typedef struct {
     const char *sql, *name;
     bool is_text;
-    bool is_late; /* an aggregate makes it, so that little can be done with it */
 } Term;
 
 /* A FROM clause, or a SELECT. */
@@ -50,7 +49,7 @@ static Term any_column(Author *author, const Clause *from) {
 
 static Term any_value(Author *author, const Clause *from) {
     Term term = any_column(author, from);
-    if (!term.is_late && sometimes(author, 3)) {
+    if (sometimes(author, 3)) {
         const char *form = term.is_text
                                ? PICK("coalesce(@, 'a')", "upper(@)", "concat(@, 'b')", "@ || ''")
                                : PICK("coalesce(@, 1)", "(@ % 3)", "(@ + 0.5)", "nullif(@, 2)",
@@ -71,19 +70,29 @@ static const char *value_like(Author *author, const Clause *from, bool is_text) 
 }
 
 static const char *test_of(Author *author, Term term) {
-    const char *form = term.is_text   ? PICK("@ >= 'a'", "'b' > @", "@ IS NULL", "@ IS NOT NULL")
-                       : term.is_late ? PICK("@ > 1", "2.5 >= @", "@ IS NULL",
-                                             "@ BETWEEN -0.125 AND 3", "@ = 2", "@ < 3")
-                                      : PICK("@ > 0", "@ IS NULL", "(@ IS NULL OR @ < 3)",
-                                             "@ NOT IN (1, 3)", "@ <> 2", "@ IS DISTINCT FROM 1");
+    const char *form =
+        term.is_text ? PICK("@ >= 'a'", "'b' > @", "@ IS NULL", "@ IS NOT NULL", "@ LIKE 'é%'")
+                     : PICK("@ > 0", "@ IS NULL", "(@ IS NULL OR @ < 3)", "@ NOT IN (1, 3)",
+                            "@ <> 2", "@ IS DISTINCT FROM 1", "@ BETWEEN -0.125 AND 3", "@ = 2");
     return fill(author, form, term.sql);
 }
 
-static const char *equality(Author *author, const Clause *left, const Clause *right) {
+static const char *comparison(Author *author, const Clause *left, const Clause *right,
+                              const char *sign) {
     Term term = any_value(author, left);
     const char *other = value_like(author, right, term.is_text);
-    return sometimes(author, 2) ? WRITE("%s = %s", term.sql, other)
-                                : WRITE("%s = %s", other, term.sql);
+    return sometimes(author, 2) ? WRITE("%s %s %s", term.sql, sign, other)
+                                : WRITE("%s %s %s", other, sign, term.sql);
+}
+
+static const char *equality(Author *author, const Clause *left, const Clause *right) {
+    return comparison(author, left, right, sometimes(author, 8) ? "IS NOT DISTINCT FROM" : "=");
+}
+
+/* A condition on both sides that is no equality. */
+static const char *inequality(Author *author, const Clause *left, const Clause *right) {
+    const char *first = comparison(author, left, right, PICK("<>", "<", "<=", ">", ">="));
+    return sometimes(author, 3) ? WRITE("(%s OR %s)", first, equality(author, left, right)) : first;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): `depth` bounds it */
@@ -122,15 +131,13 @@ static void add_terms(Author *author, Clause *to, const Clause *more) {
 /* Every table and every subquery has a column a. */
 static Clause using_clause(Author *author, int depth) {
     Clause from = table_clause(author, depth);
-    bool is_late = false;
     do {
         Clause right = table_clause(author, depth);
         const char *type = PICK("", "LEFT", "RIGHT", "FULL");
-        is_late |= *type == 'F';
         from.sql = WRITE("%s %s JOIN %s USING (a)", from.sql, type, right.sql);
         add_terms(author, &from, &right);
     } while (sometimes(author, 4));
-    LIST_ADD_IN(author->region, &from.terms, (Term){"a", "a", .is_late = is_late});
+    LIST_ADD_IN(author->region, &from.terms, (Term){"a", .name = "a"});
     return from;
 }
 
@@ -148,6 +155,10 @@ static Clause join_clause(Author *author, int depth, int joins) {
                        ? equality(author, &left, &right)
                        : test_of(author, any_value(author, sometimes(author, 2) ? &left : &right)));
     }
+    if (sometimes(author, 4)) {
+        on = WRITE("%s AND %s", sometimes(author, 4) ? "true" : on,
+                   inequality(author, &left, &right));
+    }
     const char *type = PICK("", "", "LEFT", "LEFT", "RIGHT", "FULL", "FULL", "SEMI", "ANTI");
     left.sql = WRITE("(%s %s JOIN %s ON %s)", left.sql, type, right.sql, on);
     if (!strchr("SA", *type) || !*type) {
@@ -164,6 +175,18 @@ static const char *subquery_condition(Author *author, const Clause *from, int de
     }
     if (sometimes(author, 5)) {
         where = WRITE("%s AND %s", where, test_of(author, any_value(author, from)));
+    }
+    if (sometimes(author, 4)) {
+        where = WRITE("%s AND %s", where, inequality(author, from, &inner));
+    }
+    if (sometimes(author, 3)) {
+        Term term = any_value(author, from);
+        const char *form = term.is_text
+                               ? PICK("= (SELECT min(@)", "> ANY (SELECT @")
+                               : PICK("= (SELECT max(@)", "< (SELECT count(@)", ">= ALL (SELECT @");
+        return WRITE("%s %s FROM %s WHERE %s)", term.sql,
+                     fill(author, form, value_like(author, &inner, term.is_text)), inner.sql,
+                     where);
     }
     const char *negation = PICK("", "NOT");
     if (sometimes(author, 2)) {
@@ -191,8 +214,10 @@ static Clause from_clause(Author *author, int depth) {
                                                      : test_of(author, any_value(author, &from));
         where = WRITE("%s AND %s", where, condition);
     }
-    if (sometimes(author, 4)) {
-        where = WRITE("%s AND %s", where, subquery_condition(author, &from, depth - 1));
+    if (sometimes(author, 3)) {
+        const char *form = PICK("@", "@", "@", "(@) IS NULL", "(@) IS NOT TRUE");
+        where = WRITE("%s AND %s", where,
+                      fill(author, form, subquery_condition(author, &from, depth - 1)));
     }
     from.sql = WRITE("FROM %s WHERE %s", from.sql, where);
     return from;
@@ -202,13 +227,16 @@ static Term aggregate_of(Author *author, const Clause *from, bool is_top) {
     Term term = any_value(author, from);
     const char *form = PICK("count(*)", "count(@)", "count(DISTINCT @)", "min(@)", "max(@)");
     if (!term.is_text && sometimes(author, 2)) {
-        form = is_top ? PICK("sum(@)", "avg(@)", "sum(@) / 2") : "sum(@)";
+        form = is_top ? PICK("sum(@)", "avg(@)", "sum(@) / 2", "sum(DISTINCT @)") : "sum(@)";
+        term.sql = sometimes(author, 4)
+                       ? WRITE("%s - %s", term.sql, value_like(author, from, false))
+                       : term.sql;
     }
     const char *sql = fill(author, form, term.sql);
-    if (!strchr(form, '/') && !term.is_late && sometimes(author, 6)) {
+    if (!strchr(form, '/') && sometimes(author, 6)) {
         sql = WRITE("%s FILTER (WHERE %s)", sql, test_of(author, term));
     }
-    return (Term){sql, .is_text = term.is_text && *form == 'm', .is_late = true};
+    return (Term){sql, .is_text = term.is_text && *form == 'm'};
 }
 
 static void add_grouping(Author *author, const Clause *from, bool is_top, Clause *select) {
@@ -220,13 +248,10 @@ static void add_grouping(Author *author, const Clause *from, bool is_top, Clause
     const char *form =
         PICK("@", "@", "@", "CUBE (@)", "ROLLUP (@)", "GROUPING SETS ((@), (), (@))");
     select->sql = WRITE("%s GROUP BY %s", from->sql, fill(author, form, groups));
-    for (size_t i = 0; i < select->terms.count; i++) {
-        select->terms.items[i].is_late |= *form != '@';
-    }
     if (sometimes(author, 6)) {
         select->sql = from->sql;
         select->terms.count = 0;
-        LIST_ADD_IN(author->region, &select->terms, (Term){"count(*)", .is_late = true});
+        LIST_ADD_IN(author->region, &select->terms, (Term){.sql = "count(*)"});
     } else if (is_top && sometimes(author, 3)) {
         LIST_ADD_IN(author->region, &select->terms, (Term){.sql = WRITE("grouping(%s)", groups)});
     }
@@ -240,6 +265,17 @@ static void add_grouping(Author *author, const Clause *from, bool is_top, Clause
     }
 }
 
+static void add_set_operation(Author *author, int depth, Clause *select) {
+    Clause from = from_clause(author, depth);
+    const char *list = "SELECT";
+    for (size_t i = 0; i < select->terms.count; i++) {
+        list = WRITE("%s%s %s", list, i ? "," : "",
+                     value_like(author, &from, select->terms.items[i].is_text));
+    }
+    select->sql = WRITE("%s %s %s %s %s", select->sql, PICK("UNION", "INTERSECT", "EXCEPT"),
+                        PICK("", "ALL"), list, from.sql);
+}
+
 static Clause select_clause(Author *author, int depth, bool is_top) {
     Clause from = from_clause(author, depth);
     Clause select = {.sql = from.sql};
@@ -250,10 +286,17 @@ static Clause select_clause(Author *author, int depth, bool is_top) {
     if (sometimes(author, 2)) {
         add_grouping(author, &from, is_top, &select);
     } else if (sometimes(author, 3)) {
-        const char *sql = is_top ? WRITE("concat(%s, '+', %s)", any_value(author, &from).sql,
-                                         any_column(author, &from).sql)
-                                 : "'it''s'";
-        LIST_ADD_IN(author->region, &select.terms, (Term){sql, .is_text = true});
+        const char *sql = WRITE("concat(%s, '+', %s)", any_value(author, &from).sql,
+                                any_column(author, &from).sql);
+        LIST_ADD_IN(author->region, &select.terms,
+                    (Term){sometimes(author, 2) ? sql : "'it''s'", .is_text = true});
+    } else if (sometimes(author, 3)) {
+        const char *call =
+            fill(author, PICK("rank()", "count(@)", "sum(@)"), value_like(author, &from, false));
+        LIST_ADD_IN(
+            author->region, &select.terms,
+            (Term){.sql = WRITE("%s OVER (PARTITION BY %s ORDER BY %s)", call,
+                                any_value(author, &from).sql, any_value(author, &from).sql)});
     }
     const char *list = sometimes(author, 5) ? "SELECT DISTINCT" : "SELECT";
     for (size_t i = 0; i < select.terms.count; i++) {
@@ -262,6 +305,9 @@ static Clause select_clause(Author *author, int depth, bool is_top) {
         list = WRITE("%s%s %s AS %s", list, i ? "," : "", term->sql, term->name);
     }
     select.sql = WRITE("%s %s", list, select.sql);
+    if (!is_top && sometimes(author, 5)) {
+        add_set_operation(author, depth, &select);
+    }
     return select;
 }
 
