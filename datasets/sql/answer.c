@@ -1,5 +1,6 @@
 #include "datasets/sql/answer.h"
 
+#include "datasets/sql/rewriting.h"
 #include "kernels/base/messages.h"
 
 /* Of a floating-point value, or of the largest number that was summed if that is more. Sums in
@@ -117,8 +118,8 @@ static void check(SqlAnswer *answer) {
     const char *difference = find_difference(answer);
     if (difference && answer->cut->plan->ends_with_limit && !answer->has_broken_ties) {
         answer->has_broken_ties = true;
-        store_expected(answer, syntax_with_ties_broken(answer->cut->session, answer->sql,
-                                                       answer->outputs.count));
+        store_expected(
+            answer, rewrite_ties_broken(answer->cut->session, answer->sql, answer->outputs.count));
         difference = find_difference(answer);
     }
     if (difference) {

@@ -1,6 +1,7 @@
 #include "datasets/sql/load_sql.h"
 
 #include "datasets/sql/answer.h"
+#include "datasets/sql/rewriting.h"
 #include "datasets/sql/serialized/read_plan.h"
 
 #include <stdlib.h>
@@ -58,17 +59,33 @@ static const char *open_tables(SqlQuery *own) {
     return sql;
 }
 
+/* The order stays if the statement reaches columns by position, or if a name in ON would become
+ * ambiguous. */
+static const char *sort_tables(SqlQuery *own, const char *sql) {
+    if (own->request.join_order == JOIN_ORDER_WRITTEN || own->statement.counts_columns) {
+        return sql;
+    }
+    const char *sorted = rewrite_table_order(&own->session, sql);
+    if (sorted == sql || !session_binds(&own->session, sorted)) {
+        return sql;
+    }
+    own->statement = statement_parse(&own->session, sorted);
+    return sorted;
+}
+
 static void translate(SqlQuery *own) {
     Session *session = &own->session;
     own->cut = (CutPlan){session, &session->region, &own->request, .plan = &own->plan};
     own->answer.cut = &own->cut;
     const char *sql = open_tables(own);
+    const char *sorted = sort_tables(own, sql);
     const PlanSource source = {session, &own->request, &own->statement, &own->tables};
-    own->answer.sql = plan_match_keys(&source, sql);
+    const char *matched = plan_match_keys(&source, sorted);
+    own->answer.sql = matched == sorted ? sql : matched;
     tables_copy(session, &own->tables, true);
     tables_drop_texts(session, &own->tables);
     session_run(session, "BEGIN"); /* so that the plan and DuckDB's answer have one current_date */
-    plan_read(&source, own->answer.sql, own->answer.sql != sql, &own->plan);
+    plan_read(&source, matched, matched != sorted, &own->plan);
     session_run(session, "SET lock_configuration = true");
     if (!session_failed(session)) {
         cut_plan(&own->cut);

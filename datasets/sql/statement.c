@@ -68,10 +68,10 @@ static void note_mentions(Region *region, Statement *tree, const json_t *node) {
         LIST_ADD_IN(region, &tree->divisions, (uint64_t)syntax_integer(node, "query_location"));
     }
     tree->renames |= syntax_count(node, "aliases") || syntax_count(node, "column_name_alias");
-    tree->hides_names |= syntax_is(node, "ref_type", "NATURAL") ||
-                         syntax_is(node, "type", "PIVOT") ||
-                         syntax_is(node, "class", "POSITIONAL_REFERENCE") ||
-                         json_is_true(syntax_member(node, "columns"));
+    tree->counts_columns |= syntax_is(node, "type", "PIVOT") ||
+                            syntax_is(node, "class", "POSITIONAL_REFERENCE") ||
+                            json_is_true(syntax_member(node, "columns"));
+    tree->hides_names |= syntax_is(node, "ref_type", "NATURAL") || tree->counts_columns;
 }
 
 /* `idle_stars` is the select list of the nearest EXISTS, whose stars read nothing. */

@@ -16,7 +16,8 @@ typedef struct {
     Names with_names, columns;
     Counts casts, divisions; /* their positions */
     bool has_star, renames;
-    bool hides_names; /* by NATURAL or by renaming, it may compute with any column */
+    bool counts_columns; /* by #N, COLUMNS or PIVOT, it depends on their order */
+    bool hides_names;    /* by NATURAL or by renaming, it may compute with any column */
     /* By WITH, or by a subquery that is not in FROM or WHERE, DuckDB may bind the tables in another
      * order. */
     bool binds_out_of_order;

@@ -107,37 +107,6 @@ json_t *syntax_parse_all(Session *session, const char *sql) {
     return root;
 }
 
-static json_t *order_by_position(size_t position) {
-    return json_pack("{s:s, s:s, s:{s:s, s:s, s:{s:{s:s}, s:b, s:I}}}", "type", "ASCENDING",
-                     "null_order", "ORDER_DEFAULT", "expression", "class", "CONSTANT", "type",
-                     "VALUE_CONSTANT", "value", "type", "id", "INTEGER", "is_null", 0, "value",
-                     (json_int_t)position);
-}
-
-const char *syntax_with_ties_broken(Session *session, const char *sql, size_t outputs) {
-    json_t *root = syntax_parse_all(session, sql);
-    json_t *modifiers =
-        json_object_get(syntax_select(syntax_item(root, "statements", 0)), "modifiers");
-    size_t place = syntax_is(json_array_get(modifiers, 0), "type", "DISTINCT_MODIFIER");
-    if (!syntax_is(json_array_get(modifiers, place), "type", "ORDER_MODIFIER")) {
-        json_array_insert_new(modifiers, place,
-                              json_pack("{s:s, s:[]}", "type", "ORDER_MODIFIER", "orders"));
-    }
-    json_t *orders = json_object_get(json_array_get(modifiers, place), "orders");
-    for (size_t position = 1; position <= outputs; position++) {
-        json_array_append_new(orders, order_by_position(position));
-    }
-    const char *json = region_keep(&session->region, json_dumps(root, JSON_COMPACT));
-    json_decref(root);
-    const char *changed = session_text(
-        session,
-        region_printf(&session->region,
-                      "SELECT json_deserialize_sql(regexp_replace(%s, "
-                      "'\"(query_location|lower|upper)\":\"(-?\\d+)\"', '\"\\1\":\\2', 'g'))",
-                      sql_string(&session->region, json ? json : "")));
-    return changed ? changed : sql;
-}
-
 void syntax_suggest_dialect(Session *session, const char *sql) {
     static const char *const suggestions[][2] = {
         {"`", "write \"name\" for `name`"},
@@ -162,19 +131,4 @@ void syntax_suggest_dialect(Session *session, const char *sql) {
         error_set(&session->error, failure.status, "%s%s", failure.message, all.data);
     }
     free(all.data);
-}
-
-const char *syntax_without_sought_columns(Session *session, const char *sql) {
-    static const char COLUMN[] =
-        "\"child\":\\{\"class\":\"COLUMN_REF\"[^{}]*\\},\"comparison_type\"";
-    static const char CONSTANT[] =
-        "\"child\":{\"class\":\"CONSTANT\",\"type\":\"VALUE_CONSTANT\",\"value\":"
-        "{\"type\":{\"id\":\"NULL\"},\"is_null\":true}},\"comparison_type\"";
-    const char *changed = session_text(
-        session, region_printf(
-                     &session->region,
-                     "SELECT json_deserialize_sql(regexp_replace(tree, '%1$s', '%2$s', 'g')) FROM "
-                     "(SELECT json_serialize_sql(%3$s) AS tree) WHERE regexp_matches(tree, '%1$s')",
-                     COLUMN, CONSTANT, sql_string(&session->region, sql)));
-    return changed ? changed : sql;
 }

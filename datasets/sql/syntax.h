@@ -12,18 +12,11 @@ json_t *syntax_parse_all(Session *session, const char *sql);
 /* The JSON that an SQL expression gives. Release it. */
 json_t *syntax_load(Session *session, const char *expression);
 
-/* The statement with its outputs added to its ORDER BY. */
-const char *syntax_with_ties_broken(Session *session, const char *sql, size_t outputs);
-
 /* After a failure, says what to write in place of another dialect's syntax, if the SQL has some. */
 void syntax_suggest_dialect(Session *session, const char *sql);
 
 /* As SQL compares them. */
 bool names_have(const Names *names, const char *name);
-
-/* The statement with NULL for each column before IN (SELECT ...). DuckDB would refuse to compare a
- * text with a number there, but as a join's keys they are ours to match. */
-const char *syntax_without_sought_columns(Session *session, const char *sql);
 
 /* Whether `word` is among the words, which spaces part. */
 bool word_list_contains(const char *words, const char *word);

@@ -36,9 +36,9 @@ static const char *find_alias(const PlanReader *reader, const TableRead *read, b
         place += other->mention->table == table && syntax_integer(other->json, "table_index") <
                                                        syntax_integer(read->json, "table_index");
     }
-    return count == table->aliases.count && (count == 1 || is_in_order)
-               ? table->aliases.items[place]
-               : NULL;
+    Names aliases =
+        tables_aliases(reader->region, reader->source->request, table, reader->source->statement);
+    return count == aliases.count && (count == 1 || is_in_order) ? aliases.items[place] : NULL;
 }
 
 void read_mentions(PlanReader *reader, const json_t *root, bool is_rewritten) {

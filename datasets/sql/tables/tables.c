@@ -1,6 +1,7 @@
 #include "datasets/sql/tables/tables.h"
 
 #include "datasets/read/parquet/parquet.h"
+#include "datasets/sql/rewriting.h"
 #include "kernels/base/numbers.h"
 
 #include <stdlib.h>
@@ -102,7 +103,6 @@ static void add_mention(Session *session, SqlTables *tables, const TableRequest 
     if (!names_have(&table->views, view)) {
         LIST_ADD_IN(region, &table->views, view);
     }
-    LIST_ADD_IN(region, &table->aliases, name->alias);
 }
 
 static SqlTables find_tables(Session *session, const SqlRequest *request,
@@ -121,6 +121,17 @@ static SqlTables find_tables(Session *session, const SqlRequest *request,
         }
     }
     return tables;
+}
+
+Names tables_aliases(Region *region, const SqlRequest *request, const SqlTable *table,
+                     const Statement *statement) {
+    Names aliases = {0};
+    for (size_t i = 0; i < statement->tables.count; i++) {
+        if (find_request(region, request, &statement->tables.items[i]) == table->request) {
+            LIST_ADD_IN(region, &aliases, statement->tables.items[i].alias);
+        }
+    }
+    return aliases;
 }
 
 SqlTables tables_open(Session *session, const SqlRequest *request, const Statement *statement) {
@@ -225,7 +236,7 @@ static void ask_open_questions(Session *session, const SqlTables *tables) {
 Headings tables_describe(Session *session, const SqlRequest *request, SqlTables *tables,
                          const Statement *statement, const char *sql) {
     if (!session_binds(session, sql)) {
-        sql = syntax_without_sought_columns(session, sql);
+        sql = rewrite_without_sought_columns(session, sql);
         if (!session_binds(session, sql) && !session_failed(session) &&
             !retype_until_valid(session, find_retypings(session, tables, statement), sql,
                                 request->key_type)) {

@@ -15,7 +15,6 @@ typedef struct {
     const char *typed;  /* the name of a table with the columns that the plan uses */
     Names views;        /* SQL for the names by which the statement reaches it */
     const char *schema; /* in the statement; may be NULL */
-    Names aliases;      /* of its mentions, in the order of the text */
 
     /* How to read the file again, as `join` would. */
     const char *path;
@@ -31,6 +30,10 @@ typedef LIST(SqlTable) SqlTables;
 
 /* Opens those that the statement mentions, and then shuts DuckDB off from every other file. */
 SqlTables tables_open(Session *session, const SqlRequest *request, const Statement *statement);
+
+/* Those of the table's mentions, in the order of the text. */
+Names tables_aliases(Region *region, const SqlRequest *request, const SqlTable *table,
+                     const Statement *statement);
 
 /* The statement's outputs. A column of digits such as 02 is text, and one of 9:30 is a time, unless
  * the statement is valid only with the other type; this then changes it. */
