@@ -188,7 +188,7 @@ static void describe_scans(SqlFragment *fragment, Fragment *loaded) {
     }
 }
 
-/* The rows of the scans that read no other fragment. It loads none. */
+/* The rows that a fragment which cannot be loaded yet takes from the user's tables. */
 static uint64_t count_input(const SqlFragment *fragment) {
     Session *session = fragment->cut->session;
     uint64_t rows = 0;
@@ -215,17 +215,16 @@ static void list_fragments(const SqlQuery *own, LoadedQuery *loaded) {
         Fragment *fragment = &loaded->fragments[number];
         if (cut->fragments.count) {
             describe_scans(cut->fragments.items[number], fragment);
-            loaded->input_rows += count_input(cut->fragments.items[number]);
+            loaded->input_rows += fragment->reads_fragments ? count_input(fragment->context) : 0;
         }
         cluster_broadcast(own->cluster, &fragment->reads_fragments, sizeof(bool), 0);
     }
     cluster_broadcast(own->cluster, &loaded->input_rows, sizeof loaded->input_rows, 0);
     loaded->final_steps = cut->final_steps;
-    loaded->untimed =
-        memory_printf("Outside the timer, DuckDB read the tables, numbered the values that are no "
-                      "numbers, and did "
-                      "the steps that the plan marks as untimed. The ranks ran %zu fragment(s).",
-                      loaded->fragment_count);
+    loaded->untimed = memory_printf(
+        "Outside the timer, DuckDB read the tables, encoded the values that are not numbers, and "
+        "did the steps that the plan marks as untimed. The ranks ran %zu fragment(s).",
+        loaded->fragment_count);
 }
 
 Status sql_load(const Cluster *cluster, const SqlRequest *request, uint32_t nodes,
@@ -243,6 +242,9 @@ Status sql_load(const Cluster *cluster, const SqlRequest *request, uint32_t node
          number++) {
         if (!loaded->fragments[number].reads_fragments) {
             load_fragment(own, number, error);
+        }
+        for (size_t scan = 0; scan < MAX_OPERATORS; scan++) {
+            loaded->input_rows += loaded->fragments[number].tables[scan].total_rows;
         }
     }
     return error->status;

@@ -53,7 +53,7 @@ static void subqueries_may_stand_anywhere(void **state) {
 static void duckdb_computes_the_steps_that_the_ranks_lack(void **state) {
     (void)state;
     static const Example examples[] = {
-        {"select 1 n", "n\n1\n"},
+        {"select 1 n, []::int[] m", "n,m\n1,[]\n"},
         {"select k from t where false", "k\n"},
         {"select k from t union select k from u", "k\n1\n2\n3\n\n"},
         {"select k from t intersect select k from u", "k\n2\n\n"},

@@ -48,8 +48,10 @@ static ValueSlot *add_part(SqlFragment *fragment, const char *function, const ch
 
 static void add_result(SqlFragment *fragment, const Definition *definition) {
     ValueSlot *result = fragment_slot(fragment, definition->column);
-    ValueSlot *argument =
-        definition->argument ? fragment_slot(fragment, definition->argument) : NULL;
+    if (!definition->argument) {
+        return;
+    }
+    ValueSlot *argument = fragment_slot(fragment, definition->argument);
     if (definition->is_average) {
         result->sum = add_part(fragment, "sum", definition->argument->type, definition->argument);
         result->count = add_part(fragment, "count", "BIGINT", definition->argument);

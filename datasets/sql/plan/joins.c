@@ -1,128 +1,6 @@
 /* Builds joins. The ranks join on the equalities, and DuckDB applies any other condition to the
  * pairs. A join without an equality is DuckDB's altogether. */
-#include "datasets/sql/plan/logical_plan.h"
-
-#include "kernels/base/numbers.h"
-
-static const char *const JOINERS[] = {"JOIN",      "LEFT JOIN", "RIGHT JOIN",
-                                      "FULL JOIN", "SEMI JOIN", "ANTI JOIN"};
-
-static bool is_correlation(const JoinTest *test) {
-    return strcmp(test->comparison, NOT_DISTINCT) == 0;
-}
-
-static bool is_key(const JoinTest *test) {
-    return strcmp(test->comparison, "=") == 0 || is_correlation(test);
-}
-
-bool join_condition_has_keys(const JoinCondition *condition) {
-    bool has = false;
-    for (size_t i = 0; i < condition->tests.count; i++) {
-        has |= is_key(&condition->tests.items[i]);
-    }
-    return has;
-}
-
-Expr join_test_expr(Region *region, const JoinTest *test) {
-    return EXPR(region, "BOOLEAN", "(? ? ?)", test->sides[LEFT],
-                expr_of_text(test->comparison, NULL), test->sides[RIGHT]);
-}
-
-JoinTest join_test_turned(JoinTest test) {
-    static const char *const opposites[][2] = {{"<", ">"}, {">", "<"}, {"<=", ">="}, {">=", "<="}};
-    JoinTest turned = {{test.sides[RIGHT], test.sides[LEFT]}, test.comparison};
-    for (size_t i = 0; i < LENGTH(opposites); i++) {
-        turned.comparison =
-            strcmp(test.comparison, opposites[i][0]) == 0 ? opposites[i][1] : turned.comparison;
-    }
-    return turned;
-}
-
-static Expr all_of(Region *region, Exprs parts) {
-    return parts.count ? EXPR(region, "BOOLEAN", "(?)", expr_joined(region, parts, " AND "))
-                       : expr_of_text("true", "BOOLEAN");
-}
-
-static Exprs conjuncts(Region *region, const JoinCondition *condition, bool with_keys) {
-    Exprs parts = {0};
-    for (size_t i = 0; i < condition->tests.count; i++) {
-        if (with_keys || !is_key(&condition->tests.items[i])) {
-            LIST_ADD_IN(region, &parts, join_test_expr(region, &condition->tests.items[i]));
-        }
-    }
-    for (size_t i = 0; i < condition->others.count; i++) {
-        LIST_ADD_IN(region, &parts, condition->others.items[i]);
-    }
-    return parts;
-}
-
-LogicalOp *logical_untimed_join(LogicalPlan *plan, JoinType type, const char *manner,
-                                const Relation inputs[SIDES], JoinCondition condition) {
-    Region *region = plan->region;
-    Exprs parts = conjuncts(region, &condition, true);
-    return logical_add(plan,
-                       (LogicalOp){LOGICAL_JOIN,
-                                   *manner       ? "ASOF join"
-                                   : parts.count ? "join on an inequality"
-                                                 : "cross product",
-                                   {inputs[LEFT].op, inputs[RIGHT].op},
-                                   .joiner = region_printf(region, "%s %s", manner, JOINERS[type]),
-                                   EXPR(region, NULL, "ON ?", all_of(region, parts)),
-                                   .type = type});
-}
-
-/* Looks for a filter that drops the rows in which the key is NULL. One that only spares the join
- * such rows is removed if `may_remove`, since a database would send them. */
-static bool excludes_nulls(LogicalOp **at, const Expr *key, bool may_remove) {
-    LogicalOp *op = *at;
-    if (op->not_null && strcmp(op->not_null, key->sql) == 0) {
-        *at = may_remove ? op->inputs[LEFT] : op;
-        return true;
-    }
-    bool is_row_wise = op->kind == LOGICAL_COMPUTE || op->kind == LOGICAL_FILTER;
-    bool is_grouped = op->kind == LOGICAL_AGGREGATE && !op->sets.count;
-    return (is_row_wise || is_grouped) && logical_covers(op->inputs[LEFT], key) &&
-           excludes_nulls(&op->inputs[LEFT], key, may_remove && is_row_wise);
-}
-
-/* The same test as a plain equality, if the right input has no NULL to match. */
-static JoinTest without_null_test(JoinTest test, LogicalOp **right, bool may_remove) {
-    bool is_plain = is_correlation(&test) && excludes_nulls(right, &test.sides[RIGHT], may_remove);
-    test.comparison = is_plain ? "=" : test.comparison;
-    return test;
-}
-
-static LogicalOp *join_on_keys(LogicalPlan *plan, JoinType type, LogicalOp *left, LogicalOp *right,
-                               const JoinCondition *condition) {
-    Region *region = plan->region;
-    LogicalOp op = {LOGICAL_JOIN, .inputs = {left, right}, .is_on_ranks = true, .type = type};
-    Exprs equalities = {0};
-    for (size_t i = 0; i < condition->tests.count; i++) {
-        JoinTest test = condition->tests.items[i];
-        if (!is_key(&test)) {
-            continue;
-        }
-        test = without_null_test(test, &op.inputs[RIGHT], !join_type_pads(type, LEFT));
-        LogicalKey key = {.nulls_match = is_correlation(&test)};
-        for (Side side = LEFT; side < SIDES; side++) {
-            key.columns[side] = logical_compute(plan, &op.inputs[side], test.sides[side]);
-            test.sides[side] = expr_of_column(region, key.columns[side]);
-        }
-        LIST_ADD_IN(region, &op.keys, key);
-        LIST_ADD_IN(region, &equalities, join_test_expr(region, &test));
-    }
-    if (type == JOIN_NOT_IN) {
-        const LogicalColumn *const *key = op.keys.items->columns;
-        op.joiner = region_printf(region, "WHERE %s NOT IN (SELECT %s FROM", key[LEFT]->name,
-                                  key[RIGHT]->name);
-        op.clauses = all_of(region, equalities);
-        op.clauses.sql = ")";
-    } else {
-        op.joiner = JOINERS[type];
-        op.clauses = EXPR(region, NULL, "ON ?", all_of(region, equalities));
-    }
-    return logical_add(plan, op);
-}
+#include "datasets/sql/plan/join_operators.h"
 
 /* The pairs with equal keys, among which an outer or semi join has to find the rows that have no
  * partner under the whole condition. */
@@ -145,11 +23,11 @@ static Candidates join_candidates(LogicalPlan *plan, JoinType type, const Relati
                 : expr_of_column(
                       region, logical_compute(plan, &ops[side], expr_of_text("true", "BOOLEAN")));
     }
-    all.op = join_on_keys(plan, type, ops[LEFT], ops[RIGHT], condition);
+    all.op = logical_join_on_keys(plan, type, ops[LEFT], ops[RIGHT], condition);
     all.is_pair = logical_append(
         plan, &all.op, LOGICAL_COMPUTE, "rest of the join's condition",
         EXPR(region, "BOOLEAN", "((? IS NOT NULL AND ? IS NOT NULL AND ?) IS TRUE)", all.ids[LEFT],
-             all.ids[RIGHT], all_of(region, conjuncts(region, condition, false))));
+             all.ids[RIGHT], expr_all_of(region, join_conjuncts(region, condition, false))));
     return all;
 }
 
@@ -231,7 +109,7 @@ static bool can_match_groups(const JoinCondition *condition) {
     size_t inequalities = 0;
     for (size_t i = 0; i < condition->tests.count; i++) {
         const JoinTest *test = &condition->tests.items[i];
-        inequalities += is_key(test) ? 0 : strpbrk(test->comparison, "<>") ? 1 : 2;
+        inequalities += join_test_is_key(test) ? 0 : strpbrk(test->comparison, "<>") ? 1 : 2;
     }
     return inequalities <= 1 && !condition->others.count;
 }
@@ -246,8 +124,8 @@ static LogicalOp *match_groups(LogicalPlan *plan, JoinType type, const Relation 
     LogicalOp *right = inputs[RIGHT].op;
     for (size_t i = 0; i < condition->tests.count; i++) {
         const JoinTest *test = &condition->tests.items[i];
-        if (is_key(test)) {
-            LIST_ADD_IN(region, &equalities.tests, without_null_test(*test, &right, true));
+        if (join_test_is_key(test)) {
+            LIST_ADD_IN(region, &equalities.tests, join_test_simplified(*test, &right, true));
             LIST_ADD_IN(region, &keys, test->sides[RIGHT]);
         } else {
             inequality = test;
@@ -264,7 +142,7 @@ static LogicalOp *match_groups(LogicalPlan *plan, JoinType type, const Relation 
             plan, groups.op, (Definition){.expr = expr_of_text("count(*)", "BIGINT")});
         *is_matched = EXPR(region, "BOOLEAN", "(? IS NOT NULL)", expr_of_column(region, count));
     }
-    return join_on_keys(plan, type, inputs[LEFT].op, groups.op, &equalities);
+    return logical_join_on_keys(plan, type, inputs[LEFT].op, groups.op, &equalities);
 }
 
 /* Each left row once, or with JOIN_INNER at least those that have a partner. */
@@ -283,11 +161,12 @@ static LogicalOp *match_rows(LogicalPlan *plan, JoinType type, const Relation in
 static LogicalOp *join_with_others(LogicalPlan *plan, JoinType type, const Relation inputs[SIDES],
                                    const JoinCondition *condition) {
     Region *region = plan->region;
-    Expr holds = all_of(region, conjuncts(region, condition, false));
-    LogicalOp *op = type == JOIN_INNER
-                        ? join_on_keys(plan, type, inputs[LEFT].op, inputs[RIGHT].op, condition)
-                        : match_rows(plan, type == JOIN_SEMI ? JOIN_INNER : JOIN_LEFT, inputs,
-                                     condition, &holds);
+    Expr holds = expr_all_of(region, join_conjuncts(region, condition, false));
+    LogicalOp *op =
+        type == JOIN_INNER
+            ? logical_join_on_keys(plan, type, inputs[LEFT].op, inputs[RIGHT].op, condition)
+            : match_rows(plan, type == JOIN_SEMI ? JOIN_INNER : JOIN_LEFT, inputs, condition,
+                         &holds);
     op =
         logical_filter(plan, op, EXPR(region, "BOOLEAN", type == JOIN_ANTI ? "NOT ?" : "?", holds));
     op->title = "rest of the join's condition";
@@ -320,8 +199,8 @@ Relation relation_join(LogicalPlan *plan, JoinType type, const Relation inputs[S
     LogicalOp *op = NULL;
     if (!plan->uses_ranks || !join_condition_has_keys(&condition)) {
         op = logical_untimed_join(plan, type, "", own, condition);
-    } else if (!conjuncts(plan->region, &condition, false).count) {
-        op = join_on_keys(plan, type, own[LEFT].op, own[RIGHT].op, &condition);
+    } else if (!join_conjuncts(plan->region, &condition, false).count) {
+        op = logical_join_on_keys(plan, type, own[LEFT].op, own[RIGHT].op, &condition);
     } else if (type == JOIN_RIGHT) {
         return right_join_with_others(plan, own, condition);
     } else if (type == JOIN_LEFT || type == JOIN_FULL) {
@@ -352,7 +231,7 @@ Relation relation_mark(LogicalPlan *plan, const Relation inputs[SIDES], JoinCond
     const char *comparison = "";
     for (size_t i = 0; i < condition.tests.count; i++) {
         const JoinTest *test = &condition.tests.items[i];
-        if (is_correlation(test)) {
+        if (join_test_matches_nulls(test)) {
             LIST_ADD_IN(region, &correlations, join_test_expr(region, test));
         } else {
             comparison = test->comparison;
@@ -362,7 +241,7 @@ Relation relation_mark(LogicalPlan *plan, const Relation inputs[SIDES], JoinCond
     }
     Expr rows = EXPR(region, NULL, "FROM ? WHERE ?",
                      expr_of_text(logical_share(plan, inputs[RIGHT].op), NULL),
-                     all_of(region, correlations));
+                     expr_all_of(region, correlations));
     Expr mark = *comparison
                     ? EXPR(region, "BOOLEAN", "((?) ? ANY (SELECT ? ?))",
                            expr_joined(region, sought[LEFT], ", "), expr_of_text(comparison, NULL),

@@ -202,7 +202,7 @@ void relation_compute(LogicalPlan *plan, Relation *relation);
 /* Has the operator's rows kept in a table, and returns its name. */
 const char *logical_share(LogicalPlan *plan, LogicalOp *op);
 
-/* joins.c */
+/* joins.c and join_operators.c */
 
 typedef struct {
     Expr sides[SIDES];

@@ -9,7 +9,7 @@ LogicalOp *logical_home(const LogicalOp *op) {
     if (!right || op->type >= JOIN_SEMI || right->has_one_row) {
         return left;
     }
-    return left->has_one_row ? right : NULL;
+    return left && left->has_one_row ? right : NULL;
 }
 
 static void add_columns(Text *sql, const LogicalOp *op) {

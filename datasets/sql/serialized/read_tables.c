@@ -142,6 +142,12 @@ static LogicalOp *read_source(PlanReader *reader, const json_t *node) {
                                             sql_name(region, syntax_word(node, "names", 0)))});
 }
 
+/* Where no column is used, DuckDB reads a virtual one. */
+static Expr column_at(const Exprs *columns, Wide place) {
+    return columns->items && place < columns->count ? columns->items[place]
+                                                    : expr_of_text("true", "BOOLEAN");
+}
+
 Relation read_get(PlanReader *reader, const json_t *node) {
     Region *region = reader->region;
     if (json_child(node, 0)) {
@@ -155,21 +161,17 @@ Relation read_get(PlanReader *reader, const json_t *node) {
     const json_t *filters = syntax_member(syntax_member(node, "table_filters"), "filters");
     for (size_t i = 0; i < json_array_size(filters); i++) {
         const json_t *entry = json_array_get(filters, i);
-        size_t place = (size_t)syntax_integer(entry, "key");
-        if (place < columns.count) {
-            LIST_ADD_IN(
-                region, &conditions,
-                read_table_filter(reader, columns.items[place], syntax_member(entry, "value")));
-        }
+        LIST_ADD_IN(region, &conditions,
+                    read_table_filter(reader, column_at(&columns, syntax_integer(entry, "key")),
+                                      syntax_member(entry, "value")));
     }
     if (conditions.count) {
         scan.op = logical_filter(reader->plan, scan.op, expr_joined(region, conditions, " AND "));
     }
     for (size_t i = 0; i < syntax_count(node, "column_indexes"); i++) {
-        /* Where no column is used, it reads a virtual one. */
-        Wide place = syntax_integer(syntax_item(node, "column_indexes", i), "index");
-        LIST_ADD_IN(region, &scan.outputs,
-                    place < columns.count ? columns.items[place] : expr_of_text("true", "BOOLEAN"));
+        LIST_ADD_IN(
+            region, &scan.outputs,
+            column_at(&columns, syntax_integer(syntax_item(node, "column_indexes", i), "index")));
     }
     return scan;
 }

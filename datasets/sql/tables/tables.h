@@ -31,18 +31,25 @@ typedef LIST(SqlTable) SqlTables;
 /* Opens those that the statement mentions, and then shuts DuckDB off from every other file. */
 SqlTables tables_open(Session *session, const SqlRequest *request, const Statement *statement);
 
+/* Over its source, with its columns' present types. */
+void table_create_views(Session *session, SqlTable *table);
+
+/* mentions.c: the tables that the statement mentions, unopened. */
+SqlTables tables_find(Session *session, const SqlRequest *request, const Statement *statement);
+
 /* Those of the table's mentions, in the order of the text. */
 Names tables_aliases(Region *region, const SqlRequest *request, const SqlTable *table,
                      const Statement *statement);
 
-/* The statement's outputs. A column of digits such as 02 is text, and one of 9:30 is a time, unless
- * the statement is valid only with the other type; this then changes it. */
+/* retyping.c: the statement's outputs. A column of digits such as 02 is text, and one of 9:30 is a
+ * time, unless the statement is valid only with the other type; this then changes it. */
 Headings tables_describe(Session *session, const SqlRequest *request, SqlTables *tables,
                          const Statement *statement, const char *sql);
 
-/* Points the views at tables of DuckDB's own, with the columns' types. Without rows they have every
- * column, and show what a plan uses. With rows they have those that have been found to be used, and
- * give the optimiser counts of rows and of distinct values, whatever the files' format. */
+/* tables.c: points the views at tables of DuckDB's own, with the columns' types. Without rows they
+ * have every column, and show what a plan uses. With rows they have those that have been found to
+ * be used, and give the optimiser counts of rows and of distinct values, whatever the files'
+ * format. */
 void tables_copy(Session *session, const SqlTables *tables, bool with_rows);
 
 /* The column that has this name in such a copy; or NULL. */
