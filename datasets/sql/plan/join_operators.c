@@ -3,6 +3,8 @@
 
 #include "kernels/base/numbers.h"
 
+#include <assert.h>
+
 static const char *const JOINERS[] = {"JOIN",      "LEFT JOIN", "RIGHT JOIN",
                                       "FULL JOIN", "SEMI JOIN", "ANTI JOIN"};
 
@@ -110,6 +112,7 @@ LogicalOp *logical_join_on_keys(LogicalPlan *plan, JoinType type, LogicalOp *lef
         LIST_ADD_IN(region, &op.keys, key);
         LIST_ADD_IN(region, &equalities, join_test_expr(region, &test));
     }
+    assert(op.keys.items);
     if (type == JOIN_NOT_IN) {
         const LogicalColumn *const *key = op.keys.items->columns;
         op.joiner = region_printf(region, "WHERE %s NOT IN (SELECT %s FROM", key[LEFT]->name,
