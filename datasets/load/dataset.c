@@ -2,7 +2,9 @@
 
 #include "datasets/databases/node_labels.h"
 #include "datasets/values/decimal.h"
+#include "kernels/base/key_index.h"
 #include "kernels/base/memory.h"
+#include "mpi/predict/modelled/modelled_table.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -32,22 +34,37 @@ void dataset_place(Dataset *dataset, const DatabaseChoice *choice, uint32_t node
     dataset->node_names = node_names(NULL, choice, nodes);
 }
 
-Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys,
-                        size_t count) {
-    if (!dataset->shape.is_integer || dataset->is_estimate) {
-        Text *texts = dictionary_texts(&dataset->dictionary, cluster, keys, count);
-        for (size_t i = 0; i < count && dataset->is_estimate; i++) {
-            for (size_t part = texts[i].length ? dataset->shape.parts : 0;
-                 part < dataset->shape.parts; part++) {
-                text_add(&texts[i], UNNAMED_VALUE, sizeof UNNAMED_VALUE);
-            }
+/* An integer is its own text, unless the model has made it up. */
+static Text *integer_texts(const Dataset *dataset, const uint64_t *keys, size_t count) {
+    KeyIndex listed = {0};
+    for (Side side = LEFT; side < SIDES && dataset->has_unlisted_keys; side++) {
+        const ModelledTable *model = modelled_table_of(&dataset->tables[side]);
+        for (size_t i = 0; i < model->count; i++) {
+            key_index_add(&listed, model->items[i].key);
         }
-        return texts;
     }
     Text *texts = memory_new(count, sizeof *texts);
     for (size_t i = 0; i < count; i++) {
-        text_printf(&texts[i], "%" PRId64, (int64_t)keys[i]);
-        text_add(&texts[i], "", 1);
+        if (!dataset->has_unlisted_keys ||
+            (listed.count && key_index_find(&listed, keys[i]) != KEY_ABSENT)) {
+            text_printf(&texts[i], "%" PRId64, (int64_t)keys[i]);
+            text_add(&texts[i], "", 1);
+        }
+    }
+    key_index_free(&listed);
+    return texts;
+}
+
+Text *dataset_key_texts(const Dataset *dataset, const Cluster *cluster, const uint64_t *keys,
+                        size_t count) {
+    Text *texts = dataset->shape.is_integer && !dataset->is_estimate
+                      ? integer_texts(dataset, keys, count)
+                      : dictionary_texts(&dataset->dictionary, cluster, keys, count);
+    for (size_t i = 0; i < count && (dataset->is_estimate || dataset->has_unlisted_keys); i++) {
+        for (size_t part = texts[i].length ? dataset->shape.parts : 0; part < dataset->shape.parts;
+             part++) {
+            text_add(&texts[i], UNNAMED_VALUE, sizeof UNNAMED_VALUE);
+        }
     }
     return texts;
 }

@@ -30,6 +30,7 @@ typedef struct {
     bool has_null_keys;
     bool is_estimate; /* from statistics; the dictionary has the keys that they name, even integers
                        */
+    bool has_unlisted_keys; /* a histogram has only the most frequent, so the rest are made up */
     Dictionary dictionary;
     double encode_seconds; /* to make text and composite keys exact; 0 for integer keys */
     Strings table_names, key_columns[SIDES];

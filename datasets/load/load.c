@@ -7,6 +7,7 @@
 #include "mpi/predict/modelled/join_histogram.h"
 #include "mpi/relation/store.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static void note_key_types(Dataset *dataset) {
@@ -80,23 +81,54 @@ static Status check_keys_pair_up(const FileSide files[SIDES], Error *error) {
                      left, right);
 }
 
+/* A histogram of 10, 500 or 1,000 lines has probably been cut by a LIMIT. */
+static bool looks_limited(uint64_t lines) {
+    uint64_t digits = lines;
+    while (digits >= 10 && digits % 10 == 0) {
+        digits /= 10;
+    }
+    return lines >= 10 && digits < 10;
+}
+
+/* The rows of the table that its histogram does not list. */
+static uint64_t unlisted_rows(const FileSide *file, Side side, const SpoolFacts *facts,
+                              Dataset *dataset, Error *error) {
+    if (file->table_rows && file->table_rows < facts->rows) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "--%s-rows is the whole table's size, but its histogram counts %" PRIu64 " rows",
+                  side_name(side), facts->rows);
+    } else if (!file->table_rows && facts->has_counts && looks_limited(facts->lines)) {
+        char *note =
+            memory_printf("the %1$s histogram is read as the whole table; if it lists only "
+                          "the most frequent keys, give predict --%1$s-rows",
+                          side_name(side));
+        strings_add(&dataset->notes, span_of(note));
+        free(note);
+    }
+    return file->table_rows - min_u64(file->table_rows, facts->rows);
+}
+
 Status load_files(const Cluster *cluster, const FileSide files[SIDES], const LoadRules *rules,
                   Dataset *dataset, Error *error) {
     if (check_keys_pair_up(files, error) != STATUS_OK) {
         return error->status;
     }
     Spool spools[SIDES] = {0};
+    uint64_t unlisted[SIDES] = {0};
     for (Side side = LEFT; side < SIDES && error->status == STATUS_OK; side++) {
         spool_file(cluster, &files[side], side, rules, &spools[side], dataset, error);
+        unlisted[side] = unlisted_rows(&files[side], side, &spools[side].facts, dataset, error);
+        dataset->has_unlisted_keys |= unlisted[side] > 0;
     }
     share_declared_text(rules, spools);
     if (error->status == STATUS_OK &&
         matching_choose(cluster, files, rules, spools, dataset, error) == STATUS_OK) {
         note_key_types(dataset);
-        bool weighs = is_modelled(rules->method, spools, &dataset->shape);
+        bool weighs =
+            dataset->has_unlisted_keys || is_modelled(rules->method, spools, &dataset->shape);
         encode_tables(cluster, files, rules, weighs, spools, dataset, error);
         if (weighs && error->status == STATUS_OK) {
-            weighted_tables_model(dataset->tables, rules->seed);
+            weighted_tables_model(dataset->tables, unlisted, rules->seed);
         }
     }
     spool_free(&spools[LEFT]);

@@ -11,6 +11,7 @@
 typedef struct {
     const char *path, *key;
     const char *count_column; /* optional: the file is a histogram */
+    uint64_t table_rows;      /* if not 0, it lists only the most frequent keys of so many rows */
     const char *stored_by;    /* for STORED_BY_COLUMN: columns to hash, */
     const char *node_column;  /* or the one that holds the node */
     const char *carry;        /* optional: columns that travel with the key */
@@ -18,6 +19,10 @@ typedef struct {
     FileOptions options;
     bool any_null_matters; /* as in NOT IN, even one that could meet no other */
 } FileSide;
+
+/* Exports a histogram that needs `table_rows` beside it. */
+#define FREQUENT_KEYS_QUERY(key, table)                                                            \
+    "SELECT " key ", count(*) AS n FROM " table " GROUP BY " key " ORDER BY n DESC LIMIT 10000"
 
 /* What messages put before the name of an option for this file. */
 static inline const char *file_side_prefix(const FileSide *file, Side side) {

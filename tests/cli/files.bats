@@ -150,6 +150,30 @@ joined() {
     run -3 joined 1 histogram.csv k rows.csv k --left-count-column n
 }
 
+@test "a list of the most frequent keys and the table's size predict what the whole histogram does" {
+    { echo k,n && echo 7,5000000 && echo ,400000 && seq 8 46007 | sed 's/$/,100/'; } >whole.csv
+    { echo k,n && seq 50000 | sed 's/$/,1/'; } >keys.csv
+    head -n 101 whole.csv >top.csv && head -n 11 keys.csv >few.csv
+    local predict=(skewbench predict --nodes 16 --left-key k --right-key k --count-column n --type left --strategy redistribute)
+    "${predict[@]}" --left whole.csv --right keys.csv --json whole.json
+    while read -ra more; do
+        "${predict[@]}" --left top.csv --left-rows 10M "${more[@]}" --json out.json --force </dev/null
+        jq -s 'map(.joins[0])' whole.json out.json >both.json
+        holds '(.[0].load_ratio / .[1].load_ratio - 1 | fabs) < 0.02 and all(.[]; .output_rows == 10000000 and .input_rows == 10050000)' both.json
+        holds 'any(.findings[].text; test("7.? \\(52.1%\\)"))'
+    done <<'END'
+--right keys.csv
+--right few.csv --right-rows 50K
+--right keys.csv --key-type text --database spark
+END
+    run -0 "${predict[@]}" --left top.csv --right keys.csv
+    says "if it lists only the most frequent keys, give predict --left-rows"
+    refuses "its histogram counts 5409800 rows" "${predict[@]}" --left top.csv --left-rows 1M --right keys.csv
+    refuses 'SELECT "a b", "c", count(*) AS n FROM "big" GROUP BY "a b", "c" ORDER BY n DESC LIMIT' \
+        skewbench predict --nodes 4 --left big --left-key 'a b,c' --left-rows 1G --right keys.csv --right-key k,n
+    refuses "for a histogram in 'predict'" joined 1 top.csv k keys.csv k --count-column n --left-rows 10M
+}
+
 @test "the diagnosis names each kind of skew, and quotes the hint" {
     { echo 'Cust Id,region' && seq 9000 | awk '{ print ($1 % 3 == 0 ? "O'\''Brien" : $1 % 3 == 1 ? "" : "c" $1) ",north" }'; } >order.csv
     { echo 'name' && seq 5 | sed "s/.*/O'Brien/" && seq 3000 | sed 's/^/c/'; } >customers.csv

@@ -11,7 +11,10 @@ static const char JOIN_USAGE[] =
     "       skewbench predict --nodes N --query NAME, or --sql FILE --table NAME=PATH...\n\n"
     "Works out each node's rows, bytes and memory under each strategy, and the time, in one "
     "process.\n"
-    "For a query's options, add --query or --sql to --help.\n" REQUEST_HELP;
+    "For a table too large to export, give --left-rows N, --left-count-column n and the rows of\n"
+    "  " FREQUENT_KEYS_QUERY(
+        "KEY", "TABLE") "\n"
+                        "For a query's options, add --query or --sql to --help.\n" REQUEST_HELP;
 
 static const char QUERY_USAGE[] =
     "Usage: skewbench predict --nodes N --query NAME [options]\n"

@@ -46,7 +46,9 @@ static void add_seed_option(Request *request, Options *options) {
 
 void request_add_workload_options(Request *request, Options *options) {
     const Option list[] = {
-        {"left-rows", "N", "rows in a workload's left table; takes K M G and Ki Mi Gi",
+        {"left-rows", "N",
+         "rows in a workload's left table, or in the table whose most frequent\nkeys a histogram "
+         "lists; takes K M G and Ki Mi Gi",
          OPTION_COUNT, &request->given.rows[LEFT], .max = MAX_ROWS},
         {"right-rows", "N", "rows in its right table", OPTION_COUNT, &request->given.rows[RIGHT],
          .max = MAX_ROWS},

@@ -1,4 +1,5 @@
 /* The part of request.h that checks the options, and fills in the request. */
+#include "datasets/read/table_file.h"
 #include "harness/host/whole_file.h"
 #include "harness/options/request/parts.h"
 #include "kernels/base/messages.h"
@@ -70,15 +71,45 @@ const char *request_shaping_option(const Request *request) {
                                        : NULL;
 }
 
+/* The query that lists a table's most frequent keys. */
+static const char *frequent_keys_query(Region *region, const FileSide *file) {
+    const char *table = region_keep(region, table_file_table_name(file->path));
+    Strings columns = csv_split(file->key);
+    const char *key = "";
+    for (size_t i = 0; i < columns.count; i++) {
+        key =
+            region_printf(region, "%s%s%s", key, i ? ", " : "", sql_name(region, columns.items[i]));
+    }
+    strings_free(&columns);
+    return region_printf(region, FREQUENT_KEYS_QUERY("%1$s", "%2$s"), key, sql_name(region, table));
+}
+
+static Status resolve_table_rows(Request *request, Side side, Error *error) {
+    FileSide *file = &request->files[side];
+    const char *name = side_name(side);
+    file->table_rows = request->given.rows[side];
+    if (!request->given.nodes || request->statistics.path) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--%s-rows is for workloads, and for a histogram in 'predict'", name);
+    }
+    if (!file->count_column) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--%s-rows goes with a list of the most frequent keys; export it with %s, "
+                         "and add --%s-count-column n",
+                         name, frequent_keys_query(&request->region, file), name);
+    }
+    if (!file->table_rows || file->node_column) {
+        return error_set(error, STATUS_BAD_INPUT,
+                         "--%s-rows must be at least 1, and cannot go with --node-column", name);
+    }
+    return STATUS_OK;
+}
+
 static Status resolve_file(Request *request, Side side, Error *error) {
     FileSide *file = &request->files[side];
     if (!file->path || !file->key) {
         return error_set(error, STATUS_BAD_INPUT, "a join on files needs --%s%s", side_name(side),
                          file->path ? "-key COLS" : " FILE");
-    }
-    if (request->given.rows[side] != NOT_GIVEN) {
-        return error_set(error, STATUS_BAD_INPUT, "--%s-rows is for workloads, not files",
-                         side_name(side));
     }
     if (request_shaping_option(request)) {
         return error_set(error, STATUS_BAD_INPUT, "--%s is for workloads, not files",
@@ -93,6 +124,10 @@ static Status resolve_file(Request *request, Side side, Error *error) {
     file->count_column = flags.count_column;
     file->node_column = flags.node_column;
     file->carry = flags.carry;
+    if (request->given.rows[side] != NOT_GIVEN &&
+        resolve_table_rows(request, side, error) != STATUS_OK) {
+        return error->status;
+    }
     return file_flags_read(&flags, &file->options, error);
 }
 

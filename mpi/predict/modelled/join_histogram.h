@@ -33,5 +33,6 @@ void join_histogram_fill(const JoinHistogram *histogram, uint64_t seed, Table ta
 /* weighted.c: makes modelled tables from loaded ones, in which each line of a histogram file is one
  * row with a weight. */
 
-/* Replaces both tables. One of them may have plain rows. */
-void weighted_tables_model(Table tables[SIDES], uint64_t seed);
+/* Replaces both tables. One of them may have plain rows. `unlisted` is the rows that each has
+ * besides, whose keys are rarer than those in its histogram. */
+void weighted_tables_model(Table tables[SIDES], const uint64_t unlisted[SIDES], uint64_t seed);
