@@ -110,6 +110,12 @@ typedef struct {
     size_t declared_count;
 } DatabaseChoice;
 
+/* Spark's names for what decides how it runs a join. */
+#define SPARK_BROADCAST_THRESHOLD "spark.sql.autoBroadcastJoinThreshold"
+#define SPARK_SPLIT_FACTOR "spark.sql.adaptive.skewJoin.skewedPartitionFactor"
+#define SPARK_SPLIT_THRESHOLD "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"
+#define SPARK_SPLIT_SIZE "spark.sql.adaptive.advisoryPartitionSizeInBytes"
+
 /* Here and below, `choice` may be NULL. */
 static inline bool database_is_named(const DatabaseChoice *choice) {
     return choice && choice->id != NO_DATABASE;

@@ -1,5 +1,6 @@
 #include "harness/advise/cost.h"
 
+#include "kernels/base/numbers.h"
 #include "mpi/plan/cost/estimate.h"
 
 #include <assert.h>
@@ -128,7 +129,8 @@ CostEstimate cost_of_plan(Plan *plan, JoinStatistics *join) {
                           fmax(estimate.seconds - estimate.fixed_seconds, 0),
                           total_seconds,
                           are_nominal(speeds),
-                          even};
+                          even,
+                          .busiest_rows = whole(estimate.busiest_input)};
 }
 
 CostEstimate cost_of_join(JoinStatistics *join, Side broadcast) {
@@ -142,7 +144,13 @@ CostEstimate cost_of_join(JoinStatistics *join, Side broadcast) {
 CostEstimate cost_of_scan(double rows, double stored_load, uint32_t nodes, const Speeds *speeds) {
     double seconds =
         rows * stored_load / nodes * speeds->step_seconds[STEP_SCAN] / speeds->machine.threads;
-    return (CostEstimate){stored_load, 0, seconds, seconds, are_nominal(speeds), rows / nodes};
+    return (CostEstimate){stored_load,
+                          0,
+                          seconds,
+                          seconds,
+                          are_nominal(speeds),
+                          rows / nodes,
+                          .busiest_rows = whole(rows * stored_load / nodes)};
 }
 
 void cost_add(CostEstimate *sum, CostEstimate part, double times) {
@@ -153,5 +161,7 @@ void cost_add(CostEstimate *sum, CostEstimate part, double times) {
                           sum->seconds + times * part.seconds,
                           sum->total_seconds + times * part.total_seconds,
                           sum->is_nominal || part.is_nominal,
-                          rows};
+                          rows,
+                          max_u64(sum->busiest_rows, times > 0 ? part.busiest_rows : 0),
+                          whole((double)sum->bytes_read + times * (double)part.bytes_read)};
 }

@@ -35,16 +35,22 @@ void finding_set_estimates(Finding *finding, CostEstimate before, CostEstimate a
     finding->after = after;
 }
 
+static void set_sql(Finding *finding, const SqlDialect *dialect, char *sql, const char *cost,
+                    const char *caveat) {
+    finding->database = text_copy(database_names[dialect->database]);
+    finding->sql = sql;
+    finding->cost = memory_printf(
+        "%s%s%s%s", cost, caveat ? " " : "", caveat ? caveat : "",
+        dialect->joins.is_tested ? ""
+                                 : " This follows the manual, and is untested on that system.");
+}
+
 void finding_set_rewrite(Finding *finding, const SqlDialect *dialect, const char *sql,
                          const char *cost) {
-    const char *caveat = dialect->joins.caveat;
-    finding->database = text_copy(database_names[dialect->database]);
-    finding->sql = text_copy(sql);
-    finding->cost = caveat ? memory_printf("%s %s", cost, caveat) : text_copy(cost);
+    set_sql(finding, dialect, text_copy(sql), cost, dialect->joins.caveat);
 }
 
 void finding_set_design(Finding *finding, const SqlDialect *dialect, const TableDesign *design) {
-    finding->database = text_copy(database_names[dialect->database]);
-    finding->sql = sql_for_design(dialect, design);
-    finding->cost = text_copy(dialect->statements[design->storage_kind].cost);
+    set_sql(finding, dialect, sql_for_design(dialect, design),
+            dialect->statements[design->storage_kind].cost, NULL);
 }

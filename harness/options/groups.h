@@ -48,10 +48,25 @@ Status statistics_options_apply(const StatisticsOptions *statistics, Catalog *ca
  * `query` share. */
 
 /* Starts zeroed. */
+typedef enum {
+    SETTING_BROADCAST,
+    SETTING_FACTOR,
+    SETTING_THRESHOLD,
+    SETTING_SIZE,
+    PLANNER_SETTINGS
+} PlannerSetting;
+
 typedef struct {
     DatabaseChoice choice;
     Names column_types; /* as given; resolving puts them in `choice` */
+
+    Names given_settings;
+    double settings[PLANNER_SETTINGS]; /* NAN for the database's default */
 } DatabaseOptions;
 
 void database_options_add(Options *options, DatabaseOptions *database);
+
+/* For the commands that advise on joins. */
+void database_options_add_settings(Options *options, DatabaseOptions *database);
+
 Status database_options_resolve(DatabaseOptions *database, Region *region, Error *error);

@@ -37,6 +37,8 @@ const Schema storage_schema = {STRUCT_OF(StorageRecord,
 
 static const Schema COST_ESTIMATE = {STRUCT_OF(CostEstimate,
     {FIELD(CostEstimate, load_ratio)},
+    {FIELD(CostEstimate, busiest_rows), ADDED},
+    {FIELD(CostEstimate, bytes_read), ADDED},
     {FIELD(CostEstimate, bytes_sent)},
     {FIELD(CostEstimate, seconds)},
     {FIELD(CostEstimate, total_seconds), OPTIONAL},

@@ -33,11 +33,13 @@ typedef struct {
 /* The predicted cost of a plan, or of several in a row. */
 typedef struct {
     double load_ratio;
-    uint64_t bytes_sent;  /* by all nodes */
-    double seconds;       /* without latency and planning */
-    double total_seconds; /* with them; 0 in earlier files */
-    bool is_nominal;      /* no machine file gave the rates */
-    double even_rows;     /* not stored: an even share of the rows, which weights `load_ratio` */
+    uint64_t bytes_sent;   /* by all nodes */
+    double seconds;        /* without latency and planning */
+    double total_seconds;  /* with them; 0 in earlier files */
+    bool is_nominal;       /* no machine file gave the rates */
+    double even_rows;      /* not stored: an even share of the rows, which weights `load_ratio` */
+    uint64_t busiest_rows; /* the most input rows that a node has in one step; 0 in earlier files */
+    uint64_t bytes_read;   /* from stored tables; 0 in earlier files, and for an aggregate */
 } CostEstimate;
 
 /* Something that was noticed, and optionally the SQL that mends it. */

@@ -81,10 +81,12 @@ install_missing() {
     missing=() wanted=()
 }
 
-# Whether the words of a command ask for SQL or name Parquet: a file, a folder of parts, or a suite
-# that has either. Only regular files are opened, since a pipe can be read just once.
+# Whether the words of a command ask for SQL, for a database's advice on a built-in query, or name
+# Parquet: a file, a folder of parts, or a suite that has SQL or Parquet. Only regular files are
+# opened, since a pipe can be read just once.
 uses_duckdb() {
     local word path
+    [[ " $* " != *" --database"[\ =]* || (${1:-} != query && " $* " != *" --query"[\ =]*) ]] || return 0
     for word in "$@"; do
         [[ $word != --sql && $word != --sql=* && $word != *.parquet ]] || return 0
         for path in "$word" "${word#*=}" "${word#*=*=}"; do

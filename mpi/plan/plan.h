@@ -55,6 +55,7 @@ typedef struct {
     bool fits;
     double fixed_seconds; /* the part of `seconds` that is latency and planning */
     double busiest_load;  /* rows joined plus rows emitted, on the busiest node */
+    double busiest_input; /* rows joined, on the node that has most of both sides together */
     double bytes_sent;    /* by all nodes */
 } Estimate;
 

@@ -96,3 +96,17 @@ double strategy_spread_threshold(const Statistics *statistics, const JoinSpec *s
 /* Spreads the NULLs, and the keys above that threshold. */
 void strategy_spread_hot_keys(Plan *plan, const Statistics *statistics, const JoinSpec *spec,
                               bool stays);
+
+/* The parameters of `adaptive`, which are Spark's settings. The factor is at least 1. */
+typedef struct {
+    double factor, threshold, size;
+} SplitSettings;
+
+/* In bytes: a partition above `most` is cut into pieces of `piece`. */
+typedef struct {
+    double most, piece;
+} SplitRule;
+
+/* The rule of `adaptive` for partitions of these bytes, which it sorts. A piece is no smaller than
+ * the mean of the partitions that are left whole. */
+SplitRule strategy_split_rule(double *sizes, uint32_t count, SplitSettings settings);

@@ -231,6 +231,7 @@ star_costs() {
 }
 
 @test "a hint gains in the advice what its scheme gains in the table above it" {
+    needs_duckdb
     machine '.rates[].nanoseconds = 2 | .network.gigabits = 10 | .network.latency_microseconds = 10'
     local slower=0
     while read -ra case; do

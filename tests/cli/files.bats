@@ -188,7 +188,7 @@ END
 @test "a value that would end the hint's comment stays out of it" {
     { echo k && seq 500 | sed 's|.*|*/ DROP TABLE t; --|' && seq 500; } >t.csv
     skewbench predict --nodes 8 --left t.csv --left-key k --right t.csv --right-key k --strategy partial --json out.json
-    holds '.findings[0] | .remedy == "split" and (.sql | contains("/*") | not)'
+    holds '.findings[0].kind == "shuffle" and all(.findings[]; .sql == null)'
 }
 
 @test "a large table on standard input gets past any launcher" {

@@ -27,12 +27,11 @@ advises() {
     [[ $# -eq 1 ]] || output=$advice says "$2"
 }
 
-# The join of the tables $left and $right on $on, where the keys of a NOT IN are $left_key and $right_key.
+# The join of the tables $left and $right on $on.
 original() {
     case $1 in
     semi) echo "SELECT * FROM $left l WHERE EXISTS (SELECT FROM $right r WHERE $on)" ;;
     anti) echo "SELECT * FROM $left l WHERE NOT EXISTS (SELECT FROM $right r WHERE $on)" ;;
-    not-in) echo "SELECT * FROM $left WHERE $left_key NOT IN (SELECT $right_key FROM $right)" ;;
     *) echo "SELECT * FROM $left l $1 JOIN $right r ON $on" ;;
     esac
 }
@@ -57,35 +56,37 @@ store() {
 hot_tables() {
     table a id,k 24000 'n, n % 4 == 0 ? 7 : n % 8 == 1 ? "" : n % 8 == 2 ? 9 : n == 3 ? -5 : n + 10'
     table b k,id 20000 'n % 3 == 0 ? -5 : n % 9 == 1 ? -9 : n < 6 ? 7 : n % 9 == 2 ? '"${1:-\"\"}"' : n * 2, n'
-    left=a right=b left_key=k right_key=k on='l.k = r.k'
+    left=a right=b on='l.k = r.k'
 }
 
-@test "hot values and NULLs are set aside, with the same rows for every type of join" {
+@test "hot values and NULLs on both sides are salted, with the same rows for every type of join" {
     needs_postgres
     hot_tables
     store a a 'id int, k int' && store b b 'k bigint, id int'
-    for type in inner left right full semi anti; do
-        advise a k b k --type $type --database greenplum >/dev/null
-        advises split "UNION ALL"
+    for type in inner left right semi anti full; do
+        advise a k b k --type $type --database postgres >/dev/null
+        advises salt
         keeps_rows $type
     done
-    advise a k b k --type full --database postgres >/dev/null
-    advises split
     keeps_rows full 'UPDATE a SET k = id % 20 - 10 WHERE id < 200; DELETE FROM a WHERE id >= 200'
+    keeps_rows full 'DELETE FROM a WHERE k = 7; DELETE FROM b WHERE k = -5'
 }
 
-@test "NOT IN keeps its meaning when the right table gets a NULL, or is emptied" {
+@test "one side's hot values and NULLs are set aside, even if its rows are identical" {
     needs_postgres
-    hot_tables 1
-    table few id,k 40 'n, n == 1 ? "" : n * 3'
-    store a a 'id int, k int' && store b b 'k int, id int' && store few few 'id int, k int'
-    for left in a few; do
-        advise $left k b k --type not-in --database postgres >/dev/null
-        advises "$([[ $left == a ]] && echo split || echo key-filter)"
-        keeps_rows not-in
-        keeps_rows not-in 'INSERT INTO b VALUES (NULL, 0)'
-        keeps_rows not-in 'DELETE FROM b'
+    hot_tables
+    table a k 24000 'n % 2 ? 7 : n % 4 ? n : "\\N"'
+    table b k,id 20000 'n % 999 ? n : "", n'
+    sed 's/\\N//' a.csv >stored.csv
+    store a stored 'k int' && store b b 'k bigint, id int'
+    for type in inner left; do
+        advise a k b k --type $type --database postgres >/dev/null
+        advises split "UNION ALL"
+        keeps_rows $type
+        keeps_rows $type 'DELETE FROM b WHERE k = 7'
     done
+    advise a k b k --type right --database postgres >/dev/null
+    holds 'all(.findings[]; .sql == null) and (.findings[-1].text | test("columns in which the hot rows differ"))'
 }
 
 @test "awkward names and values stay names and values" {
@@ -98,17 +99,17 @@ hot_tables() {
     left='"Order Lines"' right='"user"' on='l."Cust ""Id""" = r.r AND l."select" = r."group"'
     store "$left" 'Order Lines' '"Cust ""Id""" text, "select" int, l int' && store "$right" user 'r text, "group" int'
     for type in full anti; do
-        advise 'Order Lines' 1,2 user r,group --header --type $type >/dev/null
-        advises split
+        advise 'Order Lines' 1,2 user r,group --header --type $type --database postgres >/dev/null
+        advises salt
         keeps_rows $type
     done
     on='l."Cust ""Id""" = r.r'
-    advise 'Order Lines' 1 user r --header --type left >/dev/null
+    advise 'Order Lines' 1 user r --header --type left --database postgres >/dev/null
     advises split
     keeps_rows left
-    advise 'Order Lines' 1 user r --header --database spark >/dev/null
-    advises split "SELECT /*+ BROADCAST(r) */ l.*, r.*"
-    output=$advice says '`Order Lines` WHERE `Cust "Id"` IN ('"'it\\'s \"a\" \\\\ */"
+    advise 'Order Lines' 1 user r --header --type full --database spark >/dev/null
+    advises salt 'FROM `Order Lines`'
+    output=$advice says '`Cust "Id"` IN ('"'it\\'s \"a\" \\\\ */"
 }
 
 @test "a small table that the join preserves filters the large one" {
@@ -120,7 +121,7 @@ hot_tables() {
     run -0 advise refunds k accounts k --type left --database clickhouse
     says "GLOBAL copies all 30,000 rows of accounts"
     fits_100_columns
-    advises key-filter "GLOBAL LEFT JOIN (SELECT * FROM accounts WHERE k GLOBAL IN (SELECT DISTINCT k FROM refunds))"
+    advises key-filter "WHERE k GLOBAL IN (SELECT k FROM refunds)"
     holds '.findings[0] | .before.bytes_sent > 40 * .after.bytes_sent'
     while read -r left right type database remedy; do
         advise "$left" k "$right" k --type "$type" --database "$database" >/dev/null </dev/null
@@ -135,43 +136,63 @@ refunds accounts inner clickhouse broadcast
 refunds accounts right clickhouse broadcast
 refunds accounts full clickhouse lone-rows
 accounts refunds right clickhouse key-filter
-accounts refunds full greenplum lone-rows
+accounts refunds full postgres lone-rows
 END
     advise accounts k refunds k --type left --database clickhouse >/dev/null
     holds '[.findings[].kind] == ["none"]'
 }
 
-@test "Spark gets no NOT IN and no split of a semi join, and Citus no rewrite" {
+@test "a database that no test runs gets only a hint, a key filter or one statement, and is told so" {
     hot_tables 1
     table few id,k 40 'n, n == 1 ? "" : n * 3'
-    for left in a few; do
-        for type in inner left right full semi anti not-in; do
-            advise $left k b k --type $type --database citus >/dev/null
-            holds 'all(.findings[]; .sql == null or .remedy == "replicate")'
-            advise $left k b k --type $type --database spark >/dev/null
-            holds 'all(.findings[]; .sql // "" | test("NOT IN \\(SELECT") | not)'
-            [[ $type != @(semi|anti|not-in) ]] || holds 'all(.findings[]; .remedy != "split")'
+    for database in greenplum gaussdb citus analyticdb; do
+        for case in a:left a:full few:left few:full few:inner few:not-in; do
+            advise "${case%:*}" k b k --type "${case#*:}" --database $database >/dev/null
+            jq -c '.findings[] | select(.sql) | [.remedy, (.cost | test("untested"))]' out.json
         done
-    done
-    table a id,k 24000 'n, n % 2 ? "${x}" : n'
-    advise a k b k --key-type text --database spark >/dev/null
-    advises split "IN ('\$\\{x}')"
+    done >advised.json
+    jq -s unique advised.json >out.json
+    holds '. == [["key-filter", true], ["replicate", true], ["skew-hint", true]]'
 }
 
-@test "a small table is broadcast or replicated, and gets no skew hint" {
+@test "what Spark does unasked depends on the files' sizes and on its settings" {
+    table a id,k 24000 'n, n % 2 ? "${x}" : n'
+    table b k,id 300 'n, n'
+    table wide k,note 1400 'n, sprintf("%8000d", n)'
+    local spark=(--key-type text --database spark) hashed=(--setting spark.sql.autoBroadcastJoinThreshold=-1)
+    run -0 advise a k b k "${spark[@]}"
+    says "Spark avoids this by itself"
+    fits_100_columns
+    holds '.findings[0] | .remedy == "none" and .sql == null and .before.busiest_rows == 24000 / 16 + 300'
+    advise a k b k "${spark[@]}" "${hashed[@]}" >/dev/null
+    advises broadcast '/*+ BROADCAST(b) */'
+    advise a k wide k "${spark[@]}" >/dev/null
+    holds "all(.findings[]; .remedy != \"broadcast\") and .findings[0].before.bytes_read == $(cat a.csv wide.csv | wc -c)"
+    table b k,id 20000 'n, n'
+    run -0 advise a k b k "${spark[@]}" "${hashed[@]}"
+    says "Predicted: rows on the busiest node"
+    advises setting "SET spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes = "
+    mapfile -t settings < <(sed -E 's/SET (.*) = (.*);/--setting=\1=\2/' <<<"$advice")
+    advise a k b k "${spark[@]}" "${hashed[@]}" "${settings[@]}" >/dev/null
+    holds 'all(.findings[]; .sql == null) and any(.findings[].text; test("splits the large partitions"))'
+    advise a k b k "${spark[@]}" "${settings[@]}" --type full >/dev/null
+    advises salt "IN ('\$\\{x}')"
+    refuses "needs --database spark" advise a k b k "${hashed[@]}"
+    refuses "a positive number" advise a k b k "${spark[@]}" --setting spark.sql.autoBroadcastJoinThreshold=1x
+    refuses "spark.sql.autoBroadcastJoinThreshold" advise a k b k "${spark[@]}" --setting work_mem=1
+}
+
+@test "a small table is replicated only where the planner may not broadcast it" {
     table accounts id,country 30000 'n, n % 2 ? 1 : n % 265'
     table countries country,region 265 'n, n % 7'
-    while read -r database remedy sql; do
-        advise accounts country countries country --type left --database "$database" >/dev/null </dev/null
-        advises "$remedy" "$sql"
-    done <<'END'
-gaussdb broadcast /*+ broadcast(countries) */
-spark broadcast /*+ BROADCAST(countries) */
-greenplum replicate ALTER TABLE countries SET DISTRIBUTED REPLICATED;
-citus replicate PERFORM create_reference_table('countries');
-analyticdb replicate DISTRIBUTED BY BROADCAST
-postgres split UNION ALL
-END
+    for database in gaussdb greenplum postgres spark; do
+        advise accounts country countries country --type left --database $database >/dev/null
+        holds 'all(.findings[]; .sql == null) and (.findings[-1].text | test("it broadcasts countries"))'
+    done
+    advise accounts country countries country --type left --database citus >/dev/null
+    advises replicate "PERFORM create_reference_table('countries');"
+    advise accounts country countries country --type left --database analyticdb >/dev/null
+    advises replicate "DISTRIBUTED BY BROADCAST"
 }
 
 @test "GaussDB gets a hint only where it would read it and use it" {
@@ -180,10 +201,10 @@ END
     advise no rows b k --type left >/dev/null
     advises skew-hint '/*+ skew("no" ("rows") (99 1 5 9 13 17 21 25 29 NULL)) */'
     advise no rows b k --type right >/dev/null
-    advises split
+    holds 'all(.findings[]; .sql == null)'
     table a id,k 30000 'n, n % 2 ? -1 : n'
     advise a k b k >/dev/null
-    advises split "k IN (-1)"
+    holds 'all(.findings[]; .sql == null) and .findings[0].kind == "shuffle"'
     table a k,j 30000 'n % 2 ? 1 : n % 4 ? n : "", n % 2 ? "x" : n % 4 ? "y" : ""'
     table b k,j 20000 'n, "x"'
     advise a k,j b k,j --type left >/dev/null
@@ -207,6 +228,8 @@ END
     table b k,j 20000 'n, "x"'
     { printf 'k,j,n\n,x,20000\n' && grep -v '^[k,]' a.csv; } >counts.csv
     advise a k,j b k,j --type full >/dev/null
+    holds 'all(.findings[]; .sql == null) and .findings[0].kind == "null"'
+    advise a k,j b k,j --type full --database postgres >/dev/null
     advises split "(k IS NULL OR j IS NULL)"
     holds '.findings[0].before.load_ratio / .joins[0].load_ratio - 1 | fabs < 0.05'
     advise counts k,j b k,j --type full --left-count-column n --method modelled >/dev/null

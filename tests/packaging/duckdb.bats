@@ -15,6 +15,9 @@ load ../helpers
     uses_duckdb query --sql=q.sql
     uses_duckdb join --left table.csv --right=table.data
     uses_duckdb inspect sales
+    uses_duckdb predict --query star --database=spark
+    run -1 uses_duckdb query star
+    run -1 uses_duckdb predict zipf --database spark
     uses_duckdb suite own.suite
     run -1 uses_duckdb join --left table.csv --right pipe --json -
     run -1 uses_duckdb

@@ -1,10 +1,62 @@
 #include "datasets/sql/workload/statements.h"
 
-#include "datasets/sql/workload/lexer.h"
 #include "datasets/values/vocabulary.h"
 
+#include <ctype.h>
+
+static bool is_word_byte(char byte) {
+    return isalnum((unsigned char)byte) || byte == '_' || (byte & 0x80);
+}
+
+/* Comments nest. */
+static const char *skip_blanks(const char *text) {
+    for (size_t depth = 0; *text; text++) {
+        if (strncmp(text, "/*", 2) == 0 || (depth && strncmp(text, "*/", 2) == 0)) {
+            depth = *text++ == '/' ? depth + 1 : depth - 1;
+        } else if (!depth && strncmp(text, "--", 2) == 0) {
+            text += strcspn(text, "\r\n") - 1;
+        } else if (!depth && !isspace((unsigned char)*text)) {
+            break;
+        }
+    }
+    return text;
+}
+
+static const char *skip_quoted(const char *text, bool has_escapes) {
+    char quote = *text++;
+    for (; *text && (*text != quote || text[1] == quote); text++) {
+        text += *text == quote || (has_escapes && *text == '\\' && text[1]);
+    }
+    return text + (*text != 0);
+}
+
+/* As in $tag$ ... $tag$. A parameter such as $1 is no such quote. */
+static const char *skip_dollars(const char *text) {
+    size_t length = 1;
+    while (is_word_byte(text[length]) && !isdigit((unsigned char)text[1])) {
+        length++;
+    }
+    const char *close = text[length] == '$'
+                            ? memmem(text + length + 1, strlen(text + length + 1), text, length + 1)
+                            : NULL;
+    return close ? close + length + 1 : text + 1;
+}
+
+/* The first word, quoted text or sign at or after `text`, by PostgreSQL's rules. */
 static Span token_at(const char *text) {
-    return lexer_next(text, &(TokenKind){0}, NULL);
+    text = skip_blanks(text);
+    const char *end = text + (*text != 0);
+    bool has_escapes = tolower((unsigned char)*text) == 'e' && text[1] == '\'';
+    if (*text == '"' || *text == '\'' || has_escapes) {
+        end = skip_quoted(text + has_escapes, has_escapes);
+    } else if (*text == '$') {
+        end = skip_dollars(text);
+    } else if (is_word_byte(*text)) {
+        while (is_word_byte(*end) || *end == (isdigit((unsigned char)*text) ? '.' : '$')) {
+            end++;
+        }
+    }
+    return (Span){text, (size_t)(end - text)};
 }
 
 static Span token_after(Span token) {

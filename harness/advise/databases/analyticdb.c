@@ -67,11 +67,6 @@ static const char *rekey(const DesignSql *sql) {
 
 /* AnalyticDB cannot hash a whole row. It never reads a join's input twice, so a random salt is
  * safe. */
-static const Salting SALTING = {"CAST(floor(rand() * 256) AS bigint)",
-                                "SELECT salt FROM (SELECT sequence(0, 255) AS salts) AS one CROSS "
-                                "JOIN UNNEST(salts) AS n(salt)",
-                                "0", "1"};
-
 const SqlDialect dialect_analyticdb = {
     .database = DATABASE_analyticdb,
     .quoting = QUOTING_BACKQUOTES,
@@ -90,4 +85,4 @@ const SqlDialect dialect_analyticdb = {
     .has_one_key_column = true,
     .partition_levels = 2,
     .most_replicated_rows = 20000,
-    .joins.salting = &SALTING};
+    .joins.reads_columns = true};

@@ -97,4 +97,4 @@ const SqlDialect dialect_citus = {
     .has_one_key_column = true,
     .refuses_null_keys = true,
     .local_join_needs = "both tables in one co-location group (colocate_with)",
-    .joins = {.gathers_subqueries = true, .needs_no_stages = true}};
+    .joins = {.gathers_subqueries = true}};

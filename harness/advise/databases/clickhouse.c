@@ -81,7 +81,9 @@ const SqlDialect dialect_clickhouse = {
     .refuses_null_keys = true,
     .local_join_needs =
         "distributed_product_mode = 'local', and one cluster and sharding function for both tables",
-    .joins = {.broadcasts_right = true,
-              .needs_no_stages = true,
+    .joins = {.planner.counts_in_stages = true,
+              .is_tested = true,
+              .broadcasts_right = true,
+              .reads_columns = true,
               .caveat = "As in any join, a missing partner gives NULLs only with "
                         "join_use_nulls = 1."}};

@@ -6,12 +6,6 @@ const SqlDialect *sql_dialect(DatabaseId database, DatabaseId usual) {
     return dialects[database ? database : usual];
 }
 
-/* A salt from random() would change if a plan read the table twice, and rows would be lost. */
-const Salting sql_postgres_salting = {"substr(md5(CAST(whole_row AS text)), 1, 2)",
-                                      "SELECT lower(lpad(to_hex(n), 2, '0')) AS salt\n            "
-                                      "FROM generate_series(0, 255) AS numbers(n)",
-                                      "'00'", "'01'"};
-
 /* A name may hold a line break, which would end the comment. */
 static void add_comment(Text *text, const char *lines) {
     for (const char *line = lines; *line;) {

@@ -6,7 +6,7 @@
 
 #include "datasets/databases/database.h"
 #include "harness/advise/databases/sql.h"
-#include "mpi/plan/plan.h"
+#include "mpi/plan/strategy.h"
 
 typedef enum { STORE_BY_KEY, STORE_REPLICATED, STORE_WITHOUT_KEY, STORAGE_KINDS } StorageKind;
 
@@ -45,21 +45,35 @@ typedef struct {
     const char *cost;
 } StorageStatement;
 
-/* One of SALTS values that spread a hot key's rows. */
+/* Expressions for the salts 0 to SALTS - 1, which spread a hot key's rows. */
 typedef struct {
-    const char *of_row; /* in a SELECT from one table, whose alias is whole_row */
-    const char *all;    /* a SELECT of them, as `salt` */
-    const char *first, *second;
+    /* A hash of these columns. A random salt would change if a task were retried. */
+    const char *(*of_row)(Region *region, const char *columns);
+    /* In a select list: makes a row for each salt where the predicate holds, and elsewhere for 0.
+     */
+    const char *(*copies)(Region *region, const char *predicate);
 } Salting;
 
-extern const Salting sql_postgres_salting;
+/* What a planner does unasked. Zeroed, it hashes both sides of every join. */
+typedef struct {
+    bool broadcasts_by_cost; /* a small side, if that sends less */
+    double broadcast_bytes;  /* or any side up to this size, if it is above 0 */
+    bool broadcasts_not_in;  /* its right side, whatever the size */
+    SplitSettings split;     /* of large partitions; never if the factor is 0 */
+    bool counts_in_stages;   /* count(DISTINCT) does not bring a group's rows to one node */
+} Planner;
 
 /* How the database runs joins and aggregates, and which hints it has. All members are optional. A
  * hint is returned without its comment marks. */
 typedef struct {
+    Planner planner; /* with its default settings */
+
+    /* The statements that change how partitions are split. With `forces`, they are split even if a
+     * later operator then needs another exchange. */
+    const char *(*set_split)(Region *region, SplitSettings split, bool forces);
+
     /* `tables` together make one side of a join. Empty if it cannot be said. */
     const char *(*broadcast_hint)(Region *region, const Strings *tables);
-    bool hints_subqueries;
 
     /* `values` is a list in SQL; NULL for a GROUP BY. */
     const char *(*skew_hint)(Region *region, const Strings *tables, const Strings *columns,
@@ -67,12 +81,13 @@ typedef struct {
     bool (*hint_takes)(const char *value, bool is_number);
     size_t most_hinted; /* values */
 
+    /* The tests run its advice. Any other gets only a hint, a key filter or one statement. */
+    bool is_tested;
     bool broadcasts_right;   /* it never hashes: GLOBAL sends the right side to every node */
-    bool needs_no_stages;    /* count(DISTINCT) gains nothing from a GROUP BY below it */
-    bool gathers_subqueries; /* they pass through its coordinator, so no join is rewritten */
-    bool avoids_not_in;     /* NOT IN (SELECT ...) may become a nested loop, so no rewrite has it */
-    const Salting *salting; /* NULL if no join is salted */
-    const char *caveat;     /* of any rewrite */
+    bool gathers_subqueries; /* they pass through its coordinator, so it gets no key filter */
+    bool reads_columns;      /* a scan reads only the columns that it needs */
+    const Salting *salting;  /* NULL if no join is salted */
+    const char *caveat;      /* of any rewrite */
 } JoinTraits;
 
 typedef struct {

@@ -29,13 +29,6 @@ static void add_names(Region *region, Text *hint, const Strings *names, bool has
     text_printf(hint, has_parentheses ? ")" : "");
 }
 
-static const char *broadcast_hint(Region *region, const Strings *tables) {
-    Text hint = {0};
-    text_printf(&hint, "broadcast");
-    add_names(region, &hint, tables, true);
-    return region_text(region, &hint);
-}
-
 static const char *skew_hint(Region *region, const Strings *tables, const Strings *columns,
                              const char *values) {
     Text hint = {0};
@@ -55,8 +48,10 @@ static bool hint_takes(const char *value, bool is_number) {
 const SqlDialect dialect_gaussdb = {
     .database = DATABASE_gaussdb,
     .joins_type_families = true,
-    .joins = {broadcast_hint, .skew_hint = skew_hint, .hint_takes = hint_takes, .most_hinted = 10,
-              .salting = &sql_postgres_salting},
+    .joins = {.planner = {.broadcasts_by_cost = true, .broadcasts_not_in = true},
+              .skew_hint = skew_hint,
+              .hint_takes = hint_takes,
+              .most_hinted = 10},
     .statements = {
         [STORE_BY_KEY] = {rekey, "It rewrites the table under an exclusive lock. Every primary key "
                                  "and unique constraint must contain the key, whose columns cannot "

@@ -19,7 +19,9 @@ static const char *scatter(const DesignSql *sql) {
 const SqlDialect dialect_greenplum = {
     .database = DATABASE_greenplum,
     .joins_type_families = true,
-    .joins.salting = &sql_postgres_salting,
+    .joins.planner = {.broadcasts_by_cost = true,
+                      .broadcasts_not_in = true,
+                      .counts_in_stages = true},
     .statements = {
         [STORE_BY_KEY] = {rekey, "It rewrites the table under an exclusive lock. Every primary key "
                                  "and unique constraint must contain the key. Run ANALYZE "

@@ -231,6 +231,19 @@ static const char *rekey(const DesignSql *sql) {
     return region_printf(sql->region, "BEGIN ISOLATION LEVEL READ COMMITTED;\n%s\nCOMMIT;", block);
 }
 
+static const char *salt_of_row(Region *region, const char *columns) {
+    return region_printf(region, "get_byte(decode(md5(CAST(ROW(%s) AS text)), 'hex'), 0) %% %d",
+                         columns, SALTS);
+}
+
+/* The planner would expect 1,000 rows of each generate_series whose end is not a constant. */
+static const char *salted_copies(Region *region, const char *predicate) {
+    return region_printf(region,
+                         "unnest(CASE WHEN %s\n            THEN ARRAY(SELECT generate_series(0, "
+                         "%d)) ELSE ARRAY[0] END)",
+                         predicate, SALTS - 1);
+}
+
 const SqlDialect dialect_postgres = {
     .database = DATABASE_postgres,
     .statements[STORE_BY_KEY] =
@@ -243,6 +256,8 @@ const SqlDialect dialect_postgres = {
     .has_no_default_key = true,
     .partition_levels = 1,
     .local_join_needs = "enable_partitionwise_join = on, and equal numbers of partitions",
-    .joins = {.salting = &sql_postgres_salting,
+    .joins = {.planner = {.broadcasts_by_cost = true, .broadcasts_not_in = true},
+              .is_tested = true,
+              .salting = &(const Salting){salt_of_row, salted_copies},
               .caveat = "Partitions are priced as servers of their own; on one server no rows "
                         "travel, so measure it first."}};

@@ -2,6 +2,8 @@
  * partitions and properties, so the user creates the new table and switches to it. */
 #include "harness/advise/databases/dialect.h"
 
+#include "kernels/base/numbers.h"
+
 static const char *with_copy(const DesignSql *sql, const char *clause, const char *hint) {
     return sql_manual_copy(
         sql,
@@ -39,6 +41,25 @@ static const char *broadcast_hint(Region *region, const Strings *tables) {
     return tables->count == 1 ? region_printf(region, "BROADCAST(%s)", name) : "";
 }
 
+static const char *set_split(Region *region, SplitSettings split, bool forces) {
+    return region_printf(region,
+                         "SET " SPARK_SPLIT_FACTOR " = %.0f;\n"
+                         "SET " SPARK_SPLIT_THRESHOLD " = %.0f;\n"
+                         "SET " SPARK_SPLIT_SIZE " = %.0f;%s",
+                         split.factor, split.threshold, split.size,
+                         forces ? "\nSET spark.sql.adaptive.forceOptimizeSkewedJoin = true;" : "");
+}
+
+static const char *salt_of_row(Region *region, const char *columns) {
+    return region_printf(region, "CAST(pmod(xxhash64(%s), %d) AS int)", columns, SALTS);
+}
+
+/* A UNION ALL or a CROSS JOIN would multiply the size that Spark expects of this side. */
+static const char *salted_copies(Region *region, const char *predicate) {
+    return region_printf(region, "explode(sequence(0, CASE WHEN %s THEN %d ELSE 0 END))", predicate,
+                         SALTS - 1);
+}
+
 static const char COST[] = "It copies the rows into a table that you create, and renames nothing. "
                            "Stop writers first, and run ANALYZE TABLE afterwards.";
 
@@ -48,7 +69,12 @@ const SqlDialect dialect_spark = {
     .statements = {[STORE_BY_KEY] = {rekey, COST}, [STORE_WITHOUT_KEY] = {scatter, COST}},
     .partition_levels = 1,
     .local_join_needs = "spark.sql.sources.bucketing.enabled = true, and equal numbers of buckets",
-    .joins = {broadcast_hint, .hints_subqueries = true, .needs_no_stages = true,
-              .avoids_not_in = true,
-              .caveat = "With spark.sql.adaptive.skewJoin.enabled, Spark may split a large "
-                        "partition by itself."}};
+    .joins = {.planner = {.broadcast_bytes = 10 * MIB,
+                          .broadcasts_not_in = true,
+                          .split = {5, 256 * MIB, 64 * MIB},
+                          .counts_in_stages = true},
+              .set_split = set_split,
+              .broadcast_hint = broadcast_hint,
+              .is_tested = true,
+              .reads_columns = true,
+              .salting = &(const Salting){salt_of_row, salted_copies}}};

@@ -1,8 +1,8 @@
 #include "harness/advise/diagnose.h"
 
 #include "harness/advise/findings.h"
-#include "harness/advise/joins/joins.h"
-#include "harness/advise/joins/rewrite.h"
+#include "harness/advise/joins/exported.h"
+#include "harness/advise/rewrite/rewrite.h"
 #include "kernels/base/format.h"
 #include "kernels/base/messages.h"
 #include "kernels/base/numbers.h"
@@ -17,8 +17,8 @@ static JoinedTable table_of(const Dataset *dataset, Side side) {
     static char *key_names[] = {key_name};
     static const Strings key = {key_names, 1, 1};
     return dataset->table_names.count
-               ? (JoinedTable){dataset->table_names.items[side], &dataset->key_columns[side]}
-               : (JoinedTable){side_name(side), &key};
+               ? (JoinedTable){dataset->table_names.items[side], .key = &dataset->key_columns[side]}
+               : (JoinedTable){side_name(side), .key = &key};
 }
 
 static const char *name_of(const Job *job, Side side, Region *region) {
@@ -28,6 +28,24 @@ static const char *name_of(const Job *job, Side side, Region *region) {
     return !job->request->on_files ? region_printf(region, "the %s table", name)
            : is_twice              ? region_printf(region, "the %s %s", side_name(side), shown.text)
                                    : region_printf(region, "%s", shown.text);
+}
+
+/* Without a path unless the file has the table's rows, as a histogram or statistics do not. */
+static ExportedTable export_of(const Job *job, Side side) {
+    const FileSide *file = &job->request->files[side];
+    bool has_rows = job->request->on_files && !file->count_column && !job->request->statistics.path;
+    return (ExportedTable){has_rows ? file->path : NULL, file->options, file->key};
+}
+
+/* A join of two files is taken to need every column that it can put out. */
+static void take_width(JoinCase *join, const Job *job, Side side) {
+    ExportedTable table = export_of(job, side);
+    ExportedShape shape = table.path ? exported_shape(join->region, &table) : (ExportedShape){0};
+    bool is_output = side == LEFT || join->semantics.emits_pairs;
+    exported_widen(&join->inputs[side], &shape, is_output ? shape.columns.count : join->key_parts);
+    join->inputs[side].lacks_width = is_output && job->request->on_files &&
+                                     !job->request->files[side].carry &&
+                                     shape.columns.count <= join->key_parts;
 }
 
 /* Collective. */
@@ -46,7 +64,7 @@ static JoinInput input_of(const Job *job, const Plan *plan, Side side, Region *r
                       .stored_load =
                           (double)busiest * table->nodes / fmax((double)table->total_rows, 1),
                       .is_placed = plan_keeps_cold_rows(plan, side)};
-    return (JoinInput){name_of(job, side, region), size,
+    return (JoinInput){name_of(job, side, region), size, .is_stored = true,
                        .distinct_keys = (double)facts->keyed_rows};
 }
 
@@ -155,6 +173,7 @@ static JoinCase case_of(const Job *job, Region *region) {
                      .pairs = (double)job->pairs,
                      .key_parts = dataset->shape.parts,
                      .is_number = dataset->shape.is_number};
+    join.planner = planner_of(join.dialect, &job->request->database);
     for (Side side = LEFT; side < SIDES; side++) {
         join.inputs[side] = input_of(job, &plan, side, region);
         find_partly_null_skew(&join, job, &plan, side);
@@ -188,13 +207,29 @@ static void check_matches(Findings *findings, const Dataset *dataset, uint64_t p
     }
 }
 
-/* The best remedy whose SQL can be written. A hint cannot hold every table name. */
-static Remedy writable_remedy(const JoinCase *join, const JoinedTable tables[SIDES],
-                              CostEstimate before, const char **sql) {
-    for (RemedyKinds kinds = ALL_REMEDIES & ~(1U << REMEDY_SALT);;) {
-        Remedy remedy = remedy_choose(join, before, kinds);
+/* A salt needs the columns' names, and rows that differ. */
+static void learn_columns(JoinedTable *table, const JoinCase *join, const Job *job,
+                          const Remedy *remedy, Side side) {
+    ExportedTable export = export_of(job, side);
+    ExportedShape shape = export.path ? exported_shape(join->region, &export) : (ExportedShape){0};
+    table->columns = shape.has_names ? shape.columns : (Strings){0};
+    if (shape.has_names && remedy_spreads(remedy, side)) {
+        RowSample sample = exported_sample(join->region, &export);
+        table->salt_columns = sample_salt_columns(join->region, &sample, join->nodes);
+    }
+}
+
+/* The best remedy whose SQL can be written. */
+static Remedy writable_remedy(const JoinCase *join, const Job *job, const Remedy *unasked,
+                              const char **sql) {
+    JoinedTable tables[SIDES] = {table_of(&job->dataset, LEFT), table_of(&job->dataset, RIGHT)};
+    for (RemedyKinds kinds = ALL_REMEDIES;;) {
+        Remedy remedy = remedy_choose(join, unasked, kinds);
+        for (Side side = LEFT; side < SIDES && remedy.kind == REMEDY_SALT; side++) {
+            learn_columns(&tables[side], join, job, &remedy, side);
+        }
         if (remedy.kind == REMEDY_NONE || remedy.kind == REMEDY_REPLICATE ||
-            (*sql = rewrite_join(join, tables, &remedy))) {
+            (*sql = rewrite_two_tables(join, tables, &remedy))) {
             return remedy;
         }
         kinds &= ~(1U << remedy.kind);
@@ -202,18 +237,19 @@ static Remedy writable_remedy(const JoinCase *join, const JoinedTable tables[SID
 }
 
 /* One remedy treats all the skew of a join, and is attached to its first finding. */
-static void check_exchange(Findings *findings, const JoinCase *join, const Dataset *dataset) {
-    const JoinedTable tables[SIDES] = {table_of(dataset, LEFT), table_of(dataset, RIGHT)};
-    CostEstimate before = remedy_cost(join, &(Remedy){.kind = REMEDY_NONE});
-    const char *sql = NULL;
-    Remedy remedy = writable_remedy(join, tables, before, &sql);
+static void check_exchange(Findings *findings, const JoinCase *join, const Job *job) {
+    Remedy unasked = planner_plan(join), ideal = remedy_choose(join, &unasked, ALL_REMEDIES);
     size_t first = findings->count;
-    if (!symptoms_add(findings, join, before, &remedy)) {
+    if (!symptoms_add(findings, join, unasked.estimate, &ideal)) {
         return;
     }
+    const char *sql = NULL;
+    Remedy remedy = writable_remedy(join, job, &unasked, &sql);
     if (remedy.kind == REMEDY_NONE) {
-        finding_add_words(&findings->items[findings->count - 1], "%s",
-                          symptoms_without_remedy(join));
+        symptoms_explain(&findings->items[findings->count - 1], join, &unasked, &ideal,
+                         ideal.kind == REMEDY_SALT ? "it needs the tables' rows with a header, and "
+                                                     "columns in which the hot rows differ"
+                                                   : "it cannot be written with these names");
         return;
     }
     Finding *finding = &findings->items[first];
@@ -223,16 +259,18 @@ static void check_exchange(Findings *findings, const JoinCase *join, const Datas
                             "alias if it has one"
                           : "");
     finding->remedy = text_copy(remedy_names[remedy.kind]);
-    finding_set_estimates(finding, before, remedy.estimate);
+    finding_set_estimates(finding, unasked.estimate, remedy.estimate);
     if (remedy.kind == REMEDY_REPLICATE) {
-        finding_set_design(finding, join->dialect,
-                           &(TableDesign){STORE_REPLICATED, .table = tables[remedy.side].table});
+        finding_set_design(
+            finding, join->dialect,
+            &(TableDesign){STORE_REPLICATED, .table = table_of(&job->dataset, remedy.side).table});
     } else {
         finding_set_rewrite(finding, join->dialect, sql, remedy_caveat(join, &remedy));
     }
 }
 
-static void add_findings(Findings *findings, const JoinCase *join, const Dataset *dataset) {
+static void add_findings(Findings *findings, const JoinCase *join, const Job *job) {
+    const Dataset *dataset = &job->dataset;
     const Table *tables = dataset->tables;
     check_matches(findings, dataset, (uint64_t)join->pairs);
     for (Side side = LEFT; side < SIDES; side++) {
@@ -241,7 +279,7 @@ static void add_findings(Findings *findings, const JoinCase *join, const Dataset
         }
     }
     if (!tables[LEFT].distribution.is_replicated && !tables[RIGHT].distribution.is_replicated) {
-        check_exchange(findings, join, dataset);
+        check_exchange(findings, join, job);
     }
     if (dataset->histogram_hint.data) {
         findings_add(findings, "unknown",
@@ -262,7 +300,10 @@ void diagnose_join(const Job *job, Result *result) {
         Region region = {0};
         JoinCase join = case_of(job, &region);
         if (result) {
-            add_findings(&result->findings, &join, &job->dataset);
+            for (Side side = LEFT; side < SIDES; side++) {
+                take_width(&join, job, side);
+            }
+            add_findings(&result->findings, &join, job);
         }
         region_free(&region);
     }

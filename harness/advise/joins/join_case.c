@@ -1,6 +1,8 @@
 /* The sizes and frequent values of one join, of two files or within a query. */
 #include "harness/advise/joins/joins.h"
 
+#include "kernels/base/numbers.h"
+
 double join_case_value_output(const JoinCase *join, const FrequentValue *value) {
     double output = join->semantics.emits_pairs * value->rows[LEFT] * value->rows[RIGHT];
     for (Side side = LEFT; side < SIDES; side++) {
@@ -41,4 +43,12 @@ double join_case_output(const JoinCase *join) {
         output += join->semantics.keeps_nulls[side] * join->inputs[side].size.nulls;
     }
     return output;
+}
+
+bool join_case_is_small(const JoinCase *join, Side side, double row_bytes) {
+    enum { FEW_ROWS = 10000, FAR_LARGER = 10 };
+    double rows = join->inputs[side].size.rows;
+    double times = rows <= FEW_ROWS ? fmin(FAR_LARGER, join->nodes) : join->nodes;
+    return side == join_case_smaller(join) && rows * row_bytes <= 64.0 * MIB &&
+           rows * times <= join->inputs[other_side(side)].size.rows;
 }

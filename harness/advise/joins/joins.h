@@ -3,6 +3,7 @@
 
 #include "harness/advise/cost.h"
 #include "harness/advise/databases/dialect.h"
+#include "harness/options/groups.h"
 #include "mpi/plan/semantics.h"
 
 /* join_case.c: the sizes and frequent values of one join, of two files or within a query. Diagnosis
@@ -11,6 +12,9 @@
 typedef struct {
     const char *name;
     InputSize size;
+    bool is_stored;       /* a table, and not an operator's output */
+    bool lacks_width;     /* only its keys are known */
+    double file_bytes;    /* of the columns that the join reads, as stored; 0 if unknown */
     double distinct_keys; /* an upper bound on the keys in a filter that is built from this input */
     bool has_partly_null_skew; /* its colliding NULL keys have other parts, which are not NULL */
 } JoinInput;
@@ -26,6 +30,7 @@ enum { MAX_LISTED_VALUES = 100 };
 typedef struct {
     Region *region; /* owns this struct's arrays, and all text that is written about the join */
     const SqlDialect *dialect;
+    Planner planner; /* with the user's settings */
     const Speeds *speeds;
     uint32_t nodes, null_node;
     /* NULL unless the nodes are the database's, and empty if it numbers them from 0. */
@@ -34,7 +39,8 @@ typedef struct {
     JoinType type;
     Semantics semantics;
     JoinInput inputs[SIDES];
-    double pairs; /* that an inner join would make */
+    bool feeds_same_key; /* the next operator needs its output hashed as it is */
+    double pairs;        /* that an inner join would make */
     size_t key_parts;
     const bool *is_number;      /* by part */
     LIST(FrequentValue) values; /* the heaviest first */
@@ -69,6 +75,10 @@ static inline Side join_case_smaller(const JoinCase *join) {
                : LEFT;
 }
 
+/* Whether a side is small enough to broadcast in rows of this width: at most 64 MiB, and far
+ * smaller than the other. */
+bool join_case_is_small(const JoinCase *join, Side side, double row_bytes);
+
 /* remedy.c: the hints, rewrites and storage changes that can speed up a join, and the choice among
  * them. */
 
@@ -78,10 +88,11 @@ typedef enum {
     REMEDY_BROADCAST, /* `side` goes to every node */
     REMEDY_REPLICATE, /* it is stored there */
     REMEDY_SKEW_HINT, /* hot rows go round robin, and their partners to every node */
+    REMEDY_SETTING,   /* large partitions are split at run time */
     REMEDY_FILTER,    /* `side` is cut down to the other's keys before it moves */
     REMEDY_UNMATCHED, /* `side` is broadcast, and a key filter finds its unmatched rows */
-    REMEDY_SPLIT,     /* hot rows are joined apart, where they lie */
-    REMEDY_SALT, /* the hot rows of `side` get a salt, and each partner a copy for every salt */
+    REMEDY_SPLIT,     /* the hot rows of `side` are joined apart, where they lie */
+    REMEDY_SALT,      /* hot rows get a salt, and each partner a copy for every salt */
     REMEDY_KINDS,
 } RemedyKind;
 
@@ -94,6 +105,8 @@ typedef struct {
      * and the other side's are broadcast. */
     bool spreads[SIDES][MAX_LISTED_VALUES];
     bool spreads_nulls[SIDES];
+    SplitSettings split; /* for REMEDY_SETTING, */
+    bool forces_split;   /* which may add an exchange after the join */
     CostEstimate estimate;
 } Remedy;
 
@@ -104,15 +117,39 @@ static const RemedyKinds ALL_REMEDIES = (1U << REMEDY_KINDS) - 1;
 /* Under REMEDY_NONE both sides are hashed, unless the database never does that. */
 CostEstimate remedy_cost(const JoinCase *join, const Remedy *remedy);
 
-/* Returns the simplest remedy that the database supports and that gains on `before`, unless another
- * halves the time and is far more even. Returns REMEDY_NONE if none gains. */
-Remedy remedy_choose(const JoinCase *join, CostEstimate before, RemedyKinds kinds);
+/* Returns the simplest remedy that the database supports and that gains on what its planner does
+ * unasked, unless another is faster and far more even. Returns REMEDY_NONE, with the
+ * planner's estimate, if none gains. */
+Remedy remedy_choose(const JoinCase *join, const Remedy *unasked, RemedyKinds kinds);
 
 size_t remedy_value_count(const Remedy *remedy, Side side);
+
+static inline bool remedy_spreads(const Remedy *remedy, Side side) {
+    return remedy->spreads_nulls[side] || remedy_value_count(remedy, side) > 0;
+}
 
 /* What the remedy does, as a sentence without its full stop, and the drawbacks to tell the user. */
 const char *remedy_in_words(const JoinCase *join, const Remedy *remedy);
 const char *remedy_caveat(const JoinCase *join, const Remedy *remedy);
+
+/* planner.c: what a database does with a join when it gets no advice. */
+
+Planner planner_of(const SqlDialect *dialect, const DatabaseOptions *options);
+
+/* The planner's own plan, priced: REMEDY_BROADCAST, REMEDY_SETTING or else REMEDY_NONE. */
+Remedy planner_plan(const JoinCase *join);
+
+/* Whether that plan leaves no skew to treat. */
+bool planner_copes(const Remedy *unasked);
+
+/* How adaptive execution splits one side's partitions, of which each node has one. */
+typedef struct {
+    uint32_t
+        *spans; /* the nodes over which each partition's hot rows end up; 1 if it stays whole */
+    double extra_pieces; /* each of which reads the other side's partition again */
+} PartitionSplit;
+
+PartitionSplit planner_split(const JoinCase *join, const Remedy *remedy, Side side);
 
 /* symptoms.c: diagnoses a join that redistributes both sides by hash. */
 
@@ -121,8 +158,10 @@ const char *remedy_caveat(const JoinCase *join, const Remedy *remedy);
 bool symptoms_add(Findings *findings, const JoinCase *join, CostEstimate before,
                   const Remedy *remedy);
 
-/* Sentences for a skewed join that gets no advice. */
-const char *symptoms_without_remedy(const JoinCase *join);
+/* Says why a skewed join gets no advice. `ideal` would gain, but cannot be written for this reason.
+ */
+void symptoms_explain(Finding *finding, const JoinCase *join, const Remedy *unasked,
+                      const Remedy *ideal, const char *obstacle);
 
 /* join_sql.c: the predicates and hints that rewrites are made of. The join's region owns all
  * results. */

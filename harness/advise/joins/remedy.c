@@ -1,22 +1,21 @@
 /* The hints, rewrites and storage changes that can speed up a join, and the choice among them. */
 #include "harness/advise/joins/joins.h"
 
-#include "harness/advise/findings.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>
 
-const char *const remedy_names[REMEDY_KINDS] = {"none",       "broadcast", "replicate", "skew-hint",
-                                                "key-filter", "lone-rows", "split",     "salt"};
+const char *const remedy_names[REMEDY_KINDS] = {"none",      "broadcast", "replicate",
+                                                "skew-hint", "setting",   "key-filter",
+                                                "lone-rows", "split",     "salt"};
 
-/* Whether a side is small enough to broadcast: at most 64 MiB, and far smaller than the other. */
-static bool is_small(const JoinCase *join, Side side) {
-    enum { FEW_ROWS = 10000, FAR_LARGER = 10 };
-    const JoinInput *own = &join->inputs[side];
-    double times = own->size.rows <= FEW_ROWS ? fmin(FAR_LARGER, join->nodes) : join->nodes;
-    return side == join_case_smaller(join) && own->size.rows * own->size.row_bytes <= 64.0 * MIB &&
-           own->size.rows * times <= join->inputs[other_side(side)].size.rows;
+/* A table of which only the keys are known may be wide. */
+static bool fits_every_node(const JoinCase *join, Side side) {
+    enum { WIDE_ROW = 1024 };
+    const JoinInput *input = &join->inputs[side];
+    return join_case_is_small(join, side,
+                              fmax(input->size.row_bytes, input->lacks_width * WIDE_ROW));
 }
 
 static bool is_hot(const JoinCase *join, const FrequentValue *value) {
@@ -40,15 +39,16 @@ static bool can_be_hinted(const JoinCase *join, const FrequentValue *value) {
     return can;
 }
 
-/* Only a split can copy the rows of a preserved side, and it finds the unmatched ones by NOT IN. */
+/* Only a salt can copy the rows of a preserved side, since it can copy them to just those salts
+ * that have partners. A split treats one side, so that it reads no table more than twice. */
 static bool can_spread(const JoinCase *join, const Remedy *remedy, const FrequentValue *value,
                        Side side) {
     bool copies_preserved = join_case_preserves(join, other_side(side));
     switch (remedy->kind) {
     case REMEDY_SPLIT:
-        return !copies_preserved || !join->dialect->joins.avoids_not_in;
-    case REMEDY_SALT:
         return !copies_preserved && side == remedy->side;
+    case REMEDY_SALT:
+        return !copies_preserved || join->semantics.emits_pairs;
     default:
         return !copies_preserved && can_be_hinted(join, value);
     }
@@ -64,91 +64,112 @@ static bool pick_values(const JoinCase *join, Remedy *remedy) {
         picked += remedy->spreads_nulls[side] =
             join->semantics.keeps_nulls[side] &&
             input->size.colliding_nulls > 0.1 * input->size.rows / join->nodes &&
-            (remedy->kind != REMEDY_SALT || side == remedy->side) &&
+            (remedy->kind != REMEDY_SPLIT || side == remedy->side) &&
             (remedy->kind != REMEDY_SKEW_HINT || !input->has_partly_null_skew);
     }
     for (size_t i = 0; i < min_u64(join->values.count, MAX_LISTED_VALUES) && picked < most; i++) {
         const FrequentValue *value = &join->values.items[i];
-        bool drops_repeats = remedy->kind == REMEDY_SPLIT && !join->semantics.emits_pairs;
-        Side side = value->rows[RIGHT] > value->rows[LEFT] && !drops_repeats ? RIGHT : LEFT;
+        Side side = value->rows[RIGHT] > value->rows[LEFT] ? RIGHT : LEFT;
         picked += remedy->spreads[side][i] =
             is_named(value) && is_hot(join, value) && can_spread(join, remedy, value, side);
     }
     return picked > 0;
 }
 
-/* Whether the database would run this rewrite worse than the join itself. A database that
- * avoids NOT IN gets no split of a semi or anti join either. */
-static bool does_harm(const JoinCase *join, RemedyKind kind) {
-    const JoinTraits *traits = &join->dialect->joins;
-    bool emits_pairs = join->semantics.emits_pairs;
-    switch (kind) {
-    case REMEDY_FILTER:
-        return traits->gathers_subqueries ||
-               (traits->avoids_not_in && !emits_pairs && join->type != JOIN_SEMI);
-    case REMEDY_UNMATCHED:
-        return traits->gathers_subqueries || traits->avoids_not_in;
-    case REMEDY_SPLIT:
-        return traits->gathers_subqueries || (traits->avoids_not_in && !emits_pairs);
-    case REMEDY_SALT:
-        return !traits->salting;
-    default:
-        return false;
-    }
+/* Pieces of at most half an even share, which leaves room for the shuffle's compression. Returns
+ * whether they split a partition. */
+static bool pick_settings(const JoinCase *join, Remedy *remedy) {
+    enum { FACTOR = 2 };
+    const InputSize *input = &join->inputs[remedy->side].size;
+    double size = exp2(floor(log2(fmax(input->rows * input->row_bytes / join->nodes / 2, 1))));
+    size = fmin(size, join->planner.split.size);
+    remedy->split = (SplitSettings){FACTOR, size, size};
+    remedy->forces_split = join->feeds_same_key;
+    return planner_split(join, remedy, remedy->side).extra_pieces > 0;
 }
 
 /* Picks the remedy's hot values, and returns whether it is valid for this join in this database. */
 static bool applies(const JoinCase *join, Remedy *remedy) {
     const SqlDialect *dialect = join->dialect;
+    const JoinTraits *traits = &dialect->joins;
     Side side = remedy->side;
-    bool may_be_copied = !join_case_preserves(join, side);
-    bool hashes = !dialect->joins.broadcasts_right;
+    bool may_be_copied = !join_case_preserves(join, side), is_small = fits_every_node(join, side);
+    bool hashes = !traits->broadcasts_right;
+    bool may_union = traits->is_tested && join->semantics.emits_pairs;
     switch (remedy->kind) {
     case REMEDY_BROADCAST:
-        return may_be_copied && (hashes ? dialect->joins.broadcast_hint && is_small(join, side)
-                                        : side == join_case_smaller(join));
+        return may_be_copied &&
+               (hashes ? traits->broadcast_hint && is_small : side == join_case_smaller(join));
     case REMEDY_REPLICATE:
-        return may_be_copied && hashes && !dialect->joins.broadcast_hint && is_small(join, side) &&
-               dialect->statements[STORE_REPLICATED].write &&
+        return may_be_copied && hashes && is_small && dialect->statements[STORE_REPLICATED].write &&
                (!dialect->most_replicated_rows ||
                 join->inputs[side].size.rows <= (double)dialect->most_replicated_rows);
     case REMEDY_SKEW_HINT:
-        return side == LEFT && dialect->joins.skew_hint && pick_values(join, remedy);
+        return side == LEFT && traits->skew_hint && pick_values(join, remedy);
+    case REMEDY_SETTING:
+        return traits->set_split && pick_settings(join, remedy);
     case REMEDY_FILTER:
-        return may_be_copied && is_small(join, other_side(side));
+        return !traits->gathers_subqueries && may_be_copied &&
+               join_case_is_small(join, other_side(side), (double)(join->key_parts * sizeof(Row)));
     case REMEDY_UNMATCHED:
-        return !may_be_copied && join->semantics.emits_pairs && is_small(join, side);
+        return may_union && !may_be_copied && is_small;
     case REMEDY_SPLIT:
-        return side == LEFT && hashes && pick_values(join, remedy);
+        return may_union && hashes && pick_values(join, remedy);
     case REMEDY_SALT:
-        return hashes && !join_case_preserves(join, other_side(side)) && pick_values(join, remedy);
+        return side == LEFT && traits->salting && pick_values(join, remedy);
     default:
         return false;
     }
 }
 
-static bool is_far_better(CostEstimate simpler, CostEstimate other) {
-    return other.seconds < simpler.seconds / 2 && other.load_ratio < simpler.load_ratio / 1.5;
+/* A planner that splits the hot partitions may still move a large table for a small one. NOT IN
+ * depends on every right row, so no rewrite may filter or copy them. */
+static RemedyKinds useful_kinds(const JoinCase *join, const Remedy *unasked) {
+    return join->nodes == 1 || semantics_emit_nothing(&join->semantics) ||
+                   unasked->kind == REMEDY_BROADCAST
+               ? 0
+           : planner_copes(unasked)    ? 1U << REMEDY_FILTER | 1U << REMEDY_UNMATCHED
+           : join->type == JOIN_NOT_IN ? 1U << REMEDY_REPLICATE
+                                       : ALL_REMEDIES;
 }
 
-Remedy remedy_choose(const JoinCase *join, CostEstimate before, RemedyKinds kinds) {
+static bool is_far_better(CostEstimate simpler, CostEstimate other) {
+    return cost_gains(simpler, other) && other.load_ratio < simpler.load_ratio / 1.5;
+}
+
+/* The better of a kind's two sides, or REMEDY_NONE if neither gains. */
+static Remedy best_of_kind(const JoinCase *join, RemedyKind kind, CostEstimate before) {
     Remedy best = {REMEDY_NONE, .estimate = before};
-    if (join->nodes == 1 || semantics_emit_nothing(&join->semantics)) {
-        return best;
-    }
-    for (RemedyKind kind = REMEDY_NONE + 1; kind < REMEDY_KINDS; kind++) {
-        for (Side side = LEFT; side < SIDES && kinds >> kind & 1; side++) {
-            Remedy remedy = {.kind = kind, .side = side};
-            if (!does_harm(join, kind) && applies(join, &remedy)) {
-                remedy.estimate = remedy_cost(join, &remedy);
-                bool is_rival = best.kind == REMEDY_NONE || best.kind == kind;
-                best = (is_rival ? cost_gains : is_far_better)(best.estimate, remedy.estimate)
-                           ? remedy
-                           : best;
-            }
+    for (Side side = LEFT; side < SIDES; side++) {
+        Remedy remedy = {.kind = kind, .side = side};
+        if (applies(join, &remedy)) {
+            remedy.estimate = remedy_cost(join, &remedy);
+            best = cost_gains(best.estimate, remedy.estimate) ? remedy : best;
         }
     }
     return best;
+}
+
+Remedy remedy_choose(const JoinCase *join, const Remedy *unasked, RemedyKinds kinds) {
+    Remedy gaining[REMEDY_KINDS];
+    size_t count = 0;
+    kinds &= useful_kinds(join, unasked);
+    for (RemedyKind kind = REMEDY_NONE + 1; kind < REMEDY_KINDS; kind++) {
+        if (kinds >> kind & 1) {
+            gaining[count] = best_of_kind(join, kind, unasked->estimate);
+            count += gaining[count].kind != REMEDY_NONE;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        bool is_beaten = false;
+        for (size_t later = i + 1; later < count; later++) {
+            is_beaten |= is_far_better(gaining[i].estimate, gaining[later].estimate);
+        }
+        if (!is_beaten) {
+            return gaining[i];
+        }
+    }
+    return (Remedy){REMEDY_NONE, .estimate = unasked->estimate};
 }
 
 size_t remedy_value_count(const Remedy *remedy, Side side) {
@@ -185,6 +206,9 @@ const char *remedy_in_words(const JoinCase *join, const Remedy *remedy) {
                              rows.text, own, other);
     case REMEDY_SKEW_HINT:
         return region_printf(region, "Have the planner spread %s", spread);
+    case REMEDY_SETTING:
+        return region_printf(region, "Have adaptive execution split the large partitions of %s",
+                             own);
     case REMEDY_FILTER:
         return region_printf(region, "Filter %s by the keys of %s before it moves", own, other);
     case REMEDY_UNMATCHED:
@@ -194,7 +218,7 @@ const char *remedy_in_words(const JoinCase *join, const Remedy *remedy) {
         return region_printf(region, "Set aside the rows with %s, so that they stay where they are",
                              spread);
     default:
-        return region_printf(region, "Salt %s of %s", spread, own);
+        return region_printf(region, "Salt %s", spread);
     }
 }
 
@@ -202,16 +226,18 @@ const char *remedy_caveat(const JoinCase *join, const Remedy *remedy) {
     static const char *const costs[REMEDY_KINDS] = {
         [REMEDY_BROADCAST] = "Every node holds the broadcast table, so drop this if it grows.",
         [REMEDY_SKEW_HINT] = "The hint needs skew_option to be on, and holds for today's values.",
+        [REMEDY_SETTING] =
+            "It needs adaptive execution, and holds for the session: RESET the settings "
+            "afterwards. A partition splits into no more pieces than tasks wrote it.",
         [REMEDY_FILTER] = "The small table is read twice, and its keys must be broadcast: run "
                           "ANALYZE, and check with EXPLAIN.",
-        [REMEDY_UNMATCHED] = "Both tables are read more than once, and the small one must be "
+        [REMEDY_UNMATCHED] = "The keys of both tables are read again, and the small one must be "
                              "broadcast: run ANALYZE, and check with EXPLAIN.",
-        [REMEDY_SPLIT] = "Each part of the UNION ALL reads the tables again, and the partners of "
+        [REMEDY_SPLIT] = "Both parts of the UNION ALL read the tables, and the partners of "
                          "hot rows must be broadcast: run ANALYZE, and check with EXPLAIN. The "
                          "rows stay right when other values become hot.",
-        [REMEDY_SALT] = "Each hot row is hashed for its salt, so identical rows still stay "
-                        "together, and its partners are copied 256 "
-                        "times. The rows stay right when other values become hot."};
+        [REMEDY_SALT] = "The partners of a hot value are copied up to 256 times. The rows stay "
+                        "right when other values become hot."};
     if (join->dialect->joins.broadcasts_right) {
         return remedy->kind == REMEDY_BROADCAST
                    ? costs[REMEDY_BROADCAST]

@@ -1,5 +1,6 @@
 /* The plan that a database would run for a remedy. A hint is the plan of the strategy `broadcast`
- * or `partial`, a split that of `prpd`, and a key filter that of `filter`. */
+ * or `partial`, a setting that of `adaptive`, a split that of `prpd`, a salt that of `salt`, and a
+ * key filter that of `filter`. */
 #include "harness/advise/joins/joins.h"
 
 #include "kernels/base/numbers.h"
@@ -33,60 +34,97 @@ static Side spread_side(const Remedy *remedy, size_t index) {
                                            : SIDES;
 }
 
-/* Sets a value's rows on one side. What a remedy drops or copies also changes the table's size. */
-static void set_rows(JoinStatistics *statistics, double rows[SIDES], Side side, double count) {
-    statistics->inputs[side].rows += count - rows[side];
-    rows[side] = count;
+/* The plan's own hash decides its node for NULL, so the nodes are renumbered to agree with it. */
+static uint32_t planned_node(const JoinCase *join, uint32_t node) {
+    return (node + node_of_key(NULL_KEY, join->nodes) + join->nodes - join->null_node) %
+           join->nodes;
 }
 
-/* The plan's own hash decides its node for NULL, so the nodes are renumbered to agree with it. */
-static void add_values(JoinStatistics *statistics, const JoinCase *join, const Remedy *remedy) {
-    uint32_t nodes = join->nodes, shift = node_of_key(NULL_KEY, nodes) + nodes - join->null_node;
+/* The grid on which a salt or an adaptive split joins a key that hashes to `node`. */
+typedef struct {
+    uint32_t node, lines[SIDES];
+} Grid;
+
+typedef LIST(Grid) Grids;
+
+/* `spread` is the side whose rows are salted, or SIDES. */
+static Grid grid_of(const JoinCase *join, const Remedy *remedy, const PartitionSplit splits[SIDES],
+                    uint32_t node, Side spread) {
+    Grid grid = {planned_node(join, node), {1, 1}};
+    if (remedy->kind == REMEDY_SETTING) {
+        Side side = splits[RIGHT].spans[node] > splits[LEFT].spans[node] ? RIGHT : LEFT;
+        grid.lines[side] = splits[side].spans[node];
+    } else if (remedy->kind == REMEDY_SALT && spread != SIDES) {
+        grid.lines[spread] = salted_nodes(join->nodes);
+    }
+    return grid;
+}
+
+/* NULLs that are salted or split are one more hot key, which has no partners. */
+static void add_nulls_as_key(JoinStatistics *statistics, Side side, Grid grid) {
+    InputSize *input = &statistics->inputs[side];
+    double rows[SIDES] = {0};
+    rows[side] = input->colliding_nulls;
+    cost_add_key(statistics, grid.node, rows, rows[side]);
+    input->nulls -= rows[side];
+    input->colliding_nulls = 0;
+}
+
+/* Lists the join's frequent keys, and returns a grid for each. What is copied adds to its table. */
+static Grids add_keys(JoinStatistics *statistics, const JoinCase *join, const Remedy *remedy) {
+    PartitionSplit splits[SIDES] = {0};
+    for (Side side = LEFT; side < SIDES && remedy->kind == REMEDY_SETTING; side++) {
+        Side other = other_side(side);
+        splits[side] = planner_split(join, remedy, side);
+        statistics->inputs[other].rows +=
+            splits[side].extra_pieces * join_case_cold_keys(join).rows[other] / join->nodes;
+    }
+    Grids grids = {0};
     for (size_t i = 0; i < join->values.count; i++) {
         const FrequentValue *value = &join->values.items[i];
         double rows[SIDES] = {value->rows[LEFT], value->rows[RIGHT]};
-        Side spread = spread_side(remedy, i), other = other_side(remedy->side);
-        if (remedy->kind == REMEDY_FILTER && rows[other] == 0) {
+        Side spread = spread_side(remedy, i);
+        if (remedy->kind == REMEDY_FILTER && rows[other_side(remedy->side)] == 0) {
             continue; /* the filter stops its rows as it does cold ones */
         }
-        if (spread != SIDES && remedy->kind == REMEDY_SALT) {
-            set_rows(statistics, rows, other, rows[other] * SALTS / salted_nodes(nodes));
-        } else if (spread != SIDES && remedy->kind == REMEDY_SPLIT &&
-                   !join->semantics.emits_pairs) {
-            set_rows(statistics, rows, RIGHT, fmin(rows[RIGHT], 1));
+        if (spread != SIDES && remedy->kind == REMEDY_SALT) { /* a node has several salts */
+            Side copied = other_side(spread);
+            rows[copied] *= (double)SALTS / salted_nodes(join->nodes);
+            statistics->inputs[copied].rows += rows[copied] - value->rows[copied];
         }
-        cost_add_key(statistics, (value->node + shift) % nodes, rows,
-                     join_case_value_output(join, value));
+        Grid grid = grid_of(join, remedy, splits, value->node, spread);
+        LIST_ADD_IN(join->region, &grids, grid);
+        cost_add_key(statistics, grid.node, rows, join_case_value_output(join, value));
+    }
+    for (Side side = LEFT; side < SIDES; side++) {
+        Grid grid = grid_of(join, remedy, splits, join->null_node,
+                            remedy->spreads_nulls[side] ? side : SIDES);
+        if (grid.lines[side] > 1 && join->semantics.keeps_nulls[side]) {
+            LIST_ADD_IN(join->region, &grids, grid);
+            add_nulls_as_key(statistics, side, grid);
+        }
     }
     statistics->cold_output = join_case_cold_keys(join).output;
-}
-
-/* Salted NULLs are one more hot key, which has no partners. */
-static void add_salted_nulls(JoinStatistics *statistics, Side side) {
-    InputSize *input = &statistics->inputs[side];
-    double rows[SIDES] = {0};
-    rows[side] = input->nulls;
-    cost_add_key(statistics, 0, rows, input->nulls);
-    input->nulls = input->colliding_nulls = 0;
+    return grids;
 }
 
 /* Rows that are stored by the join key gain nothing by staying, as they are on one node. */
-static void spread_hot_rows(Plan *plan, const JoinStatistics *statistics, const JoinCase *join,
+static void spread_hot_rows(Plan *plan, const JoinStatistics *statistics, const Grids *grids,
                             const Remedy *remedy) {
     bool stays = remedy->kind == REMEDY_SPLIT;
-    for (size_t i = 0; i < statistics->keys.count; i++) {
+    bool spreads = stays || remedy->kind == REMEDY_SKEW_HINT;
+    for (size_t i = 0; i < grids->count; i++) {
         const KeyFacts *key = &statistics->keys.items[i];
-        Side side = i < join->values.count ? spread_side(remedy, i) : remedy->side;
-        if (side != SIDES && remedy->kind == REMEDY_SALT) {
-            uint32_t lines[SIDES] = {1, 1};
-            lines[side] = salted_nodes(join->nodes);
-            plan_add_grid(plan, key, 0, lines);
-        } else if (side != SIDES && !(stays && statistics->inputs[side].is_placed)) {
+        const Grid *grid = &grids->items[i];
+        Side side = spread_side(remedy, i);
+        if (grid->lines[LEFT] * grid->lines[RIGHT] > 1) {
+            plan_add_grid(plan, key, grid->node, grid->lines);
+        } else if (spreads && side != SIDES && !(stays && statistics->inputs[side].is_placed)) {
             plan_add_spread(plan, key, side, stays);
         }
     }
     for (Side side = LEFT; side < SIDES; side++) {
-        if (stays || remedy->spreads_nulls[side]) {
+        if (stays ? side == remedy->side : spreads && remedy->spreads_nulls[side]) {
             plan_move_nulls(plan, side, stays ? NULLS_STAY : NULLS_SPREAD);
         }
         if (plan->inputs[side].null_move == NULLS_STAY && statistics->inputs[side].is_placed) {
@@ -104,18 +142,20 @@ static void filter_by_keys(Plan *plan, const JoinCase *join, Side side) {
     plan_filter(plan, side, source->distinct_keys, matching, UINT64_MAX);
 }
 
-/* How many more times than once the SQL reads a side. */
+/* How many more times than once the SQL reads a side. A scan of keys alone may count for less. */
 static double rescans(const JoinCase *join, const Remedy *remedy, Side side) {
-    bool is_preserved = join_case_preserves(join, side);
+    double key_share =
+        (double)(join->key_parts * sizeof(uint64_t)) / join->inputs[side].size.row_bytes;
+    double keys = join->dialect->joins.reads_columns ? fmin(key_share, 1) : 1;
     switch (remedy->kind) {
     case REMEDY_FILTER:
-    case REMEDY_SALT:
-        return side != remedy->side;
+        return side != remedy->side ? keys : 0;
     case REMEDY_UNMATCHED:
-        return side == remedy->side;
+        return keys + (side == remedy->side);
     case REMEDY_SPLIT:
-        return is_preserved + (remedy_value_count(remedy, side) > 0) +
-               (remedy_value_count(remedy, other_side(side)) > 0) * (1 + is_preserved);
+        return side == remedy->side || remedy_value_count(remedy, remedy->side) > 0;
+    case REMEDY_SALT:
+        return remedy_value_count(remedy, side) > 0 && join_case_preserves(join, other_side(side));
     default:
         return 0;
     }
@@ -156,10 +196,7 @@ static CostEstimate cost_of_gathering(const JoinCase *join) {
 static CostEstimate cost_of_remedy_plan(const JoinCase *join, const Remedy *remedy, Side copied) {
     JoinStatistics statistics = sizes_of(join);
     statistics.inputs[remedy->side].is_replicated = remedy->kind == REMEDY_REPLICATE;
-    add_values(&statistics, join, remedy);
-    if (remedy->kind == REMEDY_SALT && remedy->spreads_nulls[remedy->side]) {
-        add_salted_nulls(&statistics, remedy->side);
-    }
+    Grids grids = add_keys(&statistics, join, remedy);
     Plan plan = cost_open_plan(&statistics);
     if (copied != SIDES) {
         plan_broadcast(&plan, copied);
@@ -167,7 +204,7 @@ static CostEstimate cost_of_remedy_plan(const JoinCase *join, const Remedy *reme
     if (remedy->kind == REMEDY_FILTER) {
         filter_by_keys(&plan, join, remedy->side);
     }
-    spread_hot_rows(&plan, &statistics, join, remedy);
+    spread_hot_rows(&plan, &statistics, &grids, remedy);
     add_planning(&plan, remedy);
     CostEstimate cost = cost_of_plan(&plan, &statistics);
 
@@ -182,6 +219,7 @@ static CostEstimate cost_of_remedy_plan(const JoinCase *join, const Remedy *reme
 /* Time and traffic add up, while the load stays that of the join itself. */
 static void add_extra_work(CostEstimate *cost, CostEstimate extra, double times) {
     extra.even_rows = 0;
+    extra.busiest_rows = 0;
     cost_add(cost, extra, times);
 }
 
@@ -191,14 +229,25 @@ static void add_filter_load(CostEstimate *cost, const JoinCase *join, Side filte
     double rows = input->rows * input->stored_load / join->nodes +
                   join->inputs[other_side(filtered)].distinct_keys;
     cost->load_ratio += cost->even_rows > 0 ? rows / cost->even_rows : 0;
+    cost->busiest_rows = max_u64(cost->busiest_rows, (uint64_t)rows);
+}
+
+/* The time of the first scan is in the plan's. */
+static void add_scans(CostEstimate *cost, const JoinCase *join, Side side, double more) {
+    const JoinInput *input = &join->inputs[side];
+    double bytes =
+        input->file_bytes > 0 ? input->file_bytes : input->size.rows * input->size.row_bytes;
+    add_extra_work(
+        cost, cost_of_scan(input->size.rows, input->size.stored_load, join->nodes, join->speeds),
+        more);
+    cost->bytes_read += input->is_stored ? (uint64_t)fmin(bytes * (1 + more), 0x1p61) : 0;
 }
 
 CostEstimate remedy_cost(const JoinCase *join, const Remedy *remedy) {
     Side copied = copied_side(join, remedy);
-    if (copied == SIDES && join->dialect->joins.broadcasts_right) {
-        return cost_of_gathering(join);
-    }
-    CostEstimate cost = cost_of_remedy_plan(join, remedy, copied);
+    CostEstimate cost = copied == SIDES && join->dialect->joins.broadcasts_right
+                            ? cost_of_gathering(join)
+                            : cost_of_remedy_plan(join, remedy, copied);
     if (remedy->kind == REMEDY_UNMATCHED) { /* a second join finds the unmatched rows */
         JoinStatistics second = sizes_of(join);
         second.type = JOIN_INNER;
@@ -208,10 +257,7 @@ CostEstimate remedy_cost(const JoinCase *join, const Remedy *remedy) {
         add_filter_load(&cost, join, remedy->side);
     }
     for (Side side = LEFT; side < SIDES; side++) {
-        const InputSize *input = &join->inputs[side].size;
-        add_extra_work(&cost,
-                       cost_of_scan(input->rows, input->stored_load, join->nodes, join->speeds),
-                       rescans(join, remedy, side));
+        add_scans(&cost, join, side, rescans(join, remedy, side));
     }
     return cost;
 }

@@ -176,13 +176,36 @@ bool symptoms_add(Findings *findings, const JoinCase *join, CostEstimate before,
     return findings->count > known;
 }
 
-const char *symptoms_without_remedy(const JoinCase *join) {
+static const char *planner_in_words(const JoinCase *join, const Remedy *unasked) {
+    const JoinInput *input = &join->inputs[unasked->side];
+    return unasked->kind == REMEDY_SETTING ? "adaptive execution splits the large partitions"
+           : join->type == JOIN_NOT_IN
+               ? region_printf(join->region, "for NOT IN it broadcasts %s", input->name)
+               : region_printf(
+                     join->region, "given current statistics, it broadcasts %s%s", input->name,
+                     input->lacks_width ? ", unless its rows are far wider than its keys" : "");
+}
+
+void symptoms_explain(Finding *finding, const JoinCase *join, const Remedy *unasked,
+                      const Remedy *ideal, const char *obstacle) {
     const char *title = sql_dialect_title(join->dialect);
-    return join->dialect->joins.broadcasts_right && !join_case_preserves(join, RIGHT)
-               ? region_printf(join->region,
-                               "%s does not hash: its GLOBAL JOIN broadcasts %s, so hot values "
-                               "cost nothing unless the tables are sharded by them.",
-                               title, join->inputs[RIGHT].name)
-               : region_printf(join->region, "No hint or rewrite for %s is predicted to gain.",
-                               title);
+    if (ideal->kind != REMEDY_NONE) {
+        finding_add_words(finding, "The remedy '%s' would gain, but %s.", remedy_names[ideal->kind],
+                          obstacle);
+    } else if (planner_copes(unasked)) {
+        finding_add_words(finding, "%s avoids this by itself: %s. Change nothing.", title,
+                          planner_in_words(join, unasked));
+        finding->remedy = text_copy(remedy_names[REMEDY_NONE]);
+        finding_set_estimates(finding, unasked->estimate, unasked->estimate);
+    } else if (join->dialect->joins.broadcasts_right && !join_case_preserves(join, RIGHT)) {
+        finding_add_words(finding,
+                          "%s does not hash: its GLOBAL JOIN broadcasts %s, so hot values "
+                          "cost nothing unless the tables are sharded by them.",
+                          title, join->inputs[RIGHT].name);
+    } else {
+        finding_add_words(finding, "No hint or rewrite for %s is predicted to gain.%s", title,
+                          join->dialect->joins.is_tested
+                              ? ""
+                              : " A split or a salt is not advised, as it is untested there.");
+    }
 }

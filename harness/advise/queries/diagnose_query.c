@@ -5,7 +5,6 @@
 
 #include "harness/advise/findings.h"
 #include "harness/advise/joins/joins.h"
-#include "harness/advise/queries/query_edit.h"
 #include "harness/advise/queries/query_facts.h"
 #include "kernels/base/format.h"
 #include "kernels/base/numbers.h"
@@ -14,8 +13,6 @@
 #include <stdlib.h>
 
 enum { BEFORE, AFTER };
-
-static const Remedy none = {.kind = REMEDY_NONE};
 
 typedef struct {
     QueryFacts facts;
@@ -58,105 +55,152 @@ static void name_operator(QueryDiagnosis *diagnosis, size_t number, size_t first
     }
 }
 
+/* Settings hold for the whole query, so the finest of its joins' are kept. */
+static bool write_remedy(Revision *revision, size_t number, const JoinCase *join,
+                         const Remedy *remedy) {
+    if (!script_tree(revision->script)) {
+        return false;
+    }
+    if (remedy->kind == REMEDY_SETTING) {
+        bool is_finer = revision->split.size == 0 || remedy->split.size < revision->split.size;
+        revision->split = is_finer ? remedy->split : revision->split;
+        revision->forces_split |= remedy->forces_split;
+        return true;
+    }
+    SqlChange change = {0};
+    JoinText text = revision_locate_join(revision, number, join, remedy);
+    return rewrite_join(join, &text, remedy, &change) &&
+           change_merge(join->region, &revision->change, &change);
+}
+
 /* Applies the best remedy that can be written into the query's text, and returns it. */
 static Remedy treat_join(QueryDiagnosis *diagnosis, size_t number, const JoinCase *join,
-                         CostEstimate untreated) {
-    for (RemedyKinds kinds = IN_PLACE_REMEDIES;;) {
-        Remedy remedy = remedy_choose(join, untreated, kinds);
-        QueryEdit change = {0};
+                         const Remedy *unasked) {
+    for (RemedyKinds kinds = ALL_REMEDIES & ~(1U << REMEDY_REPLICATE);;) {
+        Remedy remedy = remedy_choose(join, unasked, kinds);
         if (remedy.kind == REMEDY_NONE ||
-            (query_edit_join(&diagnosis->revision, number, join, &remedy, &change) &&
-             revision_accept(&diagnosis->revision, &change))) {
+            write_remedy(&diagnosis->revision, number, join, &remedy)) {
             return remedy;
         }
         kinds &= ~(1U << remedy.kind);
     }
 }
 
-/* In a database without a broadcast hint, replicating a small table beats any rewrite. */
-static void advise_replica(QueryDiagnosis *diagnosis, size_t number, const JoinCase *join,
+static const char *obstacle(const QueryDiagnosis *diagnosis) {
+    return script_tree(diagnosis->revision.script)
+               ? "it cannot be written into this query"
+               : "writing it into the query needs DuckDB's library, which 'make libduckdb' fetches";
+}
+
+static Finding *last_finding(const QueryDiagnosis *diagnosis) {
+    return &diagnosis->findings->items[diagnosis->findings->count - 1];
+}
+
+/* In a database that may not broadcast a small table, replicating it beats any rewrite. */
+static bool advise_replica(QueryDiagnosis *diagnosis, size_t number, const JoinCase *join,
                            CostEstimate before, const Remedy *remedy) {
-    const Fragment *fragment = diagnosis->revision.fragment;
-    size_t scan = fragment->query->operators[number].inputs[remedy->side];
-    TablePlace place = revision_find_table(&diagnosis->revision, scan);
-    Finding *finding = &diagnosis->findings->items[diagnosis->findings->count - 1];
-    if (!place.select || fragment->filtered_scans >> scan & 1) {
-        finding_add_words(finding,
-                          "The planner should broadcast %s: run ANALYZE, and check with EXPLAIN.",
-                          join->inputs[remedy->side].name);
-        return;
+    const Revision *revision = &diagnosis->revision;
+    size_t scan = revision->fragment->query->operators[number].inputs[remedy->side];
+    const json_t *table = revision_table_node(revision, scan).node;
+    if (!table || revision->fragment->filtered_scans >> scan & 1) {
+        return false;
     }
+    Finding *finding = last_finding(diagnosis);
     finding_add_words(finding, "%s.", remedy_in_words(join, remedy));
     finding->remedy = text_copy(remedy_names[remedy->kind]);
     finding_set_estimates(finding, before, remedy->estimate);
     finding_set_design(
         finding, join->dialect,
-        &(TableDesign){STORE_REPLICATED, .table = sql_name(diagnosis->region, place.stored_name)});
+        &(TableDesign){
+            STORE_REPLICATED,
+            .table = sql_name(diagnosis->region, revision_stored_name(revision, table, false))});
+    return true;
+}
+
+/* Whether a join's rows come out hashed by its key. */
+static bool keeps_hashing(const JoinCase *join, const Remedy *plan) {
+    return !join->dialect->joins.broadcasts_right &&
+           (plan->kind == REMEDY_NONE || plan->kind == REMEDY_FILTER);
 }
 
 static void review_join(QueryDiagnosis *diagnosis, size_t number) {
     JoinCase join = query_facts_join(&diagnosis->facts, number, diagnosis->hashes[BEFORE]);
     JoinCase later = query_facts_join(&diagnosis->facts, number, diagnosis->hashes[AFTER]);
-    CostEstimate before = remedy_cost(&join, &none);
-    Remedy ideal = remedy_choose(&join, before, ALL_REMEDIES);
-    Remedy remedy = {REMEDY_NONE, .estimate = remedy_cost(&later, &none)};
+    Remedy before = planner_plan(&join), after = planner_plan(&later);
+    Remedy ideal = remedy_choose(&join, &before, ALL_REMEDIES);
     size_t first = diagnosis->findings->count;
-    bool has_symptoms = before.seconds >= diagnosis->least_seconds &&
-                        symptoms_add(diagnosis->findings, &join, before, &ideal);
-    if (has_symptoms && ideal.kind == REMEDY_REPLICATE) {
-        advise_replica(diagnosis, number, &join, before, &ideal);
-    } else if (has_symptoms) {
-        remedy = treat_join(diagnosis, number, &later, remedy.estimate);
+    if (before.estimate.seconds >= diagnosis->least_seconds &&
+        symptoms_add(diagnosis->findings, &join, before.estimate, &ideal) &&
+        !(ideal.kind == REMEDY_REPLICATE &&
+          advise_replica(diagnosis, number, &join, before.estimate, &ideal))) {
+        Remedy remedy = treat_join(diagnosis, number, &later, &after);
         if (remedy.kind != REMEDY_NONE) {
             add_step(diagnosis, number, remedy_names[remedy.kind], remedy_in_words(&later, &remedy),
                      remedy_caveat(&later, &remedy));
+            after = remedy;
         } else {
-            finding_add_words(&diagnosis->findings->items[diagnosis->findings->count - 1], "%s",
-                              ideal.kind == REMEDY_NONE
-                                  ? symptoms_without_remedy(&join)
-                                  : "No remedy can be written into this query; 'skewbench predict' "
-                                    "has one for the join of the two inputs alone.");
+            symptoms_explain(last_finding(diagnosis), &join, &before, &ideal,
+                             ideal.kind == REMEDY_NONE ? NULL : obstacle(diagnosis));
         }
     }
     name_operator(diagnosis, number, first);
-    diagnosis->hashes[AFTER][number] = diagnosis->hashes[BEFORE][number] &&
-                                       (remedy.kind == REMEDY_NONE || remedy.kind == REMEDY_FILTER);
-    add_estimates(diagnosis, before, remedy.estimate);
+    diagnosis->hashes[AFTER][number] = keeps_hashing(&later, &after);
+    add_estimates(diagnosis, before.estimate, after.estimate);
 }
 
-static bool hint_groups(QueryDiagnosis *diagnosis, const Operator *op) {
-    Revision *revision = &diagnosis->revision;
-    const JoinTraits *traits = &revision->dialect->joins;
-    const Columns *groups = &op->aggregation.groups;
-    Strings tables = {0}, columns = {0};
-    QueryEdit change = {0};
-    size_t select = revision_find_tables(revision, op->inputs[LEFT], &tables);
-    bool is_written =
-        traits->skew_hint && select && groups->count && op->aggregation.set_count <= 1 &&
-        revision_name_columns(revision, op->inputs[LEFT], groups, &columns) &&
-        query_edit_add_hint(diagnosis->region, &change, select,
-                            traits->skew_hint(diagnosis->region, &tables, &columns, NULL)) &&
-        revision_accept(revision, &change);
-    strings_free(&tables);
-    strings_free(&columns);
-    return is_written;
+static bool hint_groups(QueryDiagnosis *diagnosis, const Operator *op, SqlChange *change) {
+    const JoinTraits *traits = &diagnosis->revision.dialect->joins;
+    InputText input = {0};
+    revision_locate_hint(&diagnosis->revision, op->inputs[LEFT], &op->aggregation.groups, &input);
+    return input.select && input.hint_columns.count && op->aggregation.set_count <= 1 &&
+           change_add_hint(
+               diagnosis->region, change, input.select,
+               traits->skew_hint(diagnosis->region, &input.hint_tables, &input.hint_columns, NULL));
 }
 
 static bool treat_groups(QueryDiagnosis *diagnosis, size_t number) {
-    QueryEdit change = {0};
-    if (hint_groups(diagnosis, &diagnosis->revision.fragment->query->operators[number])) {
+    Revision *revision = &diagnosis->revision;
+    const JoinTraits *traits = &revision->dialect->joins;
+    SqlChange change = {0};
+    bool is_written =
+        traits->skew_hint
+            ? hint_groups(diagnosis, &revision->fragment->query->operators[number], &change)
+            : query_edit_distinct(revision->script, &change);
+    if (!is_written || !change_merge(diagnosis->region, &revision->change, &change)) {
+        return false;
+    }
+    if (traits->skew_hint) {
         add_step(diagnosis, number, remedy_names[REMEDY_SKEW_HINT],
                  "Have the planner aggregate in two stages",
                  "The hint needs skew_option to be on.");
-        return true;
-    }
-    if (query_edit_distinct(&diagnosis->revision.script, &change) &&
-        revision_accept(&diagnosis->revision, &change)) {
+    } else {
         add_step(diagnosis, number, "two-stages",
                  "Group by the counted value too, and then count those groups",
-                 "The groups are exchanged twice, and an aggregate without an alias may get "
-                 "another name.");
+                 "The groups are exchanged twice.");
+    }
+    return true;
+}
+
+/* Adds the remedy, or the reason for none, and returns whether there is one. */
+static bool advise_groups(QueryDiagnosis *diagnosis, size_t number, const GroupCase *group) {
+    const JoinTraits *traits = &diagnosis->revision.dialect->joins;
+    const char *title = sql_dialect_title(diagnosis->revision.dialect);
+    Finding *finding = last_finding(diagnosis);
+    if (traits->planner.counts_in_stages) {
+        finding_add_words(
+            finding,
+            "%s avoids this by itself: it counts distinct values in two stages. Change nothing.",
+            title);
+        finding->remedy = text_copy(remedy_names[REMEDY_NONE]);
+        finding_set_estimates(finding, group->after, group->after);
+    } else if (!traits->skew_hint && !traits->is_tested) {
+        finding_add_words(finding, "%s has no hint for this, and no rewrite is tested there.",
+                          title);
+    } else if (treat_groups(diagnosis, number)) {
         return true;
+    } else {
+        finding_add_words(finding, "Counting in two stages would gain, but %s.",
+                          obstacle(diagnosis));
     }
     return false;
 }
@@ -180,24 +224,17 @@ static void review_aggregate(QueryDiagnosis *diagnosis, size_t number,
     if (counts_distinct(aggregation) && group.before.seconds >= diagnosis->least_seconds &&
         cost_gains(group.before, group.after) &&
         evenness_is_overloaded(group.busiest, group.share * nodes, nodes, REPORTING_TOLERANCE)) {
-        Finding *finding =
-            findings_add(diagnosis->findings, "group",
-                         "Group skew: count(DISTINCT) brings all the values of a group together, "
-                         "which gives one "
-                         "node %s rows, %.1f times its share.",
-                         format_count((uint64_t)group.busiest).text, group.busiest / group.share);
-        is_treated = !dialect->joins.needs_no_stages && treat_groups(diagnosis, number);
-        if (!is_treated) {
-            finding_add_words(
-                finding,
-                dialect->joins.needs_no_stages
-                    ? "%s counts distinct values in its own way, which a rewrite does not improve."
-                    : "No remedy for %s can be written into this query.",
-                sql_dialect_title(dialect));
-        }
+        findings_add(diagnosis->findings, "group",
+                     "Group skew: count(DISTINCT) brings all the values of a group together, "
+                     "which gives one "
+                     "node %s rows, %.1f times its share.",
+                     format_count((uint64_t)group.busiest).text, group.busiest / group.share);
+        is_treated = advise_groups(diagnosis, number, &group);
         name_operator(diagnosis, number, diagnosis->findings->count - 1);
     }
-    add_estimates(diagnosis, group.before, is_treated ? group.after : group.before);
+    bool is_staged = counts_distinct(aggregation) && dialect->joins.planner.counts_in_stages;
+    CostEstimate before = is_staged ? group.after : group.before;
+    add_estimates(diagnosis, before, is_treated ? group.after : before);
 }
 
 static bool has_frequent_values(const Result *result) {
@@ -216,6 +253,10 @@ static void conclude(QueryDiagnosis *diagnosis) {
     const char *costs = region_text(diagnosis->region, &diagnosis->costs);
     const char *kinds = region_text(diagnosis->region, &diagnosis->kinds);
     CostEstimate *sums = diagnosis->sums;
+    if (diagnosis->revision.change.edits.count) {
+        costs = region_printf(diagnosis->region,
+                              "%s An expression without an alias may get another name.", costs);
+    }
     if (diagnosis->findings->count == 0) {
         findings_add(
             diagnosis->findings, "none",
@@ -253,8 +294,9 @@ static double weigh_operators(QueryDiagnosis *diagnosis, const Fragment *fragmen
             seconds += query_facts_group(&diagnosis->facts, number).before.seconds;
         } else if (is_exchanging_join(diagnosis, number)) {
             JoinCase join = query_facts_join(&diagnosis->facts, number, diagnosis->hashes[BEFORE]);
-            seconds += remedy_cost(&join, &none).seconds;
-            diagnosis->hashes[BEFORE][number] = !join.dialect->joins.broadcasts_right;
+            Remedy unasked = planner_plan(&join);
+            seconds += unasked.estimate.seconds;
+            diagnosis->hashes[BEFORE][number] = keeps_hashing(&join, &unasked);
         }
     }
     return seconds;
@@ -316,10 +358,12 @@ void diagnose_query(const Job *job, Result *result) {
     if (result && job->nodes > 1 && last->prepared &&
         query_facts_record(&diagnosis.facts, query_root(last->query))) {
         diagnosis.findings = &result->findings;
+        Script script = {&region, .sql = loaded->sql};
         diagnosis.revision =
             (Revision){loaded, sql_dialect(job->request->database.choice.id, DATABASE_gaussdb),
-                       .script = script_read(&region, loaded->sql)};
+                       .script = &script};
         review_fragments(&diagnosis, loaded);
+        script_close(&script);
     }
     region_free(&region);
 }

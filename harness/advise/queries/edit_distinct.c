@@ -1,117 +1,72 @@
-/* The SELECT stays where it is, with its hints, FROM and WHERE, and becomes the first stage. Its
- * outputs, HAVING and ORDER BY move out to the second, and read the first one's columns. */
-#include "harness/advise/queries/query_edit.h"
-
-typedef LIST(TokenRange) TokenRanges;
+/* The SELECT keeps its outputs, GROUP BY, HAVING and ORDER BY, and becomes the second stage. Its
+ * FROM and WHERE stay where they are, within a new first stage whose columns it reads. */
+#include "harness/advise/queries/revision.h"
 
 typedef struct {
-    const Script *script;
+    Script *script;
     Region *region;
-    size_t select;
-    TokenRanges outputs, groups;
-    TokenRange counted;
+    const json_t *select, *counted;
+    LIST(const json_t *) groups;
     Text partials; /* what the first stage computes besides */
     size_t partial_count;
-    TokenEdits edits; /* for the second stage */
-    bool has_failed, has_sum, divides;
+    SqlChange *change;
+    bool has_failed, has_sum;
 } TwoStageWriter;
 
-static const char *text_of(const TwoStageWriter *stages, TokenRange range) {
-    return script_text(stages->script, range, NULL);
+static bool is_column(const json_t *node) {
+    return syntax_is(node, "class", "COLUMN_REF");
 }
 
-static TokenRanges split_list(const Script *script, TokenRange list) {
-    TokenRanges items = {0};
-    size_t depth = script_at(script, list.first)->depth;
-    for (size_t at = list.first, first = at; at <= list.end; at++) {
-        if (at == list.end ||
-            (script_is(script, at, " , ") && script_at(script, at)->depth == depth)) {
-            if (first < at) {
-                LIST_ADD_IN(script->region, &items, (TokenRange){first, at});
-            }
-            first = at + 1;
-        }
-    }
-    return items;
+static TextRange range_of(TwoStageWriter *stages, const json_t *expression) {
+    TextRange range = script_expression(stages->script, expression);
+    stages->has_failed |= !range.end;
+    return range;
 }
 
-static bool is_column(const Script *script, TokenRange range) {
-    size_t length = range.end - range.first;
-    return script_has_name(script, range.end - 1) &&
-           (length == 1 || (length == 3 && script_is(script, range.first + 1, " . ")));
+static const char *text_of(TwoStageWriter *stages, const json_t *expression) {
+    return script_text(stages->script, range_of(stages, expression));
 }
 
-/* Whether the tokens from `at` on equal those of the range. */
-static bool reads_as(const Script *script, size_t at, TokenRange range) {
-    for (size_t i = range.first; i < range.end; i++, at++) {
-        Span own = script_at(script, at)->text, other = script_at(script, i)->text;
-        if (script_has_name(script, i)
-                ? !script_names(script, at, script_at(script, i)->name)
-                : own.length != other.length || memcmp(own.data, other.data, own.length) != 0) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* An output's expression: all but its alias, which may lack its AS. */
-static TokenRange without_alias(const Script *script, TokenRange output) {
-    size_t last = output.end - 1;
-    bool follows_operator = (script_at(script, last - 1)->kind == TOKEN_SYMBOL &&
-                             !script_is(script, last - 1, " ) ")) ||
-                            script_is(script, last - 1, " and or not like ilike from collate ");
-    if (last > output.first && script_has_name(script, last) && !follows_operator &&
-        !script_is(script, last, " end null true false ")) {
-        output.end = last - script_is(script, last - 1, " as ");
-    }
-    return output;
-}
-
-/* Whether the range is a whole expression, whatever the precedence of the operators around it. */
-static bool stands_alone(const Script *script, TokenRange range) {
-    bool is_call = script_has_name(script, range.first) &&
-                   script_is(script, range.first + 1, " ( ") &&
-                   script_after_parentheses(script, range.first + 1) == range.end;
-    return is_call ||
-           (script_is(script, range.first - 1, " select distinct by having when then else ( , ") &&
-            (script_at(script, range.end)->kind != TOKEN_SYMBOL ||
-             script_is(script, range.end, " ) , ")) &&
-            !script_is(script, range.end, " and or is not in like ilike between collate at "));
-}
-
-/* GROUP BY may name an output by its place, or by its alias unless a column has that name. */
-static TokenRange resolve_group(TwoStageWriter *stages, TokenRange group) {
-    const Script *script = stages->script;
-    const Token *token = script_at(script, group.first);
-    for (size_t i = 0; i < stages->outputs.count && group.end == group.first + 1; i++) {
-        size_t end = stages->outputs.items[i].end;
-        TokenRange output = without_alias(script, stages->outputs.items[i]);
-        bool is_named = output.end < end && script_names(script, end - 1, token->name);
-        for (size_t at = output.first; at < output.end; at++) {
-            is_named &= !script_names(script, at, token->name);
-        }
-        if (is_named || span_equals(token->text, region_printf(stages->region, "%zu", i + 1))) {
+/* The output that an item of GROUP BY or ORDER BY names, by its place or by its alias; or NULL. */
+static const json_t *named_output(const TwoStageWriter *stages, const json_t *item) {
+    json_int_t place = json_integer_value(syntax_member(syntax_member(item, "value"), "value"));
+    for (size_t i = 0; i < syntax_count(stages->select, "select_list"); i++) {
+        const json_t *output = syntax_item(stages->select, "select_list", i);
+        if (place == (json_int_t)i + 1 ||
+            (is_column(item) && !*script_column_table(item) &&
+             strcasecmp(script_column_name(item), syntax_text(output, "alias")) == 0)) {
             return output;
         }
     }
-    stages->has_failed |= token->kind == TOKEN_LITERAL && group.end == group.first + 1;
-    stages->has_failed |= script_is(script, group.first, " all cube rollup grouping ( ");
-    return group;
+    return NULL;
+}
+
+/* In GROUP BY a column wins over an alias, so an alias must not be a name that the SELECT reads. */
+static const json_t *resolve_group(TwoStageWriter *stages, const json_t *item) {
+    const json_t *output = named_output(stages, item);
+    ScriptNodes columns = script_find(stages->script, syntax_member(stages->select, "select_list"),
+                                      "class", "COLUMN_REF");
+    for (size_t i = 0; i < columns.count && is_column(item); i++) {
+        output = script_same(columns.items[i].node, item) ? NULL : output;
+    }
+    stages->has_failed |= !output && syntax_is(item, "class", "CONSTANT");
+    return output ? output : item;
 }
 
 /* A column keeps its name, so that outputs keep theirs. */
-static const char *group_name(const TwoStageWriter *stages, size_t index) {
-    TokenRange group = stages->groups.items[index];
-    return is_column(stages->script, group)
-               ? text_of(stages, (TokenRange){group.end - 1, group.end})
-               : region_printf(stages->region, "group_%zu", index + 1);
+static const char *group_name(TwoStageWriter *stages, size_t index) {
+    const json_t *group = stages->groups.items[index];
+    return is_column(group) ? script_column_sql(stages->script, group)
+                            : region_printf(stages->region, "group_%zu", index + 1);
 }
 
 static void read_groups(TwoStageWriter *stages) {
-    TokenRange clause = script_clause(stages->script, stages->select, CLAUSE_GROUP);
-    stages->groups = split_list(stages->script, (TokenRange){clause.first + 2, clause.end});
-    for (size_t i = 0; i < stages->groups.count; i++) {
-        stages->groups.items[i] = resolve_group(stages, stages->groups.items[i]);
+    size_t count = syntax_count(stages->select, "group_expressions");
+    stages->has_failed |= syntax_count(stages->select, "group_sets") > 1 ||
+                          !syntax_is(stages->select, "aggregate_handling", "STANDARD_HANDLING");
+    for (size_t i = 0; i < count; i++) {
+        LIST_ADD_IN(stages->region, &stages->groups,
+                    resolve_group(stages, syntax_item(stages->select, "group_expressions", i)));
         for (size_t earlier = 0; earlier < i; earlier++) {
             stages->has_failed |=
                 strcasecmp(group_name(stages, i), group_name(stages, earlier)) == 0;
@@ -119,143 +74,158 @@ static void read_groups(TwoStageWriter *stages) {
     }
 }
 
-/* Has the first stage compute the function of `rest`, and returns the result's name. */
-static const char *add_partial(TwoStageWriter *stages, const char *function, TokenRange rest) {
+/* Has the first stage compute this function of the call's arguments, and returns the result's name.
+ */
+static const char *add_partial(TwoStageWriter *stages, const char *function, const json_t *call) {
     const char *name = region_printf(stages->region, "partial_%zu", ++stages->partial_count);
-    text_printf(&stages->partials, ", %s%s AS %s", function, text_of(stages, rest), name);
+    const char *arguments = strchr(text_of(stages, call), '(');
+    text_printf(&stages->partials, ", %s%s AS %s", function, arguments ? arguments : "", name);
     return name;
 }
 
-/* The expression that merges an aggregate's partial results in the second stage. Its arguments end
- * before `end`. */
-static const char *merged_call(TwoStageWriter *stages, TokenRange call, size_t end) {
-    const Script *script = stages->script;
-    const char *function = script_at(script, call.first)->name;
-    TokenRange rest = {call.first + 1, call.end};
-    if (script_is(script, call.first + 2, " distinct ")) {
-        TokenRange argument = {call.first + 3, end - 1};
-        stages->has_failed |=
-            end != call.end || !script_is(script, call.first, " count ") ||
-            argument.end - argument.first != stages->counted.end - stages->counted.first ||
-            !reads_as(script, argument.first, stages->counted);
+/* The expression that merges an aggregate's partial results; NULL if the node is no aggregate. */
+static const char *merged_call(TwoStageWriter *stages, const json_t *call) {
+    const char *function = syntax_text(call, "function_name");
+    if (json_is_true(syntax_member(call, "distinct"))) {
+        stages->has_failed |= strcmp(function, "count") != 0 || syntax_member(call, "filter") ||
+                              syntax_count(call, "children") != 1 ||
+                              !script_same(syntax_item(call, "children", 0), stages->counted);
         return "count(counted)";
     }
-    if (script_is(script, call.first, " avg ")) {
-        const char *sum = add_partial(stages, "sum", rest);
+    if (word_list_contains("count count_star", function)) {
+        return region_printf(stages->region, "CAST(coalesce(sum(%s), 0) AS bigint)",
+                             add_partial(stages, "count", call));
+    }
+    if (strcmp(function, "avg") == 0) {
+        const char *sum = add_partial(stages, "sum", call);
         return region_printf(stages->region, "(sum(%s) / nullif(sum(%s), 0))", sum,
-                             add_partial(stages, "count", rest));
+                             add_partial(stages, "count", call));
     }
-    const char *partial = add_partial(stages, function, rest);
-    stages->has_sum |= script_is(script, call.first, " sum ");
-    return script_is(script, call.first, " count ")
-               ? region_printf(stages->region, "CAST(coalesce(sum(%s), 0) AS bigint)", partial)
-               : region_printf(stages->region, "%s(%s)", function, partial);
+    stages->has_sum |= strcmp(function, "sum") == 0;
+    return word_list_contains("sum min max", function)
+               ? region_printf(stages->region, "%s(%s)", function,
+                               add_partial(stages, function, call))
+               : NULL;
 }
 
-/* The edit for the expression that starts at this token. It has no text if the token stays. */
-static TokenEdit edit_at(TwoStageWriter *stages, size_t at) {
-    const Script *script = stages->script;
-    if (script_is(script, at, " count sum avg min max ") && script_is(script, at + 1, " ( ")) {
-        size_t end = script_after_parentheses(script, at + 1);
-        TokenRange call = {at, script_is(script, end, " filter ")
-                                   ? script_after_parentheses(script, end + 1)
-                                   : end};
-        return (TokenEdit){call, merged_call(stages, call, end)};
-    }
+static const char *replacement(TwoStageWriter *stages, const json_t *node) {
     for (size_t i = 0; i < stages->groups.count; i++) {
-        TokenRange group = stages->groups.items[i];
-        if (!is_column(script, group) && reads_as(script, at, group)) {
-            TokenRange found = {at, at + group.end - group.first};
-            stages->has_failed |= !stands_alone(script, found);
-            return (TokenEdit){found, group_name(stages, i)};
+        if (script_same(node, stages->groups.items[i])) {
+            return region_printf(stages->region, "stage.%s", group_name(stages, i));
         }
     }
-    return (TokenEdit){{at, at + 1},
-                       script_has_name(script, at) && script_is(script, at + 1, " . ") ? "stage"
-                                                                                       : NULL};
+    return syntax_is(node, "class", "FUNCTION") && *syntax_text(node, "function_name")
+               ? merged_call(stages, node)
+               : NULL;
 }
 
-static const char *second_stage(TwoStageWriter *stages, TokenRange range) {
-    for (size_t at = range.first; at < range.end;) {
-        TokenEdit edit = edit_at(stages, at);
-        if (edit.text) {
-            LIST_ADD_IN(stages->region, &stages->edits, edit);
+/* Any other aggregate would run over the first stage's rows, so none may remain. */
+static bool is_scalar(TwoStageWriter *stages, const json_t *node) {
+    return syntax_is(node, "class", "FUNCTION")
+               ? !script_is_aggregate(stages->script, syntax_text(node, "function_name"))
+               : !word_list_contains("COLUMN_REF SUBQUERY WINDOW STAR", syntax_text(node, "class"));
+}
+
+/* Has the expressions in a part of the SELECT read the first stage. */
+static void edit_expressions(TwoStageWriter *stages, const json_t *part) {
+    ScriptNodes nodes = script_find(stages->script, part, "class", NULL);
+    LIST(const json_t *) replaced = {0};
+    for (size_t i = 0; i < nodes.count; i++) {
+        const json_t *node = nodes.items[i].node;
+        bool is_replaced = false;
+        for (size_t k = 0; k < replaced.count; k++) {
+            is_replaced |= script_contains(replaced.items[k], node);
         }
-        stages->has_failed |= script_at(stages->script, at)->select != stages->select ||
-                              script_is(stages->script, at, " grouping count_star mean ");
-        stages->divides |= script_is(stages->script, at, " / ");
-        at = edit.range.end;
+        const char *text = is_replaced ? NULL : replacement(stages, node);
+        if (text) {
+            LIST_ADD_IN(stages->region, &replaced, node);
+            LIST_ADD_IN(stages->region, &stages->change->edits,
+                        (TextEdit){range_of(stages, node), text});
+        }
+        stages->has_failed |= !is_replaced && !text && !is_scalar(stages, node);
     }
-    return script_text(stages->script, range, &stages->edits);
+}
+
+static void edit_second_stage(TwoStageWriter *stages) {
+    edit_expressions(stages, syntax_member(stages->select, "select_list"));
+    edit_expressions(stages, syntax_member(stages->select, "having"));
+    for (size_t i = 0; i < stages->groups.count; i++) {
+        const json_t *item = syntax_item(stages->select, "group_expressions", i);
+        LIST_ADD_IN(stages->region, &stages->change->edits,
+                    (TextEdit){range_of(stages, item),
+                               region_printf(stages->region, "stage.%s", group_name(stages, i))});
+    }
+    for (size_t i = 0; i < syntax_count(stages->select, "modifiers"); i++) {
+        const json_t *modifier = syntax_item(stages->select, "modifiers", i);
+        stages->has_failed |= syntax_count(modifier, "distinct_on_targets") > 0;
+        for (size_t k = 0; k < syntax_count(modifier, "orders"); k++) {
+            const json_t *item = syntax_member(syntax_item(modifier, "orders", k), "expression");
+            edit_expressions(stages, named_output(stages, item) ? NULL : item);
+        }
+    }
+}
+
+static void add_first_stage(TwoStageWriter *stages) {
+    Text outputs = {0}, places = {0};
+    for (size_t i = 0; i < stages->groups.count; i++) {
+        text_printf(&outputs, "%s AS %s, ", text_of(stages, stages->groups.items[i]),
+                    group_name(stages, i));
+        text_printf(&places, "%zu, ", i + 1);
+    }
+    TextRange source = script_source(stages->script, stages->select);
+    stages->has_failed |=
+        source.first <= script_start(syntax_member(stages->select, "select_list"));
+    Region *region = stages->region;
+    LIST_ADD_IN(
+        region, &stages->change->edits,
+        (TextEdit){{source.first, source.first},
+                   region_printf(region, "FROM (SELECT %s%s AS counted%s\n",
+                                 region_text(region, &outputs), text_of(stages, stages->counted),
+                                 region_text(region, &stages->partials))});
+    LIST_ADD_IN(region, &stages->change->edits,
+                (TextEdit){{source.end, source.end},
+                           region_printf(region, "\nGROUP BY %s%zu) AS stage",
+                                         region_text(region, &places), stages->groups.count + 1)});
+}
+
+static bool find_counted(TwoStageWriter *stages) {
+    Script *script = stages->script;
+    ScriptNodes calls = script_find(script, script_tree(script), "function_name", "count");
+    for (const ScriptNode *call = calls.items; call < calls.items + calls.count; call++) {
+        if (json_is_true(syntax_member(call->node, "distinct"))) {
+            stages->has_failed |=
+                (stages->select && stages->select != call->select) || call->is_in_expression;
+            stages->select = call->select;
+            stages->counted = syntax_item(call->node, "children", 0);
+        }
+    }
+    return stages->select && !syntax_member(stages->select, "qualify") &&
+           !strcasestr(script->sql, "counted") && !strcasestr(script->sql, "partial_1") &&
+           !strcasestr(script->sql, "group_1");
 }
 
 /* In PostgreSQL a sum of int4 is a bigint, whose quotients are whole, and a sum of those sums is a
  * numeric, whose quotients are not. The column's type there is not known, so no cast can undo that.
- * `own` is the SELECT, whose sums the text around it may divide too. */
-static bool may_divide_sum(const TwoStageWriter *stages, TokenRange own) {
-    bool divides = stages->divides;
-    for (size_t at = 1; at < stages->script->tokens.count; at++) {
-        divides |= (at < own.first || at >= own.end) && script_is(stages->script, at, " / ");
+ */
+static bool may_divide_sum(const TwoStageWriter *stages) {
+    ScriptNodes divisions =
+        script_find(stages->script, script_tree(stages->script), "function_name", "/");
+    bool divides = false;
+    for (size_t i = 0; i < divisions.count; i++) {
+        const json_t *division = divisions.items[i].node;
+        divides |= !script_contains(stages->select, division) ||
+                   script_find(stages->script, division, "function_name", "sum").count;
     }
     return stages->has_sum && divides;
 }
 
-static bool find_counted(TwoStageWriter *stages) {
-    const Script *script = stages->script;
-    for (size_t at = 1; at < script->tokens.count; at++) {
-        if (script_is(script, at, " count ") && script_is(script, at + 2, " distinct ")) {
-            stages->has_failed |= stages->select && stages->select != script_at(script, at)->select;
-            stages->select = script_at(script, at)->select;
-            stages->counted = (TokenRange){at + 3, script_after_parentheses(script, at + 1) - 1};
-        }
-    }
-    return stages->select && !script_selects_all(script, stages->select) &&
-           !script_mentions(script, "counted") && !script_mentions(script, "partial_1") &&
-           !script_mentions(script, "group_1");
-}
-
-typedef enum { AS_WRITTEN, BY_NAME, DEFINED } GroupForm;
-
-static const char *list_groups(const TwoStageWriter *stages, GroupForm form) {
-    Text text = {0};
-    for (size_t i = 0; i < stages->groups.count; i++) {
-        TokenRange group = stages->groups.items[i];
-        bool has_alias = form == DEFINED && !is_column(stages->script, group);
-        text_printf(&text, "%s%s%s%s", i ? ", " : "", form == BY_NAME ? "" : text_of(stages, group),
-                    has_alias ? " AS " : "",
-                    has_alias || form == BY_NAME ? group_name(stages, i) : "");
-    }
-    return region_text(stages->region, &text);
-}
-
-bool query_edit_distinct(const Script *script, QueryEdit *change) {
-    Region *region = script->region;
-    TwoStageWriter stages = {script, .region = region};
+bool query_edit_distinct(Script *script, SqlChange *change) {
+    TwoStageWriter stages = {script, script->region, .change = change};
     if (!find_counted(&stages)) {
         return false;
     }
-    TokenRange list = script_clause(script, stages.select, CLAUSE_SELECT);
-    TokenRange groups = script_clause(script, stages.select, CLAUSE_GROUP);
-    TokenRange tail = script_clause(script, stages.select, CLAUSE_TAIL);
-    list.first++;
-    stages.outputs = split_list(
-        script,
-        (TokenRange){list.first + script_is(script, list.first, " distinct all "), list.end});
     read_groups(&stages);
-    const char *outputs = second_stage(&stages, list), *ending = second_stage(&stages, tail);
-    const char *counted = text_of(&stages, stages.counted),
-               *comma = stages.groups.count ? ", " : "";
-    LIST_ADD_IN(region, &change->edits,
-                (TokenEdit){{stages.select, stages.select},
-                            region_printf(region, "SELECT %s\nFROM (", outputs)});
-    LIST_ADD_IN(region, &change->edits,
-                (TokenEdit){list, region_printf(region, "%s%s%s AS counted%s",
-                                                list_groups(&stages, DEFINED), comma, counted,
-                                                region_text(region, &stages.partials))});
-    const char *closing =
-        region_printf(region, "%sGROUP BY %s%s%s) AS stage%s%s%s%s", *comma ? "" : "\n",
-                      list_groups(&stages, AS_WRITTEN), comma, counted, *comma ? "\nGROUP BY " : "",
-                      list_groups(&stages, BY_NAME), *ending ? "\n" : "", ending);
-    LIST_ADD_IN(region, &change->edits, (TokenEdit){{groups.first, tail.end}, closing});
-    return !stages.has_failed && !may_divide_sum(&stages, (TokenRange){stages.select, tail.end});
+    edit_second_stage(&stages);
+    add_first_stage(&stages);
+    return !stages.has_failed && !may_divide_sum(&stages);
 }

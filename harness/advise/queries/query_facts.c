@@ -1,6 +1,6 @@
 #include "harness/advise/queries/query_facts.h"
 
-#include "harness/advise/queries/query_edit.h"
+#include "harness/advise/joins/exported.h"
 #include "kernels/base/numbers.h"
 
 #include <math.h>
@@ -49,7 +49,7 @@ static bool is_placed_by(const Operator *op, const Columns *key, bool hashes) {
     }
     bool is_placed = false;
     for (Side side = LEFT; side < SIDES; side++) {
-        Columns own = query_edit_key_columns(&op->join, side);
+        Columns own = revision_key_columns(&op->join, side);
         is_placed |= hashes && !join_pads(&op->join, side) && are_same(&own, key);
     }
     return is_placed;
@@ -64,12 +64,53 @@ static double filter_keys(const QueryFacts *facts, Column column) {
                : (double)fragment->tables[scan].total_rows;
 }
 
+/* Words hide the width of texts, so it comes from the table's file, as far as the scan reads that.
+ * The rows that pass a filter may be any share of the file. */
+static void take_width(JoinInput *input, const QueryFacts *facts, size_t scan) {
+    const Revision *revision = facts->revision;
+    const SqlOptions *sql = &facts->job->request->query.sql;
+    for (size_t i = 0; i < sql->resolved.count; i++) {
+        const TableRequest *table = &sql->resolved.items[i];
+        if (strcasecmp(table->name,
+                       syntax_text(revision_table_node(revision, scan).node, "table_name")) == 0) {
+            ExportedShape shape = exported_shape(
+                revision->script->region, &(ExportedTable){table->path, .options = table->options});
+            double row_bytes = input->size.row_bytes;
+            exported_widen(input, &shape,
+                           revision->fragment->query->operators[scan].scan.columns.count);
+            input->size.row_bytes =
+                revision->fragment->filtered_scans >> scan & 1 ? row_bytes : input->size.row_bytes;
+        }
+    }
+}
+
+/* Whether the operator that reads a join groups or joins by one side's key. */
+static bool feeds_same_key(const Query *query, size_t number) {
+    bool feeds = false;
+    for (const Operator *op = query->operators + number + 1;
+         op < query->operators + query->operator_count; op++) {
+        Side input = op->kind == OPERATOR_JOIN && op->inputs[RIGHT] == number ? RIGHT : LEFT;
+        for (Side side = LEFT;
+             side < SIDES && op->kind != OPERATOR_SCAN && op->inputs[input] == number; side++) {
+            Columns key = revision_key_columns(&query->operators[number].join, side);
+            Columns next = op->kind == OPERATOR_JOIN ? revision_key_columns(&op->join, input)
+                                                     : op->aggregation.groups;
+            bool has_key = !join_pads(&query->operators[number].join, side);
+            for (size_t part = 0; part < key.count; part++) {
+                has_key &= columns_have(&next, key.items[part]);
+            }
+            feeds |= has_key;
+        }
+    }
+    return feeds;
+}
+
 static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const bool *hashes) {
     const Fragment *fragment = facts->revision->fragment;
-    Region *region = facts->revision->script.region;
+    Region *region = facts->revision->script->region;
     size_t number = fragment->query->operators[join].inputs[side];
     const Operator *op = &fragment->query->operators[number];
-    Columns key = query_edit_key_columns(&fragment->query->operators[join].join, side);
+    Columns key = revision_key_columns(&fragment->query->operators[join].join, side);
     JoinInput input = {.size.row_bytes = (double)query_row_bytes(fragment->prepared, number),
                        .size.is_placed = is_placed_by(op, &key, hashes[number]),
                        .distinct_keys = filter_keys(facts, key.items[0])};
@@ -78,6 +119,8 @@ static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const
         input.size.rows = (double)fragment->tables[number].total_rows;
         input.size.stored_load =
             facts->stored_loads[fragment - facts->job->loaded.fragments][number];
+        input.is_stored = !fragment->untimed[number].fragments.count;
+        take_width(&input, facts, number);
     } else {
         const OperatorRecord *record = query_facts_record(facts, number);
         input.name = region_printf(region, "the output of operator %d", (int)record->number);
@@ -88,9 +131,9 @@ static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const
 }
 
 /* A sample seldom contains the single row of a unique key, so every frequent value is assumed to
- * have a partner. Its node in the database is not known here, so each value is given a different
- * one. */
-static void add_value(JoinCase *join, const HeavyValueRecord *heavy) {
+ * have a partner, unless the join put out too few rows for that. Its node in the database is not
+ * known here, so each value is given a different one. */
+static void add_value(JoinCase *join, const HeavyValueRecord *heavy, double output_rows) {
     FrequentValue value = {{(double)heavy->left_rows, (double)heavy->right_rows},
                            (uint32_t)join->values.count % join->nodes,
                            .parts = region_new(join->region, join->key_parts * sizeof(char *))};
@@ -102,11 +145,13 @@ static void add_value(JoinCase *join, const HeavyValueRecord *heavy) {
         is_null |= strcmp(value.parts[part], "NULL") == 0;
     }
     strings_free(&parts);
+    bool has_partner = fmax(value.rows[LEFT], value.rows[RIGHT]) <= 2 * output_rows ||
+                       !join->semantics.emits_pairs;
     for (Side side = LEFT; side < SIDES; side++) {
         JoinInput *input = &join->inputs[side];
         input->size.colliding_nulls = input->size.nulls =
             fmin(input->size.nulls + is_null * value.rows[side], input->size.rows);
-        value.rows[side] = fmax(value.rows[side], 1);
+        value.rows[side] = fmax(value.rows[side], has_partner);
     }
     if (!is_null) {
         LIST_ADD_IN(join->region, &join->values, value);
@@ -117,7 +162,7 @@ JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *ha
     const Job *job = facts->job;
     const Join *own = &facts->revision->fragment->query->operators[number].join;
     const OperatorRecord *record = query_facts_record(facts, number);
-    Region *region = facts->revision->script.region;
+    Region *region = facts->revision->script->region;
     bool *is_number = region_new(region, own->key_count);
     for (size_t part = 0; part < own->key_count; part++) {
         is_number[part] =
@@ -128,6 +173,8 @@ JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *ha
     JoinCase join = {
         .region = region,
         .dialect = facts->revision->dialect,
+        .planner = planner_of(facts->revision->dialect, &job->request->database),
+        .feeds_same_key = feeds_same_key(facts->revision->fragment->query, number),
         .speeds = &job->target.advice,
         .nodes = job->nodes,
         .null_node = job->nodes - 1,
@@ -137,7 +184,7 @@ JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *ha
         .key_parts = own->key_count,
         .is_number = is_number};
     for (size_t i = 0; i < record->heavy_values.count; i++) {
-        add_value(&join, &record->heavy_values.items[i]);
+        add_value(&join, &record->heavy_values.items[i], (double)record->output_rows);
     }
     /* A semi or anti join does not count its pairs, so the larger input stands for them. */
     join.pairs = join_emits_pairs(own)
@@ -186,5 +233,9 @@ GroupCase query_facts_group(const QueryFacts *facts, size_t number) {
     cost_add(&group.before, stage_cost(facts, partial, busiest, groups), 1);
     cost_add(&group.after, stage_cost(facts, partial, share, 0), 1);
     cost_add(&group.after, stage_cost(facts, second, fmin(second.rows, nodes), groups), 1);
+    /* In two stages, no node has more rows than it started with. Any skew in those is the input's.
+     */
+    group.after.busiest_rows = (uint64_t)(OVER_RANKS(&record->execution, left_rows).sum / nodes);
+    group.before.busiest_rows = max_u64(group.after.busiest_rows, (uint64_t)busiest);
     return group;
 }

@@ -2,85 +2,82 @@
 
 #include <ctype.h>
 
-/* The words that can follow a table without being its alias. */
-static const char FOLLOWERS[] =
-    " on using join inner left right full cross natural semi anti where "
-    "group having order limit offset fetch qualify ";
-
-static const char *token_sql(const Script *script, size_t at) {
-    return script_text(script, (TokenRange){at, at + 1}, NULL);
-}
-
 /* A name without quotes is in lower case to the database. */
-static const char *folded_name(const Script *script, size_t at) {
-    char *name = region_printf(script->region, "%s", script_at(script, at)->name);
-    for (char *letter = name; *letter && script_at(script, at)->kind == TOKEN_WORD; letter++) {
+static char *folded(Region *region, const char *name, bool is_quoted) {
+    char *stored = region_printf(region, "%s", name);
+    for (char *letter = stored; *letter && !is_quoted; letter++) {
         *letter = (char)tolower((unsigned char)*letter);
     }
-    return name;
+    return stored;
 }
 
 /* Whether WITH gives a query this name, so that it means different things in different places. */
-static bool is_redefined(const Script *script, const char *name) {
-    for (size_t at = 1; at < script->tokens.count; at++) {
-        if (script_names(script, at, name) && script_is(script, at + 1, " as ") &&
-            script_is(script, at + 2, " ( materialized not ")) {
-            return true;
-        }
+static bool is_redefined(Script *script, const char *name) {
+    ScriptNodes queries = script_find(script, script_tree(script), "key", NULL);
+    bool is_so = false;
+    for (size_t i = 0; i < queries.count; i++) {
+        is_so |= strcasecmp(syntax_text(queries.items[i].node, "key"), name) == 0;
     }
-    return false;
+    return is_so;
 }
 
-/* The table reference that starts at this token, or an empty range. */
-static TokenRange table_at(const Script *script, size_t at) {
-    if (script_at(script, at)->clause != CLAUSE_FROM || !script_has_name(script, at) ||
-        !script_is(script, at - 1, " from join , ( ") || script_is(script, at + 1, " . ")) {
-        return (TokenRange){0};
-    }
-    size_t alias = at + 1 + script_is(script, at + 1, " as ");
-    bool has_alias = script_has_name(script, alias) && !script_is(script, alias, FOLLOWERS);
-    return (TokenRange){at, has_alias ? alias + 1 : at + 1};
+static const char *table_name(const json_t *table, bool by_alias) {
+    return syntax_text(table, by_alias && *syntax_text(table, "alias") ? "alias" : "table_name");
 }
 
-TablePlace revision_find_table(const Revision *revision, size_t scan) {
-    const Script *script = &revision->script;
+ScriptNode revision_table_node(const Revision *revision, size_t scan) {
     const Query *query = revision->fragment->query;
     if (scan >= query->operator_count || query->operators[scan].kind != OPERATOR_SCAN ||
         !(revision->fragment->named_scans >> scan & 1)) {
-        return (TablePlace){0};
+        return (ScriptNode){0};
     }
-    const char *name = query->operators[scan].scan.name;
-    TokenRange found = {0};
+    ScriptNodes tables =
+        script_find(revision->script, script_tree(revision->script), "type", "BASE_TABLE");
+    ScriptNode found = {0};
     size_t count = 0;
-    for (size_t at = 1; at < script->tokens.count; at++) {
-        TokenRange table = table_at(script, at);
-        if (table.first && script_names(script, table.end - 1, name)) {
-            found = table;
+    for (size_t i = 0; i < tables.count; i++) {
+        if (strcasecmp(table_name(tables.items[i].node, true), query->operators[scan].scan.name) ==
+            0) {
+            found = tables.items[i];
             count++;
         }
     }
-    const Token *first = script_at(script, found.first);
-    if (count != 1 || first->select == NO_TOKEN || script_is(script, found.end, " ( ") ||
-        is_redefined(script, first->name)) {
-        return (TablePlace){0};
-    }
-    return (TablePlace){found, first->select, token_sql(script, found.first),
-                        token_sql(script, found.end - 1), folded_name(script, found.first)};
+    bool is_plain = count == 1 && !syntax_count(found.node, "column_name_alias") &&
+                    !syntax_member(found.node, "sample") &&
+                    !is_redefined(revision->script, table_name(found.node, false));
+    return is_plain ? found : (ScriptNode){0};
+}
+
+TableText revision_table_text(const Revision *revision, const json_t *table) {
+    Script *script = revision->script;
+    TextRange name = script_table(script, table, false), whole = script_table(script, table, true);
+    const char *alias = table_name(table, true);
+    return name.end && whole.end
+               ? (TableText){whole, script_text(script, name),
+                             script_ends_quoted(script, whole) ? sql_name(script->region, alias)
+                                                               : alias}
+               : (TableText){0};
+}
+
+const char *revision_stored_name(const Revision *revision, const json_t *table, bool by_alias) {
+    Script *script = revision->script;
+    return folded(script->region, table_name(table, by_alias),
+                  script_ends_quoted(script, script_table(script, table, by_alias)));
 }
 
 const char *revision_column_name(const Revision *revision, Column column) {
     return revision->loaded->source->origin(revision->fragment->context, column).name;
 }
 
-const char *revision_column_sql(const Revision *revision, Column column) {
-    const Script *script = &revision->script;
-    const char *name = revision_column_name(revision, column);
-    for (size_t at = 1; at < script->tokens.count; at++) {
-        if (script_names(script, at, name) && script_is(script, at - 1, " . ")) {
-            return token_sql(script, at);
+const char *revision_column_sql(const Revision *revision, const char *name) {
+    Script *script = revision->script;
+    ScriptNodes columns = script_find(script, script_tree(script), "class", "COLUMN_REF");
+    for (size_t i = 0; i < columns.count; i++) {
+        if (strcasecmp(script_column_name(columns.items[i].node), name) == 0) {
+            return script_column_sql(script, columns.items[i].node);
         }
     }
-    return sql_identifier(script->region, QUOTING_STANDARD, name);
+    return sql_identifier(script->region, revision->dialect->quoting, name);
 }
 
 size_t revision_scan_of(const Revision *revision, Column column) {
@@ -95,8 +92,9 @@ size_t revision_scan_of(const Revision *revision, Column column) {
     return MAX_OPERATORS;
 }
 
-/* Inputs come before the operators that read them. */
-size_t revision_find_tables(const Revision *revision, size_t number, Strings *names) {
+/* Adds the names of all the tables that are joined to make an operator's rows, and returns the
+ * SELECT that has them all, or NULL. Inputs come before the operators that read them. */
+static const json_t *name_tables(const Revision *revision, size_t number, Strings *names) {
     const Operator *operators = revision->fragment->query->operators;
     bool is_below[MAX_OPERATORS] = {false};
     is_below[number] = true;
@@ -106,23 +104,26 @@ size_t revision_find_tables(const Revision *revision, size_t number, Strings *na
             is_below[operators[at].inputs[side]] = true;
         }
     }
-    size_t select = NO_TOKEN;
+    const json_t *select = NULL;
     for (size_t at = 0; at <= number; at++) {
         if (is_below[at] && operators[at].kind != OPERATOR_JOIN) {
-            TablePlace place = revision_find_table(revision, at);
-            if (!place.select || (select && place.select != select)) {
-                return NO_TOKEN;
+            ScriptNode table = revision_table_node(revision, at);
+            if (!table.node || (select && table.select != select)) {
+                return NULL;
             }
-            select = place.select;
-            strings_add(names, span_of(folded_name(&revision->script, place.range.end - 1)));
+            select = table.select;
+            LIST_ADD_IN(revision->script->region, names,
+                        (char *)revision_stored_name(revision, table.node, true));
         }
     }
     return select;
 }
 
-bool revision_name_columns(const Revision *revision, size_t number, const Columns *columns,
-                           Strings *names) {
+/* None unless each is a stored column whose name is unique in the operator's output. */
+static Strings name_columns(const Revision *revision, size_t number, const Columns *columns) {
+    Region *region = revision->script->region;
     Columns all = query_columns(revision->fragment->query, number);
+    Strings names = {0};
     for (size_t i = 0; i < columns->count; i++) {
         const char *name = revision_column_name(revision, columns->items[i]);
         size_t namesakes = 0;
@@ -131,64 +132,49 @@ bool revision_name_columns(const Revision *revision, size_t number, const Column
             namesakes += other_name && strcasecmp(name, other_name) == 0;
         }
         if (namesakes != 1) {
-            return false;
+            return (Strings){0};
         }
-        Script listed =
-            script_read(revision->script.region, revision_column_sql(revision, columns->items[i]));
-        strings_add(names, span_of(folded_name(&listed, 1)));
+        LIST_ADD_IN(region, &names,
+                    folded(region, name, *revision_column_sql(revision, name) == '"'));
     }
-    return true;
+    return names;
 }
 
-bool query_edit_add_hint(Region *region, QueryEdit *change, size_t select, const char *hint) {
-    LIST_ADD_IN(region, &change->hints, (TokenEdit){{select, select}, hint});
-    return select != NO_TOKEN && *hint && !sql_breaks_comment(hint);
+void revision_locate_hint(const Revision *revision, size_t number, const Columns *columns,
+                          InputText *input) {
+    const json_t *select = name_tables(revision, number, &input->hint_tables);
+    input->select = select ? script_after_select(revision->script, select) : 0;
+    input->hint_columns = name_columns(revision, number, columns);
 }
 
-bool revision_accept(Revision *revision, const QueryEdit *change) {
-    Region *region = revision->script.region;
-    return script_merge_edits(region, &revision->change.edits, &change->edits) &&
-           script_merge_edits(region, &revision->change.hints, &change->hints);
-}
-
-/* The databases read only the first comment after a SELECT. */
-static void place_hints(const Revision *revision, size_t select, TokenEdits *edits) {
-    const Script *script = &revision->script;
-    const TokenEdits *hints = &revision->change.hints;
-    Text text = {0};
-    for (const TokenEdit *hint = hints->items; hint < hints->items + hints->count; hint++) {
-        if (hint->range.first == select) {
-            text_printf(&text, "%s%s", text.data ? "\n           " : "SELECT /*+ ", hint->text);
+/* Without GLOBAL each shard would read the right table anew, or only its own part of it. A comma
+ * has no position. */
+static void add_global(Script *script, TextEdits *edits) {
+    ScriptNodes joins = script_find(script, script_tree(script), "type", "JOIN");
+    for (size_t i = 0; i < joins.count; i++) {
+        const json_t *join = joins.items[i].node;
+        size_t at = script_position(join);
+        if (at && word_list_contains("INNER LEFT SEMI ANTI", syntax_text(join, "join_type")) &&
+            !syntax_is(join, "ref_type", "NATURAL")) {
+            LIST_ADD_IN(script->region, edits, (TextEdit){{at, at}, "GLOBAL "});
         }
-    }
-    if (text.data) {
-        text_printf(&text, " */\n      ");
-        LIST_ADD_IN(script->region, edits,
-                    (TokenEdit){{select, select + 1}, region_text(script->region, &text)});
-    }
-}
-
-/* Without GLOBAL each shard would read the right table anew, or only its own part of it. */
-static void place_global(const Script *script, size_t join, TokenEdits *edits) {
-    size_t first = join;
-    while (script_is(script, first - 1, " natural inner left right full outer cross semi anti ")) {
-        first--;
-    }
-    if (!script_is(script, first, " right full natural ")) {
-        LIST_ADD_IN(script->region, edits, (TokenEdit){{first, first}, "GLOBAL "});
     }
 }
 
 const char *revision_sql(const Revision *revision) {
-    const Script *script = &revision->script;
-    TokenEdits edits = {0};
-    script_merge_edits(script->region, &edits, &revision->change.edits);
-    for (size_t at = 1; at < script->tokens.count; at++) {
-        place_hints(revision, at, &edits);
-        if (revision->dialect->joins.broadcasts_right && script_is(script, at, " join ")) {
-            place_global(script, at, &edits);
-        }
+    const JoinTraits *traits = &revision->dialect->joins;
+    Script *script = revision->script;
+    SqlChange change = {0};
+    change_merge(script->region, &change, &revision->change);
+    if (traits->broadcasts_right) {
+        add_global(script, &change.edits);
     }
-    return region_printf(script->region, "%s;",
-                         script_text(script, (TokenRange){1, script->tokens.count + 1}, &edits));
+    LIST_ADD_IN(script->region, &change.edits, script_ending(script));
+    const char *sql = change_apply(script->region, &change, script->sql);
+    return revision->split.size > 0
+               ? region_printf(
+                     script->region, "%s\n%s",
+                     traits->set_split(script->region, revision->split, revision->forces_split),
+                     sql)
+               : sql;
 }

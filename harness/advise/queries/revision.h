@@ -1,54 +1,63 @@
-/* A query with the edits that advice makes to it, and the mapping from its operators to its text.
+/* A query with the changes that advice makes to it, and the mapping from its operators to its text.
  * An operator that cannot be located without ambiguity is not edited. */
 #pragma once
 
 #include "datasets/queries/loaded_query.h"
-#include "harness/advise/databases/dialect.h"
 #include "harness/advise/queries/script.h"
-
-/* A change to a query: edits, and hints that each follow a SELECT. */
-typedef struct {
-    TokenEdits edits, hints;
-} QueryEdit;
+#include "harness/advise/rewrite/rewrite.h"
 
 typedef struct {
     const LoadedQuery *loaded;
     const SqlDialect *dialect;
-    Script script;
-    QueryEdit change;         /* so far */
+    Script *script;
     const Fragment *fragment; /* whose operators and columns the functions below take */
+
+    /* So far. */
+    SqlChange change;
+    SplitSettings split; /* zeroed to leave the settings alone */
+    bool forces_split;
 } Revision;
 
-/* Where a FROM names a table. */
-typedef struct {
-    TokenRange range; /* with its alias; empty if it was not found */
-    size_t select;
-    const char *table, *alias; /* as written */
-    const char *stored_name;   /* of the table, as the database has it */
-} TablePlace;
+/* The scan's table in the syntax tree; zeroed if it is not found. */
+ScriptNode revision_table_node(const Revision *revision, size_t scan);
 
-TablePlace revision_find_table(const Revision *revision, size_t scan);
+TableText revision_table_text(const Revision *revision, const json_t *table);
+
+/* The name of the table, or with `by_alias` of this mention of it, as the database has it. */
+const char *revision_stored_name(const Revision *revision, const json_t *table, bool by_alias);
 
 /* The scan of which this is a column as it is stored; or MAX_OPERATORS. */
 size_t revision_scan_of(const Revision *revision, Column column);
 
-/* The name of a stored column, and that name as the query writes it. */
+/* The name of a stored column, or NULL; and a name as the query writes it. */
 const char *revision_column_name(const Revision *revision, Column column);
-const char *revision_column_sql(const Revision *revision, Column column);
+const char *revision_column_sql(const Revision *revision, const char *name);
 
-/* Adds the names of all the tables that are joined to make an operator's rows, and returns the
- * SELECT that has them all; or else NO_TOKEN. */
-size_t revision_find_tables(const Revision *revision, size_t number, Strings *names);
+/* Sets the members for a hint on an operator's rows and these of its columns, where the text
+ * allows. */
+void revision_locate_hint(const Revision *revision, size_t number, const Columns *columns,
+                          InputText *input);
 
-/* Adds the columns' names as a hint needs them. Returns false unless each is a stored column whose
- * name is unique in the operator's output. */
-bool revision_name_columns(const Revision *revision, size_t number, const Columns *columns,
-                           Strings *names);
-
-/* Adds a hint after a SELECT. Returns false if it cannot stand in a comment. */
-bool query_edit_add_hint(Region *region, QueryEdit *change, size_t select, const char *hint);
-
-/* Applies the edits, unless they overlap earlier ones. */
-bool revision_accept(Revision *revision, const QueryEdit *change);
-
+/* The settings and the statement. */
 const char *revision_sql(const Revision *revision);
+
+/* locate_join.c: finds a join operator in the text. */
+
+Columns revision_key_columns(const Join *join, Side side);
+
+/* Finds what the remedy needs to know of the join operator `number`. */
+JoinText revision_locate_join(const Revision *revision, size_t number, const JoinCase *join,
+                              const Remedy *remedy);
+
+/* join_outputs.c: lets a SELECT read a subquery in place of the join that is its whole FROM. */
+
+/* Sets `outputs`, `alias` and `renames`, unless the SELECT's columns cannot be told apart. `first`
+ * is the side that the text names first. */
+void revision_name_outputs(Script *script, const json_t *select, Side first, JoinText *text);
+
+/* edit_distinct.c: rewrites count(DISTINCT) as two aggregates. The first also groups by the counted
+ * value, which spreads a hot group, and the second counts those groups. */
+
+/* Returns false unless one SELECT alone counts distinct values, all of one expression, without a
+ * FILTER and without grouping sets. */
+bool query_edit_distinct(Script *script, SqlChange *change);

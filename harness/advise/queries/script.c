@@ -1,166 +1,294 @@
 #include "harness/advise/queries/script.h"
 
-#include "harness/advise/databases/sql.h"
-
 #include <ctype.h>
 #include <stdlib.h>
 
-static Token read_token(Region *region, const char *text) {
-    Token token = {0};
-    Text name = {0};
-    token.text = lexer_next(text, &token.kind, &name);
-    token.name = region_text(region, &name);
-    return token;
+/* The tree of a text, or NULL if it has an error. Release it. */
+static json_t *parse(Script *script, const char *sql) {
+    json_t *root = syntax_parse_all(&script->session, sql);
+    if (session_failed(&script->session) || syntax_count(root, "statements") != 1) {
+        json_decref(root);
+        root = NULL;
+    }
+    script->session.error = (Error){0};
+    return root;
 }
 
-/* The clause of a token that is not nested in parentheses within its SELECT. */
-static Clause clause_from(const Script *script, size_t at, Clause so_far) {
-    bool is_operator = script_is(script, at - 1, " distinct "); /* as in IS DISTINCT FROM */
-    return script_is(script, at, " from ") && !is_operator                      ? CLAUSE_FROM
-           : script_is(script, at, " where ")                                   ? CLAUSE_WHERE
-           : script_is(script, at, " group ")                                   ? CLAUSE_GROUP
-           : script_is(script, at, " having order limit offset fetch qualify ") ? CLAUSE_TAIL
-                                                                                : so_far;
+/* Whether the byte is outside all comments and quotes, where alone a stray parenthesis is an error.
+ */
+static bool is_code(Script *script, size_t at) {
+    char *damaged = text_copy(script->sql);
+    damaged[at] = ')';
+    json_t *root = parse(script, damaged);
+    free(damaged);
+    json_decref(root);
+    return root == NULL;
 }
 
-/* Sets the last token's depth, SELECT and clause from the token before it, or from its opening
- * parenthesis. */
-static void place_token(Script *script) {
-    size_t at = script->tokens.count - 1;
-    Token *token = &script->tokens.items[at];
-    size_t from = at - 1;
-    token->depth = token[-1].depth + script_is(script, from, " ( ");
-    if (script_is(script, at, " ) ") && token->depth) {
-        for (token->depth--; script_at(script, from)->depth > token->depth; from--) {
+const json_t *script_tree(Script *script) {
+    Session *session = &script->session;
+    if (!session->file) {
+        session->file = "the query";
+        duck_open(&(DuckSettings){"advice", .threads = 1}, &session->duck, &(Error){0});
+        script->root = session->duck ? parse(script, script->sql) : NULL;
+    }
+    return script->root;
+}
+
+void script_close(Script *script) {
+    json_decref(script->root);
+    session_close(&script->session);
+}
+
+/* Goes through the members of an object or the items of an array. */
+typedef struct {
+    const json_t *parent;
+    void *member;
+    size_t index;
+} Children;
+
+static const json_t *next_child(Children *children) {
+    json_t *parent = (json_t *)children->parent;
+    if (json_is_array(parent)) {
+        return json_array_get(parent, children->index++);
+    }
+    children->member = children->index++ ? json_object_iter_next(parent, children->member)
+                                         : json_object_iter(parent);
+    return json_object_iter_value(children->member);
+}
+
+/* All objects and arrays within `top`, level by level. */
+static ScriptNodes flatten(Region *region, const json_t *top) {
+    ScriptNodes nodes = {0};
+    LIST_ADD_IN(region, &nodes, (ScriptNode){.node = top});
+    for (size_t i = 0; i < nodes.count; i++) {
+        ScriptNode inner = nodes.items[i];
+        Children children = {.parent = inner.node};
+        inner.select = syntax_is(inner.node, "type", "SELECT_NODE") ? inner.node : inner.select;
+        inner.is_in_expression |= syntax_is(inner.node, "class", "SUBQUERY");
+        while ((inner.node = next_child(&children))) {
+            if (json_is_object(inner.node) || json_is_array(inner.node)) {
+                LIST_ADD_IN(region, &nodes, inner);
+            }
         }
     }
-    token->select = script_at(script, from)->select;
-    token->clause = script_at(script, from)->clause;
-    if (script_is(script, at, " select ")) {
-        token->select = at;
-        token->clause = CLAUSE_SELECT;
-    } else if (token->depth == script_at(script, token->select)->depth) {
-        token->clause = clause_from(script, at, token->clause);
-    }
+    return nodes;
 }
 
-Script script_read(Region *region, const char *sql) {
-    Script script = {.region = region};
-    LIST_ADD_IN(region, &script.tokens, (Token){TOKEN_END, {sql, 0}, .name = ""});
-    for (Token token = read_token(region, sql); token.kind != TOKEN_END && *token.text.data != ';';
-         token = read_token(region, token.text.data + token.text.length)) {
-        LIST_ADD_IN(region, &script.tokens, token);
-        place_token(&script);
+ScriptNodes script_find(const Script *script, const json_t *within, const char *name,
+                        const char *text) {
+    ScriptNodes all = flatten(script->region, within), found = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        if (text ? syntax_is(all.items[i].node, name, text)
+                 : *syntax_text(all.items[i].node, name)) {
+            LIST_ADD_IN(script->region, &found, all.items[i]);
+        }
     }
-    return script;
+    return found;
 }
 
-bool script_is(const Script *script, size_t at, const char *words) {
-    const Token *token = script_at(script, at);
-    char word[16] = {0};
-    if ((token->kind != TOKEN_WORD && token->kind != TOKEN_SYMBOL) ||
-        token->text.length >= sizeof word || script_at(script, at - 1)->text.data[0] == '.') {
-        return token->kind == TOKEN_SYMBOL && strchr(words, token->text.data[0]);
+bool script_contains(const json_t *within, const json_t *node) {
+    Region region = {0};
+    ScriptNodes all = flatten(&region, within);
+    bool contains = false;
+    for (size_t i = 0; i < all.count; i++) {
+        contains |= all.items[i].node == node;
     }
-    for (size_t i = 0; i < token->text.length; i++) {
-        word[i] = (char)tolower((unsigned char)token->text.data[i]);
-    }
-    return sql_is_among(word, words);
+    region_free(&region);
+    return contains;
 }
 
-bool script_names(const Script *script, size_t at, const char *name) {
-    return *name && strcasecmp(script_at(script, at)->name, name) == 0;
+static const char *column_part(const json_t *column, size_t from_end) {
+    size_t count = syntax_count(column, "column_names");
+    return count >= from_end ? syntax_word(column, "column_names", count - from_end) : "";
 }
 
-bool script_mentions(const Script *script, const char *name) {
-    size_t at = 1;
-    while (at < script->tokens.count && !script_names(script, at, name)) {
-        at++;
+const char *script_column_name(const json_t *column) {
+    return column_part(column, 1);
+}
+
+const char *script_column_table(const json_t *column) {
+    return column_part(column, 2);
+}
+
+static bool is_same_column(const json_t *first, const json_t *second) {
+    const char *table = script_column_table(first), *other = script_column_table(second);
+    return strcasecmp(script_column_name(first), script_column_name(second)) == 0 &&
+           (!*table || !*other || strcasecmp(table, other) == 0);
+}
+
+/* A copy without positions, and without the parts of column references. Release it. */
+static json_t *stripped(Region *region, const json_t *node, bool with_alias) {
+    json_t *copy = json_deep_copy(node);
+    ScriptNodes all = flatten(region, copy);
+    for (size_t i = all.count; i-- > 0;) {
+        json_object_del((json_t *)all.items[i].node, "query_location");
+        json_object_del((json_t *)all.items[i].node, "column_names");
     }
-    return at < script->tokens.count;
-}
-
-size_t script_after_parentheses(const Script *script, size_t open) {
-    size_t at = open + 1;
-    while (script_at(script, at)->depth > script_at(script, open)->depth) {
-        at++;
+    if (!with_alias) {
+        json_object_del(copy, "alias");
     }
-    return at + 1;
+    return copy;
 }
 
-static size_t clause_start(const Script *script, size_t select, unsigned clause) {
-    size_t at = select;
-    for (; at < script->tokens.count; at++) {
-        const Token *token = script_at(script, at);
-        if (token->depth < script_at(script, select)->depth ||
-            (token->select == select && token->clause >= clause)) {
-            break;
+static bool are_same(const json_t *first, const json_t *second, bool with_alias) {
+    Region region = {0};
+    json_t *own = stripped(&region, first, with_alias),
+           *other = stripped(&region, second, with_alias);
+    bool same = (!first && !second) || json_equal(own, other);
+    ScriptNodes nodes = flatten(&region, first), others = flatten(&region, second);
+    for (size_t i = 0; same && i < nodes.count; i++) {
+        same = i < others.count && is_same_column(nodes.items[i].node, others.items[i].node);
+    }
+    json_decref(own);
+    json_decref(other);
+    region_free(&region);
+    return same;
+}
+
+bool script_same(const json_t *first, const json_t *second) {
+    return are_same(first, second, false);
+}
+
+size_t script_position(const json_t *node) {
+    Wide position = syntax_integer(node, "query_location");
+    return position > UINT32_MAX ? 0 : (size_t)position;
+}
+
+/* From the first position within a node to just after the last. */
+static TextRange positions(const json_t *node) {
+    Region region = {0};
+    ScriptNodes all = flatten(&region, node);
+    TextRange range = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        size_t at = script_position(all.items[i].node);
+        range.first = at && (!range.first || at < range.first) ? at : range.first;
+        range.end = at && at >= range.end ? at + 1 : range.end;
+    }
+    region_free(&region);
+    return range;
+}
+
+size_t script_start(const json_t *node) {
+    return positions(node).first;
+}
+
+const char *script_text(const Script *script, TextRange range) {
+    return region_printf(script->region, "%.*s", (int)(range.end - range.first),
+                         script->sql + range.first);
+}
+
+static bool is_in_word(char byte) {
+    return isalnum((unsigned char)byte) || byte == '_' || (byte & 0x80);
+}
+
+/* What a part of the text must parse as, after `prefix`. */
+typedef struct {
+    const char *prefix;
+    const json_t *output, *table, *where; /* either the first, or the other two */
+} Wanted;
+
+static bool parses_as(Script *script, TextRange range, const Wanted *wanted) {
+    json_t *root = parse(
+        script, region_printf(script->region, "%s %s", wanted->prefix, script_text(script, range)));
+    const json_t *select = syntax_select(syntax_item(root, "statements", 0));
+    bool is_so =
+        root &&
+        (wanted->output ? script_same(syntax_item(select, "select_list", 0), wanted->output)
+                        : are_same(syntax_member(select, "from_table"), wanted->table, true) &&
+                              script_same(syntax_member(select, "where_clause"), wanted->where));
+    json_decref(root);
+    return is_so;
+}
+
+/* The shortest text that does, with `least` in it. It may start at a parenthesis before that. */
+static TextRange find_range(Script *script, TextRange least, const Wanted *wanted) {
+    enum { MOST_TRIES = 64 }; /* words and signs after the last position */
+    const char *sql = script->sql;
+    for (size_t first = least.first; first;) {
+        for (size_t end = least.end, tries = 0; sql[end - 1] && tries < MOST_TRIES; end++) {
+            bool is_boundary = !isspace((unsigned char)sql[end - 1]) &&
+                               !(is_in_word(sql[end - 1]) && is_in_word(sql[end]));
+            tries += is_boundary;
+            if (is_boundary && parses_as(script, (TextRange){first, end}, wanted)) {
+                return (TextRange){first, end};
+            }
+        }
+        while (--first && isspace((unsigned char)sql[first])) {
+        }
+        first = sql[first] == '(' ? first : 0;
+    }
+    return (TextRange){0};
+}
+
+TextRange script_expression(Script *script, const json_t *expression) {
+    return find_range(script, positions(expression), &(Wanted){"SELECT", .output = expression});
+}
+
+TextRange script_table(Script *script, const json_t *table, bool with_alias) {
+    json_t *wanted = json_copy((json_t *)table);
+    if (!with_alias) {
+        json_object_set_new(wanted, "alias", json_string(""));
+    }
+    TextRange range =
+        find_range(script, positions(table), &(Wanted){"SELECT 1 FROM", .table = wanted});
+    json_decref(wanted);
+    return range;
+}
+
+/* The last place before `at` where this word is a keyword; `at` itself if there is none. */
+static size_t keyword_before(Script *script, const char *word, size_t at) {
+    const char *sql = script->sql;
+    size_t length = strlen(word);
+    for (size_t first = at; first-- > 0;) {
+        if (strncasecmp(sql + first, word, length) == 0 && !is_in_word(sql[first + length]) &&
+            (!first || !is_in_word(sql[first - 1])) && is_code(script, first)) {
+            return first;
         }
     }
     return at;
 }
 
-TokenRange script_clause(const Script *script, size_t select, Clause clause) {
-    return (TokenRange){clause_start(script, select, clause),
-                        clause_start(script, select, clause + 1)};
+TextRange script_source(Script *script, const json_t *select) {
+    Wanted wanted = {"SELECT 1", .table = syntax_member(select, "from_table"),
+                     .where = syntax_member(select, "where_clause")};
+    TextRange least = {keyword_before(script, "from", script_start(wanted.table)),
+                       positions(wanted.where ? wanted.where : wanted.table).end};
+    return least.end ? find_range(script, least, &wanted) : (TextRange){0};
 }
 
-bool script_selects_all(const Script *script, size_t select) {
-    TokenRange list = script_clause(script, select, CLAUSE_SELECT);
-    bool has_star = false;
-    for (size_t at = list.first; at < list.end; at++) {
-        has_star |=
-            script_is(script, at, " * ") && script_is(script, at - 1, " select distinct all , . ");
+size_t script_after_select(Script *script, const json_t *select) {
+    size_t start = script_start(syntax_member(select, "select_list"));
+    size_t keyword = keyword_before(script, "select", start);
+    return keyword < start ? keyword + strlen("select") : 0;
+}
+
+/* A comment may end the text, and would swallow a semicolon on its line. */
+TextEdit script_ending(Script *script) {
+    const char *sql = script->sql;
+    size_t length = strlen(sql), end = length;
+    for (size_t at = positions(script->root).end; at < end; at++) {
+        end = sql[at] == ';' && is_code(script, at) ? at : end;
     }
-    return has_star && !script_is(script, select - 2, " exists ");
-}
-
-static const char *token_end(const Script *script, size_t at) {
-    return script_at(script, at)->text.data + script_at(script, at)->text.length;
-}
-
-const char *script_text(const Script *script, TokenRange range, const TokenEdits *edits) {
-    Text text = {0};
-    for (size_t at = range.first; at < range.end;) {
-        Span written = script_at(script, at)->text;
-        if (at > range.first && at < script->tokens.count) {
-            const char *blanks = token_end(script, at - 1);
-            text_add(&text, blanks, (size_t)(written.data - blanks));
-        }
-        size_t next = at + 1;
-        for (size_t i = 0; edits && i < edits->count; i++) {
-            const TokenEdit *edit = &edits->items[i];
-            if (edit->range.first == at && edit->range.end == at) {
-                text_printf(&text, "%s", edit->text);
-            } else if (edit->range.first == at) {
-                written = span_of(edit->text);
-                next = edit->range.end;
-            }
-        }
-        text_add(&text, written.data, written.length);
-        at = next;
+    while (end && isspace((unsigned char)sql[end - 1])) {
+        end--;
     }
-    return region_text(script->region, &text);
+    const char *line = memrchr(sql, '\n', end);
+    bool may_be_comment = strstr(line ? line : sql, "--") != NULL;
+    return (TextEdit){{end, length}, may_be_comment ? "\n;" : ";"};
 }
 
-static bool is_known(const TokenEdits *edits, const TokenEdit *edit, bool *overlaps) {
-    for (const TokenEdit *known = edits->items; known < edits->items + edits->count; known++) {
-        if (known->range.first == edit->range.first && strcmp(known->text, edit->text) == 0) {
-            return true;
-        }
-        *overlaps |= known->range.first < edit->range.end && edit->range.first < known->range.end;
-    }
-    return false;
+const char *script_column_sql(Script *script, const json_t *column) {
+    const char *name = script_column_name(column);
+    return script_ends_quoted(script, script_expression(script, column))
+               ? sql_name(script->region, name)
+               : name;
 }
 
-bool script_merge_edits(Region *region, TokenEdits *edits, const TokenEdits *more) {
-    size_t count = edits->count;
-    bool overlaps = false;
-    for (size_t i = 0; i < more->count; i++) {
-        if (!is_known(edits, &more->items[i], &overlaps)) {
-            LIST_ADD_IN(region, edits, more->items[i]);
-        }
-    }
-    edits->count = overlaps ? count : edits->count;
-    return !overlaps;
+bool script_is_aggregate(Script *script, const char *function) {
+    return session_text(&script->session,
+                        region_printf(script->region,
+                                      "SELECT function_name FROM duckdb_functions() WHERE "
+                                      "function_type = 'aggregate' AND function_name = %s",
+                                      sql_string(script->region, function))) != NULL;
 }

@@ -1,81 +1,73 @@
-/* A query's tokens, and edits to its text. Advice keeps the user's formatting and comments, which a
- * syntax tree loses. The query has been parsed and run by now, so this only locates its parts. */
+/* A query's text with DuckDB's syntax tree for it. The tree gives the position at which each node
+ * starts, but not where it ends, nor those of keywords. The parser finds those too: it is tried on
+ * parts of the text, so no rule of SQL's spelling is repeated here. */
 #pragma once
 
-#include "datasets/sql/workload/lexer.h"
-#include "kernels/base/region.h"
+#include "datasets/sql/syntax.h"
+#include "harness/advise/rewrite/edits.h"
 
-/* ON is a part of FROM, and the last stands for all that may follow GROUP BY. */
-typedef enum {
-    CLAUSE_NONE,
-    CLAUSE_SELECT,
-    CLAUSE_FROM,
-    CLAUSE_WHERE,
-    CLAUSE_GROUP,
-    CLAUSE_TAIL
-} Clause;
-
+/* A node of the tree, with the innermost SELECT around it, if the search started outside that. */
 typedef struct {
-    TokenKind kind;
-    Span text;
-    const char *name; /* of a word or a quoted name; otherwise empty */
-    size_t depth;     /* in parentheses; these themselves are outside */
-    size_t select;    /* the token that starts the innermost SELECT, or NO_TOKEN */
-    Clause clause;    /* of that */
-} Token;
+    const json_t *node;
+    const json_t *select;
+    bool is_in_expression; /* that SELECT is within one, as after EXISTS */
+} ScriptNode;
 
-/* Tokens are numbered from 1, between two of TOKEN_END. */
-enum { NO_TOKEN = 0 };
+typedef LIST(ScriptNode) ScriptNodes;
 
-/* Tokens from `first` to before `end`. */
-typedef struct {
-    size_t first, end;
-} TokenRange;
-
-/* Replaces a range of tokens. An empty range inserts the text before its first token. */
-typedef struct {
-    TokenRange range;
-    const char *text;
-} TokenEdit;
-
-typedef LIST(TokenEdit) TokenEdits;
-
+/* Set the first two members. DuckDB is started only when the tree is first asked for. */
 typedef struct {
     Region *region;
-    LIST(Token) tokens;
+    const char *sql;
+    Session session;
+    json_t *root;
 } Script;
 
-/* The text must last. */
-Script script_read(Region *region, const char *sql);
+/* NULL without DuckDB's library. Ask for it before any text. */
+const json_t *script_tree(Script *script);
+void script_close(Script *script);
 
-/* Past the end is TOKEN_END too. */
-static inline const Token *script_at(const Script *script, size_t at) {
-    return &script->tokens.items[at < script->tokens.count ? at : 0];
-}
+/* The nodes in `within`, itself included, whose member `name` is this text, or for NULL any text.
+ * Outer ones come first. */
+ScriptNodes script_find(const Script *script, const json_t *within, const char *name,
+                        const char *text);
 
-/* Whether the token is one of these keywords or symbols, which have a space before and after each.
+bool script_contains(const json_t *within, const json_t *node);
+
+/* Whether two nodes are the same but for their positions and their own aliases. A column may be
+ * qualified in only one. */
+bool script_same(const json_t *first, const json_t *second);
+
+/* The last part of a column reference, and the table before it. Empty if there is none. */
+const char *script_column_name(const json_t *column);
+const char *script_column_table(const json_t *column);
+
+/* That last part as it is written. */
+const char *script_column_sql(Script *script, const json_t *column);
+
+bool script_is_aggregate(Script *script, const char *function);
+
+/* The position that the tree gives the node, and the first of any node within it. 0 if none. */
+size_t script_position(const json_t *node);
+size_t script_start(const json_t *node);
+
+/* The text of an expression without its alias, and of a table or a join. Empty if it is not found.
  */
-bool script_is(const Script *script, size_t at, const char *words);
+TextRange script_expression(Script *script, const json_t *expression);
+TextRange script_table(Script *script, const json_t *table, bool with_alias);
 
-static inline bool script_has_name(const Script *script, size_t at) {
-    return *script_at(script, at)->name;
+/* The text of a SELECT's FROM and WHERE, with their keywords. */
+TextRange script_source(Script *script, const json_t *select);
+
+/* The position after the keyword of a SELECT; 0 if it is not found. */
+size_t script_after_select(Script *script, const json_t *select);
+
+/* The edit that ends the statement with one semicolon. */
+TextEdit script_ending(Script *script);
+
+const char *script_text(const Script *script, TextRange range);
+
+/* Whether the name that ends the range is in quotes. */
+static inline bool script_ends_quoted(const Script *script, TextRange range) {
+    return range.end && script->sql[range.end - 1] == '"';
 }
-
-/* Whether it is this name, in any letter case. */
-bool script_names(const Script *script, size_t at, const char *name);
-bool script_mentions(const Script *script, const char *name);
-
-/* The token after the parenthesis that closes the one at `open`. */
-size_t script_after_parentheses(const Script *script, size_t open);
-
-/* With its keywords. A clause that is missing is empty, and where it would be. */
-TokenRange script_clause(const Script *script, size_t select, Clause clause);
-
-/* Whether the select list has a star, and so would output a column that a rewrite adds. */
-bool script_selects_all(const Script *script, size_t select);
-
-/* As it was written, with those of the edits that lie within it. `edits` may be NULL. */
-const char *script_text(const Script *script, TokenRange range, const TokenEdits *edits);
-
-/* Adds all, unless one would overlap an earlier edit that is not the same. */
-bool script_merge_edits(Region *region, TokenEdits *edits, const TokenEdits *more);

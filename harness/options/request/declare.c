@@ -128,6 +128,7 @@ static void add_strategy_options(Request *request, Options *options) {
     options_add(options, TOPIC_TUNING, tuning, LENGTH(tuning));
 
     database_options_add(options, &request->database);
+    database_options_add_settings(options, &request->database);
 }
 
 void request_add_join_options(Request *request, Options *options) {

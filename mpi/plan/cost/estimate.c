@@ -162,17 +162,18 @@ static Work busiest_work(const LoadModel *model, const double sender_excess[SIDE
     return work;
 }
 
-static double load_of(const RowCounts *counts) {
+static double load_of(const RowCounts *counts, bool with_output) {
     const double *of = counts->of;
-    return of[KEYED + LEFT] + of[KEYED + RIGHT] + of[NULLS + LEFT] + of[NULLS + RIGHT] + of[OUTPUT];
+    return of[KEYED + LEFT] + of[KEYED + RIGHT] + of[NULLS + LEFT] + of[NULLS + RIGHT] +
+           with_output * of[OUTPUT];
 }
 
-static double busiest_load(const LoadModel *model) {
+static double busiest_load(const LoadModel *model, bool with_output) {
     double most = 0;
     for (uint32_t node = 0; node < model->plan->nodes; node++) {
-        most = fmax(most, load_of(&model->nodes[node]));
+        most = fmax(most, load_of(&model->nodes[node], with_output));
     }
-    return most + load_of(&model->everywhere);
+    return most + load_of(&model->everywhere, with_output);
 }
 
 Estimate estimate_plan(const Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
@@ -203,7 +204,8 @@ Estimate estimate_plan(const Plan *plan, const Statistics *statistics, const Joi
         .fits = budget.fits,
         .fixed_seconds =
             time.bound_seconds[BOTTLENECK_LATENCY] + time.bound_seconds[BOTTLENECK_PLANNING],
-        .busiest_load = busiest_load(&model),
+        .busiest_load = busiest_load(&model, true),
+        .busiest_input = busiest_load(&model, false),
         .bytes_sent = bytes_sent};
     free(model.nodes);
     return estimate;

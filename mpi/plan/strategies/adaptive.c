@@ -11,11 +11,6 @@
 /* Spark's defaults are 256 MB for the threshold and 64 MB for a piece. */
 static const double THRESHOLD_IN_PIECES = 4;
 
-/* In bytes: a partition above `most` is cut into pieces of `piece`. */
-typedef struct {
-    double most, piece;
-} SplitRule;
-
 static uint32_t bucket_count(const Statistics *statistics) {
     return statistics->nodes * BUCKETS_PER_NODE;
 }
@@ -32,27 +27,33 @@ static int compare_sizes(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* A piece is no smaller than the mean of the partitions that are left whole. */
+SplitRule strategy_split_rule(double *sizes, uint32_t count, SplitSettings settings) {
+    qsort(sizes, count, sizeof *sizes, compare_sizes);
+    double most = fmax(settings.factor * sizes[count / 2], settings.threshold);
+    double whole_bytes = 0;
+    uint32_t whole = 0;
+    for (; whole < count && sizes[whole] <= most; whole++) {
+        whole_bytes += sizes[whole];
+    }
+    return (SplitRule){most, fmax(settings.size, whole_bytes / whole)};
+}
+
 static SplitRule rule_for(const Statistics *statistics, const JoinSpec *spec, Side side) {
     uint32_t buckets = bucket_count(statistics);
     double *sizes = memory_new(buckets, sizeof *sizes);
     for (uint32_t bucket = 0; bucket < buckets; bucket++) {
         sizes[bucket] = bucket_bytes(statistics, side, bucket);
     }
-    qsort(sizes, buckets, sizeof *sizes, compare_sizes);
     const TableFacts *larger = &statistics->tables[other_side(smaller_table(statistics))];
     double piece =
         strategy_parameter(spec->strategy, "size", fmax((double)larger->keyed_bytes / buckets, 1));
-    double most =
-        fmax(skewbench_parameter_value(spec, "factor") * sizes[buckets / 2],
-             strategy_parameter(spec->strategy, "threshold", THRESHOLD_IN_PIECES * piece));
-    double whole_bytes = 0;
-    uint32_t whole = 0;
-    for (; whole < buckets && sizes[whole] <= most; whole++) {
-        whole_bytes += sizes[whole];
-    }
+    SplitRule rule = strategy_split_rule(
+        sizes, buckets,
+        (SplitSettings){
+            skewbench_parameter_value(spec, "factor"),
+            strategy_parameter(spec->strategy, "threshold", THRESHOLD_IN_PIECES * piece), piece});
     free(sizes);
-    return (SplitRule){most, fmax(piece, whole_bytes / whole)};
+    return rule;
 }
 
 static uint32_t pieces_of(double bytes, SplitRule rule, uint32_t nodes) {
