@@ -99,6 +99,7 @@ salt SELECT id, no, 'JOIN sales; "Cust Id" = name' FROM "Customers", SALES /* a 
 salt SELECT id FROM sales s WHERE NOT EXISTS (SELECT * FROM "Customers" c WHERE c.name = s."Cust Id")
 salt SELECT /* é select */ region, count(*), sum(id) FROM"Customers" c FULL JOIN sales ON"Cust Id" = name GROUP BY region; -- the end;
 salt SELECT s.id, c.no FROM "Customers" c LEFT JOIN sales s ON s."Cust Id" = c.name
+salt SELECT s.id, c.no FROM (sales s JOIN "Customers" c ON s."Cust Id" = c.name)
 split SELECT s.id, c.no FROM "Customers" c RIGHT OUTER JOIN sales s ON s.shop = c.no
 split SELECT * FROM sales s FULL JOIN "Customers" c ON s.shop = c.no
 split SELECT s.page, count(*) AS n, sum(no + amount) FROM sales s LEFT JOIN "Customers" c ON (s.shop = c.no) WHERE coalesce(region, 1) > 0 GROUP BY page ORDER BY n
@@ -136,6 +137,7 @@ null SELECT * FROM sales s LEFT JOIN "Customers" c ON s.shop = c.no AND c.region
 output,shuffle SELECT s.id FROM "Customers" c LEFT JOIN sales s ON s."Cust Id" = c.name AND s.amount > 0
 output,shuffle SELECT count(*) FROM sales, "Customers" WHERE name = "Cust Id"
 null SELECT s.id FROM sales s LEFT JOIN "Customers" c ON s.shop = c.no + 1
+output,shuffle SELECT s.*, c.no FROM sales s JOIN "Customers" c ON s."Cust Id" = c.name
 group SELECT page, count(DISTINCT shop), count(DISTINCT id) FROM sales GROUP BY page
 group SELECT page, count(DISTINCT shop), count(DISTINCT shop) FILTER (WHERE id > 9) FROM sales GROUP BY page
 group SELECT page, count(DISTINCT shop) FROM sales GROUP BY ROLLUP (page)

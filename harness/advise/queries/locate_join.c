@@ -43,13 +43,12 @@ static void find_key(JoinLocator *locator, Side side) {
 
 static bool is_key_column(const JoinLocator *locator, const json_t *node, Side side, size_t part) {
     const json_t *table = locator->tables[side].node;
-    const char *qualifier = script_column_table(node), *alias = syntax_text(table, "alias");
+    const char *qualifier = script_column_table(node);
     return syntax_is(node, "class", "COLUMN_REF") &&
            strcasecmp(script_column_name(node),
                       revision_column_name(locator->revision,
                                            locator->op->join.keys[part].columns[side])) == 0 &&
-           (!*qualifier ||
-            strcasecmp(qualifier, *alias ? alias : syntax_text(table, "table_name")) == 0);
+           (!*qualifier || strcasecmp(qualifier, script_table_alias(table)) == 0);
 }
 
 static size_t conjunct_count(const json_t *condition) {
@@ -91,6 +90,14 @@ static bool is_whole_join(const JoinLocator *locator, const json_t *join, Side f
     return is_whole;
 }
 
+/* PostgreSQL takes parentheses around a join, but not around a subquery and its alias. */
+static bool is_bare_from(Script *script, const json_t *select, const json_t *join,
+                         TextRange range) {
+    size_t from =
+        join == syntax_member(select, "from_table") ? script_source(script, select).first : 0;
+    return from && from < range.first && !memchr(script->sql + from, '(', range.first - from);
+}
+
 static void find_whole_join(JoinLocator *locator) {
     ScriptNode table = locator->tables[LEFT];
     ScriptNodes joins =
@@ -100,8 +107,8 @@ static void find_whole_join(JoinLocator *locator) {
             const json_t *join = joins.items[i].node;
             if (is_whole_join(locator, join, first)) {
                 locator->text.whole = script_table(locator->script, join, true);
-                if (locator->text.whole.end && join == syntax_member(table.select, "from_table") &&
-                    !table.is_in_expression) {
+                if (!table.is_in_expression &&
+                    is_bare_from(locator->script, table.select, join, locator->text.whole)) {
                     revision_name_outputs(locator->script, table.select, first, &locator->text);
                 }
             }
@@ -168,9 +175,26 @@ static ScriptNode find_salted(JoinLocator *locator, Side side, uint32_t nodes) {
     return table;
 }
 
-/* A star would show the salts, and a NATURAL join would compare them. */
+/* Whether a table's name stands for its whole row somewhere. */
+static bool names_whole_row(Script *script, const json_t *select) {
+    ScriptNodes tables = script_find(script, select, "type", "BASE_TABLE");
+    ScriptNodes columns = script_find(script, select, "class", "COLUMN_REF");
+    bool names = false;
+    for (size_t table = 0; table < tables.count; table++) {
+        for (size_t i = 0; i < columns.count; i++) {
+            const json_t *column = columns.items[i].node;
+            names |= !*script_column_table(column) &&
+                     strcasecmp(script_column_name(column),
+                                script_table_alias(tables.items[table].node)) == 0;
+        }
+    }
+    return names;
+}
+
+/* A star or a whole row would show the salts, and a NATURAL join would compare them. */
 static bool would_expose_salts(Script *script, const json_t *select) {
-    bool exposes = script_find(script, select, "ref_type", "NATURAL").count > 0;
+    bool exposes = script_find(script, select, "ref_type", "NATURAL").count > 0 ||
+                   names_whole_row(script, select);
     for (size_t i = 0; i < syntax_count(select, "select_list"); i++) {
         exposes |=
             script_find(script, syntax_item(select, "select_list", i), "class", "STAR").count > 0;

@@ -22,7 +22,7 @@ static bool is_redefined(Script *script, const char *name) {
 }
 
 static const char *table_name(const json_t *table, bool by_alias) {
-    return syntax_text(table, by_alias && *syntax_text(table, "alias") ? "alias" : "table_name");
+    return by_alias ? script_table_alias(table) : syntax_text(table, "table_name");
 }
 
 ScriptNode revision_table_node(const Revision *revision, size_t scan) {

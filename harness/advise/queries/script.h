@@ -47,6 +47,11 @@ const char *script_column_sql(Script *script, const json_t *column);
 
 bool script_is_aggregate(Script *script, const char *function);
 
+/* The name by which a query refers to this mention of a table. */
+static inline const char *script_table_alias(const json_t *table) {
+    return syntax_text(table, *syntax_text(table, "alias") ? "alias" : "table_name");
+}
+
 /* The position that the tree gives the node, and the first of any node within it. 0 if none. */
 size_t script_position(const json_t *node);
 size_t script_start(const json_t *node);
