@@ -47,7 +47,6 @@ Status statistics_options_apply(const StatisticsOptions *statistics, Catalog *ca
 /* database_options.c: the options that name a database, which `inspect`, `join`, `predict` and
  * `query` share. */
 
-/* Starts zeroed. */
 typedef enum {
     SETTING_BROADCAST,
     SETTING_FACTOR,
@@ -56,6 +55,7 @@ typedef enum {
     PLANNER_SETTINGS
 } PlannerSetting;
 
+/* Starts zeroed. */
 typedef struct {
     DatabaseChoice choice;
     Names column_types; /* as given; resolving puts them in `choice` */

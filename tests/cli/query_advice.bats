@@ -74,6 +74,7 @@ rewrites() {
     output=$advice says 'SELECT /*+ skew(t2 (b) (1)) */'
     nodes=64 advise gaussdb --query chain --scale 0.012
     output=$advice says 'skew((lines orders) (customer_id) ('
+    holds '.findings[-1].text | contains("Its hint assumes the join order (lines JOIN orders).")'
     advise gaussdb --query groups --scale 0.001
     output=$advice says '/*+ skew(visits (page_id)) */'
     advise spark --query star --scale 0.001 --setting spark.sql.autoBroadcastJoinThreshold=-1
@@ -106,6 +107,8 @@ split SELECT s.page, count(*) AS n, sum(no + amount) FROM sales s LEFT JOIN "Cus
 split SELECT a.id, b.id, b.page FROM sales a LEFT JOIN sales b ON a.shop = b.id
 split WITH j AS (SELECT region, amount FROM sales JOIN "Customers" ON "Cust Id" = name AND page = region) SELECT region, sum(amount) FROM j GROUP BY 1
 key-filter SELECT f.n, s.id FROM few f LEFT JOIN sales s ON f.name = s."Cust Id"
+key-filter SELECT n FROM few f WHERE EXISTS (SELECT 1 FROM sales s WHERE f.name = s."Cust Id")
+key-filter SELECT n FROM few f WHERE NOT EXISTS (SELECT 1 FROM sales s WHERE f.name = s."Cust Id")
 lone-rows SELECT n, s.id, f.name FROM few f FULL JOIN sales s ON f.name = s."Cust Id"
 END
 }

@@ -187,6 +187,7 @@ class SparkAdvice(unittest.TestCase):
     def test_key_filter(self):
         self.check(DEFAULTS, ("few", "left", "facts"), "key-filter", {HASH})
         self.check(SCALED, "SELECT few.id, amount FROM few LEFT JOIN facts ON few.k = facts.k", "key-filter", {HASH})
+        self.check(DEFAULTS, "SELECT id FROM few WHERE EXISTS (SELECT 1 FROM facts WHERE few.k = facts.k)", "key-filter", {HASH})
 
     def test_lone_rows(self):
         self.check(DEFAULTS, ("few", "full", "facts"), "lone-rows", {HASH})

@@ -44,6 +44,14 @@ static void add_step(QueryDiagnosis *diagnosis, size_t number, const char *kind,
     add_once(&diagnosis->costs, " ", cost);
 }
 
+/* A hint names an intermediate result by its tables, and so holds only if the database joins them first. */
+static void note_join_order(QueryDiagnosis *diagnosis, size_t input) {
+    const Revision *revision = &diagnosis->revision;
+    if (revision->fragment->query->operators[input].kind == OPERATOR_JOIN) {
+        text_printf(&diagnosis->steps, " Its hint assumes the join order %s.", revision_join_order(revision, input));
+    }
+}
+
 static void name_operator(QueryDiagnosis *diagnosis, size_t number, size_t first_finding) {
     const OperatorRecord *record = query_facts_record(&diagnosis->facts, number);
     for (size_t i = first_finding; i < diagnosis->findings->count; i++) {
@@ -137,6 +145,11 @@ static void review_join(QueryDiagnosis *diagnosis, size_t number) {
         if (remedy.kind != REMEDY_NONE) {
             add_step(diagnosis, number, remedy_names[remedy.kind], remedy_in_words(&later, &remedy),
                      remedy_caveat(&later, &remedy));
+            for (Side side = LEFT; side < SIDES && remedy.kind == REMEDY_SKEW_HINT; side++) {
+                if (remedy_spreads(&remedy, side)) {
+                    note_join_order(diagnosis, diagnosis->revision.fragment->query->operators[number].inputs[side]);
+                }
+            }
             after = remedy;
         } else {
             symptoms_explain(last_finding(diagnosis), &join, &before, &ideal,
@@ -173,6 +186,7 @@ static bool treat_groups(QueryDiagnosis *diagnosis, size_t number) {
         add_step(diagnosis, number, remedy_names[REMEDY_SKEW_HINT],
                  "Have the planner aggregate in two stages",
                  "The hint needs skew_option to be on.");
+        note_join_order(diagnosis, revision->fragment->query->operators[number].inputs[LEFT]);
     } else {
         add_step(diagnosis, number, "two-stages",
                  "Group by the counted value too, and then count those groups",
@@ -350,10 +364,13 @@ void diagnose_query(const Job *job, Result *result) {
                                 .region = &region};
     const LoadedQuery *loaded = &job->loaded;
     const Fragment *last = diagnosis.revision.fragment = loaded_query_last(loaded);
-    diagnosis.facts.stored_loads =
-        region_new(&region, loaded->fragment_count * sizeof(double[MAX_OPERATORS]));
-    for (size_t i = 0; i < loaded->fragment_count; i++) {
-        weigh_tables(job, &loaded->fragments[i], diagnosis.facts.stored_loads[i]);
+    diagnosis.facts.counts = region_new(&region, loaded->fragment_count * sizeof(FragmentCounts));
+    for (size_t i = 0; i < loaded->fragment_count && last->prepared; i++) {
+        const Fragment *fragment = &loaded->fragments[i];
+        weigh_tables(job, fragment, diagnosis.facts.counts[i].stored_loads);
+        for (size_t number = 0; number < fragment->query->operator_count && job->nodes > 1; number++) {
+            diagnosis.facts.counts[i].semi_matches[number] = semi_join_matches(job->cluster, fragment, number);
+        }
     }
     if (result && job->nodes > 1 && last->prepared &&
         query_facts_record(&diagnosis.facts, query_root(last->query))) {

@@ -64,6 +64,12 @@ static double filter_keys(const QueryFacts *facts, Column column) {
                : (double)fragment->tables[scan].total_rows;
 }
 
+static bool names_table(const Revision *revision, const json_t *mention, const char *given) {
+    const char *name = syntax_text(mention, "table_name");
+    return strcasecmp(given, name) == 0 ||
+           strcasecmp(given, region_printf(revision->script->region, "%s.%s", syntax_text(mention, "schema_name"), name)) == 0;
+}
+
 /* Words hide the width of texts, so it comes from the table's file, as far as the scan reads that.
  * The rows that pass a filter may be any share of the file. */
 static void take_width(JoinInput *input, const QueryFacts *facts, size_t scan) {
@@ -71,8 +77,7 @@ static void take_width(JoinInput *input, const QueryFacts *facts, size_t scan) {
     const SqlOptions *sql = &facts->job->request->query.sql;
     for (size_t i = 0; i < sql->resolved.count; i++) {
         const TableRequest *table = &sql->resolved.items[i];
-        if (strcasecmp(table->name,
-                       syntax_text(revision_table_node(revision, scan).node, "table_name")) == 0) {
+        if (names_table(revision, revision_table_node(revision, scan).node, table->name)) {
             ExportedShape shape = exported_shape(
                 revision->script->region, &(ExportedTable){table->path, .options = table->options});
             double row_bytes = input->size.row_bytes;
@@ -105,6 +110,10 @@ static bool feeds_same_key(const Query *query, size_t number) {
     return feeds;
 }
 
+static const FragmentCounts *counts_of(const QueryFacts *facts) {
+    return &facts->counts[facts->revision->fragment - facts->job->loaded.fragments];
+}
+
 static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const bool *hashes) {
     const Fragment *fragment = facts->revision->fragment;
     Region *region = facts->revision->script->region;
@@ -118,7 +127,7 @@ static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const
         input.name = region_printf(region, "%s", span_shown(span_of(op->scan.name), 60).text);
         input.size.rows = (double)fragment->tables[number].total_rows;
         input.size.stored_load =
-            facts->stored_loads[fragment - facts->job->loaded.fragments][number];
+            counts_of(facts)->stored_loads[number];
         input.is_stored = !fragment->untimed[number].fragments.count;
         take_width(&input, facts, number);
     } else {
@@ -131,9 +140,9 @@ static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const
 }
 
 /* A sample seldom contains the single row of a unique key, so every frequent value is assumed to
- * have a partner, unless the join put out too few rows for that. Its node in the database is not
+ * have a partner, unless the join has too few pairs for that. Its node in the database is not
  * known here, so each value is given a different one. */
-static void add_value(JoinCase *join, const HeavyValueRecord *heavy, double output_rows) {
+static void add_value(JoinCase *join, const HeavyValueRecord *heavy, double pairs) {
     FrequentValue value = {{(double)heavy->left_rows, (double)heavy->right_rows},
                            (uint32_t)join->values.count % join->nodes,
                            .parts = region_new(join->region, join->key_parts * sizeof(char *))};
@@ -145,8 +154,7 @@ static void add_value(JoinCase *join, const HeavyValueRecord *heavy, double outp
         is_null |= strcmp(value.parts[part], "NULL") == 0;
     }
     strings_free(&parts);
-    bool has_partner = fmax(value.rows[LEFT], value.rows[RIGHT]) <= 2 * output_rows ||
-                       !join->semantics.emits_pairs;
+    bool has_partner = fmax(value.rows[LEFT], value.rows[RIGHT]) <= 2 * pairs;
     for (Side side = LEFT; side < SIDES; side++) {
         JoinInput *input = &join->inputs[side];
         input->size.colliding_nulls = input->size.nulls =
@@ -183,16 +191,16 @@ JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *ha
         .inputs = {input_of(facts, number, LEFT, hashes), input_of(facts, number, RIGHT, hashes)},
         .key_parts = own->key_count,
         .is_number = is_number};
+    /* Where a semi or anti join's pairs are not counted, the larger input stands for them. */
+    double matches = counts_of(facts)->semi_matches[number];
+    join.pairs = join_emits_pairs(own) ? (double)record->output_rows
+                 : matches >= 0        ? matches
+                                       : fmax(join.inputs[LEFT].size.rows, join.inputs[RIGHT].size.rows);
     for (size_t i = 0; i < record->heavy_values.count; i++) {
-        add_value(&join, &record->heavy_values.items[i], (double)record->output_rows);
+        add_value(&join, &record->heavy_values.items[i], join.pairs);
     }
-    /* A semi or anti join does not count its pairs, so the larger input stands for them. */
-    join.pairs = join_emits_pairs(own)
-                     ? (double)record->output_rows
-                     : fmax(join.inputs[LEFT].size.rows, join.inputs[RIGHT].size.rows);
-    for (Side side = LEFT; side < SIDES; side++) {
-        join.pairs =
-            fmax(join.pairs - join.semantics.keeps_nulls[side] * join.inputs[side].size.nulls, 0);
+    for (Side side = LEFT; side < SIDES && matches < 0; side++) {
+        join.pairs = fmax(join.pairs - join.semantics.keeps_nulls[side] * join.inputs[side].size.nulls, 0);
     }
     return join;
 }

@@ -5,11 +5,16 @@
 #include "harness/advise/queries/revision.h"
 #include "harness/run/run.h"
 
+/* What all ranks have counted together, for each operator of a fragment. */
+typedef struct {
+    double stored_loads[MAX_OPERATORS], semi_matches[MAX_OPERATORS];
+} FragmentCounts;
+
 typedef struct {
     const Job *job;
     const Revision *revision;
     const Result *result;
-    double (*stored_loads)[MAX_OPERATORS]; /* of each fragment's scans */
+    FragmentCounts *counts;
 } QueryFacts;
 
 /* The first record of an operator, or NULL if no strategy got that far. */
@@ -28,3 +33,7 @@ typedef struct {
 
 /* Zeroed unless it exchanges rows. */
 GroupCase query_facts_group(const QueryFacts *facts, size_t number);
+
+/* semi_matches.c: the right rows of a semi or anti join of two scans that have a partner. Negative
+ * for any other operator, and if the left scan is large. Collective. */
+double semi_join_matches(const Cluster *cluster, const Fragment *fragment, size_t number);

@@ -147,6 +147,16 @@ void revision_locate_hint(const Revision *revision, size_t number, const Columns
     input->hint_columns = name_columns(revision, number, columns);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a tree has at most MAX_OPERATORS levels */
+const char *revision_join_order(const Revision *revision, size_t number) {
+    const Operator *op = &revision->fragment->query->operators[number];
+    Region *region = revision->script->region;
+    return op->kind == OPERATOR_JOIN
+               ? region_printf(region, "(%s JOIN %s)", revision_join_order(revision, op->inputs[LEFT]),
+                               revision_join_order(revision, op->inputs[RIGHT]))
+               : region_printf(region, "%s", op->kind == OPERATOR_SCAN ? span_shown(span_of(op->scan.name), 60).text : "groups");
+}
+
 /* Without GLOBAL each shard would read the right table anew, or only its own part of it. A comma
  * has no position. */
 static void add_global(Script *script, TextEdits *edits) {

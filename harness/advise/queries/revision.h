@@ -38,6 +38,9 @@ const char *revision_column_sql(const Revision *revision, const char *name);
 void revision_locate_hint(const Revision *revision, size_t number, const Columns *columns,
                           InputText *input);
 
+/* The tables below an operator, as in ((a JOIN b) JOIN c). */
+const char *revision_join_order(const Revision *revision, size_t number);
+
 /* The settings and the statement. */
 const char *revision_sql(const Revision *revision);
 

@@ -3,6 +3,8 @@
 #include "harness/report/report.h"
 #include "harness/run/run.h"
 
+#define EXAMPLE_EXPORT FREQUENT_KEYS_QUERY("KEY", "TABLE")
+
 static const char JOIN_USAGE[] =
     "Usage: skewbench predict --nodes N WORKLOAD [options]\n"
     "       skewbench predict --nodes N --left FILE --left-key COLS "
@@ -12,9 +14,8 @@ static const char JOIN_USAGE[] =
     "Works out each node's rows, bytes and memory under each strategy, and the time, in one "
     "process.\n"
     "For a table too large to export, give --left-rows N, --left-count-column n and the rows of\n"
-    "  " FREQUENT_KEYS_QUERY(
-        "KEY", "TABLE") "\n"
-                        "For a query's options, add --query or --sql to --help.\n" REQUEST_HELP;
+    "  " EXAMPLE_EXPORT "\n"
+    "For a query's options, add --query or --sql to --help.\n" REQUEST_HELP;
 
 static const char QUERY_USAGE[] =
     "Usage: skewbench predict --nodes N --query NAME [options]\n"
