@@ -22,7 +22,7 @@
 #endif
 
 /* Structs may change from one version to the next, so plug-ins and programs are built for one. */
-#define SKEWBENCH_VERSION "0.2.0"
+#define SKEWBENCH_VERSION "0.3.0"
 
 /* The values are those of the command's exit statuses. */
 typedef enum {

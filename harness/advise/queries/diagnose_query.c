@@ -44,11 +44,13 @@ static void add_step(QueryDiagnosis *diagnosis, size_t number, const char *kind,
     add_once(&diagnosis->costs, " ", cost);
 }
 
-/* A hint names an intermediate result by its tables, and so holds only if the database joins them first. */
+/* A hint names an intermediate result by its tables, and so holds only if the database joins them
+ * first. */
 static void note_join_order(QueryDiagnosis *diagnosis, size_t input) {
     const Revision *revision = &diagnosis->revision;
     if (revision->fragment->query->operators[input].kind == OPERATOR_JOIN) {
-        text_printf(&diagnosis->steps, " Its hint assumes the join order %s.", revision_join_order(revision, input));
+        text_printf(&diagnosis->steps, " Its hint assumes the join order %s.",
+                    revision_join_order(revision, input));
     }
 }
 
@@ -147,7 +149,9 @@ static void review_join(QueryDiagnosis *diagnosis, size_t number) {
                      remedy_caveat(&later, &remedy));
             for (Side side = LEFT; side < SIDES && remedy.kind == REMEDY_SKEW_HINT; side++) {
                 if (remedy_spreads(&remedy, side)) {
-                    note_join_order(diagnosis, diagnosis->revision.fragment->query->operators[number].inputs[side]);
+                    note_join_order(
+                        diagnosis,
+                        diagnosis->revision.fragment->query->operators[number].inputs[side]);
                 }
             }
             after = remedy;
@@ -368,8 +372,10 @@ void diagnose_query(const Job *job, Result *result) {
     for (size_t i = 0; i < loaded->fragment_count && last->prepared; i++) {
         const Fragment *fragment = &loaded->fragments[i];
         weigh_tables(job, fragment, diagnosis.facts.counts[i].stored_loads);
-        for (size_t number = 0; number < fragment->query->operator_count && job->nodes > 1; number++) {
-            diagnosis.facts.counts[i].semi_matches[number] = semi_join_matches(job->cluster, fragment, number);
+        for (size_t number = 0; number < fragment->query->operator_count && job->nodes > 1;
+             number++) {
+            diagnosis.facts.counts[i].semi_matches[number] =
+                semi_join_matches(job->cluster, fragment, number);
         }
     }
     if (result && job->nodes > 1 && last->prepared &&

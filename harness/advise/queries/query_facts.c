@@ -67,7 +67,8 @@ static double filter_keys(const QueryFacts *facts, Column column) {
 static bool names_table(const Revision *revision, const json_t *mention, const char *given) {
     const char *name = syntax_text(mention, "table_name");
     return strcasecmp(given, name) == 0 ||
-           strcasecmp(given, region_printf(revision->script->region, "%s.%s", syntax_text(mention, "schema_name"), name)) == 0;
+           strcasecmp(given, region_printf(revision->script->region, "%s.%s",
+                                           syntax_text(mention, "schema_name"), name)) == 0;
 }
 
 /* Words hide the width of texts, so it comes from the table's file, as far as the scan reads that.
@@ -126,8 +127,7 @@ static JoinInput input_of(const QueryFacts *facts, size_t join, Side side, const
     if (op->kind == OPERATOR_SCAN) {
         input.name = region_printf(region, "%s", span_shown(span_of(op->scan.name), 60).text);
         input.size.rows = (double)fragment->tables[number].total_rows;
-        input.size.stored_load =
-            counts_of(facts)->stored_loads[number];
+        input.size.stored_load = counts_of(facts)->stored_loads[number];
         input.is_stored = !fragment->untimed[number].fragments.count;
         take_width(&input, facts, number);
     } else {
@@ -195,12 +195,13 @@ JoinCase query_facts_join(const QueryFacts *facts, size_t number, const bool *ha
     double matches = counts_of(facts)->semi_matches[number];
     join.pairs = join_emits_pairs(own) ? (double)record->output_rows
                  : matches >= 0        ? matches
-                                       : fmax(join.inputs[LEFT].size.rows, join.inputs[RIGHT].size.rows);
+                                : fmax(join.inputs[LEFT].size.rows, join.inputs[RIGHT].size.rows);
     for (size_t i = 0; i < record->heavy_values.count; i++) {
         add_value(&join, &record->heavy_values.items[i], join.pairs);
     }
     for (Side side = LEFT; side < SIDES && matches < 0; side++) {
-        join.pairs = fmax(join.pairs - join.semantics.keeps_nulls[side] * join.inputs[side].size.nulls, 0);
+        join.pairs =
+            fmax(join.pairs - join.semantics.keeps_nulls[side] * join.inputs[side].size.nulls, 0);
     }
     return join;
 }

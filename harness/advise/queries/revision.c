@@ -152,9 +152,13 @@ const char *revision_join_order(const Revision *revision, size_t number) {
     const Operator *op = &revision->fragment->query->operators[number];
     Region *region = revision->script->region;
     return op->kind == OPERATOR_JOIN
-               ? region_printf(region, "(%s JOIN %s)", revision_join_order(revision, op->inputs[LEFT]),
+               ? region_printf(region, "(%s JOIN %s)",
+                               revision_join_order(revision, op->inputs[LEFT]),
                                revision_join_order(revision, op->inputs[RIGHT]))
-               : region_printf(region, "%s", op->kind == OPERATOR_SCAN ? span_shown(span_of(op->scan.name), 60).text : "groups");
+               : region_printf(region, "%s",
+                               op->kind == OPERATOR_SCAN
+                                   ? span_shown(span_of(op->scan.name), 60).text
+                                   : "groups");
 }
 
 /* Without GLOBAL each shard would read the right table anew, or only its own part of it. A comma

@@ -9,7 +9,8 @@
 /* Of a larger table, the keys would be too many for a filter. */
 enum { MOST_LEFT_ROWS = 1 << 20 };
 
-static uint64_t key_of_row(const BaseTable *table, const BaseShard *shard, size_t row, const Columns *key) {
+static uint64_t key_of_row(const BaseTable *table, const BaseShard *shard, size_t row,
+                           const Columns *key) {
     uint64_t hash = 0;
     for (size_t part = 0; part < key->count; part++) {
         Word word = shard->columns[columns_find(&table->scan.columns, key->items[part])][row];
@@ -24,7 +25,8 @@ static uint64_t key_of_row(const BaseTable *table, const BaseShard *shard, size_
 /* Collective. */
 static KeyIndex gather_keys(const Cluster *cluster, const BaseTable *table, const Columns *key) {
     Counts own = {0};
-    for (const BaseShard *shard = table->shards; shard < table->shards + table->shard_count; shard++) {
+    for (const BaseShard *shard = table->shards; shard < table->shards + table->shard_count;
+         shard++) {
         for (size_t row = 0; row < shard->rows; row++) {
             LIST_ADD(&own, key_of_row(table, shard, row, key));
         }
@@ -46,15 +48,19 @@ static bool has_stored_rows(const Fragment *fragment, size_t number) {
 
 double semi_join_matches(const Cluster *cluster, const Fragment *fragment, size_t number) {
     const Operator *op = &fragment->query->operators[number];
-    const BaseTable *left = &fragment->tables[op->inputs[LEFT]], *right = &fragment->tables[op->inputs[RIGHT]];
-    if (op->kind != OPERATOR_JOIN || join_emits_pairs(&op->join) || left->total_rows > MOST_LEFT_ROWS ||
-        !has_stored_rows(fragment, op->inputs[LEFT]) || !has_stored_rows(fragment, op->inputs[RIGHT])) {
+    const BaseTable *left = &fragment->tables[op->inputs[LEFT]],
+                    *right = &fragment->tables[op->inputs[RIGHT]];
+    if (op->kind != OPERATOR_JOIN || join_emits_pairs(&op->join) ||
+        left->total_rows > MOST_LEFT_ROWS || !has_stored_rows(fragment, op->inputs[LEFT]) ||
+        !has_stored_rows(fragment, op->inputs[RIGHT])) {
         return -1;
     }
-    const Columns keys[] = {revision_key_columns(&op->join, LEFT), revision_key_columns(&op->join, RIGHT)};
+    const Columns keys[] = {revision_key_columns(&op->join, LEFT),
+                            revision_key_columns(&op->join, RIGHT)};
     KeyIndex sought = gather_keys(cluster, left, &keys[LEFT]);
     uint64_t matches = 0;
-    for (const BaseShard *shard = right->shards; shard < right->shards + right->shard_count; shard++) {
+    for (const BaseShard *shard = right->shards; shard < right->shards + right->shard_count;
+         shard++) {
         for (size_t row = 0; row < shard->rows; row++) {
             uint64_t key = key_of_row(right, shard, row, &keys[RIGHT]);
             matches += key != NULL_KEY && key_index_find(&sought, key) != KEY_ABSENT;

@@ -49,7 +49,8 @@ void view_query_costs(Document *doc, const char *indent, const Execution *execut
         seconds += operator_seconds(op).sum;
     }
     if (!costliest) {
-        doc_paragraph(doc, indent, "The query has no join or grouping for the ranks, which only scan.");
+        doc_paragraph(doc, indent,
+                      "The query has no join or grouping for the ranks, which only scan.");
         return;
     }
     doc_paragraph(doc, indent,
