@@ -7,19 +7,19 @@
  * another order differ by far less. */
 static const double TOLERANCE = 1e-9;
 
-static void store_expected(const SqlAnswer *answer, const char *sql) {
-    session_run(
-        answer->cut->session,
-        region_printf(answer->cut->region, "CREATE OR REPLACE TABLE \"=expected\" AS %s", sql));
-}
-
+/* A LIMIT may keep any of the rows that tie, so DuckDB is asked for the same ones. */
 void answer_expect(const SqlAnswer *answer) {
     Session *session = answer->cut->session;
+    const LogicalPlan *plan = answer->cut->plan;
     if (answer->cut->request->predicts || session_failed(session)) {
         return;
     }
     progress("DuckDB is working out its own answer");
-    store_expected(answer, answer->sql);
+    const char *sql = plan->breaks_ties
+                          ? rewrite_ties_broken(session, answer->sql, answer->outputs.count,
+                                                plan->result.order.count > 0)
+                          : answer->sql;
+    session_run(session, region_printf(&session->region, "CREATE TABLE \"=expected\" AS %s", sql));
     Error failure = session->error;
     if (failure.status == STATUS_NO_MEMORY) {
         session->error = (Error){0};
@@ -44,6 +44,16 @@ static void store_own(const SqlAnswer *answer, bool is_sorted) {
     session_run(cut->session, region_text(cut->region, &sql));
 }
 
+static double last_place(const SqlAnswer *answer, size_t output) {
+    return answer->cut->plan->result.outputs.items[output].accuracy.last_place;
+}
+
+static bool has_tolerance(const SqlAnswer *answer, size_t output) {
+    return sql_type_is_floating(answer->outputs.items[output].type) ||
+           (last_place(answer, output) > 0 &&
+            sql_type_named(answer->outputs.items[output].type).is_number);
+}
+
 /* Rows that differ within the tolerance must sort alike, so the floating-point columns count last,
  * and at first only with the digits of a FLOAT. */
 static const char *select_sorted(const SqlAnswer *answer, const char *table) {
@@ -51,7 +61,7 @@ static const char *select_sorted(const SqlAnswer *answer, const char *table) {
     Text names = {0}, exact = {0}, rounded = {0};
     for (size_t i = 0; i < answer->outputs.count; i++) {
         text_printf(&names, "%so%zu", i ? ", " : "", i);
-        bool is_floating = sql_type_is_floating(answer->outputs.items[i].type);
+        bool is_floating = has_tolerance(answer, i);
         text_printf(is_floating ? &rounded : &exact,
                     is_floating ? "TRY_CAST(o%zu AS FLOAT), " : "o%zu, ", i);
     }
@@ -76,11 +86,11 @@ static const char *find_difference(const SqlAnswer *answer) {
     Text differs = {0};
     for (size_t i = 0; i < answer->outputs.count; i++) {
         text_printf(&differs, " OR a.o%1$zu IS DISTINCT FROM b.o%1$zu", i);
-        if (sql_type_is_floating(answer->outputs.items[i].type)) {
+        if (has_tolerance(answer, i)) {
             text_printf(&differs,
                         " AND (isfinite(b.o%1$zu) AND abs(a.o%1$zu::DOUBLE - b.o%1$zu) <= %2$e * "
-                        "greatest(abs(b.o%1$zu), %3$e)) IS NOT TRUE",
-                        i, TOLERANCE, answer->cut->plan->largest_summed);
+                        "greatest(abs(b.o%1$zu), %3$e) + %4$e) IS NOT TRUE",
+                        i, TOLERANCE, answer->cut->plan->largest_summed, last_place(answer, i));
         }
     }
     return session_text(answer->cut->session,
@@ -97,33 +107,21 @@ static const char *find_difference(const SqlAnswer *answer) {
 static void report_difference(const SqlAnswer *answer, const char *difference) {
     Session *session = answer->cut->session;
     const LogicalPlan *plan = answer->cut->plan;
-    const char *cause = plan->varying_step         ? plan->varying_step
-                        : plan->largest_summed > 0 ? "a floating-point sum"
-                                                   : NULL;
+    const char *cause = plan->varying_step  ? plan->varying_step
+                        : plan->has_inexact ? "a floating-point aggregate"
+                        : plan->ends_with_limit && plan->result.order.count ? "LIMIT"
+                                                                            : NULL;
     DisplayText shown = span_shown(span_of(difference), 300);
     if (cause) {
         session_fail(session,
                      "its result cannot be verified: it has %s. The query uses %s, which depends "
-                     "on the order "
-                     "of the rows; make it give one answer",
-                     shown.text, cause);
+                     "on the order of the rows; %s",
+                     shown.text, cause,
+                     plan->has_inexact && !plan->varying_step ? "CAST its argument to DECIMAL"
+                                                              : "make it give one answer");
     } else {
         error_set(&session->error, STATUS_WRONG, "%s: wrong result: it has %s", session->file,
                   shown.text);
-    }
-}
-
-/* A LIMIT may keep any of the rows that tie, so DuckDB is then asked for the same ones. */
-static void check(SqlAnswer *answer) {
-    const char *difference = find_difference(answer);
-    if (difference && answer->cut->plan->ends_with_limit && !answer->has_broken_ties) {
-        answer->has_broken_ties = true;
-        store_expected(
-            answer, rewrite_ties_broken(answer->cut->session, answer->sql, answer->outputs.count));
-        difference = find_difference(answer);
-    }
-    if (difference) {
-        report_difference(answer, difference);
     }
 }
 
@@ -142,11 +140,12 @@ static uint64_t take_row(const SqlAnswer *answer, const DuckRows *rows, size_t r
     return digest;
 }
 
-QueryAnswer answer_finish(SqlAnswer *answer, ResultWriter *writer) {
+QueryAnswer answer_finish(const SqlAnswer *answer, ResultWriter *writer) {
     Session *session = answer->cut->session;
     store_own(answer, writer != NULL);
-    if (!answer->cut->request->predicts) {
-        check(answer);
+    const char *difference = answer->cut->request->predicts ? NULL : find_difference(answer);
+    if (difference) {
+        report_difference(answer, difference);
     }
     for (size_t i = 0; writer && i < answer->outputs.count; i++) {
         result_writer_add_column(writer, answer->outputs.items[i].name,

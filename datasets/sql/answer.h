@@ -8,7 +8,6 @@ typedef struct {
     const CutPlan *cut;
     const char *sql;
     Headings outputs; /* as DuckDB names and types them */
-    bool has_broken_ties;
 } SqlAnswer;
 
 /* Has DuckDB run the statement by itself, and keeps the rows; but not for a prediction. */
@@ -16,4 +15,4 @@ void answer_expect(const SqlAnswer *answer);
 
 /* Call it once every fragment's result is stored. `writer` may be NULL. The checksum is of the
  * values, but for floating-point ones, and so does not depend on the plan. */
-QueryAnswer answer_finish(SqlAnswer *answer, ResultWriter *writer);
+QueryAnswer answer_finish(const SqlAnswer *answer, ResultWriter *writer);

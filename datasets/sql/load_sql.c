@@ -34,22 +34,38 @@ static void mention_storage(Region *region, const SqlRequest *request, Statement
     }
 }
 
+/* Returns the statement with the database's division. The outputs keep the names as written. */
+static const char *describe(SqlQuery *own, const char *written) {
+    Session *session = &own->session;
+    const SqlRequest *request = &own->request;
+    const char *sql = written;
+    if (database_is_named(request->database) && own->statement.divisions.count &&
+        databases[request->database->id]->truncates_division) {
+        sql = statement_with_integer_division(session, &own->statement, written);
+        own->statement = statement_parse(session, sql);
+    }
+    own->answer.outputs = tables_describe(session, request, &own->tables, &own->statement, sql);
+    if (sql != written && session_binds(session, written)) {
+        Headings named = session_describe(session, written);
+        for (size_t i = 0; i < named.count && i < own->answer.outputs.count; i++) {
+            own->answer.outputs.items[i].name = named.items[i].name;
+        }
+    }
+    return sql;
+}
+
 /* Returns the statement. */
 static const char *open_tables(SqlQuery *own) {
     Session *session = &own->session;
     const SqlRequest *request = &own->request;
     const char *sql = session_open(session, request->path, request->threads, request->memory_bytes);
     own->loaded->sql = sql;
-    if (database_is_named(request->database) &&
-        databases[request->database->id]->truncates_division) {
-        sql = statement_with_integer_division(session, sql);
-    }
     own->statement = statement_parse(session, sql);
     syntax_suggest_dialect(session, sql);
     mention_storage(&session->region, request, &own->statement);
     own->tables = tables_open(session, request, &own->statement);
     if (!session_failed(session)) {
-        own->answer.outputs = tables_describe(session, request, &own->tables, &own->statement, sql);
+        sql = describe(own, sql);
         syntax_suggest_dialect(session, sql);
     }
     for (size_t i = 0; i < own->tables.count && !session_failed(session); i++) {

@@ -3,15 +3,19 @@
 #include <stdio.h>
 #include <strings.h>
 
-/* DuckDB writes 1e3 as 1000.0, which it reads as a decimal. */
-static void cast_doubles(json_t *node) {
+/* DuckDB writes 1e3 as 1000.0, which it reads as a decimal, and a cross join as a comma, which
+ * binds less tightly. */
+static void spell_out(json_t *node) {
     for (size_t i = 0; i < json_array_size(node); i++) {
-        cast_doubles(json_array_get(node, i));
+        spell_out(json_array_get(node, i));
     }
     const char *name = NULL;
     json_t *member = NULL;
     json_object_foreach(node, name, member) {
-        cast_doubles(member);
+        spell_out(member);
+    }
+    if (syntax_is(node, "type", "JOIN")) {
+        json_object_set_new(node, "is_implicit", json_false());
     }
     json_t *value = json_object_get(node, "value"), *type = json_object_get(value, "type");
     if (syntax_is(node, "class", "CONSTANT") && syntax_is(type, "id", "DOUBLE")) {
@@ -26,19 +30,41 @@ static void cast_doubles(json_t *node) {
     }
 }
 
-/* Releases the tree. Returns `sql` after a failure. */
+/* Whether the tree that was read back has all that was meant. It may have more members. */
+static bool has_all_of(const json_t *read, const json_t *meant) {
+    if (!json_is_array(meant) && !json_is_object(meant)) {
+        return json_equal(read, meant);
+    }
+    bool has = json_array_size(read) == json_array_size(meant);
+    for (size_t i = 0; has && i < json_array_size(meant); i++) {
+        has = has_all_of(json_array_get(read, i), json_array_get(meant, i));
+    }
+    const char *name = NULL;
+    json_t *member = NULL;
+    json_object_foreach((json_t *)meant, name, member) {
+        has = has && (word_list_contains("query_location is_implicit", name) ||
+                      has_all_of(json_object_get(read, name), member));
+    }
+    return has;
+}
+
+/* Releases the tree. Returns `sql` if DuckDB writes a statement that means something else. */
 static const char *write_sql(Session *session, json_t *root, const char *sql) {
     Region *region = &session->region;
-    cast_doubles(root);
+    spell_out(root);
     const char *json = region_keep(region, json_dumps(root, JSON_COMPACT));
-    json_decref(root);
     const char *changed = session_text(
         session,
         region_printf(region,
                       "SELECT json_deserialize_sql(regexp_replace(%s, "
                       "'\"(query_location|lower|upper)\":\"(-?\\d+)\"', '\"\\1\":\\2', 'g'))",
                       sql_string(region, json ? json : "")));
-    return changed ? changed : sql;
+    json_t *read = syntax_load(session, region_printf(region, "json_serialize_sql(%s)",
+                                                      sql_string(region, changed ? changed : "")));
+    bool is_faithful = has_all_of(read, root);
+    json_decref(read);
+    json_decref(root);
+    return is_faithful ? changed : sql;
 }
 
 /* The parts of a tree of inner joins. The arrays hold references. */
@@ -56,8 +82,11 @@ static void flatten(json_t *from, InnerJoin *join) {
     if (is_plain_join(from) && syntax_is(from, "join_type", "INNER")) {
         flatten(json_object_get(from, "left"), join);
         flatten(json_object_get(from, "right"), join);
-        if (syntax_member(from, "condition")) {
-            json_array_append(join->conditions, json_object_get(from, "condition"));
+        json_t *condition = json_object_get(from, "condition");
+        if (syntax_is(condition, "type", "CONJUNCTION_AND")) {
+            json_array_extend(join->conditions, json_object_get(condition, "children"));
+        } else if (json_is_object(condition)) {
+            json_array_append(join->conditions, condition);
         }
     } else {
         json_array_append(join->items, from);
@@ -79,6 +108,13 @@ static json_t *join_of(json_t *left, json_t *right, json_t *condition) {
                      condition ? "REGULAR" : "CROSS");
 }
 
+static json_t *conjunction_of(json_t *conditions) {
+    return json_array_size(conditions) < 2
+               ? json_incref(json_array_get(conditions, 0))
+               : json_pack("{s:s, s:s, s:O}", "class", "CONJUNCTION", "type", "CONJUNCTION_AND",
+                           "children", conditions);
+}
+
 /* Returns a new reference to the same FROM clause, as cross products under one condition. */
 static json_t *sort_tables(json_t *from) {
     InnerJoin join = {json_array(), json_array()};
@@ -97,11 +133,7 @@ static json_t *sort_tables(json_t *from) {
             json_object_set_new(item, "left", sort_tables(json_object_get(item, "left")));
             json_object_set_new(item, "right", sort_tables(json_object_get(item, "right")));
         }
-        bool takes_conditions = !json_array_size(join.items) && json_array_size(join.conditions);
-        json_t *all = takes_conditions
-                          ? json_pack("{s:s, s:s, s:O}", "class", "CONJUNCTION", "type",
-                                      "CONJUNCTION_AND", "children", join.conditions)
-                          : NULL;
+        json_t *all = json_array_size(join.items) ? NULL : conjunction_of(join.conditions);
         sorted = sorted ? join_of(sorted, item, all) : item;
     }
     json_decref(join.items);
@@ -126,10 +158,17 @@ static bool spell_out_star(const json_t *star, const json_t *from, json_t *list)
            !syntax_count(star, "rename_list");
 }
 
-/* Returns whether it has joins, which it then sorts. */
-static bool sort_select(json_t *select) {
+static bool has_only_tables(const json_t *from) {
+    return syntax_is(from, "type", "JOIN") ? has_only_tables(syntax_member(from, "left")) &&
+                                                 has_only_tables(syntax_member(from, "right"))
+                                           : syntax_is(from, "type", "BASE_TABLE");
+}
+
+/* Returns whether it has joins, which it then sorts. In an expression, a table that moved before a
+ * subquery could take over a name that meant an outer column. */
+static bool sort_select(json_t *select, bool is_in_expression) {
     json_t *from = json_object_get(select, "from_table"), *list = json_array();
-    bool can_sort = is_plain_join(from);
+    bool can_sort = is_plain_join(from) && (!is_in_expression || has_only_tables(from));
     for (size_t i = 0; can_sort && i < syntax_count(select, "select_list"); i++) {
         json_t *item = json_array_get(json_object_get(select, "select_list"), i);
         if (syntax_is(item, "class", "STAR") && !*syntax_text(item, "relation_name")) {
@@ -146,22 +185,24 @@ static bool sort_select(json_t *select) {
     return can_sort;
 }
 
-static bool sort_all(json_t *node) {
+static bool sort_all(json_t *node, bool is_in_expression) {
+    is_in_expression |= syntax_is(node, "class", "SUBQUERY");
     bool has_sorted = false;
     for (size_t i = 0; i < json_array_size(node); i++) {
-        has_sorted |= sort_all(json_array_get(node, i));
+        has_sorted |= sort_all(json_array_get(node, i), is_in_expression);
     }
     const char *name = NULL;
     json_t *member = NULL;
     json_object_foreach(node, name, member) {
-        has_sorted |= sort_all(member);
+        has_sorted |= sort_all(member, is_in_expression);
     }
-    return (syntax_is(node, "type", "SELECT_NODE") && sort_select(node)) || has_sorted;
+    return (syntax_is(node, "type", "SELECT_NODE") && sort_select(node, is_in_expression)) ||
+           has_sorted;
 }
 
 const char *rewrite_table_order(Session *session, const char *sql) {
     json_t *root = syntax_parse_all(session, sql);
-    if (sort_all(root)) {
+    if (sort_all(root, false)) {
         return write_sql(session, root, sql);
     }
     json_decref(root);
@@ -175,12 +216,16 @@ static json_t *order_by_position(size_t position) {
                      (json_int_t)position);
 }
 
-const char *rewrite_ties_broken(Session *session, const char *sql, size_t outputs) {
+const char *rewrite_ties_broken(Session *session, const char *sql, size_t outputs, bool is_sorted) {
     json_t *root = syntax_parse_all(session, sql);
     json_t *modifiers =
         json_object_get(syntax_select(syntax_item(root, "statements", 0)), "modifiers");
     size_t place = syntax_is(json_array_get(modifiers, 0), "type", "DISTINCT_MODIFIER");
     if (!syntax_is(json_array_get(modifiers, place), "type", "ORDER_MODIFIER")) {
+        if (is_sorted) {
+            json_decref(root);
+            return sql;
+        }
         json_array_insert_new(modifiers, place,
                               json_pack("{s:s, s:[]}", "type", "ORDER_MODIFIER", "orders"));
     }

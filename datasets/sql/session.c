@@ -117,6 +117,10 @@ bool session_binds(Session *session, const char *select) {
                     &(Error){0}) == STATUS_OK;
 }
 
+void session_cast_freely(Session *session, bool is_on) {
+    session_run(session, is_on ? "SET old_implicit_casting = true" : "RESET old_implicit_casting");
+}
+
 Headings session_describe(Session *session, const char *select) {
     Headings headings = {0};
     DuckRows rows = session_query(session, region_printf(&session->region, "DESCRIBE %s", select));

@@ -47,6 +47,9 @@ const char *session_define(Session *session, DuckTextFunction *function, const v
 /* Whether DuckDB takes the SELECT for valid. That it does not is no failure. */
 bool session_binds(Session *session, const char *select);
 
+/* While this is on, DuckDB compares a text with a number. */
+void session_cast_freely(Session *session, bool is_on);
+
 typedef struct {
     const char *name, *type;
 } Heading;

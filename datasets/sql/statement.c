@@ -131,15 +131,30 @@ Statement statement_parse(Session *session, const char *sql) {
     return tree;
 }
 
-/* DuckDB's setting for this does no more, but is ignored where it serializes a plan. */
-const char *statement_with_integer_division(Session *session, const char *sql) {
-    Counts divisions = statement_parse(session, sql).divisions;
+static const char *with_slashes_doubled(Region *region, const char *sql, const Counts *positions) {
     Text changed = {0};
     for (size_t at = 0; sql[at]; at++) {
         text_add(&changed, sql + at, 1);
-        if (sql[at] == '/' && has_position(&divisions, at)) {
+        if (sql[at] == '/' && has_position(positions, at)) {
             text_add(&changed, "/", 1);
         }
     }
-    return region_text(&session->region, &changed);
+    return region_text(region, &changed);
+}
+
+/* DuckDB's setting for this is ignored where it serializes a plan. An interval has no //, so where
+ * that matters each division is tried in turn. */
+const char *statement_with_integer_division(Session *session, const Statement *statement,
+                                            const char *sql) {
+    Region *region = &session->region;
+    const char *all = with_slashes_doubled(region, sql, &statement->divisions);
+    if (session_binds(session, all) || !session_binds(session, sql)) {
+        return all;
+    }
+    Counts valid = {0};
+    for (size_t i = 0; i < statement->divisions.count; i++) {
+        LIST_ADD_IN(region, &valid, statement->divisions.items[i]);
+        valid.count -= !session_binds(session, with_slashes_doubled(region, sql, &valid));
+    }
+    return with_slashes_doubled(region, sql, &valid);
 }

@@ -29,8 +29,10 @@ Statement statement_parse(Session *session, const char *sql);
 /* Whether the statement has a CAST where this expression of its plan has its position. */
 bool statement_has_cast_at(const Statement *statement, const json_t *expression);
 
-/* The statement with // for each /, which truncates a quotient of integers. */
-const char *statement_with_integer_division(Session *session, const char *sql);
+/* The statement with // for each /, which truncates a quotient of integers. Its tables must be
+ * open. */
+const char *statement_with_integer_division(Session *session, const Statement *statement,
+                                            const char *sql);
 
 static inline bool statement_may_name(const Statement *statement, const char *column) {
     return statement->hides_names || names_have(&statement->columns, column);

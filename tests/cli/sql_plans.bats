@@ -70,4 +70,7 @@ joins_for() {
         skewbench query --sql q.sql "${tables[@]}" --database "${case%,*}" --repetitions 1 --output out.csv --force
         cmp out.csv <(printf 'n,most\n%s,3.5\n' "${case#*,}")
     done
+    echo 'SELECT max(units) / 2, INTERVAL 3 DAY / 2 AS half FROM lines' >q.sql
+    skewbench query --sql q.sql "${tables[@]}" --database postgres --repetitions 1 --output out.csv --force
+    cmp out.csv <(printf '(max(units) / 2),half\n3,1 day 12:00:00\n')
 }

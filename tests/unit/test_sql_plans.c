@@ -26,6 +26,10 @@ static void joins_take_any_condition(void **state) {
         {"select x, y from t asof join u on t.k >= u.k", "x,y\n20,0.50\n,0.50\n"},
         {"select x, y from t, lateral (from u where u.k = t.k + 1)",
          "x,y\n10,0.50\n20,1.25\n,1.25\n"},
+        {"select count(*) n from t a cross join t b right join u on u.k = b.k", "n\n10\n"},
+        {"select count(*) n from t a, t b, t c, t d, t e, t f, t g, t h where a.k = b.k and b.k = "
+         "c.k and c.k = d.k and d.k = e.k and e.k = f.k and f.k = g.k and g.k = h.k",
+         "n\n257\n"},
     };
     check(examples, LENGTH(examples));
 }
@@ -46,6 +50,8 @@ static void subqueries_may_stand_anywhere(void **state) {
          "max(n) from w)",
          "k\n2\n"},
         {"select (select x from t where t.k = u.k) from u", "More than one row"},
+        /* The inner k is that of t, though u has one too. */
+        {"select (select max(n) from (select k as n), u) m from t where x = 10", "m\n1\n"},
     };
     check(examples, LENGTH(examples));
 }
@@ -101,12 +107,39 @@ static void everyday_expressions_work(void **state) {
     check(examples, LENGTH(examples));
 }
 
+static void the_order_of_a_subquery_is_kept(void **state) {
+    (void)state;
+    static const Example examples[] = {
+        {"with r as (select k, sum(x) s from t where k > 0 group by k order by s desc) select k "
+         "from r limit 1",
+         "k\n2\n"},
+        {"select first(k) f from (select k from t where k > 0 order by x desc)", "f\n2\n"},
+        {"select k, row_number() over () n from (select k from u order by y desc) where k > 0",
+         "k,n\n2,2\n3,1\n"},
+        {"with r as (select a.k from u a join u b on a.k = b.k order by a.y desc) select (select k "
+         "from r limit 1) f, count(*) n from r",
+         "f,n\n3,2\n"},
+    };
+    check(examples, LENGTH(examples));
+}
+
+/* DuckDB adds the rows in turn and gets 0.6000000000000001, and the exact sum is nearer to 0.6. */
+static void a_rounded_sum_may_differ_in_its_last_place(void **state) {
+    (void)state;
+    static const Example examples[] = {
+        {"select ceil(sum(x::double) * 10)::int n from t", "n\n6\n"},
+        {"select sum(x::double) > 0.6::double from t", "CAST its argument to DECIMAL"},
+    };
+    sql_case_check("k,x\n1,0.1\n1,0.2\n1,0.3\n", U, KEY_TYPE_DETECT, examples, LENGTH(examples));
+}
+
 static void a_result_is_compared_with_duckdbs_own(void **state) {
     (void)state;
     static const char t[] = "k,x\n1,3\n1,2\n1,1\n";
     static const Example examples[] = {
         /* DuckDB by itself keeps 3, which is as right. */
         {"select x from t order by k limit 1", "x\n1\n"},
+        {"select x, now() > date '2020-01-01' b from t order by all limit 1", "x,b\n1,true\n"},
         {"select x from (select distinct on (k) x from t)",
          "it has (1) where DuckDB has (3). The query uses DISTINCT ON"},
     };
@@ -164,6 +197,8 @@ int main(void) {
         cmocka_unit_test(subqueries_may_stand_anywhere),
         cmocka_unit_test(duckdb_computes_the_steps_that_the_ranks_lack),
         cmocka_unit_test(everyday_expressions_work),
+        cmocka_unit_test(the_order_of_a_subquery_is_kept),
+        cmocka_unit_test(a_rounded_sum_may_differ_in_its_last_place),
         cmocka_unit_test(a_result_is_compared_with_duckdbs_own),
         cmocka_unit_test(the_rest_is_refused_by_name),
         cmocka_unit_test(limits_are_named),

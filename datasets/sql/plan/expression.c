@@ -1,5 +1,6 @@
 #include "datasets/sql/plan/logical_plan.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 SqlType sql_type_named(const char *name) {
@@ -39,7 +40,8 @@ void logical_columns_add(Region *region, LogicalColumns *columns, const LogicalC
 }
 
 Expr expr_of_column(Region *region, const LogicalColumn *column) {
-    Expr expr = {column->name, column->label, column->type, .column = column};
+    Expr expr = {column->name, column->label, column->type, .column = column,
+                 .accuracy = column->accuracy};
     LIST_ADD_IN(region, &expr.values, column);
     return expr;
 }
@@ -52,6 +54,7 @@ static void add_argument(Region *region, Expr *call, const Expr *argument) {
         logical_columns_add(region, &call->keys, argument->keys.items[i]);
     }
     call->is_volatile |= argument->is_volatile;
+    call->accuracy.is_inexact |= argument->accuracy.is_inexact;
 }
 
 Expr expr_call(Region *region, const char *type, const char *form, const Expr *arguments) {
@@ -114,6 +117,11 @@ Exprs exprs_concatenated(Region *region, Exprs first, Exprs second) {
         LIST_ADD_IN(region, &all, i < first.count ? first.items[i] : second.items[i - first.count]);
     }
     return all;
+}
+
+Expr expr_rounded(Expr expr, int decimals) {
+    expr.accuracy.last_place = expr.accuracy.is_inexact ? pow(10, -decimals) : 0;
+    return expr;
 }
 
 Expr expr_cast(Region *region, Expr expr, const char *type) {

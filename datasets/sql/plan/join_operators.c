@@ -93,6 +93,46 @@ JoinTest join_test_simplified(JoinTest test, LogicalOp **right, bool may_remove)
     return test;
 }
 
+/* Adds the columns that the inner joins below make equal to one of those. */
+static void add_equals(Region *region, const LogicalOp *op, LogicalColumns *equals) {
+    if (!op ||
+        (op->kind != LOGICAL_JOIN && op->kind != LOGICAL_COMPUTE && op->kind != LOGICAL_FILTER)) {
+        return;
+    }
+    for (size_t i = 0; op->type == JOIN_INNER && i < op->keys.count; i++) {
+        const LogicalColumn *const *key = op->keys.items[i].columns;
+        if (logical_columns_have(equals, key[LEFT]) || logical_columns_have(equals, key[RIGHT])) {
+            logical_columns_add(region, equals, key[LEFT]);
+            logical_columns_add(region, equals, key[RIGHT]);
+        }
+    }
+    add_equals(region, op->inputs[LEFT], equals);
+    add_equals(region, op->inputs[RIGHT], equals);
+}
+
+static bool are_equal(Region *region, const LogicalOp *op, const LogicalColumn *a,
+                      const LogicalColumn *b) {
+    LogicalColumns equals = {0};
+    logical_columns_add(region, &equals, a);
+    for (size_t known = 0; known < equals.count;) {
+        known = equals.count;
+        add_equals(region, op, &equals);
+    }
+    return logical_columns_have(&equals, b);
+}
+
+/* The optimiser joins on every equality that it can infer. A database would hash only one. */
+static bool is_implied(Region *region, const LogicalOp *join, const LogicalKey *key) {
+    bool is = false;
+    for (size_t i = 0; i < join->keys.count && !is; i++) {
+        const LogicalKey *other = &join->keys.items[i];
+        is = (key->nulls_match || !other->nulls_match) &&
+             are_equal(region, join->inputs[LEFT], key->columns[LEFT], other->columns[LEFT]) &&
+             are_equal(region, join->inputs[RIGHT], key->columns[RIGHT], other->columns[RIGHT]);
+    }
+    return is;
+}
+
 LogicalOp *logical_join_on_keys(LogicalPlan *plan, JoinType type, LogicalOp *left, LogicalOp *right,
                                 const JoinCondition *condition) {
     Region *region = plan->region;
@@ -109,8 +149,10 @@ LogicalOp *logical_join_on_keys(LogicalPlan *plan, JoinType type, LogicalOp *lef
             key.columns[side] = logical_compute(plan, &op.inputs[side], test.sides[side]);
             test.sides[side] = expr_of_column(region, key.columns[side]);
         }
-        LIST_ADD_IN(region, &op.keys, key);
-        LIST_ADD_IN(region, &equalities, join_test_expr(region, &test));
+        if (!is_implied(region, &op, &key)) {
+            LIST_ADD_IN(region, &op.keys, key);
+            LIST_ADD_IN(region, &equalities, join_test_expr(region, &test));
+        }
     }
     assert(op.keys.items);
     if (type == JOIN_NOT_IN) {

@@ -19,12 +19,19 @@ static inline const char *table_mention_name(const TableMention *mention) {
     return mention->alias ? mention->alias : mention->table->request->name;
 }
 
+/* How far a value can depend on the order in which floating-point numbers were added. */
+typedef struct {
+    bool is_inexact;
+    double last_place; /* if it has then been rounded, the unit by which it may differ */
+} Accuracy;
+
 typedef struct {
     const char *name, *label; /* in our SQL, and for people */
     const char *type;
     /* If each of its values is one of a stored column's. */
     const TableMention *mention;
     const SqlColumn *stored;
+    Accuracy accuracy;
 } LogicalColumn;
 
 typedef LIST(const LogicalColumn *) LogicalColumns;
@@ -34,6 +41,7 @@ typedef struct {
     const LogicalColumn *column; /* if it is nothing but that */
     LogicalColumns values, keys; /* that it reads; the latter only to match them with a join key */
     bool is_volatile;            /* it must not meet other rows than it was written for */
+    Accuracy accuracy;
 } Expr;
 
 typedef LIST(Expr) Exprs;
@@ -116,7 +124,8 @@ typedef struct {
     /* For comparing the result with DuckDB's own. */
     const char *varying_step; /* optional: one whose rows depend on the order of its input */
     double largest_summed;    /* of the floating-point numbers */
-    bool ends_with_limit;
+    bool has_inexact;
+    bool ends_with_limit, breaks_ties; /* the latter if that limit sorts by the outputs too */
 } LogicalPlan;
 
 /* expression.c */
@@ -164,6 +173,9 @@ Expr relation_total_order(Region *region, const Relation *relation);
 /* A new list. */
 Exprs exprs_concatenated(Region *region, Exprs first, Exprs second);
 
+/* Notes that the expression has rounded a value to this many decimals. */
+Expr expr_rounded(Expr expr, int decimals);
+
 /* Keeps the label. */
 Expr expr_cast(Region *region, Expr expr, const char *type);
 
@@ -196,8 +208,11 @@ LogicalOp *logical_filter_nulls(LogicalPlan *plan, LogicalOp *input, Expr value)
 /* Groups by `groups`, which become its outputs, in these sets, or in one if there are none. */
 Relation logical_group(LogicalPlan *plan, LogicalOp *input, Exprs groups, Counts sets);
 
-/* Makes each of its outputs a column. */
+/* Makes each of its outputs and sort keys a column. */
 void relation_compute(LogicalPlan *plan, Relation *relation);
+
+/* Puts its rows in its order, for a step of DuckDB's that may depend on that. */
+void relation_sort(LogicalPlan *plan, Relation *relation);
 
 /* Has the operator's rows kept in a table, and returns its name. */
 const char *logical_share(LogicalPlan *plan, LogicalOp *op);

@@ -35,6 +35,7 @@ const LogicalColumn *logical_define(LogicalPlan *plan, LogicalOp *op, Definition
         column->name = region_printf(plan->region, "c%zu", plan->column_count++);
         column->label = without_parentheses(plan->region, expr->label);
         column->type = expr->type;
+        column->accuracy = expr->accuracy;
         definition.column = column;
     }
     LIST_ADD_IN(plan->region, &op->definitions, definition);
@@ -116,6 +117,7 @@ const LogicalColumn *logical_compute(LogicalPlan *plan, LogicalOp **top, Expr ex
     is_early &= !(*at)->is_on_ranks;
     Expr safe = is_early ? EXPR(plan->region, expr.type, "TRY(?)", expr) : expr;
     safe.label = expr.label;
+    safe.accuracy = expr.accuracy;
     at = is_early ? at : top;
     Expr column = logical_append(plan, at, LOGICAL_COMPUTE, "expressions", safe);
     (*at)->computed = expr.sql;
@@ -130,6 +132,20 @@ void relation_compute(LogicalPlan *plan, Relation *relation) {
         LIST_ADD_IN(plan->region, &columns, expr_of_column(plan->region, column));
     }
     relation->outputs = columns;
+    for (size_t i = 0; i < relation->order.count; i++) {
+        Expr *key = &relation->order.items[i].expr;
+        *key = expr_of_column(plan->region, logical_compute(plan, &relation->op, *key));
+    }
+}
+
+void relation_sort(LogicalPlan *plan, Relation *relation) {
+    if (relation->order.count) {
+        relation->op =
+            logical_add(plan, (LogicalOp){LOGICAL_OTHER,
+                                          "sort",
+                                          {relation->op},
+                                          .clauses = expr_of_order(plan->region, relation->order)});
+    }
 }
 
 LogicalOp *logical_filter(LogicalPlan *plan, LogicalOp *input, Expr condition) {

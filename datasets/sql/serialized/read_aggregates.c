@@ -112,6 +112,7 @@ static Expr define_on_ranks(LogicalPlan *plan, LogicalOp *op, AggregateCall own)
     definition.expr =
         EXPR(region, own.is_fixed_point && !definition.is_average ? "HUGEINT" : own.call.type,
              definition.is_average ? "avg(?)" : forms[definition.function], own.argument);
+    definition.expr.accuracy = own.call.accuracy;
     definition.expr.column = definition.function > FUNCTION_SUM ? definition.argument : NULL;
     Expr result = expr_of_column(region, logical_define(plan, op, definition));
     if (own.is_fixed_point) {
@@ -185,6 +186,9 @@ Relation read_aggregate(PlanReader *reader, const json_t *node) {
         const json_t *call = syntax_item(node, "expressions", i);
         calls[i].call = read_aggregate_call(reader, &input.outputs, call);
         is_on_ranks = is_on_ranks && choose_function(reader, &input, call, &calls[i]);
+    }
+    if (!is_on_ranks) {
+        relation_sort(plan, &input);
     }
     Exprs groups = read_expressions(reader, &input.outputs, syntax_member(node, "groups"));
     Relation grouped = logical_group(plan, input.op, groups, read_sets(reader, node));

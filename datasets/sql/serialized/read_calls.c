@@ -55,7 +55,11 @@ Expr read_function(PlanReader *reader, const Exprs *input, const json_t *node) {
         call.label =
             EXPR(region, NULL, "(? ? ?)", arguments.items[0], callee, arguments.items[1]).label;
     }
-    return expr_cast(region, call, read_type(reader, syntax_member(node, "return_type")));
+    call = expr_cast(region, call, read_type(reader, syntax_member(node, "return_type")));
+    Wide decimals = syntax_integer(syntax_member(json_child(node, 1), "value"), "value");
+    return word_list_contains("round trunc floor ceil ceiling", name)
+               ? expr_rounded(call, (int)decimals)
+               : call;
 }
 
 static void note_order_dependence(PlanReader *reader, const char *name) {
@@ -65,6 +69,14 @@ static void note_order_dependence(PlanReader *reader, const char *name) {
                          "row_number|ntile|lead|lag|nth_value")) {
         reader->plan->varying_step = region_printf(reader->region, "%s()", name);
     }
+}
+
+/* Whether an aggregate adds or multiplies floating-point numbers. */
+static bool is_inexact(const char *name, Exprs arguments) {
+    return span_matches_any(span_of(name), "stddev*|var*|covar*|corr|regr*|sem|skewness|kurtosis*|"
+                                           "product|entropy|fsum|favg|*kahan*") ||
+           (word_list_contains("sum avg mean", name) && arguments.count &&
+            sql_type_is_floating(arguments.items->type));
 }
 
 /* NAME(DISTINCT arguments ORDER BY keys) FILTER (WHERE condition), with the parts that it has. */
@@ -82,6 +94,9 @@ static Expr write_call(PlanReader *reader, const Exprs *input, const json_t *nod
                      {sql_name(region, name), .label = region_printf(region, "%s", name)},
                      expr_joined(region, arguments, ", "),
                      expr_of_order(region, read_order(reader, input, order)));
+    call.accuracy.is_inexact |= is_inexact(name, arguments);
+    call.accuracy.is_inexact &= strcmp(name, "count") != 0;
+    reader->plan->has_inexact |= call.accuracy.is_inexact;
     return filter ? EXPR(region, call.type, "? FILTER (WHERE ?)", call,
                          read_expression(reader, input, filter))
                   : call;

@@ -4,6 +4,8 @@
 
 #include "kernels/base/numbers.h"
 
+#include <math.h>
+
 const char *read_comparison(PlanReader *reader, const char *kind) {
     static const char *const comparisons[][2] = {
         {"COMPARE_EQUAL", "="},
@@ -124,7 +126,11 @@ static Expr read_cast(PlanReader *reader, const Exprs *input, const json_t *node
     cast.label = statement_has_cast_at(reader->source->statement, node) && child.values.count
                      ? cast.label
                      : child.label;
-    return strcmp(child.type, type) == 0 ? child : cast;
+    cast.accuracy = child.accuracy;
+    SqlType number = sql_type_named(type);
+    bool rounds = number.is_number && pow(10, -number.scale) > child.accuracy.last_place &&
+                  sql_type_is_floating(child.type);
+    return strcmp(child.type, type) == 0 ? child : rounds ? expr_rounded(cast, number.scale) : cast;
 }
 
 static Expr read_compared(PlanReader *reader, const Exprs *input, const json_t *node) {

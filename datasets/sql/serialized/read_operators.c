@@ -142,7 +142,11 @@ static Relation read_additions(PlanReader *reader, const json_t *node) {
     Region *region = reader->region;
     bool is_window = json_is_operator(node, "WINDOW");
     Relation input = read_input(reader, node);
+    if (is_window) {
+        relation_sort(reader->plan, &input);
+    }
     Relation relation = {
+        .order = is_window ? (SortKeys){0} : input.order,
         .op = logical_add(reader->plan,
                           (LogicalOp){is_window ? LOGICAL_OTHER : LOGICAL_UNNEST,
                                       is_window ? "window" : "unnest", .inputs = {input.op}})};
@@ -156,10 +160,13 @@ static Relation read_additions(PlanReader *reader, const json_t *node) {
     return relation;
 }
 
-/* Only a LIMIT or the result sorts. */
+/* The ranks keep no order, so in their plan the rows are sorted only where it is used. */
 static Relation read_sort(PlanReader *reader, const json_t *node) {
     Relation relation = read_input(reader, node);
     relation.order = read_order(reader, &relation.outputs, syntax_member(node, "orders"));
+    if (!reader->plan->uses_ranks) {
+        relation_sort(reader->plan, &relation);
+    }
     return relation;
 }
 
@@ -185,10 +192,12 @@ static Relation read_limit(PlanReader *reader, const json_t *node) {
     for (size_t i = 0; i < relation.order.count; i++) {
         read_check_order(reader, &relation.order.items[i].expr);
     }
-    if (node != reader->last_limit) {
+    bool is_in_file_order = !relation.order.count && logical_is_scan(relation.op);
+    if (node == reader->last_limit) {
+        reader->plan->breaks_ties = !is_in_file_order;
+    } else {
         reader->plan->varying_step = "LIMIT in a subquery";
     }
-    bool is_in_file_order = !relation.order.count && logical_is_scan(relation.op);
     Expr order =
         is_in_file_order ? expr_of_text("", NULL) : relation_total_order(reader->region, &relation);
     Expr clauses =

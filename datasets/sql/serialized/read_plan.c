@@ -91,11 +91,9 @@ const char *plan_match_keys(const PlanSource *source, const char *sql) {
     PlanReader reader = reader_of(source, &plan);
     reader.matches_keys = true;
     /* DuckDB would refuse a text IN a subquery of numbers, but as keys they are ours to match. */
-    bool must_cast = !session_binds(plan.session, sql);
-    session_run(plan.session,
-                region_printf(plan.region, "SET old_implicit_casting = %d", must_cast));
+    session_cast_freely(plan.session, !session_binds(plan.session, sql));
     json_t *root = serialize(plan.session, sql, false);
-    session_run(plan.session, "RESET old_implicit_casting");
+    session_cast_freely(plan.session, false);
     read_whole(&reader, root, false);
     if (session_failed(plan.session)) {
         return sql;

@@ -12,6 +12,10 @@ static SharedInput *share(PlanReader *reader, const json_t *owner, const json_t 
     return shared;
 }
 
+static Expr renamed(LogicalPlan *plan, LogicalOp *op, Expr column) {
+    return expr_of_column(plan->region, logical_define(plan, op, (Definition){.expr = column}));
+}
+
 /* A table is simply scanned again, and so stays stored as the user has said. */
 static Relation read_shared(PlanReader *reader, SharedInput *shared) {
     bool is_first = !shared->is_read;
@@ -27,9 +31,13 @@ static Relation read_shared(PlanReader *reader, SharedInput *shared) {
     Relation copy = {.op = logical_add(reader->plan, (LogicalOp){LOGICAL_SHARED_READ,
                                                                  .inputs = {shared->relation.op}})};
     for (size_t i = 0; i < shared->relation.outputs.count; i++) {
-        const LogicalColumn *column = logical_define(
-            reader->plan, copy.op, (Definition){.expr = shared->relation.outputs.items[i]});
-        LIST_ADD_IN(reader->region, &copy.outputs, expr_of_column(reader->region, column));
+        LIST_ADD_IN(reader->region, &copy.outputs,
+                    renamed(reader->plan, copy.op, shared->relation.outputs.items[i]));
+    }
+    for (size_t i = 0; i < shared->relation.order.count; i++) {
+        SortKey key = shared->relation.order.items[i];
+        LIST_ADD_IN(reader->region, &copy.order,
+                    {renamed(reader->plan, copy.op, key.expr), key.direction});
     }
     return copy;
 }

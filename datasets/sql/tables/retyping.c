@@ -85,13 +85,18 @@ static void ask_open_questions(Session *session, const SqlTables *tables) {
 
 Headings tables_describe(Session *session, const SqlRequest *request, SqlTables *tables,
                          const Statement *statement, const char *sql) {
-    if (!session_binds(session, sql)) {
-        sql = rewrite_without_sought_columns(session, sql);
-        if (!session_binds(session, sql) && !session_failed(session) &&
-            !retype_until_valid(session, find_retypings(session, tables, statement), sql,
-                                request->key_type)) {
-            ask_open_questions(session, tables);
-        }
+    if (session_binds(session, sql)) {
+        return session_describe(session, sql);
     }
-    return session_describe(session, sql);
+    const char *rest = rewrite_without_sought_columns(session, sql);
+    if (!session_binds(session, rest) && !session_failed(session) &&
+        !retype_until_valid(session, find_retypings(session, tables, statement), rest,
+                            request->key_type)) {
+        ask_open_questions(session, tables);
+        return session_describe(session, rest);
+    }
+    session_cast_freely(session, !session_binds(session, sql));
+    Headings headings = session_describe(session, sql);
+    session_cast_freely(session, false);
+    return headings;
 }
