@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <strings.h>
 
-/* DuckDB writes 1e3 as 1000.0, which it reads as a decimal, and a cross join as a comma, which
- * binds less tightly. */
+/* DuckDB writes 1e3 as 1000.0, which it reads as a decimal. It puts no parentheses around joins, so
+ * only the outermost cross joins may be commas, which bind less tightly. */
 static void spell_out(json_t *node) {
     for (size_t i = 0; i < json_array_size(node); i++) {
         spell_out(json_array_get(node, i));
@@ -16,6 +16,11 @@ static void spell_out(json_t *node) {
     }
     if (syntax_is(node, "type", "JOIN")) {
         json_object_set_new(node, "is_implicit", json_false());
+    }
+    for (json_t *from = json_object_get(node, "from_table");
+         syntax_is(from, "ref_type", "CROSS") && !*syntax_text(from, "alias");
+         from = json_object_get(from, "left")) {
+        json_object_set_new(from, "is_implicit", json_true());
     }
     json_t *value = json_object_get(node, "value"), *type = json_object_get(value, "type");
     if (syntax_is(node, "class", "CONSTANT") && syntax_is(type, "id", "DOUBLE")) {

@@ -139,6 +139,7 @@ static void a_result_is_compared_with_duckdbs_own(void **state) {
     static const Example examples[] = {
         /* DuckDB by itself keeps 3, which is as right. */
         {"select x from t order by k limit 1", "x\n1\n"},
+        {"select x from t, u a left join u b on a.k = b.k order by t.k limit 1", "x\n1\n"},
         {"select x, now() > date '2020-01-01' b from t order by all limit 1", "x,b\n1,true\n"},
         {"select x from (select distinct on (k) x from t)",
          "it has (1) where DuckDB has (3). The query uses DISTINCT ON"},
