@@ -55,6 +55,8 @@ struct VectorStream {
     size_t width;                        /* its count of columns */
     /* Over all nodes: a guess at its rows, and the rows at the start of its pipeline. */
     uint64_t expected_rows, source_rows;
+    /* The most rows that one row of that start is known to make. A sample would seldom have it. */
+    uint64_t fan_out;
     uint32_t passes;             /* how often a push runs that start, if more than once */
     const uint64_t *stored_rows; /* on each of the rank's nodes, if it only reads stored rows */
     bool is_replicated;          /* then it has rows for the first of the rank's nodes alone */

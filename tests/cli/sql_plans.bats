@@ -74,3 +74,18 @@ joins_for() {
     skewbench query --sql q.sql "${tables[@]}" --database postgres --repetitions 1 --output out.csv --force
     cmp out.csv <(printf '(max(units) / 2),half\n3,1 day 12:00:00\n')
 }
+
+# A sample of the orders would seldom have order 777, whose lines all go to one shop.
+@test "balanced finds a hot key that one row makes in the join below" {
+    needs_duckdb
+    awk 'BEGIN { print "purchase"; for (i = 0; i < 60000; i++) print (i % 2 ? 777 : i) }' >lines.csv
+    awk 'BEGIN { print "id,shop"; for (i = 0; i < 200000; i++) print i "," i % 5000 }' >orders.csv
+    { echo id; seq 0 4999; } >shops.csv
+    echo 'SELECT count(*) FROM lines JOIN orders ON purchase = orders.id JOIN shops ON shop = shops.id' >q.sql
+    options=(--sql q.sql "${tables[@]:0:6}" --join-order written --strategy balanced --threads 1)
+    on 3 query "${options[@]}" --repetitions 1 --json out.json
+    holds '.queries[0] | .verified and .operators[1].load_ratio < 1.1'
+    skewbench predict --nodes 3 "${options[@]}" --json predicted.json
+    rows='[.queries[].operators[].per_rank[] | .left_rows, .right_rows, .output_rows]'
+    [[ $(jq -c "$rows" out.json) == "$(jq -c "$rows" predicted.json)" ]]
+}

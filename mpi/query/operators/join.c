@@ -99,19 +99,33 @@ static Side smaller_input(const JoinOperator *join) {
 }
 
 /* A sample can miss the few rows that make most of a join's output. So storing is given up if a
- * node's rows far exceed the estimate, and tried again only if the input is still the smaller. */
-static void store_smaller_input(JoinOperator *join, VectorStream *inputs[SIDES]) {
+ * node's rows far exceed `likely_rows`, or exceed `room`. The input's size is then known. */
+static void store_if_few(JoinOperator *join, VectorStream *inputs[SIDES], Side side,
+                         uint64_t likely_rows, uint64_t room) {
     enum { MOST_SHARES = 4, SPARE_ROWS = 4096 };
     QueryExecution *run = join->stream.run;
-    Side side = smaller_input(join);
     uint64_t *node_rows = execution_take(run, run->node_count * sizeof *node_rows);
-    uint64_t most_rows =
-        MOST_SHARES * join->tables[other_side(side)].total_rows / run->nodes + SPARE_ROWS;
+    uint64_t most_rows = min_u64(MOST_SHARES * likely_rows / run->nodes + SPARE_ROWS, room);
     inputs[side] = stream_stored_if_few(inputs[side], most_rows, node_rows);
     if (!inputs[side]->stored_rows) {
         stream_table_correct(&join->tables[side], node_rows, inputs[side]->expected_rows);
     } else {
         describe_input(join, inputs[side], side);
+    }
+}
+
+/* The output of one row that meets a hot key may all have one key here. If that could overload a
+ * node, the input is stored, so that the sample is drawn from all its rows. */
+static void store_fanned_out(JoinOperator *join, VectorStream *inputs[SIDES], Side side) {
+    enum { SHARE_PARTS = 16, LIMIT_PARTS = 4 };
+    const QueryExecution *run = join->stream.run;
+    const VectorStream *input = inputs[side];
+    uint64_t rows = join->tables[side].total_rows;
+    uint64_t room = (run->limit - min_u64(run->planned_bytes, run->limit)) / LIMIT_PARTS /
+                    (max_u64(input->width, 1) * sizeof(Word));
+    if (!input->stored_rows && input->fan_out > rows / run->nodes / SHARE_PARTS &&
+        (rows + input->fan_out) / run->nodes < room) {
+        store_if_few(join, inputs, side, rows + input->fan_out * run->nodes, room);
     }
 }
 
@@ -125,9 +139,12 @@ static bool open_and_plan(JoinOperator *join, VectorStream *inputs[SIDES]) {
             inputs[side] = stream_stored(inputs[side]);
         }
         describe_input(join, inputs[side], side);
+        store_fanned_out(join, inputs, side);
     }
-    if (!inputs[smaller_input(join)]->stored_rows) {
-        store_smaller_input(join, inputs);
+    Side smaller = smaller_input(join);
+    if (!inputs[smaller]->stored_rows) {
+        store_if_few(join, inputs, smaller, join->tables[other_side(smaller)].total_rows,
+                     UINT64_MAX);
     }
     while (!inputs[smaller_input(join)]->stored_rows) {
         store_input(join, inputs, smaller_input(join));
@@ -169,9 +186,23 @@ static VectorStream *exchange_input(JoinOperator *join, VectorStream *input, Sid
                            &join->exchanges[side]);
 }
 
+/* Of the hot keys with so few probe rows that a sample can miss them all. */
+static uint64_t largest_fan_out(const JoinOperator *join) {
+    enum { FEW_ROWS = 100, LEAST_FAN_OUT = 1000 };
+    uint64_t largest = 0;
+    for (size_t i = 0; i < plan_hot_key_count(join->plan); i++) {
+        const double *rows = join->plan->hot_keys[i].rows;
+        if (rows[join->probe_side] < FEW_ROWS && rows[join->build_side] > LEAST_FAN_OUT) {
+            largest = max_u64(largest, (uint64_t)rows[join->build_side]);
+        }
+    }
+    return join->budget->semantics.emits_pairs ? largest : 0;
+}
+
 /* Most joins follow a foreign key. */
 static void describe_output(JoinOperator *join, const VectorStream *probe_input) {
     join->stream.source_rows = probe_input->source_rows;
+    join->stream.fan_out = max_u64(probe_input->fan_out, largest_fan_out(join));
     join->stream.expected_rows =
         max_u64(join->tables[LEFT].total_rows,
                 join->budget->semantics.emits_pairs ? join->tables[RIGHT].total_rows : 0);
