@@ -88,6 +88,7 @@ typedef struct {
     uint32_t first_node;     /* the number that it gives its first */
     const char *date_rival;  /* optional: another type that a column of dates often has there */
     bool truncates_division; /* there 7 / 2 is 3 */
+    bool joins_as_written;   /* which table it sends depends on the order of the text */
 } Database;
 
 #define DECLARE_DATABASE(name) extern const Database database_##name;

@@ -27,7 +27,9 @@ void sql_options_add(Options *options, SqlOptions *sql) {
         {"key-type", "TYPE",
          "whether doubtful spellings such as 007 are numbers: loose, strict or text", OPTION_CHOICE,
          &sql->key_type, .choices = key_type_names},
-        {"join-order", "ORDER", "optimized (default), as DuckDB's optimiser chooses; or written",
+        {"join-order", "ORDER",
+         "optimized (default), as DuckDB's optimiser chooses; or written,\nas it always is for "
+         "ClickHouse",
          OPTION_CHOICE, &sql->join_order, .choices = join_order_names},
     };
     options_add(options, TOPIC_TABLES, list, LENGTH(list));
@@ -126,6 +128,12 @@ Status sql_options_resolve(SqlOptions *sql, Region *region, Error *error) {
                : error->status;
 }
 
+JoinOrder sql_options_join_order(const SqlOptions *sql, const DatabaseChoice *database) {
+    return database_is_named(database) && databases[database->id]->joins_as_written
+               ? JOIN_ORDER_WRITTEN
+               : sql->join_order;
+}
+
 Status sql_options_load(const Cluster *cluster, const SqlOptions *sql,
                         const DatabaseChoice *database, uint32_t predicted_nodes,
                         LoadedQuery *loaded, Error *error) {
@@ -136,7 +144,7 @@ Status sql_options_load(const Cluster *cluster, const SqlOptions *sql,
                                 .threads = omp_get_max_threads(),
                                 .memory_bytes = host_memory_share(cluster),
                                 .database = database,
-                                .join_order = sql->join_order,
+                                .join_order = sql_options_join_order(sql, database),
                                 .predicts = predicted_nodes > 0};
     progress("reading the tables");
     sql_load(cluster, &request, predicted_nodes ? predicted_nodes : (uint32_t)cluster->size, loaded,

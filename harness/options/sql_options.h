@@ -22,6 +22,8 @@ void sql_options_add(Options *options, SqlOptions *sql);
 /* Checks them and fills in `resolved`, without reading any file. */
 Status sql_options_resolve(SqlOptions *sql, Region *region, Error *error);
 
+JoinOrder sql_options_join_order(const SqlOptions *sql, const DatabaseChoice *database);
+
 /* `predicted_nodes` is 0 for a run. Free `loaded` even after an error. Collective. */
 Status sql_options_load(const Cluster *cluster, const SqlOptions *sql,
                         const DatabaseChoice *database, uint32_t predicted_nodes,

@@ -27,6 +27,8 @@ joins_for() {
     [[ $(joins_for 'shops, makers, lines, orders') == "$(joins_for 'lines, orders, makers, shops')" ]]
     holds '.queries[0].name | contains("/order:optimized/")'
     [[ $(joins_for 'shops, makers, lines, orders' --join-order written) == '[[14925,'* ]]
+    [[ $(joins_for 'shops, makers, lines, orders' --database clickhouse) == '[[14925,'* ]]
+    holds '.queries[0].name | contains("/order:written")'
     # Nothing joins makers to orders, so lines come between them.
     [[ $(joins_for 'orders, makers, lines, shops' --join-order written) == '[[8000,8000,'* ]]
 }

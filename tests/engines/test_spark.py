@@ -187,7 +187,9 @@ class SparkAdvice(unittest.TestCase):
     def test_key_filter(self):
         self.check(DEFAULTS, ("few", "left", "facts"), "key-filter", {HASH})
         self.check(SCALED, "SELECT few.id, amount FROM few LEFT JOIN facts ON few.k = facts.k", "key-filter", {HASH})
-        self.check(DEFAULTS, "SELECT id FROM few WHERE EXISTS (SELECT 1 FROM facts WHERE few.k = facts.k)", "key-filter", {HASH})
+        exists = "SELECT id FROM few WHERE EXISTS (SELECT 1 FROM facts WHERE few.k = facts.k)"
+        self.check(SCALED, exists, "key-filter", {HASH})
+        self.check(DEFAULTS, exists, "none", {HASH})  # the one column of facts is small enough
 
     def test_lone_rows(self):
         self.check(DEFAULTS, ("few", "full", "facts"), "lone-rows", {HASH})

@@ -63,6 +63,10 @@ static const char *objection(StoredKey key) {
 
 DEFINE_INTEGER_PLACER(place_integers, shard_of)
 
-const Database database_clickhouse = {"ClickHouse",           "shard",
-                                      .node = shard_of,       .place_integers = place_integers,
-                                      .objection = objection, .first_node = 1};
+const Database database_clickhouse = {"ClickHouse",
+                                      "shard",
+                                      .node = shard_of,
+                                      .place_integers = place_integers,
+                                      .objection = objection,
+                                      .first_node = 1,
+                                      .joins_as_written = true};

@@ -80,8 +80,8 @@ static void name_target(Text *name, const TargetOptions *target) {
 /* Only what the user chose is named, so that a new option leaves old names as they were. */
 static void name_options(const Request *request, Text *name) {
     /* Always, since SQL under a name without it ran by another plan, and had another checksum. */
-    name_text(name, "order",
-              request->query.sql.path ? join_order_names[request->query.sql.join_order] : NULL);
+    JoinOrder order = sql_options_join_order(&request->query.sql, &request->database.choice);
+    name_text(name, "order", request->query.sql.path ? join_order_names[order] : NULL);
     for (size_t i = 0; i < request->query.sql.stored_by.count; i++) {
         name_text(name, "stored", request->query.sql.stored_by.items[i]);
     }
