@@ -97,7 +97,7 @@ static bool run_fragment(Trial *trial, size_t index, QueryHooks hooks, bool hand
  * expected: the run went on only if those before were right. */
 static RunSummary summarize(Trial *trial, size_t count) {
     const QueryRuns *query = trial->state;
-    RunSummary summary = {RUN_OK};
+    RunSummary summary = {.status = RUN_OK};
     AnswerRecord *expected = &trial->measurer->expected;
     for (size_t index = 0; index < count; index++) {
         const QueryRun *run = &query->runs[index].run;
