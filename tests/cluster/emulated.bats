@@ -30,7 +30,8 @@ nothing_is_left() {
 }
 
 @test "emulated hosts use one congestion control, whatever this machine's is" {
-    run -0 emulate --hosts 2 cat /proc/sys/net/ipv4/tcp_congestion_control
+    # Open MPI now and then warns that setpgid failed, when its launch agent starts first.
+    run -0 --separate-stderr emulate --hosts 2 cat /proc/sys/net/ipv4/tcp_congestion_control
     [[ $output == $'reno\nreno' ]]
 }
 
