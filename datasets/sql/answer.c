@@ -3,15 +3,25 @@
 #include "datasets/sql/rewriting.h"
 #include "kernels/base/messages.h"
 
+#include <inttypes.h>
+
 /* Of a floating-point value, or of the largest number that was summed if that is more. Sums in
  * another order differ by far less. */
 static const double TOLERANCE = 1e-9;
 
+static void limit_memory(Session *session, uint64_t bytes) {
+    if (bytes) {
+        session_run(session,
+                    region_printf(&session->region, "SET memory_limit = '%" PRIu64 "B'", bytes));
+    }
+}
+
 /* A LIMIT may keep any of the rows that tie, so DuckDB is asked for the same ones. */
-void answer_expect(const SqlAnswer *answer) {
+void answer_expect(SqlAnswer *answer) {
     Session *session = answer->cut->session;
     const LogicalPlan *plan = answer->cut->plan;
-    if (answer->cut->request->predicts || session_failed(session)) {
+    const SqlRequest *request = answer->cut->request;
+    if (request->predicts || session_failed(session)) {
         return;
     }
     progress("DuckDB is working out its own answer");
@@ -19,7 +29,10 @@ void answer_expect(const SqlAnswer *answer) {
                           ? rewrite_ties_broken(session, answer->sql, answer->outputs.count,
                                                 plan->result.order.count > 0)
                           : answer->sql;
+    answer->ties_are_open = plan->ends_with_limit && plan->result.order.count && sql == answer->sql;
+    limit_memory(session, request->answer_bytes);
     session_run(session, region_printf(&session->region, "CREATE TABLE \"=expected\" AS %s", sql));
+    limit_memory(session, request->answer_bytes ? request->memory_bytes : 0);
     Error failure = session->error;
     if (failure.status == STATUS_NO_MEMORY) {
         session->error = (Error){0};
@@ -54,16 +67,18 @@ static bool has_tolerance(const SqlAnswer *answer, size_t output) {
             sql_type_named(answer->outputs.items[output].type).is_number);
 }
 
-/* Rows that differ within the tolerance must sort alike, so the floating-point columns count last,
+/* Rows that differ within the tolerance must sort alike, so the columns that have one count last,
  * and at first only with the digits of a FLOAT. */
 static const char *select_sorted(const SqlAnswer *answer, const char *table) {
     Region *region = answer->cut->region;
     Text names = {0}, exact = {0}, rounded = {0};
     for (size_t i = 0; i < answer->outputs.count; i++) {
         text_printf(&names, "%so%zu", i ? ", " : "", i);
-        bool is_floating = has_tolerance(answer, i);
-        text_printf(is_floating ? &rounded : &exact,
-                    is_floating ? "TRY_CAST(o%zu AS FLOAT), " : "o%zu, ", i);
+        if (has_tolerance(answer, i)) {
+            text_printf(&rounded, "TRY_CAST(o%zu AS FLOAT), ", i);
+        } else {
+            text_printf(&exact, "o%zu, ", i);
+        }
     }
     const char *all = region_text(region, &names);
     return region_printf(region, "(SELECT *, true AS is_there FROM %s AS t(%s) ORDER BY %s%s%s)",
@@ -107,10 +122,10 @@ static const char *find_difference(const SqlAnswer *answer) {
 static void report_difference(const SqlAnswer *answer, const char *difference) {
     Session *session = answer->cut->session;
     const LogicalPlan *plan = answer->cut->plan;
-    const char *cause = plan->varying_step  ? plan->varying_step
-                        : plan->has_inexact ? "a floating-point aggregate"
-                        : plan->ends_with_limit && plan->result.order.count ? "LIMIT"
-                                                                            : NULL;
+    const char *cause = plan->varying_step      ? plan->varying_step
+                        : plan->has_inexact     ? "a floating-point aggregate"
+                        : answer->ties_are_open ? "LIMIT"
+                                                : NULL;
     DisplayText shown = span_shown(span_of(difference), 300);
     if (cause) {
         session_fail(session,

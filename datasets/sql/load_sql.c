@@ -102,13 +102,13 @@ static void translate(SqlQuery *own) {
     tables_drop_texts(session, &own->tables);
     session_run(session, "BEGIN"); /* so that the plan and DuckDB's answer have one current_date */
     plan_read(&source, matched, matched != sorted, &own->plan);
-    session_run(session, "SET lock_configuration = true");
     if (!session_failed(session)) {
         cut_plan(&own->cut);
         sql_check_declared_types(&own->cut, &own->tables);
     }
     answer_expect(&own->answer);
     session_run(session, "COMMIT");
+    session_run(session, "SET lock_configuration = true");
     for (size_t i = 0; i < own->cut.shared_tables.count; i++) {
         session_run(session, own->cut.shared_tables.items[i]);
     }

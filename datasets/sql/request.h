@@ -19,7 +19,8 @@ typedef struct {
     size_t table_count;
     KeyType key_type;
     int threads;
-    uint64_t memory_bytes;          /* for DuckDB; 0 for no limit */
+    uint64_t memory_bytes; /* for DuckDB; 0 for no limit */
+    uint64_t answer_bytes; /* optional: a larger limit, while it works out its own answer */
     const DatabaseChoice *database; /* optional */
     JoinOrder join_order;
     bool predicts; /* so the result is not compared with DuckDB's own */

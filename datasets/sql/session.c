@@ -117,8 +117,14 @@ bool session_binds(Session *session, const char *select) {
                     &(Error){0}) == STATUS_OK;
 }
 
-void session_cast_freely(Session *session, bool is_on) {
-    session_run(session, is_on ? "SET old_implicit_casting = true" : "RESET old_implicit_casting");
+void session_begin_free_casts(Session *session, const char *select) {
+    if (!session_binds(session, select)) {
+        session_run(session, "SET old_implicit_casting = true");
+    }
+}
+
+void session_end_free_casts(Session *session) {
+    session_run(session, "RESET old_implicit_casting");
 }
 
 Headings session_describe(Session *session, const char *select) {

@@ -47,8 +47,9 @@ const char *session_define(Session *session, DuckTextFunction *function, const v
 /* Whether DuckDB takes the SELECT for valid. That it does not is no failure. */
 bool session_binds(Session *session, const char *select);
 
-/* While this is on, DuckDB compares a text with a number. */
-void session_cast_freely(Session *session, bool is_on);
+/* Between these DuckDB compares a text with a number, if the SELECT is not valid otherwise. */
+void session_begin_free_casts(Session *session, const char *select);
+void session_end_free_casts(Session *session);
 
 typedef struct {
     const char *name, *type;

@@ -28,9 +28,9 @@ void sql_options_add(Options *options, SqlOptions *sql) {
          "whether doubtful spellings such as 007 are numbers: loose, strict or text", OPTION_CHOICE,
          &sql->key_type, .choices = key_type_names},
         {"join-order", "ORDER",
-         "optimized (default), as DuckDB's optimiser chooses; or written,\nas it always is for "
-         "ClickHouse",
-         OPTION_CHOICE, &sql->join_order, .choices = join_order_names},
+         "optimized, as DuckDB's optimiser chooses; or written.\nThe default is optimized, but "
+         "written for ClickHouse",
+         OPTION_TEXT, .target = &sql->given_join_order},
     };
     options_add(options, TOPIC_TABLES, list, LENGTH(list));
     file_flags_add_dialect(options, "", &sql->common);
@@ -118,6 +118,10 @@ Status sql_options_resolve(SqlOptions *sql, Region *region, Error *error) {
             error, STATUS_BAD_INPUT,
             "with --sql, --key-type is loose, strict or text; CAST a column to make it a number");
     }
+    if (sql->given_join_order) {
+        sql->join_order =
+            (JoinOrder)parse_choice("--join-order", sql->given_join_order, join_order_names, error);
+    }
     read_tables(sql, region, error);
     size_t piped = sql->path && strcmp(sql->path, "-") == 0;
     for (size_t i = 0; i < sql->resolved.count && error->status == STATUS_OK; i++) {
@@ -129,9 +133,8 @@ Status sql_options_resolve(SqlOptions *sql, Region *region, Error *error) {
 }
 
 JoinOrder sql_options_join_order(const SqlOptions *sql, const DatabaseChoice *database) {
-    return database_is_named(database) && databases[database->id]->joins_as_written
-               ? JOIN_ORDER_WRITTEN
-               : sql->join_order;
+    bool is_written = database_is_named(database) && databases[database->id]->joins_as_written;
+    return is_written && !sql->given_join_order ? JOIN_ORDER_WRITTEN : sql->join_order;
 }
 
 Status sql_options_load(const Cluster *cluster, const SqlOptions *sql,
@@ -143,6 +146,8 @@ Status sql_options_load(const Cluster *cluster, const SqlOptions *sql,
                                 .key_type = sql->key_type,
                                 .threads = omp_get_max_threads(),
                                 .memory_bytes = host_memory_share(cluster),
+                                /* The host's other ranks hold no rows until then. */
+                                .answer_bytes = host_memory_available("") / 10 * 9,
                                 .database = database,
                                 .join_order = sql_options_join_order(sql, database),
                                 .predicts = predicted_nodes > 0};

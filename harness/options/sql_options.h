@@ -11,6 +11,7 @@ typedef struct {
     Names tables, stored_by, columns, table_options;
     FileFlags common;
     KeyType key_type;
+    const char *given_join_order; /* NULL leaves it to the database */
     JoinOrder join_order;
     LIST(TableRequest) resolved; /* each --table, with the options that name it */
 } SqlOptions;

@@ -103,6 +103,11 @@ static inline size_t execution_threads(const QueryExecution *run) {
     return (size_t)run->spec.machine.threads;
 }
 
+/* What the limit leaves an average node, beside the operators that are planned so far. */
+static inline uint64_t execution_room(const QueryExecution *run) {
+    return run->limit > run->planned_bytes ? run->limit - run->planned_bytes : 0;
+}
+
 static inline void query_fault_set(uint64_t *fault, uint64_t value) {
     __atomic_store_n(fault, value, __ATOMIC_RELAXED);
 }

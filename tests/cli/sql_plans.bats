@@ -29,6 +29,9 @@ joins_for() {
     [[ $(joins_for 'shops, makers, lines, orders' --join-order written) == '[[14925,'* ]]
     [[ $(joins_for 'shops, makers, lines, orders' --database clickhouse) == '[[14925,'* ]]
     holds '.queries[0].name | contains("/order:written")'
+    [[ $(joins_for 'shops, makers, lines, orders' --database clickhouse --join-order optimized) != '[[14925,'* ]]
+    holds '.queries[0].name | contains("/order:optimized")'
+    refuses "optimized" skewbench query --sql q.sql "${tables[@]}" --join-order best
     # Nothing joins makers to orders, so lines come between them.
     [[ $(joins_for 'orders, makers, lines, shops' --join-order written) == '[[8000,8000,'* ]]
 }

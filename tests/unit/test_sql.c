@@ -197,22 +197,67 @@ static void values_that_sql_takes_for_equal_come_back_as_they_were(void **state)
     sql_case_check(t, U, KEY_TYPE_DETECT, examples, LENGTH(examples));
 }
 
-static void tables_beyond_the_memory_do_not_fit(void **state) {
-    (void)state;
+/* Runs the query on three nodes, over a table t that has the rows of another query. */
+static Status status_of(const char *rows, const char *sql, SqlRequest request,
+                        const Strategy *strategy) {
     Duck *duck = support_open_duck(1, 0);
     char *folder = support_make_folder();
     char *paths[] = {memory_printf("%s/t.csv", folder), memory_printf("%s/query.sql", folder)};
-    support_run_sql(duck, "COPY (SELECT repeat('x', 200) || range AS s FROM range(60000)) TO '%s'",
-                    paths[0]);
-    const SqlRequest request = {paths[1], &(TableRequest){"t", .path = paths[0]}, 1, .threads = 1,
-                                .memory_bytes = 8 * MIB};
+    support_run_sql(duck, "COPY (%s) TO '%s'", rows, paths[0]);
+    request.path = paths[1];
+    request.tables = &(TableRequest){"t", .path = paths[0]};
+    request.table_count = 1;
+    request.threads = 1;
     Error error = {0};
-    assert_null(sql_case_run(&request, "select distinct s from t", &error));
-    assert_int_equal(error.status, STATUS_NO_MEMORY);
+    free(sql_case_run_on(&request, sql, 3, strategy, &error));
     free(paths[0]);
     free(paths[1]);
     support_remove_folder(folder);
     duck_close(duck);
+    return error.status;
+}
+
+static void tables_beyond_the_memory_do_not_fit(void **state) {
+    (void)state;
+    assert_int_equal(status_of("SELECT repeat('x', 200) || range AS s FROM range(60000)",
+                               "select distinct s from t", (SqlRequest){.memory_bytes = 8 * MIB},
+                               &strategy_redistribute),
+                     STATUS_NO_MEMORY);
+}
+
+static void duckdbs_own_answer_may_take_more_memory_than_its_other_steps(void **state) {
+    (void)state;
+    const char *rows = "SELECT 1 AS k, range * range AS x FROM range(1200)";
+    const char *sql = "select count(*) from (select distinct a.x, b.x from t a join t b using (k))";
+    SqlRequest request = {.memory_bytes = 24 * MIB};
+    assert_int_equal(status_of(rows, sql, request, &strategy_redistribute), STATUS_NO_MEMORY);
+    request.answer_bytes = GIB;
+    assert_int_equal(status_of(rows, sql, request, &strategy_redistribute), STATUS_OK);
+}
+
+static void place_by_position(const PlacementFunction *function, Batch batch, uint32_t nodes,
+                              uint32_t *places) {
+    (void)function;
+    for (uint32_t i = 0; i < batch.count; i++) {
+        places[i] = i % nodes;
+    }
+}
+
+/* Equal keys do not meet. */
+static void plan_wrongly(Plan *plan, const Statistics *statistics, const JoinSpec *spec) {
+    static const PlacementFunction by_position = {place_by_position};
+    (void)statistics;
+    (void)spec;
+    plan->placement.function = &by_position;
+}
+
+static void a_limit_whose_ties_are_broken_excuses_no_wrong_result(void **state) {
+    (void)state;
+    const char *rows = "SELECT range AS k, range + 1 AS next FROM range(100)";
+    const char *sql = "select a.k from t a join t b on a.k = b.next order by 1 limit 30";
+    const Strategy wrong = {"wrong", SKEWBENCH_SIZES, .plan = plan_wrongly};
+    assert_int_equal(status_of(rows, sql, (SqlRequest){0}, &strategy_redistribute), STATUS_OK);
+    assert_int_equal(status_of(rows, sql, (SqlRequest){0}, &wrong), STATUS_WRONG);
 }
 
 int main(void) {
@@ -226,6 +271,8 @@ int main(void) {
         cmocka_unit_test(texts_that_hold_numbers_are_not_silently_ordered_as_texts),
         cmocka_unit_test(values_that_sql_takes_for_equal_come_back_as_they_were),
         cmocka_unit_test(tables_beyond_the_memory_do_not_fit),
+        cmocka_unit_test(duckdbs_own_answer_may_take_more_memory_than_its_other_steps),
+        cmocka_unit_test(a_limit_whose_ties_are_broken_excuses_no_wrong_result),
         cmocka_unit_test(doubts_about_a_file_are_asked_only_of_columns_that_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -128,8 +128,8 @@ static Expr read_cast(PlanReader *reader, const Exprs *input, const json_t *node
                      : child.label;
     cast.accuracy = child.accuracy;
     SqlType number = sql_type_named(type);
-    bool rounds = number.is_number && pow(10, -number.scale) > child.accuracy.last_place &&
-                  sql_type_is_floating(child.type);
+    bool is_coarser = pow(10, -number.scale) > child.accuracy.last_place; /* than a round() below */
+    bool rounds = number.is_number && is_coarser && sql_type_is_floating(child.type);
     return strcmp(child.type, type) == 0 ? child : rounds ? expr_rounded(cast, number.scale) : cast;
 }
 

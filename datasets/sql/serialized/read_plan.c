@@ -91,9 +91,9 @@ const char *plan_match_keys(const PlanSource *source, const char *sql) {
     PlanReader reader = reader_of(source, &plan);
     reader.matches_keys = true;
     /* DuckDB would refuse a text IN a subquery of numbers, but as keys they are ours to match. */
-    session_cast_freely(plan.session, !session_binds(plan.session, sql));
+    session_begin_free_casts(plan.session, sql);
     json_t *root = serialize(plan.session, sql, false);
-    session_cast_freely(plan.session, false);
+    session_end_free_casts(plan.session);
     read_whole(&reader, root, false);
     if (session_failed(plan.session)) {
         return sql;

@@ -95,8 +95,8 @@ Headings tables_describe(Session *session, const SqlRequest *request, SqlTables 
         ask_open_questions(session, tables);
         return session_describe(session, rest);
     }
-    session_cast_freely(session, !session_binds(session, sql));
+    session_begin_free_casts(session, sql);
     Headings headings = session_describe(session, sql);
-    session_cast_freely(session, false);
+    session_end_free_casts(session);
     return headings;
 }

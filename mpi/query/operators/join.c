@@ -48,9 +48,13 @@ static size_t filter_bytes(const JoinOperator *join) {
 }
 
 /* The plan is on the heap, so as much of the pool is set aside for it. */
+static size_t filter_and_plan_bytes(const JoinOperator *join) {
+    return filter_bytes(join) + join->budget->plan_bytes;
+}
+
 static void hold_filter_and_plan(JoinOperator *join) {
     QueryExecution *run = join->stream.run;
-    uint64_t *words = execution_borrow(run, filter_bytes(join) + join->budget->plan_bytes);
+    uint64_t *words = execution_borrow(run, filter_and_plan_bytes(join));
     meter_enter_all(&run->meter, PHASE_FILTER);
     join->filter =
         route_build_filter(join->plan, join->tables, memset(words, 0, filter_bytes(join)));
@@ -63,13 +67,13 @@ static void hold_filter_and_plan(JoinOperator *join) {
         work->passes = join->budget->passes;
         work->traffic.bytes_sent += match_bits_traffic(join->plan, &join->budget->semantics);
         work->traffic.bytes_received += match_bits_traffic(join->plan, &join->budget->semantics);
-        execution_predict_held(run, node, (int64_t)(filter_bytes(join) + join->budget->plan_bytes));
+        execution_predict_held(run, node, (int64_t)filter_and_plan_bytes(join));
     }
 }
 
 static void close_join(VectorStream *stream) {
     JoinOperator *join = (JoinOperator *)stream;
-    size_t bytes = filter_bytes(join) + join->budget->plan_bytes;
+    size_t bytes = filter_and_plan_bytes(join);
     join_drop_tables(join);
     stream_close(join->build_input);
     execution_return(stream->run, join->filter.words, bytes);
@@ -115,34 +119,37 @@ static void store_if_few(JoinOperator *join, VectorStream *inputs[SIDES], Side s
 }
 
 /* The output of one row that meets a hot key may all have one key here. If that could overload a
- * node, the input is stored, so that the sample is drawn from all its rows. */
-static void store_fanned_out(JoinOperator *join, VectorStream *inputs[SIDES], Side side) {
+ * node, the input is stored, so that the sample is drawn from all its rows. Returns whether its
+ * rows have been counted. */
+static bool store_fanned_out(JoinOperator *join, VectorStream *inputs[SIDES], Side side) {
     enum { SHARE_PARTS = 16, LIMIT_PARTS = 4 };
     const QueryExecution *run = join->stream.run;
     const VectorStream *input = inputs[side];
     uint64_t rows = join->tables[side].total_rows;
-    uint64_t room = (run->limit - min_u64(run->planned_bytes, run->limit)) / LIMIT_PARTS /
-                    (max_u64(input->width, 1) * sizeof(Word));
-    if (!input->stored_rows && input->fan_out > rows / run->nodes / SHARE_PARTS &&
-        (rows + input->fan_out) / run->nodes < room) {
-        store_if_few(join, inputs, side, rows + input->fan_out * run->nodes, room);
+    uint64_t room = execution_room(run) / LIMIT_PARTS / (max_u64(input->width, 1) * sizeof(Word));
+    if (input->stored_rows || input->fan_out <= rows / run->nodes / SHARE_PARTS ||
+        (rows + input->fan_out) / run->nodes >= room) {
+        return input->stored_rows != NULL;
     }
+    store_if_few(join, inputs, side, rows + input->fan_out * run->nodes, room);
+    return true;
 }
 
 /* The smaller input is stored as soon as both sizes are known. The plan can still ask to build on
  * the other, if it is told to broadcast that. Returns false if the run has failed. */
 static bool open_and_plan(JoinOperator *join, VectorStream *inputs[SIDES]) {
     QueryExecution *run = join->stream.run;
+    bool is_counted[SIDES];
     for (Side side = LEFT; side < SIDES; side++) {
         inputs[side] = operator_open(run, run->query->operators[join->number].inputs[side]);
         if (join->spec.type == JOIN_NOT_IN && side == RIGHT && !inputs[side]->stored_rows) {
             inputs[side] = stream_stored(inputs[side]);
         }
         describe_input(join, inputs[side], side);
-        store_fanned_out(join, inputs, side);
+        is_counted[side] = store_fanned_out(join, inputs, side);
     }
     Side smaller = smaller_input(join);
-    if (!inputs[smaller]->stored_rows) {
+    if (!is_counted[smaller]) {
         store_if_few(join, inputs, smaller, join->tables[other_side(smaller)].total_rows,
                      UINT64_MAX);
     }

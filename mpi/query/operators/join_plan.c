@@ -29,7 +29,7 @@ bool join_plan(JoinOperator *join, const RowLayout layouts[SIDES]) {
                          run->salt,
                          {columns->keys[LEFT].null_parts, columns->keys[RIGHT].null_parts}};
     layout_meet(layouts, keying, join->tables);
-    columns->pipeline.room = run->limit - min_u64(run->planned_bytes, run->limit);
+    columns->pipeline.room = execution_room(run);
 
     Plan *plan = &run->plans[join->number][0];
     plan_free(plan);
