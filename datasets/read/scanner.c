@@ -84,7 +84,9 @@ static void start_split(TableScanner *scanner, size_t index, uint64_t start, boo
         job->split = split;
         job->tally = tally;
         job->error.status = STATUS_OK;
-        job->piece = job->piece ? job->piece : scanner->sink->open(scanner->sink->context);
+        if (!job->piece && scanner->sink->open) {
+            job->piece = scanner->sink->open(scanner->sink->context);
+        }
     }
 }
 
@@ -246,8 +248,8 @@ static void scanner_close(TableScanner *scanner) {
         file->null_spellings_seen[i % 2] |= scanner->history->null_lines[i / 2][i % 2] > 0;
     }
     for (SplitJob *job = scanner->jobs; job < scanner->jobs + scanner->job_count; job++) {
+        scanner->format->finish(scanner->table, job, 0);
         if (job->piece) {
-            scanner->format->finish(scanner->table, job, 0);
             scanner->sink->close(scanner->sink->context, job->piece);
         }
     }
@@ -286,6 +288,27 @@ Status scanner_run(const Cluster *readers, TableFile *file, const ScanRequest *r
     }
     scanner_close(&scanner);
     return error->status;
+}
+
+typedef struct {
+    RowHandler *handle;
+    void *context;
+} SerialSink;
+
+static Status take_each_row(void *context, void *state, const RowBatch *batch, Error *error) {
+    (void)state;
+    const SerialSink *sink = context;
+    for (size_t row = 0; row < batch->rows && error->status == STATUS_OK; row++) {
+        sink->handle(sink->context, batch, row, error);
+    }
+    return error->status;
+}
+
+Status scanner_run_serially(TableFile *file, const size_t *columns, size_t count,
+                            RowHandler *handle, void *context, Error *error) {
+    Cluster alone = cluster_alone();
+    return scanner_run(&alone, file, &(ScanRequest){columns, count, .is_serial = true},
+                       &(RowSink){&(SerialSink){handle, context}, .take = take_each_row}, error);
 }
 
 /* Zero unless all parts are ordinary files. Nothing is opened, as a pipe would lose its bytes. */

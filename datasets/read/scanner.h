@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     void *context;
 
-    /* Makes and frees the state of a piece, which is used again and again. */
+    /* Optional: makes and frees the state of a piece, which is used again and again. */
     void *(*open)(void *context);
     void (*close)(void *context, void *state);
 
@@ -75,3 +75,10 @@ bool scanner_can_share(const Cluster *cluster, const char *path, size_t split_by
  * has opened the file, and calls this once. Collective. */
 Status scanner_run(const Cluster *readers, TableFile *file, const ScanRequest *request,
                    const RowSink *sink, Error *error);
+
+/* Takes one row of a batch. An error ends the reading. */
+typedef Status RowHandler(void *context, const RowBatch *batch, size_t row, Error *error);
+
+/* Like scanner_run, but delivers the rows in order, on the calling thread. */
+Status scanner_run_serially(TableFile *file, const size_t *columns, size_t count,
+                            RowHandler *handle, void *context, Error *error);

@@ -5,20 +5,14 @@
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-Status table_file_fail(const TableFile *file, Error *error, const char *format, ...) {
-    char problem[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
-    va_end(arguments);
-    return error_set(error, STATUS_BAD_INPUT, "%s, %s %" PRIu64 ": %s", file->source.name,
-                     file->parquet ? "row" : "line", file->line, problem);
+static Status fail_at(const TableFile *file, uint64_t line, const char *problem, Error *error) {
+    return error_set(error, STATUS_BAD_INPUT, "%s, line %" PRIu64 ": %s", file->source.name, line,
+                     problem);
 }
 
 static Status open_source(TableFile *file, size_t index, FileHead *file_head, Error *error) {
@@ -32,11 +26,11 @@ static Status open_source(TableFile *file, size_t index, FileHead *file_head, Er
                             &file->options, &file->wanted};
     /* Damage explains whatever else looks wrong. */
     if (status == STATUS_OK && file->source.problem) {
-        file->line = 1;
+        uint64_t line = 1;
         for (size_t i = 0; i < file_head->head.length; i++) {
-            file->line += file_head->head.data[i] == '\n';
+            line += file_head->head.data[i] == '\n';
         }
-        table_file_fail(file, error, "%s", file->source.problem);
+        fail_at(file, line, file->source.problem, error);
     }
     return error->status;
 }
@@ -48,10 +42,9 @@ static Status check_first_record(TableFile *file, const FileHead *file_head, Err
     }
     RecordList none = {0};
     const char *problem = dialect_sample(file_head, &file->dialect.syntax, &none);
-    file->line = 1;
     if (problem || !file_head->is_whole) {
-        table_file_fail(file, error, "%s",
-                        problem ? problem : "the first row is longer than the limit of 1 MiB");
+        fail_at(file, 1, problem ? problem : "the first row is longer than the limit of 1 MiB",
+                error);
     }
     return error->status;
 }

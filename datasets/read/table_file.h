@@ -24,14 +24,10 @@ typedef struct {
     /* The part that is open. */
     Source source;
     Outline outline;
-    uint64_t line; /* of the row being delivered, in `source.name` */
 
     uint64_t rows, skipped_rows, skipped_non_rows;
     bool null_spellings_seen[2];
 } TableFile;
-
-/* Takes the values of the chosen columns. An error ends the reading. */
-typedef Status RowHandler(void *context, const Value *values, Error *error);
 
 /* Works out the dialect and reads the header. `wanted` helps with both, and may be empty. `name`
  * stands for the path in messages. Close the file even after an error. */
@@ -51,14 +47,6 @@ const char *table_file_obstacle(const TableFile *file, size_t column);
 
 /* If a column is named as GROUP BY's count is, adds how to read the table as a histogram. */
 bool table_file_hint_at_counts(const TableFile *file, Text *hint);
-
-/* Delivers every row, in order, on the calling thread; scanner.h is the quick way. Call it once. */
-Status table_file_read(TableFile *file, const size_t *columns, size_t count, RowHandler *handle,
-                       void *context, Error *error);
-
-/* Fails with a message that starts with the file and line being read. */
-Status table_file_fail(const TableFile *file, Error *error, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
 
 /* Says what was assumed, once the file has been read. */
 void table_file_describe(const TableFile *file, Text *text);

@@ -1,5 +1,6 @@
 #include "datasets/statistics/catalog.h"
 
+#include "datasets/read/scanner.h"
 #include "datasets/values/vocabulary.h"
 #include "kernels/base/numbers.h"
 #include "mpi/relation/table.h"
@@ -38,7 +39,8 @@ typedef struct {
     TableFile file;
     size_t columns[FIELDS], column_count;
     size_t choices[FIELDS]; /* each field's place in `columns`, or FIELDS */
-    const Value *values;
+    const RowBatch *batch;  /* has the row in hand */
+    size_t row;
     LIST(ExportRow) rows;
 } ExportReader;
 
@@ -53,7 +55,8 @@ bool catalog_has_header(const Strings *columns) {
 /* Empty for NULL, however a client has spelled that, and for a field that the file lacks. */
 static Span field_of(const ExportReader *reader, StatsField field) {
     size_t choice = reader->choices[field];
-    Span text = choice < FIELDS ? reader->values[choice].text : span_of("");
+    Span text =
+        choice < FIELDS ? row_batch_column(reader->batch, choice)[reader->row].text : span_of("");
     bool is_name = field == TABLE || field == COLUMN || field == SCHEMA;
     return !text.length || (!is_name && span_matches_any(text, "null|\\n|[null]|(null)|<null>"))
                ? span_of("")
@@ -71,8 +74,8 @@ static char *copy_if_given(const ExportReader *reader, StatsField field) {
 
 static void refuse(const ExportReader *reader, StatsField field, Span text, const char *due,
                    Error *error) {
-    table_file_fail(&reader->file, error, "%s must be %s, not '%s'", field_names[field], due,
-                    span_shown(text, 40).text);
+    row_batch_fail(reader->batch, reader->row, error, "%s must be %s, not '%s'", field_names[field],
+                   due, span_shown(text, 40).text);
 }
 
 static bool parse_within(const char *text, double least, double most, double *number) {
@@ -116,12 +119,13 @@ static void read_common_values(const ExportReader *reader, ColumnStatistics *col
         total += column->shares[i];
     }
     if (shares.count != column->common.count) {
-        table_file_fail(&reader->file, error, "%s has %zu values, and %s has %zu",
-                        field_names[COMMON], column->common.count, field_names[SHARES],
-                        shares.count);
+        row_batch_fail(reader->batch, reader->row, error, "%s has %zu values, and %s has %zu",
+                       field_names[COMMON], column->common.count, field_names[SHARES],
+                       shares.count);
     } else if (total > 1.05) { /* merged statistics of partitions may overshoot a little */
-        table_file_fail(&reader->file, error, "%s and %s add up to %.2f, which is more than 1",
-                        field_names[NULL_SHARE], field_names[SHARES], total);
+        row_batch_fail(reader->batch, reader->row, error,
+                       "%s and %s add up to %.2f, which is more than 1", field_names[NULL_SHARE],
+                       field_names[SHARES], total);
     }
     strings_free(&shares);
 }
@@ -139,16 +143,17 @@ static ColumnStatistics read_column(const ExportReader *reader, Error *error) {
     return column;
 }
 
-static Status take_row(void *context, const Value *values, Error *error) {
+static Status take_row(void *context, const RowBatch *batch, size_t row, Error *error) {
     ExportReader *reader = context;
-    reader->values = values;
+    reader->batch = batch;
+    reader->row = row;
     if (span_matches_any(field_of(reader, SCHEMA), SYSTEM_SCHEMAS) ||
         field_of(reader, PARTITION).length) {
         return STATUS_OK;
     }
     if (!field_of(reader, TABLE).length ||
         (!field_of(reader, COLUMN).length && field_of(reader, NULL_SHARE).length)) {
-        return table_file_fail(&reader->file, error, "tablename or attname is empty");
+        return row_batch_fail(batch, row, error, "tablename or attname is empty");
     }
     /* A table with statistics had rows, so a count of 0 or -1 is one that was never taken. */
     double rows = read_number(reader, ROWS, -1, (double)MAX_ROWS, "a number of rows", error);
@@ -272,8 +277,8 @@ Status catalog_read(Catalog *catalog, const char *path, const char *name,
     Strings wanted = csv_split("tablename,attname");
     if (table_file_open(&reader.file, path, name, options, &wanted, error) == STATUS_OK &&
         choose_columns(&reader, error) == STATUS_OK) {
-        table_file_read(&reader.file, reader.columns, reader.column_count, take_row, &reader,
-                        error);
+        scanner_run_serially(&reader.file, reader.columns, reader.column_count, take_row, &reader,
+                             error);
     }
     if (reader.rows.count) {
         forget_uncounted_values(&reader);

@@ -2,6 +2,7 @@
  * choose the options. It must end in rows or in a message, and in the same when it is read in
  * splits. */
 #include "datasets/load/load.h"
+#include "datasets/read/scanner.h"
 #include "kernels/base/numbers.h"
 #include "tests/unit/support/transcript.h"
 
@@ -12,9 +13,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static Status touch_row(void *context, const Value *values, Error *error) {
+static Status touch_row(void *context, const RowBatch *batch, size_t row, Error *error) {
     for (size_t i = 0; i < *(const size_t *)context; i++) {
-        if (!span_is_utf8(values[i].text)) {
+        if (!span_is_utf8(row_batch_column(batch, i)[row].text)) {
             abort();
         }
     }
@@ -26,7 +27,7 @@ static void read_every_column(const char *path, const FileOptions *options) {
     Error error = {0};
     if (table_file_open(&file, path, "t", options, &(Strings){0}, &error) == STATUS_OK) {
         size_t count = min_u64(file.columns.count, 4);
-        table_file_read(&file, (size_t[]){0, 1, 2, 3}, count, touch_row, &count, &error);
+        scanner_run_serially(&file, (size_t[]){0, 1, 2, 3}, count, touch_row, &count, &error);
     }
     table_file_close(&file);
 }

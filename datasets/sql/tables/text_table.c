@@ -3,6 +3,7 @@
 #include "datasets/databases/stored_column.h"
 #include "datasets/duckdb/duck.h"
 #include "datasets/keys/column_type.h"
+#include "datasets/read/scanner.h"
 #include "datasets/sql/tables/tables.h"
 #include "kernels/base/messages.h"
 
@@ -85,12 +86,12 @@ static void mark_declared_text(Copy *copy) {
     }
 }
 
-static Status take_row(void *context, const Value *values, Error *error) {
+static Status take_row(void *context, const RowBatch *batch, size_t row, Error *error) {
     Copy *copy = context;
     for (size_t i = 0; i < copy->chosen.count; i++) {
-        Span text =
-            typing_observe(&copy->typings[copy->chosen.items[i]], &values[i], &copy->scratch);
-        if (values[i].is_null) {
+        const Value *value = &row_batch_column(batch, i)[row];
+        Span text = typing_observe(&copy->typings[copy->chosen.items[i]], value, &copy->scratch);
+        if (value->is_null) {
             duck_put_null(copy->writer, i);
         } else {
             duck_put_text(copy->writer, i, text);
@@ -115,8 +116,8 @@ static void copy_rows(Copy *copy) {
     session_run(session, region_text(&session->region, &sql));
     if (!session_failed(session) &&
         (copy->writer = duck_writer_open(session->duck, name, &session->error))) {
-        table_file_read(&copy->file, copy->chosen.items, copy->chosen.count, take_row, copy,
-                        &session->error);
+        scanner_run_serially(&copy->file, copy->chosen.items, copy->chosen.count, take_row, copy,
+                             &session->error);
         duck_writer_close(copy->writer, &session->error);
     }
 }

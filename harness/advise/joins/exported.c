@@ -1,5 +1,6 @@
 #include "harness/advise/joins/exported.h"
 
+#include "datasets/read/scanner.h"
 #include "harness/host/whole_file.h"
 #include "kernels/base/numbers.h"
 
@@ -46,10 +47,11 @@ void exported_widen(JoinInput *input, const ExportedShape *shape, size_t columns
     }
 }
 
-static Status sample_row(void *context, const Value *values, Error *error) {
+static Status sample_row(void *context, const RowBatch *batch, size_t row, Error *error) {
     RowSample *sample = context;
     for (size_t i = 0; i < sample->column_count; i++) {
-        LIST_ADD(&sample->hashes, values[i].is_null ? 0 : span_hash(values[i].text));
+        const Value *value = &row_batch_column(batch, i)[row];
+        LIST_ADD(&sample->hashes, value->is_null ? 0 : span_hash(value->text));
     }
     return sample->hashes.count < SAMPLED_ROWS * sample->column_count
                ? STATUS_OK
@@ -81,7 +83,7 @@ RowSample exported_sample(Region *region, const ExportedTable *table) {
         }
     }
     if (sample.column_count) {
-        table_file_read(&file, columns, sample.column_count, sample_row, &sample, &(Error){0});
+        scanner_run_serially(&file, columns, sample.column_count, sample_row, &sample, &(Error){0});
     }
     table_file_close(&file);
     return sample;

@@ -1,13 +1,15 @@
 #include "tests/unit/support/reading.h"
 
+#include "datasets/read/scanner.h"
 #include "tests/unit/support/support.h"
 
 #include <stdlib.h>
 
-static Status append_row(void *context, const Value *values, Error *error) {
+static Status append_row(void *context, const RowBatch *batch, size_t row, Error *error) {
     (void)error;
-    text_printf(context, values[0].is_null ? "NULL;" : "[%.*s];", (int)values[0].text.length,
-                values[0].text.data);
+    const Value *value = &row_batch_column(batch, 0)[row];
+    text_printf(context, value->is_null ? "NULL;" : "[%.*s];", (int)value->text.length,
+                value->text.data);
     return STATUS_OK;
 }
 
@@ -20,7 +22,7 @@ char *read_column_of(const char *path, const char *column, FileOptions options) 
     text_add(&read, "", 0);
     if (table_file_open(&file, path, "t", &options, &wanted, &error) == STATUS_OK &&
         table_file_find(&file, column, &index, &error) == STATUS_OK) {
-        table_file_read(&file, &index, 1, append_row, &read, &error);
+        scanner_run_serially(&file, &index, 1, append_row, &read, &error);
     }
     if (error.status != STATUS_OK) {
         read.length = 0;
