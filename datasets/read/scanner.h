@@ -12,11 +12,11 @@
 /* Consecutive rows. They last until `take` returns. */
 typedef struct {
     size_t rows;
-    const Value *values;
-    size_t stride;         /* from one column's values to the next's */
-    const uint64_t *lines; /* of each row, for messages only */
+    Value *values;
+    size_t stride;   /* from one column's values to the next's */
+    uint64_t *lines; /* of each row, for messages only */
     const char *file_name, *line_word;
-    const uint32_t *bytes; /* of each row: its line of text, or its chosen values in Parquet */
+    uint32_t *bytes; /* of each row: its line of text, or its chosen values in Parquet */
 } RowBatch;
 
 /* The values of the chosen column with this index. */

@@ -54,3 +54,9 @@ typedef struct {
 } SplitFormat;
 
 extern const SplitFormat text_format, parquet_format;
+
+/* An empty batch for a format to fill, in which the columns from folders' names have their values
+ * already. */
+RowBatch row_batch_open(size_t columns, const ColumnPlaces *places, const char *file_name,
+                        const char *line_word);
+void row_batch_close(RowBatch *batch);

@@ -49,6 +49,13 @@ static Status check_first_record(TableFile *file, const FileHead *file_head, Err
     return error->status;
 }
 
+TableFile table_file_without_part(const TableFile *file) {
+    TableFile view = *file;
+    view.source = (Source){0};
+    view.outline = (Outline){0};
+    return view;
+}
+
 Status table_file_open_part(TableFile *file, size_t index, Error *error) {
     FileHead file_head;
     if (open_source(file, index, &file_head, error) != STATUS_OK) {
@@ -65,9 +72,7 @@ static bool has_column(const Strings *names, const char *name) {
 
 /* If the parts have a header, another part starts with the same names. */
 static Header header_by_other_part(const TableFile *file, size_t largest) {
-    TableFile other = *file;
-    other.source = (Source){0};
-    other.outline = (Outline){0};
+    TableFile other = table_file_without_part(file);
     other.has_header = true;
     size_t index = parts_largest(&file->parts, largest);
     Header header = HEADER_DETECT;

@@ -34,6 +34,9 @@ typedef struct {
 Status table_file_open(TableFile *file, const char *path, const char *name,
                        const FileOptions *options, const Strings *wanted, Error *error);
 
+/* A copy that borrows all but the open part, and so can turn to another. */
+TableFile table_file_without_part(const TableFile *file);
+
 /* Turns to another file of the folder, and outlines it. */
 Status table_file_open_part(TableFile *file, size_t index, Error *error);
 

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { BATCH_VALUES = 1000, BYTES_PER_ROW = 16, PIECE_BYTES = 16 * SPLIT_BYTES };
+enum { BYTES_PER_ROW = 16, PIECE_BYTES = 16 * SPLIT_BYTES };
 
 typedef struct {
     const TableFile *file;
@@ -25,9 +25,6 @@ typedef struct {
     ColumnPlaces places;
     DuckRows rows;
     RowBatch batch;
-    Value *values;
-    uint64_t *lines;
-    uint32_t *bytes;
     char (*texts)[PARQUET_TEXT_BYTES];
     uint64_t rows_before;
     DayTexts days;
@@ -152,21 +149,18 @@ static char *statement_for(const ParquetTable *table, const ParquetReader *reade
 static ParquetReader *reader_open(const ParquetTable *table, SplitJob *job) {
     const TableFile *file = table->file;
     size_t count = table->request->count;
-    size_t stride = BATCH_VALUES / max_u64(count, 1) + 17;
     const char *name = part_name(file, job->split.part);
     ParquetReader *reader = memory_new(1, sizeof *reader);
     reader->duck = duck_connect(file->parquet->duck);
-    reader->values = memory_resize(NULL, stride * count, sizeof(Value));
-    reader->texts = memory_resize(NULL, stride * count, PARQUET_TEXT_BYTES);
-    reader->lines = memory_resize(NULL, stride, sizeof(uint64_t));
-    reader->bytes = memory_resize(NULL, stride, sizeof(uint32_t));
-    reader->batch =
-        (RowBatch){0, reader->values, stride, reader->lines, name, "row", reader->bytes};
     reader->rows_before = job->split.begin;
     if (parquet_read_schema(reader->duck, file->parts.paths.items[job->split.part], name,
-                            &reader->schema, &job->error) == STATUS_OK &&
+                            &reader->schema, &job->error) == STATUS_OK) {
         column_places_find(&reader->places, file, job->split.part, &reader->schema.names,
-                           table->request->columns, count, &job->error) == STATUS_OK) {
+                           table->request->columns, count, &job->error);
+    }
+    reader->batch = row_batch_open(count, &reader->places, name, "row");
+    reader->texts = memory_resize(NULL, reader->batch.stride * count, PARQUET_TEXT_BYTES);
+    if (job->error.status == STATUS_OK) {
         char *sql = statement_for(table, reader, job);
         if (job->error.status == STATUS_OK) {
             duck_query(reader->duck, sql, &reader->rows, &job->error);
@@ -185,10 +179,8 @@ static void finish(void *table, SplitJob *job, size_t first_part) {
         duck_close(reader->duck);
         column_places_free(&reader->places);
         parquet_schema_free(&reader->schema);
-        free(reader->values);
+        row_batch_close(&reader->batch);
         free(reader->texts);
-        free(reader->lines);
-        free(reader->bytes);
         free(reader);
     }
     job->reader = NULL;
@@ -196,7 +188,7 @@ static void finish(void *table, SplitJob *job, size_t first_part) {
 
 /* Returns the bytes of their texts. NaN may be NULL, as it may in a CSV file. */
 static size_t fill_column(ParquetReader *reader, size_t choice, DuckColumn column, size_t first) {
-    Value *values = reader->values + choice * reader->batch.stride;
+    Value *values = reader->batch.values + choice * reader->batch.stride;
     char(*texts)[PARQUET_TEXT_BYTES] = reader->texts + choice * reader->batch.stride;
     DuckType declared = reader->schema.columns[reader->places.fields[choice]].type;
     bool may_be_null = declared == DUCK_FLOAT || declared == DUCK_DOUBLE;
@@ -220,7 +212,7 @@ static size_t fill_column(ParquetReader *reader, size_t choice, DuckColumn colum
             value->is_integer = may_be_integer && integer_parse(text, &value->integer);
         }
         bytes += value->text.length;
-        reader->bytes[row] += (uint32_t)value->text.length + 1;
+        reader->batch.bytes[row] += (uint32_t)value->text.length + 1;
     }
     return bytes;
 }
@@ -232,17 +224,14 @@ static size_t deliver(const ParquetTable *table, ParquetReader *reader, SplitJob
     for (size_t first = 0; first < reader->rows.count && !job->error.status; first += batch->rows) {
         batch->rows = min_u64(reader->rows.count - first, batch->stride);
         const DuckColumn *column = reader->rows.columns;
-        memset(reader->bytes, 0, batch->rows * sizeof(uint32_t));
+        memset(batch->bytes, 0, batch->rows * sizeof(uint32_t));
         for (size_t choice = 0; choice < table->request->count; choice++) {
             bool is_constant = reader->places.fields[choice] == IN_FOLDER_NAME;
-            for (size_t row = 0; is_constant && row < batch->rows; row++) {
-                reader->values[choice * batch->stride + row] = reader->places.constants[choice];
-            }
             bytes += batch->rows * sizeof(uint64_t) +
                      (is_constant ? 0 : fill_column(reader, choice, *column++, first));
         }
         for (size_t row = 0; row < batch->rows; row++) {
-            reader->lines[row] = ++reader->rows_before;
+            batch->lines[row] = ++reader->rows_before;
         }
         job->sink->take(job->sink->context, job->piece, batch, &job->error);
         job->tally->rows += batch->rows;

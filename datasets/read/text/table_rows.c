@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BATCH_VALUES = 1000, HELD_BYTES = 64 << 10 };
+enum { HELD_BYTES = 64 << 10 };
 
 void text_rows_fail(const TextRows *reading, const char *format, ...) {
     char problem[1024];
@@ -19,7 +19,7 @@ void text_rows_fail(const TextRows *reading, const char *format, ...) {
     vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
     RowBatch place = reading->batch;
-    place.lines = &reading->line;
+    place.lines = &(uint64_t){reading->line};
     row_batch_fail(&place, 0, &reading->job->error, "%s", problem);
 }
 
@@ -150,8 +150,8 @@ static void read_value(TextRows *reading, char *record_text, Field field, size_t
 
 static void end_row(TextRows *reading, size_t bytes) {
     if (!has_failed(reading)) {
-        reading->bytes[reading->batch.rows] = (uint32_t)bytes;
-        reading->lines[reading->batch.rows++] = reading->line;
+        reading->batch.bytes[reading->batch.rows] = (uint32_t)bytes;
+        reading->batch.lines[reading->batch.rows++] = reading->line;
     }
     if (reading->batch.rows == reading->batch.stride) {
         text_rows_flush(reading);
@@ -180,7 +180,7 @@ static void deliver(TextRows *reading, const Record *record) {
     }
     char *text = held->data + held->length;
     text_add(held, record->text + start, length);
-    Value *values = reading->values + reading->batch.rows;
+    Value *values = reading->batch.values + reading->batch.rows;
     for (size_t choice = 0; choice < reading->request->count; choice++) {
         size_t place = reading->part->places.fields[choice];
         if (reading->first_use[choice] < choice) {
@@ -319,7 +319,7 @@ static inline bool take_ordinary_row(TextRows *reading, const PlainLines *lines,
         return false;
     }
     size_t stride = reading->batch.stride;
-    Value *values = reading->values + reading->batch.rows;
+    Value *values = reading->batch.values + reading->batch.rows;
     for (size_t choice = 0, count = reading->request->count; choice < count; choice++) {
         size_t place = part->places.fields[choice];
         if (reading->first_use[choice] < choice) {
@@ -356,20 +356,12 @@ void text_rows_open(TextRows *reading) {
     const TextPart *part = reading->part;
     const Dialect *dialect = &part->file.dialect;
     const ScanRequest *request = reading->request;
-    size_t stride = BATCH_VALUES / max_u64(request->count, 1) + 17;
-    reading->values = memory_resize(NULL, stride * request->count, sizeof(Value));
-    reading->lines = memory_resize(NULL, stride, sizeof(uint64_t));
-    reading->bytes = memory_resize(NULL, stride, sizeof(uint32_t));
-    reading->batch = (RowBatch){
-        0, reading->values, stride, reading->lines, part->file.source.name, "line", reading->bytes};
+    reading->batch = row_batch_open(request->count, &part->places, part->file.source.name, "line");
     reading->fields = memory_resize(NULL, part->width, sizeof(Field));
     reading->first_use = memory_new(request->count, sizeof(size_t));
     for (size_t choice = 0; choice < request->count && part->width; choice++) {
         while (request->columns[reading->first_use[choice]] != request->columns[choice]) {
             reading->first_use[choice]++;
-        }
-        for (size_t row = 0; part->places.fields[choice] == IN_FOLDER_NAME && row < stride; row++) {
-            reading->values[choice * stride + row] = part->places.constants[choice];
         }
     }
     reading->is_suspect[0] = true;
@@ -383,9 +375,7 @@ void text_rows_open(TextRows *reading) {
 
 void text_rows_close(TextRows *reading) {
     record_list_free(&reading->tail);
-    free(reading->values);
-    free(reading->lines);
-    free(reading->bytes);
+    row_batch_close(&reading->batch);
     free(reading->fields);
     free(reading->first_use);
     free(reading->held.data);

@@ -58,9 +58,6 @@ typedef struct {
     uint64_t line; /* of the record in hand */
 
     RowBatch batch;
-    Value *values;
-    uint64_t *lines;
-    uint32_t *bytes;
     size_t *first_use;    /* per chosen column, the first choice of the same column */
     Text held;            /* the batch's texts that would not last otherwise */
     bool is_suspect[256]; /* by its first byte, a field may be NULL or need a look; 0 if empty */

@@ -6,13 +6,6 @@
 
 #include <stdlib.h>
 
-static TableFile view_of(const TableFile *file) {
-    TableFile view = *file;
-    view.source = (Source){0};
-    view.outline = (Outline){0};
-    return view;
-}
-
 static PartSurvey survey_part(const TextTable *table, size_t index) {
     const TableFile *file = table->file;
     const char *path = file->parts.paths.items[index];
@@ -71,7 +64,7 @@ static void open_part(const TextTable *table, size_t index, TextPart *part, Erro
         *file = *table->file;
         table->file->source = (Source){.name = file->source.name};
     } else {
-        *file = view_of(table->file);
+        *file = table_file_without_part(table->file);
         adopt_escapes(&file->dialect.syntax, table->surveys[index]);
         table_file_open_part(file, index, error);
     }
