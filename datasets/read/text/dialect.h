@@ -67,6 +67,10 @@ Status dialect_detect(const FileHead *file_head, bool has_header, Dialect *diale
 /* Turns escapes on if they make a better table of this head, as a later part's may. */
 void dialect_detect_escapes(const FileHead *file_head, Dialect *dialect);
 
+const char *dialect_delimiter_name(const Dialect *dialect);
+
+/* sample.c: a file's first records. */
+
 /* The first records that are not blank. Returns what is wrong with the next, or NULL. */
 const char *dialect_sample(const FileHead *file_head, const Syntax *syntax, RecordList *sample);
 
@@ -77,6 +81,8 @@ enum { MOST_TITLE_RECORDS = 30 };
 
 /* The first record that has all the wanted names, or the number of records. */
 size_t sample_find_names(const RecordList *sample, const Strings *wanted);
+
+/* column_names.c: compares columns' names as users and exporters write them. */
 
 /* The position, from 1, that a column's name stands for; 0 if it is a name. */
 size_t dialect_position(const char *column);
@@ -94,4 +100,8 @@ size_t dialect_find_name(const Strings *names, const char *name);
  * customer_id. */
 bool dialect_names_resemble(Span a, Span b);
 
-const char *dialect_delimiter_name(const Dialect *dialect);
+/* Whether the records hold the same texts, padding and byte-order marks aside. */
+bool records_are_alike(const Record *a, const Record *b);
+
+/* Whether it has the header's names, in any order. */
+bool record_shuffles(const Record *record, const Record *header);

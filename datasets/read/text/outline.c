@@ -35,38 +35,6 @@ static CellKind kind_at(const Record *record, size_t column) {
     return outline_cell_kind(record_field(record, column), &(double){0});
 }
 
-bool records_are_alike(const Record *a, const Record *b) {
-    bool same = a->count == b->count;
-    for (size_t i = 0; same && i < a->count; i++) {
-        Span first = span_without_mark(record_field(a, i));
-        /* After a byte-order mark, as in files joined by cat, a quote opens no field. */
-        if (first.length < a->fields[i].length && first.length > 1 && first.data[0] == '"') {
-            first = (Span){first.data + 1, first.length - 2};
-        }
-        same = dialect_names_match(first, record_field(b, i));
-    }
-    return same;
-}
-
-bool record_shuffles(const Record *record, const Record *header) {
-    bool all = record->count == header->count;
-    for (size_t i = 0; all && i < record->count; i++) {
-        all = false;
-        for (size_t name = 0; !all && name < header->count; name++) {
-            all = dialect_names_match(record_field(record, i), record_field(header, name));
-        }
-    }
-    return all;
-}
-
-size_t record_first_filled(const Record *record) {
-    size_t column = 0;
-    while (column + 1 < record->count && span_trimmed(record_field(record, column)).length == 0) {
-        column++;
-    }
-    return column;
-}
-
 static bool all_filled_are(const Record *record, bool (*test)(Span)) {
     for (size_t i = 0; i < record->count; i++) {
         Span text = span_trimmed(record_field(record, i));

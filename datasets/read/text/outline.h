@@ -52,15 +52,6 @@ typedef enum { CELL_EMPTY, CELL_NULL_WORD, CELL_TYPED, CELL_WORD } CellKind;
 /* `number` gets its value, or 0. */
 CellKind outline_cell_kind(Span text, double *number);
 
-/* Whether the records hold the same texts, padding and byte-order marks aside. */
-bool records_are_alike(const Record *a, const Record *b);
-
-/* Whether it has the header's names, in any order. */
-bool record_shuffles(const Record *record, const Record *header);
-
-/* The first field that is not empty; the last if all are. */
-size_t record_first_filled(const Record *record);
-
 /* non_rows.c: lines among and below the rows that are not rows: repeated headers, rules, footers,
  * totals, trailers, comments and notes. Each is judged by itself and the outline, so any stretch of
  * a file can be read alone. */

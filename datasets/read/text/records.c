@@ -247,6 +247,14 @@ size_t record_filled_fields(const Record *record) {
     return filled;
 }
 
+size_t record_first_filled(const Record *record) {
+    size_t column = 0;
+    while (column + 1 < record->count && span_trimmed(record_field(record, column)).length == 0) {
+        column++;
+    }
+    return column;
+}
+
 bool record_hides_rows(const Record *record, char delimiter) {
     size_t lines = 1;
     size_t cells = 0; /* of the line so far */

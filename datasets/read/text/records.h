@@ -119,6 +119,9 @@ static inline Span record_field(const Record *record, size_t index) {
 
 size_t record_filled_fields(const Record *record);
 
+/* The first field that is not empty; the last if all are. */
+size_t record_first_filled(const Record *record);
+
 /* Whether it runs over several lines, each of which would be as wide as it if quotes were plain
  * characters. */
 bool record_hides_rows(const Record *record, char delimiter);
