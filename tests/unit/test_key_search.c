@@ -8,41 +8,38 @@
 enum { MOST_TABLES = 400 };
 
 /* Whole numbers, so that sums are exact and ties are common. */
-static double *random_costs(Random *random, Region *region, size_t count, uint64_t range) {
-    double *costs = region_new(region, count * sizeof(double));
+static void draw_costs(Random *random, double *costs, size_t count, uint64_t range) {
     for (size_t i = 0; i < count; i++) {
         costs[i] = (double)random_below(random, range);
     }
-    return costs;
 }
 
-static DesignProblem random_problem(Random *random, Region *region, size_t count, size_t pairs) {
-    DesignProblem all = {region_new(region, count * sizeof(DesignVariable)), count,
-                         region_new(region, pairs * sizeof(PairCost)), pairs};
+static CostFunction random_problem(Random *random, Region *region, size_t count, size_t pairs) {
+    CostFunction all = {count, .value_counts = region_new(region, count * sizeof(size_t))};
     uint64_t range = one_in(random, 3) ? 4 : 1000;
-    for (DesignVariable *variable = all.variables; variable < all.variables + count; variable++) {
-        variable->option_count = 1 + random_below(random, 4);
-        variable->costs = random_costs(random, region, variable->option_count, range);
-        if (variable->option_count > 1 && one_in(random, 4)) {
-            variable->costs[random_below(random, variable->option_count)] = INFINITY;
+    for (size_t variable = 0; variable < count; variable++) {
+        size_t options = all.value_counts[variable] = 1 + random_below(random, 4);
+        double *costs = cost_function_add_term(region, &all, &variable, 1).costs;
+        draw_costs(random, costs, options, range);
+        if (options > 1 && one_in(random, 4)) {
+            costs[random_below(random, options)] = INFINITY;
         }
     }
     for (size_t i = 0; i < pairs; i++) {
         size_t first = random_below(random, count);
         size_t second = (first + 1 + random_below(random, count - 1)) % count;
-        size_t cells = all.variables[first].option_count * all.variables[second].option_count;
-        all.pairs[i] = (PairCost){{first, second}, random_costs(random, region, cells, range)};
+        draw_costs(random, cost_function_add_term(region, &all, (size_t[]){first, second}, 2).costs,
+                   all.value_counts[first] * all.value_counts[second], range);
     }
     return all;
 }
 
-static double least_of_all(const DesignProblem *all) {
+static double least_of_all(const CostFunction *all) {
     size_t options[MOST_TABLES] = {0};
     double least = INFINITY;
     for (size_t at = 0; at < all->variable_count;) {
-        least = fmin(least, search_total(all, options));
-        for (at = 0; at < all->variable_count && ++options[at] == all->variables[at].option_count;
-             at++) {
+        least = fmin(least, cost_function_total(all, options));
+        for (at = 0; at < all->variable_count && ++options[at] == all->value_counts[at]; at++) {
             options[at] = 0;
         }
     }
@@ -54,11 +51,11 @@ static void the_search_finds_the_least_total(void **state) {
     Random random = {1};
     for (uint64_t i = 0; i < case_count(1000); i++) {
         Region region = {0};
-        DesignProblem all = random_problem(&random, &region, 2 + random_below(&random, 7),
-                                           random_below(&random, 24));
+        CostFunction all = random_problem(&random, &region, 2 + random_below(&random, 7),
+                                          random_below(&random, 24));
         size_t options[MOST_TABLES];
         assert_true(search_least(&all, SEARCH_EFFORT, options));
-        assert_true(search_total(&all, options) == least_of_all(&all));
+        assert_true(cost_function_total(&all, options) == least_of_all(&all));
         region_free(&region);
     }
 }
@@ -69,10 +66,10 @@ static void with_too_little_effort_it_comes_close_and_says_so(void **state) {
     size_t doubted = 0, missed = 0;
     for (uint64_t i = 0; i < case_count(200); i++) {
         Region region = {0};
-        DesignProblem all = random_problem(&random, &region, 9, 30);
+        CostFunction all = random_problem(&random, &region, 9, 30);
         size_t options[MOST_TABLES];
         bool is_least = search_least(&all, 32, options);
-        double total = search_total(&all, options), least = least_of_all(&all);
+        double total = cost_function_total(&all, options), least = least_of_all(&all);
         assert_true(total <= (is_least ? 1 : 1.15) * least);
         doubted += !is_least;
         missed += total > least;
@@ -85,14 +82,14 @@ static void in_a_large_tangle_no_single_change_is_better(void **state) {
     (void)state;
     Random random = {3};
     Region region = {0};
-    DesignProblem all = random_problem(&random, &region, MOST_TABLES, 1600);
+    CostFunction all = random_problem(&random, &region, MOST_TABLES, 1600);
     size_t options[MOST_TABLES];
     assert_false(search_least(&all, SEARCH_EFFORT, options));
-    double total = search_total(&all, options);
+    double total = cost_function_total(&all, options);
     for (size_t i = 0; i < MOST_TABLES; i++) {
         size_t chosen = options[i];
-        for (options[i] = 0; options[i] < all.variables[i].option_count; options[i]++) {
-            assert_true(search_total(&all, options) >= total);
+        for (options[i] = 0; options[i] < all.value_counts[i]; options[i]++) {
+            assert_true(cost_function_total(&all, options) >= total);
         }
         options[i] = chosen;
     }

@@ -5,6 +5,7 @@
 #include "harness/advise/schema/search.h"
 #include "kernels/base/numbers.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* A table may be replicated up to these rows and bytes, and up to this fraction of the largest
@@ -19,7 +20,7 @@ typedef struct {
     Design *design;
     uint64_t largest_rows;
     StorageOptions *options; /* by table */
-    DesignProblem costs;
+    CostFunction costs;      /* its first terms are the tables' own, in their order */
 } DesignBuilder;
 
 static uint64_t rows_of(const Design *design, size_t table) {
@@ -102,9 +103,8 @@ static void charge_changes(DesignBuilder *builder, size_t table, uint64_t times)
                           .inputs = {{rows, sizeof(Row), .stored_load = 1, .is_placed = true},
                                      {0, sizeof(Row), .is_placed = true}}};
     double seconds = cost_of_join(&own, SIDES).seconds;
-    DesignVariable *variable = &builder->costs.variables[table];
-    for (size_t option = 1; option < variable->option_count; option++) {
-        variable->costs[option] += LEAST_GAIN * (double)times * seconds;
+    for (size_t option = 1; option < builder->options[table].count; option++) {
+        builder->costs.terms.items[table].costs[option] += LEAST_GAIN * (double)times * seconds;
     }
 }
 
@@ -124,22 +124,21 @@ static JoinPlanRecord plan_in_schema(const Design *design, const TableJoin *join
 
 static void charge_join(DesignBuilder *builder, const CountedJoin *counted) {
     const size_t *tables = counted->join.tables;
+    assert(max_u64(tables[LEFT], tables[RIGHT]) < builder->costs.variable_count);
     const StorageOptions *left = &builder->options[tables[LEFT]];
     const StorageOptions *right = &builder->options[tables[RIGHT]];
     bool is_self_join = left == right;
     size_t count = left->count * (is_self_join ? 1 : right->count);
-    double *costs = is_self_join ? builder->costs.variables[tables[LEFT]].costs
-                                 : region_new(&builder->region, count * sizeof(double));
+    double *costs =
+        is_self_join
+            ? builder->costs.terms.items[tables[LEFT]].costs
+            : cost_function_add_term(&builder->region, &builder->costs, tables, SIDES).costs;
     for (size_t i = 0; i < count; i++) {
         StorageOption sides[SIDES] = {left->items[is_self_join ? i : i / right->count],
                                       right->items[i % right->count]};
         costs[i] += (double)counted->times *
                     plan_in_schema(builder->design, &counted->join, sides, SKEW_WITHOUT_NOISE)
                         .estimate.seconds;
-    }
-    if (!is_self_join) {
-        builder->costs.pairs[builder->costs.pair_count++] =
-            (PairCost){{tables[LEFT], tables[RIGHT]}, costs};
     }
     charge_changes(builder, tables[LEFT], counted->times);
     charge_changes(builder, tables[RIGHT], counted->times);
@@ -151,13 +150,11 @@ static void price_options(DesignBuilder *builder) {
     size_t count = design->table_count;
     builder->options = region_new(region, count * sizeof(StorageOptions));
     builder->costs =
-        (DesignProblem){region_new(region, count * sizeof(DesignVariable)), count,
-                        region_new(region, design->joins->count * sizeof(PairCost)), 0};
+        (CostFunction){count, .value_counts = region_new(region, count * sizeof(size_t))};
     for (size_t table = 0; table < count; table++) {
         builder->options[table] = options_of(builder, &design->tables[table]);
-        size_t options = builder->options[table].count;
-        builder->costs.variables[table] =
-            (DesignVariable){options, region_new(region, options * sizeof(double))};
+        builder->costs.value_counts[table] = builder->options[table].count;
+        cost_function_add_term(region, &builder->costs, &table, 1);
     }
     for (size_t i = 0; i < design->joins->count; i++) {
         charge_join(builder, &design->joins->items[i]);
@@ -175,32 +172,27 @@ static double total_seconds(const Design *design, bool as_advised) {
 }
 
 /* The same costs, except that a skewed table must change if it has another option. */
-static DesignProblem only_even(DesignBuilder *builder) {
-    Region *region = &builder->region;
-    DesignProblem even = builder->costs;
-    even.variables = region_new(region, even.variable_count * sizeof(DesignVariable));
+static CostFunction only_even(DesignBuilder *builder) {
+    CostFunction even = builder->costs;
     for (size_t table = 0; table < even.variable_count; table++) {
-        DesignVariable *variable = &even.variables[table];
-        *variable = builder->costs.variables[table];
-        if (variable->option_count > 1 && !storage_option_is_even(builder->options[table].items)) {
-            size_t size = variable->option_count * sizeof(double);
-            variable->costs = memcpy(region_new(region, size), variable->costs, size);
-            variable->costs[0] = INFINITY;
+        const StorageOptions *options = &builder->options[table];
+        if (options->count > 1 && !storage_option_is_even(options->items)) {
+            cost_function_add_term(&builder->region, &even, &table, 1).costs[0] = INFINITY;
         }
     }
     return even;
 }
 
 /* Advises the cheapest solution of this problem, and returns whether that gains. */
-static bool try_problem(DesignBuilder *builder, DesignProblem problem) {
+static bool try_problem(DesignBuilder *builder, CostFunction problem) {
     Design *design = builder->design;
     size_t *chosen = region_new(&builder->region, design->table_count * sizeof(size_t));
-    double as_it_is = search_total(&builder->costs, chosen);
+    double as_it_is = cost_function_total(&builder->costs, chosen);
     design->is_best = search_least(&problem, SEARCH_EFFORT, chosen);
     for (size_t table = 0; table < design->table_count; table++) {
         design->tables[table].advised = builder->options[table].items[chosen[table]];
     }
-    return search_total(&problem, chosen) < as_it_is &&
+    return cost_function_total(&problem, chosen) < as_it_is &&
            total_seconds(design, true) < total_seconds(design, false);
 }
 

@@ -1,7 +1,5 @@
 #include "harness/advise/schema/elimination.h"
 
-#include "kernels/base/region.h"
-
 #include <math.h>
 
 static const size_t FIXED = SIZE_MAX;
@@ -42,6 +40,34 @@ static double combinations_of(const CostFunction *sum, const Indexes *variables)
         combinations *= (double)sum->value_counts[variables->items[i]];
     }
     return combinations;
+}
+
+CostTerm cost_function_add_term(Region *region, CostFunction *sum, const size_t *variables,
+                                size_t count) {
+    CostTerm term = {0};
+    for (size_t i = 0; i < count; i++) {
+        LIST_ADD_IN(region, &term.variables, variables[i]);
+    }
+    term.costs = region_new(region, (size_t)combinations_of(sum, &term.variables) * sizeof(double));
+    LIST_ADD_IN(region, &sum->terms, term);
+    return term;
+}
+
+double cost_function_term(const CostFunction *sum, const CostTerm *term, const size_t *values) {
+    size_t cell = 0;
+    for (size_t i = 0; i < term->variables.count; i++) {
+        size_t variable = term->variables.items[i];
+        cell = cell * sum->value_counts[variable] + values[variable];
+    }
+    return term->costs[cell];
+}
+
+double cost_function_total(const CostFunction *sum, const size_t *values) {
+    double total = 0;
+    for (size_t i = 0; i < sum->terms.count; i++) {
+        total += cost_function_term(sum, &sum->terms.items[i], values);
+    }
+    return total;
 }
 
 static void count_combinations(Elimination *own, size_t variable) {
@@ -127,15 +153,6 @@ static void add_to_bucket(Elimination *own, CostTerm term) {
     }
 }
 
-static double cost_of(const CostFunction *sum, const CostTerm *term, const size_t *values) {
-    size_t cell = 0;
-    for (size_t i = 0; i < term->variables.count; i++) {
-        size_t variable = term->variables.items[i];
-        cell = cell * sum->value_counts[variable] + values[variable];
-    }
-    return term->costs[cell];
-}
-
 /* Gives the variable its optimal value for the present values of the others, and returns the sum of
  * its terms. */
 static double minimise(const Elimination *own, size_t variable, size_t *values) {
@@ -146,7 +163,7 @@ static double minimise(const Elimination *own, size_t variable, size_t *values) 
         values[variable] = value;
         double cost = 0;
         for (size_t i = 0; i < terms->count; i++) {
-            cost += cost_of(own->sum, &terms->items[i], values);
+            cost += cost_function_term(own->sum, &terms->items[i], values);
         }
         best = cost < least ? value : best;
         least = fmin(least, cost);

@@ -2,7 +2,7 @@
  * costs over a few variables. */
 #pragma once
 
-#include "kernels/base/list.h"
+#include "kernels/base/region.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,6 +27,14 @@ typedef struct {
     size_t *value_counts; /* by variable */
     CostTerms terms;
 } CostFunction;
+
+/* Adds a term over these variables, with costs of 0 for the caller to set. The region owns it. */
+CostTerm cost_function_add_term(Region *region, CostFunction *sum, const size_t *variables,
+                                size_t count);
+
+/* The cost of one term, and of all, where the variables have these values. */
+double cost_function_term(const CostFunction *sum, const CostTerm *term, const size_t *values);
+double cost_function_total(const CostFunction *sum, const size_t *values);
 
 /* Sets the values of the least sum, unless a step would try more than `effort` combinations. */
 bool elimination_solve(const CostFunction *sum, size_t effort, size_t *values);

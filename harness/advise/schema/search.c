@@ -3,52 +3,42 @@
  * search fixes a different subset of the variables in each round. */
 #include "harness/advise/schema/search.h"
 
-#include "harness/advise/schema/elimination.h"
-#include "kernels/base/region.h"
-
 #include <math.h>
 
 enum { MOST_ROUNDS = 400, MOST_IDLE_ROUNDS = 60, ROUND_EFFORT = 1 << 10 };
 
-static double pair_cost(const DesignProblem *all, const PairCost *pair, size_t first,
-                        size_t second) {
-    return pair->costs[first * all->variables[pair->variables[1]].option_count + second];
-}
-
-double search_total(const DesignProblem *all, const size_t *options) {
-    double total = 0;
-    for (size_t i = 0; i < all->variable_count; i++) {
-        total += all->variables[i].costs[options[i]];
-    }
-    for (const PairCost *pair = all->pairs; pair < all->pairs + all->pair_count; pair++) {
-        total += pair_cost(all, pair, options[pair->variables[0]], options[pair->variables[1]]);
-    }
-    return total;
-}
-
 typedef struct {
     Region region;
-    const DesignProblem *all;
-    Indexes *open;  /* by variable: the options that may still win */
-    Indexes *pairs; /* by variable: those that it is in */
+    const CostFunction *all;
+    Indexes *open;   /* by variable: the options that may still win */
+    Indexes *terms;  /* by variable: those that it is in */
+    size_t *options; /* by variable: the combination that is being priced */
 } DesignSearch;
+
+/* The least that `option` costs more than `rival` in one term, over its other variable's options.
+ */
+static double least_lead(const DesignSearch *search, const CostTerm *term, size_t variable,
+                         size_t option, size_t rival) {
+    bool is_pair = term->variables.count == 2;
+    size_t other = term->variables.items[is_pair && term->variables.items[0] == variable];
+    double least = INFINITY;
+    for (size_t i = 0; i < (is_pair ? search->open[other].count : 1); i++) {
+        search->options[other] = search->open[other].items[i];
+        search->options[variable] = option;
+        double cost = cost_function_term(search->all, term, search->options);
+        search->options[variable] = rival;
+        least = fmin(least, cost - cost_function_term(search->all, term, search->options));
+    }
+    return least;
+}
 
 /* Whether `rival` costs no more than `option`, whatever the other variables are. */
 static bool is_dominated(const DesignSearch *search, size_t variable, size_t option, size_t rival) {
-    const DesignProblem *all = search->all;
-    double lead = all->variables[variable].costs[option] - all->variables[variable].costs[rival];
-    for (size_t i = 0; i < search->pairs[variable].count; i++) {
-        const PairCost *pair = &all->pairs[search->pairs[variable].items[i]];
-        bool is_first = pair->variables[0] == variable;
-        const Indexes *others = &search->open[pair->variables[is_first]];
-        double least = INFINITY;
-        for (const size_t *other = others->items; other < others->items + others->count; other++) {
-            least = fmin(least, is_first ? pair_cost(all, pair, option, *other) -
-                                               pair_cost(all, pair, rival, *other)
-                                         : pair_cost(all, pair, *other, option) -
-                                               pair_cost(all, pair, *other, rival));
-        }
-        lead += least;
+    const Indexes *terms = &search->terms[variable];
+    double lead = 0;
+    for (size_t i = 0; i < terms->count; i++) {
+        lead +=
+            least_lead(search, &search->all->terms.items[terms->items[i]], variable, option, rival);
     }
     return lead >= 0;
 }
@@ -70,20 +60,31 @@ static bool drop_dominated(DesignSearch *search, size_t variable) {
     return open->count < before;
 }
 
+static bool is_ruled_out(const DesignSearch *search, size_t variable, size_t option) {
+    bool is_out = false;
+    for (size_t i = 0; i < search->terms[variable].count; i++) {
+        const CostTerm *term = &search->all->terms.items[search->terms[variable].items[i]];
+        is_out |= term->variables.count == 1 && !isfinite(term->costs[option]);
+    }
+    return is_out;
+}
+
 static void narrow_options(DesignSearch *search) {
-    const DesignProblem *all = search->all;
+    const CostFunction *all = search->all;
     search->open = region_new(&search->region, all->variable_count * sizeof(Indexes));
-    search->pairs = region_new(&search->region, all->variable_count * sizeof(Indexes));
+    search->terms = region_new(&search->region, all->variable_count * sizeof(Indexes));
+    for (size_t term = 0; term < all->terms.count; term++) {
+        const Indexes *variables = &all->terms.items[term].variables;
+        for (size_t i = 0; i < variables->count; i++) {
+            LIST_ADD_IN(&search->region, &search->terms[variables->items[i]], term);
+        }
+    }
     for (size_t variable = 0; variable < all->variable_count; variable++) {
-        for (size_t option = 0; option < all->variables[variable].option_count; option++) {
-            if (isfinite(all->variables[variable].costs[option])) {
+        for (size_t option = 0; option < all->value_counts[variable]; option++) {
+            if (!is_ruled_out(search, variable, option)) {
                 LIST_ADD_IN(&search->region, &search->open[variable], option);
             }
         }
-    }
-    for (size_t i = 0; i < all->pair_count; i++) {
-        LIST_ADD_IN(&search->region, &search->pairs[all->pairs[i].variables[0]], i);
-        LIST_ADD_IN(&search->region, &search->pairs[all->pairs[i].variables[1]], i);
     }
     for (bool has_dropped = true; has_dropped;) {
         has_dropped = false;
@@ -93,57 +94,49 @@ static void narrow_options(DesignSearch *search) {
     }
 }
 
-/* The costs as terms whose values are places in `open`. */
-static CostFunction sum_of_costs(DesignSearch *search) {
-    Region *region = &search->region;
-    const DesignProblem *all = search->all;
-    CostFunction sum = {.variable_count = all->variable_count,
-                        .value_counts = region_new(region, all->variable_count * sizeof(size_t))};
+/* The same costs, with places in `open` for values. */
+static CostFunction open_costs(DesignSearch *search) {
+    const CostFunction *all = search->all;
+    CostFunction sum = {all->variable_count,
+                        .value_counts =
+                            region_new(&search->region, all->variable_count * sizeof(size_t))};
     for (size_t variable = 0; variable < all->variable_count; variable++) {
-        const Indexes *open = &search->open[variable];
-        CostTerm term = {.costs = region_new(region, open->count * sizeof(double))};
-        LIST_ADD_IN(region, &term.variables, variable);
-        for (size_t i = 0; i < open->count; i++) {
-            term.costs[i] = all->variables[variable].costs[open->items[i]];
-        }
-        sum.value_counts[variable] = open->count;
-        LIST_ADD_IN(region, &sum.terms, term);
+        sum.value_counts[variable] = search->open[variable].count;
     }
-    for (const PairCost *pair = all->pairs; pair < all->pairs + all->pair_count; pair++) {
-        const Indexes *first = &search->open[pair->variables[0]];
-        const Indexes *second = &search->open[pair->variables[1]];
-        CostTerm term = {.costs =
-                             region_new(region, first->count * second->count * sizeof(double))};
-        LIST_ADD_IN(region, &term.variables, pair->variables[0]);
-        LIST_ADD_IN(region, &term.variables, pair->variables[1]);
-        for (size_t i = 0; i < first->count * second->count; i++) {
-            term.costs[i] = pair_cost(all, pair, first->items[i / second->count],
-                                      second->items[i % second->count]);
+    for (const CostTerm *term = all->terms.items; term < all->terms.items + all->terms.count;
+         term++) {
+        const size_t *variables = term->variables.items, count = term->variables.count;
+        double *costs = cost_function_add_term(&search->region, &sum, variables, count).costs;
+        const Indexes *first = &search->open[variables[0]],
+                      *last = &search->open[variables[count - 1]];
+        for (size_t cell = 0; cell < last->count * (count == 2 ? first->count : 1); cell++) {
+            search->options[variables[0]] = first->items[cell / last->count];
+            search->options[variables[count - 1]] = last->items[cell % last->count];
+            costs[cell] = cost_function_term(all, term, search->options);
         }
-        LIST_ADD_IN(region, &sum.terms, term);
     }
     return sum;
 }
 
-static double take_values(const DesignSearch *search, const size_t *values, size_t *options) {
+static double take_values(const DesignSearch *search, const size_t *values) {
     for (size_t variable = 0; variable < search->all->variable_count; variable++) {
-        options[variable] = search->open[variable].items[values[variable]];
+        search->options[variable] = search->open[variable].items[values[variable]];
     }
-    return search_total(search->all, options);
+    return cost_function_total(search->all, search->options);
 }
 
-bool search_least(const DesignProblem *all, size_t effort, size_t *options) {
-    DesignSearch search = {.all = all};
+bool search_least(const CostFunction *all, size_t effort, size_t *options) {
+    DesignSearch search = {.all = all, .options = options};
     narrow_options(&search);
-    CostFunction sum = sum_of_costs(&search);
+    CostFunction sum = open_costs(&search);
     size_t *values = region_new(&search.region, all->variable_count * sizeof(size_t));
     bool is_least = elimination_solve(&sum, effort, values);
-    double total = take_values(&search, values, options);
+    double total = take_values(&search, values);
     for (uint64_t round = 0, idle = 0; !is_least && round < MOST_ROUNDS && idle < MOST_IDLE_ROUNDS;
          round++) {
         elimination_improve(&sum, effort < ROUND_EFFORT ? effort : ROUND_EFFORT, round, values);
         double before = total;
-        total = take_values(&search, values, options);
+        total = take_values(&search, values);
         idle = total < before ? 0 : idle + 1;
     }
     region_free(&search.region);
