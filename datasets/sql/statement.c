@@ -37,19 +37,16 @@ static const char *kept(Region *region, const char *text) {
 
 static void note_table(Region *region, Statement *tree, const json_t *node) {
     const char *name = kept(region, syntax_text(node, "table_name"));
-    const char *alias = syntax_text(node, "alias");
     LIST_ADD_IN(region, &tree->tables,
                 {kept(region, syntax_text(node, "catalog_name")),
                  kept(region, syntax_text(node, "schema_name")), name,
-                 *alias ? kept(region, alias) : name});
+                 kept(region, syntax_table_alias(node))});
     tree->hides_names |= syntax_count(node, "column_name_alias") > 0;
 }
 
 static void note_mentions(Region *region, Statement *tree, const json_t *node) {
-    size_t parts = syntax_count(node, "column_names");
-    if (parts) {
-        LIST_ADD_IN(region, &tree->columns,
-                    kept(region, syntax_word(node, "column_names", parts - 1)));
+    if (syntax_count(node, "column_names")) {
+        LIST_ADD_IN(region, &tree->columns, kept(region, syntax_column_name(node)));
     }
     for (size_t i = 0; i < syntax_count(node, "using_columns"); i++) {
         LIST_ADD_IN(region, &tree->columns, kept(region, syntax_word(node, "using_columns", i)));

@@ -55,6 +55,29 @@ const json_t *syntax_select(const json_t *statement) {
     return node;
 }
 
+const json_t *syntax_next_child(SyntaxChildren *children) {
+    json_t *parent = (json_t *)children->parent;
+    if (json_is_array(parent)) {
+        return json_array_get(parent, children->index++);
+    }
+    children->member = children->index++ ? json_object_iter_next(parent, children->member)
+                                         : json_object_iter(parent);
+    return json_object_iter_value(children->member);
+}
+
+static const char *column_part(const json_t *column, size_t from_end) {
+    size_t count = syntax_count(column, "column_names");
+    return count >= from_end ? syntax_word(column, "column_names", count - from_end) : "";
+}
+
+const char *syntax_column_name(const json_t *column) {
+    return column_part(column, 1);
+}
+
+const char *syntax_column_table(const json_t *column) {
+    return column_part(column, 2);
+}
+
 static void explain_failure(Session *session, const char *sql, const json_t *root) {
     const char *message = syntax_text(root, "error_message");
     if (!syntax_is(root, "error_type", "parser")) {

@@ -4,6 +4,7 @@
 #include "datasets/sql/session.h"
 #include "kernels/rows/word.h"
 
+#include <ctype.h>
 #include <jansson.h>
 
 /* The tree of any number of SELECTs, in its member "statements", unchecked. Release it. */
@@ -20,6 +21,11 @@ bool names_have(const Names *names, const char *name);
 
 /* Whether `word` is among the words, which spaces part. */
 bool word_list_contains(const char *words, const char *word);
+
+/* Whether a name or a keyword may have this byte. */
+static inline bool syntax_is_word_byte(char byte) {
+    return isalnum((unsigned char)byte) || byte == '_' || (byte & 0x80);
+}
 
 /* NULL if it is missing or null. */
 const json_t *syntax_member(const json_t *node, const char *name);
@@ -50,3 +56,22 @@ static inline const char *syntax_word(const json_t *node, const char *name, size
     const char *word = json_string_value(syntax_item(node, name, index));
     return word ? word : "";
 }
+
+/* The last part of a column reference, and the table before it. Empty if there is none. */
+const char *syntax_column_name(const json_t *column);
+const char *syntax_column_table(const json_t *column);
+
+/* The name by which a query refers to this mention of a table. */
+static inline const char *syntax_table_alias(const json_t *table) {
+    return syntax_text(table, *syntax_text(table, "alias") ? "alias" : "table_name");
+}
+
+/* Goes through the members of an object or the items of an array. Set `parent`. */
+typedef struct {
+    const json_t *parent;
+    void *member;
+    size_t index;
+} SyntaxChildren;
+
+/* NULL after the last. */
+const json_t *syntax_next_child(SyntaxChildren *children);

@@ -40,11 +40,9 @@ ColumnRef name_scope_resolve(const NameScope *scope, const json_t *node) {
         column.cast = cast;
         return column;
     }
-    size_t parts = syntax_count(node, "column_names");
-    const char *name = parts ? syntax_word(node, "column_names", parts - 1) : "";
-    const char *qualifier = parts > 1 ? syntax_word(node, "column_names", parts - 2) : "";
+    const char *name = syntax_column_name(node), *qualifier = syntax_column_table(node);
     const ColumnRef *found = NULL;
-    for (; parts && scope && !found; scope = scope->outer) {
+    for (; syntax_count(node, "column_names") && scope && !found; scope = scope->outer) {
         found = column_refs_find(&scope->columns, qualifier, name);
     }
     return found ? *found : (ColumnRef){.qualifier = qualifier, .name = name};
@@ -94,14 +92,10 @@ static void add_mentions(Region *region, const NameScope *scope, const json_t *n
             add_pair(region, list, *first, column, JOIN_INNER, false);
         }
     }
-    for (size_t i = 0; i < json_array_size(node); i++) {
-        add_mentions(region, scope, json_array_get(node, i), first, list);
-    }
-    const char *name = NULL;
-    json_t *member = NULL;
-    json_object_foreach((json_t *)node, name, member) {
-        if (strcmp(name, "subquery") != 0) {
-            add_mentions(region, scope, member, first, list);
+    SyntaxChildren children = {.parent = node};
+    for (const json_t *child = NULL; (child = syntax_next_child(&children));) {
+        if (child != syntax_member(node, "subquery")) {
+            add_mentions(region, scope, child, first, list);
         }
     }
 }

@@ -1,12 +1,9 @@
 #include "datasets/sql/workload/statements.h"
 
+#include "datasets/sql/syntax.h"
 #include "datasets/values/vocabulary.h"
 
 #include <ctype.h>
-
-static bool is_word_byte(char byte) {
-    return isalnum((unsigned char)byte) || byte == '_' || (byte & 0x80);
-}
 
 /* Comments nest. */
 static const char *skip_blanks(const char *text) {
@@ -33,7 +30,7 @@ static const char *skip_quoted(const char *text, bool has_escapes) {
 /* As in $tag$ ... $tag$. A parameter such as $1 is no such quote. */
 static const char *skip_dollars(const char *text) {
     size_t length = 1;
-    while (is_word_byte(text[length]) && !isdigit((unsigned char)text[1])) {
+    while (syntax_is_word_byte(text[length]) && !isdigit((unsigned char)text[1])) {
         length++;
     }
     const char *close = text[length] == '$'
@@ -51,8 +48,8 @@ static Span token_at(const char *text) {
         end = skip_quoted(text + has_escapes, has_escapes);
     } else if (*text == '$') {
         end = skip_dollars(text);
-    } else if (is_word_byte(*text)) {
-        while (is_word_byte(*end) || *end == (isdigit((unsigned char)*text) ? '.' : '$')) {
+    } else if (syntax_is_word_byte(*text)) {
+        while (syntax_is_word_byte(*end) || *end == (isdigit((unsigned char)*text) ? '.' : '$')) {
             end++;
         }
     }

@@ -35,13 +35,9 @@ static void walk_subqueries(JoinFinder *finder, const NameScope *scope, const js
         }
         return;
     }
-    for (size_t i = 0; i < json_array_size(node); i++) {
-        walk_subqueries(finder, scope, json_array_get(node, i));
-    }
-    const char *name = NULL;
-    json_t *member = NULL;
-    json_object_foreach((json_t *)node, name, member) {
-        walk_subqueries(finder, scope, member);
+    SyntaxChildren children = {.parent = node};
+    for (const json_t *child = NULL; (child = syntax_next_child(&children));) {
+        walk_subqueries(finder, scope, child);
     }
 }
 
@@ -91,11 +87,10 @@ static ColumnRefs renamed(JoinFinder *finder, ColumnRefs columns, const json_t *
 }
 
 static void add_item(JoinFinder *finder, NameScope *scope, const json_t *from, ColumnRefs columns) {
-    const char *alias = syntax_text(from, "alias");
     columns = renamed(finder, columns, from, "column_name_alias");
     finder->item_count++;
     for (ColumnRef *column = columns.items; column < columns.items + columns.count; column++) {
-        column->qualifier = *alias ? alias : syntax_text(from, "table_name");
+        column->qualifier = syntax_table_alias(from);
         column->scan = hash_seeded(column->scan, column->item);
         column->item = finder->item_count;
         LIST_ADD_IN(finder->region, &scope->columns, *column);

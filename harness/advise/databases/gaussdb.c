@@ -1,6 +1,8 @@
 /* GaussDB(DWS) 8.1 and later. */
 #include "harness/advise/databases/dialect.h"
 
+#include "datasets/sql/syntax.h"
+
 static const char *rekey(const DesignSql *sql) {
     return region_printf(sql->region, "ALTER TABLE %s DISTRIBUTE BY HASH (%s);", sql->table,
                          sql->key);
@@ -19,11 +21,11 @@ static void add_names(Region *region, Text *hint, const Strings *names, bool has
     text_printf(hint, has_parentheses ? "(" : "");
     for (size_t i = 0; i < names->count; i++) {
         const char *name = sql_identifier(region, QUOTING_STANDARD, names->items[i]);
-        bool is_keyword = sql_is_among(
-            name,
-            " blockname broadcast gather hashjoin indexonlyscan indexscan mergejoin multinode "
+        bool is_keyword = word_list_contains(
+            "blockname broadcast gather hashjoin indexonlyscan indexscan mergejoin multinode "
             "nestloop no no_expand no_gpc predpush redistribute rewrite_rule rows set skew "
-            "tablescan use_cplan use_gplan ");
+            "tablescan use_cplan use_gplan",
+            name);
         text_printf(hint, is_keyword ? "%s\"%s\"" : "%s%s", i ? " " : "", name);
     }
     text_printf(hint, has_parentheses ? ")" : "");

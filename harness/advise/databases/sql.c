@@ -1,12 +1,14 @@
 #include "harness/advise/databases/sql.h"
 
+#include "datasets/sql/syntax.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* The words that PostgreSQL, Greenplum or GaussDB do not take as a name. */
 static const char RESERVED[] =
-    " all analyse analyze and any array as asc asymmetric authorization binary both buckets case "
+    "all analyse analyze and any array as asc asymmetric authorization binary both buckets case "
     "cast check collate collation"
     " column compact concurrently constraint create cross current_catalog current_date "
     "current_role current_schema"
@@ -19,18 +21,18 @@ static const char RESERVED[] =
     " overlaps partition performance placing preceding primary procedure references reject "
     "returning right rownum scatter select session_user similar some symmetric"
     " sysdate system_user table tablesample then to trailing true unbounded union unique user "
-    "using variadic verbose when where window with ";
+    "using variadic verbose when where window with";
 
 /* Those that Spark, ClickHouse or AnalyticDB reserve besides. */
 static const char ALSO_RESERVED[] =
-    " add alter anti asof before between bigint blob by call change char character condition "
+    "add alter anti asof before between bigint blob by call change char character condition "
     "continue convert cube cursor database databases decimal declare delete dense_rank describe "
     "div double drop each empty escape exists exit explain filter final float force format "
     "function global groups if ignore index inf insert int integer interval key keys kill lag lead "
     "leave lines load lock long loop match mod nan of option out over paste precision prewhere "
     "qualify range rank read real regexp release rename repeat replace require restrict return "
     "rlike rollup row row_number rows sample schema semi set settings show signal sql system time "
-    "top trigger unknown unlock update usage use values varchar while write xor ";
+    "top trigger unknown unlock update usage use values varchar while write xor";
 
 static bool is_control(char byte) {
     return (unsigned char)byte < ' ' || byte == 0x7f;
@@ -43,18 +45,11 @@ static bool has_control(const char *text) {
     return *text;
 }
 
-bool sql_is_among(const char *word, const char *words) {
-    char *spaced = memory_printf(" %s ", word);
-    bool is_there = strstr(words, spaced) != NULL;
-    free(spaced);
-    return is_there;
-}
-
 static bool is_plain_name(Quoting quoting, const char *name) {
     return *name && !isdigit((unsigned char)*name) &&
            strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789") == strlen(name) &&
-           !sql_is_among(name, RESERVED) &&
-           (quoting == QUOTING_STANDARD || !sql_is_among(name, ALSO_RESERVED));
+           !word_list_contains(RESERVED, name) &&
+           (quoting == QUOTING_STANDARD || !word_list_contains(ALSO_RESERVED, name));
 }
 
 /* Escapes keep a text with a line break on its line, and a terminal's codes out of the output. */

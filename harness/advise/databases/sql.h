@@ -28,6 +28,3 @@ const char *sql_do_block(Region *region, const char *body);
 
 /* Whether the text could end or derail a comment, which is where a hint stands. */
 bool sql_breaks_comment(const char *text);
-
-/* Whether `word` is among `words`, which have a space before and after each. */
-bool sql_is_among(const char *word, const char *words);

@@ -33,8 +33,8 @@ static const json_t *named_output(const TwoStageWriter *stages, const json_t *it
     for (size_t i = 0; i < syntax_count(stages->select, "select_list"); i++) {
         const json_t *output = syntax_item(stages->select, "select_list", i);
         if (place == (json_int_t)i + 1 ||
-            (is_column(item) && !*script_column_table(item) &&
-             strcasecmp(script_column_name(item), syntax_text(output, "alias")) == 0)) {
+            (is_column(item) && !*syntax_column_table(item) &&
+             strcasecmp(syntax_column_name(item), syntax_text(output, "alias")) == 0)) {
             return output;
         }
     }

@@ -20,15 +20,15 @@ typedef struct {
 
 static const char *output_name(const json_t *output) {
     return *syntax_text(output, "alias") ? syntax_text(output, "alias")
-                                         : script_column_name(output);
+                                         : syntax_column_name(output);
 }
 
 static bool names_output(const json_t *select, const json_t *column, bool only_aliases) {
     bool names = false;
-    for (size_t i = 0; i < syntax_count(select, "select_list") && !*script_column_table(column);
+    for (size_t i = 0; i < syntax_count(select, "select_list") && !*syntax_column_table(column);
          i++) {
         const json_t *output = syntax_item(select, "select_list", i);
-        names |= strcasecmp(script_column_name(column),
+        names |= strcasecmp(syntax_column_name(column),
                             only_aliases ? syntax_text(output, "alias") : output_name(output)) == 0;
     }
     return names;
@@ -43,7 +43,7 @@ static const char *add_output(OutputNamer *namer, const json_t *column, TextRang
         if (script_same(known->column, column)) {
             return known->name;
         }
-        if (strcasecmp(script_column_name(known->column), script_column_name(column)) == 0) {
+        if (strcasecmp(syntax_column_name(known->column), syntax_column_name(column)) == 0) {
             name = region_printf(script->region, "%s_%zu", ALIAS, namer->outputs.count + 1);
         }
     }

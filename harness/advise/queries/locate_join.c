@@ -43,12 +43,12 @@ static void find_key(JoinLocator *locator, Side side) {
 
 static bool is_key_column(const JoinLocator *locator, const json_t *node, Side side, size_t part) {
     const json_t *table = locator->tables[side].node;
-    const char *qualifier = script_column_table(node);
+    const char *qualifier = syntax_column_table(node);
     return syntax_is(node, "class", "COLUMN_REF") &&
-           strcasecmp(script_column_name(node),
+           strcasecmp(syntax_column_name(node),
                       revision_column_name(locator->revision,
                                            locator->op->join.keys[part].columns[side])) == 0 &&
-           (!*qualifier || strcasecmp(qualifier, script_table_alias(table)) == 0);
+           (!*qualifier || strcasecmp(qualifier, syntax_table_alias(table)) == 0);
 }
 
 static size_t conjunct_count(const json_t *condition) {
@@ -183,9 +183,9 @@ static bool names_whole_row(Script *script, const json_t *select) {
     for (size_t table = 0; table < tables.count; table++) {
         for (size_t i = 0; i < columns.count; i++) {
             const json_t *column = columns.items[i].node;
-            names |= !*script_column_table(column) &&
-                     strcasecmp(script_column_name(column),
-                                script_table_alias(tables.items[table].node)) == 0;
+            names |= !*syntax_column_table(column) &&
+                     strcasecmp(syntax_column_name(column),
+                                syntax_table_alias(tables.items[table].node)) == 0;
         }
     }
     return names;

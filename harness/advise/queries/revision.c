@@ -22,7 +22,7 @@ static bool is_redefined(Script *script, const char *name) {
 }
 
 static const char *table_name(const json_t *table, bool by_alias) {
-    return by_alias ? script_table_alias(table) : syntax_text(table, "table_name");
+    return by_alias ? syntax_table_alias(table) : syntax_text(table, "table_name");
 }
 
 ScriptNode revision_table_node(const Revision *revision, size_t scan) {
@@ -73,7 +73,7 @@ const char *revision_column_sql(const Revision *revision, const char *name) {
     Script *script = revision->script;
     ScriptNodes columns = script_find(script, script_tree(script), "class", "COLUMN_REF");
     for (size_t i = 0; i < columns.count; i++) {
-        if (strcasecmp(script_column_name(columns.items[i].node), name) == 0) {
+        if (strcasecmp(syntax_column_name(columns.items[i].node), name) == 0) {
             return script_column_sql(script, columns.items[i].node);
         }
     }

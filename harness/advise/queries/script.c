@@ -40,33 +40,16 @@ void script_close(Script *script) {
     session_close(&script->session);
 }
 
-/* Goes through the members of an object or the items of an array. */
-typedef struct {
-    const json_t *parent;
-    void *member;
-    size_t index;
-} Children;
-
-static const json_t *next_child(Children *children) {
-    json_t *parent = (json_t *)children->parent;
-    if (json_is_array(parent)) {
-        return json_array_get(parent, children->index++);
-    }
-    children->member = children->index++ ? json_object_iter_next(parent, children->member)
-                                         : json_object_iter(parent);
-    return json_object_iter_value(children->member);
-}
-
 /* All objects and arrays within `top`, level by level. */
 static ScriptNodes flatten(Region *region, const json_t *top) {
     ScriptNodes nodes = {0};
     LIST_ADD_IN(region, &nodes, (ScriptNode){.node = top});
     for (size_t i = 0; i < nodes.count; i++) {
         ScriptNode inner = nodes.items[i];
-        Children children = {.parent = inner.node};
+        SyntaxChildren children = {.parent = inner.node};
         inner.select = syntax_is(inner.node, "type", "SELECT_NODE") ? inner.node : inner.select;
         inner.is_in_expression |= syntax_is(inner.node, "class", "SUBQUERY");
-        while ((inner.node = next_child(&children))) {
+        while ((inner.node = syntax_next_child(&children))) {
             if (json_is_object(inner.node) || json_is_array(inner.node)) {
                 LIST_ADD_IN(region, &nodes, inner);
             }
@@ -98,22 +81,9 @@ bool script_contains(const json_t *within, const json_t *node) {
     return contains;
 }
 
-static const char *column_part(const json_t *column, size_t from_end) {
-    size_t count = syntax_count(column, "column_names");
-    return count >= from_end ? syntax_word(column, "column_names", count - from_end) : "";
-}
-
-const char *script_column_name(const json_t *column) {
-    return column_part(column, 1);
-}
-
-const char *script_column_table(const json_t *column) {
-    return column_part(column, 2);
-}
-
 static bool is_same_column(const json_t *first, const json_t *second) {
-    const char *table = script_column_table(first), *other = script_column_table(second);
-    return strcasecmp(script_column_name(first), script_column_name(second)) == 0 &&
+    const char *table = syntax_column_table(first), *other = syntax_column_table(second);
+    return strcasecmp(syntax_column_name(first), syntax_column_name(second)) == 0 &&
            (!*table || !*other || strcasecmp(table, other) == 0);
 }
 
@@ -178,10 +148,6 @@ const char *script_text(const Script *script, TextRange range) {
                          script->sql + range.first);
 }
 
-static bool is_in_word(char byte) {
-    return isalnum((unsigned char)byte) || byte == '_' || (byte & 0x80);
-}
-
 /* What a part of the text must parse as, after `prefix`. */
 typedef struct {
     const char *prefix;
@@ -207,8 +173,9 @@ static TextRange find_range(Script *script, TextRange least, const Wanted *wante
     const char *sql = script->sql;
     for (size_t first = least.first; first;) {
         for (size_t end = least.end, tries = 0; sql[end - 1] && tries < MOST_TRIES; end++) {
-            bool is_boundary = !isspace((unsigned char)sql[end - 1]) &&
-                               !(is_in_word(sql[end - 1]) && is_in_word(sql[end]));
+            bool is_boundary =
+                !isspace((unsigned char)sql[end - 1]) &&
+                !(syntax_is_word_byte(sql[end - 1]) && syntax_is_word_byte(sql[end]));
             tries += is_boundary;
             if (is_boundary && parses_as(script, (TextRange){first, end}, wanted)) {
                 return (TextRange){first, end};
@@ -241,8 +208,9 @@ static size_t keyword_before(Script *script, const char *word, size_t at) {
     const char *sql = script->sql;
     size_t length = strlen(word);
     for (size_t first = at; first-- > 0;) {
-        if (strncasecmp(sql + first, word, length) == 0 && !is_in_word(sql[first + length]) &&
-            (!first || !is_in_word(sql[first - 1])) && is_code(script, first)) {
+        if (strncasecmp(sql + first, word, length) == 0 &&
+            !syntax_is_word_byte(sql[first + length]) &&
+            (!first || !syntax_is_word_byte(sql[first - 1])) && is_code(script, first)) {
             return first;
         }
     }
@@ -279,7 +247,7 @@ TextEdit script_ending(Script *script) {
 }
 
 const char *script_column_sql(Script *script, const json_t *column) {
-    const char *name = script_column_name(column);
+    const char *name = syntax_column_name(column);
     return script_ends_quoted(script, script_expression(script, column))
                ? sql_name(script->region, name)
                : name;

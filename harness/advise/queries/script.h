@@ -38,19 +38,10 @@ bool script_contains(const json_t *within, const json_t *node);
  * qualified in only one. */
 bool script_same(const json_t *first, const json_t *second);
 
-/* The last part of a column reference, and the table before it. Empty if there is none. */
-const char *script_column_name(const json_t *column);
-const char *script_column_table(const json_t *column);
-
-/* That last part as it is written. */
+/* A column reference's last part, as it is written. */
 const char *script_column_sql(Script *script, const json_t *column);
 
 bool script_is_aggregate(Script *script, const char *function);
-
-/* The name by which a query refers to this mention of a table. */
-static inline const char *script_table_alias(const json_t *table) {
-    return syntax_text(table, *syntax_text(table, "alias") ? "alias" : "table_name");
-}
 
 /* The position that the tree gives the node, and the first of any node within it. 0 if none. */
 size_t script_position(const json_t *node);

@@ -1,6 +1,7 @@
 /* Turns the column names of an inspect command into the keys and columns of one table. */
 #include "harness/advise/storage/inspection.h"
 
+#include "datasets/sql/syntax.h"
 #include "datasets/values/vocabulary.h"
 
 #include <ctype.h>
@@ -80,11 +81,12 @@ static ColumnRole role_of(const char *name, ValueKind kind, const ColumnType *ty
     }
     /* Only the name distinguishes a Unix time, or an amount in cents, from an id. */
     if (kind == KIND_MOMENT || kind == KIND_TIME || type->lengths.most > LONGEST_KEY ||
-        sql_is_among(word, " at on ts time date timestamp epoch ms created updated modified price "
-                           "amount total cost balance cents quantity qty ")) {
+        word_list_contains("at on ts time date timestamp epoch ms created updated modified price "
+                           "amount total cost balance cents quantity qty",
+                           word)) {
         return ROLE_POOR;
     }
-    return kind == KIND_UUID || sql_is_among(word, " id no number pk sk uuid guid ") ||
+    return kind == KIND_UUID || word_list_contains("id no number pk sk uuid guid", word) ||
                    span_matches_any(span_of(word), "*key")
                ? ROLE_IDENTIFIER
                : ROLE_PLAIN;
