@@ -88,6 +88,11 @@ static inline bool reading_makes_null(const KeyReading *reading, int word, bool 
            ((quoted ? reading->quoted_nulls : reading->bare_nulls) >> word & 1);
 }
 
+/* Whether the column has a word that the reading takes for NULL. */
+static inline bool reading_finds_nulls(const KeyReading *reading, const ColumnType *type) {
+    return (type->bare_words & reading->bare_nulls) || (type->quoted_words & reading->quoted_nulls);
+}
+
 /* Whether values can be compared as they are, or through decimal.h. */
 static inline bool reading_is_plain(const KeyReading *reading) {
     return !reading->normalization && (reading->kind == KIND_TEXT ||

@@ -182,8 +182,7 @@ static void finish(Matching *matching, Dataset *dataset) {
         for (Side side = LEFT; side < SIDES; side++) {
             const ColumnType *type = matching->pairs[part].types[side];
             dataset->has_null_keys |= matching->spools[side].facts.null_rows ||
-                                      (type->bare_words & readings[side].bare_nulls) ||
-                                      (type->quoted_words & readings[side].quoted_nulls);
+                                      reading_finds_nulls(&readings[side], type);
         }
     }
     shape->is_integer = shape->parts == 1 && shape->is_number[0] && fits_int64(matching, LEFT) &&

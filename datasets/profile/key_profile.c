@@ -247,18 +247,18 @@ void key_profile_finish(KeyProfile *profile) {
     key_profile_judge(profile);
 }
 
-static double most_bytes(const KeyProfile *profile) {
+uint64_t key_profile_most_bytes(const KeyProfile *profile) {
     uint64_t most = 0;
     for (uint32_t node = 0; profile->node_bytes && node < profile->layout.nodes; node++) {
         most = max_u64(most, profile->node_bytes[node]);
     }
-    return (double)most;
+    return most;
 }
 
 /* Bytes fall a row at a time, so chance is judged in rows of the size that holds most of them. */
 static bool has_uneven_bytes(const KeyProfile *profile) {
     Layout layout = profile->layout;
-    double most = most_bytes(profile);
+    double most = (double)key_profile_most_bytes(profile);
     double due = (double)profile->bytes * (double)divide_up(layout.partitions, layout.nodes) /
                  layout.partitions;
     return most > due && evenness_deviates(most / profile->row_bytes, due / profile->row_bytes,
@@ -268,7 +268,8 @@ static bool has_uneven_bytes(const KeyProfile *profile) {
 double key_profile_load(const KeyProfile *profile) {
     double by_rows = 1 / (1 - profile->evenness.idle_fraction);
     return profile->has_uneven_bytes
-               ? fmax(by_rows, most_bytes(profile) * profile->layout.nodes / (double)profile->bytes)
+               ? fmax(by_rows, (double)key_profile_most_bytes(profile) * profile->layout.nodes /
+                                   (double)profile->bytes)
                : by_rows;
 }
 

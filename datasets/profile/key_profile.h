@@ -95,6 +95,9 @@ void key_profile_finish(KeyProfile *profile);
 /* From the counts alone, which may also be a database's estimates. */
 void key_profile_judge(KeyProfile *profile);
 
+/* Of any node; 0 if the rows' sizes are not known. */
+uint64_t key_profile_most_bytes(const KeyProfile *profile);
+
 /* The fullest node's rows over an even share; or its bytes, where those are uneven and more so. */
 double key_profile_load(const KeyProfile *profile);
 

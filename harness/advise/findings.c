@@ -35,6 +35,12 @@ void finding_set_estimates(Finding *finding, CostEstimate before, CostEstimate a
     finding->after = after;
 }
 
+void finding_set_remedy(Finding *finding, const char *remedy, CostEstimate before,
+                        CostEstimate after) {
+    finding->remedy = text_copy(remedy);
+    finding_set_estimates(finding, before, after);
+}
+
 static void set_sql(Finding *finding, const SqlDialect *dialect, char *sql, const char *cost,
                     const char *caveat) {
     finding->database = text_copy(database_names[dialect->database]);

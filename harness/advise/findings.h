@@ -15,6 +15,10 @@ void finding_add_words(Finding *finding, const char *format, ...)
 
 void finding_set_estimates(Finding *finding, CostEstimate before, CostEstimate after);
 
+/* Names the remedy for a join or an aggregate, with its gain. */
+void finding_set_remedy(Finding *finding, const char *remedy, CostEstimate before,
+                        CostEstimate after);
+
 /* Gives it a hint or a query. */
 void finding_set_rewrite(Finding *finding, const SqlDialect *dialect, const char *sql,
                          const char *cost);

@@ -77,8 +77,7 @@ const char *typing_spell(Session *session, const char *written, const ColumnType
 /* Whether DuckDB can take every value as it is stored. */
 static bool keeps_spelling(const Typing *typing, const KeyReading *reading) {
     const ColumnType *seen = &typing->seen;
-    if ((seen->bare_words & reading->bare_nulls) || (seen->quoted_words & reading->quoted_nulls) ||
-        seen->quoted_words >> FIRST_NULL_WORD) {
+    if (reading_finds_nulls(reading, seen) || seen->quoted_words >> FIRST_NULL_WORD) {
         return false;
     }
     if (reading->kind == KIND_NUMBER) {

@@ -258,8 +258,7 @@ static void check_exchange(Findings *findings, const JoinCase *join, const Job *
                           ? ". The hint goes after the SELECT that reads the table, and takes its "
                             "alias if it has one"
                           : "");
-    finding->remedy = text_copy(remedy_names[remedy.kind]);
-    finding_set_estimates(finding, unasked.estimate, remedy.estimate);
+    finding_set_remedy(finding, remedy_names[remedy.kind], unasked.estimate, remedy.estimate);
     if (remedy.kind == REMEDY_REPLICATE) {
         finding_set_design(
             finding, join->dialect,

@@ -90,6 +90,13 @@ const char *join_sql_is_cold(const JoinCase *join, const Remedy *remedy, KeySql 
                            : region_printf(join->region, "%s NOT IN (%s)", key.items[0], values);
 }
 
+const char *join_sql_keywords(const JoinCase *join, bool preserves_first, bool preserves_second) {
+    static const char *const TYPES[2][2] = {{"", "RIGHT "}, {"LEFT ", "FULL "}};
+    return region_printf(join->region, "%s%sJOIN",
+                         join->dialect->joins.broadcasts_right ? "GLOBAL " : "",
+                         TYPES[preserves_first][preserves_second]);
+}
+
 const char *join_sql_is_in(const JoinCase *join, KeySql key, const char *test, const char *select) {
     return region_printf(join->region, "%s %s%s (%s)", as_one(join, key, join_sql_key(join, key)),
                          join->dialect->joins.broadcasts_right ? "GLOBAL " : "", test, select);

@@ -185,6 +185,9 @@ const char *join_sql_is_hot(const JoinCase *join, const Remedy *remedy, Side sid
 /* A predicate for any other value. It and join_sql_is_hot are both false of a NULL key. */
 const char *join_sql_is_cold(const JoinCase *join, const Remedy *remedy, KeySql key);
 
+/* The keywords of a JOIN that preserves these of its sides, as in GLOBAL LEFT JOIN. */
+const char *join_sql_keywords(const JoinCase *join, bool preserves_first, bool preserves_second);
+
 /* `test` is IN or NOT IN. */
 const char *join_sql_is_in(const JoinCase *join, KeySql key, const char *test, const char *select);
 

@@ -195,8 +195,8 @@ void symptoms_explain(Finding *finding, const JoinCase *join, const Remedy *unas
     } else if (planner_copes(unasked)) {
         finding_add_words(finding, "%s avoids this by itself: %s. Change nothing.", title,
                           planner_in_words(join, unasked));
-        finding->remedy = text_copy(remedy_names[REMEDY_NONE]);
-        finding_set_estimates(finding, unasked->estimate, unasked->estimate);
+        finding_set_remedy(finding, remedy_names[REMEDY_NONE], unasked->estimate,
+                           unasked->estimate);
     } else if (join->dialect->joins.broadcasts_right && !join_case_preserves(join, RIGHT)) {
         finding_add_words(finding,
                           "%s does not hash: its GLOBAL JOIN broadcasts %s, so hot values "

@@ -117,8 +117,7 @@ static bool advise_replica(QueryDiagnosis *diagnosis, size_t number, const JoinC
     }
     Finding *finding = last_finding(diagnosis);
     finding_add_words(finding, "%s.", remedy_in_words(join, remedy));
-    finding->remedy = text_copy(remedy_names[remedy->kind]);
-    finding_set_estimates(finding, before, remedy->estimate);
+    finding_set_remedy(finding, remedy_names[remedy->kind], before, remedy->estimate);
     finding_set_design(
         finding, join->dialect,
         &(TableDesign){
@@ -209,8 +208,7 @@ static bool advise_groups(QueryDiagnosis *diagnosis, size_t number, const GroupC
             finding,
             "%s avoids this by itself: it counts distinct values in two stages. Change nothing.",
             title);
-        finding->remedy = text_copy(remedy_names[REMEDY_NONE]);
-        finding_set_estimates(finding, group->after, group->after);
+        finding_set_remedy(finding, remedy_names[REMEDY_NONE], group->after, group->after);
     } else if (!traits->skew_hint && !traits->is_tested) {
         finding_add_words(finding, "%s has no hint for this, and no rewrite is tested there.",
                           title);
@@ -286,8 +284,7 @@ static void conclude(QueryDiagnosis *diagnosis) {
     } else if (*steps && cost_gains(sums[BEFORE], sums[AFTER])) {
         Finding *finding =
             findings_add(diagnosis->findings, "rewrite", "Change the query.%s", steps);
-        finding->remedy = text_copy(kinds);
-        finding_set_estimates(finding, sums[BEFORE], sums[AFTER]);
+        finding_set_remedy(finding, kinds, sums[BEFORE], sums[AFTER]);
         finding_set_rewrite(finding, diagnosis->revision.dialect,
                             revision_sql(&diagnosis->revision), costs);
     } else if (*steps) {

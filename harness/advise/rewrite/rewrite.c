@@ -144,16 +144,14 @@ static const char *aliased(const Rewriter *writer, Subset rows) {
 /* If `second` is broadcast, this part does not preserve it. */
 static void add_part(const Rewriter *writer, Text *sql, Subset first, Subset second,
                      bool copies_second) {
-    static const char *const TYPES[2][2] = {{"", "RIGHT "}, {"LEFT ", "FULL "}};
     const JoinCase *join = writer->join;
-    text_printf(
-        sql, "%sSELECT %s%s\nFROM %s\n%s%sJOIN %s\n    ON %s", sql->data ? "\nUNION ALL\n" : "",
-        copies_second ? broadcast_hint(writer, input_of(writer, second.side)->table.alias) : "",
-        writer->text->outputs, aliased(writer, first),
-        join->dialect->joins.broadcasts_right ? "GLOBAL " : "",
-        TYPES[join_case_preserves(join, first.side)]
-             [!copies_second && join_case_preserves(join, second.side)],
-        aliased(writer, second), rewrite_keys_are_equal(join, writer->text));
+    text_printf(sql, "%sSELECT %s%s\nFROM %s\n%s %s\n    ON %s", sql->data ? "\nUNION ALL\n" : "",
+                copies_second ? broadcast_hint(writer, input_of(writer, second.side)->table.alias)
+                              : "",
+                writer->text->outputs, aliased(writer, first),
+                join_sql_keywords(join, join_case_preserves(join, first.side),
+                                  !copies_second && join_case_preserves(join, second.side)),
+                aliased(writer, second), rewrite_keys_are_equal(join, writer->text));
 }
 
 /* An outer join with an empty subquery pads rows with NULLs of the right types. */

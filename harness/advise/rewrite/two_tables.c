@@ -81,19 +81,18 @@ static void add_global_in(Text *sql, const JoinCase *join, JoinText *text) {
 }
 
 static const char *synthesise(const JoinCase *join, const char *outputs, JoinText *text) {
-    static const char *const TYPES[2][2] = {{"", "RIGHT "}, {"LEFT ", "FULL "}};
-    bool is_global = join->dialect->joins.broadcasts_right;
     Text sql = {0};
     text_printf(&sql, "SELECT %s\nFROM ", outputs);
     add_table(&sql, &text->inputs[LEFT]);
     if (join->semantics.emits_pairs) {
-        text_printf(&sql, "\n%s%sJOIN ", is_global ? "GLOBAL " : "",
-                    TYPES[join_case_preserves(join, LEFT)][join_case_preserves(join, RIGHT)]);
+        text_printf(&sql, "\n%s ",
+                    join_sql_keywords(join, join_case_preserves(join, LEFT),
+                                      join_case_preserves(join, RIGHT)));
         add_table(&sql, &text->inputs[RIGHT]);
         add_equality(&sql, join, text, "ON");
         text->whole = (TextRange){0, sql.length};
         text->outputs = outputs;
-    } else if (is_global) {
+    } else if (join->dialect->joins.broadcasts_right) {
         text_printf(&sql, "\nWHERE ");
         add_global_in(&sql, join, text);
     } else {

@@ -22,8 +22,7 @@ static bool settle_reading(const Inspection *inspection, const ColumnType *type,
     bool merged_wrongly =
         hoped.kind == KIND_NUMBER && reading->kind != KIND_NUMBER && type->respells;
     return merged_wrongly || !reading_is_plain(reading) ||
-           (reading->kind == KIND_NUMBER && type->others) ||
-           (type->bare_words & reading->bare_nulls) || (type->quoted_words & reading->quoted_nulls);
+           (reading->kind == KIND_NUMBER && type->others) || reading_finds_nulls(reading, type);
 }
 
 /* Returns whether the pass must be repeated. */

@@ -110,14 +110,6 @@ DisplayText key_advice_shown(const TableSummary *summary, const KeyProfile *key)
     return shown;
 }
 
-static uint64_t largest_of(const uint64_t *counts, size_t count) {
-    uint64_t largest = 0;
-    for (size_t i = 0; i < count; i++) {
-        largest = max_u64(largest, counts[i]);
-    }
-    return largest;
-}
-
 /* In such a database the table most likely has no hash key at all. */
 static bool is_conditional(const TableSummary *summary) {
     return summary->present_is_assumed && summary_dialect(summary)->has_no_default_key;
@@ -136,7 +128,7 @@ static void describe_state(KeyDecision *decision) {
                                                     : "Storage by (%s) is ",
                 key_advice_shown(decision->summary, now).text);
     Layout layout = now->layout;
-    uint64_t most_bytes = now->node_bytes ? largest_of(now->node_bytes, layout.nodes) : 0;
+    uint64_t most_bytes = key_profile_most_bytes(now);
     bool has_large_rows = most_bytes > MIB && most_bytes / 2 > now->bytes / layout.nodes;
     if (!now->evenness.is_uneven && (now->has_uneven_bytes || (now->is_good && has_large_rows))) {
         text_printf(state, "%s: one node holds %s of %s",
