@@ -306,6 +306,5 @@ void column_type_explain(const ColumnType *type, const TableFile *file, const ch
         text_printf(&note, " --%snull ", file->side);
         add_shell_word(&note, type->strays[i]);
     }
-    strings_add(notes, span_of(note.data));
-    free(note.data);
+    LIST_ADD(notes, note.data);
 }

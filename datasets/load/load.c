@@ -19,8 +19,7 @@ static void note_key_types(Dataset *dataset) {
         text_printf(&note, "%s %s", part ? "," : "",
                     names[dataset->shape.readings[LEFT][part].kind]);
     }
-    strings_add(&dataset->notes, span_of(note.data));
-    free(note.data);
+    LIST_ADD(&dataset->notes, note.data);
 }
 
 /* A model saves nothing unless a histogram's lines stand for far more rows than it has to hold. */
@@ -102,8 +101,7 @@ static uint64_t unlisted_rows(const FileSide *file, Side side, const SpoolFacts 
             memory_printf("the %1$s histogram is read as the whole table; if it lists only "
                           "the most frequent keys, give predict --%1$s-rows",
                           side_name(side));
-        strings_add(&dataset->notes, span_of(note));
-        free(note);
+        LIST_ADD(&dataset->notes, note);
     }
     return file->table_rows - min_u64(file->table_rows, facts->rows);
 }

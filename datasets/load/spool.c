@@ -244,10 +244,7 @@ static Status open_and_find_columns(Spooler *spooler, Side side, Error *error) {
 
 static void describe(const Spooler *spooler, Side side, Dataset *dataset) {
     const TableFile *file = &spooler->file;
-    Text note = {0};
-    table_file_describe(file, &note);
-    strings_add(&dataset->notes, span_of(note.data));
-    free(note.data);
+    LIST_ADD(&dataset->notes, table_file_describe(file));
     for (size_t part = 0; part < spooler->spool->facts.parts; part++) {
         const char *column = column_name(spooler, part);
         strings_add(&dataset->key_columns[side], span_of(column));
@@ -259,9 +256,7 @@ static void describe(const Spooler *spooler, Side side, Dataset *dataset) {
         table_file_hint_at_counts(file, &dataset->histogram_hint)) {
         strings_add(&dataset->notes, span_of(dataset->histogram_hint.data));
     }
-    char *table = table_file_table_name(spooler->request->path);
-    strings_add(&dataset->table_names, span_of(table));
-    free(table);
+    LIST_ADD(&dataset->table_names, table_file_table_name(spooler->request->path));
     if (spooler->first_key.text[0]) {
         text_printf(&dataset->first_keys[side], "%s", spooler->first_key.text);
     }

@@ -295,7 +295,6 @@ void key_profile_free(KeyProfile *profile) {
     }
     free_shares(profile);
     strings_free(&profile->node_names);
-    profile->node_names = (Strings){0};
     free(profile->node_rows);
     free(profile->node_bytes);
     profile->node_rows = profile->node_bytes = NULL;

@@ -301,15 +301,17 @@ static void describe_text(const TableFile *file, Text *text) {
     }
 }
 
-void table_file_describe(const TableFile *file, Text *text) {
-    text_printf(text, "%s: %s", span_shown(span_of(file->name), 200).text,
+char *table_file_describe(const TableFile *file) {
+    Text text = {0};
+    text_printf(&text, "%s: %s", span_shown(span_of(file->name), 200).text,
                 file->parquet ? "Parquet" : "");
     if (!file->parquet) {
-        describe_text(file, text);
+        describe_text(file, &text);
     }
     if (file->parts.skipped) {
-        text_printf(text, "; %zu file(s) skipped that are not data", file->parts.skipped);
+        text_printf(&text, "; %zu file(s) skipped that are not data", file->parts.skipped);
     }
+    return text.data;
 }
 
 void table_file_close(TableFile *file) {

@@ -51,8 +51,8 @@ const char *table_file_obstacle(const TableFile *file, size_t column);
 /* If a column is named as GROUP BY's count is, adds how to read the table as a histogram. */
 bool table_file_hint_at_counts(const TableFile *file, Text *hint);
 
-/* Says what was assumed, once the file has been read. */
-void table_file_describe(const TableFile *file, Text *text);
+/* Says what was assumed, once the file has been read. The caller frees it. */
+char *table_file_describe(const TableFile *file);
 
 void table_file_close(TableFile *file);
 

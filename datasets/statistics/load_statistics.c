@@ -94,8 +94,7 @@ static void note_uneven_storage(const KeySide *key, KeyProfile *stored, const Lo
             "%s is stored unevenly, with %.1f%% idle, which a prediction from statistics leaves "
             "out; `skewbench inspect --stats` shows it",
             span_shown(span_of(key->table->name), 64).text, 100 * stored->evenness.idle_fraction);
-        strings_add(&dataset->notes, span_of(note));
-        free(note);
+        LIST_ADD(&dataset->notes, note);
     }
     key_profile_free(stored);
     free(columns);
@@ -208,9 +207,7 @@ static void make_tables(const Cluster *cluster, const KeySide keys[SIDES], JoinH
 
 static void name_tables(const Catalog *catalog, const KeySide keys[SIDES], Dataset *dataset) {
     for (Side side = LEFT; side < SIDES; side++) {
-        char *name = catalog_table_name(catalog, keys[side].table);
-        strings_add(&dataset->table_names, span_of(name));
-        free(name);
+        LIST_ADD(&dataset->table_names, catalog_table_name(catalog, keys[side].table));
         for (size_t part = 0; part < keys[side].count; part++) {
             strings_add(&dataset->key_columns[side],
                         span_of(keys[side].parts[part].statistics->name));

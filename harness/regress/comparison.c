@@ -113,8 +113,8 @@ void comparison_free(Comparison *comparison) {
         free(comparison->benchmarks.items[i].judgement.reasons.data);
     }
     free(comparison->benchmarks.items);
-    schema_free(&schema_texts, &comparison->differences);
-    schema_free(&schema_texts, &comparison->unfinished);
+    strings_free(&comparison->differences);
+    strings_free(&comparison->unfinished);
 }
 
 char *comparison_describe(const Comparison *comparison) {

@@ -83,7 +83,7 @@ double link_rate(const Context *context);
 /* differences.c: says how the circumstances of two launches differ. Their setting is the hardware,
  * the link, MPI with its transport, the compiler with its flags, and the rank count. */
 
-/* A sentence for each difference. Free it with schema_texts. */
+/* A sentence for each difference. Free it with strings_free. */
 Strings context_differences(const Context *old, const Context *new);
 
 /* Adds the sentences for what may change within a setting, such as the host or its kernel. */

@@ -138,7 +138,7 @@ bool context_same_setting(const Context *a, const Context *b) {
     Strings sentences = {0};
     add_sentences(&sentences, a, b, OF_SETTING);
     bool is_same = sentences.count == 0;
-    schema_free(&schema_texts, &sentences);
+    strings_free(&sentences);
     return is_same;
 }
 

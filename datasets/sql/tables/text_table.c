@@ -168,9 +168,7 @@ static void add_column(Copy *copy, size_t place, bool is_asked_about, Strings *n
 
 static void add_columns(Copy *copy, const Statement *statement) {
     Strings notes = {0};
-    Text description = {0};
-    table_file_describe(&copy->file, &description);
-    LIST_ADD(&notes, description.data);
+    LIST_ADD(&notes, table_file_describe(&copy->file));
     for (size_t place = 0; place < copy->names.count; place++) {
         add_column(copy, place, statement_may_name(statement, copy->names.items[place]), &notes);
     }

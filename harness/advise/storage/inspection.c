@@ -61,15 +61,12 @@ static char *doubt_about_nulls(const Inspection *inspection, size_t column) {
 }
 
 static void describe(Inspection *inspection, const TableFile *file) {
-    Text note = {0};
-    table_file_describe(file, &note);
     strings_free(&inspection->notes);
-    strings_add(&inspection->notes, span_of(note.data));
-    note.length = 0;
-    if (inspection->scan.count_column == MISSING_COLUMN && table_file_hint_at_counts(file, &note)) {
-        strings_add(&inspection->notes, span_of(note.data));
+    LIST_ADD(&inspection->notes, table_file_describe(file));
+    Text hint = {0};
+    if (inspection->scan.count_column == MISSING_COLUMN && table_file_hint_at_counts(file, &hint)) {
+        LIST_ADD(&inspection->notes, hint.data);
     }
-    free(note.data);
     for (size_t column = 0; column < file->columns.count; column++) {
         const char *obstacle = table_file_obstacle(file, column);
         if (obstacle) {

@@ -66,7 +66,7 @@ static SeriesVerdict verdict_of(const RunSeries *series, const Shift *shift, boo
 }
 
 static void drop_latest_change(RunSeries *series) {
-    schema_free(&schema_texts, &series->changes.items[--series->changes.count].notes);
+    strings_free(&series->changes.items[--series->changes.count].notes);
 }
 
 static void find_in_measure(RunSeries *series, Measure measure, TrendRules rules) {

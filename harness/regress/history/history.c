@@ -185,7 +185,7 @@ void history_free(History *history) {
     for (size_t i = 0; i < history->series.count; i++) {
         RunSeries *series = &history->series.items[i];
         for (size_t j = 0; j < series->changes.count; j++) {
-            schema_free(&schema_texts, &series->changes.items[j].notes);
+            strings_free(&series->changes.items[j].notes);
         }
         free(series->changes.items);
         free(series->runs.items);

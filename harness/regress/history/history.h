@@ -21,7 +21,7 @@ typedef struct {
     double copy_seconds;     /* of the memory-copy benchmark; 0 if it was not run */
 } Run;
 
-typedef enum { CHANGE_STEP, CHANGE_DRIFT, CHANGE_KINDS } ChangeKind;
+typedef enum { CHANGE_STEP, CHANGE_DRIFT } ChangeKind;
 
 /* From the best to the worst. */
 typedef enum {

@@ -21,7 +21,7 @@ char *run_describe(const Run *run);
 /* A sentence on its size, place and phase. Free it. */
 char *change_describe(const RunSeries *series, const Change *change);
 
-/* Sentences on findings other than changes, such as a failure. Free them with schema_texts. */
+/* Sentences on findings other than changes, such as a failure. Free them with strings_free. */
 Strings series_remarks(const RunSeries *series);
 
 /* "13 series in 60 result(s): 1 regressed, ...". Free it. */

@@ -35,7 +35,7 @@ static Strings labels_of(const Results *results, const Context *contexts) {
     for (size_t run = 0; run < results->count; run++) {
         LIST_ADD(&labels, text_copy(numbers[run] < words.count ? words.items[numbers[run]] : ""));
     }
-    schema_free(&schema_texts, &words);
+    strings_free(&words);
     free(numbers);
     free(distinct.items);
     return labels;
@@ -115,9 +115,9 @@ SettingLabels setting_labels_of(const Results *results) {
 }
 
 void setting_labels_free(SettingLabels *settings) {
-    schema_free(&schema_texts, &settings->settings);
-    schema_free(&schema_texts, &settings->platforms);
-    schema_free(&schema_texts, &settings->forecasts);
+    strings_free(&settings->settings);
+    strings_free(&settings->platforms);
+    strings_free(&settings->forecasts);
     key_index_free(&settings->predictions);
 }
 

@@ -96,8 +96,9 @@ char *transcript_of(const Cluster *readers, const char *path, const FileOptions 
     }
     if (error.status == STATUS_OK) {
         join_pages(readers, &transcript.kept, &whole);
-        text_printf(&whole, " %" PRIu64 " rows of ", file.rows);
-        table_file_describe(&file, &whole);
+        char *description = table_file_describe(&file);
+        text_printf(&whole, " %" PRIu64 " rows of %s", file.rows, description);
+        free(description);
     } else {
         text_printf(&whole, "%s", error.message);
     }
