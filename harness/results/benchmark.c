@@ -113,6 +113,14 @@ Spread execution_phase_spread(const Execution *execution, Phase phase) {
     return spread;
 }
 
+Spread operator_seconds(const OperatorRecord *op) {
+    Spread spread = {0};
+    for (size_t i = 0; i < op->execution.per_rank.count; i++) {
+        spread = spread_with(spread, op->execution.per_rank.items[i].seconds, i == 0);
+    }
+    return spread;
+}
+
 uint64_t rank_load(const RankRecord *rank) {
     return rank->left_rows + rank->right_rows + rank->output_rows;
 }

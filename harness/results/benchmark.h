@@ -280,6 +280,7 @@ Spread spread_with(Spread spread, double value, bool is_first);
 #define OVER_RANKS(execution, count) execution_spread(execution, offsetof(RankRecord, count))
 Spread execution_spread(const Execution *execution, size_t offset);
 Spread execution_phase_spread(const Execution *execution, Phase phase);
+Spread operator_seconds(const OperatorRecord *op);
 
 /* A rank's rows in and out. */
 uint64_t rank_load(const RankRecord *rank);

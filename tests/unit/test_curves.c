@@ -1,4 +1,4 @@
-#include "harness/results/figures.h"
+#include "harness/report/views/groups.h"
 #include "kernels/base/numbers.h"
 #include "tests/unit/support/support.h"
 
@@ -9,11 +9,12 @@ static uint64_t knee_of(const uint64_t nodes[POINTS], const double seconds[POINT
     Benchmark records[POINTS];
     const Benchmark *items[POINTS];
     for (size_t i = 0; i < POINTS; i++) {
-        records[i] =
-            (Benchmark){.ranks = nodes[i], .execution.forecast.predicted_seconds = seconds[i]};
+        records[i] = (Benchmark){.ranks = nodes[i],
+                                 .predicted = true,
+                                 .execution.forecast.predicted_seconds = seconds[i]};
         items[i] = &records[i];
     }
-    const Benchmark *knee = curve_knee(&(Curve){items, POINTS, POINTS});
+    const Benchmark *knee = curve_knee(&(Benchmarks){items, POINTS, POINTS});
     return knee ? knee->ranks : 0;
 }
 

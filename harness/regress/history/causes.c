@@ -60,14 +60,9 @@ static double queued_seconds(const Benchmark *record, size_t unused) {
     return samples_median_of(&record->timing.queued_seconds);
 }
 
-static double operator_seconds(const Benchmark *record, size_t index) {
+static double slowest_rank_seconds(const Benchmark *record, size_t index) {
     const OperatorRecords *operators = &record->execution.operators;
-    double longest = 0;
-    for (size_t i = 0; index < operators->count && i < record->ranks; i++) {
-        const RankRecords *ranks = &operators->items[index].execution.per_rank;
-        longest = fmax(longest, i < ranks->count ? ranks->items[i].seconds : 0);
-    }
-    return longest;
+    return index < operators->count ? operator_seconds(&operators->items[index]).max : 0;
 }
 
 static void find_phase(Change *change, const Benchmarks sides[2]) {
@@ -85,16 +80,16 @@ static void note_operator(Change *change, const Benchmarks sides[2], const Bench
     double most = 0;
     size_t moved = 0;
     for (size_t i = 0; i < operators->count; i++) {
-        double added = direction * (median_of(&sides[NEW], operator_seconds, i) -
-                                    median_of(&sides[OLD], operator_seconds, i));
+        double added = direction * (median_of(&sides[NEW], slowest_rank_seconds, i) -
+                                    median_of(&sides[OLD], slowest_rank_seconds, i));
         moved = added > most ? i : moved;
         most = fmax(most, added);
     }
     if (most > 0 && operators->count > 1) {
         NOTE(change, "Operator %zu moved most (%s): %s -> %s", moved + 1,
              operators->items[moved].description,
-             format_seconds(median_of(&sides[OLD], operator_seconds, moved)).text,
-             format_seconds(median_of(&sides[NEW], operator_seconds, moved)).text);
+             format_seconds(median_of(&sides[OLD], slowest_rank_seconds, moved)).text,
+             format_seconds(median_of(&sides[NEW], slowest_rank_seconds, moved)).text);
     }
 }
 

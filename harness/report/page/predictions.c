@@ -2,7 +2,6 @@
 #include "harness/report/page/page.h"
 
 #include "harness/results/benchmark.h"
-#include "harness/results/figures.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -54,9 +53,10 @@ static void add_plots(ReportPage *page, const RecordGroup *job, const RecordGrou
 }
 
 static void add_knees(ReportPage *page, const RecordGroup *link) {
-    Curves curves = curves_of(&link->records);
+    RecordGroups curves = curves_of(&link->records);
     bool has_any = false;
-    for (const Curve *curve = curves.items; curve < curves.items + curves.count; curve++) {
+    for (size_t i = 0; i < curves.count; i++) {
+        const Benchmarks *curve = &curves.items[i].records;
         const Benchmark *knee = curve_knee(curve);
         if (knee && knee != curve->items[curve->count - 1]) {
             if (!has_any) {
@@ -71,7 +71,7 @@ static void add_knees(ReportPage *page, const RecordGroup *link) {
         doc_text(page->doc, ": beyond that, each doubling saves under %.0f%% of the time.",
                  100 * CURVE_LEAST_GAIN);
     }
-    curves_free(&curves);
+    groups_free(&curves);
 }
 
 static RecordGroups links_of(const RecordGroup *job) {

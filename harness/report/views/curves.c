@@ -3,7 +3,6 @@
 #include "harness/report/views/views.h"
 
 #include "harness/report/views/groups.h"
-#include "harness/results/figures.h"
 #include "kernels/base/numbers.h"
 
 #include <assert.h>
@@ -11,7 +10,7 @@
 #include <stdlib.h>
 
 /* Two rows beneath a number of nodes give the ends of its predictions' ranges, if they have any. */
-static void add_ranges(Document *doc, const Curves *curves, const RecordGroup *step) {
+static void add_ranges(Document *doc, const RecordGroups *curves, const RecordGroup *step) {
     bool has_ranges = false;
     for (size_t i = 0; i < step->records.count; i++) {
         Interval range = record_seconds_range(step->records.items[i]);
@@ -21,7 +20,7 @@ static void add_ranges(Document *doc, const Curves *curves, const RecordGroup *s
         doc_row(doc);
         doc_cell(doc, is_high ? "to" : "from");
         for (size_t i = 0; i < curves->count; i++) {
-            const Benchmark *record = group_find(step, curves->items[i].items[0]);
+            const Benchmark *record = group_find(step, curves->items[i].records.items[0]);
             Interval range = record ? record_seconds_range(record) : (Interval){0};
             doc_cell(doc, "%s",
                      range.low > 0 ? format_seconds(is_high ? range.high : range.low).text : "-");
@@ -30,23 +29,24 @@ static void add_ranges(Document *doc, const Curves *curves, const RecordGroup *s
 }
 
 /* A suite's filter may have left a record out. */
-static void add_times(Document *doc, const Curves *curves, const RecordGroups *steps) {
+static void add_times(Document *doc, const RecordGroup *link, const RecordGroups *curves,
+                      const RecordGroups *steps) {
     double rate = 0;
-    for (size_t i = 0; i < curves->count; i++) {
-        rate = fmax(rate, curve_link_rate(&curves->items[i]));
+    for (size_t i = 0; i < link->records.count; i++) {
+        rate = fmax(rate, link->records.items[i]->execution.forecast.link_rate);
     }
     doc_block(doc, BLOCK_HEADING,
               rate > 0 ? "Predicted time on links of %.4g Gbit/s" : "Predicted time", rate);
     doc_table(doc, "nodes:6");
     for (size_t i = 0; i < curves->count; i++) {
-        const char *strategy = curves->items[i].items[0]->strategy;
+        const char *strategy = curves->items[i].records.items[0]->strategy;
         doc_column(doc, ALIGN_RIGHT, (int)max_u64(strlen(strategy), 7), strategy);
     }
     for (const RecordGroup *step = steps->items; step < steps->items + steps->count; step++) {
         doc_row(doc);
         doc_cell(doc, "%s", format_count((uint64_t)step->position).text);
         for (size_t i = 0; i < curves->count; i++) {
-            const Benchmark *record = group_find(step, curves->items[i].items[0]);
+            const Benchmark *record = group_find(step, curves->items[i].records.items[0]);
             doc_cell(doc, "%s",
                      !record                      ? "-"
                      : record_seconds(record) > 0 ? format_seconds(record_seconds(record)).text
@@ -56,7 +56,7 @@ static void add_times(Document *doc, const Curves *curves, const RecordGroups *s
     }
 }
 
-static void add_plot(Document *doc, const Curves *curves, const RecordGroups *steps,
+static void add_plot(Document *doc, const RecordGroups *curves, const RecordGroups *steps,
                      Spread seconds) {
     Plot plot = {{"nodes", SCALE_LOG, .least = steps->items[0].position,
                   steps->items[steps->count - 1].position},
@@ -65,7 +65,8 @@ static void add_plot(Document *doc, const Curves *curves, const RecordGroups *st
         axis_add_tick(&plot.x, step->position,
                       text_copy(format_count((uint64_t)step->position).text));
     }
-    for (const Curve *curve = curves->items; curve < curves->items + curves->count; curve++) {
+    for (size_t line = 0; line < curves->count; line++) {
+        const Benchmarks *curve = &curves->items[line].records;
         Series *series = plot_strategy(&plot, STYLE_MARKED_LINE, curve->items[0]->strategy);
         const Benchmark *knee = curve_knee(curve);
         for (size_t i = 0; i < curve->count; i++) {
@@ -80,7 +81,7 @@ static void add_plot(Document *doc, const Curves *curves, const RecordGroups *st
     doc_plot(doc, plot, "predicted");
 }
 
-static void add_knee(Document *doc, const Curve *curve) {
+static void add_knee(Document *doc, const Benchmarks *curve) {
     const Benchmark *knee = curve_knee(curve);
     const Benchmark *last = curve->items[curve->count - 1];
     doc_row(doc);
@@ -101,20 +102,20 @@ static void add_knee(Document *doc, const Curve *curve) {
 
 /* The plots of all links share the range `seconds`. Returns whether this one has a plot. */
 static bool add_link(Document *doc, const RecordGroup *link, Spread seconds) {
-    Curves curves = curves_of(&link->records);
+    RecordGroups curves = curves_of(&link->records);
     RecordGroups steps = steps_by_nodes(link);
-    add_times(doc, &curves, &steps);
+    add_times(doc, link, &curves, &steps);
     bool has_plot = steps.count > 1 && seconds.max > 0;
     if (has_plot) {
         add_plot(doc, &curves, &steps, seconds);
         doc_gap(doc);
         doc_resume_table(doc, "<:12|<");
         for (size_t i = 0; i < curves.count; i++) {
-            add_knee(doc, &curves.items[i]);
+            add_knee(doc, &curves.items[i].records);
         }
     }
     groups_free(&steps);
-    curves_free(&curves);
+    groups_free(&curves);
     return has_plot;
 }
 

@@ -130,3 +130,35 @@ Interval record_seconds_range(const Benchmark *record) {
     double seconds = record_seconds(record);
     return seconds > 0 && range.low > 0 ? range : (Interval){seconds, .high = seconds};
 }
+
+RecordGroups curves_of(const Benchmarks *records) {
+    RecordGroups curves = {0};
+    for (size_t i = 0; i < records->count; i++) {
+        const Benchmark *record = records->items[i];
+        if (!record->predicted) {
+            continue;
+        }
+        char *name = benchmark_name_without(record, "ranks:", NULL);
+        Benchmarks *curve = &groups_add(&curves, name, "", record)->records;
+        for (size_t at = curve->count - 1; at > 0 && curve->items[at - 1]->ranks > record->ranks;
+             at--) {
+            curve->items[at] = curve->items[at - 1];
+            curve->items[at - 1] = record;
+        }
+    }
+    return curves;
+}
+
+static bool improves_on(const Benchmark *more, const Benchmark *fewer) {
+    double doublings = log2((double)more->ranks / (double)fewer->ranks);
+    return record_seconds(more) <= record_seconds(fewer) * pow(1 - CURVE_LEAST_GAIN, doublings);
+}
+
+const Benchmark *curve_knee(const Benchmarks *curve) {
+    const Benchmark *knee = NULL;
+    for (size_t i = 0; i < curve->count; i++) {
+        const Benchmark *record = curve->items[i];
+        knee = record_seconds(record) > 0 && (!knee || improves_on(record, knee)) ? record : knee;
+    }
+    return knee;
+}

@@ -48,3 +48,14 @@ Interval record_seconds_range(const Benchmark *record);
 
 /* Of the records that have a time. */
 Spread group_seconds(const RecordGroup *group);
+
+/* Each group is a curve: predictions that differ only in their nodes, fewest first. Measured
+ * records are left out. */
+RecordGroups curves_of(const Benchmarks *records);
+
+/* More nodes help while each doubling takes at least this part off the time. */
+static const double CURVE_LEAST_GAIN = 0.1;
+
+/* The first record that no more nodes improve on by that much: the last, if they help to the end.
+ * NULL if none has a time, as when no plan fits in memory. */
+const Benchmark *curve_knee(const Benchmarks *curve);

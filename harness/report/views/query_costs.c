@@ -6,14 +6,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-Spread operator_seconds(const OperatorRecord *op) {
-    Spread spread = {0};
-    for (size_t i = 0; i < op->execution.per_rank.count; i++) {
-        spread = spread_with(spread, op->execution.per_rank.items[i].seconds, i == 0);
-    }
-    return spread;
-}
-
 static uint64_t busiest_rows(const OperatorRecord *op) {
     const RankRecords *ranks = &op->execution.per_rank;
     return ranks->count ? rank_load(&ranks->items[execution_busiest_rank(&op->execution)]) : 0;

@@ -20,7 +20,6 @@ void view_node_note(Document *doc, const char *indent, const NodesRecord *nodes)
 
 /* query_costs.c: a paragraph on a query's costliest operator and values. */
 void view_query_costs(Document *doc, const char *indent, const Execution *execution);
-Spread operator_seconds(const OperatorRecord *op); /* over its ranks */
 
 /* curves.c: predicted time against nodes. The records are of one job, by rising nodes. */
 void view_curves(Document *doc, const Benchmarks *records);
