@@ -1,7 +1,6 @@
 #include "harness/cli/commands.h"
 #include "harness/host/whole_file.h"
 #include "harness/options/options.h"
-#include "harness/regress/history/record.h"
 #include "harness/report/report.h"
 #include "harness/results/file_kinds.h"
 #include "harness/results/result.h"
@@ -56,9 +55,7 @@ static void show(const History *history, const Strings *left_out, const HistoryR
         print_history(history, left_out);
     }
     if (request->json_path) {
-        HistoryRecord record = history_record_of(history, left_out);
-        schema_write(&history_record_schema, &record, request->json_path, error);
-        schema_free(&history_record_schema, &record);
+        history_write_json(history, left_out, request->json_path, error);
     }
     if (request->summary_path) {
         report_write_history(history, left_out, request->summary_path, error);

@@ -1,4 +1,4 @@
-#include "harness/regress/history/causes.h"
+#include "harness/regress/history/changes.h"
 
 #include "harness/regress/gate.h"
 #include "harness/results/context.h"

@@ -1,8 +1,6 @@
 #include "harness/regress/history/changes.h"
 
 #include "harness/regress/gate.h"
-#include "harness/regress/history/causes.h"
-#include "harness/regress/history/states.h"
 #include "harness/regress/history/trend.h"
 
 #include <math.h>

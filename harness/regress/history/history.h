@@ -82,6 +82,9 @@ void history_free(History *history);
 /* Accepts the changes that had arrived before `when`, in seconds since 1970. */
 void history_accept(History *history, double when);
 
+Status history_write_json(const History *history, const Strings *left_out, const char *path,
+                          Error *error);
+
 /* The worst verdict among its changes, or SERIES_FAILED. */
 SeriesVerdict series_verdict(const RunSeries *series);
 

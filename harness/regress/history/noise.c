@@ -6,7 +6,7 @@
  *
  * The errors e are normal with standard deviation sigma, so a run costs (e / sigma)^2 + 2 ln
  * sigma, but never more than an outlier does. */
-#include "harness/regress/history/noise.h"
+#include "harness/regress/history/fits.h"
 
 #include "kernels/base/numbers.h"
 

@@ -2,7 +2,7 @@
  * without the outliers. The steps have already shown that the level moved there, so the ramp and
  * the steps compete on nearly equal terms. Within a single segment, a ramp pays the same penalty
  * as a step. */
-#include "harness/regress/history/ramps.h"
+#include "harness/regress/history/fits.h"
 
 #include "kernels/base/numbers.h"
 

@@ -2,7 +2,7 @@
  * The memory-copy benchmark tells the states apart, but not how they affect a join, which may
  * even be faster where the copy is slower. That effect is estimated from nearby runs whose copy
  * times differ. */
-#include "harness/regress/history/states.h"
+#include "harness/regress/history/changes.h"
 
 #include "harness/regress/gate.h"
 

@@ -3,7 +3,7 @@
  *   sum over values of min(((value - level) / noise)^2, outlier_cost) + steps * step_cost
  *
  * The cap keeps a single outlier from justifying a step, however large it is. */
-#include "harness/regress/history/steps.h"
+#include "harness/regress/history/fits.h"
 
 #include <math.h>
 #include <stdlib.h>

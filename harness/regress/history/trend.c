@@ -1,11 +1,10 @@
 /* Change-point detection by penalised likelihood. Steps and ramps are first fitted as if the noise
  * were independent from run to run. Noise that is autocorrelated, or has two modes, makes such a
  * fit find too many, so it is repeated with ever higher penalties until none is left. Of these
- * candidates, the one is taken whose shifts and residuals (noise.h) cost least together. */
+ * candidates, the one is taken whose shifts and residuals (noise.c) cost least together. */
 #include "harness/regress/history/trend.h"
 
-#include "harness/regress/history/noise.h"
-#include "harness/regress/history/ramps.h"
+#include "harness/regress/history/fits.h"
 
 #include <math.h>
 #include <stdlib.h>
