@@ -1,8 +1,11 @@
-/* The colours are relative to the mean pair of ranks, and the darkest takes at least four times
+/* A map of each strategy's traffic as SVG, with a sentence on its busiest receiver and sender. A
+ * band of several ranks shows their mean, so that it can be compared with a single rank.
+ *
+ * The colours are relative to the mean pair of ranks, and the darkest takes at least four times
  * that. An even exchange is therefore pale, however much it moves.
  *
  * gnuplot would write an element for each of up to 16,384 cells. Here each shade is one path. */
-#include "harness/report/page/heat_map.h"
+#include "harness/report/page/page.h"
 
 #include "harness/report/document/escape.h"
 #include "harness/report/document/style.h"
@@ -10,6 +13,23 @@
 
 #include <math.h>
 #include <stdlib.h>
+
+typedef enum { SENDING, RECEIVING, DIRECTIONS } Direction;
+
+typedef struct {
+    Formatted name, first_name; /* "17", or "32 to 63"; and that of its first rank */
+    double ranks;
+    double each[DIRECTIONS]; /* a rank's bytes */
+} Band;
+
+/* Borrows from the record. */
+typedef struct {
+    const TrafficMap *traffic;
+    Band *bands;
+    size_t count;
+    double ranks;
+    double total, mean, pair_mean; /* all bytes; a rank's; and those from one rank to another */
+} HeatMap;
 
 /* In the SVG's units: the grid's corner and side, the bars beside it, and the whole. */
 enum { LEFT_EDGE = 46, TOP = 58, SIDE = 224, BAR = 36, GAP = 3, WIDTH = 312, HEIGHT = 350 };
@@ -22,7 +42,7 @@ static const char *const SHADES[] = {"#fff6dc", "#feefc6", "#fee8b0", "#fdde9d",
                                      "#8c1721", "#6e0d1c"};
 enum { SHADE_COUNT = LENGTH(SHADES), NO_SHADE = -1 };
 
-HeatMap heat_map_of(const Benchmark *record) {
+static HeatMap heat_map_of(const Benchmark *record) {
     const TrafficMap *traffic = &record->execution.traffic;
     size_t count = traffic->band_ranks.count;
     HeatMap map = {traffic, memory_new(count, sizeof(Band)), .count = count};
@@ -51,10 +71,6 @@ HeatMap heat_map_of(const Benchmark *record) {
     return map;
 }
 
-void heat_map_free(HeatMap *map) {
-    free(map->bands);
-}
-
 static const Band *fullest(const HeatMap *map, Direction direction) {
     const Band *most = map->bands;
     for (const Band *band = map->bands; band < map->bands + map->count; band++) {
@@ -63,7 +79,8 @@ static const Band *fullest(const HeatMap *map, Direction direction) {
     return most;
 }
 
-const Band *heat_map_busiest(const HeatMap *map, Direction direction) {
+/* NULL unless a band is well above the others. */
+static const Band *heat_map_busiest(const HeatMap *map, Direction direction) {
     const double least_ratio = 1.25;
     const Band *band = fullest(map, direction);
     /* Of two nodes, the busiest sender is merely the other one. */
@@ -203,7 +220,8 @@ static void add_key(MapDrawing *drawing) {
     free(most);
 }
 
-char *heat_map_draw(const HeatMap *map) {
+/* The caller frees the SVG. */
+static char *heat_map_draw(const HeatMap *map) {
     MapDrawing drawing = {map, .cell = SIDE / (double)map->count, .darkest = 4 * map->pair_mean};
     for (size_t cell = 0; cell < map->count * map->count; cell++) {
         drawing.darkest =
@@ -225,4 +243,53 @@ char *heat_map_draw(const HeatMap *map) {
     add_key(&drawing);
     html_add(&drawing.svg, "</svg>\n");
     return drawing.svg.data;
+}
+
+/* Returns whether any node stands out in this direction. */
+static bool add_busiest(ReportPage *page, const HeatMap *map, Direction direction) {
+    const Band *band = heat_map_busiest(map, direction);
+    if (band) {
+        doc_styled(page->doc, TEXT_SMALL | TEXT_BAD, "%s %s %s %s, %.1f times the mean.",
+                   band->ranks > 1 ? "Each of nodes" : "Node", band->name.text,
+                   direction == RECEIVING ? "receives" : "sends",
+                   format_bytes((uint64_t)band->each[direction]).text,
+                   band->each[direction] / map->mean);
+    }
+    return band != NULL;
+}
+
+static void add_map(ReportPage *page, const Benchmark *record) {
+    HeatMap map = heat_map_of(record);
+    const char *shown = doc_keep(page->doc, memory_printf("traffic under %s", record->strategy));
+    doc_drawing(page->doc, heat_map_draw(&map), page_figure_name(page, shown, false));
+    doc_text(page->doc, "%s", record->strategy);
+    if (map.total > 0) {
+        doc_styled(page->doc, TEXT_SMALL, "%s in all. ", format_bytes((uint64_t)map.total).text);
+        bool has_hot_receiver = add_busiest(page, &map, RECEIVING);
+        if (!add_busiest(page, &map, SENDING) && !has_hot_receiver) {
+            doc_styled(page->doc, TEXT_SMALL, "No node stands out.");
+        }
+    } else {
+        doc_styled(page->doc, TEXT_SMALL, "No rows leave their node.");
+    }
+    free(map.bands);
+}
+
+void page_add_traffic_maps(ReportPage *page, const Benchmarks *records) {
+    bool has_any = false;
+    for (size_t i = 0; i < records->count; i++) {
+        const Benchmark *record = records->items[i];
+        if (record->status != RUN_OK || !record->execution.traffic.bytes.count) {
+            continue;
+        }
+        if (!has_any) {
+            doc_block(page->doc, BLOCK_SUBHEADING, "Traffic from each node to each");
+            doc_paragraph(
+                page->doc, "",
+                "Rows are senders and columns are receivers, so a hot node is a dark column. "
+                "The bars are each node's totals.");
+        }
+        has_any = true;
+        add_map(page, record);
+    }
 }
