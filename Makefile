@@ -79,7 +79,7 @@ COMMIT = $(shell if [ -e .git ]; then git describe --always --dirty --abbrev=12;
 $(BUILD)/settings: FORCE
 	$(call update,$(call quoted,$(COMPILER) $(COMPILE) $(CXX) $(CXXFLAGS) $(LDFLAGS)))
 
-$(BUILD)/harness/results/context.o: $(BUILD)/build_info.h
+$(BUILD)/harness/results/context/context.o: $(BUILD)/build_info.h
 $(BUILD)/build_info.h: FORCE
 	$(call update,'#define BUILD_VERSION "$(VERSION)"' \
 		'#define BUILD_COMMIT "$(or $(COMMIT),unknown)"' \
