@@ -12,32 +12,33 @@ void file_flags_add_dialect(Options *options, const char *prefix, FileFlags *fla
     static const char *const escapes[] = {"detect", "none", "quoted", "all", NULL};
     static const char *const marks[] = {"detect", "point", "comma", NULL};
     static const char *const orders[] = {"detect", "dmy", "mdy", NULL};
+    FileOptions *own = &flags->options;
     const Option list[] = {
         {"format", "NAME",
          "postgres-text, postgres-csv, clickhouse-tsv, clickhouse-csv, mysql,\nhive, spark, tpch "
          "or "
          "spreadsheet (default: detect)",
-         OPTION_CHOICE, &flags->format, .choices = format_names},
+         OPTION_CHOICE, &own->format, .choices = format_names},
         {"delimiter", "C", "one character, or tab or \\001", OPTION_TEXT,
          .target = &flags->delimiter},
         {"header", NULL, "the file has a header, although columns are given by position",
-         OPTION_FLAG, .target = &flags->header},
-        {"no-header", NULL, "the file has no header", OPTION_FLAG, .target = &flags->no_header},
+         OPTION_FLAG, .target = &own->header},
+        {"no-header", NULL, "the file has no header", OPTION_FLAG, .target = &own->no_header},
         {"no-quotes", NULL, "quotes are ordinary characters", OPTION_FLAG,
-         .target = &flags->no_quotes},
+         .target = &own->no_quotes},
         {"null", "TEXT", "how NULL is written; may be repeated (default: empty, or \\N)",
          OPTION_LIST, .target = &flags->nulls},
         {"empty-rows", "WHAT", "skip rows of only delimiters, or keep them as NULLs", OPTION_CHOICE,
-         &flags->empty_rows, .choices = rows},
+         &own->empty_rows, .choices = rows},
         {"odd-rows", "WHAT",
          "skip what looks like a total, a note or a heading, or keep it as a row", OPTION_CHOICE,
-         &flags->odd_rows, .choices = rows},
+         &own->odd_rows, .choices = rows},
         {"escapes", "WHERE", "where a backslash is an escape: none, quoted (as Spark) or all",
-         OPTION_CHOICE, &flags->escapes, .choices = escapes},
+         OPTION_CHOICE, &own->escapes, .choices = escapes},
         {"decimal-mark", "MARK", "point or comma, for keys such as 1,234", OPTION_CHOICE,
-         &flags->decimal_mark, .choices = marks},
+         &own->notation.mark, .choices = marks},
         {"date-order", "ORDER", "dmy or mdy, for keys such as 01/02/2024", OPTION_CHOICE,
-         &flags->date_order, .choices = orders},
+         &own->notation.order, .choices = orders},
     };
     options_add_prefixed(options, TOPIC_FILES, prefix, list, LENGTH(list));
 }
@@ -54,13 +55,9 @@ void file_flags_add(Options *options, const char *prefix, FileFlags *flags) {
     options_add_prefixed(options, TOPIC_FILES, prefix, list, LENGTH(list));
 }
 
-FileFlags file_flags_merge(const FileFlags *own, const FileFlags *common) {
-    const FileFlags *header = own->header || own->no_header ? own : common;
-    return (FileFlags){
-        .delimiter = own->delimiter ? own->delimiter : common->delimiter,
-        .count_column = own->count_column ? own->count_column : common->count_column,
-        .node_column = own->node_column ? own->node_column : common->node_column,
-        .carry = own->carry ? own->carry : common->carry,
+static FileOptions merge_options(const FileOptions *own, const FileOptions *common) {
+    const FileOptions *header = own->header || own->no_header ? own : common;
+    return (FileOptions){
         .header = header->header,
         .no_header = header->no_header,
         .no_quotes = own->no_quotes || common->no_quotes,
@@ -68,9 +65,19 @@ FileFlags file_flags_merge(const FileFlags *own, const FileFlags *common) {
         .empty_rows = own->empty_rows ? own->empty_rows : common->empty_rows,
         .odd_rows = own->odd_rows ? own->odd_rows : common->odd_rows,
         .escapes = own->escapes ? own->escapes : common->escapes,
-        .decimal_mark = own->decimal_mark ? own->decimal_mark : common->decimal_mark,
-        .date_order = own->date_order ? own->date_order : common->date_order,
+        .notation.mark = own->notation.mark ? own->notation.mark : common->notation.mark,
+        .notation.order = own->notation.order ? own->notation.order : common->notation.order,
+    };
+}
+
+FileFlags file_flags_merge(const FileFlags *own, const FileFlags *common) {
+    return (FileFlags){
+        .delimiter = own->delimiter ? own->delimiter : common->delimiter,
+        .count_column = own->count_column ? own->count_column : common->count_column,
+        .node_column = own->node_column ? own->node_column : common->node_column,
+        .carry = own->carry ? own->carry : common->carry,
         .nulls = own->nulls.count ? own->nulls : common->nulls,
+        .options = merge_options(&own->options, &common->options),
     };
 }
 
@@ -90,26 +97,17 @@ static char delimiter_from(const char *text) {
 }
 
 Status file_flags_read(const FileFlags *flags, FileOptions *options, Error *error) {
-    *options = (FileOptions){
-        .format = (Format)flags->format,
-        .delimiter = (char)(flags->delimiter ? delimiter_from(flags->delimiter) : '\0'),
-        .header = flags->header,
-        .no_header = flags->no_header,
-        .no_quotes = flags->no_quotes,
-        .escapes = (Escapes)flags->escapes,
-        .empty_rows = (RowChoice)flags->empty_rows,
-        .odd_rows = (RowChoice)flags->odd_rows,
-        .notation = {(DecimalMark)flags->decimal_mark, (DateOrder)flags->date_order},
-        .nulls = flags->nulls.items,
-        .null_count = flags->nulls.count,
-    };
+    *options = flags->options;
+    options->delimiter = (char)(flags->delimiter ? delimiter_from(flags->delimiter) : '\0');
+    options->nulls = flags->nulls.items;
+    options->null_count = flags->nulls.count;
     if (flags->delimiter && !options->delimiter) {
         return error_set(
             error, STATUS_BAD_INPUT,
             "--delimiter takes one character other than a quote, or tab or \\001, not '%s'",
             flags->delimiter);
     }
-    if (flags->header && flags->no_header) {
+    if (options->header && options->no_header) {
         return error_set(error, STATUS_BAD_INPUT, "--header and --no-header contradict each other");
     }
     if (flags->count_column && strchr(flags->count_column, ',') &&

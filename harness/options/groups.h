@@ -12,9 +12,8 @@
 /* As given. */
 typedef struct {
     const char *delimiter, *count_column, *node_column, *carry;
-    bool header, no_header, no_quotes;
-    int format, escapes, empty_rows, odd_rows, decimal_mark, date_order;
     Names nulls;
+    FileOptions options; /* those that need no more reading */
 } FileFlags;
 
 extern const char *const key_type_names[];
