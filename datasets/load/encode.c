@@ -39,8 +39,8 @@ typedef struct {
     NewRow *lines;
     Lookup *lookups;
     size_t count, capacity;
-    ChunkBuffers *backings;
-    size_t backing_count;
+    ChunkBuffers *buffers;
+    size_t buffer_count;
 } Encoder;
 
 static Row write_tuple(const Encoder *encoder, const SpooledRow *line, uint64_t key, Text *tuples) {
@@ -86,23 +86,23 @@ static uint32_t node_of_line(const Encoder *encoder, const SpooledRow *line, uin
 }
 
 /* A spelling's address is known only once its buffer has stopped growing. */
-static void point_at_spellings(const Encoder *encoder, const ChunkBuffers *backing, size_t end) {
-    const char *at = backing->spellings.data;
-    for (size_t i = backing->first_line; i < end; i++) {
+static void point_at_spellings(const Encoder *encoder, const ChunkBuffers *buffers, size_t end) {
+    const char *at = buffers->spellings.data;
+    for (size_t i = buffers->first_line; i < end; i++) {
         encoder->lookups[i].text.data = encoder->lines[i].is_null ? NULL : at;
         at += encoder->lookups[i].text.length;
     }
 }
 
 static void encode_chunk(const Encoder *encoder, ChunkGroup group, size_t index,
-                         ChunkBuffers *backing) {
+                         ChunkBuffers *buffers) {
     const KeyShape *shape = encoder->shape;
     const Chunk *chunk = &group.chunks[index];
     ChunkCursor cursor = chunk_open(encoder->spool, shape->readings[encoder->side], group, index);
     cursor.placing = encoder->placing->readings;
     cursor.omits_digits = shape->is_integer && !encoder->placing->count;
     bool has_tuples = encoder->table->format.has_tuples;
-    ChunkBuffers own = *backing;
+    ChunkBuffers own = *buffers;
     own.tuples.length = own.spellings.length = 0;
     own.tuples.data = memory_grow(
         own.tuples.data, &own.tuples.capacity,
@@ -126,14 +126,14 @@ static void encode_chunk(const Encoder *encoder, ChunkGroup group, size_t index,
     if (!shape->is_integer) {
         point_at_spellings(encoder, &own, at);
     }
-    *backing = own;
+    *buffers = own;
     free(scratch.data);
 }
 
 static void make_lines(Encoder *encoder, ChunkGroup group, size_t first, size_t count) {
     encoder->count = 0;
     for (size_t i = 0; i < count; i++) {
-        encoder->backings[i].first_line = encoder->count;
+        encoder->buffers[i].first_line = encoder->count;
         encoder->count += group.chunks[first + i].lines;
     }
     encoder->lines =
@@ -142,7 +142,7 @@ static void make_lines(Encoder *encoder, ChunkGroup group, size_t first, size_t 
         encoder->lookups, encoder->shape->is_integer ? 0 : encoder->capacity, sizeof(Lookup));
 #pragma omp parallel for
     for (size_t i = 0; i < count; i++) {
-        encode_chunk(encoder, group, first + i, &encoder->backings[i]);
+        encode_chunk(encoder, group, first + i, &encoder->buffers[i]);
     }
 }
 
@@ -204,11 +204,11 @@ static void store_histogram(const Encoder *encoder) {
 }
 
 static void encode_group(Encoder *encoder, ChunkGroup group, Dataset *dataset) {
-    uint64_t steps = divide_up(group.count, encoder->backing_count);
+    uint64_t steps = divide_up(group.count, encoder->buffer_count);
     cluster_max(encoder->cluster, &steps, 1);
     for (size_t step = 0; step < steps; step++) {
-        size_t first = min_u64(step * encoder->backing_count, group.count);
-        make_lines(encoder, group, first, min_u64(group.count - first, encoder->backing_count));
+        size_t first = min_u64(step * encoder->buffer_count, group.count);
+        make_lines(encoder, group, first, min_u64(group.count - first, encoder->buffer_count));
         if (!encoder->shape->is_integer) {
             make_keys_exact(encoder, dataset);
         }
@@ -267,11 +267,11 @@ static Status check_memory(const Encoder *encoder, const Dataset *dataset, uint6
 }
 
 static void encoder_close(Encoder *encoder) {
-    for (size_t i = 0; i < encoder->backing_count; i++) {
-        free(encoder->backings[i].tuples.data);
-        free(encoder->backings[i].spellings.data);
+    for (size_t i = 0; i < encoder->buffer_count; i++) {
+        free(encoder->buffers[i].tuples.data);
+        free(encoder->buffers[i].spellings.data);
     }
-    free(encoder->backings);
+    free(encoder->buffers);
     free(encoder->lines);
     free(encoder->lookups);
 }
@@ -292,8 +292,8 @@ Status encode_table(const Cluster *cluster, const LoadRules *rules, const TableS
                        table,
                        placing,
                        .weighs = weighs && facts->has_counts,
-                       .backing_count = CHUNKS_PER_THREAD * (size_t)omp_get_max_threads()};
-    encoder.backings = memory_new(encoder.backing_count, sizeof(ChunkBuffers));
+                       .buffer_count = CHUNKS_PER_THREAD * (size_t)omp_get_max_threads()};
+    encoder.buffers = memory_new(encoder.buffer_count, sizeof(ChunkBuffers));
     *held += bytes_for_table(&encoder);
     uint64_t steps = spool->groups.count;
     cluster_max(cluster, &steps, 1);

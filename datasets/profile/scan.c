@@ -3,39 +3,39 @@
 #include "datasets/profile/scan.h"
 
 #include "datasets/keys/key.h"
-#include "datasets/profile/sheet.h"
+#include "datasets/profile/key_chunk.h"
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/numbers.h"
 
 #include <stdlib.h>
 
 static void sample_rows(const Pass *pass, Piece piece) {
-    const Sheet *sheet = piece.state;
-    for (size_t row = 0; row < sheet->rows; row++) {
+    const KeyChunk *chunk = piece.state;
+    for (size_t row = 0; row < chunk->rows; row++) {
         uint64_t priority = hash_seeded(piece.place, row);
         uint64_t *kept = row_sample_wants(pass->scan->sample, priority) &&
-                                 (!sheet->weights || sheet->weights[row])
+                                 (!chunk->weights || chunk->weights[row])
                              ? row_sample_place(pass->scan->sample, priority)
                              : NULL;
         for (size_t slot = 0; kept && slot < pass->slot_count; slot++) {
-            kept[pass->columns[slot]] = sheet->cells[slot].keys[row];
+            kept[pass->columns[slot]] = chunk->cells[slot].keys[row];
         }
     }
 }
 
-static Status merge_sheet(Pass *pass, const Sheet *sheet, Error *error) {
+static Status merge_chunk(Pass *pass, const KeyChunk *chunk, Error *error) {
     const ProfileScan *scan = pass->scan;
     for (size_t slot = 0; slot < pass->slot_count; slot++) {
-        column_type_merge(&scan->types[pass->columns[slot]], &sheet->cells[slot].type);
+        column_type_merge(&scan->types[pass->columns[slot]], &chunk->cells[slot].type);
     }
-    profile_placing_learn_labels(scan->placing, pass->file, &sheet->seen_labels, scan->layout.nodes,
+    profile_placing_learn_labels(scan->placing, pass->file, &chunk->seen_labels, scan->layout.nodes,
                                  pass->has_placed, error);
-    pass->sizes.bytes += sheet->sizes.bytes;
-    pass->sizes.squares += sheet->sizes.squares;
-    if ((pass->total_rows += sheet->total_rows) > MAX_ROWS) {
+    pass->sizes.bytes += chunk->sizes.bytes;
+    pass->sizes.squares += chunk->sizes.squares;
+    if ((pass->total_rows += chunk->total_rows) > MAX_ROWS) {
         error_set(error, STATUS_BAD_INPUT, "%s passes the limit of 2^46 rows", pass->file->name);
     }
-    if (scan->periods && !periods_merge(scan->periods, &sheet->periods)) {
+    if (scan->periods && !periods_merge(scan->periods, &chunk->periods)) {
         error_set(error, STATUS_BAD_INPUT, "%s: " TOO_MANY_PERIODS, pass->file->name, MAX_PERIODS);
     }
     return error->status;
@@ -62,10 +62,10 @@ static int compare_largest_first(const void *a, const void *b) {
     return (first < second) - (first > second);
 }
 
-static Status keep_sheets(void *context, const Piece *pieces, size_t count, Error *error) {
+static Status keep_chunks(void *context, const Piece *pieces, size_t count, Error *error) {
     Pass *pass = context;
     const ProfileScan *scan = pass->scan;
-    for (size_t i = 0; i < count && merge_sheet(pass, pieces[i].state, error) == STATUS_OK; i++) {
+    for (size_t i = 0; i < count && merge_chunk(pass, pieces[i].state, error) == STATUS_OK; i++) {
     }
     if (error->status != STATUS_OK) {
         return error->status;
@@ -84,7 +84,7 @@ static Status keep_sheets(void *context, const Piece *pieces, size_t count, Erro
     for (size_t task = 0; task <= task_count; task++) {
         for (size_t i = 0; i < count; i++) {
             if (task < task_count) {
-                sheet_count(pass, pieces[i].state, tasks[task].key, tasks[task].share);
+                key_chunk_count(pass, pieces[i].state, tasks[task].key, tasks[task].share);
             } else if (scan->sample) {
                 sample_rows(pass, pieces[i]);
             }
@@ -207,7 +207,8 @@ Status scan_table(TableFile *file, const ProfileScan *scan, Error *error) {
     size_t weighed = add_weighed_columns(&pass);
     ScanRequest request = {pass.columns, pass.slot_count + weighed, .opaque_count = weighed};
     scanner_run(&alone, file, &request,
-                &(RowSink){&pass, sheet_open, sheet_close, sheet_clear, sheet_take, keep_sheets},
+                &(RowSink){&pass, key_chunk_open, key_chunk_close, key_chunk_clear, key_chunk_take,
+                           keep_chunks},
                 error);
     for (size_t slot = 0; slot < pass.slot_count && error->status == STATUS_OK; slot++) {
         size_t column = pass.columns[slot];

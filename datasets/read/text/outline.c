@@ -96,31 +96,32 @@ typedef struct {
     size_t spelled;             /* words without digits */
 } HeaderEvidence;
 
-static HeaderEvidence tops_of(const Outline *outline, const Record *record) {
-    HeaderEvidence tops = {0};
+static HeaderEvidence evidence_in(const Outline *outline, const Record *record) {
+    HeaderEvidence evidence = {0};
     for (size_t column = 0; column < outline->width; column++) {
         Span text = span_trimmed(record_field(record, column));
         double number = 0;
         CellKind kind = column_hint_is_typed(&outline->hints[column])
                             ? outline_cell_kind(text, &number)
                             : CELL_EMPTY;
-        tops.typed += kind == CELL_TYPED;
-        tops.years += kind == CELL_TYPED && text.length == 4 && number >= 1900 && number < 2100 &&
-                      outline->hints[column].typed &&
-                      (outline->hints[column].sum < 1800 * (double)outline->hints[column].typed ||
-                       outline->hints[column].sum > 2200 * (double)outline->hints[column].typed);
+        evidence.typed += kind == CELL_TYPED;
+        evidence.years +=
+            kind == CELL_TYPED && text.length == 4 && number >= 1900 && number < 2100 &&
+            outline->hints[column].typed &&
+            (outline->hints[column].sum < 1800 * (double)outline->hints[column].typed ||
+             outline->hints[column].sum > 2200 * (double)outline->hints[column].typed);
         if (kind == CELL_WORD) {
             size_t letters = 0;
             while (letters < text.length && !strchr("0123456789", text.data[letters])) {
                 letters++;
             }
-            tops.words++;
-            tops.spelled += letters == text.length;
-            tops.units += vocabulary_is_unit(text) || vocabulary_is_type_name(text);
-            tops.names += span_matches_any(text, "id|*_id|* id|*key|count*|*date|_c#|column#");
+            evidence.words++;
+            evidence.spelled += letters == text.length;
+            evidence.units += vocabulary_is_unit(text) || vocabulary_is_type_name(text);
+            evidence.names += span_matches_any(text, "id|*_id|* id|*key|count*|*date|_c#|column#");
         }
     }
-    return tops;
+    return evidence;
 }
 
 /* A title has a cell or two at the left; a spreadsheet may pad it to the table's width. */
@@ -143,8 +144,8 @@ static size_t find_top(Outline *outline, const RecordList *sample) {
         first = first == sample->count && !looks_like_title(record, width) ? i : first;
         if (i > first && record->count == width && 3 * fullest <= 2 * filled) {
             take_hints(outline, sample, i);
-            HeaderEvidence tops = tops_of(outline, record);
-            if (tops.words > tops.units && tops.typed == 0) {
+            HeaderEvidence evidence = evidence_in(outline, record);
+            if (evidence.words > evidence.units && evidence.typed == 0) {
                 return i;
             }
         }
@@ -205,18 +206,19 @@ static void decide_header(const FileHead *file_head, const Syntax *syntax, const
     bool expects_one = file_head->wanted->count == 0 && syntax->delimiter != '\001' &&
                        (format == FORMAT_DETECT || (syntax->has_quotes && format != FORMAT_SPARK));
     const Record *first = &sample->items[top];
-    HeaderEvidence tops = tops_of(outline, first);
+    HeaderEvidence evidence = evidence_in(outline, first);
     bool has_types = top + 1 < sample->count && first->count > 1 &&
                      all_filled_are(first + 1, vocabulary_is_type_name) &&
                      !all_filled_are(first, vocabulary_is_type_name) &&
-                     record_filled_fields(first + 1) == first->count && tops.typed == 0;
-    bool only_years = tops.typed == tops.years;
+                     record_filled_fields(first + 1) == first->count && evidence.typed == 0;
+    bool only_years = evidence.typed == evidence.years;
     bool has_rule =
         !syntax->ruler.is_only_frame && (syntax->ruler.columns || is_ruled(sample, top));
     if (has_rule || has_types || non_row_survey_headings(sample, top) ||
-        (only_years && (tops.names || tops.spelled > 1 || (tops.words && expects_one)))) {
+        (only_years &&
+         (evidence.names || evidence.spelled > 1 || (evidence.words && expects_one)))) {
         outline->has_header = true;
-    } else if (tops.spelled && (only_years || expects_one)) {
+    } else if (evidence.spelled && (only_years || expects_one)) {
         ask(file_head, first, "a header", "header", "no-header", error);
     } else if (only_years && !reads_as_data(sample, top)) {
         outline->has_header = expects_one;
@@ -242,20 +244,20 @@ static bool is_subheading(const FileHead *file_head, const RecordList *sample, s
         return false;
     }
     take_hints(outline, sample, index);
-    HeaderEvidence tops = tops_of(outline, record);
+    HeaderEvidence evidence = evidence_in(outline, record);
     bool next_has_types =
         index + 1 < sample->count && vocabulary_is_type_name(record_field(record + 1, 0));
     bool has_types = all_filled_are(record, vocabulary_is_type_name) && !next_has_types &&
                      record_filled_fields(record) + 1 >= record->count;
-    bool has_units = tops.units && all_filled_are(record, vocabulary_is_unit);
+    bool has_units = evidence.units && all_filled_are(record, vocabulary_is_unit);
     bool are_clickhouse = has_types && all_filled_are(record, is_clickhouse_type);
     bool has_several = record->count > 1;
-    if ((has_types && tops.units) || (has_several && (has_units || are_clickhouse))) {
+    if ((has_types && evidence.units) || (has_several && (has_units || are_clickhouse))) {
         return true;
     }
-    bool is_doubtful =
-        (are_clickhouse && !span_equals(record_field(record, 0), "Date")) ||
-        (has_several && tops.typed == 0 && (has_types || tops.units || tops.spelled > 1));
+    bool is_doubtful = (are_clickhouse && !span_equals(record_field(record, 0), "Date")) ||
+                       (has_several && evidence.typed == 0 &&
+                        (has_types || evidence.units || evidence.spelled > 1));
     if (is_doubtful && choice == ROWS_DETECT) {
         ask(file_head, record, "a row of types or units", "odd-rows skip", "odd-rows keep", error);
     }

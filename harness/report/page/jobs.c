@@ -79,10 +79,9 @@ static void add_introduction(ReportPage *page, const Benchmark *record) {
         doc_text(page->doc, " Encoding the text keys took %s, outside the timer.",
                  format_seconds(record->encode_seconds).text);
     }
-    Formatted threads_per_core = format_crowding(page, record);
-    if (*threads_per_core.text) {
-        doc_text(page->doc, " Rows and bytes are exact, but time is distorted: %s.",
-                 threads_per_core.text);
+    Formatted crowding = format_crowding(page, record);
+    if (*crowding.text) {
+        doc_text(page->doc, " Rows and bytes are exact, but time is distorted: %s.", crowding.text);
     }
     if (page->results->count > 1) {
         const Context *context = page_context(page, record);

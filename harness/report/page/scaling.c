@@ -119,11 +119,11 @@ static void add_plots(ReportPage *page, const ScalingStudy *study, const RecordG
 
 static void warn_if_crowded(ReportPage *page, const RecordGroups *steps, const char *axis) {
     for (const RecordGroup *step = steps->items; step < steps->items + steps->count; step++) {
-        Formatted threads_per_core = format_crowding(page, step->records.items[0]);
-        if (*threads_per_core.text) {
+        Formatted crowding = format_crowding(page, step->records.items[0]);
+        if (*crowding.text) {
             doc_start(page->doc, BLOCK_PARAGRAPH)->style = TEXT_BAD;
             doc_text(page->doc, "With %s %s, %s, so the time says little about scaling.",
-                     step->label, axis, threads_per_core.text);
+                     step->label, axis, crowding.text);
             return;
         }
     }

@@ -100,8 +100,8 @@ static void add_gap(ReportPage *page, const StrategyGap *gap) {
     } else {
         doc_text(page->doc, "is best balanced");
     }
-    Formatted threads_per_core = format_crowding(page, best);
-    doc_text(page->doc, *threads_per_core.text ? ", while %s" : "%s", threads_per_core.text);
+    Formatted crowding = format_crowding(page, best);
+    doc_text(page->doc, *crowding.text ? ", while %s" : "%s", crowding.text);
     doc_text(page->doc, ". Its busiest node has %.2f times an even share",
              best->execution.load_ratio);
     if (best != gap->baseline) {

@@ -32,7 +32,7 @@ typedef struct {
     Periods periods;
     Text scratch;
     Cells cells[]; /* by slot */
-} Sheet;
+} KeyChunk;
 
 typedef struct {
     const ProfileScan *scan;
@@ -51,10 +51,10 @@ typedef struct {
 #define TOO_MANY_PERIODS "--subpartition-by has passed the limit of %d distinct values"
 
 /* The parts of a RowSink whose context is a Pass. */
-void *sheet_open(void *context);
-void sheet_close(void *context, void *state);
-void sheet_clear(void *context, void *state);
-Status sheet_take(void *context, void *state, const RowBatch *batch, Error *error);
+void *key_chunk_open(void *context);
+void key_chunk_close(void *context, void *state);
+void key_chunk_clear(void *context, void *state);
+Status key_chunk_take(void *context, void *state, const RowBatch *batch, Error *error);
 
 /* Adds the rows whose values are in one share of a candidate key. */
-void sheet_count(const Pass *pass, const Sheet *sheet, KeyProfile *key, size_t share);
+void key_chunk_count(const Pass *pass, const KeyChunk *chunk, KeyProfile *key, size_t share);
