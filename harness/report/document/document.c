@@ -26,44 +26,13 @@ static void add_run(Document *doc, DocRun run) {
     LIST_ADD_IN(&doc->region, &block->cells.items[block->cells.count - 1].runs, run);
 }
 
-static void add_text(Document *doc, unsigned style, const char *format, va_list arguments)
-    __attribute__((format(printf, 3, 0)));
-
-static void add_text(Document *doc, unsigned style, const char *format, va_list arguments) {
-    char *text = NULL;
-    memory_vprintf(&text, format, arguments);
-    add_run(doc, (DocRun){region_keep(&doc->region, text), .style = style});
-}
-
 void doc_styled(Document *doc, unsigned style, const char *format, ...) {
+    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    add_text(doc, style, format, arguments);
+    memory_vprintf(&text, format, arguments);
     va_end(arguments);
-}
-
-void doc_block(Document *doc, DocBlockKind kind, const char *format, ...) {
-    doc_start(doc, kind);
-    va_list arguments;
-    va_start(arguments, format);
-    add_text(doc, TEXT_PLAIN, format, arguments);
-    va_end(arguments);
-}
-
-void doc_paragraph(Document *doc, const char *indent, const char *format, ...) {
-    doc_start(doc, BLOCK_PARAGRAPH)->indent = indent;
-    va_list arguments;
-    va_start(arguments, format);
-    add_text(doc, TEXT_PLAIN, format, arguments);
-    va_end(arguments);
-}
-
-void doc_cell(Document *doc, const char *format, ...) {
-    doc_start_cell(doc);
-    va_list arguments;
-    va_start(arguments, format);
-    add_text(doc, TEXT_PLAIN, format, arguments);
-    va_end(arguments);
+    add_run(doc, (DocRun){region_keep(&doc->region, text), .style = style});
 }
 
 void doc_gap(Document *doc) {

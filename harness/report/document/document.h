@@ -89,18 +89,20 @@ static inline const char *doc_keep(Document *doc, char *text) {
     return region_keep(&doc->region, text);
 }
 
-#define DOC_FORMAT(place) __attribute__((format(printf, place, (place) + 1)))
-
 /* Starts a block without text. The pointer holds until the next is added. */
 DocBlock *doc_start(Document *doc, DocBlockKind kind);
 
-void doc_block(Document *doc, DocBlockKind kind, const char *format, ...) DOC_FORMAT(3);
-void doc_paragraph(Document *doc, const char *indent, const char *format, ...) DOC_FORMAT(3);
+/* These start one with text, as printf would write it. Like doc_cell, they evaluate `doc` twice. */
+#define doc_block(doc, kind, ...) (doc_start(doc, kind), doc_text(doc, __VA_ARGS__))
+#define doc_paragraph(doc, its_indent, ...)                                                        \
+    (doc_start(doc, BLOCK_PARAGRAPH)->indent = (its_indent), doc_text(doc, __VA_ARGS__))
+
 void doc_gap(Document *doc);
 void doc_fold(Document *doc, bool is_open, const char *text);
 
 /* Adds to the latest block or cell. */
-void doc_styled(Document *doc, unsigned style, const char *format, ...) DOC_FORMAT(3);
+void doc_styled(Document *doc, unsigned style, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 #define doc_text(doc, ...) doc_styled(doc, TEXT_PLAIN, __VA_ARGS__)
 void doc_swatch(Document *doc, const char *colour);
 void doc_bar(Document *doc, const char *colour, double share);
@@ -119,7 +121,7 @@ void doc_column(Document *doc, Alignment alignment, int width, const char *title
 
 DocBlock *doc_row(Document *doc);
 DocCell *doc_start_cell(Document *doc);
-void doc_cell(Document *doc, const char *format, ...) DOC_FORMAT(2);
+#define doc_cell(doc, ...) (doc_start_cell(doc), doc_text(doc, __VA_ARGS__))
 
 /* These start a figure. The first takes the plot, and the second the SVG. */
 void doc_plot(Document *doc, Plot plot, const char *name);
