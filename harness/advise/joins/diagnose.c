@@ -214,7 +214,7 @@ static void learn_columns(JoinedTable *table, const JoinCase *join, const Job *j
     ExportedShape shape = export.path ? exported_shape(join->region, &export) : (ExportedShape){0};
     table->columns = shape.has_names ? shape.columns : (Strings){0};
     if (shape.has_names && remedy_spreads(remedy, side)) {
-        RowSample sample = exported_sample(join->region, &export);
+        SaltSample sample = exported_sample(join->region, &export);
         table->salt_columns = sample_salt_columns(join->region, &sample, join->nodes);
     }
 }

@@ -48,7 +48,7 @@ void exported_widen(JoinInput *input, const ExportedShape *shape, size_t columns
 }
 
 static Status sample_row(void *context, const RowBatch *batch, size_t row, Error *error) {
-    RowSample *sample = context;
+    SaltSample *sample = context;
     for (size_t i = 0; i < sample->column_count; i++) {
         const Value *value = &row_batch_column(batch, i)[row];
         LIST_ADD(&sample->hashes, value->is_null ? 0 : span_hash(value->text));
@@ -69,9 +69,9 @@ static bool is_in_key(const TableFile *file, const char *key, size_t column) {
     return is_in;
 }
 
-RowSample exported_sample(Region *region, const ExportedTable *table) {
+SaltSample exported_sample(Region *region, const ExportedTable *table) {
     TableFile file = {0};
-    RowSample sample = {0};
+    SaltSample sample = {0};
     size_t columns[SAMPLED_COLUMNS];
     bool is_open = reopen(&file, table);
     for (size_t i = 0; is_open && i < file.columns.count && sample.column_count < SAMPLED_COLUMNS;
@@ -96,7 +96,7 @@ static int compare_hashes(const void *a, const void *b) {
 
 /* Whether rows that are equal in the columns from `first` to before `end` are a small part of a
  * node's share. */
-static bool rows_vary(const RowSample *sample, size_t first, size_t end, uint32_t nodes) {
+static bool rows_vary(const SaltSample *sample, size_t first, size_t end, uint32_t nodes) {
     enum { PARTS_OF_A_SHARE = 8 };
     size_t rows = sample->hashes.count / max_u64(sample->column_count, 1);
     uint64_t *hashes = memory_new(rows + 1, sizeof *hashes);
@@ -116,7 +116,7 @@ static bool rows_vary(const RowSample *sample, size_t first, size_t end, uint32_
     return vary;
 }
 
-Strings sample_salt_columns(Region *region, RowSample *sample, uint32_t nodes) {
+Strings sample_salt_columns(Region *region, SaltSample *sample, uint32_t nodes) {
     size_t count = sample->column_count, first = 0;
     while (first < count && !rows_vary(sample, first, first + 1, nodes)) {
         first++;

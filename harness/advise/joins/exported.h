@@ -30,12 +30,12 @@ typedef struct {
     const char *names[SAMPLED_COLUMNS];
     size_t column_count;
     LIST(uint64_t) hashes; /* row by row */
-} RowSample;
+} SaltSample;
 
 /* The first rows of the columns that can be hashed. */
-RowSample exported_sample(Region *region, const ExportedTable *table);
+SaltSample exported_sample(Region *region, const ExportedTable *table);
 
 /* The columns to compute a salt from: the first that varies enough, so that few bytes are read, or
  * else all. Identical rows get the same salt, so there are none if too many are. Frees the hashes.
  */
-Strings sample_salt_columns(Region *region, RowSample *sample, uint32_t nodes);
+Strings sample_salt_columns(Region *region, SaltSample *sample, uint32_t nodes);

@@ -43,14 +43,14 @@ static uint32_t planned_node(const JoinCase *join, uint32_t node) {
 /* The grid on which a salt or an adaptive split joins a key that hashes to `node`. */
 typedef struct {
     uint32_t node, lines[SIDES];
-} Grid;
+} KeyGrid;
 
-typedef LIST(Grid) Grids;
+typedef LIST(KeyGrid) KeyGrids;
 
 /* `spread` is the side whose rows are salted, or SIDES. */
-static Grid grid_of(const JoinCase *join, const Remedy *remedy, const PartitionSplit splits[SIDES],
-                    uint32_t node, Side spread) {
-    Grid grid = {planned_node(join, node), {1, 1}};
+static KeyGrid grid_of(const JoinCase *join, const Remedy *remedy,
+                       const PartitionSplit splits[SIDES], uint32_t node, Side spread) {
+    KeyGrid grid = {planned_node(join, node), {1, 1}};
     if (remedy->kind == REMEDY_SETTING) {
         Side side = splits[RIGHT].spans[node] > splits[LEFT].spans[node] ? RIGHT : LEFT;
         grid.lines[side] = splits[side].spans[node];
@@ -61,7 +61,7 @@ static Grid grid_of(const JoinCase *join, const Remedy *remedy, const PartitionS
 }
 
 /* NULLs that are salted or split are one more hot key, which has no partners. */
-static void add_nulls_as_key(JoinStatistics *statistics, Side side, Grid grid) {
+static void add_nulls_as_key(JoinStatistics *statistics, Side side, KeyGrid grid) {
     InputSize *input = &statistics->inputs[side];
     double rows[SIDES] = {0};
     rows[side] = input->colliding_nulls;
@@ -71,7 +71,7 @@ static void add_nulls_as_key(JoinStatistics *statistics, Side side, Grid grid) {
 }
 
 /* Lists the join's frequent keys, and returns a grid for each. What is copied adds to its table. */
-static Grids add_keys(JoinStatistics *statistics, const JoinCase *join, const Remedy *remedy) {
+static KeyGrids add_keys(JoinStatistics *statistics, const JoinCase *join, const Remedy *remedy) {
     PartitionSplit splits[SIDES] = {0};
     for (Side side = LEFT; side < SIDES && remedy->kind == REMEDY_SETTING; side++) {
         Side other = other_side(side);
@@ -79,7 +79,7 @@ static Grids add_keys(JoinStatistics *statistics, const JoinCase *join, const Re
         statistics->inputs[other].rows +=
             splits[side].extra_pieces * join_case_cold_keys(join).rows[other] / join->nodes;
     }
-    Grids grids = {0};
+    KeyGrids grids = {0};
     for (size_t i = 0; i < join->values.count; i++) {
         const FrequentValue *value = &join->values.items[i];
         double rows[SIDES] = {value->rows[LEFT], value->rows[RIGHT]};
@@ -92,13 +92,13 @@ static Grids add_keys(JoinStatistics *statistics, const JoinCase *join, const Re
             rows[copied] *= (double)SALTS / salted_nodes(join->nodes);
             statistics->inputs[copied].rows += rows[copied] - value->rows[copied];
         }
-        Grid grid = grid_of(join, remedy, splits, value->node, spread);
+        KeyGrid grid = grid_of(join, remedy, splits, value->node, spread);
         LIST_ADD_IN(join->region, &grids, grid);
         cost_add_key(statistics, grid.node, rows, join_case_value_output(join, value));
     }
     for (Side side = LEFT; side < SIDES; side++) {
-        Grid grid = grid_of(join, remedy, splits, join->null_node,
-                            remedy->spreads_nulls[side] ? side : SIDES);
+        KeyGrid grid = grid_of(join, remedy, splits, join->null_node,
+                               remedy->spreads_nulls[side] ? side : SIDES);
         if (grid.lines[side] > 1 && join->semantics.keeps_nulls[side]) {
             LIST_ADD_IN(join->region, &grids, grid);
             add_nulls_as_key(statistics, side, grid);
@@ -109,13 +109,13 @@ static Grids add_keys(JoinStatistics *statistics, const JoinCase *join, const Re
 }
 
 /* Rows that are stored by the join key gain nothing by staying, as they are on one node. */
-static void spread_hot_rows(Plan *plan, const JoinStatistics *statistics, const Grids *grids,
+static void spread_hot_rows(Plan *plan, const JoinStatistics *statistics, const KeyGrids *grids,
                             const Remedy *remedy) {
     bool stays = remedy->kind == REMEDY_SPLIT;
     bool spreads = stays || remedy->kind == REMEDY_SKEW_HINT;
     for (size_t i = 0; i < grids->count; i++) {
         const KeyFacts *key = &statistics->keys.items[i];
-        const Grid *grid = &grids->items[i];
+        const KeyGrid *grid = &grids->items[i];
         Side side = spread_side(remedy, i);
         if (grid->lines[LEFT] * grid->lines[RIGHT] > 1) {
             plan_add_grid(plan, key, grid->node, grid->lines);
@@ -196,7 +196,7 @@ static CostEstimate cost_of_gathering(const JoinCase *join) {
 static CostEstimate cost_of_remedy_plan(const JoinCase *join, const Remedy *remedy, Side copied) {
     JoinStatistics statistics = sizes_of(join);
     statistics.inputs[remedy->side].is_replicated = remedy->kind == REMEDY_REPLICATE;
-    Grids grids = add_keys(&statistics, join, remedy);
+    KeyGrids grids = add_keys(&statistics, join, remedy);
     Plan plan = cost_open_plan(&statistics);
     if (copied != SIDES) {
         plan_broadcast(&plan, copied);

@@ -7,12 +7,12 @@ static const char ALIAS[] = "joined";
 typedef struct {
     const json_t *column; /* its first reference */
     const char *name;
-} Output;
+} SubqueryColumn;
 
 typedef struct {
     Script *script;
     const json_t *select;
-    LIST(Output) outputs;
+    LIST(SubqueryColumn) outputs;
     Text list;
     TextEdits renames;
     bool has_failed;
@@ -39,7 +39,7 @@ static const char *add_output(OutputNamer *namer, const json_t *column, TextRang
     Script *script = namer->script;
     const char *name = script_column_sql(script, column);
     for (size_t i = 0; i < namer->outputs.count; i++) {
-        const Output *known = &namer->outputs.items[i];
+        const SubqueryColumn *known = &namer->outputs.items[i];
         if (script_same(known->column, column)) {
             return known->name;
         }
@@ -47,7 +47,7 @@ static const char *add_output(OutputNamer *namer, const json_t *column, TextRang
             name = region_printf(script->region, "%s_%zu", ALIAS, namer->outputs.count + 1);
         }
     }
-    LIST_ADD_IN(script->region, &namer->outputs, (Output){column, name});
+    LIST_ADD_IN(script->region, &namer->outputs, (SubqueryColumn){column, name});
     text_printf(&namer->list, "%s%s AS %s", namer->list.data ? ", " : "",
                 script_text(script, range), name);
     return name;

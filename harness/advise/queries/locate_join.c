@@ -132,10 +132,10 @@ static size_t driving_scan(const Fragment *fragment, size_t number) {
 }
 
 /* This rank's rows of the stored columns that the query uses besides the key. */
-static RowSample sample_scan(const JoinLocator *locator, size_t scan, Side side) {
+static SaltSample sample_scan(const JoinLocator *locator, size_t scan, Side side) {
     const BaseTable *table = &locator->revision->fragment->tables[scan];
     Columns key = revision_key_columns(&locator->op->join, side);
-    RowSample sample = {0};
+    SaltSample sample = {0};
     size_t places[SAMPLED_COLUMNS];
     for (size_t i = 0; i < table->scan.columns.count && sample.column_count < SAMPLED_COLUMNS;
          i++) {
@@ -165,7 +165,7 @@ static ScriptNode find_salted(JoinLocator *locator, Side side, uint32_t nodes) {
     size_t scan = driving_scan(revision->fragment, locator->op->inputs[side]);
     ScriptNode table = revision_table_node(revision, scan);
     if (table.node && (input->salted = revision_table_text(revision, table.node)).name) {
-        RowSample sample = sample_scan(locator, scan, side);
+        SaltSample sample = sample_scan(locator, scan, side);
         Strings names = sample_salt_columns(locator->script->region, &sample, nodes);
         for (size_t i = 0; i < names.count; i++) {
             LIST_ADD_IN(locator->script->region, &input->salt_columns,

@@ -39,12 +39,12 @@ enum { HEIGHTS = 5 };
 
 typedef struct {
     double heights[HEIGHTS];
-} Piece;
+} StripHeights;
 
 /* NAN for a line that is none of the key's. */
-static Piece piece_of(const Plot *plot, const Series *line, size_t strip) {
+static StripHeights piece_of(const Plot *plot, const Series *line, size_t strip) {
     bool is_line = line->title && (line->style == STYLE_MARKED_LINE || line->style == STYLE_LINE);
-    Piece piece;
+    StripHeights piece;
     for (int i = 0; i < HEIGHTS; i++) {
         double x = ((double)strip + i / (HEIGHTS - 1.0)) / STRIPS;
         piece.heights[i] = is_line ? height_at(plot, line, x) : NAN;
@@ -52,7 +52,7 @@ static Piece piece_of(const Plot *plot, const Series *line, size_t strip) {
     return piece;
 }
 
-static bool has_turn(const Piece *pieces, size_t count, size_t line, size_t strip) {
+static bool has_turn(const StripHeights *pieces, size_t count, size_t line, size_t strip) {
     size_t sharing = 0, earlier = 0;
     for (size_t other = 0; other < count; other++) {
         bool is_near = true;
@@ -65,7 +65,7 @@ static bool has_turn(const Piece *pieces, size_t count, size_t line, size_t stri
     return sharing > 1 && strip % sharing == earlier;
 }
 
-static void add_piece(Series *top, const Plot *plot, const Series *line, Piece piece,
+static void add_piece(Series *top, const Plot *plot, const Series *line, StripHeights piece,
                       size_t strip) {
     double from = value_of(&plot->x, (double)strip / STRIPS);
     double to = value_of(&plot->x, (double)(strip + 1) / STRIPS);
@@ -81,7 +81,7 @@ static void add_piece(Series *top, const Plot *plot, const Series *line, Piece p
 
 void plot_alternate_shared_lines(Plot *plot) {
     size_t count = plot->series.count;
-    Piece *pieces = memory_new(count, sizeof *pieces);
+    StripHeights *pieces = memory_new(count, sizeof *pieces);
     Series *tops = memory_new(count, sizeof *tops);
     for (size_t strip = 0; strip < STRIPS; strip++) {
         for (size_t line = 0; line < count; line++) {
