@@ -12,11 +12,11 @@
 /* Consecutive rows. They last until `take` returns. */
 typedef struct {
     size_t rows;
-    const Value *values;
-    size_t stride;         /* from one column's values to the next's */
-    const uint64_t *lines; /* of each row, for messages only */
+    Value *values;
+    size_t stride;   /* from one column's values to the next's */
+    uint64_t *lines; /* of each row, for messages only */
     const char *file_name, *line_word;
-    const uint32_t *bytes; /* of each row: its line of text, or its chosen values in Parquet */
+    uint32_t *bytes; /* of each row: its line of text, or its chosen values in Parquet */
 } RowBatch;
 
 /* The values of the chosen column with this index. */
@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     void *context;
 
-    /* Makes and frees the state of a piece, which is used again and again. */
+    /* Optional: makes and frees the state of a piece, which is used again and again. */
     void *(*open)(void *context);
     void (*close)(void *context, void *state);
 
@@ -75,3 +75,10 @@ bool scanner_can_share(const Cluster *cluster, const char *path, size_t split_by
  * has opened the file, and calls this once. Collective. */
 Status scanner_run(const Cluster *readers, TableFile *file, const ScanRequest *request,
                    const RowSink *sink, Error *error);
+
+/* Takes one row of a batch. An error ends the reading. */
+typedef Status RowHandler(void *context, const RowBatch *batch, size_t row, Error *error);
+
+/* Like scanner_run, but delivers the rows in order, on the calling thread. */
+Status scanner_run_serially(TableFile *file, const size_t *columns, size_t count,
+                            RowHandler *handle, void *context, Error *error);

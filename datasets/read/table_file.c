@@ -5,20 +5,14 @@
 #include "kernels/base/numbers.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-Status table_file_fail(const TableFile *file, Error *error, const char *format, ...) {
-    char problem[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
-    va_end(arguments);
-    return error_set(error, STATUS_BAD_INPUT, "%s, %s %" PRIu64 ": %s", file->source.name,
-                     file->parquet ? "row" : "line", file->line, problem);
+static Status fail_at(const TableFile *file, uint64_t line, const char *problem, Error *error) {
+    return error_set(error, STATUS_BAD_INPUT, "%s, line %" PRIu64 ": %s", file->source.name, line,
+                     problem);
 }
 
 static Status open_source(TableFile *file, size_t index, FileHead *file_head, Error *error) {
@@ -32,11 +26,11 @@ static Status open_source(TableFile *file, size_t index, FileHead *file_head, Er
                             &file->options, &file->wanted};
     /* Damage explains whatever else looks wrong. */
     if (status == STATUS_OK && file->source.problem) {
-        file->line = 1;
+        uint64_t line = 1;
         for (size_t i = 0; i < file_head->head.length; i++) {
-            file->line += file_head->head.data[i] == '\n';
+            line += file_head->head.data[i] == '\n';
         }
-        table_file_fail(file, error, "%s", file->source.problem);
+        fail_at(file, line, file->source.problem, error);
     }
     return error->status;
 }
@@ -48,12 +42,18 @@ static Status check_first_record(TableFile *file, const FileHead *file_head, Err
     }
     RecordList none = {0};
     const char *problem = dialect_sample(file_head, &file->dialect.syntax, &none);
-    file->line = 1;
     if (problem || !file_head->is_whole) {
-        table_file_fail(file, error, "%s",
-                        problem ? problem : "the first row is longer than the limit of 1 MiB");
+        fail_at(file, 1, problem ? problem : "the first row is longer than the limit of 1 MiB",
+                error);
     }
     return error->status;
+}
+
+TableFile table_file_without_part(const TableFile *file) {
+    TableFile view = *file;
+    view.source = (Source){0};
+    view.outline = (Outline){0};
+    return view;
 }
 
 Status table_file_open_part(TableFile *file, size_t index, Error *error) {
@@ -72,9 +72,7 @@ static bool has_column(const Strings *names, const char *name) {
 
 /* If the parts have a header, another part starts with the same names. */
 static Header header_by_other_part(const TableFile *file, size_t largest) {
-    TableFile other = *file;
-    other.source = (Source){0};
-    other.outline = (Outline){0};
+    TableFile other = table_file_without_part(file);
     other.has_header = true;
     size_t index = parts_largest(&file->parts, largest);
     Header header = HEADER_DETECT;
@@ -303,15 +301,17 @@ static void describe_text(const TableFile *file, Text *text) {
     }
 }
 
-void table_file_describe(const TableFile *file, Text *text) {
-    text_printf(text, "%s: %s", span_shown(span_of(file->name), 200).text,
+char *table_file_describe(const TableFile *file) {
+    Text text = {0};
+    text_printf(&text, "%s: %s", span_shown(span_of(file->name), 200).text,
                 file->parquet ? "Parquet" : "");
     if (!file->parquet) {
-        describe_text(file, text);
+        describe_text(file, &text);
     }
     if (file->parts.skipped) {
-        text_printf(text, "; %zu file(s) skipped that are not data", file->parts.skipped);
+        text_printf(&text, "; %zu file(s) skipped that are not data", file->parts.skipped);
     }
+    return text.data;
 }
 
 void table_file_close(TableFile *file) {

@@ -214,7 +214,7 @@ static void learn_columns(JoinedTable *table, const JoinCase *join, const Job *j
     ExportedShape shape = export.path ? exported_shape(join->region, &export) : (ExportedShape){0};
     table->columns = shape.has_names ? shape.columns : (Strings){0};
     if (shape.has_names && remedy_spreads(remedy, side)) {
-        RowSample sample = exported_sample(join->region, &export);
+        SaltSample sample = exported_sample(join->region, &export);
         table->salt_columns = sample_salt_columns(join->region, &sample, join->nodes);
     }
 }
@@ -258,8 +258,7 @@ static void check_exchange(Findings *findings, const JoinCase *join, const Job *
                           ? ". The hint goes after the SELECT that reads the table, and takes its "
                             "alias if it has one"
                           : "");
-    finding->remedy = text_copy(remedy_names[remedy.kind]);
-    finding_set_estimates(finding, unasked.estimate, remedy.estimate);
+    finding_set_remedy(finding, remedy_names[remedy.kind], unasked.estimate, remedy.estimate);
     if (remedy.kind == REMEDY_REPLICATE) {
         finding_set_design(
             finding, join->dialect,

@@ -43,12 +43,12 @@ static void find_key(JoinLocator *locator, Side side) {
 
 static bool is_key_column(const JoinLocator *locator, const json_t *node, Side side, size_t part) {
     const json_t *table = locator->tables[side].node;
-    const char *qualifier = script_column_table(node);
+    const char *qualifier = syntax_column_table(node);
     return syntax_is(node, "class", "COLUMN_REF") &&
-           strcasecmp(script_column_name(node),
+           strcasecmp(syntax_column_name(node),
                       revision_column_name(locator->revision,
                                            locator->op->join.keys[part].columns[side])) == 0 &&
-           (!*qualifier || strcasecmp(qualifier, script_table_alias(table)) == 0);
+           (!*qualifier || strcasecmp(qualifier, syntax_table_alias(table)) == 0);
 }
 
 static size_t conjunct_count(const json_t *condition) {
@@ -132,10 +132,10 @@ static size_t driving_scan(const Fragment *fragment, size_t number) {
 }
 
 /* This rank's rows of the stored columns that the query uses besides the key. */
-static RowSample sample_scan(const JoinLocator *locator, size_t scan, Side side) {
+static SaltSample sample_scan(const JoinLocator *locator, size_t scan, Side side) {
     const BaseTable *table = &locator->revision->fragment->tables[scan];
     Columns key = revision_key_columns(&locator->op->join, side);
-    RowSample sample = {0};
+    SaltSample sample = {0};
     size_t places[SAMPLED_COLUMNS];
     for (size_t i = 0; i < table->scan.columns.count && sample.column_count < SAMPLED_COLUMNS;
          i++) {
@@ -165,7 +165,7 @@ static ScriptNode find_salted(JoinLocator *locator, Side side, uint32_t nodes) {
     size_t scan = driving_scan(revision->fragment, locator->op->inputs[side]);
     ScriptNode table = revision_table_node(revision, scan);
     if (table.node && (input->salted = revision_table_text(revision, table.node)).name) {
-        RowSample sample = sample_scan(locator, scan, side);
+        SaltSample sample = sample_scan(locator, scan, side);
         Strings names = sample_salt_columns(locator->script->region, &sample, nodes);
         for (size_t i = 0; i < names.count; i++) {
             LIST_ADD_IN(locator->script->region, &input->salt_columns,
@@ -183,9 +183,9 @@ static bool names_whole_row(Script *script, const json_t *select) {
     for (size_t table = 0; table < tables.count; table++) {
         for (size_t i = 0; i < columns.count; i++) {
             const json_t *column = columns.items[i].node;
-            names |= !*script_column_table(column) &&
-                     strcasecmp(script_column_name(column),
-                                script_table_alias(tables.items[table].node)) == 0;
+            names |= !*syntax_column_table(column) &&
+                     strcasecmp(syntax_column_name(column),
+                                syntax_table_alias(tables.items[table].node)) == 0;
         }
     }
     return names;

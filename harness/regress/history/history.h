@@ -21,7 +21,7 @@ typedef struct {
     double copy_seconds;     /* of the memory-copy benchmark; 0 if it was not run */
 } Run;
 
-typedef enum { CHANGE_STEP, CHANGE_DRIFT, CHANGE_KINDS } ChangeKind;
+typedef enum { CHANGE_STEP, CHANGE_DRIFT } ChangeKind;
 
 /* From the best to the worst. */
 typedef enum {
@@ -81,6 +81,9 @@ void history_free(History *history);
 
 /* Accepts the changes that had arrived before `when`, in seconds since 1970. */
 void history_accept(History *history, double when);
+
+Status history_write_json(const History *history, const Strings *left_out, const char *path,
+                          Error *error);
 
 /* The worst verdict among its changes, or SERIES_FAILED. */
 SeriesVerdict series_verdict(const RunSeries *series);
