@@ -21,6 +21,7 @@ const Loops LOOPS_SYMBOL = {
     .scatter_fixed = scatter_fixed,
     .list_fixed = list_fixed,
     .copy_fixed = copy_fixed,
+    .pack_fixed = pack_fixed,
     .insert = insert,
     .fill_runs = fill_runs,
     .look_up = look_up,

@@ -57,6 +57,9 @@ typedef struct {
     void (*copy_fixed)(const Row *rows, const uint32_t *listed, size_t count, size_t bytes,
                        char *const *places);
 
+    /* Copies the rows' tuples, which have one size, end to end. */
+    void (*pack_fixed)(Batch batch, size_t bytes, char *to);
+
     /* Adds keys to a table. A key that comes again gets a run, of which only the length is set. */
     void (*insert)(HashTable *table, Batch batch);
 

@@ -171,3 +171,11 @@ static void copy_fixed(const Row *rows, const uint32_t *listed, size_t count, si
     }
     WITH_FIXED_BYTES(fixed_bytes, COPY_FIXED);
 }
+
+static void pack_fixed(Batch batch, size_t fixed_bytes, char *to) {
+#define PACK_FIXED(bytes)                                                                          \
+    for (size_t i = 0; i < batch.count; i++) {                                                     \
+        memcpy(to + i * (bytes), tuple_at(batch.rows[i].ref), bytes);                              \
+    }
+    WITH_FIXED_BYTES(fixed_bytes, PACK_FIXED);
+}

@@ -79,20 +79,28 @@ static void queue_copies(Sender *sender) {
 
 /* With few nodes, consecutive rows stall on the same slot's cursor. It is quicker to select each
  * node's rows with vector instructions, if the whole queue is sure to fit. */
-static bool copy_by_node(const Sender *sender) {
+static bool copy_by_node(const Sender *sender, uint32_t own_node) {
     enum { FEW_NODES = 3 };
     const Route *route = &sender->sending->route;
-    bool to_all = route->way == ROUTE_BROADCAST;
-    SendSlot *first = &sender->slots[to_all ? route->home : 0];
-    SendSlot *end = first + (to_all ? 1 : route->plan->nodes);
-    bool suits = sender->next_row == 0 && end - first <= FEW_NODES;
-    for (SendSlot *slot = first; suits && slot < end; slot++) {
-        suits = (size_t)(slot->end - slot->next) >= sizeof sender->own;
+    bool to_all = route->way == ROUTE_BROADCAST, has_tuples = route->format.has_tuples;
+    uint32_t first = to_all ? route->home : 0, end = to_all ? first + 1 : route->plan->nodes;
+    size_t most_bytes = BATCH_ROOM * (has_tuples ? route->fixed_bytes : sizeof(Row));
+    bool suits = sender->next_row == 0 && end - first <= FEW_NODES &&
+                 (!has_tuples || route_has_short_tuples(route));
+    for (uint32_t node = first; suits && node < end; node++) {
+        const SendSlot *slot = &sender->slots[node];
+        suits = node == own_node || (size_t)(slot->end - slot->next) >= most_bytes;
     }
-    for (SendSlot *slot = first; suits && slot < end; slot++) {
-        slot->next +=
-            sizeof(Row) * loops->select_place(sender->queue, sender->routed.nodes,
-                                              (uint32_t)(slot - sender->slots), (Row *)slot->next);
+    LINE_ALIGNED Row leaving[BATCH_ROOM];
+    for (uint32_t node = first; suits && node < end; node++) {
+        SendSlot *slot = &sender->slots[node];
+        bool packs = has_tuples && node != own_node;
+        Row *rows = packs ? leaving : (Row *)slot->next;
+        size_t count = loops->select_place(sender->queue, sender->routed.nodes, node, rows);
+        if (packs) {
+            loops->pack_fixed(batch_of(rows, count), route->fixed_bytes, slot->next);
+        }
+        slot->next += count * (packs ? route->fixed_bytes : sizeof(Row));
     }
     return suits;
 }
@@ -129,14 +137,23 @@ static bool send_tuple(const Sender *sender, uint32_t node, const Tuple *tuple) 
     return true;
 }
 
-/* These two send the listed rows' tuples, and return how many they have sent. */
+/* These two send the listed rows' tuples, and return how many they have sent.
+ *
+ * Stored tuples lie end to end. If they are small, the next batch's are prefetched to L2 meanwhile,
+ * since the hardware does not follow a reader that skips the rank's own. */
 static size_t send_tuples(const Sender *sender, const uint32_t *listed, size_t count) {
     enum { TUPLES_AHEAD = 16 };
     const Row *rows = sender->queue.rows;
+    uint64_t following = rows[sender->queue.count - 1].ref, span = following - rows[0].ref;
+    bool are_small = count && span < (uint64_t)BATCH_ROWS * SMALL_TUPLE_BYTES;
+    size_t lines = are_small ? divide_up(span / LINE_BYTES, count) : 0;
     size_t at = 0;
     for (size_t asked = 0, bytes = LINE_BYTES; at < count; at++) {
         for (; asked < count && asked <= at + TUPLES_AHEAD; asked++) {
             tuple_prefetch_at(rows[listed[asked]].ref, bytes);
+        }
+        for (size_t line = 0; line < lines; line++) {
+            __builtin_prefetch(tuple_at(following += LINE_BYTES), 0, 2);
         }
         const Tuple *tuple = tuple_at(rows[listed[at]].ref);
         bytes = tuple_bytes(tuple);
@@ -169,14 +186,11 @@ static size_t send_fixed_tuples(const Sender *sender, const uint32_t *listed, si
 static size_t copy_tuples(Sender *sender, uint32_t own_node) {
     const Route *route = &sender->sending->route;
     const uint32_t *nodes = sender->routed.nodes;
-    uint32_t nowhere = route->plan->nodes;
     Batch queue = sender->queue;
-    uint32_t leaving[BATCH_ROWS];
-    size_t count = 0;
-    for (uint32_t i = (uint32_t)sender->next_row; i < queue.count; i++) {
-        leaving[count] = i;
-        count += (nodes[i] != own_node) & (nodes[i] != nowhere);
-    }
+    uint32_t leaving[BATCH_ROOM];
+    size_t count = loops->list_between(nodes + sender->next_row, queue.count - sender->next_row,
+                                       (NumberRange){0, route->plan->nodes - 1, own_node},
+                                       (uint32_t)sender->next_row, leaving);
     size_t sent = route_has_short_tuples(route) ? send_fixed_tuples(sender, leaving, count)
                                                 : send_tuples(sender, leaving, count);
     size_t end = sent < count ? leaving[sent] : queue.count;
@@ -194,10 +208,10 @@ static bool copy_queue(Sender *sender) {
     Row unsent[BATCH_ROWS];
     lend_space(&sender->slots[route->plan->nodes], unsent, sizeof unsent);
     lend_space(&sender->slots[own_node], sender->own, sizeof sender->own);
-    sender->next_row = route->format.has_tuples ? copy_tuples(sender, own_node)
-                       : copy_by_node(sender)   ? sender->queue.count
-                                                : copy_rows(sender->queue, sender->routed.nodes,
-                                                            sender->next_row, sender->slots);
+    sender->next_row = copy_by_node(sender, own_node) ? sender->queue.count
+                       : route->format.has_tuples     ? copy_tuples(sender, own_node)
+                                                  : copy_rows(sender->queue, sender->routed.nodes,
+                                                              sender->next_row, sender->slots);
     give_own_rows(sender,
                   (Batch){sender->own, (size_t)((Row *)sender->slots[own_node].next - sender->own),
                           sender->queue.ahead});
