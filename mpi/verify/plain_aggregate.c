@@ -1,6 +1,7 @@
 /* Each rank totals the rows that it has, group by group, and then sends its totals to the groups'
  * ranks. A distinct value goes to a rank of its own, and counts there if it is new. */
 #include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 #include "mpi/verify/plain_operator.h"
 
 #include <stdlib.h>
@@ -67,6 +68,26 @@ static void key_of(const PlainOperator *plain, size_t set, const Word *row, Word
     }
 }
 
+/* At the start of each group of the slice's rows, prefetches their keys and totals. */
+static void prefetch_group(const PlainOperator *plain, size_t set, const WordRows *slice,
+                           size_t row) {
+    const PlainGroups *groups = &((const PlainAggregate *)plain->state)->own;
+    size_t count = row % PREFETCHED_ROWS ? 0 : min_u64(slice->count - row, PREFETCHED_ROWS);
+    if (count == 0 || groups->totals.count < CACHED_KEYS) {
+        return;
+    }
+    Word keys[PREFETCHED_ROWS * (MAX_GROUP_COLUMNS + 1)];
+    size_t numbers[PREFETCHED_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        key_of(plain, set, word_rows_at(slice, row + i), keys + i * groups->keys.rows.width);
+    }
+    word_set_prefetch(&groups->keys, keys, count, numbers);
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(word_rows_at(&groups->totals, numbers[i]));
+        __builtin_prefetch(word_rows_at(&groups->totals, numbers[i] + 1));
+    }
+}
+
 static void total_row(PlainOperator *plain, size_t set, const Word *row, WordRows *values) {
     const Aggregation *aggregation = &plain->op->aggregation;
     PlainAggregate *state = plain->state;
@@ -108,6 +129,10 @@ static void count_new_values(PlainOperator *plain, WordRows *values) {
     send_by_key(plain->verifier->cluster, values, values->width);
     for (size_t i = 0; i < values->count; i++) {
         const Word *value = word_rows_at(values, i);
+        if (i % PREFETCHED_ROWS == 0) {
+            word_set_prefetch(&state->distinct, value, min_u64(values->count - i, PREFETCHED_ROWS),
+                              (size_t[PREFETCHED_ROWS]){0});
+        }
         size_t known = state->distinct.rows.count;
         if (word_set_add(&state->distinct, value) == known) {
             totals_of(&state->own, value)[value[values->width - DISTINCT_WORDS]].count++;
@@ -125,6 +150,7 @@ static void total_input(PlainOperator *plain) {
     while (plain_next(plain_input(plain, LEFT), &slice)) {
         for (size_t set = 0; set < sets; set++) {
             for (size_t i = 0; i < slice.count; i++) {
+                prefetch_group(plain, set, &slice, i);
                 total_row(plain, set, word_rows_at(&slice, i), &values);
             }
             count_new_values(plain, &values);

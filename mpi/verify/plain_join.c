@@ -2,6 +2,7 @@
  * and the rest of the other streams past it. The kept rows that are emitted without a partner
  * come last. */
 #include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 #include "mpi/verify/plain_operator.h"
 
 #include <stdlib.h>
@@ -64,6 +65,29 @@ static bool read_slice(PlainOperator *plain, Side side, WordRows *slice) {
     return true;
 }
 
+/* At the start of each group of a side's rows, prefetches their keys and first partners. */
+static void prefetch_group(const PlainOperator *plain, Side side, size_t row) {
+    const PlainJoin *join = plain->state;
+    size_t count =
+        row % PREFETCHED_ROWS ? 0 : min_u64(join->rows[side].count - row, PREFETCHED_ROWS);
+    if (count == 0 || join->keys.rows.count < CACHED_KEYS) {
+        return;
+    }
+    Word keys[PREFETCHED_ROWS * MAX_JOIN_KEYS];
+    size_t numbers[PREFETCHED_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        key_of(plain, side, word_rows_at(&join->rows[side], row + i),
+               keys + i * join->keys.rows.width);
+    }
+    word_set_prefetch(&join->keys, keys, count, numbers);
+    for (size_t i = 0; i < count; i++) {
+        size_t partner = max_u64(join->first[numbers[i]], 1) - 1;
+        __builtin_prefetch(&join->is_matched[numbers[i]]);
+        __builtin_prefetch(&join->next[partner]);
+        __builtin_prefetch(word_rows_at(&join->rows[join->held], partner));
+    }
+}
+
 static void chain_held_rows(PlainOperator *plain) {
     PlainJoin *join = plain->state;
     const WordRows *rows = &join->rows[join->held];
@@ -72,6 +96,7 @@ static void chain_held_rows(PlainOperator *plain) {
     join->is_matched = memory_new(rows->count, sizeof *join->is_matched);
     for (size_t i = 0; i < rows->count; i++) {
         Word key[MAX_JOIN_KEYS];
+        prefetch_group(plain, join->held, i);
         if (key_of(plain, join->held, word_rows_at(rows, i), key)) {
             size_t number = word_set_add(&join->keys, key);
             join->next[i] = join->first[number];
@@ -142,6 +167,7 @@ static bool step(PlainOperator *plain, Side side, WordRows *rows) {
     const Word *row = word_rows_at(&join->rows[side], join->row);
     if (!join->partner) {
         Word key[MAX_JOIN_KEYS];
+        prefetch_group(plain, side, join->row);
         bool is_whole = key_of(plain, side, row, key);
         size_t number = is_whole ? word_set_find(&join->keys, key) : NOT_IN_SET;
         if (number != NOT_IN_SET && side != join->held) {

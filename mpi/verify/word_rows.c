@@ -2,9 +2,11 @@
 
 #include "kernels/base/heartbeat.h"
 #include "kernels/base/memory.h"
+#include "kernels/base/numbers.h"
 #include "mpi/verify/sum_table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const uint64_t NUMBER_BITS = ((uint64_t)1 << 40) - 1;
 
@@ -73,6 +75,10 @@ static void grow(WordRowSet *set) {
     for (size_t number = 0; number < set->rows.count; number++) {
         const Word *row = word_rows_at(&set->rows, number);
         uint64_t hash = hash_of(row, set->rows.width);
+        if (number + PREFETCHED_ROWS < set->rows.count) {
+            uint64_t later = hash_of(row + PREFETCHED_ROWS * set->rows.width, set->rows.width);
+            __builtin_prefetch(&set->slots[later & (set->slot_count - 1)]);
+        }
         *slot_of(set, row, hash) = (hash & ~NUMBER_BITS) | (number + 1);
         heartbeat();
     }
@@ -97,6 +103,24 @@ size_t word_set_add(WordRowSet *set, const Word *row) {
 size_t word_set_find(const WordRowSet *set, const Word *row) {
     return set->slots ? (*slot_of(set, row, hash_of(row, set->rows.width)) & NUMBER_BITS) - 1
                       : NOT_IN_SET;
+}
+
+void word_set_prefetch(const WordRowSet *set, const Word *rows, size_t count, size_t *numbers) {
+    uint64_t hashes[PREFETCHED_ROWS];
+    size_t mask = set->slot_count - 1;
+    memset(numbers, 0, count * sizeof *numbers);
+    for (size_t i = 0; set->slots && i < count; i++) {
+        hashes[i] = hash_of(rows + i * set->rows.width, set->rows.width);
+        __builtin_prefetch(&set->slots[hashes[i] & mask]);
+    }
+    for (size_t i = 0; set->rows.count && set->slots && i < count; i++) {
+        size_t at = hashes[i];
+        while (set->slots[at & mask] && (set->slots[at & mask] ^ hashes[i]) > NUMBER_BITS) {
+            at++;
+        }
+        numbers[i] = max_u64(set->slots[at & mask] & NUMBER_BITS, 1) - 1;
+        __builtin_prefetch(word_rows_at(&set->rows, numbers[i]));
+    }
 }
 
 void word_set_free(WordRowSet *set) {

@@ -38,6 +38,12 @@ size_t word_set_add(WordRowSet *set, const Word *row);
 size_t word_set_find(const WordRowSet *set, const Word *row);
 void word_set_free(WordRowSet *set);
 
+/* A lookup misses the cache several times in turn, so those of a group of rows are prefetched
+ * together. `rows` lie end to end. Gives each its likely number, or else 0, which serves only for
+ * further prefetches. A set of under CACHED_KEYS rows gains nothing by it. */
+enum { PREFETCHED_ROWS = 32, CACHED_KEYS = 8192 };
+void word_set_prefetch(const WordRowSet *set, const Word *rows, size_t count, size_t *numbers);
+
 /* The most that a list or a set may take once it has grown again. */
 static inline uint64_t word_rows_bytes(const WordRows *rows) {
     return rows->capacity * sizeof(Word) * 3 / 2;
