@@ -56,6 +56,7 @@ static size_t list_fresh(const DenseIndex *index, const uint32_t *slots, uint32_
                          uint32_t *restrict fresh, uint32_t *restrict repeated) {
     bool is_shared = omp_get_num_threads() > 1;
     size_t count = 0;
+    vector_list_all(fresh, total);
     for (uint32_t i = 0; i < total;) {
         uint32_t word = slots[i] / 64;
         uint32_t end = i;
@@ -63,7 +64,11 @@ static size_t list_fresh(const DenseIndex *index, const uint32_t *slots, uint32_
         for (; end < total && slots[end] / 64 == word; end++) {
             bits |= (uint64_t)1 << slots[end] % 64;
         }
-        for (uint64_t taken = claim_slots(&index->filled[word], bits, is_shared); i < end; i++) {
+        uint64_t taken = claim_slots(&index->filled[word], bits, is_shared);
+        if (count == i && (uint32_t)__builtin_popcountll(bits & ~taken) == end - i) {
+            count = i = end;
+        }
+        for (; i < end; i++) {
             fresh[count] = repeated[i - count] = i;
             count += ~taken >> slots[i] % 64 & 1;
             taken |= (uint64_t)1 << slots[i] % 64;

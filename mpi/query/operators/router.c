@@ -119,6 +119,26 @@ static void route_batch(RoutedVector *vector, uint32_t first, Batch batch) {
     }
 }
 
+static void route_by_keys(RoutedVector *vector) {
+    const RowKey *key = vector->router->spec->key;
+    uint64_t space[VECTOR_ROWS];
+    const uint64_t *keys = row_key_values(key, vector->vectors, space);
+    for (uint32_t first = 0; first < vector->vectors.count; first += BATCH_ROWS) {
+        LINE_ALIGNED Row rows[BATCH_ROOM];
+        route_batch(vector, first, row_key_batch(key, vector->vectors, keys, first, rows));
+    }
+}
+
+/* Every row stays and is sent, whatever its key. A broadcast side has no filter and no hot keys. */
+static void broadcast_all(RoutedVector *vector) {
+    size_t count = vector->own_count = vector->leaving_count = vector->vectors.count;
+    uint32_t home = vector->router->keyed.home;
+    vector_list_all(vector->leaving, count);
+    for (size_t i = 0; i < count; i++) {
+        vector->nodes[i] = home;
+    }
+}
+
 static void route_vectors(void *context, Vectors vectors) {
     const Router *router = context;
     const ExchangeSpec *spec = router->spec;
@@ -127,11 +147,10 @@ static void route_vectors(void *context, Vectors vectors) {
     vector.vectors = vectors;
     vector.own_count = vector.leaving_count = 0;
     vector.has_nulls = row_key_nulls(spec->key, vectors, vector.is_null);
-    uint64_t space[VECTOR_ROWS];
-    const uint64_t *keys = row_key_values(spec->key, vectors, space);
-    for (uint32_t first = 0; first < vectors.count; first += BATCH_ROWS) {
-        LINE_ALIGNED Row rows[BATCH_ROOM];
-        route_batch(&vector, first, row_key_batch(spec->key, vectors, keys, first, rows));
+    if (router->keyed.way == ROUTE_BROADCAST && !vector.has_nulls && spec->passes == 1) {
+        broadcast_all(&vector);
+    } else {
+        route_by_keys(&vector);
     }
     send_listed(&vector);
     vectors_push(router->own_rows,
