@@ -37,13 +37,6 @@ static void draw_rows(Sample *sample, const ShardSampler *sampler, const Rows *r
     }
 }
 
-static int compare_rows(const void *a, const void *b) {
-    const Row *first = a;
-    const Row *second = b;
-    return first->ref != second->ref ? (first->ref > second->ref) - (first->ref < second->ref)
-                                     : (first->key > second->key) - (first->key < second->key);
-}
-
 typedef LIST(Row) DrawnRows;
 
 static void keep_drawn(void *context, Batch batch) {
@@ -54,20 +47,48 @@ static void keep_drawn(void *context, Batch batch) {
     }
 }
 
+static uint64_t hash_of_row(Row row) {
+    return hash_mix(hash_mix(row.ref) + row.key);
+}
+
+/* Orders the rows by a hash, which takes the place of their ids. Hashes are uniform, so a counting
+ * sort by their high bits leaves little for an insertion sort to do. The caller frees the result.
+ */
+static Row *sort_by_hash(const DrawnRows *drawn) {
+    unsigned shift = 64 - bits_for(drawn->count + 2);
+    size_t *starts = memory_new((UINT64_MAX >> shift) + 2, sizeof *starts);
+    Row *sorted = memory_new(drawn->count, sizeof *sorted);
+    for (size_t i = 0; i < drawn->count; i++) {
+        starts[(hash_of_row(drawn->items[i]) >> shift) + 1]++;
+    }
+    for (size_t bucket = 0; bucket < UINT64_MAX >> shift; bucket++) {
+        starts[bucket + 1] += starts[bucket];
+    }
+    for (size_t i = 0; i < drawn->count; i++) {
+        Row row = {drawn->items[i].key, hash_of_row(drawn->items[i])};
+        size_t at = starts[row.ref >> shift]++;
+        for (; at && sorted[at - 1].ref > row.ref; at--) {
+            sorted[at] = sorted[at - 1];
+        }
+        sorted[at] = row;
+    }
+    free(starts);
+    return sorted;
+}
+
 /* The rows are sorted, so that the sample does not depend on which thread was quicker. */
 static void draw_streamed(Sample *sample, const ShardSampler *sampler, const TableStream *stream,
                           uint32_t shard, uint64_t seed) {
     DrawnRows drawn = {0};
     stream->sample(stream, shard, max_u64(sampler->stride, stream->least_stride),
                    hash_seeded(seed, sampler->like.side), (RowConsumer){keep_drawn, &drawn});
-    if (drawn.count) {
-        qsort(drawn.items, drawn.count, sizeof(Row), compare_rows);
-    }
+    Row *sorted = sort_by_hash(&drawn);
     sample->draws =
         memory_grow(sample->draws, &sample->capacity, sample->count + drawn.count, sizeof(Draw));
     for (size_t i = 0; i < drawn.count; i++) {
-        add_draw(sample, sampler, drawn.items[i].key, 1);
+        add_draw(sample, sampler, sorted[i].key, 1);
     }
+    free(sorted);
     free(drawn.items);
 }
 
