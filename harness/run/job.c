@@ -77,8 +77,9 @@ static Status set_up_ranks(Job *job, Error *error) {
     }
     pinning_apply(job->pinning, cluster, (int)request->threads);
     if (request->detection == DETECT_GAUSSDB && request->all_strategies) {
-        warn_once("--detect gaussdb applies to partial, prpd and flow; balanced and auto weigh "
-                  "keys by their own rule");
+        warn_once(
+            "--detect gaussdb applies to partial, prpd, salt and flow; balanced and auto weigh "
+            "keys by their own rule");
     }
     const char *path = request->target.path;
     if (path && machine_file_read(cluster, path, &job->calibration, error) != STATUS_OK) {

@@ -102,7 +102,7 @@ struct Slab {
 };
 
 Slabs slabs_open(Pool *pool, int threads) {
-    return (Slabs){pool, .largest = min_u64(pool->range.capacity / 128 / (size_t)threads, 2 * MIB)};
+    return (Slabs){pool, .largest = min_u64(pool->range.capacity / 128 / (size_t)threads, MIB)};
 }
 
 static void add_slab(Slabs *slabs, size_t least) {

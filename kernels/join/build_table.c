@@ -14,15 +14,14 @@
 #include <string.h>
 
 uint64_t build_table_bytes(const BuildShape *shape, uint64_t rows) {
-    return shape->key_range
-               ? dense_index_bytes(shape->key_range, shape->width)
-               : rows * (sizeof(Row) + shape->width * sizeof(Word)) + hash_table_bytes(rows);
+    return shape->key_range ? dense_index_bytes(shape->key_range, shape->width)
+                            : rows * (1 + shape->width) * sizeof(Word) + hash_table_bytes(rows);
 }
 
 uint64_t build_table_kept_bytes(const BuildShape *shape, uint64_t rows) {
     uint64_t cold = shape->key_range * (shape->width - shape->array_width) * sizeof(Word);
     return build_table_bytes(shape, rows) -
-           (shape->key_range || shape->is_marked ? cold : rows * sizeof(Row));
+           (shape->key_range || shape->is_marked ? cold : rows * sizeof(Word));
 }
 
 void build_table_open(BuildTable *table) {
@@ -38,37 +37,35 @@ static const Row *first_row(const BuildTable *table) {
     return (const Row *)table->pool->range.base;
 }
 
-/* Returns up to a batch of new rows that have their references, or NULL. */
-static Row *take_rows(const BuildTable *table, size_t count) {
+/* Room for up to a batch of rows. The words of each follow those of the one before. */
+typedef struct {
+    uint64_t *keys; /* NULL if the pool has refused */
+    Word *words;
+} NewRows;
+
+static NewRows take_rows(const BuildTable *table, size_t count) {
     BuildShare *share = &table->shares[omp_get_thread_num()];
     size_t width = table->shape->width;
-    Row *rows = slabs_take(&share->rows, count * sizeof(Row));
-    Word *words = width ? slabs_take(&share->words, count * width * sizeof(Word)) : (Word *)rows;
+    uint64_t *page = slabs_take(&share->keys, round_up((1 + count) * sizeof *page, sizeof(Row)));
+    Word *words = width ? slabs_take(&share->words, count * width * sizeof(Word)) : (Word *)page;
     share->hashed_rows += count;
-    if (!rows || !words) {
-        return NULL;
+    if (!page || !words) {
+        return (NewRows){0};
     }
-    LIST_ADD(&share->extents,
-             (Extent){(uint64_t)(rows - first_row(table)) & (UINT64_MAX >> 16), (uint16_t)count});
-    for (size_t i = 0; i < count; i++) {
-        rows[i].ref = (uintptr_t)(words + i * width);
-    }
-    return rows;
-}
-
-static Word *words_of(Row row) {
-    return (Word *)tuple_at(row.ref);
+    LIST_ADD(
+        &share->extents,
+        (Extent){(uint64_t)((Row *)page - first_row(table)) & (UINT64_MAX >> 16), (uint16_t)count});
+    page[0] = (uintptr_t)words;
+    return (NewRows){page + 1, words};
 }
 
 static void add_hashed(const BuildTable *table, const uint64_t *keys, Vectors words,
                        const uint32_t *listed, size_t count) {
-    Row *rows = take_rows(table, count);
-    Word *places[BATCH_ROWS];
-    for (size_t i = 0; rows && i < count; i++) {
-        rows[i].key = keys[listed[i]];
-        places[i] = words_of(rows[i]);
+    NewRows rows = take_rows(table, count);
+    if (rows.keys) {
+        vector_gather((const Word *)keys, listed, count, (Word *)rows.keys);
+        vectors_to_rows(words, table->shape->width, listed, count, rows.words);
     }
-    vectors_scatter(words, table->shape->width, listed, rows ? count : 0, places);
 }
 
 void build_table_add(BuildTable *table, const uint64_t *keys, Vectors words) {
@@ -109,9 +106,8 @@ void build_table_read(const BuildTable *table, size_t batch, BuiltRows *read) {
         read_array(&table->array, batch, read);
         return;
     }
-    Batch rows = partition_batch(&table->rows, batch);
+    Batch rows = partition_read(&table->rows, batch, read->rows);
     loops->look_up(&table->hashed, rows, false, read->entries);
-    memcpy(read->rows, rows.rows, rows.count * sizeof(Row));
     read->count = rows.count;
 }
 
@@ -119,11 +115,11 @@ static void hash_array_rows(const BuildTable *table, size_t batch) {
     const DenseIndex *array = &table->array;
     BuiltRows read;
     build_table_read(table, batch, &read);
-    Row *rows = read.count ? take_rows(table, read.count) : NULL;
-    for (size_t i = 0; rows && i < read.count; i++) {
-        size_t slot = (rows[i].key = read.rows[i].key) - array->first_key;
-        Word *cold =
-            mempcpy(words_of(rows[i]), words_of(read.rows[i]), array->width * sizeof(Word));
+    NewRows rows = read.count ? take_rows(table, read.count) : (NewRows){0};
+    for (size_t i = 0; rows.keys && i < read.count; i++) {
+        size_t slot = (rows.keys[i] = read.rows[i].key) - array->first_key;
+        Word *cold = mempcpy(rows.words + i * table->shape->width, tuple_at(read.rows[i].ref),
+                             array->width * sizeof(Word));
         for (size_t word = 0; word < array->cold_width; word++) {
             cold[word] = array->cold[slot * array->cold_width + word];
         }
@@ -139,14 +135,23 @@ static void hash_rows(BuildTable *table) {
         }
         rows += share->hashed_rows;
         free(share->extents.items);
-        *share = (BuildShare){share->rows, .words = share->words};
+        *share = (BuildShare){share->keys, .words = share->words};
     }
-    void *space = pool_take(table->pool, hash_table_bytes(rows));
-    table->rows = (Partition){first_row(table), all.items, space ? all.count : 0, .rows = rows};
+    table->rows = (Partition){first_row(table),
+                              all.items,
+                              all.count,
+                              rows,
+                              .has_only_keys = true,
+                              .ref_step = table->shape->width * sizeof(Word)};
     table->is_far = rows * table->shape->width * sizeof(Word) > CACHED_BYTES;
-    if (space) {
-        table->hashed = shared_table_of(space, &table->rows, table->shape->keeps_repeats);
+    table->hashed = hash_table_borrow(table->pool, rows);
+    if (table->hashed.buckets) {
+        table->hashed = shared_table_of(table->hashed, &table->rows, table->shape->keeps_repeats);
     }
+    if (build_table_has_runs(table) && !table->hashed.runs) {
+        hash_table_give_back(&table->hashed, rows);
+    }
+    table->rows.batches = table->hashed.buckets ? all.count : 0;
 }
 
 void build_table_close(BuildTable *table) {
@@ -174,9 +179,8 @@ void build_table_close(BuildTable *table) {
 
 void build_table_free(BuildTable *table) {
     dense_index_free(&table->array, table->pool);
-    pool_give(table->pool, table->hashed.buckets, hash_table_bytes(table->rows.rows));
+    hash_table_give_back(&table->hashed, table->rows.rows);
     free((void *)table->rows.extents);
-    table->hashed = (HashTable){0};
     table->rows = (Partition){0};
 }
 

@@ -25,7 +25,7 @@ uint64_t build_table_kept_bytes(const BuildShape *shape, uint64_t rows);
 
 /* One thread's hashed rows. Tables that are filled in turn and freed together may share these. */
 typedef struct {
-    _Alignas(64) Slabs rows;
+    _Alignas(64) Slabs keys;
     Slabs words;
     LIST(Extent) extents; /* of the table that is being filled */
     uint64_t hashed_rows, array_rows;
@@ -48,7 +48,7 @@ void build_table_open(BuildTable *table);
 /* Called by many threads at once. Rows are lost if the pool refuses. */
 void build_table_add(BuildTable *table, const uint64_t *keys, Vectors words);
 
-/* Readies the table for lookups. The shares' `rows` are then needed only by build_table_read. */
+/* Readies the table for lookups. The shares' `keys` are then needed only by build_table_read. */
 void build_table_close(BuildTable *table);
 
 /* The shares' slabs are the caller's to give back. */

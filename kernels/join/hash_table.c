@@ -16,10 +16,16 @@ size_t hash_table_buckets(size_t rows) {
     return rows / 2 + min_u64(rows / 4, MOST_SPARE) + min_u64(rows + 1, TINY_SPARE);
 }
 
+static size_t bucket_bytes(size_t rows) {
+    return hash_table_buckets(rows) * (sizeof(Bucket) + 1);
+}
+
+static size_t run_bytes(size_t rows) {
+    return (rows + BATCH_SLACK) * sizeof(uint64_t);
+}
+
 size_t hash_table_bytes(size_t most_rows) {
-    return round_up(hash_table_buckets(most_rows) * (sizeof(Bucket) + 1) +
-                        (most_rows + BATCH_SLACK) * sizeof(uint64_t),
-                    ARENA_ALIGNMENT);
+    return round_up(bucket_bytes(most_rows) + run_bytes(most_rows), ARENA_ALIGNMENT);
 }
 
 HashTable hash_table_open(void *space, size_t most_rows) {
@@ -27,6 +33,26 @@ HashTable hash_table_open(void *space, size_t most_rows) {
     table.runs = (uint64_t *)(table.buckets + hash_table_buckets(most_rows));
     table.fills = (uint8_t *)(table.runs + most_rows + BATCH_SLACK);
     return table;
+}
+
+HashTable hash_table_borrow(Pool *pool, size_t rows) {
+    Bucket *buckets = pool_take(pool, bucket_bytes(rows));
+    return buckets
+               ? (HashTable){buckets, (uint8_t *)(buckets + hash_table_buckets(rows)), .pool = pool}
+               : (HashTable){0};
+}
+
+void hash_table_give_back(HashTable *table, size_t rows) {
+    pool_give(table->pool, table->buckets, bucket_bytes(rows));
+    pool_give(table->pool, table->runs, run_bytes(rows));
+    *table = (HashTable){0};
+}
+
+bool hash_table_take_runs(HashTable *table, size_t rows) {
+    if (table->has_repeats && !table->runs) {
+        table->runs = pool_take(table->pool, run_bytes(rows));
+    }
+    return table->has_repeats && table->runs;
 }
 
 void hash_table_build(HashTable *table, const Partition *rows, uint32_t partitions,
@@ -45,7 +71,8 @@ void hash_table_build(HashTable *table, const Partition *rows, uint32_t partitio
         heartbeat();
     }
     size_t listed = 0;
-    for (size_t index = 0; lists_rows && table->has_repeats && index < rows->batches; index++) {
+    bool fills_runs = lists_rows && hash_table_take_runs(table, rows->rows);
+    for (size_t index = 0; fills_runs && index < rows->batches; index++) {
         listed = loops->fill_runs(table, partition_read(rows, index, space), listed);
         heartbeat();
     }

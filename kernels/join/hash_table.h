@@ -29,6 +29,14 @@ static inline size_t hash_table_hot_bytes(size_t rows) {
 /* An empty table in `space`, which has hash_table_bytes and starts on a cache line. */
 HashTable hash_table_open(void *space, size_t most_rows);
 
+/* The same in a pool, which is asked for the runs only if a key repeats. What the pool refuses is
+ * NULL, and the table must not be probed without it. */
+HashTable hash_table_borrow(Pool *pool, size_t rows);
+void hash_table_give_back(HashTable *table, size_t rows);
+
+/* Once the keys are in: whether there are runs to fill, and room for them. */
+bool hash_table_take_runs(HashTable *table, size_t rows);
+
 /* Readies the table's fields, but not its buckets, for other keys. */
 static inline void hash_table_reset(HashTable *table, Picker picker, size_t ring_mask) {
     table->picker = picker;

@@ -140,8 +140,12 @@ static void build_slices(SharedBuild *build, bool lists_rows) {
         table->is_jammed |= own.view.is_jammed;
     }
 #pragma omp barrier
-    if (lists_rows && table->has_repeats && !table->is_jammed) {
+    bool fills_runs = false;
+#pragma omp single copyprivate(fills_runs)
+    fills_runs = lists_rows && !table->is_jammed && hash_table_take_runs(table, build->rows->rows);
+    if (fills_runs) {
         own.fills_runs = true;
+        own.view.runs = table->runs;
         own.listed = atomic_fetch_add(&build->listed, own.rows);
         pass_over_rows(build, slice);
     }
@@ -176,8 +180,7 @@ void shared_table_build(HashTable *table, const Partition *rows, uint32_t partit
     }
 }
 
-HashTable shared_table_of(void *space, const Partition *rows, bool lists_rows) {
-    HashTable table = hash_table_open(space, rows->rows);
+HashTable shared_table_of(HashTable table, const Partition *rows, bool lists_rows) {
 #pragma omp parallel if (slices_for(rows->rows, omp_get_max_threads()) > 1)
     shared_table_build(&table, rows, 1, lists_rows);
     return table;

@@ -8,5 +8,5 @@
 void shared_table_build(HashTable *table, const Partition *rows, uint32_t partitions,
                         bool lists_rows);
 
-/* A table of all these rows, in `space`. Call it outside parallel regions. */
-HashTable shared_table_of(void *space, const Partition *rows, bool lists_rows);
+/* An empty table, filled with all these rows. Call it outside parallel regions. */
+HashTable shared_table_of(HashTable table, const Partition *rows, bool lists_rows);

@@ -2,6 +2,7 @@
  * kernels/join/hash_table.h sizes and builds it. */
 #pragma once
 
+#include "kernels/base/pool.h"
 #include "kernels/rows/key_hash.h"
 
 #include <stdbool.h>
@@ -34,6 +35,7 @@ typedef struct {
     Bucket *buckets;
     uint8_t *fills;
     uint64_t *runs;
+    Pool *pool; /* optional: lends the runs, if a key repeats */
     Picker picker;
     size_t cleared_buckets;
     /* Linear probing wraps around among the buckets whose numbers differ only in these bits. If

@@ -22,6 +22,10 @@ typedef struct {
     size_t rows;
     /* If not 0, it holds no Rows but tuples of this size, and partition_read lists them. */
     size_t fixed_bytes;
+    /* If set, a page holds only its first row's reference and then the keys. The references go up
+     * by `ref_step`, and partition_read lists the Rows. */
+    bool has_only_keys;
+    size_t ref_step;
     size_t further_ahead; /* smaller pages are prefetched this many batches sooner */
 } Partition;
 

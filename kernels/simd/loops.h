@@ -120,5 +120,12 @@ bool loops_select(const char *name);
 /* A batch of any partition. Its rows may be listed in `space`, which has BATCH_ROWS. */
 static inline Batch partition_read(const Partition *partition, size_t index, Row *space) {
     Batch batch = partition_batch(partition, index);
+    if (partition->has_only_keys) {
+        const uint64_t *page = (const uint64_t *)batch.rows;
+        for (size_t i = 0; i < batch.count; i++) {
+            space[i] = (Row){page[1 + i], page[0] + i * partition->ref_step};
+        }
+        return (Batch){space, batch.count, batch.ahead};
+    }
     return partition->fixed_bytes ? loops->list_fixed(batch, partition->fixed_bytes, space) : batch;
 }

@@ -100,8 +100,9 @@ static void probe_as_they_come(JoinState *run, const PartitionedRows *built, voi
                                const JoinOutput *output) {
     const Partition *rows = built->partitioner.partitions;
     meter_enter_all(run->join->meter, PHASE_BUILD);
-    Prober prober = {shared_table_of(space, rows, output->pairs.take != NULL), output,
-                     other_side(built->side)};
+    Prober prober = {
+        shared_table_of(hash_table_open(space, rows->rows), rows, output->pairs.take != NULL),
+        output, other_side(built->side)};
     receive(run, open_exchange(run, prober.side), prober.side,
             receiver_of((RowConsumer){probe_rows, &prober}, PHASE_PROBE), &(RowVolume){0});
     const MatchReporting *reporting = &output->reporting[built->side];

@@ -114,6 +114,26 @@ static void a_table_lists_the_rows_of_each_repeated_key(void **state) {
     free(rows);
 }
 
+static void a_table_in_a_pool_takes_room_for_runs_only_if_a_key_repeats(void **state) {
+    (void)state;
+    enum { ROWS = 10000 };
+    Pool pool;
+    pool_open(&pool, hash_table_bytes(ROWS) + 2 * (size_t)ARENA_ALIGNMENT);
+    for (size_t repeats = 0; repeats <= 1; repeats++) {
+        Row *rows = numbered_rows(ROWS, ROWS - repeats, 0);
+        Partition all = partition_in_place(rows, ROWS);
+        HashTable table = hash_table_borrow(&pool, ROWS);
+        size_t before = pool.used;
+        hash_table_build(&table, &all, 1, true);
+        assert_int_equal(pool.used >= before + ROWS * sizeof(uint64_t), repeats);
+        assert_int_equal(table.runs != NULL, repeats);
+        hash_table_give_back(&table, ROWS);
+        assert_int_equal(pool.used, 0);
+        free(rows);
+    }
+    pool_close(&pool);
+}
+
 static void a_bloom_filter_passes_its_keys_and_as_few_others_as_it_says(void **state) {
     (void)state;
     enum { KEYS = 400 * BATCH_ROWS };
@@ -208,6 +228,7 @@ int main(void) {
         cmocka_unit_test(every_vector_set_hashes_alike),
         cmocka_unit_test(patterned_keys_overflow_few_buckets),
         cmocka_unit_test(a_table_lists_the_rows_of_each_repeated_key),
+        cmocka_unit_test(a_table_in_a_pool_takes_room_for_runs_only_if_a_key_repeats),
         cmocka_unit_test(a_bloom_filter_passes_its_keys_and_as_few_others_as_it_says),
         cmocka_unit_test(a_sketch_brackets_the_count_of_a_frequent_key),
         cmocka_unit_test(zipf_draws_follow_the_law),

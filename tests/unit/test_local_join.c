@@ -150,7 +150,7 @@ static void random_joins_give_the_sums_of_their_keys(void **state) {
 static size_t check_shared_table(const Row *rows, size_t count, size_t keys) {
     Partition all = partition_in_place(rows, count);
     void *space = memset(memory_aligned(hash_table_bytes(count)), 0xff, hash_table_bytes(count));
-    HashTable table = shared_table_of(space, &all, true);
+    HashTable table = shared_table_of(hash_table_open(space, count), &all, true);
     uint8_t *times_listed = memory_new(count, 1);
     for (size_t key = 0; key < keys; key++) {
         uint64_t entry[BATCH_ROOM];

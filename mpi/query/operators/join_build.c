@@ -165,7 +165,7 @@ void join_build(JoinOperator *join, PushPurpose purpose) {
     execution_note_memory(run);
     for (size_t thread = 0; !join->budget->table.is_marked && thread < execution_threads(run);
          thread++) {
-        slabs_give_back(&join->shares[thread].rows);
+        slabs_give_back(&join->shares[thread].keys);
     }
     join_find_present_keys(join);
     execution_can_continue(run);
@@ -183,7 +183,7 @@ void join_drop_tables(JoinOperator *join) {
         execution_predict_held(run, node, -(int64_t)join->held_bytes[node]);
     }
     for (size_t thread = 0; thread < execution_threads(run); thread++) {
-        slabs_give_back(&join->shares[thread].rows);
+        slabs_give_back(&join->shares[thread].keys);
         slabs_give_back(&join->shares[thread].words);
     }
     stream_close(join->null_output);
