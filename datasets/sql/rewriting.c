@@ -154,7 +154,7 @@ static bool spell_out_star(const json_t *star, const json_t *from, json_t *list)
                (word_list_contains("SEMI ANTI", syntax_text(from, "join_type")) ||
                 spell_out_star(star, syntax_member(from, "right"), list));
     }
-    const char *name = syntax_text(from, *syntax_text(from, "alias") ? "alias" : "table_name");
+    const char *name = syntax_table_alias(from);
     json_t *own = json_deep_copy(star);
     json_object_set_new(own, "relation_name", json_string(name));
     json_array_append_new(list, own);

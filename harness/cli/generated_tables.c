@@ -162,7 +162,7 @@ static void write_rows(const Cluster *cluster, const GeneratedTable *contents, S
                 texts[i]);
             total += lengths[i];
         }
-        for (uint64_t i = 0, offset = shared_file_place(cluster, total, &end); i < threads;
+        for (uint64_t i = 0, offset = cluster_take_range(cluster, total, &end); i < threads;
              offset += lengths[i++]) {
             shared_file_write(file, offset, texts[i], lengths[i]);
         }

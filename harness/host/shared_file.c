@@ -47,17 +47,6 @@ void shared_file_write(SharedFile *file, uint64_t offset, const char *bytes, siz
     }
 }
 
-uint64_t shared_file_place(const Cluster *cluster, uint64_t length, uint64_t *end) {
-    uint64_t *lengths = cluster_gather_all(cluster, &length, sizeof length).data;
-    uint64_t start = 0;
-    for (int rank = 0; rank < cluster->size; rank++) {
-        start = rank == cluster->rank ? *end : start;
-        *end += lengths[rank];
-    }
-    free(lengths);
-    return start;
-}
-
 Status shared_file_close(const Cluster *cluster, SharedFile *file, Error *error) {
     if (file->descriptor >= 0 && close(file->descriptor) != 0) {
         file->failure = errno;

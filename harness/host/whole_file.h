@@ -50,7 +50,3 @@ Status shared_file_open(const Cluster *cluster, SharedFile *file, const char *pa
 Status shared_file_close(const Cluster *cluster, SharedFile *file, Error *error);
 
 void shared_file_write(SharedFile *file, uint64_t offset, const char *bytes, size_t length);
-
-/* For pieces laid end to end in rank order from `*end`: returns where this rank's piece starts, and
- * moves `*end` past them all. Collective. */
-uint64_t shared_file_place(const Cluster *cluster, uint64_t length, uint64_t *end);

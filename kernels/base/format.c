@@ -2,7 +2,17 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
+
+Formatted format_text(const char *format, ...) {
+    Formatted figure;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(figure.text, sizeof figure.text, format, arguments);
+    va_end(arguments);
+    return figure;
+}
 
 Formatted format_count(uint64_t count) {
     char digits[24];
@@ -26,9 +36,7 @@ static Formatted scaled(double value, double step, const char *const *units) {
         value /= step;
     }
     int decimals = unit == units ? 0 : (value < 99.95) + (value < 9.995);
-    Formatted figure;
-    snprintf(figure.text, sizeof figure.text, "%.*f%s", decimals, value, *unit);
-    return figure;
+    return format_text("%.*f%s", decimals, value, *unit);
 }
 
 Formatted format_bytes(uint64_t bytes) {
@@ -40,16 +48,13 @@ Formatted format_seconds(double seconds) {
     static const char *const units[] = {" us", " ms", " s", NULL};
     Formatted figure = scaled(seconds * 1e6, 1000, units);
     if (seconds > 0 && seconds < 9.95e-6) {
-        snprintf(figure.text, sizeof figure.text, "%.2g us", seconds * 1e6);
+        figure = format_text("%.2g us", seconds * 1e6);
     }
     return figure;
 }
 
 Formatted format_seconds_range(double low, double high) {
-    Formatted figure;
-    snprintf(figure.text, sizeof figure.text, "[%.60s, %.60s]", format_seconds(low).text,
-             format_seconds(high).text);
-    return figure;
+    return format_text("[%s, %s]", format_seconds(low).text, format_seconds(high).text);
 }
 
 char *format_integer(char *out, int64_t number) {

@@ -8,6 +8,9 @@ typedef struct {
     char text[128];
 } Formatted;
 
+/* As printf. What does not fit is cut off. */
+Formatted format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 Formatted format_count(uint64_t count);   /* 1,234,567 */
 Formatted format_bytes(uint64_t bytes);   /* 12.3 MiB */
 Formatted format_seconds(double seconds); /* 12.3 ms */

@@ -119,6 +119,10 @@ void cluster_sleep(double seconds);
 /* Every rank's bytes, joined in rank order, for all. For summaries: under 2 GiB in total. */
 Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size);
 
+/* For ranges laid end to end in rank order from `*end`: returns where this rank's starts, and moves
+ * `*end` past them all. */
+uint64_t cluster_take_range(const Cluster *cluster, uint64_t length, uint64_t *end);
+
 /* Sends `size` bytes to each rank from consecutive places in `send`, and receives likewise. This
  * and the next need no barrier for the watchdog, so an exchange can afford one in every round. */
 void cluster_transpose(const Cluster *cluster, const void *send, void *receive, size_t size);

@@ -177,6 +177,17 @@ Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) 
 
 /* The analyser cannot see that waiting_for waits. */
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
+uint64_t cluster_take_range(const Cluster *cluster, uint64_t length, uint64_t *end) {
+    uint64_t *lengths = cluster_gather_all(cluster, &length, sizeof length).data;
+    uint64_t start = 0;
+    for (int rank = 0; rank < cluster->size; rank++) {
+        start = rank == cluster->rank ? *end : start;
+        *end += lengths[rank];
+    }
+    free(lengths);
+    return start;
+}
+
 void cluster_transpose(const Cluster *cluster, const void *send, void *receive, size_t size) {
     enter(cluster);
     assert(size <= INT_MAX && send != receive);

@@ -98,25 +98,12 @@ static uint32_t node_of_row(const BaseTable *table, uint64_t number, const Word 
     return hash ? hash->node(hash, parts, table->nodes) : node_of_key(key, table->nodes);
 }
 
-uint64_t base_table_rows_before(const Cluster *cluster, uint64_t rows) {
-    uint64_t *counts = cluster_gather_all(cluster, &rows, sizeof rows).data;
-    uint64_t before = 0;
-    for (int rank = 0; rank < cluster->rank; rank++) {
-        before += counts[rank];
-    }
-    free(counts);
-    return before;
-}
-
 void base_table_add(const Cluster *cluster, BaseTable *table, const Word *const *columns,
                     const Word *given, size_t count) {
     /* In transit a row ends with its node, so even one without columns has a size. */
     size_t width = table->scan.columns.count + 1;
     size_t row_bytes = width * sizeof(Word);
-    uint64_t first = table->total_rows + base_table_rows_before(cluster, count);
-    uint64_t added = count;
-    cluster_sum(cluster, &added, 1);
-    table->total_rows += added;
+    uint64_t first = cluster_take_range(cluster, count, &table->total_rows);
     Bytes rows = {memory_resize(NULL, count, row_bytes), count * row_bytes};
     uint32_t *nodes = memory_resize(NULL, count, sizeof *nodes);
     for (size_t i = 0; i < count; i++) {

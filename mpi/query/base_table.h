@@ -43,6 +43,3 @@ typedef void RowMaker(const void *context, uint64_t number, Word *words);
 
 /* Fills an empty table. Each node makes its own rows, so nothing is sent. */
 void base_table_make(BaseTable *table, uint64_t rows, RowMaker *make, const void *context);
-
-/* The sum of `rows` over the ranks before this one. Collective. */
-uint64_t base_table_rows_before(const Cluster *cluster, uint64_t rows);

@@ -109,7 +109,7 @@ static ColumnFacts measure_column(const Cluster *cluster, const BaseTable *table
 
 static void measure_scan(PreparedQuery *prepared, size_t number) {
     const BaseTable *table = &prepared->tables[number];
-    uint64_t before = base_table_rows_before(prepared->cluster, rows_on_rank(table));
+    uint64_t before = cluster_take_range(prepared->cluster, rows_on_rank(table), &(uint64_t){0});
     prepared->operators[number].first_id =
         1 + (table->scan.storage == STORED_REPLICATED ? 0 : before);
     for (size_t place = 0; place < table->scan.columns.count; place++) {

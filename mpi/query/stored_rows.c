@@ -95,8 +95,8 @@ static void take_vectors(void *context, Vectors vectors) {
     StoredRows *stored = context;
     uint32_t listed[VECTOR_ROWS];
     uint32_t nodes[VECTOR_ROWS];
+    vector_list_all(listed, vectors.count);
     for (uint32_t i = 0; i < vectors.count; i++) {
-        listed[i] = i;
         nodes[i] = stored->stream.run->node;
     }
     stored_rows_add(stored, vectors, listed, nodes, vectors.count);
@@ -260,7 +260,7 @@ void stream_number_rows(VectorStream *stream, uint16_t id_place) {
         own_rows += stored->node_rows[node];
     }
     Word **rows = execution_borrow(stream->run, own_rows * sizeof *rows);
-    Word id = (Word)base_table_rows_before(stream->run->cluster, own_rows);
+    Word id = (Word)cluster_take_range(stream->run->cluster, own_rows, &(uint64_t){0});
     for (uint32_t node = 0; node < stream->run->node_count; node++) {
         size_t count = 0;
         for (size_t page = stored->starts[node]; page < stored->starts[node + 1]; page++) {

@@ -28,6 +28,7 @@ size=(--left-rows 9000 --right-rows 3000)
     refuses "--zipf is for zipf, clustered and both-hot, not uniform" skewbench predict --nodes 2 uniform --zipf 1
     refuses "--match-rate takes a number from 0 to 1" skewbench predict --nodes 2 zipf --match-rate 50
     refuses "--hot-count is for workloads, not files" skewbench predict --nodes 2 --left a --left-key k --right b --right-key k --hot-count 1
+    refuses "cannot go to standard output" skewbench generate zipf --left-rows 5 --output -
     refuses "--null-share is for a join's workloads" skewbench generate greenplum --output . --null-share 0.5
 }
 

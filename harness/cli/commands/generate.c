@@ -152,8 +152,9 @@ Status command_generate(const Cluster *cluster, int argc, char **argv, Error *er
         (request.query.builtin && request_builtin_data(&request, &data, error) != STATUS_OK)) {
         return error->status;
     }
-    if (!*folder) {
-        return error_set(error, STATUS_BAD_INPUT, "generate needs --output DIR");
+    if (!*folder || strcmp(folder, "-") == 0) {
+        return error_set(error, STATUS_BAD_INPUT, "generate needs --output DIR%s",
+                         *folder ? ", as its tables cannot go to standard output" : "");
     }
     Pinning pinning = pinning_open();
     pinning_apply(&pinning, cluster, (int)threads);

@@ -11,32 +11,25 @@ const char *const series_verdict_labels[SERIES_VERDICTS] = {
     "ok", "better", "mended", "ended", "accepted", "UNCLEAR", "REGRESSED", "FAILED"};
 
 static Formatted format_level(Measure measure, double level) {
-    Formatted ratio;
-    snprintf(ratio.text, sizeof ratio.text, "%.3f", level);
     return measure == MEASURE_TIME      ? format_seconds(level)
-           : measure == MEASURE_BALANCE ? ratio
+           : measure == MEASURE_BALANCE ? format_text("%.3f", level)
                                         : format_bytes((uint64_t)round(level));
 }
 
 Formatted change_format(const Change *change) {
-    char size[32] = "";
-    if (change->before > 0) {
-        snprintf(size, sizeof size, " %+.1f%%", 100 * change_size(change));
-    }
-    Formatted figure;
-    snprintf(figure.text, sizeof figure.text, "%.10s%s: %.30s -> %.30s",
-             measure_names[change->measure], size,
-             format_level(change->measure, change->before).text,
-             format_level(change->measure, change->after).text);
-    return figure;
+    Formatted size = format_text(" %+.1f%%", 100 * change_size(change));
+    return format_text("%s%s: %s -> %s", measure_names[change->measure],
+                       change->before > 0 ? size.text : "",
+                       format_level(change->measure, change->before).text,
+                       format_level(change->measure, change->after).text);
 }
 
 Formatted change_format_phase(const Change *change) {
     Formatted figure = {0};
     if (change->phase != PHASE_NONE) {
-        snprintf(figure.text, sizeof figure.text, "%.20s: %.30s -> %.30s",
-                 phase_names[change->phase], format_seconds(change->phase_before).text,
-                 format_seconds(change->phase_after).text);
+        figure = format_text("%s: %s -> %s", phase_names[change->phase],
+                             format_seconds(change->phase_before).text,
+                             format_seconds(change->phase_after).text);
     }
     return figure;
 }

@@ -63,11 +63,12 @@ Formatted format_crowding(const ReportPage *page, const Benchmark *record) {
     const double notable_share = 0.1;
     Formatted figure = {0};
     if (benchmark_is_timed(record) && queued_share(&record->timing) > notable_share) {
-        snprintf(figure.text, sizeof figure.text, "other work took a core for %.0f%% of the time",
-                 100 * fmin(queued_share(&record->timing), 1));
+        figure = format_text("other work took a core for %.0f%% of the time",
+                             100 * fmin(queued_share(&record->timing), 1));
     } else if (!record->predicted && processors && record->ranks * record->threads > processors) {
-        snprintf(figure.text, sizeof figure.text, "%.26s threads shared %.26s processors",
-                 format_count(record->ranks * record->threads).text, format_count(processors).text);
+        figure = format_text("%s threads shared %s processors",
+                             format_count(record->ranks * record->threads).text,
+                             format_count(processors).text);
     }
     return figure;
 }

@@ -94,9 +94,7 @@ Axis contrast_count_axis(const char *title, const RecordGroups *steps) {
 
 Formatted contrast_remark_load(const Benchmark *record, const RecordGroups *rows) {
     (void)rows;
-    Formatted figure;
-    snprintf(figure.text, sizeof figure.text, "load %.2f", record->execution.load_ratio);
-    return figure;
+    return format_text("load %.2f", record->execution.load_ratio);
 }
 
 double contrast_load_ratio(const Benchmark *record, const RecordGroups *steps, double seconds) {

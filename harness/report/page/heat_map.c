@@ -49,15 +49,13 @@ static HeatMap heat_map_of(const Benchmark *record) {
     size_t ranks = 0;
     for (size_t i = 0; i < count; i++) {
         Band *band = &map.bands[i];
-        snprintf(band->name.text, sizeof band->name.text, "%.100s",
-                 node_shown(&record->nodes.node_names, ranks, 16).text);
+        band->name = format_text("%s", node_shown(&record->nodes.node_names, ranks, 16).text);
         band->first_name = band->name;
         band->ranks = (double)traffic->band_ranks.items[i];
         ranks += traffic->band_ranks.items[i];
         if (band->ranks > 1) {
-            snprintf(band->name.text, sizeof band->name.text, "%.60s to %.60s",
-                     band->first_name.text,
-                     node_shown(&record->nodes.node_names, ranks - 1, 16).text);
+            band->name = format_text("%s to %s", band->first_name.text,
+                                     node_shown(&record->nodes.node_names, ranks - 1, 16).text);
         }
         for (size_t other = 0; other < count; other++) {
             band->each[SENDING] += (double)traffic->bytes.items[i].items[other] / band->ranks;

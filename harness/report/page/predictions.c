@@ -15,10 +15,8 @@ static double read_seconds(const Benchmark *record, const RecordGroups *steps, d
 
 static Formatted remark_bound(const Benchmark *record, const RecordGroups *steps) {
     const char *bound = record->execution.forecast.bound;
-    Formatted figure;
-    snprintf(figure.text, sizeof figure.text, "%.20s%s%.60s", bound ? bound : "", bound ? ", " : "",
-             contrast_remark_load(record, steps).text);
-    return figure;
+    return format_text("%s%s%s", bound ? bound : "", bound ? ", " : "",
+                       contrast_remark_load(record, steps).text);
 }
 
 /* The plots of a job's links share their scale, so that they can be compared. */

@@ -78,8 +78,7 @@ static double read_efficiency(const Benchmark *record, const RecordGroups *steps
 
 static Formatted remark_efficiency(const Benchmark *record, const RecordGroups *steps) {
     double percent = read_efficiency(record, steps, record_seconds(record));
-    Formatted figure;
-    snprintf(figure.text, sizeof figure.text, "%.*f%% efficient", percent < 1 ? 2 : 0, percent);
+    Formatted figure = format_text("%.*f%% efficient", percent < 1 ? 2 : 0, percent);
     return isnan(percent)                                     ? (Formatted){"no baseline"}
            : record == group_find(baseline_of(steps), record) ? (Formatted){"baseline"}
                                                               : figure;

@@ -20,10 +20,8 @@ static void add_rows(Document *doc, const char *indent, const char *label, Sprea
 }
 
 static Formatted format_bytes_range(Spread bytes) {
-    Formatted figure;
-    snprintf(figure.text, sizeof figure.text, "[%.30s, %.30s]",
-             format_bytes((uint64_t)bytes.min).text, format_bytes((uint64_t)bytes.max).text);
-    return figure;
+    return format_text("[%s, %s]", format_bytes((uint64_t)bytes.min).text,
+                       format_bytes((uint64_t)bytes.max).text);
 }
 
 /* Names the first of `count` hot keys, within `most_named` and within about `room` characters. */

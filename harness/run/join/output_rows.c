@@ -40,7 +40,7 @@ Status output_rows_write(const Cluster *cluster, const char *path, JoinRunner *r
         bool is_right = run(context, &hooks);
         uint64_t end = strlen(HEADER);
         shared_file_write(&file, 0, HEADER, cluster->rank == 0 ? end : 0);
-        output.offset = shared_file_place(cluster, output.offset, &end);
+        output.offset = cluster_take_range(cluster, output.offset, &end);
         output.file = &file;
         if (!is_right || !run(context, &hooks)) {
             error_set(error, STATUS_WRONG, "%s is not written: the run gave a wrong result", path);

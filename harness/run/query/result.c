@@ -44,7 +44,7 @@ static Word *gather_words(const Cluster *cluster, const Word *own, size_t count,
     Word *all = memory_resize(NULL, cluster->rank == 0 ? total : 0, sizeof(Word));
     size_t *counts = memory_new(2 * (size_t)cluster->size, sizeof *counts);
     size_t *arriving = counts + cluster->size;
-    uint64_t before = base_table_rows_before(cluster, count);
+    uint64_t before = cluster_take_range(cluster, count, &(uint64_t){0});
     uint64_t *places = cluster_gather_all(cluster, &before, sizeof before).data;
     size_t slice = divide_up(32 * MIB, (uint64_t)cluster->size);
     uint64_t most = count;
