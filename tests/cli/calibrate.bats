@@ -125,6 +125,14 @@ near='def near($other): (. / $other - 1 | fabs) < 0.01;'
     done
 }
 
+@test "a sweep says which of its rows are in one host's memory" {
+    machine '.ranks_per_host = 4 | .shared_memory = .network | del(.network, .fabric)'
+    run -0 skewbench predict --nodes 2,4,16 zipf "${small[@]}" --machine m.json --strategy redistribute
+    says "on links of 10 Gbit/s, but in one host's memory for up to 4 nodes"
+    run -0 skewbench predict --nodes 2,4,16 zipf "${small[@]}" --machine m.json --strategy redistribute --link-rate 25
+    [[ $output != *"one host's memory"* ]]
+}
+
 @test "a miss costs more only beside rows that match" {
     machine 'rate("probe_unmatched_row"; 1000)'
     for rate in 0.00001 0.5; do

@@ -32,11 +32,21 @@ static void add_ranges(Document *doc, const RecordGroups *curves, const RecordGr
 static void add_times(Document *doc, const RecordGroup *link, const RecordGroups *curves,
                       const RecordGroups *steps) {
     double rate = 0;
+    uint64_t on_one_host = 0;
     for (size_t i = 0; i < link->records.count; i++) {
-        rate = fmax(rate, link->records.items[i]->execution.forecast.link_rate);
+        const Benchmark *record = link->records.items[i];
+        double own_rate = record->execution.forecast.link_rate;
+        rate = fmax(rate, own_rate);
+        on_one_host = own_rate > 0 || record_seconds(record) == 0
+                          ? on_one_host
+                          : max_u64(on_one_host, record->ranks);
     }
     doc_block(doc, BLOCK_HEADING,
               rate > 0 ? "Predicted time on links of %.4g Gbit/s" : "Predicted time", rate);
+    if (rate > 0 && on_one_host > 1) {
+        doc_text(doc, ", but in one host's memory for up to %s nodes",
+                 format_count(on_one_host).text);
+    }
     doc_table(doc, "nodes:6");
     for (size_t i = 0; i < curves->count; i++) {
         const char *strategy = curves->items[i].records.items[0]->strategy;

@@ -57,7 +57,7 @@ static void count_table(StepCounts *counts, const Work *work, const JoinCostInpu
     double remote = cache_miss_share(bytes, input->machine->shared_cache / 2);
     bool is_array = shape->key_range > 0;
     step_counts_add(counts, is_array ? STEP_BUILD_ARRAY : STEP_KEEP_WORD,
-                    (double)(built * (shape->width + (is_array ? 1 : 2))));
+                    (double)(built * (shape->width + 1)));
     step_counts_add(counts, STEP_BUILD, is_array ? 0 : (double)built);
     step_counts_add(counts, STEP_BUILD_FAR, is_array ? 0 : (double)built * far);
     add_sending(counts, is_array ? STEP_PROBE_ARRAY : STEP_PROBE_VECTOR, probed);

@@ -19,7 +19,10 @@
  * cost in nanoseconds on one thread, which is a calibration's first guess. Most names end in the
  * unit that is counted. A FAR step is the extra cost of a miss in the core's private cache, and
  * a REMOTE step that of a miss in the shared cache. A RUN is the list of a repeated key's rows
- * in a hash table. */
+ * in a hash table.
+ *
+ * The order matters. The steps up to STEP_PLAN are serial, those up to STEP_RECOUNT count as
+ * planning, and those from STEP_OUTPUT on as output. */
 #define EACH_STEP(X)                                                                               \
     X(STEP_START, "start_operator", PHASE_DETECT, 5000)                                            \
     X(STEP_SAMPLE, "sample_row", PHASE_DETECT, 35)                                                 \

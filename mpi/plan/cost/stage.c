@@ -8,6 +8,7 @@
 #include <string.h>
 
 void comm_cost_add_planning(CommCost *comm, const Plan *plan) {
+    /* The collectives that statistics_gather makes: always, for a sample, and for each scan. */
     enum { FOR_SIZES = 2, FOR_SAMPLE = 5, FOR_SCAN = 3 };
     comm->collectives[PHASE_DETECT] += FOR_SIZES + (plan->sampled_rows ? FOR_SAMPLE : 0) +
                                        FOR_SCAN * ((plan->recount.rows > 0) + plan->knows_overlap);
@@ -120,10 +121,10 @@ static double peer_count(const Stage *stage) {
 static void add_send_volume(Stage *stage, Traffic traffic) {
     double sent = (double)traffic.bytes_sent;
     SendVolume volume = {sent, (sent + (double)traffic.unfilled_bytes) / peer_count(stage)};
-    if (volume.sent - volume.messages > stage->densest.sent - stage->densest.messages) {
+    if (volume.sent - volume.message_bytes > stage->densest.sent - stage->densest.message_bytes) {
         stage->densest = volume;
     }
-    if (volume.messages > stage->longest_sending.messages) {
+    if (volume.message_bytes > stage->longest_sending.message_bytes) {
         stage->longest_sending = volume;
     }
 }
@@ -133,8 +134,9 @@ static void add_send_volume(Stage *stage, Traffic traffic) {
  * with the nodes that fill every message, and sends the rest after they have finished. */
 static double sorted_input_factor(const Stage *stage) {
     SendVolume last = stage->longest_sending;
-    double after =
-        last.messages > 0 ? last.sent * (1 - stage->densest.messages / last.messages) : 0;
+    double after = last.message_bytes > 0
+                       ? last.sent * (1 - stage->densest.message_bytes / last.message_bytes)
+                       : 0;
     return fmax((stage->densest.sent + after) / fmax(stage->node_bytes, 1), 1);
 }
 
@@ -268,7 +270,8 @@ static void charge_exchange(Forecast *forecast, const Stage *stage, const CommCo
     const Speeds *speeds = stage->speeds;
     const Link *link = speeds_link(speeds, stage->nodes);
     double transfer = sorted_input_factor(stage) * transfer_seconds(stage, comm);
-    double messages = fmax(stage->node_bytes / peer_count(stage), stage->longest_sending.messages);
+    double messages =
+        fmax(stage->node_bytes / peer_count(stage), stage->longest_sending.message_bytes);
     double rounds = comm->exchanges > 0 ? ceil(messages / comm->peer_bytes) : 0;
     double waits = round_waits(stage, comm, rounds);
     double parallel = parallel_seconds(stage, comm, transfer, rounds);

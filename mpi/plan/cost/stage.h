@@ -2,7 +2,7 @@
  * node's step counts and bytes, and the result is in seconds. With T threads per rank, and the
  * formulas of speeds.h:
  *
- *   seconds   = cpu + collectives + waits + transfer - overlap
+ *   seconds   = cpu + collectives + waits + transfer - overlap - credit
  *   cpu       = sum over phases of max(the slowest node's CPU time,
  *                                      the busiest host's bytes in memory / memory_bandwidth)
  *   transfer  = max(the transfer time of the busiest host's link,
@@ -11,6 +11,7 @@
  *   waits     = (rounds + exchanges) * announcement
  *               + rounds * max(calls per round * call * latency, messages per round * message)
  *   overlap   = min(transfer, parallel + min(pauses, rounds * slack))
+ *   credit    = what the link's token bucket holds at the start, up to transfer - overlap
  *
  * `parallel` is the CPU time that passes during transfers. Under a blocking transport, that is what
  * a rank's other threads spend on received rows, at most transfer * (T - 1) / T. Under `overlapped`
@@ -43,10 +44,10 @@ void comm_cost_add_join(CommCost *comm, const Plan *plan, const Budget *budget);
  * pieces in which `overlapped` sends a message count as the one handshake that they replace. */
 double comm_cost_calls(Transport transport, uint32_t nodes, int peers_per_call);
 
-/* The bytes that a node sends, and the sum over its rounds of each round's largest message, also
- * in bytes. The second decides how many rounds it needs. */
+/* The bytes that a node sends, and the sum over its rounds of each round's largest message. The
+ * second decides how many rounds it needs. */
 typedef struct {
-    double sent, messages;
+    double sent, message_bytes;
 } SendVolume;
 
 /* Maxima and sums over the nodes that have been added. Made by stage_open. */
