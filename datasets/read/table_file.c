@@ -138,9 +138,7 @@ static void open_parquet(TableFile *file, size_t largest, Error *error) {
                                  file->options.memory, error);
     file->has_header = true;
     file->options.notation = (Notation){MARK_POINT, file->options.notation.order};
-    for (size_t i = 0; i < file->parquet->schema.names.count; i++) {
-        strings_add(&file->columns, span_of(file->parquet->schema.names.items[i]));
-    }
+    strings_add_all(&file->columns, &file->parquet->schema.names);
 }
 
 static void add_folder_columns(TableFile *file, const Strings *folder_columns) {
@@ -187,9 +185,7 @@ Status table_file_open(TableFile *file, const char *path, const char *name,
 
 static Status no_such_column(const TableFile *file, const char *column, Error *error) {
     Text known = {0};
-    for (size_t i = 0; i < file->columns.count; i++) {
-        text_printf(&known, "%s%s", i ? ", " : "", file->columns.items[i]);
-    }
+    text_add_joined(&known, &file->columns, ", ");
     text_add(&known, "", 0);
     if (file->parquet) {
         error_set(error, STATUS_BAD_INPUT, "%s has no column '%s'; its %zu are: %s", file->name,

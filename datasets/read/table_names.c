@@ -74,9 +74,7 @@ size_t named_table_column(const NamedTable *table, const char *written) {
 
 void named_table_refuse_column(const NamedTable *table, const char *written, Error *error) {
     Text known = {0};
-    for (size_t i = 0; i < table->columns.count; i++) {
-        text_printf(&known, "%s%s", i ? ", " : "", table->columns.items[i]);
-    }
+    text_add_joined(&known, &table->columns, ", ");
     error_set(error, STATUS_BAD_INPUT, "%s has no column '%s'; it has: %s",
               span_shown(span_of(table->name), 80).text, span_shown(span_of(written), 80).text,
               span_shown((Span){known.data, known.length}, 400).text);

@@ -35,6 +35,18 @@ void strings_add(Strings *strings, Span text) {
     LIST_ADD(strings, memory_printf("%.*s", (int)text.length, text.data));
 }
 
+void strings_add_all(Strings *strings, const Strings *more) {
+    for (size_t i = 0; i < more->count; i++) {
+        strings_add(strings, span_of(more->items[i]));
+    }
+}
+
+void text_add_joined(Text *text, const Strings *items, const char *separator) {
+    for (size_t i = 0; i < items->count; i++) {
+        text_printf(text, "%s%s", i ? separator : "", items->items[i]);
+    }
+}
+
 void strings_free(Strings *strings) {
     for (size_t i = 0; i < strings->count; i++) {
         free(strings->items[i]);

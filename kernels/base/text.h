@@ -60,8 +60,11 @@ void text_add_quoted(Text *text, const char *value, char quote);
 /* A copy for the caller to free. NULL stays NULL. */
 char *text_copy(const char *text);
 
-/* Adds a copy. */
+void text_add_joined(Text *text, const Strings *items, const char *separator);
+
+/* These add copies. */
 void strings_add(Strings *strings, Span text);
+void strings_add_all(Strings *strings, const Strings *more);
 void strings_free(Strings *strings);
 
 Span span_of(const char *text);

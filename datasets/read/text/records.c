@@ -320,9 +320,7 @@ Strings csv_split(const char *line) {
 size_t csv_add_fields(Strings *fields, const char *line) {
     Strings added = csv_split(line ? line : "");
     size_t count = added.count;
-    for (size_t i = 0; i < count; i++) {
-        strings_add(fields, span_of(added.items[i]));
-    }
+    strings_add_all(fields, &added);
     strings_free(&added);
     return count;
 }

@@ -28,9 +28,7 @@ ExportedShape exported_shape(Region *region, const ExportedTable *table) {
             struct stat facts;
             shape.bytes += stat(file.parts.paths.items[i], &facts) == 0 ? (double)facts.st_size : 0;
         }
-        for (size_t i = 0; i < file.columns.count; i++) {
-            strings_add(&shape.columns, span_of(file.columns.items[i]));
-        }
+        strings_add_all(&shape.columns, &file.columns);
         shape.has_names = file.has_header || file.parquet;
     }
     table_file_close(&file);

@@ -23,9 +23,7 @@ static void add_file(GivenTables *tables, const char *name, const char *path, Er
         table_file_open(&file, table.copy, source_name(path), &tables->request.file_options,
                         &(Strings){0}, tables->are_resolved ? error : &(Error){0}) == STATUS_OK) {
         table.has_header = file.has_header;
-        for (size_t i = 0; i < file.columns.count; i++) {
-            strings_add(&names.columns, span_of(file.columns.items[i]));
-        }
+        strings_add_all(&names.columns, &file.columns);
     }
     table_file_close(&file);
     LIST_ADD_IN(region, tables, table);

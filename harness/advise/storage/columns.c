@@ -177,9 +177,7 @@ static void prepare_scan(Inspection *inspection, const TableFile *file) {
     size_t count = file->columns.count;
     const Strings *given = request->column_names;
     const Strings *names = given && given->count == count ? given : &file->columns;
-    for (size_t column = 0; column < count; column++) {
-        strings_add(&inspection->summary.names, span_of(names->items[column]));
-    }
+    strings_add_all(&inspection->summary.names, names);
     inspection->readings = region_new(&inspection->region, count * sizeof(KeyReading));
     inspection->is_settled = region_new(&inspection->region, count * sizeof(bool));
     inspection->is_left_out = region_new(&inspection->region, count * sizeof(bool));

@@ -7,9 +7,7 @@
 
 DisplayText key_record_name(const KeyRecord *key, size_t width) {
     Text name = {0};
-    for (size_t i = 0; i < key->columns.count; i++) {
-        text_printf(&name, "%s%s", i ? "," : "", key->columns.items[i]);
-    }
+    text_add_joined(&name, &key->columns, ",");
     bool is_replicated = key->node_rows.count > 1 && key->rows &&
                          key->node_rows.items[0] == key->rows &&
                          key->node_rows.items[1] == key->rows;
