@@ -85,9 +85,7 @@ static const Schema HISTORY = {STRUCT_OF(HistoryRecord,
 
 static Strings copy_of(const Strings *texts) {
     Strings copy = {0};
-    for (size_t i = 0; i < texts->count; i++) {
-        LIST_ADD(&copy, text_copy(texts->items[i]));
-    }
+    strings_add_all(&copy, texts);
     return copy;
 }
 

@@ -55,18 +55,18 @@ static uint64_t hash_of_row(Row row) {
  * sort by their high bits leaves little for an insertion sort to do. The caller frees the result.
  */
 static Row *sort_by_hash(const DrawnRows *drawn) {
-    unsigned shift = 64 - bits_for(drawn->count + 2);
-    size_t *starts = memory_new((UINT64_MAX >> shift) + 2, sizeof *starts);
+    uint32_t buckets = (uint32_t)min_u64(drawn->count, INT32_MAX);
+    size_t *starts = memory_new(buckets + 1, sizeof *starts);
     Row *sorted = memory_new(drawn->count, sizeof *sorted);
     for (size_t i = 0; i < drawn->count; i++) {
-        starts[(hash_of_row(drawn->items[i]) >> shift) + 1]++;
+        starts[hash_pick(hash_of_row(drawn->items[i]), buckets) + 1]++;
     }
-    for (size_t bucket = 0; bucket < UINT64_MAX >> shift; bucket++) {
+    for (size_t bucket = 0; bucket < buckets; bucket++) {
         starts[bucket + 1] += starts[bucket];
     }
     for (size_t i = 0; i < drawn->count; i++) {
         Row row = {drawn->items[i].key, hash_of_row(drawn->items[i])};
-        size_t at = starts[row.ref >> shift]++;
+        size_t at = starts[hash_pick(row.ref, buckets)]++;
         for (; at && sorted[at - 1].ref > row.ref; at--) {
             sorted[at] = sorted[at - 1];
         }
