@@ -65,6 +65,7 @@ static size_t list_fresh(const DenseIndex *index, const uint32_t *slots, uint32_
             bits |= (uint64_t)1 << slots[end] % 64;
         }
         uint64_t taken = claim_slots(&index->filled[word], bits, is_shared);
+        /* While no row has repeated, `fresh` is right as it is. */
         if (count == i && (uint32_t)__builtin_popcountll(bits & ~taken) == end - i) {
             count = i = end;
         }

@@ -175,8 +175,6 @@ Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) 
     return (Bytes){all.items, total};
 }
 
-/* The analyser cannot see that waiting_for waits. */
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 uint64_t cluster_take_range(const Cluster *cluster, uint64_t length, uint64_t *end) {
     uint64_t *lengths = cluster_gather_all(cluster, &length, sizeof length).data;
     uint64_t start = 0;
@@ -188,6 +186,8 @@ uint64_t cluster_take_range(const Cluster *cluster, uint64_t length, uint64_t *e
     return start;
 }
 
+/* The analyser cannot see that waiting_for waits. */
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 void cluster_transpose(const Cluster *cluster, const void *send, void *receive, size_t size) {
     enter(cluster);
     assert(size <= INT_MAX && send != receive);
