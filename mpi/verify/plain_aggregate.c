@@ -68,8 +68,8 @@ static void key_of(const PlainOperator *plain, size_t set, const Word *row, Word
     }
 }
 
-/* At the start of each group of the slice's rows, prefetches their keys and totals. */
-static void prefetch_group(const PlainOperator *plain, size_t set, const WordRows *slice,
+/* At the start of each block of the slice's rows, prefetches their keys and totals. */
+static void prefetch_block(const PlainOperator *plain, size_t set, const WordRows *slice,
                            size_t row) {
     const PlainGroups *groups = &((const PlainAggregate *)plain->state)->own;
     size_t count = row % PREFETCHED_ROWS ? 0 : min_u64(slice->count - row, PREFETCHED_ROWS);
@@ -150,7 +150,7 @@ static void total_input(PlainOperator *plain) {
     while (plain_next(plain_input(plain, LEFT), &slice)) {
         for (size_t set = 0; set < sets; set++) {
             for (size_t i = 0; i < slice.count; i++) {
-                prefetch_group(plain, set, &slice, i);
+                prefetch_block(plain, set, &slice, i);
                 total_row(plain, set, word_rows_at(&slice, i), &values);
             }
             count_new_values(plain, &values);

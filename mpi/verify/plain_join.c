@@ -65,8 +65,8 @@ static bool read_slice(PlainOperator *plain, Side side, WordRows *slice) {
     return true;
 }
 
-/* At the start of each group of a side's rows, prefetches their keys and first partners. */
-static void prefetch_group(const PlainOperator *plain, Side side, size_t row) {
+/* At the start of each block of a side's rows, prefetches their keys and first partners. */
+static void prefetch_block(const PlainOperator *plain, Side side, size_t row) {
     const PlainJoin *join = plain->state;
     size_t count =
         row % PREFETCHED_ROWS ? 0 : min_u64(join->rows[side].count - row, PREFETCHED_ROWS);
@@ -96,7 +96,7 @@ static void chain_held_rows(PlainOperator *plain) {
     join->is_matched = memory_new(rows->count, sizeof *join->is_matched);
     for (size_t i = 0; i < rows->count; i++) {
         Word key[MAX_JOIN_KEYS];
-        prefetch_group(plain, join->held, i);
+        prefetch_block(plain, join->held, i);
         if (key_of(plain, join->held, word_rows_at(rows, i), key)) {
             size_t number = word_set_add(&join->keys, key);
             join->next[i] = join->first[number];
@@ -167,7 +167,7 @@ static bool step(PlainOperator *plain, Side side, WordRows *rows) {
     const Word *row = word_rows_at(&join->rows[side], join->row);
     if (!join->partner) {
         Word key[MAX_JOIN_KEYS];
-        prefetch_group(plain, side, join->row);
+        prefetch_block(plain, side, join->row);
         bool is_whole = key_of(plain, side, row, key);
         size_t number = is_whole ? word_set_find(&join->keys, key) : NOT_IN_SET;
         if (number != NOT_IN_SET && side != join->held) {

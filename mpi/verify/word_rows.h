@@ -38,7 +38,7 @@ size_t word_set_add(WordRowSet *set, const Word *row);
 size_t word_set_find(const WordRowSet *set, const Word *row);
 void word_set_free(WordRowSet *set);
 
-/* A lookup misses the cache several times in turn, so those of a group of rows are prefetched
+/* A lookup misses the cache several times in turn, so those of a block of rows are prefetched
  * together. `rows` lie end to end. Gives each its likely number, or else 0, which serves only for
  * further prefetches. A set of under CACHED_KEYS rows gains nothing by it. */
 enum { PREFETCHED_ROWS = 32, CACHED_KEYS = 8192 };
