@@ -176,13 +176,14 @@ Bytes cluster_gather_all(const Cluster *cluster, const void *data, size_t size) 
 }
 
 uint64_t cluster_take_range(const Cluster *cluster, uint64_t length, uint64_t *end) {
-    uint64_t *lengths = cluster_gather_all(cluster, &length, sizeof length).data;
+    Bytes lengths = cluster_gather_all(cluster, &length, sizeof length);
     uint64_t start = 0;
-    for (int rank = 0; rank < cluster->size; rank++) {
-        start = rank == cluster->rank ? *end : start;
-        *end += lengths[rank];
+    /* A mirrored cluster gives only its own. */
+    for (size_t rank = 0; rank < lengths.size / sizeof length; rank++) {
+        start = rank == (size_t)cluster->rank ? *end : start;
+        *end += ((const uint64_t *)lengths.data)[rank];
     }
-    free(lengths);
+    free(lengths.data);
     return start;
 }
 

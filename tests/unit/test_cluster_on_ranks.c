@@ -36,6 +36,18 @@ static void wire_bytes_are_those_for_other_ranks(void **state) {
     free(values);
 }
 
+static void ranges_are_taken_in_rank_order(void **state) {
+    (void)state;
+    uint64_t rank = (uint64_t)world.rank, ranks = (uint64_t)world.size, end = 10;
+    assert_int_equal(cluster_take_range(&world, rank + 1, &end), 10 + rank * (rank + 1) / 2);
+    assert_int_equal(end, 10 + ranks * (ranks + 1) / 2);
+
+    Cluster mirrored = cluster_mirrored(64);
+    end = 10;
+    assert_int_equal(cluster_take_range(&mirrored, 3, &end), 10);
+    assert_int_equal(end, 13);
+}
+
 static void words_are_ordered_without_a_sign(void **state) {
     (void)state;
     uint64_t least = world.rank ? UINT64_MAX : 5;
@@ -86,6 +98,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_mpi_without_threads_is_refused_on_all_ranks),
         cmocka_unit_test(wire_bytes_are_those_for_other_ranks),
+        cmocka_unit_test(ranges_are_taken_in_rank_order),
         cmocka_unit_test(words_are_ordered_without_a_sign),
         cmocka_unit_test(a_process_without_mpi_talks_to_itself),
     };
