@@ -25,18 +25,6 @@ void arrays_check(const skewbench_table *arrays, Side side, int rank, Error *err
     }
 }
 
-/* Sets the table's total, and returns the rows of the ranks before this one. */
-static uint64_t count_rows(const Cluster *cluster, uint64_t own, Table *table) {
-    uint64_t *counts = cluster_gather_all(cluster, &own, sizeof own).data;
-    uint64_t before = 0;
-    for (int rank = 0; rank < cluster->size; rank++) {
-        before += rank < cluster->rank ? counts[rank] : 0;
-        table->total_rows += counts[rank];
-    }
-    free(counts);
-    return before;
-}
-
 /* Copies the rows whose key is NULL, or the others. `first_id` is that of the arrays' first row. */
 static Rows copy_rows(Table *table, const skewbench_table *arrays, bool nulls, size_t count,
                       uint64_t first_id) {
@@ -75,7 +63,7 @@ Table arrays_to_table(const Cluster *cluster, const skewbench_table *arrays, boo
     Table table =
         store_open(cluster, STORED_BY_ID, (RowFormat){carries_ids, carries_ids ? ID_BYTES : 0},
                    (uint32_t)cluster->size);
-    uint64_t first_id = count_rows(cluster, arrays->rows, &table) + 1;
+    uint64_t first_id = cluster_take_range(cluster, arrays->rows, &table.total_rows) + 1;
     table.shards->keyed = copy_rows(&table, arrays, false, arrays->rows - nulls, first_id);
     table.shards->nulls = copy_rows(&table, arrays, true, nulls, first_id);
     return table;
